@@ -1,0 +1,159 @@
+//! `sessions/<pid>.json`: one file per running process, left behind when it is killed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use crate::agents::json::{Json, Text};
+use crate::agents::listing::{Listing, name_of, read_small};
+use crate::agents::process_probe::{Identity, ProcessProbe};
+use crate::agents::{Reading, Release, Report};
+use crate::model::{Provider, SessionId};
+
+/// From here on a question has its own words; some earlier releases call it a permission prompt.
+const DISTINCT_QUESTIONS: Release = Release(2, 1, 220);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct LiveFile {
+    pub session: SessionId,
+    pub cwd: Option<String>,
+    pub release: Option<Release>,
+    pub report: Option<Report>,
+    pub reported_at: Option<Timestamp>,
+    pub process: Identity,
+    /// None when the process cannot be checked.
+    pub is_alive: Option<bool>,
+}
+
+#[derive(Default, PartialEq, Eq)]
+struct Found {
+    files: BTreeMap<PathBuf, LiveFile>,
+    /// Roots in which every live file was understood, so that having none means something.
+    complete_roots: BTreeSet<PathBuf>,
+    errors: Vec<String>,
+}
+
+pub(super) struct LiveFiles {
+    found: Found,
+    probe: ProcessProbe,
+}
+
+impl LiveFiles {
+    pub fn new() -> Self {
+        Self { found: Found::default(), probe: ProcessProbe::tested() }
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &LiveFile> {
+        self.found.files.values()
+    }
+
+    pub fn would_show(&self, log: &Path) -> bool {
+        self.found.complete_roots.iter().any(|root| log.starts_with(root))
+    }
+
+    /// Returns whether anything changed.
+    pub fn refresh(&mut self, roots: &[PathBuf]) -> bool {
+        let mut found = Found::default();
+        for root in roots {
+            let folder = root.join("sessions");
+            let mut listing = Listing::default();
+            listing.add(&folder, |name| pid_in(name).is_some());
+            let mut is_complete = listing.unreadable.is_empty() && folder.is_dir();
+            for (path, _) in listing.logs {
+                match self.read(&path) {
+                    Some(mut file) => {
+                        file.is_alive = self.probe.is_alive(&file.process);
+                        found.files.insert(path, file);
+                    }
+                    None => is_complete &= self.is_leftover(&path),
+                }
+            }
+            found.errors.extend(
+                listing
+                    .unreadable
+                    .iter()
+                    .map(|(_, error)| format!("{}: {error}", folder.display())),
+            );
+            found.complete_roots.extend(is_complete.then(|| root.clone()));
+        }
+        std::mem::replace(&mut self.found, found) != self.found
+    }
+
+    pub fn describe(&self, reading: &mut Reading) {
+        reading.errors.extend(self.found.errors.iter().cloned());
+        reading.health.probe_error = self.probe.error.clone();
+        reading.health.unrecognised_states =
+            self.files().filter(|file| file.report == Some(Report::Unrecognised)).count();
+    }
+
+    /// The file is rewritten in place, so a read can find it empty; its last value then stands.
+    fn read(&self, path: &Path) -> Option<LiveFile> {
+        let attempt = || parse(&read_small(path).ok()?, pid_in(name_of(path))?);
+        attempt()
+            .or_else(|| self.found.files.get(path).filter(|_| path.exists()).cloned())
+            .or_else(attempt)
+    }
+
+    fn is_leftover(&self, path: &Path) -> bool {
+        let pid = pid_in(name_of(path)).unwrap_or_default();
+        !path.exists()
+            || self.probe.is_alive(&Identity { pid, ..Default::default() }) == Some(false)
+    }
+}
+
+/// Only `<digits>.json`: the key files beside them are never opened.
+fn pid_in(name: &str) -> Option<u32> {
+    name.strip_suffix(".json")?.parse().ok()
+}
+
+fn parse(bytes: &[u8], pid: u32) -> Option<LiveFile> {
+    let [mut session, mut cwd, mut version, mut status, mut waiting_for] = [Text::default(); 5];
+    let (mut status_at, mut updated_at) = (None, None);
+    let mut process = Identity { pid, ..Default::default() };
+    let time = |json: &mut Json| Timestamp::from_millisecond(json.number()?.try_into().ok()?).ok();
+    Json::record(bytes, |json, key| match key {
+        b"sessionId" => session = json.text(),
+        b"cwd" => cwd = json.text(),
+        b"version" => version = json.text(),
+        b"status" => status = json.text(),
+        b"waitingFor" => waiting_for = json.text(),
+        b"statusUpdatedAt" => status_at = time(json),
+        b"updatedAt" => updated_at = time(json),
+        b"pid" => process.pid = json.number().and_then(|own| own.try_into().ok()).unwrap_or(pid),
+        b"startedAt" => process.started_at = time(json),
+        b"procStart" => process.start_mark = json.text().decode(),
+        b"pidDomain" => process.domain = json.text().decode(),
+        _ => {}
+    })?;
+    let release = version.plain().and_then(Release::parse);
+    Some(LiveFile {
+        session: SessionId::new(Provider::Claude, session.plain()?)?,
+        cwd: cwd.decode(),
+        release,
+        report: status.is_present().then(|| report(status.raw(), waiting_for.raw(), release)),
+        reported_at: status_at.or(updated_at).or(process.started_at),
+        process,
+        is_alive: None,
+    })
+}
+
+fn report(status: &[u8], waiting_for: &[u8], release: Option<Release>) -> Report {
+    match (status, waiting_for) {
+        (b"busy", _) => Report::Busy,
+        (b"idle", _) => Report::Idle,
+        (b"shell", _) => Report::Shell,
+        (b"waiting", b"permission prompt")
+            if release.is_some_and(|own| own < DISTINCT_QUESTIONS) =>
+        {
+            Report::ApprovalOrQuestion
+        }
+        (b"waiting", b"input needed" | b"approve AskUserQuestion") => Report::Question,
+        (b"waiting", b"dialog open") => Report::Dialog,
+        (b"waiting", what) if what == b"permission prompt" || what.starts_with(b"approve ") => {
+            Report::Approval
+        }
+        (b"waiting", _) => Report::OtherWait,
+        _ => Report::Unrecognised,
+    }
+}

@@ -1,0 +1,154 @@
+//! The fields of a rollout line that matter, borrowed from the line.
+
+use crate::agents::json::{Json, Text};
+use crate::model::Tokens;
+
+#[derive(Default)]
+pub(in crate::agents) struct Record<'a> {
+    /// Absent in the header of the earliest format, which has no envelope.
+    pub kind: Text<'a>,
+    pub timestamp: Text<'a>,
+    pub ordinal: Option<u64>,
+    pub has_envelope: bool,
+    pub payload: Payload<'a>,
+}
+
+#[derive(Default)]
+pub(in crate::agents) struct Payload<'a> {
+    pub kind: Text<'a>,
+    pub id: Text<'a>,
+    pub thread: Text<'a>,
+    pub parent: Text<'a>,
+    pub forked_from: Text<'a>,
+    pub turn: Text<'a>,
+    pub cwd: Text<'a>,
+    pub branch: Text<'a>,
+    pub version: Text<'a>,
+    pub model: Text<'a>,
+    pub reviewer: Text<'a>,
+    pub approval_policy: Text<'a>,
+    pub role: Text<'a>,
+    pub tool: Text<'a>,
+    pub call: Text<'a>,
+    pub arguments: Text<'a>,
+    pub text: Text<'a>,
+    pub item_kind: Text<'a>,
+    pub error: Option<Text<'a>>,
+    pub is_subagent: bool,
+    pub is_guardian: bool,
+    pub own_history_from: Option<u64>,
+    pub context_window: Option<u64>,
+    pub usage: Option<Usage>,
+    pub running_total: Option<Usage>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(in crate::agents) struct Usage {
+    pub tokens: Tokens,
+    pub total: u64,
+}
+
+pub(super) fn parse(bytes: &[u8]) -> Option<(Record<'_>, &[u8])> {
+    let (mut record, mut bare) = (Record::default(), Payload::default());
+    let rest = Json::record(bytes, |json, key| match key {
+        b"type" => record.kind = json.text(),
+        b"timestamp" => record.timestamp = json.text(),
+        b"ordinal" => record.ordinal = json.number(),
+        b"payload" => record.has_envelope = json.object(|json, key| record.payload.read(json, key)),
+        _ => bare.read(json, key),
+    })?;
+    if !record.has_envelope {
+        record.payload = Payload { kind: record.kind, ..bare };
+    }
+    Some((record, rest))
+}
+
+impl<'a> Payload<'a> {
+    fn read(&mut self, json: &mut Json<'a>, key: &[u8]) {
+        match key {
+            b"type" => self.kind = json.text(),
+            b"id" => self.id = json.text(),
+            b"thread_id" => self.thread = json.text(),
+            b"parent_thread_id" if !json.is_null() => self.parent = json.text(),
+            b"forked_from_id" => self.forked_from = json.text(),
+            b"turn_id" => self.turn = json.text(),
+            b"cli_version" => self.version = json.text(),
+            b"role" => self.role = json.text(),
+            b"name" => self.tool = json.text(),
+            b"call_id" => self.call = json.text(),
+            b"arguments" | b"input" => self.arguments = json.text(),
+            b"message" => self.text = json.text(),
+            b"content" => self.read_content(json),
+            b"subagent_history_start_ordinal" => self.own_history_from = json.number(),
+            b"model_context_window" => self.context_window = json.number(),
+            b"usage" => self.usage = usage(json),
+            b"git" => drop(json.field(b"branch", |json| self.branch = json.text())),
+            b"source" => drop(json.field(b"subagent", |json| self.read_subagent(json))),
+            b"thread_settings" => drop(json.object(|json, key| self.read_setting(json, key))),
+            b"error" if !json.is_null() => {
+                let code = self.error.insert(Text::default());
+                json.field(b"codex_error_info", |json| *code = json.text());
+            }
+            b"item" => drop(json.object(|json, key| match key {
+                b"type" => self.item_kind = json.text(),
+                b"content" => self.read_content(json),
+                _ => {}
+            })),
+            b"info" => drop(json.object(|json, key| match key {
+                b"last_token_usage" => self.usage = usage(json),
+                b"total_token_usage" => self.running_total = usage(json),
+                b"model_context_window" => self.context_window = json.number(),
+                _ => {}
+            })),
+            _ => self.read_setting(json, key),
+        }
+    }
+
+    fn read_setting(&mut self, json: &mut Json<'a>, key: &[u8]) {
+        match key {
+            b"cwd" => self.cwd = json.text(),
+            b"model" => self.model = json.text(),
+            b"approvals_reviewer" => self.reviewer = json.text(),
+            b"approval_policy" => self.approval_policy = json.text(),
+            _ => {}
+        }
+    }
+
+    fn read_subagent(&mut self, json: &mut Json<'a>) {
+        self.is_subagent = true;
+        json.object(|json, key| match key {
+            b"other" => self.is_guardian = json.text().raw() == b"guardian",
+            b"thread_spawn" => {
+                drop(json.field(b"parent_thread_id", |json| self.parent = json.text()))
+            }
+            _ => {}
+        });
+    }
+
+    fn read_content(&mut self, json: &mut Json<'a>) {
+        json.array(|json| {
+            if !self.text.is_present() {
+                json.field(b"text", |json| self.text = json.text());
+            }
+        });
+    }
+}
+
+/// Codex stores input as the API serves it, with cached tokens included.
+fn usage(json: &mut Json) -> Option<Usage> {
+    let Usage { mut tokens, mut total } = Usage::default();
+    let is_object = json.object(|json, key| {
+        let field = match key {
+            b"input_tokens" => &mut tokens.input,
+            b"output_tokens" => &mut tokens.output,
+            b"cached_input_tokens" => &mut tokens.cache_read,
+            b"cache_write_input_tokens" => &mut tokens.cache_write,
+            b"total_tokens" => &mut total,
+            _ => return,
+        };
+        *field = json.number().unwrap_or(0);
+    });
+    tokens.input =
+        tokens.input.saturating_sub(tokens.cache_read).saturating_sub(tokens.cache_write);
+    is_object.then_some(Usage { tokens, total })
+}

@@ -1,0 +1,164 @@
+//! What the files say about a session, before any judgement.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Details, Presence, SessionId, Source, one_line};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Evidence {
+    pub id: SessionId,
+    pub details: Arc<Details>,
+    pub process: Process,
+    /// What a Claude Code process last said of itself, and when.
+    pub report: Option<(Report, Option<Timestamp>)>,
+    pub turn: Turn,
+    /// The time of the last record that belongs to a turn.
+    pub turn_at: Option<Timestamp>,
+    /// Subagents whose turns are open.
+    pub helpers: Vec<Helper>,
+}
+
+impl Evidence {
+    /// Its own folder and those of its working subagents.
+    pub fn folders(&self) -> impl Iterator<Item = &PathBuf> {
+        self.helpers.iter().map(|helper| &helper.cwd).chain([&self.details.cwd]).flatten()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Helper {
+    pub turn: Turn,
+    pub turn_at: Option<Timestamp>,
+    pub cwd: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Process {
+    Alive {
+        since: Option<Timestamp>,
+    },
+    /// Its live file or lock file outlived it.
+    Killed(Source),
+    Unlocked,
+    Archived,
+    /// This release keeps a live file while it runs, and there is none.
+    NoLiveFile,
+    Unknown,
+}
+
+impl Process {
+    pub fn presence(self) -> Presence {
+        match self {
+            Self::Alive { .. } => Presence::Alive,
+            Self::Unknown => Presence::Unknown,
+            _ => Presence::Gone,
+        }
+    }
+}
+
+/// Most urgent first, which decides between two processes that hold one session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Report {
+    Approval,
+    /// Releases that use the same words for an approval and a question.
+    ApprovalOrQuestion,
+    Question,
+    OtherWait,
+    Dialog,
+    Busy,
+    Unrecognised,
+    Shell,
+    Idle,
+}
+
+/// Where the log's last turn stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Turn {
+    #[default]
+    NotStarted,
+    Generating,
+    Tool,
+    Delegated,
+    ApprovalRequested,
+    EditPending,
+    Question,
+    PlanOffered,
+    Finished,
+    /// Ends in a reply, in a release that does not mark the end of a turn.
+    Unmarked,
+    Interrupted,
+    Failed(ApiError),
+    Unrecognised,
+}
+
+impl Turn {
+    pub fn is_open(self) -> bool {
+        use Turn::*;
+        matches!(self, Generating | Tool | Delegated | ApprovalRequested | EditPending | Question)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum ApiError {
+    Limit,
+    Authentication,
+    ContextWindow,
+    Other,
+}
+
+/// The first and last of some times. Records are not written in order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Span(Option<(i64, i64)>);
+
+impl Span {
+    pub fn include(&mut self, at: Option<Timestamp>) {
+        self.join(Self(at.map(|at| (at.as_millisecond(), at.as_millisecond()))));
+    }
+
+    pub fn join(&mut self, other: Self) {
+        let both = self.0.zip(other.0).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1)));
+        self.0 = both.or(self.0).or(other.0);
+    }
+
+    pub fn first(self) -> Option<Timestamp> {
+        Timestamp::from_millisecond(self.0?.0).ok()
+    }
+
+    pub fn last(self) -> Option<Timestamp> {
+        Timestamp::from_millisecond(self.0?.1).ok()
+    }
+}
+
+/// An agent's release, such as `2.1.358`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Release(pub u32, pub u32, pub u32);
+
+impl Release {
+    pub fn parse(text: &str) -> Option<Self> {
+        let mut numbers = text.split(['.', '-', '+']).map(|number| number.parse().ok());
+        Some(Self(numbers.next()??, numbers.next()??, numbers.next()??))
+    }
+
+    pub fn text(self) -> String {
+        format!("{}.{}.{}", self.0, self.1, self.2)
+    }
+}
+
+/// A title, model or branch from a log, as one short line.
+pub(super) fn label(text: &str) -> Option<String> {
+    const CHARS: usize = 200;
+    let text: String = text.trim().chars().take(CHARS).collect();
+    (!text.is_empty()).then(|| one_line(&text))
+}
+
+/// Whether a turn was last written to before the present process took the session over,
+/// in which case nothing is working on it.
+pub(crate) fn predates(turn_at: Option<Timestamp>, process_since: Option<Timestamp>) -> bool {
+    turn_at
+        .zip(process_since)
+        .is_some_and(|(turn, process)| process.duration_since(turn).as_secs() >= 1)
+}

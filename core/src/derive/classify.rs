@@ -1,0 +1,248 @@
+//! A session's state, from its evidence and the time.
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::agents::{ApiError, Evidence, Process, Report, Turn, predates};
+use crate::model::{Confidence, Provider, Source, State, StateKind};
+
+use Confidence::{Direct, Inferred};
+use StateKind::*;
+
+/// Applying an edit takes an instant, so one that stays pending is being asked about.
+const EDIT_PATIENCE: SignedDuration = SignedDuration::from_secs(10);
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Classified {
+    pub state: State,
+    /// The inferred state that lapsed to unknown, if one did.
+    pub lapsed: Option<State>,
+    pub expires_at: Option<Timestamp>,
+}
+
+/// How long an inference stands after its last evidence.
+fn lifetime(kind: StateKind, is_alive: bool) -> SignedDuration {
+    SignedDuration::from_mins(match (kind.is_running(), is_alive) {
+        (true, false) => 10,
+        (true, true) | (false, false) => 60,
+        (false, true) => 24 * 60,
+    })
+}
+
+pub(super) fn classify(evidence: &Evidence, now: Timestamp) -> Classified {
+    let is_alive = matches!(evidence.process, Process::Alive { .. });
+    let mut state =
+        ended(evidence).or_else(|| reported(evidence)).unwrap_or_else(|| logged(evidence, now));
+    if state.kind == Unknown {
+        state.confidence = Confidence::Unknown;
+    } else if evidence.process == Process::Unknown {
+        state.confidence = Inferred;
+    }
+    if state.confidence != Inferred || state.kind == Ended {
+        return Classified { state, lapsed: None, expires_at: None };
+    }
+    let end = state.observed_at.and_then(|at| at.checked_add(lifetime(state.kind, is_alive)).ok());
+    // Evidence from far in the future comes from a wrong clock, and would never lapse.
+    let is_plausible = state.observed_at.is_some_and(|at| at.duration_since(now).as_mins() < 10);
+    if end.is_some_and(|end| now < end) && is_plausible {
+        let edit_deadlines = turns(evidence).filter(|(turn, _)| *turn == Turn::EditPending);
+        let edit_deadlines =
+            edit_deadlines.filter_map(|(_, at)| at?.checked_add(EDIT_PATIENCE).ok());
+        let expires_at = edit_deadlines.filter(|deadline| now < *deadline).chain(end).min();
+        return Classified { state, lapsed: None, expires_at };
+    }
+    let reason = if is_alive { "Open, with no recent evidence" } else { "No recent evidence" };
+    let unknown = State { kind: Unknown, confidence: Confidence::Unknown, reason, ..state };
+    Classified { state: unknown, lapsed: Some(state), expires_at: None }
+}
+
+fn ended(evidence: &Evidence) -> Option<State> {
+    let (confidence, source, reason) = match evidence.process {
+        Process::Alive { .. } | Process::Unknown => return None,
+        Process::Killed(source) if evidence.turn.is_open() => {
+            (Direct, source, "Cut off in mid-turn")
+        }
+        Process::Killed(source) => (Direct, source, "Process gone without a clean exit"),
+        Process::Unlocked => (Direct, Source::WriterLock, "No process has the thread open"),
+        Process::Archived => (Direct, Source::Log, "Archived"),
+        Process::NoLiveFile => (Inferred, Source::LiveFile, "No process names this session"),
+    };
+    let observed_at = evidence.details.last_activity_at.max(evidence.report.and_then(|(_, at)| at));
+    Some(State { kind: Ended, confidence, source, observed_at, reason })
+}
+
+fn reported(evidence: &Evidence) -> Option<State> {
+    let (report, observed_at) = evidence.report?;
+    let only_helpers_work = evidence.turn == Turn::Finished && !evidence.helpers.is_empty();
+    let (kind, reason) = match (report, evidence.turn) {
+        (Report::Approval, _) => (WaitingApproval, "Awaiting permission"),
+        (Report::ApprovalOrQuestion, _) => (WaitingApproval, "Awaiting permission or an answer"),
+        (Report::Question, _) => (WaitingUser, "Asked a question"),
+        (Report::Dialog, _) => (WaitingUser, "A menu or dialog is open"),
+        (Report::OtherWait, _) => (WaitingUser, "Waiting for input"),
+        (Report::Busy, turn) if turn == Turn::Delegated || only_helpers_work => {
+            (RunningSubagents, "Subagents working")
+        }
+        (Report::Busy, Turn::Tool) => (Running, "Tool executing"),
+        (Report::Busy, _) => (Running, "Working"),
+        (Report::Idle | Report::Shell, Turn::Failed(error)) => (Error, failure(error)),
+        (Report::Shell, _) => (IdleOrTurnFinished, "Idle, with a background shell"),
+        (Report::Idle, Turn::Finished) => (IdleOrTurnFinished, "Turn completed"),
+        (Report::Idle, Turn::Interrupted) => (IdleOrTurnFinished, "Interrupted"),
+        (Report::Idle, Turn::NotStarted) => (IdleOrTurnFinished, "Ready for a prompt"),
+        (Report::Idle, _) => (IdleOrTurnFinished, "Idle"),
+        (Report::Unrecognised, _) => (Unknown, "Reports a state that repobs does not know"),
+    };
+    let confidence = if report == Report::ApprovalOrQuestion { Inferred } else { Direct };
+    // Without a process to vouch for the report, it is as fresh as the log beside it.
+    let logged_at =
+        evidence.details.last_activity_at.filter(|_| evidence.process == Process::Unknown);
+    Some(State {
+        kind,
+        confidence,
+        source: Source::LiveFile,
+        observed_at: observed_at.max(logged_at),
+        reason,
+    })
+}
+
+fn logged(evidence: &Evidence, now: Timestamp) -> State {
+    let state = |(kind, confidence, reason), observed_at| State {
+        kind,
+        confidence,
+        source: Source::Log,
+        observed_at,
+        reason,
+    };
+    let since = match evidence.process {
+        Process::Alive { since } => since,
+        _ => None,
+    };
+    let own = match evidence.turn {
+        turn if turn.is_open() && was_resumed(evidence) => {
+            state((IdleOrTurnFinished, Inferred, "Resumed after an unfinished turn"), since)
+        }
+        turn => {
+            let own = state(meaning(turn, evidence.turn_at, now), evidence.turn_at.max(since));
+            // Only Codex's turn events are the agent's own word on its state.
+            let is_direct = own.confidence == Direct && evidence.id.provider() == Provider::Codex;
+            match is_direct {
+                true => State { observed_at: evidence.turn_at, ..own },
+                false => State { confidence: Inferred, ..own },
+            }
+        }
+    };
+    let helpers = evidence.helpers.iter().map(|helper| {
+        let meaning = match meaning(helper.turn, helper.turn_at, now).0 {
+            WaitingApproval => (WaitingApproval, Inferred, "A subagent requested approval"),
+            WaitingUser => (WaitingUser, Inferred, "A subagent asked a question"),
+            _ => (RunningSubagents, Inferred, "Subagents working"),
+        };
+        state(meaning, helper.turn_at.max(own.observed_at))
+    });
+    match helpers.min_by_key(|helper| (helper.kind, std::cmp::Reverse(helper.observed_at))) {
+        Some(helper)
+            if own.kind > WaitingUser || (own.kind == Error && helper.kind.is_waiting()) =>
+        {
+            helper
+        }
+        _ => own,
+    }
+}
+
+fn meaning(
+    turn: Turn,
+    at: Option<Timestamp>,
+    now: Timestamp,
+) -> (StateKind, Confidence, &'static str) {
+    match turn {
+        Turn::NotStarted => (IdleOrTurnFinished, Inferred, "No turn yet"),
+        Turn::Generating => (Running, Inferred, "Turn in progress"),
+        Turn::EditPending if at.is_some_and(|at| now.duration_since(at) >= EDIT_PATIENCE) => {
+            (WaitingApproval, Inferred, "An edit is pending, probably for approval")
+        }
+        Turn::Tool | Turn::EditPending => (Running, Inferred, "Tool executing"),
+        Turn::Delegated => (RunningSubagents, Inferred, "Subagents working"),
+        Turn::ApprovalRequested => {
+            (WaitingApproval, Inferred, "Approval requested, perhaps already granted")
+        }
+        Turn::Question => (WaitingUser, Direct, "Asked a question"),
+        Turn::PlanOffered => (WaitingUser, Inferred, "Plan offered"),
+        Turn::Finished => (IdleOrTurnFinished, Direct, "Turn completed"),
+        Turn::Interrupted => (IdleOrTurnFinished, Direct, "Interrupted"),
+        Turn::Failed(error) => (Error, Direct, failure(error)),
+        Turn::Unmarked => (Unknown, Inferred, "This release does not mark the end of a turn"),
+        Turn::Unrecognised => (Unknown, Inferred, "The log is unreadable or of a newer kind"),
+    }
+}
+
+pub(super) fn failure(error: ApiError) -> &'static str {
+    match error {
+        ApiError::Limit => "Rate or usage limit reached",
+        ApiError::Authentication => "Authentication failed",
+        ApiError::ContextWindow => "Context window exceeded",
+        ApiError::Other => "API error",
+    }
+}
+
+fn was_resumed(evidence: &Evidence) -> bool {
+    matches!(evidence.process, Process::Alive { since } if predates(evidence.turn_at, since))
+}
+
+fn turns(evidence: &Evidence) -> impl Iterator<Item = (Turn, Option<Timestamp>)> {
+    evidence
+        .helpers
+        .iter()
+        .map(|helper| (helper.turn, helper.turn_at))
+        .chain([(evidence.turn, evidence.turn_at)])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const THEN: Timestamp = Timestamp::UNIX_EPOCH;
+    const ALIVE: Process = Process::Alive { since: Some(THEN) };
+
+    fn evidence(id: &str, process: Process, report: Option<Report>, turn: Turn) -> Evidence {
+        let (id, details, helpers) = (id.parse().unwrap(), Default::default(), Vec::new());
+        Evidence {
+            id,
+            details,
+            process,
+            report: report.map(|report| (report, Some(THEN))),
+            turn,
+            turn_at: Some(THEN),
+            helpers,
+        }
+    }
+
+    /// Each state that the evidence passes through as time goes by, with its first second.
+    fn life(evidence: &Evidence) -> Vec<(i64, StateKind, Confidence)> {
+        let times = std::iter::successors(Some(THEN), |now| classify(evidence, *now).expires_at);
+        times
+            .map(|now| (now.as_second(), classify(evidence, now).state))
+            .map(|(at, s)| (at, s.kind, s.confidence))
+            .collect()
+    }
+
+    #[test]
+    fn direct_states_last_while_the_process_does() {
+        let waiting = evidence("claude:a", ALIVE, Some(Report::Approval), Turn::Generating);
+        assert_eq!(life(&waiting), [(0, WaitingApproval, Direct)]);
+        assert_eq!(classify(&waiting, Timestamp::MAX).state.kind, WaitingApproval);
+    }
+
+    #[test]
+    fn inferred_states_expire() {
+        let unknown = |at| (at, Unknown, Confidence::Unknown);
+        let unchecked = evidence("claude:a", Process::Unknown, Some(Report::Busy), Turn::Tool);
+        assert_eq!(life(&unchecked), [(0, Running, Inferred), unknown(600)]);
+        let locked = evidence("codex:a", ALIVE, None, Turn::Tool);
+        assert_eq!(life(&locked), [(0, Running, Inferred), unknown(3_600)]);
+        let editing = evidence("codex:a", ALIVE, None, Turn::EditPending);
+        assert_eq!(
+            life(&editing),
+            [(0, Running, Inferred), (10, WaitingApproval, Inferred), unknown(86_400)]
+        );
+    }
+}

@@ -1,0 +1,44 @@
+//! Refused requests, and failures that become data in a snapshot.
+
+use std::path::PathBuf;
+
+/// Why a request was refused or failed. Nothing has changed when one is returned.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("{0}")]
+    Refused(String),
+    #[error("cannot use {}: {cause}", path.display())]
+    Storage { path: PathBuf, cause: String },
+}
+
+impl Error {
+    pub(crate) fn storage(path: impl Into<PathBuf>, cause: impl ToString) -> Self {
+        Self::Storage { path: path.into(), cause: cause.to_string() }
+    }
+}
+
+/// The text of a read that failed, with its chain of causes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Failure(pub String);
+
+pub(crate) type Outcome<T> = Result<T, Failure>;
+
+impl Failure {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self(text.into())
+    }
+}
+
+impl<E: std::error::Error> From<E> for Failure {
+    fn from(error: E) -> Self {
+        let mut text = error.to_string();
+        for cause in std::iter::successors(error.source(), |cause| cause.source()) {
+            let cause = cause.to_string();
+            if !text.contains(&cause) {
+                text = format!("{text}: {cause}");
+            }
+        }
+        Self(text)
+    }
+}

@@ -1,0 +1,135 @@
+//! Lists worktrees as `git worktree list` does, with the operation underway in each.
+
+use std::path::{Path, PathBuf};
+
+use gix::refs::Target;
+
+use super::{commit_id, modified_at, open, ref_name};
+use crate::error::{Failure, Outcome};
+use crate::model::{Checkout, Operation, RefName, RepoId, WorktreeId};
+
+/// Each worktree with its Git directory: the main one first, the others by path.
+pub(super) fn list(repo: &gix::Repository, id: RepoId) -> Outcome<Vec<(Checkout, PathBuf)>> {
+    let mut found = Vec::new();
+    if let Some(path) = repo.workdir() {
+        let main = describe(repo, WorktreeId { repo: id, admin_name: None }, path, repo.git_dir());
+        found.push((main, repo.git_dir().to_owned()));
+    }
+    for linked in repo.worktrees()? {
+        let id = WorktreeId { repo: id, admin_name: Some(linked.id()?.to_string().into()) };
+        let git_dir = linked.git_dir();
+        let mut checkout = match linked.base() {
+            Ok(path) => describe(repo, id, &path, git_dir),
+            Err(error) => Checkout {
+                missing: false,
+                damage: Some(Failure::from(error).0),
+                ..describe(repo, id, git_dir, git_dir)
+            },
+        };
+        checkout.lock = linked.lock_reason().map(|reason| reason.to_string());
+        found.push((checkout, git_dir.to_owned()));
+    }
+    found.sort_by(|(a, _), (b, _)| (!a.id.is_main(), &a.path).cmp(&(!b.id.is_main(), &b.path)));
+    Ok(found)
+}
+
+fn describe(repo: &gix::Repository, id: WorktreeId, path: &Path, git_dir: &Path) -> Checkout {
+    let path = usual_spelling(path);
+    let operation = operation(git_dir);
+    let mut checkout = Checkout {
+        id,
+        real_path: dunce::canonicalize(&path).unwrap_or_else(|_| path.clone()),
+        missing: matches!(path.join(".git").try_exists(), Ok(false)),
+        path,
+        branch: None,
+        head: None,
+        detached: false,
+        lock: None,
+        operation: operation.as_ref().map(|(operation, _)| *operation),
+        operation_started_at: operation.and_then(|(_, marker)| modified_at(&marker)),
+        returns_to: None,
+        damage: None,
+    };
+    let head = read_head(repo, git_dir, &mut checkout);
+    let link = if checkout.missing { Ok(()) } else { check_link(&checkout.path, git_dir) };
+    checkout.damage = link.and(head).err().map(|failure| failure.0);
+    if checkout.detached {
+        checkout.returns_to = returns_to(repo, git_dir);
+    }
+    checkout
+}
+
+/// Git writes forward slashes on Windows, and `..` in a relative link.
+fn usual_spelling(path: &Path) -> PathBuf {
+    let normal = gix::path::normalize(path.into(), Path::new(""));
+    dunce::simplified(normal.as_deref().unwrap_or(path)).components().collect()
+}
+
+/// A stale path could otherwise give the status of whichever repository is there now.
+fn check_link(path: &Path, git_dir: &Path) -> Outcome<()> {
+    match open::git_dir_of(path) {
+        Ok(target) if target == dunce::canonicalize(git_dir)? => Ok(()),
+        Ok(_) => Err(Failure::new("This folder now belongs to another repository or worktree.")),
+        Err(Failure(cause)) => Err(Failure(format!(
+            "Its .git link cannot be followed ({cause}). After a move, `git worktree repair` mends it."
+        ))),
+    }
+}
+
+fn read_head(repo: &gix::Repository, git_dir: &Path, checkout: &mut Checkout) -> Outcome<()> {
+    let damaged = |what: &str| Failure(format!("{what} is damaged."));
+    let text =
+        std::fs::read(git_dir.join("HEAD")).map_err(|error| Failure(format!("HEAD: {error}")))?;
+    let head = gix::refs::file::loose::Reference::try_from_path(
+        "HEAD".try_into()?,
+        &text,
+        repo.object_hash(),
+    );
+    let mut target = head.map_err(|_| damaged("HEAD"))?.target;
+    checkout.detached = matches!(target, Target::Object(_));
+    // The same limit on a chain of symbolic refs as git's.
+    for _ in 0..=5 {
+        let name = match target {
+            Target::Object(id) => {
+                checkout.head = Some(commit_id(id));
+                return Ok(());
+            }
+            Target::Symbolic(name) => name,
+        };
+        checkout.branch = Some(ref_name(name.as_bstr()));
+        match repo.refs.try_find(name.as_ref()).map_err(|_| damaged(&format!("The ref {name}")))? {
+            Some(reference) => target = reference.target,
+            None => return Ok(()),
+        }
+    }
+    Err(damaged("HEAD"))
+}
+
+/// The operation and the file that marks it, in the order in which `git status` names them.
+fn operation(git_dir: &Path) -> Option<(Operation, PathBuf)> {
+    const MARKERS: [(&str, Operation); 6] = [
+        ("rebase-apply/applying", Operation::Am),
+        ("rebase-apply", Operation::Rebase),
+        ("rebase-merge", Operation::Rebase),
+        ("MERGE_HEAD", Operation::Merge),
+        ("CHERRY_PICK_HEAD", Operation::CherryPick),
+        ("REVERT_HEAD", Operation::Revert),
+    ];
+    let marked = |name: &str, operation| {
+        Some((operation, git_dir.join(name))).filter(|(_, file)| file.exists())
+    };
+    let paused_sequence = || {
+        let todo = std::fs::read(git_dir.join("sequencer/todo")).ok()?;
+        let reverts = todo.starts_with(b"revert");
+        marked("sequencer/todo", if reverts { Operation::Revert } else { Operation::CherryPick })
+    };
+    let found = MARKERS.into_iter().find_map(|(name, operation)| marked(name, operation));
+    found.or_else(paused_sequence).or_else(|| marked("BISECT_LOG", Operation::Bisect))
+}
+
+fn returns_to(repo: &gix::Repository, git_dir: &Path) -> Option<RefName> {
+    let files = ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
+    let text = files.iter().find_map(|file| std::fs::read_to_string(git_dir.join(file)).ok())?;
+    let name = format!("refs/heads/{}", text.trim().trim_start_matches("refs/heads/"));
+    repo.find_reference(&name).is_ok().then(|| RefName::new(name))
+}

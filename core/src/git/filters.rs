@@ -1,0 +1,117 @@
+//! Judges touched files without running the filter programs that git would run.
+
+use std::collections::{BTreeSet, HashMap};
+use std::io::Read;
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
+
+use gix::bstr::{BStr, BString, ByteSlice};
+use gix::index::{Entry, State};
+use gix::status::plumbing::index_as_worktree::traits::{CompareBlobs, FastEq, ReadData};
+use gix::worktree::stack::state::attributes::Source;
+
+use super::open::Opened;
+use crate::error::Outcome;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Difference {
+    Modified,
+    /// The same size behind Git LFS, whose result can be computed.
+    BehindLfs,
+    /// The same size behind another filter.
+    BehindProgram,
+}
+
+#[derive(Clone)]
+pub(super) struct Comparison<'a> {
+    index: &'a State,
+    filters: &'a BTreeSet<BString>,
+    attributes: Option<(gix::worktree::Stack, gix::attrs::search::Outcome)>,
+    objects: gix::OdbHandle,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(opened: &'a Opened, index: &'a State) -> Outcome<Self> {
+        let mut attributes = None;
+        if !opened.filters.is_empty() {
+            let stack = opened.repo.attributes_only(index, Source::WorktreeThenIdMapping)?.detach();
+            let matches = stack.selected_attribute_matches(["filter"]);
+            attributes = Some((stack, matches));
+        }
+        Ok(Self {
+            index,
+            filters: &opened.filters,
+            attributes,
+            objects: opened.repo.objects.clone(),
+        })
+    }
+
+    fn filter_of(&mut self, entry: &Entry) -> Option<&'a BString> {
+        let (stack, matches) = self.attributes.as_mut()?;
+        let place = stack.at_entry(entry.path(self.index), Some(entry.mode), &self.objects).ok()?;
+        place.matching_attributes(matches);
+        self.filters.get(matches.iter_selected().next()?.assignment.state.as_bstr()?)
+    }
+}
+
+impl CompareBlobs for Comparison<'_> {
+    type Output = Difference;
+
+    fn compare_blobs<'data, 'unused>(
+        &mut self,
+        entry: &Entry,
+        size: u64,
+        data: impl ReadData<'data>,
+        buffer: &mut Vec<u8>,
+    ) -> gix::Result<Option<Difference>> {
+        // The index holds the low 32 bits of a size, and zero where it does not trust it.
+        let may_be_same_size = entry.stat.size == 0 || entry.stat.size == size as u32;
+        Ok(match self.filter_of(entry).filter(|_| may_be_same_size) {
+            Some(filter) if filter == "lfs" => Some(Difference::BehindLfs),
+            Some(_) => Some(Difference::BehindProgram),
+            None => FastEq.compare_blobs(entry, size, data, buffer)?.map(|()| Difference::Modified),
+        })
+    }
+}
+
+/// SHA-256 sums of large files by path, size and time. Nothing refreshes the index for a
+/// reader, so a touched file would otherwise be hashed on every scan.
+#[derive(Default)]
+pub(crate) struct LfsMemo(Mutex<HashMap<std::path::PathBuf, (u64, SystemTime, String)>>);
+
+impl LfsMemo {
+    /// Whether the file is what the index's LFS pointer describes.
+    pub(super) fn is_unchanged(
+        &self,
+        repo: &gix::Repository,
+        entry: &Entry,
+        file: &Path,
+        interrupt: &AtomicBool,
+    ) -> Outcome<bool> {
+        let pointer = repo.find_blob(entry.id)?;
+        let metadata = file.metadata()?;
+        if metadata.len() == pointer.data.len() as u64 && std::fs::read(file)? == pointer.data {
+            return Ok(true);
+        }
+        let Some(wanted) = pointer_sum(pointer.data.as_bstr()) else { return Ok(false) };
+        let (size, modified) = (metadata.len(), metadata.modified()?);
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, _, sum)) =
+            known.get(file).filter(|known| (known.0, known.1) == (size, modified))
+        {
+            return Ok(sum == wanted);
+        }
+        let mut content = std::fs::File::open(file)?.take(size);
+        let kind = gix::hash::Kind::Sha256;
+        let sum =
+            gix::hash::bytes(&mut content, size, kind, &mut gix::progress::Discard, interrupt)?;
+        known.insert(file.to_owned(), (size, modified, sum.to_string()));
+        Ok(sum.to_string() == wanted)
+    }
+}
+
+fn pointer_sum(pointer: &BStr) -> Option<&str> {
+    pointer.lines().find_map(|line| line.strip_prefix(b"oid sha256:"))?.to_str().ok()
+}

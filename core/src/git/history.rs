@@ -1,0 +1,271 @@
+//! Compares many pairs of commits in one walk.
+//!
+//! Each commit carries two bits per pair: reached from the pair's left side, and from its right.
+//! Bits flow to parents, newest commit first, until only shared history is left.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use gix::ObjectId;
+use gix::hashtable::{HashMap, HashSet};
+
+use crate::error::{Failure, Outcome};
+use crate::model::Distance;
+
+/// Commit dates only approximate the order of history, so the walk goes this far past its end.
+const SKEW_SECONDS: i64 = 24 * 60 * 60;
+const LEAST_COMMITS: usize = 1_000;
+
+#[derive(Clone)]
+pub(super) struct Node {
+    pub id: ObjectId,
+    pub time: i64,
+    /// None when the commit cannot be read.
+    pub parents: Option<Vec<ObjectId>>,
+}
+
+/// The commits on each side that the other lacks, newest first.
+#[derive(Default)]
+pub(super) struct Sides {
+    pub left: Vec<Node>,
+    pub right: Vec<Node>,
+}
+
+pub(super) struct History<'a> {
+    repo: &'a gix::Repository,
+    interrupt: &'a AtomicBool,
+    commit_graph: Option<gix::commitgraph::Graph>,
+    shallow: HashSet<ObjectId>,
+    nodes: Vec<Node>,
+    positions: HashMap<ObjectId, usize>,
+}
+
+impl<'a> History<'a> {
+    pub fn new(repo: &'a gix::Repository, interrupt: &'a AtomicBool) -> Self {
+        let shallow = repo.shallow_commits().ok().flatten();
+        Self {
+            repo,
+            interrupt,
+            commit_graph: repo.commit_graph_if_enabled().ok().flatten(),
+            shallow: shallow.iter().flat_map(|commits| commits.iter().copied()).collect(),
+            nodes: Vec::new(),
+            positions: HashMap::default(),
+        }
+    }
+
+    /// None for a pair whose differing history cannot be read.
+    pub fn distances(&mut self, pairs: &[(ObjectId, ObjectId)]) -> Outcome<Vec<Option<Distance>>> {
+        let mut distances = vec![Distance::default(); pairs.len()];
+        let mut is_readable = vec![true; pairs.len()];
+        // Memory grows with commits times pairs, so very many pairs take several walks.
+        const AT_ONCE: usize = 2_048;
+        for (batch, pairs) in pairs.chunks(AT_ONCE).enumerate() {
+            let tips = pairs.iter().enumerate().flat_map(|(pair, (left, right))| {
+                [(*left, pair, Side::Left), (*right, pair, Side::Right)]
+            });
+            let marks = self.walk(pairs.len(), tips)?;
+            for (position, node) in self.nodes.iter().enumerate() {
+                marks.for_each_one_sided(position, |pair, side| {
+                    let pair = batch * AT_ONCE + pair;
+                    is_readable[pair] &= node.parents.is_some();
+                    match side {
+                        Side::Left => distances[pair].ahead += 1,
+                        Side::Right => distances[pair].behind += 1,
+                    }
+                });
+            }
+        }
+        Ok(distances
+            .into_iter()
+            .zip(is_readable)
+            .map(|(distance, ok)| ok.then_some(distance))
+            .collect())
+    }
+
+    pub fn sides(&mut self, left: ObjectId, rights: &[ObjectId]) -> Outcome<Sides> {
+        let rights = rights.iter().map(|id| (*id, 0, Side::Right));
+        let marks = self.walk(1, std::iter::once((left, 0, Side::Left)).chain(rights))?;
+        let mut sides = Sides::default();
+        for &position in &marks.reached {
+            marks.for_each_one_sided(position, |_, side| match side {
+                Side::Left => sides.left.push(self.nodes[position].clone()),
+                Side::Right => sides.right.push(self.nodes[position].clone()),
+            });
+        }
+        if let Some(node) =
+            sides.left.iter().chain(&sides.right).find(|node| node.parents.is_none())
+        {
+            return Err(Failure(format!("Commit {} cannot be read", node.id.to_hex_with_len(7))));
+        }
+        sides.left.sort_by_key(|node| Reverse(node.time));
+        sides.right.sort_by_key(|node| Reverse(node.time));
+        Ok(sides)
+    }
+
+    /// Whether a shallow clone's history stops at this commit.
+    pub fn is_cut_at(&self, node: &Node) -> bool {
+        self.shallow.contains(&node.id)
+    }
+
+    /// `tip` and its ancestors, newest first.
+    pub fn newest_first(&mut self, tip: ObjectId) -> impl Iterator<Item = Node> {
+        let start = self.position(tip);
+        let mut seen = HashSet::<ObjectId>::default();
+        let mut queue = BinaryHeap::from([(self.nodes[start].time, Reverse(0), start)]);
+        std::iter::from_fn(move || {
+            let node = self.nodes[queue.pop()?.2].clone();
+            for &parent in node.parents.iter().flatten() {
+                if seen.insert(parent) {
+                    let position = self.position(parent);
+                    queue.push((self.nodes[position].time, Reverse(seen.len()), position));
+                }
+            }
+            Some(node)
+        })
+    }
+
+    fn walk(
+        &mut self,
+        pairs: usize,
+        tips: impl Iterator<Item = (ObjectId, usize, Side)>,
+    ) -> Outcome<Marks> {
+        let mut marks = Marks::new(pairs);
+        let mut queue = Queue::default();
+        for (id, pair, side) in tips {
+            let position = self.position(id);
+            marks.set(position, pair, side);
+            queue.offer(position, self.nodes[position].time, marks.is_one_sided(position));
+        }
+        let mut oldest_one_sided = i64::MAX;
+        while let Some((position, time, any_one_sided)) = queue.pop() {
+            if marks.is_one_sided(position) {
+                oldest_one_sided = oldest_one_sided.min(time);
+            }
+            let is_well_past = time < oldest_one_sided.saturating_sub(SKEW_SECONDS);
+            if !any_one_sided && is_well_past && marks.reached.len() >= LEAST_COMMITS {
+                break;
+            }
+            if self.interrupt.load(Ordering::Relaxed) {
+                return Err(Failure::new("Reading the history took too long"));
+            }
+            for index in 0..self.nodes[position].parents.as_ref().map_or(0, Vec::len) {
+                let parent = self.nodes[position].parents.as_deref().unwrap_or_default()[index];
+                let parent = self.position(parent);
+                if marks.flow(position, parent) {
+                    queue.offer(parent, self.nodes[parent].time, marks.is_one_sided(parent));
+                }
+            }
+        }
+        Ok(marks)
+    }
+
+    fn position(&mut self, id: ObjectId) -> usize {
+        if let Some(&position) = self.positions.get(&id) {
+            return position;
+        }
+        let (time, parents) =
+            self.read(id).map_or((0, None), |(time, parents)| (time, Some(parents)));
+        self.positions.insert(id, self.nodes.len());
+        self.nodes.push(Node { id, time, parents });
+        self.nodes.len() - 1
+    }
+
+    fn read(&self, id: ObjectId) -> Option<(i64, Vec<ObjectId>)> {
+        let mut graph = self.repo.revision_graph::<()>(self.commit_graph.as_ref());
+        let commit = graph.try_lookup(&id).ok()??.to_owned(|| ()).ok()?;
+        let parents =
+            if self.shallow.contains(&id) { Vec::new() } else { commit.parents.into_vec() };
+        Some((commit.commit_time, parents))
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Side {
+    Left,
+    Right,
+}
+
+struct Marks {
+    words: usize,
+    /// For each commit, `words` of left and right bits.
+    bits: Vec<[u64; 2]>,
+    reached: Vec<usize>,
+}
+
+impl Marks {
+    fn new(pairs: usize) -> Self {
+        Self { words: pairs.div_ceil(64), bits: Vec::new(), reached: Vec::new() }
+    }
+
+    fn row(&self, position: usize) -> &[[u64; 2]] {
+        self.bits.get(position * self.words..(position + 1) * self.words).unwrap_or_default()
+    }
+
+    fn reach(&mut self, position: usize) {
+        self.bits.resize(self.bits.len().max((position + 1) * self.words), [0; 2]);
+        if self.row(position).iter().all(|word| *word == [0; 2]) {
+            self.reached.push(position);
+        }
+    }
+
+    fn set(&mut self, position: usize, pair: usize, side: Side) {
+        self.reach(position);
+        self.bits[position * self.words + pair / 64][side as usize] |= 1 << (pair % 64);
+    }
+
+    /// Returns whether the parent gained a bit.
+    fn flow(&mut self, child: usize, parent: usize) -> bool {
+        self.reach(parent);
+        let mut gained = false;
+        for word in 0..self.words {
+            let [left, right] = self.bits[child * self.words + word];
+            let target = &mut self.bits[parent * self.words + word];
+            let merged = [target[0] | left, target[1] | right];
+            gained |= std::mem::replace(target, merged) != merged;
+        }
+        gained
+    }
+
+    fn is_one_sided(&self, position: usize) -> bool {
+        self.row(position).iter().any(|[left, right]| left != right)
+    }
+
+    fn for_each_one_sided(&self, position: usize, mut visit: impl FnMut(usize, Side)) {
+        for (word, [left, right]) in self.row(position).iter().enumerate() {
+            for (mut bits, side) in [(left & !right, Side::Left), (right & !left, Side::Right)] {
+                while bits != 0 {
+                    visit(word * 64 + bits.trailing_zeros() as usize, side);
+                    bits &= bits - 1;
+                }
+            }
+        }
+    }
+}
+
+/// Commits to visit, newest first, that knows whether any of them is still one-sided.
+#[derive(Default)]
+struct Queue {
+    heap: BinaryHeap<(i64, Reverse<usize>, usize)>,
+    waiting: foldhash::HashMap<usize, bool>,
+    one_sided: usize,
+    offers: usize,
+}
+
+impl Queue {
+    fn offer(&mut self, position: usize, time: i64, is_one_sided: bool) {
+        self.one_sided += usize::from(is_one_sided);
+        self.offers += 1;
+        match self.waiting.insert(position, is_one_sided) {
+            Some(was_one_sided) => self.one_sided -= usize::from(was_one_sided),
+            None => self.heap.push((time, Reverse(self.offers), position)),
+        }
+    }
+
+    fn pop(&mut self) -> Option<(usize, i64, bool)> {
+        let (time, _, position) = self.heap.pop()?;
+        let any_one_sided = self.one_sided > 0;
+        self.one_sided -= usize::from(self.waiting.remove(&position) == Some(true));
+        Some((position, time, any_one_sided))
+    }
+}

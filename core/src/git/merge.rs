@@ -1,0 +1,245 @@
+//! Decides whether a commit's changes are in the base, by merge, squash or rebase.
+
+use gix::ObjectId;
+use gix::hashtable::HashSet;
+use gix::merge::tree::TreatAsUnresolved;
+
+use super::history::{History, Node, Sides};
+use super::patch::{FootprintMemo, Patch};
+use super::{commit_id, object_id};
+use crate::error::{Failure, Outcome};
+use crate::model::*;
+
+/// How many commits are searched for a twin of the branch's change.
+pub(super) const SEARCHED_COMMITS: usize = 500;
+const LISTED_COMMITS: usize = 50;
+
+pub(super) struct Judge<'a> {
+    pub repo: &'a gix::Repository,
+    pub history: History<'a>,
+    pub footprints: &'a mut FootprintMemo,
+}
+
+enum Trial {
+    ChangesNothing,
+    Clean,
+    Conflicts,
+}
+
+impl Judge<'_> {
+    /// Being in either base suffices. Otherwise the one that shares more with the tip speaks.
+    pub fn judge(
+        &mut self,
+        branch: Option<&RefName>,
+        tip: &CommitId,
+        bases: &[(RefName, CommitId)],
+    ) -> Option<Merge> {
+        let mut merges: Vec<Merge> = Vec::new();
+        for (index, (base, base_tip)) in bases.iter().enumerate() {
+            let is_repeat = bases[..index].iter().any(|(_, earlier)| earlier == base_tip);
+            if is_repeat || merges.iter().any(|merge| merge.state <= MergeState::Merged) {
+                continue;
+            }
+            let mut merge = Merge::bare(
+                base,
+                tip,
+                MergeState::Base,
+                "Other branches are judged against this one",
+            );
+            if branch != Some(base) {
+                (merge.state, merge.reason) = self
+                    .against(branch, base_tip, &mut merge)
+                    .unwrap_or_else(|Failure(cause)| (MergeState::Unknown, cause));
+            }
+            merges.push(merge);
+        }
+        let rank = |merge: &Merge| {
+            (
+                merge.state.min(MergeState::Conflicts),
+                merge.size.map(|size| size.commits),
+                merge.state,
+            )
+        };
+        merges.into_iter().min_by_key(rank)
+    }
+
+    fn against(
+        &mut self,
+        branch: Option<&RefName>,
+        base_tip: &CommitId,
+        merge: &mut Merge,
+    ) -> Outcome<(MergeState, String)> {
+        let (tip, base_tip) = (object_id(&merge.tip)?, object_id(base_tip)?);
+        let base = merge.base.short().to_owned();
+        let sides = self.history.sides(tip, &[base_tip])?;
+        if sides.left.is_empty() {
+            merge.size = Some(ChangeSize::default());
+            return Ok(match branch.is_some_and(|branch| self.was_only_created(branch, tip)) {
+                true => (
+                    MergeState::NoCommits,
+                    "Nothing was committed since the branch was created".into(),
+                ),
+                false => (MergeState::Merged, format!("Every commit is in {base}")),
+            });
+        }
+        let listed = sides.left.iter().take(LISTED_COMMITS);
+        merge.commits = listed.map(|node| summary(self.repo, node.id)).collect::<Outcome<_>>()?;
+        if sides.left.iter().any(|node| self.history.is_cut_at(node)) {
+            return Err(Failure::new("The shallow clone lacks the history to compare"));
+        }
+        let fork_points = self.fork_points(tip, base_tip, &sides)?;
+        let Some(&fork_point) = fork_points.first() else {
+            return Ok((MergeState::Unmerged, format!("It shares no history with {base}")));
+        };
+        merge.fork_point = Some(commit_id(fork_point));
+        let patch = Patch::between(self.repo, Some(fork_point), tip)?;
+        let (insertions, deletions) = patch.line_counts(self.repo)?;
+        merge.size = Some(ChangeSize {
+            commits: sides.left.len(),
+            files: patch.0.len(),
+            insertions,
+            deletions,
+        });
+
+        let trial = self.try_merge(tip, base_tip, &fork_points)?;
+        if let Trial::ChangesNothing = trial {
+            return Ok((
+                MergeState::Merged,
+                format!("Its changes are in {base}, squashed or rebased"),
+            ));
+        }
+        // The oldest first: a branch is usually merged soon after it forks.
+        let candidates: Vec<_> = sides.right.iter().rev().filter(|node| !is_merge(node)).collect();
+        let searched = &candidates[..candidates.len().min(SEARCHED_COMMITS)];
+        if let Some(twin) = self.twin(&patch, searched)? {
+            return Ok((
+                MergeState::Merged,
+                format!("Merged as {}", searched[twin].id.to_hex_with_len(7)),
+            ));
+        }
+        if self.every_commit_has_a_twin(&sides.left, searched)? {
+            return Ok((MergeState::Merged, format!("Each commit was applied to {base}")));
+        }
+        if candidates.len() > searched.len() {
+            return Err(Failure(format!(
+                "{base} is over {SEARCHED_COMMITS} commits on, too far to search for a squash"
+            )));
+        }
+        Ok(match trial {
+            Trial::Conflicts => {
+                (MergeState::Conflicts, format!("Merging it into {base} would conflict"))
+            }
+            _ => (MergeState::Unmerged, format!("It would merge into {base} cleanly")),
+        })
+    }
+
+    fn was_only_created(&self, branch: &RefName, tip: ObjectId) -> bool {
+        let Ok(reference) = self.repo.find_reference(branch.full()) else { return false };
+        let mut log = reference.log_iter();
+        let Ok(Some(lines)) = log.all() else { return false };
+        let lines: Vec<_> = lines.flatten().collect();
+        // An unborn branch's first commit also starts its log.
+        let is_creation = |line: &gix::refs::file::log::LineRef| {
+            line.previous_oid().is_null() && !line.message.starts_with(b"commit")
+        };
+        lines.first().is_some_and(is_creation) && lines.iter().all(|line| line.new_oid() == tip)
+    }
+
+    fn fork_points(
+        &self,
+        tip: ObjectId,
+        base_tip: ObjectId,
+        sides: &Sides,
+    ) -> Outcome<Vec<ObjectId>> {
+        let own: HashSet<_> = sides.left.iter().map(|node| node.id).collect();
+        let parents = sides.left.iter().flat_map(|node| node.parents.iter().flatten().copied());
+        let shared: HashSet<_> = parents.filter(|parent| !own.contains(parent)).collect();
+        if shared.len() <= 1 {
+            return Ok(shared.into_iter().collect());
+        }
+        Ok(self
+            .repo
+            .merge_bases_many(tip, &[base_tip])?
+            .into_iter()
+            .map(|id| id.detach())
+            .collect())
+    }
+
+    /// Merges in memory, as the repository was opened to keep new objects there.
+    fn try_merge(
+        &self,
+        tip: ObjectId,
+        base_tip: ObjectId,
+        fork_points: &[ObjectId],
+    ) -> Outcome<Trial> {
+        let tree = |commit| Outcome::Ok(self.repo.find_commit(commit)?.tree_id()?.detach());
+        let how = TreatAsUnresolved::git();
+        let options = self.repo.tree_merge_options()?.with_fail_on_conflict(Some(how));
+        let ancestor = match fork_points {
+            [only] => tree(*only)?,
+            several => self
+                .repo
+                .virtual_merge_base(several.iter().copied(), self.repo.tree_merge_options()?)?
+                .tree_id
+                .detach(),
+        };
+        let mut merged = self.repo.merge_trees(
+            ancestor,
+            tree(base_tip)?,
+            tree(tip)?,
+            Default::default(),
+            options,
+        )?;
+        Ok(match merged.has_unresolved_conflicts(how) {
+            true => Trial::Conflicts,
+            false if merged.tree.write()? == tree(base_tip)? => Trial::ChangesNothing,
+            false => Trial::Clean,
+        })
+    }
+
+    fn twin(&mut self, patch: &Patch, candidates: &[&Node]) -> Outcome<Option<usize>> {
+        let footprint = patch.footprint();
+        for (index, candidate) in candidates.iter().enumerate() {
+            if self.footprints.of(self.repo, candidate)? == footprint
+                && patch.is_same_change(&Patch::of(self.repo, candidate)?, self.repo)?
+            {
+                return Ok(Some(index));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A merge commit may hold changes of its own, so a branch with one never qualifies.
+    fn every_commit_has_a_twin(&mut self, own: &[Node], candidates: &[&Node]) -> Outcome<bool> {
+        if own.len() > SEARCHED_COMMITS || own.iter().any(is_merge) {
+            return Ok(false);
+        }
+        let mut unused = candidates.to_vec();
+        for commit in own {
+            let patch = Patch::of(self.repo, commit)?;
+            if patch.0.is_empty() {
+                continue;
+            }
+            let Some(twin) = self.twin(&patch, &unused)? else { return Ok(false) };
+            unused.remove(twin);
+        }
+        Ok(true)
+    }
+}
+
+pub(super) fn is_merge(commit: &Node) -> bool {
+    commit.parents.as_ref().is_some_and(|parents| parents.len() > 1)
+}
+
+pub(super) fn summary(repo: &gix::Repository, id: ObjectId) -> Outcome<Commit> {
+    let commit = repo.find_commit(id)?;
+    Ok(Commit {
+        id: commit_id(id),
+        subject: one_line(&commit.message()?.summary().to_string()),
+        author: commit
+            .author()
+            .map(|author| one_line(&author.name.to_string()))
+            .unwrap_or_default(),
+        at: jiff::Timestamp::from_second(commit.time()?.seconds).unwrap_or_default(),
+    })
+}

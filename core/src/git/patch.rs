@@ -1,0 +1,182 @@
+//! What changed between two commits, and whether two such changes are the same change.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+
+use gix::ObjectId;
+use gix::bstr::{BString, ByteSlice};
+use gix::diff::blob::{Algorithm, Hunk, InternedInput, diff_with_slider_heuristics};
+use gix::diff::tree::recorder::Change;
+use gix::objs::TreeRefIter;
+use gix::objs::tree::EntryMode;
+
+use super::history::Node;
+use crate::error::Outcome;
+
+/// Larger files are compared by id alone, like binary ones.
+const TEXT_BYTES: u64 = 8 << 20;
+const REMEMBERED_COMMITS: usize = 20_000;
+
+type Version = Option<(EntryMode, ObjectId)>;
+
+pub(super) struct FileChange {
+    pub path: BString,
+    before: Version,
+    after: Version,
+}
+
+/// Changed files, sorted by path.
+pub(super) struct Patch(pub Vec<FileChange>);
+
+impl Patch {
+    pub fn between(repo: &gix::Repository, from: Option<ObjectId>, to: ObjectId) -> Outcome<Self> {
+        let tree = |commit| repo.find_commit(commit)?.tree();
+        let (before, after) = (from.map_or(Ok(repo.empty_tree()), tree)?, tree(to)?);
+        let entries = |data| TreeRefIter::from_bytes(data, repo.object_hash());
+        let mut recorder = gix::diff::tree::Recorder::default();
+        let state = gix::diff::tree::State::default();
+        gix::diff::tree(
+            entries(&before.data),
+            entries(&after.data),
+            state,
+            &repo.objects,
+            &mut recorder,
+        )?;
+        let file = |mode: EntryMode, id| (!mode.is_tree()).then_some((mode, id));
+        let changes = recorder.records.into_iter().map(|change| match change {
+            Change::Addition { path, entry_mode, oid, .. } => {
+                FileChange { path, before: None, after: file(entry_mode, oid) }
+            }
+            Change::Deletion { path, entry_mode, oid, .. } => {
+                FileChange { path, before: file(entry_mode, oid), after: None }
+            }
+            Change::Modification { path, previous_entry_mode, previous_oid, entry_mode, oid } => {
+                FileChange {
+                    path,
+                    before: file(previous_entry_mode, previous_oid),
+                    after: file(entry_mode, oid),
+                }
+            }
+        });
+        let mut changes: Vec<_> = changes.filter(|change| change.before != change.after).collect();
+        changes.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(Self(changes))
+    }
+
+    /// Against the commit's first parent.
+    pub fn of(repo: &gix::Repository, commit: &Node) -> Outcome<Self> {
+        Self::between(repo, commit.parents.iter().flatten().next().copied(), commit.id)
+    }
+
+    /// A digest of the paths. Only patches with equal footprints can be the same change.
+    pub fn footprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.0.iter().for_each(|change| change.path.hash(&mut hasher));
+        hasher.finish()
+    }
+
+    /// Inserted and deleted lines.
+    pub fn line_counts(&self, repo: &gix::Repository) -> Outcome<(usize, usize)> {
+        let (mut insertions, mut deletions) = (0, 0);
+        for change in &self.0 {
+            if let (Some(before), Some(after)) =
+                (text(repo, change.before)?, text(repo, change.after)?)
+            {
+                for hunk in hunks(&before, &after) {
+                    insertions += hunk.after.len();
+                    deletions += hunk.before.len();
+                }
+            }
+        }
+        Ok((insertions, deletions))
+    }
+
+    pub fn is_same_change(&self, other: &Self, repo: &gix::Repository) -> Outcome<bool> {
+        if self.0.len() != other.0.len() {
+            return Ok(false);
+        }
+        for (ours, theirs) in self.0.iter().zip(&other.0) {
+            if ours.path != theirs.path || !ours.is_same_change(theirs, repo)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+impl FileChange {
+    /// The same lines leave and arrive at the same place, whatever else was edited around them.
+    fn is_same_change(&self, other: &Self, repo: &gix::Repository) -> Outcome<bool> {
+        if self.after == other.after {
+            return Ok(true);
+        }
+        let modes = |change: &Self| {
+            [change.before, change.after].map(|version| version.map(|(mode, _)| mode))
+        };
+        let versions = [self.before, self.after, other.before, other.after];
+        let texts =
+            versions.into_iter().map(|version| text(repo, version)).collect::<Outcome<Vec<_>>>()?;
+        let [Some(our_old), Some(our_new), Some(their_old), Some(their_new)] = &texts[..] else {
+            return Ok(false);
+        };
+        let (ours, theirs) = (hunks(our_old, our_new), hunks(their_old, their_new));
+        let drift = hunks(our_old, their_old);
+        let same_hunk = |(ours, theirs): (&Hunk, &Hunk)| {
+            lines(our_old, &ours.before).eq(lines(their_old, &theirs.before))
+                && lines(our_new, &ours.after).eq(lines(their_new, &theirs.after))
+                && moved(ours.before.start, &drift).contains(&theirs.before.start)
+        };
+        Ok(modes(self) == modes(other)
+            && ours.len() == theirs.len()
+            && ours.iter().zip(&theirs).all(same_hunk))
+    }
+}
+
+/// Where the place before `line` can be once `edits` are made.
+fn moved(line: u32, edits: &[Hunk]) -> std::ops::RangeInclusive<u32> {
+    match edits.iter().rfind(|edit| edit.before.start <= line) {
+        None => line..=line,
+        Some(edit) if line <= edit.before.end => edit.after.start..=edit.after.end,
+        Some(edit) => {
+            let shifted = line - edit.before.end + edit.after.end;
+            shifted..=shifted
+        }
+    }
+}
+
+fn lines<'a>(text: &'a [u8], range: &Range<u32>) -> impl Iterator<Item = &'a [u8]> {
+    text.lines_with_terminator().skip(range.start as usize).take(range.len())
+}
+
+fn hunks(before: &[u8], after: &[u8]) -> Vec<Hunk> {
+    diff_with_slider_heuristics(Algorithm::Histogram, &InternedInput::new(before, after))
+        .hunks()
+        .collect()
+}
+
+/// Empty for an absent file; none for a submodule or a binary or very large file.
+fn text(repo: &gix::Repository, version: Version) -> Outcome<Option<Vec<u8>>> {
+    let Some((mode, id)) = version else { return Ok(Some(Vec::new())) };
+    if mode.is_commit() || repo.find_header(id)?.size() > TEXT_BYTES {
+        return Ok(None);
+    }
+    Ok(Some(repo.find_blob(id)?.take_data()).filter(|data| !data.contains(&0)))
+}
+
+/// The footprints of commits on the base, which every branch's search goes through.
+#[derive(Default)]
+pub(crate) struct FootprintMemo(gix::hashtable::HashMap<ObjectId, u64>);
+
+impl FootprintMemo {
+    pub(super) fn of(&mut self, repo: &gix::Repository, commit: &Node) -> Outcome<u64> {
+        if let Some(known) = self.0.get(&commit.id) {
+            return Ok(*known);
+        }
+        if self.0.len() == REMEMBERED_COMMITS {
+            self.0.clear();
+        }
+        let footprint = Patch::of(repo, commit)?.footprint();
+        self.0.insert(commit.id, footprint);
+        Ok(footprint)
+    }
+}

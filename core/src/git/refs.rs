@@ -1,0 +1,154 @@
+//! Branches and worktrees: everything that needs no look inside a working tree.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use gix::bstr::ByteSlice;
+
+use super::history::History;
+use super::upstream::Upstreams;
+use super::{base, checkouts, commit_id, modified_at, object_id, open, ref_name};
+use crate::error::{Failure, Outcome};
+use crate::model::*;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Layout {
+    pub refs: Arc<Refs>,
+    pub checkouts: Vec<Checkout>,
+    pub index_stamps: BTreeMap<WorktreeId, FileStamp>,
+}
+
+pub(crate) fn read_layout(
+    registration: &Registration,
+    previous: Option<&Refs>,
+    interrupt: &AtomicBool,
+) -> Outcome<Layout> {
+    let repo = open::open_registered(&registration.location)?;
+    let mut refs = list_branches(&repo)?;
+    refs.is_bare = repo.workdir().is_none();
+    refs.remotes = remotes(&repo);
+    link_upstreams(&repo, &mut refs);
+    measure_distances(&repo, &mut refs.branches, previous, interrupt)?;
+    refs.bases = base::choose(&repo, &refs, registration.chosen_base.as_ref());
+
+    let mut layout = Layout::default();
+    for (checkout, git_dir) in checkouts::list(&repo, registration.id)? {
+        // Each worktree has a FETCH_HEAD of its own.
+        refs.fetched_at = refs.fetched_at.max(modified_at(&git_dir.join("FETCH_HEAD")));
+        let index = git_dir.join("index").metadata().ok();
+        let stamp = index.and_then(|index| Some((index.len(), index.modified().ok()?)));
+        layout.index_stamps.insert(checkout.id.clone(), stamp);
+        layout.checkouts.push(checkout);
+    }
+    refs.fetched_at = refs.fetched_at.max(modified_at(&repo.common_dir().join("FETCH_HEAD")));
+    layout.refs = Arc::new(refs);
+    Ok(layout)
+}
+
+fn list_branches(repo: &gix::Repository) -> Outcome<Refs> {
+    let mut refs = Refs::default();
+    let store = repo.refs.iter()?;
+    for prefix in ["refs/heads/", "refs/remotes/"] {
+        for found in store.prefixed(prefix.as_bytes().as_bstr().try_into()?)? {
+            let reference = match found {
+                Ok(reference) => reference,
+                Err(error) => {
+                    refs.damaged.push(damaged(error, prefix));
+                    continue;
+                }
+            };
+            if let Some(tip) = reference.target.try_id() {
+                let name = ref_name(reference.name.as_bstr());
+                match repo.has_object(tip) {
+                    true => {
+                        refs.branches.push(Branch { name, tip: commit_id(tip), upstream: None })
+                    }
+                    false => {
+                        let error = format!("It names commit {tip}, which the repository lacks.");
+                        refs.damaged.push(DamagedRef { name, error });
+                    }
+                }
+            }
+        }
+    }
+    refs.branches.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(refs)
+}
+
+fn damaged(error: gix::Error, prefix: &str) -> DamagedRef {
+    let path = error
+        .downcast_any_ref::<gix::refs::file::find::ReferenceDecode>()
+        .map(|e| &e.relative_path);
+    match path {
+        Some(path) => DamagedRef {
+            name: RefName::new(path.to_string_lossy().replace('\\', "/")),
+            error: "Its file does not hold a commit id.".into(),
+        },
+        None => {
+            DamagedRef { name: RefName::new(format!("{prefix}?")), error: Failure::from(error).0 }
+        }
+    }
+}
+
+fn remotes(repo: &gix::Repository) -> Vec<Remote> {
+    let primary = repo.remote_default_name(gix::remote::Direction::Fetch);
+    let mut names: Vec<_> = repo.remote_names().into_iter().collect();
+    names.sort_by_key(|name| Some(name) != primary.as_ref());
+    let hosted = |name: &gix::bstr::BStr| {
+        let remote = repo.find_remote(name).ok()?;
+        let url = remote.url(gix::remote::Direction::Fetch)?;
+        let path = url.path.to_str().ok()?.trim_matches('/');
+        let (owner, name) = path.strip_suffix(".git").unwrap_or(path).split_once('/')?;
+        let host = url.host()?;
+        HostedRepo::new(if host == "ssh.github.com" { "github.com" } else { host }, owner, name)
+    };
+    names
+        .iter()
+        .map(|name| Remote { name: name.to_string(), hosted: hosted(name.as_ref()) })
+        .collect()
+}
+
+fn link_upstreams(repo: &gix::Repository, refs: &mut Refs) {
+    let mut upstreams = Upstreams::new(repo);
+    for index in 0..refs.branches.len() {
+        let Some(name) = upstreams.of(&refs.branches[index].name) else { continue };
+        let tip = refs
+            .branch(&name)
+            .map(|upstream| upstream.tip.clone())
+            .or_else(|| Some(commit_id(repo.find_reference(name.full()).ok()?.peel_to_id().ok()?)));
+        refs.branches[index].upstream = Some(Upstream { name, tip, distance: None });
+    }
+}
+
+/// Reuses the previous answer for each pair of commits, and walks once for all the others.
+fn measure_distances(
+    repo: &gix::Repository,
+    branches: &mut [Branch],
+    previous: Option<&Refs>,
+    interrupt: &AtomicBool,
+) -> Outcome<()> {
+    let mut known = HashMap::new();
+    // Deepening a shallow clone changes the counts between the same two commits.
+    if let Some(previous) = previous.filter(|_| !repo.is_shallow().unwrap_or(true)) {
+        known.extend(previous.branches.iter().filter_map(|branch| {
+            let upstream = branch.upstream.as_ref()?;
+            Some(((&branch.tip, upstream.tip.as_ref()?), upstream.distance?))
+        }));
+    }
+    let (mut pairs, mut answers) = (Vec::new(), Vec::new());
+    for Branch { tip, upstream, .. } in branches {
+        let Some(Upstream { tip: Some(other), distance, .. }) = upstream else { continue };
+        *distance =
+            known.get(&(&*tip, &*other)).copied().or((tip == other).then(Distance::default));
+        if distance.is_none() {
+            pairs.push((object_id(tip)?, object_id(other)?));
+            answers.push(distance);
+        }
+    }
+    if !pairs.is_empty() {
+        let distances = History::new(repo, interrupt).distances(&pairs)?;
+        answers.into_iter().zip(distances).for_each(|(answer, distance)| *answer = distance);
+    }
+    Ok(())
+}

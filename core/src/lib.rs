@@ -1,0 +1,20 @@
+//! Reads Git repositories and agent logs, keeps the user's notes, and publishes snapshots.
+//!
+//! This crate draws nothing, prints nothing and is handed every agent folder it may read.
+
+mod agents;
+mod cache;
+mod derive;
+mod error;
+mod git;
+mod github;
+mod model;
+mod monitor;
+mod paths;
+mod store;
+
+pub use error::Error;
+pub use git::locate;
+pub use model::*;
+pub use monitor::{Config, Depth, Monitor, Receipt, Request, Ticket, Update, scan};
+pub use store::{Imported, Store};

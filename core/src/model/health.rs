@@ -1,0 +1,56 @@
+//! How the sources are doing. Check times live here, since in a snapshot every poll would be a change.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Provider, RepoId};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Health {
+    pub checked_at: Option<Timestamp>,
+    pub repositories: BTreeMap<RepoId, Timestamp>,
+    pub agents: BTreeMap<Provider, AgentHealth>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct AgentHealth {
+    pub checked_at: Option<Timestamp>,
+    pub logs: usize,
+    pub bytes: u64,
+    pub skipped: Skipped,
+    /// Live files whose status this release does not know.
+    pub unrecognised_states: usize,
+    /// Why the liveness probe failed its test, if it did.
+    pub probe_error: Option<String>,
+}
+
+/// Lines of a log that told nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Skipped {
+    pub damaged: usize,
+    pub oversized: usize,
+    pub unrecognised: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AgentSource {
+    pub provider: Provider,
+    /// Empty when the provider is turned off.
+    pub roots: Vec<PathBuf>,
+    /// Folders and logs that could not be read.
+    pub errors: Vec<String>,
+    /// Bytes read and bytes found, during a long scan.
+    pub progress: Option<(u64, u64)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Watching {
+    #[default]
+    Off,
+    On,
+    /// Polling still finds every change.
+    Degraded(String),
+}

@@ -1,0 +1,181 @@
+//! Names for the things that are observed.
+
+use std::fmt::{self, Display};
+use std::str::FromStr;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+/// A registered clone. Ids are never reused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct RepoId(pub(crate) i64);
+
+impl Display for RepoId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "repo:{}", self.0)
+    }
+}
+
+/// Survives `git worktree move`, but Git reuses the names, so nothing the user wrote hangs on it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct WorktreeId {
+    pub repo: RepoId,
+    /// The folder under `.git/worktrees`; none for the main worktree.
+    pub(crate) admin_name: Option<Arc<str>>,
+}
+
+impl WorktreeId {
+    pub fn is_main(&self) -> bool {
+        self.admin_name.is_none()
+    }
+}
+
+impl Display for WorktreeId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "worktree:{}", self.repo.0)?;
+        self.admin_name.iter().try_for_each(|name| write!(f, ":{name}"))
+    }
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Provider {
+    Claude,
+    Codex,
+}
+
+impl Provider {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "Claude",
+            Self::Codex => "Codex",
+        }
+    }
+}
+
+/// A provider and its own id for a session, written `claude:<id>` or `codex:<id>`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct SessionId {
+    provider: Provider,
+    key: Arc<str>,
+}
+
+impl SessionId {
+    /// Only a plain word is an id, since it ends up in a command that the user pastes.
+    pub(crate) fn new(provider: Provider, key: &str) -> Option<Self> {
+        let plain = key.len() <= 128
+            && key.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+        plain.then(|| Self { provider, key: key.into() })
+    }
+
+    pub fn provider(&self) -> Provider {
+        self.provider
+    }
+
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    /// The title of a session that has no safe one. Codex ids start with a time, so theirs is
+    /// told apart by its end.
+    pub(crate) fn plain_title(&self) -> String {
+        let short = match self.provider {
+            Provider::Claude => &self.key[..self.key.len().min(8)],
+            Provider::Codex => &self.key[self.key.len().saturating_sub(8)..],
+        };
+        format!("{} session {short}", self.provider.name())
+    }
+}
+
+impl Display for SessionId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}", self.provider, self.key)
+    }
+}
+
+impl FromStr for SessionId {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let parts = text.trim().split_once(':');
+        parts.and_then(|(provider, key)| Self::new(provider.parse().ok()?, key)).ok_or_else(|| {
+            Error::Refused(format!(
+                "{text:?} is not a session id such as claude:<id> or codex:<id>"
+            ))
+        })
+    }
+}
+
+impl TryFrom<String> for SessionId {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self, Error> {
+        text.parse()
+    }
+}
+
+impl From<SessionId> for String {
+    fn from(id: SessionId) -> Self {
+        id.to_string()
+    }
+}
+
+/// A full ref name such as `refs/heads/main`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct RefName(Arc<str>);
+
+impl RefName {
+    pub(crate) fn new(full: impl AsRef<str>) -> Self {
+        Self(full.as_ref().into())
+    }
+
+    pub fn full(&self) -> &str {
+        &self.0
+    }
+
+    pub fn short(&self) -> &str {
+        let prefixes = ["refs/heads/", "refs/remotes/"];
+        prefixes.iter().find_map(|prefix| self.0.strip_prefix(prefix)).unwrap_or(&self.0)
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.0.starts_with("refs/heads/")
+    }
+}
+
+/// A commit's name in hexadecimal.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct CommitId(pub(crate) Arc<str>);
+
+impl CommitId {
+    pub fn full(&self) -> &str {
+        &self.0
+    }
+
+    pub fn short(&self) -> &str {
+        self.0.get(..7).unwrap_or(&self.0)
+    }
+}
+
+/// A checklist item within its session.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ItemId(pub(crate) i64);

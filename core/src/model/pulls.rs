@@ -1,0 +1,100 @@
+//! Open pull requests, as the host last reported them.
+
+use std::fmt::{self, Display};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Branch, RefName, Refs};
+
+/// A repository on a Git host, in lower case because GitHub ignores case.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HostedRepo {
+    pub(crate) host: String,
+    pub(crate) owner: String,
+    pub(crate) name: String,
+}
+
+impl HostedRepo {
+    /// Only plain words pass, since they come from a repository and become an argument.
+    pub(crate) fn new(host: &str, owner: &str, name: &str) -> Option<Self> {
+        let plain = |word: &str| {
+            let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+            (!word.is_empty() && word.bytes().all(allowed)).then(|| word.to_ascii_lowercase())
+        };
+        let host = plain(host).filter(|host| !host.starts_with('-'))?;
+        Some(Self { host, owner: plain(owner)?, name: plain(name)? })
+    }
+}
+
+impl Display for HostedRepo {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}/{}/{}", self.host, self.owner, self.name)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pulls {
+    pub open: Vec<PullRequest>,
+    /// The host has more open pull requests than were asked for.
+    pub is_partial: bool,
+    pub fetched_at: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PullRequest {
+    pub number: u64,
+    pub title: String,
+    pub url: String,
+    pub base: String,
+    pub is_draft: bool,
+    pub review: Option<PullReview>,
+    pub checks: Option<Checks>,
+    pub(crate) head: String,
+    pub(crate) head_repo: Option<HostedRepo>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PullReview {
+    Approved,
+    ChangesRequested,
+    ReviewRequired,
+}
+
+/// Ordered so that the greatest of a set is its summary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Checks {
+    Passing,
+    Pending,
+    Failing,
+}
+
+impl Pulls {
+    /// The pull request whose head is this branch, in the repository that the branch goes to.
+    pub(crate) fn of(&self, branch: &Branch, refs: &Refs) -> Option<&PullRequest> {
+        let (repo, head) = published_as(branch, refs)?;
+        self.open.iter().find(|pull| pull.head == head && pull.head_repo.as_ref() == Some(repo))
+    }
+}
+
+fn published_as<'a>(branch: &'a Branch, refs: &'a Refs) -> Option<(&'a HostedRepo, &'a str)> {
+    let on_remote = |name: &'a RefName| {
+        let (remote, head) = refs.on_remote(name)?;
+        Some((remote.hosted.as_ref()?, head))
+    };
+    if !branch.name.is_local() {
+        return on_remote(&branch.name);
+    }
+    let own_name = branch.name.short();
+    let upstream = branch.upstream.as_ref();
+    // A topic branch often tracks the base it started from, yet is pushed under its own name.
+    let is_a_base = |head: &str| refs.base().is_some_and(|base| base.short() == head);
+    let tracked = upstream.and_then(|upstream| {
+        let (repo, head) = on_remote(&upstream.name)?;
+        let only_started_there = refs.is_base(&upstream.name) || is_a_base(head);
+        (head == own_name || !only_started_there).then_some((repo, head))
+    });
+    tracked.or_else(|| Some((refs.remotes.first()?.hosted.as_ref()?, own_name)))
+}

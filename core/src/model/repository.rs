@@ -1,0 +1,86 @@
+//! A registered repository with everything known about it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::*;
+
+/// What the user chose for a repository.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Registration {
+    pub id: RepoId,
+    pub location: Location,
+    pub chosen_base: Option<RefName>,
+    pub pull_requests: bool,
+    pub branch_aliases: BTreeMap<RefName, String>,
+    pub(crate) registered_at: Timestamp,
+    /// Where it was before it was located again.
+    pub(crate) former_paths: Vec<PathBuf>,
+}
+
+impl Registration {
+    pub fn name(&self) -> String {
+        let mut names = self.location.path.iter().rev().map(|name| name.to_string_lossy());
+        let name = names.find(|name| !matches!(&**name, ".bare" | ".git")).unwrap_or_default();
+        name.strip_suffix(".git").unwrap_or(&name).to_owned()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Repository {
+    pub id: RepoId,
+    pub name: String,
+    pub registration: Arc<Registration>,
+    /// Its Git directory is no longer where it was registered.
+    pub missing: bool,
+    pub refs: Fact<Arc<Refs>>,
+    /// The main worktree, then the others by path.
+    pub worktrees: Vec<Worktree>,
+    pub overlaps: Arc<Vec<Overlap>>,
+    /// None unless the user turned pull requests on.
+    pub pulls: Option<Fact<Arc<Pulls>>>,
+    pub(crate) verdicts: Option<Arc<Verdicts>>,
+}
+
+impl Repository {
+    pub fn branches(&self) -> &[Branch] {
+        self.refs.last_known().map_or(&[], |refs| &refs.branches)
+    }
+
+    pub fn worktree(&self, id: &WorktreeId) -> Option<&Worktree> {
+        self.worktrees.iter().find(|worktree| worktree.checkout.id == *id)
+    }
+
+    /// None for a remote-tracking branch, without a base, and while the verdict is pending.
+    pub fn merge(&self, branch: &Branch) -> Option<&Merge> {
+        let verdicts = self.verdicts.as_ref()?;
+        let merge = verdicts.branches.get(&branch.name)?;
+        let is_current = merge.tip == branch.tip && verdicts.bases == self.refs.ready()?.bases;
+        is_current.then_some(merge)
+    }
+
+    pub fn pulse(&self) -> Option<&Pulse> {
+        self.verdicts.as_ref()?.pulse.as_deref()
+    }
+
+    pub fn pull_request(&self, branch: &Branch) -> Option<&PullRequest> {
+        self.pulls.as_ref()?.last_known()?.of(branch, self.refs.last_known()?)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Worktree {
+    pub checkout: Checkout,
+    pub status: Fact<Arc<Status>>,
+    /// None while pending.
+    pub removal: Option<Removal>,
+}
+
+impl Worktree {
+    pub fn counts(&self) -> Option<Counts> {
+        self.status.ready().map(|status| status.counts)
+    }
+}

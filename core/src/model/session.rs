@@ -1,0 +1,156 @@
+//! An agent session as it may be shown. No field can hold prompt, reply or tool text.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Annotation, Drift, SessionId, WorktreeId};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Session {
+    pub id: SessionId,
+    pub details: Arc<Details>,
+    pub state: State,
+    pub presence: Presence,
+    pub worktree: Option<WorktreeId>,
+    /// The unregistered repository that holds its folder.
+    pub unregistered_repository: Option<PathBuf>,
+    pub annotation: Arc<Annotation>,
+    /// It worked again after being marked reviewed or complete.
+    pub changed_since_review: bool,
+    pub drift: Option<Drift>,
+}
+
+impl Session {
+    /// The user's alias, or else the title.
+    pub fn name(&self) -> &str {
+        self.annotation.alias.as_deref().unwrap_or(&self.details.title)
+    }
+
+    /// Open, or as far as can be told still going; the others are earlier sessions.
+    pub fn is_current(&self) -> bool {
+        match self.presence {
+            Presence::Alive => true,
+            Presence::Gone => false,
+            Presence::Unknown => self.state.kind != StateKind::Unknown,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Details {
+    pub title: String,
+    pub cwd: Option<PathBuf>,
+    /// The branch that the log last named, which may not be today's.
+    pub logged_branch: Option<String>,
+    pub model: Option<String>,
+    pub agent_version: Option<String>,
+    pub first_activity_at: Option<Timestamp>,
+    pub last_activity_at: Option<Timestamp>,
+    pub subagents: usize,
+    pub tokens: Option<Tokens>,
+    pub context: Option<ContextUse>,
+    pub has_log: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tokens {
+    /// Without cached tokens.
+    pub input: u64,
+    pub output: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
+}
+
+impl Tokens {
+    pub fn total(self) -> u64 {
+        [self.output, self.cache_read, self.cache_write]
+            .into_iter()
+            .fold(self.input, u64::saturating_add)
+    }
+
+    pub(crate) fn combine(self, other: Self, with: fn(u64, u64) -> u64) -> Self {
+        Self {
+            input: with(self.input, other.input),
+            output: with(self.output, other.output),
+            cache_read: with(self.cache_read, other.cache_read),
+            cache_write: with(self.cache_write, other.cache_write),
+        }
+    }
+}
+
+impl std::ops::AddAssign for Tokens {
+    fn add_assign(&mut self, other: Self) {
+        *self = self.combine(other, u64::saturating_add);
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct ContextUse {
+    pub used: u64,
+    pub window: Option<u64>,
+}
+
+/// Whether a process has the session open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Presence {
+    Alive,
+    Gone,
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct State {
+    pub kind: StateKind,
+    pub confidence: Confidence,
+    pub source: Source,
+    /// The time of the evidence, not of the scan that read it.
+    pub observed_at: Option<Timestamp>,
+    /// A structural label such as "Tool executing".
+    pub reason: &'static str,
+}
+
+/// Most urgent first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StateKind {
+    Error,
+    WaitingApproval,
+    WaitingUser,
+    Running,
+    RunningSubagents,
+    IdleOrTurnFinished,
+    Unknown,
+    Ended,
+}
+
+impl StateKind {
+    pub fn is_running(self) -> bool {
+        matches!(self, Self::Running | Self::RunningSubagents)
+    }
+
+    pub fn is_waiting(self) -> bool {
+        matches!(self, Self::WaitingApproval | Self::WaitingUser)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Confidence {
+    Direct,
+    Inferred,
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    LiveFile,
+    Log,
+    Process,
+    WriterLock,
+    Notes,
+}

@@ -1,0 +1,79 @@
+//! Everything known at one moment, and what differs between two moments.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::*;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Snapshot {
+    /// In the user's order.
+    pub repositories: Vec<Arc<Repository>>,
+    /// Sorted by id.
+    pub sessions: Vec<Arc<Session>>,
+    /// Most urgent first, and oldest first within a kind.
+    pub attention: Vec<Attention>,
+    /// Items that the user dismissed and whose evidence still stands.
+    pub dismissed: usize,
+    pub notices: Vec<String>,
+    /// Unregistered repositories that agents worked in, the latest first, with their session counts.
+    pub suggestions: Vec<(PathBuf, usize)>,
+    pub agents: Vec<AgentSource>,
+    pub watching: Watching,
+    pub settings: Settings,
+    /// The edit of the user's data that this reflects.
+    pub revision: Revision,
+    /// Every source has answered at least once.
+    pub is_settled: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Revision(pub(crate) i64);
+
+impl Snapshot {
+    pub fn repository(&self, id: RepoId) -> Option<&Repository> {
+        self.repositories.iter().find(|repo| repo.id == id).map(Arc::as_ref)
+    }
+
+    pub fn worktree(&self, id: &WorktreeId) -> Option<(&Repository, &Worktree)> {
+        let repo = self.repository(id.repo)?;
+        Some((repo, repo.worktree(id)?))
+    }
+
+    /// Unassigned sessions are under `None`.
+    pub fn sessions_by_worktree(&self) -> HashMap<Option<&WorktreeId>, Vec<&Session>> {
+        let mut places = HashMap::<_, Vec<&Session>>::new();
+        self.sessions
+            .iter()
+            .for_each(|session| places.entry(session.worktree.as_ref()).or_default().push(session));
+        places
+    }
+
+    pub fn session(&self, id: &SessionId) -> Option<&Arc<Session>> {
+        let found = self.sessions.binary_search_by(|session| session.id.cmp(id));
+        found.ok().map(|index| &self.sessions[index])
+    }
+}
+
+/// The repositories and sessions that were added, changed or removed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Diff {
+    pub repositories: Vec<RepoId>,
+    pub sessions: Vec<SessionId>,
+}
+
+impl Diff {
+    pub(crate) fn between(old: &Snapshot, new: &Snapshot) -> Self {
+        let repositories = new.repositories.iter();
+        let repositories = repositories.filter(|repo| old.repository(repo.id) != Some(repo));
+        let unregistered = old.repositories.iter().filter(|repo| new.repository(repo.id).is_none());
+        let sessions =
+            new.sessions.iter().filter(|session| old.session(&session.id) != Some(session));
+        let vanished = old.sessions.iter().filter(|session| new.session(&session.id).is_none());
+        Self {
+            repositories: repositories.chain(unregistered).map(|repo| repo.id).collect(),
+            sessions: sessions.chain(vanished).map(|session| session.id.clone()).collect(),
+        }
+    }
+}

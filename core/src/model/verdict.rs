@@ -1,0 +1,156 @@
+//! Advice about branches and worktrees. Any doubt is `Unknown` and `Keep`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{CommitId, RefName, WorktreeId, counted};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MergeState {
+    Base,
+    NoCommits,
+    Merged,
+    Unknown,
+    Conflicts,
+    Unmerged,
+}
+
+impl MergeState {
+    pub(crate) fn has_own_work(self) -> bool {
+        matches!(self, Self::Conflicts | Self::Unmerged)
+    }
+}
+
+/// How one commit stands to the repository's base.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Merge {
+    pub base: RefName,
+    pub state: MergeState,
+    pub reason: String,
+    pub size: Option<ChangeSize>,
+    /// The newest commits that the base lacks.
+    pub commits: Vec<Commit>,
+    pub(crate) tip: CommitId,
+    pub(crate) fork_point: Option<CommitId>,
+}
+
+impl Merge {
+    pub(crate) fn bare(base: &RefName, tip: &CommitId, state: MergeState, reason: &str) -> Self {
+        let (base, tip, reason) = (base.clone(), tip.clone(), reason.to_owned());
+        Self { base, state, reason, size: None, commits: Vec::new(), tip, fork_point: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct ChangeSize {
+    pub commits: usize,
+    pub files: usize,
+    pub insertions: usize,
+    pub deletions: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Commit {
+    pub id: CommitId,
+    pub subject: String,
+    pub author: String,
+    pub at: Timestamp,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Pulse {
+    pub latest: Vec<Commit>,
+    /// When each commit of the last twelve weeks was made.
+    pub commit_times: Vec<Timestamp>,
+}
+
+/// What a worktree's HEAD holds beyond the base.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Work {
+    pub merge: Arc<Merge>,
+    pub commits: BTreeSet<CommitId>,
+    /// Each changed path, with the commits that touched it where those are known.
+    pub paths: BTreeMap<String, Vec<CommitId>>,
+    pub is_pushed: bool,
+}
+
+/// What moved in a worktree since a session was marked as reviewed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Drift {
+    pub commits: usize,
+    pub files: usize,
+}
+
+impl Drift {
+    pub fn words(self) -> String {
+        match (self.commits, self.files) {
+            (0, 0) => "no new commits since your review".into(),
+            (commits, files) => format!(
+                "{}, {} since your review",
+                counted(commits, "commit"),
+                counted(files, "file")
+            ),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Verdicts {
+    /// The tips that `branches` was judged against.
+    pub bases: Vec<(RefName, CommitId)>,
+    pub branches: BTreeMap<RefName, Arc<Merge>>,
+    pub work: BTreeMap<WorktreeId, Arc<Work>>,
+    /// By HEAD at the review, then HEAD now.
+    pub drifts: BTreeMap<(CommitId, CommitId), Drift>,
+    pub pulse: Option<Arc<Pulse>>,
+    pub is_complete: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RemovalVerdict {
+    Safe,
+    CheckIgnored,
+    Keep,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Blocker {
+    MainWorktree,
+    Uncommitted,
+    Unmerged,
+    Operation,
+    Locked,
+    LiveSession,
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Removal {
+    pub verdict: RemovalVerdict,
+    pub blockers: Vec<Blocker>,
+    /// Ignored files and folders that would go with the worktree.
+    pub ignored: Vec<String>,
+    /// What lies behind [`Blocker::Unknown`].
+    pub doubt: Option<&'static str>,
+}
+
+/// Two worktrees of one repository that change the same paths.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Overlap {
+    pub worktrees: [WorktreeId; 2],
+    pub paths: Vec<String>,
+}
+
+impl Overlap {
+    /// The other side, if `id` is one of the two.
+    pub fn other(&self, id: &WorktreeId) -> Option<&WorktreeId> {
+        let side = self.worktrees.iter().position(|side| side == id)?;
+        Some(&self.worktrees[1 - side])
+    }
+}

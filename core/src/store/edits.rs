@@ -1,0 +1,75 @@
+//! Applies one [`Edit`] inside a transaction.
+
+use jiff::Timestamp;
+use rusqlite::{Connection, Params, params};
+
+use super::{Fault, SETTINGS, VIEW, annotations, registrations, set_value};
+use crate::Error;
+use crate::model::*;
+
+pub(super) fn apply(connection: &Connection, edit: &Edit, now: Timestamp) -> Result<(), Fault> {
+    match edit {
+        Edit::Register(location) => registrations::register(connection, location, now),
+        Edit::Unregister(id) => run(
+            connection,
+            "UPDATE repositories SET position = NULL, pull_requests = 0 WHERE id = ?",
+            [id.0],
+        ),
+        Edit::Relocate(id, location) => registrations::relocate(connection, *id, location),
+        Edit::Reorder(ids) => ids.iter().zip(1_i64..).try_for_each(|(id, position)| {
+            run(
+                connection,
+                "UPDATE repositories SET position = ? WHERE id = ? AND position NOT NULL",
+                [position, id.0],
+            )
+        }),
+        Edit::ChooseBase(id, base) => run(
+            connection,
+            "UPDATE repositories SET chosen_base = ? WHERE id = ?",
+            params![base.as_ref().map(RefName::full), id.0],
+        ),
+        Edit::PullRequests(id, is_on) => run(
+            connection,
+            "UPDATE repositories SET pull_requests = ? WHERE id = ?",
+            params![is_on, id.0],
+        ),
+        Edit::AliasBranch(id, branch, alias) => {
+            registrations::alias_branch(connection, *id, branch, alias)
+        }
+        Edit::Annotate(target, change) => annotate(connection, target, change, now),
+        Edit::DeleteAnnotation(id) => annotations::delete(connection, id),
+        Edit::Dismiss(item) => run(
+            connection,
+            "INSERT OR REPLACE INTO dismissals VALUES (?, ?)",
+            params![item.dismissal_key(), item.evidence],
+        ),
+        Edit::RestoreDismissed => run(connection, "DELETE FROM dismissals", []),
+        Edit::DismissNotices => run(connection, "DELETE FROM notices", []),
+        Edit::Settings(settings) => {
+            let json = serde_json::to_string(settings)
+                .map_err(|error| Error::Refused(error.to_string()))?;
+            set_value(connection, SETTINGS, &json)
+        }
+        Edit::SaveView(view) => set_value(connection, VIEW, view),
+    }
+}
+
+fn annotate(
+    connection: &Connection,
+    target: &Target,
+    change: &Change,
+    now: Timestamp,
+) -> Result<(), Fault> {
+    let mut annotation = annotations::load_one(connection, &target.id)?;
+    annotation.last_known = target.last_known.clone();
+    annotation.apply(change, now)?;
+    if let Change::Review(_) = change {
+        annotation.review_head = target.head.clone();
+    }
+    annotations::save(connection, &target.id, &annotation)
+}
+
+fn run(connection: &Connection, statement: &str, values: impl Params) -> Result<(), Fault> {
+    connection.execute(statement, values)?;
+    Ok(())
+}

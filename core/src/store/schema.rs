@@ -1,0 +1,35 @@
+//! The database's formats. A released migration is never edited: add another.
+
+use rusqlite::{Connection, TransactionBehavior};
+
+use super::Fault;
+use crate::Error;
+
+/// Entry `n` turns format `n` into format `n + 1`.
+pub(super) const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+
+pub(super) fn version(connection: &Connection) -> Result<usize, Fault> {
+    let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    Ok(version as usize)
+}
+
+pub(super) fn refuse_newer(connection: &Connection) -> Result<(), Fault> {
+    match version(connection)? {
+        found if found > MIGRATIONS.len() => Err(Fault::Refused(Error::Refused(format!(
+            "{} was written by a newer repobs (format {found}; this release reads up to {}). \
+             It was left untouched. Update repobs to open it.",
+            connection.path().unwrap_or("The database"),
+            MIGRATIONS.len()
+        )))),
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn migrate(connection: &mut Connection, migrations: &[&str]) -> Result<(), Fault> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    for (from, migration) in migrations.iter().enumerate().skip(version(&transaction)?) {
+        transaction.execute_batch(migration)?;
+        transaction.pragma_update(None, "user_version", from as i64 + 1)?;
+    }
+    Ok(transaction.commit()?)
+}
