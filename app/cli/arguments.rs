@@ -1,0 +1,189 @@
+//! The subcommands and their flags. A released name is never changed.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::builder::{
+    BoolishValueParser, OsStringValueParser, PossibleValuesParser, TypedValueParser,
+};
+use clap::{Args, Parser, Subcommand};
+use repobs_core::{Pace, Review};
+
+use crate::platform::folders::{absolute, typed_path};
+use crate::window::Renderer;
+
+/// Observe your Git worktrees and coding agents, locally. With no command, opens the window.
+#[derive(Parser)]
+#[command(name = "repobs", version, args_conflicts_with_subcommands = true, after_help = ENVIRONMENT)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// Draw the window with this renderer only [default: glow, then wgpu if that fails]
+    #[arg(long)]
+    pub renderer: Option<Renderer>,
+}
+
+const ENVIRONMENT: &str = "Environment:
+  REPOBS_DATA_DIR    Where repobs keeps your notes, their backups and its cache
+  CLAUDE_CONFIG_DIR  Claude Code's folder [default: .claude in your home folder]
+  CODEX_HOME         Codex's folder [default: .codex in your home folder]";
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Scan once and print repositories, sessions and what needs attention
+    Status {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        /// Leave out merge, removal and overlap verdicts, and pull requests
+        #[arg(long)]
+        quick: bool,
+    },
+    /// Print the state as a line of JSON, then a line for each change
+    Watch {
+        /// Use no file watcher
+        #[arg(long)]
+        poll: bool,
+    },
+    #[command(flatten)]
+    Edit(EditCommand),
+    /// Write the present state as a self-contained .html or .md page
+    Report {
+        #[arg(value_parser = path())]
+        file: PathBuf,
+        /// Include your private notes
+        #[arg(long)]
+        notes: bool,
+    },
+    /// Print the folders in use, the health of each source and skipped records
+    Doctor,
+}
+
+#[derive(Subcommand)]
+pub enum EditCommand {
+    /// Observe the repository that holds each path
+    Add {
+        #[arg(required = true, value_name = "PATH", value_parser = path())]
+        paths: Vec<PathBuf>,
+    },
+    /// Stop observing a repository; no file is touched and every note is kept
+    Remove {
+        #[arg(value_parser = path())]
+        path: PathBuf,
+    },
+    /// Say where a moved repository is now
+    Locate {
+        #[arg(value_parser = path())]
+        old_path: PathBuf,
+        #[arg(value_parser = path())]
+        new_path: PathBuf,
+    },
+    /// Choose a repository's base branch, or turn its pull requests on or off
+    #[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
+    Configure {
+        #[arg(value_parser = path())]
+        path: PathBuf,
+        /// The branch that others are judged against; empty for the automatic choice
+        #[arg(long, value_name = "BRANCH", group = "change")]
+        base: Option<String>,
+        /// Ask GitHub for open pull requests, through your signed-in gh
+        #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), group = "change")]
+        pull_requests: Option<bool>,
+    },
+    /// Write your own review state, tags, note or checklist for a session
+    Annotate(Annotate),
+    /// Dismiss a subject's attention items until their evidence changes
+    Dismiss {
+        /// A subject from `status --json`, or `notices`
+        subject: String,
+    },
+    /// Print the settings, after any changes given
+    Settings(SettingChanges),
+    /// Write all annotations as versioned JSON
+    Export {
+        #[arg(value_parser = path())]
+        file: PathBuf,
+    },
+    /// Merge annotations from an export; nothing of yours is replaced
+    Import {
+        #[arg(value_parser = path())]
+        file: PathBuf,
+    },
+}
+
+#[derive(Args)]
+pub struct Annotate {
+    /// claude:<id> or codex:<id>, as `status` prints it
+    pub session_id: String,
+    #[command(flatten)]
+    pub changes: AnnotationChanges,
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = true)]
+pub struct AnnotationChanges {
+    /// Set the review state
+    #[arg(long, value_name = "STATE", value_parser = review())]
+    pub review: Option<Review>,
+    /// Add a tag
+    #[arg(long, allow_hyphen_values = true)]
+    pub tag: Vec<String>,
+    /// Remove a tag
+    #[arg(long, value_name = "TAG", allow_hyphen_values = true)]
+    pub untag: Vec<String>,
+    /// Replace the note
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub note: Option<String>,
+    /// Set the name shown in place of the title; empty to remove it
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub alias: Option<String>,
+    /// Add a checklist item
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub item: Vec<String>,
+    /// Tick the checklist item with this text
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub check: Vec<String>,
+    /// Untick the checklist item with this text
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub uncheck: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct SettingChanges {
+    /// Read Claude Code's sessions
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new())]
+    pub claude: Option<bool>,
+    /// Read Codex's sessions
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new())]
+    pub codex: Option<bool>,
+    /// Also read this Claude Code folder
+    #[arg(long, value_name = "PATH", value_parser = path())]
+    pub add_claude_root: Vec<PathBuf>,
+    /// Also read this Codex folder
+    #[arg(long, value_name = "PATH", value_parser = path())]
+    pub add_codex_root: Vec<PathBuf>,
+    /// Stop reading an added folder
+    #[arg(long, value_name = "PATH", value_parser = path())]
+    pub remove_root: Vec<PathBuf>,
+    /// Hold no file watch
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new())]
+    pub poll_only: Option<bool>,
+    /// How often to poll
+    #[arg(long, value_parser = PossibleValuesParser::new(["relaxed", "normal", "eager"]).try_map(|pace| pace.parse::<Pace>()))]
+    pub pace: Option<Pace>,
+}
+
+/// Absolute, since repobs leaves the folder it was started in.
+fn path() -> impl TypedValueParser<Value = PathBuf> {
+    OsStringValueParser::new().try_map(|given: OsString| {
+        let given = PathBuf::from(given);
+        absolute(
+            &given.to_str().filter(|_| !given.exists()).map_or_else(|| given.clone(), typed_path),
+        )
+    })
+}
+
+fn review() -> impl TypedValueParser<Value = Review> {
+    PossibleValuesParser::new(["unreviewed", "needs_review", "reviewed", "complete", "flagged"])
+        .try_map(|state| state.parse::<Review>())
+}

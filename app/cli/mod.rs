@@ -1,0 +1,119 @@
+//! Subcommands. They run the same monitor and store as the window.
+
+mod arguments;
+mod edits;
+mod json;
+mod text;
+mod watch;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::Parser;
+use repobs_core::*;
+
+use crate::platform::{console, folders, logfile};
+use crate::{diagnostics, report};
+use arguments::{Arguments, Command};
+
+/// Why a subcommand stopped.
+enum Stop {
+    Failed(Error),
+    Output(std::io::Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl From<std::io::Error> for Stop {
+    fn from(error: std::io::Error) -> Self {
+        Self::Output(error)
+    }
+}
+
+/// Runs the command line, which without a subcommand opens the window.
+pub fn main() -> ExitCode {
+    if std::env::args_os().len() > 1 {
+        console::attach();
+    }
+    let Arguments { command, renderer } = Arguments::parse();
+    let config = folders::config();
+    folders::leave_launch_folder();
+    config.iter().for_each(|config| logfile::install(config.data_dir()));
+    let Some(command) = command else {
+        return crate::window::open(config.map(crate::Launch::new), renderer);
+    };
+
+    let mut out = std::io::BufWriter::new(std::io::stdout().lock());
+    let outcome = config.map_err(Stop::from).and_then(|config| run(command, config, &mut out));
+    match outcome.and_then(|()| Ok(out.flush()?)) {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Stop::Output(error)) if error.kind() == ErrorKind::BrokenPipe => {
+            return ExitCode::SUCCESS;
+        }
+        Err(Stop::Output(error)) => complain(&format!("cannot write the output: {error}")),
+        Err(Stop::Failed(error)) => complain(&error.to_string()),
+    }
+    ExitCode::FAILURE
+}
+
+fn complain(text: &str) {
+    _ = writeln!(std::io::stderr(), "repobs: {}", one_line(text));
+}
+
+fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Stop> {
+    match command {
+        Command::Status { json, quick } => {
+            let (snapshot, _) =
+                scan(&config, if quick { Depth::Statuses } else { Depth::Everything })?;
+            match json {
+                true => json::print(out, &json::Document::whole(&snapshot))?,
+                false => text::print(out, &snapshot, !quick)?,
+            }
+        }
+        Command::Watch { poll } => {
+            watch::run(if poll { config.polling_only() } else { config }, out)?
+        }
+        Command::Report { file, notes } => {
+            let format = report::Format::of(&file)?;
+            report::save(&file, format, &scan(&config, Depth::Everything)?.0, notes)?;
+            writeln!(out, "Wrote {}", crate::words::path(&file))?;
+        }
+        Command::Doctor => {
+            let (snapshot, health) = examine(&config)?;
+            write!(
+                out,
+                "{}",
+                diagnostics::plain_text(&diagnostics::topics(&config, &snapshot, &health))
+            )?;
+        }
+        Command::Edit(command) => {
+            let mut store = Store::open(config.data_dir())?;
+            store.notices()?.iter().for_each(|notice| complain(notice));
+            let summary = edits::run(command, &config, &mut store)?;
+            // The edit is saved, so a failed backup is a warning and not a failed command.
+            store
+                .back_up()
+                .unwrap_or_else(|error| complain(&format!("saved, but not backed up: {error}")));
+            summary.iter().try_for_each(|line| writeln!(out, "{}", one_line(line)))?;
+        }
+    }
+    Ok(())
+}
+
+/// Runs the real monitor, so that the watcher is tried too.
+fn examine(config: &Config) -> Result<(std::sync::Arc<Snapshot>, Health), Error> {
+    const WATCHER_PATIENCE: Duration = Duration::from_secs(2);
+    let monitor = Monitor::start(config.clone(), || {})?;
+    let settled = monitor.updates().iter().find(|update| update.snapshot.is_settled);
+    let mut snapshot = settled.ok_or_else(watch::stopped)?.snapshot;
+    while snapshot.watching == Watching::Off && !snapshot.settings.poll_only {
+        let Ok(update) = monitor.updates().recv_timeout(WATCHER_PATIENCE) else { break };
+        snapshot = update.snapshot;
+    }
+    Ok((snapshot, monitor.health()))
+}

@@ -1,0 +1,6 @@
+//! What differs between operating systems, and what reaches outside the window.
+
+pub mod console;
+pub mod folders;
+pub mod logfile;
+pub mod shell;

@@ -1,0 +1,99 @@
+//! Commands for the user to copy. repobs never runs them.
+
+use std::path::Path;
+
+use repobs_core::{Provider, Session};
+use serde::{Deserialize, Serialize};
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::VariantArray,
+)]
+pub enum Shell {
+    PowerShell,
+    #[strum(to_string = "Command Prompt")]
+    Cmd,
+    #[strum(to_string = "bash, zsh or fish")]
+    Posix,
+}
+
+impl Default for Shell {
+    fn default() -> Self {
+        if cfg!(windows) { Self::PowerShell } else { Self::Posix }
+    }
+}
+
+impl Shell {
+    pub fn resume(self, session: &Session) -> Option<String> {
+        let resume = match session.id.provider() {
+            Provider::Claude => format!("claude --resume {}", session.id.key()),
+            Provider::Codex => format!("codex resume {}", session.id.key()),
+        };
+        let Some(folder) = session.details.cwd.as_deref().filter(|cwd| cwd.is_absolute()) else {
+            return Some(resume);
+        };
+        let folder = self.quote(dunce::simplified(folder))?;
+        Some(match self {
+            Self::PowerShell => {
+                format!("Set-Location -LiteralPath {folder}; if ($?) {{ {resume} }}")
+            }
+            Self::Cmd => format!("pushd {folder} && {resume}"),
+            Self::Posix => format!("cd {folder} && {resume}"),
+        })
+    }
+
+    pub fn remove_worktree(self, repository: &Path, worktree: &Path) -> Option<String> {
+        Some(format!(
+            "git -C {} worktree remove {}",
+            self.quote(repository)?,
+            self.quote(worktree)?
+        ))
+    }
+
+    /// None for a path that no quoting makes safe to paste.
+    fn quote(self, path: &Path) -> Option<String> {
+        let text = path.to_str().filter(|text| !text.contains(char::is_control))?;
+        match self {
+            Self::Posix => shlex::try_quote(text).ok().map(Into::into),
+            Self::PowerShell => {
+                // PowerShell takes typographic quotes for plain ones.
+                let doubled = text
+                    .chars()
+                    .flat_map(|c| std::iter::repeat_n(c, 1 + usize::from("'‘’‚‛".contains(c))));
+                Some(format!("'{}'", doubled.collect::<String>()))
+            }
+            Self::Cmd if text.contains('"') => None,
+            // Quotes do not stop `%NAME%`, and a backslash before one would escape it for git.
+            Self::Cmd => {
+                let quoted = |part: &str| {
+                    format!("\"{part}{}\"", if part.ends_with('\\') { "\\" } else { "" })
+                };
+                Some(text.split('%').map(quoted).collect::<Vec<_>>().join("^%"))
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn awkward_folders_stay_one_argument() {
+        let quote = |shell: Shell, text| shell.quote(Path::new(text));
+        assert_eq!(quote(Shell::PowerShell, r"C:\it's $x ‘y’").unwrap(), r"'C:\it''s $x ‘‘y’’'");
+        assert_eq!(quote(Shell::Cmd, r"C:\a & %PATH%").unwrap(), r#""C:\a & "^%"PATH"^%"""#);
+        assert_eq!(quote(Shell::Posix, "/a\nrm -rf x"), None);
+        let mut rng = fastrand::Rng::with_seed(4);
+        for _ in 0..500 {
+            let text: String = std::iter::once('/')
+                .chain(
+                    (0..8).filter_map(|_| rng.choice("a '\"$`\\;&*é".chars().collect::<Vec<_>>())),
+                )
+                .collect();
+            assert_eq!(
+                shlex::split(&Shell::Posix.quote(Path::new(&text)).unwrap()),
+                Some(vec![text])
+            );
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! What a report says.
+
+use std::cmp::Reverse;
+
+use jiff::Timestamp;
+use repobs_core::*;
+
+use super::{Block, Page, Section};
+use crate::diagnostics::failures;
+use crate::words::{self, joined};
+
+/// Older sessions are listed only if they are open or annotated.
+const RECENT_DAYS: i64 = 7;
+
+pub(super) fn page(snapshot: &Snapshot, with_notes: bool, now: Timestamp) -> Page {
+    let privacy =
+        if with_notes { "Private notes are included." } else { "Private notes are left out." };
+    let mut sections = vec![attention(snapshot, now)];
+    sections.extend(snapshot.repositories.iter().map(|repo| repository(repo)));
+    sections.push(sessions(snapshot, now));
+    sections.extend(checklists(snapshot, with_notes));
+    let summary = format!(
+        "{} · {}. {privacy}",
+        words::local_time(now, "%Y-%m-%d %H:%M %Z"),
+        words::totals(snapshot)
+    );
+    Page { summary, sections }
+}
+
+fn table(
+    headers: &'static [&'static str],
+    rows: impl Iterator<Item = Vec<String>>,
+    when_empty: &str,
+) -> Block {
+    let rows: Vec<_> = rows.collect();
+    if rows.is_empty() { Block::Sentence(when_empty.into()) } else { Block::Table(headers, rows) }
+}
+
+fn attention(snapshot: &Snapshot, now: Timestamp) -> Section {
+    let rows = snapshot.attention.iter().map(|item| {
+        let (name, repo) = words::subject(snapshot, &item.subject);
+        vec![item.reason.clone(), name, repo, words::ago(item.since, now)]
+    });
+    let blocks =
+        vec![table(&["Reason", "Item", "Repository", "Since"], rows, "Nothing needs attention.")];
+    let unfinished = (!snapshot.is_settled)
+        .then(|| "repobs was still reading, so this report is incomplete.".to_owned());
+    Section {
+        title: "Needs attention".into(),
+        notices: snapshot.notices.iter().cloned().chain(unfinished).collect(),
+        blocks,
+    }
+}
+
+fn repository(repo: &Repository) -> Section {
+    let rows = repo.worktrees.iter().map(|worktree| {
+        let branch =
+            worktree.checkout.home_branch().and_then(|name| repo.refs.last_known()?.branch(name));
+        let about_branch = |words: &dyn Fn(&Branch) -> Option<String>| branch.and_then(words);
+        let branch_words = [
+            Some(words::checked_out(&worktree.checkout)),
+            about_branch(&|branch| Some(words::tracking(branch))),
+            about_branch(&|branch| repo.pull_request(branch).map(words::pull_request)),
+        ];
+        let size = about_branch(&|branch| {
+            repo.merge(branch)?.size.filter(|size| size.commits > 0).map(words::size)
+        });
+        let merge = [about_branch(&|branch| Some(words::merge_of(repo, branch).into())), size];
+        let removal = worktree.removal.as_ref();
+        let removal =
+            [Some(words::removal_verdict(removal).into()), removal.map(words::removal_reason)];
+        vec![
+            worktree.checkout.name(),
+            joined(branch_words, " · "),
+            words::status(worktree),
+            joined(merge, ": "),
+            joined(removal, ": "),
+        ]
+    });
+    let mut blocks = vec![table(
+        &["Worktree", "Branch", "Status", "Merge", "Removal"],
+        rows,
+        "No worktrees could be listed.",
+    )];
+    for overlap in repo.overlaps.iter() {
+        let [one, other] = overlap
+            .worktrees
+            .each_ref()
+            .map(|id| repo.worktree(id).map(|side| side.checkout.name()).unwrap_or_default());
+        blocks.push(Block::Sentence(format!(
+            "{one} and {other} both change {}.",
+            words::some_of(&overlap.paths, 10)
+        )));
+    }
+    let notices = failures(repo).into_iter().map(|(what, error)| format!("{what}: {error}"));
+    let stale = repo
+        .refs
+        .stale_since()
+        .map(|at| format!("These values are as of {}.", words::date_time(at)));
+    Section { title: repo.name.clone(), notices: notices.chain(stale).collect(), blocks }
+}
+
+fn sessions(snapshot: &Snapshot, now: Timestamp) -> Section {
+    let is_recent = |at| now.duration_since(at).as_hours() < RECENT_DAYS * 24;
+    let (mut listed, older): (Vec<_>, Vec<_>) = snapshot.sessions.iter().partition(|session| {
+        session.is_current()
+            || session.annotation.updated_at.is_some()
+            || session.details.last_activity_at.is_some_and(is_recent)
+    });
+    listed.sort_by_key(|session| (session.state.kind, Reverse(session.details.last_activity_at)));
+    let rows = listed.into_iter().map(|session| {
+        let tags = session.annotation.tags.iter().map(|tag| Some(tag.clone()));
+        vec![
+            session.name().to_owned(),
+            session.id.provider().name().into(),
+            words::place(snapshot, session),
+            words::qualified_state(session.state),
+            session.details.last_activity_at.map(|at| words::ago(at, now)).unwrap_or_default(),
+            session.details.tokens.map(|tokens| words::amount(tokens.total())).unwrap_or_default(),
+            joined(
+                [Some(words::review(session.annotation.review).into()), Some(joined(tags, ", "))],
+                " · ",
+            ),
+        ]
+    });
+    let headers = &["Session", "Agent", "Worktree", "State", "Active", "Tokens", "Review"];
+    let mut blocks = vec![table(headers, rows, "No open, recent or annotated sessions.")];
+    if !older.is_empty() {
+        blocks.push(Block::Sentence(format!(
+            "Not listed: {} older than {RECENT_DAYS} days.",
+            counted(older.len(), "session")
+        )));
+    }
+    let errors = snapshot.agents.iter().flat_map(|agent| &agent.errors);
+    Section {
+        title: "Sessions".into(),
+        notices: errors.map(|error| format!("Cannot read {error}")).collect(),
+        blocks,
+    }
+}
+
+fn checklists(snapshot: &Snapshot, with_notes: bool) -> Option<Section> {
+    let mut blocks = Vec::new();
+    for session in &snapshot.sessions {
+        let annotation = &session.annotation;
+        let items: Vec<_> =
+            annotation.checklist.iter().map(|item| (item.is_done(), item.text.clone())).collect();
+        let notes = std::iter::once(&annotation.note)
+            .chain(&annotation.kept_notes)
+            .filter(|note| with_notes && !note.is_empty());
+        let own: Vec<_> = notes
+            .cloned()
+            .map(Block::Note)
+            .chain((!items.is_empty()).then_some(Block::Checklist(items)))
+            .collect();
+        blocks.extend((!own.is_empty()).then(|| Block::Heading(session.name().to_owned())));
+        blocks.extend(own);
+    }
+    let title = if with_notes { "Checklists and notes" } else { "Checklists" };
+    (!blocks.is_empty()).then(|| Section { title: title.into(), notices: Vec::new(), blocks })
+}

@@ -1,0 +1,64 @@
+//! The same page as Markdown with GitHub's tables.
+
+use repobs_core::one_line;
+
+use super::{Block, Page};
+
+pub(super) fn render(page: &Page) -> String {
+    let mut paragraphs = vec!["# repobs report".to_owned(), escaped(&page.summary)];
+    for section in &page.sections {
+        paragraphs.push(format!("## {}", escaped(&section.title)));
+        paragraphs.extend(
+            section.notices.iter().map(|notice| format!("> **Notice:** {}", escaped(notice))),
+        );
+        paragraphs.extend(section.blocks.iter().map(block));
+    }
+    paragraphs.join("\n\n") + "\n"
+}
+
+fn block(block: &Block) -> String {
+    let row = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
+    let lines: Vec<String> = match block {
+        Block::Sentence(text) => vec![escaped(text)],
+        Block::Heading(text) => vec![format!("### {}", escaped(text))],
+        Block::Note(text) => text.lines().map(|line| format!("> {}  ", escaped(line))).collect(),
+        Block::Checklist(items) => items
+            .iter()
+            .map(|(is_done, text)| {
+                format!("- [{}] {}", if *is_done { 'x' } else { ' ' }, escaped(text))
+            })
+            .collect(),
+        Block::Table(headers, rows) => {
+            let head = [
+                headers.iter().map(ToString::to_string).collect(),
+                vec!["---".to_owned(); headers.len()],
+            ];
+            head.into_iter()
+                .chain(rows.iter().map(|cells| cells.iter().map(|cell| escaped(cell)).collect()))
+                .map(row)
+                .collect()
+        }
+    };
+    lines.join("\n")
+}
+
+/// Text that no renderer takes for markup, a link or a table's edge.
+fn escaped(text: &str) -> String {
+    let text = one_line(text.trim());
+    let leading_digits = text.bytes().take_while(u8::is_ascii_digit).count();
+    let mut escaped = String::new();
+    for (at, c) in text.char_indices() {
+        let starts_block =
+            (at == 0 && "-+=".contains(c)) || (at > 0 && at == leading_digits && ".)".contains(c));
+        match c {
+            '<' => escaped += "&lt;",
+            '>' => escaped += "&gt;",
+            '&' => escaped += "&amp;",
+            _ if starts_block || "\\`*_[]|#~$@".contains(c) || text[at..].starts_with("://") => {
+                escaped.extend(['\\', c])
+            }
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}

@@ -1,0 +1,63 @@
+//! The present state as one self-contained page, for a stand-up or a hand-over.
+
+mod content;
+mod html;
+mod markdown;
+
+use std::path::Path;
+
+use repobs_core::{Error, Snapshot};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Html,
+    Markdown,
+}
+
+impl Format {
+    pub fn of(file: &Path) -> Result<Self, Error> {
+        match file.extension().map(|ending| ending.to_string_lossy().to_lowercase()).as_deref() {
+            Some("html" | "htm") => Ok(Self::Html),
+            Some("md" | "markdown") => Ok(Self::Markdown),
+            _ => Err(Error::Refused(format!(
+                "{}: a report's name must end in .html or .md",
+                file.display()
+            ))),
+        }
+    }
+}
+
+pub fn save(
+    file: &Path,
+    format: Format,
+    snapshot: &Snapshot,
+    with_notes: bool,
+) -> Result<(), Error> {
+    let page = content::page(snapshot, with_notes, jiff::Timestamp::now());
+    let text = match format {
+        Format::Html => html::render(&page),
+        Format::Markdown => markdown::render(&page),
+    };
+    std::fs::write(file, text)
+        .map_err(|error| Error::Storage { path: file.to_owned(), cause: error.to_string() })
+}
+
+/// Every string here is plain text; each format escapes it.
+struct Page {
+    summary: String,
+    sections: Vec<Section>,
+}
+
+struct Section {
+    title: String,
+    notices: Vec<String>,
+    blocks: Vec<Block>,
+}
+
+enum Block {
+    Sentence(String),
+    Heading(String),
+    Table(&'static [&'static str], Vec<Vec<String>>),
+    Checklist(Vec<(bool, String)>),
+    Note(String),
+}
