@@ -4,8 +4,11 @@ mod cli;
 mod diagnostics;
 mod platform;
 mod report;
+mod ui;
+mod view;
+mod window;
 mod words;
 
 pub use cli::main;
-mod window;
+pub use ui::Workbench;
 pub use window::Launch;

@@ -1,14 +1,130 @@
-#[derive(Clone, Copy, clap::ValueEnum)]
+//! Opens the native window, and says why if it cannot.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process::ExitCode;
+use std::sync::{Arc, OnceLock};
+
+use eframe::egui::{Context, ViewportBuilder};
+use repobs_core::{Config, Error};
+
+use crate::Workbench;
+use crate::platform::{desktop, logfile};
+use crate::view::{Measures, Model};
+
+const LEAST_SIZE: [f32; 2] = [760.0, 480.0];
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum Renderer {
+    /// OpenGL, which uses the least memory
     Glow,
+    /// DirectX 12 or Vulkan, which also works over remote desktop
     Wgpu,
 }
-pub struct Launch;
+
+/// A running monitor that has no window yet. The first scan goes on while one opens.
+pub struct Launch {
+    pub(crate) model: Model,
+    pub(crate) context: Arc<OnceLock<Context>>,
+    pub(crate) is_demo: bool,
+}
+
 impl Launch {
-    pub fn new(_: repobs_core::Config) -> Self {
-        Self
+    pub fn new(config: Config) -> Result<Self, Error> {
+        let context = Arc::new(OnceLock::<Context>::new());
+        let sleeper = context.clone();
+        let wake = move || sleeper.get().into_iter().for_each(Context::request_repaint);
+        Ok(Self { model: Model::start(config, Arc::new(wake))?, context, is_demo: false })
+    }
+
+    /// Marks the window as showing made-up data.
+    pub fn as_demo(self) -> Self {
+        Self { is_demo: true, ..self }
+    }
+
+    /// Returns when the window is closed.
+    pub fn open(self) -> ExitCode {
+        self.open_with(None)
+    }
+
+    fn open_with(self, renderer: Option<Renderer>) -> ExitCode {
+        let (measures, log) =
+            (self.model.state.measures, logfile::path(self.model.config.data_dir()));
+        let (mut launch, mut causes) = (Some(self), Vec::new());
+        for renderer in renderer.map_or(vec![Renderer::Glow, Renderer::Wgpu], |only| vec![only]) {
+            let run = AssertUnwindSafe(|| {
+                eframe::run_native(
+                    "repobs",
+                    options(renderer, measures),
+                    Box::new(|creation| {
+                        Ok(Box::new(Workbench::new(
+                            &creation.egui_ctx,
+                            launch.take().ok_or("the window was already open")?,
+                        )))
+                    }),
+                )
+            });
+            match catch_unwind(run) {
+                Ok(Ok(())) => return ExitCode::SUCCESS,
+                Ok(Err(error)) => causes.push(format!("{renderer:?}: {error}")),
+                // Until the window exists no log has been drawn, so the message is safe to show.
+                Err(panic) if launch.is_some() => {
+                    let text = panic
+                        .downcast_ref::<String>()
+                        .map(String::as_str)
+                        .or(panic.downcast_ref::<&str>().copied());
+                    causes.push(format!("{renderer:?}: {}", text.unwrap_or("it panicked")));
+                }
+                Err(_) => {
+                    return fail(&format!(
+                        "repobs failed and must close. What you typed was saved first.\n\n{} says where it failed.",
+                        log.display()
+                    ));
+                }
+            }
+            if launch.is_none() {
+                break;
+            }
+        }
+        drop(launch);
+        fail(&format!(
+            "No window could be opened.\n\n{}\n\n`repobs status` works without one.",
+            causes.join("\n")
+        ))
     }
 }
-pub fn open(_: Result<Launch, repobs_core::Error>, _: Option<Renderer>) -> std::process::ExitCode {
-    1.into()
+
+pub fn open(config: Result<Config, Error>, renderer: Option<Renderer>) -> ExitCode {
+    match config.and_then(Launch::new) {
+        Ok(launch) => launch.open_with(renderer),
+        Err(error) => fail(&error.to_string()),
+    }
+}
+
+fn fail(text: &str) -> ExitCode {
+    desktop::show_fatal(text);
+    ExitCode::FAILURE
+}
+
+fn options(renderer: Renderer, measures: Measures) -> eframe::NativeOptions {
+    let icon = eframe::icon_data::from_png_bytes(include_bytes!("../assets/repobs.png"))
+        .unwrap_or_default();
+    let viewport = ViewportBuilder::default()
+        .with_app_id("repobs")
+        .with_icon(icon)
+        .with_inner_size(measures.window)
+        .with_min_inner_size(LEAST_SIZE)
+        .with_maximized(measures.is_maximized);
+    let mut options = eframe::NativeOptions { viewport, ..Default::default() };
+    options.renderer = match renderer {
+        Renderer::Glow => eframe::Renderer::Glow,
+        Renderer::Wgpu => eframe::Renderer::Wgpu,
+    };
+    // Some Intel drivers crash in wgpu's Vulkan path on Windows, and a crash returns no error.
+    if cfg!(windows)
+        && let eframe::egui_wgpu::WgpuSetup::CreateNew(setup) = &mut options.wgpu_options.wgpu_setup
+    {
+        use eframe::wgpu::Backends;
+        setup.instance_descriptor.backends = Backends::from_env().unwrap_or(Backends::DX12);
+    }
+    options
 }

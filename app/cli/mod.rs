@@ -45,7 +45,7 @@ pub fn main() -> ExitCode {
     folders::leave_launch_folder();
     config.iter().for_each(|config| logfile::install(config.data_dir()));
     let Some(command) = command else {
-        return crate::window::open(config.map(crate::Launch::new), renderer);
+        return crate::window::open(config, renderer);
     };
 
     let mut out = std::io::BufWriter::new(std::io::stdout().lock());

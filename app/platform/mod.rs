@@ -1,6 +1,7 @@
 //! What differs between operating systems, and what reaches outside the window.
 
 pub mod console;
+pub mod desktop;
 pub mod folders;
 pub mod logfile;
 pub mod shell;

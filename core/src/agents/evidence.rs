@@ -88,7 +88,7 @@ pub(crate) enum Turn {
     Question,
     PlanOffered,
     Finished,
-    /// Ends in a reply, in a release that does not mark the end of a turn.
+    /// The release does not mark the end of a turn.
     Unmarked,
     Interrupted,
     Failed(ApiError),

@@ -27,7 +27,6 @@ pub(in crate::agents) struct Payload<'a> {
     pub model: Text<'a>,
     pub reviewer: Text<'a>,
     pub approval_policy: Text<'a>,
-    pub role: Text<'a>,
     pub tool: Text<'a>,
     pub call: Text<'a>,
     pub arguments: Text<'a>,
@@ -73,7 +72,6 @@ impl<'a> Payload<'a> {
             b"forked_from_id" => self.forked_from = json.text(),
             b"turn_id" => self.turn = json.text(),
             b"cli_version" => self.version = json.text(),
-            b"role" => self.role = json.text(),
             b"name" => self.tool = json.text(),
             b"call_id" => self.call = json.text(),
             b"arguments" | b"input" => self.arguments = json.text(),
@@ -119,7 +117,7 @@ impl<'a> Payload<'a> {
         json.object(|json, key| match key {
             b"other" => self.is_guardian = json.text().raw() == b"guardian",
             b"thread_spawn" => {
-                drop(json.field(b"parent_thread_id", |json| self.parent = json.text()))
+                _ = json.field(b"parent_thread_id", |json| self.parent = json.text())
             }
             _ => {}
         });

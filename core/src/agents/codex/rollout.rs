@@ -197,7 +197,6 @@ impl Rollout {
     }
 
     fn add_item(&mut self, item: &Payload) -> Option<Turn> {
-        let is_closed = self.has_turn_events && !self.turn.is_open();
         match item.kind.raw() {
             b"function_call" | b"custom_tool_call" if self.open_calls.len() < OPEN_CALLS => {
                 self.open_calls.push((item.call.digest(), self.meaning_of_call(item)));
@@ -209,17 +208,18 @@ impl Rollout {
                 self.cwd = self.cwd.take().or_else(|| cwd_in(&item.text.decode()?));
                 return None;
             }
-            b"message" if !self.has_turn_events => match item.role.raw() {
-                b"assistant" => return Some(Turn::Unmarked),
-                b"user" => self.open_calls.clear(),
-                _ => return None,
-            },
             b"message" | b"reasoning" => {}
             _ => return None,
         }
+        // Without turn events, a failed turn looks like one in progress.
+        if !self.has_turn_events {
+            return Some(Turn::Unmarked);
+        }
         let is_open = |meaning: &Turn| self.open_calls.iter().any(|(_, open)| open == meaning);
         let by_urgency = [Turn::Question, Turn::ApprovalRequested, Turn::Tool, Turn::EditPending];
-        (!is_closed).then(|| by_urgency.into_iter().find(is_open).unwrap_or(Turn::Generating))
+        self.turn
+            .is_open()
+            .then(|| by_urgency.into_iter().find(is_open).unwrap_or(Turn::Generating))
     }
 
     fn meaning_of_call(&self, call: &Payload) -> Turn {

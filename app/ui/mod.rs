@@ -1,0 +1,9 @@
+//! Draws the model with egui. A frame does no I/O: panes only read state and emit actions.
+
+mod keymap;
+mod panes;
+mod theme;
+mod widgets;
+mod workbench;
+
+pub use workbench::Workbench;

@@ -1,0 +1,115 @@
+//! A session's checklist. A finished one folds away once focus has left it.
+
+use eframe::egui::{Id, Key, Modifiers, Ui};
+use lucide_icons::Icon;
+use repobs_core::{Change, ChecklistItem, Session};
+
+use super::notes::field_id;
+use crate::ui::keymap;
+use crate::ui::theme::palette;
+use crate::ui::widgets::{Button, Field, checkbox};
+use crate::view::{Action, Command, Dialog, Model, Slot};
+use crate::words;
+
+pub fn show(ui: &mut Ui, model: &Model, session: &Session, actions: &mut Vec<Action>) {
+    let items = &session.annotation.checklist;
+    let in_use_id = ui.scope_id().with("checklist in use");
+    let was_in_use = ui.data(|data| data.get_temp(in_use_id)).unwrap_or(false);
+    let is_finished = !items.is_empty() && items.iter().all(ChecklistItem::is_done);
+    let mut is_in_use = was_in_use && model.dialog.is_some();
+    if is_finished && (model.shows_completed || !was_in_use) {
+        let (verb, icon) = if model.shows_completed {
+            ("Hide", Icon::ChevronDown)
+        } else {
+            ("Show", Icon::ChevronRight)
+        };
+        let text = format!("{verb} completed ({})", items.len());
+        let clicked = ui
+            .push_id("fold", |ui| Button::new(&text).leading(icon).quiet().show(ui).clicked())
+            .inner;
+        actions.extend(clicked.then_some(Action::ShowCompleted(!model.shows_completed)));
+    }
+    if !is_finished || model.shows_completed || was_in_use {
+        for (place, item) in items.iter().enumerate() {
+            // An item keeps its widgets, and so its focus, when it moves.
+            let builder = eframe::egui::UiBuilder::new()
+                .scope_id(field_id(&session.id, Slot::Item(item.id)).with("row"));
+            is_in_use |= ui
+                .scope_builder(builder, |ui| {
+                    ui.horizontal(|ui| row(ui, model, session, item, place, actions)).inner
+                })
+                .inner;
+        }
+    }
+    if is_in_use != was_in_use {
+        ui.data_mut(|data| data.insert_temp(in_use_id, is_in_use));
+        ui.request_repaint();
+    }
+    ui.add_space(if items.is_empty() { 0.0 } else { 4.0 });
+    let typed =
+        Field::new(Id::unique((&session.id, "new item")), "New checklist item", &model.new_item)
+            .hint("Add a checklist item")
+            .show(ui);
+    actions.extend(typed.changed_to.map(Action::TypeNewItem));
+    if typed.is_submitted {
+        actions.push(Action::AddTyped);
+        typed.response.request_focus();
+    }
+}
+
+/// Returns whether the focus is in it.
+fn row(
+    ui: &mut Ui,
+    model: &Model,
+    session: &Session,
+    item: &ChecklistItem,
+    place: usize,
+    actions: &mut Vec<Action>,
+) -> bool {
+    let (slot, palette) = (Slot::Item(item.id), palette(ui));
+    let annotate = |change| Action::Annotate(session.id.clone(), change);
+    ui.spacing_mut().item_spacing.x = 0.0;
+    let times = words::joined(
+        [("Added", Some(item.created_at)), ("done", item.completed_at)]
+            .map(|(what, at)| Some(format!("{what} {}", words::date_time(at?)))),
+        ", ",
+    );
+    let tick = checkbox(ui, &item.text, "", item.is_done()).on_hover_text(&times);
+    if tick.clicked() {
+        tick.request_focus();
+        actions.push(annotate(Change::CheckItem(item.id, !item.is_done())));
+    }
+    let name = format!("Checklist item {}", place + 1);
+    let field = Field::new(field_id(&session.id, slot), &name, model.drafts.text(session, slot));
+    let typed = field
+        .bare(if item.is_done() { palette.muted } else { palette.text })
+        .width(ui.available_width() - 24.0)
+        .show(ui);
+    actions.extend(typed.changed_to.map(|text| Action::Type(slot, text)));
+    let field = typed.response.on_hover_text(format!("{}\n{times}", item.text));
+
+    let moved = |label, key, to: Option<usize>| {
+        let to = to.filter(|to| *to < session.annotation.checklist.len())?;
+        Some(Command::new(label, annotate(Change::MoveItem(item.id, to))).key(key))
+    };
+    let (up, down) = (
+        moved("Move up", "Alt+Up", place.checked_sub(1)),
+        moved("Move down", "Alt+Down", Some(place + 1)),
+    );
+    let more = Button::icon(Icon::Ellipsis, &format!("Move or delete {}", item.text)).show(ui);
+    let has_focus = tick.has_focus() || field.has_focus() || more.has_focus();
+    for (key, command) in [(Key::ArrowUp, &up), (Key::ArrowDown, &down)] {
+        let is_pressed = has_focus && keymap::take(ui, Modifiers::ALT, key);
+        actions
+            .extend(command.as_ref().filter(|_| is_pressed).map(|command| command.action.clone()));
+    }
+    if more.clicked() {
+        let commands =
+            [up, down, Some(Command::new("Delete item", annotate(Change::RemoveItem(item.id))))];
+        actions.push(Action::Open(Dialog::Menu {
+            commands: commands.into_iter().flatten().collect(),
+            at: more.rect.left_bottom().into(),
+        }));
+    }
+    has_focus
+}

@@ -1,0 +1,306 @@
+//! The open dialog or menu, over everything else.
+
+use eframe::egui::{
+    Align, Align2, Area, Color32, Context, Frame, Id, Layout, Margin, Modal, Order, Role,
+    ScrollArea, Ui, vec2,
+};
+use lucide_icons::Icon;
+use repobs_core::{Edit, RefName, RepoId, one_line};
+
+use super::{centre, menu, settings};
+use crate::diagnostics;
+use crate::ui::keymap;
+use crate::ui::theme::{CONTROL, Font, palette};
+use crate::ui::widgets::text::{Line, paragraph};
+use crate::ui::widgets::{Button, Field, blocks, checkbox};
+use crate::view::*;
+
+const LISTED_CHOICES: usize = 8;
+
+pub fn show(context: &Context, model: &Model, actions: &mut Vec<Action>) {
+    let Some(dialog) = &model.dialog else { return menu::reset(context) };
+    let frame = Frame::popup(&context.global_style());
+    let should_close = match dialog {
+        Dialog::Menu { commands, at } => {
+            let area = Area::new(Id::unique("menu"))
+                .order(Order::Foreground)
+                .fixed_pos(*at)
+                .constrain(true);
+            let modal =
+                Modal::new(Id::unique("menu")).area(area).backdrop_color(Color32::TRANSPARENT);
+            let content = |ui: &mut Ui| {
+                ui.set_width(248.0);
+                menu::show(ui, commands, true, actions);
+            };
+            modal
+                .frame(frame.inner_margin(Margin::symmetric(0, 4)))
+                .show(context, content)
+                .should_close()
+        }
+        _ => {
+            let (room, is_large) = (
+                context.content_rect().size(),
+                matches!(dialog, Dialog::Settings | Dialog::Diagnostics | Dialog::Keys),
+            );
+            let (id, top) = (
+                Id::unique(std::mem::discriminant(dialog)),
+                (room.y * if is_large { 0.06 } else { 0.18 }).round(),
+            );
+            let area = Modal::default_area(id).anchor(Align2::CENTER_TOP, vec2(0.0, top));
+            let content = |ui: &mut Ui| {
+                ui.set_width((room.x - 64.0).min(if is_large { 600.0 } else { 460.0 }));
+                ui.set_max_height(room.y - 2.0 * top.min(48.0) - 32.0);
+                contents(ui, dialog, model, actions);
+            };
+            Modal::new(id)
+                .area(area)
+                .frame(frame.inner_margin(16))
+                .show(context, content)
+                .should_close()
+        }
+    };
+    actions.extend(should_close.then_some(Action::CloseDialog));
+}
+
+fn contents(ui: &mut Ui, dialog: &Dialog, model: &Model, actions: &mut Vec<Action>) {
+    match dialog {
+        Dialog::Path(form) => path_form(ui, form, model, actions),
+        Dialog::Confirm { title, text, button, .. } => {
+            introduce(ui, title, text);
+            footer(ui, button, true, actions);
+        }
+        Dialog::BranchAlias { repo, branch, text } => {
+            introduce(
+                ui,
+                "Branch alias",
+                &format!(
+                    "Shown in place of {} in repobs only. Leave it empty for none.",
+                    one_line(branch.short())
+                ),
+            );
+            let typed = first_field(ui, "Branch alias", text, "");
+            actions.extend(typed.changed_to.map(|text| {
+                Action::Open(Dialog::BranchAlias { repo: *repo, branch: branch.clone(), text })
+            }));
+            actions.extend(typed.is_submitted.then_some(Action::Submit));
+            footer(ui, "Save", false, actions);
+        }
+        Dialog::Base { repo, query } => base(ui, *repo, query, model, actions),
+        Dialog::Unsaved => {
+            let SaveState::Failed(error) = model.drafts.state() else { return };
+            introduce(ui, "Some of your notes are not saved", &one_line(&error));
+            let commands = [
+                centre::unsaved_commands(model, "Discard and close"),
+                vec![Command::new("Keep open", Action::CloseDialog)],
+            ];
+            blocks::buttons(ui, &commands.concat(), actions);
+        }
+        Dialog::Settings => {
+            sheet(ui, "Settings", actions, |ui, actions| settings::show(ui, model, actions))
+        }
+        Dialog::Diagnostics => {
+            sheet(ui, "Diagnostics", actions, |ui, actions| diagnostics_sheet(ui, model, actions))
+        }
+        Dialog::Keys => sheet(ui, "Keys", actions, |ui, _| keys(ui)),
+        Dialog::Menu { .. } => {}
+    }
+}
+
+fn introduce(ui: &mut Ui, title: &str, text: &str) {
+    paragraph(ui, title, Font::Title, palette(ui).text);
+    ui.add_space(4.0);
+    paragraph(ui, text, Font::Body, palette(ui).muted);
+    ui.add_space(12.0);
+}
+
+/// Whether no control of this dialog has the focus yet.
+fn lacks_focus(ui: &Ui) -> bool {
+    let focused = ui.memory(|memory| memory.focused()).and_then(|id| ui.read_response(id));
+    focused.is_none_or(|focused| focused.layer_id != ui.layer_id())
+}
+
+fn first_field(ui: &mut Ui, name: &str, text: &str, hint: &str) -> crate::ui::widgets::Typed {
+    let typed = Field::new(Id::unique(name), name, text).hint(hint).show(ui);
+    if lacks_focus(ui) {
+        typed.response.request_focus();
+    }
+    typed
+}
+
+fn footer(ui: &mut Ui, confirm: &str, takes_focus: bool, actions: &mut Vec<Action>) {
+    ui.add_space(if takes_focus { 4.0 } else { 16.0 });
+    ui.horizontal(|ui| {
+        let (confirm, cancel) = (Button::new(confirm).primary(), Button::new("Cancel"));
+        ui.add_space(
+            ui.available_width() - confirm.natural_width(ui) - cancel.natural_width(ui) - 8.0,
+        );
+        actions.extend(confirm.show(ui).clicked().then_some(Action::Submit));
+        let cancel = cancel.show(ui);
+        actions.extend(cancel.clicked().then_some(Action::CloseDialog));
+        if takes_focus && lacks_focus(ui) {
+            cancel.request_focus();
+        }
+    });
+}
+
+fn path_form(ui: &mut Ui, form: &PathForm, model: &Model, actions: &mut Vec<Action>) {
+    let [title, text, confirm] = form.purpose.words();
+    introduce(ui, title, text);
+    ui.horizontal(|ui| {
+        let browse = Button::new("Browse…");
+        let room = vec2(ui.available_width() - browse.natural_width(ui) - 8.0, CONTROL);
+        let typed = ui
+            .allocate_ui(room, |ui| {
+                first_field(ui, "Path", &form.text, "Type or paste the full path")
+            })
+            .inner;
+        actions.extend(typed.changed_to.map(|text| {
+            Action::Open(Dialog::Path(PathForm { text, error: None, ..form.clone() }))
+        }));
+        actions.extend(typed.is_submitted.then_some(Action::Submit));
+        actions.extend(browse.show(ui).clicked().then_some(Action::Browse));
+    });
+    let (working, palette) = (form.is_working.then_some("Working"), palette(ui));
+    if let Some((text, color)) = form
+        .error
+        .as_deref()
+        .map(|error| (error, palette.error))
+        .or(working.map(|text| (text, palette.muted)))
+    {
+        ui.add_space(6.0);
+        paragraph(ui, text, Font::Small, color);
+    }
+    if let Purpose::Report { with_notes } = form.purpose {
+        ui.add_space(8.0);
+        let toggled =
+            PathForm { purpose: Purpose::Report { with_notes: !with_notes }, ..form.clone() };
+        let name = "Include my private notes";
+        actions.extend(
+            checkbox(ui, name, name, with_notes)
+                .clicked()
+                .then_some(Action::Open(Dialog::Path(toggled))),
+        );
+    }
+    if form.purpose == Purpose::Add && !model.snapshot.suggestions.is_empty() {
+        ui.add_space(8.0);
+        blocks::ruled_section(ui, "Where your agents have worked");
+        let suggest = |(path, _): &(std::path::PathBuf, usize)| {
+            Command::new(crate::words::path(path), Action::AddRepositories(vec![path.clone()]))
+        };
+        menu::show(
+            ui,
+            &model.snapshot.suggestions.iter().take(5).map(suggest).collect::<Vec<_>>(),
+            false,
+            actions,
+        );
+    }
+    footer(ui, confirm, false, actions);
+}
+
+fn base(ui: &mut Ui, id: RepoId, query: &str, model: &Model, actions: &mut Vec<Action>) {
+    let Some(repo) = model.snapshot.repository(id) else {
+        return actions.push(Action::CloseDialog);
+    };
+    introduce(
+        ui,
+        "Choose the base",
+        "Every local branch is judged merged or not against the base and its upstream.",
+    );
+    let typed = first_field(ui, "Find a branch", query, "Find a branch");
+    actions.extend(typed.changed_to.map(|query| Action::Open(Dialog::Base { repo: id, query })));
+    let choose = |label: &str, name: Option<&RefName>| {
+        Command::new(one_line(label), Action::Edit(Edit::ChooseBase(id, name.cloned())))
+            .checked(repo.registration.chosen_base.as_ref() == name)
+    };
+    let query = query.trim();
+    let found = repo.branches().iter().filter(|branch| {
+        query.is_empty() || find_ignoring_case(branch.name.short(), query).is_some()
+    });
+    let found =
+        found.take(LISTED_CHOICES).map(|branch| choose(branch.name.short(), Some(&branch.name)));
+    let commands: Vec<_> =
+        query.is_empty().then(|| choose("Automatic", None)).into_iter().chain(found).collect();
+    actions
+        .extend(commands.first().filter(|_| typed.is_submitted).map(|first| first.action.clone()));
+    ui.add_space(8.0);
+    menu::show(ui, &commands, false, actions);
+    if commands.is_empty() {
+        paragraph(ui, "No branch has that in its name", Font::Body, palette(ui).muted);
+    }
+    ui.add_space(12.0);
+    ui.with_layout(Layout::top_down(Align::Max), |ui| {
+        blocks::button(ui, &Command::new("Cancel", Action::CloseDialog), actions)
+    });
+}
+
+/// A tall dialog that scrolls under its title.
+fn sheet(
+    ui: &mut Ui,
+    title: &str,
+    actions: &mut Vec<Action>,
+    content: impl FnOnce(&mut Ui, &mut Vec<Action>),
+) {
+    let rect = blocks::strip(ui, CONTROL, Role::Heading, title);
+    Line::new(title, Font::Title, palette(ui).text).left(ui, rect);
+    let close = Button::icon(Icon::X, "Close").show_at(
+        ui,
+        rect.with_min_x(rect.right() - CONTROL),
+        Id::unique("close sheet"),
+    );
+    actions.extend(close.clicked().then_some(Action::CloseDialog));
+    if lacks_focus(ui) {
+        close.request_focus();
+    }
+    let height = ui.available_height();
+    ScrollArea::vertical()
+        .max_height(height)
+        .min_scrolled_height(height)
+        .auto_shrink([false, true])
+        .show(ui, |ui| {
+            centre::scroll_by_pages(ui, height);
+            Frame::NONE
+                .inner_margin(Margin { right: 10, ..Margin::ZERO })
+                .show(ui, |ui| content(ui, actions));
+        });
+}
+
+fn diagnostics_sheet(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
+    let topics = diagnostics::topics(&model.config, &model.snapshot, &model.health());
+    ui.add_space(8.0);
+    blocks::buttons(
+        ui,
+        &[
+            Command::new("Rescan", Action::Rescan).key("F5"),
+            Command::new("Copy all", Action::Copy(diagnostics::plain_text(&topics))),
+        ],
+        actions,
+    );
+    for topic in topics {
+        ui.add_space(8.0);
+        blocks::ruled_section(ui, &topic.title);
+        let property = |line: &diagnostics::Line| match line.is_problem {
+            true => Property::new(
+                &line.label,
+                Cell::text(&line.text)
+                    .tone(Tone::Error)
+                    .mark(Mark::Attention(repobs_core::AttentionKind::SourceError)),
+            ),
+            false => Property::text(&line.label, &line.text),
+        };
+        blocks::properties(ui, &topic.lines.iter().map(property).collect::<Vec<_>>(), actions);
+    }
+}
+
+fn keys(ui: &mut Ui) {
+    let palette = palette(ui);
+    for (title, keys) in keymap::HELP {
+        blocks::ruled_section(ui, title);
+        for (key, effect) in keys {
+            let rect = blocks::strip(ui, 22.0, Role::Label, &format!("{key}: {effect}"));
+            Line::new(key, Font::Code, palette.muted).left(ui, rect);
+            Line::new(effect, Font::Body, palette.text)
+                .left(ui, rect.with_min_x(rect.left() + 168.0));
+        }
+        ui.add_space(6.0);
+    }
+}

@@ -1,0 +1,16 @@
+//! The parts of the window. Each reads the model and pushes actions.
+
+pub mod board;
+pub mod centre;
+mod checklist;
+pub mod dialogs;
+pub mod inspector;
+mod menu;
+mod notes;
+mod settings;
+pub mod status_bar;
+pub mod toolbar;
+pub mod tree;
+mod tree_row;
+
+pub use notes::field_id;

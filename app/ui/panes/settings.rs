@@ -1,0 +1,146 @@
+//! Every setting. A change applies at once.
+
+use eframe::egui::{Role, Ui};
+use lucide_icons::Icon;
+use repobs_core::{Edit, Pace, Provider, Settings};
+use strum::VariantArray;
+
+use crate::platform::shell::Shell;
+use crate::ui::theme::{CONTROL, Font, palette};
+use crate::ui::widgets::blocks::{self, labelled};
+use crate::ui::widgets::text::{self, paragraph};
+use crate::ui::widgets::{Button, checkbox, segmented};
+use crate::view::{Action, Cell, Command, Dialog, Model, Property, Purpose, Theme};
+use crate::words;
+
+pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
+    let mut settings = model.snapshot.settings.clone();
+    section(ui, "Appearance");
+    actions.extend(choice(ui, "Theme", Theme::VARIANTS, model.state.theme).map(Action::SetTheme));
+    zoom(ui);
+    actions
+        .extend(choice(ui, "Copy for", Shell::VARIANTS, model.state.shell).map(Action::SetShell));
+
+    section(ui, "Agents");
+    Provider::VARIANTS
+        .iter()
+        .for_each(|provider| agent(ui, *provider, model, &mut settings, actions));
+
+    section(ui, "Updates");
+    settings.pace = choice(ui, "Polling", Pace::VARIANTS, settings.pace).unwrap_or(settings.pace);
+    switch(
+        ui,
+        "Watching",
+        "Poll only",
+        &mut settings.poll_only,
+        "Holds no file watch. On Windows, a watch stops a repository's folder being renamed.",
+    );
+    switch(
+        ui,
+        "Alerts",
+        "Desktop notifications",
+        &mut settings.notifications,
+        "When an agent starts waiting while this window is not in front.",
+    );
+
+    section(ui, "Your data");
+    blocks::properties(
+        ui,
+        &[Property::copyable("Data folder", words::path(model.config.data_dir()))],
+        actions,
+    );
+    let open = |label, dialog| Command::new(label, Action::Open(dialog));
+    let commands = [
+        open("Export notes…", Dialog::path(Purpose::Export)),
+        open("Import notes…", Dialog::path(Purpose::Import)),
+        open("Show diagnostics", Dialog::Diagnostics),
+    ];
+    ui.add_space(4.0);
+    labelled(ui, "", |ui| blocks::buttons(ui, &commands, actions));
+    actions.extend(
+        (settings != model.snapshot.settings).then_some(Action::Edit(Edit::Settings(settings))),
+    );
+}
+
+fn section(ui: &mut Ui, title: &str) {
+    ui.add_space(4.0);
+    blocks::ruled_section(ui, title);
+    ui.add_space(4.0);
+}
+
+fn choice<T: Copy + PartialEq + ToString>(
+    ui: &mut Ui,
+    label: &str,
+    choices: &[T],
+    current: T,
+) -> Option<T> {
+    let mut picked = None;
+    labelled(ui, label, |ui| {
+        picked = ui
+            .horizontal(|ui| {
+                segmented(ui, choices.iter().map(|choice| (*choice, choice.to_string())), current)
+            })
+            .inner
+    });
+    ui.add_space(8.0);
+    picked
+}
+
+fn zoom(ui: &mut Ui) {
+    let current = (ui.zoom_factor() * 100.0).round() as u16;
+    let mut picked = None;
+    let steps =
+        [80_u16, 90, 100, 110, 125, 150, 200].map(|percent| (percent, format!("{percent}%")));
+    labelled(ui, "Zoom", |ui| picked = ui.horizontal(|ui| segmented(ui, steps, current)).inner);
+    picked.into_iter().for_each(|percent| ui.set_zoom_factor(f32::from(percent) / 100.0));
+    ui.add_space(8.0);
+}
+
+fn switch(ui: &mut Ui, label: &str, name: &str, value: &mut bool, why: &str) {
+    labelled(ui, label, |ui| {
+        *value ^= checkbox(ui, name, name, *value).clicked();
+        paragraph(ui, why, Font::Small, palette(ui).muted);
+    });
+    ui.add_space(6.0);
+}
+
+fn agent(
+    ui: &mut Ui,
+    provider: Provider,
+    model: &Model,
+    settings: &mut Settings,
+    actions: &mut Vec<Action>,
+) {
+    let (own, name) = (settings.agent_mut(provider), provider.name());
+    let source = model.snapshot.agents.iter().find(|source| source.provider == provider);
+    labelled(ui, name, |ui| {
+        let reads = format!("Read {name} sessions");
+        own.enabled ^= checkbox(ui, &reads, &reads, own.enabled).clicked();
+        for root in source.into_iter().flat_map(|source| &source.roots) {
+            let path = words::path(root);
+            let rect = blocks::strip(ui, CONTROL, Role::Label, &path);
+            text::cell(ui, rect.with_max_x(rect.right() - CONTROL), &Cell::code(&path), false);
+            let (remove, place) =
+                (format!("Stop reading {path}"), rect.with_min_x(rect.right() - CONTROL));
+            if own.extra_roots.contains(root)
+                && Button::icon(Icon::X, &remove)
+                    .show_at(ui, place, ui.auto_id_with("remove"))
+                    .clicked()
+            {
+                own.extra_roots.retain(|kept| kept != root);
+            }
+        }
+        if own.enabled {
+            ui.add_space(2.0);
+            blocks::button(
+                ui,
+                &Command::new(
+                    format!("Add a {name} folder…"),
+                    Action::Open(Dialog::path(Purpose::AgentRoot(provider))),
+                ),
+                actions,
+            );
+        }
+    });
+    ui.add_space(8.0);
+}

@@ -1,0 +1,180 @@
+//! The virtualised tree: one tab stop, where selection follows the keys.
+
+use eframe::egui::{Event, Key, Modifiers, Rect, Role, ScrollArea, Ui, UiBuilder, vec2};
+
+use super::tree_row;
+use crate::ui::keymap;
+use crate::ui::theme::{CONTROL as ROW, Font, palette};
+use crate::ui::widgets::{blocks, focus, text};
+use crate::view::{Action, Dialog, Model, Node, Place};
+
+const TYPE_AHEAD_SECONDS: f64 = 1.0;
+
+#[derive(Default)]
+pub struct TreePane {
+    offset: f32,
+    /// The top row in view and its index, which a rebuild must not move on screen.
+    anchor: Option<(Node, usize)>,
+    pub scrolls_to_selection: bool,
+    typed: (String, f64),
+}
+
+impl TreePane {
+    pub fn show(&mut self, ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
+        blocks::pane_header(ui, "Repositories");
+        let (tree, view, id) =
+            (&model.tree, ui.available_rect_before_wrap(), focus::id_of(Place::Tree));
+        let selected = tree.row_of(&model.state.selection);
+        focus::stop(ui, view, id, Role::Tree, "Repositories and sessions");
+        let has_focus = focus::has(ui, id);
+        if has_focus {
+            self.keys(ui, model, selected, view, actions);
+        }
+
+        let mut area = ScrollArea::vertical().id_salt("tree").auto_shrink(false);
+        if let Some(offset) = self.wanted_offset(model, selected, view.height()) {
+            area = area.vertical_scroll_offset(offset);
+        }
+        let shown = ui.scope_builder(UiBuilder::new().accessibility_parent(id), |ui| {
+            area.show_rows(ui, ROW, tree.rows.len(), |ui, visible| {
+                for index in visible {
+                    let response = tree_row::show(
+                        ui,
+                        model,
+                        tree.rows[index],
+                        selected == Some(index),
+                        actions,
+                    );
+                    if selected == Some(index) {
+                        focus::announce_row(ui, id, response.id);
+                        has_focus.then(|| focus::ring(ui, response.rect));
+                    }
+                }
+            })
+        });
+        self.offset = shown.inner.state.clamped_offset().y;
+        let top = (self.offset / ROW) as usize;
+        self.anchor = tree.rows.get(top).map(|row| (tree.entries[row.entry].node.clone(), top));
+
+        if has_focus && selected.is_none() {
+            focus::ring(ui, view);
+        }
+        if tree.has_no_match() && model.state.filter.is_active() {
+            let place = Rect::from_min_size(
+                view.min + vec2(28.0, ROW * 2.5),
+                vec2(view.width() - 40.0, ROW),
+            );
+            text::Line::new("Nothing matches", Font::Body, palette(ui).muted).left(ui, place);
+        }
+    }
+
+    fn wanted_offset(
+        &mut self,
+        model: &Model,
+        selected: Option<usize>,
+        height: f32,
+    ) -> Option<f32> {
+        let shift = self
+            .anchor
+            .as_ref()
+            .and_then(|(node, was)| Some(model.tree.row_of(node)? as f32 - *was as f32));
+        let mut offset = self.offset + shift.unwrap_or(0.0) * ROW;
+        if let Some(top) =
+            selected.filter(|_| self.scrolls_to_selection).map(|row| row as f32 * ROW)
+        {
+            self.scrolls_to_selection = false;
+            offset = offset.max(top + ROW - height).min(top);
+        }
+        (offset != self.offset).then_some(offset)
+    }
+
+    fn keys(
+        &mut self,
+        ui: &Ui,
+        model: &Model,
+        selected: Option<usize>,
+        view: Rect,
+        actions: &mut Vec<Action>,
+    ) {
+        let (tree, node) = (&model.tree, &model.state.selection);
+        let node_at = |row: usize| tree.entries[tree.rows[row].entry].node.clone();
+        let moved = keymap::take_movement(
+            ui,
+            selected,
+            tree.rows.len(),
+            (view.height() / ROW) as usize - 1,
+        );
+        actions.extend(
+            moved
+                .or_else(|| self.type_ahead(ui, model, selected))
+                .map(|row| Action::Select(node_at(row))),
+        );
+        let Some(index) = selected else { return };
+        let row = tree.rows[index];
+        let parent = tree.entries[row.entry].parent;
+        let has_event =
+            |is_it: fn(&Event) -> bool| ui.input(|input| input.events.iter().any(is_it));
+        if has_event(|event| matches!(event, Event::Text(text) if text == "*")) {
+            let siblings = tree.rows.iter().filter(|other| {
+                other.is_open == Some(false) && tree.entries[other.entry].parent == parent
+            });
+            actions
+                .extend(siblings.map(|sibling| {
+                    Action::SetOpen(tree.entries[sibling.entry].node.clone(), true)
+                }));
+        }
+        actions.extend(match () {
+            _ if keymap::take_plain(ui, Key::ArrowRight) => {
+                row.is_open.map(|is_open| match is_open {
+                    true => Action::Select(node_at(index + 1)),
+                    false => Action::SetOpen(node.clone(), true),
+                })
+            }
+            _ if keymap::take_plain(ui, Key::ArrowLeft) => match row.is_open {
+                Some(true) => Some(Action::SetOpen(node.clone(), false)),
+                _ => parent.map(|parent| Action::Select(tree.entries[parent].node.clone())),
+            },
+            _ if keymap::take_plain(ui, Key::Enter) => {
+                Some(Action::Focus(if matches!(node, Node::Overview | Node::Board) {
+                    Place::Centre
+                } else {
+                    Place::Inspector
+                }))
+            }
+            _ if keymap::take_menu_key(ui) => {
+                let bottom = (view.top() + (index + 1) as f32 * ROW - self.offset)
+                    .clamp(view.top(), view.bottom());
+                Some(Action::Open(Dialog::Menu {
+                    commands: model.menu(node),
+                    at: [view.left() + 48.0, bottom],
+                }))
+            }
+            _ if keymap::take_plain(ui, Key::F2) => model.keyed(node, "F2"),
+            _ if keymap::take_plain(ui, Key::Delete) => model.keyed(node, "Delete"),
+            _ if keymap::take(ui, Modifiers::ALT, Key::ArrowUp) => model.keyed(node, "Alt+Up"),
+            _ if keymap::take(ui, Modifiers::ALT, Key::ArrowDown) => model.keyed(node, "Alt+Down"),
+            _ if has_event(|event| matches!(event, Event::Copy)) => model.keyed(node, "Ctrl+C"),
+            _ => None,
+        });
+    }
+
+    /// The next row whose name starts with the letters typed in quick succession.
+    fn type_ahead(&mut self, ui: &Ui, model: &Model, selected: Option<usize>) -> Option<usize> {
+        let letters = |event: &Event| {
+            if let Event::Text(text) = event { Some(text.to_lowercase()) } else { None }
+        };
+        let (new, now): (String, _) =
+            ui.input(|input| (input.events.iter().filter_map(letters).collect(), input.time));
+        if new.is_empty() || new == "*" {
+            return None;
+        }
+        let is_continued = now - self.typed.1 < TYPE_AHEAD_SECONDS && self.typed.0 != new;
+        self.typed = (if is_continued { self.typed.0.clone() + &new } else { new }, now);
+        let (tree, first) =
+            (&model.tree, selected.map_or(0, |row| row + usize::from(!is_continued)));
+        let mut order = (first..tree.rows.len()).chain(0..first);
+        order.find(|row| {
+            tree.entries[tree.rows[*row].entry].label.text.to_lowercase().starts_with(&self.typed.0)
+        })
+    }
+}

@@ -1,0 +1,132 @@
+//! Text that is shortened to fit one line, and text that wraps.
+
+use std::sync::Arc;
+
+use eframe::egui::text::{LayoutJob, TextFormat, TextWrapping};
+use eframe::egui::{Color32, Galley, Label, Rect, Response, RichText, Stroke, Ui, pos2};
+
+use super::glyph;
+use crate::ui::theme::{Font, palette};
+use crate::view::{Cell, find_ignoring_case};
+
+/// One line of text.
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    text: &'a str,
+    font: Font,
+    color: Color32,
+    underlined: &'a str,
+}
+
+impl<'a> Line<'a> {
+    pub fn new(text: &'a str, font: Font, color: Color32) -> Self {
+        Self { text, font, color, underlined: "" }
+    }
+
+    pub fn underlining(self, query: &'a str) -> Self {
+        Self { underlined: query, ..self }
+    }
+
+    /// Paths and refs lose their middle, and other text its end.
+    pub fn galley(self, ui: &Ui, width: f32) -> Arc<Galley> {
+        let whole =
+            self.layout(ui, self.text, if self.font == Font::Code { f32::INFINITY } else { width });
+        if whole.size().x <= width || self.font != Font::Code {
+            return whole;
+        }
+        let chars: Vec<char> = self.text.chars().collect();
+        let most = (chars.len() as f32 * width.max(0.0) / whole.size().x) as usize;
+        let shortened = (1..most).rev().map(|kept| {
+            let (start, end) =
+                (&chars[..kept * 2 / 5], &chars[chars.len() - (kept - kept * 2 / 5)..]);
+            self.layout(
+                ui,
+                &start.iter().chain(&['…']).chain(end).collect::<String>(),
+                f32::INFINITY,
+            )
+        });
+        shortened
+            .into_iter()
+            .find(|galley| galley.size().x <= width)
+            .unwrap_or_else(|| self.layout(ui, "", width))
+    }
+
+    /// Paints at the left of `rect`, and returns the rest of it.
+    pub fn left(self, ui: &Ui, rect: Rect) -> Rect {
+        let galley = self.galley(ui, rect.width());
+        let rest = rect.with_min_x(rect.left() + galley.size().x);
+        self.paint(ui, rect.left(), rect, galley);
+        rest
+    }
+
+    pub fn right(self, ui: &Ui, rect: Rect) -> Rect {
+        let galley = self.galley(ui, rect.width());
+        let rest = rect.with_max_x(rect.right() - galley.size().x);
+        self.paint(ui, rest.right(), rect, galley);
+        rest
+    }
+
+    pub fn width(self, ui: &Ui) -> f32 {
+        self.galley(ui, f32::INFINITY).size().x
+    }
+
+    fn paint(self, ui: &Ui, x: f32, rect: Rect, galley: Arc<Galley>) {
+        ui.painter().galley(pos2(x, rect.center().y - galley.size().y / 2.0), galley, self.color);
+    }
+
+    fn layout(self, ui: &Ui, text: &str, width: f32) -> Arc<Galley> {
+        let format = TextFormat::simple(self.font.id(), self.color);
+        let found = find_ignoring_case(text, self.underlined).unwrap_or(text.len()..text.len());
+        let mut job = LayoutJob {
+            wrap: TextWrapping::truncate_at_width(width.max(0.0)),
+            ..Default::default()
+        };
+        job.append(&text[..found.start], 0.0, format.clone());
+        if !found.is_empty() {
+            let underline = Stroke::new(1.0, palette(ui).accent);
+            job.append(
+                &text[found.clone()],
+                0.0,
+                TextFormat { underline, color: underline.color, ..format.clone() },
+            );
+            job.append(&text[found.end..], 0.0, format);
+        }
+        ui.painter().layout_job(job)
+    }
+}
+
+pub fn font_of(cell: &Cell) -> Font {
+    if cell.is_code { Font::Code } else { Font::Body }
+}
+
+/// Paints a mark at the left of `rect`, and returns the rest of it.
+pub fn mark(ui: &Ui, rect: Rect, mark: Option<crate::view::Mark>) -> Rect {
+    let Some(mark) = mark else { return rect };
+    glyph::paint(ui, pos2(rect.left() + glyph::SIZE / 2.0, rect.center().y), mark);
+    rect.with_min_x(rect.left() + glyph::SIZE + 6.0)
+}
+
+/// Returns whether the text had to be shortened.
+pub fn cell(ui: &Ui, rect: Rect, cell: &Cell, aligns_right: bool) -> bool {
+    let line = Line::new(&cell.text, font_of(cell), palette(ui).tone(cell.tone));
+    if aligns_right {
+        let rest = line.right(ui, rect);
+        mark(ui, rest.with_min_x(rest.right() - glyph::SIZE + 3.0), cell.mark);
+        return line.width(ui) > rect.width();
+    }
+    let rest = mark(ui, rect, cell.mark);
+    line.left(ui, rest);
+    line.width(ui) > rest.width()
+}
+
+pub fn paragraph(ui: &mut Ui, text: &str, font: Font, color: Color32) -> Response {
+    ui.add(
+        Label::new(
+            RichText::new(text)
+                .font(font.id())
+                .color(color)
+                .line_height(Some(font.id().size + 5.0)),
+        )
+        .wrap(),
+    )
+}

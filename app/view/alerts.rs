@@ -1,0 +1,85 @@
+//! Decides when to reach a user who is elsewhere.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use repobs_core::Subject;
+
+/// Waits that start this close together make one alert.
+const GATHER: Duration = Duration::from_secs(1);
+const LEAST_GAP: Duration = Duration::from_secs(15);
+
+/// A session, and since when it has waited.
+pub type Wait = (Subject, Timestamp);
+
+#[derive(Default)]
+pub struct Alerts {
+    /// None until the first settled snapshot, whose waits were there at start-up.
+    known: Option<BTreeSet<Wait>>,
+    unannounced: BTreeSet<Wait>,
+    due: Option<Instant>,
+    last_at: Option<Instant>,
+}
+
+impl Alerts {
+    pub fn observe(&mut self, waits: BTreeSet<Wait>, now: Instant) {
+        self.unannounced.retain(|wait| waits.contains(wait));
+        if let Some(known) = &self.known {
+            self.unannounced.extend(waits.difference(known).cloned());
+        }
+        let earliest = self.last_at.map_or(now, |last| last + LEAST_GAP).max(now + GATHER);
+        self.due = (!self.unannounced.is_empty()).then(|| self.due.unwrap_or(earliest));
+        self.known = Some(waits);
+    }
+
+    pub fn due(&self) -> Option<Instant> {
+        self.due
+    }
+
+    /// The sessions to announce now. A user who is looking needs no announcement.
+    pub fn take(&mut self, now: Instant, is_focused: bool) -> Vec<Subject> {
+        if self.due.take_if(|due| is_focused || *due <= now).is_none() {
+            return Vec::new();
+        }
+        self.last_at = if is_focused { self.last_at } else { Some(now) };
+        std::mem::take(&mut self.unannounced)
+            .into_iter()
+            .filter(|_| !is_focused)
+            .map(|(subject, _)| subject)
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn waits(names: &[&str]) -> BTreeSet<Wait> {
+        names
+            .iter()
+            .map(|name| {
+                (Subject::Session(format!("claude:{name}").parse().unwrap()), Timestamp::UNIX_EPOCH)
+            })
+            .collect()
+    }
+
+    #[test]
+    fn only_new_unseen_waits_are_announced_and_a_burst_is_one_alert() {
+        let (mut alerts, start) = (Alerts::default(), Instant::now());
+        let at = |seconds| start + Duration::from_secs(seconds);
+        alerts.observe(waits(&["old"]), at(0));
+        assert_eq!(alerts.take(at(9), false).len(), 0, "there at start-up");
+
+        alerts.observe(waits(&["old", "a"]), at(10));
+        alerts.observe(waits(&["old", "a", "b"]), at(10));
+        assert_eq!([alerts.take(at(10), false).len(), alerts.take(at(11), false).len()], [0, 2]);
+
+        alerts.observe(waits(&["c", "answered"]), at(12));
+        alerts.observe(waits(&["c"]), at(13));
+        assert_eq!([alerts.take(at(14), false).len(), alerts.take(at(26), false).len()], [0, 1]);
+
+        alerts.observe(waits(&["seen"]), at(60));
+        assert_eq!([alerts.take(at(60), true).len(), alerts.take(at(99), false).len()], [0, 0]);
+    }
+}

@@ -1,0 +1,102 @@
+//! The one dialog or menu that can be open.
+
+use repobs_core::{Edit, Provider, RefName, RepoId};
+
+use super::Command;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Dialog {
+    Path(PathForm),
+    Confirm {
+        title: String,
+        text: String,
+        button: &'static str,
+        edit: Box<Edit>,
+    },
+    BranchAlias {
+        repo: RepoId,
+        branch: RefName,
+        text: String,
+    },
+    Base {
+        repo: RepoId,
+        query: String,
+    },
+    Menu {
+        commands: Vec<Command>,
+        at: [f32; 2],
+    },
+    Settings,
+    Diagnostics,
+    Keys,
+    /// The window was asked to close with text that could not be saved.
+    Unsaved,
+}
+
+impl Dialog {
+    pub fn path(purpose: Purpose) -> Self {
+        Self::Path(PathForm { purpose, text: String::new(), error: None, is_working: false })
+    }
+}
+
+/// A path that is typed, pasted or picked. Typing always works; a picker may not exist.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PathForm {
+    pub purpose: Purpose,
+    pub text: String,
+    pub error: Option<String>,
+    pub is_working: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Add,
+    Locate(RepoId),
+    AgentRoot(Provider),
+    Export,
+    Import,
+    Report { with_notes: bool },
+}
+
+impl Purpose {
+    /// The dialog's title, its explanation and its button.
+    pub fn words(self) -> [&'static str; 3] {
+        match self {
+            Self::Add => [
+                "Add repository",
+                "Any folder inside it will do. You can also drop a folder on the window.",
+                "Add",
+            ],
+            Self::Locate(_) => [
+                "Locate repository",
+                "Say where it is now. Its notes and settings stay with it.",
+                "Locate",
+            ],
+            Self::AgentRoot(Provider::Claude) => [
+                "Add a Claude Code folder",
+                "The folder that holds “projects”, like .claude.",
+                "Add",
+            ],
+            Self::AgentRoot(Provider::Codex) => {
+                ["Add a Codex folder", "The folder that holds “sessions”, like .codex.", "Add"]
+            }
+            Self::Export => {
+                ["Export notes", "Writes your notes, tags and checklists as a JSON file.", "Export"]
+            }
+            Self::Import => [
+                "Import notes",
+                "Merges an export into your notes. Nothing of yours is replaced.",
+                "Import",
+            ],
+            Self::Report { .. } => [
+                "Save report",
+                "The present state as one page. End the name in .html or .md.",
+                "Save",
+            ],
+        }
+    }
+
+    pub fn is_from_settings(self) -> bool {
+        matches!(self, Self::AgentRoot(_) | Self::Export | Self::Import)
+    }
+}
