@@ -112,10 +112,9 @@ pub fn failures(repo: &Repository) -> Vec<(String, &str)> {
     let pulls =
         repo.pulls.as_ref().and_then(Fact::error).map(|error| ("Pull requests".into(), error));
     (damaged.map(|branch| (branch.name.short().to_owned(), branch.error.as_str())))
-        .chain(
-            present
-                .filter_map(|worktree| Some((worktree.checkout.name(), worktree.status.error()?))),
-        )
+        .chain(present.filter_map(|worktree| {
+            Some((worktree.checkout.name.clone(), worktree.status.error()?))
+        }))
         .chain(pulls)
         .collect()
 }

@@ -20,6 +20,16 @@ pub fn state(kind: StateKind) -> &'static str {
     }
 }
 
+/// For a card, where the glyph beside it says the rest.
+pub fn brief_state(kind: StateKind) -> &'static str {
+    match kind {
+        StateKind::RunningSubagents => "Subagents",
+        StateKind::WaitingApproval => "Needs approval",
+        StateKind::WaitingUser => "Needs input",
+        other => state(other),
+    }
+}
+
 /// The state, saying so when it is only inferred.
 pub fn qualified_state(observed: State) -> String {
     let doubt = if observed.confidence == Confidence::Inferred { " (inferred)" } else { "" };
@@ -301,7 +311,7 @@ pub fn place(snapshot: &Snapshot, session: &Session) -> String {
     match session.worktree.as_ref().and_then(|id| snapshot.worktree(id)) {
         Some((repo, worktree)) if worktree.checkout.id.is_main() => one_line(&repo.name),
         Some((repo, worktree)) => {
-            one_line(&format!("{} / {}", repo.name, worktree.checkout.name()))
+            one_line(&format!("{} / {}", repo.name, worktree.checkout.name.clone()))
         }
         None => "Unassigned".into(),
     }
@@ -316,9 +326,10 @@ pub fn subject(snapshot: &Snapshot, subject: &Subject) -> (String, String) {
     };
     let (name, repo) = match subject {
         Subject::Repository(id) => (Some(repo_name(Some(*id))), Some(*id)),
-        Subject::Worktree(id) => {
-            (snapshot.worktree(id).map(|(_, worktree)| worktree.checkout.name()), Some(id.repo))
-        }
+        Subject::Worktree(id) => (
+            snapshot.worktree(id).map(|(_, worktree)| worktree.checkout.name.clone()),
+            Some(id.repo),
+        ),
         Subject::Agent(provider) => (Some(format!("{} logs", provider.name())), None),
         Subject::Session(id) => {
             let session = snapshot.session(id);

@@ -97,7 +97,7 @@ struct Attention<'a> {
 #[derive(Serialize)]
 pub struct Repository<'a> {
     id: String,
-    name: &'a str,
+    name: String,
     path: Cow<'a, str>,
     error: Option<&'a str>,
     missing: bool,
@@ -130,7 +130,7 @@ impl<'a> Repository<'a> {
         let damaged = refs.into_iter().flat_map(|refs| &refs.damaged);
         Self {
             id: repo.id.to_string(),
-            name: &repo.name,
+            name: repo.registration.name(),
             path: text(&repo.registration.location.path),
             error: repo.refs.error(),
             missing: repo.missing,

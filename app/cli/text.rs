@@ -147,7 +147,7 @@ impl<'a, W: Write> Printer<'a, W> {
                     3,
                     format!(
                         "Overlaps {}: {}",
-                        other.checkout.name(),
+                        other.checkout.name.clone(),
                         words::some_of(&overlap.paths, 5)
                     ),
                 )?;

@@ -70,7 +70,7 @@ fn repository(repo: &Repository) -> Section {
         let removal =
             [Some(words::removal_verdict(removal).into()), removal.map(words::removal_reason)];
         vec![
-            worktree.checkout.name(),
+            worktree.checkout.name.clone(),
             joined(branch_words, " · "),
             words::status(worktree),
             joined(merge, ": "),
@@ -86,7 +86,7 @@ fn repository(repo: &Repository) -> Section {
         let [one, other] = overlap
             .worktrees
             .each_ref()
-            .map(|id| repo.worktree(id).map(|side| side.checkout.name()).unwrap_or_default());
+            .map(|id| repo.worktree(id).map(|side| side.checkout.name.clone()).unwrap_or_default());
         blocks.push(Block::Sentence(format!(
             "{one} and {other} both change {}.",
             words::some_of(&overlap.paths, 10)

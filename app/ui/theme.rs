@@ -158,7 +158,7 @@ fn restyle(style: &mut egui::Style, palette: &Palette) {
         scroll.floating_width,
         scroll.fade.strength,
         scroll.dormant_handle_opacity,
-    ) = (8.0, 3.0, 0.0, 0.4);
+    ) = (8.0, 3.0, 0.0, 0.25);
 
     let visuals = &mut style.visuals;
     let widget = |fill, stroke, ink| WidgetVisuals {

@@ -3,7 +3,7 @@
 use repobs_core::*;
 
 use super::pages::{evidence, pull_request_properties};
-use super::{Block, Cell, Mark, Model, Node, Page, Property};
+use super::{Action, Block, Cell, Mark, Model, Node, Page, Property};
 use crate::words;
 
 type Content = (Cell, Vec<Option<Property>>, Option<Block>);
@@ -34,9 +34,12 @@ impl Model {
             return Page { summary: Cell::muted("Nothing to inspect"), ..Page::default() };
         };
         let details: Vec<_> = details.into_iter().flatten().collect();
+        let mut commands = self.commands(node);
+        commands.retain(|command| {
+            !details.iter().any(|detail| command.action == Action::Copy(detail.value.text.clone()))
+        });
         let details = (!details.is_empty()).then_some(Block::Properties("Details", details));
-        let blocks =
-            extra.into_iter().chain(details).chain([Block::Buttons(self.commands(node))]).collect();
+        let blocks = extra.into_iter().chain(details).chain([Block::Buttons(commands)]).collect();
         Page { crumbs: Vec::new(), title: entry.label.text.clone(), summary, blocks }
     }
 

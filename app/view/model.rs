@@ -249,6 +249,10 @@ impl Model {
             .iter()
             .flat_map(|session| session.annotation.tags.iter().cloned())
             .collect();
+        if !self.snapshot.is_settled {
+            // The order in which the first results arrived is not worth keeping.
+            self.page = Page::default();
+        }
         self.snapshot = snapshot;
         self.rebuild_tree();
     }

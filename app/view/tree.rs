@@ -200,8 +200,12 @@ impl Tree {
                 || (filter.scope == Scope::CleanUp && under_removable);
             let is_direct = is_active && is_match && (!is_inherited || filter.narrows_sessions());
             let mut above = entry.parent.filter(|_| is_match);
+            if is_active && matches!(entry.node, Node::Group(_) | Node::Folder(_)) {
+                // The count is of all its members, most of which the filter hides.
+                self.entries[index].facts = Cell::default();
+            }
             self.entries[index].is_kept =
-                is_match || matches!(entry.node, Node::Overview | Node::Board);
+                is_match || matches!(self.entries[index].node, Node::Overview | Node::Board);
             while let Some(ancestor) = above.map(|parent| &mut self.entries[parent]) {
                 (ancestor.is_kept, ancestor.holds_match) =
                     (true, ancestor.holds_match || is_direct);

@@ -123,7 +123,7 @@ impl<'a> Builder<'a> {
         let index = self.add(
             Some(parent),
             Node::Worktree(checkout.id.clone()),
-            Cell::text(checkout.name()).mark(Mark::Folder),
+            Cell::text(&checkout.name).mark(Mark::Folder),
         );
         let entry = &mut self.entries[index];
         (entry.detail, entry.facts) = (words::path(&checkout.path), worst_fact(worktree));

@@ -69,6 +69,14 @@ impl std::borrow::Borrow<str> for PathKey {
     }
 }
 
+/// Tells a folder from its namesakes, as in `044a/repo`.
+pub(crate) fn with_parent(name: &str, path: &Path) -> String {
+    match path.parent().and_then(Path::file_name) {
+        Some(parent) => format!("{}/{name}", parent.to_string_lossy()),
+        None => name.to_owned(),
+    }
+}
+
 /// Lower case, forward slashes, no `\\?\`, and this computer's `C$` share as its drive.
 fn plain_windows_spelling(path: &str) -> String {
     let path: String = path.replace('\\', "/").chars().flat_map(char::to_lowercase).collect();

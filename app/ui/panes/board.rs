@@ -185,11 +185,11 @@ fn paint_card(
     let muted = |text: &str, room| Line::new(text, Font::Small, palette.muted).left(ui, room);
     let worktree = session.worktree.as_ref().and_then(|id| model.snapshot.worktree(id));
     muted(
-        &worktree.map_or("Unassigned".into(), |(_, worktree)| one_line(&worktree.checkout.name())),
+        &worktree.map_or("Unassigned".into(), |(_, worktree)| one_line(&worktree.checkout.name)),
         line(3.0),
     );
     muted(
-        words::state(session.state.kind),
+        words::brief_state(session.state.kind),
         text::mark(ui, line(2.0).translate(vec2(-3.0, 0.0)), Some(Mark::of(session.state))),
     );
     let progress = words::checklist_progress(&session.annotation).unwrap_or_default();

@@ -43,7 +43,7 @@ pub fn show(context: &Context, model: &Model, actions: &mut Vec<Action>) {
                 matches!(dialog, Dialog::Settings | Dialog::Diagnostics | Dialog::Keys),
             );
             let (id, top) = (
-                Id::unique(std::mem::discriminant(dialog)),
+                Id::unique(("dialog", std::mem::discriminant(dialog))),
                 (room.y * if is_large { 0.06 } else { 0.18 }).round(),
             );
             let area = Modal::default_area(id).anchor(Align2::CENTER_TOP, vec2(0.0, top));

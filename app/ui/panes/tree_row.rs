@@ -5,8 +5,8 @@ use lucide_icons::Icon;
 use repobs_core::Review;
 
 use crate::ui::theme::{CONTROL, Font, palette};
-use crate::ui::widgets::glyph;
 use crate::ui::widgets::text::{self, Line};
+use crate::ui::widgets::{focus, glyph};
 use crate::view::{Action, Dialog, Entry, Mark, Model, Node, Place, Row};
 use crate::words;
 
@@ -80,6 +80,11 @@ pub fn show(
     if let Some(at) = response.interact_pointer_pos().filter(|_| response.secondary_clicked()) {
         actions
             .push(Action::Open(Dialog::Menu { commands: model.menu(&entry.node), at: at.into() }));
+    }
+    if focus::is_keyboard_in_use(ui)
+        && ui.input(|input| input.pointer.time_since_last_movement() > 2.0)
+    {
+        return response;
     }
     response.on_hover_ui(|ui| {
         _ = ui.label(words::joined([Some(entry.spoken()), Some(entry.detail.clone())], "\n"))

@@ -113,8 +113,8 @@ pub fn properties(ui: &mut Ui, properties: &[Property], actions: &mut Vec<Action
             let margin = Margin {
                 left: indent as i8,
                 right: if *is_copyable { 26 } else { 0 },
-                top: 4,
-                bottom: 2,
+                top: 3,
+                bottom: 3,
             };
             Frame::NONE.inner_margin(margin).show(ui, |ui| {
                 paragraph(ui, &value.text, text::font_of(value), palette(ui).tone(value.tone))

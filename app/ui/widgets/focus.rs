@@ -9,7 +9,7 @@ use crate::ui::theme::palette;
 use crate::view::Place;
 
 pub fn id_of(place: Place) -> Id {
-    Id::unique(place)
+    Id::unique(("place", place))
 }
 
 fn keyboard_flag() -> Id {

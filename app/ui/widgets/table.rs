@@ -30,7 +30,7 @@ pub fn table(ui: &mut Ui, table: &Table, context: &mut TableContext) {
         text::paragraph(ui, &table.when_empty, Font::Body, palette.muted);
         return;
     }
-    let id = Id::unique(table.id);
+    let id = Id::unique(("table", table.id));
     let body = Rect::from_min_size(
         ui.cursor().min + vec2(0.0, CONTROL + 1.0),
         vec2(ui.available_width(), ROW * table.rows.len() as f32),

@@ -70,8 +70,12 @@ impl<'a> Line<'a> {
         self.galley(ui, f32::INFINITY).size().x
     }
 
+    /// Every face and size in a row stands on one baseline.
     fn paint(self, ui: &Ui, x: f32, rect: Rect, galley: Arc<Galley>) {
-        ui.painter().galley(pos2(x, rect.center().y - galley.size().y / 2.0), galley, self.color);
+        let baseline =
+            galley.rows.first().and_then(|row| row.glyphs.first()).map_or(0.0, |glyph| glyph.pos.y);
+        let top = (rect.center().y + 4.25).round() - baseline;
+        ui.painter().galley(pos2(x, top), galley, self.color);
     }
 
     fn layout(self, ui: &Ui, text: &str, width: f32) -> Arc<Galley> {
@@ -110,6 +114,8 @@ pub fn mark(ui: &Ui, rect: Rect, mark: Option<crate::view::Mark>) -> Rect {
 pub fn cell(ui: &Ui, rect: Rect, cell: &Cell, aligns_right: bool) -> bool {
     let line = Line::new(&cell.text, font_of(cell), palette(ui).tone(cell.tone));
     if aligns_right {
+        // A number may use the padding on its left.
+        let rect = rect.with_min_x(rect.left() - 6.0);
         let rest = line.right(ui, rect);
         mark(ui, rest.with_min_x(rest.right() - glyph::SIZE + 3.0), cell.mark);
         return line.width(ui) > rect.width();

@@ -44,6 +44,9 @@ impl Model {
             .ancestors(node)
             .map(|entry| (entry.label.text.clone(), entry.node.clone()))
             .collect();
+        if crumbs.is_empty() && !matches!(node, Node::Overview | Node::Board) {
+            crumbs.push(("Overview".into(), Node::Overview));
+        }
         crumbs.reverse();
         Page { crumbs, title: entry.label.text.clone(), summary, blocks }
     }

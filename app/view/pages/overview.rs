@@ -116,14 +116,14 @@ fn branch_of<'a>(repo: &'a Repository, worktree: &Worktree) -> Option<&'a Branch
 
 fn worktrees(model: &Model) -> Table {
     const COLUMNS: &[Column] = &[
-        Column::wide("Worktree", 110.0),
-        Column::wide("Branch", 110.0).optional(),
-        Column::number("Staged", 60.0),
-        Column::number("Unstaged", 72.0),
-        Column::number("Untracked", 76.0),
-        Column::number("↑↓", 62.0).optional(),
-        Column::number("Sessions", 70.0).optional(),
-        Column::number("Active", 56.0).optional(),
+        Column::wide("Worktree", 136.0),
+        Column::wide("Branch", 128.0).optional(),
+        Column::number("Staged", 54.0),
+        Column::number("Unstaged", 68.0),
+        Column::number("Untracked", 72.0),
+        Column::number("↑↓", 52.0).optional(),
+        Column::number("Sessions", 64.0).optional(),
+        Column::number("Active", 52.0).optional(),
     ];
     let places = model.snapshot.sessions_by_worktree();
     let rows = kept_worktrees(model).map(|(repo, worktree)| {
@@ -133,7 +133,7 @@ fn worktrees(model: &Model) -> Table {
                 Cell::count(counts.of(kind))
             })
         };
-        let name = Cell::text(worktree.checkout.name());
+        let name = Cell::text(&worktree.checkout.name);
         let trouble = match worst_fact(worktree).tone {
             _ if worktree.counts().is_some_and(|counts| counts.conflicted > 0) => {
                 Mark::Attention(AttentionKind::Conflicts)
@@ -178,7 +178,7 @@ fn clean_up(model: &Model) -> Block {
         ..TableRow::new(
             Some(Node::Worktree(worktree.checkout.id.clone())),
             [
-                Cell::text(worktree.checkout.name()).mark(Mark::Folder),
+                Cell::text(&worktree.checkout.name).mark(Mark::Folder),
                 Cell::muted(&repo.name),
                 branch_of(repo, worktree)
                     .map_or(Cell::muted("Detached"), |branch| tables::merge(repo, branch)),

@@ -31,9 +31,9 @@ fn token_total<'a>(sessions: impl Iterator<Item = &'a Session>) -> Cell {
 
 pub fn attention<'a>(model: &Model, items: impl Iterator<Item = &'a Attention>) -> Table {
     const COLUMNS: &[Column] = &[
-        Column::wide("Reason", 170.0),
-        Column::wide("Item", 130.0),
-        Column::fixed("Repository", 96.0).optional(),
+        Column::wide("Reason", 230.0),
+        Column::wide("Item", 160.0),
+        Column::fixed("Repository", 92.0).optional(),
         Column::number("Age", 48.0),
     ];
     let rows = items.map(|item| {
@@ -45,7 +45,7 @@ pub fn attention<'a>(model: &Model, items: impl Iterator<Item = &'a Attention>) 
 
 /// The items about the page's own subject.
 pub fn own_attention<'a>(model: &Model, items: impl Iterator<Item = &'a Attention>) -> Table {
-    const COLUMNS: &[Column] = &[Column::wide("Reason", 170.0), Column::number("Age", 48.0)];
+    const COLUMNS: &[Column] = &[Column::wide("Reason", 230.0), Column::number("Age", 48.0)];
     let rows = items.map(|item| TableRow { node: None, ..attention_row(model, item, []) });
     Table::new(TableId::OwnAttention, "Needs attention", COLUMNS, rows)
 }
@@ -82,12 +82,12 @@ pub fn sessions<'a>(
     sessions: impl Iterator<Item = &'a Session>,
 ) -> Table {
     const COLUMNS: &[Column] = &[
-        Column::wide("Session", 150.0),
-        Column::wide("State", 120.0),
-        Column::wide("Worktree", 110.0).optional(),
+        Column::wide("Session", 196.0),
+        Column::wide("State", 136.0),
+        Column::wide("Worktree", 116.0).optional(),
+        Column::number("Tokens", 60.0).optional(),
         Column::fixed("Agent", 60.0).optional(),
-        Column::number("Tokens", 64.0).optional(),
-        Column::number("Active", 58.0),
+        Column::number("Active", 52.0),
     ];
     let mut sessions: Vec<_> = sessions.collect();
     sessions.sort_by_key(|session| {
@@ -101,10 +101,12 @@ pub fn sessions<'a>(
                 Cell::text(session.name()).mark(Mark::of(session.state)),
                 Cell::muted(words::qualified_state(session.state)).rank(session.state.kind as i64),
                 Cell::muted(
-                    worktree.map_or("Unassigned".into(), |(_, worktree)| worktree.checkout.name()),
+                    worktree.map_or("Unassigned".into(), |(_, worktree)| {
+                        worktree.checkout.name.clone()
+                    }),
                 ),
-                Cell::muted(session.id.provider().name()),
                 token_total([session].into_iter()),
+                Cell::muted(session.id.provider().name()),
                 age(session.details.last_activity_at, model.now),
             ],
         )
@@ -118,11 +120,11 @@ pub fn worktrees<'a>(
     worktrees: impl Iterator<Item = &'a Worktree>,
 ) -> Table {
     const COLUMNS: &[Column] = &[
-        Column::wide("Worktree", 100.0),
-        Column::wide("Branch", 110.0).optional(),
-        Column::fixed("Status", 96.0),
-        Column::wide("Removal", 100.0),
-        Column::number("Sessions", 72.0).optional(),
+        Column::wide("Worktree", 116.0),
+        Column::wide("Branch", 140.0).optional(),
+        Column::fixed("Status", 100.0),
+        Column::fixed("Removal", 132.0),
+        Column::number("Sessions", 66.0).optional(),
         Column::number("Tokens", 64.0).optional(),
     ];
     let places = model.snapshot.sessions_by_worktree();
@@ -134,7 +136,7 @@ pub fn worktrees<'a>(
         TableRow::new(
             Some(Node::Worktree(worktree.checkout.id.clone())),
             [
-                Cell::text(worktree.checkout.name()),
+                Cell::text(&worktree.checkout.name),
                 Cell::code(words::checked_out(&worktree.checkout)).tone(Tone::Muted),
                 Cell { is_code: true, ..status },
                 removal(worktree),

@@ -151,7 +151,7 @@ fn overlaps<'a>(
             paths.iter().map(move |path| {
                 TableRow::new(
                     Some(node.clone()),
-                    [Cell::code(path), Cell::text(other.checkout.name()), names.clone()],
+                    [Cell::code(path), Cell::text(&other.checkout.name), names.clone()],
                 )
             })
         });

@@ -230,8 +230,10 @@ impl Gatherer<'_> {
         let reason = match overlaps[..] {
             [] => return,
             [(other, paths)] => {
-                let other =
-                    repo.worktree(other).map(|other| other.checkout.name()).unwrap_or_default();
+                let other = repo
+                    .worktree(other)
+                    .map(|other| other.checkout.name.clone())
+                    .unwrap_or_default();
                 format!("{} also changed in {other}", counted(paths.len(), "file"))
             }
             _ => format!("Changes the same files as {} other worktrees", overlaps.len()),

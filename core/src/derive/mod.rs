@@ -17,6 +17,7 @@ pub(crate) use associate::Folder;
 pub(crate) use facts::{Facts, RepoFacts};
 
 use crate::model::*;
+use crate::paths::with_parent;
 
 pub(crate) struct Derived {
     pub snapshot: Snapshot,
@@ -31,9 +32,10 @@ pub(crate) fn derive(facts: &Facts, previous: &Snapshot, now: Timestamp) -> Deri
     for session in &observed {
         session.occupies.iter().for_each(|id| occupants.entry(id).or_default().push(session));
     }
+    let names: Vec<_> = facts.user.repositories.iter().map(|repo| repo.name()).collect();
     let repositories = facts.user.repositories.iter().map(|registration| {
         let before = previous.repositories.iter().find(|repo| repo.id == registration.id);
-        shared(repository(registration, facts, &occupants, before, now), before)
+        shared(repository(registration, &names, facts, &occupants, before, now), before)
     });
     let mut snapshot = Snapshot {
         repositories: repositories.collect(),
@@ -59,11 +61,14 @@ pub(crate) fn derive(facts: &Facts, previous: &Snapshot, now: Timestamp) -> Deri
 
 fn repository(
     registration: &Arc<Registration>,
+    names: &[String],
     facts: &Facts,
     occupants: &HashMap<&WorktreeId, Vec<&sessions::Observed>>,
     before: Option<&Arc<Repository>>,
     now: Timestamp,
 ) -> Repository {
+    let name = registration.name();
+    let has_namesake = names.iter().filter(|other| **other == name).count() > 1;
     let unread = RepoFacts::default();
     let known = facts.repositories.get(&registration.id).unwrap_or(&unread);
     let checkouts = known.layout.last_known().map_or(&[][..], |layout| &layout.checkouts);
@@ -80,7 +85,7 @@ fn repository(
         before.filter(|before| before.verdicts == known.verdicts && before.worktrees == worktrees);
     Repository {
         id: registration.id,
-        name: registration.name(),
+        name: if has_namesake { with_parent(&name, &registration.location.path) } else { name },
         registration: registration.clone(),
         missing: known.is_missing,
         refs: known.layout.map(|layout| layout.refs.clone()),

@@ -1,5 +1,6 @@
 //! Lists worktrees as `git worktree list` does, with the operation underway in each.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use gix::refs::Target;
@@ -7,6 +8,7 @@ use gix::refs::Target;
 use super::{commit_id, modified_at, open, ref_name};
 use crate::error::{Failure, Outcome};
 use crate::model::{Checkout, Operation, RefName, RepoId, WorktreeId};
+use crate::paths::with_parent;
 
 /// Each worktree with its Git directory: the main one first, the others by path.
 pub(super) fn list(repo: &gix::Repository, id: RepoId) -> Outcome<Vec<(Checkout, PathBuf)>> {
@@ -30,6 +32,12 @@ pub(super) fn list(repo: &gix::Repository, id: RepoId) -> Outcome<Vec<(Checkout,
         found.push((checkout, git_dir.to_owned()));
     }
     found.sort_by(|(a, _), (b, _)| (!a.id.is_main(), &a.path).cmp(&(!b.id.is_main(), &b.path)));
+    let mut names = HashSet::new();
+    for (checkout, _) in &mut found {
+        if !names.insert(checkout.name.clone()) {
+            checkout.name = with_parent(&checkout.name, &checkout.path);
+        }
+    }
     Ok(found)
 }
 
@@ -38,6 +46,7 @@ fn describe(repo: &gix::Repository, id: WorktreeId, path: &Path, git_dir: &Path)
     let operation = operation(git_dir);
     let mut checkout = Checkout {
         id,
+        name: path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
         real_path: dunce::canonicalize(&path).unwrap_or_else(|_| path.clone()),
         missing: matches!(path.join(".git").try_exists(), Ok(false)),
         path,

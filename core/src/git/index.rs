@@ -12,8 +12,9 @@ pub(super) fn load(repo: &gix::Repository, root: &Path) -> Outcome<State> {
     if !repo.index_path().try_exists()? {
         return Ok(State::new(repo.object_hash()));
     }
-    let unreadable =
-        |error| Failure(format!("The index cannot be read: {}", Failure::from(error).0));
+    let unreadable = |error| {
+        Failure(format!("The index is damaged or cannot be read. {}", Failure::from(error).0))
+    };
     let mut index: State = repo.open_index().map_err(unreadable)?.into();
     if index.entries().iter().any(|entry| entry.mode == Mode::DIR) {
         index = expand_directories(repo, &index)?;

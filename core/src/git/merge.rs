@@ -127,7 +127,7 @@ impl Judge<'_> {
         }
         Ok(match trial {
             Trial::Conflicts => {
-                (MergeState::Conflicts, format!("Merging it into {base} would conflict"))
+                (MergeState::Conflicts, format!("It and {base} change the same lines or files"))
             }
             _ => (MergeState::Unmerged, format!("It would merge into {base} cleanly")),
         })

@@ -128,6 +128,8 @@ pub struct Remote {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Checkout {
     pub id: WorktreeId,
+    /// Its folder, with the one above where another worktree has the same name.
+    pub name: String,
     pub path: PathBuf,
     pub branch: Option<RefName>,
     pub head: Option<CommitId>,
@@ -147,10 +149,6 @@ impl Checkout {
     /// The branch that the worktree belongs to, also while a rebase has detached it.
     pub fn home_branch(&self) -> Option<&RefName> {
         self.branch.as_ref().or(self.returns_to.as_ref())
-    }
-
-    pub fn name(&self) -> String {
-        self.path.file_name().unwrap_or(self.path.as_os_str()).to_string_lossy().into_owned()
     }
 
     pub(crate) fn is_readable(&self) -> bool {

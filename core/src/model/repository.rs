@@ -32,6 +32,7 @@ impl Registration {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Repository {
     pub id: RepoId,
+    /// Its folder, with the one above where another repository has the same name.
     pub name: String,
     pub registration: Arc<Registration>,
     /// Its Git directory is no longer where it was registered.

@@ -138,6 +138,7 @@ fn adjust(
         let is_current = existing.get(folder) == Some(&*created);
         if !is_current {
             drop(watcher.unwatch(&folder.path));
+            report(Event::Touched(folder.path.clone()));
         }
         is_current
     });
