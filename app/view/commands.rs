@@ -159,10 +159,7 @@ impl Model {
                 Command::new("Copy path", copy_path(&repo.registration.location.path))
                     .key("Ctrl+C"),
             ),
-            Some(Command::new(
-                "Choose base…",
-                Action::Open(Dialog::Base { repo: repo.id, query: String::new() }),
-            )),
+            repo.refs.ready().map(|_| base_command(repo)),
             Some(pulls),
             moved("Move up", "Alt+Up", -1),
             moved("Move down", "Alt+Down", 1),
@@ -213,6 +210,10 @@ fn branch_commands(repo: &Repository, name: &RefName) -> Vec<Command> {
         }),
     ];
     commands.into_iter().flatten().collect()
+}
+
+pub fn base_command(repo: &Repository) -> Command {
+    Command::new("Choose base…", Action::Open(Dialog::Base { repo: repo.id, query: String::new() }))
 }
 
 pub fn locate_command(repo: &Repository) -> Command {

@@ -93,7 +93,13 @@ pub fn show(
 
 fn label(ui: &Ui, model: &Model, entry: &Entry, mut room: Rect) {
     let palette = palette(ui);
+    let mut name = entry.label.text.as_str();
     if let Some((provider, ..)) = entry.session {
+        // A session with no title is called after its provider, which is already said.
+        name = name
+            .strip_prefix(provider.name())
+            .filter(|rest| rest.starts_with(" session "))
+            .map_or(name, str::trim_start);
         room = Line::new(provider.name(), Font::Small, palette.muted).left(ui, room);
         room.min.x += 5.0;
     }
@@ -102,7 +108,7 @@ fn label(ui: &Ui, model: &Model, entry: &Entry, mut room: Rect) {
     } else {
         text::font_of(&entry.label)
     };
-    Line::new(&entry.label.text, font, palette.tone(entry.label.tone))
+    Line::new(name, font, palette.tone(entry.label.tone))
         .underlining(model.state.filter.query.trim())
         .left(ui, room);
 }

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use repobs_core::*;
 
 use super::tables;
-use crate::view::commands::locate_command;
+use crate::view::commands::{base_command, locate_command};
 use crate::view::{Action, Block, Cell, Command, Model, Table, Tone};
 use crate::words;
 
@@ -27,14 +27,10 @@ pub fn page(model: &Model, repo: &Repository) -> (Cell, Vec<Block>) {
     blocks.extend(damaged.map(|text| Block::Alert(Tone::Error, text, None)));
     blocks.extend(pulls_notice(repo));
     if refs.base().is_none() && !refs.branches.is_empty() {
-        let choose = Command::new(
-            "Choose base…",
-            Action::Open(crate::view::Dialog::Base { repo: repo.id, query: String::new() }),
-        );
         blocks.push(Block::Alert(
             Tone::Warning,
             "There is no base branch to judge the others against.".into(),
-            Some(choose),
+            Some(base_command(repo)),
         ));
     }
     let no_worktrees =

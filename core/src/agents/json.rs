@@ -251,7 +251,7 @@ mod tests {
             });
             assert_eq!((rest, found), (Some(&b""[..]), vec![Some(wanted)]), "{text}");
             let cut = &text.as_bytes()[..rng.usize(..text.len())];
-            assert_eq!(Json::record(cut, |json, _| drop(json.array(|_| {}))), None, "{text}");
+            assert_eq!(Json::record(cut, |json, _| _ = json.array(|_| {})), None, "{text}");
         }
     }
 

@@ -390,6 +390,7 @@ mod tests {
 
     #[test]
     fn shuffled_job_completions_converge_on_one_snapshot() {
+        repobs_fixtures::hide_home();
         let sandbox = Sandbox::new();
         let mut store = Store::open(&sandbox.data_dir()).unwrap();
         for name in ["one", "two"] {

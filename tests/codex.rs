@@ -1,0 +1,180 @@
+//! Codex's situations, each as the files it leaves.
+
+use repobs_fixtures::codex::CodexLog;
+use repobs_fixtures::{PRIVATE, write};
+use serde_json::json;
+
+use crate::support::Product;
+
+const OUTPUT: u64 = CodexLog::OUTPUT;
+
+fn log(product: &Product) -> CodexLog {
+    CodexLog::new(product, product.home())
+}
+
+type Situation = (&'static str, &'static str, fn(&CodexLog));
+
+#[test]
+fn each_situation_of_a_loaded_thread_has_its_true_state() {
+    let situations: &[Situation] = &[
+        ("no prompt yet", "absent ", |_| {}),
+        ("streaming", "running inferred", |log| _ = log.begin()),
+        ("tool running", "running inferred", |log| _ = log.begin().call("exec_command", "{}")),
+        ("approval", "waiting_approval inferred", |log| _ = log.begin().ask_approval()),
+        ("approved and done", "running inferred", |log| _ = log.begin().ask_approval().output(10)),
+        ("automatic review", "running inferred", |log| {
+            log.begin()
+                .record("turn_context", json!({"approvals_reviewer": "auto_review"}))
+                .ask_approval();
+        }),
+        ("question", "waiting_user direct", |log| _ = log.begin().call("request_user_input", "{}")),
+        ("plan", "waiting_user inferred", |log| {
+            _ = log
+                .begin()
+                .event(json!({"type": "item_completed", "item": {"type": "Plan"}}))
+                .finish()
+        }),
+        ("finished", "idle_or_turn_finished direct", |log| _ = log.turn()),
+        ("interrupted", "idle_or_turn_finished direct", |log| {
+            _ = log.begin().ask_approval().event(json!({"type": "turn_aborted"}))
+        }),
+        ("usage limit", "error direct", |log| {
+            log.begin().event(json!({"type": "task_complete", "error": {"message": PRIVATE, "codex_error_info": "usage_limit_exceeded"}}));
+        }),
+        ("a future turn event", "unknown unknown", |log| {
+            _ = log.begin().event(json!({"type": "task_suspended"}))
+        }),
+    ];
+    let product = Product::new();
+    let logs: Vec<_> = situations.iter().map(|_| log(&product)).collect();
+    let _locks: Vec<_> = logs.iter().map(CodexLog::lock).collect();
+    situations.iter().zip(&logs).for_each(|((_, _, stage), log)| stage(log));
+    for state in [product.status(), product.status()] {
+        situations.iter().zip(&logs).for_each(|((name, right, _), log)| {
+            assert_eq!(state.state(&log.id()), *right, "{name}")
+        });
+    }
+}
+
+#[test]
+fn the_lock_tells_quit_killed_and_resumed_apart() {
+    let product = Product::new();
+    let (quit, killed, mut resumed) = (log(&product), log(&product), log(&product).aged(30));
+    let before_locks = log(&product).with_header("cli_version", json!("0.139.0"));
+    quit.turn();
+    drop(killed.begin().lock());
+    resumed.begin();
+    resumed.minutes_ago = 0;
+    let _lock = resumed.lock();
+    before_locks.begin();
+    let state = product.status();
+    let right =
+        ["ended direct", "ended direct", "idle_or_turn_finished inferred", "running inferred"];
+    assert_eq!([quit, killed, resumed, before_locks].map(|log| state.state(&log.id())), right);
+}
+
+#[test]
+fn a_subagent_that_waits_makes_its_parent_wait_and_replayed_history_counts_for_nothing() {
+    let product = Product::new();
+    let parent = log(&product);
+    let child = parent.subagent().with_header("subagent_history_start_ordinal", json!(6));
+    let guardian = log(&product)
+        .with_header("source", json!({"subagent": {"other": "guardian"}}))
+        .with_header("parent_thread_id", json!(parent.key));
+    let _locks = [parent.turn().lock(), child.lock(), guardian.begin().lock()];
+    child.turn().begin();
+    assert_eq!(product.status().state(&parent.id()), "running_subagents inferred");
+    child.ask_approval();
+    let state = product.status();
+    assert_eq!(
+        (state.state(&parent.id()), state.attention(&parent.id())),
+        ("waiting_approval inferred".into(), vec!["waiting_approval"])
+    );
+    assert_eq!(
+        (state.list("sessions").len(), &state.session(&parent.id())["subagents"]),
+        (1, &json!(1))
+    );
+    assert_eq!(state.output_tokens(&parent.id()), 2 * OUTPUT);
+}
+
+#[test]
+fn a_rewind_continues_the_thread_and_an_old_fork_copies_no_tokens() {
+    let product = Product::new();
+    let first = log(&product).aged(5);
+    first.turn().begin().spend().rewound().turn();
+    let fork = log(&product)
+        .with_header("cli_version", json!("0.139.0"))
+        .with_header("forked_from_id", json!(first.key));
+    let count = |total: u64| json!({"type": "token_count", "info": {"last_token_usage": CodexLog::usage(), "total_token_usage": {"total_tokens": total}}});
+    fork.record("session_meta", first.header.clone())
+        .event(json!({"type": "task_started", "turn_id": first.key}))
+        .event(count(1));
+    fork.begin().event(count(1)).event(count(2)).event(count(2)).finish();
+    let state = product.status();
+    assert_eq!(
+        (state.output_tokens(&first.id()), state.output_tokens(&fork.id())),
+        (3 * OUTPUT, OUTPUT)
+    );
+    assert_eq!(state.session(&first.id())["tokens"]["input"], 3 * 1_000);
+    assert_eq!(state.session(&first.id())["context"], json!({"used": 21_300, "window": 258_400}));
+}
+
+#[test]
+fn archived_compressed_and_earliest_logs_are_read() {
+    let product = Product::new();
+    let (archived, packed, earliest) = (log(&product), log(&product), log(&product));
+    let take = |log: &CodexLog| {
+        (
+            std::fs::read(&log.turn().name("Named").path).unwrap(),
+            std::fs::remove_file(&log.path).unwrap(),
+        )
+            .0
+    };
+    write(
+        &product.codex_home().join("archived_sessions").join(archived.path.file_name().unwrap()),
+        take(&archived),
+    );
+    let level = ruzstd::encoding::CompressionLevel::Fastest;
+    write(
+        &packed.path.with_extension("jsonl.zst"),
+        ruzstd::encoding::compress_to_vec(&take(&packed)[..], level),
+    );
+    let environment = json!({"type": "message", "content": [{"text": "<environment_context>\n<cwd>/old/place</cwd>"}]});
+    write(
+        &earliest.path,
+        format!(
+            "{}\n{environment}\n",
+            json!({"id": earliest.key, "timestamp": "2025-08-01T00:00:00Z"})
+        ),
+    );
+    let state = product.status();
+    for id in [archived.id(), packed.id()] {
+        assert_eq!(
+            (state.state(&id), state.output_tokens(&id), &state.session(&id)["title"]),
+            ("ended direct".into(), OUTPUT, &json!("Named"))
+        );
+    }
+    assert_eq!(
+        (state.state(&earliest.id()), &state.session(&earliest.id())["cwd"]),
+        ("unknown unknown".into(), &json!("/old/place"))
+    );
+}
+
+#[test]
+fn a_name_that_is_the_prompt_is_dropped_also_for_a_fork() {
+    let product = Product::new();
+    let parent = log(&product);
+    let fork = log(&product).with_header("forked_from_id", json!(parent.key));
+    parent.turn().name(&format!("{PRIVATE} and mo…"));
+    fork.event(json!({"type": "user_message", "message": "another"}))
+        .name(&format!("{PRIVATE} and more"));
+    let titles = || {
+        let state = product.status();
+        [&parent, &fork].map(|log| {
+            state.session(&log.id())["title"].as_str().unwrap().starts_with("Codex session")
+        })
+    };
+    assert_eq!(titles(), [true, true]);
+    parent.name("Renamed");
+    assert_eq!(titles(), [false, true]);
+}

@@ -1,0 +1,25 @@
+//! Drives the real executable and the real window, on real repositories and a real database.
+
+#![expect(
+    clippy::disallowed_methods,
+    clippy::disallowed_types,
+    reason = "tests start programs and inspect the database"
+)]
+
+mod claude;
+mod codex;
+mod command_line;
+mod damaged_logs;
+mod formats;
+mod git;
+mod live;
+mod merges;
+mod notes;
+mod places;
+mod project;
+mod pull_requests;
+mod read_only;
+mod report;
+mod support;
+mod verdicts;
+mod window;

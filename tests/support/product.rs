@@ -1,0 +1,106 @@
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::time::SystemTime;
+
+use repobs_fixtures::{PRIVATE, Repo, Sandbox};
+
+use super::State;
+
+/// One installation in a sandbox.
+pub struct Product {
+    pub sandbox: Sandbox,
+    pub env: Vec<(&'static str, OsString)>,
+}
+
+impl std::ops::Deref for Product {
+    type Target = Sandbox;
+
+    fn deref(&self) -> &Sandbox {
+        &self.sandbox
+    }
+}
+
+impl Product {
+    pub fn new() -> Self {
+        Self { sandbox: Sandbox::new(), env: Vec::new() }
+    }
+
+    pub fn with_repo() -> (Self, Repo) {
+        let product = Self::new();
+        let repo = product.repo("repo");
+        product.add(&repo.path);
+        (product, repo)
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.sandbox.command(env!("CARGO_BIN_EXE_repobs"));
+        command.args(arguments).envs(self.env.iter().cloned());
+        command
+    }
+
+    pub fn attempt(&self, arguments: &[&str]) -> Output {
+        self.command(arguments).output().unwrap()
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> String {
+        let output = self.attempt(arguments);
+        assert!(
+            output.status.success(),
+            "{arguments:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        let printed = String::from_utf8(output.stdout).unwrap();
+        assert!(!printed.contains(PRIVATE), "transcript text was printed: {printed}");
+        printed
+    }
+
+    /// Returns the cause given.
+    pub fn refusal(&self, arguments: &[&str]) -> String {
+        let output = self.attempt(arguments);
+        assert_eq!(output.status.code(), Some(1), "{arguments:?}");
+        String::from_utf8(output.stderr).unwrap()
+    }
+
+    pub fn add(&self, path: &Path) {
+        self.run(&["add", path.to_str().unwrap()]);
+    }
+
+    pub fn file(&self, name: &str) -> String {
+        self.scratch(name).to_str().unwrap().to_owned()
+    }
+
+    /// Every scan also proves that nothing observed changed and no transcript text was stored.
+    pub fn status(&self) -> State {
+        let before = files(&self.observed());
+        let state = State(serde_json::from_str(&self.run(&["status", "--json"])).unwrap());
+        let after = files(&self.observed());
+        let changed: Vec<_> = before
+            .keys()
+            .chain(after.keys())
+            .filter(|path| before.get(*path) != after.get(*path))
+            .collect();
+        assert!(changed.is_empty(), "changed on disk: {changed:?}");
+        for (path, (_, content)) in files(&self.data_dir()) {
+            assert!(
+                !String::from_utf8_lossy(&content).contains(PRIVATE),
+                "transcript text in {path:?}"
+            );
+        }
+        state
+    }
+}
+
+/// Folders have times too, so a file that was made and deleted again shows.
+fn files(folder: &Path) -> BTreeMap<PathBuf, (SystemTime, Vec<u8>)> {
+    let mut found = BTreeMap::new();
+    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        let Ok(metadata) = path.symlink_metadata() else { continue };
+        let content =
+            metadata.is_file().then(|| std::fs::read(&path).ok()).flatten().unwrap_or_default();
+        found.extend(metadata.is_dir().then(|| files(&path)).into_iter().flatten());
+        found.insert(path, (metadata.modified().unwrap(), content));
+    }
+    found
+}

@@ -1,0 +1,190 @@
+use std::time::{Duration, Instant};
+
+use eframe::egui::{
+    Event, Key, Modifiers, OutputCommand, Role, ViewportCommand, ViewportEvent, ViewportId,
+};
+use egui_kittest::kittest::{NodeT, Queryable, by};
+use egui_kittest::{Harness, Node};
+use repobs::{Launch, Workbench};
+use repobs_core::Config;
+
+use crate::support::{PATIENCE, Product};
+
+pub struct Window {
+    pub harness: Harness<'static, Workbench>,
+    pub commands: Vec<ViewportCommand>,
+    pub clipboard: String,
+}
+
+impl Window {
+    pub fn open(product: &Product) -> Self {
+        repobs_fixtures::hide_home();
+        let launch = Launch::new(Config::new(
+            product.data_dir(),
+            product.claude_home(),
+            product.codex_home(),
+        ))
+        .unwrap();
+        let builder = Harness::builder().with_size([1280.0, 800.0]).allow_missing_glyphs();
+        let harness = builder.build_eframe(|creation| Workbench::new(&creation.egui_ctx, launch));
+        let mut window = Self { harness, commands: Vec::new(), clipboard: String::new() };
+        window.until(|window| ["checked ", " failing"].iter().any(|health| window.shows(health)));
+        window
+    }
+
+    /// One frame.
+    pub fn step(&mut self) {
+        self.harness.step();
+        let output = self.harness.output();
+        self.commands
+            .extend(output.viewport_output.values().flat_map(|viewport| viewport.commands.clone()));
+        for command in &output.platform_output.commands {
+            if let OutputCommand::CopyText(text) = command {
+                self.clipboard = text.clone();
+            }
+        }
+    }
+
+    pub fn settle(&mut self) -> &mut Self {
+        (0..4).for_each(|_| self.step());
+        self.harness.check_accessibility();
+        self
+    }
+
+    #[track_caller]
+    pub fn until(&mut self, holds: impl Fn(&Self) -> bool) -> &mut Self {
+        let start = Instant::now();
+        while !holds(self) {
+            assert!(
+                start.elapsed() < PATIENCE,
+                "it never happened; the window shows {:#?}",
+                self.texts()
+            );
+            std::thread::sleep(Duration::from_millis(15));
+            self.step();
+        }
+        self.settle()
+    }
+
+    #[track_caller]
+    pub fn sees(&mut self, text: &str) -> &mut Self {
+        self.until(|window| window.shows(text))
+    }
+
+    pub fn shows(&self, text: &str) -> bool {
+        self.texts().iter().any(|shown| shown.contains(text))
+    }
+
+    pub fn names(&self, role: Role) -> Vec<String> {
+        self.harness
+            .query_all(by().role(role))
+            .filter_map(|node| node.accesskit_node().label())
+            .collect()
+    }
+
+    fn texts(&self) -> Vec<String> {
+        let nodes = self.harness.root().children_recursive().map(|node| node.accesskit_node());
+        nodes.flat_map(|node| [node.label(), node.value()]).flatten().collect()
+    }
+
+    /// The first with that role whose name starts so.
+    #[track_caller]
+    pub fn node<'a>(&'a self, role: Role, name: &'a str) -> Node<'a> {
+        let mut nodes = self.harness.query_all(by().role(role));
+        let found = nodes.find(|node| {
+            node.accesskit_node().label().is_some_and(|label| label.starts_with(name))
+        });
+        found.unwrap_or_else(|| panic!("no {role:?} {name:?} among {:#?}", self.names(role)))
+    }
+
+    #[track_caller]
+    pub fn click(&mut self, role: Role, name: &str) -> &mut Self {
+        self.until(|window| window.names(role).iter().any(|label| label.starts_with(name)));
+        self.node(role, name).click();
+        self.settle();
+        self.harness.remove_cursor();
+        self.settle()
+    }
+
+    #[track_caller]
+    pub fn button(&mut self, name: &str) -> &mut Self {
+        self.click(Role::Button, name)
+    }
+
+    pub fn keys(&mut self, keys: &[Key]) -> &mut Self {
+        keys.iter().for_each(|key| _ = self.chord(Modifiers::NONE, *key));
+        self
+    }
+
+    pub fn chord(&mut self, modifiers: Modifiers, key: Key) -> &mut Self {
+        let event =
+            |pressed| Event::Key { key, physical_key: None, pressed, repeat: false, modifiers };
+        self.send([event(true), event(false)]).settle()
+    }
+
+    pub fn ctrl(&mut self, key: Key) -> &mut Self {
+        self.chord(Modifiers::COMMAND, key)
+    }
+
+    /// Takes a single frame, so that what follows comes before the text is saved.
+    pub fn types(&mut self, text: &str) -> &mut Self {
+        self.send([Event::Text(text.into())])
+    }
+
+    pub fn send(&mut self, events: impl IntoIterator<Item = Event>) -> &mut Self {
+        self.harness.input_mut().events.extend(events);
+        self.step();
+        self
+    }
+
+    pub fn enter(&mut self, text: &str) -> &mut Self {
+        self.types(text).keys(&[Key::Enter])
+    }
+
+    pub fn request_close(&mut self) -> &mut Self {
+        self.harness
+            .input_mut()
+            .viewports
+            .entry(ViewportId::ROOT)
+            .or_default()
+            .events
+            .push(ViewportEvent::Close);
+        self.settle()
+    }
+
+    pub fn selected(&self) -> String {
+        let rows =
+            self.harness.query_all(by().role(Role::TreeItem)).map(|node| node.accesskit_node());
+        let label = rows
+            .filter(|row| row.is_selected() == Some(true))
+            .find_map(|row| row.label())
+            .unwrap_or_default();
+        label.split(", ").next().unwrap().to_owned()
+    }
+
+    /// The tree's rows in view, by their names alone.
+    pub fn rows(&self) -> Vec<String> {
+        self.names(Role::TreeItem)
+            .iter()
+            .map(|label| label.split(", ").next().unwrap().to_owned())
+            .collect()
+    }
+
+    pub fn focused(&self) -> String {
+        let focused =
+            self.harness.ctx.memory(|memory| memory.focused()).map(|id| id.accesskit_id());
+        let mut nodes = self.harness.root().children_recursive().map(|node| node.accesskit_node());
+        nodes
+            .find(|node| Some(node.locate().0) == focused)
+            .and_then(|node| node.label())
+            .unwrap_or_default()
+    }
+
+    pub fn note(&self) -> String {
+        self.node(Role::MultilineTextInput, "Note").value().unwrap_or_default()
+    }
+
+    pub fn is_saved(&self) -> bool {
+        self.names(Role::Status).iter().any(|status| status == "Saved")
+    }
+}

@@ -1,0 +1,134 @@
+use eframe::egui::{Key, Role, Theme};
+use repobs_fixtures::claude::ClaudeLog;
+use repobs_fixtures::codex::CodexLog;
+
+use super::Window;
+use crate::support::Product;
+
+#[test]
+fn a_new_user_adds_annotates_sees_a_commit_and_finds_it_all_again() {
+    let product = Product::new();
+    let (shop, api) = (product.repo("my shop"), product.repo("origin").clone_to("api", &[]));
+    let topic = shop.worktree("topic");
+    ClaudeLog::new(&product, &topic.path)
+        .prompt()
+        .title("Fix the login")
+        .waiting("permission prompt");
+    let codex = CodexLog::new(&product, &api.path);
+    let _lock = codex.turn().name("Audit handlers").lock();
+
+    let mut window = Window::open(&product);
+    window
+        .sees("No repositories yet")
+        .ctrl(Key::O)
+        .enter(product.home().to_str().unwrap())
+        .sees("nor any above it");
+    window
+        .keys(&[Key::Escape])
+        .button("Add repository…")
+        .enter(&format!("  \"{}\" ", shop.path.display()));
+    window
+        .sees("1 repository")
+        .button("Add repository")
+        .click(Role::MenuItem, api.path.to_str().unwrap())
+        .sees("2 repositories");
+    let rows = [
+        "Overview",
+        "Review board",
+        "my shop",
+        "main",
+        "my shop",
+        "topic",
+        "topic",
+        "Fix the login",
+        "api",
+        "main",
+        "api",
+        "Audit handlers",
+    ];
+    window
+        .until(|window| window.rows() == rows)
+        .sees("Fix the login, Claude, Waiting for approval");
+
+    window.keys(&[Key::F8]).ctrl(Key::N).types("Check the redirect").until(Window::is_saved);
+    window.button("Theme").click(Role::MenuItem, "Dark");
+    api.commit("new.txt", "new\n");
+    window
+        .sees("main, ↑1")
+        .click(Role::TreeItem, "api")
+        .keys(&[Key::ArrowLeft])
+        .click(Role::TreeItem, "Fix the login")
+        .ctrl(Key::Plus);
+    drop(window);
+
+    let mut window = Window::open(&product);
+    window.settle();
+    assert_eq!((window.harness.ctx.theme(), window.harness.ctx.zoom_factor()), (Theme::Dark, 1.1));
+    assert_eq!(window.harness.ctx.options(|options| options.theme_preference), Theme::Dark.into());
+    assert_eq!(
+        (window.selected(), window.note()),
+        ("Fix the login".into(), "Check the redirect".into())
+    );
+    assert_eq!(window.rows(), rows[..9]);
+}
+
+#[test]
+fn a_first_run_offers_the_agents_repositories_and_a_dropped_folder_is_added() {
+    #[derive(Debug)]
+    struct Dropped(std::path::PathBuf);
+    impl eframe::egui::DroppedFile for Dropped {
+        fn path(&self) -> &std::path::Path {
+            &self.0
+        }
+        fn bytes(&self) -> Result<Vec<u8>, String> {
+            Err("a folder".into())
+        }
+    }
+    let product = Product::new();
+    let suggested = product.repo("suggested");
+    ClaudeLog::new(&product, suggested.worktree("linked").path).turn();
+    let mut window = Window::open(&product);
+    window.button(&format!("Add: {}", suggested.path.display())).sees("1 repository · 2 worktrees");
+    window
+        .harness
+        .input_mut()
+        .dropped_files
+        .push(std::sync::Arc::new(Dropped(product.repo("dropped").path)));
+    window.sees("2 repositories");
+}
+
+#[test]
+fn removing_asks_first_and_touches_no_file() {
+    let (product, repo) = Product::with_repo();
+    let mut window = Window::open(&product);
+    window
+        .keys(&[Key::ArrowDown, Key::ArrowDown, Key::Delete])
+        .sees("No file is touched")
+        .keys(&[Key::Enter]);
+    assert_eq!(
+        (window.selected(), window.focused()),
+        ("repo".into(), "Repositories and sessions".into())
+    );
+    window
+        .keys(&[Key::Delete])
+        .chord(eframe::egui::Modifiers::SHIFT, Key::Tab)
+        .keys(&[Key::Enter])
+        .sees("No repositories yet");
+    assert!(repo.path.join("a.txt").exists());
+}
+
+#[test]
+fn a_second_window_shares_the_notes_but_not_the_layout() {
+    let (product, repo) = Product::with_repo();
+    ClaudeLog::new(&product, &repo.path).turn().title("Shared").live("idle");
+    let (mut first, mut second) = (Window::open(&product), Window::open(&product));
+    first.click(Role::TreeItem, "Shared");
+    second
+        .click(Role::TreeItem, "Shared")
+        .ctrl(Key::N)
+        .types("from the second")
+        .click(Role::TreeItem, "Review board");
+    first.until(|window| window.note() == "from the second");
+    drop((first, second));
+    assert_eq!(Window::open(&product).selected(), "Shared");
+}

@@ -1,0 +1,9 @@
+//! The real window, driven by keys and accessible names.
+
+mod annotations;
+mod driver;
+mod journey;
+mod navigation;
+mod views;
+
+use driver::Window;
