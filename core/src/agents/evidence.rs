@@ -20,12 +20,19 @@ pub(crate) struct Evidence {
     pub turn_at: Option<Timestamp>,
     /// Subagents whose turns are open.
     pub helpers: Vec<Helper>,
+    /// Where its processes run, which the log may not say.
+    pub process_folders: Vec<PathBuf>,
 }
 
 impl Evidence {
-    /// Its own folder and those of its working subagents.
+    /// Its own folder, and those of its processes and working subagents.
     pub fn folders(&self) -> impl Iterator<Item = &PathBuf> {
-        self.helpers.iter().map(|helper| &helper.cwd).chain([&self.details.cwd]).flatten()
+        self.helpers
+            .iter()
+            .map(|helper| &helper.cwd)
+            .chain([&self.details.cwd])
+            .flatten()
+            .chain(&self.process_folders)
     }
 }
 

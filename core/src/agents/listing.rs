@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
+use super::lines::without_padding;
 use super::tail::Stamp;
 
 const SMALL_FILE_BYTES: u64 = 1 << 20;
@@ -39,6 +40,10 @@ impl Listing {
         }
         folders
     }
+
+    pub fn errors(&self) -> impl Iterator<Item = String> {
+        self.unreadable.iter().map(|(folder, error)| format!("{}: {error}", folder.display()))
+    }
 }
 
 /// The stamp of a plain file, through a handle: an NTFS listing lags behind a writer.
@@ -50,7 +55,7 @@ pub(super) fn stamp(path: &Path) -> io::Result<Stamp> {
 pub(super) fn read_small(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(stamp(path)?.length.min(SMALL_FILE_BYTES) as usize + 1);
     std::fs::File::open(path)?.take(SMALL_FILE_BYTES).read_to_end(&mut bytes)?;
-    Ok(bytes.strip_prefix(b"\xef\xbb\xbf").map_or_else(|| bytes.clone(), <[u8]>::to_vec))
+    Ok(without_padding(&bytes).to_vec())
 }
 
 pub(super) fn name_of(path: &Path) -> &str {

@@ -112,6 +112,10 @@ impl<F: Fold> Logs<F> {
         Some((total - left, total))
     }
 
+    pub fn has_unreadable_folder(&self) -> bool {
+        !self.unreadable_folders.is_empty()
+    }
+
     pub fn errors(&self) -> impl Iterator<Item = String> {
         let folders = self.unreadable_folders.iter().map(|(folder, error)| (folder, error));
         let files = self.files.iter().filter_map(|(path, log)| Some((path, log.error.as_ref()?)));

@@ -7,6 +7,7 @@ mod claude;
 mod codex;
 mod evidence;
 mod json;
+mod lines;
 mod listing;
 mod lock_probe;
 mod logs;

@@ -91,8 +91,8 @@ mod system {
         !domain.starts_with("linux:")
     }
 
-    pub fn start_of(pid: u32) -> Result<Option<Start>, std::convert::Infallible> {
-        let (mut system, pid) = (System::new(), Pid::from_u32(pid));
+    pub fn start_of(pid: u32) -> Result<Option<Start>, sysinfo::Error> {
+        let (mut system, pid) = (System::new()?, Pid::from_u32(pid));
         system.refresh_processes_specifics(
             ProcessesToUpdate::Some(&[pid]),
             true,

@@ -38,6 +38,8 @@ pub(crate) struct ScanRequest {
 pub(crate) struct Reading {
     pub sessions: Arc<Vec<Evidence>>,
     pub errors: Vec<String>,
+    /// A folder or live file could not be read, so an open session may be missing.
+    pub is_incomplete: bool,
     pub progress: Option<(u64, u64)>,
     pub health: AgentHealth,
 }
@@ -147,6 +149,7 @@ impl<A: Adapter> Scan for Driven<A> {
             let mut reading = Reading {
                 sessions: Arc::new(sessions),
                 errors: self.logs.errors().take(LISTED_ERRORS).collect(),
+                is_incomplete: self.logs.has_unreadable_folder(),
                 progress: self.logs.progress(),
                 health: self.logs.health(),
             };

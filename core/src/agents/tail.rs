@@ -8,11 +8,9 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
+use super::lines::{Ending, Piece, for_each_piece, is_packed, unpack, without_padding};
 use crate::model::Skipped;
 
-const CHUNK_BYTES: usize = 128 << 10;
-/// Longer lines are passed over and counted.
-const LINE_BYTES: usize = 16 << 20;
 const ANCHOR_BYTES: u64 = 256;
 /// How many places in a damaged line are tried as the start of a whole record.
 const RECOVERY_TRIES: usize = 64;
@@ -26,6 +24,9 @@ pub(super) trait Fold: Default + Serialize + DeserializeOwned {
 
     /// Returns whether this release knows the record's type.
     fn add(&mut self, record: Self::Record<'_>) -> bool;
+
+    /// Takes note of a line too long to read.
+    fn add_oversized(&mut self) {}
 }
 
 /// Tells that a file may have changed. Its time is never evidence of activity.
@@ -52,8 +53,9 @@ impl Stamp {
 pub(super) struct Tail<F> {
     pub state: F,
     pub skipped: Skipped,
-    /// The end of the last whole line.
+    /// The end of the last whole line, or of what has been passed over of an oversized one.
     pub offset: u64,
+    ending: Ending,
     /// A digest of the file's start and of the bytes before `offset`, which shows a rewrite.
     anchor: u64,
     created: Option<SystemTime>,
@@ -89,105 +91,52 @@ impl<F: Fold> Tail<F> {
         out_of_time: &dyn Fn() -> bool,
     ) -> io::Result<bool> {
         let mut unchecked = 0;
-        let ending = for_each_line(source, buffer, |line, length| {
-            match line {
-                Some(line) => self.add_line(line),
-                None => self.skipped.oversized += 1,
-            }
-            self.offset += length;
-            unchecked += length;
-            if unchecked < 1 << 20 {
-                return ControlFlow::Continue(());
-            }
-            unchecked = 0;
-            if out_of_time() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?;
-        Ok(ending.is_continue())
+        let outcome =
+            for_each_piece(source, buffer, self.ending, |Piece { line, length, ending }| {
+                match line {
+                    Some(line) => self.add_line(line),
+                    None if self.ending == Ending::Unfinished => {}
+                    None => {
+                        self.skipped.oversized += 1;
+                        self.state.add_oversized();
+                    }
+                }
+                let continues_run = self.ending == Ending::Nul && length == 1;
+                self.skipped.damaged += usize::from(ending == Ending::Nul && !continues_run);
+                (self.offset, self.ending, unchecked) =
+                    (self.offset + length, ending, unchecked + length);
+                if unchecked < 1 << 20 {
+                    return ControlFlow::Continue(());
+                }
+                unchecked = 0;
+                if out_of_time() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            })?;
+        Ok(outcome.is_continue())
     }
 
-    /// A crash leaves runs of NUL, and two writers leave a cut record with a whole one after it.
     fn add_line(&mut self, line: &[u8]) {
         let mut rest = without_padding(line);
-        let mut is_damaged = rest.len() < line.len() && (line[0] == 0 || line[line.len() - 1] == 0);
         while !rest.is_empty() {
             let parsed = F::parse(rest).or_else(|| {
-                is_damaged = true;
-                let starts = memchr::memmem::find_iter(rest, b"{\"").filter(|start| *start > 0);
-                let mut whole =
-                    starts.take(RECOVERY_TRIES).filter_map(|start| F::parse(&rest[start..]));
-                whole.find(|(_, after)| after.is_empty())
+                self.skipped.damaged += 1;
+                record_after_cut::<F>(rest)
             });
             let Some((record, after)) = parsed else { break };
             self.skipped.unrecognised += usize::from(!self.state.add(record));
             rest = without_padding(after);
         }
-        self.skipped.damaged += usize::from(is_damaged);
     }
 }
 
-fn without_padding(line: &[u8]) -> &[u8] {
-    let is_content = |byte: &u8| *byte != 0 && !byte.is_ascii_whitespace();
-    let line = &line[line.iter().position(is_content).unwrap_or(line.len())..];
-    let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line);
-    &line[..line.iter().rposition(is_content).map_or(0, |last| last + 1)]
-}
-
-/// Hands `visit` each line that ends in a newline, with its length; none for an oversized one.
-fn for_each_line(
-    mut source: impl Read,
-    buffer: &mut Vec<u8>,
-    mut visit: impl FnMut(Option<&[u8]>, u64) -> ControlFlow<()>,
-) -> io::Result<ControlFlow<()>> {
-    let (mut held, mut dropped) = (0, 0);
-    loop {
-        if buffer.len() < held + CHUNK_BYTES {
-            buffer.resize(held + CHUNK_BYTES, 0);
-        }
-        let end = held + source.read(&mut buffer[held..held + CHUNK_BYTES])?;
-        if end == held {
-            return Ok(ControlFlow::Continue(()));
-        }
-        let mut start = 0;
-        for newline in memchr::memchr_iter(b'\n', &buffer[held..end]).map(|found| held + found) {
-            let length = std::mem::take(&mut dropped) + (newline + 1 - start) as u64;
-            let line = (length <= LINE_BYTES as u64).then(|| &buffer[start..newline]);
-            if visit(line, length).is_break() {
-                return Ok(ControlFlow::Break(()));
-            }
-            start = newline + 1;
-        }
-        held = end - start;
-        if dropped > 0 || held > LINE_BYTES {
-            dropped += std::mem::take(&mut held) as u64;
-        } else if start > 0 {
-            buffer.copy_within(start..end, 0);
-        }
-    }
-}
-
-/// The first answer that `find` gives for a line among the log's first `limit` bytes.
-pub(super) fn find_in_head<T>(
-    path: &Path,
-    limit: u64,
-    mut find: impl FnMut(&[u8]) -> Option<T>,
-) -> Option<T> {
-    let file = File::open(path).ok()?;
-    let source: Box<dyn Read> =
-        if is_packed(path) { Box::new(unpack(file).ok()?) } else { Box::new(file) };
-    let mut found = None;
-    let visit = |line: Option<&[u8]>, _| {
-        found = line.map(without_padding).and_then(&mut find);
-        if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    };
-    for_each_line(source.take(limit), &mut Vec::new(), visit).ok().and(found)
-}
-
-pub(super) fn is_packed(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "zst")
-}
-
-fn unpack(file: File) -> io::Result<impl Read> {
-    ruzstd::decoding::StreamingDecoder::new(io::BufReader::new(file)).map_err(io::Error::other)
+/// Two writers can leave a cut record with a whole one straight after it. An object where a value
+/// belongs is part of the cut record, unless it opens as the line does.
+fn record_after_cut<F: Fold>(line: &[u8]) -> Option<(F::Record<'_>, &[u8])> {
+    let opening = line.split_inclusive(|byte| *byte == b':').next()?;
+    let starts = memchr::memmem::find_iter(line, b"{\"").filter(|start| *start > 0);
+    let starts = starts
+        .filter(|start| !b":,[".contains(&line[start - 1]) || line[*start..].starts_with(opening));
+    let mut whole = starts.take(RECOVERY_TRIES).filter_map(|start| F::parse(&line[start..]));
+    whole.find(|(_, after)| matches!(after.first(), None | Some(b'{')))
 }
 
 fn anchor(file: &mut File, offset: u64) -> io::Result<u64> {

@@ -182,7 +182,7 @@ impl Gatherer<'_> {
                 subject(),
                 reason,
                 started_at,
-                (&checkout.head, paths),
+                (&checkout.head, started_at, paths),
             );
         }
         if let Some(operation) = checkout.operation {
@@ -192,7 +192,7 @@ impl Gatherer<'_> {
                 subject(),
                 reason,
                 started_at,
-                (operation, &checkout.head),
+                (operation, started_at, &checkout.head),
             );
         }
         // A deleted worktree that Git still lists is routine, and is shown in the tree.
@@ -234,9 +234,9 @@ impl Gatherer<'_> {
                     .worktree(other)
                     .map(|other| other.checkout.name.clone())
                     .unwrap_or_default();
-                format!("{} also changed in {other}", counted(paths.len(), "file"))
+                format!("Overlaps {other} in {}", counted(paths.len(), "file"))
             }
-            _ => format!("Changes the same files as {} other worktrees", overlaps.len()),
+            _ => format!("Overlaps {} other worktrees", overlaps.len()),
         };
         self.add(AttentionKind::Overlap, Subject::Worktree(id.clone()), reason, None, overlaps);
     }
@@ -253,8 +253,7 @@ impl Gatherer<'_> {
         }
         let counts = worktree.counts().unwrap_or_default();
         let work = verdicts.work.get(&checkout.id);
-        let has_own_commits =
-            work.is_some_and(|work| work.merge.state.has_own_work() && !work.is_pushed);
+        let has_own_commits = work.is_some_and(|work| !work.commits.is_empty() && !work.is_pushed);
         let left = match (counts.is_clean(), has_own_commits) {
             (true, false) => return,
             (true, true) => "Unpushed commits",

@@ -213,6 +213,7 @@ mod tests {
             turn,
             turn_at: Some(THEN),
             helpers,
+            process_folders: Vec::new(),
         }
     }
 

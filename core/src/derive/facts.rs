@@ -40,9 +40,13 @@ impl Facts {
         <Provider as strum::VariantArray>::VARIANTS.iter().map(source).collect()
     }
 
-    /// Until then, a worktree could seem unused only because its sessions are still unread.
-    pub(super) fn has_read_sessions(&self) -> bool {
-        self.roots.keys().all(|provider| self.readings.contains_key(provider))
+    /// Whether any open session would be known. None while logs are still being read.
+    pub(super) fn knows_every_session(&self) -> Option<bool> {
+        self.roots.keys().try_fold(true, |so_far, provider| {
+            let reading =
+                self.readings.get(provider).filter(|reading| reading.progress.is_none())?;
+            Some(so_far && !reading.is_incomplete)
+        })
     }
 }
 

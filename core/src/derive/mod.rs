@@ -75,10 +75,10 @@ fn repository(
     let worktree = |checkout: &Checkout| {
         let status = known.status(checkout);
         let occupants = occupants.get(&checkout.id).map_or(&[][..], Vec::as_slice);
-        let removal = facts
-            .has_read_sessions()
-            .then(|| removal::judge(checkout, &status, known, occupants, now));
-        Worktree { checkout: checkout.clone(), status, removal: removal.flatten() }
+        let removal = facts.knows_every_session().and_then(|knows_every_session| {
+            removal::judge(checkout, &status, known, occupants, knows_every_session, now)
+        });
+        Worktree { checkout: checkout.clone(), status, removal }
     };
     let worktrees: Vec<_> = checkouts.iter().map(worktree).collect();
     let unchanged =

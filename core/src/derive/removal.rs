@@ -15,6 +15,7 @@ pub(super) fn judge(
     status: &Fact<Arc<Status>>,
     repo: &RepoFacts,
     occupants: &[&Observed],
+    knows_every_session: bool,
     now: Timestamp,
 ) -> Option<Removal> {
     let (layout, verdicts) = (repo.layout.last_known()?, repo.verdicts.as_ref()?);
@@ -29,10 +30,10 @@ pub(super) fn judge(
         None => None,
     };
     let status = status.ready();
-    let with = |presence| {
-        occupants.iter().map(|one| &one.session).filter(move |session| session.presence == presence)
-    };
+    let with = |presence| occupants.iter().filter(move |one| one.session.presence == presence);
     let is_recent = |at: Timestamp| now.duration_since(at).as_hours() < 24;
+    let may_be_open =
+        |one: &&Observed| one.has_live_file || one.session.state.observed_at.is_some_and(is_recent);
     let holds = |other: &Checkout| {
         other.id != checkout.id
             && !other.missing
@@ -46,9 +47,11 @@ pub(super) fn judge(
             "Git was told to overlook some of its files",
         ),
         (
-            with(Presence::Unknown).any(|session| session.state.observed_at.is_some_and(is_recent)),
-            "a recent session there may still be open",
+            status.is_some_and(|status| status.has_submodule_files),
+            "a submodule in it may hold work of its own",
         ),
+        (!knows_every_session, "an agent's folder cannot be read"),
+        (with(Presence::Unknown).any(may_be_open), "a session there may still be open"),
         (
             !checkout.id.is_main() && layout.checkouts.iter().any(holds),
             "another worktree lies inside it",

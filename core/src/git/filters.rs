@@ -15,6 +15,8 @@ use gix::worktree::stack::state::attributes::Source;
 use super::open::Opened;
 use crate::error::Outcome;
 
+const REMEMBERED_FILES: usize = 100_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Difference {
     Modified,
@@ -107,6 +109,9 @@ impl LfsMemo {
         let kind = gix::hash::Kind::Sha256;
         let sum =
             gix::hash::bytes(&mut content, size, kind, &mut gix::progress::Discard, interrupt)?;
+        if known.len() >= REMEMBERED_FILES {
+            known.clear();
+        }
         known.insert(file.to_owned(), (size, modified, sum.to_string()));
         Ok(sum.to_string() == wanted)
     }

@@ -38,6 +38,12 @@ pub(super) fn hides_files(repo: &gix::Repository, index: &State) -> bool {
     index.entries().iter().any(|entry| entry.flags.intersects(hiding))
 }
 
+pub(super) fn has_submodule_files(index: &State, root: &Path) -> bool {
+    let submodules = index.entries().iter().filter(|entry| entry.mode == Mode::COMMIT);
+    let mut folders = submodules.filter_map(|entry| gix::path::from_bstr(entry.path(index)).ok());
+    folders.any(|folder| root.join(folder).read_dir().is_ok_and(|mut files| files.next().is_some()))
+}
+
 fn is_sparse_checkout(repo: &gix::Repository) -> bool {
     repo.config_snapshot().boolean("core.sparseCheckout").unwrap_or(false)
 }

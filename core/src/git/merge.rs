@@ -74,13 +74,17 @@ impl Judge<'_> {
         let sides = self.history.sides(tip, &[base_tip])?;
         if sides.left.is_empty() {
             merge.size = Some(ChangeSize::default());
-            return Ok(match branch.is_some_and(|branch| self.was_only_created(branch, tip)) {
-                true => (
-                    MergeState::NoCommits,
-                    "Nothing was committed since the branch was created".into(),
-                ),
-                false => (MergeState::Merged, format!("Every commit is in {base}")),
-            });
+            return Ok(
+                match branch.is_some_and(|branch| {
+                    self.was_only_created(branch, tip).unwrap_or(tip == base_tip)
+                }) {
+                    true => (
+                        MergeState::NoCommits,
+                        "Nothing was committed since the branch was created".into(),
+                    ),
+                    false => (MergeState::Merged, format!("Every commit is in {base}")),
+                },
+            );
         }
         let listed = sides.left.iter().take(LISTED_COMMITS);
         merge.commits = listed.map(|node| summary(self.repo, node.id)).collect::<Outcome<_>>()?;
@@ -101,21 +105,36 @@ impl Judge<'_> {
             deletions,
         });
 
-        let trial = self.try_merge(tip, base_tip, &fork_points)?;
-        if let Trial::ChangesNothing = trial {
-            return Ok((
-                MergeState::Merged,
-                format!("Its changes are in {base}, squashed or rebased"),
-            ));
-        }
         // The oldest first: a branch is usually merged soon after it forks.
         let candidates: Vec<_> = sides.right.iter().rev().filter(|node| !is_merge(node)).collect();
         let searched = &candidates[..candidates.len().min(SEARCHED_COMMITS)];
-        if let Some(twin) = self.twin(&patch, searched)? {
+        let trial = self.try_merge(tip, base_tip, &fork_points)?;
+        if let Some(twin) = self.twin(&patch, searched)?.filter(|_| !patch.0.is_empty()) {
             return Ok((
                 MergeState::Merged,
                 format!("Merged as {}", searched[twin].id.to_hex_with_len(7)),
             ));
+        }
+        if let Trial::ChangesNothing = trial {
+            return Ok(
+                match self.undoes_a_merged_change(
+                    &sides.left,
+                    [fork_point, tip, base_tip],
+                    searched,
+                )? {
+                    true => (
+                        MergeState::Unmerged,
+                        format!("It takes back part of what was merged into {base}"),
+                    ),
+                    false if patch.0.is_empty() => {
+                        (MergeState::Merged, "Its commits add up to no change".into())
+                    }
+                    false => (
+                        MergeState::Merged,
+                        format!("Its changes are in {base}, squashed or rebased"),
+                    ),
+                },
+            );
         }
         if self.every_commit_has_a_twin(&sides.left, searched)? {
             return Ok((MergeState::Merged, format!("Each commit was applied to {base}")));
@@ -133,16 +152,20 @@ impl Judge<'_> {
         })
     }
 
-    fn was_only_created(&self, branch: &RefName, tip: ObjectId) -> bool {
-        let Ok(reference) = self.repo.find_reference(branch.full()) else { return false };
+    /// None without a reflog, as in a bare repository or after it expired.
+    fn was_only_created(&self, branch: &RefName, tip: ObjectId) -> Option<bool> {
+        let reference = self.repo.find_reference(branch.full()).ok()?;
         let mut log = reference.log_iter();
-        let Ok(Some(lines)) = log.all() else { return false };
-        let lines: Vec<_> = lines.flatten().collect();
+        let mut lines = log.all().ok()??.flatten();
+        let first = lines.next()?;
         // An unborn branch's first commit also starts its log.
-        let is_creation = |line: &gix::refs::file::log::LineRef| {
-            line.previous_oid().is_null() && !line.message.starts_with(b"commit")
-        };
-        lines.first().is_some_and(is_creation) && lines.iter().all(|line| line.new_oid() == tip)
+        let is_creation = first.previous_oid().is_null() && !first.message.starts_with(b"commit");
+        // A rename, or a rebase with nothing to replay, adds no work.
+        let mut at = first.new_oid();
+        let adds_nothing = lines.all(|line| {
+            std::mem::replace(&mut at, line.new_oid()) == at || line.message.starts_with(b"rebase")
+        });
+        Some(is_creation && adds_nothing && at == tip)
     }
 
     fn fork_points(
@@ -207,6 +230,23 @@ impl Judge<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// After a squash, a commit that undoes some of it leaves a branch whose whole change is
+    /// still in the base. Merging from the squashed commit shows what the base lacks.
+    fn undoes_a_merged_change(
+        &mut self,
+        own: &[Node],
+        [fork_point, tip, base_tip]: [ObjectId; 3],
+        candidates: &[&Node],
+    ) -> Outcome<bool> {
+        for earlier in own.iter().filter(|commit| commit.id != tip).take(LISTED_COMMITS) {
+            let patch = Patch::between(self.repo, Some(fork_point), earlier.id)?;
+            if !patch.0.is_empty() && self.twin(&patch, candidates)?.is_some() {
+                return Ok(matches!(self.try_merge(tip, base_tip, &[earlier.id])?, Trial::Clean));
+            }
+        }
+        Ok(false)
     }
 
     /// A merge commit may hold changes of its own, so a branch with one never qualifies.

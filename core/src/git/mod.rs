@@ -25,6 +25,8 @@ pub(crate) use refs::{Layout, read_layout};
 pub(crate) use status::read_status;
 pub(crate) use verdicts::{VerdictRequest, read_verdicts};
 
+use gix::bstr::{BStr, ByteSlice};
+
 use crate::error::Outcome;
 use crate::model::{CommitId, RefName};
 
@@ -37,7 +39,12 @@ fn object_id(id: &CommitId) -> Outcome<gix::ObjectId> {
 }
 
 fn ref_name(name: impl AsRef<[u8]>) -> RefName {
-    RefName::new(String::from_utf8_lossy(name.as_ref()))
+    RefName::new(display_path(name.as_ref().as_bstr()))
+}
+
+/// Bytes that are not UTF-8 are escaped, so that two such names stay two.
+fn display_path(path: &BStr) -> String {
+    path.to_str().map_or_else(|_| path.escape_bytes().to_string(), str::to_owned)
 }
 
 fn modified_at(path: &std::path::Path) -> Option<jiff::Timestamp> {

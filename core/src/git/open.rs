@@ -54,7 +54,9 @@ pub(super) fn open(path: &Path) -> Outcome<Opened> {
     for id in drivers {
         config.remove_section_by_id(id);
     }
-    config.append_config([format!("core.symlinks={symlinks}")], gix::config::Source::Api)?;
+    // `safecrlf` guards additions; gix would also fail a mere comparison on it.
+    let overrides = [format!("core.symlinks={symlinks}"), "core.safecrlf=false".into()];
+    config.append_config(overrides, gix::config::Source::Api)?;
     config.commit()?;
     Ok(Opened { repo: repo.with_object_memory(), filters })
 }

@@ -121,9 +121,11 @@ impl FileChange {
         };
         let (ours, theirs) = (hunks(our_old, our_new), hunks(their_old, their_new));
         let drift = hunks(our_old, their_old);
+        let [our_old, our_new, their_old, their_new] = [our_old, our_new, their_old, their_new]
+            .map(|text| text.lines_with_terminator().collect::<Vec<_>>());
         let same_hunk = |(ours, theirs): (&Hunk, &Hunk)| {
-            lines(our_old, &ours.before).eq(lines(their_old, &theirs.before))
-                && lines(our_new, &ours.after).eq(lines(their_new, &theirs.after))
+            lines(&our_old, &ours.before) == lines(&their_old, &theirs.before)
+                && lines(&our_new, &ours.after) == lines(&their_new, &theirs.after)
                 && moved(ours.before.start, &drift).contains(&theirs.before.start)
         };
         Ok(modes(self) == modes(other)
@@ -134,7 +136,7 @@ impl FileChange {
 
 /// Where the place before `line` can be once `edits` are made.
 fn moved(line: u32, edits: &[Hunk]) -> std::ops::RangeInclusive<u32> {
-    match edits.iter().rfind(|edit| edit.before.start <= line) {
+    match edits[..edits.partition_point(|edit| edit.before.start <= line)].last() {
         None => line..=line,
         Some(edit) if line <= edit.before.end => edit.after.start..=edit.after.end,
         Some(edit) => {
@@ -144,8 +146,8 @@ fn moved(line: u32, edits: &[Hunk]) -> std::ops::RangeInclusive<u32> {
     }
 }
 
-fn lines<'a>(text: &'a [u8], range: &Range<u32>) -> impl Iterator<Item = &'a [u8]> {
-    text.lines_with_terminator().skip(range.start as usize).take(range.len())
+fn lines<'a>(text: &'a [&[u8]], range: &Range<u32>) -> Option<&'a [&'a [u8]]> {
+    text.get(range.start as usize..range.end as usize)
 }
 
 fn hunks(before: &[u8], after: &[u8]) -> Vec<Hunk> {

@@ -19,7 +19,7 @@ use gix::submodule::config::Ignore;
 
 use super::filters::{Comparison, Difference, LfsMemo};
 use super::open::{Opened, open};
-use super::{commit_id, index};
+use super::{commit_id, display_path, index};
 use crate::error::{Failure, Outcome};
 use crate::model::{ChangeKind, Counts, Effect, PathChange, Status};
 
@@ -81,6 +81,7 @@ impl Scan<'_> {
             ignored: scan.ignored.into_iter().take(Status::LISTED).collect(),
             touched: scan.touched.into_iter().take(Status::LISTED).collect(),
             has_hidden_files: index::hides_files(&opened.repo, &index),
+            has_submodule_files: index::has_submodule_files(&index, root),
             head: head.map(commit_id),
         })
     }
@@ -272,11 +273,6 @@ impl Scan<'_> {
 
 const MODIFIED: Option<(ChangeKind, Effect)> = Some((ChangeKind::Unstaged, Effect::Modified));
 const UNVERIFIED: Option<(ChangeKind, Effect)> = Some((ChangeKind::Unverified, Effect::Touched));
-
-/// Bytes that are not UTF-8 are escaped, so that two such names stay two.
-pub(super) fn display_path(path: &BStr) -> String {
-    path.to_str().map_or_else(|_| path.escape_bytes().to_string(), str::to_owned)
-}
 
 fn detects_renames(repo: &gix::Repository) -> bool {
     let config = repo.config_snapshot();

@@ -9,8 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::history::History;
 use super::merge::{Judge, SEARCHED_COMMITS, is_merge, summary};
 use super::patch::{FootprintMemo, Patch};
-use super::status::display_path;
-use super::{Layout, commit_id, object_id, open};
+use super::{Layout, commit_id, display_path, object_id, open};
 use crate::error::Outcome;
 use crate::model::*;
 
@@ -53,13 +52,16 @@ pub(crate) fn read_verdicts(
         let known = previous
             .branches
             .get(&branch.name)
-            .filter(|merge| same_bases && merge.tip == branch.tip);
+            .filter(|merge| same_bases && merge.holds_for(&branch.tip));
         if known.is_none() && has_progressed && !checked_out.contains(&branch.name) && out_of_time()
         {
             verdicts.is_complete = false;
             continue;
         }
-        has_progressed |= known.is_none();
+        has_progressed |= previous
+            .branches
+            .get(&branch.name)
+            .is_none_or(|merge| !same_bases || merge.tip != branch.tip);
         let merge = known
             .cloned()
             .or_else(|| judge.judge(Some(&branch.name), &branch.tip, &refs.bases).map(Arc::new));
@@ -69,7 +71,7 @@ pub(crate) fn read_verdicts(
     for checkout in &layout.checkouts {
         let Some(head) = &checkout.head else { continue };
         let known =
-            previous.work.get(&checkout.id).filter(|work| same_bases && work.merge.tip == *head);
+            previous.work.get(&checkout.id).filter(|work| same_bases && work.merge.holds_for(head));
         let of_branch = checkout.branch.as_ref().and_then(|name| verdicts.branches.get(name));
         let merge =
             of_branch.filter(|merge| merge.tip == *head).or(known.map(|work| &work.merge)).cloned();
@@ -81,7 +83,7 @@ pub(crate) fn read_verdicts(
             Some(work) => Work::clone(work),
             None => own_work(&mut judge, merge, refs),
         };
-        work.is_pushed = work.merge.state.has_own_work()
+        work.is_pushed = work.merge.state >= MergeState::Unknown
             && is_pushed(&mut judge.history, head, refs).unwrap_or(false);
         verdicts.work.insert(checkout.id.clone(), Arc::new(work));
     }

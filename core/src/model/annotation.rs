@@ -115,6 +115,11 @@ const TAGS: usize = 200;
 const ITEMS: usize = 1_000;
 
 impl Annotation {
+    /// The refusal that the change would meet, if any.
+    pub fn check(&self, change: &Change) -> Result<(), Error> {
+        self.clone().apply(change, Timestamp::UNIX_EPOCH)
+    }
+
     pub(crate) fn apply(&mut self, change: &Change, now: Timestamp) -> Result<(), Error> {
         match change {
             Change::Review(review) => {
@@ -137,14 +142,14 @@ impl Annotation {
                 let index = self.position(*id)?;
                 self.checklist[index].text = required("checklist item", text)?;
             }
-            Change::CheckItem(id, done) => self.check(self.position(*id)?, *done, now),
+            Change::CheckItem(id, done) => self.tick(self.position(*id)?, *done, now),
             Change::CheckText(text, done) => {
                 let named =
                     self.checklist.iter().enumerate().filter(|(_, item)| item.text == text.trim());
                 let (index, _) = named
                     .min_by_key(|(_, item)| item.is_done() == *done)
                     .ok_or_else(|| Error::Refused(format!("the checklist has no item {text:?}")))?;
-                self.check(index, *done, now);
+                self.tick(index, *done, now);
             }
             Change::MoveItem(id, to) => {
                 let item = self.checklist.remove(self.position(*id)?);
@@ -194,7 +199,7 @@ impl Annotation {
         found.ok_or_else(|| Error::Refused("that checklist item was removed meanwhile".into()))
     }
 
-    fn check(&mut self, index: usize, done: bool, now: Timestamp) {
+    fn tick(&mut self, index: usize, done: bool, now: Timestamp) {
         let item = &mut self.checklist[index];
         item.completed_at = done.then(|| item.completed_at.unwrap_or(now));
     }

@@ -193,6 +193,8 @@ pub struct Status {
     pub(crate) touched: Vec<String>,
     /// Files that `assume-unchanged` or `skip-worktree` hide from status.
     pub(crate) has_hidden_files: bool,
+    /// Status shows neither a submodule's ignored files nor its unpushed branches.
+    pub(crate) has_submodule_files: bool,
     pub(crate) head: Option<CommitId>,
 }
 

@@ -132,7 +132,7 @@ impl StateKind {
         matches!(self, Self::Running | Self::RunningSubagents)
     }
 
-    pub fn is_waiting(self) -> bool {
+    pub(crate) fn is_waiting(self) -> bool {
         matches!(self, Self::WaitingApproval | Self::WaitingUser)
     }
 }

@@ -39,6 +39,11 @@ pub struct Merge {
 }
 
 impl Merge {
+    /// A verdict that failed for lack of history is tried again, as a fetch may have brought it.
+    pub(crate) fn holds_for(&self, tip: &CommitId) -> bool {
+        self.tip == *tip && (self.state != MergeState::Unknown || self.size.is_some())
+    }
+
     pub(crate) fn bare(base: &RefName, tip: &CommitId, state: MergeState, reason: &str) -> Self {
         let (base, tip, reason) = (base.clone(), tip.clone(), reason.to_owned());
         Self { base, state, reason, size: None, commits: Vec::new(), tip, fork_point: None }

@@ -1,4 +1,4 @@
-//! Whole copies of the database in `backups/`, named by revision.
+//! Whole copies of the database in `backups/`, numbered in the order they were made.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -8,14 +8,19 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags};
 use tempfile::{NamedTempFile, TempPath};
 
-use super::{Fault, open, path_text, revision, schema};
+use super::{Fault, open, path_text, schema};
 
+const EDITED: &str = "notes-";
 const NEWEST_KEPT: usize = 10;
 /// Beyond the newest, the last copy of each of this many days is kept.
 const DAYS_KEPT: usize = 14;
 
 pub(super) fn create(connection: &Connection, folder: &Path) -> Result<(), Fault> {
-    write_copy(connection, folder, &format!("revision-{:012}.db", revision(connection)?.0))?;
+    let _turn = open::take_turn(folder)?;
+    let number =
+        |path: PathBuf| path.file_stem()?.to_str()?.strip_prefix(EDITED)?.parse::<u64>().ok();
+    let newest = newest_first(folder, EDITED).into_iter().find_map(number).unwrap_or(0);
+    write_copy(connection, folder, &format!("{EDITED}{:012}.db", newest + 1))?;
     prune(folder);
     Ok(())
 }
@@ -33,10 +38,10 @@ pub(super) fn newest_sound(folder: &Path) -> Option<PathBuf> {
     let is_sound = |path: &Path| {
         let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
         open::check_integrity(&connection)?;
+        open::check_content(&connection)?;
         Ok::<_, Fault>(schema::version(&connection)? > 0)
     };
-    let mut all =
-        newest_first(folder, "revision-").into_iter().chain(newest_first(folder, "format-"));
+    let mut all = newest_first(folder, EDITED).into_iter().chain(newest_first(folder, "format-"));
     all.find(|path| is_sound(path).unwrap_or(false))
 }
 
@@ -57,15 +62,14 @@ fn write_copy(connection: &Connection, folder: &Path, name: &str) -> Result<(), 
     Ok(copy.persist(backups.join(name)).map_err(|failed| failed.error)?)
 }
 
-/// Another process may be pruning too, so a file that will not go is left for next time.
+/// A file that will not go is left for next time.
 fn prune(folder: &Path) {
     let mut days = BTreeSet::new();
-    let unwanted =
-        newest_first(folder, "revision-").into_iter().enumerate().filter(|(age, path)| {
-            let is_last_of_its_day =
-                days.insert(made_at(path).as_second() / 86_400) && days.len() <= DAYS_KEPT;
-            *age >= NEWEST_KEPT && !is_last_of_its_day
-        });
+    let unwanted = newest_first(folder, EDITED).into_iter().enumerate().filter(|(age, path)| {
+        let is_last_of_its_day =
+            days.insert(made_at(path).as_second() / 86_400) && days.len() <= DAYS_KEPT;
+        *age >= NEWEST_KEPT && !is_last_of_its_day
+    });
     unwanted.for_each(|(_, path)| drop(fs::remove_file(path)));
     let abandoned = newest_first(folder, ".tmp").into_iter();
     abandoned

@@ -92,11 +92,14 @@ impl Store {
             draft.as_file().sync_all()?;
             draft.persist(file).map_err(|failed| failed.error)
         };
-        if dunce::canonicalize(file)
-            .is_ok_and(|file| file.extension().is_some_and(|ending| ending == "db"))
+        let is_in_data_folder = |path: PathBuf| {
+            dunce::canonicalize(&self.folder).is_ok_and(|own| path.starts_with(own))
+        };
+        if dunce::canonicalize(file).is_ok_and(is_in_data_folder)
+            && file.extension().is_none_or(|ending| ending != "json")
         {
             return Err(Error::Refused(format!(
-                "{} is a database; choose another name",
+                "{} is one of repobs's own files; choose another name",
                 file.display()
             )));
         }
@@ -209,7 +212,7 @@ fn merge(own: &mut Annotation, entry: &Entry) -> Result<bool, Error> {
             activity_at: entry.last_activity_at,
         };
     }
-    if own.review_set_at.is_none() || entry.review_set_at > own.review_set_at {
+    if own.review_set_at.is_none() && own.review == Review::Unreviewed {
         (own.review, own.review_set_at, own.review_head) =
             (entry.review, entry.review_set_at, entry.review_head.clone());
     }
@@ -225,14 +228,12 @@ fn merge(own: &mut Annotation, entry: &Entry) -> Result<bool, Error> {
         kept_both |= own.keep_note(format!("Imported alias: {alias}"));
     }
     entry.kept_notes.iter().for_each(|kept| _ = own.keep_note(kept.clone()));
-    own.tags.extend(entry.tags.iter().cloned());
+    own.tags
+        .extend(entry.tags.iter().map(|tag| tag.trim().to_owned()).filter(|tag| !tag.is_empty()));
     let mut unmatched: Vec<_> = (0..own.checklist.len()).collect();
     for item in &entry.checklist {
         match unmatched.iter().position(|index| own.checklist[*index].text == item.text) {
-            Some(found) => {
-                let twin = &mut own.checklist[unmatched.remove(found)];
-                twin.completed_at = twin.completed_at.or(item.completed_at);
-            }
+            Some(found) => _ = unmatched.remove(found),
             None => own.push_item(item.text.clone(), item.created_at, item.completed_at),
         }
         own.check_item_count()?;

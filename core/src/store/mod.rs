@@ -50,6 +50,8 @@ enum Fault {
     Refused(#[from] Error),
     #[error(transparent)]
     Sqlite(#[from] rusqlite::Error),
+    #[error("its content is damaged")]
+    Garbled,
     #[error(transparent)]
     Io(#[from] std::io::Error),
 }
@@ -57,7 +59,8 @@ enum Fault {
 impl Fault {
     fn is_corruption(&self) -> bool {
         use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
-        matches!(self, Self::Sqlite(error) if matches!(error.sqlite_error_code(), Some(DatabaseCorrupt | NotADatabase)))
+        matches!(self, Self::Garbled)
+            || matches!(self, Self::Sqlite(error) if matches!(error.sqlite_error_code(), Some(DatabaseCorrupt | NotADatabase)))
     }
 
     fn in_folder(self, folder: &Path) -> Error {
@@ -122,23 +125,7 @@ impl Store {
     }
 
     pub(crate) fn user_data(&mut self) -> Result<UserData, Error> {
-        self.read(|connection| {
-            let mut dismissals = connection.prepare("SELECT item, evidence FROM dismissals")?;
-            let dismissals =
-                dismissals.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
-            let annotations = annotations::load(connection, None)?;
-            Ok(UserData {
-                revision: revision(connection)?,
-                repositories: registrations::visible(connection)?,
-                annotations: annotations
-                    .into_iter()
-                    .map(|(id, annotation)| (id, Arc::new(annotation)))
-                    .collect(),
-                dismissals,
-                notices: notices(connection)?,
-                settings: settings(connection)?,
-            })
-        })
+        self.read(user_data)
     }
 
     /// Keeps the titles and folders of annotated sessions current, for when their logs are gone.
@@ -198,6 +185,23 @@ impl Store {
 
 const SETTINGS: &str = "settings";
 const VIEW: &str = "view";
+
+fn user_data(connection: &Connection) -> Result<UserData, Fault> {
+    let mut dismissals = connection.prepare("SELECT item, evidence FROM dismissals")?;
+    let dismissals = dismissals.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
+    let annotations = annotations::load(connection, None)?;
+    Ok(UserData {
+        revision: revision(connection)?,
+        repositories: registrations::visible(connection)?,
+        annotations: annotations
+            .into_iter()
+            .map(|(id, annotation)| (id, Arc::new(annotation)))
+            .collect(),
+        dismissals,
+        notices: notices(connection)?,
+        settings: settings(connection)?,
+    })
+}
 
 fn value(connection: &Connection, name: &str) -> Result<Option<String>, Fault> {
     Ok(connection

@@ -4,9 +4,9 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::time::Duration;
 
-use rusqlite::Connection;
+use rusqlite::{Connection, ErrorCode};
 
-use super::{Fault, backup, next_revision, schema};
+use super::{Fault, backup, next_revision, schema, user_data};
 
 pub(super) const FILE: &str = "repobs.db";
 const BUSY_LIMIT: Duration = Duration::from_secs(5);
@@ -30,11 +30,7 @@ impl FileIdentity {
 
 pub(super) fn connect(folder: &Path) -> Result<(Connection, FileIdentity), Fault> {
     create_private_folder(folder)?;
-    // One process at a time creates, migrates or restores.
-    let turn =
-        File::options().create(true).truncate(false).write(true).open(folder.join("open.lock"))?;
-    turn.lock()?;
-
+    let _turn = take_turn(folder)?;
     let path = folder.join(FILE);
     // SQLite would take a missing or empty file for a new database.
     let is_blank = !path.try_exists()? || path.metadata()?.len() == 0;
@@ -48,6 +44,13 @@ pub(super) fn connect(folder: &Path) -> Result<(Connection, FileIdentity), Fault
     Ok((connection?, FileIdentity::of(folder)))
 }
 
+/// One process at a time creates, migrates, backs up or restores.
+pub(super) fn take_turn(folder: &Path) -> std::io::Result<File> {
+    let turn =
+        File::options().create(true).truncate(false).write(true).open(folder.join("open.lock"))?;
+    turn.lock().map(|()| turn)
+}
+
 fn open_checked(folder: &Path, migrations: &[&str]) -> Result<Connection, Fault> {
     let mut connection = Connection::open(folder.join(FILE))?;
     connection.busy_timeout(BUSY_LIMIT)?;
@@ -56,6 +59,7 @@ fn open_checked(folder: &Path, migrations: &[&str]) -> Result<Connection, Fault>
     connection.set_db_config(keep_log, true)?;
     schema::refuse_newer(&connection)?;
     check_integrity(&connection)?;
+    check_content(&connection)?;
     connection.set_db_config(keep_log, false)?;
     connection.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON",
@@ -72,12 +76,22 @@ fn open_checked(folder: &Path, migrations: &[&str]) -> Result<Connection, Fault>
 
 pub(super) fn check_integrity(connection: &Connection) -> Result<(), Fault> {
     let verdict: String = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
-    let corrupt = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT);
-    if verdict == "ok" {
-        Ok(())
-    } else {
-        Err(rusqlite::Error::SqliteFailure(corrupt, Some(verdict)).into())
+    if verdict == "ok" { Ok(()) } else { Err(Fault::Garbled) }
+}
+
+/// SQLite's own check passes a changed byte inside a value or a column's name.
+pub(super) fn check_content(connection: &Connection) -> Result<(), Fault> {
+    if schema::version(connection)? != schema::MIGRATIONS.len() {
+        return Ok(());
     }
+    user_data(connection).map(drop).map_err(|fault| match &fault {
+        Fault::Sqlite(error)
+            if error.sqlite_error_code().is_some_and(|code| code != ErrorCode::Unknown) =>
+        {
+            fault
+        }
+        _ => Fault::Garbled,
+    })
 }
 
 fn recover(folder: &Path, what_happened: &str) -> Result<Connection, Fault> {

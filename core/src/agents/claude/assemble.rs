@@ -1,6 +1,6 @@
 //! Joins transcripts, subagent files and live files into sessions, by id and never by folder.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::Transcript;
 use super::live::{LiveFile, LiveFiles};
-use crate::agents::json::Json;
+use crate::agents::json::{Json, Text};
 use crate::agents::listing::{name_of, read_small};
 use crate::agents::logs::{Log, Logs};
 use crate::agents::reader::is_worth_following;
@@ -30,7 +30,7 @@ pub(super) fn sessions(
     live: &LiveFiles,
     now: Timestamp,
 ) -> (Vec<Evidence>, Vec<PathBuf>) {
-    forget_automatic_titles(logs);
+    vet_custom_titles(logs);
     let mut sessions = BTreeMap::<SessionId, Parts>::new();
     for (path, log) in &logs.files {
         let Some((key, is_subagent)) = owner(path, &log.tail.state) else { continue };
@@ -68,18 +68,23 @@ fn owner<'a>(path: &'a Path, transcript: &'a Transcript) -> Option<(&'a str, boo
 }
 
 /// A title that Claude Code made up from the prompt looks like the user's, but for this file.
-fn forget_automatic_titles(logs: &mut Logs<Transcript>) {
-    for (path, log) in
-        logs.files.iter_mut().filter(|(_, log)| log.tail.state.custom_title.is_some())
-    {
+fn vet_custom_titles(logs: &mut Logs<Transcript>) {
+    for (path, log) in logs.files.iter_mut().filter(|(_, log)| log.tail.state.was_retitled) {
         let Ok(bytes) = read_small(&path.with_extension("").join("custom-title.json")) else {
             continue;
         };
-        Json::record(&bytes, |json, key| {
-            if key == b"by" && json.text().raw() == b"auto" {
-                log.tail.state.custom_title = None;
-            }
+        let (mut by, mut title) = (Text::default(), Text::default());
+        let parsed = Json::record(&bytes, |json, key| match key {
+            b"by" => by = json.text(),
+            b"customTitle" => title = json.text(),
+            _ => {}
         });
+        let transcript = &mut log.tail.state;
+        match by.raw() {
+            b"user" if transcript.custom_title.is_none() => transcript.retitle(title),
+            by if by == b"auto" || parsed.is_none() => transcript.custom_title = None,
+            _ => {}
+        }
     }
 }
 
@@ -136,6 +141,9 @@ fn evidence(id: SessionId, parts: &Parts, all_live: &LiveFiles) -> Option<Eviden
     let subagents = || parts.subagents.iter().filter_map(|(_, log)| log.summary());
     let mut activity = Span::default();
     subagents().chain([transcript]).for_each(|transcript| activity.join(transcript.activity));
+    // While a session moves, its files are in two folders.
+    let subagent_names: BTreeSet<_> =
+        parts.subagents.iter().map(|(path, _)| name_of(path)).collect();
     let live_cwd = live.and_then(|file| file.cwd.as_ref());
     let details = Details {
         title: transcript
@@ -149,7 +157,7 @@ fn evidence(id: SessionId, parts: &Parts, all_live: &LiveFiles) -> Option<Eviden
         agent_version: live.and_then(|file| file.release).or(transcript.release).map(Release::text),
         first_activity_at: activity.first(),
         last_activity_at: activity.last(),
-        subagents: parts.subagents.len() + transcript.inline_subagents,
+        subagents: subagent_names.len() + transcript.inline_subagents,
         tokens: parts.tokens,
         context: transcript.context_tokens.map(|used| ContextUse { used, window: None }),
         has_log: !parts.own.is_empty(),
@@ -162,6 +170,9 @@ fn evidence(id: SessionId, parts: &Parts, all_live: &LiveFiles) -> Option<Eviden
         turn: if is_unreadable { Turn::Unrecognised } else { transcript.turn },
         turn_at: transcript.turn_times.last(),
         helpers: helpers(process, transcript, subagents()),
+        process_folders: (parts.live.iter().filter(|file| file.is_alive != Some(false)))
+            .filter_map(|file| file.cwd.as_ref().map(PathBuf::from))
+            .collect(),
     })
 }
 

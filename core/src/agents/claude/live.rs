@@ -31,6 +31,7 @@ struct Found {
     files: BTreeMap<PathBuf, LiveFile>,
     /// Roots in which every live file was understood, so that having none means something.
     complete_roots: BTreeSet<PathBuf>,
+    has_unread_file: bool,
     errors: Vec<String>,
 }
 
@@ -60,21 +61,18 @@ impl LiveFiles {
             let mut listing = Listing::default();
             listing.add(&folder, |name| pid_in(name).is_some());
             let mut is_complete = listing.unreadable.is_empty() && folder.is_dir();
+            found.errors.extend(listing.errors());
             for (path, _) in listing.logs {
                 match self.read(&path) {
                     Some(mut file) => {
                         file.is_alive = self.probe.is_alive(&file.process);
                         found.files.insert(path, file);
                     }
-                    None => is_complete &= self.is_leftover(&path),
+                    None if self.is_leftover(&path) => {}
+                    None => (is_complete, found.has_unread_file) = (false, true),
                 }
             }
-            found.errors.extend(
-                listing
-                    .unreadable
-                    .iter()
-                    .map(|(_, error)| format!("{}: {error}", folder.display())),
-            );
+
             found.complete_roots.extend(is_complete.then(|| root.clone()));
         }
         std::mem::replace(&mut self.found, found) != self.found
@@ -82,6 +80,7 @@ impl LiveFiles {
 
     pub fn describe(&self, reading: &mut Reading) {
         reading.errors.extend(self.found.errors.iter().cloned());
+        reading.is_incomplete |= self.found.has_unread_file || !self.found.errors.is_empty();
         reading.health.probe_error = self.probe.error.clone();
         reading.health.unrecognised_states =
             self.files().filter(|file| file.report == Some(Report::Unrecognised)).count();

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::record::{self, Record};
+use crate::agents::json::Text;
 use crate::agents::tail::Fold;
 use crate::agents::{ApiError, Release, Span, Turn, label};
 use crate::model::Tokens;
@@ -48,6 +49,7 @@ pub(in crate::agents) struct Transcript {
     pub release: Option<Release>,
     pub generated_title: Option<String>,
     pub custom_title: Option<String>,
+    pub was_retitled: bool,
     pub activity: Span,
     pub turn: Turn,
     pub turn_times: Span,
@@ -79,10 +81,7 @@ impl Fold for Transcript {
             b"system" => {}
             b"relocated" => record.cwd.update(&mut self.cwd, Some),
             b"ai-title" => record.title.update(&mut self.generated_title, |title| label(&title)),
-            b"custom-title" => {
-                let title = record.title.decode().filter(|title| !is_branch_title(title));
-                self.custom_title = title.and_then(|title| label(&title));
-            }
+            b"custom-title" => self.retitle(record.title),
             other => return IGNORED.iter().any(|known| known.as_bytes() == other),
         }
         true
@@ -90,6 +89,11 @@ impl Fold for Transcript {
 }
 
 impl Transcript {
+    pub(super) fn retitle(&mut self, title: Text) {
+        let title = title.decode().filter(|title| !is_branch_title(title));
+        (self.custom_title, self.was_retitled) = (title.and_then(|title| label(&title)), true);
+    }
+
     fn add_message(&mut self, record: &Record) {
         if !self.has_messages {
             self.has_messages = true;

@@ -8,10 +8,10 @@ use jiff::Timestamp;
 
 use super::rollout::Role;
 use super::{Rollout, Titles, WriterLocks};
+use crate::agents::lines::is_packed;
 use crate::agents::listing::name_of;
 use crate::agents::logs::Logs;
 use crate::agents::reader::is_worth_following;
-use crate::agents::tail::is_packed;
 use crate::agents::{Evidence, Helper, Process, Release, Span, Turn, predates};
 use crate::model::*;
 
@@ -59,8 +59,15 @@ pub(super) fn sessions(
             let rollout = child.current().1;
             threads.get(rollout.parent.as_deref().or(rollout.forked_from.as_deref())?)
         };
-        let mut line = std::iter::successors(Some(thread), parent).take(SUBAGENT_DEPTH);
-        if let Some(top) = line.find(|thread| thread.current().1.role == Role::TopLevel) {
+        let line: Vec<_> =
+            std::iter::successors(Some(thread), parent).take(SUBAGENT_DEPTH).collect();
+        let role = |thread: &Thread| thread.current().1.role;
+        // A subagent whose parent's log is gone stands in for it while it is loaded.
+        let is_loaded = |thread: &Thread| matches!(thread.process(locks), Process::Alive { .. });
+        let orphan =
+            || line.last().filter(|eldest| role(eldest) == Role::Subagent && is_loaded(eldest));
+        if let Some(top) = line.iter().find(|thread| role(thread) == Role::TopLevel).or_else(orphan)
+        {
             families.entry(top.id).or_default().push(thread);
         }
     }
@@ -82,9 +89,14 @@ fn threads(logs: &Logs<Rollout>) -> BTreeMap<&str, Thread<'_>> {
         if is_packed(path) && logs.files.contains_key(&path.with_extension("")) {
             continue;
         }
-        let Some((rollout, id)) =
-            log.summary().and_then(|rollout| Some((rollout, rollout.thread.as_deref()?)))
-        else {
+        let Some((rollout, id)) = log.summary().and_then(|rollout| {
+            Some((
+                rollout,
+                rollout.thread.as_deref().or_else(|| {
+                    thread_in_name(path).filter(|_| rollout.activity.last().is_some())
+                })?,
+            ))
+        }) else {
             continue;
         };
         let thread =
@@ -106,6 +118,12 @@ fn threads(logs: &Logs<Rollout>) -> BTreeMap<&str, Thread<'_>> {
     threads
 }
 
+/// For a log whose header is damaged.
+fn thread_in_name(path: &Path) -> Option<&str> {
+    const TIME: &str = "rollout-2026-01-02T03-04-05-";
+    name_of(path).get(TIME.len()..)?.split(['_', '.']).next()
+}
+
 fn evidence(
     thread: &Thread,
     family: &[&Thread],
@@ -121,7 +139,11 @@ fn evidence(
             *tokens.get_or_insert_default() += spent;
         }
     }
-    let subagents = || family.iter().filter(|member| member.current().1.role == Role::Subagent);
+    let subagents = || {
+        family
+            .iter()
+            .filter(|member| member.current().1.role == Role::Subagent && member.id != thread.id)
+    };
     let helper = |subagent: &&Thread| {
         let (rollout, process) = (subagent.current().1, subagent.process(locks));
         let turn_at = rollout.turn_times.last();
@@ -159,5 +181,6 @@ fn evidence(
         turn: if thread.is_unreadable { Turn::Unrecognised } else { current.turn },
         turn_at: current.turn_times.last(),
         helpers: subagents().filter_map(helper).collect(),
+        process_folders: Vec::new(),
     })
 }

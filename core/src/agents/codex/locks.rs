@@ -57,12 +57,8 @@ impl WriterLocks {
             found
                 .listed_roots
                 .extend((listing.unreadable.is_empty() && folder.is_dir()).then(|| root.clone()));
-            found.errors.extend(
-                listing
-                    .unreadable
-                    .iter()
-                    .map(|(_, error)| format!("{}: {error}", folder.display())),
-            );
+
+            found.errors.extend(listing.errors());
             for (path, stamp) in listing.logs {
                 let table = table
                     .get_or_insert_with(Locks::read)
@@ -84,6 +80,7 @@ impl WriterLocks {
 
     pub fn describe(&self, reading: &mut Reading) {
         reading.errors.extend(self.found.errors.iter().cloned());
+        reading.is_incomplete |= !self.found.errors.is_empty();
         reading.health.probe_error = self.probe_error.clone();
     }
 }

@@ -94,6 +94,14 @@ impl Fold for Rollout {
         }
         turn != Some(Turn::Unrecognised)
     }
+
+    /// So long a line is a tool's output, which answers whatever was pending.
+    fn add_oversized(&mut self) {
+        self.open_calls.clear();
+        if self.turn.is_open() {
+            self.turn = Turn::Generating;
+        }
+    }
 }
 
 impl Rollout {
@@ -150,7 +158,9 @@ impl Rollout {
     fn add_usage(&mut self, record: &Payload) -> Option<Turn> {
         // Whichever release started the file, one that takes locks wrote this.
         (self.has_usage_records, self.takes_locks) = (true, true);
-        let usage = record.usage.filter(|_| record.thread.plain() == self.thread.as_deref())?;
+        let usage = record.usage.filter(|_| {
+            self.thread.as_deref().is_none_or(|own| record.thread.plain() == Some(own))
+        })?;
         *self.tokens.get_or_insert_default() += usage.tokens;
         self.context_tokens = Some(usage.total);
         None
@@ -180,8 +190,10 @@ impl Rollout {
                 self.turn.is_open().then_some(self.turn)
             }
             b"turn_diff" => None,
-            other => (other.starts_with(b"task_") || other.starts_with(b"turn_"))
-                .then_some(Turn::Unrecognised),
+            other => {
+                let may_end_turn = other.starts_with(b"task_") || other.starts_with(b"turn_");
+                (may_end_turn && self.turn.is_open()).then_some(Turn::Unrecognised)
+            }
         }
     }
 

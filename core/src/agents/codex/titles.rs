@@ -9,8 +9,9 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Rollout, record};
 use crate::agents::json::{Json, Text};
+use crate::agents::lines::find_in_head;
 use crate::agents::logs::Logs;
-use crate::agents::tail::{Fold, Stamp, Tail, find_in_head};
+use crate::agents::tail::{Fold, Stamp, Tail};
 use crate::agents::{label, listing};
 
 /// How far into a rollout the first prompt is looked for.
@@ -95,10 +96,9 @@ impl Titles {
             };
             let family: Vec<_> =
                 std::iter::successors(Some((*path, *rollout)), parent).take(FORK_DEPTH).collect();
-            let prompts: Vec<_> = family
-                .iter()
-                .filter_map(|(path, _)| find_in_head(path, HEAD_BYTES, prompt))
-                .collect();
+            let firsts =
+                family.iter().filter_map(|(path, _)| find_in_head(path, HEAD_BYTES, first_prompt));
+            let prompts: Vec<_> = firsts.collect();
             // A fork inherits its name. With the first of its line gone, only a copied prompt can clear it.
             let is_checkable = family
                 .last()
@@ -106,7 +106,12 @@ impl Titles {
             if is_checkable && !prompts.is_empty() {
                 answers.push((
                     path.to_path_buf(),
-                    (digest, !prompts.iter().any(|prompt| is_start_of(name, prompt))),
+                    (
+                        digest,
+                        prompts.iter().all(|prompt| {
+                            prompt.as_ref().is_some_and(|prompt| !is_start_of(name, prompt))
+                        }),
+                    ),
                 ));
             }
         }
@@ -120,11 +125,13 @@ impl Titles {
     }
 }
 
-fn prompt(line: &[u8]) -> Option<String> {
-    let payload = record::parse(line)?.0.payload;
+/// Ends the search at a prompt, or with none at a damaged line, which may have been the prompt.
+fn first_prompt(line: Option<&[u8]>) -> Option<Option<String>> {
+    let Some((record, [])) = line.and_then(record::parse) else { return Some(None) };
+    let payload = record.payload;
     let is_prompt =
         payload.kind.raw() == b"user_message" || payload.item_kind.raw() == b"UserMessage";
-    is_prompt.then(|| payload.text.decode().unwrap_or_default())
+    is_prompt.then(|| Some(payload.text.decode().unwrap_or_default()))
 }
 
 /// Codex collapses white space and marks a cut with an ellipsis.

@@ -159,6 +159,7 @@ impl Planner {
             }
             (Key::Sessions(provider), _) => {
                 let reading = self.facts.readings.entry(*provider).or_default();
+                reading.is_incomplete = true;
                 replaced(
                     &mut reading.errors,
                     vec![format!("{} sessions: {error}", provider.name())],
