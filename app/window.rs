@@ -32,7 +32,11 @@ impl Launch {
     pub fn new(config: Config) -> Result<Self, Error> {
         let context = Arc::new(OnceLock::<Context>::new());
         let sleeper = context.clone();
-        let wake = move || sleeper.get().into_iter().for_each(Context::request_repaint);
+        let wake = move || {
+            if let Some(context) = sleeper.get() {
+                context.request_repaint();
+            }
+        };
         Ok(Self { model: Model::start(config, Arc::new(wake))?, context, is_demo: false })
     }
 
@@ -76,7 +80,7 @@ impl Launch {
                 }
                 Err(_) => {
                     return fail(&format!(
-                        "repobs failed and must close. What you typed was saved first.\n\n{} says where it failed.",
+                        "repobs failed and must close. Anything typed that could not be saved is in an unsaved-*.txt file beside the log.\n\n{} says where it failed.",
                         log.display()
                     ));
                 }

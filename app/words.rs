@@ -24,8 +24,8 @@ pub fn state(kind: StateKind) -> &'static str {
 pub fn brief_state(kind: StateKind) -> &'static str {
     match kind {
         StateKind::RunningSubagents => "Subagents",
-        StateKind::WaitingApproval => "Needs approval",
-        StateKind::WaitingUser => "Needs input",
+        StateKind::WaitingApproval => "Approval",
+        StateKind::WaitingUser => "Question",
         other => state(other),
     }
 }

@@ -178,3 +178,24 @@ fn a_name_that_is_the_prompt_is_dropped_also_for_a_fork() {
     parent.name("Renamed");
     assert_eq!(titles(), [false, true]);
 }
+
+#[test]
+fn a_damaged_header_or_first_prompt_neither_hides_the_session_nor_shows_the_prompt() {
+    let product = Product::new();
+    let (headless, promptless) = (log(&product), log(&product));
+    let _lock = headless.begin().ask_approval().lock();
+    write(&headless.path, &std::fs::read(&headless.path).unwrap()[9..]);
+    promptless.turn().event(json!({"type": "user_message", "message": "second"})).name(PRIVATE);
+    write(
+        &promptless.path,
+        std::fs::read_to_string(&promptless.path).unwrap().replacen("\"UserMessage\"", "", 1),
+    );
+    let state = product.status();
+    assert_eq!(
+        (state.state(&headless.id()), state.output_tokens(&headless.id())),
+        ("waiting_approval inferred".into(), OUTPUT)
+    );
+    assert!(
+        state.session(&promptless.id())["title"].as_str().unwrap().starts_with("Codex session")
+    );
+}

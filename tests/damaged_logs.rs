@@ -25,6 +25,10 @@ fn whole_records_survive_the_damage_around_them() {
         ("lone surrogate", 1, |log| reply(log).replace(PRIVATE, r"\ud83d")),
         ("two on a line", 2, |log| reply(log).replace('\n', "") + &reply(log)),
         ("cut, then whole", 1, |log| reply(log)[..75].to_owned() + &reply(log)),
+        ("cut, then two whole", 2, |log| {
+            reply(log)[..75].to_owned() + &reply(log).replace('\n', "") + &reply(log)
+        }),
+        ("cut after a nested record", 0, |log| format!("{{\"data\":{}", reply(log))),
         ("other spacing", 1, |log| reply(log).replace("\":", "\" : ").replace(",\"", " ,\t\"")),
         ("deep nesting", 0, |_| {
             format!("{{\"type\":\"user\",\"message\":{}\n", "[".repeat(100_000))
@@ -47,7 +51,7 @@ fn whole_records_survive_the_damage_around_them() {
     for ((name, replies, _), log) in cases.iter().zip(&logs) {
         assert_eq!(state.output_tokens(&log.id()), (2 + replies) * ClaudeLog::OUTPUT, "{name}");
     }
-    assert!(product.run(&["doctor"]).contains("4 damaged, 1 oversized, 1 unrecognised records"));
+    assert!(product.run(&["doctor"]).contains("6 damaged, 1 oversized, 1 unrecognised records"));
 }
 
 #[test]

@@ -254,7 +254,11 @@ fn converted_line_endings_are_no_change_and_a_dirty_submodule_is_one() {
     repo.write(".gitattributes", "*.bat text eol=crlf\n")
         .commit("run.bat", "one\r\n")
         .write("sub/new.txt", "new");
-    touch(&repo.path.join("run.bat"));
+    repobs_fixtures::append(
+        &repo.path.join(".git/config"),
+        "[core]\nautocrlf = true\nsafecrlf = true\n",
+    );
+    ["run.bat", "a.txt"].iter().for_each(|name| touch(&repo.path.join(name)));
     assert_eq!(agrees_with_git(&product, &repo).worktree(&repo.path)["status"]["unstaged"], 1);
 }
 

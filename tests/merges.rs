@@ -23,6 +23,9 @@ fn each_way_to_merge_or_not_is_recognised() {
         ("squash, then continued", "unmerged", |main, topic| {
             _ = (main.squash("topic"), topic.commit("more.txt", "more\n"))
         }),
+        ("squash, then partly undone", "unmerged", |main, topic| {
+            _ = (main.squash("topic"), topic.edit_line(15, "line 15"))
+        }),
         ("half picked", "unmerged", |main, _| {
             _ = main.edit_line(9, "main").git(&["cherry-pick", "topic~"])
         }),
@@ -40,8 +43,15 @@ fn a_new_branch_has_no_commits_and_sizes_are_gits() {
     let (product, main) = Product::with_repo();
     main.git(&["branch", "fresh"]);
     main.worktree("topic").edit_line(3, "one").commit("new.txt", "1\n2\n");
-    main.edit_line(9, "main");
+    let rebased = main.worktree("rebased");
+    main.edit_line(9, "main").git(&["-c", "core.logAllRefUpdates=false", "branch", "unlogged"]);
+    rebased.git(&["rebase", "main"]);
     let state = product.status();
+    assert!(
+        ["rebased", "unlogged"]
+            .iter()
+            .all(|name| state.branch(name)["merge"]["state"] == "no_commits")
+    );
     assert_eq!(
         [&state.branch("fresh")["merge"]["state"], &state.branch("main")["merge"]["state"]],
         ["no_commits", "base"]

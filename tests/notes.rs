@@ -146,11 +146,23 @@ fn an_import_keeps_both_notes_and_is_all_or_nothing() {
 fn a_damaged_emptied_or_deleted_database_comes_back_from_the_newest_sound_backup() {
     let (product, log) = annotated();
     let (before, database) = (annotation(&product, &log), product.data_dir().join("repobs.db"));
-    write(&product.data_dir().join("backups/revision-999999999999.db"), "a damaged backup");
+    write(&product.data_dir().join("backups/notes-000000000999.db"), "a damaged backup");
     let mut inner_damage = fs::read(&database).unwrap();
     inner_damage[4_096..].fill(7);
-    for damage in [Some(b"not a database".repeat(500)), Some(inner_damage), Some(Vec::new()), None]
-    {
+    let mut one_bad_byte = fs::read(&database).unwrap();
+    let in_note = one_bad_byte
+        .windows(10)
+        .enumerate()
+        .filter(|(_, text)| *text == b"first line")
+        .map(|(at, _)| at);
+    in_note.collect::<Vec<_>>().into_iter().for_each(|at| one_bad_byte[at] = 0xff);
+    for damage in [
+        Some(one_bad_byte),
+        Some(b"not a database".repeat(500)),
+        Some(inner_damage),
+        Some(Vec::new()),
+        None,
+    ] {
         damage
             .as_ref()
             .map_or_else(|| fs::remove_file(&database), |bytes| fs::write(&database, bytes))
@@ -192,4 +204,23 @@ fn the_data_folder_is_private() {
     use std::os::unix::fs::PermissionsExt;
     let (product, _) = annotated();
     assert_eq!(product.data_dir().metadata().unwrap().permissions().mode() & 0o077, 0);
+}
+
+#[test]
+fn a_backup_made_after_starting_afresh_outranks_the_damaged_ones() {
+    let (product, log) = annotated();
+    let damage = || {
+        write(
+            &product.data_dir().join("repobs.db"),
+            "not a database, and long enough to have a header".repeat(9),
+        )
+    };
+    fs::remove_dir_all(product.data_dir().join("backups")).unwrap();
+    (50..62).for_each(|number| {
+        write(&product.data_dir().join(format!("backups/notes-{number:012}.db")), "damaged")
+    });
+    damage();
+    product.run(&["annotate", &log.id(), "--note", "written afterwards"]);
+    damage();
+    assert_eq!(annotation(&product, &log)["note"], "written afterwards");
 }

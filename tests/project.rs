@@ -9,7 +9,7 @@ fn no_browser_webview_http_or_inspection_crate_is_in_the_dependency_tree() {
         "open",
         "opener",
         "wry",
-        "tauri",
+        "tauri-runtime",
         "webview",
         "webview2",
         "webkit2gtk",

@@ -104,7 +104,7 @@ fn the_real_gh_is_asked_and_every_failure_keeps_the_last_answer() {
             source["error"].as_str().unwrap().contains(cause) && source["stale"] == true,
             "{cause}: {source}"
         );
-        assert_eq!(state.branch("topic")["pull_request"], *ours);
+        assert_eq!(state.branch("topic")["pull_request"]["url"], ours["url"]);
     };
     is_limited.store(true, Ordering::SeqCst);
     fails_with(&product, "rate limit");

@@ -123,3 +123,30 @@ fn a_review_expires_and_says_what_moved() {
     );
     assert_eq!(state.session(&log.id())["annotation"]["review"], "reviewed");
 }
+
+#[test]
+fn a_worktree_is_kept_whenever_its_use_or_content_cannot_be_seen() {
+    let (product, repo) = Product::with_repo();
+    let [resumed, foreign, plain] = ["resumed", "foreign", "plain"].map(|name| repo.worktree(name));
+    ClaudeLog::new(&product, &repo.path)
+        .turn()
+        .live_with(json!({"status": "idle", "cwd": resumed.path}));
+    ClaudeLog::new(&product, &foreign.path)
+        .aged(3 * DAY)
+        .turn()
+        .live_with(json!({"status": "idle", "pidDomain": "linux:other:pid:[1]"}));
+    repo.git(&["submodule", "add", product.repo("library").path.to_str().unwrap(), "sub"]);
+    let holder = repo.commit_all("Add a submodule", 0).worktree("holder");
+    holder.write("sub/unseen.txt", "status does not list this");
+    let blockers = |path| product.status().worktree(path)["removal"]["blockers"].clone();
+    let right = [json!(["live_session"]), json!(["unknown"]), json!(["unknown"]), json!([])];
+    assert_eq!(
+        [&resumed.path, &foreign.path, &holder.path, &plain.path].map(|path| blockers(path)),
+        right
+    );
+    repobs_fixtures::write(
+        &product.claude_home().join(format!("sessions/{}.json", std::process::id())),
+        "",
+    );
+    assert_eq!(blockers(&plain.path), json!(["unknown"]));
+}

@@ -19,6 +19,10 @@ pub fn show_fatal(text: &str) {
     log::error!("{text}");
     super::console::attach();
     _ = writeln!(std::io::stderr(), "repobs: {text}");
+    // On Linux the message box needs zenity, which may be missing.
+    if !cfg!(windows) {
+        notify("repobs", text);
+    }
     rfd::MessageDialog::new()
         .set_level(rfd::MessageLevel::Error)
         .set_title("repobs")

@@ -48,8 +48,10 @@ fn escaped(text: &str) -> String {
     let leading_digits = text.bytes().take_while(u8::is_ascii_digit).count();
     let mut escaped = String::new();
     for (at, c) in text.char_indices() {
-        let starts_block =
-            (at == 0 && "-+=".contains(c)) || (at > 0 && at == leading_digits && ".)".contains(c));
+        let starts_block = (at == 0 && "-+=".contains(c))
+            || (at > 0
+                && at == leading_digits
+                && [". ", ") "].iter().any(|mark| text[at..].starts_with(mark)));
         match c {
             '<' => escaped += "&lt;",
             '>' => escaped += "&gt;",

@@ -1,9 +1,9 @@
 //! Keys that work anywhere, and the list that F1 shows.
 
-use eframe::egui::{Context, Event, Key, Modifiers};
+use eframe::egui::{Context, Event, Key, KeyboardShortcut, Modifiers};
 use repobs_core::Review;
 
-use crate::view::{Action, Dialog, Place, Purpose};
+use crate::view::{Action, Command, Dialog, Place, Purpose, Shortcut};
 
 const NONE: Modifiers = Modifiers::NONE;
 const CTRL: Modifiers = Modifiers::COMMAND;
@@ -51,33 +51,79 @@ pub const HELP: [(&str, &[(&str, &str)]); 3] = [
     ),
 ];
 
-fn shortcuts() -> Vec<(Modifiers, Key, Action)> {
-    let reviews = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5]
-        .into_iter()
-        .zip(<Review as strum::VariantArray>::VARIANTS);
+fn keys_of(shortcut: Shortcut) -> (Modifiers, Key) {
+    match shortcut {
+        Shortcut::Add => (CTRL, Key::O),
+        Shortcut::Search => (CTRL, Key::F),
+        Shortcut::Attention => (CTRL | SHIFT, Key::A),
+        Shortcut::NextAttention => (NONE, Key::F8),
+        Shortcut::PreviousAttention => (SHIFT, Key::F8),
+        Shortcut::Review(review) => {
+            (CTRL, [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5][review as usize])
+        }
+        Shortcut::Note => (CTRL, Key::N),
+        Shortcut::Tree => (CTRL, Key::B),
+        Shortcut::Inspector => (CTRL, Key::I),
+        Shortcut::Settings => (CTRL, Key::Comma),
+        Shortcut::Rescan => (NONE, Key::F5),
+        Shortcut::Keys => (NONE, Key::F1),
+        Shortcut::Escape => (NONE, Key::Escape),
+        Shortcut::Copy => (CTRL, Key::C),
+        Shortcut::Alias => (NONE, Key::F2),
+        Shortcut::Remove => (NONE, Key::Delete),
+        Shortcut::MoveUp => (Modifiers::ALT, Key::ArrowUp),
+        Shortcut::MoveDown => (Modifiers::ALT, Key::ArrowDown),
+    }
+}
+
+pub fn label(context: &Context, shortcut: Option<Shortcut>) -> String {
+    let keys = shortcut.map(keys_of).map(|(modifiers, key)| KeyboardShortcut::new(modifiers, key));
+    keys.map(|keys| context.format_shortcut(&keys)).unwrap_or_default()
+}
+
+fn global_shortcuts() -> Vec<(Shortcut, Action)> {
     let mut shortcuts = vec![
-        (CTRL, Key::O, Action::Open(Dialog::path(Purpose::Add))),
-        (CTRL, Key::F, Action::Focus(Place::Search)),
-        (CTRL | SHIFT, Key::A, Action::ToggleAttention),
-        (NONE, Key::F8, Action::NextAttention),
-        (SHIFT, Key::F8, Action::PreviousAttention),
-        (CTRL, Key::N, Action::Focus(Place::Note)),
-        (CTRL, Key::B, Action::ToggleTree),
-        (CTRL, Key::I, Action::ToggleInspector),
-        (CTRL, Key::Comma, Action::Open(Dialog::Settings)),
-        (NONE, Key::F5, Action::Rescan),
-        (NONE, Key::F1, Action::Open(Dialog::Keys)),
-        (NONE, Key::Escape, Action::Escape),
+        (Shortcut::Add, Action::Open(Dialog::path(Purpose::Add))),
+        (Shortcut::Search, Action::Focus(Place::Search)),
+        (Shortcut::Attention, Action::ToggleAttention),
+        (Shortcut::NextAttention, Action::NextAttention),
+        (Shortcut::PreviousAttention, Action::PreviousAttention),
+        (Shortcut::Note, Action::Focus(Place::Note)),
+        (Shortcut::Tree, Action::ToggleTree),
+        (Shortcut::Inspector, Action::ToggleInspector),
+        (Shortcut::Settings, Action::Open(Dialog::Settings)),
+        (Shortcut::Rescan, Action::Rescan),
+        (Shortcut::Keys, Action::Open(Dialog::Keys)),
+        (Shortcut::Escape, Action::Escape),
     ];
-    shortcuts.extend(reviews.map(|(key, review)| (CTRL, key, Action::SetReview(*review))));
+    let reviews = <Review as strum::VariantArray>::VARIANTS.iter();
+    shortcuts.extend(reviews.map(|review| (Shortcut::Review(*review), Action::SetReview(*review))));
     shortcuts
 }
 
-pub fn pressed_shortcuts(context: &Context) -> impl Iterator<Item = Action> {
-    shortcuts()
+pub fn take_global(context: &Context) -> impl Iterator<Item = Action> {
+    global_shortcuts()
         .into_iter()
-        .filter(|(modifiers, key, _)| take(context, *modifiers, *key))
-        .map(|(_, _, action)| action)
+        .filter(|(shortcut, _)| take_shortcut(context, *shortcut))
+        .map(|(_, action)| action)
+}
+
+/// The action of the first command whose key was pressed. `commands` is built only after a key press.
+pub fn take_command(context: &Context, commands: impl FnOnce() -> Vec<Command>) -> Option<Action> {
+    let is_press = |event: &Event| matches!(event, Event::Key { pressed: true, .. } | Event::Copy);
+    let commands = context.input(|input| input.events.iter().any(is_press)).then(commands)?;
+    let is_pressed =
+        |command: &Command| command.key.is_some_and(|shortcut| take_shortcut(context, shortcut));
+    commands.into_iter().find(is_pressed).map(|command| command.action)
+}
+
+fn take_shortcut(context: &Context, shortcut: Shortcut) -> bool {
+    let (modifiers, key) = keys_of(shortcut);
+    match shortcut {
+        // The window turns this one into an event of its own.
+        Shortcut::Copy => context.input(|input| input.events.contains(&Event::Copy)),
+        _ => take(context, modifiers, key),
+    }
 }
 
 /// Consumes a key press with exactly these modifiers; egui's own matching ignores Shift and Alt.
@@ -130,8 +176,10 @@ pub fn take_movement(
 mod tests {
     #[test]
     fn no_two_shortcuts_share_their_keys() {
-        let keys: Vec<_> =
-            super::shortcuts().into_iter().map(|(modifiers, key, _)| (modifiers, key)).collect();
+        let keys: Vec<_> = super::global_shortcuts()
+            .into_iter()
+            .map(|(shortcut, _)| super::keys_of(shortcut))
+            .collect();
         assert!(keys.iter().enumerate().all(|(index, key)| !keys[..index].contains(key)));
     }
 }

@@ -160,6 +160,8 @@ fn restyle(style: &mut egui::Style, palette: &Palette) {
         scroll.dormant_handle_opacity,
     ) = (8.0, 3.0, 0.0, 0.25);
 
+    (scroll.active_handle_opacity, scroll.interact_handle_opacity) = (0.35, 0.5);
+
     let visuals = &mut style.visuals;
     let widget = |fill, stroke, ink| WidgetVisuals {
         bg_fill: fill,

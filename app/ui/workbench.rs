@@ -3,49 +3,46 @@
 use std::time::Instant;
 
 use eframe::egui::{
-    self, CentralPanel, Context, Frame, Id, Key, Margin, Modifiers, Panel, Rect, Ui,
+    self, CentralPanel, Context, Frame, Id, Margin, Panel, Rect, Ui, UserAttentionType,
     ViewportCommand,
 };
 use jiff::Timestamp;
 
+use super::focus_keeper::FocusKeeper;
 use super::keymap;
 use super::panes::{self, tree::TreePane};
 use super::theme::{self, Font, palette};
 use super::widgets::focus;
 use crate::Launch;
-use crate::view::{Action, Effect, Measures, Model, Place, Slot, TableId, Theme};
+use crate::view::{Action, Effect, Measures, Model, Place, Slot, Theme};
 
 /// Below this width the inspector gives way.
 const NARROW: f32 = 1040.0;
+const LEAST_ROOM_FOR_PANES: f32 = 500.0;
 
 pub struct Workbench {
     model: Model,
     is_demo: bool,
     title: String,
     tree: TreePane,
-    held_table: Option<TableId>,
-    panes: Vec<(Place, Rect)>,
-    /// Where the focus returns when a dialog closes.
-    focus_before_dialog: Option<Id>,
+    focus: FocusKeeper,
+    is_flashing: bool,
 }
 
 impl Workbench {
     pub fn new(context: &Context, Launch { model, context: sleeper, is_demo }: Launch) -> Self {
         sleeper.get_or_init(|| context.clone());
         theme::install(context);
-        context.set_zoom_factor(model.state.measures.zoom.clamp(0.5, 3.0));
+        context.set_zoom_factor(model.state.measures.zoom);
         let mut tree = TreePane::default();
         tree.scrolls_to_selection = true;
-        let focus_before_dialog =
-            Some(focus::id_of(Place::Tree)).filter(|_| model.state.shows_tree);
         Self {
             model,
             is_demo,
             title: String::new(),
             tree,
-            held_table: None,
-            panes: Vec::new(),
-            focus_before_dialog,
+            focus: FocusKeeper::default(),
+            is_flashing: false,
         }
     }
 
@@ -56,7 +53,7 @@ impl Workbench {
         };
         let pane = Frame::NONE.fill(palette.surface);
         let mut measures = model.state.measures;
-        self.panes.clear();
+        self.focus.panes.clear();
 
         Panel::top("toolbar")
             .exact_size(36.0)
@@ -74,7 +71,7 @@ impl Workbench {
                 .frame(pane);
             let rect = panel.show(ui, |ui| self.tree.show(ui, model, actions)).response.rect;
             measures.tree = rect.width().round();
-            self.panes.push((Place::Tree, rect));
+            self.focus.panes.push((Place::Tree, rect));
         }
         let mut inspector = (model.state.shows_inspector && !model.is_narrow).then(|| {
             let panel = Panel::right("inspector")
@@ -91,13 +88,13 @@ impl Workbench {
                 false => panes::centre::show(ui, model, actions),
             }
         });
-        self.panes.extend(
+        self.focus.panes.extend(
             (inspector != Some(centre.response.rect))
                 .then_some((Place::Centre, centre.response.rect)),
         );
         if let Some(rect) = inspector {
             panes::inspector::show(&mut within(ui, "inspector content", rect), model, actions);
-            self.panes.push((Place::Inspector, rect));
+            self.focus.panes.push((Place::Inspector, rect));
         }
         panes::status_bar::show(
             &mut within(ui, "status content", status_bar),
@@ -108,77 +105,61 @@ impl Workbench {
         panes::dialogs::show(ui, model, actions);
         drop_hint(ui);
 
-        if std::mem::replace(&mut self.held_table, centre.inner) != centre.inner {
+        if model.held_table != centre.inner {
             actions.insert(0, Action::HoldTable(centre.inner));
+        }
+        // Widths that a tiny window forces on the panes are not the user's choice.
+        if ui.content_rect().width() < LEAST_ROOM_FOR_PANES {
+            measures = model.state.measures;
         }
         let measures = measure_window(ui, measures);
         actions.extend((measures != model.state.measures).then_some(Action::Measure(measures)));
     }
 
-    fn next_pane(&self, context: &Context) -> Option<Action> {
-        let is_back = keymap::take(context, Modifiers::SHIFT, Key::F6);
-        if !is_back && !keymap::take_plain(context, Key::F6) {
-            return None;
-        }
-        let focused =
-            context.memory(|memory| memory.focused()).and_then(|id| context.read_response(id));
-        let current = focused.and_then(|focused| {
-            self.panes.iter().position(|(_, rect)| rect.contains(focused.interact_rect.center()))
-        });
-        let places: Vec<_> =
-            [Place::Search].into_iter().chain(self.panes.iter().map(|(place, _)| *place)).collect();
-        let next = current.map_or(0, |pane| pane + 1) + if is_back { places.len() - 1 } else { 1 };
-        Some(Action::Focus(places[next % places.len()]))
-    }
-
-    fn perform_effects(&mut self, context: &Context) {
+    fn perform_effects(&mut self, context: &Context, frame: &eframe::Frame) {
         for effect in std::mem::take(&mut self.model.effects) {
             match effect {
                 Effect::Copy(text) => context.copy_text(text),
                 Effect::ScrollToSelection => self.tree.scrolls_to_selection = true,
-                Effect::FlashTaskbar => context.send_viewport_cmd(
-                    ViewportCommand::RequestUserAttention(egui::UserAttentionType::Informational),
-                ),
-                Effect::Close => context.send_viewport_cmd(ViewportCommand::Close),
-                Effect::Focus(place) => {
-                    let field = |slot| {
-                        self.model
-                            .inspected_session()
-                            .map(|session| panes::field_id(&session.id, slot))
-                    };
-                    self.focus_before_dialog = match place {
-                        Place::Note => field(Slot::Note),
-                        Place::Alias => field(Slot::Alias),
-                        _ => Some(focus::id_of(place)),
-                    };
+                Effect::Focus(place) => self.focus.send_to(context, &self.model, place),
+                Effect::Browse => self.model.browse(rfd::FileDialog::new().set_parent(frame)),
+                Effect::FlashTaskbar => {
+                    self.is_flashing = true;
+                    context.send_viewport_cmd(ViewportCommand::RequestUserAttention(
+                        UserAttentionType::Informational,
+                    ));
                 }
+                Effect::Raise => {
+                    context.send_viewport_cmd(ViewportCommand::Minimized(false));
+                    context.send_viewport_cmd(ViewportCommand::Focus);
+                }
+                Effect::Close => context.send_viewport_cmd(ViewportCommand::Close),
             }
         }
     }
 
-    /// Remembers the focus while a dialog has it, and gives it back or to where an effect sent it.
-    fn settle_focus(&mut self, context: &Context) {
-        match self.model.dialog {
-            Some(_) => {
-                self.focus_before_dialog =
-                    self.focus_before_dialog.or_else(|| context.memory(|memory| memory.focused()))
-            }
-            // egui lets nothing below a modal take the focus until a frame after it has gone.
-            None if context.memory(|memory| memory.top_modal_layer()).is_some() => {
-                context.request_repaint()
-            }
-            None => self
-                .focus_before_dialog
-                .take()
-                .into_iter()
-                .for_each(|id| context.memory_mut(|memory| memory.request_focus(id))),
+    /// What the model needs to know of the window's size and focus.
+    fn observe(&mut self, ui: &Ui) {
+        let zoom = ui.zoom_factor().clamp(0.5, 2.0);
+        if zoom != ui.zoom_factor() {
+            ui.set_zoom_factor(zoom);
         }
+        let model = &mut self.model;
+        let is_narrow = ui.content_rect().width() < NARROW;
+        if is_narrow && !model.is_narrow {
+            // The inspector must not vanish from under someone who is typing in it.
+            model.inspector_covers_centre = self.focus.last_pane() == Some(Place::Inspector);
+        }
+        model.is_narrow = is_narrow;
+        let note =
+            model.inspected_session().map(|session| panes::field_id(&session.id, Slot::Note));
+        model.is_note_focused = note.is_some_and(|note| focus::has(ui, note));
     }
 }
 
 impl eframe::App for Workbench {
     /// Also runs while the window is minimised, so the title and alerts stay current.
-    fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
+    fn logic(&mut self, context: &Context, frame: &mut eframe::Frame) {
         let (is_focused, is_closing) =
             context.input(|input| (input.focused, input.viewport().close_requested()));
         if is_closing && !self.model.may_close() {
@@ -189,7 +170,11 @@ impl eframe::App for Workbench {
             Instant::now(),
             is_focused,
         ));
-        self.perform_effects(context);
+        self.perform_effects(context, frame);
+        if is_focused && std::mem::take(&mut self.is_flashing) {
+            context
+                .send_viewport_cmd(ViewportCommand::RequestUserAttention(UserAttentionType::Reset));
+        }
 
         let count = Some(self.model.snapshot.attention.len())
             .filter(|count| *count > 0)
@@ -209,29 +194,25 @@ impl eframe::App for Workbench {
         });
     }
 
-    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+    fn ui(&mut self, ui: &mut Ui, frame: &mut eframe::Frame) {
         focus::note_input(ui);
-        self.settle_focus(ui);
-        self.model.is_narrow = ui.content_rect().width() < NARROW;
-        let mut shortcuts = Vec::new();
+        self.focus.settle(ui, &self.model);
+        self.observe(ui);
+        let mut actions = Vec::new();
+        self.draw(ui, &mut actions);
+        // Text typed in this frame belongs to what was selected when it was typed.
+        actions.sort_by_key(|action| !matches!(action, Action::Type(..) | Action::TypeNew(..)));
+        // After the panes, so that the row in focus has the first claim to a key.
         if self.model.dialog.is_none() {
-            shortcuts.extend(keymap::pressed_shortcuts(ui).chain(self.next_pane(ui)));
+            actions.extend(keymap::take_global(ui).chain(self.focus.next_pane(ui)));
         }
         let dropped: Vec<_> = ui.input(|input| {
             input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect()
         });
-        shortcuts.extend((!dropped.is_empty()).then_some(Action::AddRepositories(dropped)));
-
-        let mut actions = Vec::new();
-        self.draw(ui, &mut actions);
-        // Text typed in this frame belongs to what was selected when it was typed.
-        actions.sort_by_key(|action| {
-            !matches!(action, Action::Type(..) | Action::TypeNewTag(_) | Action::TypeNewItem(_))
-        });
-        actions.append(&mut shortcuts);
+        actions.extend((!dropped.is_empty()).then_some(Action::AddRepositories(dropped)));
         if !actions.is_empty() {
             actions.into_iter().for_each(|action| self.model.update(action));
-            self.perform_effects(ui);
+            self.perform_effects(ui, frame);
             ui.request_repaint();
         }
     }

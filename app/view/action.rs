@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use repobs_core::{Change, Edit, Review, SessionId};
 
-use super::{Dialog, Filter, Measures, Node, Slot, Sort, TableId, Theme};
+use super::{Dialog, Filter, Measures, Node, Shortcut, Slot, Sort, TableId, Theme};
 use crate::platform::shell::Shell;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -29,10 +29,9 @@ pub enum Action {
     /// For whichever session is inspected.
     SetReview(Review),
     Type(Slot, String),
-    TypeNewTag(String),
-    TypeNewItem(String),
-    /// Adds what stands in the new-tag and new-item fields.
-    AddTyped,
+    TypeNew(Addition, String),
+    /// Adds what stands in the field.
+    Add(Addition),
     ShowCompleted(bool),
     RetrySaves,
     DiscardUnsaved,
@@ -55,12 +54,19 @@ pub enum Action {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Addition {
+    Tag,
+    Item,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
     Search,
     Tree,
     Centre,
     Inspector,
     Alias,
+    NewItem,
     Note,
 }
 
@@ -70,7 +76,11 @@ pub enum Effect {
     Copy(String),
     Focus(Place),
     ScrollToSelection,
+    /// Opens the picker, which needs the window as its owner.
+    Browse,
     FlashTaskbar,
+    /// Brings the window to the front.
+    Raise,
     Close,
 }
 
@@ -79,8 +89,7 @@ pub enum Effect {
 pub struct Command {
     pub label: String,
     pub action: Action,
-    /// The key that does the same.
-    pub key: &'static str,
+    pub key: Option<Shortcut>,
     pub is_checked: Option<bool>,
     /// In a menu, a rule goes above it.
     pub starts_group: bool,
@@ -88,11 +97,11 @@ pub struct Command {
 
 impl Command {
     pub fn new(label: impl Into<String>, action: Action) -> Self {
-        Self { label: label.into(), action, key: "", is_checked: None, starts_group: false }
+        Self { label: label.into(), action, key: None, is_checked: None, starts_group: false }
     }
 
-    pub fn key(self, key: &'static str) -> Self {
-        Self { key, ..self }
+    pub fn key(self, key: Shortcut) -> Self {
+        Self { key: Some(key), ..self }
     }
 
     pub fn checked(self, is_checked: bool) -> Self {

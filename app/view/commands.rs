@@ -3,7 +3,7 @@
 use repobs_core::*;
 use strum::VariantArray;
 
-use super::{Action, Command, Dialog, Filter, Model, Node, Place, Purpose, Theme};
+use super::{Action, Command, Dialog, Filter, Model, Node, Place, Purpose, Shortcut, Theme};
 use crate::words;
 
 impl Model {
@@ -17,8 +17,8 @@ impl Model {
                 snapshot.repository(*id).map(|repo| branch_commands(repo, name))
             }
             Node::Worktree(id) => snapshot.worktree(id).map(|(repo, worktree)| {
-                let path =
-                    Command::new("Copy path", copy_path(&worktree.checkout.path)).key("Ctrl+C");
+                let path = Command::new("Copy path", copy_path(&worktree.checkout.path))
+                    .key(Shortcut::Copy);
                 [path]
                     .into_iter()
                     .chain(self.removal_command(repo, worktree, "Copy remove command"))
@@ -28,7 +28,7 @@ impl Model {
             Node::Folder(folder) => {
                 let path = folder
                     .iter()
-                    .map(|folder| Command::new("Copy path", copy_path(folder)).key("Ctrl+C"));
+                    .map(|folder| Command::new("Copy path", copy_path(folder)).key(Shortcut::Copy));
                 let mut here =
                     snapshot.sessions.iter().filter(|session| session.details.cwd == *folder);
                 Some(
@@ -40,12 +40,13 @@ impl Model {
             }
             Node::Overview | Node::Board | Node::Group(_) => Some(vec![
                 Command::new("Add repository…", Action::Open(Dialog::path(Purpose::Add)))
-                    .key("Ctrl+O"),
+                    .key(Shortcut::Add),
                 Command::new(
                     "Save report…",
                     Action::Open(Dialog::path(Purpose::Report { with_notes: false })),
                 ),
-                Command::new("Next attention item", Action::NextAttention).key("F8"),
+                Command::new("Next attention item", Action::NextAttention)
+                    .key(Shortcut::NextAttention),
                 Command::new("Diagnostics", Action::Open(Dialog::Diagnostics)),
             ]),
         };
@@ -58,25 +59,22 @@ impl Model {
         if let Node::Session(id) = node
             && let Some(session) = self.snapshot.session(id)
         {
-            let keys = ["Ctrl+1", "Ctrl+2", "Ctrl+3", "Ctrl+4", "Ctrl+5"];
-            commands.extend(Review::VARIANTS.iter().zip(keys).map(|(review, key)| {
+            commands.extend(Review::VARIANTS.iter().map(|review| {
                 let action = Action::Annotate(id.clone(), Change::Review(*review));
                 Command::new(words::review(*review), action)
-                    .key(key)
+                    .key(Shortcut::Review(*review))
                     .checked(session.annotation.review == *review)
             }));
             if self.inspected() == *node {
-                commands.push(Command::new("Edit alias", Action::Focus(Place::Alias)).key("F2"));
-                commands
-                    .push(Command::new("Write a note", Action::Focus(Place::Note)).key("Ctrl+N"));
+                commands.push(
+                    Command::new("Edit alias", Action::Focus(Place::Alias)).key(Shortcut::Alias),
+                );
+                commands.push(
+                    Command::new("Write a note", Action::Focus(Place::Note)).key(Shortcut::Note),
+                );
             }
         }
         grouped(commands, self.commands(node))
-    }
-
-    /// What a key does on a node, as its menu lists it.
-    pub fn keyed(&self, node: &Node, key: &str) -> Option<Action> {
-        self.menu(node).into_iter().find(|command| command.key == key).map(|command| command.action)
     }
 
     pub fn removal_command(
@@ -157,13 +155,13 @@ impl Model {
             repo.missing.then(|| locate_command(repo)),
             Some(
                 Command::new("Copy path", copy_path(&repo.registration.location.path))
-                    .key("Ctrl+C"),
+                    .key(Shortcut::Copy),
             ),
             repo.refs.ready().map(|_| base_command(repo)),
             Some(pulls),
-            moved("Move up", "Alt+Up", -1),
-            moved("Move down", "Alt+Down", 1),
-            Some(Command::new("Stop observing…", stop).key("Delete")),
+            moved("Move up", Shortcut::MoveUp, -1),
+            moved("Move down", Shortcut::MoveDown, 1),
+            Some(Command::new("Stop observing…", stop).key(Shortcut::Remove)),
         ];
         commands.into_iter().flatten().collect()
     }
@@ -182,7 +180,7 @@ impl Model {
         let commands = [
             add_its_repository(session),
             resume.map(|command| Command::new("Copy resume command", Action::Copy(command))),
-            Some(Command::new("Copy id", Action::Copy(session.id.to_string())).key("Ctrl+C")),
+            Some(Command::new("Copy id", Action::Copy(session.id.to_string())).key(Shortcut::Copy)),
             session.details.cwd.as_ref().map(|cwd| Command::new("Copy folder", copy_path(cwd))),
             (*session.annotation != Annotation::default())
                 .then(|| Command::new("Delete notes…", delete())),
@@ -197,13 +195,13 @@ fn branch_commands(repo: &Repository, name: &RefName) -> Vec<Command> {
     let can_be_base =
         refs.is_some_and(|refs| refs.branch(name).is_some() && refs.base() != Some(name));
     let commands = [
-        Some(Command::new("Copy ref", Action::Copy(name.full().into())).key("Ctrl+C")),
+        Some(Command::new("Copy ref", Action::Copy(name.full().into())).key(Shortcut::Copy)),
         Some(
             Command::new(
                 "Edit alias…",
                 Action::Open(Dialog::BranchAlias { repo: repo.id, branch: name.clone(), text }),
             )
-            .key("F2"),
+            .key(Shortcut::Alias),
         ),
         can_be_base.then(|| {
             Command::new("Use as base", Action::Edit(Edit::ChooseBase(repo.id, Some(name.clone()))))

@@ -35,7 +35,13 @@ pub enum Dialog {
 
 impl Dialog {
     pub fn path(purpose: Purpose) -> Self {
-        Self::Path(PathForm { purpose, text: String::new(), error: None, is_working: false })
+        Self::Path(PathForm {
+            purpose,
+            text: String::new(),
+            error: None,
+            is_working: false,
+            is_picking: false,
+        })
     }
 }
 
@@ -46,6 +52,7 @@ pub struct PathForm {
     pub text: String,
     pub error: Option<String>,
     pub is_working: bool,
+    pub is_picking: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

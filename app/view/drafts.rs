@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 
 use repobs_core::*;
 
+use crate::words;
+
 const SAVE_DELAY: Duration = Duration::from_millis(200);
 
 /// A text field of a session that saves as it is typed.
@@ -90,6 +92,7 @@ impl Drafts {
     }
 
     pub fn send(&mut self, monitor: &mut Monitor, edit: Edit) {
+        self.failed.retain(|(earlier, _)| !supersedes(&edit, earlier));
         self.sent.insert(monitor.edit(edit.clone()), edit);
     }
 
@@ -124,7 +127,9 @@ impl Drafts {
 
     pub fn receive(&mut self, Receipt { ticket, outcome, .. }: Receipt) {
         if let Some(edit) = self.sent.remove(&ticket) {
-            self.failed.extend(outcome.err().map(|error| (edit, error.to_string())));
+            let error =
+                outcome.err().filter(|_| !self.sent.values().any(|later| supersedes(later, &edit)));
+            self.failed.extend(error.map(|error| (edit, error.to_string())));
             return;
         }
         for draft in self.drafts.values_mut() {
@@ -137,8 +142,14 @@ impl Drafts {
         }
     }
 
-    /// Lets the snapshot through where a draft is saved and something else has changed the text since.
-    pub fn reconcile(&mut self, snapshot: &Snapshot) {
+    /// Lets the snapshot through where a draft is saved. In the field that is being typed in, the
+    /// typed text wins over another writer's, which the store keeps beside it.
+    pub fn reconcile(
+        &mut self,
+        snapshot: &Snapshot,
+        typing_in: Option<(&SessionId, Slot)>,
+        now: Instant,
+    ) {
         self.drafts.retain(|(id, slot), draft| {
             let is_caught_up = draft.saved_in.is_some_and(|revision| revision <= snapshot.revision);
             let stored = snapshot.session(id).map(|session| slot.stored(&session.annotation));
@@ -146,7 +157,11 @@ impl Drafts {
             let is_only_trimmed = *slot != Slot::Note
                 && stored != Some(&draft.text)
                 && stored == Some(draft.text.trim());
-            !is_caught_up || is_only_trimmed
+            let is_held = typing_in == Some((id, *slot)) && *slot == Slot::Note;
+            if is_held && is_caught_up && stored != Some(&draft.text) {
+                (draft.due, draft.saved_in) = (Some(now), None);
+            }
+            !is_caught_up || is_only_trimmed || is_held
         });
     }
 
@@ -186,6 +201,26 @@ impl Drafts {
         }
     }
 
+    /// Names each thing that could not be saved.
+    pub fn unsaved_things(&self, snapshot: &Snapshot) -> Vec<String> {
+        let on = |what: &str, id: &SessionId| {
+            format!("{what} on “{}”", words::subject(snapshot, &Subject::Session(id.clone())).0)
+        };
+        let typed =
+            self.drafts.iter().filter(|(_, draft)| draft.error.is_some()).map(|((id, slot), _)| {
+                match slot {
+                    Slot::Note => on("the note", id),
+                    Slot::Alias => on("the alias", id),
+                    Slot::Item(_) => on("a checklist item", id),
+                }
+            });
+        let others = self.failed.iter().map(|(edit, _)| match edit {
+            Edit::Annotate(target, _) => on("a change", &target.id),
+            _ => "a setting".into(),
+        });
+        typed.chain(others).collect()
+    }
+
     /// Everything typed that could not be saved, for the clipboard.
     pub fn unsaved_text(&self) -> String {
         let typed = self
@@ -199,5 +234,27 @@ impl Drafts {
             _ => None,
         });
         typed.chain(added).collect::<Vec<_>>().join("\n\n")
+    }
+}
+
+/// Whether retrying `earlier` would undo `later`.
+fn supersedes(later: &Edit, earlier: &Edit) -> bool {
+    use Change::{CheckItem, MoveItem, Tag, Untag};
+    match (later, earlier) {
+        (Edit::Annotate(one, later), Edit::Annotate(other, earlier)) if one.id == other.id => {
+            match (later, earlier) {
+                (Change::Review(_), Change::Review(_)) | (MoveItem(..), MoveItem(..)) => true,
+                (CheckItem(one, _), CheckItem(other, _)) => one == other,
+                (Tag(one) | Untag(one), Tag(other) | Untag(other)) => one == other,
+                _ => false,
+            }
+        }
+        (Edit::Settings(_), Edit::Settings(_)) | (Edit::Reorder(_), Edit::Reorder(_)) => true,
+        (Edit::ChooseBase(one, _), Edit::ChooseBase(other, _))
+        | (Edit::PullRequests(one, _), Edit::PullRequests(other, _)) => one == other,
+        (Edit::AliasBranch(one, branch, _), Edit::AliasBranch(other, same, _)) => {
+            (one, branch) == (other, same)
+        }
+        _ => false,
     }
 }

@@ -10,9 +10,9 @@ use repobs_core::*;
 use super::alerts::Alerts;
 use super::board::Board;
 use super::drafts::Drafts;
-use super::tasks::{Finished, Tasks};
+use super::tasks::Tasks;
 use super::tree::Tree;
-use super::{Dialog, Effect, Node, Page, PathForm, Purpose, SaveState, TableId, ViewState};
+use super::{Addition, Dialog, Effect, Node, Page, SaveState, Slot, TableId, ViewState};
 use crate::platform::desktop::FirstWindow;
 use crate::words;
 
@@ -39,6 +39,9 @@ pub struct Model {
     pub dialog: Option<Dialog>,
     /// Said in the status bar until its time is up.
     pub message: Option<(String, Instant)>,
+    /// Why the new tag or item was refused.
+    pub refusal: Option<(Addition, String)>,
+    pub is_note_focused: bool,
     pub is_narrow: bool,
     /// In a narrow window the inspector takes the centre's place on request.
     pub inspector_covers_centre: bool,
@@ -48,7 +51,9 @@ pub struct Model {
     pub(super) clock: Instant,
     /// Expansion while a filter is on, so that clearing it restores the user's own.
     pub(super) filter_toggled: BTreeSet<Node>,
-    pub(super) held_table: Option<TableId>,
+    pub held_table: Option<TableId>,
+    /// Where F8 last was in the queue, for when that item has been dealt with.
+    pub(super) attention_place: usize,
     pub(super) is_closing: bool,
     /// A second window neither saves its layout nor raises alerts.
     first_window: Option<FirstWindow>,
@@ -84,6 +89,9 @@ impl Model {
             shows_completed: false,
             dialog: None,
             message: None,
+            refusal: None,
+            is_note_focused: false,
+            attention_place: 0,
             is_narrow: false,
             inspector_covers_centre: false,
             effects: Vec::new(),
@@ -132,7 +140,11 @@ impl Model {
             Err(_) if is_new_minute => self.rebuild_pages(),
             Err(_) => {}
         }
-        self.drafts.reconcile(&self.snapshot);
+        let session = self
+            .inspected_session()
+            .map(|session| session.id.clone())
+            .filter(|_| is_focused && self.is_note_focused);
+        self.drafts.reconcile(&self.snapshot, session.as_ref().map(|id| (id, Slot::Note)), clock);
         while let Ok(finished) = self.tasks.finished.try_recv() {
             self.finish(finished);
         }
@@ -140,7 +152,10 @@ impl Model {
         if self.is_closing && !self.drafts.is_busy() {
             self.is_closing = false;
             match self.drafts.state() {
-                SaveState::Failed(_) => self.dialog = Some(Dialog::Unsaved),
+                SaveState::Failed(_) => {
+                    self.dialog = Some(Dialog::Unsaved);
+                    self.effects.push(Effect::Raise);
+                }
                 _ => self.effects.push(Effect::Close),
             }
         }
@@ -155,7 +170,7 @@ impl Model {
         self.time_to_next_deadline()
     }
 
-    pub fn time_to_next_deadline(&self) -> Duration {
+    fn time_to_next_deadline(&self) -> Duration {
         let next_minute = Duration::from_millis(
             60_000 - self.now.as_millisecond().rem_euclid(60_000).unsigned_abs(),
         );
@@ -221,12 +236,17 @@ impl Model {
             }
         }
         self.page = page;
+        self.board = Board::default();
+        if self.state.selection == Node::Board {
+            self.board = Board::new(&self.snapshot, &self.tree);
+            if self.card.as_ref().is_some_and(|card| self.board.find(card).is_none())
+                && !self.is_note_focused
+            {
+                self.leave_session();
+                self.card = None;
+            }
+        }
         self.inspector = self.inspector_for(&self.inspected());
-        self.board = if self.state.selection == Node::Board {
-            Board::new(&self.snapshot, &self.tree)
-        } else {
-            Board::default()
-        };
     }
 
     fn adopt(&mut self, snapshot: Arc<Snapshot>) {
@@ -273,37 +293,6 @@ impl Model {
         }
     }
 
-    fn finish(&mut self, finished: Finished) {
-        let is_asking =
-            |purpose| matches!(&self.dialog, Some(Dialog::Path(form)) if form.purpose == purpose);
-        let form = |purpose, text, error: Option<String>| {
-            Dialog::Path(PathForm { purpose, text, is_working: error.is_none(), error })
-        };
-        match finished {
-            Finished::Picked(purpose, Some(path)) => {
-                self.dialog = Some(form(purpose, words::path(&path), None));
-                self.tasks.submit(purpose, path, true, &self.config, &self.snapshot);
-            }
-            Finished::Picked(_, None) => {
-                if let Some(Dialog::Path(form)) = &mut self.dialog {
-                    (form.is_working, form.error) =
-                        (false, Some("Nothing was chosen. You can type the path instead.".into()));
-                }
-            }
-            Finished::Done(purpose, edit, message) => {
-                if is_asking(purpose) {
-                    self.dialog = Purpose::is_from_settings(purpose).then_some(Dialog::Settings);
-                }
-                edit.into_iter().for_each(|edit| self.drafts.send(&mut self.monitor, edit));
-                self.say(message);
-            }
-            Finished::Failed(purpose, path, error) => {
-                self.dialog =
-                    Some(form(purpose, words::path(&path), Some(one_line(&error.to_string()))))
-            }
-        }
-    }
-
     fn save_view(&mut self) {
         if self.first_window.is_some()
             && self.state != self.saved_state
@@ -319,10 +308,19 @@ impl Drop for Model {
     /// However the window went away, what was typed is saved before the monitor stops.
     fn drop(&mut self) {
         self.leave_session();
+        self.drafts.retry(&mut self.monitor, self.clock);
+        self.drafts.flush(&mut self.monitor, None);
         while self.drafts.is_busy() {
             let Ok(receipt) = self.monitor.receipts().recv() else { break };
             self.drafts.receive(receipt);
             self.drafts.flush(&mut self.monitor, None);
+        }
+        let unsaved = self.drafts.unsaved_text();
+        let rescue = self.config.data_dir().join(format!("unsaved-{}.txt", self.now.as_second()));
+        if !unsaved.is_empty()
+            && let Err(error) = std::fs::write(&rescue, unsaved)
+        {
+            log::error!("{}: {error}", rescue.display());
         }
         self.save_view();
     }

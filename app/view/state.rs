@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use repobs_core::{Provider, Review};
+use repobs_core::{Provider, Review, one_line};
 use serde::{Deserialize, Serialize};
 
-use super::{Node, Sort, TableId};
+use super::{Action, Command, Node, Sort, TableId};
 use crate::platform::shell::Shell;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,6 +82,23 @@ pub struct Filter {
 impl Filter {
     pub fn is_active(&self) -> bool {
         self.scope != Scope::All || !self.query.trim().is_empty() || self.narrows_sessions()
+    }
+
+    /// What to say when it leaves nothing, and the way out.
+    pub fn no_match(&self) -> (String, Command) {
+        match self.query.trim() {
+            "" => (
+                "Nothing matches the filter".into(),
+                Command::new("Clear filter", Action::SetFilter(Self::default())),
+            ),
+            query => {
+                let cleared = Action::SetFilter(Self { query: String::new(), ..self.clone() });
+                (
+                    format!("Nothing matches “{}”", one_line(query)),
+                    Command::new("Clear search", cleared),
+                )
+            }
+        }
     }
 
     pub fn narrows_sessions(&self) -> bool {

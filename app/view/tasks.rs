@@ -11,7 +11,7 @@ use crate::platform::{desktop, folders};
 use crate::{report, words};
 
 pub enum Finished {
-    Picked(Purpose, Option<PathBuf>),
+    Picked(Option<PathBuf>),
     /// An edit still to make, and what to tell the user.
     Done(Purpose, Option<Edit>, String),
     Failed(Purpose, PathBuf, Error),
@@ -29,28 +29,23 @@ impl Tasks {
         Self { sender, finished, wake }
     }
 
-    pub fn browse(&self, purpose: Purpose) {
+    pub fn browse(&self, purpose: Purpose, picker: rfd::FileDialog) {
         let [title, ..] = purpose.words();
         self.spawn(move || {
-            let picker = rfd::FileDialog::new().set_title(title);
-            Some(Finished::Picked(
-                purpose,
-                match purpose {
-                    Purpose::Add | Purpose::Locate(_) | Purpose::AgentRoot(_) => {
-                        picker.pick_folder()
-                    }
-                    Purpose::Import => picker.add_filter("JSON", &["json"]).pick_file(),
-                    Purpose::Export => picker
-                        .add_filter("JSON", &["json"])
-                        .set_file_name("repobs-notes.json")
-                        .save_file(),
-                    Purpose::Report { .. } => picker
-                        .add_filter("Web page", &["html"])
-                        .add_filter("Markdown", &["md"])
-                        .set_file_name("repobs-report.html")
-                        .save_file(),
-                },
-            ))
+            let picker = picker.set_title(title);
+            Some(Finished::Picked(match purpose {
+                Purpose::Add | Purpose::Locate(_) | Purpose::AgentRoot(_) => picker.pick_folder(),
+                Purpose::Import => picker.add_filter("JSON", &["json"]).pick_file(),
+                Purpose::Export => picker
+                    .add_filter("JSON", &["json"])
+                    .set_file_name("repobs-notes.json")
+                    .save_file(),
+                Purpose::Report { .. } => picker
+                    .add_filter("Web page", &["html"])
+                    .add_filter("Markdown", &["md"])
+                    .set_file_name("repobs-report.html")
+                    .save_file(),
+            }))
         });
     }
 

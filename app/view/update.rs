@@ -3,8 +3,7 @@
 use repobs_core::{Change, Edit, Request, SessionId};
 
 use super::tree::Tree;
-use super::{Action, Dialog, Effect, Filter, Model, Node, Place, Purpose, Scope, Slot};
-use crate::platform::folders::typed_path;
+use super::{Action, Addition, Dialog, Effect, Filter, Model, Node, Place, Purpose, Scope, Slot};
 
 impl Model {
     pub fn update(&mut self, action: Action) {
@@ -20,6 +19,14 @@ impl Model {
             Action::SetOpen(node, is_open) => {
                 self.set_open(&node, is_open);
                 self.flatten();
+                if !is_open
+                    && self
+                        .tree
+                        .ancestors(&self.state.selection)
+                        .any(|ancestor| ancestor.node == node)
+                {
+                    self.select(node);
+                }
             }
             Action::SelectCard(id) => {
                 self.leave_session();
@@ -75,9 +82,17 @@ impl Model {
                     );
                 }
             }
-            Action::TypeNewTag(text) => self.new_tag = text,
-            Action::TypeNewItem(text) => self.new_item = text,
-            Action::AddTyped => self.add_typed(),
+            Action::TypeNew(kind, text) => (*self.typed(kind), self.refusal) = (text, None),
+            Action::Add(kind) => {
+                // A refused text stays in its field, to be shortened.
+                let change = self.addition(kind).zip(self.inspected_session());
+                self.refusal = change.and_then(|(change, session)| {
+                    Some((kind, session.annotation.check(&change).err()?.to_string()))
+                });
+                if self.refusal.is_none() {
+                    self.add_typed(kind);
+                }
+            }
             Action::ShowCompleted(is_shown) => self.shows_completed = is_shown,
             Action::RetrySaves | Action::DiscardUnsaved => {
                 match action {
@@ -89,12 +104,7 @@ impl Model {
             }
 
             Action::Open(dialog) => self.dialog = Some(dialog),
-            Action::Browse => {
-                if let Some(Dialog::Path(form)) = &mut self.dialog {
-                    (form.is_working, form.error) = (true, None);
-                    self.tasks.browse(form.purpose);
-                }
-            }
+            Action::Browse => self.effects.push(Effect::Browse),
             Action::Submit => self.submit(),
             Action::CloseDialog => {
                 let is_from_settings = matches!(&self.dialog, Some(Dialog::Path(form)) if form.purpose.is_from_settings());
@@ -141,7 +151,9 @@ impl Model {
 
     /// Saves everything typed for the inspected session.
     pub(super) fn leave_session(&mut self) {
-        self.add_typed();
+        self.add_typed(Addition::Tag);
+        self.add_typed(Addition::Item);
+        self.refusal = None;
         self.drafts.flush(&mut self.monitor, None);
         self.drafts.leave(self.snapshot.revision);
         self.shows_completed = false;
@@ -202,6 +214,7 @@ impl Model {
         self.filter_toggled.clear();
         self.rebuild_tree();
         if is_cleanup {
+            self.monitor.request(Request::Refresh);
             self.select(Node::Overview);
         }
     }
@@ -216,12 +229,13 @@ impl Model {
         }
         let next = match nodes.iter().position(|node| *node == self.state.selection) {
             Some(place) => place.cast_signed() + step,
-            None => step.min(0),
+            None => self.attention_place.cast_signed() + step.min(0),
         };
-        self.reveal(nodes[next.rem_euclid(nodes.len().cast_signed()).cast_unsigned()].clone());
+        self.attention_place = next.rem_euclid(nodes.len().cast_signed()).cast_unsigned();
+        self.reveal(nodes[self.attention_place].clone());
     }
 
-    fn edit(&mut self, edit: Edit) {
+    pub(super) fn edit(&mut self, edit: Edit) {
         match &edit {
             Edit::DeleteAnnotation(deleted) => self.drafts.forget(|id, _| id == deleted),
             Edit::Unregister(id) if self.state.selection == Node::Repository(*id) => {
@@ -236,6 +250,7 @@ impl Model {
     fn annotate(&mut self, id: &SessionId, change: Change) {
         if let Change::RemoveItem(item) = change {
             self.drafts.forget(|own, slot| own == id && slot == Slot::Item(item));
+            self.focus(Place::NewItem);
         }
         if let Some(session) = self.snapshot.session(id) {
             self.drafts
@@ -249,35 +264,23 @@ impl Model {
         }
     }
 
-    fn add_typed(&mut self) {
-        let typed = [
-            (std::mem::take(&mut self.new_tag), Change::Tag as fn(_) -> _),
-            (std::mem::take(&mut self.new_item), Change::AddItem),
-        ];
-        for (text, change) in typed.into_iter().filter(|(text, _)| !text.trim().is_empty()) {
-            self.annotate_inspected(change(text));
+    fn typed(&mut self, kind: Addition) -> &mut String {
+        match kind {
+            Addition::Tag => &mut self.new_tag,
+            Addition::Item => &mut self.new_item,
         }
     }
 
-    fn submit(&mut self) {
-        match self.dialog.take() {
-            Some(Dialog::Path(mut form)) => {
-                (form.is_working, form.error) = (true, None);
-                self.tasks.submit(
-                    form.purpose,
-                    typed_path(&form.text),
-                    false,
-                    &self.config,
-                    &self.snapshot,
-                );
-                self.dialog = Some(Dialog::Path(form));
-            }
-            Some(Dialog::Confirm { edit, .. }) => self.edit(*edit),
-            Some(Dialog::BranchAlias { repo, branch, text }) => {
-                self.edit(Edit::AliasBranch(repo, branch, text))
-            }
-            other => self.dialog = other,
+    fn addition(&mut self, kind: Addition) -> Option<Change> {
+        let text = Some(self.typed(kind).clone()).filter(|text| !text.trim().is_empty())?;
+        Some(if kind == Addition::Tag { Change::Tag(text) } else { Change::AddItem(text) })
+    }
+
+    fn add_typed(&mut self, kind: Addition) {
+        if let Some(change) = self.addition(kind) {
+            self.annotate_inspected(change);
         }
+        self.typed(kind).clear();
     }
 
     fn focus(&mut self, place: Place) {
@@ -285,10 +288,12 @@ impl Model {
             Place::Alias | Place::Note if self.inspected_session().is_none() => {
                 return self.say("Select a session first");
             }
-            Place::Inspector | Place::Alias | Place::Note if self.is_narrow => {
+            Place::Inspector | Place::Alias | Place::Note | Place::NewItem if self.is_narrow => {
                 self.inspector_covers_centre = true
             }
-            Place::Inspector | Place::Alias | Place::Note => self.state.shows_inspector = true,
+            Place::Inspector | Place::Alias | Place::Note | Place::NewItem => {
+                self.state.shows_inspector = true
+            }
             Place::Tree => self.state.shows_tree = true,
             Place::Centre => self.inspector_covers_centre = false,
             Place::Search => {}

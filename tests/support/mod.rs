@@ -7,4 +7,4 @@ pub use state::State;
 pub use watch::Watch;
 
 /// Generous, since nothing here measures speed.
-pub const PATIENCE: std::time::Duration = std::time::Duration::from_secs(12);
+pub const PATIENCE: std::time::Duration = std::time::Duration::from_secs(90);

@@ -89,7 +89,7 @@ fn a_checklist_is_edited_reordered_and_folds_away_when_finished() {
     let (product, log, mut window) = on_a_session();
     window.click(Role::TextInput, "New checklist item").enter("read").enter("run");
     window
-        .click(Role::TextInput, "Checklist item 2")
+        .click(Role::MultilineTextInput, "Checklist item 2")
         .types(" it")
         .chord(Modifiers::ALT, Key::ArrowUp);
     window.until(|window| window.names(Role::CheckBox) == ["run it", "read"]);
@@ -159,4 +159,55 @@ fn notes_travel_through_export_and_import_in_settings() {
         .button("Import notes")
         .enter(&file)
         .until(|window| window.note() == "exported");
+}
+
+#[test]
+fn a_pause_in_typing_does_not_let_another_writer_take_the_field() {
+    let (product, log, mut window) = on_a_session();
+    window.ctrl(Key::N).types("one").until(Window::is_saved);
+    product.run(&["annotate", &log.id(), "--note", "from a script"]);
+    window.sees("Kept from another edit:\nfrom a script").types(" two").settle();
+    window.harness.set_size([900.0, 600.0].into());
+    window.settle().types(" three").until(Window::is_saved);
+    assert_eq!(stored(&product, &log)["note"], "one two three");
+}
+
+#[test]
+fn a_refused_tag_stays_in_its_field_and_enter_adds_only_its_own() {
+    let (product, log, mut window) = on_a_session();
+    window
+        .click(Role::TextInput, "New tag")
+        .enter(&"x".repeat(101))
+        .sees("Not added: a tag is limited to 100");
+    window.click(Role::TextInput, "New checklist item").enter("item").until(Window::is_saved);
+    assert_eq!(window.node(Role::TextInput, "New tag").value().unwrap().len(), 101);
+    assert_eq!(
+        (stored(&product, &log)["tags"].clone(), window.names(Role::CheckBox).len()),
+        (json!([]), 1)
+    );
+}
+
+#[test]
+fn a_later_choice_replaces_a_failed_one_and_text_that_cannot_be_saved_is_left_in_a_file() {
+    let (product, log, mut window) = on_a_session();
+    let database = rusqlite::Connection::open(product.data_dir().join("repobs.db")).unwrap();
+    let refuse =
+        "WHEN NEW.review = 'flagged' OR NEW.note <> '' BEGIN SELECT RAISE(FAIL, 'no'); END";
+    database
+        .execute_batch(&format!("CREATE TRIGGER refuse BEFORE INSERT ON annotations {refuse}"))
+        .unwrap();
+    window
+        .ctrl(Key::Num5)
+        .sees("Not saved: a change on “Mine”")
+        .ctrl(Key::Num4)
+        .until(Window::is_saved);
+    window.ctrl(Key::N).types("last words");
+    drop(window);
+    assert_eq!(stored(&product, &log)["review"], "complete");
+    let mut files = product
+        .data_dir()
+        .read_dir()
+        .unwrap()
+        .map(|file| std::fs::read(file.unwrap().path()).unwrap_or_default());
+    assert!(files.any(|content| content == b"last words"));
 }

@@ -81,8 +81,8 @@ fn keys_move_open_jump_copy_reorder_and_change_panes() {
 
     let panes = [(); 4].map(|()| window.keys(&[Key::F6]).focused());
     assert_eq!(panes, ["Selection", "Inspector pane", "Search", "Repositories and sessions"]);
-    let stops = [(); 2].map(|()| window.keys(&[Key::Tab]).focused());
-    assert_eq!(stops, ["Selection", "Worktrees"]);
+    let stops = [(); 4].map(|()| window.keys(&[Key::Tab]).focused());
+    assert_eq!(stops, ["Resize panel", "Resize panel", "Selection", "Worktrees"]);
     window.keys(&[Key::F1]).sees("Ctrl+O: Add a repository").keys(&[Key::Escape]);
     assert_eq!(window.focused(), "Worktrees");
 }

@@ -47,7 +47,7 @@ fn only_a_wait_that_starts_while_the_user_is_elsewhere_flashes_the_taskbar() {
 
 #[test]
 fn an_idle_window_asks_for_no_frames() {
-    let (product, _) = Product::with_repo();
+    let (product, repo) = Product::with_repo();
     let mut window = Window::open(&product);
     let delay = |window: &Window| {
         window
@@ -60,17 +60,12 @@ fn an_idle_window_asks_for_no_frames() {
             .unwrap()
     };
     window.until(|window| delay(window).as_secs() >= 10 && window.shows("Live"));
+    let (sender, requests) = crossbeam_channel::unbounded();
+    window.harness.ctx.set_request_repaint_callback(move |request| _ = sender.send(request.delay));
     // Long enough for a poll of every source.
-    std::thread::sleep(std::time::Duration::from_secs(3));
-    assert!(
-        !window.harness.ctx.has_requested_repaint()
-            || window
-                .harness
-                .ctx
-                .repaint_causes()
-                .iter()
-                .all(|cause| cause.file.ends_with("workbench.rs"))
-    );
+    assert!(requests.recv_timeout(std::time::Duration::from_secs(3)).is_err());
+    repo.git(&["branch", "news"]);
+    assert!(requests.recv_timeout(crate::support::PATIENCE).is_ok());
 }
 
 #[test]
@@ -214,4 +209,20 @@ fn settings_take_effect_and_a_report_is_saved() {
     window.until(|window| !window.shows("From the profile")).button("Close");
     window.button("Save report").enter(&product.file("report.md")).sees("Saved ");
     assert!(std::fs::read_to_string(product.file("report.md")).unwrap().contains("## repo"));
+}
+
+#[test]
+fn a_tables_keys_stay_with_their_row_while_others_come_and_go() {
+    let (product, repo) = Product::with_repo();
+    let ids = ["First", "Second", "Third"]
+        .map(|title| ClaudeLog::new(&product, &repo.path).aged(600).turn().title(title).id());
+    ids.iter().for_each(|id| _ = product.run(&["annotate", id, "--review", "flagged"]));
+    let mut window = Window::open(&product);
+    window.keys(&[Key::Enter, Key::Tab, Key::ArrowDown]);
+    product.run(&["annotate", &ids[0], "--review", "complete"]);
+    window.sees("2 need attention").send([Event::Copy]).ctrl(Key::Num3).sees("1 needs attention");
+    assert_eq!(
+        (&window.clipboard, &product.status().session(&ids[1])["annotation"]["review"]),
+        (&ids[1], &"reviewed".into())
+    );
 }

@@ -25,7 +25,9 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     let cursor = model.card.as_ref().and_then(|card| model.board.find(card));
     if focus::has(ui, id) {
         keys(ui, model, cursor, view, actions);
-        cursor.is_none().then(|| focus::ring(ui, view));
+        if cursor.is_none() {
+            focus::ring(ui, view);
+        }
     }
     // The selected card is followed when it is picked or changes column, not when others arrive.
     let followed = model.card.clone().zip(cursor.map(|(column, _)| column));
@@ -45,7 +47,9 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
             );
             let follows =
                 cursor.filter(|(column, _)| has_moved && *column == index).map(|(_, place)| place);
-            follows.into_iter().for_each(|_| ui.scroll_to_rect(rect, None));
+            if follows.is_some() {
+                ui.scroll_to_rect(rect, None);
+            }
             column(
                 &mut ui.new_child(UiBuilder::new().max_rect(rect).id_salt(index)),
                 model,
@@ -168,8 +172,9 @@ fn paint_card(
         _ => palette.surface,
     };
     ui.painter().rect(rect, 0.0, fill, Stroke::new(1.0, palette.boundary), StrokeKind::Inside);
-    is_selected
-        .then(|| ui.painter().rect_filled(rect.with_max_x(rect.left() + 2.0), 0.0, palette.accent));
+    if is_selected {
+        ui.painter().rect_filled(rect.with_max_x(rect.left() + 2.0), 0.0, palette.accent);
+    }
     let inner = rect.shrink2(vec2(8.0, 6.0));
     let mut title =
         LayoutJob::simple(one_line(session.name()), Font::Body.id(), palette.text, inner.width());
@@ -246,6 +251,6 @@ fn keys(
                 at: card.center().into(),
             }))
         }
-        _ => None,
+        _ => keymap::take_command(ui, || model.menu(&Node::Session(id.clone()))),
     });
 }

@@ -1,13 +1,12 @@
 //! The page for the selection.
 
-use eframe::egui::{Frame, Key, Margin, Role, ScrollArea, Ui, vec2};
+use eframe::egui::{Frame, Margin, Role, Ui, vec2};
 
-use super::board;
-use crate::ui::keymap;
+use super::{board, unsaved};
 use crate::ui::theme::{CONTROL, Font, palette};
 use crate::ui::widgets::text::Line;
-use crate::ui::widgets::{Button, TableContext, blocks, focus, table, text};
-use crate::view::{Action, Block, Command, Model, Node, Page, Place, SaveState, TableId, Tone};
+use crate::ui::widgets::{Button, TableContext, blocks, scroll, table, text};
+use crate::view::{Action, Block, Model, Node, Page, Place, TableId};
 
 const GAP: f32 = 16.0;
 
@@ -17,16 +16,16 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<Tab
     if model.state.selection == Node::Board {
         Frame::NONE.inner_margin(Margin { bottom: 12, ..Margin::same(16) }).show(ui, |ui| {
             heading(ui, page, actions);
-            unsaved(ui, model, actions);
+            unsaved::banner(ui, model, actions);
         });
         board::show(ui, model, actions);
         return None;
     }
     let height = ui.available_height();
     let mut context = TableContext { model, actions, held: None };
-    scrolling(ui, Place::Centre, "Selection", &model.state.selection, 16, |ui| {
+    scroll::pane(ui, Place::Centre, "Selection", &model.state.selection, 16, |ui| {
         heading(ui, page, context.actions);
-        unsaved(ui, model, context.actions);
+        unsaved::banner(ui, model, context.actions);
         for (index, block) in page.blocks.iter().enumerate() {
             let is_alone = index + 1 == page.blocks.len();
             ui.add_space(match block {
@@ -39,42 +38,6 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<Tab
         }
     });
     context.held
-}
-
-/// A pane that is a tab stop of its own and scrolls by key, separately for each `subject`.
-pub fn scrolling(
-    ui: &mut Ui,
-    place: Place,
-    name: &str,
-    subject: &Node,
-    margin: i8,
-    content: impl FnOnce(&mut Ui),
-) {
-    let (view, id) = (ui.available_rect_before_wrap(), focus::id_of(place));
-    focus::stop(ui, view, id, Role::Pane, name);
-    ScrollArea::vertical().id_salt((place, subject)).auto_shrink(false).show(ui, |ui| {
-        if focus::has(ui, id) {
-            scroll_by_keys(ui, [(Key::ArrowDown, 48.0), (Key::ArrowUp, -48.0)]);
-            scroll_by_pages(ui, view.height());
-        }
-        Frame::NONE.inner_margin(margin).show(ui, |ui| {
-            ui.set_width(ui.available_width());
-            content(ui);
-        });
-    });
-    if focus::has(ui, id) {
-        focus::ring(ui, view);
-    }
-}
-
-pub fn scroll_by_pages(ui: &Ui, height: f32) {
-    scroll_by_keys(ui, [(Key::PageDown, height - 48.0), (Key::PageUp, 48.0 - height)]);
-}
-
-fn scroll_by_keys(ui: &Ui, steps: [(Key, f32); 2]) {
-    for (_, step) in steps.into_iter().filter(|(key, _)| keymap::take_plain(ui, *key)) {
-        ui.scroll_with_delta(vec2(0.0, -step));
-    }
 }
 
 pub fn show_block(ui: &mut Ui, block: &Block, context: &mut TableContext) {
@@ -130,31 +93,4 @@ fn heading(ui: &mut Ui, page: &Page, actions: &mut Vec<Action>) {
         ui.add_space(2.0);
         text::paragraph(ui, &page.summary.text, Font::Body, palette.muted);
     }
-}
-
-/// A failed save shows whatever is selected, since the text may belong to another session.
-fn unsaved(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
-    if let SaveState::Failed(error) = model.drafts.state() {
-        ui.add_space(GAP);
-        blocks::alert(
-            ui,
-            Tone::Error,
-            &format!("Not saved: {error}"),
-            &unsaved_commands(model, "Discard"),
-            actions,
-        );
-    }
-}
-
-pub fn unsaved_commands(model: &Model, discard: &str) -> Vec<Command> {
-    let text = Some(model.drafts.unsaved_text()).filter(|text| !text.is_empty());
-    let copy = text.map(|text| Command::new("Copy the text", Action::Copy(text)));
-    [
-        Some(Command::new("Retry saving", Action::RetrySaves)),
-        copy,
-        Some(Command::new(discard, Action::DiscardUnsaved)),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
 }

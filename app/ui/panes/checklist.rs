@@ -1,14 +1,14 @@
 //! A session's checklist. A finished one folds away once focus has left it.
 
-use eframe::egui::{Id, Key, Modifiers, Ui};
+use eframe::egui::Ui;
 use lucide_icons::Icon;
 use repobs_core::{Change, ChecklistItem, Session};
 
-use super::notes::field_id;
+use super::notes::{field_id, new_field};
 use crate::ui::keymap;
 use crate::ui::theme::palette;
 use crate::ui::widgets::{Button, Field, checkbox};
-use crate::view::{Action, Command, Dialog, Model, Slot};
+use crate::view::{Action, Addition, Command, Dialog, Model, Shortcut, Slot};
 use crate::words;
 
 pub fn show(ui: &mut Ui, model: &Model, session: &Session, actions: &mut Vec<Action>) {
@@ -36,7 +36,7 @@ pub fn show(ui: &mut Ui, model: &Model, session: &Session, actions: &mut Vec<Act
                 .scope_id(field_id(&session.id, Slot::Item(item.id)).with("row"));
             is_in_use |= ui
                 .scope_builder(builder, |ui| {
-                    ui.horizontal(|ui| row(ui, model, session, item, place, actions)).inner
+                    ui.horizontal_top(|ui| row(ui, model, session, item, place, actions)).inner
                 })
                 .inner;
         }
@@ -46,15 +46,7 @@ pub fn show(ui: &mut Ui, model: &Model, session: &Session, actions: &mut Vec<Act
         ui.request_repaint();
     }
     ui.add_space(if items.is_empty() { 0.0 } else { 4.0 });
-    let typed =
-        Field::new(Id::unique((&session.id, "new item")), "New checklist item", &model.new_item)
-            .hint("Add a checklist item")
-            .show(ui);
-    actions.extend(typed.changed_to.map(Action::TypeNewItem));
-    if typed.is_submitted {
-        actions.push(Action::AddTyped);
-        typed.response.request_focus();
-    }
+    new_field(ui, model, session, Addition::Item, actions);
 }
 
 /// Returns whether the focus is in it.
@@ -86,22 +78,22 @@ fn row(
         .width(ui.available_width() - 24.0)
         .show(ui);
     actions.extend(typed.changed_to.map(|text| Action::Type(slot, text)));
-    let field = typed.response.on_hover_text(format!("{}\n{times}", item.text));
+    let field = typed.response.on_hover_text(&times);
 
     let moved = |label, key, to: Option<usize>| {
         let to = to.filter(|to| *to < session.annotation.checklist.len())?;
         Some(Command::new(label, annotate(Change::MoveItem(item.id, to))).key(key))
     };
     let (up, down) = (
-        moved("Move up", "Alt+Up", place.checked_sub(1)),
-        moved("Move down", "Alt+Down", Some(place + 1)),
+        moved("Move up", Shortcut::MoveUp, place.checked_sub(1)),
+        moved("Move down", Shortcut::MoveDown, Some(place + 1)),
     );
     let more = Button::icon(Icon::Ellipsis, &format!("Move or delete {}", item.text)).show(ui);
     let has_focus = tick.has_focus() || field.has_focus() || more.has_focus();
-    for (key, command) in [(Key::ArrowUp, &up), (Key::ArrowDown, &down)] {
-        let is_pressed = has_focus && keymap::take(ui, Modifiers::ALT, key);
-        actions
-            .extend(command.as_ref().filter(|_| is_pressed).map(|command| command.action.clone()));
+    if has_focus {
+        actions.extend(keymap::take_command(ui, || {
+            [up.clone(), down.clone()].into_iter().flatten().collect()
+        }));
     }
     if more.clicked() {
         let commands =

@@ -1,18 +1,14 @@
 //! The open dialog or menu, over everything else.
 
 use eframe::egui::{
-    Align, Align2, Area, Color32, Context, Frame, Id, Layout, Margin, Modal, Order, Role,
-    ScrollArea, Ui, vec2,
+    Align, Align2, Area, Color32, Context, Frame, Id, Layout, Margin, Modal, Order, Ui, vec2,
 };
-use lucide_icons::Icon;
 use repobs_core::{Edit, RefName, RepoId, one_line};
 
-use super::{centre, menu, settings};
-use crate::diagnostics;
-use crate::ui::keymap;
+use super::{menu, settings, sheets, unsaved};
 use crate::ui::theme::{CONTROL, Font, palette};
-use crate::ui::widgets::text::{Line, paragraph};
-use crate::ui::widgets::{Button, Field, blocks, checkbox};
+use crate::ui::widgets::text::paragraph;
+use crate::ui::widgets::{Button, Field, Typed, blocks, checkbox, focus};
 use crate::view::*;
 
 const LISTED_CHOICES: usize = 8;
@@ -88,20 +84,23 @@ fn contents(ui: &mut Ui, dialog: &Dialog, model: &Model, actions: &mut Vec<Actio
         Dialog::Base { repo, query } => base(ui, *repo, query, model, actions),
         Dialog::Unsaved => {
             let SaveState::Failed(error) = model.drafts.state() else { return };
-            introduce(ui, "Some of your notes are not saved", &one_line(&error));
-            let commands = [
-                centre::unsaved_commands(model, "Discard and close"),
-                vec![Command::new("Keep open", Action::CloseDialog)],
-            ];
-            blocks::buttons(ui, &commands.concat(), actions);
+            introduce(ui, "Some of your notes are not saved", &unsaved::explanation(model, &error));
+            ui.horizontal(|ui| {
+                let stay = Button::new("Keep open").primary().show(ui);
+                actions.extend(stay.clicked().then_some(Action::CloseDialog));
+                if focus::is_elsewhere(ui) {
+                    stay.request_focus();
+                }
+                blocks::buttons(ui, &unsaved::commands(model, "Discard and close"), actions);
+            });
         }
         Dialog::Settings => {
-            sheet(ui, "Settings", actions, |ui, actions| settings::show(ui, model, actions))
+            sheets::show(ui, "Settings", actions, |ui, actions| settings::show(ui, model, actions))
         }
-        Dialog::Diagnostics => {
-            sheet(ui, "Diagnostics", actions, |ui, actions| diagnostics_sheet(ui, model, actions))
-        }
-        Dialog::Keys => sheet(ui, "Keys", actions, |ui, _| keys(ui)),
+        Dialog::Diagnostics => sheets::show(ui, "Diagnostics", actions, |ui, actions| {
+            sheets::diagnostics(ui, model, actions)
+        }),
+        Dialog::Keys => sheets::show(ui, "Keys", actions, |ui, _| sheets::keys(ui)),
         Dialog::Menu { .. } => {}
     }
 }
@@ -113,15 +112,9 @@ fn introduce(ui: &mut Ui, title: &str, text: &str) {
     ui.add_space(12.0);
 }
 
-/// Whether no control of this dialog has the focus yet.
-fn lacks_focus(ui: &Ui) -> bool {
-    let focused = ui.memory(|memory| memory.focused()).and_then(|id| ui.read_response(id));
-    focused.is_none_or(|focused| focused.layer_id != ui.layer_id())
-}
-
-fn first_field(ui: &mut Ui, name: &str, text: &str, hint: &str) -> crate::ui::widgets::Typed {
+fn first_field(ui: &mut Ui, name: &str, text: &str, hint: &str) -> Typed {
     let typed = Field::new(Id::unique(name), name, text).hint(hint).show(ui);
-    if lacks_focus(ui) {
+    if focus::is_elsewhere(ui) {
         typed.response.request_focus();
     }
     typed
@@ -137,7 +130,7 @@ fn footer(ui: &mut Ui, confirm: &str, takes_focus: bool, actions: &mut Vec<Actio
         actions.extend(confirm.show(ui).clicked().then_some(Action::Submit));
         let cancel = cancel.show(ui);
         actions.extend(cancel.clicked().then_some(Action::CloseDialog));
-        if takes_focus && lacks_focus(ui) {
+        if takes_focus && focus::is_elsewhere(ui) {
             cancel.request_focus();
         }
     });
@@ -160,7 +153,8 @@ fn path_form(ui: &mut Ui, form: &PathForm, model: &Model, actions: &mut Vec<Acti
         actions.extend(typed.is_submitted.then_some(Action::Submit));
         actions.extend(browse.show(ui).clicked().then_some(Action::Browse));
     });
-    let (working, palette) = (form.is_working.then_some("Working"), palette(ui));
+    let waiting = if form.is_picking { "Waiting for the file picker" } else { "Working" };
+    let (working, palette) = ((form.is_working || form.is_picking).then_some(waiting), palette(ui));
     if let Some((text, color)) = form
         .error
         .as_deref()
@@ -231,76 +225,4 @@ fn base(ui: &mut Ui, id: RepoId, query: &str, model: &Model, actions: &mut Vec<A
     ui.with_layout(Layout::top_down(Align::Max), |ui| {
         blocks::button(ui, &Command::new("Cancel", Action::CloseDialog), actions)
     });
-}
-
-/// A tall dialog that scrolls under its title.
-fn sheet(
-    ui: &mut Ui,
-    title: &str,
-    actions: &mut Vec<Action>,
-    content: impl FnOnce(&mut Ui, &mut Vec<Action>),
-) {
-    let rect = blocks::strip(ui, CONTROL, Role::Heading, title);
-    Line::new(title, Font::Title, palette(ui).text).left(ui, rect);
-    let close = Button::icon(Icon::X, "Close").show_at(
-        ui,
-        rect.with_min_x(rect.right() - CONTROL),
-        Id::unique("close sheet"),
-    );
-    actions.extend(close.clicked().then_some(Action::CloseDialog));
-    if lacks_focus(ui) {
-        close.request_focus();
-    }
-    let height = ui.available_height();
-    ScrollArea::vertical()
-        .max_height(height)
-        .min_scrolled_height(height)
-        .auto_shrink([false, true])
-        .show(ui, |ui| {
-            centre::scroll_by_pages(ui, height);
-            Frame::NONE
-                .inner_margin(Margin { right: 10, ..Margin::ZERO })
-                .show(ui, |ui| content(ui, actions));
-        });
-}
-
-fn diagnostics_sheet(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
-    let topics = diagnostics::topics(&model.config, &model.snapshot, &model.health());
-    ui.add_space(8.0);
-    blocks::buttons(
-        ui,
-        &[
-            Command::new("Rescan", Action::Rescan).key("F5"),
-            Command::new("Copy all", Action::Copy(diagnostics::plain_text(&topics))),
-        ],
-        actions,
-    );
-    for topic in topics {
-        ui.add_space(8.0);
-        blocks::ruled_section(ui, &topic.title);
-        let property = |line: &diagnostics::Line| match line.is_problem {
-            true => Property::new(
-                &line.label,
-                Cell::text(&line.text)
-                    .tone(Tone::Error)
-                    .mark(Mark::Attention(repobs_core::AttentionKind::SourceError)),
-            ),
-            false => Property::text(&line.label, &line.text),
-        };
-        blocks::properties(ui, &topic.lines.iter().map(property).collect::<Vec<_>>(), actions);
-    }
-}
-
-fn keys(ui: &mut Ui) {
-    let palette = palette(ui);
-    for (title, keys) in keymap::HELP {
-        blocks::ruled_section(ui, title);
-        for (key, effect) in keys {
-            let rect = blocks::strip(ui, 22.0, Role::Label, &format!("{key}: {effect}"));
-            Line::new(key, Font::Code, palette.muted).left(ui, rect);
-            Line::new(effect, Font::Body, palette.text)
-                .left(ui, rect.with_min_x(rect.left() + 168.0));
-        }
-        ui.add_space(6.0);
-    }
 }

@@ -4,13 +4,13 @@ use eframe::egui::{Role, Ui};
 
 use super::{centre, notes};
 use crate::ui::theme::{CONTROL, Font, palette};
-use crate::ui::widgets::{TableContext, blocks, text};
+use crate::ui::widgets::{TableContext, blocks, scroll, text};
 use crate::view::{Action, Model, Place};
 
 pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     blocks::pane_header(ui, "Inspector");
     let page = &model.inspector;
-    centre::scrolling(ui, Place::Inspector, "Inspector pane", &model.inspected(), 12, |ui| {
+    scroll::pane(ui, Place::Inspector, "Inspector pane", &model.inspected(), 12, |ui| {
         text::paragraph(ui, &page.title, Font::Title, palette(ui).text);
         let summary = blocks::strip(ui, CONTROL, Role::Label, &page.summary.text);
         text::cell(ui, summary, &page.summary, false);

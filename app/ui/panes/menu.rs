@@ -48,11 +48,13 @@ pub fn show(ui: &mut Ui, commands: &[Command], takes_focus: bool, actions: &mut 
             }
             None => WidgetInfo::labeled(Role::MenuItem, true, &command.label),
         });
-        response.hovered().then(|| ui.painter().rect_filled(rect, 0.0, palette.hover));
+        if response.hovered() {
+            ui.painter().rect_filled(rect, 0.0, palette.hover);
+        }
         if command.is_checked == Some(true) {
             glyph::icon(ui, pos2(rect.left() + 15.0, rect.center().y), Icon::Check, palette.accent);
         }
-        let room = Line::new(command.key, Font::Count, palette.muted)
+        let room = Line::new(&keymap::label(ui, command.key), Font::Count, palette.muted)
             .right(ui, rect.with_max_x(rect.right() - 12.0));
         Line::new(&command.label, Font::Body, palette.text)
             .left(ui, room.with_min_x(rect.left() + indent));

@@ -8,9 +8,11 @@ pub mod inspector;
 mod menu;
 mod notes;
 mod settings;
+mod sheets;
 pub mod status_bar;
 pub mod toolbar;
 pub mod tree;
 mod tree_row;
+mod unsaved;
 
-pub use notes::field_id;
+pub use notes::{field_id, new_field_id};

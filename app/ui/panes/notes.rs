@@ -1,15 +1,17 @@
 //! The user's own review state, alias, tags and note for one session.
 
-use eframe::egui::{Id, Rect, Role, Sense, Ui, WidgetInfo, vec2};
+use eframe::egui::{Id, Rect, Response, Role, Sense, Ui, WidgetInfo, vec2};
 use lucide_icons::Icon;
 use repobs_core::{Change, Review, Session, SessionId, one_line};
 use strum::VariantArray;
 
 use super::checklist;
 use crate::ui::theme::{Font, palette};
-use crate::ui::widgets::text::Line;
+use crate::ui::widgets::text::{Line, paragraph};
 use crate::ui::widgets::{Button, Field, blocks};
-use crate::view::{Action, Command, Model, SaveState, Slot, Tone, find_ignoring_case};
+use crate::view::{
+    Action, Addition, Command, Model, Place, SaveState, Shortcut, Slot, Tone, find_ignoring_case,
+};
 use crate::words;
 
 const SUGGESTED_TAGS: usize = 6;
@@ -27,7 +29,9 @@ pub fn show(ui: &mut Ui, model: &Model, session: &Session, actions: &mut Vec<Act
     ui.add_space(8.0);
     let mut saved_field = |ui: &mut Ui, slot, name, shape: fn(Field<'_>) -> Field<'_>| {
         let field = Field::new(field_id(&session.id, slot), name, model.drafts.text(session, slot));
-        actions.extend(shape(field).show(ui).changed_to.map(|text| Action::Type(slot, text)));
+        let typed = shape(field).show(ui);
+        actions.extend(typed.changed_to.map(|text| Action::Type(slot, text)));
+        actions.extend(typed.is_submitted.then_some(Action::Focus(Place::Note)));
         ui.add_space(8.0);
     };
     saved_field(ui, Slot::Alias, "Alias", |field| field.hint("Alias, shown in place of the title"));
@@ -93,17 +97,16 @@ fn save_state(
 
 /// Five choices in two ruled rows.
 fn review(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
-    let mut keys = ["Ctrl+1", "Ctrl+2", "Ctrl+3", "Ctrl+4", "Ctrl+5"].into_iter();
     let (open, settled) = Review::VARIANTS.split_at(2);
     let room = ui.available_width();
     ui.vertical(|ui| {
         ui.spacing_mut().item_spacing = vec2(-1.0, -1.0);
         for row in [open, settled] {
             ui.horizontal(|ui| {
-                for (review, key) in row.iter().zip(&mut keys) {
+                for review in row {
                     let button = Button::new(words::review(*review))
                         .radio(session.annotation.review == *review)
-                        .key(key);
+                        .key(Shortcut::Review(*review));
                     if button.width((room - 1.0) / row.len() as f32 + 1.0).show(ui).clicked() {
                         actions.push(Action::Annotate(session.id.clone(), Change::Review(*review)));
                     }
@@ -140,10 +143,7 @@ fn tags(ui: &mut Ui, model: &Model, session: &Session, actions: &mut Vec<Action>
         );
         ui.add_space(4.0);
     }
-    let typed = Field::new(Id::unique((&session.id, "new tag")), "New tag", &model.new_tag)
-        .hint("Add a tag")
-        .show(ui);
-    actions.extend(typed.changed_to.map(Action::TypeNewTag));
+    let field = new_field(ui, model, session, Addition::Tag, actions);
     let query = model.new_tag.trim();
     let known = model
         .tags_in_use
@@ -155,8 +155,36 @@ fn tags(ui: &mut Ui, model: &Model, session: &Session, actions: &mut Vec<Action>
         ui.add_space(4.0);
         completed = chips(ui, &mut known, Icon::Plus, "Add");
     }
-    if typed.is_submitted || completed.is_some() {
-        actions.extend(completed.map(Action::TypeNewTag).into_iter().chain([Action::AddTyped]));
+    if let Some(tag) = completed {
+        actions.extend([Action::TypeNew(Addition::Tag, tag), Action::Add(Addition::Tag)]);
+        field.request_focus();
+    }
+}
+
+pub fn new_field_id(session: &SessionId, kind: Addition) -> Id {
+    Id::unique((session, "new", kind))
+}
+
+/// The field in which a tag or an item is typed, with the reason if it was refused.
+pub fn new_field(
+    ui: &mut Ui,
+    model: &Model,
+    session: &Session,
+    kind: Addition,
+    actions: &mut Vec<Action>,
+) -> Response {
+    let (name, hint, text) = match kind {
+        Addition::Tag => ("New tag", "Add a tag", &model.new_tag),
+        Addition::Item => ("New checklist item", "Add a checklist item", &model.new_item),
+    };
+    let typed = Field::new(new_field_id(&session.id, kind), name, text).hint(hint).show(ui);
+    actions.extend(typed.changed_to.map(|text| Action::TypeNew(kind, text)));
+    if typed.is_submitted {
+        actions.push(Action::Add(kind));
         typed.response.request_focus();
     }
+    if let Some((_, cause)) = model.refusal.as_ref().filter(|(refused, _)| *refused == kind) {
+        paragraph(ui, &format!("Not added: {cause}"), Font::Small, palette(ui).error);
+    }
+    typed.response
 }

@@ -92,7 +92,9 @@ fn zoom(ui: &mut Ui) {
     let steps =
         [80_u16, 90, 100, 110, 125, 150, 200].map(|percent| (percent, format!("{percent}%")));
     labelled(ui, "Zoom", |ui| picked = ui.horizontal(|ui| segmented(ui, steps, current)).inner);
-    picked.into_iter().for_each(|percent| ui.set_zoom_factor(f32::from(percent) / 100.0));
+    if let Some(percent) = picked {
+        ui.set_zoom_factor(f32::from(percent) / 100.0);
+    }
     ui.add_space(8.0);
 }
 

@@ -5,7 +5,7 @@ use repobs_core::{Watching, counted};
 
 use crate::ui::theme::{CONTROL, Font, palette};
 use crate::ui::widgets::{Button, blocks, text::Line};
-use crate::view::{Action, Dialog, Model, Tone};
+use crate::view::{Action, Dialog, Model, Shortcut, Tone};
 use crate::words;
 
 pub fn show(ui: &mut Ui, model: &Model, is_demo: bool, actions: &mut Vec<Action>) {
@@ -28,7 +28,7 @@ pub fn show(ui: &mut Ui, model: &Model, is_demo: bool, actions: &mut Vec<Action>
                 Button::new(&text)
                     .quiet()
                     .color(palette.warning)
-                    .key("Ctrl+Shift+A")
+                    .key(Shortcut::Attention)
                     .show(ui)
                     .clicked()
                     .then_some(Action::ToggleAttention),

@@ -6,7 +6,7 @@ use lucide_icons::Icon;
 use crate::ui::keymap;
 use crate::ui::theme::{Font, palette};
 use crate::ui::widgets::{Button, Field, focus, segmented, text};
-use crate::view::{Action, Command, Dialog, Filter, Model, Place, Purpose, Scope};
+use crate::view::{Action, Command, Dialog, Filter, Model, Place, Purpose, Scope, Shortcut};
 use crate::words;
 
 pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
@@ -27,7 +27,10 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
             Button::icon(Icon::Plus, "Add repository")
         };
         actions.extend(
-            add.key("Ctrl+O").show(ui).clicked().then(|| Action::Open(Dialog::path(Purpose::Add))),
+            add.key(Shortcut::Add)
+                .show(ui)
+                .clicked()
+                .then(|| Action::Open(Dialog::path(Purpose::Add))),
         );
         search(
             ui,
@@ -69,21 +72,32 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
         open_menu(&button.on(filter.narrows_sessions()).show(ui), || model.filter_menu(), actions);
 
         // Laid out left to right, so that Tab goes the way the eye does.
-        ui.add_space((ui.available_width() - 6.0 * 28.0 + 4.0).max(0.0));
+        let shown = ((ui.available_width() + 4.0) / 28.0).clamp(2.0, 6.0) as usize;
+        ui.add_space((ui.available_width() - shown as f32 * 28.0 + 4.0).max(0.0));
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
             let buttons = [
-                (Icon::PanelLeft, "Show or hide the tree", "Ctrl+B", Action::ToggleTree),
-                (Icon::PanelRight, "Show or hide the inspector", "Ctrl+I", Action::ToggleInspector),
+                (
+                    Icon::PanelLeft,
+                    "Show or hide the tree",
+                    Some(Shortcut::Tree),
+                    Action::ToggleTree,
+                ),
+                (
+                    Icon::PanelRight,
+                    "Show or hide the inspector",
+                    Some(Shortcut::Inspector),
+                    Action::ToggleInspector,
+                ),
                 (
                     Icon::FileText,
                     "Save report",
-                    "",
+                    None,
                     Action::Open(Dialog::path(Purpose::Report { with_notes: false })),
                 ),
-                (Icon::Keyboard, "Keys", "F1", Action::Open(Dialog::Keys)),
+                (Icon::Keyboard, "Keys", Some(Shortcut::Keys), Action::Open(Dialog::Keys)),
             ];
-            for (icon, name, key, action) in buttons {
+            for (icon, name, key, action) in buttons.into_iter().take(shown - 2) {
                 actions
                     .extend(Button::icon(icon, name).key(key).show(ui).clicked().then_some(action));
             }
@@ -94,7 +108,7 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
             );
             actions.extend(
                 Button::icon(Icon::Settings, "Settings")
-                    .key("Ctrl+Comma")
+                    .key(Shortcut::Settings)
                     .show(ui)
                     .clicked()
                     .then_some(Action::Open(Dialog::Settings)),
@@ -108,7 +122,7 @@ fn search(ui: &mut Ui, filter: &Filter, width: f32, actions: &mut Vec<Action>) {
     let goes_down = focus::has(ui, id) && keymap::take_plain(ui, Key::ArrowDown);
     let typed = Field::new(id, "Search", &filter.query).hint("Search").width(width).show(ui);
     if filter.query.is_empty() && width > 120.0 {
-        text::Line::new("Ctrl+F", Font::Count, palette(ui).muted)
+        text::Line::new(&keymap::label(ui, Some(Shortcut::Search)), Font::Count, palette(ui).muted)
             .right(ui, typed.response.rect.shrink(6.0));
     }
     actions.extend(

@@ -1,11 +1,11 @@
 //! The virtualised tree: one tab stop, where selection follows the keys.
 
-use eframe::egui::{Event, Key, Modifiers, Rect, Role, ScrollArea, Ui, UiBuilder, vec2};
+use eframe::egui::{Event, Key, Rect, Role, ScrollArea, Ui, UiBuilder, vec2};
 
 use super::tree_row;
 use crate::ui::keymap;
 use crate::ui::theme::{CONTROL as ROW, Font, palette};
-use crate::ui::widgets::{blocks, focus, text};
+use crate::ui::widgets::{Button, blocks, focus, text};
 use crate::view::{Action, Dialog, Model, Node, Place};
 
 const TYPE_AHEAD_SECONDS: f64 = 1.0;
@@ -16,6 +16,8 @@ pub struct TreePane {
     /// The top row in view and its index, which a rebuild must not move on screen.
     anchor: Option<(Node, usize)>,
     pub scrolls_to_selection: bool,
+    /// Where the keys go on from when the selected row has gone.
+    last_row: usize,
     typed: (String, f64),
 }
 
@@ -25,6 +27,7 @@ impl TreePane {
         let (tree, view, id) =
             (&model.tree, ui.available_rect_before_wrap(), focus::id_of(Place::Tree));
         let selected = tree.row_of(&model.state.selection);
+        self.last_row = selected.unwrap_or(self.last_row);
         focus::stop(ui, view, id, Role::Tree, "Repositories and sessions");
         let has_focus = focus::has(ui, id);
         if has_focus {
@@ -47,7 +50,9 @@ impl TreePane {
                     );
                     if selected == Some(index) {
                         focus::announce_row(ui, id, response.id);
-                        has_focus.then(|| focus::ring(ui, response.rect));
+                        if has_focus {
+                            focus::ring(ui, response.rect);
+                        }
                     }
                 }
             })
@@ -64,7 +69,16 @@ impl TreePane {
                 view.min + vec2(28.0, ROW * 2.5),
                 vec2(view.width() - 40.0, ROW),
             );
-            text::Line::new("Nothing matches", Font::Body, palette(ui).muted).left(ui, place);
+            let (said, clear) = model.state.filter.no_match();
+            text::Line::new(&said, Font::Body, palette(ui).muted).left(ui, place);
+            let button = Button::new(&clear.label);
+            let below = Rect::from_min_size(
+                place.left_bottom() + vec2(0.0, 4.0),
+                vec2(button.natural_width(ui), ROW),
+            );
+            actions.extend(
+                button.show_at(ui, below, id.with("clear")).clicked().then_some(clear.action),
+            );
         }
     }
 
@@ -100,9 +114,9 @@ impl TreePane {
         let node_at = |row: usize| tree.entries[tree.rows[row].entry].node.clone();
         let moved = keymap::take_movement(
             ui,
-            selected,
+            selected.or(self.last_row.checked_sub(1)),
             tree.rows.len(),
-            (view.height() / ROW) as usize - 1,
+            (view.height() / ROW - 1.0) as usize,
         );
         actions.extend(
             moved
@@ -149,12 +163,7 @@ impl TreePane {
                     at: [view.left() + 48.0, bottom],
                 }))
             }
-            _ if keymap::take_plain(ui, Key::F2) => model.keyed(node, "F2"),
-            _ if keymap::take_plain(ui, Key::Delete) => model.keyed(node, "Delete"),
-            _ if keymap::take(ui, Modifiers::ALT, Key::ArrowUp) => model.keyed(node, "Alt+Up"),
-            _ if keymap::take(ui, Modifiers::ALT, Key::ArrowDown) => model.keyed(node, "Alt+Down"),
-            _ if has_event(|event| matches!(event, Event::Copy)) => model.keyed(node, "Ctrl+C"),
-            _ => None,
+            _ => keymap::take_command(ui, || model.menu(node)),
         });
     }
 

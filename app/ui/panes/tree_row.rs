@@ -29,7 +29,9 @@ pub fn show(
         node.set_position_in_set(row.place.0 - 1);
         node.set_size_of_set(row.place.1);
         node.set_selected(is_selected);
-        row.is_open.into_iter().for_each(|is_open| node.set_expanded(is_open));
+        if let Some(is_open) = row.is_open {
+            node.set_expanded(is_open);
+        }
     });
 
     if is_selected || response.hovered() {

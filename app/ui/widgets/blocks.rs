@@ -19,12 +19,11 @@ pub fn strip(ui: &mut Ui, height: f32, role: Role, name: &str) -> Rect {
     rect
 }
 
-/// Returns the room that is left inside it.
-pub fn pane_header(ui: &mut Ui, title: &str) -> Rect {
+pub fn pane_header(ui: &mut Ui, title: &str) {
     let (rect, palette) = (strip(ui, 28.0, Role::Heading, title), palette(ui));
     ui.painter().rect_filled(rect, 0.0, palette.raised);
     ui.painter().hline(rect.x_range(), rect.bottom() - 0.5, palette.rule());
-    Line::new(title, Font::Header, palette.muted).left(ui, rect.shrink2(vec2(12.0, 2.0)))
+    Line::new(title, Font::Header, palette.muted).left(ui, rect.shrink2(vec2(12.0, 2.0)));
 }
 
 /// Returns the room that is left beside the title.

@@ -7,7 +7,9 @@ use lucide_icons::Icon;
 
 use super::text::Line;
 use super::{focus, glyph};
+use crate::ui::keymap;
 use crate::ui::theme::{CONTROL, Font, palette};
+use crate::view::Shortcut;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Look {
@@ -23,7 +25,7 @@ pub struct Button<'a> {
     text: &'a str,
     leading: Option<Icon>,
     trailing: Option<Icon>,
-    key: &'a str,
+    key: Option<Shortcut>,
     look: Look,
     color: Option<Color32>,
     is_on: Option<bool>,
@@ -40,7 +42,7 @@ impl<'a> Button<'a> {
             text,
             leading: None,
             trailing: None,
-            key: "",
+            key: None,
             look,
             color: None,
             is_on: None,
@@ -67,8 +69,8 @@ impl<'a> Button<'a> {
     }
 
     /// Shown in the tooltip.
-    pub fn key(self, key: &'a str) -> Self {
-        Self { key, ..self }
+    pub fn key(self, key: impl Into<Option<Shortcut>>) -> Self {
+        Self { key: key.into(), ..self }
     }
 
     pub fn primary(self) -> Self {
@@ -145,9 +147,11 @@ impl<'a> Button<'a> {
         self.paint_content(ui, rect, ink);
         focus::show(ui, &response);
         match (self.text == self.name, self.key) {
-            (true, "") => response,
-            (false, "") => response.on_hover_text(self.name),
-            (_, key) => response.on_hover_text(format!("{} ({key})", self.name)),
+            (true, None) => response,
+            (false, None) => response.on_hover_text(self.name),
+            (_, key) => {
+                response.on_hover_text(format!("{} ({})", self.name, keymap::label(ui, key)))
+            }
         }
     }
 

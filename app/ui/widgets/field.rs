@@ -50,7 +50,7 @@ impl<'a> Field<'a> {
         Self { lines: Some(lines), ..self }
     }
 
-    /// Outlined only under the pointer or with focus.
+    /// Wraps a long text, and is outlined only under the pointer or with focus.
     pub fn bare(self, color: Color32) -> Self {
         Self { is_bare: true, color: Some(color), ..self }
     }
@@ -59,6 +59,10 @@ impl<'a> Field<'a> {
         let (palette, mut text) = (palette(ui), self.text.to_owned());
         let edit = match self.lines {
             Some(lines) => TextEdit::multiline(&mut text).desired_rows(lines),
+            None if self.is_bare => TextEdit::multiline(&mut text)
+                .desired_rows(1)
+                .return_key(None)
+                .align(Align2::LEFT_CENTER),
             None => TextEdit::singleline(&mut text).align(Align2::LEFT_CENTER),
         };
         let fill = if self.is_bare { Color32::TRANSPARENT } else { palette.surface };

@@ -25,9 +25,9 @@ pub fn note_input(context: &Context) {
             _ => None,
         })
     });
-    latest.into_iter().for_each(|is_keyboard| {
-        context.data_mut(|data| _ = data.insert_temp(keyboard_flag(), is_keyboard))
-    });
+    if let Some(is_keyboard) = latest {
+        context.data_mut(|data| data.insert_temp(keyboard_flag(), is_keyboard));
+    }
 }
 
 pub fn is_keyboard_in_use(ui: &Ui) -> bool {
@@ -78,4 +78,10 @@ pub fn stop(ui: &Ui, rect: Rect, id: Id, role: Role, name: &str) -> Response {
 /// Tells a screen reader which row of a list the keys act on.
 pub fn announce_row(ui: &Ui, list: Id, row: Id) {
     ui.accesskit_node_builder(list, |node| node.set_active_descendant(row.accesskit_id()));
+}
+
+/// Whether no control of this dialog has the focus yet.
+pub fn is_elsewhere(ui: &Ui) -> bool {
+    let focused = ui.memory(|memory| memory.focused()).and_then(|id| ui.read_response(id));
+    focused.is_none_or(|focused| focused.layer_id != ui.layer_id())
 }

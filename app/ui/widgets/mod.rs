@@ -5,6 +5,7 @@ mod button;
 mod field;
 pub mod focus;
 pub mod glyph;
+pub mod scroll;
 mod table;
 pub mod text;
 

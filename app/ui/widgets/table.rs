@@ -3,12 +3,13 @@
 use eframe::egui::{Id, Key, Rect, Role, Sense, Ui, WidgetInfo, pos2, vec2};
 use egui_extras::TableBuilder;
 use lucide_icons::Icon;
+use repobs_core::AttentionKind;
 
 use super::text::{self, Line};
 use super::{Button, blocks, focus, glyph};
 use crate::ui::keymap;
 use crate::ui::theme::{CONTROL, Font, palette};
-use crate::view::{Action, Column, Dialog, Model, Sort, Table, TableId, TableRow};
+use crate::view::{Action, Column, Command, Dialog, Model, Node, Sort, Table, TableId, TableRow};
 use crate::words;
 
 const ROW: f32 = 28.0;
@@ -39,7 +40,8 @@ pub fn table(ui: &mut Ui, table: &Table, context: &mut TableContext) {
         Rect::from_min_size(body.min + vec2(0.0, ROW * index as f32), vec2(body.width(), ROW - 1.0))
     };
     let stop = focus::stop(ui, body, id, Role::Table, &table.title);
-    let mut cursor = ui.data(|data| data.get_temp(id)).unwrap_or(0_usize).min(table.rows.len() - 1);
+    // Without the focus, the search for a row that has gone would cost every frame.
+    let mut cursor = if focus::has(ui, id) { cursor(ui, id, table) } else { 0 };
     let button_width = table
         .rows
         .iter()
@@ -60,7 +62,8 @@ pub fn table(ui: &mut Ui, table: &Table, context: &mut TableContext) {
             ui.scroll_to_rect(row_rect(cursor).expand2(vec2(0.0, ROW)), None);
         }
         keys(ui, table, &columns, &table.rows[cursor], row_rect(cursor), context);
-        ui.data_mut(|data| data.insert_temp(id, cursor));
+        let row = &table.rows[cursor];
+        ui.data_mut(|data| data.insert_temp(id, (cursor, row.node.clone(), row.kind)));
     }
     if has_focus || ui.rect_contains_pointer(body) {
         context.held = Some(table.id);
@@ -92,7 +95,9 @@ pub fn table(ui: &mut Ui, table: &Table, context: &mut TableContext) {
                         .then(|| Action::Sort(table.id, next_sort(table.sort, *index))),
                 );
             }
-            button_width.into_iter().for_each(|_| _ = header.col(|_| {}));
+            if button_width.is_some() {
+                header.col(|_| {});
+            }
         })
         .body(|body| {
             body.rows(ROW - 1.0, table.rows.len(), |mut drawn| {
@@ -111,6 +116,20 @@ pub fn table(ui: &mut Ui, table: &Table, context: &mut TableContext) {
     ui.painter().hline(body.x_range(), body.bottom() - 0.5, palette.rule());
     if has_focus {
         focus::ring(ui, row_rect(cursor));
+    }
+}
+
+/// The cursor stays with its row when others come and go, and with its place when the row goes.
+fn cursor(ui: &Ui, id: Id, table: &Table) -> usize {
+    let Some((place, node, kind)) =
+        ui.data(|data| data.get_temp::<(usize, Option<Node>, Option<AttentionKind>)>(id))
+    else {
+        return 0;
+    };
+    let is_it = |row: &TableRow| row.node == node && row.kind == kind;
+    match table.rows.get(place).is_some_and(is_it) {
+        true => place,
+        false => table.rows.iter().position(is_it).unwrap_or(place).min(table.rows.len() - 1),
     }
 }
 
@@ -155,7 +174,7 @@ fn cells(
             );
             let button = Button::new(&command.label).named(&name).quiet().without_tab_stop();
             let button =
-                if command.key.is_empty() { button.color(palette(ui).accent) } else { button };
+                if command.key.is_none() { button.color(palette(ui).accent) } else { button };
             context.actions.extend(
                 button
                     .show_at(ui, place, ui.auto_id_with("command"))
@@ -167,14 +186,14 @@ fn cells(
     response.id
 }
 
+fn commands(row: &TableRow, model: &Model) -> Vec<Command> {
+    row.command.iter().cloned().chain(row.node.iter().flat_map(|node| model.menu(node))).collect()
+}
+
 fn menu(row: &TableRow, at: [f32; 2], model: &Model) -> Option<Action> {
-    let commands: Vec<_> = row
-        .command
-        .iter()
-        .cloned()
-        .chain(row.node.iter().flat_map(|node| model.menu(node)))
-        .collect();
-    (!commands.is_empty()).then_some(Action::Open(Dialog::Menu { commands, at }))
+    Some(commands(row, model))
+        .filter(|commands| !commands.is_empty())
+        .map(|commands| Action::Open(Dialog::Menu { commands, at }))
 }
 
 fn keys(
@@ -185,10 +204,10 @@ fn keys(
     rect: Rect,
     context: &mut TableContext,
 ) {
-    let command = |key: &str| {
+    let own_command = || {
         row.command
             .as_ref()
-            .filter(|command| command.key == key)
+            .filter(|command| command.key.is_none())
             .map(|command| command.action.clone())
     };
     let sorted =
@@ -202,9 +221,8 @@ fn keys(
     };
     context.actions.extend(match () {
         _ if keymap::take_plain(ui, Key::Enter) => {
-            row.node.clone().map(Action::Reveal).or_else(|| command(""))
+            row.node.clone().map(Action::Reveal).or_else(own_command)
         }
-        _ if keymap::take_plain(ui, Key::Delete) => command("Delete"),
         _ if keymap::take_menu_key(ui) => {
             menu(row, (rect.left_bottom() + vec2(24.0, 0.0)).into(), context.model)
         }
@@ -217,7 +235,7 @@ fn keys(
         _ if keymap::take_plain(ui, Key::Space) => table.sort.map(|sort| {
             Action::Sort(table.id, Some(Sort { is_descending: !sort.is_descending, ..sort }))
         }),
-        _ => None,
+        _ => keymap::take_command(ui, || commands(row, context.model)),
     });
 }
 

@@ -74,17 +74,9 @@ pub fn page(model: &Model) -> (Cell, Vec<Block>) {
 }
 
 fn no_match(filter: &Filter) -> Block {
-    let query = filter.query.trim();
-    let (title, label) = match query {
-        "" => ("Nothing matches the filter".into(), "Clear filter"),
-        _ => (format!("Nothing matches “{}”", one_line(query)), "Clear search"),
-    };
+    let (title, clear) = filter.no_match();
     let text = "Search covers repositories, paths, branches, titles, aliases and tags.".into();
-    Block::Empty {
-        title,
-        text,
-        command: Some(Command::new(label, Action::SetFilter(Filter::default()))),
-    }
+    Block::Empty { title, text, command: Some(clear) }
 }
 
 fn no_sessions(snapshot: &Snapshot) -> String {

@@ -8,7 +8,8 @@ use repobs_core::*;
 use crate::view::tree::attention_mark;
 use crate::view::tree_entries::worst_fact;
 use crate::view::{
-    Action, Block, Cell, Column, Command, Mark, Model, Node, Table, TableId, TableRow, Tone,
+    Action, Block, Cell, Column, Command, Mark, Model, Node, Shortcut, Table, TableId, TableRow,
+    Tone,
 };
 use crate::words;
 
@@ -71,7 +72,8 @@ fn attention_row(
             .chain([age(Some(item.since), model.now)])
             .collect(),
         command: Some(
-            Command::new("Dismiss", Action::Edit(Edit::Dismiss(item.clone()))).key("Delete"),
+            Command::new("Dismiss", Action::Edit(Edit::Dismiss(item.clone())))
+                .key(Shortcut::Remove),
         ),
     }
 }

@@ -28,7 +28,7 @@ pub enum Edit {
 /// The session that a change is for, as the writer saw it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {
-    pub(crate) id: SessionId,
+    pub id: SessionId,
     pub(crate) last_known: LastKnown,
     pub(crate) head: Option<CommitId>,
 }

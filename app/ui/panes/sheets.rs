@@ -1,0 +1,82 @@
+//! Tall dialogs that scroll under their title, and the two that only inform.
+
+use eframe::egui::{Frame, Id, Margin, Role, ScrollArea, Ui};
+use lucide_icons::Icon;
+
+use crate::diagnostics;
+use crate::ui::keymap;
+use crate::ui::theme::{CONTROL, Font, palette};
+use crate::ui::widgets::text::Line;
+use crate::ui::widgets::{Button, blocks, focus, scroll};
+use crate::view::{Action, Cell, Command, Mark, Model, Property, Tone};
+
+pub fn show(
+    ui: &mut Ui,
+    title: &str,
+    actions: &mut Vec<Action>,
+    content: impl FnOnce(&mut Ui, &mut Vec<Action>),
+) {
+    let rect = blocks::strip(ui, CONTROL, Role::Heading, title);
+    Line::new(title, Font::Title, palette(ui).text).left(ui, rect);
+    let close = Button::icon(Icon::X, "Close").show_at(
+        ui,
+        rect.with_min_x(rect.right() - CONTROL),
+        Id::unique("close sheet"),
+    );
+    actions.extend(close.clicked().then_some(Action::CloseDialog));
+    if focus::is_elsewhere(ui) {
+        close.request_focus();
+    }
+    let height = ui.available_height();
+    ScrollArea::vertical()
+        .max_height(height)
+        .min_scrolled_height(height)
+        .auto_shrink([false, true])
+        .show(ui, |ui| {
+            scroll::by_pages(ui, height);
+            Frame::NONE
+                .inner_margin(Margin { right: 10, ..Margin::ZERO })
+                .show(ui, |ui| content(ui, actions));
+        });
+}
+
+pub fn diagnostics(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
+    let topics = diagnostics::topics(&model.config, &model.snapshot, &model.health());
+    ui.add_space(8.0);
+    blocks::buttons(
+        ui,
+        &[
+            Command::new("Rescan", Action::Rescan),
+            Command::new("Copy all", Action::Copy(diagnostics::plain_text(&topics))),
+        ],
+        actions,
+    );
+    for topic in topics {
+        ui.add_space(8.0);
+        blocks::ruled_section(ui, &topic.title);
+        let property = |line: &diagnostics::Line| match line.is_problem {
+            true => Property::new(
+                &line.label,
+                Cell::text(&line.text)
+                    .tone(Tone::Error)
+                    .mark(Mark::Attention(repobs_core::AttentionKind::SourceError)),
+            ),
+            false => Property::text(&line.label, &line.text),
+        };
+        blocks::properties(ui, &topic.lines.iter().map(property).collect::<Vec<_>>(), actions);
+    }
+}
+
+pub fn keys(ui: &mut Ui) {
+    let palette = palette(ui);
+    for (title, keys) in keymap::HELP {
+        blocks::ruled_section(ui, title);
+        for (key, effect) in keys {
+            let rect = blocks::strip(ui, 22.0, Role::Label, &format!("{key}: {effect}"));
+            Line::new(key, Font::Code, palette.muted).left(ui, rect);
+            Line::new(effect, Font::Body, palette.text)
+                .left(ui, rect.with_min_x(rect.left() + 168.0));
+        }
+        ui.add_space(6.0);
+    }
+}

@@ -1,0 +1,41 @@
+//! What the user can do about text that could not be saved.
+
+use eframe::egui::Ui;
+
+use crate::ui::widgets::blocks;
+use crate::view::{Action, Command, Model, SaveState, Tone};
+
+/// Shows whatever is selected, since the text may belong to another session.
+pub fn banner(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
+    if let SaveState::Failed(error) = model.drafts.state() {
+        ui.add_space(16.0);
+        blocks::alert(
+            ui,
+            Tone::Error,
+            &explanation(model, &error),
+            &commands(model, "Discard"),
+            actions,
+        );
+    }
+}
+
+pub fn explanation(model: &Model, error: &str) -> String {
+    format!(
+        "Not saved: {}. {}",
+        model.drafts.unsaved_things(&model.snapshot).join(", "),
+        repobs_core::one_line(error)
+    )
+}
+
+pub fn commands(model: &Model, discard: &str) -> Vec<Command> {
+    let text = Some(model.drafts.unsaved_text()).filter(|text| !text.is_empty());
+    let copy = text.map(|text| Command::new("Copy the text", Action::Copy(text)));
+    [
+        Some(Command::new("Retry saving", Action::RetrySaves)),
+        copy,
+        Some(Command::new(discard, Action::DiscardUnsaved)),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
