@@ -112,8 +112,10 @@ impl LfsMemo {
         if known.len() >= REMEMBERED_FILES {
             known.clear();
         }
-        known.insert(file.to_owned(), (size, modified, sum.to_string()));
-        Ok(sum.to_string() == wanted)
+        let sum = sum.to_string();
+        let matches = sum == wanted;
+        known.insert(file.to_owned(), (size, modified, sum));
+        Ok(matches)
     }
 }
 

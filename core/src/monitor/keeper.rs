@@ -13,7 +13,6 @@ use crate::{Error, Store};
 const OTHER_WRITERS_POLL: Duration = Duration::from_secs(1);
 const BACKUP_INTERVAL: Duration = Duration::from_secs(60);
 
-#[expect(clippy::large_enum_variant, reason = "people edit slowly")]
 pub(super) enum Order {
     Apply(Ticket, Edit),
     Remember(Vec<(SessionId, LastKnown)>),
