@@ -1,1 +1,40 @@
-fn main() {}
+//! `cargo bench` measures repobs beside a yardstick taken in the same run. It reads `/proc`, so it
+//! needs Linux. `cargo bench -- NAME` runs only the benchmarks named.
+
+#![expect(
+    clippy::disallowed_methods,
+    clippy::print_stdout,
+    reason = "it runs programs and prints figures"
+)]
+
+mod frames;
+mod measure;
+mod scale;
+mod scans;
+#[expect(dead_code, reason = "the tests use the rest")]
+#[path = "../support/mod.rs"]
+mod support;
+mod watching;
+mod workloads;
+
+fn main() {
+    let benchmarks: [(&str, fn()); 8] = [
+        ("history", scans::history),
+        ("repositories", scans::repositories),
+        ("branches", scans::branches),
+        ("idle", watching::idle),
+        ("latency", watching::latency),
+        ("frames", frames::frames),
+        ("scale", scale::ten_times),
+        ("soak", watching::soak),
+    ];
+    let named: Vec<_> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    for (name, run) in benchmarks
+        .into_iter()
+        .filter(|(name, _)| named.is_empty() || named.iter().any(|wanted| wanted == name))
+    {
+        println!("{name}");
+        run();
+    }
+}

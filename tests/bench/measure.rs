@@ -1,0 +1,63 @@
+//! What a process costs.
+
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+const TICKS_PER_SECOND: f64 = 100.0;
+
+/// Seconds.
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub cpu: f64,
+    pub wall: f64,
+}
+
+/// The mean of some runs, since the kernel counts processor time in steps of 10 ms.
+pub fn cost(runs: u32, mut prepare: impl FnMut() -> Command) -> Cost {
+    let (mut cpu, mut wall) = (0.0, 0.0);
+    for _ in 0..runs {
+        let mut command = prepare();
+        let (before, start) = (ticks("self", 13), Instant::now());
+        assert!(command.stdout(Stdio::null()).status().unwrap().success());
+        (cpu, wall) = (cpu + ticks("self", 13) - before, wall + start.elapsed().as_secs_f64());
+    }
+    Cost { cpu: cpu / f64::from(runs), wall: wall / f64::from(runs) }
+}
+
+pub fn cpu_seconds(pid: u32) -> f64 {
+    ticks(&pid.to_string(), 11)
+}
+
+/// User and system time, from the two fields at this place after the process's name.
+fn ticks(process: &str, place: usize) -> f64 {
+    let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
+    let fields = stat.rsplit_once(')').unwrap().1.split_whitespace();
+    fields.skip(place).take(2).map(|field| field.parse::<f64>().unwrap()).sum::<f64>()
+        / TICKS_PER_SECOND
+}
+
+pub fn status_field(pid: u32, name: &str) -> f64 {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    status
+        .split_once(&format!("{name}:"))
+        .unwrap()
+        .1
+        .split_whitespace()
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap()
+}
+
+pub fn peak_mib(pid: u32) -> f64 {
+    status_field(pid, "VmHWM") / 1024.0
+}
+
+pub fn percentile(mut samples: Vec<f64>, share: f64) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[((samples.len() - 1) as f64 * share).round() as usize]
+}
+
+pub fn report(what: &str, figure: f64, bar: f64) {
+    println!("  {what}: {figure:.2} (bar {bar}){}", if figure > bar { "  MISSED" } else { "" });
+}

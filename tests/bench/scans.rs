@@ -1,0 +1,82 @@
+//! One scan, against the plain tools that read the same bytes.
+
+use std::process::Command;
+
+use crate::measure::{cost, peak_mib, report};
+use crate::support::{Product, Watch};
+use crate::workloads::{self, commit_header, forget_cache};
+
+const RUNS: u32 = 10;
+
+pub fn history() {
+    let product = Product::new();
+    let sessions = workloads::history(&product, 500, 500, &[product.home()]);
+    let counting = cost(RUNS, || {
+        let mut command = Command::new("wc");
+        command.arg("-l").args(sessions.iter().map(|session| &session.path));
+        command
+    });
+    let first = cost(RUNS, || (forget_cache(&product), product.command(&["status", "--json"])).1);
+    let again = cost(RUNS, || product.command(&["status", "--json"]));
+    forget_cache(&product);
+    let watch = Watch::start(&product, &[]);
+    assert!(
+        sessions
+            .iter()
+            .all(|session| watch.state.output_tokens(&session.id) == session.output_tokens)
+    );
+    report(
+        &format!("first scan ({:.2} s of CPU) / wc -l", first.cpu),
+        first.cpu / counting.cpu,
+        4.0,
+    );
+    report("restart / wc -l", again.cpu / counting.cpu, 1.0);
+    report("peak MiB", peak_mib(watch.process.id()), 60.0);
+}
+
+pub fn repositories() {
+    let product = Product::new();
+    let mut script = String::new();
+    for (number, path) in workloads::fleet(&product, 10).iter().enumerate() {
+        let git = format!("git --no-optional-locks -C '{}'", path.display());
+        script += &format!("{git} status --porcelain=v2 --branch -z\n");
+        if number % 5 == 0 {
+            script += &format!(
+                "{git} worktree list --porcelain -z\n{git} for-each-ref --format='%(refname) %(upstream:track)'\n"
+            );
+        }
+    }
+    let theirs = cost(RUNS, || {
+        let mut command = product.sandbox.command("sh");
+        command.args(["-ec", &script]);
+        command
+    });
+    let ours = cost(RUNS, || product.command(&["status", "--json", "--quick"]));
+    report(&format!("50 worktrees ({:.2} s) / git", ours.wall), ours.wall / theirs.wall, 0.8);
+}
+
+/// A thousand branches that fork anywhere in ten thousand commits.
+pub fn branches() {
+    let ((product, repo), mut rng) = (Product::with_repo(), fastrand::Rng::with_seed(1));
+    let mut stream: String =
+        (1..=10_000).map(|mark| commit_header("refs/heads/trunk", mark)).collect();
+    let mut config = String::new();
+    for number in 0..1_000 {
+        stream += &format!(
+            "{}from :{}\n",
+            commit_header(&format!("refs/heads/b{number}"), 20_000 + number),
+            rng.usize(1..=10_000)
+        );
+        config += &format!("[branch \"b{number}\"]\nremote = .\nmerge = refs/heads/trunk\n");
+    }
+    repo.fast_import(&stream);
+    repo.git(&["pack-refs", "--all"]);
+    repobs_fixtures::append(&repo.path.join(".git/config"), config);
+    let theirs = cost(3, || repo.command(&["for-each-ref", "--format=%(upstream:track)"]));
+    let ours = cost(RUNS, || product.command(&["status", "--json", "--quick"]));
+    report(
+        &format!("ahead and behind ({:.2} s) / git for-each-ref", ours.wall),
+        ours.wall / theirs.wall,
+        0.2,
+    );
+}

@@ -1,0 +1,87 @@
+//! The monitor over time.
+
+use std::time::{Duration, Instant};
+
+use repobs_fixtures::Repo;
+use repobs_fixtures::claude::ClaudeLog;
+
+use crate::measure::{cpu_seconds, percentile, report, status_field};
+use crate::support::{Product, Watch};
+use crate::workloads;
+
+fn ordinary_set_up() -> (Product, Repo) {
+    let product = Product::new();
+    let worktrees = workloads::fleet(&product, 10);
+    workloads::history(&product, 500, 20, &worktrees);
+    (product, Repo { path: worktrees[1].clone() })
+}
+
+pub fn idle() {
+    const SECONDS: u32 = 60;
+    let (product, _) = ordinary_set_up();
+    let watch = Watch::start(&product, &[]);
+    let before = cpu_seconds(watch.process.id());
+    std::thread::sleep(Duration::from_secs(SECONDS.into()));
+    report(
+        "% of a core",
+        (cpu_seconds(watch.process.id()) - before) / f64::from(SECONDS) * 100.0,
+        1.5,
+    );
+}
+
+pub fn latency() {
+    let (product, repo) = ordinary_set_up();
+    report(
+        "seconds, 90th percentile",
+        waits(&product, &repo, &mut Watch::start(&product, &[])),
+        0.25,
+    );
+}
+
+/// From a new branch or a changed agent state to its line, nine times in ten.
+pub fn waits(product: &Product, repo: &Repo, watch: &mut Watch) -> f64 {
+    let (log, mut waits) = (ClaudeLog::new(product, &repo.path), Vec::new());
+    for number in 0..15 {
+        let (branch, status) = (format!("new{number}"), ["busy", "idle"][number % 2]);
+        for is_branch in [true, false] {
+            while watch.next_line(Duration::from_millis(300)).is_some() {}
+            if is_branch {
+                _ = repo.git(&["branch", &branch])
+            } else {
+                _ = log.live(status)
+            }
+            let start = Instant::now();
+            watch.until(|state| {
+                if is_branch {
+                    state.branch(&branch).is_object()
+                } else {
+                    state.state(&log.id()).starts_with("running") == (status == "busy")
+                        && state.session(&log.id()).is_object()
+                }
+            });
+            waits.push(start.elapsed().as_secs_f64());
+        }
+    }
+    percentile(waits, 0.9)
+}
+
+/// Ten minutes of commits and appends.
+pub fn soak() {
+    let (product, repo) = ordinary_set_up();
+    let (log, mut watch) = (ClaudeLog::new(&product, &repo.path), Watch::start(&product, &[]));
+    log.live("busy");
+    let (pid, start, mut commits) = (watch.process.id(), Instant::now(), 0);
+    for minute in 1..=10 {
+        while start.elapsed() < Duration::from_secs(60 * minute) {
+            commits += 1;
+            repo.commit("busy.txt", &commits.to_string());
+            log.tool_call("Bash").tool_result(5_000);
+            while watch.next_line(Duration::from_millis(200)).is_some() {}
+        }
+        let handles = std::fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count();
+        let (mib, threads) = (status_field(pid, "VmRSS") / 1024.0, status_field(pid, "Threads"));
+        println!(
+            "  minute {minute}: {commits} commits, {mib:.1} MiB, {threads} threads, {handles} handles"
+        );
+    }
+}

@@ -1,0 +1,91 @@
+//! Large synthetic histories and fleets of repositories.
+
+use std::path::{Path, PathBuf};
+
+use repobs_fixtures::Repo;
+use repobs_fixtures::claude::ClaudeLog;
+use repobs_fixtures::codex::CodexLog;
+
+use crate::support::Product;
+
+const TOOL_OUTPUT_BYTES: usize = 18_000;
+
+pub struct Session {
+    pub id: String,
+    pub path: PathBuf,
+    pub output_tokens: u64,
+}
+
+/// Seven in ten are Claude Code's. Most bytes are tool output.
+pub fn history(
+    product: &Product,
+    sessions: usize,
+    megabytes: usize,
+    folders: &[PathBuf],
+) -> Vec<Session> {
+    let calls = (megabytes * 1_000_000 / sessions / (TOOL_OUTPUT_BYTES + 2_700)).max(1);
+    let session = |number: usize| {
+        let folder = &folders[number % folders.len()];
+        if number % 10 < 7 {
+            let log = ClaudeLog::new(product, folder).aged(600);
+            (0..calls).for_each(|_| _ = log.tool_call("Bash").tool_result(TOOL_OUTPUT_BYTES));
+            log.turn().title(&format!("Session {number}"));
+            Session {
+                id: log.id(),
+                path: log.path,
+                output_tokens: ClaudeLog::OUTPUT * (calls as u64 + 1),
+            }
+        } else {
+            let log = CodexLog::new(product, folder).aged(600);
+            log.begin();
+            (0..calls).for_each(|_| _ = log.call("exec_command", "{}").output(TOOL_OUTPUT_BYTES));
+            log.finish().name(&format!("Session {number}"));
+            Session { id: log.id(), path: log.path, output_tokens: CodexLog::OUTPUT * calls as u64 }
+        }
+    };
+    (0..sessions).map(session).collect()
+}
+
+pub fn commit_header(branch: &str, mark: usize) -> String {
+    format!(
+        "commit {branch}\nmark :{mark}\ncommitter a <a@example.invalid> {} +0000\ndata 0\n",
+        1_600_000_000 + mark * 60
+    )
+}
+
+pub fn repo_of_files(product: &Product, name: &str, files: usize) -> Repo {
+    let repo = Repo::unborn(product.path(name), &[]);
+    let listing: String = (0..files)
+        .map(|number| format!("M 644 inline d{}/f{number}\ndata 7\n{number:06}\n\n", number / 100))
+        .collect();
+    repo.fast_import(&(commit_header("refs/heads/main", 1) + &listing));
+    repo.git(&["reset", "--hard"]);
+    repo
+}
+
+/// Registered repositories of 500 files, each with five worktrees, four of them dirty.
+pub fn fleet(product: &Product, repositories: usize) -> Vec<PathBuf> {
+    let mut worktrees = Vec::new();
+    for number in 0..repositories {
+        let repo = repo_of_files(product, &format!("repo{number}"), 500);
+        product.add(&repo.path);
+        worktrees.push(repo.path.clone());
+        for name in (0..4).map(|linked| format!("repo{number}-{linked}")) {
+            worktrees.push(
+                repo.worktree(&name).commit(&name, "new\n").write("d0/f1", "edited\n").path.clone(),
+            );
+        }
+    }
+    refresh(&worktrees);
+    worktrees
+}
+
+/// Refreshes each index once its files are older than it, as daily use would.
+pub fn refresh(worktrees: &[impl AsRef<Path>]) {
+    std::thread::sleep(std::time::Duration::from_millis(1_100));
+    worktrees.iter().for_each(|path| _ = Repo { path: path.as_ref().to_owned() }.git(&["status"]));
+}
+
+pub fn forget_cache(product: &Product) {
+    _ = std::fs::remove_dir_all(product.data_dir().join("cache"));
+}
