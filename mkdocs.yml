@@ -1,0 +1,33 @@
+site_name: repobs
+site_description: Observe your Git worktrees and coding agents, locally
+theme:
+  name: mkdocs
+  color_mode: auto
+  user_color_mode_toggle: true
+  highlightjs: false
+extra_css:
+  - assets/repobs.css
+exclude_docs: requirements.txt
+validation:
+  omitted_files: warn
+  anchors: warn
+nav:
+  - Home: index.md
+  - Guide:
+      - Getting started: getting-started.md
+      - User guide: user-guide.md
+      - Your data: your-data.md
+  - Reference:
+      - Status semantics: status-semantics.md
+      - Command line: command-line.md
+      - Integrations: integrations.md
+      - Privacy and security: privacy-security.md
+      - Limitations: limitations.md
+      - Performance: performance.md
+  - Development:
+      - Architecture: development/architecture.md
+      - Testing and releasing: development/testing.md
+      - Design: development/design.md
+      - Decision 1, the native stack: decisions/0001-native-stack.md
+      - Decision 2, gix: decisions/0002-gix.md
+      - Decision 3, passive evidence: decisions/0003-passive-evidence.md
