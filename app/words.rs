@@ -310,9 +310,7 @@ pub fn totals(snapshot: &Snapshot) -> String {
 pub fn place(snapshot: &Snapshot, session: &Session) -> String {
     match session.worktree.as_ref().and_then(|id| snapshot.worktree(id)) {
         Some((repo, worktree)) if worktree.checkout.id.is_main() => one_line(&repo.name),
-        Some((repo, worktree)) => {
-            one_line(&format!("{} / {}", repo.name, worktree.checkout.name.clone()))
-        }
+        Some((repo, worktree)) => one_line(&format!("{} / {}", repo.name, worktree.checkout.name)),
         None => "Unassigned".into(),
     }
 }

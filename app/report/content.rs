@@ -54,8 +54,7 @@ fn attention(snapshot: &Snapshot, now: Timestamp) -> Section {
 
 fn repository(repo: &Repository) -> Section {
     let rows = repo.worktrees.iter().map(|worktree| {
-        let branch =
-            worktree.checkout.home_branch().and_then(|name| repo.refs.last_known()?.branch(name));
+        let branch = repo.branch_of(worktree);
         let about_branch = |words: &dyn Fn(&Branch) -> Option<String>| branch.and_then(words);
         let branch_words = [
             Some(words::checked_out(&worktree.checkout)),

@@ -102,10 +102,6 @@ fn kept_worktrees(model: &Model) -> impl Iterator<Item = (&Repository, &Worktree
     all.filter(|(_, worktree)| model.tree.keeps(&Node::Worktree(worktree.checkout.id.clone())))
 }
 
-fn branch_of<'a>(repo: &'a Repository, worktree: &Worktree) -> Option<&'a Branch> {
-    repo.refs.last_known()?.branch(worktree.checkout.home_branch()?)
-}
-
 fn worktrees(model: &Model) -> Table {
     const COLUMNS: &[Column] = &[
         Column::wide("Worktree", 136.0),
@@ -135,7 +131,7 @@ fn worktrees(model: &Model) -> Table {
             _ if worktree.checkout.id.is_main() => Mark::Repository,
             _ => Mark::Folder,
         };
-        let tracked = branch_of(repo, worktree).filter(|branch| {
+        let tracked = repo.branch_of(worktree).filter(|branch| {
             branch.upstream.as_ref().is_some_and(|upstream| upstream.distance.is_some())
         });
         TableRow::new(
@@ -172,7 +168,7 @@ fn clean_up(model: &Model) -> Block {
             [
                 Cell::text(&worktree.checkout.name).mark(Mark::Folder),
                 Cell::muted(&repo.name),
-                branch_of(repo, worktree)
+                repo.branch_of(worktree)
                     .map_or(Cell::muted("Detached"), |branch| tables::merge(repo, branch)),
                 tables::removal(worktree),
             ],

@@ -65,8 +65,7 @@ fn failure(worktree: &Worktree) -> Option<Block> {
 
 fn state(repo: &Repository, worktree: &Worktree) -> Vec<Property> {
     let checkout = &worktree.checkout;
-    let branch = checkout.home_branch().and_then(|name| repo.refs.last_known()?.branch(name));
-    let merge = branch.map(|branch| {
+    let merge = repo.branch_of(worktree).map(|branch| {
         let cell = tables::merge(repo, branch);
         Cell {
             text: one_line(&words::joined(

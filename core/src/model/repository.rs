@@ -47,6 +47,11 @@ pub struct Repository {
 }
 
 impl Repository {
+    /// The branch that a worktree is on, or will return to.
+    pub fn branch_of(&self, worktree: &Worktree) -> Option<&Branch> {
+        self.refs.last_known()?.branch(worktree.checkout.home_branch()?)
+    }
+
     pub fn branches(&self) -> &[Branch] {
         self.refs.last_known().map_or(&[], |refs| &refs.branches)
     }
