@@ -22,6 +22,8 @@ pub(crate) struct Evidence {
     pub helpers: Vec<Helper>,
     /// Where its processes run, which the log may not say.
     pub process_folders: Vec<PathBuf>,
+    /// A title that it had, or would have had, proved to be prompt text.
+    pub has_withdrawn_title: bool,
 }
 
 impl Evidence {

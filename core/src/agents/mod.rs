@@ -14,6 +14,7 @@ mod logs;
 mod process_probe;
 mod reader;
 mod tail;
+mod ways;
 
 pub(crate) use evidence::*;
 pub(crate) use reader::{Reader, Reading, ScanRequest, Scope};

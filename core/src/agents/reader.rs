@@ -36,9 +36,12 @@ pub(crate) struct ScanRequest {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Reading {
-    pub sessions: Arc<Vec<Evidence>>,
+    /// Sorted by id. What has not changed keeps its `Arc`, the list included.
+    pub sessions: Arc<Vec<Arc<Evidence>>>,
+    /// Every folder that the sessions name. It keeps its `Arc` until one is added.
+    pub folders: Arc<BTreeSet<PathBuf>>,
     pub errors: Vec<String>,
-    /// A folder or live file could not be read, so an open session may be missing.
+    /// Something could not be read, so an open session or its folder may be missing.
     pub is_incomplete: bool,
     pub progress: Option<(u64, u64)>,
     pub health: AgentHealth,
@@ -142,12 +145,31 @@ impl<A: Adapter> Scan for Driven<A> {
         let has_read = self.logs.read(|path| self.adapter.is_live(path), out_of_time);
         self.is_unsaved |= has_lost || has_read;
 
-        let unchanged = self.last.take().filter(|_| !(processes_changed || has_lost || has_read));
+        let before = self.last.take();
+        let unchanged = before.clone().filter(|_| !(processes_changed || has_lost || has_read));
         let mut reading = unchanged.unwrap_or_else(|| {
             let (sessions, active_logs) = self.adapter.assemble(&mut self.logs, request.now);
             self.active_logs = active_logs;
+            let before = before.unwrap_or_default();
+            let share =
+                |new: Evidence| match before.sessions.binary_search_by(|old| old.id.cmp(&new.id)) {
+                    Ok(at) if *before.sessions[at] == new => before.sessions[at].clone(),
+                    _ => Arc::new(new),
+                };
+            let sessions: Vec<_> = sessions.into_iter().map(share).collect();
+            let folders: BTreeSet<_> =
+                sessions.iter().flat_map(|session| session.folders()).cloned().collect();
             let mut reading = Reading {
-                sessions: Arc::new(sessions),
+                sessions: if sessions == *before.sessions {
+                    before.sessions
+                } else {
+                    Arc::new(sessions)
+                },
+                folders: if folders.is_subset(&before.folders) {
+                    before.folders
+                } else {
+                    Arc::new(folders)
+                },
                 errors: self.logs.errors().take(LISTED_ERRORS).collect(),
                 is_incomplete: self.logs.has_unreadable_folder(),
                 progress: self.logs.progress(),

@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use crate::agents::{ApiError, Evidence, Process, Report, Turn, predates};
-use crate::model::{Confidence, Provider, Source, State, StateKind};
+use crate::model::{Confidence, Source, State, StateKind};
 
 use Confidence::{Direct, Inferred};
 use StateKind::*;
@@ -123,8 +123,7 @@ fn logged(evidence: &Evidence, now: Timestamp) -> State {
         }
         turn => {
             let own = state(meaning(turn, evidence.turn_at, now), evidence.turn_at.max(since));
-            // Only Codex's turn events are the agent's own word on its state.
-            let is_direct = own.confidence == Direct && evidence.id.provider() == Provider::Codex;
+            let is_direct = own.confidence == Direct && evidence.id.provider().logs_its_own_state();
             match is_direct {
                 true => State { observed_at: evidence.turn_at, ..own },
                 false => State { confidence: Inferred, ..own },
@@ -214,6 +213,7 @@ mod tests {
             turn_at: Some(THEN),
             helpers,
             process_folders: Vec::new(),
+            has_withdrawn_title: false,
         }
     }
 

@@ -61,15 +61,6 @@ pub enum Provider {
     Codex,
 }
 
-impl Provider {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "Claude",
-            Self::Codex => "Codex",
-        }
-    }
-}
-
 /// A provider and its own id for a session, written `claude:<id>` or `codex:<id>`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -93,16 +84,6 @@ impl SessionId {
 
     pub fn key(&self) -> &str {
         &self.key
-    }
-
-    /// The title of a session that has no safe one. Codex ids start with a time, so theirs is
-    /// told apart by its end.
-    pub(crate) fn plain_title(&self) -> String {
-        let short = match self.provider {
-            Provider::Claude => &self.key[..self.key.len().min(8)],
-            Provider::Codex => &self.key[self.key.len().saturating_sub(8)..],
-        };
-        format!("{} session {short}", self.provider.name())
     }
 }
 

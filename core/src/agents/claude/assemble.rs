@@ -173,6 +173,7 @@ fn evidence(id: SessionId, parts: &Parts, all_live: &LiveFiles) -> Option<Eviden
         process_folders: (parts.live.iter().filter(|file| file.is_alive != Some(false)))
             .filter_map(|file| file.cwd.as_ref().map(PathBuf::from))
             .collect(),
+        has_withdrawn_title: transcript.was_retitled && transcript.custom_title.is_none(),
     })
 }
 

@@ -13,8 +13,21 @@ use super::Evidence;
 use super::listing::{Listing, name_of};
 use super::logs::Logs;
 use super::reader::{Adapter, Reading};
+use super::ways::Ways;
 use live::LiveFiles;
 pub(super) use transcript::Transcript;
+
+pub(super) const WAYS: Ways = Ways {
+    name: "Claude",
+    product_name: "Claude Code",
+    home_variable: "CLAUDE_CONFIG_DIR",
+    home_folder_name: ".claude",
+    sessions_folder_name: "projects",
+    watched_folders: &["projects", "sessions"],
+    resume_command: "claude --resume",
+    logs_its_own_state: false,
+    short_id: |id| &id[..id.len().min(8)],
+};
 
 pub(super) struct Claude {
     live: LiveFiles,

@@ -182,5 +182,8 @@ fn evidence(
         turn_at: current.turn_times.last(),
         helpers: subagents().filter_map(helper).collect(),
         process_folders: Vec::new(),
+        has_withdrawn_title: thread
+            .rollouts()
+            .any(|rollout| matches!(rollout.vetted_name, Some((_, false)))),
     })
 }

@@ -15,9 +15,23 @@ use super::Evidence;
 use super::listing::{Listing, name_of};
 use super::logs::Logs;
 use super::reader::{Adapter, Reading};
+use super::ways::Ways;
 use locks::WriterLocks;
 pub(super) use rollout::Rollout;
 use titles::Titles;
+
+pub(super) const WAYS: Ways = Ways {
+    name: "Codex",
+    product_name: "Codex",
+    home_variable: "CODEX_HOME",
+    home_folder_name: ".codex",
+    sessions_folder_name: "sessions",
+    watched_folders: &["sessions", "archived_sessions", "thread-writer-locks"],
+    resume_command: "codex resume",
+    logs_its_own_state: true,
+    // An id starts with a time.
+    short_id: |id| &id[id.len().saturating_sub(8)..],
+};
 
 pub(super) struct Codex {
     locks: WriterLocks,
