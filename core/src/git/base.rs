@@ -1,6 +1,6 @@
 //! Picks the branch that others are judged against, without asking the network.
 
-use super::ref_name;
+use super::ref_store::RefStore;
 use crate::model::{Branch, CommitId, RefName, Refs};
 
 /// The base's local branch and its upstream, as far as each exists.
@@ -23,9 +23,8 @@ pub(super) fn choose(
 }
 
 fn remote_head<'a>(repo: &gix::Repository, refs: &'a Refs) -> Option<&'a Branch> {
-    let head =
-        repo.find_reference(&format!("refs/remotes/{}/HEAD", refs.remotes.first()?.name)).ok()?;
-    refs.branch(&ref_name(head.target().try_name()?.as_bstr()))
+    let head = format!("refs/remotes/{}/HEAD", refs.remotes.first()?.name);
+    refs.branch(&RefStore::of(repo).symbolic_target(&head)?)
 }
 
 fn by_convention<'a>(repo: &gix::Repository, refs: &'a Refs) -> Option<&'a Branch> {

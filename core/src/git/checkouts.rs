@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use gix::refs::Target;
-
-use super::{commit_id, modified_at, open, ref_name};
+use super::ref_store::RefStore;
+use super::{commit_id, discover, modified_at};
 use crate::error::{Failure, Outcome};
 use crate::model::{Checkout, Operation, RefName, RepoId, WorktreeId};
 use crate::paths::with_parent;
@@ -43,12 +42,16 @@ pub(super) fn list(repo: &gix::Repository, id: RepoId) -> Outcome<Vec<(Checkout,
 
 fn describe(repo: &gix::Repository, id: WorktreeId, path: &Path, git_dir: &Path) -> Checkout {
     let path = usual_spelling(path);
-    let operation = operation(git_dir);
+    let store = RefStore::of(repo);
+    let operation = operation(&store, git_dir);
+    // `core.worktree` can name a folder that has no `.git` to link it back.
+    let needs_link = !id.is_main() || discover::configured_work_tree(git_dir).is_none();
+    let proof = if needs_link { path.join(".git") } else { path.clone() };
     let mut checkout = Checkout {
         id,
         name: path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
         real_path: dunce::canonicalize(&path).unwrap_or_else(|_| path.clone()),
-        missing: matches!(path.join(".git").try_exists(), Ok(false)),
+        missing: matches!(proof.try_exists(), Ok(false)),
         path,
         branch: None,
         head: None,
@@ -59,11 +62,21 @@ fn describe(repo: &gix::Repository, id: WorktreeId, path: &Path, git_dir: &Path)
         returns_to: None,
         damage: None,
     };
-    let head = read_head(repo, git_dir, &mut checkout);
-    let link = if checkout.missing { Ok(()) } else { check_link(&checkout.path, git_dir) };
-    checkout.damage = link.and(head).err().map(|failure| failure.0);
+    let head = store.head(git_dir);
+    checkout.detached = head.branch.is_none() && head.commit.is_ok();
+    checkout.branch = head.branch;
+    match head.commit {
+        Ok(commit) => checkout.head = commit.map(commit_id),
+        Err(Failure(damage)) => checkout.damage = Some(damage),
+    }
+    if needs_link
+        && !checkout.missing
+        && let Err(Failure(damage)) = check_link(&checkout.path, git_dir)
+    {
+        checkout.damage = Some(damage);
+    }
     if checkout.detached {
-        checkout.returns_to = returns_to(repo, git_dir);
+        checkout.returns_to = returns_to(&store, git_dir);
     }
     checkout
 }
@@ -76,7 +89,7 @@ fn usual_spelling(path: &Path) -> PathBuf {
 
 /// A stale path could otherwise give the status of whichever repository is there now.
 fn check_link(path: &Path, git_dir: &Path) -> Outcome<()> {
-    match open::git_dir_of(path) {
+    match discover::git_dir_of(path) {
         Ok(target) if target == dunce::canonicalize(git_dir)? => Ok(()),
         Ok(_) => Err(Failure::new("This folder now belongs to another repository or worktree.")),
         Err(Failure(cause)) => Err(Failure(format!(
@@ -85,60 +98,36 @@ fn check_link(path: &Path, git_dir: &Path) -> Outcome<()> {
     }
 }
 
-fn read_head(repo: &gix::Repository, git_dir: &Path, checkout: &mut Checkout) -> Outcome<()> {
-    let damaged = |what: &str| Failure(format!("{what} is damaged."));
-    let text =
-        std::fs::read(git_dir.join("HEAD")).map_err(|error| Failure(format!("HEAD: {error}")))?;
-    let head = gix::refs::file::loose::Reference::try_from_path(
-        "HEAD".try_into()?,
-        &text,
-        repo.object_hash(),
-    );
-    let mut target = head.map_err(|_| damaged("HEAD"))?.target;
-    checkout.detached = matches!(target, Target::Object(_));
-    // The same limit on a chain of symbolic refs as git's.
-    for _ in 0..=5 {
-        let name = match target {
-            Target::Object(id) => {
-                checkout.head = Some(commit_id(id));
-                return Ok(());
-            }
-            Target::Symbolic(name) => name,
-        };
-        checkout.branch = Some(ref_name(name.as_bstr()));
-        match repo.refs.try_find(name.as_ref()).map_err(|_| damaged(&format!("The ref {name}")))? {
-            Some(reference) => target = reference.target,
-            None => return Ok(()),
-        }
-    }
-    Err(damaged("HEAD"))
-}
-
 /// The operation and the file that marks it, in the order in which `git status` names them.
-fn operation(git_dir: &Path) -> Option<(Operation, PathBuf)> {
-    const MARKERS: [(&str, Operation); 6] = [
+fn operation(store: &RefStore, git_dir: &Path) -> Option<(Operation, PathBuf)> {
+    const FILES: [(&str, Operation); 4] = [
         ("rebase-apply/applying", Operation::Am),
         ("rebase-apply", Operation::Rebase),
         ("rebase-merge", Operation::Rebase),
         ("MERGE_HEAD", Operation::Merge),
-        ("CHERRY_PICK_HEAD", Operation::CherryPick),
-        ("REVERT_HEAD", Operation::Revert),
     ];
+    const REFS: [(&str, Operation); 2] =
+        [("CHERRY_PICK_HEAD", Operation::CherryPick), ("REVERT_HEAD", Operation::Revert)];
     let marked = |name: &str, operation| {
         Some((operation, git_dir.join(name))).filter(|(_, file)| file.exists())
     };
+    let by_ref = |(name, operation)| Some((operation, store.file_holding(git_dir, name)?));
     let paused_sequence = || {
         let todo = std::fs::read(git_dir.join("sequencer/todo")).ok()?;
         let reverts = todo.starts_with(b"revert");
         marked("sequencer/todo", if reverts { Operation::Revert } else { Operation::CherryPick })
     };
-    let found = MARKERS.into_iter().find_map(|(name, operation)| marked(name, operation));
-    found.or_else(paused_sequence).or_else(|| marked("BISECT_LOG", Operation::Bisect))
+    FILES
+        .into_iter()
+        .find_map(|(name, operation)| marked(name, operation))
+        .or_else(|| REFS.into_iter().find_map(by_ref))
+        .or_else(paused_sequence)
+        .or_else(|| marked("BISECT_LOG", Operation::Bisect))
 }
 
-fn returns_to(repo: &gix::Repository, git_dir: &Path) -> Option<RefName> {
+fn returns_to(store: &RefStore, git_dir: &Path) -> Option<RefName> {
     let files = ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
     let text = files.iter().find_map(|file| std::fs::read_to_string(git_dir.join(file)).ok())?;
     let name = format!("refs/heads/{}", text.trim().trim_start_matches("refs/heads/"));
-    repo.find_reference(&name).is_ok().then(|| RefName::new(name))
+    store.resolve(&name).is_some().then(|| RefName::new(name))
 }

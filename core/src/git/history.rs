@@ -10,8 +10,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use gix::ObjectId;
 use gix::hashtable::{HashMap, HashSet};
 
+use super::commit_id;
 use crate::error::{Failure, Outcome};
-use crate::model::Distance;
+use crate::model::{Commit, Distance, one_line};
 
 /// Commit dates only approximate the order of history, so the walk goes this far past its end.
 const SKEW_SECONDS: i64 = 24 * 60 * 60;
@@ -23,6 +24,25 @@ pub(super) struct Node {
     pub time: i64,
     /// None when the commit cannot be read.
     pub parents: Option<Vec<ObjectId>>,
+}
+
+impl Node {
+    pub fn is_merge(&self) -> bool {
+        self.parents.as_ref().is_some_and(|parents| parents.len() > 1)
+    }
+}
+
+pub(super) fn summary(repo: &gix::Repository, id: ObjectId) -> Outcome<Commit> {
+    let commit = repo.find_commit(id)?;
+    Ok(Commit {
+        id: commit_id(id),
+        subject: one_line(&commit.message()?.summary().to_string()),
+        author: commit
+            .author()
+            .map(|author| one_line(&author.name.to_string()))
+            .unwrap_or_default(),
+        at: jiff::Timestamp::from_second(commit.time()?.seconds).unwrap_or_default(),
+    })
 }
 
 /// The commits on each side that the other lacks, newest first.

@@ -6,24 +6,38 @@
 
 mod base;
 mod checkouts;
+mod discover;
+mod drift;
 mod filters;
 mod history;
+mod holdings;
 mod index;
-mod merge;
+mod merges;
 mod open;
 mod patch;
+mod pulse;
+mod pushed;
+mod ref_store;
 mod refs;
-mod status;
+mod stamps;
+pub(crate) mod status;
 mod upstream;
 mod verdicts;
+mod work;
 
+pub use discover::locate;
+pub(crate) use discover::{checkout_holding, repository_of_checkout};
+pub(crate) use drift::read_drift;
 pub(crate) use filters::LfsMemo;
-pub use open::locate;
-pub(crate) use open::repository_of_checkout;
-pub(crate) use patch::FootprintMemo;
+pub(crate) use holdings::{Holding, read_holdings};
+pub(crate) use merges::{MergeMemo, MergeRequest, Tip, read_merges};
+pub(crate) use pulse::read_pulse;
+pub(crate) use pushed::read_pushed;
 pub(crate) use refs::{Layout, read_layout};
+pub(crate) use stamps::ObjectsStamp;
 pub(crate) use status::read_status;
-pub(crate) use verdicts::{VerdictRequest, read_verdicts};
+pub(crate) use verdicts::{FootprintMemo, VerdictRequest, read_verdicts};
+pub(crate) use work::read_work;
 
 use gix::bstr::{BStr, ByteSlice};
 
@@ -36,6 +50,10 @@ fn commit_id(id: impl AsRef<gix::oid>) -> CommitId {
 
 fn object_id(id: &CommitId) -> Outcome<gix::ObjectId> {
     Ok(gix::ObjectId::from_hex(id.full().as_bytes())?)
+}
+
+fn object_ids<'a>(ids: impl IntoIterator<Item = &'a CommitId>) -> Outcome<Vec<gix::ObjectId>> {
+    ids.into_iter().map(object_id).collect()
 }
 
 fn ref_name(name: impl AsRef<[u8]>) -> RefName {

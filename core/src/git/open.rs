@@ -1,15 +1,14 @@
-//! Finds repositories and opens them disarmed.
+//! Opens repositories disarmed.
 
 use std::collections::BTreeSet;
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use gix::bstr::BString;
 use gix::sec::{Permission, Trust};
 
-use crate::Error;
+use super::discover::git_dir_of;
 use crate::error::{Failure, Outcome};
-use crate::model::Location;
+use crate::model::{Checkout, Location};
 
 pub(super) struct Opened {
     pub repo: gix::Repository,
@@ -71,59 +70,20 @@ fn options() -> gix::open::Options {
     gix::open::Options::default().permissions(permissions)
 }
 
-/// The clone that holds `path`: a worktree, a folder in one, or a Git directory.
-pub fn locate(path: &Path) -> Result<Location, Error> {
-    find(path).map_err(|Failure(cause)| Error::Refused(format!("{}: {cause}", path.display())))
-}
-
-fn find(path: &Path) -> Outcome<Location> {
-    let real = dunce::canonicalize(path).map_err(|error| match error.kind() {
-        ErrorKind::NotFound => Failure::new("There is no such folder."),
-        _ => error.into(),
-    })?;
-    if !real.is_dir() {
-        return Err(Failure::new("This is a file. Choose the repository's folder."));
-    }
-    real.read_dir()?;
-    let root = real
-        .ancestors()
-        .find(|folder| folder.join(".git").exists() || gix::discover::is_git(folder).is_ok())
-        .ok_or(Failure::new("Neither this folder nor any above it is a Git repository."))?;
-    let repo = open(root)?.repo;
-    let common_dir = dunce::canonicalize(repo.common_dir())?;
-    let is_linked = dunce::canonicalize(repo.git_dir())? != common_dir;
-    let main = if is_linked { open(&common_dir)?.repo } else { repo };
-    let path = main.workdir().and_then(|path| dunce::canonicalize(path).ok());
-    Ok(Location { path: path.unwrap_or_else(|| common_dir.clone()), common_dir })
-}
-
-/// The Git directory that a checkout's `.git` is or names.
-pub(super) fn git_dir_of(checkout: &Path) -> Outcome<PathBuf> {
-    let dot_git = checkout.join(".git");
-    let target = match dot_git.is_file() {
-        true => gix::discover::path::from_gitdir_file(&dot_git)?,
-        false => dot_git,
-    };
-    Ok(dunce::canonicalize(target)?)
-}
-
-/// The main folder of the clone that a checkout belongs to, found without opening it.
-pub(crate) fn repository_of_checkout(checkout: &Path) -> Option<PathBuf> {
-    let git_dir = git_dir_of(checkout).ok()?;
-    match gix::discover::path::from_plain_file(&git_dir.join("commondir")) {
-        Some(common) => {
-            let common = dunce::canonicalize(git_dir.join(common.ok()?)).ok()?;
-            Some(gix::discover::path::without_dot_git_dir(common))
-        }
-        None => git_dir.join("HEAD").exists().then(|| checkout.to_owned()),
-    }
-}
-
 /// Opens a registered clone through its main worktree, or failing that its Git directory.
 pub(super) fn open_registered(location: &Location) -> Outcome<gix::Repository> {
+    Ok(open_main(location)?.repo)
+}
+
+/// Opens a worktree. The main one may have no `.git` in it, if `core.worktree` names it.
+pub(super) fn open_checkout(location: &Location, checkout: &Checkout) -> Outcome<Opened> {
+    if checkout.id.is_main() { open_main(location) } else { open(&checkout.path) }
+}
+
+fn open_main(location: &Location) -> Outcome<Opened> {
     if !location.common_dir.try_exists()? {
         return Err(Failure::new("The repository is missing. If it was moved, locate it again."));
     }
     let leads_there = git_dir_of(&location.path).is_ok_and(|dir| dir == location.common_dir);
-    Ok(open(if leads_there { &location.path } else { &location.common_dir })?.repo)
+    open(if leads_there { &location.path } else { &location.common_dir })
 }

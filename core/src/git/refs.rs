@@ -7,16 +7,24 @@ use std::sync::atomic::AtomicBool;
 use gix::bstr::ByteSlice;
 
 use super::history::History;
+use super::ref_store::RefStore;
+use super::stamps::{self, ObjectsStamp};
 use super::upstream::Upstreams;
-use super::{base, checkouts, commit_id, modified_at, object_id, open, ref_name};
-use crate::error::{Failure, Outcome};
-use crate::model::*;
+use super::{base, checkouts, commit_id, modified_at, object_id, open};
+use crate::error::Outcome;
+use crate::model::{
+    Branch, Checkout, DamagedRef, Distance, FileStamp, HostedRepo, Refs, Registration, Remote,
+    Upstream, WorktreeId,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Layout {
     pub refs: Arc<Refs>,
     pub checkouts: Vec<Checkout>,
     pub index_stamps: BTreeMap<WorktreeId, FileStamp>,
+    pub objects: ObjectsStamp,
+    /// Changes with the repository's configuration, and its own excludes and attributes.
+    pub rules_stamp: u64,
 }
 
 pub(crate) fn read_layout(
@@ -25,6 +33,8 @@ pub(crate) fn read_layout(
     interrupt: &AtomicBool,
 ) -> Outcome<Layout> {
     let repo = open::open_registered(&registration.location)?;
+    // Taken first, so that what arrives during the read changes the next stamp.
+    let objects = ObjectsStamp::of(&repo);
     let mut refs = list_branches(&repo)?;
     refs.is_bare = repo.workdir().is_none();
     refs.remotes = remotes(&repo);
@@ -32,8 +42,10 @@ pub(crate) fn read_layout(
     measure_distances(&repo, &mut refs.branches, previous, interrupt)?;
     refs.bases = base::choose(&repo, &refs, registration.chosen_base.as_ref());
 
-    let mut layout = Layout::default();
-    for (checkout, git_dir) in checkouts::list(&repo, registration.id)? {
+    let checkouts = checkouts::list(&repo, registration.id)?;
+    let rules_stamp = stamps::rules(&repo, checkouts.iter().map(|(_, git_dir)| git_dir.as_path()));
+    let mut layout = Layout { objects, rules_stamp, ..Default::default() };
+    for (checkout, git_dir) in checkouts {
         // Each worktree has a FETCH_HEAD of its own.
         refs.fetched_at = refs.fetched_at.max(modified_at(&git_dir.join("FETCH_HEAD")));
         let index = git_dir.join("index").metadata().ok();
@@ -48,47 +60,22 @@ pub(crate) fn read_layout(
 
 fn list_branches(repo: &gix::Repository) -> Outcome<Refs> {
     let mut refs = Refs::default();
-    let store = repo.refs.iter()?;
     for prefix in ["refs/heads/", "refs/remotes/"] {
-        for found in store.prefixed(prefix.as_bytes().as_bstr().try_into()?)? {
-            let reference = match found {
-                Ok(reference) => reference,
-                Err(error) => {
-                    refs.damaged.push(damaged(error, prefix));
-                    continue;
+        for found in RefStore::of(repo).list(prefix)? {
+            match found {
+                Ok((name, tip)) if repo.has_object(tip) => {
+                    refs.branches.push(Branch { name, tip: commit_id(tip), upstream: None });
                 }
-            };
-            if let Some(tip) = reference.target.try_id() {
-                let name = ref_name(reference.name.as_bstr());
-                match repo.has_object(tip) {
-                    true => {
-                        refs.branches.push(Branch { name, tip: commit_id(tip), upstream: None })
-                    }
-                    false => {
-                        let error = format!("It names commit {tip}, which the repository lacks.");
-                        refs.damaged.push(DamagedRef { name, error });
-                    }
+                Ok((name, tip)) => {
+                    let error = format!("It names commit {tip}, which the repository lacks.");
+                    refs.damaged.push(DamagedRef { name, error });
                 }
+                Err(damaged) => refs.damaged.push(damaged),
             }
         }
     }
     refs.branches.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(refs)
-}
-
-fn damaged(error: gix::Error, prefix: &str) -> DamagedRef {
-    let path = error
-        .downcast_any_ref::<gix::refs::file::find::ReferenceDecode>()
-        .map(|e| &e.relative_path);
-    match path {
-        Some(path) => DamagedRef {
-            name: RefName::new(path.to_string_lossy().replace('\\', "/")),
-            error: "Its file does not hold a commit id.".into(),
-        },
-        None => {
-            DamagedRef { name: RefName::new(format!("{prefix}?")), error: Failure::from(error).0 }
-        }
-    }
 }
 
 fn remotes(repo: &gix::Repository) -> Vec<Remote> {
@@ -116,7 +103,7 @@ fn link_upstreams(repo: &gix::Repository, refs: &mut Refs) {
         let tip = refs
             .branch(&name)
             .map(|upstream| upstream.tip.clone())
-            .or_else(|| Some(commit_id(repo.find_reference(name.full()).ok()?.peel_to_id().ok()?)));
+            .or_else(|| RefStore::of(repo).resolve(name.full()).map(commit_id));
         refs.branches[index].upstream = Some(Upstream { name, tip, distance: None });
     }
 }
@@ -148,7 +135,9 @@ fn measure_distances(
     }
     if !pairs.is_empty() {
         let distances = History::new(repo, interrupt).distances(&pairs)?;
-        answers.into_iter().zip(distances).for_each(|(answer, distance)| *answer = distance);
+        for (answer, distance) in answers.into_iter().zip(distances) {
+            *answer = distance;
+        }
     }
     Ok(())
 }

@@ -1,21 +1,19 @@
-//! Judges a repository's branches a slice of time at once, those with a worktree first.
+//! All verdicts on a repository in one call.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
-use super::history::History;
-use super::merge::{Judge, SEARCHED_COMMITS, is_merge, summary};
-use super::patch::{FootprintMemo, Patch};
-use super::{Layout, commit_id, display_path, object_id, open};
+use super::{
+    Layout, MergeMemo, MergeRequest, Tip, read_drift, read_merges, read_pulse, read_pushed,
+    read_work,
+};
 use crate::error::Outcome;
 use crate::model::*;
 
-const PULSE_SPAN: SignedDuration = SignedDuration::from_hours(24 * 85);
-const PULSE_COMMITS: usize = 50_000;
-const LATEST_COMMITS: usize = 8;
+pub(crate) type FootprintMemo = MergeMemo;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct VerdictRequest {
@@ -27,75 +25,62 @@ pub(crate) struct VerdictRequest {
     pub now: Timestamp,
 }
 
-/// Whatever `previous` holds for the same commits is reused.
 pub(crate) fn read_verdicts(
     request: &VerdictRequest,
-    footprints: &mut FootprintMemo,
+    memo: &mut MergeMemo,
     interrupt: &AtomicBool,
     out_of_time: impl Fn() -> bool,
 ) -> Outcome<Verdicts> {
-    let VerdictRequest { layout, previous, .. } = request;
-    let refs = &layout.refs;
-    let mut repo = open::open_registered(&request.location)?;
-    repo.object_cache_size_if_unset(4 << 20);
-    let mut judge = Judge { repo: &repo, history: History::new(&repo, interrupt), footprints };
-    let same_bases = previous.bases == refs.bases;
-    let mut verdicts =
-        Verdicts { bases: refs.bases.clone(), is_complete: true, ..Default::default() };
-
-    let checked_out: BTreeSet<_> =
-        layout.checkouts.iter().filter_map(|checkout| checkout.branch.as_ref()).collect();
-    let mut local: Vec<_> = refs.branches.iter().filter(|branch| branch.name.is_local()).collect();
-    local.sort_by_key(|branch| !checked_out.contains(&branch.name));
-    let mut has_progressed = false;
-    for branch in local {
-        let known = previous
-            .branches
-            .get(&branch.name)
-            .filter(|merge| same_bases && merge.holds_for(&branch.tip));
-        if known.is_none() && has_progressed && !checked_out.contains(&branch.name) && out_of_time()
-        {
-            verdicts.is_complete = false;
-            continue;
-        }
-        has_progressed |= previous
-            .branches
-            .get(&branch.name)
-            .is_none_or(|merge| !same_bases || merge.tip != branch.tip);
-        let merge = known
-            .cloned()
-            .or_else(|| judge.judge(Some(&branch.name), &branch.tip, &refs.bases).map(Arc::new));
-        verdicts.branches.extend(merge.map(|merge| (branch.name.clone(), merge)));
+    let VerdictRequest { location, layout, .. } = request;
+    let Refs { bases, branches, .. } = &*layout.refs;
+    let (local, remote): (Vec<_>, Vec<_>) =
+        branches.iter().partition(|branch| branch.name.is_local());
+    let heads = layout.checkouts.iter().filter_map(|checkout| {
+        Some(Tip {
+            branch: checkout.branch.clone(),
+            commit: checkout.head.clone()?,
+            is_checked_out: true,
+        })
+    });
+    let tips = local.iter().map(|branch| Tip {
+        branch: Some(branch.name.clone()),
+        commit: branch.tip.clone(),
+        is_checked_out: false,
+    });
+    let asked = MergeRequest {
+        location: location.clone(),
+        bases: bases.clone(),
+        tips: heads.chain(tips).collect(),
+        objects: layout.objects,
+    };
+    let Merges { judged, is_complete, .. } = read_merges(&asked, memo, interrupt, &out_of_time)?;
+    let mut verdicts = Verdicts { bases: bases.clone(), is_complete, ..Default::default() };
+    for ((branch, _), merge) in &judged {
+        verdicts.branches.extend(branch.clone().map(|branch| (branch, merge.clone())));
     }
-
+    let remote: Vec<_> = remote.iter().map(|branch| branch.tip.clone()).collect();
     for checkout in &layout.checkouts {
         let Some(head) = &checkout.head else { continue };
-        let known =
-            previous.work.get(&checkout.id).filter(|work| same_bases && work.merge.holds_for(head));
-        let of_branch = checkout.branch.as_ref().and_then(|name| verdicts.branches.get(name));
-        let merge =
-            of_branch.filter(|merge| merge.tip == *head).or(known.map(|work| &work.merge)).cloned();
-        let Some(merge) = merge.or_else(|| judge.judge(None, head, &refs.bases).map(Arc::new))
-        else {
+        let Some(merge) = judged.get(&(checkout.branch.clone(), head.clone())).cloned() else {
             continue;
         };
-        let mut work = match known.filter(|work| work.merge == merge) {
-            Some(work) => Work::clone(work),
-            None => own_work(&mut judge, merge, refs),
-        };
-        work.is_pushed = work.merge.state >= MergeState::Unknown
-            && is_pushed(&mut judge.history, head, refs).unwrap_or(false);
-        verdicts.work.insert(checkout.id.clone(), Arc::new(work));
+        let OwnWork { commits, paths } =
+            read_work(location, &merge, bases, interrupt).unwrap_or_default();
+        let is_pushed = merge.state.may_hold_own_work()
+            && read_pushed(location, head, &remote, interrupt).unwrap_or(false);
+        verdicts
+            .work
+            .insert(checkout.id.clone(), Arc::new(Work { merge, commits, paths, is_pushed }));
     }
-
     for review in &request.reviews {
-        let drift = previous.drifts.get(review).copied().or_else(|| drift(&mut judge, review).ok());
+        let drift = read_drift(location, &review.0, &review.1, interrupt).ok();
         verdicts.drifts.extend(drift.map(|drift| (review.clone(), drift)));
     }
-    verdicts.pulse = match previous.pulse.as_ref().filter(|_| same_bases) {
-        Some(known) => Some(known.clone()),
-        None => pulse(&mut judge, refs, request.now).map(Arc::new),
-    };
+    verdicts.pulse =
+        match request.previous.pulse.as_ref().filter(|_| request.previous.bases == *bases) {
+            Some(known) => Some(known.clone()),
+            None => read_pulse(location, bases, request.now, interrupt).ok().map(Arc::new),
+        };
     Ok(verdicts)
 }
 
@@ -123,74 +108,4 @@ impl VerdictRequest {
             ..Default::default()
         }
     }
-}
-
-fn own_work(judge: &mut Judge, merge: Arc<Merge>, refs: &Refs) -> Work {
-    let (commits, paths) = match merge.state >= MergeState::Unknown {
-        true => changed_paths(judge, &merge, refs).unwrap_or_default(),
-        false => Default::default(),
-    };
-    Work { merge, commits, paths, is_pushed: false }
-}
-
-type ChangedPaths = (BTreeSet<CommitId>, BTreeMap<String, Vec<CommitId>>);
-
-fn changed_paths(judge: &mut Judge, merge: &Merge, refs: &Refs) -> Outcome<ChangedPaths> {
-    let Some(fork_point) = &merge.fork_point else { return Ok(Default::default()) };
-    let tip = object_id(&merge.tip)?;
-    let bases = refs.bases.iter().map(|(_, tip)| object_id(tip)).collect::<Outcome<Vec<_>>>()?;
-    let own = judge.history.sides(tip, &bases)?.left;
-    let net = Patch::between(judge.repo, Some(object_id(fork_point)?), tip)?;
-    let mut paths: BTreeMap<_, _> = net
-        .0
-        .iter()
-        .take(Status::LISTED)
-        .map(|change| (display_path(change.path.as_ref()), Vec::new()))
-        .collect();
-    for commit in own.iter().take(SEARCHED_COMMITS).filter(|commit| !is_merge(commit)) {
-        let id = commit_id(commit.id);
-        for change in Patch::of(judge.repo, commit)?.0 {
-            if let Some(commits) = paths.get_mut(&display_path(change.path.as_ref())) {
-                commits.push(id.clone());
-            }
-        }
-    }
-    Ok((own.iter().map(|commit| commit_id(commit.id)).collect(), paths))
-}
-
-fn is_pushed(history: &mut History, head: &CommitId, refs: &Refs) -> Outcome<bool> {
-    let remote: Vec<_> = refs.branches.iter().filter(|branch| !branch.name.is_local()).collect();
-    if remote.is_empty() || remote.iter().any(|branch| branch.tip == *head) {
-        return Ok(!remote.is_empty());
-    }
-    let tips = remote.iter().map(|branch| object_id(&branch.tip)).collect::<Outcome<Vec<_>>>()?;
-    Ok(history.sides(object_id(head)?, &tips)?.left.is_empty())
-}
-
-fn drift(judge: &mut Judge, (reviewed, head): &(CommitId, CommitId)) -> Outcome<Drift> {
-    let (reviewed, head) = (object_id(reviewed)?, object_id(head)?);
-    Ok(Drift {
-        commits: judge.history.sides(head, &[reviewed])?.left.len(),
-        files: Patch::between(judge.repo, Some(reviewed), head)?.0.len(),
-    })
-}
-
-/// Follows whichever of the local base and its upstream has the newer tip.
-fn pulse(judge: &mut Judge, refs: &Refs, now: Timestamp) -> Option<Pulse> {
-    let tips =
-        refs.bases.iter().filter_map(|(_, tip)| summary(judge.repo, object_id(tip).ok()?).ok());
-    let tip = object_id(&tips.rev().max_by_key(|commit| commit.at)?.id).ok()?;
-    let since = now.as_second() - PULSE_SPAN.as_secs();
-    let mut pulse = Pulse::default();
-    for (index, commit) in judge.history.newest_first(tip).take(PULSE_COMMITS).enumerate() {
-        if index < LATEST_COMMITS {
-            pulse.latest.extend(summary(judge.repo, commit.id).ok());
-        } else if commit.time < since {
-            break;
-        }
-        pulse
-            .commit_times
-            .extend(Timestamp::from_second(commit.time).ok().filter(|_| commit.time >= since));
-    }
-    Some(pulse)
 }

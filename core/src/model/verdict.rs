@@ -20,6 +20,14 @@ pub enum MergeState {
 }
 
 impl MergeState {
+    /// Whether the base lacks some of its work, or might.
+    pub(crate) fn may_hold_own_work(self) -> bool {
+        match self {
+            Self::Base | Self::NoCommits | Self::Merged => false,
+            Self::Unknown | Self::Conflicts | Self::Unmerged => true,
+        }
+    }
+
     pub(crate) fn has_own_work(self) -> bool {
         matches!(self, Self::Conflicts | Self::Unmerged)
     }
@@ -36,18 +44,50 @@ pub struct Merge {
     pub commits: Vec<Commit>,
     pub(crate) tip: CommitId,
     pub(crate) fork_point: Option<CommitId>,
+    is_refreshing: bool,
 }
 
 impl Merge {
-    /// A verdict that failed for lack of history is tried again, as a fetch may have brought it.
-    pub(crate) fn holds_for(&self, tip: &CommitId) -> bool {
-        self.tip == *tip && (self.state != MergeState::Unknown || self.size.is_some())
+    /// The branch or the base has moved since this verdict, and a new one is on its way.
+    pub fn is_refreshing(&self) -> bool {
+        self.is_refreshing
+    }
+
+    pub(crate) fn refreshing(&self) -> Self {
+        Self { is_refreshing: true, ..self.clone() }
     }
 
     pub(crate) fn bare(base: &RefName, tip: &CommitId, state: MergeState, reason: &str) -> Self {
         let (base, tip, reason) = (base.clone(), tip.clone(), reason.to_owned());
-        Self { base, state, reason, size: None, commits: Vec::new(), tip, fork_point: None }
+        Self {
+            base,
+            state,
+            reason,
+            size: None,
+            commits: Vec::new(),
+            tip,
+            fork_point: None,
+            is_refreshing: false,
+        }
     }
+}
+
+/// The verdicts of one repository that are known so far.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Merges {
+    /// What they were judged against. Without a base nothing is judged.
+    pub bases: Vec<(RefName, CommitId)>,
+    /// By branch, which a detached HEAD lacks, and tip.
+    pub judged: BTreeMap<(Option<RefName>, CommitId), Arc<Merge>>,
+    pub is_complete: bool,
+}
+
+/// What a commit holds beyond the base.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct OwnWork {
+    pub commits: BTreeSet<CommitId>,
+    /// Each changed path, with the commits that touched it where those are known.
+    pub paths: BTreeMap<String, Vec<CommitId>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]

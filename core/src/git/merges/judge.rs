@@ -4,17 +4,17 @@ use gix::ObjectId;
 use gix::hashtable::HashSet;
 use gix::merge::tree::TreatAsUnresolved;
 
-use super::history::{History, Node, Sides};
-use super::patch::{FootprintMemo, Patch};
-use super::{commit_id, object_id};
 use crate::error::{Failure, Outcome};
+use crate::git::history::{History, Node, Sides, summary};
+use crate::git::patch::{FootprintMemo, Patch};
+use crate::git::{commit_id, object_id};
 use crate::model::*;
 
 /// How many commits are searched for a twin of the branch's change.
-pub(super) const SEARCHED_COMMITS: usize = 500;
+pub(in crate::git) const SEARCHED_COMMITS: usize = 500;
 const LISTED_COMMITS: usize = 50;
 
-pub(super) struct Judge<'a> {
+pub(in crate::git) struct Judge<'a> {
     pub repo: &'a gix::Repository,
     pub history: History<'a>,
     pub footprints: &'a mut FootprintMemo,
@@ -267,19 +267,6 @@ impl Judge<'_> {
     }
 }
 
-pub(super) fn is_merge(commit: &Node) -> bool {
-    commit.parents.as_ref().is_some_and(|parents| parents.len() > 1)
-}
-
-pub(super) fn summary(repo: &gix::Repository, id: ObjectId) -> Outcome<Commit> {
-    let commit = repo.find_commit(id)?;
-    Ok(Commit {
-        id: commit_id(id),
-        subject: one_line(&commit.message()?.summary().to_string()),
-        author: commit
-            .author()
-            .map(|author| one_line(&author.name.to_string()))
-            .unwrap_or_default(),
-        at: jiff::Timestamp::from_second(commit.time()?.seconds).unwrap_or_default(),
-    })
+fn is_merge(commit: &Node) -> bool {
+    commit.is_merge()
 }

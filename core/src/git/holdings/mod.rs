@@ -1,0 +1,113 @@
+//! What only one worktree holds, which `git status` does not show and its removal would destroy.
+
+mod left_commits;
+mod repositories;
+
+use std::sync::atomic::AtomicBool;
+
+use gix::ObjectId;
+
+use super::history::History;
+use super::merges::Judge;
+use super::ref_store::RefStore;
+use super::{commit_id, object_id, open};
+use crate::error::Outcome;
+use crate::model::{Checkout, CommitId, Location, RefName};
+use left_commits::Trail;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Holding {
+    LeftCommits,
+    OwnRefs,
+    SubmoduleRepositories,
+    InnerRepository,
+}
+
+impl Holding {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::LeftCommits => "only its reflog holds commits that were left on a detached HEAD",
+            Self::OwnRefs => "refs of its own hold commits that nothing else does",
+            Self::SubmoduleRepositories => "the repository of a submodule would go with it",
+            Self::InnerRepository => "another repository lies inside it",
+        }
+    }
+}
+
+/// `ignored` are relative to the worktree, and the folders among them end in a slash.
+pub(crate) fn read_holdings(
+    location: &Location,
+    checkout: &Checkout,
+    bases: &[(RefName, CommitId)],
+    ignored: &[String],
+    interrupt: &AtomicBool,
+) -> Outcome<Option<Holding>> {
+    let repo = open::open_checkout(location, checkout)?.repo;
+    if repositories::any_in(&repo.git_dir().join("modules"), interrupt)? {
+        return Ok(Some(Holding::SubmoduleRepositories));
+    }
+    if let Some(holding) = held_commits(&repo, checkout, bases, interrupt)? {
+        return Ok(Some(holding));
+    }
+    for folder in ignored.iter().filter_map(|entry| entry.strip_suffix('/')) {
+        if repositories::any_in_shown(&checkout.path, folder, interrupt)? {
+            return Ok(Some(Holding::InnerRepository));
+        }
+    }
+    Ok(None)
+}
+
+fn held_commits(
+    repo: &gix::Repository,
+    checkout: &Checkout,
+    bases: &[(RefName, CommitId)],
+    interrupt: &AtomicBool,
+) -> Outcome<Option<Holding>> {
+    let store = RefStore::of(repo);
+    let own_targets = store.own_targets(repo.git_dir())?;
+    let trail = Trail::of(&store.head_log(repo.git_dir())?, checkout.detached, &store)?;
+    if own_targets.is_empty() && trail.left.is_empty() {
+        return Ok(None);
+    }
+
+    let shared: Vec<_> = store.list("refs/")?.into_iter().flatten().collect();
+    let mut keepers: Vec<_> = shared.iter().filter_map(|(_, id)| as_commit(repo, *id)).collect();
+    // What HEAD holds is for its merge state to judge.
+    keepers.extend(checkout.head.as_ref().map(object_id).transpose()?);
+    let mut footprints = Default::default();
+    let history = History::new(repo, interrupt);
+    let mut judge = Judge { repo, history, footprints: &mut footprints };
+    let has_landed = |judge: &mut Judge, commit| {
+        let merge = judge.judge(None, &commit_id(commit), bases);
+        merge.is_some_and(|merge| !merge.state.may_hold_own_work())
+    };
+
+    for target in own_targets {
+        let Some(commit) = as_commit(repo, target) else { return Ok(Some(Holding::OwnRefs)) };
+        if !judge.history.sides(commit, &keepers)?.left.is_empty()
+            && !has_landed(&mut judge, commit)
+        {
+            return Ok(Some(Holding::OwnRefs));
+        }
+    }
+
+    // A branch's reflog outlives the worktree, and tells of what was rewritten on that branch.
+    let mut former = trail.rewritten;
+    for (name, _) in shared.iter().filter(|(name, _)| name.is_local()) {
+        former.extend(store.log(name)?.iter().map(|entry| entry.new));
+    }
+    keepers.extend(former.into_iter().filter(|id| repo.has_object(id)));
+    for commit in trail.left.into_iter().filter(|id| repo.has_object(id)) {
+        let unkept = judge.history.sides(commit, &keepers)?.left;
+        if unkept.iter().any(|node| trail.made.contains(&node.id))
+            && !has_landed(&mut judge, commit)
+        {
+            return Ok(Some(Holding::LeftCommits));
+        }
+    }
+    Ok(None)
+}
+
+fn as_commit(repo: &gix::Repository, id: ObjectId) -> Option<ObjectId> {
+    Some(repo.find_object(id).ok()?.peel_to_commit().ok()?.id)
+}

@@ -1,0 +1,26 @@
+//! Whether a remote holds a commit, as of the last fetch or push.
+
+use std::sync::atomic::AtomicBool;
+
+use super::history::History;
+use super::{object_id, object_ids, open};
+use crate::error::Outcome;
+use crate::model::{CommitId, Location};
+
+pub(crate) fn read_pushed(
+    location: &Location,
+    head: &CommitId,
+    remote_tips: &[CommitId],
+    interrupt: &AtomicBool,
+) -> Outcome<bool> {
+    if remote_tips.is_empty() {
+        return Ok(false);
+    }
+    if remote_tips.contains(head) {
+        return Ok(true);
+    }
+    let repo = open::open_registered(location)?;
+    let sides =
+        History::new(&repo, interrupt).sides(object_id(head)?, &object_ids(remote_tips)?)?;
+    Ok(sides.left.is_empty())
+}

@@ -1,0 +1,88 @@
+//! Digests that tell when something other than a ref may have changed an answer.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::ref_store::RefStore;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct ObjectsStamp {
+    /// Changes when a pack or another object store arrives or goes.
+    pub(super) supply: u64,
+    /// Changes with what gives a commit other parents or content than its id stands for.
+    pub(super) shape: u64,
+}
+
+impl ObjectsStamp {
+    pub(super) fn of(repo: &gix::Repository) -> Self {
+        let common = repo.common_dir();
+        let mut stores = vec![common.join("objects")];
+        stores.extend(repo.objects.store_ref().alternate_db_paths().unwrap_or_default());
+        let mut supply = Digest::default();
+        for store in stores {
+            supply.add(store.as_os_str().as_encoded_bytes());
+            let files = store.join("pack").read_dir().into_iter().flatten().flatten();
+            let mut names: Vec<_> = files.map(|file| file.file_name()).collect();
+            // Git writes a pack's index last.
+            names.retain(|name| name.as_encoded_bytes().ends_with(b".idx"));
+            names.sort();
+            for name in names {
+                supply.add(name.as_encoded_bytes());
+            }
+        }
+
+        let mut shape = Digest::default();
+        shape.add_file(&common.join("shallow"));
+        shape.add_file(&common.join("info/grafts"));
+        let replacements = RefStore::of(repo).list("refs/replace/").unwrap_or_default();
+        for (name, id) in replacements.into_iter().flatten() {
+            shape.add(name.full().as_bytes());
+            shape.add(id.as_bytes());
+        }
+        Self { supply: supply.finish(), shape: shape.finish() }
+    }
+}
+
+/// Covers the files that say how working files are compared, and which of them count.
+pub(super) fn rules<'a>(repo: &gix::Repository, git_dirs: impl Iterator<Item = &'a Path>) -> u64 {
+    let mut digest = Digest::default();
+    for name in ["config", "info/exclude", "info/attributes"] {
+        digest.add_file(&repo.common_dir().join(name));
+    }
+    for git_dir in git_dirs {
+        for name in ["config.worktree", "info/sparse-checkout"] {
+            // Most worktrees have neither, and adding such a one changes no rule.
+            if let Ok(content) = read_plain_file(&git_dir.join(name)) {
+                digest.add(git_dir.as_os_str().as_encoded_bytes());
+                digest.add(&content);
+            }
+        }
+    }
+    digest.finish()
+}
+
+/// A pipe in a file's place would block the reader for good.
+fn read_plain_file(path: &Path) -> std::io::Result<Vec<u8>> {
+    if path.is_file() { std::fs::read(path) } else { Err(std::io::ErrorKind::NotFound.into()) }
+}
+
+/// A hash of explicit bytes, so that it means the same in every build.
+#[derive(Default)]
+pub(super) struct Digest(Xxh3Default);
+
+impl Digest {
+    pub fn add(&mut self, bytes: &[u8]) {
+        self.0.update(&(bytes.len() as u64).to_le_bytes());
+        self.0.update(bytes);
+    }
+
+    pub fn add_file(&mut self, path: &Path) {
+        self.add(&read_plain_file(path).unwrap_or_default());
+    }
+
+    pub fn finish(&self) -> u64 {
+        self.0.digest()
+    }
+}

@@ -1,0 +1,45 @@
+//! The commits and paths that a worktree's HEAD holds beyond the base.
+
+use std::sync::atomic::AtomicBool;
+
+use super::history::History;
+use super::patch::Patch;
+use super::{commit_id, display_path, object_id, object_ids, open};
+use crate::error::Outcome;
+use crate::model::{CommitId, Location, Merge, OwnWork, RefName, Status};
+
+/// How many of the newest commits are asked which paths they touched.
+const ATTRIBUTED_COMMITS: usize = 500;
+
+/// Empty for a merged tip, and for one that shares no history with the base.
+pub(crate) fn read_work(
+    location: &Location,
+    merge: &Merge,
+    bases: &[(RefName, CommitId)],
+    interrupt: &AtomicBool,
+) -> Outcome<OwnWork> {
+    let mut work = OwnWork::default();
+    let Some(fork_point) = merge.fork_point.as_ref().filter(|_| merge.state.may_hold_own_work())
+    else {
+        return Ok(work);
+    };
+    let repo = open::open_registered(location)?;
+    let tip = object_id(&merge.tip)?;
+    let bases = object_ids(bases.iter().map(|(_, tip)| tip))?;
+    let own = History::new(&repo, interrupt).sides(tip, &bases)?.left;
+    work.commits = own.iter().map(|commit| commit_id(commit.id)).collect();
+
+    let whole = Patch::between(&repo, Some(object_id(fork_point)?), tip)?;
+    for change in whole.0.iter().take(Status::LISTED) {
+        work.paths.insert(display_path(change.path.as_ref()), Vec::new());
+    }
+    for commit in own.iter().take(ATTRIBUTED_COMMITS).filter(|commit| !commit.is_merge()) {
+        let id = commit_id(commit.id);
+        for change in Patch::of(&repo, commit)?.0 {
+            if let Some(commits) = work.paths.get_mut(&display_path(change.path.as_ref())) {
+                commits.push(id.clone());
+            }
+        }
+    }
+    Ok(work)
+}
