@@ -6,7 +6,7 @@ mod markdown;
 
 use std::path::Path;
 
-use repobs_core::{Error, Snapshot};
+use repobs_core::{Error, Snapshot, replace_file};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -38,8 +38,7 @@ pub fn save(
         Format::Html => html::render(&page),
         Format::Markdown => markdown::render(&page),
     };
-    std::fs::write(file, text)
-        .map_err(|error| Error::Storage { path: file.to_owned(), cause: error.to_string() })
+    replace_file(file, text.as_bytes())
 }
 
 /// Every string here is plain text; each format escapes it.

@@ -16,5 +16,5 @@ mod store;
 pub use error::Error;
 pub use git::locate;
 pub use model::*;
-pub use monitor::{Config, Depth, Monitor, Receipt, Request, Ticket, Update, scan};
-pub use store::{Imported, Store};
+pub use monitor::*;
+pub use store::{Imported, Store, UnknownKeys, replace_file};

@@ -11,10 +11,19 @@ use jiff::Timestamp;
 
 use crate::cache::CacheFile;
 use crate::error::{Failure, Outcome};
-use crate::model::{Fact, HostedRepo, Pulls, Remote, RepoId};
+use crate::model::{Fact, HostedRepo, Pulls, Refs, Remote, RepoId};
 
 /// `gh` would stop at 30.
 const MOST_PULLS: usize = 500;
+
+pub(crate) fn read_pulls_of(
+    repo: RepoId,
+    refs: &Refs,
+    data_dir: &Path,
+    now: Timestamp,
+) -> Fact<Arc<Pulls>> {
+    read_pulls(repo, &refs.remotes, data_dir, now)
+}
 
 /// A failure keeps the last answer, even one from an earlier run.
 pub(crate) fn read_pulls(

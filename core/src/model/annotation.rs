@@ -107,6 +107,27 @@ pub enum Change {
     RemoveItem(ItemId),
 }
 
+impl Change {
+    /// Changes that carry typed text are never superseded, so that the text is not dropped.
+    pub(crate) fn supersedes(&self, earlier: &Self) -> bool {
+        match self {
+            Self::Review(_) => matches!(earlier, Self::Review(_)),
+            Self::MoveItem(..) => matches!(earlier, Self::MoveItem(..)),
+            Self::CheckItem(id, _) => matches!(earlier, Self::CheckItem(same, _) if same == id),
+            Self::Tag(tag) | Self::Untag(tag) => {
+                matches!(earlier, Self::Tag(same) | Self::Untag(same) if same == tag)
+            }
+            Self::Alias(_)
+            | Self::Note { .. }
+            | Self::DiscardKeptNote(_)
+            | Self::AddItem(_)
+            | Self::RenameItem(..)
+            | Self::CheckText(..)
+            | Self::RemoveItem(_) => false,
+        }
+    }
+}
+
 const NOTE_CHARS: usize = 100_000;
 const ALIAS_CHARS: usize = 200;
 const TAG_CHARS: usize = 100;
@@ -124,8 +145,7 @@ impl Annotation {
         match change {
             Change::Review(review) => {
                 self.review = *review;
-                // A log's clock may run ahead of ours; what was on screen counts as reviewed.
-                self.review_set_at = self.last_known.activity_at.max(Some(now));
+                self.review_set_at = Some(now);
             }
             Change::Alias(alias) => self.alias = checked_alias(alias)?,
             Change::Tag(tag) => drop(self.tags.insert(required("tag", tag)?)),

@@ -1,6 +1,9 @@
 //! Everything that can be written to the user's database.
 
-use super::*;
+use super::{
+    Attention, Change, CommitId, LastKnown, Location, RefName, RepoId, Session, SessionId, Setting,
+    Settings, Snapshot,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -20,9 +23,43 @@ pub enum Edit {
     Dismiss(Attention),
     RestoreDismissed,
     DismissNotices,
+    /// Sets every value, so it can undo another writer's change. [`Edit::Set`] cannot.
     Settings(Settings),
     /// The window's own state, opaque to the monitor.
     SaveView(String),
+    Set(Setting),
+}
+
+impl Edit {
+    /// Whether retrying `earlier` would undo this edit.
+    pub fn supersedes(&self, earlier: &Self) -> bool {
+        match self {
+            Self::Annotate(target, change) => matches!(
+                earlier,
+                Self::Annotate(same, earlier) if same.id == target.id && change.supersedes(earlier)
+            ),
+            Self::Settings(_) => matches!(earlier, Self::Settings(_) | Self::Set(_)),
+            Self::Set(setting) => {
+                matches!(earlier, Self::Set(other) if setting.concerns_same(other))
+            }
+            Self::Reorder(_) => matches!(earlier, Self::Reorder(_)),
+            Self::ChooseBase(id, _) => matches!(earlier, Self::ChooseBase(same, _) if same == id),
+            Self::PullRequests(id, _) => {
+                matches!(earlier, Self::PullRequests(same, _) if same == id)
+            }
+            Self::AliasBranch(id, branch, _) => {
+                matches!(earlier, Self::AliasBranch(repo, name, _) if (repo, name) == (id, branch))
+            }
+            Self::Register(_)
+            | Self::Unregister(_)
+            | Self::Relocate(..)
+            | Self::DeleteAnnotation(_)
+            | Self::Dismiss(_)
+            | Self::RestoreDismissed
+            | Self::DismissNotices
+            | Self::SaveView(_) => false,
+        }
+    }
 }
 
 /// The session that a change is for, as the writer saw it.

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use super::Provider;
 
@@ -29,6 +30,62 @@ impl Settings {
         match provider {
             Provider::Claude => &mut self.claude,
             Provider::Codex => &mut self.codex,
+        }
+    }
+
+    /// The changes that turn `before` into these settings.
+    pub fn changes_from(&self, before: &Self) -> Vec<Setting> {
+        let mut changes = Vec::new();
+        if self.poll_only != before.poll_only {
+            changes.push(Setting::PollOnly(self.poll_only));
+        }
+        if self.pace != before.pace {
+            changes.push(Setting::Pace(self.pace));
+        }
+        if self.notifications != before.notifications {
+            changes.push(Setting::Notifications(self.notifications));
+        }
+        for &provider in Provider::VARIANTS {
+            let (new, old) = (self.agent(provider), before.agent(provider));
+            if new.enabled != old.enabled {
+                changes.push(Setting::Agent(provider, new.enabled));
+            }
+            if new.extra_roots != old.extra_roots {
+                let gone = old.extra_roots.iter().filter(|root| !new.extra_roots.contains(root));
+                changes.extend(gone.map(|root| Setting::RemoveRoot(provider, root.clone())));
+                let in_order = new.extra_roots.iter().cloned();
+                changes.extend(in_order.map(|root| Setting::AddRoot(provider, root)));
+            }
+        }
+        changes
+    }
+}
+
+/// A change to one of the [`Settings`] that leaves the others alone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Setting {
+    PollOnly(bool),
+    Pace(Pace),
+    Notifications(bool),
+    Agent(Provider, bool),
+    /// Puts the folder last, even if it is listed already.
+    AddRoot(Provider, PathBuf),
+    RemoveRoot(Provider, PathBuf),
+}
+
+impl Setting {
+    pub(crate) fn concerns_same(&self, other: &Self) -> bool {
+        match self {
+            Self::PollOnly(_) => matches!(other, Self::PollOnly(_)),
+            Self::Pace(_) => matches!(other, Self::Pace(_)),
+            Self::Notifications(_) => matches!(other, Self::Notifications(_)),
+            Self::Agent(provider, _) => matches!(other, Self::Agent(same, _) if same == provider),
+            Self::AddRoot(provider, root) | Self::RemoveRoot(provider, root) => matches!(
+                other,
+                Self::AddRoot(agent, folder) | Self::RemoveRoot(agent, folder)
+                    if (agent, folder) == (provider, root)
+            ),
         }
     }
 }

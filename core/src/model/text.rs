@@ -20,3 +20,17 @@ pub fn one_line(text: &str) -> String {
     };
     text.chars().map(replace).collect()
 }
+
+/// One line of at most `most_bytes`. The middle gives way, as both ends of a name or a sentence
+/// tell more.
+pub(crate) fn shortened(text: &str, most_bytes: usize) -> String {
+    const GAP: &str = "…";
+    let text = one_line(text);
+    if text.len() <= most_bytes {
+        return text;
+    }
+    let half = most_bytes.saturating_sub(GAP.len()) / 2;
+    let start = &text[..text.floor_char_boundary(half)];
+    let end = &text[text.ceil_char_boundary(text.len() - half)..];
+    format!("{start}{GAP}{end}")
+}

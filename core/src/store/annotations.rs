@@ -34,6 +34,10 @@ pub(super) fn load(
         annotation.alias = row.get("alias")?;
         annotation.note = row.get("note")?;
         annotation.updated_at = row.get("updated_at")?;
+        // The first release could date a review by a log whose clock ran ahead.
+        if annotation.updated_at.is_some() {
+            annotation.review_set_at = annotation.review_set_at.min(annotation.updated_at);
+        }
         annotation.last_known = LastKnown {
             title: row.get("last_title")?,
             cwd: row.get::<_, Option<String>>("last_cwd")?.map(PathBuf::from),

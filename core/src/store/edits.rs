@@ -3,8 +3,7 @@
 use jiff::Timestamp;
 use rusqlite::{Connection, Params, params};
 
-use super::{Fault, SETTINGS, VIEW, annotations, registrations, set_value};
-use crate::Error;
+use super::{Fault, VIEW, annotations, registrations, set_value, settings};
 use crate::model::*;
 
 pub(super) fn apply(connection: &Connection, edit: &Edit, now: Timestamp) -> Result<(), Fault> {
@@ -45,11 +44,8 @@ pub(super) fn apply(connection: &Connection, edit: &Edit, now: Timestamp) -> Res
         ),
         Edit::RestoreDismissed => run(connection, "DELETE FROM dismissals", []),
         Edit::DismissNotices => run(connection, "DELETE FROM notices", []),
-        Edit::Settings(settings) => {
-            let json = serde_json::to_string(settings)
-                .map_err(|error| Error::Refused(error.to_string()))?;
-            set_value(connection, SETTINGS, &json)
-        }
+        Edit::Settings(wanted) => settings::replace(connection, wanted),
+        Edit::Set(setting) => settings::set(connection, setting),
         Edit::SaveView(view) => set_value(connection, VIEW, view),
     }
 }

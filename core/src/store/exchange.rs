@@ -1,13 +1,16 @@
 //! Export and import as versioned JSON. An import only adds: nothing here is replaced or removed.
 
-use std::io::{Read, Write};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Display};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use rusqlite::Connection;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use super::{Fault, Store, annotations, registrations};
+use super::{Fault, Store, annotations, registrations, replace_file};
 use crate::Error;
 use crate::model::*;
 
@@ -25,6 +28,37 @@ pub struct Imported {
     pub branch_aliases_skipped: usize,
 }
 
+/// Keys of an imported file that this release does not know. It displays as one short sentence.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct UnknownKeys(BTreeSet<String>);
+
+impl Display for UnknownKeys {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        const MOST_NAMED: usize = 10;
+        let named: Vec<_> = self.0.iter().take(MOST_NAMED).map(|key| shortened(key, 40)).collect();
+        write!(f, "Not imported, as this release does not know them: {}", named.join(", "))?;
+        match self.0.len() - named.len() {
+            0 => write!(f, "."),
+            more => write!(f, " and {more} more."),
+        }
+    }
+}
+
+type Unknown = BTreeMap<String, IgnoredAny>;
+
+impl Document {
+    fn unknown_keys(&self) -> Option<UnknownKeys> {
+        let items = self.sessions.iter().flat_map(|entry| &entry.checklist);
+        let all = std::iter::once(&self.unknown)
+            .chain(self.sessions.iter().map(|entry| &entry.unknown))
+            .chain(items.map(|item| &item.unknown))
+            .chain(self.branch_aliases.iter().map(|alias| &alias.unknown));
+        let keys: BTreeSet<_> = all.flat_map(Unknown::keys).cloned().collect();
+        (!keys.is_empty()).then_some(UnknownKeys(keys))
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Header {
     format: String,
@@ -38,6 +72,8 @@ struct Document {
     sessions: Vec<Entry>,
     #[serde(default)]
     branch_aliases: Vec<BranchAlias>,
+    #[serde(flatten, skip_serializing)]
+    unknown: Unknown,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -61,6 +97,8 @@ struct Entry {
     #[serde(default)]
     checklist: Vec<Item>,
     updated_at: Option<Timestamp>,
+    #[serde(flatten, skip_serializing)]
+    unknown: Unknown,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,6 +106,8 @@ struct Item {
     text: String,
     created_at: Timestamp,
     completed_at: Option<Timestamp>,
+    #[serde(flatten, skip_serializing)]
+    unknown: Unknown,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -76,22 +116,14 @@ struct BranchAlias {
     git_dir: PathBuf,
     branch: RefName,
     alias: String,
+    #[serde(flatten, skip_serializing)]
+    unknown: Unknown,
 }
 
 impl Store {
     /// Returns the number of sessions written.
     pub fn export(&mut self, file: &Path) -> Result<usize, Error> {
         let document = self.read(document)?;
-        let write = || {
-            let folder = file
-                .parent()
-                .filter(|folder| !folder.as_os_str().is_empty())
-                .unwrap_or(Path::new("."));
-            let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-            writeln!(draft, "{}", serde_json::to_string_pretty(&document)?)?;
-            draft.as_file().sync_all()?;
-            draft.persist(file).map_err(|failed| failed.error)
-        };
         let is_in_data_folder = |path: PathBuf| {
             dunce::canonicalize(&self.folder).is_ok_and(|own| path.starts_with(own))
         };
@@ -103,17 +135,27 @@ impl Store {
                 file.display()
             )));
         }
-        write().map_err(|error| Error::storage(file, error))?;
+        let json =
+            serde_json::to_string_pretty(&document).map_err(|error| Error::storage(file, error))?;
+        replace_file(file, (json + "\n").as_bytes())?;
         Ok(document.sessions.len())
     }
 
     /// All or nothing. Importing twice equals importing once.
     pub fn import(&mut self, file: &Path) -> Result<Imported, Error> {
+        Ok(self.import_naming_unknown(file)?.0)
+    }
+
+    /// Like [`Store::import`], and tells which of the file's keys were passed over, if any.
+    pub fn import_naming_unknown(
+        &mut self,
+        file: &Path,
+    ) -> Result<(Imported, Option<UnknownKeys>), Error> {
         let document = read_document(file)
             .map_err(|cause| Error::Refused(format!("{}: {cause}", file.display())))?;
         let now = Timestamp::now();
         self.edit(|connection| merge_document(connection, &document, now))
-            .map(|(imported, _)| imported)
+            .map(|(imported, _)| (imported, document.unknown_keys()))
     }
 }
 
@@ -137,9 +179,11 @@ fn document(connection: &Connection) -> Result<Document, Fault> {
                 text,
                 created_at,
                 completed_at,
+                unknown: Unknown::new(),
             })
             .collect(),
         updated_at: annotation.updated_at,
+        unknown: Unknown::new(),
     };
     let mut branch_aliases = Vec::new();
     for (Registration { location, branch_aliases: aliases, .. }, _) in
@@ -150,10 +194,17 @@ fn document(connection: &Connection) -> Result<Document, Fault> {
             git_dir: location.common_dir.clone(),
             branch,
             alias,
+            unknown: Unknown::new(),
         }));
     }
     let sessions = annotations::load(connection, None)?.into_iter().map(entry).collect();
-    Ok(Document { format: FORMAT.into(), version: VERSION, sessions, branch_aliases })
+    Ok(Document {
+        format: FORMAT.into(),
+        version: VERSION,
+        sessions,
+        branch_aliases,
+        unknown: Unknown::new(),
+    })
 }
 
 fn read_document(file: &Path) -> Result<Document, Box<dyn std::error::Error>> {
@@ -188,7 +239,7 @@ fn merge_document(
         );
         annotations::save(connection, &entry.id, &annotation)?;
     }
-    for BranchAlias { repository, git_dir, branch, alias } in &document.branch_aliases {
+    for BranchAlias { repository, git_dir, branch, alias, .. } in &document.branch_aliases {
         let id = registrations::row_for(
             connection,
             &Location { path: repository.clone(), common_dir: git_dir.clone() },

@@ -11,7 +11,9 @@ mod edits;
 mod exchange;
 mod open;
 mod registrations;
+mod replace;
 mod schema;
+mod settings;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -20,7 +22,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
 
-pub use exchange::Imported;
+pub use exchange::{Imported, UnknownKeys};
+pub use replace::replace_file;
 
 use crate::Error;
 use crate::model::*;
@@ -98,7 +101,7 @@ impl Store {
     }
 
     pub fn settings(&mut self) -> Result<Settings, Error> {
-        self.read(settings)
+        Ok(self.read(settings::load)?.settings)
     }
 
     /// What the user must be told, until they dismiss it.
@@ -134,6 +137,18 @@ impl Store {
             sessions
                 .iter()
                 .try_for_each(|(id, known)| annotations::remember(connection, id, known))?;
+            next_revision(connection).map(drop)
+        })
+    }
+
+    /// Ends dismissals, each given by its key and evidence. One that was renewed meanwhile stays.
+    pub(crate) fn end_dismissals(&mut self, ended: &[(String, i64)]) -> Result<(), Error> {
+        self.write(|connection| {
+            let mut delete =
+                connection.prepare("DELETE FROM dismissals WHERE item = ? AND evidence = ?")?;
+            for (item, evidence) in ended {
+                delete.execute((item, evidence))?;
+            }
             next_revision(connection).map(drop)
         })
     }
@@ -183,7 +198,6 @@ impl Store {
     }
 }
 
-const SETTINGS: &str = "settings";
 const VIEW: &str = "view";
 
 fn user_data(connection: &Connection) -> Result<UserData, Fault> {
@@ -199,7 +213,7 @@ fn user_data(connection: &Connection) -> Result<UserData, Fault> {
             .collect(),
         dismissals,
         notices: notices(connection)?,
-        settings: settings(connection)?,
+        settings: settings::load(connection)?.settings,
     })
 }
 
@@ -212,12 +226,6 @@ fn value(connection: &Connection, name: &str) -> Result<Option<String>, Fault> {
 fn set_value(connection: &Connection, name: &str, json: &str) -> Result<(), Fault> {
     connection.execute("INSERT OR REPLACE INTO preferences VALUES (?, ?)", [name, json])?;
     Ok(())
-}
-
-fn settings(connection: &Connection) -> Result<Settings, Fault> {
-    Ok(value(connection, SETTINGS)?
-        .and_then(|json| serde_json::from_str(&json).ok())
-        .unwrap_or_default())
 }
 
 fn notices(connection: &Connection) -> Result<Vec<String>, Fault> {
