@@ -39,3 +39,18 @@ fn text_stays_text_notes_stay_private_and_a_failed_source_is_a_notice() {
     assert!(page("r.md", &[]).contains(r"\| !\[\](http\://x.invalid)"));
     assert!(product.refusal(&["report", &product.file("r.pdf")]).contains(".html or .md"));
 }
+
+#[test]
+fn a_note_keeps_its_shape() {
+    let (product, repo) = Product::with_repo();
+    let id = ClaudeLog::new(&product, &repo.path).turn().id();
+    product.run(&["annotate", &id, "--note", "plan:\r\n  - one\n\n\n\tab\tc\n1."]);
+    let page = |name: &str| {
+        product.run(&["report", &product.file(name), "--notes"]);
+        std::fs::read_to_string(product.file(name)).unwrap()
+    };
+    let lines = ["plan:", r"~~\- one", "~", "~", "~~~~ab~ c", r"1\."];
+    let quoted = lines.map(|line| format!("> {}  \n", line.replace('~', "&nbsp;"))).concat();
+    assert!(page("r.md").contains(&quoted), "{}", page("r.md"));
+    assert!(page("r.html").contains("plan:\n  - one\n\n\n    ab  c\n1.\n"));
+}

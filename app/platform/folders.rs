@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use repobs_core::{Config, Error};
+use percent_encoding::percent_decode_str;
+use repobs_core::{Config, Error, Provider};
 
 pub fn config() -> Result<Config, Error> {
     let named = |variable: &str, usual: Option<PathBuf>| {
@@ -12,13 +13,16 @@ pub fn config() -> Result<Config, Error> {
             .ok_or_else(|| Error::Refused(format!("there is no home folder; set {variable}")))?;
         absolute(&path)
     };
-    let in_home = |name| std::env::home_dir().map(|home| home.join(name));
+    let agent_home = |provider: Provider| {
+        let usual = std::env::home_dir().map(|home| home.join(provider.home_folder_name()));
+        named(provider.home_variable(), usual)
+    };
     let data_dir =
         directories::BaseDirs::new().map(|folders| folders.data_local_dir().join("repobs"));
     Ok(Config::new(
         named("REPOBS_DATA_DIR", data_dir)?,
-        named("CLAUDE_CONFIG_DIR", in_home(".claude"))?,
-        named("CODEX_HOME", in_home(".codex"))?,
+        agent_home(Provider::Claude)?,
+        agent_home(Provider::Codex)?,
     ))
 }
 
@@ -45,7 +49,8 @@ pub fn existing_folder(path: PathBuf) -> Result<PathBuf, Error> {
     }
 }
 
-/// Drops the stray spaces of a paste and the quotes of "Copy as path", and expands `~`.
+/// Drops the stray spaces of a paste and the quotes of "Copy as path", expands `~`, and takes
+/// the `file:` URL that a file manager copies.
 pub fn typed_path(text: &str) -> PathBuf {
     let text = text.trim_matches(|c: char| {
         c.is_whitespace() || matches!(c, '\u{feff}' | '\u{202a}' | '\u{202c}')
@@ -53,11 +58,39 @@ pub fn typed_path(text: &str) -> PathBuf {
     let quotes = [('"', '"'), ('\'', '\''), ('“', '”')];
     let unquoted =
         quotes.into_iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close));
-    let path = Path::new(unquoted.unwrap_or(text).trim());
+    let text = unquoted.unwrap_or(text).trim();
+    if let Some(path) = path_in_url(text, cfg!(windows)) {
+        return path.into();
+    }
+    let path = Path::new(text);
     match path.strip_prefix("~").ok().zip(std::env::home_dir()) {
         Some((rest, home)) => home.join(rest),
         None => path.to_owned(),
     }
+}
+
+/// None unless the URL names a file that this system can reach by a path.
+fn path_in_url(url: &str, is_windows: bool) -> Option<String> {
+    let (_, rest) =
+        url.split_once(':').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("file"))?;
+    let rest = percent_decode_str(rest).decode_utf8().ok()?;
+    let rest = if is_windows { rest.replace('\\', "/") } else { rest.into_owned() };
+    let (host, path) = match rest.strip_prefix("//") {
+        Some(rest) => rest.split_at(rest.find('/')?),
+        None => ("", rest.starts_with('/').then_some(rest.as_str())?),
+    };
+    let is_local = host.is_empty() || host.eq_ignore_ascii_case("localhost");
+    if !is_windows {
+        return is_local.then(|| path.to_owned());
+    }
+    let is_drive = |text: &str| text.as_bytes().get(1) == Some(&b':');
+    let path = match is_local {
+        true if is_drive(&path[1..]) => path[1..].to_owned(),
+        true => path.to_owned(),
+        false if is_drive(host) => format!("{host}{path}"),
+        false => format!("//{host}{path}"),
+    };
+    Some(path.replace('/', "\\"))
 }
 
 #[cfg(test)]
@@ -73,5 +106,30 @@ mod tests {
         }
         assert_eq!(typed_path("/code/it's"), Path::new("/code/it's"));
         assert_eq!(typed_path("~tilde/x"), Path::new("~tilde/x"));
+    }
+
+    #[test]
+    fn a_file_url_becomes_the_path_that_it_names() {
+        let unix = [
+            ("file:///code/my%20r%C3%A9po", Some("/code/my répo")),
+            ("FILE://localhost/code/my répo/", Some("/code/my répo/")),
+            ("file:/code/c#/100%25", Some("/code/c#/100%")),
+            ("file://nas/code", None),
+            ("file:notes", None),
+            ("file://", None),
+            ("https://localhost/code", None),
+        ];
+        for (url, path) in unix {
+            assert_eq!(path_in_url(url, false).as_deref(), path, "{url}");
+        }
+        let windows = [
+            ("file:///c%3A/my%20code", r"c:\my code"),
+            (r"file://C:\code", r"C:\code"),
+            ("file://nas/share/code", r"\\nas\share\code"),
+            ("file:////nas/share", r"\\nas\share"),
+        ];
+        for (url, path) in windows {
+            assert_eq!(path_in_url(url, true).as_deref(), Some(path), "{url}");
+        }
     }
 }

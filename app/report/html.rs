@@ -3,7 +3,7 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use repobs_core::one_line;
 
-use super::{Block, Page};
+use super::{Block, Page, note_lines};
 
 pub(super) fn render(page: &Page) -> String {
     let markup = html! {
@@ -35,7 +35,7 @@ fn block(block: &Block) -> Markup {
         @match block {
             Block::Sentence(text) => p.summary { (one_line(text)) },
             Block::Heading(text) => h3 { (one_line(text)) },
-            Block::Note(text) => blockquote { @for line in text.lines() { (one_line(line)) "\n" } },
+            Block::Note(text) => blockquote { @for line in note_lines(text) { (line) "\n" } },
             Block::Checklist(items) => ul {
                 @for (is_done, text) in items {
                     li { label { input type="checkbox" disabled checked[*is_done]; " " (one_line(text)) } }

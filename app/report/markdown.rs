@@ -2,7 +2,7 @@
 
 use repobs_core::one_line;
 
-use super::{Block, Page};
+use super::{Block, Page, note_lines};
 
 pub(super) fn render(page: &Page) -> String {
     let mut paragraphs = vec!["# repobs report".to_owned(), escaped(&page.summary)];
@@ -21,7 +21,9 @@ fn block(block: &Block) -> String {
     let lines: Vec<String> = match block {
         Block::Sentence(text) => vec![escaped(text)],
         Block::Heading(text) => vec![format!("### {}", escaped(text))],
-        Block::Note(text) => text.lines().map(|line| format!("> {}  ", escaped(line))).collect(),
+        Block::Note(text) => {
+            note_lines(text).map(|line| format!("> {}  ", with_spacing(&line))).collect()
+        }
         Block::Checklist(items) => items
             .iter()
             .map(|(is_done, text)| {
@@ -42,6 +44,18 @@ fn block(block: &Block) -> String {
     lines.join("\n")
 }
 
+/// Markdown drops indentation, runs of spaces and empty lines, but never a no-break space.
+fn with_spacing(line: &str) -> String {
+    const SPACE: &str = "&nbsp;";
+    let text = line.trim();
+    if text.is_empty() {
+        return SPACE.into();
+    }
+    let indent = line.chars().take_while(|c| c.is_whitespace()).count();
+    SPACE.repeat(indent)
+        + &escaped(text).replace("  ", &format!("{SPACE} ")).replace("  ", &format!(" {SPACE}"))
+}
+
 /// Text that no renderer takes for markup, a link or a table's edge.
 fn escaped(text: &str) -> String {
     let text = one_line(text.trim());
@@ -51,7 +65,8 @@ fn escaped(text: &str) -> String {
         let starts_block = (at == 0 && "-+=".contains(c))
             || (at > 0
                 && at == leading_digits
-                && [". ", ") "].iter().any(|mark| text[at..].starts_with(mark)));
+                && ".)".contains(c)
+                && text[at + 1..].chars().next().is_none_or(|next| next == ' '));
         match c {
             '<' => escaped += "&lt;",
             '>' => escaped += "&gt;",

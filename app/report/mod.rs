@@ -6,7 +6,7 @@ mod markdown;
 
 use std::path::Path;
 
-use repobs_core::{Error, Snapshot, replace_file};
+use repobs_core::{Error, Snapshot, one_line, replace_file};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -39,6 +39,22 @@ pub fn save(
         Format::Markdown => markdown::render(&page),
     };
     replace_file(file, text.as_bytes())
+}
+
+/// A note's lines as an editor shows them, with tabs turned to spaces.
+fn note_lines(note: &str) -> impl Iterator<Item = String> {
+    const TAB_STOP: usize = 4;
+    note.lines().flat_map(|line| line.split(['\r', '\u{2028}', '\u{2029}'])).map(|line| {
+        let mut shown = String::new();
+        for piece in line.split_inclusive('\t') {
+            let text = piece.trim_end_matches('\t');
+            shown += &one_line(text);
+            if text.len() < piece.len() {
+                shown += &" ".repeat(TAB_STOP - text.chars().count() % TAB_STOP);
+            }
+        }
+        shown
+    })
 }
 
 /// Every string here is plain text; each format escapes it.

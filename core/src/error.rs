@@ -2,13 +2,23 @@
 
 use std::path::PathBuf;
 
+use crate::model::shortened;
+
+/// Room for two long paths and a reason.
+const MESSAGE_BYTES: usize = 480;
+
 /// Why a request was refused or failed. Nothing has changed when one is returned.
+/// It displays as one short line, whatever input it quotes.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    #[error("{0}")]
+    #[error("{}", shortened(.0, MESSAGE_BYTES))]
     Refused(String),
-    #[error("cannot use {}: {cause}", path.display())]
+    #[error(
+        "cannot use {}: {}",
+        shortened(&path.to_string_lossy(), MESSAGE_BYTES / 2),
+        shortened(cause, MESSAGE_BYTES / 2)
+    )]
     Storage { path: PathBuf, cause: String },
 }
 

@@ -1,12 +1,12 @@
 //! What the user wrote about a session, and the changes that can be made to it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{CommitId, ItemId, Session};
+use super::{CommitId, ItemId, Session, SessionId};
 use crate::Error;
 
 #[derive(
@@ -82,6 +82,16 @@ impl LastKnown {
             activity_at: details.last_activity_at,
         }
     }
+
+    /// Takes from `earlier` whatever is no longer known. The fallback title counts as unknown.
+    pub fn or(self, earlier: Self, id: &SessionId) -> Self {
+        let has_title = !self.title.is_empty() && self.title != id.plain_title();
+        Self {
+            title: if has_title || earlier.title.is_empty() { self.title } else { earlier.title },
+            cwd: self.cwd.or(earlier.cwd),
+            activity_at: self.activity_at.or(earlier.activity_at),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -142,6 +152,7 @@ impl Annotation {
     }
 
     pub(crate) fn apply(&mut self, change: &Change, now: Timestamp) -> Result<(), Error> {
+        let before = self.clone();
         match change {
             Change::Review(review) => {
                 self.review = *review;
@@ -157,7 +168,15 @@ impl Annotation {
                 }
             }
             Change::DiscardKeptNote(text) => self.kept_notes.retain(|kept| kept != text),
-            Change::AddItem(text) => self.push_item(required("checklist item", text)?, now, None),
+            Change::AddItem(text) => {
+                let (id, text) = (self.next_item_id(), required("checklist item", text)?);
+                self.checklist.push(ChecklistItem {
+                    id,
+                    text,
+                    created_at: now,
+                    completed_at: None,
+                });
+            }
             Change::RenameItem(id, text) => {
                 let index = self.position(*id)?;
                 self.checklist[index].text = required("checklist item", text)?;
@@ -178,40 +197,38 @@ impl Annotation {
             Change::RemoveItem(id) => self.checklist.retain(|item| item.id != *id),
         }
         self.updated_at = Some(now);
-        self.check_limits()
+        self.check_limits(&before)
     }
 
-    /// Keeps `text` unless it is already here. Returns whether it was added.
-    pub(crate) fn keep_note(&mut self, text: String) -> bool {
-        let is_new = !text.is_empty() && text != self.note && !self.kept_notes.contains(&text);
-        self.kept_notes.extend(is_new.then_some(text));
-        is_new
+    fn keep_note(&mut self, text: String) {
+        if !text.is_empty() && text != self.note && !self.kept_notes.contains(&text) {
+            self.kept_notes.push(text);
+        }
     }
 
-    pub(crate) fn push_item(
-        &mut self,
-        text: String,
-        created_at: Timestamp,
-        completed_at: Option<Timestamp>,
-    ) {
-        let id = ItemId(self.checklist.iter().map(|item| item.id.0).max().unwrap_or(0) + 1);
-        self.checklist.push(ChecklistItem { id, text, created_at, completed_at });
+    pub(crate) fn next_item_id(&self) -> ItemId {
+        ItemId(self.checklist.iter().map(|item| item.id.0).max().unwrap_or(0).saturating_add(1))
     }
 
-    pub(crate) fn check_limits(&self) -> Result<(), Error> {
-        let length = |text: &String| text.chars().count();
-        let longest_note = self.kept_notes.iter().chain([&self.note]).map(length).max();
-        within("a note", longest_note, NOTE_CHARS, "characters")?;
-        within("an alias", self.alias.as_ref().map(length), ALIAS_CHARS, "characters")?;
-        within("a tag", self.tags.iter().map(length).max(), TAG_CHARS, "characters")?;
-        let longest_item = self.checklist.iter().map(|item| length(&item.text)).max();
-        within("a checklist item", longest_item, ITEM_CHARS, "characters")?;
-        within("a session", Some(self.tags.len()), TAGS, "tags")?;
-        self.check_item_count()
+    /// Judges only what was not there `before`, as a later release may have allowed more.
+    pub(crate) fn check_limits(&self, before: &Self) -> Result<(), Error> {
+        let note = longest_new(self.notes(), before.notes());
+        within("a note", note, NOTE_CHARS, "characters")?;
+        within("an alias", longest_new(&self.alias, &before.alias), ALIAS_CHARS, "characters")?;
+        within("a tag", longest_new(&self.tags, &before.tags), TAG_CHARS, "characters")?;
+        let item = longest_new(self.item_texts(), before.item_texts());
+        within("a checklist item", item, ITEM_CHARS, "characters")?;
+        let grown = |count: usize, earlier: usize| (count > earlier).then_some(count);
+        within("a session", grown(self.tags.len(), before.tags.len()), TAGS, "tags")?;
+        within("a checklist", grown(self.checklist.len(), before.checklist.len()), ITEMS, "items")
     }
 
-    pub(crate) fn check_item_count(&self) -> Result<(), Error> {
-        within("a checklist", Some(self.checklist.len()), ITEMS, "items")
+    fn notes(&self) -> impl Iterator<Item = &String> {
+        self.kept_notes.iter().chain([&self.note])
+    }
+
+    fn item_texts(&self) -> impl Iterator<Item = &String> {
+        self.checklist.iter().map(|item| &item.text)
     }
 
     fn position(&self, id: ItemId) -> Result<usize, Error> {
@@ -236,6 +253,15 @@ fn required(what: &str, text: &str) -> Result<String, Error> {
         "" => Err(Error::Refused(format!("a {what} cannot be empty"))),
         text => Ok(text.to_owned()),
     }
+}
+
+/// In characters.
+fn longest_new<'a>(
+    texts: impl IntoIterator<Item = &'a String>,
+    earlier: impl IntoIterator<Item = &'a String>,
+) -> Option<usize> {
+    let earlier: HashSet<_> = earlier.into_iter().collect();
+    texts.into_iter().filter(|text| !earlier.contains(text)).map(|text| text.chars().count()).max()
 }
 
 fn within(what: &str, size: Option<usize>, limit: usize, unit: &str) -> Result<(), Error> {

@@ -1,65 +1,41 @@
-//! Annotations as rows.
+//! Annotations as rows. A save writes only what changed, so values and columns that this
+//! release does not understand outlive it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
-use rusqlite::{Connection, Row, params};
+use jiff::Timestamp;
+use rusqlite::{Connection, Row, ToSql, params, params_from_iter};
 
-use super::Fault;
-use crate::model::*;
+use super::row::Tolerant;
+use super::{Fault, run, titles};
+use crate::model::{Annotation, ChecklistItem, CommitId, ItemId, LastKnown, SessionId};
 
-/// One session's annotation, or with none named, all of them.
+type ReadRow = fn(&Row, &mut Annotation) -> rusqlite::Result<()>;
+
+/// One session's annotation, or with none named, all of them. Unknown agents' are skipped.
 pub(super) fn load(
     connection: &Connection,
     only: Option<&SessionId>,
 ) -> Result<BTreeMap<SessionId, Annotation>, Fault> {
+    let tables: [(&str, &str, ReadRow); 4] = [
+        ("annotations", "session", read_fields),
+        ("tags", "session", read_tag),
+        ("kept_notes", "session, position", read_kept_note),
+        ("checklist", "session, position", read_item),
+    ];
+    let filter = if only.is_some() { "WHERE session = ?" } else { "" };
     let mut found = BTreeMap::<SessionId, Annotation>::new();
-    let mut each_row =
-        |table: &str, order: &str, read: fn(&Row, &mut Annotation) -> rusqlite::Result<()>| {
-            let filter = if only.is_some() { "WHERE session = ?" } else { "" };
-            let mut statement = connection
-                .prepare_cached(&format!("SELECT * FROM {table} {filter} ORDER BY {order}"))?;
-            let mut rows =
-                statement.query(rusqlite::params_from_iter(only.map(SessionId::to_string)))?;
-            while let Some(row) = rows.next()? {
-                read(row, found.entry(row.get::<_, String>("session")?.parse()?).or_default())?;
+    for (table, order, read) in tables {
+        let mut statement = connection
+            .prepare_cached(&format!("SELECT * FROM {table} {filter} ORDER BY {order}"))?;
+        let mut rows = statement.query(params_from_iter(only.map(SessionId::to_string)))?;
+        while let Some(row) = rows.next()? {
+            if let Some(id) = row.key("session")?.and_then(exact_id) {
+                read(row, found.entry(id).or_default())?;
             }
-            Ok::<_, Fault>(())
-        };
-    each_row("annotations", "session", |row, annotation| {
-        annotation.review = row.get::<_, String>("review")?.parse().unwrap_or_default();
-        annotation.review_set_at = row.get("review_set_at")?;
-        annotation.review_head =
-            row.get::<_, Option<String>>("review_head")?.map(|head| CommitId(head.into()));
-        annotation.alias = row.get("alias")?;
-        annotation.note = row.get("note")?;
-        annotation.updated_at = row.get("updated_at")?;
-        // The first release could date a review by a log whose clock ran ahead.
-        if annotation.updated_at.is_some() {
-            annotation.review_set_at = annotation.review_set_at.min(annotation.updated_at);
         }
-        annotation.last_known = LastKnown {
-            title: row.get("last_title")?,
-            cwd: row.get::<_, Option<String>>("last_cwd")?.map(PathBuf::from),
-            activity_at: row.get("last_activity_at")?,
-        };
-        Ok(())
-    })?;
-    each_row("tags", "session", |row, annotation| {
-        row.get("tag").map(|tag| _ = annotation.tags.insert(tag))
-    })?;
-    each_row("kept_notes", "session, position", |row, annotation| {
-        row.get("text").map(|text| annotation.kept_notes.push(text))
-    })?;
-    each_row("checklist", "session, position", |row, annotation| {
-        annotation.checklist.push(ChecklistItem {
-            id: ItemId(row.get("item")?),
-            text: row.get("text")?,
-            created_at: row.get("created_at")?,
-            completed_at: row.get("completed_at")?,
-        });
-        Ok(())
-    })?;
+    }
     Ok(found)
 }
 
@@ -67,41 +43,196 @@ pub(super) fn load_one(connection: &Connection, id: &SessionId) -> Result<Annota
     Ok(load(connection, Some(id))?.remove(id).unwrap_or_default())
 }
 
+/// Parsing forgives spaces, but a row that has them would not be found again.
+fn exact_id(text: &str) -> Option<SessionId> {
+    text.parse().ok().filter(|_| text.trim() == text)
+}
+
+fn read_fields(row: &Row, annotation: &mut Annotation) -> rusqlite::Result<()> {
+    annotation.review = row.key("review")?.and_then(|text| text.parse().ok()).unwrap_or_default();
+    annotation.updated_at = row.time("updated_at")?;
+    annotation.review_set_at = review_time(row.time("review_set_at")?, annotation.updated_at);
+    annotation.review_head = row.key("review_head")?.map(|head| CommitId(head.into()));
+    annotation.alias = row.text("alias")?;
+    annotation.note = row.text("note")?.unwrap_or_default();
+    annotation.last_known = LastKnown {
+        title: row.text("last_title")?.unwrap_or_default(),
+        cwd: row.text("last_cwd")?.map(PathBuf::from),
+        activity_at: row.time("last_activity_at")?,
+    };
+    Ok(())
+}
+
+/// The first release could date a review by a log whose clock ran ahead.
+pub(super) fn review_time(
+    set_at: Option<Timestamp>,
+    updated_at: Option<Timestamp>,
+) -> Option<Timestamp> {
+    set_at.min(updated_at.or(set_at))
+}
+
+fn read_tag(row: &Row, annotation: &mut Annotation) -> rusqlite::Result<()> {
+    annotation.tags.extend(row.key("tag")?.map(str::to_owned));
+    Ok(())
+}
+
+fn read_kept_note(row: &Row, annotation: &mut Annotation) -> rusqlite::Result<()> {
+    annotation.kept_notes.push(row.text("text")?.unwrap_or_default());
+    Ok(())
+}
+
+/// An item matters more than its dates, so one that cannot be read stands at the epoch.
+fn read_item(row: &Row, annotation: &mut Annotation) -> rusqlite::Result<()> {
+    let is_done = row.text("completed_at")?.is_some();
+    annotation.checklist.push(ChecklistItem {
+        id: ItemId(row.get("item")?),
+        text: row.text("text")?.unwrap_or_default(),
+        created_at: row.time("created_at")?.unwrap_or_default(),
+        completed_at: is_done.then_some(row.time("completed_at")?.unwrap_or_default()),
+    });
+    Ok(())
+}
+
+/// `before` is what [`load_one`] gave in this transaction.
 pub(super) fn save(
     connection: &Connection,
     id: &SessionId,
-    annotation: &Annotation,
+    before: &Annotation,
+    after: &Annotation,
 ) -> Result<(), Fault> {
-    delete(connection, id)?;
-    let session = id.to_string();
-    connection
-        .prepare_cached("INSERT INTO annotations VALUES (?, ?, ?, ?, ?, ?, ?, '', NULL, NULL)")?
-        .execute(params![
-            session,
-            annotation.review.to_string(),
-            annotation.review_set_at,
-            annotation.review_head.as_ref().map(CommitId::full),
-            annotation.alias,
-            annotation.note,
-            annotation.updated_at,
-        ])?;
-    remember(connection, id, &annotation.last_known)?;
-    for tag in &annotation.tags {
-        connection.prepare_cached("INSERT INTO tags VALUES (?, ?)")?.execute([&session, tag])?;
+    let rows = Rows { connection, session: id.to_string() };
+    run(
+        connection,
+        "INSERT OR IGNORE INTO annotations (session, review, note, last_title) VALUES (?, ?, '', '')",
+        params![rows.session, after.review.to_string()],
+    )?;
+    if (after.review, after.review_set_at) != (before.review, before.review_set_at) {
+        rows.set("review", after.review.to_string())?;
+        rows.set("review_head", after.review_head.as_ref().map(CommitId::full))?;
     }
-    for (text, position) in annotation.kept_notes.iter().zip(0_i64..) {
-        connection
-            .prepare_cached("INSERT INTO kept_notes VALUES (?, ?, ?)")?
-            .execute(params![session, position, text])?;
+    // Always written, or a time from the future would creep forward with `updated_at`.
+    if let Some(set_at) = after.review_set_at {
+        rows.set("review_set_at", set_at)?;
     }
-    for (item, position) in annotation.checklist.iter().zip(0_i64..) {
-        let values =
-            params![session, position, item.id.0, item.text, item.created_at, item.completed_at];
-        connection
-            .prepare_cached("INSERT INTO checklist VALUES (?, ?, ?, ?, ?, ?)")?
-            .execute(values)?;
+    rows.update("alias", &before.alias, &after.alias)?;
+    rows.update("note", &before.note, &after.note)?;
+    rows.update("updated_at", &before.updated_at, &after.updated_at)?;
+    if after.last_known != before.last_known {
+        remember(connection, id, &after.last_known)?;
+    }
+    for tag in before.tags.difference(&after.tags) {
+        run(connection, "DELETE FROM tags WHERE session = ? AND tag = ?", [&rows.session, tag])?;
+    }
+    for tag in after.tags.difference(&before.tags) {
+        run(connection, "INSERT INTO tags (session, tag) VALUES (?, ?)", [&rows.session, tag])?;
+    }
+    if after.kept_notes != before.kept_notes {
+        rows.save_kept_notes(&before.kept_notes, &after.kept_notes)?;
+    }
+    if after.checklist != before.checklist {
+        rows.save_checklist(&before.checklist, &after.checklist)?;
     }
     Ok(())
+}
+
+/// The rows of one session.
+struct Rows<'a> {
+    connection: &'a Connection,
+    session: String,
+}
+
+impl Rows<'_> {
+    fn set(&self, column: &str, value: impl ToSql) -> Result<(), Fault> {
+        let statement = format!("UPDATE annotations SET {column} = ? WHERE session = ?");
+        run(self.connection, &statement, params![value, self.session])
+    }
+
+    fn update<T: ToSql + PartialEq>(&self, column: &str, old: &T, new: &T) -> Result<(), Fault> {
+        if old == new { Ok(()) } else { self.set(column, new) }
+    }
+
+    /// In the order that [`load`] reads the rows, and then the first position that is free.
+    fn positions(&self, table: &str) -> Result<(Vec<i64>, i64), Fault> {
+        let mut statement = self.connection.prepare_cached(&format!(
+            "SELECT position FROM {table} WHERE session = ? ORDER BY position"
+        ))?;
+        let taken: Vec<i64> =
+            statement.query_map([&self.session], |row| row.get(0))?.collect::<Result<_, _>>()?;
+        let free = taken.last().map_or(0, |last| last.saturating_add(1));
+        Ok((taken, free))
+    }
+
+    fn remove(&self, table: &str, position: i64) -> Result<(), Fault> {
+        let statement = format!("DELETE FROM {table} WHERE session = ? AND position = ?");
+        run(self.connection, &statement, params![self.session, position])
+    }
+
+    /// Kept notes are only ever discarded or added at the end.
+    fn save_kept_notes(&self, before: &[String], after: &[String]) -> Result<(), Fault> {
+        let (positions, free) = self.positions("kept_notes")?;
+        let [old, new] = [before, after].map(|notes| notes.iter().collect::<HashSet<_>>());
+        for (text, position) in before.iter().zip(positions) {
+            if !new.contains(text) {
+                self.remove("kept_notes", position)?;
+            }
+        }
+        for (text, position) in after.iter().filter(|text| !old.contains(text)).zip(free..) {
+            run(
+                self.connection,
+                "INSERT INTO kept_notes (session, position, text) VALUES (?, ?, ?)",
+                params![self.session, position, text],
+            )?;
+        }
+        Ok(())
+    }
+
+    /// A row keeps its position while that is in order, and otherwise moves to the end.
+    fn save_checklist(
+        &self,
+        before: &[ChecklistItem],
+        after: &[ChecklistItem],
+    ) -> Result<(), Fault> {
+        let (positions, free) = self.positions("checklist")?;
+        let mut unmatched: Vec<_> = before.iter().zip(positions).collect();
+        let mut previous = None;
+        for (item, end) in after.iter().zip(free..) {
+            let Some(index) = unmatched.iter().position(|(old, _)| old.id == item.id) else {
+                self.insert_item(item, end)?;
+                previous = Some(end);
+                continue;
+            };
+            let (old, position) = unmatched.remove(index);
+            if item.text != old.text {
+                self.set_on_item(position, "text", &item.text)?;
+            }
+            if item.completed_at != old.completed_at {
+                self.set_on_item(position, "completed_at", item.completed_at)?;
+            }
+            if Some(position) > previous {
+                previous = Some(position);
+            } else {
+                self.set_on_item(position, "position", end)?;
+                previous = Some(end);
+            }
+        }
+        unmatched.into_iter().try_for_each(|(_, position)| self.remove("checklist", position))
+    }
+
+    fn insert_item(&self, item: &ChecklistItem, position: i64) -> Result<(), Fault> {
+        let ChecklistItem { id, text, created_at, completed_at } = item;
+        run(
+            self.connection,
+            "INSERT INTO checklist (session, position, item, text, created_at, completed_at) \
+             VALUES (?, ?, ?, ?, ?, ?)",
+            params![self.session, position, id.0, text, created_at, completed_at],
+        )
+    }
+
+    fn set_on_item(&self, position: i64, column: &str, value: impl ToSql) -> Result<(), Fault> {
+        let statement =
+            format!("UPDATE checklist SET {column} = ? WHERE session = ? AND position = ?");
+        run(self.connection, &statement, params![value, self.session, position])
+    }
 }
 
 pub(super) fn remember(
@@ -109,18 +240,18 @@ pub(super) fn remember(
     id: &SessionId,
     known: &LastKnown,
 ) -> Result<(), Fault> {
+    titles::replace(connection, id, &known.title)?;
     let cwd = known.cwd.as_ref().map(|cwd| cwd.to_string_lossy());
-    connection
-        .prepare_cached("UPDATE annotations SET last_title = ?, last_cwd = ?, last_activity_at = ? WHERE session = ?")?
-        .execute(params![known.title, cwd, known.activity_at, id.to_string()])?;
-    Ok(())
+    run(
+        connection,
+        "UPDATE annotations SET last_cwd = ?, last_activity_at = ? WHERE session = ?",
+        params![cwd, known.activity_at, id.to_string()],
+    )
 }
 
 pub(super) fn delete(connection: &Connection, id: &SessionId) -> Result<(), Fault> {
     for table in ["tags", "kept_notes", "checklist", "annotations"] {
-        connection
-            .prepare_cached(&format!("DELETE FROM {table} WHERE session = ?"))?
-            .execute([id.to_string()])?;
+        run(connection, &format!("DELETE FROM {table} WHERE session = ?"), [id.to_string()])?;
     }
     Ok(())
 }

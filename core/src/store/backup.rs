@@ -10,6 +10,8 @@ use tempfile::{NamedTempFile, TempPath};
 
 use super::{Fault, open, path_text, schema};
 
+pub(super) const FOLDER: &str = "backups";
+const BEFORE_MIGRATION: &str = "format-";
 const EDITED: &str = "notes-";
 const NEWEST_KEPT: usize = 10;
 /// Beyond the newest, the last copy of each of this many days is kept.
@@ -31,21 +33,56 @@ pub(super) fn before_migration(
     folder: &Path,
     format: usize,
 ) -> Result<(), Fault> {
-    write_copy(connection, folder, &format!("format-{format}.db"))
+    write_copy(connection, folder, &format!("{BEFORE_MIGRATION}{format}.db"))
+}
+
+pub(super) fn exists(folder: &Path) -> bool {
+    all(folder).next().is_some()
 }
 
 pub(super) fn newest_sound(folder: &Path) -> Option<PathBuf> {
-    let is_sound = |path: &Path| {
-        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        open::check_integrity(&connection)?;
-        open::check_content(&connection)?;
-        Ok::<_, Fault>(schema::version(&connection)? > 0)
-    };
-    let mut all = newest_first(folder, EDITED).into_iter().chain(newest_first(folder, "format-"));
-    all.find(|path| is_sound(path).unwrap_or(false))
+    all(folder).find(|path| open_sound(path).is_some())
 }
 
-/// A copy of the backup beside the database, ready to take its name, and when it was made.
+/// Applies `amend` to each sound backup that `needs_it`. The backup is swapped for a compacted
+/// copy of the same age, so that a failure leaves it whole. The caller has taken its turn.
+pub(super) fn amend_all(
+    folder: &Path,
+    needs_it: impl Fn(&Connection) -> Result<bool, Fault>,
+    amend: impl Fn(&Connection) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    for backup in all(folder) {
+        if !open_sound(&backup).is_some_and(|sound| needs_it(&sound).unwrap_or(false)) {
+            continue;
+        }
+        let (copy, _) = stage(&backup, &folder.join(FOLDER))?;
+        let connection = Connection::open(&copy)?;
+        connection.execute_batch(
+            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY",
+        )?;
+        amend(&connection)?;
+        connection.execute_batch("VACUUM")?;
+        drop(connection);
+        let file = File::options().write(true).open(&copy)?;
+        file.set_modified(backup.metadata()?.modified()?)?;
+        file.sync_all()?;
+        drop(file);
+        copy.persist(backup).map_err(|failed| failed.error)?;
+    }
+    Ok(())
+}
+
+fn all(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    newest_first(folder, EDITED).into_iter().chain(newest_first(folder, BEFORE_MIGRATION))
+}
+
+fn open_sound(backup: &Path) -> Option<Connection> {
+    let connection = Connection::open_with_flags(backup, OpenFlags::SQLITE_OPEN_READ_ONLY).ok()?;
+    open::check_integrity(&connection).ok()?;
+    (schema::version(&connection).ok()? > 0).then_some(connection)
+}
+
+/// A copy of the backup in `folder`, ready to take another name, and when the backup was made.
 pub(super) fn stage(backup: &Path, folder: &Path) -> Result<(TempPath, Timestamp), Fault> {
     let mut copy = NamedTempFile::new_in(folder)?;
     std::io::copy(&mut File::open(backup)?, &mut copy)?;
@@ -53,32 +90,40 @@ pub(super) fn stage(backup: &Path, folder: &Path) -> Result<(TempPath, Timestamp
     Ok((copy.into_temp_path(), made_at(backup)))
 }
 
-fn write_copy(connection: &Connection, folder: &Path, name: &str) -> Result<(), Fault> {
-    let backups = folder.join("backups");
-    fs::create_dir_all(&backups)?;
-    let copy = NamedTempFile::new_in(&backups)?.into_temp_path();
+/// All that `connection` holds, as a new file in `folder`.
+pub(super) fn copy_of(connection: &Connection, folder: &Path) -> Result<TempPath, Fault> {
+    let copy = NamedTempFile::new_in(folder)?.into_temp_path();
     connection.execute("VACUUM INTO ?", [path_text(&copy)?])?;
     File::options().write(true).open(&copy)?.sync_all()?;
+    Ok(copy)
+}
+
+fn write_copy(connection: &Connection, folder: &Path, name: &str) -> Result<(), Fault> {
+    let backups = folder.join(FOLDER);
+    fs::create_dir_all(&backups)?;
+    let copy = copy_of(connection, &backups)?;
     Ok(copy.persist(backups.join(name)).map_err(|failed| failed.error)?)
 }
 
 /// A file that will not go is left for next time.
 fn prune(folder: &Path) {
     let mut days = BTreeSet::new();
-    let unwanted = newest_first(folder, EDITED).into_iter().enumerate().filter(|(age, path)| {
+    for (age, path) in newest_first(folder, EDITED).into_iter().enumerate() {
         let is_last_of_its_day =
-            days.insert(made_at(path).as_second() / 86_400) && days.len() <= DAYS_KEPT;
-        *age >= NEWEST_KEPT && !is_last_of_its_day
-    });
-    unwanted.for_each(|(_, path)| drop(fs::remove_file(path)));
-    let abandoned = newest_first(folder, ".tmp").into_iter();
-    abandoned
-        .filter(|path| Timestamp::now().duration_since(made_at(path)).as_hours() >= 1)
-        .for_each(|path| drop(fs::remove_file(path)));
+            days.insert(made_at(&path).as_second() / 86_400) && days.len() <= DAYS_KEPT;
+        if age >= NEWEST_KEPT && !is_last_of_its_day {
+            _ = fs::remove_file(path);
+        }
+    }
+    for draft in newest_first(folder, ".tmp") {
+        if Timestamp::now().duration_since(made_at(&draft)).as_hours() >= 1 {
+            _ = fs::remove_file(draft);
+        }
+    }
 }
 
 fn newest_first(folder: &Path, prefix: &str) -> Vec<PathBuf> {
-    let entries = folder.join("backups").read_dir().into_iter().flatten().flatten();
+    let entries = folder.join(FOLDER).read_dir().into_iter().flatten().flatten();
     let named = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
     let mut paths: Vec<_> = named.map(|entry| entry.path()).collect();
     paths.sort_by(|a, b| b.cmp(a));

@@ -1,10 +1,10 @@
 //! Applies one [`Edit`] inside a transaction.
 
 use jiff::Timestamp;
-use rusqlite::{Connection, Params, params};
+use rusqlite::{Connection, params};
 
-use super::{Fault, VIEW, annotations, registrations, set_value, settings};
-use crate::model::*;
+use super::{Fault, VIEW, annotations, notices, registrations, run, set_value, settings};
+use crate::model::{Change, Edit, RefName, Target};
 
 pub(super) fn apply(connection: &Connection, edit: &Edit, now: Timestamp) -> Result<(), Fault> {
     match edit {
@@ -39,11 +39,11 @@ pub(super) fn apply(connection: &Connection, edit: &Edit, now: Timestamp) -> Res
         Edit::DeleteAnnotation(id) => annotations::delete(connection, id),
         Edit::Dismiss(item) => run(
             connection,
-            "INSERT OR REPLACE INTO dismissals VALUES (?, ?)",
+            "INSERT OR REPLACE INTO dismissals (item, evidence) VALUES (?, ?)",
             params![item.dismissal_key(), item.evidence],
         ),
         Edit::RestoreDismissed => run(connection, "DELETE FROM dismissals", []),
-        Edit::DismissNotices => run(connection, "DELETE FROM notices", []),
+        Edit::DismissNotices => notices::dismiss(connection),
         Edit::Settings(wanted) => settings::replace(connection, wanted),
         Edit::Set(setting) => settings::set(connection, setting),
         Edit::SaveView(view) => set_value(connection, VIEW, view),
@@ -56,16 +56,12 @@ fn annotate(
     change: &Change,
     now: Timestamp,
 ) -> Result<(), Fault> {
-    let mut annotation = annotations::load_one(connection, &target.id)?;
-    annotation.last_known = target.last_known.clone();
+    let before = annotations::load_one(connection, &target.id)?;
+    let mut annotation = before.clone();
+    annotation.last_known = target.last_known.clone().or(annotation.last_known, &target.id);
     annotation.apply(change, now)?;
     if let Change::Review(_) = change {
         annotation.review_head = target.head.clone();
     }
-    annotations::save(connection, &target.id, &annotation)
-}
-
-fn run(connection: &Connection, statement: &str, values: impl Params) -> Result<(), Fault> {
-    connection.execute(statement, values)?;
-    Ok(())
+    annotations::save(connection, &target.id, &before, &annotation)
 }

@@ -2,6 +2,7 @@
 //!
 //! The window and any number of subcommands are equal clients of the one file.
 //! Every write is one short transaction, and nothing cascades into a note.
+//! A row or value that this release does not understand is skipped and left as it is.
 
 #![expect(clippy::disallowed_types, reason = "rusqlite belongs here")]
 
@@ -9,24 +10,36 @@ mod annotations;
 mod backup;
 mod edits;
 mod exchange;
+mod fault;
+mod link;
+mod notices;
 mod open;
+mod read_only;
+mod recover;
 mod registrations;
 mod replace;
+mod row;
 mod schema;
 mod settings;
+#[cfg(test)]
+mod tests;
+mod titles;
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
+use rusqlite::{Connection, OptionalExtension, Params, TransactionBehavior};
 
 pub use exchange::{Imported, UnknownKeys};
 pub use replace::replace_file;
 
 use crate::Error;
-use crate::model::*;
+use crate::model::{Annotation, Edit, LastKnown, Registration, Revision, SessionId, Settings};
+use fault::Fault;
+use link::Link;
+use row::Tolerant;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct UserData {
@@ -40,46 +53,14 @@ pub(crate) struct UserData {
 }
 
 pub struct Store {
-    connection: Connection,
-    folder: PathBuf,
-    identity: open::FileIdentity,
-    has_unsaved_edits: bool,
-}
-
-/// What can stop a transaction.
-#[derive(Debug, thiserror::Error)]
-enum Fault {
-    #[error(transparent)]
-    Refused(#[from] Error),
-    #[error(transparent)]
-    Sqlite(#[from] rusqlite::Error),
-    #[error("its content is damaged")]
-    Garbled,
-    #[error(transparent)]
-    Io(#[from] std::io::Error),
-}
-
-impl Fault {
-    fn is_corruption(&self) -> bool {
-        use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
-        matches!(self, Self::Garbled)
-            || matches!(self, Self::Sqlite(error) if matches!(error.sqlite_error_code(), Some(DatabaseCorrupt | NotADatabase)))
-    }
-
-    fn in_folder(self, folder: &Path) -> Error {
-        match self {
-            Self::Refused(error) => error,
-            other => Error::storage(folder.join(open::FILE), other),
-        }
-    }
+    link: Link,
 }
 
 impl Store {
-    /// Creates, migrates or restores the database as needed.
+    /// Creates, migrates or restores the database as needed. In a read-only folder it opens for
+    /// reading, and each edit is refused with the cause.
     pub fn open(folder: &Path) -> Result<Self, Error> {
-        let (connection, identity) =
-            open::connect(folder).map_err(|fault| fault.in_folder(folder))?;
-        Ok(Self { connection, folder: folder.to_owned(), identity, has_unsaved_edits: false })
+        Ok(Self { link: Link::open(folder).map_err(|fault| fault.in_folder(folder))? })
     }
 
     /// Applies all of the edits or none.
@@ -106,15 +87,18 @@ impl Store {
 
     /// What the user must be told, until they dismiss it.
     pub fn notices(&mut self) -> Result<Vec<String>, Error> {
-        self.read(notices)
+        self.read(notices::all)
     }
 
     /// Leaves a fresh backup if anything was edited since the last one.
     pub fn back_up(&mut self) -> Result<(), Error> {
-        if self.has_unsaved_edits {
-            backup::create(&self.connection, &self.folder)
-                .map_err(|fault| Error::storage(self.folder.join("backups"), fault))?;
-            self.has_unsaved_edits = false;
+        if self.link.needs_backup {
+            // Reading puts back a database that was deleted meanwhile.
+            self.revision()?;
+            let Link { connection, folder, .. } = &self.link;
+            backup::create(connection, folder)
+                .map_err(|fault| Error::storage(folder.join(backup::FOLDER), fault))?;
+            self.link.needs_backup = false;
         }
         Ok(())
     }
@@ -132,6 +116,7 @@ impl Store {
     }
 
     /// Keeps the titles and folders of annotated sessions current, for when their logs are gone.
+    /// It writes exactly what it is given, and a title that it replaces is erased.
     pub(crate) fn remember(&mut self, sessions: &[(SessionId, LastKnown)]) -> Result<(), Error> {
         self.write(|connection| {
             sessions
@@ -158,51 +143,30 @@ impl Store {
         work: impl Fn(&Connection) -> Result<T, Fault>,
     ) -> Result<(T, Revision), Error> {
         let done = self.write(|connection| Ok((work(connection)?, next_revision(connection)?)))?;
-        self.has_unsaved_edits = true;
+        self.link.needs_backup = true;
         Ok(done)
     }
 
     fn read<T>(&mut self, work: impl Fn(&Connection) -> Result<T, Fault>) -> Result<T, Error> {
-        self.transact(TransactionBehavior::Deferred, work)
+        let outcome = self.link.transact(TransactionBehavior::Deferred, work);
+        outcome.map_err(|fault| fault.in_folder(&self.link.folder))
     }
 
     fn write<T>(&mut self, work: impl Fn(&Connection) -> Result<T, Fault>) -> Result<T, Error> {
-        self.transact(TransactionBehavior::Immediate, work)
-    }
-
-    fn transact<T>(
-        &mut self,
-        how: TransactionBehavior,
-        work: impl Fn(&Connection) -> Result<T, Fault>,
-    ) -> Result<T, Error> {
-        let attempt = |connection: &mut Connection| {
-            let transaction = connection.transaction_with_behavior(how)?;
-            // A newer release may have migrated the file since it was opened.
-            schema::refuse_newer(&transaction)?;
-            let value = work(&transaction)?;
-            transaction.commit()?;
-            Ok::<T, Fault>(value)
-        };
-        // Another process may have set the file aside; writes to it would be lost.
-        let is_in_place = open::FileIdentity::of(&self.folder) == self.identity;
-        let first = is_in_place.then(|| attempt(&mut self.connection));
-        let outcome = first
-            .filter(|outcome| !outcome.as_ref().is_err_and(Fault::is_corruption))
-            .unwrap_or_else(|| {
-                self.identity = open::FileIdentity::CLOSED;
-                self.connection = Connection::open_in_memory()?;
-                (self.connection, self.identity) = open::connect(&self.folder)?;
-                attempt(&mut self.connection)
-            });
-        outcome.map_err(|fault| fault.in_folder(&self.folder))
+        let outcome = self.link.transact(TransactionBehavior::Immediate, work);
+        let Link { connection, folder, .. } = &self.link;
+        let value = outcome.map_err(|fault| fault.in_folder(folder))?;
+        // The write is saved, and the next one tries this again.
+        if let Err(fault) = titles::erase_replaced(connection, folder) {
+            log::warn!("a replaced title is not erased yet: {fault}");
+        }
+        Ok(value)
     }
 }
 
 const VIEW: &str = "view";
 
 fn user_data(connection: &Connection) -> Result<UserData, Fault> {
-    let mut dismissals = connection.prepare("SELECT item, evidence FROM dismissals")?;
-    let dismissals = dismissals.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
     let annotations = annotations::load(connection, None)?;
     Ok(UserData {
         revision: revision(connection)?,
@@ -211,34 +175,46 @@ fn user_data(connection: &Connection) -> Result<UserData, Fault> {
             .into_iter()
             .map(|(id, annotation)| (id, Arc::new(annotation)))
             .collect(),
-        dismissals,
-        notices: notices(connection)?,
+        dismissals: dismissals(connection)?,
+        notices: notices::all(connection)?,
         settings: settings::load(connection)?.settings,
     })
 }
 
-fn value(connection: &Connection, name: &str) -> Result<Option<String>, Fault> {
-    Ok(connection
-        .query_row("SELECT json FROM preferences WHERE name = ?", [name], |row| row.get(0))
-        .optional()?)
+fn dismissals(connection: &Connection) -> Result<HashMap<String, i64>, Fault> {
+    let mut statement = connection.prepare("SELECT item, evidence FROM dismissals")?;
+    let rows =
+        statement.query_map([], |row| Ok((row.text(0)?.unwrap_or_default(), row.get(1)?)))?;
+    Ok(rows.collect::<Result<_, _>>()?)
 }
 
-fn set_value(connection: &Connection, name: &str, json: &str) -> Result<(), Fault> {
-    connection.execute("INSERT OR REPLACE INTO preferences VALUES (?, ?)", [name, json])?;
+fn run(connection: &Connection, statement: &str, values: impl Params) -> Result<(), Fault> {
+    connection.prepare_cached(statement)?.execute(values)?;
     Ok(())
 }
 
-fn notices(connection: &Connection) -> Result<Vec<String>, Fault> {
-    let mut notices = connection.prepare("SELECT text FROM notices ORDER BY rowid")?;
-    Ok(notices.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+fn value(connection: &Connection, name: &str) -> Result<Option<String>, Fault> {
+    let query = "SELECT json FROM preferences WHERE name = ?";
+    Ok(connection.query_row(query, [name], |row| row.text(0)).optional()?.flatten())
+}
+
+fn set_value(connection: &Connection, name: &str, json: &str) -> Result<(), Fault> {
+    run(
+        connection,
+        "INSERT INTO preferences (name, json) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET json = ?2",
+        [name, json],
+    )
 }
 
 fn revision(connection: &Connection) -> Result<Revision, Fault> {
-    Ok(Revision(connection.query_row("SELECT number FROM revision", [], |row| row.get(0))?))
+    let query = "SELECT coalesce(max(number), 0) FROM revision";
+    Ok(Revision(connection.query_row(query, [], |row| row.get(0))?))
 }
 
 fn next_revision(connection: &Connection) -> Result<Revision, Fault> {
-    connection.execute("UPDATE revision SET number = number + 1", [])?;
+    if connection.execute("UPDATE revision SET number = number + 1", [])? == 0 {
+        run(connection, "INSERT INTO revision (number) VALUES (1)", [])?;
+    }
     revision(connection)
 }
 

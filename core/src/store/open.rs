@@ -1,68 +1,59 @@
 //! Opens the database, and never silently replaces it.
 
 use std::fs::{self, File};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode};
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, MAIN_DB};
 
-use super::{Fault, backup, next_revision, schema, user_data};
+use super::{Fault, backup, recover, schema};
 
 pub(super) const FILE: &str = "repobs.db";
-const BUSY_LIMIT: Duration = Duration::from_secs(5);
+pub(super) const BUSY_LIMIT: Duration = Duration::from_secs(5);
 
-/// Tells the file that a connection opened from one that has taken its name since.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct FileIdentity(Option<u64>);
+/// One process at a time creates, migrates, backs up or restores. The folder is made if need be.
+pub(super) fn take_turn(folder: &Path) -> Result<File, Fault> {
+    create_private_folder(folder)?;
+    let turn =
+        File::options().create(true).truncate(false).write(true).open(folder.join("open.lock"))?;
+    turn.lock()?;
+    Ok(turn)
+}
 
-impl FileIdentity {
-    pub const CLOSED: Self = Self(Some(u64::MAX));
-
-    pub fn of(folder: &Path) -> Self {
-        #[cfg(unix)]
-        let number = |metadata: fs::Metadata| std::os::unix::fs::MetadataExt::ino(&metadata);
-        // Windows lets nobody rename or delete a database that is open.
-        #[cfg(not(unix))]
-        let number = |_| 0;
-        Self(folder.join(FILE).metadata().ok().map(number))
+/// The caller has taken its turn.
+pub(super) fn open_or_recover(folder: &Path) -> Result<Connection, Fault> {
+    if is_blank(folder)? && backup::exists(folder) {
+        return recover::from_backup(folder, "was missing or empty");
+    }
+    match open_checked(folder, schema::MIGRATIONS) {
+        Err(fault) if fault.is_corruption() => recover::from_backup(folder, "was damaged"),
+        opened => opened,
     }
 }
 
-pub(super) fn connect(folder: &Path) -> Result<(Connection, FileIdentity), Fault> {
-    create_private_folder(folder)?;
-    let _turn = take_turn(folder)?;
+/// SQLite would take a missing or empty file for a new database.
+pub(super) fn is_blank(folder: &Path) -> io::Result<bool> {
     let path = folder.join(FILE);
-    // SQLite would take a missing or empty file for a new database.
-    let is_blank = !path.try_exists()? || path.metadata()?.len() == 0;
-    let connection = match is_blank && backup::newest_sound(folder).is_some() {
-        true => recover(folder, "was missing or empty"),
-        false => match open_checked(folder, schema::MIGRATIONS) {
-            Err(fault) if fault.is_corruption() => recover(folder, "was damaged"),
-            opened => opened,
-        },
-    };
-    Ok((connection?, FileIdentity::of(folder)))
+    Ok(!path.try_exists()? || path.metadata()?.len() == 0)
 }
 
-/// One process at a time creates, migrates, backs up or restores.
-pub(super) fn take_turn(folder: &Path) -> std::io::Result<File> {
-    let turn =
-        File::options().create(true).truncate(false).write(true).open(folder.join("open.lock"))?;
-    turn.lock().map(|()| turn)
-}
-
-fn open_checked(folder: &Path, migrations: &[&str]) -> Result<Connection, Fault> {
+pub(super) fn open_checked(folder: &Path, migrations: &[&str]) -> Result<Connection, Fault> {
     let mut connection = Connection::open(folder.join(FILE))?;
+    // SQLite settles for reading, and would then leave a log that nobody can write.
+    if connection.is_readonly(MAIN_DB)? {
+        return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only").into());
+    }
     connection.busy_timeout(BUSY_LIMIT)?;
-    // Closing would fold the write-ahead log into a file that is damaged or not ours to change.
-    let keep_log = rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
-    connection.set_db_config(keep_log, true)?;
+    connection.set_prepared_statement_cache_capacity(64);
+    keep_log_on_close(&connection, true)?;
     schema::refuse_newer(&connection)?;
     check_integrity(&connection)?;
-    check_content(&connection)?;
-    connection.set_db_config(keep_log, false)?;
+    keep_log_on_close(&connection, false)?;
     connection.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON",
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
+         PRAGMA temp_store = MEMORY",
     )?;
     let version = schema::version(&connection)?;
     if version < migrations.len() {
@@ -74,59 +65,20 @@ fn open_checked(folder: &Path, migrations: &[&str]) -> Result<Connection, Fault>
     Ok(connection)
 }
 
+/// Closing would fold the write-ahead log into a file that is damaged or not ours to change.
+pub(super) fn keep_log_on_close(connection: &Connection, is_kept: bool) -> Result<(), Fault> {
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_kept)?;
+    Ok(())
+}
+
 pub(super) fn check_integrity(connection: &Connection) -> Result<(), Fault> {
-    let verdict: String = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
-    if verdict == "ok" { Ok(()) } else { Err(Fault::Garbled) }
-}
-
-/// SQLite's own check passes a changed byte inside a value or a column's name.
-pub(super) fn check_content(connection: &Connection) -> Result<(), Fault> {
-    if schema::version(connection)? != schema::MIGRATIONS.len() {
-        return Ok(());
-    }
-    user_data(connection).map(drop).map_err(|fault| match &fault {
-        Fault::Sqlite(error)
-            if error.sqlite_error_code().is_some_and(|code| code != ErrorCode::Unknown) =>
-        {
-            fault
-        }
-        _ => Fault::Garbled,
-    })
-}
-
-fn recover(folder: &Path, what_happened: &str) -> Result<Connection, Fault> {
-    // Copied first: if the disk is full, the damaged file stays where it is.
-    let restored =
-        backup::newest_sound(folder).map(|backup| backup::stage(&backup, folder)).transpose()?;
-    let aside =
-        format!("repobs-damaged-{}.db", jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.3fZ"));
-    let mut notice = format!("The notes database {what_happened}.");
-    for suffix in ["-shm", "-wal", ""] {
-        let damaged = folder.join(format!("{FILE}{suffix}"));
-        if damaged.try_exists()? {
-            fs::rename(damaged, folder.join(format!("{aside}{suffix}")))?;
-        }
-    }
-    if folder.join(&aside).exists() {
-        notice += &format!(" It was kept as {}.", folder.join(&aside).display());
-    }
-    match restored {
-        Some((copy, made_at)) => {
-            copy.persist(folder.join(FILE)).map_err(|failed| failed.error)?;
-            let made_at = made_at.strftime("%Y-%m-%d %H:%M UTC");
-            notice += &format!(" The backup of {made_at} was restored; later edits are not in it.");
-        }
-        None => notice += " No sound backup was found, so repobs started with an empty one.",
-    }
-    log::warn!("{notice}");
-    let connection = open_checked(folder, schema::MIGRATIONS)?;
-    connection.execute("INSERT INTO notices VALUES (?)", [notice])?;
-    next_revision(&connection)?;
-    Ok(connection)
+    let is_ok = connection
+        .query_row("PRAGMA quick_check(1)", [], |row| Ok(row.get_ref(0)? == "ok".into()))?;
+    if is_ok { Ok(()) } else { Err(Fault::FailedCheck) }
 }
 
 /// On Windows the folder inherits the access list of the user's profile.
-fn create_private_folder(folder: &Path) -> std::io::Result<()> {
+fn create_private_folder(folder: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     #[cfg(unix)]
     {
@@ -147,12 +99,12 @@ mod tests {
     #[test]
     fn a_migration_is_preceded_by_a_backup_and_a_failed_one_changes_nothing() {
         let folder = tempfile::tempdir().unwrap();
-        drop(connect(folder.path()).unwrap());
+        drop(open_or_recover(folder.path()).unwrap());
         let current = schema::MIGRATIONS.len();
         let with = |next| [schema::MIGRATIONS, &[next]].concat();
 
         assert!(open_checked(folder.path(), &with("DROP TABLE notices; nonsense")).is_err());
-        let unchanged = connect(folder.path()).unwrap().0;
+        let unchanged = open_or_recover(folder.path()).unwrap();
         assert_eq!(schema::version(&unchanged).unwrap(), current);
         assert!(unchanged.table_exists(None, "notices").unwrap());
 
@@ -169,7 +121,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let mut store = Store::open(folder.path()).unwrap();
         store.apply(&[Edit::SaveView("before".into())]).unwrap();
-        store.connection.pragma_update(None, "max_page_count", 1).unwrap();
+        store.link.connection.pragma_update(None, "max_page_count", 1).unwrap();
         let error = store.apply(&[Edit::SaveView("x".repeat(100_000))]).unwrap_err();
         assert!(error.to_string().contains("disk is full"), "{error}");
         assert_eq!(store.saved_view().unwrap().as_deref(), Some("before"));

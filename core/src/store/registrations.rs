@@ -6,9 +6,10 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
 
-use super::{Fault, path_text};
+use super::row::Tolerant;
+use super::{Fault, path_text, run};
 use crate::Error;
-use crate::model::*;
+use crate::model::{Location, RefName, Registration, RepoId, checked_alias};
 
 pub(super) fn visible(connection: &Connection) -> Result<Vec<Arc<Registration>>, Fault> {
     Ok(all(connection)?
@@ -26,25 +27,29 @@ pub(super) fn all(connection: &Connection) -> Result<Vec<(Registration, bool)>, 
         connection.prepare_cached("SELECT path FROM former_paths WHERE repository = ?")?;
     let mut rows =
         connection.prepare_cached("SELECT * FROM repositories ORDER BY position NULLS LAST, id")?;
-    let found = rows.query_map([], |row| {
+    let mut rows = rows.query([])?;
+    let mut found = Vec::new();
+    while let Some(row) = rows.next()? {
+        let Some((path, common_dir)) = row.key("path")?.zip(row.key("common_dir")?) else {
+            continue;
+        };
         let id: i64 = row.get("id")?;
-        let path = |column| row.get::<_, String>(column).map(PathBuf::from);
-        let aliases = aliases
-            .query_map([id], |row| Ok((RefName::new(row.get::<_, String>(0)?), row.get(1)?)))?;
+        let aliases =
+            aliases.query_map([id], |row| Ok(row.key(0)?.map(RefName::new).zip(row.text(1)?)))?;
+        let former = former.query_map([id], |row| Ok(row.key(0)?.map(PathBuf::from)))?;
         let registration = Registration {
             id: RepoId(id),
-            location: Location { path: path("path")?, common_dir: path("common_dir")? },
-            chosen_base: row.get::<_, Option<String>>("chosen_base")?.map(RefName::new),
-            pull_requests: row.get("pull_requests")?,
-            branch_aliases: aliases.collect::<Result<_, _>>()?,
-            registered_at: row.get("registered_at")?,
-            former_paths: former
-                .query_map([id], |row| row.get::<_, String>(0).map(PathBuf::from))?
-                .collect::<Result<_, _>>()?,
+            location: Location { path: path.into(), common_dir: common_dir.into() },
+            chosen_base: row.key("chosen_base")?.map(RefName::new),
+            // Only the value that we write is an opt-in to the network.
+            pull_requests: row.get::<_, i64>("pull_requests")? == 1,
+            branch_aliases: aliases.filter_map(Result::transpose).collect::<Result<_, _>>()?,
+            registered_at: row.time("registered_at")?.unwrap_or_default(),
+            former_paths: former.filter_map(Result::transpose).collect::<Result<_, _>>()?,
         };
-        Ok((registration, row.get::<_, Option<i64>>("position")?.is_some()))
-    })?;
-    Ok(found.collect::<Result<_, _>>()?)
+        found.push((registration, row.get::<_, Option<i64>>("position")?.is_some()));
+    }
+    Ok(found)
 }
 
 fn find(
@@ -54,15 +59,12 @@ fn find(
     Ok(all(connection)?.into_iter().find(|(known, _)| known.location.is_same_clone(location)))
 }
 
-/// The repository's row, added hidden if there is none.
-pub(super) fn row_for(
+/// Adds a row for a repository that is not observed.
+pub(super) fn add_hidden(
     connection: &Connection,
     location: &Location,
     now: Timestamp,
 ) -> Result<RepoId, Fault> {
-    if let Some((known, _)) = find(connection, location)? {
-        return Ok(known.id);
-    }
     let values = params![path_text(&location.common_dir)?, path_text(&location.path)?, now];
     connection.execute(
         "INSERT INTO repositories (common_dir, path, registered_at) VALUES (?, ?, ?)",
@@ -76,7 +78,10 @@ pub(super) fn register(
     location: &Location,
     now: Timestamp,
 ) -> Result<(), Fault> {
-    let id = row_for(connection, location, now)?.0;
+    let RepoId(id) = match find(connection, location)? {
+        Some((known, _)) => known.id,
+        None => add_hidden(connection, location, now)?,
+    };
     connection.execute(
         "UPDATE repositories SET registered_at = ?, position = (SELECT coalesce(max(position), 0) + 1 FROM repositories) \
          WHERE id = ? AND position IS NULL",
@@ -116,7 +121,8 @@ pub(super) fn relocate(
     }
     let (common_dir, path) = (path_text(&location.common_dir)?, path_text(&location.path)?);
     connection.execute(
-        "INSERT OR IGNORE INTO former_paths SELECT id, path FROM repositories WHERE id = ?",
+        "INSERT OR IGNORE INTO former_paths (repository, path) \
+         SELECT id, path FROM repositories WHERE id = ?",
         [id.0],
     )?;
     connection.execute(
@@ -133,14 +139,16 @@ pub(super) fn alias_branch(
     alias: &str,
 ) -> Result<(), Fault> {
     match checked_alias(alias)? {
-        Some(alias) => connection.execute(
-            "INSERT OR REPLACE INTO branch_aliases VALUES (?, ?, ?)",
+        Some(alias) => run(
+            connection,
+            "INSERT INTO branch_aliases (repository, branch, alias) VALUES (?1, ?2, ?3) \
+             ON CONFLICT DO UPDATE SET alias = ?3",
             params![id.0, branch.full(), alias],
         ),
-        None => connection.execute(
+        None => run(
+            connection,
             "DELETE FROM branch_aliases WHERE repository = ? AND branch = ?",
             params![id.0, branch.full()],
         ),
-    }?;
-    Ok(())
+    }
 }

@@ -102,7 +102,10 @@ pub(super) fn set(connection: &Connection, setting: &Setting) -> Result<(), Faul
     }
     if draft.was_reshaped {
         let name = format!("{NAME} at revision {}", revision(connection)?.0);
-        connection.execute("INSERT OR IGNORE INTO preferences VALUES (?, ?)", [name, before])?;
+        connection.execute(
+            "INSERT OR IGNORE INTO preferences (name, json) VALUES (?, ?)",
+            [name, before],
+        )?;
     }
     set_value(connection, NAME, &Value::Object(draft.object).to_string())
 }

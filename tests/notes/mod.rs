@@ -1,5 +1,8 @@
 //! What the user wrote is never lost.
 
+mod exchange;
+mod read_only_folder;
+
 use std::fs;
 
 use repobs_fixtures::claude::ClaudeLog;
@@ -149,20 +152,8 @@ fn a_damaged_emptied_or_deleted_database_comes_back_from_the_newest_sound_backup
     write(&product.data_dir().join("backups/notes-000000000999.db"), "a damaged backup");
     let mut inner_damage = fs::read(&database).unwrap();
     inner_damage[4_096..].fill(7);
-    let mut one_bad_byte = fs::read(&database).unwrap();
-    let in_note = one_bad_byte
-        .windows(10)
-        .enumerate()
-        .filter(|(_, text)| *text == b"first line")
-        .map(|(at, _)| at);
-    in_note.collect::<Vec<_>>().into_iter().for_each(|at| one_bad_byte[at] = 0xff);
-    for damage in [
-        Some(one_bad_byte),
-        Some(b"not a database".repeat(500)),
-        Some(inner_damage),
-        Some(Vec::new()),
-        None,
-    ] {
+    for damage in [Some(b"not a database".repeat(500)), Some(inner_damage), Some(Vec::new()), None]
+    {
         damage
             .as_ref()
             .map_or_else(|| fs::remove_file(&database), |bytes| fs::write(&database, bytes))

@@ -1,0 +1,154 @@
+//! The exported file's JSON.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use rusqlite::Connection;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Annotation, ChecklistItem, CommitId, RefName, Review, SessionId};
+use crate::store::{Fault, annotations, registrations};
+
+const FORMAT: &str = "repobs-annotations";
+const VERSION: u32 = 1;
+
+type Unknown = BTreeMap<String, IgnoredAny>;
+
+#[derive(Deserialize)]
+struct Header {
+    format: String,
+    version: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Document {
+    format: String,
+    version: u32,
+    pub sessions: Vec<Entry>,
+    #[serde(default)]
+    pub branch_aliases: Vec<BranchAlias>,
+    #[serde(flatten, skip_serializing)]
+    unknown: Unknown,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Entry {
+    pub id: SessionId,
+    #[serde(default)]
+    pub title: String,
+    pub cwd: Option<PathBuf>,
+    pub last_activity_at: Option<Timestamp>,
+    #[serde(default)]
+    pub review: Review,
+    pub review_set_at: Option<Timestamp>,
+    pub review_head: Option<CommitId>,
+    pub alias: Option<String>,
+    #[serde(default)]
+    pub tags: Vec<String>,
+    #[serde(default)]
+    pub note: String,
+    #[serde(default)]
+    pub kept_notes: Vec<String>,
+    #[serde(default)]
+    pub checklist: Vec<Item>,
+    pub updated_at: Option<Timestamp>,
+    #[serde(flatten, skip_serializing)]
+    unknown: Unknown,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Item {
+    pub text: String,
+    pub created_at: Timestamp,
+    pub completed_at: Option<Timestamp>,
+    #[serde(flatten, skip_serializing)]
+    unknown: Unknown,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct BranchAlias {
+    pub repository: PathBuf,
+    pub git_dir: PathBuf,
+    pub branch: RefName,
+    pub alias: String,
+    #[serde(flatten, skip_serializing)]
+    unknown: Unknown,
+}
+
+impl Document {
+    pub fn of(connection: &Connection) -> Result<Self, Fault> {
+        let mut branch_aliases = Vec::new();
+        for (repo, _) in registrations::all(connection)? {
+            for (branch, alias) in repo.branch_aliases {
+                branch_aliases.push(BranchAlias {
+                    repository: repo.location.path.clone(),
+                    git_dir: repo.location.common_dir.clone(),
+                    branch,
+                    alias,
+                    unknown: Unknown::new(),
+                });
+            }
+        }
+        let annotations = annotations::load(connection, None)?.into_iter();
+        Ok(Self {
+            format: FORMAT.into(),
+            version: VERSION,
+            sessions: annotations.map(|(id, annotation)| Entry::new(id, annotation)).collect(),
+            branch_aliases,
+            unknown: Unknown::new(),
+        })
+    }
+
+    /// The header is read first, since a later version may have another shape.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let not_an_export = |error| format!("it is not a repobs export: {error}");
+        let Header { format, version } = serde_json::from_str(text).map_err(not_an_export)?;
+        if format != FORMAT {
+            return Err("it is not a repobs export".into());
+        }
+        if version != VERSION {
+            return Err(format!(
+                "it has format version {version}, and this repobs reads {VERSION}; a newer one is needed"
+            ));
+        }
+        serde_json::from_str(text).map_err(not_an_export)
+    }
+
+    pub fn unknown_keys(&self) -> BTreeSet<String> {
+        let items = self.sessions.iter().flat_map(|entry| &entry.checklist);
+        let all = std::iter::once(&self.unknown)
+            .chain(self.sessions.iter().map(|entry| &entry.unknown))
+            .chain(items.map(|item| &item.unknown))
+            .chain(self.branch_aliases.iter().map(|alias| &alias.unknown));
+        all.flat_map(Unknown::keys).cloned().collect()
+    }
+}
+
+impl Entry {
+    fn new(id: SessionId, annotation: Annotation) -> Self {
+        let item = |ChecklistItem { text, created_at, completed_at, .. }| Item {
+            text,
+            created_at,
+            completed_at,
+            unknown: Unknown::new(),
+        };
+        Self {
+            id,
+            title: annotation.last_known.title,
+            cwd: annotation.last_known.cwd,
+            last_activity_at: annotation.last_known.activity_at,
+            review: annotation.review,
+            review_set_at: annotation.review_set_at,
+            review_head: annotation.review_head,
+            alias: annotation.alias,
+            tags: annotation.tags.into_iter().collect(),
+            note: annotation.note,
+            kept_notes: annotation.kept_notes,
+            checklist: annotation.checklist.into_iter().map(item).collect(),
+            updated_at: annotation.updated_at,
+            unknown: Unknown::new(),
+        }
+    }
+}

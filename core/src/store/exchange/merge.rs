@@ -1,0 +1,166 @@
+//! Adds an imported document to what is stored, in time that follows its size.
+
+use std::collections::btree_map::Entry::{Occupied, Vacant};
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use jiff::Timestamp;
+use rusqlite::Connection;
+
+use super::Imported;
+use super::document::{BranchAlias, Document, Entry};
+use crate::Error;
+use crate::model::{
+    Annotation, ChecklistItem, ItemId, LastKnown, Location, Review, SessionId, checked_alias,
+};
+use crate::paths::PathKey;
+use crate::store::{Fault, annotations, registrations};
+
+pub(super) fn document(
+    connection: &Connection,
+    document: &Document,
+    now: Timestamp,
+) -> Result<Imported, Fault> {
+    let mut by_session = BTreeMap::<&SessionId, Vec<&Entry>>::new();
+    for entry in &document.sessions {
+        by_session.entry(&entry.id).or_default().push(entry);
+    }
+    let mut imported = Imported { sessions: by_session.len(), ..Imported::default() };
+    for (id, entries) in by_session {
+        let before = annotations::load_one(connection, id)?;
+        let (after, kept_both) = session(&before, id, &entries)
+            .map_err(|error| Error::Refused(format!("{id}: {error}")))?;
+        imported.kept_both += usize::from(kept_both);
+        annotations::save(connection, id, &before, &after)?;
+    }
+    imported.branch_aliases_skipped = branch_aliases(connection, &document.branch_aliases, now)?;
+    Ok(imported)
+}
+
+/// Returns how many were passed over for an alias that the branch already has.
+fn branch_aliases(
+    connection: &Connection,
+    aliases: &[BranchAlias],
+    now: Timestamp,
+) -> Result<usize, Fault> {
+    let mut clones = HashMap::new();
+    for (known, _) in registrations::all(connection)? {
+        let key = PathKey::of(&known.location.common_dir);
+        clones.entry(key).or_insert((known.id, known.branch_aliases));
+    }
+    let mut skipped = 0;
+    for BranchAlias { repository, git_dir, branch, alias, .. } in aliases {
+        let Some(alias) = checked_alias(alias)? else { continue };
+        let key = PathKey::of(git_dir);
+        let (id, mut own) = match clones.remove(&key) {
+            Some(known) => known,
+            None => {
+                let location = Location { path: repository.clone(), common_dir: git_dir.clone() };
+                (registrations::add_hidden(connection, &location, now)?, BTreeMap::new())
+            }
+        };
+        match own.entry(branch.clone()) {
+            Occupied(own) => skipped += usize::from(*own.get() != alias),
+            Vacant(free) => {
+                registrations::alias_branch(connection, id, branch, free.insert(alias))?
+            }
+        }
+        clones.insert(key, (id, own));
+    }
+    Ok(skipped)
+}
+
+/// Also returns whether differing text was kept beside the user's own.
+fn session(
+    before: &Annotation,
+    id: &SessionId,
+    entries: &[&Entry],
+) -> Result<(Annotation, bool), Error> {
+    let mut own = before.clone();
+    for entry in entries {
+        add_fields(&mut own, id, entry);
+    }
+    let kept_both = add_texts(&mut own, entries);
+    add_items(&mut own, entries);
+    own.check_limits(before)?;
+    Ok((own, kept_both))
+}
+
+fn add_fields(own: &mut Annotation, id: &SessionId, entry: &Entry) {
+    let imported = LastKnown {
+        title: entry.title.clone(),
+        cwd: entry.cwd.clone(),
+        activity_at: entry.last_activity_at,
+    };
+    // A stored fallback may stand for a title that proved private, so it is not replaced.
+    if own.last_known.title.is_empty() {
+        own.last_known = imported.or(std::mem::take(&mut own.last_known), id);
+    }
+    if own.review_set_at.is_none() && own.review == Review::Unreviewed {
+        own.review = entry.review;
+        own.review_set_at = annotations::review_time(entry.review_set_at, entry.updated_at);
+        own.review_head = entry.review_head.clone();
+    }
+    let tags = entry.tags.iter().map(|tag| tag.trim()).filter(|tag| !tag.is_empty());
+    own.tags.extend(tags.map(str::to_owned));
+    own.updated_at = own.updated_at.max(entry.updated_at);
+}
+
+fn add_texts(own: &mut Annotation, entries: &[&Entry]) -> bool {
+    if own.note.is_empty()
+        && let Some(entry) = entries.iter().find(|entry| !entry.note.is_empty())
+    {
+        own.note = entry.note.clone();
+    }
+    let mut known: HashSet<String> = own.kept_notes.iter().cloned().collect();
+    let mut keep = |text: &str| {
+        let is_new = !text.is_empty() && !known.contains(text);
+        if is_new {
+            known.insert(text.to_owned());
+            own.kept_notes.push(text.to_owned());
+        }
+        is_new
+    };
+    let mut kept_both = false;
+    for entry in entries {
+        kept_both |= entry.note != own.note && keep(&entry.note);
+        if let Some(alias) = entry.alias.as_ref().filter(|alias| !alias.trim().is_empty())
+            && own.alias.get_or_insert_with(|| alias.clone()) != alias
+        {
+            kept_both |= keep(&format!("Imported alias: {alias}"));
+        }
+        for text in &entry.kept_notes {
+            // An export of a note with a twin among its kept notes comes back the same.
+            if *text != own.note || entry.note == own.note {
+                keep(text);
+            }
+        }
+    }
+    kept_both
+}
+
+/// A text may be listed more than once, so the nth of an entry matches the nth that is stored.
+fn add_items(own: &mut Annotation, entries: &[&Entry]) {
+    let mut stored = HashMap::<String, usize>::new();
+    for item in &own.checklist {
+        *stored.entry(item.text.clone()).or_default() += 1;
+    }
+    let mut next_id = own.next_item_id();
+    for entry in entries {
+        let mut listed = HashMap::<&str, usize>::new();
+        for item in &entry.checklist {
+            let nth = listed.entry(&item.text).or_default();
+            *nth += 1;
+            if stored.get(&item.text).is_some_and(|count| count >= nth) {
+                continue;
+            }
+            stored.insert(item.text.clone(), *nth);
+            own.checklist.push(ChecklistItem {
+                id: next_id,
+                text: item.text.clone(),
+                created_at: item.created_at,
+                completed_at: item.completed_at,
+            });
+            next_id = ItemId(next_id.0.saturating_add(1));
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Export and import as versioned JSON. An import only adds: nothing here is replaced or removed.
+
+mod document;
+mod merge;
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Display};
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use jiff::Timestamp;
+
+use super::{Store, replace};
+use crate::Error;
+use crate::model::shortened;
+use document::Document;
+
+/// One limit for both directions, so that every export can be imported.
+const MOST_BYTES: u64 = 512 << 20;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Imported {
+    pub sessions: usize,
+    /// Sessions whose own note or alias differed. The imported text is kept beside it.
+    pub kept_both: usize,
+    /// Branches that already had another alias, which stays.
+    pub branch_aliases_skipped: usize,
+}
+
+/// Keys of an imported file that this release does not know. It displays as one short sentence.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct UnknownKeys(BTreeSet<String>);
+
+impl Display for UnknownKeys {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        const MOST_NAMED: usize = 10;
+        let named: Vec<_> = self.0.iter().take(MOST_NAMED).map(|key| shortened(key, 40)).collect();
+        write!(f, "Not imported, as this release does not know them: {}", named.join(", "))?;
+        match self.0.len() - named.len() {
+            0 => write!(f, "."),
+            more => write!(f, " and {more} more."),
+        }
+    }
+}
+
+impl Store {
+    /// Returns the number of sessions written.
+    pub fn export(&mut self, file: &Path) -> Result<usize, Error> {
+        if self.is_own_file(file) {
+            return Err(refusal(
+                file,
+                "it would be one of repobs's own files; choose another name",
+            ));
+        }
+        let document = self.read(Document::of)?;
+        let mut json =
+            serde_json::to_vec_pretty(&document).map_err(|error| Error::storage(file, error))?;
+        json.push(b'\n');
+        check_size(json.len() as u64).map_err(|cause| refusal(file, cause))?;
+        replace::replace_file(file, &json)?;
+        Ok(document.sessions.len())
+    }
+
+    /// All or nothing. Importing twice equals importing once.
+    pub fn import(&mut self, file: &Path) -> Result<Imported, Error> {
+        Ok(self.import_naming_unknown(file)?.0)
+    }
+
+    /// Like [`Store::import`], and tells which of the file's keys were passed over, if any.
+    pub fn import_naming_unknown(
+        &mut self,
+        file: &Path,
+    ) -> Result<(Imported, Option<UnknownKeys>), Error> {
+        let document = read_document(file).map_err(|cause| refusal(file, cause))?;
+        let now = Timestamp::now();
+        let (imported, _) = self.edit(|connection| merge::document(connection, &document, now))?;
+        let unknown = document.unknown_keys();
+        Ok((imported, (!unknown.is_empty()).then_some(UnknownKeys(unknown))))
+    }
+
+    fn is_own_file(&self, file: &Path) -> bool {
+        let (Ok(target), Ok(own)) =
+            (replace::destination(file), dunce::canonicalize(&self.link.folder))
+        else {
+            return false;
+        };
+        target.starts_with(own) && target.extension().is_none_or(|ending| ending != "json")
+    }
+}
+
+fn refusal(file: &Path, cause: impl Display) -> Error {
+    Error::Refused(format!("{}: {cause}", file.display()))
+}
+
+fn check_size(bytes: u64) -> Result<(), String> {
+    match bytes {
+        0..=MOST_BYTES => Ok(()),
+        _ => Err(format!("an export or import is limited to {} MiB", MOST_BYTES >> 20)),
+    }
+}
+
+fn read_document(file: &Path) -> Result<Document, Box<dyn std::error::Error>> {
+    let file = File::open(file)?;
+    check_size(file.metadata()?.len())?;
+    // A pipe has no size until it is read.
+    let mut bytes = Vec::new();
+    file.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
+    check_size(bytes.len() as u64)?;
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed {
+        return Err("it is not UTF-8 text; save it as UTF-8 and import it again".into());
+    }
+    Ok(Document::parse(&text)?)
+}

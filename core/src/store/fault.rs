@@ -1,0 +1,53 @@
+//! What can stop a transaction, and what it says about the database.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use rusqlite::ErrorCode;
+
+use super::open::FILE;
+use crate::Error;
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Fault {
+    #[error(transparent)]
+    Refused(#[from] Error),
+    #[error(transparent)]
+    Sqlite(#[from] rusqlite::Error),
+    #[error("it fails SQLite's integrity check")]
+    FailedCheck,
+    #[error("it was replaced while in use")]
+    Replaced,
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+impl Fault {
+    /// Only SQLite judges this. Content that is strange to us may be a later release's.
+    pub fn is_corruption(&self) -> bool {
+        matches!(self, Self::FailedCheck)
+            || matches!(self.code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+    }
+
+    pub fn is_denied_write(&self) -> bool {
+        if let Self::Io(error) = self {
+            return matches!(
+                error.kind(),
+                ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem
+            );
+        }
+        matches!(self.code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
+    }
+
+    pub fn in_folder(self, folder: &Path) -> Error {
+        match self {
+            Self::Refused(error) => error,
+            other => Error::storage(folder.join(FILE), other),
+        }
+    }
+
+    fn code(&self) -> Option<ErrorCode> {
+        let Self::Sqlite(error) = self else { return None };
+        error.sqlite_error_code()
+    }
+}

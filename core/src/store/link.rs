@@ -1,0 +1,123 @@
+//! Keeps a connection on the file that bears the database's name, whatever happens to that.
+
+use std::path::{Path, PathBuf};
+
+use rusqlite::{Connection, TransactionBehavior};
+
+use super::{Fault, open, read_only, recover, schema};
+use crate::Error;
+
+pub(super) struct Link {
+    pub connection: Connection,
+    pub folder: PathBuf,
+    state: State,
+    /// Whether there is something here that no backup holds.
+    pub needs_backup: bool,
+}
+
+enum State {
+    Writable(FileIdentity),
+    /// With the reason that an edit is given.
+    ReadOnly(FileIdentity, Error),
+    Closed,
+}
+
+/// Tells the file that a connection opened from one that has taken its name since.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct FileIdentity(Option<u64>);
+
+impl FileIdentity {
+    fn of(folder: &Path) -> Self {
+        #[cfg(unix)]
+        let number = |metadata: std::fs::Metadata| std::os::unix::fs::MetadataExt::ino(&metadata);
+        // Windows lets nobody rename or delete a database that is open.
+        #[cfg(not(unix))]
+        let number = |_| 0;
+        Self(folder.join(open::FILE).metadata().ok().map(number))
+    }
+}
+
+impl Link {
+    pub fn open(folder: &Path) -> Result<Self, Fault> {
+        let (connection, folder) = (Connection::open_in_memory()?, folder.to_owned());
+        let mut link = Self { connection, folder, state: State::Closed, needs_backup: false };
+        link.connect()?;
+        Ok(link)
+    }
+
+    pub fn transact<T>(
+        &mut self,
+        how: TransactionBehavior,
+        work: impl Fn(&Connection) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        self.follow_name()?;
+        match self.attempt(how, &work) {
+            Err(Fault::Replaced) => self.follow_name()?,
+            Err(fault) if fault.is_corruption() => self.connect()?,
+            outcome => return outcome,
+        }
+        self.attempt(how, &work)
+    }
+
+    fn attempt<T>(
+        &mut self,
+        how: TransactionBehavior,
+        work: impl Fn(&Connection) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        if let State::ReadOnly(_, reason) = &self.state
+            && !matches!(how, TransactionBehavior::Deferred)
+        {
+            return Err(reason.clone().into());
+        }
+        let transaction = self.connection.transaction_with_behavior(how)?;
+        // While we waited for the lock, the file may have been set aside or migrated.
+        if self.state.has_lost_name(&self.folder) {
+            return Err(Fault::Replaced);
+        }
+        schema::refuse_newer(&transaction)?;
+        let value = work(&transaction)?;
+        transaction.commit()?;
+        Ok(value)
+    }
+
+    fn follow_name(&mut self) -> Result<(), Fault> {
+        if self.state.has_lost_name(&self.folder) {
+            // On failure the connection stays open, as it may be the last hold on the data.
+            recover::from_open_file(&self.connection, &self.folder)?;
+            self.needs_backup = true;
+        } else if matches!(self.state, State::Writable(_)) {
+            return Ok(());
+        }
+        self.connect()
+    }
+
+    fn connect(&mut self) -> Result<(), Fault> {
+        // Closed first, since Windows could not set an open file aside.
+        (self.connection, self.state) = (Connection::open_in_memory()?, State::Closed);
+        let folder = &self.folder;
+        let writable = open::take_turn(folder).and_then(|_turn| {
+            Ok((open::open_or_recover(folder)?, State::Writable(FileIdentity::of(folder))))
+        });
+        (self.connection, self.state) = match writable {
+            Err(fault) if fault.is_denied_write() => match read_only::connect(folder)? {
+                Some(connection) => {
+                    (connection, State::ReadOnly(FileIdentity::of(folder), fault.in_folder(folder)))
+                }
+                None => return Err(fault),
+            },
+            writable => writable?,
+        };
+        Ok(())
+    }
+}
+
+impl State {
+    fn has_lost_name(&self, folder: &Path) -> bool {
+        match self {
+            Self::Writable(own) | Self::ReadOnly(own, _) => {
+                own.0.is_some() && *own != FileIdentity::of(folder)
+            }
+            Self::Closed => false,
+        }
+    }
+}

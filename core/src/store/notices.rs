@@ -1,0 +1,38 @@
+//! What the user must be told about their data, until they dismiss it.
+
+use rusqlite::Connection;
+
+use super::row::Tolerant;
+use super::{Fault, next_revision, run, set_value, settings, value};
+
+/// The notice about settings is worked out on each read, so its dismissal is what is stored.
+const DISMISSED: &str = "dismissed notice";
+
+pub(super) fn all(connection: &Connection) -> Result<Vec<String>, Fault> {
+    let mut stored = connection.prepare("SELECT text FROM notices ORDER BY rowid")?;
+    let stored = stored.query_map([], |row| Ok(row.text(0)?.unwrap_or_default()))?;
+    let mut notices: Vec<_> = stored.collect::<Result<_, _>>()?;
+    if let Some(notice) = settings::load(connection)?.notice()
+        && value(connection, DISMISSED)? != Some(as_json(&notice))
+    {
+        notices.push(notice);
+    }
+    Ok(notices)
+}
+
+pub(super) fn add(connection: &Connection, notice: &str) -> Result<(), Fault> {
+    log::warn!("{notice}");
+    run(connection, "INSERT INTO notices (text) VALUES (?)", [notice])?;
+    next_revision(connection).map(drop)
+}
+
+pub(super) fn dismiss(connection: &Connection) -> Result<(), Fault> {
+    if let Some(notice) = settings::load(connection)?.notice() {
+        set_value(connection, DISMISSED, &as_json(&notice))?;
+    }
+    run(connection, "DELETE FROM notices", [])
+}
+
+fn as_json(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}

@@ -1,0 +1,46 @@
+//! Opens a database in a folder that cannot be written.
+
+use std::path::Path;
+
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use rusqlite::{Connection, OpenFlags};
+
+use super::{Fault, backup, open, schema};
+
+/// The connection may never see another process's edits, so it serves one transaction.
+/// None means that the folder holds nothing that can be read without writing.
+pub(super) fn connect(folder: &Path) -> Result<Option<Connection>, Fault> {
+    if open::is_blank(folder)? {
+        if !folder.is_dir() || backup::exists(folder) {
+            return Ok(None);
+        }
+        let mut empty = Connection::open_in_memory()?;
+        schema::migrate(&mut empty, schema::MIGRATIONS)?;
+        return Ok(Some(empty));
+    }
+    let size =
+        |suffix| folder.join(format!("{}{suffix}", open::FILE)).metadata().map(|it| it.len());
+    // SQLite wants to create the log and its index, and each lack has its own way round.
+    let connection = match (size("-wal"), size("-shm")) {
+        (Ok(_), Ok(_)) => open_with(folder, "mode=ro")?,
+        (Ok(1..), Err(_)) => {
+            let no_locks = if cfg!(windows) { "vfs=win32-none" } else { "vfs=unix-none" };
+            let connection = open_with(folder, no_locks)?;
+            connection.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+            connection
+        }
+        _ => open_with(folder, "immutable=1")?,
+    };
+    schema::refuse_newer(&connection)?;
+    Ok((schema::version(&connection)? == schema::MIGRATIONS.len()).then_some(connection))
+}
+
+fn open_with(folder: &Path, option: &str) -> Result<Connection, Fault> {
+    let file = folder.join(open::FILE);
+    let path = percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    let connection = Connection::open_with_flags(format!("file:{path}?{option}"), flags)?;
+    connection.busy_timeout(open::BUSY_LIMIT)?;
+    open::keep_log_on_close(&connection, true)?;
+    Ok(connection)
+}

@@ -1,0 +1,123 @@
+//! Brings back a database that was damaged, deleted or replaced, and tells the user.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use rusqlite::{Connection, TransactionBehavior};
+use tempfile::TempPath;
+
+use super::open::{self, FILE};
+use super::{Fault, backup, notices, revision, run, schema, user_data};
+use crate::model::Revision;
+
+/// Lets a deletion that is under way finish, or it would take the rescued file too.
+const SETTLING_TIME: Duration = Duration::from_millis(300);
+
+/// The caller has taken its turn.
+pub(super) fn from_backup(folder: &Path, what_happened: &str) -> Result<Connection, Fault> {
+    // Copied first: if the disk is full, the damaged file stays where it is.
+    let restored =
+        backup::newest_sound(folder).map(|backup| backup::stage(&backup, folder)).transpose()?;
+    let mut notice = format!("The notes database {what_happened}.");
+    let aside = set_aside(folder)?;
+    if aside.exists() {
+        notice += &format!(" It was kept as {}.", aside.display());
+    }
+    match restored {
+        Some((copy, made_at)) => {
+            put(copy, &folder.join(FILE))?;
+            let made_at = made_at.strftime("%Y-%m-%d %H:%M UTC");
+            notice += &format!(" The backup of {made_at} was restored; later edits are not in it.");
+        }
+        None => notice += " No sound backup was found, so repobs started with an empty one.",
+    }
+    let connection = open::open_checked(folder, schema::MIGRATIONS)?;
+    notices::add(&connection, &notice)?;
+    Ok(connection)
+}
+
+/// Saves what `held` can still read of a file that has lost its name. It gets the name back,
+/// unless another database has been written there since.
+pub(super) fn from_open_file(held: &Connection, folder: &Path) -> Result<(), Fault> {
+    std::thread::sleep(SETTLING_TIME);
+    let _turn = open::take_turn(folder)?;
+    let copy = match open::check_integrity(held).and_then(|()| backup::copy_of(held, folder)) {
+        Err(fault) if fault.is_corruption() => return Ok(()),
+        copy => copy?,
+    };
+    let mut successor = match open::is_blank(folder)? {
+        true => None,
+        false => Some(open::open_or_recover(folder)?),
+    };
+    // Locked, so that no edit slips into a file that is about to go.
+    let successor = (successor.as_mut())
+        .map(|connection| connection.transaction_with_behavior(TransactionBehavior::Immediate))
+        .transpose()?;
+    match successor {
+        Some(successor) if revision(&successor)? > Revision(0) => {
+            keep_beside(held, copy, &successor, folder)?;
+            Ok(successor.commit()?)
+        }
+        _unused => {
+            for suffix in ["-shm", "-wal"] {
+                let stale = folder.join(format!("{FILE}{suffix}"));
+                if stale.try_exists()? {
+                    fs::remove_file(stale)?;
+                }
+            }
+            put(copy, &folder.join(FILE))?;
+            notices::add(
+                &open::open_checked(folder, schema::MIGRATIONS)?,
+                "The notes database was deleted while repobs was running. It was put back as it was.",
+            )
+        }
+    }
+}
+
+fn keep_beside(
+    held: &Connection,
+    copy: TempPath,
+    successor: &Connection,
+    folder: &Path,
+) -> Result<(), Fault> {
+    let (old, new) = (user_data(held)?, user_data(successor)?);
+    // Clients wait for the revision of their last edit, so it must not fall.
+    run(successor, "UPDATE revision SET number = max(number, ?) + 1", [old.revision.0])?;
+    let is_same = old.repositories == new.repositories
+        && old.annotations == new.annotations
+        && old.settings == new.settings;
+    if is_same || old.revision == Revision(0) {
+        return Ok(());
+    }
+    let kept = dated(folder, "replaced");
+    put(copy, &kept)?;
+    let notice = format!(
+        "The notes database was deleted or replaced while repobs was running. \
+         What it held was kept as {}.",
+        kept.display()
+    );
+    notices::add(successor, &notice)
+}
+
+fn set_aside(folder: &Path) -> std::io::Result<PathBuf> {
+    let aside = dated(folder, "damaged");
+    for suffix in ["-shm", "-wal", ""] {
+        let damaged = folder.join(format!("{FILE}{suffix}"));
+        if damaged.try_exists()? {
+            let mut name = aside.clone().into_os_string();
+            name.push(suffix);
+            fs::rename(damaged, name)?;
+        }
+    }
+    Ok(aside)
+}
+
+fn dated(folder: &Path, fate: &str) -> PathBuf {
+    folder.join(format!("repobs-{fate}-{}.db", Timestamp::now().strftime("%Y%m%dT%H%M%S%.3fZ")))
+}
+
+fn put(copy: TempPath, path: &Path) -> std::io::Result<()> {
+    copy.persist(path).map_err(|failed| failed.error)
+}

@@ -1,0 +1,33 @@
+//! Reads columns that a later release or another tool may have filled in its own way.
+//! Nothing here fails on a value; what is not understood stays in the database as it is.
+
+use jiff::Timestamp;
+use rusqlite::types::ValueRef;
+use rusqlite::{Result, Row, RowIndex};
+
+pub(super) trait Tolerant {
+    /// Text for people. Bytes that are not UTF-8 show as replacement characters.
+    fn text(&self, column: impl RowIndex) -> Result<Option<String>>;
+
+    /// Text that identifies something, and so is taken exactly or not at all.
+    fn key(&self, column: impl RowIndex) -> Result<Option<&str>>;
+
+    fn time(&self, column: impl RowIndex) -> Result<Option<Timestamp>>;
+}
+
+impl Tolerant for Row<'_> {
+    fn text(&self, column: impl RowIndex) -> Result<Option<String>> {
+        let (ValueRef::Text(bytes) | ValueRef::Blob(bytes)) = self.get_ref(column)? else {
+            return Ok(None);
+        };
+        Ok(Some(String::from_utf8_lossy(bytes).into_owned()))
+    }
+
+    fn key(&self, column: impl RowIndex) -> Result<Option<&str>> {
+        Ok(self.get_ref(column)?.as_str().ok())
+    }
+
+    fn time(&self, column: impl RowIndex) -> Result<Option<Timestamp>> {
+        Ok(self.key(column)?.and_then(|text| text.parse().ok()))
+    }
+}

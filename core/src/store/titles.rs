@@ -1,0 +1,85 @@
+//! A session's stored title can prove to be prompt text, so one that is replaced is erased from
+//! the database, its log and its backups. The debt is written down with the new title, and so
+//! outlives a crash or a full disk.
+
+use std::path::Path;
+
+use rusqlite::{Connection, params};
+
+use super::row::Tolerant;
+use super::{Fault, backup, open, run};
+use crate::model::SessionId;
+
+/// Starts the name of a preference that holds a session's new title until the old one is gone.
+const OWED: &str = "replaced title of ";
+
+struct Replacement {
+    session: String,
+    title: String,
+}
+
+pub(super) fn replace(connection: &Connection, id: &SessionId, title: &str) -> Result<(), Fault> {
+    let session = id.to_string();
+    run(
+        connection,
+        "INSERT OR REPLACE INTO preferences (name, json) SELECT ?1 || session, json_quote(?3) \
+         FROM annotations WHERE session = ?2 AND last_title IS NOT ?3 AND (last_title NOT IN ('', ?4) \
+         OR EXISTS (SELECT 1 FROM preferences WHERE name = ?1 || ?2))",
+        params![OWED, session, title, id.plain_title()],
+    )?;
+    run(connection, "UPDATE annotations SET last_title = ? WHERE session = ?", [title, &session])
+}
+
+/// Runs outside a transaction, and costs one look-up when nothing is owed.
+pub(super) fn erase_replaced(connection: &Connection, folder: &Path) -> Result<(), Fault> {
+    if owed(connection)?.is_empty() {
+        return Ok(());
+    }
+    let _turn = open::take_turn(folder)?;
+    let owed = owed(connection)?;
+    // Free space in a page can hold copies that no row points to.
+    connection.execute_batch("VACUUM")?;
+    let is_log_in_use: bool =
+        connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+    backup::amend_all(folder, |copy| is_behind(copy, &owed), |copy| catch_up(copy, &owed))?;
+    if is_log_in_use {
+        return Ok(());
+    }
+    let transaction = connection.unchecked_transaction()?;
+    for Replacement { session, title } in &owed {
+        let settle = "DELETE FROM preferences WHERE name = ? || ? AND json = json_quote(?)";
+        run(&transaction, settle, [OWED, session, title])?;
+    }
+    Ok(transaction.commit()?)
+}
+
+fn owed(connection: &Connection) -> Result<Vec<Replacement>, Fault> {
+    let mut statement = connection.prepare_cached(
+        "SELECT substr(name, length(?1) + 1), json ->> '$' FROM preferences \
+         WHERE name GLOB ?1 || '*' AND json_valid(json)",
+    )?;
+    let rows = statement.query_map([OWED], |row| {
+        let (session, title) = (row.text(0)?.unwrap_or_default(), row.text(1)?.unwrap_or_default());
+        Ok(Replacement { session, title })
+    })?;
+    Ok(rows.collect::<Result<_, _>>()?)
+}
+
+fn is_behind(copy: &Connection, owed: &[Replacement]) -> Result<bool, Fault> {
+    let mut statement =
+        copy.prepare("SELECT 1 FROM annotations WHERE session = ? AND last_title IS NOT ?")?;
+    for Replacement { session, title } in owed {
+        if statement.exists([session, title])? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn catch_up(copy: &Connection, owed: &[Replacement]) -> Result<(), Fault> {
+    for Replacement { session, title } in owed {
+        run(copy, "UPDATE annotations SET last_title = ? WHERE session = ?", [title, session])?;
+        run(copy, "DELETE FROM preferences WHERE name = ? || ?", [OWED, session])?;
+    }
+    Ok(())
+}

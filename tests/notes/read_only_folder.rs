@@ -1,0 +1,71 @@
+//! A data folder that cannot be written can still be read.
+
+#![cfg(target_os = "linux")]
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::process::Output;
+
+use serde_json::json;
+
+use super::exchange::document;
+use crate::support::Product;
+
+/// Root writes anywhere, unless it gives up its capabilities.
+fn as_plain_user(product: &Product, arguments: &[&str]) -> Output {
+    if product.home().metadata().unwrap().uid() != 0 {
+        return product.attempt(arguments);
+    }
+    let mut command = product.sandbox.command("setpriv");
+    command.args(["--bounding-set=-all", "--inh-caps=-all", env!("CARGO_BIN_EXE_repobs")]);
+    command.args(arguments).output().unwrap()
+}
+
+fn chmod(product: &Product, flags: &[&str], name: &str) {
+    let mut command = product.sandbox.command("chmod");
+    assert!(command.args(flags).arg(product.data_dir().join(name)).status().unwrap().success());
+}
+
+/// With the note only in the files that end in `suffixes`, as a killed process leaves them.
+fn left_with(suffixes: &[&str]) -> Product {
+    let (source, product) = (Product::new(), Product::new());
+    let _keeps_the_log =
+        (suffixes.len() > 1).then(|| repobs_core::Store::open(&source.data_dir()).unwrap());
+    let file = document(&source, json!([{"id": "claude:a", "note": "my text"}]), json!([]));
+    source.run(&["import", &file]);
+    fs::create_dir(product.data_dir()).unwrap();
+    for name in suffixes.iter().map(|suffix| format!("repobs.db{suffix}")) {
+        fs::copy(source.data_dir().join(&name), product.data_dir().join(name)).unwrap();
+    }
+    product
+}
+
+#[test]
+fn status_report_and_export_work_and_an_edit_is_refused() {
+    let cases: [(&[&str], &[&str], &str); 5] = [
+        (&[""], &["-R", "a-w"], ""),
+        (&["", "-wal"], &["-R", "a-w"], ""),
+        (&["", "-wal", "-shm"], &["-R", "a-w"], ""),
+        (&[""], &["a-w"], ""),
+        (&[""], &["a-w"], "repobs.db"),
+    ];
+    for (suffixes, flags, name) in cases {
+        let product = left_with(suffixes);
+        chmod(&product, flags, name);
+        let (export, report) = (product.file("out.json"), product.file("out.md"));
+        let outputs = [
+            &["status", "--json"][..],
+            &["export", &export],
+            &["report", &report, "--notes"],
+            &["settings", "--pace", "eager"],
+        ]
+        .map(|request| as_plain_user(&product, request));
+        chmod(&product, &["-R", "u+w"], "");
+        let codes = outputs.each_ref().map(|output| output.status.code().unwrap());
+        assert_eq!(codes, [0, 0, 0, 1], "{suffixes:?} {flags:?} {name}: {outputs:?}");
+        let [status, ..] = outputs;
+        for bytes in [status.stdout, fs::read(export).unwrap(), fs::read(report).unwrap()] {
+            assert!(String::from_utf8(bytes).unwrap().contains("my text"), "{suffixes:?}");
+        }
+    }
+}
