@@ -4,32 +4,103 @@
 
 use std::io::{ErrorKind, Read};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, bounded};
 use wait_timeout::ChildExt;
 
 use crate::error::{Failure, Outcome};
+use crate::model::HostedRepo;
 
 const TIME_LIMIT: Duration = Duration::from_secs(45);
 const OUTPUT_BYTES: u64 = 32 << 20;
 const NEEDS_SIGN_IN: i32 = 4;
 
-/// `working_dir` is outside every repository, so that `gh` has none to run git in.
-pub(super) fn run(arguments: &[&str], working_dir: &Path) -> Outcome<Vec<u8>> {
-    let mut command = Command::new("gh");
-    command.args(arguments).current_dir(working_dir);
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    command.envs([("GH_PROMPT_DISABLED", "1"), ("GH_NO_UPDATE_NOTIFIER", "1"), ("NO_COLOR", "1")]);
-    for forcing in ["GH_FORCE_TTY", "CLICOLOR_FORCE", "GH_DEBUG"] {
-        command.env_remove(forcing);
+pub(super) const GITHUB: &str = "github.com";
+const GITHUB_TOKENS: [&str; 2] = ["GH_TOKEN", "GITHUB_TOKEN"];
+const ENTERPRISE_TOKENS: [&str; 2] = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
+
+pub(super) struct Gh<'a> {
+    working_dir: &'a Path,
+    default_host: Option<String>,
+}
+
+struct Finished {
+    status: ExitStatus,
+    output: Vec<u8>,
+    complaints: Vec<u8>,
+}
+
+impl<'a> Gh<'a> {
+    /// `working_dir` is outside every repository, so that `gh` has none to run git in.
+    pub fn new(working_dir: &'a Path) -> Self {
+        let default_host = std::env::var("GH_HOST").ok().filter(|host| !host.is_empty());
+        Self { working_dir, default_host }
     }
-    #[cfg(windows)]
-    {
-        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-        std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
+
+    pub fn is_default_host(&self, host: &str) -> bool {
+        self.default_host.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(host))
     }
+
+    /// Whether `gh` has a stored login for the host. This uses no network, and the token that it
+    /// prints goes nowhere. One in the environment would answer for every host.
+    pub fn is_signed_in(&self, host: &str) -> Outcome<bool> {
+        let mut command = self.command();
+        command.args(["auth", "token", &format!("--hostname={host}")]).stdout(Stdio::null());
+        for token in GITHUB_TOKENS.into_iter().chain(ENTERPRISE_TOKENS) {
+            command.env_remove(token);
+        }
+        Ok(finish(command)?.status.success())
+    }
+
+    /// What `gh pr ACTION` prints about a repository on a trusted host.
+    pub fn pr(&self, action: &str, repo: &HostedRepo, arguments: &[&str]) -> Outcome<Vec<u8>> {
+        let mut command = self.command();
+        command.args(["pr", action, &format!("--repo={repo}")]).args(arguments);
+        command.stdout(Stdio::piped());
+        // With `GH_HOST` set, the enterprise token is that host's and no other's.
+        if self.default_host.is_some() && !self.is_default_host(&repo.host) {
+            for token in ENTERPRISE_TOKENS {
+                command.env_remove(token);
+            }
+        }
+        let Finished { status, output, complaints } = finish(command)?;
+        if output.len() as u64 == OUTPUT_BYTES {
+            return Err(Failure::new("GitHub's answer is larger than 32 MB."));
+        }
+        if !status.success() {
+            return Err(explain(status.code(), &String::from_utf8_lossy(&complaints)));
+        }
+        Ok(output)
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new("gh");
+        command.current_dir(self.working_dir).stdin(Stdio::null()).stderr(Stdio::piped());
+        command.envs([
+            ("GH_PROMPT_DISABLED", "1"),
+            ("GH_NO_UPDATE_NOTIFIER", "1"),
+            ("GH_TELEMETRY", "false"),
+            ("NO_COLOR", "1"),
+        ]);
+        for forcing in ["GH_FORCE_TTY", "CLICOLOR_FORCE", "GH_DEBUG", "DEBUG"] {
+            command.env_remove(forcing);
+        }
+        #[cfg(windows)]
+        {
+            const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+            std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
+        }
+        command
+    }
+}
+
+pub(super) fn signed_out() -> Failure {
+    Failure::new("The GitHub CLI is signed out. Run `gh auth login`.")
+}
+
+fn finish(mut command: Command) -> Outcome<Finished> {
     let mut child = command.spawn().map_err(|error| match error.kind() {
         ErrorKind::NotFound => {
             Failure::new("The GitHub CLI (gh) is not installed, or not on PATH.")
@@ -44,13 +115,7 @@ pub(super) fn run(arguments: &[&str], working_dir: &Path) -> Outcome<Vec<u8>> {
     // A helper that `gh` left running could hold the pipes open.
     let [output, complaints] = [output, complaints]
         .map(|pipe| pipe.recv_timeout(Duration::from_secs(2)).unwrap_or_default());
-    match status.success() {
-        _ if output.len() as u64 == OUTPUT_BYTES => {
-            Err(Failure::new("GitHub's answer is larger than 32 MB."))
-        }
-        true => Ok(output),
-        false => Err(explain(status.code(), &String::from_utf8_lossy(&complaints))),
-    }
+    Ok(Finished { status, output, complaints })
 }
 
 fn collect(pipe: Option<impl Read + Send + 'static>) -> Outcome<Receiver<Vec<u8>>> {
@@ -72,9 +137,13 @@ fn explain(code: Option<i32>, complaints: &str) -> Failure {
     } else if code == Some(NEEDS_SIGN_IN)
         || mentions(&["gh auth login", "http 401", "bad credentials"])
     {
-        "The GitHub CLI is signed out. Run `gh auth login`."
+        return signed_out();
     } else if mentions(&["could not resolve to a repository", "http 404"]) {
         "GitHub does not show this repository to the signed-in account."
+    } else if mentions(&["http 502", "http 504", "result of a timeout", "request in time"]) {
+        "GitHub gave up on the request, as it took too long."
+    } else if mentions(&["http 5"]) {
+        "GitHub reported a fault of its own."
     } else if mentions(&[
         "error connecting",
         "dial ",

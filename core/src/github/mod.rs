@@ -1,8 +1,12 @@
 //! Open pull requests, through the user's own signed-in `gh`.
 //! This is the only code that starts a program, and it runs only after the user's opt-in.
 
+mod ask;
+mod checks;
 mod gh;
+mod hosts;
 mod reply;
+mod ssh;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -10,63 +14,95 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::cache::CacheFile;
-use crate::error::{Failure, Outcome};
+use crate::error::Failure;
 use crate::model::{Fact, HostedRepo, Pulls, Refs, Remote, RepoId};
+use gh::Gh;
+use hosts::Hosts;
 
-/// `gh` would stop at 30.
-const MOST_PULLS: usize = 500;
+/// Each remote's last answer.
+type Answers = Vec<(HostedRepo, Pulls)>;
 
+/// A remote that fails keeps its last answer, even one from an earlier run, and costs the
+/// others nothing: the failure then carries their fresh answers too.
 pub(crate) fn read_pulls_of(
     repo: RepoId,
     refs: &Refs,
     data_dir: &Path,
     now: Timestamp,
 ) -> Fact<Arc<Pulls>> {
-    read_pulls(repo, &refs.remotes, data_dir, now)
+    let cache = CacheFile::new(data_dir, &format!("pulls-by-remote-{}", repo.0));
+    let earlier: Answers = cache.load().unwrap_or_default();
+    let (answers, failure) = ask_remotes(refs, &Gh::new(data_dir), &earlier, now);
+    if answers != earlier {
+        cache.save(&answers);
+    }
+    let pulls = answers.into_iter().map(|(_, pulls)| pulls).reduce(|mut all, more| {
+        all.open.extend(more.open);
+        all.is_partial |= more.is_partial;
+        all.fetched_at = all.fetched_at.min(more.fetched_at);
+        all
+    });
+    match (pulls, failure) {
+        (Some(pulls), None) => Fact::Ready(Arc::new(pulls)),
+        (pulls, failure) => {
+            let first = asked(refs).next().map(|(_, hosted)| hosted);
+            let Failure(error) = failure.unwrap_or_else(|| hosts::none_trusted(first));
+            let fetched_at = pulls.as_ref().map(|pulls| pulls.fetched_at);
+            Fact::Failed { error, last_good: pulls.map(Arc::new).zip(fetched_at) }
+        }
+    }
 }
 
-/// A failure keeps the last answer, even one from an earlier run.
 pub(crate) fn read_pulls(
     repo: RepoId,
     remotes: &[Remote],
     data_dir: &Path,
     now: Timestamp,
 ) -> Fact<Arc<Pulls>> {
-    let cache = CacheFile::new(data_dir, &format!("pulls-{}", repo.0));
-    match fetch(remotes, data_dir, now) {
-        Ok(pulls) => {
-            cache.save(&pulls);
-            Fact::Ready(Arc::new(pulls))
-        }
-        Err(Failure(error)) => {
-            let last_good = cache.load().map(|pulls: Pulls| (pulls.fetched_at, pulls));
-            Fact::Failed { error, last_good: last_good.map(|(at, pulls)| (Arc::new(pulls), at)) }
-        }
-    }
+    read_pulls_of(repo, &Refs { remotes: remotes.to_vec(), ..Refs::default() }, data_dir, now)
 }
 
 /// A fork's pull requests are made against `upstream`, so that is asked as well.
-fn fetch(remotes: &[Remote], working_dir: &Path, now: Timestamp) -> Outcome<Pulls> {
-    let asked = remotes
-        .iter()
-        .enumerate()
-        .filter(|(index, remote)| *index == 0 || remote.name == "upstream");
-    let mut targets: Vec<&HostedRepo> =
-        asked.filter_map(|(_, remote)| remote.hosted.as_ref()).collect();
-    targets.dedup();
-    if targets.is_empty() {
-        return Err(Failure::new("No remote of this repository is on GitHub."));
+fn asked(refs: &Refs) -> impl Iterator<Item = (&str, &HostedRepo)> {
+    refs.remotes.iter().enumerate().filter_map(|(index, Remote { name, hosted })| {
+        let is_asked = index == 0 || name == "origin" || name == "upstream";
+        Some((name.as_str(), hosted.as_ref().filter(|_| is_asked)?))
+    })
+}
+
+fn ask_remotes(
+    refs: &Refs,
+    gh: &Gh,
+    earlier: &Answers,
+    now: Timestamp,
+) -> (Answers, Option<Failure>) {
+    let hosts = Hosts::new(gh);
+    let (mut answers, mut targets, mut first_failure) = (Answers::new(), Vec::new(), None);
+    let has_several = asked(refs).count() > 1;
+    for (name, remote) in asked(refs) {
+        let last_answer = earlier.iter().find(|(known, _)| known == remote);
+        let (fresh, outcome) = match hosts.trusted(remote) {
+            Ok(Some(target)) if targets.contains(&target) => continue,
+            Ok(Some(target)) => {
+                targets.push(target.clone());
+                match ask::open_pulls(gh, &hosts, &target, refs, now) {
+                    Ok(mut pulls) => {
+                        let outcome = ask::add_checks(gh, &target, refs, &mut pulls);
+                        (Some((remote.clone(), pulls)), outcome)
+                    }
+                    Err(failure) => (None, Err(failure)),
+                }
+            }
+            // A host that once answered has been signed out of; any other is not GitHub.
+            Ok(None) if last_answer.is_some() => (None, Err(gh::signed_out())),
+            Ok(None) => continue,
+            Err(failure) => (None, Err(failure)),
+        };
+        answers.extend(fresh.or_else(|| last_answer.cloned()));
+        if let Err(Failure(cause)) = outcome {
+            let cause = if has_several { format!("{name}: {cause}") } else { cause };
+            first_failure.get_or_insert(Failure(cause));
+        }
     }
-    let mut pulls = Pulls { open: Vec::new(), is_partial: false, fetched_at: now };
-    for target in targets {
-        let (repo, limit) = (format!("--repo={target}"), format!("--limit={MOST_PULLS}"));
-        let output = gh::run(
-            &["pr", "list", &repo, &limit, "--state=open", "--json", reply::FIELDS],
-            working_dir,
-        )?;
-        let open = reply::parse(&output, target)?;
-        pulls.is_partial |= open.len() >= MOST_PULLS;
-        pulls.open.extend(open);
-    }
-    Ok(pulls)
+    (answers, first_failure)
 }

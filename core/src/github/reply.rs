@@ -1,12 +1,13 @@
 //! The JSON that `gh pr list` prints.
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use crate::error::{Failure, Outcome};
-use crate::model::{Checks, HostedRepo, PullRequest, PullReview, one_line};
+use crate::model::{HostedRepo, PullRequest, PullReview, one_line};
 
 pub(super) const FIELDS: &str = "number,title,url,isDraft,baseRefName,headRefName,\
-                                 headRepository,headRepositoryOwner,reviewDecision,statusCheckRollup";
+                                 headRepository,headRepositoryOwner,reviewDecision";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -20,7 +21,6 @@ struct Pull {
     head_repository: Option<Named>,
     head_repository_owner: Option<Named>,
     review_decision: Option<String>,
-    status_check_rollup: Option<Vec<Check>>,
 }
 
 #[derive(Deserialize)]
@@ -29,32 +29,19 @@ struct Named {
     login: Option<String>,
 }
 
-/// A check run has a conclusion once it ends; a commit status has a state.
-#[derive(Deserialize)]
-struct Check {
-    conclusion: Option<String>,
-    state: Option<String>,
+pub(super) fn understood<T: DeserializeOwned>(output: &[u8]) -> Outcome<T> {
+    serde_json::from_slice(output)
+        .map_err(|_| Failure::new("The GitHub CLI's answer was not understood."))
 }
 
 pub(super) fn parse(output: &[u8], asked: &HostedRepo) -> Outcome<Vec<PullRequest>> {
-    let pulls: Vec<Pull> = serde_json::from_slice(output)
-        .map_err(|_| Failure::new("The GitHub CLI's answer was not understood."))?;
+    let pulls: Vec<Pull> = understood(output)?;
     Ok(pulls.into_iter().map(|pull| convert(pull, asked)).collect())
 }
 
 fn convert(pull: Pull, asked: &HostedRepo) -> PullRequest {
     let owner = pull.head_repository_owner.and_then(|owner| owner.login);
     let head_repo = owner.zip(pull.head_repository.and_then(|repo| repo.name));
-    let check = |check: &Check| match check
-        .conclusion
-        .as_deref()
-        .or(check.state.as_deref())
-        .unwrap_or_default()
-    {
-        "SUCCESS" | "NEUTRAL" | "SKIPPED" => Checks::Passing,
-        "" | "PENDING" | "EXPECTED" | "STALE" => Checks::Pending,
-        _ => Checks::Failing,
-    };
     PullRequest {
         number: pull.number,
         title: one_line(&pull.title),
@@ -67,8 +54,9 @@ fn convert(pull: Pull, asked: &HostedRepo) -> PullRequest {
             Some("REVIEW_REQUIRED") => Some(PullReview::ReviewRequired),
             _ => None,
         },
-        checks: pull.status_check_rollup.iter().flatten().map(check).max(),
+        checks: None,
         head: pull.head_ref_name,
         head_repo: head_repo.and_then(|(owner, name)| HostedRepo::new(&asked.host, &owner, &name)),
+        head_spellings: Vec::new(),
     }
 }

@@ -49,9 +49,13 @@ pub struct PullRequest {
     pub base: String,
     pub is_draft: bool,
     pub review: Option<PullReview>,
+    /// Asked for only where a local branch belongs to the pull request.
     pub checks: Option<Checks>,
     pub(crate) head: String,
     pub(crate) head_repo: Option<HostedRepo>,
+    /// How this clone's remotes write `head_repo`, which may be with an SSH alias.
+    #[serde(default)]
+    pub(crate) head_spellings: Vec<HostedRepo>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,7 +79,9 @@ impl Pulls {
     /// The pull request whose head is this branch, in the repository that the branch goes to.
     pub(crate) fn of(&self, branch: &Branch, refs: &Refs) -> Option<&PullRequest> {
         let (repo, head) = published_as(branch, refs)?;
-        self.open.iter().find(|pull| pull.head == head && pull.head_repo.as_ref() == Some(repo))
+        let mut namesakes = self.open.iter().filter(|pull| pull.head == head);
+        namesakes
+            .find(|pull| pull.head_repo.iter().chain(&pull.head_spellings).any(|it| it == repo))
     }
 }
 

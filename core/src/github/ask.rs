@@ -1,0 +1,91 @@
+//! Asks a host about one repository.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+
+use super::gh::Gh;
+use super::hosts::Hosts;
+use super::{checks, reply};
+use crate::error::{Failure, Outcome};
+use crate::model::{Checks, HostedRepo, Pulls, Refs};
+
+/// `gh` would stop at 30.
+const MOST_PULLS: usize = 500;
+const CHECKS_AT_ONCE: usize = 4;
+
+/// Without their checks, which GitHub cannot gather in time for a busy repository.
+pub(super) fn open_pulls(
+    gh: &Gh,
+    hosts: &Hosts,
+    target: &HostedRepo,
+    refs: &Refs,
+    now: Timestamp,
+) -> Outcome<Pulls> {
+    let limit = format!("--limit={MOST_PULLS}");
+    let output = gh.pr("list", target, &[&limit, "--state=open", "--json", reply::FIELDS])?;
+    let mut open = reply::parse(&output, target)?;
+    for remote in refs.remotes.iter().filter_map(|remote| remote.hosted.as_ref()) {
+        let meanings = hosts.meanings(remote);
+        for pull in &mut open {
+            if pull.head_repo.as_ref().is_some_and(|head| meanings.contains(head)) {
+                pull.head_spellings.push(remote.clone());
+            }
+        }
+    }
+    Ok(Pulls { is_partial: open.len() >= MOST_PULLS, open, fetched_at: now })
+}
+
+/// Fills in the checks of the pull requests that belong to a local branch, as far as it can.
+pub(super) fn add_checks(
+    gh: &Gh,
+    target: &HostedRepo,
+    refs: &Refs,
+    pulls: &mut Pulls,
+) -> Outcome<()> {
+    let local = refs.branches.iter().filter(|branch| branch.name.is_local());
+    let numbers: BTreeSet<_> =
+        local.filter_map(|branch| Some(pulls.of(branch, refs)?.number)).collect();
+    let mut wanted: Vec<_> =
+        pulls.open.iter_mut().filter(|pull| numbers.contains(&pull.number)).collect();
+    let mut outcome = Ok(());
+    for batch in wanted.chunks_mut(CHECKS_AT_ONCE) {
+        let answers = checks_of(gh, target, batch.iter().map(|pull| pull.number));
+        let is_host_down = answers.iter().all(Result::is_err);
+        for (pull, answer) in batch.iter_mut().zip(answers) {
+            match answer {
+                Ok(checks) => pull.checks = checks,
+                Err(Failure(cause)) => {
+                    outcome = Err(Failure(format!(
+                        "The checks of #{} are unknown. {cause}",
+                        pull.number
+                    )));
+                }
+            }
+        }
+        if is_host_down {
+            break;
+        }
+    }
+    outcome
+}
+
+fn checks_of(
+    gh: &Gh,
+    target: &HostedRepo,
+    numbers: impl Iterator<Item = u64>,
+) -> Vec<Outcome<Option<Checks>>> {
+    let ask = |number: u64| {
+        checks::parse(&gh.pr("view", target, &[&number.to_string(), "--json", checks::FIELDS])?)
+    };
+    std::thread::scope(|scope| {
+        let start = |number| {
+            std::thread::Builder::new().name("gh".into()).spawn_scoped(scope, move || ask(number))
+        };
+        let threads: Vec<_> = numbers.map(start).collect();
+        let answers = threads
+            .into_iter()
+            .map(|thread| thread?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        answers.collect()
+    })
+}

@@ -1,0 +1,97 @@
+//! Sums up the checks on a pull request's last commit.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use crate::error::Outcome;
+use crate::model::Checks;
+
+pub(super) const FIELDS: &str = "statusCheckRollup";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Reply {
+    status_check_rollup: Option<Vec<Check>>,
+}
+
+/// A check run has a name, and a conclusion once it ends; a commit status has a context and a state.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Check {
+    name: Option<String>,
+    workflow_name: Option<String>,
+    conclusion: Option<String>,
+    context: Option<String>,
+    state: Option<String>,
+    started_at: Option<Timestamp>,
+    completed_at: Option<Timestamp>,
+}
+
+impl Check {
+    fn outcome(&self) -> Checks {
+        match self.conclusion.as_deref().or(self.state.as_deref()).unwrap_or_default() {
+            "SUCCESS" | "NEUTRAL" | "SKIPPED" => Checks::Passing,
+            "" | "PENDING" | "EXPECTED" | "STALE" => Checks::Pending,
+            _ => Checks::Failing,
+        }
+    }
+
+    /// The greatest is the newest run. Of two that cannot be told apart, it is the worse.
+    fn recency(&self) -> (Option<Timestamp>, Option<Timestamp>, Checks) {
+        // `gh` prints the year 1 for a time that has not come.
+        let known = |time: Option<Timestamp>| time.filter(|time| *time > Timestamp::UNIX_EPOCH);
+        let to_come = (self.outcome() == Checks::Pending).then_some(Timestamp::MAX);
+        let ended = known(self.completed_at).or(to_come);
+        (known(self.started_at).or(ended), ended, self.outcome())
+    }
+}
+
+/// GitHub lists every run of a check, and only the newest counts.
+pub(super) fn parse(output: &[u8]) -> Outcome<Option<Checks>> {
+    let reply: Reply = super::reply::understood(output)?;
+    let mut newest = BTreeMap::new();
+    for check in reply.status_check_rollup.iter().flatten() {
+        let run = check.recency();
+        let kept = newest.entry((&check.workflow_name, &check.name, &check.context)).or_insert(run);
+        *kept = run.max(*kept);
+    }
+    Ok(newest.into_values().map(|(.., outcome)| outcome).max())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn run(workflow: &str, minute: Option<u8>, conclusion: &str) -> Value {
+        let started = minute.map_or("0001-01-01T00:00:00Z".into(), |minute| {
+            format!("2026-01-01T00:{minute:02}:00Z")
+        });
+        json!({"name": "test", "workflowName": workflow, "startedAt": started, "conclusion": conclusion})
+    }
+
+    #[test]
+    fn only_the_newest_run_of_each_check_counts_in_any_order() {
+        let status =
+            json!({"context": "test", "state": "ERROR", "startedAt": "2025-01-01T00:00:00Z"});
+        let green = || run("ci", Some(2), "SUCCESS");
+        let cases = [
+            ([run("ci", Some(1), "CANCELLED"), green()], Checks::Passing),
+            ([run("ci", Some(3), "FAILURE"), green()], Checks::Failing),
+            ([run("ci", None, ""), run("ci", Some(1), "FAILURE")], Checks::Pending),
+            ([run("ci", None, "CANCELLED"), green()], Checks::Passing),
+            ([run("other", Some(1), "FAILURE"), green()], Checks::Failing),
+            ([status, green()], Checks::Failing),
+        ];
+        for ([one, other], wanted) in cases {
+            for runs in [[&one, &other], [&other, &one]] {
+                let reply = json!({"statusCheckRollup": runs}).to_string();
+                assert_eq!(parse(reply.as_bytes()), Ok(Some(wanted)), "{reply}");
+            }
+        }
+        assert_eq!(parse(br#"{"statusCheckRollup": null}"#), Ok(None));
+    }
+}

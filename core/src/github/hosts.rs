@@ -1,0 +1,55 @@
+//! Decides which hosts may be asked. A repository names its own remotes, and `gh` would send
+//! an enterprise token to any host that it is given.
+
+use super::gh::{GITHUB, Gh};
+use super::ssh::Aliases;
+use crate::error::{Failure, Outcome};
+use crate::model::HostedRepo;
+
+pub(super) struct Hosts<'a> {
+    gh: &'a Gh<'a>,
+    aliases: Aliases,
+}
+
+impl<'a> Hosts<'a> {
+    pub fn new(gh: &'a Gh<'a>) -> Self {
+        Self { gh, aliases: Aliases::of_user() }
+    }
+
+    /// The repository that a remote stands for, if the user chose to trust its host.
+    pub fn trusted(&self, remote: &HostedRepo) -> Outcome<Option<HostedRepo>> {
+        let meanings = self.meanings(remote);
+        let is_named =
+            |repo: &&HostedRepo| repo.host == GITHUB || self.gh.is_default_host(&repo.host);
+        if let Some(named) = meanings.iter().find(is_named) {
+            return Ok(Some(named.clone()));
+        }
+        for repo in meanings {
+            if self.gh.is_signed_in(&repo.host)? {
+                return Ok(Some(repo));
+            }
+        }
+        Ok(None)
+    }
+
+    /// As it is written and then as an alias, since `HostName` may be just a route to the host.
+    pub fn meanings(&self, remote: &HostedRepo) -> Vec<HostedRepo> {
+        let on = |host: &str| {
+            let host = if host.ends_with(".github.com") { GITHUB } else { host };
+            HostedRepo::new(host, &remote.owner, &remote.name)
+        };
+        let hosts = [remote.host.clone(), self.aliases.resolve(&remote.host)];
+        let mut meanings: Vec<_> = hosts.iter().filter_map(|host| on(host)).collect();
+        meanings.dedup();
+        meanings
+    }
+}
+
+pub(super) fn none_trusted(remote: Option<&HostedRepo>) -> Failure {
+    match remote {
+        Some(HostedRepo { host, .. }) => Failure(format!(
+            "No remote of this repository is on GitHub: the GitHub CLI is not signed in to {host}."
+        )),
+        None => Failure::new("No remote of this repository is on GitHub."),
+    }
+}
