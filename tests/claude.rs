@@ -1,8 +1,8 @@
 //! Claude Code's situations, each as the files it leaves.
 
 use repobs_fixtures::claude::ClaudeLog;
-use repobs_fixtures::{PRIVATE, write};
-use serde_json::json;
+use repobs_fixtures::{PRIVATE, append, write};
+use serde_json::{Value, json};
 
 use crate::support::Product;
 
@@ -136,16 +136,12 @@ fn tokens_count_once_across_blocks_subagents_and_forks() {
 fn a_title_is_never_the_prompt_in_disguise() {
     let product = Product::new();
     let [renamed, branched, automatic] = [(); 3].map(|()| ClaudeLog::new(&product, product.home()));
-    let custom = |log: &ClaudeLog, title: String| {
-        _ = log
-            .turn()
-            .record(json!({"type": "custom-title", "customTitle": title}))
-            .title("Generated")
-    };
+    let custom =
+        |log: &ClaudeLog, title: String| _ = log.turn().custom_title(&title).title("Generated");
     custom(&renamed, "Mine".into());
     custom(&branched, format!("{PRIVATE} (Branch 2)"));
     custom(&automatic, PRIVATE.into());
-    write(&automatic.path.with_extension("").join("custom-title.json"), r#"{"by":"auto"}"#);
+    write(&automatic.title_path(), r#"{"by":"auto"}"#);
     let state = product.status();
     assert_eq!(
         [renamed, branched, automatic].map(|log| state.session(&log.id())["title"].clone()),
@@ -191,4 +187,146 @@ fn extra_roots_are_read_and_a_provider_can_be_turned_off() {
         2
     );
     assert_eq!(sessions_after(&["--claude", "off"]), 0);
+}
+
+#[test]
+fn presence_says_whether_a_process_has_the_session_open() {
+    let product = Product::new();
+    let [open, exited, elsewhere] = [(); 3].map(|()| ClaudeLog::new(&product, product.home()));
+    open.turn().live("idle");
+    exited.turn();
+    elsewhere.turn().live_with(json!({"status": "idle", "pidDomain": "linux:other:pid:[1]"}));
+    let state = product.status();
+    assert_eq!(
+        [open, exited, elsewhere].map(|log| state.session(&log.id())["presence"].clone()),
+        ["alive", "gone", "unknown"]
+    );
+}
+
+#[test]
+fn a_workflows_agent_counts_and_works_only_until_it_has_finished() {
+    let endings: &[Situation] = &[
+        ("at work", "running_subagents", |agent| _ = agent.tool_call("Bash").tool_result(0)),
+        ("a last reply", "running", |agent| _ = agent.record(ClaudeLog::final_reply())),
+        ("handed in", "running", |agent| _ = agent.tool_call("StructuredOutput").tool_result(0)),
+        ("handed in and refused", "running_subagents", |agent| {
+            let refusal =
+                json!([{"type": "tool_result", "tool_use_id": "call1", "is_error": true}]);
+            agent.tool_call("StructuredOutput").user(refusal);
+        }),
+        ("a result that ends the turn", "running", |agent| {
+            let message = json!({"content": [{"type": "tool_result", "tool_use_id": "call1"}]});
+            let result = json!({"type": "user", "message": message, "toolEndsTurn": true});
+            agent.tool_call("Other").record(result);
+        }),
+        ("marked finished", "running", |agent| {
+            write(&agent.tool_call("Bash").path.with_extension("meta.json"), r#"{"finished":true}"#)
+        }),
+        ("in the journal", "running", |agent| {
+            let name = agent.tool_call("Bash").path.file_stem().unwrap().to_str().unwrap();
+            for kind in ["started", "result"] {
+                let entry =
+                    json!({"type": kind, "agentId": name["agent-".len()..], "result": PRIVATE});
+                append(&agent.path.with_file_name("journal.jsonl"), format!("{entry}\n"));
+            }
+        }),
+    ];
+    let product = Product::new();
+    let logs: Vec<_> = endings.iter().map(|_| ClaudeLog::new(&product, product.home())).collect();
+    for ((_, _, end), log) in endings.iter().zip(&logs) {
+        let mut agent = log.live("busy").turn().workflow_agent();
+        agent.prompt();
+        end(&mut agent);
+    }
+    let state = product.status();
+    for ((name, right, _), log) in endings.iter().zip(&logs) {
+        let session = state.session(&log.id());
+        assert_eq!(session["state"]["kind"], *right, "{name}");
+        assert_eq!(session["subagents"], 1, "{name}");
+        assert_eq!(state.output_tokens(&log.id()), 2 * OUTPUT, "{name}");
+    }
+    assert_eq!(product.run(&["doctor"]).matches(" 0 unrecognised").count(), 2);
+}
+
+#[test]
+fn an_advisors_tokens_are_spent_but_fill_no_context() {
+    let product = Product::new();
+    let log = ClaudeLog::new(&product, product.home());
+    let own = |cached| json!({"type": "message", "input_tokens": 3, "cache_read_input_tokens": cached, "output_tokens": 20});
+    let advice = json!({"type": "advisor_message", "input_tokens": 500, "cache_read_input_tokens": 7, "cache_creation_input_tokens": 9, "output_tokens": 60});
+    let mut reply = ClaudeLog::final_reply();
+    reply["message"]["usage"] = json!({
+        "input_tokens": 6, "cache_read_input_tokens": 3_000, "output_tokens": 40, "iterations": [own(1_000), advice, own(2_000)],
+    });
+    log.prompt().record(reply.clone()).record(reply);
+    let state = product.status();
+    let session = state.session(&log.id());
+    assert_eq!(
+        session["tokens"],
+        json!({"input": 506, "output": 100, "cache_read": 3_007, "cache_write": 9})
+    );
+    assert_eq!(session["context"]["used"], 2_023);
+}
+
+#[test]
+fn a_gateway_that_reuses_one_message_id_loses_no_tokens() {
+    let product = Product::new();
+    let [first, second, with_requests] = [(); 3].map(|()| ClaudeLog::new(&product, product.home()));
+    let reply = |cached: u64, request: Value| {
+        let mut reply = ClaudeLog::final_reply();
+        reply["message"]["id"] = json!("constant");
+        reply["message"]["usage"]["cache_read_input_tokens"] = json!(cached);
+        reply["requestId"] = request;
+        reply
+    };
+    for cached in [10, 10, 20, 30, 30] {
+        first.record(reply(cached, Value::Null));
+        second.record(reply(cached, json!("")));
+        with_requests.record(reply(20, json!(cached.to_string())));
+    }
+    let state = product.status();
+    for log in [first, second, with_requests] {
+        assert_eq!(state.output_tokens(&log.id()), 3 * OUTPUT);
+        assert_eq!(state.session(&log.id())["tokens"]["cache_read"], 60);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_folder_is_read_and_counts_once_however_often_it_is_linked() {
+    use std::os::unix::fs::symlink;
+
+    let product = Product::new();
+    let log = ClaudeLog::new(&product, product.home());
+    log.turn().subagent().turn();
+    let (project, target) = (log.path.parent().unwrap(), product.path("dotfiles"));
+    std::fs::rename(project, &target).unwrap();
+    symlink(&target, project).unwrap();
+    symlink(&target, project.with_file_name("-renamed")).unwrap();
+    symlink(".", project.with_file_name("loop")).unwrap();
+    symlink("itself", project.with_file_name("itself")).unwrap();
+    symlink("nowhere", project.with_file_name("dangling")).unwrap();
+    let state = product.status();
+    assert_eq!((state.list("sessions").len(), state.output_tokens(&log.id())), (1, 2 * OUTPUT));
+    assert_eq!(state.session(&log.id())["subagents"], 1);
+    assert!(state.attention("claude").is_empty());
+}
+
+#[test]
+fn a_record_from_the_future_hides_neither_the_state_nor_the_last_activity() {
+    const TOMORROW: i64 = -24 * 60;
+    for ages in [[5, TOMORROW, 0], [TOMORROW, 5, 0], [5, 0, TOMORROW]] {
+        let product = Product::new();
+        let mut log = ClaudeLog::new(&product, product.home());
+        log.version = "2.0.76";
+        for age in ages {
+            log.minutes_ago = age;
+            log.prompt();
+        }
+        let state = product.status();
+        assert_eq!(state.state(&log.id()), "running inferred", "{ages:?}");
+        let last = state.session(&log.id())["last_activity_at"].as_str().unwrap();
+        let age = jiff::Timestamp::now().duration_since(last.parse().unwrap());
+        assert!((0..4).contains(&age.as_mins()), "{ages:?}: {last}");
+    }
 }

@@ -12,6 +12,13 @@ fn log(product: &Product) -> CodexLog {
     CodexLog::new(product, product.home())
 }
 
+/// A UUIDv7 from this many milliseconds after the thread began, filled with one digit.
+fn turn_id(thread: &CodexLog, milliseconds: i64, digit: char) -> String {
+    let born = i64::from_str_radix(&thread.key[..13].replace('-', ""), 16).unwrap();
+    let (time, fill) = (format!("{:012x}", born + milliseconds), digit.to_string());
+    format!("{}-{}-7{2}-8{2}-{3}", &time[..8], &time[8..], fill.repeat(3), fill.repeat(12))
+}
+
 type Situation = (&'static str, &'static str, fn(&CodexLog));
 
 #[test]
@@ -21,6 +28,14 @@ fn each_situation_of_a_loaded_thread_has_its_true_state() {
         ("streaming", "running inferred", |log| _ = log.begin()),
         ("tool running", "running inferred", |log| _ = log.begin().call("exec_command", "{}")),
         ("approval", "waiting_approval inferred", |log| _ = log.begin().ask_approval()),
+        ("a search for the words", "running inferred", |log| {
+            _ = log.begin().call("exec_command", r#"{"cmd":"rg require_escalated"}"#)
+        }),
+        ("approval in code", "waiting_approval inferred", |log| {
+            _ = log
+                .begin()
+                .call("exec", "tools.exec_command({sandbox_permissions:\n'require_escalated'})")
+        }),
         ("approved and done", "running inferred", |log| _ = log.begin().ask_approval().output(10)),
         ("automatic review", "running inferred", |log| {
             log.begin()
@@ -107,7 +122,7 @@ fn a_rewind_continues_the_thread_and_an_old_fork_copies_no_tokens() {
         .with_header("forked_from_id", json!(first.key));
     let count = |total: u64| json!({"type": "token_count", "info": {"last_token_usage": CodexLog::usage(), "total_token_usage": {"total_tokens": total}}});
     fork.record("session_meta", first.header.clone())
-        .event(json!({"type": "task_started", "turn_id": first.key}))
+        .event(json!({"type": "task_started", "turn_id": turn_id(&fork, -1, 'f')}))
         .event(count(1));
     fork.begin().event(count(1)).event(count(2)).event(count(2)).finish();
     let state = product.status();
@@ -116,6 +131,7 @@ fn a_rewind_continues_the_thread_and_an_old_fork_copies_no_tokens() {
         (3 * OUTPUT, OUTPUT)
     );
     assert_eq!(state.session(&first.id())["tokens"]["input"], 3 * 1_000);
+    assert_eq!(state.session(&first.id())["tokens"]["cache_read"], 3 * 20_000);
     assert_eq!(state.session(&first.id())["context"], json!({"used": 21_300, "window": 258_400}));
 }
 
@@ -198,4 +214,88 @@ fn a_damaged_header_or_first_prompt_neither_hides_the_session_nor_shows_the_prom
     assert!(
         state.session(&promptless.id())["title"].as_str().unwrap().starts_with("Codex session")
     );
+}
+
+#[test]
+fn a_leftover_lock_means_a_kill_only_in_mid_turn() {
+    let product = Product::new();
+    let (quit, killed) = (log(&product), log(&product));
+    drop([quit.turn().lock(), killed.begin().lock()]);
+    let state = product.status();
+    let sessions = [&quit, &killed].map(|log| state.session(&log.id()));
+    assert_eq!(sessions.map(|session| &session["presence"]), ["gone", "gone"]);
+    assert_eq!(
+        sessions.map(|session| &session["state"]["reason"]),
+        ["No process has the thread open", "Cut off in mid-turn"]
+    );
+
+    // The lock file is older than the turn, as it stays when a running daemon takes it again.
+    let _lock = killed.lock();
+    assert_eq!(product.status().state(&killed.id()), "idle_or_turn_finished inferred");
+    killed.begin();
+    let state = product.status();
+    assert_eq!(state.state(&killed.id()), "running inferred");
+    assert_eq!(state.session(&killed.id())["presence"], "alive");
+}
+
+#[test]
+fn copied_turns_are_told_from_own_ones_whatever_their_ids() {
+    const RANDOM: [&str; 2] =
+        ["f7c1d2aa-93b0-4c55-9a01-5d0e6b7f8c11", "00c1d2aa-93b0-4c55-9a01-5d0e6b7f8c11"];
+    /// The copied turns and the fork's own.
+    type Turns = fn(&CodexLog) -> [Vec<String>; 2];
+    let cases: [Turns; 6] = [
+        |fork| [vec![turn_id(fork, -9, 'f')], vec![turn_id(fork, 0, '0')]],
+        |fork| [vec![turn_id(fork, 0, 'f')], vec![turn_id(fork, 5, '0')]],
+        |fork| [vec![RANDOM[0].into(), turn_id(fork, -9, '0')], vec![turn_id(fork, 5, '0')]],
+        |fork| [vec![turn_id(fork, -9, '0'), RANDOM[0].into()], vec![RANDOM[1].into()]],
+        |_| [vec![RANDOM[0].into()], vec![]],
+        |_| [vec![], RANDOM.map(String::from).into()],
+    ];
+    let product = Product::new();
+    let mut forks = Vec::new();
+    for (turns, copies_header) in cases.iter().flat_map(|case| [(case, true), (case, false)]) {
+        let parent = log(&product);
+        let fork = log(&product)
+            .with_header("cli_version", json!("0.139.0"))
+            .with_header("forked_from_id", json!(parent.key));
+        if copies_header {
+            fork.record("session_meta", parent.header.clone());
+        }
+        let [copied, own] = turns(&fork);
+        for turn in &copied {
+            parent.old_turn(turn);
+        }
+        for turn in copied.iter().chain(&own) {
+            fork.old_turn(turn);
+        }
+        forks.push((fork.id(), copied, own));
+    }
+    let state = product.status();
+    for (id, copied, own) in forks {
+        assert_eq!(state.output_tokens(&id), own.len() as u64 * OUTPUT, "{copied:?} {own:?}");
+        let has_turn = state.session(&id)["state"]["reason"] == "Turn completed";
+        assert_eq!(has_turn, !own.is_empty(), "{copied:?} {own:?}");
+    }
+}
+
+#[test]
+fn every_frame_of_a_packed_log_is_read_up_to_any_damage() {
+    const SKIPPABLE: &[u8] = b"\x50\x2a\x4d\x18\x03\0\0\0abc";
+    let product = Product::new();
+    let (whole, cut) = (log(&product), log(&product));
+    for (log, ending) in [(&whole, SKIPPABLE), (&cut, b"\x28\xb5")] {
+        let text = std::fs::read(&log.turn().turn().turn().path).unwrap();
+        let mut packed = Vec::new();
+        for part in text.chunks(700).chain([&[][..]]) {
+            let level = ruzstd::encoding::CompressionLevel::Fastest;
+            packed.extend([SKIPPABLE, &ruzstd::encoding::compress_to_vec(part, level)].concat());
+        }
+        write(&log.path.with_extension("jsonl.zst"), [&packed, ending].concat());
+        std::fs::remove_file(&log.path).unwrap();
+    }
+    let state = product.status();
+    assert_eq!([&whole, &cut].map(|log| state.output_tokens(&log.id())), [3 * OUTPUT; 2]);
+    let doctor = product.run(&["doctor"]);
+    assert_eq!([whole, cut].map(|log| doctor.contains(&log.key)), [false, true]);
 }

@@ -1,6 +1,7 @@
 //! Bad input costs at most the damaged record, and is counted.
 
 use repobs_fixtures::claude::ClaudeLog;
+use repobs_fixtures::codex::CodexLog;
 use repobs_fixtures::{PRIVATE, write};
 use serde_json::json;
 
@@ -99,4 +100,19 @@ fn an_unreadable_source_is_reported_and_takes_nothing_else_down() {
         (state.attention("codex"), state.output_tokens(&log.id())),
         (vec!["source_error"], ClaudeLog::OUTPUT)
     );
+}
+
+#[test]
+fn ordinary_records_are_not_counted_as_strange() {
+    let product = Product::new();
+    let claude = ClaudeLog::new(&product, product.home());
+    let codex = CodexLog::new(&product, product.home());
+    for kind in ["pr-link", "tag", "agent-color", "bridge-session", "task-summary"] {
+        claude.record(json!({"type": kind}));
+    }
+    for kind in ["retained_context", "inter_agent_communication", "realtime_item", "hologram"] {
+        codex.record(kind, json!({"text": PRIVATE}));
+    }
+    let doctor = product.run(&["doctor"]);
+    assert!(doctor.contains(" 0 unrecognised") && doctor.contains(" 1 unrecognised"), "{doctor}");
 }

@@ -16,7 +16,7 @@ pub(crate) struct Evidence {
     /// What a Claude Code process last said of itself, and when.
     pub report: Option<(Report, Option<Timestamp>)>,
     pub turn: Turn,
-    /// The time of the last record that belongs to a turn.
+    /// The time of the last record that belongs to a turn. It can go back, after a wrong clock.
     pub turn_at: Option<Timestamp>,
     /// Subagents whose turns are open.
     pub helpers: Vec<Helper>,
@@ -64,7 +64,7 @@ impl Process {
         match self {
             Self::Alive { .. } => Presence::Alive,
             Self::Unknown => Presence::Unknown,
-            _ => Presence::Gone,
+            Self::Killed(_) | Self::Unlocked | Self::Archived | Self::NoLiveFile => Presence::Gone,
         }
     }
 }
@@ -117,29 +117,6 @@ pub(crate) enum ApiError {
     Authentication,
     ContextWindow,
     Other,
-}
-
-/// The first and last of some times. Records are not written in order.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Span(Option<(i64, i64)>);
-
-impl Span {
-    pub fn include(&mut self, at: Option<Timestamp>) {
-        self.join(Self(at.map(|at| (at.as_millisecond(), at.as_millisecond()))));
-    }
-
-    pub fn join(&mut self, other: Self) {
-        let both = self.0.zip(other.0).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1)));
-        self.0 = both.or(self.0).or(other.0);
-    }
-
-    pub fn first(self) -> Option<Timestamp> {
-        Timestamp::from_millisecond(self.0?.0).ok()
-    }
-
-    pub fn last(self) -> Option<Timestamp> {
-        Timestamp::from_millisecond(self.0?.1).ok()
-    }
 }
 
 /// An agent's release, such as `2.1.358`.

@@ -7,6 +7,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::packed::{Unpacked, is_packed};
+
 const CHUNK_BYTES: usize = 128 << 10;
 /// Longer lines are passed over without being held.
 const LINE_BYTES: usize = 16 << 20;
@@ -85,23 +87,15 @@ pub(super) fn find_in_head<T>(
     path: &Path,
     limit: u64,
     find: impl Fn(Option<&[u8]>) -> Option<T>,
-) -> Option<T> {
-    let file = File::open(path).ok()?;
+) -> io::Result<Option<T>> {
+    let file = File::open(path)?;
     let source: Box<dyn Read> =
-        if is_packed(path) { Box::new(unpack(file).ok()?) } else { Box::new(file) };
+        if is_packed(path) { Box::new(Unpacked::new(file)) } else { Box::new(file) };
     let mut found = None;
     let visit = |piece: Piece| {
         let line = piece.line.map(without_padding);
         found = if line == Some(&[]) { None } else { find(line) };
         if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    for_each_piece(source.take(limit), &mut Vec::new(), Ending::Newline, visit).ok().and(found)
-}
-
-pub(super) fn is_packed(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "zst")
-}
-
-pub(super) fn unpack(file: File) -> io::Result<impl Read> {
-    ruzstd::decoding::StreamingDecoder::new(io::BufReader::new(file)).map_err(io::Error::other)
+    for_each_piece(source.take(limit), &mut Vec::new(), Ending::Newline, visit).map(|_| found)
 }

@@ -1,5 +1,6 @@
 //! Lists agent folders and reads their small files.
 
+use std::fs::DirEntry;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
@@ -8,41 +9,91 @@ use super::tail::Stamp;
 
 const SMALL_FILE_BYTES: u64 = 1 << 20;
 
-/// Logs found, and folders that could not be listed.
+/// Where an agent keeps its logs. A place is the names that lead to it from the root.
+pub(super) struct Layout {
+    pub top_folders: &'static [&'static str],
+    /// It accepts only so many names, which also ends a loop of links.
+    pub may_hold_logs: fn(&[&str]) -> bool,
+    pub is_log: fn(&[&str]) -> bool,
+}
+
+/// Files found, and folders that could not be listed.
 #[derive(Default)]
 pub(super) struct Listing {
-    pub logs: Vec<(PathBuf, Stamp)>,
+    pub files: Vec<(PathBuf, Stamp)>,
     pub unreadable: Vec<(PathBuf, String)>,
 }
 
 impl Listing {
-    /// Adds the plain files in `folder` that `is_log` accepts, and returns its subfolders.
-    /// An absent folder is empty. Links, pipes and devices are left alone.
-    pub fn add(&mut self, folder: &Path, is_log: impl Fn(&str) -> bool) -> Vec<PathBuf> {
-        let mut folders = Vec::new();
-        let entries = match folder.read_dir() {
-            Ok(entries) => entries,
-            Err(error) if error.kind() == ErrorKind::NotFound => return folders,
-            Err(error) => {
-                self.unreadable.push((folder.to_owned(), error.to_string()));
-                return folders;
-            }
-        };
-        for entry in entries.flatten() {
-            let Ok(kind) = entry.file_type() else { continue };
-            if kind.is_dir() {
-                folders.push(entry.path());
-            } else if kind.is_file() && entry.file_name().to_str().is_some_and(&is_log) {
-                self.logs.extend(
-                    entry.metadata().ok().map(|metadata| (entry.path(), Stamp::of(&metadata))),
-                );
+    /// The plain files directly in `folder` that `accepts` names.
+    pub fn of_folder(folder: &Path, accepts: impl Fn(&str) -> bool) -> Self {
+        let mut listing = Self::default();
+        for entry in listing.entries(folder) {
+            if entry.file_name().to_str().is_some_and(&accepts) {
+                listing.add_file(folder, &entry);
             }
         }
-        folders
+        listing
+    }
+
+    /// Adds the logs in `folder`, which lies at `place`, and below it. A link to a folder counts
+    /// as that folder.
+    pub fn add_logs(&mut self, folder: &Path, place: &[&str], layout: &Layout) {
+        for entry in self.entries(folder) {
+            let name = entry.file_name();
+            let name = name.to_string_lossy();
+            let place = [place, &[&name]].concat();
+            if (layout.is_log)(&place) {
+                self.add_file(folder, &entry);
+            } else if (layout.may_hold_logs)(&place) && may_be_folder(&entry) {
+                self.add_logs(&entry.path(), &place, layout);
+            }
+        }
     }
 
     pub fn errors(&self) -> impl Iterator<Item = String> {
         self.unreadable.iter().map(|(folder, error)| format!("{}: {error}", folder.display()))
+    }
+
+    /// An absent folder is empty.
+    fn entries(&mut self, folder: &Path) -> Vec<DirEntry> {
+        folder.read_dir().and_then(Iterator::collect).unwrap_or_else(|error| {
+            self.add_error(folder, &error);
+            Vec::new()
+        })
+    }
+
+    /// Links, pipes and devices are left alone.
+    fn add_file(&mut self, folder: &Path, entry: &DirEntry) {
+        match entry.metadata() {
+            Ok(metadata) if metadata.is_file() => {
+                self.files.push((entry.path(), Stamp::of(&metadata)))
+            }
+            Ok(_) => {}
+            Err(error) => self.add_error(folder, &error),
+        }
+    }
+
+    fn add_error(&mut self, folder: &Path, error: &io::Error) {
+        let is_told = self.unreadable.last().is_some_and(|(last, _)| last == folder);
+        if error.kind() != ErrorKind::NotFound && !is_told {
+            self.unreadable.push((folder.to_owned(), error.to_string()));
+        }
+    }
+}
+
+fn may_be_folder(entry: &DirEntry) -> bool {
+    match entry.file_type() {
+        Ok(kind) if !kind.is_symlink() => kind.is_dir(),
+        _ => may_lead_to_folder(&entry.path()),
+    }
+}
+
+/// A link that may not be followed could hide logs. One that leads nowhere hides none.
+pub(super) fn may_lead_to_folder(path: &Path) -> bool {
+    match path.metadata() {
+        Ok(metadata) => metadata.is_dir(),
+        Err(error) => error.kind() == ErrorKind::PermissionDenied,
     }
 }
 

@@ -1,4 +1,4 @@
-//! Drives one provider's adapter: list, probe, read, and assemble only after a change.
+//! Drives one provider's adapter: probe, find what changed, read it, and assemble what it touched.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -8,13 +8,14 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::Evidence;
+use super::adapter::Adapter;
 use super::claude::Claude;
 use super::codex::Codex;
-use super::listing::{Listing, name_of};
-use super::logs::Logs;
-use super::tail::Fold;
+use super::listing::{Listing, may_lead_to_folder};
+use super::logs::{Logs, Unsaved};
+use super::roster::Roster;
 use crate::cache::CacheFile;
-use crate::model::{AgentHealth, Presence, Provider};
+use crate::model::{AgentHealth, Provider};
 
 const SAVE_INTERVAL: Duration = Duration::from_secs(60);
 const LISTED_ERRORS: usize = 20;
@@ -47,27 +48,6 @@ pub(crate) struct Reading {
     pub health: AgentHealth,
 }
 
-/// What differs between the agents.
-pub(super) trait Adapter: Send {
-    type Log: Fold + Send;
-
-    fn list(root: &Path, listing: &mut Listing);
-
-    /// Looks at whatever tells which sessions are open. Returns whether that changed.
-    fn probe(&mut self, roots: &[PathBuf]) -> bool;
-
-    fn is_live(&self, log: &Path) -> bool;
-
-    /// The sessions, and the logs to look at every second.
-    fn assemble(
-        &mut self,
-        logs: &mut Logs<Self::Log>,
-        now: Timestamp,
-    ) -> (Vec<Evidence>, Vec<PathBuf>);
-
-    fn describe(&self, reading: &mut Reading);
-}
-
 pub(crate) struct Reader(Box<dyn Scan>);
 
 impl Reader {
@@ -92,111 +72,129 @@ trait Scan: Send {
 struct Driven<A: Adapter> {
     adapter: A,
     logs: Logs<A::Log>,
-    active_logs: Vec<PathBuf>,
-    last: Option<Reading>,
+    roster: Roster,
+    listed_roots: Option<Vec<PathBuf>>,
     cache: CacheFile,
-    is_unsaved: bool,
     saved_at: Option<Timestamp>,
-}
-
-impl<A: Adapter> Driven<A> {
-    fn new(adapter: A, cache: CacheFile) -> Self {
-        let logs = cache.load().unwrap_or_default();
-        Self {
-            adapter,
-            logs,
-            active_logs: Vec::new(),
-            last: None,
-            cache,
-            is_unsaved: false,
-            saved_at: None,
-        }
-    }
-
-    /// Returns whether a log or an error disappeared.
-    fn notice_changes(&mut self, request: &ScanRequest, processes_changed: bool) -> bool {
-        // A change that no watcher announced may have come with a log that none announced either.
-        let is_unannounced = processes_changed && request.scope.hints.is_empty();
-        let mut lists = request.scope.lists_folders || self.last.is_none() || is_unannounced;
-        for hint in &request.scope.hints {
-            let name = name_of(hint);
-            let may_be_log = name.contains(".jsonl") && name != "session_index.jsonl";
-            lists |= !self.logs.restamp(hint) && (may_be_log || !name.contains('.'));
-        }
-        for path in &self.active_logs {
-            lists |= !self.logs.restamp(path);
-        }
-        if !lists {
-            return false;
-        }
-        let mut listing = Listing::default();
-        request.roots.iter().for_each(|root| A::list(root, &mut listing));
-        let has_changed = self.logs.relist(listing);
-        self.active_logs.retain(|path| self.logs.restamp(path));
-        has_changed
-    }
 }
 
 impl<A: Adapter> Scan for Driven<A> {
     fn scan(&mut self, request: &ScanRequest, out_of_time: &dyn Fn() -> bool) -> Reading {
         // Processes first: a log is then at least as new as the state it is judged with.
-        let processes_changed = self.adapter.probe(&request.roots);
-        let has_lost = self.notice_changes(request, processes_changed);
-        let has_read = self.logs.read(|path| self.adapter.is_live(path), out_of_time);
-        self.is_unsaved |= has_lost || has_read;
+        let probed = self.adapter.probe(&request.roots);
+        self.find_changes(request, probed.expects_new_log);
+        self.logs.read(|path| self.adapter.is_live(path), out_of_time);
+        let changes = self.adapter.assemble(&mut self.logs, request.now);
+        self.roster.apply(changes, request.now);
 
-        let before = self.last.take();
-        let unchanged = before.clone().filter(|_| !(processes_changed || has_lost || has_read));
-        let mut reading = unchanged.unwrap_or_else(|| {
-            let (sessions, active_logs) = self.adapter.assemble(&mut self.logs, request.now);
-            self.active_logs = active_logs;
-            let before = before.unwrap_or_default();
-            let share =
-                |new: Evidence| match before.sessions.binary_search_by(|old| old.id.cmp(&new.id)) {
-                    Ok(at) if *before.sessions[at] == new => before.sessions[at].clone(),
-                    _ => Arc::new(new),
-                };
-            let sessions: Vec<_> = sessions.into_iter().map(share).collect();
-            let folders: BTreeSet<_> =
-                sessions.iter().flat_map(|session| session.folders()).cloned().collect();
-            let mut reading = Reading {
-                sessions: if sessions == *before.sessions {
-                    before.sessions
-                } else {
-                    Arc::new(sessions)
-                },
-                folders: if folders.is_subset(&before.folders) {
-                    before.folders
-                } else {
-                    Arc::new(folders)
-                },
-                errors: self.logs.errors().take(LISTED_ERRORS).collect(),
-                is_incomplete: self.logs.has_unreadable_folder(),
-                progress: self.logs.progress(),
-                health: self.logs.health(),
-            };
-            self.adapter.describe(&mut reading);
-            reading
-        });
-        reading.health.checked_at = Some(request.now);
-
-        let is_time = self
-            .saved_at
-            .is_none_or(|at| request.now.duration_since(at).unsigned_abs() >= SAVE_INTERVAL);
-        if self.is_unsaved && is_time && reading.progress.is_none() {
-            self.cache.save(&self.logs);
-            (self.is_unsaved, self.saved_at) = (false, Some(request.now));
+        let mut reading = Reading {
+            sessions: self.roster.sessions.clone(),
+            folders: self.roster.folders.clone(),
+            errors: self.logs.errors().take(LISTED_ERRORS).collect(),
+            is_incomplete: self.logs.has_unreadable_folder()
+                || self.logs.unreadable().any(|path| self.adapter.is_live(path)),
+            progress: self.logs.progress(),
+            health: AgentHealth { checked_at: Some(request.now), ..self.logs.health() },
+        };
+        self.adapter.describe(&self.logs, &mut reading);
+        if reading.progress.is_none() && self.should_save(request.now) {
+            self.logs.save(&self.cache);
+            self.saved_at = Some(request.now);
         }
-        self.last.insert(reading).clone()
+        reading
     }
 }
 
-/// Without a process to ask, a log is followed closely for an hour after its last record.
-pub(super) fn is_worth_following(evidence: &Evidence, now: Timestamp) -> bool {
-    let is_recent = |at| now.duration_since(at).as_hours() < 1;
-    match evidence.process.presence() {
-        Presence::Alive => true,
-        Presence::Gone => false,
-        Presence::Unknown => evidence.details.last_activity_at.is_some_and(is_recent),
+impl<A: Adapter> Driven<A> {
+    fn new(adapter: A, cache: CacheFile) -> Self {
+        let (logs, roster) = (Logs::load(&cache), Roster::default());
+        Self { adapter, logs, roster, listed_roots: None, cache, saved_at: None }
+    }
+
+    fn find_changes(&mut self, request: &ScanRequest, expects_new_log: bool) {
+        let Scope { lists_folders, hints } = &request.scope;
+        // A process that no watcher announced may have come with a log that none announced either.
+        let mut lists = *lists_folders
+            || self.listed_roots.as_ref() != Some(&request.roots)
+            || (expects_new_log && hints.is_empty());
+        // A lost log may have moved, and only a listing tells where to.
+        for hint in hints {
+            lists |= self.follow_hint(hint, request);
+        }
+        lists = lists || self.look_at_followed(request.now);
+        if lists {
+            self.list_everything(&request.roots);
+            self.look_at_followed(request.now);
+        }
+    }
+
+    /// Returns whether everything must be listed.
+    fn follow_hint(&mut self, hint: &Path, request: &ScanRequest) -> bool {
+        let mut must_list = false;
+        for relative in request.roots.iter().filter_map(|root| hint.strip_prefix(root).ok()) {
+            let names: Vec<_> = relative.iter().map(|name| name.to_string_lossy()).collect();
+            let place: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
+            if place.is_empty() {
+                must_list = true;
+            } else if (A::LAYOUT.is_log)(&place) {
+                must_list |= self.logs.look_into(hint);
+            } else if (A::LAYOUT.may_hold_logs)(&place) {
+                must_list |= self.follow_folder_hint(hint, &place, &request.scope.hints);
+            } else {
+                self.adapter.notice(hint);
+            }
+        }
+        must_list
+    }
+
+    /// Returns whether a log was lost.
+    fn follow_folder_hint(
+        &mut self,
+        folder: &Path,
+        place: &[&str],
+        hints: &BTreeSet<PathBuf>,
+    ) -> bool {
+        let mut listing = Listing::default();
+        if may_lead_to_folder(folder) {
+            // Windows also reports the folder of a file that changed.
+            let next_hint = hints.range(folder.to_owned()..).nth(1);
+            let is_explained = next_hint.is_some_and(|next| next.starts_with(folder));
+            if is_explained && self.logs.under(folder).next().is_some() {
+                return false;
+            }
+            listing.add_logs(folder, place, &A::LAYOUT);
+        }
+        self.logs.relist(Some(folder), listing)
+    }
+
+    /// Returns whether one was lost.
+    fn look_at_followed(&mut self, now: Timestamp) -> bool {
+        let mut has_lost = false;
+        for path in self.roster.followed(now) {
+            has_lost |= self.logs.look_at(path);
+        }
+        has_lost
+    }
+
+    fn list_everything(&mut self, roots: &[PathBuf]) {
+        let mut listing = Listing::default();
+        for root in roots {
+            for name in A::LAYOUT.top_folders {
+                listing.add_logs(&root.join(name), &[name], &A::LAYOUT);
+            }
+        }
+        self.logs.relist(None, listing);
+        self.adapter.poll_everything();
+        self.listed_roots = Some(roots.to_vec());
+    }
+
+    fn should_save(&self, now: Timestamp) -> bool {
+        match self.logs.unsaved {
+            Unsaved::Nothing => false,
+            Unsaved::Progress => self
+                .saved_at
+                .is_none_or(|at| now.duration_since(at).unsigned_abs() >= SAVE_INTERVAL),
+            Unsaved::Finding => true,
+        }
     }
 }

@@ -8,7 +8,8 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::lines::{Ending, Piece, for_each_piece, is_packed, unpack, without_padding};
+use super::lines::{Ending, Piece, for_each_piece, without_padding};
+use super::packed::{Unpacked, is_packed};
 use crate::model::Skipped;
 
 const ANCHOR_BYTES: u64 = 256;
@@ -76,7 +77,7 @@ impl<F: Fold> Tail<F> {
             *self = Self { created, ..Self::default() };
         }
         if is_packed(path) {
-            return self.read(unpack(file)?, buffer, &|| false);
+            return self.read(Unpacked::new(file), buffer, &|| false);
         }
         file.seek(SeekFrom::Start(self.offset))?;
         let is_at_end = self.read(&mut file, buffer, out_of_time)?;

@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::agents::{ApiError, Evidence, Process, Report, Turn, predates};
+use crate::agents::{ApiError, Evidence, Process, Report, Turn, is_future, predates};
 use crate::model::{Confidence, Source, State, StateKind};
 
 use Confidence::{Direct, Inferred};
@@ -40,10 +40,15 @@ pub(super) fn classify(evidence: &Evidence, now: Timestamp) -> Classified {
     if state.confidence != Inferred || state.kind == Ended {
         return Classified { state, lapsed: None, expires_at: None };
     }
-    let end = state.observed_at.and_then(|at| at.checked_add(lifetime(state.kind, is_alive)).ok());
-    // Evidence from far in the future comes from a wrong clock, and would never lapse.
-    let is_plausible = state.observed_at.is_some_and(|at| at.duration_since(now).as_mins() < 10);
-    if end.is_some_and(|end| now < end) && is_plausible {
+    // A time from a wrong clock would never lapse, so the last one that can be true stands in.
+    let believable = [state.observed_at, evidence.details.last_activity_at, since(evidence)]
+        .into_iter()
+        .flatten()
+        .find(|at| !is_future(*at, now))
+        .filter(|_| state.observed_at.is_some());
+    state.observed_at = believable.or(state.observed_at);
+    let end = believable.and_then(|at| at.checked_add(lifetime(state.kind, is_alive)).ok());
+    if end.is_some_and(|end| now < end) {
         let edit_deadlines = turns(evidence).filter(|(turn, _)| *turn == Turn::EditPending);
         let edit_deadlines =
             edit_deadlines.filter_map(|(_, at)| at?.checked_add(EDIT_PATIENCE).ok());
@@ -113,12 +118,9 @@ fn logged(evidence: &Evidence, now: Timestamp) -> State {
         observed_at,
         reason,
     };
-    let since = match evidence.process {
-        Process::Alive { since } => since,
-        _ => None,
-    };
+    let since = since(evidence);
     let own = match evidence.turn {
-        turn if turn.is_open() && was_resumed(evidence) => {
+        turn if turn.is_open() && predates(evidence.turn_at, since) => {
             state((IdleOrTurnFinished, Inferred, "Resumed after an unfinished turn"), since)
         }
         turn => {
@@ -183,8 +185,9 @@ pub(super) fn failure(error: ApiError) -> &'static str {
     }
 }
 
-fn was_resumed(evidence: &Evidence) -> bool {
-    matches!(evidence.process, Process::Alive { since } if predates(evidence.turn_at, since))
+/// When its present process took the session over.
+fn since(evidence: &Evidence) -> Option<Timestamp> {
+    if let Process::Alive { since } = evidence.process { since } else { None }
 }
 
 fn turns(evidence: &Evidence) -> impl Iterator<Item = (Turn, Option<Timestamp>)> {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+use crate::agents::adapter::{Changes, differing};
 use crate::agents::json::{Json, Text};
 use crate::agents::listing::{Listing, name_of, read_small};
 use crate::agents::process_probe::{Identity, ProcessProbe};
@@ -26,7 +27,14 @@ pub(super) struct LiveFile {
     pub is_alive: Option<bool>,
 }
 
-#[derive(Default, PartialEq, Eq)]
+impl LiveFile {
+    /// Its process runs, or cannot be checked.
+    pub fn is_open(&self) -> bool {
+        self.is_alive != Some(false)
+    }
+}
+
+#[derive(Default)]
 struct Found {
     files: BTreeMap<PathBuf, LiveFile>,
     /// Roots in which every live file was understood, so that having none means something.
@@ -49,20 +57,22 @@ impl LiveFiles {
         self.found.files.values()
     }
 
+    pub fn open_sessions(&self) -> impl Iterator<Item = &SessionId> {
+        self.files().filter(|file| file.is_open()).map(|file| &file.session)
+    }
+
     pub fn would_show(&self, log: &Path) -> bool {
         self.found.complete_roots.iter().any(|root| log.starts_with(root))
     }
 
-    /// Returns whether anything changed.
-    pub fn refresh(&mut self, roots: &[PathBuf]) -> bool {
+    pub fn refresh(&mut self, roots: &[PathBuf]) -> Changes {
         let mut found = Found::default();
         for root in roots {
             let folder = root.join("sessions");
-            let mut listing = Listing::default();
-            listing.add(&folder, |name| pid_in(name).is_some());
+            let listing = Listing::of_folder(&folder, |name| pid_in(name).is_some());
             let mut is_complete = listing.unreadable.is_empty() && folder.is_dir();
             found.errors.extend(listing.errors());
-            for (path, _) in listing.logs {
+            for (path, _) in listing.files {
                 match self.read(&path) {
                     Some(mut file) => {
                         file.is_alive = self.probe.is_alive(&file.process);
@@ -75,7 +85,12 @@ impl LiveFiles {
 
             found.complete_roots.extend(is_complete.then(|| root.clone()));
         }
-        std::mem::replace(&mut self.found, found) != self.found
+        let before = std::mem::replace(&mut self.found, found);
+        let files = differing(&before.files, &self.found.files);
+        Changes {
+            sessions: files.map(|(_, file)| file.session.clone()).collect(),
+            touches_everything: before.complete_roots != self.found.complete_roots,
+        }
     }
 
     pub fn describe(&self, reading: &mut Reading) {
@@ -128,7 +143,7 @@ fn parse(bytes: &[u8], pid: u32) -> Option<LiveFile> {
     let release = version.plain().and_then(Release::parse);
     Some(LiveFile {
         session: SessionId::new(Provider::Claude, session.plain()?)?,
-        cwd: cwd.decode(),
+        cwd: cwd.decode().filter(|cwd| !cwd.is_empty()),
         release,
         report: status.is_present().then(|| report(status.raw(), waiting_for.raw(), release)),
         reported_at: status_at.or(updated_at).or(process.started_at),

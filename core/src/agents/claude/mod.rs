@@ -1,20 +1,31 @@
 //! Claude Code: live files say what a process is doing, transcripts say the rest.
 
 mod assemble;
+mod files;
+mod ledger;
 mod live;
 mod record;
+mod side_files;
+mod titles;
 mod transcript;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::Evidence;
-use super::listing::{Listing, name_of};
+use super::Reading;
+use super::adapter::{Adapter, Assembled, Probed};
+use super::listing::Layout;
 use super::logs::Logs;
-use super::reader::{Adapter, Reading};
 use super::ways::Ways;
+use crate::model::SessionId;
+use assemble::Parts;
+use files::{Files, Role};
+use ledger::Ledger;
 use live::LiveFiles;
+use side_files::SideFiles;
+use titles::Titles;
 pub(super) use transcript::Transcript;
 
 pub(super) const WAYS: Ways = Ways {
@@ -31,46 +42,104 @@ pub(super) const WAYS: Ways = Ways {
 
 pub(super) struct Claude {
     live: LiveFiles,
+    files: Files,
+    ledger: Ledger,
+    titles: Titles,
+    side_files: SideFiles,
+    outdated: BTreeSet<SessionId>,
 }
 
 impl Claude {
     pub fn new() -> Self {
-        Self { live: LiveFiles::new() }
+        Self {
+            live: LiveFiles::new(),
+            files: Files::default(),
+            ledger: Ledger::default(),
+            titles: Titles::default(),
+            side_files: SideFiles::default(),
+            outdated: BTreeSet::new(),
+        }
+    }
+
+    fn file_changed_logs(&mut self, logs: &mut Logs<Transcript>) {
+        for path in logs.take_changed() {
+            let log = logs.get(&path);
+            self.outdated.extend(self.files.refile(&path, log));
+            let counted = log.filter(|_| self.files.owner(&path).is_some());
+            for other in self.ledger.update(&path, counted) {
+                self.outdated.extend(self.files.owner(&other).cloned());
+            }
+        }
+    }
+
+    fn session(
+        &mut self,
+        id: &SessionId,
+        logs: &mut Logs<Transcript>,
+        now: Timestamp,
+    ) -> Option<Assembled> {
+        let mut side_files = self.side_files.begin(id);
+        let own = self.files.of(id, Role::Own);
+        let title = self.titles.settle(id, own, logs, &mut side_files, now);
+        let parts = Parts::gather(id, &self.files, logs, &self.live);
+        parts.assemble(title, &self.ledger, &mut side_files, now)
     }
 }
 
 impl Adapter for Claude {
     type Log = Transcript;
 
-    fn list(root: &Path, listing: &mut Listing) {
-        for project in listing.add(&root.join("projects"), |_| false) {
-            for session in listing.add(&project, |name| name.ends_with(".jsonl")) {
-                listing.add(&session.join("subagents"), |name| {
-                    name.starts_with("agent-") && name.ends_with(".jsonl")
-                });
-            }
+    const LAYOUT: Layout = files::LAYOUT;
+
+    fn probe(&mut self, roots: &[PathBuf]) -> Probed {
+        let changes = self.live.refresh(roots);
+        let lacks_log = |id| self.files.of(id, Role::Own).next().is_none();
+        let expects_new_log = changes.sessions.iter().any(lacks_log);
+        self.outdated.extend(changes.sessions);
+        if changes.touches_everything {
+            self.outdated.extend(self.files.sessions().cloned());
         }
+        let open = self.live.open_sessions();
+        self.outdated.extend(open.filter(|id| self.side_files.has_changed(id)).cloned());
+        self.outdated.extend(self.titles.waiting().cloned());
+        Probed { expects_new_log }
     }
 
-    fn probe(&mut self, roots: &[PathBuf]) -> bool {
-        self.live.refresh(roots)
+    fn notice(&mut self, path: &Path) {
+        self.outdated.extend(files::owner_of_side_file(path));
+    }
+
+    fn poll_everything(&mut self) {
+        self.outdated.extend(self.side_files.changed().cloned());
     }
 
     fn is_live(&self, log: &Path) -> bool {
-        self.live
-            .files()
-            .any(|file| Some(file.session.key()) == name_of(log).strip_suffix(".jsonl"))
+        let owner = files::named_owner(log);
+        self.live.open_sessions().any(|id| Some(id.key()) == owner)
     }
 
     fn assemble(
         &mut self,
         logs: &mut Logs<Transcript>,
         now: Timestamp,
-    ) -> (Vec<Evidence>, Vec<PathBuf>) {
-        assemble::sessions(logs, &self.live, now)
+    ) -> Vec<(SessionId, Option<Assembled>)> {
+        self.file_changed_logs(logs);
+        let mut sessions = Vec::new();
+        for id in std::mem::take(&mut self.outdated) {
+            let session = self.session(&id, logs, now);
+            sessions.push((id, session));
+        }
+        self.titles.has_read_history |= logs.progress().is_none();
+        sessions
     }
 
-    fn describe(&self, reading: &mut Reading) {
+    fn describe(&self, logs: &Logs<Transcript>, reading: &mut Reading) {
         self.live.describe(reading);
+        let logs_its_folder = |id| {
+            let mut own = self.files.of(id, Role::Own).filter_map(|path| logs.get(path)?.summary());
+            own.any(|transcript| transcript.cwd.is_some())
+        };
+        reading.is_incomplete |= (self.live.files())
+            .any(|file| file.is_open() && file.cwd.is_none() && !logs_its_folder(&file.session));
     }
 }

@@ -12,6 +12,9 @@ pub(in crate::agents) struct Record<'a> {
     pub branch: Text<'a>,
     pub version: Text<'a>,
     pub session: Text<'a>,
+    pub uuid: Text<'a>,
+    pub request: Text<'a>,
+    pub agent: Text<'a>,
     pub requested_in: Text<'a>,
     pub title: Text<'a>,
     pub error: Text<'a>,
@@ -21,6 +24,8 @@ pub(in crate::agents) struct Record<'a> {
     /// Written by Claude Code itself, with no reply to come.
     pub is_bookkeeping: bool,
     pub is_api_error: bool,
+    /// A tool's result that no reply follows.
+    pub ends_turn: bool,
     pub background_agents: u64,
     pub message: Message<'a>,
 }
@@ -30,11 +35,21 @@ pub(in crate::agents) struct Message<'a> {
     pub id: Text<'a>,
     pub model: Text<'a>,
     pub stop_reason: Text<'a>,
-    pub usage: Option<Tokens>,
+    pub usage: Option<Usage>,
     pub first_text: Text<'a>,
     /// Each call's id and tool.
     pub calls: Vec<(Text<'a>, Text<'a>)>,
     pub answered_calls: Vec<Text<'a>>,
+    pub has_failed_call: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(in crate::agents) struct Usage {
+    /// What the session's own model spent, over all the iterations of one reply.
+    pub own: Tokens,
+    /// What an advisor, or any other kind of iteration, spent besides.
+    pub others: Tokens,
+    pub last_own_iteration: Option<Tokens>,
 }
 
 pub(super) fn parse(bytes: &[u8]) -> Option<(Record<'_>, &[u8])> {
@@ -47,6 +62,10 @@ pub(super) fn parse(bytes: &[u8]) -> Option<(Record<'_>, &[u8])> {
         b"gitBranch" => record.branch = json.text(),
         b"version" => record.version = json.text(),
         b"sessionId" => record.session = json.text(),
+        b"uuid" => record.uuid = json.text(),
+        b"requestId" => record.request = json.text(),
+        b"agentId" => record.agent = json.text(),
+        b"toolEndsTurn" => record.ends_turn = json.is_true(),
         b"requestSessionId" => record.requested_in = json.text(),
         b"aiTitle" | b"customTitle" => record.title = json.text(),
         b"error" => record.error = json.text(),
@@ -83,6 +102,7 @@ impl<'a> Message<'a> {
             b"id" | b"tool_use_id" => id = json.text(),
             b"name" => name = json.text(),
             b"text" => text = json.text(),
+            b"is_error" => self.has_failed_call |= json.is_true(),
             _ => {}
         });
         match kind.raw() {
@@ -94,17 +114,35 @@ impl<'a> Message<'a> {
     }
 }
 
-fn usage(json: &mut Json) -> Option<Tokens> {
-    let mut tokens = Tokens::default();
-    let is_object = json.object(|json, key| {
-        let field = match key {
-            b"input_tokens" => &mut tokens.input,
-            b"output_tokens" => &mut tokens.output,
-            b"cache_read_input_tokens" => &mut tokens.cache_read,
-            b"cache_creation_input_tokens" => &mut tokens.cache_write,
-            _ => return,
-        };
-        *field = json.number().unwrap_or(0);
+fn usage(json: &mut Json) -> Option<Usage> {
+    let mut usage = Usage::default();
+    let is_object = json.object(|json, key| match key {
+        b"iterations" => _ = json.array(|json| read_iteration(json, &mut usage)),
+        _ => read_count(json, key, &mut usage.own),
     });
-    is_object.then_some(tokens)
+    is_object.then_some(usage)
+}
+
+fn read_iteration(json: &mut Json, usage: &mut Usage) {
+    let (mut kind, mut tokens) = (Text::default(), Tokens::default());
+    json.object(|json, key| match key {
+        b"type" => kind = json.text(),
+        _ => read_count(json, key, &mut tokens),
+    });
+    match kind.raw() {
+        b"message" => usage.last_own_iteration = Some(tokens),
+        b"" => {}
+        _ => usage.others += tokens,
+    }
+}
+
+fn read_count(json: &mut Json, key: &[u8], tokens: &mut Tokens) {
+    let field = match key {
+        b"input_tokens" => &mut tokens.input,
+        b"output_tokens" => &mut tokens.output,
+        b"cache_read_input_tokens" => &mut tokens.cache_read,
+        b"cache_creation_input_tokens" => &mut tokens.cache_write,
+        _ => return,
+    };
+    *field = json.number().unwrap_or(0);
 }

@@ -1,36 +1,54 @@
-//! The running summary of one transcript, a session's or a subagent's.
+//! The running summary of one transcript: a session's, a subagent's or a workflow's journal.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::record::{self, Record};
+use super::titles::is_branch_title;
 use crate::agents::json::Text;
 use crate::agents::tail::Fold;
-use crate::agents::{ApiError, Release, Span, Turn, label};
+use crate::agents::times::Times;
+use crate::agents::{ApiError, Release, Turn, label};
 use crate::model::Tokens;
 
 /// Types that are known and tell nothing about state, place or tokens.
-const IGNORED: [&str; 21] = [
+const IGNORED: &[&str] = &[
+    "agent-color",
     "agent-name",
+    "agent-setting",
     "api-request",
     "api-request-blob",
     "api-request-route",
     "api-request-shape",
     "atis-latch",
     "attachment",
+    "attribution-snapshot",
+    "bridge-session",
     "call-started",
+    "content-replacement",
     "continued-in",
     "cost-state",
     "declined-call",
     "file-history-delta",
     "file-history-snapshot",
+    "fork-context-ref",
+    "history-suppression",
+    "isolation-latch",
     "last-prompt",
+    "marble-origami-commit",
+    "marble-origami-reset",
+    "marble-origami-snapshot",
     "mode",
     "permission-mode",
+    "pr-link",
     "progress",
     "queue-operation",
+    "speculation-accept",
     "summary",
+    "tag",
+    "task-summary",
     "tools-used",
     "worktree-state",
 ];
@@ -38,6 +56,14 @@ const IGNORED: [&str; 21] = [
 const LOCAL_TEXT: [&str; 4] =
     ["<command-name>", "<local-command-", "<bash-", "<user-memory-input>"];
 const OPEN_CALLS: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Call {
+    Tool,
+    Subagent,
+    /// A subagent hands in its answer with this, and no reply follows.
+    HandIn,
+}
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(in crate::agents) struct Transcript {
@@ -50,19 +76,23 @@ pub(in crate::agents) struct Transcript {
     pub generated_title: Option<String>,
     pub custom_title: Option<String>,
     pub was_retitled: bool,
-    pub activity: Span,
+    /// The last custom title was prompt text, and has not been kept.
+    pub had_prompt_as_title: bool,
+    pub activity: Times,
     pub turn: Turn,
-    pub turn_times: Span,
+    pub turn_times: Times,
     pub has_messages: bool,
     pub has_background_agents: bool,
     /// Subagents that old releases wrote into their parent's file.
     pub inline_subagents: usize,
     pub is_warmup: bool,
     pub context_tokens: Option<u64>,
-    /// By a digest of the message id: each block of a reply repeats the reply's usage.
+    /// By a digest of what names the reply: each block of a reply repeats the reply's usage.
     pub usage: BTreeMap<u64, Tokens>,
-    /// Digests of calls without a result, and whether each started a subagent.
-    open_calls: Vec<(u64, bool)>,
+    /// Digests of the agents whose result a journal holds.
+    pub returned_agents: BTreeSet<u64>,
+    /// Digests of calls without a result.
+    open_calls: Vec<(u64, Call)>,
     /// Its first message was a sidechain, so the file is a subagent's own.
     is_subagent: bool,
 }
@@ -82,6 +112,8 @@ impl Fold for Transcript {
             b"relocated" => record.cwd.update(&mut self.cwd, Some),
             b"ai-title" => record.title.update(&mut self.generated_title, |title| label(&title)),
             b"custom-title" => self.retitle(record.title),
+            b"started" => _ = self.returned_agents.remove(&record.agent.digest()),
+            b"result" | b"failed" => _ = self.returned_agents.insert(record.agent.digest()),
             other => return IGNORED.iter().any(|known| known.as_bytes() == other),
         }
         true
@@ -89,9 +121,11 @@ impl Fold for Transcript {
 }
 
 impl Transcript {
-    pub(super) fn retitle(&mut self, title: Text) {
-        let title = title.decode().filter(|title| !is_branch_title(title));
-        (self.custom_title, self.was_retitled) = (title.and_then(|title| label(&title)), true);
+    fn retitle(&mut self, title: Text) {
+        let title = title.decode().unwrap_or_default();
+        self.was_retitled = true;
+        self.had_prompt_as_title = is_branch_title(&title);
+        self.custom_title = if self.had_prompt_as_title { None } else { label(&title) };
     }
 
     fn add_message(&mut self, record: &Record) {
@@ -148,13 +182,24 @@ impl Transcript {
         else {
             return;
         };
-        let id = if record.message.id.is_present() {
-            record.message.id.digest()
+        let mut spent = usage.own;
+        spent += usage.others;
+        let counted = self.usage.entry(self.reply_key(record, usage.own)).or_default();
+        *counted = counted.combine(spent, u64::max);
+    }
+
+    /// A request id names a reply wherever it is copied to. Without one, the message id may be a
+    /// gateway's constant, so the session and the input must agree as well.
+    fn reply_key(&self, record: &Record, usage: Tokens) -> u64 {
+        let (id, request) = (record.message.id, record.request);
+        let parts = if !request.raw().is_empty() {
+            [id.digest(), request.digest(), 0, 0, 0]
+        } else if !id.raw().is_empty() {
+            [id.digest(), record.session.digest(), usage.input, usage.cache_read, usage.cache_write]
         } else {
-            self.usage.len() as u64
+            [record.uuid.digest(), record.session.digest(), self.usage.len() as u64, 0, 0]
         };
-        let counted = self.usage.entry(id).or_default();
-        *counted = counted.combine(usage, u64::max);
+        xxh3_64(parts.map(u64::to_le_bytes).as_flattened())
     }
 
     fn after_reply(&mut self, record: &Record) -> Option<Turn> {
@@ -170,11 +215,18 @@ impl Transcript {
             return None;
         }
         message.model.update(&mut self.model, |model| label(&model));
-        self.context_tokens = message.usage.map(Tokens::total).or(self.context_tokens);
+        if let Some(usage) = message.usage {
+            self.context_tokens = Some(usage.last_own_iteration.unwrap_or(usage.own).total());
+        }
         for (id, tool) in
             message.calls.iter().take(OPEN_CALLS.saturating_sub(self.open_calls.len()))
         {
-            self.open_calls.push((id.digest(), matches!(tool.raw(), b"Agent" | b"Task")));
+            let call = match tool.raw() {
+                b"Agent" | b"Task" => Call::Subagent,
+                b"StructuredOutput" | b"SubagentHandback" if self.is_subagent => Call::HandIn,
+                _ => Call::Tool,
+            };
+            self.open_calls.push((id.digest(), call));
         }
         Some(match message.stop_reason.raw() {
             b"end_turn" | b"stop_sequence" | b"refusal" if message.calls.is_empty() => {
@@ -192,28 +244,30 @@ impl Transcript {
         if record.is_bookkeeping || LOCAL_TEXT.into_iter().any(begins) {
             return None;
         }
-        let is_interruption = begins("[Request interrupted by user");
-        let is_prompt = message.answered_calls.is_empty();
-        self.open_calls.retain(|(id, _)| {
-            !is_prompt
-                && !is_interruption
-                && message.answered_calls.iter().all(|answered| answered.digest() != *id)
-        });
-        Some(if is_interruption { Turn::Interrupted } else { self.open_turn() })
+        let is_answered = |id| message.answered_calls.iter().any(|call| call.digest() == id);
+        let has_handed_in = !message.has_failed_call
+            && self.open_calls.iter().any(|(id, call)| *call == Call::HandIn && is_answered(*id));
+        let turn = if begins("[Request interrupted by user") {
+            Turn::Interrupted
+        } else if record.ends_turn || has_handed_in {
+            Turn::Finished
+        } else if message.answered_calls.is_empty() {
+            Turn::Generating
+        } else {
+            self.open_calls.retain(|(id, _)| !is_answered(*id));
+            return Some(self.open_turn());
+        };
+        self.open_calls.clear();
+        Some(turn)
     }
 
     fn open_turn(&self) -> Turn {
-        match self.open_calls.iter().map(|(_, is_subagent)| is_subagent).max() {
-            Some(true) => Turn::Delegated,
-            Some(false) => Turn::Tool,
-            None => Turn::Generating,
+        if self.open_calls.iter().any(|(_, call)| *call == Call::Subagent) {
+            Turn::Delegated
+        } else if self.open_calls.is_empty() {
+            Turn::Generating
+        } else {
+            Turn::Tool
         }
     }
-}
-
-/// `/branch` names the new session after the prompt, followed by `(Branch)` or `(Branch 2)`.
-fn is_branch_title(title: &str) -> bool {
-    let unnumbered =
-        title.trim_end().trim_end_matches(|c: char| c == ')' || c == ' ' || c.is_ascii_digit());
-    unnumbered.ends_with("(Branch")
 }

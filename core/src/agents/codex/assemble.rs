@@ -1,189 +1,114 @@
 //! Joins a thread's files, and its subagents' threads, into one session.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::copied::OwnTurns;
 use super::rollout::Role;
-use super::{Rollout, Titles, WriterLocks};
-use crate::agents::lines::is_packed;
-use crate::agents::listing::name_of;
+use super::threads::Thread;
+use super::{Codex, Rollout};
+use crate::agents::adapter::Assembled;
 use crate::agents::logs::Logs;
-use crate::agents::reader::is_worth_following;
-use crate::agents::{Evidence, Helper, Process, Release, Span, Turn, predates};
-use crate::model::*;
+use crate::agents::{Evidence, Helper, Process, Release, Turn, predates, times};
+use crate::model::{ContextUse, Details, SessionId, Tokens};
 
-const SUBAGENT_DEPTH: usize = 32;
-
-/// A rewind continues a thread in a further file.
-struct Thread<'a> {
-    id: &'a str,
-    /// Oldest first.
-    files: Vec<(&'a Path, &'a Rollout)>,
-    is_unreadable: bool,
+/// Where a thread stands by its own turns.
+struct Standing {
+    turn: Turn,
+    turn_at: Option<Timestamp>,
+    cwd: Option<PathBuf>,
+    context: Option<ContextUse>,
 }
 
-impl<'a> Thread<'a> {
-    fn rollouts(&self) -> impl DoubleEndedIterator<Item = &'a Rollout> {
-        self.files.iter().map(|(_, rollout)| *rollout)
-    }
+impl Codex {
+    pub(super) fn session(
+        &self,
+        id: &SessionId,
+        logs: &Logs<Rollout>,
+        now: Timestamp,
+    ) -> Option<Assembled> {
+        let members = self.families.members(id);
+        let family: Vec<_> = members.filter_map(|id| self.threads.get(id, logs)).collect();
+        let head = family.iter().find(|member| member.id == id)?;
+        let is_subagent =
+            |member: &&Thread| member.current().1.role == Role::Subagent && member.id != id;
+        let subagents: Vec<_> = family.iter().filter(is_subagent).collect();
 
-    fn current(&self) -> (&'a Path, &'a Rollout) {
-        self.files[self.files.len() - 1]
-    }
-
-    fn process(&self, locks: &WriterLocks) -> Process {
-        let (path, rollout) = self.current();
-        let is_put_away = is_packed(path)
-            || path.parent().is_some_and(|folder| name_of(folder) == "archived_sessions");
-        match locks.process(self.id, path, rollout.takes_locks) {
-            alive @ Process::Alive { .. } => alive,
-            _ if is_put_away => Process::Archived,
-            other => other,
-        }
-    }
-}
-
-pub(super) fn sessions(
-    logs: &Logs<Rollout>,
-    locks: &WriterLocks,
-    titles: &Titles,
-    now: Timestamp,
-) -> (Vec<Evidence>, Vec<PathBuf>) {
-    let threads = threads(logs);
-    let mut families = BTreeMap::<&str, Vec<&Thread>>::new();
-    for thread in threads.values() {
-        let parent = |child: &&Thread| {
-            let rollout = child.current().1;
-            threads.get(rollout.parent.as_deref().or(rollout.forked_from.as_deref())?)
-        };
-        let line: Vec<_> =
-            std::iter::successors(Some(thread), parent).take(SUBAGENT_DEPTH).collect();
-        let role = |thread: &Thread| thread.current().1.role;
-        // A subagent whose parent's log is gone stands in for it while it is loaded.
-        let is_loaded = |thread: &Thread| matches!(thread.process(locks), Process::Alive { .. });
-        let orphan =
-            || line.last().filter(|eldest| role(eldest) == Role::Subagent && is_loaded(eldest));
-        if let Some(top) = line.iter().find(|thread| role(thread) == Role::TopLevel).or_else(orphan)
-        {
-            families.entry(top.id).or_default().push(thread);
-        }
-    }
-    let (mut found, mut followed) = (Vec::new(), Vec::new());
-    for (id, family) in families {
-        let Some(evidence) = evidence(&threads[id], &family, locks, titles) else { continue };
-        if is_worth_following(&evidence, now) {
-            followed.extend(family.iter().map(|thread| thread.current().0.to_owned()));
-        }
-        found.push(evidence);
-    }
-    (found, followed)
-}
-
-fn threads(logs: &Logs<Rollout>) -> BTreeMap<&str, Thread<'_>> {
-    let mut threads = BTreeMap::<&str, Thread>::new();
-    for (path, log) in &logs.files {
-        // While a log is being packed or unpacked, both forms exist.
-        if is_packed(path) && logs.files.contains_key(&path.with_extension("")) {
-            continue;
-        }
-        let Some((rollout, id)) = log.summary().and_then(|rollout| {
-            Some((
-                rollout,
-                rollout.thread.as_deref().or_else(|| {
-                    thread_in_name(path).filter(|_| rollout.activity.last().is_some())
-                })?,
-            ))
-        }) else {
-            continue;
-        };
-        let thread =
-            threads.entry(id).or_insert(Thread { id, files: Vec::new(), is_unreadable: false });
-        thread.is_unreadable |= log.is_unreadable();
-        // The same file can be seen twice: in two roots, or while it is being archived.
-        let stem = |path| name_of(path).trim_end_matches(".zst");
-        match thread.files.iter_mut().find(|(known, _)| stem(known) == stem(path)) {
-            Some(known) if known.1.activity.last() < rollout.activity.last() => {
-                *known = (path, rollout)
+        let (mut activity, mut tokens) = (Vec::new(), None::<Tokens>);
+        for rollout in family.iter().flat_map(Thread::rollouts) {
+            activity.push(rollout.activity);
+            for spent in
+                [rollout.tokens, self.own_turns(rollout, logs).tokens].into_iter().flatten()
+            {
+                *tokens.get_or_insert_default() += spent;
             }
-            Some(_) => {}
-            None => thread.files.push((path, rollout)),
+        }
+        let (first_activity_at, last_activity_at) = times::activity(&activity, now);
+        let (current, standing) = (head.current().1, self.standing(head, logs));
+        let details = Details {
+            title: self.titles.safe(head).unwrap_or_else(|| id.plain_title()),
+            cwd: standing.cwd,
+            logged_branch: current.branch.clone(),
+            model: head.rollouts().rev().find_map(|rollout| rollout.model.clone()),
+            agent_version: current.release.map(Release::text),
+            first_activity_at,
+            last_activity_at,
+            subagents: subagents.len(),
+            tokens,
+            context: standing.context,
+            has_log: true,
+        };
+        let process = match self.locks.process(head) {
+            // A clean exit leaves the lock file too, if another thread is starting just then.
+            Process::Killed(_) if !standing.turn.is_open() => Process::Unlocked,
+            other => other,
+        };
+        let evidence = Evidence {
+            id: id.clone(),
+            details: Arc::new(details),
+            process,
+            report: None,
+            turn: if head.is_unreadable { Turn::Unrecognised } else { standing.turn },
+            turn_at: standing.turn_at,
+            helpers: subagents.iter().filter_map(|thread| self.helper(thread, logs)).collect(),
+            process_folders: Vec::new(),
+            has_withdrawn_title: self.titles.is_prompt(head),
+        };
+        let growing = family.iter().map(|member| member.current().0.clone()).collect();
+        Some(Assembled { evidence, growing })
+    }
+
+    fn own_turns(&self, rollout: &Rollout, logs: &Logs<Rollout>) -> OwnTurns {
+        let source = rollout.forked_from.as_ref().or(rollout.parent.as_ref());
+        let parent = source.and_then(|id| self.threads.get(id, logs));
+        rollout.copied.own_turns(|turn| {
+            parent.iter().flat_map(Thread::rollouts).any(|file| file.turns.contains(&turn))
+        })
+    }
+
+    fn standing(&self, thread: &Thread, logs: &Logs<Rollout>) -> Standing {
+        let rollout = thread.current().1;
+        if self.own_turns(rollout, logs).are_all_copies {
+            let cwd = rollout.first_cwd.as_ref().or(rollout.cwd.as_ref()).map(PathBuf::from);
+            return Standing { turn: Turn::NotStarted, turn_at: None, cwd, context: None };
+        }
+        let window = rollout.context_window;
+        Standing {
+            turn: rollout.turn,
+            turn_at: rollout.turn_times.last(),
+            cwd: rollout.cwd.as_ref().map(PathBuf::from),
+            context: rollout.context_tokens.map(|used| ContextUse { used, window }),
         }
     }
-    for thread in threads.values_mut() {
-        thread.files.sort_by_key(|(path, rollout)| (rollout.activity.first(), name_of(path).len()));
-    }
-    threads
-}
 
-/// For a log whose header is damaged.
-fn thread_in_name(path: &Path) -> Option<&str> {
-    const TIME: &str = "rollout-2026-01-02T03-04-05-";
-    name_of(path).get(TIME.len()..)?.split(['_', '.']).next()
-}
-
-fn evidence(
-    thread: &Thread,
-    family: &[&Thread],
-    locks: &WriterLocks,
-    titles: &Titles,
-) -> Option<Evidence> {
-    let id = SessionId::new(Provider::Codex, thread.id)?;
-    let current = thread.current().1;
-    let (mut activity, mut tokens) = (Span::default(), None::<Tokens>);
-    for rollout in family.iter().flat_map(|member| member.rollouts()) {
-        activity.join(rollout.activity);
-        if let Some(spent) = rollout.tokens {
-            *tokens.get_or_insert_default() += spent;
-        }
-    }
-    let subagents = || {
-        family
-            .iter()
-            .filter(|member| member.current().1.role == Role::Subagent && member.id != thread.id)
-    };
-    let helper = |subagent: &&Thread| {
-        let (rollout, process) = (subagent.current().1, subagent.process(locks));
-        let turn_at = rollout.turn_times.last();
-        let is_running = match process {
+    fn helper(&self, subagent: &Thread, logs: &Logs<Rollout>) -> Option<Helper> {
+        let Standing { turn, turn_at, cwd, .. } = self.standing(subagent, logs);
+        let is_running = match self.locks.process(subagent) {
             Process::Alive { since } => !predates(turn_at, since),
             other => other == Process::Unknown,
         };
-        let cwd = rollout.cwd.as_ref().map(PathBuf::from);
-        (rollout.turn.is_open() && is_running).then_some(Helper {
-            turn: rollout.turn,
-            turn_at,
-            cwd,
-        })
-    };
-    let details = Details {
-        title: titles.safe(thread.id, thread.rollouts()).unwrap_or_else(|| id.plain_title()),
-        cwd: current.cwd.as_ref().map(PathBuf::from),
-        logged_branch: current.branch.clone(),
-        model: thread.rollouts().rev().find_map(|rollout| rollout.model.clone()),
-        agent_version: current.release.map(Release::text),
-        first_activity_at: activity.first(),
-        last_activity_at: activity.last(),
-        subagents: subagents().count(),
-        tokens,
-        context: current
-            .context_tokens
-            .map(|used| ContextUse { used, window: current.context_window }),
-        has_log: true,
-    };
-    Some(Evidence {
-        id,
-        details: Arc::new(details),
-        process: thread.process(locks),
-        report: None,
-        turn: if thread.is_unreadable { Turn::Unrecognised } else { current.turn },
-        turn_at: current.turn_times.last(),
-        helpers: subagents().filter_map(helper).collect(),
-        process_folders: Vec::new(),
-        has_withdrawn_title: thread
-            .rollouts()
-            .any(|rollout| matches!(rollout.vetted_name, Some((_, false)))),
-    })
+        (turn.is_open() && is_running).then_some(Helper { turn, turn_at, cwd })
+    }
 }

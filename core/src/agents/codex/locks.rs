@@ -3,16 +3,31 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
 
+use super::Rollout;
+use super::threads::{Thread, Threads, thread_id};
+use crate::agents::adapter::{Changes, differing};
 use crate::agents::listing::{Listing, name_of};
 use crate::agents::lock_probe::{Locks, self_test};
+use crate::agents::logs::{Logs, Unsaved};
 use crate::agents::{Process, Reading};
-use crate::model::Source;
+use crate::model::{Presence, SessionId, Source};
 
-#[derive(Default, PartialEq, Eq)]
+/// What was seen of the lock since an open turn's last record. A leftover lock file that is
+/// taken again keeps its old time, so nothing else tells that the turn was cut off.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Hold {
+    #[default]
+    Unbroken,
+    Dropped,
+    RetakenAt(Timestamp),
+}
+
+#[derive(Default)]
 struct Found {
-    threads: BTreeMap<String, Process>,
+    threads: BTreeMap<SessionId, Process>,
     /// Roots whose lock folder could be listed, so that having no lock there means something.
     listed_roots: BTreeSet<PathBuf>,
     errors: Vec<String>,
@@ -28,43 +43,65 @@ impl WriterLocks {
         Self { found: Found::default(), probe_error: self_test(scratch).err() }
     }
 
-    pub fn held(&self) -> impl Iterator<Item = &str> {
-        let held = self
-            .found
-            .threads
-            .iter()
-            .filter(|(_, process)| matches!(process, Process::Alive { .. }));
-        held.map(|(thread, _)| thread.as_str())
+    /// Threads whose lock is held, or cannot be checked.
+    pub fn maybe_held(&self) -> impl Iterator<Item = &SessionId> {
+        let threads = self.found.threads.iter();
+        threads.filter(|(_, process)| process.presence() != Presence::Gone).map(|(id, _)| id)
     }
 
-    /// `takes_locks` is whether the release that wrote the log would hold a lock.
-    pub fn process(&self, thread: &str, log: &Path, takes_locks: bool) -> Process {
-        let is_listed = || self.found.listed_roots.iter().any(|root| log.starts_with(root));
-        match self.found.threads.get(thread) {
-            Some(process) => *process,
-            None if takes_locks && self.probe_error.is_none() && is_listed() => Process::Unlocked,
-            None => Process::Unknown,
+    pub fn process(&self, thread: &Thread) -> Process {
+        let (path, rollout) = thread.current();
+        match (self.by_lock(thread.id, path, rollout.takes_locks), rollout.hold) {
+            (Process::Alive { since }, Hold::RetakenAt(at)) => {
+                Process::Alive { since: since.max(Some(at)) }
+            }
+            (alive @ Process::Alive { .. }, _) => alive,
+            _ if thread.is_put_away() => Process::Archived,
+            (other, _) => other,
         }
     }
 
-    /// Returns whether anything changed.
-    pub fn refresh(&mut self, roots: &[PathBuf]) -> bool {
+    /// Notes with a thread's open turn that its lock was dropped or taken again.
+    pub fn remember(
+        &self,
+        id: &SessionId,
+        threads: &Threads,
+        logs: &mut Logs<Rollout>,
+        now: Timestamp,
+    ) {
+        let Some(lock) = self.found.threads.get(id) else { return };
+        let Some((path, rollout)) = threads.get(id, logs).map(|thread| thread.current()) else {
+            return;
+        };
+        // A record from after the probe may come from the lock's next holder.
+        let turn_at = rollout.turn_times.last().filter(|at| rollout.turn.is_open() && *at <= now);
+        let Some(turn_at) = turn_at else { return };
+        let hold = match (lock.presence(), rollout.hold) {
+            (Presence::Gone, Hold::Unbroken | Hold::RetakenAt(_)) => Hold::Dropped,
+            // However soon it came, it is far enough after the turn to count as later.
+            (Presence::Alive, Hold::Dropped) => {
+                Hold::RetakenAt(now.max(turn_at + SignedDuration::from_secs(1)))
+            }
+            _ => return,
+        };
+        logs.amend(&path.clone(), Unsaved::Finding, |rollout| rollout.hold = hold);
+    }
+
+    pub fn refresh(&mut self, roots: &[PathBuf]) -> Changes {
         let (mut found, mut table) = (Found::default(), None);
         for root in roots {
             let folder = root.join("thread-writer-locks");
-            let mut listing = Listing::default();
-            listing.add(&folder, |name| name.ends_with(".lock") && !name.starts_with('.'));
-            found
-                .listed_roots
-                .extend((listing.unreadable.is_empty() && folder.is_dir()).then(|| root.clone()));
-
+            let listing = Listing::of_folder(&folder, |name| name.ends_with(".lock"));
+            if listing.unreadable.is_empty() && folder.is_dir() {
+                found.listed_roots.insert(root.clone());
+            }
             found.errors.extend(listing.errors());
-            for (path, stamp) in listing.logs {
-                let table = table
-                    .get_or_insert_with(Locks::read)
-                    .as_ref()
-                    .ok()
-                    .filter(|_| self.probe_error.is_none());
+            for (path, stamp) in listing.files {
+                let Some(id) = thread_id(name_of(&path).trim_end_matches(".lock")) else {
+                    continue;
+                };
+                let table = table.get_or_insert_with(Locks::read).as_ref().ok();
+                let table = table.filter(|_| self.probe_error.is_none());
                 let process = match table.and_then(|table| table.is_held(&path).ok()) {
                     Some(true) => Process::Alive {
                         since: stamp.modified.and_then(|at| Timestamp::try_from(at).ok()),
@@ -72,16 +109,36 @@ impl WriterLocks {
                     Some(false) => Process::Killed(Source::WriterLock),
                     None => Process::Unknown,
                 };
-                found.threads.insert(name_of(&path).trim_end_matches(".lock").to_owned(), process);
+                // A copy of the folder, added as another root, has a lock file that nobody holds.
+                let known = found.threads.entry(id).or_insert(process);
+                if known.presence() == Presence::Gone {
+                    *known = process;
+                }
             }
         }
-        std::mem::replace(&mut self.found, found) != self.found
+        let before = std::mem::replace(&mut self.found, found);
+        Changes {
+            sessions: differing(&before.threads, &self.found.threads)
+                .map(|(id, _)| id.clone())
+                .collect(),
+            touches_everything: before.listed_roots != self.found.listed_roots,
+        }
     }
 
     pub fn describe(&self, reading: &mut Reading) {
         reading.errors.extend(self.found.errors.iter().cloned());
         reading.is_incomplete |= !self.found.errors.is_empty();
         reading.health.probe_error = self.probe_error.clone();
+    }
+
+    /// `takes_locks` is whether the release that wrote the log would hold a lock.
+    fn by_lock(&self, thread: &SessionId, log: &Path, takes_locks: bool) -> Process {
+        let is_listed = || self.found.listed_roots.iter().any(|root| log.starts_with(root));
+        match self.found.threads.get(thread) {
+            Some(process) => *process,
+            None if takes_locks && self.probe_error.is_none() && is_listed() => Process::Unlocked,
+            None => Process::Unknown,
+        }
     }
 }
 
@@ -96,8 +153,8 @@ mod tests {
         std::fs::write(root.path().join("thread-writer-locks/left.lock"), "").unwrap();
         let mut locks = WriterLocks::new(&root.path().join("absent"));
         locks.refresh(&[root.path().to_owned()]);
-        for thread in ["left", "never-locked"] {
-            assert_eq!(locks.process(thread, &root.path().join("log"), true), Process::Unknown);
+        for thread in ["left", "never-locked"].map(|key| thread_id(key).unwrap()) {
+            assert_eq!(locks.by_lock(&thread, &root.path().join("log"), true), Process::Unknown);
         }
     }
 }

@@ -2,22 +2,29 @@
 //! Its SQLite files and `history.jsonl` are never opened.
 
 mod assemble;
+mod copied;
+mod families;
 mod locks;
 mod record;
 mod rollout;
+mod threads;
 mod titles;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::Evidence;
-use super::listing::{Listing, name_of};
+use super::Reading;
+use super::adapter::{Adapter, Assembled, Probed};
+use super::listing::{Layout, name_of};
 use super::logs::Logs;
-use super::reader::{Adapter, Reading};
 use super::ways::Ways;
+use crate::model::SessionId;
+use families::Families;
 use locks::WriterLocks;
 pub(super) use rollout::Rollout;
+use threads::Threads;
 use titles::Titles;
 
 pub(super) const WAYS: Ways = Ways {
@@ -36,47 +43,76 @@ pub(super) const WAYS: Ways = Ways {
 pub(super) struct Codex {
     locks: WriterLocks,
     titles: Titles,
+    threads: Threads,
+    families: Families,
+    /// Threads whose files, lock or name changed.
+    outdated: BTreeSet<SessionId>,
 }
 
 impl Codex {
     pub fn new(data_dir: &Path) -> Self {
-        Self { locks: WriterLocks::new(data_dir), titles: Titles::default() }
+        Self {
+            locks: WriterLocks::new(data_dir),
+            titles: Titles::default(),
+            threads: Threads::default(),
+            families: Families::default(),
+            outdated: BTreeSet::new(),
+        }
     }
 }
 
 impl Adapter for Codex {
     type Log = Rollout;
 
-    fn list(root: &Path, listing: &mut Listing) {
-        let is_rollout = |name: &str| {
-            name.starts_with("rollout-")
-                && (name.ends_with(".jsonl") || name.ends_with(".jsonl.zst"))
-        };
-        listing.add(&root.join("archived_sessions"), is_rollout);
-        let mut folders = vec![root.join("sessions")];
-        for _level in ["sessions", "year", "month", "day"] {
-            folders = folders.iter().flat_map(|folder| listing.add(folder, is_rollout)).collect();
-        }
-    }
+    const LAYOUT: Layout = threads::LAYOUT;
 
-    fn probe(&mut self, roots: &[PathBuf]) -> bool {
-        self.locks.refresh(roots) | self.titles.refresh(roots)
+    fn probe(&mut self, roots: &[PathBuf]) -> Probed {
+        let (locks, names) = (self.locks.refresh(roots), self.titles.refresh(roots));
+        let expects_new_log =
+            locks.sessions.iter().any(|id| self.threads.files(id).next().is_none());
+        for changes in [locks, names] {
+            self.outdated.extend(changes.sessions);
+            if changes.touches_everything {
+                self.outdated.extend(self.threads.ids().cloned());
+            }
+        }
+        Probed { expects_new_log }
     }
 
     fn is_live(&self, log: &Path) -> bool {
-        self.locks.held().any(|thread| name_of(log).contains(thread))
+        self.locks.maybe_held().any(|thread| name_of(log).contains(thread.key()))
     }
 
     fn assemble(
         &mut self,
         logs: &mut Logs<Rollout>,
         now: Timestamp,
-    ) -> (Vec<Evidence>, Vec<PathBuf>) {
-        self.titles.vet(logs);
-        assemble::sessions(logs, &self.locks, &self.titles, now)
+    ) -> Vec<(SessionId, Option<Assembled>)> {
+        for path in logs.take_changed() {
+            self.outdated.extend(self.threads.refile(&path, logs.get(&path)));
+        }
+        for id in &self.outdated {
+            self.families.link(id, self.threads.get(id, logs).as_ref());
+        }
+        // A thread's family, copied turns and inherited name all depend on its ancestors.
+        let outdated = self.families.with_descendants(std::mem::take(&mut self.outdated));
+        let mut heads = BTreeSet::new();
+        for id in &outdated {
+            self.titles.vet(id, &self.threads, logs);
+            self.locks.remember(id, &self.threads, logs, now);
+            heads.extend(self.families.regroup(id, &self.threads, logs, &self.locks));
+        }
+        heads.into_iter().map(|id| (id.clone(), self.session(&id, logs, now))).collect()
     }
 
-    fn describe(&self, reading: &mut Reading) {
+    fn describe(&self, logs: &Logs<Rollout>, reading: &mut Reading) {
         self.locks.describe(reading);
+        let hides_its_folder = |id| {
+            let mut files = self.threads.files(id).filter_map(|path| logs.get(path));
+            let current = self.threads.get(id, logs).map(|thread| thread.current().1);
+            current.is_none_or(|rollout| rollout.cwd.is_none())
+                && files.any(|log| log.stamp.length > 0)
+        };
+        reading.is_incomplete |= self.locks.maybe_held().any(hides_its_folder);
     }
 }

@@ -35,6 +35,10 @@ pub(in crate::agents) struct Payload<'a> {
     pub error: Option<Text<'a>>,
     pub is_subagent: bool,
     pub is_guardian: bool,
+    pub is_review: bool,
+    pub has_history_base: bool,
+    /// In seconds.
+    pub started_at: Option<u64>,
     pub own_history_from: Option<u64>,
     pub context_window: Option<u64>,
     pub usage: Option<Usage>,
@@ -63,6 +67,10 @@ pub(super) fn parse(bytes: &[u8]) -> Option<(Record<'_>, &[u8])> {
 }
 
 impl<'a> Payload<'a> {
+    pub fn is_prompt(&self) -> bool {
+        self.kind.raw() == b"user_message" || self.item_kind.raw() == b"UserMessage"
+    }
+
     fn read(&mut self, json: &mut Json<'a>, key: &[u8]) {
         match key {
             b"type" => self.kind = json.text(),
@@ -78,6 +86,8 @@ impl<'a> Payload<'a> {
             b"message" => self.text = json.text(),
             b"content" => self.read_content(json),
             b"subagent_history_start_ordinal" => self.own_history_from = json.number(),
+            b"history_base" => self.has_history_base = !json.is_null(),
+            b"started_at" => self.started_at = json.number(),
             b"model_context_window" => self.context_window = json.number(),
             b"usage" => self.usage = usage(json),
             b"git" => drop(json.field(b"branch", |json| self.branch = json.text())),
@@ -114,6 +124,11 @@ impl<'a> Payload<'a> {
 
     fn read_subagent(&mut self, json: &mut Json<'a>) {
         self.is_subagent = true;
+        let word = json.text();
+        if word.is_present() {
+            self.is_review = word.raw() == b"review";
+            return;
+        }
         json.object(|json, key| match key {
             b"other" => self.is_guardian = json.text().raw() == b"guardian",
             b"thread_spawn" => {

@@ -1,14 +1,31 @@
 //! The running summary of one rollout file.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
+use super::copied::Copied;
+use super::locks::Hold;
 use super::record::{self, Payload, Record};
+use super::threads::thread_id;
+use super::titles::VettedName;
+use crate::agents::json::Text;
 use crate::agents::tail::Fold;
-use crate::agents::{ApiError, Release, Span, Turn, label};
-use crate::model::Tokens;
+use crate::agents::times::Times;
+use crate::agents::{ApiError, Release, Turn, label};
+use crate::model::{SessionId, Tokens};
 
 const FIRST_WITH_LOCKS: Release = Release(0, 147, 0);
-const IGNORED: [&str; 3] = ["compacted", "world_state", "inter_agent_communication_metadata"];
+/// Types that are known and tell nothing about state, place or tokens.
+const IGNORED: &[&str] = &[
+    "compacted",
+    "inter_agent_communication",
+    "inter_agent_communication_metadata",
+    "realtime_item",
+    "retained_context",
+    "security_risk_score",
+    "world_state",
+];
 const OPEN_CALLS: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,35 +37,32 @@ pub(super) enum Role {
     Guardian,
 }
 
-/// A subagent or an old fork starts with a copy of its parent's history.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-enum Copied {
-    #[default]
-    Nothing,
-    BeforeOrdinal(u64),
-    UntilOwnTurn,
-}
-
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(in crate::agents) struct Rollout {
-    pub(super) thread: Option<String>,
-    pub(super) parent: Option<String>,
-    pub(super) forked_from: Option<String>,
+    pub(super) thread: Option<SessionId>,
+    pub(super) parent: Option<SessionId>,
+    pub(super) forked_from: Option<SessionId>,
     pub(super) role: Role,
     pub(super) release: Option<Release>,
     pub(super) takes_locks: bool,
     pub(super) cwd: Option<String>,
+    /// The header's, which no copied turn has replaced.
+    pub(super) first_cwd: Option<String>,
     pub(super) branch: Option<String>,
     pub(super) model: Option<String>,
-    pub(super) activity: Span,
+    pub(super) activity: Times,
     pub(super) turn: Turn,
-    pub(super) turn_times: Span,
+    pub(super) turn_times: Times,
+    pub(super) hold: Hold,
+    /// Without those that `copied` holds in doubt.
     pub(super) tokens: Option<Tokens>,
     pub(super) context_tokens: Option<u64>,
     pub(super) context_window: Option<u64>,
-    /// A digest of the thread's name, and whether that name is free of prompt text.
-    pub(super) vetted_name: Option<(u64, bool)>,
-    copied: Copied,
+    pub(super) vetted_name: Option<VettedName>,
+    pub(super) has_prompt: bool,
+    pub(super) copied: Copied,
+    /// Digests of the ids of its turns, copied ones too.
+    pub(super) turns: BTreeSet<u64>,
     has_turn_events: bool,
     has_usage_records: bool,
     running_total: Option<(Tokens, u64)>,
@@ -72,7 +86,11 @@ impl Fold for Rollout {
             self.add_header(&record);
             return true;
         }
-        if self.is_copied(&record) {
+        self.has_prompt |= payload.is_prompt();
+        if self.begins_turn(&record) && self.copied.begin_turn(payload) {
+            self.disown_history();
+        }
+        if self.copied.covers(&record) {
             self.running_total = payload
                 .running_total
                 .map(|usage| (usage.tokens, usage.total))
@@ -89,6 +107,7 @@ impl Fold for Rollout {
         if let Some(turn) = turn {
             let at = record.timestamp.time();
             self.turn = turn;
+            self.hold = Hold::Unbroken;
             self.turn_times.include(at);
             self.activity.include(at);
         }
@@ -107,13 +126,14 @@ impl Fold for Rollout {
 impl Rollout {
     fn add_header(&mut self, record: &Record) {
         let header = &record.payload;
-        if self.thread.is_some() {
-            if self.copied == Copied::Nothing && header.id.plain() != self.thread.as_deref() {
-                self.copied = Copied::UntilOwnTurn;
+        let id = |text: Text| thread_id(text.plain()?);
+        if let Some(own) = &self.thread {
+            if header.id.plain() != Some(own.key()) {
+                self.copied.add_foreign_header(own.key());
+                self.forked_from = self.forked_from.take().or(id(header.id));
             }
             return;
         }
-        let id = |text: crate::agents::json::Text| label(text.plain()?);
         (self.thread, self.parent, self.forked_from) =
             (id(header.id), id(header.parent), id(header.forked_from));
         self.role = match (header.is_guardian, header.is_subagent) {
@@ -123,28 +143,32 @@ impl Rollout {
         };
         self.release = header.version.plain().and_then(Release::parse);
         self.takes_locks = self.release >= Some(FIRST_WITH_LOCKS);
-        self.copied = header.own_history_from.map_or(Copied::Nothing, Copied::BeforeOrdinal);
+        self.copied = Copied::after_header(header);
         header.cwd.update(&mut self.cwd, Some);
+        self.first_cwd = self.cwd.clone();
         header.branch.update(&mut self.branch, |branch| label(&branch));
         // The earliest format marks local time as UTC, so its only time may be hours off.
         self.activity.include(record.timestamp.time());
     }
 
-    fn is_copied(&mut self, record: &Record) -> bool {
-        match self.copied {
-            Copied::Nothing => false,
-            Copied::BeforeOrdinal(first) => record.ordinal.is_some_and(|ordinal| ordinal < first),
-            Copied::UntilOwnTurn => {
-                // Both ids are UUIDv7, so their text sorts by time.
-                let payload = &record.payload;
-                let is_own = payload.kind.raw() == b"task_started"
-                    && payload.turn.plain() > self.thread.as_deref();
-                if is_own {
-                    self.copied = Copied::Nothing;
-                }
-                !is_own
-            }
+    /// A copy can lack the turn events, and then only a new id in the settings tells turns apart.
+    fn begins_turn(&mut self, record: &Record) -> bool {
+        let (turn, is_start) = (record.payload.turn, record.payload.kind.raw() == b"task_started");
+        let may_begin = is_start || record.kind.raw() == b"turn_context";
+        if may_begin && !turn.raw().is_empty() {
+            self.turns.insert(turn.digest())
+        } else {
+            is_start
         }
+    }
+
+    /// Everything so far has proved to be the parent's.
+    fn disown_history(&mut self) {
+        self.turn = Turn::NotStarted;
+        self.turn_times = Times::default();
+        (self.tokens, self.context_tokens) = (None, None);
+        self.cwd = self.first_cwd.clone().or(self.cwd.take());
+        self.open_calls.clear();
     }
 
     fn add_settings(&mut self, settings: &Payload) -> Option<Turn> {
@@ -159,7 +183,7 @@ impl Rollout {
         // Whichever release started the file, one that takes locks wrote this.
         (self.has_usage_records, self.takes_locks) = (true, true);
         let usage = record.usage.filter(|_| {
-            self.thread.as_deref().is_none_or(|own| record.thread.plain() == Some(own))
+            self.thread.as_ref().is_none_or(|own| record.thread.plain() == Some(own.key()))
         })?;
         *self.tokens.get_or_insert_default() += usage.tokens;
         self.context_tokens = Some(usage.total);
@@ -202,7 +226,8 @@ impl Rollout {
         let (last, total) = event.usage.zip(event.running_total)?;
         let total = Some((total.tokens, total.total));
         if std::mem::replace(&mut self.running_total, total) != total && !self.has_usage_records {
-            *self.tokens.get_or_insert_default() += last.tokens;
+            let tokens = self.copied.tokens_in_doubt().unwrap_or(&mut self.tokens);
+            *tokens.get_or_insert_default() += last.tokens;
         }
         self.context_tokens = Some(last.total);
         None
@@ -239,12 +264,20 @@ impl Rollout {
             b"request_user_input" => Turn::Question,
             _ if self.approves_itself => Turn::Tool,
             b"apply_patch" => Turn::EditPending,
-            _ if memchr::memmem::find(call.arguments.raw(), b"require_escalated").is_some() => {
-                Turn::ApprovalRequested
-            }
+            _ if asks_for_escalation(call.arguments.raw()) => Turn::ApprovalRequested,
             _ => Turn::Tool,
         }
     }
+}
+
+/// The arguments are JSON or JavaScript, and a command may mention the value without asking for it.
+fn asks_for_escalation(arguments: &[u8]) -> bool {
+    const KEY: &[u8] = b"sandbox_permissions";
+    memchr::memmem::find_iter(arguments, KEY).any(|at| {
+        let rest = &arguments[at + KEY.len()..];
+        let punctuation = rest.iter().take_while(|byte| br#"\"'`: nt"#.contains(byte)).count();
+        rest[punctuation..].starts_with(b"require_escalated")
+    })
 }
 
 /// The earliest format names its folder only inside a message.

@@ -1,26 +1,54 @@
 //! Thread names from `session_index.jsonl`. When naming fails Codex stores the prompt there,
 //! so a name is shown only after it has been compared with the thread's first prompt.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::families::GENERATIONS;
+use super::threads::{Thread, Threads, thread_id};
 use super::{Rollout, record};
+use crate::agents::adapter::Changes;
 use crate::agents::json::{Json, Text};
 use crate::agents::lines::find_in_head;
-use crate::agents::logs::Logs;
+use crate::agents::logs::{LogPath, Logs, Unsaved};
 use crate::agents::tail::{Fold, Stamp, Tail};
 use crate::agents::{label, listing};
+use crate::model::SessionId;
 
 /// How far into a rollout the first prompt is looked for.
 const HEAD_BYTES: u64 = 32 << 20;
-const FORK_DEPTH: usize = 32;
+
+/// The judgement of a name, kept with the thread's oldest file so that no head is read twice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct VettedName {
+    digest: u64,
+    /// How many first prompts it was compared with. A further one reopens the question.
+    prompts: usize,
+    verdict: Verdict,
+}
+
+/// Worst last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+enum Verdict {
+    Safe,
+    /// The prompt is out of reach, or a damaged line may have been it.
+    Doubtful,
+    Prompt,
+}
 
 /// Never cached, since it may hold prompt text.
 #[derive(Default, Serialize, Deserialize)]
-struct Names(#[serde(skip)] HashMap<String, String>);
+struct Names {
+    #[serde(skip)]
+    by_thread: HashMap<SessionId, String>,
+    /// The threads named since this was last taken. None after the file is read afresh.
+    #[serde(skip)]
+    renamed: Option<Vec<SessionId>>,
+}
 
 impl Fold for Names {
     type Record<'a> = (Text<'a>, Text<'a>);
@@ -36,7 +64,14 @@ impl Fold for Names {
     }
 
     fn add(&mut self, (id, name): Self::Record<'_>) -> bool {
-        id.decode().zip(name.decode()).map(|(id, name)| self.0.insert(id, name)).is_some()
+        let Some((id, name)) = id.plain().and_then(thread_id).zip(name.decode()) else {
+            return false;
+        };
+        if let Some(renamed) = &mut self.renamed {
+            renamed.push(id.clone());
+        }
+        self.by_thread.insert(id, name);
+        true
     }
 }
 
@@ -46,92 +81,94 @@ pub(super) struct Titles {
 }
 
 impl Titles {
-    /// Returns whether an index changed.
-    pub fn refresh(&mut self, roots: &[PathBuf]) -> bool {
+    pub fn refresh(&mut self, roots: &[PathBuf]) -> Changes {
         let mut previous = std::mem::take(&mut self.indexes);
-        let mut has_changed = false;
+        let mut changes = Changes::default();
         for path in roots.iter().map(|root| root.join("session_index.jsonl")) {
             let Ok(stamp) = listing::stamp(&path) else { continue };
             let (mut read_as, mut tail) = previous.remove(&path).unwrap_or_default();
             if read_as != stamp && tail.advance(&path, &mut Vec::new(), &|| false).is_ok() {
-                (read_as, has_changed) = (stamp, true);
+                read_as = stamp;
+            }
+            match tail.state.renamed.replace(Vec::new()) {
+                Some(renamed) => changes.sessions.extend(renamed),
+                None => changes.touches_everything = true,
             }
             self.indexes.insert(path, (read_as, tail));
         }
-        has_changed || !previous.is_empty()
+        changes.touches_everything |= !previous.is_empty();
+        changes
     }
 
-    /// The thread's name, if one of its files vouches for it.
-    pub fn safe<'a>(
-        &self,
-        thread: &str,
-        mut files: impl Iterator<Item = &'a Rollout>,
-    ) -> Option<String> {
-        let name = self.name(thread)?;
-        let vouched = Some((xxh3_64(name.as_bytes()), true));
-        files.any(|rollout| rollout.vetted_name == vouched).then(|| label(name))?
+    /// The thread's name, if it has been cleared.
+    pub fn safe(&self, thread: &Thread) -> Option<String> {
+        if self.verdict(thread)? == Verdict::Safe { label(self.name(thread.id)?) } else { None }
     }
 
-    /// Judges each name that is new, and notes the answer with the thread's oldest file.
-    pub fn vet(&self, logs: &mut Logs<Rollout>) {
-        let mut oldest = HashMap::<&str, (&Path, &Rollout)>::new();
-        for (path, rollout) in
-            logs.files.iter().filter_map(|(path, log)| Some((path, log.summary()?)))
-        {
-            let Some(thread) = rollout.thread.as_deref() else { continue };
-            let known = oldest.entry(thread).or_insert((path, rollout));
-            if rollout.activity.first() < known.1.activity.first() {
-                *known = (path, rollout);
-            }
-        }
-        let mut answers = Vec::new();
-        for (thread, (path, rollout)) in &oldest {
-            let Some(name) = self.name(thread) else { continue };
-            let digest = xxh3_64(name.as_bytes());
-            if rollout.vetted_name.is_some_and(|(vetted, _)| vetted == digest) {
-                continue;
-            }
-            let parent = |(_, rollout): &(&Path, &Rollout)| {
-                oldest.get(rollout.forked_from.as_deref()?).copied()
-            };
-            let family: Vec<_> =
-                std::iter::successors(Some((*path, *rollout)), parent).take(FORK_DEPTH).collect();
-            let firsts =
-                family.iter().filter_map(|(path, _)| find_in_head(path, HEAD_BYTES, first_prompt));
-            let prompts: Vec<_> = firsts.collect();
-            // A fork inherits its name. With the first of its line gone, only a copied prompt can clear it.
-            let is_checkable = family
-                .last()
-                .is_some_and(|(_, first)| first.forked_from.is_none() || !first.takes_locks);
-            if is_checkable && !prompts.is_empty() {
-                answers.push((
-                    path.to_path_buf(),
-                    (
-                        digest,
-                        prompts.iter().all(|prompt| {
-                            prompt.as_ref().is_some_and(|prompt| !is_start_of(name, prompt))
-                        }),
-                    ),
-                ));
-            }
-        }
-        for (path, answer) in answers {
-            logs.files.entry(path).and_modify(|log| log.tail.state.vetted_name = Some(answer));
-        }
+    pub fn is_prompt(&self, thread: &Thread) -> bool {
+        self.verdict(thread) == Some(Verdict::Prompt)
     }
 
-    fn name(&self, thread: &str) -> Option<&String> {
-        self.indexes.values().find_map(|(_, tail)| tail.state.0.get(thread))
+    /// Judges the thread's name, unless that has been done with the prompts now at hand.
+    pub fn vet(&self, id: &SessionId, threads: &Threads, logs: &mut Logs<Rollout>) {
+        let Some(name) = self.name(id) else { return };
+        let Some(thread) = threads.get(id, logs) else { return };
+        let (path, rollout) = thread.oldest();
+        let Some(prompted) = files_with_first_prompts((path, rollout), threads, logs) else {
+            return;
+        };
+        let (digest, prompts) = (xxh3_64(name.as_bytes()), prompted.len());
+        let known = rollout.vetted_name.filter(|vetted| vetted.digest == digest);
+        if prompts <= known.map_or(0, |known| known.prompts) {
+            return;
+        }
+        let mut verdict = Verdict::Safe;
+        for file in prompted {
+            verdict = verdict.max(match find_in_head(file, HEAD_BYTES, first_prompt) {
+                Ok(Some(Some(prompt))) if is_start_of(name, &prompt) => Verdict::Prompt,
+                Ok(Some(Some(_))) => Verdict::Safe,
+                Ok(Some(None) | None) => Verdict::Doubtful,
+                Err(_) => return,
+            });
+        }
+        let vetted = Some(VettedName { digest, prompts, verdict });
+        logs.amend(&path.clone(), Unsaved::Progress, |rollout| rollout.vetted_name = vetted);
     }
+
+    fn verdict(&self, thread: &Thread) -> Option<Verdict> {
+        let digest = xxh3_64(self.name(thread.id)?.as_bytes());
+        let vetted = thread.rollouts().filter_map(|rollout| rollout.vetted_name);
+        vetted.filter(|vetted| vetted.digest == digest).map(|vetted| vetted.verdict).max()
+    }
+
+    fn name(&self, thread: &SessionId) -> Option<&String> {
+        self.indexes.values().find_map(|(_, tail)| tail.state.by_thread.get(thread))
+    }
+}
+
+/// A fork inherits its name, so the prompts of its ancestors count too. With the first of its
+/// line gone there are none to be had, unless the release copied that prompt into the fork.
+fn files_with_first_prompts<'a>(
+    (mut path, mut rollout): (&'a LogPath, &'a Rollout),
+    threads: &'a Threads,
+    logs: &'a Logs<Rollout>,
+) -> Option<Vec<&'a LogPath>> {
+    let mut files = Vec::new();
+    for _ in 0..GENERATIONS {
+        if rollout.has_prompt || logs.get(path)?.has_skipped_lines() {
+            files.push(path);
+        }
+        let parent = rollout.forked_from.as_ref().and_then(|id| threads.get(id, logs));
+        let Some(parent) = parent else { break };
+        (path, rollout) = parent.oldest();
+    }
+    (rollout.forked_from.is_none() || !rollout.takes_locks).then_some(files)
 }
 
 /// Ends the search at a prompt, or with none at a damaged line, which may have been the prompt.
 fn first_prompt(line: Option<&[u8]>) -> Option<Option<String>> {
     let Some((record, [])) = line.and_then(record::parse) else { return Some(None) };
-    let payload = record.payload;
-    let is_prompt =
-        payload.kind.raw() == b"user_message" || payload.item_kind.raw() == b"UserMessage";
-    is_prompt.then(|| Some(payload.text.decode().unwrap_or_default()))
+    record.payload.is_prompt().then(|| Some(record.payload.text.decode().unwrap_or_default()))
 }
 
 /// Codex collapses white space and marks a cut with an ellipsis.

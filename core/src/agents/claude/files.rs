@@ -1,0 +1,126 @@
+//! Where transcripts lie, and which session each belongs to: by id, never by project folder.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use foldhash::HashMap;
+
+use super::Transcript;
+use crate::agents::listing::{Layout, name_of};
+use crate::agents::logs::{Log, LogPath};
+use crate::model::{Provider, SessionId};
+
+/// How many folders deep in `subagents` a log can lie. A workflow's agents lie two deep.
+const NESTING: usize = 4;
+const JOURNAL: &str = "journal.jsonl";
+
+pub(super) const LAYOUT: Layout = Layout {
+    top_folders: &["projects"],
+    may_hold_logs: |place| match place {
+        ["projects"] | ["projects", _] | ["projects", _, _] => true,
+        ["projects", _, _, "subagents", nested @ ..] => {
+            nested.len() <= NESTING && !nested.last().is_some_and(|name| name.ends_with(".json"))
+        }
+        _ => false,
+    },
+    is_log: |place| match place {
+        ["projects", _, name] => name.ends_with(".jsonl"),
+        ["projects", _, _, "subagents", nested @ .., name] => {
+            nested.len() <= NESTING && (*name == JOURNAL || agent_in(name).is_some())
+        }
+        _ => false,
+    },
+};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Role {
+    Own,
+    Subagent,
+    /// A workflow's list of the agents that it started and heard back from.
+    Journal,
+}
+
+#[derive(Default)]
+pub(super) struct Files {
+    owners: HashMap<LogPath, (SessionId, Role)>,
+    by_session: HashMap<SessionId, BTreeSet<(Role, LogPath)>>,
+}
+
+impl Files {
+    pub fn sessions(&self) -> impl Iterator<Item = &SessionId> {
+        self.by_session.keys()
+    }
+
+    pub fn of(&self, id: &SessionId, role: Role) -> impl Iterator<Item = &LogPath> {
+        let files = self.by_session.get(id).into_iter().flatten();
+        files.filter(move |(own, _)| *own == role).map(|(_, path)| path)
+    }
+
+    pub fn owner(&self, path: &Path) -> Option<&SessionId> {
+        self.owners.get(path).map(|(id, _)| id)
+    }
+
+    /// Files a log that was found, read or lost. Returns the sessions that had it and have it.
+    pub fn refile(&mut self, path: &LogPath, log: Option<&Log<Transcript>>) -> Vec<SessionId> {
+        let mut touched = Vec::new();
+        if let Some((id, role)) = self.owners.remove(path) {
+            let files = self.by_session.entry(id.clone()).or_default();
+            files.remove(&(role, path.clone()));
+            if files.is_empty() {
+                self.by_session.remove(&id);
+            }
+            touched.push(id);
+        }
+        if let Some((id, role)) = log.and_then(|log| owner(path, log.summary())) {
+            self.by_session.entry(id.clone()).or_default().insert((role, path.clone()));
+            self.owners.insert(path.clone(), (id.clone(), role));
+            touched.push(id);
+        }
+        touched
+    }
+}
+
+/// The id in a subagent's file name.
+pub(super) fn agent_in(name: &str) -> Option<&str> {
+    name.strip_prefix("agent-")?.strip_suffix(".jsonl")
+}
+
+/// The session that a log's path names. Old releases name a subagent's only inside the file.
+pub(super) fn named_owner(path: &Path) -> Option<&str> {
+    match role(path) {
+        Role::Own => name_of(path).strip_suffix(".jsonl"),
+        Role::Subagent | Role::Journal => session_above(path),
+    }
+}
+
+pub(super) fn owner_of_side_file(path: &Path) -> Option<SessionId> {
+    let key = match name_of(path) {
+        super::titles::TITLE_FILE => name_of(path.parent()?),
+        name if name.ends_with(".meta.json") => session_above(path)?,
+        _ => return None,
+    };
+    SessionId::new(Provider::Claude, key)
+}
+
+fn role(path: &Path) -> Role {
+    match name_of(path) {
+        JOURNAL => Role::Journal,
+        name if agent_in(name).is_some() => Role::Subagent,
+        _ => Role::Own,
+    }
+}
+
+fn session_above(path: &Path) -> Option<&str> {
+    let folders = path.ancestors().skip(1).take(NESTING + 1);
+    let mut in_projects = folders.take_while(|folder| name_of(folder) != "projects");
+    Some(name_of(in_projects.find(|folder| name_of(folder) == "subagents")?.parent()?))
+}
+
+fn owner(path: &Path, transcript: Option<&Transcript>) -> Option<(SessionId, Role)> {
+    let role = role(path);
+    if role == Role::Subagent && transcript.is_some_and(|transcript| transcript.is_warmup) {
+        return None;
+    }
+    let key = named_owner(path).or_else(|| transcript?.session.as_deref())?;
+    Some((SessionId::new(Provider::Claude, key)?, role))
+}

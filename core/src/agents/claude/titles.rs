@@ -1,0 +1,138 @@
+//! Custom titles. One that Claude Code made from the prompt is logged just like the user's own,
+//! and only `custom-title.json`, which may be written after the record, tells them apart.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use foldhash::HashMap;
+use jiff::{SignedDuration, Timestamp};
+
+use super::Transcript;
+use super::side_files::SideReader;
+use crate::agents::json::{Json, Text};
+use crate::agents::label;
+use crate::agents::logs::{LogPath, Logs, Unsaved};
+use crate::model::SessionId;
+
+pub(super) const TITLE_FILE: &str = "custom-title.json";
+/// How long a new title waits for its file. Older releases never write one.
+const PATIENCE: SignedDuration = SignedDuration::from_secs(2);
+
+#[derive(Default)]
+pub(super) struct CustomTitle {
+    pub text: Option<String>,
+    pub is_withdrawn: bool,
+}
+
+enum TitleFile {
+    Absent,
+    ByUser(Option<String>),
+    FromPrompt,
+    Unreadable,
+}
+
+#[derive(Default)]
+pub(super) struct Titles {
+    /// A title found from now on has only just been written.
+    pub has_read_history: bool,
+    shown: HashMap<SessionId, String>,
+    waiting_since: BTreeMap<SessionId, Timestamp>,
+}
+
+impl Titles {
+    pub fn waiting(&self) -> impl Iterator<Item = &SessionId> {
+        self.waiting_since.keys()
+    }
+
+    /// The title to show now. One that may be prompt text is erased from the log's summary.
+    pub fn settle<'a>(
+        &mut self,
+        id: &SessionId,
+        own_logs: impl Iterator<Item = &'a LogPath>,
+        logs: &mut Logs<Transcript>,
+        side_files: &mut SideReader,
+        now: Timestamp,
+    ) -> CustomTitle {
+        let candidates = own_logs.filter_map(|path| vet(path, logs, side_files));
+        let newest = candidates.max_by_key(|candidate| candidate.logged_until);
+        let (shown, waiting_since) = (self.shown.remove(id), self.waiting_since.remove(id));
+        let Some(Candidate { mut title, is_vouched_for, .. }) = newest else {
+            return CustomTitle::default();
+        };
+        let is_new = self.has_read_history && title.text.is_some() && title.text != shown;
+        let since = waiting_since.unwrap_or(now);
+        if is_new && !is_vouched_for && now.duration_since(since).abs() < PATIENCE {
+            self.waiting_since.insert(id.clone(), since);
+            title.text = shown;
+        }
+        if let Some(text) = &title.text {
+            self.shown.insert(id.clone(), text.clone());
+        }
+        title
+    }
+}
+
+struct Candidate {
+    title: CustomTitle,
+    is_vouched_for: bool,
+    logged_until: Option<Timestamp>,
+}
+
+fn vet(path: &Path, logs: &mut Logs<Transcript>, side_files: &mut SideReader) -> Option<Candidate> {
+    let transcript = logs.get(path)?.summary().filter(|transcript| transcript.was_retitled)?;
+    let (logged, logged_until) = (transcript.custom_title.clone(), transcript.activity.last());
+    let mut was_prompt = transcript.had_prompt_as_title;
+    let file = read_title_file(path, side_files);
+    let (text, is_vouched_for) = match file {
+        TitleFile::Absent => (logged, false),
+        TitleFile::ByUser(chosen) if logged.is_none() => (chosen, true),
+        TitleFile::ByUser(chosen) => {
+            let agrees = chosen.is_none() || chosen == logged;
+            (logged, agrees)
+        }
+        TitleFile::FromPrompt | TitleFile::Unreadable => {
+            was_prompt |= matches!(file, TitleFile::FromPrompt);
+            if logged.is_some() {
+                logs.amend(path, Unsaved::Finding, |transcript| {
+                    transcript.custom_title = None;
+                    transcript.had_prompt_as_title = was_prompt;
+                });
+            }
+            (None, false)
+        }
+    };
+    let title = CustomTitle { is_withdrawn: was_prompt && text.is_none(), text };
+    Some(Candidate { title, is_vouched_for, logged_until })
+}
+
+fn read_title_file(log: &Path, side_files: &mut SideReader) -> TitleFile {
+    let bytes = match side_files.read(log.with_extension("").join(TITLE_FILE)) {
+        Ok((bytes, _)) => bytes,
+        Err(error) if error.kind() == ErrorKind::NotFound => return TitleFile::Absent,
+        Err(_) => return TitleFile::Unreadable,
+    };
+    let (mut by, mut title) = (Text::default(), Text::default());
+    let parsed = Json::record(&bytes, |json, key| match key {
+        b"by" => by = json.text(),
+        b"customTitle" => title = json.text(),
+        _ => {}
+    });
+    match by.raw() {
+        b"auto" => TitleFile::FromPrompt,
+        _ if parsed.is_none() => TitleFile::Unreadable,
+        b"user" => {
+            let title = title.decode().filter(|title| !is_branch_title(title));
+            TitleFile::ByUser(title.and_then(|title| label(&title)))
+        }
+        // It names no author, so it tells no more than none would.
+        _ => TitleFile::Absent,
+    }
+}
+
+/// `/branch` names the new session after the prompt, followed by `(Branch)` or `(Branch 2)`.
+pub(super) fn is_branch_title(title: &str) -> bool {
+    let unnumbered =
+        title.trim_end().trim_end_matches(|c: char| c == ')' || c == ' ' || c.is_ascii_digit());
+    unnumbered.ends_with("(Branch")
+}

@@ -1,0 +1,78 @@
+//! The sessions as last assembled. Whatever a change leaves alone keeps its `Arc`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::Evidence;
+use super::adapter::Assembled;
+use super::logs::LogPath;
+use crate::model::{Presence, SessionId};
+
+#[derive(Default)]
+pub(super) struct Roster {
+    /// Sorted by id.
+    pub sessions: Arc<Vec<Arc<Evidence>>>,
+    pub folders: Arc<BTreeSet<PathBuf>>,
+    followed: BTreeMap<SessionId, Vec<LogPath>>,
+}
+
+impl Roster {
+    /// `changes` names each session at most once.
+    pub fn apply(&mut self, changes: Vec<(SessionId, Option<Assembled>)>, now: Timestamp) {
+        let (mut added, mut removed, mut has_new_folder) = (Vec::new(), BTreeSet::new(), false);
+        for (id, assembled) in changes {
+            let position = position(&self.sessions, &id);
+            self.followed.remove(&id);
+            let Some(Assembled { evidence, growing }) = assembled else {
+                removed.extend(position.map(|_| id));
+                continue;
+            };
+            if is_worth_following(&evidence, now) {
+                self.followed.insert(id, growing);
+            }
+            has_new_folder |= evidence.folders().any(|folder| !self.folders.contains(folder));
+            match position {
+                Some(at) if *self.sessions[at] == evidence => {}
+                Some(at) => Arc::make_mut(&mut self.sessions)[at] = Arc::new(evidence),
+                None => added.push(Arc::new(evidence)),
+            }
+        }
+        if !added.is_empty() || !removed.is_empty() {
+            let sessions = Arc::make_mut(&mut self.sessions);
+            sessions.retain(|session| !removed.contains(&session.id));
+            sessions.append(&mut added);
+            sessions.sort_by(|a, b| a.id.cmp(&b.id));
+        }
+        if has_new_folder {
+            let named: foldhash::HashSet<_> =
+                self.sessions.iter().flat_map(|session| session.folders()).collect();
+            self.folders = Arc::new(named.into_iter().cloned().collect());
+        }
+    }
+
+    /// The logs to look at in every scan.
+    pub fn followed(&mut self, now: Timestamp) -> impl Iterator<Item = &LogPath> {
+        let sessions = &self.sessions;
+        self.followed.retain(|id, _| {
+            position(sessions, id).is_some_and(|at| is_worth_following(&sessions[at], now))
+        });
+        self.followed.values().flatten()
+    }
+}
+
+fn position(sessions: &[Arc<Evidence>], id: &SessionId) -> Option<usize> {
+    sessions.binary_search_by(|session| session.id.cmp(id)).ok()
+}
+
+/// Without a process to ask, a log is followed closely for an hour after its last record.
+fn is_worth_following(evidence: &Evidence, now: Timestamp) -> bool {
+    let is_recent = |at| now.duration_since(at).as_hours() < 1;
+    match evidence.process.presence() {
+        Presence::Alive => true,
+        Presence::Gone => false,
+        Presence::Unknown => evidence.details.last_activity_at.is_some_and(is_recent),
+    }
+}
