@@ -7,6 +7,7 @@
     reason = "it runs programs and prints figures"
 )]
 
+mod appending;
 mod frames;
 mod measure;
 mod scale;
@@ -15,15 +16,21 @@ mod scans;
 #[path = "../support/mod.rs"]
 mod support;
 mod watching;
+mod window;
 mod workloads;
 
 fn main() {
-    let benchmarks: [(&str, fn()); 8] = [
+    let benchmarks: &[(&str, fn())] = &[
         ("history", scans::history),
         ("repositories", scans::repositories),
         ("branches", scans::branches),
+        ("unignored", scans::unignored),
+        ("append", appending::append),
+        ("fork", appending::fork),
         ("idle", watching::idle),
         ("latency", watching::latency),
+        ("edits", watching::edits),
+        ("window", window::window),
         ("frames", frames::frames),
         ("scale", scale::ten_times),
         ("soak", watching::soak),
@@ -31,7 +38,7 @@ fn main() {
     let named: Vec<_> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     for (name, run) in benchmarks
-        .into_iter()
+        .iter()
         .filter(|(name, _)| named.is_empty() || named.iter().any(|wanted| wanted == name))
     {
         println!("{name}");

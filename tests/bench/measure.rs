@@ -37,9 +37,17 @@ fn ticks(process: &str, place: usize) -> f64 {
 }
 
 pub fn status_field(pid: u32, name: &str) -> f64 {
-    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    status
-        .split_once(&format!("{name}:"))
+    field(pid, "status", name)
+}
+
+/// From any file, pipe or page of `/proc`.
+pub fn bytes_read(pid: u32) -> f64 {
+    field(pid, "io", "rchar")
+}
+
+fn field(pid: u32, file: &str, name: &str) -> f64 {
+    let text = std::fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap();
+    text.split_once(&format!("{name}:"))
         .unwrap()
         .1
         .split_whitespace()

@@ -28,10 +28,10 @@ pub fn history() {
     report(
         &format!("first scan ({:.2} s of CPU) / wc -l", first.cpu),
         first.cpu / counting.cpu,
-        4.0,
+        3.0,
     );
-    report("restart / wc -l", again.cpu / counting.cpu, 1.0);
-    report("peak MiB", peak_mib(watch.process.id()), 60.0);
+    report("restart / wc -l", again.cpu / counting.cpu, 0.4);
+    report("peak MiB", peak_mib(watch.process.id()), 40.0);
 }
 
 pub fn repositories() {
@@ -52,7 +52,7 @@ pub fn repositories() {
         command
     });
     let ours = cost(RUNS, || product.command(&["status", "--json", "--quick"]));
-    report(&format!("50 worktrees ({:.2} s) / git", ours.wall), ours.wall / theirs.wall, 0.8);
+    report(&format!("50 worktrees ({:.2} s) / git", ours.wall), ours.wall / theirs.wall, 0.6);
 }
 
 /// A thousand branches that fork anywhere in ten thousand commits.
@@ -77,6 +77,18 @@ pub fn branches() {
     report(
         &format!("ahead and behind ({:.2} s) / git for-each-ref", ours.wall),
         ours.wall / theirs.wall,
-        0.2,
+        0.15,
     );
+}
+
+/// Twenty worktrees in which nobody ignored the same folder of 5,000 files.
+pub fn unignored() {
+    let (product, repo) = Product::with_repo();
+    for worktree in (0..20).map(|number| repo.worktree(&format!("task{number}"))) {
+        for file in 0..5_000 {
+            worktree.write(&format!("vendor/library{}/part{file}.js", file / 100), "");
+        }
+    }
+    report("MB of JSON", product.run(&["status", "--json"]).len() as f64 / 1e6, 1.0);
+    report("peak MiB", peak_mib(Watch::start(&product, &[]).process.id()), 80.0);
 }

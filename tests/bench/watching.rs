@@ -6,7 +6,7 @@ use repobs_fixtures::Repo;
 use repobs_fixtures::claude::ClaudeLog;
 
 use crate::measure::{cpu_seconds, percentile, report, status_field};
-use crate::support::{Product, Watch};
+use crate::support::{Product, State, Watch};
 use crate::workloads;
 
 fn ordinary_set_up() -> (Product, Repo) {
@@ -25,7 +25,7 @@ pub fn idle() {
     report(
         "% of a core",
         (cpu_seconds(watch.process.id()) - before) / f64::from(SECONDS) * 100.0,
-        1.5,
+        0.8,
     );
 }
 
@@ -36,6 +36,24 @@ pub fn latency() {
         waits(&product, &repo, &mut Watch::start(&product, &[])),
         0.25,
     );
+}
+
+/// From an edit in one of fifty worktrees to its line.
+pub fn edits() {
+    let product = Product::new();
+    let worktrees = workloads::fleet(&product, 10);
+    let (mut watch, mut waits) = (Watch::start(&product, &[]), Vec::new());
+    std::thread::sleep(Duration::from_secs(5));
+    for path in worktrees.iter().step_by(2) {
+        let unstaged = |state: &State| state.worktree(path)["status"]["unstaged"].as_u64();
+        let before = unstaged(&watch.state);
+        Repo { path: path.clone() }.write("d2/f200", "edited\n");
+        let start = Instant::now();
+        watch.until(|state| unstaged(state) > before);
+        waits.push(start.elapsed().as_secs_f64());
+        while watch.next_line(Duration::from_millis(300)).is_some() {}
+    }
+    report("seconds, 90th percentile", percentile(waits, 0.9), 0.3);
 }
 
 /// From a new branch or a changed agent state to its line, nine times in ten.
