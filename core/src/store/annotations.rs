@@ -101,22 +101,7 @@ pub(super) fn save(
     after: &Annotation,
 ) -> Result<(), Fault> {
     let rows = Rows { connection, session: id.to_string() };
-    run(
-        connection,
-        "INSERT OR IGNORE INTO annotations (session, review, note, last_title) VALUES (?, ?, '', '')",
-        params![rows.session, after.review.to_string()],
-    )?;
-    if (after.review, after.review_set_at) != (before.review, before.review_set_at) {
-        rows.set("review", after.review.to_string())?;
-        rows.set("review_head", after.review_head.as_ref().map(CommitId::full))?;
-    }
-    // Always written, or a time from the future would creep forward with `updated_at`.
-    if let Some(set_at) = after.review_set_at {
-        rows.set("review_set_at", set_at)?;
-    }
-    rows.update("alias", &before.alias, &after.alias)?;
-    rows.update("note", &before.note, &after.note)?;
-    rows.update("updated_at", &before.updated_at, &after.updated_at)?;
+    rows.save_fields(before, after)?;
     if after.last_known != before.last_known {
         remember(connection, id, &after.last_known)?;
     }
@@ -142,13 +127,36 @@ struct Rows<'a> {
 }
 
 impl Rows<'_> {
-    fn set(&self, column: &str, value: impl ToSql) -> Result<(), Fault> {
-        let statement = format!("UPDATE annotations SET {column} = ? WHERE session = ?");
-        run(self.connection, &statement, params![value, self.session])
-    }
-
-    fn update<T: ToSql + PartialEq>(&self, column: &str, old: &T, new: &T) -> Result<(), Fault> {
-        if old == new { Ok(()) } else { self.set(column, new) }
+    fn save_fields(&self, before: &Annotation, after: &Annotation) -> Result<(), Fault> {
+        let is_reviewed_anew =
+            (after.review, after.review_set_at) != (before.review, before.review_set_at);
+        // A review's time is always written, or one from the future would creep forward with
+        // `updated_at`.
+        run(
+            self.connection,
+            "INSERT INTO annotations
+                 (session, review, review_set_at, review_head, alias, note, updated_at, last_title)
+             VALUES (?, ?, ?, ?, ?, ?, ?, '')
+             ON CONFLICT DO UPDATE SET
+                 review = iif(?8, excluded.review, review),
+                 review_head = iif(?8, excluded.review_head, review_head),
+                 review_set_at = coalesce(excluded.review_set_at, review_set_at),
+                 alias = iif(?9, excluded.alias, alias),
+                 note = iif(?10, excluded.note, note),
+                 updated_at = coalesce(excluded.updated_at, updated_at)",
+            params![
+                self.session,
+                after.review.to_string(),
+                after.review_set_at,
+                after.review_head.as_ref().map(CommitId::full),
+                after.alias,
+                after.note,
+                after.updated_at,
+                is_reviewed_anew,
+                after.alias != before.alias,
+                after.note != before.note,
+            ],
+        )
     }
 
     /// In the order that [`load`] reads the rows, and then the first position that is free.

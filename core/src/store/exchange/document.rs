@@ -103,8 +103,8 @@ impl Document {
 
     /// The header is read first, since a later version may have another shape.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let not_an_export = |error| format!("it is not a repobs export: {error}");
-        let Header { format, version } = serde_json::from_str(text).map_err(not_an_export)?;
+        let Header { format, version } = serde_json::from_str(text)
+            .map_err(|error| format!("it is not a repobs export: {error}"))?;
         if format != FORMAT {
             return Err("it is not a repobs export".into());
         }
@@ -113,7 +113,7 @@ impl Document {
                 "it has format version {version}, and this repobs reads {VERSION}; a newer one is needed"
             ));
         }
-        serde_json::from_str(text).map_err(not_an_export)
+        serde_json::from_str(text).map_err(|error| format!("nothing was imported: {error}"))
     }
 
     pub fn unknown_keys(&self) -> BTreeSet<String> {
