@@ -1,32 +1,163 @@
 //! Everything that has been read. Each kind of job writes its own slot.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use strum::VariantArray;
 
 use super::Folder;
 use crate::agents::Reading;
 use crate::git::Layout;
-use crate::model::*;
+use crate::model::{
+    AgentSource, Checkout, CommitId, Drift, Fact, Merge, MergeState, Merges, Overlap, OwnWork,
+    Provider, Pulls, Pulse, RefName, Registration, RepoId, Status, Watching, WorktreeId,
+};
 use crate::store::UserData;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Facts {
     pub user: Arc<UserData>,
     pub store_error: Option<String>,
+    /// One for each registration.
     pub repositories: BTreeMap<RepoId, RepoFacts>,
     /// The roots of each provider that is turned on.
     pub roots: BTreeMap<Provider, Vec<PathBuf>>,
     pub readings: BTreeMap<Provider, Reading>,
+    /// Where annotated sessions last worked.
+    pub remembered_folders: Arc<BTreeSet<PathBuf>>,
     /// By the folder as a log spells it.
-    pub folders: HashMap<PathBuf, Folder>,
+    pub folders: Arc<HashMap<PathBuf, Folder>>,
+    pub wants_watches: bool,
     pub watching: Watching,
+    /// The worktrees that the watcher could not cover. None while it covers nothing.
+    pub unwatched: Option<BTreeSet<WorktreeId>>,
+    /// Worktrees that are selected, or have an agent running.
+    pub busy: BTreeSet<WorktreeId>,
+    /// Where a reviewed session went on, and the HEAD that was reviewed.
+    pub expired_reviews: BTreeSet<(WorktreeId, CommitId)>,
+    pub rescans: u64,
     pub is_settled: bool,
 }
 
+#[derive(Debug, Default)]
+pub(crate) struct RepoFacts {
+    pub layout: Fact<Arc<Layout>>,
+    pub remote_tips: Arc<Vec<CommitId>>,
+    pub is_missing: bool,
+    pub read_at: Option<Timestamp>,
+    /// One for each checkout of the layout.
+    pub worktrees: BTreeMap<WorktreeId, WorktreeFacts>,
+    pub judged: Option<Merges>,
+    /// What is shown for each local branch: its verdict, or until that comes, the one before.
+    pub merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
+    pub overlaps: Arc<Vec<Overlap>>,
+    /// By HEAD at the review, then HEAD now.
+    pub drifts: BTreeMap<(CommitId, CommitId), Drift>,
+    pub pulse: Option<Arc<Pulse>>,
+    pub pulls: Fact<Arc<Pulls>>,
+    pub pull_failures: u32,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct WorktreeFacts {
+    pub status: Fact<Arc<Status>>,
+    /// The time of the last good status.
+    pub read_at: Timestamp,
+    /// A file has changed since that read began.
+    pub is_stirred: bool,
+    pub reach: Option<Arc<Reach>>,
+    pub work: Option<Arc<OwnWork>>,
+    pub is_pushed: Option<bool>,
+    /// None until it has been looked for in the worktree as it is now.
+    pub held: Option<Held>,
+}
+
+/// Where in a worktree a change can matter.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Reach {
+    pub folders: BTreeSet<PathBuf>,
+    /// Relative to the worktree.
+    pub ignored: BTreeSet<PathBuf>,
+}
+
+/// What a worktree holds beyond its files and its HEAD.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Held {
+    Nothing,
+    Doubt(&'static str),
+}
+
 impl Facts {
+    /// Returns the repositories whose facts were dropped: those unregistered or located anew.
+    pub fn adopt(
+        &mut self,
+        user: UserData,
+        roots: BTreeMap<Provider, Vec<PathBuf>>,
+        wants_watches: bool,
+    ) -> Vec<RepoId> {
+        let before = std::mem::replace(&mut self.user, Arc::new(user));
+        let mut dropped = Vec::new();
+        for old in &before.repositories {
+            if self.registration(old.id).is_none_or(|new| new.location != old.location) {
+                self.repositories.remove(&old.id);
+                dropped.push(old.id);
+            }
+        }
+        for registration in &self.user.repositories {
+            let repo = self.repositories.entry(registration.id).or_default();
+            if !registration.pull_requests {
+                (repo.pulls, repo.pull_failures) = (Fact::Pending, 0);
+            }
+        }
+        let annotations = self.user.annotations.values();
+        let remembered =
+            annotations.filter_map(|annotation| annotation.last_known.cwd.clone()).collect();
+        if *self.remembered_folders != remembered {
+            self.remembered_folders = Arc::new(remembered);
+        }
+        self.readings.retain(|provider, _| roots.contains_key(provider));
+        (self.roots, self.wants_watches) = (roots, wants_watches);
+        if !wants_watches {
+            (self.watching, self.unwatched) = (Watching::Off, None);
+        }
+        dropped
+    }
+
+    pub fn forget_verdicts(&mut self) {
+        self.rescans += 1;
+        for repo in self.repositories.values_mut() {
+            repo.judged = None;
+            repo.align_merges();
+        }
+    }
+
+    pub fn registration(&self, id: RepoId) -> Option<&Arc<Registration>> {
+        self.user.repositories.iter().find(|repo| repo.id == id)
+    }
+
+    pub fn checkouts(&self) -> impl Iterator<Item = &Checkout> {
+        self.repositories.values().flat_map(RepoFacts::checkouts)
+    }
+
+    pub fn checkout(&self, id: &WorktreeId) -> Option<&Checkout> {
+        self.repositories.get(&id.repo)?.checkouts().iter().find(|checkout| checkout.id == *id)
+    }
+
+    pub fn worktree(&self, id: &WorktreeId) -> Option<&WorktreeFacts> {
+        self.repositories.get(&id.repo)?.worktrees.get(id)
+    }
+
+    pub fn worktree_mut(&mut self, id: &WorktreeId) -> Option<&mut WorktreeFacts> {
+        self.repositories.get_mut(&id.repo)?.worktrees.get_mut(id)
+    }
+
+    pub fn is_watched(&self, id: &WorktreeId) -> bool {
+        self.unwatched.as_ref().is_some_and(|unwatched| !unwatched.contains(id))
+            && self.worktree(id).is_some_and(|worktree| worktree.status.ready().is_some())
+    }
+
     pub(super) fn agent_sources(&self) -> Vec<AgentSource> {
         let source = |&provider| {
             let reading = self.readings.get(&provider);
@@ -37,7 +168,7 @@ impl Facts {
                 progress: reading.and_then(|reading| reading.progress),
             }
         };
-        <Provider as strum::VariantArray>::VARIANTS.iter().map(source).collect()
+        Provider::VARIANTS.iter().map(source).collect()
     }
 
     /// Whether any open session would be known. None while logs are still being read.
@@ -50,28 +181,86 @@ impl Facts {
     }
 }
 
-#[derive(Clone, Debug, Default)]
-pub(crate) struct RepoFacts {
-    pub layout: Fact<Arc<Layout>>,
-    pub is_missing: bool,
-    pub read_at: Option<Timestamp>,
-    /// Each with the time of its last good read.
-    pub statuses: BTreeMap<WorktreeId, (Fact<Arc<Status>>, Timestamp)>,
-    pub verdicts: Option<Arc<Verdicts>>,
-    pub pulls: Fact<Arc<Pulls>>,
-}
-
 impl RepoFacts {
+    pub fn checkouts(&self) -> &[Checkout] {
+        self.layout.last_known().map_or(&[], |layout| &layout.checkouts)
+    }
+
+    /// Brings what hangs on the layout in line with a new one.
+    pub fn follow_layout(&mut self) {
+        let Some(layout) = self.layout.ready() else { return };
+        let mut before = std::mem::take(&mut self.worktrees);
+        for checkout in &layout.checkouts {
+            self.worktrees
+                .insert(checkout.id.clone(), before.remove(&checkout.id).unwrap_or_default());
+        }
+        let remote = layout.refs.branches.iter().filter(|branch| !branch.name.is_local());
+        let remote_tips: Vec<_> = remote.map(|branch| branch.tip.clone()).collect();
+        if *self.remote_tips != remote_tips {
+            self.remote_tips = Arc::new(remote_tips);
+        }
+        self.align_merges();
+    }
+
+    /// An earlier verdict stands in as refreshing, unless it would call a new commit merged.
+    pub fn align_merges(&mut self) {
+        let Some(refs) = self.layout.last_known().map(|layout| &layout.refs) else { return };
+        let mut merges = BTreeMap::new();
+        for branch in refs.branches.iter().filter(|branch| branch.name.is_local()) {
+            let earlier = || {
+                let earlier = self.merges.get(&branch.name).filter(|_| refs.base().is_some())?;
+                let still_serves = earlier.tip == branch.tip
+                    || earlier.state.may_hold_own_work()
+                    || earlier.state == MergeState::Base;
+                still_serves.then(|| {
+                    if earlier.is_refreshing() {
+                        earlier.clone()
+                    } else {
+                        Arc::new(earlier.refreshing())
+                    }
+                })
+            };
+            if let Some(merge) =
+                self.verdict(Some(&branch.name), &branch.tip).cloned().or_else(earlier)
+            {
+                merges.insert(branch.name.clone(), merge);
+            }
+        }
+        if *self.merges != merges {
+            self.merges = Arc::new(merges);
+        }
+    }
+
+    /// The verdict on a worktree's HEAD against the base as it is now.
+    pub fn merge_of(&self, checkout: &Checkout) -> Option<&Arc<Merge>> {
+        self.verdict(checkout.branch.as_ref(), checkout.head.as_ref()?)
+    }
+
+    /// While a new verdict is awaited, the work last found stands.
+    pub fn own_work(&self, checkout: &Checkout) -> Option<&Arc<OwnWork>> {
+        let has_none = checkout.head.is_none()
+            || self.layout.last_known()?.refs.base().is_none()
+            || self.merge_of(checkout).is_some_and(|merge| !merge.state.may_hold_own_work());
+        self.worktrees.get(&checkout.id)?.work.as_ref().filter(|_| !has_none)
+    }
+
     /// A status is only as good as the worktree and repository that it belongs to.
-    pub(super) fn status(&self, checkout: &Checkout) -> Fact<Arc<Status>> {
-        let (mut status, read_at) = self.statuses.get(&checkout.id).cloned().unwrap_or_default();
+    pub fn status(&self, checkout: &Checkout) -> Fact<Arc<Status>> {
+        let Some(known) = self.worktrees.get(&checkout.id) else { return Fact::Pending };
+        let mut status = known.status.clone();
         let missing = checkout.missing.then_some("The worktree's folder is missing.");
         if let Some(error) = self.layout.error().or(checkout.damage.as_deref()).or(missing) {
-            status.fail(error.to_owned(), read_at);
+            status.fail(error.to_owned(), known.read_at);
         }
         match status.ready() {
             Some(ready) if ready.head != checkout.head => Fact::Pending,
             _ => status,
         }
+    }
+
+    fn verdict(&self, branch: Option<&RefName>, tip: &CommitId) -> Option<&Arc<Merge>> {
+        let bases = &self.layout.last_known()?.refs.bases;
+        let merges = self.judged.as_ref().filter(|judged| judged.bases == *bases)?;
+        merges.judged.get(&(branch.cloned(), tip.clone()))
     }
 }

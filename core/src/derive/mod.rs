@@ -4,99 +4,133 @@ mod associate;
 mod attention;
 mod classify;
 mod facts;
-mod overlap;
+mod first_seen;
+pub(crate) mod overlap;
 mod removal;
+mod residents;
+mod session_table;
 mod sessions;
+mod upkeep;
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
 pub(crate) use associate::Folder;
-pub(crate) use facts::{Facts, RepoFacts};
+pub(crate) use facts::{Facts, Held, Reach, RepoFacts};
+pub(crate) use first_seen::FirstSeen;
+pub(crate) use upkeep::Upkeep;
 
-use crate::model::*;
+use crate::model::{Attention, CommitId, Registration, Repository, Snapshot, Worktree, WorktreeId};
 use crate::paths::with_parent;
+use attention::Item;
+use residents::Census;
+use session_table::SessionTable;
 
 pub(crate) struct Derived {
     pub snapshot: Snapshot,
     /// When a state lapses with no new fact.
     pub expires_at: Option<Timestamp>,
+    /// Where an agent is running.
+    pub worked_in: BTreeSet<WorktreeId>,
+    /// Where a reviewed session went on, and the HEAD that was reviewed.
+    pub expired_reviews: BTreeSet<(WorktreeId, CommitId)>,
 }
 
-/// Whatever is unchanged since `previous` shares its `Arc`.
-pub(crate) fn derive(facts: &Facts, previous: &Snapshot, now: Timestamp) -> Derived {
-    let observed = sessions::observe(facts, previous, now);
-    let mut occupants = HashMap::<&WorktreeId, Vec<&sessions::Observed>>::new();
-    for session in &observed {
-        session.occupies.iter().for_each(|id| occupants.entry(id).or_default().push(session));
+/// Remembers what it derived, so that an event costs what it touched.
+pub(crate) struct Deriver {
+    sessions: SessionTable,
+    first_seen: FirstSeen,
+    saved_first_seen: FirstSeen,
+    dismissed: Vec<Attention>,
+}
+
+impl Deriver {
+    pub fn new(first_seen: FirstSeen) -> Self {
+        let (sessions, dismissed) = Default::default();
+        Self { sessions, saved_first_seen: first_seen.clone(), first_seen, dismissed }
     }
-    let names: Vec<_> = facts.user.repositories.iter().map(|repo| repo.name()).collect();
-    let repositories = facts.user.repositories.iter().map(|registration| {
-        let before = previous.repositories.iter().find(|repo| repo.id == registration.id);
-        shared(repository(registration, &names, facts, &occupants, before, now), before)
-    });
-    let mut snapshot = Snapshot {
-        repositories: repositories.collect(),
-        sessions: observed.iter().map(|observed| observed.session.clone()).collect(),
-        attention: Vec::new(),
-        dismissed: 0,
-        notices: facts.user.notices.iter().chain(&facts.store_error).cloned().collect(),
-        suggestions: sessions::suggestions(&observed),
-        agents: facts.agent_sources(),
-        watching: facts.watching.clone(),
-        settings: facts.user.settings.clone(),
-        revision: facts.user.revision,
-        is_settled: facts.is_settled,
-    };
-    let queue = attention::gather(&snapshot, &observed, previous, now);
-    let is_dismissed =
-        |item: &Attention| facts.user.dismissals.get(&item.dismissal_key()) == Some(&item.evidence);
-    let (dismissed, standing): (Vec<_>, _) = queue.items.into_iter().partition(is_dismissed);
-    (snapshot.attention, snapshot.dismissed) = (standing, dismissed.len());
-    let expiries = observed.iter().filter_map(|session| session.expires_at);
-    Derived { snapshot, expires_at: expiries.chain(queue.changes_at).min() }
+
+    /// Whatever is unchanged since `previous` shares its `Arc`.
+    pub fn derive(&mut self, facts: &Facts, previous: &Snapshot, now: Timestamp) -> Derived {
+        self.sessions.update(facts, &mut self.first_seen, now);
+        let lively = self.sessions.lively();
+        let (census, agents) = (self.sessions.census(&lively), facts.agent_sources());
+        let mut expires_at = lively.iter().filter_map(|row| row.expires_at).min();
+
+        let names: Vec<_> = facts.user.repositories.iter().map(|repo| repo.name()).collect();
+        let mut items: Vec<_> = agents.iter().filter_map(Item::of_agent).collect();
+        let mut repositories = Vec::new();
+        for registration in &facts.user.repositories {
+            let Some(known) = facts.repositories.get(&registration.id) else { continue };
+            let repo = repository(registration, &names, known, facts, &census);
+            let (own_items, changes_at) = attention::of_repository(&repo, known, &census, now);
+            items.extend(own_items);
+            expires_at = expires_at.into_iter().chain(changes_at).min();
+            repositories.push(shared(
+                repo,
+                previous.repositories.iter().find(|old| old.id == registration.id),
+            ));
+        }
+        let items = items.iter().chain(lively.iter().flat_map(|row| &row.items));
+        let queue = attention::queue(items, &facts.user, &mut self.first_seen, now);
+        self.dismissed = queue.dismissed;
+
+        let (mut worked_in, mut expired_reviews) = (BTreeSet::new(), BTreeSet::new());
+        for session in lively.iter().map(|row| &row.session) {
+            let Some(worktree) = &session.worktree else { continue };
+            if session.state.kind.is_running() {
+                worked_in.insert(worktree.clone());
+            }
+            if session.changed_since_review
+                && let Some(head) = &session.annotation.review_head
+            {
+                expired_reviews.insert((worktree.clone(), head.clone()));
+            }
+        }
+        let snapshot = Snapshot {
+            repositories,
+            sessions: self.sessions.sessions(),
+            attention: queue.standing,
+            dismissed: self.dismissed.len(),
+            notices: facts.user.notices.iter().chain(&facts.store_error).cloned().collect(),
+            suggestions: census.suggestions(),
+            agents,
+            watching: facts.watching.clone(),
+            settings: facts.user.settings.clone(),
+            revision: facts.user.revision,
+            is_settled: facts.is_settled,
+        };
+        Derived { snapshot, expires_at, worked_in, expired_reviews }
+    }
 }
 
 fn repository(
     registration: &Arc<Registration>,
     names: &[String],
+    known: &RepoFacts,
     facts: &Facts,
-    occupants: &HashMap<&WorktreeId, Vec<&sessions::Observed>>,
-    before: Option<&Arc<Repository>>,
-    now: Timestamp,
+    census: &Census,
 ) -> Repository {
     let name = registration.name();
     let has_namesake = names.iter().filter(|other| **other == name).count() > 1;
-    let unread = RepoFacts::default();
-    let known = facts.repositories.get(&registration.id).unwrap_or(&unread);
-    let checkouts = known.layout.last_known().map_or(&[][..], |layout| &layout.checkouts);
-    let worktree = |checkout: &Checkout| {
+    let worktrees = known.checkouts().iter().map(|checkout| {
         let status = known.status(checkout);
-        let occupants = occupants.get(&checkout.id).map_or(&[][..], Vec::as_slice);
-        let removal = facts.knows_every_session().and_then(|knows_every_session| {
-            removal::judge(checkout, &status, known, occupants, knows_every_session, now)
-        });
+        let removal = removal::judge(checkout, &status, census.of(&checkout.id), known, facts);
         Worktree { checkout: checkout.clone(), status, removal }
-    };
-    let worktrees: Vec<_> = checkouts.iter().map(worktree).collect();
-    let unchanged =
-        before.filter(|before| before.verdicts == known.verdicts && before.worktrees == worktrees);
+    });
     Repository {
         id: registration.id,
         name: if has_namesake { with_parent(&name, &registration.location.path) } else { name },
         registration: registration.clone(),
         missing: known.is_missing,
         refs: known.layout.map(|layout| layout.refs.clone()),
-        overlaps: match (unchanged, &known.verdicts) {
-            (Some(before), _) => before.overlaps.clone(),
-            (None, Some(verdicts)) => Arc::new(overlap::find(&worktrees, verdicts)),
-            (None, None) => Arc::default(),
-        },
-        worktrees,
+        worktrees: worktrees.collect(),
+        overlaps: known.overlaps.clone(),
         pulls: registration.pull_requests.then(|| known.pulls.clone()),
-        verdicts: known.verdicts.clone(),
+        merges: known.merges.clone(),
+        pulse: known.pulse.clone(),
     }
 }
 

@@ -1,53 +1,98 @@
 //! Which worktrees of one repository change the same paths.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use crate::model::{CommitId, Overlap, Verdicts, Worktree};
+use crate::model::{CommitId, Overlap, OwnWork, Status, WorktreeId};
 
-/// How a worktree changes a path: through these commits, or when there are none, by itself.
-type Touch<'a> = (usize, &'a [CommitId]);
+/// A folder that is untracked on both sides and shares more files than this counts as one path.
+const FOLDED_ABOVE: usize = 1_000;
 
-pub(super) fn find(worktrees: &[Worktree], verdicts: &Verdicts) -> Vec<Overlap> {
-    let work = |index: usize| verdicts.work.get(&worktrees[index].checkout.id);
-    let mut touches = BTreeMap::<&str, Vec<Touch>>::new();
-    for (index, worktree) in
-        worktrees.iter().enumerate().filter(|(_, worktree)| !worktree.checkout.missing)
-    {
-        let committed = work(index)
-            .into_iter()
-            .flat_map(|work| &work.paths)
-            .map(|(path, commits)| (path, &commits[..]));
-        let uncommitted = worktree
-            .status
-            .ready()
-            .into_iter()
-            .flat_map(|status| &status.touched)
-            .map(|path| (path, &[][..]));
-        let own: BTreeMap<_, _> = committed.chain(uncommitted).collect();
-        own.into_iter()
-            .for_each(|(path, commits)| touches.entry(path).or_default().push((index, commits)));
-    }
+/// A worktree that changes anything.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Side {
+    pub worktree: WorktreeId,
+    pub status: Option<Arc<Status>>,
+    pub work: Option<Arc<OwnWork>>,
+}
+
+/// How one side changes a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Touch<'a> {
+    side: usize,
+    /// Empty for an uncommitted change, which is always the side's own.
+    commits: &'a [CommitId],
+    untracked_folder: Option<&'a str>,
+}
+
+pub(crate) fn find(sides: &[Side]) -> Vec<Overlap> {
+    let shared: Vec<_> =
+        touches(sides).into_iter().filter(|(_, touches)| touches.len() > 1).collect();
     // Commits that two stacked branches share are nobody's overlap.
-    let is_own = |(_, commits): &Touch, (other, _): &Touch| {
-        commits.is_empty()
-            || commits
-                .iter()
-                .any(|commit| work(*other).is_none_or(|work| !work.commits.contains(commit)))
+    let is_own = |touch: &Touch, other: &Touch| {
+        let theirs = sides[other.side].work.as_ref();
+        let is_theirs = |commit| theirs.is_some_and(|work| work.commits.contains(commit));
+        touch.commits.is_empty() || !touch.commits.iter().all(is_theirs)
     };
-    let mut pairs = BTreeMap::<[usize; 2], Vec<String>>::new();
-    for (path, touches) in touches {
+    // Neighbouring paths that are touched alike, as in a folder of dependencies, are paired once.
+    let mut pairs = BTreeMap::<[usize; 2], BTreeMap<Option<&str>, Vec<_>>>::new();
+    for run in shared.chunk_by(|(_, one), (_, next)| one == next) {
+        let touches = &run[0].1;
         for (position, first) in touches.iter().enumerate() {
-            for second in touches[position + 1..]
-                .iter()
-                .filter(|second| is_own(first, second) && is_own(second, first))
-            {
-                pairs.entry([first.0, second.0]).or_default().push(path.to_owned());
+            for second in &touches[position + 1..] {
+                if is_own(first, second) && is_own(second, first) {
+                    // One is the start of the other, and the longer is untracked on both sides.
+                    let folder =
+                        first.untracked_folder.zip(second.untracked_folder).map(|(a, b)| a.max(b));
+                    pairs
+                        .entry([first.side, second.side])
+                        .or_default()
+                        .entry(folder)
+                        .or_default()
+                        .push(run);
+                }
             }
         }
     }
-    let overlap = |(pair, paths): ([usize; 2], _)| Overlap {
-        worktrees: pair.map(|side| worktrees[side].checkout.id.clone()),
-        paths,
-    };
-    pairs.into_iter().map(overlap).collect()
+    let mut overlaps = Vec::new();
+    for (pair, folders) in pairs {
+        let mut paths = Vec::new();
+        for (folder, runs) in folders {
+            match folder.filter(|_| runs.iter().map(|run| run.len()).sum::<usize>() > FOLDED_ABOVE)
+            {
+                Some(folder) => paths.push(folder.to_owned()),
+                None => {
+                    paths.extend(runs.into_iter().flatten().map(|(path, _)| (*path).to_owned()))
+                }
+            }
+        }
+        paths.sort();
+        overlaps.push(Overlap { worktrees: pair.map(|side| sides[side].worktree.clone()), paths });
+    }
+    overlaps
+}
+
+fn touches(sides: &[Side]) -> BTreeMap<&str, Vec<Touch<'_>>> {
+    let mut touches = BTreeMap::<&str, Vec<Touch>>::new();
+    for (side, Side { status, work, .. }) in sides.iter().enumerate() {
+        let mut add = |path, commits, untracked_folder| {
+            let known = touches.entry(path).or_default();
+            // An uncommitted change speaks for the path, whatever was committed before.
+            known.pop_if(|touch| touch.side == side);
+            known.push(Touch { side, commits, untracked_folder });
+        };
+        for (path, commits) in work.iter().flat_map(|work| &work.paths) {
+            add(path.as_str(), commits.as_slice(), None);
+        }
+        let Some(status) = status else { continue };
+        for path in &status.touched {
+            add(path, &[], None);
+        }
+        for (folder, paths) in &status.untracked_folders {
+            for path in paths {
+                add(path, &[], Some(folder.as_str()));
+            }
+        }
+    }
+    touches
 }

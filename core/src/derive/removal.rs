@@ -3,77 +3,74 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use strum::VariantArray;
 
-use super::RepoFacts;
-use super::sessions::Observed;
-use crate::model::*;
+use super::residents::Residents;
+use super::{Facts, Held, RepoFacts};
+use crate::model::{
+    Blocker, Checkout, Fact, MergeState, Provider, Removal, RemovalVerdict, Status,
+};
 
-/// None while the status or the merge verdict is pending.
+/// None while anything is pending that could stand against a removal, unless something does already.
 pub(super) fn judge(
     checkout: &Checkout,
     status: &Fact<Arc<Status>>,
+    residents: &Residents,
     repo: &RepoFacts,
-    occupants: &[&Observed],
-    knows_every_session: bool,
-    now: Timestamp,
+    facts: &Facts,
 ) -> Option<Removal> {
-    let (layout, verdicts) = (repo.layout.last_known()?, repo.verdicts.as_ref()?);
-    if *status == Fact::Pending || verdicts.bases != layout.refs.bases {
+    let (layout, known) = (repo.layout.last_known()?, repo.worktrees.get(&checkout.id)?);
+    let knows_every_session = facts.knows_every_session()?;
+    if *status == Fact::Pending || (repo.judged.is_none() && repo.merges.is_empty()) {
         return None;
     }
-    let merge = match &checkout.head {
-        Some(head) if !verdicts.bases.is_empty() => Some(
-            verdicts.work.get(&checkout.id).filter(|work| work.merge.tip == *head)?.merge.state,
-        ),
-        Some(_) => Some(MergeState::Unknown),
-        None => None,
+    let (merge, is_merge_current) = match repo.merge_of(checkout) {
+        Some(merge) => (Some(merge.state), true),
+        None if checkout.head.is_none() => (None, true),
+        None if layout.refs.base().is_none() => (Some(MergeState::Unknown), true),
+        None => (Some(repo.merges.get(checkout.branch.as_ref()?)?.state), false),
     };
-    let status = status.ready();
-    let with = |presence| occupants.iter().filter(move |one| one.session.presence == presence);
-    let is_recent = |at: Timestamp| now.duration_since(at).as_hours() < 24;
-    let may_be_open =
-        |one: &&Observed| one.has_live_file || one.session.state.observed_at.is_some_and(is_recent);
-    let holds = |other: &Checkout| {
-        other.id != checkout.id
-            && !other.missing
-            && other.real_path.starts_with(&checkout.real_path)
+    let (status, is_main) = (status.ready(), checkout.id.is_main());
+    let holds_another =
+        || layout.checkouts.iter().any(|other| !other.missing && other.lies_in(checkout));
+    let is_on_base = checkout.home_branch().is_some_and(|branch| layout.refs.is_base(branch));
+    let held = match known.held {
+        Some(Held::Doubt(doubt)) => Some(doubt),
+        Some(Held::Nothing) | None => None,
     };
     let doubts = [
-        (status.is_none(), "its status cannot be read"),
-        (merge == Some(MergeState::Unknown), "whether it is merged is not known"),
-        (
-            status.is_some_and(|status| status.has_hidden_files),
-            "Git was told to overlook some of its files",
-        ),
-        (
-            status.is_some_and(|status| status.has_submodule_files),
-            "a submodule in it may hold work of its own",
-        ),
-        (!knows_every_session, "an agent's folder cannot be read"),
-        (with(Presence::Unknown).any(may_be_open), "a session there may still be open"),
-        (
-            !checkout.id.is_main() && layout.checkouts.iter().any(holds),
-            "another worktree lies inside it",
-        ),
+        status.is_none().then_some("its status cannot be read"),
+        (!is_main && is_on_base).then_some("the base branch is checked out there"),
+        (merge == Some(MergeState::Unknown)).then_some("whether it is merged is not known"),
+        status.and_then(|status| Some(status.overlooked?.words())),
+        (!knows_every_session).then_some("an agent's folder or log cannot be read"),
+        residents.may_be_occupied.then_some("a session there may still be open"),
+        (!is_main && holds_another()).then_some("another worktree lies inside it"),
+        held,
     ];
-    let doubt = doubts.into_iter().find_map(|(applies, doubt)| applies.then_some(doubt));
+    let mut doubt = doubts.into_iter().flatten().next();
     let blockers = [
-        (checkout.id.is_main(), Blocker::MainWorktree),
+        (is_main, Blocker::MainWorktree),
         (status.is_some_and(|status| !status.counts.is_clean()), Blocker::Uncommitted),
         (merge.is_some_and(MergeState::has_own_work), Blocker::Unmerged),
         (checkout.operation.is_some(), Blocker::Operation),
         (checkout.lock.is_some(), Blocker::Locked),
-        (with(Presence::Alive).next().is_some(), Blocker::LiveSession),
+        (residents.is_occupied, Blocker::LiveSession),
         (doubt.is_some(), Blocker::Unknown),
     ];
     let blockers: Vec<_> =
         blockers.into_iter().filter_map(|(applies, blocker)| applies.then_some(blocker)).collect();
     let ignored = status.map(|status| status.ignored.clone()).unwrap_or_default();
-    let verdict = match (blockers.is_empty(), ignored.is_empty()) {
-        (false, _) => RemovalVerdict::Keep,
-        (true, false) => RemovalVerdict::CheckIgnored,
-        (true, true) => RemovalVerdict::Safe,
-    };
+    if !blockers.is_empty() {
+        return Some(Removal { verdict: RemovalVerdict::Keep, blockers, ignored, doubt });
+    }
+    if !is_merge_current || known.is_stirred || known.held.is_none() {
+        return None;
+    }
+    if facts.roots.len() < Provider::VARIANTS.len() {
+        doubt = Some("an agent that is turned off in Settings could not be asked");
+    }
+    let verdict =
+        if ignored.is_empty() { RemovalVerdict::Safe } else { RemovalVerdict::CheckIgnored };
     Some(Removal { verdict, blockers, ignored, doubt })
 }

@@ -1,91 +1,102 @@
-//! Builds each session's row from its evidence, its place and the user's notes.
+//! Builds one session's row from its evidence, its place and the user's notes.
 
-use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::associate::Places;
+use super::attention::{self, Item};
 use super::classify::classify;
-use super::{Facts, shared};
-use crate::agents::{Evidence, Report, Turn};
-use crate::model::*;
+use super::{Facts, FirstSeen, shared};
+use crate::agents::Evidence;
+use crate::model::{
+    Annotation, Confidence, Details, Drift, LastKnown, Presence, Review, Session, SessionId,
+    Source, State, StateKind, WorktreeId, one_line,
+};
+
+/// How long after its last record a session whose process cannot be checked may still be open.
+const POSSIBLY_OPEN: SignedDuration = SignedDuration::from_hours(24);
 
 /// A session with what the verdicts and the attention queue need to know besides.
 pub(super) struct Observed {
     pub session: Arc<Session>,
-    pub turn: Turn,
-    pub turn_at: Option<Timestamp>,
-    /// A live file names it, whether or not its process can be checked.
-    pub has_live_file: bool,
-    pub is_in_dialog: bool,
-    pub lapsed: Option<State>,
-    pub expires_at: Option<Timestamp>,
+    pub evidence: Option<Arc<Evidence>>,
+    pub items: Vec<Item>,
     /// Worktrees that it or one of its subagents may be using.
     pub occupies: Vec<WorktreeId>,
+    pub expires_at: Option<Timestamp>,
+    /// It is over, needs nothing, and stays so until its evidence, place or notes change.
+    pub is_quiet: bool,
 }
 
-/// Sorted by id.
-pub(super) fn observe(facts: &Facts, previous: &Snapshot, now: Timestamp) -> Vec<Observed> {
-    let context =
-        Context { facts, places: Places::new(facts), previous, unannotated: Arc::default() };
-    let evidence = facts.readings.values().flat_map(|reading| reading.sessions.iter());
-    let mut observed: Vec<_> = evidence.map(|evidence| context.on_disk(evidence, now)).collect();
-    observed.sort_by(|a, b| a.session.id.cmp(&b.session.id));
+impl Observed {
+    pub fn stems_from(&self, evidence: &Arc<Evidence>) -> bool {
+        self.evidence.as_ref().is_some_and(|own| Arc::ptr_eq(own, evidence))
+    }
 
-    let is_on_disk =
-        |id: &SessionId| observed.binary_search_by(|known| known.session.id.cmp(id)).is_ok();
-    let orphans = facts.user.annotations.iter().filter(|(id, _)| !is_on_disk(id));
-    let orphans: Vec<_> =
-        orphans.map(|(id, annotation)| context.notes_only(id, annotation)).collect();
-    observed.extend(orphans);
-    observed.sort_by(|a, b| a.session.id.cmp(&b.session.id));
-    observed
+    pub fn has_annotation(&self, annotation: Option<&Arc<Annotation>>) -> bool {
+        let own = &self.session.annotation;
+        annotation.map_or_else(|| **own == Annotation::default(), |annotation| own == annotation)
+    }
+
+    /// What moved since a review depends on Git as well, so such a row is never taken as it was.
+    pub fn holds_at(&self, now: Timestamp) -> bool {
+        self.expires_at.is_none_or(|at| now < at) && !self.session.changed_since_review
+    }
 }
 
-struct Context<'a> {
-    facts: &'a Facts,
-    places: Places<'a>,
-    previous: &'a Snapshot,
-    unannotated: Arc<Annotation>,
+pub(super) struct Observer<'a> {
+    pub facts: &'a Facts,
+    pub places: &'a Places,
+    pub first_seen: &'a mut FirstSeen,
+    pub now: Timestamp,
 }
 
-impl Context<'_> {
-    fn on_disk(&self, evidence: &Evidence, now: Timestamp) -> Observed {
-        let classified = classify(evidence, now);
-        let presence = evidence.process.presence();
-        let mut session =
-            self.session(&evidence.id, evidence.details.clone(), classified.state, presence);
+impl Observer<'_> {
+    pub fn on_disk(&mut self, evidence: &Arc<Evidence>, before: Option<&Arc<Session>>) -> Observed {
+        let (id, presence) = (&evidence.id, evidence.process.presence());
+        let classified = classify(evidence, self.now);
+        let mut session = self.session(id, evidence.details.clone(), classified.state, presence);
+        let helpers_at = evidence.helpers.iter().filter_map(|helper| helper.turn_at).max();
+        let [turn_at, helpers_at] =
+            self.first_seen.believable(id, [evidence.turn_at, helpers_at], self.now);
         let annotation = &session.annotation;
-        let worked_at = evidence
-            .helpers
-            .iter()
-            .map(|helper| helper.turn_at)
-            .fold(evidence.turn_at, Option::max);
         session.changed_since_review =
             matches!(annotation.review, Review::Reviewed | Review::Complete)
-                && worked_at > annotation.review_set_at;
+                && turn_at.max(helpers_at) > annotation.review_set_at;
         session.drift = self.drift(&session);
 
-        let in_use = evidence
-            .folders()
-            .filter(|_| presence != Presence::Gone)
-            .filter_map(|cwd| self.places.enclosing(cwd));
+        let registered_at = (session.worktree.as_ref())
+            .and_then(|worktree| Some(self.facts.registration(worktree.repo)?.registered_at));
+        let items =
+            attention::of_session(&session, Some((evidence, &classified, turn_at)), registered_at);
+        let closed_by = (session.state.observed_at)
+            .and_then(|at| at.checked_add(POSSIBLY_OPEN).ok())
+            .filter(|at| presence == Presence::Unknown && self.now < *at);
+        let may_be_open = match presence {
+            Presence::Alive => true,
+            Presence::Gone => false,
+            Presence::Unknown => !evidence.process_folders.is_empty() || closed_by.is_some(),
+        };
+        let in_use = evidence.folders().filter(|_| may_be_open);
+        let expires_at = classified.expires_at.into_iter().chain(closed_by).min();
         Observed {
-            session: shared(session, self.previous.session(&evidence.id)),
-            turn: evidence.turn,
-            turn_at: evidence.turn_at,
-            has_live_file: !evidence.process_folders.is_empty(),
-            is_in_dialog: matches!(evidence.report, Some((Report::Dialog, _))),
-            lapsed: classified.lapsed,
-            expires_at: classified.expires_at,
-            occupies: in_use.cloned().collect(),
+            is_quiet: !may_be_open && items.is_empty() && expires_at.is_none(),
+            occupies: in_use.flat_map(|cwd| self.places.enclosing(cwd)).collect(),
+            session: shared(session, before),
+            evidence: Some(evidence.clone()),
+            items,
+            expires_at,
         }
     }
 
-    fn notes_only(&self, id: &SessionId, annotation: &Annotation) -> Observed {
+    pub fn remembered(
+        &self,
+        id: &SessionId,
+        annotation: &Annotation,
+        before: Option<&Arc<Session>>,
+    ) -> Observed {
         let LastKnown { title, cwd, activity_at } = annotation.last_known.clone();
         let title = if title.is_empty() { id.plain_title() } else { one_line(&title) };
         let details = Details { title, cwd, last_activity_at: activity_at, ..Default::default() };
@@ -96,24 +107,21 @@ impl Context<'_> {
             Some(reading) if reading.progress.is_none() => "Its log is gone",
             _ => "Its log has not been read yet",
         };
-        let observed_at = activity_at.or(annotation.updated_at);
         let state = State {
             kind: StateKind::Unknown,
             confidence: Confidence::Unknown,
             source: Source::Notes,
-            observed_at,
+            observed_at: activity_at.or(annotation.updated_at),
             reason,
         };
         let session = self.session(id, Arc::new(details), state, Presence::Unknown);
         Observed {
-            session: shared(session, self.previous.session(id)),
-            turn: Turn::NotStarted,
-            turn_at: None,
-            has_live_file: false,
-            is_in_dialog: false,
-            lapsed: None,
-            expires_at: None,
+            items: attention::of_session(&session, None, None),
+            session: shared(session, before),
+            evidence: None,
             occupies: Vec::new(),
+            expires_at: None,
+            is_quiet: false,
         }
     }
 
@@ -124,6 +132,8 @@ impl Context<'_> {
         state: State,
         presence: Presence,
     ) -> Session {
+        static UNANNOTATED: std::sync::LazyLock<Arc<Annotation>> =
+            std::sync::LazyLock::new(Arc::default);
         let cwd = details.cwd.as_deref();
         let worktree = cwd.and_then(|cwd| self.places.worktree(cwd)).cloned();
         let is_registered = |path: &PathBuf| {
@@ -140,7 +150,7 @@ impl Context<'_> {
             state,
             presence,
             worktree,
-            annotation: self.facts.user.annotations.get(id).unwrap_or(&self.unannotated).clone(),
+            annotation: self.facts.user.annotations.get(id).unwrap_or(&UNANNOTATED).clone(),
             changed_since_review: false,
             drift: None,
         }
@@ -148,23 +158,8 @@ impl Context<'_> {
 
     fn drift(&self, session: &Session) -> Option<Drift> {
         let worktree = session.worktree.as_ref().filter(|_| session.changed_since_review)?;
-        let repo = self.facts.repositories.get(&worktree.repo)?;
-        let checkout =
-            repo.layout.ready()?.checkouts.iter().find(|checkout| checkout.id == *worktree)?;
-        let heads = (session.annotation.review_head.clone()?, checkout.head.clone()?);
-        repo.verdicts.as_ref()?.drifts.get(&heads).copied()
+        let heads =
+            (session.annotation.review_head.clone()?, self.facts.checkout(worktree)?.head.clone()?);
+        self.facts.repositories.get(&worktree.repo)?.drifts.get(&heads).copied()
     }
-}
-
-pub(super) fn suggestions(observed: &[Observed]) -> Vec<(PathBuf, usize)> {
-    let mut found = HashMap::<&PathBuf, (Option<Timestamp>, usize)>::new();
-    for Observed { session, .. } in observed {
-        if let Some(path) = &session.unregistered_repository {
-            let (latest, count) = found.entry(path).or_default();
-            (*latest, *count) = (session.details.last_activity_at.max(*latest), *count + 1);
-        }
-    }
-    let mut found: Vec<_> = found.into_iter().collect();
-    found.sort_by_key(|(path, (latest, _))| (Reverse(*latest), *path));
-    found.into_iter().map(|(path, (_, count))| (path.clone(), count)).collect()
 }

@@ -7,7 +7,9 @@ use jiff::Timestamp;
 use super::{Provider, RepoId, SessionId, WorktreeId};
 
 /// Most urgent first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::EnumString,
+)]
 #[strum(serialize_all = "snake_case")]
 pub enum AttentionKind {
     SessionError,
@@ -49,7 +51,7 @@ pub struct Attention {
     pub kind: AttentionKind,
     pub subject: Subject,
     pub reason: String,
-    /// The time of its evidence, or else when the monitor first saw it.
+    /// The time of its evidence, or else when repobs first saw it.
     pub since: Timestamp,
     /// An agent is held up until the user answers, other than in a menu that they opened.
     pub is_blocking: bool,

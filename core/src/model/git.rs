@@ -1,6 +1,6 @@
 //! What Git itself would say about a repository.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -151,6 +151,15 @@ impl Checkout {
         self.branch.as_ref().or(self.returns_to.as_ref())
     }
 
+    /// Whether it is another worktree inside that one's folder.
+    pub(crate) fn lies_in(&self, outer: &Self) -> bool {
+        let [own, outers] = [self, outer].map(|one| one.real_path.as_os_str().as_encoded_bytes());
+        // Comparing by components is slow, and every pair of worktrees is asked.
+        self.id != outer.id
+            && own.starts_with(outers)
+            && self.real_path.starts_with(&outer.real_path)
+    }
+
     pub(crate) fn is_readable(&self) -> bool {
         !self.missing && self.damage.is_none()
     }
@@ -189,17 +198,38 @@ pub struct Status {
     /// Sorted by kind and path, with at most [`Self::LISTED`] of a kind.
     pub changes: Vec<PathChange>,
     pub(crate) ignored: Vec<String>,
-    /// Every uncommitted file, including those inside untracked folders.
+    /// Uncommitted files that lie in no untracked folder.
     pub(crate) touched: Vec<String>,
-    /// Files that `assume-unchanged` or `skip-worktree` hide from status.
-    pub(crate) has_hidden_files: bool,
-    /// Status shows neither a submodule's ignored files nor its unpushed branches.
-    pub(crate) has_submodule_files: bool,
+    /// The files of each outermost untracked folder, whose name ends in `/`.
+    pub(crate) untracked_folders: BTreeMap<String, Vec<String>>,
+    pub(crate) overlooked: Option<Overlooked>,
     pub(crate) head: Option<CommitId>,
 }
 
 impl Status {
     pub const LISTED: usize = 10_000;
+}
+
+/// Something that a removal would take although a clean status does not show it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Overlooked {
+    /// By `assume-unchanged` or `skip-worktree`.
+    HiddenFiles,
+    /// Status shows neither a submodule's ignored files nor its unpushed branches.
+    Submodule,
+    InnerRepository,
+    UnreadableFolder,
+}
+
+impl Overlooked {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::HiddenFiles => "Git was told to overlook some of its files",
+            Self::Submodule => "a submodule in it may hold work of its own",
+            Self::InnerRepository => "another repository lies inside it",
+            Self::UnreadableFolder => "a folder in it cannot be read",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]

@@ -43,7 +43,8 @@ pub struct Repository {
     pub overlaps: Arc<Vec<Overlap>>,
     /// None unless the user turned pull requests on.
     pub pulls: Option<Fact<Arc<Pulls>>>,
-    pub(crate) verdicts: Option<Arc<Verdicts>>,
+    pub(crate) merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
+    pub(crate) pulse: Option<Arc<Pulse>>,
 }
 
 impl Repository {
@@ -60,16 +61,15 @@ impl Repository {
         self.worktrees.iter().find(|worktree| worktree.checkout.id == *id)
     }
 
-    /// None for a remote-tracking branch, without a base, and while the verdict is pending.
+    /// None for a remote-tracking branch, without a base, and until a first verdict has come.
+    /// While a new one is worked out, the one before stands and [`Merge::is_refreshing`].
     pub fn merge(&self, branch: &Branch) -> Option<&Merge> {
-        let verdicts = self.verdicts.as_ref()?;
-        let merge = verdicts.branches.get(&branch.name)?;
-        let is_current = merge.tip == branch.tip && verdicts.bases == self.refs.ready()?.bases;
-        is_current.then_some(merge)
+        self.refs.ready()?;
+        self.merges.get(&branch.name).map(Arc::as_ref)
     }
 
     pub fn pulse(&self) -> Option<&Pulse> {
-        self.verdicts.as_ref()?.pulse.as_deref()
+        self.pulse.as_deref()
     }
 
     pub fn pull_request(&self, branch: &Branch) -> Option<&PullRequest> {

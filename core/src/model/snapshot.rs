@@ -68,12 +68,28 @@ impl Diff {
         let repositories = new.repositories.iter();
         let repositories = repositories.filter(|repo| old.repository(repo.id) != Some(repo));
         let unregistered = old.repositories.iter().filter(|repo| new.repository(repo.id).is_none());
-        let sessions =
-            new.sessions.iter().filter(|session| old.session(&session.id) != Some(session));
-        let vanished = old.sessions.iter().filter(|session| new.session(&session.id).is_none());
         Self {
             repositories: repositories.chain(unregistered).map(|repo| repo.id).collect(),
-            sessions: sessions.chain(vanished).map(|session| session.id.clone()).collect(),
+            sessions: differing(&old.sessions, &new.sessions),
         }
     }
+}
+
+/// Both lists are sorted, and nearly all of their rows are the very same.
+fn differing(mut old: &[Arc<Session>], new: &[Arc<Session>]) -> Vec<SessionId> {
+    let mut ids = Vec::new();
+    for session in new {
+        if old.first() == Some(session) {
+            old = &old[1..];
+            continue;
+        }
+        let (passed, rest) = old.split_at(old.partition_point(|other| other.id <= session.id));
+        ids.extend(passed.iter().map(|other| &other.id).filter(|id| **id != session.id).cloned());
+        if passed.last() != Some(session) {
+            ids.push(session.id.clone());
+        }
+        old = rest;
+    }
+    ids.extend(old.iter().map(|session| session.id.clone()));
+    ids
 }

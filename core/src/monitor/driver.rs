@@ -1,27 +1,31 @@
 //! The loop that owns the planner: it reads the clock, starts threads and publishes.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Select, Sender, unbounded};
 use jiff::Timestamp;
 
-use super::job::Found;
-use super::keeper::{Order, outdated};
-use super::planner::{Event, Now, Planner};
-use super::watch::Watcher;
-use super::workers::Workers;
-use super::{Update, Wake, post, spawn};
+use super::job::Tools;
+use super::keeper::Order;
+use super::planner::{Event, Now, Planner, Started};
+use super::watch::Touches;
+use super::{Config, Depth, Update, Wake, post, spawn, upkeep};
 use crate::model::{Diff, Health, Snapshot};
+use crate::store::UserData;
 
 /// The least time between two snapshots, which grows with the cost of making one.
 const LEAST_GAP: Duration = Duration::from_millis(15);
+/// The least time between two looks at the watcher's marks.
+const TOUCH_GAP: Duration = Duration::from_millis(15);
 const LONGEST_SLEEP: Duration = Duration::from_secs(30);
 
 #[expect(clippy::large_enum_variant, reason = "nearly every message is an event")]
 pub(super) enum Message {
     Event(Event),
+    /// The watcher has marks to collect.
+    Touched,
     Stop,
 }
 
@@ -33,8 +37,9 @@ pub(super) struct Publisher {
 }
 
 pub(super) struct Driver {
-    planner: Planner,
-    workers: Workers,
+    pub planner: Planner,
+    data_dir: Arc<PathBuf>,
+    touches: Arc<Touches>,
     sender: Sender<Message>,
     inbox: Receiver<Message>,
 }
@@ -44,95 +49,117 @@ fn now() -> Now {
 }
 
 impl Driver {
-    pub fn new(planner: Planner, data_dir: &Path) -> Self {
+    pub fn new(config: &Config, depth: Depth, user: UserData) -> Self {
         let (sender, inbox) = unbounded();
-        Self { planner, workers: Workers::new(data_dir), sender, inbox }
+        let for_watcher = sender.clone();
+        Self {
+            planner: Planner::new(
+                config.clone(),
+                depth,
+                user,
+                upkeep::first_seen(config.data_dir()),
+            ),
+            data_dir: Arc::new(config.data_dir().to_owned()),
+            touches: Arc::new(Touches::new(move || post(&for_watcher, Message::Touched))),
+            sender,
+            inbox,
+        }
     }
 
     pub fn messages(&self) -> Sender<Message> {
         self.sender.clone()
     }
 
-    /// Runs until every source has answered once.
-    pub fn settle(mut self) -> (Snapshot, Health) {
+    pub fn step(&mut self, event: Event) {
+        self.planner.step(event, now());
+    }
+
+    /// Runs only what is needed, until `goal` is reached. None if nothing is left to run.
+    pub fn run_until<T>(&mut self, goal: impl Fn(&Planner) -> Option<T>) -> Option<T> {
         loop {
             let now = self.dispatch(false);
-            if self.planner.has_all_it_needs() {
-                match self.planner.snapshot(now) {
-                    Some(snapshot) if snapshot.is_settled => {
-                        return (Snapshot::clone(&snapshot), self.planner.health);
-                    }
-                    _ => continue,
-                }
+            if self.planner.is_at_rest() && self.planner.snapshot(now).is_some() {
+                continue;
+            }
+            if let Some(reached) = goal(&self.planner) {
+                return Some(reached);
+            }
+            if self.planner.is_idle() {
+                return None;
             }
             let deadline = self.planner.next_deadline(now, false).unwrap_or(now.mono + LEAST_GAP);
-            if let Ok(Message::Event(event)) = self.inbox.recv_deadline(deadline) {
-                self.planner.step(event, self::now());
+            let first = self.inbox.recv_deadline(deadline).ok();
+            for message in first.into_iter().chain(self.inbox.clone().try_iter()) {
+                if let Message::Event(event) = message {
+                    self.step(event);
+                }
             }
         }
     }
 
     pub fn run(mut self, publisher: &Publisher) {
-        let mut watcher = Watcher::new(self.messages());
         let (mut sent, mut unsent) = (Arc::<Snapshot>::default(), None);
-        let mut rested_at = Instant::now();
+        let (mut rested_at, mut collected_at, mut is_touched) =
+            (Instant::now(), Instant::now(), false);
         loop {
-            let mut now = self.dispatch(true);
-            let mut deadline = Some(rested_at).filter(|at| *at > now.mono);
-            if deadline.is_none()
-                && let Some(snapshot) = self.planner.snapshot(now)
-            {
-                watcher.follow(self.planner.watched());
-                self.workers.keep_only(self.planner.keys());
-                let outdated = outdated(&snapshot);
-                if !outdated.is_empty() {
-                    post(&publisher.orders, Order::Remember(outdated));
-                }
-                unsent = Some(snapshot).filter(|snapshot| *snapshot != sent);
-                rested_at = Instant::now() + (now.mono.elapsed() * 8).max(LEAST_GAP);
-                now = self.dispatch(true);
+            if is_touched && collected_at.elapsed() >= TOUCH_GAP {
+                (collected_at, is_touched) = (Instant::now(), false);
+                self.step(Event::Touched(self.touches.take()));
             }
-            publisher
-                .health
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .clone_from(&self.planner.health);
-            deadline = deadline.into_iter().chain(self.planner.next_deadline(now, true)).min();
+            let began = now();
+            let is_resting = began.mono < rested_at;
+            if !is_resting && let Some(snapshot) = self.planner.snapshot(began) {
+                unsent = Some(snapshot).filter(|snapshot| *snapshot != sent);
+                rested_at = Instant::now() + (began.mono.elapsed() * 8).max(LEAST_GAP);
+            }
+            let now = self.dispatch(true);
+            if let Some(upkeep) = self.planner.upkeep() {
+                post(&publisher.orders, Order::Keep(upkeep));
+            }
+            let health = &self.planner.health;
+            publisher.health.lock().unwrap_or_else(PoisonError::into_inner).clone_from(health);
 
+            let deadlines = [
+                is_resting.then_some(rested_at),
+                is_touched.then(|| collected_at + TOUCH_GAP),
+                self.planner.next_deadline(Now { mono: began.mono, ..now }, true),
+            ];
             let mut select = Select::new();
             select.recv(&self.inbox);
-            unsent.iter().for_each(|_| _ = select.send(&publisher.updates));
-            _ = select.ready_deadline(deadline.unwrap_or(now.mono + LONGEST_SLEEP));
+            if unsent.is_some() {
+                select.send(&publisher.updates);
+            }
+            _ = select.ready_deadline(
+                deadlines.into_iter().flatten().min().unwrap_or(now.mono + LONGEST_SLEEP),
+            );
 
             if let Some(snapshot) = unsent.take_if(|_| !publisher.updates.is_full()) {
-                post(
-                    &publisher.updates,
-                    Update { diff: Diff::between(&sent, &snapshot), snapshot: snapshot.clone() },
-                );
+                let diff = Diff::between(&sent, &snapshot);
+                post(&publisher.updates, Update { snapshot: snapshot.clone(), diff });
                 sent = snapshot;
                 (publisher.wake)();
             }
-            for message in self.inbox.try_iter().take(self.inbox.len()) {
-                let Message::Event(event) = message else { return };
-                self.planner.step(event, self::now());
+            for message in self.inbox.clone().try_iter().take(self.inbox.len()) {
+                match message {
+                    Message::Event(event) => self.step(event),
+                    Message::Touched => is_touched = true,
+                    Message::Stop => return,
+                }
             }
         }
     }
 
     fn dispatch(&mut self, polls: bool) -> Now {
         let now = now();
-        let (jobs, overdue) = self.planner.plan(now, polls);
-        overdue.iter().for_each(|run| self.workers.interrupt(run));
-        for (run, job) in jobs {
-            let (work, sender, finished) =
-                (self.workers.prepare(&run, job), self.messages(), run.clone());
-            if let Err(error) = spawn("worker", move || {
-                post(&sender, Message::Event(Event::Finished(finished, work())))
-            }) {
-                post(
-                    &self.sender,
-                    Message::Event(Event::Finished(run, Found::Failure(error.to_string()))),
-                );
+        for Started { run, work, hints, interrupt } in self.planner.plan(now, polls) {
+            let (data_dir, touches) = (self.data_dir.clone(), self.touches.clone());
+            let tools =
+                Tools { data_dir, touches, interrupt, hints, now: now.wall, started: now.mono };
+            let (sender, finished) = (self.messages(), run.clone());
+            let worker =
+                move || post(&sender, Message::Event(Event::Finished(finished, work(&tools))));
+            if let Err(error) = spawn("worker", worker) {
+                post(&self.sender, Message::Event(Event::Unstarted(run, error.to_string())));
             }
         }
         now

@@ -1,63 +1,300 @@
-//! Units of reading, as plain data.
+//! What a kind of job is. Each lives in one file under `jobs/`: its input, its work and its filing.
+//!
+//! No job names the jobs that follow from it. The planner works out a job's input again when facts
+//! near it change, and runs it when that input differs.
 
-use std::collections::HashMap;
+use std::any::TypeId;
+use std::collections::BTreeSet;
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::folders::FolderRequest;
-use crate::agents::{Reading, ScanRequest};
-use crate::derive::Folder;
-use crate::git::{Layout, VerdictRequest};
-use crate::model::*;
+use super::watch::Touches;
+use crate::derive::Facts;
+use crate::error::{Failure, Outcome};
+use crate::model::{Health, Provider, RepoId, Snapshot, WorktreeId};
 
-/// At most one job per key is in flight, so results cannot overtake each other.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Key {
-    Sessions(Provider),
-    Folders,
-    Refs(RepoId),
-    Status(WorktreeId),
-    Verdicts(RepoId),
-    Pulls(RepoId),
+/// Long reads return what they have this often, so that progress shows and live work goes first.
+const SLICE: Duration = Duration::from_millis(200);
+const PANICKED: &str = "repobs failed while reading this. Its log has the details.";
+
+pub(super) trait Job: Send + Sync + 'static {
+    /// Everything that the result depends on, other than the disk.
+    type Input: Clone + PartialEq + Send;
+    /// What one run leaves for the next.
+    type Memory: Default + Send;
+    type Output: Send;
+
+    const LANE: Lane;
+    /// Until it has answered, a row would read "reading", so a snapshot waits a moment for it.
+    const HOLDS_SNAPSHOT: bool = false;
+
+    fn about(&self) -> About;
+
+    /// None while there is nothing for it to do.
+    fn input(&self, known: &Known) -> Option<Self::Input>;
+
+    fn poll(&self, _known: &Known) -> Poll {
+        Poll::Never
+    }
+
+    /// Withdraws a result that must not outlive the input that it was read for.
+    fn outdate(&self, _facts: &mut Facts) {}
+
+    /// Runs on a worker thread.
+    fn read(
+        &self,
+        input: &Self::Input,
+        memory: &mut Self::Memory,
+        tools: &Tools,
+    ) -> Outcome<Self::Output>;
+
+    fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk);
+
+    fn key(&self) -> Key {
+        Key { about: self.about(), kind: TypeId::of::<Self>(), name: std::any::type_name::<Self>() }
+    }
 }
 
-impl Key {
+/// At most one run per key is in flight, so results cannot overtake each other.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Key {
+    pub about: About,
+    kind: TypeId,
+    name: &'static str,
+}
+
+impl fmt::Debug for Key {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} of {:?}", self.name.rsplit("::").next().unwrap_or_default(), self.about)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum About {
+    Everything,
+    Agent(Provider),
+    Repository(RepoId),
+    Worktree(WorktreeId),
+    Question(u64),
+}
+
+impl About {
     pub fn repo(&self) -> Option<RepoId> {
         match self {
-            Self::Refs(id) | Self::Verdicts(id) | Self::Pulls(id) => Some(*id),
-            Self::Status(id) => Some(id.repo),
-            Self::Sessions(_) | Self::Folders => None,
+            Self::Repository(id) => Some(*id),
+            Self::Worktree(id) => Some(id.repo),
+            Self::Everything | Self::Agent(_) | Self::Question(_) => None,
         }
     }
 }
 
-/// One run of a key. The result of a run whose key was dropped meanwhile is discarded.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Run {
-    pub key: Key,
-    pub number: u64,
+/// Jobs compete for workers only within a lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Lane {
+    /// One job each for an agent, the watcher and the sessions' folders. None ever waits.
+    Own,
+    Questions,
+    Git,
+    /// Also waits while any Git job does.
+    Verdicts,
+    Network,
 }
 
-#[derive(Clone, Debug)]
-pub(super) enum Job {
-    Sessions(Provider, ScanRequest),
-    Folders(FolderRequest),
-    Refs(Arc<Registration>, Option<Arc<Refs>>),
-    Status { path: PathBuf, others: Vec<PathBuf> },
-    Verdicts(VerdictRequest),
-    Pulls(RepoId, Arc<Refs>, Timestamp),
+/// How a job runs when nothing asks for it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Poll {
+    #[default]
+    Never,
+    EverySecond,
+    /// As often as a share of one core allows, together with the others on that budget.
+    Within(Budget),
 }
 
-#[derive(Clone, Debug)]
-pub(super) enum Found {
-    Sessions(Reading),
-    Folders(HashMap<PathBuf, Folder>),
-    Refs(Layout),
-    Status(Status),
-    Verdicts(Verdicts),
-    Pulls(Fact<Arc<Pulls>>),
-    Missing(String),
-    Failure(String),
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Budget {
+    Metadata,
+    /// Files that a watch covers, in case it misses something.
+    Watched,
+    Unwatched,
+    /// Unwatched files that the user has selected, or that an agent is working on.
+    Busy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Urgency {
+    /// As soon as it has rested, and nothing is settled without it.
+    Needed,
+    /// The next slice of a long read: needed, and without a rest.
+    Unfinished,
+    /// Once file events go quiet.
+    Burst,
+    /// Once removals go quiet: on Windows, looking into a folder can block its deletion.
+    AfterRemovals,
+    /// When it has rested for many times its cost.
+    Lazy,
+    After(Duration),
+}
+
+/// What inputs are made from.
+pub(super) struct Known<'a> {
+    pub facts: &'a Facts,
+    /// The latest one, which may be behind the facts.
+    pub snapshot: &'a Snapshot,
+}
+
+/// Why a job runs, beyond its input.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Hints {
+    /// Paths that the watcher saw change.
+    pub paths: BTreeSet<PathBuf>,
+    /// Changes may have gone unannounced, so nothing is to be taken as unchanged.
+    pub is_thorough: bool,
+}
+
+impl Hints {
+    pub const THOROUGH: Self = Self { paths: BTreeSet::new(), is_thorough: true };
+
+    pub fn add(&mut self, more: Self) {
+        self.paths.extend(more.paths);
+        self.is_thorough |= more.is_thorough;
+    }
+}
+
+/// What a run has to hand.
+pub(super) struct Tools {
+    pub data_dir: Arc<PathBuf>,
+    pub touches: Arc<Touches>,
+    pub interrupt: Arc<AtomicBool>,
+    pub hints: Hints,
+    pub now: Timestamp,
+    pub started: Instant,
+}
+
+impl Tools {
+    pub fn is_out_of_time(&self) -> bool {
+        self.started.elapsed() >= SLICE
+    }
+}
+
+/// Where a result is filed.
+pub(super) struct Desk<'a> {
+    pub facts: &'a mut Facts,
+    pub health: &'a mut Health,
+    pub now: Timestamp,
+    /// The job was asked for again while it ran.
+    pub is_superseded: bool,
+    pub has_changed: bool,
+    pub wanted: Vec<(Key, Urgency, Hints)>,
+}
+
+impl Desk<'_> {
+    pub fn want(&mut self, job: &impl Job, urgency: Urgency) {
+        self.wanted.push((job.key(), urgency, Hints::default()));
+    }
+
+    pub fn want_thorough(&mut self, job: &impl Job, urgency: Urgency) {
+        self.wanted.push((job.key(), urgency, Hints::THOROUGH));
+    }
+}
+
+/// Stores the value and returns whether it differs. An equal one leaves the old in place, so that
+/// later comparisons can go by pointer.
+pub(super) fn replaced<T: PartialEq>(slot: &mut T, value: T) -> bool {
+    let differs = *slot != value;
+    if differs {
+        *slot = value;
+    }
+    differs
+}
+
+pub(super) type Work = Box<dyn FnOnce(&Tools) -> Filing + Send>;
+pub(super) type Filing = Box<dyn FnOnce(&mut Desk) + Send>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Input {
+    Absent,
+    Withdrawn,
+    Unchanged,
+    Changed,
+}
+
+/// A job of any kind, with its last input and its memory.
+pub(super) trait Assignment: Send {
+    fn key(&self) -> Key;
+    fn lane(&self) -> Lane;
+    fn holds_snapshot(&self) -> bool;
+    fn poll(&self, known: &Known) -> Poll;
+    fn reconsider(&mut self, facts: &mut Facts, snapshot: &Snapshot) -> Input;
+    fn work(&self) -> Option<Work>;
+    fn failure(&self, cause: &str) -> Filing;
+}
+
+struct Assigned<J: Job> {
+    job: Arc<J>,
+    input: Option<J::Input>,
+    memory: Arc<Mutex<J::Memory>>,
+}
+
+pub(super) fn assign(job: impl Job) -> Box<dyn Assignment> {
+    Box::new(Assigned { job: Arc::new(job), input: None, memory: Arc::default() })
+}
+
+impl<J: Job> Assignment for Assigned<J> {
+    fn key(&self) -> Key {
+        self.job.key()
+    }
+
+    fn lane(&self) -> Lane {
+        J::LANE
+    }
+
+    fn holds_snapshot(&self) -> bool {
+        J::HOLDS_SNAPSHOT
+    }
+
+    fn poll(&self, known: &Known) -> Poll {
+        self.job.poll(known)
+    }
+
+    fn reconsider(&mut self, facts: &mut Facts, snapshot: &Snapshot) -> Input {
+        let input = self.job.input(&Known { facts, snapshot });
+        let has_changed = std::mem::replace(&mut self.input, input) != self.input;
+        if has_changed {
+            self.job.outdate(facts);
+        }
+        match (&self.input, has_changed) {
+            (None, true) => {
+                self.memory = Arc::default();
+                Input::Withdrawn
+            }
+            (None, false) => Input::Absent,
+            (Some(_), true) => Input::Changed,
+            (Some(_), false) => Input::Unchanged,
+        }
+    }
+
+    fn work(&self) -> Option<Work> {
+        let (job, input, memory) = (self.job.clone(), self.input.clone()?, self.memory.clone());
+        Some(Box::new(move |tools| {
+            let mut memory = memory.lock().unwrap_or_else(PoisonError::into_inner);
+            let read = AssertUnwindSafe(|| job.read(&input, &mut memory, tools));
+            let outcome = catch_unwind(read).unwrap_or_else(|_| {
+                // What a panic left half-changed starts afresh.
+                *memory = J::Memory::default();
+                Err(Failure::new(PANICKED))
+            });
+            Box::new(move |desk| job.file(outcome, desk))
+        }))
+    }
+
+    fn failure(&self, cause: &str) -> Filing {
+        let (job, failure) = (self.job.clone(), Failure::new(cause));
+        Box::new(move |desk| job.file(Err(failure), desk))
+    }
 }

@@ -1,13 +1,16 @@
 //! The thread that owns the database: it saves edits, backs them up, and notices other writers.
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 
 use super::driver::Message;
 use super::planner::Event;
+use super::upkeep;
 use super::{Receipt, Ticket, Wake, post};
-use crate::model::{Edit, LastKnown, Revision, SessionId, Snapshot};
+use crate::derive::Upkeep;
+use crate::model::{Edit, Revision};
 use crate::{Error, Store};
 
 const OTHER_WRITERS_POLL: Duration = Duration::from_secs(1);
@@ -15,29 +18,38 @@ const BACKUP_INTERVAL: Duration = Duration::from_secs(60);
 
 pub(super) enum Order {
     Apply(Ticket, Edit),
-    Remember(Vec<(SessionId, LastKnown)>),
+    Keep(Upkeep),
+    Use(Box<dyn FnOnce(&mut Store) + Send>),
     Stop,
 }
 
+/// Lets any thread use a monitor's own [`Store`], in turn with its edits.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct StoreHandle(pub(super) Sender<Order>);
+
+impl StoreHandle {
+    /// Blocks until the work is done.
+    pub fn with<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Store) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let (sender, outcome) = bounded(1);
+        post(&self.0, Order::Use(Box::new(move |store| post(&sender, work(store)))));
+        outcome.recv().unwrap_or_else(|_| Err(Error::Refused("repobs is closing".into())))
+    }
+}
+
 pub(super) struct Keeper {
-    store: Store,
-    published: Revision,
-    messages: Sender<Message>,
-    receipts: Sender<Receipt>,
-    wake: Wake,
+    pub store: Store,
+    pub data_dir: PathBuf,
+    pub published: Revision,
+    pub messages: Sender<Message>,
+    pub receipts: Sender<Receipt>,
+    pub wake: Wake,
 }
 
 impl Keeper {
-    pub fn new(
-        store: Store,
-        published: Revision,
-        messages: Sender<Message>,
-        receipts: Sender<Receipt>,
-        wake: Wake,
-    ) -> Self {
-        Self { store, published, messages, receipts, wake }
-    }
-
     pub fn run(mut self, inbox: &Receiver<Order>) {
         let (mut backed_up_at, mut backup_error, mut reported) = (Instant::now(), None, None);
         loop {
@@ -46,10 +58,11 @@ impl Keeper {
                     post(&self.receipts, Receipt { ticket, outcome: self.store.apply(&[edit]) });
                     (self.wake)();
                 }
-                Ok(Order::Remember(sessions)) => warn(self.store.remember(&sessions)),
+                Ok(Order::Keep(upkeep)) => upkeep::apply(upkeep, &mut self.store, &self.data_dir),
+                Ok(Order::Use(work)) => work(&mut self.store),
                 Err(RecvTimeoutError::Timeout) => {}
                 Ok(Order::Stop) | Err(RecvTimeoutError::Disconnected) => {
-                    return warn(self.store.back_up());
+                    return self.store.back_up().unwrap_or_else(|error| log::warn!("{error}"));
                 }
             }
             if backed_up_at.elapsed() >= BACKUP_INTERVAL {
@@ -75,24 +88,4 @@ impl Keeper {
         }
         Ok(())
     }
-}
-
-fn warn(outcome: Result<(), Error>) {
-    outcome.unwrap_or_else(|error| log::warn!("{error}"));
-}
-
-/// Annotated sessions whose stored title, folder or hour of activity is behind their log.
-pub(super) fn outdated(snapshot: &Snapshot) -> Vec<(SessionId, LastKnown)> {
-    let annotated =
-        snapshot.sessions.iter().filter(|session| session.annotation.updated_at.is_some());
-    let behind = annotated.filter(|session| session.details.last_activity_at.is_some()).filter_map(
-        |session| {
-            let (stored, current) = (&session.annotation.last_known, LastKnown::of(session));
-            let hour = |known: &LastKnown| known.activity_at.map(|at| at.as_second() / 3_600);
-            let differs = (&stored.title, &stored.cwd, hour(stored))
-                != (&current.title, &current.cwd, hour(&current));
-            (differs && session.details.has_log).then(|| (session.id.clone(), current))
-        },
-    );
-    behind.collect()
 }

@@ -3,65 +3,33 @@
 //! The planner decides and does no I/O. The driver owns it, runs its jobs on worker threads
 //! and publishes. Edits go to the keeper's thread, so no scan can delay a save.
 
+mod config;
 mod driver;
-mod folders;
 mod job;
+mod jobs;
 mod keeper;
 mod planner;
+mod question;
+mod questions;
 mod schedule;
+mod survey;
+mod upkeep;
 mod watch;
-mod workers;
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
 
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
-use crate::model::*;
+use crate::model::{Diff, Edit, Health, Revision, Snapshot, WorktreeId};
 use crate::{Error, Store};
+pub use config::{Config, Depth};
 use driver::{Driver, Message, Publisher};
-use keeper::Order;
-use planner::{Event, Planner};
-
-#[derive(Clone, Debug)]
-pub struct Config {
-    data_dir: PathBuf,
-    homes: BTreeMap<Provider, PathBuf>,
-    poll_only: bool,
-}
-
-impl Config {
-    pub fn new(data_dir: PathBuf, claude_home: PathBuf, codex_home: PathBuf) -> Self {
-        Self {
-            data_dir,
-            homes: [(Provider::Claude, claude_home), (Provider::Codex, codex_home)].into(),
-            poll_only: false,
-        }
-    }
-
-    /// Uses no file watcher, whatever the settings say.
-    pub fn polling_only(self) -> Self {
-        Self { poll_only: true, ..self }
-    }
-
-    pub fn data_dir(&self) -> &std::path::Path {
-        &self.data_dir
-    }
-}
-
-/// How much a scan reads. Each depth includes those before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Depth {
-    /// Branches, worktrees and sessions.
-    Places,
-    /// The status of each worktree.
-    Statuses,
-    /// Verdicts, and pull requests where the user turned them on.
-    Everything,
-}
+pub use keeper::StoreHandle;
+use keeper::{Keeper, Order};
+use planner::Event;
+pub use question::{Inquiry, Question};
+pub use survey::{Survey, scan};
 
 /// A snapshot, and what differs from the one sent before it.
 #[derive(Clone, Debug)]
@@ -95,20 +63,6 @@ pub struct Receipt {
 
 type Wake = Arc<dyn Fn() + Send + Sync>;
 
-/// Reads everything once, with no watcher.
-pub fn scan(config: &Config, depth: Depth) -> Result<(Snapshot, Health), Error> {
-    let mut store = Store::open(&config.data_dir)?;
-    let planner = Planner::new(config.clone().polling_only(), depth, store.user_data()?);
-    let (snapshot, health) = Driver::new(planner, &config.data_dir).settle();
-    let outdated = keeper::outdated(&snapshot);
-    if !outdated.is_empty()
-        && let Err(error) = store.remember(&outdated)
-    {
-        log::warn!("{error}");
-    }
-    Ok((snapshot, health))
-}
-
 /// Dropping it waits for pending edits and their backup, never for a scan.
 pub struct Monitor {
     updates: Receiver<Update>,
@@ -118,29 +72,35 @@ pub struct Monitor {
     health: Arc<Mutex<Health>>,
     saved_view: Option<String>,
     tickets: u64,
+    wake: Wake,
     threads: Vec<JoinHandle<()>>,
 }
 
 impl Monitor {
-    /// `wake` is called after each update or receipt is sent.
+    /// `wake` is called after each update, receipt or answer is sent.
     pub fn start(config: Config, wake: impl Fn() + Send + Sync + 'static) -> Result<Self, Error> {
-        let mut store = Store::open(&config.data_dir)?;
+        let mut store = Store::open(config.data_dir())?;
         let (saved_view, user) = (store.saved_view()?, store.user_data()?);
         let revision = user.revision;
-        let driver =
-            Driver::new(Planner::new(config.clone(), Depth::Everything, user), &config.data_dir);
+        let driver = Driver::new(&config, Depth::Everything, user);
         // One slot: a stalled client costs constant memory, and then sees the latest state.
         let (update_sender, updates) = bounded(1);
         let ((receipt_sender, receipts), (orders, inbox)) = (unbounded(), unbounded());
         let (wake, health, messages): (Wake, _, _) =
             (Arc::new(wake), Arc::default(), driver.messages());
-        let keeper =
-            keeper::Keeper::new(store, revision, messages.clone(), receipt_sender, wake.clone());
+        let keeper = Keeper {
+            store,
+            data_dir: config.data_dir().to_owned(),
+            published: revision,
+            messages: messages.clone(),
+            receipts: receipt_sender,
+            wake: wake.clone(),
+        };
         let publisher = Publisher {
             updates: update_sender,
             orders: orders.clone(),
             health: Arc::clone(&health),
-            wake,
+            wake: wake.clone(),
         };
         let threads = [
             spawn("store", move || keeper.run(&inbox)),
@@ -150,7 +110,17 @@ impl Monitor {
             .into_iter()
             .collect::<Result<_, _>>()
             .map_err(|error| Error::Refused(error.to_string()))?;
-        Ok(Self { updates, receipts, messages, orders, health, saved_view, tickets: 0, threads })
+        Ok(Self {
+            updates,
+            receipts,
+            messages,
+            orders,
+            health,
+            saved_view,
+            tickets: 0,
+            wake,
+            threads,
+        })
     }
 
     pub fn updates(&self) -> &Receiver<Update> {
@@ -169,6 +139,18 @@ impl Monitor {
 
     pub fn request(&self, request: Request) {
         post(&self.messages, Message::Event(Event::Request(request)));
+    }
+
+    pub fn ask<A: Send + 'static>(&mut self, question: Question<A>) -> Inquiry<A> {
+        self.tickets += 1;
+        let (asked, inquiry) =
+            question.pose(self.tickets, self.wake.clone(), self.messages.clone());
+        post(&self.messages, Message::Event(Event::Asked(asked)));
+        inquiry
+    }
+
+    pub fn store(&self) -> StoreHandle {
+        StoreHandle(self.orders.clone())
     }
 
     pub fn health(&self) -> Health {

@@ -1,0 +1,80 @@
+//! One queue for everything that needs the user.
+
+mod cause;
+mod of_git;
+mod of_session;
+
+use jiff::Timestamp;
+
+use super::FirstSeen;
+use crate::model::{Attention, AttentionKind, Subject};
+use crate::store::UserData;
+use cause::Cause;
+pub(super) use of_git::of_repository;
+pub(super) use of_session::of_session;
+
+/// Something that needs attention, before its age and any dismissal are known.
+#[derive(Clone, Debug)]
+pub(super) struct Item {
+    kind: AttentionKind,
+    subject: Subject,
+    reason: String,
+    /// The time of its evidence, where that has one.
+    at: Option<Timestamp>,
+    is_blocking: bool,
+    cause: Cause,
+}
+
+impl Item {
+    fn new(kind: AttentionKind, subject: Subject, reason: impl Into<String>, cause: Cause) -> Self {
+        Self { kind, subject, reason: reason.into(), at: None, is_blocking: false, cause }
+    }
+
+    fn at(self, at: Option<Timestamp>) -> Self {
+        Self { at, ..self }
+    }
+
+    pub fn of_agent(source: &crate::model::AgentSource) -> Option<Self> {
+        let (subject, cause) =
+            (Subject::Agent(source.provider), Cause::Errors(source.errors.clone()));
+        let reason = format!("Cannot read {}", source.errors.first()?);
+        Some(Self::new(AttentionKind::SourceError, subject, reason, cause))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Queue {
+    /// Most urgent first, and oldest first within a kind.
+    pub standing: Vec<Attention>,
+    pub dismissed: Vec<Attention>,
+}
+
+pub(super) fn queue<'a>(
+    items: impl Iterator<Item = &'a Item>,
+    user: &UserData,
+    first_seen: &mut FirstSeen,
+    now: Timestamp,
+) -> Queue {
+    let mut queue = Queue::default();
+    for item in items {
+        let mut attention = Attention {
+            kind: item.kind,
+            subject: item.subject.clone(),
+            reason: item.reason.clone(),
+            since: now,
+            is_blocking: item.is_blocking,
+            evidence: item.cause.digest(),
+        };
+        let key = attention.dismissal_key();
+        let is_dismissed = user.dismissals.get(&key).is_some_and(|stored| {
+            *stored == attention.evidence || *stored == item.cause.format_1_digest()
+        });
+        attention.since =
+            item.at.filter(|at| *at <= now).unwrap_or_else(|| first_seen.item(key, now));
+        if is_dismissed { &mut queue.dismissed } else { &mut queue.standing }.push(attention);
+    }
+    queue
+        .standing
+        .sort_by(|a, b| (a.kind, a.since, &a.subject).cmp(&(b.kind, b.since, &b.subject)));
+    queue
+}

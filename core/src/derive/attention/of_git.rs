@@ -1,0 +1,129 @@
+//! What a repository and its worktrees need from the user.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::cause::others;
+use super::{Cause, Item};
+use crate::derive::RepoFacts;
+use crate::derive::residents::{Census, Residents};
+use crate::model::{AttentionKind, ChangeKind, Repository, Subject, Worktree, counted};
+
+const STRANDED_AFTER: SignedDuration = SignedDuration::from_hours(24);
+
+/// Also returns when an item will appear through time alone.
+pub(in crate::derive) fn of_repository(
+    repo: &Repository,
+    known: &RepoFacts,
+    census: &Census,
+    now: Timestamp,
+) -> (Vec<Item>, Option<Timestamp>) {
+    let (mut items, mut changes_at) = (Vec::from_iter(unreadable(repo)), None);
+    for worktree in repo.worktrees.iter().filter(|_| repo.refs.ready().is_some()) {
+        let residents = census.of(&worktree.checkout.id);
+        items.extend(git_state(worktree));
+        items.extend(company(worktree, residents));
+        items.extend(overlap(repo, worktree, residents));
+        match stranded(worktree, known, residents) {
+            Some((due, item)) if due <= now => items.push(item),
+            Some((due, _)) => changes_at = changes_at.into_iter().chain([due]).min(),
+            None => {}
+        }
+    }
+    (items, changes_at)
+}
+
+fn about(worktree: &Worktree, kind: AttentionKind, reason: String, cause: Cause) -> Item {
+    Item::new(kind, Subject::Worktree(worktree.checkout.id.clone()), reason, cause)
+}
+
+fn unreadable(repo: &Repository) -> Option<Item> {
+    let damage = repo.refs.ready().and_then(|refs| refs.damaged.first());
+    let damage = damage
+        .map(|damaged| format!("Branch {} is damaged. {}", damaged.name.short(), damaged.error));
+    let reason = repo.refs.error().map(str::to_owned).or(damage)?;
+    Some(Item::new(
+        AttentionKind::SourceError,
+        Subject::Repository(repo.id),
+        &reason,
+        Cause::Error(reason.clone()),
+    ))
+}
+
+fn git_state(worktree: &Worktree) -> Vec<Item> {
+    let Worktree { checkout, status, .. } = worktree;
+    let (started_at, mut items) = (checkout.operation_started_at, Vec::new());
+    if let Some(status) = status.ready().filter(|status| status.counts.conflicted > 0) {
+        let conflicted =
+            status.changes.iter().filter(|change| change.kind == ChangeKind::Conflicted);
+        let paths = conflicted.map(|change| change.path.clone()).collect();
+        let cause = Cause::Conflicts { head: checkout.head.clone(), started_at, paths };
+        let reason = format!("Conflicts in {}", counted(status.counts.conflicted, "file"));
+        items.push(about(worktree, AttentionKind::Conflicts, reason, cause).at(started_at));
+    }
+    if let Some(operation) = checkout.operation {
+        let cause = Cause::Operation { operation, started_at, head: checkout.head.clone() };
+        let reason = format!("In the middle of {}", operation.words());
+        items.push(about(worktree, AttentionKind::Operation, reason, cause).at(started_at));
+    }
+    // A deleted worktree that Git still lists is routine, and is shown in the tree.
+    if let Some(error) = status.error().filter(|_| !checkout.missing) {
+        items.push(about(
+            worktree,
+            AttentionKind::SourceError,
+            error.into(),
+            Cause::Error(error.into()),
+        ));
+    }
+    items
+}
+
+fn company(worktree: &Worktree, Residents { working, .. }: &Residents) -> Option<Item> {
+    (working.len() > 1).then(|| {
+        let reason = format!("{} agents are working here at once", working.len());
+        about(worktree, AttentionKind::SharedWorktree, reason, Cause::Company(working.clone()))
+    })
+}
+
+fn overlap(repo: &Repository, worktree: &Worktree, residents: &Residents) -> Option<Item> {
+    if !residents.has_live_session {
+        return None;
+    }
+    let id = &worktree.checkout.id;
+    let reason = match others(id, &repo.overlaps).collect::<Vec<_>>()[..] {
+        [] => return None,
+        [(other, paths)] => {
+            format!(
+                "Overlaps {} in {}",
+                repo.worktree(other)?.checkout.name,
+                counted(paths.len(), "file")
+            )
+        }
+        ref several => format!("Overlaps {} other worktrees", several.len()),
+    };
+    let cause = Cause::Overlaps { of: id.clone(), among: repo.overlaps.clone() };
+    Some(about(worktree, AttentionKind::Overlap, reason, cause))
+}
+
+/// The item, and from when it holds.
+fn stranded(
+    worktree: &Worktree,
+    known: &RepoFacts,
+    residents: &Residents,
+) -> Option<(Timestamp, Item)> {
+    let checkout = &worktree.checkout;
+    if checkout.id.is_main() || residents.has_live_session || worktree.removal.is_none() {
+        return None;
+    }
+    let (last_active, counts) = (residents.last_active?, worktree.counts().unwrap_or_default());
+    let has_own_commits = known.own_work(checkout).is_some_and(|work| !work.commits.is_empty())
+        && known.worktrees.get(&checkout.id)?.is_pushed == Some(false);
+    let left = match (counts.is_clean(), has_own_commits) {
+        (true, false) => return None,
+        (true, true) => "Unpushed commits",
+        (false, false) => "Uncommitted changes",
+        (false, true) => "Uncommitted changes and unpushed commits",
+    };
+    let cause = Cause::Stranded { head: checkout.head.clone(), counts, last_active };
+    let item = about(worktree, AttentionKind::Stranded, format!("{left} left behind"), cause);
+    Some((last_active.checked_add(STRANDED_AFTER).ok()?, item.at(Some(last_active))))
+}

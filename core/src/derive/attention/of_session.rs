@@ -1,0 +1,54 @@
+//! What one session needs from the user.
+
+use jiff::Timestamp;
+
+use super::{Cause, Item};
+use crate::agents::{Evidence, Report, Turn};
+use crate::derive::classify::{Classified, failure};
+use crate::model::{AttentionKind, Presence, Review, Session, StateKind, Subject};
+
+/// `on_disk` ends with the believable time of its last turn.
+pub(in crate::derive) fn of_session(
+    session: &Session,
+    on_disk: Option<(&Evidence, &Classified, Option<Timestamp>)>,
+    registered_at: Option<Timestamp>,
+) -> Vec<Item> {
+    let annotation = &session.annotation;
+    let item = |kind, reason: &str, at| {
+        Item::new(kind, Subject::Session(session.id.clone()), reason, Cause::Moment(at)).at(at)
+    };
+    let mut items = Vec::new();
+    if let Some((evidence, classified, turn_at)) = on_disk {
+        let is_alive = session.presence == Presence::Alive;
+        // A wait that was only inferred lapses as a state, but stays here while its process lives.
+        let state = classified.lapsed.filter(|_| is_alive).unwrap_or(session.state);
+        // History from before the repository was registered would flood a first run.
+        let is_news = is_alive || (registered_at.is_some() && turn_at > registered_at);
+        let is_unseen = is_news && turn_at > annotation.review_set_at && !state.kind.is_running();
+        let is_blocking = !matches!(evidence.report, Some((Report::Dialog, _)));
+        let wait = |kind| Item { is_blocking, ..item(kind, state.reason, state.observed_at) };
+        let of_turn = |kind, reason: &str| item(kind, reason, evidence.turn_at).at(turn_at);
+        if state.kind == StateKind::WaitingApproval {
+            items.push(wait(AttentionKind::WaitingApproval));
+        } else if state.kind == StateKind::WaitingUser {
+            items.push(wait(AttentionKind::WaitingUser));
+        } else if is_unseen && let Turn::Failed(error) = evidence.turn {
+            items.push(of_turn(AttentionKind::SessionError, failure(error)));
+        } else if is_unseen && matches!(evidence.turn, Turn::Finished | Turn::PlanOffered) {
+            items.push(of_turn(AttentionKind::TurnFinished, "Finished a turn"));
+        }
+        if session.changed_since_review {
+            let moved = session.drift.map_or("Active again since your review".into(), |drift| {
+                format!("Active again: {}", drift.words())
+            });
+            items.push(of_turn(AttentionKind::ChangedSinceReview, &moved));
+        }
+    }
+    let marked = |kind, reason| Some(item(kind, reason, annotation.review_set_at));
+    items.extend(match annotation.review {
+        Review::Flagged => marked(AttentionKind::Flagged, "You flagged it"),
+        Review::NeedsReview => marked(AttentionKind::NeedsReview, "You marked it for review"),
+        Review::Unreviewed | Review::Reviewed | Review::Complete => None,
+    });
+    items
+}

@@ -1,0 +1,51 @@
+//! When repobs first saw things that carry no believable time of their own. It outlives a restart.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::model::SessionId;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct FirstSeen {
+    /// By an attention item's key.
+    items: BTreeMap<String, Timestamp>,
+    /// For each time that a session's log dated in the future.
+    future: BTreeMap<SessionId, BTreeMap<Timestamp, Timestamp>>,
+}
+
+impl FirstSeen {
+    pub(super) fn item(&mut self, key: String, now: Timestamp) -> Timestamp {
+        *self.items.entry(key).or_insert(now)
+    }
+
+    /// A time in the future counts as when it was first read, so that it hides nothing later.
+    pub(super) fn believable<const N: usize>(
+        &mut self,
+        id: &SessionId,
+        times: [Option<Timestamp>; N],
+        now: Timestamp,
+    ) -> [Option<Timestamp>; N] {
+        let (before, mut kept) = (self.future.remove(id).unwrap_or_default(), BTreeMap::new());
+        let times = times.map(|at| {
+            let at = at?;
+            let seen_at = before.get(&at).copied().or((at > now).then_some(now));
+            kept.extend(seen_at.map(|seen_at| (at, seen_at)));
+            seen_at.or(Some(at))
+        });
+        if !kept.is_empty() {
+            self.future.insert(id.clone(), kept);
+        }
+        times
+    }
+
+    pub(super) fn keep_only(
+        &mut self,
+        is_item: impl Fn(&str) -> bool,
+        is_session: impl Fn(&SessionId) -> bool,
+    ) {
+        self.items.retain(|key, _| is_item(key));
+        self.future.retain(|id, _| is_session(id));
+    }
+}

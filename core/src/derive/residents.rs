@@ -1,0 +1,64 @@
+//! What the sessions add up to for each worktree, and for repositories that are not observed.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+
+use super::sessions::Observed;
+use crate::model::{Presence, SessionId, StateKind, WorktreeId};
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Residents {
+    pub last_active: Option<Timestamp>,
+    /// One of the sessions listed under it is alive.
+    pub has_live_session: bool,
+    pub working: Vec<SessionId>,
+    /// A live session or subagent is anywhere inside its folder.
+    pub is_occupied: bool,
+    pub may_be_occupied: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Census {
+    worktrees: HashMap<WorktreeId, Residents>,
+    /// When a session was last active in each, and how many there are.
+    unobserved: HashMap<PathBuf, (Option<Timestamp>, usize)>,
+    nobody: Residents,
+}
+
+impl Census {
+    pub fn count(&mut self, Observed { session, occupies, .. }: &Observed) {
+        let (active_at, is_alive) =
+            (session.details.last_activity_at, session.presence == Presence::Alive);
+        if let Some(id) = &session.worktree {
+            let residents = self.worktrees.entry(id.clone()).or_default();
+            residents.last_active = residents.last_active.max(active_at);
+            residents.has_live_session |= is_alive;
+            if session.state.kind.is_running() || session.state.kind == StateKind::WaitingApproval {
+                residents.working.push(session.id.clone());
+            }
+        }
+        for id in occupies {
+            let residents = self.worktrees.entry(id.clone()).or_default();
+            residents.is_occupied |= is_alive;
+            residents.may_be_occupied |= !is_alive;
+        }
+        if let Some(path) = &session.unregistered_repository {
+            let (latest, count) = self.unobserved.entry(path.clone()).or_default();
+            (*latest, *count) = (active_at.max(*latest), *count + 1);
+        }
+    }
+
+    pub fn of(&self, id: &WorktreeId) -> &Residents {
+        self.worktrees.get(id).unwrap_or(&self.nobody)
+    }
+
+    /// The latest first, each with its number of sessions.
+    pub fn suggestions(&self) -> Vec<(PathBuf, usize)> {
+        let mut found: Vec<_> = self.unobserved.iter().collect();
+        found.sort_by_key(|(path, (latest, _))| (Reverse(*latest), *path));
+        found.into_iter().map(|(path, (_, count))| (path.clone(), *count)).collect()
+    }
+}

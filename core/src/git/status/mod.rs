@@ -1,0 +1,118 @@
+//! What `git status --untracked-files=normal` would list for one worktree.
+
+mod staged;
+mod tracked;
+mod walk;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use gix::bstr::BStr;
+use gix::index::State;
+use strum::VariantArray;
+
+use super::filters::LfsMemo;
+use super::open::{Opened, open};
+use super::{commit_id, display_path, index};
+use crate::error::{Failure, Outcome};
+use crate::model::{ChangeKind, Counts, Effect, Overlooked, PathChange, Status};
+
+pub(crate) struct WorkingTree {
+    pub status: Status,
+    /// Every folder that Git would enter, which is where a change can matter.
+    pub folders: BTreeSet<PathBuf>,
+}
+
+/// `nested` are the repository's other worktrees, which are not untracked files.
+pub(crate) fn read_status(
+    root: &Path,
+    nested: &[PathBuf],
+    lfs: &LfsMemo,
+    interrupt: &AtomicBool,
+) -> Outcome<WorkingTree> {
+    Scan::run(root, &Options { nested, lfs, interrupt, depth: 0 })
+}
+
+#[derive(Clone, Copy)]
+struct Options<'a> {
+    nested: &'a [PathBuf],
+    lfs: &'a LfsMemo,
+    interrupt: &'a AtomicBool,
+    depth: usize,
+}
+
+struct Scan<'a> {
+    root: &'a Path,
+    opened: &'a Opened,
+    index: &'a State,
+    options: &'a Options<'a>,
+    found: Findings,
+}
+
+#[derive(Default)]
+struct Findings {
+    changes: BTreeSet<PathChange>,
+    touched: BTreeSet<String>,
+    untracked_folders: BTreeMap<String, Vec<String>>,
+    ignored: BTreeSet<String>,
+    folders: BTreeSet<PathBuf>,
+    overlooked: BTreeSet<Overlooked>,
+}
+
+impl Scan<'_> {
+    fn run(root: &Path, options: &Options) -> Outcome<WorkingTree> {
+        let opened = open(root)?;
+        let index = index::load(&opened.repo, root)?;
+        let head = opened.repo.head()?.try_peel_to_id()?.map(|id| id.detach());
+        let mut scan =
+            Scan { root, opened: &opened, index: &index, options, found: Findings::default() };
+        scan.compare_head(head)?;
+        scan.compare_tracked_files()?;
+        scan.walk()?;
+        if options.interrupt.load(Ordering::Relaxed) {
+            return Err(Failure::new("Reading the worktree took too long."));
+        }
+        let mut found = scan.found;
+        if index::hides_files(&opened.repo, &index) {
+            found.overlooked.insert(Overlooked::HiddenFiles);
+        }
+        if index::has_submodule_files(&index, root) {
+            found.overlooked.insert(Overlooked::Submodule);
+        }
+        for files in found.untracked_folders.values_mut() {
+            files.sort_unstable();
+            files.truncate(Status::LISTED);
+            files.shrink_to_fit();
+        }
+        let of_kind = |kind| found.changes.iter().filter(move |change| change.kind == kind);
+        let listed =
+            ChangeKind::VARIANTS.iter().flat_map(|kind| of_kind(*kind).take(Status::LISTED));
+        let status = Status {
+            counts: Counts {
+                staged: of_kind(ChangeKind::Staged).count(),
+                unstaged: of_kind(ChangeKind::Unstaged).count(),
+                untracked: of_kind(ChangeKind::Untracked).count(),
+                conflicted: of_kind(ChangeKind::Conflicted).count(),
+                unverified: of_kind(ChangeKind::Unverified).count(),
+            },
+            changes: listed.cloned().collect(),
+            ignored: found.ignored.into_iter().take(Status::LISTED).collect(),
+            touched: found.touched.into_iter().take(Status::LISTED).collect(),
+            untracked_folders: found.untracked_folders,
+            overlooked: found.overlooked.first().copied(),
+            head: head.map(commit_id),
+        };
+        Ok(WorkingTree { status, folders: found.folders })
+    }
+}
+
+impl Findings {
+    fn add(&mut self, kind: ChangeKind, path: &BStr, effect: Effect) {
+        let path = display_path(path);
+        if kind != ChangeKind::Unverified {
+            self.touched.insert(path.clone());
+        }
+        self.changes.insert(PathChange { kind, path, effect });
+    }
+}

@@ -1,0 +1,142 @@
+//! Where tracked files and submodules differ from the index.
+
+use std::path::Path;
+
+use gix::bstr::{BStr, ByteSlice};
+use gix::index::Entry;
+use gix::index::entry::Flags;
+use gix::status::plumbing::index_as_worktree::traits::SubmoduleStatus;
+use gix::status::plumbing::index_as_worktree::{Change, EntryStatus};
+use gix::status::plumbing::index_as_worktree_with_renames as comparison;
+use gix::submodule::config::Ignore;
+
+use super::{Options, Scan};
+use crate::error::{Failure, Outcome};
+use crate::git::commit_id;
+use crate::git::filters::{Comparison, Difference};
+use crate::model::{ChangeKind, Counts, Effect};
+
+/// Stops a submodule that is a link back to its parent.
+const SUBMODULE_DEPTH: usize = 16;
+const MODIFIED: Option<(ChangeKind, Effect)> = Some((ChangeKind::Unstaged, Effect::Modified));
+const UNVERIFIED: Option<(ChangeKind, Effect)> = Some((ChangeKind::Unverified, Effect::Touched));
+
+impl Scan<'_> {
+    pub(super) fn compare_tracked_files(&mut self) -> Outcome<()> {
+        let threads = if self.index.entries().len() < 5_000 { 1 } else { 2 };
+        let mut recorder = comparison::Recorder { records: Vec::new() };
+        self.opened.repo.index_worktree_status(
+            self.index,
+            None::<&BStr>,
+            &mut recorder,
+            Comparison::new(self.opened, self.index)?,
+            EverySubmodule,
+            &mut gix::progress::Discard,
+            self.options.interrupt,
+            gix::status::index_worktree::Options {
+                dirwalk_options: None,
+                thread_limit: Some(threads),
+                ..Default::default()
+            },
+        )?;
+        for record in recorder.records {
+            if let comparison::Entry::Modification { entry, rela_path, status, .. } = record
+                && let Some((kind, effect)) = self.judge(entry, rela_path, status)?
+            {
+                self.found.add(kind, rela_path, effect);
+            }
+        }
+        Ok(())
+    }
+
+    fn judge(
+        &mut self,
+        entry: &Entry,
+        path: &BStr,
+        status: EntryStatus<Difference, ()>,
+    ) -> Outcome<Option<(ChangeKind, Effect)>> {
+        let change = match status {
+            EntryStatus::Conflict { .. } => {
+                return Ok(Some((ChangeKind::Conflicted, Effect::Modified)));
+            }
+            EntryStatus::IntentToAdd => return Ok(Some((ChangeKind::Unstaged, Effect::Added))),
+            EntryStatus::NeedsUpdate(_) => return Ok(None),
+            EntryStatus::Change(change) => change,
+        };
+        let file = self.root.join(gix::path::from_bstr(path)?);
+        Ok(match change {
+            Change::Removed => Some((ChangeKind::Unstaged, Effect::Deleted)),
+            Change::SubmoduleModification(()) => self.submodule(entry, path, &file)?,
+            Change::Modification {
+                executable_bit_changed: false,
+                content_change: Some(difference),
+                ..
+            } => {
+                let Options { lfs, interrupt, .. } = self.options;
+                match difference {
+                    Difference::BehindProgram => UNVERIFIED,
+                    Difference::BehindLfs
+                        if lfs.is_unchanged(&self.opened.repo, entry, &file, interrupt)? =>
+                    {
+                        None
+                    }
+                    _ => MODIFIED,
+                }
+            }
+            Change::Modification { .. } | Change::Type { .. } => MODIFIED,
+        })
+    }
+
+    /// Submodules have filters of their own, so each is opened like any other repository.
+    fn submodule(
+        &mut self,
+        entry: &Entry,
+        path: &BStr,
+        root: &Path,
+    ) -> Outcome<Option<(ChangeKind, Effect)>> {
+        let ignore = submodule_ignore(&self.opened.repo, path);
+        if ignore == Ignore::All
+            || !root.join(".git").exists()
+            || entry.flags.contains(Flags::SKIP_WORKTREE)
+        {
+            return Ok(None);
+        }
+        if self.options.depth == SUBMODULE_DEPTH {
+            return Ok(UNVERIFIED);
+        }
+        let mut tree = Scan::run(root, &Options { depth: self.options.depth + 1, ..*self.options })
+            .map_err(|Failure(cause)| Failure(format!("Submodule {path}: {cause}")))?;
+        self.found.folders.append(&mut tree.folders);
+        let inner = tree.status;
+        let counts = match ignore {
+            Ignore::Dirty => Counts::default(),
+            Ignore::Untracked => Counts { untracked: 0, ..inner.counts },
+            _ => inner.counts,
+        };
+        let has_moved = inner.head.is_some_and(|head| head != commit_id(entry.id));
+        Ok(match has_moved || !(Counts { unverified: 0, ..counts }).is_clean() {
+            true => MODIFIED,
+            false => UNVERIFIED.filter(|_| counts.unverified > 0),
+        })
+    }
+}
+
+fn submodule_ignore(repo: &gix::Repository, path: &BStr) -> Ignore {
+    let mut submodules = repo.submodules().ok().flatten().into_iter().flatten();
+    let own = submodules.find(|submodule| submodule.path().is_ok_and(|own| own == path));
+    let general =
+        || Ignore::try_from(repo.config_snapshot().string("diff.ignoreSubmodules")?.as_bstr()).ok();
+    own.and_then(|submodule| submodule.ignore().ok()?).or_else(general).unwrap_or_default()
+}
+
+/// Reports every submodule, for [`Scan::submodule`] to judge.
+#[derive(Clone)]
+struct EverySubmodule;
+
+impl SubmoduleStatus for EverySubmodule {
+    type Output = ();
+
+    fn status(&mut self, _: &Entry, _: &BStr) -> gix::Result<Option<()>> {
+        Ok(Some(()))
+    }
+}

@@ -1,0 +1,65 @@
+//! What a monitor is handed, and how much it reads.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::model::{Provider, Settings};
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    data_dir: PathBuf,
+    homes: BTreeMap<Provider, PathBuf>,
+    poll_only: bool,
+    pub(super) has_no_polls: bool,
+}
+
+impl Config {
+    pub fn new(data_dir: PathBuf, claude_home: PathBuf, codex_home: PathBuf) -> Self {
+        Self {
+            data_dir,
+            homes: [(Provider::Claude, claude_home), (Provider::Codex, codex_home)].into(),
+            poll_only: false,
+            // Polling would hide a dead watcher from the tests, so a debug build can go without.
+            has_no_polls: cfg!(debug_assertions)
+                && std::env::var_os("REPOBS_DEBUG_NO_POLLS").is_some(),
+        }
+    }
+
+    /// Uses no file watcher, whatever the settings say.
+    pub fn polling_only(self) -> Self {
+        Self { poll_only: true, ..self }
+    }
+
+    pub fn data_dir(&self) -> &Path {
+        &self.data_dir
+    }
+
+    pub(super) fn watches(&self, settings: &Settings) -> bool {
+        !self.poll_only && !settings.poll_only
+    }
+
+    /// The folders of each agent that is turned on, its home first.
+    pub(super) fn roots(&self, settings: &Settings) -> BTreeMap<Provider, Vec<PathBuf>> {
+        let mut roots = BTreeMap::new();
+        for (&provider, home) in &self.homes {
+            let agent = settings.agent(provider);
+            if agent.enabled {
+                let extra = agent.extra_roots.iter().filter(|root| *root != home);
+                roots.insert(provider, std::iter::once(home).chain(extra).cloned().collect());
+            }
+        }
+        roots
+    }
+}
+
+/// How much a scan reads. Each depth includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Depth {
+    /// Branches, worktrees and sessions.
+    Places,
+    /// The status of each worktree.
+    Statuses,
+    /// Verdicts, and pull requests where the user turned them on.
+    Everything,
+}

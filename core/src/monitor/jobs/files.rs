@@ -1,0 +1,90 @@
+//! Reads the status of one worktree's files.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::Refs;
+use crate::derive::Reach;
+use crate::error::{Failure, Outcome};
+use crate::git::status::WorkingTree;
+use crate::git::{LfsMemo, read_status};
+use crate::model::{Checkout, Fact, FileStamp, WorktreeId};
+use crate::monitor::job::{About, Budget, Desk, Job, Known, Lane, Poll, Tools, Urgency, replaced};
+
+pub(in crate::monitor) struct Files(pub WorktreeId);
+
+#[derive(Clone, PartialEq)]
+pub(in crate::monitor) struct Input {
+    checkout: Checkout,
+    nested: Vec<PathBuf>,
+    index: FileStamp,
+    rules: u64,
+}
+
+impl Job for Files {
+    type Input = Input;
+    type Memory = LfsMemo;
+    type Output = WorkingTree;
+
+    const LANE: Lane = Lane::Git;
+    const HOLDS_SNAPSHOT: bool = true;
+
+    fn about(&self) -> About {
+        About::Worktree(self.0.clone())
+    }
+
+    fn input(&self, known: &Known) -> Option<Input> {
+        let layout = known.facts.repositories.get(&self.0.repo)?.layout.ready()?;
+        let readable = || layout.checkouts.iter().filter(|checkout| checkout.is_readable());
+        let checkout = readable().find(|checkout| checkout.id == self.0)?.clone();
+        let nested = readable().filter(|other| other.lies_in(&checkout));
+        Some(Input {
+            nested: nested.map(|other| other.real_path.clone()).collect(),
+            index: layout.index_stamps.get(&self.0).copied().flatten(),
+            rules: layout.rules_stamp,
+            checkout,
+        })
+    }
+
+    fn poll(&self, Known { facts, .. }: &Known) -> Poll {
+        Poll::Within(if facts.is_watched(&self.0) {
+            Budget::Watched
+        } else if facts.busy.contains(&self.0) {
+            Budget::Busy
+        } else {
+            Budget::Unwatched
+        })
+    }
+
+    fn read(&self, input: &Input, lfs: &mut LfsMemo, tools: &Tools) -> Outcome<WorkingTree> {
+        read_status(&input.checkout.real_path, &input.nested, lfs, &tools.interrupt)
+    }
+
+    fn file(&self, outcome: Outcome<WorkingTree>, desk: &mut Desk) {
+        let listed_head = desk.facts.checkout(&self.0).map(|checkout| checkout.head.clone());
+        let Some(worktree) = desk.facts.worktree_mut(&self.0) else { return };
+        desk.has_changed = replaced(&mut worktree.is_stirred, desk.is_superseded);
+        // Whichever of the two is behind, a new list of worktrees brings both up to date.
+        let doubts_list = match outcome {
+            Ok(WorkingTree { status, folders }) => {
+                let is_elsewhere = listed_head.is_some_and(|head| head != status.head);
+                let reach =
+                    Reach { folders, ignored: status.ignored.iter().map(PathBuf::from).collect() };
+                worktree.read_at = desk.now;
+                let is_news = replaced(&mut worktree.status, Fact::Ready(Arc::new(status)));
+                desk.has_changed |= replaced(&mut worktree.reach, Some(Arc::new(reach))) || is_news;
+                is_news && is_elsewhere
+            }
+            Err(Failure(cause)) if worktree.status.error() == Some(&cause) => false,
+            Err(Failure(cause)) => {
+                log::warn!("{:?}: {cause}", self.key());
+                worktree.status.fail(cause, worktree.read_at);
+                desk.has_changed = true;
+                true
+            }
+        };
+        if doubts_list {
+            desk.want(&Refs(self.0.repo), Urgency::Needed);
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Asks the disk about the folders that logs name.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::derive::Folder;
+use crate::error::Outcome;
+use crate::git::{checkout_holding, repository_of_checkout};
+use crate::monitor::job::{About, Budget, Desk, Job, Known, Lane, Poll, Tools, replaced};
+use crate::paths::PathKey;
+
+pub(in crate::monitor) struct Folders;
+
+#[derive(Clone, PartialEq, Eq)]
+pub(in crate::monitor) struct Input {
+    named: Vec<Arc<BTreeSet<PathBuf>>>,
+    /// Each worktree as it is spelled and as it is, and whether it is missing.
+    worktrees: Vec<([PathBuf; 2], bool)>,
+    /// Where a repository was, and where it is now.
+    moves: Vec<(PathKey, PathBuf)>,
+}
+
+impl Job for Folders {
+    type Input = Input;
+    type Memory = ();
+    type Output = HashMap<PathBuf, Folder>;
+
+    const LANE: Lane = Lane::Own;
+    const HOLDS_SNAPSHOT: bool = true;
+
+    fn about(&self) -> About {
+        About::Everything
+    }
+
+    fn input(&self, Known { facts, .. }: &Known) -> Option<Input> {
+        let logged = facts.readings.values().map(|reading| &reading.folders);
+        let named = logged.chain([&facts.remembered_folders]).filter(|named| !named.is_empty());
+        let named: Vec<_> = named.cloned().collect();
+        let worktrees =
+            facts.checkouts().map(|one| ([one.path.clone(), one.real_path.clone()], one.missing));
+        let moves = facts.user.repositories.iter().flat_map(|repo| {
+            repo.former_paths.iter().map(|former| (PathKey::of(former), repo.location.path.clone()))
+        });
+        (!named.is_empty()).then(|| Input {
+            named,
+            worktrees: worktrees.collect(),
+            moves: moves.collect(),
+        })
+    }
+
+    fn poll(&self, _: &Known) -> Poll {
+        Poll::Within(Budget::Metadata)
+    }
+
+    fn read(&self, input: &Input, (): &mut (), _: &Tools) -> Outcome<Self::Output> {
+        let roots =
+            input.worktrees.iter().flat_map(|(paths, _)| paths).map(|root| PathKey::of(root));
+        let disk =
+            Disk { registered: roots.filter(PathKey::is_network).collect(), moves: &input.moves };
+        let named = input.named.iter().flat_map(|named| named.iter());
+        Ok(named.map(|folder| (folder.clone(), disk.look_at(folder).unwrap_or_default())).collect())
+    }
+
+    fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk) {
+        if let Some(folders) = super::logged(self, outcome) {
+            desk.has_changed = replaced(&mut desk.facts.folders, Arc::new(folders));
+        }
+    }
+}
+
+struct Disk<'a> {
+    /// Looking at a network path signs in to its host, so only those under these are looked at.
+    registered: Vec<PathKey>,
+    moves: &'a [(PathKey, PathBuf)],
+}
+
+impl Disk<'_> {
+    fn look_at(&self, spelled: &Path) -> Option<Folder> {
+        let key = PathKey::of(spelled);
+        if !spelled.is_absolute()
+            || (key.is_network() && !self.registered.iter().any(|root| root.contains(&key)))
+        {
+            return None;
+        }
+        let real = dunce::canonicalize(spelled).ok().or_else(|| {
+            let (former, current) = self.moves.iter().find(|(former, _)| former.contains(&key))?;
+            let parts: Vec<_> = spelled.components().collect();
+            let inner = parts.get(parts.len().checked_sub(key.depth() - former.depth())?..)?;
+            dunce::canonicalize(current.join(inner.iter().collect::<PathBuf>())).ok()
+        })?;
+        let checkout = checkout_holding(&real);
+        Some(Folder {
+            real: Some(PathKey::of(&real)),
+            checkout: checkout.as_deref().map(PathKey::of),
+            repository: checkout.as_deref().and_then(repository_of_checkout),
+        })
+    }
+}

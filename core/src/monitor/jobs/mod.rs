@@ -1,0 +1,60 @@
+//! Every kind of job, and which of them a repository or a worktree has.
+
+mod drift;
+mod files;
+mod folders;
+mod holdings;
+mod merges;
+mod overlaps;
+mod own_work;
+mod pulls;
+mod pulse;
+mod pushed;
+mod refs;
+mod sessions;
+mod watches;
+
+use strum::VariantArray;
+
+use super::Depth;
+use super::job::{About, Assignment, Job, assign};
+use crate::error::{Failure, Outcome};
+use crate::model::Provider;
+pub(super) use {
+    files::Files, folders::Folders, holdings::Holdings, pulls::Pulls, refs::Refs,
+    sessions::Sessions, watches::Watches,
+};
+
+/// The jobs about one subject that a scan of this depth runs.
+pub(super) fn about(subject: &About, depth: Depth) -> Vec<Box<dyn Assignment>> {
+    let jobs = match subject {
+        About::Everything => {
+            let agents = Provider::VARIANTS.iter().map(|provider| assign(Sessions(*provider)));
+            agents
+                .chain([assign(Folders), assign(Watches)])
+                .map(|job| (Depth::Places, job))
+                .collect()
+        }
+        About::Repository(id) => vec![
+            (Depth::Places, assign(Refs(*id))),
+            (Depth::Everything, assign(merges::Merges(*id))),
+            (Depth::Everything, assign(overlaps::Overlaps(*id))),
+            (Depth::Everything, assign(drift::Drifts(*id))),
+            (Depth::Everything, assign(pulse::Pulse(*id))),
+            (Depth::Everything, assign(Pulls(*id))),
+        ],
+        About::Worktree(id) => vec![
+            (Depth::Statuses, assign(Files(id.clone()))),
+            (Depth::Everything, assign(own_work::OwnWork(id.clone()))),
+            (Depth::Everything, assign(pushed::Pushed(id.clone()))),
+            (Depth::Everything, assign(Holdings(id.clone()))),
+        ],
+        About::Agent(_) | About::Question(_) => Vec::new(),
+    };
+    jobs.into_iter().filter(|(least, _)| depth >= *least).map(|(_, job)| job).collect()
+}
+
+/// For a failure that has no row of its own to show on.
+fn logged<T>(job: &impl Job, outcome: Outcome<T>) -> Option<T> {
+    outcome.inspect_err(|Failure(cause)| log::warn!("{:?}: {cause}", job.key())).ok()
+}

@@ -1,0 +1,51 @@
+//! Compares what a repository's worktrees change, away from the planner's thread.
+
+use std::sync::Arc;
+
+use crate::derive::overlap::{self, Side};
+use crate::error::Outcome;
+use crate::model::{Overlap, RepoId};
+use crate::monitor::job::{About, Desk, Job, Known, Lane, Tools, replaced};
+
+pub(super) struct Overlaps(pub RepoId);
+
+impl Job for Overlaps {
+    type Input = Vec<Side>;
+    type Memory = ();
+    type Output = Vec<Overlap>;
+
+    const LANE: Lane = Lane::Verdicts;
+
+    fn about(&self) -> About {
+        About::Repository(self.0)
+    }
+
+    fn input(&self, known: &Known) -> Option<Vec<Side>> {
+        let repo = known.facts.repositories.get(&self.0)?;
+        let mut sides = Vec::new();
+        for checkout in repo.layout.ready()?.checkouts.iter().filter(|one| one.is_readable()) {
+            let status = &repo.worktrees.get(&checkout.id)?.status;
+            let side = Side {
+                worktree: checkout.id.clone(),
+                status: status.ready().filter(|status| !status.counts.is_clean()).cloned(),
+                work: repo.own_work(checkout).cloned(),
+            };
+            if side.status.is_some() || side.work.is_some() {
+                sides.push(side);
+            }
+        }
+        Some(sides)
+    }
+
+    fn read(&self, sides: &Vec<Side>, (): &mut (), _: &Tools) -> Outcome<Vec<Overlap>> {
+        Ok(overlap::find(sides))
+    }
+
+    fn file(&self, outcome: Outcome<Vec<Overlap>>, desk: &mut Desk) {
+        if let Some(overlaps) = super::logged(self, outcome)
+            && let Some(repo) = desk.facts.repositories.get_mut(&self.0)
+        {
+            desk.has_changed = replaced(&mut repo.overlaps, Arc::new(overlaps));
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Finds the commits that a worktree holds beyond the base, and the paths that they change.
+
+use std::sync::Arc;
+
+use crate::error::Outcome;
+use crate::git::read_work;
+use crate::model::{self, CommitId, Location, Merge, RefName, WorktreeId};
+use crate::monitor::job::{About, Desk, Job, Known, Lane, Tools, replaced};
+
+pub(super) struct OwnWork(pub WorktreeId);
+
+impl Job for OwnWork {
+    type Input = (Location, Arc<Merge>, Vec<(RefName, CommitId)>);
+    type Memory = ();
+    type Output = model::OwnWork;
+
+    const LANE: Lane = Lane::Verdicts;
+
+    fn about(&self) -> About {
+        About::Worktree(self.0.clone())
+    }
+
+    fn input(&self, Known { facts, .. }: &Known) -> Option<Self::Input> {
+        let repo = facts.repositories.get(&self.0.repo)?;
+        let merge = repo.merge_of(facts.checkout(&self.0)?)?;
+        let location = &facts.registration(self.0.repo)?.location;
+        let bases = &repo.layout.ready()?.refs.bases;
+        merge.state.may_hold_own_work().then(|| (location.clone(), merge.clone(), bases.clone()))
+    }
+
+    fn read(
+        &self,
+        (location, merge, bases): &Self::Input,
+        (): &mut (),
+        tools: &Tools,
+    ) -> Outcome<Self::Output> {
+        read_work(location, merge, bases, &tools.interrupt)
+    }
+
+    fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk) {
+        // The merge verdict says why a history cannot be read.
+        if let Some(worktree) = desk.facts.worktree_mut(&self.0) {
+            desk.has_changed = replaced(&mut worktree.work, outcome.ok().map(Arc::new));
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Asks for a repository's open pull requests, where the user turned that on.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::error::{Failure, Outcome};
+use crate::github::read_pulls_of;
+use crate::model::{self, Fact, Refs, RepoId};
+use crate::monitor::job::{About, Desk, Job, Known, Lane, Tools, Urgency, replaced};
+
+const INTERVAL: Duration = Duration::from_secs(5 * 60);
+const FIRST_RETRY: Duration = Duration::from_secs(60);
+const LONGEST_RETRY: Duration = Duration::from_secs(60 * 60);
+
+pub(in crate::monitor) struct Pulls(pub RepoId);
+
+/// The branches go along, but only other remotes are a reason to use the network early.
+#[derive(Clone)]
+pub(in crate::monitor) struct Input(Arc<Refs>);
+
+impl PartialEq for Input {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.remotes == other.0.remotes
+    }
+}
+
+impl Job for Pulls {
+    type Input = Input;
+    type Memory = ();
+    type Output = Fact<Arc<model::Pulls>>;
+
+    const LANE: Lane = Lane::Network;
+
+    fn about(&self) -> About {
+        About::Repository(self.0)
+    }
+
+    fn input(&self, Known { facts, .. }: &Known) -> Option<Input> {
+        facts.registration(self.0).filter(|repo| repo.pull_requests)?;
+        Some(Input(facts.repositories.get(&self.0)?.layout.last_known()?.refs.clone()))
+    }
+
+    fn read(&self, Input(refs): &Input, (): &mut (), tools: &Tools) -> Outcome<Self::Output> {
+        Ok(read_pulls_of(self.0, refs, &tools.data_dir, tools.now))
+    }
+
+    fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk) {
+        let Some(repo) = desk.facts.repositories.get_mut(&self.0) else { return };
+        let pulls = outcome.unwrap_or_else(|Failure(cause)| {
+            let mut stale = repo.pulls.clone();
+            stale.fail(cause, desk.now);
+            stale
+        });
+        repo.pull_failures = if pulls.error().is_some() { repo.pull_failures + 1 } else { 0 };
+        let wait = match repo.pull_failures {
+            0 => INTERVAL,
+            count => (FIRST_RETRY * 2_u32.pow(count.min(8) - 1)).min(LONGEST_RETRY),
+        };
+        desk.has_changed = replaced(&mut repo.pulls, pulls);
+        desk.want(self, Urgency::After(wait));
+    }
+}

@@ -1,0 +1,82 @@
+//! Reads a repository's branches and lists its worktrees.
+
+use std::sync::Arc;
+
+use crate::error::{Failure, Outcome};
+use crate::git::{Layout, read_layout};
+use crate::model::{self, Fact, Registration, RepoId};
+use crate::monitor::job::{About, Budget, Desk, Job, Known, Lane, Poll, Tools, replaced};
+
+pub(in crate::monitor) struct Refs(pub RepoId);
+
+pub(in crate::monitor) enum Listed {
+    Layout(Layout),
+    /// Its Git directory is gone.
+    Missing(String),
+}
+
+impl Job for Refs {
+    type Input = Arc<Registration>;
+    /// The last answer, whose distances are reused.
+    type Memory = Option<Arc<model::Refs>>;
+    type Output = Listed;
+
+    const LANE: Lane = Lane::Git;
+
+    fn about(&self) -> About {
+        About::Repository(self.0)
+    }
+
+    fn input(&self, known: &Known) -> Option<Self::Input> {
+        known.facts.registration(self.0).cloned()
+    }
+
+    fn poll(&self, _: &Known) -> Poll {
+        Poll::Within(Budget::Metadata)
+    }
+
+    fn read(
+        &self,
+        repo: &Self::Input,
+        previous: &mut Self::Memory,
+        tools: &Tools,
+    ) -> Outcome<Listed> {
+        let reused = previous.as_deref().filter(|_| !tools.hints.is_thorough);
+        match read_layout(repo, reused, &tools.interrupt) {
+            Ok(mut layout) => {
+                if let Some(same) = previous.as_ref().filter(|refs| **refs == layout.refs) {
+                    layout.refs = same.clone();
+                }
+                *previous = Some(layout.refs.clone());
+                Ok(Listed::Layout(layout))
+            }
+            Err(Failure(cause)) if matches!(repo.location.common_dir.try_exists(), Ok(false)) => {
+                Ok(Listed::Missing(cause))
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+
+    fn file(&self, outcome: Outcome<Listed>, desk: &mut Desk) {
+        let Some(repo) = desk.facts.repositories.get_mut(&self.0) else { return };
+        desk.has_changed =
+            replaced(&mut repo.is_missing, matches!(outcome, Ok(Listed::Missing(_))));
+        match outcome {
+            Ok(Listed::Layout(layout)) => {
+                desk.health.repositories.insert(self.0, desk.now);
+                repo.read_at = Some(desk.now);
+                if replaced(&mut repo.layout, Fact::Ready(Arc::new(layout))) {
+                    repo.follow_layout();
+                    desk.has_changed = true;
+                }
+            }
+            Ok(Listed::Missing(cause)) | Err(Failure(cause)) => {
+                if repo.layout.error() != Some(&cause) {
+                    log::warn!("{:?}: {cause}", self.key());
+                    repo.layout.fail(cause, repo.read_at.unwrap_or(desk.now));
+                    desk.has_changed = true;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Keeps the file watches in step with what is observed. Setting one can block on a network drive.
+
+use super::{Files, Refs, Sessions};
+use crate::error::{Failure, Outcome};
+use crate::model::Watching;
+use crate::monitor::job::{About, Budget, Desk, Job, Known, Lane, Poll, Tools, Urgency, replaced};
+use crate::monitor::watch::{Coverage, Source, Target, Watcher};
+
+pub(in crate::monitor) struct Watches;
+
+impl Job for Watches {
+    type Input = Vec<Source>;
+    /// Dropped with the job, which releases every watch.
+    type Memory = Option<Watcher>;
+    type Output = Coverage;
+
+    const LANE: Lane = Lane::Own;
+
+    fn about(&self) -> About {
+        About::Everything
+    }
+
+    /// Agents and Git's own files come first, then the worktrees that take the fewest watches.
+    fn input(&self, Known { facts, .. }: &Known) -> Option<Vec<Source>> {
+        if !facts.wants_watches {
+            return None;
+        }
+        let mut sources = Vec::new();
+        for (provider, roots) in &facts.roots {
+            let folders = provider.watched_folders().iter();
+            let folders = folders.flat_map(|name| roots.iter().map(move |root| root.join(name)));
+            sources.extend(folders.map(|root| Source { root, target: Target::Agent(*provider) }));
+        }
+        for repo in &facts.user.repositories {
+            sources.push(Source {
+                root: repo.location.common_dir.clone(),
+                target: Target::Git(repo.id),
+            });
+        }
+        let readable = facts.checkouts().filter(|checkout| checkout.is_readable());
+        let mut worktrees: Vec<_> = readable
+            .filter_map(|checkout| Some((checkout, facts.worktree(&checkout.id)?.reach.as_ref()?)))
+            .collect();
+        worktrees.sort_by_key(|(_, reach)| reach.folders.len());
+        sources.extend(worktrees.into_iter().map(|(checkout, reach)| Source {
+            root: checkout.real_path.clone(),
+            target: Target::Files(checkout.id.clone(), reach.clone()),
+        }));
+        Some(sources)
+    }
+
+    fn poll(&self, _: &Known) -> Poll {
+        Poll::Within(Budget::Metadata)
+    }
+
+    fn read(
+        &self,
+        sources: &Vec<Source>,
+        watcher: &mut Option<Watcher>,
+        tools: &Tools,
+    ) -> Outcome<Coverage> {
+        let watcher = match watcher {
+            Some(watcher) => watcher,
+            None => watcher.insert(Watcher::start(tools.touches.clone())?),
+        };
+        Ok(watcher.follow(sources)?)
+    }
+
+    fn file(&self, outcome: Outcome<Coverage>, desk: &mut Desk) {
+        let Coverage { begun, unwatched, trouble } = match outcome {
+            Ok(coverage) => coverage,
+            Err(Failure(cause)) => {
+                desk.has_changed = replaced(&mut desk.facts.watching, Watching::Degraded(cause));
+                desk.has_changed |= desk.facts.unwatched.take().is_some();
+                return;
+            }
+        };
+        // The first settled state is read behind its watches, so it misses nothing.
+        let urgency = if desk.facts.is_settled { Urgency::Burst } else { Urgency::Needed };
+        for target in begun {
+            match target {
+                Target::Agent(provider) => desk.want_thorough(&Sessions(provider), urgency),
+                Target::Git(repo) => desk.want(&Refs(repo), urgency),
+                Target::Files(worktree, _) => desk.want(&Files(worktree), urgency),
+            }
+        }
+        let unwatched = unwatched.into_iter().filter_map(|target| match target {
+            Target::Files(worktree, _) => Some(worktree),
+            Target::Agent(_) | Target::Git(_) => None,
+        });
+        let watching = trouble.map_or(Watching::On, Watching::Degraded);
+        desk.has_changed = replaced(&mut desk.facts.watching, watching);
+        desk.has_changed |= replaced(&mut desk.facts.unwatched, Some(unwatched.collect()));
+    }
+}

@@ -1,0 +1,253 @@
+//! Races as lists of events. The jobs read real repositories, but only when a test lets them.
+
+use std::panic::resume_unwind;
+
+use repobs_fixtures::{Repo, Sandbox, claude::ClaudeLog};
+
+use super::*;
+use crate::Store;
+use crate::model::{AttentionKind, Edit, MergeState, RemovalVerdict, Repository};
+use crate::monitor::job::Tools;
+use crate::monitor::jobs::Refs;
+use crate::monitor::schedule::Run;
+use crate::monitor::watch::{Touch, Touches};
+use crate::monitor::{Question, Request};
+
+struct Bench {
+    planner: Planner,
+    now: Now,
+    data_dir: std::path::PathBuf,
+    waiting: Vec<Started>,
+}
+
+/// A repository, and a worktree whose branch has landed in it.
+fn landed(sandbox: &Sandbox, name: &str) -> (Repo, Repo) {
+    repobs_fixtures::hide_home();
+    let repo = sandbox.repo(name);
+    let topic = repo.worktree(&format!("{name}-topic"));
+    topic.commit("new.txt", "topic\n");
+    repo.git(&["merge", &format!("{name}-topic")]);
+    let register = Edit::Register(crate::locate(&repo.path).unwrap());
+    Store::open(&sandbox.data_dir()).unwrap().apply(&[register]).unwrap();
+    (repo, topic)
+}
+
+impl Bench {
+    fn new(sandbox: &Sandbox, now: Now) -> Self {
+        let config = Config::new(sandbox.data_dir(), sandbox.claude_home(), sandbox.codex_home());
+        let user = Store::open(&sandbox.data_dir()).unwrap().user_data().unwrap();
+        let planner =
+            Planner::new(config.polling_only(), Depth::Everything, user, FirstSeen::default());
+        Self { planner, now, data_dir: sandbox.data_dir(), waiting: Vec::new() }
+    }
+
+    fn settled(sandbox: &Sandbox) -> Self {
+        let mut bench = Self::new(sandbox, Now { wall: Timestamp::now(), mono: Instant::now() });
+        bench.finish_all(|_| 0);
+        bench
+    }
+
+    fn event(&mut self, event: Event) {
+        self.planner.step(event, self.now);
+    }
+
+    /// Lets bursts and holds run out, though not long enough for a poll.
+    fn wait(&mut self) {
+        self.now.mono += Duration::from_millis(130);
+        self.planner.snapshot(self.now);
+        self.waiting.extend(self.planner.plan(self.now, true));
+    }
+
+    /// Does a job's reading now, and returns the event that tells of it.
+    fn read(&mut self, index: usize) -> (Run, Filing) {
+        let Started { run, work, hints, interrupt } = self.waiting.remove(index);
+        let (data_dir, touches) = (Arc::new(self.data_dir.clone()), Arc::new(Touches::new(|| {})));
+        let (now, started) = (self.now.wall, Instant::now() + Duration::from_secs(3_600));
+        (run, work(&Tools { data_dir, touches, interrupt, hints, now, started }))
+    }
+
+    fn read_kind(&mut self, kind: &str) -> Event {
+        let is_it = |started: &Started| format!("{:?}", started.run.key).starts_with(kind);
+        let (run, filing) = self.read(self.waiting.iter().position(is_it).expect(kind));
+        Event::Finished(run, filing)
+    }
+
+    fn finish_all(&mut self, mut pick: impl FnMut(usize) -> usize) {
+        loop {
+            self.planner.snapshot(self.now);
+            self.waiting.extend(self.planner.plan(self.now, false));
+            if self.waiting.is_empty() {
+                return assert!(self.planner.latest().is_settled);
+            }
+            let (run, filing) = self.read(pick(self.waiting.len()));
+            self.event(Event::Finished(run, filing));
+        }
+    }
+
+    fn repo(&self) -> &Repository {
+        &self.planner.latest().repositories[0]
+    }
+
+    fn topic(&self) -> WorktreeId {
+        self.repo().worktrees[1].checkout.id.clone()
+    }
+
+    fn verdict(&self) -> Option<RemovalVerdict> {
+        self.repo().worktrees[1].removal.as_ref().map(|removal| removal.verdict)
+    }
+
+    /// The topic branch's state, and whether it is refreshing.
+    fn merge(&self) -> Option<(MergeState, bool)> {
+        let merge = self.repo().merge(self.repo().branch_of(&self.repo().worktrees[1])?)?;
+        Some((merge.state, merge.is_refreshing()))
+    }
+
+    /// Tells of a change to the refs, and files the new list but no verdict.
+    fn relist(&mut self) {
+        self.event(Event::Touched([Touch::Refs(self.repo().id)].into()));
+        self.wait();
+        let listed = self.read_kind("Refs");
+        self.event(listed);
+        self.wait();
+        self.wait();
+    }
+}
+
+#[test]
+fn shuffled_job_completions_converge_on_one_snapshot() {
+    let sandbox = Sandbox::new();
+    for name in ["one", "two"] {
+        let (repo, topic) = landed(&sandbox, name);
+        topic.commit("a.txt", "topic\n");
+        repo.write("a.txt", "main\n");
+        ClaudeLog::new(&sandbox, &topic.path).turn().live("idle");
+    }
+    let now = Now { wall: Timestamp::now(), mono: Instant::now() };
+    let settle = |seed| {
+        let (mut rng, mut bench) = (fastrand::Rng::with_seed(seed), Bench::new(&sandbox, now));
+        bench.finish_all(|waiting| rng.usize(..waiting));
+        bench.planner.latest().clone()
+    };
+    let first = settle(0);
+    assert_eq!(
+        first.attention.iter().filter(|item| item.kind == AttentionKind::Overlap).count(),
+        2
+    );
+    (1..10).for_each(|seed| assert_eq!(settle(seed), first));
+}
+
+#[test]
+fn safe_is_withdrawn_from_an_event_until_a_read_that_began_after_it() {
+    let sandbox = Sandbox::new();
+    let (_, topic) = landed(&sandbox, "repo");
+    let mut bench = Bench::settled(&sandbox);
+    assert_eq!(bench.verdict(), Some(RemovalVerdict::Safe));
+    let touched = |bench: &Bench| Event::Touched([Touch::Files(bench.topic())].into());
+
+    bench.event(touched(&bench));
+    bench.wait();
+    let too_early = bench.read_kind("Files");
+    topic.write("work.txt", "an hour of it\n");
+    bench.event(touched(&bench));
+    bench.event(too_early);
+    bench.wait();
+    assert_eq!(bench.verdict(), None);
+    bench.finish_all(|_| 0);
+    assert_eq!(bench.verdict(), Some(RemovalVerdict::Keep));
+}
+
+#[test]
+fn a_commit_on_the_base_leaves_the_verdict_on_screen_but_invites_no_removal() {
+    let sandbox = Sandbox::new();
+    let (repo, topic) = landed(&sandbox, "repo");
+    let mut bench = Bench::settled(&sandbox);
+    repo.commit("b.txt", "main went on\n");
+    bench.relist();
+    assert_eq!((bench.merge(), bench.verdict()), (Some((MergeState::Merged, true)), None));
+    bench.finish_all(|_| 0);
+    assert_eq!(
+        (bench.merge(), bench.verdict()),
+        (Some((MergeState::Merged, false)), Some(RemovalVerdict::Safe))
+    );
+
+    topic.commit("more.txt", "more\n");
+    bench.relist();
+    assert_eq!(bench.merge(), None, "a new commit is never shown as merged");
+}
+
+#[test]
+fn a_job_in_flight_cannot_undo_a_rescan() {
+    let sandbox = Sandbox::new();
+    let (repo, _) = landed(&sandbox, "repo");
+    let mut bench = Bench::settled(&sandbox);
+    repo.commit("b.txt", "main went on\n");
+    bench.relist();
+    let before_the_rescan = bench.read_kind("Merges");
+    bench.event(Event::Request(Request::Rescan));
+    bench.event(before_the_rescan);
+    bench.wait();
+    bench.wait();
+    assert_eq!(bench.merge(), Some((MergeState::Merged, true)));
+    bench.finish_all(|_| 0);
+    assert_eq!(bench.merge(), Some((MergeState::Merged, false)));
+}
+
+#[test]
+fn a_result_for_a_repository_that_was_located_anew_is_dropped() {
+    let sandbox = Sandbox::new();
+    landed(&sandbox, "repo");
+    let mut bench = Bench::settled(&sandbox);
+    let (id, other) = (bench.repo().id, sandbox.repo("other"));
+    bench.planner.want(&Refs(id).key(), Urgency::Needed, bench.now);
+    bench.wait();
+    let of_the_old_place = bench.read_kind("Refs");
+    let mut store = Store::open(&sandbox.data_dir()).unwrap();
+    store.apply(&[Edit::Relocate(id, crate::locate(&other.path).unwrap())]).unwrap();
+    bench.event(Event::User(store.user_data().unwrap()));
+    bench.event(of_the_old_place);
+    bench.wait();
+    assert_eq!(bench.repo().worktrees.len(), 0);
+    bench.finish_all(|_| 0);
+    assert_eq!(bench.repo().worktrees[0].checkout.path, other.path);
+}
+
+#[test]
+fn a_removal_is_answered_from_reads_that_began_after_the_asking() {
+    let sandbox = Sandbox::new();
+    let (_, topic) = landed(&sandbox, "repo");
+    let mut bench = Bench::settled(&sandbox);
+    bench.event(Event::Request(Request::Select(Some(bench.topic()))));
+    bench.wait();
+    let too_early = bench.read_kind("Files");
+    topic.write(".git-no-event-tells-of-this", "");
+    let messages = crossbeam_channel::unbounded().0;
+    let (asked, inquiry) =
+        Question::removals(vec![bench.topic()]).pose(1, Arc::new(|| {}), messages);
+    bench.event(Event::Asked(asked));
+    bench.event(too_early);
+    bench.finish_all(|waiting| waiting - 1);
+    let removal = inquiry.take().unwrap().unwrap()[0].worktrees[1].removal.clone();
+    assert_eq!(removal.unwrap().verdict, RemovalVerdict::Keep);
+}
+
+#[test]
+fn a_panic_in_a_question_is_its_answer() {
+    struct Panics;
+    impl crate::monitor::question::Ask for Panics {
+        type Input = ();
+        type Memory = ();
+        type Answer = ();
+
+        fn input(&self, _: &crate::monitor::job::Known) -> Option<()> {
+            Some(())
+        }
+
+        fn answer(&self, (): &(), (): &mut (), _: &Tools) -> Result<(), crate::Error> {
+            resume_unwind(Box::new(()))
+        }
+    }
+    let sandbox = Sandbox::new();
+    let config = Config::new(sandbox.data_dir(), sandbox.claude_home(), sandbox.codex_home());
+    let mut survey = crate::Survey::take(&config, Depth::Places).unwrap();
+    assert!(survey.ask(Question::new(Panics)).unwrap_err().to_string().contains("repobs failed"));
+}

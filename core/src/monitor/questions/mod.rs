@@ -1,0 +1,3 @@
+//! Every kind of question, each with the public constructor that asks it.
+
+mod removals;

@@ -1,0 +1,51 @@
+//! One pass over every source with no watcher, for the subcommands.
+
+use std::sync::Arc;
+
+use super::driver::Driver;
+use super::{Config, Depth, Question, upkeep};
+use crate::model::{Health, Snapshot};
+use crate::{Error, Store};
+
+/// A scan that has settled, and can still be asked questions.
+#[non_exhaustive]
+pub struct Survey {
+    driver: Driver,
+    questions: u64,
+}
+
+impl Survey {
+    pub fn take(config: &Config, depth: Depth) -> Result<Self, Error> {
+        let mut store = Store::open(config.data_dir())?;
+        let mut driver = Driver::new(&config.clone().polling_only(), depth, store.user_data()?);
+        driver.run_until(|planner| planner.latest().is_settled.then_some(()));
+        if let Some(upkeep) = driver.planner.upkeep() {
+            upkeep::apply(upkeep, &mut store, config.data_dir());
+        }
+        Ok(Self { driver, questions: 0 })
+    }
+
+    pub fn snapshot(&self) -> &Arc<Snapshot> {
+        self.driver.planner.latest()
+    }
+
+    pub fn health(&self) -> &Health {
+        &self.driver.planner.health
+    }
+
+    /// Waits for the first answer. The survey must be deep enough for the question.
+    pub fn ask<A: Send + 'static>(&mut self, question: Question<A>) -> Result<A, Error> {
+        self.questions += 1;
+        let (asked, inquiry) =
+            question.pose(self.questions, Arc::new(|| {}), self.driver.messages());
+        self.driver.step(super::Event::Asked(asked));
+        let answer = self.driver.run_until(|_| inquiry.take());
+        answer.unwrap_or_else(|| Err(Error::Refused("what was read cannot answer that".into())))
+    }
+}
+
+/// Reads everything once, with no watcher.
+pub fn scan(config: &Config, depth: Depth) -> Result<(Snapshot, Health), Error> {
+    let survey = Survey::take(config, depth)?;
+    Ok((Snapshot::clone(survey.snapshot()), survey.health().clone()))
+}

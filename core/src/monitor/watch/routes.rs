@@ -1,0 +1,189 @@
+//! Turns a file event into what it may have changed, or into nothing.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use notify::EventKind;
+use notify::event::{CreateKind, ModifyKind, RemoveKind};
+
+use super::{Source, Target};
+use crate::derive::Reach;
+use crate::model::{Provider, RepoId, WorktreeId};
+use crate::paths::Style;
+
+/// More marks than this between two looks are taken as everything.
+const MOST_TOUCHES: usize = 10_000;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::monitor) enum Touch {
+    Refs(RepoId),
+    /// A linked worktree's own refs or submodule repositories.
+    Holdings(WorktreeId),
+    Files(WorktreeId),
+    /// Only on Windows, where a read would get in the way of more.
+    Removals(WorktreeId),
+    Log(Provider, PathBuf),
+    /// A folder came or went, and its watch with it.
+    Watches,
+    /// The watcher lost events.
+    Everything,
+}
+
+/// What has been touched since the planner last looked.
+pub(in crate::monitor) struct Touches {
+    marked: Mutex<BTreeSet<Touch>>,
+    wake: Box<dyn Fn() + Send + Sync>,
+}
+
+impl Touches {
+    /// `wake` is called for the first mark after each look.
+    pub fn new(wake: impl Fn() + Send + Sync + 'static) -> Self {
+        Self { marked: Mutex::default(), wake: Box::new(wake) }
+    }
+
+    pub fn take(&self) -> BTreeSet<Touch> {
+        std::mem::take(&mut self.marked.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub(super) fn mark(&self, touch: Touch) {
+        let mut marked = self.marked.lock().unwrap_or_else(PoisonError::into_inner);
+        if marked.is_empty() {
+            (self.wake)();
+        }
+        let is_full = marked.len() >= MOST_TOUCHES;
+        marked.insert(if is_full { Touch::Everything } else { touch });
+    }
+}
+
+/// Sources by their roots. Where one lies inside another, the inner one gets the event.
+#[derive(Default)]
+pub(super) struct Routes(HashMap<PathBuf, Source>);
+
+impl Routes {
+    pub fn new(sources: &[Source]) -> Self {
+        Self(sources.iter().map(|source| (source.root.clone(), source.clone())).collect())
+    }
+
+    pub fn source(&self, root: &Path) -> Option<&Source> {
+        self.0.get(root)
+    }
+
+    pub fn touches(&self, path: &Path, kind: EventKind, style: Style) -> Vec<Touch> {
+        let Some(source) = path.ancestors().find_map(|folder| self.0.get(folder)) else {
+            return Vec::new();
+        };
+        let relative = path.strip_prefix(&source.root).unwrap_or(path);
+        let is_root = relative.as_os_str().is_empty();
+        let comes_or_goes = matches!(
+            kind,
+            EventKind::Create(_) | EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))
+        );
+        let (mut touches, may_be_watched) = match &source.target {
+            Target::Agent(provider) => (vec![Touch::Log(*provider, path.to_owned())], is_root),
+            Target::Git(repo) => {
+                let is_folder = matches!(
+                    kind,
+                    EventKind::Create(CreateKind::Folder) | EventKind::Remove(RemoveKind::Folder)
+                );
+                (
+                    in_git_folder(*repo, relative),
+                    is_root || (is_folder && relative.iter().count() == 1),
+                )
+            }
+            Target::Files(id, reach) => {
+                if !is_root && !matters(reach, path, relative, comes_or_goes) {
+                    return Vec::new();
+                }
+                let is_removal = style == Style::Windows && matches!(kind, EventKind::Remove(_));
+                let touch = if is_removal { Touch::Removals } else { Touch::Files };
+                let mut touches = vec![touch(id.clone())];
+                // Only the list of worktrees can tell what became of the folder or its link.
+                if comes_or_goes && (is_root || relative == Path::new(".git")) {
+                    touches.push(Touch::Refs(id.repo));
+                }
+                (touches, reach.folders.contains(path))
+            }
+        };
+        if comes_or_goes && may_be_watched {
+            touches.push(Touch::Watches);
+        }
+        touches
+    }
+}
+
+fn in_git_folder(repo: RepoId, relative: &Path) -> Vec<Touch> {
+    let parts: Vec<_> = relative.iter().map(|part| part.to_str().unwrap_or_default()).collect();
+    let linked = |name: &str| WorktreeId { repo, admin_name: Some(name.into()) };
+    match parts[..] {
+        [.., name] if name.ends_with(".lock") => Vec::new(),
+        ["objects" | "lfs" | "logs", ..] => Vec::new(),
+        ["worktrees", name, "refs" | "modules", ..] => {
+            vec![Touch::Refs(repo), Touch::Holdings(linked(name))]
+        }
+        _ => vec![Touch::Refs(repo)],
+    }
+}
+
+/// Nothing inside an ignored folder matters, nor a write to a file already known as ignored.
+fn matters(reach: &Reach, path: &Path, relative: &Path, comes_or_goes: bool) -> bool {
+    if !path.parent().is_some_and(|folder| reach.folders.contains(folder)) {
+        return false;
+    }
+    comes_or_goes
+        || path.ends_with(".gitignore")
+        || !relative.ancestors().any(|entry| reach.ignored.contains(entry))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use notify::event::DataChange;
+
+    use super::*;
+
+    #[test]
+    fn an_event_reaches_what_it_may_have_changed_and_nothing_else() {
+        let repo = RepoId(1);
+        let main = WorktreeId { repo, admin_name: None };
+        let nested = WorktreeId { repo, admin_name: Some("a".into()) };
+        let reach = |folders: &[&str], ignored: &[&str]| {
+            let paths = |names: &[&str]| names.iter().map(PathBuf::from).collect();
+            Arc::new(Reach { folders: paths(folders), ignored: paths(ignored) })
+        };
+        let sources = [
+            ("/r/.git", Target::Git(repo)),
+            ("/r", Target::Files(main.clone(), reach(&["/r", "/r/src"], &["dist/", "app.log"]))),
+            ("/r/dist/a", Target::Files(nested.clone(), reach(&["/r/dist/a"], &[]))),
+        ];
+        let routes =
+            Routes::new(&sources.map(|(root, target)| Source { root: root.into(), target }));
+        let write = EventKind::Modify(ModifyKind::Data(DataChange::Any));
+        let (create, remove) =
+            (EventKind::Create(CreateKind::Any), EventKind::Remove(RemoveKind::Any));
+        let files = Touch::Files(main.clone());
+        let cases = [
+            ("/r/src/a.rs", write, vec![files.clone()]),
+            ("/r/src/.env", create, vec![files.clone()]),
+            ("/r/src", remove, vec![Touch::Removals(main), Touch::Watches]),
+            ("/r/dist/deep/out.js", create, vec![]),
+            ("/r/dist", write, vec![]),
+            ("/r/app.log", write, vec![]),
+            ("/r/app.log", create, vec![files]),
+            ("/r/dist/a/x", write, vec![Touch::Files(nested.clone())]),
+            ("/r/.git/objects/ab/cd", create, vec![]),
+            ("/r/.git/index.lock", create, vec![]),
+            ("/r/.git/refs/heads/x", create, vec![Touch::Refs(repo)]),
+            (
+                "/r/.git/worktrees/a/refs/x",
+                create,
+                vec![Touch::Refs(repo), Touch::Holdings(nested)],
+            ),
+            ("/elsewhere", write, vec![]),
+        ];
+        for (path, kind, right) in cases {
+            assert_eq!(routes.touches(Path::new(path), kind, Style::Windows), right, "{path}");
+        }
+    }
+}

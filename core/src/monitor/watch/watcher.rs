@@ -1,0 +1,215 @@
+//! Holds the system's watches, and renews those that died.
+
+#![expect(clippy::disallowed_types, reason = "notify belongs here")]
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
+
+use notify::{ErrorKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+
+use super::routes::Routes;
+use super::source::Watch;
+use super::{Source, Target, Touch, Touches};
+use crate::paths::Style;
+
+/// The system's own limit is shared with the user's editor, so repobs stops short of taking it all.
+const MOST_WATCHES: usize = 50_000;
+
+pub(in crate::monitor) struct Watcher {
+    system: RecommendedWatcher,
+    shared: Arc<Mutex<Shared>>,
+    /// When each root was made. One made again is another folder, though its watch lives on.
+    births: HashMap<PathBuf, Option<SystemTime>>,
+    limit: usize,
+}
+
+#[derive(Default)]
+struct Shared {
+    routes: Arc<Routes>,
+    error: Option<String>,
+}
+
+#[derive(Debug, Default)]
+pub(in crate::monitor) struct Coverage {
+    /// Their watches have only now begun, so what happened before was missed.
+    pub begun: Vec<Target>,
+    pub unwatched: Vec<Target>,
+    pub trouble: Option<String>,
+}
+
+impl Watcher {
+    pub fn start(touches: Arc<Touches>) -> notify::Result<Self> {
+        let shared = Arc::<Mutex<Shared>>::default();
+        let for_handler = shared.clone();
+        let handler = move |event: notify::Result<notify::Event>| {
+            let mut shared = for_handler.lock().unwrap_or_else(PoisonError::into_inner);
+            match event {
+                Ok(event) if event.need_rescan() => touches.mark(Touch::Everything),
+                Ok(event) => {
+                    for path in &event.paths {
+                        for touch in shared.routes.touches(path, event.kind, Style::NATIVE) {
+                            touches.mark(touch);
+                        }
+                    }
+                }
+                Err(error) => {
+                    shared.error = Some(describe(&error));
+                    touches.mark(Touch::Everything);
+                }
+            }
+        };
+        // Without access events, or our own reads would feed the watcher.
+        let config = notify::Config::default()
+            .with_event_kinds(EventKindMask::CORE)
+            .with_follow_symlinks(false);
+        let system = RecommendedWatcher::new(handler, config)?;
+        Ok(Self { system, shared, births: HashMap::new(), limit: MOST_WATCHES })
+    }
+
+    /// Sources that come first are served first.
+    pub fn follow(&mut self, sources: &[Source]) -> notify::Result<Coverage> {
+        let (before, trouble) = {
+            let mut shared = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
+            (
+                std::mem::replace(&mut shared.routes, Arc::new(Routes::new(sources))),
+                shared.error.take(),
+            )
+        };
+        let mut coverage = Coverage { trouble, ..Coverage::default() };
+        let wanted = self.within_limit(sources, &mut coverage);
+        let mut active = self.release_all_but(&wanted)?;
+        let (mut begun, mut is_exhausted) = (HashSet::new(), false);
+        for (source, watches) in &wanted {
+            let mut is_covered = true;
+            for Watch { path, is_recursive } in watches {
+                if active.contains(path) {
+                    continue;
+                }
+                if is_exhausted {
+                    is_covered = false;
+                    break;
+                }
+                let mode = if *is_recursive {
+                    RecursiveMode::Recursive
+                } else {
+                    RecursiveMode::NonRecursive
+                };
+                match self.system.watch(path, mode) {
+                    Ok(()) => {
+                        active.insert(path.clone());
+                        begun.insert(path);
+                    }
+                    // It is tried again, as an agent's folder may be made later.
+                    Err(_) if !path.exists() => {}
+                    Err(error) => {
+                        is_exhausted = matches!(error.kind, ErrorKind::MaxFilesWatch);
+                        coverage.trouble = Some(describe(&error));
+                        is_covered = false;
+                    }
+                }
+            }
+            if !is_covered {
+                coverage.unwatched.push(source.target.clone());
+            }
+            let has_begun = watches.iter().any(|watch| begun.contains(&watch.path));
+            if has_begun || source.reaches_beyond(before.source(&source.root)) {
+                coverage.begun.push(source.target.clone());
+            }
+        }
+        Ok(coverage)
+    }
+
+    fn within_limit<'a>(
+        &self,
+        sources: &'a [Source],
+        coverage: &mut Coverage,
+    ) -> Vec<(&'a Source, Vec<Watch>)> {
+        let (mut wanted, mut room) = (Vec::new(), self.limit);
+        for source in sources {
+            let watches = source.watches(sources, Style::NATIVE);
+            if let Some(left) = room.checked_sub(watches.len()) {
+                room = left;
+                wanted.push((source, watches));
+            } else {
+                coverage.unwatched.push(source.target.clone());
+                coverage.trouble = Some(format!("There are over {} folders to watch", self.limit));
+            }
+        }
+        wanted
+    }
+
+    /// Returns the watches that stand. notify drops one after an error, so it is asked.
+    fn release_all_but(
+        &mut self,
+        wanted: &[(&Source, Vec<Watch>)],
+    ) -> notify::Result<HashSet<PathBuf>> {
+        let (mut kept, mut births) = (HashSet::new(), HashMap::new());
+        for (source, watches) in wanted {
+            let birth = source.root.metadata().and_then(|folder| folder.created()).ok();
+            if self.births.get(&source.root).is_none_or(|known| *known == birth) {
+                kept.extend(watches.iter().map(|watch| &watch.path));
+            }
+            births.insert(source.root.clone(), birth);
+        }
+        self.births = births;
+        let mut active = HashSet::new();
+        for watched in self.system.watched_paths()? {
+            if kept.contains(&watched.path) {
+                active.insert(watched.path);
+            } else {
+                // It fails only for a watch that has just gone by itself.
+                _ = self.system.unwatch(&watched.path);
+            }
+        }
+        Ok(active)
+    }
+}
+
+fn describe(error: &notify::Error) -> String {
+    match error.kind {
+        ErrorKind::MaxFilesWatch => {
+            "The system's limit on watches (fs.inotify.max_user_watches) was reached".into()
+        }
+        _ => format!("A watch failed: {error}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::derive::Reach;
+    use crate::model::{RepoId, WorktreeId};
+
+    fn worktree(folder: &std::path::Path, name: &str) -> (Source, Touch) {
+        let id = WorktreeId { repo: RepoId(1), admin_name: Some(name.into()) };
+        let root = folder.join(name);
+        std::fs::create_dir(&root).unwrap();
+        let reach = Reach { folders: [root.clone()].into(), ..Reach::default() };
+        (Source { root, target: Target::Files(id.clone(), Arc::new(reach)) }, Touch::Files(id))
+    }
+
+    #[test]
+    fn what_is_past_the_limit_is_named_and_a_dead_watch_is_renewed() {
+        let folder = tempfile::tempdir().unwrap();
+        let [(first, touch), (second, _)] = ["a", "b"].map(|name| worktree(folder.path(), name));
+        let (wake, woken) = crossbeam_channel::unbounded();
+        let touches = Arc::new(Touches::new(move || _ = wake.send(())));
+        let mut watcher = Watcher { limit: 1, ..Watcher::start(touches.clone()).unwrap() };
+        let sources = [first.clone(), second.clone()];
+
+        let coverage = watcher.follow(&sources).unwrap();
+        assert_eq!(coverage.unwatched, [second.target]);
+        assert_eq!(coverage.trouble.unwrap(), "There are over 1 folders to watch");
+        assert_eq!(watcher.follow(&sources).unwrap().begun, []);
+
+        watcher.system.unwatch(&first.root).unwrap();
+        assert_eq!(watcher.follow(&sources).unwrap().begun, [first.target]);
+        std::fs::write(first.root.join("new"), "").unwrap();
+        woken.recv_timeout(Duration::from_secs(60)).unwrap();
+        assert!(touches.take().contains(&touch));
+    }
+}
