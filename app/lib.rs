@@ -1,5 +1,6 @@
 //! The repobs window and subcommands. A library, so that tests and the demo can drive the real window.
 
+mod chores;
 mod cli;
 mod diagnostics;
 mod platform;

@@ -212,7 +212,8 @@ pub fn size(size: ChangeSize) -> String {
 
 pub fn merge(merge: &Merge) -> String {
     let size = merge.size.filter(|size| size.commits > 0).map(|own| format!(" ({})", size(own)));
-    format!("{}{}", merge.reason, size.unwrap_or_default())
+    let age = if merge.is_refreshing() { " (refreshing)" } else { "" };
+    format!("{}{}{age}", merge.reason, size.unwrap_or_default())
 }
 
 pub fn removal_verdict(removal: Option<&Removal>) -> &'static str {
@@ -236,11 +237,12 @@ pub fn removal_reason(removal: &Removal) -> String {
         Blocker::LiveSession => "a session is open there",
         Blocker::Unknown => removal.doubt.unwrap_or("something about it is not known"),
     };
+    let caveat = removal.doubt.map(|doubt| format!(", but {doubt}")).unwrap_or_default();
     match removal.verdict {
         RemovalVerdict::Keep => removal.blockers.iter().map(blocker).collect::<Vec<_>>().join("; "),
-        RemovalVerdict::Safe => "it holds nothing that is not in the base".into(),
+        RemovalVerdict::Safe => format!("it holds nothing that is not in the base{caveat}"),
         RemovalVerdict::CheckIgnored => {
-            format!("{} would go with it", some_of(&removal.ignored, NAMED))
+            format!("{} would go with it{caveat}", some_of(&removal.ignored, NAMED))
         }
     }
 }

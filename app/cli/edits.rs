@@ -6,18 +6,13 @@ use std::sync::Arc;
 use repobs_core::*;
 
 use super::arguments::{Annotate, EditCommand, SettingChanges};
+use crate::chores::Chore;
+use crate::platform::folders::existing_folder;
 
 /// Returns the lines to print.
 pub fn run(command: EditCommand, config: &Config, store: &mut Store) -> Result<Vec<String>, Error> {
     let (edits, summary) = match command {
-        EditCommand::Add { paths } => {
-            let locations = paths.iter().map(|path| locate(path)).collect::<Result<Vec<_>, _>>()?;
-            let summary = locations
-                .iter()
-                .map(|location| format!("Observing {}", location.path.display()))
-                .collect();
-            (locations.into_iter().map(Edit::Register).collect(), summary)
-        }
+        EditCommand::Add { paths } => return Chore::Add(paths).prepare()?(store),
         EditCommand::Remove { path } => {
             let repo = registered(store, &path)?;
             let summary = format!(
@@ -27,9 +22,7 @@ pub fn run(command: EditCommand, config: &Config, store: &mut Store) -> Result<V
             (vec![Edit::Unregister(repo.id)], vec![summary])
         }
         EditCommand::Locate { old_path, new_path } => {
-            let (repo, location) = (registered(store, &old_path)?, locate(&new_path)?);
-            let summary = format!("{} is now at {}", repo.name(), location.path.display());
-            (vec![Edit::Relocate(repo.id, location)], vec![summary])
+            return Chore::Locate(registered(store, &old_path)?.id, new_path).prepare()?(store);
         }
         EditCommand::Configure { path, base, pull_requests } => {
             let id = registered(store, &path)?.id;
@@ -43,22 +36,14 @@ pub fn run(command: EditCommand, config: &Config, store: &mut Store) -> Result<V
         EditCommand::Annotate(request) => (annotations(config, request)?, Vec::new()),
         EditCommand::Dismiss { subject } => (dismissals(config, &subject)?, Vec::new()),
         EditCommand::Settings(changes) => {
-            let before = store.settings()?;
-            let settings = changed(before.clone(), changes)?;
-            let summary = describe(&settings);
-            (Vec::from_iter((settings != before).then_some(Edit::Settings(settings))), summary)
+            let edits: Vec<_> = settings(changes)?.into_iter().map(Edit::Set).collect();
+            if !edits.is_empty() {
+                store.apply(&edits)?;
+            }
+            return Ok(describe(&store.settings()?));
         }
-        EditCommand::Export { file } => (
-            Vec::new(),
-            vec![format!(
-                "Exported {} to {}",
-                counted(store.export(&file)?, "session"),
-                file.display()
-            )],
-        ),
-        EditCommand::Import { file } => {
-            (Vec::new(), vec![crate::words::imported(store.import(&file)?)])
-        }
+        EditCommand::Export { file } => return Chore::Export(file).prepare()?(store),
+        EditCommand::Import { file } => return Chore::Import(file).prepare()?(store),
     };
     if !edits.is_empty() {
         store.apply(&edits)?;
@@ -125,21 +110,20 @@ fn dismissals(config: &Config, subject: &str) -> Result<Vec<Edit>, Error> {
     }
 }
 
-fn changed(mut settings: Settings, changes: SettingChanges) -> Result<Settings, Error> {
-    settings.poll_only = changes.poll_only.unwrap_or(settings.poll_only);
-    settings.pace = changes.pace.unwrap_or(settings.pace);
+fn settings(changes: SettingChanges) -> Result<Vec<Setting>, Error> {
+    let mut settings = Vec::from_iter(changes.poll_only.map(Setting::PollOnly));
+    settings.extend(changes.pace.map(Setting::Pace));
     let agents = [
         (Provider::Claude, changes.claude, changes.add_claude_root),
         (Provider::Codex, changes.codex, changes.add_codex_root),
     ];
     for (provider, enabled, added) in agents {
-        let agent = settings.agent_mut(provider);
-        agent.enabled = enabled.unwrap_or(agent.enabled);
-        agent
-            .extra_roots
-            .retain(|root| !changes.remove_root.contains(root) && !added.contains(root));
+        settings.extend(enabled.map(|is_on| Setting::Agent(provider, is_on)));
+        settings.extend(
+            changes.remove_root.iter().map(|root| Setting::RemoveRoot(provider, root.clone())),
+        );
         for root in added {
-            agent.extra_roots.push(crate::platform::folders::existing_folder(root)?);
+            settings.push(Setting::AddRoot(provider, existing_folder(root)?));
         }
     }
     Ok(settings)

@@ -8,7 +8,6 @@ mod watch;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
-use std::time::Duration;
 
 use clap::Parser;
 use repobs_core::*;
@@ -68,8 +67,8 @@ fn complain(text: &str) {
 fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Stop> {
     match command {
         Command::Status { json, quick } => {
-            let (snapshot, _) =
-                scan(&config, if quick { Depth::Statuses } else { Depth::Everything })?;
+            let depth = if quick { Depth::Statuses } else { Depth::Everything };
+            let snapshot = Survey::take(&config, depth)?.snapshot().clone();
             match json {
                 true => json::print(out, &json::Document::whole(&snapshot))?,
                 false => text::print(out, &snapshot, !quick)?,
@@ -107,13 +106,8 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Sto
 
 /// Runs the real monitor, so that the watcher is tried too.
 fn examine(config: &Config) -> Result<(std::sync::Arc<Snapshot>, Health), Error> {
-    const WATCHER_PATIENCE: Duration = Duration::from_secs(2);
     let monitor = Monitor::start(config.clone(), || {})?;
     let settled = monitor.updates().iter().find(|update| update.snapshot.is_settled);
-    let mut snapshot = settled.ok_or_else(watch::stopped)?.snapshot;
-    while snapshot.watching == Watching::Off && !snapshot.settings.poll_only {
-        let Ok(update) = monitor.updates().recv_timeout(WATCHER_PATIENCE) else { break };
-        snapshot = update.snapshot;
-    }
+    let snapshot = settled.ok_or_else(watch::stopped)?.snapshot;
     Ok((snapshot, monitor.health()))
 }

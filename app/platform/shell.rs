@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use repobs_core::{Provider, Session};
+use repobs_core::Session;
 use serde::{Deserialize, Serialize};
 
 #[derive(
@@ -25,10 +25,7 @@ impl Default for Shell {
 
 impl Shell {
     pub fn resume(self, session: &Session) -> Option<String> {
-        let resume = match session.id.provider() {
-            Provider::Claude => format!("claude --resume {}", session.id.key()),
-            Provider::Codex => format!("codex resume {}", session.id.key()),
-        };
+        let resume = session.id.resume_command();
         let Some(folder) = session.details.cwd.as_deref().filter(|cwd| cwd.is_absolute()) else {
             return Some(resume);
         };

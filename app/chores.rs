@@ -1,0 +1,65 @@
+//! What both the window and the subcommands do with a path that the user gives.
+
+use std::path::PathBuf;
+
+use repobs_core::{Edit, Error, Provider, RepoId, Setting, Store, counted, locate};
+
+use crate::platform::folders::existing_folder;
+use crate::words;
+
+pub enum Chore {
+    Add(Vec<PathBuf>),
+    Locate(RepoId, PathBuf),
+    AddRoot(Provider, PathBuf),
+    Export(PathBuf),
+    Import(PathBuf),
+}
+
+/// The part of a chore that needs the store. It returns the lines to tell the user.
+pub type Errand = Box<dyn FnOnce(&mut Store) -> Result<Vec<String>, Error> + Send>;
+
+impl Chore {
+    /// Looks at the disk first, so that a dead network drive never holds up the store.
+    pub fn prepare(self) -> Result<Errand, Error> {
+        Ok(match self {
+            Self::Add(paths) => {
+                let locations =
+                    paths.iter().map(|path| locate(path)).collect::<Result<Vec<_>, _>>()?;
+                let lines =
+                    locations.iter().map(|place| format!("Observing {}", words::path(&place.path)));
+                applying(locations.iter().cloned().map(Edit::Register).collect(), lines.collect())
+            }
+            Self::Locate(id, path) => {
+                let location = locate(&path)?;
+                Box::new(move |store| {
+                    let known = store.repositories()?.into_iter().find(|repo| repo.id == id);
+                    let name = known.map_or_else(|| id.to_string(), |repo| repo.name());
+                    let line = format!("{name} is now at {}", words::path(&location.path));
+                    applying(vec![Edit::Relocate(id, location)], vec![line])(store)
+                })
+            }
+            Self::AddRoot(provider, path) => {
+                let line = format!("Reading {}", words::path(&path));
+                applying(
+                    vec![Edit::Set(Setting::AddRoot(provider, existing_folder(path)?))],
+                    vec![line],
+                )
+            }
+            Self::Export(file) => Box::new(move |store| {
+                let sessions = counted(store.export(&file)?, "session");
+                Ok(vec![format!("Exported {sessions} to {}", words::path(&file))])
+            }),
+            Self::Import(file) => Box::new(move |store| {
+                let (imported, unknown) = store.import_naming_unknown(&file)?;
+                Ok([words::imported(imported)]
+                    .into_iter()
+                    .chain(unknown.map(|keys| keys.to_string()))
+                    .collect())
+            }),
+        })
+    }
+}
+
+fn applying(edits: Vec<Edit>, lines: Vec<String>) -> Errand {
+    Box::new(move |store| store.apply(&edits).map(|_| lines))
+}

@@ -1,0 +1,48 @@
+//! What the user wrote.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use repobs_core as model;
+use serde::Serialize;
+
+use super::values;
+
+#[derive(Serialize)]
+pub struct Annotation<'a> {
+    review: &'static str,
+    alias: Option<&'a str>,
+    tags: &'a BTreeSet<String>,
+    note: &'a str,
+    kept_notes: &'a [String],
+    checklist: Vec<Item<'a>>,
+    updated_at: Option<Timestamp>,
+}
+
+#[derive(Serialize)]
+struct Item<'a> {
+    text: &'a str,
+    done: bool,
+    created_at: Timestamp,
+    completed_at: Option<Timestamp>,
+}
+
+impl<'a> Annotation<'a> {
+    pub fn of(annotation: &'a model::Annotation) -> Self {
+        let item = |item: &'a model::ChecklistItem| Item {
+            text: &item.text,
+            done: item.is_done(),
+            created_at: item.created_at,
+            completed_at: item.completed_at,
+        };
+        Self {
+            review: values::review(annotation.review),
+            alias: annotation.alias.as_deref(),
+            tags: &annotation.tags,
+            note: &annotation.note,
+            kept_notes: &annotation.kept_notes,
+            checklist: annotation.checklist.iter().map(item).collect(),
+            updated_at: annotation.updated_at,
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! JSON in printable ASCII, which no code page garbles and no terminal obeys.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
+
+/// One value on one line.
+pub fn print(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    value.serialize(&mut Serializer::with_formatter(&mut *out, Ascii))?;
+    writeln!(out)
+}
+
+struct Ascii;
+
+impl Formatter for Ascii {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        mut text: &str,
+    ) -> io::Result<()> {
+        while let Some((at, c)) = text.char_indices().find(|(_, c)| !matches!(c, ' '..='~')) {
+            out.write_all(&text.as_bytes()[..at])?;
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                write!(out, "\\u{unit:04x}")?;
+            }
+            text = &text[at + c.len_utf8()..];
+        }
+        out.write_all(text.as_bytes())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn any_text_comes_back_from_printable_ascii() {
+        let mut rng = fastrand::Rng::with_seed(5);
+        for _ in 0..500 {
+            let limit = rng.choice(['\u{a0}', char::MAX]).unwrap();
+            let text: String = (0..12).map(|_| rng.char(..=limit)).collect();
+            let mut printed = Vec::new();
+            super::print(&mut printed, &text).unwrap();
+            assert!(printed.trim_ascii_end().iter().all(|byte| (b' '..=b'~').contains(byte)));
+            assert_eq!(serde_json::from_slice::<String>(&printed).unwrap(), text);
+        }
+    }
+}

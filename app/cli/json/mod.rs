@@ -1,0 +1,20 @@
+//! The JSON that subcommands print. Fields may be added; none is ever renamed or removed.
+
+mod annotation;
+mod ascii;
+mod repository;
+mod session;
+mod state;
+mod values;
+
+use std::borrow::Cow;
+use std::path::Path;
+
+pub use ascii::print;
+pub use repository::Repository;
+pub use session::Session;
+pub use state::{Document, Sequence};
+
+fn text(path: &Path) -> Cow<'_, str> {
+    dunce::simplified(path).to_string_lossy()
+}

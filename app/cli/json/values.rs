@@ -1,0 +1,131 @@
+//! The JSON's own words and small records, so that no change inside the core can alter them.
+
+use repobs_core as model;
+use serde::Serialize;
+
+/// Spells each variant of a core enum. A variant that is left out does not compile.
+macro_rules! words {
+    ($($function:ident($kind:ident) { $($variant:ident => $word:literal,)* })*) => {$(
+        pub fn $function(value: model::$kind) -> &'static str {
+            match value { $(model::$kind::$variant => $word,)* }
+        }
+    )*};
+}
+
+words! {
+    provider(Provider) {
+        Claude => "claude",
+        Codex => "codex",
+    }
+    presence(Presence) {
+        Alive => "alive",
+        Gone => "gone",
+        Unknown => "unknown",
+    }
+    state_kind(StateKind) {
+        Error => "error",
+        WaitingApproval => "waiting_approval",
+        WaitingUser => "waiting_user",
+        Running => "running",
+        RunningSubagents => "running_subagents",
+        IdleOrTurnFinished => "idle_or_turn_finished",
+        Unknown => "unknown",
+        Ended => "ended",
+    }
+    confidence(Confidence) {
+        Direct => "direct",
+        Inferred => "inferred",
+        Unknown => "unknown",
+    }
+    source(Source) {
+        LiveFile => "live_file",
+        Log => "log",
+        Process => "process",
+        WriterLock => "writer_lock",
+        Notes => "notes",
+    }
+    review(Review) {
+        Unreviewed => "unreviewed",
+        NeedsReview => "needs_review",
+        Reviewed => "reviewed",
+        Complete => "complete",
+        Flagged => "flagged",
+    }
+    merge_state(MergeState) {
+        Base => "base",
+        NoCommits => "no_commits",
+        Merged => "merged",
+        Unknown => "unknown",
+        Conflicts => "conflicts",
+        Unmerged => "unmerged",
+    }
+    operation(Operation) {
+        Merge => "merge",
+        Rebase => "rebase",
+        Am => "am",
+        CherryPick => "cherry_pick",
+        Revert => "revert",
+        Bisect => "bisect",
+    }
+    verdict(RemovalVerdict) {
+        Safe => "safe",
+        CheckIgnored => "check_ignored",
+        Keep => "keep",
+    }
+    blocker(Blocker) {
+        MainWorktree => "main_worktree",
+        Uncommitted => "uncommitted",
+        Unmerged => "unmerged",
+        Operation => "operation",
+        Locked => "locked",
+        LiveSession => "live_session",
+        Unknown => "unknown",
+    }
+    pull_review(PullReview) {
+        Approved => "approved",
+        ChangesRequested => "changes_requested",
+        ReviewRequired => "review_required",
+    }
+    checks(Checks) {
+        Passing => "passing",
+        Pending => "pending",
+        Failing => "failing",
+    }
+    attention_kind(AttentionKind) {
+        SessionError => "session_error",
+        WaitingApproval => "waiting_approval",
+        WaitingUser => "waiting_user",
+        Conflicts => "conflicts",
+        Operation => "operation",
+        SourceError => "source_error",
+        SharedWorktree => "shared_worktree",
+        Overlap => "overlap",
+        Stranded => "stranded",
+        TurnFinished => "turn_finished",
+        ChangedSinceReview => "changed_since_review",
+        Flagged => "flagged",
+        NeedsReview => "needs_review",
+    }
+}
+
+/// Declares a record that takes its fields from the core struct of the same name.
+macro_rules! records {
+    ($($name:ident { $($field:ident: $kind:ty),* })*) => {$(
+        #[derive(Serialize)]
+        pub struct $name { $($field: $kind),* }
+
+        impl From<model::$name> for $name {
+            fn from(value: model::$name) -> Self {
+                Self { $($field: value.$field),* }
+            }
+        }
+    )*};
+}
+
+records! {
+    Tokens { input: u64, output: u64, cache_read: u64, cache_write: u64 }
+    ContextUse { used: u64, window: Option<u64> }
+    Drift { commits: usize, files: usize }
+    ChangeSize { commits: usize, files: usize, insertions: usize, deletions: usize }
+    Counts { staged: usize, unstaged: usize, untracked: usize, conflicted: usize, unverified: usize }
+}
