@@ -40,8 +40,32 @@ fn follows_everything(flags: &[&str]) {
 }
 
 #[test]
-fn with_the_watcher() {
+fn with_the_watcher_and_polls() {
     follows_everything(&[]);
+}
+
+#[test]
+fn by_the_watcher_alone() {
+    let (product, repo) = Product::with_repo();
+    let (claude, codex) =
+        (ClaudeLog::new(&product, &repo.path), CodexLog::new(&product, &repo.path));
+    claude.turn().live("idle");
+    codex.turn();
+    let mut watch = Watch::without_polls(&product);
+    let linked = repo.worktree("linked");
+    watch.until(|state| state.worktree(&linked.path)["removal"]["verdict"] == "safe");
+    linked.write("src/c.txt", "edited\n");
+    watch.until(|state| state.worktree(&linked.path)["removal"]["verdict"] == "keep");
+    linked.git(&["add", "-A"]);
+    watch.until(|state| state.worktree(&linked.path)["status"]["staged"] == 1);
+    repo.write("private.txt", "");
+    watch.until(|state| state.worktree(&repo.path)["status"]["untracked"] == 1);
+    repo.write(".git/info/exclude", "private.txt\n");
+    watch.until(|state| state.worktree(&repo.path)["status"]["untracked"] == 0);
+    claude.waiting("permission prompt");
+    watch.until(|state| state.attention(&claude.id()) == ["waiting_approval"]);
+    codex.turn();
+    watch.until(|state| state.output_tokens(&codex.id()) == 2 * CodexLog::OUTPUT);
 }
 
 #[test]

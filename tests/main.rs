@@ -6,6 +6,7 @@
     reason = "tests start programs and inspect the database"
 )]
 
+mod attention;
 mod claude;
 mod codex;
 mod command_line;
@@ -19,7 +20,9 @@ mod places;
 mod project;
 mod pull_requests;
 mod read_only;
+mod released;
 mod report;
 mod support;
 mod verdicts;
 mod window;
+mod working_files;

@@ -1,5 +1,5 @@
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use crossbeam_channel::Receiver;
@@ -16,8 +16,18 @@ pub struct Watch {
 
 impl Watch {
     pub fn start(product: &Product, flags: &[&str]) -> Self {
-        let mut process =
-            product.command(&[&["watch"], flags].concat()).stdout(Stdio::piped()).spawn().unwrap();
+        Self::of(product.command(&[&["watch"], flags].concat()))
+    }
+
+    /// Only a file event can bring news, so a fault in their routing shows.
+    pub fn without_polls(product: &Product) -> Self {
+        let mut command = product.command(&["watch"]);
+        command.env("REPOBS_DEBUG_NO_POLLS", "1");
+        Self::of(command)
+    }
+
+    fn of(mut command: Command) -> Self {
+        let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
         let ((sender, lines), output) =
             (crossbeam_channel::unbounded(), BufReader::new(process.stdout.take().unwrap()));
         std::thread::spawn(move || {
