@@ -12,6 +12,7 @@ mod repository;
 mod session;
 mod settings;
 mod snapshot;
+mod task;
 mod text;
 mod verdict;
 
@@ -27,5 +28,6 @@ pub use repository::*;
 pub use session::*;
 pub use settings::*;
 pub use snapshot::*;
+pub use task::*;
 pub use text::*;
 pub use verdict::*;
