@@ -30,6 +30,7 @@ pub(super) struct Head {
 pub(super) struct LogEntry {
     pub old: ObjectId,
     pub new: ObjectId,
+    pub at: jiff::Timestamp,
     pub message: BString,
 }
 
@@ -149,6 +150,7 @@ fn read_log(file: &Path) -> Outcome<Vec<LogEntry>> {
     let entries = gix::refs::file::log::iter::forward(&text).flatten().map(|line| LogEntry {
         old: line.previous_oid(),
         new: line.new_oid(),
+        at: jiff::Timestamp::from_second(line.signature.seconds()).unwrap_or_default(),
         message: line.message.to_owned(),
     });
     Ok(entries.collect())
