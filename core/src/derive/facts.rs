@@ -14,6 +14,7 @@ use crate::model::{
     AgentSource, Checkout, CommitId, Drift, Fact, Merge, MergeState, Merges, Overlap, OwnWork,
     Provider, Pulls, Pulse, RefName, Registration, RepoId, Status, Watching, WorktreeId,
 };
+use crate::model::{ChangeSummary, ChangeTotals, Stacks};
 use crate::store::UserData;
 
 #[derive(Debug, Default)]
@@ -52,6 +53,7 @@ pub(crate) struct RepoFacts {
     pub judged: Option<Merges>,
     /// What is shown for each local branch: its verdict, or until that comes, the one before.
     pub merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
+    pub stacks: Option<Arc<Stacks>>,
     pub overlaps: Arc<Vec<Overlap>>,
     /// By HEAD at the review, then HEAD now.
     pub drifts: BTreeMap<(CommitId, CommitId), Drift>,
@@ -68,6 +70,8 @@ pub(crate) struct WorktreeFacts {
     /// A file has changed since that read began.
     pub is_stirred: bool,
     pub reach: Option<Arc<Reach>>,
+    /// The last that were read, which stand while newer ones are.
+    pub changes: Option<ChangeSummary>,
     pub work: Option<Arc<OwnWork>>,
     pub is_pushed: Option<bool>,
     /// None until it has been looked for in the worktree as it is now.
@@ -256,6 +260,15 @@ impl RepoFacts {
             Some(ready) if ready.head != checkout.head => Fact::Pending,
             _ => status,
         }
+    }
+
+    pub fn change_totals(&self) -> BTreeMap<WorktreeId, ChangeTotals> {
+        let readable = self.checkouts().iter().filter(|one| self.status(one).error().is_none());
+        let totals = readable.filter_map(|checkout| {
+            let summary = self.worktrees.get(&checkout.id)?.changes.as_ref()?;
+            Some((checkout.id.clone(), summary.totals))
+        });
+        totals.collect()
     }
 
     fn verdict(&self, branch: Option<&RefName>, tip: &CommitId) -> Option<&Arc<Merge>> {

@@ -129,8 +129,13 @@ fn repository(
         worktrees: worktrees.collect(),
         overlaps: known.overlaps.clone(),
         pulls: registration.pull_requests.then(|| known.pulls.clone()),
-        merges: known.merges.clone(),
+        merges: match &known.stacks {
+            Some(stacks) => stacks.without_landed_work(&known.merges),
+            None => known.merges.clone(),
+        },
         pulse: known.pulse.clone(),
+        stacks: known.stacks.clone(),
+        changes: known.change_totals(),
     }
 }
 

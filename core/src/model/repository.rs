@@ -45,6 +45,8 @@ pub struct Repository {
     pub pulls: Option<Fact<Arc<Pulls>>>,
     pub(crate) merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
     pub(crate) pulse: Option<Arc<Pulse>>,
+    pub(crate) stacks: Option<Arc<Stacks>>,
+    pub(crate) changes: BTreeMap<WorktreeId, ChangeTotals>,
 }
 
 impl Repository {

@@ -1,0 +1,250 @@
+//! What a task has changed since its start.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::mark::Markable;
+use super::{
+    Commit, CommitId, FileDiff, RefName, Repository, Revision, SessionId, Start, TaskId, WorktreeId,
+};
+
+/// Which part of a task's changes is shown.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Scope {
+    #[default]
+    All,
+    /// The working files against `HEAD`.
+    Uncommitted,
+    /// One commit against its first parent.
+    Commit(CommitId),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Changes {
+    pub task: TaskId,
+    pub scope: Scope,
+    /// What the files are compared with. None is the empty tree.
+    pub start: Option<CommitId>,
+    /// The ref that `start` is the merge base with.
+    pub start_ref: Option<RefName>,
+    /// Sorted by path. A file that is as in the answer before is the same `Arc`.
+    pub files: Vec<Arc<ChangedFile>>,
+    /// The task's commits in any scope, newest first, and at most [`Self::LISTED_COMMITS`].
+    pub commits: Vec<Commit>,
+    /// The edit of the user's data that this reflects.
+    pub revision: Revision,
+}
+
+impl Changes {
+    /// A file that is larger on either side is listed without its lines.
+    pub const FILE_BYTES: u64 = 16 << 20;
+    /// So is a file with a longer changed line. A line of context may be longer.
+    pub const LINE_BYTES: usize = 100_000;
+    pub const LISTED_COMMITS: usize = 1_000;
+
+    pub fn file(&self, path: &str) -> Option<&Arc<ChangedFile>> {
+        let found = self.files.binary_search_by(|file| file.path.as_str().cmp(path));
+        found.ok().map(|index| &self.files[index])
+    }
+
+    pub fn totals(&self) -> ChangeTotals {
+        let mut totals = ChangeTotals::default();
+        for file in &self.files {
+            totals.add(file.insertions, file.deletions, file.seen);
+        }
+        totals
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ChangeTotals {
+    pub files: usize,
+    pub insertions: usize,
+    pub deletions: usize,
+    /// Every file that is not [`Seen::Seen`].
+    pub unseen_files: usize,
+}
+
+impl ChangeTotals {
+    pub(crate) fn add(&mut self, insertions: usize, deletions: usize, seen: Seen) {
+        self.files += 1;
+        self.insertions += insertions;
+        self.deletions += deletions;
+        self.unseen_files += usize::from(seen != Seen::Seen);
+    }
+}
+
+impl Repository {
+    /// None until they have been read, and while the worktree cannot be.
+    pub fn changes(&self, id: &WorktreeId) -> Option<ChangeTotals> {
+        self.changes.get(id).copied()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ChangedFile {
+    /// From the top of the worktree, with `/`. Bytes that are not UTF-8 are escaped.
+    pub path: String,
+    pub old_path: Option<String>,
+    pub change: FileChange,
+    /// None on the side that lacks the file.
+    pub old_mode: Option<FileMode>,
+    pub new_mode: Option<FileMode>,
+    pub insertions: usize,
+    pub deletions: usize,
+    pub not_shown: Option<NotShown>,
+    /// A lock file, or one with the attribute `linguist-generated`.
+    pub starts_folded: bool,
+    pub fingerprint: Fingerprint,
+    pub seen: Seen,
+    /// Among the lines of this view.
+    pub unseen_lines: usize,
+    /// Lines that only a wider scope, or heeding whitespace, would show.
+    pub unseen_elsewhere: usize,
+    /// Those whose logs show an edit of it.
+    pub sessions: Vec<SessionId>,
+    /// None if it is not shown, or if the answer has no room for its lines.
+    pub diff: Option<Arc<FileDiff>>,
+    /// The old and the new path as Git spells them.
+    pub(crate) raw_paths: [Box<[u8]>; 2],
+    pub(crate) markable: Markable,
+}
+
+impl ChangedFile {
+    pub fn is_binary(&self) -> bool {
+        self.not_shown == Some(NotShown::Binary)
+    }
+
+    pub fn mode_change(&self) -> Option<(FileMode, FileMode)> {
+        self.old_mode.zip(self.new_mode).filter(|(old, new)| old != new)
+    }
+
+    pub fn is_partly_seen(&self) -> bool {
+        self.seen != Seen::Seen && self.markable.whole.seen.contains(&true)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum FileChange {
+    Added,
+    Modified,
+    Deleted,
+    Renamed,
+    Conflicted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum FileMode {
+    File,
+    Executable,
+    Link,
+    Submodule,
+}
+
+impl FileMode {
+    /// As Git writes it.
+    pub(crate) fn octal(self) -> &'static str {
+        match self {
+            Self::File => "100644",
+            Self::Executable => "100755",
+            Self::Link => "120000",
+            Self::Submodule => "160000",
+        }
+    }
+
+    pub(crate) fn is_regular(self) -> bool {
+        matches!(self, Self::File | Self::Executable)
+    }
+}
+
+/// Why a file is listed without lines. It displays as a sentence without its full stop.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum NotShown {
+    Binary,
+    TooLarge,
+    LongLine,
+    /// By the name of the filter.
+    Filtered(String),
+    Submodule {
+        old: Option<CommitId>,
+        new: Option<CommitId>,
+    },
+    Unreadable(String),
+}
+
+impl Display for NotShown {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Binary => write!(f, "It is a binary file"),
+            Self::TooLarge => write!(f, "It is larger than {} MiB", Changes::FILE_BYTES >> 20),
+            Self::LongLine => {
+                write!(f, "A changed line is longer than {} kB", Changes::LINE_BYTES / 1_000)
+            }
+            Self::Filtered(name) => {
+                write!(f, "Git stores it through the filter {name:?}, which repobs does not run")
+            }
+            Self::Submodule { old: Some(old), new: Some(new) } => {
+                write!(f, "It is a submodule, moved from {} to {}", old.short(), new.short())
+            }
+            Self::Submodule { old, new } => match new.as_ref().or(old.as_ref()) {
+                Some(commit) => write!(f, "It is a submodule, at {}", commit.short()),
+                None => write!(f, "It is a repository of its own, with no commit"),
+            },
+            Self::Unreadable(cause) => {
+                write!(f, "It cannot be read: {}", cause.trim_end_matches('.'))
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Seen {
+    /// Never marked, or only in part.
+    Unseen,
+    Seen,
+    /// Marked, but its change is no longer the one that was marked.
+    Changed,
+}
+
+/// Names both sides of a file's change, as shown. It displays in hexadecimal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Fingerprint(pub(crate) u128);
+
+impl Display for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:032x}", self.0)
+    }
+}
+
+/// A task's changes in brief, which tell whether they are still those that were reviewed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct ChangeSummary {
+    pub start: Start,
+    pub totals: ChangeTotals,
+    pub files: Arc<BTreeMap<String, FileDigest>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct FileDigest {
+    /// The former path, the mode, and the changed lines with their next neighbours. No commit and
+    /// no clean rebase alters it.
+    pub change: u64,
+    /// The first eight bytes of the blob's id on each side, or zero where there is none.
+    pub old: u64,
+    pub new: u64,
+}

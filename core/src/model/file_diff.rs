@@ -1,0 +1,104 @@
+//! The lines of one changed file. They are code, so they are never stored, logged or debug-printed.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FileDiff {
+    /// Empty on the side that lacks the file.
+    pub old: Arc<FileText>,
+    pub new: Arc<FileText>,
+    pub hunks: Vec<Hunk>,
+}
+
+/// A whole file as Git would store it. Its lines count from zero.
+#[derive(Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FileText {
+    bytes: Vec<u8>,
+    line_ends: Vec<u32>,
+}
+
+impl FileText {
+    pub(crate) fn new(bytes: Vec<u8>) -> Self {
+        let mut line_ends: Vec<_> =
+            memchr::memchr_iter(b'\n', &bytes).map(|at| at as u32 + 1).collect();
+        if bytes.last().is_some_and(|last| *last != b'\n') {
+            line_ends.push(bytes.len() as u32);
+        }
+        Self { bytes, line_ends }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn line_count(&self) -> usize {
+        self.line_ends.len()
+    }
+
+    /// Without its line ending. Bytes that are not UTF-8 are replaced.
+    pub fn line(&self, index: usize) -> Cow<'_, str> {
+        let line = self.raw_line(index);
+        let bare = line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n"));
+        String::from_utf8_lossy(bare.unwrap_or(line))
+    }
+
+    /// With its line ending. Empty past the last line.
+    pub fn raw_line(&self, index: usize) -> &[u8] {
+        let Some(&end) = self.line_ends.get(index) else { return &[] };
+        let start = index.checked_sub(1).map_or(0, |before| self.line_ends[before]);
+        &self.bytes[start as usize..end as usize]
+    }
+
+    pub(crate) fn raw_lines(&self) -> impl Iterator<Item = &[u8]> {
+        (0..self.line_count()).map(|index| self.raw_line(index))
+    }
+}
+
+impl fmt::Debug for FileText {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "FileText({} lines)", self.line_count())
+    }
+}
+
+/// Changed lines that lie close together, with three lines of context on each side.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Hunk {
+    pub old: Range<usize>,
+    pub new: Range<usize>,
+    pub lines: Vec<DiffLine>,
+}
+
+impl Hunk {
+    pub fn unseen_lines(&self) -> usize {
+        self.lines.iter().filter(|line| line.seen == Some(false)).count()
+    }
+
+    /// A hunk with no line that can be marked is neither seen nor has unseen lines.
+    pub fn is_seen(&self) -> bool {
+        self.unseen_lines() == 0 && self.lines.iter().any(|line| line.seen.is_some())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DiffLine {
+    pub kind: LineKind,
+    pub old: Option<u32>,
+    pub new: Option<u32>,
+    /// None for context, and for a line of a narrower view that the task's whole change lacks.
+    pub seen: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LineKind {
+    Context,
+    Added,
+    Deleted,
+}
