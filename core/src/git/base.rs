@@ -3,7 +3,11 @@
 use super::ref_store::RefStore;
 use crate::model::{Branch, CommitId, RefName, Refs};
 
-/// The base's local branch and its upstream, as far as each exists.
+const CUSTOMARY: [&str; 4] = ["main", "master", "develop", "trunk"];
+
+/// Every copy of the base that exists: the local branch first, then its upstream and the primary
+/// remote's. Any of them may be the one that is up to date.
+///
 /// A chosen base that is gone gives none, rather than verdicts against another branch.
 pub(super) fn choose(
     repo: &gix::Repository,
@@ -12,14 +16,22 @@ pub(super) fn choose(
 ) -> Vec<(RefName, CommitId)> {
     let base = match chosen {
         Some(name) => refs.branch(name),
-        None => remote_head(repo, refs).or_else(|| by_convention(repo, refs)),
+        None => remote_head(repo, refs)
+            .or_else(|| bare_head(repo, refs))
+            .or_else(|| by_convention(repo, refs)),
     };
     let Some(base) = base else { return Vec::new() };
-    let pair = match base.name.is_local() {
-        true => [Some(base), remote_upstream(base, refs)],
-        false => [refs.local_twin(&base.name), Some(base)],
-    };
-    pair.into_iter().flatten().map(|branch| (branch.name.clone(), branch.tip.clone())).collect()
+    let name = refs.on_remote(&base.name).map_or(base.name.short(), |(_, name)| name);
+    let local = local(refs, name);
+    let upstream = local.and_then(|local| remote_upstream(refs, local));
+    let mut bases = Vec::new();
+    for copy in [local, Some(base), upstream, on_primary_remote(refs, name)].into_iter().flatten() {
+        let copy = (copy.name.clone(), copy.tip.clone());
+        if !bases.contains(&copy) {
+            bases.push(copy);
+        }
+    }
+    bases
 }
 
 fn remote_head<'a>(repo: &gix::Repository, refs: &'a Refs) -> Option<&'a Branch> {
@@ -27,20 +39,30 @@ fn remote_head<'a>(repo: &gix::Repository, refs: &'a Refs) -> Option<&'a Branch>
     refs.branch(&RefStore::of(repo).symbolic_target(&head)?)
 }
 
+/// Nothing is checked out in a bare repository, so its HEAD stays on the default branch.
+fn bare_head<'a>(repo: &gix::Repository, refs: &'a Refs) -> Option<&'a Branch> {
+    if !repo.is_bare() {
+        return None;
+    }
+    refs.branch(&RefStore::of(repo).head(repo.common_dir()).branch?)
+}
+
 fn by_convention<'a>(repo: &gix::Repository, refs: &'a Refs) -> Option<&'a Branch> {
     let configured =
         repo.config_snapshot().string("init.defaultBranch").map(|name| name.to_string());
-    let mut names = configured.as_deref().into_iter().chain(["main", "master", "develop", "trunk"]);
-    names.find_map(|name| {
-        refs.branch(&RefName::new(format!("refs/heads/{name}"))).or_else(|| {
-            refs.branch(&RefName::new(format!(
-                "refs/remotes/{}/{name}",
-                refs.remotes.first()?.name
-            )))
-        })
-    })
+    let mut names = configured.as_deref().into_iter().chain(CUSTOMARY);
+    names.find_map(|name| local(refs, name).or_else(|| on_primary_remote(refs, name)))
 }
 
-fn remote_upstream<'a>(local: &Branch, refs: &'a Refs) -> Option<&'a Branch> {
+fn local<'a>(refs: &'a Refs, name: &str) -> Option<&'a Branch> {
+    refs.branch(&RefName::new(format!("refs/heads/{name}")))
+}
+
+fn on_primary_remote<'a>(refs: &'a Refs, name: &str) -> Option<&'a Branch> {
+    refs.branch(&RefName::new(format!("refs/remotes/{}/{name}", refs.remotes.first()?.name)))
+}
+
+/// A local upstream is another line of work, not a copy of the base.
+fn remote_upstream<'a>(refs: &'a Refs, local: &Branch) -> Option<&'a Branch> {
     refs.branch(&local.upstream.as_ref()?.name).filter(|upstream| !upstream.name.is_local())
 }

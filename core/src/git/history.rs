@@ -5,6 +5,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use gix::ObjectId;
@@ -15,7 +16,7 @@ use crate::error::{Failure, Outcome};
 use crate::model::{Commit, Distance, one_line};
 
 /// Commit dates only approximate the order of history, so the walk goes this far past its end.
-const SKEW_SECONDS: i64 = 24 * 60 * 60;
+pub(super) const SKEW_SECONDS: i64 = 24 * 60 * 60;
 const LEAST_COMMITS: usize = 1_000;
 
 #[derive(Clone)]
@@ -23,12 +24,16 @@ pub(super) struct Node {
     pub id: ObjectId,
     pub time: i64,
     /// None when the commit cannot be read.
-    pub parents: Option<Vec<ObjectId>>,
+    pub parents: Option<Arc<[ObjectId]>>,
 }
 
 impl Node {
+    pub fn parents(&self) -> &[ObjectId] {
+        self.parents.as_deref().unwrap_or_default()
+    }
+
     pub fn is_merge(&self) -> bool {
-        self.parents.as_ref().is_some_and(|parents| parents.len() > 1)
+        self.parents().len() > 1
     }
 }
 
@@ -61,17 +66,44 @@ pub(super) struct History<'a> {
     positions: HashMap<ObjectId, usize>,
 }
 
+/// The commits that a [`History`] has read, which can outlive its repository handle.
+#[derive(Default)]
+pub(super) struct ReadCommits {
+    nodes: Vec<Node>,
+    positions: HashMap<ObjectId, usize>,
+}
+
 impl<'a> History<'a> {
     pub fn new(repo: &'a gix::Repository, interrupt: &'a AtomicBool) -> Self {
+        Self::resume(repo, interrupt, ReadCommits::default())
+    }
+
+    pub fn resume(repo: &'a gix::Repository, interrupt: &'a AtomicBool, read: ReadCommits) -> Self {
         let shallow = repo.shallow_commits().ok().flatten();
         Self {
             repo,
             interrupt,
             commit_graph: repo.commit_graph_if_enabled().ok().flatten(),
             shallow: shallow.iter().flat_map(|commits| commits.iter().copied()).collect(),
-            nodes: Vec::new(),
-            positions: HashMap::default(),
+            nodes: read.nodes,
+            positions: read.positions,
         }
+    }
+
+    pub fn suspend(self) -> ReadCommits {
+        ReadCommits { nodes: self.nodes, positions: self.positions }
+    }
+
+    pub fn check_interrupt(&self) -> Outcome<()> {
+        if self.interrupt.load(Ordering::Relaxed) {
+            return Err(Failure::new("Reading the history took too long"));
+        }
+        Ok(())
+    }
+
+    /// Whether `commit` is one of `tips` or an ancestor of one.
+    pub fn is_within(&mut self, commit: ObjectId, tips: &[ObjectId]) -> Outcome<bool> {
+        Ok(tips.contains(&commit) || self.sides(commit, tips)?.left.is_empty())
     }
 
     /// None for a pair whose differing history cannot be read.
@@ -135,7 +167,7 @@ impl<'a> History<'a> {
         let mut queue = BinaryHeap::from([(self.nodes[start].time, Reverse(0), start)]);
         std::iter::from_fn(move || {
             let node = self.nodes[queue.pop()?.2].clone();
-            for &parent in node.parents.iter().flatten() {
+            for &parent in node.parents() {
                 if seen.insert(parent) {
                     let position = self.position(parent);
                     queue.push((self.nodes[position].time, Reverse(seen.len()), position));
@@ -166,12 +198,9 @@ impl<'a> History<'a> {
             if !any_one_sided && is_well_past && marks.reached.len() >= LEAST_COMMITS {
                 break;
             }
-            if self.interrupt.load(Ordering::Relaxed) {
-                return Err(Failure::new("Reading the history took too long"));
-            }
-            for index in 0..self.nodes[position].parents.as_ref().map_or(0, Vec::len) {
-                let parent = self.nodes[position].parents.as_deref().unwrap_or_default()[index];
-                let parent = self.position(parent);
+            self.check_interrupt()?;
+            for index in 0..self.nodes[position].parents().len() {
+                let parent = self.position(self.nodes[position].parents()[index]);
                 if marks.flow(position, parent) {
                     queue.offer(parent, self.nodes[parent].time, marks.is_one_sided(parent));
                 }
@@ -191,11 +220,11 @@ impl<'a> History<'a> {
         self.nodes.len() - 1
     }
 
-    fn read(&self, id: ObjectId) -> Option<(i64, Vec<ObjectId>)> {
+    fn read(&self, id: ObjectId) -> Option<(i64, Arc<[ObjectId]>)> {
         let mut graph = self.repo.revision_graph::<()>(self.commit_graph.as_ref());
         let commit = graph.try_lookup(&id).ok()??.to_owned(|| ()).ok()?;
         let parents =
-            if self.shallow.contains(&id) { Vec::new() } else { commit.parents.into_vec() };
+            if self.shallow.contains(&id) { Arc::default() } else { commit.parents[..].into() };
         Some((commit.commit_time, parents))
     }
 }
@@ -267,7 +296,8 @@ impl Marks {
 #[derive(Default)]
 struct Queue {
     heap: BinaryHeap<(i64, Reverse<usize>, usize)>,
-    waiting: foldhash::HashMap<usize, bool>,
+    /// By position: whether the commit is in the heap, and if so whether it is one-sided.
+    waiting: Vec<Option<bool>>,
     one_sided: usize,
     offers: usize,
 }
@@ -276,7 +306,8 @@ impl Queue {
     fn offer(&mut self, position: usize, time: i64, is_one_sided: bool) {
         self.one_sided += usize::from(is_one_sided);
         self.offers += 1;
-        match self.waiting.insert(position, is_one_sided) {
+        self.waiting.resize(self.waiting.len().max(position + 1), None);
+        match self.waiting[position].replace(is_one_sided) {
             Some(was_one_sided) => self.one_sided -= usize::from(was_one_sided),
             None => self.heap.push((time, Reverse(self.offers), position)),
         }
@@ -285,7 +316,7 @@ impl Queue {
     fn pop(&mut self) -> Option<(usize, i64, bool)> {
         let (time, _, position) = self.heap.pop()?;
         let any_one_sided = self.one_sided > 0;
-        self.one_sided -= usize::from(self.waiting.remove(&position) == Some(true));
+        self.one_sided -= usize::from(self.waiting[position].take() == Some(true));
         Some((position, time, any_one_sided))
     }
 }

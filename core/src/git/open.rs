@@ -4,11 +4,14 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use gix::bstr::BString;
+use gix::odb::pack::cache::lru::StaticLinkedList;
 use gix::sec::{Permission, Trust};
 
 use super::discover::git_dir_of;
 use crate::error::{Failure, Outcome};
 use crate::model::{Checkout, Location};
+
+const DELTA_BASES: usize = 64;
 
 pub(super) struct Opened {
     pub repo: gix::Repository,
@@ -57,6 +60,8 @@ pub(super) fn open(path: &Path) -> Outcome<Opened> {
     let overrides = [format!("core.symlinks={symlinks}"), "core.safecrlf=false".into()];
     config.append_config(overrides, gix::config::Source::Api)?;
     config.commit()?;
+    // gix sets up no cache of delta bases by itself, and would replay a whole chain for each object.
+    repo.objects.set_pack_cache(|| Box::<StaticLinkedList<DELTA_BASES>>::default());
     Ok(Opened { repo: repo.with_object_memory(), filters })
 }
 

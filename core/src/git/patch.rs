@@ -1,28 +1,28 @@
 //! What changed between two commits, and whether two such changes are the same change.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
 use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
-use gix::diff::blob::{Algorithm, Hunk, InternedInput, diff_with_slider_heuristics};
+use gix::diff::blob::{Algorithm, Diff, Hunk, InternedInput, diff_with_slider_heuristics};
 use gix::diff::tree::recorder::Change;
 use gix::objs::TreeRefIter;
 use gix::objs::tree::EntryMode;
 
 use super::history::Node;
+use super::stamps::Digest;
 use crate::error::Outcome;
 
 /// Larger files are compared by id alone, like binary ones.
 const TEXT_BYTES: u64 = 8 << 20;
-const REMEMBERED_COMMITS: usize = 20_000;
 
-type Version = Option<(EntryMode, ObjectId)>;
+/// A file as one commit has it, if it does.
+pub(super) type Version = Option<(EntryMode, ObjectId)>;
 
 pub(super) struct FileChange {
     pub path: BString,
-    before: Version,
-    after: Version,
+    pub before: Version,
+    pub after: Version,
 }
 
 /// Changed files, sorted by path.
@@ -65,28 +65,36 @@ impl Patch {
 
     /// Against the commit's first parent.
     pub fn of(repo: &gix::Repository, commit: &Node) -> Outcome<Self> {
-        Self::between(repo, commit.parents.iter().flatten().next().copied(), commit.id)
+        Self::between(repo, commit.parents().first().copied(), commit.id)
+    }
+
+    pub fn change_at(&self, path: &BString) -> Option<&FileChange> {
+        Some(&self.0[self.0.binary_search_by(|change| change.path.cmp(path)).ok()?])
     }
 
     /// A digest of the paths. Only patches with equal footprints can be the same change.
     pub fn footprint(&self) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        self.0.iter().for_each(|change| change.path.hash(&mut hasher));
-        hasher.finish()
+        let mut digest = Digest::default();
+        for change in &self.0 {
+            digest.add(&change.path);
+        }
+        digest.finish()
     }
 
     /// Inserted and deleted lines.
     pub fn line_counts(&self, repo: &gix::Repository) -> Outcome<(usize, usize)> {
         let (mut insertions, mut deletions) = (0, 0);
         for change in &self.0 {
-            if let (Some(before), Some(after)) =
+            let (Some(before), Some(after)) =
                 (text(repo, change.before)?, text(repo, change.after)?)
-            {
-                for hunk in hunks(&before, &after) {
-                    insertions += hunk.after.len();
-                    deletions += hunk.before.len();
-                }
-            }
+            else {
+                continue;
+            };
+            // Counting needs no hunk slid to its most readable place.
+            let diff =
+                Diff::compute(Algorithm::Histogram, &InternedInput::new(&before[..], &after[..]));
+            insertions += diff.count_additions() as usize;
+            deletions += diff.count_removals() as usize;
         }
         Ok((insertions, deletions))
     }
@@ -146,39 +154,21 @@ fn moved(line: u32, edits: &[Hunk]) -> std::ops::RangeInclusive<u32> {
     }
 }
 
-fn lines<'a>(text: &'a [&[u8]], range: &Range<u32>) -> Option<&'a [&'a [u8]]> {
+pub(super) fn lines<'a>(text: &'a [&[u8]], range: &Range<u32>) -> Option<&'a [&'a [u8]]> {
     text.get(range.start as usize..range.end as usize)
 }
 
-fn hunks(before: &[u8], after: &[u8]) -> Vec<Hunk> {
+pub(super) fn hunks(before: &[u8], after: &[u8]) -> Vec<Hunk> {
     diff_with_slider_heuristics(Algorithm::Histogram, &InternedInput::new(before, after))
         .hunks()
         .collect()
 }
 
 /// Empty for an absent file; none for a submodule or a binary or very large file.
-fn text(repo: &gix::Repository, version: Version) -> Outcome<Option<Vec<u8>>> {
+pub(super) fn text(repo: &gix::Repository, version: Version) -> Outcome<Option<Vec<u8>>> {
     let Some((mode, id)) = version else { return Ok(Some(Vec::new())) };
     if mode.is_commit() || repo.find_header(id)?.size() > TEXT_BYTES {
         return Ok(None);
     }
-    Ok(Some(repo.find_blob(id)?.take_data()).filter(|data| !data.contains(&0)))
-}
-
-/// The footprints of commits on the base, which every branch's search goes through.
-#[derive(Default)]
-pub(crate) struct FootprintMemo(gix::hashtable::HashMap<ObjectId, u64>);
-
-impl FootprintMemo {
-    pub(super) fn of(&mut self, repo: &gix::Repository, commit: &Node) -> Outcome<u64> {
-        if let Some(known) = self.0.get(&commit.id) {
-            return Ok(*known);
-        }
-        if self.0.len() == REMEMBERED_COMMITS {
-            self.0.clear();
-        }
-        let footprint = Patch::of(repo, commit)?.footprint();
-        self.0.insert(commit.id, footprint);
-        Ok(footprint)
-    }
+    Ok(Some(repo.find_blob(id)?.take_data()).filter(|data| memchr::memchr(0, data).is_none()))
 }

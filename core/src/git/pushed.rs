@@ -20,7 +20,5 @@ pub(crate) fn read_pushed(
         return Ok(true);
     }
     let repo = open::open_registered(location)?;
-    let sides =
-        History::new(&repo, interrupt).sides(object_id(head)?, &object_ids(remote_tips)?)?;
-    Ok(sides.left.is_empty())
+    History::new(&repo, interrupt).is_within(object_id(head)?, &object_ids(remote_tips)?)
 }

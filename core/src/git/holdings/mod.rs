@@ -8,9 +8,9 @@ use std::sync::atomic::AtomicBool;
 use gix::ObjectId;
 
 use super::history::History;
-use super::merges::Judge;
+use super::merges::{Footprints, Judge};
 use super::ref_store::RefStore;
-use super::{commit_id, object_id, open};
+use super::{object_id, object_ids, open};
 use crate::error::Outcome;
 use crate::model::{Checkout, CommitId, Location, RefName};
 use left_commits::Trail;
@@ -74,19 +74,13 @@ fn held_commits(
     let mut keepers: Vec<_> = shared.iter().filter_map(|(_, id)| as_commit(repo, *id)).collect();
     // What HEAD holds is for its merge state to judge.
     keepers.extend(checkout.head.as_ref().map(object_id).transpose()?);
-    let mut footprints = Default::default();
-    let history = History::new(repo, interrupt);
-    let mut judge = Judge { repo, history, footprints: &mut footprints };
-    let has_landed = |judge: &mut Judge, commit| {
-        let merge = judge.judge(None, &commit_id(commit), bases);
-        merge.is_some_and(|merge| !merge.state.may_hold_own_work())
-    };
+    let bases = object_ids(bases.iter().map(|(_, tip)| tip))?;
+    let mut footprints = Footprints::default();
+    let mut judge = Judge::new(repo, History::new(repo, interrupt), &mut footprints);
 
     for target in own_targets {
         let Some(commit) = as_commit(repo, target) else { return Ok(Some(Holding::OwnRefs)) };
-        if !judge.history.sides(commit, &keepers)?.left.is_empty()
-            && !has_landed(&mut judge, commit)
-        {
+        if !judge.history.is_within(commit, &keepers)? && !judge.has_landed(commit, &bases)? {
             return Ok(Some(Holding::OwnRefs));
         }
     }
@@ -100,7 +94,7 @@ fn held_commits(
     for commit in trail.left.into_iter().filter(|id| repo.has_object(id)) {
         let unkept = judge.history.sides(commit, &keepers)?.left;
         if unkept.iter().any(|node| trail.made.contains(&node.id))
-            && !has_landed(&mut judge, commit)
+            && !judge.has_landed(commit, &bases)?
         {
             return Ok(Some(Holding::LeftCommits));
         }

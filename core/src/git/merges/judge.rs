@@ -1,272 +1,185 @@
 //! Decides whether a commit's changes are in the base, by merge, squash or rebase.
 
 use gix::ObjectId;
-use gix::hashtable::HashSet;
-use gix::merge::tree::TreatAsUnresolved;
 
+use super::finding::{Finding, Ground, Size};
+use super::fork::Fork;
+use super::take_backs;
+use super::twins::{Footprints, SEARCHED_COMMITS, Search};
 use crate::error::{Failure, Outcome};
-use crate::git::history::{History, Node, Sides, summary};
-use crate::git::patch::{FootprintMemo, Patch};
-use crate::git::{commit_id, object_id};
-use crate::model::*;
+use crate::git::commit_id;
+use crate::git::history::{History, Node, summary};
+use crate::git::patch::Patch;
+use crate::git::trial::{Trial, try_merge};
+use crate::model::MergeState;
 
-/// How many commits are searched for a twin of the branch's change.
-pub(in crate::git) const SEARCHED_COMMITS: usize = 500;
 const LISTED_COMMITS: usize = 50;
 
 pub(in crate::git) struct Judge<'a> {
-    pub repo: &'a gix::Repository,
+    repo: &'a gix::Repository,
     pub history: History<'a>,
-    pub footprints: &'a mut FootprintMemo,
+    footprints: &'a mut Footprints,
 }
 
-enum Trial {
-    ChangesNothing,
-    Clean,
-    Conflicts,
-}
-
-impl Judge<'_> {
-    /// Being in either base suffices. Otherwise the one that shares more with the tip speaks.
-    pub fn judge(
-        &mut self,
-        branch: Option<&RefName>,
-        tip: &CommitId,
-        bases: &[(RefName, CommitId)],
-    ) -> Option<Merge> {
-        let mut merges: Vec<Merge> = Vec::new();
-        for (index, (base, base_tip)) in bases.iter().enumerate() {
-            let is_repeat = bases[..index].iter().any(|(_, earlier)| earlier == base_tip);
-            if is_repeat || merges.iter().any(|merge| merge.state <= MergeState::Merged) {
-                continue;
-            }
-            let mut merge = Merge::bare(
-                base,
-                tip,
-                MergeState::Base,
-                "Other branches are judged against this one",
-            );
-            if branch != Some(base) {
-                (merge.state, merge.reason) = self
-                    .against(branch, base_tip, &mut merge)
-                    .unwrap_or_else(|Failure(cause)| (MergeState::Unknown, cause));
-            }
-            merges.push(merge);
-        }
-        let rank = |merge: &Merge| {
-            (
-                merge.state.min(MergeState::Conflicts),
-                merge.size.map(|size| size.commits),
-                merge.state,
-            )
-        };
-        merges.into_iter().min_by_key(rank)
+impl<'a> Judge<'a> {
+    pub fn new(
+        repo: &'a gix::Repository,
+        history: History<'a>,
+        footprints: &'a mut Footprints,
+    ) -> Self {
+        Self { repo, history, footprints }
     }
 
-    fn against(
+    pub fn has_landed(&mut self, tip: ObjectId, bases: &[ObjectId]) -> Outcome<bool> {
+        let findings =
+            bases.iter().map(|base| self.find(tip, *base)).collect::<Outcome<Vec<_>>>()?;
+        let findings: Vec<_> = bases.iter().copied().zip(&findings).collect();
+        let decisive = self.decisive(&findings);
+        Ok(decisive.is_some_and(|index| !findings[index].1.ground.state().may_hold_own_work()))
+    }
+
+    /// Which of the findings against several copies of the base speaks for all. Having landed in
+    /// any suffices, unless a copy that is not behind it holds work that the branch took back.
+    /// Otherwise doubt comes first, and then the copy that shares most with the branch.
+    pub(super) fn decisive(&mut self, findings: &[(ObjectId, &Finding)]) -> Option<usize> {
+        let mut objection = None;
+        for (index, (base, finding)) in findings.iter().enumerate() {
+            if finding.ground.state() != MergeState::Merged {
+                continue;
+            }
+            let objects = |(other, theirs): &(ObjectId, &Finding)| {
+                let could_object = finding.ground != Ground::Contained
+                    && (matches!(theirs.ground, Ground::TakesBack { .. })
+                        || (finding.ground == Ground::CancelsOut
+                            && theirs.ground.awaits_objects()));
+                could_object && !self.history.is_within(*other, &[*base]).unwrap_or(false)
+            };
+            match findings.iter().position(objects) {
+                Some(objector) => objection = Some(objector),
+                None => return Some(index),
+            }
+        }
+        objection.or_else(|| {
+            (0..findings.len()).min_by_key(|index| {
+                let Finding { ground, size, .. } = findings[*index].1;
+                let (state, commits) =
+                    (ground.state(), size.map_or(usize::MAX, |size| size.commits));
+                (state != MergeState::Unknown, commits, state != MergeState::Conflicts)
+            })
+        })
+    }
+
+    /// Fails only when it is interrupted. What cannot be read is a finding too.
+    pub(super) fn find(&mut self, tip: ObjectId, base_tip: ObjectId) -> Outcome<Finding> {
+        let mut finding = Finding::bare(Ground::Contained);
+        finding.ground = match self.compare(tip, base_tip, &mut finding) {
+            Ok(ground) => ground,
+            Err(Failure(cause)) => {
+                self.history.check_interrupt()?;
+                if self.is_partial_clone() { Ground::Partial } else { Ground::Unreadable(cause) }
+            }
+        };
+        // Trial merges would otherwise pile up their blobs.
+        self.repo.objects.reset_object_memory();
+        Ok(finding)
+    }
+
+    /// Fills in `finding` as it goes, so that what was read before a failure is still shown.
+    fn compare(
         &mut self,
-        branch: Option<&RefName>,
-        base_tip: &CommitId,
-        merge: &mut Merge,
-    ) -> Outcome<(MergeState, String)> {
-        let (tip, base_tip) = (object_id(&merge.tip)?, object_id(base_tip)?);
-        let base = merge.base.short().to_owned();
+        tip: ObjectId,
+        base_tip: ObjectId,
+        finding: &mut Finding,
+    ) -> Outcome<Ground> {
         let sides = self.history.sides(tip, &[base_tip])?;
         if sides.left.is_empty() {
-            merge.size = Some(ChangeSize::default());
-            return Ok(
-                match branch.is_some_and(|branch| {
-                    self.was_only_created(branch, tip).unwrap_or(tip == base_tip)
-                }) {
-                    true => (
-                        MergeState::NoCommits,
-                        "Nothing was committed since the branch was created".into(),
-                    ),
-                    false => (MergeState::Merged, format!("Every commit is in {base}")),
-                },
-            );
+            finding.size = Some(Size::default());
+            return Ok(Ground::Contained);
         }
-        let listed = sides.left.iter().take(LISTED_COMMITS);
-        merge.commits = listed.map(|node| summary(self.repo, node.id)).collect::<Outcome<_>>()?;
+        for node in sides.left.iter().take(LISTED_COMMITS) {
+            finding.commits.push(summary(self.repo, node.id)?.into());
+        }
         if sides.left.iter().any(|node| self.history.is_cut_at(node)) {
-            return Err(Failure::new("The shallow clone lacks the history to compare"));
+            return Ok(Ground::Shallow);
         }
-        let fork_points = self.fork_points(tip, base_tip, &sides)?;
-        let Some(&fork_point) = fork_points.first() else {
-            return Ok((MergeState::Unmerged, format!("It shares no history with {base}")));
+        let is_base_cut = sides.right.iter().any(|node| self.history.is_cut_at(node));
+        let Some(fork) = Fork::of(self.repo, tip, base_tip, sides)? else {
+            return Ok(if is_base_cut { Ground::Shallow } else { Ground::Unrelated });
         };
-        merge.fork_point = Some(commit_id(fork_point));
-        let patch = Patch::between(self.repo, Some(fork_point), tip)?;
-        let (insertions, deletions) = patch.line_counts(self.repo)?;
-        merge.size = Some(ChangeSize {
-            commits: sides.left.len(),
-            files: patch.0.len(),
-            insertions,
-            deletions,
-        });
+        finding.fork_point = Some(commit_id(fork.point()));
+        let whole = Patch::between(self.repo, Some(fork.point()), tip)?;
+        let (insertions, deletions) = whole.line_counts(self.repo)?;
+        finding.size =
+            Some(Size { commits: fork.own.len(), files: whole.0.len(), insertions, deletions });
 
-        // The oldest first: a branch is usually merged soon after it forks.
-        let candidates: Vec<_> = sides.right.iter().rev().filter(|node| !is_merge(node)).collect();
-        let searched = &candidates[..candidates.len().min(SEARCHED_COMMITS)];
-        let trial = self.try_merge(tip, base_tip, &fork_points)?;
-        if let Some(twin) = self.twin(&patch, searched)?.filter(|_| !patch.0.is_empty()) {
-            return Ok((
-                MergeState::Merged,
-                format!("Merged as {}", searched[twin].id.to_hex_with_len(7)),
-            ));
+        let ground = self.weigh_whole_change(&fork, &whole)?;
+        if ground.state() != MergeState::Merged {
+            return Ok(ground);
         }
-        if let Trial::ChangesNothing = trial {
-            return Ok(
-                match self.undoes_a_merged_change(
-                    &sides.left,
-                    [fork_point, tip, base_tip],
-                    searched,
-                )? {
-                    true => (
-                        MergeState::Unmerged,
-                        format!("It takes back part of what was merged into {base}"),
-                    ),
-                    false if patch.0.is_empty() => {
-                        (MergeState::Merged, "Its commits add up to no change".into())
-                    }
-                    false => (
-                        MergeState::Merged,
-                        format!("Its changes are in {base}, squashed or rebased"),
-                    ),
-                },
-            );
+        if fork.own.len() > SEARCHED_COMMITS {
+            return Ok(Ground::TooLong);
         }
-        if self.every_commit_has_a_twin(&sides.left, searched)? {
-            return Ok((MergeState::Merged, format!("Each commit was applied to {base}")));
-        }
-        if candidates.len() > searched.len() {
-            return Err(Failure(format!(
-                "{base} is over {SEARCHED_COMMITS} commits on, too far to search for a squash"
-            )));
-        }
-        Ok(match trial {
-            Trial::Conflicts => {
-                (MergeState::Conflicts, format!("It and {base} change the same lines or files"))
+        Ok(match take_backs::find(self.repo, &self.history, &fork)? {
+            Some(landing) => Ground::TakesBack {
+                landed_as: commit_id(landing),
+                conflicts: try_merge(self.repo, base_tip, tip, &fork.points)? == Trial::Conflicts,
+            },
+            None => ground,
+        })
+    }
+
+    /// Twins are sought before a merge is tried: they name the commit, and cost far less once the
+    /// base has moved on.
+    fn weigh_whole_change(&mut self, fork: &Fork, whole: &Patch) -> Outcome<Ground> {
+        let mut search = Search::new(self.repo, self.footprints, fork);
+        // Against one of several merge bases, a patch tells only part of what a merge would do.
+        if fork.points.len() == 1 {
+            if whole.0.is_empty() {
+                return why_empty(self.repo, &fork.own);
             }
-            _ => (MergeState::Unmerged, format!("It would merge into {base} cleanly")),
-        })
-    }
-
-    /// None without a reflog, as in a bare repository or after it expired.
-    fn was_only_created(&self, branch: &RefName, tip: ObjectId) -> Option<bool> {
-        let reference = self.repo.find_reference(branch.full()).ok()?;
-        let mut log = reference.log_iter();
-        let mut lines = log.all().ok()??.flatten();
-        let first = lines.next()?;
-        // An unborn branch's first commit also starts its log.
-        let is_creation = first.previous_oid().is_null() && !first.message.starts_with(b"commit");
-        // A rename, or a rebase with nothing to replay, adds no work.
-        let mut at = first.new_oid();
-        let adds_nothing = lines.all(|line| {
-            std::mem::replace(&mut at, line.new_oid()) == at || line.message.starts_with(b"rebase")
-        });
-        Some(is_creation && adds_nothing && at == tip)
-    }
-
-    fn fork_points(
-        &self,
-        tip: ObjectId,
-        base_tip: ObjectId,
-        sides: &Sides,
-    ) -> Outcome<Vec<ObjectId>> {
-        let own: HashSet<_> = sides.left.iter().map(|node| node.id).collect();
-        let parents = sides.left.iter().flat_map(|node| node.parents.iter().flatten().copied());
-        let shared: HashSet<_> = parents.filter(|parent| !own.contains(parent)).collect();
-        if shared.len() <= 1 {
-            return Ok(shared.into_iter().collect());
-        }
-        Ok(self
-            .repo
-            .merge_bases_many(tip, &[base_tip])?
-            .into_iter()
-            .map(|id| id.detach())
-            .collect())
-    }
-
-    /// Merges in memory, as the repository was opened to keep new objects there.
-    fn try_merge(
-        &self,
-        tip: ObjectId,
-        base_tip: ObjectId,
-        fork_points: &[ObjectId],
-    ) -> Outcome<Trial> {
-        let tree = |commit| Outcome::Ok(self.repo.find_commit(commit)?.tree_id()?.detach());
-        let how = TreatAsUnresolved::git();
-        let options = self.repo.tree_merge_options()?.with_fail_on_conflict(Some(how));
-        let ancestor = match fork_points {
-            [only] => tree(*only)?,
-            several => self
-                .repo
-                .virtual_merge_base(several.iter().copied(), self.repo.tree_merge_options()?)?
-                .tree_id
-                .detach(),
-        };
-        let mut merged = self.repo.merge_trees(
-            ancestor,
-            tree(base_tip)?,
-            tree(tip)?,
-            Default::default(),
-            options,
-        )?;
-        Ok(match merged.has_unresolved_conflicts(how) {
-            true => Trial::Conflicts,
-            false if merged.tree.write()? == tree(base_tip)? => Trial::ChangesNothing,
-            false => Trial::Clean,
-        })
-    }
-
-    fn twin(&mut self, patch: &Patch, candidates: &[&Node]) -> Outcome<Option<usize>> {
-        let footprint = patch.footprint();
-        for (index, candidate) in candidates.iter().enumerate() {
-            if self.footprints.of(self.repo, candidate)? == footprint
-                && patch.is_same_change(&Patch::of(self.repo, candidate)?, self.repo)?
+            if let Some(twin) = search.twin_of(whole)? {
+                return Ok(Ground::Squashed(commit_id(twin)));
+            }
+            if fork.own.len() > 1
+                && let Some(twin) = search.twin_of_each(&fork.own)?
             {
-                return Ok(Some(index));
+                return Ok(Ground::Replayed(commit_id(twin)));
             }
         }
-        Ok(None)
+        self.history.check_interrupt()?;
+        Ok(match try_merge(self.repo, fork.base_tip, fork.tip, &fork.points)? {
+            Trial::ChangesNothing => Ground::Absorbed(commit_id(absorbed_at(self.repo, fork))),
+            Trial::Clean | Trial::Conflicts if search.is_cut_short => Ground::TooFar,
+            Trial::Clean => Ground::Clean,
+            Trial::Conflicts => Ground::Conflicts,
+        })
     }
 
-    /// After a squash, a commit that undoes some of it leaves a branch whose whole change is
-    /// still in the base. Merging from the squashed commit shows what the base lacks.
-    fn undoes_a_merged_change(
-        &mut self,
-        own: &[Node],
-        [fork_point, tip, base_tip]: [ObjectId; 3],
-        candidates: &[&Node],
-    ) -> Outcome<bool> {
-        for earlier in own.iter().filter(|commit| commit.id != tip).take(LISTED_COMMITS) {
-            let patch = Patch::between(self.repo, Some(fork_point), earlier.id)?;
-            if !patch.0.is_empty() && self.twin(&patch, candidates)?.is_some() {
-                return Ok(matches!(self.try_merge(tip, base_tip, &[earlier.id])?, Trial::Clean));
-            }
-        }
-        Ok(false)
-    }
-
-    /// A merge commit may hold changes of its own, so a branch with one never qualifies.
-    fn every_commit_has_a_twin(&mut self, own: &[Node], candidates: &[&Node]) -> Outcome<bool> {
-        if own.len() > SEARCHED_COMMITS || own.iter().any(is_merge) {
-            return Ok(false);
-        }
-        let mut unused = candidates.to_vec();
-        for commit in own {
-            let patch = Patch::of(self.repo, commit)?;
-            if patch.0.is_empty() {
-                continue;
-            }
-            let Some(twin) = self.twin(&patch, &unused)? else { return Ok(false) };
-            unused.remove(twin);
-        }
-        Ok(true)
+    fn is_partial_clone(&self) -> bool {
+        let config = self.repo.config_snapshot();
+        let mut remotes = config.sections_by_name("remote").into_iter().flatten();
+        config.string("extensions.partialClone").is_some()
+            || remotes.any(|remote| remote.value("promisor").is_some())
     }
 }
 
-fn is_merge(commit: &Node) -> bool {
-    commit.is_merge()
+fn why_empty(repo: &gix::Repository, own: &[Node]) -> Outcome<Ground> {
+    if own.iter().any(Node::is_merge) {
+        return Ok(Ground::CaughtUp);
+    }
+    for commit in own {
+        if !Patch::of(repo, commit)?.0.is_empty() {
+            return Ok(Ground::CancelsOut);
+        }
+    }
+    Ok(Ground::OnlyEmptyCommits)
+}
+
+/// Bisects the base for a commit into which merging changes nothing, though it does just before.
+fn absorbed_at(repo: &gix::Repository, fork: &Fork) -> ObjectId {
+    let mainline = fork.mainline();
+    let lacks_some = |node: &&Node| {
+        !matches!(try_merge(repo, node.id, fork.tip, &fork.points), Ok(Trial::ChangesNothing))
+    };
+    mainline.get(mainline.partition_point(lacks_some)).map_or(fork.base_tip, |node| node.id)
 }

@@ -1,18 +1,33 @@
 //! Judges a repository's branches a slice of time at once, those with a worktree first.
 
+mod finding;
+mod findings;
+mod fork;
 mod judge;
+mod take_backs;
+mod twins;
+mod verdict;
+mod withdrawn;
 
+use std::collections::{HashSet, VecDeque};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 pub(super) use judge::Judge;
+pub(super) use twins::Footprints;
 
-use super::history::History;
-use super::patch::FootprintMemo;
-use super::{ObjectsStamp, open};
-use crate::error::Outcome;
+use super::history::{History, ReadCommits};
+use super::ref_store::RefStore;
+use super::{ObjectsStamp, object_id, open};
+use crate::cache::CacheFile;
+use crate::error::{Failure, Outcome};
 use crate::model::{CommitId, Location, Merges, RefName, RepoId};
+use finding::{Finding, Ground};
+use findings::{Findings, Pair};
+use verdict::Answer;
+
+const OBJECT_CACHE_BYTES: usize = 8 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct MergeRequest {
@@ -33,47 +48,175 @@ pub(crate) struct Tip {
 /// What one repository's earlier calls found out.
 #[derive(Default)]
 pub(crate) struct MergeMemo {
-    footprints: FootprintMemo,
-    last: Merges,
-    objects: ObjectsStamp,
+    findings: Findings,
+    footprints: Footprints,
+    round: Option<Round>,
+}
+
+/// One request, as far as it has been answered.
+struct Round {
+    request: MergeRequest,
+    merges: Merges,
+    waiting: VecDeque<Tip>,
+    commits: ReadCommits,
+    /// The pair that the last call was at when it was interrupted.
+    interrupted: Option<Pair>,
 }
 
 impl MergeMemo {
-    pub fn new(_data_dir: &Path, _repo: RepoId) -> Self {
-        Self::default()
+    /// Reads nothing yet.
+    pub fn new(data_dir: &Path, repo: RepoId) -> Self {
+        let file = CacheFile::new(data_dir, &format!("merges-{}", repo.0));
+        Self { findings: Findings::cached_in(file), ..Self::default() }
     }
 
+    /// Has everything judged anew, whatever is on disk.
     pub fn forget(&mut self) {
-        *self = Self::default();
+        self.findings.forget();
+        self.footprints = Footprints::default();
+        self.round = None;
+    }
+
+    /// Keeps the verdicts that still hold, so that a commit on one branch costs one verdict.
+    fn begin(&mut self, request: &MergeRequest) -> Round {
+        let mut round = Round {
+            request: request.clone(),
+            merges: Merges { bases: request.bases.clone(), ..Merges::default() },
+            waiting: VecDeque::new(),
+            commits: ReadCommits::default(),
+            interrupted: None,
+        };
+        let mut held = Merges::default();
+        if let Some(last) = self.round.take() {
+            round.interrupted = last.interrupted;
+            if last.request.objects.shape != request.objects.shape {
+                self.footprints = Footprints::default();
+            }
+            if last.request.objects == request.objects {
+                round.commits = last.commits;
+                if last.request.bases == request.bases {
+                    held = last.merges;
+                }
+            }
+        }
+        for tip in &request.tips {
+            let key = (tip.branch.clone(), tip.commit.clone());
+            match held.judged.remove(&key) {
+                _ if tip.is_checked_out => round.waiting.push_front(tip.clone()),
+                Some(merge) => _ = round.merges.judged.insert(key, merge),
+                None => round.waiting.push_back(tip.clone()),
+            }
+        }
+        self.findings.align_with(request.objects);
+        self.findings.keep_only(
+            &request.tips.iter().map(|tip| &tip.commit).collect::<HashSet<_>>(),
+            &request.bases.iter().map(|(_, tip)| tip).collect::<HashSet<_>>(),
+        );
+        round
     }
 }
 
-/// Everything judged so far. Call again until it is complete.
+/// Everything judged so far. The first call covers the tips that are checked out or remembered,
+/// and each call makes progress, so ask again until the answer is complete.
 pub(crate) fn read_merges(
     request: &MergeRequest,
     memo: &mut MergeMemo,
     interrupt: &AtomicBool,
     out_of_time: &dyn Fn() -> bool,
 ) -> Outcome<Merges> {
+    if request.bases.is_empty() {
+        return Ok(Merges { is_complete: true, ..Merges::default() });
+    }
     let mut repo = open::open_registered(&request.location)?;
-    repo.object_cache_size_if_unset(4 << 20);
-    let history = History::new(&repo, interrupt);
-    let mut judge = Judge { repo: &repo, history, footprints: &mut memo.footprints };
-    let holds = memo.last.bases == request.bases && memo.objects == request.objects;
-    let mut merges =
-        Merges { bases: request.bases.clone(), is_complete: true, ..Default::default() };
-    let mut has_progressed = false;
-    for tip in &request.tips {
-        let key = (tip.branch.clone(), tip.commit.clone());
-        if let Some(known) = memo.last.judged.get(&key).filter(|_| holds) {
-            merges.judged.insert(key, known.clone());
-        } else if has_progressed && !tip.is_checked_out && out_of_time() {
-            merges.is_complete = false;
-        } else if let Some(merge) = judge.judge(tip.branch.as_ref(), &tip.commit, &request.bases) {
+    repo.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
+    // Else each object that a partial clone lacks would have the packs listed again. A pack that
+    // arrives meanwhile changes the stamp, and with it the request.
+    repo.objects.refresh_never();
+
+    let resumed =
+        memo.round.take_if(|round| !round.waiting.is_empty() && round.request == *request);
+    let is_first_slice = resumed.is_none();
+    let mut round = resumed.unwrap_or_else(|| memo.begin(request));
+    let history = History::resume(&repo, interrupt, std::mem::take(&mut round.commits));
+    let mut slice = Slice {
+        judge: Judge::new(&repo, history, &mut memo.footprints),
+        store: RefStore::of(&repo),
+        findings: &mut memo.findings,
+        round: &mut round,
+    };
+    let outcome = slice.run(is_first_slice, out_of_time);
+    let commits = slice.judge.history.suspend();
+
+    round.merges.is_complete = round.waiting.is_empty();
+    if round.merges.is_complete {
+        memo.findings.save();
+    } else {
+        round.commits = commits;
+        memo.findings.save_if_worthwhile();
+    }
+    let merges = round.merges.clone();
+    memo.round = Some(round);
+    outcome.map(|()| merges)
+}
+
+struct Slice<'a> {
+    judge: Judge<'a>,
+    store: RefStore<'a>,
+    findings: &'a mut Findings,
+    round: &'a mut Round,
+}
+
+impl Slice<'_> {
+    fn run(&mut self, is_first: bool, out_of_time: &dyn Fn() -> bool) -> Outcome<()> {
+        if is_first {
+            for tip in std::mem::take(&mut self.round.waiting) {
+                if !matches!(self.file_if_known(&tip), Ok(None)) {
+                    self.round.waiting.push_back(tip);
+                }
+            }
+        }
+        let mut has_progressed = false;
+        while let Some(tip) = self.round.waiting.front().cloned() {
+            if has_progressed && !tip.is_checked_out && out_of_time() {
+                break;
+            }
+            while let Some(base_tip) = self.file_if_known(&tip)? {
+                self.judge_pair((tip.commit.clone(), base_tip))?;
+            }
+            self.round.waiting.pop_front();
             has_progressed = true;
-            merges.judged.insert(key, Arc::new(merge));
+        }
+        Ok(())
+    }
+
+    /// Files the tip's verdict, or returns the commit that it must first be judged against.
+    fn file_if_known(&mut self, tip: &Tip) -> Outcome<Option<CommitId>> {
+        let bases = &self.round.request.bases;
+        match verdict::answer(tip, bases, self.findings, &mut self.judge, &self.store)? {
+            Answer::Needs(base_tip) => Ok(Some(base_tip)),
+            Answer::Verdict(merge) => {
+                self.round
+                    .merges
+                    .judged
+                    .insert((tip.branch.clone(), tip.commit.clone()), Arc::new(merge));
+                Ok(None)
+            }
         }
     }
-    (memo.last, memo.objects) = (merges.clone(), request.objects);
-    Ok(merges)
+
+    /// A pair that is interrupted twice running is given up, so that it cannot hold up the others.
+    fn judge_pair(&mut self, pair: Pair) -> Outcome<()> {
+        self.judge.history.check_interrupt()?;
+        match self.judge.find(object_id(&pair.0)?, object_id(&pair.1)?) {
+            Ok(finding) => self.findings.insert(pair, finding),
+            Err(Failure(cause)) if self.round.interrupted.as_ref() == Some(&pair) => {
+                self.findings.insert(pair, Finding::bare(Ground::Unreadable(cause)));
+            }
+            Err(failure) => {
+                self.round.interrupted = Some(pair);
+                return Err(failure);
+            }
+        }
+        Ok(())
+    }
 }

@@ -1,0 +1,75 @@
+//! Where a branch and the base part, and what each has done since.
+
+use gix::ObjectId;
+use gix::hashtable::{HashMap, HashSet};
+
+use crate::error::Outcome;
+use crate::git::history::{Node, Sides};
+
+pub(super) struct Fork {
+    pub tip: ObjectId,
+    pub base_tip: ObjectId,
+    /// The merge bases, the best first. There is at least one.
+    pub points: Vec<ObjectId>,
+    /// The commits that only the branch has, newest first.
+    pub own: Vec<Node>,
+    /// The commits that only the base has, newest first.
+    pub theirs: Vec<Node>,
+}
+
+impl Fork {
+    /// None if the two share no history.
+    pub fn of(
+        repo: &gix::Repository,
+        tip: ObjectId,
+        base_tip: ObjectId,
+        sides: Sides,
+    ) -> Outcome<Option<Self>> {
+        let own: HashSet<_> = sides.left.iter().map(|node| node.id).collect();
+        let parents = sides.left.iter().flat_map(Node::parents).copied();
+        let shared: HashSet<_> = parents.filter(|parent| !own.contains(parent)).collect();
+        let mut points: Vec<_> = shared.into_iter().collect();
+        if points.len() > 1 {
+            points = repo
+                .merge_bases_many(tip, &[base_tip])?
+                .into_iter()
+                .map(|id| id.detach())
+                .collect();
+        }
+        if points.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Self { tip, base_tip, points, own: sides.left, theirs: sides.right }))
+    }
+
+    pub fn point(&self) -> ObjectId {
+        self.points[0]
+    }
+
+    /// The states that the base itself went through, oldest first: its first parents.
+    pub fn mainline(&self) -> Vec<&Node> {
+        let theirs: HashMap<_, _> = self.theirs.iter().map(|node| (node.id, node)).collect();
+        let parent = |node: &&Node| theirs.get(node.parents().first()?).copied();
+        let mut line: Vec<_> =
+            std::iter::successors(theirs.get(&self.base_tip).copied(), parent).collect();
+        line.reverse();
+        line
+    }
+
+    /// Those of `commits` that descend from a merge base, in the same order.
+    pub fn descendants<'a>(&self, commits: &'a [Node]) -> Vec<&'a Node> {
+        let mut children = HashMap::<ObjectId, Vec<ObjectId>>::default();
+        for node in commits {
+            for parent in node.parents() {
+                children.entry(*parent).or_default().push(node.id);
+            }
+        }
+        let mut reached = HashSet::<ObjectId>::default();
+        let mut waiting = self.points.clone();
+        while let Some(id) = waiting.pop() {
+            reached.insert(id);
+            waiting.extend(children.remove(&id).unwrap_or_default());
+        }
+        commits.iter().filter(|node| reached.contains(&node.id)).collect()
+    }
+}
