@@ -319,6 +319,30 @@ fn one_clone_is_one_repository_and_two_clones_are_two() {
 }
 
 #[test]
+fn a_dot_git_that_is_no_repository_is_passed_over() {
+    let (product, repo) = Product::with_repo();
+    std::fs::create_dir(repo.path.join("src/.git")).unwrap();
+    product.add(&repo.path.join("src"));
+    assert_eq!(agrees_with_git(&product, &repo).list("repositories").len(), 1);
+    let plain = product.path("plain");
+    std::fs::create_dir_all(plain.join(".git")).unwrap();
+    assert!(product.refusal(&["add", plain.to_str().unwrap()]).contains("Neither this folder"));
+}
+
+#[test]
+fn the_work_tree_is_where_the_configuration_says() {
+    let product = Product::new();
+    let repo = product.repo("repo");
+    let elsewhere = product.path("elsewhere");
+    repobs_fixtures::write(&elsewhere.join("new.txt"), "new");
+    repo.git(&["config", "core.worktree", elsewhere.to_str().unwrap()]);
+    product.add(&repo.path);
+    let state = product.status();
+    assert_eq!(state.worktree(&elsewhere)["missing"], false);
+    assert_eq!(state.worktree(&elsewhere)["status"], git_status(&repo.path));
+}
+
+#[test]
 fn a_moved_repository_is_missing_until_located_and_keeps_its_identity() {
     let (product, repo) = Product::with_repo();
     let log = repobs_fixtures::claude::ClaudeLog::new(&product, repo.path.join("src"));

@@ -90,3 +90,35 @@ pub(crate) fn repository_of_checkout(checkout: &Path) -> Option<PathBuf> {
         None => git_dir.join("HEAD").exists().then(|| checkout.to_owned()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use repobs_fixtures::{Repo, Sandbox, write};
+
+    use super::*;
+
+    #[test]
+    fn the_work_tree_is_the_one_that_git_names() {
+        let sandbox = Sandbox::new();
+        let repo = sandbox.repo("repo");
+        std::fs::create_dir_all(repo.path.join("empty/.git")).unwrap();
+        write(&repo.path.join("half/.git/HEAD"), "ref: refs/heads/main\n");
+        let inner = Repo::init(repo.path.join("src/inner"), &[]);
+        let linked = repo.worktree(".trees/linked");
+        let redirected = sandbox.repo("redirected");
+        redirected.git(&["config", "core.worktree", "../src"]);
+        let beside = redirected.worktree("beside");
+        let folders = ["src", "empty", "half"].map(|name| repo.path.join(name));
+        for path in folders.into_iter().chain([
+            inner.path,
+            linked.path,
+            redirected.path.join("src"),
+            beside.path,
+        ]) {
+            let top = Repo { path: path.clone() }.git(&["rev-parse", "--show-toplevel"]);
+            assert_eq!(checkout_holding(&path), Some(top.into()), "{path:?}");
+        }
+        write(&repo.path.join("blank/.git"), "");
+        assert_eq!(checkout_holding(&repo.path.join("blank")), Some(repo.path));
+    }
+}

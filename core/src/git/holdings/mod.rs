@@ -2,6 +2,8 @@
 
 mod left_commits;
 mod repositories;
+#[cfg(test)]
+mod tests;
 
 use std::sync::atomic::AtomicBool;
 

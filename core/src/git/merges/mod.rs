@@ -5,6 +5,8 @@ mod findings;
 mod fork;
 mod judge;
 mod take_backs;
+#[cfg(test)]
+mod tests;
 mod twins;
 mod verdict;
 mod withdrawn;

@@ -1,5 +1,8 @@
 //! Is it merged? A wrong yes costs someone their work.
 
+mod bases;
+mod take_backs;
+
 use repobs_fixtures::Repo;
 
 use crate::support::Product;
@@ -63,28 +66,6 @@ fn a_new_branch_has_no_commits_and_sizes_are_gits() {
 }
 
 #[test]
-fn the_remote_base_suffices_and_the_user_can_choose_another() {
-    let product = Product::new();
-    let origin = product.repo("origin");
-    let repo = origin.clone_to("repo", &[]);
-    product.add(&repo.path);
-    repo.git(&["branch", "release"]);
-    repo.worktree("topic").edit_line(3, "topic").git(&["push", "origin", "topic"]);
-    origin.squash("topic");
-    repo.git(&["fetch"]);
-    let verdict =
-        || ["base", "state"].map(|key| product.status().branch("topic")["merge"][key].clone());
-    assert_eq!(verdict(), ["refs/remotes/origin/main", "merged"]);
-    product.run(&["configure", repo.path.to_str().unwrap(), "--base", "release"]);
-    assert_eq!(verdict(), ["refs/heads/release", "unmerged"]);
-    assert!(
-        product
-            .refusal(&["configure", repo.path.to_str().unwrap(), "--base", "nowhere"])
-            .contains("no branch")
-    );
-}
-
-#[test]
 fn the_same_line_added_at_another_place_is_not_the_same_change() {
     let (product, main) = Product::with_repo();
     main.worktree("topic").edit_line(3, "line 3\ncheck()");
@@ -109,57 +90,44 @@ fn too_little_or_too_much_history_is_unknown() {
     assert_eq!(product.status().branch("topic")["merge"]["state"], "unknown");
 }
 
-/// Every edit writes a word of its own, so a branch holds unmerged work exactly when its tip has
-/// a word that the base never had.
 #[test]
-fn no_random_history_makes_unmerged_work_look_merged() {
-    let (mut merged, mut unmerged) = (0, 0);
-    for seed in 0..6 {
-        let ((product, main), mut rng) = (Product::with_repo(), fastrand::Rng::with_seed(seed));
-        let mut topics = Vec::<(String, Repo)>::new();
-        for step in 0..45 {
-            if step % 9 == 0 {
-                topics.push((format!("t{step}"), main.worktree(&format!("t{step}"))));
-            }
-            let ((name, topic), word) = (
-                &topics[rng.usize(topics.len().saturating_sub(2)..topics.len())],
-                format!("word{step}."),
-            );
-            let attempt = |repo: &Repo, arguments: &[&str]| match repo.try_git(arguments) {
-                true => _ = repo.commit_all("Step", 0),
-                false => _ = repo.git(&["reset", "--hard"]),
-            };
-            match rng.u32(..10) {
-                0..=3 => _ = topic.edit_line(rng.usize(..20), &word),
-                4 => _ = topic.commit(&format!("file{}", rng.u32(..3)), &word),
-                5 => _ = main.edit_line(rng.usize(..20), &word),
-                6 => attempt(&main, &["merge", "--squash", name]),
-                7 => attempt(&main, &["cherry-pick", "--no-commit", name]),
-                8 => attempt(&main, &["merge", "--no-commit", name]),
-                _ => attempt(topic, &["merge", "--no-commit", "main"]),
-            }
-        }
-        let (state, history) = (product.status(), main.git(&["log", "-p", "-m", "main"]));
-        for (name, topic) in &topics {
-            let words = String::from_utf8(
-                topic.command(&["grep", "-ho", "word[0-9]*\\."]).output().unwrap().stdout,
-            )
-            .unwrap();
-            let has_unmerged_work = words.lines().any(|word| !history.contains(word));
-            let is_called_merged = ["merged", "no_commits"]
-                .iter()
-                .any(|verdict| state.branch(name)["merge"]["state"] == *verdict);
-            assert!(
-                !(has_unmerged_work && is_called_merged),
-                "seed {seed}: {}",
-                state.branch(name)
-            );
-            (merged, unmerged) =
-                (merged + usize::from(is_called_merged), unmerged + usize::from(has_unmerged_work));
-        }
+fn the_reason_names_the_commit_that_landed_it() {
+    let (product, main) = Product::with_repo();
+    let [squashed, rebased, twice, undone, empty] =
+        ["squashed", "rebased", "twice", "undone", "empty"].map(|name| main.worktree(name));
+    squashed.edit_line(1, "one").edit_line(3, "two");
+    rebased.edit_line(5, "one").edit_line(7, "two");
+    twice.edit_line(9, "one").edit_line(11, "two").edit_line(13, "three");
+    undone.edit_line(15, "one").revert("HEAD");
+    empty.commit_all("Nothing", 0);
+    let as_squash = main.squash("squashed").head();
+    let as_rebase = main.pick("main..rebased").head();
+    let as_second_squash = main.squash("twice~").squash("twice").head();
+    main.edit_line(19, "later");
+    let state = product.status();
+    let reason = |name| state.branch(name)["merge"]["reason"].as_str().unwrap();
+    for (name, commit) in
+        [("squashed", as_squash), ("rebased", as_rebase), ("twice", as_second_squash)]
+    {
+        assert!(reason(name).ends_with(&commit[..7]), "{name}: {}", reason(name));
     }
-    assert!(
-        merged >= 3 && unmerged >= 3,
-        "the histories are too tame: {merged} merged, {unmerged} unmerged"
+    assert_eq!(
+        [reason("undone"), reason("empty")],
+        ["Its commits cancel out", "Its commits change no file"]
     );
+}
+
+#[test]
+fn a_clone_without_the_files_is_unknown_until_they_arrive() {
+    let product = Product::new();
+    let origin = product.repo("origin");
+    origin.git(&["config", "uploadpack.allowFilter", "true"]);
+    origin.worktree("topic").edit_line(3, "topic");
+    let repo = origin.clone_to("repo", &["--filter=blob:none"]);
+    repo.git(&["branch", "topic", "origin/topic"]);
+    product.add(&repo.path);
+    let merge = || product.status().branch("topic")["merge"].clone();
+    assert_eq!(merge()["reason"], "The partial clone lacks the files to compare");
+    repo.git(&["diff", "main", "topic"]);
+    assert_eq!(merge()["state"], "unmerged");
 }
