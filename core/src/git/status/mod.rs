@@ -13,10 +13,12 @@ use gix::index::State;
 use strum::VariantArray;
 
 use super::filters::LfsMemo;
-use super::open::{Opened, open};
+use super::open::{Opened, open_checkout};
 use super::{commit_id, display_path, index};
 use crate::error::{Failure, Outcome};
-use crate::model::{ChangeKind, Counts, Effect, Overlooked, PathChange, Status};
+use crate::model::{
+    ChangeKind, Checkout, Counts, Effect, Location, Overlooked, PathChange, Status,
+};
 
 pub(crate) struct WorkingTree {
     pub status: Status,
@@ -26,12 +28,14 @@ pub(crate) struct WorkingTree {
 
 /// `nested` are the repository's other worktrees, which are not untracked files.
 pub(crate) fn read_status(
-    root: &Path,
+    location: &Location,
+    checkout: &Checkout,
     nested: &[PathBuf],
     lfs: &LfsMemo,
     interrupt: &AtomicBool,
 ) -> Outcome<WorkingTree> {
-    Scan::run(root, &Options { nested, lfs, interrupt, depth: 0 })
+    let opened = open_checkout(location, checkout)?;
+    Scan::run(opened, &checkout.real_path, &Options { nested, lfs, interrupt, depth: 0 })
 }
 
 #[derive(Clone, Copy)]
@@ -61,8 +65,7 @@ struct Findings {
 }
 
 impl Scan<'_> {
-    fn run(root: &Path, options: &Options) -> Outcome<WorkingTree> {
-        let opened = open(root)?;
+    fn run(opened: Opened, root: &Path, options: &Options) -> Outcome<WorkingTree> {
         let index = index::load(&opened.repo, root)?;
         let head = opened.repo.head()?.try_peel_to_id()?.map(|id| id.detach());
         let mut scan =

@@ -14,6 +14,7 @@ use super::{Options, Scan};
 use crate::error::{Failure, Outcome};
 use crate::git::commit_id;
 use crate::git::filters::{Comparison, Difference};
+use crate::git::open::open;
 use crate::model::{ChangeKind, Counts, Effect};
 
 /// Stops a submodule that is a link back to its parent.
@@ -104,7 +105,9 @@ impl Scan<'_> {
         if self.options.depth == SUBMODULE_DEPTH {
             return Ok(UNVERIFIED);
         }
-        let mut tree = Scan::run(root, &Options { depth: self.options.depth + 1, ..*self.options })
+        let options = Options { depth: self.options.depth + 1, ..*self.options };
+        let mut tree = open(root)
+            .and_then(|opened| Scan::run(opened, root, &options))
             .map_err(|Failure(cause)| Failure(format!("Submodule {path}: {cause}")))?;
         self.found.folders.append(&mut tree.folders);
         let inner = tree.status;

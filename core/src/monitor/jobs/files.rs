@@ -8,13 +8,14 @@ use crate::derive::Reach;
 use crate::error::{Failure, Outcome};
 use crate::git::status::WorkingTree;
 use crate::git::{LfsMemo, read_status};
-use crate::model::{Checkout, Fact, FileStamp, WorktreeId};
+use crate::model::{Checkout, Fact, FileStamp, Location, WorktreeId};
 use crate::monitor::job::{About, Budget, Desk, Job, Known, Lane, Poll, Tools, Urgency, replaced};
 
 pub(in crate::monitor) struct Files(pub WorktreeId);
 
 #[derive(Clone, PartialEq)]
 pub(in crate::monitor) struct Input {
+    location: Location,
     checkout: Checkout,
     nested: Vec<PathBuf>,
     index: FileStamp,
@@ -39,6 +40,7 @@ impl Job for Files {
         let checkout = readable().find(|checkout| checkout.id == self.0)?.clone();
         let nested = readable().filter(|other| other.lies_in(&checkout));
         Some(Input {
+            location: known.facts.registration(self.0.repo)?.location.clone(),
             nested: nested.map(|other| other.real_path.clone()).collect(),
             index: layout.index_stamps.get(&self.0).copied().flatten(),
             rules: layout.rules_stamp,
@@ -57,7 +59,7 @@ impl Job for Files {
     }
 
     fn read(&self, input: &Input, lfs: &mut LfsMemo, tools: &Tools) -> Outcome<WorkingTree> {
-        read_status(&input.checkout.real_path, &input.nested, lfs, &tools.interrupt)
+        read_status(&input.location, &input.checkout, &input.nested, lfs, &tools.interrupt)
     }
 
     fn file(&self, outcome: Outcome<WorkingTree>, desk: &mut Desk) {
