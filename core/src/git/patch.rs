@@ -92,7 +92,7 @@ impl Patch {
             };
             // Counting needs no hunk slid to its most readable place.
             let diff =
-                Diff::compute(Algorithm::Histogram, &InternedInput::new(&before[..], &after[..]));
+                Diff::compute(Algorithm::Myers, &InternedInput::new(&before[..], &after[..]));
             insertions += diff.count_additions() as usize;
             deletions += diff.count_removals() as usize;
         }
@@ -158,8 +158,9 @@ pub(super) fn lines<'a>(text: &'a [&[u8]], range: &Range<u32>) -> Option<&'a [&'
     text.get(range.start as usize..range.end as usize)
 }
 
+/// By Myers' algorithm, as the histogram one may pair a line with its look-alike far away.
 pub(super) fn hunks(before: &[u8], after: &[u8]) -> Vec<Hunk> {
-    diff_with_slider_heuristics(Algorithm::Histogram, &InternedInput::new(before, after))
+    diff_with_slider_heuristics(Algorithm::Myers, &InternedInput::new(before, after))
         .hunks()
         .collect()
 }
