@@ -24,7 +24,6 @@ mod stamps;
 pub(crate) mod status;
 mod trial;
 mod upstream;
-mod verdicts;
 mod work;
 
 pub use discover::locate;
@@ -38,7 +37,6 @@ pub(crate) use pushed::read_pushed;
 pub(crate) use refs::{Layout, read_layout};
 pub(crate) use stamps::ObjectsStamp;
 pub(crate) use status::read_status;
-pub(crate) use verdicts::{FootprintMemo, VerdictRequest, read_verdicts};
 pub(crate) use work::read_work;
 
 use gix::bstr::{BStr, ByteSlice};

@@ -113,16 +113,6 @@ pub struct Pulse {
     pub commit_times: Vec<Timestamp>,
 }
 
-/// What a worktree's HEAD holds beyond the base.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Work {
-    pub merge: Arc<Merge>,
-    pub commits: BTreeSet<CommitId>,
-    /// Each changed path, with the commits that touched it where those are known.
-    pub paths: BTreeMap<String, Vec<CommitId>>,
-    pub is_pushed: bool,
-}
-
 /// What moved in a worktree since a session was marked as reviewed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Drift {
@@ -141,18 +131,6 @@ impl Drift {
             ),
         }
     }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Verdicts {
-    /// The tips that `branches` was judged against.
-    pub bases: Vec<(RefName, CommitId)>,
-    pub branches: BTreeMap<RefName, Arc<Merge>>,
-    pub work: BTreeMap<WorktreeId, Arc<Work>>,
-    /// By HEAD at the review, then HEAD now.
-    pub drifts: BTreeMap<(CommitId, CommitId), Drift>,
-    pub pulse: Option<Arc<Pulse>>,
-    pub is_complete: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
