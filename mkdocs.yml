@@ -19,6 +19,7 @@ nav:
       - Your data: your-data.md
   - Reference:
       - Status semantics: status-semantics.md
+      - Merged and removable: verdicts.md
       - Command line: command-line.md
       - Integrations: integrations.md
       - Privacy and security: privacy-security.md

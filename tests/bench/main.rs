@@ -15,6 +15,7 @@ mod scans;
 #[expect(dead_code, reason = "the tests use the rest")]
 #[path = "../support/mod.rs"]
 mod support;
+mod verdicts;
 mod watching;
 mod window;
 mod workloads;
@@ -25,6 +26,8 @@ fn main() {
         ("repositories", scans::repositories),
         ("branches", scans::branches),
         ("unignored", scans::unignored),
+        ("verdicts", verdicts::pull_requests),
+        ("many", verdicts::many),
         ("append", appending::append),
         ("fork", appending::fork),
         ("idle", watching::idle),

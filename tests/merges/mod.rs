@@ -1,6 +1,7 @@
 //! Is it merged? A wrong yes costs someone their work.
 
 mod bases;
+mod random;
 mod take_backs;
 
 use repobs_fixtures::Repo;
