@@ -289,17 +289,6 @@ fn damage_is_an_error_on_that_row_alone() {
 }
 
 #[test]
-fn reftable_is_named_with_its_remedy() {
-    let (product, repo) = Product::with_repo();
-    repo.write(
-        ".git/config",
-        "[core]\nrepositoryformatversion = 1\n[extensions]\nrefStorage = reftable\n",
-    );
-    assert!(product.status().repo()["error"].as_str().unwrap().contains("git refs migrate"));
-    assert!(product.refusal(&["add", repo.path.to_str().unwrap()]).contains("reftable"));
-}
-
-#[test]
 fn one_clone_is_one_repository_and_two_clones_are_two() {
     let (product, repo) = Product::with_repo();
     let ways = [

@@ -10,21 +10,25 @@ use crate::model::{Checkout, Operation, RefName, RepoId, WorktreeId};
 use crate::paths::with_parent;
 
 /// Each worktree with its Git directory: the main one first, the others by path.
-pub(super) fn list(repo: &gix::Repository, id: RepoId) -> Outcome<Vec<(Checkout, PathBuf)>> {
+pub(super) fn list(
+    repo: &gix::Repository,
+    store: &RefStore,
+    id: RepoId,
+) -> Outcome<Vec<(Checkout, PathBuf)>> {
     let mut found = Vec::new();
     if let Some(path) = repo.workdir() {
-        let main = describe(repo, WorktreeId { repo: id, admin_name: None }, path, repo.git_dir());
+        let main = describe(store, WorktreeId { repo: id, admin_name: None }, path, repo.git_dir());
         found.push((main, repo.git_dir().to_owned()));
     }
     for linked in repo.worktrees()? {
         let id = WorktreeId { repo: id, admin_name: Some(linked.id()?.to_string().into()) };
         let git_dir = linked.git_dir();
         let mut checkout = match linked.base() {
-            Ok(path) => describe(repo, id, &path, git_dir),
+            Ok(path) => describe(store, id, &path, git_dir),
             Err(error) => Checkout {
                 missing: false,
                 damage: Some(Failure::from(error).0),
-                ..describe(repo, id, git_dir, git_dir)
+                ..describe(store, id, git_dir, git_dir)
             },
         };
         checkout.lock = linked.lock_reason().map(|reason| reason.to_string());
@@ -40,10 +44,9 @@ pub(super) fn list(repo: &gix::Repository, id: RepoId) -> Outcome<Vec<(Checkout,
     Ok(found)
 }
 
-fn describe(repo: &gix::Repository, id: WorktreeId, path: &Path, git_dir: &Path) -> Checkout {
+fn describe(store: &RefStore, id: WorktreeId, path: &Path, git_dir: &Path) -> Checkout {
     let path = usual_spelling(path);
-    let store = RefStore::of(repo);
-    let operation = operation(&store, git_dir);
+    let operation = operation(store, git_dir);
     // `core.worktree` can name a folder that has no `.git` to link it back.
     let needs_link = !id.is_main() || discover::configured_work_tree(git_dir).is_none();
     let proof = if needs_link { path.join(".git") } else { path.clone() };
@@ -76,7 +79,7 @@ fn describe(repo: &gix::Repository, id: WorktreeId, path: &Path, git_dir: &Path)
         checkout.damage = Some(damage);
     }
     if checkout.detached {
-        checkout.returns_to = returns_to(&store, git_dir);
+        checkout.returns_to = returns_to(store, git_dir);
     }
     checkout
 }
@@ -111,7 +114,12 @@ fn operation(store: &RefStore, git_dir: &Path) -> Option<(Operation, PathBuf)> {
     let marked = |name: &str, operation| {
         Some((operation, git_dir.join(name))).filter(|(_, file)| file.exists())
     };
-    let by_ref = |(name, operation)| Some((operation, store.file_holding(git_dir, name)?));
+    let by_ref = |(name, operation)| {
+        // In reftable the ref is no file, and the message that waits beside it tells its age.
+        let by_message =
+            || store.has_own(git_dir, name).then(|| (operation, git_dir.join("MERGE_MSG")));
+        marked(name, operation).or_else(by_message)
+    };
     let paused_sequence = || {
         let todo = std::fs::read(git_dir.join("sequencer/todo")).ok()?;
         let reverts = todo.starts_with(b"revert");

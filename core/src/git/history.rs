@@ -62,6 +62,7 @@ pub(super) struct History<'a> {
     interrupt: &'a AtomicBool,
     commit_graph: Option<gix::commitgraph::Graph>,
     shallow: HashSet<ObjectId>,
+    grafts: HashMap<ObjectId, Vec<ObjectId>>,
     nodes: Vec<Node>,
     positions: HashMap<ObjectId, usize>,
 }
@@ -85,6 +86,7 @@ impl<'a> History<'a> {
             interrupt,
             commit_graph: repo.commit_graph_if_enabled().ok().flatten(),
             shallow: shallow.iter().flat_map(|commits| commits.iter().copied()).collect(),
+            grafts: super::grafts::read(repo),
             nodes: read.nodes,
             positions: read.positions,
         }
@@ -160,6 +162,11 @@ impl<'a> History<'a> {
         self.shallow.contains(&node.id)
     }
 
+    /// Whether `info/grafts` gives this commit its parents.
+    pub fn is_grafted(&self, node: &Node) -> bool {
+        self.grafts.contains_key(&node.id)
+    }
+
     /// `tip` and its ancestors, newest first.
     pub fn newest_first(&mut self, tip: ObjectId) -> impl Iterator<Item = Node> {
         let start = self.position(tip);
@@ -223,8 +230,11 @@ impl<'a> History<'a> {
     fn read(&self, id: ObjectId) -> Option<(i64, Arc<[ObjectId]>)> {
         let mut graph = self.repo.revision_graph::<()>(self.commit_graph.as_ref());
         let commit = graph.try_lookup(&id).ok()??.to_owned(|| ()).ok()?;
-        let parents =
-            if self.shallow.contains(&id) { Arc::default() } else { commit.parents[..].into() };
+        let parents = match self.grafts.get(&id) {
+            _ if self.shallow.contains(&id) => Arc::default(),
+            Some(pretended) => pretended[..].into(),
+            None => commit.parents[..].into(),
+        };
         Some((commit.commit_time, parents))
     }
 }

@@ -8,6 +8,7 @@ use gix::odb::pack::cache::lru::StaticLinkedList;
 use gix::sec::{Permission, Trust};
 
 use super::discover::git_dir_of;
+use super::{format, ref_store};
 use crate::error::{Failure, Outcome};
 use crate::model::{Checkout, Location};
 
@@ -21,7 +22,7 @@ pub(super) struct Opened {
 
 /// Opens a worktree or Git directory so that no read can write, lock or start a program.
 pub(super) fn open(path: &Path) -> Outcome<Opened> {
-    let mut repo = gix::open_opts(path, options())?;
+    let repo = gix::open_opts(path, options())?;
     if repo.git_dir_trust() != Trust::Full {
         return Err(Failure(format!(
             "It belongs to another user, so git does not trust it. \
@@ -29,15 +30,11 @@ pub(super) fn open(path: &Path) -> Outcome<Opened> {
             repo.workdir().unwrap_or(repo.git_dir()).display()
         )));
     }
-    let config = repo.config_snapshot();
-    if config.string("extensions.refStorage").is_some_and(|format| format != "files") {
-        return Err(Failure::new(
-            "Its refs are stored as reftable, which repobs cannot read. \
-             `git refs migrate --ref-format=files` converts them.",
-        ));
-    }
+    format::check(&repo)?;
+    let reopen = |setting: String| gix::open_opts(path, options().config_overrides([setting]));
+    let mut repo = ref_store::mend_opened(repo, reopen)?;
     // Without a value of its own, status may probe for symlinks by creating one.
-    let symlinks = config.boolean("core.symlinks").unwrap_or(!cfg!(windows));
+    let symlinks = repo.config_snapshot().boolean("core.symlinks").unwrap_or(!cfg!(windows));
 
     let mut config = repo.config_snapshot_mut();
     let mut filters = BTreeSet::new();

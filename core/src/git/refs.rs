@@ -4,17 +4,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use gix::bstr::ByteSlice;
-
 use super::history::History;
 use super::ref_store::RefStore;
 use super::stamps::{self, ObjectsStamp};
-use super::upstream::Upstreams;
+use super::upstream::{Upstreams, remotes};
 use super::{base, checkouts, commit_id, modified_at, object_id, open};
 use crate::error::Outcome;
 use crate::model::{
-    Branch, Checkout, DamagedRef, Distance, FileStamp, HostedRepo, Refs, Registration, Remote,
-    Upstream, WorktreeId,
+    Branch, Checkout, DamagedRef, Distance, FileStamp, Refs, Registration, Upstream, WorktreeId,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -29,20 +26,23 @@ pub(crate) struct Layout {
 
 pub(crate) fn read_layout(
     registration: &Registration,
-    previous: Option<&Refs>,
+    previous: Option<&Layout>,
     interrupt: &AtomicBool,
 ) -> Outcome<Layout> {
     let repo = open::open_registered(&registration.location)?;
     // Taken first, so that what arrives during the read changes the next stamp.
     let objects = ObjectsStamp::of(&repo);
-    let mut refs = list_branches(&repo)?;
+    let store = RefStore::of(&repo);
+    let mut refs = list_branches(&repo, &store)?;
     refs.is_bare = repo.workdir().is_none();
     refs.remotes = remotes(&repo);
-    link_upstreams(&repo, &mut refs);
-    measure_distances(&repo, &mut refs.branches, previous, interrupt)?;
+    link_upstreams(&repo, &store, &mut refs);
+    // A graft, a replacement or a deeper clone changes the counts between the same two commits.
+    let reusable = previous.filter(|previous| previous.objects.shape == objects.shape);
+    measure_distances(&repo, &mut refs.branches, reusable.map(|it| &*it.refs), interrupt)?;
     refs.bases = base::choose(&repo, &refs, registration.chosen_base.as_ref());
 
-    let checkouts = checkouts::list(&repo, registration.id)?;
+    let checkouts = checkouts::list(&repo, &store, registration.id)?;
     let rules_stamp = stamps::rules(&repo, checkouts.iter().map(|(_, git_dir)| git_dir.as_path()));
     let mut layout = Layout { objects, rules_stamp, ..Default::default() };
     for (checkout, git_dir) in checkouts {
@@ -58,10 +58,10 @@ pub(crate) fn read_layout(
     Ok(layout)
 }
 
-fn list_branches(repo: &gix::Repository) -> Outcome<Refs> {
+fn list_branches(repo: &gix::Repository, store: &RefStore) -> Outcome<Refs> {
     let mut refs = Refs::default();
     for prefix in ["refs/heads/", "refs/remotes/"] {
-        for found in RefStore::of(repo).list(prefix)? {
+        for found in store.list(prefix)? {
             match found {
                 Ok((name, tip)) if repo.has_object(tip) => {
                     refs.branches.push(Branch { name, tip: commit_id(tip), upstream: None });
@@ -78,32 +78,14 @@ fn list_branches(repo: &gix::Repository) -> Outcome<Refs> {
     Ok(refs)
 }
 
-fn remotes(repo: &gix::Repository) -> Vec<Remote> {
-    let primary = repo.remote_default_name(gix::remote::Direction::Fetch);
-    let mut names: Vec<_> = repo.remote_names().into_iter().collect();
-    names.sort_by_key(|name| Some(name) != primary.as_ref());
-    let hosted = |name: &gix::bstr::BStr| {
-        let remote = repo.find_remote(name).ok()?;
-        let url = remote.url(gix::remote::Direction::Fetch)?;
-        let path = url.path.to_str().ok()?.trim_matches('/');
-        let (owner, name) = path.strip_suffix(".git").unwrap_or(path).split_once('/')?;
-        let host = url.host()?;
-        HostedRepo::new(if host == "ssh.github.com" { "github.com" } else { host }, owner, name)
-    };
-    names
-        .iter()
-        .map(|name| Remote { name: name.to_string(), hosted: hosted(name.as_ref()) })
-        .collect()
-}
-
-fn link_upstreams(repo: &gix::Repository, refs: &mut Refs) {
-    let mut upstreams = Upstreams::new(repo);
+fn link_upstreams(repo: &gix::Repository, store: &RefStore, refs: &mut Refs) {
+    let mut upstreams = Upstreams::new(repo, store);
     for index in 0..refs.branches.len() {
         let Some(name) = upstreams.of(&refs.branches[index].name) else { continue };
         let tip = refs
             .branch(&name)
             .map(|upstream| upstream.tip.clone())
-            .or_else(|| RefStore::of(repo).resolve(name.full()).map(commit_id));
+            .or_else(|| store.resolve(name.full()).map(commit_id));
         refs.branches[index].upstream = Some(Upstream { name, tip, distance: None });
     }
 }
@@ -116,8 +98,7 @@ fn measure_distances(
     interrupt: &AtomicBool,
 ) -> Outcome<()> {
     let mut known = HashMap::new();
-    // Deepening a shallow clone changes the counts between the same two commits.
-    if let Some(previous) = previous.filter(|_| !repo.is_shallow().unwrap_or(true)) {
+    if let Some(previous) = previous {
         known.extend(previous.branches.iter().filter_map(|branch| {
             let upstream = branch.upstream.as_ref()?;
             Some(((&branch.tip, upstream.tip.as_ref()?), upstream.distance?))

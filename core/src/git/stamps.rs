@@ -64,7 +64,7 @@ pub(super) fn rules<'a>(repo: &gix::Repository, git_dirs: impl Iterator<Item = &
 }
 
 /// A pipe in a file's place would block the reader for good.
-fn read_plain_file(path: &Path) -> std::io::Result<Vec<u8>> {
+pub(super) fn read_plain_file(path: &Path) -> std::io::Result<Vec<u8>> {
     if path.is_file() { std::fs::read(path) } else { Err(std::io::ErrorKind::NotFound.into()) }
 }
 

@@ -1,38 +1,106 @@
-//! The ref that `branch.<name>.remote` and `.merge` lead to.
+//! What the configuration says of remotes, read as Git reads it.
+//!
+//! gix gives up on a whole remote if one of its URLs does not parse, so its `Remote` is not used.
 
 use std::collections::HashMap;
 
-use gix::bstr::{BString, ByteSlice};
-use gix::remote::Direction;
+use gix::bstr::{BStr, BString, ByteSlice};
+use gix::config::File;
+use gix::refspec::parse::Operation;
 
 use super::ref_name;
-use crate::model::RefName;
+use super::ref_store::RefStore;
+use crate::model::{HostedRepo, RefName, Remote};
 
-pub(super) struct Upstreams<'repo> {
-    repo: &'repo gix::Repository,
-    /// By remote and merge ref, since gix parses the remote anew for each question.
-    known: HashMap<(BString, BString), Option<RefName>>,
+/// The primary remote first.
+pub(super) fn remotes(repo: &gix::Repository) -> Vec<Remote> {
+    let primary = repo.remote_default_name(gix::remote::Direction::Fetch);
+    let mut names: Vec<_> = repo.remote_names().into_iter().collect();
+    names.sort_by_key(|name| Some(name) != primary.as_ref());
+    let config = repo.config_snapshot();
+    let describe =
+        |name: &BString| Remote { name: name.to_string(), hosted: hosted(&config, name.as_bstr()) };
+    names.iter().map(describe).collect()
 }
 
-impl<'repo> Upstreams<'repo> {
-    pub fn new(repo: &'repo gix::Repository) -> Self {
-        Self { repo, known: HashMap::new() }
+fn hosted(config: &File, remote: &BStr) -> Option<HostedRepo> {
+    let urls = config.strings_by("remote", Some(remote), "url")?;
+    // An empty value clears those before it, and Git fetches from the first that is left.
+    let url = urls.rsplit(|url| url.is_empty()).next()?.first()?;
+    let url = gix::url::parse(rewritten(config, url).as_bstr()).ok()?;
+    let path = url.path.to_str().ok()?.trim_matches('/');
+    let (owner, name) = path.strip_suffix(".git").unwrap_or(path).split_once('/')?;
+    let host = url.host()?;
+    HostedRepo::new(if host == "ssh.github.com" { "github.com" } else { host }, owner, name)
+}
+
+/// Applies the longest `url.<base>.insteadOf` that fits.
+fn rewritten(config: &File, url: &BString) -> BString {
+    let (mut best, mut longest) = (url.clone(), 0);
+    for section in config.sections_by_name("url").into_iter().flatten() {
+        let Some(base) = section.header().subsection_name() else { continue };
+        for start in section.values("insteadOf") {
+            if let Some(rest) = url.strip_prefix(start.as_slice())
+                && start.len() > longest
+            {
+                (best, longest) = ([base.as_bytes(), rest].concat().into(), start.len());
+            }
+        }
+    }
+    best
+}
+
+/// Finds the ref that `branch.<name>.remote` and `.merge` lead to.
+pub(super) struct Upstreams<'a> {
+    config: gix::config::Snapshot<'a>,
+    store: &'a RefStore<'a>,
+    /// The source and destination of each fetch refspec, by remote.
+    mappings: HashMap<BString, Vec<(BString, BString)>>,
+}
+
+impl<'a> Upstreams<'a> {
+    pub fn new(repo: &'a gix::Repository, store: &'a RefStore<'a>) -> Self {
+        Self { config: repo.config_snapshot(), store, mappings: HashMap::new() }
     }
 
     pub fn of(&mut self, branch: &RefName) -> Option<RefName> {
-        let name = <&gix::refs::FullNameRef>::try_from(branch.full())
-            .ok()
-            .filter(|_| branch.is_local())?;
-        let remote = self.repo.branch_remote_name(branch.short(), Direction::Fetch)?;
-        let merge = self.repo.branch_remote_ref_name(name, Direction::Fetch)?.ok()?;
-        if remote.as_bstr() == b".".as_bstr() {
-            return Some(ref_name(merge.as_bstr()));
+        let name = Some(BStr::new(branch.full().strip_prefix("refs/heads/")?));
+        let remote = self.config.string_by("branch", name, "remote")?;
+        let merge = self.config.strings_by("branch", name, "merge")?.into_iter().next()?;
+        if remote == "." {
+            return Some(self.in_full(ref_name(merge)));
         }
-        let tracking = || {
-            let found = self.repo.branch_remote_tracking_ref_name(name, Direction::Fetch)?;
-            Some(ref_name(found.ok()?.as_bstr()))
-        };
-        let key = (remote.as_bstr().to_owned(), merge.as_bstr().to_owned());
-        self.known.entry(key).or_insert_with(tracking).clone()
+        let mappings = self
+            .mappings
+            .entry(remote)
+            .or_insert_with_key(|remote| fetch_mappings(&self.config, remote.as_bstr()));
+        mappings.iter().find_map(|(source, destination)| mapped(&merge, source, destination))
     }
+
+    fn in_full(&self, name: RefName) -> RefName {
+        if name.full().starts_with("refs/") {
+            return name;
+        }
+        let meanings = ["refs/heads/", "refs/tags/", "refs/remotes/"]
+            .map(|place| format!("{place}{}", name.full()));
+        let found = meanings.iter().find(|full| self.store.resolve(full).is_some());
+        RefName::new(found.unwrap_or(&meanings[0]).clone())
+    }
+}
+
+fn fetch_mappings(config: &File, remote: &BStr) -> Vec<(BString, BString)> {
+    let specs = config.strings_by("remote", Some(remote), "fetch").unwrap_or_default();
+    let mapping = |spec: &BString| {
+        let spec = gix::refspec::parse(spec.as_bstr(), Operation::Fetch).ok()?;
+        Some((spec.source()?.to_owned(), spec.destination()?.to_owned()))
+    };
+    specs.iter().filter_map(mapping).collect()
+}
+
+fn mapped(name: &[u8], source: &[u8], destination: &[u8]) -> Option<RefName> {
+    let Some((start, end)) = source.split_once_str("*") else {
+        return (name == source).then(|| ref_name(destination));
+    };
+    let middle = name.strip_prefix(start)?.strip_suffix(end)?;
+    Some(ref_name(destination.replacen("*", middle, 1)))
 }

@@ -64,6 +64,8 @@ pub(super) enum Ground {
     Shallow,
     Partial,
     Unreadable(String),
+    /// A graft can claim a merge that never was, or hide one.
+    Grafted,
 }
 
 impl Finding {
@@ -105,9 +107,12 @@ impl Ground {
                 MergeState::Unmerged
             }
             Self::TakesBack { conflicts: true, .. } | Self::Conflicts => MergeState::Conflicts,
-            Self::TooFar | Self::TooLong | Self::Shallow | Self::Partial | Self::Unreadable(_) => {
-                MergeState::Unknown
-            }
+            Self::TooFar
+            | Self::TooLong
+            | Self::Shallow
+            | Self::Grafted
+            | Self::Partial
+            | Self::Unreadable(_) => MergeState::Unknown,
         }
     }
 
@@ -142,6 +147,7 @@ impl Ground {
                 format!("It has over {SEARCHED_COMMITS} commits, too many to search for a revert")
             }
             Self::Shallow => "The shallow clone lacks the history to compare".into(),
+            Self::Grafted => format!("info/grafts rewrites the history between it and {base}"),
             Self::Partial => "The partial clone lacks the files to compare".into(),
             Self::Unreadable(cause) => cause.clone(),
         }

@@ -92,6 +92,9 @@ impl<'a> Judge<'a> {
         finding: &mut Finding,
     ) -> Outcome<Ground> {
         let sides = self.history.sides(tip, &[base_tip])?;
+        if sides.left.iter().chain(&sides.right).any(|node| self.history.is_grafted(node)) {
+            return Ok(Ground::Grafted);
+        }
         if sides.left.is_empty() {
             finding.size = Some(Size::default());
             return Ok(Ground::Contained);

@@ -1,6 +1,7 @@
 //! What `git status --untracked-files=normal` would list for one worktree.
 
 mod staged;
+mod submodules;
 mod tracked;
 mod walk;
 
@@ -14,6 +15,7 @@ use strum::VariantArray;
 
 use super::filters::LfsMemo;
 use super::open::{Opened, open_checkout};
+use super::ref_store::RefStore;
 use super::{commit_id, display_path, index};
 use crate::error::{Failure, Outcome};
 use crate::model::{
@@ -67,7 +69,7 @@ struct Findings {
 impl Scan<'_> {
     fn run(opened: Opened, root: &Path, options: &Options) -> Outcome<WorkingTree> {
         let index = index::load(&opened.repo, root)?;
-        let head = opened.repo.head()?.try_peel_to_id()?.map(|id| id.detach());
+        let head = RefStore::of(&opened.repo).head(opened.repo.git_dir()).commit?;
         let mut scan =
             Scan { root, opened: &opened, index: &index, options, found: Findings::default() };
         scan.compare_head(head)?;

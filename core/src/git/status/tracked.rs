@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use gix::bstr::{BStr, ByteSlice};
+use gix::bstr::BStr;
 use gix::index::Entry;
 use gix::index::entry::Flags;
 use gix::status::plumbing::index_as_worktree::traits::SubmoduleStatus;
@@ -10,7 +10,7 @@ use gix::status::plumbing::index_as_worktree::{Change, EntryStatus};
 use gix::status::plumbing::index_as_worktree_with_renames as comparison;
 use gix::submodule::config::Ignore;
 
-use super::{Options, Scan};
+use super::{Options, Scan, submodules};
 use crate::error::{Failure, Outcome};
 use crate::git::commit_id;
 use crate::git::filters::{Comparison, Difference};
@@ -95,7 +95,7 @@ impl Scan<'_> {
         path: &BStr,
         root: &Path,
     ) -> Outcome<Option<(ChangeKind, Effect)>> {
-        let ignore = submodule_ignore(&self.opened.repo, path);
+        let ignore = submodules::ignore(&self.opened.repo, self.index, path);
         if ignore == Ignore::All
             || !root.join(".git").exists()
             || entry.flags.contains(Flags::SKIP_WORKTREE)
@@ -122,14 +122,6 @@ impl Scan<'_> {
             false => UNVERIFIED.filter(|_| counts.unverified > 0),
         })
     }
-}
-
-fn submodule_ignore(repo: &gix::Repository, path: &BStr) -> Ignore {
-    let mut submodules = repo.submodules().ok().flatten().into_iter().flatten();
-    let own = submodules.find(|submodule| submodule.path().is_ok_and(|own| own == path));
-    let general =
-        || Ignore::try_from(repo.config_snapshot().string("diff.ignoreSubmodules")?.as_bstr()).ok();
-    own.and_then(|submodule| submodule.ignore().ok()?).or_else(general).unwrap_or_default()
 }
 
 /// Reports every submodule, for [`Scan::submodule`] to judge.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::error::{Failure, Outcome};
 use crate::git::{Layout, read_layout};
-use crate::model::{self, Fact, Registration, RepoId};
+use crate::model::{Fact, Registration, RepoId};
 use crate::monitor::job::{About, Budget, Desk, Job, Known, Lane, Poll, Tools, replaced};
 
 pub(in crate::monitor) struct Refs(pub RepoId);
@@ -18,7 +18,7 @@ pub(in crate::monitor) enum Listed {
 impl Job for Refs {
     type Input = Arc<Registration>;
     /// The last answer, whose distances are reused.
-    type Memory = Option<Arc<model::Refs>>;
+    type Memory = Option<Layout>;
     type Output = Listed;
 
     const LANE: Lane = Lane::Git;
@@ -41,13 +41,13 @@ impl Job for Refs {
         previous: &mut Self::Memory,
         tools: &Tools,
     ) -> Outcome<Listed> {
-        let reused = previous.as_deref().filter(|_| !tools.hints.is_thorough);
+        let reused = previous.as_ref().filter(|_| !tools.hints.is_thorough);
         match read_layout(repo, reused, &tools.interrupt) {
             Ok(mut layout) => {
-                if let Some(same) = previous.as_ref().filter(|refs| **refs == layout.refs) {
-                    layout.refs = same.clone();
+                if let Some(same) = previous.as_ref().filter(|last| last.refs == layout.refs) {
+                    layout.refs = same.refs.clone();
                 }
-                *previous = Some(layout.refs.clone());
+                *previous = Some(layout.clone());
                 Ok(Listed::Layout(layout))
             }
             Err(Failure(cause)) if matches!(repo.location.common_dir.try_exists(), Ok(false)) => {

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use notify::EventKind;
-use notify::event::{CreateKind, ModifyKind, RemoveKind};
+use notify::event::ModifyKind;
 
+use super::source::GIT_FOLDERS;
 use super::{Source, Target};
 use crate::derive::Reach;
 use crate::model::{Provider, RepoId, WorktreeId};
@@ -82,14 +83,8 @@ impl Routes {
         let (mut touches, may_be_watched) = match &source.target {
             Target::Agent(provider) => (vec![Touch::Log(*provider, path.to_owned())], is_root),
             Target::Git(repo) => {
-                let is_folder = matches!(
-                    kind,
-                    EventKind::Create(CreateKind::Folder) | EventKind::Remove(RemoveKind::Folder)
-                );
-                (
-                    in_git_folder(*repo, relative),
-                    is_root || (is_folder && relative.iter().count() == 1),
-                )
+                let has_watch = GIT_FOLDERS.iter().any(|name| relative == Path::new(name));
+                (in_git_folder(*repo, relative), is_root || has_watch)
             }
             Target::Files(id, reach) => {
                 if !is_root && !matters(reach, path, relative, comes_or_goes) {
@@ -118,7 +113,11 @@ fn in_git_folder(repo: RepoId, relative: &Path) -> Vec<Touch> {
     match parts[..] {
         [.., name] if name.ends_with(".lock") => Vec::new(),
         ["objects" | "lfs" | "logs", ..] => Vec::new(),
-        ["worktrees", name, "refs" | "modules", ..] => {
+        // A table that is still being written.
+        ["reftable", name] | ["worktrees", _, "reftable", name] if name.contains(".temp") => {
+            Vec::new()
+        }
+        ["worktrees", name, "refs" | "reftable" | "modules", ..] => {
             vec![Touch::Refs(repo), Touch::Holdings(linked(name))]
         }
         _ => vec![Touch::Refs(repo)],
@@ -139,7 +138,7 @@ fn matters(reach: &Reach, path: &Path, relative: &Path, comes_or_goes: bool) -> 
 mod tests {
     use std::sync::Arc;
 
-    use notify::event::DataChange;
+    use notify::event::{CreateKind, DataChange, RemoveKind};
 
     use super::*;
 
@@ -175,6 +174,14 @@ mod tests {
             ("/r/.git/objects/ab/cd", create, vec![]),
             ("/r/.git/index.lock", create, vec![]),
             ("/r/.git/refs/heads/x", create, vec![Touch::Refs(repo)]),
+            ("/r/.git/reftable", create, vec![Touch::Refs(repo), Touch::Watches]),
+            ("/r/.git/reftable/tables.list", create, vec![Touch::Refs(repo)]),
+            ("/r/.git/reftable/0x01-0x01-5f.temp.Ab3", write, vec![]),
+            (
+                "/r/.git/worktrees/a/reftable/tables.list",
+                create,
+                vec![Touch::Refs(repo), Touch::Holdings(nested.clone())],
+            ),
             (
                 "/r/.git/worktrees/a/refs/x",
                 create,

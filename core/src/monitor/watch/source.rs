@@ -7,6 +7,9 @@ use crate::derive::Reach;
 use crate::model::{Provider, RepoId, WorktreeId};
 use crate::paths::Style;
 
+/// The folders in a Git directory that have watches of their own on Linux.
+pub(super) const GIT_FOLDERS: [&str; 4] = ["refs", "reftable", "worktrees", "info"];
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::monitor) struct Source {
     pub root: PathBuf,
@@ -39,8 +42,7 @@ impl Source {
             }
             (Style::Unix, Target::Agent(_)) => vec![watch(&self.root, true)],
             (Style::Unix, Target::Git(_)) => {
-                let inner =
-                    ["refs", "worktrees", "info"].map(|name| watch(&self.root.join(name), true));
+                let inner = GIT_FOLDERS.map(|name| watch(&self.root.join(name), true));
                 std::iter::once(watch(&self.root, false)).chain(inner).collect()
             }
             (Style::Unix, Target::Files(_, reach)) => {

@@ -1,0 +1,81 @@
+//! The `extensions.*` settings, which a reader must understand or else leave the repository alone.
+
+use gix::bstr::{BString, ByteSlice};
+use gix::config::Source;
+use gix::config::file::Metadata;
+
+use crate::error::{Failure, Outcome};
+
+/// Git honours these at any version of the format.
+const OF_VERSION_0: [&str; 4] = ["noop", "preciousobjects", "partialclone", "worktreeconfig"];
+const OF_VERSION_1: [&str; 6] = [
+    "noop-v1",
+    "objectformat",
+    "compatobjectformat",
+    "refstorage",
+    "relativeworktrees",
+    "submodulepathconfig",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum RefFormat {
+    Files,
+    Reftable,
+}
+
+impl RefFormat {
+    /// For a repository that has passed [`check`].
+    pub fn of(repo: &gix::Repository) -> Self {
+        let is_reftable = ref_storage(repo).is_some_and(|storage| storage == "reftable");
+        if is_reftable && version(repo).is_some() { Self::Reftable } else { Self::Files }
+    }
+}
+
+/// Refuses what Git refuses, and refs that are stored in a way unknown here.
+pub(super) fn check(repo: &gix::Repository) -> Outcome<()> {
+    // Without a version, Git reads no extension.
+    let Some(version) = version(repo) else { return Ok(()) };
+    let config = repo.config_snapshot();
+    let sections = config.sections_by_name_and_filter("extensions", is_own_file);
+    for section in sections.into_iter().flatten() {
+        for key in section.value_names() {
+            let name = match section.header().subsection_name() {
+                Some(subsection) => format!("{subsection}.{key}"),
+                None => key,
+            };
+            let is_among = |names: &[&str]| names.contains(&name.to_ascii_lowercase().as_str());
+            if version == 0 && is_among(&OF_VERSION_1) {
+                return Err(Failure(format!(
+                    "It sets extensions.{name}, which Git refuses while \
+                     core.repositoryFormatVersion is 0."
+                )));
+            }
+            if version > 0 && !is_among(&OF_VERSION_0) && !is_among(&OF_VERSION_1) {
+                return Err(Failure(format!(
+                    "It uses the unknown repository extension extensions.{name}, \
+                     so it may not mean what it seems to."
+                )));
+            }
+        }
+    }
+    match ref_storage(repo) {
+        Some(storage) if storage != "files" && storage != "reftable" => Err(Failure(format!(
+            "Its extensions.refStorage is {:?}, and repobs reads only \"files\" and \"reftable\".",
+            storage.to_str_lossy()
+        ))),
+        _ => Ok(()),
+    }
+}
+
+fn version(repo: &gix::Repository) -> Option<i64> {
+    repo.config_snapshot().integer_filter("core.repositoryFormatVersion", is_own_file).ok()?
+}
+
+fn ref_storage(repo: &gix::Repository) -> Option<BString> {
+    repo.config_snapshot().string_filter("extensions.refStorage", is_own_file)
+}
+
+/// The format counts only in the repository's `config` itself, not in what that includes.
+fn is_own_file(origin: &Metadata) -> bool {
+    origin.source == Source::Local && origin.level == 0
+}

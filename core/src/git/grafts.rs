@@ -1,0 +1,20 @@
+//! `info/grafts`, which gives commits other parents than they were made with. gix ignores it.
+
+use gix::ObjectId;
+use gix::bstr::ByteSlice;
+use gix::hashtable::HashMap;
+
+/// Each grafted commit with its pretended parents. Like Git, it passes over a line that it cannot
+/// parse, and takes the first line for a commit.
+pub(super) fn read(repo: &gix::Repository) -> HashMap<ObjectId, Vec<ObjectId>> {
+    let file = repo.common_dir().join("info/grafts");
+    let text = super::stamps::read_plain_file(&file).unwrap_or_default();
+    let mut grafts = HashMap::default();
+    for line in text.lines() {
+        let ids: Result<Vec<_>, _> = line.fields().map(ObjectId::from_hex).collect();
+        if let Ok([commit, parents @ ..]) = ids.as_deref() {
+            grafts.entry(*commit).or_insert_with(|| parents.to_vec());
+        }
+    }
+    grafts
+}

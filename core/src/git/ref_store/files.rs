@@ -1,0 +1,114 @@
+//! Refs as loose files and `packed-refs`.
+
+#![expect(clippy::disallowed_methods, reason = "gix's own ref store belongs here")]
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use gix::ObjectId;
+use gix::bstr::ByteSlice;
+use gix::refs::file::loose::Reference;
+use gix::refs::{FullName, Target};
+use jiff::Timestamp;
+
+use super::{Listed, LogEntry, PER_WORKTREE, Storage};
+use crate::error::{Failure, Outcome};
+use crate::git::ref_name;
+use crate::model::{DamagedRef, RefName};
+
+pub(super) struct Files<'repo>(pub &'repo gix::Repository);
+
+impl Files<'_> {
+    fn parse(&self, text: &[u8]) -> Outcome<Target> {
+        Ok(Reference::try_from_path("HEAD".try_into()?, text, self.0.object_hash())?.target)
+    }
+}
+
+impl Storage for Files<'_> {
+    fn list(&self, prefix: &str) -> Outcome<Vec<Listed>> {
+        let mut listed = Vec::new();
+        for found in self.0.refs.iter()?.prefixed(prefix.as_bytes().as_bstr().try_into()?)? {
+            match found {
+                Ok(reference) => {
+                    if let Target::Object(id) = reference.target {
+                        listed.push(Ok((ref_name(reference.name.as_bstr()), id)));
+                    }
+                }
+                Err(error) => listed.push(Err(damaged(error, prefix))),
+            }
+        }
+        Ok(listed)
+    }
+
+    fn find(&self, name: &FullName) -> Outcome<Option<Target>> {
+        match self.0.refs.try_find(name.as_ref()) {
+            Ok(found) => Ok(found.map(|reference| reference.target)),
+            Err(_) => Err(Failure(format!("The ref {name} is damaged."))),
+        }
+    }
+
+    fn find_own(&self, git_dir: &Path, name: &str) -> Outcome<Option<Target>> {
+        let text = match std::fs::read(git_dir.join(name)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            text => text.map_err(|error| Failure(format!("{name}: {error}")))?,
+        };
+        self.parse(&text).map(Some).map_err(|_| Failure(format!("{name} is damaged.")))
+    }
+
+    fn own_targets(&self, git_dir: &Path) -> Outcome<Vec<ObjectId>> {
+        let mut targets = Vec::new();
+        let mut folders: Vec<_> = PER_WORKTREE.iter().map(|prefix| git_dir.join(prefix)).collect();
+        while let Some(folder) = folders.pop() {
+            let entries = match folder.read_dir() {
+                Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                entries => entries?,
+            };
+            for entry in entries {
+                let entry = entry?;
+                if entry.file_type()?.is_dir() {
+                    folders.push(entry.path());
+                } else if let Target::Object(id) = self.parse(&std::fs::read(entry.path())?)? {
+                    targets.push(id);
+                }
+            }
+        }
+        Ok(targets)
+    }
+
+    fn log(&self, name: &RefName) -> Outcome<Vec<LogEntry>> {
+        read_log(&self.0.common_dir().join("logs").join(name.full()))
+    }
+
+    fn head_log(&self, git_dir: &Path) -> Outcome<Vec<LogEntry>> {
+        read_log(&git_dir.join("logs/HEAD"))
+    }
+}
+
+/// Like Git, it passes over a line that it cannot parse.
+fn read_log(file: &Path) -> Outcome<Vec<LogEntry>> {
+    const ABSENT: [ErrorKind; 3] =
+        [ErrorKind::NotFound, ErrorKind::NotADirectory, ErrorKind::IsADirectory];
+    let text = match std::fs::read(file) {
+        Err(error) if ABSENT.contains(&error.kind()) => return Ok(Vec::new()),
+        text => text?,
+    };
+    let entries = gix::refs::file::log::iter::forward(&text).flatten().map(|line| LogEntry {
+        old: line.previous_oid(),
+        new: line.new_oid(),
+        at: Timestamp::from_second(line.signature.seconds()).unwrap_or_default(),
+        message: line.message.to_owned(),
+    });
+    Ok(entries.collect())
+}
+
+fn damaged(error: gix::Error, prefix: &str) -> DamagedRef {
+    match error.downcast_any_ref::<gix::refs::file::find::ReferenceDecode>() {
+        Some(undecoded) => DamagedRef {
+            name: RefName::new(undecoded.relative_path.to_string_lossy().replace('\\', "/")),
+            error: "Its file does not hold a commit id.".into(),
+        },
+        None => {
+            DamagedRef { name: RefName::new(format!("{prefix}?")), error: Failure::from(error).0 }
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Every read of a ref, a HEAD or a reflog, so that no other module knows how they are stored.
+
+mod blank_index;
+mod files;
+mod mend;
+mod tables;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+use gix::ObjectId;
+use gix::bstr::{BStr, BString};
+use gix::refs::{FullName, Target};
+use jiff::Timestamp;
+
+use super::format::RefFormat;
+use super::ref_name;
+use crate::error::{Failure, Outcome};
+use crate::model::{DamagedRef, RefName};
+pub(super) use mend::mend_opened;
+
+/// The same limit on a chain of symbolic refs as Git's.
+const SYMBOLIC_DEPTH: usize = 5;
+const PER_WORKTREE: [&str; 3] = ["refs/worktree/", "refs/bisect/", "refs/rewritten/"];
+
+/// Make one for many questions: with reftable it opens the shared tables once.
+pub(super) struct RefStore<'repo> {
+    repo: &'repo gix::Repository,
+    backend: Backend<'repo>,
+}
+
+enum Backend<'repo> {
+    Files(files::Files<'repo>),
+    Tables(tables::Tables<'repo>),
+}
+
+pub(super) struct Head {
+    /// None when HEAD is detached or cannot be read.
+    pub branch: Option<RefName>,
+    /// None when the branch is unborn.
+    pub commit: Outcome<Option<ObjectId>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct LogEntry {
+    pub old: ObjectId,
+    pub new: ObjectId,
+    pub at: Timestamp,
+    pub message: BString,
+}
+
+type Listed = Result<(RefName, ObjectId), DamagedRef>;
+
+/// What differs between the formats. A `git_dir` selects that worktree's own refs.
+trait Storage {
+    fn list(&self, prefix: &str) -> Outcome<Vec<Listed>>;
+    fn find(&self, name: &FullName) -> Outcome<Option<Target>>;
+    fn find_own(&self, git_dir: &Path, name: &str) -> Outcome<Option<Target>>;
+    fn own_targets(&self, git_dir: &Path) -> Outcome<Vec<ObjectId>>;
+    fn log(&self, name: &RefName) -> Outcome<Vec<LogEntry>>;
+    fn head_log(&self, git_dir: &Path) -> Outcome<Vec<LogEntry>>;
+}
+
+impl<'repo> RefStore<'repo> {
+    pub fn of(repo: &'repo gix::Repository) -> Self {
+        let backend = match RefFormat::of(repo) {
+            RefFormat::Files => Backend::Files(files::Files(repo)),
+            RefFormat::Reftable => Backend::Tables(tables::Tables::new(repo)),
+        };
+        Self { repo, backend }
+    }
+
+    fn storage(&self) -> &dyn Storage {
+        match &self.backend {
+            Backend::Files(files) => files,
+            Backend::Tables(tables) => tables,
+        }
+    }
+
+    /// The refs under `prefix` that all worktrees share, without the symbolic ones.
+    pub fn list(&self, prefix: &str) -> Outcome<Vec<Listed>> {
+        let mut listed = self.storage().list(prefix)?;
+        listed.retain(|found| !found.as_ref().is_ok_and(|(name, _)| is_own(name.full().into())));
+        Ok(listed)
+    }
+
+    /// What a full name leads to in the end, through symbolic refs and tags.
+    pub fn resolve(&self, name: &str) -> Option<ObjectId> {
+        let id = self.follow(Target::Symbolic(name.try_into().ok()?), &mut None).ok()??;
+        Some(self.repo.find_object(id).ok()?.peel_tags_to_end().ok()?.id)
+    }
+
+    pub fn symbolic_target(&self, name: &str) -> Option<RefName> {
+        let target = self.storage().find(&name.try_into().ok()?).ok()??;
+        Some(ref_name(target.try_name()?.as_bstr()))
+    }
+
+    /// The HEAD of the worktree that has this Git directory.
+    pub fn head(&self, git_dir: &Path) -> Head {
+        let mut branch = None;
+        let commit = self.storage().find_own(git_dir, "HEAD").and_then(|target| {
+            self.follow(target.ok_or(Failure::new("HEAD is missing."))?, &mut branch)
+        });
+        Head { branch, commit }
+    }
+
+    /// Leaves the last name on the way in `last`.
+    fn follow(&self, mut target: Target, last: &mut Option<RefName>) -> Outcome<Option<ObjectId>> {
+        for _ in 0..=SYMBOLIC_DEPTH {
+            let name = match target {
+                Target::Object(id) => return Ok(Some(id)),
+                Target::Symbolic(name) => name,
+            };
+            *last = Some(ref_name(name.as_bstr()));
+            let Some(next) = self.storage().find(&name)? else { return Ok(None) };
+            target = next;
+        }
+        Err(Failure::new("HEAD is damaged."))
+    }
+
+    /// Whether a worktree has a ref such as `REVERT_HEAD`. One that cannot be read counts as absent.
+    pub fn has_own(&self, git_dir: &Path, name: &str) -> bool {
+        self.storage().find_own(git_dir, name).is_ok_and(|target| target.is_some())
+    }
+
+    /// What the refs that belong to one worktree alone point at.
+    pub fn own_targets(&self, git_dir: &Path) -> Outcome<Vec<ObjectId>> {
+        self.storage().own_targets(git_dir)
+    }
+
+    /// A shared ref's log, oldest first. Empty if it has none.
+    pub fn log(&self, name: &RefName) -> Outcome<Vec<LogEntry>> {
+        self.storage().log(name)
+    }
+
+    /// The log of a worktree's HEAD, oldest first.
+    pub fn head_log(&self, git_dir: &Path) -> Outcome<Vec<LogEntry>> {
+        self.storage().head_log(git_dir)
+    }
+}
+
+/// Whether each worktree has its own ref of this name.
+fn is_own(name: &BStr) -> bool {
+    !name.starts_with(b"refs/") || PER_WORKTREE.iter().any(|own| name.starts_with(own.as_bytes()))
+}

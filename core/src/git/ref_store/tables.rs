@@ -1,0 +1,143 @@
+//! Refs in reftable stacks: one that all share, and one for each linked worktree's own.
+
+use std::cell::OnceCell;
+use std::path::Path;
+
+use gix::ObjectId;
+use gix::bstr::{BString, ByteSlice, ByteVec};
+use gix::refs::{FullName, Target};
+use jiff::Timestamp;
+
+use super::{Listed, LogEntry, PER_WORKTREE, Storage, is_own};
+use crate::error::{Failure, Outcome};
+use crate::git::ref_name;
+use crate::git::reftable::{LogValue, RefValue, Stack};
+use crate::model::{DamagedRef, RefName};
+
+const BRANCHES: &str = "refs/heads/";
+
+pub(super) struct Tables<'repo> {
+    repo: &'repo gix::Repository,
+    shared: OnceCell<Outcome<Stack>>,
+}
+
+impl<'repo> Tables<'repo> {
+    pub fn new(repo: &'repo gix::Repository) -> Self {
+        Self { repo, shared: OnceCell::new() }
+    }
+
+    fn shared(&self) -> Outcome<&Stack> {
+        let open = || Stack::open(self.repo.common_dir(), self.repo.object_hash());
+        self.shared.get_or_init(open).as_ref().map_err(Failure::clone)
+    }
+
+    fn with_own<T>(&self, git_dir: &Path, read: impl Fn(&Stack) -> Outcome<T>) -> Outcome<T> {
+        if git_dir == self.repo.common_dir() {
+            return read(self.shared()?);
+        }
+        read(&Stack::open(git_dir, self.repo.object_hash())?)
+    }
+
+    /// Names share their start and have no checksum, so one wrong byte can rename every branch.
+    fn confirm_no_branches(&self) -> Outcome<()> {
+        let all = self.shared()?.refs(b"")?;
+        let is_misspelt = |name: &BString| {
+            let pairs = name.iter().zip(BRANCHES.as_bytes());
+            pairs.filter(|(found, right)| found == right).count() == BRANCHES.len() - 1
+        };
+        if !all.iter().any(|(name, _)| name == "HEAD") {
+            return Err(Failure::new("The ref tables are damaged: they hold no HEAD."));
+        }
+        match all.iter().find(|(name, _)| is_misspelt(name)) {
+            Some((name, _)) => Err(Failure(format!(
+                "The ref tables are damaged: they hold {name:?} and no branch."
+            ))),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Storage for Tables<'_> {
+    fn list(&self, prefix: &str) -> Outcome<Vec<Listed>> {
+        let found = self.shared()?.refs(prefix.as_bytes())?;
+        if found.is_empty() && prefix == BRANCHES {
+            self.confirm_no_branches()?;
+        }
+        let mut listed = Vec::with_capacity(found.len());
+        for (name, value) in found {
+            if gix::validate::reference::name(name.as_bstr()).is_err() {
+                let error = "Git allows no such name.".into();
+                listed.push(Err(DamagedRef { name: ref_name(name), error }));
+            } else if let RefValue::Object(id) = value {
+                listed.push(Ok((ref_name(name), id)));
+            }
+        }
+        Ok(listed)
+    }
+
+    fn find(&self, name: &FullName) -> Outcome<Option<Target>> {
+        let name = name.as_bstr();
+        if is_own(name) {
+            return self.with_own(self.repo.git_dir(), |stack| find_in(stack, name));
+        }
+        find_in(self.shared()?, name)
+    }
+
+    fn find_own(&self, git_dir: &Path, name: &str) -> Outcome<Option<Target>> {
+        self.with_own(git_dir, |stack| find_in(stack, name.as_bytes()))
+    }
+
+    fn own_targets(&self, git_dir: &Path) -> Outcome<Vec<ObjectId>> {
+        self.with_own(git_dir, |stack| {
+            let mut targets = Vec::new();
+            for prefix in PER_WORKTREE {
+                for (_, value) in stack.refs(prefix.as_bytes())? {
+                    if let RefValue::Object(id) = value {
+                        targets.push(id);
+                    }
+                }
+            }
+            Ok(targets)
+        })
+    }
+
+    /// Reftable logs a rename as a deletion and a creation, and a copy as a creation.
+    /// Each becomes the one entry that moves nothing, as with files.
+    fn log(&self, name: &RefName) -> Outcome<Vec<LogEntry>> {
+        let mut log = Vec::new();
+        for mut entry in self.shared()?.log(&Vec::unescape_bytes(name.full()))? {
+            let only_names = ["Branch: renamed ", "Branch: copied "]
+                .iter()
+                .any(|start| entry.message.starts_with(start.as_bytes()));
+            if only_names && entry.new.is_null() {
+                continue;
+            }
+            if only_names && entry.old.is_null() {
+                entry.old = entry.new;
+            }
+            log.push(log_entry(entry));
+        }
+        Ok(log)
+    }
+
+    fn head_log(&self, git_dir: &Path) -> Outcome<Vec<LogEntry>> {
+        let log = self.with_own(git_dir, |stack| stack.log(b"HEAD"))?;
+        Ok(log.into_iter().map(log_entry).collect())
+    }
+}
+
+fn find_in(stack: &Stack, name: &[u8]) -> Outcome<Option<Target>> {
+    match stack.find(name)? {
+        None => Ok(None),
+        Some(RefValue::Object(id)) => Ok(Some(Target::Object(id))),
+        Some(RefValue::Symbolic(target)) => match FullName::try_from(target) {
+            Ok(target) => Ok(Some(Target::Symbolic(target))),
+            Err(_) => Err(Failure(format!("The ref {} is damaged.", name.as_bstr()))),
+        },
+    }
+}
+
+fn log_entry(LogValue { old, new, seconds, message }: LogValue) -> LogEntry {
+    let at = i64::try_from(seconds).ok().and_then(|seconds| Timestamp::from_second(seconds).ok());
+    LogEntry { old, new, at: at.unwrap_or_default(), message }
+}

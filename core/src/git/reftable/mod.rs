@@ -1,0 +1,132 @@
+//! Reads Git's reftable format: a stack of sorted tables, in which the newest record of a key wins.
+//!
+//! It knows nothing of worktrees or branches. Every length in a table is distrusted, so damage
+//! gives an error and never a panic or an allocation without bound.
+
+mod block;
+mod record;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use gix::bstr::BString;
+use gix::hash::Kind;
+
+use crate::error::{Failure, Outcome};
+use record::Value;
+pub(super) use record::{LogValue, RefValue};
+use table::Table;
+
+/// Each attempt fails only if Git compacts the stack between two of our system calls.
+const ATTEMPTS: usize = 20;
+const LIST_BYTES: u64 = 16 << 20;
+
+/// One moment of a stack. Its tables stay readable if Git deletes them meanwhile.
+pub(super) struct Stack {
+    folder: PathBuf,
+    /// Oldest first.
+    tables: Vec<(String, Table)>,
+}
+
+/// Why a table cannot be read.
+#[derive(Debug)]
+enum Fault {
+    Damage(&'static str),
+    Io(std::io::Error),
+}
+
+impl From<std::io::Error> for Fault {
+    fn from(error: std::io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+impl Stack {
+    pub fn open(git_dir: &Path, hash: Kind) -> Outcome<Self> {
+        let folder = git_dir.join("reftable");
+        let mut list = read_list(&folder)?;
+        for _ in 0..ATTEMPTS {
+            let open = |name: &str| match Table::open(&folder.join(name), hash) {
+                Ok(table) => Ok((name.to_owned(), table)),
+                Err(fault) => Err(failure(&folder, name, fault)),
+            };
+            match list.lines().filter(|name| !name.is_empty()).map(open).collect() {
+                Ok(tables) => return Ok(Self { folder, tables }),
+                Err(failure) => {
+                    // Git replaces the list before it deletes the tables that it merged.
+                    let newer = read_list(&folder)?;
+                    if newer == list {
+                        return Err(failure);
+                    }
+                    list = newer;
+                }
+            }
+        }
+        Err(Failure::new("Git keeps rewriting its ref tables."))
+    }
+
+    pub fn find(&self, name: &[u8]) -> Outcome<Option<RefValue>> {
+        let found = self.merged::<RefValue>(name, |key| key == name)?;
+        Ok(found.into_iter().next().map(|(_, value)| value))
+    }
+
+    /// The refs whose names begin with `prefix`, by name.
+    pub fn refs(&self, prefix: &[u8]) -> Outcome<Vec<(BString, RefValue)>> {
+        self.merged(prefix, |key| key.starts_with(prefix))
+    }
+
+    /// A ref's log, oldest first.
+    pub fn log(&self, name: &[u8]) -> Outcome<Vec<LogValue>> {
+        // The rest of a key is the inverted number of the update, so the newest sorts first.
+        let prefix = [name, b"\0"].concat();
+        let newest_first = self.merged::<LogValue>(&prefix, |key| key.starts_with(&prefix))?;
+        let entries = newest_first.into_iter().rev().map(|(_, entry)| entry);
+        // An entry without ids only marks that the log exists.
+        Ok(entries.filter(|entry| !(entry.old.is_null() && entry.new.is_null())).collect())
+    }
+
+    /// The live records in the run of keys that starts at `from`, and that `is_wanted` holds for.
+    fn merged<V: Value>(
+        &self,
+        from: &[u8],
+        is_wanted: impl Fn(&[u8]) -> bool,
+    ) -> Outcome<Vec<(BString, V)>> {
+        let mut records = Vec::new();
+        for (name, table) in self.tables.iter().rev() {
+            let found = table.records::<V>(from, &is_wanted);
+            records.extend(found.map_err(|fault| failure(&self.folder, name, fault))?);
+        }
+        // The sort is stable, which leaves the newest table's record first among equals.
+        records.sort_by(|(a, _), (b, _)| a.cmp(b));
+        records.dedup_by(|(a, _), (b, _)| a == b);
+        Ok(records.into_iter().filter_map(|(key, value)| Some((key, value?))).collect())
+    }
+}
+
+fn read_list(folder: &Path) -> Outcome<String> {
+    let read = || {
+        let path = folder.join("tables.list");
+        let found = path.metadata()?;
+        if !found.is_file() || found.len() > LIST_BYTES {
+            return Err(Fault::Damage("it is not a list of tables"));
+        }
+        let list = std::fs::read_to_string(path)?;
+        if list.contains(['/', '\\', ':', '\0']) {
+            return Err(Fault::Damage("it names a file outside its folder"));
+        }
+        Ok(list)
+    };
+    read().map_err(|fault| failure(folder, "tables.list", fault))
+}
+
+fn failure(folder: &Path, name: &str, fault: Fault) -> Failure {
+    let what = match fault {
+        Fault::Damage(sign) => format!("is damaged: {sign}"),
+        Fault::Io(error) if error.kind() == ErrorKind::NotFound => "is missing".into(),
+        Fault::Io(error) => format!("cannot be read: {error}"),
+    };
+    Failure(format!("The refs cannot be read, as {} {what}.", folder.join(name).display()))
+}

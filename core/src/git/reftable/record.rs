@@ -1,0 +1,119 @@
+//! The values of ref, log and index records, and the integers that they are written in.
+
+use gix::ObjectId;
+use gix::bstr::BString;
+use gix::hash::Kind;
+
+use super::Fault;
+use super::block::BlockKind;
+
+pub(super) trait Value: Sized {
+    const BLOCK: BlockKind;
+
+    /// `form` is the three bits that came with the key. None deletes the key from older tables.
+    fn read(form: u8, input: &mut Input, hash: Kind) -> Result<Option<Self>, Fault>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(in crate::git) enum RefValue {
+    Object(ObjectId),
+    Symbolic(BString),
+}
+
+impl Value for RefValue {
+    const BLOCK: BlockKind = BlockKind::Refs;
+
+    fn read(form: u8, input: &mut Input, hash: Kind) -> Result<Option<Self>, Fault> {
+        let _update = input.varint()?;
+        Ok(match form {
+            0 => None,
+            1 => Some(Self::Object(input.id(hash)?)),
+            2 => {
+                let (tag, _peeled) = (input.id(hash)?, input.id(hash)?);
+                Some(Self::Object(tag))
+            }
+            3 => Some(Self::Symbolic(input.text()?.into())),
+            _ => return Err(Fault::Damage("a ref is of no known type")),
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(in crate::git) struct LogValue {
+    pub old: ObjectId,
+    pub new: ObjectId,
+    pub seconds: u64,
+    pub message: BString,
+}
+
+impl Value for LogValue {
+    const BLOCK: BlockKind = BlockKind::Logs;
+
+    fn read(form: u8, input: &mut Input, hash: Kind) -> Result<Option<Self>, Fault> {
+        match form {
+            0 => return Ok(None),
+            1 => {}
+            _ => return Err(Fault::Damage("a log entry is of no known type")),
+        }
+        let (old, new) = (input.id(hash)?, input.id(hash)?);
+        let (_name, _email) = (input.text()?, input.text()?);
+        let (seconds, _zone) = (input.varint()?, input.take(2)?);
+        let message = input.text()?;
+        let message = message.strip_suffix(b"\n").unwrap_or(message).into();
+        Ok(Some(Self { old, new, seconds, message }))
+    }
+}
+
+/// Where the block starts whose last key is the record's key.
+pub(super) struct IndexValue(pub u64);
+
+impl Value for IndexValue {
+    const BLOCK: BlockKind = BlockKind::Index;
+
+    fn read(form: u8, input: &mut Input, _: Kind) -> Result<Option<Self>, Fault> {
+        match form {
+            0 => Ok(Some(Self(input.varint()?))),
+            _ => Err(Fault::Damage("an index record is of no known type")),
+        }
+    }
+}
+
+/// The bytes that are still to be read.
+pub(super) struct Input<'a>(pub &'a [u8]);
+
+impl<'a> Input<'a> {
+    pub fn take(&mut self, count: u64) -> Result<&'a [u8], Fault> {
+        let split = usize::try_from(count).ok().and_then(|count| self.0.split_at_checked(count));
+        let (taken, rest) = split.ok_or(Fault::Damage("a record runs past its block"))?;
+        self.0 = rest;
+        Ok(taken)
+    }
+
+    /// A big-endian number of at most eight bytes.
+    pub fn number(&mut self, bytes: u64) -> Result<u64, Fault> {
+        Ok(self.take(bytes)?.iter().fold(0, |number, byte| number << 8 | u64::from(*byte)))
+    }
+
+    /// As in a pack's offsets, each continuation also adds one, so that a number has one spelling.
+    pub fn varint(&mut self) -> Result<u64, Fault> {
+        let mut number = 0u64;
+        loop {
+            let byte = self.take(1)?[0];
+            number |= u64::from(byte & 0x7f);
+            if byte < 0x80 {
+                return Ok(number);
+            }
+            let shifted = number.checked_add(1).and_then(|number| number.checked_mul(0x80));
+            number = shifted.ok_or(Fault::Damage("a number is too large"))?;
+        }
+    }
+
+    fn text(&mut self) -> Result<&'a [u8], Fault> {
+        let length = self.varint()?;
+        self.take(length)
+    }
+
+    fn id(&mut self, hash: Kind) -> Result<ObjectId, Fault> {
+        Ok(ObjectId::from_bytes_or_panic(self.take(hash.len_in_bytes() as u64)?))
+    }
+}
