@@ -105,7 +105,12 @@ impl<'a> History<'a> {
 
     /// Whether `commit` is one of `tips` or an ancestor of one.
     pub fn is_within(&mut self, commit: ObjectId, tips: &[ObjectId]) -> Outcome<bool> {
-        Ok(tips.contains(&commit) || self.sides(commit, tips)?.left.is_empty())
+        if tips.contains(&commit) {
+            return Ok(true);
+        }
+        // A way that leads through a graft proves nothing.
+        let sides = self.sides(commit, tips)?;
+        Ok(sides.left.is_empty() && !sides.right.iter().any(|node| self.is_grafted(node)))
     }
 
     /// None for a pair whose differing history cannot be read.
