@@ -63,7 +63,7 @@ fn git_worktrees(repo: &Repo) -> Vec<(PathBuf, Value)> {
 }
 
 #[track_caller]
-fn agrees_with_git(product: &Product, repo: &Repo) -> State {
+pub fn agrees_with_git(product: &Product, repo: &Repo) -> State {
     product.add(&repo.path);
     let state = product.status();
     let only = |ours: &Value, theirs: &Value| -> Value {
@@ -84,7 +84,7 @@ fn agrees_with_git(product: &Product, repo: &Repo) -> State {
     state
 }
 
-fn dirty(repo: &Repo) -> &Repo {
+pub fn dirty(repo: &Repo) -> &Repo {
     repo.write("a.txt", "staged\n").git(&["add", "a.txt"]);
     repo.write("b.txt", "unstaged\n")
         .write("new/deep/one.txt", "1")

@@ -10,6 +10,7 @@
 mod appending;
 mod frames;
 mod measure;
+mod reftable;
 mod scale;
 mod scans;
 #[expect(dead_code, reason = "the tests use the rest")]
@@ -25,6 +26,7 @@ fn main() {
         ("history", scans::history),
         ("repositories", scans::repositories),
         ("branches", scans::branches),
+        ("reftable", reftable::refs),
         ("unignored", scans::unignored),
         ("verdicts", verdicts::pull_requests),
         ("many", verdicts::many),

@@ -1,0 +1,93 @@
+//! Settings that are rare, or that gix and Git read differently.
+
+use repobs_fixtures::append;
+use serde_json::Value;
+
+use crate::git::agrees_with_git;
+use crate::support::Product;
+
+#[test]
+fn a_remote_url_that_cannot_be_parsed_changes_no_answer() {
+    let product = Product::new();
+    let origin = product.repo("origin");
+    let repo = origin.clone_to("repo", &[]);
+    repo.commit("mine.txt", "1").worktree("topic").commit("topic.txt", "1");
+    let sound = agrees_with_git(&product, &repo);
+    for key in ["remote.origin.pushurl", "remote.origin.url"] {
+        for url in ["https://example.invalid:port/a b", "ssh://[", "file://"] {
+            repo.git(&["config", key, url]);
+            assert_eq!(product.status().repo()["branches"], sound.repo()["branches"], "{url}");
+        }
+    }
+}
+
+#[test]
+fn odd_upstream_settings_read_as_git_reads_them() {
+    let product = Product::new();
+    let origin = product.repo("origin");
+    origin.create_refs(["refs/heads/other", "refs/pull/7/head"].map(String::from));
+    let repo = origin.clone_to("repo", &[]);
+    let upstreams = [
+        ("twice", "remote = origin\nmerge = refs/heads/other\nmerge = refs/heads/main"),
+        ("short", "remote = origin\nmerge = main"),
+        ("local", "remote = .\nmerge = main"),
+        ("pull", "remote = origin\nmerge = refs/pull/7/head"),
+        ("unknown", "remote = nowhere\nmerge = refs/heads/main"),
+    ];
+    let config = repo.path.join(".git/config");
+    append(&config, "[remote \"origin\"]\nfetch = +refs/pull/*/head:refs/remotes/pull/*\n");
+    repo.git(&["fetch"]);
+    for (name, settings) in upstreams {
+        repo.git(&["branch", name]);
+        append(&config, format!("[branch \"{name}\"]\n{settings}\n"));
+    }
+    assert_eq!(agrees_with_git(&product, &repo).branch("pull")["upstream"], "refs/remotes/pull/7");
+}
+
+#[test]
+fn an_extension_is_refused_exactly_where_git_refuses_it() {
+    let (product, repo) = Product::with_repo();
+    repo.write(".git/included", "[extensions]\nfromTheFuture = true\n");
+    let cases = [
+        (1, "[extensions]\nfromTheFuture = true", Some("fromTheFuture")),
+        (1, "[extensions \"from\"]\nfuture = true", Some("from.future")),
+        (1, "[extensions]\nrefStorage = marble", Some("marble")),
+        (0, "[extensions]\nrefStorage = files", Some("refStorage")),
+        (0, "[extensions]\nfromTheFuture = true", None),
+        (1, "[extensions]\nPreciousObjects = true\nnoop-v1 = true", None),
+        (1, "[include]\npath = included", None),
+    ];
+    for (version, settings, refusal) in cases {
+        repo.write(
+            ".git/config",
+            &format!("[core]\nrepositoryFormatVersion = {version}\n{settings}\n"),
+        );
+        assert_eq!(repo.try_git(&["rev-parse", "--git-dir"]), refusal.is_none(), "{settings}");
+        let error = product.status().repo()["error"].clone();
+        match refusal {
+            Some(words) => assert!(error.as_str().unwrap().contains(words), "{error}"),
+            None => assert_eq!(error, Value::Null, "{settings}"),
+        }
+    }
+}
+
+#[test]
+fn a_graft_is_counted_as_git_counts_it_but_proves_no_merge() {
+    let (product, repo) = Product::with_repo();
+    let root = repo.head();
+    let topic = repo.worktree_with("topic", &["--track", "-b", "topic", "main"]);
+    topic.commit("topic.txt", "only here\n");
+    repo.commit("main.txt", "1");
+    let graft = format!("# A merge that never was\r\n{} {root} {}\r\n", repo.head(), topic.head());
+    repo.write(".git/info/grafts", &graft);
+    repo.worktree("later").commit("later.txt", "1");
+
+    let state = agrees_with_git(&product, &repo);
+    assert_eq!(state.branch("topic")["ahead"], 0);
+    assert_eq!(state.branch("topic")["merge"]["state"], "unknown");
+    assert_eq!(state.worktree(&topic.path)["removal"]["verdict"], "keep");
+    assert_eq!(state.branch("later")["merge"]["state"], "unmerged");
+
+    std::fs::remove_file(repo.path.join(".git/info/grafts")).unwrap();
+    assert_eq!(product.status().branch("topic")["merge"]["state"], "unmerged");
+}
