@@ -11,5 +11,6 @@ mod window;
 mod words;
 
 pub use cli::main;
+pub use platform::desktop;
 pub use ui::Workbench;
 pub use window::Launch;

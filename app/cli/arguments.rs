@@ -165,6 +165,9 @@ pub struct SettingChanges {
     /// Stop reading an added folder
     #[arg(long, value_name = "PATH", value_parser = path())]
     pub remove_root: Vec<PathBuf>,
+    /// The program that opens files, with any arguments, {file} and {line}; empty for none
+    #[arg(long, value_name = "COMMAND")]
+    pub editor: Option<String>,
     /// Hold no file watch
     #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new())]
     pub poll_only: Option<bool>,

@@ -113,6 +113,7 @@ fn dismissals(config: &Config, subject: &str) -> Result<Vec<Edit>, Error> {
 fn settings(changes: SettingChanges) -> Result<Vec<Setting>, Error> {
     let mut settings = Vec::from_iter(changes.poll_only.map(Setting::PollOnly));
     settings.extend(changes.pace.map(Setting::Pace));
+    settings.extend(changes.editor.map(Setting::Editor));
     let agents = [
         (Provider::Claude, changes.claude, changes.add_claude_root),
         (Provider::Codex, changes.codex, changes.add_codex_root),
@@ -135,6 +136,9 @@ fn describe(settings: &Settings) -> Vec<String> {
         format!("poll-only {}", switch(settings.poll_only)),
         format!("pace {}", settings.pace).to_lowercase(),
     ];
+    if !settings.editor().is_empty() {
+        lines.push(format!("editor {}", settings.editor()));
+    }
     for provider in <Provider as strum::VariantArray>::VARIANTS {
         let agent = settings.agent(*provider);
         lines.push(format!("{provider} {}", switch(agent.enabled)));

@@ -2,6 +2,7 @@
 
 pub mod console;
 pub mod desktop;
+pub mod first_window;
 pub mod folders;
 pub mod logfile;
 pub mod shell;

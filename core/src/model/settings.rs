@@ -16,6 +16,9 @@ pub struct Settings {
     pub poll_only: bool,
     pub pace: Pace,
     pub notifications: bool,
+    pub(crate) editor: String,
+    pub(crate) tray_icon: bool,
+    pub(crate) start_at_sign_in: bool,
 }
 
 impl Settings {
@@ -33,6 +36,19 @@ impl Settings {
         }
     }
 
+    /// The program that opens files, as the user typed it, with any arguments. Empty for none.
+    pub fn editor(&self) -> &str {
+        &self.editor
+    }
+
+    pub fn has_tray_icon(&self) -> bool {
+        self.tray_icon
+    }
+
+    pub fn starts_at_sign_in(&self) -> bool {
+        self.start_at_sign_in
+    }
+
     /// The changes that turn `before` into these settings.
     pub fn changes_from(&self, before: &Self) -> Vec<Setting> {
         let mut changes = Vec::new();
@@ -44,6 +60,15 @@ impl Settings {
         }
         if self.notifications != before.notifications {
             changes.push(Setting::Notifications(self.notifications));
+        }
+        if self.editor != before.editor {
+            changes.push(Setting::Editor(self.editor.clone()));
+        }
+        if self.tray_icon != before.tray_icon {
+            changes.push(Setting::TrayIcon(self.tray_icon));
+        }
+        if self.start_at_sign_in != before.start_at_sign_in {
+            changes.push(Setting::StartAtSignIn(self.start_at_sign_in));
         }
         for &provider in Provider::VARIANTS {
             let (new, old) = (self.agent(provider), before.agent(provider));
@@ -72,6 +97,9 @@ pub enum Setting {
     /// Puts the folder last, even if it is listed already.
     AddRoot(Provider, PathBuf),
     RemoveRoot(Provider, PathBuf),
+    Editor(String),
+    TrayIcon(bool),
+    StartAtSignIn(bool),
 }
 
 impl Setting {
@@ -80,6 +108,9 @@ impl Setting {
             Self::PollOnly(_) => matches!(other, Self::PollOnly(_)),
             Self::Pace(_) => matches!(other, Self::Pace(_)),
             Self::Notifications(_) => matches!(other, Self::Notifications(_)),
+            Self::Editor(_) => matches!(other, Self::Editor(_)),
+            Self::TrayIcon(_) => matches!(other, Self::TrayIcon(_)),
+            Self::StartAtSignIn(_) => matches!(other, Self::StartAtSignIn(_)),
             Self::Agent(provider, _) => matches!(other, Self::Agent(same, _) if same == provider),
             Self::AddRoot(provider, root) | Self::RemoveRoot(provider, root) => matches!(
                 other,

@@ -15,8 +15,13 @@ const NAME: &str = "settings";
 const POLL_ONLY: &str = "poll_only";
 const PACE: &str = "pace";
 const NOTIFICATIONS: &str = "notifications";
+const EDITOR: &str = "editor";
+const TRAY_ICON: &str = "tray_icon";
+const START_AT_SIGN_IN: &str = "start_at_sign_in";
 const ENABLED: &str = "enabled";
 const ROOTS: &str = "extra_roots";
+
+const EDITOR_CHARS: usize = 2_000;
 
 type Object = Map<String, Value>;
 
@@ -53,6 +58,9 @@ pub(super) fn load(connection: &Connection) -> Result<Stored, Fault> {
     check(read(&object, POLL_ONLY, &mut settings.poll_only), POLL_ONLY);
     check(read(&object, PACE, &mut settings.pace), PACE);
     check(read(&object, NOTIFICATIONS, &mut settings.notifications), NOTIFICATIONS);
+    check(read(&object, EDITOR, &mut settings.editor), EDITOR);
+    check(read(&object, TRAY_ICON, &mut settings.tray_icon), TRAY_ICON);
+    check(read(&object, START_AT_SIGN_IN, &mut settings.start_at_sign_in), START_AT_SIGN_IN);
     for provider in Provider::VARIANTS {
         let (name, agent) = (provider.to_string(), settings.agent_mut(*provider));
         let (mut own, mut roots) = (Object::new(), Vec::<Value>::new());
@@ -84,6 +92,13 @@ pub(super) fn set(connection: &Connection, setting: &Setting) -> Result<(), Faul
         Setting::PollOnly(is_on) => draft.put(POLL_ONLY, *is_on),
         Setting::Pace(pace) => draft.put(PACE, serde_json::json!(pace)),
         Setting::Notifications(is_on) => draft.put(NOTIFICATIONS, *is_on),
+        Setting::Editor(editor) if editor.chars().count() > EDITOR_CHARS => {
+            let limit = format!("the editor can have at most {EDITOR_CHARS} characters");
+            return Err(crate::Error::Refused(limit).into());
+        }
+        Setting::Editor(editor) => draft.put(EDITOR, editor.trim()),
+        Setting::TrayIcon(is_on) => draft.put(TRAY_ICON, *is_on),
+        Setting::StartAtSignIn(is_on) => draft.put(START_AT_SIGN_IN, *is_on),
         Setting::Agent(provider, is_on) => {
             let mut agent = draft.take_agent(*provider);
             agent.insert(ENABLED.into(), Value::Bool(*is_on));

@@ -1,0 +1,46 @@
+//! The Linux desktop: freedesktop.org's notifications and autostart, and X11's windows.
+
+mod autostart;
+mod notification;
+mod terminal;
+mod x11;
+
+use std::path::Path;
+
+pub use autostart::set_start_at_sign_in;
+pub use notification::notify;
+use raw_window_handle::RawWindowHandle;
+pub use terminal::raise_terminal;
+
+use super::messages::Replies;
+use super::program::SearchPath;
+
+/// Linux desktops share no badge or tray, and winit asks for attention there itself.
+pub struct Taskbar;
+
+impl Taskbar {
+    pub fn new(_data_dir: &Path, _replies: Replies) -> Self {
+        Self
+    }
+
+    pub fn attach(&self, _window: RawWindowHandle) {}
+    pub fn flash(&self) {}
+    pub fn set_count(&self, _count: usize) {}
+    pub fn set_tray_icon(&self, _is_on: bool) {}
+    pub fn close(&self) {}
+}
+
+/// Each notification carries the name, so nothing is registered.
+pub fn set_sender_name(_is_on: bool, _data_dir: &Path) -> std::io::Result<()> {
+    Ok(())
+}
+
+pub fn show_folder(folder: &Path) -> Result<(), String> {
+    let path = SearchPath::outside(folder);
+    path.run(&path.find(Path::new("xdg-open"))?, &[folder.into()])
+}
+
+/// Without a tray, no window is ever put away.
+pub fn show_hidden_window(_data_dir: &Path) -> bool {
+    false
+}

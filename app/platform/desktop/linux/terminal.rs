@@ -1,0 +1,120 @@
+//! Follows a process's parents, and through tmux its clients', to the terminal that shows it.
+//! Only `/proc` is read: tmux is never run, and no process's environment is opened.
+
+use procfs::process::{FDTarget, Process, Stat};
+
+use super::x11::Display;
+use crate::platform::desktop::agent::{Found, Raised, TmuxServer, choose};
+
+const MOST_ANCESTORS: usize = 64;
+
+/// None if the process has ended.
+pub fn raise_terminal(pid: u32, hints: &[String]) -> Option<Found> {
+    let agent = Process::new(i32::try_from(pid).ok()?).ok()?;
+    let lineage = lineage(agent.pid);
+    let mut found = Found { device: device_of(lineage.first()?), ..Found::default() };
+    let mut lineages = vec![lineage];
+    if let Some(server) = lineages[0].iter().find(|process| process.comm == "tmux: server") {
+        let (server, clients) = (server.pid, clients_of(server.pid));
+        found.tmux =
+            Some(TmuxServer { socket: socket_of(server), is_attached: !clients.is_empty() });
+        lineages = clients.into_iter().map(self::lineage).collect();
+    }
+
+    let Some(display) = Display::connect() else { return Some(found) };
+    let open = display.windows();
+    let mut windows = Vec::new();
+    for lineage in &lineages {
+        let owns = |process: &&Stat| open.iter().any(|window| window.pid == process.pid);
+        let Some(terminal) = lineage.iter().find(owns) else { continue };
+        for window in open.iter().filter(|window| window.pid == terminal.pid) {
+            let candidate = ((window.id, terminal.comm.as_str()), window.title.clone());
+            if !windows.contains(&candidate) {
+                windows.push(candidate);
+            }
+        }
+    }
+    if let Some((&(window, program), raised)) = choose(&windows, hints) {
+        found.program = Some(program.to_owned());
+        found.raised = if display.activate(window) { raised } else { Raised::Nothing };
+    }
+    Some(found)
+}
+
+/// The process and its ancestors, nearest first.
+fn lineage(pid: i32) -> Vec<Stat> {
+    let stat = |pid| Process::new(pid).and_then(|process| process.stat()).ok();
+    let running = stat(pid).filter(|stat| !matches!(stat.state, 'Z' | 'X'));
+    std::iter::successors(running, |child| stat(child.ppid).filter(|parent| parent.pid > 1))
+        .take(MOST_ANCESTORS)
+        .collect()
+}
+
+fn device_of(process: &Stat) -> Option<String> {
+    match process.tty_nr() {
+        (136, number) => Some(format!("/dev/pts/{number}")),
+        (4, number @ 1..64) => Some(format!("/dev/tty{number}")),
+        _ => None,
+    }
+}
+
+/// A tmux server holds the terminal of each attached client open.
+fn clients_of(server: i32) -> Vec<i32> {
+    let files = Process::new(server).and_then(|server| server.fd()).into_iter().flatten().flatten();
+    let held: Vec<_> = files
+        .filter_map(|file| match file.target {
+            FDTarget::Path(path) => path.into_os_string().into_string().ok(),
+            _ => None,
+        })
+        .collect();
+    let processes = procfs::process::all_processes().into_iter().flatten().flatten();
+    processes
+        .filter_map(|process| process.stat().ok())
+        .filter(|process| process.comm == "tmux: client")
+        .filter(|client| device_of(client).is_some_and(|device| held.contains(&device)))
+        .map(|client| client.pid)
+        .collect()
+}
+
+fn socket_of(server: i32) -> Vec<String> {
+    socket_among(&Process::new(server).and_then(|server| server.cmdline()).unwrap_or_default())
+}
+
+/// A server keeps the command line of the client that started it.
+fn socket_among(command: &[String]) -> Vec<String> {
+    let mut words = command.iter().skip(1).map(String::as_str);
+    while let Some(flags) = words.next().and_then(|word| word.strip_prefix('-')) {
+        let Some(at) = flags.find(['c', 'f', 'L', 'S', 'T']) else { continue };
+        let (flag, joined) = flags[at..].split_at(1);
+        let value = if joined.is_empty() { words.next().unwrap_or_default() } else { joined };
+        if matches!(flag, "L" | "S") {
+            return vec![format!("-{flag}"), value.to_owned()];
+        }
+    }
+    Vec::new()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_servers_socket_is_read_from_its_own_options_only() {
+        for (command, socket) in [
+            ("tmux new -s work", ""),
+            ("tmux -2 -f my.conf -L side new", "-L side"),
+            ("tmux -uS/tmp/s attach", "-S /tmp/s"),
+            ("tmux new ls -L x", ""),
+        ] {
+            let words: Vec<_> = command.split(' ').map(String::from).collect();
+            assert_eq!(socket_among(&words).join(" "), socket, "{command}");
+        }
+    }
+
+    #[test]
+    fn a_lineage_starts_at_the_process_and_one_that_has_ended_has_none() {
+        let own = std::process::id().cast_signed();
+        assert_eq!(lineage(own)[0].pid, own);
+        assert!(raise_terminal(i32::MAX.cast_unsigned(), &[]).is_none());
+    }
+}

@@ -1,0 +1,83 @@
+//! Finds the window that shows a process: its console's, or else its nearest ancestor's.
+
+use std::sync::{Mutex, PoisonError};
+
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
+use windows::Win32::System::Console::{
+    AttachConsole, FreeConsole, GetConsoleWindow, GetStdHandle, STD_ERROR_HANDLE, STD_INPUT_HANDLE,
+    STD_OUTPUT_HANDLE, SetConsoleCtrlHandler, SetStdHandle,
+};
+use windows::Win32::UI::WindowsAndMessaging::{GA_ROOTOWNER, GetAncestor};
+
+use super::top_level::Window;
+use crate::platform::desktop::agent::{Found, Raised, choose};
+
+const MOST_ANCESTORS: usize = 64;
+
+/// None if the process has ended.
+pub fn raise_terminal(pid: u32, hints: &[String]) -> Option<Found> {
+    let Ok(mut system) = System::new() else { return Some(Found::default()) };
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing());
+    let agent = system.process(Pid::from_u32(pid))?;
+
+    let windows = match console_window(pid) {
+        Some(window) => vec![window],
+        None => nearest_windows(&system, agent),
+    };
+    let titled: Vec<_> = windows.into_iter().map(|window| (window, window.title())).collect();
+    let Some((window, raised)) = choose(&titled, hints) else { return Some(Found::default()) };
+    Some(Found {
+        program: system.process(Pid::from_u32(window.pid())).map(name_of),
+        raised: if window.raise() { raised } else { Raised::Nothing },
+        ..Found::default()
+    })
+}
+
+fn name_of(process: &Process) -> String {
+    process.name().to_string_lossy().trim_end_matches(".exe").to_owned()
+}
+
+/// Windows Terminal need not be an ancestor, and one process has all its windows. But the right
+/// one owns the hidden window of the agent's console.
+fn console_window(pid: u32) -> Option<Window> {
+    static ONE_CONSOLE: Mutex<()> = Mutex::new(());
+    let _only = ONE_CONSOLE.lock().unwrap_or_else(PoisonError::into_inner);
+    // SAFETY: no call takes a pointer. Nothing is read from the console or written to it, and
+    // the standard handles that attaching replaces are put back.
+    let window = unsafe {
+        let streams = [STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE];
+        let before = streams.map(|stream| (stream, GetStdHandle(stream).unwrap_or_default()));
+        // A Ctrl+C meant for the agent must not end repobs.
+        _ = SetConsoleCtrlHandler(None, true);
+        let window = AttachConsole(pid).ok().map(|()| {
+            let window = GetAncestor(GetConsoleWindow(), GA_ROOTOWNER);
+            _ = FreeConsole();
+            for (stream, handle) in before {
+                _ = SetStdHandle(stream, handle);
+            }
+            Window(window)
+        });
+        _ = SetConsoleCtrlHandler(None, false);
+        window?
+    };
+    window.is_ordinary().then_some(window)
+}
+
+fn nearest_windows<'a>(system: &'a System, agent: &'a Process) -> Vec<Window> {
+    let open: Vec<_> = Window::all().into_iter().filter(|window| window.is_ordinary()).collect();
+    let parent_of = |child: &&'a Process| {
+        // A parent's pid is given out again after it ends, and Explorer starts everything.
+        system.process(child.parent()?).filter(|parent| {
+            parent.start_time() <= child.start_time()
+                && !parent.name().eq_ignore_ascii_case("explorer.exe")
+        })
+    };
+    for process in std::iter::successors(Some(agent), parent_of).take(MOST_ANCESTORS) {
+        let own = open.iter().copied().filter(|window| window.pid() == process.pid().as_u32());
+        let own: Vec<_> = own.collect();
+        if !own.is_empty() {
+            return own;
+        }
+    }
+    Vec::new()
+}
