@@ -5,6 +5,8 @@ use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 
 use eframe::egui::{Context, ViewportBuilder};
+use eframe::egui_wgpu::WgpuSetup;
+use eframe::wgpu::PowerPreference;
 use repobs_core::{Config, Error};
 
 use crate::Workbench;
@@ -123,12 +125,9 @@ fn options(renderer: Renderer, measures: Measures) -> eframe::NativeOptions {
         Renderer::Glow => eframe::Renderer::Glow,
         Renderer::Wgpu => eframe::Renderer::Wgpu,
     };
-    // Some Intel drivers crash in wgpu's Vulkan path on Windows, and a crash returns no error.
-    if cfg!(windows)
-        && let eframe::egui_wgpu::WgpuSetup::CreateNew(setup) = &mut options.wgpu_options.wgpu_setup
-    {
-        use eframe::wgpu::Backends;
-        setup.instance_descriptor.backends = Backends::from_env().unwrap_or(Backends::DX12);
+    if let WgpuSetup::CreateNew(setup) = &mut options.wgpu_options.wgpu_setup {
+        // A window that is open all day must not keep a laptop's second GPU awake.
+        setup.power_preference = PowerPreference::from_env().unwrap_or(PowerPreference::LowPower);
     }
     options
 }
