@@ -67,3 +67,60 @@ fn without_a_display_the_user_is_told_why_no_window_opens() {
     product.env.push(("PATH", product.home().into()));
     assert!(product.refusal(&[]).contains("No window could be opened"));
 }
+
+#[test]
+fn output_that_cannot_be_written_is_a_failure() {
+    let product = Product::new();
+    std::fs::write(product.scratch("file"), "").unwrap();
+    for arguments in [&["status", "--json"][..], &["--version"], &["completions", "bash"]] {
+        let read_only = std::fs::File::open(product.scratch("file")).unwrap();
+        let (_, unread) = std::io::pipe().unwrap();
+        for output in [std::process::Stdio::from(read_only), unread.into()] {
+            let ended = product.command(arguments).stdout(output).output().unwrap();
+            let cause = String::from_utf8_lossy(&ended.stderr);
+            assert_eq!(ended.status.code(), Some(1), "{arguments:?}");
+            assert!(cause.contains("cannot write the output"), "{cause}");
+        }
+    }
+}
+
+#[test]
+fn completions_name_the_subcommands_and_their_flags() {
+    let product = Product::new();
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        let script = product.run(&["completions", shell]);
+        assert!(script.contains("annotate") && script.contains("poll-only"), "{shell}");
+    }
+}
+
+#[test]
+fn the_editor_is_kept_as_typed_until_it_is_cleared_and_a_huge_one_is_refused() {
+    let product = Product::new();
+    product.run(&["settings", "--editor", r#" "C:\my editor.exe" {file}:{line} "#]);
+    assert!(product.refusal(&["settings", "--editor", &"x".repeat(2_001)]).contains("at most"));
+    assert!(product.run(&["settings"]).contains("editor \"C:\\my editor.exe\" {file}:{line}\n"));
+    assert!(!product.run(&["settings", "--editor", ""]).contains("editor"));
+}
+
+#[cfg(feature = "console-twin")]
+#[test]
+fn the_console_twin_passes_on_arguments_output_and_exit_codes() {
+    let product = Product::new();
+    let run = |program: &std::path::Path, arguments: &[&str]| {
+        product.sandbox.command(program).args(arguments).output().unwrap()
+    };
+    let twin = std::path::Path::new(env!("CARGO_BIN_EXE_repobs-console"));
+    for arguments in
+        [&["settings", "--editor", r#"é "a b" %PATH% \"#][..], &["remove", "x"], &["?"]]
+    {
+        let (through, direct) = (run(twin, arguments), product.attempt(arguments));
+        assert_eq!((through.status, through.stdout), (direct.status, direct.stdout));
+        assert_eq!(through.stderr.is_empty(), direct.stderr.is_empty());
+    }
+
+    let alone = product.scratch("repobs.com");
+    std::fs::copy(twin, &alone).unwrap();
+    let (status, hook) = (run(&alone, &["status"]), run(&alone, &["hook", "codex"]));
+    assert!(status.status.code() == Some(1) && !status.stderr.is_empty());
+    assert!(hook.status.success() && hook.stdout.is_empty() && hook.stderr.is_empty());
+}

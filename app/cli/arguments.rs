@@ -57,6 +57,8 @@ pub enum Command {
     },
     /// Print the folders in use, the health of each source and skipped records
     Doctor,
+    /// Print a script that completes repobs's subcommands and flags in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Subcommand)]

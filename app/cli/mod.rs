@@ -6,10 +6,10 @@ mod json;
 mod text;
 mod watch;
 
-use std::io::{ErrorKind, Write};
+use std::io::{BufWriter, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use repobs_core::*;
 
 use crate::platform::{console, folders, logfile};
@@ -39,21 +39,29 @@ pub fn main() -> ExitCode {
     if std::env::args_os().len() > 1 {
         console::attach();
     }
-    let Arguments { command, renderer } = Arguments::parse();
+    let Arguments { command, renderer } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(usage) if usage.use_stderr() => usage.exit(),
+        Err(help) => return printing(|out| Ok(write!(out, "{help}")?)),
+    };
     let config = folders::config();
     folders::leave_launch_folder();
     config.iter().for_each(|config| logfile::install(config.data_dir()));
     let Some(command) = command else {
         return crate::window::open(config, renderer);
     };
+    printing(|out| run(command, config?, out))
+}
 
-    let mut out = std::io::BufWriter::new(std::io::stdout().lock());
-    let outcome = config.map_err(Stop::from).and_then(|config| run(command, config, &mut out));
-    match outcome.and_then(|()| Ok(out.flush()?)) {
+/// Succeeds only if all that `work` prints is written.
+fn printing(work: impl FnOnce(&mut BufWriter<Box<dyn Write>>) -> Result<(), Stop>) -> ExitCode {
+    let outcome = console::output().map_err(Stop::from).and_then(|out| {
+        let mut out = BufWriter::new(out);
+        work(&mut out)?;
+        Ok(out.flush()?)
+    });
+    match outcome {
         Ok(()) => return ExitCode::SUCCESS,
-        Err(Stop::Output(error)) if error.kind() == ErrorKind::BrokenPipe => {
-            return ExitCode::SUCCESS;
-        }
         Err(Stop::Output(error)) => complain(&format!("cannot write the output: {error}")),
         Err(Stop::Failed(error)) => complain(&error.to_string()),
     }
@@ -89,6 +97,12 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Sto
                 "{}",
                 diagnostics::plain_text(&diagnostics::topics(&config, &snapshot, &health))
             )?;
+        }
+        Command::Completions { shell } => {
+            // The generator panics when a write fails.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "repobs", &mut script);
+            out.write_all(&script)?;
         }
         Command::Edit(command) => {
             let mut store = Store::open(config.data_dir())?;

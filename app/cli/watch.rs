@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hasher};
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::time::Duration;
 
 use crossbeam_channel::RecvTimeoutError;
@@ -22,8 +22,11 @@ pub fn run(config: Config, out: &mut impl Write) -> Result<(), Stop> {
             Err(RecvTimeoutError::Disconnected) => return Err(stopped().into()),
         };
         if let Some(line) = printed.next_line(&update.snapshot, update.diff) {
-            json::print(out, &line)?;
-            out.flush()?;
+            match json::print(out, &line).and_then(|()| out.flush()) {
+                // Closing the pipe is how a reader ends a watch.
+                Err(error) if error.kind() == ErrorKind::BrokenPipe => break,
+                written => written?,
+            }
         }
     }
     Ok(())
