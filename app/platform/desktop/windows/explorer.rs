@@ -1,5 +1,7 @@
 //! Opens a folder in the file manager.
 
+#![expect(clippy::disallowed_methods, reason = "the one place that asks Windows to open a path")]
+
 use std::path::Path;
 
 use windows::Win32::System::Com::{COINIT_APARTMENTTHREADED, CoInitializeEx, CoUninitialize};
