@@ -13,6 +13,7 @@ mod monitor;
 mod paths;
 mod store;
 
+pub use agents::note_codex_event;
 pub use error::Error;
 pub use git::locate;
 pub use model::*;

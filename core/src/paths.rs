@@ -69,6 +69,32 @@ impl std::borrow::Borrow<str> for PathKey {
     }
 }
 
+/// The spellings of one folder, for naming the paths inside it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Roots(pub Vec<PathKey>);
+
+impl Roots {
+    /// With `/` between its parts, which keep their letter case.
+    pub fn relative(&self, path: &str) -> Option<String> {
+        let key = PathKey::new(path, Style::NATIVE);
+        let root = self.0.iter().find(|root| root.contains(&key) && **root != key)?;
+        let mut parts = Vec::new();
+        for part in path.split(std::path::is_separator) {
+            match part {
+                "" | "." => {}
+                ".." => drop(parts.pop()),
+                _ => parts.push(part),
+            }
+        }
+        Some(parts[parts.len().checked_sub(key.depth() - root.depth())?..].join("/"))
+    }
+
+    /// Relative if it lies inside, and otherwise as it is.
+    pub fn name(&self, path: &str) -> String {
+        self.relative(path).unwrap_or_else(|| path.to_owned())
+    }
+}
+
 /// Tells a folder from its namesakes, as in `044a/repo`.
 pub(crate) fn with_parent(name: &str, path: &Path) -> String {
     match path.parent().and_then(Path::file_name) {

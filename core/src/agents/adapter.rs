@@ -1,19 +1,19 @@
 //! What the reader asks of each agent's adapter.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use super::listing::Layout;
-use super::logs::{LogPath, Logs};
-use super::tail::Fold;
+use super::logs::{LogPath, Logs, Summary};
 use super::{Evidence, Reading};
 use crate::model::SessionId;
 
 /// An adapter remembers which sessions a change has outdated, until it is asked to assemble them.
 pub(super) trait Adapter: Send {
-    type Log: Fold + Send;
+    type Log: Summary + Send;
 
     const LAYOUT: Layout;
 
@@ -48,6 +48,7 @@ pub(super) struct Assembled {
     pub evidence: Evidence,
     /// Its logs that are likely to grow while it is open.
     pub growing: Vec<LogPath>,
+    pub edited: BTreeSet<Arc<str>>,
 }
 
 /// What a probe found to have changed.

@@ -1,12 +1,13 @@
 //! What the files say about a session, before any judgement.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Details, Presence, SessionId, Source, one_line};
+use super::Lineage;
+use crate::model::{Details, Presence, SessionActivity, SessionId, Source, one_line};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Evidence {
@@ -24,6 +25,23 @@ pub(crate) struct Evidence {
     pub process_folders: Vec<PathBuf>,
     /// A title that it had, or would have had, proved to be prompt text.
     pub has_withdrawn_title: bool,
+    /// `doing` is as the log has it, whether or not anything is still at work.
+    pub activity: SessionActivity,
+    /// When an open turn asked a question that does not hold it up.
+    pub asked_at: Option<Timestamp>,
+    /// No turn ended later than this.
+    pub last_end_at: Option<Timestamp>,
+    /// Its own, oldest first, and then its subagents'.
+    pub logs: Vec<LogSource>,
+    pub lineage: Lineage,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct LogSource {
+    pub path: Arc<Path>,
+    pub is_subagent: bool,
+    /// The marks of the turns that only another log shows to be copies, sorted.
+    pub copies: Vec<u64>,
 }
 
 impl Evidence {
@@ -93,6 +111,8 @@ pub(crate) enum Turn {
     Tool,
     Delegated,
     ApprovalRequested,
+    /// The hook, not the log, says that approval was requested.
+    ApprovalReported,
     EditPending,
     Question,
     PlanOffered,
@@ -107,7 +127,16 @@ pub(crate) enum Turn {
 impl Turn {
     pub fn is_open(self) -> bool {
         use Turn::*;
-        matches!(self, Generating | Tool | Delegated | ApprovalRequested | EditPending | Question)
+        matches!(
+            self,
+            Generating
+                | Tool
+                | Delegated
+                | ApprovalRequested
+                | ApprovalReported
+                | EditPending
+                | Question
+        )
     }
 }
 
@@ -117,6 +146,17 @@ pub(crate) enum ApiError {
     Authentication,
     ContextWindow,
     Other,
+}
+
+impl ApiError {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Limit => "Rate or usage limit reached",
+            Self::Authentication => "Authentication failed",
+            Self::ContextWindow => "Context window exceeded",
+            Self::Other => "API error",
+        }
+    }
 }
 
 /// An agent's release, such as `2.1.358`.

@@ -21,10 +21,15 @@ impl<'a> Json<'a> {
 
     /// Returns whether the value is an object. Fields that `visit` does not read are skipped.
     pub fn object(&mut self, mut visit: impl FnMut(&mut Self, &'a [u8])) -> bool {
+        self.entries(|json, key| visit(json, key.raw()))
+    }
+
+    /// The same for an object whose keys are data.
+    pub fn entries(&mut self, mut visit: impl FnMut(&mut Self, Text<'a>)) -> bool {
         self.sequence(b'{', b'}', |json| {
             let key = json.text();
             json.is_broken |= !key.is_present() || !json.eat(b':');
-            json.value(|json| visit(json, key.raw()));
+            json.value(|json| visit(json, key));
         })
     }
 
@@ -53,6 +58,18 @@ impl<'a> Json<'a> {
     pub fn number(&mut self) -> Option<u64> {
         self.peek().filter(u8::is_ascii_digit)?;
         std::str::from_utf8(self.skip_word()).ok()?.parse().ok()
+    }
+
+    /// Finite, and not negative.
+    pub fn decimal(&mut self) -> Option<f64> {
+        self.peek().filter(u8::is_ascii_digit)?;
+        let number: f64 = std::str::from_utf8(self.skip_word()).ok()?.parse().ok()?;
+        number.is_finite().then_some(number)
+    }
+
+    /// A time in milliseconds.
+    pub fn time(&mut self) -> Option<Timestamp> {
+        Timestamp::from_millisecond(self.number()?.try_into().ok()?).ok()
     }
 
     pub fn is_true(&mut self) -> bool {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::listing::{self, Listing};
 use super::packed::is_packed;
@@ -20,6 +20,11 @@ use crate::model::AgentHealth;
 const HUGE_BYTES: u64 = 64 << 20;
 
 pub(super) type LogPath = Arc<Path>;
+
+/// A fold that is cached.
+pub(super) trait Summary: Fold + Serialize + DeserializeOwned {}
+
+impl<F: Fold + Serialize + DeserializeOwned> Summary for F {}
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Log<F> {
@@ -95,7 +100,7 @@ pub(super) struct Logs<F> {
     pub unsaved: Unsaved,
 }
 
-impl<F: Fold> Logs<F> {
+impl<F: Summary> Logs<F> {
     pub fn load(cache: &CacheFile) -> Self {
         let files: BTreeMap<LogPath, Log<F>> = cache.load().unwrap_or_default();
         let mut totals = AgentHealth::default();

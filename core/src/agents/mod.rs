@@ -1,14 +1,21 @@
 //! Reads the agents' own files. Bytes go in and [`Evidence`] comes out.
 //!
-//! Prompt, reply and tool text never leaves this module, is never cached and is never logged.
+//! Prompt, reply and tool text is never cached or logged, and leaves this module only through
+//! `excerpts`.
 //! Only files with the names that each adapter lists are opened, and never through a link to a
 //! file. A change costs the sessions that it touches, whatever the size of the history.
 
 mod adapter;
+mod chronicle;
 mod claude;
 mod codex;
+mod deed;
+mod edits;
 mod evidence;
+mod excerpts;
+mod hearings;
 mod json;
+mod lineage;
 mod lines;
 mod listing;
 mod lock_probe;
@@ -17,12 +24,19 @@ mod packed;
 mod process_probe;
 mod reader;
 mod roster;
+mod secrets;
+mod story;
 mod tail;
 #[cfg(test)]
 mod tests;
 mod times;
 mod ways;
 
+pub use codex::note_codex_event;
 pub(crate) use evidence::*;
+pub(crate) use excerpts::ExcerptReader;
+pub(crate) use lineage::Lineage;
 pub(crate) use reader::{Reader, Reading, ScanRequest, Scope};
+pub(crate) use roster::Edited;
+pub(crate) use story::{StoryReader, Telling};
 pub(crate) use times::is_future;

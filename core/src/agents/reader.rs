@@ -13,9 +13,9 @@ use super::claude::Claude;
 use super::codex::Codex;
 use super::listing::{Listing, may_lead_to_folder};
 use super::logs::{Logs, Unsaved};
-use super::roster::Roster;
+use super::roster::{Edited, Roster};
 use crate::cache::CacheFile;
-use crate::model::{AgentHealth, Provider};
+use crate::model::{AgentHealth, Provider, UsageLimit};
 
 const SAVE_INTERVAL: Duration = Duration::from_secs(60);
 const LISTED_ERRORS: usize = 20;
@@ -41,6 +41,10 @@ pub(crate) struct Reading {
     pub sessions: Arc<Vec<Arc<Evidence>>>,
     /// Every folder that the sessions name. It keeps its `Arc` until one is added.
     pub folders: Arc<BTreeSet<PathBuf>>,
+    /// It keeps its `Arc` until a session edits one more file.
+    pub edited: Arc<Edited>,
+    pub limits: Vec<UsageLimit>,
+    pub hook_reported_at: Option<Timestamp>,
     pub errors: Vec<String>,
     /// Something could not be read, so an open session or its folder may be missing.
     pub is_incomplete: bool,
@@ -90,6 +94,9 @@ impl<A: Adapter> Scan for Driven<A> {
         let mut reading = Reading {
             sessions: self.roster.sessions.clone(),
             folders: self.roster.folders.clone(),
+            edited: self.roster.edited.clone(),
+            limits: Vec::new(),
+            hook_reported_at: None,
             errors: self.logs.errors().take(LISTED_ERRORS).collect(),
             is_incomplete: self.logs.has_unreadable_folder()
                 || self.logs.unreadable().any(|path| self.adapter.is_live(path)),

@@ -11,11 +11,15 @@ use super::adapter::Assembled;
 use super::logs::LogPath;
 use crate::model::{Presence, SessionId};
 
+/// The files that each session edited, spelled as its logs do.
+pub(crate) type Edited = BTreeMap<SessionId, Arc<[Arc<str>]>>;
+
 #[derive(Default)]
 pub(super) struct Roster {
     /// Sorted by id.
     pub sessions: Arc<Vec<Arc<Evidence>>>,
     pub folders: Arc<BTreeSet<PathBuf>>,
+    pub edited: Arc<Edited>,
     followed: BTreeMap<SessionId, Vec<LogPath>>,
 }
 
@@ -26,10 +30,12 @@ impl Roster {
         for (id, assembled) in changes {
             let position = position(&self.sessions, &id);
             self.followed.remove(&id);
-            let Some(Assembled { evidence, growing }) = assembled else {
+            let Some(Assembled { evidence, growing, edited }) = assembled else {
+                self.file_edited(&id, BTreeSet::new());
                 removed.extend(position.map(|_| id));
                 continue;
             };
+            self.file_edited(&id, edited);
             if is_worth_following(&evidence, now) {
                 self.followed.insert(id, growing);
             }
@@ -50,6 +56,18 @@ impl Roster {
             let named: foldhash::HashSet<_> =
                 self.sessions.iter().flat_map(|session| session.folders()).collect();
             self.folders = Arc::new(named.into_iter().cloned().collect());
+        }
+    }
+
+    fn file_edited(&mut self, id: &SessionId, files: BTreeSet<Arc<str>>) {
+        if self.edited.get(id).into_iter().flat_map(|known| known.iter()).eq(&files) {
+            return;
+        }
+        let edited = Arc::make_mut(&mut self.edited);
+        if files.is_empty() {
+            edited.remove(id);
+        } else {
+            edited.insert(id.clone(), files.into_iter().collect());
         }
     }
 

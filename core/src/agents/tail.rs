@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::SystemTime;
 
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize};
 
 use super::lines::{Ending, Piece, for_each_piece, without_padding};
 use super::packed::{Unpacked, is_packed};
@@ -17,7 +17,7 @@ const ANCHOR_BYTES: u64 = 256;
 const RECOVERY_TRIES: usize = 64;
 
 /// The running summary of one log.
-pub(super) trait Fold: Default + Serialize + DeserializeOwned {
+pub(super) trait Fold: Default {
     type Record<'a>;
 
     /// The record that starts `bytes`, and what follows it.
@@ -28,6 +28,9 @@ pub(super) trait Fold: Default + Serialize + DeserializeOwned {
 
     /// Takes note of a line too long to read.
     fn add_oversized(&mut self) {}
+
+    /// Takes note of a record that could not be parsed.
+    fn add_damaged(&mut self) {}
 }
 
 /// Tells that a file may have changed. Its time is never evidence of activity.
@@ -120,6 +123,7 @@ impl<F: Fold> Tail<F> {
         while !rest.is_empty() {
             let parsed = F::parse(rest).or_else(|| {
                 self.skipped.damaged += 1;
+                self.state.add_damaged();
                 record_after_cut::<F>(rest)
             });
             let Some((record, after)) = parsed else { break };
@@ -158,9 +162,9 @@ mod tests {
     use repobs_fixtures::{Sandbox, claude::ClaudeLog, codex::CodexLog};
 
     use super::*;
-    use crate::agents::{claude::Transcript, codex::Rollout};
+    use crate::agents::{claude::Transcript, codex::Rollout, logs::Summary};
 
-    fn read_in_pieces<F: Fold>(
+    fn read_in_pieces<F: Summary>(
         bytes: &[u8],
         mut next_length: impl FnMut() -> usize,
     ) -> (F, Skipped) {
@@ -176,7 +180,7 @@ mod tests {
         (tail.state, tail.skipped)
     }
 
-    fn check_chunks<F: Fold + PartialEq + std::fmt::Debug>(path: &Path) {
+    fn check_chunks<F: Summary + PartialEq + std::fmt::Debug>(path: &Path) {
         let mut rng = fastrand::Rng::with_seed(3);
         for round in 0..25 {
             let mut bytes = std::fs::read(path).unwrap();

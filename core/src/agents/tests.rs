@@ -77,6 +77,13 @@ fn session<'a>(reading: &'a Reading, id: &str) -> &'a Evidence {
     reading.sessions.iter().find(|session| session.id.to_string() == id).unwrap()
 }
 
+/// Without the processes that only a reader who saw them can know of.
+fn from_disk(session: &Evidence) -> Evidence {
+    let mut session = session.clone();
+    session.lineage.processes.clear();
+    session
+}
+
 /// `change` alters the files and returns the paths that a watcher would report.
 fn check_changes(
     sandbox: &Sandbox,
@@ -102,10 +109,11 @@ fn check_changes(
         let context = format!("seed {seed}, step {step}");
         assert_eq!(found.sessions.len(), right.sessions.len(), "{context}");
         for (found, right) in found.sessions.iter().zip(right.sessions.iter()) {
-            assert_eq!(found, right, "{context}");
+            assert_eq!(from_disk(found), from_disk(right), "{context}");
         }
         assert!(found.folders.is_superset(&right.folders), "{context}");
-        assert_eq!(Reading { folders: right.folders.clone(), ..found.clone() }, right, "{context}");
+        let (folders, sessions) = (right.folders.clone(), right.sessions.clone());
+        assert_eq!(Reading { folders, sessions, ..found.clone() }, right, "{context}");
         before = found;
     }
     assert!(before.sessions.len() > 1 && before.sessions.is_sorted_by_key(|session| &session.id));

@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::agents::{ApiError, Evidence, Process, Report, Turn, is_future, predates};
+use crate::agents::{Evidence, Process, Report, Turn, is_future, predates};
 use crate::model::{Confidence, Source, State, StateKind};
 
 use Confidence::{Direct, Inferred};
@@ -89,7 +89,7 @@ fn reported(evidence: &Evidence) -> Option<State> {
         }
         (Report::Busy, Turn::Tool) => (Running, "Tool executing"),
         (Report::Busy, _) => (Running, "Working"),
-        (Report::Idle | Report::Shell, Turn::Failed(error)) => (Error, failure(error)),
+        (Report::Idle | Report::Shell, Turn::Failed(error)) => (Error, error.words()),
         (Report::Shell, _) => (IdleOrTurnFinished, "Idle, with a background shell"),
         (Report::Idle, Turn::Finished) => (IdleOrTurnFinished, "Turn completed"),
         (Report::Idle, Turn::Interrupted) => (IdleOrTurnFinished, "Interrupted"),
@@ -166,22 +166,14 @@ fn meaning(
         Turn::ApprovalRequested => {
             (WaitingApproval, Inferred, "Approval requested, perhaps already granted")
         }
+        Turn::ApprovalReported => (WaitingApproval, Inferred, "Approval requested"),
         Turn::Question => (WaitingUser, Direct, "Asked a question"),
-        Turn::PlanOffered => (WaitingUser, Inferred, "Plan offered"),
+        Turn::PlanOffered => (WaitingUser, Inferred, "Plan offered, perhaps already dismissed"),
         Turn::Finished => (IdleOrTurnFinished, Direct, "Turn completed"),
         Turn::Interrupted => (IdleOrTurnFinished, Direct, "Interrupted"),
-        Turn::Failed(error) => (Error, Direct, failure(error)),
+        Turn::Failed(error) => (Error, Direct, error.words()),
         Turn::Unmarked => (Unknown, Inferred, "This release does not mark the end of a turn"),
         Turn::Unrecognised => (Unknown, Inferred, "The log is unreadable or of a newer kind"),
-    }
-}
-
-pub(super) fn failure(error: ApiError) -> &'static str {
-    match error {
-        ApiError::Limit => "Rate or usage limit reached",
-        ApiError::Authentication => "Authentication failed",
-        ApiError::ContextWindow => "Context window exceeded",
-        ApiError::Other => "API error",
     }
 }
 
@@ -217,6 +209,11 @@ mod tests {
             helpers,
             process_folders: Vec::new(),
             has_withdrawn_title: false,
+            activity: Default::default(),
+            asked_at: None,
+            last_end_at: None,
+            logs: Vec::new(),
+            lineage: Default::default(),
         }
     }
 

@@ -22,7 +22,9 @@ pub(crate) use facts::{Facts, Held, Reach, RepoFacts};
 pub(crate) use first_seen::FirstSeen;
 pub(crate) use upkeep::Upkeep;
 
-use crate::model::{Attention, CommitId, Registration, Repository, Snapshot, Worktree, WorktreeId};
+use crate::model::{
+    Activity, Attention, CommitId, Registration, Repository, Snapshot, Worktree, WorktreeId,
+};
 use crate::paths::with_parent;
 use attention::Item;
 use residents::Census;
@@ -30,6 +32,7 @@ use session_table::SessionTable;
 
 pub(crate) struct Derived {
     pub snapshot: Snapshot,
+    pub activity: Activity,
     /// When a state lapses with no new fact.
     pub expires_at: Option<Timestamp>,
     /// Where an agent is running.
@@ -102,7 +105,8 @@ impl Deriver {
             revision: facts.user.revision,
             is_settled: facts.is_settled,
         };
-        Derived { snapshot, expires_at, worked_in, expired_reviews }
+        let activity = self.sessions.activity(&lively, facts);
+        Derived { snapshot, activity, expires_at, worked_in, expired_reviews }
     }
 }
 

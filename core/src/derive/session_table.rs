@@ -8,7 +8,7 @@ use super::associate::Places;
 use super::residents::Census;
 use super::sessions::{Observed, Observer};
 use super::{Facts, FirstSeen};
-use crate::model::{Session, SessionId};
+use crate::model::{Activities, Activity, Session, SessionActivity, SessionId};
 use crate::store::UserData;
 
 #[derive(Default)]
@@ -19,6 +19,7 @@ pub(super) struct SessionTable {
     remembered: Vec<Observed>,
     /// Of the quiet rows, which seldom change.
     history: Census,
+    past_activities: Arc<Activities>,
     places: Places,
     user: Arc<UserData>,
 }
@@ -60,6 +61,8 @@ impl SessionTable {
             for row in self.on_disk.iter().filter(|row| row.is_quiet) {
                 self.history.count(row);
             }
+            self.past_activities =
+                Arc::new(activities(self.on_disk.iter().filter(|row| row.is_quiet)));
         }
 
         let before = std::mem::take(&mut self.remembered);
@@ -88,6 +91,16 @@ impl SessionTable {
         census
     }
 
+    pub fn activity(&self, lively: &[&Observed], facts: &Facts) -> Activity {
+        let readings = || facts.readings.values();
+        Activity {
+            lively: activities(lively.iter().copied()),
+            history: self.past_activities.clone(),
+            limits: readings().flat_map(|reading| &reading.limits).cloned().collect(),
+            hook_reported_at: readings().find_map(|reading| reading.hook_reported_at),
+        }
+    }
+
     /// Sorted by id.
     pub fn sessions(&self) -> Vec<Arc<Session>> {
         let mut sessions = Vec::with_capacity(self.on_disk.len() + self.remembered.len());
@@ -102,6 +115,11 @@ impl SessionTable {
         sessions.extend(rest.iter().map(|row| row.session.clone()));
         sessions
     }
+}
+
+fn activities<'a>(rows: impl Iterator<Item = &'a Observed>) -> Activities {
+    let active = rows.filter(|row| row.activity != SessionActivity::default());
+    active.map(|row| (row.session.id.clone(), row.activity.clone())).collect()
 }
 
 fn find<'a>(rows: &'a [Observed], id: &SessionId) -> Option<&'a Observed> {

@@ -11,8 +11,8 @@ use super::classify::classify;
 use super::{Facts, FirstSeen, shared};
 use crate::agents::Evidence;
 use crate::model::{
-    Annotation, Confidence, Details, Drift, LastKnown, Presence, Review, Session, SessionId,
-    Source, State, StateKind, WorktreeId, one_line,
+    Annotation, Confidence, Details, Drift, LastKnown, Presence, Review, Session, SessionActivity,
+    SessionId, Source, State, StateKind, WorktreeId, one_line,
 };
 
 /// How long after its last record a session whose process cannot be checked may still be open.
@@ -22,6 +22,7 @@ const POSSIBLY_OPEN: SignedDuration = SignedDuration::from_hours(24);
 pub(super) struct Observed {
     pub session: Arc<Session>,
     pub evidence: Option<Arc<Evidence>>,
+    pub activity: SessionActivity,
     pub items: Vec<Item>,
     /// Worktrees that it or one of its subagents may be using.
     pub occupies: Vec<WorktreeId>,
@@ -81,7 +82,9 @@ impl Observer<'_> {
         };
         let in_use = evidence.folders().filter(|_| may_be_open);
         let expires_at = classified.expires_at.into_iter().chain(closed_by).min();
+        let doing = evidence.activity.doing.filter(|_| session.is_at_work());
         Observed {
+            activity: SessionActivity { doing, ..evidence.activity.clone() },
             is_quiet: !may_be_open && items.is_empty() && expires_at.is_none(),
             occupies: in_use.flat_map(|cwd| self.places.enclosing(cwd)).collect(),
             session: shared(session, before),
@@ -119,6 +122,7 @@ impl Observer<'_> {
             items: attention::of_session(&session, None, None),
             session: shared(session, before),
             evidence: None,
+            activity: SessionActivity::default(),
             occupies: Vec::new(),
             expires_at: None,
             is_quiet: false,

@@ -1,9 +1,11 @@
 //! Plain data shared by the monitor and its clients. Nothing here does I/O or reads a clock.
 
+mod activity;
 mod annotation;
 mod attention;
 mod changes;
 mod edit;
+mod excerpt;
 mod fact;
 mod file_diff;
 mod git;
@@ -16,14 +18,17 @@ mod session;
 mod settings;
 mod snapshot;
 mod stack;
+mod story;
 mod task;
 mod text;
 mod verdict;
 
+pub use activity::*;
 pub use annotation::*;
 pub use attention::*;
 pub use changes::*;
 pub use edit::*;
+pub use excerpt::*;
 pub use fact::*;
 pub use file_diff::*;
 pub use git::*;
@@ -36,6 +41,7 @@ pub use session::*;
 pub use settings::*;
 pub use snapshot::*;
 pub use stack::*;
+pub use story::*;
 pub use task::*;
 pub use text::*;
 pub use verdict::*;

@@ -37,6 +37,14 @@ impl Session {
             Presence::Unknown => self.state.kind != StateKind::Unknown,
         }
     }
+
+    /// Running or waiting, or open with no word that it has stopped.
+    pub(crate) fn is_at_work(&self) -> bool {
+        let kind = self.state.kind;
+        kind.is_running()
+            || kind.is_waiting()
+            || (kind == StateKind::Unknown && self.presence == Presence::Alive)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

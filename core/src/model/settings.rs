@@ -19,6 +19,8 @@ pub struct Settings {
     pub(crate) editor: String,
     pub(crate) tray_icon: bool,
     pub(crate) start_at_sign_in: bool,
+    /// The window may show short pieces of what was said in a session.
+    pub excerpts: bool,
 }
 
 impl Settings {
@@ -70,6 +72,9 @@ impl Settings {
         if self.start_at_sign_in != before.start_at_sign_in {
             changes.push(Setting::StartAtSignIn(self.start_at_sign_in));
         }
+        if self.excerpts != before.excerpts {
+            changes.push(Setting::Excerpts(self.excerpts));
+        }
         for &provider in Provider::VARIANTS {
             let (new, old) = (self.agent(provider), before.agent(provider));
             if new.enabled != old.enabled {
@@ -93,6 +98,7 @@ pub enum Setting {
     PollOnly(bool),
     Pace(Pace),
     Notifications(bool),
+    Excerpts(bool),
     Agent(Provider, bool),
     /// Puts the folder last, even if it is listed already.
     AddRoot(Provider, PathBuf),
@@ -111,6 +117,7 @@ impl Setting {
             Self::Editor(_) => matches!(other, Self::Editor(_)),
             Self::TrayIcon(_) => matches!(other, Self::TrayIcon(_)),
             Self::StartAtSignIn(_) => matches!(other, Self::StartAtSignIn(_)),
+            Self::Excerpts(_) => matches!(other, Self::Excerpts(_)),
             Self::Agent(provider, _) => matches!(other, Self::Agent(same, _) if same == provider),
             Self::AddRoot(provider, root) | Self::RemoveRoot(provider, root) => matches!(
                 other,

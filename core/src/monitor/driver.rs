@@ -12,7 +12,7 @@ use super::keeper::Order;
 use super::planner::{Event, Now, Planner, Started};
 use super::watch::Touches;
 use super::{Config, Depth, Update, Wake, post, spawn, upkeep};
-use crate::model::{Diff, Health, Snapshot};
+use crate::model::{Activity, Diff, Health, Snapshot};
 use crate::store::UserData;
 
 /// The least time between two snapshots, which grows with the cost of making one.
@@ -99,6 +99,7 @@ impl Driver {
 
     pub fn run(mut self, publisher: &Publisher) {
         let (mut sent, mut unsent) = (Arc::<Snapshot>::default(), None);
+        let mut sent_activity = Arc::<Activity>::default();
         let (mut rested_at, mut collected_at, mut is_touched) =
             (Instant::now(), Instant::now(), false);
         loop {
@@ -109,7 +110,8 @@ impl Driver {
             let began = now();
             let is_resting = began.mono < rested_at;
             if !is_resting && let Some(snapshot) = self.planner.snapshot(began) {
-                unsent = Some(snapshot).filter(|snapshot| *snapshot != sent);
+                let has_other_activity = self.planner.activity != sent_activity;
+                unsent = Some(snapshot).filter(|snapshot| has_other_activity || *snapshot != sent);
                 rested_at = Instant::now() + (began.mono.elapsed() * 8).max(LEAST_GAP);
             }
             let now = self.dispatch(true);
@@ -134,9 +136,13 @@ impl Driver {
             );
 
             if let Some(snapshot) = unsent.take_if(|_| !publisher.updates.is_full()) {
-                let diff = Diff::between(&sent, &snapshot);
-                post(&publisher.updates, Update { snapshot: snapshot.clone(), diff });
-                sent = snapshot;
+                let (mut diff, activity) =
+                    (Diff::between(&sent, &snapshot), self.planner.activity.clone());
+                diff.sessions.extend(activity.changed_from(&sent_activity).cloned());
+                diff.sessions.sort();
+                diff.sessions.dedup();
+                (sent, sent_activity) = (snapshot.clone(), activity.clone());
+                post(&publisher.updates, Update { snapshot, diff, activity });
                 (publisher.wake)();
             }
             for message in self.inbox.clone().try_iter().take(self.inbox.len()) {

@@ -21,7 +21,7 @@ use std::thread::JoinHandle;
 
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
-use crate::model::{Diff, Edit, Health, Revision, Snapshot, WorktreeId};
+use crate::model::{Activity, Diff, Edit, Health, Revision, Snapshot, WorktreeId};
 use crate::{Error, Store};
 pub use config::{Config, Depth};
 use driver::{Driver, Message, Publisher};
@@ -36,7 +36,9 @@ pub use survey::{Survey, scan};
 #[non_exhaustive]
 pub struct Update {
     pub snapshot: Arc<Snapshot>,
+    /// It also names the sessions whose activity alone has changed.
     pub diff: Diff,
+    pub activity: Arc<Activity>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::driver::Driver;
 use super::{Config, Depth, Question, upkeep};
-use crate::model::{Health, Snapshot};
+use crate::model::{Activity, Health, Snapshot};
 use crate::{Error, Store};
 
 /// A scan that has settled, and can still be asked questions.
@@ -27,6 +27,10 @@ impl Survey {
 
     pub fn snapshot(&self) -> &Arc<Snapshot> {
         self.driver.planner.latest()
+    }
+
+    pub fn activity(&self) -> &Arc<Activity> {
+        &self.driver.planner.activity
     }
 
     pub fn health(&self) -> &Health {

@@ -18,6 +18,7 @@ const NOTIFICATIONS: &str = "notifications";
 const EDITOR: &str = "editor";
 const TRAY_ICON: &str = "tray_icon";
 const START_AT_SIGN_IN: &str = "start_at_sign_in";
+const EXCERPTS: &str = "excerpts";
 const ENABLED: &str = "enabled";
 const ROOTS: &str = "extra_roots";
 
@@ -61,6 +62,7 @@ pub(super) fn load(connection: &Connection) -> Result<Stored, Fault> {
     check(read(&object, EDITOR, &mut settings.editor), EDITOR);
     check(read(&object, TRAY_ICON, &mut settings.tray_icon), TRAY_ICON);
     check(read(&object, START_AT_SIGN_IN, &mut settings.start_at_sign_in), START_AT_SIGN_IN);
+    check(read(&object, EXCERPTS, &mut settings.excerpts), EXCERPTS);
     for provider in Provider::VARIANTS {
         let (name, agent) = (provider.to_string(), settings.agent_mut(*provider));
         let (mut own, mut roots) = (Object::new(), Vec::<Value>::new());
@@ -99,6 +101,7 @@ pub(super) fn set(connection: &Connection, setting: &Setting) -> Result<(), Faul
         Setting::Editor(editor) => draft.put(EDITOR, editor.trim()),
         Setting::TrayIcon(is_on) => draft.put(TRAY_ICON, *is_on),
         Setting::StartAtSignIn(is_on) => draft.put(START_AT_SIGN_IN, *is_on),
+        Setting::Excerpts(is_on) => draft.put(EXCERPTS, *is_on),
         Setting::Agent(provider, is_on) => {
             let mut agent = draft.take_agent(*provider);
             agent.insert(ENABLED.into(), Value::Bool(*is_on));

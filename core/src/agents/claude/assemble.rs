@@ -17,8 +17,8 @@ use crate::agents::adapter::Assembled;
 use crate::agents::json::Json;
 use crate::agents::listing::name_of;
 use crate::agents::logs::{Log, LogPath, Logs};
-use crate::agents::{Evidence, Helper, Process, Release, Report, Turn, predates, times};
-use crate::model::{ContextUse, Details, SessionId, Source, Tokens};
+use crate::agents::{Evidence, Helper, LogSource, Process, Release, Report, Turn, predates, times};
+use crate::model::{AgentProcess, ContextUse, Details, SessionActivity, SessionId, Source, Tokens};
 
 const FIRST_WITH_LIVE_FILE: Release = Release(2, 1, 100);
 
@@ -82,6 +82,18 @@ impl<'a> Parts<'a> {
             _ => Vec::new(),
         };
         let open = self.live().filter(|file| file.is_open());
+        let running = live.filter(|file| file.is_alive == Some(true));
+        let activity = SessionActivity {
+            doing: transcript.calls.doing(),
+            plan: transcript.plan.progress(),
+            process: running
+                .map(|file| AgentProcess { pid: file.process.pid, tmux: file.tmux.clone() }),
+        };
+        let (logs, edited) = self.sources(own.map(|(path, _)| path), ledger);
+        let mut lineage = transcript.lineage();
+        if own.is_none() {
+            lineage.processes.extend(self.all_live.processes_of(self.id));
+        }
         let evidence = Evidence {
             id: self.id.clone(),
             details: Arc::new(self.details(transcript, title.text, live, ledger, now)),
@@ -92,8 +104,41 @@ impl<'a> Parts<'a> {
             helpers,
             process_folders: open.filter_map(|file| file.cwd.as_ref().map(PathBuf::from)).collect(),
             has_withdrawn_title: title.is_withdrawn,
+            activity,
+            asked_at: None,
+            last_end_at: transcript.last_end_at,
+            logs,
+            lineage,
         };
-        Some(Assembled { evidence, growing: self.growing() })
+        Some(Assembled { evidence, growing: self.growing(), edited })
+    }
+
+    /// Each log once, wherever else it is seen, and the files that they edited.
+    fn sources(&self, own: Option<&Path>, ledger: &Ledger) -> (Vec<LogSource>, BTreeSet<Arc<str>>) {
+        let own = self.own.iter().find(|(path, _)| own.is_none_or(|own| own == &***path));
+        let files = own.map(|file| (file, false)).into_iter();
+        let files = files.chain(self.subagents.iter().map(|file| (file, true)));
+        let (mut sources, mut edited, mut names) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+        for (&(path, log), is_subagent) in
+            files.filter(|((path, _), _)| names.insert(name_of(path)))
+        {
+            let mut copies = Vec::new();
+            if let Some(transcript) = log.summary() {
+                copies = ledger.copies(path, transcript);
+                // The same file under another path is no other session's.
+                if !copies.is_empty() && self.is_seen_twice(path) {
+                    copies.clear();
+                }
+                edited.extend(transcript.edits.own(&copies).cloned());
+            }
+            sources.push(LogSource { path: path.clone(), is_subagent, copies });
+        }
+        (sources, edited)
+    }
+
+    fn is_seen_twice(&self, log: &Path) -> bool {
+        let files = self.own.iter().chain(&self.subagents);
+        files.filter(|(path, _)| name_of(path) == name_of(log)).count() > 1
     }
 
     fn live(&self) -> impl Iterator<Item = &'a LiveFile> {

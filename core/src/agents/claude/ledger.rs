@@ -78,6 +78,14 @@ impl Ledger {
         Some(total)
     }
 
+    /// The log's replies that count for another, sorted.
+    pub fn copies(&self, path: &Path, transcript: &Transcript) -> Vec<u64> {
+        let number = self.numbers.get(path);
+        let is_copy =
+            |reply: &u64| self.copies.contains_key(reply) && self.holders.get(reply) != number;
+        transcript.usage.keys().copied().filter(is_copy).collect()
+    }
+
     fn number(&mut self, path: &LogPath) -> Number {
         *self.numbers.entry(path.clone()).or_insert_with(|| {
             let account = Account { path: path.clone(), age: (None, None, 0), replies: Vec::new() };

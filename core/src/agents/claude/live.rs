@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::agents::adapter::{Changes, differing};
 use crate::agents::json::{Json, Text};
 use crate::agents::listing::{Listing, name_of, read_small};
 use crate::agents::process_probe::{Identity, ProcessProbe};
-use crate::agents::{Reading, Release, Report};
+use crate::agents::{Reading, Release, Report, label};
 use crate::model::{Provider, SessionId};
 
 /// From here on a question has its own words; some earlier releases call it a permission prompt.
@@ -23,6 +24,7 @@ pub(super) struct LiveFile {
     pub report: Option<Report>,
     pub reported_at: Option<Timestamp>,
     pub process: Identity,
+    pub tmux: Option<String>,
     /// None when the process cannot be checked.
     pub is_alive: Option<bool>,
 }
@@ -59,6 +61,15 @@ impl LiveFiles {
 
     pub fn open_sessions(&self) -> impl Iterator<Item = &SessionId> {
         self.files().filter(|file| file.is_open()).map(|file| &file.session)
+    }
+
+    /// A digest of each process that has a file for the session. A process keeps its one file.
+    pub fn processes_of<'a>(&'a self, id: &'a SessionId) -> impl Iterator<Item = u64> {
+        let files = self.found.files.iter().filter(move |(_, file)| file.session == *id);
+        files.filter_map(|(path, file)| {
+            let started_at = file.process.started_at?.as_millisecond();
+            Some(xxh3_64(format!("{} {started_at}", name_of(path)).as_bytes()))
+        })
     }
 
     pub fn would_show(&self, log: &Path) -> bool {
@@ -122,20 +133,21 @@ fn pid_in(name: &str) -> Option<u32> {
 }
 
 fn parse(bytes: &[u8], pid: u32) -> Option<LiveFile> {
-    let [mut session, mut cwd, mut version, mut status, mut waiting_for] = [Text::default(); 5];
+    let [mut session, mut cwd, mut version, mut status, mut waiting_for, mut tmux] =
+        [Text::default(); 6];
     let (mut status_at, mut updated_at) = (None, None);
     let mut process = Identity { pid, ..Default::default() };
-    let time = |json: &mut Json| Timestamp::from_millisecond(json.number()?.try_into().ok()?).ok();
     Json::record(bytes, |json, key| match key {
         b"sessionId" => session = json.text(),
         b"cwd" => cwd = json.text(),
         b"version" => version = json.text(),
         b"status" => status = json.text(),
         b"waitingFor" => waiting_for = json.text(),
-        b"statusUpdatedAt" => status_at = time(json),
-        b"updatedAt" => updated_at = time(json),
+        b"statusUpdatedAt" => status_at = json.time(),
+        b"updatedAt" => updated_at = json.time(),
         b"pid" => process.pid = json.number().and_then(|own| own.try_into().ok()).unwrap_or(pid),
-        b"startedAt" => process.started_at = time(json),
+        b"startedAt" => process.started_at = json.time(),
+        b"tmux" => tmux = json.text(),
         b"procStart" => process.start_mark = json.text().decode(),
         b"pidDomain" => process.domain = json.text().decode(),
         _ => {}
@@ -148,6 +160,7 @@ fn parse(bytes: &[u8], pid: u32) -> Option<LiveFile> {
         report: status.is_present().then(|| report(status.raw(), waiting_for.raw(), release)),
         reported_at: status_at.or(updated_at).or(process.started_at),
         process,
+        tmux: tmux.decode().as_deref().and_then(label),
         is_alive: None,
     })
 }

@@ -1,9 +1,12 @@
 //! Claude Code: live files say what a process is doing, transcripts say the rest.
 
 mod assemble;
+mod calls;
 mod files;
 mod ledger;
 mod live;
+mod messages;
+mod plan;
 mod record;
 mod side_files;
 mod titles;
@@ -17,7 +20,7 @@ use jiff::Timestamp;
 use super::Reading;
 use super::adapter::{Adapter, Assembled, Probed};
 use super::listing::Layout;
-use super::logs::Logs;
+use super::logs::{Logs, Unsaved};
 use super::ways::Ways;
 use crate::model::SessionId;
 use assemble::Parts;
@@ -72,12 +75,25 @@ impl Claude {
         }
     }
 
+    /// After a `/clear` the live file names only the new session, so the old one must remember.
+    fn remember_processes(&self, id: &SessionId, logs: &mut Logs<Transcript>) {
+        for process in self.live.processes_of(id) {
+            for path in self.files.of(id, Role::Own) {
+                let transcript = logs.get(path).and_then(|log| log.summary());
+                if transcript.is_some_and(|transcript| !transcript.knows_process(process)) {
+                    logs.amend(path, Unsaved::Progress, |own| own.add_process(process));
+                }
+            }
+        }
+    }
+
     fn session(
         &mut self,
         id: &SessionId,
         logs: &mut Logs<Transcript>,
         now: Timestamp,
     ) -> Option<Assembled> {
+        self.remember_processes(id, logs);
         let mut side_files = self.side_files.begin(id);
         let own = self.files.of(id, Role::Own);
         let title = self.titles.settle(id, own, logs, &mut side_files, now);

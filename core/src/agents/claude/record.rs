@@ -1,5 +1,7 @@
 //! The fields of a transcript line that matter, borrowed from the line.
 
+use jiff::Timestamp;
+
 use crate::agents::json::{Json, Text};
 use crate::model::Tokens;
 
@@ -18,6 +20,18 @@ pub(in crate::agents) struct Record<'a> {
     pub requested_in: Text<'a>,
     pub title: Text<'a>,
     pub error: Text<'a>,
+    /// Who began the turn, and who wrote the message. Old releases say neither.
+    pub turn_origin: Text<'a>,
+    pub origin: Text<'a>,
+    pub continued_in: Text<'a>,
+    /// When the session began, and for how many milliseconds it has been open.
+    pub opened_at: Option<Timestamp>,
+    pub open_for: Option<u64>,
+    pub was_approved: bool,
+    pub was_declined: bool,
+    /// The call that a `call-started` record is about.
+    pub started: Call<'a>,
+    pub result: ToolResult<'a>,
     pub is_forked_copy: bool,
     pub is_sidechain: bool,
     pub is_first_of_chain: bool,
@@ -37,10 +51,28 @@ pub(in crate::agents) struct Message<'a> {
     pub stop_reason: Text<'a>,
     pub usage: Option<Usage>,
     pub first_text: Text<'a>,
-    /// Each call's id and tool.
-    pub calls: Vec<(Text<'a>, Text<'a>)>,
+    pub calls: Vec<Call<'a>>,
     pub answered_calls: Vec<Text<'a>>,
     pub has_failed_call: bool,
+}
+
+#[derive(Default)]
+pub(in crate::agents) struct Call<'a> {
+    pub id: Text<'a>,
+    pub tool: Text<'a>,
+    pub file: Text<'a>,
+    command_or_question: Text<'a>,
+}
+
+#[derive(Default)]
+pub(in crate::agents) struct ToolResult<'a> {
+    pub file: Text<'a>,
+    pub created_task: Text<'a>,
+    pub updated_task: Text<'a>,
+    pub new_status: Text<'a>,
+    /// The status of each step of a plan that was written whole.
+    pub todos: Option<Vec<Text<'a>>>,
+    pub has_failed: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -76,9 +108,72 @@ pub(super) fn parse(bytes: &[u8]) -> Option<(Record<'_>, &[u8])> {
         b"isApiErrorMessage" => record.is_api_error = json.is_true(),
         b"pendingBackgroundAgentCount" => record.background_agents = json.number().unwrap_or(0),
         b"message" => record.message.read(json),
+        b"turnOrigin" => record.turn_origin = json.text(),
+        b"origin" => _ = json.field(b"kind", |json| record.origin = json.text()),
+        b"continuedInSessionId" => record.continued_in = json.text(),
+        b"startTime" => record.opened_at = json.time(),
+        b"totalDuration" => record.open_for = json.number(),
+        b"toolDenialByPerson" => record.was_declined = json.is_true(),
+        b"permissionDecision" => {
+            json.field(b"source", |json| {
+                record.was_approved = json.text().raw().starts_with(b"user")
+            });
+        }
+        b"toolUseId" => record.started.id = json.text(),
+        b"name" => record.started.tool = json.text(),
+        b"toolUseResult" => record.result.read(json),
         _ => {}
     })?;
     Some((record, rest))
+}
+
+impl Record<'_> {
+    /// A fork's mark, or a reply that another session asked for.
+    pub fn is_copy(&self) -> bool {
+        self.is_forked_copy
+            || (self.requested_in.is_present() && self.requested_in.raw() != self.session.raw())
+    }
+}
+
+impl<'a> Call<'a> {
+    /// What a person would be asked about.
+    pub fn request(&self) -> Text<'a> {
+        if self.command_or_question.is_present() { self.command_or_question } else { self.file }
+    }
+
+    fn read_input(&mut self, json: &mut Json<'a>) {
+        json.object(|json, key| match key {
+            b"file_path" | b"notebook_path" => self.file = json.text(),
+            b"command" | b"plan" | b"url" if !self.command_or_question.is_present() => {
+                self.command_or_question = json.text();
+            }
+            b"questions" => {
+                json.array(|json| {
+                    if !self.command_or_question.is_present() {
+                        json.field(b"question", |json| self.command_or_question = json.text());
+                    }
+                });
+            }
+            _ => {}
+        });
+    }
+}
+
+impl<'a> ToolResult<'a> {
+    fn read(&mut self, json: &mut Json<'a>) {
+        json.object(|json, key| match key {
+            b"filePath" | b"notebook_path" => self.file = json.text(),
+            b"task" => _ = json.field(b"id", |json| self.created_task = json.text()),
+            b"taskId" => self.updated_task = json.text(),
+            b"statusChange" => _ = json.field(b"to", |json| self.new_status = json.text()),
+            b"success" => self.has_failed = !json.is_true(),
+            b"newTodos" => {
+                let todos = self.todos.insert(Vec::new());
+                json.array(|json| _ = json.field(b"status", |json| todos.push(json.text())));
+            }
+            _ => {}
+        });
+    }
 }
 
 impl<'a> Message<'a> {
@@ -96,18 +191,19 @@ impl<'a> Message<'a> {
     }
 
     fn read_block(&mut self, json: &mut Json<'a>) {
-        let [mut kind, mut id, mut name, mut text] = [Text::default(); 4];
+        let ([mut kind, mut text], mut call) = ([Text::default(); 2], Call::default());
         json.object(|json, key| match key {
             b"type" => kind = json.text(),
-            b"id" | b"tool_use_id" => id = json.text(),
-            b"name" => name = json.text(),
+            b"id" | b"tool_use_id" => call.id = json.text(),
+            b"name" => call.tool = json.text(),
+            b"input" => call.read_input(json),
             b"text" => text = json.text(),
             b"is_error" => self.has_failed_call |= json.is_true(),
             _ => {}
         });
         match kind.raw() {
-            b"tool_use" => self.calls.push((id, name)),
-            b"tool_result" => self.answered_calls.push(id),
+            b"tool_use" => self.calls.push(call),
+            b"tool_result" => self.answered_calls.push(call.id),
             b"text" if !self.first_text.is_present() => self.first_text = text,
             _ => {}
         }

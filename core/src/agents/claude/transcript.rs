@@ -1,17 +1,23 @@
 //! The running summary of one transcript: a session's, a subagent's or a workflow's journal.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::calls::Calls;
+use super::plan::Plan;
 use super::record::{self, Record};
 use super::titles::is_branch_title;
+use crate::agents::deed::{Deed, Listener, Narrator};
+use crate::agents::edits::Edits;
 use crate::agents::json::Text;
 use crate::agents::tail::Fold;
 use crate::agents::times::Times;
-use crate::agents::{ApiError, Release, Turn, label};
-use crate::model::Tokens;
+use crate::agents::{Lineage, Release, Turn, label};
+use crate::model::{Provider, SessionId, Tokens};
 
 /// Types that are known and tell nothing about state, place or tokens.
 const IGNORED: &[&str] = &[
@@ -26,10 +32,7 @@ const IGNORED: &[&str] = &[
     "attachment",
     "attribution-snapshot",
     "bridge-session",
-    "call-started",
     "content-replacement",
-    "continued-in",
-    "cost-state",
     "declined-call",
     "file-history-delta",
     "file-history-snapshot",
@@ -52,18 +55,7 @@ const IGNORED: &[&str] = &[
     "tools-used",
     "worktree-state",
 ];
-/// How user records begin that the terminal wrote and the model will not answer.
-const LOCAL_TEXT: [&str; 4] =
-    ["<command-name>", "<local-command-", "<bash-", "<user-memory-input>"];
-const OPEN_CALLS: usize = 64;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-enum Call {
-    Tool,
-    Subagent,
-    /// A subagent hands in its answer with this, and no reply follows.
-    HandIn,
-}
+const REMEMBERED_PROCESSES: usize = 8;
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(in crate::agents) struct Transcript {
@@ -91,10 +83,20 @@ pub(in crate::agents) struct Transcript {
     pub usage: BTreeMap<u64, Tokens>,
     /// Digests of the agents whose result a journal holds.
     pub returned_agents: BTreeSet<u64>,
-    /// Digests of calls without a result.
-    open_calls: Vec<(u64, Call)>,
+    pub last_end_at: Option<Timestamp>,
+    pub edits: Edits,
+    pub(super) calls: Calls,
+    pub(super) plan: Plan,
     /// Its first message was a sidechain, so the file is a subagent's own.
-    is_subagent: bool,
+    pub(super) is_subagent: bool,
+    /// The last prompt or reply is marked as another session's.
+    pub(super) is_in_copy: bool,
+    /// As in `usage`.
+    pub(super) last_reply: u64,
+    processes: Vec<u64>,
+    cleared_at: Option<Timestamp>,
+    left_at: Option<Timestamp>,
+    continued_in: Option<SessionId>,
 }
 
 impl Fold for Transcript {
@@ -105,10 +107,22 @@ impl Fold for Transcript {
     }
 
     fn add(&mut self, record: Record) -> bool {
+        self.narrate(record, &mut ())
+    }
+}
+
+impl Narrator for Transcript {
+    fn narrate(&mut self, record: Record, listener: &mut impl Listener) -> bool {
         match record.kind.raw() {
-            b"user" | b"assistant" => self.add_message(&record),
-            b"system" if !record.is_sidechain => self.add_system(&record),
+            b"user" | b"assistant" => self.add_message(&record, listener),
+            b"system" if !record.is_sidechain => self.add_system(&record, listener),
             b"system" => {}
+            b"call-started" => self.calls.start(&record.started, record.timestamp.time()),
+            b"cost-state" => self.left_at = left_at(&record),
+            b"continued-in" => {
+                let key = record.continued_in.plain();
+                self.continued_in = key.and_then(|key| SessionId::new(Provider::Claude, key));
+            }
             b"relocated" => record.cwd.update(&mut self.cwd, Some),
             b"ai-title" => record.title.update(&mut self.generated_title, |title| label(&title)),
             b"custom-title" => self.retitle(record.title),
@@ -120,7 +134,30 @@ impl Fold for Transcript {
     }
 }
 
+/// The totals that a process writes on leaving a session are all that times its leaving.
+fn left_at(totals: &Record) -> Option<Timestamp> {
+    totals.opened_at?.checked_add(Duration::from_millis(totals.open_for?)).ok()
+}
+
 impl Transcript {
+    pub fn lineage(&self) -> Lineage {
+        Lineage {
+            processes: self.processes.clone(),
+            cleared_at: self.cleared_at,
+            left_at: self.left_at,
+            continued_in: self.continued_in.clone(),
+        }
+    }
+
+    pub fn knows_process(&self, process: u64) -> bool {
+        self.processes.contains(&process)
+    }
+
+    pub fn add_process(&mut self, process: u64) {
+        self.processes.insert(0, process);
+        self.processes.truncate(REMEMBERED_PROCESSES);
+    }
+
     fn retitle(&mut self, title: Text) {
         let title = title.decode().unwrap_or_default();
         self.was_retitled = true;
@@ -128,7 +165,7 @@ impl Transcript {
         self.custom_title = if self.had_prompt_as_title { None } else { label(&title) };
     }
 
-    fn add_message(&mut self, record: &Record) {
+    fn add_message(&mut self, record: &Record, listener: &mut impl Listener) {
         if !self.has_messages {
             self.has_messages = true;
             self.is_subagent = record.is_sidechain;
@@ -136,31 +173,43 @@ impl Transcript {
         }
         let at = record.timestamp.time();
         self.activity.include(at);
+        listener.hear(Deed::At(at));
         let is_reply = record.kind.raw() == b"assistant";
         if is_reply {
             self.count_usage(record);
         }
         if record.is_sidechain && !self.is_subagent {
-            self.inline_subagents += usize::from(record.is_first_of_chain);
-            return;
+            return self.add_inline(record, listener);
+        }
+        if self.turn == Turn::NotStarted && record.begins("<command-name>/clear<") {
+            self.cleared_at = at;
         }
         record.session.update(&mut self.session, |id| label(&id));
         self.note_place(record);
-        if let Some(turn) =
-            if is_reply { self.after_reply(record) } else { self.after_user(record) }
-        {
+        let turn = match is_reply {
+            true => self.after_reply(record, at, listener),
+            false => self.after_user(record, at, listener),
+        };
+        if let Some(turn) = turn {
             self.turn = turn;
             self.turn_times.include(at);
+            if !record.is_command() {
+                self.tell_turn(at, listener);
+            }
         }
     }
 
-    fn add_system(&mut self, record: &Record) {
+    fn add_system(&mut self, record: &Record, listener: &mut impl Listener) {
         self.note_place(record);
         match record.subtype.raw() {
             b"turn_duration" => {
                 self.has_background_agents = record.background_agents > 0;
                 if !matches!(self.turn, Turn::Failed(_) | Turn::Interrupted) {
+                    let at = record.timestamp.time();
                     self.turn = Turn::Finished;
+                    self.calls.clear(at);
+                    listener.hear(Deed::At(at));
+                    self.tell_turn(at, listener);
                 }
             }
             b"compact_boundary" => self.context_tokens = None,
@@ -175,16 +224,12 @@ impl Transcript {
     }
 
     fn count_usage(&mut self, record: &Record) {
-        let is_from_elsewhere =
-            record.requested_in.is_present() && record.requested_in.raw() != record.session.raw();
-        let Some(usage) =
-            record.message.usage.filter(|_| !is_from_elsewhere && !record.is_forked_copy)
-        else {
-            return;
-        };
+        let own = record.message.usage.map(|usage| usage.own).unwrap_or_default();
+        self.last_reply = self.reply_key(record, own);
+        let Some(usage) = record.message.usage.filter(|_| !record.is_copy()) else { return };
         let mut spent = usage.own;
         spent += usage.others;
-        let counted = self.usage.entry(self.reply_key(record, usage.own)).or_default();
+        let counted = self.usage.entry(self.last_reply).or_default();
         *counted = counted.combine(spent, u64::max);
     }
 
@@ -200,74 +245,5 @@ impl Transcript {
             [record.uuid.digest(), record.session.digest(), self.usage.len() as u64, 0, 0]
         };
         xxh3_64(parts.map(u64::to_le_bytes).as_flattened())
-    }
-
-    fn after_reply(&mut self, record: &Record) -> Option<Turn> {
-        let message = &record.message;
-        if record.is_api_error {
-            return Some(Turn::Failed(match record.error.raw() {
-                b"rate_limit" | b"billing_error" => ApiError::Limit,
-                b"authentication_failed" => ApiError::Authentication,
-                _ => ApiError::Other,
-            }));
-        }
-        if message.model.raw() == b"<synthetic>" {
-            return None;
-        }
-        message.model.update(&mut self.model, |model| label(&model));
-        if let Some(usage) = message.usage {
-            self.context_tokens = Some(usage.last_own_iteration.unwrap_or(usage.own).total());
-        }
-        for (id, tool) in
-            message.calls.iter().take(OPEN_CALLS.saturating_sub(self.open_calls.len()))
-        {
-            let call = match tool.raw() {
-                b"Agent" | b"Task" => Call::Subagent,
-                b"StructuredOutput" | b"SubagentHandback" if self.is_subagent => Call::HandIn,
-                _ => Call::Tool,
-            };
-            self.open_calls.push((id.digest(), call));
-        }
-        Some(match message.stop_reason.raw() {
-            b"end_turn" | b"stop_sequence" | b"refusal" if message.calls.is_empty() => {
-                self.open_calls.clear();
-                Turn::Finished
-            }
-            b"" if self.open_calls.is_empty() => Turn::Unmarked,
-            _ => self.open_turn(),
-        })
-    }
-
-    fn after_user(&mut self, record: &Record) -> Option<Turn> {
-        let message = &record.message;
-        let begins = |text: &str| message.first_text.raw().starts_with(text.as_bytes());
-        if record.is_bookkeeping || LOCAL_TEXT.into_iter().any(begins) {
-            return None;
-        }
-        let is_answered = |id| message.answered_calls.iter().any(|call| call.digest() == id);
-        let has_handed_in = !message.has_failed_call
-            && self.open_calls.iter().any(|(id, call)| *call == Call::HandIn && is_answered(*id));
-        let turn = if begins("[Request interrupted by user") {
-            Turn::Interrupted
-        } else if record.ends_turn || has_handed_in {
-            Turn::Finished
-        } else if message.answered_calls.is_empty() {
-            Turn::Generating
-        } else {
-            self.open_calls.retain(|(id, _)| !is_answered(*id));
-            return Some(self.open_turn());
-        };
-        self.open_calls.clear();
-        Some(turn)
-    }
-
-    fn open_turn(&self) -> Turn {
-        if self.open_calls.iter().any(|(_, call)| *call == Call::Subagent) {
-            Turn::Delegated
-        } else if self.open_calls.is_empty() {
-            Turn::Generating
-        } else {
-            Turn::Tool
-        }
     }
 }

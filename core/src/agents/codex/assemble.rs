@@ -1,5 +1,6 @@
 //! Joins a thread's files, and its subagents' threads, into one session.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,15 +12,20 @@ use super::threads::Thread;
 use super::{Codex, Rollout};
 use crate::agents::adapter::Assembled;
 use crate::agents::logs::Logs;
-use crate::agents::{Evidence, Helper, Process, Release, Turn, predates, times};
-use crate::model::{ContextUse, Details, SessionId, Tokens};
+use crate::agents::{
+    Evidence, Helper, Lineage, LogSource, Process, Release, Turn, predates, times,
+};
+use crate::model::{ContextUse, Details, Doing, PlanProgress, SessionActivity, SessionId, Tokens};
 
 /// Where a thread stands by its own turns.
+#[derive(Default)]
 struct Standing {
     turn: Turn,
     turn_at: Option<Timestamp>,
     cwd: Option<PathBuf>,
     context: Option<ContextUse>,
+    doing: Option<Doing>,
+    asked_at: Option<Timestamp>,
 }
 
 impl Codex {
@@ -65,6 +71,8 @@ impl Codex {
             Process::Killed(_) if !standing.turn.is_open() => Process::Unlocked,
             other => other,
         };
+        let plan = head.rollouts().rev().find_map(|rollout| PlanProgress::of(&rollout.calls.plan));
+        let (sources, edited) = self.sources(head, &subagents, logs);
         let evidence = Evidence {
             id: id.clone(),
             details: Arc::new(details),
@@ -75,9 +83,36 @@ impl Codex {
             helpers: subagents.iter().filter_map(|thread| self.helper(thread, logs)).collect(),
             process_folders: Vec::new(),
             has_withdrawn_title: self.titles.is_prompt(head),
+            activity: SessionActivity { doing: standing.doing, plan, process: None },
+            asked_at: standing.asked_at,
+            last_end_at: head.rollouts().filter_map(|rollout| rollout.last_end_at).max(),
+            logs: sources,
+            lineage: Lineage::default(),
         };
         let growing = family.iter().map(|member| member.current().0.clone()).collect();
-        Some(Assembled { evidence, growing })
+        Some(Assembled { evidence, growing, edited })
+    }
+
+    /// The logs of a session, and the files that they edited.
+    fn sources(
+        &self,
+        head: &Thread,
+        subagents: &[&Thread],
+        logs: &Logs<Rollout>,
+    ) -> (Vec<LogSource>, BTreeSet<Arc<str>>) {
+        let (mut sources, mut edited) = (Vec::new(), BTreeSet::new());
+        for thread in std::iter::once(&head).chain(subagents) {
+            for (path, rollout) in thread.files() {
+                let copies = self.own_turns(rollout, logs).copies;
+                edited.extend(rollout.edits.own(&copies).cloned());
+                sources.push(LogSource {
+                    path: path.clone(),
+                    is_subagent: thread.id != head.id,
+                    copies,
+                });
+            }
+        }
+        (sources, edited)
     }
 
     fn own_turns(&self, rollout: &Rollout, logs: &Logs<Rollout>) -> OwnTurns {
@@ -92,14 +127,39 @@ impl Codex {
         let rollout = thread.current().1;
         if self.own_turns(rollout, logs).are_all_copies {
             let cwd = rollout.first_cwd.as_ref().or(rollout.cwd.as_ref()).map(PathBuf::from);
-            return Standing { turn: Turn::NotStarted, turn_at: None, cwd, context: None };
+            return Standing { cwd, ..Standing::default() };
         }
         let window = rollout.context_window;
-        Standing {
+        let mut standing = Standing {
             turn: rollout.turn,
             turn_at: rollout.turn_times.last(),
             cwd: rollout.cwd.as_ref().map(PathBuf::from),
             context: rollout.context_tokens.map(|used| ContextUse { used, window }),
+            ..Standing::default()
+        };
+        if rollout.turn.is_open() {
+            (standing.doing, standing.asked_at) =
+                (rollout.calls.doing(), rollout.last_turn.asked_at);
+            self.heed_hook(thread.id, rollout, &mut standing);
+        }
+        standing
+    }
+
+    /// In a turn that the hook has reported, it alone says whether approval was requested.
+    fn heed_hook(&self, thread: &SessionId, rollout: &Rollout, standing: &mut Standing) {
+        let Some(requests) = self.reports.requests(thread, rollout.last_turn.mark) else { return };
+        // The hook also fires for a request that goes to the automatic reviewer.
+        let mut asked = requests.iter().filter(|_| !rollout.approves_itself);
+        let pending = asked.find(|request| !rollout.calls.has_result(request.at, request.call));
+        match (pending, standing.turn) {
+            (Some(request), _) => {
+                standing.turn = Turn::ApprovalReported;
+                standing.turn_at = Some(request.at);
+                let requested = request.tool.map(|tool| Doing { tool, since: request.at });
+                standing.doing = standing.doing.or(requested);
+            }
+            (None, Turn::ApprovalRequested | Turn::EditPending) => standing.turn = Turn::Tool,
+            (None, _) => {}
         }
     }
 

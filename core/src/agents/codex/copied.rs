@@ -30,6 +30,8 @@ pub(super) struct LeadingTurns {
 pub(super) struct OwnTurns {
     pub tokens: Option<Tokens>,
     pub are_all_copies: bool,
+    /// Digests of the turns set aside, sorted.
+    pub copies: Vec<u64>,
 }
 
 impl Copied {
@@ -92,8 +94,12 @@ impl Copied {
             return OwnTurns::default();
         };
         let copies = turns.iter().take_while(|(turn, _)| parent_has(*turn)).count();
-        let mut own =
-            OwnTurns { tokens: None, are_all_copies: copies > 0 && copies == turns.len() };
+        let mut own = OwnTurns {
+            tokens: None,
+            are_all_copies: copies > 0 && copies == turns.len(),
+            copies: turns[..copies].iter().map(|(turn, _)| *turn).collect(),
+        };
+        own.copies.sort_unstable();
         for spent in turns[copies..].iter().filter_map(|(_, tokens)| *tokens) {
             *own.tokens.get_or_insert_default() += spent;
         }

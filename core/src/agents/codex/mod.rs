@@ -2,11 +2,16 @@
 //! Its SQLite files and `history.jsonl` are never opened.
 
 mod assemble;
+mod calls;
 mod copied;
+mod events;
 mod families;
+mod hook;
+mod limits;
 mod locks;
 mod record;
 mod rollout;
+mod script;
 mod threads;
 mod titles;
 
@@ -22,6 +27,9 @@ use super::logs::Logs;
 use super::ways::Ways;
 use crate::model::SessionId;
 use families::Families;
+use hook::Reports;
+pub use hook::note_codex_event;
+use limits::Limits;
 use locks::WriterLocks;
 pub(super) use rollout::Rollout;
 use threads::Threads;
@@ -45,7 +53,9 @@ pub(super) struct Codex {
     titles: Titles,
     threads: Threads,
     families: Families,
-    /// Threads whose files, lock or name changed.
+    reports: Reports,
+    limits: Limits,
+    /// Threads whose files, lock, name or reports changed.
     outdated: BTreeSet<SessionId>,
 }
 
@@ -56,6 +66,8 @@ impl Codex {
             titles: Titles::default(),
             threads: Threads::default(),
             families: Families::default(),
+            reports: Reports::new(data_dir),
+            limits: Limits::default(),
             outdated: BTreeSet::new(),
         }
     }
@@ -76,6 +88,7 @@ impl Adapter for Codex {
                 self.outdated.extend(self.threads.ids().cloned());
             }
         }
+        self.outdated.extend(self.reports.refresh());
         Probed { expects_new_log }
     }
 
@@ -90,6 +103,9 @@ impl Adapter for Codex {
     ) -> Vec<(SessionId, Option<Assembled>)> {
         for path in logs.take_changed() {
             self.outdated.extend(self.threads.refile(&path, logs.get(&path)));
+            if let Some(rollout) = logs.get(&path).and_then(|log| log.summary()) {
+                self.limits.include(&rollout.limits, now);
+            }
         }
         for id in &self.outdated {
             self.families.link(id, self.threads.get(id, logs).as_ref());
@@ -107,6 +123,12 @@ impl Adapter for Codex {
 
     fn describe(&self, logs: &Logs<Rollout>, reading: &mut Reading) {
         self.locks.describe(reading);
+        reading.limits = self.limits.sorted();
+        // To the minute, or every report would be news to the window.
+        reading.hook_reported_at = self
+            .reports
+            .reported_at
+            .and_then(|at| Timestamp::from_second(at.as_second() / 60 * 60).ok());
         let hides_its_folder = |id| {
             let mut files = self.threads.files(id).filter_map(|path| logs.get(path));
             let current = self.threads.get(id, logs).map(|thread| thread.current().1);

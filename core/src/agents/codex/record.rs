@@ -1,5 +1,8 @@
 //! The fields of a rollout line that matter, borrowed from the line.
 
+use jiff::{SignedDuration, Timestamp};
+
+use super::limits::Noted;
 use crate::agents::json::{Json, Text};
 use crate::model::Tokens;
 
@@ -31,7 +34,10 @@ pub(in crate::agents) struct Payload<'a> {
     pub call: Text<'a>,
     pub arguments: Text<'a>,
     pub text: Text<'a>,
-    pub item_kind: Text<'a>,
+    pub role: Text<'a>,
+    pub trigger: Text<'a>,
+    pub item: Item<'a>,
+    pub limits: Noted<'a>,
     pub error: Option<Text<'a>>,
     pub is_subagent: bool,
     pub is_guardian: bool,
@@ -43,6 +49,21 @@ pub(in crate::agents) struct Payload<'a> {
     pub context_window: Option<u64>,
     pub usage: Option<Usage>,
     pub running_total: Option<Usage>,
+}
+
+/// Something that a turn completed.
+#[derive(Default)]
+pub(in crate::agents) struct Item<'a> {
+    pub kind: Text<'a>,
+    pub id: Text<'a>,
+    /// What an edit names, both paths of a move included.
+    pub files: Vec<Text<'a>>,
+    pub has_succeeded: bool,
+    pub has_questions: bool,
+    pub started_at: Option<Timestamp>,
+    pub completed_at: Option<Timestamp>,
+    /// Without any wait for approval.
+    pub ran_for: Option<SignedDuration>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -68,7 +89,7 @@ pub(super) fn parse(bytes: &[u8]) -> Option<(Record<'_>, &[u8])> {
 
 impl<'a> Payload<'a> {
     pub fn is_prompt(&self) -> bool {
-        self.kind.raw() == b"user_message" || self.item_kind.raw() == b"UserMessage"
+        self.kind.raw() == b"user_message" || self.item.kind.raw() == b"UserMessage"
     }
 
     fn read(&mut self, json: &mut Json<'a>, key: &[u8]) {
@@ -83,8 +104,17 @@ impl<'a> Payload<'a> {
             b"name" => self.tool = json.text(),
             b"call_id" => self.call = json.text(),
             b"arguments" | b"input" => self.arguments = json.text(),
-            b"message" => self.text = json.text(),
+            b"message" | b"output" => self.text = json.text(),
             b"content" => self.read_content(json),
+            b"role" => self.role = json.text(),
+            b"turn_attribution" => {
+                _ = json.field(b"turn_trigger", |json| self.trigger = json.text())
+            }
+            b"rate_limits" => self.limits.read(json),
+            b"started_at_ms" => self.item.started_at = json.time(),
+            b"completed_at_ms" => self.item.completed_at = json.time(),
+            // Releases without items say the same in an event.
+            b"changes" | b"success" => self.item.read(json, key),
             b"subagent_history_start_ordinal" => self.own_history_from = json.number(),
             b"history_base" => self.has_history_base = !json.is_null(),
             b"started_at" => self.started_at = json.number(),
@@ -98,9 +128,8 @@ impl<'a> Payload<'a> {
                 json.field(b"codex_error_info", |json| *code = json.text());
             }
             b"item" => drop(json.object(|json, key| match key {
-                b"type" => self.item_kind = json.text(),
                 b"content" => self.read_content(json),
-                _ => {}
+                _ => self.item.read(json, key),
             })),
             b"info" => drop(json.object(|json, key| match key {
                 b"last_token_usage" => self.usage = usage(json),
@@ -144,6 +173,31 @@ impl<'a> Payload<'a> {
                 json.field(b"text", |json| self.text = json.text());
             }
         });
+    }
+}
+
+impl<'a> Item<'a> {
+    fn read(&mut self, json: &mut Json<'a>, key: &[u8]) {
+        match key {
+            b"type" => self.kind = json.text(),
+            b"id" => self.id = json.text(),
+            b"status" => self.has_succeeded = json.text().raw() == b"completed",
+            b"success" => self.has_succeeded = json.is_true(),
+            b"questions" => _ = json.array(|_| self.has_questions = true),
+            b"changes" => {
+                json.entries(|json, path| {
+                    self.files.push(path);
+                    json.field(b"move_path", |json| self.files.push(json.text()));
+                });
+            }
+            b"duration" => {
+                json.field(b"secs", |json| {
+                    let seconds = json.number().and_then(|seconds| seconds.try_into().ok());
+                    self.ran_for = seconds.map(SignedDuration::from_secs);
+                });
+            }
+            _ => {}
+        }
     }
 }
 

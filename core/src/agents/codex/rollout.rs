@@ -2,23 +2,28 @@
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::calls::Calls;
 use super::copied::Copied;
+use super::events::LastTurn;
+use super::limits::Limits;
 use super::locks::Hold;
 use super::record::{self, Payload, Record};
 use super::threads::thread_id;
 use super::titles::VettedName;
+use crate::agents::deed::{Deed, Listener, Narrator};
+use crate::agents::edits::Edits;
 use crate::agents::json::Text;
 use crate::agents::tail::Fold;
 use crate::agents::times::Times;
-use crate::agents::{ApiError, Release, Turn, label};
+use crate::agents::{Release, Turn, label};
 use crate::model::{SessionId, Tokens};
 
 const FIRST_WITH_LOCKS: Release = Release(0, 147, 0);
 /// Types that are known and tell nothing about state, place or tokens.
 const IGNORED: &[&str] = &[
-    "compacted",
     "inter_agent_communication",
     "inter_agent_communication_metadata",
     "realtime_item",
@@ -26,7 +31,6 @@ const IGNORED: &[&str] = &[
     "security_risk_score",
     "world_state",
 ];
-const OPEN_CALLS: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Role {
@@ -63,13 +67,15 @@ pub(in crate::agents) struct Rollout {
     pub(super) copied: Copied,
     /// Digests of the ids of its turns, copied ones too.
     pub(super) turns: BTreeSet<u64>,
-    has_turn_events: bool,
+    pub(super) last_turn: LastTurn,
+    pub(super) last_end_at: Option<Timestamp>,
+    pub(super) calls: Calls,
+    pub(super) edits: Edits,
+    pub(super) limits: Limits,
+    pub(super) approves_itself: bool,
+    pub(super) has_turn_events: bool,
     has_usage_records: bool,
     running_total: Option<(Tokens, u64)>,
-    approves_itself: bool,
-    has_plan: bool,
-    /// Digests of calls without an output, and what each one means.
-    open_calls: Vec<(u64, Turn)>,
 }
 
 impl Fold for Rollout {
@@ -80,6 +86,20 @@ impl Fold for Rollout {
     }
 
     fn add(&mut self, record: Record) -> bool {
+        self.narrate(record, &mut ())
+    }
+
+    /// So long a line is a tool's output, which answers whatever was pending.
+    fn add_oversized(&mut self) {
+        self.calls.clear();
+        if self.turn.is_open() {
+            self.turn = Turn::Generating;
+        }
+    }
+}
+
+impl Narrator for Rollout {
+    fn narrate(&mut self, record: Record, listener: &mut impl Listener) -> bool {
         let payload = &record.payload;
         let is_bare_header = !record.kind.is_present() && payload.id.is_present();
         if record.kind.raw() == b"session_meta" || is_bare_header {
@@ -89,6 +109,7 @@ impl Fold for Rollout {
         self.has_prompt |= payload.is_prompt();
         if self.begins_turn(&record) && self.copied.begin_turn(payload) {
             self.disown_history();
+            listener.hear(Deed::Copied);
         }
         if self.copied.covers(&record) {
             self.running_total = payload
@@ -97,29 +118,35 @@ impl Fold for Rollout {
                 .or(self.running_total);
             return true;
         }
+        let at = record.timestamp.time();
+        listener.hear(Deed::At(at));
         let turn = match record.kind.raw() {
-            b"event_msg" => self.add_event(payload),
+            b"event_msg" => self.add_event(payload, at, listener),
             b"turn_context" => self.add_settings(payload),
             b"token_usage_record" => self.add_usage(payload),
-            kind if kind == b"response_item" || !record.has_envelope => self.add_item(payload),
+            b"compacted" => {
+                self.last_turn.has_compacted = true;
+                None
+            }
+            kind if kind == b"response_item" || !record.has_envelope => {
+                self.add_item(payload, at, listener)
+            }
             other => return IGNORED.iter().any(|known| known.as_bytes() == other),
         };
         if let Some(turn) = turn {
-            let at = record.timestamp.time();
+            let was_retracted = payload.kind.raw() == b"task_complete" && self.is_housekeeping();
+            if turn != Turn::Unmarked && !was_retracted {
+                listener.hear(Deed::Stands(turn));
+            }
+            if !turn.is_open() {
+                self.last_end_at = self.last_end_at.max(at);
+            }
             self.turn = turn;
             self.hold = Hold::Unbroken;
             self.turn_times.include(at);
             self.activity.include(at);
         }
         turn != Some(Turn::Unrecognised)
-    }
-
-    /// So long a line is a tool's output, which answers whatever was pending.
-    fn add_oversized(&mut self) {
-        self.open_calls.clear();
-        if self.turn.is_open() {
-            self.turn = Turn::Generating;
-        }
     }
 }
 
@@ -168,10 +195,10 @@ impl Rollout {
         self.turn_times = Times::default();
         (self.tokens, self.context_tokens) = (None, None);
         self.cwd = self.first_cwd.clone().or(self.cwd.take());
-        self.open_calls.clear();
+        (self.calls, self.edits, self.limits) = Default::default();
     }
 
-    fn add_settings(&mut self, settings: &Payload) -> Option<Turn> {
+    pub(super) fn add_settings(&mut self, settings: &Payload) -> Option<Turn> {
         settings.cwd.update(&mut self.cwd, Some);
         settings.model.update(&mut self.model, |model| label(&model));
         self.approves_itself =
@@ -190,39 +217,8 @@ impl Rollout {
         None
     }
 
-    fn add_event(&mut self, event: &Payload) -> Option<Turn> {
-        self.context_window = event.context_window.or(self.context_window);
-        match event.kind.raw() {
-            b"task_started" => {
-                (self.has_turn_events, self.has_plan) = (true, false);
-                self.open_calls.clear();
-                Some(Turn::Generating)
-            }
-            b"task_complete" => Some(match event.error.map(|code| code.raw()) {
-                Some(b"usage_limit_exceeded") => Turn::Failed(ApiError::Limit),
-                Some(b"context_window_exceeded") => Turn::Failed(ApiError::ContextWindow),
-                Some(b"unauthorized") => Turn::Failed(ApiError::Authentication),
-                Some(_) => Turn::Failed(ApiError::Other),
-                None if self.has_plan => Turn::PlanOffered,
-                None => Turn::Finished,
-            }),
-            b"turn_aborted" => Some(Turn::Interrupted),
-            b"thread_settings_applied" => self.add_settings(event),
-            b"token_count" => self.add_token_count(event),
-            b"item_completed" => {
-                self.has_plan |= event.item_kind.raw() == b"Plan";
-                self.turn.is_open().then_some(self.turn)
-            }
-            b"turn_diff" => None,
-            other => {
-                let may_end_turn = other.starts_with(b"task_") || other.starts_with(b"turn_");
-                (may_end_turn && self.turn.is_open()).then_some(Turn::Unrecognised)
-            }
-        }
-    }
-
     /// The running total only tells a new count from a repeat: it includes a fork's parent.
-    fn add_token_count(&mut self, event: &Payload) -> Option<Turn> {
+    pub(super) fn add_token_count(&mut self, event: &Payload) -> Option<Turn> {
         let (last, total) = event.usage.zip(event.running_total)?;
         let total = Some((total.tokens, total.total));
         if std::mem::replace(&mut self.running_total, total) != total && !self.has_usage_records {
@@ -232,55 +228,4 @@ impl Rollout {
         self.context_tokens = Some(last.total);
         None
     }
-
-    fn add_item(&mut self, item: &Payload) -> Option<Turn> {
-        match item.kind.raw() {
-            b"function_call" | b"custom_tool_call" if self.open_calls.len() < OPEN_CALLS => {
-                self.open_calls.push((item.call.digest(), self.meaning_of_call(item)));
-            }
-            b"function_call_output" | b"custom_tool_call_output" => {
-                self.open_calls.retain(|(call, _)| *call != item.call.digest());
-            }
-            b"message" if item.text.raw().starts_with(b"<environment_context>") => {
-                self.cwd = self.cwd.take().or_else(|| cwd_in(&item.text.decode()?));
-                return None;
-            }
-            b"message" | b"reasoning" => {}
-            _ => return None,
-        }
-        // Without turn events, a failed turn looks like one in progress.
-        if !self.has_turn_events {
-            return Some(Turn::Unmarked);
-        }
-        let is_open = |meaning: &Turn| self.open_calls.iter().any(|(_, open)| open == meaning);
-        let by_urgency = [Turn::Question, Turn::ApprovalRequested, Turn::Tool, Turn::EditPending];
-        self.turn
-            .is_open()
-            .then(|| by_urgency.into_iter().find(is_open).unwrap_or(Turn::Generating))
-    }
-
-    fn meaning_of_call(&self, call: &Payload) -> Turn {
-        match call.tool.raw() {
-            b"request_user_input" => Turn::Question,
-            _ if self.approves_itself => Turn::Tool,
-            b"apply_patch" => Turn::EditPending,
-            _ if asks_for_escalation(call.arguments.raw()) => Turn::ApprovalRequested,
-            _ => Turn::Tool,
-        }
-    }
-}
-
-/// The arguments are JSON or JavaScript, and a command may mention the value without asking for it.
-fn asks_for_escalation(arguments: &[u8]) -> bool {
-    const KEY: &[u8] = b"sandbox_permissions";
-    memchr::memmem::find_iter(arguments, KEY).any(|at| {
-        let rest = &arguments[at + KEY.len()..];
-        let punctuation = rest.iter().take_while(|byte| br#"\"'`: nt"#.contains(byte)).count();
-        rest[punctuation..].starts_with(b"require_escalated")
-    })
-}
-
-/// The earliest format names its folder only inside a message.
-fn cwd_in(environment: &str) -> Option<String> {
-    Some(environment.split_once("<cwd>")?.1.split_once("</cwd>")?.0.to_owned())
 }

@@ -45,6 +45,10 @@ impl<'a> Thread<'a> {
         self.files.iter().map(|(_, rollout)| *rollout)
     }
 
+    pub fn files(&self) -> impl Iterator<Item = (&'a LogPath, &'a Rollout)> {
+        self.files.iter().copied()
+    }
+
     pub fn oldest(&self) -> (&'a LogPath, &'a Rollout) {
         self.files[0]
     }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::{Cause, Item};
 use crate::agents::{Evidence, Report, Turn};
-use crate::derive::classify::{Classified, failure};
+use crate::derive::classify::Classified;
 use crate::model::{AttentionKind, Presence, Review, Session, StateKind, Subject};
 
 /// `on_disk` ends with the believable time of its last turn.
@@ -32,8 +32,11 @@ pub(in crate::derive) fn of_session(
             items.push(wait(AttentionKind::WaitingApproval));
         } else if state.kind == StateKind::WaitingUser {
             items.push(wait(AttentionKind::WaitingUser));
+        } else if state.kind.is_running() && evidence.asked_at.is_some() {
+            let reason = "Asked a question, and works on meanwhile";
+            items.push(item(AttentionKind::WaitingUser, reason, evidence.asked_at));
         } else if is_unseen && let Turn::Failed(error) = evidence.turn {
-            items.push(of_turn(AttentionKind::SessionError, failure(error)));
+            items.push(of_turn(AttentionKind::SessionError, error.words()));
         } else if is_unseen && matches!(evidence.turn, Turn::Finished | Turn::PlanOffered) {
             items.push(of_turn(AttentionKind::TurnFinished, "Finished a turn"));
         }

@@ -15,7 +15,7 @@ use super::job::{About, Desk, Filing, Job, Key, Urgency, replaced};
 use super::jobs::Files;
 use super::{Config, Depth};
 use crate::derive::{Deriver, Facts, FirstSeen, Upkeep};
-use crate::model::{Health, Snapshot, WorktreeId};
+use crate::model::{Activity, Health, Snapshot, WorktreeId};
 use crate::store::UserData;
 pub(super) use events::Event;
 use roster::Roster;
@@ -45,6 +45,8 @@ pub(super) struct Planner {
     selected: Option<WorktreeId>,
     deriver: Deriver,
     snapshot: Arc<Snapshot>,
+    /// Of the same moment as the snapshot.
+    pub activity: Arc<Activity>,
     is_dirty: bool,
     /// When the snapshot is due again with no new fact.
     dirty_at: Option<Instant>,
@@ -66,6 +68,7 @@ impl Planner {
             selected: None,
             deriver: Deriver::new(first_seen),
             snapshot: Arc::default(),
+            activity: Arc::default(),
             is_dirty: true,
             dirty_at: None,
             expires_at: None,
@@ -122,6 +125,7 @@ impl Planner {
         if replaced(&mut self.facts.expired_reviews, derived.expired_reviews) {
             self.outdated.insert(About::Everything);
         }
+        replaced(&mut self.activity, Arc::new(derived.activity));
         derived.worked_in.extend(self.selected.clone());
         self.follow_busy(derived.worked_in, now);
         self.follow_facts(now);

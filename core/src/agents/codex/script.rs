@@ -1,0 +1,215 @@
+//! Reads a call's arguments, which are JSON or, with the default models, a JavaScript program.
+//!
+//! Nothing is run or fully parsed. Telling code from strings and comments is enough to keep a
+//! command that merely mentions a tool or a permission from counting as one.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Token<'a> {
+    Word(&'a str),
+    /// Without its quotes, and with its escapes left in.
+    Quoted(&'a str),
+    Mark(char),
+}
+
+use Token::{Mark, Quoted, Word};
+
+/// A tool that the source calls.
+pub(super) struct Invocation<'a> {
+    pub tool: &'a str,
+    /// What follows the opening bracket, up to the next call.
+    arguments: &'a [Token<'a>],
+}
+
+pub(super) struct Source<'a>(Vec<Token<'a>>);
+
+impl<'a> Source<'a> {
+    pub fn new(mut rest: &'a str) -> Self {
+        let is_in_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
+        let mut tokens = Vec::new();
+        while let Some(first) = rest.chars().next() {
+            let after = |end: &str| rest[2..].split_once(end).map_or("", |(_, after)| after);
+            let (token, after) = match first {
+                '/' if rest.starts_with("//") => (None, after("\n")),
+                '/' if rest.starts_with("/*") => (None, after("*/")),
+                '"' | '\'' | '`' => {
+                    let (text, after) = quoted(&rest[1..], first as u8);
+                    (Some(Quoted(text)), after)
+                }
+                _ if is_in_word(first) => {
+                    let (word, after) =
+                        rest.split_at(rest.find(|c| !is_in_word(c)).unwrap_or(rest.len()));
+                    (Some(Word(word)), after)
+                }
+                _ => ((!first.is_whitespace()).then_some(Mark(first)), &rest[first.len_utf8()..]),
+            };
+            tokens.extend(token);
+            rest = after;
+        }
+        Self(tokens)
+    }
+
+    /// All of it, as the arguments of one tool.
+    pub fn given_to(&'a self, tool: &'a str) -> Invocation<'a> {
+        Invocation { tool, arguments: &self.0 }
+    }
+
+    /// Each `tools.name(`, in order.
+    pub fn invocations(&'a self) -> Vec<Invocation<'a>> {
+        let (mut found, mut end) = (Vec::new(), self.0.len());
+        for (at, tokens) in self.0.windows(4).enumerate().rev() {
+            if let [Word("tools"), Mark('.'), Word(tool), Mark('(')] = *tokens {
+                found.push(Invocation { tool, arguments: &self.0[(at + 4).min(end)..end] });
+                end = at;
+            }
+        }
+        found.reverse();
+        found
+    }
+}
+
+impl<'a> Invocation<'a> {
+    pub fn escalates(&self) -> bool {
+        let starts = |key, value| values(self.arguments, key).any(|rest| rest[0] == value);
+        starts("sandbox_permissions", Quoted("require_escalated"))
+            || starts("with_escalated_permissions", Word("true"))
+    }
+
+    /// Whether each step is done. None unless the plan is written out in the call itself.
+    pub fn plan(&self) -> Option<Vec<bool>> {
+        let [Mark('['), list @ ..] = values(self.arguments, "plan").next()? else { return None };
+        let (mut steps, mut rest) = (Vec::new(), list);
+        loop {
+            rest = match rest {
+                [Mark(']'), Mark(',' | '}'), ..] => return Some(steps),
+                [Mark(','), rest @ ..] => rest,
+                [Mark('{'), rest @ ..] => {
+                    let end = rest.iter().position(|token| *token == Mark('}'))?;
+                    let [Quoted(status), Mark(',' | '}'), ..] =
+                        values(&rest[..=end], "status").next()?
+                    else {
+                        return None;
+                    };
+                    steps.push(*status == "completed");
+                    &rest[end + 1..]
+                }
+                _ => return None,
+            };
+        }
+    }
+
+    /// The command or question, in words for a person.
+    pub fn request(&self) -> Option<String> {
+        let keys = ["cmd", "command", "question", "title"].into_iter();
+        let words: Vec<_> = match keys.flat_map(|key| values(self.arguments, key)).next()? {
+            [Quoted(text), ..] => vec![unescaped(text)],
+            [Mark('['), list @ ..] => (list.iter().take_while(|token| **token != Mark(']')))
+                .filter_map(
+                    |token| if let Quoted(text) = token { Some(unescaped(text)) } else { None },
+                )
+                .collect(),
+            _ => return None,
+        };
+        Some(words.join(" "))
+    }
+
+    /// The paths that a patch among the arguments names.
+    pub fn patched_files(&self) -> Vec<String> {
+        let texts = self.arguments.iter().filter_map(|token| match token {
+            Quoted(text) if text.contains("*** Begin Patch") => Some(unescaped(text)),
+            _ => None,
+        });
+        texts.flat_map(|patch| files_in_patch(&patch)).collect()
+    }
+}
+
+pub(super) fn files_in_patch(patch: &str) -> Vec<String> {
+    const HEADINGS: [&str; 4] =
+        ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+    let path =
+        |line: &str| Some(HEADINGS.iter().find_map(|it| line.strip_prefix(it))?.trim().to_owned());
+    patch.lines().filter_map(path).collect()
+}
+
+/// What follows each `key:`. None of them is empty.
+fn values<'a>(tokens: &'a [Token<'a>], key: &'a str) -> impl Iterator<Item = &'a [Token<'a>]> {
+    (0..tokens.len()).filter_map(move |at| match &tokens[at..] {
+        [Word(name) | Quoted(name), Mark(':'), rest @ ..] if *name == key && !rest.is_empty() => {
+            Some(rest)
+        }
+        _ => None,
+    })
+}
+
+/// The text up to the closing quote, and what follows that.
+fn quoted(rest: &str, quote: u8) -> (&str, &str) {
+    let is_unescaped =
+        |at: &usize| rest[..*at].bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 0;
+    match memchr::memchr_iter(quote, rest.as_bytes()).find(is_unescaped) {
+        Some(end) => (&rest[..end], &rest[end + 1..]),
+        None => (rest, ""),
+    }
+}
+
+/// JavaScript has escapes that JSON lacks, and text with one is left as it is written.
+fn unescaped(text: &str) -> String {
+    serde_json::from_str(&format!("\"{text}\"")).unwrap_or_else(|_| text.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_code_calls_a_tool_or_asks_for_a_permission() {
+        let cases: [(&str, &[(&str, bool)]); 5] = [
+            ("await tools.a({sandbox_permissions:\n'require_escalated'})", &[("a", true)]),
+            (r#"tools.a({cmd: 'rg "sandbox_permissions": "require_escalated"'})"#, &[("a", false)]),
+            (r#"tools.a({"cmd": "echo \"tools.b(\\"}); tools.c()"#, &[("a", false), ("c", false)]),
+            ("// tools.a(\n/* tools.b( */ tools . c (`tools.d(`)", &[("c", false)]),
+            ("const é = 1 / 2", &[]),
+        ];
+        for (text, right) in cases {
+            let source = Source::new(text);
+            let found: Vec<_> =
+                source.invocations().iter().map(|it| (it.tool, it.escalates())).collect();
+            assert_eq!(found, right, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_plan_counts_only_where_it_is_written_out() {
+        let cases: [(&str, Option<&[bool]>); 5] = [
+            (r#"{"plan": [{"status": "completed"}, {"status": "pending"}]}"#, Some(&[true, false])),
+            (r#"{plan: [{step: `status: "completed" }`, status: 'pending'},]}"#, Some(&[false])),
+            ("{plan}", None),
+            ("{plan: [...done, {status: 'pending'}]}", None),
+            ("{plan: [{status: 'completed'}].concat(more)}", None),
+        ];
+        for (text, right) in cases {
+            assert_eq!(
+                Source::new(text).given_to("update_plan").plan().as_deref(),
+                right,
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn no_source_is_too_broken_to_read() {
+        let pieces = [
+            "tools.a(", "\"", "'", "`", "\\", "//", "/*", "*/", "\n", "é", "plan:[", "{status:",
+            "}", "]", "cmd:", ",",
+        ];
+        let mut rng = fastrand::Rng::with_seed(7);
+        for _ in 0..3_000 {
+            let text: String = (0..rng.usize(..12)).filter_map(|_| rng.choice(pieces)).collect();
+            let source = Source::new(&text);
+            let invocations = source.invocations();
+            assert!(invocations.len() <= text.matches("tools.a(").count(), "{text}");
+            for call in invocations {
+                assert!(call.plan().is_none_or(|steps| steps.len() <= text.matches('{').count()));
+                assert!(call.request().is_none_or(|request| request.len() < text.len()));
+            }
+        }
+    }
+}
