@@ -53,6 +53,16 @@ pub fn topics(config: &Config, snapshot: &Snapshot, health: &Health) -> Vec<Topi
         .collect()
 }
 
+pub fn add_hook(topics: &mut [Topic], activity: &Activity) {
+    let text = match activity.hook_reported_at() {
+        Some(at) => format!("last reported {}", words::date_time(at)),
+        None => "has not reported; it is optional".into(),
+    };
+    if let Some(codex) = topics.iter_mut().find(|topic| topic.title == Provider::Codex.name()) {
+        codex.lines.push(fact("Hook", text));
+    }
+}
+
 fn agent(source: &AgentSource, health: Option<&AgentHealth>, snapshot: &Snapshot) -> Topic {
     let mut lines: Vec<_> =
         source.roots.iter().map(|root| fact("Folder", root.display())).collect();

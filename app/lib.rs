@@ -2,6 +2,7 @@
 
 mod chores;
 mod cli;
+mod codex_hook;
 mod diagnostics;
 mod platform;
 mod report;

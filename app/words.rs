@@ -1,5 +1,7 @@
 //! How states and verdicts are put into words, the same in the window, the terminal and reports.
 
+pub mod activity;
+
 use std::path::Path;
 use std::sync::LazyLock;
 

@@ -59,6 +59,17 @@ pub enum Command {
     Doctor,
     /// Print a script that completes repobs's subcommands and flags in a shell
     Completions { shell: clap_complete::Shell },
+    /// Print a session's turns, with their outcomes, tools and edited files
+    Story {
+        /// claude:<id> or codex:<id>, as `status` prints it
+        session_id: String,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Note a Codex hook event from standard input; prints nothing and always succeeds
+    #[command(override_usage = "repobs hook codex [--data-dir PATH]")]
+    Hook,
 }
 
 #[derive(Subcommand)]
@@ -176,6 +187,12 @@ pub struct SettingChanges {
     /// How often to poll
     #[arg(long, value_parser = PossibleValuesParser::new(["relaxed", "normal", "eager"]).try_map(|pace| pace.parse::<Pace>()))]
     pub pace: Option<Pace>,
+    /// Let the window show short pieces of prompts, replies and pending commands
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new())]
+    pub excerpts: Option<bool>,
+    /// Print the entry to paste into Codex's hooks.json, and nothing else
+    #[arg(long, exclusive = true)]
+    pub codex_hook: bool,
 }
 
 /// Absolute, since repobs leaves the folder it was started in.

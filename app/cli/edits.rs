@@ -114,6 +114,7 @@ fn settings(changes: SettingChanges) -> Result<Vec<Setting>, Error> {
     let mut settings = Vec::from_iter(changes.poll_only.map(Setting::PollOnly));
     settings.extend(changes.pace.map(Setting::Pace));
     settings.extend(changes.editor.map(Setting::Editor));
+    settings.extend(changes.excerpts.map(Setting::Excerpts));
     let agents = [
         (Provider::Claude, changes.claude, changes.add_claude_root),
         (Provider::Codex, changes.codex, changes.add_codex_root),
@@ -135,6 +136,7 @@ fn describe(settings: &Settings) -> Vec<String> {
     let mut lines = vec![
         format!("poll-only {}", switch(settings.poll_only)),
         format!("pace {}", settings.pace).to_lowercase(),
+        format!("excerpts {}", switch(settings.excerpts)),
     ];
     if !settings.editor().is_empty() {
         lines.push(format!("editor {}", settings.editor()));

@@ -3,6 +3,7 @@
 mod arguments;
 mod edits;
 mod json;
+mod story;
 mod text;
 mod watch;
 
@@ -13,8 +14,8 @@ use clap::{CommandFactory, Parser};
 use repobs_core::*;
 
 use crate::platform::{console, folders, logfile};
-use crate::{diagnostics, report};
-use arguments::{Arguments, Command};
+use crate::{codex_hook, diagnostics, report};
+use arguments::{Arguments, Command, EditCommand};
 
 /// Why a subcommand stopped.
 enum Stop {
@@ -36,6 +37,10 @@ impl From<std::io::Error> for Stop {
 
 /// Runs the command line, which without a subcommand opens the window.
 pub fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|first| first == codex_hook::SUBCOMMAND) {
+        codex_hook::run(std::env::args_os().skip(2).collect());
+        return ExitCode::SUCCESS;
+    }
     if std::env::args_os().len() > 1 {
         console::attach();
     }
@@ -76,10 +81,11 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Sto
     match command {
         Command::Status { json, quick } => {
             let depth = if quick { Depth::Statuses } else { Depth::Everything };
-            let snapshot = Survey::take(&config, depth)?.snapshot().clone();
+            let survey = Survey::take(&config, depth)?;
+            let (snapshot, activity) = (survey.snapshot(), survey.activity());
             match json {
-                true => json::print(out, &json::Document::whole(&snapshot))?,
-                false => text::print(out, &snapshot, !quick)?,
+                true => json::print(out, &json::Document::whole(snapshot, activity))?,
+                false => text::print(out, snapshot, activity, !quick)?,
             }
         }
         Command::Watch { poll } => {
@@ -91,12 +97,16 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Sto
             writeln!(out, "Wrote {}", crate::words::path(&file))?;
         }
         Command::Doctor => {
-            let (snapshot, health) = examine(&config)?;
-            write!(
-                out,
-                "{}",
-                diagnostics::plain_text(&diagnostics::topics(&config, &snapshot, &health))
-            )?;
+            let (update, health) = examine(&config)?;
+            let mut topics = diagnostics::topics(&config, &update.snapshot, &health);
+            diagnostics::add_hook(&mut topics, &update.activity);
+            write!(out, "{}", diagnostics::plain_text(&topics))?;
+        }
+        Command::Story { session_id, json } => story::run(&config, &session_id, json, out)?,
+        // It is listed for the help, and has run before any argument is parsed.
+        Command::Hook => {}
+        Command::Edit(EditCommand::Settings(changes)) if changes.codex_hook => {
+            writeln!(out, "{}", codex_hook::entry(config.data_dir())?)?;
         }
         Command::Completions { shell } => {
             // The generator panics when a write fails.
@@ -119,9 +129,8 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Sto
 }
 
 /// Runs the real monitor, so that the watcher is tried too.
-fn examine(config: &Config) -> Result<(std::sync::Arc<Snapshot>, Health), Error> {
+fn examine(config: &Config) -> Result<(Update, Health), Error> {
     let monitor = Monitor::start(config.clone(), || {})?;
     let settled = monitor.updates().iter().find(|update| update.snapshot.is_settled);
-    let snapshot = settled.ok_or_else(watch::stopped)?.snapshot;
-    Ok((snapshot, monitor.health()))
+    Ok((settled.ok_or_else(watch::stopped)?, monitor.health()))
 }

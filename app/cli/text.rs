@@ -14,14 +14,21 @@ const EARLIER_LISTED: usize = 5;
 struct Printer<'a, W> {
     out: W,
     sessions: HashMap<Option<&'a WorktreeId>, Vec<&'a Session>>,
+    activity: &'a Activity,
     has_verdicts: bool,
     now: Timestamp,
 }
 
-pub fn print(out: impl Write, snapshot: &Snapshot, has_verdicts: bool) -> io::Result<()> {
+pub fn print(
+    out: impl Write,
+    snapshot: &Snapshot,
+    activity: &Activity,
+    has_verdicts: bool,
+) -> io::Result<()> {
     let mut printer = Printer {
         out,
         sessions: snapshot.sessions_by_worktree(),
+        activity,
         has_verdicts,
         now: Timestamp::now(),
     };
@@ -49,6 +56,12 @@ pub fn print(out: impl Write, snapshot: &Snapshot, has_verdicts: bool) -> io::Re
     if printer.sessions.contains_key(&None) {
         printer.heading("Unassigned sessions")?;
         printer.sessions(1, None)?;
+    }
+    if !activity.limits().is_empty() {
+        printer.heading("Usage")?;
+    }
+    for limit in activity.limits() {
+        printer.line(1, words::activity::limit(limit, printer.now))?;
     }
     Ok(())
 }
@@ -169,9 +182,12 @@ impl<'a, W: Write> Printer<'a, W> {
             if is_plain && earlier > EARLIER_LISTED {
                 continue;
             }
+            let SessionActivity { doing, plan, .. } = self.activity.of(&session.id);
             let parts = [
                 Some(session.name().to_owned()),
                 Some(words::qualified_state(session.state)),
+                doing.as_ref().map(|doing| words::activity::doing(doing, self.now)),
+                plan.as_ref().map(words::activity::plan),
                 session.details.last_activity_at.map(|at| words::ago(at, self.now)),
                 (annotation.review != Review::Unreviewed)
                     .then(|| words::review(annotation.review).into()),

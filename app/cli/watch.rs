@@ -6,7 +6,7 @@ use std::io::{ErrorKind, Write};
 use std::time::Duration;
 
 use crossbeam_channel::RecvTimeoutError;
-use repobs_core::{Config, Diff, Error, Monitor, Snapshot};
+use repobs_core::{Config, Error, Monitor, Update};
 
 use super::Stop;
 use super::json::{self, Document, Repository, Sequence, Session};
@@ -21,7 +21,7 @@ pub fn run(config: Config, out: &mut impl Write) -> Result<(), Stop> {
             Ok(_) | Err(RecvTimeoutError::Timeout) => continue,
             Err(RecvTimeoutError::Disconnected) => return Err(stopped().into()),
         };
-        if let Some(line) = printed.next_line(&update.snapshot, update.diff) {
+        if let Some(line) = printed.next_line(&update) {
             match json::print(out, &line).and_then(|()| out.flush()) {
                 // Closing the pipe is how a reader ends a watch.
                 Err(error) if error.kind() == ErrorKind::BrokenPipe => break,
@@ -45,12 +45,14 @@ struct Printed {
 }
 
 impl Printed {
-    fn next_line<'a>(&mut self, snapshot: &'a Snapshot, mut diff: Diff) -> Option<Document<'a>> {
+    fn next_line<'a>(&mut self, update: &'a Update) -> Option<Document<'a>> {
+        let (snapshot, activity, mut diff) =
+            (&update.snapshot, &update.activity, update.diff.clone());
         if self.lines == 0 {
             diff.repositories = snapshot.repositories.iter().map(|repo| repo.id).collect();
             diff.sessions = snapshot.sessions.iter().map(|session| session.id.clone()).collect();
         }
-        let (mut line, mut removed) = (Document::without_rows(snapshot), Vec::new());
+        let (mut line, mut removed) = (Document::without_rows(snapshot, activity), Vec::new());
         for id in diff.repositories {
             line.repositories.extend(self.if_new(
                 id.to_string(),
@@ -59,7 +61,7 @@ impl Printed {
             ));
         }
         for id in diff.sessions {
-            let row = snapshot.session(&id).map(|session| Session::of(session));
+            let row = snapshot.session(&id).map(|session| Session::of(session, activity));
             line.sessions.extend(self.if_new(id.to_string(), row, &mut removed));
         }
         let lists = digest(&line.whole_lists);

@@ -6,24 +6,27 @@ use percent_encoding::percent_decode_str;
 use repobs_core::{Config, Error, Provider};
 
 pub fn config() -> Result<Config, Error> {
-    let named = |variable: &str, usual: Option<PathBuf>| {
-        let set = std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let path = set
-            .or(usual)
-            .ok_or_else(|| Error::Refused(format!("there is no home folder; set {variable}")))?;
-        absolute(&path)
-    };
     let agent_home = |provider: Provider| {
         let usual = std::env::home_dir().map(|home| home.join(provider.home_folder_name()));
         named(provider.home_variable(), usual)
     };
-    let data_dir =
-        directories::BaseDirs::new().map(|folders| folders.data_local_dir().join("repobs"));
-    Ok(Config::new(
-        named("REPOBS_DATA_DIR", data_dir)?,
-        agent_home(Provider::Claude)?,
-        agent_home(Provider::Codex)?,
-    ))
+    Ok(Config::new(data_dir()?, agent_home(Provider::Claude)?, agent_home(Provider::Codex)?))
+}
+
+pub fn data_dir() -> Result<PathBuf, Error> {
+    named("REPOBS_DATA_DIR", usual_data_dir())
+}
+
+pub fn usual_data_dir() -> Option<PathBuf> {
+    directories::BaseDirs::new().map(|folders| folders.data_local_dir().join("repobs"))
+}
+
+fn named(variable: &str, usual: Option<PathBuf>) -> Result<PathBuf, Error> {
+    let set = std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let path = set
+        .or(usual)
+        .ok_or_else(|| Error::Refused(format!("there is no home folder; set {variable}")))?;
+    absolute(&path)
 }
 
 /// Windows will not delete or rename a folder that a process is in.

@@ -1,5 +1,6 @@
 //! The JSON that subcommands print. Fields may be added; none is ever renamed or removed.
 
+mod activity;
 mod annotation;
 mod ascii;
 mod repository;
@@ -10,6 +11,7 @@ mod values;
 use std::borrow::Cow;
 use std::path::Path;
 
+pub use activity::Story;
 pub use ascii::print;
 pub use repository::Repository;
 pub use session::Session;

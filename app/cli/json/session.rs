@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use repobs_core as model;
 use serde::Serialize;
 
+use super::activity::SessionActivity;
 use super::annotation::Annotation;
 use super::{text, values};
 
@@ -24,6 +25,8 @@ pub struct Session<'a> {
     state: State,
     tokens: Option<values::Tokens>,
     context: Option<values::ContextUse>,
+    #[serde(flatten)]
+    activity: SessionActivity<'a>,
     since_review: Option<values::Drift>,
     annotation: Annotation<'a>,
 }
@@ -38,7 +41,7 @@ struct State {
 }
 
 impl<'a> Session<'a> {
-    pub fn of(session: &'a model::Session) -> Self {
+    pub fn of(session: &'a model::Session, activity: &'a model::Activity) -> Self {
         let (details, state) = (&session.details, session.state);
         Self {
             id: session.id.to_string(),
@@ -60,6 +63,7 @@ impl<'a> Session<'a> {
             },
             tokens: details.tokens.map(Into::into),
             context: details.context.map(Into::into),
+            activity: SessionActivity::of(activity.of(&session.id)),
             since_review: session.drift.map(Into::into),
             annotation: Annotation::of(&session.annotation),
         }

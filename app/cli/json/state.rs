@@ -1,9 +1,10 @@
 //! The whole state, as `status` and `watch` print it.
 
 use jiff::Timestamp;
-use repobs_core::{self as model, Snapshot};
+use repobs_core::{self as model, Activity, Snapshot};
 use serde::Serialize;
 
+use super::activity::Limit;
 use super::{Repository, Session, values};
 
 #[derive(Serialize)]
@@ -29,18 +30,23 @@ pub struct WholeLists<'a> {
     overlaps: Vec<Overlap<'a>>,
     attention: Vec<Attention<'a>>,
     notices: &'a [String],
+    limits: Vec<Limit<'a>>,
 }
 
 impl<'a> Document<'a> {
-    pub fn whole(snapshot: &'a Snapshot) -> Self {
+    pub fn whole(snapshot: &'a Snapshot, activity: &'a Activity) -> Self {
         Self {
             repositories: snapshot.repositories.iter().map(|repo| Repository::of(repo)).collect(),
-            sessions: snapshot.sessions.iter().map(|session| Session::of(session)).collect(),
-            ..Self::without_rows(snapshot)
+            sessions: snapshot
+                .sessions
+                .iter()
+                .map(|session| Session::of(session, activity))
+                .collect(),
+            ..Self::without_rows(snapshot, activity)
         }
     }
 
-    pub fn without_rows(snapshot: &'a Snapshot) -> Self {
+    pub fn without_rows(snapshot: &'a Snapshot, activity: &'a Activity) -> Self {
         let overlap = |overlap: &'a model::Overlap| Overlap {
             worktrees: overlap.worktrees.each_ref().map(ToString::to_string),
             paths: &overlap.paths,
@@ -60,6 +66,7 @@ impl<'a> Document<'a> {
                 .collect(),
             attention: snapshot.attention.iter().map(item).collect(),
             notices: &snapshot.notices,
+            limits: activity.limits().iter().map(Limit::of).collect(),
         };
         Self {
             schema: 1,

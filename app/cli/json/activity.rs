@@ -1,0 +1,137 @@
+//! What a session did and is doing, and the usage windows.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use repobs_core as model;
+use serde::Serialize;
+
+use super::values;
+
+#[derive(Serialize)]
+pub struct SessionActivity<'a> {
+    doing: Option<Doing>,
+    plan: Option<Plan>,
+    process: Option<Process<'a>>,
+}
+
+#[derive(Serialize)]
+struct Doing {
+    tool: &'static str,
+    since: Timestamp,
+}
+
+#[derive(Serialize)]
+struct Plan {
+    done: usize,
+    total: usize,
+}
+
+#[derive(Serialize)]
+struct Process<'a> {
+    pid: u32,
+    tmux: Option<&'a str>,
+}
+
+impl<'a> SessionActivity<'a> {
+    pub fn of(activity: &'a model::SessionActivity) -> Self {
+        Self {
+            doing: activity.doing.map(|doing| Doing { tool: tool(doing.tool), since: doing.since }),
+            plan: activity.plan.map(|plan| Plan { done: plan.done, total: plan.total }),
+            process: (activity.process.as_ref())
+                .map(|process| Process { pid: process.pid, tmux: process.tmux.as_deref() }),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Limit<'a> {
+    provider: &'static str,
+    name: &'a str,
+    window_minutes: Option<u64>,
+    used_percent: f64,
+    resets_at: Option<Timestamp>,
+    observed_at: Timestamp,
+}
+
+impl<'a> Limit<'a> {
+    pub fn of(limit: &'a model::UsageLimit) -> Self {
+        Self {
+            provider: values::provider(limit.provider),
+            name: &limit.name,
+            window_minutes: limit.window_minutes,
+            used_percent: limit.used_percent(),
+            resets_at: limit.resets_at,
+            observed_at: limit.observed_at,
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Story<'a> {
+    id: String,
+    continues: Option<String>,
+    turns: Vec<Turn<'a>>,
+    files: &'a [String],
+    error: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Turn<'a> {
+    started_at: Option<Timestamp>,
+    ended_at: Option<Timestamp>,
+    outcome: &'static str,
+    tools: BTreeMap<&'static str, usize>,
+    files: &'a [String],
+    waits: Vec<Wait>,
+}
+
+#[derive(Serialize)]
+struct Wait {
+    started_at: Timestamp,
+    ended_at: Timestamp,
+}
+
+impl<'a> Story<'a> {
+    pub fn of(story: &'a model::Story) -> Self {
+        let turn = |turn: &'a model::StoryTurn| Turn {
+            started_at: turn.started_at,
+            ended_at: turn.ended_at(),
+            outcome: outcome(turn.outcome),
+            tools: turn.tools.iter().map(|(kind, count)| (tool(*kind), *count)).collect(),
+            files: &turn.files,
+            waits: (turn.waits.iter())
+                .map(|wait| Wait { started_at: wait.start, ended_at: wait.end })
+                .collect(),
+        };
+        Self {
+            id: story.session.to_string(),
+            continues: story.continues.as_ref().map(ToString::to_string),
+            turns: story.turns.iter().map(turn).collect(),
+            files: &story.files,
+            error: story.error.as_deref(),
+        }
+    }
+}
+
+fn tool(kind: model::ToolKind) -> &'static str {
+    match kind {
+        model::ToolKind::Shell => "shell",
+        model::ToolKind::Edit => "edit",
+        model::ToolKind::Read => "read",
+        model::ToolKind::Search => "search",
+        model::ToolKind::Web => "web",
+        model::ToolKind::Agent => "agent",
+        _ => "other",
+    }
+}
+
+fn outcome(outcome: model::TurnOutcome) -> &'static str {
+    match outcome {
+        model::TurnOutcome::Open => "open",
+        model::TurnOutcome::Finished => "finished",
+        model::TurnOutcome::Interrupted => "interrupted",
+        model::TurnOutcome::Error => "error",
+        _ => "cut_off",
+    }
+}

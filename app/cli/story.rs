@@ -1,0 +1,58 @@
+//! `repobs story`: a session's turns.
+
+use std::io::{self, Write};
+
+use jiff::Timestamp;
+use repobs_core::{
+    Config, Depth, Error, Question, Session, SessionId, Story, Survey, counted, one_line,
+};
+
+use super::{Stop, complain, json};
+use crate::words::{self, activity, joined};
+
+pub fn run(config: &Config, id: &str, as_json: bool, out: &mut impl Write) -> Result<(), Stop> {
+    let id: SessionId = id.parse()?;
+    let mut survey = Survey::take(config, Depth::Places)?;
+    let story = survey.ask(Question::story(vec![id.clone()]))?.pop();
+    let Some((story, session)) = story.zip(survey.snapshot().session(&id)) else {
+        return Err(Error::Refused(format!("there is no session {id}")).into());
+    };
+    match &story.error {
+        Some(error) if story.turns.is_empty() => {
+            return Err(Error::Refused(format!("cannot read {error}")).into());
+        }
+        Some(error) => complain(&format!("some turns may be missing: cannot read {error}")),
+        None => {}
+    }
+    match as_json {
+        true => json::print(out, &json::Story::of(&story))?,
+        false => print(out, session, &story)?,
+    }
+    Ok(())
+}
+
+fn print(out: &mut impl Write, session: &Session, story: &Story) -> io::Result<()> {
+    let mut line = |text: &str| writeln!(out, "{}", one_line(text));
+    let (turns, files) = (counted(story.turns.len(), "turn"), counted(story.files.len(), "file"));
+    line(&format!("{} · {turns} · {files} edited", session.name()))?;
+    if let Some(earlier) = &story.continues {
+        line(&format!("Continues {earlier}"))?;
+    }
+    let now = Timestamp::now();
+    for turn in &story.turns {
+        let facts = [
+            turn.started_at.map(words::date_time),
+            Some(activity::outcome(turn).to_owned()),
+            turn.length(now).map(activity::length),
+            Some(activity::tools(turn)),
+        ];
+        line(&format!("  {}", joined(facts, " · ")))?;
+        for file in &turn.files {
+            line(&format!("    {file}"))?;
+        }
+    }
+    if story.turns.is_empty() {
+        return Ok(());
+    }
+    line("Files that a command changed are not listed.")
+}

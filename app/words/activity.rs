@@ -1,0 +1,116 @@
+//! Words for what an agent did and is doing.
+
+use jiff::{SignedDuration, Timestamp};
+use repobs_core::{
+    ContextUse, Doing, PlanProgress, StoryTurn, ToolKind, TurnOutcome, UsageLimit, counted,
+};
+
+use super::{amount, local_date, local_time};
+
+/// `Running a command for 2m`. It goes by whole minutes, as the window's clock does.
+pub fn doing(doing: &Doing, now: Timestamp) -> String {
+    let tool = match doing.tool {
+        ToolKind::Shell => "Running a command",
+        ToolKind::Edit => "Editing",
+        ToolKind::Read => "Reading",
+        ToolKind::Search => "Searching",
+        ToolKind::Web => "Using the web",
+        ToolKind::Agent => "Running a subagent",
+        _ => "Using a tool",
+    };
+    match now.duration_since(doing.since).as_mins() {
+        ..1 => tool.into(),
+        minutes => format!("{tool} for {}", length(SignedDuration::from_mins(minutes))),
+    }
+}
+
+/// `2 of 5 steps`.
+pub fn plan(plan: &PlanProgress) -> String {
+    format!("{} of {}", plan.done, counted(plan.total, "step"))
+}
+
+/// `41% of 258.4k tokens`. Claude Code does not log the size of its window.
+pub fn context(context: ContextUse) -> String {
+    match context_share(context).zip(context.window) {
+        Some((share, window)) => format!("{:.0}% of {} tokens", share * 100.0, amount(window)),
+        None => format!("{} tokens", amount(context.used)),
+    }
+}
+
+pub fn context_share(context: ContextUse) -> Option<f64> {
+    context.window.filter(|window| *window > 0).map(|window| context.used as f64 / window as f64)
+}
+
+/// `8s`, `4m 12s`, `2h 5m`.
+pub fn length(length: SignedDuration) -> String {
+    let seconds = length.as_secs().max(0);
+    let (large, unit, small, small_unit) = match seconds {
+        ..60 => return format!("{seconds}s"),
+        60..3_600 => (seconds / 60, 'm', seconds % 60, 's'),
+        3_600..86_400 => (seconds / 3_600, 'h', seconds % 3_600 / 60, 'm'),
+        _ => (seconds / 86_400, 'd', seconds % 86_400 / 3_600, 'h'),
+    };
+    if small == 0 { format!("{large}{unit}") } else { format!("{large}{unit} {small}{small_unit}") }
+}
+
+pub fn outcome(turn: &StoryTurn) -> &'static str {
+    match turn.outcome {
+        TurnOutcome::Open => "In progress",
+        TurnOutcome::Finished => "Finished",
+        TurnOutcome::Interrupted => "Interrupted",
+        TurnOutcome::CutOff => "Cut off",
+        _ => turn.failure.unwrap_or("Failed"),
+    }
+}
+
+/// `2 commands, 1 edit`. Empty for a turn that used none.
+pub fn tools(turn: &StoryTurn) -> String {
+    let tool = |(kind, count): (&ToolKind, &usize)| match kind {
+        ToolKind::Shell => counted(*count, "command"),
+        ToolKind::Edit => counted(*count, "edit"),
+        ToolKind::Read => counted(*count, "read"),
+        ToolKind::Search if *count == 1 => "1 search".into(),
+        ToolKind::Search => format!("{count} searches"),
+        ToolKind::Web => counted(*count, "web request"),
+        ToolKind::Agent => counted(*count, "subagent call"),
+        _ => counted(*count, "other tool"),
+    };
+    turn.tools.iter().map(tool).collect::<Vec<_>>().join(", ")
+}
+
+/// `14:02` today, and `Dec 24 14:02` on another day.
+pub fn moment(at: Timestamp, now: Timestamp) -> String {
+    local_time(at, if local_date(at) == local_date(now) { "%H:%M" } else { "%b %-d %H:%M" })
+}
+
+/// `Codex 5-hour limit`. A model's own allowance is named after it.
+pub fn limit_name(limit: &UsageLimit) -> String {
+    const DAY: u64 = 24 * 60;
+    let window = match limit.window_minutes {
+        None => "usage".into(),
+        Some(minutes) if minutes == 7 * DAY => "weekly".into(),
+        Some(minutes) if minutes % DAY == 0 => format!("{}-day", minutes / DAY),
+        Some(minutes) if minutes % 60 == 0 => format!("{}-hour", minutes / 60),
+        Some(minutes) => format!("{minutes}-minute"),
+    };
+    match limit.name == limit.provider.to_string() {
+        true => format!("{} {window} limit", limit.provider.name()),
+        false => format!("{} {window} limit", limit.name),
+    }
+}
+
+/// `40% used, resets 14:02`. What was spent before a reset says nothing about now.
+pub fn limit_use(limit: &UsageLimit, now: Timestamp) -> String {
+    let used = format!("{:.0}% used", limit.used_percent().floor());
+    match (limit.has_reset(now), limit.resets_at) {
+        (true, Some(at)) => format!("reset at {}", moment(at, now)),
+        (true, None) => "reset".into(),
+        (false, Some(at)) => format!("{used}, resets {}", moment(at, now)),
+        (false, None) => used,
+    }
+}
+
+/// `Codex 5-hour limit: 40% used, resets 14:02`.
+pub fn limit(limit: &UsageLimit, now: Timestamp) -> String {
+    format!("{}: {}", limit_name(limit), limit_use(limit, now))
+}
