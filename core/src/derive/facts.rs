@@ -10,11 +10,12 @@ use strum::VariantArray;
 use super::Folder;
 use crate::agents::Reading;
 use crate::git::Layout;
+use crate::git::status::Uncommitted;
 use crate::model::{
     AgentSource, Checkout, CommitId, Drift, Fact, Merge, MergeState, Merges, Overlap, OwnWork,
     Provider, Pulls, Pulse, RefName, Registration, RepoId, Status, Watching, WorktreeId,
 };
-use crate::model::{ChangeSummary, ChangeTotals, Stacks};
+use crate::model::{ChangeSummary, Stacks};
 use crate::store::UserData;
 
 #[derive(Debug, Default)]
@@ -70,6 +71,8 @@ pub(crate) struct WorktreeFacts {
     /// A file has changed since that read began.
     pub is_stirred: bool,
     pub reach: Option<Arc<Reach>>,
+    /// From the last good status.
+    pub uncommitted: Option<Arc<Uncommitted>>,
     /// The last that were read, which stand while newer ones are.
     pub changes: Option<ChangeSummary>,
     pub work: Option<Arc<OwnWork>>,
@@ -260,15 +263,6 @@ impl RepoFacts {
             Some(ready) if ready.head != checkout.head => Fact::Pending,
             _ => status,
         }
-    }
-
-    pub fn change_totals(&self) -> BTreeMap<WorktreeId, ChangeTotals> {
-        let readable = self.checkouts().iter().filter(|one| self.status(one).error().is_none());
-        let totals = readable.filter_map(|checkout| {
-            let summary = self.worktrees.get(&checkout.id)?.changes.as_ref()?;
-            Some((checkout.id.clone(), summary.totals))
-        });
-        totals.collect()
     }
 
     fn verdict(&self, branch: Option<&RefName>, tip: &CommitId) -> Option<&Arc<Merge>> {

@@ -2,6 +2,7 @@
 
 mod associate;
 mod attention;
+mod changes;
 mod classify;
 mod facts;
 mod first_seen;

@@ -5,6 +5,7 @@
 #![expect(clippy::disallowed_types, reason = "gix belongs here")]
 
 mod base;
+pub(crate) mod changes;
 mod checkouts;
 mod discover;
 mod drift;
@@ -23,6 +24,7 @@ mod ref_store;
 mod refs;
 mod reftable;
 mod renames;
+pub(crate) mod stacks;
 mod stamps;
 pub(crate) mod status;
 mod trial;

@@ -14,6 +14,7 @@ use crate::model::{Checkout, Location};
 
 const DELTA_BASES: usize = 64;
 
+#[derive(Clone)]
 pub(super) struct Opened {
     pub repo: gix::Repository,
     /// The filters that git would have run.
@@ -82,7 +83,7 @@ pub(super) fn open_checkout(location: &Location, checkout: &Checkout) -> Outcome
     if checkout.id.is_main() { open_main(location) } else { open(&checkout.path) }
 }
 
-fn open_main(location: &Location) -> Outcome<Opened> {
+pub(super) fn open_main(location: &Location) -> Outcome<Opened> {
     if !location.common_dir.try_exists()? {
         return Err(Failure::new("The repository is missing. If it was moved, locate it again."));
     }

@@ -59,6 +59,25 @@ impl Changes {
         }
         totals
     }
+
+    /// Takes over the files and texts that are as they were, so that a viewer can tell by pointer.
+    pub(crate) fn share_with(&mut self, last: &Self) {
+        for file in &mut self.files {
+            let Some(before) = last.file(&file.path) else { continue };
+            if before == file {
+                *file = before.clone();
+            } else if let Some(before) = &before.diff
+                && let Some(diff) = &mut Arc::make_mut(file).diff
+            {
+                let FileDiff { old, new, .. } = Arc::make_mut(diff);
+                for (text, before) in [(old, &before.old), (new, &before.new)] {
+                    if text == before {
+                        *text = before.clone();
+                    }
+                }
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

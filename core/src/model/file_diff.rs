@@ -49,9 +49,17 @@ impl FileText {
 
     /// With its line ending. Empty past the last line.
     pub fn raw_line(&self, index: usize) -> &[u8] {
-        let Some(&end) = self.line_ends.get(index) else { return &[] };
-        let start = index.checked_sub(1).map_or(0, |before| self.line_ends[before]);
-        &self.bytes[start as usize..end as usize]
+        &self.bytes[self.start_of(index)..self.start_of(index.saturating_add(1))]
+    }
+
+    /// As many of these lines as there are.
+    pub(crate) fn span(&self, lines: Range<u32>) -> &[u8] {
+        &self.bytes[self.start_of(lines.start as usize)..self.start_of(lines.end as usize)]
+    }
+
+    fn start_of(&self, line: usize) -> usize {
+        let Some(before) = line.checked_sub(1) else { return 0 };
+        self.line_ends.get(before).map_or(self.bytes.len(), |end| *end as usize)
     }
 
     pub(crate) fn raw_lines(&self) -> impl Iterator<Item = &[u8]> {

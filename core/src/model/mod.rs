@@ -8,6 +8,7 @@ mod edit;
 mod excerpt;
 mod fact;
 mod file_diff;
+mod file_patch;
 mod git;
 mod health;
 mod ids;

@@ -15,6 +15,7 @@ mod schedule;
 mod survey;
 mod upkeep;
 mod watch;
+mod worktree_at;
 
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
@@ -29,6 +30,7 @@ pub use keeper::StoreHandle;
 use keeper::{Keeper, Order};
 use planner::Event;
 pub use question::{Inquiry, Question};
+pub use questions::ChangesRequest;
 pub use survey::{Survey, scan};
 
 /// A snapshot, and what differs from the one sent before it.

@@ -3,13 +3,14 @@
 mod staged;
 mod submodules;
 mod tracked;
+mod uncommitted;
 mod walk;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use gix::bstr::BStr;
+use gix::bstr::{BStr, BString};
 use gix::index::State;
 use strum::VariantArray;
 
@@ -21,9 +22,12 @@ use crate::error::{Failure, Outcome};
 use crate::model::{
     ChangeKind, Checkout, Counts, Effect, Location, Overlooked, PathChange, Status,
 };
+pub(super) use uncommitted::Side;
+pub(crate) use uncommitted::Uncommitted;
 
 pub(crate) struct WorkingTree {
     pub status: Status,
+    pub uncommitted: Uncommitted,
     /// Every folder that Git would enter, which is where a change can matter.
     pub folders: BTreeSet<PathBuf>,
 }
@@ -60,6 +64,8 @@ struct Scan<'a> {
 struct Findings {
     changes: BTreeSet<PathChange>,
     touched: BTreeSet<String>,
+    /// The index is compared first, so that a working file has the last word.
+    sides: BTreeMap<BString, Side>,
     untracked_folders: BTreeMap<String, Vec<String>>,
     ignored: BTreeSet<String>,
     folders: BTreeSet<PathBuf>,
@@ -108,7 +114,8 @@ impl Scan<'_> {
             overlooked: found.overlooked.first().copied(),
             head: head.map(commit_id),
         };
-        Ok(WorkingTree { status, folders: found.folders })
+        let uncommitted = Uncommitted::new(root, status.head.clone(), found.sides);
+        Ok(WorkingTree { status, uncommitted, folders: found.folders })
     }
 }
 

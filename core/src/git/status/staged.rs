@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use gix::diff::index::ChangeRef;
 use gix::status::tree_index::TrackRenames;
 
-use super::Scan;
+use super::{Scan, Side};
 use crate::error::Outcome;
 use crate::git::display_path;
 use crate::model::{ChangeKind, Effect};
@@ -44,9 +44,15 @@ impl Scan<'_> {
                 ChangeRef::Modification { .. } => Effect::Modified,
                 ChangeRef::Rewrite { source_location, .. } => {
                     self.found.touched.insert(display_path(source_location));
+                    self.found.sides.entry(source_location.as_ref().into()).or_insert(Side::Absent);
                     Effect::Renamed
                 }
             };
+            let side = match effect {
+                Effect::Deleted => Side::Absent,
+                _ => Side::in_index(change.entry_mode(), change.id().to_owned()),
+            };
+            self.found.sides.insert(change.location().into(), side);
             self.found.add(ChangeKind::Staged, change.location(), effect);
         }
         Ok(())

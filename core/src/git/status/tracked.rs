@@ -10,12 +10,12 @@ use gix::status::plumbing::index_as_worktree::{Change, EntryStatus};
 use gix::status::plumbing::index_as_worktree_with_renames as comparison;
 use gix::submodule::config::Ignore;
 
-use super::{Options, Scan, submodules};
+use super::{Options, Scan, Side, submodules};
 use crate::error::{Failure, Outcome};
-use crate::git::commit_id;
 use crate::git::filters::{Comparison, Difference};
+use crate::git::object_id;
 use crate::git::open::open;
-use crate::model::{ChangeKind, Counts, Effect};
+use crate::model::{ChangeKind, Counts, Effect, FileMode};
 
 /// Stops a submodule that is a link back to its parent.
 const SUBMODULE_DEPTH: usize = 16;
@@ -41,10 +41,20 @@ impl Scan<'_> {
             },
         )?;
         for record in recorder.records {
-            if let comparison::Entry::Modification { entry, rela_path, status, .. } = record
-                && let Some((kind, effect)) = self.judge(entry, rela_path, status)?
-            {
+            let comparison::Entry::Modification { entry, rela_path, status, .. } = record else {
+                continue;
+            };
+            let is_submodule =
+                matches!(status, EntryStatus::Change(Change::SubmoduleModification(())));
+            if let Some((kind, effect)) = self.judge(entry, rela_path, status)? {
                 self.found.add(kind, rela_path, effect);
+                let is_conflicted = kind == ChangeKind::Conflicted;
+                let side = match effect {
+                    Effect::Deleted => Side::Absent,
+                    _ if is_submodule => continue,
+                    _ => Side::OnDisk { stamp: 0, is_conflicted },
+                };
+                self.found.sides.insert(rela_path.into(), side);
             }
         }
         Ok(())
@@ -116,7 +126,11 @@ impl Scan<'_> {
             Ignore::Untracked => Counts { untracked: 0, ..inner.counts },
             _ => inner.counts,
         };
-        let has_moved = inner.head.is_some_and(|head| head != commit_id(entry.id));
+        let moved_to = inner.head.as_ref().map(object_id).transpose()?.filter(|id| *id != entry.id);
+        if let Some(head) = moved_to {
+            self.found.sides.insert(path.into(), Side::Stored(FileMode::Submodule, head));
+        }
+        let has_moved = moved_to.is_some();
         Ok(match has_moved || !(Counts { unverified: 0, ..counts }).is_clean() {
             true => MODIFIED,
             false => UNVERIFIED.filter(|_| counts.unverified > 0),

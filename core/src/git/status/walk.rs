@@ -8,7 +8,7 @@ use gix::dir::EntryRef;
 use gix::dir::entry::{Kind, Property, Status};
 use gix::dir::walk::{Action, Delegate, EmissionMode, ForDeletionMode};
 
-use super::Scan;
+use super::{Scan, Side};
 use crate::error::Outcome;
 use crate::git::display_path;
 use crate::model::{ChangeKind, Effect, Overlooked, PathChange};
@@ -38,6 +38,7 @@ impl Scan<'_> {
         if is_folder && self.on_disk(path).is_some_and(|path| self.options.nested.contains(&path)) {
             return;
         }
+        self.found.sides.insert(path.into(), Side::UNSTAMPED);
         let mut parents = path.find_iter("/").map(|slash| path[..slash].as_bstr());
         let folder = parents.find(|parent| !self.index.path_is_directory(parent));
         let own = shown(path, is_folder);

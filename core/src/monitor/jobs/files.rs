@@ -35,13 +35,12 @@ impl Job for Files {
     }
 
     fn input(&self, known: &Known) -> Option<Input> {
-        let layout = known.facts.repositories.get(&self.0.repo)?.layout.ready()?;
-        let readable = || layout.checkouts.iter().filter(|checkout| checkout.is_readable());
-        let checkout = readable().find(|checkout| checkout.id == self.0)?.clone();
-        let nested = readable().filter(|other| other.lies_in(&checkout));
+        let repo = known.facts.repositories.get(&self.0.repo)?;
+        let layout = repo.layout.ready()?;
+        let checkout = known.facts.checkout(&self.0).filter(|one| one.is_readable())?.clone();
         Some(Input {
             location: known.facts.registration(self.0.repo)?.location.clone(),
-            nested: nested.map(|other| other.real_path.clone()).collect(),
+            nested: repo.nested_in(&checkout),
             index: layout.index_stamps.get(&self.0).copied().flatten(),
             rules: layout.rules_stamp,
             checkout,
@@ -68,13 +67,15 @@ impl Job for Files {
         desk.has_changed = replaced(&mut worktree.is_stirred, desk.is_superseded);
         // Whichever of the two is behind, a new list of worktrees brings both up to date.
         let doubts_list = match outcome {
-            Ok(WorkingTree { status, folders }) => {
+            Ok(WorkingTree { status, uncommitted, folders }) => {
                 let is_elsewhere = listed_head.is_some_and(|head| head != status.head);
                 let reach =
                     Reach { folders, ignored: status.ignored.iter().map(PathBuf::from).collect() };
                 worktree.read_at = desk.now;
                 let is_news = replaced(&mut worktree.status, Fact::Ready(Arc::new(status)));
                 desk.has_changed |= replaced(&mut worktree.reach, Some(Arc::new(reach))) || is_news;
+                desk.has_changed |=
+                    replaced(&mut worktree.uncommitted, Some(Arc::new(uncommitted)));
                 is_news && is_elsewhere
             }
             Err(Failure(cause)) if worktree.status.error() == Some(&cause) => false,

@@ -1,5 +1,6 @@
 //! Every kind of job, and which of them a repository or a worktree has.
 
+mod changes;
 mod drift;
 mod files;
 mod folders;
@@ -12,6 +13,7 @@ mod pulse;
 mod pushed;
 mod refs;
 mod sessions;
+mod stacks;
 mod watches;
 
 use strum::VariantArray;
@@ -38,6 +40,7 @@ pub(super) fn about(subject: &About, depth: Depth) -> Vec<Box<dyn Assignment>> {
         About::Repository(id) => vec![
             (Depth::Places, assign(Refs(*id))),
             (Depth::Everything, assign(merges::Merges(*id))),
+            (Depth::Everything, assign(stacks::Stacks(*id))),
             (Depth::Everything, assign(overlaps::Overlaps(*id))),
             (Depth::Everything, assign(drift::Drifts(*id))),
             (Depth::Everything, assign(pulse::Pulse(*id))),
@@ -46,6 +49,7 @@ pub(super) fn about(subject: &About, depth: Depth) -> Vec<Box<dyn Assignment>> {
         About::Worktree(id) => vec![
             (Depth::Statuses, assign(Files(id.clone()))),
             (Depth::Everything, assign(own_work::OwnWork(id.clone()))),
+            (Depth::Everything, assign(changes::Changes(id.clone()))),
             (Depth::Everything, assign(pushed::Pushed(id.clone()))),
             (Depth::Everything, assign(Holdings(id.clone()))),
         ],

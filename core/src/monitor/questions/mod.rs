@@ -1,7 +1,10 @@
 //! Every kind of question, each with the public constructor that asks it.
 
+mod changes;
 mod edited;
 mod excerpts;
 mod removals;
 mod story;
 mod turn_ends;
+
+pub use changes::ChangesRequest;

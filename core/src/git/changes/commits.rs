@@ -1,0 +1,29 @@
+//! The commits that a task has made since its start.
+
+use std::sync::atomic::AtomicBool;
+
+use super::optional_id;
+use crate::error::Outcome;
+use crate::git::history::{History, summary};
+use crate::git::{object_ids, open};
+use crate::model::{Changes, Commit, CommitId, Location, Start};
+
+/// Newest first. Those that `others` hold, which a merge brought in, are left out.
+pub(crate) fn read_task_commits(
+    location: &Location,
+    start: &Start,
+    others: &[CommitId],
+    interrupt: &AtomicBool,
+) -> Outcome<Vec<Commit>> {
+    let Some(head) = optional_id(&start.head)?.filter(|_| start.head != start.commit) else {
+        return Ok(Vec::new());
+    };
+    let repo = open::open_registered(location)?;
+    let mut history = History::new(&repo, interrupt);
+    let mut own = match &start.commit {
+        Some(commit) => history.sides(head, &object_ids(others.iter().chain([commit]))?)?.left,
+        None => history.newest_first(head).take(Changes::LISTED_COMMITS).collect(),
+    };
+    own.truncate(Changes::LISTED_COMMITS);
+    own.iter().map(|node| summary(&repo, node.id)).collect()
+}

@@ -1,0 +1,136 @@
+//! Both sides of one file, the lines in which they differ, and the hashes that name that change.
+
+use std::sync::Arc;
+
+use gix::ObjectId;
+use gix::bstr::BString;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+
+use super::content::{Content, Loader};
+use super::lines::{self, Run};
+use super::pairs::Pair;
+use crate::git::commit_id;
+use crate::git::stamps::Digest;
+use crate::model::{Changes, FileDigest, FileMode, FileText, Fingerprint, NotShown};
+
+/// The outline of a text file that has changed in nothing but its lines.
+pub(super) const PLAIN: u64 = 0;
+
+pub(super) struct Comparison {
+    pub old_path: Option<BString>,
+    pub modes: [Option<FileMode>; 2],
+    ids: [Option<ObjectId>; 2],
+    /// Both are empty if the file is not shown.
+    pub old: Arc<FileText>,
+    pub new: Arc<FileText>,
+    pub runs: Vec<Run>,
+    pub not_shown: Option<NotShown>,
+    pub is_generated: Option<bool>,
+}
+
+impl Comparison {
+    /// None if the file turns out to be unchanged.
+    pub fn load(loader: &mut Loader, pair: &Pair) -> Option<Self> {
+        let (path, attributes) = (pair.path.as_ref(), loader.attributes(pair.path.as_ref()));
+        let old = loader.load(pair.former_path(), pair.old, &attributes);
+        let new = match pair.is_working {
+            true => loader.load_working(path, pair.new, &attributes),
+            false => loader.load(path, pair.new, &attributes),
+        };
+        let [before, after] = [&old, &new].map(|side| side.as_ref().map(|one| (one.mode, one.id)));
+        if before == after && pair.old_path.is_none() && !pair.new.is_conflicted() {
+            return None;
+        }
+        Some(Self {
+            old_path: pair.old_path.clone(),
+            is_generated: attributes.is_generated,
+            ..Self::of(old, new)
+        })
+    }
+
+    pub fn of(old: Option<Content>, new: Option<Content>) -> Self {
+        let sides = [&old, &new].map(Option::as_ref);
+        let mut not_shown = hindrance(sides);
+        let texts = sides.map(|side| side.map(|one| one.text.clone()).unwrap_or_default());
+        let runs = if not_shown.is_none() { lines::runs(&texts[0], &texts[1]) } else { Vec::new() };
+        let is_long =
+            |text: &FileText, line: u32| text.raw_line(line as usize).len() > Changes::LINE_BYTES;
+        if runs.iter().any(|run| {
+            run.before.clone().any(|line| is_long(&texts[0], line))
+                || run.after.clone().any(|line| is_long(&texts[1], line))
+        }) {
+            not_shown = Some(NotShown::LongLine);
+        }
+        let ([old, new], runs) =
+            if not_shown.is_none() { (texts, runs) } else { Default::default() };
+        Self {
+            old_path: None,
+            modes: sides.map(|side| side.map(|one| one.mode)),
+            ids: sides.map(|side| side.map(|one| one.id)),
+            old,
+            new,
+            runs,
+            not_shown,
+            is_generated: None,
+        }
+    }
+
+    pub fn is_unreadable(&self) -> bool {
+        matches!(self.not_shown, Some(NotShown::Unreadable(_)))
+    }
+
+    pub fn fingerprint(&self) -> Fingerprint {
+        let mut bytes = Vec::new();
+        for (mode, id) in self.modes.iter().zip(&self.ids) {
+            bytes.extend(mode.map_or("000000", FileMode::octal).as_bytes());
+            bytes.extend(id.iter().flat_map(|id| id.as_bytes()));
+        }
+        bytes.extend(self.old_path.iter().flat_map(|path| path.iter()));
+        Fingerprint(xxh3_128(&bytes))
+    }
+
+    /// A hash of all that is no line. A mode counts only where it changed.
+    pub fn outline(&self) -> u64 {
+        let mut bytes = Vec::new();
+        if self.modes[0] != self.modes[1] {
+            bytes.extend(
+                self.modes.iter().flat_map(|mode| mode.map_or("000000", FileMode::octal).bytes()),
+            );
+        }
+        if self.not_shown.is_some() {
+            bytes.extend(self.ids[1].or(self.ids[0]).iter().flat_map(|id| id.as_bytes()));
+        }
+        bytes.extend(self.old_path.iter().flat_map(|path| path.iter()));
+        if bytes.is_empty() { PLAIN } else { xxh3_64(&bytes) }
+    }
+
+    pub fn digest(&self) -> FileDigest {
+        let mut change = Digest::default();
+        change.add(&self.outline().to_le_bytes());
+        for run in &self.runs {
+            change.add(self.old.span(run.before.start.saturating_sub(1)..run.before.start));
+            change.add(self.old.span(run.before.clone()));
+            change.add(self.new.span(run.after.clone()));
+            change.add(self.old.raw_line(run.before.end as usize));
+        }
+        let [old, new] = self.ids.map(|id| {
+            id.and_then(|id| id.as_bytes().first_chunk().copied()).map_or(0, u64::from_be_bytes)
+        });
+        FileDigest { change: change.finish(), old, new }
+    }
+}
+
+/// Inserted and deleted lines.
+pub(super) fn counts(runs: &[Run]) -> (usize, usize) {
+    (runs.iter().map(|run| run.after.len()).sum(), runs.iter().map(|run| run.before.len()).sum())
+}
+
+fn hindrance([old, new]: [Option<&Content>; 2]) -> Option<NotShown> {
+    let submodules = [old, new].map(|side| side.filter(|one| one.mode == FileMode::Submodule));
+    if submodules.iter().any(Option::is_some) {
+        let [old, new] = submodules
+            .map(|side| side.filter(|one| !one.id.is_null()).map(|one| commit_id(one.id)));
+        return Some(NotShown::Submodule { old, new });
+    }
+    [new, old].into_iter().flatten().find_map(|side| side.hindrance.clone())
+}

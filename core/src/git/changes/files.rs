@@ -1,0 +1,131 @@
+//! A task's changed files in one scope, for reading.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use gix::bstr::ByteSlice;
+
+use super::ChangeSource;
+use super::comparison::Comparison;
+use super::memo::Memo;
+use super::pairs::{self, Pair};
+use super::renames::{self, RenameMemo};
+use super::view::{FileView, StoredMarks};
+use super::workshop::Workshop;
+use crate::error::Outcome;
+use crate::git::history::History;
+use crate::git::{commit_id, display_path, object_id};
+use crate::model::{ChangedFile, CommitId, DiffLine, NotShown, Scope};
+
+const MOST_THREADS: usize = 8;
+
+/// What to show of a task. One memo serves one of these.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Showing {
+    pub scope: Scope,
+    pub ignores_whitespace: bool,
+    /// A path, to leave out every other file.
+    pub only: Option<String>,
+    /// Once the files' lines take this many bytes, further files come without theirs.
+    pub room_for_lines: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct FilesMemo {
+    rules: u64,
+    whole_renames: RenameMemo,
+    shown_renames: RenameMemo,
+    files: Memo<Option<Arc<ChangedFile>>>,
+}
+
+#[derive(Hash)]
+struct Item<'a> {
+    shown: &'a Pair,
+    /// Only in a narrower scope.
+    whole: Option<&'a Pair>,
+    marks: StoredMarks<'a>,
+}
+
+/// What the scope starts at, and its files by path.
+pub(crate) fn read_changed_files(
+    source: &ChangeSource,
+    showing: &Showing,
+    memo: &mut FilesMemo,
+    interrupt: &AtomicBool,
+) -> Outcome<(Option<CommitId>, Vec<Arc<ChangedFile>>)> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let workshop = source.workshop(cores.min(MOST_THREADS), interrupt)?;
+    let whole = source.pairs_since(&source.start.commit, &workshop)?;
+    let rules = source.rules(&whole);
+    if memo.rules != rules {
+        *memo = FilesMemo { rules, ..Default::default() };
+    }
+    let whole = renames::join(whole, &mut memo.whole_renames, &workshop)?;
+    let (start, narrower) = narrow(source, &showing.scope, &workshop, interrupt)?;
+    let narrower = narrower
+        .map(|pairs| renames::join(pairs, &mut memo.shown_renames, &workshop))
+        .transpose()?;
+
+    let is_asked_for = |pair: &&Pair| {
+        showing.only.as_ref().is_none_or(|only| *only == display_path(pair.path.as_bstr()))
+    };
+    let items = narrower.as_ref().unwrap_or(&whole).iter().filter(is_asked_for).map(|shown| {
+        let found = whole.binary_search_by(|pair| pair.path.cmp(&shown.path));
+        let whole = found.ok().map(|at| &whole[at]).filter(|whole| *whole != shown);
+        Item { shown, whole, marks: source.marks_of(whole.unwrap_or(shown)) }
+    });
+    let items: Vec<_> = items.collect();
+
+    let remembered = items.iter().filter_map(|item| memo.files.get(item)?.as_deref());
+    let taken = AtomicUsize::new(remembered.map(bytes_of_lines).sum());
+    let files = memo.files.results(&workshop, &items, |loader, item| {
+        let shown = Comparison::load(loader, item.shown)?;
+        let whole = item.whole.and_then(|pair| Comparison::load(loader, pair));
+        let view = FileView {
+            path: item.shown.path.as_bstr(),
+            shown: &shown,
+            whole: whole.as_ref(),
+            marks: item.marks,
+            is_conflicted: item.shown.new.is_conflicted(),
+            ignores_whitespace: showing.ignores_whitespace,
+            has_lines: taken.load(Ordering::Relaxed) < showing.room_for_lines,
+        };
+        let file = view.file();
+        taken.fetch_add(bytes_of_lines(&file), Ordering::Relaxed);
+        Some(Arc::new(file))
+    })?;
+    memo.files.retain(|file| {
+        !file.as_ref().is_some_and(|file| matches!(file.not_shown, Some(NotShown::Unreadable(_))))
+    });
+    let mut files: Vec<_> = files.into_iter().flatten().collect();
+    // Escaped names sort differently from their bytes.
+    files.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok((start, files))
+}
+
+/// Where the scope starts, and its files unless they are the whole change.
+fn narrow(
+    source: &ChangeSource,
+    scope: &Scope,
+    workshop: &Workshop,
+    interrupt: &AtomicBool,
+) -> Outcome<(Option<CommitId>, Option<Vec<Pair>>)> {
+    Ok(match scope {
+        Scope::All => (source.start.commit.clone(), None),
+        Scope::Uncommitted => {
+            (source.start.head.clone(), Some(source.pairs_since(&source.start.head, workshop)?))
+        }
+        Scope::Commit(commit) => {
+            let (repo, commit) = (&workshop.opened.repo, object_id(commit)?);
+            let node = History::new(repo, interrupt).newest_first(commit).next();
+            let parent = node.and_then(|node| node.parents?.first().copied());
+            (parent.map(commit_id), Some(pairs::list(repo, parent, Some(commit), None)?))
+        }
+    })
+}
+
+fn bytes_of_lines(file: &ChangedFile) -> usize {
+    let Some(diff) = &file.diff else { return 0 };
+    let lines: usize = diff.hunks.iter().map(|hunk| hunk.lines.len()).sum();
+    diff.old.bytes().len() + diff.new.bytes().len() + lines * size_of::<DiffLine>()
+}

@@ -1,0 +1,113 @@
+//! Compares two texts line by line, as `git diff` does by default.
+
+use std::hash::{Hash, Hasher};
+
+pub(super) use gix::diff::blob::Hunk as Run;
+use gix::diff::blob::{Algorithm, InternedInput, diff_with_slider_heuristics};
+
+use crate::model::{DiffLine, FileText, Hunk, LineKind};
+
+pub(super) const CONTEXT: u32 = 3;
+
+/// Each stretch of changed lines that no unchanged line interrupts.
+pub(super) fn runs(old: &FileText, new: &FileText) -> Vec<Run> {
+    runs_between(old.raw_lines(), new.raw_lines())
+}
+
+pub(super) fn runs_ignoring_whitespace(old: &FileText, new: &FileText) -> Vec<Run> {
+    runs_between(old.raw_lines().map(Squeezed), new.raw_lines().map(Squeezed))
+}
+
+pub(super) fn runs_between<T: AsRef<[u8]> + Eq + Hash + Default>(
+    old: impl Iterator<Item = T>,
+    new: impl Iterator<Item = T>,
+) -> Vec<Run> {
+    let counts = [old.size_hint().0 as u32, new.size_hint().0 as u32];
+    let mut input = InternedInput::default();
+    input.reserve(counts[0], counts[1]);
+    input.update_before(old);
+    input.update_after(new);
+    diff_with_slider_heuristics(Algorithm::Myers, &input).hunks().collect()
+}
+
+/// Where an old line is on the new side, unless it was deleted.
+pub(super) fn follow(runs: &[Run], line: u32) -> Option<u32> {
+    match runs[..runs.partition_point(|run| run.before.start <= line)].last() {
+        None => Some(line),
+        Some(run) => Some(line.checked_sub(run.before.end)? + run.after.end),
+    }
+}
+
+/// The runs of each hunk: those whose context would touch.
+pub(super) fn groups(runs: &[Run]) -> impl Iterator<Item = &[Run]> {
+    runs.chunk_by(|first, second| second.before.start - first.before.end <= 2 * CONTEXT)
+}
+
+pub(super) fn changed_lines(run: &Run) -> impl Iterator<Item = DiffLine> {
+    let line = |kind, old, new| DiffLine { kind, old, new, seen: None };
+    let deleted = run.before.clone().map(move |old| line(LineKind::Deleted, Some(old), None));
+    deleted.chain(run.after.clone().map(move |new| line(LineKind::Added, None, Some(new))))
+}
+
+/// `group` is one of [`groups`].
+pub(super) fn hunk(
+    group: &[Run],
+    old_lines: usize,
+    seen: impl Fn(&DiffLine) -> Option<bool>,
+) -> Hunk {
+    let (first, last) = (&group[0], &group[group.len() - 1]);
+    let (above, below) =
+        (first.before.start.min(CONTEXT), (old_lines as u32 - last.before.end).min(CONTEXT));
+    let old = first.before.start - above..last.before.end + below;
+    let new = first.after.start - above..last.after.end + below;
+    let context = |(old, new)| DiffLine {
+        kind: LineKind::Context,
+        old: Some(old),
+        new: Some(new),
+        seen: None,
+    };
+    let (mut lines, mut next) = (Vec::new(), (old.start, new.start));
+    for run in group {
+        lines.extend((next.0..run.before.start).zip(next.1..).map(context));
+        lines.extend(changed_lines(run).map(|line| DiffLine { seen: seen(&line), ..line }));
+        next = (run.before.end, run.after.end);
+    }
+    lines.extend((next.0..old.end).zip(next.1..).map(context));
+    Hunk {
+        old: old.start as usize..old.end as usize,
+        new: new.start as usize..new.end as usize,
+        lines,
+    }
+}
+
+/// A line that equals any other with the same characters apart from whitespace.
+#[derive(Default)]
+struct Squeezed<'a>(&'a [u8]);
+
+impl Squeezed<'_> {
+    fn visible(&self) -> impl Iterator<Item = u8> {
+        self.0.iter().copied().filter(|byte| !byte.is_ascii_whitespace())
+    }
+}
+
+impl PartialEq for Squeezed<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.visible().eq(other.visible())
+    }
+}
+
+impl Eq for Squeezed<'_> {}
+
+impl Hash for Squeezed<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        for byte in self.visible() {
+            state.write_u8(byte);
+        }
+    }
+}
+
+impl AsRef<[u8]> for Squeezed<'_> {
+    fn as_ref(&self) -> &[u8] {
+        self.0
+    }
+}

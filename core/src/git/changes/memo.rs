@@ -1,0 +1,52 @@
+//! Remembers a result for each file, so that one edit rereads one file.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::content::Loader;
+use super::workshop::Workshop;
+use crate::error::Outcome;
+
+pub(super) fn key_of(value: &impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// It holds the results of the last call only.
+pub(super) struct Memo<T>(foldhash::HashMap<u64, T>);
+
+impl<T> Default for Memo<T> {
+    fn default() -> Self {
+        Self(Default::default())
+    }
+}
+
+impl<T: Clone + Send> Memo<T> {
+    pub fn get(&self, item: &impl Hash) -> Option<&T> {
+        self.0.get(&key_of(item))
+    }
+
+    pub fn retain(&mut self, keeps: impl Fn(&T) -> bool) {
+        self.0.retain(|_, result| keeps(result));
+    }
+
+    /// One result for each item, whose hash must cover all that `work` depends on.
+    pub fn results<I: Hash + Sync>(
+        &mut self,
+        workshop: &Workshop,
+        items: &[I],
+        work: impl Fn(&mut Loader, &I) -> T + Sync,
+    ) -> Outcome<Vec<T>> {
+        let keys: Vec<_> = items.iter().map(key_of).collect();
+        let missing: Vec<_> =
+            keys.iter().zip(items).filter(|(key, _)| !self.0.contains_key(key)).collect();
+        let fresh = workshop.each(&missing, |loader, (key, item)| (**key, work(loader, item)))?;
+        self.0.extend(fresh);
+        if self.0.len() > keys.len() {
+            let wanted: foldhash::HashSet<_> = keys.iter().collect();
+            self.0.retain(|key, _| wanted.contains(key));
+            self.0.shrink_to(2 * keys.len());
+        }
+        Ok(keys.iter().map(|key| self.0[key].clone()).collect())
+    }
+}

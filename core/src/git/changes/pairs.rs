@@ -1,0 +1,105 @@
+//! Lists the files that may differ between two states, without reading any of them.
+
+use std::collections::BTreeMap;
+
+use gix::ObjectId;
+use gix::bstr::{BStr, BString, ByteSlice};
+use gix::objs::tree::EntryMode;
+
+use crate::error::Outcome;
+use crate::git::patch::{Patch, Version};
+use crate::git::status::{Side, Uncommitted};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Pair {
+    pub path: BString,
+    /// For a rename.
+    pub old_path: Option<BString>,
+    pub old: Side,
+    pub new: Side,
+    /// The new side is what lies in a worktree, even where Git has it stored.
+    pub is_working: bool,
+}
+
+impl Pair {
+    pub fn former_path(&self) -> &BStr {
+        self.old_path.as_ref().unwrap_or(&self.path).as_ref()
+    }
+}
+
+/// From one commit to another, and on to the working files if `uncommitted` is given.
+/// No commit is the empty tree. Sorted by path.
+pub(super) fn list(
+    repo: &gix::Repository,
+    from: Option<ObjectId>,
+    to: Option<ObjectId>,
+    uncommitted: Option<&Uncommitted>,
+) -> Outcome<Vec<Pair>> {
+    let mut sides = BTreeMap::new();
+    if let Some(to) = to.filter(|_| from != to) {
+        let side =
+            |version: Version| version.map_or(Side::Absent, |(mode, id)| Side::in_tree(mode, id));
+        for change in Patch::between(repo, from, to)?.0 {
+            sides.insert(change.path, [change.before, change.after].map(side));
+        }
+    }
+    let is_working = uncommitted.is_some();
+    let pair = |path, [old, new]: [Side; 2]| Pair { path, old_path: None, old, new, is_working };
+    let mut pairs = Vec::new();
+    if let Some(uncommitted) = uncommitted.filter(|uncommitted| !uncommitted.is_empty()) {
+        let mut start = TreeFiles::of(repo, from)?;
+        pairs.reserve_exact(uncommitted.files.len() + sides.len());
+        for (path, now) in &uncommitted.files {
+            let old = match sides.remove(path) {
+                Some([old, _]) => old,
+                None => start.find(path.as_ref())?,
+            };
+            pairs.push(pair(path.clone(), [old, *now]));
+        }
+    }
+    pairs.extend(sides.into_iter().map(|(path, sides)| pair(path, sides)));
+    pairs.retain(|pair| pair.old != pair.new);
+    pairs.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(pairs)
+}
+
+type Folder = foldhash::HashMap<BString, (EntryMode, ObjectId)>;
+
+/// Finds many paths in one commit, reading each folder once.
+pub(super) struct TreeFiles<'a> {
+    repo: &'a gix::Repository,
+    folders: foldhash::HashMap<ObjectId, Folder>,
+    top: Option<ObjectId>,
+}
+
+impl<'a> TreeFiles<'a> {
+    pub fn of(repo: &'a gix::Repository, commit: Option<ObjectId>) -> Outcome<Self> {
+        let top = match commit {
+            Some(commit) => Some(repo.find_commit(commit)?.tree_id()?.detach()),
+            None => None,
+        };
+        Ok(Self { repo, folders: Default::default(), top })
+    }
+
+    pub fn find(&mut self, path: &BStr) -> Outcome<Side> {
+        let (mut tree, mut found) = (self.top, Side::Absent);
+        for name in path.split_str("/") {
+            let Some(folder) = tree else { return Ok(Side::Absent) };
+            let Some(&(mode, id)) = self.folder(folder)?.get(name.as_bstr()) else {
+                return Ok(Side::Absent);
+            };
+            (tree, found) = (mode.is_tree().then_some(id), Side::in_tree(mode, id));
+        }
+        Ok(found)
+    }
+
+    fn folder(&mut self, id: ObjectId) -> Outcome<&Folder> {
+        if !self.folders.contains_key(&id) {
+            let tree = self.repo.find_tree(id)?;
+            let entries = tree.decode()?.entries.into_iter();
+            let folder = entries.map(|one| (one.filename.into(), (one.mode, one.oid.into())));
+            self.folders.insert(id, folder.collect());
+        }
+        Ok(&self.folders[&id])
+    }
+}

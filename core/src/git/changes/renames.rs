@@ -1,0 +1,231 @@
+//! Joins deleted and added files into renames, by Git's rules and in its order: equal content,
+//! then a file name that only two similar files share, then the most similar pairs.
+
+use std::cmp::Reverse;
+
+use foldhash::{HashMap, HashSet};
+use gix::ObjectId;
+use gix::bstr::ByteSlice;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::content::{Content, Loader};
+use super::memo::{Memo, key_of};
+use super::pairs::Pair;
+use super::workshop::Workshop;
+use crate::error::Outcome;
+use crate::git::status::Side;
+
+const SIMILAR: f32 = 0.5;
+const SIMILAR_BY_NAME: f32 = 0.75;
+/// Past the square of this many pairs, only files of one name are compared.
+const DEFAULT_LIMIT: usize = 1_000;
+const CHUNK_BYTES: usize = 64;
+
+#[derive(Default)]
+pub(super) struct RenameMemo {
+    briefs: Memo<Option<Brief>>,
+    /// Of deleted files only, as there may be very many added ones.
+    signatures: HashMap<u64, Signature>,
+    /// By the keys of the deleted and the added file.
+    scores: HashMap<[u64; 2], f32>,
+    /// Two of these that have no score are not similar.
+    compared: HashSet<u64>,
+}
+
+#[derive(Clone, Copy)]
+struct Brief {
+    id: ObjectId,
+    size: usize,
+    is_regular: bool,
+}
+
+struct Candidate<'a> {
+    position: usize,
+    pair: &'a Pair,
+    key: u64,
+    brief: Brief,
+}
+
+impl Candidate<'_> {
+    fn name(&self) -> &[u8] {
+        self.pair.path.rsplit_str("/").next().unwrap_or_default()
+    }
+}
+
+pub(super) fn join(
+    mut pairs: Vec<Pair>,
+    memo: &mut RenameMemo,
+    workshop: &Workshop,
+) -> Outcome<Vec<Pair>> {
+    let is_deleted = |pair: &Pair| pair.new == Side::Absent;
+    let is_added = |pair: &Pair| pair.old == Side::Absent && !pair.new.is_conflicted();
+    let config = workshop.opened.repo.config_snapshot();
+    let is_wanted = config.boolean("diff.renames").unwrap_or(true);
+    if !(is_wanted && pairs.iter().any(is_deleted) && pairs.iter().any(is_added)) {
+        *memo = RenameMemo::default();
+        return Ok(pairs);
+    }
+    let (positions, one_sided): (Vec<_>, Vec<_>) =
+        pairs.iter().enumerate().filter(|(_, pair)| is_deleted(pair) || is_added(pair)).unzip();
+    let briefs = memo.briefs.results(workshop, &one_sided, |loader, pair| {
+        let Content { id, text, mode, .. } = load(loader, pair)?;
+        Some(Brief { id, size: text.bytes().len(), is_regular: mode.is_regular() })
+    })?;
+    let candidates =
+        positions.into_iter().zip(one_sided).zip(briefs).filter_map(|((position, pair), brief)| {
+            Some(Candidate { position, pair, key: key_of(pair), brief: brief? })
+        });
+    let (mut deleted, mut added): (Vec<_>, Vec<_>) =
+        candidates.partition(|candidate| is_deleted(candidate.pair));
+
+    let mut renames = equal(&deleted, &added);
+    let taken: HashSet<_> = renames.iter().flatten().copied().collect();
+    for side in [&mut deleted, &mut added] {
+        side.retain(|one| !taken.contains(&one.position) && one.brief.is_regular);
+    }
+    let limit = config.integer("diff.renameLimit").and_then(|limit| usize::try_from(limit).ok());
+    let limit = limit.filter(|limit| *limit > 0).unwrap_or(DEFAULT_LIMIT);
+    let compares_all = deleted.len() * added.len() <= limit.saturating_mul(limit);
+    renames.extend(memo.similar(&deleted, &added, compares_all, workshop)?);
+
+    for [from, to] in renames {
+        pairs[to].old = std::mem::replace(&mut pairs[from].old, Side::Absent);
+        pairs[to].old_path = Some(pairs[from].path.clone());
+    }
+    pairs.retain(|pair| pair.old != pair.new);
+    Ok(pairs)
+}
+
+/// The one side that a deleted or added file has.
+fn load(loader: &mut Loader, pair: &Pair) -> Option<Content> {
+    let attributes = loader.attributes(pair.path.as_ref());
+    let side = if pair.new == Side::Absent { pair.old } else { pair.new };
+    loader.load(pair.path.as_ref(), side, &attributes)
+}
+
+fn equal(deleted: &[Candidate], added: &[Candidate]) -> Vec<[usize; 2]> {
+    /// So that thousands of empty files cost no more than thousands of different ones.
+    const SEARCHED_FOR_NAME: usize = 100;
+    let mut by_content = HashMap::<_, std::collections::VecDeque<_>>::default();
+    for one in deleted {
+        by_content.entry((one.brief.id, one.brief.is_regular)).or_default().push_back(one);
+    }
+    let renames = added.iter().filter_map(|to| {
+        let equals = by_content.get_mut(&(to.brief.id, to.brief.is_regular))?;
+        let named = equals.iter().take(SEARCHED_FOR_NAME).position(|one| one.name() == to.name());
+        Some([equals.remove(named.unwrap_or(0))?.position, to.position])
+    });
+    renames.collect()
+}
+
+impl RenameMemo {
+    fn similar(
+        &mut self,
+        deleted: &[Candidate],
+        added: &[Candidate],
+        compares_all: bool,
+        workshop: &Workshop,
+    ) -> Outcome<Vec<[usize; 2]>> {
+        let [deleted_names, added_names] = [deleted, added].map(unique_names);
+        let (mut scores, mut found) = (HashMap::default(), Vec::new());
+        let mut loader = workshop.loader()?;
+        for to in added {
+            workshop.check_interrupt()?;
+            let namesake =
+                added_names[to.name()].and(deleted_names.get(to.name()).copied().flatten());
+            let sources = if compares_all {
+                deleted
+            } else {
+                namesake.map_or(&[][..], |at| &deleted[at..=at])
+            };
+            let mut signature = None;
+            for from in sources.iter().filter(|from| sizes_allow(from, to)) {
+                let keys = [from.key, to.key];
+                let score = match self.scores.get(&keys) {
+                    Some(known) => *known,
+                    None if keys.iter().all(|key| self.compared.contains(key)) => continue,
+                    None => {
+                        let mut sign = |one: &Candidate| Signature::of(load(&mut loader, one.pair));
+                        let old = self.signatures.entry(from.key).or_insert_with(|| sign(from));
+                        old.similarity(signature.get_or_insert_with(|| sign(to)))
+                    }
+                };
+                if score >= SIMILAR || !compares_all {
+                    scores.insert(keys, score);
+                }
+                let is_by_name = score >= SIMILAR_BY_NAME
+                    && namesake.is_some_and(|at| deleted[at].position == from.position);
+                if is_by_name || (compares_all && score >= SIMILAR) {
+                    let rank = (is_by_name, score.to_bits(), from.name() == to.name());
+                    found.push((Reverse(rank), [from.position, to.position]));
+                }
+            }
+        }
+        self.scores = scores;
+        self.compared.clear();
+        if compares_all {
+            self.compared.extend(deleted.iter().chain(added).map(|one| one.key));
+        }
+        self.signatures
+            .retain(|key, _| self.compared.contains(key) && deleted.len() <= DEFAULT_LIMIT);
+
+        found.sort_unstable();
+        let (mut taken, mut renames) = (HashSet::default(), Vec::new());
+        for (_, rename) in found {
+            if !rename.iter().any(|position| taken.contains(position)) {
+                taken.extend(rename);
+                renames.push(rename);
+            }
+        }
+        Ok(renames)
+    }
+}
+
+/// Where each file name is in the list, or None for one that is there twice.
+fn unique_names<'a>(candidates: &'a [Candidate]) -> HashMap<&'a [u8], Option<usize>> {
+    let mut names = HashMap::default();
+    for (at, one) in candidates.iter().enumerate() {
+        names.entry(one.name()).and_modify(|earlier| *earlier = None).or_insert(Some(at));
+    }
+    names
+}
+
+fn sizes_allow(from: &Candidate, to: &Candidate) -> bool {
+    let (old, new) = (from.brief.size, to.brief.size);
+    old.min(new) > 0 && old.min(new) as f32 >= old.max(new) as f32 * SIMILAR
+}
+
+/// A file's lines, cut into short chunks, as sorted hashes with their lengths.
+struct Signature {
+    chunks: Vec<(u32, u8)>,
+    size: usize,
+}
+
+impl Signature {
+    fn of(content: Option<Content>) -> Self {
+        let text = content.map(|content| content.text).unwrap_or_default();
+        let mut chunks = Vec::new();
+        for line in text.raw_lines() {
+            for chunk in line.chunks(CHUNK_BYTES) {
+                // A change of line endings does not make it another file.
+                let bare = chunk.strip_suffix(b"\r\n").or(chunk.strip_suffix(b"\n"));
+                let length = bare.map_or(chunk.len(), |bare| bare.len() + 1);
+                chunks.push((xxh3_64(bare.unwrap_or(chunk)) as u32, length as u8));
+            }
+        }
+        chunks.sort_unstable();
+        Self { chunks, size: text.bytes().len() }
+    }
+
+    /// The share of the larger file that the smaller also holds.
+    fn similarity(&self, other: &Self) -> f32 {
+        let (mut theirs, mut shared) = (other.chunks.iter().peekable(), 0);
+        for chunk in &self.chunks {
+            while theirs.next_if(|their| *their < chunk).is_some() {}
+            if theirs.next_if_eq(&chunk).is_some() {
+                shared += usize::from(chunk.1);
+            }
+        }
+        shared as f32 / self.size.max(other.size).max(1) as f32
+    }
+}

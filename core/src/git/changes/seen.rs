@@ -1,0 +1,206 @@
+//! Carries what was seen of a file over to its change as it is now.
+//!
+//! Each marked run is looked for in the present old side, by its neighbours. A deleted line is
+//! seen if it is the very line that was. Added lines are compared, in order, with those that were
+//! added in the same place. Whatever cannot be matched is unseen.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::comparison::Comparison;
+use super::lines::{self, CONTEXT, Run};
+use crate::model::{FileText, Mark, MarkedRun, Seen};
+
+/// The file's change as a mark, with the lines that `stored` still covers.
+pub(super) fn judge(file: &Comparison, stored: Option<&Mark>) -> (Mark, Seen) {
+    let stored = stored.filter(|stored| !stored.is_blank());
+    let own_anchors = file.runs.iter().map(|run| anchor(&file.old, run.before.start));
+    let stored_anchors = stored.iter().flat_map(|stored| &stored.runs).map(|run| run.anchor);
+    let places = Places::of(&file.old, own_anchors.chain(stored_anchors));
+    let mut mark = blank(file, &places);
+    let Some(stored) = stored else { return (mark, Seen::Unseen) };
+
+    let earlier = locate(stored, file, &places);
+    let present = laid_out(&mark).zip(&file.runs).map(|(run, real)| run.at(real.before.start));
+    let present: Vec<_> = present.collect();
+    for (earlier, present) in touching(&earlier, &present) {
+        carry(stored, earlier, &mut mark, present);
+    }
+    mark.is_outline_seen = stored.is_outline_seen && stored.outline == mark.outline;
+    let is_same_change = stored.outline == mark.outline
+        && stored.added == mark.added
+        && earlier.len() == stored.runs.len()
+        && earlier == present;
+    let seen = match is_same_change {
+        false => Seen::Changed,
+        true if mark.is_outline_seen && mark.unseen_lines() == 0 => Seen::Seen,
+        true => Seen::Unseen,
+    };
+    (mark, seen)
+}
+
+fn blank(file: &Comparison, places: &Places) -> Mark {
+    let runs = file.runs.iter().map(|run| {
+        let anchor = anchor(&file.old, run.before.start);
+        let alike = places.with(anchor);
+        MarkedRun {
+            anchor,
+            ordinal: alike.partition_point(|place| *place < run.before.start) as u32,
+            alike: alike.len() as u32,
+            old_side: with_neighbours(&file.old, run.before.clone()),
+            deleted: run.before.len() as u32,
+            added: run.after.len() as u32,
+        }
+    });
+    let added = file.runs.iter().flat_map(|run| run.after.clone());
+    let lines = file.runs.iter().map(|run| run.before.len() + run.after.len()).sum();
+    Mark {
+        fingerprint: file.fingerprint(),
+        outline: file.outline(),
+        is_outline_seen: false,
+        runs: runs.collect(),
+        added: added.map(|line| xxh3_64(file.new.raw_line(line as usize)).to_le_bytes()).collect(),
+        seen: vec![false; lines],
+    }
+}
+
+/// Names the place above an old line.
+fn anchor(old: &FileText, line: u32) -> u64 {
+    with_neighbours(old, line..line)
+}
+
+fn with_neighbours(old: &FileText, lines: Range<u32>) -> u64 {
+    let above = lines.start.min(CONTEXT);
+    xxh3_64_with_seed(
+        old.span(lines.start - above..lines.end.saturating_add(CONTEXT)),
+        above.into(),
+    )
+}
+
+/// Every place in the old side that has one of the anchors asked about, from the top.
+struct Places(HashMap<u64, Vec<u32>>);
+
+impl Places {
+    fn of(old: &FileText, anchors: impl Iterator<Item = u64>) -> Self {
+        let mut places: HashMap<_, _> = anchors.map(|anchor| (anchor, Vec::new())).collect();
+        for line in 0..=old.line_count() as u32 {
+            if let Some(alike) = places.get_mut(&anchor(old, line)) {
+                alike.push(line);
+            }
+        }
+        Self(places)
+    }
+
+    fn with(&self, anchor: u64) -> &[u32] {
+        self.0.get(&anchor).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// A run of a mark, and where its parts are.
+#[derive(Debug, PartialEq, Eq)]
+struct Placed {
+    /// The deleted lines in the present old side.
+    old: Range<u32>,
+    /// In the mark's `added`.
+    added: Range<usize>,
+    /// Its first line in the mark's `seen`.
+    seen: usize,
+}
+
+impl Placed {
+    fn at(self, line: u32) -> Self {
+        Self { old: line..line + self.old.len() as u32, ..self }
+    }
+
+    /// Each line with its place in the mark's `seen`.
+    fn deleted_lines(&self) -> impl Iterator<Item = (u32, usize)> {
+        self.old.clone().zip(self.seen..)
+    }
+
+    fn added_lines(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.added.clone().zip(self.seen + self.old.len()..)
+    }
+}
+
+/// The runs as if each began at the top of the file.
+fn laid_out(mark: &Mark) -> impl Iterator<Item = Placed> {
+    let (mut added, mut seen) = (0, 0);
+    mark.runs.iter().map(move |run| {
+        let placed = Placed { old: 0..run.deleted, added: added..added + run.added as usize, seen };
+        (added, seen) = (placed.added.end, seen + run.deleted as usize + run.added as usize);
+        placed
+    })
+}
+
+/// The stored runs that can still be found, from the top.
+fn locate(stored: &Mark, file: &Comparison, places: &Places) -> Vec<Placed> {
+    let begins_a_run =
+        |line: &u32| file.runs.binary_search_by_key(line, |run: &Run| run.before.start).is_ok();
+    let mut located = Vec::<Placed>::new();
+    for (run, placed) in stored.runs.iter().zip(laid_out(stored)) {
+        let (alike, ordinal) = (places.with(run.anchor), run.ordinal as usize);
+        let fits = |line: &u32| {
+            located.last().is_none_or(|last| last.old.end < *line)
+                && with_neighbours(&file.old, *line..line.saturating_add(run.deleted))
+                    == run.old_side
+        };
+        let line = if alike.len() == run.alike as usize {
+            alike.get(ordinal).copied().filter(fits)
+        } else {
+            // A rebase brought or took look-alikes, above this one or below it.
+            let shifted = (ordinal + alike.len()).saturating_sub(run.alike as usize);
+            let possible = alike.iter().take(ordinal.max(shifted) + 1).skip(ordinal.min(shifted));
+            possible.copied().filter(begins_a_run).find(fits)
+        };
+        located.extend(line.map(|line| placed.at(line)));
+    }
+    located
+}
+
+/// Splits both lists wherever no run of one reaches a run of the other.
+fn touching<'a>(
+    mut earlier: &'a [Placed],
+    mut present: &'a [Placed],
+) -> impl Iterator<Item = (&'a [Placed], &'a [Placed])> {
+    std::iter::from_fn(move || {
+        let mut end = earlier.first()?.old.start.min(present.first()?.old.start);
+        let mut taken = [0, 0];
+        loop {
+            let lists = [earlier, present];
+            let next =
+                |side: usize| lists[side].get(taken[side]).filter(|run| run.old.start <= end);
+            let Some((side, run)) = (0..2).find_map(|side| Some((side, next(side)?))) else {
+                break;
+            };
+            end = end.max(run.old.end);
+            taken[side] += 1;
+        }
+        let group = (&earlier[..taken[0]], &present[..taken[1]]);
+        (earlier, present) = (&earlier[taken[0]..], &present[taken[1]..]);
+        Some(group)
+    })
+}
+
+fn carry(stored: &Mark, earlier: &[Placed], mark: &mut Mark, present: &[Placed]) {
+    let mut were_deleted = earlier.iter().flat_map(Placed::deleted_lines).peekable();
+    for (line, now) in present.iter().flat_map(Placed::deleted_lines) {
+        while were_deleted.next_if(|(other, _)| *other < line).is_some() {}
+        if let Some((_, then)) = were_deleted.next_if(|(other, _)| *other == line) {
+            mark.seen[now] = stored.seen[then];
+        }
+    }
+
+    let were_added: Vec<_> = earlier.iter().flat_map(Placed::added_lines).collect();
+    let are_added: Vec<_> = present.iter().flat_map(Placed::added_lines).collect();
+    let edits = lines::runs_between(
+        were_added.iter().map(|(line, _)| stored.added[*line]),
+        are_added.iter().map(|(line, _)| mark.added[*line]),
+    );
+    for (position, (_, then)) in were_added.iter().enumerate() {
+        if let Some(position) = lines::follow(&edits, position as u32) {
+            mark.seen[are_added[position as usize].1] = stored.seen[*then];
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Makes the file that is shown, and ties each of its lines to the file's whole change.
+
+use std::sync::Arc;
+
+use gix::bstr::{BStr, ByteSlice};
+
+use super::comparison::{Comparison, PLAIN, counts};
+use super::content::Content;
+use super::lines::{self, Run};
+use super::seen;
+use crate::git::display_path;
+use crate::model::{
+    ChangedFile, DiffLine, FileChange, FileDiff, FileMode, FileText, Mark, Markable, Seen,
+};
+
+/// Those that end in neither `.lock` nor `.lockfile`.
+const LOCK_FILES: [&str; 9] = [
+    ".terraform.lock.hcl",
+    "Manifest.toml",
+    "Package.resolved",
+    "go.sum",
+    "go.work.sum",
+    "npm-shrinkwrap.json",
+    "package-lock.json",
+    "packages.lock.json",
+    "pnpm-lock.yaml",
+];
+
+/// A file's marks: the one under its path, and the one under the path that it had at the start.
+#[derive(Clone, Copy, Default, Hash)]
+pub(super) struct StoredMarks<'a> {
+    pub own: Option<&'a Arc<[u8]>>,
+    pub former: Option<&'a Arc<[u8]>>,
+}
+
+impl StoredMarks<'_> {
+    pub fn read(self) -> Option<Mark> {
+        Mark::from_bytes(self.own.or(self.former)?)
+    }
+}
+
+pub(super) struct FileView<'a> {
+    pub path: &'a BStr,
+    pub shown: &'a Comparison,
+    /// In a narrower scope, the file's change since the task's start.
+    pub whole: Option<&'a Comparison>,
+    pub marks: StoredMarks<'a>,
+    pub is_conflicted: bool,
+    pub ignores_whitespace: bool,
+    pub has_lines: bool,
+}
+
+impl FileView<'_> {
+    pub fn file(&self) -> ChangedFile {
+        let (shown, whole) = (self.shown, self.whole.unwrap_or(self.shown));
+        let squeezed = self
+            .ignores_whitespace
+            .then(|| lines::runs_ignoring_whitespace(&shown.old, &shown.new));
+        let runs = squeezed.as_ref().unwrap_or(&shown.runs);
+        let (mark, seen) = seen::judge(whole, self.marks.read().as_ref());
+        let ties = Ties::new(shown, whole);
+        let hunks: Vec<Vec<_>> = lines::groups(runs)
+            .map(|group| group.iter().flat_map(lines::changed_lines))
+            .map(|changed| changed.filter_map(|line| ties.place_of(&line)).collect())
+            .collect();
+        let unseen_lines =
+            hunks.iter().flatten().filter(|line| !mark.seen[**line as usize]).count();
+        let diff = (self.has_lines && shown.not_shown.is_none()).then(|| {
+            let is_seen = |line: &DiffLine| Some(mark.seen[ties.place_of(line)? as usize]);
+            let hunks = lines::groups(runs)
+                .map(|group| lines::hunk(group, shown.old.line_count(), is_seen));
+            let (old, new) = (shown.old.clone(), shown.new.clone());
+            Arc::new(FileDiff { old, new, hunks: hunks.collect() })
+        });
+        let (insertions, deletions) = counts(runs);
+        let former_path = shown.old_path.as_ref().map_or(self.path, |path| path.as_bstr());
+        let mut file = ChangedFile {
+            path: display_path(self.path),
+            old_path: shown.old_path.as_ref().map(|path| display_path(path.as_bstr())),
+            change: self.change(),
+            old_mode: shown.modes[0],
+            new_mode: shown.modes[1],
+            insertions,
+            deletions,
+            not_shown: shown.not_shown.clone(),
+            starts_folded: shown.is_generated.unwrap_or_else(|| is_lock_file(self.path)),
+            fingerprint: shown.fingerprint(),
+            seen,
+            unseen_lines,
+            unseen_elsewhere: mark.unseen_lines() - unseen_lines,
+            sessions: Vec::new(),
+            diff,
+            raw_paths: [former_path, self.path].map(|path| path.as_bytes().into()),
+            markable: Markable {
+                shows_outline: mark.outline == PLAIN || mark.outline == shown.outline(),
+                whole: Arc::new(mark),
+                stored: self.marks.own.cloned(),
+                hunks,
+                could_inherit: self.marks.former.is_some(),
+            },
+        };
+        if self.whole.is_some() && is_seen_in_this_scope(&file) {
+            file.seen = Seen::Seen;
+        }
+        file
+    }
+
+    fn change(&self) -> FileChange {
+        match self.shown.modes {
+            _ if self.is_conflicted => FileChange::Conflicted,
+            [_, None] => FileChange::Deleted,
+            [None, _] => FileChange::Added,
+            _ if self.shown.old_path.is_some() => FileChange::Renamed,
+            _ => FileChange::Modified,
+        }
+    }
+}
+
+/// Whether all that is left to read of the file lies outside the scope.
+fn is_seen_in_this_scope(file: &ChangedFile) -> bool {
+    let Markable { whole, hunks, shows_outline, .. } = &file.markable;
+    let is_marked = match file.seen {
+        Seen::Seen | Seen::Unseen => !whole.is_blank(),
+        Seen::Changed => file.unseen_elsewhere > 0 && hunks.iter().any(|lines| !lines.is_empty()),
+    };
+    is_marked && file.unseen_lines == 0 && (whole.is_outline_seen || !shows_outline)
+}
+
+fn is_lock_file(path: &BStr) -> bool {
+    let name = path.rsplit_str("/").next().unwrap_or_default();
+    name.ends_with(b".lock")
+        || name.ends_with(b".lockfile")
+        || LOCK_FILES.iter().any(|known| known.as_bytes() == name)
+}
+
+/// Leads from a shown line to the same line of the whole change.
+struct Ties<'a> {
+    /// From each shown side to that side of the whole change.
+    old_drift: Vec<Run>,
+    new_drift: Vec<Run>,
+    runs: &'a [Run],
+    /// Where each run begins in a mark's `seen`.
+    offsets: Vec<u32>,
+}
+
+impl<'a> Ties<'a> {
+    fn new(shown: &Comparison, whole: &'a Comparison) -> Self {
+        let drift = |from: &Arc<FileText>, to: &Arc<FileText>| {
+            if from == to { Vec::new() } else { lines::runs(from, to) }
+        };
+        let offsets = whole.runs.iter().scan(0, |next, run| {
+            Some(std::mem::replace(next, *next + (run.before.len() + run.after.len()) as u32))
+        });
+        Self {
+            old_drift: drift(&shown.old, &whole.old),
+            new_drift: drift(&shown.new, &whole.new),
+            runs: &whole.runs,
+            offsets: offsets.collect(),
+        }
+    }
+
+    /// None if the whole change does not delete or add that line.
+    fn place_of(&self, changed: &DiffLine) -> Option<u32> {
+        if let Some(old) = changed.old {
+            let line = lines::follow(&self.old_drift, old)?;
+            let at = self.runs.partition_point(|run| run.before.end <= line);
+            return Some(line.checked_sub(self.runs.get(at)?.before.start)? + self.offsets[at]);
+        }
+        let line = lines::follow(&self.new_drift, changed.new?)?;
+        let at = self.runs.partition_point(|run| run.after.end <= line);
+        let run = self.runs.get(at)?;
+        Some(line.checked_sub(run.after.start)? + run.before.len() as u32 + self.offsets[at])
+    }
+}
+
+/// Two texts that belong to no task, so that none of their lines can be marked.
+pub(crate) fn diff_texts(path: &str, old: Vec<u8>, new: Vec<u8>) -> ChangedFile {
+    let shown = Comparison::of(Some(text_content(old)), Some(text_content(new)));
+    let view = FileView {
+        path: path.into(),
+        shown: &shown,
+        whole: Some(&Comparison::of(None, None)),
+        marks: StoredMarks::default(),
+        is_conflicted: false,
+        ignores_whitespace: false,
+        has_lines: true,
+    };
+    view.file()
+}
+
+pub(super) fn text_content(bytes: Vec<u8>) -> Content {
+    let kind = gix::hash::Kind::Sha1;
+    let id = gix::objs::compute_hash(kind, gix::objs::Kind::Blob, &bytes).unwrap_or(kind.null());
+    Content::of_bytes(FileMode::File, id, bytes, None)
+}

@@ -1,0 +1,79 @@
+//! Finds each branch's parent and each task's start. In doubt there is no parent, and the start
+//! is the earlier one, so that more is shown and never less.
+
+mod lineage;
+mod origin;
+mod parents;
+mod start;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+pub(crate) use lineage::StackMemo;
+
+use super::{ObjectsStamp, open};
+use crate::error::{Failure, Outcome};
+use crate::model::{
+    CommitId, Location, Merge, MergeState, RefName, Refs, Stacks, Start, WorktreeId,
+};
+use lineage::Lineage;
+
+/// Verdicts only save work: a commit that has none is judged when it matters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct StackRequest {
+    pub location: Location,
+    pub refs: Arc<Refs>,
+    pub verdicts: Arc<BTreeMap<RefName, Arc<Merge>>>,
+    pub heads: Vec<WorktreeHead>,
+    pub objects: ObjectsStamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct WorktreeHead {
+    pub worktree: WorktreeId,
+    /// Also while a rebase has detached it.
+    pub branch: Option<RefName>,
+    pub commit: Option<CommitId>,
+    pub state: Option<MergeState>,
+}
+
+/// Passes over the branches that have no verdict yet.
+pub(crate) fn read_stacks(
+    request: &StackRequest,
+    memo: &mut StackMemo,
+    interrupt: &AtomicBool,
+) -> Outcome<Stacks> {
+    let repo = open::open_registered(&request.location)?;
+    let mut lineage = Lineage::new(&repo, request, memo, interrupt)?;
+    let mut stacks = Stacks::default();
+    for (name, merge) in request.verdicts.iter() {
+        let Some(branch) = request.refs.branch(name) else { continue };
+        if !merge.state.may_hold_own_work() {
+            continue;
+        }
+        // The verdict says why a history cannot be read.
+        if let Ok(Some(parent)) = lineage.parent(name, &branch.tip) {
+            stacks.parents.insert(name.clone(), parent);
+        }
+        if let Ok(Some(above)) = lineage.above_landed(branch) {
+            stacks.landed.insert(name.clone(), above);
+        }
+    }
+    for head in &request.heads {
+        let start = lineage.start(head.branch.as_ref(), head.commit.as_ref());
+        stacks.starts.insert(head.worktree.clone(), start.map_err(|Failure(cause)| cause));
+    }
+    Ok(stacks)
+}
+
+pub(crate) fn read_start(
+    request: &StackRequest,
+    branch: Option<&RefName>,
+    head: Option<&CommitId>,
+    memo: &mut StackMemo,
+    interrupt: &AtomicBool,
+) -> Outcome<Start> {
+    let repo = open::open_registered(&request.location)?;
+    Lineage::new(&repo, request, memo, interrupt)?.start(branch, head)
+}

@@ -1,0 +1,68 @@
+//! Sums up a worktree's changes. It runs when its status, its start or its marks differ, and never
+//! polls.
+
+use crate::error::{Failure, Outcome};
+use crate::git::changes::{ChangeSource, SummaryMemo, read_summary};
+use crate::model::{ChangeSummary, WorktreeId};
+use crate::monitor::job::{About, Desk, Job, Known, Lane, Tools, replaced};
+
+pub(super) struct Changes(pub WorktreeId);
+
+#[derive(Clone, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "nearly every input is a source")]
+pub(super) enum Input {
+    Source(ChangeSource),
+    /// `HEAD` has moved, and only one of the status and the start has followed. Having no input
+    /// would forget every file.
+    Waiting,
+    NoStart(String),
+}
+
+impl Job for Changes {
+    type Input = Input;
+    type Memory = SummaryMemo;
+    type Output = Option<ChangeSummary>;
+
+    const LANE: Lane = Lane::Verdicts;
+
+    fn about(&self) -> About {
+        About::Worktree(self.0.clone())
+    }
+
+    fn input(&self, Known { facts, .. }: &Known) -> Option<Self::Input> {
+        let repo = facts.repositories.get(&self.0.repo)?;
+        let checkout = facts.checkout(&self.0).filter(|checkout| checkout.is_readable())?;
+        let uncommitted = repo.worktrees.get(&self.0)?.uncommitted.as_ref()?;
+        let layout = repo.layout.ready()?;
+        Some(match repo.stacks.as_ref()?.starts.get(&self.0)? {
+            Err(cause) => Input::NoStart(cause.clone()),
+            Ok(start) if start.head != uncommitted.head => Input::Waiting,
+            Ok(start) => Input::Source(ChangeSource {
+                location: facts.registration(self.0.repo)?.location.clone(),
+                worktree: Some((checkout.clone(), uncommitted.clone())),
+                start: start.clone(),
+                marks: None,
+                rules_stamp: layout.rules_stamp ^ facts.rescans,
+                objects: layout.objects,
+            }),
+        })
+    }
+
+    fn read(&self, input: &Input, memo: &mut SummaryMemo, tools: &Tools) -> Outcome<Self::Output> {
+        match input {
+            Input::Source(source) => read_summary(source, memo, &tools.interrupt).map(Some),
+            Input::Waiting => Ok(None),
+            Input::NoStart(cause) => Err(Failure::new(cause)),
+        }
+    }
+
+    fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk) {
+        let summary = match super::logged(self, outcome) {
+            Some(None) => return,
+            summary => summary.flatten(),
+        };
+        if let Some(worktree) = desk.facts.worktree_mut(&self.0) {
+            desk.has_changed = replaced(&mut worktree.changes, summary);
+        }
+    }
+}

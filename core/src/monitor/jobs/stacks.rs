@@ -1,0 +1,44 @@
+//! Finds the parents of a repository's branches, and the start of each worktree.
+
+use std::sync::Arc;
+
+use crate::error::Outcome;
+use crate::git::stacks::{StackMemo, StackRequest, read_stacks};
+use crate::model::{self, RepoId};
+use crate::monitor::job::{About, Desk, Job, Known, Lane, Tools, replaced};
+
+pub(super) struct Stacks(pub RepoId);
+
+impl Job for Stacks {
+    type Input = StackRequest;
+    type Memory = StackMemo;
+    type Output = model::Stacks;
+
+    const LANE: Lane = Lane::Verdicts;
+
+    fn about(&self) -> About {
+        About::Repository(self.0)
+    }
+
+    fn input(&self, Known { facts, .. }: &Known) -> Option<StackRequest> {
+        // Before the first verdicts it would judge every worktree a second time.
+        facts.repositories.get(&self.0)?.judged.as_ref()?;
+        facts.stack_request(self.0)
+    }
+
+    fn read(
+        &self,
+        request: &StackRequest,
+        memo: &mut StackMemo,
+        tools: &Tools,
+    ) -> Outcome<model::Stacks> {
+        read_stacks(request, memo, &tools.interrupt)
+    }
+
+    fn file(&self, outcome: Outcome<model::Stacks>, desk: &mut Desk) {
+        let stacks = super::logged(self, outcome).unwrap_or_default();
+        if let Some(repo) = desk.facts.repositories.get_mut(&self.0) {
+            desk.has_changed = replaced(&mut repo.stacks, Some(Arc::new(stacks)));
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! A task's changes, file by file.
+//!
+//! It uses the worktree's status and start where the monitor has them. Otherwise it reads them
+//! itself, so that a survey of places is deep enough and no other worktree is waited for.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::Error;
+use crate::error::{Failure, Outcome};
+use crate::git::changes::{
+    ChangeSource, FilesMemo, Marks, Showing, read_changed_files, read_task_commits,
+};
+use crate::git::stacks::{StackMemo, StackRequest, read_start};
+use crate::git::status::Uncommitted;
+use crate::git::{LfsMemo, read_status};
+use crate::model::{
+    ChangedFile, Changes, Checkout, Commit, CommitId, Fact, RefName, Revision, Scope, Start, TaskId,
+};
+use crate::monitor::Question;
+use crate::monitor::job::{Known, Tools};
+use crate::monitor::question::Ask;
+
+const ROOM_FOR_LINES: usize = 64 << 20;
+
+/// Which of a task's changes to read, and how.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ChangesRequest {
+    task: TaskId,
+    showing: Showing,
+}
+
+impl ChangesRequest {
+    /// Files come with their lines until those take 64 MiB.
+    pub fn new(task: TaskId, scope: Scope) -> Self {
+        let showing = Showing {
+            scope,
+            ignores_whitespace: false,
+            only: None,
+            room_for_lines: ROOM_FOR_LINES,
+        };
+        Self { task, showing }
+    }
+
+    pub fn ignoring_whitespace(mut self, ignores: bool) -> Self {
+        self.showing.ignores_whitespace = ignores;
+        self
+    }
+
+    /// Leaves out every other file, so that there is room for this one's lines.
+    pub fn only(mut self, file: &ChangedFile) -> Self {
+        self.showing.only = Some(file.path.clone());
+        self
+    }
+
+    pub fn without_lines(mut self) -> Self {
+        self.showing.room_for_lines = 0;
+        self
+    }
+
+    pub fn with_every_line(mut self) -> Self {
+        self.showing.room_for_lines = usize::MAX;
+        self
+    }
+}
+
+impl Question<Arc<Changes>> {
+    pub fn changes(task: TaskId, scope: Scope) -> Self {
+        Self::changes_for(ChangesRequest::new(task, scope))
+    }
+
+    /// An answer that equals the one before is the same `Arc`.
+    pub fn changes_for(request: ChangesRequest) -> Self {
+        Self::new(request)
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub(in crate::monitor) struct Input {
+    stacks: StackRequest,
+    branch: Option<RefName>,
+    end: End,
+    start: Option<Start>,
+    marks: Option<Arc<Marks>>,
+    rules_stamp: u64,
+    revision: Revision,
+}
+
+/// What the start is compared with.
+#[derive(Clone, PartialEq)]
+enum End {
+    Tip(CommitId),
+    Worktree(Checkout, Arc<Uncommitted>),
+    /// With the folders of the worktrees inside it.
+    UnreadWorktree(Checkout, Vec<PathBuf>),
+}
+
+#[derive(Default)]
+pub(in crate::monitor) struct Memory {
+    stacks: StackMemo,
+    files: FilesMemo,
+    commits: Option<(Start, Vec<Commit>)>,
+    last: Option<Arc<Changes>>,
+}
+
+impl Ask for ChangesRequest {
+    type Input = Result<Input, Error>;
+    type Memory = Memory;
+    type Answer = Arc<Changes>;
+
+    fn input(&self, Known { facts, .. }: &Known) -> Option<Self::Input> {
+        let refusal = |cause: &str| Some(Err(Error::Refused(cause.to_owned())));
+        let Some(repo) = facts.repositories.get(&self.task.repo()) else {
+            return refusal("The repository is no longer observed.");
+        };
+        let layout = match &repo.layout {
+            Fact::Pending => return None,
+            Fact::Failed { error, .. } => return refusal(error),
+            Fact::Ready(layout) => layout,
+        };
+        let (branch, end) = match &self.task {
+            TaskId::Branch(_, name) => match layout.refs.branch(name) {
+                Some(branch) => (Some(name), End::Tip(branch.tip.clone())),
+                None => return refusal("The branch is gone."),
+            },
+            TaskId::Worktree(id) => {
+                let Some(checkout) = facts.checkout(id) else {
+                    return refusal("The worktree is gone.");
+                };
+                if let Some(error) = repo.status(checkout).error() {
+                    return refusal(error);
+                }
+                let end = match facts.worktree(id).and_then(|known| known.uncommitted.clone()) {
+                    Some(uncommitted) => End::Worktree(checkout.clone(), uncommitted),
+                    None => End::UnreadWorktree(checkout.clone(), repo.nested_in(checkout)),
+                };
+                (checkout.home_branch(), end)
+            }
+        };
+        let start = || repo.stacks.as_ref()?.starts.get(self.task.worktree()?)?.clone().ok();
+        Some(Ok(Input {
+            stacks: facts.stack_request(self.task.repo())?,
+            branch: branch.cloned(),
+            end,
+            start: start(),
+            marks: None,
+            rules_stamp: layout.rules_stamp ^ facts.rescans,
+            revision: facts.user.revision,
+        }))
+    }
+
+    fn answer(
+        &self,
+        input: &Self::Input,
+        memory: &mut Memory,
+        tools: &Tools,
+    ) -> Result<Arc<Changes>, Error> {
+        let changes = self.read(input.as_ref().map_err(Error::clone)?, memory, tools);
+        let mut changes = changes.map_err(|Failure(cause)| Error::Refused(cause))?;
+        if let Some(last) = &memory.last {
+            changes.share_with(last);
+            if changes == **last {
+                return Ok(last.clone());
+            }
+        }
+        Ok(memory.last.insert(Arc::new(changes)).clone())
+    }
+}
+
+impl ChangesRequest {
+    fn read(&self, input: &Input, memory: &mut Memory, tools: &Tools) -> Outcome<Changes> {
+        let source = input.source(&mut memory.stacks, tools)?;
+        let (start, files) =
+            read_changed_files(&source, &self.showing, &mut memory.files, &tools.interrupt)?;
+        let commits = match memory.commits.take().filter(|(start, _)| *start == source.start) {
+            Some((_, commits)) => commits,
+            None => {
+                let (location, bases) = (&source.location, input.other_bases());
+                read_task_commits(location, &source.start, &bases, &tools.interrupt)?
+            }
+        };
+        memory.commits = Some((source.start.clone(), commits.clone()));
+        Ok(Changes {
+            task: self.task.clone(),
+            scope: self.showing.scope.clone(),
+            start,
+            start_ref: source.start.with.filter(|_| self.showing.scope == Scope::All),
+            files,
+            commits,
+            revision: input.revision,
+        })
+    }
+}
+
+impl Input {
+    fn source(&self, memo: &mut StackMemo, tools: &Tools) -> Outcome<ChangeSource> {
+        let (location, interrupt) = (&self.stacks.location, &tools.interrupt);
+        let (head, worktree) = match self.end.clone() {
+            End::Tip(tip) => (Some(tip), None),
+            End::Worktree(checkout, files) => (files.head.clone(), Some((checkout, files))),
+            End::UnreadWorktree(checkout, nested) => {
+                let read =
+                    read_status(location, &checkout, &nested, &LfsMemo::default(), interrupt)?;
+                (read.status.head, Some((checkout, Arc::new(read.uncommitted))))
+            }
+        };
+        let start = match self.start.clone().filter(|start| start.head == head) {
+            Some(start) => start,
+            None => read_start(&self.stacks, self.branch.as_ref(), head.as_ref(), memo, interrupt)?,
+        };
+        Ok(ChangeSource {
+            location: location.clone(),
+            worktree,
+            start,
+            marks: self.marks.clone(),
+            rules_stamp: self.rules_stamp,
+            objects: self.stacks.objects,
+        })
+    }
+
+    /// None for the base itself, whose unpushed commits are its task.
+    fn other_bases(&self) -> Vec<CommitId> {
+        let refs = &self.stacks.refs;
+        let is_base = self.branch.as_ref().is_some_and(|branch| refs.is_base(branch));
+        refs.bases.iter().filter(|_| !is_base).map(|(_, tip)| tip.clone()).collect()
+    }
+}
