@@ -45,6 +45,8 @@ pub enum Command {
         #[arg(long)]
         poll: bool,
     },
+    /// List what a worktree has changed since its start, committed or not
+    Changes(ShowChanges),
     #[command(flatten)]
     Edit(EditCommand),
     /// Write the present state as a self-contained .html or .md page
@@ -122,6 +124,25 @@ pub enum EditCommand {
         #[arg(value_parser = path())]
         file: PathBuf,
     },
+}
+
+#[derive(Args)]
+pub struct ShowChanges {
+    /// A folder in an observed worktree
+    #[arg(value_parser = path())]
+    pub path: PathBuf,
+    /// Print JSON
+    #[arg(long, conflicts_with = "patch")]
+    pub json: bool,
+    /// Print a patch that `git apply` takes
+    #[arg(long)]
+    pub patch: bool,
+    /// Start at HEAD
+    #[arg(long)]
+    pub uncommitted: bool,
+    /// Leave out the files that are marked as seen
+    #[arg(long)]
+    pub unseen: bool,
 }
 
 #[derive(Args)]

@@ -1,6 +1,7 @@
 //! Subcommands. They run the same monitor and store as the window.
 
 mod arguments;
+mod changes;
 mod edits;
 mod json;
 mod story;
@@ -91,6 +92,7 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Sto
         Command::Watch { poll } => {
             watch::run(if poll { config.polling_only() } else { config }, out)?
         }
+        Command::Changes(flags) => changes::run(flags, &config, out)?,
         Command::Report { file, notes } => {
             let format = report::Format::of(&file)?;
             report::save(&file, format, &scan(&config, Depth::Everything)?.0, notes)?;

@@ -3,6 +3,7 @@
 mod activity;
 mod annotation;
 mod ascii;
+mod changes;
 mod repository;
 mod session;
 mod state;
@@ -13,6 +14,7 @@ use std::path::Path;
 
 pub use activity::Story;
 pub use ascii::print;
+pub use changes::Changes;
 pub use repository::Repository;
 pub use session::Session;
 pub use state::{Document, Sequence};

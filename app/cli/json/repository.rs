@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use repobs_core::{self as model, Fact, RefName};
 use serde::Serialize;
 
-use super::{text, values};
+use super::{changes, text, values};
 
 #[derive(Serialize)]
 pub struct Repository<'a> {
@@ -61,7 +61,7 @@ impl<'a> Repository<'a> {
             damaged_branches: damaged
                 .map(|branch| DamagedBranch { full_ref: branch.name.full(), error: &branch.error })
                 .collect(),
-            worktrees: repo.worktrees.iter().map(Worktree::of).collect(),
+            worktrees: repo.worktrees.iter().map(|worktree| Worktree::of(worktree, repo)).collect(),
         }
     }
 }
@@ -84,6 +84,7 @@ struct Branch<'a> {
     ahead: Option<usize>,
     behind: Option<usize>,
     merge: Option<Merge<'a>>,
+    parent: Option<&'a str>,
     pull_request: Option<PullRequest<'a>>,
 }
 
@@ -132,6 +133,7 @@ impl<'a> Branch<'a> {
                 size: merge.size.map(Into::into),
                 refreshing: merge.is_refreshing(),
             }),
+            parent: repo.parent(&branch.name).map(|parent| parent.branch.full()),
             pull_request: repo.pull_request(branch).map(|pull| PullRequest {
                 number: pull.number,
                 title: &pull.title,
@@ -163,6 +165,7 @@ struct Worktree<'a> {
     operation: Option<&'static str>,
     returns_to: Option<&'a str>,
     status: Option<values::Counts>,
+    changes: Option<changes::Totals>,
     removal: Option<Removal<'a>>,
 }
 
@@ -175,7 +178,7 @@ struct Removal<'a> {
 }
 
 impl<'a> Worktree<'a> {
-    fn of(worktree: &'a model::Worktree) -> Self {
+    fn of(worktree: &'a model::Worktree, repo: &'a model::Repository) -> Self {
         let checkout = &worktree.checkout;
         Self {
             id: checkout.id.to_string(),
@@ -189,6 +192,7 @@ impl<'a> Worktree<'a> {
             operation: checkout.operation.map(values::operation),
             returns_to: checkout.returns_to.as_ref().map(RefName::full),
             status: worktree.counts().map(Into::into),
+            changes: repo.changes(&checkout.id).map(Into::into),
             removal: worktree.removal.as_ref().map(|removal| Removal {
                 verdict: values::verdict(removal.verdict),
                 blockers: removal.blockers.iter().copied().map(values::blocker).collect(),

@@ -1,0 +1,75 @@
+//! A task's changed files.
+
+use repobs_core::{self as model, CommitId, RefName};
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct Changes<'a> {
+    start: Option<&'a str>,
+    start_ref: Option<&'a str>,
+    files: Vec<File<'a>>,
+}
+
+#[derive(Serialize)]
+struct File<'a> {
+    path: &'a str,
+    old_path: Option<&'a str>,
+    change: String,
+    old_mode: Option<String>,
+    new_mode: Option<String>,
+    binary: bool,
+    generated: bool,
+    not_shown: Option<String>,
+    insertions: usize,
+    deletions: usize,
+    fingerprint: String,
+    seen: String,
+    unseen_lines: usize,
+    sessions: Vec<String>,
+}
+
+impl<'a> Changes<'a> {
+    pub fn of(changes: &'a model::Changes) -> Self {
+        Self {
+            start: changes.start.as_ref().map(CommitId::full),
+            start_ref: changes.start_ref.as_ref().map(RefName::full),
+            files: changes.files.iter().map(|file| File::of(file)).collect(),
+        }
+    }
+}
+
+impl<'a> File<'a> {
+    fn of(file: &'a model::ChangedFile) -> Self {
+        Self {
+            path: &file.path,
+            old_path: file.old_path.as_deref(),
+            change: file.change.to_string(),
+            old_mode: file.old_mode.map(|mode| mode.to_string()),
+            new_mode: file.new_mode.map(|mode| mode.to_string()),
+            binary: file.is_binary(),
+            generated: file.starts_folded,
+            not_shown: file.not_shown.as_ref().map(ToString::to_string),
+            insertions: file.insertions,
+            deletions: file.deletions,
+            fingerprint: file.fingerprint.to_string(),
+            seen: file.seen.to_string(),
+            unseen_lines: file.unseen_lines,
+            sessions: file.sessions.iter().map(ToString::to_string).collect(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub(super) struct Totals {
+    files: usize,
+    insertions: usize,
+    deletions: usize,
+    unseen_files: usize,
+}
+
+impl From<model::ChangeTotals> for Totals {
+    fn from(totals: model::ChangeTotals) -> Self {
+        let model::ChangeTotals { files, insertions, deletions, unseen_files, .. } = totals;
+        Self { files, insertions, deletions, unseen_files }
+    }
+}
