@@ -14,6 +14,7 @@ mod damaged_logs;
 mod formats;
 mod git;
 mod git_settings;
+mod landing;
 mod live;
 mod merges;
 mod notes;

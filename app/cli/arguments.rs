@@ -57,6 +57,18 @@ pub enum Command {
         #[arg(long)]
         notes: bool,
     },
+    /// Print an order in which the most unmerged branches land cleanly
+    Plan {
+        /// A folder in an observed repository
+        #[arg(value_parser = path())]
+        path: PathBuf,
+        /// Leave this branch out, with those stacked on it
+        #[arg(long, value_name = "BRANCH")]
+        without: Vec<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Print the folders in use, the health of each source and skipped records
     Doctor,
     /// Print a script that completes repobs's subcommands and flags in a shell

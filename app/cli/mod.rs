@@ -5,6 +5,7 @@ mod changes;
 mod edits;
 mod json;
 mod story;
+mod plan;
 mod text;
 mod watch;
 
@@ -98,6 +99,7 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Sto
             report::save(&file, format, &scan(&config, Depth::Everything)?.0, notes)?;
             writeln!(out, "Wrote {}", crate::words::path(&file))?;
         }
+        Command::Plan { path, without, json } => plan::run(&config, &path, &without, json, out)?,
         Command::Doctor => {
             let (update, health) = examine(&config)?;
             let mut topics = diagnostics::topics(&config, &update.snapshot, &health);

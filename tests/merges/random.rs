@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use fastrand::Rng;
 use repobs_fixtures::Repo;
 
-use crate::support::Product;
+use crate::support::{Product, seeds};
 
 struct Topic {
     name: String,
@@ -69,11 +69,6 @@ fn step(main: &Repo, topic: &mut Topic, word: String, rng: &mut Rng) {
         }
     }
     topic.written.insert(word);
-}
-
-/// Widen the search with `REPOBS_SEEDS=500 cargo test random`.
-fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("REPOBS_SEEDS").map_or(usual, |count| count.parse().unwrap())
 }
 
 #[test]

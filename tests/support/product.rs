@@ -71,10 +71,14 @@ impl Product {
         self.scratch(name).to_str().unwrap().to_owned()
     }
 
-    /// Every scan also proves that nothing observed changed and no transcript text was stored.
     pub fn status(&self) -> State {
+        State(serde_json::from_str(&self.read_only(|| self.run(&["status", "--json"]))).unwrap())
+    }
+
+    /// Also proves that nothing observed changed and no transcript text was stored.
+    pub fn read_only<T>(&self, work: impl FnOnce() -> T) -> T {
         let before = files(&self.observed());
-        let state = State(serde_json::from_str(&self.run(&["status", "--json"])).unwrap());
+        let state = work();
         let after = files(&self.observed());
         let changed: Vec<_> = before
             .keys()

@@ -9,11 +9,11 @@ use strum::VariantArray;
 
 use super::Folder;
 use crate::agents::Reading;
-use crate::git::Layout;
 use crate::git::status::Uncommitted;
+use crate::git::{Conditions, Layout, SharedPlanMemo};
 use crate::model::{
     AgentSource, Checkout, CommitId, Drift, Fact, Merge, MergeState, Merges, Overlap, OwnWork,
-    Provider, Pulls, Pulse, RefName, Registration, RepoId, Status, Watching, WorktreeId,
+    Plan, Provider, Pulls, Pulse, RefName, Registration, RepoId, Status, Watching, WorktreeId,
 };
 use crate::model::{ChangeSummary, Stacks};
 use crate::store::UserData;
@@ -41,6 +41,8 @@ pub(crate) struct Facts {
     pub expired_reviews: BTreeSet<(WorktreeId, CommitId)>,
     pub rescans: u64,
     pub is_settled: bool,
+    /// A monitor that goes on running has read everything once.
+    pub has_leisure: bool,
 }
 
 #[derive(Debug, Default)]
@@ -56,6 +58,9 @@ pub(crate) struct RepoFacts {
     pub merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
     pub stacks: Option<Arc<Stacks>>,
     pub overlaps: Arc<Vec<Overlap>>,
+    /// With nothing left out. It stands until the next one is made.
+    pub plan: Option<Arc<Plan>>,
+    pub plan_memo: SharedPlanMemo,
     /// By HEAD at the review, then HEAD now.
     pub drifts: BTreeMap<(CommitId, CommitId), Drift>,
     pub pulse: Option<Arc<Pulse>>,
@@ -160,6 +165,10 @@ impl Facts {
         self.repositories.get_mut(&id.repo)?.worktrees.get_mut(id)
     }
 
+    pub fn merge_conditions(&self, layout: &Layout) -> Conditions {
+        Conditions { objects: layout.objects, rules: layout.rules_stamp, rescans: self.rescans }
+    }
+
     pub fn is_watched(&self, id: &WorktreeId) -> bool {
         self.unwatched.as_ref().is_some_and(|unwatched| !unwatched.contains(id))
             && self.worktree(id).is_some_and(|worktree| worktree.status.ready().is_some())
@@ -241,6 +250,11 @@ impl RepoFacts {
     /// The verdict on a worktree's HEAD against the base as it is now.
     pub fn merge_of(&self, checkout: &Checkout) -> Option<&Arc<Merge>> {
         self.verdict(checkout.branch.as_ref(), checkout.head.as_ref()?)
+    }
+
+    pub(super) fn detached_merges(&self) -> BTreeMap<WorktreeId, Arc<Merge>> {
+        let detached = self.checkouts().iter().filter(|checkout| checkout.home_branch().is_none());
+        detached.filter_map(|one| Some((one.id.clone(), self.merge_of(one)?.clone()))).collect()
     }
 
     /// While a new verdict is awaited, the work last found stands.

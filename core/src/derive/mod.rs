@@ -6,6 +6,7 @@ mod changes;
 mod classify;
 mod facts;
 mod first_seen;
+mod lineup;
 pub(crate) mod overlap;
 mod removal;
 mod residents;
@@ -21,6 +22,7 @@ use jiff::Timestamp;
 pub(crate) use associate::Folder;
 pub(crate) use facts::{Facts, Held, Reach, RepoFacts};
 pub(crate) use first_seen::FirstSeen;
+pub(crate) use lineup::Lineup;
 pub(crate) use upkeep::Upkeep;
 
 use crate::model::{
@@ -138,6 +140,8 @@ fn repository(
             Some(stacks) => stacks.without_landed_work(&known.merges),
             None => known.merges.clone(),
         },
+        detached_merges: known.detached_merges(),
+        plan: known.plan.clone(),
         pulse: known.pulse.clone(),
         stacks: known.stacks.clone(),
         changes: known.change_totals(),

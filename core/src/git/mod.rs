@@ -4,6 +4,7 @@
 
 #![expect(clippy::disallowed_types, reason = "gix belongs here")]
 
+mod attributes;
 mod base;
 pub(crate) mod changes;
 mod checkouts;
@@ -18,6 +19,7 @@ mod index;
 mod merges;
 mod open;
 mod patch;
+mod plan;
 mod pulse;
 mod pushed;
 mod ref_store;
@@ -37,6 +39,7 @@ pub(crate) use drift::read_drift;
 pub(crate) use filters::LfsMemo;
 pub(crate) use holdings::{Holding, read_holdings};
 pub(crate) use merges::{MergeMemo, MergeRequest, Tip, read_merges};
+pub(crate) use plan::{Candidate, Conditions, PlanRequest, SharedPlanMemo, read_plan};
 pub(crate) use pulse::read_pulse;
 pub(crate) use pushed::read_pushed;
 pub(crate) use refs::{Layout, read_layout};

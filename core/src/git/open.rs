@@ -19,6 +19,8 @@ pub(super) struct Opened {
     pub repo: gix::Repository,
     /// The filters that git would have run.
     pub filters: BTreeSet<BString>,
+    /// The merge drivers that git would have run.
+    pub merge_drivers: BTreeSet<BString>,
 }
 
 /// Opens a worktree or Git directory so that no read can write, lock or start a program.
@@ -39,6 +41,7 @@ pub(super) fn open(path: &Path) -> Outcome<Opened> {
 
     let mut config = repo.config_snapshot_mut();
     let mut filters = BTreeSet::new();
+    let mut merge_drivers = BTreeSet::new();
     let mut drivers = Vec::new();
     for (section, id) in config.sections_and_ids() {
         let Some(name) = section.header().subsection_name() else { continue };
@@ -46,6 +49,9 @@ pub(super) fn open(path: &Path) -> Outcome<Opened> {
         let names_program = |key| section.value(key).is_some_and(|program| !program.is_empty());
         if kind == b"filter" && (names_program("clean") || names_program("process")) {
             filters.insert(name.to_owned());
+        }
+        if kind == b"merge" && names_program("driver") {
+            merge_drivers.insert(name.to_owned());
         }
         if matches!(&kind[..], b"filter" | b"diff" | b"merge") {
             drivers.push(id);
@@ -60,7 +66,7 @@ pub(super) fn open(path: &Path) -> Outcome<Opened> {
     config.commit()?;
     // gix sets up no cache of delta bases by itself, and would replay a whole chain for each object.
     repo.objects.set_pack_cache(|| Box::<StaticLinkedList<DELTA_BASES>>::default());
-    Ok(Opened { repo: repo.with_object_memory(), filters })
+    Ok(Opened { repo: repo.with_object_memory(), filters, merge_drivers })
 }
 
 /// System and user configuration count, as line endings and excludes come from there.

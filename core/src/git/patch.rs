@@ -30,8 +30,13 @@ pub(super) struct Patch(pub Vec<FileChange>);
 
 impl Patch {
     pub fn between(repo: &gix::Repository, from: Option<ObjectId>, to: ObjectId) -> Outcome<Self> {
-        let tree = |commit| repo.find_commit(commit)?.tree();
-        let (before, after) = (from.map_or(Ok(repo.empty_tree()), tree)?, tree(to)?);
+        let tree = |commit| Outcome::Ok(repo.find_commit(commit)?.tree_id()?.detach());
+        let nothing = ObjectId::empty_tree(repo.object_hash());
+        Self::between_trees(repo, from.map_or(Ok(nothing), tree)?, tree(to)?)
+    }
+
+    pub fn between_trees(repo: &gix::Repository, from: ObjectId, to: ObjectId) -> Outcome<Self> {
+        let (before, after) = (repo.find_tree(from)?, repo.find_tree(to)?);
         let entries = |data| TreeRefIter::from_bytes(data, repo.object_hash());
         let mut recorder = gix::diff::tree::Recorder::default();
         let state = gix::diff::tree::State::default();

@@ -1,9 +1,45 @@
-//! Merges in memory, as the repository was opened to keep new objects there.
+//! Merges in memory as `git merge` would. The repository was opened to keep new objects there,
+//! and has no merge driver left to run.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use gix::ObjectId;
-use gix::merge::tree::TreatAsUnresolved;
+use gix::bstr::{BStr, BString, ByteSlice};
+use gix::diff::blob::Algorithm;
+use gix::merge::blob::builtin_driver::text::Labels;
+use gix::merge::plumbing::{submodule, tree};
+use gix::merge::tree::{Conflict, Resolution, TreatAsUnresolved};
+use gix::objs::Write;
 
+use super::open::{self, Opened};
+use super::patch::Version;
+use super::{attributes, display_path};
 use crate::error::Outcome;
+use crate::model::Location;
+
+const OBJECT_CACHE_BYTES: usize = 8 << 20;
+
+/// Opens a clone for many merges. It does not look for packs that arrive meanwhile, or each object
+/// that a partial clone lacks would have them listed again.
+pub(super) fn open_for_merging(location: &Location) -> Outcome<Opened> {
+    let mut opened = open::open_main(location)?;
+    opened.repo.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
+    opened.repo.objects.refresh_never();
+    Ok(opened)
+}
+
+pub(super) fn tree_of(repo: &gix::Repository, commit: ObjectId) -> Outcome<ObjectId> {
+    Ok(repo.find_commit(commit)?.tree_id()?.detach())
+}
+
+/// The tree that both sides of a merge are compared with, given at least one merge base.
+pub(super) fn ancestor_of(repo: &gix::Repository, fork_points: &[ObjectId]) -> Outcome<ObjectId> {
+    if let [only] = fork_points {
+        return tree_of(repo, *only);
+    }
+    let options = options(repo)?.into();
+    Ok(repo.virtual_merge_base(fork_points.iter().copied(), options)?.tree_id.detach())
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Trial {
@@ -12,34 +48,190 @@ pub(super) enum Trial {
     Conflicts,
 }
 
-/// What merging `tip` would do to `target`, given their merge bases.
+/// What merging `tip` would do to `target`, given their merge bases. It stops at the first conflict.
 pub(super) fn try_merge(
     repo: &gix::Repository,
     target: ObjectId,
     tip: ObjectId,
     fork_points: &[ObjectId],
 ) -> Outcome<Trial> {
-    let tree = |commit| Outcome::Ok(repo.find_commit(commit)?.tree_id()?.detach());
-    let (ours, theirs) = (tree(target)?, tree(tip)?);
-    let ancestor = match fork_points {
-        [only] => tree(*only)?,
-        several => {
-            let options = repo.tree_merge_options()?;
-            repo.virtual_merge_base(several.iter().copied(), options)?.tree_id.detach()
-        }
-    };
-    // gix would read the index for its attributes before it saw that one side decides.
-    if theirs == ours || theirs == ancestor {
-        return Ok(Trial::ChangesNothing);
-    }
-    if ours == ancestor {
-        return Ok(Trial::Clean);
-    }
-    let how = TreatAsUnresolved::git();
-    let options = repo.tree_merge_options()?.with_fail_on_conflict(Some(how));
-    let mut merged = repo.merge_trees(ancestor, ours, theirs, Default::default(), options)?;
-    if merged.has_unresolved_conflicts(how) {
+    let ours = tree_of(repo, target)?;
+    let trees = [ancestor_of(repo, fork_points)?, ours, tree_of(repo, tip)?];
+    let options =
+        tree::Options { fail_on_conflict: Some(TreatAsUnresolved::git()), ..options(repo)? };
+    let mut merged = Merged::with(repo, trees, "", options)?;
+    if merged.has_conflicts() {
         return Ok(Trial::Conflicts);
     }
-    Ok(if merged.tree.write()? == ours { Trial::ChangesNothing } else { Trial::Clean })
+    Ok(if merged.tree()? == ours { Trial::ChangesNothing } else { Trial::Clean })
+}
+
+/// A merge that was carried through.
+pub(super) struct Merged<'r> {
+    repo: &'r gix::Repository,
+    outcome: tree::Outcome<'r>,
+    attributes: gix::worktree::Stack,
+}
+
+impl<'r> Merged<'r> {
+    /// The trees are the ancestor's, ours and theirs. Git puts `their_name` in the name of a file
+    /// that has to make way for a folder.
+    pub fn of(repo: &'r gix::Repository, trees: [ObjectId; 3], their_name: &str) -> Outcome<Self> {
+        Self::with(repo, trees, their_name, options(repo)?)
+    }
+
+    /// gix's own function would take attributes from whatever the main worktree has checked out,
+    /// and list a bare repository's every file for each merge.
+    fn with(
+        repo: &'r gix::Repository,
+        [ancestor, ours, theirs]: [ObjectId; 3],
+        their_name: &str,
+        options: tree::Options,
+    ) -> Outcome<Self> {
+        let attributes = attributes::where_trees_differ(repo, ours, theirs)?;
+        let to_git = gix::diff::blob::pipeline::Mode::ToGit;
+        let mut renames =
+            gix::diff::resource_cache(repo, to_git, attributes.clone(), Default::default())?;
+        let labels =
+            Labels { ancestor: None, current: Some("HEAD".into()), other: Some(their_name.into()) };
+        let outcome = gix::merge::plumbing::tree(
+            &ancestor,
+            &ours,
+            &theirs,
+            labels,
+            &repo.objects,
+            |bytes| repo.objects.write_buf(gix::objs::Kind::Blob, bytes),
+            &mut Default::default(),
+            &mut renames,
+            &mut blob_merger(repo, attributes.clone())?,
+            tree::Context { submodule: Some(&mut |path, query| Ok(ask(repo, path, query))) },
+            options,
+        )?;
+        Ok(Self { repo, outcome, attributes })
+    }
+
+    pub fn has_conflicts(&self) -> bool {
+        self.outcome.has_unresolved_conflicts(TreatAsUnresolved::git())
+    }
+
+    pub fn tree(&mut self) -> Outcome<ObjectId> {
+        Ok(self.outcome.tree.write(|tree| self.repo.objects.write(tree))?)
+    }
+
+    /// What `git status` would list as unmerged, sorted.
+    pub fn conflicted_paths(&self) -> Outcome<Vec<String>> {
+        let is_within_one_file = |conflict: &Conflict| {
+            matches!(
+                conflict.resolution,
+                Ok(Resolution::OursModifiedTheirsModifiedThenBlobContentMerge { .. })
+            ) && paths_of(conflict).iter().all(|path| *path == conflict.ours.location())
+        };
+        // The index has the last word, but lists every file of the tree.
+        let paths: BTreeSet<BString> = if self.unresolved().all(is_within_one_file) {
+            self.unresolved().map(|conflict| conflict.ours.location().to_owned()).collect()
+        } else {
+            self.stages()?.into_keys().collect()
+        };
+        if paths.is_empty() {
+            return Ok(self.involved_paths().into_iter().collect());
+        }
+        Ok(paths.iter().map(|path| display_path(path.as_ref())).collect())
+    }
+
+    /// Every name that a conflicted file has on either side, or had before.
+    pub fn involved_paths(&self) -> BTreeSet<String> {
+        self.unresolved().flat_map(paths_of).map(display_path).collect()
+    }
+
+    /// The ancestor's, our and their version of each conflicted file.
+    pub fn stages(&self) -> Outcome<BTreeMap<BString, [Version; 3]>> {
+        let lenient = gix::validate::path::component::Options {
+            protect_windows: false,
+            protect_hfs: false,
+            protect_ntfs: false,
+        };
+        let how = TreatAsUnresolved::git();
+        let index = self.outcome.index.to_index(how, None, &self.repo.objects, lenient)?;
+        let mut stages = BTreeMap::<BString, [Version; 3]>::new();
+        for entry in index.entries() {
+            if let Some(side) = (entry.stage_raw() as usize).checked_sub(1) {
+                stages.entry(entry.path(&index).to_owned()).or_default()[side] =
+                    entry.mode.to_tree_entry_mode().map(|mode| (mode, entry.id));
+            }
+        }
+        Ok(stages)
+    }
+
+    /// Says so if Git would have left a file that both sides changed to one of these drivers.
+    pub fn driver_doubt(&mut self, drivers: &BTreeSet<BString>) -> Outcome<Option<String>> {
+        if drivers.is_empty() {
+            return Ok(None);
+        }
+        let default = self.repo.config_snapshot().string("merge.default");
+        let mut found = self.attributes.selected_attribute_matches(["merge"]);
+        let merged = self.outcome.conflicts.iter().filter(|one| one.content_merge().is_some());
+        for path in merged.flat_map(|one| [one.ours.location(), one.theirs.location()]) {
+            let place = self.attributes.at_entry(path, None, &self.repo.objects)?;
+            place.matching_attributes(&mut found);
+            let Some(state) = found.iter_selected().next().map(|one| one.assignment.state) else {
+                continue;
+            };
+            let unspecified = default.as_ref().filter(|_| state.is_unspecified());
+            let name = state.as_bstr().or(unspecified.map(|name| name.as_bstr()));
+            if let Some(name) = name.filter(|name| drivers.contains(*name)) {
+                let path = display_path(path);
+                return Ok(Some(format!("Only the merge driver {name:?} can merge {path}")));
+            }
+        }
+        Ok(None)
+    }
+
+    fn unresolved(&self) -> impl Iterator<Item = &Conflict> {
+        self.outcome.conflicts.iter().filter(|one| one.is_unresolved(TreatAsUnresolved::git()))
+    }
+}
+
+fn paths_of(Conflict { ours, theirs, .. }: &Conflict) -> [&BStr; 4] {
+    [ours.location(), ours.source_location(), theirs.location(), theirs.source_location()]
+}
+
+pub(super) fn options(repo: &gix::Repository) -> Outcome<tree::Options> {
+    let mut options: tree::Options = repo.tree_merge_options()?.into();
+    // Git's default for merges differs from its default for diffs.
+    if repo.config_snapshot().string("diff.algorithm").is_none() {
+        options.blob_merge.text.diff_algorithm = Algorithm::Histogram;
+    }
+    Ok(options)
+}
+
+fn blob_merger(
+    repo: &gix::Repository,
+    attributes: gix::worktree::Stack,
+) -> Outcome<gix::merge::blob::Platform> {
+    use gix::merge::blob::{Pipeline, Platform, pipeline::Mode, platform::Options};
+    let config = repo.config_snapshot();
+    let renormalizes = config.boolean("merge.renormalize").unwrap_or(false);
+    let conversions = gix::filter::plumbing::Pipeline::new(
+        repo.command_context()?,
+        repo.object_hash(),
+        gix::filter::Pipeline::options(repo)?,
+    );
+    Ok(Platform::new(
+        Pipeline::new(Default::default(), conversions, Default::default()),
+        if renormalizes { Mode::Renormalize } else { Mode::ToGit },
+        attributes,
+        Vec::new(),
+        Options { default_driver: config.string("merge.default") },
+    ))
+}
+
+/// Where both sides moved a submodule, Git takes the later commit if the checkout shows one to be.
+fn ask(repo: &gix::Repository, path: &BStr, query: submodule::Query) -> Option<bool> {
+    let inner = open::open(&repo.workdir_path(path)?).ok()?.repo;
+    Some(match query {
+        submodule::Query::CommitsAvailable(ids) => ids.iter().all(|id| inner.has_object(id)),
+        submodule::Query::IsAncestor { ancestor, descendant } => {
+            inner.merge_base(ancestor, descendant).ok()?.is_some_and(|base| base == *ancestor)
+        }
+    })
 }

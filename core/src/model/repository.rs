@@ -44,6 +44,8 @@ pub struct Repository {
     /// None unless the user turned pull requests on.
     pub pulls: Option<Fact<Arc<Pulls>>>,
     pub(crate) merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
+    pub(crate) detached_merges: BTreeMap<WorktreeId, Arc<Merge>>,
+    pub(crate) plan: Option<Arc<Plan>>,
     pub(crate) pulse: Option<Arc<Pulse>>,
     pub(crate) stacks: Option<Arc<Stacks>>,
     pub(crate) changes: BTreeMap<WorktreeId, ChangeTotals>,

@@ -44,6 +44,7 @@ pub struct Merge {
     pub commits: Vec<Commit>,
     pub(crate) tip: CommitId,
     pub(crate) fork_point: Option<CommitId>,
+    pub(crate) behind: Option<usize>,
     is_refreshing: bool,
 }
 
@@ -67,6 +68,7 @@ impl Merge {
             commits: Vec::new(),
             tip,
             fork_point: None,
+            behind: None,
             is_refreshing: false,
         }
     }
@@ -161,6 +163,18 @@ pub struct Removal {
     pub ignored: Vec<String>,
     /// What lies behind [`Blocker::Unknown`].
     pub doubt: Option<&'static str>,
+}
+
+/// An ignored file or folder that would go with its worktree.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Ignored {
+    /// A folder's ends in a slash.
+    pub path: String,
+    /// It is a folder that a build or an install makes again.
+    pub is_rebuildable: bool,
+    /// None unless it was asked for and could be read.
+    pub bytes: Option<u64>,
 }
 
 /// Two worktrees of one repository that change the same paths.

@@ -11,6 +11,8 @@ pub(super) struct Finding {
     pub ground: Ground,
     pub fork_point: Option<CommitId>,
     pub size: Option<Size>,
+    /// The commits that only the base has.
+    pub behind: Option<usize>,
     pub commits: Vec<Listed>,
 }
 
@@ -70,7 +72,7 @@ pub(super) enum Ground {
 
 impl Finding {
     pub fn bare(ground: Ground) -> Self {
-        Self { ground, fork_point: None, size: None, commits: Vec::new() }
+        Self { ground, fork_point: None, size: None, behind: None, commits: Vec::new() }
     }
 
     pub fn to_merge(&self, base: &RefName, tip: &CommitId) -> Merge {

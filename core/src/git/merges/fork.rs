@@ -6,7 +6,7 @@ use gix::hashtable::{HashMap, HashSet};
 use crate::error::Outcome;
 use crate::git::history::{Node, Sides};
 
-pub(super) struct Fork {
+pub(in crate::git) struct Fork {
     pub tip: ObjectId,
     pub base_tip: ObjectId,
     /// The merge bases, the best first. There is at least one.

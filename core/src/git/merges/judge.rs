@@ -95,6 +95,8 @@ impl<'a> Judge<'a> {
         if sides.left.iter().chain(&sides.right).any(|node| self.history.is_grafted(node)) {
             return Ok(Ground::Grafted);
         }
+        let is_base_cut = sides.right.iter().any(|node| self.history.is_cut_at(node));
+        finding.behind = (!is_base_cut).then_some(sides.right.len());
         if sides.left.is_empty() {
             finding.size = Some(Size::default());
             return Ok(Ground::Contained);
@@ -103,9 +105,9 @@ impl<'a> Judge<'a> {
             finding.commits.push(summary(self.repo, node.id)?.into());
         }
         if sides.left.iter().any(|node| self.history.is_cut_at(node)) {
+            finding.behind = None;
             return Ok(Ground::Shallow);
         }
-        let is_base_cut = sides.right.iter().any(|node| self.history.is_cut_at(node));
         let Some(fork) = Fork::of(self.repo, tip, base_tip, sides)? else {
             return Ok(if is_base_cut { Ground::Shallow } else { Ground::Unrelated });
         };

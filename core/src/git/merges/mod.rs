@@ -16,20 +16,20 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+pub(super) use fork::Fork;
 pub(super) use judge::Judge;
 pub(super) use twins::Footprints;
 
 use super::history::{History, ReadCommits};
 use super::ref_store::RefStore;
-use super::{ObjectsStamp, object_id, open};
+use super::trial::open_for_merging;
+use super::{ObjectsStamp, object_id};
 use crate::cache::CacheFile;
 use crate::error::{Failure, Outcome};
 use crate::model::{CommitId, Location, Merges, RefName, RepoId};
 use finding::{Finding, Ground};
 use findings::{Findings, Pair};
 use verdict::Answer;
-
-const OBJECT_CACHE_BYTES: usize = 8 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct MergeRequest {
@@ -129,12 +129,7 @@ pub(crate) fn read_merges(
     if request.bases.is_empty() {
         return Ok(Merges { is_complete: true, ..Merges::default() });
     }
-    let mut repo = open::open_registered(&request.location)?;
-    repo.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
-    // Else each object that a partial clone lacks would have the packs listed again. A pack that
-    // arrives meanwhile changes the stamp, and with it the request.
-    repo.objects.refresh_never();
-
+    let repo = open_for_merging(&request.location)?.repo;
     let resumed =
         memo.round.take_if(|round| !round.waiting.is_empty() && round.request == *request);
     let is_first_slice = resumed.is_none();

@@ -41,6 +41,7 @@ pub(super) fn answer(
     let index = judge.decisive(&found).unwrap_or_default();
     let ((base, base_tip), (_, finding)) = (&bases[index], found[index]);
     let mut merge = finding.to_merge(base, &tip.commit);
+    merge.behind = found.iter().filter_map(|(_, finding)| finding.behind).max();
     if finding.ground == Ground::Contained
         && let Some(branch) = &tip.branch
         && was_only_created(store, branch, object_id(&tip.commit)?)

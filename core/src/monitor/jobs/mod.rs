@@ -5,6 +5,7 @@ mod drift;
 mod files;
 mod folders;
 mod holdings;
+mod landing;
 mod merges;
 mod overlaps;
 mod own_work;
@@ -42,6 +43,7 @@ pub(super) fn about(subject: &About, depth: Depth) -> Vec<Box<dyn Assignment>> {
             (Depth::Everything, assign(merges::Merges(*id))),
             (Depth::Everything, assign(stacks::Stacks(*id))),
             (Depth::Everything, assign(overlaps::Overlaps(*id))),
+            (Depth::Everything, assign(landing::Landing(*id))),
             (Depth::Everything, assign(drift::Drifts(*id))),
             (Depth::Everything, assign(pulse::Pulse(*id))),
             (Depth::Everything, assign(Pulls(*id))),

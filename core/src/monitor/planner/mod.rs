@@ -88,6 +88,9 @@ impl Planner {
                 self.file(&run.key, filing, now);
             }
         }
+        if polls && self.facts.is_settled && replaced(&mut self.facts.has_leisure, true) {
+            self.outdated.insert(About::Everything);
+        }
         self.follow_facts(now);
         self.follow_questions(now);
         let busy = &self.facts.busy;

@@ -3,6 +3,7 @@
 mod changes;
 mod edited;
 mod excerpts;
+mod plan;
 mod removals;
 mod story;
 mod turn_ends;

@@ -1,0 +1,67 @@
+//! `repobs plan`.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::path::Path;
+
+use repobs_core::{
+    Config, Depth, Error, Plan, Question, RefName, Repository, Survey, counted, locate, one_line,
+};
+
+use super::{Stop, json};
+use crate::words::{self, joined, landing};
+
+pub(super) fn run(
+    config: &Config,
+    path: &Path,
+    without: &[String],
+    as_json: bool,
+    out: &mut impl Write,
+) -> Result<(), Stop> {
+    let location = locate(path)?;
+    let mut survey = Survey::take(config, Depth::Everything)?;
+    let snapshot = survey.snapshot().clone();
+    let mut observed = snapshot.repositories.iter();
+    let repo = observed.find(|repo| repo.registration.location.is_same_clone(&location));
+    let repo = repo.ok_or_else(|| {
+        Error::Refused(format!("{} is not observed; `repobs add` adds it", path.display()))
+    })?;
+    let left_out = without.iter().map(|name| local_branch(repo, name));
+    let plan =
+        survey.ask(Question::plan(repo.id, left_out.collect::<Result<BTreeSet<_>, _>>()?))?;
+    if as_json {
+        json::print(out, &json::Plan::of(&plan, repo))?;
+    } else {
+        print(out, &plan, repo)?;
+    }
+    Ok(())
+}
+
+fn local_branch(repo: &Repository, typed: &str) -> Result<RefName, Error> {
+    let names = repo.branches().iter().map(|branch| &branch.name);
+    let mut local = names.filter(|name| name.is_local());
+    let found = local.find(|name| [name.short(), name.full()].contains(&typed.trim()));
+    found.cloned().ok_or_else(|| Error::Refused(format!("{} has no branch {typed:?}", repo.name)))
+}
+
+fn print(out: &mut impl Write, plan: &Plan, repo: &Repository) -> io::Result<()> {
+    let mut line = |text: String| writeln!(out, "{}", one_line(&text));
+    line(landing::summary(plan))?;
+    for (number, step) in (1..).zip(&plan.steps) {
+        let facts = [Some(step.branch.short().to_owned()), Some(landing::outcome(step))];
+        let remarks = landing::remarks(repo, &step.branch).into_iter().map(Some);
+        line(format!("{number:>3}. {}", joined(facts.into_iter().chain(remarks), " · ")))?;
+        if !step.paths.is_empty() {
+            line(format!("     in {}", words::some_of(&step.paths, 8)))?;
+        }
+    }
+    if !plan.left_out.is_empty() {
+        line(format!("Left out: {}", landing::branches(&plan.left_out, 8)))?;
+    }
+    if !plan.omitted.is_empty() {
+        let count = counted(plan.omitted.len(), "branch");
+        let names = landing::branches(&plan.omitted, 8);
+        line(format!("Left out {count}, as a plan holds {}: {names}", Plan::STEPS))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,44 @@
+//! Words for the plan and for collisions.
+
+use repobs_core::{Plan, RefName, Repository, Step, StepOutcome, counted, one_line};
+
+use super::some_of;
+
+/// `3 of 4 tasks land cleanly on main`.
+pub fn summary(plan: &Plan) -> String {
+    let clean = plan.steps.iter().filter(|step| step.outcome == StepOutcome::Clean).count();
+    let base = one_line(plan.base.short());
+    match plan.steps.len() {
+        0 => format!("Nothing is waiting to land on {base}"),
+        1 if clean == 1 => format!("1 task lands cleanly on {base}"),
+        all if all == clean => format!("All {all} tasks land cleanly on {base}"),
+        all => {
+            let verb = if clean == 1 { "lands" } else { "land" };
+            format!("{clean} of {} {verb} cleanly on {base}", counted(all, "task"))
+        }
+    }
+}
+
+pub fn outcome(step: &Step) -> String {
+    match step.outcome {
+        StepOutcome::Clean => "clean".into(),
+        StepOutcome::Conflicts => format!("conflicts with {}", branches(&step.with, 3)),
+        _ => format!("unknown: {}", one_line(step.doubt.as_deref().unwrap_or_default())),
+    }
+}
+
+pub fn branches(names: &[RefName], most: usize) -> String {
+    some_of(&names.iter().map(|name| name.short().to_owned()).collect::<Vec<_>>(), most)
+}
+
+/// What else bears on landing a branch.
+pub fn remarks(repo: &Repository, branch: &RefName) -> Vec<String> {
+    let behind = repo.behind(&repo.task_of(branch)).filter(|count| *count > 0);
+    let remarks = [
+        repo.parent(branch).map(|parent| format!("on {}", one_line(parent.branch.short()))),
+        repo.restack(branch).map(|why| format!("needs a rebase: {}", why.words())),
+        behind.map(|count| format!("{count} behind")),
+        repo.has_uncommitted_work(branch).then(|| "uncommitted work would stay behind".into()),
+    ];
+    remarks.into_iter().flatten().collect()
+}

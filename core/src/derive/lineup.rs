@@ -1,0 +1,114 @@
+//! Which branches a plan takes in.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::Facts;
+use crate::git::{Candidate, Conditions, PlanRequest};
+use crate::model::{Branch, Location, Merge, Plan, RefName, Refs, RepoId, Stacks};
+
+/// A task with a worktree wins a tie, and among more branches than a plan holds it wins outright.
+const BRANCH_WEIGHT: u64 = 1_000;
+const WORKTREE_WEIGHT: u64 = BRANCH_WEIGHT + 1;
+const CROWDED_WORKTREE_WEIGHT: u64 = BRANCH_WEIGHT * BRANCH_WEIGHT;
+
+/// What a plan is made from. It is cheap to build and compare, whatever the number of branches.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Lineup {
+    location: Location,
+    refs: Arc<Refs>,
+    merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
+    stacks: Option<Arc<Stacks>>,
+    checked_out: BTreeSet<RefName>,
+    conditions: Conditions,
+}
+
+impl Lineup {
+    /// None until every branch has been judged.
+    pub fn of(id: RepoId, facts: &Facts) -> Option<Self> {
+        let repo = facts.repositories.get(&id)?;
+        let layout = repo.layout.ready()?;
+        repo.judged.as_ref().filter(|all| all.is_complete && all.bases == layout.refs.bases)?;
+        let checkouts = layout.checkouts.iter();
+        Some(Self {
+            location: facts.registration(id)?.location.clone(),
+            refs: layout.refs.clone(),
+            merges: repo.merges.clone(),
+            stacks: repo.stacks.clone(),
+            checked_out: checkouts.filter_map(|one| one.home_branch().cloned()).collect(),
+            conditions: facts.merge_conditions(layout),
+        })
+    }
+
+    /// None without a base.
+    pub fn request(&self, left_out: &BTreeSet<RefName>) -> Option<PlanRequest> {
+        let (base, copies) = self.refs.bases.split_first()?;
+        let upstream = self.refs.branch(&base.0).and_then(|base| base.upstream.as_ref());
+        let upstream = match upstream {
+            Some(upstream) => copies.iter().find(|(name, _)| *name == upstream.name),
+            None => copies.first(),
+        };
+
+        let unmerged = self.refs.branches.iter().filter(|branch| self.is_unmerged(&branch.name));
+        // A branch cannot land without the commits of the one that it is stacked on.
+        let (left_out, mut waiting): (Vec<_>, Vec<_>) = unmerged
+            .partition(|branch| self.line_of(branch).any(|one| left_out.contains(&one.name)));
+        let has_worktree = |branch: &Branch| self.checked_out.contains(&branch.name);
+        waiting.sort_by_key(|branch| {
+            let newest = self.merges.get(&branch.name).and_then(|merge| merge.commits.first());
+            (!has_worktree(branch), Reverse(newest.map(|commit| commit.at)))
+        });
+        let (mut taken, mut omitted) = (BTreeSet::new(), Vec::new());
+        for branch in &waiting {
+            let new: Vec<_> =
+                self.line_of(branch).filter(|one| !taken.contains(&one.name)).collect();
+            if taken.len() + new.len() <= Plan::STEPS {
+                taken.extend(new.into_iter().map(|one| &one.name));
+            } else {
+                omitted.push(branch.name.clone());
+            }
+        }
+
+        // Each stack stays together, and a new commit does not reorder the steps.
+        waiting.retain(|branch| taken.contains(&branch.name));
+        waiting.sort_by_cached_key(|branch| {
+            let mut line: Vec<_> =
+                self.line_of(branch).map(|one| (!has_worktree(one), &one.name)).collect();
+            line.reverse();
+            line
+        });
+        let position = |name: &RefName| waiting.iter().position(|other| other.name == *name);
+        let candidates = waiting.iter().map(|branch| Candidate {
+            branch: branch.name.clone(),
+            tip: branch.tip.clone(),
+            parent: self.line_of(branch).nth(1).and_then(|parent| position(&parent.name)),
+            weight: match (has_worktree(branch), omitted.is_empty()) {
+                (false, _) => BRANCH_WEIGHT,
+                (true, true) => WORKTREE_WEIGHT,
+                (true, false) => CROWDED_WORKTREE_WEIGHT,
+            },
+        });
+        Some(PlanRequest {
+            location: self.location.clone(),
+            base: base.clone(),
+            upstream: upstream.cloned(),
+            candidates: candidates.collect(),
+            left_out: left_out.into_iter().map(|branch| branch.name.clone()).collect(),
+            omitted,
+            conditions: self.conditions,
+        })
+    }
+
+    fn is_unmerged(&self, branch: &RefName) -> bool {
+        self.merges.get(branch).is_some_and(|merge| merge.state.may_hold_own_work())
+    }
+
+    /// The branch, its parent, and so on.
+    fn line_of<'a>(&'a self, branch: &'a Branch) -> impl Iterator<Item = &'a Branch> {
+        std::iter::successors(Some(branch), |child| {
+            let parent = &self.stacks.as_ref()?.parent(&child.name)?.branch;
+            self.refs.branch(parent).filter(|_| self.is_unmerged(parent))
+        })
+    }
+}

@@ -1,0 +1,253 @@
+//! Finds an order in which the most branches land cleanly.
+//!
+//! Each branch is merged alone, then each pair that could collide. That chooses the order, and the
+//! outcomes come from carrying the order out, so they hold even where pairs mislead.
+
+mod lander;
+mod memo;
+mod order;
+mod reach;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use gix::ObjectId;
+
+use super::history::History;
+use super::trial::{open_for_merging, tree_of};
+use super::{ObjectsStamp, object_id};
+use crate::error::Outcome;
+use crate::model::{CommitId, Location, Plan, RefName, Step, StepOutcome};
+use lander::{Lander, Landing, Studied};
+pub(crate) use memo::SharedPlanMemo;
+use memo::{Pairing, PlanMemo};
+use order::{Entry, Set};
+
+const _: () = assert!(Plan::STEPS <= Set::BITS as usize);
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct PlanRequest {
+    pub location: Location,
+    pub base: (RefName, CommitId),
+    pub upstream: Option<(RefName, CommitId)>,
+    /// At most [`Plan::STEPS`], in the order that they keep where nothing else decides.
+    pub candidates: Vec<Candidate>,
+    pub left_out: Vec<RefName>,
+    pub omitted: Vec<RefName>,
+    pub conditions: Conditions,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Candidate {
+    pub branch: RefName,
+    pub tip: CommitId,
+    /// The position of an earlier candidate.
+    pub parent: Option<usize>,
+    /// What it is worth that this one lands cleanly.
+    pub weight: u64,
+}
+
+/// What, besides the commits, the result of a merge depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Conditions {
+    pub objects: ObjectsStamp,
+    pub rules: u64,
+    pub rescans: u64,
+}
+
+/// None if time ran out. Each call makes progress, so ask again.
+pub(crate) fn read_plan(
+    request: &PlanRequest,
+    memo: &SharedPlanMemo,
+    interrupt: &AtomicBool,
+    out_of_time: &dyn Fn() -> bool,
+) -> Outcome<Option<Arc<Plan>>> {
+    let memo = &mut *memo.lock();
+    if let Some((_, plan)) = memo.last.as_ref().filter(|(asked, _)| asked == request) {
+        return Ok(Some(plan.clone()));
+    }
+    let opened = open_for_merging(&request.location)?;
+    let mut history = History::new(&opened.repo, interrupt);
+    let (base, start) = starting_point(request, &mut history)?;
+    if memo.holds_for != Some((start, request.conditions)) {
+        *memo = PlanMemo { holds_for: Some((start, request.conditions)), ..PlanMemo::default() };
+    }
+    let start_tree = tree_of(&opened.repo, start)?;
+    let lander = Lander { opened: &opened, history, start, start_tree };
+    let mut planning = Planning { request, lander, memo, branches: Vec::new(), out_of_time };
+    if !planning.study_each()? || !planning.try_pairs()? {
+        return Ok(None);
+    }
+    let plan = Arc::new(planning.carry_out(base)?);
+    memo.last = Some((request.clone(), plan.clone()));
+    Ok(Some(plan))
+}
+
+/// The base, or its upstream if that is simply ahead.
+fn starting_point<'a>(
+    PlanRequest { base: (base, tip), upstream, .. }: &'a PlanRequest,
+    history: &mut History,
+) -> Outcome<(&'a RefName, ObjectId)> {
+    let own = object_id(tip)?;
+    if let Some((upstream, later)) = upstream.as_ref().filter(|(_, later)| later != tip)
+        && history.is_within(own, &[object_id(later)?])?
+    {
+        return Ok((upstream, object_id(later)?));
+    }
+    Ok((base, own))
+}
+
+struct Planning<'a> {
+    request: &'a PlanRequest,
+    lander: Lander<'a>,
+    memo: &'a mut PlanMemo,
+    /// One for each candidate.
+    branches: Vec<Arc<Studied>>,
+    out_of_time: &'a dyn Fn() -> bool,
+}
+
+impl Planning<'_> {
+    /// Returns whether it finished.
+    fn study_each(&mut self) -> Outcome<bool> {
+        for candidate in &self.request.candidates {
+            let tip = object_id(&candidate.tip)?;
+            if !self.memo.studied.contains_key(&tip) {
+                let studied = self.lander.study(tip, candidate.branch.short())?;
+                self.memo.studied.insert(tip, Arc::new(studied));
+                self.lander.opened.repo.objects.reset_object_memory();
+                if (self.out_of_time)() {
+                    return Ok(false);
+                }
+            }
+            self.branches.push(self.memo.studied[&tip].clone());
+        }
+        // A few more than are asked for stay, for when a task that was left out is put back.
+        if self.memo.studied.len() > self.branches.len() + Plan::STEPS {
+            let tips: HashSet<_> = self.branches.iter().map(|branch| branch.tip).collect();
+            self.memo.studied.retain(|tip, _| tips.contains(tip));
+            self.memo.pairs.retain(|pair, _| pair.iter().all(|tip| tips.contains(tip)));
+        }
+        Ok(true)
+    }
+
+    /// Returns whether it finished.
+    fn try_pairs(&mut self) -> Outcome<bool> {
+        let lander = &self.lander;
+        let alone = |branch: &Studied| lander.land(branch, "", lander.start_tree, &[]);
+        let after = |first: &Studied, landed: &Landing, second: &Studied| match landed {
+            Landing::Clean(tree) => lander.land(second, "", *tree, &[first]),
+            failed => failed.clone(),
+        };
+        let eligible: Vec<_> =
+            self.branches.iter().filter(|one| matches!(one.alone, Landing::Clean(_))).collect();
+        for (position, first) in eligible.iter().enumerate() {
+            let mut landed = None;
+            for second in &eligible[position + 1..] {
+                let pair = [first.tip, second.tip];
+                if self.memo.pairs.contains_key(&pair) || !first.reach.meets(&second.reach) {
+                    continue;
+                }
+                lander.history.check_interrupt()?;
+                let is_reversible = || {
+                    first.is_order_dependent(second)
+                        && matches!(after(second, &alone(second), first), Landing::Clean(_))
+                };
+                let pairing = match after(first, landed.get_or_insert_with(|| alone(first)), second)
+                {
+                    Landing::Clean(_) => Pairing::Clean,
+                    Landing::Conflicts(_) if is_reversible() => Pairing::Reversible,
+                    Landing::Conflicts(_) => Pairing::Conflicts,
+                    Landing::Unknown(_) => Pairing::Unknown,
+                };
+                self.memo.pairs.insert(pair, pairing);
+                if (self.out_of_time)() {
+                    return Ok(false);
+                }
+            }
+            lander.opened.repo.objects.reset_object_memory();
+        }
+        Ok(true)
+    }
+
+    /// For two positions in either order.
+    fn pairing(&self, one: usize, other: usize) -> Pairing {
+        let (first, second) = (one.min(other), one.max(other));
+        let pair = [first, second].map(|index| self.branches[index].tip);
+        let parent = |index: &usize| self.request.candidates[*index].parent;
+        let is_ancestor = || std::iter::successors(Some(second), parent).any(|up| up == first);
+        match self.memo.pairs.get(&pair) {
+            Some(Pairing::Reversible) if is_ancestor() => Pairing::Conflicts,
+            Some(pairing) => *pairing,
+            None => Pairing::Clean,
+        }
+    }
+
+    fn entry(&self, index: usize) -> Entry {
+        let Candidate { parent, weight, .. } = self.request.candidates[index];
+        let is_eligible = matches!(self.branches[index].alone, Landing::Clean(_));
+        let mut entry = Entry { weight, parent, is_eligible, ..Entry::default() };
+        for other in (0..self.branches.len()).filter(|other| *other != index) {
+            match self.pairing(index, other) {
+                Pairing::Conflicts | Pairing::Unknown => entry.rivals |= 1 << other,
+                Pairing::Reversible if other > index => entry.follows |= 1 << other,
+                Pairing::Reversible | Pairing::Clean => {}
+            }
+        }
+        entry
+    }
+
+    fn carry_out(&self, base: &RefName) -> Outcome<Plan> {
+        let PlanRequest { candidates, left_out, omitted, .. } = self.request;
+        let entries: Vec<_> = (0..candidates.len()).map(|index| self.entry(index)).collect();
+        let order = order::arrange(&entries);
+        let (mut tree, mut landed) = (self.lander.start_tree, Vec::<usize>::new());
+        let (mut steps, mut clashes) = (Vec::new(), Vec::new());
+        for (position, &index) in order.iter().enumerate() {
+            self.lander.history.check_interrupt()?;
+            let Candidate { branch, tip, .. } = &candidates[index];
+            let mut step = Step::clean(branch, tip);
+            let before: Vec<_> = landed.iter().map(|index| &*self.branches[*index]).collect();
+            match self.lander.land(&self.branches[index], branch.short(), tree, &before) {
+                Landing::Clean(merged) => {
+                    tree = merged;
+                    landed.push(index);
+                }
+                Landing::Conflicts(paths) => {
+                    (step.outcome, step.paths) = (StepOutcome::Conflicts, paths);
+                    step.with = self.culprits(index, &landed, base);
+                }
+                Landing::Unknown(doubt) => {
+                    (step.outcome, step.doubt) = (StepOutcome::Unknown, Some(doubt));
+                }
+            }
+            for &earlier in &order[..position] {
+                let name = &candidates[earlier].branch;
+                if self.pairing(earlier, index) == Pairing::Conflicts || step.with.contains(name) {
+                    clashes.push([name.clone(), branch.clone()]);
+                }
+            }
+            steps.push(step);
+        }
+        let (left_out, omitted) = (left_out.clone(), omitted.clone());
+        Ok(Plan { base: base.clone(), steps, clashes, left_out, omitted })
+    }
+
+    /// What a conflicting step conflicts with. Where no single step is to blame, it is all those
+    /// that touch its files.
+    fn culprits(&self, index: usize, landed: &[usize], base: &RefName) -> Vec<RefName> {
+        let own = &self.branches[index];
+        let those = |is_culprit: &dyn Fn(usize) -> bool| -> Vec<RefName> {
+            let found = landed.iter().filter(|other| is_culprit(**other));
+            found.map(|other| self.request.candidates[*other].branch.clone()).collect()
+        };
+        let mut culprits = Vec::new();
+        if !matches!(own.alone, Landing::Conflicts(_)) {
+            culprits = those(&|other| self.pairing(other, index) == Pairing::Conflicts);
+            if culprits.is_empty() {
+                culprits = those(&|other| self.branches[other].reach.meets(&own.reach));
+            }
+        }
+        if culprits.is_empty() { vec![base.clone()] } else { culprits }
+    }
+}

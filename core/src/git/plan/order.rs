@@ -1,0 +1,145 @@
+//! Chooses the most branches that get along, and puts them in order. It knows only numbers.
+
+/// Branches by their positions, one bit each.
+pub(super) type Set = u128;
+
+/// A group of colliding branches up to this size is searched in full.
+const SEARCHED: u32 = 24;
+
+#[derive(Clone, Default)]
+pub(super) struct Entry {
+    pub weight: u64,
+    /// An earlier position.
+    pub parent: Option<usize>,
+    /// It merges cleanly on its own.
+    pub is_eligible: bool,
+    /// Those that it cannot land together with.
+    pub rivals: Set,
+    /// Those that it gets along with only if they land first.
+    pub follows: Set,
+}
+
+pub(super) fn arrange(entries: &[Entry]) -> Vec<usize> {
+    let eligible = entries.iter().enumerate().filter(|(_, entry)| entry.is_eligible);
+    let chosen = best(entries, eligible.fold(0, |set, (index, _)| set | 1 << index));
+    let mut needed = chosen;
+    for (index, entry) in entries.iter().enumerate().rev() {
+        if let Some(parent) = entry.parent.filter(|_| has(needed, index)) {
+            needed |= 1 << parent;
+        }
+    }
+
+    // A parent that was not chosen comes as late as it can, so that it takes nobody's place.
+    let (mut order, mut waiting) = (Vec::new(), (0..entries.len()).fold(0, |set, i| set | 1 << i));
+    loop {
+        let is_free =
+            |index: &usize| entries[*index].parent.is_none_or(|parent| !has(waiting, parent));
+        let next = members(waiting).filter(is_free).min_by_key(|&index| {
+            let should_wait = entries[index].follows & waiting & chosen != 0;
+            (!has(chosen, index), !has(needed, index), should_wait)
+        });
+        let Some(next) = next else { return order };
+        order.push(next);
+        waiting &= !(1 << next);
+    }
+}
+
+/// The heaviest subset with no two rivals in it.
+fn best(entries: &[Entry], among: Set) -> Set {
+    let Some(first) = members(among).next() else { return 0 };
+    let group = group_of(entries, first, among);
+    let rivals = |index: usize| (entries[index].rivals & group).count_ones();
+    let with =
+        |index: usize| 1 << index | best(entries, group & !(1 << index | entries[index].rivals));
+    let own = match group.count_ones() {
+        1 => group,
+        2..=SEARCHED => {
+            let hub = members(group).max_by_key(|index| rivals(*index)).unwrap_or(first);
+            let worth = |set: &Set| {
+                let weight: u64 = members(*set).map(|index| entries[index].weight).sum();
+                (weight, set.reverse_bits())
+            };
+            std::cmp::max_by_key(with(hub), best(entries, group & !(1 << hub)), worth)
+        }
+        _ => {
+            let cost =
+                |index: &usize| (u64::from(rivals(*index) + 1) << 40) / entries[*index].weight;
+            with(members(group).min_by_key(cost).unwrap_or(first))
+        }
+    };
+    own | best(entries, among & !group)
+}
+
+/// Those that a chain of rivals leads to.
+fn group_of(entries: &[Entry], start: usize, among: Set) -> Set {
+    let mut group: Set = 1 << start;
+    loop {
+        let wider = members(group).fold(group, |set, index| set | entries[index].rivals & among);
+        if wider == group {
+            return group;
+        }
+        group = wider;
+    }
+}
+
+pub(super) fn has(set: Set, index: usize) -> bool {
+    set >> index & 1 == 1
+}
+
+fn members(mut set: Set) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let index = (set != 0).then(|| set.trailing_zeros() as usize)?;
+        set &= set - 1;
+        Some(index)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn random(count: usize, rng: &mut fastrand::Rng) -> Vec<Entry> {
+        let mut entries = vec![Entry { weight: 1, is_eligible: true, ..Entry::default() }; count];
+        for _ in 0..rng.usize(..count * 3) {
+            let (a, b) = (rng.usize(..count), rng.usize(..count));
+            if a != b {
+                entries[a].rivals |= 1 << b;
+                entries[b].rivals |= 1 << a;
+            }
+        }
+        entries
+    }
+
+    #[test]
+    fn no_other_choice_lands_more() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..60 {
+            let entries = random(12, &mut rng);
+            let gets_along =
+                |set: &Set| members(*set).all(|index| entries[index].rivals & set == 0);
+            let most = (0..1 << 12).filter(gets_along).map(Set::count_ones).max().unwrap();
+            let first = arrange(&entries).into_iter().take(most as usize);
+            assert!(gets_along(&first.fold(0, |set, index| set | 1 << index)));
+        }
+    }
+
+    #[test]
+    fn each_comes_once_and_after_its_parent() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        for _ in 0..10 {
+            let mut entries = random(100, &mut rng);
+            for (index, entry) in entries.iter_mut().enumerate().skip(1) {
+                entry.parent = rng.bool().then(|| rng.usize(..index));
+                entry.follows = 1 << rng.usize(..100);
+                entry.is_eligible = rng.u32(..9) > 0;
+            }
+            let mut placed: Set = 0;
+            for index in arrange(&entries) {
+                assert!(!has(placed, index));
+                assert!(entries[index].parent.is_none_or(|parent| has(placed, parent)));
+                placed |= 1 << index;
+            }
+            assert_eq!(placed.count_ones(), 100);
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! The order in which a repository's unmerged branches can land.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::Error;
+use crate::derive::Lineup;
+use crate::error::Failure;
+use crate::git::{SharedPlanMemo, read_plan};
+use crate::model::{Plan, RefName, RepoId};
+use crate::monitor::Question;
+use crate::monitor::job::{Known, Tools};
+use crate::monitor::question::Ask;
+
+impl Question<Arc<Plan>> {
+    /// Needs [`Depth::Everything`](crate::Depth::Everything).
+    pub fn plan(repo: RepoId, left_out: BTreeSet<RefName>) -> Self {
+        Self::new(Planning { repo, left_out })
+    }
+}
+
+struct Planning {
+    repo: RepoId,
+    left_out: BTreeSet<RefName>,
+}
+
+impl Ask for Planning {
+    /// Or why the repository cannot be read.
+    type Input = Result<(Lineup, SharedPlanMemo), String>;
+    type Memory = ();
+    type Answer = Arc<Plan>;
+
+    fn input(&self, Known { facts, .. }: &Known) -> Option<Self::Input> {
+        let repo = facts.repositories.get(&self.repo)?;
+        if let Some(error) = repo.layout.error() {
+            return Some(Err(error.to_owned()));
+        }
+        Some(Ok((Lineup::of(self.repo, facts)?, repo.plan_memo.clone())))
+    }
+
+    fn answer(&self, input: &Self::Input, (): &mut (), tools: &Tools) -> Result<Arc<Plan>, Error> {
+        let (lineup, memo) = input.clone().map_err(Error::Refused)?;
+        let request = lineup.request(&self.left_out).ok_or_else(|| {
+            Error::Refused("There is no base branch to land on. Choose one first.".into())
+        })?;
+        let plan = read_plan(&request, &memo, &tools.interrupt, &|| false)
+            .map_err(|Failure(cause)| Error::Refused(cause))?;
+        plan.ok_or_else(|| Error::Refused("The plan was not finished.".into()))
+    }
+}

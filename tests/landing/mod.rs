@@ -1,0 +1,31 @@
+//! What collides, in which order it can land, and what can then go.
+
+mod plans;
+mod random;
+
+use repobs_fixtures::Repo;
+use serde_json::Value;
+
+use crate::support::Product;
+
+/// A worktree on a new branch that commits a change to each of these lines.
+fn task(from: &Repo, name: &str, lines: &[usize]) -> Repo {
+    let worktree = from.worktree(name);
+    for line in lines {
+        worktree.edit_line(*line, name);
+    }
+    worktree
+}
+
+fn plan(product: &Product, repo: &Repo, flags: &[&str]) -> Value {
+    let arguments = [&["plan", repo.path.to_str().unwrap(), "--json"], flags].concat();
+    serde_json::from_str(&product.read_only(|| product.run(&arguments))).unwrap()
+}
+
+fn steps(plan: &Value) -> &[Value] {
+    plan["steps"].as_array().unwrap()
+}
+
+fn short(name: &Value) -> &str {
+    name.as_str().unwrap().trim_start_matches("refs/heads/")
+}
