@@ -3,6 +3,7 @@
 mod changes;
 mod edited;
 mod excerpts;
+mod ignored;
 mod plan;
 mod removals;
 mod story;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use strum::VariantArray;
 
 use crate::Error;
-use crate::model::{Provider, Repository, WorktreeId};
+use crate::model::{Provider, Repository, TaskId, WorktreeId};
 use crate::monitor::Question;
 use crate::monitor::job::{Job, Key, Known, Tools};
 use crate::monitor::jobs::{Files, Folders, Holdings, Refs, Sessions};
@@ -14,11 +14,16 @@ use crate::monitor::question::Ask;
 impl Question<Vec<Arc<Repository>>> {
     /// The repositories of these worktrees, once the worktrees and their agents have been read again.
     pub fn removals(worktrees: Vec<WorktreeId>) -> Self {
-        Self::new(Removals(worktrees))
+        Self::removals_of(worktrees.into_iter().map(TaskId::Worktree).collect())
+    }
+
+    /// The same for tasks. Their branches are read again too, and judged at their present tips.
+    pub fn removals_of(tasks: Vec<TaskId>) -> Self {
+        Self::new(Removals(tasks))
     }
 }
 
-struct Removals(Vec<WorktreeId>);
+struct Removals(Vec<TaskId>);
 
 impl Ask for Removals {
     type Input = Vec<Arc<Repository>>;
@@ -26,22 +31,32 @@ impl Ask for Removals {
     type Answer = Vec<Arc<Repository>>;
 
     fn rereads(&self) -> Vec<Key> {
-        let own = self.0.iter().flat_map(|id| {
-            [Refs(id.repo).key(), Files(id.clone()).key(), Holdings(id.clone()).key()]
-        });
+        let refs = self.0.iter().map(|task| Refs(task.repo()).key());
+        let worktrees = self.0.iter().filter_map(TaskId::worktree);
+        let own = worktrees.flat_map(|id| [Files(id.clone()).key(), Holdings(id.clone()).key()]);
         let agents = Provider::VARIANTS.iter().map(|provider| Sessions(*provider).key());
-        own.chain(agents).chain([Folders.key()]).collect()
+        refs.chain(own).chain(agents).chain([Folders.key()]).collect()
     }
 
     fn input(&self, Known { snapshot, .. }: &Known) -> Option<Self::Input> {
-        let mut listed = self.0.iter().filter_map(|id| snapshot.worktree(id));
-        let is_judged = listed.all(|(_, worktree)| worktree.removal.is_some());
+        let is_ready = self
+            .0
+            .iter()
+            .all(|task| snapshot.repository(task.repo()).is_none_or(|repo| is_judged(repo, task)));
         let repositories = snapshot.repositories.iter();
-        let asked = repositories.filter(|repo| self.0.iter().any(|id| id.repo == repo.id));
-        is_judged.then(|| asked.cloned().collect())
+        let asked = repositories.filter(|repo| self.0.iter().any(|task| task.repo() == repo.id));
+        is_ready.then(|| asked.cloned().collect())
     }
 
     fn answer(&self, input: &Self::Input, (): &mut (), _: &Tools) -> Result<Self::Answer, Error> {
         Ok(input.clone())
     }
+}
+
+/// What is gone, or has no base to be judged against, has no verdict to wait for.
+fn is_judged(repo: &Repository, task: &TaskId) -> bool {
+    let has_base = repo.refs.ready().is_some_and(|refs| refs.base().is_some());
+    let branch = repo.task_branch(task).filter(|branch| has_base && branch.name.is_local());
+    repo.task_worktree(task).is_none_or(|worktree| worktree.removal.is_some())
+        && branch.is_none_or(|branch| repo.merge(branch).is_some_and(|one| !one.is_refreshing()))
 }
