@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use repobs_core::{Edit, Error, Provider, RepoId, Setting, Store, counted, locate};
+use repobs_core::{Edit, Error, Provider, RepoId, Setting, Store, locate};
 
 use crate::platform::folders::existing_folder;
 use crate::words;
@@ -46,8 +46,9 @@ impl Chore {
                 )
             }
             Self::Export(file) => Box::new(move |store| {
-                let sessions = counted(store.export(&file)?, "session");
-                Ok(vec![format!("Exported {sessions} to {}", words::path(&file))])
+                let (sessions, tasks) = store.export_counting_tasks(&file)?;
+                let held = words::exchanged(sessions, tasks);
+                Ok(vec![format!("Exported {held} to {}", words::path(&file))])
             }),
             Self::Import(file) => Box::new(move |store| {
                 let (imported, unknown) = store.import_naming_unknown(&file)?;

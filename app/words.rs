@@ -117,7 +117,7 @@ pub fn path(path: &Path) -> String {
 }
 
 pub fn branch_name(repo: &Repository, name: &RefName) -> String {
-    one_line(repo.registration.branch_aliases.get(name).map_or(name.short(), String::as_str))
+    one_line(repo.task_name(&TaskId::Branch(repo.id, name.clone())))
 }
 
 /// The branch that a worktree is on, or where it is detached.
@@ -284,15 +284,28 @@ pub fn checklist_progress(annotation: &Annotation) -> Option<String> {
     (!annotation.checklist.is_empty()).then(|| format!("{done} of {}", annotation.checklist.len()))
 }
 
+/// What an export or import held. A repository's own notes count as a task's.
+pub fn exchanged(sessions: usize, tasks: usize) -> String {
+    joined(
+        [Some(counted(sessions, "session")), (tasks > 0).then(|| counted(tasks, "task"))],
+        " and ",
+    )
+}
+
 pub fn imported(imported: Imported) -> String {
     let some =
         |count: usize, noun, rest| (count > 0).then(|| format!("{} {rest}", counted(count, noun)));
     let parts = [
-        Some(format!("Imported {}.", counted(imported.sessions, "session"))),
+        Some(format!("Imported {}.", exchanged(imported.sessions, imported.tasks))),
         some(
             imported.kept_both,
             "session",
             "had a different note or alias; the imported text is kept beside yours.",
+        ),
+        some(
+            imported.tasks_kept_both,
+            "task",
+            "had a different note, alias or comment; the imported text is kept beside yours.",
         ),
         some(imported.branch_aliases_skipped, "branch", "already had another alias, which stays."),
     ];
@@ -343,6 +356,12 @@ pub fn subject(snapshot: &Snapshot, subject: &Subject) -> (String, String) {
         }
     };
     (one_line(&name.unwrap_or_else(|| subject.to_string())), repo_name(repo))
+}
+
+/// Like [`subject`], but a branch without a worktree goes by its own name.
+pub fn attention_subject(snapshot: &Snapshot, item: &Attention) -> (String, String) {
+    let (name, repo) = subject(snapshot, &item.subject);
+    (item.branch().map_or(name, |branch| one_line(branch.short())), repo)
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use clap::builder::{
     BoolishValueParser, OsStringValueParser, PossibleValuesParser, TypedValueParser,
 };
 use clap::{Args, Parser, Subcommand};
-use repobs_core::{Pace, Review};
+use repobs_core::{Error, Pace, Review, SessionId};
 
 use crate::platform::folders::{absolute, typed_path};
 use crate::window::Renderer;
@@ -117,12 +117,15 @@ pub enum EditCommand {
         #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), group = "change")]
         pull_requests: Option<bool>,
     },
-    /// Write your own review state, tags, note or checklist for a session
+    /// Write your own review state, tags, note or checklist for a session, task or repository
     Annotate(Annotate),
     /// Dismiss a subject's attention items until their evidence changes
     Dismiss {
         /// A subject from `status --json`, or `notices`
         subject: String,
+        /// With a repository as the subject: the items about this branch
+        #[arg(long, value_name = "NAME")]
+        branch: Option<String>,
     },
     /// Print the settings, after any changes given
     Settings(SettingChanges),
@@ -159,10 +162,23 @@ pub struct ShowChanges {
 
 #[derive(Args)]
 pub struct Annotate {
-    /// claude:<id> or codex:<id>, as `status` prints it
-    pub session_id: String,
+    /// claude:<id> or codex:<id>, as `status` prints it, or a folder in a task's worktree
+    #[arg(value_name = "SESSION_ID|PATH", value_parser = annotated())]
+    pub subject: Annotated,
+    /// Annotate this branch of the repository at PATH
+    #[arg(long, value_name = "NAME", conflicts_with = "repository")]
+    pub branch: Option<String>,
+    /// Annotate the repository at PATH itself
+    #[arg(long)]
+    pub repository: bool,
     #[command(flatten)]
     pub changes: AnnotationChanges,
+}
+
+#[derive(Clone)]
+pub enum Annotated {
+    Session(String),
+    Folder(PathBuf),
 }
 
 #[derive(Args)]
@@ -230,11 +246,22 @@ pub struct SettingChanges {
 
 /// Absolute, since repobs leaves the folder it was started in.
 fn path() -> impl TypedValueParser<Value = PathBuf> {
-    OsStringValueParser::new().try_map(|given: OsString| {
-        let given = PathBuf::from(given);
-        absolute(
-            &given.to_str().filter(|_| !given.exists()).map_or_else(|| given.clone(), typed_path),
-        )
+    OsStringValueParser::new().try_map(given_path)
+}
+
+fn given_path(given: OsString) -> Result<PathBuf, Error> {
+    let given = PathBuf::from(given);
+    absolute(&given.to_str().filter(|_| !given.exists()).map_or_else(|| given.clone(), typed_path))
+}
+
+/// What cannot be a folder is taken for a session, so that a mistyped id is refused as one.
+fn annotated() -> impl TypedValueParser<Value = Annotated> {
+    OsStringValueParser::new().map(|given: OsString| {
+        let text = given.to_string_lossy().into_owned();
+        let is_id = text.parse::<SessionId>().is_ok();
+        let path =
+            given_path(given).ok().filter(|path| path.exists() || text.contains(['/', '\\']));
+        path.filter(|_| !is_id).map_or(Annotated::Session(text), Annotated::Folder)
     })
 }
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use repobs_core::*;
 
-use super::arguments::{Annotate, EditCommand, SettingChanges};
+use super::arguments::{Annotate, Annotated, EditCommand, SettingChanges};
+use super::places;
 use crate::chores::Chore;
 use crate::platform::folders::existing_folder;
 
@@ -34,7 +35,9 @@ pub fn run(command: EditCommand, config: &Config, store: &mut Store) -> Result<V
             (edits.into_iter().flatten().collect(), Vec::new())
         }
         EditCommand::Annotate(request) => (annotations(config, request)?, Vec::new()),
-        EditCommand::Dismiss { subject } => (dismissals(config, &subject)?, Vec::new()),
+        EditCommand::Dismiss { subject, branch } => {
+            (dismissals(config, &subject, branch.as_deref())?, Vec::new())
+        }
         EditCommand::Settings(changes) => {
             let edits: Vec<_> = settings(changes)?.into_iter().map(Edit::Set).collect();
             if !edits.is_empty() {
@@ -77,14 +80,23 @@ fn base_named(config: &Config, id: RepoId, name: &str) -> Result<Option<RefName>
         .ok_or_else(|| Error::Refused(format!("the repository has no branch {name:?}")))
 }
 
-fn annotations(
-    config: &Config,
-    Annotate { session_id, changes }: Annotate,
-) -> Result<Vec<Edit>, Error> {
-    let id: SessionId = session_id.parse()?;
-    let (snapshot, _) = scan(config, Depth::Places)?;
-    let session =
-        snapshot.session(&id).ok_or_else(|| Error::Refused(format!("there is no session {id}")))?;
+fn annotations(config: &Config, request: Annotate) -> Result<Vec<Edit>, Error> {
+    let Annotate { subject, branch, repository, changes } = request;
+    // An approval remembers the changes that it covers.
+    let is_approval = matches!(changes.review, Some(Review::Reviewed | Review::Complete));
+    let (snapshot, _) = scan(config, if is_approval { Depth::Everything } else { Depth::Places })?;
+    let owner = match subject {
+        Annotated::Session(id) if repository || branch.is_some() => {
+            return Err(Error::Refused(format!("{id:?} is not a folder in a repository")));
+        }
+        Annotated::Session(id) => Owner::Session(id.parse()?),
+        Annotated::Folder(path) if repository => {
+            Owner::Repository(places::repository(&snapshot, &path)?.id)
+        }
+        Annotated::Folder(path) => {
+            Owner::Task(places::task(&snapshot, &path, branch.as_deref())?.1)
+        }
+    };
     let changes = (changes.review.map(Change::Review).into_iter())
         .chain(changes.alias.map(Change::Alias))
         .chain(changes.note.map(|text| Change::Note { text, replaces: None }))
@@ -93,16 +105,35 @@ fn annotations(
         .chain(changes.item.into_iter().map(Change::AddItem))
         .chain(changes.check.into_iter().map(|text| Change::CheckText(text, true)))
         .chain(changes.uncheck.into_iter().map(|text| Change::CheckText(text, false)));
-    Ok(changes.map(|change| Edit::Annotate(snapshot.target(session), change)).collect())
+    let edits: Option<_> = changes.map(|change| snapshot.annotate(&owner, change)).collect();
+    edits.ok_or_else(|| match owner {
+        Owner::Session(id) => Error::Refused(format!("there is no session {id}")),
+        _ => Error::Refused("there is no such task".into()),
+    })
 }
 
-fn dismissals(config: &Config, subject: &str) -> Result<Vec<Edit>, Error> {
-    if subject == "notices" {
+fn dismissals(config: &Config, subject: &str, branch: Option<&str>) -> Result<Vec<Edit>, Error> {
+    if subject == "notices" && branch.is_none() {
         return Ok(vec![Edit::DismissNotices]);
     }
-    let items = scan(config, Depth::Everything)?.0.attention.into_iter();
+    let (snapshot, _) = scan(config, Depth::Everything)?;
+    let task = match branch {
+        Some(name) => {
+            let repo = snapshot.repositories.iter().find(|repo| repo.id.to_string() == subject);
+            let repo = repo.ok_or_else(|| {
+                Error::Refused(format!("--branch needs a repository's id, and {subject:?} is none"))
+            })?;
+            Some(repo.task_of(places::branch_named(repo, name)?))
+        }
+        None => None,
+    };
+    let is_meant = |item: &Attention| match task {
+        Some(_) => item.task() == task,
+        None => item.subject.to_string() == subject && item.branch().is_none(),
+    };
     let edits: Vec<_> =
-        items.filter(|item| item.subject.to_string() == subject).map(Edit::Dismiss).collect();
+        snapshot.attention.into_iter().filter(is_meant).map(Edit::Dismiss).collect();
+    let subject = branch.unwrap_or(subject);
     if edits.is_empty() {
         Err(Error::Refused(format!("nothing about {subject:?} needs attention")))
     } else {

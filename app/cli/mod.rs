@@ -4,8 +4,9 @@ mod arguments;
 mod changes;
 mod edits;
 mod json;
-mod story;
+mod places;
 mod plan;
+mod story;
 mod text;
 mod watch;
 

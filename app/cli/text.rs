@@ -38,7 +38,7 @@ pub fn print(
         if snapshot.attention.is_empty() { "Nothing needs attention" } else { "Needs attention" },
     )?;
     for item in &snapshot.attention {
-        let (name, repo) = words::subject(snapshot, &item.subject);
+        let (name, repo) = words::attention_subject(snapshot, item);
         printer.facts(
             1,
             [
@@ -66,6 +66,18 @@ pub fn print(
     Ok(())
 }
 
+/// What there is to say of a task's or a repository's annotation.
+fn notes(annotation: &Annotation) -> [Option<String>; 4] {
+    let Annotation { review, tags, note, checklist, .. } = annotation;
+    let done = checklist.iter().filter(|item| item.is_done()).count();
+    [
+        (*review != Review::Unreviewed).then(|| words::review(*review).into()),
+        Some(joined(tags.iter().map(|tag| Some(format!("#{tag}"))), " ")),
+        (!checklist.is_empty()).then(|| format!("{done} of {} done", checklist.len())),
+        (!note.is_empty()).then(|| "has a note".into()),
+    ]
+}
+
 impl<'a, W: Write> Printer<'a, W> {
     /// Every line passes here, so no name or title can steer the terminal.
     fn line(&mut self, level: usize, text: impl AsRef<str>) -> io::Result<()> {
@@ -86,6 +98,9 @@ impl<'a, W: Write> Printer<'a, W> {
 
     fn repository(&mut self, repo: &'a Repository) -> io::Result<()> {
         self.heading(&format!("{} · {}", repo.name, repo.registration.location.path.display()))?;
+        if !repo.annotation().is_blank() {
+            self.facts(1, notes(repo.annotation()))?;
+        }
         let pulls = repo.pulls.as_ref().and_then(Fact::error);
         repo.refs
             .error()
@@ -106,6 +121,7 @@ impl<'a, W: Write> Printer<'a, W> {
                 state => format!("{}: {}", words::merge_state(state), words::merge(merge)),
             });
             let pull = repo.pull_request(branch).map(words::pull_request);
+            let annotation = repo.task_annotation(&repo.task_of(&branch.name));
             self.facts(
                 1,
                 [
@@ -113,7 +129,9 @@ impl<'a, W: Write> Printer<'a, W> {
                     Some(words::tracking(branch)),
                     pull,
                     merge,
-                ],
+                ]
+                .into_iter()
+                .chain(annotation.into_iter().flat_map(|it| notes(it))),
             )?;
             on(branch).try_for_each(|worktree| self.worktree(repo, worktree))?;
         }
@@ -123,8 +141,14 @@ impl<'a, W: Write> Printer<'a, W> {
             .iter()
             .filter(|worktree| !worktree.checkout.home_branch().is_some_and(is_listed))
         {
-            self.line(1, words::checked_out(&worktree.checkout))?;
+            let annotation = repo.task_annotation(&TaskId::Worktree(worktree.checkout.id.clone()));
+            let own = annotation.into_iter().flat_map(|it| notes(it));
+            self.facts(1, [Some(words::checked_out(&worktree.checkout))].into_iter().chain(own))?;
             self.worktree(repo, worktree)?;
+        }
+        let former: Vec<_> = repo.former_notes().iter().map(|it| it.name.clone()).collect();
+        if !former.is_empty() {
+            self.line(1, format!("Former notes: {}", words::some_of(&former, 8)))?;
         }
         let Some(refs) = repo.refs.last_known() else { return Ok(()) };
         refs.damaged.iter().try_for_each(|branch| {

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use jiff::Timestamp;
 use repobs_core::*;
 
-use super::{Block, Page, Section};
+use super::{Block, Page, Section, notes};
 use crate::diagnostics::failures;
 use crate::words::{self, joined};
 
@@ -18,7 +18,7 @@ pub(super) fn page(snapshot: &Snapshot, with_notes: bool, now: Timestamp) -> Pag
     let mut sections = vec![attention(snapshot, now)];
     sections.extend(snapshot.repositories.iter().map(|repo| repository(repo)));
     sections.push(sessions(snapshot, now));
-    sections.extend(checklists(snapshot, with_notes));
+    sections.extend(notes::section(snapshot, with_notes));
     let summary = format!(
         "{} · {}. {privacy}",
         words::local_time(now, "%Y-%m-%d %H:%M %Z"),
@@ -38,7 +38,7 @@ fn table(
 
 fn attention(snapshot: &Snapshot, now: Timestamp) -> Section {
     let rows = snapshot.attention.iter().map(|item| {
-        let (name, repo) = words::subject(snapshot, &item.subject);
+        let (name, repo) = words::attention_subject(snapshot, item);
         vec![item.reason.clone(), name, repo, words::ago(item.since, now)]
     });
     let blocks =
@@ -108,7 +108,6 @@ fn sessions(snapshot: &Snapshot, now: Timestamp) -> Section {
     });
     listed.sort_by_key(|session| (session.state.kind, Reverse(session.details.last_activity_at)));
     let rows = listed.into_iter().map(|session| {
-        let tags = session.annotation.tags.iter().map(|tag| Some(tag.clone()));
         vec![
             session.name().to_owned(),
             session.id.provider().name().into(),
@@ -116,10 +115,7 @@ fn sessions(snapshot: &Snapshot, now: Timestamp) -> Section {
             words::qualified_state(session.state),
             session.details.last_activity_at.map(|at| words::ago(at, now)).unwrap_or_default(),
             session.details.tokens.map(|tokens| words::amount(tokens.total())).unwrap_or_default(),
-            joined(
-                [Some(words::review(session.annotation.review).into()), Some(joined(tags, ", "))],
-                " · ",
-            ),
+            notes::marks(&session.annotation),
         ]
     });
     let headers = &["Session", "Agent", "Worktree", "State", "Active", "Tokens", "Review"];
@@ -136,25 +132,4 @@ fn sessions(snapshot: &Snapshot, now: Timestamp) -> Section {
         notices: errors.map(|error| format!("Cannot read {error}")).collect(),
         blocks,
     }
-}
-
-fn checklists(snapshot: &Snapshot, with_notes: bool) -> Option<Section> {
-    let mut blocks = Vec::new();
-    for session in &snapshot.sessions {
-        let annotation = &session.annotation;
-        let items: Vec<_> =
-            annotation.checklist.iter().map(|item| (item.is_done(), item.text.clone())).collect();
-        let notes = std::iter::once(&annotation.note)
-            .chain(&annotation.kept_notes)
-            .filter(|note| with_notes && !note.is_empty());
-        let own: Vec<_> = notes
-            .cloned()
-            .map(Block::Note)
-            .chain((!items.is_empty()).then_some(Block::Checklist(items)))
-            .collect();
-        blocks.extend((!own.is_empty()).then(|| Block::Heading(session.name().to_owned())));
-        blocks.extend(own);
-    }
-    let title = if with_notes { "Checklists and notes" } else { "Checklists" };
-    (!blocks.is_empty()).then(|| Section { title: title.into(), notices: Vec::new(), blocks })
 }

@@ -3,6 +3,7 @@
 mod content;
 mod html;
 mod markdown;
+mod notes;
 
 use std::path::Path;
 

@@ -135,7 +135,7 @@ fn an_import_keeps_both_notes_and_is_all_or_nothing() {
         },
         "limited to 100000",
     );
-    refused(|all| all["version"] = json!(2), "newer");
+    refused(|all| all["version"] = json!(3), "newer");
     refused(|all| *all = json!([]), "not a repobs export");
     assert_eq!(annotation(&product, &log)["kept_notes"], json!([]));
 

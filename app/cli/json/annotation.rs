@@ -46,3 +46,36 @@ impl<'a> Annotation<'a> {
         }
     }
 }
+
+#[derive(Serialize)]
+pub struct FormerNotes<'a> {
+    id: String,
+    name: &'a str,
+    ended_at: Option<Timestamp>,
+    annotation: Annotation<'a>,
+    comments: Vec<FormerComment<'a>>,
+}
+
+#[derive(Serialize)]
+struct FormerComment<'a> {
+    path: &'a str,
+    text: &'a str,
+    resolved: bool,
+}
+
+impl<'a> FormerNotes<'a> {
+    pub fn of(former: &'a model::FormerNotes) -> Self {
+        let comment = |comment: &'a model::Comment| FormerComment {
+            path: &comment.path,
+            text: &comment.text,
+            resolved: comment.is_resolved(),
+        };
+        Self {
+            id: former.id.to_string(),
+            name: &former.name,
+            ended_at: former.ended_at,
+            annotation: Annotation::of(&former.annotation),
+            comments: former.comments.iter().map(comment).collect(),
+        }
+    }
+}

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 
 use jiff::Timestamp;
-use repobs_core::{self as model, Fact, RefName};
+use repobs_core::{self as model, Fact, RefName, TaskId};
 use serde::Serialize;
 
+use super::annotation::{Annotation, FormerNotes};
 use super::{changes, text, values};
 
 #[derive(Serialize)]
@@ -22,6 +23,8 @@ pub struct Repository<'a> {
     branches: Vec<Branch<'a>>,
     damaged_branches: Vec<DamagedBranch<'a>>,
     worktrees: Vec<Worktree<'a>>,
+    annotation: Annotation<'a>,
+    former_notes: Vec<FormerNotes<'a>>,
 }
 
 #[derive(Serialize)]
@@ -62,6 +65,8 @@ impl<'a> Repository<'a> {
                 .map(|branch| DamagedBranch { full_ref: branch.name.full(), error: &branch.error })
                 .collect(),
             worktrees: repo.worktrees.iter().map(|worktree| Worktree::of(worktree, repo)).collect(),
+            annotation: Annotation::of(repo.annotation()),
+            former_notes: repo.former_notes().iter().map(FormerNotes::of).collect(),
         }
     }
 }
@@ -86,6 +91,7 @@ struct Branch<'a> {
     merge: Option<Merge<'a>>,
     parent: Option<&'a str>,
     pull_request: Option<PullRequest<'a>>,
+    annotation: Option<Annotation<'a>>,
 }
 
 #[derive(Serialize)]
@@ -111,6 +117,7 @@ struct PullRequest<'a> {
 
 impl<'a> Branch<'a> {
     fn of(branch: &'a model::Branch, repo: &'a model::Repository) -> Self {
+        let annotation = repo.task_annotation(&TaskId::Branch(repo.id, branch.name.clone()));
         let upstream = branch.upstream.as_ref();
         let distance = upstream.and_then(|upstream| upstream.distance);
         Self {
@@ -120,7 +127,12 @@ impl<'a> Branch<'a> {
             } else {
                 BranchKind::RemoteTracking
             },
-            alias: repo.registration.branch_aliases.get(&branch.name),
+            alias: repo
+                .registration
+                .branch_aliases
+                .get(&branch.name)
+                .or_else(|| annotation?.alias.as_ref()),
+            annotation: annotation.map(|annotation| Annotation::of(annotation)),
             tip: branch.tip.full(),
             upstream: upstream.map(|upstream| upstream.name.full()),
             upstream_gone: upstream.is_some_and(model::Upstream::is_gone),
@@ -167,6 +179,7 @@ struct Worktree<'a> {
     status: Option<values::Counts>,
     changes: Option<changes::Totals>,
     removal: Option<Removal<'a>>,
+    annotation: Option<Annotation<'a>>,
 }
 
 #[derive(Serialize)]
@@ -180,6 +193,7 @@ struct Removal<'a> {
 impl<'a> Worktree<'a> {
     fn of(worktree: &'a model::Worktree, repo: &'a model::Repository) -> Self {
         let checkout = &worktree.checkout;
+        let annotation = repo.task_annotation(&TaskId::Worktree(checkout.id.clone()));
         Self {
             id: checkout.id.to_string(),
             path: text(&checkout.path),
@@ -191,6 +205,7 @@ impl<'a> Worktree<'a> {
             error: worktree.status.error().filter(|_| !checkout.missing),
             operation: checkout.operation.map(values::operation),
             returns_to: checkout.returns_to.as_ref().map(RefName::full),
+            annotation: annotation.map(|annotation| Annotation::of(annotation)),
             status: worktree.counts().map(Into::into),
             changes: repo.changes(&checkout.id).map(Into::into),
             removal: worktree.removal.as_ref().map(|removal| Removal {

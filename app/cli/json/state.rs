@@ -54,6 +54,7 @@ impl<'a> Document<'a> {
         let item = |item: &'a model::Attention| Attention {
             kind: values::attention_kind(item.kind),
             subject: item.subject.to_string(),
+            branch: item.branch().map(model::RefName::full),
             reason: &item.reason,
             since: item.since,
         };
@@ -88,6 +89,7 @@ struct Overlap<'a> {
 struct Attention<'a> {
     kind: &'static str,
     subject: String,
+    branch: Option<&'a str>,
     reason: &'a str,
     since: Timestamp,
 }

@@ -12,8 +12,9 @@ use crate::agents::Reading;
 use crate::git::status::Uncommitted;
 use crate::git::{Conditions, Layout, SharedPlanMemo};
 use crate::model::{
-    AgentSource, Checkout, CommitId, Drift, Fact, Merge, MergeState, Merges, Overlap, OwnWork,
-    Plan, Provider, Pulls, Pulse, RefName, Registration, RepoId, Status, Watching, WorktreeId,
+    AgentSource, Checkout, CommitId, Drift, Fact, Merge, MergeState, Merges, Notebook, Overlap,
+    OwnWork, Plan, Provider, Pulls, Pulse, RefName, Registration, RepoId, Shelf, Status, Watching,
+    WorktreeId,
 };
 use crate::model::{ChangeSummary, Stacks};
 use crate::store::UserData;
@@ -66,6 +67,9 @@ pub(crate) struct RepoFacts {
     pub pulse: Option<Arc<Pulse>>,
     pub pulls: Fact<Arc<Pulls>>,
     pub pull_failures: u32,
+    /// Oldest first.
+    pub notebooks: Vec<Arc<Notebook>>,
+    pub shelf: Arc<Shelf>,
 }
 
 #[derive(Debug, Default)]
@@ -122,6 +126,9 @@ impl Facts {
             if !registration.pull_requests {
                 (repo.pulls, repo.pull_failures) = (Fact::Pending, 0);
             }
+            let notebooks = self.user.notebooks.iter().filter(|it| it.repo == registration.id);
+            repo.notebooks = notebooks.cloned().collect();
+            repo.shelve();
         }
         let annotations = self.user.annotations.values();
         let remembered =
@@ -216,6 +223,7 @@ impl RepoFacts {
             self.remote_tips = Arc::new(remote_tips);
         }
         self.align_merges();
+        self.shelve();
     }
 
     /// An earlier verdict stands in as refreshing, unless it would call a new commit merged.

@@ -12,6 +12,8 @@ mod removal;
 mod residents;
 mod session_table;
 mod sessions;
+mod settled;
+mod shelf;
 mod upkeep;
 
 use std::collections::BTreeSet;
@@ -23,6 +25,7 @@ pub(crate) use associate::Folder;
 pub(crate) use facts::{Facts, Held, Reach, RepoFacts};
 pub(crate) use first_seen::FirstSeen;
 pub(crate) use lineup::Lineup;
+pub(crate) use shelf::Reshelving;
 pub(crate) use upkeep::Upkeep;
 
 use crate::model::{
@@ -73,6 +76,7 @@ impl Deriver {
             let repo = repository(registration, &names, known, facts, &census);
             let (own_items, changes_at) = attention::of_repository(&repo, known, &census, now);
             items.extend(own_items);
+            items.extend(attention::of_notes(&repo));
             expires_at = expires_at.into_iter().chain(changes_at).min();
             repositories.push(shared(
                 repo,
@@ -82,6 +86,7 @@ impl Deriver {
         let items = items.iter().chain(lively.iter().flat_map(|row| &row.items));
         let queue = attention::queue(items, &facts.user, &mut self.first_seen, now);
         self.dismissed = queue.dismissed;
+        expires_at = expires_at.into_iter().chain(queue.wakes_at).min();
 
         let (mut worked_in, mut expired_reviews) = (BTreeSet::new(), BTreeSet::new());
         for session in lively.iter().map(|row| &row.session) {
@@ -145,6 +150,7 @@ fn repository(
         pulse: known.pulse.clone(),
         stacks: known.stacks.clone(),
         changes: known.change_totals(),
+        shelf: known.shelf.clone(),
     }
 }
 

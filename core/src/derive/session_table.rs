@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use super::associate::Places;
 use super::residents::Census;
 use super::sessions::{Observed, Observer};
+use super::settled::Settled;
 use super::{Facts, FirstSeen};
 use crate::model::{Activities, Activity, Session, SessionActivity, SessionId};
 use crate::store::UserData;
@@ -21,16 +22,20 @@ pub(super) struct SessionTable {
     history: Census,
     past_activities: Arc<Activities>,
     places: Places,
+    settled: Settled,
     user: Arc<UserData>,
 }
 
 impl SessionTable {
     pub fn update(&mut self, facts: &Facts, first_seen: &mut FirstSeen, now: Timestamp) {
-        let places = Places::new(facts);
-        let has_moved = places != self.places || facts.user.repositories != self.user.repositories;
+        let (places, settled) = (Places::new(facts), Settled::new(facts));
+        let has_moved = places != self.places
+            || settled != self.settled
+            || facts.user.repositories != self.user.repositories;
         let has_edits = !Arc::ptr_eq(&facts.user, &self.user);
-        (self.places, self.user) = (places, facts.user.clone());
-        let mut observer = Observer { facts, places: &self.places, first_seen, now };
+        (self.places, self.settled, self.user) = (places, settled, facts.user.clone());
+        let mut observer =
+            Observer { facts, places: &self.places, settled: &self.settled, first_seen, now };
 
         let mut rows = Vec::with_capacity(self.on_disk.len() + 1);
         let mut before = std::mem::take(&mut self.on_disk).into_iter().peekable();

@@ -8,10 +8,11 @@ use jiff::{SignedDuration, Timestamp};
 use super::associate::Places;
 use super::attention::{self, Item};
 use super::classify::classify;
+use super::settled::Settled;
 use super::{Facts, FirstSeen, shared};
 use crate::agents::Evidence;
 use crate::model::{
-    Annotation, Confidence, Details, Drift, LastKnown, Presence, Review, Session, SessionActivity,
+    Annotation, Confidence, Details, Drift, LastKnown, Presence, Session, SessionActivity,
     SessionId, Source, State, StateKind, WorktreeId, one_line,
 };
 
@@ -50,6 +51,7 @@ impl Observed {
 pub(super) struct Observer<'a> {
     pub facts: &'a Facts,
     pub places: &'a Places,
+    pub settled: &'a Settled,
     pub first_seen: &'a mut FirstSeen,
     pub now: Timestamp,
 }
@@ -64,14 +66,17 @@ impl Observer<'_> {
             self.first_seen.believable(id, [evidence.turn_at, helpers_at], self.now);
         let annotation = &session.annotation;
         session.changed_since_review =
-            matches!(annotation.review, Review::Reviewed | Review::Complete)
-                && turn_at.max(helpers_at) > annotation.review_set_at;
+            annotation.review.is_approval() && turn_at.max(helpers_at) > annotation.review_set_at;
         session.drift = self.drift(&session);
 
         let registered_at = (session.worktree.as_ref())
             .and_then(|worktree| Some(self.facts.registration(worktree.repo)?.registered_at));
-        let items =
-            attention::of_session(&session, Some((evidence, &classified, turn_at)), registered_at);
+        let items = attention::of_session(
+            &session,
+            Some((evidence, &classified, turn_at)),
+            registered_at,
+            self.settled.of(&session),
+        );
         let closed_by = (session.state.observed_at)
             .and_then(|at| at.checked_add(POSSIBLY_OPEN).ok())
             .filter(|at| presence == Presence::Unknown && self.now < *at);
@@ -119,7 +124,7 @@ impl Observer<'_> {
         };
         let session = self.session(id, Arc::new(details), state, Presence::Unknown);
         Observed {
-            items: attention::of_session(&session, None, None),
+            items: attention::of_session(&session, None, None, None),
             session: shared(session, before),
             evidence: None,
             activity: SessionActivity::default(),
@@ -136,8 +141,6 @@ impl Observer<'_> {
         state: State,
         presence: Presence,
     ) -> Session {
-        static UNANNOTATED: std::sync::LazyLock<Arc<Annotation>> =
-            std::sync::LazyLock::new(Arc::default);
         let cwd = details.cwd.as_deref();
         let worktree = cwd.and_then(|cwd| self.places.worktree(cwd)).cloned();
         let is_registered = |path: &PathBuf| {
@@ -154,7 +157,7 @@ impl Observer<'_> {
             state,
             presence,
             worktree,
-            annotation: self.facts.user.annotations.get(id).unwrap_or(&UNANNOTATED).clone(),
+            annotation: self.facts.user.annotations.get(id).unwrap_or(Annotation::blank()).clone(),
             changed_since_review: false,
             drift: None,
         }

@@ -2,15 +2,17 @@
 
 use std::collections::HashSet;
 
-use super::{Deriver, Facts, FirstSeen};
+use super::{Deriver, Facts, FirstSeen, RepoFacts, Reshelving};
 use crate::model::{Attention, AttentionKind, Fact, LastKnown, SessionId, Snapshot};
+use crate::store::Dismissal;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Upkeep {
     /// Annotated sessions whose stored title, folder or hour of activity is behind their log.
     pub last_known: Vec<(SessionId, LastKnown)>,
     /// Dismissals whose cause has gone, so that the same trouble shows when it comes again.
-    pub ended_dismissals: Vec<(String, i64)>,
+    pub ended_dismissals: Vec<(String, Dismissal)>,
+    pub reshelvings: Vec<Reshelving>,
     /// Only if it changed.
     pub first_seen: Option<FirstSeen>,
 }
@@ -29,14 +31,15 @@ impl Deriver {
             .keys()
             .filter_map(|id| Some((id.clone(), self.newer_than_stored(id)?)));
         let mut upkeep = Upkeep { last_known: last_known.collect(), ..Upkeep::default() };
+        upkeep.reshelvings = facts.repositories.values().flat_map(RepoFacts::reshelvings).collect();
         if has_verdicts {
             let keys = |items: &[Attention]| -> HashSet<_> {
                 items.iter().map(Attention::dismissal_key).collect()
             };
             let (standing, dismissed) = (keys(&snapshot.attention), keys(&self.dismissed));
-            for (key, evidence) in &facts.user.dismissals {
+            for (key, dismissal) in &facts.user.dismissals {
                 if !dismissed.contains(key) && is_in_sight(key, snapshot) {
-                    upkeep.ended_dismissals.push((key.clone(), *evidence));
+                    upkeep.ended_dismissals.push((key.clone(), *dismissal));
                 }
             }
             let is_item = |key: &str| standing.contains(key) || dismissed.contains(key);

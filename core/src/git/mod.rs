@@ -16,6 +16,7 @@ mod grafts;
 mod history;
 mod holdings;
 mod index;
+mod lineages;
 mod merges;
 mod open;
 mod patch;

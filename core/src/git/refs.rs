@@ -8,10 +8,11 @@ use super::history::History;
 use super::ref_store::RefStore;
 use super::stamps::{self, ObjectsStamp};
 use super::upstream::{Upstreams, remotes};
-use super::{base, checkouts, commit_id, modified_at, object_id, open};
+use super::{base, checkouts, commit_id, lineages, modified_at, object_id, open};
 use crate::error::Outcome;
 use crate::model::{
-    Branch, Checkout, DamagedRef, Distance, FileStamp, Refs, Registration, Upstream, WorktreeId,
+    Branch, Checkout, DamagedRef, Distance, FileStamp, Home, Lineage, Refs, Registration, Upstream,
+    WorktreeId,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,6 +23,7 @@ pub(crate) struct Layout {
     pub objects: ObjectsStamp,
     /// Changes with the repository's configuration, and its own excludes and attributes.
     pub rules_stamp: u64,
+    pub lineages: Arc<BTreeMap<Home, Arc<Lineage>>>,
 }
 
 pub(crate) fn read_layout(
@@ -45,6 +47,8 @@ pub(crate) fn read_layout(
     let checkouts = checkouts::list(&repo, &store, registration.id)?;
     let rules_stamp = stamps::rules(&repo, checkouts.iter().map(|(_, git_dir)| git_dir.as_path()));
     let mut layout = Layout { objects, rules_stamp, ..Default::default() };
+    layout.lineages =
+        Arc::new(lineages::read(&store, &refs, &checkouts, &registration.noted_worktrees));
     for (checkout, git_dir) in checkouts {
         // Each worktree has a FETCH_HEAD of its own.
         refs.fetched_at = refs.fetched_at.max(modified_at(&git_dir.join("FETCH_HEAD")));

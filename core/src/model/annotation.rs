@@ -1,12 +1,13 @@
-//! What the user wrote about a session, and the changes that can be made to it.
+//! What the user wrote about a session, task or repository, and the changes that can be made to it.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{CommitId, ItemId, Session, SessionId};
+use super::{CommitId, ItemId, Reviewed, Session, SessionId};
 use crate::Error;
 
 #[derive(
@@ -36,6 +37,13 @@ pub enum Review {
     Flagged,
 }
 
+impl Review {
+    /// The user has looked and is content, until the work moves.
+    pub(crate) fn is_approval(self) -> bool {
+        matches!(self, Self::Reviewed | Self::Complete)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Annotation {
     pub review: Review,
@@ -48,7 +56,21 @@ pub struct Annotation {
     pub checklist: Vec<ChecklistItem>,
     pub updated_at: Option<Timestamp>,
     pub(crate) review_head: Option<CommitId>,
+    pub(crate) review_changes: Option<Reviewed>,
+    /// When it was last marked reviewed or complete, whatever it is marked now.
+    pub(crate) settled_at: Option<Timestamp>,
     pub(crate) last_known: LastKnown,
+}
+
+/// A review state with its time and what it covered.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PastReview {
+    review: Review,
+    set_at: Option<Timestamp>,
+    head: Option<CommitId>,
+    changes: Option<Reviewed>,
+    settled_at: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -115,13 +137,21 @@ pub enum Change {
     CheckText(String, bool),
     MoveItem(ItemId, usize),
     RemoveItem(ItemId),
+    /// See [`Annotation::restore_review`].
+    RestoreReview(PastReview),
 }
 
 impl Change {
+    pub(crate) fn is_approval(&self) -> bool {
+        matches!(self, Self::Review(review) if review.is_approval())
+    }
+
     /// Changes that carry typed text are never superseded, so that the text is not dropped.
     pub(crate) fn supersedes(&self, earlier: &Self) -> bool {
         match self {
-            Self::Review(_) => matches!(earlier, Self::Review(_)),
+            Self::Review(_) | Self::RestoreReview(_) => {
+                matches!(earlier, Self::Review(_) | Self::RestoreReview(_))
+            }
             Self::MoveItem(..) => matches!(earlier, Self::MoveItem(..)),
             Self::CheckItem(id, _) => matches!(earlier, Self::CheckItem(same, _) if same == id),
             Self::Tag(tag) | Self::Untag(tag) => {
@@ -146,6 +176,31 @@ const TAGS: usize = 200;
 const ITEMS: usize = 1_000;
 
 impl Annotation {
+    pub(crate) fn blank() -> &'static Arc<Self> {
+        static BLANK: LazyLock<Arc<Annotation>> = LazyLock::new(Arc::default);
+        &BLANK
+    }
+
+    /// There is nothing in it to show.
+    pub fn is_blank(&self) -> bool {
+        self.review == Review::Unreviewed
+            && self.alias.is_none()
+            && self.tags.is_empty()
+            && self.notes().all(String::is_empty)
+            && self.checklist.is_empty()
+    }
+
+    /// The change that later puts the review back exactly as it is now.
+    pub fn restore_review(&self) -> Change {
+        Change::RestoreReview(PastReview {
+            review: self.review,
+            set_at: self.review_set_at,
+            head: self.review_head.clone(),
+            changes: self.review_changes.clone(),
+            settled_at: self.settled_at,
+        })
+    }
+
     /// The refusal that the change would meet, if any.
     pub fn check(&self, change: &Change) -> Result<(), Error> {
         self.clone().apply(change, Timestamp::UNIX_EPOCH)
@@ -157,6 +212,14 @@ impl Annotation {
             Change::Review(review) => {
                 self.review = *review;
                 self.review_set_at = Some(now);
+                if review.is_approval() {
+                    self.settled_at = Some(now);
+                }
+            }
+            Change::RestoreReview(past) => {
+                let PastReview { review, set_at, head, changes, settled_at } = past.clone();
+                (self.review, self.review_set_at, self.settled_at) = (review, set_at, settled_at);
+                (self.review_head, self.review_changes) = (head, changes);
             }
             Change::Alias(alias) => self.alias = checked_alias(alias)?,
             Change::Tag(tag) => drop(self.tags.insert(required("tag", tag)?)),
@@ -219,7 +282,7 @@ impl Annotation {
         let item = longest_new(self.item_texts(), before.item_texts());
         within("a checklist item", item, ITEM_CHARS, "characters")?;
         let grown = |count: usize, earlier: usize| (count > earlier).then_some(count);
-        within("a session", grown(self.tags.len(), before.tags.len()), TAGS, "tags")?;
+        within("a list", grown(self.tags.len(), before.tags.len()), TAGS, "tags")?;
         within("a checklist", grown(self.checklist.len(), before.checklist.len()), ITEMS, "items")
     }
 
@@ -264,7 +327,12 @@ fn longest_new<'a>(
     texts.into_iter().filter(|text| !earlier.contains(text)).map(|text| text.chars().count()).max()
 }
 
-fn within(what: &str, size: Option<usize>, limit: usize, unit: &str) -> Result<(), Error> {
+pub(super) fn within(
+    what: &str,
+    size: Option<usize>,
+    limit: usize,
+    unit: &str,
+) -> Result<(), Error> {
     match size.filter(|size| *size > limit) {
         Some(size) => {
             Err(Error::Refused(format!("{what} is limited to {limit} {unit}; this has {size}")))

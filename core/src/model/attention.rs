@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use jiff::Timestamp;
 
-use super::{Provider, RepoId, SessionId, WorktreeId};
+use super::{NotebookId, Provider, RefName, RepoId, SessionId, TaskId, WorktreeId};
 
 /// Most urgent first.
 #[derive(
@@ -57,10 +57,30 @@ pub struct Attention {
     pub is_blocking: bool,
     /// A digest of the evidence. A dismissal holds until it changes.
     pub(crate) evidence: i64,
+    pub(crate) branch: Option<RefName>,
+    /// Where the item comes from a review state, so that a dismissal follows the task.
+    pub(crate) notebook: Option<NotebookId>,
 }
 
 impl Attention {
+    /// The task that it is about, unless that is a session, a repository or an agent.
+    pub fn task(&self) -> Option<TaskId> {
+        match &self.subject {
+            Subject::Worktree(id) => Some(TaskId::Worktree(id.clone())),
+            Subject::Repository(id) => Some(TaskId::Branch(*id, self.branch.clone()?)),
+            Subject::Session(_) | Subject::Agent(_) => None,
+        }
+    }
+
+    /// A branch without a worktree, whose item has its repository as the subject.
+    pub fn branch(&self) -> Option<&RefName> {
+        self.branch.as_ref()
+    }
+
     pub(crate) fn dismissal_key(&self) -> String {
-        format!("{} {}", self.kind, self.subject)
+        match self.notebook {
+            Some(notebook) => format!("{} {notebook}", self.kind),
+            None => format!("{} {}", self.kind, self.subject),
+        }
     }
 }

@@ -1,8 +1,11 @@
 //! Everything that can be written to the user's database.
 
+use jiff::Timestamp;
+
 use super::{
-    Attention, Change, CommitId, LastKnown, Location, RefName, RepoId, Session, SessionId, Setting,
-    Settings, Snapshot,
+    Attention, Change, Comment, CommentId, CommitId, FormerId, LastKnown, Location, MarkChange,
+    RefName, RepoId, Reviewed, Session, SessionId, Setting, Settings, Snapshot, TaskId, TaskKey,
+    TaskTarget,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +31,19 @@ pub enum Edit {
     /// The window's own state, opaque to the monitor.
     SaveView(String),
     Set(Setting),
+    /// Made by [`Snapshot::annotate`], for a task, a repository or former notes.
+    AnnotateTask(TaskTarget, Change),
+    DeleteFormerNotes(FormerId),
+    /// Hides an item until then, or until its evidence changes.
+    Snooze(Attention, Timestamp),
+    /// Undoes a dismissal or a snooze.
+    Undismiss(Attention),
+    Mark(TaskKey, Vec<MarkChange>),
+    /// Made by [`Repository::save_comment`](super::Repository::save_comment).
+    SaveComment(TaskKey, Comment),
+    /// Resolves a comment, or reopens it.
+    ResolveComment(CommentId, bool),
+    DeleteComment(CommentId),
 }
 
 impl Edit {
@@ -38,6 +54,24 @@ impl Edit {
                 earlier,
                 Self::Annotate(same, earlier) if same.id == target.id && change.supersedes(earlier)
             ),
+            Self::AnnotateTask(target, change) => matches!(
+                earlier,
+                Self::AnnotateTask(same, earlier)
+                    if change.supersedes(earlier) && same.key.is_same_task(&target.key)
+            ),
+            Self::Dismiss(item) | Self::Snooze(item, _) | Self::Undismiss(item) => matches!(
+                earlier,
+                Self::Dismiss(same) | Self::Snooze(same, _) | Self::Undismiss(same)
+                    if same.dismissal_key() == item.dismissal_key()
+            ),
+            Self::SaveComment(_, Comment { id, .. }) | Self::DeleteComment(id) => matches!(
+                earlier,
+                Self::SaveComment(_, Comment { id: same, .. }) | Self::DeleteComment(same)
+                    if same == id
+            ),
+            Self::ResolveComment(id, _) => {
+                matches!(earlier, Self::ResolveComment(same, _) if same == id)
+            }
             Self::Settings(_) => matches!(earlier, Self::Settings(_) | Self::Set(_)),
             Self::Set(setting) => {
                 matches!(earlier, Self::Set(other) if setting.concerns_same(other))
@@ -54,7 +88,8 @@ impl Edit {
             | Self::Unregister(_)
             | Self::Relocate(..)
             | Self::DeleteAnnotation(_)
-            | Self::Dismiss(_)
+            | Self::DeleteFormerNotes(_)
+            | Self::Mark(..)
             | Self::RestoreDismissed
             | Self::DismissNotices
             | Self::SaveView(_) => false,
@@ -68,12 +103,16 @@ pub struct Target {
     pub id: SessionId,
     pub(crate) last_known: LastKnown,
     pub(crate) head: Option<CommitId>,
+    pub(crate) changes: Option<Reviewed>,
 }
 
 impl Snapshot {
     pub fn target(&self, session: &Session) -> Target {
         let worktree = session.worktree.as_ref().and_then(|id| self.worktree(id));
         let head = worktree.and_then(|(_, worktree)| worktree.checkout.head.clone());
-        Target { id: session.id.clone(), last_known: LastKnown::of(session), head }
+        let changes = worktree.and_then(|(repo, worktree)| {
+            repo.reviewed_now(&TaskId::Worktree(worktree.checkout.id.clone()))
+        });
+        Target { id: session.id.clone(), last_known: LastKnown::of(session), head, changes }
     }
 }

@@ -1,6 +1,6 @@
 //! A registered repository with everything known about it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -19,6 +19,8 @@ pub struct Registration {
     pub(crate) registered_at: Timestamp,
     /// Where it was before it was located again.
     pub(crate) former_paths: Vec<PathBuf>,
+    /// The worktrees that got notes while they were detached.
+    pub(crate) noted_worktrees: BTreeSet<Home>,
 }
 
 impl Registration {
@@ -49,6 +51,7 @@ pub struct Repository {
     pub(crate) pulse: Option<Arc<Pulse>>,
     pub(crate) stacks: Option<Arc<Stacks>>,
     pub(crate) changes: BTreeMap<WorktreeId, ChangeTotals>,
+    pub(crate) shelf: Arc<Shelf>,
 }
 
 impl Repository {

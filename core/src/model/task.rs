@@ -51,18 +51,19 @@ impl Repository {
         }
     }
 
-    /// Its branch's alias or short name, or the folder of a detached worktree.
+    /// Its alias, or else its branch's short name or the folder of a detached worktree.
     pub fn task_name<'a>(&'a self, task: &'a TaskId) -> &'a str {
         let checkout = self.task_worktree(task).map(|worktree| &worktree.checkout);
         let branch = match task {
             TaskId::Worktree(_) => checkout.and_then(|checkout| checkout.home_branch()),
             TaskId::Branch(_, name) => Some(name),
         };
-        match branch {
-            Some(name) => {
-                self.registration.branch_aliases.get(name).map_or(name.short(), |own| own)
-            }
-            None => checkout.map_or("", |checkout| &checkout.name),
+        let alias = branch.and_then(|name| self.registration.branch_aliases.get(name));
+        let alias = alias.or_else(|| self.task_annotation(task)?.alias.as_ref());
+        match (alias, branch) {
+            (Some(alias), _) => alias,
+            (None, Some(name)) => name.short(),
+            (None, None) => checkout.map_or("", |checkout| &checkout.name),
         }
     }
 }

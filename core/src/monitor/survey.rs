@@ -20,7 +20,13 @@ impl Survey {
         let mut driver = Driver::new(&config.clone().polling_only(), depth, store.user_data()?);
         driver.run_until(|planner| planner.latest().is_settled.then_some(()));
         if let Some(upkeep) = driver.planner.upkeep() {
+            let is_reshelved = !upkeep.reshelvings.is_empty();
             upkeep::apply(upkeep, &mut store, config.data_dir());
+            // A task may have gained the notes and marks of a second notebook.
+            if is_reshelved {
+                driver.step(super::Event::User(store.user_data()?));
+                driver.run_until(|planner| planner.is_at_rest().then_some(()));
+            }
         }
         Ok(Self { driver, questions: 0 })
     }

@@ -2,6 +2,7 @@
 //! release does not understand outlive it.
 
 use std::collections::{BTreeMap, HashSet};
+use std::fmt::Display;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -9,15 +10,15 @@ use rusqlite::{Connection, Row, ToSql, params, params_from_iter};
 
 use super::row::Tolerant;
 use super::{Fault, run, titles};
-use crate::model::{Annotation, ChecklistItem, CommitId, ItemId, LastKnown, SessionId};
+use crate::model::{Annotation, ChecklistItem, CommitId, ItemId, LastKnown, Reviewed, SessionId};
 
 type ReadRow = fn(&Row, &mut Annotation) -> rusqlite::Result<()>;
 
-/// One session's annotation, or with none named, all of them. Unknown agents' are skipped.
+/// One annotation, or with none named, all of them. Each is under the id of its session or notebook.
 pub(super) fn load(
     connection: &Connection,
-    only: Option<&SessionId>,
-) -> Result<BTreeMap<SessionId, Annotation>, Fault> {
+    only: Option<&str>,
+) -> Result<BTreeMap<String, Annotation>, Fault> {
     let tables: [(&str, &str, ReadRow); 4] = [
         ("annotations", "session", read_fields),
         ("tags", "session", read_tag),
@@ -25,22 +26,29 @@ pub(super) fn load(
         ("checklist", "session, position", read_item),
     ];
     let filter = if only.is_some() { "WHERE session = ?" } else { "" };
-    let mut found = BTreeMap::<SessionId, Annotation>::new();
+    let mut found = BTreeMap::<String, Annotation>::new();
     for (table, order, read) in tables {
         let mut statement = connection
             .prepare_cached(&format!("SELECT * FROM {table} {filter} ORDER BY {order}"))?;
-        let mut rows = statement.query(params_from_iter(only.map(SessionId::to_string)))?;
+        let mut rows = statement.query(params_from_iter(only))?;
         while let Some(row) = rows.next()? {
-            if let Some(id) = row.key("session")?.and_then(exact_id) {
-                read(row, found.entry(id).or_default())?;
+            if let Some(id) = row.key("session")? {
+                read(row, found.entry(id.to_owned()).or_default())?;
             }
         }
     }
     Ok(found)
 }
 
-pub(super) fn load_one(connection: &Connection, id: &SessionId) -> Result<Annotation, Fault> {
-    Ok(load(connection, Some(id))?.remove(id).unwrap_or_default())
+pub(super) fn load_one(connection: &Connection, id: &impl Display) -> Result<Annotation, Fault> {
+    Ok(load(connection, Some(&id.to_string()))?.into_values().next().unwrap_or_default())
+}
+
+/// Unknown agents' are skipped.
+pub(super) fn of_sessions(
+    all: BTreeMap<String, Annotation>,
+) -> impl Iterator<Item = (SessionId, Annotation)> {
+    all.into_iter().filter_map(|(id, annotation)| Some((exact_id(&id)?, annotation)))
 }
 
 /// Parsing forgives spaces, but a row that has them would not be found again.
@@ -53,6 +61,8 @@ fn read_fields(row: &Row, annotation: &mut Annotation) -> rusqlite::Result<()> {
     annotation.updated_at = row.time("updated_at")?;
     annotation.review_set_at = review_time(row.time("review_set_at")?, annotation.updated_at);
     annotation.review_head = row.key("review_head")?.map(|head| CommitId(head.into()));
+    annotation.review_changes = row.bytes("review_changes")?.map(Reviewed);
+    annotation.settled_at = row.time("settled_at")?;
     annotation.alias = row.text("alias")?;
     annotation.note = row.text("note")?.unwrap_or_default();
     annotation.last_known = LastKnown {
@@ -100,11 +110,22 @@ pub(super) fn save(
     before: &Annotation,
     after: &Annotation,
 ) -> Result<(), Fault> {
-    let rows = Rows { connection, session: id.to_string() };
-    rows.save_fields(before, after)?;
+    save_written(connection, id, before, after)?;
     if after.last_known != before.last_known {
         remember(connection, id, &after.last_known)?;
     }
+    Ok(())
+}
+
+/// All but what is last known of a session.
+pub(super) fn save_written(
+    connection: &Connection,
+    id: &impl Display,
+    before: &Annotation,
+    after: &Annotation,
+) -> Result<(), Fault> {
+    let rows = Rows { connection, session: id.to_string() };
+    rows.save_fields(before, after)?;
     for tag in before.tags.difference(&after.tags) {
         run(connection, "DELETE FROM tags WHERE session = ? AND tag = ?", [&rows.session, tag])?;
     }
@@ -120,7 +141,7 @@ pub(super) fn save(
     Ok(())
 }
 
-/// The rows of one session.
+/// The rows of one annotation.
 struct Rows<'a> {
     connection: &'a Connection,
     session: String,
@@ -128,19 +149,21 @@ struct Rows<'a> {
 
 impl Rows<'_> {
     fn save_fields(&self, before: &Annotation, after: &Annotation) -> Result<(), Fault> {
-        let is_reviewed_anew =
-            (after.review, after.review_set_at) != (before.review, before.review_set_at);
+        let is_reviewed_anew = after.restore_review() != before.restore_review();
         // A review's time is always written, or one from the future would creep forward with
         // `updated_at`.
         run(
             self.connection,
             "INSERT INTO annotations
-                 (session, review, review_set_at, review_head, alias, note, updated_at, last_title)
-             VALUES (?, ?, ?, ?, ?, ?, ?, '')
+                 (session, review, review_set_at, review_head, alias, note, updated_at, last_title,
+                  review_changes, settled_at)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, '', ?11, ?12)
              ON CONFLICT DO UPDATE SET
                  review = iif(?8, excluded.review, review),
                  review_head = iif(?8, excluded.review_head, review_head),
-                 review_set_at = coalesce(excluded.review_set_at, review_set_at),
+                 review_changes = iif(?8, excluded.review_changes, review_changes),
+                 settled_at = iif(?8, excluded.settled_at, settled_at),
+                 review_set_at = coalesce(excluded.review_set_at, iif(?8, NULL, review_set_at)),
                  alias = iif(?9, excluded.alias, alias),
                  note = iif(?10, excluded.note, note),
                  updated_at = coalesce(excluded.updated_at, updated_at)",
@@ -155,6 +178,8 @@ impl Rows<'_> {
                 is_reviewed_anew,
                 after.alias != before.alias,
                 after.note != before.note,
+                after.review_changes.as_ref().map(|Reviewed(bytes)| &bytes[..]),
+                after.settled_at,
             ],
         )
     }
@@ -257,7 +282,7 @@ pub(super) fn remember(
     )
 }
 
-pub(super) fn delete(connection: &Connection, id: &SessionId) -> Result<(), Fault> {
+pub(super) fn delete(connection: &Connection, id: &impl Display) -> Result<(), Fault> {
     for table in ["tags", "kept_notes", "checklist", "annotations"] {
         run(connection, &format!("DELETE FROM {table} WHERE session = ?"), [id.to_string()])?;
     }

@@ -3,8 +3,11 @@
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
 
-use super::{Fault, VIEW, annotations, notices, registrations, run, set_value, settings};
-use crate::model::{Change, Edit, RefName, Target};
+use super::{
+    Fault, VIEW, annotations, comments, dismissals, marks, notebooks, notices, registrations, run,
+    set_value, settings,
+};
+use crate::model::{Change, Edit, Home, RefName, Target, TaskTarget};
 
 pub(super) fn apply(connection: &Connection, edit: &Edit, now: Timestamp) -> Result<(), Fault> {
     match edit {
@@ -37,16 +40,26 @@ pub(super) fn apply(connection: &Connection, edit: &Edit, now: Timestamp) -> Res
         }
         Edit::Annotate(target, change) => annotate(connection, target, change, now),
         Edit::DeleteAnnotation(id) => annotations::delete(connection, id),
-        Edit::Dismiss(item) => run(
-            connection,
-            "INSERT OR REPLACE INTO dismissals (item, evidence) VALUES (?, ?)",
-            params![item.dismissal_key(), item.evidence],
-        ),
+        Edit::Dismiss(item) => dismissals::add(connection, item, None),
+        Edit::Snooze(item, until) => dismissals::add(connection, item, Some(*until)),
+        Edit::Undismiss(item) => dismissals::undo(connection, item),
         Edit::RestoreDismissed => run(connection, "DELETE FROM dismissals", []),
         Edit::DismissNotices => notices::dismiss(connection),
         Edit::Settings(wanted) => settings::replace(connection, wanted),
         Edit::Set(setting) => settings::set(connection, setting),
         Edit::SaveView(view) => set_value(connection, VIEW, view),
+        Edit::AnnotateTask(target, change) => annotate_task(connection, target, change, now),
+        Edit::DeleteFormerNotes(id) => notebooks::delete(connection, id.0),
+        Edit::Mark(key, changes) => {
+            marks::set(connection, notebooks::open(connection, key, now)?, changes)
+        }
+        Edit::SaveComment(key, comment) => {
+            comments::save(connection, notebooks::open(connection, key, now)?, comment)
+        }
+        Edit::ResolveComment(id, is_resolved) => {
+            comments::resolve(connection, *id, is_resolved.then_some(now))
+        }
+        Edit::DeleteComment(id) => comments::delete(connection, *id),
     }
 }
 
@@ -62,6 +75,30 @@ fn annotate(
     annotation.apply(change, now)?;
     if let Change::Review(_) = change {
         annotation.review_head = target.head.clone();
+        annotation.review_changes = target.changes.clone().filter(|_| change.is_approval());
     }
     annotations::save(connection, &target.id, &before, &annotation)
+}
+
+fn annotate_task(
+    connection: &Connection,
+    TaskTarget { key, head, changes }: &TaskTarget,
+    change: &Change,
+    now: Timestamp,
+) -> Result<(), Fault> {
+    let id = notebooks::open(connection, key, now)?;
+    let before = annotations::load_one(connection, &id)?;
+    let mut annotation = before.clone();
+    annotation.apply(change, now)?;
+    match (change, &key.label.home) {
+        (Change::Review(_), _) => {
+            (annotation.review_head, annotation.review_changes) = (head.clone(), changes.clone());
+        }
+        // An alias that hangs on the branch's name would hide this one.
+        (Change::Alias(_), Home::Branch(name)) if key.lineage.is_some() => {
+            registrations::alias_branch(connection, key.repo, name, "")?;
+        }
+        _ => {}
+    }
+    annotations::save_written(connection, &id, &before, &annotation)
 }

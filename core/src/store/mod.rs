@@ -8,10 +8,14 @@
 
 mod annotations;
 mod backup;
+mod comments;
+mod dismissals;
 mod edits;
 mod exchange;
 mod fault;
 mod link;
+mod marks;
+mod notebooks;
 mod notices;
 mod open;
 mod read_only;
@@ -32,13 +36,18 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Params, TransactionBehavior};
 
+pub(crate) use dismissals::Dismissal;
 pub use exchange::{Imported, UnknownKeys};
 pub use replace::replace_file;
 
 use crate::Error;
-use crate::model::{Annotation, Edit, LastKnown, Registration, Revision, SessionId, Settings};
+use crate::derive::Reshelving;
+use crate::model::{
+    Annotation, Edit, LastKnown, Notebook, Registration, Revision, SessionId, Settings,
+};
 use fault::Fault;
 use link::Link;
+use marks::MarkCache;
 use row::Tolerant;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,20 +56,24 @@ pub(crate) struct UserData {
     /// In the user's order.
     pub repositories: Vec<Arc<Registration>>,
     pub annotations: BTreeMap<SessionId, Arc<Annotation>>,
-    pub dismissals: HashMap<String, i64>,
+    /// Of the observed repositories, oldest first.
+    pub notebooks: Vec<Arc<Notebook>>,
+    pub dismissals: HashMap<String, Dismissal>,
     pub notices: Vec<String>,
     pub settings: Settings,
 }
 
 pub struct Store {
     link: Link,
+    marks: MarkCache,
 }
 
 impl Store {
     /// Creates, migrates or restores the database as needed. In a read-only folder it opens for
     /// reading, and each edit is refused with the cause.
     pub fn open(folder: &Path) -> Result<Self, Error> {
-        Ok(Self { link: Link::open(folder).map_err(|fault| fault.in_folder(folder))? })
+        let link = Link::open(folder).map_err(|fault| fault.in_folder(folder))?;
+        Ok(Self { link, marks: MarkCache::default() })
     }
 
     /// Applies all of the edits or none.
@@ -112,7 +125,9 @@ impl Store {
     }
 
     pub(crate) fn user_data(&mut self) -> Result<UserData, Error> {
-        self.read(user_data)
+        let Self { link, marks } = self;
+        let outcome = link.transact(TransactionBehavior::Deferred, |it| user_data(it, marks));
+        outcome.map_err(|fault| fault.in_folder(&link.folder))
     }
 
     /// Keeps the titles and folders of annotated sessions current, for when their logs are gone.
@@ -126,14 +141,19 @@ impl Store {
         })
     }
 
-    /// Ends dismissals, each given by its key and evidence. One that was renewed meanwhile stays.
-    pub(crate) fn end_dismissals(&mut self, ended: &[(String, i64)]) -> Result<(), Error> {
+    /// Ends dismissals, each given with its key. One that was renewed meanwhile stays.
+    pub(crate) fn end_dismissals(&mut self, ended: &[(String, Dismissal)]) -> Result<(), Error> {
         self.write(|connection| {
-            let mut delete =
-                connection.prepare("DELETE FROM dismissals WHERE item = ? AND evidence = ?")?;
-            for (item, evidence) in ended {
-                delete.execute((item, evidence))?;
+            for (key, dismissal) in ended {
+                dismissals::end(connection, key, *dismissal)?;
             }
+            next_revision(connection).map(drop)
+        })
+    }
+
+    pub(crate) fn reshelve(&mut self, reshelvings: &[Reshelving]) -> Result<(), Error> {
+        self.write(|connection| {
+            notebooks::reshelve(connection, reshelvings, Timestamp::now())?;
             next_revision(connection).map(drop)
         })
     }
@@ -166,26 +186,21 @@ impl Store {
 
 const VIEW: &str = "view";
 
-fn user_data(connection: &Connection) -> Result<UserData, Fault> {
-    let annotations = annotations::load(connection, None)?;
+fn user_data(connection: &Connection, marks: &MarkCache) -> Result<UserData, Fault> {
+    let repositories = registrations::visible(connection)?;
+    let observed = repositories.iter().map(|repo| repo.id).collect();
+    let mut written = annotations::load(connection, None)?;
     Ok(UserData {
         revision: revision(connection)?,
-        repositories: registrations::visible(connection)?,
-        annotations: annotations
-            .into_iter()
+        repositories,
+        notebooks: notebooks::load(connection, &observed, &mut written, marks)?,
+        annotations: annotations::of_sessions(written)
             .map(|(id, annotation)| (id, Arc::new(annotation)))
             .collect(),
-        dismissals: dismissals(connection)?,
+        dismissals: dismissals::load(connection)?,
         notices: notices::all(connection)?,
         settings: settings::load(connection)?.settings,
     })
-}
-
-fn dismissals(connection: &Connection) -> Result<HashMap<String, i64>, Fault> {
-    let mut statement = connection.prepare("SELECT item, evidence FROM dismissals")?;
-    let rows =
-        statement.query_map([], |row| Ok((row.text(0)?.unwrap_or_default(), row.get(1)?)))?;
-    Ok(rows.collect::<Result<_, _>>()?)
 }
 
 fn run(connection: &Connection, statement: &str, values: impl Params) -> Result<(), Fault> {

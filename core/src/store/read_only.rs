@@ -6,6 +6,7 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, OpenFlags};
 
 use super::{Fault, backup, open, schema};
+use crate::model::RandomId;
 
 /// The connection may never see another process's edits, so it serves one transaction.
 /// None means that the folder holds nothing that can be read without writing.
@@ -32,7 +33,20 @@ pub(super) fn connect(folder: &Path) -> Result<Option<Connection>, Fault> {
         _ => open_with(folder, "immutable=1")?,
     };
     schema::refuse_newer(&connection)?;
-    Ok((schema::version(&connection)? == schema::MIGRATIONS.len()).then_some(connection))
+    match schema::version(&connection)? {
+        0 => Ok(None),
+        format if format < schema::MIGRATIONS.len() => migrated_copy(&connection).map(Some),
+        _ => Ok(Some(connection)),
+    }
+}
+
+/// The file cannot be brought to the present format, so a copy in memory is.
+fn migrated_copy(original: &Connection) -> Result<Connection, Fault> {
+    let name = format!("file:/{}?vfs=memdb", RandomId::new());
+    let mut copy = Connection::open(&name)?;
+    original.execute("VACUUM INTO ?", [&name])?;
+    schema::migrate(&mut copy, schema::MIGRATIONS)?;
+    Ok(copy)
 }
 
 fn open_with(folder: &Path, option: &str) -> Result<Connection, Fault> {

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, TransactionBehavior};
 use tempfile::TempPath;
 
+use super::marks::MarkCache;
 use super::open::{self, FILE};
 use super::{Fault, backup, notices, revision, run, schema, user_data};
 use crate::model::Revision;
@@ -82,11 +83,13 @@ fn keep_beside(
     successor: &Connection,
     folder: &Path,
 ) -> Result<(), Fault> {
-    let (old, new) = (user_data(held)?, user_data(successor)?);
+    let (old, new) =
+        (user_data(held, &MarkCache::default())?, user_data(successor, &MarkCache::default())?);
     // Clients wait for the revision of their last edit, so it must not fall.
     run(successor, "UPDATE revision SET number = max(number, ?) + 1", [old.revision.0])?;
     let is_same = old.repositories == new.repositories
         && old.annotations == new.annotations
+        && old.notebooks == new.notebooks
         && old.settings == new.settings;
     if is_same || old.revision == Revision(0) {
         return Ok(());

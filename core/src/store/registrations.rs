@@ -9,7 +9,7 @@ use rusqlite::{Connection, params};
 use super::row::Tolerant;
 use super::{Fault, path_text, run};
 use crate::Error;
-use crate::model::{Location, RefName, Registration, RepoId, checked_alias};
+use crate::model::{Home, Location, RefName, Registration, RepoId, checked_alias};
 
 pub(super) fn visible(connection: &Connection) -> Result<Vec<Arc<Registration>>, Fault> {
     Ok(all(connection)?
@@ -25,6 +25,9 @@ pub(super) fn all(connection: &Connection) -> Result<Vec<(Registration, bool)>, 
         .prepare_cached("SELECT branch, alias FROM branch_aliases WHERE repository = ?")?;
     let mut former =
         connection.prepare_cached("SELECT path FROM former_paths WHERE repository = ?")?;
+    let mut detached = connection.prepare_cached(
+        "SELECT home FROM notebooks WHERE repository = ? AND home GLOB 'worktree:*'",
+    )?;
     let mut rows =
         connection.prepare_cached("SELECT * FROM repositories ORDER BY position NULLS LAST, id")?;
     let mut rows = rows.query([])?;
@@ -37,6 +40,7 @@ pub(super) fn all(connection: &Connection) -> Result<Vec<(Registration, bool)>, 
         let aliases =
             aliases.query_map([id], |row| Ok(row.key(0)?.map(RefName::new).zip(row.text(1)?)))?;
         let former = former.query_map([id], |row| Ok(row.key(0)?.map(PathBuf::from)))?;
+        let detached = detached.query_map([id], |row| Ok(row.key(0)?.and_then(Home::parse)))?;
         let registration = Registration {
             id: RepoId(id),
             location: Location { path: path.into(), common_dir: common_dir.into() },
@@ -46,6 +50,7 @@ pub(super) fn all(connection: &Connection) -> Result<Vec<(Registration, bool)>, 
             branch_aliases: aliases.filter_map(Result::transpose).collect::<Result<_, _>>()?,
             registered_at: row.time("registered_at")?.unwrap_or_default(),
             former_paths: former.filter_map(Result::transpose).collect::<Result<_, _>>()?,
+            noted_worktrees: detached.filter_map(Result::transpose).collect::<Result<_, _>>()?,
         };
         found.push((registration, row.get::<_, Option<i64>>("position")?.is_some()));
     }
@@ -112,10 +117,12 @@ pub(super) fn relocate(
             .into());
         }
         Some((hidden, false)) => {
-            connection.execute(
-                "UPDATE OR IGNORE branch_aliases SET repository = ? WHERE repository = ?",
-                [id.0, hidden.id.0],
-            )?;
+            for table in ["branch_aliases", "notebooks"] {
+                connection.execute(
+                    &format!("UPDATE OR IGNORE {table} SET repository = ? WHERE repository = ?"),
+                    [id.0, hidden.id.0],
+                )?;
+            }
         }
         None => {}
     }

@@ -1,6 +1,8 @@
 //! Reads columns that a later release or another tool may have filled in its own way.
 //! Nothing here fails on a value; what is not understood stays in the database as it is.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use rusqlite::types::ValueRef;
 use rusqlite::{Result, Row, RowIndex};
@@ -13,6 +15,8 @@ pub(super) trait Tolerant {
     fn key(&self, column: impl RowIndex) -> Result<Option<&str>>;
 
     fn time(&self, column: impl RowIndex) -> Result<Option<Timestamp>>;
+
+    fn bytes(&self, column: impl RowIndex) -> Result<Option<Arc<[u8]>>>;
 }
 
 impl Tolerant for Row<'_> {
@@ -29,5 +33,9 @@ impl Tolerant for Row<'_> {
 
     fn time(&self, column: impl RowIndex) -> Result<Option<Timestamp>> {
         Ok(self.key(column)?.and_then(|text| text.parse().ok()))
+    }
+
+    fn bytes(&self, column: impl RowIndex) -> Result<Option<Arc<[u8]>>> {
+        Ok(self.get_ref(column)?.as_blob().ok().map(Arc::from))
     }
 }

@@ -6,7 +6,8 @@ use super::Fault;
 use crate::Error;
 
 /// Entry `n` turns format `n` into format `n + 1`.
-pub(super) const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+pub(super) const MIGRATIONS: &[&str] =
+    &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
 pub(super) fn version(connection: &Connection) -> Result<usize, Fault> {
     let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;

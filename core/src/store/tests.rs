@@ -20,7 +20,12 @@ fn titled(title: &str) -> LastKnown {
 }
 
 fn annotate_as(store: &mut Store, last_known: LastKnown, change: Change) {
-    store.apply(&[Edit::Annotate(Target { id: id(), last_known, head: None }, change)]).unwrap();
+    store
+        .apply(&[Edit::Annotate(
+            Target { id: id(), last_known, head: None, changes: None },
+            change,
+        )])
+        .unwrap();
 }
 
 fn annotate(store: &mut Store, change: Change) {
@@ -194,10 +199,11 @@ fn a_replaced_title_leaves_no_bytes_and_the_backups_still_restore() {
 #[test]
 fn only_a_dismissal_with_the_same_evidence_is_ended() {
     let (_folder, mut store) = opened();
-    sql(&store, "INSERT INTO dismissals VALUES ('old', 1), ('renewed', 2)");
-    store.end_dismissals(&[("old".into(), 1), ("renewed".into(), 1)]).unwrap();
+    sql(&store, "INSERT INTO dismissals (item, evidence) VALUES ('old', 1), ('renewed', 2)");
+    let on = |evidence| Dismissal { evidence, until: None };
+    store.end_dismissals(&[("old".into(), on(1)), ("renewed".into(), on(1))]).unwrap();
     let user = store.user_data().unwrap();
-    assert_eq!((user.dismissals, user.revision), ([("renewed".into(), 2)].into(), Revision(1)));
+    assert_eq!((user.dismissals, user.revision), ([("renewed".into(), on(2))].into(), Revision(1)));
 }
 
 #[cfg(unix)]

@@ -2,15 +2,17 @@
 
 mod cause;
 mod of_git;
+mod of_notes;
 mod of_session;
 
 use jiff::Timestamp;
 
 use super::FirstSeen;
-use crate::model::{Attention, AttentionKind, Subject};
+use crate::model::{Attention, AttentionKind, NotebookId, RefName, Subject};
 use crate::store::UserData;
 use cause::Cause;
 pub(super) use of_git::of_repository;
+pub(super) use of_notes::of_notes;
 pub(super) use of_session::of_session;
 
 /// Something that needs attention, before its age and any dismissal are known.
@@ -23,11 +25,22 @@ pub(super) struct Item {
     at: Option<Timestamp>,
     is_blocking: bool,
     cause: Cause,
+    branch: Option<RefName>,
+    notebook: Option<NotebookId>,
 }
 
 impl Item {
     fn new(kind: AttentionKind, subject: Subject, reason: impl Into<String>, cause: Cause) -> Self {
-        Self { kind, subject, reason: reason.into(), at: None, is_blocking: false, cause }
+        Self {
+            kind,
+            subject,
+            reason: reason.into(),
+            at: None,
+            is_blocking: false,
+            cause,
+            branch: None,
+            notebook: None,
+        }
     }
 
     fn at(self, at: Option<Timestamp>) -> Self {
@@ -47,6 +60,8 @@ pub(super) struct Queue {
     /// Most urgent first, and oldest first within a kind.
     pub standing: Vec<Attention>,
     pub dismissed: Vec<Attention>,
+    /// When the first snooze ends.
+    pub wakes_at: Option<Timestamp>,
 }
 
 pub(super) fn queue<'a>(
@@ -64,11 +79,17 @@ pub(super) fn queue<'a>(
             since: now,
             is_blocking: item.is_blocking,
             evidence: item.cause.digest(),
+            branch: item.branch.clone(),
+            notebook: item.notebook,
         };
         let key = attention.dismissal_key();
-        let is_dismissed = user.dismissals.get(&key).is_some_and(|stored| {
-            *stored == attention.evidence || *stored == item.cause.format_1_digest()
+        let dismissal = user.dismissals.get(&key).filter(|stored| {
+            stored.until.is_none_or(|until| now < until)
+                && (stored.evidence == attention.evidence
+                    || stored.evidence == item.cause.format_1_digest())
         });
+        let (is_dismissed, until) = (dismissal.is_some(), dismissal.and_then(|it| it.until));
+        queue.wakes_at = queue.wakes_at.into_iter().chain(until).min();
         attention.since =
             item.at.filter(|at| *at <= now).unwrap_or_else(|| first_seen.item(key, now));
         if is_dismissed { &mut queue.dismissed } else { &mut queue.standing }.push(attention);

@@ -2,16 +2,19 @@
 
 use jiff::Timestamp;
 
+use super::of_notes::marked;
 use super::{Cause, Item};
 use crate::agents::{Evidence, Report, Turn};
 use crate::derive::classify::Classified;
-use crate::model::{AttentionKind, Presence, Review, Session, StateKind, Subject};
+use crate::model::{AttentionKind, Presence, Session, StateKind, Subject};
 
-/// `on_disk` ends with the believable time of its last turn.
+/// `on_disk` ends with the believable time of its last turn. The review of its task has settled
+/// the turns up to `settled_at`.
 pub(in crate::derive) fn of_session(
     session: &Session,
     on_disk: Option<(&Evidence, &Classified, Option<Timestamp>)>,
     registered_at: Option<Timestamp>,
+    settled_at: Option<Timestamp>,
 ) -> Vec<Item> {
     let annotation = &session.annotation;
     let item = |kind, reason: &str, at| {
@@ -24,7 +27,11 @@ pub(in crate::derive) fn of_session(
         let state = classified.lapsed.filter(|_| is_alive).unwrap_or(session.state);
         // History from before the repository was registered would flood a first run.
         let is_news = is_alive || (registered_at.is_some() && turn_at > registered_at);
-        let is_unseen = is_news && turn_at > annotation.review_set_at && !state.kind.is_running();
+        let is_settled = settled_at.is_some() && turn_at <= settled_at && !state.kind.is_running();
+        let is_unseen = is_news
+            && !is_settled
+            && turn_at > annotation.review_set_at
+            && !state.kind.is_running();
         let is_blocking = !matches!(evidence.report, Some((Report::Dialog, _)));
         let wait = |kind| Item { is_blocking, ..item(kind, state.reason, state.observed_at) };
         let of_turn = |kind, reason: &str| item(kind, reason, evidence.turn_at).at(turn_at);
@@ -40,18 +47,15 @@ pub(in crate::derive) fn of_session(
         } else if is_unseen && matches!(evidence.turn, Turn::Finished | Turn::PlanOffered) {
             items.push(of_turn(AttentionKind::TurnFinished, "Finished a turn"));
         }
-        if session.changed_since_review {
+        if session.changed_since_review && !is_settled {
             let moved = session.drift.map_or("Active again since your review".into(), |drift| {
                 format!("Active again: {}", drift.words())
             });
             items.push(of_turn(AttentionKind::ChangedSinceReview, &moved));
         }
     }
-    let marked = |kind, reason| Some(item(kind, reason, annotation.review_set_at));
-    items.extend(match annotation.review {
-        Review::Flagged => marked(AttentionKind::Flagged, "You flagged it"),
-        Review::NeedsReview => marked(AttentionKind::NeedsReview, "You marked it for review"),
-        Review::Unreviewed | Review::Reviewed | Review::Complete => None,
-    });
+    items.extend(
+        marked(annotation).map(|(kind, reason)| item(kind, reason, annotation.review_set_at)),
+    );
     items
 }

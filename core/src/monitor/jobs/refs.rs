@@ -74,6 +74,7 @@ impl Job for Refs {
                 if repo.layout.error() != Some(&cause) {
                     log::warn!("{:?}: {cause}", self.key());
                     repo.layout.fail(cause, repo.read_at.unwrap_or(desk.now));
+                    repo.shelve();
                     desk.has_changed = true;
                 }
             }

@@ -8,13 +8,15 @@ use rusqlite::Connection;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
+use super::hex::Hex;
 use crate::model::{Annotation, ChecklistItem, CommitId, RefName, Review, SessionId};
-use crate::store::{Fault, annotations, registrations};
+use crate::store::{Fault, annotations, notebooks, registrations};
 
 const FORMAT: &str = "repobs-annotations";
-const VERSION: u32 = 1;
+/// Version 1 has no tasks. Its release refuses any other, and so cannot drop them.
+const VERSION: u32 = 2;
 
-type Unknown = BTreeMap<String, IgnoredAny>;
+pub(super) type Unknown = BTreeMap<String, IgnoredAny>;
 
 #[derive(Deserialize)]
 struct Header {
@@ -28,6 +30,8 @@ pub(super) struct Document {
     version: u32,
     pub sessions: Vec<Entry>,
     #[serde(default)]
+    pub tasks: Vec<super::notebooks::Entry>,
+    #[serde(default)]
     pub branch_aliases: Vec<BranchAlias>,
     #[serde(flatten, skip_serializing)]
     unknown: Unknown,
@@ -40,10 +44,19 @@ pub(super) struct Entry {
     pub title: String,
     pub cwd: Option<PathBuf>,
     pub last_activity_at: Option<Timestamp>,
+    #[serde(flatten)]
+    pub written: Written,
+}
+
+/// An annotation, whoever it is about.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Written {
     #[serde(default)]
     pub review: Review,
     pub review_set_at: Option<Timestamp>,
     pub review_head: Option<CommitId>,
+    pub review_changes: Option<Hex<Vec<u8>>>,
+    pub settled_at: Option<Timestamp>,
     pub alias: Option<String>,
     #[serde(default)]
     pub tags: Vec<String>,
@@ -79,8 +92,9 @@ pub(super) struct BranchAlias {
 
 impl Document {
     pub fn of(connection: &Connection) -> Result<Self, Fault> {
-        let mut branch_aliases = Vec::new();
+        let (mut branch_aliases, mut locations) = (Vec::new(), BTreeMap::new());
         for (repo, _) in registrations::all(connection)? {
+            locations.insert(repo.id, repo.location.clone());
             for (branch, alias) in repo.branch_aliases {
                 branch_aliases.push(BranchAlias {
                     repository: repo.location.path.clone(),
@@ -91,11 +105,18 @@ impl Document {
                 });
             }
         }
-        let annotations = annotations::load(connection, None)?.into_iter();
+        let mut tasks = Vec::new();
+        for cover in notebooks::covers(connection)? {
+            if let Some(location) = locations.get(&cover.repo) {
+                tasks.push(super::notebooks::Entry::of(connection, cover, location)?);
+            }
+        }
+        let annotations = annotations::of_sessions(annotations::load(connection, None)?);
         Ok(Self {
             format: FORMAT.into(),
             version: VERSION,
             sessions: annotations.map(|(id, annotation)| Entry::new(id, annotation)).collect(),
+            tasks,
             branch_aliases,
             unknown: Unknown::new(),
         })
@@ -108,26 +129,37 @@ impl Document {
         if format != FORMAT {
             return Err("it is not a repobs export".into());
         }
-        if version != VERSION {
+        if !(1..=VERSION).contains(&version) {
             return Err(format!(
-                "it has format version {version}, and this repobs reads {VERSION}; a newer one is needed"
+                "it has format version {version}, and this repobs reads up to {VERSION}; a newer one is needed"
             ));
         }
         serde_json::from_str(text).map_err(|error| format!("nothing was imported: {error}"))
     }
 
     pub fn unknown_keys(&self) -> BTreeSet<String> {
-        let items = self.sessions.iter().flat_map(|entry| &entry.checklist);
         let all = std::iter::once(&self.unknown)
-            .chain(self.sessions.iter().map(|entry| &entry.unknown))
-            .chain(items.map(|item| &item.unknown))
+            .chain(self.sessions.iter().flat_map(|entry| entry.written.unknown()))
+            .chain(self.tasks.iter().flat_map(|entry| entry.unknown()))
             .chain(self.branch_aliases.iter().map(|alias| &alias.unknown));
         all.flat_map(Unknown::keys).cloned().collect()
     }
 }
 
 impl Entry {
-    fn new(id: SessionId, annotation: Annotation) -> Self {
+    fn new(id: SessionId, mut annotation: Annotation) -> Self {
+        let known = std::mem::take(&mut annotation.last_known);
+        let (title, cwd, last_activity_at) = (known.title, known.cwd, known.activity_at);
+        Self { id, title, cwd, last_activity_at, written: Written::new(annotation) }
+    }
+}
+
+impl Written {
+    pub fn unknown(&self) -> impl Iterator<Item = &Unknown> {
+        self.checklist.iter().map(|item| &item.unknown).chain([&self.unknown])
+    }
+
+    pub fn new(annotation: Annotation) -> Self {
         let item = |ChecklistItem { text, created_at, completed_at, .. }| Item {
             text,
             created_at,
@@ -135,13 +167,11 @@ impl Entry {
             unknown: Unknown::new(),
         };
         Self {
-            id,
-            title: annotation.last_known.title,
-            cwd: annotation.last_known.cwd,
-            last_activity_at: annotation.last_known.activity_at,
             review: annotation.review,
             review_set_at: annotation.review_set_at,
             review_head: annotation.review_head,
+            review_changes: annotation.review_changes.map(|changes| Hex(changes.0.to_vec())),
+            settled_at: annotation.settled_at,
             alias: annotation.alias,
             tags: annotation.tags.into_iter().collect(),
             note: annotation.note,

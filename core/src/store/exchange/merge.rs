@@ -1,16 +1,19 @@
 //! Adds an imported document to what is stored, in time that follows its size.
 
 use std::collections::btree_map::Entry::{Occupied, Vacant};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet, hash_map};
+use std::path::Path;
 
 use jiff::Timestamp;
 use rusqlite::Connection;
 
 use super::Imported;
-use super::document::{BranchAlias, Document, Entry};
+use super::document::{BranchAlias, Document, Entry, Written};
+use super::hex::Hex;
 use crate::Error;
 use crate::model::{
-    Annotation, ChecklistItem, ItemId, LastKnown, Location, Review, SessionId, checked_alias,
+    Annotation, ChecklistItem, ItemId, LastKnown, Location, RefName, RepoId, Review, Reviewed,
+    SessionId, checked_alias,
 };
 use crate::paths::PathKey;
 use crate::store::{Fault, annotations, registrations};
@@ -32,60 +35,104 @@ pub(super) fn document(
         imported.kept_both += usize::from(kept_both);
         annotations::save(connection, id, &before, &after)?;
     }
-    imported.branch_aliases_skipped = branch_aliases(connection, &document.branch_aliases, now)?;
+    let mut clones = Clones::load(connection)?;
+    for entry in &document.tasks {
+        entry.import(connection, &mut clones, &mut imported, now)?;
+    }
+    imported.branch_aliases_skipped =
+        branch_aliases(connection, &mut clones, &document.branch_aliases, now)?;
     Ok(imported)
+}
+
+/// A repository with its branches' aliases.
+type Known = (RepoId, BTreeMap<RefName, String>);
+
+/// The stored repositories, by their Git directories.
+pub(super) struct Clones(HashMap<PathKey, Known>);
+
+impl Clones {
+    fn load(connection: &Connection) -> Result<Self, Fault> {
+        let mut clones = HashMap::new();
+        for (known, _) in registrations::all(connection)? {
+            let key = PathKey::of(&known.location.common_dir);
+            clones.entry(key).or_insert((known.id, known.branch_aliases));
+        }
+        Ok(Self(clones))
+    }
+
+    /// One that is not stored yet waits, unobserved, until the user adds it.
+    pub fn at(
+        &mut self,
+        connection: &Connection,
+        path: &Path,
+        git_dir: &Path,
+        now: Timestamp,
+    ) -> Result<&mut Known, Fault> {
+        Ok(match self.0.entry(PathKey::of(git_dir)) {
+            hash_map::Entry::Occupied(known) => known.into_mut(),
+            hash_map::Entry::Vacant(free) => {
+                let location = Location { path: path.into(), common_dir: git_dir.into() };
+                free.insert((
+                    registrations::add_hidden(connection, &location, now)?,
+                    BTreeMap::new(),
+                ))
+            }
+        })
+    }
 }
 
 /// Returns how many were passed over for an alias that the branch already has.
 fn branch_aliases(
     connection: &Connection,
+    clones: &mut Clones,
     aliases: &[BranchAlias],
     now: Timestamp,
 ) -> Result<usize, Fault> {
-    let mut clones = HashMap::new();
-    for (known, _) in registrations::all(connection)? {
-        let key = PathKey::of(&known.location.common_dir);
-        clones.entry(key).or_insert((known.id, known.branch_aliases));
-    }
     let mut skipped = 0;
     for BranchAlias { repository, git_dir, branch, alias, .. } in aliases {
         let Some(alias) = checked_alias(alias)? else { continue };
-        let key = PathKey::of(git_dir);
-        let (id, mut own) = match clones.remove(&key) {
-            Some(known) => known,
-            None => {
-                let location = Location { path: repository.clone(), common_dir: git_dir.clone() };
-                (registrations::add_hidden(connection, &location, now)?, BTreeMap::new())
-            }
-        };
+        let (id, own) = clones.at(connection, repository, git_dir, now)?;
         match own.entry(branch.clone()) {
             Occupied(own) => skipped += usize::from(*own.get() != alias),
             Vacant(free) => {
-                registrations::alias_branch(connection, id, branch, free.insert(alias))?
+                registrations::alias_branch(connection, *id, branch, free.insert(alias))?
             }
         }
-        clones.insert(key, (id, own));
     }
     Ok(skipped)
 }
 
-/// Also returns whether differing text was kept beside the user's own.
 fn session(
     before: &Annotation,
     id: &SessionId,
     entries: &[&Entry],
 ) -> Result<(Annotation, bool), Error> {
-    let mut own = before.clone();
+    let written: Vec<_> = entries.iter().map(|entry| &entry.written).collect();
+    let (mut own, kept_both) = annotation(before, &written);
     for entry in entries {
-        add_fields(&mut own, id, entry);
+        add_last_known(&mut own, id, entry);
     }
-    let kept_both = add_texts(&mut own, entries);
-    add_items(&mut own, entries);
     own.check_limits(before)?;
     Ok((own, kept_both))
 }
 
-fn add_fields(own: &mut Annotation, id: &SessionId, entry: &Entry) {
+/// Also returns whether differing text was kept beside the user's own.
+pub(super) fn annotation(before: &Annotation, entries: &[&Written]) -> (Annotation, bool) {
+    let mut own = before.clone();
+    for entry in entries {
+        add_fields(&mut own, entry);
+    }
+    let kept_both = add_texts(&mut own, entries);
+    add_items(&mut own, entries);
+    (own, kept_both)
+}
+
+/// All that both hold, as if `other` were imported.
+pub(in crate::store) fn united(own: &Annotation, other: Annotation) -> Annotation {
+    annotation(own, &[&Written::new(other)]).0
+}
+
+fn add_last_known(own: &mut Annotation, id: &SessionId, entry: &Entry) {
     let imported = LastKnown {
         title: entry.title.clone(),
         cwd: entry.cwd.clone(),
@@ -95,17 +142,22 @@ fn add_fields(own: &mut Annotation, id: &SessionId, entry: &Entry) {
     if own.last_known.title.is_empty() {
         own.last_known = imported.or(std::mem::take(&mut own.last_known), id);
     }
+}
+
+fn add_fields(own: &mut Annotation, entry: &Written) {
     if own.review_set_at.is_none() && own.review == Review::Unreviewed {
         own.review = entry.review;
         own.review_set_at = annotations::review_time(entry.review_set_at, entry.updated_at);
         own.review_head = entry.review_head.clone();
+        own.review_changes = entry.review_changes.as_ref().map(|Hex(it)| Reviewed(it[..].into()));
+        own.settled_at = annotations::review_time(entry.settled_at, entry.updated_at);
     }
     let tags = entry.tags.iter().map(|tag| tag.trim()).filter(|tag| !tag.is_empty());
     own.tags.extend(tags.map(str::to_owned));
     own.updated_at = own.updated_at.max(entry.updated_at);
 }
 
-fn add_texts(own: &mut Annotation, entries: &[&Entry]) -> bool {
+fn add_texts(own: &mut Annotation, entries: &[&Written]) -> bool {
     if own.note.is_empty()
         && let Some(entry) = entries.iter().find(|entry| !entry.note.is_empty())
     {
@@ -139,7 +191,7 @@ fn add_texts(own: &mut Annotation, entries: &[&Entry]) -> bool {
 }
 
 /// A text may be listed more than once, so the nth of an entry matches the nth that is stored.
-fn add_items(own: &mut Annotation, entries: &[&Entry]) {
+fn add_items(own: &mut Annotation, entries: &[&Written]) {
     let mut stored = HashMap::<String, usize>::new();
     for item in &own.checklist {
         *stored.entry(item.text.clone()).or_default() += 1;

@@ -1,7 +1,9 @@
 //! Export and import as versioned JSON. An import only adds: nothing here is replaced or removed.
 
 mod document;
+mod hex;
 mod merge;
+mod notebooks;
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
@@ -15,6 +17,7 @@ use super::{Store, replace};
 use crate::Error;
 use crate::model::shortened;
 use document::Document;
+pub(super) use merge::united;
 
 /// One limit for both directions, so that every export can be imported.
 const MOST_BYTES: u64 = 512 << 20;
@@ -27,6 +30,10 @@ pub struct Imported {
     pub kept_both: usize,
     /// Branches that already had another alias, which stays.
     pub branch_aliases_skipped: usize,
+    /// Tasks and repositories.
+    pub tasks: usize,
+    /// Those of them whose own note, alias or comment differed.
+    pub tasks_kept_both: usize,
 }
 
 /// Keys of an imported file that this release does not know. It displays as one short sentence.
@@ -49,6 +56,11 @@ impl Display for UnknownKeys {
 impl Store {
     /// Returns the number of sessions written.
     pub fn export(&mut self, file: &Path) -> Result<usize, Error> {
+        Ok(self.export_counting_tasks(file)?.0)
+    }
+
+    /// Like [`Store::export`], and also returns the number of tasks and repositories written.
+    pub fn export_counting_tasks(&mut self, file: &Path) -> Result<(usize, usize), Error> {
         if self.is_own_file(file) {
             return Err(refusal(
                 file,
@@ -61,7 +73,7 @@ impl Store {
         json.push(b'\n');
         check_size(json.len() as u64).map_err(|cause| refusal(file, cause))?;
         replace::replace_file(file, &json)?;
-        Ok(document.sessions.len())
+        Ok((document.sessions.len(), document.tasks.len()))
     }
 
     /// All or nothing. Importing twice equals importing once.

@@ -1,0 +1,49 @@
+//! Finds the repository, worktree or branch that a subcommand's arguments name.
+
+use std::path::Path;
+
+use repobs_core::{Error, RefName, Repository, Snapshot, TaskId, locate};
+
+/// By the path it was added under, which works for a missing one too, or else by any of its folders.
+pub fn repository<'a>(snapshot: &'a Snapshot, path: &Path) -> Result<&'a Repository, Error> {
+    let mut repositories = snapshot.repositories.iter();
+    let by_path = repositories.clone().find(|repo| repo.registration.location.is_at(path));
+    let by_content = || {
+        let location = locate(path).ok()?;
+        repositories.find(|repo| repo.registration.location.is_same_clone(&location))
+    };
+    by_path.or_else(by_content).map(AsRef::as_ref).ok_or_else(|| {
+        Error::Refused(format!("{} is not in an observed repository", path.display()))
+    })
+}
+
+/// The branch's task if one is named, and otherwise that of the worktree that holds the path.
+pub fn task<'a>(
+    snapshot: &'a Snapshot,
+    path: &Path,
+    branch: Option<&str>,
+) -> Result<(&'a Repository, TaskId), Error> {
+    let repo = repository(snapshot, path)?;
+    if let Some(error) = repo.refs.error() {
+        return Err(Error::Refused(format!("{}: {error}", repo.name)));
+    }
+    if let Some(name) = branch {
+        return Ok((repo, repo.task_of(branch_named(repo, name)?)));
+    }
+    let real = |path: &Path| dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = real(path);
+    let tops = repo.worktrees.iter().map(|one| (real(&one.checkout.path), &one.checkout.id));
+    let innermost = tops.filter(|(top, _)| folder.starts_with(top)).max();
+    match innermost {
+        Some((_, id)) => Ok((repo, TaskId::Worktree(id.clone()))),
+        None => Err(Error::Refused(format!("{} is not in a worktree", path.display()))),
+    }
+}
+
+/// By its full or its short name.
+pub fn branch_named<'a>(repo: &'a Repository, name: &str) -> Result<&'a RefName, Error> {
+    let listed = repo.branches().iter().map(|branch| &branch.name);
+    let unborn = repo.worktrees.iter().filter_map(|one| one.checkout.branch.as_ref());
+    let found = listed.chain(unborn).find(|own| [own.full(), own.short()].contains(&name));
+    found.ok_or_else(|| Error::Refused(format!("the repository has no branch {name:?}")))
+}

@@ -1,0 +1,46 @@
+//! Up to when the review of a task has settled the turns of its sessions.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use super::Facts;
+use crate::model::{Home, RepoId, Session, WorktreeId};
+
+#[derive(Default, PartialEq)]
+pub(super) struct Settled {
+    by_worktree: BTreeMap<WorktreeId, Timestamp>,
+    /// A turn stays settled when its worktree moves on to another branch.
+    by_branch: BTreeMap<RepoId, BTreeMap<String, Timestamp>>,
+}
+
+impl Settled {
+    pub fn new(facts: &Facts) -> Self {
+        let mut settled = Self::default();
+        for (id, repo) in &facts.repositories {
+            for checkout in repo.checkouts() {
+                let notebook = repo.shelf.current.get(&Home::of(checkout));
+                if let Some(at) = notebook.and_then(|notebook| notebook.annotation.settled_at) {
+                    settled.by_worktree.insert(checkout.id.clone(), at);
+                }
+            }
+            for notebook in &repo.notebooks {
+                if let Home::Branch(name) = &notebook.label.home
+                    && let Some(at) = notebook.annotation.settled_at
+                {
+                    let branches = settled.by_branch.entry(*id).or_default();
+                    let latest = branches.entry(name.short().to_owned()).or_insert(at);
+                    *latest = at.max(*latest);
+                }
+            }
+        }
+        settled
+    }
+
+    pub fn of(&self, session: &Session) -> Option<Timestamp> {
+        let worktree = session.worktree.as_ref()?;
+        let logged = session.details.logged_branch.as_ref();
+        let by_branch = logged.and_then(|name| self.by_branch.get(&worktree.repo)?.get(name));
+        self.by_worktree.get(worktree).max(by_branch).copied()
+    }
+}

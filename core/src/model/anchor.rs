@@ -1,0 +1,202 @@
+//! Finds a line again after edits, from hashes of it and of the lines around it.
+//!
+//! Only a *pin* proves a place: an end of the file, or a line that the file holds once, both then
+//! and now. A line is followed when unchanged lines join it to a pin, or when it is the only one
+//! of its kind between two. In doubt it is gone, since a look-alike would mislead the reader.
+
+use std::ops::{Range, RangeInclusive};
+
+use foldhash::{HashMap, HashSet};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// The lines that are remembered on each side.
+const REACH: usize = 200;
+/// Stand for the ends of a file, which makes those pins like any other.
+const START: u64 = 0;
+const END: u64 = 1;
+
+/// A file's lines between its two ends, so that the first has the index 1.
+pub(super) struct Lines<'a> {
+    texts: Vec<&'a [u8]>,
+    hashes: Vec<u64>,
+    places: HashMap<u64, Vec<usize>>,
+}
+
+impl<'a> Lines<'a> {
+    /// Line endings, trailing spaces and a byte order mark make no difference.
+    pub fn of(content: &'a [u8]) -> Self {
+        let content = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(content);
+        let lines = content.split_inclusive(|byte| *byte == b'\n');
+        let texts: Vec<_> = lines.map(<[u8]>::trim_ascii_end).collect();
+        let inner = texts.iter().map(|text| xxh3_64(text));
+        let hashes: Vec<_> = [START].into_iter().chain(inner).chain([END]).collect();
+        let mut places = HashMap::<_, Vec<_>>::default();
+        for (index, hash) in hashes.iter().enumerate() {
+            places.entry(*hash).or_default().push(index);
+        }
+        Self { texts, hashes, places }
+    }
+
+    pub fn count(&self) -> usize {
+        self.texts.len()
+    }
+
+    fn places(&self, hash: u64) -> &[usize] {
+        self.places.get(&hash).map_or(&[], Vec::as_slice)
+    }
+
+    fn only_place(&self, hash: u64) -> Option<usize> {
+        match self.places(hash) {
+            [only] => Some(*only),
+            _ => None,
+        }
+    }
+
+    fn digest(&self) -> u64 {
+        xxh3_64(&self.hashes.iter().flat_map(|hash| hash.to_le_bytes()).collect::<Vec<_>>())
+    }
+
+    fn has_words(&self, index: usize) -> bool {
+        let is_letter = |byte: &&u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
+        self.texts[index - 1].iter().filter(is_letter).count() > "else".len()
+    }
+
+    /// A closing bracket belongs to what stands above it.
+    fn closes_block(&self, index: usize) -> bool {
+        let text = self.texts[index - 1].trim_ascii_start();
+        matches!(text, [b'}' | b')' | b']', ..] | [b'<', b'/', ..] | b"end" | b"fi" | b"done")
+    }
+}
+
+/// Stored in the user's database, so its fields and hashes never change.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Anchor {
+    /// Of the whole file, in which the line numbers hold as long as it is the same.
+    digest: u64,
+    lines: RangeInclusive<usize>,
+    first: Surroundings,
+    last: Option<Surroundings>,
+}
+
+impl Anchor {
+    const VERSION: u8 = 1;
+
+    /// Lines count from 0 here.
+    pub fn new(file: &Lines, lines: RangeInclusive<usize>) -> Self {
+        let (first, last) = (*lines.start(), *lines.end());
+        Self {
+            digest: file.digest(),
+            lines,
+            first: Surroundings::of(file, first + 1),
+            last: (last > first).then(|| Surroundings::of(file, last + 1)),
+        }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        postcard::to_stdvec(&(Self::VERSION, self)).unwrap_or_default()
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let anchor: Self = postcard::from_bytes(bytes.strip_prefix(&[Self::VERSION])?).ok()?;
+        let is_sound = !anchor.lines.is_empty()
+            && anchor.first.is_sound()
+            && anchor.last.as_ref().is_none_or(Surroundings::is_sound);
+        is_sound.then_some(anchor)
+    }
+
+    /// A range hangs on its first line, and ends at the last of its lines that is left.
+    pub fn locate(&self, file: &Lines) -> Option<RangeInclusive<usize>> {
+        if self.digest == file.digest() && *self.lines.end() < file.count() {
+            return Some(self.lines.clone());
+        }
+        let first = self.first.follow(self.first.own, file)?;
+        let last = self.last.as_ref().and_then(|last| {
+            let within = (1..=last.own).rev().take(self.lines.end() - self.lines.start());
+            within.filter_map(|line| last.follow(line, file)).find(|found| *found > first)
+        });
+        Some(first - 1..=last.unwrap_or(first) - 1)
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Surroundings {
+    /// Each line's hash, and whether the file held it only once.
+    lines: Vec<(u64, bool)>,
+    own: usize,
+}
+
+/// How near the pin is that joins an old line to a new one. Less is stronger.
+type Bond = (usize, bool);
+
+impl Surroundings {
+    fn of(file: &Lines, line: usize) -> Self {
+        let (from, to) = (line.saturating_sub(REACH), (line + REACH + 1).min(file.hashes.len()));
+        let lines = file.hashes[from..to].iter();
+        let lines = lines.map(|hash| (*hash, file.only_place(*hash).is_some())).collect();
+        Self { lines, own: line - from }
+    }
+
+    fn is_sound(&self) -> bool {
+        self.own < self.lines.len() && self.lines.len() <= 2 * REACH + 1
+    }
+
+    /// Where the remembered line `old` is in `file`.
+    fn follow(&self, old: usize, file: &Lines) -> Option<usize> {
+        let hash = self.lines[old].0;
+        if matches!(hash, START | END) || file.places(hash).is_empty() {
+            return None;
+        }
+        let mut joins = self.joins(old, file);
+        joins.sort();
+        let (bond, new) = match joins[..] {
+            [] => (None, self.alone_between_pins(old, file)?),
+            [(one, here), (other, there)] if one == other && here != there => return None,
+            [(bond, new), ..] => (Some(bond), new),
+        };
+        // When a block is deleted, a line like its own may come to stand beside the same pin.
+        let mut alike = (0..self.lines.len()).filter(|it| *it != old && self.lines[*it].0 == hash);
+        let is_anothers = alike.any(|rival| {
+            let mut joins = self.joins(rival, file).into_iter();
+            joins.any(|(rivals, place)| place == new && bond.is_none_or(|own| rivals <= own))
+        });
+        (!is_anothers).then_some(new)
+    }
+
+    /// The places that unchanged lines lead to from the nearest pin above, and from that below.
+    fn joins(&self, old: usize, file: &Lines) -> Vec<(Bond, usize)> {
+        let join = |(pin, place): (usize, usize)| {
+            let new = (place + old).checked_sub(pin)?;
+            let then = self.lines[old.min(pin)..=old.max(pin)].iter().map(|(hash, _)| hash);
+            let now = file.hashes.get(new.min(place)..=new.max(place))?;
+            let is_unbroken = then.eq(now);
+            is_unbroken.then(|| ((old.abs_diff(pin), pin > old && file.closes_block(new)), new))
+        };
+        self.pins_around(old, file).into_iter().flatten().filter_map(join).collect()
+    }
+
+    /// The nearest above and below, each with its old and its new index.
+    fn pins_around(&self, old: usize, file: &Lines) -> [Option<(usize, usize)>; 2] {
+        let pin = |index: usize| {
+            let (hash, was_unique) = self.lines[index];
+            Some((index, file.only_place(hash).filter(|_| was_unique)?))
+        };
+        [(0..old).rev().find_map(pin), (old + 1..self.lines.len()).find_map(pin)]
+    }
+
+    /// For a line whose neighbours changed on both sides. A bare bracket may close another block
+    /// now, so it counts only if lines were added around it and none was taken.
+    fn alone_between_pins(&self, old: usize, file: &Lines) -> Option<usize> {
+        let [Some(above), Some(below)] = self.pins_around(old, file) else { return None };
+        let (then, hash) = (&self.lines[above.0 + 1..below.0], self.lines[old].0);
+        let gap: Range<usize> = above.1 + 1..below.1;
+        let mut alike = file.places(hash).iter().filter(|place| gap.contains(place));
+        let new = *alike.next()?;
+        if alike.next().is_some() || then.iter().filter(|line| line.0 == hash).count() > 1 {
+            return None;
+        }
+        let now: HashSet<_> = file.hashes[gap].iter().collect();
+        let is_all_there = then.iter().all(|(hash, _)| now.contains(hash));
+        (is_all_there || file.has_words(new)).then_some(new)
+    }
+}

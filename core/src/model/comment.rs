@@ -1,0 +1,191 @@
+//! The user's remarks on a task's files, and the message that they make together.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::anchor::{Anchor, Lines};
+use super::{RandomId, counted, one_line};
+use crate::Error;
+
+const COMMENT_CHARS: usize = 100_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub struct CommentId(pub(crate) RandomId);
+
+impl Display for CommentId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl FromStr for CommentId {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let id = RandomId::parse(text.trim()).map(Self);
+        id.ok_or_else(|| Error::Refused(format!("there is no comment {text:?}")))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Comment {
+    pub id: CommentId,
+    /// The file's name when the comment was made.
+    pub path: String,
+    pub text: String,
+    pub created_at: Timestamp,
+    pub resolved_at: Option<Timestamp>,
+    /// An [`Anchor`] as it is stored. None for a whole file.
+    pub(crate) anchor: Option<Arc<[u8]>>,
+}
+
+impl Comment {
+    /// A new comment on a whole file, with no text yet.
+    pub fn on_file(path: &str, now: Timestamp) -> Self {
+        Self {
+            id: CommentId(RandomId::new()),
+            path: path.to_owned(),
+            text: String::new(),
+            created_at: now,
+            resolved_at: None,
+            anchor: None,
+        }
+    }
+
+    /// A new comment with no text yet. `content` is the whole file, and lines count from 1.
+    pub fn on_lines(
+        path: &str,
+        content: &[u8],
+        lines: RangeInclusive<usize>,
+        now: Timestamp,
+    ) -> Result<Self, Error> {
+        let (file, (first, last)) = (Lines::of(content), lines.into_inner());
+        if first == 0 || first > last || last > file.count() {
+            let asked = if first == last {
+                format!("line {first}")
+            } else {
+                format!("lines {first}-{last}")
+            };
+            let has = counted(file.count(), "line");
+            return Err(Error::Refused(format!("{path} has {has}, and so no {asked}")));
+        }
+        let anchor = Anchor::new(&file, first - 1..=last - 1).to_bytes();
+        Ok(Self { anchor: Some(anchor.into()), ..Self::on_file(path, now) })
+    }
+
+    pub fn is_resolved(&self) -> bool {
+        self.resolved_at.is_some()
+    }
+
+    pub fn is_on_whole_file(&self) -> bool {
+        self.anchor.is_none()
+    }
+
+    /// Its lines in the file's present `content`. None if the first was rewritten or is gone.
+    pub fn locate(&self, content: &[u8]) -> Option<RangeInclusive<usize>> {
+        self.locate_in(&Lines::of(content))
+    }
+
+    fn locate_in(&self, file: &Lines) -> Option<RangeInclusive<usize>> {
+        let (first, last) = Anchor::from_bytes(self.anchor.as_ref()?)?.locate(file)?.into_inner();
+        Some(first + 1..=last + 1)
+    }
+
+    /// The refusal that saving it would meet, if any.
+    pub fn check(&self) -> Result<(), Error> {
+        if self.text.trim().is_empty() {
+            return Err(Error::Refused("a comment cannot be empty".into()));
+        }
+        super::annotation::within(
+            "a comment",
+            Some(self.text.chars().count()),
+            COMMENT_CHARS,
+            "characters",
+        )
+    }
+}
+
+/// A comment where it stands in the files as they are now.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PlacedComment {
+    pub comment: Comment,
+    pub path: String,
+    /// Counted from 1. None for a whole file, and once the first line is rewritten or gone.
+    pub lines: Option<RangeInclusive<usize>>,
+}
+
+impl PlacedComment {
+    /// It was made on a line that is no longer there.
+    pub fn is_adrift(&self) -> bool {
+        self.lines.is_none() && !self.comment.is_on_whole_file()
+    }
+
+    /// `path:line`, `path:first-last` or the path alone.
+    pub fn place(&self) -> String {
+        let path = one_line(&self.path);
+        match self.lines.clone().map(RangeInclusive::into_inner) {
+            Some((first, last)) if first == last => format!("{path}:{first}"),
+            Some((first, last)) => format!("{path}:{first}-{last}"),
+            None => path,
+        }
+    }
+}
+
+/// By path and line. `renamed` gives a file's new path, and `read` its present content.
+pub(crate) fn place_comments(
+    comments: &[Comment],
+    mut read: impl FnMut(&str) -> Option<Arc<[u8]>>,
+    renamed: impl Fn(&str) -> Option<String>,
+) -> Vec<PlacedComment> {
+    let mut by_path = BTreeMap::<String, Vec<&Comment>>::new();
+    for comment in comments {
+        let path = renamed(&comment.path).unwrap_or_else(|| comment.path.clone());
+        by_path.entry(path).or_default().push(comment);
+    }
+    let mut placed = Vec::new();
+    for (path, comments) in by_path {
+        let needs_content = comments.iter().any(|comment| !comment.is_on_whole_file());
+        let content = if needs_content { read(&path) } else { None };
+        let file = content.as_deref().map(Lines::of);
+        for comment in comments {
+            let lines = file.as_ref().and_then(|file| comment.locate_in(file));
+            placed.push(PlacedComment { comment: comment.clone(), path: path.clone(), lines });
+        }
+    }
+    let first_line = |one: &PlacedComment| one.lines.as_ref().map(|lines| *lines.start());
+    placed.sort_by(|a, b| (&a.path, first_line(a)).cmp(&(&b.path, first_line(b))));
+    placed
+}
+
+/// The open comments as one Markdown message, or nothing if none is open.
+/// It is made to be pasted into a terminal, so it holds no character that could steer one.
+pub fn feedback(task_name: &str, comments: &[PlacedComment]) -> String {
+    let mut message = String::new();
+    for placed in comments.iter().filter(|placed| !placed.comment.is_resolved()) {
+        let remark = if placed.is_adrift() { " (the line has changed since)" } else { "" };
+        message += &format!("\n- {}{remark}\n", code_span(&placed.place()));
+        for line in placed.comment.text.trim_end().lines().flat_map(|line| line.split('\r')) {
+            let shown: Vec<_> = line.split('\t').map(one_line).collect();
+            message += format!("  {}", shown.join("\t")).trim_end();
+            message.push('\n');
+        }
+    }
+    if message.is_empty() {
+        return message;
+    }
+    format!("Review comments on {}:\n{message}", code_span(&one_line(task_name)))
+}
+
+fn code_span(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let (fence, gap) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
+    format!("{fence}{gap}{text}{gap}{fence}")
+}

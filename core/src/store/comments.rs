@@ -1,0 +1,66 @@
+//! Comments as rows.
+
+use jiff::Timestamp;
+use rusqlite::{Connection, OptionalExtension, params};
+
+use super::row::Tolerant;
+use super::{Fault, run};
+use crate::Error;
+use crate::model::{Comment, CommentId, NotebookId, RandomId};
+
+/// Oldest first.
+pub(super) fn load(connection: &Connection, notebook: NotebookId) -> Result<Vec<Comment>, Fault> {
+    let mut statement = connection.prepare_cached("SELECT * FROM comments WHERE notebook = ?")?;
+    let rows = statement.query_map([notebook.0.0], |row| {
+        let is_resolved = row.text("resolved_at")?.is_some();
+        Ok(Comment {
+            id: CommentId(RandomId(row.get("id")?)),
+            path: row.text("path")?.unwrap_or_default(),
+            text: row.text("text")?.unwrap_or_default(),
+            created_at: row.time("created_at")?.unwrap_or_default(),
+            resolved_at: is_resolved.then_some(row.time("resolved_at")?.unwrap_or_default()),
+            anchor: row.bytes("anchor")?,
+        })
+    })?;
+    let mut comments: Vec<_> = rows.collect::<Result<_, _>>()?;
+    comments.sort_by_key(|comment| (comment.created_at, comment.id));
+    Ok(comments)
+}
+
+pub(super) fn text(connection: &Connection, id: CommentId) -> Result<Option<String>, Fault> {
+    let mut statement = connection.prepare_cached("SELECT text FROM comments WHERE id = ?")?;
+    Ok(statement.query_row([id.0.0], |row| row.text(0)).optional()?.flatten())
+}
+
+/// Of one that is there already, only the text changes.
+pub(super) fn save(
+    connection: &Connection,
+    notebook: NotebookId,
+    comment: &Comment,
+) -> Result<(), Fault> {
+    comment.check()?;
+    let Comment { id, path, text, created_at, resolved_at, anchor } = comment;
+    run(
+        connection,
+        "INSERT INTO comments (id, notebook, path, text, anchor, created_at, resolved_at) \
+         VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET text = excluded.text",
+        params![id.0.0, notebook.0.0, path, text, anchor.as_deref(), created_at, resolved_at],
+    )
+}
+
+pub(super) fn resolve(
+    connection: &Connection,
+    id: CommentId,
+    at: Option<Timestamp>,
+) -> Result<(), Fault> {
+    let statement = "UPDATE comments SET resolved_at = iif(?1 IS NULL, NULL, coalesce(resolved_at, ?1)) \
+         WHERE id = ?2";
+    match connection.execute(statement, params![at, id.0.0])? {
+        0 => Err(Error::Refused("that comment was deleted meanwhile".into()).into()),
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn delete(connection: &Connection, id: CommentId) -> Result<(), Fault> {
+    run(connection, "DELETE FROM comments WHERE id = ?", [id.0.0])
+}

@@ -1,0 +1,56 @@
+//! Attention items that the user put away, for good or for a while.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+use rusqlite::{Connection, params};
+
+use super::row::Tolerant;
+use super::{Fault, run};
+use crate::model::{Attention, NotebookId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Dismissal {
+    pub evidence: i64,
+    /// The end of a snooze.
+    pub until: Option<Timestamp>,
+}
+
+/// By each item's key.
+pub(super) fn load(connection: &Connection) -> Result<HashMap<String, Dismissal>, Fault> {
+    let mut statement = connection.prepare("SELECT item, evidence, until FROM dismissals")?;
+    let rows = statement.query_map([], |row| {
+        let dismissal = Dismissal { evidence: row.get(1)?, until: row.time(2)? };
+        Ok((row.text(0)?.unwrap_or_default(), dismissal))
+    })?;
+    Ok(rows.collect::<Result<_, _>>()?)
+}
+
+pub(super) fn add(
+    connection: &Connection,
+    item: &Attention,
+    until: Option<Timestamp>,
+) -> Result<(), Fault> {
+    run(
+        connection,
+        "INSERT OR REPLACE INTO dismissals (item, evidence, until) VALUES (?, ?, ?)",
+        params![item.dismissal_key(), item.evidence, until],
+    )
+}
+
+pub(super) fn undo(connection: &Connection, item: &Attention) -> Result<(), Fault> {
+    run(connection, "DELETE FROM dismissals WHERE item = ?", [item.dismissal_key()])
+}
+
+/// One that was renewed meanwhile stays.
+pub(super) fn end(connection: &Connection, key: &str, ended: Dismissal) -> Result<(), Fault> {
+    run(
+        connection,
+        "DELETE FROM dismissals WHERE item = ? AND evidence = ? AND until IS ?",
+        params![key, ended.evidence, ended.until],
+    )
+}
+
+pub(super) fn end_those_about(connection: &Connection, id: NotebookId) -> Result<(), Fault> {
+    run(connection, "DELETE FROM dismissals WHERE item GLOB '* ' || ?", [id.to_string()])
+}

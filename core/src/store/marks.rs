@@ -1,0 +1,97 @@
+//! Seen marks as rows. They can be many, so a task's are read again only when they change.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use rusqlite::{Connection, OptionalExtension, params};
+
+use super::row::Tolerant;
+use super::{Fault, run};
+use crate::model::{MarkChange, Marks, NotebookId, RandomId};
+
+#[derive(Default)]
+pub(super) struct MarkCache(RefCell<HashMap<NotebookId, (i64, Arc<Marks>)>>);
+
+impl MarkCache {
+    pub fn load(
+        &self,
+        connection: &Connection,
+        id: NotebookId,
+        stamp: i64,
+    ) -> Result<Arc<Marks>, Fault> {
+        if let Some((_, marks)) = self.0.borrow().get(&id).filter(|(own, _)| *own == stamp) {
+            return Ok(marks.clone());
+        }
+        let marks = Arc::new(load(connection, id)?);
+        self.0.borrow_mut().insert(id, (stamp, marks.clone()));
+        Ok(marks)
+    }
+}
+
+pub(super) fn load(connection: &Connection, id: NotebookId) -> Result<Marks, Fault> {
+    let mut statement =
+        connection.prepare_cached("SELECT path, hashes FROM marks WHERE notebook = ?")?;
+    let rows = statement
+        .query_map([id.0.0], |row| Ok(row.key(0)?.map(str::to_owned).zip(row.bytes(1)?)))?;
+    Ok(rows.filter_map(Result::transpose).collect::<Result<_, _>>()?)
+}
+
+pub(super) fn set(
+    connection: &Connection,
+    id: NotebookId,
+    changes: &[MarkChange],
+) -> Result<(), Fault> {
+    let mut stored =
+        connection.prepare_cached("SELECT hashes FROM marks WHERE notebook = ? AND path = ?")?;
+    for change in changes {
+        let path = change.path();
+        let before = stored.query_row(params![id.0.0, path], |row| row.bytes(0)).optional()?;
+        match change.apply(before.flatten().as_deref()) {
+            Some(hashes) => run(
+                connection,
+                "INSERT INTO marks (notebook, path, hashes) VALUES (?1, ?2, ?3) \
+                 ON CONFLICT DO UPDATE SET hashes = ?3",
+                params![id.0.0, path, &hashes[..]],
+            )?,
+            None => run(
+                connection,
+                "DELETE FROM marks WHERE notebook = ? AND path = ?",
+                params![id.0.0, path],
+            )?,
+        }
+    }
+    restamp(connection, id)
+}
+
+/// A file that has a mark keeps it.
+pub(super) fn add_missing(
+    connection: &Connection,
+    id: NotebookId,
+    marks: &Marks,
+) -> Result<(), Fault> {
+    for (path, hashes) in marks {
+        run(
+            connection,
+            "INSERT OR IGNORE INTO marks (notebook, path, hashes) VALUES (?, ?, ?)",
+            params![id.0.0, path, &hashes[..]],
+        )?;
+    }
+    restamp(connection, id)
+}
+
+pub(super) fn clear(connection: &Connection, id: NotebookId) -> Result<(), Fault> {
+    if connection.execute("DELETE FROM marks WHERE notebook = ?", [id.0.0])? > 0 {
+        restamp(connection, id)?;
+    }
+    Ok(())
+}
+
+/// A count could come round again after a backup is restored.
+fn restamp(connection: &Connection, id: NotebookId) -> Result<(), Fault> {
+    run(
+        connection,
+        "UPDATE notebooks SET marks_stamp = ? WHERE id = ?",
+        [RandomId::new().0, id.0.0],
+    )
+}

@@ -1,0 +1,189 @@
+//! Notebooks as rows: finds the one that an edit is for, and keeps their labels in step with Git.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use rusqlite::{Connection, Row, params};
+
+use super::marks::MarkCache;
+use super::row::Tolerant;
+use super::{Fault, annotations, comments, dismissals, exchange, marks, run};
+use crate::derive::Reshelving;
+use crate::model::{
+    Annotation, Home, Label, Landmark, Notebook, NotebookId, RandomId, RepoId, TaskKey,
+};
+
+/// How long the marks of a deleted task wait for it to come back, as from a backup.
+const MARKS_KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+/// A notebook without its content.
+pub(super) struct Cover {
+    pub id: NotebookId,
+    pub repo: RepoId,
+    pub label: Label,
+    labelled_at: Timestamp,
+    marks_stamp: i64,
+}
+
+/// Oldest first. One about something that this release does not know is skipped.
+pub(super) fn covers(connection: &Connection) -> Result<Vec<Cover>, Fault> {
+    let mut statement =
+        connection.prepare_cached("SELECT * FROM notebooks ORDER BY julianday(created_at), id")?;
+    let covers = statement.query_map([], cover)?;
+    Ok(covers.filter_map(Result::transpose).collect::<Result<_, _>>()?)
+}
+
+fn cover(row: &Row) -> rusqlite::Result<Option<Cover>> {
+    let Some(home) = row.key("home")?.and_then(Home::parse) else { return Ok(None) };
+    let landmark = row.get::<_, Option<i64>>("landmark")?.zip(row.time("landmark_at")?);
+    let label = Label {
+        home,
+        name: row.text("name")?.unwrap_or_default(),
+        birth: row.get("birth")?,
+        landmark: landmark.map(|(hash, at)| Landmark { hash, at }),
+        ended_at: row.time("ended_at")?,
+    };
+    Ok(Some(Cover {
+        id: NotebookId(RandomId(row.get("id")?)),
+        repo: RepoId(row.get("repository")?),
+        label,
+        labelled_at: row.time("labelled_at")?.unwrap_or_default(),
+        marks_stamp: row.get("marks_stamp")?,
+    }))
+}
+
+/// Those of the `observed` repositories. Their annotations are taken out of `written`.
+pub(super) fn load(
+    connection: &Connection,
+    observed: &BTreeSet<RepoId>,
+    written: &mut BTreeMap<String, Annotation>,
+    cache: &MarkCache,
+) -> Result<Vec<Arc<Notebook>>, Fault> {
+    let mut notebooks = Vec::new();
+    for Cover { id, repo, label, labelled_at, marks_stamp } in covers(connection)? {
+        if !observed.contains(&repo) {
+            continue;
+        }
+        let marks = match label.ended_at {
+            Some(_) => Arc::default(),
+            None => cache.load(connection, id, marks_stamp)?,
+        };
+        let annotation = Arc::new(written.remove(&id.to_string()).unwrap_or_default());
+        let comments = comments::load(connection, id)?.into();
+        let notebook = Notebook { id, repo, label, labelled_at, annotation, comments, marks };
+        notebooks.push(Arc::new(notebook));
+    }
+    Ok(notebooks)
+}
+
+/// The key's notebook, which is begun if there is none. Should that prove to be a second one for
+/// its task, the two are merged when Git has been read again.
+pub(super) fn open(
+    connection: &Connection,
+    key: &TaskKey,
+    now: Timestamp,
+) -> Result<NotebookId, Fault> {
+    if let Some(id) = key.notebook
+        && exists(connection, id)?
+    {
+        return Ok(id);
+    }
+    let mut known = covers(connection)?.into_iter().filter(|cover| cover.repo == key.repo);
+    if let Some(cover) = known.find(|cover| key.bears(&cover.label)) {
+        return Ok(cover.id);
+    }
+    let id = key.notebook.unwrap_or_else(|| NotebookId(RandomId::new()));
+    add(connection, id, key.repo, &key.label, now)?;
+    Ok(id)
+}
+
+pub(super) fn exists(connection: &Connection, id: NotebookId) -> Result<bool, Fault> {
+    Ok(connection.prepare_cached("SELECT 1 FROM notebooks WHERE id = ?")?.exists([id.0.0])?)
+}
+
+pub(super) fn add(
+    connection: &Connection,
+    id: NotebookId,
+    repo: RepoId,
+    label: &Label,
+    now: Timestamp,
+) -> Result<(), Fault> {
+    run(
+        connection,
+        "INSERT INTO notebooks (id, repository, created_at, home, name, labelled_at) \
+         VALUES (?, ?, ?, '', '', '')",
+        params![id.0.0, repo.0, now],
+    )?;
+    relabel(connection, id, label, now)
+}
+
+fn relabel(
+    connection: &Connection,
+    id: NotebookId,
+    label: &Label,
+    now: Timestamp,
+) -> Result<(), Fault> {
+    let Label { home, name, birth, landmark, ended_at } = label;
+    let (hash, at) = landmark.map(|landmark| (landmark.hash, landmark.at)).unzip();
+    run(
+        connection,
+        "UPDATE notebooks SET home = ?, name = ?, birth = ?, landmark = ?, landmark_at = ?, \
+         ended_at = ?, labelled_at = ? WHERE id = ?",
+        params![home.to_string(), name, birth, hash, at, ended_at, now, id.0.0],
+    )
+}
+
+pub(super) fn delete(connection: &Connection, id: NotebookId) -> Result<(), Fault> {
+    annotations::delete(connection, &id)?;
+    dismissals::end_those_about(connection, id)?;
+    run(connection, "DELETE FROM comments WHERE notebook = ?", [id.0.0])?;
+    marks::clear(connection, id)?;
+    run(connection, "DELETE FROM notebooks WHERE id = ?", [id.0.0])
+}
+
+pub(super) fn reshelve(
+    connection: &Connection,
+    reshelvings: &[Reshelving],
+    now: Timestamp,
+) -> Result<(), Fault> {
+    for reshelving in reshelvings {
+        match reshelving {
+            Reshelving::Relabel(id, label) => relabel(connection, *id, label, now)?,
+            Reshelving::End(id) => run(
+                connection,
+                "UPDATE notebooks SET ended_at = coalesce(ended_at, ?) WHERE id = ?",
+                params![now, id.0.0],
+            )?,
+            Reshelving::Merge { from, into } => merge(connection, *from, *into)?,
+        }
+    }
+    drop_old_marks(connection, now)
+}
+
+fn merge(connection: &Connection, from: NotebookId, into: NotebookId) -> Result<(), Fault> {
+    if !exists(connection, from)? || !exists(connection, into)? {
+        return Ok(());
+    }
+    let before = annotations::load_one(connection, &into)?;
+    let after = exchange::united(&before, annotations::load_one(connection, &from)?);
+    if after != before {
+        annotations::save_written(connection, &into, &before, &after)?;
+    }
+    marks::add_missing(connection, into, &marks::load(connection, from)?)?;
+    run(connection, "UPDATE comments SET notebook = ? WHERE notebook = ?", [into.0.0, from.0.0])?;
+    delete(connection, from)
+}
+
+/// A notebook goes with its marks only if nothing was ever written in it.
+fn drop_old_marks(connection: &Connection, now: Timestamp) -> Result<(), Fault> {
+    for Cover { id, label, .. } in covers(connection)? {
+        if label.ended_at.is_none_or(|at| now.duration_since(at) < MARKS_KEPT) {
+            continue;
+        }
+        let is_unwritten = annotations::load_one(connection, &id)? == Annotation::default()
+            && comments::load(connection, id)?.is_empty();
+        if is_unwritten { delete(connection, id)? } else { marks::clear(connection, id)? }
+    }
+    Ok(())
+}
