@@ -6,6 +6,7 @@
     reason = "tests start programs and inspect the database"
 )]
 
+mod activity;
 mod attention;
 mod claude;
 mod codex;

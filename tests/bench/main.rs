@@ -13,6 +13,7 @@ mod measure;
 mod reftable;
 mod scale;
 mod scans;
+mod stories;
 #[expect(dead_code, reason = "the tests use the rest")]
 #[path = "../support/mod.rs"]
 mod support;
@@ -32,6 +33,7 @@ fn main() {
         ("many", verdicts::many),
         ("append", appending::append),
         ("fork", appending::fork),
+        ("story", stories::story),
         ("idle", watching::idle),
         ("latency", watching::latency),
         ("edits", watching::edits),

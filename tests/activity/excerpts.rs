@@ -1,0 +1,97 @@
+//! Excerpts answer one question, and reach nothing else.
+
+use repobs_core::{Config, Depth, Error, Excerpt, Question, Survey};
+use repobs_fixtures::PRIVATE;
+use repobs_fixtures::claude::ClaudeLog;
+use repobs_fixtures::codex::CodexLog;
+use serde_json::json;
+
+use crate::support::Product;
+
+/// The first prompt, the last reply and the pending request.
+fn excerpts(product: &Product, id: &str) -> Result<[String; 3], Error> {
+    let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
+    let found = Survey::take(&config, Depth::Places)?.ask(Question::excerpts(id.parse()?))?;
+    assert!(!format!("{found:?}").contains(PRIVATE));
+    let text = |it: Option<Excerpt>| it.map(|it| it.reveal().to_owned()).unwrap_or_default();
+    Ok([found.first_prompt, found.last_reply, found.pending].map(text))
+}
+
+#[test]
+fn excerpts_are_short_masked_and_only_given_once_turned_on() {
+    let product = Product::new();
+    let log = ClaudeLog::new(&product, product.home());
+    log.user(json!("<command-name>/model</command-name>"));
+    log.user(json!(format!("Use\u{1b} API_TOKEN=hunter2\r\n\r\n{}", "é".repeat(900)))).finish();
+    log.prompt().tool("Bash", json!({})).tool_call_with("Bash", json!({"command": "make all"}));
+    log.live("busy");
+    assert!(excerpts(&product, &log.id()).is_err());
+
+    product.run(&["settings", "--excerpts", "on"]);
+    let [prompt, reply, pending] = excerpts(&product, &log.id()).unwrap();
+    assert!(
+        prompt.starts_with("Use\u{fffd} API_TOKEN=••••\néé") && prompt.ends_with("é…"),
+        "{prompt}"
+    );
+    assert_eq!((prompt.chars().count(), &*reply, &*pending), (400, PRIVATE, "make all"));
+    log.interrupt().live("idle");
+    assert_eq!(excerpts(&product, &log.id()).unwrap()[2], "");
+}
+
+#[test]
+fn codex_shows_the_command_or_question_and_not_the_code_around_it() {
+    let product = Product::new();
+    product.run(&["settings", "--excerpts", "on"]);
+    let log = CodexLog::new(&product, product.home());
+    let (helper, _lock) = (log.subagent(), log.lock());
+    let pending = || excerpts(&product, &log.id()).unwrap()[2].clone();
+    log.begin().script(r#"text(await tools.exec_command({"cmd": "rm -rf \"a b\""}))"#);
+    assert_eq!(pending(), "rm -rf \"a b\"");
+    log.output(10).script(r#"tools.apply_patch("*** Begin Patch\n*** Add File: a.rs\n+text")"#);
+    assert_eq!(pending(), "a.rs");
+    log.output(10).ask_in_passing();
+    assert_eq!(pending(), PRIVATE);
+    log.item(json!({"type": "AgentMessage", "content": [{"text": "Done"}]})).finish();
+    let _helper_lock = helper.lock();
+    helper.begin().call("shell", r#"{"command": ["git", "push"]}"#);
+    let right = [format!("{PRIVATE}  and\nmore"), "Done".into(), "git push".into()];
+    assert_eq!(excerpts(&product, &log.id()).unwrap(), right);
+}
+
+/// Each run looks for the marker in what was printed, and `status` in the data folder too.
+#[test]
+fn no_output_holds_transcript_text_with_excerpts_on_or_off() {
+    let (product, repo) = Product::with_repo();
+    repo.write("a.rs", "new\n");
+    let (claude, codex) =
+        (ClaudeLog::new(&product, &repo.path), CodexLog::new(&product, &repo.path));
+    claude
+        .prompt()
+        .edit("a.rs")
+        .plan(&["pending"])
+        .finish()
+        .prompt()
+        .tool_call("Bash")
+        .live("busy");
+    let _lock = codex.lock();
+    codex.begin().edit("a.rs").finish().begin().ask_in_passing().ask_approval();
+    let ids = [claude.id(), codex.id()];
+    for switch in ["off", "on"] {
+        product.run(&["settings", "--excerpts", switch]);
+        let mut requests = vec![vec!["status"]];
+        for id in &ids {
+            assert_eq!(excerpts(&product, id).is_ok_and(|all| all[2] == PRIVATE), switch == "on");
+            requests.push(vec!["story", id]);
+        }
+        for request in requests {
+            product.run(&request);
+            product.run(&[&request[..], &["--json"]].concat());
+        }
+        product.run(&["doctor"]);
+        for (command, name) in [("report", "a.html"), ("report", "a.md"), ("export", "a.json")] {
+            product.run(&[command, &product.file(name)]);
+            assert!(!std::fs::read_to_string(product.scratch(name)).unwrap().contains(PRIVATE));
+        }
+        product.status();
+    }
+}
