@@ -68,7 +68,7 @@ fn overlap_counts_uncommitted_files_but_not_merged_or_shared_commits() {
     assert_eq!(state.worktree_attention(&one.path), NOTHING);
     ClaudeLog::new(&product, &one.path).live("idle");
     assert_eq!(product.status().worktree_attention(&one.path), ["overlap"]);
-    assert!(product.run(&["status"]).contains("Overlaps other: new/same.txt"));
+    assert!(product.run(&["status"]).contains("Conflicts with other: new/same.txt"));
 }
 
 #[test]

@@ -179,15 +179,8 @@ impl<'a, W: Write> Printer<'a, W> {
             )?;
         }
         for overlap in repo.overlaps.iter() {
-            if let Some(other) = overlap.other(id).and_then(|other| repo.worktree(other)) {
-                self.line(
-                    3,
-                    format!(
-                        "Overlaps {}: {}",
-                        other.checkout.name.clone(),
-                        words::some_of(&overlap.paths, 5)
-                    ),
-                )?;
+            if let Some(words) = words::landing::overlap(repo, id, overlap) {
+                self.line(3, words)?;
             }
         }
         self.sessions(3, Some(id))

@@ -1,6 +1,8 @@
 //! Words for the plan and for collisions.
 
-use repobs_core::{Plan, RefName, Repository, Step, StepOutcome, counted, one_line};
+use repobs_core::{
+    Overlap, Plan, RefName, Repository, Step, StepOutcome, WorktreeId, counted, one_line,
+};
 
 use super::some_of;
 
@@ -41,4 +43,19 @@ pub fn remarks(repo: &Repository, branch: &RefName) -> Vec<String> {
         repo.has_uncommitted_work(branch).then(|| "uncommitted work would stay behind".into()),
     ];
     remarks.into_iter().flatten().collect()
+}
+
+/// An overlap as one of its two worktrees sees it. None for any other worktree.
+pub fn overlap(repo: &Repository, own: &WorktreeId, overlap: &Overlap) -> Option<String> {
+    let other = repo.worktree(overlap.other(own)?)?;
+    let (name, shared) = (one_line(&other.checkout.name), some_of(&overlap.paths, 5));
+    let rival = || repo.rivals(own).find(|rival| *rival.worktree == other.checkout.id);
+    Some(match repo.conflicts(overlap) {
+        Some([]) => format!("Overlaps {name}, with no conflict: {shared}"),
+        Some(paths) => format!("Conflicts with {name}: {}", some_of(paths, 5)),
+        None => match rival().and_then(|rival| rival.doubt) {
+            Some(doubt) => format!("May conflict with {name}: {shared} ({})", one_line(doubt)),
+            None => format!("Overlaps {name}: {shared}"),
+        },
+    })
 }

@@ -1,5 +1,6 @@
 //! What collides, in which order it can land, and what can then go.
 
+mod collisions;
 mod plans;
 mod random;
 

@@ -47,9 +47,10 @@ impl<'a> Document<'a> {
     }
 
     pub fn without_rows(snapshot: &'a Snapshot, activity: &'a Activity) -> Self {
-        let overlap = |overlap: &'a model::Overlap| Overlap {
+        let overlap = |repo: &'a model::Repository, overlap: &'a model::Overlap| Overlap {
             worktrees: overlap.worktrees.each_ref().map(ToString::to_string),
             paths: &overlap.paths,
+            conflicts: repo.conflicts(overlap),
         };
         let item = |item: &'a model::Attention| Attention {
             kind: values::attention_kind(item.kind),
@@ -62,8 +63,7 @@ impl<'a> Document<'a> {
             overlaps: snapshot
                 .repositories
                 .iter()
-                .flat_map(|repo| repo.overlaps.iter())
-                .map(overlap)
+                .flat_map(|repo| repo.overlaps.iter().map(move |one| overlap(repo, one)))
                 .collect(),
             attention: snapshot.attention.iter().map(item).collect(),
             notices: &snapshot.notices,
@@ -83,6 +83,7 @@ impl<'a> Document<'a> {
 struct Overlap<'a> {
     worktrees: [String; 2],
     paths: &'a [String],
+    conflicts: Option<&'a [String]>,
 }
 
 #[derive(Serialize)]

@@ -10,11 +10,11 @@ use strum::VariantArray;
 use super::Folder;
 use crate::agents::Reading;
 use crate::git::status::Uncommitted;
-use crate::git::{Conditions, Layout, SharedPlanMemo};
+use crate::git::{Conditions, Contender, Layout, SharedPlanMemo};
 use crate::model::{
     AgentSource, Checkout, CommitId, Drift, Fact, Merge, MergeState, Merges, Notebook, Overlap,
-    OwnWork, Plan, Provider, Pulls, Pulse, RefName, Registration, RepoId, Shelf, Status, Watching,
-    WorktreeId,
+    OwnWork, Plan, Provider, Pulls, Pulse, RefName, Registration, RepoId, Shelf, Status, Tried,
+    Watching, WorktreeId,
 };
 use crate::model::{ChangeSummary, Stacks};
 use crate::store::UserData;
@@ -59,6 +59,8 @@ pub(crate) struct RepoFacts {
     pub merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
     pub stacks: Option<Arc<Stacks>>,
     pub overlaps: Arc<Vec<Overlap>>,
+    /// For each overlap, the latest trial merge.
+    pub trials: Arc<BTreeMap<[WorktreeId; 2], Tried>>,
     /// With nothing left out. It stands until the next one is made.
     pub plan: Option<Arc<Plan>>,
     pub plan_memo: SharedPlanMemo,
@@ -258,6 +260,14 @@ impl RepoFacts {
     /// The verdict on a worktree's HEAD against the base as it is now.
     pub fn merge_of(&self, checkout: &Checkout) -> Option<&Arc<Merge>> {
         self.verdict(checkout.branch.as_ref(), checkout.head.as_ref()?)
+    }
+
+    /// None until its files are read, and while they cannot be.
+    pub fn contender(&self, checkout: &Checkout) -> Option<Contender> {
+        let known = self.worktrees.get(&checkout.id).filter(|_| checkout.is_readable())?;
+        let files = known.uncommitted.as_ref().filter(|_| known.status.ready().is_some())?;
+        let uncommitted = (!files.is_empty()).then(|| (checkout.clone(), files.clone()));
+        Some(Contender { head: files.head.clone(), uncommitted })
     }
 
     pub(super) fn detached_merges(&self) -> BTreeMap<WorktreeId, Arc<Merge>> {

@@ -146,6 +146,7 @@ fn repository(
             None => known.merges.clone(),
         },
         detached_merges: known.detached_merges(),
+        trials: known.trials.clone(),
         plan: known.plan.clone(),
         pulse: known.pulse.clone(),
         stacks: known.stacks.clone(),

@@ -8,6 +8,7 @@ mod attributes;
 mod base;
 pub(crate) mod changes;
 mod checkouts;
+mod collisions;
 mod discover;
 mod drift;
 mod filters;
@@ -34,6 +35,9 @@ mod trial;
 mod upstream;
 mod work;
 
+pub(crate) use collisions::{
+    ConflictMemo, ConflictRequest, Contender, read_collisions, try_overlaps,
+};
 pub use discover::locate;
 pub(crate) use discover::{checkout_holding, repository_of_checkout};
 pub(crate) use drift::read_drift;

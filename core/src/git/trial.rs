@@ -133,14 +133,15 @@ impl<'r> Merged<'r> {
             self.stages()?.into_keys().collect()
         };
         if paths.is_empty() {
-            return Ok(self.involved_paths().into_iter().collect());
+            return Ok(self.involved_paths(|_| true).into_iter().collect());
         }
         Ok(paths.iter().map(|path| display_path(path.as_ref())).collect())
     }
 
-    /// Every name that a conflicted file has on either side, or had before.
-    pub fn involved_paths(&self) -> BTreeSet<String> {
-        self.unresolved().flat_map(paths_of).map(display_path).collect()
+    /// Every name that a conflicted file has on either side or had before, if one of them matters.
+    pub fn involved_paths(&self, matters: impl Fn(&str) -> bool) -> BTreeSet<String> {
+        let names = self.unresolved().map(|conflict| paths_of(conflict).map(display_path));
+        names.filter(|names| names.iter().any(|name| matters(name))).flatten().collect()
     }
 
     /// The ancestor's, our and their version of each conflicted file.

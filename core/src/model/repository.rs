@@ -47,6 +47,7 @@ pub struct Repository {
     pub pulls: Option<Fact<Arc<Pulls>>>,
     pub(crate) merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
     pub(crate) detached_merges: BTreeMap<WorktreeId, Arc<Merge>>,
+    pub(crate) trials: Arc<BTreeMap<[WorktreeId; 2], Tried>>,
     pub(crate) plan: Option<Arc<Plan>>,
     pub(crate) pulse: Option<Arc<Pulse>>,
     pub(crate) stacks: Option<Arc<Stacks>>,

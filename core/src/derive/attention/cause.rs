@@ -12,11 +12,28 @@ pub(super) enum Cause {
     Moment(Option<Timestamp>),
     Error(String),
     Errors(Vec<String>),
-    Conflicts { head: Option<CommitId>, started_at: Option<Timestamp>, paths: Vec<String> },
-    Operation { operation: Operation, started_at: Option<Timestamp>, head: Option<CommitId> },
+    Conflicts {
+        head: Option<CommitId>,
+        started_at: Option<Timestamp>,
+        paths: Vec<String>,
+    },
+    Operation {
+        operation: Operation,
+        started_at: Option<Timestamp>,
+        head: Option<CommitId>,
+    },
     Company(Vec<SessionId>),
-    Overlaps { of: WorktreeId, among: Arc<Vec<Overlap>> },
-    Stranded { head: Option<CommitId>, counts: Counts, last_active: Timestamp },
+    /// Only the rivals count. The first release went by all of the overlaps.
+    Overlaps {
+        rivals: Vec<(WorktreeId, Vec<String>)>,
+        of: WorktreeId,
+        among: Arc<Vec<Overlap>>,
+    },
+    Stranded {
+        head: Option<CommitId>,
+        counts: Counts,
+        last_active: Timestamp,
+    },
 }
 
 impl Cause {
@@ -37,7 +54,8 @@ impl Cause {
                 vec![operation_name(*operation).into(), time(started_at), commit(head)]
             }
             Self::Company(sessions) => sessions.iter().map(ToString::to_string).collect(),
-            Self::Overlaps { of, among } => others(of, among)
+            Self::Overlaps { rivals, .. } => rivals
+                .iter()
                 .flat_map(|(other, paths)| [other.to_string(), paths.join("\0")])
                 .collect(),
             Self::Stranded { head, counts, last_active } => {
@@ -79,7 +97,7 @@ impl Cause {
                     quoted(id.key())
                 )
             })),
-            Self::Overlaps { of, among } => list(others(of, among).map(|(other, paths)| {
+            Self::Overlaps { of, among, .. } => list(others(of, among).map(|(other, paths)| {
                 let (repo, name) = (other.repo.0, option(other.admin_name.as_deref().map(quoted)));
                 let paths = list(paths.iter().map(|path| quoted(path)));
                 format!("(WorktreeId {{ repo: RepoId({repo}), admin_name: {name} }}, {paths})")
@@ -99,7 +117,7 @@ impl Cause {
     }
 }
 
-pub(super) fn others<'a>(
+fn others<'a>(
     of: &'a WorktreeId,
     among: &'a [Overlap],
 ) -> impl Iterator<Item = (&'a WorktreeId, &'a [String])> {
@@ -163,7 +181,11 @@ mod tests {
                 head: head.clone(),
             },
             Cause::Company(["claude:a", "codex:b"].map(|id| id.parse().unwrap()).into()),
-            Cause::Overlaps { of: worktree(None), among: Arc::new(vec![overlap]) },
+            Cause::Overlaps {
+                rivals: vec![(worktree(Some("b")), overlap.paths.clone())],
+                of: worktree(None),
+                among: Arc::new(vec![overlap]),
+            },
             Cause::Stranded { head, counts, last_active: at.unwrap() },
         ]
     }

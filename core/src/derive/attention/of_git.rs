@@ -2,11 +2,10 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::cause::others;
 use super::{Cause, Item};
 use crate::derive::RepoFacts;
 use crate::derive::residents::{Census, Residents};
-use crate::model::{AttentionKind, ChangeKind, Repository, Subject, Worktree, counted};
+use crate::model::{AttentionKind, ChangeKind, Repository, Rival, Subject, Worktree, counted};
 
 const STRANDED_AFTER: SignedDuration = SignedDuration::from_hours(24);
 
@@ -89,18 +88,23 @@ fn overlap(repo: &Repository, worktree: &Worktree, residents: &Residents) -> Opt
         return None;
     }
     let id = &worktree.checkout.id;
-    let reason = match others(id, &repo.overlaps).collect::<Vec<_>>()[..] {
+    let rivals: Vec<_> = repo.rivals(id).collect();
+    let is_certain = rivals.iter().all(|rival| rival.doubt.is_none());
+    let verb = if is_certain { "Conflicts" } else { "May conflict" };
+    let reason = match rivals[..] {
         [] => return None,
-        [(other, paths)] => {
-            format!(
-                "Overlaps {} in {}",
-                repo.worktree(other)?.checkout.name,
-                counted(paths.len(), "file")
-            )
+        [Rival { worktree, paths, .. }] => {
+            let other = &repo.worktree(worktree)?.checkout.name;
+            match paths {
+                [path] => format!("{verb} with {other} in {path}"),
+                _ => format!("{verb} with {other} in {}", counted(paths.len(), "file")),
+            }
         }
-        ref several => format!("Overlaps {} other worktrees", several.len()),
+        _ => format!("{verb} with {} other worktrees", rivals.len()),
     };
-    let cause = Cause::Overlaps { of: id.clone(), among: repo.overlaps.clone() };
+    let rivals =
+        rivals.iter().map(|rival| (rival.worktree.clone(), rival.paths.to_vec())).collect();
+    let cause = Cause::Overlaps { rivals, of: id.clone(), among: repo.overlaps.clone() };
     Some(about(worktree, AttentionKind::Overlap, reason, cause))
 }
 

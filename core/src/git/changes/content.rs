@@ -22,7 +22,7 @@ use crate::model::{Changes, FileMode, FileText, NotShown};
 /// Git looks this far for a zero byte.
 const SNIFFED_BYTES: usize = 8_000;
 
-pub(super) struct Content {
+pub(in crate::git) struct Content {
     pub mode: FileMode,
     /// The blob's id. Where that cannot be worked out, something that changes with the file.
     pub id: ObjectId,
@@ -50,7 +50,7 @@ impl Content {
 
 /// What the attributes say of a path.
 #[derive(Default)]
-pub(super) struct Attributes {
+pub(in crate::git) struct Attributes {
     /// One that Git would run.
     filter: Option<String>,
     is_text: Option<bool>,
@@ -58,7 +58,7 @@ pub(super) struct Attributes {
 }
 
 /// Each thread has its own.
-pub(super) struct Loader<'a> {
+pub(in crate::git) struct Loader<'a> {
     opened: &'a Opened,
     /// None for a branch without a worktree.
     root: Option<&'a Path>,

@@ -24,6 +24,7 @@ use gix::ObjectId;
 use gix::bstr::{BStr, ByteSlice};
 
 pub(crate) use commits::read_task_commits;
+pub(super) use content::Loader;
 pub(crate) use files::{FilesMemo, Showing, read_changed_files};
 pub(crate) use summary::{SummaryMemo, read_summary, summarize_branch};
 pub(crate) use view::diff_texts;

@@ -1,6 +1,7 @@
 //! Every kind of job, and which of them a repository or a worktree has.
 
 mod changes;
+mod conflicts;
 mod drift;
 mod files;
 mod folders;
@@ -43,6 +44,7 @@ pub(super) fn about(subject: &About, depth: Depth) -> Vec<Box<dyn Assignment>> {
             (Depth::Everything, assign(merges::Merges(*id))),
             (Depth::Everything, assign(stacks::Stacks(*id))),
             (Depth::Everything, assign(overlaps::Overlaps(*id))),
+            (Depth::Everything, assign(conflicts::Conflicts(*id))),
             (Depth::Everything, assign(landing::Landing(*id))),
             (Depth::Everything, assign(drift::Drifts(*id))),
             (Depth::Everything, assign(pulse::Pulse(*id))),

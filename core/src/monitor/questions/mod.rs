@@ -1,6 +1,7 @@
 //! Every kind of question, each with the public constructor that asks it.
 
 mod changes;
+mod collision;
 mod edited;
 mod excerpts;
 mod ignored;

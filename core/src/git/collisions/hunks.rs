@@ -1,0 +1,93 @@
+//! The lines in which two tasks collide.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::AtomicBool;
+
+use gix::diff::blob::InternedInput;
+use gix::merge::blob::builtin_driver::text::{Conflict, Merge};
+
+use super::working_tree::WorkingTree;
+use super::{Contender, merge};
+use crate::error::Outcome;
+use crate::git::changes::diff_texts;
+use crate::git::display_path;
+use crate::git::patch::{Version, text};
+use crate::git::trial::{open_for_merging, options};
+use crate::model::{Collision, Location};
+
+/// Past this much text, further files are only named.
+const MOST_BYTES: usize = 64 << 20;
+
+/// With `shared`, only the conflicts that concern those paths.
+pub(crate) fn read_collisions(
+    location: &Location,
+    sides: [&Contender; 2],
+    names: [&str; 2],
+    shared: Option<&[String]>,
+    interrupt: &AtomicBool,
+) -> Outcome<Vec<Collision>> {
+    let repo = &open_for_merging(location)?.repo;
+    let wanted: Option<BTreeSet<_>> = shared.map(|all| all.iter().map(String::as_str).collect());
+    let tree = |side| {
+        let tree = WorkingTree::build(repo, location, side, wanted.as_ref(), interrupt)?;
+        shared.map_or(Ok(tree.id()), |paths| tree.valid_for(paths))
+    };
+    let merged = merge(repo, sides, [tree(sides[0])?, tree(sides[1])?])?;
+    let involved =
+        merged.involved_paths(|path| wanted.as_ref().is_none_or(|all| all.contains(path)));
+
+    let (mut collisions, mut bytes) = (Vec::new(), 0);
+    for (path, versions) in merged.stages()? {
+        let path = display_path(path.as_ref());
+        // A file that makes way for a folder is staged as `name~side`.
+        let plain = path.rsplit_once('~').map_or(&*path, |(name, _)| name);
+        let collision = if !involved.contains(&path) && involved.contains(plain) {
+            Collision::unshown(plain, "One has a file where the other has a folder or a link")
+        } else if wanted.is_some() && !involved.contains(&path) {
+            continue;
+        } else if bytes > MOST_BYTES {
+            Collision::unshown(&path, "Too many files collide to show them all")
+        } else {
+            in_file(repo, &path, versions, names)?
+        };
+        bytes += collision.diff.as_ref().map_or(0, |diff| diff.new.bytes().len() * 2);
+        collisions.push(collision);
+    }
+    collisions.dedup();
+    Ok(collisions)
+}
+
+fn in_file(
+    repo: &gix::Repository,
+    path: &str,
+    versions: [Version; 3],
+    [first, second]: [&str; 2],
+) -> Outcome<Collision> {
+    let unshown = |reason: &str| Ok(Collision::unshown(path, reason));
+    match versions.map(|version| version.is_some()) {
+        [_, true, true] => {}
+        [true, true, false] => return unshown(&format!("Deleted in {second}, changed in {first}")),
+        [true, false, true] => return unshown(&format!("Deleted in {first}, changed in {second}")),
+        [_, false, false] => return unshown("Each moved it to another place"),
+        [false, ..] => return unshown("The two disagree on where it belongs"),
+    }
+    let [ancestor, ours, theirs] = versions.map(|version| text(repo, version));
+    let (Some(ancestor), Some(ours), Some(theirs)) = (ancestor?, ours?, theirs?) else {
+        return unshown("Both changed it, and it is binary, very large or a submodule");
+    };
+    // The merge settled for one side differs from that settled for the other just where they collide.
+    let algorithm = options(repo)?.blob_merge.text.diff_algorithm;
+    let mut input = InternedInput::default();
+    let merge = Merge::new(&mut input, &ours, &ancestor, &theirs, algorithm);
+    let [old, new] = [Conflict::ResolveWithOurs, Conflict::ResolveWithTheirs].map(|winner| {
+        let mut settled = Vec::new();
+        merge.run(&mut settled, Default::default(), winner);
+        settled
+    });
+    if old == new {
+        return unshown("Its lines agree, but Git would not merge its name, mode or kind");
+    }
+    let file = diff_texts(path, old, new);
+    let reason = file.not_shown.map(|hindrance| hindrance.to_string());
+    Ok(Collision { path: path.to_owned(), reason, diff: file.diff })
+}

@@ -1,0 +1,190 @@
+//! Whether two tasks would conflict if all that they hold were committed and merged now.
+
+mod hunks;
+mod working_tree;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use gix::ObjectId;
+
+use super::open::Opened;
+use super::status::Uncommitted;
+use super::trial::{Merged, ancestor_of, open_for_merging};
+use super::{Conditions, object_id};
+use crate::error::{Failure, Outcome};
+use crate::model::{Checkout, CommitId, Location, Overlap, Tried, WorktreeId};
+pub(crate) use hunks::read_collisions;
+use working_tree::WorkingTree;
+
+/// One side of a trial merge.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Contender {
+    /// None on an unborn branch.
+    pub head: Option<CommitId>,
+    pub uncommitted: Option<(Checkout, Arc<Uncommitted>)>,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct ConflictRequest {
+    pub location: Location,
+    pub overlaps: Arc<Vec<Overlap>>,
+    /// Those that the overlaps name, as far as they can be read.
+    pub contenders: BTreeMap<WorktreeId, Contender>,
+    pub conditions: Conditions,
+}
+
+#[derive(Default)]
+pub(crate) struct ConflictMemo {
+    conditions: Option<Conditions>,
+    trials: BTreeMap<[WorktreeId; 2], Remembered>,
+    /// How many trials were made.
+    count: u64,
+}
+
+struct Remembered {
+    sides: [Contender; 2],
+    paths: Vec<String>,
+    /// An edit to a file that the two do not share leaves these as they were.
+    trees: Option<[ObjectId; 2]>,
+    tried: Tried,
+    number: u64,
+}
+
+impl ConflictMemo {
+    /// The latest result for each pair, which may be for an earlier state of it.
+    pub fn results(&self) -> BTreeMap<[WorktreeId; 2], Tried> {
+        self.trials.iter().map(|(pair, known)| (pair.clone(), known.tried.clone())).collect()
+    }
+}
+
+/// Tries the pairs that changed, the longest untried first. Returns whether that was all of them.
+pub(crate) fn try_overlaps(
+    request: &ConflictRequest,
+    memo: &mut ConflictMemo,
+    interrupt: &AtomicBool,
+    out_of_time: &dyn Fn() -> bool,
+) -> bool {
+    let is_stale = memo.conditions.replace(request.conditions) != Some(request.conditions);
+    let mut before = std::mem::take(&mut memo.trials);
+    let mut waiting = Vec::new();
+    for overlap in request.overlaps.iter() {
+        let mut known = before.remove(&overlap.worktrees);
+        if let Some(known) = known.as_mut().filter(|_| is_stale) {
+            (known.paths, known.trees) = (Vec::new(), None);
+        }
+        let sides = overlap.worktrees.each_ref().map(|id| request.contenders.get(id));
+        if let [Some(first), Some(second)] = sides
+            && known.as_ref().is_none_or(|known| {
+                known.sides.each_ref() != [first, second] || known.paths != overlap.paths
+            })
+        {
+            waiting.push((known.as_ref().map(|known| known.number), overlap, [first, second]));
+        }
+        memo.trials.extend(known.map(|known| (overlap.worktrees.clone(), known)));
+    }
+    if waiting.is_empty() {
+        return true;
+    }
+    waiting.sort_by_key(|(number, ..)| *number);
+
+    let opened = open_for_merging(&request.location);
+    let mut arena = opened.as_ref().map(|opened| Arena::new(opened, request, interrupt));
+    for (position, (_, overlap, sides)) in waiting.into_iter().enumerate() {
+        if position > 0 && out_of_time() {
+            return false;
+        }
+        let known = memo.trials.get(&overlap.worktrees).filter(|known| {
+            let heads = known.sides.each_ref().map(|side| &side.head);
+            heads == sides.map(|side| &side.head) && known.paths == overlap.paths
+        });
+        let outcome = match &mut arena {
+            Ok(arena) => arena.try_pair(overlap, sides, known),
+            Err(failure) => Err(failure.clone()),
+        };
+        let (trees, tried) = match outcome {
+            Ok((trees, tried)) => (Some(trees), tried),
+            Err(Failure(cause)) => (None, Tried::Unknown(cause)),
+        };
+        memo.count += 1;
+        let (sides, paths) = (sides.map(Clone::clone), overlap.paths.clone());
+        let remembered = Remembered { sides, paths, trees, tried, number: memo.count };
+        memo.trials.insert(overlap.worktrees.clone(), remembered);
+    }
+    true
+}
+
+/// An open repository, with what one call has built in its memory.
+struct Arena<'a> {
+    opened: &'a Opened,
+    request: &'a ConflictRequest,
+    interrupt: &'a AtomicBool,
+    trees: BTreeMap<&'a WorktreeId, Outcome<WorkingTree>>,
+}
+
+impl<'a> Arena<'a> {
+    fn new(opened: &'a Opened, request: &'a ConflictRequest, interrupt: &'a AtomicBool) -> Self {
+        Self { opened, request, interrupt, trees: BTreeMap::new() }
+    }
+
+    fn try_pair(
+        &mut self,
+        overlap: &'a Overlap,
+        sides: [&Contender; 2],
+        known: Option<&Remembered>,
+    ) -> Outcome<([ObjectId; 2], Tried)> {
+        if let Some(folder) = overlap.paths.iter().find(|path| path.ends_with('/')) {
+            return Err(Failure(format!("Both hold the untracked folder {folder}")));
+        }
+        let trees = [
+            self.tree(&overlap.worktrees[0], sides[0], &overlap.paths)?,
+            self.tree(&overlap.worktrees[1], sides[1], &overlap.paths)?,
+        ];
+        if let Some(known) = known.filter(|known| known.trees == Some(trees)) {
+            return Ok((trees, known.tried.clone()));
+        }
+        let mut merged = merge(&self.opened.repo, sides, trees)?;
+        if let Some(doubt) = merged.driver_doubt(&self.opened.merge_drivers)? {
+            return Ok((trees, Tried::Unknown(doubt)));
+        }
+        let involved = merged.involved_paths(|_| true);
+        let conflicts = overlap.paths.iter().filter(|path| involved.contains(*path));
+        Ok((trees, Tried::Conflicts(conflicts.cloned().collect())))
+    }
+
+    /// Built once, with the files that it shares with any other worktree.
+    fn tree(
+        &mut self,
+        id: &'a WorktreeId,
+        side: &Contender,
+        paths: &[String],
+    ) -> Outcome<ObjectId> {
+        let tree = self.trees.entry(id).or_insert_with(|| {
+            let own = self.request.overlaps.iter().filter(|overlap| overlap.other(id).is_some());
+            let shared: BTreeSet<_> =
+                own.flat_map(|overlap| &overlap.paths).map(String::as_str).collect();
+            let (repo, location) = (&self.opened.repo, &self.request.location);
+            WorkingTree::build(repo, location, side, Some(&shared), self.interrupt)
+        });
+        tree.as_ref().map_err(Failure::clone)?.valid_for(paths)
+    }
+}
+
+fn merge<'r>(
+    repo: &'r gix::Repository,
+    sides: [&Contender; 2],
+    [ours, theirs]: [ObjectId; 2],
+) -> Outcome<Merged<'r>> {
+    let ancestor = match sides.map(|side| side.head.as_ref()) {
+        [Some(first), Some(second)] => {
+            let bases = repo.merge_bases_many(object_id(first)?, &[object_id(second)?])?;
+            if bases.is_empty() {
+                return Err(Failure::new("No commit that the two share was found"));
+            }
+            ancestor_of(repo, &bases.into_iter().map(|id| id.detach()).collect::<Vec<_>>())?
+        }
+        _ => ObjectId::empty_tree(repo.object_hash()),
+    };
+    Merged::of(repo, [ancestor, ours, theirs], "other")
+}

@@ -1,0 +1,134 @@
+//! The tree that `git add -A` would give a worktree, built in memory.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use gix::ObjectId;
+use gix::bstr::BString;
+use gix::objs::Write;
+use gix::objs::tree::EntryKind;
+
+use super::Contender;
+use crate::error::{Failure, Outcome};
+use crate::git::changes::Loader;
+use crate::git::status::Side;
+use crate::git::trial::tree_of;
+use crate::git::{display_path, index, object_id, open};
+use crate::model::{FileMode, Location, NotShown};
+
+/// What is read of one worktree.
+const MOST_FILES: usize = 2_000;
+const MOST_BYTES: usize = 64 << 20;
+
+pub(super) struct WorkingTree {
+    id: ObjectId,
+    /// The files that it holds as they were committed, each with the reason.
+    unread: BTreeMap<String, String>,
+}
+
+impl WorkingTree {
+    /// With `wanted`, other files are taken in only if one of those may have been moved to them.
+    pub fn build(
+        repo: &gix::Repository,
+        location: &Location,
+        side: &Contender,
+        wanted: Option<&BTreeSet<&str>>,
+        interrupt: &AtomicBool,
+    ) -> Outcome<Self> {
+        let id = match &side.head {
+            Some(head) => tree_of(repo, object_id(head)?)?,
+            None => ObjectId::empty_tree(repo.object_hash()),
+        };
+        let tree = Self { id, unread: BTreeMap::new() };
+        let Some((checkout, uncommitted)) = &side.uncommitted else { return Ok(tree) };
+        let opened = open::open_checkout(location, checkout)?;
+        let index = index::load(&opened.repo, &checkout.real_path)?;
+        let loader = Loader::new(&opened, Some(&checkout.real_path), &index)?;
+        let mut builder = Builder { repo, loader, interrupt, tree, files: 0, bytes: 0 };
+
+        let (first, rest): (Vec<_>, Vec<_>) = uncommitted.files.iter().partition(|(path, _)| {
+            wanted.is_none_or(|wanted| wanted.contains(&*display_path(path.as_ref())))
+        });
+        builder.take_in(&first)?;
+        let so_far = repo.find_tree(builder.tree.id)?;
+        let is_gone = |path: &&str| !matches!(so_far.lookup_entry(path.split('/')), Ok(Some(_)));
+        let mut files = wanted.into_iter().flatten().filter(|path| !path.ends_with('/'));
+        if !rest.is_empty() && files.any(is_gone) {
+            builder.take_in(&rest)?;
+        }
+        Ok(builder.tree)
+    }
+
+    pub fn id(&self) -> ObjectId {
+        self.id
+    }
+
+    /// Its id, unless one of these files could not be taken in.
+    pub fn valid_for(&self, paths: &[String]) -> Outcome<ObjectId> {
+        match paths.iter().find_map(|path| self.unread.get_key_value(path)) {
+            Some((path, reason)) => Err(Failure(format!("{path}: {reason}"))),
+            None => Ok(self.id),
+        }
+    }
+}
+
+struct Builder<'a> {
+    repo: &'a gix::Repository,
+    loader: Loader<'a>,
+    interrupt: &'a AtomicBool,
+    tree: WorkingTree,
+    files: usize,
+    bytes: usize,
+}
+
+impl Builder<'_> {
+    fn take_in(&mut self, files: &[&(BString, Side)]) -> Outcome<()> {
+        let mut editor = self.repo.edit_tree(self.tree.id)?.detach();
+        for (path, side) in files {
+            if self.interrupt.load(Ordering::Relaxed) {
+                return Err(Failure::new("Reading the uncommitted files took too long"));
+            }
+            let parts = path.split(|byte| *byte == b'/');
+            match self.version(path, *side) {
+                Ok(Some((mode, id))) => _ = editor.upsert(parts, kind_of(mode), id)?,
+                Ok(None) => _ = editor.remove_if_leaf(parts)?,
+                Err(Failure(why)) => _ = self.tree.unread.insert(display_path(path.as_ref()), why),
+            }
+        }
+        self.tree.id = editor.write(|tree| self.repo.objects.write(tree))?;
+        Ok(())
+    }
+
+    fn version(&mut self, path: &BString, side: Side) -> Outcome<Option<(FileMode, ObjectId)>> {
+        match side {
+            Side::Absent => return Ok(None),
+            Side::Stored(mode, id) => return Ok(Some((mode, id))),
+            Side::OnDisk { .. } => {}
+        }
+        if self.files >= MOST_FILES || self.bytes >= MOST_BYTES {
+            return Err(Failure::new("Too much is uncommitted to try a merge"));
+        }
+        let attributes = self.loader.attributes(path.as_ref());
+        let Some(content) = self.loader.load(path.as_ref(), side, &attributes) else {
+            return Ok(None);
+        };
+        if let Some(hindrance) = content.hindrance.filter(|why| *why != NotShown::Binary) {
+            return Err(Failure(hindrance.to_string()));
+        }
+        let bytes = content.text.bytes();
+        (self.files, self.bytes) = (self.files + 1, self.bytes + bytes.len());
+        if content.mode != FileMode::Submodule {
+            self.repo.objects.write_buf(gix::objs::Kind::Blob, bytes)?;
+        }
+        Ok(Some((content.mode, content.id)))
+    }
+}
+
+fn kind_of(mode: FileMode) -> EntryKind {
+    match mode {
+        FileMode::File => EntryKind::Blob,
+        FileMode::Executable => EntryKind::BlobExecutable,
+        FileMode::Link => EntryKind::Link,
+        FileMode::Submodule => EntryKind::Commit,
+    }
+}

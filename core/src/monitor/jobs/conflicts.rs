@@ -1,0 +1,73 @@
+//! Tries to merge the worktrees that share a path, a slice of time at once.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use crate::error::{Failure, Outcome};
+use crate::git::{ConflictMemo, ConflictRequest, try_overlaps};
+use crate::model::{Overlap, RepoId, Tried, WorktreeId};
+use crate::monitor::job::{About, Desk, Job, Known, Lane, Tools, Urgency, replaced};
+
+pub(super) struct Conflicts(pub RepoId);
+
+pub(super) struct Trials {
+    results: BTreeMap<[WorktreeId; 2], Tried>,
+    is_complete: bool,
+}
+
+impl Job for Conflicts {
+    type Input = ConflictRequest;
+    type Memory = ConflictMemo;
+    type Output = Trials;
+
+    const LANE: Lane = Lane::Verdicts;
+
+    fn about(&self) -> About {
+        About::Repository(self.0)
+    }
+
+    fn input(&self, Known { facts, .. }: &Known) -> Option<ConflictRequest> {
+        let repo = facts.repositories.get(&self.0)?;
+        if repo.overlaps.is_empty() && repo.trials.is_empty() {
+            return None;
+        }
+        let layout = repo.layout.ready()?;
+        let named: BTreeSet<_> = repo.overlaps.iter().flat_map(|one| &one.worktrees).collect();
+        let checkouts = layout.checkouts.iter().filter(|checkout| named.contains(&checkout.id));
+        let contenders = checkouts.filter_map(|one| Some((one.id.clone(), repo.contender(one)?)));
+        Some(ConflictRequest {
+            location: facts.registration(self.0)?.location.clone(),
+            overlaps: repo.overlaps.clone(),
+            contenders: contenders.collect(),
+            conditions: facts.merge_conditions(layout),
+        })
+    }
+
+    fn read(
+        &self,
+        request: &ConflictRequest,
+        memo: &mut ConflictMemo,
+        tools: &Tools,
+    ) -> Outcome<Trials> {
+        let is_complete = try_overlaps(request, memo, &tools.interrupt, &|| tools.is_out_of_time());
+        Ok(Trials { results: memo.results(), is_complete })
+    }
+
+    fn file(&self, outcome: Outcome<Trials>, desk: &mut Desk) {
+        if outcome.as_ref().is_ok_and(|trials| !trials.is_complete) {
+            desk.want(self, Urgency::Unfinished);
+        }
+        let Some(repo) = desk.facts.repositories.get_mut(&self.0) else { return };
+        let (mut results, failure) = match outcome {
+            Ok(trials) => (trials.results, None),
+            Err(Failure(cause)) => (BTreeMap::new(), Some(cause)),
+        };
+        for Overlap { worktrees, .. } in repo.overlaps.iter() {
+            let unreadable = worktrees.iter().find_map(|id| repo.worktrees.get(id)?.status.error());
+            if let Some(cause) = failure.as_deref().or(unreadable) {
+                results.insert(worktrees.clone(), Tried::Unknown(cause.to_owned()));
+            }
+        }
+        desk.has_changed = replaced(&mut repo.trials, Arc::new(results));
+    }
+}
