@@ -92,7 +92,7 @@ pub(super) fn join(
         pairs[to].old = std::mem::replace(&mut pairs[from].old, Side::Absent);
         pairs[to].old_path = Some(pairs[from].path.clone());
     }
-    pairs.retain(|pair| pair.old != pair.new);
+    pairs.retain(|pair| [pair.old, pair.new] != [Side::Absent; 2]);
     Ok(pairs)
 }
 
