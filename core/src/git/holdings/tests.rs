@@ -15,7 +15,10 @@ fn check(right: Option<Holding>, cases: &[Case]) {
         happen(&main, &main.worktree("topic"));
         let location = locate(&main.path).unwrap();
         let repo = open::open_registered(&location).unwrap();
-        let (checkout, _) = checkouts::list(&repo, RepoId(1)).unwrap().remove(1);
+        let (checkout, _) =
+            checkouts::list(&repo, &crate::git::ref_store::RefStore::of(&repo), RepoId(1))
+                .unwrap()
+                .remove(1);
         let bases = [(RefName::new("refs/heads/main"), CommitId(main.head().into()))];
         let ignored = ["vendor/".to_owned(), ".env".to_owned()];
         let found = read_holdings(&location, &checkout, &bases, &ignored, &AtomicBool::new(false));
