@@ -119,6 +119,8 @@ pub enum EditCommand {
     },
     /// Write your own review state, tags, note or checklist for a session, task or repository
     Annotate(Annotate),
+    /// Mark a worktree's changed files as seen
+    Seen(MarkSeen),
     /// Dismiss a subject's attention items until their evidence changes
     Dismiss {
         /// A subject from `status --json`, or `notices`
@@ -139,6 +141,22 @@ pub enum EditCommand {
         #[arg(value_parser = path())]
         file: PathBuf,
     },
+}
+
+#[derive(Args)]
+pub struct MarkSeen {
+    /// A folder in an observed worktree
+    #[arg(value_parser = path())]
+    pub path: PathBuf,
+    /// From the top of the worktree [default: every changed file]
+    #[arg(value_name = "FILE")]
+    pub files: Vec<String>,
+    /// Take the marks back
+    #[arg(long)]
+    pub undo: bool,
+    /// Refuse unless the one FILE's whole change still has this fingerprint
+    #[arg(long = "as", value_name = "FINGERPRINT")]
+    pub fingerprint: Option<String>,
 }
 
 #[derive(Args)]

@@ -10,7 +10,7 @@ use repobs_core::{
 };
 
 use super::arguments::ShowChanges;
-use super::{Stop, complain, json};
+use super::{Stop, complain, json, places};
 
 pub fn run(flags: ShowChanges, config: &Config, out: &mut impl Write) -> Result<(), Stop> {
     let scope = if flags.uncommitted { Scope::Uncommitted } else { Scope::All };
@@ -41,7 +41,7 @@ pub fn read(
     request: impl FnOnce(TaskId) -> ChangesRequest,
 ) -> Result<Arc<Changes>, Error> {
     let mut survey = Survey::take(config, Depth::Places)?;
-    let task = TaskId::Worktree(survey.worktree_at(folder)?.id.clone());
+    let (_, task) = places::task(survey.snapshot(), folder, None)?;
     survey.ask(Question::changes_for(request(task)))
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use repobs_core::*;
 
 use super::arguments::{Annotate, Annotated, EditCommand, SettingChanges};
-use super::places;
+use super::{places, seen};
 use crate::chores::Chore;
 use crate::platform::folders::existing_folder;
 
@@ -35,6 +35,7 @@ pub fn run(command: EditCommand, config: &Config, store: &mut Store) -> Result<V
             (edits.into_iter().flatten().collect(), Vec::new())
         }
         EditCommand::Annotate(request) => (annotations(config, request)?, Vec::new()),
+        EditCommand::Seen(request) => seen::edits(request, config)?,
         EditCommand::Dismiss { subject, branch } => {
             (dismissals(config, &subject, branch.as_deref())?, Vec::new())
         }

@@ -8,6 +8,17 @@ pub struct Changes<'a> {
     start: Option<&'a str>,
     start_ref: Option<&'a str>,
     files: Vec<File<'a>>,
+    comments: Vec<Comment<'a>>,
+}
+
+#[derive(Serialize)]
+struct Comment<'a> {
+    id: String,
+    path: &'a str,
+    line: Option<usize>,
+    last_line: Option<usize>,
+    text: &'a str,
+    resolved: bool,
 }
 
 #[derive(Serialize)]
@@ -34,6 +45,20 @@ impl<'a> Changes<'a> {
             start: changes.start.as_ref().map(CommitId::full),
             start_ref: changes.start_ref.as_ref().map(RefName::full),
             files: changes.files.iter().map(|file| File::of(file)).collect(),
+            comments: changes.comments.iter().map(Comment::of).collect(),
+        }
+    }
+}
+
+impl<'a> Comment<'a> {
+    fn of(placed: &'a model::PlacedComment) -> Self {
+        Self {
+            id: placed.comment.id.to_string(),
+            path: &placed.path,
+            line: placed.lines.as_ref().map(|lines| *lines.start()),
+            last_line: placed.lines.as_ref().map(|lines| *lines.end()),
+            text: &placed.comment.text,
+            resolved: placed.comment.is_resolved(),
         }
     }
 }

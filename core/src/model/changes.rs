@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::mark::Markable;
 use super::{
-    Commit, CommitId, FileDiff, RefName, Repository, Revision, SessionId, Start, TaskId, WorktreeId,
+    Commit, CommitId, Edit, FileDiff, MarkChange, PlacedComment, RefName, Repository, Revision,
+    SessionId, Start, TaskId, TaskKey, WorktreeId,
 };
 
 /// Which part of a task's changes is shown.
@@ -36,8 +37,11 @@ pub struct Changes {
     pub files: Vec<Arc<ChangedFile>>,
     /// The task's commits in any scope, newest first, and at most [`Self::LISTED_COMMITS`].
     pub commits: Vec<Commit>,
+    /// All of the task's in any scope, placed in the working files or at the branch's tip.
+    pub comments: Vec<PlacedComment>,
     /// The edit of the user's data that this reflects.
     pub revision: Revision,
+    pub(crate) key: TaskKey,
 }
 
 impl Changes {
@@ -50,6 +54,11 @@ impl Changes {
     pub fn file(&self, path: &str) -> Option<&Arc<ChangedFile>> {
         let found = self.files.binary_search_by(|file| file.path.as_str().cmp(path));
         found.ok().map(|index| &self.files[index])
+    }
+
+    /// Stores marks made from these files, for this task even if it has been renamed since.
+    pub fn edit(&self, marks: Vec<MarkChange>) -> Edit {
+        self.key.clone().mark(marks)
     }
 
     pub fn totals(&self) -> ChangeTotals {

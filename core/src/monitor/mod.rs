@@ -15,7 +15,6 @@ mod schedule;
 mod survey;
 mod upkeep;
 mod watch;
-mod worktree_at;
 
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;

@@ -5,17 +5,17 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use gix::bstr::ByteSlice;
 
-use super::ChangeSource;
 use super::comparison::Comparison;
 use super::memo::Memo;
 use super::pairs::{self, Pair};
 use super::renames::{self, RenameMemo};
 use super::view::{FileView, StoredMarks};
 use super::workshop::Workshop;
+use super::{ChangeSource, comments};
 use crate::error::Outcome;
 use crate::git::history::History;
 use crate::git::{commit_id, display_path, object_id};
-use crate::model::{ChangedFile, CommitId, DiffLine, NotShown, Scope};
+use crate::model::{ChangedFile, Comment, CommitId, DiffLine, NotShown, PlacedComment, Scope};
 
 const MOST_THREADS: usize = 8;
 
@@ -46,13 +46,20 @@ struct Item<'a> {
     marks: StoredMarks<'a>,
 }
 
-/// What the scope starts at, and its files by path.
+pub(crate) struct ReadFiles {
+    /// Of the scope.
+    pub start: Option<CommitId>,
+    pub files: Vec<Arc<ChangedFile>>,
+    pub comments: Vec<PlacedComment>,
+}
+
 pub(crate) fn read_changed_files(
     source: &ChangeSource,
     showing: &Showing,
+    comments: &[Comment],
     memo: &mut FilesMemo,
     interrupt: &AtomicBool,
-) -> Outcome<(Option<CommitId>, Vec<Arc<ChangedFile>>)> {
+) -> Outcome<ReadFiles> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let workshop = source.workshop(cores.min(MOST_THREADS), interrupt)?;
     let whole = source.pairs_since(&source.start.commit, &workshop)?;
@@ -100,7 +107,7 @@ pub(crate) fn read_changed_files(
     let mut files: Vec<_> = files.into_iter().flatten().collect();
     // Escaped names sort differently from their bytes.
     files.sort_by(|a, b| a.path.cmp(&b.path));
-    Ok((start, files))
+    Ok(ReadFiles { start, files, comments: comments::place(comments, source, &whole, &workshop)? })
 }
 
 /// Where the scope starts, and its files unless they are the whole change.

@@ -3,6 +3,7 @@
 //! Paths are listed from trees and the worktree's status, renames are joined, and then only the
 //! files that are not remembered are read. Their text stays in memory.
 
+mod comments;
 mod commits;
 mod comparison;
 mod content;
@@ -13,6 +14,8 @@ mod pairs;
 mod renames;
 mod seen;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod view;
 mod working_file;
 mod workshop;
@@ -25,7 +28,7 @@ use gix::bstr::{BStr, ByteSlice};
 
 pub(crate) use commits::read_task_commits;
 pub(super) use content::Loader;
-pub(crate) use files::{FilesMemo, Showing, read_changed_files};
+pub(crate) use files::{FilesMemo, ReadFiles, Showing, read_changed_files};
 pub(crate) use summary::{SummaryMemo, read_summary, summarize_branch};
 pub(crate) use view::diff_texts;
 pub(crate) use working_file::read_working_file;
@@ -33,12 +36,10 @@ pub(crate) use working_file::read_working_file;
 use super::status::Uncommitted;
 use super::{ObjectsStamp, display_path, object_id, open};
 use crate::error::Outcome;
-use crate::model::{Checkout, CommitId, Location, Start};
+use crate::model::{Checkout, CommitId, Location, Marks, Start};
 use pairs::Pair;
 use view::StoredMarks;
 use workshop::Workshop;
-
-pub(crate) type Marks = std::collections::BTreeMap<String, Arc<[u8]>>;
 
 /// All that a task's changes depend on.
 #[derive(Clone, Debug, PartialEq, Eq)]

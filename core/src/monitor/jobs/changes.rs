@@ -3,7 +3,7 @@
 
 use crate::error::{Failure, Outcome};
 use crate::git::changes::{ChangeSource, SummaryMemo, read_summary};
-use crate::model::{ChangeSummary, WorktreeId};
+use crate::model::{ChangeSummary, TaskId, WorktreeId};
 use crate::monitor::job::{About, Desk, Job, Known, Lane, Tools, replaced};
 
 pub(super) struct Changes(pub WorktreeId);
@@ -41,7 +41,7 @@ impl Job for Changes {
                 location: facts.registration(self.0.repo)?.location.clone(),
                 worktree: Some((checkout.clone(), uncommitted.clone())),
                 start: start.clone(),
-                marks: None,
+                marks: facts.marks(&TaskId::Worktree(self.0.clone())).cloned(),
                 rules_stamp: layout.rules_stamp ^ facts.rescans,
                 objects: layout.objects,
             }),

@@ -9,13 +9,14 @@ use std::sync::Arc;
 use crate::Error;
 use crate::error::{Failure, Outcome};
 use crate::git::changes::{
-    ChangeSource, FilesMemo, Marks, Showing, read_changed_files, read_task_commits,
+    ChangeSource, FilesMemo, ReadFiles, Showing, read_changed_files, read_task_commits,
 };
 use crate::git::stacks::{StackMemo, StackRequest, read_start};
 use crate::git::status::Uncommitted;
 use crate::git::{LfsMemo, read_status};
 use crate::model::{
-    ChangedFile, Changes, Checkout, Commit, CommitId, Fact, RefName, Revision, Scope, Start, TaskId,
+    ChangedFile, Changes, Checkout, Comment, Commit, CommitId, Fact, Marks, RefName, Revision,
+    Scope, Start, TaskId, TaskKey,
 };
 use crate::monitor::Question;
 use crate::monitor::job::{Known, Tools};
@@ -82,7 +83,9 @@ pub(in crate::monitor) struct Input {
     branch: Option<RefName>,
     end: End,
     start: Option<Start>,
+    key: TaskKey,
     marks: Option<Arc<Marks>>,
+    comments: Option<Arc<[Comment]>>,
     rules_stamp: u64,
     revision: Revision,
 }
@@ -144,7 +147,9 @@ impl Ask for ChangesRequest {
             branch: branch.cloned(),
             end,
             start: start(),
-            marks: None,
+            key: facts.task_key(&self.task)?,
+            marks: facts.marks(&self.task).cloned(),
+            comments: facts.comments(&self.task).cloned(),
             rules_stamp: layout.rules_stamp ^ facts.rescans,
             revision: facts.user.revision,
         }))
@@ -171,8 +176,14 @@ impl Ask for ChangesRequest {
 impl ChangesRequest {
     fn read(&self, input: &Input, memory: &mut Memory, tools: &Tools) -> Outcome<Changes> {
         let source = input.source(&mut memory.stacks, tools)?;
-        let (start, files) =
-            read_changed_files(&source, &self.showing, &mut memory.files, &tools.interrupt)?;
+        let written = input.comments.as_deref().unwrap_or_default();
+        let ReadFiles { start, files, comments } = read_changed_files(
+            &source,
+            &self.showing,
+            written,
+            &mut memory.files,
+            &tools.interrupt,
+        )?;
         let commits = match memory.commits.take().filter(|(start, _)| *start == source.start) {
             Some((_, commits)) => commits,
             None => {
@@ -188,7 +199,9 @@ impl ChangesRequest {
             start_ref: source.start.with.filter(|_| self.showing.scope == Scope::All),
             files,
             commits,
+            comments,
             revision: input.revision,
+            key: input.key.clone(),
         })
     }
 }

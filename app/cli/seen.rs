@@ -1,0 +1,48 @@
+//! `repobs seen`: marks files as seen, or takes the marks back.
+
+use repobs_core::{ChangedFile, Changes, ChangesRequest, Config, Edit, Error, Scope, counted};
+
+use super::arguments::MarkSeen;
+use super::changes;
+
+/// The edit, and a line that says what it does.
+pub fn edits(request: MarkSeen, config: &Config) -> Result<(Vec<Edit>, Vec<String>), Error> {
+    let MarkSeen { path, files: names, undo, fingerprint } = request;
+    if fingerprint.is_some() && names.len() != 1 {
+        return Err(Error::Refused("--as takes exactly one FILE".into()));
+    }
+    let changes =
+        changes::read(config, &path, |task| ChangesRequest::new(task, Scope::All).without_lines())?;
+    let mut files: Vec<&ChangedFile> = match names.is_empty() {
+        true => changes.files.iter().map(AsRef::as_ref).collect(),
+        false => names.iter().map(|name| named(&changes, name)).collect::<Result<_, _>>()?,
+    };
+    files.sort_by_key(|file| &file.path);
+    files.dedup_by_key(|file| &file.path);
+    if let Some(shown) = fingerprint
+        && !shown.trim().eq_ignore_ascii_case(&files[0].fingerprint.to_string())
+    {
+        return Err(Error::Refused(format!(
+            "{shown:?} is not the fingerprint of the whole change to {}, which may have moved on",
+            files[0].path
+        )));
+    }
+    if files.is_empty() {
+        return Ok((Vec::new(), vec!["There are no changes to mark".into()]));
+    }
+    let state = if undo { "unseen" } else { "seen" };
+    let summary = format!("Marked {} as {state}", counted(files.len(), "file"));
+    Ok((vec![changes.edit(files.iter().map(|file| file.mark(!undo)).collect())], vec![summary]))
+}
+
+/// As listed, or as a shell completes it.
+fn named<'a>(changes: &'a Changes, name: &str) -> Result<&'a ChangedFile, Error> {
+    let parts = name.split(['/', '\\']).filter(|part| *part != ".");
+    let plain = parts.collect::<Vec<_>>().join("/");
+    let found = changes.file(name).or_else(|| changes.file(plain.trim_end_matches('/')));
+    found.map(AsRef::as_ref).ok_or_else(|| {
+        Error::Refused(format!(
+            "{name:?} is not among the changed files; give its path from the top of the worktree"
+        ))
+    })
+}
