@@ -8,6 +8,7 @@
 
 mod activity;
 mod attention;
+mod changes;
 mod claude;
 mod codex;
 mod command_line;

@@ -8,6 +8,7 @@
 )]
 
 mod appending;
+mod changes;
 mod frames;
 mod measure;
 mod reftable;
@@ -31,6 +32,8 @@ fn main() {
         ("unignored", scans::unignored),
         ("verdicts", verdicts::pull_requests),
         ("many", verdicts::many),
+        ("changes", changes::large),
+        ("first-answer", changes::first_answer),
         ("append", appending::append),
         ("fork", appending::fork),
         ("story", stories::story),

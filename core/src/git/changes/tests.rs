@@ -1,0 +1,251 @@
+//! Seen marks against a model in which every line knows whether it was ever shown.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use fastrand::Rng;
+
+use super::comparison::Comparison;
+use super::view::{FileView, StoredMarks, text_content};
+use crate::model::{ChangedFile, Hunk, LineKind, Mark, MarkChange, Seen};
+
+type Lines = Vec<String>;
+
+#[derive(Default)]
+struct Reviewer {
+    stored: Option<Arc<[u8]>>,
+}
+
+impl Reviewer {
+    fn whole(&self, start: &Lines, working: &Lines) -> ChangedFile {
+        self.view([start, working], None, false)
+    }
+
+    fn view(&self, shown: [&Lines; 2], whole: Option<[&Lines; 2]>, squeezes: bool) -> ChangedFile {
+        let compare = |sides: [&Lines; 2]| {
+            let [old, new] = sides.map(|lines| Some(text_content(lines.concat().into_bytes())));
+            Comparison::of(old, new)
+        };
+        let (shown, whole) = (compare(shown), whole.map(compare));
+        let view = FileView {
+            path: "file".into(),
+            shown: &shown,
+            whole: whole.as_ref(),
+            marks: StoredMarks { own: self.stored.as_ref(), former: None },
+            is_conflicted: false,
+            ignores_whitespace: squeezes,
+            has_lines: true,
+        };
+        view.file()
+    }
+
+    fn save(&mut self, change: MarkChange) {
+        self.stored = change.apply(self.stored.as_deref()).map(Arc::from);
+    }
+
+    fn having_seen(start: &Lines, working: &Lines) -> Self {
+        let mut reviewer = Self::default();
+        reviewer.save(reviewer.whole(start, working).mark(true));
+        reviewer
+    }
+}
+
+/// Each word is a line.
+fn lines(words: &str) -> Lines {
+    words.split_whitespace().map(|word| format!("{word}\n")).collect()
+}
+
+fn hunks(file: &ChangedFile) -> &[Hunk] {
+    &file.diff.as_ref().unwrap().hunks
+}
+
+/// Each changed line with its sign, and whether it is seen.
+fn signed(file: &ChangedFile, hunks: &[Hunk]) -> Vec<(String, Option<bool>)> {
+    let diff = file.diff.as_ref().unwrap();
+    let lines = hunks.iter().flat_map(|hunk| &hunk.lines).filter_map(|line| match line.kind {
+        LineKind::Added => Some((format!("+{}", diff.new.line(line.new? as usize)), line.seen)),
+        LineKind::Deleted => Some((format!("-{}", diff.old.line(line.old? as usize)), line.seen)),
+        LineKind::Context => None,
+    });
+    lines.collect()
+}
+
+fn with_flag(file: &ChangedFile, seen: bool) -> Vec<String> {
+    let lines = signed(file, hunks(file)).into_iter();
+    lines.filter(|(_, flag)| *flag == Some(seen)).map(|(line, _)| line).collect()
+}
+
+#[test]
+fn only_the_lines_that_are_new_in_their_place_are_unseen() {
+    let start = "a b c d e f g h i j k l";
+    let cases = [
+        // What was marked, what it became, and what is unseen then.
+        ("a b c X d e f g h i j k l", "a b c X Y d e f g h i j k l", "+Y"),
+        ("a b c X e f g h i j k l", "a b c X Y f g h i j k l", "-e +Y"),
+        ("a b c X e f g h i j k l", "a b c Y e f g h i j k l", "+Y"),
+        ("a b c X d e f g h i j k l", "a b c X X d e f g h i j k l", "+X"),
+        ("a b c X d e f g h i j k l", "a b c d X e f g h i j k l", "+X"),
+        ("a b c X d e f g h i j k l", "a b c X d e f g h i X j k l", "+X"),
+        ("a b c X Y d e f g h i j k l", "a b c Y d e f g h i j k l", ""),
+        ("a b f g h i j k l", "a b d f g h i j k l", ""),
+        ("a b d f g h i j k l", "a b f g h i j k l", "-d"),
+    ];
+    for (marked, now, unseen) in cases {
+        let reviewer = Reviewer::having_seen(&lines(start), &lines(marked));
+        let file = reviewer.whole(&lines(start), &lines(now));
+        assert_eq!((file.seen, with_flag(&file, false).join(" ")), (Seen::Changed, unseen.into()));
+    }
+}
+
+#[test]
+fn like_neighbours_hide_no_move_and_spoil_no_rebase() {
+    let file = |blocks: &[&str]| lines(&blocks.join(" "));
+    let (plain, guarded) = ("a b c d e f", "a b c GUARD d e f");
+    let start = file(&[plain, "one", plain, "two", plain]);
+    let reviewer = Reviewer::having_seen(&start, &file(&[plain, "one", guarded, "two", plain]));
+
+    let moved = reviewer.whole(&start, &file(&[plain, "one", plain, "two", guarded]));
+    assert_eq!((moved.seen, moved.unseen_lines), (Seen::Changed, 1));
+    for (above, below) in [("new", ""), (plain, ""), ("", plain), (plain, plain)] {
+        let with = |middle| file(&[above, plain, "one", middle, "two", plain, below]);
+        assert_eq!(reviewer.whole(&with(plain), &with(guarded)).seen, Seen::Seen);
+    }
+}
+
+#[test]
+fn marks_from_one_answer_add_up_and_can_be_taken_back() {
+    let (start, working) = (lines("a b c d e f g h i j"), lines("X b c d e f g h i Y"));
+    let mut reviewer = Reviewer::default();
+    let shown = reviewer.whole(&start, &working);
+    reviewer.save(shown.mark_hunk(0, true));
+    let partly = reviewer.whole(&start, &working);
+    assert!(partly.is_partly_seen() && partly.seen == Seen::Unseen && partly.unseen_lines == 2);
+    reviewer.save(shown.mark_hunk(1, true));
+    assert_eq!(reviewer.whole(&start, &working).seen, Seen::Seen);
+    reviewer.save(partly.restore_mark());
+    assert_eq!(reviewer.whole(&start, &working), partly);
+    reviewer.save(partly.mark(false));
+    assert_eq!(reviewer.stored, None);
+}
+
+#[test]
+fn a_stored_mark_means_the_same_in_every_build() {
+    let reviewer = Reviewer::having_seen(&lines("a b c d"), &lines("a b X d"));
+    let stored = reviewer.stored.unwrap();
+    let hex: String = stored.iter().map(|byte| format!("{byte:02x}")).collect();
+    let pinned = "01f7ccd3e7bbe8fd92fdc498fd8eaed1a5c67200010188c5c289fba4\
+                  83fa24000188c5c289fba483fa24010101e09da1b320a07ce4020101";
+    assert_eq!(hex, pinned);
+    for length in 0..stored.len() {
+        assert_eq!(Mark::from_bytes(&stored[..length]), None);
+    }
+}
+
+/// Makes lines that differ from all others in more than whitespace, and a few that repeat.
+struct Author {
+    rng: Rng,
+    written: usize,
+}
+
+impl Author {
+    fn line(&mut self) -> String {
+        self.written += 1;
+        match self.rng.u8(..5) {
+            0 => "}\n".into(),
+            _ => format!("line {}\n", self.written),
+        }
+    }
+
+    fn text(&mut self, most: usize) -> Lines {
+        (0..self.rng.usize(..=most)).map(|_| self.line()).collect()
+    }
+
+    fn edit(&mut self, text: &mut Lines) {
+        let at = self.rng.usize(..=text.len());
+        let span = at..(at + self.rng.usize(1..4)).min(text.len());
+        match self.rng.u8(..5) {
+            0 => drop(text.drain(span)),
+            1 => drop(text.splice(at..at, self.text(4))),
+            2 => drop(text.splice(span, self.text(3))),
+            3 => text[span].iter_mut().for_each(|line| line.insert(0, ' ')),
+            _ => {
+                let moved: Lines = text.drain(span).collect();
+                let to = self.rng.usize(..=text.len());
+                text.splice(to..to, moved);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_mark_never_covers_a_line_that_was_not_shown() {
+    let mut covered = 0;
+    for seed in 0..250 {
+        let mut author = Author { rng: Rng::with_seed(seed), written: 0 };
+        let mut start = author.text(40);
+        let (mut parent, mut head, mut working) = (start.clone(), start.clone(), start.clone());
+        let (mut reviewer, mut shown, mut drawn) = (Reviewer::default(), BTreeSet::new(), None);
+        let mut braces_shown = 0;
+        for step in 0..30 {
+            let before = reviewer.whole(&start, &working);
+            match author.rng.u8(..10) {
+                0..=2 => author.edit(&mut working),
+                3 => parent = std::mem::replace(&mut head, working.clone()),
+                4 => author.edit(&mut start),
+                5..=7 => {
+                    let scopes = [[&start, &working], [&head, &working], [&parent, &head]];
+                    let (scope, squeezes) = (author.rng.usize(..3), author.rng.u8(..3) == 0);
+                    let whole = (scope > 0).then_some(scopes[0]);
+                    drawn = Some(reviewer.view(scopes[scope], whole, squeezes));
+                }
+                // What was drawn may be several edits old by now.
+                _ => {
+                    let Some(file) = &drawn else { continue };
+                    let (change, read) = match author.rng.usize(..=hunks(file).len()) {
+                        all if all == hunks(file).len() => (file.mark(true), hunks(file)),
+                        one => (file.mark_hunk(one, true), &hunks(file)[one..=one]),
+                    };
+                    reviewer.save(change);
+                    for (line, _) in signed(file, read) {
+                        braces_shown += usize::from(line.ends_with('}'));
+                        shown.insert(line);
+                    }
+                }
+            }
+            let now = reviewer.whole(&start, &working);
+            let seen = with_flag(&now, true);
+            let case = format!("seed {seed}, step {step}: {seen:?}");
+            assert!(seen.iter().all(|line| shown.contains(line)), "{case}");
+            assert!(
+                seen.iter().filter(|line| line.ends_with('}')).count() <= braces_shown,
+                "{case}"
+            );
+            assert_eq!(now.unseen_lines, with_flag(&now, false).len(), "{case}");
+            if before.seen == Seen::Seen && now.seen == Seen::Seen {
+                assert_eq!(with_flag(&before, true), seen, "{case}");
+            }
+            assert!(now.seen != Seen::Seen || now.unseen_lines == 0, "{case}");
+            covered += seen.len();
+        }
+    }
+    assert!(covered > 3_000, "only {covered} lines were ever seen");
+}
+
+/// The other half of the promise: marks that covered nothing would pass the test above.
+#[test]
+fn after_a_mark_one_more_line_is_one_unseen_line() {
+    for seed in 0..300 {
+        let mut rng = Rng::with_seed(seed);
+        let start: Lines = (0..60).map(|line| format!("old {line}\n")).collect();
+        let mut working = start.clone();
+        for edit in 0..rng.usize(1..8) {
+            let at = rng.usize(..working.len() - 3);
+            let added = (0..rng.usize(1..4)).map(|line| format!("new {edit}.{line}\n"));
+            working.splice(at..at + rng.usize(..3), added.collect::<Lines>());
+        }
+        let reviewer = Reviewer::having_seen(&start, &working);
+        assert_eq!(reviewer.whole(&start, &working).seen, Seen::Seen);
+        working.insert(rng.usize(..=working.len()), "later\n".into());
+        assert_eq!(with_flag(&reviewer.whole(&start, &working), false), ["+later"], "seed {seed}");
+    }
+}

@@ -1,0 +1,108 @@
+//! Reading a task's changes.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::Receiver;
+use repobs_core::{Changes, Config, Inquiry, Monitor, Question, Scope, TaskId};
+use repobs_fixtures::Repo;
+
+use crate::measure::{bytes_read, cost, percentile, report};
+use crate::support::{PATIENCE, Product};
+
+const LINES: usize = 400;
+
+/// The first `edited` files each have ten lines changed. Returns the size of one.
+fn edited_repo(product: &Product, files: usize, edited: usize) -> (Repo, usize) {
+    let (repo, mut rng) = (product.repo("repo"), fastrand::Rng::with_seed(1));
+    let name = |number: usize| format!("module{}/file{number}.rs", number % 40);
+    let mut line = |at| format!("    let value{at} = compute({});\n", rng.u64(..));
+    let mut texts: Vec<Vec<_>> = (0..files).map(|_| (0..LINES).map(&mut line).collect()).collect();
+    for (number, lines) in texts.iter().enumerate() {
+        repo.write(&name(number), &lines.concat());
+    }
+    repo.commit_all("Add the files", 0).git(&["gc", "--quiet"]);
+    // Git trusts no file that is as young as its index.
+    std::thread::sleep(Duration::from_millis(1_100));
+    repo.git(&["status"]);
+    for (number, lines) in texts.iter_mut().enumerate().take(edited) {
+        for _ in 0..10 {
+            lines[rng.usize(..LINES)] = format!("    changed({});\n", rng.u32(..));
+        }
+        repo.write(&name(number), &lines.concat());
+    }
+    product.add(&repo.path);
+    (repo, texts[0].concat().len())
+}
+
+struct Settled {
+    monitor: Monitor,
+    woken: Receiver<()>,
+    task: TaskId,
+}
+
+impl Settled {
+    fn start(product: &Product) -> Self {
+        repobs_fixtures::hide_home();
+        let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
+        let (wake, woken) = crossbeam_channel::unbounded();
+        let monitor = Monitor::start(config, move || _ = wake.send(())).unwrap();
+        let update = monitor.updates().iter().find(|update| update.snapshot.is_settled).unwrap();
+        let task =
+            TaskId::Worktree(update.snapshot.repositories[0].worktrees[0].checkout.id.clone());
+        Self { monitor, woken, task }
+    }
+
+    fn ask(&mut self) -> Inquiry<Arc<Changes>> {
+        self.monitor.ask(Question::changes(self.task.clone(), Scope::All))
+    }
+
+    fn answer(&self, inquiry: &Inquiry<Arc<Changes>>) -> Arc<Changes> {
+        loop {
+            if let Some(answer) = inquiry.take() {
+                return answer.unwrap();
+            }
+            self.woken.recv_timeout(PATIENCE).unwrap();
+        }
+    }
+}
+
+/// 2,000 changed files, and then one more edit among them.
+pub fn large() {
+    const FILES: usize = 2_000;
+    let product = Product::new();
+    let (repo, file_bytes) = edited_repo(&product, FILES, FILES);
+    let theirs = cost(10, || repo.command(&["--no-optional-locks", "diff", "--numstat", "HEAD"]));
+    let ours = cost(10, || product.command(&["changes", repo.path.to_str().unwrap(), "--json"]));
+    let what = format!("2,000 changed files ({:.2} s) / git diff --numstat", ours.wall);
+    report(&what, ours.wall / theirs.wall, 1.5);
+
+    let mut settled = Settled::start(&product);
+    let inquiry = settled.ask();
+    let before = settled.answer(&inquiry);
+    let (bytes, start) = (bytes_read(std::process::id()), Instant::now());
+    repobs_fixtures::append(&repo.path.join("module0/file0.rs"), "one more line\n");
+    while settled.answer(&inquiry).totals() == before.totals() {}
+    report("seconds from one edit to its answer", start.elapsed().as_secs_f64(), 0.3);
+    std::thread::sleep(Duration::from_millis(500));
+    // The totals and the question each read the file, and both read the index and configuration.
+    let read = bytes_read(std::process::id()) - bytes;
+    report(
+        "% of the changed files' bytes read for it",
+        read / (FILES * file_bytes) as f64 * 100.0,
+        2.0,
+    );
+}
+
+/// Twenty changed files among 2,000, from the asking to an answer with every hunk.
+pub fn first_answer() {
+    let product = Product::new();
+    edited_repo(&product, 2_000, 20);
+    let mut settled = Settled::start(&product);
+    let waits = (0..30).map(|_| {
+        let (start, inquiry) = (Instant::now(), settled.ask());
+        assert!(settled.answer(&inquiry).files[19].diff.is_some());
+        start.elapsed().as_secs_f64() * 1e3
+    });
+    report("milliseconds, 90th percentile", percentile(waits.collect(), 0.9), 50.0);
+}

@@ -1,0 +1,82 @@
+//! Files that are listed with a reason in place of their lines.
+
+use repobs_core::Changes;
+
+use super::{Listing, folder, with_topic};
+use crate::support::Product;
+
+fn reason<'a>(listing: &'a Listing, path: &str) -> &'a str {
+    let file = listing.file(path);
+    assert_eq!((&file["insertions"], &file["deletions"]), (&0.into(), &0.into()), "{path}");
+    file["not_shown"].as_str().unwrap()
+}
+
+#[test]
+fn binary_and_oversized_files_say_why() {
+    let (product, _, topic) = with_topic();
+    topic
+        .write("image.png", "\0\x01")
+        .write(".gitattributes", "*.map -diff\n")
+        .write("a.map", "x\n");
+    topic.write("fits.js", &"x".repeat(Changes::LINE_BYTES));
+    topic.write("long.js", &"x".repeat(Changes::LINE_BYTES + 1));
+    std::fs::File::create(topic.path.join("dump"))
+        .unwrap()
+        .set_len(Changes::FILE_BYTES + 1)
+        .unwrap();
+    let listing = Listing::of(&product, &topic, &[]);
+    assert_eq!(reason(&listing, "image.png"), "It is a binary file");
+    assert_eq!(listing.file("a.map")["binary"], true);
+    assert_eq!(reason(&listing, "long.js"), "A changed line is longer than 100 kB");
+    assert_eq!(reason(&listing, "dump"), "It is larger than 16 MiB");
+    assert_eq!(listing.file("fits.js")["insertions"], 1);
+
+    let patch = product.attempt(&["changes", folder(&topic), "--patch"]);
+    assert!(patch.status.success());
+    assert_eq!(String::from_utf8(patch.stderr).unwrap().matches("is not in the patch").count(), 4);
+}
+
+#[cfg(unix)]
+#[test]
+fn no_filter_or_diff_program_runs_and_a_commit_changes_no_fingerprint() {
+    let (product, repo, topic) = with_topic();
+    repo.git(&["config", "filter.x.clean", "tr a-z A-Z"]);
+    topic.write(".gitattributes", "*.txt diff=x\nb.txt filter=x\n").write("b.txt", "edited\n");
+    let before = Listing::of(&product, &topic, &[]);
+    topic.commit_all("Filter", 0);
+    let tripwire = format!("touch '{}'; cat", product.file("ran"));
+    for key in ["filter.x.clean", "diff.x.textconv", "diff.x.command", "diff.external"] {
+        repo.git(&["config", key, &tripwire]);
+    }
+    let after = Listing::of(&product, &topic, &[]);
+    assert!(reason(&after, "b.txt").contains("the filter \"x\""));
+    assert_eq!(after.0["files"], before.0["files"]);
+    assert_eq!(product.status().worktree(&topic.path)["changes"]["files"], 3);
+    assert!(!product.scratch("ran").exists());
+}
+
+#[test]
+fn only_the_commit_of_a_submodule_counts() {
+    let (product, repo) = Product::with_repo();
+    repo.git(&["submodule", "add", folder(&product.repo("library")), "library"]);
+    repo.commit_all("Add a library", 0);
+    let inner = repobs_fixtures::Repo { path: repo.path.join("library") };
+    let old = inner.write("b.txt", "dirty\n").head();
+    assert_eq!(Listing::of(&product, &repo, &[]).paths(), [""; 0]);
+    let new = inner.commit_all("Move on", 0).head();
+    assert_eq!(
+        reason(&Listing::of(&product, &repo, &[]), "library"),
+        format!("It is a submodule, moved from {} to {}", &old[..7], &new[..7])
+    );
+}
+
+#[test]
+fn a_missing_blob_spoils_only_its_own_file() {
+    let (product, repo, topic) = with_topic();
+    let blob = repo.git(&["rev-parse", "HEAD:b.txt"]);
+    topic.write("b.txt", "edited\n");
+    std::fs::remove_file(repo.path.join(".git/objects").join(&blob[..2]).join(&blob[2..])).unwrap();
+    let listing = Listing::of(&product, &topic, &[]);
+    assert!(reason(&listing, "b.txt").starts_with("It cannot be read"));
+    assert_eq!(listing.file("a.txt")["insertions"], 2);
+}
