@@ -42,6 +42,12 @@ impl Fault {
     pub fn in_folder(self, folder: &Path) -> Error {
         match self {
             Self::Refused(error) => error,
+            Self::Sqlite(error) if super::network::is_share(folder) => {
+                let cause = format!(
+                    "{error}; it is on a network share, so set REPOBS_DATA_DIR to a local folder"
+                );
+                Error::storage(folder.join(FILE), cause)
+            }
             other => Error::storage(folder.join(FILE), other),
         }
     }

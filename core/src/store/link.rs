@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, TransactionBehavior};
 
-use super::{Fault, open, read_only, recover, schema};
+use super::{Fault, network, open, read_only, recover, schema};
 use crate::Error;
 
 pub(super) struct Link {
@@ -96,7 +96,9 @@ impl Link {
         (self.connection, self.state) = (Connection::open_in_memory()?, State::Closed);
         let folder = &self.folder;
         let writable = open::take_turn(folder).and_then(|_turn| {
-            Ok((open::open_or_recover(folder)?, State::Writable(FileIdentity::of(folder))))
+            let connection = open::open_or_recover(folder)?;
+            network::warn_if_share(&connection, folder)?;
+            Ok((connection, State::Writable(FileIdentity::of(folder))))
         });
         (self.connection, self.state) = match writable {
             Err(fault) if fault.is_denied_write() => match read_only::connect(folder)? {

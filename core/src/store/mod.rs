@@ -15,6 +15,7 @@ mod exchange;
 mod fault;
 mod link;
 mod marks;
+mod network;
 mod notebooks;
 mod notices;
 mod open;
