@@ -27,9 +27,7 @@ fn main() {
 
 fn run(arguments: &[OsString]) -> Result<i32> {
     let name = format!("repobs{}", std::env::consts::EXE_SUFFIX);
-    // A package manager may have put a link to this file on PATH.
-    let own = dunce::canonicalize(std::env::current_exe()?)?;
-    let mut command = Command::new(own.with_file_name(name));
+    let mut command = Command::new(std::env::current_exe()?.with_file_name(name));
     command.args(arguments);
     if arguments.iter().all(|argument| argument == "--background") {
         // The window opens, and the prompt returns.
