@@ -78,23 +78,36 @@ impl LiveFiles {
 
     pub fn refresh(&mut self, roots: &[PathBuf]) -> Changes {
         let mut found = Found::default();
+        // Each file that could not be read, with its root.
+        let mut unread = Vec::new();
         for root in roots {
             let folder = root.join("sessions");
             let listing = Listing::of_folder(&folder, |name| pid_in(name).is_some());
-            let mut is_complete = listing.unreadable.is_empty() && folder.is_dir();
+            if listing.unreadable.is_empty() && folder.is_dir() {
+                found.complete_roots.insert(root.clone());
+            }
             found.errors.extend(listing.errors());
             for (path, _) in listing.files {
                 match self.read(&path) {
-                    Some(mut file) => {
-                        file.is_alive = self.probe.is_alive(&file.process);
-                        found.files.insert(path, file);
-                    }
-                    None if self.is_leftover(&path) => {}
-                    None => (is_complete, found.has_unread_file) = (false, true),
+                    Some(file) => _ = found.files.insert(path, file),
+                    None => unread.push((pid_in(name_of(&path)).unwrap_or_default(), path, root)),
                 }
             }
+        }
 
-            found.complete_roots.extend(is_complete.then(|| root.clone()));
+        let pids = found.files.values().map(|file| file.process.pid);
+        let pids: Vec<_> = pids.chain(unread.iter().map(|(pid, ..)| *pid)).collect();
+        let processes = self.probe.look_at(&pids);
+        for file in found.files.values_mut() {
+            file.is_alive = processes.is_alive(&file.process);
+        }
+        for (pid, path, root) in unread {
+            let has_ended =
+                processes.is_alive(&Identity { pid, ..Default::default() }) == Some(false);
+            if path.exists() && !has_ended {
+                found.has_unread_file = true;
+                found.complete_roots.remove(root);
+            }
         }
         let before = std::mem::replace(&mut self.found, found);
         let files = differing(&before.files, &self.found.files);
@@ -118,12 +131,6 @@ impl LiveFiles {
         attempt()
             .or_else(|| self.found.files.get(path).filter(|_| path.exists()).cloned())
             .or_else(attempt)
-    }
-
-    fn is_leftover(&self, path: &Path) -> bool {
-        let pid = pid_in(name_of(path)).unwrap_or_default();
-        !path.exists()
-            || self.probe.is_alive(&Identity { pid, ..Default::default() }) == Some(false)
     }
 }
 
