@@ -4,11 +4,9 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::Path;
 
-use repobs_core::{
-    Config, Depth, Error, Plan, Question, RefName, Repository, Survey, counted, locate, one_line,
-};
+use repobs_core::{Config, Depth, Plan, Question, Repository, Survey, counted, one_line};
 
-use super::{Stop, json};
+use super::{Stop, json, places};
 use crate::words::{self, joined, landing};
 
 pub(super) fn run(
@@ -18,15 +16,10 @@ pub(super) fn run(
     as_json: bool,
     out: &mut impl Write,
 ) -> Result<(), Stop> {
-    let location = locate(path)?;
     let mut survey = Survey::take(config, Depth::Everything)?;
     let snapshot = survey.snapshot().clone();
-    let mut observed = snapshot.repositories.iter();
-    let repo = observed.find(|repo| repo.registration.location.is_same_clone(&location));
-    let repo = repo.ok_or_else(|| {
-        Error::Refused(format!("{} is not observed; `repobs add` adds it", path.display()))
-    })?;
-    let left_out = without.iter().map(|name| local_branch(repo, name));
+    let repo = places::repository(&snapshot, path)?;
+    let left_out = without.iter().map(|name| places::branch_named(repo, name).cloned());
     let plan =
         survey.ask(Question::plan(repo.id, left_out.collect::<Result<BTreeSet<_>, _>>()?))?;
     if as_json {
@@ -35,13 +28,6 @@ pub(super) fn run(
         print(out, &plan, repo)?;
     }
     Ok(())
-}
-
-fn local_branch(repo: &Repository, typed: &str) -> Result<RefName, Error> {
-    let names = repo.branches().iter().map(|branch| &branch.name);
-    let mut local = names.filter(|name| name.is_local());
-    let found = local.find(|name| [name.short(), name.full()].contains(&typed.trim()));
-    found.cloned().ok_or_else(|| Error::Refused(format!("{} has no branch {typed:?}", repo.name)))
 }
 
 fn print(out: &mut impl Write, plan: &Plan, repo: &Repository) -> io::Result<()> {

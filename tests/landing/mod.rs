@@ -3,6 +3,7 @@
 mod collisions;
 mod plans;
 mod random;
+mod removed;
 
 use repobs_fixtures::Repo;
 use serde_json::Value;

@@ -39,7 +39,7 @@ fn the_one_that_blocks_most_goes_last_and_can_be_given_way() {
     assert!(text.contains("3. a-hub · conflicts with left, right · 1 behind\n     in a.txt"));
     assert!(product.refusal(&["plan", path, "--without", "nowhere"]).contains("no branch"));
     let other = product.repo("other");
-    assert!(product.refusal(&["plan", other.path.to_str().unwrap()]).contains("not observed"));
+    assert!(product.refusal(&["plan", other.path.to_str().unwrap()]).contains("not in an obs"));
 }
 
 #[test]

@@ -147,6 +147,12 @@ fn repository(
         },
         detached_merges: known.detached_merges(),
         trials: known.trials.clone(),
+        worktree_paths: facts
+            .user
+            .worktree_paths
+            .get(&registration.id)
+            .cloned()
+            .unwrap_or_default(),
         plan: known.plan.clone(),
         pulse: known.pulse.clone(),
         stacks: known.stacks.clone(),

@@ -1,9 +1,11 @@
 //! What the stored data should learn from a snapshot.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use super::{Deriver, Facts, FirstSeen, RepoFacts, Reshelving};
-use crate::model::{Attention, AttentionKind, Fact, LastKnown, SessionId, Snapshot};
+use crate::model::{Attention, AttentionKind, Fact, LastKnown, RepoId, SessionId, Snapshot};
+use crate::paths::PathKey;
 use crate::store::Dismissal;
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -13,6 +15,7 @@ pub(crate) struct Upkeep {
     /// Dismissals whose cause has gone, so that the same trouble shows when it comes again.
     pub ended_dismissals: Vec<(String, Dismissal)>,
     pub reshelvings: Vec<Reshelving>,
+    pub new_worktrees: Vec<(RepoId, PathBuf)>,
     /// Only if it changed.
     pub first_seen: Option<FirstSeen>,
 }
@@ -32,6 +35,7 @@ impl Deriver {
             .filter_map(|id| Some((id.clone(), self.newer_than_stored(id)?)));
         let mut upkeep = Upkeep { last_known: last_known.collect(), ..Upkeep::default() };
         upkeep.reshelvings = facts.repositories.values().flat_map(RepoFacts::reshelvings).collect();
+        upkeep.new_worktrees = new_worktrees(snapshot);
         if has_verdicts {
             let keys = |items: &[Attention]| -> HashSet<_> {
                 items.iter().map(Attention::dismissal_key).collect()
@@ -71,6 +75,23 @@ impl Deriver {
             != (&current.title, &current.cwd, hour(&current));
         differs.then_some(current)
     }
+}
+
+/// A stale entry does not count, as its folder may be another repository's by now.
+fn new_worktrees(snapshot: &Snapshot) -> Vec<(RepoId, PathBuf)> {
+    let mut new = Vec::new();
+    for repo in snapshot.repositories.iter().filter(|repo| repo.refs.ready().is_some()) {
+        let checkouts = repo.worktrees.iter().map(|worktree| &worktree.checkout);
+        for checkout in checkouts.filter(|one| !one.id.is_main() && one.is_readable()) {
+            for path in [&checkout.path, &checkout.real_path] {
+                if !repo.worktree_paths.contains(&PathKey::of(path)) {
+                    new.push((repo.id, path.clone()));
+                }
+            }
+        }
+    }
+    new.dedup();
+    new
 }
 
 /// Whether the item would be listed if its cause still stood. One that a later release wrote is not.

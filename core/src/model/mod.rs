@@ -13,6 +13,7 @@ mod expiry;
 mod fact;
 mod file_diff;
 mod file_patch;
+mod former_home;
 mod git;
 mod health;
 mod ids;

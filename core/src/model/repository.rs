@@ -1,12 +1,13 @@
 //! A registered repository with everything known about it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use super::*;
+use crate::paths::PathKey;
 
 /// What the user chose for a repository.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,6 +49,8 @@ pub struct Repository {
     pub(crate) merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
     pub(crate) detached_merges: BTreeMap<WorktreeId, Arc<Merge>>,
     pub(crate) trials: Arc<BTreeMap<[WorktreeId; 2], Tried>>,
+    /// Where its linked worktrees are or have been.
+    pub(crate) worktree_paths: Arc<HashSet<PathKey>>,
     pub(crate) plan: Option<Arc<Plan>>,
     pub(crate) pulse: Option<Arc<Pulse>>,
     pub(crate) stacks: Option<Arc<Stacks>>,

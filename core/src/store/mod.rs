@@ -29,6 +29,7 @@ mod settings;
 #[cfg(test)]
 mod tests;
 mod titles;
+mod worktree_paths;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
@@ -60,6 +61,7 @@ pub(crate) struct UserData {
     /// Of the observed repositories, oldest first.
     pub notebooks: Vec<Arc<Notebook>>,
     pub dismissals: HashMap<String, Dismissal>,
+    pub worktree_paths: worktree_paths::WorktreePaths,
     pub notices: Vec<String>,
     pub settings: Settings,
 }
@@ -199,6 +201,7 @@ fn user_data(connection: &Connection, marks: &MarkCache) -> Result<UserData, Fau
             .map(|(id, annotation)| (id, Arc::new(annotation)))
             .collect(),
         dismissals: dismissals::load(connection)?,
+        worktree_paths: worktree_paths::load(connection)?,
         notices: notices::all(connection)?,
         settings: settings::load(connection)?.settings,
     })

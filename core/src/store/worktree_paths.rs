@@ -1,0 +1,39 @@
+//! Where worktrees have been, so that their sessions keep a repository once they are removed.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rusqlite::{Connection, params};
+
+use super::row::Tolerant;
+use super::{Fault, Store, next_revision, run};
+use crate::Error;
+use crate::model::RepoId;
+use crate::paths::PathKey;
+
+pub(crate) type WorktreePaths = BTreeMap<RepoId, Arc<HashSet<PathKey>>>;
+
+pub(super) fn load(connection: &Connection) -> Result<WorktreePaths, Fault> {
+    let mut statement = connection.prepare_cached("SELECT repository, path FROM worktree_paths")?;
+    let (mut rows, mut paths) = (statement.query([])?, WorktreePaths::new());
+    while let Some(row) = rows.next()? {
+        let own = Arc::make_mut(paths.entry(RepoId(row.get(0)?)).or_default());
+        own.extend(row.key(1)?.map(|path| PathKey::of(Path::new(&path))));
+    }
+    Ok(paths)
+}
+
+impl Store {
+    /// A folder that another repository's worktree had before passes to this one.
+    pub(crate) fn remember_worktrees(&mut self, seen: &[(RepoId, PathBuf)]) -> Result<(), Error> {
+        self.write(|connection| {
+            for (repo, path) in seen {
+                let insert =
+                    "INSERT OR REPLACE INTO worktree_paths (path, repository) VALUES (?, ?)";
+                run(connection, insert, params![path.to_string_lossy(), repo.0])?;
+            }
+            next_revision(connection).map(drop)
+        })
+    }
+}

@@ -1,0 +1,32 @@
+//! What is left once a worktree is gone.
+
+use repobs_core::{Config, Depth, scan};
+use repobs_fixtures::claude::ClaudeLog;
+
+use crate::support::Product;
+
+#[test]
+fn sessions_of_a_removed_worktree_stay_with_its_repository() {
+    repobs_fixtures::hide_home();
+    let (product, repo) = Product::with_repo();
+    let beside = repo.worktree("beside");
+    product.status();
+    let unseen = repo.worktree(".trees/unseen");
+    let foreign = repobs_fixtures::Repo::init(repo.path.join("vendor"), &[]);
+    let folders = [&beside.path.join("src"), &unseen.path, &foreign.path, &product.path("other")];
+    let logs = folders.map(|folder| ClaudeLog::new(&product, folder));
+    for log in &logs {
+        log.turn();
+    }
+    for worktree in [beside, unseen] {
+        repo.git(&["worktree", "remove", worktree.path.to_str().unwrap()]);
+    }
+    std::fs::remove_dir_all(product.data_dir().join("cache")).unwrap();
+    let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
+    let (snapshot, _) = scan(&config, Depth::Places).unwrap();
+    let homes = logs.map(|log| {
+        let session = snapshot.session(&log.id().parse().unwrap()).unwrap();
+        snapshot.former_home(session).map(|repo| repo.name.as_str())
+    });
+    assert_eq!(homes, [Some("repo"), Some("repo"), None, None]);
+}
