@@ -67,6 +67,18 @@ fn merged_work_is_not_listed_and_unrelated_work_is_listed_whole() {
 }
 
 #[test]
+fn a_shallow_clone_starts_where_it_can() {
+    let product = Product::new();
+    let origin = product.repo("origin");
+    origin.commit("one.txt", "1\n").commit("two.txt", "2\n");
+    let repo = origin.clone_to("repo", &["--depth=1"]);
+    product.add(&repo.path);
+    let topic = stacked_on(&repo, "topic");
+    repo.commit("main.txt", "1\n");
+    starts(&product, &topic, Some("refs/heads/main"), &["topic.txt"]);
+}
+
+#[test]
 fn a_child_starts_at_its_parent_through_renames_and_rebases() {
     let (product, repo, topic) = with_topic();
     let child = stacked_on(&topic, "child");

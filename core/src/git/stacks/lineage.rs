@@ -12,7 +12,7 @@ use crate::error::Outcome;
 use crate::git::history::History;
 use crate::git::merges::{Footprints, Judge};
 use crate::git::ref_store::RefStore;
-use crate::git::{ObjectsStamp, object_id, object_ids};
+use crate::git::{ObjectsStamp, commit_id, object_id, object_ids};
 use crate::model::{AboveLanded, Branch, CommitId, RefName};
 
 /// Answers about commits that are no branch's tip any more are dropped once there are this many.
@@ -114,6 +114,19 @@ impl<'a> Lineage<'a> {
         Ok(known.own_commits.entry(tip).or_insert(Arc::new(own)).clone())
     }
 
+    /// Whether `commit` is among the own commits of `tip`. For most branches their verdict lists
+    /// them all, which saves a walk each time that the base moves.
+    pub fn holds(&mut self, branch: &RefName, tip: ObjectId, commit: ObjectId) -> Outcome<bool> {
+        let (tip_id, id) = (commit_id(tip), commit_id(commit));
+        if let Some(merge) = self.request.verdicts.get(branch).filter(|merge| merge.tip == tip_id)
+            && merge.size.is_some_and(|size| size.commits == merge.commits.len())
+            && !merge.commits.iter().any(|listed| listed.id == id)
+        {
+            return Ok(false);
+        }
+        Ok(self.own_commits(tip)?.contains(&commit))
+    }
+
     pub fn merge_bases(&mut self, one: ObjectId, other: ObjectId) -> Outcome<Vec<ObjectId>> {
         let known = &mut self.memo.against_bases.merge_bases;
         if let Some(found) = known.get(&[one, other]) {
@@ -137,7 +150,7 @@ impl<'a> Lineage<'a> {
         })
     }
 
-    pub fn has_landed(&mut self, commit: ObjectId) -> bool {
+    fn has_landed(&mut self, commit: ObjectId) -> bool {
         let known = &mut self.memo.against_bases;
         *known.has_landed.entry(commit).or_insert_with(|| {
             let (history, mut footprints) =

@@ -66,11 +66,12 @@ impl<'a> Lineage<'a> {
             request.heads.iter().filter_map(|head| head.branch.as_ref()).collect();
         let mut ancestors = Vec::new();
         for other in names.into_iter().filter_map(|name| request.refs.branch(name)) {
-            if other.tip == branch.tip || !self.could_be_parent(other, branch)? {
+            let (head, tip) = (object_id(&branch.tip)?, object_id(&other.tip)?);
+            if tip == head || !self.holds(&branch.name, head, tip)? {
                 continue;
             }
-            let (own, tip) = (self.own_commits(object_id(&branch.tip)?)?, object_id(&other.tip)?);
-            if own.contains(&tip) && !self.was_cut_from(other, branch, &own) {
+            let own = self.own_commits(head)?;
+            if self.could_be_parent(other, branch)? && !self.was_cut_from(other, branch, &own) {
                 ancestors.push((self.own_commits(tip)?.len(), other));
             }
         }

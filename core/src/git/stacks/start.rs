@@ -68,18 +68,13 @@ impl<'a> Lineage<'a> {
     /// Where the branch, or one below it in its stack, was cut or last rebased onto, if `head` still
     /// holds that commit and its changes have gone into the base without it.
     fn landed_cuts(&mut self, branch: &'a Branch, head: ObjectId) -> Outcome<Vec<Candidate>> {
-        let verdict = self.request.verdicts.get(&branch.name);
-        let fork_point = verdict.and_then(|merge| merge.fork_point.as_ref());
-        let fork_point = fork_point.map(object_id).transpose()?;
         let mut cuts = Vec::new();
         for one in [vec![branch], self.forebears(branch)?].concat() {
             let origin = self.origin(one);
             for cut in [origin.cut_at, origin.rebased_onto].into_iter().flatten() {
-                // Most branches begin in the base, which takes no walk to see.
                 if cut != head
-                    && Some(cut) != fork_point
-                    && self.own_commits(head)?.contains(&cut)
-                    && self.has_landed(cut)
+                    && self.holds(&branch.name, head, cut)?
+                    && !self.is_unmerged(None, &commit_id(cut))?
                 {
                     cuts.push((cut, None));
                 }
