@@ -64,6 +64,32 @@ fn an_edit_or_a_commit_leaves_the_other_files_as_they_were() {
 }
 
 #[test]
+fn a_file_that_was_not_edited_is_not_read_again() {
+    let (product, repo, topic) = with_topic();
+    topic.write("b.txt", "edited\n").write("new.txt", "1\n");
+    std::fs::remove_file(topic.path.join("src/c.txt")).unwrap();
+    // A file that has only just been written is not trusted to be as it was.
+    let an_hour_ago = std::time::SystemTime::now() - std::time::Duration::from_secs(3_600);
+    let file = std::fs::File::options().write(true).open(topic.path.join("b.txt")).unwrap();
+    file.set_modified(an_hour_ago).unwrap();
+    let reader = Reader::of_topic(&product);
+    reader.until(|_| true);
+
+    // Whatever reads either of these again can no longer compare it.
+    for path in ["b.txt", "src/c.txt"] {
+        let blob = repo.git(&["rev-parse", &format!("HEAD:{path}")]);
+        let objects = repo.path.join(".git/objects");
+        std::fs::remove_file(objects.join(&blob[..2]).join(&blob[2..])).unwrap();
+    }
+    topic.write("new.txt", "1\n2\n");
+    let changes = reader.until(|all| all.file("new.txt").is_some_and(|file| file.insertions == 2));
+    assert_eq!(
+        sizes(&changes),
+        [("a.txt", 2, 2), ("b.txt", 1, 1), ("new.txt", 2, 0), ("src/c.txt", 0, 1)]
+    );
+}
+
+#[test]
 fn totals_follow_the_watcher() {
     let (product, _, topic) = with_topic();
     let mut watch = Watch::without_polls(&product);

@@ -12,7 +12,7 @@ use gix::filter::plumbing::pipeline::convert::ToGitOutcome;
 use gix::index::State;
 use gix::worktree::stack::state::attributes::Source;
 
-use super::working_file;
+use super::working_file::{self, Finder};
 use crate::error::{Failure, Outcome};
 use crate::git::open::{Opened, open};
 use crate::git::ref_store::RefStore;
@@ -61,7 +61,7 @@ pub(in crate::git) struct Attributes {
 pub(in crate::git) struct Loader<'a> {
     opened: &'a Opened,
     /// None for a branch without a worktree.
-    root: Option<&'a Path>,
+    finder: Option<Finder<'a>>,
     index: &'a State,
     attributes: gix::worktree::Stack,
     matches: gix::attrs::search::Outcome,
@@ -78,7 +78,7 @@ impl<'a> Loader<'a> {
         let config = repo.config_snapshot();
         Ok(Self {
             opened,
-            root,
+            finder: root.map(Finder::new),
             index,
             matches: attributes.selected_attribute_matches([
                 "filter",
@@ -161,10 +161,10 @@ impl<'a> Loader<'a> {
     }
 
     fn on_disk(&mut self, path: &BStr, attributes: &Attributes) -> Outcome<Option<Content>> {
-        let (Some(root), relative) = (self.root, gix::path::from_bstr(path)?) else {
+        let (Some(finder), relative) = (&mut self.finder, gix::path::from_bstr(path)?) else {
             return Ok(None);
         };
-        let Some((file, metadata)) = working_file::find(root, &relative)? else { return Ok(None) };
+        let Some((file, metadata)) = finder.find(&relative)? else { return Ok(None) };
         if metadata.is_dir() {
             return self.repository_at(&file);
         }

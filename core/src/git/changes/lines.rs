@@ -11,7 +11,13 @@ pub(super) const CONTEXT: u32 = 3;
 
 /// Each stretch of changed lines that no unchanged line interrupts.
 pub(super) fn runs(old: &FileText, new: &FileText) -> Vec<Run> {
-    runs_between(old.raw_lines(), new.raw_lines())
+    match [old, new].map(|text| text.line_count() as u32) {
+        [0, 0] => Vec::new(),
+        [deleted @ 0, added] | [deleted, added @ 0] => {
+            vec![Run { before: 0..deleted, after: 0..added }]
+        }
+        _ => runs_between(old.raw_lines(), new.raw_lines()),
+    }
 }
 
 pub(super) fn runs_ignoring_whitespace(old: &FileText, new: &FileText) -> Vec<Run> {

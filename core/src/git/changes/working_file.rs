@@ -9,7 +9,7 @@ use crate::model::{Changes, NotShown};
 
 /// A working file's bytes, or a link's target. `path` is relative to `root`.
 pub(crate) fn read_working_file(root: &Path, path: &str) -> Outcome<Vec<u8>> {
-    match find(root, Path::new(path))? {
+    match Finder::new(root).find(Path::new(path))? {
         Some((file, metadata)) if metadata.is_symlink() => link_target(&file),
         Some((file, metadata)) if metadata.is_file() => {
             read(&file, &metadata)?.ok_or_else(|| Failure(NotShown::TooLarge.to_string()))
@@ -18,23 +18,41 @@ pub(crate) fn read_working_file(root: &Path, path: &str) -> Outcome<Vec<u8>> {
     }
 }
 
-/// None if it is absent, or lies behind a link.
-pub(super) fn find(root: &Path, relative: &Path) -> Outcome<Option<(PathBuf, Metadata)>> {
-    let (mut path, mut found) = (root.to_owned(), None::<Metadata>);
-    for component in relative.components() {
-        match component {
-            Component::Normal(name) if !name.eq_ignore_ascii_case(".git") => path.push(name),
-            _ => return Err(Failure::new("The path leads out of the working files")),
-        }
-        if found.is_some_and(|folder| !folder.is_dir()) {
-            return Ok(None);
-        }
-        found = match path.symlink_metadata() {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            metadata => Some(metadata?),
-        };
+/// Looks at a folder once for all the files in it, if they are asked for together.
+pub(super) struct Finder<'a> {
+    root: &'a Path,
+    /// Relative, and known to be reached without a link.
+    plain_folder: PathBuf,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(root: &'a Path) -> Self {
+        Self { root, plain_folder: PathBuf::new() }
     }
-    Ok(found.map(|metadata| (path, metadata)))
+
+    /// None if it is absent, or lies behind a link.
+    pub fn find(&mut self, relative: &Path) -> Outcome<Option<(PathBuf, Metadata)>> {
+        let is_plain =
+            |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
+        let folder = relative.parent().filter(|_| relative.components().all(is_plain));
+        let folder = folder.ok_or(Failure::new("The path leads out of the working files"))?;
+        let unknown = folder.ancestors().take_while(|above| !self.plain_folder.starts_with(above));
+        for above in unknown.collect::<Vec<_>>().into_iter().rev() {
+            if !self.look_at(above)?.is_some_and(|(_, metadata)| metadata.is_dir()) {
+                return Ok(None);
+            }
+        }
+        folder.clone_into(&mut self.plain_folder);
+        self.look_at(relative)
+    }
+
+    fn look_at(&self, relative: &Path) -> Outcome<Option<(PathBuf, Metadata)>> {
+        let path: PathBuf = self.root.components().chain(relative.components()).collect();
+        match path.symlink_metadata() {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            metadata => Ok(Some((path, metadata?))),
+        }
+    }
 }
 
 /// None past the size limit.
