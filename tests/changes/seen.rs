@@ -56,6 +56,18 @@ fn a_renamed_file_needs_only_its_new_name_seen() {
 }
 
 #[test]
+fn commits_from_before_a_rename_mark_the_renamed_file() {
+    let (product, _, topic) = with_topic();
+    topic.git(&["mv", "a.txt", "z.txt"]);
+    topic.commit_all("Rename", 0);
+    for commit in &scoped(&product, "topic", Scope::All).commits {
+        let shown = scoped(&product, "topic", Scope::Commit(commit.id.clone()));
+        save(&product, shown.edit(vec![shown.files[0].mark(true)]));
+    }
+    assert_eq!(states(&product, &topic), ["z.txt seen 0"]);
+}
+
+#[test]
 fn a_bad_request_marks_nothing() {
     let (product, _, topic) = with_topic();
     let fingerprint = |flags| {

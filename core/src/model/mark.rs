@@ -69,6 +69,7 @@ impl Mark {
 /// What a view of a file needs in order to mark exactly what it shows.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Markable {
+    pub path: String,
     /// The file's whole change now, with what is still seen of it.
     pub whole: Arc<Mark>,
     /// What is stored under the file's own path.
@@ -139,7 +140,7 @@ impl ChangedFile {
     /// Returns the file's mark to what it was when this was read.
     pub fn restore_mark(&self) -> MarkChange {
         let action = Action::Restore(self.markable.stored.clone());
-        MarkChange { path: self.path.clone(), action }
+        MarkChange { path: self.markable.path.clone(), action }
     }
 
     fn mark_lines(&self, lines: Vec<u32>, seen: bool) -> MarkChange {
@@ -150,6 +151,6 @@ impl ChangedFile {
             outline: self.markable.shows_outline,
             keeps_blank: self.markable.could_inherit,
         };
-        MarkChange { path: self.path.clone(), action }
+        MarkChange { path: self.markable.path.clone(), action }
     }
 }

@@ -73,12 +73,16 @@ pub(crate) fn read_changed_files(
         .map(|pairs| renames::join(pairs, &mut memo.shown_renames, &workshop))
         .transpose()?;
 
+    // A commit may know a file by the name that it had at the start.
+    let renamed: foldhash::HashMap<_, _> =
+        whole.iter().filter_map(|pair| Some((pair.old_path.as_ref()?, pair))).collect();
     let is_asked_for = |pair: &&Pair| {
         showing.only.as_ref().is_none_or(|only| *only == display_path(pair.path.as_bstr()))
     };
     let items = narrower.as_ref().unwrap_or(&whole).iter().filter(is_asked_for).map(|shown| {
         let found = whole.binary_search_by(|pair| pair.path.cmp(&shown.path));
-        let whole = found.ok().map(|at| &whole[at]).filter(|whole| *whole != shown);
+        let whole = found.ok().map(|at| &whole[at]).or_else(|| renamed.get(&shown.path).copied());
+        let whole = whole.filter(|whole| *whole != shown);
         Item { shown, whole, marks: source.marks_of(whole.unwrap_or(shown)) }
     });
     let items: Vec<_> = items.collect();
@@ -90,6 +94,7 @@ pub(crate) fn read_changed_files(
         let whole = item.whole.and_then(|pair| Comparison::load(loader, pair));
         let view = FileView {
             path: item.shown.path.as_bstr(),
+            mark_path: item.whole.unwrap_or(item.shown).path.as_bstr(),
             shown: &shown,
             whole: whole.as_ref(),
             marks: item.marks,

@@ -50,6 +50,7 @@ pub(crate) struct ChangeSource {
     pub start: Start,
     pub marks: Option<Arc<Marks>>,
     pub rules_stamp: u64,
+    /// A fetch may bring what could not be read.
     pub objects: ObjectsStamp,
 }
 

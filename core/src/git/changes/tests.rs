@@ -29,6 +29,7 @@ impl Reviewer {
         let (shown, whole) = (compare(shown), whole.map(compare));
         let view = FileView {
             path: "file".into(),
+            mark_path: "file".into(),
             shown: &shown,
             whole: whole.as_ref(),
             marks: StoredMarks { own: self.stored.as_ref(), former: None },

@@ -41,6 +41,8 @@ impl StoredMarks<'_> {
 
 pub(super) struct FileView<'a> {
     pub path: &'a BStr,
+    /// Its path now, which in an earlier commit it may not have had.
+    pub mark_path: &'a BStr,
     pub shown: &'a Comparison,
     /// In a narrower scope, the file's change since the task's start.
     pub whole: Option<&'a Comparison>,
@@ -92,6 +94,7 @@ impl FileView<'_> {
             diff,
             raw_paths: [former_path, self.path].map(|path| path.as_bytes().into()),
             markable: Markable {
+                path: display_path(self.mark_path),
                 shows_outline: mark.outline == PLAIN || mark.outline == shown.outline(),
                 whole: Arc::new(mark),
                 stored: self.marks.own.cloned(),
@@ -178,6 +181,7 @@ pub(crate) fn diff_texts(path: &str, old: Vec<u8>, new: Vec<u8>) -> ChangedFile 
     let shown = Comparison::of(Some(text_content(old)), Some(text_content(new)));
     let view = FileView {
         path: path.into(),
+        mark_path: path.into(),
         shown: &shown,
         whole: Some(&Comparison::of(None, None)),
         marks: StoredMarks::default(),
