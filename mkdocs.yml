@@ -16,6 +16,7 @@ nav:
   - Guide:
       - Getting started: getting-started.md
       - User guide: user-guide.md
+      - Reviewing changes: reviewing.md
       - What the agents did: sessions.md
       - Your data: your-data.md
   - Reference:

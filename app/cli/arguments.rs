@@ -35,7 +35,7 @@ pub enum Command {
         /// Print JSON
         #[arg(long)]
         json: bool,
-        /// Leave out merge, removal and overlap verdicts, and pull requests
+        /// Leave out merge, removal and overlap verdicts, changes and pull requests
         #[arg(long)]
         quick: bool,
     },
