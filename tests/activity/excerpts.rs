@@ -78,7 +78,7 @@ fn no_output_holds_transcript_text_with_excerpts_on_or_off() {
     let ids = [claude.id(), codex.id()];
     for switch in ["off", "on"] {
         product.run(&["settings", "--excerpts", switch]);
-        let mut requests = vec![vec!["status"]];
+        let mut requests = vec![vec!["status"], vec!["changes", repo.path.to_str().unwrap()]];
         for id in &ids {
             assert_eq!(excerpts(&product, id).is_ok_and(|all| all[2] == PRIVATE), switch == "on");
             requests.push(vec!["story", id]);

@@ -231,3 +231,22 @@ fn a_session_knows_the_one_that_its_process_left_for_it() {
     assert_eq!(continues(&after_unwatched), unwatched.id());
     assert_eq!([continues(&watched), continues(&unwatched)], [Value::Null, Value::Null]);
 }
+
+#[test]
+fn a_changed_file_names_the_sessions_that_edited_it_the_newest_first() {
+    let (product, repo) = Product::with_repo();
+    let task = repo.worktree("task");
+    task.write("both.rs", "new\n").write("by_hand.rs", "new\n").git(&["mv", "a.txt", "moved.txt"]);
+    let inside = ClaudeLog::new(&product, &task.path).aged(9);
+    inside.prompt().edit("both.rs").edit("a.txt").finish();
+    let outside = CodexLog::new(&product, &repo.path).aged(5);
+    outside.begin().edit(task.path.join("both.rs").to_str().unwrap()).edit("by_hand.rs").finish();
+    // The second answer comes from the cache.
+    for _ in 0..2 {
+        let changes = product.run(&["changes", task.path.to_str().unwrap(), "--json"]);
+        let changes: Value = serde_json::from_str(&changes).unwrap();
+        let files = changes["files"].as_array().unwrap().iter();
+        let sessions: Value = files.map(|file| file["sessions"].clone()).collect();
+        assert_eq!(sessions, json!([[outside.id(), inside.id()], [], [inside.id()]]));
+    }
+}

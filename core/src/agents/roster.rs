@@ -11,8 +11,16 @@ use super::adapter::Assembled;
 use super::logs::LogPath;
 use crate::model::{Presence, SessionId};
 
-/// The files that each session edited, spelled as its logs do.
-pub(crate) type Edited = BTreeMap<SessionId, Arc<[Arc<str>]>>;
+pub(crate) type Edited = BTreeMap<SessionId, Arc<Editor>>;
+
+/// A session that has edited files. Nothing here changes while it merely works on.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Editor {
+    /// Sorted, and spelled as its logs do.
+    pub files: Vec<Arc<str>>,
+    pub cwd: Option<PathBuf>,
+    pub began_at: Option<Timestamp>,
+}
 
 #[derive(Default)]
 pub(super) struct Roster {
@@ -31,11 +39,16 @@ impl Roster {
             let position = position(&self.sessions, &id);
             self.followed.remove(&id);
             let Some(Assembled { evidence, growing, edited }) = assembled else {
-                self.file_edited(&id, BTreeSet::new());
+                self.file_editor(&id, None);
                 removed.extend(position.map(|_| id));
                 continue;
             };
-            self.file_edited(&id, edited);
+            let editor = (!edited.is_empty()).then(|| Editor {
+                files: edited.into_iter().collect(),
+                cwd: evidence.details.cwd.clone(),
+                began_at: evidence.details.first_activity_at,
+            });
+            self.file_editor(&id, editor);
             if is_worth_following(&evidence, now) {
                 self.followed.insert(id, growing);
             }
@@ -59,16 +72,15 @@ impl Roster {
         }
     }
 
-    fn file_edited(&mut self, id: &SessionId, files: BTreeSet<Arc<str>>) {
-        if self.edited.get(id).into_iter().flat_map(|known| known.iter()).eq(&files) {
+    fn file_editor(&mut self, id: &SessionId, editor: Option<Editor>) {
+        if self.edited.get(id).map(Arc::as_ref) == editor.as_ref() {
             return;
         }
         let edited = Arc::make_mut(&mut self.edited);
-        if files.is_empty() {
-            edited.remove(id);
-        } else {
-            edited.insert(id.clone(), files.into_iter().collect());
-        }
+        match editor {
+            Some(editor) => edited.insert(id.clone(), Arc::new(editor)),
+            None => edited.remove(id),
+        };
     }
 
     /// The logs to look at in every scan.

@@ -6,6 +6,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::edited::EditedFiles;
 use crate::Error;
 use crate::error::{Failure, Outcome};
 use crate::git::changes::{
@@ -86,6 +87,7 @@ pub(in crate::monitor) struct Input {
     key: TaskKey,
     marks: Option<Arc<Marks>>,
     comments: Option<Arc<[Comment]>>,
+    edited: EditedFiles,
     rules_stamp: u64,
     revision: Revision,
 }
@@ -112,7 +114,8 @@ impl Ask for ChangesRequest {
     type Memory = Memory;
     type Answer = Arc<Changes>;
 
-    fn input(&self, Known { facts, .. }: &Known) -> Option<Self::Input> {
+    fn input(&self, known: &Known) -> Option<Self::Input> {
+        let facts = known.facts;
         let refusal = |cause: &str| Some(Err(Error::Refused(cause.to_owned())));
         let Some(repo) = facts.repositories.get(&self.task.repo()) else {
             return refusal("The repository is no longer observed.");
@@ -150,6 +153,7 @@ impl Ask for ChangesRequest {
             key: facts.task_key(&self.task)?,
             marks: facts.marks(&self.task).cloned(),
             comments: facts.comments(&self.task).cloned(),
+            edited: known.edited_files(),
             rules_stamp: layout.rules_stamp ^ facts.rescans,
             revision: facts.user.revision,
         }))
@@ -163,6 +167,14 @@ impl Ask for ChangesRequest {
     ) -> Result<Arc<Changes>, Error> {
         let changes = self.read(input.as_ref().map_err(Error::clone)?, memory, tools);
         let mut changes = changes.map_err(|Failure(cause)| Error::Refused(cause))?;
+        if let Ok(Input {
+            end: End::Worktree(checkout, _) | End::UnreadWorktree(checkout, _),
+            edited,
+            ..
+        }) = input
+        {
+            edited.name_editors(checkout, &mut changes.files);
+        }
         if let Some(last) = &memory.last {
             changes.share_with(last);
             if changes == **last {

@@ -1,13 +1,13 @@
 //! Which files each session edited. The logs' summaries remember it, so no log is read for this.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::agents::Edited;
 use crate::derive::Folder;
-use crate::model::{Session, SessionId, Snapshot, WorktreeId};
+use crate::model::{ChangedFile, Checkout, Session, SessionId, Snapshot};
 use crate::monitor::job::Known;
 use crate::paths::{PathKey, Roots};
 
@@ -28,62 +28,57 @@ impl Known<'_> {
 impl EditedFiles {
     /// Sorted, and relative to the session's worktree if they lie in it.
     pub fn of(&self, snapshot: &Snapshot, id: &SessionId) -> Vec<String> {
-        let files = self.by_agent.iter().find_map(|edited| edited.get(id));
-        let Some((files, session)) = files.zip(snapshot.session(id)) else { return Vec::new() };
+        let editor = self.by_agent.iter().find_map(|edited| edited.get(id));
+        let Some((editor, session)) = editor.zip(snapshot.session(id)) else { return Vec::new() };
         let roots = worktree_of(session, snapshot, &self.folders);
-        let mut names: Vec<_> = files.iter().map(|path| roots.name(path)).collect();
+        let mut names: Vec<_> = editor.files.iter().map(|path| roots.name(path)).collect();
         names.sort();
         names.dedup();
         names
     }
 
-    /// The sessions that edited each file there, wherever they ran, the latest first.
-    pub fn in_worktree(
-        &self,
-        snapshot: &Snapshot,
-        worktree: &WorktreeId,
-    ) -> BTreeMap<String, Vec<SessionId>> {
-        let editors = self.by_agent.iter().flat_map(|edited| edited.iter());
-        let mut editors: Vec<_> =
-            editors.filter_map(|(id, files)| Some((snapshot.session(id)?, files))).collect();
-        editors.sort_by_key(|(session, _)| Reverse(session.details.last_activity_at));
-        let (plain, mut found) = (spellings(snapshot, worktree), BTreeMap::<_, Vec<_>>::new());
-        for (session, files) in editors {
-            let roots = match session.worktree.as_ref() == Some(worktree) {
-                true => &worktree_of(session, snapshot, &self.folders),
-                false => &plain,
-            };
-            for name in files.iter().filter_map(|path| roots.relative(path)) {
-                let sessions = found.entry(name).or_default();
-                if sessions.last() != Some(&session.id) {
-                    sessions.push(session.id.clone());
-                }
+    /// Gives each file the sessions that edited it there, wherever they ran, the newest first.
+    pub fn name_editors(&self, checkout: &Checkout, files: &mut [Arc<ChangedFile>]) {
+        let mut editors: Vec<_> = self.by_agent.iter().flat_map(|edited| edited.iter()).collect();
+        editors.sort_by_key(|(_, editor)| Reverse(editor.began_at));
+        let mut by_path = HashMap::<_, Vec<usize>>::new();
+        for (rank, (_, editor)) in editors.iter().enumerate() {
+            let roots = spellings(checkout, editor.cwd.as_deref(), &self.folders);
+            for path in editor.files.iter().filter_map(|path| roots.relative(path)) {
+                by_path.entry(path).or_default().push(rank);
             }
         }
-        found
+        for file in files {
+            let paths = file.old_path.iter().chain([&file.path]);
+            let ranks: BTreeSet<_> = paths.filter_map(|path| by_path.get(path)).flatten().collect();
+            if !ranks.is_empty() {
+                Arc::make_mut(file).sessions =
+                    ranks.into_iter().map(|rank| editors[*rank].0.clone()).collect();
+            }
+        }
     }
 }
 
-fn spellings(snapshot: &Snapshot, id: &WorktreeId) -> Roots {
-    let checkout = snapshot.worktree(id).map(|(_, worktree)| &worktree.checkout);
-    let paths = checkout.into_iter().flat_map(|checkout| [&checkout.path, &checkout.real_path]);
-    Roots(paths.map(|path| PathKey::of(path)).collect())
-}
-
-/// A log may know its worktree through a link, or by where it was before it moved.
 pub(super) fn worktree_of(
     session: &Session,
     snapshot: &Snapshot,
     folders: &HashMap<PathBuf, Folder>,
 ) -> Roots {
-    let Some(id) = &session.worktree else { return Roots::default() };
-    let as_logged = || {
-        let cwd = session.details.cwd.as_ref()?;
-        let folder = folders.get(cwd)?;
-        let depth = folder.real.as_ref()?.depth().checked_sub(folder.checkout.as_ref()?.depth())?;
+    match session.worktree.as_ref().and_then(|id| snapshot.worktree(id)) {
+        Some((_, worktree)) => {
+            spellings(&worktree.checkout, session.details.cwd.as_deref(), folders)
+        }
+        None => Roots::default(),
+    }
+}
+
+/// A session in `cwd` may know its worktree through a link, or by where it was before it moved.
+fn spellings(checkout: &Checkout, cwd: Option<&Path>, folders: &HashMap<PathBuf, Folder>) -> Roots {
+    let real = PathKey::of(&checkout.real_path);
+    let as_logged = cwd.and_then(|cwd| {
+        let folder = folders.get(cwd).filter(|folder| folder.checkout.as_ref() == Some(&real))?;
+        let depth = folder.real.as_ref()?.depth().checked_sub(real.depth())?;
         cwd.ancestors().nth(depth).map(PathKey::of)
-    };
-    let mut roots = spellings(snapshot, id);
-    roots.0.extend(as_logged());
-    roots
+    });
+    Roots([real, PathKey::of(&checkout.path)].into_iter().chain(as_logged).collect())
 }
