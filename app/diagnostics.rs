@@ -129,6 +129,12 @@ pub fn failures(repo: &Repository) -> Vec<(String, &str)> {
         .collect()
 }
 
+/// How many repositories and agents have something that cannot be read.
+pub fn failing_sources(snapshot: &Snapshot) -> usize {
+    let repositories = snapshot.repositories.iter().filter(|repo| !failures(repo).is_empty());
+    repositories.count() + snapshot.agents.iter().filter(|agent| !agent.errors.is_empty()).count()
+}
+
 pub fn plain_text(topics: &[Topic]) -> String {
     let topic = |topic: &Topic| {
         let line = |line: &Line| {

@@ -10,10 +10,11 @@ use eframe::wgpu::PowerPreference;
 use repobs_core::{Config, Error};
 
 use crate::Workbench;
-use crate::platform::{desktop, logfile};
+use crate::platform::desktop::{self, Desktop};
+use crate::platform::logfile;
 use crate::view::{Measures, Model};
 
-const LEAST_SIZE: [f32; 2] = [760.0, 480.0];
+const LEAST_SIZE: [f32; 2] = [320.0, 200.0];
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum Renderer {
@@ -32,14 +33,24 @@ pub struct Launch {
 
 impl Launch {
     pub fn new(config: Config) -> Result<Self, Error> {
+        Self::start(config, None)
+    }
+
+    /// Sends what would reach the desktop, such as notifications, to `desktop` instead.
+    pub fn with_desktop(config: Config, desktop: Desktop) -> Result<Self, Error> {
+        Self::start(config, Some(desktop))
+    }
+
+    fn start(config: Config, desktop: Option<Desktop>) -> Result<Self, Error> {
         let context = Arc::new(OnceLock::<Context>::new());
         let sleeper = context.clone();
-        let wake = move || {
+        let wake = Arc::new(move || {
             if let Some(context) = sleeper.get() {
                 context.request_repaint();
             }
-        };
-        Ok(Self { model: Model::start(config, Arc::new(wake))?, context, is_demo: false })
+        });
+        let desktop = desktop.unwrap_or_else(|| Desktop::system(config.data_dir(), wake.clone()));
+        Ok(Self { model: Model::start(config, wake, desktop)?, context, is_demo: false })
     }
 
     /// Marks the window as showing made-up data.
@@ -54,7 +65,7 @@ impl Launch {
 
     fn open_with(self, renderer: Option<Renderer>) -> ExitCode {
         let (measures, log) =
-            (self.model.state.measures, logfile::path(self.model.config.data_dir()));
+            (self.model.world.state.measures, logfile::path(self.model.world.config.data_dir()));
         let (mut launch, mut causes) = (Some(self), Vec::new());
         for renderer in renderer.map_or(vec![Renderer::Glow, Renderer::Wgpu], |only| vec![only]) {
             let run = AssertUnwindSafe(|| {

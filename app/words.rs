@@ -93,6 +93,13 @@ pub fn local_date(at: Timestamp) -> jiff::civil::Date {
     ZONE.to_datetime(at).date()
 }
 
+/// Eight o'clock on the next day, or on this one in the small hours.
+pub fn next_morning(now: Timestamp) -> Option<Timestamp> {
+    let local = ZONE.to_datetime(now);
+    let day = if local.hour() < 5 { local.date() } else { local.date().tomorrow().ok()? };
+    ZONE.to_timestamp(day.at(8, 0, 0, 0)).ok()
+}
+
 pub fn date_time(at: Timestamp) -> String {
     local_time(at, "%Y-%m-%d %H:%M")
 }
@@ -114,6 +121,28 @@ pub fn tokens(tokens: Tokens) -> String {
 
 pub fn path(path: &Path) -> String {
     one_line(&path.to_string_lossy())
+}
+
+/// For the window, where home is written `~`.
+pub fn short_path(full: &Path) -> String {
+    static HOME: LazyLock<Option<std::path::PathBuf>> = LazyLock::new(std::env::home_dir);
+    match HOME.as_ref().and_then(|home| full.strip_prefix(home).ok()) {
+        Some(rest) => path(&Path::new("~").join(rest).components().collect::<std::path::PathBuf>()),
+        None => path(full),
+    }
+}
+
+/// `vat-rounding` of `fix/vat-rounding`.
+pub fn last_part(name: &str) -> &str {
+    name.rsplit_once('/').map_or(name, |(_, last)| last)
+}
+
+/// `+26 −2`, without a side that is zero.
+pub fn lines(added: usize, deleted: usize) -> String {
+    match joined([(added, "+"), (deleted, "−")].map(prefixed), " ") {
+        none if none.is_empty() => "±0".into(),
+        some => some,
+    }
 }
 
 pub fn branch_name(repo: &Repository, name: &RefName) -> String {
@@ -274,7 +303,7 @@ pub fn checks(checks: Option<Checks>) -> &'static str {
         Some(Checks::Passing) => "Passing",
         Some(Checks::Pending) => "Pending",
         Some(Checks::Failing) => "Failing",
-        None => "None",
+        None => "None known",
     }
 }
 
@@ -290,6 +319,19 @@ pub fn exchanged(sessions: usize, tasks: usize) -> String {
         [Some(counted(sessions, "session")), (tasks > 0).then(|| counted(tasks, "task"))],
         " and ",
     )
+}
+
+pub fn needs_you(count: usize) -> String {
+    match count {
+        0 => "Nothing needs you".into(),
+        1 => "1 needs you".into(),
+        _ => format!("{count} need you"),
+    }
+}
+
+/// `2/5`, or none without a checklist.
+pub fn checklist_fraction(annotation: &Annotation) -> Option<String> {
+    checklist_progress(annotation).map(|progress| progress.replace(" of ", "/"))
 }
 
 pub fn imported(imported: Imported) -> String {

@@ -1,7 +1,6 @@
 //! Keeps the keyboard focus somewhere useful as dialogs, panes and widgets come and go.
 
-use eframe::egui::text::{CCursor, CCursorRange};
-use eframe::egui::{Context, Id, Key, Modifiers, Rect, TextEdit};
+use eframe::egui::{Context, Id, Key, Modifiers, Rect};
 
 use super::widgets::focus;
 use super::{keymap, panes};
@@ -18,32 +17,24 @@ pub struct FocusKeeper {
 }
 
 impl FocusKeeper {
-    pub fn last_pane(&self) -> Option<Place> {
-        self.last_pane
+    pub fn is_in_inspector(&self) -> bool {
+        self.last_pane == Some(Place::Inspector)
     }
 
-    pub fn send_to(&mut self, context: &Context, model: &Model, place: Place) {
-        let session = model.inspected_session().map(|session| &session.id);
+    pub fn send_to(&mut self, model: &Model, place: Place) {
+        let owner = model.editor.owner.as_ref();
         self.wanted = match place {
-            Place::Note => session.map(|id| panes::field_id(id, Slot::Note)),
-            Place::Alias => session.map(|id| panes::field_id(id, Slot::Alias)),
-            Place::NewItem => session.map(|id| panes::new_field_id(id, Addition::Item)),
+            Place::Note => owner.map(|owner| panes::field_id(owner, Slot::Note)),
+            Place::Alias => owner.map(|owner| panes::field_id(owner, Slot::Alias)),
+            Place::NewItem => owner.map(|owner| panes::new_field_id(owner, Addition::Item)),
             _ => Some(focus::id_of(place)),
         };
-        // Typing replaces the last search.
-        if place == Place::Search
-            && let Some(mut field) = TextEdit::load_state(context, focus::id_of(place))
-        {
-            let end = CCursor::new(model.state.filter.query.chars().count());
-            field.cursor.set_char_range(Some(CCursorRange::two(CCursor::new(0), end)));
-            field.store(context, focus::id_of(place));
-        }
     }
 
     /// Call at the start of a frame.
     pub fn settle(&mut self, context: &Context, model: &Model) {
         let focused = context.memory(|memory| memory.focused());
-        if model.dialog.is_some() {
+        if model.forms.dialog.is_some() {
             self.wanted = self.wanted.or(focused);
             return;
         }

@@ -1,31 +1,29 @@
-//! Keys that work anywhere, and the list that F1 shows.
+//! The key presses behind each shortcut, and how lists take their keys.
 
-use eframe::egui::{Context, Event, Key, KeyboardShortcut, Modifiers};
-use repobs_core::Review;
+use eframe::egui::{Context, Event, Key, KeyboardShortcut, Modifiers, PointerButton};
 
-use crate::view::{Action, Command, Dialog, Place, Purpose, Shortcut};
+use crate::view::{Action, Command, Shortcut, Way};
 
 const NONE: Modifiers = Modifiers::NONE;
 const CTRL: Modifiers = Modifiers::COMMAND;
 const SHIFT: Modifiers = Modifiers::SHIFT;
 
-pub const HELP: [(&str, &[(&str, &str)]); 3] = [
+/// The keys that belong to no command. Those that do are listed from the commands themselves.
+pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 4] = [
     (
-        "Anywhere",
+        "Between panes",
         &[
-            ("Ctrl+O", "Add a repository"),
-            ("Ctrl+F", "Search"),
-            ("Ctrl+Shift+A", "Show only what needs attention"),
-            ("F8, Shift+F8", "Next or previous attention item"),
-            ("Ctrl+1 to Ctrl+5", "Set the review state"),
-            ("Ctrl+N", "Go to the note"),
             ("Tab, F6", "Next control, next pane; Shift reverses"),
             ("Esc", "Close a dialog, else clear the search, else go to the tree"),
-            ("Ctrl+B, Ctrl+I", "Show or hide the tree, the inspector"),
             ("Ctrl+Plus, Minus, 0", "Zoom in, out, back"),
-            ("Ctrl+Comma", "Settings"),
-            ("F5", "Read everything again"),
-            ("F1", "This list"),
+        ],
+    ),
+    (
+        "In the inbox",
+        &[
+            ("Up, Down", "Preview a row; with Shift, select several"),
+            ("Ctrl+A, Ctrl+Space", "Select all; add or drop this row"),
+            ("Enter, Space", "Open the task; press the row's button"),
         ],
     ),
     (
@@ -34,17 +32,16 @@ pub const HELP: [(&str, &[(&str, &str)]); 3] = [
             ("Arrows", "Move, open and close; also Home, End, Page Up and Page Down"),
             ("Letters, *", "Jump to a name; open all siblings"),
             ("Enter", "Go to the inspector"),
-            ("Shift+F10, Menu", "The row's menu"),
+            ("Shift+F10, Menu", "The row's menu, as in every list"),
             ("Ctrl+C, F2", "Copy the path, ref or id; edit the alias"),
             ("Alt+Up, Alt+Down", "Reorder repositories; in a checklist, its items"),
-            ("Delete", "Stop observing a repository"),
+            ("Delete", "On a repository, stop observing it"),
         ],
     ),
     (
         "In a table or on the board",
         &[
             ("Enter", "Go to the row, or to the card's notes"),
-            ("Delete", "Dismiss an attention item"),
             ("Left, Right, Space", "Choose the sort column; reverse it"),
             ("Alt+Left, Alt+Right", "Move a card to another review state"),
         ],
@@ -67,7 +64,16 @@ fn keys_of(shortcut: Shortcut) -> (Modifiers, Key) {
         Shortcut::Settings => (CTRL, Key::Comma),
         Shortcut::Rescan => (NONE, Key::F5),
         Shortcut::Keys => (NONE, Key::F1),
-        Shortcut::Escape => (NONE, Key::Escape),
+        Shortcut::Palette => (CTRL, Key::K),
+        Shortcut::Inbox => (CTRL | SHIFT, Key::I),
+        Shortcut::Back => (Modifiers::ALT, Key::ArrowLeft),
+        Shortcut::Forward => (Modifiers::ALT, Key::ArrowRight),
+        Shortcut::Undo => (CTRL, Key::Z),
+        Shortcut::GoToAgent => (CTRL, Key::G),
+        Shortcut::Snooze => (CTRL, Key::S),
+        Shortcut::NextTab => (CTRL, Key::PageDown),
+        Shortcut::PreviousTab => (CTRL, Key::PageUp),
+        Shortcut::Strip => (CTRL | SHIFT, Key::M),
         Shortcut::Copy => (CTRL, Key::C),
         Shortcut::Alias => (NONE, Key::F2),
         Shortcut::Remove => (NONE, Key::Delete),
@@ -81,31 +87,20 @@ pub fn label(context: &Context, shortcut: Option<Shortcut>) -> String {
     keys.map(|keys| context.format_shortcut(&keys)).unwrap_or_default()
 }
 
-fn global_shortcuts() -> Vec<(Shortcut, Action)> {
-    let mut shortcuts = vec![
-        (Shortcut::Add, Action::Open(Dialog::path(Purpose::Add))),
-        (Shortcut::Search, Action::Focus(Place::Search)),
-        (Shortcut::Attention, Action::ToggleAttention),
-        (Shortcut::NextAttention, Action::NextAttention),
-        (Shortcut::PreviousAttention, Action::PreviousAttention),
-        (Shortcut::Note, Action::Focus(Place::Note)),
-        (Shortcut::Tree, Action::ToggleTree),
-        (Shortcut::Inspector, Action::ToggleInspector),
-        (Shortcut::Settings, Action::Open(Dialog::Settings)),
-        (Shortcut::Rescan, Action::Rescan),
-        (Shortcut::Keys, Action::Open(Dialog::Keys)),
-        (Shortcut::Escape, Action::Escape),
-    ];
-    let reviews = <Review as strum::VariantArray>::VARIANTS.iter();
-    shortcuts.extend(reviews.map(|review| (Shortcut::Review(*review), Action::SetReview(*review))));
-    shortcuts
-}
-
-pub fn take_global(context: &Context) -> impl Iterator<Item = Action> {
-    global_shortcuts()
-        .into_iter()
-        .filter(|(shortcut, _)| take_shortcut(context, *shortcut))
-        .map(|(_, action)| action)
+/// The actions of the window's own keys and of the mouse's side buttons.
+pub fn take_global(context: &Context, commands: impl FnOnce() -> Vec<Command>) -> Vec<Action> {
+    let is_typing = context.text_edit_focused();
+    let is_free =
+        |command: &Command| !(is_typing && command.key.is_some_and(Shortcut::yields_to_typing));
+    let mut actions =
+        Vec::from_iter(take_command(context, || commands().into_iter().filter(is_free).collect()));
+    actions.extend(take_plain(context, Key::Escape).then_some(Action::Escape));
+    for (button, way) in [(PointerButton::Extra1, Way::Back), (PointerButton::Extra2, Way::Forward)]
+    {
+        let is_pressed = context.input(|input| input.pointer.button_pressed(button));
+        actions.extend(is_pressed.then_some(Action::Travel(way)));
+    }
+    actions
 }
 
 /// The action of the first command whose key was pressed. `commands` is built only after a key press.
@@ -149,6 +144,16 @@ pub fn take_movement(
     rows: usize,
     page: usize,
 ) -> Option<usize> {
+    take_movement_with(context, NONE, from, rows, page)
+}
+
+pub fn take_movement_with(
+    context: &Context,
+    modifiers: Modifiers,
+    from: Option<usize>,
+    rows: usize,
+    page: usize,
+) -> Option<usize> {
     let (last, page) = (rows.checked_sub(1)?, page.max(1).cast_signed());
     let steps = [
         (Key::ArrowDown, 1),
@@ -160,7 +165,7 @@ pub fn take_movement(
     ];
     let mut moved = None;
     for (key, step) in steps {
-        while take_plain(context, key) {
+        while take(context, modifiers, key) {
             let start = if key == Key::End { last } else { 0 };
             moved = Some(
                 moved
@@ -174,12 +179,15 @@ pub fn take_movement(
 
 #[cfg(test)]
 mod tests {
+    use strum::{IntoEnumIterator, VariantArray};
+
+    use crate::view::Shortcut;
+
     #[test]
     fn no_two_shortcuts_share_their_keys() {
-        let keys: Vec<_> = super::global_shortcuts()
-            .into_iter()
-            .map(|(shortcut, _)| super::keys_of(shortcut))
-            .collect();
+        let reviews = repobs_core::Review::VARIANTS.iter().copied().map(Shortcut::Review);
+        let plain = Shortcut::iter().filter(|shortcut| !matches!(shortcut, Shortcut::Review(_)));
+        let keys: Vec<_> = plain.chain(reviews).map(super::keys_of).collect();
         assert!(keys.iter().enumerate().all(|(index, key)| !keys[..index].contains(key)));
     }
 }

@@ -2,8 +2,10 @@
 
 mod focus_keeper;
 mod keymap;
+mod layout;
 mod panes;
 mod theme;
+mod viewport;
 mod widgets;
 mod workbench;
 

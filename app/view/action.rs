@@ -1,62 +1,76 @@
-//! Everything that the user can ask for. Menus, buttons and keys all produce these.
+//! Everything that the user can ask for. Menus, buttons, keys and the palette all produce these.
 
 use std::path::PathBuf;
 
-use repobs_core::{Change, Edit, Review, SessionId};
+use repobs_core::{Edit, SessionId, WorktreeId};
 
-use super::{Dialog, Filter, Measures, Node, Shortcut, Slot, Sort, TableId, Theme};
-use crate::platform::shell::Shell;
+use super::history::Way;
+use super::inbox::InboxAction;
+use super::pages::Tab;
+use super::palette::PaletteAction;
+use super::{
+    Dialog, Filter, Measures, Node, NoteAction, Preference, Shape, Shortcut, Sort, TableId, Triage,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     Select(Node),
-    /// Selects a node, opening its ancestors and dropping a filter that hides it.
+    /// Selects the next row of the tree, which Back passes over.
+    Step(Node),
+    /// Selects a node, dropping a filter that hides it.
     Reveal(Node),
+    /// Reveals a node on one of its tabs, and puts the keys there.
+    RevealTab(Node, Tab),
+    RevealInbox,
+    Travel(Way),
     SetOpen(Node, bool),
-    SelectCard(SessionId),
+    SetTab(Tab),
+    StepTab(isize),
+    SelectCard(Node),
     NextAttention,
     PreviousAttention,
     SetFilter(Filter),
-    /// Goes from the search field to the first row that matches.
-    FirstMatch,
     ToggleAttention,
     Sort(TableId, Option<Sort>),
-    /// The table that the pointer or focus is in keeps its order.
-    HoldTable(Option<TableId>),
+    /// The list that the pointer or focus is in keeps its order.
+    Hold(Option<TableId>),
 
+    Inbox(InboxAction),
+    Palette(PaletteAction),
+    Note(NoteAction),
+    /// Goes to a field of the node's notes.
+    EditNotes(Node, Place),
+    Triage(Vec<Node>, Triage),
+    Undo,
     Edit(Edit),
-    Annotate(SessionId, Change),
-    /// For whichever session is inspected.
-    SetReview(Review),
-    Type(Slot, String),
-    TypeNew(Addition, String),
-    /// Adds what stands in the field.
-    Add(Addition),
-    ShowCompleted(bool),
     RetrySaves,
     DiscardUnsaved,
 
     Open(Dialog),
+    /// A menu for which the pointer is of no help, in the middle of the window.
+    OpenChoices(Vec<Command>),
     Browse,
     Submit,
     CloseDialog,
     AddRepositories(Vec<PathBuf>),
     Copy(String),
+    /// Reads the worktree again, and copies its remove command if it can still go.
+    CopyRemoval(WorktreeId),
+    GoToAgent(SessionId),
+    OpenFolder(PathBuf),
+    /// A worktree, or a file in it at a line.
+    OpenInEditor(PathBuf, Option<(PathBuf, u32)>),
+    TestAlert,
     Rescan,
+    Say(&'static str),
 
-    SetTheme(Theme),
-    SetShell(Shell),
+    Prefer(Preference),
     Measure(Measures),
     ToggleTree,
     ToggleInspector,
+    ToggleStrip,
     Focus(Place),
     Escape,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Addition {
-    Tag,
-    Item,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -81,6 +95,7 @@ pub enum Effect {
     FlashTaskbar,
     /// Brings the window to the front.
     Raise,
+    Reshape(Shape),
     Close,
 }
 

@@ -4,14 +4,18 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use repobs_core::Subject;
+use repobs_core::{Attention, AttentionKind, Subject, counted};
+
+use super::world::subject_of;
+use super::{Node, World};
+use crate::words;
 
 /// Waits that start this close together make one alert.
 const GATHER: Duration = Duration::from_secs(1);
 const LEAST_GAP: Duration = Duration::from_secs(15);
 
 /// A session, and since when it has waited.
-pub type Wait = (Subject, Timestamp);
+type Wait = (Subject, Timestamp);
 
 #[derive(Default)]
 pub struct Alerts {
@@ -23,7 +27,16 @@ pub struct Alerts {
 }
 
 impl Alerts {
-    pub fn observe(&mut self, waits: BTreeSet<Wait>, now: Instant) {
+    pub fn watch(&mut self, world: &World, now: Instant) {
+        let is_wanted = |item: &&Attention| {
+            item.is_blocking
+                || (world.state.alerts_on_finish && item.kind == AttentionKind::TurnFinished)
+        };
+        let items = world.snapshot.attention.iter().filter(is_wanted);
+        self.observe(items.map(|item| (item.subject.clone(), item.since)).collect(), now);
+    }
+
+    fn observe(&mut self, waits: BTreeSet<Wait>, now: Instant) {
         self.unannounced.retain(|wait| waits.contains(wait));
         if let Some(known) = &self.known {
             self.unannounced.extend(waits.difference(known).cloned());
@@ -49,6 +62,19 @@ impl Alerts {
             .map(|(subject, _)| subject)
             .collect()
     }
+}
+
+/// A notification's title and body, and what a click on it opens.
+pub fn notice(subjects: &[Subject], world: &World) -> Option<(String, String, Node)> {
+    let items = world.snapshot.attention.iter().filter(|item| subjects.contains(&item.subject));
+    let (waiting, finished): (Vec<_>, Vec<_>) = items
+        .filter(|item| item.is_blocking || item.kind == AttentionKind::TurnFinished)
+        .partition(|item| item.is_blocking);
+    let (items, verb) =
+        if waiting.is_empty() { (finished, "finished") } else { (waiting, "waiting for you") };
+    let names: Vec<_> = items.iter().map(|item| world.name_of(&subject_of(item))).collect();
+    let title = format!("{} {verb}", counted(names.len(), "agent"));
+    Some((title, words::some_of(&names, 3), world.home_of(&subject_of(items.first()?))))
 }
 
 #[cfg(test)]

@@ -1,46 +1,96 @@
-//! The review board: a column for each review state and a card for each session.
+//! The board: a column for each review state, and a card for each task.
 
-use std::cmp::Reverse;
-use std::sync::Arc;
-
-use repobs_core::{Review, Session, SessionId, Snapshot};
+use jiff::Timestamp;
+use repobs_core::{Review, TaskId, one_line};
 use strum::VariantArray;
 
-use super::Node;
-use super::tree::Tree;
+use super::task_facts::TaskFacts;
+use super::{Cell, Entry, Mark, Node, World};
+use crate::words;
 
-pub type Card = Arc<Session>;
+pub struct Card {
+    pub node: Node,
+    pub title: String,
+    pub place: String,
+    /// What its agent is doing, or how its branch stands.
+    pub state: Cell,
+    pub size: String,
+    pub active_at: Option<Timestamp>,
+    pub tags: String,
+    pub progress: String,
+}
 
 #[derive(Default)]
 pub struct Board {
     pub columns: Vec<(Review, Vec<Card>)>,
+    pub cursor: Option<Node>,
 }
 
 impl Board {
-    pub fn new(snapshot: &Snapshot, tree: &Tree) -> Self {
-        let mut cards: Vec<_> = snapshot
-            .sessions
-            .iter()
-            .filter(|session| tree.keeps(&Node::Session(session.id.clone())))
-            .collect();
-        cards.sort_by_key(|session| {
-            (!session.is_current(), Reverse(session.details.first_activity_at))
-        });
-        let column = |review| {
-            cards
-                .iter()
-                .filter(|card| card.annotation.review == review)
-                .map(|card| Arc::clone(card))
-                .collect()
-        };
-        Self { columns: Review::VARIANTS.iter().map(|review| (*review, column(*review))).collect() }
+    pub(super) fn refresh(&mut self, world: &World) {
+        self.columns = Review::VARIANTS.iter().map(|review| (*review, Vec::new())).collect();
+        for entry in world.tree.entries.iter().filter(|entry| entry.is_kept) {
+            let column = self.columns.iter_mut().find(|(review, _)| *review == entry.review());
+            if let Some(((_, cards), card)) = column.zip(card(entry, world)) {
+                cards.push(card);
+            }
+        }
     }
 
     /// A card's column and its place there.
-    pub fn find(&self, id: &SessionId) -> Option<(usize, usize)> {
+    pub fn find(&self, node: &Node) -> Option<(usize, usize)> {
         let place = |(column, (_, cards)): (usize, &(Review, Vec<Card>))| {
-            Some((column, cards.iter().position(|card| card.id == *id)?))
+            Some((column, cards.iter().position(|card| card.node == *node)?))
         };
         self.columns.iter().enumerate().find_map(place)
     }
+}
+
+/// A session, or a branch without a worktree, is a card only if the user wrote about it.
+fn card(entry: &Entry, world: &World) -> Option<Card> {
+    let notes = entry.notes.as_ref()?;
+    let is_noted = !notes.is_blank();
+    let (title, place, state, size, active_at) = match &entry.node {
+        Node::Session(id) if is_noted => {
+            let session = world.snapshot.session(id)?;
+            let state = Cell::muted("Session").mark(Mark::of(session.state));
+            let place = words::place(&world.snapshot, session);
+            (one_line(session.name()), place, state, None, entry.active_at)
+        }
+        Node::Worktree(_) | Node::Branch(..)
+            if is_noted || matches!(entry.node, Node::Worktree(_)) =>
+        {
+            let id: TaskId = world.task_of(&entry.node)?;
+            let (task, lead) = (TaskFacts::of(&world.snapshot, &id)?, world.lead_session(&id));
+            let is_main = id.worktree().is_some_and(|worktree| worktree.is_main());
+            if is_main && !is_noted && lead.is_none() && task.size().is_none() {
+                return None;
+            }
+            let agent = lead.map(|lead| {
+                Cell::muted(words::brief_state(lead.state.kind)).mark(Mark::of(lead.state))
+            });
+            let state = agent.or_else(|| task.trouble()).or_else(|| task.standing());
+            let times = world.sessions_of(&id).iter().map(|own| own.details.last_activity_at);
+            let active_at = times.max().flatten();
+            (
+                task.name(),
+                one_line(&task.repo.name),
+                state.unwrap_or_default(),
+                task.size(),
+                active_at,
+            )
+        }
+        _ => return None,
+    };
+    let tags = notes.tags.iter().take(8).map(|tag| Some(format!("#{}", one_line(tag))));
+    Some(Card {
+        node: entry.node.clone(),
+        title,
+        place,
+        state,
+        size: size.unwrap_or_default(),
+        active_at,
+        tags: words::joined(tags, " "),
+        progress: words::checklist_fraction(notes).unwrap_or_default(),
+    })
 }

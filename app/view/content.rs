@@ -1,8 +1,8 @@
 //! Pages and tables as plain data, ready to draw.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use repobs_core::{AttentionKind, Confidence, Review, State, StateKind, one_line};
+use repobs_core::{AttentionKind, Confidence, Provider, Review, State, StateKind, one_line};
 use serde::{Deserialize, Serialize};
 
 use super::{Command, Node};
@@ -24,11 +24,17 @@ pub enum Mark {
     State(StateKind, Confidence),
     Review(Review),
     Attention(AttentionKind),
-    Overview,
+    Inbox,
     Board,
     Repository,
     Branch,
     Folder,
+    Note,
+    Changes,
+    Unseen,
+    Merge,
+    CanGo,
+    Agent(Provider),
 }
 
 impl Mark {
@@ -36,6 +42,20 @@ impl Mark {
 
     pub fn of(state: State) -> Self {
         Self::State(state.kind, state.confidence)
+    }
+
+    /// A waiting or failed session keeps its own glyph, which also says how sure it is.
+    pub fn of_attention(kind: AttentionKind, state: Option<State>) -> Self {
+        use AttentionKind::{SessionError, WaitingApproval, WaitingUser};
+        let is_its_state = |state: &State| {
+            matches!(
+                (kind, state.kind),
+                (SessionError, StateKind::Error)
+                    | (WaitingApproval, StateKind::WaitingApproval)
+                    | (WaitingUser, StateKind::WaitingUser)
+            )
+        };
+        state.filter(is_its_state).map_or(Self::Attention(kind), Self::of)
     }
 }
 
@@ -88,7 +108,6 @@ impl Cell {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Page {
-    pub crumbs: Vec<(String, Node)>,
     pub title: String,
     pub summary: Cell,
     pub blocks: Vec<Block>,
@@ -132,18 +151,16 @@ impl Property {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum TableId {
-    OwnAttention,
-    Attention,
+    Inbox,
     Sessions,
-    AllWorktrees,
     Worktrees,
-    CleanUp,
-    Suggestions,
     Branches,
     Commits,
     Changes,
     Ignored,
     Overlaps,
+    FormerNotes,
+    Comments,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -196,8 +213,6 @@ pub struct Table {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TableRow {
     pub node: Option<Node>,
-    /// Tells apart rows about the same node.
-    pub kind: Option<AttentionKind>,
     pub cells: Vec<Cell>,
     /// A button at the row's end.
     pub command: Option<Command>,
@@ -236,7 +251,7 @@ impl Table {
         (!self.rows.is_empty()).then_some(Block::Table(self))
     }
 
-    pub(super) fn sort_by(&mut self, sort: Option<Sort>) {
+    fn sort_by(&mut self, sort: Option<Sort>) {
         self.sort = sort.filter(|sort| sort.column < self.columns.len());
         let Some(Sort { column, is_descending }) = self.sort else { return };
         self.rows.sort_by_cached_key(|row| {
@@ -248,23 +263,19 @@ impl Table {
     }
 
     /// Rows that were there stay where they were, and new ones go last.
-    pub(super) fn keep_order_of(&mut self, before: &Self) {
-        let places: HashMap<_, _> = before
-            .rows
-            .iter()
-            .zip(0..)
-            .map(|(row, place)| ((&row.node, row.kind), place))
-            .collect();
-        self.rows.sort_by_cached_key(|row| {
-            places.get(&(&row.node, row.kind)).copied().unwrap_or(usize::MAX)
-        });
+    fn keep_order_of(&mut self, before: &Self) {
+        let places: HashMap<_, _> = before.rows.iter().map(|row| &row.node).zip(0..).collect();
+        self.rows.sort_by_cached_key(|row| places.get(&row.node).copied().unwrap_or(usize::MAX));
     }
 }
 
-impl Page {
-    pub(super) fn tables(&mut self) -> impl Iterator<Item = &mut Table> {
-        self.blocks
-            .iter_mut()
-            .filter_map(|block| if let Block::Table(table) = block { Some(table) } else { None })
+/// Sorts the tables of `blocks` as the user chose, but for the one that is held in its order.
+pub(super) fn arrange(blocks: &mut [Block], sorts: &BTreeMap<TableId, Sort>, held: Option<&Table>) {
+    for block in blocks {
+        let Block::Table(table) = block else { continue };
+        table.sort_by(sorts.get(&table.id).copied());
+        if let Some(held) = held.filter(|held| held.id == table.id && held.sort == table.sort) {
+            table.keep_order_of(held);
+        }
     }
 }

@@ -24,8 +24,10 @@ pub enum Dialog {
     },
     Menu {
         commands: Vec<Command>,
-        at: [f32; 2],
+        /// None for the middle of the window.
+        at: Option<[f32; 2]>,
     },
+    Palette,
     Settings,
     Diagnostics,
     Keys,
@@ -67,8 +69,8 @@ pub enum Purpose {
 
 impl Purpose {
     /// The dialog's title, its explanation and its button.
-    pub fn words(self) -> [&'static str; 3] {
-        match self {
+    pub fn words(self) -> [String; 3] {
+        let fixed = match self {
             Self::Add => [
                 "Add repository",
                 "Any folder inside it will do. You can also drop a folder on the window.",
@@ -79,13 +81,13 @@ impl Purpose {
                 "Say where it is now. Its notes and settings stay with it.",
                 "Locate",
             ],
-            Self::AgentRoot(Provider::Claude) => [
-                "Add a Claude Code folder",
-                "The folder that holds “projects”, like .claude.",
-                "Add",
-            ],
-            Self::AgentRoot(Provider::Codex) => {
-                ["Add a Codex folder", "The folder that holds “sessions”, like .codex.", "Add"]
+            Self::AgentRoot(provider) => {
+                let (holds, like) = (provider.sessions_folder_name(), provider.home_folder_name());
+                return [
+                    format!("Add a {} folder", provider.product_name()),
+                    format!("The folder that holds “{holds}”, like {like}."),
+                    "Add".into(),
+                ];
             }
             Self::Export => {
                 ["Export notes", "Writes your notes, tags and checklists as a JSON file.", "Export"]
@@ -100,7 +102,8 @@ impl Purpose {
                 "The present state as one page. End the name in .html or .md.",
                 "Save",
             ],
-        }
+        };
+        fixed.map(str::to_owned)
     }
 
     pub fn is_from_settings(self) -> bool {

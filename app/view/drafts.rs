@@ -1,15 +1,14 @@
 //! Text being typed, and edits on their way to disk. A snapshot never replaces unsaved text.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use repobs_core::*;
 
-use crate::words;
-
 const SAVE_DELAY: Duration = Duration::from_millis(200);
 
-/// A text field of a session that saves as it is typed.
+/// A text field of someone's notes that saves as it is typed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Slot {
     Note,
@@ -37,7 +36,8 @@ pub enum SaveState {
 }
 
 struct Draft {
-    target: Target,
+    /// Says whose notes these are, even once the branch is renamed or gone.
+    begun_in: Arc<Snapshot>,
     text: String,
     /// The stored text that this one grew from.
     base: String,
@@ -47,39 +47,42 @@ struct Draft {
     error: Option<String>,
 }
 
+struct Sent {
+    edit: Edit,
+    /// The tag or item that it adds.
+    addition: Option<String>,
+}
+
 #[derive(Default)]
 pub struct Drafts {
-    drafts: BTreeMap<(SessionId, Slot), Draft>,
-    sent: BTreeMap<Ticket, Edit>,
-    failed: Vec<(Edit, String)>,
+    drafts: BTreeMap<(Owner, Slot), Draft>,
+    sent: BTreeMap<Ticket, Sent>,
+    failed: Vec<(Sent, String)>,
 }
 
 impl Drafts {
-    pub fn text<'a>(&'a self, session: &'a Session, slot: Slot) -> &'a str {
-        self.drafts
-            .get(&(session.id.clone(), slot))
-            .map_or_else(|| slot.stored(&session.annotation), |draft| &draft.text)
+    pub fn text<'a>(&'a self, owner: &Owner, stored: &'a Annotation, slot: Slot) -> &'a str {
+        let draft = self.drafts.get(&(owner.clone(), slot));
+        draft.map_or_else(|| slot.stored(stored), |draft| &draft.text)
     }
 
     pub fn type_text(
         &mut self,
-        session: &Session,
-        target: Target,
+        snapshot: &Arc<Snapshot>,
+        owner: &Owner,
         slot: Slot,
         text: String,
         now: Instant,
     ) {
-        let draft = self.drafts.entry((session.id.clone(), slot)).or_insert_with(|| {
-            let base = slot.stored(&session.annotation).to_owned();
-            Draft {
-                target,
-                text: String::new(),
-                base,
-                due: None,
-                sent: None,
-                saved_in: None,
-                error: None,
-            }
+        let Some(stored) = snapshot.annotation(owner) else { return };
+        let draft = self.drafts.entry((owner.clone(), slot)).or_insert_with(|| Draft {
+            begun_in: snapshot.clone(),
+            text: String::new(),
+            base: slot.stored(stored).to_owned(),
+            due: None,
+            sent: None,
+            saved_in: None,
+            error: None,
         });
         // An item that is emptied in order to be retyped keeps its old text meanwhile.
         let is_blank_item = matches!(slot, Slot::Item(_)) && text.trim().is_empty();
@@ -87,18 +90,40 @@ impl Drafts {
         (draft.text, draft.saved_in) = (text, None);
     }
 
-    pub fn forget(&mut self, is_gone: impl Fn(&SessionId, Slot) -> bool) {
+    pub fn forget(&mut self, is_gone: impl Fn(&Owner, Slot) -> bool) {
         self.drafts.retain(|(id, slot), _| !is_gone(id, *slot));
     }
 
-    pub fn send(&mut self, monitor: &mut Monitor, edit: Edit) {
-        self.failed.retain(|(earlier, _)| !supersedes(&edit, earlier));
-        self.sent.insert(monitor.edit(edit.clone()), edit);
+    pub fn send(&mut self, monitor: &mut Monitor, edit: Edit) -> Ticket {
+        self.dispatch(monitor, Sent { edit, addition: None })
+    }
+
+    pub fn annotate(
+        &mut self,
+        monitor: &mut Monitor,
+        snapshot: &Snapshot,
+        owner: &Owner,
+        change: Change,
+    ) {
+        let addition = match &change {
+            Change::Tag(text) | Change::AddItem(text) => Some(text.clone()),
+            _ => None,
+        };
+        if let Some(edit) = snapshot.annotate(owner, change) {
+            self.dispatch(monitor, Sent { edit, addition });
+        }
+    }
+
+    fn dispatch(&mut self, monitor: &mut Monitor, sent: Sent) -> Ticket {
+        self.failed.retain(|(earlier, _)| !sent.edit.supersedes(&earlier.edit));
+        let ticket = monitor.edit(sent.edit.clone());
+        self.sent.insert(ticket, sent);
+        ticket
     }
 
     /// Sends drafts that are due by `now`, or with none given, all. Each has one save in flight at most.
     pub fn flush(&mut self, monitor: &mut Monitor, now: Option<Instant>) {
-        for ((_, slot), draft) in &mut self.drafts {
+        for ((owner, slot), draft) in &mut self.drafts {
             if draft.sent.is_some()
                 || draft.due.take_if(|due| now.is_none_or(|now| *due <= now)).is_none()
             {
@@ -110,10 +135,8 @@ impl Drafts {
                 Slot::Alias => Change::Alias(text),
                 Slot::Item(id) => Change::RenameItem(*id, text),
             };
-            draft.sent = Some((
-                monitor.edit(Edit::Annotate(draft.target.clone(), change)),
-                draft.text.clone(),
-            ));
+            let edit = draft.begun_in.annotate(owner, change);
+            draft.sent = edit.map(|edit| (monitor.edit(edit), draft.text.clone()));
         }
     }
 
@@ -126,10 +149,11 @@ impl Drafts {
     }
 
     pub fn receive(&mut self, Receipt { ticket, outcome, .. }: Receipt) {
-        if let Some(edit) = self.sent.remove(&ticket) {
-            let error =
-                outcome.err().filter(|_| !self.sent.values().any(|later| supersedes(later, &edit)));
-            self.failed.extend(error.map(|error| (edit, error.to_string())));
+        if let Some(sent) = self.sent.remove(&ticket) {
+            let is_superseded = self.sent.values().any(|later| later.edit.supersedes(&sent.edit));
+            if let (Err(error), false) = (outcome, is_superseded) {
+                self.failed.push((sent, error.to_string()));
+            }
             return;
         }
         for draft in self.drafts.values_mut() {
@@ -147,17 +171,19 @@ impl Drafts {
     pub fn reconcile(
         &mut self,
         snapshot: &Snapshot,
-        typing_in: Option<(&SessionId, Slot)>,
+        typing_in: Option<(&Owner, Slot)>,
         now: Instant,
     ) {
         self.drafts.retain(|(id, slot), draft| {
             let is_caught_up = draft.saved_in.is_some_and(|revision| revision <= snapshot.revision);
-            let stored = snapshot.session(id).map(|session| slot.stored(&session.annotation));
+            let stored = snapshot.annotation(id).map(|annotation| slot.stored(annotation));
             // The store trims a one-line text, which must not eat the space just typed.
             let is_only_trimmed = *slot != Slot::Note
                 && stored != Some(&draft.text)
                 && stored == Some(draft.text.trim());
-            let is_held = typing_in == Some((id, *slot)) && *slot == Slot::Note;
+            let is_held = typing_in == Some((id, *slot))
+                && *slot == Slot::Note
+                && branch_of(snapshot, id) == branch_of(&draft.begun_in, id);
             if is_held && is_caught_up && stored != Some(&draft.text) {
                 (draft.due, draft.saved_in) = (Some(now), None);
             }
@@ -179,7 +205,21 @@ impl Drafts {
         for draft in self.drafts.values_mut() {
             draft.due = draft.error.take().map(|_| now).or(draft.due);
         }
-        std::mem::take(&mut self.failed).into_iter().for_each(|(edit, _)| self.send(monitor, edit));
+        for (sent, _) in std::mem::take(&mut self.failed) {
+            self.dispatch(monitor, sent);
+        }
+    }
+
+    /// Tries everything once more and waits for it. Returns the text that could not be saved.
+    pub fn drain(&mut self, monitor: &mut Monitor) -> String {
+        self.retry(monitor, Instant::now());
+        self.flush(monitor, None);
+        while self.is_busy() {
+            let Ok(receipt) = monitor.receipts().recv() else { break };
+            self.receive(receipt);
+            self.flush(monitor, None);
+        }
+        self.unsaved_text()
     }
 
     pub fn discard_failed(&mut self) {
@@ -202,59 +242,35 @@ impl Drafts {
     }
 
     /// Names each thing that could not be saved.
-    pub fn unsaved_things(&self, snapshot: &Snapshot) -> Vec<String> {
-        let on = |what: &str, id: &SessionId| {
-            format!("{what} on “{}”", words::subject(snapshot, &Subject::Session(id.clone())).0)
-        };
-        let typed =
-            self.drafts.iter().filter(|(_, draft)| draft.error.is_some()).map(|((id, slot), _)| {
-                match slot {
-                    Slot::Note => on("the note", id),
-                    Slot::Alias => on("the alias", id),
-                    Slot::Item(_) => on("a checklist item", id),
-                }
-            });
-        let others = self.failed.iter().map(|(edit, _)| match edit {
-            Edit::Annotate(target, _) => on("a change", &target.id),
-            _ => "a setting".into(),
+    pub fn unsaved_things(&self, name_of: impl Fn(Owner) -> String) -> Vec<String> {
+        let on = |what: &str, owner: Owner| format!("{what} on “{}”", name_of(owner));
+        let unsaved = self.drafts.iter().filter(|(_, draft)| draft.error.is_some());
+        let typed = unsaved.map(|((owner, slot), _)| match slot {
+            Slot::Note => on("the note", owner.clone()),
+            Slot::Alias => on("the alias", owner.clone()),
+            Slot::Item(_) => on("a checklist item", owner.clone()),
+        });
+        let others = self.failed.iter().map(|(sent, _)| match &sent.edit {
+            Edit::Annotate(target, _) => on("a change", Owner::Session(target.id.clone())),
+            Edit::Set(_) => "a setting".into(),
+            _ => "a change".into(),
         });
         typed.chain(others).collect()
     }
 
     /// Everything typed that could not be saved, for the clipboard.
     pub fn unsaved_text(&self) -> String {
-        let typed = self
-            .drafts
-            .values()
-            .filter(|draft| draft.error.is_some())
-            .map(|draft| draft.text.as_str());
-        let added = self.failed.iter().filter_map(|(edit, _)| match edit {
-            Edit::Annotate(_, Change::Tag(text) | Change::AddItem(text))
-            | Edit::AliasBranch(_, _, text) => Some(text.as_str()),
-            _ => None,
+        let unsaved = self.drafts.values().filter(|draft| draft.error.is_some());
+        let added = self.failed.iter().filter_map(|(sent, _)| match &sent.edit {
+            Edit::AliasBranch(_, _, text) => Some(text.as_str()),
+            _ => sent.addition.as_deref(),
         });
-        typed.chain(added).collect::<Vec<_>>().join("\n\n")
+        unsaved.map(|draft| draft.text.as_str()).chain(added).collect::<Vec<_>>().join("\n\n")
     }
 }
 
-/// Whether retrying `earlier` would undo `later`.
-fn supersedes(later: &Edit, earlier: &Edit) -> bool {
-    use Change::{CheckItem, MoveItem, Tag, Untag};
-    match (later, earlier) {
-        (Edit::Annotate(one, later), Edit::Annotate(other, earlier)) if one.id == other.id => {
-            match (later, earlier) {
-                (Change::Review(_), Change::Review(_)) | (MoveItem(..), MoveItem(..)) => true,
-                (CheckItem(one, _), CheckItem(other, _)) => one == other,
-                (Tag(one) | Untag(one), Tag(other) | Untag(other)) => one == other,
-                _ => false,
-            }
-        }
-        (Edit::Settings(_), Edit::Settings(_)) | (Edit::Reorder(_), Edit::Reorder(_)) => true,
-        (Edit::ChooseBase(one, _), Edit::ChooseBase(other, _))
-        | (Edit::PullRequests(one, _), Edit::PullRequests(other, _)) => one == other,
-        (Edit::AliasBranch(one, branch, _), Edit::AliasBranch(other, same, _)) => {
-            (one, branch) == (other, same)
-        }
-        _ => false,
-    }
+/// A worktree that turns to another branch shows other notes under the same name.
+fn branch_of<'a>(snapshot: &'a Snapshot, owner: &Owner) -> Option<&'a RefName> {
+    let Owner::Task(task) = owner else { return None };
+    snapshot.worktree(task.worktree()?)?.1.checkout.home_branch()
 }

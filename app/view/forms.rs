@@ -1,44 +1,66 @@
 //! Submitting dialogs, and what becomes of them when their work is done.
 
+use std::path::PathBuf;
+
 use repobs_core::{Edit, one_line};
 
-use super::tasks::Finished;
-use super::{Dialog, Model, PathForm};
+use super::errands::{Errands, Finished};
+use super::{Action, Dialog, Link, PathForm, Purpose, World};
 use crate::platform::folders::typed_path;
 use crate::words;
 
-impl Model {
+pub struct Forms {
+    pub dialog: Option<Dialog>,
+    errands: Errands,
+}
+
+impl Forms {
+    pub(super) fn new(errands: Errands) -> Self {
+        Self { dialog: None, errands }
+    }
+
     pub fn browse(&mut self, picker: rfd::FileDialog) {
         if let Some(Dialog::Path(form)) = &mut self.dialog
             && !form.is_picking
         {
             (form.is_picking, form.error) = (true, None);
-            self.tasks.browse(form.purpose, picker);
+            self.errands.browse(form.purpose, picker);
         }
     }
 
-    pub(super) fn submit(&mut self) {
+    pub(super) fn add(&self, paths: Vec<PathBuf>, world: &World) {
+        self.errands.submit_all(Purpose::Add, paths, false, &world.snapshot);
+    }
+
+    pub(super) fn close(&mut self) {
+        let is_from_settings =
+            matches!(&self.dialog, Some(Dialog::Path(form)) if form.purpose.is_from_settings());
+        self.dialog = is_from_settings.then_some(Dialog::Settings);
+    }
+
+    pub(super) fn submit(&mut self, world: &World, link: &mut Link) {
         match self.dialog.take() {
             Some(Dialog::Path(mut form)) => {
                 (form.is_working, form.error) = (true, None);
-                self.tasks.submit(
-                    form.purpose,
-                    typed_path(&form.text),
-                    false,
-                    &self.config,
-                    &self.snapshot,
-                );
+                let paths = vec![typed_path(&form.text)];
+                self.errands.submit_all(form.purpose, paths, false, &world.snapshot);
                 self.dialog = Some(Dialog::Path(form));
             }
-            Some(Dialog::Confirm { edit, .. }) => self.edit(*edit),
+            Some(Dialog::Confirm { edit, .. }) => link.then(Action::Edit(*edit)),
             Some(Dialog::BranchAlias { repo, branch, text }) => {
-                self.edit(Edit::AliasBranch(repo, branch, text))
+                link.edit(Edit::AliasBranch(repo, branch, text));
             }
             other => self.dialog = other,
         }
     }
 
-    pub(super) fn finish(&mut self, finished: Finished) {
+    pub(super) fn receive(&mut self, world: &World, link: &mut Link) {
+        while let Ok(finished) = self.errands.finished.try_recv() {
+            self.finish(finished, world, link);
+        }
+    }
+
+    fn finish(&mut self, finished: Finished, world: &World, link: &mut Link) {
         let form = if let Some(Dialog::Path(form)) = &mut self.dialog { Some(form) } else { None };
         match finished {
             // A pick counts only for the form that is still waiting for it, as that form is now.
@@ -48,7 +70,7 @@ impl Model {
                 match path {
                     Some(path) => {
                         form.text = words::path(&path);
-                        self.tasks.submit(form.purpose, path, true, &self.config, &self.snapshot);
+                        self.errands.submit_all(form.purpose, vec![path], true, &world.snapshot);
                     }
                     None => {
                         form.error =
@@ -56,14 +78,11 @@ impl Model {
                     }
                 }
             }
-            Finished::Done(purpose, edit, message) => {
+            Finished::Done(purpose, message) => {
                 if form.is_some_and(|form| form.purpose == purpose) {
-                    self.dialog = purpose.is_from_settings().then_some(Dialog::Settings);
+                    self.close();
                 }
-                if let Some(edit) = edit {
-                    self.edit(edit);
-                }
-                self.say(message);
+                link.say(message);
             }
             Finished::Failed(purpose, path, error) => {
                 let (text, error) = (words::path(&path), Some(one_line(&error.to_string())));

@@ -1,177 +1,185 @@
-//! What the inspector says about a node, apart from the user's notes.
+//! What the inspector says about a node, apart from the notes that it edits.
 
+use std::sync::Arc;
+
+use jiff::Timestamp;
 use repobs_core::*;
 
-use super::pages::{evidence, pull_request_properties};
-use super::{Action, Block, Cell, Mark, Model, Node, Page, Property};
+use super::pages::session::evidence;
+use super::task_facts::TaskFacts;
+use super::{Cell, Mark, Node, Property, World};
 use crate::words;
 
-type Content = (Cell, Vec<Option<Property>>, Option<Block>);
+#[derive(Default)]
+pub struct Inspector {
+    /// None when there is nothing to inspect.
+    pub node: Option<Node>,
+    /// Heads the pane: whose notes these are.
+    pub kind: &'static str,
+    pub title: String,
+    pub lines: Vec<Cell>,
+    /// For a session: its task, with the task's name and notes.
+    pub task_notes: Option<(Node, String, Arc<Annotation>)>,
+    /// Each is folded until it is asked for.
+    pub sections: Vec<(&'static str, Vec<Property>)>,
+}
 
-impl Model {
-    pub(super) fn inspector_for(&self, node: &Node) -> Page {
-        let snapshot = &self.snapshot;
-        let content = match node {
-            Node::Repository(id) => {
-                snapshot.repository(*id).map(|repo| self.repository_details(repo))
-            }
-            Node::Branch(id, name) => {
-                snapshot.repository(*id).map(|repo| self.branch_details(repo, name))
-            }
-            Node::Worktree(id) => {
-                snapshot.worktree(id).map(|(_, worktree)| worktree_details(worktree))
-            }
-            Node::Session(id) => snapshot.session(id).map(|session| self.session_details(session)),
-            Node::Folder(folder) => {
-                let path =
-                    folder.as_ref().map(|path| Property::copyable("Path", words::path(path)));
-                Some((Cell::muted("Folder of unassigned sessions"), vec![path], None))
-            }
-            Node::Board => Some((Cell::muted("Select a card to see its notes"), Vec::new(), None)),
-            Node::Overview | Node::Group(_) => Some(self.general_details()),
+impl Inspector {
+    pub(super) fn new(node: Option<Node>, is_preview: bool, world: &World) -> Self {
+        let Some(node) =
+            node.filter(|node| world.owner_of(node).is_some() || world.task_of(node).is_some())
+        else {
+            return Self::default();
         };
-        let Some((entry, (summary, details, extra))) = self.tree.entry(node).zip(content) else {
-            return Page { summary: Cell::muted("Nothing to inspect"), ..Page::default() };
+        let mut inspector = Self { title: world.name_of(&node), ..Self::default() };
+        let (snapshot, id) = (&world.snapshot, world.task_of(&node));
+        let task = id.as_ref().and_then(|id| TaskFacts::of(snapshot, id));
+        match (&node, task) {
+            (Node::Session(id), _) => {
+                if let Some(session) = snapshot.session(id) {
+                    inspector.session(session, task, world);
+                }
+            }
+            (Node::Repository(id), _) => {
+                let details = snapshot.repository(*id).map(|repo| repository(repo, world.now));
+                inspector.section("Details", details.unwrap_or_default());
+            }
+            (_, Some(task)) => inspector.task(task, is_preview, world),
+            (_, None) => inspector.lines.push(Cell::muted("The notes of a task that is gone")),
+        }
+        let kind = match node {
+            Node::Session(_) => "Session",
+            Node::Repository(_) => "Repository",
+            Node::Former(..) => "Former task",
+            _ => "Task",
         };
-        let details: Vec<_> = details.into_iter().flatten().collect();
-        let mut commands = self.commands(node);
-        commands.retain(|command| {
-            !details.iter().any(|detail| command.action == Action::Copy(detail.value.text.clone()))
-        });
-        let details = (!details.is_empty()).then_some(Block::Properties("Details", details));
-        let blocks = extra.into_iter().chain(details).chain([Block::Buttons(commands)]).collect();
-        Page { crumbs: Vec::new(), title: entry.label.text.clone(), summary, blocks }
+        Self { node: Some(node), kind, ..inspector }
     }
 
-    fn general_details(&self) -> Content {
-        let sessions = &self.snapshot.sessions;
-        let open = sessions.iter().filter(|session| session.is_current()).count();
-        let roots = self.snapshot.agents.iter().flat_map(|agent| {
-            agent
-                .roots
-                .iter()
-                .map(|root| Some(Property::copyable(agent.provider.name(), words::path(root))))
-        });
-        let counts =
-            Property::text("Sessions", format!("{open} active, {} earlier", sessions.len() - open));
-        (
-            Cell::muted("Select a session to write notes on it"),
-            [Some(counts)].into_iter().chain(roots).collect(),
-            None,
-        )
+    fn section(&mut self, title: &'static str, properties: Vec<Option<Property>>) {
+        self.sections.push((title, properties.into_iter().flatten().collect()));
     }
 
-    fn repository_details(&self, repo: &Repository) -> Content {
-        let refs = repo.refs.last_known();
-        let chosen = repo.registration.chosen_base.as_ref();
-        let base = match (refs.and_then(|refs| refs.base()), chosen) {
-            (Some(base), None) => format!("{} (automatic)", base.short()),
-            (Some(_), Some(chosen)) => format!("{} (your choice)", chosen.short()),
-            (None, Some(chosen)) => format!("{} (your choice, now gone)", chosen.short()),
-            (None, None) => "None".into(),
-        };
-        let pulls = match &repo.pulls {
-            None => "Off".into(),
-            Some(Fact::Pending) => "Asking".into(),
-            Some(Fact::Ready(pulls)) => format!(
-                "{} open, fetched {}",
-                pulls.open.len(),
-                words::ago(pulls.fetched_at, self.now)
-            ),
-            Some(Fact::Failed { error, .. }) => error.clone(),
-        };
-        let remote = |remote: &Remote| {
-            Some(words::joined(
-                [
-                    Some(remote.name.clone()),
-                    remote.hosted.as_ref().map(|hosted| format!("({hosted})")),
-                ],
-                " ",
-            ))
-        };
+    /// A preview also says what the task's page would.
+    fn task(&mut self, task: TaskFacts, is_preview: bool, world: &World) {
+        self.lines.push(Cell::muted(&task.repo.name).mark(Mark::Repository));
+        if is_preview {
+            let size = [task.unseen().map(|unseen| unseen.text), task.size()];
+            let standing = task.standing().map(|standing| {
+                let parts = [Some(standing.text), task.behind().map(|behind| behind.text)];
+                Cell::text(words::joined(parts, " · ")).tone(standing.tone)
+            });
+            let facts = [
+                task.size().map(|_| Cell::muted(words::joined(size, " · ")).mark(Mark::Changes)),
+                standing.map(|standing| standing.mark(Mark::Branch)),
+                task.rivalry().map(|rivalry| rivalry.mark(Mark::Attention(AttentionKind::Overlap))),
+            ];
+            self.lines.extend(facts.into_iter().flatten());
+            let of_git = world.attention_on(&task.id.clone().into()).filter(|item| {
+                !matches!(item.subject, Subject::Session(_)) && item.kind != AttentionKind::Overlap
+            });
+            self.lines.extend(
+                of_git.map(|item| Cell::text(&item.reason).mark(Mark::Attention(item.kind))),
+            );
+            let open = world.sessions_of(task.id).iter().filter(|session| session.is_current());
+            self.lines
+                .extend(open.take(5).map(|own| Cell::text(own.name()).mark(Mark::of(own.state))));
+        }
+        if let Some(pull) =
+            task.branch.and_then(|branch| pull_request(task.repo, branch, world.now))
+        {
+            self.sections.push(("Pull request", pull));
+        }
+        let checkout = task.worktree.map(|worktree| &worktree.checkout);
+        let upstream = task.branch.and_then(|branch| branch.upstream.as_ref());
+        let head = checkout.and_then(|own| own.head.as_ref()).or(task.branch.map(|own| &own.tip));
+        let lock = checkout.and_then(|checkout| checkout.lock.as_deref());
         let details = vec![
-            Some(Property::copyable("Path", words::path(&repo.registration.location.path))),
-            refs.map(|_| Property::text("Base", base)),
-            refs.filter(|refs| !refs.remotes.is_empty()).map(|refs| {
-                Property::text("Remotes", words::joined(refs.remotes.iter().map(remote), ", "))
+            checkout.map(|checkout| Property::copyable("Path", words::path(&checkout.path))),
+            task.branch.map(|branch| Property::copyable("Ref", branch.name.full())),
+            head.map(|head| Property::copyable("Commit", head.full())),
+            upstream.map(|upstream| Property::copyable("Upstream", upstream.name.full())),
+            task.worktree.map(|worktree| Property::text("Status", words::status(worktree))),
+            lock.map(|why| {
+                Property::text("Locked", if why.is_empty() { "No reason given" } else { why })
             }),
-            refs.and_then(|refs| refs.fetched_at)
-                .map(|at| Property::text("Last fetch", words::ago(at, self.now))),
-            Some(Property::text("Pull requests", pulls)),
         ];
-        let local = repo.branches().iter().filter(|branch| branch.name.is_local()).count();
-        let summary = match repo.refs {
-            Fact::Pending => "Reading".into(),
-            Fact::Failed { .. } => "Cannot be read".into(),
-            Fact::Ready(_) => format!(
-                "{} · {}",
-                counted(repo.worktrees.len(), "worktree"),
-                counted(local, "branch")
-            ),
-        };
-        (Cell::muted(summary), details, None)
+        self.section("Details", details);
     }
 
-    fn branch_details(&self, repo: &Repository, name: &RefName) -> Content {
-        let branch = repo.refs.last_known().and_then(|refs| refs.branch(name));
-        let details = vec![
-            Some(Property::copyable("Ref", name.full())),
-            branch.map(|branch| Property::copyable("Tip", branch.tip.full())),
-            branch
-                .and_then(|branch| branch.upstream.as_ref())
-                .map(|upstream| Property::copyable("Upstream", upstream.name.full())),
-        ];
-        let kind = if name.is_local() { "Local branch" } else { "Remote-tracking branch" };
-        let summary = words::joined(
-            [Some(kind.into()), branch.map(|branch| words::merge_of(repo, branch).into())],
-            " · ",
-        );
-        (
-            Cell::muted(summary),
-            details,
-            branch.and_then(|branch| pull_request_properties(repo, branch, self.now)),
-        )
-    }
-
-    fn session_details(&self, session: &Session) -> Content {
-        let details = &session.details;
-        let agent = words::joined(
-            [Some(session.id.provider().name().into()), details.agent_version.clone()],
-            " ",
-        );
+    fn session(&mut self, session: &Session, task: Option<TaskFacts>, world: &World) {
+        let (details, provider) = (&session.details, session.id.provider());
+        let doing = words::activity::at_work(world.activity.of(&session.id), world.now);
+        let state = words::joined([Some(words::qualified_state(session.state)), doing], " · ");
+        self.lines.push(Cell::muted(state).mark(Mark::of(session.state)));
+        self.task_notes = task.and_then(|task| {
+            Some((task.id.clone().into(), task.name(), task.repo.task_annotation(task.id)?.clone()))
+        });
+        let agent = [Some(provider.product_name().into()), details.agent_version.clone()];
+        let branch = details.logged_branch.as_ref();
         let properties = vec![
-            Some(Property::text("Evidence", evidence(session, self.now))),
             session.annotation.alias.as_ref().map(|_| Property::text("Title", &details.title)),
-            Some(Property::text("Agent", agent)),
+            Some(Property::text("Agent", words::joined(agent, " "))),
             details.model.as_ref().map(|model| Property::text("Model", model)),
             Some(Property::copyable("Id", session.id.to_string())),
             details.cwd.as_ref().map(|cwd| Property::copyable("Folder", words::path(cwd))),
-            details
-                .logged_branch
-                .as_ref()
-                .map(|branch| Property::new("Logged branch", Cell::code(branch))),
+            branch.map(|branch| Property::new("Logged branch", Cell::code(branch))),
         ];
-        (
-            Cell::muted(words::qualified_state(session.state)).mark(Mark::of(session.state)),
-            properties,
-            None,
-        )
+        self.section("Details", properties);
+        self.sections.push(("Evidence", evidence(session, world.now)));
     }
 }
 
-fn worktree_details(worktree: &Worktree) -> Content {
-    let checkout = &worktree.checkout;
-    let details = vec![
-        Some(Property::copyable("Path", words::path(&checkout.path))),
-        checkout.head.as_ref().map(|head| Property::copyable("HEAD", head.full())),
-        Some(Property::text("Status", words::status(worktree))),
-        checkout.lock.as_ref().map(|reason| {
-            Property::text("Locked", if reason.is_empty() { "No reason given" } else { reason })
+fn repository(repo: &Repository, now: Timestamp) -> Vec<Option<Property>> {
+    let refs = repo.refs.last_known();
+    let chosen = repo.registration.chosen_base.as_ref();
+    let base = match (refs.and_then(|refs| refs.base()), chosen) {
+        (Some(base), None) => format!("{} (automatic)", base.short()),
+        (Some(_), Some(chosen)) => format!("{} (your choice)", chosen.short()),
+        (None, Some(chosen)) => format!("{} (your choice, now gone)", chosen.short()),
+        (None, None) => "None".into(),
+    };
+    let pulls = match &repo.pulls {
+        None => "Off".into(),
+        Some(Fact::Pending) => "Asking".into(),
+        Some(Fact::Ready(pulls)) => {
+            format!("{} open, fetched {}", pulls.open.len(), words::ago(pulls.fetched_at, now))
+        }
+        Some(Fact::Failed { error, .. }) => error.clone(),
+    };
+    let remote = |remote: &Remote| {
+        Some(words::joined(
+            [Some(remote.name.clone()), remote.hosted.as_ref().map(|hosted| format!("({hosted})"))],
+            " ",
+        ))
+    };
+    vec![
+        Some(Property::copyable("Path", words::path(&repo.registration.location.path))),
+        refs.map(|_| Property::text("Base", base)),
+        refs.filter(|refs| !refs.remotes.is_empty()).map(|refs| {
+            Property::text("Remotes", words::joined(refs.remotes.iter().map(remote), ", "))
         }),
-    ];
-    (
-        Cell::muted(if checkout.id.is_main() { "Main worktree" } else { "Linked worktree" }),
-        details,
-        None,
-    )
+        refs.and_then(|refs| refs.fetched_at)
+            .map(|at| Property::text("Last fetch", words::ago(at, now))),
+        Some(Property::text("Pull requests", pulls)),
+    ]
+}
+
+fn pull_request(repo: &Repository, branch: &Branch, now: Timestamp) -> Option<Vec<Property>> {
+    let (pull, pulls) = (repo.pull_request(branch)?, repo.pulls.as_ref()?);
+    let fetched = words::ago(pulls.last_known()?.fetched_at, now);
+    let fetched = if pulls.error().is_some() {
+        Cell::text(format!("{fetched}, stale")).tone(super::Tone::Warning)
+    } else {
+        Cell::text(fetched)
+    };
+    Some(vec![
+        Property::text("Number", words::pull_request(pull)),
+        Property::text("Title", &pull.title),
+        Property::text("State", if pull.is_draft { "Draft" } else { "Open" }),
+        Property::text("Review", words::pull_review(pull.review)),
+        Property::text("Checks", words::checks(pull.checks)),
+        Property::copyable("URL", &pull.url),
+        Property::new("Fetched", fetched),
+    ])
 }

@@ -1,34 +1,56 @@
 //! What the window shows and does, without egui.
 //!
 //! Panes read the [`Model`] and emit [`Action`]s, which one `update` applies after drawing.
-//! Rows and pages are rebuilt when the snapshot or a choice changes, never for a mere frame.
+//! Rows and pages are made from the [`World`] when it changes, never for a mere frame, and reach
+//! the monitor only through the [`Link`].
 
 mod action;
 mod alerts;
-mod board;
-mod commands;
+pub mod board;
+mod centre;
+pub mod commands;
 mod content;
 mod dialog;
 mod drafts;
+mod editor;
+mod errands;
 mod forms;
+mod history;
+pub mod inbox;
 mod inspector;
+mod link;
+mod matching;
 mod model;
+mod navigation;
 mod node;
-mod pages;
+mod outside;
+pub mod pages;
+pub mod palette;
+mod relay;
+mod removal;
 mod shortcut;
 mod state;
-mod tasks;
+mod task_facts;
 mod tree;
-mod tree_entries;
+mod triage;
 mod update;
+mod view_memory;
+mod world;
 
 pub use action::*;
-pub use board::Card;
+pub use centre::Centre;
 pub use content::*;
 pub use dialog::*;
 pub use drafts::{SaveState, Slot};
-pub use model::Model;
+pub use editor::{Addition, Editor, NoteAction};
+pub use history::Way;
+pub use inspector::Inspector;
+pub use link::Link;
+pub use matching::find_ignoring_case;
+pub use model::{Model, Sight, Width};
 pub use node::*;
 pub use shortcut::Shortcut;
 pub use state::*;
-pub use tree::{Entry, Row, find_ignoring_case};
+pub use tree::{Entry, Row};
+pub use triage::{Snooze, Triage};
+pub use world::World;

@@ -1,327 +1,280 @@
 //! The window's whole state, and how it takes in what the workers post.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use repobs_core::*;
+use repobs_core::{Config, Error, Health, Monitor, Request};
 
-use super::alerts::Alerts;
-use super::board::Board;
-use super::drafts::Drafts;
-use super::tasks::Tasks;
+use super::errands::Errands;
+use super::forms::Forms;
+use super::history::History;
+use super::inbox::Inbox;
+use super::outside::Outside;
+use super::palette::Palette;
+use super::relay::{Gaze, Relay, Wake};
+use super::removal::RemovalCheck;
 use super::tree::Tree;
-use super::{Addition, Dialog, Effect, Node, Page, SaveState, Slot, TableId, ViewState};
-use crate::platform::desktop::FirstWindow;
-use crate::words;
-
-const VIEW_SAVE_DELAY: Duration = Duration::from_secs(1);
-const MESSAGE_TIME: Duration = Duration::from_secs(8);
+use super::view_memory::ViewMemory;
+use super::{
+    Centre, Command, Dialog, Editor, Effect, Inspector, Link, Node, SaveState, Slot, TableId,
+    ViewState, World, commands,
+};
+use crate::platform::desktop::{Desktop, FirstWindow};
 
 pub struct Model {
-    pub config: Config,
-    pub snapshot: Arc<Snapshot>,
-    pub state: ViewState,
-    pub now: Timestamp,
-    pub tree: Tree,
-    pub page: Page,
-    pub inspector: Page,
-    pub board: Board,
-    pub card: Option<SessionId>,
-    pub totals: String,
-    pub failing_sources: usize,
-    pub tags_in_use: BTreeSet<String>,
-    pub drafts: Drafts,
-    pub new_tag: String,
-    pub new_item: String,
-    pub shows_completed: bool,
-    pub dialog: Option<Dialog>,
-    /// Said in the status bar until its time is up.
-    pub message: Option<(String, Instant)>,
-    /// Why the new tag or item was refused.
-    pub refusal: Option<(Addition, String)>,
-    pub is_note_focused: bool,
-    pub is_narrow: bool,
+    pub world: World,
+    pub link: Link,
+    pub inbox: Inbox,
+    pub centre: Centre,
+    pub inspector: Inspector,
+    pub editor: Editor,
+    pub forms: Forms,
+    pub palette: Palette,
+    pub outside: Outside,
+    pub width: Width,
     /// In a narrow window the inspector takes the centre's place on request.
     pub inspector_covers_centre: bool,
-    pub effects: Vec<Effect>,
-    pub(super) monitor: Monitor,
-    pub(super) tasks: Tasks,
-    pub(super) clock: Instant,
+    pub held: Option<TableId>,
+    pub history: History,
     /// Expansion while a filter is on, so that clearing it restores the user's own.
     pub(super) filter_toggled: BTreeSet<Node>,
-    pub held_table: Option<TableId>,
-    /// Where F8 last was in the queue, for when that item has been dealt with.
-    pub(super) attention_place: usize,
+    pub(super) removal: Option<RemovalCheck>,
+    pub(super) memory: ViewMemory,
     pub(super) is_closing: bool,
-    /// A second window neither saves its layout nor raises alerts.
-    first_window: Option<FirstWindow>,
-    alerts: Alerts,
+    relay: Relay,
     was_focused: bool,
-    saved_state: ViewState,
-    view_save_due: Option<Instant>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    /// The inbox alone.
+    Strip,
+    /// The inspector gives way.
+    Narrow,
+    Full,
+}
+
+/// Whether the user can be looking at the window.
+#[derive(Clone, Copy)]
+pub struct Sight {
+    pub is_focused: bool,
+    pub is_minimised: bool,
+}
+
+impl Sight {
+    pub fn is_looking(self) -> bool {
+        self.is_focused && !self.is_minimised
+    }
 }
 
 impl Model {
-    pub fn start(config: Config, wake: Arc<dyn Fn() + Send + Sync>) -> Result<Self, Error> {
-        let tasks = Tasks::new(wake.clone());
-        let monitor = Monitor::start(config.clone(), move || wake())?;
-        let first_window = FirstWindow::claim(config.data_dir());
+    pub fn start(config: Config, wake: Wake, desktop: Desktop) -> Result<Self, Error> {
+        let waker = wake.clone();
+        let monitor = Monitor::start_unannounced(config.clone(), move || waker())?;
+        let relay = Relay::start(monitor.updates().clone(), wake.clone())
+            .map_err(|error| Error::Refused(error.to_string()))?;
         let state = ViewState::restore(monitor.saved_view());
         let mut model = Self {
-            config,
-            snapshot: Arc::default(),
-            saved_state: state.clone(),
-            state,
-            now: Timestamp::now(),
-            tree: Tree::default(),
-            page: Page::default(),
-            inspector: Page::default(),
-            board: Board::default(),
-            card: None,
-            totals: String::new(),
-            failing_sources: 0,
-            tags_in_use: BTreeSet::new(),
-            drafts: Drafts::default(),
-            new_tag: String::new(),
-            new_item: String::new(),
-            shows_completed: false,
-            dialog: None,
-            message: None,
-            refusal: None,
-            is_note_focused: false,
-            attention_place: 0,
-            is_narrow: false,
+            memory: ViewMemory::new(FirstWindow::claim(config.data_dir()), state.clone()),
+            world: World::new(config, state),
+            forms: Forms::new(Errands::new(monitor.store(), wake)),
+            link: Link::new(monitor),
+            inbox: Inbox::default(),
+            centre: Centre::default(),
+            inspector: Inspector::default(),
+            editor: Editor::default(),
+            palette: Palette::default(),
+            outside: Outside::new(desktop),
+            width: Width::Full,
             inspector_covers_centre: false,
-            effects: Vec::new(),
-            monitor,
-            tasks,
-            clock: Instant::now(),
+            held: None,
+            history: History::default(),
             filter_toggled: BTreeSet::new(),
-            held_table: None,
+            removal: None,
             is_closing: false,
-            first_window,
-            alerts: Alerts::default(),
+            relay,
             was_focused: true,
-            view_save_due: None,
         };
-        model.rebuild_tree();
+        model.rebuild();
         Ok(model)
     }
 
     pub fn health(&self) -> Health {
-        self.monitor.health()
+        self.link.monitor.health()
     }
 
-    /// What the inspector shows: the selection, or on the board, its card.
-    pub fn inspected(&self) -> Node {
-        let card = self.card.clone().filter(|_| self.state.selection == Node::Board);
-        card.map_or_else(|| self.state.selection.clone(), Node::Session)
+    /// What the inspector shows: the selection, or the row or card that is picked on its page.
+    pub fn inspected(&self) -> Option<Node> {
+        match &self.centre {
+            Centre::Inbox => self.inbox.current().map(|row| row.target.clone()),
+            Centre::Board(board) => board.cursor.clone(),
+            _ => Some(self.world.state.selection.clone()),
+        }
     }
 
-    pub fn inspected_session(&self) -> Option<&Arc<Session>> {
-        let Node::Session(id) = self.inspected() else { return None };
-        self.snapshot.session(&id)
+    /// What a dismissal or a mark is for.
+    pub fn selected(&self) -> Vec<Node> {
+        match self.centre {
+            Centre::Inbox => self.inbox.selection(),
+            _ => self.inspected().into_iter().collect(),
+        }
+    }
+
+    pub fn window_commands(&self) -> Vec<Command> {
+        commands::of_window(&self.selected(), &self.world)
     }
 
     /// Takes in what arrived since the last frame. Returns how long nothing else will be due.
-    pub fn tick(&mut self, now: Timestamp, clock: Instant, is_focused: bool) -> Duration {
-        let is_new_minute = now.as_second() / 60 != self.now.as_second() / 60;
-        (self.now, self.clock) = (now, clock);
-        while let Ok(receipt) = self.monitor.receipts().try_recv() {
-            self.drafts.receive(receipt);
+    pub fn tick(&mut self, now: Timestamp, clock: Instant, sight: Sight) -> Duration {
+        let is_focused = sight.is_looking();
+        let is_new_minute = now.as_second() / 60 != self.world.now.as_second() / 60;
+        (self.world.now, self.link.clock) = (now, clock);
+        self.relay.look(self.gaze(sight));
+        while let Ok(receipt) = self.link.monitor.receipts().try_recv() {
+            self.link.drafts.receive(receipt);
         }
-        match self.monitor.updates().try_recv() {
-            Ok(update) => self.adopt(update.snapshot),
-            Err(error) if error.is_disconnected() => {
-                self.say("The monitor stopped, so nothing here is live. Restart repobs.")
-            }
-            Err(_) if is_new_minute => self.rebuild_pages(),
-            Err(_) => {}
+        match self.relay.take() {
+            Some(update) => self.adopt(update),
+            None if is_new_minute => self.rebuild(),
+            None => {}
         }
-        let session = self
-            .inspected_session()
-            .map(|session| session.id.clone())
-            .filter(|_| is_focused && self.is_note_focused);
-        self.drafts.reconcile(&self.snapshot, session.as_ref().map(|id| (id, Slot::Note)), clock);
-        while let Ok(finished) = self.tasks.finished.try_recv() {
-            self.finish(finished);
+        if self.relay.has_stopped() {
+            self.link.say("The monitor stopped, so nothing here is live. Restart repobs.");
         }
-        self.drafts.flush(&mut self.monitor, (!self.is_closing).then_some(clock));
-        if self.is_closing && !self.drafts.is_busy() {
-            self.is_closing = false;
-            match self.drafts.state() {
-                SaveState::Failed(_) => {
-                    self.dialog = Some(Dialog::Unsaved);
-                    self.effects.push(Effect::Raise);
-                }
-                _ => self.effects.push(Effect::Close),
-            }
-        }
-        if !std::mem::replace(&mut self.was_focused, is_focused) && is_focused {
-            self.monitor.request(Request::Refresh);
-        }
-        self.announce(is_focused);
-        if self.view_save_due.take_if(|due| *due <= clock).is_some() {
-            self.save_view();
-        }
-        self.message.take_if(|(_, until)| *until <= clock);
-        self.time_to_next_deadline()
-    }
 
-    fn time_to_next_deadline(&self) -> Duration {
-        let next_minute = Duration::from_millis(
-            60_000 - self.now.as_millisecond().rem_euclid(60_000).unsigned_abs(),
-        );
-        let deadlines = [
-            self.drafts.next_due(),
-            self.alerts.due(),
-            self.view_save_due,
-            self.message.as_ref().map(|(_, until)| *until),
-        ];
-        deadlines
-            .into_iter()
-            .flatten()
-            .map(|at| at.saturating_duration_since(self.clock))
-            .fold(next_minute, Duration::min)
+        let (world, link) = (&self.world, &mut self.link);
+        let typing_in =
+            self.editor.owner.as_ref().filter(|_| is_focused && self.editor.is_note_focused);
+        link.drafts.reconcile(&world.snapshot, typing_in.map(|owner| (owner, Slot::Note)), clock);
+        self.forms.receive(world, link);
+        self.centre.receive(world, link);
+        self.palette.receive(world);
+        self.removal.take_if(|check| check.finish(world, link));
+        self.outside.tick(is_focused, world, link);
+        link.drafts.flush(&mut link.monitor, (!self.is_closing).then_some(clock));
+        link.message.take_if(|message| message.until <= clock);
+        if !std::mem::replace(&mut self.was_focused, is_focused) && is_focused {
+            link.monitor.request(Request::Refresh);
+        }
+        if self.memory.due.is_some_and(|due| due <= clock) {
+            self.memory.save(&world.state, &mut link.monitor);
+        }
+        self.follow_up();
+        self.close_once_saved();
+        self.time_to_next_deadline()
     }
 
     /// Saves what is typed. Returns whether the window may close at once; if not, it closes itself.
     pub fn may_close(&mut self) -> bool {
-        self.leave_session();
-        self.is_closing = self.drafts.state() != SaveState::Saved;
+        self.save_typing();
+        self.is_closing = self.link.drafts.state() != SaveState::Saved;
         !self.is_closing
     }
 
-    pub(super) fn say(&mut self, text: impl Into<String>) {
-        self.message = Some((text.into(), self.clock + MESSAGE_TIME));
-    }
-
-    pub(super) fn note_view_change(&mut self) {
-        self.view_save_due.get_or_insert(self.clock + VIEW_SAVE_DELAY);
-    }
-
-    pub(super) fn rebuild_tree(&mut self) {
-        let was_shown = self.tree.row_of(&self.state.selection).is_some();
-        self.tree = Tree::new(&self.snapshot, &self.state.filter);
+    /// Everything that is made from the world.
+    pub(super) fn rebuild(&mut self) {
+        self.world.tree = Tree::new(&self.world);
+        // A branch that gets a worktree becomes that task.
+        self.world.state.selection = self.listed(self.world.state.selection.clone());
         self.flatten();
-        // A session that ends moves into a closed group, and the selection must not vanish with it.
-        if was_shown
-            && self.tree.row_of(&self.state.selection).is_none()
-            && self.tree.keeps(&self.state.selection)
-        {
-            self.open_ancestors(&self.state.selection.clone());
-        }
-        self.rebuild_pages();
+        // The order in which the first results arrive is not worth keeping.
+        let is_held = self.held == Some(TableId::Inbox) && self.world.snapshot.is_settled;
+        self.inbox.refresh(&self.world, is_held, self.width == Width::Strip);
+        self.refresh_page();
     }
 
     pub(super) fn flatten(&mut self) {
-        self.tree.flatten(if self.state.filter.is_active() {
-            &self.filter_toggled
-        } else {
-            &self.state.toggled
-        });
+        let World { tree, state, .. } = &mut self.world;
+        let toggled = if state.filter.is_active() { &self.filter_toggled } else { &state.toggled };
+        tree.flatten(toggled, &state.selection);
     }
 
-    pub(super) fn rebuild_pages(&mut self) {
-        let mut page = self.page_for(&self.state.selection);
-        let held = self.page.tables().find(|table| Some(table.id) == self.held_table);
-        for table in page.tables() {
-            table.sort_by(self.state.sorts.get(&table.id).copied());
-            if let Some(held) =
-                held.as_ref().filter(|held| held.id == table.id && held.sort == table.sort)
-            {
-                table.keep_order_of(held);
+    pub(super) fn refresh_page(&mut self) {
+        self.centre.refresh(&self.world, &mut self.link, self.held);
+        self.inspect();
+    }
+
+    pub(super) fn inspect(&mut self) {
+        let node = self.inspected();
+        let owner = node.as_ref().and_then(|node| self.world.owner_of(node));
+        self.editor.turn_to(owner, &self.world, &mut self.link);
+        self.inspector = Inspector::new(node, self.centre.tabbed().is_none(), &self.world);
+    }
+
+    /// The node that the tree lists in its place.
+    pub(super) fn listed(&self, node: Node) -> Node {
+        if self.world.tree.entry(&node).is_some() { node } else { self.world.home_of(&node) }
+    }
+
+    fn adopt(&mut self, update: repobs_core::Update) {
+        self.world.adopt(update);
+        self.rebuild();
+        let notes = self.world.tree.entries.iter().filter_map(|entry| entry.notes.as_ref());
+        self.world.tags_in_use = notes.flat_map(|notes| notes.tags.iter().cloned()).collect();
+        if self.world.snapshot.is_settled && self.memory.is_first_window() {
+            self.outside.observe(&self.world, self.inbox.count(), self.link.clock);
+        }
+    }
+
+    fn gaze(&self, sight: Sight) -> Gaze {
+        let session = match &self.inspector.node {
+            Some(Node::Session(id)) => Some(id.clone()),
+            _ => None,
+        };
+        match &self.centre {
+            _ if sight.is_minimised => Gaze::Away,
+            _ if self.width == Width::Strip => Gaze::Rows,
+            Centre::Task(page) if page.tab == super::pages::Tab::Sessions => {
+                Gaze::Details(page.task.worktree().cloned(), session)
+            }
+            _ => Gaze::Details(None, session),
+        }
+    }
+
+    fn save_typing(&mut self) {
+        self.centre.leave(&mut self.link);
+        self.editor.save(&self.world, &mut self.link);
+    }
+
+    fn close_once_saved(&mut self) {
+        if self.is_closing && !self.link.drafts.is_busy() {
+            self.is_closing = false;
+            if let SaveState::Failed(_) = self.link.drafts.state() {
+                self.forms.dialog = Some(Dialog::Unsaved);
+                self.link.effects.push(Effect::Raise);
+            } else {
+                self.link.effects.push(Effect::Close);
             }
         }
-        self.page = page;
-        self.board = Board::default();
-        if self.state.selection == Node::Board {
-            self.board = Board::new(&self.snapshot, &self.tree);
-            if self.card.as_ref().is_some_and(|card| self.board.find(card).is_none())
-                && !self.is_note_focused
-            {
-                self.leave_session();
-                self.card = None;
-            }
-        }
-        self.inspector = self.inspector_for(&self.inspected());
     }
 
-    fn adopt(&mut self, snapshot: Arc<Snapshot>) {
-        if snapshot.is_settled && self.first_window.is_some() {
-            let blocking = snapshot.attention.iter().filter(|item| item.is_blocking);
-            self.alerts.observe(
-                blocking.map(|item| (item.subject.clone(), item.since)).collect(),
-                self.clock,
-            );
-        }
-        self.totals = words::totals(&snapshot);
-        let failing = snapshot
-            .repositories
-            .iter()
-            .filter(|repo| !crate::diagnostics::failures(repo).is_empty());
-        self.failing_sources = failing.count()
-            + snapshot.agents.iter().filter(|agent| !agent.errors.is_empty()).count();
-        self.tags_in_use = snapshot
-            .sessions
-            .iter()
-            .flat_map(|session| session.annotation.tags.iter().cloned())
-            .collect();
-        if !self.snapshot.is_settled {
-            // The order in which the first results arrived is not worth keeping.
-            self.page = Page::default();
-        }
-        self.snapshot = snapshot;
-        self.rebuild_tree();
-    }
-
-    fn announce(&mut self, is_focused: bool) {
-        let waiting = self.alerts.take(self.clock, is_focused);
-        if waiting.is_empty() {
-            return;
-        }
-        self.effects.push(Effect::FlashTaskbar);
-        if self.snapshot.settings.notifications {
-            let names: Vec<_> =
-                waiting.iter().map(|subject| words::subject(&self.snapshot, subject).0).collect();
-            self.tasks.notify(
-                format!("{} waiting for you", counted(names.len(), "agent")),
-                words::some_of(&names, 3),
-            );
-        }
-    }
-
-    fn save_view(&mut self) {
-        if self.first_window.is_some()
-            && self.state != self.saved_state
-            && let Ok(json) = serde_json::to_string(&self.state)
-        {
-            self.saved_state = self.state.clone();
-            self.monitor.edit(Edit::SaveView(json));
-        }
+    fn time_to_next_deadline(&self) -> Duration {
+        let into_minute = self.world.now.as_millisecond().rem_euclid(60_000).unsigned_abs();
+        let deadlines = [
+            self.link.drafts.next_due(),
+            self.outside.due(),
+            self.memory.due,
+            self.link.message.as_ref().map(|message| message.until),
+        ];
+        let waits =
+            deadlines.into_iter().flatten().map(|at| at.saturating_duration_since(self.link.clock));
+        waits.fold(Duration::from_millis(60_000 - into_minute), Duration::min)
     }
 }
 
 impl Drop for Model {
     /// However the window went away, what was typed is saved before the monitor stops.
     fn drop(&mut self) {
-        self.leave_session();
-        self.drafts.retry(&mut self.monitor, self.clock);
-        self.drafts.flush(&mut self.monitor, None);
-        while self.drafts.is_busy() {
-            let Ok(receipt) = self.monitor.receipts().recv() else { break };
-            self.drafts.receive(receipt);
-            self.drafts.flush(&mut self.monitor, None);
-        }
-        let unsaved = self.drafts.unsaved_text();
-        let rescue = self.config.data_dir().join(format!("unsaved-{}.txt", self.now.as_second()));
+        self.save_typing();
+        let unsaved = self.link.drafts.drain(&mut self.link.monitor);
+        let name = format!("unsaved-{}.txt", self.world.now.as_second());
+        let rescue = self.world.config.data_dir().join(name);
         if !unsaved.is_empty()
             && let Err(error) = std::fs::write(&rescue, unsaved)
         {
             log::error!("{}: {error}", rescue.display());
         }
-        self.save_view();
+        self.memory.save(&self.world.state, &mut self.link.monitor);
     }
 }

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use repobs_core::{RefName, RepoId, SessionId, Subject, WorktreeId};
+use repobs_core::{FormerId, Provider, RefName, RepoId, SessionId, TaskId, WorktreeId};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Node {
     #[default]
-    Overview,
+    #[serde(alias = "Overview")]
+    Inbox,
     Board,
     Repository(RepoId),
     Branch(RepoId, RefName),
@@ -17,6 +18,12 @@ pub enum Node {
     Group(Group),
     /// Where unassigned sessions worked, if their logs say.
     Folder(Option<PathBuf>),
+    /// The notes of a task that is gone.
+    Former(RepoId, FormerId),
+    /// An agent's folder. Only the inbox lists one, when it cannot be read.
+    Source(Provider),
+    /// A repository that agents worked in and that is not observed. Only the inbox lists one.
+    Suggestion(PathBuf),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -24,7 +31,8 @@ pub enum Group {
     OtherBranches(RepoId),
     RemoteOnly(RepoId),
     Detached(RepoId),
-    Earlier(WorktreeId),
+    FormerNotes(RepoId),
+    RemovedWorktrees(RepoId),
     Unassigned,
 }
 
@@ -34,30 +42,26 @@ impl Group {
             Self::OtherBranches(_) => "Other branches",
             Self::RemoteOnly(_) => "Remote-only",
             Self::Detached(_) => "Detached",
-            Self::Earlier(_) => "Earlier sessions",
+            Self::FormerNotes(_) => "Former notes",
+            Self::RemovedWorktrees(_) => "Removed worktrees",
             Self::Unassigned => "Unassigned",
         }
     }
 }
 
 impl Node {
-    /// None for an agent's folder, which has no row.
-    pub fn of(subject: &Subject) -> Option<Self> {
-        match subject {
-            Subject::Repository(id) => Some(Self::Repository(*id)),
-            Subject::Worktree(id) => Some(Self::Worktree(id.clone())),
-            Subject::Session(id) => Some(Self::Session(id.clone())),
-            Subject::Agent(_) => None,
-        }
+    /// One of the rows above the repositories, which no filter hides.
+    pub fn is_fixed(&self) -> bool {
+        matches!(self, Self::Inbox | Self::Board)
     }
+}
 
-    pub fn starts_open(&self) -> bool {
-        matches!(
-            self,
-            Self::Repository(_)
-                | Self::Branch(..)
-                | Self::Worktree(_)
-                | Self::Group(Group::Detached(_))
-        )
+impl From<TaskId> for Node {
+    fn from(task: TaskId) -> Self {
+        match task {
+            TaskId::Worktree(id) => Self::Worktree(id),
+            TaskId::Branch(repo, name) => Self::Branch(repo, name),
+            other => Self::Repository(other.repo()),
+        }
     }
 }

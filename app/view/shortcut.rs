@@ -3,23 +3,40 @@
 use repobs_core::Review;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(strum::EnumIter))]
 pub enum Shortcut {
-    Add,
+    Palette,
     Search,
+    Add,
+    Inbox,
     Attention,
     NextAttention,
     PreviousAttention,
+    Back,
+    Forward,
+    Undo,
     Review(Review),
     Note,
+    GoToAgent,
+    Snooze,
+    NextTab,
+    PreviousTab,
     Tree,
     Inspector,
+    Strip,
     Settings,
     Rescan,
     Keys,
-    Escape,
     Copy,
     Alias,
     Remove,
     MoveUp,
     MoveDown,
+}
+
+impl Shortcut {
+    /// A text field has its own use for these keys.
+    pub fn yields_to_typing(self) -> bool {
+        matches!(self, Self::Back | Self::Forward | Self::Undo | Self::Remove | Self::Copy)
+    }
 }

@@ -2,7 +2,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 use repobs_core::{
-    ContextUse, Doing, PlanProgress, StoryTurn, ToolKind, TurnOutcome, UsageLimit, counted,
+    ContextUse, Doing, PlanProgress, SessionActivity, StoryTurn, ToolKind, TurnOutcome, UsageLimit,
+    counted,
 };
 
 use super::{amount, local_date, local_time};
@@ -113,4 +114,16 @@ pub fn limit_use(limit: &UsageLimit, now: Timestamp) -> String {
 /// `Codex 5-hour limit: 40% used, resets 14:02`.
 pub fn limit(limit: &UsageLimit, now: Timestamp) -> String {
     format!("{}: {}", limit_name(limit), limit_use(limit, now))
+}
+
+/// `Editing · 2 of 5 steps`, or none when the log tells neither.
+pub fn at_work(activity: &SessionActivity, now: Timestamp) -> Option<String> {
+    let parts =
+        [activity.doing.as_ref().map(|own| doing(own, now)), activity.plan.as_ref().map(plan)];
+    Some(super::joined(parts, " · ")).filter(|text| !text.is_empty())
+}
+
+/// The first usage window that is nearly spent.
+pub fn nearly_spent(limits: &[UsageLimit], now: Timestamp) -> Option<String> {
+    limits.iter().find(|own| own.is_nearly_spent(now)).map(|own| limit(own, now))
 }

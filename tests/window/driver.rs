@@ -5,6 +5,7 @@ use eframe::egui::{
 };
 use egui_kittest::kittest::{NodeT, Queryable, by};
 use egui_kittest::{Harness, Node};
+use repobs::desktop::{Desktop, Recorder};
 use repobs::{Launch, Workbench};
 use repobs_core::Config;
 
@@ -14,20 +15,20 @@ pub struct Window {
     pub harness: Harness<'static, Workbench>,
     pub commands: Vec<ViewportCommand>,
     pub clipboard: String,
+    /// Stands in for the desktop, which no test may reach.
+    pub desktop: Recorder,
 }
 
 impl Window {
     pub fn open(product: &Product) -> Self {
         repobs_fixtures::hide_home();
-        let launch = Launch::new(Config::new(
-            product.data_dir(),
-            product.claude_home(),
-            product.codex_home(),
-        ))
-        .unwrap();
+        let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
+        let (desktop, recorder) = Desktop::recorded();
+        let launch = Launch::with_desktop(config, desktop).unwrap();
         let builder = Harness::builder().with_size([1280.0, 800.0]).allow_missing_glyphs();
         let harness = builder.build_eframe(|creation| Workbench::new(&creation.egui_ctx, launch));
-        let mut window = Self { harness, commands: Vec::new(), clipboard: String::new() };
+        let mut window =
+            Self { harness, commands: Vec::new(), clipboard: String::new(), desktop: recorder };
         window.until(|window| ["checked ", " failing"].iter().any(|health| window.shows(health)));
         window
     }

@@ -3,37 +3,42 @@
 use eframe::egui::text::LayoutJob;
 use eframe::egui::{
     CursorIcon, DragAndDrop, Id, Key, LayerId, Modifiers, Order, Rect, Role, ScrollArea, Sense,
-    Stroke, StrokeKind, Ui, UiBuilder, WidgetInfo, vec2,
+    StrokeKind, Ui, UiBuilder, WidgetInfo, vec2,
 };
-use repobs_core::{Change, Review, SessionId, one_line};
+use repobs_core::Review;
 
 use crate::ui::keymap;
 use crate::ui::theme::{CONTROL, Font, palette};
-use crate::ui::widgets::focus;
 use crate::ui::widgets::text::{self, Line};
-use crate::view::{Action, Card, Dialog, Mark, Model, Node, Place};
+use crate::ui::widgets::{blocks, focus};
+use crate::view::board::{Board, Card};
+use crate::view::{Action, Dialog, Mark, Node, Place, Triage, World, commands};
 use crate::words;
 
 const CARD: f32 = 104.0;
 const GAP: f32 = 6.0;
 const LEAST_COLUMN: f32 = 128.0;
 
-pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, board: &Board, world: &World, actions: &mut Vec<Action>) {
+    let title = blocks::strip(ui, 44.0, Role::Heading, "Board").shrink2(vec2(16.0, 0.0));
+    let rest = Line::new("Board", Font::Title, palette(ui).text).left(ui, title);
+    let hint = "Drag a card, or press Alt+Left or Alt+Right. Only its review state changes.";
+    Line::new(hint, Font::Small, palette(ui).muted).left(ui, rest.with_min_x(rest.left() + 10.0));
     let (view, id, columns) =
-        (ui.available_rect_before_wrap(), focus::id_of(Place::Centre), &model.board.columns);
+        (ui.available_rect_before_wrap(), focus::id_of(Place::Centre), &board.columns);
     focus::stop(ui, view, id, Role::Grid, "Review board cards");
-    let cursor = model.card.as_ref().and_then(|card| model.board.find(card));
+    let cursor = board.cursor.as_ref().and_then(|card| board.find(card));
     if focus::has(ui, id) {
-        keys(ui, model, cursor, view, actions);
+        keys(ui, board, world, cursor, view, actions);
         if cursor.is_none() {
             focus::ring(ui, view);
         }
     }
     // The selected card is followed when it is picked or changes column, not when others arrive.
-    let followed = model.card.clone().zip(cursor.map(|(column, _)| column));
+    let followed = board.cursor.clone().zip(cursor.map(|(column, _)| column));
     let has_moved = ui.data_mut(|data| {
         std::mem::replace(
-            data.get_temp_mut_or_default::<Option<(SessionId, usize)>>(id),
+            data.get_temp_mut_or_default::<Option<(Node, usize)>>(id.with("board")),
             followed.clone(),
         )
     }) != followed;
@@ -52,7 +57,7 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
             }
             column(
                 &mut ui.new_child(UiBuilder::new().max_rect(rect).id_salt(index)),
-                model,
+                (board, world),
                 *review,
                 cards,
                 follows,
@@ -64,7 +69,7 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
 
 fn column(
     ui: &mut Ui,
-    model: &Model,
+    (board, world): (&Board, &World),
     review: Review,
     cards: &[Card],
     follows: Option<usize>,
@@ -75,14 +80,12 @@ fn column(
     zone.widget_info(|| {
         WidgetInfo::labeled(Role::List, true, format!("{}, {}", words::review(review), cards.len()))
     });
-    if zone.dnd_hover_payload::<SessionId>().is_some() {
+    if zone.dnd_hover_payload::<Node>().is_some() {
         ui.painter().rect_filled(rect, 0.0, palette.hover);
     }
-    let dropped = zone
-        .dnd_release_payload::<SessionId>()
-        .filter(|id| cards.iter().all(|card| card.id != **id));
-    actions
-        .extend(dropped.map(|id| Action::Annotate(SessionId::clone(&id), Change::Review(review))));
+    let dropped =
+        zone.dnd_release_payload::<Node>().filter(|id| cards.iter().all(|card| card.node != **id));
+    actions.extend(dropped.map(|id| mark(&id, review)));
 
     let (_, header) = ui.allocate_space(vec2(rect.width(), CONTROL + 4.0));
     ui.painter().rect_filled(header, 0.0, palette.raised);
@@ -113,8 +116,9 @@ fn column(
                 card(
                     ui,
                     slot.shrink2(vec2(GAP, 0.0)).with_min_y(slot.top() + GAP),
-                    model,
                     one,
+                    board.cursor.as_ref() == Some(&one.node),
+                    world,
                     actions,
                 );
             }
@@ -122,19 +126,22 @@ fn column(
     );
 }
 
-fn card(ui: &mut Ui, rect: Rect, model: &Model, session: &Card, actions: &mut Vec<Action>) {
-    let (is_selected, board) =
-        (model.card.as_ref() == Some(&session.id), focus::id_of(Place::Centre));
-    let response = ui.interact(rect, Id::unique(("card", &session.id)), Sense::CLICK | Sense::DRAG);
-    let spoken = format!(
-        "{}, {}, {}",
-        one_line(session.name()),
-        words::place(&model.snapshot, session),
-        words::qualified_state(session.state)
-    );
+fn card(
+    ui: &mut Ui,
+    rect: Rect,
+    card: &Card,
+    is_selected: bool,
+    world: &World,
+    actions: &mut Vec<Action>,
+) {
+    let board = focus::id_of(Place::Centre);
+    let response = ui.interact(rect, Id::unique(("card", &card.node)), Sense::CLICK | Sense::DRAG);
+    let spoken =
+        [&card.title, &card.place, &card.state.text, &card.size].map(|part| Some(part.clone()));
+    let spoken = words::joined(spoken, ", ");
     response.widget_info(|| WidgetInfo::selected(Role::ListItem, true, is_selected, &spoken));
-    response.dnd_set_drag_payload(session.id.clone());
-    paint_card(ui, rect, model, session, is_selected, response.hovered());
+    response.dnd_set_drag_payload(card.node.clone());
+    paint_card(ui, rect, card, world, is_selected, response.hovered());
     if is_selected && focus::has(ui, board) {
         focus::ring(ui, rect);
         focus::announce_row(ui, board, response.id);
@@ -144,40 +151,34 @@ fn card(ui: &mut Ui, rect: Rect, model: &Model, session: &Card, actions: &mut Ve
         let mut above =
             ui.new_child(UiBuilder::new().layer_id(LayerId::new(Order::Tooltip, response.id)));
         above.set_clip_rect(ui.content_rect());
-        paint_card(&above, rect.translate(moved), model, session, true, false);
+        paint_card(&above, rect.translate(moved), card, world, true, false);
     }
     if response.clicked() || response.secondary_clicked() || response.drag_started() {
-        actions.extend([Action::SelectCard(session.id.clone()), Action::Focus(Place::Centre)]);
+        actions.extend([Action::SelectCard(card.node.clone()), Action::Focus(Place::Centre)]);
     }
-    let node = Node::Session(session.id.clone());
     if let Some(at) = response.interact_pointer_pos().filter(|_| response.secondary_clicked()) {
-        actions.push(Action::Open(Dialog::Menu { commands: model.menu(&node), at: at.into() }));
+        let commands = commands::menu(&card.node, world);
+        actions.push(Action::Open(Dialog::Menu { commands, at: Some(at.into()) }));
     }
-    actions.extend(response.double_clicked().then_some(Action::Reveal(node)));
+    actions.extend(response.double_clicked().then(|| Action::Reveal(card.node.clone())));
     response.on_hover_text(spoken);
 }
 
 fn paint_card(
     ui: &Ui,
     rect: Rect,
-    model: &Model,
-    session: &Card,
+    card: &Card,
+    world: &World,
     is_selected: bool,
     is_hovered: bool,
 ) {
     let palette = palette(ui);
-    let fill = match (is_selected, is_hovered) {
-        (true, _) => palette.selection,
-        (_, true) => palette.hover,
-        _ => palette.surface,
-    };
-    ui.painter().rect(rect, 0.0, fill, Stroke::new(1.0, palette.boundary), StrokeKind::Inside);
-    if is_selected {
-        ui.painter().rect_filled(rect.with_max_x(rect.left() + 2.0), 0.0, palette.accent);
-    }
+    ui.painter().rect_filled(rect, 0.0, palette.surface);
+    blocks::highlight(ui, rect, is_selected, is_hovered);
+    ui.painter().rect_stroke(rect, 0.0, palette.rule(), StrokeKind::Inside);
     let inner = rect.shrink2(vec2(8.0, 6.0));
     let mut title =
-        LayoutJob::simple(one_line(session.name()), Font::Body.id(), palette.text, inner.width());
+        LayoutJob::simple(card.title.clone(), Font::Body.id(), palette.text, inner.width());
     title.wrap.max_rows = 2;
     ui.painter().galley(inner.min, ui.painter().layout_job(title), palette.text);
 
@@ -187,36 +188,40 @@ fn paint_card(
             vec2(inner.width(), 18.0),
         )
     };
-    let muted = |text: &str, room| Line::new(text, Font::Small, palette.muted).left(ui, room);
-    let worktree = session.worktree.as_ref().and_then(|id| model.snapshot.worktree(id));
-    muted(
-        &worktree.map_or("Unassigned".into(), |(_, worktree)| one_line(&worktree.checkout.name)),
-        line(3.0),
+    let ending = |text: &str, room| {
+        let rest = Line::new(text, Font::Count, palette.muted).right(ui, room);
+        rest.with_max_x(rest.right() - 4.0)
+    };
+    let age = card.active_at.map(|at| words::age(at, world.now)).unwrap_or_default();
+    Line::new(&card.place, Font::Small, palette.muted).left(ui, ending(&age, line(3.0)));
+    let outdent = if card.state.mark.is_some() { 3.0 } else { 0.0 };
+    text::facts(
+        ui,
+        line(2.0).with_min_x(inner.left() - outdent),
+        std::slice::from_ref(&card.state),
     );
-    muted(
-        words::brief_state(session.state.kind),
-        text::mark(ui, line(2.0).translate(vec2(-3.0, 0.0)), Some(Mark::of(session.state))),
-    );
-    let progress = words::checklist_progress(&session.annotation).unwrap_or_default();
-    let room = Line::new(&progress, Font::Count, palette.muted).right(ui, line(1.0));
-    let tags = words::joined(
-        session.annotation.tags.iter().take(8).map(|tag| Some(format!("#{}", one_line(tag)))),
-        " ",
-    );
-    Line::new(&tags, Font::Small, palette.accent).left(ui, room.with_max_x(room.right() - 4.0));
+    let room = Line::new(&card.size, Font::Count, palette.muted)
+        .left(ui, ending(&card.progress, line(1.0)));
+    let gap = if card.size.is_empty() { 0.0 } else { 6.0 };
+    Line::new(&card.tags, Font::Small, palette.accent).left(ui, room.with_min_x(room.left() + gap));
+}
+
+fn mark(node: &Node, review: Review) -> Action {
+    Action::Triage(vec![node.clone()], Triage::Mark(review))
 }
 
 fn keys(
     ui: &Ui,
-    model: &Model,
+    board: &Board,
+    world: &World,
     cursor: Option<(usize, usize)>,
     view: Rect,
     actions: &mut Vec<Action>,
 ) {
-    let columns = &model.board.columns;
+    let columns = &board.columns;
     let select = |column: usize, place: usize| {
         let cards = &columns[column].1;
-        cards.get(place).or(cards.last()).map(|card| Action::SelectCard(card.id.clone()))
+        cards.get(place).or(cards.last()).map(|card| Action::SelectCard(card.node.clone()))
     };
     let Some((column, place)) = cursor else {
         let is_arrow = [Key::ArrowDown, Key::ArrowUp, Key::ArrowLeft, Key::ArrowRight]
@@ -225,10 +230,8 @@ fn keys(
         return actions
             .extend((0..columns.len()).filter(|_| is_arrow).find_map(|column| select(column, 0)));
     };
-    let id = &columns[column].1[place].id;
-    let move_to = |column: Option<usize>| {
-        Some(Action::Annotate(id.clone(), Change::Review(columns.get(column?)?.0)))
-    };
+    let id = &columns[column].1[place].node;
+    let move_to = |column: Option<usize>| Some(mark(id, columns.get(column?)?.0));
     let page = (view.height() / (CARD + GAP)) as usize;
     actions.extend(
         keymap::take_movement(ui, Some(place), columns[column].1.len(), page)
@@ -247,10 +250,10 @@ fn keys(
         _ if keymap::take_menu_key(ui) => {
             let card = ui.read_response(Id::unique(("card", id))).map_or(view, |card| card.rect);
             Some(Action::Open(Dialog::Menu {
-                commands: model.menu(&Node::Session(id.clone())),
-                at: card.center().into(),
+                commands: commands::menu(id, world),
+                at: Some(card.center().into()),
             }))
         }
-        _ => keymap::take_command(ui, || model.menu(&Node::Session(id.clone()))),
+        _ => keymap::take_command(ui, || commands::menu(id, world)),
     });
 }

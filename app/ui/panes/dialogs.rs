@@ -5,31 +5,47 @@ use eframe::egui::{
 };
 use repobs_core::{Edit, RefName, RepoId, one_line};
 
-use super::{menu, settings, sheets, unsaved};
+use super::{menu, palette as palette_pane, settings, sheets, unsaved};
 use crate::ui::theme::{CONTROL, Font, palette};
 use crate::ui::widgets::text::paragraph;
 use crate::ui::widgets::{Button, Field, Typed, blocks, checkbox, focus};
 use crate::view::*;
 
+const MENU_WIDTH: f32 = 264.0;
 const LISTED_CHOICES: usize = 8;
 
 pub fn show(context: &Context, model: &Model, actions: &mut Vec<Action>) {
-    let Some(dialog) = &model.dialog else { return menu::reset(context) };
+    let Some(dialog) = &model.forms.dialog else { return menu::reset(context) };
     let frame = Frame::popup(&context.global_style());
     let should_close = match dialog {
         Dialog::Menu { commands, at } => {
+            let middle = context.content_rect().center() - vec2(MENU_WIDTH / 2.0, 160.0);
             let area = Area::new(Id::unique("menu"))
                 .order(Order::Foreground)
-                .fixed_pos(*at)
+                .fixed_pos(at.map_or(middle, Into::into))
                 .constrain(true);
             let modal =
                 Modal::new(Id::unique("menu")).area(area).backdrop_color(Color32::TRANSPARENT);
             let content = |ui: &mut Ui| {
-                ui.set_width(248.0);
+                ui.set_width(MENU_WIDTH);
                 menu::show(ui, commands, true, actions);
             };
             modal
                 .frame(frame.inner_margin(Margin::symmetric(0, 4)))
+                .show(context, content)
+                .should_close()
+        }
+        Dialog::Palette => {
+            let (id, room) = (Id::unique("palette dialog"), context.content_rect().size());
+            let area = Modal::default_area(id)
+                .anchor(Align2::CENTER_TOP, vec2(0.0, (room.y * 0.1).round()));
+            let content = |ui: &mut Ui| {
+                ui.set_width((room.x - 24.0).min(640.0));
+                palette_pane::show(ui, &model.palette, actions);
+            };
+            Modal::new(id)
+                .area(area)
+                .frame(frame.inner_margin(0))
                 .show(context, content)
                 .should_close()
         }
@@ -83,7 +99,7 @@ fn contents(ui: &mut Ui, dialog: &Dialog, model: &Model, actions: &mut Vec<Actio
         }
         Dialog::Base { repo, query } => base(ui, *repo, query, model, actions),
         Dialog::Unsaved => {
-            let SaveState::Failed(error) = model.drafts.state() else { return };
+            let SaveState::Failed(error) = model.link.drafts.state() else { return };
             introduce(ui, "Some of your notes are not saved", &unsaved::explanation(model, &error));
             ui.horizontal(|ui| {
                 let stay = Button::new("Keep open").primary().show(ui);
@@ -100,8 +116,8 @@ fn contents(ui: &mut Ui, dialog: &Dialog, model: &Model, actions: &mut Vec<Actio
         Dialog::Diagnostics => sheets::show(ui, "Diagnostics", actions, |ui, actions| {
             sheets::diagnostics(ui, model, actions)
         }),
-        Dialog::Keys => sheets::show(ui, "Keys", actions, |ui, _| sheets::keys(ui)),
-        Dialog::Menu { .. } => {}
+        Dialog::Keys => sheets::show(ui, "Keys", actions, |ui, _| sheets::keys(ui, model)),
+        Dialog::Menu { .. } | Dialog::Palette => {}
     }
 }
 
@@ -138,7 +154,7 @@ fn footer(ui: &mut Ui, confirm: &str, takes_focus: bool, actions: &mut Vec<Actio
 
 fn path_form(ui: &mut Ui, form: &PathForm, model: &Model, actions: &mut Vec<Action>) {
     let [title, text, confirm] = form.purpose.words();
-    introduce(ui, title, text);
+    introduce(ui, &title, &text);
     ui.horizontal(|ui| {
         let browse = Button::new("Browse…");
         let room = vec2(ui.available_width() - browse.natural_width(ui) - 8.0, CONTROL);
@@ -175,24 +191,27 @@ fn path_form(ui: &mut Ui, form: &PathForm, model: &Model, actions: &mut Vec<Acti
                 .then_some(Action::Open(Dialog::Path(toggled))),
         );
     }
-    if form.purpose == Purpose::Add && !model.snapshot.suggestions.is_empty() {
+    if form.purpose == Purpose::Add && !model.world.snapshot.suggestions.is_empty() {
         ui.add_space(8.0);
         blocks::ruled_section(ui, "Where your agents have worked");
         let suggest = |(path, _): &(std::path::PathBuf, usize)| {
-            Command::new(crate::words::path(path), Action::AddRepositories(vec![path.clone()]))
+            Command::new(
+                crate::words::short_path(path),
+                Action::AddRepositories(vec![path.clone()]),
+            )
         };
         menu::show(
             ui,
-            &model.snapshot.suggestions.iter().take(5).map(suggest).collect::<Vec<_>>(),
+            &model.world.snapshot.suggestions.iter().take(5).map(suggest).collect::<Vec<_>>(),
             false,
             actions,
         );
     }
-    footer(ui, confirm, false, actions);
+    footer(ui, &confirm, false, actions);
 }
 
 fn base(ui: &mut Ui, id: RepoId, query: &str, model: &Model, actions: &mut Vec<Action>) {
-    let Some(repo) = model.snapshot.repository(id) else {
+    let Some(repo) = model.world.snapshot.repository(id) else {
         return actions.push(Action::CloseDialog);
     };
     introduce(

@@ -1,28 +1,172 @@
-//! The selection's title and state, the user's notes on it, and details to copy.
+//! The notes on what is selected, and under them its details, folded.
 
-use eframe::egui::{Role, Ui};
+use std::sync::Arc;
 
-use super::{centre, notes};
+use eframe::egui::{Id, Rect, Role, Sense, Ui, WidgetInfo, pos2, vec2};
+use lucide_icons::Icon;
+use repobs_core::{Annotation, Review};
+
+use super::note_fields::Notes;
+use super::notes;
 use crate::ui::theme::{CONTROL, Font, palette};
-use crate::ui::widgets::{TableContext, blocks, scroll, text};
-use crate::view::{Action, Model, Place};
+use crate::ui::widgets::text::{self, Line};
+use crate::ui::widgets::{Button, blocks, buttons_at_right, focus, glyph, open_menu, scroll};
+use crate::view::{Action, Model, Node, Place, Preference, Property, SaveState, Tone, commands};
+use crate::words;
 
 pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
-    blocks::pane_header(ui, "Inspector");
-    let page = &model.inspector;
-    scroll::pane(ui, Place::Inspector, "Inspector pane", &model.inspected(), 12, |ui| {
-        text::paragraph(ui, &page.title, Font::Title, palette(ui).text);
-        let summary = blocks::strip(ui, CONTROL, Role::Label, &page.summary.text);
-        text::cell(ui, summary, &page.summary, false);
-        if let Some(session) = model.inspected_session() {
-            ui.add_space(8.0);
-            // Fields keep their cursors and undo history per session.
-            ui.push_id(&session.id, |ui| notes::show(ui, model, session, actions));
+    let (world, inspector) = (&model.world, &model.inspector);
+    let owner = model.editor.owner.as_ref();
+    let notes = owner
+        .and_then(|owner| Some(Notes { owner, stored: world.snapshot.annotation(owner)?, model }));
+    let header =
+        blocks::pane_header(ui, if inspector.node.is_some() { inspector.kind } else { "Notes" });
+    save_state(ui, header, model, notes.map(|notes| &**notes.stored), actions);
+    let subject = inspector.node.clone().unwrap_or_default();
+    scroll::pane(ui, Place::Inspector, "Inspector pane", &subject, 12, |ui| {
+        let Some(node) = &inspector.node else {
+            let text =
+                "Select a task, a session or a repository to see it here and write notes on it.";
+            text::paragraph(ui, text, Font::Body, palette(ui).muted);
+            return;
+        };
+        title(ui, node, model, actions);
+        for line in &inspector.lines {
+            let (rect, response) =
+                ui.allocate_exact_size(vec2(ui.available_width(), 22.0), Sense::hover());
+            response.widget_info(|| WidgetInfo::labeled(Role::Label, true, &line.text));
+            if text::facts(ui, rect, std::slice::from_ref(line)) {
+                response.on_hover_text(&line.text);
+            }
         }
-        let mut context = TableContext { model, actions, held: None };
-        for block in &page.blocks {
+        if let Some((task, name, stored)) = &inspector.task_notes {
+            task_notes(ui, task, name, stored, actions);
+        }
+        if let Some(notes) = notes {
             ui.add_space(12.0);
-            centre::show_block(ui, block, &mut context);
+            // Fields keep their cursors and undo history for each owner.
+            ui.push_id(notes.owner, |ui| notes::show(ui, notes, actions));
+        }
+        ui.add_space(12.0);
+        for (title, properties) in &inspector.sections {
+            fold(ui, title, properties, world.state.open_sections.contains(*title), actions);
         }
     });
+}
+
+fn title(ui: &mut Ui, node: &Node, model: &Model, actions: &mut Vec<Action>) {
+    let line =
+        Rect::from_min_size(ui.cursor().min - vec2(0.0, 2.0), vec2(ui.available_width(), CONTROL));
+    ui.scope(|ui| {
+        ui.set_max_width(line.width() - CONTROL - 4.0);
+        text::paragraph(ui, &model.inspector.title, Font::Title, palette(ui).text);
+    });
+    let place = line.with_min_x(line.right() - CONTROL);
+    let more = Button::icon(Icon::Ellipsis, "More actions").show_at(
+        ui,
+        place,
+        Id::unique("inspector menu"),
+    );
+    open_menu(&more, || commands::menu(node, &model.world), actions);
+    ui.add_space(4.0);
+}
+
+fn save_state(
+    ui: &Ui,
+    room: Rect,
+    model: &Model,
+    stored: Option<&Annotation>,
+    actions: &mut Vec<Action>,
+) {
+    let text = match model.link.drafts.state() {
+        SaveState::Failed(_) => {
+            let button = Button::new("Not saved · Retry").quiet().color(palette(ui).error);
+            buttons_at_right(ui, room, vec![(button, Action::RetrySaves.into())], actions);
+            return;
+        }
+        SaveState::Saving => "Saving",
+        SaveState::Saved if stored.is_some_and(|stored| stored.updated_at.is_some()) => "Saved",
+        SaveState::Saved => return,
+    };
+    Line::new(text, Font::Small, palette(ui).muted).right(ui, room);
+    blocks::name(ui, room, Role::Status, text);
+}
+
+/// What was written on a session's task, which outlives the session.
+fn task_notes(
+    ui: &mut Ui,
+    task: &Node,
+    name: &str,
+    stored: &Arc<Annotation>,
+    actions: &mut Vec<Action>,
+) {
+    const ITEMS: usize = 8;
+    let palette = palette(ui);
+    ui.add_space(8.0);
+    let title = format!("On {name}");
+    let line = blocks::strip(ui, 28.0, Role::Heading, &title);
+    let label = if stored.is_blank() { "Write" } else { "Edit" };
+    let edit = Button::new(label).named("Edit the task's notes").quiet().color(palette.accent);
+    let room = buttons_at_right(
+        ui,
+        line,
+        vec![(edit, Action::EditNotes(task.clone(), Place::Note).into())],
+        actions,
+    );
+    Line::new(&title, Font::Header, palette.muted).left(ui, room);
+    let review =
+        (stored.review != Review::Unreviewed).then(|| words::review(stored.review).to_owned());
+    let tags = stored.tags.iter().map(|tag| Some(format!("#{tag}")));
+    let items =
+        stored.checklist.iter().take(ITEMS).map(|item| {
+            Some(format!("{} {}", if item.is_done() { "[x]" } else { "[ ]" }, item.text))
+        });
+    let more =
+        stored.checklist.len().checked_sub(ITEMS + 1).map(|more| format!("and {} more", more + 1));
+    let first = words::joined([review].into_iter().chain(tags), "  ");
+    let text = words::joined(
+        [Some(first), Some(stored.note.clone())].into_iter().chain(items).chain([more]),
+        "\n",
+    );
+    match text.is_empty() {
+        true => {
+            _ = text::paragraph(
+                ui,
+                "Notes on the task outlive its sessions.",
+                Font::Small,
+                palette.muted,
+            )
+        }
+        false => blocks::alert(ui, Tone::Accent, &text, &[], actions),
+    }
+    ui.add_space(8.0);
+    let line = blocks::strip(ui, 20.0, Role::Heading, "On this session");
+    Line::new("On this session", Font::Header, palette.muted)
+        .left(ui, line.translate(vec2(0.0, 6.0)));
+}
+
+fn fold(
+    ui: &mut Ui,
+    title: &'static str,
+    properties: &[Property],
+    is_open: bool,
+    actions: &mut Vec<Action>,
+) {
+    let (palette, (_, rect)) = (palette(ui), ui.allocate_space(vec2(ui.available_width(), 30.0)));
+    let response = ui.interact(rect, Id::unique(("fold", title)), Sense::click());
+    response.widget_info(|| WidgetInfo::labeled(Role::Button, true, title));
+    ui.accesskit_node_builder(response.id, |node| node.set_expanded(is_open));
+    ui.painter().hline(ui.clip_rect().x_range(), rect.top() + 0.5, palette.rule());
+    let ink = if response.hovered() { palette.text } else { palette.muted };
+    let chevron = if is_open { Icon::ChevronDown } else { Icon::ChevronRight };
+    glyph::icon(ui, pos2(rect.left() + 6.0, rect.center().y), chevron, ink);
+    Line::new(title, Font::Header, ink).left(ui, rect.with_min_x(rect.left() + 20.0));
+    focus::show(ui, &response);
+    actions.extend(
+        response.clicked().then_some(Action::Prefer(Preference::OpenSection(title, !is_open))),
+    );
+    if is_open {
+        blocks::properties(ui, properties, actions);
+        ui.add_space(8.0);
+    }
 }

@@ -1,18 +1,24 @@
 //! The parts of the window. Each reads the model and pushes actions.
 
-pub mod board;
+mod board;
 pub mod centre;
 mod checklist;
 pub mod dialogs;
+mod heading;
+pub mod inbox;
+mod inbox_row;
 pub mod inspector;
 mod menu;
+mod note_fields;
 mod notes;
+mod palette;
 mod settings;
 mod sheets;
 pub mod status_bar;
+pub mod strip;
 pub mod toolbar;
 pub mod tree;
 mod tree_row;
 mod unsaved;
 
-pub use notes::{field_id, new_field_id};
+pub use note_fields::{field_id, new_field_id};

@@ -41,7 +41,7 @@ pub fn show(
 }
 
 pub fn diagnostics(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
-    let topics = diagnostics::topics(&model.config, &model.snapshot, &model.health());
+    let topics = diagnostics::topics(&model.world.config, &model.world.snapshot, &model.health());
     ui.add_space(8.0);
     blocks::buttons(
         ui,
@@ -67,16 +67,22 @@ pub fn diagnostics(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     }
 }
 
-pub fn keys(ui: &mut Ui) {
-    let palette = palette(ui);
-    for (title, keys) in keymap::HELP {
-        blocks::ruled_section(ui, title);
-        for (key, effect) in keys {
-            let rect = blocks::strip(ui, 22.0, Role::Label, &format!("{key}: {effect}"));
-            Line::new(key, Font::Code, palette.muted).left(ui, rect);
-            Line::new(effect, Font::Body, palette.text)
-                .left(ui, rect.with_min_x(rect.left() + 168.0));
-        }
-        ui.add_space(6.0);
+pub fn keys(ui: &mut Ui, model: &Model) {
+    let commands = model.window_commands().into_iter().filter(|command| command.key.is_some());
+    let anywhere: Vec<_> = commands.map(|own| (keymap::label(ui, own.key), own.label)).collect();
+    key_list(ui, "Anywhere", anywhere.iter().map(|(key, label)| (key.as_str(), label.as_str())));
+    for (title, keys) in keymap::LOCAL_HELP {
+        key_list(ui, title, keys.iter().copied());
     }
+}
+
+fn key_list<'a>(ui: &mut Ui, title: &str, keys: impl Iterator<Item = (&'a str, &'a str)>) {
+    let palette = palette(ui);
+    blocks::ruled_section(ui, title);
+    for (key, effect) in keys {
+        let rect = blocks::strip(ui, 22.0, Role::Label, &format!("{key}: {effect}"));
+        Line::new(key, Font::Code, palette.muted).left(ui, rect);
+        Line::new(effect, Font::Body, palette.text).left(ui, rect.with_min_x(rect.left() + 168.0));
+    }
+    ui.add_space(6.0);
 }

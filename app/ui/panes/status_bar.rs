@@ -1,11 +1,11 @@
 //! Totals, the latest message, and whether what is shown is live.
 
-use eframe::egui::{Align, Layout, Role, Ui};
+use eframe::egui::{Align, Id, Layout, Role, Ui, vec2};
 use repobs_core::{Watching, counted};
 
 use crate::ui::theme::{CONTROL, Font, palette};
 use crate::ui::widgets::{Button, blocks, text::Line};
-use crate::view::{Action, Dialog, Model, Shortcut, Tone};
+use crate::view::{Action, Dialog, Model, Tone};
 use crate::words;
 
 pub fn show(ui: &mut Ui, model: &Model, is_demo: bool, actions: &mut Vec<Action>) {
@@ -19,20 +19,12 @@ pub fn show(ui: &mut Ui, model: &Model, is_demo: bool, actions: &mut Vec<Action>
             say(ui, "Demo data", Font::Header, palette.warning);
             ui.add_space(12.0);
         }
-        say(ui, &model.totals, Font::Small, palette.muted);
-        let count = model.snapshot.attention.len();
-        if count > 0 {
-            let text = format!("{count} need{} attention", if count == 1 { "s" } else { "" });
-            ui.add_space(4.0);
-            actions.extend(
-                Button::new(&text)
-                    .quiet()
-                    .color(palette.warning)
-                    .key(Shortcut::Attention)
-                    .show(ui)
-                    .clicked()
-                    .then_some(Action::ToggleAttention),
-            );
+        say(ui, &model.world.totals, Font::Small, palette.muted);
+        if let Some(limit) =
+            words::activity::nearly_spent(model.world.activity.limits(), model.world.now)
+        {
+            ui.add_space(12.0);
+            say(ui, &limit, Font::Small, palette.warning);
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             let (text, tone) = health(model);
@@ -44,16 +36,27 @@ pub fn show(ui: &mut Ui, model: &Model, is_demo: bool, actions: &mut Vec<Action>
                     .clicked()
                     .then_some(Action::Open(Dialog::Diagnostics)),
             );
-            if let Some((message, _)) = &model.message {
-                let rect = blocks::strip(ui, CONTROL, Role::Status, message);
-                Line::new(message, Font::Small, palette.text).left(ui, rect.shrink(12.0));
+            if let Some(message) = &model.link.message {
+                let room = blocks::strip(ui, CONTROL, Role::Status, &message.text)
+                    .shrink2(vec2(16.0, 0.0));
+                let button = message.offer.as_ref().map(|offer| {
+                    (Button::new(&offer.label).key(offer.key).quiet().color(palette.accent), offer)
+                });
+                let width = button.as_ref().map_or(0.0, |(button, _)| button.natural_width(ui));
+                let text = Line::new(&message.text, Font::Small, palette.text);
+                let rest = text.left(ui, room.with_max_x(room.right() - width));
+                if let Some((button, offer)) = button {
+                    let place = rest.with_max_x(rest.left() + width).translate(vec2(4.0, 0.0));
+                    let is_clicked = button.show_at(ui, place, Id::unique("offer")).clicked();
+                    actions.extend(is_clicked.then(|| offer.action.clone()));
+                }
             }
         });
     });
 }
 
-fn health(model: &Model) -> (String, Tone) {
-    let snapshot = &model.snapshot;
+pub fn health(model: &Model) -> (String, Tone) {
+    let snapshot = &model.world.snapshot;
     let progress = snapshot
         .agents
         .iter()
@@ -68,8 +71,11 @@ fn health(model: &Model) -> (String, Tone) {
                 Tone::Accent,
             );
         }
-        _ if model.failing_sources > 0 => {
-            return (format!("{} failing", counted(model.failing_sources, "source")), Tone::Error);
+        _ if model.world.failing_sources > 0 => {
+            return (
+                format!("{} failing", counted(model.world.failing_sources, "source")),
+                Tone::Error,
+            );
         }
         _ if !snapshot.is_settled => return ("Reading".into(), Tone::Accent),
         (_, Watching::On) => "Live",

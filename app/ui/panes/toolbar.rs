@@ -1,145 +1,90 @@
-//! Add, search, filters, and the window's own controls.
+//! Back and forward, search, the filter, and the window's own controls.
 
-use eframe::egui::{Align, Key, Layout, Response, Ui};
+use eframe::egui::{Id, Rect, Role, Sense, Stroke, StrokeKind, Ui, WidgetInfo, pos2, vec2};
 use lucide_icons::Icon;
+use repobs_core::one_line;
 
 use crate::ui::keymap;
-use crate::ui::theme::{Font, palette};
-use crate::ui::widgets::{Button, Field, focus, segmented, text};
-use crate::view::{Action, Command, Dialog, Filter, Model, Place, Purpose, Scope, Shortcut};
+use crate::ui::theme::{CONTROL, Font, palette};
+use crate::ui::widgets::text::Line;
+use crate::ui::widgets::{Button, buttons_at_right, focus, glyph, open_menu};
+use crate::view::palette::{PaletteAction, Purpose};
+use crate::view::{Action, Dialog, Filter, Model, Place, Scope, Shortcut, Way, commands};
 use crate::words;
 
 pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
-    let (filter, room) = (&model.state.filter, ui.available_width());
-    let is_roomy = room >= 1000.0;
+    let (world, bar) = (&model.world, ui.max_rect());
     ui.horizontal_centered(|ui| {
-        if room >= 700.0 {
-            ui.label(
-                eframe::egui::RichText::new("repobs")
-                    .font(Font::Title.id())
-                    .color(palette(ui).text),
-            );
-            ui.add_space(4.0);
-        }
-        let add = if is_roomy {
-            Button::new("Add repository").leading(Icon::Plus)
-        } else {
-            Button::icon(Icon::Plus, "Add repository")
-        };
-        actions.extend(
-            add.key(Shortcut::Add)
-                .show(ui)
-                .clicked()
-                .then(|| Action::Open(Dialog::path(Purpose::Add))),
-        );
-        search(
-            ui,
-            filter,
-            if is_roomy { 280.0 } else { (room - 560.0).clamp(80.0, 280.0) },
-            actions,
-        );
-
-        let attention = words::joined(
-            [
-                Some("Attention".into()),
-                Some(model.snapshot.attention.len())
-                    .filter(|count| *count > 0)
-                    .map(|count| count.to_string()),
-            ],
-            " ",
-        );
-        let scopes = [
-            (Scope::All, "All".into()),
-            (Scope::Attention, attention),
-            (Scope::CleanUp, "Clean up".into()),
+        ui.spacing_mut().item_spacing.x = 4.0;
+        let ways = [
+            (Way::Back, Icon::ArrowLeft, "Back", Shortcut::Back),
+            (Way::Forward, Icon::ArrowRight, "Forward", Shortcut::Forward),
         ];
-        actions.extend(
-            segmented(ui, scopes, filter.scope)
-                .map(|scope| Action::SetFilter(Filter { scope, ..filter.clone() })),
-        );
-        let narrowed = words::joined(
-            [
-                filter.provider.map(|provider| provider.name().into()),
-                filter.review.map(|review| words::review(review).into()),
-            ],
-            ", ",
-        );
-        let button = if narrowed.is_empty() || !is_roomy {
-            Button::icon(Icon::ListFilter, "Filter")
-        } else {
-            Button::new(&narrowed).leading(Icon::ListFilter).named("Filter").quiet()
-        };
-        open_menu(&button.on(filter.narrows_sessions()).show(ui), || model.filter_menu(), actions);
-
-        // Laid out left to right, so that Tab goes the way the eye does.
-        let shown = ((ui.available_width() + 4.0) / 28.0).clamp(2.0, 6.0) as usize;
-        ui.add_space((ui.available_width() - shown as f32 * 28.0 + 4.0).max(0.0));
-        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-            ui.spacing_mut().item_spacing.x = 4.0;
-            let buttons = [
-                (
-                    Icon::PanelLeft,
-                    "Show or hide the tree",
-                    Some(Shortcut::Tree),
-                    Action::ToggleTree,
-                ),
-                (
-                    Icon::PanelRight,
-                    "Show or hide the inspector",
-                    Some(Shortcut::Inspector),
-                    Action::ToggleInspector,
-                ),
-                (
-                    Icon::FileText,
-                    "Save report",
-                    None,
-                    Action::Open(Dialog::path(Purpose::Report { with_notes: false })),
-                ),
-                (Icon::Keyboard, "Keys", Some(Shortcut::Keys), Action::Open(Dialog::Keys)),
-            ];
-            for (icon, name, key, action) in buttons.into_iter().take(shown - 2) {
-                actions
-                    .extend(Button::icon(icon, name).key(key).show(ui).clicked().then_some(action));
-            }
-            open_menu(
-                &Button::icon(Icon::SunMoon, "Theme").show(ui),
-                || model.theme_menu(),
-                actions,
-            );
-            actions.extend(
-                Button::icon(Icon::Settings, "Settings")
-                    .key(Shortcut::Settings)
-                    .show(ui)
-                    .clicked()
-                    .then_some(Action::Open(Dialog::Settings)),
-            );
-        });
+        for (way, icon, name, key) in ways {
+            let why_not = (!model.history.can_go(way)).then_some("There is nowhere to go that way");
+            let button = Button::icon(icon, name).key(key).disabled(why_not);
+            actions.extend(button.show(ui).clicked().then_some(Action::Travel(way)));
+        }
+        ui.add_space(4.0);
+        search(ui, (bar.width() - 420.0).clamp(120.0, 340.0), actions);
+        ui.add_space(4.0);
+        filter(ui, model, actions);
     });
+    let plain =
+        |icon, name, key, action: Action| (Button::icon(icon, name).key(key), action.into());
+    let buttons = vec![
+        plain(Icon::PanelLeft, "Show or hide the tree", Shortcut::Tree, Action::ToggleTree),
+        plain(
+            Icon::PanelRight,
+            "Show or hide the inspector",
+            Shortcut::Inspector,
+            Action::ToggleInspector,
+        ),
+        plain(Icon::PictureInPicture2, "Shrink to a strip", Shortcut::Strip, Action::ToggleStrip),
+        (Button::icon(Icon::SunMoon, "Theme"), commands::theme_menu(world).into()),
+        plain(Icon::Settings, "Settings", Shortcut::Settings, Action::Open(Dialog::Settings)),
+    ];
+    buttons_at_right(ui, bar, buttons, actions);
 }
 
-fn search(ui: &mut Ui, filter: &Filter, width: f32, actions: &mut Vec<Action>) {
-    let id = focus::id_of(Place::Search);
-    let goes_down = focus::has(ui, id) && keymap::take_plain(ui, Key::ArrowDown);
-    let typed = Field::new(id, "Search", &filter.query).hint("Search").width(width).show(ui);
-    if filter.query.is_empty() && width > 120.0 {
-        text::Line::new(&keymap::label(ui, Some(Shortcut::Search)), Font::Count, palette(ui).muted)
-            .right(ui, typed.response.rect.shrink(6.0));
-    }
+/// Looks like a field, and opens the palette.
+fn search(ui: &mut Ui, width: f32, actions: &mut Vec<Action>) {
+    let (palette, (_, rect)) = (palette(ui), ui.allocate_space(vec2(width, CONTROL)));
+    let response = ui.interact(rect, focus::id_of(Place::Search), Sense::click());
+    response.widget_info(|| WidgetInfo::labeled(Role::Button, true, "Search"));
+    let fill = if response.hovered() { palette.hover } else { palette.surface };
+    ui.painter().rect(rect, 0.0, fill, Stroke::new(1.0, palette.edge), StrokeKind::Inside);
+    glyph::icon(ui, pos2(rect.left() + 14.0, rect.center().y), Icon::Search, palette.muted);
+    let inner: Rect = rect.shrink2(vec2(8.0, 0.0)).with_min_x(rect.left() + 28.0);
+    let room = Line::new(&keymap::label(ui, Some(Shortcut::Palette)), Font::Count, palette.muted)
+        .right(ui, inner);
+    Line::new("Search or run a command", Font::Small, palette.muted)
+        .left(ui, room.with_max_x(room.right() - 4.0));
+    focus::show(ui, &response);
     actions.extend(
-        typed.changed_to.map(|query| Action::SetFilter(Filter { query, ..filter.clone() })),
+        response.clicked().then_some(Action::Palette(PaletteAction::Open(Purpose::Commands))),
     );
-    actions.extend((typed.is_submitted || goes_down).then_some(Action::FirstMatch));
 }
 
-fn open_menu(
-    button: &Response,
-    commands: impl FnOnce() -> Vec<Command>,
-    actions: &mut Vec<Action>,
-) {
-    if button.clicked() {
-        actions.push(Action::Open(Dialog::Menu {
-            commands: commands(),
-            at: [button.rect.left(), button.rect.bottom() + 4.0],
-        }));
+fn filter(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
+    let filter = &model.world.state.filter;
+    let button = Button::new("Filter").leading(Icon::ListFilter).quiet();
+    open_menu(&button.show(ui), || commands::filter_menu(&model.world), actions);
+    let parts = [
+        Some(filter.query.trim())
+            .filter(|query| !query.is_empty())
+            .map(|query| format!("“{}”", one_line(query))),
+        (filter.scope != Scope::All).then(|| filter.scope.words().into()),
+        filter.provider.map(|provider| provider.name().into()),
+        filter.review.map(|review| words::review(review).into()),
+    ];
+    let text = words::joined(parts, ", ");
+    if !text.is_empty() {
+        let name = format!("Stop filtering by {text}");
+        let chip = Button::new(&text).named(&name).trailing(Icon::X).chip();
+        let width = chip.natural_width(ui).min(ui.available_width() - 160.0).max(CONTROL * 2.0);
+        let (_, rect) = ui.allocate_space(vec2(width, CONTROL));
+        let is_clicked = chip.show_at(ui, rect, Id::unique("filter chip")).clicked();
+        actions.extend(is_clicked.then(|| Action::SetFilter(Filter::default())));
     }
 }

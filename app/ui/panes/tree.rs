@@ -1,12 +1,13 @@
 //! The virtualised tree: one tab stop, where selection follows the keys.
 
 use eframe::egui::{Event, Key, Rect, Role, ScrollArea, Ui, UiBuilder, vec2};
+use lucide_icons::Icon;
 
 use super::tree_row;
 use crate::ui::keymap;
 use crate::ui::theme::{CONTROL as ROW, Font, palette};
-use crate::ui::widgets::{Button, blocks, focus, text};
-use crate::view::{Action, Dialog, Model, Node, Place};
+use crate::ui::widgets::{Button, blocks, buttons_at_right, focus, text};
+use crate::view::{Action, Dialog, Model, Node, Place, Purpose, Shortcut, commands};
 
 const TYPE_AHEAD_SECONDS: f64 = 1.0;
 
@@ -23,10 +24,13 @@ pub struct TreePane {
 
 impl TreePane {
     pub fn show(&mut self, ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
-        blocks::pane_header(ui, "Repositories");
+        let header = blocks::pane_header(ui, "Repositories").translate(vec2(6.0, 0.0));
+        let add = Button::icon(Icon::Plus, "Add repository").key(Shortcut::Add);
+        let open = Action::Open(Dialog::path(Purpose::Add));
+        buttons_at_right(ui, header, vec![(add, open.into())], actions);
         let (tree, view, id) =
-            (&model.tree, ui.available_rect_before_wrap(), focus::id_of(Place::Tree));
-        let selected = tree.row_of(&model.state.selection);
+            (&model.world.tree, ui.available_rect_before_wrap(), focus::id_of(Place::Tree));
+        let selected = tree.row_of(&model.world.state.selection);
         self.last_row = selected.unwrap_or(self.last_row);
         focus::stop(ui, view, id, Role::Tree, "Repositories and sessions");
         let has_focus = focus::has(ui, id);
@@ -64,12 +68,12 @@ impl TreePane {
         if has_focus && selected.is_none() {
             focus::ring(ui, view);
         }
-        if tree.has_no_match() && model.state.filter.is_active() {
+        if tree.has_no_match() && model.world.state.filter.is_active() {
             let place = Rect::from_min_size(
-                view.min + vec2(28.0, ROW * 2.5),
+                view.min + vec2(28.0, ROW * (tree.rows.len() as f32 + 0.5)),
                 vec2(view.width() - 40.0, ROW),
             );
-            let (said, clear) = model.state.filter.no_match();
+            let (said, clear) = model.world.state.filter.no_match();
             text::Line::new(&said, Font::Body, palette(ui).muted).left(ui, place);
             let button = Button::new(&clear.label);
             let below = Rect::from_min_size(
@@ -91,7 +95,7 @@ impl TreePane {
         let shift = self
             .anchor
             .as_ref()
-            .and_then(|(node, was)| Some(model.tree.row_of(node)? as f32 - *was as f32));
+            .and_then(|(node, was)| Some(model.world.tree.row_of(node)? as f32 - *was as f32));
         let mut offset = self.offset + shift.unwrap_or(0.0) * ROW;
         if let Some(top) =
             selected.filter(|_| self.scrolls_to_selection).map(|row| row as f32 * ROW)
@@ -110,7 +114,7 @@ impl TreePane {
         view: Rect,
         actions: &mut Vec<Action>,
     ) {
-        let (tree, node) = (&model.tree, &model.state.selection);
+        let (tree, node) = (&model.world.tree, &model.world.state.selection);
         let node_at = |row: usize| tree.entries[tree.rows[row].entry].node.clone();
         let moved = keymap::take_movement(
             ui,
@@ -121,7 +125,7 @@ impl TreePane {
         actions.extend(
             moved
                 .or_else(|| self.type_ahead(ui, model, selected))
-                .map(|row| Action::Select(node_at(row))),
+                .map(|row| Action::Step(node_at(row))),
         );
         let Some(index) = selected else { return };
         let row = tree.rows[index];
@@ -139,31 +143,29 @@ impl TreePane {
         }
         actions.extend(match () {
             _ if keymap::take_plain(ui, Key::ArrowRight) => {
-                row.is_open.map(|is_open| match is_open {
-                    true => Action::Select(node_at(index + 1)),
-                    false => Action::SetOpen(node.clone(), true),
-                })
+                let next = tree.rows.get(index + 1).map(|next| &tree.entries[next.entry]);
+                let child = next.filter(|next| next.parent == Some(row.entry));
+                match row.is_open {
+                    Some(false) => Some(Action::SetOpen(node.clone(), true)),
+                    _ => child.map(|child| Action::Step(child.node.clone())),
+                }
             }
             _ if keymap::take_plain(ui, Key::ArrowLeft) => match row.is_open {
                 Some(true) => Some(Action::SetOpen(node.clone(), false)),
-                _ => parent.map(|parent| Action::Select(tree.entries[parent].node.clone())),
+                _ => parent.map(|parent| Action::Step(tree.entries[parent].node.clone())),
             },
             _ if keymap::take_plain(ui, Key::Enter) => {
-                Some(Action::Focus(if matches!(node, Node::Overview | Node::Board) {
-                    Place::Centre
-                } else {
-                    Place::Inspector
-                }))
+                Some(Action::Focus(if node.is_fixed() { Place::Centre } else { Place::Inspector }))
             }
             _ if keymap::take_menu_key(ui) => {
                 let bottom = (view.top() + (index + 1) as f32 * ROW - self.offset)
                     .clamp(view.top(), view.bottom());
                 Some(Action::Open(Dialog::Menu {
-                    commands: model.menu(node),
-                    at: [view.left() + 48.0, bottom],
+                    commands: commands::menu(node, &model.world),
+                    at: Some([view.left() + 48.0, bottom]),
                 }))
             }
-            _ => keymap::take_command(ui, || model.menu(node)),
+            _ => keymap::take_command(ui, || commands::menu(node, &model.world)),
         });
     }
 
@@ -180,7 +182,7 @@ impl TreePane {
         let is_continued = now - self.typed.1 < TYPE_AHEAD_SECONDS && self.typed.0 != new;
         self.typed = (if is_continued { self.typed.0.clone() + &new } else { new }, now);
         let (tree, first) =
-            (&model.tree, selected.map_or(0, |row| row + usize::from(!is_continued)));
+            (&model.world.tree, selected.map_or(0, |row| row + usize::from(!is_continued)));
         let mut order = (first..tree.rows.len()).chain(0..first);
         order.find(|row| {
             tree.entries[tree.rows[*row].entry].label.text.to_lowercase().starts_with(&self.typed.0)

@@ -6,12 +6,12 @@ use repobs_core::Review;
 
 use crate::ui::theme::{CONTROL, Font, palette};
 use crate::ui::widgets::text::{self, Line};
-use crate::ui::widgets::{focus, glyph};
-use crate::view::{Action, Dialog, Entry, Mark, Model, Node, Place, Row};
+use crate::ui::widgets::{blocks, focus, glyph};
+use crate::view::{Action, Dialog, Entry, Mark, Model, Node, Place, Row, Tone, commands};
 use crate::words;
 
-const INDENT: f32 = 12.0;
-const AGE_WIDTH: f32 = 28.0;
+const INDENT: f32 = 10.0;
+const AGE_WIDTH: f32 = 26.0;
 
 pub fn show(
     ui: &mut Ui,
@@ -20,7 +20,7 @@ pub fn show(
     is_selected: bool,
     actions: &mut Vec<Action>,
 ) -> Response {
-    let (entry, palette) = (&model.tree.entries[row.entry], palette(ui));
+    let (entry, palette) = (&model.world.tree.entries[row.entry], palette(ui));
     let (_, rect) = ui.allocate_space(vec2(ui.available_width(), CONTROL));
     let response = ui.interact(rect, Id::unique(("tree row", &entry.node)), Sense::CLICK);
     response.widget_info(|| WidgetInfo::labeled(Role::TreeItem, true, entry.spoken()));
@@ -34,20 +34,11 @@ pub fn show(
         }
     });
 
-    if is_selected || response.hovered() {
-        ui.painter().rect_filled(
-            rect,
-            0.0,
-            if is_selected { palette.selection } else { palette.hover },
-        );
-    }
-    if is_selected {
-        ui.painter().rect_filled(rect.with_max_x(rect.left() + 2.0), 0.0, palette.accent);
-    }
-    if entry.level == 0 && !matches!(entry.node, Node::Overview | Node::Board) {
+    blocks::highlight(ui, rect, is_selected, response.hovered());
+    if entry.level == 0 && !entry.node.is_fixed() {
         ui.painter().hline(rect.x_range(), rect.top() + 0.5, palette.rule());
     }
-    let inner = rect.shrink2(vec2(8.0, 0.0));
+    let inner = rect.shrink2(vec2(8.0, 0.0)).with_min_x(rect.left() + 6.0);
     let chevron = Rect::from_min_size(
         pos2(inner.left() + INDENT * entry.level as f32, rect.top()),
         vec2(glyph::SIZE, CONTROL),
@@ -65,7 +56,15 @@ pub fn show(
         model,
         entry,
         row,
-        text::mark(ui, inner.with_min_x(chevron.right()), entry.label.mark),
+        text::mark(
+            ui,
+            inner.with_min_x(if entry.node.is_fixed() {
+                chevron.left() + 3.0
+            } else {
+                chevron.right()
+            }),
+            entry.label.mark,
+        ),
     );
     label(ui, model, entry, room);
 
@@ -80,8 +79,10 @@ pub fn show(
         actions.extend(toggle.filter(|_| response.double_clicked()));
     }
     if let Some(at) = response.interact_pointer_pos().filter(|_| response.secondary_clicked()) {
-        actions
-            .push(Action::Open(Dialog::Menu { commands: model.menu(&entry.node), at: at.into() }));
+        actions.push(Action::Open(Dialog::Menu {
+            commands: commands::menu(&entry.node, &model.world),
+            at: Some(at.into()),
+        }));
     }
     if focus::is_keyboard_in_use(ui)
         && ui.input(|input| input.pointer.time_since_last_movement() > 2.0)
@@ -93,69 +94,67 @@ pub fn show(
     })
 }
 
-fn label(ui: &Ui, model: &Model, entry: &Entry, mut room: Rect) {
+fn label(ui: &Ui, model: &Model, entry: &Entry, room: Rect) {
     let palette = palette(ui);
-    let mut name = entry.label.text.as_str();
-    if let Some((provider, ..)) = entry.session {
-        // A session with no title is called after its provider, which is already said.
-        name = name
-            .strip_prefix(provider.name())
-            .filter(|rest| rest.starts_with(" session "))
-            .map_or(name, str::trim_start);
-        room = Line::new(provider.name(), Font::Small, palette.muted).left(ui, room);
-        room.min.x += 5.0;
-    }
-    let font = if matches!(entry.node, Node::Repository(_)) {
-        Font::Strong
-    } else {
-        text::font_of(&entry.label)
-    };
-    Line::new(name, font, palette.tone(entry.label.tone))
-        .underlining(model.state.filter.query.trim())
+    let is_strong = matches!(entry.node, Node::Repository(_)) || entry.is_unread();
+    let font = if is_strong { Font::Strong } else { text::font_of(&entry.label) };
+    let query = model.world.state.filter.query.split_whitespace().next().unwrap_or_default();
+    let rest = Line::new(&entry.label.text, font, palette.tone(entry.label.tone))
+        .keeping_ends(entry.label.mark == Some(Mark::Branch))
+        .underlining(query)
         .left(ui, room);
+    if rest.width() > 48.0 {
+        Line::new(&entry.aside, Font::Small, palette.muted)
+            .left(ui, rest.with_min_x(rest.left() + 6.0));
+    }
 }
 
-/// Returns the room that is left for the label.
+/// Paints from the right, and returns the room that is left for the label.
 fn trailing_facts(ui: &Ui, model: &Model, entry: &Entry, row: Row, mut room: Rect) -> Rect {
     let palette = palette(ui);
-    let mut fact = |text: &str, color, least: f32| {
-        let start = Line::new(text, Font::Count, color)
-            .right(ui, room.with_min_x(room.left() + room.width() * 0.4))
-            .right();
-        room.max.x = if text.is_empty() && least == 0.0 {
-            room.right()
-        } else {
-            (start - 6.0).min(room.right() - least)
-        };
+    let needy = match entry.node {
+        Node::Inbox => model.inbox.count(),
+        Node::Repository(id) if entry.facts.text.is_empty() => model.inbox.count_in(id),
+        _ => 0,
     };
-    let mut marks = Vec::new();
-    if let Some((_, _, review)) = entry.session {
-        fact(
-            &entry.active_at.map(|at| words::age(at, model.now)).unwrap_or_default(),
-            palette.muted,
-            AGE_WIDTH,
-        );
-        marks.extend((review != Review::Unreviewed).then_some(Mark::Review(review)));
+    if entry.session.is_some() {
+        let age = entry.active_at.map(|at| words::age(at, model.world.now)).unwrap_or_default();
+        Line::new(&age, Font::Count, palette.muted).right(ui, room);
+        room.max.x -= AGE_WIDTH;
+    } else if needy > 0 {
+        room = fact(ui, room, &needy.to_string(), Tone::Warning);
     } else {
-        let count = match entry.node {
-            Node::Overview => model.snapshot.attention.len(),
-            Node::Repository(_) if entry.facts.text.is_empty() => entry.attention_count,
-            _ => 0,
-        };
-        match count {
-            0 => fact(&entry.facts.text, palette.tone(entry.facts.tone), 0.0),
-            count => fact(&count.to_string(), palette.warning, 0.0),
-        }
-        let is_said_by_facts =
-            entry.facts.tone != crate::view::Tone::Muted && !entry.facts.text.is_empty();
-        marks.extend(entry.attention.filter(|_| !is_said_by_facts).map(Mark::Attention));
-        marks.extend(
-            entry.urgent_below.filter(|_| row.is_open == Some(false)).map(|(_, mark)| mark),
-        );
+        room = fact(ui, room, &entry.facts.text, entry.facts.tone);
     }
-    for mark in marks {
+    if entry.has_unseen && entry.facts.tone == Tone::Muted {
+        glyph::paint(ui, pos2(room.right() - 2.0, room.center().y), Mark::Unseen);
+        room.max.x -= 10.0;
+    }
+    let progress = entry.notes.as_deref().and_then(words::checklist_fraction);
+    room = fact(ui, room, &progress.unwrap_or_default(), Tone::Muted);
+
+    let review = Some(entry.review()).filter(|review| *review != Review::Unreviewed);
+    let is_said = entry.session.is_some() || entry.facts.tone != Tone::Muted || review.is_some();
+    let is_folded = row.is_open == Some(false) && entry.label.mark != Some(Mark::Branch);
+    let marks = [
+        entry.session.map(|(provider, _)| Mark::Agent(provider)),
+        review.map(Mark::Review),
+        entry.has_note().then_some(Mark::Note),
+        entry.attention.filter(|_| !is_said).map(Mark::Attention),
+        entry.urgent_below.filter(|_| is_folded).map(|(_, mark)| mark),
+    ];
+    for mark in marks.into_iter().flatten() {
         glyph::paint(ui, pos2(room.right() - glyph::SIZE / 2.0, room.center().y), mark);
-        room.max.x -= glyph::SIZE + 4.0;
+        room.max.x -= glyph::SIZE + 2.0;
     }
     room
+}
+
+fn fact(ui: &Ui, room: Rect, text: &str, tone: Tone) -> Rect {
+    if text.is_empty() {
+        return room;
+    }
+    let share = room.with_min_x(room.left() + room.width() * 0.4);
+    let start = Line::new(text, Font::Count, palette(ui).tone(tone)).right(ui, share).right();
+    room.with_max_x(start - 6.0)
 }

@@ -5,30 +5,24 @@ use eframe::egui::Ui;
 use crate::ui::widgets::blocks;
 use crate::view::{Action, Command, Model, SaveState, Tone};
 
-/// Shows whatever is selected, since the text may belong to another session.
+/// Shows whatever is selected, since the text may belong to something else.
 pub fn banner(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
-    if let SaveState::Failed(error) = model.drafts.state() {
-        ui.add_space(16.0);
-        blocks::alert(
-            ui,
-            Tone::Error,
-            &explanation(model, &error),
-            &commands(model, "Discard"),
-            actions,
-        );
+    if let SaveState::Failed(error) = model.link.drafts.state() {
+        let (text, commands) = (explanation(model, &error), commands(model, "Discard"));
+        blocks::alert(ui, Tone::Error, &text, &commands, actions);
     }
 }
 
 pub fn explanation(model: &Model, error: &str) -> String {
     format!(
         "Not saved: {}. {}",
-        model.drafts.unsaved_things(&model.snapshot).join(", "),
+        model.link.drafts.unsaved_things(|owner| model.world.name_of(&owner.into())).join(", "),
         repobs_core::one_line(error)
     )
 }
 
 pub fn commands(model: &Model, discard: &str) -> Vec<Command> {
-    let text = Some(model.drafts.unsaved_text()).filter(|text| !text.is_empty());
+    let text = Some(model.link.drafts.unsaved_text()).filter(|text| !text.is_empty());
     let copy = text.map(|text| Command::new("Copy the text", Action::Copy(text)));
     [
         Some(Command::new("Retry saving", Action::RetrySaves)),

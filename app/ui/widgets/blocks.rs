@@ -19,11 +19,31 @@ pub fn strip(ui: &mut Ui, height: f32, role: Role, name: &str) -> Rect {
     rect
 }
 
-pub fn pane_header(ui: &mut Ui, title: &str) {
+/// Names something that was only painted, for screen readers.
+pub fn name(ui: &Ui, rect: Rect, role: Role, name: &str) {
+    if !name.is_empty() {
+        let id = ui.scope_id().with(("name", name));
+        ui.interact(rect, id, Sense::empty()).widget_info(|| WidgetInfo::labeled(role, true, name));
+    }
+}
+
+/// The background of a row. Selection always carries a bar, since its tint alone is faint.
+pub fn highlight(ui: &Ui, rect: Rect, is_selected: bool, is_hovered: bool) {
+    let palette = palette(ui);
+    if is_selected {
+        ui.painter().rect_filled(rect, 0.0, palette.selection);
+        ui.painter().rect_filled(rect.with_max_x(rect.left() + 2.0), 0.0, palette.accent);
+    } else if is_hovered {
+        ui.painter().rect_filled(rect, 0.0, palette.hover);
+    }
+}
+
+/// Returns the room that is left beside the title.
+pub fn pane_header(ui: &mut Ui, title: &str) -> Rect {
     let (rect, palette) = (strip(ui, 28.0, Role::Heading, title), palette(ui));
     ui.painter().rect_filled(rect, 0.0, palette.raised);
     ui.painter().hline(rect.x_range(), rect.bottom() - 0.5, palette.rule());
-    Line::new(title, Font::Header, palette.muted).left(ui, rect.shrink2(vec2(12.0, 2.0)));
+    Line::new(title, Font::Header, palette.muted).left(ui, rect.shrink2(vec2(12.0, 2.0)))
 }
 
 /// Returns the room that is left beside the title.

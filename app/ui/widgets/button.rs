@@ -32,6 +32,9 @@ pub struct Button<'a> {
     role: Role,
     sense: Sense,
     width: Option<f32>,
+    /// Why it cannot be pressed.
+    why_not: Option<&'a str>,
+    has_tooltip: bool,
 }
 
 impl<'a> Button<'a> {
@@ -49,6 +52,8 @@ impl<'a> Button<'a> {
             role,
             sense,
             width: None,
+            why_not: None,
+            has_tooltip: true,
         }
     }
 
@@ -106,6 +111,20 @@ impl<'a> Button<'a> {
         Self { width: Some(width), ..self }
     }
 
+    /// With the reason, which its tooltip gives.
+    pub fn disabled(self, why_not: Option<&'a str>) -> Self {
+        Self { why_not, sense: if why_not.is_some() { Sense::hover() } else { self.sense }, ..self }
+    }
+
+    /// For a button whose longer name says nothing new to someone who sees it in its place.
+    pub fn without_tooltip(self) -> Self {
+        Self { has_tooltip: false, ..self }
+    }
+
+    pub fn name(&self) -> &'a str {
+        self.name
+    }
+
     pub fn natural_width(&self, ui: &Ui) -> f32 {
         let icons =
             [self.leading, self.trailing].iter().flatten().count() as f32 * (glyph::SIZE + 2.0);
@@ -125,10 +144,13 @@ impl<'a> Button<'a> {
     pub fn show_at(self, ui: &Ui, rect: Rect, id: Id) -> Response {
         let (response, palette) = (ui.interact(rect, id, self.sense), palette(ui));
         response.widget_info(|| match self.is_on {
-            Some(is_on) => WidgetInfo::selected(self.role, true, is_on, self.name),
-            None => WidgetInfo::labeled(self.role, true, self.name),
+            Some(is_on) => {
+                WidgetInfo::selected(self.role, self.why_not.is_none(), is_on, self.name)
+            }
+            None => WidgetInfo::labeled(self.role, self.why_not.is_none(), self.name),
         });
         let (fill, ink) = match self.look {
+            _ if self.why_not.is_some() => (Color32::TRANSPARENT, palette.edge),
             Look::Primary => {
                 (if response.hovered() { palette.neutral } else { palette.text }, palette.surface)
             }
@@ -146,7 +168,10 @@ impl<'a> Button<'a> {
         }
         self.paint_content(ui, rect, ink);
         focus::show(ui, &response);
-        match (self.text == self.name, self.key) {
+        if let Some(why_not) = self.why_not {
+            return response.on_hover_text(why_not);
+        }
+        match (self.text == self.name || !self.has_tooltip, self.key) {
             (true, None) => response,
             (false, None) => response.on_hover_text(self.name),
             (_, key) => {

@@ -2,9 +2,9 @@
 
 use eframe::egui::{Align2, Color32, Pos2, Shape, Stroke, Ui, vec2};
 use lucide_icons::Icon;
-use repobs_core::{AttentionKind, Confidence, Review, StateKind};
+use repobs_core::{AttentionKind, Confidence, Provider, Review, StateKind};
 
-use crate::ui::theme::{Font, palette};
+use crate::ui::theme::{Font, Palette, palette};
 use crate::view::Mark;
 
 pub const SIZE: f32 = 16.0;
@@ -20,13 +20,12 @@ pub fn paint(ui: &Ui, center: Pos2, mark: Mark) {
             return state(ui, center, kind, confidence == Confidence::Direct);
         }
         Mark::Review(Review::Unreviewed) => return,
-        Mark::Review(Review::NeedsReview) | Mark::Attention(AttentionKind::NeedsReview) => {
-            (Icon::Eye, palette.warning)
-        }
-        Mark::Review(Review::Reviewed) => (Icon::Check, palette.neutral),
-        Mark::Review(Review::Complete) => (Icon::CheckCheck, palette.success),
-        Mark::Review(Review::Flagged) | Mark::Attention(AttentionKind::Flagged) => {
-            (Icon::Flag, palette.warning)
+        Mark::Review(review) => of_review(review, palette),
+        Mark::Attention(AttentionKind::NeedsReview) => of_review(Review::NeedsReview, palette),
+        Mark::Attention(AttentionKind::Flagged) => of_review(Review::Flagged, palette),
+        Mark::Unseen => {
+            ui.painter().circle_filled(center, 3.0, palette.accent);
+            return;
         }
         Mark::Attention(AttentionKind::SessionError) => {
             return state(ui, center, StateKind::Error, false);
@@ -45,7 +44,13 @@ pub fn paint(ui: &Ui, center: Pos2, mark: Mark) {
         Mark::Attention(AttentionKind::Stranded) => (Icon::Archive, palette.warning),
         Mark::Attention(AttentionKind::TurnFinished) => (Icon::CircleCheck, palette.accent),
         Mark::Attention(AttentionKind::ChangedSinceReview) => (Icon::History, palette.accent),
-        Mark::Overview => (Icon::LayoutList, palette.muted),
+        Mark::Inbox => (Icon::Inbox, palette.muted),
+        Mark::Note => (Icon::StickyNote, palette.muted),
+        Mark::Changes => (Icon::FileDiff, palette.muted),
+        Mark::Merge => (Icon::GitMerge, palette.success),
+        Mark::CanGo => (Icon::Archive, palette.neutral),
+        Mark::Agent(Provider::Claude) => (Icon::Asterisk, palette.muted),
+        Mark::Agent(Provider::Codex) => (Icon::Terminal, palette.muted),
         Mark::Board => (Icon::Columns3, palette.muted),
         Mark::Repository => (Icon::FolderGit2, palette.muted),
         Mark::Branch => (Icon::GitBranch, palette.muted),
@@ -54,11 +59,20 @@ pub fn paint(ui: &Ui, center: Pos2, mark: Mark) {
     icon(ui, center, symbol, color);
 }
 
+pub fn of_review(review: Review, palette: &Palette) -> (Icon, Color32) {
+    match review {
+        Review::Unreviewed => (Icon::CircleDashed, palette.muted),
+        Review::NeedsReview => (Icon::Eye, palette.warning),
+        Review::Reviewed => (Icon::Check, palette.neutral),
+        Review::Complete => (Icon::CheckCheck, palette.success),
+        Review::Flagged => (Icon::Flag, palette.warning),
+    }
+}
+
 fn state(ui: &Ui, center: Pos2, kind: StateKind, is_direct: bool) {
     let (palette, painter) = (palette(ui), ui.painter());
     let color = match kind {
-        StateKind::Running | StateKind::RunningSubagents if is_direct => palette.success,
-        StateKind::Running | StateKind::RunningSubagents => palette.accent,
+        StateKind::Running | StateKind::RunningSubagents => palette.success,
         StateKind::WaitingApproval | StateKind::WaitingUser => palette.warning,
         StateKind::Error => palette.error,
         StateKind::IdleOrTurnFinished | StateKind::Ended | StateKind::Unknown => palette.neutral,

@@ -1,7 +1,9 @@
 //! The few widgets that every pane is made of.
 
+mod block;
 pub mod blocks;
 mod button;
+mod button_row;
 mod field;
 pub mod focus;
 pub mod glyph;
@@ -9,6 +11,8 @@ pub mod scroll;
 mod table;
 pub mod text;
 
+pub use block::show_block;
 pub use button::{Button, checkbox, segmented};
+pub use button_row::{buttons_at_right, open_menu};
 pub use field::{Field, Typed};
 pub use table::{TableContext, table};

@@ -3,20 +3,21 @@
 use eframe::egui::{Id, Key, Rect, Role, Sense, Ui, WidgetInfo, pos2, vec2};
 use egui_extras::TableBuilder;
 use lucide_icons::Icon;
-use repobs_core::AttentionKind;
 
 use super::text::{self, Line};
 use super::{Button, blocks, focus, glyph};
 use crate::ui::keymap;
 use crate::ui::theme::{CONTROL, Font, palette};
-use crate::view::{Action, Column, Command, Dialog, Model, Node, Sort, Table, TableId, TableRow};
+use crate::view::{
+    Action, Column, Command, Dialog, Node, Sort, Table, TableId, TableRow, World, commands,
+};
 use crate::words;
 
 const ROW: f32 = 28.0;
 const PADDING: f32 = 8.0;
 
 pub struct TableContext<'a> {
-    pub model: &'a Model,
+    pub world: &'a World,
     pub actions: &'a mut Vec<Action>,
     /// The table that the pointer or focus is in.
     pub held: Option<TableId>,
@@ -63,7 +64,7 @@ pub fn table(ui: &mut Ui, table: &Table, context: &mut TableContext) {
         }
         keys(ui, table, &columns, &table.rows[cursor], row_rect(cursor), context);
         let row = &table.rows[cursor];
-        ui.data_mut(|data| data.insert_temp(id, (cursor, row.node.clone(), row.kind)));
+        ui.data_mut(|data| data.insert_temp(id, (cursor, row.node.clone())));
     }
     if has_focus || ui.rect_contains_pointer(body) {
         context.held = Some(table.id);
@@ -121,12 +122,10 @@ pub fn table(ui: &mut Ui, table: &Table, context: &mut TableContext) {
 
 /// The cursor stays with its row when others come and go, and with its place when the row goes.
 fn cursor(ui: &Ui, id: Id, table: &Table) -> usize {
-    let Some((place, node, kind)) =
-        ui.data(|data| data.get_temp::<(usize, Option<Node>, Option<AttentionKind>)>(id))
-    else {
+    let Some((place, node)) = ui.data(|data| data.get_temp::<(usize, Option<Node>)>(id)) else {
         return 0;
     };
-    let is_it = |row: &TableRow| row.node == node && row.kind == kind;
+    let is_it = |row: &TableRow| row.node == node;
     match table.rows.get(place).is_some_and(is_it) {
         true => place,
         false => table.rows.iter().position(is_it).unwrap_or(place).min(table.rows.len() - 1),
@@ -163,7 +162,7 @@ fn cells(
     response.widget_info(|| WidgetInfo::labeled(Role::Row, true, spoken()));
     context.actions.extend(row.node.clone().filter(|_| response.clicked()).map(Action::Reveal));
     if let Some(at) = response.interact_pointer_pos().filter(|_| response.secondary_clicked()) {
-        context.actions.extend(menu(row, at.into(), context.model));
+        context.actions.extend(menu(row, at.into(), context.world));
     }
     if has_button {
         drawn.col(|ui| {
@@ -186,14 +185,18 @@ fn cells(
     response.id
 }
 
-fn commands(row: &TableRow, model: &Model) -> Vec<Command> {
-    row.command.iter().cloned().chain(row.node.iter().flat_map(|node| model.menu(node))).collect()
+fn row_commands(row: &TableRow, world: &World) -> Vec<Command> {
+    row.command
+        .iter()
+        .cloned()
+        .chain(row.node.iter().flat_map(|node| commands::menu(node, world)))
+        .collect()
 }
 
-fn menu(row: &TableRow, at: [f32; 2], model: &Model) -> Option<Action> {
-    Some(commands(row, model))
+fn menu(row: &TableRow, at: [f32; 2], world: &World) -> Option<Action> {
+    Some(row_commands(row, world))
         .filter(|commands| !commands.is_empty())
-        .map(|commands| Action::Open(Dialog::Menu { commands, at }))
+        .map(|commands| Action::Open(Dialog::Menu { commands, at: Some(at) }))
 }
 
 fn keys(
@@ -224,7 +227,7 @@ fn keys(
             row.node.clone().map(Action::Reveal).or_else(own_command)
         }
         _ if keymap::take_menu_key(ui) => {
-            menu(row, (rect.left_bottom() + vec2(24.0, 0.0)).into(), context.model)
+            menu(row, (rect.left_bottom() + vec2(24.0, 0.0)).into(), context.world)
         }
         _ if keymap::take_plain(ui, Key::ArrowRight) => {
             sort_by(Some(sorted.map_or(0, |place| place + 1)))
@@ -235,7 +238,7 @@ fn keys(
         _ if keymap::take_plain(ui, Key::Space) => table.sort.map(|sort| {
             Action::Sort(table.id, Some(Sort { is_descending: !sort.is_descending, ..sort }))
         }),
-        _ => keymap::take_command(ui, || commands(row, context.model)),
+        _ => keymap::take_command(ui, || row_commands(row, context.world)),
     });
 }
 

@@ -16,11 +16,17 @@ pub struct Line<'a> {
     font: Font,
     color: Color32,
     underlined: &'a str,
+    keeps_ends: bool,
 }
 
 impl<'a> Line<'a> {
     pub fn new(text: &'a str, font: Font, color: Color32) -> Self {
-        Self { text, font, color, underlined: "" }
+        Self { text, font, color, underlined: "", keeps_ends: false }
+    }
+
+    /// For a branch's name in a face other than the code's.
+    pub fn keeping_ends(self, keeps_ends: bool) -> Self {
+        Self { keeps_ends, ..self }
     }
 
     pub fn underlining(self, query: &'a str) -> Self {
@@ -29,9 +35,9 @@ impl<'a> Line<'a> {
 
     /// Paths and refs lose their middle, and other text its end.
     pub fn galley(self, ui: &Ui, width: f32) -> Arc<Galley> {
-        let whole =
-            self.layout(ui, self.text, if self.font == Font::Code { f32::INFINITY } else { width });
-        if whole.size().x <= width || self.font != Font::Code {
+        let keeps_ends = self.keeps_ends || self.font == Font::Code;
+        let whole = self.layout(ui, self.text, if keeps_ends { f32::INFINITY } else { width });
+        if whole.size().x <= width || !keeps_ends {
             return whole;
         }
         let chars: Vec<char> = self.text.chars().collect();
@@ -123,6 +129,28 @@ pub fn cell(ui: &Ui, rect: Rect, cell: &Cell, aligns_right: bool) -> bool {
     let rest = mark(ui, rect, cell.mark);
     line.left(ui, rest);
     line.width(ui) > rest.width()
+}
+
+/// Short facts on one line, set apart by dots. Returns whether some had to be left out or cut.
+pub fn facts(ui: &Ui, mut room: Rect, facts: &[Cell]) -> bool {
+    let palette = palette(ui);
+    for (index, fact) in facts.iter().enumerate() {
+        let line = Line::new(&fact.text, Font::Small, palette.tone(fact.tone));
+        if index > 0 {
+            // A stump would say less than nothing.
+            if room.width() < line.width(ui).min(96.0) + 16.0 {
+                return true;
+            }
+            let dot = room.with_min_x(room.left() + 6.0);
+            room.min.x = Line::new("·", Font::Small, palette.muted).left(ui, dot).left() + 6.0;
+        }
+        let own = mark(ui, room, fact.mark);
+        room = line.left(ui, own);
+        if line.width(ui) > own.width() {
+            return true;
+        }
+    }
+    false
 }
 
 pub fn paragraph(ui: &mut Ui, text: &str, font: Font, color: Color32) -> Response {

@@ -1,127 +1,88 @@
 //! What the centre shows for each kind of selection.
 
-mod branch;
-mod overview;
+mod failures;
+mod group;
 mod repository;
-mod session;
+pub(super) mod session;
 mod tables;
-mod worktree;
+mod task;
+mod task_status;
 
-use repobs_core::{Subject, counted};
+use repobs_core::one_line;
+pub use repository::RepositoryPage;
+pub use task::TaskPage;
 
-use super::{Action, Block, Cell, Command, Group, Model, Node, Page};
+use super::{
+    Action, Block, Cell, Column, Command, Node, Page, Table, TableId, TableRow, World, commands,
+};
 
-pub(super) use branch::pull_request_properties;
-pub(super) use session::evidence;
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+pub enum Tab {
+    Changes,
+    Commits,
+    Sessions,
+    Status,
+    Plan,
+    #[strum(to_string = "Clean up")]
+    CleanUp,
+    Branches,
+    History,
+}
 
-impl Model {
-    pub(super) fn page_for(&self, node: &Node) -> Page {
-        let snapshot = &self.snapshot;
-        let entry = self.tree.entry(node);
-        let content = match node {
-            Node::Overview => Some(overview::page(self)),
-            Node::Board => Some((
-                Cell::muted(
-                    "Drag a card, or press Alt+Left or Alt+Right. Only its review state changes.",
-                ),
-                Vec::new(),
-            )),
-            Node::Repository(id) => {
-                snapshot.repository(*id).map(|repo| repository::page(self, repo))
-            }
-            Node::Branch(id, name) => {
-                snapshot.repository(*id).map(|repo| branch::page(self, repo, name))
-            }
-            Node::Worktree(id) => {
-                snapshot.worktree(id).map(|(repo, worktree)| worktree::page(self, repo, worktree))
-            }
-            Node::Session(id) => snapshot.session(id).map(|session| session::page(self, session)),
-            Node::Group(_) | Node::Folder(_) => Some(self.members(node)),
-        };
-        let Some((entry, (summary, blocks))) = entry.zip(content) else { return self.absent() };
-        let mut crumbs: Vec<_> = self
-            .tree
-            .ancestors(node)
-            .map(|entry| (entry.label.text.clone(), entry.node.clone()))
-            .collect();
-        if crumbs.is_empty() && !matches!(node, Node::Overview | Node::Board) {
-            crumbs.push(("Overview".into(), Node::Overview));
+/// The top of a page that has tabs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Heading {
+    pub title: String,
+    /// Muted, after the title.
+    pub aside: String,
+    pub facts: Vec<Cell>,
+    pub primary: Option<Command>,
+    pub buttons: Vec<Command>,
+    pub menus: Vec<(&'static str, Vec<Command>)>,
+    pub alerts: Vec<Block>,
+    /// Each with its count, where it has one.
+    pub tabs: Vec<(Tab, Option<usize>)>,
+}
+
+/// The page of anything that has no tabs.
+pub(super) fn plain(node: &Node, world: &World) -> Page {
+    let page = world.tree.entry(node).and_then(|_| match node {
+        Node::Session(id) => world.snapshot.session(id).map(|own| session::page(own, world)),
+        Node::Former(..) => former(node, world),
+        _ => Some(group::page(node, world)),
+    });
+    page.unwrap_or_else(|| absent(world))
+}
+
+fn former(node: &Node, world: &World) -> Option<Page> {
+    const COLUMNS: &[Column] = &[Column::wide("File", 120.0), Column::wide("Comment", 240.0)];
+    let Node::Former(repo, id) = node else { return None };
+    let notes =
+        world.snapshot.repository(*repo)?.former_notes().iter().find(|own| own.id == *id)?;
+    let comments = notes.comments.iter().map(|comment| TableRow {
+        command: Some(Command::new("Copy", Action::Copy(comment.text.clone()))),
+        ..TableRow::new(None, [Cell::code(&comment.path), Cell::text(&comment.text)])
+    });
+    let comments = Table::new(TableId::Comments, "Your comments", COLUMNS, comments);
+    let blocks =
+        comments.unless_empty().into_iter().chain([Block::Buttons(commands::of_node(node, world))]);
+    Some(Page {
+        title: one_line(&notes.name),
+        summary: Cell::muted(
+            "This task is gone. Your notes on it are kept, and are in the inspector.",
+        ),
+        blocks: blocks.collect(),
+    })
+}
+
+fn absent(world: &World) -> Page {
+    let command = Some(Command::new("Go to the inbox", Action::Reveal(Node::Inbox)));
+    let (title, text) = match world.snapshot.is_settled {
+        true => {
+            ("No longer there", "What was selected has been removed, or is no longer observed.")
         }
-        crumbs.reverse();
-        Page { crumbs, title: entry.label.text.clone(), summary, blocks }
-    }
-
-    fn absent(&self) -> Page {
-        let back = Some(Command::new("Go to the overview", Action::Reveal(Node::Overview)));
-        let (title, text) = match self.snapshot.is_settled {
-            true => {
-                ("No longer there", "What was selected has been removed, or is no longer observed.")
-            }
-            false => ("Reading", "What was selected will appear as soon as it has been read."),
-        };
-        Page {
-            blocks: vec![Block::Empty { title: title.into(), text: text.into(), command: back }],
-            ..Page::default()
-        }
-    }
-
-    /// A group or folder lists what the tree holds below it.
-    fn members(&self, node: &Node) -> (Cell, Vec<Block>) {
-        let below =
-            || self.tree.descendants(node).filter(|entry| entry.is_kept).map(|entry| &entry.node);
-        let sessions = below().filter_map(|node| {
-            if let Node::Session(id) = node { self.snapshot.session(id) } else { None }
-        });
-        let sessions = tables::sessions(self, "Sessions", sessions.map(|session| &**session));
-        let count = counted(sessions.rows.len(), "session");
-        let nothing = "Nothing here matches the filter.";
-        match node {
-            Node::Group(group @ (Group::OtherBranches(id) | Group::RemoteOnly(id))) => {
-                let repo = self.snapshot.repository(*id);
-                let branch = |node: &Node| {
-                    if let Node::Branch(_, name) = node {
-                        repo?.refs.last_known()?.branch(name)
-                    } else {
-                        None
-                    }
-                };
-                let table = repo
-                    .map(|repo| tables::branches(repo, below().filter_map(branch)).or_say(nothing));
-                let summary = match group {
-                    Group::RemoteOnly(_) => "Branches that only a remote had at the last fetch",
-                    _ => "Local branches that no worktree has checked out",
-                };
-                (Cell::muted(summary), table.into_iter().collect())
-            }
-            Node::Group(Group::Detached(_)) => {
-                let worktrees = below().filter_map(|node| {
-                    if let Node::Worktree(id) = node { self.snapshot.worktree(id) } else { None }
-                });
-                let table =
-                    tables::worktrees(self, "Worktrees", worktrees.map(|(_, worktree)| worktree));
-                (Cell::muted("Worktrees that are on no branch"), vec![table.or_say(nothing)])
-            }
-            Node::Group(Group::Earlier(_)) => (
-                Cell::muted(format!("{count} that ended or went quiet")),
-                vec![sessions.or_say(nothing)],
-            ),
-            _ => {
-                let offers = match node {
-                    Node::Folder(_) => Some(Block::Buttons(self.commands(node))),
-                    _ => tables::suggestions(self),
-                };
-                let summary =
-                    Cell::muted(format!("{count} in no observed worktree, or in one that is gone"));
-                (summary, offers.into_iter().chain([sessions.or_say(nothing)]).collect())
-            }
-        }
-    }
-
-    fn attention_on(&self, subject: &Subject) -> Option<Block> {
-        tables::own_attention(
-            self,
-            self.snapshot.attention.iter().filter(|item| item.subject == *subject),
-        )
-        .unless_empty()
-    }
+        false => ("Reading", "What was selected will appear as soon as it has been read."),
+    };
+    let block = Block::Empty { title: title.into(), text: text.into(), command };
+    Page { blocks: vec![block], ..Page::default() }
 }

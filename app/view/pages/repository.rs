@@ -1,97 +1,105 @@
-//! A repository's worktrees, pulse and branches.
+//! A repository's page: the order to land its tasks, what can go, its branches and its history.
 
 use jiff::{SignedDuration, Timestamp};
 use repobs_core::*;
 
-use super::tables;
-use crate::view::commands::{base_command, locate_command};
-use crate::view::{Action, Block, Cell, Command, Model, Table, Tone};
+use super::{Heading, Tab, failures, tables};
+use crate::view::commands::{self, choose_base};
+use crate::view::{Block, Cell, Link, Node, Table, Tone, World};
 use crate::words;
 
 const STRIP_DAYS: i64 = 12 * 7;
 
-pub fn page(model: &Model, repo: &Repository) -> (Cell, Vec<Block>) {
-    let summary = Cell::code(words::path(&repo.registration.location.path)).tone(Tone::Muted);
-    let mut blocks = Vec::from_iter(failure(repo));
-    let Some(refs) = repo.refs.last_known() else {
-        blocks.extend(repo.refs.error().is_none().then(|| Block::Empty {
-            title: "Reading".into(),
-            text: String::new(),
-            command: None,
-        }));
-        return (summary, blocks);
-    };
-    let damaged = refs.damaged.iter().map(|branch| {
-        one_line(&format!("Branch {} is damaged. {}", branch.name.short(), branch.error))
-    });
-    blocks.extend(damaged.map(|text| Block::Alert(Tone::Error, text, None)));
-    blocks.extend(pulls_notice(repo));
-    if refs.base().is_none() && !refs.branches.is_empty() {
-        blocks.push(Block::Alert(
-            Tone::Warning,
-            "There is no base branch to judge the others against.".into(),
-            Some(base_command(repo)),
-        ));
+pub struct RepositoryPage {
+    pub id: RepoId,
+    pub tab: Tab,
+    pub heading: Heading,
+    /// The content of a tab that has no pane of its own.
+    pub blocks: Vec<Block>,
+}
+
+impl RepositoryPage {
+    pub(in crate::view) fn new(id: RepoId) -> Self {
+        Self { id, tab: Tab::Plan, heading: Heading::default(), blocks: Vec::new() }
     }
-    let no_worktrees =
-        if refs.is_bare { "A bare repository has no worktree of its own" } else { "No worktrees" };
-    blocks.push(tables::worktrees(model, "Worktrees", repo.worktrees.iter()).or_say(no_worktrees));
-    if let Some((pulse, base)) = repo.pulse().zip(refs.base()) {
-        blocks.push(Block::Strip(commits_per_day(&pulse.commit_times, model.now)));
-        blocks.extend(
-            tables::commits(
-                &format!("Latest on {}", one_line(base.short())),
-                &pulse.latest,
-                model.now,
-            )
-            .unless_empty(),
-        );
+
+    pub(in crate::view) fn refresh(&mut self, world: &World, _link: &mut Link) {
+        let Some(repo) = world.snapshot.repository(self.id) else { return };
+        self.heading = heading(repo, world);
+        self.blocks = match self.tab {
+            Tab::Branches => branches(repo, world),
+            Tab::History => history(repo, world),
+            _ => vec![tables::worktrees(world, repo, repo.worktrees.iter()).or_say("No worktrees")],
+        };
     }
+}
+
+fn heading(repo: &Repository, world: &World) -> Heading {
+    let mut alerts = Vec::from_iter(failures::of_repository(repo));
+    let refs = repo.refs.last_known();
+    for branch in refs.iter().flat_map(|refs| &refs.damaged) {
+        let text = format!("Branch {} is damaged. {}", branch.name.short(), branch.error);
+        alerts.push(Block::Alert(Tone::Error, one_line(&text), None));
+    }
+    alerts.extend(failures::of_pull_requests(repo));
+    if refs.is_some_and(|refs| refs.base().is_none() && !refs.branches.is_empty()) {
+        let text = "There is no base branch to judge the others against.".into();
+        alerts.push(Block::Alert(Tone::Warning, text, Some(choose_base(repo))));
+    }
+    let local = repo.branches().iter().filter(|branch| branch.name.is_local()).count();
+    let path = &repo.registration.location.path;
+    let facts = [
+        Some(words::short_path(path)),
+        refs.map(|_| counted(repo.worktrees.len(), "worktree")),
+        refs.and_then(|refs| refs.base()).map(|base| format!("base {}", base.short())),
+        matches!(repo.refs, Fact::Pending).then(|| "reading".into()),
+    ];
+    Heading {
+        title: one_line(&repo.name),
+        facts: facts.into_iter().flatten().map(Cell::muted).collect(),
+        menus: vec![
+            ("Open", commands::openings(path)),
+            ("More", commands::of_node(&Node::Repository(repo.id), world)),
+        ],
+        alerts,
+        tabs: vec![
+            (Tab::Plan, None),
+            (Tab::CleanUp, None),
+            (Tab::Branches, refs.map(|_| local)),
+            (Tab::History, None),
+        ],
+        ..Heading::default()
+    }
+}
+
+fn branches(repo: &Repository, world: &World) -> Vec<Block> {
+    let Some(refs) = repo.refs.last_known() else { return Vec::new() };
     let remark = match refs.fetched_at {
         _ if refs.remotes.is_empty() => "No remote".into(),
-        Some(at) => format!("Remote refs date from the last fetch, {}", words::ago(at, model.now)),
+        Some(at) => format!("Remote refs date from the last fetch, {}", words::ago(at, world.now)),
         None => "Remote refs date from the clone or a push; no fetch is recorded".into(),
     };
-    let branches = tables::branches(
-        repo,
-        refs.branches.iter().filter(|branch| branch.name.is_local()).chain(refs.remote_only()),
-    );
-    blocks.push(Table { remark, ..branches }.or_say("No commits yet"));
-    (summary, blocks)
+    let local = refs.branches.iter().filter(|branch| branch.name.is_local());
+    let branches = tables::branches(repo, local.chain(refs.remote_only()));
+    let no_worktrees =
+        if refs.is_bare { "A bare repository has no worktree of its own" } else { "No worktrees" };
+    vec![
+        tables::worktrees(world, repo, repo.worktrees.iter()).or_say(no_worktrees),
+        Table { remark, ..branches }.or_say("No commits yet"),
+    ]
 }
 
-/// The alert over a repository that cannot be read, and over everything in it.
-pub fn failure(repo: &Repository) -> Option<Block> {
-    let remedy = if repo.missing { locate_command(repo) } else { retry() };
-    Some(Block::Alert(
-        Tone::Error,
-        with_staleness(repo.refs.error()?, repo.refs.stale_since()),
-        Some(remedy),
-    ))
-}
-
-pub fn pulls_notice(repo: &Repository) -> Option<Block> {
-    match repo.pulls.as_ref()? {
-        Fact::Ready(pulls) if pulls.is_partial => Some(Block::Alert(
-            Tone::Warning,
-            "Only the newest 500 open pull requests are known.".into(),
-            None,
-        )),
-        pulls => Some(Block::Alert(
-            Tone::Warning,
-            with_staleness(&format!("Pull requests: {}", pulls.error()?), pulls.stale_since()),
-            Some(retry()),
-        )),
-    }
-}
-
-pub fn retry() -> Command {
-    Command::new("Retry", Action::Rescan)
-}
-
-pub fn with_staleness(error: &str, stale_since: Option<Timestamp>) -> String {
-    let stale = stale_since.map(|at| format!("What is shown is as of {}.", words::date_time(at)));
-    words::joined([Some(one_line(error)), stale], " ")
+fn history(repo: &Repository, world: &World) -> Vec<Block> {
+    let base = repo.refs.last_known().and_then(|refs| refs.base());
+    let Some((pulse, base)) = repo.pulse().zip(base) else {
+        let why = if base.is_some() { "Reading" } else { "There is no base branch" };
+        return vec![tables::commits("Latest", &[], world.now).or_say(why)];
+    };
+    let title = format!("Latest on {}", one_line(base.short()));
+    vec![
+        Block::Strip(commits_per_day(&pulse.commit_times, world.now)),
+        tables::commits(&title, &pulse.latest, world.now).or_say("No commits yet"),
+    ]
 }
 
 fn commits_per_day(times: &[Timestamp], now: Timestamp) -> Vec<(String, usize)> {

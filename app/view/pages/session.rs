@@ -1,39 +1,24 @@
-//! A session's evidence, its worktree and its siblings.
+//! What is known of a session, and the page of one that belongs to no task.
 
 use repobs_core::*;
 
-use super::tables;
 use crate::view::commands::add_its_repository;
-use crate::view::{Block, Cell, Mark, Model, Property, Tone};
+use crate::view::{Block, Cell, Mark, Page, Property, Tone, World};
 use crate::words;
 
-pub fn page(model: &Model, session: &Session) -> (Cell, Vec<Block>) {
-    let worktree = session.worktree.as_ref().and_then(|id| model.snapshot.worktree(id));
-    let siblings = model
-        .snapshot
-        .sessions
-        .iter()
-        .filter(|other| other.id != session.id && other.worktree == session.worktree);
-    let place = match worktree {
-        Some((_, worktree)) => {
-            tables::worktrees(model, "Worktree", [worktree].into_iter()).or_say("")
-        }
-        None => Block::Alert(Tone::Accent, why_unassigned(session), add_its_repository(session)),
-    };
-    let blocks = [
-        model.attention_on(&Subject::Session(session.id.clone())),
-        Some(Block::Properties("Evidence", properties(session, model.now))),
-        Some(place),
-        worktree.and_then(|_| {
-            tables::sessions(model, "Other sessions here", siblings.map(|other| &**other))
-                .unless_empty()
-        }),
-    ];
-    (Cell::muted(evidence(session, model.now)), blocks.into_iter().flatten().collect())
+pub fn page(session: &Session, world: &World) -> Page {
+    Page {
+        title: one_line(session.name()),
+        summary: Cell::muted(basis(session, world.now)),
+        blocks: vec![
+            Block::Alert(Tone::Accent, why_unassigned(session), add_its_repository(session)),
+            Block::Properties("Evidence", evidence(session, world.now)),
+        ],
+    }
 }
 
 /// `Turn completed · inferred from the log · 4m ago`.
-pub fn evidence(session: &Session, now: jiff::Timestamp) -> String {
+fn basis(session: &Session, now: jiff::Timestamp) -> String {
     let state = session.state;
     words::joined(
         [
@@ -47,16 +32,18 @@ pub fn evidence(session: &Session, now: jiff::Timestamp) -> String {
 
 fn why_unassigned(session: &Session) -> String {
     match (&session.unregistered_repository, &session.details.cwd) {
-        (Some(repo), _) => format!("It worked in {}, which is not observed.", words::path(repo)),
+        (Some(repo), _) => {
+            format!("It worked in {}, which is not observed.", words::short_path(repo))
+        }
         (None, Some(cwd)) => format!(
             "Its last known place is {}, which is gone or in no observed worktree.",
-            words::path(cwd)
+            words::short_path(cwd)
         ),
         (None, None) => "Its log names no folder.".into(),
     }
 }
 
-fn properties(session: &Session, now: jiff::Timestamp) -> Vec<Property> {
+pub fn evidence(session: &Session, now: jiff::Timestamp) -> Vec<Property> {
     let details = &session.details;
     let process = match session.presence {
         Presence::Alive => "A process has the session open",
@@ -84,6 +71,7 @@ fn properties(session: &Session, now: jiff::Timestamp) -> Vec<Property> {
             "State",
             Cell::text(words::qualified_state(session.state)).mark(Mark::of(session.state)),
         )),
+        Some(Property::text("Basis", basis(session, now))),
         Some(Property::text("Process", process)),
         moved.map(|moved| Property::new("Since review", Cell::text(moved).tone(Tone::Warning))),
         details.first_activity_at.map(|at| Property::text("First active", when(at))),

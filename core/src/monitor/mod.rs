@@ -82,6 +82,20 @@ pub struct Monitor {
 impl Monitor {
     /// `wake` is called after each update, receipt or answer is sent.
     pub fn start(config: Config, wake: impl Fn() + Send + Sync + 'static) -> Result<Self, Error> {
+        let wake: Wake = Arc::new(wake);
+        Self::start_with(config, wake.clone(), wake)
+    }
+
+    /// For a client with a thread that waits on [`Self::updates`]: `wake` is called only for
+    /// receipts and answers.
+    pub fn start_unannounced(
+        config: Config,
+        wake: impl Fn() + Send + Sync + 'static,
+    ) -> Result<Self, Error> {
+        Self::start_with(config, Arc::new(wake), Arc::new(|| {}))
+    }
+
+    fn start_with(config: Config, wake: Wake, on_update: Wake) -> Result<Self, Error> {
         let mut store = Store::open(config.data_dir())?;
         let (saved_view, user) = (store.saved_view()?, store.user_data()?);
         let revision = user.revision;
@@ -89,8 +103,7 @@ impl Monitor {
         // One slot: a stalled client costs constant memory, and then sees the latest state.
         let (update_sender, updates) = bounded(1);
         let ((receipt_sender, receipts), (orders, inbox)) = (unbounded(), unbounded());
-        let (wake, health, messages): (Wake, _, _) =
-            (Arc::new(wake), Arc::default(), driver.messages());
+        let (health, messages) = (Arc::default(), driver.messages());
         let keeper = Keeper {
             store,
             data_dir: config.data_dir().to_owned(),
@@ -103,7 +116,7 @@ impl Monitor {
             updates: update_sender,
             orders: orders.clone(),
             health: Arc::clone(&health),
-            wake: wake.clone(),
+            wake: on_update,
         };
         let threads = [
             spawn("store", move || keeper.run(&inbox)),

@@ -1,25 +1,40 @@
 //! Every setting. A change applies at once.
 
+mod alerts;
+mod controls;
+
 use eframe::egui::{Role, Ui};
 use lucide_icons::Icon;
 use repobs_core::{Edit, Pace, Provider, Settings};
 use strum::VariantArray;
 
+use self::controls::{choice, section, switch};
 use crate::platform::shell::Shell;
-use crate::ui::theme::{CONTROL, Font, palette};
+use crate::ui::theme::CONTROL;
 use crate::ui::widgets::blocks::{self, labelled};
-use crate::ui::widgets::text::{self, paragraph};
+use crate::ui::widgets::text;
 use crate::ui::widgets::{Button, checkbox, segmented};
-use crate::view::{Action, Cell, Command, Dialog, Model, Property, Purpose, Theme};
+use crate::view::{Action, Cell, Command, Dialog, Model, Preference, Property, Purpose, Theme};
 use crate::words;
 
 pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
-    let mut settings = model.snapshot.settings.clone();
+    let mut settings = model.world.snapshot.settings.clone();
     section(ui, "Appearance");
-    actions.extend(choice(ui, "Theme", Theme::VARIANTS, model.state.theme).map(Action::SetTheme));
+    actions.extend(
+        choice(ui, "Theme", Theme::VARIANTS, model.world.state.theme)
+            .map(Preference::Theme)
+            .map(Action::Prefer),
+    );
     zoom(ui);
-    actions
-        .extend(choice(ui, "Copy for", Shell::VARIANTS, model.state.shell).map(Action::SetShell));
+    actions.extend(
+        choice(ui, "Copy for", Shell::VARIANTS, model.world.state.shell)
+            .map(Preference::Shell)
+            .map(Action::Prefer),
+    );
+    let why = "Gives a branch and its only worktree a row each.";
+    let unfolds =
+        switch(ui, "Tree", "Unfold branches and worktrees", model.world.state.unfolds_tasks, why);
+    actions.extend(unfolds.map(Preference::UnfoldTasks).map(Action::Prefer));
 
     section(ui, "Agents");
     Provider::VARIANTS
@@ -28,25 +43,16 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
 
     section(ui, "Updates");
     settings.pace = choice(ui, "Polling", Pace::VARIANTS, settings.pace).unwrap_or(settings.pace);
-    switch(
-        ui,
-        "Watching",
-        "Poll only",
-        &mut settings.poll_only,
-        "Holds no file watch. On Windows, a watch stops a repository's folder being renamed.",
-    );
-    switch(
-        ui,
-        "Alerts",
-        "Desktop notifications",
-        &mut settings.notifications,
-        "When an agent starts waiting while this window is not in front.",
-    );
+    let why = "Holds no file watch. On Windows, a watch stops a repository's folder being renamed.";
+    settings.poll_only =
+        switch(ui, "Watching", "Poll only", settings.poll_only, why).unwrap_or(settings.poll_only);
+
+    alerts::show(ui, model, actions);
 
     section(ui, "Your data");
     blocks::properties(
         ui,
-        &[Property::copyable("Data folder", words::path(model.config.data_dir()))],
+        &[Property::copyable("Data folder", words::path(model.world.config.data_dir()))],
         actions,
     );
     let open = |label, dialog| Command::new(label, Action::Open(dialog));
@@ -57,33 +63,8 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     ];
     ui.add_space(4.0);
     labelled(ui, "", |ui| blocks::buttons(ui, &commands, actions));
-    actions.extend(
-        (settings != model.snapshot.settings).then_some(Action::Edit(Edit::Settings(settings))),
-    );
-}
-
-fn section(ui: &mut Ui, title: &str) {
-    ui.add_space(4.0);
-    blocks::ruled_section(ui, title);
-    ui.add_space(4.0);
-}
-
-fn choice<T: Copy + PartialEq + ToString>(
-    ui: &mut Ui,
-    label: &str,
-    choices: &[T],
-    current: T,
-) -> Option<T> {
-    let mut picked = None;
-    labelled(ui, label, |ui| {
-        picked = ui
-            .horizontal(|ui| {
-                segmented(ui, choices.iter().map(|choice| (*choice, choice.to_string())), current)
-            })
-            .inner
-    });
-    ui.add_space(8.0);
-    picked
+    let changes = settings.changes_from(&model.world.snapshot.settings);
+    actions.extend(changes.into_iter().map(|setting| Action::Edit(Edit::Set(setting))));
 }
 
 fn zoom(ui: &mut Ui) {
@@ -98,14 +79,6 @@ fn zoom(ui: &mut Ui) {
     ui.add_space(8.0);
 }
 
-fn switch(ui: &mut Ui, label: &str, name: &str, value: &mut bool, why: &str) {
-    labelled(ui, label, |ui| {
-        *value ^= checkbox(ui, name, name, *value).clicked();
-        paragraph(ui, why, Font::Small, palette(ui).muted);
-    });
-    ui.add_space(6.0);
-}
-
 fn agent(
     ui: &mut Ui,
     provider: Provider,
@@ -114,12 +87,12 @@ fn agent(
     actions: &mut Vec<Action>,
 ) {
     let (own, name) = (settings.agent_mut(provider), provider.name());
-    let source = model.snapshot.agents.iter().find(|source| source.provider == provider);
+    let source = model.world.snapshot.agents.iter().find(|source| source.provider == provider);
     labelled(ui, name, |ui| {
         let reads = format!("Read {name} sessions");
         own.enabled ^= checkbox(ui, &reads, &reads, own.enabled).clicked();
         for root in source.into_iter().flat_map(|source| &source.roots) {
-            let path = words::path(root);
+            let path = words::short_path(root);
             let rect = blocks::strip(ui, CONTROL, Role::Label, &path);
             text::cell(ui, rect.with_max_x(rect.right() - CONTROL), &Cell::code(&path), false);
             let (remove, place) =

@@ -1,0 +1,102 @@
+//! The page in the centre, which follows the selection and holds that page's own state.
+
+use super::board::Board;
+use super::content::arrange;
+use super::pages::{self, Heading, RepositoryPage, Tab, TaskPage};
+use super::{Block, Command, Link, Node, Page, TableId, World};
+
+#[derive(Default)]
+pub enum Centre {
+    #[default]
+    Inbox,
+    Board(Board),
+    Task(Box<TaskPage>),
+    Repository(Box<RepositoryPage>),
+    Plain(Page),
+}
+
+impl Centre {
+    /// Opens the selection's page unless it is open, and brings it up to date.
+    pub(super) fn refresh(&mut self, world: &World, link: &mut Link, held: Option<TableId>) {
+        let held = self.blocks().iter().find_map(|block| match block {
+            Block::Table(table) if Some(table.id) == held => Some(table.clone()),
+            _ => None,
+        });
+        let selection = &world.state.selection;
+        if let Some(page) = self.replacement(selection, world) {
+            self.leave(link);
+            *self = page;
+        }
+        match self {
+            Self::Inbox => {}
+            Self::Board(board) => board.refresh(world),
+            Self::Task(page) => {
+                page.turn_to(if let Node::Session(id) = selection {
+                    Some(id.clone())
+                } else {
+                    None
+                });
+                page.refresh(world, link);
+            }
+            Self::Repository(page) => page.refresh(world, link),
+            Self::Plain(page) => *page = pages::plain(selection, world),
+        }
+        arrange(self.blocks(), &world.state.sorts, held.as_ref());
+    }
+
+    /// Takes in the answers that its panes have asked for.
+    pub(super) fn receive(&mut self, _world: &World, _link: &mut Link) {}
+
+    /// Saves what is typed in it.
+    pub(super) fn leave(&mut self, _link: &mut Link) {}
+
+    /// What its panes add to the palette.
+    pub(super) fn commands(&self, _world: &World) -> Vec<Command> {
+        Vec::new()
+    }
+
+    pub fn tabbed(&self) -> Option<(&Heading, Tab)> {
+        match self {
+            Self::Task(page) => Some((&page.heading, page.tab)),
+            Self::Repository(page) => Some((&page.heading, page.tab)),
+            Self::Inbox | Self::Board(_) | Self::Plain(_) => None,
+        }
+    }
+
+    pub(super) fn set_tab(&mut self, tab: Tab) {
+        match self {
+            Self::Task(page) => page.tab = tab,
+            Self::Repository(page) => page.tab = tab,
+            Self::Inbox | Self::Board(_) | Self::Plain(_) => {}
+        }
+    }
+
+    /// None if this is the selection's page already.
+    fn replacement(&self, selection: &Node, world: &World) -> Option<Self> {
+        let is_there = world.tree.entry(selection).is_some();
+        let task = world.task_of(selection).filter(|_| is_there);
+        Some(match (selection, task, self) {
+            (Node::Inbox, ..) => Self::Inbox,
+            (Node::Board, _, Self::Board(_)) => return None,
+            (Node::Board, ..) => Self::Board(Board::default()),
+            (_, Some(task), Self::Task(page)) if page.task == task => return None,
+            (_, Some(task), _) => Self::Task(Box::new(TaskPage::new(task))),
+            (Node::Repository(id), _, Self::Repository(page)) if is_there && page.id == *id => {
+                return None;
+            }
+            (Node::Repository(id), ..) if is_there => {
+                Self::Repository(Box::new(RepositoryPage::new(*id)))
+            }
+            _ => Self::Plain(Page::default()),
+        })
+    }
+
+    fn blocks(&mut self) -> &mut [Block] {
+        match self {
+            Self::Task(page) => &mut page.blocks,
+            Self::Repository(page) => &mut page.blocks,
+            Self::Plain(page) => &mut page.blocks,
+            Self::Inbox | Self::Board(_) => &mut [],
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! The one page of a branch, its worktree and the sessions there.
+
+use repobs_core::*;
+
+use super::{Heading, Tab, failures, tables, task_status};
+use crate::view::task_facts::TaskFacts;
+use crate::view::world::subject_of;
+use crate::view::{
+    Action, Block, Cell, Command, Link, Mark, Node, Shortcut, Table, Tone, Triage, World, commands,
+};
+use crate::words;
+
+pub struct TaskPage {
+    pub task: TaskId,
+    /// The one of its sessions that is selected.
+    pub session: Option<SessionId>,
+    pub tab: Tab,
+    pub heading: Heading,
+    /// The content of a tab that has no pane of its own.
+    pub blocks: Vec<Block>,
+}
+
+impl TaskPage {
+    pub(in crate::view) fn new(task: TaskId) -> Self {
+        let (heading, blocks) = Default::default();
+        Self { task, session: None, tab: Tab::Changes, heading, blocks }
+    }
+
+    /// Selecting a session opens the page on it, and selecting the task again on its changes.
+    pub(in crate::view) fn turn_to(&mut self, session: Option<SessionId>) {
+        if session != self.session {
+            self.tab = if session.is_some() { Tab::Sessions } else { Tab::Changes };
+            self.session = session;
+        }
+    }
+
+    pub(in crate::view) fn refresh(&mut self, world: &World, _link: &mut Link) {
+        let Some(task) = TaskFacts::of(&world.snapshot, &self.task) else { return };
+        self.heading = heading(task, self.session.as_ref(), world);
+        if self.heading.tabs.iter().all(|(tab, _)| *tab != self.tab) {
+            self.tab = self.heading.tabs.first().map_or(Tab::Status, |(tab, _)| *tab);
+        }
+        self.blocks = match self.tab {
+            Tab::Commits => vec![commits(task, world)],
+            Tab::Sessions => {
+                let sessions = world.sessions_of(task.id).iter().map(|session| &**session);
+                vec![tables::sessions(world, sessions).or_say("No agent has worked here")]
+            }
+            _ => task_status::blocks(task, world),
+        };
+    }
+}
+
+fn heading(task: TaskFacts, selected: Option<&SessionId>, world: &World) -> Heading {
+    let TaskFacts { repo, worktree, branch, .. } = task;
+    let (node, sessions) = (Node::from(task.id.clone()), world.sessions_of(task.id));
+    let parent = branch.and_then(|branch| repo.parent(&branch.name)).map(|parent| &parent.branch);
+    let merge = task.merge().filter(|merge| merge.state != MergeState::Base);
+    let onto = parent.or(merge.map(|merge| &merge.base));
+    let selected = selected.and_then(|id| world.snapshot.session(id));
+    let agent = selected.filter(|session| session.is_current()).or(world.lead_session(task.id));
+    let facts = [
+        situation(task, &node, world),
+        task.rivalry(),
+        task.restack(),
+        task.standing(),
+        task.behind(),
+        task.pull_request(),
+    ];
+    let dismissed = selected.map_or(node.clone(), |session| Node::Session(session.id.clone()));
+    let dismiss = world.attention_on(&dismissed).next().map(|_| {
+        Command::new("Dismiss", Action::Triage(vec![dismissed.clone()], Triage::Dismiss))
+            .key(Shortcut::Remove)
+    });
+    let present = worktree.map(|own| &own.checkout).filter(|checkout| !checkout.missing);
+    let is_readable = worktree.is_some() || branch.is_some_and(|branch| branch.name.is_local());
+    let tabs = [
+        is_readable.then(|| (Tab::Changes, task.changes().map(|totals| totals.files))),
+        merge.map(|merge| (Tab::Commits, merge.size.map(|size| size.commits))),
+        worktree.map(|_| (Tab::Sessions, Some(sessions.len()))),
+        Some((Tab::Status, None)),
+    ];
+    Heading {
+        title: task.name(),
+        aside: onto.map(|onto| one_line(&format!("→ {}", onto.short()))).unwrap_or_default(),
+        facts: facts.into_iter().flatten().collect(),
+        primary: agent.map(|session| commands::go_to_agent(session)),
+        buttons: dismiss.into_iter().collect(),
+        menus: present.map(|own| ("Open", commands::openings(&own.path))).into_iter().collect(),
+        alerts: alerts(task),
+        tabs: tabs.into_iter().flatten().collect(),
+    }
+}
+
+/// What it most needs from the user, or else what its agent is doing.
+fn situation(task: TaskFacts, node: &Node, world: &World) -> Option<Cell> {
+    let Some(item) = world.attention_on(node).find(|item| item.kind != AttentionKind::Overlap)
+    else {
+        let Some(session) = world.lead_session(task.id) else { return task.trouble() };
+        let doing = words::activity::at_work(world.activity.of(&session.id), world.now);
+        let text = doing.unwrap_or_else(|| words::qualified_state(session.state));
+        return Some(Cell::text(text).mark(Mark::of(session.state)));
+    };
+    let state = world.tree.entry(&subject_of(item)).and_then(|entry| Some(entry.session?.1));
+    let text = format!("{} {}", item.reason, words::ago(item.since, world.now));
+    Some(Cell::text(text).mark(Mark::of_attention(item.kind, state)))
+}
+
+fn alerts(task: TaskFacts) -> Vec<Block> {
+    let name = if let TaskId::Branch(_, name) = task.id { Some(name) } else { None };
+    let mut damaged = task.repo.refs.last_known().into_iter().flat_map(|refs| &refs.damaged);
+    let damage = damaged.find(|damaged| Some(&damaged.name) == name).map(|damaged| {
+        Block::Alert(
+            Tone::Error,
+            one_line(&format!("This branch is damaged. {}", damaged.error)),
+            None,
+        )
+    });
+    let failure =
+        failures::of_repository(task.repo).or_else(|| failures::of_worktree(task.worktree?));
+    failure.into_iter().chain(damage).collect()
+}
+
+fn commits(task: TaskFacts, world: &World) -> Block {
+    let Some(merge) = task.merge() else {
+        return tables::commits("Commits", &[], world.now).or_say("Reading");
+    };
+    let title = format!("Commits that {} lacks", one_line(merge.base.short()));
+    let all = merge.size.map(|size| size.commits).filter(|all| *all > merge.commits.len());
+    let remark = all.map(|all| format!("The newest of {all}")).unwrap_or_default();
+    Table { remark, ..tables::commits(&title, &merge.commits, world.now) }.or_say("None")
+}

@@ -1,0 +1,118 @@
+//! The palette: every command, and everything that holds the typed words.
+
+use repobs_core::one_line;
+
+use super::matching::has_words;
+use super::{Action, Command, Entry, Filter, Link, Mark, Node, World};
+use crate::words;
+
+const MOST_PLACES: usize = 50;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum PaletteAction {
+    Open(Purpose),
+    Type(String),
+    MoveTo(usize),
+    /// Takes the choice that the cursor is on once what is typed has been listed.
+    Choose,
+}
+
+/// What comes first in the list.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    #[default]
+    Commands,
+    Search,
+}
+
+pub struct Choice {
+    pub command: Command,
+    pub mark: Option<Mark>,
+    /// Where it is, or what in it matched.
+    pub remark: String,
+}
+
+#[derive(Default)]
+pub struct Palette {
+    pub query: String,
+    pub choices: Vec<Choice>,
+    pub cursor: usize,
+    /// Git and the logs are still being read for more.
+    pub is_searching: bool,
+    purpose: Purpose,
+    commands: Vec<Command>,
+}
+
+impl Palette {
+    pub(super) fn open(purpose: Purpose, commands: Vec<Command>, world: &World) -> Self {
+        let mut palette = Self { purpose, commands, ..Self::default() };
+        palette.list(world);
+        palette
+    }
+
+    pub(super) fn type_query(&mut self, query: String, world: &World, _link: &mut Link) {
+        self.query = query;
+        self.list(world);
+    }
+
+    pub(super) fn receive(&mut self, _world: &World) {}
+
+    fn list(&mut self, world: &World) {
+        let query = self.query.trim();
+        let is_named = |command: &&Command| has_words([command.label.as_str()].into_iter(), query);
+        let choice = |command: &Command| Choice {
+            command: command.clone(),
+            mark: None,
+            remark: String::new(),
+        };
+        let commands: Vec<_> = self.commands.iter().filter(is_named).map(choice).collect();
+
+        let is_place =
+            |entry: &&Entry| !entry.node.is_fixed() && !matches!(entry.node, Node::Group(_));
+        let mut entries: Vec<_> = match (query, self.purpose) {
+            ("", Purpose::Commands) => Vec::new(),
+            ("", Purpose::Search) => world
+                .tree
+                .rows
+                .iter()
+                .map(|row| &world.tree.entries[row.entry])
+                .filter(is_place)
+                .collect(),
+            _ => world
+                .tree
+                .entries
+                .iter()
+                .filter(is_place)
+                .filter(|entry| entry.has_words(query))
+                .collect(),
+        };
+        // What is named so before what only mentions it, and what is in sight before old history.
+        entries.sort_by_cached_key(|entry| {
+            let is_named = has_words([entry.label.text.as_str()].into_iter(), query);
+            (!is_named, world.tree.row_of(&entry.node).is_none())
+        });
+        let places = entries.iter().take(MOST_PLACES).map(|entry| place(entry, world));
+        self.choices = match self.purpose {
+            Purpose::Commands => commands.into_iter().chain(places).collect(),
+            Purpose::Search if query.is_empty() => places.collect(),
+            Purpose::Search => places.chain(commands).collect(),
+        };
+        if !query.is_empty() && !entries.is_empty() {
+            let filter = Filter { query: query.to_owned(), ..world.state.filter.clone() };
+            let label = format!("Show only what matches “{}”", one_line(query));
+            self.choices.push(choice(&Command::new(label, Action::SetFilter(filter))));
+        }
+        self.cursor = 0;
+    }
+}
+
+fn place(entry: &Entry, world: &World) -> Choice {
+    let above: Vec<_> = world.tree.ancestors(&entry.node).collect();
+    let task = above.first().filter(|_| entry.session.is_some());
+    let names = [above.last(), task].map(|own| own.map(|own| own.label.text.clone()));
+    Choice {
+        command: Command::new(&entry.label.text, Action::Reveal(entry.node.clone())),
+        mark: entry.label.mark.or(Some(Mark::Repository)),
+        remark: words::joined(names, " · "),
+    }
+}
