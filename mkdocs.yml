@@ -18,6 +18,7 @@ nav:
       - User guide: user-guide.md
       - Reviewing changes: reviewing.md
       - What the agents did: sessions.md
+      - Landing and cleaning up: landing.md
       - Your data: your-data.md
   - Reference:
       - Status semantics: status-semantics.md

@@ -11,6 +11,7 @@ mod appending;
 mod changes;
 mod frames;
 mod measure;
+mod plans;
 mod reftable;
 mod scale;
 mod scans;
@@ -34,6 +35,8 @@ fn main() {
         ("many", verdicts::many),
         ("changes", changes::large),
         ("first-answer", changes::first_answer),
+        ("plan", plans::thirty_tasks),
+        ("stale", plans::stale_branches),
         ("append", appending::append),
         ("fork", appending::fork),
         ("story", stories::story),
