@@ -6,6 +6,7 @@ mod edits;
 mod json;
 mod places;
 mod plan;
+mod plan;
 mod seen;
 mod story;
 mod text;

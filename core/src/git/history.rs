@@ -162,6 +162,11 @@ impl<'a> History<'a> {
         Ok(sides)
     }
 
+    pub fn node(&mut self, id: ObjectId) -> Node {
+        let position = self.position(id);
+        self.nodes[position].clone()
+    }
+
     /// Whether a shallow clone's history stops at this commit.
     pub fn is_cut_at(&self, node: &Node) -> bool {
         self.shallow.contains(&node.id)

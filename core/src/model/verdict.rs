@@ -45,6 +45,8 @@ pub struct Merge {
     pub(crate) tip: CommitId,
     pub(crate) fork_point: Option<CommitId>,
     pub(crate) behind: Option<usize>,
+    /// The base's commit that stands for it, after a squash or a rebase.
+    pub(crate) landed_as: Option<CommitId>,
     is_refreshing: bool,
 }
 
@@ -69,6 +71,7 @@ impl Merge {
             tip,
             fork_point: None,
             behind: None,
+            landed_as: None,
             is_refreshing: false,
         }
     }

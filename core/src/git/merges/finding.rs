@@ -79,6 +79,7 @@ impl Finding {
         let mut merge =
             Merge::bare(base, tip, self.ground.state(), &self.ground.words(base.short()));
         merge.fork_point = self.fork_point.clone();
+        merge.landed_as = self.ground.twin().cloned();
         merge.size = self.size.map(|Size { commits, files, insertions, deletions }| ChangeSize {
             commits,
             files,
@@ -115,6 +116,14 @@ impl Ground {
             | Self::Grafted
             | Self::Partial
             | Self::Unreadable(_) => MergeState::Unknown,
+        }
+    }
+
+    /// The commit of the base in which the changes landed, where the commits themselves did not.
+    pub fn twin(&self) -> Option<&CommitId> {
+        match self {
+            Self::Squashed(twin) | Self::Replayed(twin) | Self::Absorbed(twin) => Some(twin),
+            _ => None,
         }
     }
 

@@ -7,11 +7,11 @@ use super::fork::Fork;
 use super::take_backs;
 use super::twins::{Footprints, SEARCHED_COMMITS, Search};
 use crate::error::{Failure, Outcome};
-use crate::git::commit_id;
 use crate::git::history::{History, Node, summary};
 use crate::git::patch::Patch;
 use crate::git::trial::{Trial, try_merge};
-use crate::model::MergeState;
+use crate::git::{commit_id, object_id};
+use crate::model::{CommitId, MergeState, RefName};
 
 const LISTED_COMMITS: usize = 50;
 
@@ -36,6 +36,20 @@ impl<'a> Judge<'a> {
         let findings: Vec<_> = bases.iter().copied().zip(&findings).collect();
         let decisive = self.decisive(&findings);
         Ok(decisive.is_some_and(|index| !findings[index].1.ground.state().may_hold_own_work()))
+    }
+
+    /// The first base that holds the tip's changes in other commits, and the commit that did it.
+    pub fn twin_in<'b>(
+        &mut self,
+        tip: ObjectId,
+        bases: &'b [(RefName, CommitId)],
+    ) -> Outcome<Option<(&'b RefName, ObjectId)>> {
+        for (base, base_tip) in bases {
+            if let Some(twin) = self.find(tip, object_id(base_tip)?)?.ground.twin() {
+                return Ok(Some((base, object_id(twin)?)));
+            }
+        }
+        Ok(None)
     }
 
     /// Which of the findings against several copies of the base speaks for all. Having landed in

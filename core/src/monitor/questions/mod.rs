@@ -5,6 +5,7 @@ mod collision;
 mod edited;
 mod excerpts;
 mod ignored;
+mod journal;
 mod plan;
 mod removals;
 mod story;

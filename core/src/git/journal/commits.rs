@@ -1,0 +1,96 @@
+//! Which commits were made on which line, according to the reflogs.
+
+use gix::ObjectId;
+use gix::bstr::ByteSlice;
+use gix::hashtable::HashMap;
+use jiff::Timestamp;
+
+use super::Line;
+use super::logs::{Logs, split};
+use crate::git::ref_store::LogEntry;
+
+pub(super) struct Made {
+    pub id: ObjectId,
+    pub at: Timestamp,
+    pub line: Line,
+}
+
+#[derive(Default)]
+pub(super) struct Record {
+    /// Less those that were amended or reset away. A rebase leaves the originals here.
+    pub standing: Vec<Made>,
+    /// The line of every commit that was made, and of every tip that a rebase gave.
+    pub owners: HashMap<ObjectId, Line>,
+}
+
+impl Record {
+    pub fn of(repo: &gix::Repository, logs: &Logs) -> Self {
+        let mut record = Self::default();
+        for (line, log) in logs.own.iter().chain(&logs.recovered) {
+            // A copy of a branch starts with the log of its original.
+            let copied = log.iter().rposition(|entry| entry.message.starts_with(b"Branch: copied"));
+            record.replay(repo, line, &log[copied.unwrap_or(0)..]);
+        }
+        record
+    }
+
+    fn replay(&mut self, repo: &gix::Repository, line: &Line, log: &[LogEntry]) {
+        // Each commit with the place of the one before it, so that a reset can go back and forth.
+        let mut chain: Vec<(&LogEntry, Option<usize>)> = Vec::new();
+        let mut newest: Option<usize> = None;
+        let mut newest_by_tip = HashMap::<ObjectId, Option<usize>>::default();
+        for entry in log {
+            let (action, detail) = split(entry);
+            if makes_commit(repo, entry) && !self.owners.contains_key(&entry.new) {
+                let mut before = newest;
+                if action == b"commit (amend)"
+                    && let Some((amended, earlier)) = newest.map(|place| chain[place])
+                    && is_same_work(repo, amended.new, entry.old)
+                {
+                    before = earlier;
+                }
+                newest = Some(chain.len());
+                chain.push((entry, before));
+                self.owners.insert(entry.new, line.clone());
+            } else if action == b"reset" {
+                newest = newest_by_tip.get(&entry.new).copied().unwrap_or(newest);
+            } else if action.ends_with(b"(finish)") && !detail.ends_with_str(entry.new.to_string())
+            {
+                // It ends in the commit that it rebased onto, which is the tip if none was replayed.
+                self.owners.entry(entry.new).or_insert_with(|| line.clone());
+            }
+            newest_by_tip.insert(entry.new, newest);
+        }
+        let start = self.standing.len();
+        for place in std::iter::successors(newest, |place| chain[*place].1) {
+            let entry = chain[place].0;
+            self.standing.push(Made { id: entry.new, at: entry.at, line: line.clone() });
+        }
+        self.standing[start..].reverse();
+    }
+}
+
+/// Whether the ref moved to a new commit, and not to one that was made elsewhere.
+pub(super) fn makes_commit(repo: &gix::Repository, entry: &LogEntry) -> bool {
+    let (action, detail) = split(entry);
+    match action.fields().next().unwrap_or_default() {
+        b"commit" | b"revert" | b"am" => true,
+        b"cherry-pick" => detail != b"fast-forward",
+        b"merge" | b"pull" => detail.starts_with(b"Merge made by"),
+        // Plumbing gives no message, so the commit itself has to fit the move.
+        b"" => repo.find_commit(entry.new).is_ok_and(|commit| {
+            commit.parent_ids().next().is_some_and(|parent| parent == entry.old)
+                && commit.time().is_ok_and(|time| time.seconds.abs_diff(entry.at.as_second()) < 60)
+        }),
+        _ => false,
+    }
+}
+
+/// The same commit, or its copy after a rebase.
+fn is_same_work(repo: &gix::Repository, one: ObjectId, other: ObjectId) -> bool {
+    let origin = |id: ObjectId| {
+        let commit = repo.find_commit(id).ok()?;
+        Some((commit.author().ok()?.seconds(), commit.message_raw_sloppy().to_owned()))
+    };
+    one == other || origin(one).is_some_and(|found| Some(found) == origin(other))
+}

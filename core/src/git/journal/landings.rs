@@ -1,0 +1,202 @@
+//! When each line of work reached the base: by its own commits, or by a squash or a rebase.
+
+use std::collections::BTreeSet;
+
+use gix::ObjectId;
+use gix::bstr::ByteSlice;
+use gix::hashtable::{HashMap, HashSet};
+use jiff::{SignedDuration, Timestamp};
+
+use super::commits::{Record, makes_commit};
+use super::logs::{Logs, split};
+use super::unlogged::first_parents;
+use super::{JournalRequest, Line};
+use crate::error::Outcome;
+use crate::git::history::{History, Node};
+use crate::git::merges::{Footprints, Judge};
+use crate::git::ref_store::{LogEntry, RefStore};
+use crate::git::{object_id, ref_name};
+use crate::model::{MergeState, RefName};
+
+/// A push or a pull repeats a landing in the base's other copy, so moves this much older than
+/// the journal are read to tell that it is no news.
+const LOOK_BACK: SignedDuration = SignedDuration::from_hours(14 * 24);
+/// How many earlier tips of a line are judged, since each may cost a trial merge.
+const JUDGED_TIPS: usize = 8;
+
+pub(super) struct Landing {
+    pub line: Line,
+    pub at: Timestamp,
+    pub base: RefName,
+    pub commit: ObjectId,
+}
+
+/// One step of a base that may have brought in commits.
+struct Step<'a> {
+    base: &'a RefName,
+    at: Timestamp,
+    old: ObjectId,
+    new: ObjectId,
+    /// The branch that was merged, if it has been deleted since.
+    deleted: Option<RefName>,
+}
+
+pub(super) fn find<'a>(
+    repo: &'a gix::Repository,
+    store: &RefStore,
+    mut history: History<'a>,
+    request: &JournalRequest,
+    logs: &Logs,
+    record: &Record,
+) -> Outcome<Vec<Landing>> {
+    let from = request.since.checked_sub(LOOK_BACK).unwrap_or(request.since);
+    let mut owners = record.owners.clone();
+    owners.retain(|_, line| !request.is_base(line));
+    for (name, merge) in request.merges.iter().filter(|(_, it)| it.state == MergeState::Merged) {
+        let tip = object_id(&merge.tip)?;
+        if !record.owners.contains_key(&tip) {
+            owners.entry(tip).or_insert_with(|| Line::Branch(name.clone()));
+        }
+    }
+
+    let (mut steps, mut base_commits) = (Vec::new(), Vec::new());
+    for (base, tip) in &request.refs.bases {
+        for entry in store.log(base)?.iter().filter(|it| it.at >= from && !it.old.is_null()) {
+            let is_plain = makes_commit(repo, entry) && !history.node(entry.new).is_merge();
+            if !is_plain {
+                let deleted = merged_name(repo, entry).filter(|it| is_deleted(it, request, store));
+                let deleted = deleted.map(|name| RefName::new(format!("refs/heads/{name}")));
+                steps.push(Step { base, at: entry.at, old: entry.old, new: entry.new, deleted });
+            }
+        }
+        // A merge made on a server has its own time, and is in no reflog.
+        for node in first_parents(&mut history, object_id(tip)?, from)?.into_iter().rev() {
+            if let [old, merged @ ..] = node.parents()
+                && merged.iter().any(|id| owners.contains_key(id))
+            {
+                steps.push(Step {
+                    base,
+                    at: time_of(&node),
+                    old: *old,
+                    new: node.id,
+                    deleted: None,
+                });
+            }
+            base_commits.push(node);
+        }
+    }
+
+    let mut landings = by_own_commits(&mut history, steps, &owners)?;
+    base_commits.retain(|node| time_of(node) >= request.since);
+    if !base_commits.is_empty() {
+        let mut footprints = Footprints::default();
+        let mut judge = Judge::new(repo, history, &mut footprints);
+        landings.extend(by_twins(&mut judge, request, logs, record, &base_commits)?);
+    }
+    let mut listed = BTreeSet::new();
+    landings.retain(|landing| {
+        landing.at >= request.since && listed.insert((landing.line.clone(), landing.commit))
+    });
+    Ok(landings)
+}
+
+fn by_own_commits(
+    history: &mut History,
+    mut steps: Vec<Step>,
+    owners: &HashMap<ObjectId, Line>,
+) -> Outcome<Vec<Landing>> {
+    steps.sort_by_key(|step| step.at);
+    let (mut landings, mut arrived) = (Vec::new(), HashSet::<ObjectId>::default());
+    for Step { base, at, old, new, deleted } in steps {
+        history.check_interrupt()?;
+        // What an old entry names may have been pruned.
+        let Ok(sides) = history.sides(new, &[old]) else { continue };
+        if sides.left.iter().any(|node| history.is_grafted(node)) {
+            continue;
+        }
+        let fresh: Vec<_> = sides.left.iter().filter(|node| arrived.insert(node.id)).collect();
+        let mut lines: BTreeSet<_> =
+            fresh.iter().filter_map(|node| owners.get(&node.id)).cloned().collect();
+        // A branch that was renamed since is already there, under its new name.
+        if !fresh.is_empty() && lines.is_empty() {
+            lines.extend(deleted.map(Line::Branch));
+        }
+        let landing = |line| Landing { line, at, base: base.clone(), commit: new };
+        landings.extend(lines.into_iter().map(landing));
+    }
+    Ok(landings)
+}
+
+/// A branch's verdict covers its present tip. One that went on afterwards, or was deleted, is
+/// judged at the tips that it had while the base moved.
+fn by_twins(
+    judge: &mut Judge,
+    request: &JournalRequest,
+    logs: &Logs,
+    record: &Record,
+    base_commits: &[Node],
+) -> Outcome<Vec<Landing>> {
+    let mut landings = Vec::new();
+    for (name, merge) in request.merges.iter() {
+        let Some(twin) = &merge.landed_as else { continue };
+        let (line, commit) = (Line::Branch(name.clone()), object_id(twin)?);
+        // A branch that only points at another's work has not landed.
+        if record.owners.get(&object_id(&merge.tip)?).is_none_or(|owner| *owner == line) {
+            let at = time_of(&judge.history.node(commit));
+            landings.push(Landing { line, at, base: merge.base.clone(), commit });
+        }
+    }
+    for (line, log) in logs.own.iter().chain(&logs.recovered) {
+        let ends = log.iter().skip(1).map(|next| next.at);
+        let last_end = logs.recovered.contains_key(line).then_some(Timestamp::MAX);
+        let tips = log.iter().zip(ends.chain(last_end)).filter(|(entry, end)| {
+            *end >= request.since
+                && !request.is_base(line)
+                && record.owners.get(&entry.new) == Some(line)
+                && base_commits.iter().any(|node| (entry.at..=*end).contains(&time_of(node)))
+        });
+        for (entry, end) in tips.collect::<Vec<_>>().into_iter().rev().take(JUDGED_TIPS) {
+            let Some((base, commit)) = judge.twin_in(entry.new, &request.refs.bases)? else {
+                continue;
+            };
+            let at = time_of(&judge.history.node(commit));
+            // Commits that land one by one each have a twin, and the newest speaks for them.
+            let is_part = landings.iter().any(|other| other.line == *line && other.at == at);
+            if (entry.at..=end).contains(&at) && !is_part {
+                landings.push(Landing { line: line.clone(), at, base: base.clone(), commit });
+            }
+        }
+    }
+    Ok(landings)
+}
+
+/// What `git merge` was given, or after a conflict, what its commit's subject names.
+fn merged_name(repo: &gix::Repository, entry: &LogEntry) -> Option<String> {
+    let name = match split(entry) {
+        (b"commit (merge)", subject) => {
+            subject.strip_prefix(b"Merge branch '")?.split_once_str("'")?.0
+        }
+        (action, _) => action.strip_prefix(b"merge ")?,
+    };
+    let name = name.strip_prefix(b"refs/heads/").unwrap_or(name);
+    let is_id = name.len() >= 7
+        && name.len() <= repo.object_hash().len_in_hex()
+        && name.iter().all(u8::is_ascii_hexdigit);
+    let is_name = gix::validate::reference::name_partial(name.as_bstr()).is_ok();
+    (is_name && !is_id).then(|| ref_name(name).full().to_owned())
+}
+
+fn is_deleted(name: &str, request: &JournalRequest, store: &RefStore) -> bool {
+    let first = name.split('/').next().unwrap_or(name);
+    let is_elsewhere = first == "refs"
+        || name.ends_with("HEAD")
+        || request.refs.remotes.iter().any(|remote| remote.name == first);
+    !is_elsewhere
+        && ["refs/heads/", "refs/tags/"]
+            .iter()
+            .all(|at| store.resolve(&format!("{at}{name}")).is_none())
+}
+
+fn time_of(node: &Node) -> Timestamp {
+    Timestamp::from_second(node.time).unwrap_or_default()
+}

@@ -1,0 +1,84 @@
+//! The reflog of each line of work, including those that only a worktree's HEAD remembers.
+
+use std::collections::BTreeMap;
+
+use gix::bstr::ByteSlice;
+use jiff::Timestamp;
+
+use super::{JournalRequest, Line};
+use crate::error::Outcome;
+use crate::git::ref_name;
+use crate::git::ref_store::{LogEntry, RefStore};
+use crate::model::Checkout;
+
+pub(super) struct Logs<'a> {
+    /// Of each local branch, oldest first.
+    pub own: BTreeMap<Line, Vec<LogEntry>>,
+    /// Of deleted branches and detached worktrees, as far as the logs of HEAD show them.
+    pub recovered: BTreeMap<Line, Vec<LogEntry>>,
+    /// When each linked worktree was added.
+    pub births: Vec<(&'a Checkout, Timestamp)>,
+}
+
+impl<'a> Logs<'a> {
+    pub fn read(
+        repo: &gix::Repository,
+        store: &RefStore,
+        request: &'a JournalRequest,
+    ) -> Outcome<Self> {
+        let mut logs =
+            Self { own: BTreeMap::new(), recovered: BTreeMap::new(), births: Vec::new() };
+        for branch in request.refs.branches.iter().filter(|branch| branch.name.is_local()) {
+            logs.own.insert(Line::Branch(branch.name.clone()), store.log(&branch.name)?);
+        }
+        for checkout in request.checkouts.iter().filter(|checkout| checkout.damage.is_none()) {
+            let log = match &checkout.id.admin_name {
+                Some(name) => store.head_log(&repo.common_dir().join("worktrees").join(&**name))?,
+                None => store.head_log(repo.common_dir())?,
+            };
+            // A log that starts from a commit has lost its beginning to expiry.
+            if let Some(first) = log.first().filter(|first| first.old.is_null())
+                && !checkout.id.is_main()
+            {
+                logs.births.push((checkout, first.at));
+            }
+            logs.recover(checkout, log);
+        }
+        for log in logs.recovered.values_mut() {
+            log.reverse();
+            log.sort_by_key(|entry| entry.at);
+        }
+        Ok(logs)
+    }
+
+    /// Goes from the newest entry back, as a checkout names for certain only what it left.
+    fn recover(&mut self, checkout: &Checkout, log: Vec<LogEntry>) {
+        let mut line = Some(match checkout.home_branch() {
+            Some(branch) => Line::Branch(branch.clone()),
+            None => Line::Detached(checkout.id.clone()),
+        });
+        let mut is_rebasing = checkout.returns_to.is_some();
+        for entry in log.into_iter().rev() {
+            let (action, detail) = split(&entry);
+            if action == b"checkout" {
+                let left = detail.strip_prefix(b"moving from ").and_then(|it| it.fields().next());
+                let branch = left.filter(|name| *name != entry.old.to_string().as_bytes());
+                line = branch.map(|name| Line::Branch(ref_name([b"refs/heads/", name].concat())));
+                is_rebasing = false;
+            } else if action.ends_with(b"(finish)") || action.ends_with(b"(abort)") {
+                is_rebasing = true;
+            } else if action.ends_with(b"(start)") {
+                is_rebasing = false;
+            } else if let Some(line) = line.as_ref().filter(|line| !self.own.contains_key(line))
+                && !is_rebasing
+            {
+                self.recovered.entry(line.clone()).or_default().push(entry);
+            }
+        }
+    }
+}
+
+/// The command that Git names before the colon, and the rest.
+pub(super) fn split(entry: &LogEntry) -> (&[u8], &[u8]) {
+    entry.message.split_once_str(": ").unwrap_or((&entry.message, b""))
+}

@@ -1,0 +1,106 @@
+//! A repository's part of the journal: commits, landings and new worktrees.
+//!
+//! Reflogs come first, since only they tell on which branch a commit was made, and they still tell
+//! of it after a rebase or a squash.
+
+mod commits;
+mod landings;
+mod logs;
+mod unlogged;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use jiff::Timestamp;
+
+use super::history::{History, summary};
+use super::ref_store::RefStore;
+use super::{commit_id, open};
+use crate::error::Outcome;
+use crate::model::{
+    Checkout, JournalEntry, JournalKind, Location, Merge, RefName, Refs, RepoId, TaskId, WorktreeId,
+};
+use logs::Logs;
+
+const OBJECT_CACHE_BYTES: usize = 4 << 20;
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct JournalRequest {
+    pub repo: RepoId,
+    pub location: Location,
+    pub refs: Arc<Refs>,
+    pub checkouts: Vec<Checkout>,
+    pub merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
+    pub since: Timestamp,
+}
+
+/// Where a commit is made.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Line {
+    Branch(RefName),
+    Detached(WorktreeId),
+}
+
+/// In no order, except that commits of one line and one second are oldest first.
+pub(crate) fn read_journal(
+    request: &JournalRequest,
+    interrupt: &AtomicBool,
+) -> Outcome<Vec<JournalEntry>> {
+    let mut repo = open::open_registered(&request.location)?;
+    repo.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
+    let store = RefStore::of(&repo);
+    let logs = Logs::read(&repo, &store, request)?;
+    let mut history = History::new(&repo, interrupt);
+    let mut entries = Vec::new();
+
+    for (checkout, at) in logs.births.iter().filter(|(_, at)| *at >= request.since) {
+        let text = format!("Added the worktree {}", checkout.name);
+        entries.push(JournalEntry {
+            repository: Some(request.repo),
+            branch: checkout.home_branch().cloned(),
+            task: Some(TaskId::Worktree(checkout.id.clone())),
+            ..JournalEntry::bare(*at, JournalKind::WorktreeAdded, &text)
+        });
+    }
+
+    let record = commits::Record::of(&repo, &logs);
+    let unlogged = unlogged::commits(&mut history, request, &logs, &record)?;
+    for made in unlogged.iter().chain(&record.standing).filter(|made| made.at >= request.since) {
+        history.check_interrupt()?;
+        // Git prunes a commit some weeks after its last branch went.
+        let Ok(commit) = summary(&repo, made.id) else { continue };
+        let entry = JournalEntry::bare(made.at, JournalKind::Commit, &commit.subject);
+        entries.push(request.placed(&made.line, JournalEntry { commit: Some(commit.id), ..entry }));
+    }
+
+    for landing in landings::find(&repo, &store, history, request, &logs, &record)? {
+        let text = format!("Landed in {}", landing.base.short());
+        let entry = JournalEntry::bare(landing.at, JournalKind::Landed, &text);
+        let commit = Some(commit_id(landing.commit));
+        entries.push(request.placed(&landing.line, JournalEntry { commit, ..entry }));
+    }
+    Ok(entries)
+}
+
+impl JournalRequest {
+    /// None if the branch is gone.
+    pub fn task_of(&self, branch: &RefName) -> Option<TaskId> {
+        match self.checkouts.iter().find(|checkout| checkout.home_branch() == Some(branch)) {
+            Some(checkout) => Some(TaskId::Worktree(checkout.id.clone())),
+            None => self.refs.branch(branch).map(|_| TaskId::Branch(self.repo, branch.clone())),
+        }
+    }
+
+    fn placed(&self, line: &Line, entry: JournalEntry) -> JournalEntry {
+        let (branch, task) = match line {
+            Line::Branch(name) => (Some(name.clone()), self.task_of(name)),
+            Line::Detached(worktree) => (None, Some(TaskId::Worktree(worktree.clone()))),
+        };
+        JournalEntry { repository: Some(self.repo), branch, task, ..entry }
+    }
+
+    fn is_base(&self, line: &Line) -> bool {
+        matches!(line, Line::Branch(name) if self.refs.is_base(name))
+    }
+}

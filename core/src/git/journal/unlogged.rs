@@ -1,0 +1,77 @@
+//! Commits from before a branch's reflog begins: it has none, or was expired or migrated.
+
+use gix::ObjectId;
+use gix::hashtable::HashSet;
+use jiff::Timestamp;
+
+use super::commits::{Made, Record};
+use super::logs::Logs;
+use super::{JournalRequest, Line};
+use crate::error::Outcome;
+use crate::git::history::{History, Node, SKEW_SECONDS};
+use crate::git::object_id;
+
+/// History alone cannot tell where a commit was made. It goes to the base if it is one of the
+/// base's first parents, and else to the shortest branch that has it among its own.
+pub(super) fn commits(
+    history: &mut History,
+    request: &JournalRequest,
+    logs: &Logs,
+    record: &Record,
+) -> Outcome<Vec<Made>> {
+    let mut stretches = Vec::new();
+    for branch in &request.refs.branches {
+        let line = Line::Branch(branch.name.clone());
+        let end = match logs.own.get(&line).map(|log| log.first()) {
+            Some(None) => object_id(&branch.tip)?,
+            Some(Some(first)) if !first.old.is_null() && first.at >= request.since => first.old,
+            _ => continue,
+        };
+        stretches.push((line, first_parents(history, end, request.since)?));
+    }
+    if stretches.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut of_bases = HashSet::<ObjectId>::default();
+    for (_, tip) in &request.refs.bases {
+        let mainline = first_parents(history, object_id(tip)?, request.since)?;
+        of_bases.extend(mainline.iter().map(|node| node.id));
+    }
+
+    stretches.sort_by_key(|(_, nodes)| nodes.len());
+    let (mut listed, mut found) = (HashSet::<ObjectId>::default(), Vec::new());
+    for (line, nodes) in stretches {
+        for node in nodes.iter().rev() {
+            let is_own = !record.owners.contains_key(&node.id)
+                && (request.is_base(&line) || !of_bases.contains(&node.id));
+            if is_own
+                && listed.insert(node.id)
+                && let Ok(at) = Timestamp::from_second(node.time)
+            {
+                found.push(Made { id: node.id, at, line: line.clone() });
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// Newest first, until the dates are well before `since`.
+pub(super) fn first_parents(
+    history: &mut History,
+    tip: ObjectId,
+    since: Timestamp,
+) -> Outcome<Vec<Node>> {
+    let (mut nodes, mut seen) = (Vec::new(), HashSet::<ObjectId>::default());
+    let mut next = Some(tip);
+    // A graft can close a circle.
+    while let Some(id) = next.filter(|id| seen.insert(*id)) {
+        history.check_interrupt()?;
+        let node = history.node(id);
+        if node.time < since.as_second() - SKEW_SECONDS {
+            break;
+        }
+        next = node.parents().first().copied();
+        nodes.push(node);
+    }
+    Ok(nodes)
+}

@@ -1,0 +1,166 @@
+//! What happened since a time, from the agents' logs and each repository's reflogs.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::turn_ends::{TurnEnd, TurnSources};
+use crate::Error;
+use crate::agents::StoryReader;
+use crate::error::{Failure, Outcome};
+use crate::git::{JournalRequest, read_journal};
+use crate::model::{
+    Journal, JournalEntry, JournalKind, RepoId, Repository, SessionId, TaskId, WorktreeId,
+};
+use crate::monitor::Question;
+use crate::monitor::job::{Known, Tools};
+use crate::monitor::question::Ask;
+
+/// Clocks differ a little, but what is dated later than this has not happened.
+const AHEAD: SignedDuration = SignedDuration::from_mins(10);
+
+impl Question<Arc<Journal>> {
+    /// It is first answered once every source has been read. Landings by a squash or a rebase
+    /// come from the verdicts, so a survey needs [`Depth::Everything`](crate::Depth) for them.
+    pub fn journal(since: Timestamp) -> Self {
+        Self::new(Since(since))
+    }
+}
+
+struct Since(Timestamp);
+
+#[derive(Clone, PartialEq)]
+struct Input {
+    /// Each repository's name, with what to read or why nothing can be.
+    repositories: Vec<(String, Outcome<JournalRequest>)>,
+    turns: TurnSources,
+    speakers: BTreeMap<SessionId, Speaker>,
+}
+
+/// What a turn's entry takes from its session.
+#[derive(Clone, PartialEq)]
+struct Speaker {
+    name: String,
+    repository: Option<RepoId>,
+    worktree: Option<WorktreeId>,
+}
+
+#[derive(Default)]
+struct Memory {
+    stories: StoryReader,
+    /// So that a finished turn costs no read of Git, and a commit only that of its repository.
+    repositories: BTreeMap<RepoId, (JournalRequest, Vec<JournalEntry>)>,
+}
+
+impl Ask for Since {
+    type Input = Input;
+    type Memory = Memory;
+    type Answer = Arc<Journal>;
+
+    fn input(&self, known: &Known) -> Option<Input> {
+        let snapshot = known.snapshot;
+        if !snapshot.is_settled {
+            return None;
+        }
+        let mut speakers = BTreeMap::new();
+        for session in &snapshot.sessions {
+            if session.details.last_activity_at.is_some_and(|at| at >= self.0) {
+                let worktree = session.worktree.clone();
+                let repository = worktree.as_ref().map(|worktree| worktree.repo);
+                let name = session.name().to_owned();
+                speakers.insert(session.id.clone(), Speaker { name, repository, worktree });
+            }
+        }
+        let repositories = snapshot.repositories.iter();
+        Some(Input {
+            repositories: repositories
+                .map(|repo| (repo.name.clone(), self.request(repo)))
+                .collect(),
+            turns: known.turns_since(self.0),
+            speakers,
+        })
+    }
+
+    fn answer(
+        &self,
+        input: &Input,
+        memory: &mut Memory,
+        tools: &Tools,
+    ) -> Result<Arc<Journal>, Error> {
+        let mut journal = Journal { since: self.0, entries: Vec::new(), gaps: Vec::new() };
+        for (name, request) in &input.repositories {
+            match request.as_ref().map_err(Failure::clone).and_then(|it| memory.of_git(it, tools)) {
+                Ok(entries) => journal.entries.extend_from_slice(entries),
+                Err(Failure(cause)) => journal.gaps.push(format!("{name} is left out. {cause}")),
+            }
+        }
+        for end in input.turns.ended(&mut memory.stories, tools) {
+            journal.entries.extend(input.entry_of(end));
+        }
+        if tools.interrupt.load(Ordering::Relaxed) {
+            return Err(Error::Refused("reading the journal took too long".into()));
+        }
+        journal.entries.retain(|entry| entry.at.duration_since(tools.now) < AHEAD);
+        journal.entries.sort_by_key(|entry| (entry.at, entry.kind));
+        Ok(Arc::new(journal))
+    }
+}
+
+impl Since {
+    fn request(&self, repo: &Repository) -> Outcome<JournalRequest> {
+        let Some(refs) = repo.refs.ready() else {
+            return Err(Failure::new(repo.refs.error().unwrap_or("It is still being read.")));
+        };
+        Ok(JournalRequest {
+            repo: repo.id,
+            location: repo.registration.location.clone(),
+            refs: refs.clone(),
+            checkouts: repo.worktrees.iter().map(|worktree| worktree.checkout.clone()).collect(),
+            merges: repo.merges.clone(),
+            since: self.0,
+        })
+    }
+}
+
+impl Memory {
+    fn of_git(&mut self, request: &JournalRequest, tools: &Tools) -> Outcome<&[JournalEntry]> {
+        if self.repositories.get(&request.repo).is_none_or(|(last, _)| last != request) {
+            let entries = read_journal(request, &tools.interrupt)?;
+            self.repositories.insert(request.repo, (request.clone(), entries));
+        }
+        Ok(&self.repositories[&request.repo].1)
+    }
+}
+
+impl Input {
+    fn entry_of(&self, end: TurnEnd) -> Option<JournalEntry> {
+        let speaker = self.speakers.get(&end.session)?;
+        let mut requests =
+            self.repositories.iter().filter_map(|(_, request)| request.as_ref().ok());
+        let request = requests.find(|request| Some(request.repo) == speaker.repository);
+        let checkout = request.and_then(|request| {
+            request.checkouts.iter().find(|it| Some(&it.id) == speaker.worktree.as_ref())
+        });
+        let branch = end.branch.or_else(|| checkout?.home_branch().cloned());
+        let task = match &branch {
+            Some(branch) => request.and_then(|request| request.task_of(branch)),
+            None => speaker.worktree.clone().map(TaskId::Worktree),
+        };
+        let kind = match end.failure {
+            Some(_) => JournalKind::SessionError,
+            None => JournalKind::TurnFinished,
+        };
+        Some(JournalEntry {
+            repository: speaker.repository,
+            branch,
+            task,
+            session: Some(end.session),
+            took: end.started_at.filter(|at| *at <= end.at).map(|at| end.at.duration_since(at)),
+            edited_files: end.files,
+            failure: end.failure,
+            ..JournalEntry::bare(end.at, kind, &speaker.name)
+        })
+    }
+}
