@@ -4,6 +4,7 @@ mod chores;
 mod cli;
 mod codex_hook;
 mod diagnostics;
+mod journal_words;
 mod platform;
 mod report;
 mod ui;

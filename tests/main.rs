@@ -16,6 +16,7 @@ mod damaged_logs;
 mod formats;
 mod git;
 mod git_settings;
+mod journal;
 mod landing;
 mod live;
 mod merges;

@@ -49,6 +49,8 @@ pub enum Command {
     Changes(ShowChanges),
     #[command(flatten)]
     Edit(EditCommand),
+    /// Print what happened: finished turns, commits, landings and new worktrees
+    Log(super::log::Log),
     /// Write the present state as a self-contained .html or .md page
     Report {
         #[arg(value_parser = path())]

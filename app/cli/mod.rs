@@ -4,10 +4,11 @@ mod arguments;
 mod changes;
 mod edits;
 mod json;
+mod log;
 mod places;
 mod plan;
-mod plan;
 mod seen;
+mod since;
 mod story;
 mod text;
 mod watch;
@@ -103,6 +104,7 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Sto
             writeln!(out, "Wrote {}", crate::words::path(&file))?;
         }
         Command::Plan { path, without, json } => plan::run(&config, &path, &without, json, out)?,
+        Command::Log(arguments) => log::run(arguments, &config, out)?,
         Command::Doctor => {
             let (update, health) = examine(&config)?;
             let mut topics = diagnostics::topics(&config, &update.snapshot, &health);

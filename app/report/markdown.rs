@@ -57,7 +57,7 @@ fn with_spacing(line: &str) -> String {
 }
 
 /// Text that no renderer takes for markup, a link or a table's edge.
-fn escaped(text: &str) -> String {
+pub(super) fn escaped(text: &str) -> String {
     let text = one_line(text.trim());
     let leading_digits = text.bytes().take_while(u8::is_ascii_digit).count();
     let mut escaped = String::new();

@@ -4,6 +4,7 @@ mod content;
 mod html;
 mod markdown;
 mod notes;
+pub mod standup;
 
 use std::path::Path;
 
