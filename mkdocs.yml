@@ -19,6 +19,7 @@ nav:
       - Reviewing changes: reviewing.md
       - What the agents did: sessions.md
       - Landing and cleaning up: landing.md
+      - Activity: activity.md
       - Your data: your-data.md
   - Reference:
       - Status semantics: status-semantics.md
