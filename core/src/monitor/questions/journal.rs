@@ -68,7 +68,8 @@ impl Ask for Since {
         for session in &snapshot.sessions {
             if session.details.last_activity_at.is_some_and(|at| at >= self.0) {
                 let worktree = session.worktree.clone();
-                let repository = worktree.as_ref().map(|worktree| worktree.repo);
+                let former = || snapshot.former_home(session).map(|repo| repo.id);
+                let repository = worktree.as_ref().map(|worktree| worktree.repo).or_else(former);
                 let name = session.name().to_owned();
                 speakers.insert(session.id.clone(), Speaker { name, repository, worktree });
             }
