@@ -24,7 +24,7 @@ type Answers = Vec<(HostedRepo, Pulls)>;
 
 /// A remote that fails keeps its last answer, even one from an earlier run, and costs the
 /// others nothing: the failure then carries their fresh answers too.
-pub(crate) fn read_pulls_of(
+pub(crate) fn read_pulls(
     repo: RepoId,
     refs: &Refs,
     data_dir: &Path,
@@ -51,15 +51,6 @@ pub(crate) fn read_pulls_of(
             Fact::Failed { error, last_good: pulls.map(Arc::new).zip(fetched_at) }
         }
     }
-}
-
-pub(crate) fn read_pulls(
-    repo: RepoId,
-    remotes: &[Remote],
-    data_dir: &Path,
-    now: Timestamp,
-) -> Fact<Arc<Pulls>> {
-    read_pulls_of(repo, &Refs { remotes: remotes.to_vec(), ..Refs::default() }, data_dir, now)
 }
 
 /// A fork's pull requests are made against `upstream`, so that is asked as well.

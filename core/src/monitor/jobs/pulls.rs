@@ -3,8 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 use crate::error::{Failure, Outcome};
-use crate::github::read_pulls_of;
+use crate::github::read_pulls;
 use crate::model::{self, Fact, Refs, RepoId};
 use crate::monitor::job::{About, Desk, Job, Known, Lane, Tools, Urgency, replaced};
 
@@ -41,7 +43,7 @@ impl Job for Pulls {
     }
 
     fn read(&self, Input(refs): &Input, (): &mut (), tools: &Tools) -> Outcome<Self::Output> {
-        Ok(read_pulls_of(self.0, refs, &tools.data_dir, tools.now))
+        Ok(read_pulls(self.0, refs, &tools.data_dir, tools.now))
     }
 
     fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk) {
@@ -52,11 +54,34 @@ impl Job for Pulls {
             stale
         });
         repo.pull_failures = if pulls.error().is_some() { repo.pull_failures + 1 } else { 0 };
-        let wait = match repo.pull_failures {
-            0 => INTERVAL,
-            count => (FIRST_RETRY * 2_u32.pow(count.min(8) - 1)).min(LONGEST_RETRY),
-        };
+        let wait = wait(repo.pull_failures, pulls.stale_since(), desk.now);
         desk.has_changed = replaced(&mut repo.pulls, pulls);
         desk.want(self, Urgency::After(wait));
+    }
+}
+
+/// A failure that still brought an answer, as when only the checks were denied, must not slow
+/// down the part that works.
+fn wait(failures: u32, answered_at: Option<Timestamp>, now: Timestamp) -> Duration {
+    let is_fresh = answered_at.is_some_and(|at| now.duration_since(at).unsigned_abs() < INTERVAL);
+    let longest = if is_fresh { INTERVAL } else { LONGEST_RETRY };
+    match failures {
+        0 => INTERVAL,
+        count => (FIRST_RETRY * 2_u32.pow(count.min(8) - 1)).min(longest),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn failures_back_off_only_as_far_as_the_usual_interval_while_answers_still_come() {
+        let at = |minutes: i64| Timestamp::from_second(minutes * 60).unwrap();
+        let minutes =
+            |answered_at| [0, 1, 3, 4, 9].map(|n| wait(n, answered_at, at(90)).as_secs() / 60);
+        assert_eq!(minutes(Some(at(90))), [5, 1, 4, 5, 5]);
+        assert_eq!(minutes(Some(at(60))), [5, 1, 4, 8, 60]);
+        assert_eq!(minutes(None), [5, 1, 4, 8, 60]);
     }
 }
