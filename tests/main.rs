@@ -28,6 +28,7 @@ mod read_only;
 mod reftable;
 mod released;
 mod report;
+mod search;
 mod support;
 mod verdicts;
 mod window;

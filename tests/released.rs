@@ -66,7 +66,7 @@ fn every_released_json_field_has_the_same_value() {
         "--review", "reviewed", "--tag", "tag", "--note", "é", "--item", "item", "--alias", "Alias",
     ];
     printed(&product, &[&["annotate", &claude.id()], &notes[..]].concat());
-    one.commit_all("More", 0);
+    one.commit("new.txt", "newer\n");
     claude.record(serde_json::json!({"type": "user", "message": {"content": "-"}, "timestamp": format!("{:.3}", jiff::Timestamp::now())}));
     let claude = claude.aged(0);
     claude.record(ClaudeLog::final_reply());

@@ -1,6 +1,7 @@
 //! The subcommands and their flags. A released name is never changed.
 
 use std::ffi::OsString;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::builder::{
@@ -47,6 +48,23 @@ pub enum Command {
     },
     /// List what a worktree has changed since its start, committed or not
     Changes(ShowChanges),
+    /// Print a task's open comments as one Markdown message, to paste to its agent
+    Feedback {
+        /// A folder in an observed worktree
+        #[arg(value_parser = path())]
+        path: PathBuf,
+        /// Print the comments on this branch of the repository at PATH
+        #[arg(long, value_name = "NAME")]
+        branch: Option<String>,
+    },
+    /// List the sessions, tasks and repositories that hold all the words; never searches transcripts
+    Find {
+        #[arg(required = true, value_name = "WORD")]
+        words: Vec<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     #[command(flatten)]
     Edit(EditCommand),
     /// Print what happened: finished turns, commits, landings and new worktrees
@@ -123,6 +141,9 @@ pub enum EditCommand {
     Annotate(Annotate),
     /// Mark a worktree's changed files as seen
     Seen(MarkSeen),
+    /// Comment on a working file, or change a comment
+    #[command(override_usage = COMMENT_USAGE)]
+    Comment(WriteComment),
     /// Dismiss a subject's attention items until their evidence changes
     Dismiss {
         /// A subject from `status --json`, or `notices`
@@ -178,6 +199,54 @@ pub struct ShowChanges {
     /// Leave out the files that are marked as seen
     #[arg(long)]
     pub unseen: bool,
+}
+
+const COMMENT_USAGE: &str = "repobs comment <PATH> <FILE> <LINE> <TEXT>
+       repobs comment <PATH> <--resolve <ID>|--reopen <ID>|--delete <ID>|--edit <ID> <TEXT>>";
+
+#[derive(Args)]
+#[command(group = clap::ArgGroup::new("deed").required(true))]
+pub struct WriteComment {
+    /// A folder in an observed worktree
+    #[arg(value_parser = path())]
+    pub path: PathBuf,
+    /// From the top of the worktree
+    #[arg(group = "deed", requires_all = ["line", "text"])]
+    pub file: Option<String>,
+    /// A line such as 12, a range such as 12-20, or `all` for the whole file
+    #[arg(value_parser = comment_lines)]
+    pub line: Option<CommentLines>,
+    /// What you have to say
+    #[arg(allow_hyphen_values = true)]
+    pub text: Option<String>,
+    /// Leave a comment out of the feedback; `changes` lists the ids
+    #[arg(long, value_name = "ID", group = "deed")]
+    pub resolve: Option<String>,
+    /// Open a resolved comment again
+    #[arg(long, value_name = "ID", group = "deed")]
+    pub reopen: Option<String>,
+    /// Delete a comment
+    #[arg(long, value_name = "ID", group = "deed")]
+    pub delete: Option<String>,
+    /// Replace a comment's text
+    #[arg(long, num_args = 2, value_names = ["ID", "TEXT"], allow_hyphen_values = true, group = "deed", action = clap::ArgAction::Set)]
+    pub edit: Option<Vec<String>>,
+}
+
+/// None for the whole file.
+#[derive(Clone)]
+pub struct CommentLines(pub Option<RangeInclusive<usize>>);
+
+fn comment_lines(text: &str) -> Result<CommentLines, &'static str> {
+    if text.trim() == "all" {
+        return Ok(CommentLines(None));
+    }
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let [first, last] = [first, last].map(|number| number.trim().parse());
+    match (first, last) {
+        (Ok(first), Ok(last)) => Ok(CommentLines(Some(first..=last))),
+        _ => Err("give a line such as 12, a range such as 12-20, or `all`"),
+    }
 }
 
 #[derive(Args)]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use repobs_core::*;
 
 use super::arguments::{Annotate, Annotated, EditCommand, SettingChanges};
-use super::{places, seen};
+use super::{comments, places, seen};
 use crate::chores::Chore;
 use crate::platform::folders::existing_folder;
 
@@ -36,6 +36,7 @@ pub fn run(command: EditCommand, config: &Config, store: &mut Store) -> Result<V
         }
         EditCommand::Annotate(request) => (annotations(config, request)?, Vec::new()),
         EditCommand::Seen(request) => seen::edits(request, config)?,
+        EditCommand::Comment(request) => comments::edits(request, config)?,
         EditCommand::Dismiss { subject, branch } => {
             (dismissals(config, &subject, branch.as_deref())?, Vec::new())
         }

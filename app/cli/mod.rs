@@ -2,7 +2,9 @@
 
 mod arguments;
 mod changes;
+mod comments;
 mod edits;
+mod find;
 mod json;
 mod log;
 mod places;
@@ -98,6 +100,10 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Sto
             watch::run(if poll { config.polling_only() } else { config }, out)?
         }
         Command::Changes(flags) => changes::run(flags, &config, out)?,
+        Command::Feedback { path, branch } => {
+            comments::print_feedback(&config, &path, branch.as_deref(), out)?
+        }
+        Command::Find { words, json } => find::run(&config, &words, json, out)?,
         Command::Report { file, notes } => {
             let format = report::Format::of(&file)?;
             report::save(&file, format, &scan(&config, Depth::Everything)?.0, notes)?;

@@ -1,12 +1,16 @@
 //! What the user wrote is never lost.
 
+mod comments;
+mod edits;
 mod exchange;
+mod expiry;
 mod read_only_folder;
+mod tasks;
 
 use std::fs;
 
 use repobs_fixtures::claude::ClaudeLog;
-use repobs_fixtures::write;
+use repobs_fixtures::{Repo, write};
 use serde_json::{Value, json};
 
 use crate::support::Product;
@@ -35,6 +39,18 @@ fn annotated() -> (Product, ClaudeLog) {
     ]);
     product.run(&["annotate", &id, "--item", "read", "--item", "- run", "--check", "read"]);
     (product, log)
+}
+
+/// The main worktree, and one whose branch has changed the fourth line of `a.txt`.
+fn with_topic() -> (Product, Repo, Repo) {
+    let (product, main) = Product::with_repo();
+    let topic = main.worktree("topic");
+    topic.edit_line(3, "topic");
+    (product, main, topic)
+}
+
+fn annotate(product: &Product, worktree: &Repo, flags: &[&str]) {
+    product.run(&[&["annotate", worktree.path.to_str().unwrap()], flags].concat());
 }
 
 fn annotation(product: &Product, log: &ClaudeLog) -> Value {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::{Facts, RepoFacts};
 use crate::git::stacks::{StackRequest, WorktreeHead};
-use crate::model::{ChangeTotals, Checkout, RepoId, WorktreeId};
+use crate::model::{ChangeSummary, Checkout, RepoId, WorktreeId};
 
 impl Facts {
     pub fn stack_request(&self, id: RepoId) -> Option<StackRequest> {
@@ -34,12 +34,12 @@ impl RepoFacts {
         readable.filter(|other| other.lies_in(checkout)).map(|one| one.real_path.clone()).collect()
     }
 
-    pub(super) fn change_totals(&self) -> BTreeMap<WorktreeId, ChangeTotals> {
+    pub(super) fn change_summaries(&self) -> BTreeMap<WorktreeId, ChangeSummary> {
         let readable = self.checkouts().iter().filter(|one| self.status(one).error().is_none());
-        let totals = readable.filter_map(|checkout| {
+        let summaries = readable.filter_map(|checkout| {
             let summary = self.worktrees.get(&checkout.id)?.changes.as_ref()?;
-            Some((checkout.id.clone(), summary.totals))
+            Some((checkout.id.clone(), summary.clone()))
         });
-        totals.collect()
+        summaries.collect()
     }
 }

@@ -7,14 +7,14 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use strum::VariantArray;
 
-use super::Folder;
+use super::{Folder, Outlines};
 use crate::agents::Reading;
 use crate::git::status::Uncommitted;
 use crate::git::{Conditions, Contender, Layout, SharedPlanMemo};
 use crate::model::{
-    AgentSource, Checkout, CommitId, Drift, Fact, Merge, MergeState, Merges, Notebook, Overlap,
-    OwnWork, Plan, Provider, Pulls, Pulse, RefName, Registration, RepoId, Shelf, Status, Tried,
-    Watching, WorktreeId,
+    AgentSource, Checkout, CommitId, Fact, Merge, MergeState, Merges, Notebook, Overlap, OwnWork,
+    Plan, Provider, Pulls, Pulse, RefName, Registration, RepoId, Reviewee, SessionId, Shelf,
+    SinceReview, Status, Tried, Watching, WorktreeId,
 };
 use crate::model::{ChangeSummary, Stacks};
 use crate::store::UserData;
@@ -38,8 +38,9 @@ pub(crate) struct Facts {
     pub unwatched: Option<BTreeSet<WorktreeId>>,
     /// Worktrees that are selected, or have an agent running.
     pub busy: BTreeSet<WorktreeId>,
-    /// Where a reviewed session went on, and the HEAD that was reviewed.
-    pub expired_reviews: BTreeSet<(WorktreeId, CommitId)>,
+    /// The reviewed sessions that went on, and where.
+    pub expired_reviews: BTreeSet<(WorktreeId, SessionId)>,
+    pub outlines: Outlines,
     pub rescans: u64,
     pub is_settled: bool,
     /// A monitor that goes on running has read everything once.
@@ -64,8 +65,7 @@ pub(crate) struct RepoFacts {
     /// With nothing left out. It stands until the next one is made.
     pub plan: Option<Arc<Plan>>,
     pub plan_memo: SharedPlanMemo,
-    /// By HEAD at the review, then HEAD now.
-    pub drifts: BTreeMap<(CommitId, CommitId), Drift>,
+    pub reviews: Arc<BTreeMap<Reviewee, SinceReview>>,
     pub pulse: Option<Arc<Pulse>>,
     pub pulls: Fact<Arc<Pulls>>,
     pub pull_failures: u32,

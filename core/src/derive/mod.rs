@@ -7,6 +7,7 @@ mod classify;
 mod facts;
 mod first_seen;
 mod lineup;
+mod outlines;
 pub(crate) mod overlap;
 mod removal;
 mod residents;
@@ -25,11 +26,12 @@ pub(crate) use associate::Folder;
 pub(crate) use facts::{Facts, Held, Reach, RepoFacts};
 pub(crate) use first_seen::FirstSeen;
 pub(crate) use lineup::Lineup;
+pub(crate) use outlines::{Extent, Outlines};
 pub(crate) use shelf::Reshelving;
 pub(crate) use upkeep::Upkeep;
 
 use crate::model::{
-    Activity, Attention, CommitId, Registration, Repository, Snapshot, Worktree, WorktreeId,
+    Activity, Attention, Registration, Repository, SessionId, Snapshot, Worktree, WorktreeId,
 };
 use crate::paths::with_parent;
 use attention::Item;
@@ -43,8 +45,8 @@ pub(crate) struct Derived {
     pub expires_at: Option<Timestamp>,
     /// Where an agent is running.
     pub worked_in: BTreeSet<WorktreeId>,
-    /// Where a reviewed session went on, and the HEAD that was reviewed.
-    pub expired_reviews: BTreeSet<(WorktreeId, CommitId)>,
+    /// The reviewed sessions that went on, and where.
+    pub expired_reviews: BTreeSet<(WorktreeId, SessionId)>,
 }
 
 /// Remembers what it derived, so that an event costs what it touched.
@@ -94,10 +96,8 @@ impl Deriver {
             if session.state.kind.is_running() {
                 worked_in.insert(worktree.clone());
             }
-            if session.changed_since_review
-                && let Some(head) = &session.annotation.review_head
-            {
-                expired_reviews.insert((worktree.clone(), head.clone()));
+            if session.changed_since_review {
+                expired_reviews.insert((worktree.clone(), session.id.clone()));
             }
         }
         let snapshot = Snapshot {
@@ -156,7 +156,8 @@ fn repository(
         plan: known.plan.clone(),
         pulse: known.pulse.clone(),
         stacks: known.stacks.clone(),
-        changes: known.change_totals(),
+        changes: known.change_summaries(),
+        reviews: known.reviews.clone(),
         shelf: known.shelf.clone(),
     }
 }

@@ -12,8 +12,8 @@ use super::settled::Settled;
 use super::{Facts, FirstSeen, shared};
 use crate::agents::Evidence;
 use crate::model::{
-    Annotation, Confidence, Details, Drift, LastKnown, Presence, Session, SessionActivity,
-    SessionId, Source, State, StateKind, WorktreeId, one_line,
+    Annotation, Confidence, Details, Drift, LastKnown, Presence, Reviewee, Session,
+    SessionActivity, SessionId, Source, State, StateKind, WorktreeId, one_line,
 };
 
 /// How long after its last record a session whose process cannot be checked may still be open.
@@ -165,8 +165,8 @@ impl Observer<'_> {
 
     fn drift(&self, session: &Session) -> Option<Drift> {
         let worktree = session.worktree.as_ref().filter(|_| session.changed_since_review)?;
-        let heads =
-            (session.annotation.review_head.clone()?, self.facts.checkout(worktree)?.head.clone()?);
-        self.facts.repositories.get(&worktree.repo)?.drifts.get(&heads).copied()
+        let reviews = &self.facts.repositories.get(&worktree.repo)?.reviews;
+        let since = reviews.get(&Reviewee::Session(session.id.clone()))?;
+        since.drift.filter(|_| since.is_about(&session.annotation))
     }
 }

@@ -111,7 +111,7 @@ impl ChangeTotals {
 impl Repository {
     /// None until they have been read, and while the worktree cannot be.
     pub fn changes(&self, id: &WorktreeId) -> Option<ChangeTotals> {
-        self.changes.get(id).copied()
+        self.changes.get(id).map(|summary| summary.totals)
     }
 }
 

@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 
 use super::{
-    Attention, Change, Comment, CommentId, CommitId, FormerId, LastKnown, Location, MarkChange,
-    RefName, RepoId, Reviewed, Session, SessionId, Setting, Settings, Snapshot, TaskId, TaskKey,
+    Attention, Baseline, Change, Comment, CommentId, CommitId, FormerId, LastKnown, Location,
+    MarkChange, RefName, RepoId, Session, SessionId, Setting, Settings, Snapshot, TaskId, TaskKey,
     TaskTarget,
 };
 
@@ -103,7 +103,7 @@ pub struct Target {
     pub id: SessionId,
     pub(crate) last_known: LastKnown,
     pub(crate) head: Option<CommitId>,
-    pub(crate) changes: Option<Reviewed>,
+    pub(crate) changes: Option<Baseline>,
 }
 
 impl Snapshot {
@@ -111,7 +111,7 @@ impl Snapshot {
         let worktree = session.worktree.as_ref().and_then(|id| self.worktree(id));
         let head = worktree.and_then(|(_, worktree)| worktree.checkout.head.clone());
         let changes = worktree.and_then(|(repo, worktree)| {
-            repo.reviewed_now(&TaskId::Worktree(worktree.checkout.id.clone()))
+            repo.baseline(&TaskId::Worktree(worktree.checkout.id.clone()))
         });
         Target { id: session.id.clone(), last_known: LastKnown::of(session), head, changes }
     }

@@ -31,6 +31,13 @@ impl Home {
         Self::Detached(worktree.admin_name.clone())
     }
 
+    pub fn branch(&self) -> Option<&RefName> {
+        match self {
+            Self::Branch(name) => Some(name),
+            Self::Repository | Self::Detached(_) => None,
+        }
+    }
+
     pub fn parse(text: &str) -> Option<Self> {
         match text.strip_prefix("worktree:") {
             Some(name) => Some(Self::Detached((!name.is_empty()).then(|| name.into()))),

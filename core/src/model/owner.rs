@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Annotation, Change, Checkout, Comment, CommitId, Edit, Home, Label, Lineage, Notebook,
-    NotebookId, RepoId, Repository, Reviewed, SessionId, Snapshot, TaskId, TaskKey,
+    Annotation, Baseline, Change, Checkout, Comment, CommitId, Edit, Home, Label, Lineage,
+    Notebook, NotebookId, RepoId, Repository, SessionId, Snapshot, TaskId, TaskKey,
 };
 
 /// Anything that can have notes.
@@ -50,7 +50,7 @@ pub struct FormerNotes {
 pub struct TaskTarget {
     pub(crate) key: TaskKey,
     pub(crate) head: Option<CommitId>,
-    pub(crate) changes: Option<Reviewed>,
+    pub(crate) changes: Option<Baseline>,
 }
 
 impl TaskTarget {
@@ -164,12 +164,12 @@ impl Repository {
         self.shelf.former.iter().find(|former| former.id == id)
     }
 
-    fn task_target(&self, task: &TaskId, change: &Change) -> Option<TaskTarget> {
+    fn task_target(&self, task: &TaskId) -> Option<TaskTarget> {
         let head = match self.task_worktree(task) {
             Some(worktree) => worktree.checkout.head.clone(),
             None => self.task_branch(task).map(|branch| branch.tip.clone()),
         };
-        let changes = change.is_approval().then(|| self.reviewed_now(task)).flatten();
+        let changes = self.baseline(task);
         Some(TaskTarget { key: self.task_key(task)?, head, changes })
     }
 }
@@ -192,7 +192,7 @@ impl Snapshot {
             Owner::Session(id) => {
                 return Some(Edit::Annotate(self.target(self.session(id)?), change));
             }
-            Owner::Task(task) => self.repository(task.repo())?.task_target(task, &change)?,
+            Owner::Task(task) => self.repository(task.repo())?.task_target(task)?,
             Owner::Repository(id) => plain(self.repository(*id)?.key_at(Home::Repository)),
             Owner::Former(repo, id) => {
                 let label = self.repository(*repo)?.former(*id)?.label.clone();

@@ -54,7 +54,8 @@ pub struct Repository {
     pub(crate) plan: Option<Arc<Plan>>,
     pub(crate) pulse: Option<Arc<Pulse>>,
     pub(crate) stacks: Option<Arc<Stacks>>,
-    pub(crate) changes: BTreeMap<WorktreeId, ChangeTotals>,
+    pub(crate) changes: BTreeMap<WorktreeId, ChangeSummary>,
+    pub(crate) reviews: Arc<BTreeMap<Reviewee, SinceReview>>,
     pub(crate) shelf: Arc<Shelf>,
 }
 

@@ -118,7 +118,8 @@ pub struct Pulse {
     pub commit_times: Vec<Timestamp>,
 }
 
-/// What moved in a worktree since a session was marked as reviewed.
+/// What moved since a session or task was marked as reviewed: the new commits, and the files whose
+/// change differs from the one reviewed, committed or not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Drift {
     pub commits: usize,
@@ -128,7 +129,9 @@ pub struct Drift {
 impl Drift {
     pub fn words(self) -> String {
         match (self.commits, self.files) {
-            (0, 0) => "no new commits since your review".into(),
+            (0, 0) => "no changes since your review".into(),
+            (commits, 0) => format!("{} of what you reviewed", counted(commits, "commit")),
+            (0, files) => format!("{} changed since your review", counted(files, "file")),
             (commits, files) => format!(
                 "{}, {} since your review",
                 counted(commits, "commit"),

@@ -3,6 +3,7 @@
 //! The planner decides and does no I/O. The driver owns it, runs its jobs on worker threads
 //! and publishes. Edits go to the keeper's thread, so no scan can delay a save.
 
+mod commenting;
 mod config;
 mod driver;
 mod job;

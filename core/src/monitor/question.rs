@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use crossbeam_channel::Sender;
 
 use super::driver::Message;
-use super::job::{About, Assignment, Desk, Job, Key, Known, Lane, Tools, assign};
+use super::job::{About, Assignment, Desk, Job, Key, Known, Lane, Tools, Urgency, assign};
 use super::planner::Event;
 use super::{Wake, post};
 use crate::Error;
@@ -18,6 +18,7 @@ use crate::error::{Failure, Outcome};
 #[non_exhaustive]
 pub struct Question<A> {
     rereads: Vec<Key>,
+    pub(super) is_unfinished: fn(&A) -> bool,
     assign: Box<dyn FnOnce(u64, Mailbox<A>) -> Box<dyn Assignment> + Send>,
 }
 
@@ -40,6 +41,11 @@ pub(super) trait Ask: Send + Sync + 'static {
         memory: &mut Self::Memory,
         tools: &Tools,
     ) -> Result<Self::Answer, Error>;
+
+    /// Whether it stopped early, to be asked again at once.
+    fn is_unfinished(_: &Self::Answer) -> bool {
+        false
+    }
 }
 
 /// A question as the planner holds it.
@@ -49,10 +55,11 @@ pub(super) struct Asked {
 }
 
 impl<A: Send + 'static> Question<A> {
-    pub(super) fn new(ask: impl Ask<Answer = A>) -> Self {
+    pub(super) fn new<Q: Ask<Answer = A>>(ask: Q) -> Self {
         let rereads = ask.rereads();
         Self {
             rereads,
+            is_unfinished: Q::is_unfinished,
             assign: Box::new(|number, mailbox| assign(Asking { ask, number, mailbox })),
         }
     }
@@ -127,8 +134,11 @@ impl<Q: Ask> Job for Asking<Q> {
         Ok(self.ask.answer(input, memory, tools))
     }
 
-    fn file(&self, outcome: Outcome<Self::Output>, _: &mut Desk) {
+    fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk) {
         let answer = outcome.unwrap_or_else(|Failure(cause)| Err(Error::Refused(cause)));
+        if answer.as_ref().is_ok_and(Q::is_unfinished) {
+            desk.want(self, Urgency::Unfinished);
+        }
         *self.mailbox.latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(answer);
         (self.mailbox.wake)();
     }

@@ -43,13 +43,16 @@ impl Survey {
         &self.driver.planner.health
     }
 
-    /// Waits for the first answer. The survey must be deep enough for the question.
+    /// Waits for the first whole answer. The survey must be deep enough for the question.
     pub fn ask<A: Send + 'static>(&mut self, question: Question<A>) -> Result<A, Error> {
         self.questions += 1;
+        let is_unfinished = question.is_unfinished;
         let (asked, inquiry) =
             question.pose(self.questions, Arc::new(|| {}), self.driver.messages());
         self.driver.step(super::Event::Asked(asked));
-        let answer = self.driver.run_until(|_| inquiry.take());
+        let answer = self
+            .driver
+            .run_until(|_| inquiry.take().filter(|it| !it.as_ref().is_ok_and(is_unfinished)));
         answer.unwrap_or_else(|| Err(Error::Refused("what was read cannot answer that".into())))
     }
 }

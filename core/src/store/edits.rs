@@ -7,7 +7,7 @@ use super::{
     Fault, VIEW, annotations, comments, dismissals, marks, notebooks, notices, registrations, run,
     set_value, settings,
 };
-use crate::model::{Change, Edit, Home, RefName, Target, TaskTarget};
+use crate::model::{Baseline, Change, Edit, Home, RefName, Reviewed, Target, TaskTarget};
 
 pub(super) fn apply(connection: &Connection, edit: &Edit, now: Timestamp) -> Result<(), Fault> {
     match edit {
@@ -75,7 +75,7 @@ fn annotate(
     annotation.apply(change, now)?;
     if let Change::Review(_) = change {
         annotation.review_head = target.head.clone();
-        annotation.review_changes = target.changes.clone().filter(|_| change.is_approval());
+        annotation.review_changes = covered(change, &target.changes);
     }
     annotations::save(connection, &target.id, &before, &annotation)
 }
@@ -92,7 +92,8 @@ fn annotate_task(
     annotation.apply(change, now)?;
     match (change, &key.label.home) {
         (Change::Review(_), _) => {
-            (annotation.review_head, annotation.review_changes) = (head.clone(), changes.clone());
+            annotation.review_head = head.clone();
+            annotation.review_changes = covered(change, changes);
         }
         // An alias that hangs on the branch's name would hide this one.
         (Change::Alias(_), Home::Branch(name)) if key.lineage.is_some() => {
@@ -101,4 +102,9 @@ fn annotate_task(
         _ => {}
     }
     annotations::save_written(connection, &id, &before, &annotation)
+}
+
+/// Only an approval can expire.
+fn covered(change: &Change, changes: &Option<Baseline>) -> Option<Reviewed> {
+    changes.as_ref().filter(|_| change.is_approval()).map(Reviewed::pack)
 }

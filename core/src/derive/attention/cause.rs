@@ -10,6 +10,10 @@ use crate::model::{CommitId, Counts, Operation, Overlap, SessionId, WorktreeId};
 #[derive(Clone, Debug)]
 pub(super) enum Cause {
     Moment(Option<Timestamp>),
+    SinceReview {
+        at: Option<Timestamp>,
+        digest: u64,
+    },
     Error(String),
     Errors(Vec<String>),
     Conflicts {
@@ -45,6 +49,7 @@ impl Cause {
         let commit = |id: &Option<CommitId>| id.as_ref().map_or("", CommitId::full).to_owned();
         let parts: Vec<String> = match self {
             Self::Moment(at) => vec![time(at)],
+            Self::SinceReview { at, digest } => vec![time(at), digest.to_string()],
             Self::Error(error) => vec![error.clone()],
             Self::Errors(errors) => errors.clone(),
             Self::Conflicts { head, started_at, paths } => {
@@ -76,6 +81,7 @@ impl Cause {
         };
         let text = match self {
             Self::Moment(at) => option(at.map(|at| at.as_millisecond().to_string())),
+            Self::SinceReview { .. } => return self.digest(),
             Self::Error(error) => quoted(error),
             Self::Errors(errors) => list(errors.iter().map(|error| quoted(error))),
             Self::Conflicts { head, started_at, paths } => {

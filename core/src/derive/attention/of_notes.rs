@@ -1,20 +1,29 @@
 //! What the user's own review states ask of them, on tasks and repositories.
 
 use super::{Cause, Item};
-use crate::model::{Annotation, AttentionKind, Home, Repository, Review, Subject, TaskId};
+use crate::model::{Annotation, AttentionKind, Drift, Repository, Review, Subject, TaskId};
+
+const UNCOMPARED: &str = "Its changes cannot be compared with those you reviewed";
 
 pub(in crate::derive) fn of_notes(repo: &Repository) -> Vec<Item> {
     let mut items = Vec::new();
     for (home, notebook) in &repo.shelf.current {
         let annotation = &notebook.annotation;
-        let Some((kind, reason)) = marked(annotation) else { continue };
-        let (subject, branch) = match (repo.task_at(home), home) {
-            (Some(TaskId::Worktree(id)), _) => (Subject::Worktree(id), None),
-            (_, Home::Branch(name)) => (Subject::Repository(repo.id), Some(name.clone())),
-            _ => (Subject::Repository(repo.id), None),
+        let task = repo.task_at(home);
+        let (subject, branch) = match &task {
+            Some(TaskId::Worktree(id)) => (Subject::Worktree(id.clone()), None),
+            _ => (Subject::Repository(repo.id), home.branch().cloned()),
         };
         let at = annotation.review_set_at;
-        let item = Item::new(kind, subject, reason, Cause::Moment(at)).at(at);
+        let item = match (marked(annotation), task.and_then(|task| repo.expired_review(&task))) {
+            (Some((kind, reason)), _) => Item::new(kind, subject, reason, Cause::Moment(at)).at(at),
+            (None, Some(since)) => {
+                let reason = since.drift.map_or(UNCOMPARED.into(), Drift::words);
+                let cause = Cause::SinceReview { at, digest: since.digest };
+                Item::new(AttentionKind::ChangedSinceReview, subject, reason, cause)
+            }
+            (None, None) => continue,
+        };
         items.push(Item { branch, notebook: Some(notebook.id), ..item });
     }
     items

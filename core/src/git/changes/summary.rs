@@ -9,10 +9,12 @@ use super::comparison::{Comparison, counts};
 use super::memo::Memo;
 use super::renames::{self, RenameMemo};
 use super::{ChangeSource, seen};
-use crate::error::{Failure, Outcome};
+use crate::error::Outcome;
 use crate::git::display_path;
 use crate::git::stacks::{StackMemo, StackRequest, read_start};
-use crate::model::{ChangeSummary, ChangeTotals, FileDigest, Location, RefName, Refs, Seen};
+use crate::model::{
+    ChangeSummary, ChangeTotals, CommitId, FileDigest, Location, RefName, Refs, Seen,
+};
 
 #[derive(Default)]
 pub(crate) struct SummaryMemo {
@@ -73,14 +75,14 @@ pub(crate) fn read_summary(
     Ok(summary)
 }
 
-/// For a branch without a worktree, taking no mark into account.
-pub(crate) fn summarize_branch(
+/// For `tip` as if it were all of the task, taking no mark into account.
+pub(crate) fn summarize_commit(
     location: &Location,
     refs: &Arc<Refs>,
-    branch: &RefName,
+    branch: Option<&RefName>,
+    tip: &CommitId,
     interrupt: &AtomicBool,
 ) -> Outcome<ChangeSummary> {
-    let tip = &refs.branch(branch).ok_or(Failure::new("The branch is gone."))?.tip;
     let request = StackRequest {
         location: location.clone(),
         refs: refs.clone(),
@@ -88,8 +90,7 @@ pub(crate) fn summarize_branch(
         heads: Vec::new(),
         objects: Default::default(),
     };
-    let start =
-        read_start(&request, Some(branch), Some(tip), &mut StackMemo::default(), interrupt)?;
+    let start = read_start(&request, branch, Some(tip), &mut StackMemo::default(), interrupt)?;
     let source = ChangeSource {
         location: location.clone(),
         worktree: None,

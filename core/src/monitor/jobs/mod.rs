@@ -2,7 +2,6 @@
 
 mod changes;
 mod conflicts;
-mod drift;
 mod files;
 mod folders;
 mod holdings;
@@ -14,6 +13,7 @@ mod pulls;
 mod pulse;
 mod pushed;
 mod refs;
+mod reviews;
 mod sessions;
 mod stacks;
 mod watches;
@@ -46,7 +46,7 @@ pub(super) fn about(subject: &About, depth: Depth) -> Vec<Box<dyn Assignment>> {
             (Depth::Everything, assign(overlaps::Overlaps(*id))),
             (Depth::Everything, assign(conflicts::Conflicts(*id))),
             (Depth::Everything, assign(landing::Landing(*id))),
-            (Depth::Everything, assign(drift::Drifts(*id))),
+            (Depth::Everything, assign(reviews::Reviews(*id))),
             (Depth::Everything, assign(pulse::Pulse(*id))),
             (Depth::Everything, assign(Pulls(*id))),
         ],

@@ -8,6 +8,7 @@ mod ignored;
 mod journal;
 mod plan;
 mod removals;
+mod search;
 mod story;
 mod turn_ends;
 

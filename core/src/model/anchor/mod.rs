@@ -4,6 +4,9 @@
 //! and now. A line is followed when unchanged lines join it to a pin, or when it is the only one
 //! of its kind between two. In doubt it is gone, since a look-alike would mislead the reader.
 
+#[cfg(test)]
+mod tests;
+
 use std::ops::{Range, RangeInclusive};
 
 use foldhash::{HashMap, HashSet};
@@ -60,6 +63,15 @@ impl<'a> Lines<'a> {
     fn has_words(&self, index: usize) -> bool {
         let is_letter = |byte: &&u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
         self.texts[index - 1].iter().filter(is_letter).count() > "else".len()
+    }
+
+    /// Whether a block ends between the two, so that they belong to different ones.
+    fn are_apart(&self, line: usize, pin: usize) -> bool {
+        let is_divide = |index: usize| self.closes_block(index) || self.texts[index - 1].is_empty();
+        match pin < line {
+            true => !self.closes_block(line) && (pin + 1..line).any(is_divide),
+            false => (line..pin).any(is_divide),
+        }
     }
 
     /// A closing bracket belongs to what stands above it.
@@ -126,8 +138,13 @@ struct Surroundings {
     own: usize,
 }
 
-/// How near the pin is that joins an old line to a new one. Less is stronger.
-type Bond = (usize, bool);
+/// How a pin joins an old line to a new one. Less is stronger.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Bond {
+    /// The pin is in another block, and so stays where it is when the line's own is replaced.
+    is_from_outside: bool,
+    distance: usize,
+}
 
 impl Surroundings {
     fn of(file: &Lines, line: usize) -> Self {
@@ -152,6 +169,9 @@ impl Surroundings {
         let (bond, new) = match joins[..] {
             [] => (None, self.alone_between_pins(old, file)?),
             [(one, here), (other, there)] if one == other && here != there => return None,
+            [(bond, _), ..] if bond.is_from_outside && self.has_lost_its_block(old, file) => {
+                return None;
+            }
             [(bond, new), ..] => (Some(bond), new),
         };
         // When a block is deleted, a line like its own may come to stand beside the same pin.
@@ -169,10 +189,26 @@ impl Surroundings {
             let new = (place + old).checked_sub(pin)?;
             let then = self.lines[old.min(pin)..=old.max(pin)].iter().map(|(hash, _)| hash);
             let now = file.hashes.get(new.min(place)..=new.max(place))?;
-            let is_unbroken = then.eq(now);
-            is_unbroken.then(|| ((old.abs_diff(pin), pin > old && file.closes_block(new)), new))
+            if !then.eq(now) {
+                return None;
+            }
+            let bond =
+                Bond { is_from_outside: file.are_apart(new, place), distance: old.abs_diff(pin) };
+            Some((bond, new))
         };
         self.pins_around(old, file).into_iter().flatten().filter_map(join).collect()
+    }
+
+    /// Whether, on one side, all that set the line apart from the next of its kind is gone.
+    fn has_lost_its_block(&self, old: usize, file: &Lines) -> bool {
+        let (hash, was_unique) = self.lines[old];
+        let is_lost = |side: Vec<&(u64, bool)>| {
+            let block = side.into_iter().take_while(|line| line.0 != hash);
+            let own: Vec<_> = block.filter(|line| line.1 && line.0 > END).collect();
+            own.len() > 1 && own.iter().all(|line| file.places(line.0).is_empty())
+        };
+        let (above, below) = (&self.lines[..old], &self.lines[old + 1..]);
+        !was_unique && (is_lost(above.iter().rev().collect()) || is_lost(below.iter().collect()))
     }
 
     /// The nearest above and below, each with its old and its new index.

@@ -1,0 +1,81 @@
+//! `repobs comment` and `repobs feedback`: remarks on a task's files, to paste to its agent.
+
+use std::io::Write;
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use repobs_core::{
+    ChangesRequest, Checkout, Comment, CommentId, Config, Depth, Edit, Error, Question, Scope,
+    Survey, feedback, scan,
+};
+
+use super::arguments::{CommentLines, WriteComment};
+use super::{Stop, complain, places};
+
+/// The edit, and for a new comment a line with its id.
+pub fn edits(request: WriteComment, config: &Config) -> Result<(Vec<Edit>, Vec<String>), Error> {
+    let (snapshot, _) = scan(config, Depth::Places)?;
+    let (repo, task) = places::task(&snapshot, &request.path, None)?;
+    let save = |comment: &Comment| {
+        let edit = repo.save_comment(&task, comment);
+        edit.ok_or_else(|| Error::Refused("there is no such task".into()))
+    };
+    let stored = |id: &str| {
+        let id: CommentId = id.parse()?;
+        let found = repo.comments(&task).iter().find(|comment| comment.id == id);
+        found
+            .ok_or_else(|| Error::Refused(format!("{} has no comment {id}", repo.task_name(&task))))
+    };
+    let edit = match request {
+        WriteComment { resolve: Some(id), .. } => Edit::ResolveComment(stored(&id)?.id, true),
+        WriteComment { reopen: Some(id), .. } => Edit::ResolveComment(stored(&id)?.id, false),
+        WriteComment { delete: Some(id), .. } => Edit::DeleteComment(stored(&id)?.id),
+        WriteComment { edit: Some(id_and_text), .. } => {
+            let mut comment = stored(&id_and_text[0])?.clone();
+            comment.text.clone_from(&id_and_text[1]);
+            save(&comment)?
+        }
+        WriteComment { file, line, text, .. } => {
+            let worktree = repo.task_worktree(&task);
+            let worktree = worktree.ok_or_else(|| Error::Refused("it has no worktree".into()))?;
+            let mut comment = begin(&worktree.checkout, &file.unwrap_or_default(), line)?;
+            comment.text = text.unwrap_or_default();
+            return Ok((vec![save(&comment)?], vec![format!("Added comment {}", comment.id)]));
+        }
+    };
+    Ok((vec![edit], Vec::new()))
+}
+
+/// The file is named as `changes` lists it, or as a shell completes it.
+fn begin(checkout: &Checkout, file: &str, line: Option<CommentLines>) -> Result<Comment, Error> {
+    let lines: Option<RangeInclusive<usize>> = line.and_then(|CommentLines(lines)| lines);
+    let inside = Path::new(file).strip_prefix(&checkout.path).ok().and_then(Path::to_str);
+    let file = inside.unwrap_or(file);
+    let plain = |is_separator: fn(char) -> bool| {
+        let parts = file.split(is_separator).enumerate();
+        // A leading slash stays, and is refused.
+        let parts = parts.filter(|(index, part)| *part != "." && (*index == 0 || !part.is_empty()));
+        parts.map(|(_, part)| part).collect::<Vec<_>>().join("/")
+    };
+    let on = |path: String| Comment::on_working_file(checkout, &path, lines.clone());
+    on(plain(std::path::is_separator))
+        .or_else(|refusal| on(plain(|c| matches!(c, '/' | '\\'))).map_err(|_| refusal))
+}
+
+pub fn print_feedback(
+    config: &Config,
+    path: &Path,
+    branch: Option<&str>,
+    out: &mut impl Write,
+) -> Result<(), Stop> {
+    let mut survey = Survey::take(config, Depth::Places)?;
+    let (repo, task) = places::task(survey.snapshot(), path, branch)?;
+    let name =
+        repo.task_branch(&task).map_or(repo.task_name(&task), |it| it.name.short()).to_owned();
+    let request = ChangesRequest::new(task, Scope::All).without_lines();
+    let message = feedback(&name, &survey.ask(Question::changes_for(request))?.comments);
+    if message.is_empty() {
+        complain(&format!("{name} has no open comments"));
+    }
+    Ok(out.write_all(message.as_bytes())?)
+}

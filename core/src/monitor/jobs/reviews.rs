@@ -1,0 +1,128 @@
+//! Finds what has moved since each task was reviewed, and since each session that went on was.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use jiff::Timestamp;
+
+use crate::derive::{Facts, RepoFacts};
+use crate::error::{Failure, Outcome};
+use crate::git::{Present, ReviewCase, read_since_review};
+use crate::model::{
+    Annotation, Checkout, Home, Location, Operation, Refs, RepoId, Reviewee, SinceReview,
+};
+use crate::monitor::job::{About, Desk, Job, Known, Lane, Tools, replaced};
+
+pub(super) struct Reviews(pub RepoId);
+
+type Case = (Option<Timestamp>, ReviewCase);
+
+impl Job for Reviews {
+    type Input = (Location, Arc<Refs>, BTreeMap<Reviewee, Case>);
+    /// One task's edit costs no other task a comparison.
+    type Memory = BTreeMap<Reviewee, (Case, SinceReview)>;
+    type Output = BTreeMap<Reviewee, SinceReview>;
+
+    const LANE: Lane = Lane::Verdicts;
+
+    fn about(&self) -> About {
+        About::Repository(self.0)
+    }
+
+    fn input(&self, Known { facts, .. }: &Known) -> Option<Self::Input> {
+        let repo = facts.repositories.get(&self.0)?;
+        let refs = &repo.layout.ready()?.refs;
+        let cases: BTreeMap<_, _> =
+            of_tasks(repo, refs).chain(self.of_sessions(facts, repo, refs)).collect();
+        // With an input, the job gets to withdraw its last answer.
+        let location = &facts.registration(self.0)?.location;
+        (!cases.is_empty() || !repo.reviews.is_empty())
+            .then(|| (location.clone(), refs.clone(), cases))
+    }
+
+    fn read(
+        &self,
+        (location, refs, cases): &Self::Input,
+        memory: &mut Self::Memory,
+        tools: &Tools,
+    ) -> Outcome<Self::Output> {
+        memory.retain(|whose, (case, since)| {
+            cases.get(whose) == Some(case) && since.drift.is_some() && !tools.hints.is_thorough
+        });
+        for (whose, case) in cases {
+            if memory.contains_key(whose) {
+                continue;
+            }
+            let found = read_since_review(location, refs, &case.1, &tools.interrupt);
+            if tools.interrupt.load(Ordering::Relaxed) {
+                return Err(Failure::new("It was interrupted."));
+            }
+            let (drift, digest) = super::logged(self, found).unzip();
+            let since = SinceReview { reviewed_at: case.0, drift, digest: digest.unwrap_or(0) };
+            memory.insert(whose.clone(), (case.clone(), since));
+        }
+        Ok(memory.iter().map(|(whose, (_, since))| (whose.clone(), *since)).collect())
+    }
+
+    fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk) {
+        if let Some(reviews) = super::logged(self, outcome)
+            && let Some(repo) = desk.facts.repositories.get_mut(&self.0)
+        {
+            desk.has_changed = replaced(&mut repo.reviews, Arc::new(reviews));
+        }
+    }
+}
+
+impl Reviews {
+    fn of_sessions(
+        &self,
+        facts: &Facts,
+        repo: &RepoFacts,
+        refs: &Refs,
+    ) -> impl Iterator<Item = (Reviewee, Case)> {
+        let own = facts.expired_reviews.iter().filter(|(worktree, _)| worktree.repo == self.0);
+        own.filter_map(|(worktree, session)| {
+            let (annotation, checkout) =
+                (facts.user.annotations.get(session)?, facts.checkout(worktree)?);
+            annotation.review_head.as_ref()?;
+            let (at, mut case) = in_worktree(annotation, checkout, repo)?;
+            case.counts_landed = refs.bases.is_empty()
+                || checkout.home_branch().is_some_and(|branch| refs.is_base(branch));
+            Some((Reviewee::Session(session.clone()), (at, case)))
+        })
+    }
+}
+
+fn of_tasks(repo: &RepoFacts, refs: &Refs) -> impl Iterator<Item = (Reviewee, Case)> {
+    let approved = repo.shelf.current.iter().filter(|(_, it)| it.annotation.review.is_approval());
+    approved.filter_map(|(home, notebook)| {
+        let mut checkouts = repo.checkouts().iter().filter(|checkout| !checkout.missing);
+        let case = match (checkouts.find(|checkout| Home::of(checkout) == *home), home) {
+            (Some(checkout), _) => in_worktree(&notebook.annotation, checkout, repo)?,
+            (None, Home::Branch(name)) => {
+                case(&notebook.annotation, home, Present::Tip(refs.branch(name)?.tip.clone()))
+            }
+            (None, _) => return None,
+        };
+        Some((Reviewee::Task(notebook.id), case))
+    })
+}
+
+/// In the middle of a rebase or a bisection, the files hold only a part of the task.
+fn in_worktree(annotation: &Annotation, checkout: &Checkout, repo: &RepoFacts) -> Option<Case> {
+    let is_apart = matches!(checkout.operation, Some(Operation::Rebase | Operation::Bisect));
+    let summary = repo.worktrees.get(&checkout.id)?.changes.clone().filter(|_| !is_apart)?;
+    Some(case(annotation, &Home::of(checkout), Present::Worktree(summary)))
+}
+
+fn case(annotation: &Annotation, home: &Home, present: Present) -> Case {
+    let case = ReviewCase {
+        branch: home.branch().cloned(),
+        reviewed_head: annotation.review_head.clone(),
+        reviewed: annotation.review_changes.clone(),
+        present,
+        counts_landed: false,
+    };
+    (annotation.review_set_at, case)
+}
