@@ -3,6 +3,7 @@
 //! Paths are listed from trees and the worktree's status, renames are joined, and then only the
 //! files that are not remembered are read. Their text stays in memory.
 
+mod carried;
 mod comments;
 mod commits;
 mod comparison;

@@ -1,16 +1,17 @@
 //! Carries what was seen of a file over to its change as it is now.
 //!
-//! Each marked run is looked for in the present old side, by its neighbours. A deleted line is
-//! seen if it is the very line that was. Added lines are compared, in order, with those that were
-//! added in the same place. Whatever cannot be matched is unseen.
+//! Each marked run is looked for in the present old side, by its neighbours. If they are not the
+//! present runs, the file is rebuilt as it was marked and compared with the file now. Whatever
+//! cannot be matched is unseen.
 
 use std::ops::Range;
 
 use foldhash::HashMap;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::carried::{self, Placed, hash_of};
 use super::comparison::Comparison;
-use super::lines::{self, CONTEXT, Run};
+use super::lines::{CONTEXT, Run};
 use crate::model::{FileText, Mark, MarkedRun, Seen};
 
 /// The file's change as a mark, with the lines that `stored` still covers.
@@ -25,15 +26,17 @@ pub(super) fn judge(file: &Comparison, stored: Option<&Mark>) -> (Mark, Seen) {
     let earlier = locate(stored, file, &places);
     let present = laid_out(&mark).zip(&file.runs).map(|(run, real)| run.at(real.before.start));
     let present: Vec<_> = present.collect();
-    for (earlier, present) in touching(&earlier, &present) {
-        carry(stored, earlier, &mut mark, present);
-    }
     mark.is_outline_seen = stored.is_outline_seen && stored.outline == mark.outline;
-    let is_same_change = stored.outline == mark.outline
-        && stored.added == mark.added
-        && earlier.len() == stored.runs.len()
-        && earlier == present;
-    let seen = match is_same_change {
+    let has_same_lines =
+        stored.added == mark.added && earlier.len() == stored.runs.len() && earlier == present;
+    if has_same_lines {
+        mark.seen.clone_from(&stored.seen);
+    } else {
+        for (then, now) in carried::lines(&file.old, (stored, &earlier), (&mark, &present)) {
+            mark.seen[now] = stored.seen[then];
+        }
+    }
+    let seen = match has_same_lines && stored.outline == mark.outline {
         false => Seen::Changed,
         true if mark.is_outline_seen && mark.unseen_lines() == 0 => Seen::Seen,
         true => Seen::Unseen,
@@ -61,7 +64,7 @@ fn blank(file: &Comparison, places: &Places) -> Mark {
         outline: file.outline(),
         is_outline_seen: false,
         runs: runs.collect(),
-        added: added.map(|line| xxh3_64(file.new.raw_line(line as usize)).to_le_bytes()).collect(),
+        added: added.map(|line| hash_of(file.new.raw_line(line as usize))).collect(),
         seen: vec![false; lines],
     }
 }
@@ -98,32 +101,6 @@ impl Places {
     }
 }
 
-/// A run of a mark, and where its parts are.
-#[derive(Debug, PartialEq, Eq)]
-struct Placed {
-    /// The deleted lines in the present old side.
-    old: Range<u32>,
-    /// In the mark's `added`.
-    added: Range<usize>,
-    /// Its first line in the mark's `seen`.
-    seen: usize,
-}
-
-impl Placed {
-    fn at(self, line: u32) -> Self {
-        Self { old: line..line + self.old.len() as u32, ..self }
-    }
-
-    /// Each line with its place in the mark's `seen`.
-    fn deleted_lines(&self) -> impl Iterator<Item = (u32, usize)> {
-        self.old.clone().zip(self.seen..)
-    }
-
-    fn added_lines(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.added.clone().zip(self.seen + self.old.len()..)
-    }
-}
-
 /// The runs as if each began at the top of the file.
 fn laid_out(mark: &Mark) -> impl Iterator<Item = Placed> {
     let (mut added, mut seen) = (0, 0);
@@ -143,6 +120,7 @@ fn locate(stored: &Mark, file: &Comparison, places: &Places) -> Vec<Placed> {
         let (alike, ordinal) = (places.with(run.anchor), run.ordinal as usize);
         let fits = |line: &u32| {
             located.last().is_none_or(|last| last.old.end < *line)
+                && *line as usize + run.deleted as usize <= file.old.line_count()
                 && with_neighbours(&file.old, *line..line.saturating_add(run.deleted))
                     == run.old_side
         };
@@ -157,50 +135,4 @@ fn locate(stored: &Mark, file: &Comparison, places: &Places) -> Vec<Placed> {
         located.extend(line.map(|line| placed.at(line)));
     }
     located
-}
-
-/// Splits both lists wherever no run of one reaches a run of the other.
-fn touching<'a>(
-    mut earlier: &'a [Placed],
-    mut present: &'a [Placed],
-) -> impl Iterator<Item = (&'a [Placed], &'a [Placed])> {
-    std::iter::from_fn(move || {
-        let mut end = earlier.first()?.old.start.min(present.first()?.old.start);
-        let mut taken = [0, 0];
-        loop {
-            let lists = [earlier, present];
-            let next =
-                |side: usize| lists[side].get(taken[side]).filter(|run| run.old.start <= end);
-            let Some((side, run)) = (0..2).find_map(|side| Some((side, next(side)?))) else {
-                break;
-            };
-            end = end.max(run.old.end);
-            taken[side] += 1;
-        }
-        let group = (&earlier[..taken[0]], &present[..taken[1]]);
-        (earlier, present) = (&earlier[taken[0]..], &present[taken[1]..]);
-        Some(group)
-    })
-}
-
-fn carry(stored: &Mark, earlier: &[Placed], mark: &mut Mark, present: &[Placed]) {
-    let mut were_deleted = earlier.iter().flat_map(Placed::deleted_lines).peekable();
-    for (line, now) in present.iter().flat_map(Placed::deleted_lines) {
-        while were_deleted.next_if(|(other, _)| *other < line).is_some() {}
-        if let Some((_, then)) = were_deleted.next_if(|(other, _)| *other == line) {
-            mark.seen[now] = stored.seen[then];
-        }
-    }
-
-    let were_added: Vec<_> = earlier.iter().flat_map(Placed::added_lines).collect();
-    let are_added: Vec<_> = present.iter().flat_map(Placed::added_lines).collect();
-    let edits = lines::runs_between(
-        were_added.iter().map(|(line, _)| stored.added[*line]),
-        are_added.iter().map(|(line, _)| mark.added[*line]),
-    );
-    for (position, (_, then)) in were_added.iter().enumerate() {
-        if let Some(position) = lines::follow(&edits, position as u32) {
-            mark.seen[are_added[position as usize].1] = stored.seen[*then];
-        }
-    }
 }

@@ -99,6 +99,20 @@ fn only_the_lines_that_are_new_in_their_place_are_unseen() {
 }
 
 #[test]
+fn a_move_is_unseen_however_little_it_passes() {
+    let cases = [
+        ("a b c", "a X Y Z b c", "a b X Y Z c", 3),
+        ("x x x x x x", "x x G x x x x", "x x x G x x x", 1),
+        ("x x x x x x", "x x x G H x x x", "x x G H x x x x", 2),
+    ];
+    for (start, marked, now, unseen) in cases {
+        let reviewer = Reviewer::having_seen(&lines(start), &lines(marked));
+        let file = reviewer.whole(&lines(start), &lines(now));
+        assert_eq!((file.seen, file.unseen_lines), (Seen::Changed, unseen), "{now}");
+    }
+}
+
+#[test]
 fn like_neighbours_hide_no_move_and_spoil_no_rebase() {
     let file = |blocks: &[&str]| lines(&blocks.join(" "));
     let (plain, guarded) = ("a b c d e f", "a b c GUARD d e f");
@@ -232,21 +246,24 @@ fn a_mark_never_covers_a_line_that_was_not_shown() {
     assert!(covered > 3_000, "only {covered} lines were ever seen");
 }
 
-/// The other half of the promise: marks that covered nothing would pass the test above.
+/// The other half of the promise: marks that covered nothing would pass the test above. The braces
+/// let a diff cut the same work into other runs once a block is added.
 #[test]
-fn after_a_mark_one_more_line_is_one_unseen_line() {
-    for seed in 0..300 {
+fn after_a_mark_only_a_new_block_is_unseen() {
+    for seed in 0..400 {
         let mut rng = Rng::with_seed(seed);
-        let start: Lines = (0..60).map(|line| format!("old {line}\n")).collect();
+        let start: Lines = (0..12).flat_map(|block| lines(&format!("old{block} }}"))).collect();
         let mut working = start.clone();
-        for edit in 0..rng.usize(1..8) {
-            let at = rng.usize(..working.len() - 3);
-            let added = (0..rng.usize(1..4)).map(|line| format!("new {edit}.{line}\n"));
-            working.splice(at..at + rng.usize(..3), added.collect::<Lines>());
+        for block in 0..rng.usize(1..6) {
+            let at = rng.usize(..working.len() - 2);
+            working.splice(at..at + rng.usize(..2), lines(&format!("new{block} }} more{block}")));
         }
         let reviewer = Reviewer::having_seen(&start, &working);
         assert_eq!(reviewer.whole(&start, &working).seen, Seen::Seen);
-        working.insert(rng.usize(..=working.len()), "later\n".into());
-        assert_eq!(with_flag(&reviewer.whole(&start, &working), false), ["+later"], "seed {seed}");
+        let at = rng.usize(..=working.len());
+        working.splice(at..at, lines("later }"));
+        let mut unseen = with_flag(&reviewer.whole(&start, &working), false);
+        unseen.retain(|line| !line.ends_with('}'));
+        assert_eq!(unseen, ["+later"], "seed {seed}");
     }
 }

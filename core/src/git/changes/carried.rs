@@ -1,0 +1,145 @@
+//! Finds the changed lines that two changes to one old side have in common.
+//!
+//! A deleted line is common if it is the very same line. Added lines are matched by comparing the
+//! two results, since one more edit can make a diff pair braces and blank lines anew, and so put
+//! untouched work in another run. A match that would hide a move is refused.
+
+use std::ops::Range;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::lines;
+use crate::model::{FileText, Mark};
+
+pub(super) fn hash_of(line: &[u8]) -> [u8; 8] {
+    xxh3_64(line).to_le_bytes()
+}
+
+/// A run of a mark, and where its parts are.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Placed {
+    /// The deleted lines in the present old side.
+    pub old: Range<u32>,
+    /// In the mark's `added`.
+    pub added: Range<usize>,
+    /// Its first line in the mark's `seen`.
+    pub seen: usize,
+}
+
+impl Placed {
+    pub fn at(self, line: u32) -> Self {
+        Self { old: line..line + self.old.len() as u32, ..self }
+    }
+}
+
+/// Each common line, by its place in the `seen` of the earlier mark and of the present one.
+pub(super) fn lines(
+    old: &FileText,
+    earlier: (&Mark, &[Placed]),
+    present: (&Mark, &[Placed]),
+) -> Vec<(usize, usize)> {
+    let old: Vec<_> = old.raw_lines().map(hash_of).collect();
+    let (then, now) = (Rebuilt::of(&old, earlier), Rebuilt::of(&old, present));
+    let edits = lines::runs_between(then.hashes.iter().copied(), now.hashes.iter().copied());
+    let counterpart = |line: usize| Some(lines::follow(&edits, line as u32)? as usize);
+
+    let (mut common, mut fates) = (Vec::new(), Vec::new());
+    for (before, after) in then.old_lines.iter().zip(&now.old_lines) {
+        fates.push(match (*before, *after) {
+            (OldLine::Deleted { seen: before }, OldLine::Deleted { seen: after }) => {
+                common.push((before, after));
+                Fate::Loose
+            }
+            (OldLine::Kept { at: before }, OldLine::Kept { at: after }) => {
+                match counterpart(before) {
+                    Some(line) if line == after => Fate::Fixed,
+                    Some(_) => Fate::Loose,
+                    None => Fate::Displaced,
+                }
+            }
+            _ => Fate::Loose,
+        });
+    }
+    let barriers = barriers_above(&fates);
+    for added in &then.added {
+        let found = counterpart(added.at)
+            .and_then(|line| now.added.binary_search_by_key(&line, |other| other.at).ok());
+        if let Some(other) = found.map(|position| &now.added[position])
+            && barriers[added.above] == barriers[other.above]
+        {
+            common.push((added.seen, other.seen));
+        }
+    }
+    common
+}
+
+/// What comparing the two results makes of an old line.
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    /// It is matched with itself.
+    Fixed,
+    /// One change deletes it, or it is matched with a look-alike.
+    Loose,
+    /// Both keep it and yet it has no match, so added lines have moved past it or its look-alikes.
+    Displaced,
+}
+
+/// For each place in the old side, how many lines above it no added line may cross and stay seen.
+fn barriers_above(fates: &[Fate]) -> Vec<usize> {
+    let (mut counts, mut count) = (vec![0], 0);
+    for stretch in fates.chunk_by(|a, b| (*a == Fate::Fixed) == (*b == Fate::Fixed)) {
+        let is_barrier = stretch.iter().any(|fate| *fate != Fate::Loose);
+        for _ in stretch {
+            count += usize::from(is_barrier);
+            counts.push(count);
+        }
+    }
+    counts
+}
+
+/// The old side with a mark's runs applied.
+#[derive(Default)]
+struct Rebuilt {
+    hashes: Vec<[u8; 8]>,
+    old_lines: Vec<OldLine>,
+    added: Vec<AddedLine>,
+}
+
+#[derive(Clone, Copy)]
+enum OldLine {
+    Kept { at: usize },
+    Deleted { seen: usize },
+}
+
+struct AddedLine {
+    at: usize,
+    /// The old line that it stands above.
+    above: usize,
+    seen: usize,
+}
+
+impl Rebuilt {
+    fn of(old: &[[u8; 8]], (mark, runs): (&Mark, &[Placed])) -> Self {
+        let mut file = Self::default();
+        for run in runs {
+            file.keep(&old[..run.old.start as usize]);
+            let first_added = run.seen + run.old.len();
+            file.old_lines.extend((run.seen..first_added).map(|seen| OldLine::Deleted { seen }));
+            for (hash, seen) in mark.added[run.added.clone()].iter().zip(first_added..) {
+                let (at, above) = (file.hashes.len(), file.old_lines.len());
+                file.added.push(AddedLine { at, above, seen });
+                file.hashes.push(*hash);
+            }
+        }
+        file.keep(old);
+        file
+    }
+
+    /// Takes those of the first old lines that it has not yet passed.
+    fn keep(&mut self, old: &[[u8; 8]]) {
+        for hash in &old[self.old_lines.len()..] {
+            self.old_lines.push(OldLine::Kept { at: self.hashes.len() });
+            self.hashes.push(*hash);
+        }
+    }
+}
