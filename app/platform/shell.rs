@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use repobs_core::Session;
+use repobs_core::{Branch, Checkout, CommitId, Session};
 use serde::{Deserialize, Serialize};
 
 #[derive(
@@ -30,21 +30,38 @@ impl Shell {
             return Some(resume);
         };
         let folder = self.quote(dunce::simplified(folder))?;
-        Some(match self {
-            Self::PowerShell => {
-                format!("Set-Location -LiteralPath {folder}; if ($?) {{ {resume} }}")
-            }
-            Self::Cmd => format!("pushd {folder} && {resume}"),
-            Self::Posix => format!("cd {folder} && {resume}"),
+        let enter = match self {
+            Self::PowerShell => "Set-Location -LiteralPath",
+            Self::Cmd => "pushd",
+            Self::Posix => "cd",
+        };
+        Some(self.if_done(&format!("{enter} {folder}"), &resume))
+    }
+
+    /// Never forced, and only while its HEAD is where it was judged.
+    pub fn remove_worktree(self, repository: &Path, worktree: &Checkout) -> Option<String> {
+        let folder = self.quote(&worktree.path)?;
+        let remove = format!("git -C {} worktree remove {folder}", self.quote(repository)?);
+        Some(match &worktree.head {
+            Some(head) => self.if_done(&is_still_at(&folder, "HEAD", head), &remove),
+            None => remove,
         })
     }
 
-    pub fn remove_worktree(self, repository: &Path, worktree: &Path) -> Option<String> {
-        Some(format!(
-            "git -C {} worktree remove {}",
-            self.quote(repository)?,
-            self.quote(worktree)?
-        ))
+    /// Only while it is at the tip that was judged. `-d` would refuse a branch that was squashed.
+    pub fn delete_branch(self, repository: &Path, branch: &Branch) -> Option<String> {
+        let repository = self.quote(repository)?;
+        let [full, short] = [branch.name.full(), branch.name.short()].map(Path::new);
+        let delete = format!("git -C {repository} branch -D -- {}", self.quote(short)?);
+        Some(self.if_done(&is_still_at(&repository, &self.quote(full)?, &branch.tip), &delete))
+    }
+
+    fn if_done(self, first: &str, then: &str) -> String {
+        match self {
+            // Windows PowerShell has no `&&`.
+            Self::PowerShell => format!("{first}; if ($?) {{ {then} }}"),
+            Self::Cmd | Self::Posix => format!("{first} && {then}"),
+        }
     }
 
     /// None for a path that no quoting makes safe to paste.
@@ -52,6 +69,8 @@ impl Shell {
         let text = path.to_str().filter(|text| !text.contains(char::is_control))?;
         match self {
             Self::Posix => shlex::try_quote(text).ok().map(Into::into),
+            // Windows PowerShell drops a double quote on the way to a program.
+            Self::PowerShell | Self::Cmd if text.contains('"') => None,
             Self::PowerShell => {
                 // PowerShell takes typographic quotes for plain ones.
                 let doubled = text
@@ -59,7 +78,6 @@ impl Shell {
                     .flat_map(|c| std::iter::repeat_n(c, 1 + usize::from("'‘’‚‛".contains(c))));
                 Some(format!("'{}'", doubled.collect::<String>()))
             }
-            Self::Cmd if text.contains('"') => None,
             // Quotes do not stop `%NAME%`, and a backslash before one would escape it for git.
             Self::Cmd => {
                 let quoted = |part: &str| {
@@ -69,6 +87,11 @@ impl Shell {
             }
         }
     }
+}
+
+/// Moves the ref to where it is expected to be, which changes nothing, or else fails and says why.
+fn is_still_at(folder: &str, name: &str, commit: &CommitId) -> String {
+    format!("git -C {folder} update-ref {name} {0} {0}", commit.full())
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ const CTRL: Modifiers = Modifiers::COMMAND;
 const SHIFT: Modifiers = Modifiers::SHIFT;
 
 /// The keys that belong to no command. Those that do are listed from the commands themselves.
-pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 4] = [
+pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 5] = [
     (
         "Between panes",
         &[
@@ -37,6 +37,10 @@ pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 4] = [
             ("Alt+Up, Alt+Down", "Reorder repositories; in a checklist, its items"),
             ("Delete", "On a repository, stop observing it"),
         ],
+    ),
+    (
+        "In a plan or a clean-up",
+        &[("Space", "Tick or untick the task"), ("Enter", "Press the row's button")],
     ),
     (
         "In a table or on the board",

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use repobs_core::{Edit, SessionId, WorktreeId};
+use repobs_core::{Edit, SessionId, TaskId, WorktreeId};
 
 use super::history::Way;
 use super::inbox::InboxAction;
+use super::landing::LandingAction;
 use super::pages::Tab;
 use super::palette::PaletteAction;
 use super::{
@@ -36,6 +37,7 @@ pub enum Action {
     Hold(Option<TableId>),
 
     Inbox(InboxAction),
+    Landing(LandingAction),
     Palette(PaletteAction),
     Note(NoteAction),
     /// Goes to a field of the node's notes.
@@ -56,6 +58,8 @@ pub enum Action {
     Copy(String),
     /// Reads the worktree again, and copies its remove command if it can still go.
     CopyRemoval(WorktreeId),
+    /// The same for several tasks and their branches, as one script.
+    CopyCleanUp(Vec<TaskId>),
     GoToAgent(SessionId),
     OpenFolder(PathBuf),
     /// A worktree, or a file in it at a line.

@@ -45,14 +45,21 @@ impl Centre {
     }
 
     /// Takes in the answers that its panes have asked for.
-    pub(super) fn receive(&mut self, _world: &World, _link: &mut Link) {}
+    pub(super) fn receive(&mut self, world: &World, link: &mut Link) {
+        if let Self::Repository(page) = self {
+            page.receive(world, link);
+        }
+    }
 
     /// Saves what is typed in it.
     pub(super) fn leave(&mut self, _link: &mut Link) {}
 
     /// What its panes add to the palette.
     pub(super) fn commands(&self, _world: &World) -> Vec<Command> {
-        Vec::new()
+        match self {
+            Self::Repository(page) => page.commands(),
+            _ => Vec::new(),
+        }
     }
 
     pub fn tabbed(&self) -> Option<(&Heading, Tab)> {

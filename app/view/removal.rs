@@ -1,49 +1,108 @@
-//! Copies a worktree's remove command, but only once it has been read again and can still go.
+//! Copies the commands that remove tasks, but only once those are read again and can still go.
 
 use std::sync::Arc;
 
-use repobs_core::{Inquiry, Question, RemovalVerdict, Repository, WorktreeId};
+use repobs_core::{
+    Inquiry, MergeState, Question, RemovalVerdict, Repository, TaskId, Worktree, counted,
+};
 
-use super::{Link, World};
+use super::{Effect, Link, World};
+use crate::platform::shell::Shell;
 use crate::words;
 
+const UNQUOTABLE: &str = "its name cannot be quoted safely for your shell";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    Worktree,
+    WithBranch,
+}
+
 pub struct RemovalCheck {
-    id: WorktreeId,
-    /// What the user saw when they asked.
-    verdict: Option<(RemovalVerdict, Vec<String>)>,
+    tasks: Vec<Asked>,
+    extent: Extent,
     inquiry: Inquiry<Vec<Arc<Repository>>>,
 }
 
+/// A task as the user saw it when they asked.
+struct Asked {
+    task: TaskId,
+    name: String,
+    ignored: Vec<String>,
+}
+
 impl RemovalCheck {
-    pub fn begin(id: WorktreeId, world: &World, link: &mut Link) -> Self {
+    pub fn begin(tasks: Vec<TaskId>, extent: Extent, world: &World, link: &mut Link) -> Self {
         link.say("Checking that nothing would be lost");
-        let seen = world.snapshot.worktree(&id).and_then(|(_, worktree)| worktree.removal.clone());
-        let verdict = seen.map(|removal| (removal.verdict, removal.ignored));
-        Self { inquiry: link.ask(Question::removals(vec![id.clone()])), id, verdict }
+        let inquiry = link.ask(Question::removals_of(tasks.clone()));
+        let asked = tasks.into_iter().filter_map(|task| {
+            let repo = world.snapshot.repository(task.repo())?;
+            let removal = repo.task_worktree(&task).and_then(|own| own.removal.as_ref());
+            let ignored = removal.map(|removal| removal.ignored.clone()).unwrap_or_default();
+            Some(Asked { name: repo.task_name(&task).to_owned(), ignored, task })
+        });
+        Self { tasks: asked.collect(), extent, inquiry }
     }
 
     /// Returns whether it is done.
     pub fn finish(&self, world: &World, link: &mut Link) -> bool {
-        let Some(answer) = self.inquiry.take() else { return false };
-        let repositories = answer.map_err(|error| error.to_string());
-        match repositories.and_then(|repositories| self.command(&repositories, world)) {
-            Ok(command) => link.copy(command),
-            Err(why) => link.say(format!("Not copied: {why}")),
+        let repositories = match self.inquiry.take() {
+            None => return false,
+            Some(Ok(repositories)) => repositories,
+            Some(Err(error)) => {
+                link.say(format!("Not copied: {error}"));
+                return true;
+            }
+        };
+        let (mut scripts, mut refusals) = (Vec::new(), Vec::new());
+        for asked in &self.tasks {
+            let repo = repositories.iter().find(|repo| repo.id == asked.task.repo());
+            let repo = repo.ok_or_else(|| "its repository is gone".to_owned());
+            match repo.and_then(|repo| self.lines(asked, repo, world.state.shell)) {
+                Ok(lines) => scripts.push(lines.join("\n")),
+                Err(why) => refusals.push((&asked.name, why)),
+            }
+        }
+        let copied = format!("Copied a script for {}", counted(scripts.len(), "task"));
+        let left = refusals.iter().map(|(name, why)| format!("{name} ({why})"));
+        let left = words::some_of(&left.collect::<Vec<_>>(), 2);
+        link.say(match (&scripts[..], &refusals[..], self.extent) {
+            ([], [(_, why)], _) => format!("Not copied: {why}"),
+            ([], ..) => format!("Not copied: {left}"),
+            (_, [], Extent::Worktree) => "Copied the remove command".into(),
+            (_, [], Extent::WithBranch) => copied,
+            _ => format!("{copied}, without {left}"),
+        });
+        if !scripts.is_empty() {
+            link.effects.push(Effect::Copy(scripts.join("\n")));
         }
         true
     }
 
-    fn command(&self, repositories: &[Arc<Repository>], world: &World) -> Result<String, String> {
-        let found = repositories.iter().find_map(|repo| Some((repo, repo.worktree(&self.id)?)));
-        let (repo, worktree) = found.ok_or("the worktree is gone")?;
-        let removal = worktree.removal.as_ref().ok_or("it could not be judged")?;
-        if self.verdict != Some((removal.verdict, removal.ignored.clone()))
-            || removal.verdict == RemovalVerdict::Keep
-        {
-            return Err(format!("it has just changed, and {}", words::removal_reason(removal)));
+    fn lines(&self, asked: &Asked, repo: &Repository, shell: Shell) -> Result<Vec<String>, String> {
+        let (main, mut lines) = (&repo.registration.location.path, Vec::new());
+        if asked.task.worktree().is_some() {
+            let worktree = repo.task_worktree(&asked.task).ok_or("the worktree is gone")?;
+            check(worktree, &asked.ignored)?;
+            lines.push(shell.remove_worktree(main, &worktree.checkout).ok_or(UNQUOTABLE)?);
         }
-        let paths = (&repo.registration.location.path, &worktree.checkout.path);
-        let command = world.state.shell.remove_worktree(paths.0, paths.1);
-        command.ok_or_else(|| "its path cannot be quoted safely for your shell".into())
+        let branch = repo.task_branch(&asked.task).filter(|_| self.extent == Extent::WithBranch);
+        if let Some(branch) = branch {
+            let merge = repo.merge(branch).ok_or("it could not be judged")?;
+            if !matches!(merge.state, MergeState::Merged | MergeState::NoCommits) {
+                return Err("it has just changed, and is not merged".into());
+            }
+            lines.push(shell.delete_branch(main, branch).ok_or(UNQUOTABLE)?);
+        }
+        if lines.is_empty() { Err("the branch is gone".into()) } else { Ok(lines) }
     }
+}
+
+fn check(worktree: &Worktree, seen: &[String]) -> Result<(), String> {
+    let removal = worktree.removal.as_ref().ok_or("it could not be judged")?;
+    let has_more = removal.ignored.iter().any(|path| seen.binary_search(path).is_err());
+    if has_more || removal.verdict == RemovalVerdict::Keep {
+        return Err(format!("it has just changed, and {}", words::removal_reason(removal)));
+    }
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use repobs_core::{Provider, Review, one_line};
+use repobs_core::{Provider, RefName, RepoId, Review, one_line};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -29,6 +29,7 @@ pub struct ViewState {
     pub keeps_strip_on_top: bool,
     pub hidden_suggestions: BTreeSet<PathBuf>,
     pub open_sections: BTreeSet<String>,
+    pub left_out_of_plans: BTreeSet<(RepoId, RefName)>,
 }
 
 /// A change to one of the window's own settings.
@@ -40,6 +41,8 @@ pub enum Preference {
     AlertOnFinish(bool),
     KeepStripOnTop(bool),
     HideSuggestions(Vec<PathBuf>),
+    /// All that a repository's plan leaves out.
+    LeaveOut(RepoId, BTreeSet<RefName>),
     /// A folding section of the inspector, by its title.
     OpenSection(&'static str, bool),
 }
@@ -61,6 +64,7 @@ impl Default for ViewState {
             keeps_strip_on_top: false,
             hidden_suggestions: BTreeSet::new(),
             open_sections: BTreeSet::new(),
+            left_out_of_plans: BTreeSet::new(),
         }
     }
 }
@@ -85,6 +89,10 @@ impl ViewState {
             Preference::AlertOnFinish(is_on) => self.alerts_on_finish = is_on,
             Preference::KeepStripOnTop(is_on) => self.keeps_strip_on_top = is_on,
             Preference::HideSuggestions(paths) => self.hidden_suggestions.extend(paths),
+            Preference::LeaveOut(id, branches) => {
+                self.left_out_of_plans.retain(|(repo, _)| *repo != id);
+                self.left_out_of_plans.extend(branches.into_iter().map(|branch| (id, branch)));
+            }
             Preference::OpenSection(title, true) => _ = self.open_sections.insert(title.into()),
             Preference::OpenSection(title, false) => _ = self.open_sections.remove(title),
         }

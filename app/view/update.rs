@@ -1,10 +1,10 @@
 //! Applies an [`Action`] to the model.
 
-use repobs_core::{Edit, Owner, Request};
+use repobs_core::{Edit, Owner, Request, TaskId};
 
 use super::inbox::InboxAction;
 use super::palette::{Palette, PaletteAction};
-use super::removal::RemovalCheck;
+use super::removal::{Extent, RemovalCheck};
 use super::{
     Action, Centre, Command, Dialog, Effect, Filter, Model, Node, Place, Scope, Width, commands,
     triage,
@@ -85,6 +85,11 @@ impl Model {
                 self.inbox.apply(action);
                 self.inspect();
             }
+            Action::Landing(action) => {
+                if let Centre::Repository(page) = &mut self.centre {
+                    page.apply(action, world, link);
+                }
+            }
             Action::Palette(PaletteAction::Open(purpose)) => {
                 self.palette = Palette::open(purpose, self.every_command(), &self.world);
                 self.forms.dialog = Some(Dialog::Palette);
@@ -127,7 +132,13 @@ impl Model {
             Action::CloseDialog => self.forms.close(),
             Action::AddRepositories(paths) => self.forms.add(paths, world),
             Action::Copy(text) => link.copy(text),
-            Action::CopyRemoval(id) => self.removal = Some(RemovalCheck::begin(id, world, link)),
+            Action::CopyRemoval(id) => {
+                let tasks = vec![TaskId::Worktree(id)];
+                self.removal = Some(RemovalCheck::begin(tasks, Extent::Worktree, world, link));
+            }
+            Action::CopyCleanUp(tasks) => {
+                self.removal = Some(RemovalCheck::begin(tasks, Extent::WithBranch, world, link));
+            }
             Action::GoToAgent(id) => self.outside.go_to_agent(&id, world, link),
             Action::OpenFolder(path) => {
                 self.outside.desktop.ask(desktop::Request::OpenFolder(path))

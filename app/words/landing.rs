@@ -4,7 +4,7 @@ use repobs_core::{
     Overlap, Plan, RefName, Repository, Step, StepOutcome, WorktreeId, counted, one_line,
 };
 
-use super::some_of;
+use super::{amount, some_of};
 
 /// `3 of 4 tasks land cleanly on main`.
 pub fn summary(plan: &Plan) -> String {
@@ -58,4 +58,11 @@ pub fn overlap(repo: &Repository, own: &WorktreeId, overlap: &Overlap) -> Option
             None => format!("Overlaps {name}: {shared}"),
         },
     })
+}
+
+/// `950 B`, `1.2 GB`.
+pub fn bytes(count: u64) -> String {
+    let amount = amount(count);
+    let (number, unit) = amount.split_at(amount.find(char::is_alphabetic).unwrap_or(amount.len()));
+    format!("{number} {unit}B")
 }

@@ -3,6 +3,7 @@
 mod annotations;
 mod driver;
 mod journey;
+mod landing;
 mod navigation;
 mod views;
 

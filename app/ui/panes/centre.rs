@@ -2,10 +2,11 @@
 
 use eframe::egui::{Frame, Margin, Role, Ui};
 
-use super::{board, heading, inbox, unsaved};
+use super::{board, heading, inbox, landing, unsaved};
 use crate::ui::theme::{Font, palette};
 use crate::ui::widgets::text::Line;
 use crate::ui::widgets::{TableContext, blocks, scroll, show_block, text};
+use crate::view::pages::Tab;
 use crate::view::{Action, Block, Centre, Model, Page, Place, TableId, World};
 
 const GAP: f32 = 16.0;
@@ -24,7 +25,14 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<Tab
             None
         }
         Centre::Task(page) => page_of(ui, None, &page.blocks, world, actions),
-        Centre::Repository(page) => page_of(ui, None, &page.blocks, world, actions),
+        Centre::Repository(page) => {
+            match (page.tab, &page.plan) {
+                (Tab::Plan, Some(plan)) => landing::plan(ui, plan, world, actions),
+                (Tab::CleanUp, _) => landing::clean_up(ui, &page.clean_up, page.id, world, actions),
+                _ => return page_of(ui, None, &page.blocks, world, actions),
+            }
+            None
+        }
         Centre::Plain(page) => page_of(ui, Some(page), &page.blocks, world, actions),
     }
 }

@@ -8,6 +8,7 @@ mod heading;
 pub mod inbox;
 mod inbox_row;
 pub mod inspector;
+mod landing;
 mod menu;
 mod note_fields;
 mod notes;

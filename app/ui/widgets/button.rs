@@ -1,7 +1,7 @@
 //! Buttons, and the choices that are made of them.
 
 use eframe::egui::{
-    Color32, Id, Rect, Response, Role, Sense, Stroke, StrokeKind, Ui, WidgetInfo, pos2, vec2,
+    Color32, Id, Pos2, Rect, Response, Role, Sense, Stroke, StrokeKind, Ui, WidgetInfo, pos2, vec2,
 };
 use lucide_icons::Icon;
 
@@ -222,7 +222,16 @@ pub fn checkbox(ui: &mut Ui, name: &str, text: &str, is_checked: bool) -> Respon
     let width = if text.is_empty() { 20.0 } else { 26.0 + line.width(ui) };
     let (rect, response) = ui.allocate_exact_size(vec2(width, CONTROL), Sense::click());
     response.widget_info(|| WidgetInfo::selected(Role::CheckBox, true, is_checked, name));
-    let square = Rect::from_center_size(pos2(rect.left() + 9.0, rect.center().y), vec2(14.0, 14.0));
+    tick_box(ui, pos2(rect.left() + 9.0, rect.center().y), is_checked);
+    line.left(ui, rect.with_min_x(rect.left() + 24.0));
+    focus::show(ui, &response);
+    response
+}
+
+/// Only paints.
+pub fn tick_box(ui: &Ui, center: Pos2, is_checked: bool) {
+    let palette = palette(ui);
+    let square = Rect::from_center_size(center, vec2(14.0, 14.0));
     let (fill, edge) =
         if is_checked { (palette.text, palette.text) } else { (palette.surface, palette.edge) };
     ui.painter().rect(square, 0.0, fill, Stroke::new(1.0, edge), StrokeKind::Inside);
@@ -231,7 +240,4 @@ pub fn checkbox(ui: &mut Ui, name: &str, text: &str, is_checked: bool) -> Respon
             .map(|offset| square.center() + offset);
         ui.painter().line(tick.to_vec(), Stroke::new(1.5, palette.surface));
     }
-    line.left(ui, rect.with_min_x(rect.left() + 24.0));
-    focus::show(ui, &response);
-    response
 }

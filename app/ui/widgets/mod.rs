@@ -12,7 +12,7 @@ mod table;
 pub mod text;
 
 pub use block::show_block;
-pub use button::{Button, checkbox, segmented};
-pub use button_row::{buttons_at_right, open_menu};
+pub use button::{Button, checkbox, segmented, tick_box};
+pub use button_row::{Press, buttons_at_right, open_menu};
 pub use field::{Field, Typed};
 pub use table::{TableContext, table};

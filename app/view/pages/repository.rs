@@ -5,7 +5,8 @@ use repobs_core::*;
 
 use super::{Heading, Tab, failures, tables};
 use crate::view::commands::{self, choose_base};
-use crate::view::{Block, Cell, Link, Node, Table, Tone, World};
+use crate::view::landing::{CleanUp, LandingAction, PlanPane, can_go};
+use crate::view::{Block, Cell, Command, Link, Node, Table, Tone, World};
 use crate::words;
 
 const STRIP_DAYS: i64 = 12 * 7;
@@ -16,21 +17,58 @@ pub struct RepositoryPage {
     pub heading: Heading,
     /// The content of a tab that has no pane of its own.
     pub blocks: Vec<Block>,
+    /// Only while its tab is shown.
+    pub plan: Option<PlanPane>,
+    pub clean_up: CleanUp,
 }
 
 impl RepositoryPage {
     pub(in crate::view) fn new(id: RepoId) -> Self {
-        Self { id, tab: Tab::Plan, heading: Heading::default(), blocks: Vec::new() }
+        let (heading, blocks, plan) = Default::default();
+        Self { id, tab: Tab::Plan, heading, blocks, plan, clean_up: CleanUp::new(id) }
     }
 
-    pub(in crate::view) fn refresh(&mut self, world: &World, _link: &mut Link) {
+    pub(in crate::view) fn refresh(&mut self, world: &World, link: &mut Link) {
         let Some(repo) = world.snapshot.repository(self.id) else { return };
         self.heading = heading(repo, world);
         self.blocks = match self.tab {
             Tab::Branches => branches(repo, world),
             Tab::History => history(repo, world),
-            _ => vec![tables::worktrees(world, repo, repo.worktrees.iter()).or_say("No worktrees")],
+            _ => Vec::new(),
         };
+        self.plan.take_if(|_| self.tab != Tab::Plan);
+        match self.tab {
+            Tab::Plan => {
+                let plan = self.plan.get_or_insert_with(|| PlanPane::new(self.id, world, link));
+                plan.refresh(world, link);
+            }
+            Tab::CleanUp => self.clean_up.refresh(world, link),
+            _ => {}
+        }
+    }
+
+    pub(in crate::view) fn receive(&mut self, world: &World, link: &mut Link) {
+        match &mut self.plan {
+            Some(plan) => plan.receive(world),
+            None => self.clean_up.receive(world, link),
+        }
+    }
+
+    pub(in crate::view) fn apply(&mut self, action: LandingAction, world: &World, link: &mut Link) {
+        match &mut self.plan {
+            Some(plan) => plan.apply(action, world, link),
+            None => self.clean_up.apply(action, world, link),
+        }
+    }
+
+    pub(in crate::view) fn commands(&self) -> Vec<Command> {
+        match &self.plan {
+            Some(plan) => plan.commands(),
+            None if self.tab == Tab::CleanUp => {
+                self.clean_up.copy().into_iter().chain(self.clean_up.commands()).collect()
+            }
+            None => Vec::new(),
+        }
     }
 }
 
@@ -64,7 +102,7 @@ fn heading(repo: &Repository, world: &World) -> Heading {
         alerts,
         tabs: vec![
             (Tab::Plan, None),
-            (Tab::CleanUp, None),
+            (Tab::CleanUp, Some(can_go(repo).len()).filter(|count| *count > 0)),
             (Tab::Branches, refs.map(|_| local)),
             (Tab::History, None),
         ],

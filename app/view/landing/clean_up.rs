@@ -1,0 +1,212 @@
+//! The Clean up tab: worktrees and branches to tick, for one script that removes them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use repobs_core::{
+    Blocker, Ignored, Inquiry, MergeState, Question, RepoId, Repository, TaskId, WorktreeId,
+    counted,
+};
+
+use super::leftovers::{can_go, nearly_free};
+use super::{LandingAction, TaskList, TaskRow};
+use crate::view::pages::Tab;
+use crate::view::task_facts::TaskFacts;
+use crate::view::{Action, Cell, Command, Link, Tone, World, commands};
+use crate::words;
+
+type IgnoredEntries = BTreeMap<WorktreeId, Vec<Ignored>>;
+
+pub struct CleanUp {
+    id: RepoId,
+    /// Each with the ignored entries that it had when it was ticked.
+    ticked: BTreeMap<TaskId, Vec<String>>,
+    /// Those that are merged and would lose nothing that a build cannot make again.
+    safe: Vec<TaskId>,
+    wants_sizes: bool,
+    asked: Option<((Vec<WorktreeId>, bool), Inquiry<IgnoredEntries>)>,
+    is_waiting: bool,
+    ignored: IgnoredEntries,
+    pub list: TaskList,
+    pub summary: String,
+}
+
+impl CleanUp {
+    pub(in crate::view) fn new(id: RepoId) -> Self {
+        Self {
+            id,
+            ticked: BTreeMap::new(),
+            safe: Vec::new(),
+            wants_sizes: false,
+            asked: None,
+            is_waiting: false,
+            ignored: IgnoredEntries::new(),
+            list: TaskList::default(),
+            summary: String::new(),
+        }
+    }
+
+    pub(in crate::view) fn receive(&mut self, world: &World, link: &mut Link) {
+        let Some(answer) = self.asked.as_ref().and_then(|(_, inquiry)| inquiry.take()) else {
+            return;
+        };
+        self.is_waiting = false;
+        match answer {
+            Ok(ignored) => self.ignored = ignored,
+            Err(error) => link.say(format!("The ignored files were not read: {error}")),
+        }
+        self.refresh(world, link);
+    }
+
+    pub(in crate::view) fn refresh(&mut self, world: &World, link: &mut Link) {
+        let Some(repo) = world.snapshot.repository(self.id) else { return };
+        let tasks = can_go(repo);
+        let listed: BTreeSet<_> = tasks.iter().collect();
+        // A tick was given for what was shown then.
+        self.ticked.retain(|task, seen| {
+            listed.contains(task) && ignored_in(repo, task).iter().all(|path| seen.contains(path))
+        });
+        let worktrees = tasks.iter().filter_map(TaskId::worktree).cloned().collect();
+        let wanted = (worktrees, self.wants_sizes);
+        if self.asked.as_ref().is_none_or(|(asked, _)| *asked != wanted) {
+            let inquiry = link.ask(Question::ignored(wanted.0.clone(), wanted.1));
+            (self.asked, self.is_waiting) = (Some((wanted, inquiry)), true);
+        }
+
+        let is_safe = |task: &&TaskId| {
+            let facts = TaskFacts::within(repo, task);
+            let is_judged = facts.worktree.is_none() || facts.can_go();
+            is_judged && facts.is_merged() && self.ignored_by_kind(repo, task).0.is_empty()
+        };
+        self.safe = tasks.iter().filter(is_safe).cloned().collect();
+        let rows = tasks.iter().map(|task| self.row(repo, task));
+        let (worktrees, branches): (Vec<_>, Vec<_>) =
+            rows.partition(|row| row.task.worktree().is_some());
+        let held = nearly_free(repo, world).into_iter();
+        let held = held.map(|(task, why)| held_row(repo, task, &why, world));
+        self.list.replace(vec![
+            ("Worktrees".into(), "Each goes with its branch".into(), worktrees),
+            ("Branches without a worktree".into(), String::new(), branches),
+            ("Nearly free".into(), String::new(), held.collect()),
+        ]);
+        self.summary = self.summarise(tasks.len());
+    }
+
+    pub(in crate::view) fn apply(&mut self, action: LandingAction, world: &World, link: &mut Link) {
+        let Some(repo) = world.snapshot.repository(self.id) else { return };
+        let seen = |task: &TaskId| (task.clone(), ignored_in(repo, task).to_vec());
+        match action {
+            LandingAction::MoveTo(task) => return self.list.move_to(&task),
+            LandingAction::Toggle(task) => {
+                self.list.move_to(&task);
+                if self.ticked.remove(&task).is_none() {
+                    self.ticked.extend([seen(&task)]);
+                }
+            }
+            LandingAction::TickSafe => self.ticked.extend(self.safe.iter().map(seen)),
+            LandingAction::UntickAll => self.ticked.clear(),
+            LandingAction::ShowSizes => self.wants_sizes = true,
+        }
+        self.refresh(world, link);
+    }
+
+    /// None while nothing is ticked.
+    pub fn copy(&self) -> Option<Command> {
+        let tasks: Vec<_> = self.ticked.keys().cloned().collect();
+        (!tasks.is_empty()).then(|| Command::new("Copy script", Action::CopyCleanUp(tasks)))
+    }
+
+    /// Those that would do something now, apart from the copying.
+    pub fn commands(&self) -> Vec<Command> {
+        let has_ignored = self.ignored.values().any(|entries| !entries.is_empty());
+        let has_safe = self.safe.iter().any(|task| !self.ticked.contains_key(task));
+        let commands = [
+            (has_ignored && !self.wants_sizes, "Show sizes", LandingAction::ShowSizes),
+            (has_safe, "Tick safe ones", LandingAction::TickSafe),
+            (!has_safe && !self.ticked.is_empty(), "Untick all", LandingAction::UntickAll),
+        ];
+        let offered = commands.into_iter().filter(|(applies, ..)| *applies);
+        offered.map(|(_, label, action)| Command::new(label, Action::Landing(action))).collect()
+    }
+
+    fn summarise(&self, all: usize) -> String {
+        let count = match self.ticked.len() {
+            0 => format!("{} can go", counted(all, "task")),
+            ticked => format!("{ticked} of {all} ticked"),
+        };
+        let entries = self.ticked.keys().filter_map(|task| self.ignored.get(task.worktree()?));
+        let bytes: u64 = entries.flatten().filter_map(|entry| entry.bytes).sum();
+        match bytes {
+            _ if self.wants_sizes && self.is_waiting => format!("{count} · measuring"),
+            0 => count,
+            _ => format!("{count} · {} ignored", words::landing::bytes(bytes)),
+        }
+    }
+
+    /// What would be lost, and what a build makes again. Until that is known, all is a loss.
+    fn ignored_by_kind(&self, repo: &Repository, task: &TaskId) -> (Vec<String>, Vec<String>) {
+        let known = task.worktree().and_then(|id| self.ignored.get(id));
+        let known = known.map_or(&[][..], Vec::as_slice);
+        let (mut lost, mut rebuilt) = (Vec::new(), Vec::new());
+        for path in ignored_in(repo, task) {
+            let entry =
+                known.binary_search_by(|entry| entry.path.cmp(path)).ok().map(|at| &known[at]);
+            let name = match entry.and_then(|entry| entry.bytes) {
+                Some(bytes) => format!("{path} ({})", words::landing::bytes(bytes)),
+                None => path.clone(),
+            };
+            let is_rebuildable = entry.is_some_and(|entry| entry.is_rebuildable);
+            if is_rebuildable { &mut rebuilt } else { &mut lost }.push(name);
+        }
+        (lost, rebuilt)
+    }
+
+    fn row(&self, repo: &Repository, task: &TaskId) -> TaskRow {
+        let facts = TaskFacts::within(repo, task);
+        let removal = facts.worktree.and_then(|worktree| worktree.removal.as_ref());
+        let (lost, rebuilt) = self.ignored_by_kind(repo, task);
+        let some = |names: &[String]| (!names.is_empty()).then(|| words::some_of(names, 3));
+        let status = match (some(&lost), facts.merge().map(|merge| merge.state)) {
+            _ if facts.worktree.is_some() && removal.is_none() => Cell::muted("checking"),
+            (Some(lost), _) => Cell::text(format!("loses {lost}")).tone(Tone::Warning),
+            (None, Some(MergeState::Merged)) => Cell::text("merged").tone(Tone::Success),
+            (None, _) => Cell::muted("no commits yet"),
+        };
+        let cells = [
+            removal.and_then(|one| one.doubt).map(|doubt| Cell::text(doubt).tone(Tone::Warning)),
+            some(&rebuilt).map(|names| Cell::muted(format!("{names} can be rebuilt"))),
+            facts.merge().map(|merge| Cell::muted(&merge.reason)),
+            facts.worktree.map(|one| Cell::muted(words::short_path(&one.checkout.path))),
+        ];
+        TaskRow {
+            task: task.clone(),
+            is_ticked: Some(self.ticked.contains_key(task)),
+            title: facts.name(),
+            status,
+            facts: cells.into_iter().flatten().collect(),
+            command: Command::new("Open", Action::RevealTab(task.clone().into(), Tab::Status)),
+        }
+    }
+}
+
+fn ignored_in<'a>(repo: &'a Repository, task: &TaskId) -> &'a [String] {
+    let removal = repo.task_worktree(task).and_then(|worktree| worktree.removal.as_ref());
+    removal.map_or(&[], |removal| &removal.ignored)
+}
+
+fn held_row(repo: &Repository, task: TaskId, why: &str, world: &World) -> TaskRow {
+    let removal = repo.task_worktree(&task).and_then(|worktree| worktree.removal.as_ref());
+    let open = |label, tab| Command::new(label, Action::RevealTab(task.clone().into(), tab));
+    let command = match (removal.and_then(|one| one.blockers.first()), world.lead_session(&task)) {
+        (Some(Blocker::LiveSession), Some(session)) => commands::go_to_agent(session),
+        (Some(Blocker::Uncommitted), _) => open("Review", Tab::Changes),
+        _ => open("Open", Tab::Status),
+    };
+    TaskRow {
+        is_ticked: None,
+        title: TaskFacts::within(repo, &task).name(),
+        status: Cell::default(),
+        facts: vec![Cell::muted(format!("merged; {why}"))],
+        command,
+        task,
+    }
+}

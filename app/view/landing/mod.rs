@@ -1,0 +1,22 @@
+//! A repository's Plan and Clean up tabs. Both are a list of tasks, each with a tick box.
+
+mod clean_up;
+mod leftovers;
+mod list;
+mod plan;
+
+use repobs_core::TaskId;
+
+pub use clean_up::CleanUp;
+pub use leftovers::can_go;
+pub use list::{Item, TaskList, TaskRow};
+pub use plan::{PlanPane, Tie};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum LandingAction {
+    MoveTo(TaskId),
+    Toggle(TaskId),
+    TickSafe,
+    UntickAll,
+    ShowSizes,
+}
