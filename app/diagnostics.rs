@@ -29,7 +29,12 @@ fn scanned(at: Option<Timestamp>) -> String {
     at.map_or("not yet".into(), |at| words::local_time(at, "%Y-%m-%d %H:%M:%S"))
 }
 
-pub fn topics(config: &Config, snapshot: &Snapshot, health: &Health) -> Vec<Topic> {
+pub fn topics(
+    config: &Config,
+    snapshot: &Snapshot,
+    activity: &Activity,
+    health: &Health,
+) -> Vec<Topic> {
     let mut general = vec![
         fact("Version", env!("CARGO_PKG_VERSION")),
         fact("Data folder", config.data_dir().display()),
@@ -45,7 +50,7 @@ pub fn topics(config: &Config, snapshot: &Snapshot, health: &Health) -> Vec<Topi
     let agents = snapshot
         .agents
         .iter()
-        .map(|source| agent(source, health.agents.get(&source.provider), snapshot));
+        .map(|source| agent(source, health.agents.get(&source.provider), snapshot, activity));
     let repositories = snapshot.repositories.iter().map(|repo| repository(repo, health));
     std::iter::once(Topic { title: "repobs".into(), lines: general })
         .chain(agents)
@@ -53,17 +58,19 @@ pub fn topics(config: &Config, snapshot: &Snapshot, health: &Health) -> Vec<Topi
         .collect()
 }
 
-pub fn add_hook(topics: &mut [Topic], activity: &Activity) {
-    let text = match activity.hook_reported_at() {
-        Some(at) => format!("last reported {}", words::date_time(at)),
-        None => "has not reported; it is optional".into(),
-    };
-    if let Some(codex) = topics.iter_mut().find(|topic| topic.title == Provider::Codex.name()) {
-        codex.lines.push(fact("Hook", text));
+fn hook(activity: &Activity) -> Line {
+    match activity.hook_reported_at() {
+        Some(at) => fact("Hook", format!("last reported {}", words::date_time(at))),
+        None => fact("Hook", "has not reported; it is optional"),
     }
 }
 
-fn agent(source: &AgentSource, health: Option<&AgentHealth>, snapshot: &Snapshot) -> Topic {
+fn agent(
+    source: &AgentSource,
+    health: Option<&AgentHealth>,
+    snapshot: &Snapshot,
+    activity: &Activity,
+) -> Topic {
     let mut lines: Vec<_> =
         source.roots.iter().map(|root| fact("Folder", root.display())).collect();
     if source.roots.is_empty() {
@@ -91,6 +98,7 @@ fn agent(source: &AgentSource, health: Option<&AgentHealth>, snapshot: &Snapshot
             },
             fact("Last scan", scanned(health.checked_at)),
         ]);
+        lines.extend((source.provider == Provider::Codex).then(|| hook(activity)));
         if health.unrecognised_states > 0 {
             let files = counted(health.unrecognised_states, "live file");
             lines.push(problem(

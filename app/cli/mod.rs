@@ -113,8 +113,7 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Sto
         Command::Log(arguments) => log::run(arguments, &config, out)?,
         Command::Doctor => {
             let (update, health) = examine(&config)?;
-            let mut topics = diagnostics::topics(&config, &update.snapshot, &health);
-            diagnostics::add_hook(&mut topics, &update.activity);
+            let topics = diagnostics::topics(&config, &update.snapshot, &update.activity, &health);
             write!(out, "{}", diagnostics::plain_text(&topics))?;
         }
         Command::Story { session_id, json } => story::run(&config, &session_id, json, out)?,

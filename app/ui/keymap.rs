@@ -9,7 +9,7 @@ const CTRL: Modifiers = Modifiers::COMMAND;
 const SHIFT: Modifiers = Modifiers::SHIFT;
 
 /// The keys that belong to no command. Those that do are listed from the commands themselves.
-pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 5] = [
+pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 6] = [
     (
         "Between panes",
         &[
@@ -41,6 +41,13 @@ pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 5] = [
     (
         "In a plan or a clean-up",
         &[("Space", "Tick or untick the task"), ("Enter", "Press the row's button")],
+    ),
+    (
+        "On the Sessions tab",
+        &[
+            ("Up, Down", "Select a session's lane; after Tab, a turn or a file"),
+            ("Enter, Ctrl+C", "Open the file in your editor; copy its path"),
+        ],
     ),
     (
         "In a table or on the board",

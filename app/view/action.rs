@@ -9,6 +9,7 @@ use super::inbox::InboxAction;
 use super::landing::LandingAction;
 use super::pages::Tab;
 use super::palette::PaletteAction;
+use super::sessions::SessionsAction;
 use super::{
     Dialog, Filter, Measures, Node, NoteAction, Preference, Shape, Shortcut, Sort, TableId, Triage,
 };
@@ -39,6 +40,7 @@ pub enum Action {
     Inbox(InboxAction),
     Landing(LandingAction),
     Palette(PaletteAction),
+    Sessions(SessionsAction),
     Note(NoteAction),
     /// Goes to a field of the node's notes.
     EditNotes(Node, Place),

@@ -2,7 +2,8 @@
 
 use super::board::Board;
 use super::content::arrange;
-use super::pages::{self, Heading, RepositoryPage, Tab, TaskPage};
+use super::pages::{self, Heading, RepositoryPage, Tab, TaskPage, UnassignedPage};
+use super::sessions::SessionsPane;
 use super::{Block, Command, Link, Node, Page, TableId, World};
 
 #[derive(Default)]
@@ -12,6 +13,7 @@ pub enum Centre {
     Board(Board),
     Task(Box<TaskPage>),
     Repository(Box<RepositoryPage>),
+    Unassigned(Box<UnassignedPage>),
     Plain(Page),
 }
 
@@ -39,6 +41,7 @@ impl Centre {
                 page.refresh(world, link);
             }
             Self::Repository(page) => page.refresh(world, link),
+            Self::Unassigned(page) => page.refresh(world, link),
             Self::Plain(page) => *page = pages::plain(selection, world),
         }
         arrange(self.blocks(), &world.state.sorts, held.as_ref());
@@ -48,6 +51,17 @@ impl Centre {
     pub(super) fn receive(&mut self, world: &World, link: &mut Link) {
         if let Self::Repository(page) = self {
             page.receive(world, link);
+        }
+        if let Some(pane) = self.sessions() {
+            pane.receive(world, link);
+        }
+    }
+
+    pub(super) fn sessions(&mut self) -> Option<&mut SessionsPane> {
+        match self {
+            Self::Task(page) => page.sessions.as_mut(),
+            Self::Unassigned(page) => Some(&mut page.sessions),
+            _ => None,
         }
     }
 
@@ -66,7 +80,7 @@ impl Centre {
         match self {
             Self::Task(page) => Some((&page.heading, page.tab)),
             Self::Repository(page) => Some((&page.heading, page.tab)),
-            Self::Inbox | Self::Board(_) | Self::Plain(_) => None,
+            Self::Inbox | Self::Board(_) | Self::Unassigned(_) | Self::Plain(_) => None,
         }
     }
 
@@ -74,7 +88,7 @@ impl Centre {
         match self {
             Self::Task(page) => page.tab = tab,
             Self::Repository(page) => page.tab = tab,
-            Self::Inbox | Self::Board(_) | Self::Plain(_) => {}
+            Self::Inbox | Self::Board(_) | Self::Unassigned(_) | Self::Plain(_) => {}
         }
     }
 
@@ -94,6 +108,8 @@ impl Centre {
             (Node::Repository(id), ..) if is_there => {
                 Self::Repository(Box::new(RepositoryPage::new(*id)))
             }
+            (Node::Session(_), _, Self::Unassigned(_)) if is_there => return None,
+            (Node::Session(_), ..) if is_there => Self::Unassigned(Box::default()),
             _ => Self::Plain(Page::default()),
         })
     }
@@ -103,7 +119,7 @@ impl Centre {
             Self::Task(page) => &mut page.blocks,
             Self::Repository(page) => &mut page.blocks,
             Self::Plain(page) => &mut page.blocks,
-            Self::Inbox | Self::Board(_) => &mut [],
+            Self::Inbox | Self::Board(_) | Self::Unassigned(_) => &mut [],
         }
     }
 }

@@ -103,6 +103,11 @@ impl Model {
                     self.update(choice.command.action.clone());
                 }
             }
+            Action::Sessions(action) => {
+                if let Some(pane) = self.centre.sessions() {
+                    pane.apply(action, world, link);
+                }
+            }
             Action::Note(action) => self.editor.apply(action, world, link),
             Action::EditNotes(node, place) => self.edit_notes(node, place),
             Action::Triage(nodes, what) => {

@@ -14,6 +14,8 @@ pub struct World {
     pub config: Config,
     pub snapshot: Arc<Snapshot>,
     pub activity: Arc<Activity>,
+    /// The entry to paste into Codex's hooks.
+    pub codex_hook: Result<String, Error>,
     pub now: Timestamp,
     pub state: ViewState,
     pub tree: Tree,
@@ -28,6 +30,7 @@ pub struct World {
 impl World {
     pub(super) fn new(config: Config, state: ViewState) -> Self {
         Self {
+            codex_hook: crate::codex_hook::entry(config.data_dir()),
             config,
             snapshot: Arc::default(),
             activity: Arc::default(),

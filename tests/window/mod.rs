@@ -5,6 +5,7 @@ mod driver;
 mod journey;
 mod landing;
 mod navigation;
+mod sessions;
 mod views;
 
 use driver::Window;

@@ -2,7 +2,7 @@
 
 use eframe::egui::{Frame, Margin, Role, Ui};
 
-use super::{board, heading, inbox, landing, unsaved};
+use super::{board, heading, inbox, landing, sessions, unsaved};
 use crate::ui::theme::{Font, palette};
 use crate::ui::widgets::text::Line;
 use crate::ui::widgets::{TableContext, blocks, scroll, show_block, text};
@@ -22,6 +22,17 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<Tab
         Centre::Inbox => inbox::show(ui, model, actions),
         Centre::Board(cards) => {
             board::show(ui, cards, world, actions);
+            None
+        }
+        Centre::Task(page) if let Some(pane) = &page.sessions => {
+            sessions::show(ui, pane, world, actions);
+            None
+        }
+        Centre::Unassigned(page) => {
+            if let Some(why) = &page.why {
+                show_block(ui, why, &mut TableContext { world, actions, held: None });
+            }
+            sessions::show(ui, &page.sessions, world, actions);
             None
         }
         Centre::Task(page) => page_of(ui, None, &page.blocks, world, actions),

@@ -41,7 +41,9 @@ pub fn show(
 }
 
 pub fn diagnostics(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
-    let topics = diagnostics::topics(&model.world.config, &model.world.snapshot, &model.health());
+    let world = &model.world;
+    let topics =
+        diagnostics::topics(&world.config, &world.snapshot, &world.activity, &model.health());
     ui.add_space(8.0);
     blocks::buttons(
         ui,

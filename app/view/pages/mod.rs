@@ -10,6 +10,7 @@ mod task_status;
 
 use repobs_core::one_line;
 pub use repository::RepositoryPage;
+pub use session::UnassignedPage;
 pub use task::TaskPage;
 
 use super::{
@@ -47,7 +48,6 @@ pub struct Heading {
 /// The page of anything that has no tabs.
 pub(super) fn plain(node: &Node, world: &World) -> Page {
     let page = world.tree.entry(node).and_then(|_| match node {
-        Node::Session(id) => world.snapshot.session(id).map(|own| session::page(own, world)),
         Node::Former(..) => former(node, world),
         _ => Some(group::page(node, world)),
     });

@@ -1,19 +1,33 @@
 //! What is known of a session, and the page of one that belongs to no task.
 
+use std::sync::Arc;
+
 use repobs_core::*;
 
 use crate::view::commands::add_its_repository;
-use crate::view::{Block, Cell, Mark, Page, Property, Tone, World};
+use crate::view::sessions::SessionsPane;
+use crate::view::world::starting_order;
+use crate::view::{Block, Cell, Link, Mark, Node, Property, Tone, World};
 use crate::words;
 
-pub fn page(session: &Session, world: &World) -> Page {
-    Page {
-        title: one_line(session.name()),
-        summary: Cell::muted(basis(session, world.now)),
-        blocks: vec![
-            Block::Alert(Tone::Accent, why_unassigned(session), add_its_repository(session)),
-            Block::Properties("Evidence", evidence(session, world.now)),
-        ],
+/// The selected session, among the others that worked in its folder.
+#[derive(Default)]
+pub struct UnassignedPage {
+    pub why: Option<Block>,
+    pub sessions: SessionsPane,
+}
+
+impl UnassignedPage {
+    pub(in crate::view) fn refresh(&mut self, world: &World, link: &mut Link) {
+        let Node::Session(id) = &world.state.selection else { return };
+        let Some(session) = world.snapshot.session(id) else { return };
+        self.why =
+            Some(Block::Alert(Tone::Accent, why_unassigned(session), add_its_repository(session)));
+        let is_beside = |other: &&Arc<Session>| other.details.cwd == session.details.cwd;
+        let mut beside: Vec<_> =
+            world.snapshot.sessions.iter().filter(is_beside).cloned().collect();
+        beside.sort_by_key(|session| starting_order(session));
+        self.sessions.refresh(&beside, Some(id), world, link);
     }
 }
 
@@ -51,16 +65,7 @@ pub fn evidence(session: &Session, now: jiff::Timestamp) -> Vec<Property> {
         Presence::Unknown => "Whether a process has it open cannot be told",
     };
     let when = |at| format!("{}, {}", words::date_time(at), words::ago(at, now));
-    let context =
-        details.context.map(|context| match context.window.filter(|window| *window > 0) {
-            Some(window) => format!(
-                "{} of {} tokens ({}%)",
-                words::amount(context.used),
-                words::amount(window),
-                context.used.saturating_mul(100) / window
-            ),
-            None => format!("{} tokens", words::amount(context.used)),
-        });
+    let context = details.context.map(words::activity::context);
     let moved = session.changed_since_review.then(|| {
         session
             .drift

@@ -3,6 +3,7 @@
 use repobs_core::*;
 
 use super::{Heading, Tab, failures, tables, task_status};
+use crate::view::sessions::SessionsPane;
 use crate::view::task_facts::TaskFacts;
 use crate::view::world::subject_of;
 use crate::view::{
@@ -16,6 +17,8 @@ pub struct TaskPage {
     pub session: Option<SessionId>,
     pub tab: Tab,
     pub heading: Heading,
+    /// Only while its tab is shown.
+    pub sessions: Option<SessionsPane>,
     /// The content of a tab that has no pane of its own.
     pub blocks: Vec<Block>,
 }
@@ -23,7 +26,7 @@ pub struct TaskPage {
 impl TaskPage {
     pub(in crate::view) fn new(task: TaskId) -> Self {
         let (heading, blocks) = Default::default();
-        Self { task, session: None, tab: Tab::Changes, heading, blocks }
+        Self { task, session: None, sessions: None, tab: Tab::Changes, heading, blocks }
     }
 
     /// Selecting a session opens the page on it, and selecting the task again on its changes.
@@ -34,17 +37,19 @@ impl TaskPage {
         }
     }
 
-    pub(in crate::view) fn refresh(&mut self, world: &World, _link: &mut Link) {
+    pub(in crate::view) fn refresh(&mut self, world: &World, link: &mut Link) {
         let Some(task) = TaskFacts::of(&world.snapshot, &self.task) else { return };
         self.heading = heading(task, self.session.as_ref(), world);
         if self.heading.tabs.iter().all(|(tab, _)| *tab != self.tab) {
             self.tab = self.heading.tabs.first().map_or(Tab::Status, |(tab, _)| *tab);
         }
+        self.sessions.take_if(|_| self.tab != Tab::Sessions);
         self.blocks = match self.tab {
             Tab::Commits => vec![commits(task, world)],
             Tab::Sessions => {
-                let sessions = world.sessions_of(task.id).iter().map(|session| &**session);
-                vec![tables::sessions(world, sessions).or_say("No agent has worked here")]
+                let pane = self.sessions.get_or_insert_default();
+                pane.refresh(world.sessions_of(task.id), self.session.as_ref(), world, link);
+                Vec::new()
             }
             _ => task_status::blocks(task, world),
         };

@@ -1,5 +1,6 @@
 //! Every setting. A change applies at once.
 
+mod activity;
 mod alerts;
 mod controls;
 
@@ -40,6 +41,7 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     Provider::VARIANTS
         .iter()
         .for_each(|provider| agent(ui, *provider, model, &mut settings, actions));
+    activity::show(ui, &model.world, actions);
 
     section(ui, "Updates");
     settings.pace = choice(ui, "Polling", Pace::VARIANTS, settings.pace).unwrap_or(settings.pace);

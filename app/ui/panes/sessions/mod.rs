@@ -1,0 +1,33 @@
+//! The Sessions tab: lanes, the selected session as it is now, and its turns.
+
+mod lanes;
+mod present;
+mod turns;
+
+use eframe::egui::{Frame, Margin, ScrollArea, Ui};
+
+use crate::ui::widgets::blocks;
+use crate::view::sessions::SessionsPane;
+use crate::view::{Action, Tone, World};
+
+pub fn show(ui: &mut Ui, pane: &SessionsPane, world: &World, actions: &mut Vec<Action>) {
+    ScrollArea::vertical().id_salt("sessions").auto_shrink(false).show(ui, |ui| {
+        lanes::show(ui, pane, world, actions);
+        Frame::NONE.inner_margin(Margin::symmetric(16, 12)).show(ui, |ui| {
+            ui.set_width(ui.available_width());
+            let Some(present) = &pane.present else {
+                ui.add_space(ui.available_height() / 4.0);
+                let text =
+                    "Start Claude Code or Codex in this worktree, and its turns appear here.";
+                return blocks::empty_state(ui, "No agent has worked here", text, None, actions);
+            };
+            present::show(ui, present, world, actions);
+            ui.add_space(12.0);
+            for failure in pane.failure.iter().chain(&pane.turns.failure) {
+                blocks::alert(ui, Tone::Error, failure, &[], actions);
+                ui.add_space(8.0);
+            }
+            turns::show(ui, &pane.turns, pane.jumps, actions);
+        });
+    });
+}

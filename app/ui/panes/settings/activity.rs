@@ -1,0 +1,86 @@
+//! What repobs may learn of the agents beyond their states: excerpts, the Codex hook and usage.
+
+use eframe::egui::{Role, Ui};
+use repobs_core::{Edit, Provider, Setting, UsageLimit};
+
+use super::controls::{section, switch};
+use crate::ui::theme::{CONTROL, Font, palette};
+use crate::ui::widgets::blocks::{self, labelled};
+use crate::ui::widgets::meter;
+use crate::ui::widgets::text::{Line, paragraph};
+use crate::view::{Action, Command, Tone, World};
+use crate::words::{self, activity};
+
+const LIMIT_NAME_WIDTH: f32 = 150.0;
+
+pub fn show(ui: &mut Ui, world: &World, actions: &mut Vec<Action>) {
+    let settings = &world.snapshot.settings;
+    let why = "Shows the start of a session's first prompt, its last reply and its pending command \
+               or question, on the Sessions tab only. Nothing is stored. Likely secrets are masked, \
+               but one can be missed, so turn this off before you share your screen.";
+    let changed = switch(ui, "Excerpts", "Show excerpts", settings.excerpts, why);
+    actions.extend(changed.map(|is_on| Action::Edit(Edit::Set(Setting::Excerpts(is_on)))));
+    if !settings.agent(Provider::Codex).enabled {
+        return;
+    }
+    section(ui, "Codex");
+    labelled(ui, "Usage", |ui| usage(ui, world));
+    ui.add_space(8.0);
+    labelled(ui, "Hook", |ui| hook(ui, world, actions));
+    ui.add_space(8.0);
+}
+
+fn usage(ui: &mut Ui, world: &World) {
+    let (limits, palette) = (world.activity.limits(), palette(ui));
+    let Some(newest) = limits.iter().map(|limit| limit.observed_at).max() else {
+        ui.add_space(3.0);
+        paragraph(ui, "Codex has logged no usage limit yet", Font::Body, palette.muted);
+        return;
+    };
+    for limit in limits {
+        window(ui, limit, world);
+    }
+    let age = format!("As Codex last logged it, {}.", words::ago(newest, world.now));
+    paragraph(ui, &age, Font::Small, palette.muted);
+}
+
+fn window(ui: &mut Ui, limit: &UsageLimit, world: &World) {
+    let (rect, palette) =
+        (blocks::strip(ui, CONTROL, Role::Label, &activity::limit(limit, world.now)), palette(ui));
+    let split = rect.left() + LIMIT_NAME_WIDTH;
+    Line::new(&activity::limit_name(limit), Font::Body, palette.text)
+        .left(ui, rect.with_max_x(split - 8.0));
+    let share = if limit.has_reset(world.now) { 0.0 } else { limit.used_percent() as f32 / 100.0 };
+    let tone = if limit.is_nearly_spent(world.now) { Tone::Warning } else { Tone::Muted };
+    let rest = meter(ui, rect.with_min_x(split), share, tone);
+    Line::new(&activity::limit_use(limit, world.now), Font::Small, palette.tone(tone))
+        .left(ui, rest);
+}
+
+fn hook(ui: &mut Ui, world: &World, actions: &mut Vec<Action>) {
+    let palette = palette(ui);
+    let status = match world.activity.hook_reported_at() {
+        Some(at) => format!("The hook last reported {}", words::ago(at, world.now)),
+        None => "The hook has not reported".into(),
+    };
+    ui.add_space(3.0);
+    paragraph(ui, &status, Font::Body, palette.text);
+    let codex = world.snapshot.agents.iter().find(|source| source.provider == Provider::Codex);
+    let file = codex.and_then(|source| source.roots.first()).map(|home| home.join("hooks.json"));
+    let how = format!(
+        "Codex's logs miss some approvals, and this optional hook reports them all. It cannot allow, \
+         deny or tell Codex anything. Paste the entry into {}, after any hooks already there, and \
+         trust it when Codex next starts. To remove the hook, delete the entry.",
+        file.map_or("Codex's hooks.json".into(), |file| words::short_path(&file)),
+    );
+    paragraph(ui, &how, Font::Small, palette.muted);
+    ui.add_space(6.0);
+    match &world.codex_hook {
+        Ok(entry) => blocks::button(
+            ui,
+            &Command::new("Copy hook entry", Action::Copy(entry.clone())),
+            actions,
+        ),
+        Err(error) => _ = paragraph(ui, &error.to_string(), Font::Small, palette.error),
+    }
+}
