@@ -38,6 +38,14 @@ static void copy(FILE *from, FILE *to) {
   for (size_t size; (size = fread(buffer, 1, sizeof buffer, from));) fwrite(buffer, 1, size, to);
 }
 
+/* The paths that `git worktree list` prints, as Git for Windows would print them. */
+static void copy_worktrees(FILE *from, FILE *to) {
+  char line[1 << 16];
+  while (fgets(line, sizeof line, from))
+    if (strncmp(line, "worktree /", 10)) fputs(line, to);
+    else fprintf(to, "worktree Z:%s", line + 9);
+}
+
 static int is_for_git(const wchar_t *variable) {
   return !wcsncmp(variable, L"GIT_", 4) || !wcsncmp(variable, L"LC_ALL=", 7) ||
          !wcsncmp(variable, L"XDG_CONFIG_HOME=", 16);
@@ -74,7 +82,7 @@ int wmain(int argc, wchar_t **argv, wchar_t **environment) {
 
   for (int stream = 1; stream < 3; stream++) {
     FILE *output = _wfopen(files[stream], L"rb");
-    copy(output, streams[stream]);
+    (wcsstr(GetCommandLineW(), L" worktree list") ? copy_worktrees : copy)(output, streams[stream]);
     fclose(output);
   }
   for (int stream = 0; stream < 3; stream++) DeleteFileW(files[stream]);
