@@ -11,6 +11,7 @@ use repobs_core::{Config, Error};
 
 use crate::Workbench;
 use crate::platform::desktop::{self, Desktop};
+use crate::platform::first_window::FirstWindow;
 use crate::platform::logfile;
 use crate::view::{Measures, Model};
 
@@ -54,8 +55,15 @@ impl Launch {
     }
 
     /// Marks the window as showing made-up data.
-    pub fn as_demo(self) -> Self {
+    pub fn as_demo(mut self) -> Self {
+        self.model.outside.is_demo = true;
         Self { is_demo: true, ..self }
+    }
+
+    /// Starts minimised, or in the tray if that is on.
+    pub fn in_background(mut self) -> Self {
+        self.model.outside.tray.start_in_background(&mut self.model.link);
+        self
     }
 
     /// Returns when the window is closed.
@@ -110,8 +118,22 @@ impl Launch {
     }
 }
 
-pub fn open(config: Result<Config, Error>, renderer: Option<Renderer>) -> ExitCode {
+pub fn open(
+    config: Result<Config, Error>,
+    renderer: Option<Renderer>,
+    is_background: bool,
+) -> ExitCode {
+    if let Ok(config) = &config {
+        let is_needless = match is_background {
+            true => FirstWindow::claim(config.data_dir()).is_none(),
+            false => desktop::show_hidden_window(config.data_dir()),
+        };
+        if is_needless {
+            return ExitCode::SUCCESS;
+        }
+    }
     match config.and_then(Launch::new) {
+        Ok(launch) if is_background => launch.in_background().open_with(renderer),
         Ok(launch) => launch.open_with(renderer),
         Err(error) => fail(&error.to_string()),
     }

@@ -22,6 +22,9 @@ pub struct Arguments {
     /// Draw the window with this renderer only [default: glow, then wgpu if that fails]
     #[arg(long)]
     pub renderer: Option<Renderer>,
+    /// Start minimised, or in the tray if that is on; do nothing if a window is open
+    #[arg(long)]
+    pub background: bool,
 }
 
 const ENVIRONMENT: &str = "Environment:

@@ -52,7 +52,7 @@ pub fn main() -> ExitCode {
     if std::env::args_os().len() > 1 {
         console::attach();
     }
-    let Arguments { command, renderer } = match Arguments::try_parse() {
+    let Arguments { command, renderer, background } = match Arguments::try_parse() {
         Ok(arguments) => arguments,
         Err(usage) if usage.use_stderr() => usage.exit(),
         Err(help) => return printing(|out| Ok(write!(out, "{help}")?)),
@@ -61,7 +61,7 @@ pub fn main() -> ExitCode {
     folders::leave_launch_folder();
     config.iter().for_each(|config| logfile::install(config.data_dir()));
     let Some(command) = command else {
-        return crate::window::open(config, renderer);
+        return crate::window::open(config, renderer, background);
     };
     printing(|out| run(command, config?, out))
 }

@@ -14,6 +14,8 @@ pub struct Viewport {
     is_flashing: bool,
     is_on_top: bool,
     is_placed: bool,
+    /// It is in the tray, which egui does not report.
+    pub is_hidden: bool,
 }
 
 impl Viewport {
@@ -24,6 +26,7 @@ impl Viewport {
             is_flashing: false,
             is_on_top: false,
             is_placed: false,
+            is_hidden: false,
         }
     }
 
@@ -37,6 +40,9 @@ impl Viewport {
         let state = &model.world.state;
         if !std::mem::replace(&mut self.is_placed, true) {
             place(context, frame, state.measures.position.filter(|_| !state.measures.is_maximized));
+        }
+        if self.is_hidden && !model.outside.tray.is_shown {
+            self.raise(context);
         }
         if sight.is_looking() && std::mem::take(&mut self.is_flashing) {
             context
@@ -66,7 +72,15 @@ impl Viewport {
         context.send_viewport_cmd(ViewportCommand::RequestUserAttention(kind));
     }
 
-    pub fn raise(&self, context: &Context) {
+    pub fn hide(&mut self, context: &Context) {
+        self.is_hidden = true;
+        context.send_viewport_cmd(ViewportCommand::Visible(false));
+    }
+
+    pub fn raise(&mut self, context: &Context) {
+        if std::mem::take(&mut self.is_hidden) {
+            context.send_viewport_cmd(ViewportCommand::Visible(true));
+        }
         context.send_viewport_cmd(ViewportCommand::Minimized(false));
         context.send_viewport_cmd(ViewportCommand::Focus);
     }

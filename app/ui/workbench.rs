@@ -38,6 +38,8 @@ impl Workbench {
                 Effect::Browse => self.model.forms.browse(rfd::FileDialog::new().set_parent(frame)),
                 Effect::FlashTaskbar => self.viewport.flash(context),
                 Effect::Raise => self.viewport.raise(context),
+                Effect::Minimise => context.send_viewport_cmd(ViewportCommand::Minimized(true)),
+                Effect::Hide => self.viewport.hide(context),
                 Effect::Reshape(shape) => self.viewport.reshape(context, frame, shape),
                 Effect::Close => context.send_viewport_cmd(ViewportCommand::Close),
             }
@@ -67,7 +69,7 @@ impl eframe::App for Workbench {
     fn logic(&mut self, context: &Context, frame: &mut eframe::Frame) {
         // Minimised, no pass runs, so only the raw input is current; and it may keep the focus.
         let (sight, is_closing) = context.input(|input| {
-            let is_minimised = input.viewport().visible() == Some(false);
+            let is_minimised = input.viewport().visible() == Some(false) || self.viewport.is_hidden;
             (
                 Sight { is_focused: input.raw.focused, is_minimised },
                 input.viewport().close_requested(),

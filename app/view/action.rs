@@ -77,6 +77,8 @@ pub enum Action {
     ToggleStrip,
     Focus(Place),
     Escape,
+    /// Ends repobs even if it has a tray icon.
+    Quit,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -101,6 +103,9 @@ pub enum Effect {
     FlashTaskbar,
     /// Brings the window to the front.
     Raise,
+    Minimise,
+    /// Leaves only the tray icon.
+    Hide,
     Reshape(Shape),
     Close,
 }

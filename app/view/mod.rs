@@ -33,6 +33,7 @@ pub mod sessions;
 mod shortcut;
 mod state;
 mod task_facts;
+mod tray;
 mod tree;
 mod triage;
 mod update;

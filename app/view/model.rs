@@ -20,7 +20,8 @@ use super::{
     Centre, Command, Dialog, Editor, Effect, Inspector, Link, Node, SaveState, Slot, TableId,
     ViewState, World, commands,
 };
-use crate::platform::desktop::{Desktop, FirstWindow};
+use crate::platform::desktop::Desktop;
+use crate::platform::first_window::FirstWindow;
 
 pub struct Model {
     pub world: World,
@@ -165,11 +166,12 @@ impl Model {
         self.time_to_next_deadline()
     }
 
-    /// Saves what is typed. Returns whether the window may close at once; if not, it closes itself.
+    /// Saves what is typed. Returns whether the window may close at once; if not, it closes itself,
+    /// or goes to the tray.
     pub fn may_close(&mut self) -> bool {
         self.save_typing();
         self.is_closing = self.link.drafts.state() != SaveState::Saved;
-        !self.is_closing
+        !self.is_closing && !self.outside.tray.takes_window(&mut self.link)
     }
 
     /// Everything that is made from the world.

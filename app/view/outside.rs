@@ -6,6 +6,7 @@ use std::time::Instant;
 use repobs_core::SessionId;
 
 use super::alerts::{self, Alerts};
+use super::tray::Tray;
 use super::{Action, Command, Effect, Link, Node, World};
 use crate::platform::desktop::{Desktop, Event, Presence, Request};
 use crate::words;
@@ -14,6 +15,8 @@ pub struct Outside {
     pub desktop: Desktop,
     /// What became of the latest notification: shown, or why not.
     pub delivery: Option<Result<(), String>>,
+    pub tray: Tray,
+    pub is_demo: bool,
     alerts: Alerts,
     presence: Option<Presence>,
     badge: usize,
@@ -21,14 +24,23 @@ pub struct Outside {
 
 impl Outside {
     pub(super) fn new(desktop: Desktop) -> Self {
-        Self { desktop, delivery: None, alerts: Alerts::default(), presence: None, badge: 0 }
+        Self {
+            desktop,
+            delivery: None,
+            tray: Tray::default(),
+            is_demo: false,
+            alerts: Alerts::default(),
+            presence: None,
+            badge: 0,
+        }
     }
 
     /// For a settled snapshot, in the first window only.
     pub(super) fn observe(&mut self, world: &World, needy: usize, now: Instant) {
         self.alerts.watch(world, now);
         let presence = Presence::of(&world.snapshot.settings);
-        if self.presence.replace(presence.clone()) != Some(presence.clone()) {
+        self.tray.hides_when_shown &= presence.tray_icon;
+        if self.presence.replace(presence) != Some(presence) {
             self.desktop.ask(Request::Keep(presence));
         }
         if std::mem::replace(&mut self.badge, needy) != needy {
@@ -112,7 +124,9 @@ impl Outside {
                 link.offer(&words, copy);
             }
             Event::Failed(why) => link.say(why),
-            Event::TrayShown(_) | Event::ShowWindow | Event::Quit => {}
+            Event::TrayShown(is_shown) => self.tray.set_shown(is_shown, link),
+            Event::ShowWindow => link.effects.push(Effect::Raise),
+            Event::Quit => self.tray.quit(link),
         }
     }
 }

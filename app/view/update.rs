@@ -169,6 +169,7 @@ impl Model {
             Action::ToggleStrip => self.toggle_strip(),
             Action::Focus(place) => self.focus(place),
             Action::Escape => self.escape(),
+            Action::Quit => self.outside.tray.quit(link),
         }
     }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use repobs_core::{Edit, Monitor};
 
 use super::ViewState;
-use crate::platform::desktop::FirstWindow;
+use crate::platform::first_window::FirstWindow;
 
 const DELAY: Duration = Duration::from_secs(1);
 

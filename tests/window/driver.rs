@@ -21,10 +21,14 @@ pub struct Window {
 
 impl Window {
     pub fn open(product: &Product) -> Self {
+        Self::open_as(product, |launch| launch)
+    }
+
+    pub fn open_as(product: &Product, prepare: fn(Launch) -> Launch) -> Self {
         repobs_fixtures::hide_home();
         let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
         let (desktop, recorder) = Desktop::recorded();
-        let launch = Launch::with_desktop(config, desktop).unwrap();
+        let launch = prepare(Launch::with_desktop(config, desktop).unwrap());
         let builder = Harness::builder().with_size([1280.0, 800.0]).allow_missing_glyphs();
         let harness = builder.build_eframe(|creation| Workbench::new(&creation.egui_ctx, launch));
         let mut window =

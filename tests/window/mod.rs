@@ -1,6 +1,7 @@
 //! The real window, driven by keys and accessible names.
 
 mod annotations;
+mod desktop;
 mod driver;
 mod journey;
 mod landing;

@@ -4,8 +4,6 @@
 //! It knows nothing of egui, and no call waits: a [`Request`] goes to a worker, and what came of
 //! it returns as an [`Event`].
 
-#![allow(dead_code, unused_imports, reason = "the window is about to use it")]
-
 mod agent;
 mod editor;
 mod fatal;
@@ -27,7 +25,6 @@ use raw_window_handle::HasWindowHandle;
 use self::linux as system;
 #[cfg(windows)]
 use self::windows as system;
-pub(crate) use super::first_window::FirstWindow;
 pub(crate) use fatal::show_fatal;
 use messages::Replies;
 pub use messages::{Event, Presence, Request};
@@ -107,9 +104,4 @@ impl Recorder {
     pub fn answer(&self, event: Event) {
         _ = self.events.send(event);
     }
-}
-
-pub(crate) fn notify(title: &str, text: &str) {
-    let replies = Replies::new(unbounded().0, Arc::new(|| {}));
-    _ = system::notify(title, text, String::new(), &replies);
 }

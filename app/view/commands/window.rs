@@ -65,6 +65,7 @@ pub fn of_window(selected: &[Node], world: &World) -> Vec<Command> {
         Command::new("Diagnostics", Action::Open(Dialog::Diagnostics)),
         keyed("Read everything again", Shortcut::Rescan, Action::Rescan),
         keyed("List the keys", Shortcut::Keys, Action::Open(Dialog::Keys)),
+        Command::new("Quit repobs", Action::Quit),
     ]);
     commands.extend(theme_menu(world));
     commands

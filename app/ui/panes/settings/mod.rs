@@ -3,6 +3,7 @@
 mod activity;
 mod alerts;
 mod controls;
+mod desktop;
 
 use eframe::egui::{Role, Ui};
 use lucide_icons::Icon;
@@ -50,6 +51,7 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
         switch(ui, "Watching", "Poll only", settings.poll_only, why).unwrap_or(settings.poll_only);
 
     alerts::show(ui, model, actions);
+    desktop::show(ui, model, actions);
 
     section(ui, "Your data");
     blocks::properties(
