@@ -154,6 +154,11 @@ impl ChangedFile {
         self.old_mode.zip(self.new_mode).filter(|(old, new)| old != new)
     }
 
+    /// Whether marking this view of the file would leave nothing of its whole change unseen.
+    pub fn shows_all_unseen(&self) -> bool {
+        self.markable.shows_outline && self.unseen_elsewhere == 0
+    }
+
     pub fn is_partly_seen(&self) -> bool {
         self.seen != Seen::Seen && self.markable.whole.seen.contains(&true)
     }
