@@ -59,8 +59,19 @@ pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 6] = [
     ),
 ];
 
-fn keys_of(shortcut: Shortcut) -> (Modifiers, Key) {
-    match shortcut {
+/// The keys with a name such as `J`, `Shift+J` or `Ctrl+F`.
+pub fn chord(name: &str) -> Option<(Modifiers, Key)> {
+    let (modifiers, key) = match name.split_once('+') {
+        Some(("Shift", key)) => (SHIFT, key),
+        Some(("Ctrl", key)) => (CTRL, key),
+        _ => (NONE, name),
+    };
+    Some((modifiers, Key::from_name(key)?))
+}
+
+fn keys_of(shortcut: Shortcut) -> Option<(Modifiers, Key)> {
+    Some(match shortcut {
+        Shortcut::InDiff(name) => return chord(name),
         Shortcut::Add => (CTRL, Key::O),
         Shortcut::Search => (CTRL, Key::F),
         Shortcut::Attention => (CTRL | SHIFT, Key::A),
@@ -90,11 +101,12 @@ fn keys_of(shortcut: Shortcut) -> (Modifiers, Key) {
         Shortcut::Remove => (NONE, Key::Delete),
         Shortcut::MoveUp => (Modifiers::ALT, Key::ArrowUp),
         Shortcut::MoveDown => (Modifiers::ALT, Key::ArrowDown),
-    }
+    })
 }
 
 pub fn label(context: &Context, shortcut: Option<Shortcut>) -> String {
-    let keys = shortcut.map(keys_of).map(|(modifiers, key)| KeyboardShortcut::new(modifiers, key));
+    let keys =
+        shortcut.and_then(keys_of).map(|(modifiers, key)| KeyboardShortcut::new(modifiers, key));
     keys.map(|keys| context.format_shortcut(&keys)).unwrap_or_default()
 }
 
@@ -124,7 +136,7 @@ pub fn take_command(context: &Context, commands: impl FnOnce() -> Vec<Command>) 
 }
 
 fn take_shortcut(context: &Context, shortcut: Shortcut) -> bool {
-    let (modifiers, key) = keys_of(shortcut);
+    let Some((modifiers, key)) = keys_of(shortcut) else { return false };
     match shortcut {
         // The window turns this one into an event of its own.
         Shortcut::Copy => context.input(|input| input.events.contains(&Event::Copy)),

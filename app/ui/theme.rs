@@ -33,11 +33,11 @@ pub struct Palette {
     pub boundary: Color32,
 }
 
-const fn rgb(hex: u32) -> Color32 {
+pub(super) const fn rgb(hex: u32) -> Color32 {
     Color32::from_rgb((hex >> 16) as u8, (hex >> 8) as u8, hex as u8)
 }
 
-const LIGHT: Palette = Palette {
+pub(super) const LIGHT: Palette = Palette {
     surface: rgb(0xffffff),
     raised: rgb(0xf8fafc),
     selection: rgb(0xe7eff7),
@@ -53,7 +53,7 @@ const LIGHT: Palette = Palette {
     boundary: rgb(0xcfd8e5),
 };
 
-const DARK: Palette = Palette {
+pub(super) const DARK: Palette = Palette {
     surface: rgb(0x000000),
     raised: rgb(0x1a1a1a),
     selection: rgb(0x0c1a29),
@@ -199,10 +199,10 @@ fn restyle(style: &mut egui::Style, palette: &Palette) {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
 
-    fn contrast(one: Color32, other: Color32) -> f32 {
+    pub fn contrast(one: Color32, other: Color32) -> f32 {
         let luminance = |color: Color32| {
             let linear = egui::Rgba::from(color);
             0.2126 * linear.r() + 0.7152 * linear.g() + 0.0722 * linear.b() + 0.05

@@ -11,6 +11,7 @@ use super::viewport::Viewport;
 use super::widgets::focus;
 use super::{keymap, panes, theme};
 use crate::Launch;
+use crate::view::review::ReviewAction;
 use crate::view::{Action, Effect, Model, NoteAction, Sight, Slot, Theme, Width};
 
 pub struct Workbench {
@@ -105,7 +106,11 @@ impl eframe::App for Workbench {
         );
         // Text typed in this frame belongs to what was selected when it was typed.
         actions.sort_by_key(|action| {
-            !matches!(action, Action::Note(NoteAction::Type(..) | NoteAction::TypeNew(..)))
+            !matches!(
+                action,
+                Action::Note(NoteAction::Type(..) | NoteAction::TypeNew(..))
+                    | Action::Review(ReviewAction::TypeComment(_))
+            )
         });
         // After the panes, so that the row in focus has the first claim to a key.
         if self.model.forms.dialog.is_none() {

@@ -9,6 +9,7 @@ use super::inbox::InboxAction;
 use super::landing::LandingAction;
 use super::pages::Tab;
 use super::palette::PaletteAction;
+use super::review::ReviewAction;
 use super::sessions::SessionsAction;
 use super::{
     Dialog, Filter, Measures, Node, NoteAction, Preference, Shape, Shortcut, Sort, TableId, Triage,
@@ -42,6 +43,9 @@ pub enum Action {
     Palette(PaletteAction),
     Sessions(SessionsAction),
     Note(NoteAction),
+    Review(ReviewAction),
+    /// Opens a task's changes, and does that there.
+    RevealDiff(TaskId, ReviewAction),
     /// Goes to a field of the node's notes.
     EditNotes(Node, Place),
     Triage(Vec<Node>, Triage),
@@ -90,6 +94,9 @@ pub enum Place {
     Alias,
     NewItem,
     Note,
+    /// The diff's own two fields.
+    Find,
+    Comment,
 }
 
 /// What the model needs from the window around it.

@@ -3,6 +3,7 @@
 use super::board::Board;
 use super::content::arrange;
 use super::pages::{self, Heading, RepositoryPage, Tab, TaskPage, UnassignedPage};
+use super::review::ReviewPane;
 use super::sessions::SessionsPane;
 use super::{Block, Command, Link, Node, Page, TableId, World};
 
@@ -49,6 +50,9 @@ impl Centre {
 
     /// Takes in the answers that its panes have asked for.
     pub(super) fn receive(&mut self, world: &World, link: &mut Link) {
+        if let Some(review) = self.review() {
+            review.receive(world, link);
+        }
         if let Self::Repository(page) = self {
             page.receive(world, link);
         }
@@ -66,14 +70,24 @@ impl Centre {
     }
 
     /// Saves what is typed in it.
-    pub(super) fn leave(&mut self, _link: &mut Link) {}
+    pub(super) fn leave(&mut self, link: &mut Link) {
+        if let Some(review) = self.review() {
+            review.leave(link);
+        }
+    }
 
     /// What its panes add to the palette.
-    pub(super) fn commands(&self, _world: &World) -> Vec<Command> {
+    pub(super) fn commands(&self, world: &World) -> Vec<Command> {
         match self {
             Self::Repository(page) => page.commands(),
+            Self::Task(page) if let Some(review) = page.shown_review() => review.commands(world),
             _ => Vec::new(),
         }
+    }
+
+    pub(super) fn review(&mut self) -> Option<&mut ReviewPane> {
+        let Self::Task(page) = self else { return None };
+        page.review.as_mut()
     }
 
     pub fn tabbed(&self) -> Option<(&Heading, Tab)> {

@@ -58,6 +58,8 @@ pub struct Drafts {
     drafts: BTreeMap<(Owner, Slot), Draft>,
     sent: BTreeMap<Ticket, Sent>,
     failed: Vec<(Sent, String)>,
+    /// That of the last edit that was sent and saved.
+    saved_in: Revision,
 }
 
 impl Drafts {
@@ -151,8 +153,10 @@ impl Drafts {
     pub fn receive(&mut self, Receipt { ticket, outcome, .. }: Receipt) {
         if let Some(sent) = self.sent.remove(&ticket) {
             let is_superseded = self.sent.values().any(|later| later.edit.supersedes(&sent.edit));
-            if let (Err(error), false) = (outcome, is_superseded) {
-                self.failed.push((sent, error.to_string()));
+            match outcome {
+                Ok(revision) => self.saved_in = revision,
+                Err(_) if is_superseded => {}
+                Err(error) => self.failed.push((sent, error.to_string())),
             }
             return;
         }
@@ -227,6 +231,11 @@ impl Drafts {
         self.failed.clear();
     }
 
+    /// Whether what was read at that revision holds every edit that was sent.
+    pub fn are_all_in(&self, revision: Revision) -> bool {
+        self.sent.is_empty() && self.failed.is_empty() && self.saved_in <= revision
+    }
+
     pub fn is_busy(&self) -> bool {
         !self.sent.is_empty()
             || self.drafts.values().any(|draft| draft.due.is_some() || draft.sent.is_some())
@@ -253,6 +262,7 @@ impl Drafts {
         let others = self.failed.iter().map(|(sent, _)| match &sent.edit {
             Edit::Annotate(target, _) => on("a change", Owner::Session(target.id.clone())),
             Edit::Set(_) => "a setting".into(),
+            Edit::SaveComment(_, comment) => format!("a comment on {}", one_line(&comment.path)),
             _ => "a change".into(),
         });
         typed.chain(others).collect()
@@ -263,6 +273,7 @@ impl Drafts {
         let unsaved = self.drafts.values().filter(|draft| draft.error.is_some());
         let added = self.failed.iter().filter_map(|(sent, _)| match &sent.edit {
             Edit::AliasBranch(_, _, text) => Some(text.as_str()),
+            Edit::SaveComment(_, comment) => Some(comment.text.as_str()),
             _ => sent.addition.as_deref(),
         });
         unsaved.map(|draft| draft.text.as_str()).chain(added).collect::<Vec<_>>().join("\n\n")

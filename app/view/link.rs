@@ -17,8 +17,15 @@ pub struct Link {
     pub(super) monitor: Monitor,
     pub(super) clock: Instant,
     pub(super) follow_ups: Vec<Action>,
-    /// What was done, and the edits that take it back. The latest is last.
-    undoable: Vec<(String, Vec<Edit>)>,
+    /// The latest is last.
+    undoable: Vec<Undo>,
+}
+
+struct Undo {
+    /// What was done.
+    said: String,
+    edits: Vec<Edit>,
+    then: Option<Action>,
 }
 
 /// Said in the status bar until its time is up.
@@ -57,15 +64,25 @@ impl Link {
         if self.undoable.len() == UNDO_DEPTH {
             self.undoable.remove(0);
         }
-        self.undoable.push((said.to_owned(), undo));
+        self.undoable.push(Undo { said: said.to_owned(), edits: undo, then: None });
         self.offer(said, Some(Command::new("Undo", Action::Undo).key(Shortcut::Undo)));
     }
 
+    /// Applied if the edit just made is undone.
+    pub fn after_undo(&mut self, action: Action) {
+        if let Some(undo) = self.undoable.last_mut() {
+            undo.then = Some(action);
+        }
+    }
+
     pub(super) fn undo(&mut self) {
-        let Some((said, edits)) = self.undoable.pop() else { return self.say("Nothing to undo") };
+        let Some(Undo { said, edits, then }) = self.undoable.pop() else {
+            return self.say("Nothing to undo");
+        };
         for edit in edits {
             self.edit(edit);
         }
+        self.follow_ups.extend(then);
         self.say(format!("Undone: {said}"));
     }
 

@@ -29,6 +29,7 @@ pub mod pages;
 pub mod palette;
 mod relay;
 mod removal;
+pub mod review;
 pub mod sessions;
 mod shortcut;
 mod state;

@@ -123,7 +123,9 @@ impl Model {
         }
         match (place, self.width) {
             (Place::Search, _) => {}
-            (Place::Centre, _) => self.inspector_covers_centre = false,
+            (Place::Centre | Place::Find | Place::Comment, _) => {
+                self.inspector_covers_centre = false
+            }
             (_, Width::Strip) => return self.link.say("That needs the full window"),
             (Place::Tree, _) => self.world.state.shows_tree = true,
             (_, Width::Narrow) => self.inspector_covers_centre = true,

@@ -32,6 +32,8 @@ pub enum Shortcut {
     Remove,
     MoveUp,
     MoveDown,
+    /// One that the diff takes itself, by its name.
+    InDiff(&'static str),
 }
 
 impl Shortcut {

@@ -7,6 +7,7 @@ use repobs_core::{Provider, RefName, RepoId, Review, one_line};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::review::ReviewPreferences;
 use super::{Action, Command, Node, Sort, TableId};
 use crate::platform::shell::Shell;
 
@@ -30,6 +31,7 @@ pub struct ViewState {
     pub hidden_suggestions: BTreeSet<PathBuf>,
     pub open_sections: BTreeSet<String>,
     pub left_out_of_plans: BTreeSet<(RepoId, RefName)>,
+    pub review: ReviewPreferences,
 }
 
 /// A change to one of the window's own settings.
@@ -45,6 +47,7 @@ pub enum Preference {
     LeaveOut(RepoId, BTreeSet<RefName>),
     /// A folding section of the inspector, by its title.
     OpenSection(&'static str, bool),
+    Review(ReviewPreferences),
 }
 
 impl Default for ViewState {
@@ -65,6 +68,7 @@ impl Default for ViewState {
             hidden_suggestions: BTreeSet::new(),
             open_sections: BTreeSet::new(),
             left_out_of_plans: BTreeSet::new(),
+            review: ReviewPreferences::default(),
         }
     }
 }
@@ -84,6 +88,7 @@ impl ViewState {
     pub fn prefer(&mut self, preference: Preference) {
         match preference {
             Preference::Theme(theme) => self.theme = theme,
+            Preference::Review(preferences) => self.review = preferences,
             Preference::Shell(shell) => self.shell = shell,
             Preference::UnfoldTasks(is_on) => self.unfolds_tasks = is_on,
             Preference::AlertOnFinish(is_on) => self.alerts_on_finish = is_on,

@@ -3,8 +3,10 @@
 use repobs_core::{Edit, Owner, Request, TaskId};
 
 use super::inbox::InboxAction;
+use super::pages::Tab;
 use super::palette::{Palette, PaletteAction};
 use super::removal::{Extent, RemovalCheck};
+use super::review::ReviewAction;
 use super::{
     Action, Centre, Command, Dialog, Effect, Filter, Model, Node, Place, Scope, Width, commands,
     triage,
@@ -15,7 +17,11 @@ impl Model {
     pub fn update(&mut self, action: Action) {
         self.memory.note_change(self.link.clock);
         let is_popup = matches!(self.forms.dialog, Some(Dialog::Menu { .. } | Dialog::Palette));
-        if is_popup && !matches!(action, Action::Measure(_) | Action::Hold(_) | Action::Palette(_))
+        let is_layout =
+            matches!(action, Action::Review(ReviewAction::Resize(_) | ReviewAction::Measure(..)));
+        if is_popup
+            && !is_layout
+            && !matches!(action, Action::Measure(_) | Action::Hold(_) | Action::Palette(_))
         {
             self.forms.dialog = None;
             self.palette = Palette::default();
@@ -107,6 +113,15 @@ impl Model {
                 if let Some(pane) = self.centre.sessions() {
                     pane.apply(action, world, link);
                 }
+            }
+            Action::Review(action) => {
+                if let Some(review) = self.centre.review() {
+                    review.apply(action, world, link);
+                }
+            }
+            Action::RevealDiff(task, action) => {
+                self.apply(Action::RevealTab(task.into(), Tab::Changes));
+                self.apply(Action::Review(action));
             }
             Action::Note(action) => self.editor.apply(action, world, link),
             Action::EditNotes(node, place) => self.edit_notes(node, place),

@@ -2,7 +2,7 @@
 
 use eframe::egui::{Frame, Margin, Role, Ui};
 
-use super::{board, heading, inbox, landing, sessions, unsaved};
+use super::{board, heading, inbox, landing, review, sessions, unsaved};
 use crate::ui::theme::{Font, palette};
 use crate::ui::widgets::text::Line;
 use crate::ui::widgets::{TableContext, blocks, scroll, show_block, text};
@@ -33,6 +33,10 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<Tab
                 show_block(ui, why, &mut TableContext { world, actions, held: None });
             }
             sessions::show(ui, &page.sessions, world, actions);
+            None
+        }
+        Centre::Task(page) if let Some(pane) = page.shown_review() => {
+            review::show(ui, pane, world, actions);
             None
         }
         Centre::Task(page) => page_of(ui, None, &page.blocks, world, actions),

@@ -13,6 +13,7 @@ mod menu;
 mod note_fields;
 mod notes;
 mod palette;
+mod review;
 mod sessions;
 mod settings;
 mod sheets;

@@ -8,6 +8,7 @@ use crate::ui::keymap;
 use crate::ui::theme::{CONTROL, Font, palette};
 use crate::ui::widgets::text::Line;
 use crate::ui::widgets::{Button, blocks, focus, scroll};
+use crate::view::review::COMMAND_KEYS;
 use crate::view::{Action, Cell, Command, Mark, Model, Property, Tone};
 
 pub fn show(
@@ -73,6 +74,7 @@ pub fn keys(ui: &mut Ui, model: &Model) {
     let commands = model.window_commands().into_iter().filter(|command| command.key.is_some());
     let anywhere: Vec<_> = commands.map(|own| (keymap::label(ui, own.key), own.label)).collect();
     key_list(ui, "Anywhere", anywhere.iter().map(|(key, label)| (key.as_str(), label.as_str())));
+    key_list(ui, "In a diff", COMMAND_KEYS.iter().map(|binding| (binding.keys, binding.label)));
     for (title, keys) in keymap::LOCAL_HELP {
         key_list(ui, title, keys.iter().copied());
     }

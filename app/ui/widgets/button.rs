@@ -102,6 +102,11 @@ impl<'a> Button<'a> {
         Self { role: Role::RadioButton, ..self.on(is_on) }
     }
 
+    /// A switch whose icon shows its state, so that it needs no fill.
+    pub fn checked(self, is_on: bool) -> Self {
+        Self { role: Role::CheckBox, ..self.on(is_on) }
+    }
+
     /// For a row's button, which the keyboard reaches through the row.
     pub fn without_tab_stop(self) -> Self {
         Self { sense: Sense::CLICK, ..self }
@@ -149,12 +154,13 @@ impl<'a> Button<'a> {
             }
             None => WidgetInfo::labeled(self.role, self.why_not.is_none(), self.name),
         });
+        let is_lit = self.is_on == Some(true) && self.role != Role::CheckBox;
         let (fill, ink) = match self.look {
             _ if self.why_not.is_some() => (Color32::TRANSPARENT, palette.edge),
             Look::Primary => {
                 (if response.hovered() { palette.neutral } else { palette.text }, palette.surface)
             }
-            _ if self.is_on == Some(true) => (palette.selection, palette.accent),
+            _ if is_lit => (palette.selection, palette.accent),
             _ if response.hovered() => (palette.hover, self.color.unwrap_or(palette.text)),
             Look::Outlined => (palette.surface, self.color.unwrap_or(palette.text)),
             Look::Chip => (palette.selection, palette.accent),
@@ -163,7 +169,7 @@ impl<'a> Button<'a> {
         let edge =
             if self.look == Look::Outlined { Stroke::new(1.0, palette.edge) } else { Stroke::NONE };
         ui.painter().rect(rect, 0.0, fill, edge, StrokeKind::Inside);
-        if self.is_on == Some(true) {
+        if is_lit {
             ui.painter().rect_filled(rect.with_min_y(rect.bottom() - 2.0), 0.0, palette.accent);
         }
         self.paint_content(ui, rect, ink);

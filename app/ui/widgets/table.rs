@@ -160,7 +160,7 @@ fn cells(
     let response = drawn.response();
     let spoken = || words::joined(row.cells.iter().map(|cell| Some(cell.text.clone())), ", ");
     response.widget_info(|| WidgetInfo::labeled(Role::Row, true, spoken()));
-    context.actions.extend(row.node.clone().filter(|_| response.clicked()).map(Action::Reveal));
+    context.actions.extend(response.clicked().then(|| opening(row)).flatten());
     if let Some(at) = response.interact_pointer_pos().filter(|_| response.secondary_clicked()) {
         context.actions.extend(menu(row, at.into(), context.world));
     }
@@ -185,6 +185,12 @@ fn cells(
     response.id
 }
 
+/// What a click on the row does, and Enter.
+fn opening(row: &TableRow) -> Option<Action> {
+    let own = row.command.as_ref().filter(|command| command.key.is_none());
+    row.node.clone().map(Action::Reveal).or_else(|| Some(own?.action.clone()))
+}
+
 fn row_commands(row: &TableRow, world: &World) -> Vec<Command> {
     row.command
         .iter()
@@ -207,12 +213,6 @@ fn keys(
     rect: Rect,
     context: &mut TableContext,
 ) {
-    let own_command = || {
-        row.command
-            .as_ref()
-            .filter(|command| command.key.is_none())
-            .map(|command| command.action.clone())
-    };
     let sorted =
         table.sort.and_then(|sort| columns.iter().position(|(index, _)| *index == sort.column));
     let sort_by = |place: Option<usize>| {
@@ -223,9 +223,7 @@ fn keys(
         ))
     };
     context.actions.extend(match () {
-        _ if keymap::take_plain(ui, Key::Enter) => {
-            row.node.clone().map(Action::Reveal).or_else(own_command)
-        }
+        _ if keymap::take_plain(ui, Key::Enter) => opening(row),
         _ if keymap::take_menu_key(ui) => {
             menu(row, (rect.left_bottom() + vec2(24.0, 0.0)).into(), context.world)
         }

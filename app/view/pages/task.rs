@@ -3,6 +3,7 @@
 use repobs_core::*;
 
 use super::{Heading, Tab, failures, tables, task_status};
+use crate::view::review::{Narrowing, ReviewAction, ReviewPane};
 use crate::view::sessions::SessionsPane;
 use crate::view::task_facts::TaskFacts;
 use crate::view::world::subject_of;
@@ -21,12 +22,27 @@ pub struct TaskPage {
     pub sessions: Option<SessionsPane>,
     /// The content of a tab that has no pane of its own.
     pub blocks: Vec<Block>,
+    /// Made when the Changes tab is first shown.
+    pub review: Option<ReviewPane>,
 }
 
 impl TaskPage {
     pub(in crate::view) fn new(task: TaskId) -> Self {
         let (heading, blocks) = Default::default();
-        Self { task, session: None, sessions: None, tab: Tab::Changes, heading, blocks }
+        Self {
+            task,
+            session: None,
+            sessions: None,
+            review: None,
+            tab: Tab::Changes,
+            heading,
+            blocks,
+        }
+    }
+
+    /// The diff viewer, while it is the tab that is shown.
+    pub fn shown_review(&self) -> Option<&ReviewPane> {
+        self.review.as_ref().filter(|_| self.tab == Tab::Changes)
     }
 
     /// Selecting a session opens the page on it, and selecting the task again on its changes.
@@ -44,7 +60,13 @@ impl TaskPage {
             self.tab = self.heading.tabs.first().map_or(Tab::Status, |(tab, _)| *tab);
         }
         self.sessions.take_if(|_| self.tab != Tab::Sessions);
+        if let Some(review) = &mut self.review {
+            review.set_shown(self.tab == Tab::Changes, link);
+        } else if self.tab == Tab::Changes {
+            self.review = Some(ReviewPane::new(self.task.clone(), world, link));
+        }
         self.blocks = match self.tab {
+            Tab::Changes => Vec::new(),
             Tab::Commits => vec![commits(task, world)],
             Tab::Sessions => {
                 let pane = self.sessions.get_or_insert_default();
@@ -91,10 +113,24 @@ fn heading(task: TaskFacts, selected: Option<&SessionId>, world: &World) -> Head
         facts: facts.into_iter().flatten().collect(),
         primary: agent.map(|session| commands::go_to_agent(session)),
         buttons: dismiss.into_iter().collect(),
-        menus: present.map(|own| ("Open", commands::openings(&own.path))).into_iter().collect(),
+        menus: collisions(task, world)
+            .into_iter()
+            .chain(present.map(|own| ("Open", commands::openings(&own.path))))
+            .collect(),
         alerts: alerts(task),
         tabs: tabs.into_iter().flatten().collect(),
     }
+}
+
+/// A menu of the tasks that it conflicts with, each leading to the colliding hunks.
+fn collisions(task: TaskFacts, world: &World) -> Option<(&'static str, Vec<Command>)> {
+    let show = |rival: Rival| {
+        let collision = Narrowing::Collision(TaskId::Worktree(rival.worktree.clone()));
+        let label = collision.label(world);
+        Command::new(label, Action::RevealDiff(task.id.clone(), ReviewAction::Narrow(collision)))
+    };
+    let commands: Vec<_> = task.repo.rivals(task.id.worktree()?).map(show).collect();
+    (!commands.is_empty()).then_some(("Conflicts", commands))
 }
 
 /// What it most needs from the user, or else what its agent is doing.
@@ -133,5 +169,10 @@ fn commits(task: TaskFacts, world: &World) -> Block {
     let title = format!("Commits that {} lacks", one_line(merge.base.short()));
     let all = merge.size.map(|size| size.commits).filter(|all| *all > merge.commits.len());
     let remark = all.map(|all| format!("The newest of {all}")).unwrap_or_default();
-    Table { remark, ..tables::commits(&title, &merge.commits, world.now) }.or_say("None")
+    let mut table = Table { remark, ..tables::commits(&title, &merge.commits, world.now) };
+    for (row, commit) in table.rows.iter_mut().zip(merge.commits.iter()) {
+        let narrow = ReviewAction::Narrow(Narrowing::Commit(commit.id.clone()));
+        row.command = Some(Command::new("Read", Action::RevealDiff(task.id.clone(), narrow)));
+    }
+    table.or_say("None")
 }

@@ -4,8 +4,11 @@ use repobs_core::*;
 
 use super::tables;
 use crate::view::commands::copy_removal;
+use crate::view::review::{Narrowing, ReviewAction};
 use crate::view::task_facts::TaskFacts;
-use crate::view::{Block, Cell, Column, Node, Property, Table, TableId, TableRow, Tone, World};
+use crate::view::{
+    Action, Block, Cell, Column, Command, Node, Property, Table, TableId, TableRow, Tone, World,
+};
 use crate::words;
 
 pub fn blocks(task: TaskFacts, world: &World) -> Vec<Block> {
@@ -106,7 +109,15 @@ fn overlaps(repo: &Repository, id: &WorktreeId, world: &World) -> Table {
                 Some(false) => Cell::muted("Clean"),
                 None => Cell::muted("Not known"),
             };
-            TableRow::new(Some(other.clone()), [Cell::code(path), Cell::text(&name), outcome])
+            let show =
+                world.task_of(&other).filter(|_| outcome.tone == Tone::Warning).map(|other| {
+                    let narrow = ReviewAction::Narrow(Narrowing::Collision(other));
+                    Command::new("Show", Action::RevealDiff(TaskId::Worktree(id.clone()), narrow))
+                });
+            TableRow {
+                command: show,
+                ..TableRow::new(Some(other.clone()), [Cell::code(path), Cell::text(&name), outcome])
+            }
         }));
     }
     Table::new(TableId::Overlaps, "Files that other tasks change too", COLUMNS, rows.into_iter())

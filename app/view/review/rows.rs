@@ -1,0 +1,268 @@
+//! Turns a file's diff, folds and comments into rows.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use repobs_core::{DiffLine, FileDiff, Hunk, LineKind};
+
+use super::changed_words::WordMarks;
+use super::pairing::{Stretch, stretches};
+use super::{HunkSeen, Section};
+
+/// Seen lines this near to an unseen one stay in view.
+const NEAR: usize = 3;
+/// In a longer file, pairing would hold up the frame that lays it out.
+const MOST_LINES_TO_PAIR: usize = 10_000;
+const FEWEST_ROWS_TO_FOLD: usize = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Side {
+    Old,
+    New,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Row {
+    /// The first line of the new text that it stands for or precedes. It never falls down a file.
+    pub at: u32,
+    pub kind: RowKind,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum RowKind {
+    File,
+    /// One of [`Layout::notes`].
+    Note(usize),
+    /// Hidden lines, and the heading of the hunk that follows them. Either may be missing.
+    Break {
+        hidden: u32,
+        hunk: Option<usize>,
+    },
+    /// That many rows of a hunk, which were seen before the rest was written.
+    SeenRows(usize),
+    Code(Code),
+    /// One of [`Section::comments`].
+    Comment(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Code {
+    pub old: Option<Line>,
+    pub new: Option<Line>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Line {
+    pub side: Side,
+    pub index: u32,
+    /// Which of [`Layout::runs`] it is in. None for context.
+    pub run: Option<u32>,
+    pub seen: Option<bool>,
+}
+
+/// Changed lines with no context between them.
+pub struct Run {
+    pub lines: [Range<u32>; 2],
+    pub words: OnceCell<[WordMarks; 2]>,
+}
+
+#[derive(Default)]
+pub struct Layout {
+    pub rows: Vec<Row>,
+    pub notes: Vec<String>,
+    /// The rows of each hunk from its heading on. Empty while the file is folded.
+    pub hunks: Vec<Range<usize>>,
+    pub runs: Vec<Run>,
+}
+
+impl Code {
+    fn context(old: u32, new: u32) -> Self {
+        let line = |side, index| Some(Line { side, index, run: None, seen: None });
+        Self { old: line(Side::Old, old), new: line(Side::New, new) }
+    }
+
+    pub fn lines(self) -> impl DoubleEndedIterator<Item = Line> {
+        [self.old, self.new].into_iter().flatten()
+    }
+}
+
+impl Row {
+    pub fn code(&self) -> Option<Code> {
+        if let RowKind::Code(code) = self.kind { Some(code) } else { None }
+    }
+
+    pub(super) fn has(&self, holds: impl Fn(Line) -> bool) -> bool {
+        self.code().is_some_and(|code| code.lines().any(holds))
+    }
+
+    pub fn is_unseen(&self) -> bool {
+        self.has(|line| line.seen == Some(false))
+    }
+}
+
+impl Layout {
+    pub(super) fn of(section: &Section) -> Self {
+        let mut layout = Self::default();
+        layout.push(0, RowKind::File);
+        if section.is_folded() {
+            return layout;
+        }
+        layout.notes = section.notes();
+        for note in 0..layout.notes.len() {
+            layout.push(0, RowKind::Note(note));
+        }
+        let preamble = layout.rows.len();
+        if let Some(diff) = section.diff.as_ref().filter(|diff| !diff.hunks.is_empty()) {
+            layout.add_diff(section, diff);
+        }
+        layout.add_comments(section, preamble);
+        layout
+    }
+
+    /// The row that shows a line of the new text, or that hides it.
+    pub fn row_of(&self, line: u32) -> usize {
+        let before = &self.rows[..self.rows.partition_point(|row| row.at <= line)];
+        before.iter().rposition(|row| !matches!(row.kind, RowKind::Comment(_))).unwrap_or(0)
+    }
+
+    pub fn hunk_at(&self, row: usize) -> Option<usize> {
+        let hunk = self.hunks.partition_point(|rows| rows.end <= row);
+        self.hunks.get(hunk)?.contains(&row).then_some(hunk)
+    }
+
+    fn push(&mut self, at: u32, kind: RowKind) {
+        self.rows.push(Row { at, kind });
+    }
+
+    fn add_diff(&mut self, section: &Section, diff: &FileDiff) {
+        let revealed = section.revealed_lines();
+        let split = section.is_split().then_some(diff);
+        let (mut old, mut new) = (0, 0);
+        for (index, hunk) in diff.hunks.iter().enumerate() {
+            self.add_gap(old, new..hunk.new.start as u32, &revealed);
+            match self.rows.last_mut().map(|row| &mut row.kind) {
+                Some(RowKind::Break { hunk: hunk @ None, .. }) => *hunk = Some(index),
+                _ => self
+                    .push(hunk.new.start as u32, RowKind::Break { hidden: 0, hunk: Some(index) }),
+            }
+            let heading = self.rows.len() - 1;
+            if !section.is_hunk_folded(index) {
+                self.add_hunk(hunk, section.pending.hunks.get(&index).copied(), split);
+                let is_partly_seen = matches!(section.hunk_seen(index), HunkSeen::Partly(_));
+                if is_partly_seen && !section.is_hunk_opened(index) {
+                    self.fold_seen_rows(heading + 1);
+                }
+            }
+            self.hunks.push(heading..self.rows.len());
+            (old, new) = (hunk.old.end as u32, hunk.new.end as u32);
+        }
+        self.add_gap(old, new..diff.new.line_count() as u32, &revealed);
+    }
+
+    /// `revealed` is sorted by its starts.
+    fn add_gap(&mut self, old_start: u32, gap: Range<u32>, revealed: &[Range<u32>]) {
+        let mut next = gap.start;
+        for range in revealed {
+            let shown = range.start.max(next)..range.end.min(gap.end);
+            if shown.is_empty() {
+                continue;
+            }
+            self.add_hidden(next..shown.start);
+            next = shown.end;
+            for line in shown {
+                self.push(line, RowKind::Code(Code::context(old_start + line - gap.start, line)));
+            }
+        }
+        self.add_hidden(next..gap.end);
+    }
+
+    fn add_hidden(&mut self, lines: Range<u32>) {
+        if !lines.is_empty() {
+            self.push(lines.start, RowKind::Break { hidden: lines.end - lines.start, hunk: None });
+        }
+    }
+
+    fn add_hunk(&mut self, hunk: &Hunk, just_marked: Option<bool>, split: Option<&FileDiff>) {
+        let is_context = |line: &DiffLine| line.kind == LineKind::Context;
+        let mut at = hunk.new.start as u32;
+        for group in hunk.lines.chunk_by(|one, other| !is_context(one) && !is_context(other)) {
+            if let [DiffLine { old: Some(old), new: Some(new), .. }] = group {
+                self.push(*new, RowKind::Code(Code::context(*old, *new)));
+                at = new + 1;
+                continue;
+            }
+            let run = Some(self.runs.len() as u32);
+            let [old, new] = [Side::Old, Side::New].map(|side| -> Vec<_> {
+                let line = |line: &DiffLine| {
+                    let index = if side == Side::Old { line.old } else { line.new }?;
+                    let seen = line.seen.map(|seen| just_marked.unwrap_or(seen));
+                    Some(Line { side, index, run, seen })
+                };
+                group.iter().filter_map(line).collect()
+            });
+            for [in_old, in_new] in facing(split, &old, &new) {
+                let (old, new) = (&old[in_old], &new[in_new]);
+                for row in 0..old.len().max(new.len()) {
+                    let code = Code { old: old.get(row).copied(), new: new.get(row).copied() };
+                    self.push(at, RowKind::Code(code));
+                    at += u32::from(code.new.is_some());
+                }
+            }
+            let span = |lines: Vec<Line>| {
+                lines.first().map_or(0..0, |first| first.index..first.index + lines.len() as u32)
+            };
+            self.runs.push(Run { lines: [old, new].map(span), words: OnceCell::new() });
+        }
+    }
+
+    fn fold_seen_rows(&mut self, from: usize) {
+        let rows = self.rows.split_off(from);
+        let is_far = |row: usize| {
+            !rows[row.saturating_sub(NEAR)..rows.len().min(row + NEAR + 1)]
+                .iter()
+                .any(Row::is_unseen)
+        };
+        let mut start = 0;
+        while start < rows.len() {
+            let far = (start..rows.len()).take_while(|row| is_far(*row)).count();
+            let taken = &rows[start..start + far.max(1)];
+            if far >= FEWEST_ROWS_TO_FOLD {
+                self.push(taken[0].at, RowKind::SeenRows(far));
+            } else {
+                self.rows.extend_from_slice(taken);
+            }
+            start += taken.len();
+        }
+    }
+
+    /// Each goes under its last line, or under what hides that line.
+    fn add_comments(&mut self, section: &Section, preamble: usize) {
+        let comments = section.comments.iter().enumerate();
+        let mut places: Vec<_> = comments
+            .map(|(index, comment)| match &comment.lines {
+                Some(lines) => (self.row_of(*lines.end()), index),
+                None => (preamble - 1, index),
+            })
+            .collect();
+        places.sort_unstable();
+        for (above, index) in places.into_iter().rev() {
+            let at = self.rows[above].at;
+            self.rows.insert(above + 1, Row { at, kind: RowKind::Comment(index) });
+            for rows in self.hunks.iter_mut().filter(|rows| rows.end > above) {
+                *rows = rows.start + usize::from(rows.start > above)..rows.end + 1;
+            }
+        }
+    }
+}
+
+/// The parts of a run that begin on one row. Side by side, a line faces the one that it became.
+fn facing(split: Option<&FileDiff>, old: &[Line], new: &[Line]) -> Vec<Stretch> {
+    let Some(diff) = split else { return vec![[0..old.len(), 0..0], [0..0, 0..new.len()]] };
+    if old.len() == new.len() || diff.new.line_count() > MOST_LINES_TO_PAIR {
+        return vec![[0..old.len(), 0..new.len()]];
+    }
+    let [old, new] = [(&diff.old, old), (&diff.new, new)].map(|(text, lines)| -> Vec<_> {
+        lines.iter().map(|line| text.line(line.index as usize)).collect()
+    });
+    stretches(&old, &new)
+}

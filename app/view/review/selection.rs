@@ -1,0 +1,154 @@
+//! Selected code, which lies within one file and, side by side, within one side.
+
+use std::ops::{Range, RangeInclusive};
+
+use super::changed_words::words;
+use super::{Line, Position, ReviewPane, Side, Step};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grain {
+    Character,
+    Word,
+    Line,
+}
+
+/// A row, and a byte of its line.
+type End = (usize, usize);
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Selection {
+    file: usize,
+    from: End,
+    to: End,
+    takes_whole_lines: bool,
+}
+
+impl Selection {
+    pub fn ends(self) -> [Position; 2] {
+        [self.from, self.to].map(|(row, _)| Position { file: self.file, row })
+    }
+
+    pub fn moved_to(self, [from, to]: [Position; 2]) -> Option<Self> {
+        let moved = Self {
+            file: from.file,
+            from: (from.row, self.from.1),
+            to: (to.row, self.to.1),
+            ..self
+        };
+        (from.file == to.file).then_some(moved)
+    }
+
+    fn is_empty(self) -> bool {
+        self.from == self.to && !self.takes_whole_lines
+    }
+
+    fn rows(self) -> RangeInclusive<usize> {
+        self.from.0.min(self.to.0)..=self.from.0.max(self.to.0)
+    }
+
+    fn bytes(self, row: usize) -> Range<usize> {
+        let (first, last) = (self.from.min(self.to), self.from.max(self.to));
+        let byte = |end: End, otherwise| match row == end.0 && !self.takes_whole_lines {
+            true => end.1,
+            false => otherwise,
+        };
+        byte(first, 0)..byte(last, usize::MAX)
+    }
+}
+
+impl ReviewPane {
+    pub fn has_selection(&self) -> bool {
+        self.selection.is_some_and(|selection| !selection.is_empty())
+    }
+
+    pub fn selected_bytes(&self, position: Position, side: Side) -> Option<Range<usize>> {
+        let selection = self.selection.filter(|selection| !selection.is_empty())?;
+        let is_on_side = side == self.side || !self.sections[position.file].is_split();
+        let is_inside = selection.file == position.file && selection.rows().contains(&position.row);
+        (is_on_side && is_inside).then(|| selection.bytes(position.row))
+    }
+
+    pub(super) fn line_at(&self, position: Position) -> Option<Line> {
+        let code = self.row(position)?.code()?;
+        self.sections[position.file].line_on(code, self.side)
+    }
+
+    pub(super) fn select(&mut self, position: Position, side: Side, byte: usize, grain: Grain) {
+        self.point(position);
+        let Some(section) = self.section() else { return };
+        if section.is_split() {
+            self.side = side;
+        }
+        let mut bytes = byte..byte;
+        if let Some(line) = self.line_at(position).filter(|_| grain == Grain::Word) {
+            let text = self.sections[position.file].line_text(line.side, line.index);
+            bytes = words(&text).take_while(|word| word.start <= byte).last().unwrap_or(bytes);
+        }
+        let Position { file, row } = self.cursor;
+        let (from, to) = ((row, bytes.start), (row, bytes.end));
+        self.selection =
+            Some(Selection { file, from, to, takes_whole_lines: grain == Grain::Line });
+    }
+
+    pub(super) fn extend_to(&mut self, position: Position, byte: usize) {
+        if self.selection.is_none() {
+            self.select(self.cursor, self.side, 0, Grain::Line);
+        }
+        let Some(mut selection) = self.selection else { return };
+        let Some(last) = self.last_of(selection.file) else { return };
+        selection.to = match position {
+            _ if position.file < selection.file => (0, 0),
+            _ if position > last => (last.row, usize::MAX),
+            _ => (position.row, byte),
+        };
+        (self.cursor, self.selection) = (selection.ends()[1], Some(selection));
+    }
+
+    pub(super) fn extend_by(&mut self, step: Step) {
+        if !self.has_selection() {
+            self.select(self.cursor, self.side, 0, Grain::Line);
+        }
+        self.step(step);
+        self.extend_to(self.cursor, 0);
+        self.bring_into_view(self.cursor);
+    }
+
+    pub(super) fn select_file(&mut self) {
+        let Some(Position { file, row }) = self.last_of(self.cursor.file) else { return };
+        self.selection =
+            Some(Selection { file, from: (0, 0), to: (row, 0), takes_whole_lines: true });
+    }
+
+    /// The selected rows, or else the cursor's.
+    pub(super) fn chosen_rows(&self) -> Vec<Position> {
+        match self.selection.filter(|selection| !selection.is_empty()) {
+            Some(it) => it.rows().map(|row| Position { file: it.file, row }).collect(),
+            None => vec![self.cursor],
+        }
+    }
+
+    /// The code itself, without numbers or signs.
+    pub(super) fn chosen_text(&self) -> Option<String> {
+        let text_of = |position: Position| {
+            let line = self.line_at(position)?;
+            let text = self.sections[position.file].line_text(line.side, line.index);
+            let bytes = self.selected_bytes(position, self.side).unwrap_or(0..usize::MAX);
+            let [start, end] = [bytes.start, bytes.end].map(|byte| text.floor_char_boundary(byte));
+            Some(text[start..end].to_owned())
+        };
+        let lines: Vec<_> = self.chosen_rows().into_iter().filter_map(text_of).collect();
+        (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+
+    /// Those lines of the new text, from zero. A deleted line stands for the one that follows it.
+    pub(super) fn chosen_lines(&self) -> Option<RangeInclusive<u32>> {
+        let positions = self.chosen_rows();
+        let text = self.sections.get(positions.first()?.file)?.text(Side::New)?;
+        let last_line = (text.line_count() as u32).checked_sub(1)?;
+        let rows = positions.iter().filter_map(|position| self.row(*position));
+        let mut rows = rows.filter(|row| row.code().is_some());
+        let first = rows.clone().next()?.at.min(last_line);
+        let last = rows.rfind(|row| row.has(|line| line.side == Side::New));
+        Some(first..=last.map_or(first, |row| row.at))
+    }
+}
