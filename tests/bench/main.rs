@@ -9,6 +9,7 @@
 
 mod appending;
 mod changes;
+mod diff_frames;
 mod frames;
 mod measure;
 mod plans;
@@ -45,6 +46,7 @@ fn main() {
         ("edits", watching::edits),
         ("window", window::window),
         ("frames", frames::frames),
+        ("diff", diff_frames::diff_frames),
         ("scale", scale::ten_times),
         ("soak", watching::soak),
     ];

@@ -6,6 +6,7 @@ mod driver;
 mod journey;
 mod landing;
 mod navigation;
+mod review;
 mod sessions;
 mod views;
 

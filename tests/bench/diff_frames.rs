@@ -1,0 +1,85 @@
+//! The cost of a frame of the diff viewer, and of getting to its first.
+
+use std::time::Instant;
+
+use eframe::egui::{Event, Key, Modifiers, Role};
+use egui_kittest::Harness;
+use egui_kittest::kittest::{Queryable, by};
+use repobs::desktop::Desktop;
+use repobs::{Launch, Workbench};
+use repobs_core::Config;
+
+use crate::measure::{percentile, report};
+use crate::support::Product;
+
+const VIEWS: [(&str, Option<Key>); 3] =
+    [("wrapped", None), ("side by side", Some(Key::S)), ("not wrapped", Some(Key::W))];
+
+pub fn diff_frames() {
+    let [(first_hunk, few), (_, many)] = [100, 100_000].map(measure);
+    report("from selecting a task to its first hunk, s", first_hunk, 0.1);
+    for (index, (view, _)) in VIEWS.into_iter().enumerate() {
+        let what = format!("{view}: 100,000 lines ({:.2} ms) / 100", many[index]);
+        report(&what, many[index] / few[index], 1.5);
+    }
+}
+
+/// The seconds until the first hunk, and the milliseconds of a frame in each view while the cursor
+/// moves near the end.
+fn measure(changed_lines: usize) -> (f64, [f64; 3]) {
+    // Every other line is replaced, so the whole file is one hunk.
+    let source = |word: &str| -> String {
+        let line = |number: usize| {
+            let word = if number.is_multiple_of(2) { word } else { "same" };
+            format!(
+                "let total_{number:06} = price(\"{word}\", {number:06}) * rate; // a remark long enough to wrap\n"
+            )
+        };
+        (0..changed_lines).map(line).collect()
+    };
+    let (product, repo) = Product::with_repo();
+    repo.commit("large.rs", &source("old")).worktree("feat").write("large.rs", &source("new"));
+    repobs_fixtures::hide_home();
+    let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
+    let launch = Launch::with_desktop(config, Desktop::recorded().0).unwrap();
+    let builder = Harness::builder().with_size([1280.0, 800.0]).allow_missing_glyphs();
+    let mut harness = builder.build_eframe(|creation| Workbench::new(&creation.egui_ctx, launch));
+
+    let task = || {
+        by().role(Role::TreeItem)
+            .label_contains("feat")
+            .predicate(|row| row.label().is_some_and(|it| it.contains('+')))
+    };
+    while harness.query(task()).is_none() {
+        harness.step();
+    }
+    let start = Instant::now();
+    harness.get(task()).click();
+    while harness.query_all_by_label_contains("Added line").next().is_none() {
+        harness.step();
+    }
+    let first_hunk = start.elapsed().as_secs_f64();
+
+    harness.get_by_role_and_label(Role::List, "Diff").focus();
+    harness.remove_cursor();
+    let frames = VIEWS.map(|(_, switch)| {
+        for key in switch.into_iter().chain([Key::End]) {
+            harness.key_press(key);
+            harness.run_steps(4);
+        }
+        // Time for the colours, which make a frame dearer.
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        let frame = |number: usize| {
+            let key = if number % 120 < 60 { Key::ArrowUp } else { Key::ArrowDown };
+            let modifiers = Modifiers::NONE;
+            let press =
+                Event::Key { key, physical_key: None, pressed: true, repeat: false, modifiers };
+            harness.input_mut().events.push(press);
+            let start = Instant::now();
+            harness.step();
+            start.elapsed().as_secs_f64() * 1_000.0
+        };
+        percentile((0..480).map(frame).collect(), 0.5)
+    });
+    (first_hunk, frames)
+}
