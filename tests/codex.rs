@@ -297,5 +297,8 @@ fn every_frame_of_a_packed_log_is_read_up_to_any_damage() {
     let state = product.status();
     assert_eq!([&whole, &cut].map(|log| state.output_tokens(&log.id())), [3 * OUTPUT; 2]);
     let doctor = product.run(&["doctor"]);
-    assert_eq!([whole, cut].map(|log| doctor.contains(&log.key)), [false, true]);
+    assert_eq!([&whole, &cut].map(|log| doctor.contains(&log.key)), [false, true]);
+    let story = product.attempt(&["story", &cut.id()]);
+    assert!(String::from_utf8_lossy(&story.stdout).contains("3 turns"));
+    assert!(String::from_utf8_lossy(&story.stderr).contains("some turns may be missing"));
 }

@@ -6,7 +6,7 @@ use repobs_fixtures::claude::ClaudeLog;
 use repobs_fixtures::codex::CodexLog;
 use serde_json::json;
 
-use crate::support::Product;
+use crate::support::{Product, Watch};
 
 /// The first prompt, the last reply and the pending request.
 fn excerpts(product: &Product, id: &str) -> Result<[String; 3], Error> {
@@ -78,7 +78,9 @@ fn no_output_holds_transcript_text_with_excerpts_on_or_off() {
     let ids = [claude.id(), codex.id()];
     for switch in ["off", "on"] {
         product.run(&["settings", "--excerpts", switch]);
-        let mut requests = vec![vec!["status"], vec!["changes", repo.path.to_str().unwrap()]];
+        let folder = repo.path.to_str().unwrap();
+        let mut requests = vec![vec!["status"], vec!["log"], vec!["find", "a.rs"]];
+        requests.extend([vec!["changes", folder], vec!["plan", folder]]);
         for id in &ids {
             assert_eq!(excerpts(&product, id).is_ok_and(|all| all[2] == PRIVATE), switch == "on");
             requests.push(vec!["story", id]);
@@ -87,7 +89,13 @@ fn no_output_holds_transcript_text_with_excerpts_on_or_off() {
             product.run(&request);
             product.run(&[&request[..], &["--json"]].concat());
         }
-        product.run(&["doctor"]);
+        for request in
+            [&["doctor"][..], &["log", "--markdown"], &["feedback", folder], &["settings"]]
+        {
+            product.run(request);
+        }
+        assert_eq!(product.run(&["find", &PRIVATE[1..], "--json"]).trim(), "[]");
+        assert!(!Watch::start(&product, &[]).state.0.to_string().contains(PRIVATE));
         for (command, name) in [("report", "a.html"), ("report", "a.md"), ("export", "a.json")] {
             product.run(&[command, &product.file(name)]);
             assert!(!std::fs::read_to_string(product.scratch(name)).unwrap().contains(PRIVATE));

@@ -11,7 +11,8 @@ use crate::view::sessions::SessionsPane;
 use crate::view::{Action, Tone, World};
 
 pub fn show(ui: &mut Ui, pane: &SessionsPane, world: &World, actions: &mut Vec<Action>) {
-    ScrollArea::vertical().id_salt("sessions").auto_shrink(false).show(ui, |ui| {
+    let place = world.task_of(&world.state.selection);
+    ScrollArea::vertical().id_salt(("sessions", place)).auto_shrink(false).show(ui, |ui| {
         lanes::show(ui, pane, world, actions);
         Frame::NONE.inner_margin(Margin::symmetric(16, 12)).show(ui, |ui| {
             ui.set_width(ui.available_width());
