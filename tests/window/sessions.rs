@@ -147,6 +147,7 @@ fn a_session_in_no_worktree_has_its_story_too() {
     let mut window = Window::open(&product);
     window.click(Role::TreeItem, "Unassigned").click(Role::Row, "Stray");
     window.sees("in no observed worktree").sees("notes.md").sees("Context: 8% of 258.4k tokens");
+    assert!(window.names(Role::Button).contains(&"Go to agent".into()));
 }
 
 #[test]

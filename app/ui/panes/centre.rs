@@ -7,7 +7,7 @@ use crate::ui::theme::{Font, palette};
 use crate::ui::widgets::text::Line;
 use crate::ui::widgets::{TableContext, blocks, scroll, show_block, text};
 use crate::view::pages::Tab;
-use crate::view::{Action, Block, Centre, Model, Page, Place, TableId, World};
+use crate::view::{Action, Block, Centre, Model, Page, Place, TableId, Tone, World};
 
 const GAP: f32 = 16.0;
 
@@ -29,9 +29,7 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<Tab
             None
         }
         Centre::Unassigned(page) => {
-            if let Some(why) = &page.why {
-                show_block(ui, why, &mut TableContext { world, actions, held: None });
-            }
+            blocks::alert(ui, Tone::Accent, &page.why, &page.commands, actions);
             sessions::show(ui, &page.sessions, world, actions);
             None
         }

@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use repobs_core::*;
 
-use crate::view::commands::add_its_repository;
+use crate::view::commands::{add_its_repository, go_to_agent};
 use crate::view::sessions::SessionsPane;
 use crate::view::world::starting_order;
-use crate::view::{Block, Cell, Link, Mark, Node, Property, Tone, World};
+use crate::view::{Cell, Command, Link, Mark, Node, Property, Tone, World};
 use crate::words;
 
 /// The selected session, among the others that worked in its folder.
 #[derive(Default)]
 pub struct UnassignedPage {
-    pub why: Option<Block>,
+    pub why: String,
+    pub commands: Vec<Command>,
     pub sessions: SessionsPane,
 }
 
@@ -21,8 +22,9 @@ impl UnassignedPage {
     pub(in crate::view) fn refresh(&mut self, world: &World, link: &mut Link) {
         let Node::Session(id) = &world.state.selection else { return };
         let Some(session) = world.snapshot.session(id) else { return };
-        self.why =
-            Some(Block::Alert(Tone::Accent, why_unassigned(session), add_its_repository(session)));
+        let go = session.is_current().then(|| go_to_agent(session));
+        self.commands = add_its_repository(session).into_iter().chain(go).collect();
+        self.why = why_unassigned(session);
         let is_beside = |other: &&Arc<Session>| other.details.cwd == session.details.cwd;
         let mut beside: Vec<_> =
             world.snapshot.sessions.iter().filter(is_beside).cloned().collect();

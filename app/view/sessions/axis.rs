@@ -79,18 +79,14 @@ impl Axis {
         self.stretches.windows(2).map(|pair| pair[0].1.end..pair[1].1.start)
     }
 
-    /// Each stretch's start, with its day if that is new, and round times within a wide one.
+    /// Each stretch's start, with its day unless that is today, and round times within a wide one.
     fn label(&self, now: Timestamp) -> Vec<(f32, String)> {
-        let (mut ticks, mut last_day) = (Vec::new(), None);
+        let mut ticks = Vec::new();
         for (time, room) in &self.stretches {
             let day = words::local_date(time.start);
-            let is_new_day = last_day.replace(day) != Some(day);
-            let start = match is_new_day && day != words::local_date(now) {
-                true if room.end - room.start < DATED_SHARE => {
-                    words::local_time(time.start, "%b %-d")
-                }
-                true => words::activity::moment(time.start, now),
-                false => words::local_time(time.start, "%H:%M"),
+            let start = match day != words::local_date(now) && room.end - room.start < DATED_SHARE {
+                true => words::local_time(time.start, "%b %-d"),
+                false => words::activity::moment(time.start, now),
             };
             ticks.push((room.start, start));
             let least = seconds(time) / (TICKS * (room.end - room.start));

@@ -1,6 +1,6 @@
 //! The selected session as it is now.
 
-use repobs_core::{Error, Excerpt, Excerpts, Provider, Session, StateKind, one_line};
+use repobs_core::{Confidence, Error, Excerpt, Excerpts, Provider, Session, StateKind, one_line};
 
 use crate::view::{Cell, Mark, Tone, World};
 use crate::words::{self, activity};
@@ -88,16 +88,14 @@ impl Present {
 
 fn facts(session: &Session, world: &World) -> Vec<Fact> {
     let (own, state) = (world.activity.of(&session.id), session.state);
-    let doing = own.doing.filter(|_| state.kind.is_running());
-    let now = match doing {
+    let what = match own.doing.filter(|_| state.kind.is_running()) {
         Some(doing) => activity::doing(&doing, world.now),
-        None => {
-            let since = state.observed_at.map(|at| words::ago(at, world.now));
-            let label =
-                (state.kind == StateKind::Ended).then(|| words::state(state.kind).to_owned());
-            words::joined([label.or_else(|| Some(state.reason.to_owned())), since], " · ")
-        }
+        None if state.kind == StateKind::Ended => words::state(state.kind).to_owned(),
+        None => state.reason.to_owned(),
     };
+    let since = state.observed_at.filter(|_| !state.kind.is_running());
+    let doubt = (state.confidence == Confidence::Inferred).then(|| "inferred".to_owned());
+    let now = words::joined([Some(what), since.map(|at| words::ago(at, world.now)), doubt], " · ");
     let plan = own.plan.map(|plan| Fact {
         meter: Some((plan.done as f32 / plan.total as f32, Tone::Accent)),
         ..Fact::new("Plan", Cell::text(activity::plan(&plan)))

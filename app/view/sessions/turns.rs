@@ -128,7 +128,7 @@ impl Listing<'_> {
         for (place, file) in turn.files[..listed].iter().enumerate() {
             rows.push(Row::new(
                 RowKey::File(key.clone(), place),
-                Cell::code(file).tone(Tone::Muted),
+                Cell::code(words::short_path(Path::new(file))).tone(Tone::Muted),
                 self.commands(file),
             ));
         }
