@@ -46,7 +46,7 @@ pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 6] = [
         "On the Sessions tab",
         &[
             ("Up, Down", "Select a session's lane; after Tab, a turn or a file"),
-            ("Enter, Ctrl+C", "Open the file in your editor; copy its path"),
+            ("Enter, Ctrl+C", "Show the file's changes; copy its path"),
         ],
     ),
     (

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::Stdio;
 
-use eframe::egui::{Event, Key, PointerButton, Role, pos2};
+use eframe::egui::{Event, Key, Modifiers, PointerButton, Role, pos2};
 use repobs::desktop::Request;
 use repobs_fixtures::PRIVATE;
 use repobs_fixtures::claude::ClaudeLog;
@@ -96,10 +96,12 @@ fn lanes_turns_and_files_are_reached_by_keys() {
     window.send([Event::Copy]).settle();
     assert_eq!(window.clipboard, "2/5.rs");
     window.desktop.take();
-    window.keys(&[Key::Enter]);
+    window.chord(Modifiers::SHIFT, Key::F10).click(Role::MenuItem, "Open in the editor");
     let requests = window.desktop.take();
     let is_it = |request: &Request| matches!(request, Request::OpenInEditor { file: Some(file), .. } if file.ends_with("2/5.rs"));
     assert!(requests.iter().any(is_it), "{requests:?}");
+    repo.write("2/5.rs", "the agent's line\n");
+    window.click(Role::ListItem, "2/5.rs").keys(&[Key::Enter]).sees("the agent's line");
 }
 
 #[test]

@@ -6,7 +6,6 @@ mod present;
 mod turns;
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use repobs_core::{Error, Excerpts, Inquiry, Question, Session, SessionId, Story};
@@ -52,7 +51,6 @@ pub struct SessionsPane {
     /// Newest first.
     sessions: Vec<Arc<Session>>,
     selected: Option<SessionId>,
-    worktree: Option<PathBuf>,
     shown_besides: usize,
     cursor: Option<RowKey>,
     unfolded: BTreeSet<TurnKey>,
@@ -82,8 +80,6 @@ impl SessionsPane {
         // A session that was shown stays, so that another's change of state does not turn the page.
         let wanted = selected.or(self.selected.as_ref());
         let shown = sessions.iter().find(|session| Some(&session.id) == wanted).or(lead);
-        let place = shown.and_then(|session| world.snapshot.worktree(session.worktree.as_ref()?));
-        self.worktree = place.map(|(_, worktree)| worktree.checkout.path.clone());
         self.selected = shown.map(|session| session.id.clone());
         self.sessions = sessions.to_vec();
         self.rebuild(world, link);
@@ -140,11 +136,13 @@ impl SessionsPane {
         (self.lanes, self.axis) =
             lanes::draw(&threads, self.selected.as_ref(), &self.stories, world.now);
         self.present = selected.map(|session| Present::new(session, self.excerpts.as_ref(), world));
+        let place =
+            selected.and_then(|session| world.snapshot.worktree(session.worktree.as_ref()?));
         let listing = turns::Listing {
             thread: threads.iter().find(is_selected).map_or(&[], Vec::as_slice),
             stories: &self.stories,
             unfolded: &self.unfolded,
-            worktree: self.worktree.as_deref(),
+            checkout: place.map(|(_, worktree)| &worktree.checkout),
             now: world.now,
         };
         self.turns = listing.turns(self.cursor.as_ref());

@@ -1,15 +1,17 @@
 //! The turns of one thread of work as rows, the newest first, each with its edited files.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Component, Path};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use repobs_core::{
-    Confidence, Review, Session, SessionId, StateKind, StoryTurn, TurnOutcome, counted, one_line,
+    Checkout, Confidence, Review, Session, SessionId, StateKind, StoryTurn, TaskId, TurnOutcome,
+    counted, one_line,
 };
 
 use super::{SessionsAction, Stories};
+use crate::view::review::ReviewAction;
 use crate::view::{Action, Cell, Command, Mark, Node, Shortcut, Tone};
 use crate::words::{self, activity};
 
@@ -77,7 +79,7 @@ pub(super) struct Listing<'a> {
     pub thread: &'a [Arc<Session>],
     pub stories: &'a Stories,
     pub unfolded: &'a BTreeSet<TurnKey>,
-    pub worktree: Option<&'a Path>,
+    pub checkout: Option<&'a Checkout>,
     pub now: Timestamp,
 }
 
@@ -143,19 +145,24 @@ impl Listing<'_> {
         }
     }
 
-    /// A log can name any path, so only one inside the worktree is offered to the editor.
+    /// A log can name any path, so only one inside the worktree is offered to be opened.
     fn commands(&self, file: &str) -> Vec<Command> {
-        let is_inside = Path::new(file)
-            .components()
-            .all(|part| matches!(part, std::path::Component::Normal(_)));
-        let open = self.worktree.filter(|_| is_inside).map(|worktree| {
+        let is_inside =
+            Path::new(file).components().all(|part| matches!(part, Component::Normal(_)));
+        let copy = Command::new("Copy path", Action::Copy(one_line(file))).key(Shortcut::Copy);
+        let Some(checkout) = self.checkout.filter(|_| is_inside) else { return vec![copy] };
+        let task = TaskId::Worktree(checkout.id.clone());
+        vec![
+            Command::new(
+                "Show its changes",
+                Action::RevealDiff(task, ReviewAction::GoToFile(file.into())),
+            ),
             Command::new(
                 "Open in the editor",
-                Action::OpenInEditor(worktree.to_owned(), Some((file.into(), 1))),
-            )
-        });
-        let copy = Command::new("Copy path", Action::Copy(one_line(file))).key(Shortcut::Copy);
-        open.into_iter().chain([copy]).collect()
+                Action::OpenInEditor(checkout.path.clone(), Some((file.into(), 1))),
+            ),
+            copy,
+        ]
     }
 }
 

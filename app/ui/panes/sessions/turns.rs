@@ -70,7 +70,7 @@ pub fn show(ui: &mut Ui, turns: &Turns, jumps: u64, actions: &mut Vec<Action>) {
             actions.push(SessionsAction::MoveTo(row.key.clone()).into());
             stop.request_focus();
         }
-        // A file opens in another program, which one click is too little to ask for.
+        // One click only selects a file, since opening it leaves this tab.
         if response.double_clicked() || (response.clicked() && !row.label.is_code) {
             actions.extend(main_action(row));
         } else if let Some(at) =
