@@ -16,6 +16,7 @@ mod plans;
 mod reftable;
 mod scale;
 mod scans;
+mod search;
 mod stories;
 #[expect(dead_code, reason = "the tests use the rest")]
 #[path = "../support/mod.rs"]
@@ -38,6 +39,7 @@ fn main() {
         ("first-answer", changes::first_answer),
         ("plan", plans::thirty_tasks),
         ("stale", plans::stale_branches),
+        ("search", search::search),
         ("append", appending::append),
         ("fork", appending::fork),
         ("story", stories::story),

@@ -9,6 +9,7 @@ use std::process::Output;
 use serde_json::json;
 
 use super::exchange::document;
+use crate::formats::with_database;
 use crate::support::Product;
 
 /// Root writes anywhere, unless it gives up its capabilities.
@@ -33,11 +34,15 @@ fn left_with(suffixes: &[&str]) -> Product {
         (suffixes.len() > 1).then(|| repobs_core::Store::open(&source.data_dir()).unwrap());
     let file = document(&source, json!([{"id": "claude:a", "note": "my text"}]), json!([]));
     source.run(&["import", &file]);
+    copy_database(&source, &product, suffixes);
+    product
+}
+
+fn copy_database(source: &Product, product: &Product, suffixes: &[&str]) {
     fs::create_dir(product.data_dir()).unwrap();
     for name in suffixes.iter().map(|suffix| format!("repobs.db{suffix}")) {
         fs::copy(source.data_dir().join(&name), product.data_dir().join(name)).unwrap();
     }
-    product
 }
 
 #[test]
@@ -67,5 +72,26 @@ fn status_report_and_export_work_and_an_edit_is_refused() {
         for bytes in [status.stdout, fs::read(export).unwrap(), fs::read(report).unwrap()] {
             assert!(String::from_utf8(bytes).unwrap().contains("my text"), "{suffixes:?}");
         }
+    }
+}
+
+#[test]
+fn the_first_format_is_read_where_it_cannot_be_migrated() {
+    for suffixes in [&[""][..], &["", "-wal"], &["", "-wal", "-shm"]] {
+        let (source, product) = (with_database("1/repobs.db"), Product::new());
+        let writer = rusqlite::Connection::open(source.data_dir().join("repobs.db")).unwrap();
+        let mode = if suffixes.len() > 1 { "WAL" } else { "DELETE" };
+        let edit = format!("PRAGMA journal_mode = {mode}; UPDATE annotations SET note = 'my text'");
+        writer.execute_batch(&edit).unwrap();
+        copy_database(&source, &product, suffixes);
+        chmod(&product, &["-R", "a-w"], "");
+        let [status, edit] = [&["status", "--json"][..], &["settings", "--pace", "eager"]]
+            .map(|request| as_plain_user(&product, request));
+        chmod(&product, &["-R", "u+w"], "");
+        assert!(
+            String::from_utf8_lossy(&status.stdout).contains("my text"),
+            "{suffixes:?}: {status:?}"
+        );
+        assert_eq!(edit.status.code(), Some(1));
     }
 }

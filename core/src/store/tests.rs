@@ -197,6 +197,24 @@ fn a_replaced_title_leaves_no_bytes_and_the_backups_still_restore() {
 }
 
 #[test]
+fn a_replaced_title_leaves_the_backups_of_both_formats() {
+    let folder = tempfile::tempdir().unwrap();
+    let first = open::open_checked(folder.path(), &schema::MIGRATIONS[..1]).unwrap();
+    let row = "INSERT INTO annotations (session, review, note, last_title) \
+               VALUES ('claude:a', 'flagged', 'mine', 'words of the prompt')";
+    first.execute_batch(row).unwrap();
+    drop(first);
+    let mut store = Store::open(folder.path()).unwrap();
+    annotate_as(&mut store, titled("words of the prompt"), Change::Tag("tag".into()));
+    store.back_up().unwrap();
+    store.remember(&[(id(), titled("Real"))]).unwrap();
+    assert!(!holds(folder.path(), "words of the prompt"));
+    let backup = Connection::open(folder.path().join("backups/format-1.db")).unwrap();
+    let kept = backup.query_row("SELECT note FROM annotations", [], |row| row.get::<_, String>(0));
+    assert_eq!((schema::version(&backup).unwrap(), kept.unwrap()), (1, "mine".into()));
+}
+
+#[test]
 fn only_a_dismissal_with_the_same_evidence_is_ended() {
     let (_folder, mut store) = opened();
     sql(&store, "INSERT INTO dismissals (item, evidence) VALUES ('old', 1), ('renewed', 2)");
