@@ -33,7 +33,7 @@ impl Chore {
                 let location = locate(&path)?;
                 Box::new(move |store| {
                     let known = store.repositories()?.into_iter().find(|repo| repo.id == id);
-                    let name = known.map_or_else(|| id.to_string(), |repo| repo.name());
+                    let name = known.map_or_else(|| "The repository".into(), |repo| repo.name());
                     let line = format!("{name} is now at {}", words::path(&location.path));
                     applying(vec![Edit::Relocate(id, location)], vec![line])(store)
                 })

@@ -349,6 +349,11 @@ pub fn imported(imported: Imported) -> String {
             "task",
             "had a different note, alias or comment; the imported text is kept beside yours.",
         ),
+        some(
+            imported.tasks_unobserved,
+            "task",
+            "will show once you add the repository, or run `repobs locate` if it has moved.",
+        ),
         some(imported.branch_aliases_skipped, "branch", "already had another alias, which stays."),
     ];
     joined(parts, " ")

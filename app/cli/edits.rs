@@ -23,7 +23,11 @@ pub fn run(command: EditCommand, config: &Config, store: &mut Store) -> Result<V
             (vec![Edit::Unregister(repo.id)], vec![summary])
         }
         EditCommand::Locate { old_path, new_path } => {
-            return Chore::Locate(registered(store, &old_path)?.id, new_path).prepare()?(store);
+            let id = match registered(store, &old_path) {
+                Ok(repo) => repo.id,
+                Err(refusal) => store.unobserved_at(&old_path)?.ok_or(refusal)?,
+            };
+            return Chore::Locate(id, new_path).prepare()?(store);
         }
         EditCommand::Configure { path, base, pull_requests } => {
             let id = registered(store, &path)?.id;

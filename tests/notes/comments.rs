@@ -42,6 +42,17 @@ fn feedback_follows_lines_ranges_and_renames_and_no_code_is_stored() {
 }
 
 #[test]
+fn one_follows_a_file_that_the_task_added_and_moved_but_not_to_a_stranger() {
+    let (product, _, topic) = with_topic();
+    comment(&product, topic.write("new.txt", "one\ntwo\nthree\n"), ["new.txt", "2", "Why?"]);
+    std::fs::remove_file(topic.path.join("new.txt")).unwrap();
+    topic.write("stranger.txt", "one\ntwo\nother\n");
+    assert_eq!(listed(&product, &topic), json!([["new.txt", null, "Why?", false]]));
+    topic.commit("moved.txt", "zero\none\ntwo\nthree\n");
+    assert_eq!(listed(&product, &topic), json!([["moved.txt", 3, "Why?", false]]));
+}
+
+#[test]
 fn one_is_reworded_resolved_reopened_and_deleted_in_its_own_task_only() {
     let (product, main, topic) = with_topic();
     let id = comment(&product, &topic, ["a.txt", "4", "Why?"]);

@@ -230,6 +230,21 @@ fn an_import_joins_what_was_written_here_meanwhile() {
 }
 
 #[test]
+fn imported_notes_find_a_repository_that_moved_since_the_export() {
+    let (product, main) = Product::with_repo();
+    let (file, moved) = (product.file("notes.json"), product.path("moved"));
+    annotate(&product, &main, &["--note", "mine"]);
+    product.run(&["export", &file]);
+    std::fs::remove_dir_all(product.data_dir()).unwrap();
+    std::fs::rename(&main.path, &moved).unwrap();
+    product.add(&moved);
+    assert!(product.run(&["import", &file]).contains("1 task will show once"));
+    product.run(&["locate", main.path.to_str().unwrap(), moved.to_str().unwrap()]);
+    assert!(!product.run(&["import", &file]).contains("will show"));
+    assert_eq!(holders(&product.status()), ["main"]);
+}
+
+#[test]
 fn a_report_has_the_checklists_of_tasks_and_their_notes_only_on_request() {
     let (product, main, topic) = with_topic();
     main.git(&["branch", "later"]);

@@ -282,7 +282,7 @@ impl Annotation {
         let item = longest_new(self.item_texts(), before.item_texts());
         within("a checklist item", item, ITEM_CHARS, "characters")?;
         let grown = |count: usize, earlier: usize| (count > earlier).then_some(count);
-        within("a list", grown(self.tags.len(), before.tags.len()), TAGS, "tags")?;
+        within("an annotation", grown(self.tags.len(), before.tags.len()), TAGS, "tags")?;
         within("a checklist", grown(self.checklist.len(), before.checklist.len()), ITEMS, "items")
     }
 

@@ -13,6 +13,7 @@ use super::{RandomId, counted, one_line};
 use crate::Error;
 
 const COMMENT_CHARS: usize = 100_000;
+const ARRIVALS_TRIED: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
@@ -139,11 +140,13 @@ impl PlacedComment {
     }
 }
 
-/// By path and line. `renamed` gives a file's new path, and `read` its present content.
+/// By path and line. `renamed` gives a file's new path, and `read` its present content. A file that
+/// the task added and then moved is no rename to Git, so it is looked for among the `arrivals`.
 pub(crate) fn place_comments(
     comments: &[Comment],
     mut read: impl FnMut(&str) -> Option<Arc<[u8]>>,
     renamed: impl Fn(&str) -> Option<String>,
+    arrivals: &[String],
 ) -> Vec<PlacedComment> {
     let mut by_path = BTreeMap::<String, Vec<&Comment>>::new();
     for comment in comments {
@@ -151,9 +154,19 @@ pub(crate) fn place_comments(
         by_path.entry(path).or_default().push(comment);
     }
     let mut placed = Vec::new();
-    for (path, comments) in by_path {
-        let needs_content = comments.iter().any(|comment| !comment.is_on_whole_file());
-        let content = if needs_content { read(&path) } else { None };
+    for (mut path, comments) in by_path {
+        let anchor = comments.iter().rev().find_map(|comment| comment.anchor.as_ref());
+        let mut content = anchor.and_then(|_| read(&path));
+        if content.is_none()
+            && let Some(anchor) = anchor.and_then(|anchor| Anchor::from_bytes(anchor))
+        {
+            let readable =
+                arrivals.iter().take(ARRIVALS_TRIED).filter_map(|it| Some((it, read(it)?)));
+            let mut alike = readable.filter(|(_, content)| anchor.is_from(&Lines::of(content)));
+            if let (Some((moved_to, moved)), None) = (alike.next(), alike.next()) {
+                (path, content) = (moved_to.clone(), Some(moved));
+            }
+        }
         let file = content.as_deref().map(Lines::of);
         for comment in comments {
             let lines = file.as_ref().and_then(|file| comment.locate_in(file));

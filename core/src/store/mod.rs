@@ -45,7 +45,7 @@ pub use replace::replace_file;
 use crate::Error;
 use crate::derive::Reshelving;
 use crate::model::{
-    Annotation, Edit, LastKnown, Notebook, Registration, Revision, SessionId, Settings,
+    Annotation, Edit, LastKnown, Notebook, Registration, RepoId, Revision, SessionId, Settings,
 };
 use fault::Fault;
 use link::Link;
@@ -95,6 +95,14 @@ impl Store {
 
     pub fn repositories(&mut self) -> Result<Vec<Arc<Registration>>, Error> {
         self.read(registrations::visible)
+    }
+
+    /// A repository that is not observed but has its row, as after an import of its notes.
+    pub fn unobserved_at(&mut self, path: &Path) -> Result<Option<RepoId>, Error> {
+        let mut all = self.read(registrations::all)?.into_iter();
+        Ok(all
+            .find(|(repo, is_observed)| !is_observed && repo.location.is_at(path))
+            .map(|it| it.0.id))
     }
 
     pub fn settings(&mut self) -> Result<Settings, Error> {

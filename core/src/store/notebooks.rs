@@ -102,6 +102,12 @@ pub(super) fn exists(connection: &Connection, id: NotebookId) -> Result<bool, Fa
     Ok(connection.prepare_cached("SELECT 1 FROM notebooks WHERE id = ?")?.exists([id.0.0])?)
 }
 
+pub(super) fn is_observed(connection: &Connection, id: NotebookId) -> Result<bool, Fault> {
+    let query = "SELECT 1 FROM notebooks JOIN repositories ON repositories.id = repository \
+                 WHERE notebooks.id = ? AND position NOT NULL";
+    Ok(connection.prepare_cached(query)?.exists([id.0.0])?)
+}
+
 pub(super) fn add(
     connection: &Connection,
     id: NotebookId,

@@ -108,6 +108,9 @@ pub(super) fn relocate(
     location: &Location,
 ) -> Result<(), Fault> {
     match find(connection, location)?.filter(|(other, _)| other.id != id) {
+        Some((other, true)) if !visible(connection)?.iter().any(|repo| repo.id == id) => {
+            return hand_over(connection, id, other.id);
+        }
         Some((other, true)) => {
             return Err(Error::Refused(format!(
                 "{} is already observed as {}",
@@ -116,14 +119,7 @@ pub(super) fn relocate(
             ))
             .into());
         }
-        Some((hidden, false)) => {
-            for table in ["branch_aliases", "notebooks"] {
-                connection.execute(
-                    &format!("UPDATE OR IGNORE {table} SET repository = ? WHERE repository = ?"),
-                    [id.0, hidden.id.0],
-                )?;
-            }
-        }
+        Some((hidden, false)) => hand_over(connection, hidden.id, id)?,
         None => {}
     }
     let (common_dir, path) = (path_text(&location.common_dir)?, path_text(&location.path)?);
@@ -136,6 +132,15 @@ pub(super) fn relocate(
         "UPDATE repositories SET common_dir = ?, path = ? WHERE id = ?",
         params![common_dir, path, id.0],
     )?;
+    Ok(())
+}
+
+/// For a row that proves to be the same clone as another.
+fn hand_over(connection: &Connection, from: RepoId, to: RepoId) -> Result<(), Fault> {
+    for table in ["branch_aliases", "notebooks"] {
+        let statement = format!("UPDATE OR IGNORE {table} SET repository = ? WHERE repository = ?");
+        connection.execute(&statement, [to.0, from.0])?;
+    }
     Ok(())
 }
 

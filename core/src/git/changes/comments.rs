@@ -39,5 +39,7 @@ pub(super) fn place(
         let pair = whole.iter().find(|pair| pair.old_path.as_ref().is_some_and(|old| old == path));
         Some(display_path(pair?.path.as_bstr()))
     };
-    Ok(place_comments(comments, read, renamed))
+    let arrivals = whole.iter().filter(|pair| pair.old_path.is_some() || pair.old == Side::Absent);
+    let arrivals: Vec<_> = arrivals.map(|pair| display_path(pair.path.as_bstr())).collect();
+    Ok(place_comments(comments, read, renamed, &arrivals))
 }

@@ -34,6 +34,8 @@ pub struct Imported {
     pub tasks: usize,
     /// Those of them whose own note, alias or comment differed.
     pub tasks_kept_both: usize,
+    /// Those of them that wait for their repository to be observed.
+    pub tasks_unobserved: usize,
 }
 
 /// Keys of an imported file that this release does not know. It displays as one short sentence.

@@ -113,6 +113,7 @@ impl Entry {
         let marks = self.marks.iter().map(|(path, Hex(hashes))| (path.clone(), hashes[..].into()));
         marks::add_missing(connection, id, &marks.collect())?;
         imported.tasks += 1;
+        imported.tasks_unobserved += usize::from(!notebooks::is_observed(connection, id)?);
         imported.tasks_kept_both += usize::from(kept_both);
         Ok(())
     }
