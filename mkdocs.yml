@@ -17,9 +17,11 @@ nav:
       - Getting started: getting-started.md
       - User guide: user-guide.md
       - Reviewing changes: reviewing.md
+      - Notes, comments and reviews: notes.md
       - What the agents did: sessions.md
       - Landing and cleaning up: landing.md
       - Activity: activity.md
+      - Pull requests: pull-requests.md
       - Your data: your-data.md
   - Reference:
       - Status semantics: status-semantics.md
