@@ -55,9 +55,9 @@ impl RepoFacts {
                 let is_sure = is_ours_newer && layout.refs.damaged.is_empty();
                 return (is_sure && label.ended_at.is_none()).then_some(Reshelving::End(*id));
             };
-            let TaskKey { notebook: kept, label: mut present, .. } =
-                self.shelf.key(*repo, home, &layout.checkouts);
-            if let Some(into) = kept.filter(|kept| kept != id) {
+            let key = self.shelf.key(*repo, home, &layout.checkouts);
+            let mut present = Label::clone(&key.label);
+            if let Some(into) = key.notebook.filter(|kept| kept != id) {
                 return Some(Reshelving::Merge { from: *id, into });
             }
             // The log may only be unreadable for the moment.

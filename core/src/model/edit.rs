@@ -1,5 +1,7 @@
 //! Everything that can be written to the user's database.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 
 use super::{
@@ -103,7 +105,7 @@ pub struct Target {
     pub id: SessionId,
     pub(crate) last_known: LastKnown,
     pub(crate) head: Option<CommitId>,
-    pub(crate) changes: Option<Baseline>,
+    pub(crate) changes: Option<Arc<Baseline>>,
 }
 
 impl Snapshot {

@@ -92,8 +92,8 @@ impl Repository {
     }
 
     /// None for a branch without a worktree, whose tip says it all, and until they are read.
-    pub(crate) fn baseline(&self, task: &TaskId) -> Option<Baseline> {
+    pub(crate) fn baseline(&self, task: &TaskId) -> Option<Arc<Baseline>> {
         let is_clean = self.task_worktree(task)?.counts().is_some_and(|counts| counts.is_clean());
-        Some(Baseline::of(self.changes.get(task.worktree()?)?, is_clean))
+        Some(Arc::new(Baseline::of(self.changes.get(task.worktree()?)?, is_clean)))
     }
 }

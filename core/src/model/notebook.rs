@@ -77,7 +77,7 @@ pub struct TaskKey {
     pub(crate) repo: RepoId,
     /// None if nothing had been written yet.
     pub(crate) notebook: Option<NotebookId>,
-    pub(crate) label: Label,
+    pub(crate) label: Arc<Label>,
     /// None for former notes.
     pub(crate) lineage: Option<Arc<Lineage>>,
 }

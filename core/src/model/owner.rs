@@ -50,7 +50,7 @@ pub struct FormerNotes {
 pub struct TaskTarget {
     pub(crate) key: TaskKey,
     pub(crate) head: Option<CommitId>,
-    pub(crate) changes: Option<Baseline>,
+    pub(crate) changes: Option<Arc<Baseline>>,
 }
 
 impl TaskTarget {
@@ -88,7 +88,7 @@ impl Shelf {
         TaskKey {
             repo,
             notebook: self.current.get(&home).map(|notebook| notebook.id),
-            label: Label::of(home, name, &lineage),
+            label: Arc::new(Label::of(home, name, &lineage)),
             lineage: Some(lineage),
         }
     }
@@ -155,7 +155,7 @@ impl Repository {
     fn key_at(&self, home: Home) -> TaskKey {
         let mut key = self.shelf.key(self.id, home, self.worktrees.iter().map(|it| &it.checkout));
         if key.label.home == Home::Repository {
-            key.label.name = self.registration.name();
+            Arc::make_mut(&mut key.label).name = self.registration.name();
         }
         key
     }
@@ -195,7 +195,7 @@ impl Snapshot {
             Owner::Task(task) => self.repository(task.repo())?.task_target(task)?,
             Owner::Repository(id) => plain(self.repository(*id)?.key_at(Home::Repository)),
             Owner::Former(repo, id) => {
-                let label = self.repository(*repo)?.former(*id)?.label.clone();
+                let label = self.repository(*repo)?.former(*id)?.label.clone().into();
                 plain(TaskKey { repo: *repo, notebook: Some(id.0), label, lineage: None })
             }
         };

@@ -75,7 +75,7 @@ fn annotate(
     annotation.apply(change, now)?;
     if let Change::Review(_) = change {
         annotation.review_head = target.head.clone();
-        annotation.review_changes = covered(change, &target.changes);
+        annotation.review_changes = covered(change, target.changes.as_deref());
     }
     annotations::save(connection, &target.id, &before, &annotation)
 }
@@ -93,7 +93,7 @@ fn annotate_task(
     match (change, &key.label.home) {
         (Change::Review(_), _) => {
             annotation.review_head = head.clone();
-            annotation.review_changes = covered(change, changes);
+            annotation.review_changes = covered(change, changes.as_deref());
         }
         // An alias that hangs on the branch's name would hide this one.
         (Change::Alias(_), Home::Branch(name)) if key.lineage.is_some() => {
@@ -105,6 +105,6 @@ fn annotate_task(
 }
 
 /// Only an approval can expire.
-fn covered(change: &Change, changes: &Option<Baseline>) -> Option<Reviewed> {
-    changes.as_ref().filter(|_| change.is_approval()).map(Reviewed::pack)
+fn covered(change: &Change, changes: Option<&Baseline>) -> Option<Reviewed> {
+    changes.filter(|_| change.is_approval()).map(Reviewed::pack)
 }
