@@ -4,7 +4,6 @@ mod chores;
 mod cli;
 mod codex_hook;
 mod diagnostics;
-mod journal_words;
 mod platform;
 mod report;
 mod ui;

@@ -8,7 +8,7 @@ use repobs_core::{Config, Depth, Journal, Question, Snapshot, Survey, one_line};
 
 use super::{Stop, complain, json, since};
 use crate::report::standup;
-use crate::{journal_words, words};
+use crate::words;
 
 #[derive(Args)]
 pub struct Log {
@@ -47,15 +47,15 @@ fn print(out: &mut impl Write, journal: &Journal, snapshot: &Snapshot) -> io::Re
     let days = journal.entries.chunk_by(|a, b| words::local_date(a.at) == words::local_date(b.at));
     for (index, entries) in days.enumerate() {
         let gap = if index == 0 { "" } else { "\n" };
-        writeln!(out, "{gap}{}", journal_words::date(words::local_date(entries[0].at)))?;
+        writeln!(out, "{gap}{}", words::journal::date(words::local_date(entries[0].at)))?;
         for entry in entries {
             let facts = [
                 Some(entry.text.clone()),
-                journal_words::place(entry, snapshot),
-                journal_words::detail(entry),
+                words::journal::place(entry, snapshot),
+                words::journal::detail(entry),
             ];
             let (time, kind) =
-                (words::local_time(entry.at, "%H:%M"), journal_words::kind(entry.kind));
+                (words::local_time(entry.at, "%H:%M"), words::journal::kind(entry.kind));
             writeln!(out, "  {time}  {kind:<8}  {}", one_line(&words::joined(facts, " · ")))?;
         }
     }

@@ -6,8 +6,7 @@ use std::hash::Hash;
 use repobs_core::{JournalEntry, JournalKind, Snapshot, counted};
 
 use super::markdown::escaped;
-use crate::journal_words;
-use crate::words::joined;
+use crate::words::{self, joined};
 
 /// `entries` are oldest first.
 pub fn render(title: &str, entries: &[JournalEntry], snapshot: &Snapshot) -> String {
@@ -22,7 +21,7 @@ pub fn render(title: &str, entries: &[JournalEntry], snapshot: &Snapshot) -> Str
         let repo = group[0].repository.and_then(|id| snapshot.repository(id));
         let name = repo.map_or("Outside your repositories", |repo| &repo.name);
         text += &format!("\n## {}\n\n", escaped(name));
-        for events in grouped(group, |entry| journal_words::task(entry, snapshot)) {
+        for events in grouped(group, |entry| words::journal::task(entry, snapshot)) {
             text += &task(&events, snapshot);
         }
     }
@@ -31,7 +30,7 @@ pub fn render(title: &str, entries: &[JournalEntry], snapshot: &Snapshot) -> Str
 
 fn task(events: &[&JournalEntry], snapshot: &Snapshot) -> String {
     let of_kind = |kind| events.iter().copied().filter(move |entry| entry.kind == kind);
-    let name = journal_words::task(events[0], snapshot).unwrap_or_else(|| "No branch".into());
+    let name = words::journal::task(events[0], snapshot).unwrap_or_else(|| "No branch".into());
     let started = of_kind(JournalKind::WorktreeAdded).next().map(|_| "Started".to_owned());
     let landed = of_kind(JournalKind::Landed).next_back().map(|entry| escaped(&entry.text));
     let mut text = match joined([started, landed], ". ").as_str() {

@@ -9,7 +9,7 @@ const CTRL: Modifiers = Modifiers::COMMAND;
 const SHIFT: Modifiers = Modifiers::SHIFT;
 
 /// The keys that belong to no command. Those that do are listed from the commands themselves.
-pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 6] = [
+pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 7] = [
     (
         "Between panes",
         &[
@@ -24,6 +24,13 @@ pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 6] = [
             ("Up, Down", "Preview a row; with Shift, select several"),
             ("Ctrl+A, Ctrl+Space", "Select all; add or drop this row"),
             ("Enter, Space", "Open the task; press the row's button"),
+        ],
+    ),
+    (
+        "In Activity",
+        &[
+            ("Enter", "Go to the event's session or task"),
+            ("Ctrl+C", "Copy its day as a stand-up summary"),
         ],
     ),
     (

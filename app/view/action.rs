@@ -6,6 +6,7 @@ use repobs_core::{Edit, SessionId, TaskId, WorktreeId};
 
 use super::history::Way;
 use super::inbox::InboxAction;
+use super::journal::JournalAction;
 use super::landing::LandingAction;
 use super::pages::Tab;
 use super::palette::PaletteAction;
@@ -40,6 +41,7 @@ pub enum Action {
 
     Inbox(InboxAction),
     Landing(LandingAction),
+    Journal(JournalAction),
     Palette(PaletteAction),
     Sessions(SessionsAction),
     Note(NoteAction),

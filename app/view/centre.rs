@@ -2,6 +2,7 @@
 
 use super::board::Board;
 use super::content::arrange;
+use super::journal::JournalPage;
 use super::pages::{self, Heading, RepositoryPage, Tab, TaskPage, UnassignedPage};
 use super::review::ReviewPane;
 use super::sessions::SessionsPane;
@@ -11,6 +12,7 @@ use super::{Block, Command, Link, Node, Page, TableId, World};
 pub enum Centre {
     #[default]
     Inbox,
+    Activity(Box<JournalPage>),
     Board(Board),
     Task(Box<TaskPage>),
     Repository(Box<RepositoryPage>),
@@ -26,12 +28,12 @@ impl Centre {
             _ => None,
         });
         let selection = &world.state.selection;
-        if let Some(page) = self.replacement(selection, world) {
+        if let Some(page) = self.replacement(selection, world, link) {
             self.leave(link);
             *self = page;
         }
         match self {
-            Self::Inbox => {}
+            Self::Inbox | Self::Activity(_) => {}
             Self::Board(board) => board.refresh(world),
             Self::Task(page) => {
                 page.turn_to(if let Node::Session(id) = selection {
@@ -79,6 +81,7 @@ impl Centre {
     /// What its panes add to the palette.
     pub(super) fn commands(&self, world: &World) -> Vec<Command> {
         match self {
+            Self::Activity(page) => page.commands(world),
             Self::Repository(page) => page.commands(),
             Self::Task(page) if let Some(review) = page.shown_review() => review.commands(world),
             _ => Vec::new(),
@@ -94,7 +97,11 @@ impl Centre {
         match self {
             Self::Task(page) => Some((&page.heading, page.tab)),
             Self::Repository(page) => Some((&page.heading, page.tab)),
-            Self::Inbox | Self::Board(_) | Self::Unassigned(_) | Self::Plain(_) => None,
+            Self::Inbox
+            | Self::Activity(_)
+            | Self::Board(_)
+            | Self::Unassigned(_)
+            | Self::Plain(_) => None,
         }
     }
 
@@ -102,16 +109,22 @@ impl Centre {
         match self {
             Self::Task(page) => page.tab = tab,
             Self::Repository(page) => page.tab = tab,
-            Self::Inbox | Self::Board(_) | Self::Unassigned(_) | Self::Plain(_) => {}
+            Self::Inbox
+            | Self::Activity(_)
+            | Self::Board(_)
+            | Self::Unassigned(_)
+            | Self::Plain(_) => {}
         }
     }
 
     /// None if this is the selection's page already.
-    fn replacement(&self, selection: &Node, world: &World) -> Option<Self> {
+    fn replacement(&self, selection: &Node, world: &World, link: &mut Link) -> Option<Self> {
         let is_there = world.tree.entry(selection).is_some();
         let task = world.task_of(selection).filter(|_| is_there);
         Some(match (selection, task, self) {
             (Node::Inbox, ..) => Self::Inbox,
+            (Node::Activity, _, Self::Activity(_)) => return None,
+            (Node::Activity, ..) => Self::Activity(Box::new(JournalPage::new(world, link))),
             (Node::Board, _, Self::Board(_)) => return None,
             (Node::Board, ..) => Self::Board(Board::default()),
             (_, Some(task), Self::Task(page)) if page.task == task => return None,
@@ -133,7 +146,7 @@ impl Centre {
             Self::Task(page) => &mut page.blocks,
             Self::Repository(page) => &mut page.blocks,
             Self::Plain(page) => &mut page.blocks,
-            Self::Inbox | Self::Board(_) | Self::Unassigned(_) => &mut [],
+            Self::Inbox | Self::Activity(_) | Self::Board(_) | Self::Unassigned(_) => &mut [],
         }
     }
 }

@@ -25,6 +25,7 @@ pub enum Mark {
     Review(Review),
     Attention(AttentionKind),
     Inbox,
+    Activity,
     Board,
     Repository,
     Branch,

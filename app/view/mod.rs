@@ -18,6 +18,7 @@ mod forms;
 mod history;
 pub mod inbox;
 mod inspector;
+pub mod journal;
 pub mod landing;
 mod link;
 mod matching;

@@ -109,6 +109,7 @@ impl Model {
     pub fn inspected(&self) -> Option<Node> {
         match &self.centre {
             Centre::Inbox => self.inbox.current().map(|row| row.target.clone()),
+            Centre::Activity(page) => page.inspected(),
             Centre::Board(board) => board.cursor.clone(),
             _ => Some(self.world.state.selection.clone()),
         }
@@ -144,6 +145,7 @@ impl Model {
             self.link.say("The monitor stopped, so nothing here is live. Restart repobs.");
         }
 
+        self.follow_journal(is_focused);
         let (world, link) = (&self.world, &mut self.link);
         let typing_in =
             self.editor.owner.as_ref().filter(|_| is_focused && self.editor.is_note_focused);
@@ -216,6 +218,18 @@ impl Model {
         self.world.tags_in_use = notes.flat_map(|notes| notes.tags.iter().cloned()).collect();
         if self.world.snapshot.is_settled && self.memory.is_first_window() {
             self.outside.observe(&self.world, self.inbox.count(), self.link.clock);
+        }
+    }
+
+    fn follow_journal(&mut self, is_looking: bool) {
+        let Centre::Activity(page) = &mut self.centre else { return };
+        let (cursor, seen) = (page.cursor, self.world.state.journal_seen_until);
+        self.world.state.journal_seen_until = page.receive(is_looking, &self.world, &self.link);
+        if page.cursor != cursor {
+            self.inspect();
+        }
+        if self.world.state.journal_seen_until != seen {
+            self.memory.note_change(self.link.clock);
         }
     }
 

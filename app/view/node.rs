@@ -10,6 +10,7 @@ pub enum Node {
     #[default]
     #[serde(alias = "Overview")]
     Inbox,
+    Activity,
     Board,
     Repository(RepoId),
     Branch(RepoId, RefName),
@@ -52,7 +53,7 @@ impl Group {
 impl Node {
     /// One of the rows above the repositories, which no filter hides.
     pub fn is_fixed(&self) -> bool {
-        matches!(self, Self::Inbox | Self::Board)
+        matches!(self, Self::Inbox | Self::Activity | Self::Board)
     }
 }
 

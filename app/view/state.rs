@@ -32,6 +32,8 @@ pub struct ViewState {
     pub open_sections: BTreeSet<String>,
     pub left_out_of_plans: BTreeSet<(RepoId, RefName)>,
     pub review: ReviewPreferences,
+    /// The time of the newest event that the user has seen in Activity.
+    pub journal_seen_until: Option<jiff::Timestamp>,
 }
 
 /// A change to one of the window's own settings.
@@ -69,6 +71,7 @@ impl Default for ViewState {
             open_sections: BTreeSet::new(),
             left_out_of_plans: BTreeSet::new(),
             review: ReviewPreferences::default(),
+            journal_seen_until: None,
         }
     }
 }

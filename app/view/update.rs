@@ -96,6 +96,12 @@ impl Model {
                     page.apply(action, world, link);
                 }
             }
+            Action::Journal(action) => {
+                if let Centre::Activity(page) = &mut self.centre {
+                    page.apply(action, world, link);
+                }
+                self.inspect();
+            }
             Action::Palette(PaletteAction::Open(purpose)) => {
                 self.palette = Palette::open(purpose, self.every_command(), &self.world);
                 self.forms.dialog = Some(Dialog::Palette);

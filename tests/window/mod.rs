@@ -3,6 +3,7 @@
 mod annotations;
 mod desktop;
 mod driver;
+mod journal;
 mod journey;
 mod landing;
 mod navigation;

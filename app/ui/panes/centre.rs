@@ -2,7 +2,7 @@
 
 use eframe::egui::{Frame, Margin, Role, Ui};
 
-use super::{board, heading, inbox, landing, review, sessions, unsaved};
+use super::{board, heading, inbox, journal, landing, review, sessions, unsaved};
 use crate::ui::theme::{Font, palette};
 use crate::ui::widgets::text::Line;
 use crate::ui::widgets::{TableContext, blocks, scroll, show_block, text};
@@ -20,6 +20,10 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<Tab
     }
     match &model.centre {
         Centre::Inbox => inbox::show(ui, model, actions),
+        Centre::Activity(page) => {
+            journal::show(ui, page, world, actions);
+            None
+        }
         Centre::Board(cards) => {
             board::show(ui, cards, world, actions);
             None

@@ -8,6 +8,8 @@ mod heading;
 pub mod inbox;
 mod inbox_row;
 pub mod inspector;
+mod journal;
+mod journal_row;
 mod landing;
 mod menu;
 mod note_fields;

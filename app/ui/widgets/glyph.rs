@@ -51,6 +51,7 @@ pub fn paint(ui: &Ui, center: Pos2, mark: Mark) {
         Mark::CanGo => (Icon::Archive, palette.neutral),
         Mark::Agent(Provider::Claude) => (Icon::Asterisk, palette.muted),
         Mark::Agent(Provider::Codex) => (Icon::Terminal, palette.muted),
+        Mark::Activity => (Icon::History, palette.muted),
         Mark::Board => (Icon::Columns3, palette.muted),
         Mark::Repository => (Icon::FolderGit2, palette.muted),
         Mark::Branch => (Icon::GitBranch, palette.muted),

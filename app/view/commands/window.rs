@@ -44,6 +44,7 @@ pub fn of_window(selected: &[Node], world: &World) -> Vec<Command> {
         keyed("Write a note", Shortcut::Note, Action::Focus(Place::Note)),
         keyed("Undo", Shortcut::Undo, Action::Undo),
         keyed("Go to the inbox", Shortcut::Inbox, Action::RevealInbox),
+        Command::new("Go to activity", Action::Reveal(Node::Activity)),
         Command::new("Go to the board", Action::Reveal(Node::Board)),
         keyed("Back", Shortcut::Back, Action::Travel(Way::Back)),
         keyed("Forward", Shortcut::Forward, Action::Travel(Way::Forward)),

@@ -31,6 +31,7 @@ pub fn build(world: &World) -> Vec<Entry> {
     let attention = items.map(|item| (subject_of(item), item.kind)).collect();
     let mut builder = Builder { world, entries: Vec::new(), attention };
     builder.add(None, Node::Inbox, Cell::text("Inbox").mark(Mark::Inbox));
+    builder.add(None, Node::Activity, Cell::text("Activity").mark(Mark::Activity));
     builder.add(None, Node::Board, Cell::text("Board").mark(Mark::Board));
 
     let mut homeless = BTreeMap::<_, Vec<&Session>>::new();

@@ -4,7 +4,8 @@ use jiff::SignedDuration;
 use jiff::civil::Date;
 use repobs_core::{JournalEntry, JournalKind, Snapshot, counted, one_line};
 
-use crate::words::joined;
+use super::activity::length;
+use super::joined;
 
 pub fn kind(kind: JournalKind) -> &'static str {
     match kind {
@@ -47,15 +48,36 @@ pub fn detail(entry: &JournalEntry) -> Option<String> {
         return Some(failure.to_owned());
     }
     let edits = (entry.edited_files > 0).then(|| counted(entry.edited_files, "file"));
-    Some(joined([entry.took.and_then(length), edits], ", ")).filter(|detail| !detail.is_empty())
+    let took = match entry.took.map_or(0, |took| took.as_secs()) {
+        0 => None,
+        seconds @ ..60 => Some(seconds),
+        seconds => Some(seconds / 60 * 60),
+    };
+    Some(joined([took.map(SignedDuration::from_secs).map(length), edits], ", "))
+        .filter(|detail| !detail.is_empty())
 }
 
-/// None for less than a second.
-pub fn length(took: SignedDuration) -> Option<String> {
-    match took.as_secs() {
-        ..1 => None,
-        seconds @ ..60 => Some(format!("{seconds}s")),
-        seconds @ ..3_600 => Some(format!("{}m", seconds / 60)),
-        seconds => Some(format!("{}h {}m", seconds / 3_600, seconds % 3_600 / 60)),
+/// `Today`, `Yesterday`, or the date, with its year if that is another.
+pub fn day(day: Date, today: Date) -> String {
+    match day {
+        _ if day == today => "Today".into(),
+        _ if today.yesterday().is_ok_and(|yesterday| yesterday == day) => "Yesterday".into(),
+        _ if day.year() == today.year() => day.strftime("%A %-d %B").to_string(),
+        _ => date(day),
     }
+}
+
+/// `3 turns, 5 commits, 1 landed`.
+pub fn tally(entries: &[JournalEntry]) -> String {
+    let count = |kind| entries.iter().filter(|entry| entry.kind == kind).count();
+    let some = |count: usize, words: String| (count > 0).then_some(words);
+    let (turns, commits) = (count(JournalKind::TurnFinished), count(JournalKind::Commit));
+    let (failed, landed) = (count(JournalKind::SessionError), count(JournalKind::Landed));
+    let parts = [
+        some(turns, counted(turns, "turn")),
+        some(failed, format!("{failed} failed")),
+        some(commits, counted(commits, "commit")),
+        some(landed, format!("{landed} landed")),
+    ];
+    joined(parts, ", ")
 }
