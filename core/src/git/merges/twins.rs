@@ -1,31 +1,84 @@
 //! Searches the base for commits that make the same changes as a branch: a squash or a rebase.
 
+use std::collections::BTreeSet;
+
 use gix::ObjectId;
+use gix::bstr::BStr;
+use gix::hashtable::HashMap;
+use gix::hashtable::hash_map::Entry;
 
 use super::fork::Fork;
 use crate::error::Outcome;
 use crate::git::history::Node;
 use crate::git::patch::Patch;
+use crate::git::stamps::Digest;
 
 pub(super) const SEARCHED_COMMITS: usize = 500;
 const REMEMBERED_COMMITS: usize = 20_000;
 
 /// The footprints of commits on the base, which every branch's search goes through.
 #[derive(Default)]
-pub(in crate::git) struct Footprints(gix::hashtable::HashMap<ObjectId, u64>);
+pub(in crate::git) struct Footprints(HashMap<ObjectId, Footprint>);
+
+struct Footprint {
+    /// Of the names at the top of the tree. It costs one tree, and rules out most commits.
+    top: u64,
+    whole: Option<u64>,
+}
 
 impl Footprints {
-    fn of(&mut self, repo: &gix::Repository, commit: &Node) -> Outcome<u64> {
-        if let Some(known) = self.0.get(&commit.id) {
-            return Ok(*known);
-        }
+    fn matches(
+        &mut self,
+        repo: &gix::Repository,
+        commit: &Node,
+        wanted: &Footprint,
+    ) -> Outcome<bool> {
         if self.0.len() == REMEMBERED_COMMITS {
             self.0.clear();
         }
-        let footprint = Patch::of(repo, commit)?.footprint();
-        self.0.insert(commit.id, footprint);
-        Ok(footprint)
+        let known = match self.0.entry(commit.id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Footprint { top: top_of(repo, commit)?, whole: None }),
+        };
+        if known.top == wanted.top && known.whole.is_none() {
+            known.whole = Some(Patch::of(repo, commit)?.footprint());
+        }
+        Ok(known.top == wanted.top && known.whole == wanted.whole)
     }
+}
+
+impl Footprint {
+    fn of(patch: &Patch) -> Self {
+        let tops =
+            patch.0.iter().filter_map(|change| change.path.split(|byte| *byte == b'/').next());
+        Self { top: digest(tops.map(BStr::new).collect()), whole: Some(patch.footprint()) }
+    }
+}
+
+fn top_of(repo: &gix::Repository, commit: &Node) -> Outcome<u64> {
+    let tree = |id: &ObjectId| repo.find_commit(*id)?.tree();
+    let before = commit.parents().first().map_or(Ok(repo.empty_tree()), tree)?;
+    let after = tree(&commit.id)?;
+    let (before, after) = (before.decode()?.entries, after.decode()?.entries);
+    let (mut before, mut changed) = (before.into_iter().peekable(), BTreeSet::new());
+    for entry in after {
+        while let Some(gone) = before.next_if(|old| old.cmp(&entry).is_lt()) {
+            changed.insert(gone.filename);
+        }
+        if before.next_if_eq(&entry).is_none() {
+            changed.insert(entry.filename);
+        }
+    }
+    changed.extend(before.map(|gone| gone.filename));
+    Ok(digest(changed))
+}
+
+fn digest(names: BTreeSet<&BStr>) -> u64 {
+    let mut digest = Digest::default();
+    for name in names {
+        digest.add(name);
+    }
+    digest.finish()
 }
 
 pub(super) struct Search<'a> {
@@ -71,9 +124,9 @@ impl<'a> Search<'a> {
     }
 
     fn position_of(&mut self, patch: &Patch) -> Outcome<Option<usize>> {
-        let footprint = patch.footprint();
+        let footprint = Footprint::of(patch);
         for (index, candidate) in self.candidates.iter().enumerate() {
-            if self.footprints.of(self.repo, candidate)? == footprint
+            if self.footprints.matches(self.repo, candidate, &footprint)?
                 && patch.is_same_change(&Patch::of(self.repo, candidate)?, self.repo)?
             {
                 return Ok(Some(index));
