@@ -137,13 +137,17 @@ impl<'a> Arena<'a> {
         if let Some(folder) = overlap.paths.iter().find(|path| path.ends_with('/')) {
             return Err(Failure(format!("Both hold the untracked folder {folder}")));
         }
-        let trees = [
-            self.tree(&overlap.worktrees[0], sides[0], &overlap.paths)?,
-            self.tree(&overlap.worktrees[1], sides[1], &overlap.paths)?,
-        ];
-        if let Some(known) = known.filter(|known| known.trees == Some(trees)) {
-            return Ok((trees, known.tried.clone()));
+        let mut tree =
+            |side: usize| self.tree(&overlap.worktrees[side], sides[side], &overlap.paths);
+        if let Some(Remembered { sides: before, trees: Some(trees), tried, .. }) = known {
+            let mut is_same = |side: usize| {
+                Outcome::Ok(before[side] == *sides[side] || tree(side)? == trees[side])
+            };
+            if is_same(0)? && is_same(1)? {
+                return Ok((*trees, tried.clone()));
+            }
         }
+        let trees = [tree(0)?, tree(1)?];
         let mut merged = merge(&self.opened.repo, sides, trees)?;
         if let Some(doubt) = merged.driver_doubt(&self.opened.merge_drivers)? {
             return Ok((trees, Tried::Unknown(doubt)));
