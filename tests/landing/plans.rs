@@ -43,6 +43,14 @@ fn the_one_that_blocks_most_goes_last_and_can_be_given_way() {
 }
 
 #[test]
+fn a_reviewed_task_wins_a_tie() {
+    let (product, repo) = Product::with_repo();
+    let (_, two) = (task(&repo, "one", &[3]), task(&repo, "two", &[3]));
+    product.run(&["annotate", two.path.to_str().unwrap(), "--review", "reviewed"]);
+    assert_eq!(outline(&plan(&product, &repo, &[])), "two clean, one conflicts");
+}
+
+#[test]
 fn a_stack_lands_from_the_bottom_and_is_left_out_together() {
     let (product, repo) = Product::with_repo();
     task(&task(&repo, "parent", &[3]), "child", &[3]);
@@ -107,6 +115,18 @@ fn what_git_would_refuse_is_unknown_and_no_base_is_no_plan() {
     assert_eq!(outline(&plan(&product, &repo, &[])), "foreign unknown");
     repo.git(&["branch", "-m", "main", "nameless"]);
     assert!(product.refusal(&["plan", repo.path.to_str().unwrap()]).contains("no base"));
+}
+
+#[test]
+fn a_partial_clone_says_what_it_lacks() {
+    let product = Product::new();
+    let origin = product.repo("origin");
+    origin.git(&["config", "uploadpack.allowFilter", "true"]);
+    task(&origin, "topic", &[3]);
+    let repo = origin.edit_line(9, "main").clone_to("repo", &["--bare", "--filter=blob:none"]);
+    product.add(&repo.path);
+    let plan = plan(&product, &repo, &[]);
+    assert_eq!(steps(&plan)[0]["doubt"], "The partial clone lacks the files to merge it");
 }
 
 #[test]

@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use super::Facts;
 use crate::git::{Candidate, Conditions, PlanRequest};
-use crate::model::{Branch, Location, Merge, Plan, RefName, Refs, RepoId, Stacks};
+use crate::model::{Branch, Home, Location, Merge, Plan, RefName, Refs, RepoId, Review, Stacks};
 
-/// A task with a worktree wins a tie, and among more branches than a plan holds it wins outright.
-const BRANCH_WEIGHT: u64 = 1_000;
-const WORKTREE_WEIGHT: u64 = BRANCH_WEIGHT + 1;
-const CROWDED_WORKTREE_WEIGHT: u64 = BRANCH_WEIGHT * BRANCH_WEIGHT;
+/// What it is worth that a step is clean. Each of these outweighs a whole plan's worth of the next.
+const WORKTREE_IN_A_CROWD: u64 = 1_000_000_000;
+const ANY_BRANCH: u64 = 1_000_000;
+const REVIEWED: u64 = 1_000;
+const WORKTREE: u64 = 1;
 
 /// What a plan is made from. It is cheap to build and compare, whatever the number of branches.
 #[derive(Clone, PartialEq, Eq)]
@@ -21,6 +22,7 @@ pub(crate) struct Lineup {
     merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
     stacks: Option<Arc<Stacks>>,
     checked_out: BTreeSet<RefName>,
+    reviewed: BTreeSet<RefName>,
     conditions: Conditions,
 }
 
@@ -31,12 +33,17 @@ impl Lineup {
         let layout = repo.layout.ready()?;
         repo.judged.as_ref().filter(|all| all.is_complete && all.bases == layout.refs.bases)?;
         let checkouts = layout.checkouts.iter();
+        let reviewed = repo.shelf.current.iter().filter_map(|(home, notes)| {
+            let Home::Branch(name) = home else { return None };
+            matches!(notes.annotation.review, Review::Reviewed | Review::Complete).then_some(name)
+        });
         Some(Self {
             location: facts.registration(id)?.location.clone(),
             refs: layout.refs.clone(),
             merges: repo.merges.clone(),
             stacks: repo.stacks.clone(),
             checked_out: checkouts.filter_map(|one| one.home_branch().cloned()).collect(),
+            reviewed: reviewed.cloned().collect(),
             conditions: facts.merge_conditions(layout),
         })
     }
@@ -57,7 +64,11 @@ impl Lineup {
         let has_worktree = |branch: &Branch| self.checked_out.contains(&branch.name);
         waiting.sort_by_key(|branch| {
             let newest = self.merges.get(&branch.name).and_then(|merge| merge.commits.first());
-            (!has_worktree(branch), Reverse(newest.map(|commit| commit.at)))
+            (
+                !has_worktree(branch),
+                !self.reviewed.contains(&branch.name),
+                Reverse(newest.map(|commit| commit.at)),
+            )
         });
         let (mut taken, mut omitted) = (BTreeSet::new(), Vec::new());
         for branch in &waiting {
@@ -83,11 +94,7 @@ impl Lineup {
             branch: branch.name.clone(),
             tip: branch.tip.clone(),
             parent: self.line_of(branch).nth(1).and_then(|parent| position(&parent.name)),
-            weight: match (has_worktree(branch), omitted.is_empty()) {
-                (false, _) => BRANCH_WEIGHT,
-                (true, true) => WORKTREE_WEIGHT,
-                (true, false) => CROWDED_WORKTREE_WEIGHT,
-            },
+            weight: self.weight(&branch.name, !omitted.is_empty()),
         });
         Some(PlanRequest {
             location: self.location.clone(),
@@ -98,6 +105,13 @@ impl Lineup {
             omitted,
             conditions: self.conditions,
         })
+    }
+
+    fn weight(&self, branch: &RefName, is_crowded: bool) -> u64 {
+        let worktree = if is_crowded { WORKTREE_IN_A_CROWD } else { WORKTREE };
+        ANY_BRANCH
+            + REVIEWED * u64::from(self.reviewed.contains(branch))
+            + worktree * u64::from(self.checked_out.contains(branch))
     }
 
     fn is_unmerged(&self, branch: &RefName) -> bool {

@@ -28,6 +28,13 @@ pub(super) fn open_for_merging(location: &Location) -> Outcome<Opened> {
     Ok(opened)
 }
 
+pub(super) fn is_partial_clone(repo: &gix::Repository) -> bool {
+    let config = repo.config_snapshot();
+    let mut remotes = config.sections_by_name("remote").into_iter().flatten();
+    config.string("extensions.partialClone").is_some()
+        || remotes.any(|remote| remote.value("promisor").is_some())
+}
+
 pub(super) fn tree_of(repo: &gix::Repository, commit: ObjectId) -> Outcome<ObjectId> {
     Ok(repo.find_commit(commit)?.tree_id()?.detach())
 }

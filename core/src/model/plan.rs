@@ -13,7 +13,7 @@ pub struct Plan {
     pub clashes: Vec<[RefName; 2]>,
     /// Those that were asked to be left out, and the branches stacked on them.
     pub left_out: Vec<RefName>,
-    /// Those past [`Self::STEPS`]. Branches with a worktree are taken first, then the newest.
+    /// Those past [`Self::STEPS`]. Branches with a worktree are taken first, then the reviewed and the newest.
     pub omitted: Vec<RefName>,
 }
 

@@ -9,7 +9,7 @@ use super::twins::{Footprints, SEARCHED_COMMITS, Search};
 use crate::error::{Failure, Outcome};
 use crate::git::history::{History, Node, summary};
 use crate::git::patch::Patch;
-use crate::git::trial::{Trial, try_merge};
+use crate::git::trial::{Trial, is_partial_clone, try_merge};
 use crate::git::{commit_id, object_id};
 use crate::model::{CommitId, MergeState, RefName};
 
@@ -90,7 +90,11 @@ impl<'a> Judge<'a> {
             Ok(ground) => ground,
             Err(Failure(cause)) => {
                 self.history.check_interrupt()?;
-                if self.is_partial_clone() { Ground::Partial } else { Ground::Unreadable(cause) }
+                if is_partial_clone(self.repo) {
+                    Ground::Partial
+                } else {
+                    Ground::Unreadable(cause)
+                }
             }
         };
         // Trial merges would otherwise pile up their blobs.
@@ -172,13 +176,6 @@ impl<'a> Judge<'a> {
             Trial::Clean => Ground::Clean,
             Trial::Conflicts => Ground::Conflicts,
         })
-    }
-
-    fn is_partial_clone(&self) -> bool {
-        let config = self.repo.config_snapshot();
-        let mut remotes = config.sections_by_name("remote").into_iter().flatten();
-        config.string("extensions.partialClone").is_some()
-            || remotes.any(|remote| remote.value("promisor").is_some())
     }
 }
 

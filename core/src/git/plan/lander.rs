@@ -9,7 +9,7 @@ use crate::git::history::History;
 use crate::git::merges::Fork;
 use crate::git::open::Opened;
 use crate::git::patch::Patch;
-use crate::git::trial::{Merged, ancestor_of, tree_of};
+use crate::git::trial::{Merged, ancestor_of, is_partial_clone, tree_of};
 
 #[derive(Clone)]
 pub(super) enum Landing {
@@ -89,8 +89,10 @@ impl Lander<'_> {
         if next.fork_points.is_empty() {
             return next.alone.clone();
         }
-        self.merge(next, name, tree, landed)
-            .unwrap_or_else(|Failure(cause)| Landing::Unknown(cause))
+        self.merge(next, name, tree, landed).unwrap_or_else(|Failure(cause)| {
+            let lack = "The partial clone lacks the files to merge it";
+            Landing::Unknown(if is_partial_clone(&self.opened.repo) { lack.into() } else { cause })
+        })
     }
 
     fn merge(

@@ -63,7 +63,7 @@ fn best(entries: &[Entry], among: Set) -> Set {
         }
         _ => {
             let cost =
-                |index: &usize| (u64::from(rivals(*index) + 1) << 40) / entries[*index].weight;
+                |index: &usize| (u64::from(rivals(*index) + 1) << 56) / entries[*index].weight;
             with(members(group).min_by_key(cost).unwrap_or(first))
         }
     };
