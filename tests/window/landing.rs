@@ -57,6 +57,15 @@ fn a_task_is_left_out_of_the_plan_by_key_and_stays_out() {
 }
 
 #[test]
+fn a_conflicting_step_leads_to_the_colliding_lines() {
+    let (product, repo) = Product::with_repo();
+    repo.worktree("one").edit_line(2, "first's line");
+    repo.worktree("two").edit_line(2, "second's line");
+    repo.git(&["worktree", "remove", "two"]);
+    open(&product, "Plan").button("Conflicts: two").sees("first's line").sees("second's line");
+}
+
+#[test]
 fn the_script_removes_what_was_ticked_and_spares_what_has_moved_on() {
     let (product, repo) = Product::with_repo();
     repo.commit(".gitignore", ".env\nnode_modules/\ncache/\n");

@@ -10,6 +10,7 @@ use repobs_core::{
 
 use super::{Item, LandingAction, TaskList, TaskRow};
 use crate::view::pages::Tab;
+use crate::view::review::{Narrowing, ReviewAction};
 use crate::view::task_facts::TaskFacts;
 use crate::view::{Action, Cell, Command, Link, Mark, Preference, Tone, World};
 use crate::words;
@@ -140,6 +141,17 @@ fn step_row(repo: &Repository, step: &Step) -> TaskRow {
     };
     let mut row = row(repo, &step.branch, status);
     row.facts.splice(..0, detail.map(|detail| Cell::text(detail).tone(row.status.tone)));
+    let show = |(other, name): (&RefName, &String)| {
+        let collision = Narrowing::Collision(TaskId::Branch(repo.id, other.clone()));
+        let action = Action::RevealDiff(row.task.clone(), ReviewAction::Narrow(collision));
+        Command::new(format!("Conflicts with {name}"), action)
+    };
+    let choices: Vec<_> = step.with.iter().zip(&with).map(show).collect();
+    match &choices[..] {
+        [] => {}
+        [only] => row.command = Command::new("Conflicts", only.action.clone()),
+        _ => row.command = Command::new("Conflicts", Action::OpenChoices(choices)),
+    }
     row
 }
 

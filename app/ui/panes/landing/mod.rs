@@ -18,6 +18,9 @@ use crate::view::{Action, Command, Place, Preference, World};
 use crate::words;
 use picture::Picture;
 
+/// Below this width the clean-up's lesser buttons go into a menu.
+const ROOMY: f32 = 620.0;
+
 pub fn plan(ui: &mut Ui, pane: &PlanPane, world: &World, actions: &mut Vec<Action>) {
     let plan = match &pane.plan {
         None => return empty(ui, "Planning", "Merging the tasks in memory.", actions),
@@ -47,14 +50,21 @@ pub fn clean_up(ui: &mut Ui, pane: &CleanUp, id: RepoId, world: &World, actions:
         Command::new(choice.to_string(), Action::Prefer(Preference::Shell(*choice)))
             .checked(*choice == shell)
     };
-    let shells: Vec<_> = Shell::VARIANTS.iter().map(choose).collect();
+    let mut shells: Vec<_> = Shell::VARIANTS.iter().map(choose).collect();
     let why_not = copy.is_none().then_some("Tick what is to go first");
     let copy = copy.map_or(Press::Menu(Vec::new()), |command| command.action.into());
-    let buttons = vec![
-        (Button::new(&label).named(&name).trailing(Icon::ChevronDown), shells.into()),
-        (Button::new("Copy script").primary().disabled(why_not), copy),
-    ];
-    toolbar(ui, &pane.summary, &pane.commands(), buttons, actions);
+    let mut quiet = pane.commands();
+    let menu = if ui.available_width() < ROOMY {
+        shells[0].starts_group = !quiet.is_empty();
+        (
+            Button::icon(Icon::Ellipsis, "More ways to clean up"),
+            [std::mem::take(&mut quiet), shells].concat().into(),
+        )
+    } else {
+        (Button::new(&label).named(&name).trailing(Icon::ChevronDown), shells.into())
+    };
+    let buttons = vec![menu, (Button::new("Copy script").primary().disabled(why_not), copy)];
+    toolbar(ui, &pane.summary, &quiet, buttons, actions);
     list::show(ui, "Clean up", &pane.list, None, world, actions);
 }
 

@@ -14,6 +14,8 @@ pub(super) const TICK: f32 = 26.0;
 /// From a row's top to the middle of its first line.
 pub(super) const FIRST_LINE: f32 = 14.0;
 const BUTTON: f32 = 80.0;
+/// Below this width the text takes the button's room. Enter and a double click still lead on.
+const NARROW: f32 = 440.0;
 
 /// `indent` is kept free after the tick box.
 pub(super) fn show(
@@ -42,7 +44,8 @@ pub(super) fn show(
             actions.push(Action::Focus(Place::Centre));
         }
     }
-    let right = button(ui, inner, id, row, actions) - 8.0;
+    let has_button = rect.width() >= NARROW;
+    let right = if has_button { button(ui, inner, id, row, actions) - 8.0 } else { inner.right() };
     let first =
         Rect::from_x_y_ranges(inner.left() + TICK + indent..=right, middle - 10.0..=middle + 10.0);
     let mut is_cut = text::facts(ui, first.translate(vec2(0.0, 18.0)), &row.facts);
