@@ -1,6 +1,6 @@
 //! The palette: every command, and everything that holds the typed words.
 
-use repobs_core::one_line;
+use repobs_core::{Found, Inquiry, Question, one_line};
 
 use super::matching::has_words;
 use super::{Action, Command, Entry, Filter, Link, Mark, Node, World};
@@ -41,6 +41,7 @@ pub struct Palette {
     pub is_searching: bool,
     purpose: Purpose,
     commands: Vec<Command>,
+    search: Option<Inquiry<Found>>,
 }
 
 impl Palette {
@@ -50,12 +51,31 @@ impl Palette {
         palette
     }
 
-    pub(super) fn type_query(&mut self, query: String, world: &World, _link: &mut Link) {
-        self.query = query;
+    pub(super) fn type_query(&mut self, query: String, world: &World, link: &mut Link) {
+        self.search = (!query.trim().is_empty()).then(|| link.ask(Question::search(&query)));
+        (self.query, self.is_searching) = (query, self.search.is_some());
         self.list(world);
     }
 
-    pub(super) fn receive(&mut self, _world: &World) {}
+    /// Later finds go below what is listed, so that nothing moves under the user's hand.
+    pub(super) fn receive(&mut self, world: &World) {
+        let Some(answer) = self.search.as_ref().and_then(Inquiry::take) else { return };
+        self.is_searching = answer.as_ref().is_ok_and(|found| !found.is_complete);
+        let narrowing = self.choices.pop_if(|last| matches!(last.command.action, Action::SetFilter(_)));
+        for hit in answer.map(|found| found.hits).unwrap_or_default().into_iter().take(MOST_PLACES) {
+            let node = Node::from(hit.owner);
+            let Some(mut choice) = world.tree.entry(&node).map(|entry| place(entry, world)) else {
+                continue;
+            };
+            let detail = hit.detail.map(|(_, line)| one_line(&line));
+            choice.remark = words::joined([Some(choice.remark), detail], " · ");
+            match self.choices.iter_mut().find(|own| own.command.action == choice.command.action) {
+                Some(listed) => *listed = choice,
+                None => self.choices.push(choice),
+            }
+        }
+        self.choices.extend(narrowing);
+    }
 
     fn list(&mut self, world: &World) {
         let query = self.query.trim();

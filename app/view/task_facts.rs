@@ -116,7 +116,8 @@ impl<'a> TaskFacts<'a> {
             tracking(),
         ];
         let plain = plain.into_iter().flatten().find(|text| !text.is_empty());
-        self.trouble().unwrap_or_else(|| Cell::muted(plain.unwrap_or_default()))
+        let restack = || self.restack().map(|_| Cell::text("needs rebase").tone(Tone::Warning));
+        self.trouble().or_else(restack).unwrap_or_else(|| Cell::muted(plain.unwrap_or_default()))
     }
 
     /// `conflicts with vat-rounding`, for tasks whose work would not merge with this one's.

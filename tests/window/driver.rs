@@ -175,6 +175,36 @@ impl Window {
             .collect()
     }
 
+    /// The tree's rows below the fixed ones.
+    pub fn tree(&self) -> Vec<String> {
+        self.rows().into_iter().skip_while(|row| row != "Board").skip(1).collect()
+    }
+
+    /// The inbox's rows in view, by their titles.
+    pub fn inbox(&self) -> Vec<String> {
+        let rows = self.names(Role::ListBoxOption);
+        rows.iter().map(|label| label.split(", ").next().unwrap().to_owned()).collect()
+    }
+
+    pub fn title(&self) -> String {
+        let title = self.commands.iter().rev().find_map(|command| match command {
+            ViewportCommand::Title(title) => Some(title.clone()),
+            _ => None,
+        });
+        title.unwrap_or_default()
+    }
+
+    #[track_caller]
+    pub fn needs(&mut self, count: usize) -> &mut Self {
+        let text = ["Nothing needs you".into(), "1 needs you".into(), format!("{count} need you")];
+        self.sees(&text[count.min(2)])
+    }
+
+    /// Through the palette.
+    pub fn run(&mut self, command: &str) -> &mut Self {
+        self.ctrl(Key::K).types(command).settle().keys(&[Key::Enter])
+    }
+
     pub fn focused(&self) -> String {
         let focused =
             self.harness.ctx.memory(|memory| memory.focused()).map(|id| id.accesskit_id());

@@ -29,35 +29,22 @@ fn a_new_user_adds_annotates_sees_a_commit_and_finds_it_all_again() {
         .enter(&format!("  \"{}\" ", shop.path.display()));
     window
         .sees("1 repository")
-        .button("Add repository")
+        .ctrl(Key::O)
         .click(Role::MenuItem, api.path.to_str().unwrap())
         .sees("2 repositories");
-    let rows = [
-        "Overview",
-        "Review board",
-        "my shop",
-        "main",
-        "my shop",
-        "topic",
-        "topic",
-        "Fix the login",
-        "api",
-        "main",
-        "api",
-        "Audit handlers",
-    ];
+    let rows = ["my shop", "main", "topic", "Fix the login", "api", "main", "Audit handlers"];
     window
-        .until(|window| window.rows() == rows)
+        .until(|window| window.tree() == rows)
         .sees("Fix the login, Claude, Waiting for approval");
 
     window.keys(&[Key::F8]).ctrl(Key::N).types("Check the redirect").until(Window::is_saved);
     window.button("Theme").click(Role::MenuItem, "Dark");
     api.commit("new.txt", "new\n");
     window
-        .sees("main, ↑1")
+        .sees("main, +1")
         .click(Role::TreeItem, "api")
         .keys(&[Key::ArrowLeft])
-        .click(Role::TreeItem, "Fix the login")
+        .click(Role::TreeItem, "topic")
         .ctrl(Key::Plus);
     drop(window);
 
@@ -67,9 +54,9 @@ fn a_new_user_adds_annotates_sees_a_commit_and_finds_it_all_again() {
     assert_eq!(window.harness.ctx.options(|options| options.theme_preference), Theme::Dark.into());
     assert_eq!(
         (window.selected(), window.note()),
-        ("Fix the login".into(), "Check the redirect".into())
+        ("topic".into(), "Check the redirect".into())
     );
-    assert_eq!(window.rows(), rows[..9]);
+    assert_eq!(window.tree(), rows[..5]);
 }
 
 #[test]
@@ -85,16 +72,26 @@ fn a_first_run_offers_the_agents_repositories_and_a_dropped_folder_is_added() {
         }
     }
     let product = Product::new();
-    let suggested = product.repo("suggested");
-    ClaudeLog::new(&product, suggested.worktree("linked").path).turn();
+    let [first, second, third, live] = ["first", "second", "third", "live"].map(|name| product.repo(name));
+    for folder in [first.worktree("linked").path, second.path, third.path] {
+        ClaudeLog::new(&product, folder).aged(60).turn();
+    }
+    ClaudeLog::new(&product, &live.path).prompt().title("At work").live("busy");
     let mut window = Window::open(&product);
-    window.button(&format!("Add: {}", suggested.path.display())).sees("1 repository · 2 worktrees");
+    window.button("Add: first").sees("1 repository · 2 worktrees");
+    window.sees("Where your agents have worked, 3").button("Add repository: At work");
+    window.sees("2 repositories").button("Add all").sees("4 repositories");
+    assert_eq!(window.inbox(), ["At work"]);
+
+    ClaudeLog::new(&product, product.repo("unwanted").path).aged(60).turn();
+    window.button("Hide these");
+    assert_eq!(window.inbox(), ["At work"]);
     window
         .harness
         .input_mut()
         .dropped_files
         .push(std::sync::Arc::new(Dropped(product.repo("dropped").path)));
-    window.sees("2 repositories");
+    window.sees("5 repositories");
 }
 
 #[test]
@@ -102,7 +99,8 @@ fn removing_asks_first_and_touches_no_file() {
     let (product, repo) = Product::with_repo();
     let mut window = Window::open(&product);
     window
-        .keys(&[Key::ArrowDown, Key::ArrowDown, Key::Delete])
+        .click(Role::TreeItem, "repo")
+.keys(&[Key::Delete])
         .sees("No file is touched")
         .keys(&[Key::Enter]);
     assert_eq!(
@@ -127,7 +125,7 @@ fn a_second_window_shares_the_notes_but_not_the_layout() {
         .click(Role::TreeItem, "Shared")
         .ctrl(Key::N)
         .types("from the second")
-        .click(Role::TreeItem, "Review board");
+        .click(Role::TreeItem, "Board");
     first.until(|window| window.note() == "from the second");
     drop((first, second));
     assert_eq!(Window::open(&product).selected(), "Shared");

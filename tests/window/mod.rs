@@ -1,14 +1,19 @@
 //! The real window, driven by keys and accessible names.
 
+mod alerts;
 mod annotations;
 mod desktop;
 mod driver;
 mod journal;
+mod inbox;
 mod journey;
 mod landing;
 mod navigation;
 mod review;
+mod palette;
 mod sessions;
+mod strip;
+mod tasks;
 mod views;
 
 use driver::Window;

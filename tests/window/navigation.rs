@@ -33,30 +33,13 @@ fn the_tree_has_the_whole_grammar_and_shows_no_branch_twice() {
     ClaudeLog::new(&product, &repo.path).aged(600).turn().title("Old");
     ClaudeLog::new(&product, product.home()).turn().title("Stray");
     let mut window = Window::open(&product);
-    for group in ["Earlier", "Other branches", "Remote-only", "Unassigned"] {
+    for group in ["main", "Other branches", "Remote-only", "Unassigned"] {
         window.click(Role::TreeItem, group).keys(&[Key::ArrowRight]);
     }
     window.keys(&[Key::End, Key::ArrowRight]);
     let home = product.home().display().to_string();
-    let right = [
-        "repo",
-        "main",
-        "repo",
-        "Earlier sessions",
-        "Old",
-        "side",
-        "side",
-        "Detached",
-        "loose",
-        "Other branches",
-        "idea",
-        "Remote-only",
-        "origin/theirs",
-        "Unassigned",
-        &home,
-        "Stray",
-    ];
-    assert_eq!(window.rows()[2..], right);
+    let right = ["repo", "main", "Old", "side", "Detached", "loose", "Other branches", "idea", "Remote-only", "origin/theirs", "Unassigned", &home, "Stray"];
+    assert_eq!(window.tree(), right);
     assert!(window.shows("side, 1 conflict"));
 }
 
@@ -67,23 +50,23 @@ fn keys_move_open_jump_copy_reorder_and_change_panes() {
     product.add(&zebra.path);
     let mut window = Window::open(&product);
     let mut after = |keys: &[Key]| window.keys(keys).selected();
-    assert_eq!(after(&[Key::ArrowUp]), "Overview");
-    assert_eq!(after(&[Key::ArrowDown, Key::ArrowDown, Key::ArrowRight]), "main");
+    assert_eq!(after(&[Key::ArrowUp]), "Inbox");
+    assert_eq!(after(&[Key::End, Key::ArrowUp, Key::ArrowUp, Key::ArrowUp, Key::ArrowRight]), "main");
     assert_eq!(after(&[Key::ArrowLeft, Key::ArrowLeft]), "repo");
-    assert_eq!(window.rows().len(), 7);
-    assert_eq!(window.keys(&[Key::ArrowLeft]).types("*").settle().rows().len(), 7);
+    assert_eq!(window.tree(), ["repo", "zebra", "main"]);
+    assert_eq!(window.types("*").settle().tree(), ["repo", "main", "zebra", "main"]);
     assert_eq!(window.types("ze").settle().selected(), "zebra");
     window
         .send([Event::Copy])
         .chord(Modifiers::ALT, Key::ArrowUp)
-        .until(|window| window.rows()[2] == "zebra");
+        .until(|window| window.tree()[0] == "zebra");
     assert_eq!(window.clipboard, zebra.path.to_str().unwrap());
 
+    window.click(Role::Tab, "Branches").keys(&[Key::Escape]);
     let panes = [(); 4].map(|()| window.keys(&[Key::F6]).focused());
     assert_eq!(panes, ["Selection", "Inspector pane", "Search", "Repositories and sessions"]);
-    let stops = [(); 4].map(|()| window.keys(&[Key::Tab]).focused());
-    assert_eq!(stops, ["Resize panel", "Resize panel", "Selection", "Worktrees"]);
-    window.keys(&[Key::F1]).sees("Ctrl+O: Add a repository").keys(&[Key::Escape]);
+    assert_eq!(window.keys(&[Key::F6, Key::Tab]).focused(), "Worktrees");
+    window.keys(&[Key::F1]).sees("Ctrl+O: Add repository").keys(&[Key::Escape]);
     assert_eq!(window.focused(), "Worktrees");
 }
 
@@ -113,23 +96,23 @@ fn search_and_filters_narrow_the_tree_and_clearing_restores_it() {
     product.run(&["annotate", &claude.id(), "--tag", "Billing", "--review", "complete"]);
     let mut window = Window::open(&product);
     let everything = window.rows();
-    let mut last_row_for = |query: &str| {
-        let last = window.ctrl(Key::F).types(query).settle().rows().pop().unwrap();
+    let mut narrowed_to = |query: &str| {
+        let rows = window.ctrl(Key::F).types(query).click(Role::MenuItem, "Show only what").tree();
         window.keys(&[Key::Escape]);
-        last
+        rows.join(" > ")
     };
     assert_eq!(
-        ["GRÖ", "billing", "TOPIC", PRIVATE].map(&mut last_row_for),
-        ["Größe ändern", "Größe ändern", "Other work", "Review board"]
+        ["GRÖ", "ändern billing", "TOPIC"].map(&mut narrowed_to),
+        ["repo > main > Größe ändern", "repo > main > Größe ändern", "repo > topic > Other work"]
     );
-    window.ctrl(Key::F).types("zzz").sees("Nothing matches “zzz”").button("Clear search");
+    window.ctrl(Key::F).types(PRIVATE).sees("Nothing matches").keys(&[Key::Escape]);
     assert_eq!(window.rows(), everything);
 
     assert_eq!(
-        window.chord(Modifiers::COMMAND | Modifiers::SHIFT, Key::A).rows()[2..],
-        ["repo", "topic", "topic", "Other work"]
+        window.chord(Modifiers::COMMAND | Modifiers::SHIFT, Key::A).tree(),
+        ["repo", "topic", "Other work"]
     );
-    window.click(Role::RadioButton, "All").button("Filter").click(Role::MenuItem, "Complete");
+    window.button("Stop filtering").button("Filter").click(Role::MenuItem, "Complete");
     assert_eq!(window.rows().pop().unwrap(), "Größe ändern");
     window.button("Filter").click(Role::MenuItem, "Codex").sees("Nothing matches the filter");
     drop(window);
@@ -142,7 +125,7 @@ fn in_a_narrow_window_the_inspector_opens_over_the_centre_on_request() {
     ClaudeLog::new(&product, &repo.path).turn().title("Mine").live("idle");
     let mut window = Window::open(&product);
     window.harness.set_size([760.0, 480.0].into());
-    assert!(!window.keys(&[Key::End]).shows("Your notes"));
-    assert!(window.keys(&[Key::Enter]).shows("Your notes"));
-    assert!(!window.keys(&[Key::Escape]).shows("Your notes"));
+    assert!(!window.keys(&[Key::End]).shows("Review state"));
+    assert!(window.keys(&[Key::Enter]).shows("Review state"));
+    assert!(!window.keys(&[Key::Escape]).shows("Review state"));
 }

@@ -1,65 +1,19 @@
-use eframe::egui::{Event, Key, Modifiers, PointerButton, Role, ViewportCommand};
+use eframe::egui::{Event, Key, Modifiers, PointerButton, Role};
 use repobs_fixtures::claude::ClaudeLog;
 
 use super::Window;
 use crate::support::Product;
 
-#[test]
-fn the_attention_queue_is_sorted_followed_and_dismissed() {
-    let (product, repo) = Product::with_repo();
-    ClaudeLog::new(&product, &repo.path).prompt().title("Zeta").waiting("permission prompt");
-    ClaudeLog::new(&product, &repo.path).turn().title("Alpha").live("idle");
-    let mut window = Window::open(&product);
-    let first_row = |window: &mut Window| window.names(Role::Row).remove(0);
-    assert!(first_row(&mut window).starts_with("Awaiting permission, Zeta, repo"));
-    assert!(
-        first_row(window.click(Role::ColumnHeader, "Item")).starts_with("Finished a turn, Alpha")
-    );
-    window.keys(&[Key::Escape, Key::Enter, Key::Tab, Key::Delete]).sees("1 needs attention");
-    assert!(window.commands.contains(&ViewportCommand::Title("(1) repobs".into())));
-    assert_eq!(window.keys(&[Key::Enter]).selected(), "Zeta");
-    window.button("Copy resume command");
-    assert!(
-        window.clipboard.contains("claude --resume ")
-            && window.clipboard.contains(repo.path.to_str().unwrap())
-    );
-    window.click(Role::TreeItem, "Overview").button("Restore 1 dismissed").sees("2 need attention");
-}
-
-#[test]
-fn only_a_wait_that_starts_while_the_user_is_elsewhere_flashes_the_taskbar() {
-    let (product, repo) = Product::with_repo();
-    ClaudeLog::new(&product, &repo.path).prompt().waiting("permission prompt");
-    let mut window = Window::open(&product);
-    let flashes = |window: &Window| {
-        window
-            .commands
-            .iter()
-            .filter(|command| matches!(command, ViewportCommand::RequestUserAttention(_)))
-            .count()
-    };
-    window.harness.input_mut().focused = false;
-    ClaudeLog::new(&product, &repo.path).turn().waiting("dialog open");
-    assert_eq!(flashes(window.sees("2 need attention")), 0);
-    (0..3).for_each(|_| _ = ClaudeLog::new(&product, &repo.path).prompt().waiting("input needed"));
-    assert_eq!(flashes(window.sees("5 need attention").until(|window| flashes(window) > 0)), 1);
+fn is_at_rest(window: &Window) -> bool {
+    let mut viewports = window.harness.output().viewport_output.values();
+    viewports.all(|viewport| viewport.repaint_delay.as_secs() >= 10)
 }
 
 #[test]
 fn an_idle_window_asks_for_no_frames() {
     let (product, repo) = Product::with_repo();
     let mut window = Window::open(&product);
-    let delay = |window: &Window| {
-        window
-            .harness
-            .output()
-            .viewport_output
-            .values()
-            .map(|viewport| viewport.repaint_delay)
-            .min()
-            .unwrap()
-    };
-    window.until(|window| delay(window).as_secs() >= 10 && window.shows("Live"));
+    window.sees("Live").until(is_at_rest);
     let (sender, requests) = crossbeam_channel::unbounded();
     window.harness.ctx.set_request_repaint_callback(move |request| _ = sender.send(request.delay));
     // Long enough for a poll of every source.
@@ -69,33 +23,41 @@ fn an_idle_window_asks_for_no_frames() {
 }
 
 #[test]
-fn verdicts_pulse_and_changes_are_shown_and_explained() {
+fn only_a_change_that_shows_asks_for_a_frame() {
+    let (product, repo) = Product::with_repo();
+    let log = ClaudeLog::new(&product, &repo.path);
+    log.prompt().tool("Bash", serde_json::json!({})).title("Busy").live("busy");
+    let mut window = Window::open(&product);
+    window.sees("Running, 1").until(is_at_rest);
+    let (sender, requests) = crossbeam_channel::unbounded();
+    window.harness.ctx.set_request_repaint_callback(move |request| _ = sender.send(request.delay));
+    log.tool("Bash", serde_json::json!({}));
+    assert!(requests.recv_timeout(std::time::Duration::from_secs(2)).is_err());
+    log.waiting("permission prompt");
+    assert!(requests.recv_timeout(crate::support::PATIENCE).is_ok());
+}
+
+#[test]
+fn verdicts_and_history_are_shown_and_explained() {
     let (product, repo) = Product::with_repo();
     let [done, open] = ["done", "open"].map(|name| repo.worktree(name));
     done.edit_line(3, "done");
     repo.squash("done").write("b.txt", "main's edit");
     open.commit("b.txt", "open's edit").write("new.txt", "new");
     let mut window = Window::open(&product);
+    window.click(Role::TreeItem, "repo").click(Role::Tab, "History");
+    window.sees("2 commits in twelve weeks").sees("Squash done");
+    window.click(Role::Tab, "Branches").sees("done, clean, Safe to remove");
+    window.click(Role::TreeItem, "open").click(Role::Tab, "Commits").sees("Change b.txt");
     window
-        .click(Role::TreeItem, "repo")
-        .sees("2 commits in twelve weeks")
-        .sees("Squash done")
-        .sees("done, done, clean, Safe to remove");
-    window
-        .click(Role::TreeItem, "open, local")
+        .click(Role::Tab, "Status")
         .sees("It would merge into main cleanly (1 commit, 1 file, +1 −1)")
-        .sees("Change b.txt");
-    window
-        .keys(&[Key::ArrowDown])
         .sees("Keep: it has uncommitted changes; its commits are not merged")
         .sees("Untracked, new.txt")
-        .sees("b.txt, repo");
-    window.click(Role::RadioButton, "Clean up").button("Copy command: done");
-    assert!(
-        window.clipboard.contains(" worktree remove ")
-            && window.clipboard.contains(done.path.to_str().unwrap())
-    );
-    assert_eq!(window.names(Role::Row).len(), 1);
+        .sees("b.txt, main, Conflicts");
+    window.click(Role::TreeItem, "done").click(Role::Tab, "Status").button("Copy remove command");
+    window.until(|window| window.clipboard.contains(" worktree remove "));
+    assert!(window.clipboard.contains(done.path.to_str().unwrap()));
 }
 
 #[test]
@@ -103,26 +65,19 @@ fn a_branch_gets_an_alias_and_a_repository_another_base() {
     let (product, repo) = Product::with_repo();
     repo.worktree("x7f3").edit_line(3, "own");
     let mut window = Window::open(&product);
+    window.click(Role::TreeItem, "x7f3").keys(&[Key::F2]).enter("Login work");
+    window.until(|window| window.selected() == "Login work");
+    window.click(Role::TreeItem, "repo").run("choose base").enter("x7");
+    window.button("Details").sees("x7f3 (your choice)").sees("main, merged");
     window
-        .click(Role::TreeItem, "x7f3")
-        .keys(&[Key::F2])
-        .enter("Login work")
-        .sees("Login work, local");
-    window
-        .click(Role::TreeItem, "repo")
-        .button("Choose base")
-        .enter("x7")
-        .sees("x7f3 (your choice)")
-        .sees("main, merged");
-    window
-        .button("Turn on pull requests")
+        .run("turn on pull")
         .sees("sends this repository's name")
         .chord(Modifiers::SHIFT, Key::Tab)
         .keys(&[Key::Enter]);
     window
         .sees("No remote of this repository is on GitHub")
-        .button("Turn off pull requests")
-        .sees("Turn on pull requests");
+        .run("turn off pull")
+        .until(|window| !window.shows("No remote of this repository"));
 }
 
 #[test]
@@ -149,14 +104,15 @@ fn a_missing_repository_shows_its_stale_values_and_can_be_located() {
 #[test]
 fn cards_move_by_key_and_by_drag_and_follow_the_search() {
     let (product, repo) = Product::with_repo();
-    let log = ClaudeLog::new(&product, &repo.path);
-    log.turn().title("Moving").live("idle");
-    ClaudeLog::new(&product, &repo.path).aged(60).turn().title("Staying");
+    let [moving, _] = ["Moving", "Staying"].map(|name| repo.worktree(name));
+    ClaudeLog::new(&product, &moving.write("new.txt", "new\n").path).turn().live("idle");
+    ClaudeLog::new(&product, &repo.path).aged(600).turn().title("Old history");
     let mut window = Window::open(&product);
-    window
-        .keys(&[Key::ArrowDown, Key::Enter, Key::ArrowDown])
-        .chord(Modifiers::ALT, Key::ArrowRight)
-        .sees("Needs review, 1");
+    window.click(Role::TreeItem, "Board").sees("Moving, repo, Idle, +1");
+    assert_eq!(window.names(Role::ListItem).len(), 2);
+    window.keys(&[Key::Enter, Key::ArrowDown]).chord(Modifiers::ALT, Key::ArrowRight);
+    window.sees("Needs review, 1").chord(Modifiers::ALT, Key::ArrowLeft).sees("Needs review, 0");
+    assert_eq!(window.selected(), "Board", "on a card, Alt+Left is not Back");
 
     let (from, to) = (
         window.node(Role::ListItem, "Moving").rect().center(),
@@ -178,12 +134,9 @@ fn cards_move_by_key_and_by_drag_and_follow_the_search() {
         window.send([event]).step();
     }
     window.sees("Complete, 1");
-    let state = product.status();
-    assert_eq!(
-        (&state.session(&log.id())["annotation"]["review"], state.state(&log.id())),
-        (&"complete".into(), "idle_or_turn_finished direct".into())
-    );
-    assert_eq!(window.ctrl(Key::F).types("stay").settle().names(Role::ListItem).len(), 1);
+    assert_eq!(product.status().worktree(&moving.path)["annotation"]["review"], "complete");
+    window.ctrl(Key::F).types("stay").click(Role::MenuItem, "Show only");
+    assert_eq!(window.names(Role::ListItem).len(), 1);
 }
 
 #[test]
@@ -207,22 +160,19 @@ fn settings_take_effect_and_a_report_is_saved() {
         .until(|_| product.run(&["settings"]).contains("pace eager"))
         .click(Role::CheckBox, "Read Claude");
     window.until(|window| !window.shows("From the profile")).button("Close");
-    window.button("Save report").enter(&product.file("report.md")).sees("Saved ");
+    window.run("save report").enter(&product.file("report.md")).sees("Saved ");
     assert!(std::fs::read_to_string(product.file("report.md")).unwrap().contains("## repo"));
 }
 
 #[test]
-fn a_tables_keys_stay_with_their_row_while_others_come_and_go() {
+fn a_table_is_sorted_and_its_keys_stay_with_their_row_while_others_come_and_go() {
     let (product, repo) = Product::with_repo();
-    let ids = ["First", "Second", "Third"]
-        .map(|title| ClaudeLog::new(&product, &repo.path).aged(600).turn().title(title).id());
-    ids.iter().for_each(|id| _ = product.run(&["annotate", id, "--review", "flagged"]));
+    ["first", "second", "third"].iter().for_each(|name| _ = repo.git(&["branch", name]));
     let mut window = Window::open(&product);
-    window.keys(&[Key::Enter, Key::Tab, Key::ArrowDown]);
-    product.run(&["annotate", &ids[0], "--review", "complete"]);
-    window.sees("2 need attention").send([Event::Copy]).ctrl(Key::Num3).sees("1 needs attention");
-    assert_eq!(
-        (&window.clipboard, &product.status().session(&ids[1])["annotation"]["review"]),
-        (&ids[1], &"reviewed".into())
-    );
+    window.click(Role::TreeItem, "Other branches").keys(&[Key::F6, Key::Tab, Key::ArrowDown]);
+    repo.git(&["branch", "-D", "first"]);
+    window.sees("Other branches, 2").send([Event::Copy]);
+    assert_eq!(window.clipboard, "refs/heads/second");
+    window.click(Role::ColumnHeader, "Branch").click(Role::ColumnHeader, "Branch");
+    assert!(window.names(Role::Row)[0].starts_with("third"));
 }

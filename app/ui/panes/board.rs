@@ -1,6 +1,5 @@
 //! The review board. Moving a card changes its review state and nothing else.
 
-use eframe::egui::text::LayoutJob;
 use eframe::egui::{
     CursorIcon, DragAndDrop, Id, Key, LayerId, Modifiers, Order, Rect, Role, ScrollArea, Sense,
     StrokeKind, Ui, UiBuilder, WidgetInfo, vec2,
@@ -15,9 +14,10 @@ use crate::view::board::{Board, Card};
 use crate::view::{Action, Dialog, Mark, Node, Place, Triage, World, commands};
 use crate::words;
 
-const CARD: f32 = 104.0;
+const CARD: f32 = 86.0;
 const GAP: f32 = 6.0;
-const LEAST_COLUMN: f32 = 128.0;
+const LEAST_COLUMN: f32 = 176.0;
+const EMPTY_COLUMN: f32 = 116.0;
 
 pub fn show(ui: &mut Ui, board: &Board, world: &World, actions: &mut Vec<Action>) {
     let title = blocks::strip(ui, 44.0, Role::Heading, "Board").shrink2(vec2(16.0, 0.0));
@@ -42,13 +42,13 @@ pub fn show(ui: &mut Ui, board: &Board, world: &World, actions: &mut Vec<Action>
             followed.clone(),
         )
     }) != followed;
-    let width = (view.width() / columns.len() as f32).max(LEAST_COLUMN);
+    let widths = widths(board, view.width());
     ScrollArea::horizontal().id_salt("board").auto_shrink(false).show(ui, |ui| {
-        let (_, whole) = ui.allocate_space(vec2(width * columns.len() as f32, view.height()));
+        let (_, whole) = ui.allocate_space(vec2(widths.iter().sum(), view.height()));
         for (index, (review, cards)) in columns.iter().enumerate() {
             let rect = Rect::from_min_size(
-                whole.min + vec2(width * index as f32, 0.0),
-                vec2(width, whole.height()),
+                whole.min + vec2(widths[..index].iter().sum(), 0.0),
+                vec2(widths[index], whole.height()),
             );
             let follows =
                 cursor.filter(|(column, _)| has_moved && *column == index).map(|(_, place)| place);
@@ -65,6 +65,18 @@ pub fn show(ui: &mut Ui, board: &Board, world: &World, actions: &mut Vec<Action>
             );
         }
     });
+}
+
+/// Equal where there is room. Otherwise the empty columns give way to those with cards.
+fn widths(board: &Board, room: f32) -> Vec<f32> {
+    let (all, even) = (board.columns.len(), room / board.columns.len() as f32);
+    let empty = board.columns.iter().filter(|(_, cards)| cards.is_empty()).count();
+    if even >= LEAST_COLUMN || empty == all {
+        return vec![even.floor(); all];
+    }
+    let full = ((room - EMPTY_COLUMN * empty as f32) / (all - empty) as f32).max(LEAST_COLUMN);
+    let width = |cards: &[Card]| if cards.is_empty() { EMPTY_COLUMN } else { full.floor() };
+    board.columns.iter().map(|(_, cards)| width(cards)).collect()
 }
 
 fn column(
@@ -92,8 +104,8 @@ fn column(
     [header.top() + 0.5, header.bottom() - 0.5]
         .into_iter()
         .for_each(|y| _ = ui.painter().hline(header.x_range(), y, palette.rule()));
-    let room = Line::new(&cards.len().to_string(), Font::Count, palette.muted)
-        .right(ui, header.shrink2(vec2(8.0, 0.0)));
+    let count = if cards.is_empty() { String::new() } else { cards.len().to_string() };
+    let room = Line::new(&count, Font::Count, palette.muted).right(ui, header.shrink2(vec2(7.0, 0.0)));
     let room = text::mark(ui, room, (review != Review::Unreviewed).then_some(Mark::Review(review)));
     Line::new(words::review(review), Font::Header, palette.muted).left(ui, room);
     if review != Review::Unreviewed {
@@ -177,17 +189,14 @@ fn paint_card(
     blocks::highlight(ui, rect, is_selected, is_hovered);
     ui.painter().rect_stroke(rect, 0.0, palette.rule(), StrokeKind::Inside);
     let inner = rect.shrink2(vec2(8.0, 6.0));
-    let mut title =
-        LayoutJob::simple(card.title.clone(), Font::Body.id(), palette.text, inner.width());
-    title.wrap.max_rows = 2;
-    ui.painter().galley(inner.min, ui.painter().layout_job(title), palette.text);
-
     let line = |from_bottom: f32| {
         Rect::from_min_size(
             inner.left_bottom() - vec2(0.0, 18.0 * from_bottom),
             vec2(inner.width(), 18.0),
         )
     };
+    let is_task = !matches!(card.node, Node::Session(_));
+    Line::new(&card.title, Font::Body, palette.text).keeping_ends(is_task).left(ui, line(4.0).translate(vec2(0.0, -2.0)));
     let ending = |text: &str, room| {
         let rest = Line::new(text, Font::Count, palette.muted).right(ui, room);
         rest.with_max_x(rest.right() - 4.0)

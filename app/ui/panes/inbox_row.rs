@@ -10,7 +10,7 @@ use crate::view::{Action, Model, Place, Width};
 use crate::words;
 
 const BUTTON: f32 = 88.0;
-const AGE: f32 = 36.0;
+const AGE: f32 = 32.0;
 
 pub fn id_of(row: &InboxRow) -> Id {
     Id::unique(("inbox row", &row.node))
@@ -41,14 +41,17 @@ pub fn show(
     let mut is_cut = is_strip;
     if !is_strip {
         let second = first.translate(vec2(0.0, 18.0));
-        first.max.x = button(ui, inner, row, is_cursor, actions) - 8.0;
+        first.max.x = button(ui, inner, row, is_cursor, response.contains_pointer(), actions) - 10.0;
         is_cut = text::facts(ui, second.with_max_x(first.right()), &row.remarks);
     }
     let age = row.since.map(|at| words::age(at, model.world.now)).unwrap_or_default();
     Line::new(&age, Font::Count, palette.muted).right(ui, first);
+    let mut room = first.with_max_x(first.right() - AGE);
+    if !is_strip {
+        room.max.x = Line::new(&row.size, Font::Count, palette.muted).right(ui, room).right() - 8.0;
+    }
     let font = if row.section.needs_user() && !is_strip { Font::Strong } else { Font::Body };
-    let (title, room) =
-        (Line::new(&row.title, font, palette.text), first.with_max_x(first.right() - AGE + 8.0));
+    let title = Line::new(&row.title, font, palette.text);
     title.left(ui, room);
     is_cut |= title.width(ui) > room.width();
 
@@ -77,13 +80,13 @@ pub fn show(
 }
 
 /// Returns its left edge. Only the cursor's row has the primary look.
-fn button(ui: &Ui, room: Rect, row: &InboxRow, is_cursor: bool, actions: &mut Vec<Action>) -> f32 {
+fn button(ui: &Ui, room: Rect, row: &InboxRow, is_cursor: bool, is_hovered: bool, actions: &mut Vec<Action>) -> f32 {
     let name = format!("{}: {}", row.primary.label, row.title);
     let button = Button::new(&row.primary.label).named(&name).without_tab_stop().without_tooltip();
-    let button = match (is_cursor, row.section.needs_user()) {
+    let button = match (is_cursor, row.section.needs_user() || is_hovered) {
         (true, _) => button.primary(),
         (false, true) => button,
-        (false, false) => button.quiet(),
+        (false, false) => button.quiet().color(palette(ui).text),
     };
     let size = vec2(button.natural_width(ui).max(BUTTON), CONTROL);
     let rect = Rect::from_min_size(room.right_center() - vec2(size.x + 2.0, CONTROL / 2.0), size);

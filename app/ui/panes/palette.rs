@@ -45,7 +45,7 @@ pub fn show(ui: &mut Ui, state: &Palette, actions: &mut Vec<Action>) {
                 ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::CLICK);
             let spoken = || {
                 crate::words::joined(
-                    [Some(choice.command.label.clone()), Some(choice.remark.clone())],
+                    [Some(choice.command.label.clone()), Some(choice.remark.clone()), Some(keymap::label(ui, choice.command.key))],
                     ", ",
                 )
             };

@@ -23,7 +23,11 @@ pub fn show(
     let (entry, palette) = (&model.world.tree.entries[row.entry], palette(ui));
     let (_, rect) = ui.allocate_space(vec2(ui.available_width(), CONTROL));
     let response = ui.interact(rect, Id::unique(("tree row", &entry.node)), Sense::CLICK);
-    response.widget_info(|| WidgetInfo::labeled(Role::TreeItem, true, entry.spoken()));
+    let spoken = || {
+        let needs = Some(needy(entry, model)).filter(|count| *count > 0).map(words::needs_you);
+        words::joined([Some(entry.spoken()), needs], ", ")
+    };
+    response.widget_info(|| WidgetInfo::labeled(Role::TreeItem, true, spoken()));
     ui.accesskit_node_builder(response.id, |node| {
         node.set_level(entry.level);
         node.set_position_in_set(row.place.0 - 1);
@@ -90,7 +94,7 @@ pub fn show(
         return response;
     }
     response.on_hover_ui(|ui| {
-        _ = ui.label(words::joined([Some(entry.spoken()), Some(entry.detail.clone())], "\n"))
+        _ = ui.label(words::joined([Some(spoken()), Some(entry.detail.clone())], "\n"))
     })
 }
 
@@ -112,11 +116,7 @@ fn label(ui: &Ui, model: &Model, entry: &Entry, room: Rect) {
 /// Paints from the right, and returns the room that is left for the label.
 fn trailing_facts(ui: &Ui, model: &Model, entry: &Entry, row: Row, mut room: Rect) -> Rect {
     let palette = palette(ui);
-    let needy = match entry.node {
-        Node::Inbox => model.inbox.count(),
-        Node::Repository(id) if entry.facts.text.is_empty() => model.inbox.count_in(id),
-        _ => 0,
-    };
+    let needy = needy(entry, model);
     if entry.session.is_some() {
         let age = entry.active_at.map(|at| words::age(at, model.world.now)).unwrap_or_default();
         Line::new(&age, Font::Count, palette.muted).right(ui, room);
@@ -157,4 +157,13 @@ fn fact(ui: &Ui, room: Rect, text: &str, tone: Tone) -> Rect {
     let share = room.with_min_x(room.left() + room.width() * 0.4);
     let start = Line::new(text, Font::Count, palette(ui).tone(tone)).right(ui, share).right();
     room.with_max_x(start - 6.0)
+}
+
+/// How many of the inbox's rows at or below it need the user, on the rows that count them.
+fn needy(entry: &Entry, model: &Model) -> usize {
+    match entry.node {
+        Node::Inbox => model.inbox.count(),
+        Node::Repository(id) if entry.facts.text.is_empty() => model.inbox.count_in(id),
+        _ => 0,
+    }
 }

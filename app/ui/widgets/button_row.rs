@@ -9,13 +9,13 @@ use crate::view::{Action, Command, Dialog};
 const GAP: f32 = 6.0;
 
 pub enum Press {
-    Act(Action),
+    Act(Box<Action>),
     Menu(Vec<Command>),
 }
 
 impl From<Action> for Press {
     fn from(action: Action) -> Self {
-        Self::Act(action)
+        Self::Act(Box::new(action))
     }
 }
 
@@ -40,7 +40,7 @@ pub fn buttons_at_right(
         let id = ui.scope_id().with(("button", button.name()));
         let response = button.show_at(ui, rect, id);
         match press {
-            Press::Act(action) => actions.extend(response.clicked().then_some(action)),
+            Press::Act(action) => actions.extend(response.clicked().then_some(*action)),
             Press::Menu(commands) => open_menu(&response, || commands, actions),
         }
         left = rect.right() + GAP;

@@ -40,7 +40,7 @@ pub fn paint(ui: &Ui, center: Pos2, mark: Mark) {
         Mark::Attention(AttentionKind::Operation) => (Icon::GitPullRequestArrow, palette.warning),
         Mark::Attention(AttentionKind::SourceError) => (Icon::CircleAlert, palette.error),
         Mark::Attention(AttentionKind::SharedWorktree) => (Icon::Users, palette.warning),
-        Mark::Attention(AttentionKind::Overlap) => (Icon::Layers2, palette.warning),
+        Mark::Attention(AttentionKind::Overlap) => (Icon::GitCompareArrows, palette.warning),
         Mark::Attention(AttentionKind::Stranded) => (Icon::Archive, palette.warning),
         Mark::Attention(AttentionKind::TurnFinished) => (Icon::CircleCheck, palette.accent),
         Mark::Attention(AttentionKind::ChangedSinceReview) => (Icon::History, palette.accent),
@@ -88,6 +88,7 @@ fn state(ui: &Ui, center: Pos2, kind: StateKind, is_direct: bool) {
         [(left, -half), (right, -half), (right, half), (left, half)]
     };
     match kind {
+        StateKind::Running if is_direct => _ = painter.circle_filled(center, 4.5, color),
         StateKind::Running => _ = painter.circle(center, 3.75, fill, stroke),
         StateKind::RunningSubagents => [(-3.25, -2.0), (3.25, 2.0)]
             .iter()

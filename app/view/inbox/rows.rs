@@ -60,6 +60,7 @@ pub struct InboxRow {
     pub mark: Mark,
     pub title: String,
     pub remarks: Vec<Cell>,
+    pub size: String,
     pub since: Option<Timestamp>,
     pub primary: Command,
 }
@@ -81,7 +82,7 @@ impl InboxRow {
 
     pub fn spoken(&self) -> String {
         let remarks = self.remarks.iter().map(|remark| Some(remark.text.clone()));
-        words::joined([Some(self.title.clone())].into_iter().chain(remarks), ", ")
+        words::joined([Some(self.title.clone())].into_iter().chain(remarks).chain([Some(self.size.clone())]), ", ")
     }
 }
 
@@ -177,6 +178,7 @@ fn row(node: Node, world: &World) -> Option<InboxRow> {
     Some(InboxRow {
         remarks: remarks(&node, &cause, task, world),
         primary: primary(&target, &cause, task, world),
+        size: task.and_then(TaskFacts::size).unwrap_or_default(),
         since: item.map(|item| item.since).or(active_at),
         session: session.map(|session| session.id.clone()),
         node,
@@ -235,7 +237,6 @@ fn remarks(node: &Node, cause: &Cause, task: Option<TaskFacts>, world: &World) -
             task.restack(),
             (others > 0).then(|| Cell::muted(counted(others, "other agent"))),
             task.pull_request(),
-            task.size().map(Cell::muted),
         ]);
     }
     remarks.into_iter().flatten().collect()
@@ -280,6 +281,7 @@ fn suggestion(path: &std::path::Path, sessions: usize) -> InboxRow {
             Cell::muted(words::short_path(path)),
             Cell::muted(counted(sessions, "session")),
         ],
+        size: String::new(),
         since: None,
         primary: Command::new("Add", Action::AddRepositories(vec![path.to_owned()])),
     }
@@ -302,6 +304,7 @@ pub fn other_agents(row: &InboxRow, world: &World) -> Vec<InboxRow> {
             mark: Mark::of(session.state),
             title: one_line(session.name()),
             remarks: vec![Cell::muted(words::qualified_state(session.state))],
+            size: String::new(),
             since: session.details.last_activity_at,
             primary: reachable(session, world).unwrap_or(open),
         }
