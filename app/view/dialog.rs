@@ -28,11 +28,22 @@ pub enum Dialog {
         at: Option<[f32; 2]>,
     },
     Palette,
-    Settings,
+    Settings(Topic),
     Diagnostics,
     Keys,
     /// The window was asked to close with text that could not be saved.
     Unsaved,
+}
+
+/// A page of Settings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::VariantArray)]
+pub enum Topic {
+    General,
+    Agents,
+    Alerts,
+    Desktop,
+    #[strum(to_string = "Your data")]
+    Data,
 }
 
 impl Dialog {
@@ -106,7 +117,12 @@ impl Purpose {
         fixed.map(str::to_owned)
     }
 
-    pub fn is_from_settings(self) -> bool {
-        matches!(self, Self::AgentRoot(_) | Self::Export | Self::Import)
+    /// The page of Settings that its form returns to.
+    pub fn topic(self) -> Option<Topic> {
+        match self {
+            Self::AgentRoot(_) => Some(Topic::Agents),
+            Self::Export | Self::Import => Some(Topic::Data),
+            Self::Add | Self::Locate(_) | Self::Report { .. } => None,
+        }
     }
 }

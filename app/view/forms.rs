@@ -33,9 +33,10 @@ impl Forms {
     }
 
     pub(super) fn close(&mut self) {
-        let is_from_settings =
-            matches!(&self.dialog, Some(Dialog::Path(form)) if form.purpose.is_from_settings());
-        self.dialog = is_from_settings.then_some(Dialog::Settings);
+        self.dialog = match &self.dialog {
+            Some(Dialog::Path(form)) => form.purpose.topic().map(Dialog::Settings),
+            _ => None,
+        };
     }
 
     pub(super) fn submit(&mut self, world: &World, link: &mut Link) {

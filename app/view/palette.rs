@@ -61,8 +61,10 @@ impl Palette {
     pub(super) fn receive(&mut self, world: &World) {
         let Some(answer) = self.search.as_ref().and_then(Inquiry::take) else { return };
         self.is_searching = answer.as_ref().is_ok_and(|found| !found.is_complete);
-        let narrowing = self.choices.pop_if(|last| matches!(last.command.action, Action::SetFilter(_)));
-        for hit in answer.map(|found| found.hits).unwrap_or_default().into_iter().take(MOST_PLACES) {
+        let narrowing =
+            self.choices.pop_if(|last| matches!(last.command.action, Action::SetFilter(_)));
+        for hit in answer.map(|found| found.hits).unwrap_or_default().into_iter().take(MOST_PLACES)
+        {
             let node = Node::from(hit.owner);
             let Some(mut choice) = world.tree.entry(&node).map(|entry| place(entry, world)) else {
                 continue;

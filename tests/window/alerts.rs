@@ -1,4 +1,5 @@
 use eframe::egui::{Role, ViewportCommand, ViewportId};
+use egui_kittest::kittest::NodeT;
 use repobs::desktop::{Event, Request};
 use repobs_fixtures::claude::ClaudeLog;
 
@@ -6,7 +7,8 @@ use super::Window;
 use crate::support::Product;
 
 fn flashes(window: &Window) -> usize {
-    let is_flash = |command: &&ViewportCommand| matches!(command, ViewportCommand::RequestUserAttention(_));
+    let is_flash =
+        |command: &&ViewportCommand| matches!(command, ViewportCommand::RequestUserAttention(_));
     window.commands.iter().filter(is_flash).count()
 }
 
@@ -17,6 +19,12 @@ fn notifications(window: &Window) -> Vec<[String; 3]> {
         _ => None,
     };
     window.desktop.take().into_iter().filter_map(notification).collect()
+}
+
+/// Turns notifications on, and leaves Settings open.
+fn notify(window: &mut Window) -> &mut Window {
+    window.settings("Alerts").click(Role::CheckBox, "Desktop notif");
+    window.until(|window| !window.node(Role::Button, "Test").accesskit_node().is_disabled())
 }
 
 #[test]
@@ -37,8 +45,7 @@ fn minimised_with_the_focus_it_notifies_and_a_click_opens_the_task() {
     let (product, repo) = Product::with_repo();
     let topic = repo.worktree("topic");
     let mut window = Window::open(&product);
-    window.button("Settings").click(Role::CheckBox, "Desktop notif").click(Role::CheckBox, "Also alert");
-    window.button("Close").until(|_| product.run(&["settings"]).contains("notifications on"));
+    notify(&mut window).click(Role::CheckBox, "Also alert").button("Close");
     let minimise = |window: &mut Window, is_minimised| {
         let viewport = window.harness.input_mut().viewports.entry(ViewportId::ROOT).or_default();
         viewport.minimized = Some(is_minimised);
@@ -46,7 +53,9 @@ fn minimised_with_the_focus_it_notifies_and_a_click_opens_the_task() {
     minimise(&mut window, true);
     ClaudeLog::new(&product, &topic.path).title("Worker").turn().live("idle");
     window.until(|window| flashes(window) > 0);
-    let [[title, body, token]] = &notifications(&window)[..] else { panic!("not one notification") };
+    let [[title, body, token]] = &notifications(&window)[..] else {
+        panic!("not one notification")
+    };
     assert_eq!([title, body], ["1 agent finished", "Worker"]);
 
     minimise(&mut window, false);
@@ -58,9 +67,8 @@ fn minimised_with_the_focus_it_notifies_and_a_click_opens_the_task() {
 #[test]
 fn the_test_button_says_when_the_system_cannot_show_notifications() {
     let (product, _) = Product::with_repo();
-    product.run(&["settings", "--notifications", "on"]);
     let mut window = Window::open(&product);
-    window.button("Settings").button("Test notification");
+    notify(&mut window).button("Test notification");
     assert_eq!(notifications(&window).len(), 1);
     window.desktop.answer(Event::CannotNotify("No notification service answers.".into()));
     window.sees("No notification service answers.");

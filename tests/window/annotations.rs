@@ -148,7 +148,7 @@ fn notes_travel_through_export_and_import_in_settings() {
         .ctrl(Key::N)
         .types("exported")
         .until(Window::is_saved)
-        .ctrl(Key::Comma)
+        .settings("Your data")
         .button("Export notes")
         .enter(&file)
         .sees("Exported 2 sessions");

@@ -99,7 +99,7 @@ fn settings_save_the_editor_as_it_is_typed_and_turn_start_at_sign_in_on_and_off(
     let product = Product::new();
     let window = &mut Window::open(&product);
     assert!(!kept(window).start_at_sign_in);
-    window.ctrl(Key::Comma);
+    window.settings("Desktop");
     window.node(Role::TextInput, "Editor").focus();
     let saved = |editor: &str| {
         Store::open(&product.data_dir()).unwrap().settings().unwrap().editor() == editor

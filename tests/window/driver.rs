@@ -196,8 +196,12 @@ impl Window {
 
     #[track_caller]
     pub fn needs(&mut self, count: usize) -> &mut Self {
-        let text = ["Nothing needs you".into(), "1 needs you".into(), format!("{count} need you")];
-        self.sees(&text[count.min(2)])
+        let title = if count == 0 { "repobs".into() } else { format!("({count}) repobs") };
+        self.until(|window| window.title() == title)
+    }
+
+    pub fn settings(&mut self, topic: &str) -> &mut Self {
+        self.ctrl(Key::Comma).click(Role::Tab, topic)
     }
 
     /// Through the palette.

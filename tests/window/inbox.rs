@@ -26,7 +26,8 @@ fn finished() -> (Product, Repo, Window) {
 }
 
 fn groups(window: &Window) -> Vec<String> {
-    let is_group = |name: &String| name.rsplit_once(", ").is_some_and(|(_, n)| n.parse::<u8>().is_ok());
+    let is_group =
+        |name: &String| name.rsplit_once(", ").is_some_and(|(_, n)| n.parse::<u8>().is_ok());
     window.names(Role::Heading).into_iter().filter(is_group).collect()
 }
 
@@ -53,11 +54,20 @@ fn each_task_stands_once_in_its_most_urgent_group_with_one_action() {
         groups(&window).join("; "),
         "Waiting for you, 1; Needs a decision, 1; Ready to review, 1; Running, 1; Ready to merge, 1; Can go, 1"
     );
-    for button in ["Go to agent: Agent of asking", "Open: stuck", "Review: Agent of done", "Plan: ready", "Clean up: landed"] {
+    for button in [
+        "Go to agent: Agent of asking",
+        "Open: stuck",
+        "Review: Agent of done",
+        "Plan: ready",
+        "Clean up: landed",
+    ] {
         window.sees(button);
     }
-    window.sees("Awaiting permission, 1 other agent").sees("done, 1 file unseen, +1").sees("busy, Editing");
-    window.until(|window| window.title() == "(3) repobs");
+    window
+        .sees("Awaiting permission, 1 other agent")
+        .sees("done, 1 file unseen, +1")
+        .sees("busy, Editing");
+    window.needs(3);
     window.button("Review: Agent of done").sees("done.txt");
     assert_eq!(window.selected(), "done");
 }
@@ -108,8 +118,8 @@ fn the_cursor_previews_a_task_and_goes_on_after_a_dismissal() {
     // Its row would go, but not from under the user's hand.
     repo.squash("b");
     product.run(&["annotate", product.path("b").to_str().unwrap(), "--review", "complete"]);
-    window.needs(1).types(", still").until(Window::is_saved);
-    assert_eq!(product.status().branch("b")["annotation"]["note"], "about b, still");
+    window.needs(1).types(", still");
+    window.until(|_| product.status().branch("b")["annotation"]["note"] == "about b, still");
 }
 
 #[test]
@@ -121,16 +131,19 @@ fn f8_goes_on_from_the_selection_or_to_the_most_urgent_and_delete_dismisses_ther
     assert_eq!(window.keys(&[Key::F8]).selected(), "c");
 
     task(&product, &repo, "urgent", 0).1.prompt().waiting("input needed");
-    window.until(|window| window.title() == "(4) repobs");
-    window.keys(&[Key::Delete]).until(|window| window.title() == "(3) repobs");
+    window.needs(4);
+    window.keys(&[Key::Delete]).needs(3);
     assert_eq!(window.keys(&[Key::F8]).selected(), "urgent");
-    window.keys(&[Key::F6, Key::Delete]).until(|window| window.title() == "(2) repobs");
+    window.keys(&[Key::F6, Key::Delete]).needs(2);
 }
 
 #[test]
 fn back_and_forward_pass_over_steps_through_the_tree() {
     let (_product, _repo, mut window) = finished();
-    window.click(Role::TreeItem, "a").keys(&[Key::ArrowDown, Key::ArrowDown]).click(Role::TreeItem, "c");
+    window
+        .click(Role::TreeItem, "a")
+        .keys(&[Key::ArrowDown, Key::ArrowDown])
+        .click(Role::TreeItem, "c");
     let mut after = |key| window.chord(Modifiers::ALT, key).selected();
     assert_eq!([Key::ArrowLeft; 4].map(&mut after), ["b", "a", "Inbox", "Inbox"]);
     assert_eq!(after(Key::ArrowRight), "a");
@@ -141,7 +154,11 @@ fn back_and_forward_pass_over_steps_through_the_tree() {
 fn a_long_inbox_draws_one_screenful() {
     let (product, _) = Product::with_repo();
     for number in 0..100 {
-        ClaudeLog::new(&product, product.home()).aged(200 - number).turn().title(&format!("S{number}")).live("idle");
+        ClaudeLog::new(&product, product.home())
+            .aged(200 - number)
+            .turn()
+            .title(&format!("S{number}"))
+            .live("idle");
     }
     let mut window = Window::open(&product);
     let rows = window.needs(100).keys(&[Key::Enter, Key::End]).inbox();

@@ -52,10 +52,7 @@ fn a_new_user_adds_annotates_sees_a_commit_and_finds_it_all_again() {
     window.settle();
     assert_eq!((window.harness.ctx.theme(), window.harness.ctx.zoom_factor()), (Theme::Dark, 1.1));
     assert_eq!(window.harness.ctx.options(|options| options.theme_preference), Theme::Dark.into());
-    assert_eq!(
-        (window.selected(), window.note()),
-        ("topic".into(), "Check the redirect".into())
-    );
+    assert_eq!((window.selected(), window.note()), ("topic".into(), "Check the redirect".into()));
     assert_eq!(window.tree(), rows[..5]);
 }
 
@@ -72,7 +69,8 @@ fn a_first_run_offers_the_agents_repositories_and_a_dropped_folder_is_added() {
         }
     }
     let product = Product::new();
-    let [first, second, third, live] = ["first", "second", "third", "live"].map(|name| product.repo(name));
+    let [first, second, third, live] =
+        ["first", "second", "third", "live"].map(|name| product.repo(name));
     for folder in [first.worktree("linked").path, second.path, third.path] {
         ClaudeLog::new(&product, folder).aged(60).turn();
     }
@@ -100,7 +98,7 @@ fn removing_asks_first_and_touches_no_file() {
     let mut window = Window::open(&product);
     window
         .click(Role::TreeItem, "repo")
-.keys(&[Key::Delete])
+        .keys(&[Key::Delete])
         .sees("No file is touched")
         .keys(&[Key::Enter]);
     assert_eq!(

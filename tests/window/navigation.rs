@@ -38,7 +38,21 @@ fn the_tree_has_the_whole_grammar_and_shows_no_branch_twice() {
     }
     window.keys(&[Key::End, Key::ArrowRight]);
     let home = product.home().display().to_string();
-    let right = ["repo", "main", "Old", "side", "Detached", "loose", "Other branches", "idea", "Remote-only", "origin/theirs", "Unassigned", &home, "Stray"];
+    let right = [
+        "repo",
+        "main",
+        "Old",
+        "side",
+        "Detached",
+        "loose",
+        "Other branches",
+        "idea",
+        "Remote-only",
+        "origin/theirs",
+        "Unassigned",
+        &home,
+        "Stray",
+    ];
     assert_eq!(window.tree(), right);
     assert!(window.shows("side, 1 conflict"));
 }
@@ -51,7 +65,10 @@ fn keys_move_open_jump_copy_reorder_and_change_panes() {
     let mut window = Window::open(&product);
     let mut after = |keys: &[Key]| window.keys(keys).selected();
     assert_eq!(after(&[Key::ArrowUp]), "Inbox");
-    assert_eq!(after(&[Key::End, Key::ArrowUp, Key::ArrowUp, Key::ArrowUp, Key::ArrowRight]), "main");
+    assert_eq!(
+        after(&[Key::End, Key::ArrowUp, Key::ArrowUp, Key::ArrowUp, Key::ArrowRight]),
+        "main"
+    );
     assert_eq!(after(&[Key::ArrowLeft, Key::ArrowLeft]), "repo");
     assert_eq!(window.tree(), ["repo", "zebra", "main"]);
     assert_eq!(window.types("*").settle().tree(), ["repo", "main", "zebra", "main"]);

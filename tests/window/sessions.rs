@@ -189,7 +189,7 @@ fn settings_show_the_usage_windows_and_the_hook() {
         .script("tools.exec_command({})");
     let mut window = Window::open(&product);
     window
-        .ctrl(Key::Comma)
+        .settings("Agents")
         .sees("Codex 5-hour limit: reset at")
         .sees("Codex weekly limit: 85% used, resets");
     window.sees("The hook has not reported").sees("delete the entry");

@@ -23,11 +23,20 @@ fn a_narrow_window_is_one_line_for_each_agent_and_can_stay_on_top() {
     window.harness.set_size([320.0, 400.0].into());
     assert_eq!(window.settle().inbox(), ["Asking", "Beside it"]);
     assert!(window.rows().is_empty());
-    assert!(window.names(Role::ListBoxOption).iter().all(|row| window.node(Role::ListBoxOption, row).rect().height() < 30.0));
+    assert!(
+        window.names(Role::ListBoxOption).iter().all(|row| window
+            .node(Role::ListBoxOption, row)
+            .rect()
+            .height()
+            < 30.0)
+    );
 
     assert_eq!(level(window.button("Keep on top")), Some(WindowLevel::AlwaysOnTop));
     window.click(Role::ListBoxOption, "Asking").sees("Go to agent").keys(&[Key::Enter]);
     assert!(window.commands.contains(&ViewportCommand::InnerSize(vec2(1280.0, 800.0))));
     window.harness.set_size([1280.0, 800.0].into());
-    assert_eq!((level(window.settle()), window.selected()), (Some(WindowLevel::Normal), "main".into()));
+    assert_eq!(
+        (level(window.settle()), window.selected()),
+        (Some(WindowLevel::Normal), "main".into())
+    );
 }

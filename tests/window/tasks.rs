@@ -68,7 +68,11 @@ fn a_tasks_notes_show_on_its_sessions_follow_a_rename_and_outlive_the_branch() {
 fn a_repository_has_notes_of_its_own() {
     let (product, _) = Product::with_repo();
     let mut window = Window::open(&product);
-    window.click(Role::TreeItem, "repo").ctrl(Key::N).types("release on Friday").until(Window::is_saved);
+    window
+        .click(Role::TreeItem, "repo")
+        .ctrl(Key::N)
+        .types("release on Friday")
+        .until(Window::is_saved);
     assert_eq!(product.status().repo()["annotation"]["note"], "release on Friday");
 }
 
@@ -84,11 +88,15 @@ fn one_page_shows_committed_work_and_opens_on_a_selected_session() {
         let is_on = |name: &String| {
             use egui_kittest::kittest::NodeT;
             let tab = window.node(Role::Tab, name).accesskit_node();
-            tab.is_selected() == Some(true) || tab.toggled() == Some(eframe::egui::accesskit::Toggled::True)
+            tab.is_selected() == Some(true)
+                || tab.toggled() == Some(eframe::egui::accesskit::Toggled::True)
         };
         window.names(Role::Tab).into_iter().find(is_on).unwrap()
     };
-    window.click(Role::TreeItem, "topic").sees("merges into main cleanly · 1 behind").sees("own.txt");
+    window
+        .click(Role::TreeItem, "topic")
+        .sees("merges into main cleanly · 1 behind")
+        .sees("own.txt");
     assert_eq!(open_tab(&window), "Changes 1");
     assert_eq!(open_tab(window.ctrl(Key::PageDown)), "Commits 1");
     assert_eq!(open_tab(window.click(Role::TreeItem, "Worker")), "Sessions 1");
@@ -115,14 +123,19 @@ fn go_to_agent_and_open_reach_the_desktop_and_its_answer_is_shown() {
     ClaudeLog::new(&product, &repo.path).prompt().title("Worker").live_with(live);
     let mut window = Window::open(&product);
     window.click(Role::TreeItem, "main").desktop.take();
-    let asked = window.ctrl(Key::G).button("Open").click(Role::MenuItem, "Open in the file").desktop.take();
+    let asked =
+        window.ctrl(Key::G).button("Open").click(Role::MenuItem, "Open in the file").desktop.take();
     assert!(
         matches!(&asked[..], [Request::GoToAgent { pid, tmux: Some(tmux), .. }, Request::OpenFolder(folder)]
             if *pid == std::process::id() && tmux == "work:@1.%2" && *folder == repo.path),
         "{asked:?}"
     );
     let command = Some("tmux switch-client".into());
-    window.desktop.answer(Event::Agent { is_raised: false, words: "It is in tmux.".into(), command });
+    window.desktop.answer(Event::Agent {
+        is_raised: false,
+        words: "It is in tmux.".into(),
+        command,
+    });
     window.sees("It is in tmux.").button("Copy tmux command");
     assert_eq!(window.clipboard, "tmux switch-client");
 }

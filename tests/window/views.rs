@@ -148,16 +148,18 @@ fn settings_take_effect_and_a_report_is_saved() {
         .live("idle");
     let mut window = Window::open(&product);
     window
-        .button("Settings")
+        .settings("Agents")
         .button("Add a Claude folder")
         .enter(product.path("profile").to_str().unwrap())
         .sees("From the profile");
     window
+        .click(Role::Tab, "General")
         .click(Role::CheckBox, "Poll only")
         .sees("Polling only")
         .click(Role::RadioButton, "Eager");
     window
         .until(|_| product.run(&["settings"]).contains("pace eager"))
+        .click(Role::Tab, "Agents")
         .click(Role::CheckBox, "Read Claude");
     window.until(|window| !window.shows("From the profile")).button("Close");
     window.run("save report").enter(&product.file("report.md")).sees("Saved ");

@@ -105,7 +105,8 @@ fn column(
         .into_iter()
         .for_each(|y| _ = ui.painter().hline(header.x_range(), y, palette.rule()));
     let count = if cards.is_empty() { String::new() } else { cards.len().to_string() };
-    let room = Line::new(&count, Font::Count, palette.muted).right(ui, header.shrink2(vec2(7.0, 0.0)));
+    let room =
+        Line::new(&count, Font::Count, palette.muted).right(ui, header.shrink2(vec2(7.0, 0.0)));
     let room = text::mark(ui, room, (review != Review::Unreviewed).then_some(Mark::Review(review)));
     Line::new(words::review(review), Font::Header, palette.muted).left(ui, room);
     if review != Review::Unreviewed {
@@ -196,7 +197,9 @@ fn paint_card(
         )
     };
     let is_task = !matches!(card.node, Node::Session(_));
-    Line::new(&card.title, Font::Body, palette.text).keeping_ends(is_task).left(ui, line(4.0).translate(vec2(0.0, -2.0)));
+    Line::new(&card.title, Font::Body, palette.text)
+        .keeping_ends(is_task)
+        .left(ui, line(4.0).translate(vec2(0.0, -2.0)));
     let ending = |text: &str, room| {
         let rest = Line::new(text, Font::Count, palette.muted).right(ui, room);
         rest.with_max_x(rest.right() - 4.0)

@@ -52,7 +52,7 @@ pub fn show(context: &Context, model: &Model, actions: &mut Vec<Action>) {
         _ => {
             let (room, is_large) = (
                 context.content_rect().size(),
-                matches!(dialog, Dialog::Settings | Dialog::Diagnostics | Dialog::Keys),
+                matches!(dialog, Dialog::Settings(_) | Dialog::Diagnostics | Dialog::Keys),
             );
             let (id, top) = (
                 Id::unique(("dialog", std::mem::discriminant(dialog))),
@@ -110,9 +110,9 @@ fn contents(ui: &mut Ui, dialog: &Dialog, model: &Model, actions: &mut Vec<Actio
                 blocks::buttons(ui, &unsaved::commands(model, "Discard and close"), actions);
             });
         }
-        Dialog::Settings => {
-            sheets::show(ui, "Settings", actions, |ui, actions| settings::show(ui, model, actions))
-        }
+        Dialog::Settings(topic) => sheets::show(ui, "Settings", actions, |ui, actions| {
+            settings::show(ui, *topic, model, actions)
+        }),
         Dialog::Diagnostics => sheets::show(ui, "Diagnostics", actions, |ui, actions| {
             sheets::diagnostics(ui, model, actions)
         }),

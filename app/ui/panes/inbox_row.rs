@@ -41,7 +41,8 @@ pub fn show(
     let mut is_cut = is_strip;
     if !is_strip {
         let second = first.translate(vec2(0.0, 18.0));
-        first.max.x = button(ui, inner, row, is_cursor, response.contains_pointer(), actions) - 10.0;
+        first.max.x =
+            button(ui, inner, row, is_cursor, response.contains_pointer(), actions) - 10.0;
         is_cut = text::facts(ui, second.with_max_x(first.right()), &row.remarks);
     }
     let age = row.since.map(|at| words::age(at, model.world.now)).unwrap_or_default();
@@ -80,7 +81,14 @@ pub fn show(
 }
 
 /// Returns its left edge. Only the cursor's row has the primary look.
-fn button(ui: &Ui, room: Rect, row: &InboxRow, is_cursor: bool, is_hovered: bool, actions: &mut Vec<Action>) -> f32 {
+fn button(
+    ui: &Ui,
+    room: Rect,
+    row: &InboxRow,
+    is_cursor: bool,
+    is_hovered: bool,
+    actions: &mut Vec<Action>,
+) -> f32 {
     let name = format!("{}: {}", row.primary.label, row.title);
     let button = Button::new(&row.primary.label).named(&name).without_tab_stop().without_tooltip();
     let button = match (is_cursor, row.section.needs_user() || is_hovered) {

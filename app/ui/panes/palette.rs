@@ -43,14 +43,17 @@ pub fn show(ui: &mut Ui, state: &Palette, actions: &mut Vec<Action>) {
             let (choice, is_cursor) = (&state.choices[place], place == state.cursor);
             let (rect, response) =
                 ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::CLICK);
-            let spoken = || {
+            let spoken = {
                 crate::words::joined(
-                    [Some(choice.command.label.clone()), Some(choice.remark.clone()), Some(keymap::label(ui, choice.command.key))],
+                    [
+                        Some(choice.command.label.clone()),
+                        Some(choice.remark.clone()),
+                        Some(keymap::label(ui, choice.command.key)),
+                    ],
                     ", ",
                 )
             };
-            response
-                .widget_info(|| WidgetInfo::selected(Role::MenuItem, true, is_cursor, spoken()));
+            response.widget_info(|| WidgetInfo::selected(Role::MenuItem, true, is_cursor, &spoken));
             blocks::highlight(ui, rect, is_cursor, response.hovered());
             row(ui, rect.shrink2(vec2(12.0, 0.0)), choice, state.query.trim());
             if is_cursor {

@@ -9,7 +9,7 @@ use crate::ui::theme::{CONTROL, Font, palette};
 use crate::ui::widgets::text::Line;
 use crate::ui::widgets::{Button, buttons_at_right, focus, glyph, open_menu};
 use crate::view::palette::{PaletteAction, Purpose};
-use crate::view::{Action, Dialog, Filter, Model, Place, Scope, Shortcut, Way, commands};
+use crate::view::{Action, Dialog, Filter, Model, Place, Scope, Shortcut, Topic, Way, commands};
 use crate::words;
 
 pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
@@ -42,7 +42,12 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
         ),
         plain(Icon::PictureInPicture2, "Shrink to a strip", Shortcut::Strip, Action::ToggleStrip),
         (Button::icon(Icon::SunMoon, "Theme"), commands::theme_menu(world).into()),
-        plain(Icon::Settings, "Settings", Shortcut::Settings, Action::Open(Dialog::Settings)),
+        plain(
+            Icon::Settings,
+            "Settings",
+            Shortcut::Settings,
+            Action::Open(Dialog::Settings(Topic::General)),
+        ),
     ];
     buttons_at_right(ui, bar, buttons, actions);
 }

@@ -10,6 +10,7 @@ pub mod glyph;
 mod meter;
 pub mod scroll;
 mod table;
+mod tabs;
 pub mod text;
 
 pub use block::show_block;
@@ -18,3 +19,4 @@ pub use button_row::{Press, buttons_at_right, open_menu};
 pub use field::{Field, Typed};
 pub use meter::meter;
 pub use table::{TableContext, table};
+pub use tabs::tabs;

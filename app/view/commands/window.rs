@@ -1,11 +1,12 @@
 //! The commands that work anywhere in the window. Their keys and the help on them come from here.
 
 use repobs_core::Edit;
+use strum::VariantArray;
 
 use super::{marks, snoozes, theme_menu};
 use crate::view::palette::{self, PaletteAction};
 use crate::view::{
-    Action, Command, Dialog, Node, Place, Preference, Purpose, Shortcut, Triage, Way, World,
+    Action, Command, Dialog, Node, Place, Preference, Purpose, Shortcut, Topic, Triage, Way, World,
 };
 
 /// `selected` is what a dismissal or a mark is for.
@@ -62,12 +63,16 @@ pub fn of_window(selected: &[Node], world: &World) -> Vec<Command> {
         Command::new("Save report…", ask_path(Purpose::Report { with_notes: false })),
         Command::new("Export notes…", ask_path(Purpose::Export)),
         Command::new("Import notes…", ask_path(Purpose::Import)),
-        keyed("Settings", Shortcut::Settings, Action::Open(Dialog::Settings)),
+        keyed("Settings", Shortcut::Settings, Action::Open(Dialog::Settings(Topic::General))),
         Command::new("Diagnostics", Action::Open(Dialog::Diagnostics)),
         keyed("Read everything again", Shortcut::Rescan, Action::Rescan),
         keyed("List the keys", Shortcut::Keys, Action::Open(Dialog::Keys)),
         Command::new("Quit repobs", Action::Quit),
     ]);
+    let settings = |topic: &Topic| {
+        Command::new(format!("Settings: {topic}"), Action::Open(Dialog::Settings(*topic)))
+    };
+    commands.extend(Topic::VARIANTS.iter().skip(1).map(settings));
     commands.extend(theme_menu(world));
     commands
 }

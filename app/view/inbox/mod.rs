@@ -176,7 +176,8 @@ impl Inbox {
             triage,
             Triage::Mark(Review::Unreviewed | Review::NeedsReview | Review::Flagged)
         );
-        let Some(cursor) = self.cursor.filter(|_| settles) else { return };
+        let is_selection = nodes.iter().all(|node| self.selected.contains(node));
+        let Some(cursor) = self.cursor.filter(|_| settles && is_selection) else { return };
         let mut onward = (cursor..self.rows.len()).chain((0..cursor).rev());
         let next = onward.find(|place| !nodes.contains(&self.rows[*place].node));
         self.move_to(next.or(Some(cursor)));

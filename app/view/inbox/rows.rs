@@ -82,7 +82,10 @@ impl InboxRow {
 
     pub fn spoken(&self) -> String {
         let remarks = self.remarks.iter().map(|remark| Some(remark.text.clone()));
-        words::joined([Some(self.title.clone())].into_iter().chain(remarks).chain([Some(self.size.clone())]), ", ")
+        words::joined(
+            [Some(self.title.clone())].into_iter().chain(remarks).chain([Some(self.size.clone())]),
+            ", ",
+        )
     }
 }
 

@@ -7,7 +7,7 @@ use crate::ui::widgets::blocks::{self, labelled};
 use crate::ui::widgets::text::{self, paragraph};
 use crate::ui::widgets::{Button, meter};
 use crate::view::sessions::{Fact, Present, Quote};
-use crate::view::{Action, Dialog, World};
+use crate::view::{Action, Dialog, Topic, World};
 
 pub fn show(ui: &mut Ui, present: &Present, world: &World, actions: &mut Vec<Action>) {
     blocks::section(ui, &present.title, &present.remark);
@@ -23,7 +23,7 @@ pub fn show(ui: &mut Ui, present: &Present, world: &World, actions: &mut Vec<Act
                 paragraph(ui, "Off", Font::Body, palette(ui).muted);
                 let button = Button::new("Settings…").named("Excerpts in Settings").quiet();
                 if button.color(palette(ui).accent).show(ui).clicked() {
-                    actions.push(Action::Open(Dialog::Settings));
+                    actions.push(Action::Open(Dialog::Settings(Topic::Agents)));
                 }
             });
         });

@@ -3,7 +3,7 @@
 use eframe::egui::Ui;
 use repobs_core::{Edit, Setting};
 
-use super::controls::{section, switch};
+use super::controls::switch;
 use crate::ui::theme::{Font, palette};
 use crate::ui::widgets::Button;
 use crate::ui::widgets::blocks::labelled;
@@ -13,7 +13,6 @@ use crate::view::{Action, Model, Preference};
 pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     let (world, palette) = (&model.world, palette(ui));
     let notifies = world.snapshot.settings.notifications;
-    section(ui, "Alerts");
     let why = "The taskbar always flashes when an agent starts waiting while you are elsewhere.";
     let changed = switch(ui, "Notify", "Desktop notifications", notifies, why);
     actions.extend(changed.map(|is_on| Action::Edit(Edit::Set(Setting::Notifications(is_on)))));

@@ -3,7 +3,7 @@
 use eframe::egui::{Id, Ui};
 use repobs_core::{Edit, Setting};
 
-use super::controls::{section, switch};
+use super::controls::switch;
 use crate::ui::theme::{Font, palette};
 use crate::ui::widgets::Field;
 use crate::ui::widgets::blocks::labelled;
@@ -13,7 +13,6 @@ use crate::view::{Action, Model};
 pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     let settings = &model.world.snapshot.settings;
     let mut changes = Vec::new();
-    section(ui, "Desktop");
     changes.extend(editor(ui, settings.editor()).map(Setting::Editor));
     if cfg!(windows) {
         let why =
