@@ -110,7 +110,9 @@ impl Inspector {
     fn session(&mut self, session: &Session, task: Option<TaskFacts>, world: &World) {
         let (details, provider) = (&session.details, session.id.provider());
         let doing = words::activity::at_work(world.activity.of(&session.id), world.now);
-        let state = doing.filter(|_| session.state.kind.is_running()).unwrap_or_else(|| words::qualified_state(session.state));
+        let state = doing
+            .filter(|_| session.state.kind.is_running())
+            .unwrap_or_else(|| words::qualified_state(session.state));
         self.lines.push(Cell::muted(state).mark(Mark::of(session.state)));
         self.task_notes = task.and_then(|task| {
             Some((task.id.clone().into(), task.name(), task.repo.task_annotation(task.id)?.clone()))

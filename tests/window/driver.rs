@@ -196,8 +196,9 @@ impl Window {
 
     #[track_caller]
     pub fn needs(&mut self, count: usize) -> &mut Self {
-        let title = if count == 0 { "repobs".into() } else { format!("({count}) repobs") };
-        self.until(|window| window.title() == title)
+        let rows =
+            ["Inbox".into(), "Inbox, 1 needs you".into(), format!("Inbox, {count} need you")];
+        self.until(|window| window.names(Role::TreeItem).first() == rows.get(count.min(2)))
     }
 
     pub fn settings(&mut self, topic: &str) -> &mut Self {

@@ -134,7 +134,7 @@ fn f8_goes_on_from_the_selection_or_to_the_most_urgent_and_delete_dismisses_ther
     window.needs(4);
     window.keys(&[Key::Delete]).needs(3);
     assert_eq!(window.keys(&[Key::F8]).selected(), "urgent");
-    window.keys(&[Key::F6, Key::Delete]).needs(2);
+    assert_eq!(window.keys(&[Key::F6, Key::Delete]).needs(2).title(), "(2) repobs");
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn a_narrow_window_is_one_line_for_each_agent_and_can_stay_on_top() {
     ClaudeLog::new(&product, &repo.path).prompt().title("Asking").waiting("input needed");
     ClaudeLog::new(&product, &repo.path).prompt().title("Beside it").live("busy");
     let mut window = Window::open(&product);
-    assert_eq!(window.needs(1).inbox(), ["Asking"]);
+    assert_eq!(window.sees("1 needs you").inbox(), ["Asking"]);
     window.chord(Modifiers::COMMAND | Modifiers::SHIFT, Key::M);
     assert!(window.commands.contains(&ViewportCommand::InnerSize(vec2(340.0, 480.0))));
     window.harness.set_size([320.0, 400.0].into());
