@@ -86,8 +86,13 @@ fn repository(repo: &Repository) -> Section {
             .worktrees
             .each_ref()
             .map(|id| repo.worktree(id).map(|side| side.checkout.name.clone()).unwrap_or_default());
+        let outcome = match repo.conflicts(overlap) {
+            Some([]) => "They would merge cleanly.".into(),
+            Some(paths) => format!("They would conflict in {}.", words::some_of(paths, 10)),
+            None => "Whether they would conflict is not known.".into(),
+        };
         blocks.push(Block::Sentence(format!(
-            "{one} and {other} both change {}.",
+            "{one} and {other} both change {}. {outcome}",
             words::some_of(&overlap.paths, 10)
         )));
     }
