@@ -5,6 +5,8 @@ use repobs_fixtures::Repo;
 use crate::support::Product;
 
 type Work = fn(&Repo) -> &Repo;
+/// What the base and the branch do.
+type Happening = fn(&Repo, &Repo);
 
 const WORKS: [(&str, Work); 8] = [
     ("a changed line", |topic| topic.edit_line(15, "two")),
@@ -70,7 +72,7 @@ fn what_was_tried_and_undone_before_the_squash_is_no_work() {
 
 #[test]
 fn later_edits_on_either_side_do_not_hide_a_revert() {
-    let cases: [(&str, fn(&Repo, &Repo)); 5] = [
+    let cases: [(&str, Happening); 5] = [
         ("beside the line", |main, _| _ = main.pick("main..topic").edit_line(16, "later")),
         ("of the line", |main, _| _ = main.pick("main..topic").edit_line(15, "later")),
         ("the new file moved", |main, topic| {

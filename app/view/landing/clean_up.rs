@@ -15,6 +15,8 @@ use crate::view::{Action, Cell, Command, Link, Tone, World, commands};
 use crate::words;
 
 type IgnoredEntries = BTreeMap<WorktreeId, Vec<Ignored>>;
+/// Which worktrees, and whether with sizes.
+type Wanted = (Vec<WorktreeId>, bool);
 
 pub struct CleanUp {
     id: RepoId,
@@ -23,7 +25,7 @@ pub struct CleanUp {
     /// Those that are merged and would lose nothing that a build cannot make again.
     safe: Vec<TaskId>,
     wants_sizes: bool,
-    asked: Option<((Vec<WorktreeId>, bool), Inquiry<IgnoredEntries>)>,
+    asked: Option<(Wanted, Inquiry<IgnoredEntries>)>,
     is_waiting: bool,
     ignored: IgnoredEntries,
     pub list: TaskList,
