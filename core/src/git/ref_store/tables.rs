@@ -1,6 +1,6 @@
 //! Refs in reftable stacks: one that all share, and one for each linked worktree's own.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::path::Path;
 
 use gix::ObjectId;
@@ -11,19 +11,29 @@ use jiff::Timestamp;
 use super::{Listed, LogEntry, PER_WORKTREE, Storage, is_own};
 use crate::error::{Failure, Outcome};
 use crate::git::ref_name;
-use crate::git::reftable::{LogValue, RefValue, Stack};
+use crate::git::reftable::{LogValue, Logs, RefValue, Stack};
 use crate::model::{DamagedRef, RefName};
 
 const BRANCHES: &str = "refs/heads/";
+/// Each search inflates a few blocks, so whoever asks for more logs than this gets one pass over all.
+const SEARCHED_LOGS: usize = 16;
 
 pub(super) struct Tables<'repo> {
     repo: &'repo gix::Repository,
     shared: OnceCell<Outcome<Stack>>,
+    searched_logs: Cell<usize>,
+    /// None inside if the pass failed, which leaves each log to its own search.
+    branch_logs: OnceCell<Option<Logs>>,
 }
 
 impl<'repo> Tables<'repo> {
     pub fn new(repo: &'repo gix::Repository) -> Self {
-        Self { repo, shared: OnceCell::new() }
+        Self {
+            repo,
+            shared: OnceCell::new(),
+            searched_logs: Cell::new(0),
+            branch_logs: OnceCell::new(),
+        }
     }
 
     fn shared(&self) -> Outcome<&Stack> {
@@ -36,6 +46,22 @@ impl<'repo> Tables<'repo> {
             return read(self.shared()?);
         }
         read(&Stack::open(git_dir, self.repo.object_hash())?)
+    }
+
+    fn stored_log(&self, name: &RefName) -> Outcome<Vec<LogValue>> {
+        let stack = self.shared()?;
+        // Git allows no backslash in a name, so one stands for a byte that is not UTF-8.
+        let unescaped = name.full().contains('\\').then(|| Vec::unescape_bytes(name.full()));
+        let bytes = unescaped.as_deref().unwrap_or(name.full().as_bytes());
+        if name.is_local()
+            && self.searched_logs.get() >= SEARCHED_LOGS
+            && let Some(logs) =
+                self.branch_logs.get_or_init(|| stack.logs(BRANCHES.as_bytes()).ok())
+        {
+            return Ok(logs.of(bytes));
+        }
+        self.searched_logs.update(|count| count + 1);
+        stack.log(bytes)
     }
 
     /// Names share their start and have no checksum, so one wrong byte can rename every branch.
@@ -105,7 +131,7 @@ impl Storage for Tables<'_> {
     /// Each becomes the one entry that moves nothing, as with files.
     fn log(&self, name: &RefName) -> Outcome<Vec<LogEntry>> {
         let mut log = Vec::new();
-        for mut entry in self.shared()?.log(&Vec::unescape_bytes(name.full()))? {
+        for mut entry in self.stored_log(name)? {
             let only_names = ["Branch: renamed ", "Branch: copied "]
                 .iter()
                 .any(|start| entry.message.starts_with(start.as_bytes()));

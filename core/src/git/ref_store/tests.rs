@@ -41,7 +41,8 @@ fn account(repo: &Repo) -> Vec<String> {
             store.resolve(name.full()).map(subject)
         ));
     }
-    for name in ["main", "linked", "renamed", "copied", "gone"] {
+    // So many questions are answered from one pass over all logs.
+    for name in ["main", "linked", "renamed", "copied", "gone"].repeat(5) {
         lines.push(told(store.log(&ref_name(format!("refs/heads/{name}"))).unwrap()));
     }
     lines.push(format!("{:?}", store.symbolic_target("refs/heads/alias")));

@@ -31,6 +31,21 @@ pub(super) struct Stack {
     tables: Vec<(String, Table)>,
 }
 
+/// By key: a ref's name, a NUL, and the inverted number of the update, so the newest comes first.
+pub(super) struct Logs(Vec<(BString, LogValue)>);
+
+impl Logs {
+    /// Oldest first.
+    pub fn of(&self, name: &[u8]) -> Vec<LogValue> {
+        let rest = &self.0[self.0.partition_point(|(key, _)| key.as_slice() < name)..];
+        let is_own = |key: &[u8]| key.strip_prefix(name).is_some_and(|end| end.starts_with(b"\0"));
+        let count = rest.iter().take_while(|(key, _)| is_own(key)).count();
+        let entries = rest[..count].iter().rev().map(|(_, entry)| entry);
+        // An entry without ids only marks that the log exists.
+        entries.filter(|entry| !(entry.old.is_null() && entry.new.is_null())).cloned().collect()
+    }
+}
+
 /// Why a table cannot be read.
 #[derive(Debug)]
 enum Fault {
@@ -78,14 +93,14 @@ impl Stack {
         self.merged(prefix, |key| key.starts_with(prefix))
     }
 
+    /// The logs of the refs whose names begin with `prefix`. End it in a NUL for one ref alone.
+    pub fn logs(&self, prefix: &[u8]) -> Outcome<Logs> {
+        Ok(Logs(self.merged(prefix, |key| key.starts_with(prefix))?))
+    }
+
     /// A ref's log, oldest first.
     pub fn log(&self, name: &[u8]) -> Outcome<Vec<LogValue>> {
-        // The rest of a key is the inverted number of the update, so the newest sorts first.
-        let prefix = [name, b"\0"].concat();
-        let newest_first = self.merged::<LogValue>(&prefix, |key| key.starts_with(&prefix))?;
-        let entries = newest_first.into_iter().rev().map(|(_, entry)| entry);
-        // An entry without ids only marks that the log exists.
-        Ok(entries.filter(|entry| !(entry.old.is_null() && entry.new.is_null())).collect())
+        Ok(self.logs(&[name, b"\0"].concat())?.of(name))
     }
 
     /// The live records in the run of keys that starts at `from`, and that `is_wanted` holds for.

@@ -56,8 +56,12 @@ fn every_ref_and_log_is_found_through_indexes_of_any_depth() {
             assert_eq!(stack.find(absent.as_bytes()).unwrap(), None);
         }
         assert_eq!(stack.refs(b"refs/heads/agent/task-011").unwrap().len(), 100);
+        let all = stack.logs(b"refs/heads/").unwrap();
+        assert_eq!(all.of(b"refs/heads/agent/task-0000"), []);
         for (number, entries) in [(0, 1), (7, 2), (599, 1), (600, 0), (601, 1), (1_199, 1)] {
-            assert_eq!(stack.log(branch(number).as_bytes()).unwrap().len(), entries, "{number}");
+            let log = stack.log(branch(number).as_bytes()).unwrap();
+            assert_eq!(log.len(), entries, "{number}");
+            assert_eq!(all.of(branch(number).as_bytes()), log);
         }
     }
 }
