@@ -29,7 +29,7 @@ pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 7] = [
     (
         "In Activity",
         &[
-            ("Enter", "Go to the event's session or task"),
+            ("Enter", "Go to the event's session, task or commit"),
             ("Ctrl+C", "Copy its day as a stand-up summary"),
         ],
     ),

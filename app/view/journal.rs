@@ -10,6 +10,7 @@ use jiff::{Span, Timestamp};
 use repobs_core::{Inquiry, Journal, JournalEntry, JournalKind, Question};
 
 use super::pages::Tab;
+use super::review::{Narrowing, ReviewAction};
 use super::{Action, Command, Link, Node, Shortcut, World};
 use crate::report::standup;
 use crate::words;
@@ -171,17 +172,20 @@ impl JournalPage {
             return is_last
                 .then(|| Command::new("Show earlier days", JournalAction::ShowEarlier.into()));
         };
-        Some(match (target(entry)?, entry.kind) {
-            (node @ Node::Session(_), _) => {
+        if let (JournalKind::Commit, Some(task), Some(id)) =
+            (entry.kind, &entry.task, &entry.commit)
+        {
+            let narrow = ReviewAction::Narrow(Narrowing::Commit(id.clone()));
+            return Some(Command::new("Read the commit", Action::RevealDiff(task.clone(), narrow)));
+        }
+        Some(match target(entry)? {
+            node @ Node::Session(_) => {
                 Command::new("Go to the session", Action::RevealTab(node, Tab::Sessions))
             }
-            (node @ Node::Repository(_), _) => {
+            node @ Node::Repository(_) => {
                 Command::new("Go to the repository", Action::Reveal(node))
             }
-            (node, JournalKind::Commit) => {
-                Command::new("Go to the task", Action::RevealTab(node, Tab::Commits))
-            }
-            (node, _) => Command::new("Go to the task", Action::Reveal(node)),
+            node => Command::new("Go to the task", Action::Reveal(node)),
         })
     }
 

@@ -43,7 +43,7 @@ fn look(window: &mut Window) {
 fn events_come_newest_first_and_lead_to_their_session_or_task() {
     let (product, repo) = registered();
     let topic = repo.worktree("topic");
-    topic.commit_all("Round the totals", 30);
+    topic.write("totals.ts", "round()\n").commit_all("Round the totals", 30);
     CodexLog::new(&product, &topic.path).aged(20).turn().name("Fix rounding");
     let mut window = open_activity(&product);
     window.sees("Finished: Fix rounding, repo · topic");
@@ -57,7 +57,7 @@ fn events_come_newest_first_and_lead_to_their_session_or_task() {
     window.click(Role::ListBoxOption, "Worktree").keys(&[Key::ArrowDown, Key::Enter]);
     assert_eq!(window.selected(), "Fix rounding");
     window.click(Role::TreeItem, "Activity").click(Role::ListBoxOption, "Commit");
-    window.button("Go to the task");
+    window.button("Read the commit").sees("totals.ts");
     assert_eq!(window.selected(), "topic");
 
     window.click(Role::TreeItem, "Activity").sees("Commit: Round the totals");
