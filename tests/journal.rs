@@ -168,6 +168,7 @@ fn without_reflogs_commits_come_from_history() {
         at(hours, &repo, &format!("switch -c {name}"));
         commit(hours, &repo, name);
     }
+    std::fs::remove_dir_all(repo.path.join(".git/logs")).unwrap();
     repo.migrate_to_reftable();
     commit(3, &repo, "logged");
     let right = [

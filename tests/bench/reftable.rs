@@ -12,22 +12,32 @@ const REFS: usize = 10_000;
 const RUNS: u32 = 20;
 
 pub fn refs() {
+    compare("10,000 refs", "refs/remotes/origin", &[&["for-each-ref"]]);
+    // Notes follow a local branch by its reflog, so a scan reads those too.
+    let with_logs: [&[&str]; 2] = [&["for-each-ref"], &["reflog", "--branches"]];
+    compare("10,000 local branches", "refs/heads", &with_logs);
+}
+
+fn compare(what: &str, place: &str, commands: &[&[&str]]) {
     let product = Product::new();
     let repo = product.reftable_repo("repo", &[]);
-    let branch = |mark| commit_header(&format!("refs/heads/agent/task-{mark:05}"), mark);
-    repo.fast_import(&(1..=REFS).map(branch).collect::<String>());
+    let commit = |mark| commit_header("refs/heads/trunk", mark);
+    repo.fast_import(&(1..=REFS).map(commit).collect::<String>());
+    let commits = repo.git(&["rev-list", "trunk"]);
+    repo.create_refs_at(commits.lines().map(|id| (format!("{place}/task-{}", &id[..12]), id)));
     repo.git(&["pack-refs", "--all"]);
     product.add(&repo.path);
 
-    let theirs = cost(RUNS, || repo.command(&["for-each-ref"]));
+    let theirs: f64 = commands.iter().map(|own| cost(RUNS, || repo.command(own)).wall).sum();
     repobs_fixtures::hide_home();
     let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
     let start = Instant::now();
     for _ in 0..RUNS {
         let (snapshot, _) = scan(&config, Depth::Places).unwrap();
-        assert_eq!(snapshot.repositories[0].branches().len(), REFS + 1);
+        assert_eq!(snapshot.repositories[0].branches().len(), REFS + 2);
     }
     let ours = start.elapsed().as_secs_f64() / f64::from(RUNS);
-    let what = format!("a scan of 10,000 refs ({:.0} ms) / git for-each-ref", ours * 1e3);
-    report(&what, ours / theirs.wall, 1.0);
+    let names: Vec<_> = commands.iter().map(|own| own[0]).collect();
+    let row = format!("a scan of {what} ({:.0} ms) / git {}", ours * 1e3, names.join(" and "));
+    report(&row, ours / theirs, 1.0);
 }

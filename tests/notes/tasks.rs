@@ -26,6 +26,7 @@ fn play(product: &Product, main: &Repo, task: &Repo, steps: &str) {
         let words: Vec<_> = step.split(' ').collect();
         match words[..] {
             ["scan"] => drop(product.run(&["status", "--quick"])),
+            ["migrate"] => main.migrate_to_reftable(),
             ["@", ..] => drop(task.git(&words[1..])),
             _ => drop(main.git(&words)),
         }
@@ -112,6 +113,22 @@ fn reftable_tells_the_same() {
     ];
     check(reftable, false, &cases);
     check(reftable, true, &[("@ switch -c named; @ branch -m other", "other")]);
+}
+
+/// Git migrates no repository that has a linked worktree.
+#[test]
+fn notes_outlive_a_migration_to_reftable() {
+    let cases = [
+        ("worktree remove ../topic; migrate", "topic"),
+        ("worktree remove ../topic; branch -m topic a; scan; migrate", "a"),
+        ("worktree remove ../topic; migrate; branch -m topic a", "a"),
+        (
+            "worktree remove ../topic; migrate; scan; worktree add ../topic; @ commit --allow-empty -m on",
+            "topic",
+        ),
+        ("worktree remove ../topic; migrate; scan; branch -D topic; branch topic", "†topic"),
+    ];
+    check(plain, false, &cases);
 }
 
 #[test]
