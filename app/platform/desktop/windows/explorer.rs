@@ -2,22 +2,21 @@
 
 #![expect(clippy::disallowed_methods, reason = "the one place that asks Windows to open a path")]
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use windows::Win32::System::Com::{COINIT_APARTMENTTHREADED, CoInitializeEx, CoUninitialize};
 use windows::Win32::UI::Shell::{
-    SEE_MASK_CLASSNAME, SEE_MASK_FLAG_NO_UI, SEE_MASK_NOASYNC, SHELLEXECUTEINFOW, ShellExecuteExW,
+    SEE_MASK_FLAG_NO_UI, SEE_MASK_NOASYNC, SHELLEXECUTEINFOW, ShellExecuteExW,
 };
 use windows::Win32::UI::WindowsAndMessaging::SW_SHOWNORMAL;
 use windows::core::{HSTRING, PCWSTR, w};
 
 pub fn show_folder(folder: &Path) -> Result<(), String> {
-    let path = HSTRING::from(folder.components().collect::<std::path::PathBuf>().as_path());
-    // Naming the class keeps Windows from running `work.cmd` in place of opening `work`.
+    // The last backslash keeps Windows from running `work.cmd` in place of opening `work`.
+    let path = HSTRING::from(folder.components().collect::<PathBuf>().join("").as_path());
     let mut request = SHELLEXECUTEINFOW {
         cbSize: size_of::<SHELLEXECUTEINFOW>() as u32,
-        fMask: SEE_MASK_CLASSNAME | SEE_MASK_NOASYNC | SEE_MASK_FLAG_NO_UI,
-        lpClass: w!("Folder"),
+        fMask: SEE_MASK_NOASYNC | SEE_MASK_FLAG_NO_UI,
         lpVerb: w!("open"),
         lpFile: PCWSTR(path.as_ptr()),
         nShow: SW_SHOWNORMAL.0,

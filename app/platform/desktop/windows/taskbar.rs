@@ -120,6 +120,7 @@ fn serve(orders: &Receiver<Order>, own_id: &OnceLock<u32>, replies: &Replies) {
         _ = PeekMessageW(&mut message, None, 0, 0, PM_NOREMOVE);
         _ = own_id.set(GetCurrentThreadId());
     }
+    tray::forward_clicks(replies);
     loop {
         while let Ok(order) = orders.try_recv() {
             if let Order::Close(_closing) = order {
@@ -134,7 +135,6 @@ fn serve(orders: &Receiver<Order>, own_id: &OnceLock<u32>, replies: &Replies) {
             }
             DispatchMessageW(&message);
         }
-        tray::forward_clicks(replies);
     }
 }
 

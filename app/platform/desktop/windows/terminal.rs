@@ -4,8 +4,8 @@ use std::sync::{Mutex, PoisonError};
 
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 use windows::Win32::System::Console::{
-    AttachConsole, FreeConsole, GetConsoleWindow, GetStdHandle, STD_ERROR_HANDLE, STD_INPUT_HANDLE,
-    STD_OUTPUT_HANDLE, SetConsoleCtrlHandler, SetStdHandle,
+    AttachConsole, FreeConsole, GetConsoleMode, GetConsoleWindow, GetStdHandle, STD_ERROR_HANDLE,
+    STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, SetConsoleCtrlHandler, SetStdHandle,
 };
 use windows::Win32::UI::WindowsAndMessaging::{GA_ROOTOWNER, GetAncestor};
 
@@ -42,21 +42,27 @@ fn name_of(process: &Process) -> String {
 fn console_window(pid: u32) -> Option<Window> {
     static ONE_CONSOLE: Mutex<()> = Mutex::new(());
     let _only = ONE_CONSOLE.lock().unwrap_or_else(PoisonError::into_inner);
-    // SAFETY: no call takes a pointer. Nothing is read from the console or written to it, and
+    // SAFETY: only the mode is passed by pointer. Nothing is read from the console or written to it, and
     // the standard handles that attaching replaces are put back.
     let window = unsafe {
         let streams = [STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE];
-        let before = streams.map(|stream| (stream, GetStdHandle(stream).unwrap_or_default()));
+        // A process has one console at a time, so that of the shell that started repobs goes.
+        let before = streams.map(|stream| {
+            let is_console = |handle| GetConsoleMode(handle, &mut Default::default()).is_ok();
+            let lasting = GetStdHandle(stream).ok().filter(|handle| !is_console(*handle));
+            (stream, lasting.unwrap_or_default())
+        });
+        _ = FreeConsole();
         // A Ctrl+C meant for the agent must not end repobs.
         _ = SetConsoleCtrlHandler(None, true);
         let window = AttachConsole(pid).ok().map(|()| {
             let window = GetAncestor(GetConsoleWindow(), GA_ROOTOWNER);
             _ = FreeConsole();
-            for (stream, handle) in before {
-                _ = SetStdHandle(stream, handle);
-            }
             Window(window)
         });
+        for (stream, handle) in before {
+            _ = SetStdHandle(stream, handle);
+        }
         _ = SetConsoleCtrlHandler(None, false);
         window?
     };

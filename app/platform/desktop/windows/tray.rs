@@ -33,18 +33,19 @@ impl Tray {
     }
 }
 
-/// Passes on what the user did in the messages just handled.
+/// Explorer's messages can be handled without the loop turning, so handlers pass them on.
 pub fn forward_clicks(replies: &Replies) {
-    for event in TrayIconEvent::receiver().try_iter() {
+    let (clicks, choices) = (replies.clone(), replies.clone());
+    TrayIconEvent::set_event_handler(Some(move |event| {
         if let TrayIconEvent::Click { button, button_state, .. } = event
             && (button, button_state) == (MouseButton::Left, MouseButtonState::Up)
         {
-            replies.send(Event::ShowWindow);
+            clicks.send(Event::ShowWindow);
         }
-    }
-    for event in MenuEvent::receiver().try_iter() {
-        replies.send(if event.id() == QUIT { Event::Quit } else { Event::ShowWindow });
-    }
+    }));
+    MenuEvent::set_event_handler(Some(std::sync::Arc::new(move |event: MenuEvent| {
+        choices.send(if event.id() == QUIT { Event::Quit } else { Event::ShowWindow });
+    })));
 }
 
 fn icon(count: usize) -> Result<Icon, Box<dyn Error>> {
