@@ -22,6 +22,7 @@ nav:
       - Landing and cleaning up: landing.md
       - Activity: activity.md
       - Pull requests: pull-requests.md
+      - On Windows: windows.md
       - Your data: your-data.md
   - Reference:
       - Status semantics: status-semantics.md
