@@ -73,9 +73,8 @@ fn only_the_commit_of_a_submodule_counts() {
 #[test]
 fn a_missing_blob_spoils_only_its_own_file() {
     let (product, repo, topic) = with_topic();
-    let blob = repo.git(&["rev-parse", "HEAD:b.txt"]);
     topic.write("b.txt", "edited\n");
-    std::fs::remove_file(repo.path.join(".git/objects").join(&blob[..2]).join(&blob[2..])).unwrap();
+    repo.lose_object("HEAD:b.txt");
     let listing = Listing::of(&product, &topic, &[]);
     assert!(reason(&listing, "b.txt").starts_with("It cannot be read"));
     assert_eq!(listing.file("a.txt")["insertions"], 2);

@@ -77,9 +77,7 @@ fn a_file_that_was_not_edited_is_not_read_again() {
 
     // Whatever reads either of these again can no longer compare it.
     for path in ["b.txt", "src/c.txt"] {
-        let blob = repo.git(&["rev-parse", &format!("HEAD:{path}")]);
-        let objects = repo.path.join(".git/objects");
-        std::fs::remove_file(objects.join(&blob[..2]).join(&blob[2..])).unwrap();
+        repo.lose_object(&format!("HEAD:{path}"));
     }
     topic.write("new.txt", "1\n2\n");
     let changes = reader.until(|all| all.file("new.txt").is_some_and(|file| file.insertions == 2));
