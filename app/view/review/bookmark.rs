@@ -46,6 +46,9 @@ impl ReviewPane {
             let has_code = |end: &Position| self.row(*end).and_then(Row::code).is_some();
             self.selection = ends.iter().any(has_code).then(|| selection.moved_to(ends)).flatten();
         }
+        if self.viewport.has_rows && self.placed(self.cursor).is_none() {
+            self.keep_cursor_in_view();
+        }
     }
 
     /// The cursor's line if it is in view, or else the first line that is.
@@ -124,6 +127,6 @@ impl Section {
 
     pub(super) fn row_of_comment(&self, id: CommentId) -> Option<usize> {
         let index = self.comments.iter().position(|comment| comment.id() == id)?;
-        self.layout().rows.iter().position(|row| row.kind == RowKind::Comment(index))
+        self.layout().comments.get(index).copied()
     }
 }

@@ -33,7 +33,7 @@ pub fn changed_words(old: &[impl AsRef<str>], new: &[impl AsRef<str>]) -> [WordM
             let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).count();
             let marked: usize = marks.iter().map(|mark| letters(&line[mark.clone()])).sum();
             let is_all = marks.first().is_some_and(|mark| mark.len() == line.len());
-            if is_all || marked * 3 > letters(line) * 2 {
+            if is_all || marked * 4 > letters(line) * 3 {
                 marks.clear();
             }
         }

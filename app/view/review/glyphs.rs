@@ -80,7 +80,7 @@ impl ShownLine<'_> {
         glyph(first.len_utf8() + accents, width, Look::Itself)
     }
 
-    /// Breaks after a space or a comma where one is near, and indents what runs on.
+    /// Breaks after a space, or else a sign, where one is near, and indents what runs on.
     pub fn strips(&self, wrap_at: Option<usize>) -> Vec<Strip> {
         let mut rest = self.whole();
         let Some(columns) = wrap_at else { return vec![rest] };
@@ -97,14 +97,15 @@ impl ShownLine<'_> {
     }
 
     fn cut(&self, strip: &Strip, columns: usize) -> Option<usize> {
-        let mut after_word = None;
+        let (mut after_space, mut after_sign) = (None, None);
         for Glyph { bytes, cells, .. } in self.glyphs(strip) {
             if cells.end > columns && bytes.start > strip.bytes.start {
-                return after_word.or(Some(bytes.start));
+                return after_space.or(after_sign).or(Some(bytes.start));
             }
-            if cells.end > columns * 2 / 3 && self.text[bytes.start..].starts_with([' ', ',', '('])
-            {
-                after_word = Some(bytes.end);
+            match self.text.as_bytes().get(bytes.start).filter(|_| cells.end > columns * 2 / 3) {
+                Some(b' ') => after_space = Some(bytes.end),
+                Some(b',' | b'(' | b'.' | b'/' | b';') => after_sign = Some(bytes.end),
+                _ => {}
             }
         }
         None

@@ -14,7 +14,7 @@ const TIME_TO_NOTICE: Duration = Duration::from_millis(400);
 
 /// What [`ReviewAction::ReadOn`] would do now.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Onward {
+pub(super) enum Onward {
     ShowRest,
     MarkHunk,
     MarkFile,
@@ -22,30 +22,34 @@ pub enum Onward {
 }
 
 impl Section {
-    /// In order. None stands for a file that has no lines to read, or none worth it.
-    fn unseen_stops(&self) -> Vec<Option<usize>> {
+    /// Whether it is unseen, but has no lines to read or none worth it.
+    fn is_taken_whole(&self) -> bool {
         let Some(file) = self.file.as_ref().filter(|_| self.seen() != Some(FileSeen::Yes)) else {
-            return Vec::new();
+            return false;
         };
-        let hunks = (0..self.hunks().len()).filter(|hunk| self.hunk_seen(*hunk).needs_reading());
-        let hunks: Vec<_> = hunks.map(Some).collect();
-        let is_one_stop = match hunks.is_empty() {
-            true => self.awaits_lines() || file.shows_all_unseen(),
-            false => self.is_generated() && self.is_folded(),
-        };
-        if is_one_stop { vec![None] } else { hunks }
+        match self.overview().has_unseen {
+            true => self.is_generated() && self.is_folded(),
+            false => self.awaits_lines() || file.shows_all_unseen(),
+        }
+    }
+
+    /// In order. None stands for the file as a whole.
+    fn unseen_stops(&self) -> Vec<Option<usize>> {
+        if self.is_taken_whole() {
+            return vec![None];
+        }
+        let hunks = 0..self.hunks().len();
+        hunks.filter(|hunk| self.hunk_seen(*hunk).needs_reading()).map(Some).collect()
     }
 
     /// A narrower view may show no line of the task's whole change.
     pub fn is_markable(&self) -> bool {
-        let has_markable_line =
-            || (0..self.hunks().len()).any(|hunk| self.hunk_seen(hunk) != HunkSeen::Unmarkable);
         let file = self.file.as_ref().filter(|_| !self.awaits_lines());
-        file.is_some_and(|file| file.shows_all_unseen() || has_markable_line())
+        file.is_some_and(|file| file.shows_all_unseen() || self.overview().has_markable)
     }
 
     pub fn has_nothing_to_read(&self) -> bool {
-        self.unseen_stops().is_empty()
+        !self.overview().has_unseen && !self.is_taken_whole()
     }
 }
 
@@ -79,13 +83,13 @@ impl ReviewPane {
 
     pub(super) fn go_to_first_unseen(&mut self) {
         self.go_to_file(0);
-        let is_there = self.section().is_some_and(|section| section.unseen_stops() == [None]);
+        let is_there = self.section().is_some_and(Section::is_taken_whole);
         if !is_there {
             self.go_to_unseen();
         }
     }
 
-    pub fn onward(&self) -> Onward {
+    pub(super) fn onward(&self) -> Onward {
         let Some(section) = self.section() else { return Onward::NextUnseen };
         match self.hunk() {
             Some(hunk) if section.hunk_seen(hunk).needs_reading() => {
@@ -94,7 +98,7 @@ impl ReviewPane {
                     self.placed(last).is_some_and(|row| row.bottom <= self.viewport.height);
                 if is_shown { Onward::MarkHunk } else { Onward::ShowRest }
             }
-            _ if !section.awaits_lines() && section.unseen_stops() == [None] => Onward::MarkFile,
+            _ if !section.awaits_lines() && section.is_taken_whole() => Onward::MarkFile,
             _ => Onward::NextUnseen,
         }
     }
@@ -122,7 +126,7 @@ impl ReviewPane {
     fn show_rest_of(&mut self, hunk: usize) {
         let rows = &self.sections[self.cursor.file].layout().hunks[hunk];
         let [first, last] = [rows.start, rows.end - 1].map(|row| Position { row, ..self.cursor });
-        self.scroll(self.page());
+        self.scroll_by_page(self.page());
         if let Some(row) = self.placed(last) {
             let spare = self.viewport.height - row.bottom - 2.0 * super::LINE_HEIGHT;
             self.scroll(-spare.max(0.0));

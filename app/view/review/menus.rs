@@ -3,7 +3,8 @@
 use repobs_core::{Review, TaskId, counted, one_line};
 
 use super::ReviewAction::{self, *};
-use super::{COMMAND_KEYS, Narrowing, ReviewPane, Switch, binding_of};
+use super::marks::Onward;
+use super::{COMMAND_KEYS, Narrowing, ReviewPane, Section, Switch, binding_of};
 use crate::view::{Action, Command, Node, Shortcut, Triage, World};
 
 /// The Commits tab leads to the older ones.
@@ -83,6 +84,31 @@ impl ReviewPane {
             choice(label, Narrowing::Commit(commit.id.clone()))
         });
         grouped([parts.map(plain).collect(), rivals.map(plain).collect(), commits.collect()])
+    }
+
+    /// The keys that matter now, the most useful first, in few words.
+    pub fn hints(&self) -> Vec<(&'static str, ReviewAction)> {
+        let mut hints = match self.onward() {
+            Onward::ShowRest => vec![("Read on", ReadOn), ("Mark file seen", ToggleFileSeen)],
+            Onward::MarkHunk => vec![("Mark hunk seen", ReadOn)],
+            Onward::MarkFile => vec![("Mark file seen", ReadOn)],
+            Onward::NextUnseen => Vec::new(),
+        };
+        hints.extend(self.has_unseen_in_view().then_some(("Next unseen", NextUnseen)));
+        if let Some(comment) = self.comment() {
+            let verb = if comment.is_open() { "Resolve" } else { "Reopen" };
+            hints.extend([("Edit", Open), (verb, ToggleResolved)]);
+        } else if self.section().is_some_and(Section::is_folded) {
+            hints.push(("Unfold", Open));
+        } else if !self.is_collision() {
+            hints.push(("Comment", Comment));
+        }
+        hints.extend([("Next hunk", NextHunk), ("Previous", PreviousHunk)]);
+        hints.extend([("More context", MoreContext), ("Editor", OpenInEditor)]);
+        if self.open_comments() > 0 && !self.is_collision() {
+            hints.extend([("Next comment", NextComment), ("Copy feedback", CopyFeedback)]);
+        }
+        hints
     }
 
     /// For the palette.

@@ -33,7 +33,6 @@ pub use glyphs::{Glyph, Look, ShownLine, Strip, spelled_out};
 pub use grammar::{Ink, ink_at};
 pub use keys::{COMMAND_KEYS, MOVEMENT_KEYS, binding_of};
 pub use lines::{Grid, MARK_CELLS, SIGN_CELLS};
-pub use marks::Onward;
 pub use pane::ReviewPane;
 pub use rows::{Code, Layout, Line, Row, RowKind, Side};
 pub use scroll::{END_HEIGHT, FILE_HEIGHT, LINE_HEIGHT, Placed, Position, Viewport};

@@ -202,6 +202,7 @@ impl ReviewPane {
             let down = viewport.top - self.viewport.top;
             self.rearrange(|pane| pane.viewport = viewport);
             self.put(self.top, -self.scrolled_off - down);
+            self.keep_cursor_in_view();
         }
     }
 

@@ -73,6 +73,8 @@ pub struct Layout {
     /// The rows of each hunk from its heading on. Empty while the file is folded.
     pub hunks: Vec<Range<usize>>,
     pub runs: Vec<Run>,
+    /// The row of each of [`Section::comments`].
+    pub comments: Vec<usize>,
 }
 
 impl Code {
@@ -140,20 +142,29 @@ impl Layout {
         let (mut old, mut new) = (0, 0);
         for (index, hunk) in diff.hunks.iter().enumerate() {
             self.add_gap(old, new..hunk.new.start as u32, &revealed);
+            let is_partly_seen = matches!(section.hunk_seen(index), HunkSeen::Partly(_));
+            let is_folded = section.is_hunk_folded(index);
+            // The file's own heading serves a lone hunk at its top.
+            let needs_heading =
+                diff.hunks.len() > 1 || hunk.new.start > 0 || is_partly_seen || is_folded;
             match self.rows.last_mut().map(|row| &mut row.kind) {
                 Some(RowKind::Break { hunk: hunk @ None, .. }) => *hunk = Some(index),
-                _ => self
-                    .push(hunk.new.start as u32, RowKind::Break { hidden: 0, hunk: Some(index) }),
-            }
-            let heading = self.rows.len() - 1;
-            if !section.is_hunk_folded(index) {
-                self.add_hunk(hunk, section.pending.hunks.get(&index).copied(), split);
-                let is_partly_seen = matches!(section.hunk_seen(index), HunkSeen::Partly(_));
-                if is_partly_seen && !section.is_hunk_opened(index) {
-                    self.fold_seen_rows(heading + 1);
+                _ if needs_heading => {
+                    self.push(
+                        hunk.new.start as u32,
+                        RowKind::Break { hidden: 0, hunk: Some(index) },
+                    );
                 }
+                _ => {}
             }
-            self.hunks.push(heading..self.rows.len());
+            let first_line = self.rows.len();
+            if !is_folded {
+                self.add_hunk(hunk, section.pending.hunks.get(&index).copied(), split);
+            }
+            if is_partly_seen && !section.is_hunk_opened(index) {
+                self.fold_seen_rows(first_line);
+            }
+            self.hunks.push(first_line - usize::from(needs_heading)..self.rows.len());
             (old, new) = (hunk.old.end as u32, hunk.new.end as u32);
         }
         self.add_gap(old, new..diff.new.line_count() as u32, &revealed);
@@ -245,6 +256,10 @@ impl Layout {
             })
             .collect();
         places.sort_unstable();
+        self.comments = vec![0; places.len()];
+        for (earlier, (above, index)) in places.iter().enumerate() {
+            self.comments[*index] = above + 1 + earlier;
+        }
         for (above, index) in places.into_iter().rev() {
             let at = self.rows[above].at;
             self.rows.insert(above + 1, Row { at, kind: RowKind::Comment(index) });

@@ -167,6 +167,17 @@ impl ReviewPane {
         (self.viewport.height - FILE_HEIGHT - 3.0 * LINE_HEIGHT).max(LINE_HEIGHT)
     }
 
+    /// Goes on a little, if that spares the first line from being cut by the heading.
+    pub(super) fn scroll_by_page(&mut self, down: f32) {
+        self.scroll(down);
+        let first = self.rows_in_full_view().into_iter().find(|row| row.position.row > 0);
+        if let Some(first) =
+            first.filter(|first| first.position.file == self.top.file && self.top.row > 0)
+        {
+            self.scroll((first.top - FILE_HEIGHT) % LINE_HEIGHT);
+        }
+    }
+
     /// After scrolling, so that no key acts on something out of sight.
     pub(super) fn keep_cursor_in_view(&mut self) {
         let rows = self.rows_in_full_view();

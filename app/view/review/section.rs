@@ -37,6 +37,15 @@ pub struct Section {
     pub(super) earlier_colours: [Option<Arc<Colours>>; 2],
     layout: OnceCell<Layout>,
     tallies: OnceCell<Vec<Tally>>,
+    overview: OnceCell<Overview>,
+}
+
+/// What a frame needs to know of all the hunks together.
+#[derive(Clone, Copy)]
+pub(super) struct Overview {
+    pub has_unseen: bool,
+    pub has_markable: bool,
+    rows: usize,
 }
 
 /// The user's choices, by lines of the new text so that they can follow an edit.
@@ -101,16 +110,26 @@ impl Section {
     /// Call after any change to what [`Layout::of`] reads.
     pub(super) fn forget_layout(&mut self) {
         self.layout.take();
+        self.overview.take();
+    }
+
+    pub(super) fn overview(&self) -> Overview {
+        *self.overview.get_or_init(|| {
+            let states = || (0..self.hunks().len()).map(|hunk| self.hunk_seen(hunk));
+            Overview {
+                has_unseen: states().any(HunkSeen::needs_reading),
+                has_markable: states().any(|state| state != HunkSeen::Unmarkable),
+                rows: self.hunks().iter().map(|hunk| hunk.lines.len() + 1).sum(),
+            }
+        })
     }
 
     /// Exact once it has been laid out.
     pub(super) fn row_estimate(&self) -> usize {
-        match (self.layout.get(), &self.diff) {
-            (Some(layout), _) => layout.rows.len(),
-            (None, Some(diff)) if !self.is_folded() => {
-                diff.hunks.iter().map(|hunk| hunk.lines.len() + 1).sum::<usize>() + 2
-            }
-            (None, _) => 2,
+        match self.layout.get() {
+            Some(layout) => layout.rows.len(),
+            None if self.is_folded() => 1,
+            None => self.overview().rows + 2,
         }
     }
 
@@ -152,7 +171,8 @@ impl Section {
 
     /// Returns whether they are the same lines in the same hunks.
     pub(super) fn take_lines(&mut self, diff: Option<Arc<FileDiff>>, now: Instant) -> bool {
-        let was_laid_out = self.layout.take().is_some();
+        let was_laid_out = self.layout.get().is_some();
+        self.forget_layout();
         self.tallies.take();
         let earlier = std::mem::replace(&mut self.diff, diff);
         let (Some(earlier), Some(later)) = (&earlier, self.diff.clone()) else {

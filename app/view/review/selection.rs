@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use super::changed_words::words;
-use super::{Line, Position, ReviewPane, Side, Step};
+use super::{Line, Position, ReviewPane, Row, Side, Step};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Grain {
@@ -68,9 +68,19 @@ impl ReviewPane {
         (is_on_side && is_inside).then(|| selection.bytes(position.row))
     }
 
+    /// The chosen side, unless the cursor is alone on a row that is empty there.
+    pub fn cursor_side(&self) -> Side {
+        let code = self.row(self.cursor).and_then(Row::code).filter(|_| !self.has_selection());
+        match code.map(|code| (code.old, code.new)) {
+            Some((_, None)) => Side::Old,
+            Some((None, _)) => Side::New,
+            _ => self.side,
+        }
+    }
+
     pub(super) fn line_at(&self, position: Position) -> Option<Line> {
         let code = self.row(position)?.code()?;
-        self.sections[position.file].line_on(code, self.side)
+        self.sections[position.file].line_on(code, self.cursor_side())
     }
 
     pub(super) fn select(&mut self, position: Position, side: Side, byte: usize, grain: Grain) {
@@ -92,7 +102,7 @@ impl ReviewPane {
 
     pub(super) fn extend_to(&mut self, position: Position, byte: usize) {
         if self.selection.is_none() {
-            self.select(self.cursor, self.side, 0, Grain::Line);
+            self.select(self.cursor, self.cursor_side(), 0, Grain::Line);
         }
         let Some(mut selection) = self.selection else { return };
         let Some(last) = self.last_of(selection.file) else { return };
@@ -106,7 +116,7 @@ impl ReviewPane {
 
     pub(super) fn extend_by(&mut self, step: Step) {
         if !self.has_selection() {
-            self.select(self.cursor, self.side, 0, Grain::Line);
+            self.select(self.cursor, self.cursor_side(), 0, Grain::Line);
         }
         self.step(step);
         self.extend_to(self.cursor, 0);

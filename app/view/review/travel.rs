@@ -46,7 +46,7 @@ impl ReviewPane {
 
     fn turn_page(&mut self, down: f32, at_the_end: Step) {
         let (before, cursor) = ((self.top, self.scrolled_off), self.placed(self.cursor));
-        self.scroll(down);
+        self.scroll_by_page(down);
         if before == (self.top, self.scrolled_off) {
             return self.step(at_the_end);
         }

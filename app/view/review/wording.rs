@@ -6,7 +6,7 @@ use repobs_core::{FileChange, FileMode, Hunk, Seen, counted, one_line};
 
 use super::find::MOST_MATCHES;
 use super::{
-    FileSeen, HunkSeen, Narrowing, Onward, ReviewPane, Search, Section, ShownComment, spelled_out,
+    FileSeen, HunkSeen, Narrowing, ReviewPane, Search, Section, ShownComment, spelled_out,
 };
 use crate::view::World;
 
@@ -30,10 +30,10 @@ impl Section {
         if self.awaits_lines() {
             notes.push("The change is very large, so this file is read when you go to it.".into());
         } else if let Some(diff) = self.diff.as_ref().filter(|diff| diff.hunks.is_empty()) {
-            notes.push(match file.change {
-                _ if diff.old != diff.new => "Only whitespace changed.".into(),
-                FileChange::Added | FileChange::Deleted => "It is empty.".into(),
-                _ => "Its content is the same.".into(),
+            notes.extend(match file.change {
+                _ if diff.old != diff.new => Some("Only whitespace changed.".into()),
+                FileChange::Added | FileChange::Deleted => Some("It is empty.".into()),
+                _ => notes.is_empty().then(|| "Its content is the same.".into()),
             });
         }
         if file.unseen_elsewhere > 0 {
@@ -139,17 +139,6 @@ impl FileSeen {
             Self::Partly => "partly seen",
             Self::Changed => "changed since seen",
             Self::Yes => "seen",
-        }
-    }
-}
-
-impl Onward {
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::ShowRest => "Read on",
-            Self::MarkHunk => "Mark hunk seen",
-            Self::MarkFile => "Mark file seen",
-            Self::NextUnseen => "Go on",
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The bars above and below the diff.
+//! The bars above the diff.
 
 use eframe::egui::text::{CCursor, CCursorRange};
 use eframe::egui::{
@@ -7,19 +7,16 @@ use eframe::egui::{
 use lucide_icons::Icon;
 use repobs_core::{counted, one_line};
 
-use super::controls::{button, key_of};
+use super::controls::button;
 use super::{menu_at, seen};
 use crate::ui::keymap;
 use crate::ui::theme::{CONTROL, Font, palette};
 use crate::ui::widgets::text::Line;
 use crate::ui::widgets::{Button, Field, focus, segmented};
-use crate::view::review::{
-    Narrowing, Onward, ReviewAction, ReviewPane, Search, Switch, binding_of,
-};
+use crate::view::review::{Narrowing, ReviewAction, ReviewPane, Search, Switch};
 use crate::view::{Action, Place, World};
 
 pub const HEIGHT: f32 = 36.0;
-pub const HINTS_HEIGHT: f32 = 26.0;
 /// Below this the choice of layout is in the menu alone.
 const WIDTH_FOR_LAYOUTS: f32 = 560.0;
 
@@ -174,56 +171,5 @@ pub fn sides(ui: &mut Ui, rect: Rect, pane: &ReviewPane, world: &World) {
     for (half, (sign, name)) in halves.into_iter().zip([("< ", own), ("> ", other)]) {
         let rest = Line::new(sign, Font::Code, palette(ui).warning).left(ui, half);
         Line::new(&name, Font::Code, palette(ui).text).left(ui, rest);
-    }
-}
-
-/// The keys that matter now. Each can be clicked as well.
-pub fn hints(ui: &Ui, rect: Rect, pane: &ReviewPane, actions: &mut Vec<Action>) {
-    use ReviewAction::*;
-    let palette = palette(ui);
-    ui.painter().hline(rect.x_range(), rect.top() + 0.5, palette.rule());
-    let mut hints = Vec::new();
-    if pane.has_unseen_in_view() {
-        hints
-            .extend((pane.onward() != Onward::NextUnseen).then(|| (pane.onward().label(), ReadOn)));
-        hints.push(("Next unseen", NextUnseen));
-    }
-    match pane.comment() {
-        Some(comment) => {
-            let verb = if comment.is_open() { "Resolve" } else { "Reopen" };
-            hints.extend([("Edit", Open), (verb, ToggleResolved)]);
-        }
-        None => hints.extend((!pane.is_collision()).then_some(("Comment", Comment))),
-    }
-    hints.extend([
-        ("Next hunk", NextHunk),
-        ("Previous", PreviousHunk),
-        ("More context", MoreContext),
-    ]);
-    hints.extend([("Editor", OpenInEditor), ("Next comment", NextComment)]);
-    hints.retain(|(_, action)| *action != NextComment || pane.open_comments() > 0);
-
-    let mut left = rect.left() + 4.0;
-    for (label, action) in hints {
-        let keys = binding_of(&action).map_or("", |binding| binding.keys);
-        let (keys, words) = (
-            Line::new(keys, Font::Count, palette.text),
-            Line::new(label, Font::Small, palette.muted),
-        );
-        let width = keys.width(ui) + words.width(ui) + 22.0;
-        let place = Rect::from_x_y_ranges(left..=left + width, rect.top() + 1.0..=rect.bottom());
-        if place.right() > rect.right() {
-            break;
-        }
-        let response = ui.interact(place, Id::unique(("diff hint", label)), Sense::CLICK);
-        let name = format!("{label} ({})", keymap::label(ui, key_of(&action)));
-        response.widget_info(|| WidgetInfo::labeled(Role::Button, true, &name));
-        if response.hovered() {
-            ui.painter().rect_filled(place, 0.0, palette.hover);
-        }
-        let rest = keys.left(ui, place.with_min_x(left + 8.0));
-        words.left(ui, rest.with_min_x(rest.left() + 6.0));
-        actions.extend(response.clicked().then(|| action.into()));
-        left = place.right();
     }
 }

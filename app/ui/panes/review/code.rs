@@ -3,15 +3,13 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use eframe::egui::{
-    Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, StrokeKind, Ui, pos2, vec2,
-};
+use eframe::egui::{Align2, Color32, Painter, Pos2, Rect, Stroke, StrokeKind, Ui, pos2, vec2};
 
 use crate::ui::code_theme::{Tint, code_palette, ink_colour};
 use crate::ui::theme::{Font, palette};
 use crate::view::review::{
     Code, Glyph, Grid, HunkSeen, LINE_HEIGHT, Line, Look, MARK_CELLS, Position, ReviewPane,
-    SIGN_CELLS, Section, ShownLine, Side, Strip, ink_at, spelled_out,
+    SIGN_CELLS, Section, ShownComment, ShownLine, Side, Strip, ink_at, spelled_out,
 };
 
 const COLOUR_POLL: Duration = Duration::from_millis(25);
@@ -189,12 +187,19 @@ impl CodeRow<'_> {
         let (pane, palette, gutter, grid) =
             (self.pane, palette(ui), self.gutter(side), self.grid());
         let is_split = self.section().is_split();
-        let is_cursor = pane.cursor == self.position && (!is_split || pane.side == side);
-        if is_cursor || pane.selected_bytes(self.position, side).is_some() {
+        let is_cursor = pane.cursor == self.position && (!is_split || pane.cursor_side() == side);
+        let is_on = |comment: &ShownComment| {
+            let lines = comment.lines.as_ref().filter(|_| line.side == Side::New);
+            lines.is_some_and(|lines| lines.contains(&line.index))
+        };
+        let is_commented =
+            pane.cursor.file == self.position.file && pane.comment().is_some_and(is_on);
+        let is_lit =
+            is_cursor || is_commented || pane.selected_bytes(self.position, side).is_some();
+        if is_lit {
             let numbers = gutter.with_max_x(gutter.right() - SIGN_CELLS as f32 * self.cell - 3.0);
             ui.painter().rect_filled(numbers, 0.0, code_palette(ui).selected);
         }
-        let is_lit = is_cursor || pane.selected_bytes(self.position, side).is_some();
         let at = |cells: usize| gutter.min + vec2(cells as f32 * self.cell, LINE_HEIGHT / 2.0);
         let numbers = if is_split { [Some(line), None] } else { [self.code.old, self.code.new] };
         for (column, line) in numbers.into_iter().enumerate() {
@@ -307,8 +312,13 @@ impl<'a> StripText<'a> {
                         Stroke::new(1.0, ink),
                         StrokeKind::Inside,
                     );
-                    let font: FontId = Font::Count.id();
-                    self.painter.text(rect.center(), Align2::CENTER_CENTER, name, font, ink);
+                    self.painter.text(
+                        rect.center(),
+                        Align2::CENTER_CENTER,
+                        name,
+                        Font::Count.id(),
+                        ink,
+                    );
                 }
             }
         }

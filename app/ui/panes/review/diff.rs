@@ -66,7 +66,11 @@ pub fn show(ui: &mut Ui, view: Rect, pane: &ReviewPane, world: &World, actions: 
     pointer::handle(ui, &diff, &surface, &[comment_button, bar, composer], actions);
 
     if focus::has(ui, id) {
-        if diff.rows.iter().any(|row| row.position == pane.cursor) {
+        if diff
+            .rows
+            .iter()
+            .any(|row| [row.position, Position { row: 0, ..row.position }].contains(&pane.cursor))
+        {
             focus::announce_row(ui, id, row_id(pane.cursor));
         }
         keys::take(ui, actions);
@@ -172,7 +176,7 @@ impl<'a> Diff<'a> {
             && focus::is_keyboard_in_use(ui)
         {
             ui.painter().rect_stroke(
-                row.half(pane.side),
+                row.half(pane.cursor_side()),
                 0.0,
                 Stroke::new(1.0, accent),
                 StrokeKind::Inside,

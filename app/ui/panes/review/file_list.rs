@@ -79,7 +79,12 @@ fn paint_row(ui: &Ui, rect: Rect, section: &Section, is_current: bool, is_hovere
     let (folder, name) = title.rsplit_once('/').unwrap_or(("", &title));
     let ink = if section.seen() == Some(FileSeen::Yes) { palette.muted } else { palette.text };
     let rest = Line::new(name, Font::Code, ink).left(ui, room);
-    if rest.width() > 40.0 {
-        Line::new(folder, Font::Small, palette.muted).left(ui, rest.with_min_x(rest.left() + 8.0));
+    // The folders nearest to the file tell most, so the outer ones give way.
+    let room = rest.with_min_x(rest.left() + 8.0);
+    let inner = folder.match_indices('/').map(|(slash, _)| format!("…{}", &folder[slash..]));
+    let fits =
+        |text: &String| Line::new(text, Font::Small, palette.muted).width(ui) <= room.width();
+    if let Some(text) = [folder.to_owned()].into_iter().chain(inner).find(fits) {
+        Line::new(&text, Font::Small, palette.muted).left(ui, room);
     }
 }

@@ -8,6 +8,7 @@ mod diff;
 mod ending;
 mod file_list;
 mod headings;
+mod hints;
 mod keys;
 mod pointer;
 mod scroll_bar;
@@ -42,9 +43,9 @@ pub fn show(ui: &mut Ui, pane: &ReviewPane, world: &World, actions: &mut Vec<Act
     }
     let mut room = ui.available_rect_before_wrap();
     if !pane.sections.is_empty() {
-        let hints;
-        (room, hints) = room.split_top_bottom_at_y(room.bottom() - bars::HINTS_HEIGHT);
-        bars::hints(ui, hints, pane, actions);
+        let bar;
+        (room, bar) = room.split_top_bottom_at_y(room.bottom() - hints::HEIGHT);
+        hints::show(ui, bar, pane, actions);
     }
     if pane.preferences.lists_files && !pane.sections.is_empty() {
         let list;
@@ -53,14 +54,15 @@ pub fn show(ui: &mut Ui, pane: &ReviewPane, world: &World, actions: &mut Vec<Act
     }
     if pane.is_collision() {
         let sides;
-        (sides, room) = room.split_top_bottom_at_y(room.top() + bars::HINTS_HEIGHT);
+        (sides, room) = room.split_top_bottom_at_y(room.top() + hints::HEIGHT);
         bars::sides(ui, sides, pane, world);
     }
     diff::show(ui, room, pane, world, actions);
 
     // After a click the keys are the diff's, unless the action sends them elsewhere.
     let is_click = ui.input(|input| input.pointer.any_pressed() || input.pointer.any_click());
-    if is_click && actions.len() > earlier_actions && !is_pointer_in_field(ui) {
+    let is_inside = ui.rect_contains_pointer(whole) && !is_pointer_in_field(ui);
+    if is_click && is_inside && actions.len() > earlier_actions {
         ui.memory_mut(|memory| memory.request_focus(focus::id_of(Place::Centre)));
     }
 }
