@@ -8,37 +8,48 @@ use egui_kittest::kittest::{Queryable, by};
 use repobs::desktop::Desktop;
 use repobs::{Launch, Workbench};
 use repobs_core::Config;
+use repobs_fixtures::Repo;
 
-use crate::measure::{percentile, report};
+use crate::measure::report;
 use crate::support::Product;
 
+const FRAMES: u32 = 480;
 const VIEWS: [(&str, Option<Key>); 3] =
     [("wrapped", None), ("side by side", Some(Key::S)), ("not wrapped", Some(Key::W))];
 
 pub fn diff_frames() {
-    let [(first_hunk, few), (_, many)] = [100, 100_000].map(measure);
+    let (first_hunk, few) = measure(1, 100);
     report("from selecting a task to its first hunk, s", first_hunk, 0.1);
-    for (index, (view, _)) in VIEWS.into_iter().enumerate() {
-        let what = format!("{view}: 100,000 lines ({:.2} ms) / 100", many[index]);
-        report(&what, many[index] / few[index], 1.5);
+    for (shape, files) in [("one file", 1), ("1,000 files", 1_000)] {
+        let (_, many) = measure(files, 100_000 / files);
+        for (index, (view, _)) in VIEWS.into_iter().enumerate() {
+            let what = format!("{view}: 100,000 lines in {shape} ({:.2} ms) / 100", many[index]);
+            report(&what, many[index] / few[index], 1.5);
+        }
     }
 }
 
 /// The seconds until the first hunk, and the milliseconds of a frame in each view while the cursor
 /// moves near the end.
-fn measure(changed_lines: usize) -> (f64, [f64; 3]) {
-    // Every other line is replaced, so the whole file is one hunk.
+fn measure(files: usize, changed_lines_each: usize) -> (f64, [f64; 3]) {
+    // Five lines in every twelve are replaced, and make a hunk.
     let source = |word: &str| -> String {
         let line = |number: usize| {
-            let word = if number.is_multiple_of(2) { word } else { "same" };
+            let word = if number % 12 < 5 { word } else { "same" };
             format!(
                 "let total_{number:06} = price(\"{word}\", {number:06}) * rate; // a remark long enough to wrap\n"
             )
         };
-        (0..changed_lines).map(line).collect()
+        (0..changed_lines_each * 12 / 10).map(line).collect()
     };
     let (product, repo) = Product::with_repo();
-    repo.commit("large.rs", &source("old")).worktree("feat").write("large.rs", &source("new"));
+    let write = |repo: &Repo, text: String| {
+        for file in 0..files {
+            repo.write(&format!("code/{file:04}.rs"), &text);
+        }
+    };
+    write(&repo, source("old"));
+    write(&repo.commit_all("Add the code", 0).worktree("feat"), source("new"));
     repobs_fixtures::hide_home();
     let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
     let launch = Launch::with_desktop(config, Desktop::recorded().0).unwrap();
@@ -69,17 +80,22 @@ fn measure(changed_lines: usize) -> (f64, [f64; 3]) {
         }
         // Time for the colours, which make a frame dearer.
         std::thread::sleep(std::time::Duration::from_secs(1));
-        let frame = |number: usize| {
+        let before = own_milliseconds();
+        for number in 0..FRAMES {
             let key = if number % 120 < 60 { Key::ArrowUp } else { Key::ArrowDown };
             let modifiers = Modifiers::NONE;
             let press =
                 Event::Key { key, physical_key: None, pressed: true, repeat: false, modifiers };
             harness.input_mut().events.push(press);
-            let start = Instant::now();
             harness.step();
-            start.elapsed().as_secs_f64() * 1_000.0
-        };
-        percentile((0..480).map(frame).collect(), 0.5)
+        }
+        (own_milliseconds() - before) / f64::from(FRAMES)
     });
     (first_hunk, frames)
+}
+
+/// This thread's processor time, which other work on the machine does not inflate.
+fn own_milliseconds() -> f64 {
+    let statistics = std::fs::read_to_string("/proc/thread-self/schedstat").unwrap();
+    statistics.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e6
 }

@@ -1,9 +1,9 @@
 //! The agent goes on while the user reads.
 
-use eframe::egui::Key;
+use eframe::egui::{Key, Modifiers, Role};
 use serde_json::json;
 
-use super::{numbered, review, stored, task, task_with_three_hunks};
+use super::{numbered, press, review, stored, task, task_with_three_hunks};
 
 #[test]
 fn edits_above_and_new_files_move_neither_the_lines_nor_the_cursor_nor_the_selection() {
@@ -50,4 +50,44 @@ fn a_file_that_is_taken_back_leaves_the_cursor_on_the_next_and_then_on_none() {
     window.sees("No changes").keys(&[Key::Space, Key::J, Key::K, Key::C, Key::V, Key::X, Key::End]);
     feat.write("again.txt", "back\n");
     window.sees_row("Added line 1: back");
+}
+
+#[test]
+fn no_run_of_keys_and_edits_breaks_the_viewer_or_loses_the_cursor() {
+    use Key::*;
+    let plain = [
+        Space, Space, N, J, K, V, X, S, W, I, F, M, R, Enter, Delete, ArrowDown, ArrowUp, PageDown,
+        PageUp, Home, End, F3,
+    ];
+    let shifted = [J, K, V, X, ArrowDown, ArrowUp, PageDown, ArrowLeft, ArrowRight];
+    let (product, feat) = task_with_three_hunks();
+    let mut window = review(&product);
+    let mut random = fastrand::Rng::with_seed(1);
+    for step in 0..120 {
+        let (modifiers, key) = match random.u8(..20) {
+            0 | 1 => {
+                let texts = ["", "  row 9", "two\nlines", "größe\u{202e}", &"wide ".repeat(400)];
+                let edit = |_| (random.usize(1..200), random.choice(texts).unwrap());
+                let edits: Vec<_> = (0..step % 7).map(edit).collect();
+                let name = random.choice(["long.txt", "new.txt", "b.txt", "x.lock"]).unwrap();
+                feat.write(name, &numbered(random.choice([0, 3, 190, 200]).unwrap(), &edits));
+                continue;
+            }
+            2 => {
+                window.keys(&[C]).types("a remark");
+                (Modifiers::COMMAND, Enter)
+            }
+            3 => (Modifiers::COMMAND, Z),
+            4..8 => (Modifiers::SHIFT, random.choice(shifted).unwrap()),
+            _ => (Modifiers::NONE, random.choice(plain).unwrap()),
+        };
+        window.send(press(modifiers, key)).step();
+        if key == F3 {
+            window.step();
+            window.types("row 1").node(Role::List, "Diff").focus();
+            window.settle();
+        }
+        let is_lost = window.cursor().is_empty() && window.settle().cursor().is_empty();
+        assert!(!is_lost || window.focused() != "Diff", "step {step}: {modifiers:?} {key:?}");
+    }
 }

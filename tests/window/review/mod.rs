@@ -48,6 +48,17 @@ fn stored(product: &Product, task: &Repo) -> Value {
     serde_json::from_str(&product.run(&["changes", task.path.to_str().unwrap(), "--json"])).unwrap()
 }
 
+/// With its release, as egui takes a second press without one for a held key.
+fn press(modifiers: Modifiers, key: Key) -> [Event; 2] {
+    [true, false].map(|pressed| Event::Key {
+        key,
+        physical_key: None,
+        pressed,
+        repeat: false,
+        modifiers,
+    })
+}
+
 impl Window {
     fn files(&self) -> Vec<String> {
         self.names(Role::ListBoxOption)

@@ -5,7 +5,7 @@ use eframe::egui::{
 };
 use repobs_fixtures::claude::ClaudeLog;
 
-use super::{numbered, review, task, task_with_three_hunks};
+use super::{numbered, press, review, task, task_with_three_hunks};
 use crate::window::driver::Window;
 
 #[test]
@@ -108,13 +108,9 @@ fn a_long_line_wraps_or_scrolls_sideways() {
     window.keys(&[Key::W]);
     assert!(window.place_of("Added line 1").height() < 20.0 && !shows_end(&window));
     for _ in 0..40 {
-        window.send([key(Key::ArrowRight)]);
+        window.send(press(Modifiers::NONE, Key::ArrowRight));
     }
     assert!(shows_end(window.settle()));
-}
-
-fn key(key: Key) -> Event {
-    Event::Key { key, physical_key: None, pressed: true, repeat: false, modifiers: Modifiers::NONE }
 }
 
 /// Each piece of text in the last frame, with its colour.
