@@ -231,3 +231,18 @@ fn a_backup_made_after_starting_afresh_outranks_the_damaged_ones() {
     damage();
     assert_eq!(annotation(&product, &log)["note"], "written afterwards");
 }
+
+#[test]
+fn an_edit_is_kept_after_the_database_was_read_as_a_plain_file() {
+    use repobs_core::{Edit, Setting, Store};
+    let product = Product::new();
+    let mut store = Store::open(&product.data_dir()).unwrap();
+    store.apply(&[Edit::Set(Setting::Excerpts(true))]).unwrap();
+    std::fs::read(product.data_dir().join("repobs.db")).unwrap();
+    product.run(&["settings", "--pace", "eager"]);
+    store.apply(&[Edit::Set(Setting::PollOnly(true))]).unwrap();
+    let settings = product.run(&["settings"]);
+    for line in ["excerpts on", "pace eager", "poll-only on"] {
+        assert!(settings.contains(line), "{settings}");
+    }
+}

@@ -22,9 +22,12 @@ enum State {
     Closed,
 }
 
-/// Tells the file that a connection opened from one that has taken its name since.
+/// Tells the files that a connection opened from ones that have taken their names since.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct FileIdentity(Option<u64>);
+struct FileIdentity {
+    database: Option<u64>,
+    log: Option<u64>,
+}
 
 impl FileIdentity {
     fn of(folder: &Path) -> Self {
@@ -33,7 +36,8 @@ impl FileIdentity {
         // Windows lets nobody rename or delete a database that is open.
         #[cfg(not(unix))]
         let number = |_| 0;
-        Self(folder.join(open::FILE).metadata().ok().map(number))
+        let of = |name: &str| folder.join(name).metadata().ok().map(number);
+        Self { database: of(open::FILE), log: of(&format!("{}-wal", open::FILE)) }
     }
 }
 
@@ -71,7 +75,7 @@ impl Link {
         }
         let transaction = self.connection.transaction_with_behavior(how)?;
         // While we waited for the lock, the file may have been set aside or migrated.
-        if self.state.has_lost_name(&self.folder) {
+        if self.state.has_lost_name(&self.folder) || self.state.has_lost_log(&self.folder) {
             return Err(Fault::Replaced);
         }
         schema::refuse_newer(&transaction)?;
@@ -85,6 +89,9 @@ impl Link {
             // On failure the connection stays open, as it may be the last hold on the data.
             recover::from_open_file(&self.connection, &self.folder)?;
             self.needs_backup = true;
+        } else if self.state.has_lost_log(&self.folder) {
+            // Our log is in the database already, and must not be written over what came since.
+            open::keep_log_on_close(&self.connection, true)?;
         } else if matches!(self.state, State::Writable(_)) {
             return Ok(());
         }
@@ -117,9 +124,23 @@ impl State {
     fn has_lost_name(&self, folder: &Path) -> bool {
         match self {
             Self::Writable(own) | Self::ReadOnly(own, _) => {
-                own.0.is_some() && *own != FileIdentity::of(folder)
+                own.database.is_some() && own.database != FileIdentity::of(folder).database
             }
             Self::Closed => false,
+        }
+    }
+
+    /// On Unix, reading the database as a plain file drops this process's locks on it, as when an
+    /// observed worktree holds it. The next process to close it then takes the log away.
+    fn has_lost_log(&self, folder: &Path) -> bool {
+        matches!(self, Self::Writable(own) if own.log.is_some() && own.log != FileIdentity::of(folder).log)
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        if self.state.has_lost_log(&self.folder) {
+            _ = open::keep_log_on_close(&self.connection, true);
         }
     }
 }
