@@ -189,11 +189,14 @@ impl JournalPage {
         })
     }
 
-    pub fn menu(&self, row: usize, world: &World) -> Vec<Command> {
+    pub fn menu(&self, row: usize) -> Vec<Command> {
         let commit = self.entry_at(row).and_then(|entry| entry.commit.as_ref());
         let copy_id =
             commit.map(|id| Command::new("Copy commit id", Action::Copy(id.full().into())));
-        let copy_day = self.day_at(row).map(|day| copy_day(day, world).key(Shortcut::Copy));
+        let copy_day = self.day_at(row).map(|day| {
+            let action = JournalAction::CopyDay(day.date).into();
+            Command::new("Copy this day's stand-up", action).key(Shortcut::Copy)
+        });
         [self.opening(row), copy_id, copy_day].into_iter().flatten().collect()
     }
 

@@ -38,7 +38,7 @@ pub fn show(ui: &mut Ui, page: &JournalPage, world: &World, actions: &mut Vec<Ac
         return empty(ui, page, world, actions);
     }
     if focus::has(ui, id) {
-        keys(ui, page, world, (view.height() / HEIGHT) as usize, actions);
+        keys(ui, page, (view.height() / HEIGHT) as usize, actions);
     }
     ui.scope_builder(UiBuilder::new().accessibility_parent(id), |ui| {
         list(ui, page, world, actions)
@@ -124,7 +124,7 @@ fn list(ui: &mut Ui, page: &JournalPage, world: &World, actions: &mut Vec<Action
     ui.data_mut(|data| data.insert_temp(memory_id, now));
 }
 
-fn keys(ui: &Ui, page: &JournalPage, world: &World, screen: usize, actions: &mut Vec<Action>) {
+fn keys(ui: &Ui, page: &JournalPage, screen: usize, actions: &mut Vec<Action>) {
     let is_stop =
         |row: &usize| matches!(page.rows[*row], JournalRow::Entry(_) | JournalRow::Earlier);
     let moved = keymap::take_movement(ui, page.cursor, page.rows.len(), screen);
@@ -141,8 +141,8 @@ fn keys(ui: &Ui, page: &JournalPage, world: &World, screen: usize, actions: &mut
     } else if keymap::take_menu_key(ui) {
         let own = ui.read_response(journal_row::id_of(row));
         let at = own.map(|own| own.rect.center_bottom().into());
-        actions.push(Action::Open(Dialog::Menu { commands: page.menu(row, world), at }));
+        actions.push(Action::Open(Dialog::Menu { commands: page.menu(row), at }));
     } else {
-        actions.extend(keymap::take_command(ui, || page.menu(row, world)));
+        actions.extend(keymap::take_command(ui, || page.menu(row)));
     }
 }

@@ -16,6 +16,7 @@ const MARGIN: f32 = 16.0;
 const TIME: f32 = 44.0;
 /// The share of a row that gives the task and the details, and its greatest width.
 const PLACE: (f32, f32) = (0.52, 420.0);
+const ROOM_FOR_BOTH: f32 = 240.0;
 
 pub fn id_of(row: usize) -> Id {
     Id::unique(("journal row", row))
@@ -47,7 +48,7 @@ pub fn show(
         actions.extend(page.opening(row).map(|command| command.action));
     }
     if let Some(at) = response.interact_pointer_pos().filter(|_| response.secondary_clicked()) {
-        let commands = page.menu(row, world);
+        let commands = page.menu(row);
         actions.push(Action::Open(Dialog::Menu { commands, at: Some(at.into()) }));
     }
     if let Some(open) = page.opening(row).filter(|_| is_cursor && entry.is_some()) {
@@ -92,13 +93,15 @@ fn event(ui: &Ui, room: Rect, entry: &JournalEntry, world: &World) -> (String, b
         line.left(ui, room)
     };
     let for_text = for_text.with_max_x(for_text.right() - 12.0);
-    paint(Line::new(&entry.text, Font::Body, palette.text), for_text);
+    let ends_in_name = entry.kind == JournalKind::WorktreeAdded;
+    paint(Line::new(&entry.text, Font::Body, palette.text).keeping_ends(ends_in_name), for_text);
     let rest = Line::new(detail.as_deref().unwrap_or(""), font, color).right(ui, rest);
     let mut rest = rest.with_max_x(rest.right() - 12.0);
-    // With one repository its name would only push out the task's.
+    // With one repository, or little room, its name would only push out the task's.
+    let names_both = world.snapshot.repositories.len() > 1 && place_width >= ROOM_FOR_BOTH;
     let repo = entry.repository.and_then(|id| world.snapshot.repository(id));
     let task = words::journal::task(entry, &world.snapshot);
-    if let Some(repo) = repo.filter(|_| world.snapshot.repositories.len() > 1 || task.is_none()) {
+    if let Some(repo) = repo.filter(|_| names_both || task.is_none()) {
         let name = one_line(&repo.name);
         let half = rest.with_max_x(rest.center().x);
         rest.min.x = paint(Line::new(&name, Font::Small, palette.muted), half).left();
