@@ -81,7 +81,7 @@ impl Layout {
             drawn.panes.push((Place::Tree, rect));
         }
         let mut inspector = None;
-        if state.shows_inspector && model.width == Width::Full {
+        if state.shows_inspector && model.width == Width::Full && model.centre.has_subject() {
             let panel = Panel::right("inspector")
                 .default_size(state.measures.inspector)
                 .size_range(280.0..=440.0)

@@ -93,6 +93,11 @@ impl Centre {
         page.review.as_mut()
     }
 
+    /// Whether anything on it can be inspected.
+    pub fn has_subject(&self) -> bool {
+        !matches!(self, Self::Activity(_))
+    }
+
     pub fn tabbed(&self) -> Option<(&Heading, Tab)> {
         match self {
             Self::Task(page) => Some((&page.heading, page.tab)),

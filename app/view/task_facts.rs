@@ -31,6 +31,17 @@ impl<'a> TaskFacts<'a> {
         self.repo.task_merge(self.id)
     }
 
+    /// What it is measured from, the newest commits since, and how many there are in all.
+    pub fn own_commits(self, merge: &'a Merge) -> (&'a RefName, &'a [Commit], Option<usize>) {
+        let on_parent = || {
+            let parent = &self.repo.parent(&self.branch?.name)?.branch;
+            let tip = &self.repo.refs.last_known()?.branch(parent)?.tip;
+            let count = merge.commits.iter().position(|commit| commit.id == *tip)?;
+            Some((parent, &merge.commits[..count], Some(count)))
+        };
+        on_parent().unwrap_or((&merge.base, &merge.commits, merge.size.map(|size| size.commits)))
+    }
+
     pub fn is_merged(self) -> bool {
         self.merge().is_some_and(|merge| merge.state == MergeState::Merged)
     }

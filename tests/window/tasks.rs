@@ -19,6 +19,7 @@ fn a_task_is_one_row_unless_unfolded_with_stacks_nested_and_merged_ones_last() {
     window.until(|window| window.tree() == ["repo", "main", "an-upper", "lower", "child", "done"]);
     window.sees("lower, +2, unseen changes").sees("child, +1, unseen changes").sees("done, merged");
     assert_eq!(window.click(Role::TreeItem, "child").keys(&[Key::ArrowLeft]).selected(), "lower");
+    window.click(Role::TreeItem, "child").click(Role::Tab, "Commits 1").sees("that lower lacks");
     lower.commit("lower.txt", "1\n2\n3\n");
     window.sees("child, needs rebase");
 

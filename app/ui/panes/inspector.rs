@@ -1,18 +1,18 @@
 //! The notes on what is selected, and under them its details, folded.
 
-use std::sync::Arc;
-
 use eframe::egui::{Id, Rect, Role, Sense, Ui, WidgetInfo, pos2, vec2};
 use lucide_icons::Icon;
-use repobs_core::{Annotation, Review};
+use repobs_core::Annotation;
 
 use super::note_fields::Notes;
-use super::notes;
+use super::{notes, task_notes};
+use crate::ui::keymap;
 use crate::ui::theme::{CONTROL, Font, palette};
 use crate::ui::widgets::text::{self, Line};
 use crate::ui::widgets::{Button, blocks, buttons_at_right, focus, glyph, open_menu, scroll};
-use crate::view::{Action, Model, Node, Place, Preference, Property, SaveState, Tone, commands};
-use crate::words;
+use crate::view::{
+    Action, Command, Model, Node, Place, Preference, Property, SaveState, Shortcut, commands,
+};
 
 pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     let (world, inspector) = (&model.world, &model.inspector);
@@ -28,7 +28,7 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
             let text =
                 "Select a task, a session or a repository to see it here and write notes on it.";
             text::paragraph(ui, text, Font::Body, palette(ui).muted);
-            return;
+            return first_keys(ui, model);
         };
         title(ui, node, model, actions);
         for line in &inspector.lines {
@@ -40,7 +40,7 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
             }
         }
         if let Some((task, name, stored)) = &inspector.task_notes {
-            task_notes(ui, task, name, stored, actions);
+            task_notes::show(ui, task, name, stored, actions);
         }
         if let Some(notes) = notes {
             ui.add_space(12.0);
@@ -52,6 +52,20 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
             fold(ui, title, properties, world.state.open_sections.contains(*title), actions);
         }
     });
+}
+
+/// The few keys that get a newcomer everywhere else.
+fn first_keys(ui: &mut Ui, model: &Model) {
+    use Shortcut::{GoToAgent, Keys, NextAttention, Palette};
+    let is_first =
+        |command: &Command| matches!(command.key, Some(NextAttention | GoToAgent | Palette | Keys));
+    ui.add_space(12.0);
+    for command in commands::of_window(&[], &model.world).into_iter().filter(is_first) {
+        let (key, muted) = (keymap::label(ui, command.key), palette(ui).muted);
+        let rect = blocks::strip(ui, CONTROL, Role::Label, &format!("{}: {key}", command.label));
+        let room = Line::new(&key, Font::Count, muted).right(ui, rect);
+        Line::new(&command.label, Font::Small, muted).left(ui, room);
+    }
 }
 
 fn title(ui: &mut Ui, node: &Node, model: &Model, actions: &mut Vec<Action>) {
@@ -90,59 +104,6 @@ fn save_state(
     };
     Line::new(text, Font::Small, palette(ui).muted).right(ui, room);
     blocks::name(ui, room, Role::Status, text);
-}
-
-/// What was written on a session's task, which outlives the session.
-fn task_notes(
-    ui: &mut Ui,
-    task: &Node,
-    name: &str,
-    stored: &Arc<Annotation>,
-    actions: &mut Vec<Action>,
-) {
-    const ITEMS: usize = 8;
-    let palette = palette(ui);
-    ui.add_space(8.0);
-    let title = format!("On {name}");
-    let line = blocks::strip(ui, 28.0, Role::Heading, &title);
-    let label = if stored.is_blank() { "Write" } else { "Edit" };
-    let edit = Button::new(label).named("Edit the task's notes").quiet().color(palette.accent);
-    let room = buttons_at_right(
-        ui,
-        line,
-        vec![(edit, Action::EditNotes(task.clone(), Place::Note).into())],
-        actions,
-    );
-    Line::new(&title, Font::Header, palette.muted).left(ui, room);
-    let review =
-        (stored.review != Review::Unreviewed).then(|| words::review(stored.review).to_owned());
-    let tags = stored.tags.iter().map(|tag| Some(format!("#{tag}")));
-    let items =
-        stored.checklist.iter().take(ITEMS).map(|item| {
-            Some(format!("{} {}", if item.is_done() { "[x]" } else { "[ ]" }, item.text))
-        });
-    let more =
-        stored.checklist.len().checked_sub(ITEMS + 1).map(|more| format!("and {} more", more + 1));
-    let first = words::joined([review].into_iter().chain(tags), "  ");
-    let text = words::joined(
-        [Some(first), Some(stored.note.clone())].into_iter().chain(items).chain([more]),
-        "\n",
-    );
-    match text.is_empty() {
-        true => {
-            _ = text::paragraph(
-                ui,
-                "Notes on the task outlive its sessions.",
-                Font::Small,
-                palette.muted,
-            )
-        }
-        false => blocks::alert(ui, Tone::Accent, &text, &[], actions),
-    }
-    ui.add_space(8.0);
-    let line = blocks::strip(ui, 20.0, Role::Heading, "On this session");
-    Line::new("On this session", Font::Header, palette.muted)
-        .left(ui, line.translate(vec2(0.0, 6.0)));
 }
 
 fn fold(

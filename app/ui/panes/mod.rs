@@ -21,6 +21,7 @@ mod settings;
 mod sheets;
 pub mod status_bar;
 pub mod strip;
+mod task_notes;
 pub mod toolbar;
 pub mod tree;
 mod tree_row;

@@ -130,16 +130,12 @@ fn trailing_facts(ui: &Ui, model: &Model, entry: &Entry, row: Row, mut room: Rec
         glyph::paint(ui, pos2(room.right() - 2.0, room.center().y), Mark::Unseen);
         room.max.x -= 10.0;
     }
-    let progress = entry.notes.as_deref().and_then(words::checklist_fraction);
-    room = fact(ui, room, &progress.unwrap_or_default(), Tone::Muted);
-
     let review = Some(entry.review()).filter(|review| *review != Review::Unreviewed);
     let is_said = entry.session.is_some() || entry.facts.tone != Tone::Muted || review.is_some();
     let is_folded = row.is_open == Some(false) && entry.label.mark != Some(Mark::Branch);
     let marks = [
         entry.session.map(|(provider, _)| Mark::Agent(provider)),
         review.map(Mark::Review),
-        entry.has_note().then_some(Mark::Note),
         entry.attention.filter(|_| !is_said).map(Mark::Attention),
         entry.urgent_below.filter(|_| is_folded).map(|(_, mark)| mark),
     ];
@@ -147,7 +143,25 @@ fn trailing_facts(ui: &Ui, model: &Model, entry: &Entry, row: Row, mut room: Rec
         glyph::paint(ui, pos2(room.right() - glyph::SIZE / 2.0, room.center().y), mark);
         room.max.x -= glyph::SIZE + 2.0;
     }
-    room
+    note_marks(ui, entry, room)
+}
+
+/// They give way to a task's name, which matters more. The tooltip still tells of them.
+fn note_marks(ui: &Ui, entry: &Entry, mut room: Rect) -> Rect {
+    let progress = entry.notes.as_deref().and_then(words::checklist_fraction);
+    if !entry.has_note() && progress.is_none() {
+        return room;
+    }
+    let name = Line::new(&entry.label.text, Font::Body, palette(ui).text).width(ui);
+    let least = if entry.session.is_some() { 0.0 } else { name };
+    if entry.has_note() && room.width() - glyph::SIZE >= least {
+        glyph::paint(ui, pos2(room.right() - glyph::SIZE / 2.0, room.center().y), Mark::Note);
+        room.max.x -= glyph::SIZE;
+    }
+    match progress.filter(|_| room.width() - AGE_WIDTH >= least) {
+        Some(progress) => fact(ui, room.with_max_x(room.right() - 2.0), &progress, Tone::Muted),
+        None => room,
+    }
 }
 
 fn fact(ui: &Ui, room: Rect, text: &str, tone: Tone) -> Rect {

@@ -103,7 +103,7 @@ fn heading(task: TaskFacts, selected: Option<&SessionId>, world: &World) -> Head
     let is_readable = worktree.is_some() || branch.is_some_and(|branch| branch.name.is_local());
     let tabs = [
         is_readable.then(|| (Tab::Changes, task.changes().map(|totals| totals.files))),
-        merge.map(|merge| (Tab::Commits, merge.size.map(|size| size.commits))),
+        merge.map(|merge| (Tab::Commits, task.own_commits(merge).2)),
         worktree.map(|_| (Tab::Sessions, Some(sessions.len()))),
         Some((Tab::Status, None)),
     ];
@@ -166,11 +166,12 @@ fn commits(task: TaskFacts, world: &World) -> Block {
     let Some(merge) = task.merge() else {
         return tables::commits("Commits", &[], world.now).or_say("Reading");
     };
-    let title = format!("Commits that {} lacks", one_line(merge.base.short()));
-    let all = merge.size.map(|size| size.commits).filter(|all| *all > merge.commits.len());
+    let (onto, commits, count) = task.own_commits(merge);
+    let title = format!("Commits that {} lacks", one_line(onto.short()));
+    let all = count.filter(|all| *all > commits.len());
     let remark = all.map(|all| format!("The newest of {all}")).unwrap_or_default();
-    let mut table = Table { remark, ..tables::commits(&title, &merge.commits, world.now) };
-    for (row, commit) in table.rows.iter_mut().zip(merge.commits.iter()) {
+    let mut table = Table { remark, ..tables::commits(&title, commits, world.now) };
+    for (row, commit) in table.rows.iter_mut().zip(commits) {
         let narrow = ReviewAction::Narrow(Narrowing::Commit(commit.id.clone()));
         row.command = Some(Command::new("Read", Action::RevealDiff(task.id.clone(), narrow)));
     }
