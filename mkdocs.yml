@@ -15,7 +15,7 @@ nav:
   - Home: index.md
   - Guide:
       - Getting started: getting-started.md
-      - User guide: user-guide.md
+      - The window: user-guide.md
       - Reviewing changes: reviewing.md
       - Notes, comments and reviews: notes.md
       - What the agents did: sessions.md
@@ -39,3 +39,4 @@ nav:
       - Decision 1, the native stack: decisions/0001-native-stack.md
       - Decision 2, gix: decisions/0002-gix.md
       - Decision 3, passive evidence: decisions/0003-passive-evidence.md
+      - Decision 4, jobs and questions: decisions/0004-jobs-and-questions.md
