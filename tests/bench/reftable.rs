@@ -14,7 +14,7 @@ const RUNS: u32 = 20;
 pub fn refs() {
     compare("10,000 refs", "refs/remotes/origin", &[&["for-each-ref"]]);
     // Notes follow a local branch by its reflog, so a scan reads those too.
-    let with_logs: [&[&str]; 2] = [&["for-each-ref"], &["reflog", "--branches"]];
+    let with_logs: [&[&str]; 2] = [&["for-each-ref"], &["reflog", "list"]];
     compare("10,000 local branches", "refs/heads", &with_logs);
 }
 
