@@ -35,6 +35,8 @@ pub struct Section {
     pub(super) colours: [OnceCell<Arc<Colours>>; 2],
     /// Stand in for the new colours until those are ready.
     pub(super) earlier_colours: [Option<Arc<Colours>>; 2],
+    /// Kept, since the file finds it out line by line.
+    is_partly_seen: bool,
     layout: OnceCell<Layout>,
     tallies: OnceCell<Vec<Tally>>,
     overview: OnceCell<Overview>,
@@ -165,6 +167,7 @@ impl Section {
             self.changed_at = Some(now);
         }
         self.reason = file.not_shown.as_ref().map(ToString::to_string);
+        self.is_partly_seen = file.is_partly_seen();
         self.path.clone_from(&file.path);
         self.file = Some(file.clone());
     }
@@ -230,7 +233,7 @@ impl Section {
             (Some(true), _) | (None, Seen::Seen) => FileSeen::Yes,
             (Some(false), _) if !has_marked_hunk => FileSeen::No,
             (None, Seen::Changed) => FileSeen::Changed,
-            _ if has_marked_hunk || file.is_partly_seen() => FileSeen::Partly,
+            _ if has_marked_hunk || self.is_partly_seen => FileSeen::Partly,
             _ => FileSeen::No,
         })
     }

@@ -13,6 +13,7 @@ mod keys;
 mod pointer;
 mod scroll_bar;
 mod seen;
+mod strip;
 
 use eframe::egui::{Pos2, Rect, Ui};
 use repobs_core::one_line;
