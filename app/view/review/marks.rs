@@ -6,7 +6,7 @@ use repobs_core::{Scope, counted};
 
 use super::section::PendingMarks;
 use super::travel::Stop;
-use super::{FileSeen, HunkSeen, Position, ReviewAction, ReviewPane, Section};
+use super::{FileSeen, HunkSeen, Position, ReviewAction, ReviewPane, Section, Step};
 use crate::view::Link;
 
 /// A key pressed this soon after a live edit was meant for the lines before it.
@@ -110,7 +110,9 @@ impl ReviewPane {
             (Onward::MarkHunk | Onward::MarkFile, _) => {
                 if self.mark(hunk.filter(|_| onward == Onward::MarkHunk), true, link) {
                     self.jump(self.top, -self.scrolled_off);
-                    self.go_to_unseen();
+                    if !self.go_to_unseen() {
+                        self.step(Step::End);
+                    }
                 }
             }
             _ => self.next_unseen(link),

@@ -186,6 +186,8 @@ impl ReviewPane {
             }
         });
         self.pan = 0.0;
+        // Here the user expects the lines to make way.
+        self.viewport.has_rows &= switch != Switch::FileList;
         if switch == Switch::Whitespace {
             self.arrival = (!self.has_unseen_in_view()).then_some(None);
             self.ask_again(link);
@@ -202,8 +204,8 @@ impl ReviewPane {
             let down = viewport.top - self.viewport.top;
             self.rearrange(|pane| pane.viewport = viewport);
             self.put(self.top, -self.scrolled_off - down);
-            self.keep_cursor_in_view();
         }
+        self.keep_cursor_in_view();
     }
 
     pub(super) fn go_to_path(&mut self, path: &str, link: &mut Link) {

@@ -25,7 +25,7 @@ pub struct Viewport {
     pub height: f32,
     /// How many characters of code would fit across it.
     pub cells: usize,
-    /// Whether there was a file to draw in it.
+    /// Whether it holds lines that must stay where they are on the screen.
     pub has_rows: bool,
 }
 

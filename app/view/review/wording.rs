@@ -42,10 +42,7 @@ impl Section {
                 counted(file.unseen_elsewhere, "unseen line")
             ));
         } else if file.seen == Seen::Changed && file.unseen_lines == 0 && !self.hunks().is_empty() {
-            notes.push(
-                "No line is new, but the change is not the one you saw: a part was taken back."
-                    .into(),
-            );
+            notes.push("No line is new, but the change differs from the one that you saw.".into());
         }
         notes
     }

@@ -205,6 +205,17 @@ fn the_wheel_scrolls_and_takes_the_cursor_along() {
 }
 
 #[test]
+fn the_scroll_bar_reaches_both_ends() {
+    let (product, feat) = task();
+    feat.write("one.txt", &numbered(500, &[(1, "the start")]));
+    feat.write("two.txt", &numbered(500, &[(500, "the end")]));
+    let mut window = review(&product);
+    let bar = window.node(Role::ScrollBar, "Scroll the diff").rect().shrink(1.0);
+    window.drag(bar.center_top(), bar.center_bottom()).sees_row("Added line 500: the end");
+    window.drag(bar.center_bottom(), bar.center_top()).sees_row("Added line 1: the start");
+}
+
+#[test]
 fn generated_files_start_folded_and_others_say_why_they_have_no_lines() {
     let (product, feat) = task();
     feat.write(".gitattributes", "*.gen linguist-generated\n").write("api.gen", "made\n");

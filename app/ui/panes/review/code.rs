@@ -117,7 +117,7 @@ impl CodeRow<'_> {
         let hunk = section.layout().hunk_at(self.position.row);
         let is_mixed =
             hunk.is_some_and(|hunk| matches!(section.hunk_seen(hunk), HunkSeen::Partly(_)));
-        // Among new lines, those seen before step back.
+        // Among new lines, which get a dot, those seen before step back.
         let tint = match line.side {
             _ if line.run.is_none() || (is_mixed && line.seen == Some(true)) => None,
             _ if pane.is_collision() => Some(&code.colliding),
@@ -128,6 +128,10 @@ impl CodeRow<'_> {
             ui.painter().rect_filled(self.half(side), 0.0, tint.line);
         }
         self.paint_gutter(ui, side, line, tint.is_some());
+        if is_mixed && tint.is_some() {
+            let centre = self.half(side).min + vec2(self.cell * 0.8, LINE_HEIGHT / 2.0);
+            ui.painter().circle_filled(centre, 2.0, palette(ui).accent);
+        }
 
         let shown = section.shown(line);
         let marks = self.marks(ui, side, line, &shown, tint);

@@ -95,11 +95,16 @@ impl Heading<'_> {
         let chevron = if section.is_folded() { Icon::ChevronRight } else { Icon::ChevronDown };
         glyph::icon(ui, pos2(rect.left() + 15.0, rect.center().y), chevron, palette.muted);
         let ink = if section.is_folded() { palette.muted } else { palette.text };
-        let rest = Line::new(&title, Font::Code, ink).left(ui, room);
+        let path = Line::new(&title, Font::Code, ink);
+        let aside = Line::new(&remarks, Font::Small, palette.muted);
+        let rest = path.left(ui, room);
         if rest.width() > 48.0 {
-            Line::new(&remarks, Font::Small, palette.muted).left(ui, rest.shrink2(vec2(10.0, 0.0)));
+            aside.left(ui, rest.shrink2(vec2(10.0, 0.0)));
         }
-        response.on_hover_text(format!("{title}\n{remarks}").trim_end());
+        let needed = path.width(ui) + if remarks.is_empty() { 0.0 } else { aside.width(ui) + 20.0 };
+        if needed > room.width() {
+            response.on_hover_text(format!("{title}\n{remarks}").trim_end());
+        }
     }
 
     pub fn note(&self, ui: &Ui, text: &str, actions: &mut Vec<Action>) {

@@ -15,7 +15,7 @@ mod scroll_bar;
 mod seen;
 mod strip;
 
-use eframe::egui::{Pos2, Rect, Ui};
+use eframe::egui::{Pos2, Rect, Stroke, Ui};
 use repobs_core::one_line;
 
 use crate::ui::theme::{CONTROL, palette};
@@ -75,16 +75,15 @@ fn is_pointer_in_field(ui: &Ui) -> bool {
 
 /// The list's place and the diff's, with a rule between them.
 fn divide(ui: &Ui, room: Rect, files: usize) -> (Rect, Rect) {
-    let rule = palette(ui).rule();
     if room.width() >= WIDTH_FOR_SIDE_LIST {
         let edge = (room.left() + (room.width() / 4.5).clamp(240.0, 340.0)).round();
-        ui.painter().vline(edge + 0.5, room.y_range(), rule);
+        ui.painter().vline(edge + 0.5, room.y_range(), palette(ui).rule());
         (room.with_max_x(edge), room.with_min_x(edge + 1.0))
     } else {
         // Half a row shows that the list goes on.
         let most = (room.height() / 5.0 / CONTROL).floor().max(1.0) + 0.5;
         let edge = room.top() + (files as f32).min(most) * CONTROL;
-        ui.painter().hline(room.x_range(), edge + 0.5, rule);
+        ui.painter().hline(room.x_range(), edge + 0.5, Stroke::new(1.0, palette(ui).edge));
         (room.with_max_y(edge), room.with_min_y(edge + 1.0))
     }
 }
