@@ -65,10 +65,14 @@ impl ReviewPane {
 
     /// Call every tick.
     pub fn receive(&mut self, world: &World, link: &mut Link) {
+        if matches!(self.source, Source::Paused) {
+            return;
+        }
+        self.notice_lines_in_view();
         match &self.source {
             Source::Changes(inquiry) => self.take(inquiry.take(), link, Self::take_changes),
             Source::Collision(inquiry) => self.take(inquiry.take(), link, Self::take_collisions),
-            Source::Paused => return,
+            Source::Paused => {}
         }
         self.read_large_files(link);
         self.drop_what_is_answered(link);

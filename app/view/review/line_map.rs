@@ -29,6 +29,11 @@ impl LineMap {
         }
     }
 
+    /// The lines that were written, and those that now follow where others were removed.
+    pub fn edited(&self) -> impl Iterator<Item = u32> {
+        self.0.iter().flat_map(|Hunk { after, .. }| after.start..after.end.max(after.start + 1))
+    }
+
     /// None for a line that is new.
     pub fn earlier(&self, line: u32) -> Option<u32> {
         let passed = self.0.partition_point(|edit| edit.after.start <= line);

@@ -6,7 +6,9 @@ use repobs_core::{Scope, counted};
 
 use super::section::PendingMarks;
 use super::travel::Stop;
-use super::{FileSeen, HunkSeen, Position, ReviewAction, ReviewPane, Section, Step};
+use super::{
+    FILE_HEIGHT, FileSeen, HunkSeen, Placed, Position, ReviewAction, ReviewPane, Section, Step,
+};
 use crate::view::Link;
 
 /// A key pressed this soon after a live edit was meant for the lines before it.
@@ -42,6 +44,15 @@ impl Section {
         hunks.filter(|hunk| self.hunk_seen(*hunk).needs_reading()).map(Some).collect()
     }
 
+    /// The row of an unseen line, in the hunk or else the file, that came behind the reader's back.
+    fn first_unnoticed(&self, hunk: Option<usize>) -> Option<usize> {
+        let layout = self.layout();
+        let mut rows = hunk.map_or(0..layout.rows.len(), |hunk| layout.hunks[hunk].clone());
+        rows.find(|row| {
+            layout.rows[*row].is_unseen() && self.unnoticed.contains(&layout.rows[*row].at)
+        })
+    }
+
     /// A narrower view may show no line of the task's whole change.
     pub fn is_markable(&self) -> bool {
         let file = self.file.as_ref().filter(|_| !self.awaits_lines());
@@ -56,6 +67,18 @@ impl Section {
 impl ReviewPane {
     pub fn has_unseen_in_view(&self) -> bool {
         !self.sections.iter().all(Section::has_nothing_to_read)
+    }
+
+    pub(super) fn notice_lines_in_view(&mut self) {
+        if self.sections.iter().all(|section| section.unnoticed.is_empty()) {
+            return;
+        }
+        for Placed { position, bottom, .. } in self.rows_in_view() {
+            let at = self.row(position).filter(|row| row.code().is_some()).map(|row| row.at);
+            if let Some(at) = at.filter(|_| bottom > FILE_HEIGHT) {
+                self.sections[position.file].unnoticed.remove(&at);
+            }
+        }
     }
 
     /// The first after the cursor, going round to the start.
@@ -165,6 +188,12 @@ impl ReviewPane {
         let now = link.clock;
         if seen && section.changed_at.is_some_and(|at| now < at + TIME_TO_NOTICE) {
             link.say("Not marked: the file changed just now");
+            return false;
+        }
+        if let Some(row) = section.first_unnoticed(hunk).filter(|_| seen) {
+            link.say("Not marked: these lines changed out of sight while you read");
+            self.point(Position { row, ..self.cursor });
+            self.bring_to_middle(self.cursor);
             return false;
         }
         let change = |seen| hunk.map_or_else(|| file.mark(seen), |hunk| file.mark_hunk(hunk, seen));

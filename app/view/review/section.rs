@@ -29,6 +29,8 @@ pub struct Section {
     pub(super) pending: PendingMarks,
     /// When its lines last changed under the user's eyes.
     pub(super) changed_at: Option<Instant>,
+    /// Lines that were edited after it was first drawn, and have not been in view since.
+    pub(super) unnoticed: BTreeSet<u32>,
     /// Counts the changes of its texts. `moves` is the last of them.
     pub(super) version: u32,
     pub(super) moves: [LineMap; 2],
@@ -100,9 +102,7 @@ pub enum FileSeen {
 
 impl Section {
     pub(super) fn new(path: &str) -> Self {
-        let mut section = Self::default();
-        section.path = path.into();
-        section
+        Self { path: path.into(), ..Self::default() }
     }
 
     pub fn layout(&self) -> &Layout {
@@ -193,6 +193,8 @@ impl Section {
             .map(|(earlier, later)| LineMap::between(earlier, later));
         self.changed_at = was_laid_out.then_some(now);
         let (folds, moves) = (&mut self.folds, &self.moves[Side::New as usize]);
+        let earlier = self.unnoticed.iter().map(|line| moves.later(*line));
+        self.unnoticed = earlier.chain(moves.edited().filter(|_| was_laid_out)).collect();
         folds.opened = folds.opened.iter().map(|line| moves.later(*line)).collect();
         for range in &mut folds.revealed {
             *range = moves.later(range.start)..moves.later(range.end);

@@ -41,6 +41,20 @@ fn a_mark_covers_no_line_that_came_after_the_drawing() {
 }
 
 #[test]
+fn a_line_written_above_the_reader_is_shown_before_its_hunk_can_be_marked() {
+    let (product, feat) = task();
+    feat.write("new.txt", &numbered(100, &[]));
+    let mut window = review(&product);
+    window.keys(&[Key::End]);
+    feat.write("new.txt", &numbered(100, &[(5, "row 5\nslipped in")]));
+    window.is_at("Added line 101");
+    while !window.shows("changed out of sight") {
+        assert!(window.keys(&[Key::Space]).shows("0 of 1 file seen"));
+    }
+    window.is_at("Added line 6: slipped in").keys(&[Key::End, Key::Space]).sees("1 of 1 file seen");
+}
+
+#[test]
 fn a_file_that_is_taken_back_leaves_the_cursor_on_the_next_and_then_on_none() {
     let (product, feat) = task_with_three_hunks();
     let mut window = review(&product);
