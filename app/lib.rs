@@ -4,6 +4,7 @@ mod chores;
 mod cli;
 mod codex_hook;
 mod diagnostics;
+mod launch;
 mod platform;
 mod report;
 mod ui;
@@ -12,6 +13,6 @@ mod window;
 mod words;
 
 pub use cli::main;
+pub use launch::Launch;
 pub use platform::desktop;
 pub use ui::Workbench;
-pub use window::Launch;

@@ -3,10 +3,10 @@
 use super::board::Board;
 use super::content::arrange;
 use super::journal::JournalPage;
-use super::pages::{self, Heading, RepositoryPage, Tab, TaskPage, UnassignedPage};
+use super::pages::{self, Heading, RepositoryPage, TaskPage, UnassignedPage};
 use super::review::ReviewPane;
 use super::sessions::SessionsPane;
-use super::{Block, Command, Link, Node, Page, TableId, World};
+use super::{Block, Command, Link, Node, Page, Tab, TableId, World};
 
 #[derive(Default)]
 pub enum Centre {

@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use repobs_core::{AttentionKind, Confidence, Provider, Review, State, StateKind, one_line};
-use serde::{Deserialize, Serialize};
 
-use super::{Command, Node};
+use super::{Command, Node, Sort, TableId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tone {
@@ -148,26 +147,6 @@ impl Property {
     pub fn copyable(label: &str, text: impl AsRef<str>) -> Self {
         Self { is_copyable: true, ..Self::new(label, Cell::code(text)) }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum TableId {
-    Inbox,
-    Sessions,
-    Worktrees,
-    Branches,
-    Commits,
-    Changes,
-    Ignored,
-    Overlaps,
-    FormerNotes,
-    Comments,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Sort {
-    pub column: usize,
-    pub is_descending: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -9,9 +9,8 @@ use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 use repobs_core::{Inquiry, Journal, JournalEntry, JournalKind, Question};
 
-use super::pages::Tab;
 use super::review::{Narrowing, ReviewAction};
-use super::{Action, Command, Link, Node, Shortcut, World};
+use super::{Action, Command, JournalAction, Link, Node, Shortcut, Tab, World};
 use crate::report::standup;
 use crate::words;
 
@@ -54,14 +53,6 @@ pub struct Day {
     /// The place of its heading among the rows.
     pub row: usize,
     entries: Range<usize>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum JournalAction {
-    MoveTo(usize),
-    ShowEarlier,
-    Retry,
-    CopyDay(Date),
 }
 
 impl From<JournalAction> for Action {

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use repobs_core::{Edit, Inquiry, Monitor, Question, Ticket, one_line};
 
-use super::drafts::Drafts;
+use super::notes::Drafts;
 use super::{Action, Command, Effect, Shortcut};
 
 const MESSAGE_TIME: Duration = Duration::from_secs(8);

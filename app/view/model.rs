@@ -6,8 +6,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use repobs_core::{Config, Error, Health, Monitor, Request};
 
-use super::errands::Errands;
-use super::forms::Forms;
+use super::forms::{Errands, Forms};
 use super::history::History;
 use super::inbox::Inbox;
 use super::outside::Outside;
@@ -18,7 +17,7 @@ use super::tree::Tree;
 use super::view_memory::ViewMemory;
 use super::{
     Centre, Command, Dialog, Editor, Effect, Inspector, Link, Node, SaveState, Slot, TableId,
-    ViewState, World, commands,
+    ViewState, World, commands, tree_entries,
 };
 use crate::platform::desktop::Desktop;
 use crate::platform::first_window::FirstWindow;
@@ -178,7 +177,7 @@ impl Model {
 
     /// Everything that is made from the world.
     pub(super) fn rebuild(&mut self) {
-        self.world.tree = Tree::new(&self.world);
+        self.world.tree = Tree::new(tree_entries::build(&self.world), &self.world.state.filter);
         // A branch that gets a worktree becomes that task.
         self.world.state.selection = self.listed(self.world.state.selection.clone());
         self.flatten();
@@ -241,7 +240,7 @@ impl Model {
         match &self.centre {
             _ if sight.is_minimised => Gaze::Away,
             _ if self.width == Width::Strip => Gaze::Rows,
-            Centre::Task(page) if page.tab == super::pages::Tab::Sessions => {
+            Centre::Task(page) if page.tab == super::Tab::Sessions => {
                 Gaze::Details(page.task.worktree().cloned(), session)
             }
             _ => Gaze::Details(None, session),

@@ -3,27 +3,10 @@
 use repobs_core::{Found, Inquiry, Question, one_line};
 
 use super::matching::has_words;
-use super::{Action, Command, Entry, Filter, Link, Mark, Node, World};
+use super::{Action, Command, Emphasis, Entry, Filter, Link, Mark, Node, World};
 use crate::words;
 
 const MOST_PLACES: usize = 50;
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum PaletteAction {
-    Open(Purpose),
-    Type(String),
-    MoveTo(usize),
-    /// Takes the choice that the cursor is on once what is typed has been listed.
-    Choose,
-}
-
-/// What comes first in the list.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Purpose {
-    #[default]
-    Commands,
-    Search,
-}
 
 pub struct Choice {
     pub command: Command,
@@ -39,14 +22,14 @@ pub struct Palette {
     pub cursor: usize,
     /// Git and the logs are still being read for more.
     pub is_searching: bool,
-    purpose: Purpose,
+    emphasis: Emphasis,
     commands: Vec<Command>,
     search: Option<Inquiry<Found>>,
 }
 
 impl Palette {
-    pub(super) fn open(purpose: Purpose, commands: Vec<Command>, world: &World) -> Self {
-        let mut palette = Self { purpose, commands, ..Self::default() };
+    pub(super) fn open(emphasis: Emphasis, commands: Vec<Command>, world: &World) -> Self {
+        let mut palette = Self { emphasis, commands, ..Self::default() };
         palette.list(world);
         palette
     }
@@ -91,9 +74,9 @@ impl Palette {
 
         let is_place =
             |entry: &&Entry| !entry.node.is_fixed() && !matches!(entry.node, Node::Group(_));
-        let mut entries: Vec<_> = match (query, self.purpose) {
-            ("", Purpose::Commands) => Vec::new(),
-            ("", Purpose::Search) => world
+        let mut entries: Vec<_> = match (query, self.emphasis) {
+            ("", Emphasis::Commands) => Vec::new(),
+            ("", Emphasis::Search) => world
                 .tree
                 .rows
                 .iter()
@@ -114,10 +97,10 @@ impl Palette {
             (!is_named, world.tree.row_of(&entry.node).is_none())
         });
         let places = entries.iter().take(MOST_PLACES).map(|entry| place(entry, world));
-        self.choices = match self.purpose {
-            Purpose::Commands => commands.into_iter().chain(places).collect(),
-            Purpose::Search if query.is_empty() => places.collect(),
-            Purpose::Search => places.chain(commands).collect(),
+        self.choices = match self.emphasis {
+            Emphasis::Commands => commands.into_iter().chain(places).collect(),
+            Emphasis::Search if query.is_empty() => places.collect(),
+            Emphasis::Search => places.chain(commands).collect(),
         };
         if !query.is_empty() && !entries.is_empty() {
             let filter = Filter { query: query.to_owned(), ..world.state.filter.clone() };

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use repobs_core::{Provider, RefName, RepoId, Review, one_line};
+use repobs_core::{Provider, RefName, RepoId, Review};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::review::ReviewPreferences;
-use super::{Action, Command, Node, Sort, TableId};
+use super::{Node, Sort, TableId};
 use crate::platform::shell::Shell;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -167,23 +167,6 @@ pub struct Filter {
 impl Filter {
     pub fn is_active(&self) -> bool {
         self.scope != Scope::All || !self.query.trim().is_empty() || self.narrows_sessions()
-    }
-
-    /// What to say when it leaves nothing, and the way out.
-    pub fn no_match(&self) -> (String, Command) {
-        match self.query.trim() {
-            "" => (
-                "Nothing matches the filter".into(),
-                Command::new("Clear filter", Action::SetFilter(Self::default())),
-            ),
-            query => {
-                let cleared = Action::SetFilter(Self { query: String::new(), ..self.clone() });
-                (
-                    format!("Nothing matches “{}”", one_line(query)),
-                    Command::new("Clear search", cleared),
-                )
-            }
-        }
     }
 
     pub fn narrows_sessions(&self) -> bool {

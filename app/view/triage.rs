@@ -3,27 +3,8 @@
 use jiff::{SignedDuration, Timestamp};
 use repobs_core::{Attention, Change, Edit, Review};
 
-use super::{Link, Node, World};
+use super::{Link, Node, Snooze, Triage, World};
 use crate::words;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Triage {
-    Dismiss,
-    Snooze(Snooze),
-    Mark(Review),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::VariantArray)]
-pub enum Snooze {
-    #[strum(to_string = "for 15 minutes")]
-    Briefly,
-    #[strum(to_string = "for an hour")]
-    Hour,
-    #[strum(to_string = "for 4 hours")]
-    HalfDay,
-    #[strum(to_string = "until tomorrow morning")]
-    Tomorrow,
-}
 
 impl Snooze {
     fn end(self, now: Timestamp) -> Option<Timestamp> {

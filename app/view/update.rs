@@ -2,14 +2,12 @@
 
 use repobs_core::{Edit, Owner, Request, TaskId};
 
-use super::inbox::InboxAction;
-use super::pages::Tab;
-use super::palette::{Palette, PaletteAction};
+use super::palette::Palette;
 use super::removal::{Extent, RemovalCheck};
 use super::review::ReviewAction;
 use super::{
-    Action, Centre, Command, Dialog, Effect, Filter, Model, Node, Place, Scope, Width, commands,
-    triage,
+    Action, Centre, Command, Dialog, Effect, Filter, InboxAction, Model, Node, PaletteAction,
+    Place, Scope, Tab, Width, commands, triage,
 };
 use crate::platform::desktop;
 
@@ -102,8 +100,8 @@ impl Model {
                 }
                 self.inspect();
             }
-            Action::Palette(PaletteAction::Open(purpose)) => {
-                self.palette = Palette::open(purpose, self.every_command(), &self.world);
+            Action::Palette(PaletteAction::Open(emphasis)) => {
+                self.palette = Palette::open(emphasis, self.every_command(), &self.world);
                 self.forms.dialog = Some(Dialog::Palette);
             }
             Action::Palette(PaletteAction::Type(query)) => {

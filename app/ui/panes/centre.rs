@@ -6,8 +6,7 @@ use super::{board, heading, inbox, journal, landing, review, sessions, unsaved};
 use crate::ui::theme::{Font, palette};
 use crate::ui::widgets::text::Line;
 use crate::ui::widgets::{TableContext, blocks, scroll, show_block, text};
-use crate::view::pages::Tab;
-use crate::view::{Action, Block, Centre, Model, Page, Place, TableId, Tone, World};
+use crate::view::{Action, Block, Centre, Model, Page, Place, Tab, TableId, Tone, World};
 
 const GAP: f32 = 16.0;
 

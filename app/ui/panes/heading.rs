@@ -6,8 +6,8 @@ use lucide_icons::Icon;
 use crate::ui::theme::{CONTROL, Font, palette};
 use crate::ui::widgets::text::{self, Line};
 use crate::ui::widgets::{Button, TableContext, blocks, buttons_at_right, show_block, tabs};
-use crate::view::pages::{Heading, Tab};
-use crate::view::{Action, World};
+use crate::view::pages::Heading;
+use crate::view::{Action, Tab, World};
 use crate::words;
 
 pub fn show(ui: &mut Ui, heading: &Heading, tab: Tab, world: &World, actions: &mut Vec<Action>) {

@@ -9,9 +9,10 @@ use crate::ui::keymap;
 use crate::ui::theme::{Font, palette};
 use crate::ui::widgets::text::Line;
 use crate::ui::widgets::{Button, blocks, buttons_at_right, focus};
-use crate::view::inbox::{Inbox, InboxAction, InboxRow, Section};
+use crate::view::inbox::{Inbox, InboxRow, Section};
 use crate::view::{
-    Action, Command, Dialog, Model, Place, Purpose, Shortcut, TableId, Tone, Width, commands,
+    Action, Command, Dialog, InboxAction, Model, Place, Purpose, Shortcut, TableId, Tone, Width,
+    commands,
 };
 use crate::words;
 
@@ -185,7 +186,7 @@ fn empty(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     } else if !snapshot.is_settled {
         ("Reading".into(), String::new(), None)
     } else if filter.is_active() && model.width != Width::Strip {
-        let (title, clear) = filter.no_match();
+        let (title, clear) = commands::no_match(filter);
         (title, "The inbox lists only what the tree's filter keeps.".into(), Some(clear))
     } else {
         let text = match (snapshot.sessions.len(), roots.is_empty()) {

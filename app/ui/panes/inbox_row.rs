@@ -5,8 +5,8 @@ use eframe::egui::{Id, Rect, Response, Role, Sense, Ui, WidgetInfo, vec2};
 use crate::ui::theme::{CONTROL, Font, palette};
 use crate::ui::widgets::text::{self, Line};
 use crate::ui::widgets::{Button, blocks};
-use crate::view::inbox::{InboxAction, InboxRow};
-use crate::view::{Action, Model, Place, Width};
+use crate::view::inbox::InboxRow;
+use crate::view::{Action, InboxAction, Model, Place, Width};
 use crate::words;
 
 const BUTTON: f32 = 88.0;

@@ -7,8 +7,8 @@ use crate::ui::keymap;
 use crate::ui::theme::{Font, palette};
 use crate::ui::widgets::text::Line;
 use crate::ui::widgets::{blocks, focus};
-use crate::view::journal::{JournalAction, JournalPage, JournalRow};
-use crate::view::{Action, Command, Dialog, Place, Tone, World};
+use crate::view::journal::{JournalPage, JournalRow};
+use crate::view::{Action, Command, Dialog, JournalAction, Place, Tone, World};
 use crate::words;
 
 /// What the list remembers from one frame to the next.

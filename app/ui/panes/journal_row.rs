@@ -7,8 +7,8 @@ use repobs_core::{Confidence, JournalEntry, JournalKind, StateKind, one_line};
 use crate::ui::theme::{CONTROL, Font, palette};
 use crate::ui::widgets::text::Line;
 use crate::ui::widgets::{Button, blocks, glyph};
-use crate::view::journal::{Day, JournalAction, JournalPage};
-use crate::view::{Action, Dialog, Mark, Place, World};
+use crate::view::journal::{Day, JournalPage};
+use crate::view::{Action, Dialog, JournalAction, Mark, Place, World};
 use crate::words;
 
 pub const HEIGHT: f32 = 28.0;

@@ -7,8 +7,8 @@ use crate::ui::keymap;
 use crate::ui::theme::{Font, palette};
 use crate::ui::widgets::text::{self, Line};
 use crate::ui::widgets::{Field, blocks, focus, glyph};
-use crate::view::Action;
-use crate::view::palette::{Choice, Palette, PaletteAction};
+use crate::view::palette::{Choice, Palette};
+use crate::view::{Action, PaletteAction};
 
 const ROW: f32 = 28.0;
 const ROWS: usize = 12;

@@ -8,8 +8,10 @@ use crate::ui::keymap;
 use crate::ui::theme::{CONTROL, Font, palette};
 use crate::ui::widgets::text::Line;
 use crate::ui::widgets::{Button, buttons_at_right, focus, glyph, open_menu};
-use crate::view::palette::{PaletteAction, Purpose};
-use crate::view::{Action, Dialog, Filter, Model, Place, Scope, Shortcut, Topic, Way, commands};
+use crate::view::{
+    Action, Dialog, Emphasis, Filter, Model, PaletteAction, Place, Scope, Shortcut, Topic, Way,
+    commands,
+};
 use crate::words;
 
 pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
@@ -67,7 +69,7 @@ fn search(ui: &mut Ui, width: f32, actions: &mut Vec<Action>) {
         .left(ui, room.with_max_x(room.right() - 4.0));
     focus::show(ui, &response);
     actions.extend(
-        response.clicked().then_some(Action::Palette(PaletteAction::Open(Purpose::Commands))),
+        response.clicked().then_some(Action::Palette(PaletteAction::Open(Emphasis::Commands))),
     );
 }
 

@@ -73,7 +73,7 @@ impl TreePane {
                 view.min + vec2(28.0, ROW * (tree.rows.len() as f32 + 0.5)),
                 vec2(view.width() - 40.0, ROW),
             );
-            let (said, clear) = model.world.state.filter.no_match();
+            let (said, clear) = commands::no_match(&model.world.state.filter);
             text::Line::new(&said, Font::Body, palette(ui).muted).left(ui, place);
             let button = Button::new(&clear.label);
             let below = Rect::from_min_size(

@@ -2,7 +2,7 @@
 
 use eframe::egui::{Id, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2, vec2};
 use lucide_icons::Icon;
-use repobs_core::Review;
+use repobs_core::{AttentionKind, Review};
 
 use crate::ui::theme::{CONTROL, Font, palette};
 use crate::ui::widgets::text::{self, Line};
@@ -130,13 +130,22 @@ fn trailing_facts(ui: &Ui, model: &Model, entry: &Entry, row: Row, mut room: Rec
         glyph::paint(ui, pos2(room.right() - 2.0, room.center().y), Mark::Unseen);
         room.max.x -= 10.0;
     }
-    let review = Some(entry.review()).filter(|review| *review != Review::Unreviewed);
-    let is_said = entry.session.is_some() || entry.facts.tone != Tone::Muted || review.is_some();
+    let review = match entry.review() {
+        Review::Unreviewed => None,
+        _ if entry.is_review_stale => Some(Mark::Attention(AttentionKind::ChangedSinceReview)),
+        review => Some(Mark::Review(review)),
+    };
+    let is_said = |kind: &AttentionKind| {
+        use AttentionKind::{ChangedSinceReview, Flagged, NeedsReview};
+        matches!(kind, ChangedSinceReview | Flagged | NeedsReview)
+            || entry.session.is_some()
+            || entry.facts.tone != Tone::Muted
+    };
     let is_folded = row.is_open == Some(false) && entry.label.mark != Some(Mark::Branch);
     let marks = [
         entry.session.map(|(provider, _)| Mark::Agent(provider)),
-        review.map(Mark::Review),
-        entry.attention.filter(|_| !is_said).map(Mark::Attention),
+        review,
+        entry.attention.filter(|kind| !is_said(kind)).map(Mark::Attention),
         entry.urgent_below.filter(|_| is_folded).map(|(_, mark)| mark),
     ];
     for mark in marks.into_iter().flatten() {

@@ -1,6 +1,6 @@
 //! Commands gathered into menus.
 
-use repobs_core::{Provider, Review};
+use repobs_core::{Provider, Review, one_line};
 use strum::VariantArray;
 
 use super::of_node;
@@ -106,4 +106,21 @@ pub fn grouped<const N: usize>(groups: [Vec<Command>; N]) -> Vec<Command> {
         commands.append(&mut group);
     }
     commands
+}
+
+/// What to say when the filter leaves nothing, and the way out.
+pub fn no_match(filter: &Filter) -> (String, Command) {
+    match filter.query.trim() {
+        "" => (
+            "Nothing matches the filter".into(),
+            Command::new("Clear filter", Action::SetFilter(Filter::default())),
+        ),
+        query => {
+            let cleared = Action::SetFilter(Filter { query: String::new(), ..filter.clone() });
+            (
+                format!("Nothing matches “{}”", one_line(query)),
+                Command::new("Clear search", cleared),
+            )
+        }
+    }
 }

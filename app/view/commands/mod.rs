@@ -4,7 +4,7 @@ mod menus;
 mod of_node;
 mod window;
 
-pub use menus::{filter_menu, grouped, marks, menu, snoozes, theme_menu, triage};
+pub use menus::{filter_menu, grouped, marks, menu, no_match, snoozes, theme_menu, triage};
 pub use of_node::{
     add_its_repository, choose_base, copy_removal, go_to_agent, locate, of_node, openings,
 };

@@ -4,16 +4,16 @@ use repobs_core::Edit;
 use strum::VariantArray;
 
 use super::{marks, snoozes, theme_menu};
-use crate::view::palette::{self, PaletteAction};
 use crate::view::{
-    Action, Command, Dialog, Node, Place, Preference, Purpose, Shortcut, Topic, Triage, Way, World,
+    Action, Command, Dialog, Emphasis, Node, PaletteAction, Place, Preference, Purpose, Shortcut,
+    Topic, Triage, Way, World,
 };
 
 /// `selected` is what a dismissal or a mark is for.
 pub fn of_window(selected: &[Node], world: &World) -> Vec<Command> {
     let keyed = |label: &str, key, action| Command::new(label, action).key(key);
     let ask_path = |purpose| Action::Open(Dialog::path(purpose));
-    let palette = |purpose| Action::Palette(PaletteAction::Open(purpose));
+    let palette = |emphasis| Action::Palette(PaletteAction::Open(emphasis));
     let agent = selected.first().and_then(|node| match node {
         Node::Session(id) if world.snapshot.session(id)?.is_current() => Some(id.clone()),
         _ => Some(world.lead_session(&world.task_of(node)?)?.id.clone()),
@@ -51,8 +51,8 @@ pub fn of_window(selected: &[Node], world: &World) -> Vec<Command> {
         keyed("Forward", Shortcut::Forward, Action::Travel(Way::Forward)),
         keyed("Next tab", Shortcut::NextTab, Action::StepTab(1)),
         keyed("Previous tab", Shortcut::PreviousTab, Action::StepTab(-1)),
-        keyed("Search", Shortcut::Search, palette(palette::Purpose::Search)),
-        keyed("All commands", Shortcut::Palette, palette(palette::Purpose::Commands)),
+        keyed("Search", Shortcut::Search, palette(Emphasis::Search)),
+        keyed("All commands", Shortcut::Palette, palette(Emphasis::Commands)),
         keyed("Show only what needs attention", Shortcut::Attention, Action::ToggleAttention),
         Command::new("Restore what was dismissed or snoozed", Action::Edit(Edit::RestoreDismissed)),
         keyed("Add repository…", Shortcut::Add, ask_path(Purpose::Add)),

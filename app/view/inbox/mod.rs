@@ -8,17 +8,7 @@ use std::path::PathBuf;
 use repobs_core::{RepoId, Review};
 pub use rows::{InboxRow, Section};
 
-use super::{Action, Command, Node, Preference, Triage, World};
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum InboxAction {
-    /// Selects this row alone.
-    MoveTo(Node),
-    /// Selects from where the selection began to this row.
-    ExtendTo(Node),
-    Toggle(Node),
-    SelectAll,
-}
+use super::{Action, Command, InboxAction, Node, Preference, Triage, World};
 
 #[derive(Default)]
 pub struct Inbox {

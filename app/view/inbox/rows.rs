@@ -6,9 +6,8 @@ use jiff::Timestamp;
 use repobs_core::*;
 
 use crate::view::commands::{add_its_repository, go_to_agent};
-use crate::view::pages::Tab;
 use crate::view::task_facts::TaskFacts;
-use crate::view::{Action, Cell, Command, Dialog, Mark, Node, Tone, World};
+use crate::view::{Action, Cell, Command, Dialog, Mark, Node, Tab, Tone, World};
 use crate::words;
 
 /// Most urgent first.

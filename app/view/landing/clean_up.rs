@@ -8,10 +8,9 @@ use repobs_core::{
 };
 
 use super::leftovers::{can_go, nearly_free};
-use super::{LandingAction, TaskList, TaskRow};
-use crate::view::pages::Tab;
+use super::{TaskList, TaskRow};
 use crate::view::task_facts::TaskFacts;
-use crate::view::{Action, Cell, Command, Link, Tone, World, commands};
+use crate::view::{Action, Cell, Command, LandingAction, Link, Tab, Tone, World, commands};
 use crate::words;
 
 type IgnoredEntries = BTreeMap<WorktreeId, Vec<Ignored>>;

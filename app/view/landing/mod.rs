@@ -5,18 +5,7 @@ mod leftovers;
 mod list;
 mod plan;
 
-use repobs_core::TaskId;
-
 pub use clean_up::CleanUp;
 pub use leftovers::can_go;
 pub use list::{Item, TaskList, TaskRow};
 pub use plan::{PlanPane, Tie};
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum LandingAction {
-    MoveTo(TaskId),
-    Toggle(TaskId),
-    TickSafe,
-    UntickAll,
-    ShowSizes,
-}

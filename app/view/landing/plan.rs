@@ -8,11 +8,10 @@ use repobs_core::{
     counted, one_line,
 };
 
-use super::{Item, LandingAction, TaskList, TaskRow};
-use crate::view::pages::Tab;
+use super::{Item, TaskList, TaskRow};
 use crate::view::review::{Narrowing, ReviewAction};
 use crate::view::task_facts::TaskFacts;
-use crate::view::{Action, Cell, Command, Link, Mark, Preference, Tone, World};
+use crate::view::{Action, Cell, Command, LandingAction, Link, Mark, Preference, Tab, Tone, World};
 use crate::words;
 
 pub struct PlanPane {

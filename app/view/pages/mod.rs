@@ -14,21 +14,9 @@ pub use session::UnassignedPage;
 pub use task::TaskPage;
 
 use super::{
-    Action, Block, Cell, Column, Command, Node, Page, Table, TableId, TableRow, World, commands,
+    Action, Block, Cell, Column, Command, Node, Page, Tab, Table, TableId, TableRow, World,
+    commands,
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
-pub enum Tab {
-    Changes,
-    Commits,
-    Sessions,
-    Status,
-    Plan,
-    #[strum(to_string = "Clean up")]
-    CleanUp,
-    Branches,
-    History,
-}
 
 /// The top of a page that has tabs.
 #[derive(Clone, Debug, Default, PartialEq)]

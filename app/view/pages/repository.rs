@@ -3,10 +3,10 @@
 use jiff::{SignedDuration, Timestamp};
 use repobs_core::*;
 
-use super::{Heading, Tab, failures, tables};
+use super::{Heading, failures, tables};
 use crate::view::commands::{self, choose_base};
-use crate::view::landing::{CleanUp, LandingAction, PlanPane, can_go};
-use crate::view::{Block, Cell, Command, Link, Node, Table, Tone, World};
+use crate::view::landing::{CleanUp, PlanPane, can_go};
+use crate::view::{Block, Cell, Command, LandingAction, Link, Node, Tab, Table, Tone, World};
 use crate::words;
 
 const STRIP_DAYS: i64 = 12 * 7;

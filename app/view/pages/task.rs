@@ -2,13 +2,14 @@
 
 use repobs_core::*;
 
-use super::{Heading, Tab, failures, tables, task_status};
+use super::{Heading, failures, tables, task_status};
 use crate::view::review::{Narrowing, ReviewAction, ReviewPane};
 use crate::view::sessions::SessionsPane;
 use crate::view::task_facts::TaskFacts;
 use crate::view::world::subject_of;
 use crate::view::{
-    Action, Block, Cell, Command, Link, Mark, Node, Shortcut, Table, Tone, Triage, World, commands,
+    Action, Block, Cell, Command, Link, Mark, Node, Shortcut, Tab, Table, Tone, Triage, World,
+    commands,
 };
 use crate::words;
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use repobs_core::{Session, SessionId, StateKind, StoryTurn, TurnOutcome, counted, one_line};
 
-use super::{Axis, Stories, TurnKey, turns};
-use crate::view::Mark;
+use super::{Axis, Stories, turns};
+use crate::view::{Mark, TurnKey};
 use crate::words;
 
 #[derive(Clone, Debug, PartialEq)]

@@ -10,26 +10,17 @@ use std::sync::Arc;
 
 use repobs_core::{Error, Excerpts, Inquiry, Question, Session, SessionId, Story};
 
-use super::{Action, Command, Link, Node, World};
+use super::{Action, Command, Link, Node, RowKey, SessionsAction, TurnKey, World};
 pub use axis::Axis;
 pub use lanes::{Bar, Lane};
 pub use present::{Fact, Present, Quote};
-pub use turns::{Row, RowKey, TurnKey, Turns};
+pub use turns::{Row, Turns};
 
 /// Each session shown has its logs read, so old ones wait until they are asked for.
 const SHOWN_AT_FIRST: usize = 6;
 const SHOWN_BESIDES: usize = 20;
 
 type Stories = HashMap<SessionId, Arc<Story>>;
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum SessionsAction {
-    ShowEarlier,
-    MoveTo(RowKey),
-    /// Selects the turn's session, and goes to the turn in the list.
-    RevealTurn(TurnKey),
-    ShowAllFiles(TurnKey),
-}
 
 impl From<SessionsAction> for Action {
     fn from(action: SessionsAction) -> Self {

@@ -6,32 +6,18 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use repobs_core::{
-    Checkout, Confidence, Review, Session, SessionId, StateKind, StoryTurn, TaskId, TurnOutcome,
-    counted, one_line,
+    Checkout, Confidence, Review, Session, StateKind, StoryTurn, TaskId, TurnOutcome, counted,
+    one_line,
 };
 
-use super::{SessionsAction, Stories};
+use super::Stories;
 use crate::view::review::ReviewAction;
-use crate::view::{Action, Cell, Command, Mark, Node, Shortcut, Tone};
+use crate::view::{
+    Action, Cell, Command, Mark, Node, RowKey, SessionsAction, Shortcut, Tone, TurnKey,
+};
 use crate::words::{self, activity};
 
 const FILES_AT_FIRST: usize = 4;
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct TurnKey {
-    pub session: SessionId,
-    /// From 0, the oldest.
-    pub number: usize,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum RowKey {
-    /// Heads the turns of one of a thread's several sessions.
-    Session(SessionId),
-    Turn(TurnKey),
-    /// A turn's file by its place, or the row that stands there for the rest.
-    File(TurnKey, usize),
-}
 
 impl RowKey {
     pub fn turn(&self) -> Option<&TurnKey> {

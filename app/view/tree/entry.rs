@@ -24,6 +24,8 @@ pub struct Entry {
     pub notes: Option<Arc<Annotation>>,
     pub active_at: Option<Timestamp>,
     pub has_unseen: bool,
+    /// Its changes have moved since it was reviewed.
+    pub is_review_stale: bool,
     pub is_removable: bool,
     /// Its own most urgent item.
     pub attention: Option<AttentionKind>,
@@ -76,6 +78,7 @@ impl Entry {
             self.session.map(|(_, state)| words::qualified_state(state)),
             self.has_unseen.then(|| "unseen changes".into()),
             (self.review() != Review::Unreviewed).then(|| words::review(self.review()).into()),
+            self.is_review_stale.then(|| "changed since".into()),
             self.has_note().then(|| "has a note".into()),
             self.notes.as_deref().and_then(words::checklist_progress),
             self.attention.map(|_| "needs attention".into()),

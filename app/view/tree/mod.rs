@@ -1,6 +1,5 @@
 //! The tree: every node once, filtered, and flattened into the rows that are in sight.
 
-mod entries;
 mod entry;
 mod filter;
 
@@ -8,7 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 
 pub use entry::Entry;
 
-use super::{Node, World};
+use super::{Filter, Node};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Row {
@@ -28,10 +27,9 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub(super) fn new(world: &World) -> Self {
-        let mut entries = entries::build(world);
+    pub(super) fn new(mut entries: Vec<Entry>, filter: &Filter) -> Self {
         entry::gather_urgency(&mut entries);
-        filter::apply(&mut entries, &world.state.filter);
+        filter::apply(&mut entries, filter);
         let entry_of = entries.iter().map(|entry| entry.node.clone()).zip(0..).collect();
         Self { entries, rows: Vec::new(), entry_of }
     }

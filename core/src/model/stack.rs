@@ -27,7 +27,7 @@ impl Restack {
     pub fn words(self) -> &'static str {
         match self {
             Self::ParentMovedOn => "its parent has moved on",
-            Self::ParentLanded => "its parent has landed",
+            Self::ParentLanded => "work below it has landed",
         }
     }
 }

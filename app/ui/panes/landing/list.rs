@@ -8,8 +8,8 @@ use crate::ui::keymap;
 use crate::ui::theme::{Font, palette};
 use crate::ui::widgets::text::Line;
 use crate::ui::widgets::{blocks, focus};
-use crate::view::landing::{Item, LandingAction, TaskList, TaskRow};
-use crate::view::{Action, Command, Dialog, Place, World, commands};
+use crate::view::landing::{Item, TaskList, TaskRow};
+use crate::view::{Action, Command, Dialog, LandingAction, Place, World, commands};
 
 const ROW: f32 = 46.0;
 const HEADING: f32 = 28.0;

@@ -5,8 +5,8 @@ use eframe::egui::{Id, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2, vec2};
 use crate::ui::theme::{CONTROL, Font, palette};
 use crate::ui::widgets::text::{self, Line};
 use crate::ui::widgets::{Button, blocks, tick_box};
-use crate::view::landing::{LandingAction, TaskRow};
-use crate::view::{Action, Place};
+use crate::view::landing::TaskRow;
+use crate::view::{Action, LandingAction, Place};
 
 pub(super) const MARGIN: f32 = 16.0;
 /// The width of the tick box's column.

@@ -11,8 +11,8 @@ use crate::ui::keymap;
 use crate::ui::theme::{CONTROL, Font, palette};
 use crate::ui::widgets::text::{self, Line};
 use crate::ui::widgets::{Button, blocks, focus};
-use crate::view::sessions::{Axis, Bar, Lane, SessionsAction, SessionsPane, TurnKey};
-use crate::view::{Action, Dialog, Node, Place, World, commands};
+use crate::view::sessions::{Axis, Bar, Lane, SessionsPane};
+use crate::view::{Action, Dialog, Node, Place, SessionsAction, TurnKey, World, commands};
 
 const LANE: f32 = 28.0;
 const MARGIN: f32 = 16.0;

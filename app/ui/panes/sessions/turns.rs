@@ -6,8 +6,8 @@ use crate::ui::keymap;
 use crate::ui::theme::{CONTROL, Font, palette};
 use crate::ui::widgets::text::{self, Line, paragraph};
 use crate::ui::widgets::{blocks, focus, glyph};
-use crate::view::sessions::{Row, RowKey, SessionsAction, Turns};
-use crate::view::{Action, Dialog};
+use crate::view::sessions::{Row, Turns};
+use crate::view::{Action, Dialog, RowKey, SessionsAction};
 
 const ROW: f32 = CONTROL;
 const PADDING: f32 = 8.0;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use repobs_core::*;
 
-use super::Purpose;
-use super::relay::Wake;
 use crate::chores::Chore;
+use crate::view::Purpose;
+use crate::view::relay::Wake;
 use crate::{report, words};
 
 pub enum Finished {

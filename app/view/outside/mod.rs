@@ -1,12 +1,15 @@
 //! Reaching past the window: alerts, the taskbar, an agent's terminal, the editor.
 
+mod alerts;
+mod tray;
+
 use std::path::PathBuf;
 use std::time::Instant;
 
 use repobs_core::SessionId;
 
-use super::alerts::{self, Alerts};
-use super::tray::Tray;
+use self::alerts::Alerts;
+use self::tray::Tray;
 use super::{Action, Command, Effect, Link, Node, World};
 use crate::platform::desktop::{Desktop, Event, Presence, Request};
 use crate::words;

@@ -1,13 +1,13 @@
 //! Whether closing the window ends repobs or leaves it running in the tray.
 
-use super::{Effect, Link};
+use crate::view::{Effect, Link};
 
 #[derive(Default)]
 pub struct Tray {
     /// The icon is really there, so a hidden window can be reached.
     pub is_shown: bool,
     /// repobs was started in the background, and waits to learn whether it has an icon.
-    pub(super) hides_when_shown: bool,
+    pub(in crate::view) hides_when_shown: bool,
     is_quitting: bool,
 }
 
@@ -17,7 +17,7 @@ impl Tray {
         link.effects.push(Effect::Minimise);
     }
 
-    pub(super) fn set_shown(&mut self, is_shown: bool, link: &mut Link) {
+    pub(in crate::view) fn set_shown(&mut self, is_shown: bool, link: &mut Link) {
         self.is_shown = is_shown;
         if std::mem::take(&mut self.hides_when_shown) && is_shown {
             link.effects.push(Effect::Hide);
@@ -25,7 +25,7 @@ impl Tray {
     }
 
     /// For a window that is free to close. Returns whether it was hidden instead.
-    pub(super) fn takes_window(&self, link: &mut Link) -> bool {
+    pub(in crate::view) fn takes_window(&self, link: &mut Link) -> bool {
         let keeps_running = self.is_shown && !self.is_quitting;
         if keeps_running {
             link.effects.push(Effect::Hide);
@@ -33,7 +33,7 @@ impl Tray {
         keeps_running
     }
 
-    pub(super) fn quit(&mut self, link: &mut Link) {
+    pub(in crate::view) fn quit(&mut self, link: &mut Link) {
         self.is_quitting = true;
         link.effects.push(Effect::Close);
     }

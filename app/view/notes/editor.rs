@@ -2,23 +2,7 @@
 
 use repobs_core::{Change, Owner};
 
-use super::{Action, Link, Place, Slot, World};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Addition {
-    Tag,
-    Item,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum NoteAction {
-    Change(Change),
-    Type(Slot, String),
-    TypeNew(Addition, String),
-    /// Adds what stands in the field.
-    Add(Addition),
-    ShowCompleted(bool),
-}
+use crate::view::{Action, Addition, Link, NoteAction, Place, Slot, World};
 
 #[derive(Default)]
 pub struct Editor {
@@ -36,7 +20,12 @@ impl Editor {
         &self.typed[kind as usize]
     }
 
-    pub(super) fn turn_to(&mut self, owner: Option<Owner>, world: &World, link: &mut Link) {
+    pub(in crate::view) fn turn_to(
+        &mut self,
+        owner: Option<Owner>,
+        world: &World,
+        link: &mut Link,
+    ) {
         if owner != self.owner {
             self.save(world, link);
             (self.owner, self.shows_completed) = (owner, false);
@@ -44,7 +33,7 @@ impl Editor {
     }
 
     /// Saves everything typed, entered or not.
-    pub(super) fn save(&mut self, world: &World, link: &mut Link) {
+    pub(in crate::view) fn save(&mut self, world: &World, link: &mut Link) {
         for kind in [Addition::Tag, Addition::Item] {
             self.add(kind, world, link);
         }
@@ -53,7 +42,7 @@ impl Editor {
         link.drafts.leave(world.snapshot.revision);
     }
 
-    pub(super) fn apply(&mut self, action: NoteAction, world: &World, link: &mut Link) {
+    pub(in crate::view) fn apply(&mut self, action: NoteAction, world: &World, link: &mut Link) {
         let Some(owner) = self.owner.clone() else { return };
         match action {
             NoteAction::Change(change) => {

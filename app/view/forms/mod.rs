@@ -1,10 +1,13 @@
 //! Submitting dialogs, and what becomes of them when their work is done.
 
+mod errands;
+
 use std::path::PathBuf;
 
 use repobs_core::{Edit, one_line};
 
-use super::errands::{Errands, Finished};
+pub use self::errands::Errands;
+use self::errands::Finished;
 use super::{Action, Dialog, Link, PathForm, Purpose, World};
 use crate::platform::folders::typed_path;
 use crate::words;

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use repobs_core::{Attention, AttentionKind, Subject, counted};
 
-use super::world::subject_of;
-use super::{Node, World};
+use crate::view::world::subject_of;
+use crate::view::{Node, World};
 use crate::words;
 
 /// Waits that start this close together make one alert.

@@ -1,39 +1,6 @@
-//! The one dialog or menu that can be open.
+//! What a dialog is about: a page of Settings, or a path and its purpose.
 
-use repobs_core::{Edit, Provider, RefName, RepoId};
-
-use super::Command;
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Dialog {
-    Path(PathForm),
-    Confirm {
-        title: String,
-        text: String,
-        button: &'static str,
-        edit: Box<Edit>,
-    },
-    BranchAlias {
-        repo: RepoId,
-        branch: RefName,
-        text: String,
-    },
-    Base {
-        repo: RepoId,
-        query: String,
-    },
-    Menu {
-        commands: Vec<Command>,
-        /// None for the middle of the window.
-        at: Option<[f32; 2]>,
-    },
-    Palette,
-    Settings(Topic),
-    Diagnostics,
-    Keys,
-    /// The window was asked to close with text that could not be saved.
-    Unsaved,
-}
+use repobs_core::{Provider, RepoId};
 
 /// A page of Settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::VariantArray)]
@@ -44,18 +11,6 @@ pub enum Topic {
     Desktop,
     #[strum(to_string = "Your data")]
     Data,
-}
-
-impl Dialog {
-    pub fn path(purpose: Purpose) -> Self {
-        Self::Path(PathForm {
-            purpose,
-            text: String::new(),
-            error: None,
-            is_working: false,
-            is_picking: false,
-        })
-    }
 }
 
 /// A path that is typed, pasted or picked. Typing always works; a picker may not exist.

@@ -1,20 +1,20 @@
 //! Everything that the user can ask for. Menus, buttons, keys and the palette all produce these.
 
+mod effect;
+mod form;
+mod of_panes;
+mod shortcut;
+
 use std::path::PathBuf;
 
-use repobs_core::{Edit, SessionId, TaskId, WorktreeId};
+pub use effect::{Effect, Place};
+pub use form::{PathForm, Purpose, Topic};
+pub use of_panes::*;
+use repobs_core::{Edit, RefName, RepoId, SessionId, TaskId, WorktreeId};
+pub use shortcut::Shortcut;
 
-use super::history::Way;
-use super::inbox::InboxAction;
-use super::journal::JournalAction;
-use super::landing::LandingAction;
-use super::pages::Tab;
-use super::palette::PaletteAction;
 use super::review::ReviewAction;
-use super::sessions::SessionsAction;
-use super::{
-    Dialog, Filter, Measures, Node, NoteAction, Preference, Shape, Shortcut, Sort, TableId, Triage,
-};
+use super::{Filter, Measures, Node, Preference, Sort, TableId, Way};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
@@ -87,38 +87,6 @@ pub enum Action {
     Quit,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Place {
-    Search,
-    Tree,
-    Centre,
-    Inspector,
-    Alias,
-    NewItem,
-    Note,
-    /// The diff's own two fields.
-    Find,
-    Comment,
-}
-
-/// What the model needs from the window around it.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Effect {
-    Copy(String),
-    Focus(Place),
-    ScrollToSelection,
-    /// Opens the picker, which needs the window as its owner.
-    Browse,
-    FlashTaskbar,
-    /// Brings the window to the front.
-    Raise,
-    Minimise,
-    /// Leaves only the tray icon.
-    Hide,
-    Reshape(Shape),
-    Close,
-}
-
 /// An action as a button or menu item.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Command {
@@ -141,5 +109,49 @@ impl Command {
 
     pub fn checked(self, is_checked: bool) -> Self {
         Self { is_checked: Some(is_checked), ..self }
+    }
+}
+
+/// The one dialog or menu that can be open.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Dialog {
+    Path(PathForm),
+    Confirm {
+        title: String,
+        text: String,
+        button: &'static str,
+        edit: Box<Edit>,
+    },
+    BranchAlias {
+        repo: RepoId,
+        branch: RefName,
+        text: String,
+    },
+    Base {
+        repo: RepoId,
+        query: String,
+    },
+    Menu {
+        commands: Vec<Command>,
+        /// None for the middle of the window.
+        at: Option<[f32; 2]>,
+    },
+    Palette,
+    Settings(Topic),
+    Diagnostics,
+    Keys,
+    /// The window was asked to close with text that could not be saved.
+    Unsaved,
+}
+
+impl Dialog {
+    pub fn path(purpose: Purpose) -> Self {
+        Self::Path(PathForm {
+            purpose,
+            text: String::new(),
+            error: None,
+            is_working: false,
+            is_picking: false,
+        })
     }
 }

@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use repobs_core::*;
 
-use super::Entry;
-use crate::view::task_facts::TaskFacts;
-use crate::view::world::{starting_order, subject_of};
-use crate::view::{Cell, Group, Mark, Node, Tone, World};
+use super::task_facts::TaskFacts;
+use super::world::{starting_order, subject_of};
+use super::{Cell, Entry, Group, Mark, Node, Tone, World};
 use crate::words;
 
 /// How many of a task's ended sessions stand as rows because they need attention.
@@ -198,6 +197,7 @@ impl<'a> Builder<'a> {
             " · ",
         );
         (entry.facts, entry.notes) = (facts.headline(), repo.task_annotation(&task).cloned());
+        entry.is_review_stale = repo.changed_since_review(&task);
         (entry.has_unseen, entry.is_removable) = (facts.has_unseen(), facts.can_go());
 
         let mut sessions: Vec<_> = self.world.sessions_of(&task).iter().collect();
@@ -226,7 +226,8 @@ impl<'a> Builder<'a> {
             false => Mark::of(session.state),
         });
         entry.session = Some((session.id.provider(), session.state));
-        entry.notes = Some(annotation.clone());
+        (entry.notes, entry.is_review_stale) =
+            (Some(annotation.clone()), session.changed_since_review);
         entry.active_at = session.details.last_activity_at.or(session.state.observed_at);
         index
     }

@@ -1,0 +1,56 @@
+//! A session's state and tokens.
+
+use repobs_core::{Confidence, Source, State, StateKind, Tokens};
+
+use super::amount;
+
+pub fn state(kind: StateKind) -> &'static str {
+    match kind {
+        StateKind::Running => "Running",
+        StateKind::RunningSubagents => "Running subagents",
+        StateKind::WaitingApproval => "Waiting for approval",
+        StateKind::WaitingUser => "Waiting for input",
+        StateKind::IdleOrTurnFinished => "Idle",
+        StateKind::Ended => "Ended",
+        StateKind::Unknown => "Unknown",
+        StateKind::Error => "Error",
+    }
+}
+
+/// For a card, where the glyph beside it says the rest.
+pub fn brief_state(kind: StateKind) -> &'static str {
+    match kind {
+        StateKind::RunningSubagents => "Subagents",
+        StateKind::WaitingApproval => "Approval",
+        StateKind::WaitingUser => "Question",
+        other => state(other),
+    }
+}
+
+/// The state, saying so when it is only inferred.
+pub fn qualified_state(observed: State) -> String {
+    let doubt = if observed.confidence == Confidence::Inferred { " (inferred)" } else { "" };
+    format!("{}{doubt}", state(observed.kind))
+}
+
+/// `inferred from the log`.
+pub fn basis(state: State) -> String {
+    let source = match state.source {
+        Source::LiveFile => "the live files",
+        Source::Log => "the log",
+        Source::Process => "the process list",
+        Source::WriterLock => "the writer lock",
+        Source::Notes => return "known only from your notes".into(),
+    };
+    match state.confidence {
+        Confidence::Direct => format!("read from {source}"),
+        Confidence::Inferred => format!("inferred from {source}"),
+        Confidence::Unknown => format!("cannot be told from {source}"),
+    }
+}
+
+pub fn tokens(tokens: Tokens) -> String {
+    let [input, output, read, written] =
+        [tokens.input, tokens.output, tokens.cache_read, tokens.cache_write].map(amount);
+    format!("{input} in, {output} out, {read} cache read, {written} cache written")
+}

@@ -1,0 +1,47 @@
+//! Numbers, paths and lists, kept short.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use repobs_core::one_line;
+
+/// `950`, `12.3k`, `4.5M`.
+pub fn amount(count: u64) -> String {
+    let units = [(999_950_000, 1e9, "G"), (999_950, 1e6, "M"), (1_000, 1e3, "k")];
+    match units.into_iter().find(|(from, ..)| count >= *from) {
+        Some((_, size, unit)) => format!("{:.1}{unit}", count as f64 / size),
+        None => count.to_string(),
+    }
+}
+
+pub fn path(path: &Path) -> String {
+    one_line(&path.to_string_lossy())
+}
+
+/// For the window, where home is written `~`.
+pub fn short_path(full: &Path) -> String {
+    static HOME: LazyLock<Option<PathBuf>> = LazyLock::new(std::env::home_dir);
+    match HOME.as_ref().and_then(|home| full.strip_prefix(home).ok()) {
+        Some(rest) => path(&Path::new("~").join(rest).components().collect::<PathBuf>()),
+        None => path(full),
+    }
+}
+
+/// `vat-rounding` of `fix/vat-rounding`.
+pub fn last_part(name: &str) -> &str {
+    name.rsplit_once('/').map_or(name, |(_, last)| last)
+}
+
+pub(super) fn prefixed((count, mark): (usize, &str)) -> Option<String> {
+    (count > 0).then(|| format!("{mark}{count}"))
+}
+
+pub fn joined(parts: impl IntoIterator<Item = Option<String>>, separator: &str) -> String {
+    parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(separator)
+}
+
+/// `a, b and 3 more`.
+pub fn some_of(names: &[String], most: usize) -> String {
+    let named = one_line(&names[..names.len().min(most)].join(", "));
+    if names.len() > most { format!("{named} and {} more", names.len() - most) } else { named }
+}

@@ -1,0 +1,45 @@
+//! Ages and local times.
+
+use std::sync::LazyLock;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+static ZONE: LazyLock<TimeZone> = LazyLock::new(TimeZone::system);
+
+/// `now`, `4m`, `3h`, `2d`.
+pub fn age(at: Timestamp, now: Timestamp) -> String {
+    match now.duration_since(at).as_mins() {
+        ..1 => "now".into(),
+        minutes @ ..60 => format!("{minutes}m"),
+        minutes @ ..1_440 => format!("{}h", minutes / 60),
+        minutes @ ..525_600 => format!("{}d", minutes / 1_440),
+        minutes => format!("{}y", minutes / 525_600),
+    }
+}
+
+pub fn ago(at: Timestamp, now: Timestamp) -> String {
+    match age(at, now).as_str() {
+        "now" => "just now".into(),
+        age => format!("{age} ago"),
+    }
+}
+
+pub fn local_time(at: Timestamp, format: &str) -> String {
+    at.to_zoned_datetime(ZONE.clone()).strftime(format).to_string()
+}
+
+pub fn local_date(at: Timestamp) -> jiff::civil::Date {
+    ZONE.to_datetime(at).date()
+}
+
+/// Eight o'clock on the next day, or on this one in the small hours.
+pub fn next_morning(now: Timestamp) -> Option<Timestamp> {
+    let local = ZONE.to_datetime(now);
+    let day = if local.hour() < 5 { local.date() } else { local.date().tomorrow().ok()? };
+    ZONE.to_timestamp(day.at(8, 0, 0, 0)).ok()
+}
+
+pub fn date_time(at: Timestamp) -> String {
+    local_time(at, "%Y-%m-%d %H:%M")
+}
