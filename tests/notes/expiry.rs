@@ -43,6 +43,11 @@ fn committing_and_rebasing_are_no_difference() {
             main.edit_line(15, "main");
             topic.git(&["merge", "main"]);
         }),
+        ("rebase over a rename", |main, topic| {
+            main.git(&["mv", "a.txt", "moved.txt"]);
+            main.commit_all("Move", 0);
+            topic.git(&["rebase", "main"]);
+        }),
         ("commit and remove the worktree", |main, topic| remove(main, topic.commit_all("All", 0))),
     ];
     check(false, cases);
@@ -59,6 +64,22 @@ fn landing_is_no_difference() {
         ("rebase first", |main, topic| {
             rebase_over_an_edit(main, topic);
             main.git(&["merge", "topic"]);
+        }),
+        ("others rewrite the squash", |main, topic| {
+            topic.commit_all("All", 0);
+            main.squash("topic").edit_line(3, "main").commit("new.txt", "main\n");
+            topic.git(&["reset", "--hard", "main"]);
+        }),
+        ("squashed by hand after a rebase", |main, topic| {
+            rebase_over_an_edit(main, topic);
+            topic.git(&["reset", "--soft", "main"]);
+            topic.commit_all("One", 0);
+            main.git(&["merge", "topic"]);
+        }),
+        ("later work was dropped", |main, topic| {
+            topic.commit_all("All", 0).commit("b.txt", "more\n").git(&["reset", "--hard", "HEAD~"]);
+            main.commit("b.txt", "main\n").git(&["merge", "topic"]);
+            topic.git(&["merge", "main"]);
         }),
         ("others go on from it", |main, topic| {
             main.git(&["merge", "topic"]);
@@ -86,6 +107,44 @@ fn any_other_change_is_one() {
             topic.write("b.txt", "more\n");
         }),
         ("uncommitted work went with the worktree", remove),
+    ];
+    check(true, cases);
+}
+
+#[test]
+fn landing_some_hunks_of_a_file_is_no_difference() {
+    let cases: &[Case] = &[
+        ("fast-forward", |main, _| _ = main.git(&["merge", "topic~"])),
+        ("pick and rebase", |main, topic| {
+            main.edit_line(9, "main").pick("topic~");
+            topic.git(&["rebase", "main"]);
+        }),
+    ];
+    for (name, happen) in cases {
+        let (product, main, topic) = with_topic();
+        annotate(&product, topic.edit_line(15, "second"), &["--review", "reviewed"]);
+        happen(&main, &topic);
+        assert!(!has_expired(&product), "{name}");
+    }
+}
+
+#[test]
+fn landing_does_not_review_what_came_later() {
+    let cases: &[Case] = &[
+        ("a new file", |main, topic| {
+            topic.commit_all("All", 0).commit("later.txt", "later\n");
+            main.git(&["merge", "topic"]);
+        }),
+        ("a further line, squashed", |main, topic| {
+            topic.commit_all("All", 0).edit_line(9, "later");
+            main.squash("topic");
+        }),
+        ("amended after a rebase", |main, topic| {
+            rebase_over_an_edit(main, topic);
+            topic.write("b.txt", "later\n").git(&["commit", "-a", "--amend", "-m", "x"]);
+            main.git(&["merge", "topic"]);
+            remove(main, topic);
+        }),
     ];
     check(true, cases);
 }

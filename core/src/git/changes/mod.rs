@@ -30,7 +30,7 @@ use gix::bstr::{BStr, ByteSlice};
 pub(crate) use commits::read_task_commits;
 pub(super) use content::Loader;
 pub(crate) use files::{FilesMemo, ReadFiles, Showing, read_changed_files};
-pub(crate) use summary::{SummaryMemo, read_summary, summarize_commit};
+pub(crate) use summary::{SummaryMemo, read_summary, summarize_commit, summarize_from};
 pub(crate) use view::diff_texts;
 pub(crate) use working_file::read_working_file;
 

@@ -13,7 +13,7 @@ use crate::error::Outcome;
 use crate::git::display_path;
 use crate::git::stacks::{StackMemo, StackRequest, read_start};
 use crate::model::{
-    ChangeSummary, ChangeTotals, CommitId, FileDigest, Location, RefName, Refs, Seen,
+    ChangeSummary, ChangeTotals, CommitId, FileDigest, Location, RefName, Refs, Seen, Start,
 };
 
 #[derive(Default)]
@@ -91,6 +91,15 @@ pub(crate) fn summarize_commit(
         objects: Default::default(),
     };
     let start = read_start(&request, branch, Some(tip), &mut StackMemo::default(), interrupt)?;
+    summarize_from(location, start, interrupt)
+}
+
+/// Between the two commits of `start`.
+pub(crate) fn summarize_from(
+    location: &Location,
+    start: Start,
+    interrupt: &AtomicBool,
+) -> Outcome<ChangeSummary> {
     let source = ChangeSource {
         location: location.clone(),
         worktree: None,

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 pub(crate) use lineage::StackMemo;
+pub(super) use origin::Origin;
 
 use super::{ObjectsStamp, open};
 use crate::error::{Failure, Outcome};

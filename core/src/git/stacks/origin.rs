@@ -8,7 +8,7 @@ use crate::git::ref_store::LogEntry;
 use crate::model::RefName;
 
 #[derive(Default)]
-pub(super) struct Origin {
+pub(in crate::git) struct Origin {
     /// The commit that it was created at. None if that entry has expired, or there is no log.
     pub cut_at: Option<ObjectId>,
     /// The local branch that the creation names, whether or not there is such a one.

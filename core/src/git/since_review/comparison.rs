@@ -1,0 +1,221 @@
+//! Judges each file of a review: the same, landed, or different.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::AtomicBool;
+
+use gix::ObjectId;
+use gix::bstr::{ByteSlice, ByteVec};
+use gix::objs::tree::EntryKind;
+
+use crate::error::{Failure, Outcome};
+use crate::git::history::History;
+use crate::git::patch::{Patch, Version, hunks, lines, text};
+use crate::git::{display_path, object_id, renames};
+use crate::model::{Baseline, ChangeSummary, CommitId, FileDigest};
+
+/// Of the commits that the start has gained, this many are searched for a reviewed file.
+const COMMITS_SEARCHED: usize = 500;
+
+pub(super) struct Comparison<'a> {
+    pub repo: &'a gix::Repository,
+    pub then: &'a Baseline,
+    pub now: &'a ChangeSummary,
+    pub interrupt: &'a AtomicBool,
+    /// What each reviewed file has been in the commits that the start has gained.
+    interim: OnceCell<HashMap<String, Vec<Version>>>,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(
+        repo: &'a gix::Repository,
+        then: &'a Baseline,
+        now: &'a ChangeSummary,
+        interrupt: &'a AtomicBool,
+    ) -> Self {
+        Self { repo, then, now, interrupt, interim: OnceCell::new() }
+    }
+
+    /// Each path with a hash of how it stands now.
+    pub fn differing(&self) -> Outcome<BTreeMap<String, u64>> {
+        let moves = self.moves_in_start().unwrap_or_default();
+        let mut differing: BTreeMap<_, _> =
+            self.now.files.iter().map(|(path, now)| (path.clone(), now.change)).collect();
+        for (path, then) in self.then.files.iter() {
+            let name = moves.get(path).unwrap_or(path);
+            match self.now.files.get(name) {
+                Some(now) if self.is_same(path, then, now) => _ = differing.remove(name),
+                None if !self.has_landed(path, then)? => _ = differing.insert(path.clone(), 0),
+                _ => {}
+            }
+        }
+        Ok(differing)
+    }
+
+    /// The reviewed files that are listed under the name that a newer start gives them.
+    fn moves_in_start(&self) -> Outcome<HashMap<String, String>> {
+        let (then, now) = (&self.then.files, &self.now.files);
+        let has_arrival = now.iter().any(|(path, file)| file.old != 0 && !then.contains_key(path));
+        let Some(starts) = self.starts()?.filter(|_| has_arrival) else {
+            return Ok(HashMap::new());
+        };
+        let patch = Patch::between(self.repo, Some(starts[0]), starts[1])?;
+        let moves = renames::between(self.repo, starts, &patch)?.into_iter();
+        let moves =
+            moves.map(|(old, new)| (display_path(old.as_ref()), display_path(new.as_ref())));
+        Ok(moves.filter(|(old, new)| !now.contains_key(old) && now.contains_key(new)).collect())
+    }
+
+    fn is_same(&self, path: &str, then: &FileDigest, now: &FileDigest) -> bool {
+        if then.old == now.old {
+            return then == now;
+        }
+        let has_part_landed = || {
+            let committed = self.version(&self.then.head, path);
+            self.now.start.commit == self.now.start.head
+                || committed.is_ok_and(|version| short(version) == now.old)
+                || self.starts_within_review().unwrap_or(false)
+        };
+        then.change == now.change
+            || (then.new == now.new && has_part_landed())
+            || self.is_remainder(then, now).unwrap_or(false)
+    }
+
+    /// Whether the start has only moved along the reviewed commits.
+    fn starts_within_review(&self) -> Outcome<bool> {
+        let (Some([earlier, later]), Some(head)) = (self.starts()?, &self.then.head) else {
+            return Ok(false);
+        };
+        let mut history = History::new(self.repo, self.interrupt);
+        Ok(history.is_within(earlier, &[later])?
+            && history.is_within(later, &[object_id(head)?])?)
+    }
+
+    /// Whether the start took some of the reviewed hunks, and the file adds just the others to it.
+    fn is_remainder(&self, then: &FileDigest, now: &FileDigest) -> Outcome<bool> {
+        let [old, new, start] =
+            [then.old, then.new, now.old].map(|it| text(self.repo, self.blob(it)?));
+        let (Some(old), Some(new), Some(start)) = (old?, new?, start?) else { return Ok(false) };
+        let (mut merged, mut input) = (Vec::new(), Default::default());
+        let resolution = gix::merge::blob::builtin_driver::text(
+            &mut merged,
+            &mut input,
+            Default::default(),
+            &start,
+            &old,
+            &new,
+            Default::default(),
+        );
+        let id = gix::objs::compute_hash(self.repo.object_hash(), gix::objs::Kind::Blob, &merged)?;
+        Ok(resolution == gix::merge::blob::Resolution::Complete
+            && short(Some((EntryKind::Blob.into(), id))) == now.new
+            && hunks(&start, &merged).len() < hunks(&old, &new).len())
+    }
+
+    /// For a reviewed file that is no longer listed, and so is as the start has it.
+    pub fn has_landed(&self, path: &str, then: &FileDigest) -> Outcome<bool> {
+        let start = &self.now.start.commit;
+        if *start == self.then.start {
+            return Ok(false);
+        }
+        let present = self.version(start, path)?;
+        // The digest of a huge or filtered file does not name its blob.
+        let committed = self.then.is_committed.then(|| self.version(&self.then.head, path).ok());
+        if short(present) == then.new || committed.flatten() == Some(present) {
+            // Only a mode or a name had changed, which the content cannot show.
+            return Ok(
+                then.old != then.new || self.version(&self.then.start, path).ok() != Some(present)
+            );
+        }
+        if short(present) == then.old {
+            return Ok(false);
+        }
+        // Others have changed the file as well, or since.
+        let holds = |version: &Version| {
+            short(*version) == then.new || self.holds_change(*version, then).unwrap_or(false)
+        };
+        let interim = || self.interim.get_or_init(|| self.read_interim().unwrap_or_default());
+        Ok(self.is_in_history(path, then).unwrap_or(false)
+            || holds(&present)
+            || interim().get(path).is_some_and(|versions| versions.iter().any(holds)))
+    }
+
+    fn read_interim(&self) -> Outcome<HashMap<String, Vec<Version>>> {
+        let mut versions = HashMap::<_, Vec<_>>::new();
+        let Some([earlier, later]) = self.starts()? else { return Ok(versions) };
+        let mut history = History::new(self.repo, self.interrupt);
+        for commit in history.sides(later, &[earlier])?.left.iter().rev().take(COMMITS_SEARCHED) {
+            history.check_interrupt()?;
+            for change in Patch::of(self.repo, commit)?.0 {
+                let path = display_path(change.path.as_ref());
+                if self.then.files.contains_key(&path) {
+                    versions.entry(path).or_default().push(change.after);
+                }
+            }
+        }
+        Ok(versions)
+    }
+
+    fn is_in_history(&self, path: &str, then: &FileDigest) -> Outcome<bool> {
+        let (Some(head), Some(start)) = (&self.then.head, &self.now.start.commit) else {
+            return Ok(false);
+        };
+        let mut history = History::new(self.repo, self.interrupt);
+        Ok(short(self.version(&self.then.head, path)?) == then.new
+            && history.is_within(object_id(head)?, &[object_id(start)?])?)
+    }
+
+    /// Whether every reviewed hunk is among those that lead from the same old file to `present`.
+    fn holds_change(&self, present: Version, then: &FileDigest) -> Outcome<bool> {
+        let [old, new] = [then.old, then.new].map(|short| text(self.repo, self.blob(short)?));
+        let (Some(old), Some(new), Some(present)) = (old?, new?, text(self.repo, present)?) else {
+            return Ok(false);
+        };
+        let (reviewed, found) = (hunks(&old, &new), hunks(&old, &present));
+        let [new, present] =
+            [&new, &present].map(|text| text.lines_with_terminator().collect::<Vec<_>>());
+        Ok(reviewed.iter().all(|own| {
+            let same_place = found.binary_search_by_key(&own.before.start, |it| it.before.start);
+            same_place.is_ok_and(|index| {
+                found[index].before == own.before
+                    && lines(&present, &found[index].after) == lines(&new, &own.after)
+            })
+        }))
+    }
+
+    /// The reviewed start and the present one, if they are two commits.
+    fn starts(&self) -> Outcome<Option<[ObjectId; 2]>> {
+        Ok(match (&self.then.start, &self.now.start.commit) {
+            (Some(then), Some(now)) if then != now => Some([object_id(then)?, object_id(now)?]),
+            _ => None,
+        })
+    }
+
+    fn version(&self, commit: &Option<CommitId>, path: &str) -> Outcome<Version> {
+        let Some(commit) = commit else { return Ok(None) };
+        let tree = self.repo.find_commit(object_id(commit)?)?.tree()?;
+        let find = |path: &[u8]| tree.lookup_entry(path.split_str("/"));
+        let entry = match find(path.as_bytes())? {
+            None if path.contains('\\') => find(&Vec::unescape_bytes(path))?,
+            entry => entry,
+        };
+        Ok(entry.map(|it| (it.mode(), it.object_id())).filter(|(mode, _)| !mode.is_tree()))
+    }
+
+    fn blob(&self, short: u64) -> Outcome<Version> {
+        if short == 0 {
+            return Ok(None);
+        }
+        let mut padded = ObjectId::null(self.repo.object_hash());
+        padded.as_mut_slice()[..8].copy_from_slice(&short.to_be_bytes());
+        match self.repo.objects.lookup_prefix(gix::hash::Prefix::new(&padded, 16)?, None)? {
+            Some(Ok(id)) => Ok(Some((EntryKind::Blob.into(), id))),
+            _ => Err(Failure::new("The reviewed file is not in the repository.")),
+        }
+    }
+}
+
+/// As a [`FileDigest`] has it.
+pub(super) fn short(version: Version) -> u64 {
+    version.and_then(|(_, id)| id.as_bytes().first_chunk().copied()).map_or(0, u64::from_be_bytes)
+}

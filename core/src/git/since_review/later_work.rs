@@ -1,0 +1,91 @@
+//! Finds work that was committed after a review and has landed, so that no list shows it any more.
+//!
+//! History cannot tell such commits from those of other tasks, but the branch's reflog can.
+
+use std::collections::{BTreeSet, HashSet};
+
+use gix::ObjectId;
+
+use super::comparison::Comparison;
+use crate::error::Outcome;
+use crate::git::history::History;
+use crate::git::patch::Patch;
+use crate::git::ref_store::RefStore;
+use crate::git::stacks::Origin;
+use crate::git::{commit_id, display_path, object_id};
+use crate::model::{Baseline, ChangeSummary, RefName, Start};
+
+pub(super) struct LaterWork {
+    /// The last commit that was made on the branch, and where the task then began.
+    pub start: Start,
+    /// What the later commits touched and the task no longer lists.
+    paths: BTreeSet<String>,
+}
+
+impl LaterWork {
+    /// None if there are no such paths, or the log does not go back to the review.
+    pub fn of(review: &Comparison, branch: &RefName) -> Outcome<Option<Self>> {
+        let Comparison { repo, then, now, .. } = *review;
+        let Some(reviewed) = then.head.as_ref().filter(|_| then.start != now.start.commit) else {
+            return Ok(None);
+        };
+        let (reviewed, log) = (object_id(reviewed)?, RefStore::of(repo).log(branch)?);
+        let Some(at) = log.iter().rposition(|entry| entry.new == reviewed) else { return Ok(None) };
+        let mut history = History::new(repo, review.interrupt);
+        let (mut made, mut paths, mut last) = (HashSet::new(), BTreeSet::new(), reviewed);
+        for step in log[at + 1..].chunks(1).map(Origin::of) {
+            let Some(&commit) = step.made.first() else { continue };
+            history.check_interrupt()?;
+            let node = history.node(commit);
+            if let Some(onto) = step.rebased_onto {
+                made.extend(history.sides(commit, &[onto])?.left.iter().map(|copy| copy.id));
+            } else if !node.is_merge() {
+                let changes = Patch::of(repo, &node)?.0;
+                paths.extend(changes.iter().map(|change| display_path(change.path.as_ref())));
+            }
+            made.insert(commit);
+            last = commit;
+        }
+        paths.retain(|path| !now.files.contains_key(path));
+        if paths.is_empty() {
+            return Ok(None);
+        }
+        let foot = foot(&mut history, last, &made);
+        let is_reviewed = foot.map(|foot| history.is_within(foot, &[reviewed])).transpose()?;
+        let commit =
+            if is_reviewed == Some(false) { foot.map(commit_id) } else { then.start.clone() };
+        Ok(Some(Self { start: Start { head: Some(commit_id(last)), commit, with: None }, paths }))
+    }
+
+    /// `last` is the task's changes at [`Self::start`].
+    pub fn landed_unreviewed(
+        &self,
+        review: &Comparison,
+        last: &ChangeSummary,
+    ) -> Outcome<Vec<(String, u64)>> {
+        let Comparison { repo, then, now, interrupt, .. } = *review;
+        let committed = Baseline::of(last, true);
+        let since = Comparison::new(repo, &committed, now, interrupt);
+        let mut landed = Vec::new();
+        for (path, change) in Comparison::new(repo, then, last, interrupt).differing()? {
+            if let Some(file) = last.files.get(&path).filter(|_| self.paths.contains(&path))
+                && since.has_landed(&path, file)?
+            {
+                landed.push((path, change));
+            }
+        }
+        Ok(landed)
+    }
+}
+
+/// The commit that the `made` ones stand on, or that they last merged in.
+fn foot(history: &mut History, mut commit: ObjectId, made: &HashSet<ObjectId>) -> Option<ObjectId> {
+    while made.contains(&commit) {
+        match *history.node(commit).parents() {
+            [] => return None,
+            [parent] => commit = parent,
+            [_, merged, ..] => return Some(merged),
+        }
+    }
+    Some(commit)
+}
