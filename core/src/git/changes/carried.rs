@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use foldhash::{HashMap, HashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::lines;
@@ -42,6 +43,8 @@ pub(super) fn lines(
     let (then, now) = (Rebuilt::of(&old, earlier), Rebuilt::of(&old, present));
     let edits = lines::runs_between(then.hashes.iter().copied(), now.hashes.iter().copied());
     let counterpart = |line: usize| Some(lines::follow(&edits, line as u32)? as usize);
+    let inserted: HashSet<_> = edits.iter().flat_map(|edit| edit.after.clone()).collect();
+    let arrivals: HashSet<_> = inserted.iter().map(|line| now.hashes[*line as usize]).collect();
 
     let (mut common, mut fates) = (Vec::new(), Vec::new());
     for (before, after) in then.old_lines.iter().zip(&now.old_lines) {
@@ -53,14 +56,15 @@ pub(super) fn lines(
             (OldLine::Kept { at: before }, OldLine::Kept { at: after }) => {
                 match counterpart(before) {
                     Some(line) if line == after => Fate::Fixed,
-                    Some(_) => Fate::Loose,
-                    None => Fate::Displaced,
+                    None if arrivals.contains(&then.hashes[before]) => Fate::Displaced,
+                    _ => Fate::Loose,
                 }
             }
             _ => Fate::Loose,
         });
     }
     let barriers = barriers_above(&fates);
+    let mut spare = HashMap::<_, Vec<_>>::default();
     for added in &then.added {
         let found = counterpart(added.at)
             .and_then(|line| now.added.binary_search_by_key(&line, |other| other.at).ok());
@@ -68,6 +72,18 @@ pub(super) fn lines(
             && barriers[added.above] == barriers[other.above]
         {
             common.push((added.seen, other.seen));
+        } else if found.is_none() {
+            let kind = (barriers[added.above], then.hashes[added.at]);
+            spare.entry(kind).or_default().push(added.seen);
+        }
+    }
+    // A diff may now call an old line added, and an added look-alike near it old.
+    let matched: HashSet<_> = common.iter().map(|(_, now)| *now).collect();
+    for added in now.added.iter().filter(|added| !matched.contains(&added.seen)) {
+        if !inserted.contains(&(added.at as u32))
+            && let Some(alike) = spare.get_mut(&(barriers[added.above], now.hashes[added.at]))
+        {
+            common.extend(alike.pop().map(|seen| (seen, added.seen)));
         }
     }
     common
@@ -78,7 +94,7 @@ pub(super) fn lines(
 enum Fate {
     /// It is matched with itself.
     Fixed,
-    /// One change deletes it, or it is matched with a look-alike.
+    /// One change deletes it, or it is matched with a look-alike, or stands for a withdrawn one.
     Loose,
     /// Both keep it and yet it has no match, so added lines have moved past it or its look-alikes.
     Displaced,

@@ -99,6 +99,16 @@ fn only_the_lines_that_are_new_in_their_place_are_unseen() {
 }
 
 #[test]
+fn a_brace_that_the_diff_pairs_anew_stays_seen() {
+    let start = lines("a b } c d");
+    let reviewer = Reviewer::having_seen(&start, &lines("a b } X Y Z } c d"));
+    for (now, unseen) in [("a b X Y Z } c d", ""), ("a b N } X Y Z } M c d", "+N +M")] {
+        let file = reviewer.whole(&start, &lines(now));
+        assert_eq!((file.seen, with_flag(&file, false).join(" ")), (Seen::Changed, unseen.into()));
+    }
+}
+
+#[test]
 fn a_move_is_unseen_however_little_it_passes() {
     let cases = [
         ("a b c", "a X Y Z b c", "a b X Y Z c", 3),
@@ -263,6 +273,7 @@ fn after_a_mark_only_a_new_block_is_unseen() {
         let at = rng.usize(..=working.len());
         working.splice(at..at, lines("later }"));
         let mut unseen = with_flag(&reviewer.whole(&start, &working), false);
+        assert!(unseen.iter().filter(|line| *line == "+}").count() <= 1, "seed {seed}");
         unseen.retain(|line| !line.ends_with('}'));
         assert_eq!(unseen, ["+later"], "seed {seed}");
     }
