@@ -149,8 +149,10 @@ pub(crate) fn place_comments(
     arrivals: &[String],
 ) -> Vec<PlacedComment> {
     let mut by_path = BTreeMap::<String, Vec<&Comment>>::new();
+    let mut names = BTreeMap::new();
     for comment in comments {
-        let path = renamed(&comment.path).unwrap_or_else(|| comment.path.clone());
+        let name = names.entry(&comment.path).or_insert_with(|| renamed(&comment.path));
+        let path = name.as_ref().unwrap_or(&comment.path).clone();
         by_path.entry(path).or_default().push(comment);
     }
     let mut placed = Vec::new();

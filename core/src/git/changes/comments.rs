@@ -2,15 +2,19 @@
 
 use std::sync::Arc;
 
-use gix::bstr::ByteSlice;
+use gix::ObjectId;
+use gix::bstr::{BString, ByteSlice};
 
 use super::pairs::{Pair, TreeFiles};
 use super::workshop::Workshop;
 use super::{ChangeSource, optional_id, read_working_file};
 use crate::error::Outcome;
-use crate::git::display_path;
+use crate::git::patch::Patch;
 use crate::git::status::Side;
+use crate::git::{display_path, renames};
 use crate::model::{Comment, PlacedComment, place_comments};
+
+const COMMITS_SEARCHED: usize = 100;
 
 /// `whole` is the task's whole change, whose renames the comments follow.
 pub(super) fn place(
@@ -35,11 +39,31 @@ pub(super) fn place(
             _ => Some(content.text.bytes().into()),
         }
     };
+    let (repo, start) = (&workshop.opened.repo, optional_id(&source.start.commit)?);
     let renamed = |path: &str| {
-        let pair = whole.iter().find(|pair| pair.old_path.as_ref().is_some_and(|old| old == path));
-        Some(display_path(pair?.path.as_bstr()))
+        let is_listed = whole.iter().any(|pair| pair.path == path);
+        let moved =
+            start.filter(|_| !is_listed).and_then(|start| moved_by(repo, start, path).ok()?);
+        let name = moved.as_ref().map_or(path.as_bytes(), |moved| moved.as_slice());
+        let pair = whole.iter().find(|pair| pair.old_path.as_ref().is_some_and(|old| old == name));
+        pair.map(|pair| &pair.path).or(moved.as_ref()).map(|path| display_path(path.as_bstr()))
     };
     let arrivals = whole.iter().filter(|pair| pair.old_path.is_some() || pair.old == Side::Absent);
     let arrivals: Vec<_> = arrivals.map(|pair| display_path(pair.path.as_bstr())).collect();
     Ok(place_comments(comments, read, renamed, &arrivals))
+}
+
+/// The name that a file has in `start`, if one of the latest commits up to it moved the file.
+fn moved_by(repo: &gix::Repository, start: ObjectId, path: &str) -> Outcome<Option<BString>> {
+    let mut commit = repo.find_commit(start)?;
+    for _ in 0..COMMITS_SEARCHED {
+        if commit.tree()?.lookup_entry(path.split('/'))?.is_some() {
+            let patch = Patch::between(repo, Some(commit.id), start)?;
+            return Ok(renames::between(repo, [commit.id, start], &patch)?
+                .remove(path.as_bytes().as_bstr()));
+        }
+        let Some(parent) = commit.parent_ids().next().map(|id| id.detach()) else { break };
+        commit = repo.find_commit(parent)?;
+    }
+    Ok(None)
 }

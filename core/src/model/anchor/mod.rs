@@ -60,9 +60,9 @@ impl<'a> Lines<'a> {
         xxh3_64(&self.hashes.iter().flat_map(|hash| hash.to_le_bytes()).collect::<Vec<_>>())
     }
 
-    fn has_words(&self, index: usize) -> bool {
+    fn letters(&self, index: usize) -> usize {
         let is_letter = |byte: &&u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
-        self.texts[index - 1].iter().filter(is_letter).count() > "else".len()
+        self.texts[index - 1].iter().filter(is_letter).count()
     }
 
     /// Whether a block ends between the two, so that they belong to different ones.
@@ -176,7 +176,7 @@ impl Surroundings {
         let mut joins = self.joins(old, file);
         joins.sort();
         let (bond, new) = match joins[..] {
-            [] => (None, self.alone_between_pins(old, file)?),
+            [] => (None, self.between_pins(old, file)?),
             [(one, here), (other, there)] if one == other && here != there => return None,
             [(bond, _), ..] if bond.is_from_outside && self.has_lost_its_block(old, file) => {
                 return None;
@@ -231,17 +231,29 @@ impl Surroundings {
 
     /// For a line whose neighbours changed on both sides. A bare bracket may close another block
     /// now, so it counts only if lines were added around it and none was taken.
-    fn alone_between_pins(&self, old: usize, file: &Lines) -> Option<usize> {
+    fn between_pins(&self, old: usize, file: &Lines) -> Option<usize> {
         let [Some(above), Some(below)] = self.pins_around(old, file) else { return None };
         let (then, hash) = (&self.lines[above.0 + 1..below.0], self.lines[old].0);
         let gap: Range<usize> = above.1 + 1..below.1;
+        let (offset, stretch) = (old - above.0 - 1, || then.iter().map(|line| &line.0));
         let mut alike = file.places(hash).iter().filter(|place| gap.contains(place));
+        let mut intact = alike.clone().filter(|place| {
+            let from = place.checked_sub(offset).filter(|from| *from >= gap.start);
+            from.is_some_and(|from| {
+                stretch().eq(file.hashes[from..gap.end].iter().take(then.len()))
+            })
+        });
+        if let (Some(only), None) = (intact.next(), intact.next()) {
+            return Some(*only);
+        }
         let new = *alike.next()?;
         if alike.next().is_some() || then.iter().filter(|line| line.0 == hash).count() > 1 {
             return None;
         }
+        let has_stayed = (gap.len(), new - gap.start) == (then.len(), offset);
         let now: HashSet<_> = file.hashes[gap].iter().collect();
-        let is_all_there = then.iter().all(|(hash, _)| now.contains(hash));
-        (is_all_there || file.has_words(new)).then_some(new)
+        let is_all_there = stretch().all(|hash| now.contains(hash));
+        let least_letters = if has_stayed && self.lines[old].1 { 1 } else { "else".len() + 1 };
+        (is_all_there || file.letters(new) >= least_letters).then_some(new)
     }
 }
