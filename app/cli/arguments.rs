@@ -147,6 +147,11 @@ pub enum EditCommand {
     /// Comment on a working file, or change a comment
     #[command(override_usage = COMMENT_USAGE)]
     Comment(WriteComment),
+    /// Delete the former notes of a branch or worktree that is gone
+    Forget {
+        /// former:<id>, as `status --json` and `find` print it
+        id: String,
+    },
     /// Dismiss a subject's attention items until their evidence changes
     Dismiss {
         /// A subject from `status --json`, or `notices`
@@ -217,7 +222,7 @@ pub struct WriteComment {
     #[arg(group = "deed", requires_all = ["line", "text"])]
     pub file: Option<String>,
     /// A line such as 12, a range such as 12-20, or `all` for the whole file
-    #[arg(value_parser = comment_lines)]
+    #[arg(value_parser = comment_lines, allow_negative_numbers = true)]
     pub line: Option<CommentLines>,
     /// What you have to say
     #[arg(allow_hyphen_values = true)]

@@ -1,12 +1,11 @@
 //! `repobs changes`: a worktree's changes as a list, as JSON or as a patch.
 
 use std::io::{IsTerminal, Write};
-use std::path::Path;
 use std::sync::Arc;
 
 use repobs_core::{
-    ChangedFile, Changes, ChangesRequest, Config, Depth, Error, Question, Scope, Seen, Survey,
-    TaskId, counted, one_line,
+    ChangedFile, Changes, ChangesRequest, Config, Depth, Question, Scope, Seen, Survey, counted,
+    one_line,
 };
 
 use super::arguments::ShowChanges;
@@ -16,7 +15,9 @@ pub fn run(flags: ShowChanges, config: &Config, out: &mut impl Write) -> Result<
     let scope = if flags.uncommitted { Scope::Uncommitted } else { Scope::All };
     let detail =
         if flags.patch { ChangesRequest::with_every_line } else { ChangesRequest::without_lines };
-    let changes = read(config, &flags.path, |task| detail(ChangesRequest::new(task, scope)))?;
+    let mut survey = Survey::take(config, Depth::Places)?;
+    let (_, task) = places::task(survey.snapshot(), &flags.path, None)?;
+    let changes = survey.ask(Question::changes_for(detail(ChangesRequest::new(task, scope))))?;
     let mut changes = Arc::unwrap_or_clone(changes);
     let all_files = changes.files.len();
     if flags.unseen {
@@ -32,17 +33,6 @@ pub fn run(flags: ShowChanges, config: &Config, out: &mut impl Write) -> Result<
         print_list(out, &changes)?;
     }
     Ok(())
-}
-
-/// The changes of the worktree that holds `folder`.
-pub fn read(
-    config: &Config,
-    folder: &Path,
-    request: impl FnOnce(TaskId) -> ChangesRequest,
-) -> Result<Arc<Changes>, Error> {
-    let mut survey = Survey::take(config, Depth::Places)?;
-    let (_, task) = places::task(survey.snapshot(), folder, None)?;
-    survey.ask(Question::changes_for(request(task)))
 }
 
 fn print_patch(out: &mut impl Write, changes: &Changes) -> std::io::Result<()> {

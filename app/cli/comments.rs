@@ -49,17 +49,9 @@ pub fn edits(request: WriteComment, config: &Config) -> Result<(Vec<Edit>, Vec<S
 /// The file is named as `changes` lists it, or as a shell completes it.
 fn begin(checkout: &Checkout, file: &str, line: Option<CommentLines>) -> Result<Comment, Error> {
     let lines: Option<RangeInclusive<usize>> = line.and_then(|CommentLines(lines)| lines);
-    let inside = Path::new(file).strip_prefix(&checkout.path).ok().and_then(Path::to_str);
-    let file = inside.unwrap_or(file);
-    let plain = |is_separator: fn(char) -> bool| {
-        let parts = file.split(is_separator).enumerate();
-        // A leading slash stays, and is refused.
-        let parts = parts.filter(|(index, part)| *part != "." && (*index == 0 || !part.is_empty()));
-        parts.map(|(_, part)| part).collect::<Vec<_>>().join("/")
-    };
-    let on = |path: String| Comment::on_working_file(checkout, &path, lines.clone());
-    on(plain(std::path::is_separator))
-        .or_else(|refusal| on(plain(|c| matches!(c, '/' | '\\'))).map_err(|_| refusal))
+    let [first, second] = places::file_names(&checkout.path, file);
+    let on = |path: &str| Comment::on_working_file(checkout, path, lines.clone());
+    on(&first).or_else(|refusal| on(&second).map_err(|_| refusal))
 }
 
 pub fn print_feedback(

@@ -41,6 +41,7 @@ pub fn run(command: EditCommand, config: &Config, store: &mut Store) -> Result<V
         EditCommand::Annotate(request) => (annotations(config, request)?, Vec::new()),
         EditCommand::Seen(request) => seen::edits(request, config)?,
         EditCommand::Comment(request) => comments::edits(request, config)?,
+        EditCommand::Forget { id } => forgetting(config, &id)?,
         EditCommand::Dismiss { subject, branch } => {
             (dismissals(config, &subject, branch.as_deref())?, Vec::new())
         }
@@ -116,6 +117,16 @@ fn annotations(config: &Config, request: Annotate) -> Result<Vec<Edit>, Error> {
         Owner::Session(id) => Error::Refused(format!("there is no session {id}")),
         _ => Error::Refused("there is no such task".into()),
     })
+}
+
+fn forgetting(config: &Config, id: &str) -> Result<(Vec<Edit>, Vec<String>), Error> {
+    let (snapshot, _) = scan(config, Depth::Places)?;
+    let mut all = snapshot.repositories.iter().flat_map(|repo| repo.former_notes());
+    let former = all.find(|former| former.id.to_string() == id.trim()).ok_or_else(|| {
+        Error::Refused(format!("no former notes have the id {id:?}; `status --json` lists them"))
+    })?;
+    let summary = format!("Deleted the former notes of {}", former.name);
+    Ok((vec![Edit::DeleteFormerNotes(former.id)], vec![summary]))
 }
 
 fn dismissals(config: &Config, subject: &str, branch: Option<&str>) -> Result<Vec<Edit>, Error> {

@@ -13,7 +13,8 @@ pub fn repository<'a>(snapshot: &'a Snapshot, path: &Path) -> Result<&'a Reposit
         repositories.find(|repo| repo.registration.location.is_same_clone(&location))
     };
     by_path.or_else(by_content).map(AsRef::as_ref).ok_or_else(|| {
-        Error::Refused(format!("{} is not in an observed repository", path.display()))
+        let fault = if path.is_file() { "a folder" } else { "in an observed repository" };
+        Error::Refused(format!("{} is not {fault}", path.display()))
     })
 }
 
@@ -46,4 +47,23 @@ pub fn branch_named<'a>(repo: &'a Repository, name: &str) -> Result<&'a RefName,
     let unborn = repo.worktrees.iter().filter_map(|one| one.checkout.branch.as_ref());
     let found = listed.chain(unborn).find(|own| [own.full(), own.short()].contains(&name));
     found.ok_or_else(|| Error::Refused(format!("the repository has no branch {name:?}")))
+}
+
+/// What a typed FILE can mean, from the top of the worktree. Outside Windows a backslash can be part
+/// of a name, so it separates only in the second reading. A way out of the worktree stays as it is.
+pub fn file_names(top: &Path, typed: &str) -> [String; 2] {
+    let inside = Path::new(typed).strip_prefix(top).ok().and_then(Path::to_str).unwrap_or(typed);
+    let plain = |is_separator: fn(char) -> bool| {
+        let mut parts = Vec::new();
+        for (index, part) in inside.split(is_separator).enumerate() {
+            match (part, parts.last()) {
+                (".", _) => {}
+                ("", _) if index > 0 => {}
+                ("..", Some(&above)) if !matches!(above, "" | "..") => _ = parts.pop(),
+                _ => parts.push(part),
+            }
+        }
+        parts.join("/")
+    };
+    [plain(std::path::is_separator), plain(|c| matches!(c, '/' | '\\'))]
 }

@@ -1,9 +1,14 @@
 //! `repobs seen`: marks files as seen, or takes the marks back.
 
-use repobs_core::{ChangedFile, Changes, ChangesRequest, Config, Edit, Error, Scope, counted};
+use std::path::Path;
+
+use repobs_core::{
+    ChangedFile, Changes, ChangesRequest, Config, Depth, Edit, Error, Question, Scope, Survey,
+    counted,
+};
 
 use super::arguments::MarkSeen;
-use super::changes;
+use super::places;
 
 /// The edit, and a line that says what it does.
 pub fn edits(request: MarkSeen, config: &Config) -> Result<(Vec<Edit>, Vec<String>), Error> {
@@ -11,11 +16,15 @@ pub fn edits(request: MarkSeen, config: &Config) -> Result<(Vec<Edit>, Vec<Strin
     if fingerprint.is_some() && names.len() != 1 {
         return Err(Error::Refused("--as takes exactly one FILE".into()));
     }
+    let mut survey = Survey::take(config, Depth::Places)?;
+    let (repo, task) = places::task(survey.snapshot(), &path, None)?;
+    let top =
+        repo.task_worktree(&task).map_or(path, |worktree| worktree.checkout.path.to_path_buf());
     let changes =
-        changes::read(config, &path, |task| ChangesRequest::new(task, Scope::All).without_lines())?;
+        survey.ask(Question::changes_for(ChangesRequest::new(task, Scope::All).without_lines()))?;
     let mut files: Vec<&ChangedFile> = match names.is_empty() {
         true => changes.files.iter().map(AsRef::as_ref).collect(),
-        false => names.iter().map(|name| named(&changes, name)).collect::<Result<_, _>>()?,
+        false => names.iter().map(|name| named(&changes, &top, name)).collect::<Result<_, _>>()?,
     };
     files.sort_by_key(|file| &file.path);
     files.dedup_by_key(|file| &file.path);
@@ -36,10 +45,9 @@ pub fn edits(request: MarkSeen, config: &Config) -> Result<(Vec<Edit>, Vec<Strin
 }
 
 /// As listed, or as a shell completes it.
-fn named<'a>(changes: &'a Changes, name: &str) -> Result<&'a ChangedFile, Error> {
-    let parts = name.split(['/', '\\']).filter(|part| *part != ".");
-    let plain = parts.collect::<Vec<_>>().join("/");
-    let found = changes.file(name).or_else(|| changes.file(plain.trim_end_matches('/')));
+fn named<'a>(changes: &'a Changes, top: &Path, name: &str) -> Result<&'a ChangedFile, Error> {
+    let plain = places::file_names(top, name);
+    let found = changes.file(name).or_else(|| plain.iter().find_map(|name| changes.file(name)));
     found.map(AsRef::as_ref).ok_or_else(|| {
         Error::Refused(format!(
             "{name:?} is not among the changed files; give its path from the top of the worktree"

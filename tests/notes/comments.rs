@@ -53,6 +53,31 @@ fn one_follows_a_file_that_the_task_added_and_moved_but_not_to_a_stranger() {
 }
 
 #[test]
+fn one_follows_a_rename_that_is_part_of_the_start() {
+    let (product, main, topic) = with_topic();
+    comment(&product, &topic, ["a.txt", "4", "Why?"]);
+    main.git(&["mv", "a.txt", "moved.txt"]);
+    main.commit_all("Move", 0).commit("b.txt", "later\n");
+    topic.git(&["rebase", "main"]);
+    assert_eq!(listed(&product, &topic), json!([["moved.txt", 4, "Why?", false]]));
+    topic.git(&["mv", "moved.txt", "again.txt"]);
+    assert_eq!(listed(&product, &topic), json!([["again.txt", 4, "Why?", false]]));
+}
+
+#[test]
+fn seen_and_comment_take_a_file_however_it_is_typed() {
+    let (product, _, topic) = with_topic();
+    let whole = topic.write("src/c.txt", "edited\n").path.join("src/c.txt").display().to_string();
+    let names = ["./src//c.txt", ".\\src\\c.txt", "docs/../src/c.txt", &whole];
+    for name in names {
+        assert_eq!(product.run(&request("seen", &topic, &[name])).trim(), "Marked 1 file as seen");
+        comment(&product, &topic, [name, "1", "Why?"]);
+    }
+    assert_eq!(listed(&product, &topic), json!(names.map(|_| ("src/c.txt", 1, "Why?", false))));
+    assert!(product.refusal(&["changes", &whole]).contains("is not a folder"));
+}
+
+#[test]
 fn one_is_reworded_resolved_reopened_and_deleted_in_its_own_task_only() {
     let (product, main, topic) = with_topic();
     let id = comment(&product, &topic, ["a.txt", "4", "Why?"]);
@@ -75,7 +100,11 @@ fn they_outlive_the_worktree_and_then_the_branch() {
     main.git(&["worktree", "remove", topic.path.to_str().unwrap()]);
     assert!(product.run(&request("feedback", &main, &["--branch", "topic"])).contains("a.txt:4"));
     main.git(&["branch", "-D", "topic"]);
-    assert_eq!(product.status().repo()["former_notes"][0]["comments"][0]["text"], "Why?");
+    let former = product.status().repo()["former_notes"][0].clone();
+    assert_eq!(former["comments"][0]["text"], "Why?");
+    assert!(product.refusal(&["forget", "topic"]).contains("no former notes"));
+    product.run(&["forget", former["id"].as_str().unwrap()]);
+    assert_eq!(product.status().repo()["former_notes"], json!([]));
 }
 
 #[test]
