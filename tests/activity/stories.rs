@@ -78,6 +78,59 @@ fn a_subagents_work_belongs_to_the_turn_in_which_it_happens() {
 }
 
 #[test]
+fn a_plan_file_is_named_after_the_prompt_so_its_path_is_never_kept() {
+    let (product, repo) = Product::with_repo();
+    let log = ClaudeLog::new(&product, &repo.path);
+    let call = |file: &str, slug: &str| {
+        let input = json!({"file_path": file});
+        let block = json!({"type": "tool_use", "id": file, "name": "Write", "input": input});
+        let mut record = ClaudeLog::reply_record(block, "tool_use");
+        record["slug"] = slug.into();
+        log.record(record);
+    };
+    let (slug, plan) = ("fire-the-intern", "/elsewhere/fire-the-intern-agent-1.md");
+    log.prompt().edit("plans/real.md");
+    for (file, slug) in [(plan, slug), (r"C:\me\.claude\plans\fire-the-intern.md", "")] {
+        call(file, slug);
+        let content = json!([{"type": "tool_result", "tool_use_id": file}]);
+        let (message, result) = (json!({"content": content}), json!({"filePath": file}));
+        log.record(
+            json!({"type": "user", "message": message, "toolUseResult": result, "slug": slug}),
+        );
+    }
+    call(plan, slug);
+    assert_eq!(turns(&product, &log.id()), ["cut_off edit=4 plans/real.md"]);
+    for entry in std::fs::read_dir(product.data_dir().join("cache")).unwrap() {
+        let stored = std::fs::read(entry.unwrap().path()).unwrap();
+        assert!(!String::from_utf8_lossy(&stored).contains(slug));
+    }
+}
+
+#[test]
+fn an_unmarked_fork_is_told_from_its_original_even_if_its_file_is_older() {
+    for copy_keeps_prompts_id in [false, true] {
+        let (product, repo) = Product::with_repo();
+        let [fork, original] = [(); 2].map(|()| ClaudeLog::new(&product, &repo.path));
+        fork.raw("");
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        original.turn();
+        for line in std::fs::read_to_string(&original.path).unwrap().lines() {
+            let mut record: Value = serde_json::from_str(line).unwrap();
+            if !copy_keeps_prompts_id {
+                record["session_id"] = json!(original.key);
+            }
+            if !copy_keeps_prompts_id || record["type"] == "assistant" {
+                record["sessionId"] = json!(fork.key);
+            }
+            fork.record(record);
+        }
+        fork.prompt().edit("own.rs").finish();
+        assert_eq!(turns(&product, &fork.id()), ["finished edit=1 own.rs"]);
+        assert_eq!(turns(&product, &original.id()), ["finished"]);
+    }
+}
+
+#[test]
 fn a_fork_has_only_its_own_turns_and_files() {
     let (product, repo) = Product::with_repo();
     let original = ClaudeLog::new(&product, &repo.path);

@@ -16,8 +16,9 @@ type Number = u32;
 
 struct Account {
     path: LogPath,
-    /// The first record, the file's creation, and its number of replies: least is oldest.
-    age: (Option<Timestamp>, Option<SystemTime>, usize),
+    /// The first record, whether it looks forked, the file's creation, and its number of
+    /// replies: least is oldest.
+    age: (Option<Timestamp>, bool, Option<SystemTime>, usize),
     /// Sorted.
     replies: Vec<u64>,
 }
@@ -43,7 +44,8 @@ impl Ledger {
         let number = self.number(path);
         let account = &mut self.accounts[number as usize];
         let first = transcript.and_then(|transcript| transcript.activity.first());
-        account.age = (first, log.and_then(|log| log.stamp.created), replies.len());
+        let looks_forked = transcript.is_some_and(|transcript| transcript.looks_forked);
+        account.age = (first, looks_forked, log.and_then(|log| log.stamp.created), replies.len());
         let mut before = std::mem::take(&mut account.replies).into_iter().peekable();
 
         let mut moved = HashSet::default();
@@ -88,7 +90,8 @@ impl Ledger {
 
     fn number(&mut self, path: &LogPath) -> Number {
         *self.numbers.entry(path.clone()).or_insert_with(|| {
-            let account = Account { path: path.clone(), age: (None, None, 0), replies: Vec::new() };
+            let account =
+                Account { path: path.clone(), age: Default::default(), replies: Vec::new() };
             self.accounts.push(account);
             self.accounts.len() as Number - 1
         })

@@ -18,6 +18,8 @@ pub(in crate::agents) struct Record<'a> {
     pub request: Text<'a>,
     pub agent: Text<'a>,
     pub requested_in: Text<'a>,
+    /// The session that the writing process had open. Not documented, so it only breaks ties.
+    pub written_in: Text<'a>,
     pub title: Text<'a>,
     pub error: Text<'a>,
     /// Who began the turn, and who wrote the message. Old releases say neither.
@@ -85,7 +87,7 @@ pub(in crate::agents) struct Usage {
 }
 
 pub(super) fn parse(bytes: &[u8]) -> Option<(Record<'_>, &[u8])> {
-    let mut record = Record::default();
+    let (mut record, mut slug) = (Record::default(), Text::default());
     let rest = Json::record(bytes, |json, key| match key {
         b"type" => record.kind = json.text(),
         b"subtype" => record.subtype = json.text(),
@@ -99,6 +101,8 @@ pub(super) fn parse(bytes: &[u8]) -> Option<(Record<'_>, &[u8])> {
         b"agentId" => record.agent = json.text(),
         b"toolEndsTurn" => record.ends_turn = json.is_true(),
         b"requestSessionId" => record.requested_in = json.text(),
+        b"session_id" => record.written_in = json.text(),
+        b"slug" => slug = json.text(),
         b"aiTitle" | b"customTitle" => record.title = json.text(),
         b"error" => record.error = json.text(),
         b"forkedFrom" => record.is_forked_copy = !json.is_null(),
@@ -124,7 +128,21 @@ pub(super) fn parse(bytes: &[u8]) -> Option<(Record<'_>, &[u8])> {
         b"toolUseResult" => record.result.read(json),
         _ => {}
     })?;
+    let called = record.message.calls.iter_mut().map(|call| &mut call.file);
+    for file in called.chain([&mut record.result.file]).filter(|file| is_plan(**file, slug)) {
+        *file = Text::default();
+    }
     Some((record, rest))
+}
+
+/// Plan mode names its file after the first words of the prompt, so that path is private.
+fn is_plan(file: Text, slug: Text) -> bool {
+    let parts = file.raw().rsplit(|byte| matches!(byte, b'/' | b'\\'));
+    let mut parts = parts.filter(|part| !part.is_empty());
+    parts.next().is_some_and(|name| {
+        (!slug.raw().is_empty() && name.starts_with(slug.raw()))
+            || parts.take(2).eq([&b"plans"[..], b".claude"])
+    })
 }
 
 impl Record<'_> {

@@ -91,6 +91,8 @@ pub(in crate::agents) struct Transcript {
     pub(super) is_subagent: bool,
     /// The last prompt or reply is marked as another session's.
     pub(super) is_in_copy: bool,
+    /// Its first reply shows signs of having been copied from another session.
+    pub(super) looks_forked: bool,
     /// As in `usage`.
     pub(super) last_reply: u64,
     processes: Vec<u64>,
@@ -227,6 +229,11 @@ impl Transcript {
         let own = record.message.usage.map(|usage| usage.own).unwrap_or_default();
         self.last_reply = self.reply_key(record, own);
         let Some(usage) = record.message.usage.filter(|_| !record.is_copy()) else { return };
+        if self.usage.is_empty() {
+            let is_other = |id: &[u8]| !id.is_empty() && id != record.session.raw();
+            self.looks_forked = is_other(record.written_in.raw())
+                || self.session.as_ref().is_some_and(|prompted| is_other(prompted.as_bytes()));
+        }
         let mut spent = usage.own;
         spent += usage.others;
         let counted = self.usage.entry(self.last_reply).or_default();
