@@ -123,7 +123,7 @@ fn a_branch_that_went_on_or_was_deleted_keeps_its_landing() {
         at(15, repo, "commit -m Again");
         at(14, repo, "branch -D gone");
 
-        commit(49, &worktree(50, repo, "removed", "main"), "forgotten");
+        commit(13, &worktree(14, repo, "removed", "main"), "brought");
         at(12, repo, "merge removed");
         at(11, repo, "worktree remove ../removed");
         at(11, repo, "branch -d removed");
@@ -134,10 +134,38 @@ fn a_branch_that_went_on_or_was_deleted_keeps_its_landing() {
             "17 commit gone: remembered",
             "15 commit main: Again",
             "15 landed gone: Landed in main",
+            "13 commit removed: brought",
             "12 landed removed: Landed in main",
         ];
         assert_eq!(told(product, "1d"), right);
     });
+}
+
+#[test]
+fn detached_commits_go_to_the_branch_that_is_made_of_them() {
+    in_both_formats(|product, repo| {
+        at(9, repo, "worktree add --detach ../managed");
+        let managed = Repo { path: product.path("managed") };
+        commit(8, &managed, "nameless");
+        at(7, &managed, "switch -c named");
+        at(6, repo, "merge named");
+        let right = [
+            "9 worktree_added named: Added the worktree managed",
+            "8 commit named: nameless",
+            "6 landed named: Landed in main",
+        ];
+        assert_eq!(told(product, "1d"), right);
+    });
+}
+
+#[test]
+fn a_worktree_of_a_bare_repository_is_added_too() {
+    let product = Product::new();
+    at(900, &old_repo(&product, "origin", "files"), "clone --bare . ../bare.git");
+    let bare = Repo { path: product.path("bare.git") };
+    product.add(&bare.path);
+    worktree(5, &bare, "topic", "main");
+    assert_eq!(told(&product, "1d"), ["5 worktree_added topic: Added the worktree topic"]);
 }
 
 #[test]

@@ -22,7 +22,8 @@ fn resolve(text: &str, now: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
     }
     // A date would also parse from the start of a time without a zone, and lose its hours.
     if let Ok(day) = Date::strptime("%Y-%m-%d", text) {
-        return start_of(day);
+        // 26-03-01 would be in the first century.
+        return start_of(day).filter(|_| text.find('-') == Some(4));
     }
     if let Ok(time) = text.parse() {
         return Some(time);
@@ -54,9 +55,17 @@ mod tests {
         for (text, right) in cases {
             assert_eq!(resolve(text, now, &zone), right.map(|it| it.parse().unwrap()), "{text}");
         }
-        for text in
-            ["", "soonish", "5", "-2h", "09:00:00", "2026-02-30", "2026-03-01T09:00", "99999y"]
-        {
+        for text in [
+            "",
+            "soonish",
+            "5",
+            "-2h",
+            "09:00:00",
+            "2026-02-30",
+            "26-03-01",
+            "2026-03-01T09:00",
+            "99999y",
+        ] {
             assert_eq!(resolve(text, now, &zone), None, "{text}");
         }
     }

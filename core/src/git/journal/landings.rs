@@ -7,7 +7,7 @@ use gix::bstr::ByteSlice;
 use gix::hashtable::{HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
 
-use super::commits::{Record, makes_commit};
+use super::commits::{Made, Record, makes_commit};
 use super::logs::{Logs, split};
 use super::unlogged::first_parents;
 use super::{JournalRequest, Line};
@@ -29,6 +29,8 @@ pub(super) struct Landing {
     pub at: Timestamp,
     pub base: RefName,
     pub commit: ObjectId,
+    /// What it brought, if its branch is deleted and no reflog tells of that. Oldest first.
+    pub brought: Vec<Made>,
 }
 
 /// One step of a base that may have brought in commits.
@@ -115,13 +117,18 @@ fn by_own_commits(
             continue;
         }
         let fresh: Vec<_> = sides.left.iter().filter(|node| arrived.insert(node.id)).collect();
-        let mut lines: BTreeSet<_> =
+        let lines: BTreeSet<_> =
             fresh.iter().filter_map(|node| owners.get(&node.id)).cloned().collect();
+        let landing =
+            |line| Landing { line, at, base: base.clone(), commit: new, brought: Vec::new() };
         // A branch that was renamed since is already there, under its new name.
-        if !fresh.is_empty() && lines.is_empty() {
-            lines.extend(deleted.map(Line::Branch));
+        if let Some(line) =
+            deleted.map(Line::Branch).filter(|_| !fresh.is_empty() && lines.is_empty())
+        {
+            let made = |node: &&Node| Made { id: node.id, at: time_of(node), line: line.clone() };
+            let brought = fresh.iter().rev().map(made).collect();
+            landings.push(Landing { brought, ..landing(line) });
         }
-        let landing = |line| Landing { line, at, base: base.clone(), commit: new };
         landings.extend(lines.into_iter().map(landing));
     }
     Ok(landings)
@@ -143,7 +150,13 @@ fn by_twins(
         // A branch that only points at another's work has not landed.
         if record.owners.get(&object_id(&merge.tip)?).is_none_or(|owner| *owner == line) {
             let at = time_of(&judge.history.node(commit));
-            landings.push(Landing { line, at, base: merge.base.clone(), commit });
+            landings.push(Landing {
+                line,
+                at,
+                base: merge.base.clone(),
+                commit,
+                brought: Vec::new(),
+            });
         }
     }
     for (line, log) in logs.own.iter().chain(&logs.recovered) {
@@ -163,7 +176,13 @@ fn by_twins(
             // Commits that land one by one each have a twin, and the newest speaks for them.
             let is_part = landings.iter().any(|other| other.line == *line && other.at == at);
             if (entry.at..=end).contains(&at) && !is_part {
-                landings.push(Landing { line: line.clone(), at, base: base.clone(), commit });
+                landings.push(Landing {
+                    line: line.clone(),
+                    at,
+                    base: base.clone(),
+                    commit,
+                    brought: Vec::new(),
+                });
             }
         }
     }

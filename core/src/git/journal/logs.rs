@@ -14,7 +14,7 @@ use crate::model::Checkout;
 pub(super) struct Logs<'a> {
     /// Of each local branch, oldest first.
     pub own: BTreeMap<Line, Vec<LogEntry>>,
-    /// Of deleted branches and detached worktrees, as far as the logs of HEAD show them.
+    /// Of deleted branches and of work on a detached HEAD, as far as the logs of HEAD show them.
     pub recovered: BTreeMap<Line, Vec<LogEntry>>,
     /// When each linked worktree was added.
     pub births: Vec<(&'a Checkout, Timestamp)>,
@@ -36,8 +36,7 @@ impl<'a> Logs<'a> {
                 Some(name) => store.head_log(&repo.common_dir().join("worktrees").join(&**name))?,
                 None => store.head_log(repo.common_dir())?,
             };
-            // A log that starts from a commit has lost its beginning to expiry.
-            if let Some(first) = log.first().filter(|first| first.old.is_null())
+            if let Some(first) = log.first().filter(|first| is_birth(first))
                 && !checkout.id.is_main()
             {
                 logs.births.push((checkout, first.at));
@@ -58,24 +57,37 @@ impl<'a> Logs<'a> {
             None => Line::Detached(checkout.id.clone()),
         });
         let mut is_rebasing = checkout.returns_to.is_some();
+        // Commits on a detached HEAD go to the branch that was then made of them.
+        let mut is_adopted = false;
         for entry in log.into_iter().rev() {
             let (action, detail) = split(&entry);
             if action == b"checkout" {
                 let left = detail.strip_prefix(b"moving from ").and_then(|it| it.fields().next());
                 let branch = left.filter(|name| *name != entry.old.to_string().as_bytes());
-                line = branch.map(|name| Line::Branch(ref_name([b"refs/heads/", name].concat())));
+                is_adopted = branch.is_none() && entry.old == entry.new;
+                if !is_adopted {
+                    line =
+                        branch.map(|name| Line::Branch(ref_name([b"refs/heads/", name].concat())));
+                }
                 is_rebasing = false;
             } else if action.ends_with(b"(finish)") || action.ends_with(b"(abort)") {
                 is_rebasing = true;
             } else if action.ends_with(b"(start)") {
                 is_rebasing = false;
-            } else if let Some(line) = line.as_ref().filter(|line| !self.own.contains_key(line))
+            } else if let Some(line) =
+                line.as_ref().filter(|line| is_adopted || !self.own.contains_key(line))
                 && !is_rebasing
             {
                 self.recovered.entry(line.clone()).or_default().push(entry);
             }
         }
     }
+}
+
+/// A bare repository logs only the reset that fills a new worktree. Any other log that starts from
+/// a commit has lost its beginning to expiry.
+fn is_birth(first: &LogEntry) -> bool {
+    first.old.is_null() || split(first) == (b"reset", b"moving to HEAD")
 }
 
 /// The command that Git names before the colon, and the rest.

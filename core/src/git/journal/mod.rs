@@ -8,7 +8,7 @@ mod landings;
 mod logs;
 mod unlogged;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -66,7 +66,12 @@ pub(crate) fn read_journal(
 
     let record = commits::Record::of(&repo, &logs);
     let unlogged = unlogged::commits(&mut history, request, &logs, &record)?;
-    for made in unlogged.iter().chain(&record.standing).filter(|made| made.at >= request.since) {
+    let landings = landings::find(&repo, &store, history, request, &logs, &record)?;
+    let brought = landings.iter().flat_map(|landing| &landing.brought);
+    let brought = brought.filter(|made| !record.owners.contains_key(&made.id));
+    let (history, mut listed) = (History::new(&repo, interrupt), BTreeSet::new());
+    let all = brought.chain(&unlogged).chain(&record.standing);
+    for made in all.filter(|made| made.at >= request.since && listed.insert(made.id)) {
         history.check_interrupt()?;
         // Git prunes a commit some weeks after its last branch went.
         let Ok(commit) = summary(&repo, made.id) else { continue };
@@ -74,7 +79,7 @@ pub(crate) fn read_journal(
         entries.push(request.placed(&made.line, JournalEntry { commit: Some(commit.id), ..entry }));
     }
 
-    for landing in landings::find(&repo, &store, history, request, &logs, &record)? {
+    for landing in landings {
         let text = format!("Landed in {}", landing.base.short());
         let entry = JournalEntry::bare(landing.at, JournalKind::Landed, &text);
         let commit = Some(commit_id(landing.commit));
