@@ -150,6 +150,17 @@ fn landing_does_not_review_what_came_later() {
 }
 
 #[test]
+fn the_first_commit_after_a_squash_is_no_difference() {
+    let (product, main, topic) = with_topic();
+    main.squash("topic");
+    annotate(&product, topic.write("new.txt", "new\n"), &["--review", "reviewed"]);
+    topic.commit_all("All", 0);
+    assert!(!has_expired(&product));
+    topic.edit_line(9, "later");
+    assert!(has_expired(&product));
+}
+
+#[test]
 fn on_the_base_itself_a_commit_keeps_the_review_and_a_discard_does_not() {
     for (command, right) in [("commit -am All", false), ("checkout .", true)] {
         let (product, main) = Product::with_repo();

@@ -10,9 +10,10 @@ use gix::objs::tree::EntryKind;
 
 use crate::error::{Failure, Outcome};
 use crate::git::history::History;
+use crate::git::merges::{Footprints, Judge};
 use crate::git::patch::{Patch, Version, hunks, lines, text};
-use crate::git::{display_path, object_id, renames};
-use crate::model::{Baseline, ChangeSummary, CommitId, FileDigest};
+use crate::git::{display_path, object_id, object_ids, renames};
+use crate::model::{Baseline, ChangeSummary, CommitId, FileDigest, Refs};
 
 /// Of the commits that the start has gained, this many are searched for a reviewed file.
 const COMMITS_SEARCHED: usize = 500;
@@ -78,7 +79,7 @@ impl<'a> Comparison<'a> {
         };
         then.change == now.change
             || (then.new == now.new && has_part_landed())
-            || self.is_remainder(then, now).unwrap_or(false)
+            || self.is_rebased(then, now).unwrap_or(false)
     }
 
     /// Whether the start has only moved along the reviewed commits.
@@ -91,8 +92,8 @@ impl<'a> Comparison<'a> {
             && history.is_within(later, &[object_id(head)?])?)
     }
 
-    /// Whether the start took some of the reviewed hunks, and the file adds just the others to it.
-    fn is_remainder(&self, then: &FileDigest, now: &FileDigest) -> Outcome<bool> {
+    /// Whether the file is what merging the reviewed change into the present start gives.
+    fn is_rebased(&self, then: &FileDigest, now: &FileDigest) -> Outcome<bool> {
         let [old, new, start] =
             [then.old, then.new, now.old].map(|it| text(self.repo, self.blob(it)?));
         let (Some(old), Some(new), Some(start)) = (old?, new?, start?) else { return Ok(false) };
@@ -108,8 +109,29 @@ impl<'a> Comparison<'a> {
         );
         let id = gix::objs::compute_hash(self.repo.object_hash(), gix::objs::Kind::Blob, &merged)?;
         Ok(resolution == gix::merge::blob::Resolution::Complete
-            && short(Some((EntryKind::Blob.into(), id))) == now.new
-            && hunks(&start, &merged).len() < hunks(&old, &new).len())
+            && short(Some((EntryKind::Blob.into(), id))) == now.new)
+    }
+
+    /// Whether the start has gone back behind work that had landed, as it does at the first commit
+    /// after a squash.
+    pub fn lists_landed_work(&self, refs: &Refs) -> Outcome<bool> {
+        let Some([reviewed, present]) = self.starts()? else { return Ok(false) };
+        let mut history = History::new(self.repo, self.interrupt);
+        if !history.is_within(present, &[reviewed])? {
+            return Ok(false);
+        }
+        let bases = object_ids(refs.bases.iter().map(|(_, tip)| tip))?;
+        Ok(!history.is_within(reviewed, &bases)?
+            && Judge::new(self.repo, history, &mut Footprints::default())
+                .has_landed(reviewed, &bases)?)
+    }
+
+    /// Whether a listed file holds what it held at the review.
+    pub fn has_same_content(&self, path: &str) -> bool {
+        let then = self.then.files.get(path).map(|then| then.new);
+        let then = then.or_else(|| self.version(&self.then.start, path).ok().map(short));
+        // Equal sides leave only a mode or a name, which this cannot judge.
+        self.now.files.get(path).is_some_and(|now| Some(now.new) == then && now.old != now.new)
     }
 
     /// For a reviewed file that is no longer listed, and so is as the start has it.

@@ -68,6 +68,9 @@ pub(crate) fn read_since_review(
     let repo = open::open_registered(location)?;
     let comparison = Comparison::new(&repo, &then, &now, interrupt);
     let mut differing = comparison.differing()?;
+    if !differing.is_empty() && comparison.lists_landed_work(refs).unwrap_or(false) {
+        differing.retain(|path, _| !comparison.has_same_content(path));
+    }
     // Without the log or its commits, only what is still listed can be judged.
     if let Some(branch) = &case.branch
         && let Ok(Some(later)) = LaterWork::of(&comparison, branch)
