@@ -89,6 +89,16 @@ pub(super) fn lines(
     common
 }
 
+/// Whether both changes make the same file.
+pub(super) fn have_same_result(
+    old: &FileText,
+    earlier: (&Mark, &[Placed]),
+    present: (&Mark, &[Placed]),
+) -> bool {
+    let old: Vec<_> = old.raw_lines().map(hash_of).collect();
+    Rebuilt::of(&old, earlier).hashes == Rebuilt::of(&old, present).hashes
+}
+
 /// What comparing the two results makes of an old line.
 #[derive(Clone, Copy, PartialEq)]
 enum Fate {

@@ -27,10 +27,17 @@ pub(super) fn judge(file: &Comparison, stored: Option<&Mark>) -> (Mark, Seen) {
     let present = laid_out(&mark).zip(&file.runs).map(|(run, real)| run.at(real.before.start));
     let present: Vec<_> = present.collect();
     mark.is_outline_seen = stored.is_outline_seen && stored.outline == mark.outline;
-    let has_same_lines =
-        stored.added == mark.added && earlier.len() == stored.runs.len() && earlier == present;
+    let is_all_found = earlier.len() == stored.runs.len();
+    let mut has_same_lines = is_all_found && stored.added == mark.added && earlier == present;
     if has_same_lines {
         mark.seen.clone_from(&stored.seen);
+    } else if is_all_found
+        && stored.unseen_lines() == 0
+        && carried::have_same_result(&file.old, (stored, &earlier), (&mark, &present))
+    {
+        // How a diff pairs braces and blank lines depends on how many the whole file has.
+        has_same_lines = true;
+        mark.seen.fill(true);
     } else {
         for (then, now) in carried::lines(&file.old, (stored, &earlier), (&mark, &present)) {
             mark.seen[now] = stored.seen[then];

@@ -109,6 +109,15 @@ fn a_brace_that_the_diff_pairs_anew_stays_seen() {
 }
 
 #[test]
+fn a_rebase_that_makes_the_diff_pair_other_braces_changes_nothing() {
+    let (old, new) = ("p q r a b c d } e f g h s t u", "p q r A B C D } E F G H s t u");
+    let reviewer = Reviewer::having_seen(&lines(old), &lines(new));
+    let rebased = |text| lines(&format!("{}{text}", "} ".repeat(40)));
+    let file = reviewer.whole(&rebased(old), &rebased(new));
+    assert_eq!((file.seen, file.insertions, file.unseen_lines), (Seen::Seen, 9, 0));
+}
+
+#[test]
 fn a_move_is_unseen_however_little_it_passes() {
     let cases = [
         ("a b c", "a X Y Z b c", "a b X Y Z c", 3),
