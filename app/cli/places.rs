@@ -35,9 +35,18 @@ pub fn task<'a>(
     let folder = real(path);
     let tops = repo.worktrees.iter().map(|one| (real(&one.checkout.path), &one.checkout.id));
     let innermost = tops.filter(|(top, _)| folder.starts_with(top)).max();
-    match innermost {
+    // A worktree that was moved by hand may lie inside another.
+    let is_own = |top: &Path| {
+        !folder.ancestors().take_while(|above| *above != top).any(|it| it.join(".git").is_file())
+    };
+    match innermost.filter(|(top, _)| is_own(top)) {
         Some((_, id)) => Ok((repo, TaskId::Worktree(id.clone()))),
-        None => Err(Error::Refused(format!("{} is not in a worktree", path.display()))),
+        None => {
+            let has_missing = repo.worktrees.iter().any(|one| one.checkout.missing);
+            let hint =
+                if has_missing { "; if it was moved, run `git worktree repair` there" } else { "" };
+            Err(Error::Refused(format!("{} is not in a worktree{hint}", path.display())))
+        }
     }
 }
 

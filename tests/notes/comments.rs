@@ -78,6 +78,16 @@ fn seen_and_comment_take_a_file_however_it_is_typed() {
 }
 
 #[test]
+fn a_worktree_that_was_moved_by_hand_is_not_taken_for_the_one_around_it() {
+    let (product, main, topic) = with_topic();
+    let moved = main.path.join("inside");
+    std::fs::rename(&topic.path, &moved).unwrap();
+    let refusal = product.refusal(&["comment", moved.to_str().unwrap(), "a.txt", "4", "Why?"]);
+    assert!(refusal.contains("git worktree repair"), "{refusal}");
+    assert_eq!(listed(&product, &main), json!([]));
+}
+
+#[test]
 fn one_is_reworded_resolved_reopened_and_deleted_in_its_own_task_only() {
     let (product, main, topic) = with_topic();
     let id = comment(&product, &topic, ["a.txt", "4", "Why?"]);
