@@ -47,6 +47,8 @@ pub enum ReviewAction {
     Comment,
     CommentOnFile,
     TypeComment(String),
+    /// Typed before the comment's field had been drawn.
+    TypeAhead(String),
     FinishComment,
     ToggleResolved,
     DeleteComment,

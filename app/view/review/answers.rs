@@ -95,7 +95,12 @@ impl ReviewPane {
             Err(error) => return self.failure = Some(error.to_string()),
         }
         self.search_again();
-        match self.arrival.take() {
+        self.arrive(link);
+    }
+
+    /// Where to begin depends on the size of the view, which is known once the rows are drawn.
+    pub(super) fn arrive(&mut self, link: &mut Link) {
+        match self.arrival.take_if(|_| self.viewport.has_rows && !self.is_reading) {
             Some(Some(path)) => self.go_to_path(&path, link),
             Some(None) => self.go_to_first_unseen(),
             None => {}

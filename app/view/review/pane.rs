@@ -83,7 +83,10 @@ impl ReviewPane {
             Narrow(narrowing) => self.narrow(narrowing, link),
             Toggle(switch) => self.toggle(switch, link),
 
-            Resize(viewport) => self.resize(viewport),
+            Resize(viewport) => {
+                self.resize(viewport);
+                self.arrive(link);
+            }
             Measure(id, height) => self.measure(id, height),
             Scroll(down) => {
                 self.scroll(down);
@@ -109,7 +112,9 @@ impl ReviewPane {
             }
             NextUnseen => self.next_unseen(link),
             NextComment => self.next_comment(link),
-            GoToFile(path) if self.is_reading => self.arrival = Some(Some(path)),
+            GoToFile(path) if self.is_reading || self.arrival.is_some() => {
+                self.arrival = Some(Some(path))
+            }
             GoToFile(path) => self.go_to_path(&path, link),
 
             ReadOn => self.read_on(link),
@@ -133,6 +138,11 @@ impl ReviewPane {
             Comment => self.start_comment(self.chosen_lines(), world, link),
             CommentOnFile => self.start_comment(None, world, link),
             TypeComment(text) => self.type_comment(text, link),
+            TypeAhead(text) => {
+                if let Some(composer) = &self.composer {
+                    self.type_comment(composer.comment.stored.text.clone() + &text, link);
+                }
+            }
             FinishComment => {
                 self.leave(link);
                 link.then(Action::Focus(Place::Centre));

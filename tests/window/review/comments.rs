@@ -1,9 +1,9 @@
 //! Writing, changing and sending comments.
 
-use eframe::egui::{Event, Key, Role};
+use eframe::egui::{Event, Key, Modifiers, Role};
 use serde_json::json;
 
-use super::{numbered, review, stored, task, task_with_three_hunks};
+use super::{numbered, press, review, stored, task, task_with_three_hunks};
 
 #[test]
 fn comments_on_a_line_a_range_and_a_file_are_copied_as_one_message() {
@@ -54,6 +54,21 @@ fn typed_text_is_kept_however_the_writing_ends() {
     window.click(Role::TreeItem, "feat").button("Comment on long.txt").types("then closed");
     drop(window);
     assert!(has("then closed"));
+}
+
+#[test]
+fn a_slow_frame_loses_no_letter_at_either_end_and_takes_none_for_a_command() {
+    let (product, _feat) = task_with_three_hunks();
+    let typing = |key, text: &str| {
+        let [down, up] = press(Modifiers::NONE, key);
+        [down, Event::Text(text.into()), up]
+    };
+    let mut window = review(&product);
+    window.send([typing(Key::C, "c"), typing(Key::V, "v"), typing(Key::E, "e")].concat()).settle();
+    let end = typing(Key::X, "x").into_iter().chain(press(Modifiers::NONE, Key::Escape));
+    window.send(end).is_at("Comment, Line 50: vex").sees("long.txt, unseen");
+    window.shift(Key::C).types("second").ctrl(Key::Enter).keys(&[Key::M, Key::Enter]);
+    window.ctrl(Key::Z).types("ing").ctrl(Key::Enter).is_at("Comment, Line 50: vexing");
 }
 
 #[test]

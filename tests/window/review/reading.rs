@@ -1,7 +1,8 @@
 //! What is shown, and the ways to look at it.
 
 use eframe::egui::{
-    Event, Key, Modifiers, MouseWheelSource, MouseWheelUnit, Role, Shape, TouchPhase, vec2,
+    Event, Key, Modifiers, MouseWheelSource, MouseWheelUnit, PointerButton, Role, Shape,
+    TouchPhase, vec2,
 };
 use repobs_fixtures::claude::ClaudeLog;
 
@@ -26,6 +27,26 @@ fn it_lists_the_files_and_narrows_to_the_uncommitted_the_unseen_or_a_commit() {
         .sees("1 of 1 file seen");
     window.narrow_to("Unseen").until(only("new.txt"));
     window.narrow_to("All changes").sees("1 of 2 files seen");
+}
+
+#[test]
+fn it_opens_on_the_first_line_also_when_the_answer_beats_the_first_frame() {
+    let (product, feat) = task();
+    feat.write("new.txt", &numbered(100, &[]));
+    let mut window = Window::open(&product);
+    let row = window.node(Role::TreeItem, "feat").rect().center();
+    let (button, modifiers) = (PointerButton::Primary, Modifiers::NONE);
+    window.send([Event::PointerMoved(row)]);
+    window.send([true, false].map(|pressed| Event::PointerButton {
+        pos: row,
+        button,
+        pressed,
+        modifiers,
+    }));
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    window.sees_row("Added line 1:");
+    let heading = window.node(Role::Heading, "new.txt").rect();
+    assert_eq!(window.place_of("Added line 1:").top(), heading.bottom());
 }
 
 #[test]

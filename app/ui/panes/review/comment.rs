@@ -1,8 +1,9 @@
 //! A comment under its lines, and the field in which one is written.
 
+use eframe::egui::text_edit::TextEditState;
 use eframe::egui::{
-    Frame, Id, Key, Margin, Modifiers, Rect, Role, ScrollArea, Sense, Stroke, Ui, UiBuilder,
-    WidgetInfo, pos2, vec2,
+    EventFilter, Frame, Id, Key, Margin, Modifiers, Rect, Role, ScrollArea, Sense, Stroke, Ui,
+    UiBuilder, WidgetInfo, pos2, vec2,
 };
 use lucide_icons::Icon;
 use repobs_core::{CommentId, one_line};
@@ -126,6 +127,11 @@ pub fn composer(ui: &mut Ui, diff: &Diff, actions: &mut Vec<Action>) -> Option<R
 
 fn fields(ui: &mut Ui, composer: &Composer, actions: &mut Vec<Action>) {
     let (palette, id) = (palette(ui), focus::id_of(Place::Comment));
+    // Neither the caret nor the undo history of the last comment belongs to this one.
+    let own = Some(composer.comment.id());
+    if ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or(id, None), own)) != own {
+        TextEditState::default().store(ui, id);
+    }
     let is_sent = focus::has(ui, id) && keymap::take(ui, Modifiers::COMMAND, Key::Enter);
     let (_, heading) = ui.allocate_space(vec2(ui.available_width(), CONTROL));
     Line::new(&composer.comment.place(), Font::Small, palette.muted).left(ui, heading);
@@ -136,7 +142,16 @@ fn fields(ui: &mut Ui, composer: &Composer, actions: &mut Vec<Action>) {
     let area = ScrollArea::vertical().max_height(TALLEST_FIELD).min_scrolled_height(0.0);
     let typed = area.show(ui, |ui| field.show(ui)).inner;
     actions.extend(typed.changed_to.map(|text| ReviewAction::TypeComment(text).into()));
-    if is_sent || (typed.response.lost_focus() && keymap::take_plain(ui, Key::Escape)) {
+    // Left to itself, egui drops the focus on Escape, and with it the text of the same frame.
+    let keys = EventFilter {
+        horizontal_arrows: true,
+        vertical_arrows: true,
+        escape: true,
+        ..Default::default()
+    };
+    ui.memory_mut(|memory| memory.set_focus_lock_filter(id, keys));
+    let has_keys = focus::has(ui, id) || typed.response.lost_focus();
+    if is_sent || (has_keys && keymap::take_plain(ui, Key::Escape)) {
         actions.push(ReviewAction::FinishComment.into());
     }
     ui.add_space(6.0);

@@ -20,18 +20,27 @@ fn action_of(event: &Event) -> Option<&'static ReviewAction> {
 }
 
 pub fn take(ui: &Ui, actions: &mut Vec<Action>) {
-    let mut has_moved = false;
-    let mut take = |event: &Event| {
-        let Some(action) = action_of(event) else { return false };
+    let mut events = ui.input_mut(|input| std::mem::take(&mut input.events)).into_iter();
+    let (mut others, mut has_moved) = (Vec::new(), false);
+    while let Some(event) = events.next() {
+        let Some(action) = action_of(&event) else {
+            others.push(event);
+            continue;
+        };
         // A held key, or one behind another in the same frame, would mark lines that nobody saw.
         let is_blind = has_moved || matches!(event, Event::Key { repeat: true, .. });
         if !(is_blind && *action == ReviewAction::ReadOn) {
             actions.push(action.clone().into());
         }
         has_moved = true;
-        true
-    };
-    ui.input_mut(|input| input.events.retain(|event| !take(event)));
+        if matches!(action, ReviewAction::Comment | ReviewAction::CommentOnFile) {
+            // What follows is the comment, but for the letter of the key itself.
+            let text_of = |event| if let Event::Text(text) = event { Some(text) } else { None };
+            let typed: String = events.by_ref().filter_map(text_of).skip(1).collect();
+            actions.extend((!typed.is_empty()).then(|| ReviewAction::TypeAhead(typed).into()));
+        }
+    }
+    ui.input_mut(|input| input.events = others);
 }
 
 #[cfg(test)]
