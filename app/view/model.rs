@@ -107,7 +107,7 @@ impl Model {
     /// What the inspector shows: the selection, or the row or card that is picked on its page.
     pub fn inspected(&self) -> Option<Node> {
         match &self.centre {
-            Centre::Inbox => self.inbox.current().map(|row| row.target.clone()),
+            _ if self.shows_inbox() => self.inbox.current().map(|row| row.target.clone()),
             Centre::Activity(page) => page.inspected(),
             Centre::Board(board) => board.cursor.clone(),
             _ => Some(self.world.state.selection.clone()),
@@ -116,10 +116,16 @@ impl Model {
 
     /// What a dismissal or a mark is for.
     pub fn selected(&self) -> Vec<Node> {
-        match self.centre {
-            Centre::Inbox => self.inbox.selection(),
-            _ => self.inspected().into_iter().collect(),
+        if self.shows_inbox() {
+            self.inbox.selection()
+        } else {
+            self.inspected().into_iter().collect()
         }
+    }
+
+    /// A strip shows it whatever is selected, as when the system refuses to make the window larger.
+    pub(super) fn shows_inbox(&self) -> bool {
+        matches!(self.centre, Centre::Inbox) || self.width == Width::Strip
     }
 
     pub fn window_commands(&self) -> Vec<Command> {

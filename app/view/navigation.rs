@@ -2,7 +2,7 @@
 
 use repobs_core::Request;
 
-use super::{Effect, Filter, Model, Node, Place, Scope, Shape, Way, Width};
+use super::{Effect, Filter, InboxAction, Model, Node, Place, Scope, Shape, Way, Width};
 
 impl Model {
     pub(super) fn select(&mut self, node: Node, is_step: bool) {
@@ -36,9 +36,15 @@ impl Model {
     }
 
     pub(super) fn step_attention(&mut self, step: isize) {
-        let from = self.world.home_of(&self.world.state.selection);
-        match self.inbox.next_needy(&from, step) {
-            Some(node) => self.reveal(node.clone()),
+        let is_strip = self.width == Width::Strip;
+        let from = self.inspected().filter(|_| is_strip);
+        let from = self.world.home_of(from.as_ref().unwrap_or(&self.world.state.selection));
+        match self.inbox.next_needy(&from, step).cloned() {
+            Some(node) if is_strip => {
+                self.inbox.apply(InboxAction::MoveTo(self.world.home_of(&node)));
+                self.inspect();
+            }
+            Some(node) => self.reveal(node),
             None => self.link.say("Nothing needs you"),
         }
     }

@@ -131,7 +131,7 @@ impl Model {
             Action::EditNotes(node, place) => self.edit_notes(node, place),
             Action::Triage(nodes, what) => {
                 triage::apply(&nodes, what, world, link);
-                if matches!(self.centre, Centre::Inbox) {
+                if self.shows_inbox() {
                     self.inbox.move_past(&nodes, what);
                     self.inspect();
                 }

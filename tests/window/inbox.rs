@@ -164,3 +164,15 @@ fn a_long_inbox_draws_one_screenful() {
     let rows = window.needs(100).keys(&[Key::Enter, Key::End]).inbox();
     assert!(rows.len() < 20 && rows.ends_with(&["S99".into()]), "{rows:?}");
 }
+
+#[test]
+fn a_flag_on_a_session_is_taken_off_from_its_row() {
+    let (product, repo) = Product::with_repo();
+    let log = ClaudeLog::new(&product, &repo.path).aged(600);
+    product.run(&["annotate", &log.turn().id(), "--review", "flagged"]);
+    let mut window = Window::open(&product);
+    window.needs(1).keys(&[Key::Enter]).ctrl(Key::N).ctrl(Key::S);
+    assert!(!window.shows("Snooze for"), "Ctrl+S in a note is only habit");
+    window.ctrl(Key::Num4).needs(0);
+    assert_eq!(product.status().session(&log.id())["annotation"]["review"], "complete");
+}

@@ -37,8 +37,11 @@ pub enum Shortcut {
 }
 
 impl Shortcut {
-    /// A text field has its own use for these keys.
+    /// A text field has its own use for these keys, and Ctrl+S is pressed there from habit.
     pub fn yields_to_typing(self) -> bool {
-        matches!(self, Self::Back | Self::Forward | Self::Undo | Self::Remove | Self::Copy)
+        matches!(
+            self,
+            Self::Back | Self::Forward | Self::Undo | Self::Remove | Self::Copy | Self::Snooze
+        )
     }
 }

@@ -115,10 +115,14 @@ impl Inbox {
         stops.get(next.cast_unsigned()).map(|(_, target)| target)
     }
 
-    /// In the order of the rows.
+    /// What a dismissal or a mark is for. One row stands for what the inspector shows of it.
     pub fn selection(&self) -> Vec<Node> {
-        let selected = self.rows.iter().filter(|row| self.selected.contains(&row.node));
-        selected.map(|row| row.node.clone()).collect()
+        match self.current() {
+            Some(row) if self.selected.len() == 1 && self.selected.contains(&row.node) => {
+                vec![row.target.clone()]
+            }
+            _ => self.selected.iter().cloned().collect(),
+        }
     }
 
     /// The buttons on the heading of the suggestions.
@@ -166,10 +170,10 @@ impl Inbox {
             triage,
             Triage::Mark(Review::Unreviewed | Review::NeedsReview | Review::Flagged)
         );
-        let is_selection = nodes.iter().all(|node| self.selected.contains(node));
+        let is_selection = nodes == self.selection();
         let Some(cursor) = self.cursor.filter(|_| settles && is_selection) else { return };
         let mut onward = (cursor..self.rows.len()).chain((0..cursor).rev());
-        let next = onward.find(|place| !nodes.contains(&self.rows[*place].node));
+        let next = onward.find(|place| !self.selected.contains(&self.rows[*place].node));
         self.move_to(next.or(Some(cursor)));
     }
 
