@@ -246,3 +246,17 @@ fn an_edit_is_kept_after_the_database_was_read_as_a_plain_file() {
         assert!(settings.contains(line), "{settings}");
     }
 }
+
+#[test]
+fn a_worktree_that_holds_the_data_folder_lists_the_database_unread() {
+    let (product, repo) = Product::with_repo();
+    let run = |arguments: &[&str]| {
+        let mut command = product.command(arguments);
+        command.env("REPOBS_DATA_DIR", repo.path.join("data")).output().unwrap().stdout
+    };
+    let path = repo.path.to_str().unwrap();
+    run(&["add", path]);
+    let _in_use = repobs_core::Store::open(&repo.path.join("data")).unwrap();
+    let listed = String::from_utf8(run(&["changes", path, "--json"])).unwrap();
+    assert_eq!(listed.matches("repobs is using it as its database").count(), 2, "{listed}");
+}

@@ -86,14 +86,23 @@ impl Product {
             .filter(|path| before.get(*path) != after.get(*path))
             .collect();
         assert!(changed.is_empty(), "changed on disk: {changed:?}");
-        for (path, (_, content)) in files(&self.data_dir()) {
-            assert!(
-                !String::from_utf8_lossy(&content).contains(PRIVATE),
-                "transcript text in {path:?}"
-            );
-        }
+        assert_eq!(files_holding(PRIVATE, &self.data_dir()), "", "transcript text was stored");
         state
     }
+}
+
+/// By another process, since reading the database here would drop the locks of a window under test.
+#[cfg(unix)]
+fn files_holding(text: &str, folder: &Path) -> String {
+    let found = Command::new("grep").args(["-rlsF", text]).arg(folder).output().unwrap();
+    String::from_utf8(found.stdout).unwrap()
+}
+
+#[cfg(not(unix))]
+fn files_holding(text: &str, folder: &Path) -> String {
+    let files = files(folder).into_iter();
+    let holding = files.filter(|(_, (_, content))| String::from_utf8_lossy(content).contains(text));
+    holding.map(|(path, _)| format!("{}\n", path.display())).collect()
 }
 
 /// Folders have times too, so a file that was made and deleted again shows.

@@ -130,8 +130,8 @@ impl State {
         }
     }
 
-    /// On Unix, reading the database as a plain file drops this process's locks on it, as when an
-    /// observed worktree holds it. The next process to close it then takes the log away.
+    /// On Unix, reading the database as a plain file drops this process's locks on it, as when it
+    /// is chosen for an import. The next process to close it then takes the log away.
     fn has_lost_log(&self, folder: &Path) -> bool {
         matches!(self, Self::Writable(own) if own.log.is_some() && own.log != FileIdentity::of(folder).log)
     }

@@ -60,6 +60,9 @@ pub(super) fn read(file: &Path, metadata: &Metadata) -> Outcome<Option<Vec<u8>>>
     if metadata.len() > Changes::FILE_BYTES {
         return Ok(None);
     }
+    if is_database_in_use(file) {
+        return Err(Failure::new("repobs is using it as its database"));
+    }
     let mut options = OpenOptions::new();
     // It may have become a link or a pipe since it was looked at.
     #[cfg(target_os = "linux")]
@@ -70,6 +73,14 @@ pub(super) fn read(file: &Path, metadata: &Metadata) -> Outcome<Option<Vec<u8>>>
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     options.read(true).open(file)?.take(Changes::FILE_BYTES + 1).read_to_end(&mut bytes)?;
     Ok((bytes.len() as u64 <= Changes::FILE_BYTES).then_some(bytes))
+}
+
+/// A worktree may hold the data folder, as when home is a repository. On Unix, closing one of these
+/// files would drop the locks that SQLite holds on it for this whole process.
+fn is_database_in_use(file: &Path) -> bool {
+    const SHARED_MEMORY: &str = "repobs.db-shm";
+    file.file_name().is_some_and(|name| name == "repobs.db" || name == SHARED_MEMORY)
+        && file.with_file_name(SHARED_MEMORY).exists()
 }
 
 pub(super) fn link_target(link: &Path) -> Outcome<Vec<u8>> {
