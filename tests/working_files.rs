@@ -111,3 +111,39 @@ fn folders_that_are_new_replaced_or_no_longer_ignored_are_watched() {
     repo.write("src/c.txt", "edited\n");
     shows("unstaged", 1);
 }
+
+#[test]
+fn deleting_the_branch_that_kept_a_left_commit_ends_safe_at_once() {
+    let (product, repo) = Product::with_repo();
+    let topic = repo.worktree("topic");
+    topic.detach_at("HEAD").edit_line(3, "work").git(&["branch", "rescue"]);
+    let work = topic.head();
+    topic.git(&["switch", "topic"]);
+    let mut watch = Watch::without_polls(&product);
+    let mut shows = |verdict: &str| {
+        watch.until(|state| state.worktree(&topic.path)["removal"]["verdict"] == verdict);
+    };
+    shows("safe");
+    repo.git(&["branch", "-D", "rescue"]);
+    shows("keep");
+    repo.git(&["branch", "rescue", &work]);
+    shows("safe");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_commit_that_is_made_and_left_between_two_reads_ends_safe_too() {
+    let (product, repo) = Product::with_repo();
+    let topic = repo.worktree("topic");
+    let mut watch = Watch::without_polls(&product);
+    let pid = watch.process.id().to_string();
+    let signal = |name: &str| {
+        let kill = format!("kill -{name} {pid}");
+        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    };
+    watch.until(|state| state.worktree(&topic.path)["removal"]["verdict"] == "safe");
+    signal("STOP");
+    topic.detach_at("HEAD").edit_line(3, "work").git(&["switch", "topic"]);
+    signal("CONT");
+    watch.until(|state| state.worktree(&topic.path)["removal"]["verdict"] == "keep");
+}

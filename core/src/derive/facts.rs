@@ -90,6 +90,8 @@ pub(crate) struct WorktreeFacts {
     pub is_pushed: Option<bool>,
     /// None until it has been looked for in the worktree as it is now.
     pub held: Option<Held>,
+    /// What it alone holds was last found to depend on the other branches.
+    pub held_rests_on_branches: bool,
 }
 
 /// Where in a worktree a change can matter.

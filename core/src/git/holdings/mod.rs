@@ -36,6 +36,12 @@ impl Holding {
     }
 }
 
+pub(crate) struct Inventory {
+    pub holding: Option<Holding>,
+    /// It has commits off its HEAD, so making or deleting any branch can change the answer.
+    pub rests_on_branches: bool,
+}
+
 /// `ignored` are relative to the worktree, and the folders among them end in a slash.
 pub(crate) fn read_holdings(
     location: &Location,
@@ -43,35 +49,37 @@ pub(crate) fn read_holdings(
     bases: &[(RefName, CommitId)],
     ignored: &[String],
     interrupt: &AtomicBool,
-) -> Outcome<Option<Holding>> {
+) -> Outcome<Inventory> {
     let repo = open::open_checkout(location, checkout)?.repo;
     if repositories::any_in(&repo.git_dir().join("modules"), interrupt)? {
-        return Ok(Some(Holding::SubmoduleRepositories));
+        let holding = Some(Holding::SubmoduleRepositories);
+        return Ok(Inventory { holding, rests_on_branches: false });
     }
-    if let Some(holding) = held_commits(&repo, checkout, bases, interrupt)? {
-        return Ok(Some(holding));
+    let store = RefStore::of(&repo);
+    let own_targets = store.own_targets(repo.git_dir())?;
+    let trail = Trail::of(&store.head_log(repo.git_dir())?, checkout.detached, &store)?;
+    let rests_on_branches = !own_targets.is_empty() || !trail.left.is_empty();
+    let mut holding = None;
+    if rests_on_branches {
+        holding = held_commits(&repo, own_targets, trail, checkout, bases, interrupt)?;
     }
     for folder in ignored.iter().filter_map(|entry| entry.strip_suffix('/')) {
-        if repositories::any_in_shown(&checkout.path, folder, interrupt)? {
-            return Ok(Some(Holding::InnerRepository));
+        if holding.is_none() && repositories::any_in_shown(&checkout.path, folder, interrupt)? {
+            holding = Some(Holding::InnerRepository);
         }
     }
-    Ok(None)
+    Ok(Inventory { holding, rests_on_branches })
 }
 
 fn held_commits(
     repo: &gix::Repository,
+    own_targets: Vec<ObjectId>,
+    trail: Trail,
     checkout: &Checkout,
     bases: &[(RefName, CommitId)],
     interrupt: &AtomicBool,
 ) -> Outcome<Option<Holding>> {
     let store = RefStore::of(repo);
-    let own_targets = store.own_targets(repo.git_dir())?;
-    let trail = Trail::of(&store.head_log(repo.git_dir())?, checkout.detached, &store)?;
-    if own_targets.is_empty() && trail.left.is_empty() {
-        return Ok(None);
-    }
-
     let shared: Vec<_> = store.list("refs/")?.into_iter().flatten().collect();
     let mut keepers: Vec<_> = shared.iter().filter_map(|(_, id)| as_commit(repo, *id)).collect();
     // What HEAD holds is for its merge state to judge.

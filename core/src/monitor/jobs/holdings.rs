@@ -1,9 +1,11 @@
 //! Looks for what only a worktree holds, once nothing plainer stands against its removal.
 
+use std::sync::Arc;
+
 use crate::derive::{Facts, Held};
 use crate::error::Outcome;
-use crate::git::{Holding, read_holdings};
-use crate::model::{Checkout, CommitId, Location, RefName, WorktreeId};
+use crate::git::{Inventory, read_holdings};
+use crate::model::{Checkout, CommitId, FileStamp, Location, RefName, Refs, WorktreeId};
 use crate::monitor::job::{About, Budget, Desk, Job, Known, Lane, Poll, Tools, replaced};
 
 pub(in crate::monitor) struct Holdings(pub WorktreeId);
@@ -14,12 +16,16 @@ pub(in crate::monitor) struct Input {
     checkout: Checkout,
     bases: Vec<(RefName, CommitId)>,
     ignored: Vec<String>,
+    /// HEAD can leave and return between two reads, and then only this shows it.
+    index: FileStamp,
+    /// Only where they matter, or each commit anywhere would have every worktree searched again.
+    branches: Option<Arc<Refs>>,
 }
 
 impl Job for Holdings {
     type Input = Input;
     type Memory = ();
-    type Output = Option<Holding>;
+    type Output = Inventory;
 
     const LANE: Lane = Lane::Verdicts;
     const HOLDS_SNAPSHOT: bool = true;
@@ -37,10 +43,14 @@ impl Job for Holdings {
         if self.0.is_main() || (checkout.head.is_some() && !has_landed) {
             return None;
         }
+        let layout = repo.layout.ready()?;
+        let refs = &layout.refs;
         Some(Input {
             location: facts.registration(self.0.repo)?.location.clone(),
             checkout: checkout.clone(),
-            bases: repo.layout.ready()?.refs.bases.clone(),
+            bases: refs.bases.clone(),
+            branches: repo.worktrees.get(&self.0)?.held_rests_on_branches.then(|| refs.clone()),
+            index: layout.index_stamps.get(&self.0).copied().flatten(),
             ignored: status.ignored.clone(),
         })
     }
@@ -56,12 +66,13 @@ impl Job for Holdings {
     }
 
     fn read(&self, input: &Input, (): &mut (), tools: &Tools) -> Outcome<Self::Output> {
-        let Input { location, checkout, bases, ignored } = input;
+        let Input { location, checkout, bases, ignored, .. } = input;
         read_holdings(location, checkout, bases, ignored, &tools.interrupt)
     }
 
     fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk) {
-        let held = match super::logged(self, outcome) {
+        let found = super::logged(self, outcome);
+        let held = match found.as_ref().map(|found| found.holding) {
             Some(None) if desk.is_superseded => None,
             Some(None) => Some(Held::Nothing),
             Some(Some(holding)) => Some(Held::Doubt(holding.words())),
@@ -69,6 +80,10 @@ impl Job for Holdings {
         };
         if let Some(worktree) = desk.facts.worktree_mut(&self.0) {
             desk.has_changed = replaced(&mut worktree.held, held);
+            if let Some(Inventory { rests_on_branches, .. }) = found {
+                desk.has_changed |=
+                    replaced(&mut worktree.held_rests_on_branches, rests_on_branches);
+            }
         }
     }
 }
