@@ -159,6 +159,20 @@ fn detached_commits_go_to_the_branch_that_is_made_of_them() {
 }
 
 #[test]
+fn a_codex_turn_is_under_the_branch_that_was_checked_out_at_its_time() {
+    in_both_formats(|product, repo| {
+        at(9, repo, "switch -c first");
+        CodexLog::new(product, &repo.path).aged(8 * 60).turn();
+        at(7, repo, "switch -c second");
+        at(6, repo, "switch main");
+        CodexLog::new(product, &repo.path).aged(5 * 60).turn();
+        let branches: Vec<_> =
+            events(product, "1d").iter().map(|it| it["branch"].clone()).collect();
+        assert_eq!(branches, ["refs/heads/first", "refs/heads/main"]);
+    });
+}
+
+#[test]
 fn a_worktree_of_a_bare_repository_is_added_too() {
     let product = Product::new();
     at(900, &old_repo(&product, "origin", "files"), "clone --bare . ../bare.git");

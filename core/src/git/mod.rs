@@ -44,7 +44,7 @@ pub use discover::locate;
 pub(crate) use discover::{checkout_holding, repository_of_checkout};
 pub(crate) use filters::LfsMemo;
 pub(crate) use holdings::{Inventory, read_holdings};
-pub(crate) use journal::{JournalRequest, read_journal};
+pub(crate) use journal::{GitJournal, JournalRequest, read_journal};
 pub(crate) use merges::{MergeMemo, MergeRequest, Tip, read_merges};
 pub(crate) use outline::{Outline, read_outline};
 pub(crate) use plan::{Candidate, Conditions, PlanRequest, SharedPlanMemo, read_plan};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use gix::bstr::ByteSlice;
 use jiff::Timestamp;
 
-use super::{JournalRequest, Line};
+use super::{JournalRequest, Line, Switch};
 use crate::error::Outcome;
 use crate::git::ref_name;
 use crate::git::ref_store::{LogEntry, RefStore};
@@ -18,6 +18,8 @@ pub(super) struct Logs<'a> {
     pub recovered: BTreeMap<Line, Vec<LogEntry>>,
     /// When each linked worktree was added.
     pub births: Vec<(&'a Checkout, Timestamp)>,
+    /// Each worktree's newest first.
+    pub switches: Vec<Switch>,
 }
 
 impl<'a> Logs<'a> {
@@ -26,8 +28,12 @@ impl<'a> Logs<'a> {
         store: &RefStore,
         request: &'a JournalRequest,
     ) -> Outcome<Self> {
-        let mut logs =
-            Self { own: BTreeMap::new(), recovered: BTreeMap::new(), births: Vec::new() };
+        let mut logs = Self {
+            own: BTreeMap::new(),
+            recovered: BTreeMap::new(),
+            births: Vec::new(),
+            switches: Vec::new(),
+        };
         for branch in request.refs.branches.iter().filter(|branch| branch.name.is_local()) {
             logs.own.insert(Line::Branch(branch.name.clone()), store.log(&branch.name)?);
         }
@@ -69,6 +75,11 @@ impl<'a> Logs<'a> {
                     line =
                         branch.map(|name| Line::Branch(ref_name([b"refs/heads/", name].concat())));
                 }
+                let left = match &line {
+                    Some(Line::Branch(name)) => Some(name.clone()),
+                    Some(Line::Detached(_)) | None => None,
+                };
+                self.switches.push(Switch { worktree: checkout.id.clone(), at: entry.at, left });
                 is_rebasing = false;
             } else if action.ends_with(b"(finish)") || action.ends_with(b"(abort)") {
                 is_rebasing = true;

@@ -42,11 +42,31 @@ enum Line {
     Detached(WorktreeId),
 }
 
-/// In no order, except that commits of one line and one second are oldest first.
+pub(crate) struct GitJournal {
+    /// In no order, except that commits of one line and one second are oldest first.
+    pub entries: Vec<JournalEntry>,
+    switches: Vec<Switch>,
+}
+
+/// A worktree went to another branch or commit.
+struct Switch {
+    worktree: WorktreeId,
+    at: Timestamp,
+    left: Option<RefName>,
+}
+
+impl GitJournal {
+    /// The branch that was checked out there at that time.
+    pub fn branch_at<'a>(&'a self, checkout: &'a Checkout, at: Timestamp) -> Option<&'a RefName> {
+        let next = self.switches.iter().rfind(|it| it.worktree == checkout.id && it.at > at);
+        next.map_or(checkout.home_branch(), |next| next.left.as_ref())
+    }
+}
+
 pub(crate) fn read_journal(
     request: &JournalRequest,
     interrupt: &AtomicBool,
-) -> Outcome<Vec<JournalEntry>> {
+) -> Outcome<GitJournal> {
     let mut repo = open::open_registered(&request.location)?;
     repo.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
     let store = RefStore::of(&repo);
@@ -85,7 +105,9 @@ pub(crate) fn read_journal(
         let commit = Some(commit_id(landing.commit));
         entries.push(request.placed(&landing.line, JournalEntry { commit, ..entry }));
     }
-    Ok(entries)
+    let mut switches = logs.switches;
+    switches.retain(|switch| switch.at >= request.since);
+    Ok(GitJournal { entries, switches })
 }
 
 impl JournalRequest {

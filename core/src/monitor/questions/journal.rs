@@ -10,9 +10,9 @@ use super::turn_ends::{TurnEnd, TurnSources};
 use crate::Error;
 use crate::agents::StoryReader;
 use crate::error::{Failure, Outcome};
-use crate::git::{JournalRequest, read_journal};
+use crate::git::{GitJournal, JournalRequest, read_journal};
 use crate::model::{
-    Journal, JournalEntry, JournalKind, RepoId, Repository, SessionId, TaskId, WorktreeId,
+    Journal, JournalEntry, JournalKind, RefName, RepoId, Repository, SessionId, TaskId, WorktreeId,
 };
 use crate::monitor::Question;
 use crate::monitor::job::{Known, Tools};
@@ -45,13 +45,15 @@ struct Speaker {
     name: String,
     repository: Option<RepoId>,
     worktree: Option<WorktreeId>,
+    /// For when its worktree is gone.
+    logged_branch: Option<RefName>,
 }
 
 #[derive(Default)]
 struct Memory {
     stories: StoryReader,
     /// So that a finished turn costs no read of Git, and a commit only that of its repository.
-    repositories: BTreeMap<RepoId, (JournalRequest, Vec<JournalEntry>)>,
+    repositories: BTreeMap<RepoId, (JournalRequest, GitJournal)>,
 }
 
 impl Ask for Since {
@@ -71,7 +73,12 @@ impl Ask for Since {
                 let former = || snapshot.former_home(session).map(|repo| repo.id);
                 let repository = worktree.as_ref().map(|worktree| worktree.repo).or_else(former);
                 let name = session.name().to_owned();
-                speakers.insert(session.id.clone(), Speaker { name, repository, worktree });
+                let logged = session.details.logged_branch.as_ref().filter(|name| *name != "HEAD");
+                let logged_branch = logged.map(|name| RefName::new(format!("refs/heads/{name}")));
+                speakers.insert(
+                    session.id.clone(),
+                    Speaker { name, repository, worktree, logged_branch },
+                );
             }
         }
         let repositories = snapshot.repositories.iter();
@@ -98,7 +105,7 @@ impl Ask for Since {
             }
         }
         for end in input.turns.ended(&mut memory.stories, tools) {
-            journal.entries.extend(input.entry_of(end));
+            journal.entries.extend(input.entry_of(end, memory));
         }
         if tools.interrupt.load(Ordering::Relaxed) {
             return Err(Error::Refused("reading the journal took too long".into()));
@@ -128,15 +135,15 @@ impl Since {
 impl Memory {
     fn of_git(&mut self, request: &JournalRequest, tools: &Tools) -> Outcome<&[JournalEntry]> {
         if self.repositories.get(&request.repo).is_none_or(|(last, _)| last != request) {
-            let entries = read_journal(request, &tools.interrupt)?;
-            self.repositories.insert(request.repo, (request.clone(), entries));
+            let journal = read_journal(request, &tools.interrupt)?;
+            self.repositories.insert(request.repo, (request.clone(), journal));
         }
-        Ok(&self.repositories[&request.repo].1)
+        Ok(&self.repositories[&request.repo].1.entries)
     }
 }
 
 impl Input {
-    fn entry_of(&self, end: TurnEnd) -> Option<JournalEntry> {
+    fn entry_of(&self, end: TurnEnd, memory: &Memory) -> Option<JournalEntry> {
         let speaker = self.speakers.get(&end.session)?;
         let mut requests =
             self.repositories.iter().filter_map(|(_, request)| request.as_ref().ok());
@@ -144,7 +151,13 @@ impl Input {
         let checkout = request.and_then(|request| {
             request.checkouts.iter().find(|it| Some(&it.id) == speaker.worktree.as_ref())
         });
-        let branch = end.branch.or_else(|| checkout?.home_branch().cloned());
+        let branch = end.branch.or_else(|| {
+            let Some(checkout) = checkout else { return speaker.logged_branch.clone() };
+            match memory.repositories.get(&checkout.id.repo) {
+                Some((_, git)) => git.branch_at(checkout, end.at).cloned(),
+                None => checkout.home_branch().cloned(),
+            }
+        });
         let task = match &branch {
             Some(branch) => request.and_then(|request| request.task_of(branch)),
             None => speaker.worktree.clone().map(TaskId::Worktree),
