@@ -1,13 +1,10 @@
 //! Everything that can be written to the user's database.
 
-use std::sync::Arc;
-
 use jiff::Timestamp;
 
 use super::{
-    Attention, Baseline, Change, Comment, CommentId, CommitId, FormerId, LastKnown, Location,
-    MarkChange, RefName, RepoId, Session, SessionId, Setting, Settings, Snapshot, TaskId, TaskKey,
-    TaskTarget,
+    Attention, Change, Comment, CommentId, FormerId, Location, MarkChange, RefName, RepoId,
+    SessionId, Setting, Settings, Target, TaskKey, TaskTarget,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,7 +30,7 @@ pub enum Edit {
     /// The window's own state, opaque to the monitor.
     SaveView(String),
     Set(Setting),
-    /// Made by [`Snapshot::annotate`], for a task, a repository or former notes.
+    /// Made by [`Snapshot::annotate`](crate::model::Snapshot::annotate), for a task, a repository or former notes.
     AnnotateTask(TaskTarget, Change),
     DeleteFormerNotes(FormerId),
     /// Hides an item until then, or until its evidence changes.
@@ -41,7 +38,7 @@ pub enum Edit {
     /// Undoes a dismissal or a snooze.
     Undismiss(Attention),
     Mark(TaskKey, Vec<MarkChange>),
-    /// Made by [`Repository::save_comment`](super::Repository::save_comment).
+    /// Made by [`Repository::save_comment`](crate::Repository::save_comment).
     SaveComment(TaskKey, Comment),
     /// Resolves a comment, or reopens it.
     ResolveComment(CommentId, bool),
@@ -96,25 +93,5 @@ impl Edit {
             | Self::DismissNotices
             | Self::SaveView(_) => false,
         }
-    }
-}
-
-/// The session that a change is for, as the writer saw it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Target {
-    pub id: SessionId,
-    pub(crate) last_known: LastKnown,
-    pub(crate) head: Option<CommitId>,
-    pub(crate) changes: Option<Arc<Baseline>>,
-}
-
-impl Snapshot {
-    pub fn target(&self, session: &Session) -> Target {
-        let worktree = session.worktree.as_ref().and_then(|id| self.worktree(id));
-        let head = worktree.and_then(|(_, worktree)| worktree.checkout.head.clone());
-        let changes = worktree.and_then(|(repo, worktree)| {
-            repo.baseline(&TaskId::Worktree(worktree.checkout.id.clone()))
-        });
-        Target { id: session.id.clone(), last_known: LastKnown::of(session), head, changes }
     }
 }

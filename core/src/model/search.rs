@@ -2,7 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Annotation, Comment, Owner, RepoId, shortened};
+use super::{Annotation, Comment, Owner, RepoId, shortened, within};
 use crate::Error;
 
 const QUERY_CHARS: usize = 1_000;
@@ -57,7 +57,7 @@ pub(crate) struct Words(Vec<String>);
 impl Words {
     pub fn of(query: &str) -> Result<Self, Error> {
         let length = Some(query.chars().count());
-        super::annotation::within("a search", length, QUERY_CHARS, "characters")?;
+        within("a search", length, QUERY_CHARS, "characters")?;
         let mut words: Vec<_> = query.split_whitespace().map(folded).collect();
         words.sort();
         words.dedup();

@@ -4,7 +4,10 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::*;
+use super::{
+    AgentSource, Attention, RepoId, Repository, Session, SessionId, Settings, Watching, Worktree,
+    WorktreeId,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Snapshot {

@@ -1,4 +1,13 @@
 //! A registered repository with everything known about it.
+//!
+//! What is asked of it lives in the files beside this one, so that the types it holds need not
+//! know it.
+
+mod former_home;
+mod landing;
+mod notes;
+mod reviews;
+mod tasks;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
@@ -6,7 +15,11 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::*;
+use crate::model::{
+    Branch, ChangeSummary, Checkout, Counts, Fact, Home, Location, Merge, Overlap, Plan,
+    PullRequest, Pulls, Pulse, RefName, Refs, Removal, RepoId, Reviewee, Shelf, SinceReview,
+    Stacks, Status, Tried, WorktreeId,
+};
 use crate::paths::PathKey;
 
 /// What the user chose for a repository.

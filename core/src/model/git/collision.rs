@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{FileDiff, Overlap, Repository, WorktreeId};
+use crate::model::{FileDiff, WorktreeId};
 
 /// The result of a trial merge of two worktrees.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,29 +38,5 @@ pub struct Collision {
 impl Collision {
     pub(crate) fn unshown(path: &str, reason: &str) -> Self {
         Self { path: path.to_owned(), reason: Some(reason.to_owned()), diff: None }
-    }
-}
-
-impl Repository {
-    /// Those of its paths that conflict. None until a merge was tried, and if it could not be.
-    pub fn conflicts(&self, overlap: &Overlap) -> Option<&[String]> {
-        match self.trials.get(&overlap.worktrees)? {
-            Tried::Conflicts(paths) => Some(paths),
-            Tried::Unknown(_) => None,
-        }
-    }
-
-    /// Leaves out those that merge cleanly with it, and those that have yet to be tried.
-    pub fn rivals<'a>(&'a self, id: &'a WorktreeId) -> impl Iterator<Item = Rival<'a>> {
-        self.overlaps.iter().filter_map(move |overlap| {
-            let worktree = overlap.other(id)?;
-            match self.trials.get(&overlap.worktrees)? {
-                Tried::Conflicts(paths) if paths.is_empty() => None,
-                Tried::Conflicts(paths) => Some(Rival { worktree, paths, doubt: None }),
-                Tried::Unknown(why) => {
-                    Some(Rival { worktree, paths: &overlap.paths, doubt: Some(why) })
-                }
-            }
-        })
     }
 }

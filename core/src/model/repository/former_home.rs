@@ -1,6 +1,6 @@
 //! Keeps the sessions of a removed worktree with its repository.
 
-use super::{Repository, Session, Snapshot};
+use crate::model::{Repository, Session, Snapshot};
 use crate::paths::PathKey;
 
 impl Snapshot {

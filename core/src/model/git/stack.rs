@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{ChangeSize, CommitId, Merge, RefName, Repository, WorktreeId};
+use crate::model::{ChangeSize, CommitId, Merge, RefName, WorktreeId};
 
 /// The unmerged local branch that another was cut from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,20 +29,6 @@ impl Restack {
             Self::ParentMovedOn => "its parent has moved on",
             Self::ParentLanded => "work below it has landed",
         }
-    }
-}
-
-impl Repository {
-    /// Following parents never leads in a circle.
-    pub fn parent(&self, branch: &RefName) -> Option<&Parent> {
-        self.stacks.as_ref()?.parent(branch)
-    }
-
-    pub fn restack(&self, branch: &RefName) -> Option<Restack> {
-        if self.parent(branch).is_some_and(|parent| parent.has_moved_on) {
-            return Some(Restack::ParentMovedOn);
-        }
-        self.stacks.as_ref()?.landed.contains_key(branch).then_some(Restack::ParentLanded)
     }
 }
 

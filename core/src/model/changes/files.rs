@@ -1,15 +1,13 @@
 //! What a task has changed since its start.
 
-use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::mark::Markable;
-use super::{
-    Commit, CommitId, Edit, FileDiff, MarkChange, PlacedComment, RefName, Repository, Revision,
-    SessionId, Start, TaskId, TaskKey, WorktreeId,
+use crate::model::{
+    ChangeTotals, Commit, CommitId, Edit, FileDiff, Fingerprint, MarkChange, Markable,
+    PlacedComment, RefName, Revision, Seen, SessionId, TaskId, TaskKey,
 };
 
 /// Which part of a task's changes is shown.
@@ -58,7 +56,7 @@ impl Changes {
 
     /// Stores marks made from these files, for this task even if it has been renamed since.
     pub fn edit(&self, marks: Vec<MarkChange>) -> Edit {
-        self.key.clone().mark(marks)
+        Edit::Mark(self.key.clone(), marks)
     }
 
     pub fn totals(&self) -> ChangeTotals {
@@ -86,32 +84,6 @@ impl Changes {
                 }
             }
         }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ChangeTotals {
-    pub files: usize,
-    pub insertions: usize,
-    pub deletions: usize,
-    /// Every file that is not [`Seen::Seen`].
-    pub unseen_files: usize,
-}
-
-impl ChangeTotals {
-    pub(crate) fn add(&mut self, insertions: usize, deletions: usize, seen: Seen) {
-        self.files += 1;
-        self.insertions += insertions;
-        self.deletions += deletions;
-        self.unseen_files += usize::from(seen != Seen::Seen);
-    }
-}
-
-impl Repository {
-    /// None until they have been read, and while the worktree cannot be.
-    pub fn changes(&self, id: &WorktreeId) -> Option<ChangeTotals> {
-        self.changes.get(id).map(|summary| summary.totals)
     }
 }
 
@@ -240,44 +212,4 @@ impl Display for NotShown {
             }
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
-pub enum Seen {
-    /// Never marked, or only in part.
-    Unseen,
-    Seen,
-    /// Marked, but its change is no longer the one that was marked.
-    Changed,
-}
-
-/// Names both sides of a file's change, as shown. It displays in hexadecimal.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Fingerprint(pub(crate) u128);
-
-impl Display for Fingerprint {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{:032x}", self.0)
-    }
-}
-
-/// A task's changes in brief, which tell whether they are still those that were reviewed.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct ChangeSummary {
-    pub start: Start,
-    pub totals: ChangeTotals,
-    pub files: Arc<BTreeMap<String, FileDigest>>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct FileDigest {
-    /// The former path, the mode, and the changed lines with their next neighbours. No commit and
-    /// no clean rebase alters it.
-    pub change: u64,
-    /// The first eight bytes of the blob's id on each side, or zero where there is none.
-    pub old: u64,
-    pub new: u64,
 }

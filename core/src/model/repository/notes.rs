@@ -1,98 +1,11 @@
-//! Whose notes are whose: of a session, a task, a repository, or a task that is gone.
+//! Finds an owner's notes, and makes the edits that change them.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
-use super::{
-    Annotation, Baseline, Change, Checkout, Comment, CommitId, Edit, Home, Label, Lineage,
-    Notebook, NotebookId, RepoId, Repository, SessionId, Snapshot, TaskId, TaskKey,
+use crate::model::{
+    Annotation, Change, Comment, Edit, FormerId, FormerNotes, Home, LastKnown, Owner, Repository,
+    Session, Snapshot, Target, TaskId, TaskKey, TaskTarget,
 };
-
-/// Anything that can have notes.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Owner {
-    Session(SessionId),
-    Task(TaskId),
-    Repository(RepoId),
-    Former(RepoId, FormerId),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct FormerId(pub(crate) NotebookId);
-
-impl std::fmt::Display for FormerId {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "former:{}", self.0.0)
-    }
-}
-
-/// What was written about a branch or detached worktree that has been deleted.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct FormerNotes {
-    pub id: FormerId,
-    pub name: String,
-    pub annotation: Arc<Annotation>,
-    pub comments: Arc<[Comment]>,
-    /// When repobs first missed it.
-    pub ended_at: Option<Timestamp>,
-    pub(crate) label: Label,
-}
-
-/// The task or repository that a change is for, as the writer saw it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct TaskTarget {
-    pub(crate) key: TaskKey,
-    pub(crate) head: Option<CommitId>,
-    pub(crate) changes: Option<Arc<Baseline>>,
-}
-
-impl TaskTarget {
-    pub fn name(&self) -> &str {
-        self.key.name()
-    }
-}
-
-/// A repository's notebooks, sorted by the tasks that it has now.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Shelf {
-    pub current: BTreeMap<Home, Arc<Notebook>>,
-    /// The latest first.
-    pub former: Vec<FormerNotes>,
-    pub lineages: Arc<BTreeMap<Home, Arc<Lineage>>>,
-}
-
-impl Shelf {
-    /// `checkouts` gives a detached worktree its name.
-    pub fn key<'a>(
-        &self,
-        repo: RepoId,
-        home: Home,
-        checkouts: impl IntoIterator<Item = &'a Checkout>,
-    ) -> TaskKey {
-        let name = match &home {
-            Home::Repository => String::new(),
-            Home::Branch(name) => name.short().to_owned(),
-            Home::Detached(_) => {
-                let own = checkouts.into_iter().find(|one| Home::detached(&one.id) == home);
-                own.map(|checkout| checkout.name.clone()).unwrap_or_default()
-            }
-        };
-        let lineage = self.lineages.get(&home).cloned().unwrap_or_default();
-        TaskKey {
-            repo,
-            notebook: self.current.get(&home).map(|notebook| notebook.id),
-            label: Arc::new(Label::of(home, name, &lineage)),
-            lineage: Some(lineage),
-        }
-    }
-}
 
 impl Repository {
     /// The notes on the repository itself.
@@ -200,5 +113,14 @@ impl Snapshot {
             }
         };
         Some(Edit::AnnotateTask(target, change))
+    }
+
+    pub fn target(&self, session: &Session) -> Target {
+        let worktree = session.worktree.as_ref().and_then(|id| self.worktree(id));
+        let head = worktree.and_then(|(_, worktree)| worktree.checkout.head.clone());
+        let changes = worktree.and_then(|(repo, worktree)| {
+            repo.baseline(&TaskId::Worktree(worktree.checkout.id.clone()))
+        });
+        Target { id: session.id.clone(), last_known: LastKnown::of(session), head, changes }
     }
 }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::anchor::{Anchor, Lines};
-use super::{RandomId, counted, one_line};
 use crate::Error;
+use crate::model::{RandomId, counted, one_line, within};
 
 const COMMENT_CHARS: usize = 100_000;
 const ARRIVALS_TRIED: usize = 100;
@@ -104,12 +104,7 @@ impl Comment {
         if self.text.trim().is_empty() {
             return Err(Error::Refused("a comment cannot be empty".into()));
         }
-        super::annotation::within(
-            "a comment",
-            Some(self.text.chars().count()),
-            COMMENT_CHARS,
-            "characters",
-        )
+        within("a comment", Some(self.text.chars().count()), COMMENT_CHARS, "characters")
     }
 }
 

@@ -1,6 +1,6 @@
 //! The order in which a repository's unmerged branches can land.
 
-use super::{CommitId, Merge, RefName, Repository, TaskId};
+use crate::model::{CommitId, RefName};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -53,42 +53,4 @@ pub enum StepOutcome {
     Clean,
     Conflicts,
     Unknown,
-}
-
-impl Repository {
-    /// Like [`Self::merge`], and also for a detached worktree.
-    pub fn task_merge(&self, task: &TaskId) -> Option<&Merge> {
-        match self.task_branch(task) {
-            Some(branch) => self.merge(branch),
-            None => self.detached_merges.get(task.worktree()?).map(|merge| &**merge),
-        }
-    }
-
-    /// How many commits of the base the task lacks, in the copy of the base that is furthest on.
-    pub fn behind(&self, task: &TaskId) -> Option<usize> {
-        self.task_merge(task)?.behind
-    }
-
-    /// Its outcome in the plan with nothing left out. A running monitor works that out once all
-    /// else is read, so it is none until then, and for a task that is no step or an unknown one.
-    pub fn lands_cleanly(&self, task: &TaskId) -> Option<bool> {
-        let branch = self.task_branch(task)?;
-        let step = self.plan.as_ref()?.step(&branch.name).filter(|step| step.tip == branch.tip)?;
-        self.merge(branch).filter(|merge| merge.state.may_hold_own_work())?;
-        match step.outcome {
-            StepOutcome::Clean => Some(true),
-            StepOutcome::Conflicts => Some(false),
-            StepOutcome::Unknown => None,
-        }
-    }
-
-    /// Whether a worktree of the branch holds work that a merge would leave behind, or cannot be
-    /// read to tell.
-    pub fn has_uncommitted_work(&self, branch: &RefName) -> bool {
-        self.worktrees.iter().any(|worktree| {
-            worktree.checkout.home_branch() == Some(branch)
-                && !worktree.checkout.missing
-                && worktree.counts().map_or(worktree.status.error().is_some(), |c| !c.is_clean())
-        })
-    }
 }

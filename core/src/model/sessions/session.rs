@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Annotation, Drift, SessionId, WorktreeId};
+use crate::model::{Annotation, Drift, LastKnown, SessionId, WorktreeId};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Session {
@@ -161,4 +161,15 @@ pub enum Source {
     Process,
     WriterLock,
     Notes,
+}
+
+impl LastKnown {
+    pub fn of(session: &Session) -> Self {
+        let details = &session.details;
+        Self {
+            title: details.title.clone(),
+            cwd: details.cwd.clone(),
+            activity_at: details.last_activity_at,
+        }
+    }
 }

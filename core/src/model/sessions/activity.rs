@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Provider, SessionId};
+use crate::model::{Provider, SessionId};
 
 const NEARLY_SPENT_PERCENT: f64 = 80.0;
 

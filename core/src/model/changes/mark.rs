@@ -1,10 +1,9 @@
 //! What the user has seen of a file's change, as hashes, and the edits that alter it.
 
+use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-
-use super::{ChangedFile, Fingerprint};
 
 /// Leads the stored bytes. Any change to the fields of [`Mark`], or to what is hashed, needs another.
 const LAYOUT: u8 = 1;
@@ -85,12 +84,12 @@ pub(crate) struct Markable {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MarkChange {
-    path: String,
-    action: Action,
+    pub(super) path: String,
+    pub(super) action: Action,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Action {
+pub(super) enum Action {
     Restore(Option<Arc<[u8]>>),
     Set { whole: Arc<Mark>, lines: Vec<u32>, seen: bool, outline: bool, keeps_blank: bool },
 }
@@ -123,34 +122,24 @@ impl MarkChange {
     }
 }
 
-impl ChangedFile {
-    /// Marks or unmarks what this view of the file shows, and nothing else.
-    pub fn mark(&self, seen: bool) -> MarkChange {
-        self.mark_lines(self.markable.hunks.concat(), seen)
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Seen {
+    /// Never marked, or only in part.
+    Unseen,
+    Seen,
+    /// Marked, but its change is no longer the one that was marked.
+    Changed,
+}
 
-    /// The same for one hunk of [`Self::diff`].
-    pub fn mark_hunk(&self, hunk: usize, seen: bool) -> MarkChange {
-        match self.markable.hunks.get(hunk) {
-            Some(lines) => self.mark_lines(lines.clone(), seen),
-            None => self.restore_mark(),
-        }
-    }
+/// Names both sides of a file's change, as shown. It displays in hexadecimal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Fingerprint(pub(crate) u128);
 
-    /// Returns the file's mark to what it was when this was read.
-    pub fn restore_mark(&self) -> MarkChange {
-        let action = Action::Restore(self.markable.stored.clone());
-        MarkChange { path: self.markable.path.clone(), action }
-    }
-
-    fn mark_lines(&self, lines: Vec<u32>, seen: bool) -> MarkChange {
-        let action = Action::Set {
-            whole: self.markable.whole.clone(),
-            lines,
-            seen,
-            outline: self.markable.shows_outline,
-            keeps_blank: self.markable.could_inherit,
-        };
-        MarkChange { path: self.markable.path.clone(), action }
+impl Display for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:032x}", self.0)
     }
 }

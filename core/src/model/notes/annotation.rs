@@ -1,48 +1,17 @@
-//! What the user wrote about a session, task or repository, and the changes that can be made to it.
+//! What the user wrote about a session, task or repository.
 
-use std::collections::{BTreeSet, HashSet};
-use std::path::PathBuf;
+use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
-use super::{CommitId, ItemId, Reviewed, Session, SessionId};
+use super::limits::{
+    ALIAS_CHARS, ITEM_CHARS, ITEMS, NOTE_CHARS, TAG_CHARS, TAGS, longest_new, required,
+};
 use crate::Error;
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantArray,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Review {
-    #[default]
-    Unreviewed,
-    NeedsReview,
-    Reviewed,
-    Complete,
-    Flagged,
-}
-
-impl Review {
-    /// The user has looked and is content, until the work moves.
-    pub(crate) fn is_approval(self) -> bool {
-        matches!(self, Self::Reviewed | Self::Complete)
-    }
-}
+use crate::model::{
+    Change, CommitId, ItemId, LastKnown, PastReview, Review, Reviewed, checked_alias, within,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Annotation {
@@ -62,17 +31,6 @@ pub struct Annotation {
     pub(crate) last_known: LastKnown,
 }
 
-/// A review state with its time and what it covered.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct PastReview {
-    review: Review,
-    set_at: Option<Timestamp>,
-    head: Option<CommitId>,
-    changes: Option<Reviewed>,
-    settled_at: Option<Timestamp>,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ChecklistItem {
     pub id: ItemId,
@@ -86,94 +44,6 @@ impl ChecklistItem {
         self.completed_at.is_some()
     }
 }
-
-/// Keeps an annotated session recognisable after its log is deleted.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct LastKnown {
-    pub title: String,
-    pub cwd: Option<PathBuf>,
-    pub activity_at: Option<Timestamp>,
-}
-
-impl LastKnown {
-    pub fn of(session: &Session) -> Self {
-        let details = &session.details;
-        Self {
-            title: details.title.clone(),
-            cwd: details.cwd.clone(),
-            activity_at: details.last_activity_at,
-        }
-    }
-
-    /// Takes from `earlier` whatever is no longer known. The fallback title counts as unknown.
-    pub fn or(self, earlier: Self, id: &SessionId) -> Self {
-        let has_title = !self.title.is_empty() && self.title != id.plain_title();
-        Self {
-            title: if has_title || earlier.title.is_empty() { self.title } else { earlier.title },
-            cwd: self.cwd.or(earlier.cwd),
-            activity_at: self.activity_at.or(earlier.activity_at),
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Change {
-    Review(Review),
-    /// An empty alias removes it.
-    Alias(String),
-    Tag(String),
-    Untag(String),
-    Note {
-        text: String,
-        /// The note that the writer saw. If the stored one differs, it is kept beside the new.
-        replaces: Option<String>,
-    },
-    DiscardKeptNote(String),
-    AddItem(String),
-    RenameItem(ItemId, String),
-    CheckItem(ItemId, bool),
-    /// Checks or unchecks an item by its text.
-    CheckText(String, bool),
-    MoveItem(ItemId, usize),
-    RemoveItem(ItemId),
-    /// See [`Annotation::restore_review`].
-    RestoreReview(PastReview),
-}
-
-impl Change {
-    pub(crate) fn is_approval(&self) -> bool {
-        matches!(self, Self::Review(review) if review.is_approval())
-    }
-
-    /// Changes that carry typed text are never superseded, so that the text is not dropped.
-    pub(crate) fn supersedes(&self, earlier: &Self) -> bool {
-        match self {
-            Self::Review(_) | Self::RestoreReview(_) => {
-                matches!(earlier, Self::Review(_) | Self::RestoreReview(_))
-            }
-            Self::MoveItem(..) => matches!(earlier, Self::MoveItem(..)),
-            Self::CheckItem(id, _) => matches!(earlier, Self::CheckItem(same, _) if same == id),
-            Self::Tag(tag) | Self::Untag(tag) => {
-                matches!(earlier, Self::Tag(same) | Self::Untag(same) if same == tag)
-            }
-            Self::Alias(_)
-            | Self::Note { .. }
-            | Self::DiscardKeptNote(_)
-            | Self::AddItem(_)
-            | Self::RenameItem(..)
-            | Self::CheckText(..)
-            | Self::RemoveItem(_) => false,
-        }
-    }
-}
-
-const NOTE_CHARS: usize = 100_000;
-const ALIAS_CHARS: usize = 200;
-const TAG_CHARS: usize = 100;
-const ITEM_CHARS: usize = 2_000;
-const TAGS: usize = 200;
-const ITEMS: usize = 1_000;
 
 impl Annotation {
     pub(crate) fn blank() -> &'static Arc<Self> {
@@ -302,41 +172,5 @@ impl Annotation {
     fn tick(&mut self, index: usize, done: bool, now: Timestamp) {
         let item = &mut self.checklist[index];
         item.completed_at = done.then(|| item.completed_at.unwrap_or(now));
-    }
-}
-
-pub(crate) fn checked_alias(alias: &str) -> Result<Option<String>, Error> {
-    let alias = alias.trim();
-    within("an alias", Some(alias.chars().count()), ALIAS_CHARS, "characters")?;
-    Ok((!alias.is_empty()).then(|| alias.to_owned()))
-}
-
-fn required(what: &str, text: &str) -> Result<String, Error> {
-    match text.trim() {
-        "" => Err(Error::Refused(format!("a {what} cannot be empty"))),
-        text => Ok(text.to_owned()),
-    }
-}
-
-/// In characters.
-fn longest_new<'a>(
-    texts: impl IntoIterator<Item = &'a String>,
-    earlier: impl IntoIterator<Item = &'a String>,
-) -> Option<usize> {
-    let earlier: HashSet<_> = earlier.into_iter().collect();
-    texts.into_iter().filter(|text| !earlier.contains(text)).map(|text| text.chars().count()).max()
-}
-
-pub(super) fn within(
-    what: &str,
-    size: Option<usize>,
-    limit: usize,
-    unit: &str,
-) -> Result<(), Error> {
-    match size.filter(|size| *size > limit) {
-        Some(size) => {
-            Err(Error::Refused(format!("{what} is limited to {limit} {unit}; this has {size}")))
-        }
-        None => Ok(()),
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{RefName, SessionId, ToolKind};
+use crate::model::{RefName, SessionId, ToolKind};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

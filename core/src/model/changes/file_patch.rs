@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{ChangedFile, FileDiff, FileMode, FileText, LineKind};
+use crate::model::{ChangedFile, FileDiff, FileMode, FileText, LineKind};
 
 impl ChangedFile {
     /// None without [`Self::diff`]. One that ignores whitespace may not apply.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Checkout, CommitId, RefName, WorktreeId};
+use crate::model::{Checkout, CommitId, RefName, WorktreeId};
 
 /// What in a repository can be written about, by its name of the moment.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,0 +1,19 @@
+//! What Git says of a repository, and the advice drawn from that.
+
+mod checkout;
+mod collision;
+mod hosted_repo;
+mod plan;
+mod pulls;
+mod refs;
+mod stack;
+mod verdict;
+
+pub use checkout::*;
+pub use collision::*;
+pub use hosted_repo::*;
+pub use plan::*;
+pub use pulls::*;
+pub use refs::*;
+pub use stack::*;
+pub use verdict::*;

@@ -1,0 +1,123 @@
+//! Where a repository is, and its branches and remotes.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use crate::model::{CommitId, HostedRepo, RefName};
+use crate::paths::PathKey;
+
+/// Where a clone is, whichever of its folders led there.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// The main worktree, or the Git directory when there is none.
+    pub path: PathBuf,
+    pub(crate) common_dir: PathBuf,
+}
+
+impl Location {
+    pub fn is_same_clone(&self, other: &Self) -> bool {
+        PathKey::of(&self.common_dir) == PathKey::of(&other.common_dir)
+    }
+
+    /// By spelling alone, so it also answers for a repository that is gone.
+    pub fn is_at(&self, path: &Path) -> bool {
+        [&self.path, &self.common_dir].into_iter().any(|own| PathKey::of(own) == PathKey::of(path))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Refs {
+    /// Sorted by name.
+    pub branches: Vec<Branch>,
+    pub damaged: Vec<DamagedRef>,
+    /// The branch that others are judged against, then its local or upstream twin.
+    pub bases: Vec<(RefName, CommitId)>,
+    /// The primary remote first.
+    pub remotes: Vec<Remote>,
+    pub fetched_at: Option<Timestamp>,
+    pub is_bare: bool,
+}
+
+impl Refs {
+    pub fn branch(&self, name: &RefName) -> Option<&Branch> {
+        let found = self.branches.binary_search_by(|branch| branch.name.cmp(name));
+        found.ok().map(|index| &self.branches[index])
+    }
+
+    pub fn base(&self) -> Option<&RefName> {
+        self.bases.first().map(|(name, _)| name)
+    }
+
+    /// Remote-tracking branches that no local branch tracks or is named after.
+    pub fn remote_only(&self) -> impl Iterator<Item = &Branch> {
+        let tracked: HashSet<_> = self
+            .branches
+            .iter()
+            .filter_map(|branch| Some(&branch.upstream.as_ref()?.name))
+            .collect();
+        self.branches.iter().filter(move |branch| {
+            let is_own_copy =
+                || self.local_twin(&branch.name).is_some_and(|local| local.tip == branch.tip);
+            !branch.name.is_local() && !tracked.contains(&branch.name) && !is_own_copy()
+        })
+    }
+
+    /// A remote-tracking branch's remote, and its name there.
+    pub(crate) fn on_remote<'a>(&self, name: &'a RefName) -> Option<(&Remote, &'a str)> {
+        let remotes = self.remotes.iter().filter(|_| !name.is_local());
+        let matches = remotes.filter_map(|remote| {
+            Some((remote, name.short().strip_prefix(&remote.name)?.strip_prefix('/')?))
+        });
+        matches.max_by_key(|(remote, _)| remote.name.len())
+    }
+
+    pub(crate) fn local_twin(&self, remote_tracking: &RefName) -> Option<&Branch> {
+        self.branch(&RefName::new(format!("refs/heads/{}", self.on_remote(remote_tracking)?.1)))
+    }
+
+    pub(crate) fn is_base(&self, name: &RefName) -> bool {
+        self.bases.iter().any(|(base, _)| base == name)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Branch {
+    pub name: RefName,
+    pub tip: CommitId,
+    pub upstream: Option<Upstream>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Upstream {
+    pub name: RefName,
+    /// None when the upstream is gone.
+    pub(crate) tip: Option<CommitId>,
+    /// None when the upstream is gone or the history cannot be read.
+    pub distance: Option<Distance>,
+}
+
+impl Upstream {
+    pub fn is_gone(&self) -> bool {
+        self.tip.is_none()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Distance {
+    pub ahead: usize,
+    pub behind: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DamagedRef {
+    pub name: RefName,
+    pub error: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remote {
+    pub name: String,
+    pub hosted: Option<HostedRepo>,
+}

@@ -1,0 +1,42 @@
+//! What a review covered.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{ChangeSummary, CommitId, FileDigest};
+
+/// A task's changes when they were reviewed.
+/// Stored in the user's database, so its fields and hashes never change.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Baseline {
+    pub head: Option<CommitId>,
+    pub start: Option<CommitId>,
+    /// The worktree was clean.
+    pub is_committed: bool,
+    pub files: Arc<BTreeMap<String, FileDigest>>,
+}
+
+impl Baseline {
+    pub fn of(summary: &ChangeSummary, is_committed: bool) -> Self {
+        let (head, start) = (summary.start.head.clone(), summary.start.commit.clone());
+        Self { head, start, is_committed, files: summary.files.clone() }
+    }
+}
+
+/// A [`Baseline`] as it is stored. Most are never needed again, and so stay packed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Reviewed(pub Arc<[u8]>);
+
+impl Reviewed {
+    const VERSION: u8 = 1;
+
+    pub fn pack(baseline: &Baseline) -> Self {
+        Self(postcard::to_stdvec(&(Self::VERSION, baseline)).unwrap_or_default().into())
+    }
+
+    pub fn unpack(&self) -> Option<Baseline> {
+        postcard::from_bytes(self.0.strip_prefix(&[Self::VERSION])?).ok()
+    }
+}

@@ -1,0 +1,34 @@
+//! A review expires when the task's changes move, and no sooner.
+
+use jiff::Timestamp;
+
+use crate::model::{Annotation, Drift, NotebookId, SessionId};
+
+/// Whose review it is.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Reviewee {
+    Task(NotebookId),
+    Session(SessionId),
+}
+
+/// How a task's changes stand to those of one review.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct SinceReview {
+    /// Tells it from a later review.
+    pub reviewed_at: Option<Timestamp>,
+    /// None if Git can no longer say what was reviewed.
+    pub drift: Option<Drift>,
+    /// Of the files that differ.
+    pub digest: u64,
+}
+
+impl SinceReview {
+    pub fn is_about(&self, annotation: &Annotation) -> bool {
+        annotation.review.is_approval() && annotation.review_set_at == self.reviewed_at
+    }
+
+    /// A review that cannot be compared vouches for nothing.
+    pub fn has_expired(&self) -> bool {
+        self.drift.is_none_or(|drift| drift.files > 0)
+    }
+}

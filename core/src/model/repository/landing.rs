@@ -1,0 +1,78 @@
+//! What stands between a task and its base: verdicts, parents and conflicts.
+
+use crate::model::{
+    Merge, Overlap, Parent, RefName, Repository, Restack, Rival, StepOutcome, TaskId, Tried,
+    WorktreeId,
+};
+
+impl Repository {
+    /// Like [`Self::merge`], and also for a detached worktree.
+    pub fn task_merge(&self, task: &TaskId) -> Option<&Merge> {
+        match self.task_branch(task) {
+            Some(branch) => self.merge(branch),
+            None => self.detached_merges.get(task.worktree()?).map(|merge| &**merge),
+        }
+    }
+
+    /// How many commits of the base the task lacks, in the copy of the base that is furthest on.
+    pub fn behind(&self, task: &TaskId) -> Option<usize> {
+        self.task_merge(task)?.behind
+    }
+
+    /// Its outcome in the plan with nothing left out. A running monitor works that out once all
+    /// else is read, so it is none until then, and for a task that is no step or an unknown one.
+    pub fn lands_cleanly(&self, task: &TaskId) -> Option<bool> {
+        let branch = self.task_branch(task)?;
+        let step = self.plan.as_ref()?.step(&branch.name).filter(|step| step.tip == branch.tip)?;
+        self.merge(branch).filter(|merge| merge.state.may_hold_own_work())?;
+        match step.outcome {
+            StepOutcome::Clean => Some(true),
+            StepOutcome::Conflicts => Some(false),
+            StepOutcome::Unknown => None,
+        }
+    }
+
+    /// Whether a worktree of the branch holds work that a merge would leave behind, or cannot be
+    /// read to tell.
+    pub fn has_uncommitted_work(&self, branch: &RefName) -> bool {
+        self.worktrees.iter().any(|worktree| {
+            worktree.checkout.home_branch() == Some(branch)
+                && !worktree.checkout.missing
+                && worktree.counts().map_or(worktree.status.error().is_some(), |c| !c.is_clean())
+        })
+    }
+
+    /// Following parents never leads in a circle.
+    pub fn parent(&self, branch: &RefName) -> Option<&Parent> {
+        self.stacks.as_ref()?.parent(branch)
+    }
+
+    pub fn restack(&self, branch: &RefName) -> Option<Restack> {
+        if self.parent(branch).is_some_and(|parent| parent.has_moved_on) {
+            return Some(Restack::ParentMovedOn);
+        }
+        self.stacks.as_ref()?.landed.contains_key(branch).then_some(Restack::ParentLanded)
+    }
+
+    /// Those of its paths that conflict. None until a merge was tried, and if it could not be.
+    pub fn conflicts(&self, overlap: &Overlap) -> Option<&[String]> {
+        match self.trials.get(&overlap.worktrees)? {
+            Tried::Conflicts(paths) => Some(paths),
+            Tried::Unknown(_) => None,
+        }
+    }
+
+    /// Leaves out those that merge cleanly with it, and those that have yet to be tried.
+    pub fn rivals<'a>(&'a self, id: &'a WorktreeId) -> impl Iterator<Item = Rival<'a>> {
+        self.overlaps.iter().filter_map(move |overlap| {
+            let worktree = overlap.other(id)?;
+            match self.trials.get(&overlap.worktrees)? {
+                Tried::Conflicts(paths) if paths.is_empty() => None,
+                Tried::Conflicts(paths) => Some(Rival { worktree, paths, doubt: None }),
+                Tried::Unknown(why) => {
+                    Some(Rival { worktree, paths: &overlap.paths, doubt: Some(why) })
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,36 @@
+//! How much a task has changed, and whether its review still stands.
+
+use std::sync::Arc;
+
+use crate::model::{
+    Baseline, ChangeTotals, Drift, Repository, Reviewee, SinceReview, TaskId, WorktreeId,
+};
+
+impl Repository {
+    /// None until they have been read, and while the worktree cannot be.
+    pub fn changes(&self, id: &WorktreeId) -> Option<ChangeTotals> {
+        self.changes.get(id).map(|summary| summary.totals)
+    }
+
+    /// The task is marked reviewed or complete, and its changes differ from those that were.
+    pub fn changed_since_review(&self, task: &TaskId) -> bool {
+        self.expired_review(task).is_some()
+    }
+
+    /// What has moved, where the task has [changed since its review](Self::changed_since_review).
+    pub fn since_review(&self, task: &TaskId) -> Option<Drift> {
+        self.expired_review(task)?.drift
+    }
+
+    pub(crate) fn expired_review(&self, task: &TaskId) -> Option<&SinceReview> {
+        let notebook = self.shelf.current.get(&self.home(task)?)?;
+        let since = self.reviews.get(&Reviewee::Task(notebook.id))?;
+        (since.is_about(&notebook.annotation) && since.has_expired()).then_some(since)
+    }
+
+    /// None for a branch without a worktree, whose tip says it all, and until they are read.
+    pub(crate) fn baseline(&self, task: &TaskId) -> Option<Arc<Baseline>> {
+        let is_clean = self.task_worktree(task)?.counts().is_some_and(|counts| counts.is_clean());
+        Some(Arc::new(Baseline::of(self.changes.get(task.worktree()?)?, is_clean)))
+    }
+}
