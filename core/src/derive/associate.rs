@@ -4,19 +4,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Facts;
+use super::{Facts, Folder};
 use crate::model::WorktreeId;
 use crate::paths::PathKey;
-
-/// What the disk says about a folder that a log names.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Folder {
-    /// With links and short names resolved. None when the folder is gone or was not looked at.
-    pub real: Option<PathKey>,
-    /// The top of the work tree that Git would find from it.
-    pub checkout: Option<PathKey>,
-    pub repository: Option<PathBuf>,
-}
 
 #[derive(Default, PartialEq)]
 pub(super) struct Places {

@@ -10,6 +10,7 @@ mod lineup;
 mod outlines;
 pub(crate) mod overlap;
 mod removal;
+mod repo_facts;
 mod residents;
 mod session_table;
 mod sessions;
@@ -22,12 +23,11 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-pub(crate) use associate::Folder;
-pub(crate) use facts::{Facts, Held, Reach, RepoFacts};
+pub(crate) use facts::{Facts, Folder};
 pub(crate) use first_seen::FirstSeen;
 pub(crate) use lineup::Lineup;
 pub(crate) use outlines::{Extent, Outlines};
-pub(crate) use shelf::Reshelving;
+pub(crate) use repo_facts::{Held, Reach, RepoFacts};
 pub(crate) use upkeep::Upkeep;
 
 use crate::model::{

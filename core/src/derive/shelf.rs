@@ -8,21 +8,9 @@ use jiff::Timestamp;
 use super::{Facts, RepoFacts};
 use crate::git::Layout;
 use crate::model::{
-    Comment, FormerId, FormerNotes, Home, Label, Lineage, Marks, Notebook, NotebookId, Shelf,
+    Comment, FormerId, FormerNotes, Home, Label, Lineage, Marks, Notebook, Reshelving, Shelf,
     TaskId, TaskKey,
 };
-
-/// What the stored notebooks should learn from Git.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Reshelving {
-    Relabel(NotebookId, Label),
-    End(NotebookId),
-    /// Two prove to be about one task, as after an import.
-    Merge {
-        from: NotebookId,
-        into: NotebookId,
-    },
-}
 
 impl RepoFacts {
     /// Until Git has answered no task is known to be gone, unless the whole repository is.

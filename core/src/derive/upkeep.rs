@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::{Deriver, Facts, FirstSeen, RepoFacts, Reshelving};
-use crate::model::{Attention, AttentionKind, Fact, LastKnown, RepoId, SessionId, Snapshot};
+use super::{Deriver, Facts, FirstSeen, RepoFacts};
+use crate::model::{
+    Attention, AttentionKind, Fact, LastKnown, RepoId, Reshelving, SessionId, Snapshot,
+};
 use crate::paths::PathKey;
 use crate::store::Dismissal;
 

@@ -3,9 +3,11 @@
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
 
-use super::{
-    Fault, VIEW, annotations, comments, dismissals, marks, notebooks, notices, registrations, run,
-    set_value, settings,
+use super::Fault;
+use super::tables::preferences::{VIEW, set_value};
+use super::tables::row::run;
+use super::tables::{
+    annotations, comments, dismissals, marks, notebooks, notices, registrations, settings,
 };
 use crate::model::{Baseline, Change, Edit, Home, RefName, Reviewed, Target, TaskTarget};
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rusqlite::ErrorCode;
 
-use super::open::FILE;
+use super::FILE;
 use crate::Error;
 
 #[derive(Debug, thiserror::Error)]
@@ -42,7 +42,7 @@ impl Fault {
     pub fn in_folder(self, folder: &Path) -> Error {
         match self {
             Self::Refused(error) => error,
-            Self::Sqlite(error) if super::network::is_share(folder) => {
+            Self::Sqlite(error) if super::database::network::is_share(folder) => {
                 let cause = format!(
                     "{error}; it is on a network share, so set REPOBS_DATA_DIR to a local folder"
                 );

@@ -6,65 +6,42 @@
 
 #![expect(clippy::disallowed_types, reason = "rusqlite belongs here")]
 
-mod annotations;
-mod backup;
-mod comments;
-mod dismissals;
+mod database;
 mod edits;
 mod exchange;
 mod fault;
-mod link;
-mod marks;
-mod network;
-mod notebooks;
-mod notices;
-mod open;
-mod read_only;
-mod recover;
-mod registrations;
 mod replace;
-mod row;
-mod schema;
-mod settings;
+mod reshelve;
+mod tables;
 #[cfg(test)]
 mod tests;
-mod titles;
-mod worktree_paths;
+mod user_data;
 
-use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use rusqlite::{Connection, OptionalExtension, Params, TransactionBehavior};
+use rusqlite::{Connection, TransactionBehavior};
 
-pub(crate) use dismissals::Dismissal;
 pub use exchange::{Imported, UnknownKeys};
 pub use replace::replace_file;
+pub(crate) use tables::dismissals::Dismissal;
+pub(crate) use user_data::UserData;
 
 use crate::Error;
-use crate::derive::Reshelving;
 use crate::model::{
-    Annotation, Edit, LastKnown, Notebook, Registration, RepoId, Revision, SessionId, Settings,
+    Edit, LastKnown, Registration, RepoId, Reshelving, Revision, SessionId, Settings,
 };
+use database::backup;
+use database::link::Link;
 use fault::Fault;
-use link::Link;
-use marks::MarkCache;
-use row::Tolerant;
+use tables::marks::MarkCache;
+use tables::preferences::{VIEW, set_value, value};
+use tables::revisions::{next_revision, revision};
+use tables::{annotations, dismissals, notices, registrations, settings, titles};
+use user_data::user_data;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct UserData {
-    pub revision: Revision,
-    /// In the user's order.
-    pub repositories: Vec<Arc<Registration>>,
-    pub annotations: BTreeMap<SessionId, Arc<Annotation>>,
-    /// Of the observed repositories, oldest first.
-    pub notebooks: Vec<Arc<Notebook>>,
-    pub dismissals: HashMap<String, Dismissal>,
-    pub worktree_paths: worktree_paths::WorktreePaths,
-    pub notices: Vec<String>,
-    pub settings: Settings,
-}
+const FILE: &str = "repobs.db";
 
 pub struct Store {
     link: Link,
@@ -164,7 +141,7 @@ impl Store {
 
     pub(crate) fn reshelve(&mut self, reshelvings: &[Reshelving]) -> Result<(), Error> {
         self.write(|connection| {
-            notebooks::reshelve(connection, reshelvings, Timestamp::now())?;
+            reshelve::reshelve(connection, reshelvings, Timestamp::now())?;
             next_revision(connection).map(drop)
         })
     }
@@ -193,60 +170,4 @@ impl Store {
         }
         Ok(value)
     }
-}
-
-const VIEW: &str = "view";
-
-fn user_data(connection: &Connection, marks: &MarkCache) -> Result<UserData, Fault> {
-    let repositories = registrations::visible(connection)?;
-    let observed = repositories.iter().map(|repo| repo.id).collect();
-    let mut written = annotations::load(connection, None)?;
-    Ok(UserData {
-        revision: revision(connection)?,
-        repositories,
-        notebooks: notebooks::load(connection, &observed, &mut written, marks)?,
-        annotations: annotations::of_sessions(written)
-            .map(|(id, annotation)| (id, Arc::new(annotation)))
-            .collect(),
-        dismissals: dismissals::load(connection)?,
-        worktree_paths: worktree_paths::load(connection)?,
-        notices: notices::all(connection)?,
-        settings: settings::load(connection)?.settings,
-    })
-}
-
-fn run(connection: &Connection, statement: &str, values: impl Params) -> Result<(), Fault> {
-    connection.prepare_cached(statement)?.execute(values)?;
-    Ok(())
-}
-
-fn value(connection: &Connection, name: &str) -> Result<Option<String>, Fault> {
-    let query = "SELECT json FROM preferences WHERE name = ?";
-    Ok(connection.query_row(query, [name], |row| row.text(0)).optional()?.flatten())
-}
-
-fn set_value(connection: &Connection, name: &str, json: &str) -> Result<(), Fault> {
-    run(
-        connection,
-        "INSERT INTO preferences (name, json) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET json = ?2",
-        [name, json],
-    )
-}
-
-fn revision(connection: &Connection) -> Result<Revision, Fault> {
-    let query = "SELECT coalesce(max(number), 0) FROM revision";
-    Ok(Revision(connection.query_row(query, [], |row| row.get(0))?))
-}
-
-fn next_revision(connection: &Connection) -> Result<Revision, Fault> {
-    if connection.execute("UPDATE revision SET number = number + 1", [])? == 0 {
-        run(connection, "INSERT INTO revision (number) VALUES (1)", [])?;
-    }
-    revision(connection)
-}
-
-/// Paths are stored as text, so one that is not Unicode is refused rather than mangled.
-fn path_text(path: &Path) -> Result<&str, Error> {
-    path.to_str()
-        .ok_or_else(|| Error::Refused(format!("{}: the path is not valid Unicode", path.display())))
 }

@@ -2,8 +2,9 @@ use std::fs;
 
 use tempfile::TempDir;
 
+use super::database::{open, schema};
 use super::*;
-use crate::model::{Change, ItemId, Pace, Provider, Review, Setting, Target};
+use crate::model::{Annotation, Change, ItemId, Pace, Provider, Review, Setting, Target};
 
 fn opened() -> (TempDir, Store) {
     let folder = tempfile::tempdir().unwrap();
@@ -191,7 +192,7 @@ fn a_replaced_title_leaves_no_bytes_and_the_backups_still_restore() {
     assert_eq!(age(), made_at);
 
     drop((store, _other_client));
-    fs::remove_file(data.join(open::FILE)).unwrap();
+    fs::remove_file(data.join(FILE)).unwrap();
     let restored = stored(&mut Store::open(&data).unwrap());
     assert_eq!((restored.note.as_str(), restored.last_known), ("three", fallback));
 }
@@ -229,7 +230,7 @@ fn only_a_dismissal_with_the_same_evidence_is_ended() {
 fn a_running_client_puts_back_what_was_deleted() {
     let deletions: [fn(&Path); 3] = [
         |data| fs::remove_dir_all(data).unwrap(),
-        |data| fs::remove_file(data.join(open::FILE)).unwrap(),
+        |data| fs::remove_file(data.join(FILE)).unwrap(),
         |data| {
             fs::remove_dir_all(data).unwrap();
             Store::open(data).unwrap();

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::hex::Hex;
 use crate::model::{Annotation, ChecklistItem, CommitId, RefName, Review, SessionId};
-use crate::store::{Fault, annotations, notebooks, registrations};
+use crate::store::Fault;
+use crate::store::tables::{annotations, notebooks, registrations};
 
 const FORMAT: &str = "repobs-annotations";
 /// Version 1 has no tasks. Its release refuses any other, and so cannot drop them.

@@ -16,7 +16,8 @@ use crate::model::{
     SessionId, checked_alias,
 };
 use crate::paths::PathKey;
-use crate::store::{Fault, annotations, registrations};
+use crate::store::Fault;
+use crate::store::tables::{annotations, registrations};
 
 pub(super) fn document(
     connection: &Connection,

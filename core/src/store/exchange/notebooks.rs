@@ -16,8 +16,9 @@ use crate::Error;
 use crate::model::{
     Annotation, Comment, CommentId, Home, Label, Landmark, Location, NotebookId, RandomId,
 };
-use crate::store::notebooks::{self, Cover};
-use crate::store::{Fault, annotations, comments, marks};
+use crate::store::Fault;
+use crate::store::tables::notebooks::{self, Cover};
+use crate::store::tables::{annotations, comments, marks};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Entry {

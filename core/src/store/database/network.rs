@@ -5,13 +5,15 @@ use std::path::Path;
 
 use rusqlite::Connection;
 
-use super::{Fault, notices, set_value, value};
+use crate::store::Fault;
+use crate::store::tables::notices;
+use crate::store::tables::preferences::{set_value, value};
 
 const WARNING: &str = "The data folder is on a network share, where the database can \
     be damaged. Copy it to a local disk and set REPOBS_DATA_DIR.";
 const WARNED: &str = "warned of network folder";
 
-pub(super) fn warn_if_share(connection: &Connection, folder: &Path) -> Result<(), Fault> {
+pub(in crate::store) fn warn_if_share(connection: &Connection, folder: &Path) -> Result<(), Fault> {
     if is_share(folder) { warn_once(connection, folder) } else { Ok(()) }
 }
 
@@ -27,13 +29,13 @@ fn warn_once(connection: &Connection, folder: &Path) -> Result<(), Fault> {
 
 /// A mapped drive resolves to its share.
 #[cfg(not(target_os = "linux"))]
-pub(super) fn is_share(folder: &Path) -> bool {
+pub(in crate::store) fn is_share(folder: &Path) -> bool {
     let is_network = |path: &Path| crate::paths::PathKey::of(path).is_network();
     is_network(folder) || folder.canonicalize().is_ok_and(|real| is_network(&real))
 }
 
 #[cfg(target_os = "linux")]
-pub(super) fn is_share(folder: &Path) -> bool {
+pub(in crate::store) fn is_share(folder: &Path) -> bool {
     let (Ok(real), Ok(mounts)) = (folder.canonicalize(), procfs::mounts()) else { return false };
     is_share_among(&real, &mounts)
 }

@@ -1,6 +1,5 @@
 //! Opens the database, and never silently replaces it.
 
-use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::Duration;
@@ -8,38 +7,21 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, MAIN_DB};
 
-use super::{Fault, backup, recover, schema};
+use super::{backup, schema};
+use crate::store::{FILE, Fault};
 
-pub(super) const FILE: &str = "repobs.db";
-pub(super) const BUSY_LIMIT: Duration = Duration::from_secs(5);
-
-/// One process at a time creates, migrates, backs up or restores. The folder is made if need be.
-pub(super) fn take_turn(folder: &Path) -> Result<File, Fault> {
-    create_private_folder(folder)?;
-    let turn =
-        File::options().create(true).truncate(false).write(true).open(folder.join("open.lock"))?;
-    turn.lock()?;
-    Ok(turn)
-}
-
-/// The caller has taken its turn.
-pub(super) fn open_or_recover(folder: &Path) -> Result<Connection, Fault> {
-    if is_blank(folder)? && backup::exists(folder) {
-        return recover::from_backup(folder, "was missing or empty");
-    }
-    match open_checked(folder, schema::MIGRATIONS) {
-        Err(fault) if fault.is_corruption() => recover::from_backup(folder, "was damaged"),
-        opened => opened,
-    }
-}
+pub(in crate::store) const BUSY_LIMIT: Duration = Duration::from_secs(5);
 
 /// SQLite would take a missing or empty file for a new database.
-pub(super) fn is_blank(folder: &Path) -> io::Result<bool> {
+pub(in crate::store) fn is_blank(folder: &Path) -> io::Result<bool> {
     let path = folder.join(FILE);
     Ok(!path.try_exists()? || path.metadata()?.len() == 0)
 }
 
-pub(super) fn open_checked(folder: &Path, migrations: &[&str]) -> Result<Connection, Fault> {
+pub(in crate::store) fn open_checked(
+    folder: &Path,
+    migrations: &[&str],
+) -> Result<Connection, Fault> {
     let mut connection = Connection::open(folder.join(FILE))?;
     // SQLite settles for reading, and would then leave a log that nobody can write.
     if connection.is_readonly(MAIN_DB)? {
@@ -49,7 +31,7 @@ pub(super) fn open_checked(folder: &Path, migrations: &[&str]) -> Result<Connect
     connection.set_prepared_statement_cache_capacity(64);
     keep_log_on_close(&connection, true)?;
     schema::refuse_newer(&connection)?;
-    check_integrity(&connection)?;
+    schema::check_integrity(&connection)?;
     keep_log_on_close(&connection, false)?;
     connection.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
@@ -66,35 +48,18 @@ pub(super) fn open_checked(folder: &Path, migrations: &[&str]) -> Result<Connect
 }
 
 /// Closing would fold the write-ahead log into a file that is damaged or not ours to change.
-pub(super) fn keep_log_on_close(connection: &Connection, is_kept: bool) -> Result<(), Fault> {
+pub(in crate::store) fn keep_log_on_close(
+    connection: &Connection,
+    is_kept: bool,
+) -> Result<(), Fault> {
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_kept)?;
-    Ok(())
-}
-
-pub(super) fn check_integrity(connection: &Connection) -> Result<(), Fault> {
-    let is_ok = connection
-        .query_row("PRAGMA quick_check(1)", [], |row| Ok(row.get_ref(0)? == "ok".into()))?;
-    if is_ok { Ok(()) } else { Err(Fault::FailedCheck) }
-}
-
-/// On Windows the folder inherits the access list of the user's profile.
-fn create_private_folder(folder: &Path) -> io::Result<()> {
-    fs::create_dir_all(folder)?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::PermissionsExt;
-        let mode = folder.metadata()?.permissions().mode();
-        // A shared folder such as /tmp has the sticky bit, and is not ours to close.
-        if mode & 0o077 != 0 && mode & 0o1000 == 0 {
-            fs::set_permissions(folder, fs::Permissions::from_mode(mode & !0o077))?;
-        }
-    }
     Ok(())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::store::database::recover::open_or_recover;
 
     #[test]
     fn a_migration_is_preceded_by_a_backup_and_a_failed_one_changes_nothing() {

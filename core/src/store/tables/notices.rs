@@ -2,13 +2,16 @@
 
 use rusqlite::Connection;
 
-use super::row::Tolerant;
-use super::{Fault, next_revision, run, set_value, settings, value};
+use super::preferences::{set_value, value};
+use super::revisions::next_revision;
+use super::row::{Tolerant, run};
+use super::settings;
+use crate::store::Fault;
 
 /// The notice about settings is worked out on each read, so its dismissal is what is stored.
 const DISMISSED: &str = "dismissed notice";
 
-pub(super) fn all(connection: &Connection) -> Result<Vec<String>, Fault> {
+pub(in crate::store) fn all(connection: &Connection) -> Result<Vec<String>, Fault> {
     let mut stored = connection.prepare("SELECT text FROM notices ORDER BY rowid")?;
     let stored = stored.query_map([], |row| Ok(row.text(0)?.unwrap_or_default()))?;
     let mut notices: Vec<_> = stored.collect::<Result<_, _>>()?;
@@ -20,13 +23,13 @@ pub(super) fn all(connection: &Connection) -> Result<Vec<String>, Fault> {
     Ok(notices)
 }
 
-pub(super) fn add(connection: &Connection, notice: &str) -> Result<(), Fault> {
+pub(in crate::store) fn add(connection: &Connection, notice: &str) -> Result<(), Fault> {
     log::warn!("{notice}");
     run(connection, "INSERT INTO notices (text) VALUES (?)", [notice])?;
     next_revision(connection).map(drop)
 }
 
-pub(super) fn dismiss(connection: &Connection) -> Result<(), Fault> {
+pub(in crate::store) fn dismiss(connection: &Connection) -> Result<(), Fault> {
     if let Some(notice) = settings::load(connection)?.notice() {
         set_value(connection, DISMISSED, &as_json(&notice))?;
     }

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
 
-use super::row::Tolerant;
-use super::{Fault, run};
+use super::row::{Tolerant, run};
 use crate::model::{Attention, NotebookId};
+use crate::store::Fault;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Dismissal {
@@ -17,7 +17,7 @@ pub(crate) struct Dismissal {
 }
 
 /// By each item's key.
-pub(super) fn load(connection: &Connection) -> Result<HashMap<String, Dismissal>, Fault> {
+pub(in crate::store) fn load(connection: &Connection) -> Result<HashMap<String, Dismissal>, Fault> {
     let mut statement = connection.prepare("SELECT item, evidence, until FROM dismissals")?;
     let rows = statement.query_map([], |row| {
         let dismissal = Dismissal { evidence: row.get(1)?, until: row.time(2)? };
@@ -26,7 +26,7 @@ pub(super) fn load(connection: &Connection) -> Result<HashMap<String, Dismissal>
     Ok(rows.collect::<Result<_, _>>()?)
 }
 
-pub(super) fn add(
+pub(in crate::store) fn add(
     connection: &Connection,
     item: &Attention,
     until: Option<Timestamp>,
@@ -38,12 +38,16 @@ pub(super) fn add(
     )
 }
 
-pub(super) fn undo(connection: &Connection, item: &Attention) -> Result<(), Fault> {
+pub(in crate::store) fn undo(connection: &Connection, item: &Attention) -> Result<(), Fault> {
     run(connection, "DELETE FROM dismissals WHERE item = ?", [item.dismissal_key()])
 }
 
 /// One that was renewed meanwhile stays.
-pub(super) fn end(connection: &Connection, key: &str, ended: Dismissal) -> Result<(), Fault> {
+pub(in crate::store) fn end(
+    connection: &Connection,
+    key: &str,
+    ended: Dismissal,
+) -> Result<(), Fault> {
     run(
         connection,
         "DELETE FROM dismissals WHERE item = ? AND evidence = ? AND until IS ?",
@@ -51,6 +55,9 @@ pub(super) fn end(connection: &Connection, key: &str, ended: Dismissal) -> Resul
     )
 }
 
-pub(super) fn end_those_about(connection: &Connection, id: NotebookId) -> Result<(), Fault> {
+pub(in crate::store) fn end_those_about(
+    connection: &Connection,
+    id: NotebookId,
+) -> Result<(), Fault> {
     run(connection, "DELETE FROM dismissals WHERE item GLOB '* ' || ?", [id.to_string()])
 }

@@ -5,12 +5,13 @@ use std::path::Path;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, OpenFlags};
 
-use super::{Fault, backup, open, schema};
+use super::{backup, open, schema};
 use crate::model::RandomId;
+use crate::store::{FILE, Fault};
 
 /// The connection may never see another process's edits, so it serves one transaction.
 /// None means that the folder holds nothing that can be read without writing.
-pub(super) fn connect(folder: &Path) -> Result<Option<Connection>, Fault> {
+pub(in crate::store) fn connect(folder: &Path) -> Result<Option<Connection>, Fault> {
     if open::is_blank(folder)? {
         if !folder.is_dir() || backup::exists(folder) {
             return Ok(None);
@@ -19,8 +20,7 @@ pub(super) fn connect(folder: &Path) -> Result<Option<Connection>, Fault> {
         schema::migrate(&mut empty, schema::MIGRATIONS)?;
         return Ok(Some(empty));
     }
-    let size =
-        |suffix| folder.join(format!("{}{suffix}", open::FILE)).metadata().map(|it| it.len());
+    let size = |suffix| folder.join(format!("{}{suffix}", FILE)).metadata().map(|it| it.len());
     // SQLite wants to create the log and its index, and each lack has its own way round.
     let connection = match (size("-wal"), size("-shm")) {
         (Ok(_), Ok(_)) => open_with(folder, "mode=ro")?,
@@ -50,7 +50,7 @@ fn migrated_copy(original: &Connection) -> Result<Connection, Fault> {
 }
 
 fn open_with(folder: &Path, option: &str) -> Result<Connection, Fault> {
-    let file = folder.join(open::FILE);
+    let file = folder.join(FILE);
     let path = percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
     let connection = Connection::open_with_flags(format!("file:{path}?{option}"), flags)?;

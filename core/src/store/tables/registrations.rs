@@ -6,12 +6,12 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
 
-use super::row::Tolerant;
-use super::{Fault, path_text, run};
+use super::row::{Tolerant, path_text, run};
 use crate::Error;
 use crate::model::{Home, Location, RefName, Registration, RepoId, checked_alias};
+use crate::store::Fault;
 
-pub(super) fn visible(connection: &Connection) -> Result<Vec<Arc<Registration>>, Fault> {
+pub(in crate::store) fn visible(connection: &Connection) -> Result<Vec<Arc<Registration>>, Fault> {
     Ok(all(connection)?
         .into_iter()
         .filter(|(_, is_visible)| *is_visible)
@@ -20,7 +20,7 @@ pub(super) fn visible(connection: &Connection) -> Result<Vec<Arc<Registration>>,
 }
 
 /// Each with whether it is observed; those come first, in the user's order.
-pub(super) fn all(connection: &Connection) -> Result<Vec<(Registration, bool)>, Fault> {
+pub(in crate::store) fn all(connection: &Connection) -> Result<Vec<(Registration, bool)>, Fault> {
     let mut aliases = connection
         .prepare_cached("SELECT branch, alias FROM branch_aliases WHERE repository = ?")?;
     let mut former =
@@ -65,7 +65,7 @@ fn find(
 }
 
 /// Adds a row for a repository that is not observed.
-pub(super) fn add_hidden(
+pub(in crate::store) fn add_hidden(
     connection: &Connection,
     location: &Location,
     now: Timestamp,
@@ -78,7 +78,7 @@ pub(super) fn add_hidden(
     Ok(RepoId(connection.last_insert_rowid()))
 }
 
-pub(super) fn register(
+pub(in crate::store) fn register(
     connection: &Connection,
     location: &Location,
     now: Timestamp,
@@ -102,7 +102,7 @@ pub(super) fn register(
     Ok(())
 }
 
-pub(super) fn relocate(
+pub(in crate::store) fn relocate(
     connection: &Connection,
     id: RepoId,
     location: &Location,
@@ -144,7 +144,7 @@ fn hand_over(connection: &Connection, from: RepoId, to: RepoId) -> Result<(), Fa
     Ok(())
 }
 
-pub(super) fn alias_branch(
+pub(in crate::store) fn alias_branch(
     connection: &Connection,
     id: RepoId,
     branch: &RefName,

@@ -6,9 +6,11 @@ use std::path::Path;
 
 use rusqlite::{Connection, params};
 
-use super::row::Tolerant;
-use super::{Fault, backup, open, run};
+use super::row::{Tolerant, run};
 use crate::model::SessionId;
+use crate::store::Fault;
+use crate::store::database::backup;
+use crate::store::database::turn::take_turn;
 
 /// Starts the name of a preference that holds a session's new title until the old one is gone.
 const OWED: &str = "replaced title of ";
@@ -18,7 +20,11 @@ struct Replacement {
     title: String,
 }
 
-pub(super) fn replace(connection: &Connection, id: &SessionId, title: &str) -> Result<(), Fault> {
+pub(in crate::store) fn replace(
+    connection: &Connection,
+    id: &SessionId,
+    title: &str,
+) -> Result<(), Fault> {
     let session = id.to_string();
     run(
         connection,
@@ -31,11 +37,14 @@ pub(super) fn replace(connection: &Connection, id: &SessionId, title: &str) -> R
 }
 
 /// Runs outside a transaction, and costs one look-up when nothing is owed.
-pub(super) fn erase_replaced(connection: &Connection, folder: &Path) -> Result<(), Fault> {
+pub(in crate::store) fn erase_replaced(
+    connection: &Connection,
+    folder: &Path,
+) -> Result<(), Fault> {
     if owed(connection)?.is_empty() {
         return Ok(());
     }
-    let _turn = open::take_turn(folder)?;
+    let _turn = take_turn(folder)?;
     let owed = owed(connection)?;
     // Free space in a page can hold copies that no row points to.
     connection.execute_batch("VACUUM")?;

@@ -8,16 +8,21 @@ use jiff::Timestamp;
 use rusqlite::{Connection, TransactionBehavior};
 use tempfile::TempPath;
 
-use super::marks::MarkCache;
-use super::open::{self, FILE};
-use super::{Fault, backup, notices, revision, run, schema, user_data};
+use super::turn::take_turn;
+use super::{backup, open, schema};
 use crate::model::Revision;
+use crate::store::tables::marks::MarkCache;
+use crate::store::tables::notices;
+use crate::store::tables::revisions::revision;
+use crate::store::tables::row::run;
+use crate::store::user_data::user_data;
+use crate::store::{FILE, Fault};
 
 /// Lets a deletion that is under way finish, or it would take the rescued file too.
 const SETTLING_TIME: Duration = Duration::from_millis(300);
 
 /// The caller has taken its turn.
-pub(super) fn from_backup(folder: &Path, what_happened: &str) -> Result<Connection, Fault> {
+fn from_backup(folder: &Path, what_happened: &str) -> Result<Connection, Fault> {
     // Copied first: if the disk is full, the damaged file stays where it is.
     let restored =
         backup::newest_sound(folder).map(|backup| backup::stage(&backup, folder)).transpose()?;
@@ -41,16 +46,16 @@ pub(super) fn from_backup(folder: &Path, what_happened: &str) -> Result<Connecti
 
 /// Saves what `held` can still read of a file that has lost its name. It gets the name back,
 /// unless another database has been written there since.
-pub(super) fn from_open_file(held: &Connection, folder: &Path) -> Result<(), Fault> {
+pub(in crate::store) fn from_open_file(held: &Connection, folder: &Path) -> Result<(), Fault> {
     std::thread::sleep(SETTLING_TIME);
-    let _turn = open::take_turn(folder)?;
-    let copy = match open::check_integrity(held).and_then(|()| backup::copy_of(held, folder)) {
+    let _turn = take_turn(folder)?;
+    let copy = match schema::check_integrity(held).and_then(|()| backup::copy_of(held, folder)) {
         Err(fault) if fault.is_corruption() => return Ok(()),
         copy => copy?,
     };
     let mut successor = match open::is_blank(folder)? {
         true => None,
-        false => Some(open::open_or_recover(folder)?),
+        false => Some(open_or_recover(folder)?),
     };
     // Locked, so that no edit slips into a file that is about to go.
     let successor = (successor.as_mut())
@@ -123,4 +128,15 @@ fn dated(folder: &Path, fate: &str) -> PathBuf {
 
 fn put(copy: TempPath, path: &Path) -> std::io::Result<()> {
     copy.persist(path).map_err(|failed| failed.error)
+}
+
+/// The caller has taken its turn.
+pub(in crate::store) fn open_or_recover(folder: &Path) -> Result<Connection, Fault> {
+    if open::is_blank(folder)? && backup::exists(folder) {
+        return from_backup(folder, "was missing or empty");
+    }
+    match open::open_checked(folder, schema::MIGRATIONS) {
+        Err(fault) if fault.is_corruption() => from_backup(folder, "was damaged"),
+        opened => opened,
+    }
 }

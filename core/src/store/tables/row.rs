@@ -1,13 +1,17 @@
 //! Reads columns that a later release or another tool may have filled in its own way.
 //! Nothing here fails on a value; what is not understood stays in the database as it is.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use rusqlite::types::ValueRef;
-use rusqlite::{Result, Row, RowIndex};
+use rusqlite::{Connection, Params, Result, Row, RowIndex};
 
-pub(super) trait Tolerant {
+use crate::Error;
+use crate::store::Fault;
+
+pub(in crate::store) trait Tolerant {
     /// Text for people. Bytes that are not UTF-8 show as replacement characters.
     fn text(&self, column: impl RowIndex) -> Result<Option<String>>;
 
@@ -38,4 +42,19 @@ impl Tolerant for Row<'_> {
     fn bytes(&self, column: impl RowIndex) -> Result<Option<Arc<[u8]>>> {
         Ok(self.get_ref(column)?.as_blob().ok().map(Arc::from))
     }
+}
+
+pub(in crate::store) fn run(
+    connection: &Connection,
+    statement: &str,
+    values: impl Params,
+) -> Result<(), Fault> {
+    connection.prepare_cached(statement)?.execute(values)?;
+    Ok(())
+}
+
+/// Paths are stored as text, so one that is not Unicode is refused rather than mangled.
+pub(in crate::store) fn path_text(path: &Path) -> Result<&str, Error> {
+    path.to_str()
+        .ok_or_else(|| Error::Refused(format!("{}: the path is not valid Unicode", path.display())))
 }

@@ -8,17 +8,20 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags};
 use tempfile::{NamedTempFile, TempPath};
 
-use super::{Fault, open, path_text, schema};
+use super::schema;
+use super::turn::take_turn;
+use crate::store::Fault;
+use crate::store::tables::row::path_text;
 
-pub(super) const FOLDER: &str = "backups";
+pub(in crate::store) const FOLDER: &str = "backups";
 const BEFORE_MIGRATION: &str = "format-";
 const EDITED: &str = "notes-";
 const NEWEST_KEPT: usize = 10;
 /// Beyond the newest, the last copy of each of this many days is kept.
 const DAYS_KEPT: usize = 14;
 
-pub(super) fn create(connection: &Connection, folder: &Path) -> Result<(), Fault> {
-    let _turn = open::take_turn(folder)?;
+pub(in crate::store) fn create(connection: &Connection, folder: &Path) -> Result<(), Fault> {
+    let _turn = take_turn(folder)?;
     let number =
         |path: PathBuf| path.file_stem()?.to_str()?.strip_prefix(EDITED)?.parse::<u64>().ok();
     let newest = newest_first(folder, EDITED).into_iter().find_map(number).unwrap_or(0);
@@ -28,7 +31,7 @@ pub(super) fn create(connection: &Connection, folder: &Path) -> Result<(), Fault
 }
 
 /// Never pruned, so that the release before can always be returned to.
-pub(super) fn before_migration(
+pub(in crate::store) fn before_migration(
     connection: &Connection,
     folder: &Path,
     format: usize,
@@ -36,17 +39,17 @@ pub(super) fn before_migration(
     write_copy(connection, folder, &format!("{BEFORE_MIGRATION}{format}.db"))
 }
 
-pub(super) fn exists(folder: &Path) -> bool {
+pub(in crate::store) fn exists(folder: &Path) -> bool {
     all(folder).next().is_some()
 }
 
-pub(super) fn newest_sound(folder: &Path) -> Option<PathBuf> {
+pub(in crate::store) fn newest_sound(folder: &Path) -> Option<PathBuf> {
     all(folder).find(|path| open_sound(path).is_some())
 }
 
 /// Applies `amend` to each sound backup that `needs_it`. The backup is swapped for a compacted
 /// copy of the same age, so that a failure leaves it whole. The caller has taken its turn.
-pub(super) fn amend_all(
+pub(in crate::store) fn amend_all(
     folder: &Path,
     needs_it: impl Fn(&Connection) -> Result<bool, Fault>,
     amend: impl Fn(&Connection) -> Result<(), Fault>,
@@ -78,12 +81,15 @@ fn all(folder: &Path) -> impl Iterator<Item = PathBuf> {
 
 fn open_sound(backup: &Path) -> Option<Connection> {
     let connection = Connection::open_with_flags(backup, OpenFlags::SQLITE_OPEN_READ_ONLY).ok()?;
-    open::check_integrity(&connection).ok()?;
+    schema::check_integrity(&connection).ok()?;
     (schema::version(&connection).ok()? > 0).then_some(connection)
 }
 
 /// A copy of the backup in `folder`, ready to take another name, and when the backup was made.
-pub(super) fn stage(backup: &Path, folder: &Path) -> Result<(TempPath, Timestamp), Fault> {
+pub(in crate::store) fn stage(
+    backup: &Path,
+    folder: &Path,
+) -> Result<(TempPath, Timestamp), Fault> {
     let mut copy = NamedTempFile::new_in(folder)?;
     std::io::copy(&mut File::open(backup)?, &mut copy)?;
     copy.as_file().sync_all()?;
@@ -91,7 +97,7 @@ pub(super) fn stage(backup: &Path, folder: &Path) -> Result<(TempPath, Timestamp
 }
 
 /// All that `connection` holds, as a new file in `folder`.
-pub(super) fn copy_of(connection: &Connection, folder: &Path) -> Result<TempPath, Fault> {
+pub(in crate::store) fn copy_of(connection: &Connection, folder: &Path) -> Result<TempPath, Fault> {
     let copy = NamedTempFile::new_in(folder)?.into_temp_path();
     connection.execute("VACUUM INTO ?", [path_text(&copy)?])?;
     File::options().write(true).open(&copy)?.sync_all()?;

@@ -2,19 +2,19 @@
 
 use rusqlite::{Connection, TransactionBehavior};
 
-use super::Fault;
 use crate::Error;
+use crate::store::Fault;
 
 /// Entry `n` turns format `n` into format `n + 1`.
-pub(super) const MIGRATIONS: &[&str] =
-    &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
+pub(in crate::store) const MIGRATIONS: &[&str] =
+    &[include_str!("../migrations/1.sql"), include_str!("../migrations/2.sql")];
 
-pub(super) fn version(connection: &Connection) -> Result<usize, Fault> {
+pub(in crate::store) fn version(connection: &Connection) -> Result<usize, Fault> {
     let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
     Ok(version as usize)
 }
 
-pub(super) fn refuse_newer(connection: &Connection) -> Result<(), Fault> {
+pub(in crate::store) fn refuse_newer(connection: &Connection) -> Result<(), Fault> {
     match version(connection)? {
         found if found > MIGRATIONS.len() => Err(Fault::Refused(Error::Refused(format!(
             "{} was written by a newer repobs (format {found}; this release reads up to {}). \
@@ -26,11 +26,20 @@ pub(super) fn refuse_newer(connection: &Connection) -> Result<(), Fault> {
     }
 }
 
-pub(super) fn migrate(connection: &mut Connection, migrations: &[&str]) -> Result<(), Fault> {
+pub(in crate::store) fn migrate(
+    connection: &mut Connection,
+    migrations: &[&str],
+) -> Result<(), Fault> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     for (from, migration) in migrations.iter().enumerate().skip(version(&transaction)?) {
         transaction.execute_batch(migration)?;
         transaction.pragma_update(None, "user_version", from as i64 + 1)?;
     }
     Ok(transaction.commit()?)
+}
+
+pub(in crate::store) fn check_integrity(connection: &Connection) -> Result<(), Fault> {
+    let is_ok = connection
+        .query_row("PRAGMA quick_check(1)", [], |row| Ok(row.get_ref(0)? == "ok".into()))?;
+    if is_ok { Ok(()) } else { Err(Fault::FailedCheck) }
 }

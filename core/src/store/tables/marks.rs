@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::row::Tolerant;
-use super::{Fault, run};
+use super::row::{Tolerant, run};
 use crate::model::{MarkChange, Marks, NotebookId, RandomId};
+use crate::store::Fault;
 
 #[derive(Default)]
-pub(super) struct MarkCache(RefCell<HashMap<NotebookId, (i64, Arc<Marks>)>>);
+pub(in crate::store) struct MarkCache(RefCell<HashMap<NotebookId, (i64, Arc<Marks>)>>);
 
 impl MarkCache {
     pub fn load(
@@ -29,7 +29,7 @@ impl MarkCache {
     }
 }
 
-pub(super) fn load(connection: &Connection, id: NotebookId) -> Result<Marks, Fault> {
+pub(in crate::store) fn load(connection: &Connection, id: NotebookId) -> Result<Marks, Fault> {
     let mut statement =
         connection.prepare_cached("SELECT path, hashes FROM marks WHERE notebook = ?")?;
     let rows = statement
@@ -37,7 +37,7 @@ pub(super) fn load(connection: &Connection, id: NotebookId) -> Result<Marks, Fau
     Ok(rows.filter_map(Result::transpose).collect::<Result<_, _>>()?)
 }
 
-pub(super) fn set(
+pub(in crate::store) fn set(
     connection: &Connection,
     id: NotebookId,
     changes: &[MarkChange],
@@ -65,7 +65,7 @@ pub(super) fn set(
 }
 
 /// A file that has a mark keeps it.
-pub(super) fn add_missing(
+pub(in crate::store) fn add_missing(
     connection: &Connection,
     id: NotebookId,
     marks: &Marks,
@@ -80,7 +80,7 @@ pub(super) fn add_missing(
     restamp(connection, id)
 }
 
-pub(super) fn clear(connection: &Connection, id: NotebookId) -> Result<(), Fault> {
+pub(in crate::store) fn clear(connection: &Connection, id: NotebookId) -> Result<(), Fault> {
     if connection.execute("DELETE FROM marks WHERE notebook = ?", [id.0.0])? > 0 {
         restamp(connection, id)?;
     }

@@ -8,8 +8,11 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use strum::VariantArray;
 
-use super::{Fault, path_text, revision, set_value, value};
+use super::preferences::{set_value, value};
+use super::revisions::revision;
+use super::row::path_text;
 use crate::model::{Provider, Setting, Settings};
+use crate::store::Fault;
 
 const NAME: &str = "settings";
 const POLL_ONLY: &str = "poll_only";
@@ -27,7 +30,7 @@ const EDITOR_CHARS: usize = 2_000;
 type Object = Map<String, Value>;
 
 #[derive(Default)]
-pub(super) struct Stored {
+pub(in crate::store) struct Stored {
     pub settings: Settings,
     /// Names of the settings whose value was not understood, and so reads as the default.
     pub unreadable: Vec<String>,
@@ -44,7 +47,7 @@ impl Stored {
     }
 }
 
-pub(super) fn load(connection: &Connection) -> Result<Stored, Fault> {
+pub(in crate::store) fn load(connection: &Connection) -> Result<Stored, Fault> {
     let Some(json) = value(connection, NAME)? else { return Ok(Stored::default()) };
     let Ok(object) = serde_json::from_str::<Object>(&json) else {
         return Ok(Stored { unreadable: vec!["the settings".into()], ..Stored::default() });
@@ -81,12 +84,12 @@ fn read<T: DeserializeOwned>(object: &Object, key: &str, into: &mut T) -> bool {
 }
 
 /// Changes only the values in which `wanted` differs from what is stored.
-pub(super) fn replace(connection: &Connection, wanted: &Settings) -> Result<(), Fault> {
+pub(in crate::store) fn replace(connection: &Connection, wanted: &Settings) -> Result<(), Fault> {
     let stored = load(connection)?.settings;
     wanted.changes_from(&stored).iter().try_for_each(|setting| set(connection, setting))
 }
 
-pub(super) fn set(connection: &Connection, setting: &Setting) -> Result<(), Fault> {
+pub(in crate::store) fn set(connection: &Connection, setting: &Setting) -> Result<(), Fault> {
     let before = value(connection, NAME)?.unwrap_or_else(|| "{}".into());
     let parsed = serde_json::from_str::<Object>(&before);
     let mut draft = Draft { was_reshaped: parsed.is_err(), object: parsed.unwrap_or_default() };

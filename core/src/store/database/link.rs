@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, TransactionBehavior};
 
-use super::{Fault, network, open, read_only, recover, schema};
+use super::turn::take_turn;
+use super::{network, open, read_only, recover, schema};
 use crate::Error;
+use crate::store::{FILE, Fault};
 
-pub(super) struct Link {
+pub(in crate::store) struct Link {
     pub connection: Connection,
     pub folder: PathBuf,
     state: State,
@@ -37,7 +39,7 @@ impl FileIdentity {
         #[cfg(not(unix))]
         let number = |_| 0;
         let of = |name: &str| folder.join(name).metadata().ok().map(number);
-        Self { database: of(open::FILE), log: of(&format!("{}-wal", open::FILE)) }
+        Self { database: of(FILE), log: of(&format!("{}-wal", FILE)) }
     }
 }
 
@@ -102,8 +104,8 @@ impl Link {
         // Closed first, since Windows could not set an open file aside.
         (self.connection, self.state) = (Connection::open_in_memory()?, State::Closed);
         let folder = &self.folder;
-        let writable = open::take_turn(folder).and_then(|_turn| {
-            let connection = open::open_or_recover(folder)?;
+        let writable = take_turn(folder).and_then(|_turn| {
+            let connection = recover::open_or_recover(folder)?;
             network::warn_if_share(&connection, folder)?;
             Ok((connection, State::Writable(FileIdentity::of(folder))))
         });

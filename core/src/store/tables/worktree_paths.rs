@@ -6,15 +6,16 @@ use std::sync::Arc;
 
 use rusqlite::{Connection, params};
 
-use super::row::Tolerant;
-use super::{Fault, Store, next_revision, run};
+use super::revisions::next_revision;
+use super::row::{Tolerant, run};
 use crate::Error;
 use crate::model::RepoId;
 use crate::paths::PathKey;
+use crate::store::{Fault, Store};
 
 pub(crate) type WorktreePaths = BTreeMap<RepoId, Arc<HashSet<PathKey>>>;
 
-pub(super) fn load(connection: &Connection) -> Result<WorktreePaths, Fault> {
+pub(in crate::store) fn load(connection: &Connection) -> Result<WorktreePaths, Fault> {
     let mut statement = connection.prepare_cached("SELECT repository, path FROM worktree_paths")?;
     let (mut rows, mut paths) = (statement.query([])?, WorktreePaths::new());
     while let Some(row) = rows.next()? {

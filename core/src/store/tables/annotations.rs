@@ -8,14 +8,15 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use rusqlite::{Connection, Row, ToSql, params, params_from_iter};
 
-use super::row::Tolerant;
-use super::{Fault, run, titles};
+use super::row::{Tolerant, run};
+use super::titles;
 use crate::model::{Annotation, ChecklistItem, CommitId, ItemId, LastKnown, Reviewed, SessionId};
+use crate::store::Fault;
 
 type ReadRow = fn(&Row, &mut Annotation) -> rusqlite::Result<()>;
 
 /// One annotation, or with none named, all of them. Each is under the id of its session or notebook.
-pub(super) fn load(
+pub(in crate::store) fn load(
     connection: &Connection,
     only: Option<&str>,
 ) -> Result<BTreeMap<String, Annotation>, Fault> {
@@ -40,12 +41,15 @@ pub(super) fn load(
     Ok(found)
 }
 
-pub(super) fn load_one(connection: &Connection, id: &impl Display) -> Result<Annotation, Fault> {
+pub(in crate::store) fn load_one(
+    connection: &Connection,
+    id: &impl Display,
+) -> Result<Annotation, Fault> {
     Ok(load(connection, Some(&id.to_string()))?.into_values().next().unwrap_or_default())
 }
 
 /// Unknown agents' are skipped.
-pub(super) fn of_sessions(
+pub(in crate::store) fn of_sessions(
     all: BTreeMap<String, Annotation>,
 ) -> impl Iterator<Item = (SessionId, Annotation)> {
     all.into_iter().filter_map(|(id, annotation)| Some((exact_id(&id)?, annotation)))
@@ -74,7 +78,7 @@ fn read_fields(row: &Row, annotation: &mut Annotation) -> rusqlite::Result<()> {
 }
 
 /// The first release could date a review by a log whose clock ran ahead.
-pub(super) fn review_time(
+pub(in crate::store) fn review_time(
     set_at: Option<Timestamp>,
     updated_at: Option<Timestamp>,
 ) -> Option<Timestamp> {
@@ -104,7 +108,7 @@ fn read_item(row: &Row, annotation: &mut Annotation) -> rusqlite::Result<()> {
 }
 
 /// `before` is what [`load_one`] gave in this transaction.
-pub(super) fn save(
+pub(in crate::store) fn save(
     connection: &Connection,
     id: &SessionId,
     before: &Annotation,
@@ -118,7 +122,7 @@ pub(super) fn save(
 }
 
 /// All but what is last known of a session.
-pub(super) fn save_written(
+pub(in crate::store) fn save_written(
     connection: &Connection,
     id: &impl Display,
     before: &Annotation,
@@ -268,7 +272,7 @@ impl Rows<'_> {
     }
 }
 
-pub(super) fn remember(
+pub(in crate::store) fn remember(
     connection: &Connection,
     id: &SessionId,
     known: &LastKnown,
@@ -282,7 +286,7 @@ pub(super) fn remember(
     )
 }
 
-pub(super) fn delete(connection: &Connection, id: &impl Display) -> Result<(), Fault> {
+pub(in crate::store) fn delete(connection: &Connection, id: &impl Display) -> Result<(), Fault> {
     for table in ["tags", "kept_notes", "checklist", "annotations"] {
         run(connection, &format!("DELETE FROM {table} WHERE session = ?"), [id.to_string()])?;
     }

@@ -1,24 +1,21 @@
-//! Notebooks as rows: finds the one that an edit is for, and keeps their labels in step with Git.
+//! Notebooks as rows: loads them, and finds the one that an edit is for.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use rusqlite::{Connection, Row, params};
 
 use super::marks::MarkCache;
-use super::row::Tolerant;
-use super::{Fault, annotations, comments, dismissals, exchange, marks, run};
-use crate::derive::Reshelving;
+use super::row::{Tolerant, run};
+use super::{annotations, comments, dismissals, marks};
 use crate::model::{
     Annotation, Home, Label, Landmark, Notebook, NotebookId, RandomId, RepoId, TaskKey,
 };
-
-/// How long the marks of a deleted task wait for it to come back, as from a backup.
-const MARKS_KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
+use crate::store::Fault;
 
 /// A notebook without its content.
-pub(super) struct Cover {
+pub(in crate::store) struct Cover {
     pub id: NotebookId,
     pub repo: RepoId,
     pub label: Label,
@@ -27,7 +24,7 @@ pub(super) struct Cover {
 }
 
 /// Oldest first. One about something that this release does not know is skipped.
-pub(super) fn covers(connection: &Connection) -> Result<Vec<Cover>, Fault> {
+pub(in crate::store) fn covers(connection: &Connection) -> Result<Vec<Cover>, Fault> {
     let mut statement =
         connection.prepare_cached("SELECT * FROM notebooks ORDER BY julianday(created_at), id")?;
     let covers = statement.query_map([], cover)?;
@@ -54,7 +51,7 @@ fn cover(row: &Row) -> rusqlite::Result<Option<Cover>> {
 }
 
 /// Those of the `observed` repositories. Their annotations are taken out of `written`.
-pub(super) fn load(
+pub(in crate::store) fn load(
     connection: &Connection,
     observed: &BTreeSet<RepoId>,
     written: &mut BTreeMap<String, Annotation>,
@@ -79,7 +76,7 @@ pub(super) fn load(
 
 /// The key's notebook, which is begun if there is none. Should that prove to be a second one for
 /// its task, the two are merged when Git has been read again.
-pub(super) fn open(
+pub(in crate::store) fn open(
     connection: &Connection,
     key: &TaskKey,
     now: Timestamp,
@@ -98,17 +95,20 @@ pub(super) fn open(
     Ok(id)
 }
 
-pub(super) fn exists(connection: &Connection, id: NotebookId) -> Result<bool, Fault> {
+pub(in crate::store) fn exists(connection: &Connection, id: NotebookId) -> Result<bool, Fault> {
     Ok(connection.prepare_cached("SELECT 1 FROM notebooks WHERE id = ?")?.exists([id.0.0])?)
 }
 
-pub(super) fn is_observed(connection: &Connection, id: NotebookId) -> Result<bool, Fault> {
+pub(in crate::store) fn is_observed(
+    connection: &Connection,
+    id: NotebookId,
+) -> Result<bool, Fault> {
     let query = "SELECT 1 FROM notebooks JOIN repositories ON repositories.id = repository \
                  WHERE notebooks.id = ? AND position NOT NULL";
     Ok(connection.prepare_cached(query)?.exists([id.0.0])?)
 }
 
-pub(super) fn add(
+pub(in crate::store) fn add(
     connection: &Connection,
     id: NotebookId,
     repo: RepoId,
@@ -124,7 +124,7 @@ pub(super) fn add(
     relabel(connection, id, label, now)
 }
 
-fn relabel(
+pub(in crate::store) fn relabel(
     connection: &Connection,
     id: NotebookId,
     label: &Label,
@@ -140,56 +140,10 @@ fn relabel(
     )
 }
 
-pub(super) fn delete(connection: &Connection, id: NotebookId) -> Result<(), Fault> {
+pub(in crate::store) fn delete(connection: &Connection, id: NotebookId) -> Result<(), Fault> {
     annotations::delete(connection, &id)?;
     dismissals::end_those_about(connection, id)?;
     run(connection, "DELETE FROM comments WHERE notebook = ?", [id.0.0])?;
     marks::clear(connection, id)?;
     run(connection, "DELETE FROM notebooks WHERE id = ?", [id.0.0])
-}
-
-pub(super) fn reshelve(
-    connection: &Connection,
-    reshelvings: &[Reshelving],
-    now: Timestamp,
-) -> Result<(), Fault> {
-    for reshelving in reshelvings {
-        match reshelving {
-            Reshelving::Relabel(id, label) => relabel(connection, *id, label, now)?,
-            Reshelving::End(id) => run(
-                connection,
-                "UPDATE notebooks SET ended_at = coalesce(ended_at, ?) WHERE id = ?",
-                params![now, id.0.0],
-            )?,
-            Reshelving::Merge { from, into } => merge(connection, *from, *into)?,
-        }
-    }
-    drop_old_marks(connection, now)
-}
-
-fn merge(connection: &Connection, from: NotebookId, into: NotebookId) -> Result<(), Fault> {
-    if !exists(connection, from)? || !exists(connection, into)? {
-        return Ok(());
-    }
-    let before = annotations::load_one(connection, &into)?;
-    let after = exchange::united(&before, annotations::load_one(connection, &from)?);
-    if after != before {
-        annotations::save_written(connection, &into, &before, &after)?;
-    }
-    marks::add_missing(connection, into, &marks::load(connection, from)?)?;
-    run(connection, "UPDATE comments SET notebook = ? WHERE notebook = ?", [into.0.0, from.0.0])?;
-    delete(connection, from)
-}
-
-/// A notebook goes with its marks only if nothing was ever written in it.
-fn drop_old_marks(connection: &Connection, now: Timestamp) -> Result<(), Fault> {
-    for Cover { id, label, .. } in covers(connection)? {
-        if label.ended_at.is_none_or(|at| now.duration_since(at) < MARKS_KEPT) {
-            continue;
-        }
-        let is_unwritten = annotations::load_one(connection, &id)? == Annotation::default()
-            && comments::load(connection, id)?.is_empty();
-        if is_unwritten { delete(connection, id)? } else { marks::clear(connection, id)? }
-    }
-    Ok(())
 }

@@ -3,13 +3,16 @@
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::row::Tolerant;
-use super::{Fault, run};
+use super::row::{Tolerant, run};
 use crate::Error;
 use crate::model::{Comment, CommentId, NotebookId, RandomId};
+use crate::store::Fault;
 
 /// Oldest first.
-pub(super) fn load(connection: &Connection, notebook: NotebookId) -> Result<Vec<Comment>, Fault> {
+pub(in crate::store) fn load(
+    connection: &Connection,
+    notebook: NotebookId,
+) -> Result<Vec<Comment>, Fault> {
     let mut statement = connection.prepare_cached("SELECT * FROM comments WHERE notebook = ?")?;
     let rows = statement.query_map([notebook.0.0], |row| {
         let is_resolved = row.text("resolved_at")?.is_some();
@@ -27,13 +30,16 @@ pub(super) fn load(connection: &Connection, notebook: NotebookId) -> Result<Vec<
     Ok(comments)
 }
 
-pub(super) fn text(connection: &Connection, id: CommentId) -> Result<Option<String>, Fault> {
+pub(in crate::store) fn text(
+    connection: &Connection,
+    id: CommentId,
+) -> Result<Option<String>, Fault> {
     let mut statement = connection.prepare_cached("SELECT text FROM comments WHERE id = ?")?;
     Ok(statement.query_row([id.0.0], |row| row.text(0)).optional()?.flatten())
 }
 
 /// Of one that is there already, only the text changes.
-pub(super) fn save(
+pub(in crate::store) fn save(
     connection: &Connection,
     notebook: NotebookId,
     comment: &Comment,
@@ -48,7 +54,7 @@ pub(super) fn save(
     )
 }
 
-pub(super) fn resolve(
+pub(in crate::store) fn resolve(
     connection: &Connection,
     id: CommentId,
     at: Option<Timestamp>,
@@ -61,6 +67,6 @@ pub(super) fn resolve(
     }
 }
 
-pub(super) fn delete(connection: &Connection, id: CommentId) -> Result<(), Fault> {
+pub(in crate::store) fn delete(connection: &Connection, id: CommentId) -> Result<(), Fault> {
     run(connection, "DELETE FROM comments WHERE id = ?", [id.0.0])
 }

@@ -1,0 +1,174 @@
+//! What has been read of one repository and its worktrees.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::git::status::Uncommitted;
+use crate::git::{Contender, Layout, SharedPlanMemo};
+use crate::model::{
+    ChangeSummary, Checkout, CommitId, Fact, Merge, MergeState, Merges, Notebook, Overlap, OwnWork,
+    Plan, Pulls, Pulse, RefName, Reviewee, Shelf, SinceReview, Stacks, Status, Tried, WorktreeId,
+};
+
+#[derive(Debug, Default)]
+pub(crate) struct RepoFacts {
+    pub layout: Fact<Arc<Layout>>,
+    pub remote_tips: Arc<Vec<CommitId>>,
+    pub is_missing: bool,
+    pub read_at: Option<Timestamp>,
+    /// One for each checkout of the layout.
+    pub worktrees: BTreeMap<WorktreeId, WorktreeFacts>,
+    pub judged: Option<Merges>,
+    /// What is shown for each local branch: its verdict, or until that comes, the one before.
+    pub merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
+    pub stacks: Option<Arc<Stacks>>,
+    pub overlaps: Arc<Vec<Overlap>>,
+    /// For each overlap, the latest trial merge.
+    pub trials: Arc<BTreeMap<[WorktreeId; 2], Tried>>,
+    /// With nothing left out. It stands until the next one is made.
+    pub plan: Option<Arc<Plan>>,
+    pub plan_memo: SharedPlanMemo,
+    pub reviews: Arc<BTreeMap<Reviewee, SinceReview>>,
+    pub pulse: Option<Arc<Pulse>>,
+    pub pulls: Fact<Arc<Pulls>>,
+    pub pull_failures: u32,
+    /// Oldest first.
+    pub notebooks: Vec<Arc<Notebook>>,
+    pub shelf: Arc<Shelf>,
+}
+
+impl RepoFacts {
+    pub fn checkouts(&self) -> &[Checkout] {
+        self.layout.last_known().map_or(&[], |layout| &layout.checkouts)
+    }
+
+    /// Brings what hangs on the layout in line with a new one.
+    pub fn follow_layout(&mut self) {
+        let Some(layout) = self.layout.ready() else { return };
+        let mut before = std::mem::take(&mut self.worktrees);
+        for checkout in &layout.checkouts {
+            self.worktrees
+                .insert(checkout.id.clone(), before.remove(&checkout.id).unwrap_or_default());
+        }
+        let remote = layout.refs.branches.iter().filter(|branch| !branch.name.is_local());
+        let remote_tips: Vec<_> = remote.map(|branch| branch.tip.clone()).collect();
+        if *self.remote_tips != remote_tips {
+            self.remote_tips = Arc::new(remote_tips);
+        }
+        self.align_merges();
+        self.shelve();
+    }
+
+    /// An earlier verdict stands in as refreshing, unless it would call a new commit merged.
+    pub fn align_merges(&mut self) {
+        let Some(refs) = self.layout.last_known().map(|layout| &layout.refs) else { return };
+        let mut merges = BTreeMap::new();
+        for branch in refs.branches.iter().filter(|branch| branch.name.is_local()) {
+            let earlier = || {
+                let earlier = self.merges.get(&branch.name).filter(|_| refs.base().is_some())?;
+                let still_serves = earlier.tip == branch.tip
+                    || earlier.state.may_hold_own_work()
+                    || earlier.state == MergeState::Base;
+                still_serves.then(|| {
+                    if earlier.is_refreshing() {
+                        earlier.clone()
+                    } else {
+                        Arc::new(earlier.refreshing())
+                    }
+                })
+            };
+            if let Some(merge) =
+                self.verdict(Some(&branch.name), &branch.tip).cloned().or_else(earlier)
+            {
+                merges.insert(branch.name.clone(), merge);
+            }
+        }
+        if *self.merges != merges {
+            self.merges = Arc::new(merges);
+        }
+    }
+
+    /// The verdict on a worktree's HEAD against the base as it is now.
+    pub fn merge_of(&self, checkout: &Checkout) -> Option<&Arc<Merge>> {
+        self.verdict(checkout.branch.as_ref(), checkout.head.as_ref()?)
+    }
+
+    /// None until its files are read, and while they cannot be.
+    pub fn contender(&self, checkout: &Checkout) -> Option<Contender> {
+        let known = self.worktrees.get(&checkout.id).filter(|_| checkout.is_readable())?;
+        let files = known.uncommitted.as_ref().filter(|_| known.status.ready().is_some())?;
+        let uncommitted = (!files.is_empty()).then(|| (checkout.clone(), files.clone()));
+        Some(Contender { head: files.head.clone(), uncommitted })
+    }
+
+    pub(super) fn detached_merges(&self) -> BTreeMap<WorktreeId, Arc<Merge>> {
+        let detached = self.checkouts().iter().filter(|checkout| checkout.home_branch().is_none());
+        detached.filter_map(|one| Some((one.id.clone(), self.merge_of(one)?.clone()))).collect()
+    }
+
+    /// While a new verdict is awaited, the work last found stands.
+    pub fn own_work(&self, checkout: &Checkout) -> Option<&Arc<OwnWork>> {
+        let has_none = checkout.head.is_none()
+            || self.layout.last_known()?.refs.base().is_none()
+            || self.merge_of(checkout).is_some_and(|merge| !merge.state.may_hold_own_work());
+        self.worktrees.get(&checkout.id)?.work.as_ref().filter(|_| !has_none)
+    }
+
+    /// A status is only as good as the worktree and repository that it belongs to.
+    pub fn status(&self, checkout: &Checkout) -> Fact<Arc<Status>> {
+        let Some(known) = self.worktrees.get(&checkout.id) else { return Fact::Pending };
+        let mut status = known.status.clone();
+        let missing = checkout.missing.then_some("The worktree's folder is missing.");
+        if let Some(error) = self.layout.error().or(checkout.damage.as_deref()).or(missing) {
+            status.fail(error.to_owned(), known.read_at);
+        }
+        match status.ready() {
+            Some(ready) if ready.head != checkout.head => Fact::Pending,
+            _ => status,
+        }
+    }
+
+    fn verdict(&self, branch: Option<&RefName>, tip: &CommitId) -> Option<&Arc<Merge>> {
+        let bases = &self.layout.last_known()?.refs.bases;
+        let merges = self.judged.as_ref().filter(|judged| judged.bases == *bases)?;
+        merges.judged.get(&(branch.cloned(), tip.clone()))
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct WorktreeFacts {
+    pub status: Fact<Arc<Status>>,
+    /// The time of the last good status.
+    pub read_at: Timestamp,
+    /// A file has changed since that read began.
+    pub is_stirred: bool,
+    pub reach: Option<Arc<Reach>>,
+    /// From the last good status.
+    pub uncommitted: Option<Arc<Uncommitted>>,
+    /// The last that were read, which stand while newer ones are.
+    pub changes: Option<ChangeSummary>,
+    pub work: Option<Arc<OwnWork>>,
+    pub is_pushed: Option<bool>,
+    /// None until it has been looked for in the worktree as it is now.
+    pub held: Option<Held>,
+    /// What it alone holds was last found to depend on the other branches.
+    pub held_rests_on_branches: bool,
+}
+
+/// Where in a worktree a change can matter.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Reach {
+    pub folders: BTreeSet<PathBuf>,
+    /// Relative to the worktree.
+    pub ignored: BTreeSet<PathBuf>,
+}
+
+/// What a worktree holds beyond its files and its HEAD.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Held {
+    Nothing,
+    Doubt(&'static str),
+}

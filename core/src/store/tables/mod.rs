@@ -1,0 +1,15 @@
+//! The user's data as rows. Each function works inside its caller's transaction.
+
+pub(super) mod annotations;
+pub(super) mod comments;
+pub(super) mod dismissals;
+pub(super) mod marks;
+pub(super) mod notebooks;
+pub(super) mod notices;
+pub(super) mod preferences;
+pub(super) mod registrations;
+pub(super) mod revisions;
+pub(super) mod row;
+pub(super) mod settings;
+pub(super) mod titles;
+pub(super) mod worktree_paths;

@@ -1,0 +1,28 @@
+//! Single values, each kept as JSON under a name.
+
+use rusqlite::{Connection, OptionalExtension};
+
+use super::row::{Tolerant, run};
+use crate::store::Fault;
+
+pub(in crate::store) const VIEW: &str = "view";
+
+pub(in crate::store) fn value(
+    connection: &Connection,
+    name: &str,
+) -> Result<Option<String>, Fault> {
+    let query = "SELECT json FROM preferences WHERE name = ?";
+    Ok(connection.query_row(query, [name], |row| row.text(0)).optional()?.flatten())
+}
+
+pub(in crate::store) fn set_value(
+    connection: &Connection,
+    name: &str,
+    json: &str,
+) -> Result<(), Fault> {
+    run(
+        connection,
+        "INSERT INTO preferences (name, json) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET json = ?2",
+        [name, json],
+    )
+}

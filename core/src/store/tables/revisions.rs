@@ -1,0 +1,19 @@
+//! The count of writes, by which one client notices another.
+
+use rusqlite::Connection;
+
+use super::row::run;
+use crate::model::Revision;
+use crate::store::Fault;
+
+pub(in crate::store) fn revision(connection: &Connection) -> Result<Revision, Fault> {
+    let query = "SELECT coalesce(max(number), 0) FROM revision";
+    Ok(Revision(connection.query_row(query, [], |row| row.get(0))?))
+}
+
+pub(in crate::store) fn next_revision(connection: &Connection) -> Result<Revision, Fault> {
+    if connection.execute("UPDATE revision SET number = number + 1", [])? == 0 {
+        run(connection, "INSERT INTO revision (number) VALUES (1)", [])?;
+    }
+    revision(connection)
+}

@@ -1,0 +1,47 @@
+//! All that the monitor needs of the database, read in one transaction.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use rusqlite::Connection;
+
+use super::Fault;
+use super::tables::dismissals::Dismissal;
+use super::tables::marks::MarkCache;
+use super::tables::revisions::revision;
+use super::tables::{
+    annotations, dismissals, notebooks, notices, registrations, settings, worktree_paths,
+};
+use crate::model::{Annotation, Notebook, Registration, Revision, SessionId, Settings};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct UserData {
+    pub revision: Revision,
+    /// In the user's order.
+    pub repositories: Vec<Arc<Registration>>,
+    pub annotations: BTreeMap<SessionId, Arc<Annotation>>,
+    /// Of the observed repositories, oldest first.
+    pub notebooks: Vec<Arc<Notebook>>,
+    pub dismissals: HashMap<String, Dismissal>,
+    pub worktree_paths: worktree_paths::WorktreePaths,
+    pub notices: Vec<String>,
+    pub settings: Settings,
+}
+
+pub(super) fn user_data(connection: &Connection, marks: &MarkCache) -> Result<UserData, Fault> {
+    let repositories = registrations::visible(connection)?;
+    let observed = repositories.iter().map(|repo| repo.id).collect();
+    let mut written = annotations::load(connection, None)?;
+    Ok(UserData {
+        revision: revision(connection)?,
+        repositories,
+        notebooks: notebooks::load(connection, &observed, &mut written, marks)?,
+        annotations: annotations::of_sessions(written)
+            .map(|(id, annotation)| (id, Arc::new(annotation)))
+            .collect(),
+        dismissals: dismissals::load(connection)?,
+        worktree_paths: worktree_paths::load(connection)?,
+        notices: notices::all(connection)?,
+        settings: settings::load(connection)?.settings,
+    })
+}
