@@ -9,7 +9,8 @@ use jiff::Timestamp;
 
 use super::job::Tools;
 use super::keeper::Order;
-use super::planner::{Event, Now, Planner, Started};
+use super::message::{Event, Message};
+use super::planner::{Now, Planner, Started};
 use super::watch::Touches;
 use super::{Config, Depth, Update, Wake, post, spawn, upkeep};
 use crate::model::{Activity, Diff, Health, Snapshot};
@@ -20,14 +21,6 @@ const LEAST_GAP: Duration = Duration::from_millis(15);
 /// The least time between two looks at the watcher's marks.
 const TOUCH_GAP: Duration = Duration::from_millis(15);
 const LONGEST_SLEEP: Duration = Duration::from_secs(30);
-
-#[expect(clippy::large_enum_variant, reason = "nearly every message is an event")]
-pub(super) enum Message {
-    Event(Event),
-    /// The watcher has marks to collect.
-    Touched,
-    Stop,
-}
 
 pub(super) struct Publisher {
     pub updates: Sender<Update>,

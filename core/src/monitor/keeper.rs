@@ -5,10 +5,8 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 
-use super::driver::Message;
-use super::planner::Event;
-use super::upkeep;
-use super::{Receipt, Ticket, Wake, post};
+use super::message::{Event, Message};
+use super::{Receipt, Ticket, Wake, post, upkeep};
 use crate::derive::Upkeep;
 use crate::model::{Edit, Revision};
 use crate::{Error, Store};

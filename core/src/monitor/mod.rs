@@ -3,12 +3,14 @@
 //! The planner decides and does no I/O. The driver owns it, runs its jobs on worker threads
 //! and publishes. Edits go to the keeper's thread, so no scan can delay a save.
 
+mod assignment;
 mod commenting;
 mod config;
 mod driver;
 mod job;
 mod jobs;
 mod keeper;
+mod message;
 mod planner;
 mod question;
 mod questions;
@@ -25,10 +27,10 @@ use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use crate::model::{Activity, Diff, Edit, Health, Revision, Snapshot, WorktreeId};
 use crate::{Error, Store};
 pub use config::{Config, Depth};
-use driver::{Driver, Message, Publisher};
+use driver::{Driver, Publisher};
 pub use keeper::StoreHandle;
 use keeper::{Keeper, Order};
-use planner::Event;
+use message::{Event, Message};
 pub use question::{Inquiry, Question};
 pub use questions::ChangesRequest;
 pub use survey::{Survey, scan};

@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crossbeam_channel::Sender;
 
-use super::driver::Message;
-use super::job::{About, Assignment, Desk, Job, Key, Known, Lane, Tools, Urgency, assign};
-use super::planner::Event;
+use super::assignment::{Assignment, assign};
+use super::job::{About, Desk, Job, Key, Known, Lane, Tools, Urgency};
+use super::message::{Asked, Event, Message};
 use super::{Wake, post};
 use crate::Error;
 use crate::error::{Failure, Outcome};
@@ -46,12 +46,6 @@ pub(super) trait Ask: Send + Sync + 'static {
     fn is_unfinished(_: &Self::Answer) -> bool {
         false
     }
-}
-
-/// A question as the planner holds it.
-pub(super) struct Asked {
-    pub assignment: Box<dyn Assignment>,
-    pub rereads: Vec<Key>,
 }
 
 impl<A: Send + 'static> Question<A> {

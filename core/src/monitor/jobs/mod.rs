@@ -21,9 +21,11 @@ mod watches;
 use strum::VariantArray;
 
 use super::Depth;
-use super::job::{About, Assignment, Job, assign};
+use super::assignment::{Assignment, assign};
+use super::job::{About, Job};
 use crate::error::{Failure, Outcome};
 use crate::model::Provider;
+
 pub(super) use {
     files::Files, folders::Folders, holdings::Holdings, pulls::Pulls, refs::Refs,
     sessions::Sessions, watches::Watches,

@@ -1,28 +1,12 @@
 //! What each event from outside asks to be read.
 
-use std::collections::BTreeSet;
-
 use super::{HOLD, Now, Planner};
 use crate::model::{RemovalVerdict, WorktreeId};
 use crate::monitor::Request;
-use crate::monitor::job::{About, Filing, Hints, Job, Key, Urgency};
+use crate::monitor::job::{About, Hints, Job, Key, Urgency};
 use crate::monitor::jobs::{Files, Holdings, Refs, Sessions, Watches};
-use crate::monitor::question::Asked;
-use crate::monitor::schedule::Run;
+use crate::monitor::message::{Asked, Event};
 use crate::monitor::watch::Touch;
-use crate::store::UserData;
-
-pub(in crate::monitor) enum Event {
-    User(UserData),
-    StoreError(Option<String>),
-    Finished(Run, Filing),
-    /// No thread could be had for it.
-    Unstarted(Run, String),
-    Touched(BTreeSet<Touch>),
-    Request(Request),
-    Asked(Asked),
-    Withdrawn(u64),
-}
 
 impl Planner {
     pub fn step(&mut self, event: Event, now: Now) {

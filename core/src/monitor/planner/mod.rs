@@ -11,14 +11,15 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::job::{About, Desk, Filing, Job, Key, Urgency, replaced};
+use super::assignment::Filing;
+use super::job::{About, Desk, Job, Key, Urgency, replaced};
 use super::jobs::Files;
 use super::{Config, Depth};
 use crate::derive::{Deriver, Facts, FirstSeen, Upkeep};
 use crate::model::{Activity, Health, Snapshot, WorktreeId};
 use crate::store::UserData;
-pub(super) use events::Event;
 use roster::Roster;
+
 pub(super) use roster::Started;
 
 /// How long a snapshot waits for a fact that would otherwise flicker through "reading".

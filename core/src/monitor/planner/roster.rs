@@ -7,7 +7,8 @@ use std::time::Instant;
 
 use crate::derive::Facts;
 use crate::model::Snapshot;
-use crate::monitor::job::{About, Assignment, Filing, Hints, Input, Key, Known, Urgency, Work};
+use crate::monitor::assignment::{Assignment, Filing, Input, Work};
+use crate::monitor::job::{About, Hints, Key, Known, Urgency};
 use crate::monitor::schedule::{Run, Schedule};
 use crate::monitor::{Depth, jobs};
 

@@ -9,6 +9,7 @@ use crate::Store;
 use crate::model::{AttentionKind, Edit, MergeState, RemovalVerdict, Repository};
 use crate::monitor::job::Tools;
 use crate::monitor::jobs::Refs;
+use crate::monitor::message::Event;
 use crate::monitor::schedule::Run;
 use crate::monitor::watch::{Touch, Touches};
 use crate::monitor::{Question, Request};
