@@ -1,14 +1,14 @@
 //! What the reader asks of each agent's adapter.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::Reading;
 use super::listing::Layout;
-use super::logs::{LogPath, Logs, Summary};
-use super::{Evidence, Reading};
+use super::logs::{Logs, Summary};
+use super::roster::Assembled;
 use crate::model::SessionId;
 
 /// An adapter remembers which sessions a change has outdated, until it is asked to assemble them.
@@ -42,13 +42,6 @@ pub(super) trait Adapter: Send {
 pub(super) struct Probed {
     /// A process changed that has no known log, so one may have appeared.
     pub expects_new_log: bool,
-}
-
-pub(super) struct Assembled {
-    pub evidence: Evidence,
-    /// Its logs that are likely to grow while it is open.
-    pub growing: Vec<LogPath>,
-    pub edited: BTreeSet<Arc<str>>,
 }
 
 /// What a probe found to have changed.

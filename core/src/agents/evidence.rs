@@ -6,7 +6,6 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Lineage;
 use crate::model::{Details, Presence, SessionActivity, SessionId, Source, one_line};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -187,4 +186,15 @@ pub(crate) fn predates(turn_at: Option<Timestamp>, process_since: Option<Timesta
     turn_at
         .zip(process_since)
         .is_some_and(|(turn, process)| process.duration_since(turn).as_secs() >= 1)
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Lineage {
+    /// Digests of the processes that were seen to have it open.
+    pub processes: Vec<u64>,
+    /// When the `/clear` that began it was typed.
+    pub cleared_at: Option<Timestamp>,
+    /// When its process last left it.
+    pub left_at: Option<Timestamp>,
+    pub continued_in: Option<SessionId>,
 }

@@ -10,17 +10,6 @@ use crate::model::SessionId;
 /// How far apart two logs may time the same `/clear`.
 const SLACK: SignedDuration = SignedDuration::from_secs(2);
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Lineage {
-    /// Digests of the processes that were seen to have it open.
-    pub processes: Vec<u64>,
-    /// When the `/clear` that began it was typed.
-    pub cleared_at: Option<Timestamp>,
-    /// When its process last left it.
-    pub left_at: Option<Timestamp>,
-    pub continued_in: Option<SessionId>,
-}
-
 impl Evidence {
     /// The latest of `others` that its process worked on before it.
     pub fn predecessor<'a>(&self, others: &'a [Arc<Self>]) -> Option<&'a SessionId> {

@@ -2,20 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::Evidence;
+use super::Reading;
 use super::adapter::Adapter;
 use super::claude::Claude;
 use super::codex::Codex;
 use super::listing::{Listing, may_lead_to_folder};
 use super::logs::{Logs, Unsaved};
-use super::roster::{Edited, Roster};
+use super::roster::Roster;
 use crate::cache::CacheFile;
-use crate::model::{AgentHealth, Provider, UsageLimit};
+use crate::model::{AgentHealth, Provider};
 
 const SAVE_INTERVAL: Duration = Duration::from_secs(60);
 const LISTED_ERRORS: usize = 20;
@@ -33,23 +32,6 @@ pub(crate) struct ScanRequest {
     pub roots: Vec<PathBuf>,
     pub scope: Scope,
     pub now: Timestamp,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Reading {
-    /// Sorted by id. What has not changed keeps its `Arc`, the list included.
-    pub sessions: Arc<Vec<Arc<Evidence>>>,
-    /// Every folder that the sessions name. It keeps its `Arc` until one is added.
-    pub folders: Arc<BTreeSet<PathBuf>>,
-    /// It keeps its `Arc` until a session edits one more file.
-    pub edited: Arc<Edited>,
-    pub limits: Vec<UsageLimit>,
-    pub hook_reported_at: Option<Timestamp>,
-    pub errors: Vec<String>,
-    /// Something could not be read, so an open session or its folder may be missing.
-    pub is_incomplete: bool,
-    pub progress: Option<(u64, u64)>,
-    pub health: AgentHealth,
 }
 
 pub(crate) struct Reader(Box<dyn Scan>);

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::Evidence;
-use super::adapter::Assembled;
 use super::logs::LogPath;
 use crate::model::{Presence, SessionId};
 
@@ -105,4 +104,11 @@ fn is_worth_following(evidence: &Evidence, now: Timestamp) -> bool {
         Presence::Gone => false,
         Presence::Unknown => evidence.details.last_activity_at.is_some_and(is_recent),
     }
+}
+
+pub(super) struct Assembled {
+    pub evidence: Evidence,
+    /// Its logs that are likely to grow while it is open.
+    pub growing: Vec<LogPath>,
+    pub edited: BTreeSet<Arc<str>>,
 }

@@ -13,10 +13,10 @@ use super::ledger::Ledger;
 use super::live::{LiveFile, LiveFiles};
 use super::side_files::SideReader;
 use super::titles::CustomTitle;
-use crate::agents::adapter::Assembled;
 use crate::agents::json::Json;
 use crate::agents::listing::name_of;
 use crate::agents::logs::{Log, LogPath, Logs};
+use crate::agents::roster::Assembled;
 use crate::agents::{Evidence, Helper, LogSource, Process, Release, Report, Turn, predates, times};
 use crate::model::{AgentProcess, ContextUse, Details, SessionActivity, SessionId, Source, Tokens};
 

@@ -18,9 +18,10 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::Reading;
-use super::adapter::{Adapter, Assembled, Probed};
+use super::adapter::{Adapter, Probed};
 use super::listing::Layout;
 use super::logs::{Logs, Unsaved};
+use super::roster::Assembled;
 use super::ways::Ways;
 use crate::model::SessionId;
 use assemble::Parts;
@@ -29,6 +30,7 @@ use ledger::Ledger;
 use live::LiveFiles;
 use side_files::SideFiles;
 use titles::Titles;
+
 pub(super) use transcript::Transcript;
 
 pub(super) const WAYS: Ways = Ways {

@@ -9,6 +9,7 @@ use foldhash::HashMap;
 use jiff::{SignedDuration, Timestamp};
 
 use super::Transcript;
+use super::record::is_branch_title;
 use super::side_files::SideReader;
 use crate::agents::json::{Json, Text};
 use crate::agents::label;
@@ -128,11 +129,4 @@ fn read_title_file(log: &Path, side_files: &mut SideReader) -> TitleFile {
         // It names no author, so it tells no more than none would.
         _ => TitleFile::Absent,
     }
-}
-
-/// `/branch` names the new session after the prompt, followed by `(Branch)` or `(Branch 2)`.
-pub(super) fn is_branch_title(title: &str) -> bool {
-    let unnumbered =
-        title.trim_end().trim_end_matches(|c: char| c == ')' || c == ' ' || c.is_ascii_digit());
-    unnumbered.ends_with("(Branch")
 }

@@ -9,8 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::calls::Calls;
 use super::plan::Plan;
-use super::record::{self, Record};
-use super::titles::is_branch_title;
+use super::record::{self, Record, is_branch_title};
 use crate::agents::deed::{Deed, Listener, Narrator};
 use crate::agents::edits::Edits;
 use crate::agents::json::Text;

@@ -10,8 +10,8 @@ use super::copied::OwnTurns;
 use super::rollout::Role;
 use super::threads::Thread;
 use super::{Codex, Rollout};
-use crate::agents::adapter::Assembled;
 use crate::agents::logs::Logs;
+use crate::agents::roster::Assembled;
 use crate::agents::{
     Evidence, Helper, Lineage, LogSource, Process, Release, Turn, predates, times,
 };

@@ -1,10 +1,10 @@
 //! What the events and items of a rollout do to its turn.
 
 use jiff::{SignedDuration, Timestamp};
-use serde::{Deserialize, Serialize};
 
 use super::Rollout;
 use super::record::Payload;
+use super::remembered::LastTurn;
 use crate::agents::deed::{Deed, Listener};
 use crate::agents::{ApiError, Turn};
 use crate::model::ToolKind;
@@ -13,19 +13,6 @@ use crate::model::ToolKind;
 const LEAST_WAIT: SignedDuration = SignedDuration::from_secs(2);
 /// Stands for the call of a question that does not block, since that call is over at once.
 const OPEN_QUESTION: u64 = 0;
-
-/// What is known of the last turn alone.
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct LastTurn {
-    /// A digest of its id.
-    pub mark: u64,
-    /// When it asked a question that does not hold it up.
-    pub asked_at: Option<Timestamp>,
-    pub has_compacted: bool,
-    /// It holds a prompt or names its trigger, so it is more than a compaction.
-    has_cause: bool,
-    has_plan: bool,
-}
 
 impl Rollout {
     pub(super) fn add_event(

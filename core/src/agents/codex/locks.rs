@@ -4,26 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
-use serde::{Deserialize, Serialize};
 
 use super::Rollout;
-use super::threads::{Thread, Threads, thread_id};
+use super::record::thread_id;
+use super::remembered::Hold;
+use super::threads::{Thread, Threads};
 use crate::agents::adapter::{Changes, differing};
 use crate::agents::listing::{Listing, name_of};
 use crate::agents::lock_probe::{Locks, self_test};
 use crate::agents::logs::{Logs, Unsaved};
 use crate::agents::{Process, Reading};
 use crate::model::{Presence, SessionId, Source};
-
-/// What was seen of the lock since an open turn's last record. A leftover lock file that is
-/// taken again keeps its old time, so nothing else tells that the turn was cut off.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Hold {
-    #[default]
-    Unbroken,
-    Dropped,
-    RetakenAt(Timestamp),
-}
 
 #[derive(Default)]
 struct Found {

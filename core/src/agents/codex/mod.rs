@@ -10,6 +10,7 @@ mod hook;
 mod limits;
 mod locks;
 mod record;
+mod remembered;
 mod rollout;
 mod script;
 mod threads;
@@ -21,19 +22,21 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::Reading;
-use super::adapter::{Adapter, Assembled, Probed};
+use super::adapter::{Adapter, Probed};
 use super::listing::{Layout, name_of};
 use super::logs::Logs;
+use super::roster::Assembled;
 use super::ways::Ways;
 use crate::model::SessionId;
 use families::Families;
 use hook::Reports;
-pub use hook::note_codex_event;
 use limits::Limits;
 use locks::WriterLocks;
-pub(super) use rollout::Rollout;
 use threads::Threads;
 use titles::Titles;
+
+pub use hook::note_codex_event;
+pub(super) use rollout::Rollout;
 
 pub(super) const WAYS: Ways = Ways {
     name: "Codex",

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::limits::Noted;
 use crate::agents::json::{Json, Text};
-use crate::model::Tokens;
+use crate::model::{Provider, SessionId, Tokens};
 
 #[derive(Default)]
 pub(in crate::agents) struct Record<'a> {
@@ -218,4 +218,8 @@ fn usage(json: &mut Json) -> Option<Usage> {
     tokens.input =
         tokens.input.saturating_sub(tokens.cache_read).saturating_sub(tokens.cache_write);
     is_object.then_some(Usage { tokens, total })
+}
+
+pub(super) fn thread_id(key: &str) -> Option<SessionId> {
+    SessionId::new(Provider::Codex, key)
 }

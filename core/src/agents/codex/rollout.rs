@@ -7,12 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::calls::Calls;
 use super::copied::Copied;
-use super::events::LastTurn;
 use super::limits::Limits;
-use super::locks::Hold;
-use super::record::{self, Payload, Record};
-use super::threads::thread_id;
-use super::titles::VettedName;
+use super::record::{self, Payload, Record, thread_id};
+use super::remembered::{Hold, LastTurn, VettedName};
 use crate::agents::deed::{Deed, Listener, Narrator};
 use crate::agents::edits::Edits;
 use crate::agents::json::Text;

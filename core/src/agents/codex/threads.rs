@@ -6,10 +6,11 @@ use std::path::Path;
 use foldhash::HashMap;
 
 use super::Rollout;
+use super::record::thread_id;
 use crate::agents::listing::{Layout, name_of};
 use crate::agents::logs::{Log, LogPath, Logs};
 use crate::agents::packed::is_packed;
-use crate::model::{Provider, SessionId};
+use crate::model::SessionId;
 
 const ARCHIVE: &str = "archived_sessions";
 
@@ -126,10 +127,6 @@ impl Threads {
         thread.files.sort_by_key(|(path, rollout)| (rollout.activity.first(), name_of(path).len()));
         (!thread.files.is_empty()).then_some(thread)
     }
-}
-
-pub(super) fn thread_id(key: &str) -> Option<SessionId> {
-    SessionId::new(Provider::Codex, key)
 }
 
 /// The file's name stands in for a header that is damaged or unread.

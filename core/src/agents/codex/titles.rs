@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::families::GENERATIONS;
-use super::threads::{Thread, Threads, thread_id};
+use super::record::thread_id;
+use super::remembered::{Verdict, VettedName};
+use super::threads::{Thread, Threads};
 use super::{Rollout, record};
 use crate::agents::adapter::Changes;
 use crate::agents::json::{Json, Text};
@@ -21,24 +23,6 @@ use crate::model::SessionId;
 
 /// How far into a rollout the first prompt is looked for.
 const HEAD_BYTES: u64 = 32 << 20;
-
-/// The judgement of a name, kept with the thread's oldest file so that no head is read twice.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct VettedName {
-    digest: u64,
-    /// How many first prompts it was compared with. A further one reopens the question.
-    prompts: usize,
-    verdict: Verdict,
-}
-
-/// Worst last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-enum Verdict {
-    Safe,
-    /// The prompt is out of reach, or a damaged line may have been it.
-    Doubtful,
-    Prompt,
-}
 
 /// Never cached, since it may hold prompt text.
 #[derive(Default, Serialize, Deserialize)]

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{EXTENSION, Event, LAST_REPORT, Note, folder};
 use crate::agents::codex::calls::kind_of;
-use crate::agents::codex::threads::thread_id;
+use crate::agents::codex::record::thread_id;
 use crate::agents::listing::Listing;
 
 const KEPT_FOR: Duration = Duration::from_hours(7 * 24);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::{EXTENSION, Event, LAST_REPORT, Note, folder};
-use crate::agents::codex::threads::thread_id;
+use crate::agents::codex::record::thread_id;
 use crate::agents::listing::{Listing, name_of, read_small};
 use crate::agents::tail::{Fold, Stamp, Tail};
 use crate::model::{SessionId, ToolKind};
