@@ -4,57 +4,44 @@
 
 #![expect(clippy::disallowed_types, reason = "gix belongs here")]
 
-mod attributes;
-mod base;
 pub(crate) mod changes;
-mod checkouts;
 mod collisions;
-mod discover;
-mod filters;
-mod format;
-mod grafts;
 mod history;
 mod holdings;
 mod index;
 mod journal;
-mod lineages;
+mod layout;
 mod merges;
 mod open;
 mod outline;
 mod patch;
 mod plan;
-mod pulse;
-mod pushed;
 mod ref_store;
-mod refs;
-mod reftable;
 mod renames;
 mod since_review;
 pub(crate) mod stacks;
 mod stamps;
 pub(crate) mod status;
 mod trial;
-mod upstream;
-mod work;
 
 pub(crate) use collisions::{
     ConflictMemo, ConflictRequest, Contender, read_collisions, try_overlaps,
 };
-pub use discover::locate;
-pub(crate) use discover::{checkout_holding, repository_of_checkout};
-pub(crate) use filters::LfsMemo;
+pub(crate) use history::pulse::read_pulse;
+pub(crate) use history::pushed::read_pushed;
+pub(crate) use history::work::read_work;
 pub(crate) use holdings::{Inventory, read_holdings};
 pub(crate) use journal::{GitJournal, JournalRequest, read_journal};
+pub(crate) use layout::{Layout, read_layout};
 pub(crate) use merges::{MergeMemo, MergeRequest, Tip, read_merges};
+pub use open::discover::locate;
+pub(crate) use open::discover::{checkout_holding, repository_of_checkout};
 pub(crate) use outline::{Outline, read_outline};
 pub(crate) use plan::{Candidate, Conditions, PlanRequest, SharedPlanMemo, read_plan};
-pub(crate) use pulse::read_pulse;
-pub(crate) use pushed::read_pushed;
-pub(crate) use refs::{Layout, read_layout};
 pub(crate) use since_review::{Present, ReviewCase, read_since_review};
 pub(crate) use stamps::ObjectsStamp;
+pub(crate) use status::filters::LfsMemo;
 pub(crate) use status::read_status;
-pub(crate) use work::read_work;
 
 use gix::bstr::{BStr, ByteSlice};
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use gix::bstr::ByteVec;
 
 use crate::error::{Failure, Outcome};
-use crate::git::discover::has_dot_git;
+use crate::git::open::discover::has_dot_git;
 
 /// `shown` is a path as status lists it, with escapes if its name is not UTF-8.
 pub(super) fn any_in_shown(root: &Path, shown: &str, interrupt: &AtomicBool) -> Outcome<bool> {

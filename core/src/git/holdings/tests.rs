@@ -1,7 +1,8 @@
 use repobs_fixtures::{Repo, Sandbox, hide_home};
 
 use super::*;
-use crate::git::{checkouts, locate};
+use crate::git::layout::checkouts;
+use crate::git::locate;
 use crate::model::RepoId;
 
 /// What happens in the main worktree and in a linked one on the branch `topic`.

@@ -7,7 +7,7 @@ use gix::refs::FullName;
 
 use super::{RefStore, blank_index};
 use crate::error::Outcome;
-use crate::git::format::RefFormat;
+use crate::git::open::format::RefFormat;
 
 const REPLACEMENTS: &str = "refs/replace/";
 

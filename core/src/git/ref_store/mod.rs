@@ -3,6 +3,7 @@
 mod blank_index;
 mod files;
 mod mend;
+mod reftable;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -14,10 +15,11 @@ use gix::bstr::{BStr, BString};
 use gix::refs::{FullName, Target};
 use jiff::Timestamp;
 
-use super::format::RefFormat;
+use super::open::format::RefFormat;
 use super::ref_name;
 use crate::error::{Failure, Outcome};
 use crate::model::{DamagedRef, RefName};
+
 pub(super) use mend::mend_opened;
 
 /// The same limit on a chain of symbolic refs as Git's.

@@ -8,10 +8,10 @@ use gix::bstr::{BString, ByteSlice, ByteVec};
 use gix::refs::{FullName, Target};
 use jiff::Timestamp;
 
+use super::reftable::{LogValue, Logs, RefValue, Stack};
 use super::{Listed, LogEntry, PER_WORKTREE, Storage, is_own};
 use crate::error::{Failure, Outcome};
 use crate::git::ref_name;
-use crate::git::reftable::{LogValue, Logs, RefValue, Stack};
 use crate::model::{DamagedRef, RefName};
 
 const BRANCHES: &str = "refs/heads/";

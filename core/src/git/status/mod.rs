@@ -1,5 +1,6 @@
 //! What `git status --untracked-files=normal` would list for one worktree.
 
+pub(super) mod filters;
 mod staged;
 mod submodules;
 mod tracked;
@@ -14,7 +15,6 @@ use gix::bstr::{BStr, BString};
 use gix::index::State;
 use strum::VariantArray;
 
-use super::filters::LfsMemo;
 use super::open::{Opened, open_checkout};
 use super::ref_store::RefStore;
 use super::{commit_id, display_path, index};
@@ -22,6 +22,8 @@ use crate::error::{Failure, Outcome};
 use crate::model::{
     ChangeKind, Checkout, Counts, Effect, Location, Overlooked, PathChange, Status,
 };
+use filters::LfsMemo;
+
 pub(super) use uncommitted::Side;
 pub(crate) use uncommitted::Uncommitted;
 

@@ -10,9 +10,9 @@ use gix::status::plumbing::index_as_worktree::{Change, EntryStatus};
 use gix::status::plumbing::index_as_worktree_with_renames as comparison;
 use gix::submodule::config::Ignore;
 
+use super::filters::{Comparison, Difference};
 use super::{Options, Scan, Side, submodules};
 use crate::error::{Failure, Outcome};
-use crate::git::filters::{Comparison, Difference};
 use crate::git::object_id;
 use crate::git::open::open;
 use crate::model::{ChangeKind, Counts, Effect, FileMode};

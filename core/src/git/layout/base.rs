@@ -1,6 +1,6 @@
 //! Picks the branch that others are judged against, without asking the network.
 
-use super::ref_store::RefStore;
+use crate::git::ref_store::RefStore;
 use crate::model::{Branch, CommitId, RefName, Refs};
 
 const CUSTOMARY: [&str; 4] = ["main", "master", "develop", "trunk"];
@@ -9,7 +9,7 @@ const CUSTOMARY: [&str; 4] = ["main", "master", "develop", "trunk"];
 /// remote's. Any of them may be the one that is up to date.
 ///
 /// A chosen base that is gone gives none, rather than verdicts against another branch.
-pub(super) fn choose(
+pub(in crate::git) fn choose(
     repo: &gix::Repository,
     refs: &Refs,
     chosen: Option<&RefName>,

@@ -9,8 +9,8 @@ use gix::bstr::BString;
 use gix::hash::Kind;
 
 use super::Fault;
-use super::block::{Block, BlockKind};
-use super::record::{IndexValue, Input, Value};
+use super::block::Block;
+use super::record::{BlockKind, IndexValue, Input, Value};
 
 /// A smaller table is read whole and closed, so that a tall stack does not use up file handles.
 const SMALL_BYTES: u64 = 32 << 10;

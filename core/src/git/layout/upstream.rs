@@ -8,12 +8,12 @@ use gix::bstr::{BStr, BString, ByteSlice};
 use gix::config::File;
 use gix::refspec::parse::Operation;
 
-use super::ref_name;
-use super::ref_store::RefStore;
+use crate::git::ref_name;
+use crate::git::ref_store::RefStore;
 use crate::model::{HostedRepo, RefName, Remote};
 
 /// The primary remote first.
-pub(super) fn remotes(repo: &gix::Repository) -> Vec<Remote> {
+pub(in crate::git) fn remotes(repo: &gix::Repository) -> Vec<Remote> {
     let primary = repo.remote_default_name(gix::remote::Direction::Fetch);
     let mut names: Vec<_> = repo.remote_names().into_iter().collect();
     names.sort_by_key(|name| Some(name) != primary.as_ref());
@@ -51,7 +51,7 @@ fn rewritten(config: &File, url: &BString) -> BString {
 }
 
 /// Finds the ref that `branch.<name>.remote` and `.merge` lead to.
-pub(super) struct Upstreams<'a> {
+pub(in crate::git) struct Upstreams<'a> {
     config: gix::config::Snapshot<'a>,
     store: &'a RefStore<'a>,
     /// The source and destination of each fetch refspec, by remote.

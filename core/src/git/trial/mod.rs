@@ -1,6 +1,8 @@
 //! Merges in memory as `git merge` would. The repository was opened to keep new objects there,
 //! and has no merge driver left to run.
 
+mod attributes;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use gix::ObjectId;
@@ -11,9 +13,9 @@ use gix::merge::plumbing::{submodule, tree};
 use gix::merge::tree::{Conflict, Resolution, TreatAsUnresolved};
 use gix::objs::Write;
 
+use super::display_path;
 use super::open::{self, Opened};
 use super::patch::Version;
-use super::{attributes, display_path};
 use crate::error::Outcome;
 use crate::model::Location;
 

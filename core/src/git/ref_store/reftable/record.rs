@@ -5,7 +5,6 @@ use gix::bstr::BString;
 use gix::hash::Kind;
 
 use super::Fault;
-use super::block::BlockKind;
 
 pub(super) trait Value: Sized {
     const BLOCK: BlockKind;
@@ -115,5 +114,23 @@ impl<'a> Input<'a> {
 
     fn id(&mut self, hash: Kind) -> Result<ObjectId, Fault> {
         Ok(ObjectId::from_bytes_or_panic(self.take(hash.len_in_bytes() as u64)?))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum BlockKind {
+    Refs,
+    Logs,
+    Index,
+}
+
+impl BlockKind {
+    pub fn of(tag: u8) -> Result<Self, Fault> {
+        match tag {
+            b'r' => Ok(Self::Refs),
+            b'g' => Ok(Self::Logs),
+            b'i' => Ok(Self::Index),
+            _ => Err(Fault::Damage("a block is of no known type")),
+        }
     }
 }

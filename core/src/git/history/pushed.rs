@@ -2,9 +2,9 @@
 
 use std::sync::atomic::AtomicBool;
 
-use super::history::History;
-use super::{object_id, object_ids, open};
+use super::History;
 use crate::error::Outcome;
+use crate::git::{object_id, object_ids, open};
 use crate::model::{CommitId, Location};
 
 pub(crate) fn read_pushed(

@@ -1,14 +1,17 @@
 //! Opens repositories disarmed.
 
+pub(super) mod discover;
+pub(super) mod format;
+
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gix::bstr::BString;
+use gix::discover::path::from_gitdir_file;
 use gix::odb::pack::cache::lru::StaticLinkedList;
 use gix::sec::{Permission, Trust};
 
-use super::discover::git_dir_of;
-use super::{format, ref_store};
+use super::ref_store;
 use crate::error::{Failure, Outcome};
 use crate::model::{Checkout, Location};
 
@@ -95,4 +98,11 @@ pub(super) fn open_main(location: &Location) -> Outcome<Opened> {
     }
     let leads_there = git_dir_of(&location.path).is_ok_and(|dir| dir == location.common_dir);
     open(if leads_there { &location.path } else { &location.common_dir })
+}
+
+/// The Git directory that a checkout's `.git` is or names.
+pub(super) fn git_dir_of(checkout: &Path) -> Outcome<PathBuf> {
+    let dot_git = checkout.join(".git");
+    let target = if dot_git.is_file() { from_gitdir_file(&dot_git)? } else { dot_git };
+    Ok(dunce::canonicalize(target)?)
 }

@@ -18,7 +18,7 @@ const OF_VERSION_1: [&str; 6] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum RefFormat {
+pub(in crate::git) enum RefFormat {
     Files,
     Reftable,
 }
@@ -32,7 +32,7 @@ impl RefFormat {
 }
 
 /// Refuses what Git refuses, and refs that are stored in a way unknown here.
-pub(super) fn check(repo: &gix::Repository) -> Outcome<()> {
+pub(in crate::git) fn check(repo: &gix::Repository) -> Outcome<()> {
     // Without a version, Git reads no extension.
     let Some(version) = version(repo) else { return Ok(()) };
     let config = repo.config_snapshot();

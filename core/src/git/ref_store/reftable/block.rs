@@ -3,28 +3,10 @@
 use gix::hash::Kind;
 
 use super::Fault;
-use super::record::{Input, Value};
+use super::record::{BlockKind, Input, Value};
 
 /// Sixteen times what fits in a block of the usual size.
 const KEY_BYTES: usize = 64 << 10;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum BlockKind {
-    Refs,
-    Logs,
-    Index,
-}
-
-impl BlockKind {
-    pub fn of(tag: u8) -> Result<Self, Fault> {
-        match tag {
-            b'r' => Ok(Self::Refs),
-            b'g' => Ok(Self::Logs),
-            b'i' => Ok(Self::Index),
-            _ => Err(Fault::Damage("a block is of no known type")),
-        }
-    }
-}
 
 pub(super) struct Block {
     pub kind: BlockKind,

@@ -12,13 +12,13 @@ use gix::index::{Entry, State};
 use gix::status::plumbing::index_as_worktree::traits::{CompareBlobs, FastEq, ReadData};
 use gix::worktree::stack::state::attributes::Source;
 
-use super::open::Opened;
 use crate::error::Outcome;
+use crate::git::open::Opened;
 
 const REMEMBERED_FILES: usize = 100_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Difference {
+pub(in crate::git) enum Difference {
     Modified,
     /// The same size behind Git LFS, whose result can be computed.
     BehindLfs,
@@ -27,7 +27,7 @@ pub(super) enum Difference {
 }
 
 #[derive(Clone)]
-pub(super) struct Comparison<'a> {
+pub(in crate::git) struct Comparison<'a> {
     index: &'a State,
     filters: &'a BTreeSet<BString>,
     attributes: Option<(gix::worktree::Stack, gix::attrs::search::Outcome)>,
@@ -85,7 +85,7 @@ pub(crate) struct LfsMemo(Mutex<HashMap<std::path::PathBuf, (u64, SystemTime, St
 
 impl LfsMemo {
     /// Whether the file is what the index's LFS pointer describes.
-    pub(super) fn is_unchanged(
+    pub(in crate::git) fn is_unchanged(
         &self,
         repo: &gix::Repository,
         entry: &Entry,

@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use gix::bstr::ByteSlice;
 
-use super::ref_store::{LogEntry, RefStore};
-use super::stamps::Digest;
-use super::{commit_id, ref_name};
+use crate::git::ref_store::{LogEntry, RefStore};
+use crate::git::stamps::Digest;
+use crate::git::{commit_id, ref_name};
 use crate::model::{Checkout, Departure, Home, Landmark, Lineage, Origin, Parentage, Refs};
 
 /// Of each local branch, and of each worktree that is detached or was so when it got `noted`.
 /// A log that cannot be read counts as none.
-pub(super) fn read(
+pub(in crate::git) fn read(
     store: &RefStore,
     refs: &Refs,
     checkouts: &[(Checkout, PathBuf)],

@@ -3,6 +3,13 @@
 //! Each commit carries two bits per pair: reached from the pair's left side, and from its right.
 //! Bits flow to parents, newest commit first, until only shared history is left.
 
+mod grafts;
+mod marks;
+pub(super) mod pulse;
+pub(super) mod pushed;
+mod queue;
+pub(super) mod work;
+
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
@@ -14,6 +21,8 @@ use gix::hashtable::{HashMap, HashSet};
 use super::commit_id;
 use crate::error::{Failure, Outcome};
 use crate::model::{Commit, Distance, one_line};
+use marks::{Marks, Side};
+use queue::Queue;
 
 /// Commit dates only approximate the order of history, so the walk goes this far past its end.
 pub(super) const SKEW_SECONDS: i64 = 24 * 60 * 60;
@@ -86,7 +95,7 @@ impl<'a> History<'a> {
             interrupt,
             commit_graph: repo.commit_graph_if_enabled().ok().flatten(),
             shallow: shallow.iter().flat_map(|commits| commits.iter().copied()).collect(),
-            grafts: super::grafts::read(repo),
+            grafts: grafts::read(repo),
             nodes: read.nodes,
             positions: read.positions,
         }
@@ -246,97 +255,5 @@ impl<'a> History<'a> {
             None => commit.parents[..].into(),
         };
         Some((commit.commit_time, parents))
-    }
-}
-
-#[derive(Clone, Copy)]
-enum Side {
-    Left,
-    Right,
-}
-
-struct Marks {
-    words: usize,
-    /// For each commit, `words` of left and right bits.
-    bits: Vec<[u64; 2]>,
-    reached: Vec<usize>,
-}
-
-impl Marks {
-    fn new(pairs: usize) -> Self {
-        Self { words: pairs.div_ceil(64), bits: Vec::new(), reached: Vec::new() }
-    }
-
-    fn row(&self, position: usize) -> &[[u64; 2]] {
-        self.bits.get(position * self.words..(position + 1) * self.words).unwrap_or_default()
-    }
-
-    fn reach(&mut self, position: usize) {
-        self.bits.resize(self.bits.len().max((position + 1) * self.words), [0; 2]);
-        if self.row(position).iter().all(|word| *word == [0; 2]) {
-            self.reached.push(position);
-        }
-    }
-
-    fn set(&mut self, position: usize, pair: usize, side: Side) {
-        self.reach(position);
-        self.bits[position * self.words + pair / 64][side as usize] |= 1 << (pair % 64);
-    }
-
-    /// Returns whether the parent gained a bit.
-    fn flow(&mut self, child: usize, parent: usize) -> bool {
-        self.reach(parent);
-        let mut gained = false;
-        for word in 0..self.words {
-            let [left, right] = self.bits[child * self.words + word];
-            let target = &mut self.bits[parent * self.words + word];
-            let merged = [target[0] | left, target[1] | right];
-            gained |= std::mem::replace(target, merged) != merged;
-        }
-        gained
-    }
-
-    fn is_one_sided(&self, position: usize) -> bool {
-        self.row(position).iter().any(|[left, right]| left != right)
-    }
-
-    fn for_each_one_sided(&self, position: usize, mut visit: impl FnMut(usize, Side)) {
-        for (word, [left, right]) in self.row(position).iter().enumerate() {
-            for (mut bits, side) in [(left & !right, Side::Left), (right & !left, Side::Right)] {
-                while bits != 0 {
-                    visit(word * 64 + bits.trailing_zeros() as usize, side);
-                    bits &= bits - 1;
-                }
-            }
-        }
-    }
-}
-
-/// Commits to visit, newest first, that knows whether any of them is still one-sided.
-#[derive(Default)]
-struct Queue {
-    heap: BinaryHeap<(i64, Reverse<usize>, usize)>,
-    /// By position: whether the commit is in the heap, and if so whether it is one-sided.
-    waiting: Vec<Option<bool>>,
-    one_sided: usize,
-    offers: usize,
-}
-
-impl Queue {
-    fn offer(&mut self, position: usize, time: i64, is_one_sided: bool) {
-        self.one_sided += usize::from(is_one_sided);
-        self.offers += 1;
-        self.waiting.resize(self.waiting.len().max(position + 1), None);
-        match self.waiting[position].replace(is_one_sided) {
-            Some(was_one_sided) => self.one_sided -= usize::from(was_one_sided),
-            None => self.heap.push((time, Reverse(self.offers), position)),
-        }
-    }
-
-    fn pop(&mut self) -> Option<(usize, i64, bool)> {
-        let (time, _, position) = self.heap.pop()?;
-        let any_one_sided = self.one_sided > 0;
-        self.one_sided -= usize::from(self.waiting[position].take() == Some(true));
-        Some((position, time, any_one_sided))
     }
 }

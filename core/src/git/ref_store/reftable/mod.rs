@@ -17,7 +17,7 @@ use gix::hash::Kind;
 
 use crate::error::{Failure, Outcome};
 use record::Value;
-pub(super) use record::{LogValue, RefValue};
+pub(in crate::git) use record::{LogValue, RefValue};
 use table::Table;
 
 /// Each attempt fails only if Git compacts the stack between two of our system calls.
@@ -25,14 +25,14 @@ const ATTEMPTS: usize = 20;
 const LIST_BYTES: u64 = 16 << 20;
 
 /// One moment of a stack. Its tables stay readable if Git deletes them meanwhile.
-pub(super) struct Stack {
+pub(in crate::git) struct Stack {
     folder: PathBuf,
     /// Oldest first.
     tables: Vec<(String, Table)>,
 }
 
 /// By key: a ref's name, a NUL, and the inverted number of the update, so the newest comes first.
-pub(super) struct Logs(Vec<(BString, LogValue)>);
+pub(in crate::git) struct Logs(Vec<(BString, LogValue)>);
 
 impl Logs {
     /// Oldest first.

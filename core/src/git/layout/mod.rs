@@ -1,5 +1,10 @@
 //! Branches and worktrees: everything that needs no look inside a working tree.
 
+mod base;
+pub(super) mod checkouts;
+mod lineages;
+mod upstream;
+
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -7,13 +12,13 @@ use std::sync::atomic::AtomicBool;
 use super::history::History;
 use super::ref_store::RefStore;
 use super::stamps::{self, ObjectsStamp};
-use super::upstream::{Upstreams, remotes};
-use super::{base, checkouts, commit_id, lineages, modified_at, object_id, open};
+use super::{commit_id, modified_at, object_id, open};
 use crate::error::Outcome;
 use crate::model::{
     Branch, Checkout, DamagedRef, Distance, FileStamp, Home, Lineage, Refs, Registration, Upstream,
     WorktreeId,
 };
+use upstream::{Upstreams, remotes};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Layout {

@@ -3,14 +3,15 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::ref_store::RefStore;
-use super::{commit_id, discover, modified_at};
 use crate::error::{Failure, Outcome};
+use crate::git::open::{discover, git_dir_of};
+use crate::git::ref_store::RefStore;
+use crate::git::{commit_id, modified_at};
 use crate::model::{Checkout, Operation, RefName, RepoId, WorktreeId};
 use crate::paths::with_parent;
 
 /// Each worktree with its Git directory: the main one first, the others by path.
-pub(super) fn list(
+pub(in crate::git) fn list(
     repo: &gix::Repository,
     store: &RefStore,
     id: RepoId,
@@ -92,7 +93,7 @@ fn usual_spelling(path: &Path) -> PathBuf {
 
 /// A stale path could otherwise give the status of whichever repository is there now.
 fn check_link(path: &Path, git_dir: &Path) -> Outcome<()> {
-    match discover::git_dir_of(path) {
+    match git_dir_of(path) {
         Ok(target) if target == dunce::canonicalize(git_dir)? => Ok(()),
         Ok(_) => Err(Failure::new("This folder now belongs to another repository or worktree.")),
         Err(Failure(cause)) => Err(Failure(format!(

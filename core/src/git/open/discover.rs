@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use gix::discover::is_git;
 use gix::discover::path::{from_gitdir_file, from_plain_file, without_dot_git_dir};
 
-use super::open::open;
+use super::{git_dir_of, open};
 use crate::Error;
 use crate::error::{Failure, Outcome};
 use crate::model::Location;
@@ -46,7 +46,7 @@ pub(crate) fn checkout_holding(folder: &Path) -> Option<PathBuf> {
 
 /// Whether Git's search stops here. It passes a `.git` that is no repository, such as the empty one
 /// that a sandbox leaves behind, but not a link whose repository is gone.
-pub(super) fn has_dot_git(folder: &Path) -> bool {
+pub(in crate::git) fn has_dot_git(folder: &Path) -> bool {
     let dot_git = folder.join(".git");
     match dot_git.metadata() {
         Ok(found) if found.is_file() => from_gitdir_file(&dot_git).is_ok(),
@@ -57,7 +57,7 @@ pub(super) fn has_dot_git(folder: &Path) -> bool {
 
 /// The folder that `core.worktree` names. Git follows no include for it, and a linked worktree
 /// takes it only from its own configuration.
-pub(super) fn configured_work_tree(git_dir: &Path) -> Option<PathBuf> {
+pub(in crate::git) fn configured_work_tree(git_dir: &Path) -> Option<PathBuf> {
     let named_in = |name| {
         let text = std::fs::read(git_dir.join(name)).ok()?;
         // Parsing a configuration of a thousand branches costs more than this search.
@@ -70,13 +70,6 @@ pub(super) fn configured_work_tree(git_dir: &Path) -> Option<PathBuf> {
     };
     let named = named_in("config.worktree").or_else(|| named_in("config"))?;
     Some(dunce::canonicalize(&named).unwrap_or(named))
-}
-
-/// The Git directory that a checkout's `.git` is or names.
-pub(super) fn git_dir_of(checkout: &Path) -> Outcome<PathBuf> {
-    let dot_git = checkout.join(".git");
-    let target = if dot_git.is_file() { from_gitdir_file(&dot_git)? } else { dot_git };
-    Ok(dunce::canonicalize(target)?)
 }
 
 /// The main folder of the clone that a checkout belongs to, found without opening it.

@@ -4,9 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::history::{History, summary};
-use super::{object_id, object_ids, open};
+use super::{History, summary};
 use crate::error::{Failure, Outcome};
+use crate::git::{object_id, object_ids, open};
 use crate::model::{CommitId, Location, Pulse, RefName};
 
 const SPAN: SignedDuration = SignedDuration::from_hours(24 * 85);

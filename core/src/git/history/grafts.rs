@@ -6,9 +6,9 @@ use gix::hashtable::HashMap;
 
 /// Each grafted commit with its pretended parents. Like Git, it passes over a line that it cannot
 /// parse, and takes the first line for a commit.
-pub(super) fn read(repo: &gix::Repository) -> HashMap<ObjectId, Vec<ObjectId>> {
+pub(in crate::git) fn read(repo: &gix::Repository) -> HashMap<ObjectId, Vec<ObjectId>> {
     let file = repo.common_dir().join("info/grafts");
-    let text = super::stamps::read_plain_file(&file).unwrap_or_default();
+    let text = crate::git::stamps::read_plain_file(&file).unwrap_or_default();
     let mut grafts = HashMap::default();
     for line in text.lines() {
         let ids: Result<Vec<_>, _> = line.fields().map(ObjectId::from_hex).collect();

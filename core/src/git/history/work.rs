@@ -2,10 +2,10 @@
 
 use std::sync::atomic::AtomicBool;
 
-use super::history::History;
-use super::patch::Patch;
-use super::{commit_id, display_path, object_id, object_ids, open};
+use super::History;
 use crate::error::Outcome;
+use crate::git::patch::Patch;
+use crate::git::{commit_id, display_path, object_id, object_ids, open};
 use crate::model::{CommitId, Location, Merge, OwnWork, RefName, Status};
 
 /// How many of the newest commits are asked which paths they touched.

@@ -1,0 +1,64 @@
+//! Which sides of each pair have reached a commit.
+
+#[derive(Clone, Copy)]
+pub(super) enum Side {
+    Left,
+    Right,
+}
+
+pub(super) struct Marks {
+    words: usize,
+    /// For each commit, `words` of left and right bits.
+    bits: Vec<[u64; 2]>,
+    pub reached: Vec<usize>,
+}
+
+impl Marks {
+    pub fn new(pairs: usize) -> Self {
+        Self { words: pairs.div_ceil(64), bits: Vec::new(), reached: Vec::new() }
+    }
+
+    fn row(&self, position: usize) -> &[[u64; 2]] {
+        self.bits.get(position * self.words..(position + 1) * self.words).unwrap_or_default()
+    }
+
+    fn reach(&mut self, position: usize) {
+        self.bits.resize(self.bits.len().max((position + 1) * self.words), [0; 2]);
+        if self.row(position).iter().all(|word| *word == [0; 2]) {
+            self.reached.push(position);
+        }
+    }
+
+    pub fn set(&mut self, position: usize, pair: usize, side: Side) {
+        self.reach(position);
+        self.bits[position * self.words + pair / 64][side as usize] |= 1 << (pair % 64);
+    }
+
+    /// Returns whether the parent gained a bit.
+    pub fn flow(&mut self, child: usize, parent: usize) -> bool {
+        self.reach(parent);
+        let mut gained = false;
+        for word in 0..self.words {
+            let [left, right] = self.bits[child * self.words + word];
+            let target = &mut self.bits[parent * self.words + word];
+            let merged = [target[0] | left, target[1] | right];
+            gained |= std::mem::replace(target, merged) != merged;
+        }
+        gained
+    }
+
+    pub fn is_one_sided(&self, position: usize) -> bool {
+        self.row(position).iter().any(|[left, right]| left != right)
+    }
+
+    pub fn for_each_one_sided(&self, position: usize, mut visit: impl FnMut(usize, Side)) {
+        for (word, [left, right]) in self.row(position).iter().enumerate() {
+            for (mut bits, side) in [(left & !right, Side::Left), (right & !left, Side::Right)] {
+                while bits != 0 {
+                    visit(word * 64 + bits.trailing_zeros() as usize, side);
+                    bits &= bits - 1;
+                }
+            }
+        }
+    }
+}
