@@ -1,0 +1,180 @@
+//! The subcommands and their flags. A released name is never changed.
+
+mod annotate;
+mod paths;
+mod reviewing;
+mod settings;
+
+use std::path::PathBuf;
+
+use clap::builder::BoolishValueParser;
+use clap::{Parser, Subcommand};
+
+pub use annotate::{Annotate, Annotated};
+pub use reviewing::{CommentLines, MarkSeen, ShowChanges, WriteComment};
+pub use settings::SettingChanges;
+
+use crate::window::Renderer;
+use paths::path;
+use reviewing::COMMENT_USAGE;
+
+/// Observe your Git worktrees and coding agents, locally. With no command, opens the window.
+#[derive(Parser)]
+#[command(name = "repobs", version, args_conflicts_with_subcommands = true, after_help = ENVIRONMENT)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// Draw the window with this renderer only [default: glow, then wgpu if that fails]
+    #[arg(long)]
+    pub renderer: Option<Renderer>,
+    /// Start minimised, or in the tray if that is on; do nothing if a window is open
+    #[arg(long)]
+    pub background: bool,
+}
+
+const ENVIRONMENT: &str = "Environment:
+  REPOBS_DATA_DIR    Where repobs keeps your notes, their backups and its cache
+  CLAUDE_CONFIG_DIR  Claude Code's folder [default: .claude in your home folder]
+  CODEX_HOME         Codex's folder [default: .codex in your home folder]";
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Scan once and print repositories, sessions and what needs attention
+    Status {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        /// Leave out merge, removal and overlap verdicts, changes and pull requests
+        #[arg(long)]
+        quick: bool,
+    },
+    /// Print the state as a line of JSON, then a line for each change
+    Watch {
+        /// Use no file watcher
+        #[arg(long)]
+        poll: bool,
+    },
+    /// List what a worktree has changed since its start, committed or not
+    Changes(ShowChanges),
+    /// Print a task's open comments as one Markdown message, to paste to its agent
+    Feedback {
+        /// A folder in an observed worktree
+        #[arg(value_parser = path())]
+        path: PathBuf,
+        /// Print the comments on this branch of the repository at PATH
+        #[arg(long, value_name = "NAME")]
+        branch: Option<String>,
+    },
+    /// List the sessions, tasks and repositories that hold all the words; never searches transcripts
+    Find {
+        #[arg(required = true, value_name = "WORD")]
+        words: Vec<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    #[command(flatten)]
+    Edit(EditCommand),
+    /// Print what happened: finished turns, commits, landings and new worktrees
+    Log(super::log::Log),
+    /// Write the present state as a self-contained .html or .md page
+    Report {
+        #[arg(value_parser = path())]
+        file: PathBuf,
+        /// Include your private notes
+        #[arg(long)]
+        notes: bool,
+    },
+    /// Print an order in which the most unmerged branches land cleanly
+    Plan {
+        /// A folder in an observed repository
+        #[arg(value_parser = path())]
+        path: PathBuf,
+        /// Leave this branch out, with those stacked on it
+        #[arg(long, value_name = "BRANCH")]
+        without: Vec<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print the folders in use, the health of each source and skipped records
+    Doctor,
+    /// Print a script that completes repobs's subcommands and flags in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print a session's turns, with their outcomes, tools and edited files
+    Story {
+        /// claude:<id> or codex:<id>, as `status` prints it
+        session_id: String,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Note a Codex hook event from standard input; prints nothing and always succeeds
+    #[command(override_usage = "repobs hook codex [--data-dir PATH]")]
+    Hook,
+}
+
+#[derive(Subcommand)]
+pub enum EditCommand {
+    /// Observe the repository that holds each path
+    Add {
+        #[arg(required = true, value_name = "PATH", value_parser = path())]
+        paths: Vec<PathBuf>,
+    },
+    /// Stop observing a repository; no file is touched and every note is kept
+    Remove {
+        #[arg(value_parser = path())]
+        path: PathBuf,
+    },
+    /// Say where a moved repository is now
+    Locate {
+        #[arg(value_parser = path())]
+        old_path: PathBuf,
+        #[arg(value_parser = path())]
+        new_path: PathBuf,
+    },
+    /// Choose a repository's base branch, or turn its pull requests on or off
+    #[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
+    Configure {
+        #[arg(value_parser = path())]
+        path: PathBuf,
+        /// The branch that others are judged against; empty for the automatic choice
+        #[arg(long, value_name = "BRANCH", group = "change")]
+        base: Option<String>,
+        /// Ask GitHub for open pull requests, through your signed-in gh
+        #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), group = "change")]
+        pull_requests: Option<bool>,
+    },
+    /// Write your own review state, tags, note or checklist for a session, task or repository
+    Annotate(Annotate),
+    /// Mark a worktree's changed files as seen
+    Seen(MarkSeen),
+    /// Comment on a working file, or change a comment
+    #[command(override_usage = COMMENT_USAGE)]
+    Comment(WriteComment),
+    /// Delete the former notes of a branch or worktree that is gone
+    Forget {
+        /// former:<id>, as `status --json` and `find` print it
+        id: String,
+    },
+    /// Dismiss a subject's attention items until their evidence changes
+    Dismiss {
+        /// A subject from `status --json`, or `notices`
+        subject: String,
+        /// With a repository as the subject: the items about this branch
+        #[arg(long, value_name = "NAME")]
+        branch: Option<String>,
+    },
+    /// Print the settings, after any changes given
+    Settings(SettingChanges),
+    /// Write all annotations as versioned JSON
+    Export {
+        #[arg(value_parser = path())]
+        file: PathBuf,
+    },
+    /// Merge annotations from an export; nothing of yours is replaced
+    Import {
+        #[arg(value_parser = path())]
+        file: PathBuf,
+    },
+}
