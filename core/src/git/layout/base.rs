@@ -9,7 +9,7 @@ const CUSTOMARY: [&str; 4] = ["main", "master", "develop", "trunk"];
 /// remote's. Any of them may be the one that is up to date.
 ///
 /// A chosen base that is gone gives none, rather than verdicts against another branch.
-pub(in crate::git) fn choose(
+pub(super) fn choose(
     repo: &gix::Repository,
     refs: &Refs,
     chosen: Option<&RefName>,

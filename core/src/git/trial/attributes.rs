@@ -9,7 +9,7 @@ use gix::worktree::stack::state::attributes::Source;
 use crate::error::Outcome;
 
 /// Valid for every path at which the two trees differ, without a walk through the rest.
-pub(in crate::git) fn where_trees_differ(
+pub(super) fn where_trees_differ(
     repo: &gix::Repository,
     ours: ObjectId,
     theirs: ObjectId,

@@ -86,11 +86,6 @@ impl Hunk {
     pub fn unseen_lines(&self) -> usize {
         self.lines.iter().filter(|line| line.seen == Some(false)).count()
     }
-
-    /// A hunk with no line that can be marked is neither seen nor has unseen lines.
-    pub fn is_seen(&self) -> bool {
-        self.unseen_lines() == 0 && self.lines.iter().any(|line| line.seen.is_some())
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

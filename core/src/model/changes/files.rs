@@ -33,7 +33,7 @@ pub struct Changes {
     pub start_ref: Option<RefName>,
     /// Sorted by path. A file that is as in the answer before is the same `Arc`.
     pub files: Vec<Arc<ChangedFile>>,
-    /// The task's commits in any scope, newest first, and at most [`Self::LISTED_COMMITS`].
+    /// The task's commits in any scope, newest first, and at most a thousand.
     pub commits: Vec<Commit>,
     /// All of the task's in any scope, placed in the working files or at the branch's tip.
     pub comments: Vec<PlacedComment>,
@@ -47,7 +47,7 @@ impl Changes {
     pub const FILE_BYTES: u64 = 16 << 20;
     /// So is a file with a longer changed line. A line of context may be longer.
     pub const LINE_BYTES: usize = 100_000;
-    pub const LISTED_COMMITS: usize = 1_000;
+    pub(crate) const LISTED_COMMITS: usize = 1_000;
 
     pub fn file(&self, path: &str) -> Option<&Arc<ChangedFile>> {
         let found = self.files.binary_search_by(|file| file.path.as_str().cmp(path));

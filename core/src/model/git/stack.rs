@@ -11,7 +11,7 @@ use crate::model::{ChangeSize, CommitId, Merge, RefName, WorktreeId};
 pub struct Parent {
     pub branch: RefName,
     /// It has commits that the child lacks.
-    pub has_moved_on: bool,
+    pub(crate) has_moved_on: bool,
 }
 
 /// Why a stacked branch needs a rebase.

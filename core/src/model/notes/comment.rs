@@ -42,7 +42,7 @@ pub struct Comment {
     pub path: String,
     pub text: String,
     pub created_at: Timestamp,
-    pub resolved_at: Option<Timestamp>,
+    pub(crate) resolved_at: Option<Timestamp>,
     /// An [`Anchor`] as it is stored. None for a whole file.
     pub(crate) anchor: Option<Arc<[u8]>>,
 }
@@ -120,7 +120,7 @@ pub struct PlacedComment {
 
 impl PlacedComment {
     /// It was made on a line that is no longer there.
-    pub fn is_adrift(&self) -> bool {
+    pub(crate) fn is_adrift(&self) -> bool {
         self.lines.is_none() && !self.comment.is_on_whole_file()
     }
 

@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::model::{
-    Baseline, ChangeTotals, Drift, Repository, Reviewee, SinceReview, TaskId, WorktreeId,
-};
+use crate::model::{Baseline, ChangeTotals, Repository, Reviewee, SinceReview, TaskId, WorktreeId};
 
 impl Repository {
     /// None until they have been read, and while the worktree cannot be.
@@ -15,11 +13,6 @@ impl Repository {
     /// The task is marked reviewed or complete, and its changes differ from those that were.
     pub fn changed_since_review(&self, task: &TaskId) -> bool {
         self.expired_review(task).is_some()
-    }
-
-    /// What has moved, where the task has [changed since its review](Self::changed_since_review).
-    pub fn since_review(&self, task: &TaskId) -> Option<Drift> {
-        self.expired_review(task)?.drift
     }
 
     pub(crate) fn expired_review(&self, task: &TaskId) -> Option<&SinceReview> {

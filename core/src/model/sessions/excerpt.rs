@@ -19,7 +19,7 @@ pub struct Excerpts {
 pub struct Excerpt(pub(crate) String);
 
 impl Excerpt {
-    pub const MOST_CHARS: usize = 400;
+    pub(crate) const MOST_CHARS: usize = 400;
 
     /// For drawing in the window. A lint bans every other use.
     pub fn reveal(&self) -> &str {

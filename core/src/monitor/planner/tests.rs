@@ -6,7 +6,7 @@ use repobs_fixtures::{Repo, Sandbox, claude::ClaudeLog};
 
 use super::*;
 use crate::Store;
-use crate::model::{AttentionKind, Edit, MergeState, RemovalVerdict, Repository};
+use crate::model::{AttentionKind, Edit, MergeState, RemovalVerdict, Repository, TaskId};
 use crate::monitor::job::Tools;
 use crate::monitor::jobs::Refs;
 use crate::monitor::message::Event;
@@ -222,8 +222,11 @@ fn a_removal_is_answered_from_reads_that_began_after_the_asking() {
     let too_early = bench.read_kind("Files");
     topic.write(".git-no-event-tells-of-this", "");
     let messages = crossbeam_channel::unbounded().0;
-    let (asked, inquiry) =
-        Question::removals(vec![bench.topic()]).pose(1, Arc::new(|| {}), messages);
+    let (asked, inquiry) = Question::removals_of(vec![TaskId::Worktree(bench.topic())]).pose(
+        1,
+        Arc::new(|| {}),
+        messages,
+    );
     bench.event(Event::Asked(asked));
     bench.event(too_early);
     bench.finish_all(|waiting| waiting - 1);

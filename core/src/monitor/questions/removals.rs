@@ -5,19 +5,14 @@ use std::sync::Arc;
 use strum::VariantArray;
 
 use crate::Error;
-use crate::model::{Provider, Repository, TaskId, WorktreeId};
+use crate::model::{Provider, Repository, TaskId};
 use crate::monitor::Question;
 use crate::monitor::job::{Job, Key, Known, Tools};
 use crate::monitor::jobs::{Files, Folders, Holdings, Refs, Sessions};
 use crate::monitor::question::Ask;
 
 impl Question<Vec<Arc<Repository>>> {
-    /// The repositories of these worktrees, once the worktrees and their agents have been read again.
-    pub fn removals(worktrees: Vec<WorktreeId>) -> Self {
-        Self::removals_of(worktrees.into_iter().map(TaskId::Worktree).collect())
-    }
-
-    /// The same for tasks. Their branches are read again too, and judged at their present tips.
+    /// The repositories of these tasks, once their worktrees, branches and agents have been read again.
     pub fn removals_of(tasks: Vec<TaskId>) -> Self {
         Self::new(Removals(tasks))
     }

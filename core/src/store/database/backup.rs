@@ -31,7 +31,7 @@ pub(in crate::store) fn create(connection: &Connection, folder: &Path) -> Result
 }
 
 /// Never pruned, so that the release before can always be returned to.
-pub(in crate::store) fn before_migration(
+pub(super) fn before_migration(
     connection: &Connection,
     folder: &Path,
     format: usize,
@@ -43,7 +43,7 @@ pub(in crate::store) fn exists(folder: &Path) -> bool {
     all(folder).next().is_some()
 }
 
-pub(in crate::store) fn newest_sound(folder: &Path) -> Option<PathBuf> {
+pub(super) fn newest_sound(folder: &Path) -> Option<PathBuf> {
     all(folder).find(|path| open_sound(path).is_some())
 }
 
@@ -86,10 +86,7 @@ fn open_sound(backup: &Path) -> Option<Connection> {
 }
 
 /// A copy of the backup in `folder`, ready to take another name, and when the backup was made.
-pub(in crate::store) fn stage(
-    backup: &Path,
-    folder: &Path,
-) -> Result<(TempPath, Timestamp), Fault> {
+pub(super) fn stage(backup: &Path, folder: &Path) -> Result<(TempPath, Timestamp), Fault> {
     let mut copy = NamedTempFile::new_in(folder)?;
     std::io::copy(&mut File::open(backup)?, &mut copy)?;
     copy.as_file().sync_all()?;
@@ -97,7 +94,7 @@ pub(in crate::store) fn stage(
 }
 
 /// All that `connection` holds, as a new file in `folder`.
-pub(in crate::store) fn copy_of(connection: &Connection, folder: &Path) -> Result<TempPath, Fault> {
+pub(super) fn copy_of(connection: &Connection, folder: &Path) -> Result<TempPath, Fault> {
     let copy = NamedTempFile::new_in(folder)?.into_temp_path();
     connection.execute("VACUUM INTO ?", [path_text(&copy)?])?;
     File::options().write(true).open(&copy)?.sync_all()?;

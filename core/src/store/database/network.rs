@@ -13,7 +13,7 @@ const WARNING: &str = "The data folder is on a network share, where the database
     be damaged. Copy it to a local disk and set REPOBS_DATA_DIR.";
 const WARNED: &str = "warned of network folder";
 
-pub(in crate::store) fn warn_if_share(connection: &Connection, folder: &Path) -> Result<(), Fault> {
+pub(super) fn warn_if_share(connection: &Connection, folder: &Path) -> Result<(), Fault> {
     if is_share(folder) { warn_once(connection, folder) } else { Ok(()) }
 }
 

@@ -10,10 +10,10 @@ use rusqlite::{Connection, MAIN_DB};
 use super::{backup, schema};
 use crate::store::{FILE, Fault};
 
-pub(in crate::store) const BUSY_LIMIT: Duration = Duration::from_secs(5);
+pub(super) const BUSY_LIMIT: Duration = Duration::from_secs(5);
 
 /// SQLite would take a missing or empty file for a new database.
-pub(in crate::store) fn is_blank(folder: &Path) -> io::Result<bool> {
+pub(super) fn is_blank(folder: &Path) -> io::Result<bool> {
     let path = folder.join(FILE);
     Ok(!path.try_exists()? || path.metadata()?.len() == 0)
 }
@@ -48,10 +48,7 @@ pub(in crate::store) fn open_checked(
 }
 
 /// Closing would fold the write-ahead log into a file that is damaged or not ours to change.
-pub(in crate::store) fn keep_log_on_close(
-    connection: &Connection,
-    is_kept: bool,
-) -> Result<(), Fault> {
+pub(super) fn keep_log_on_close(connection: &Connection, is_kept: bool) -> Result<(), Fault> {
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_kept)?;
     Ok(())
 }

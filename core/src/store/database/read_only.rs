@@ -11,7 +11,7 @@ use crate::store::{FILE, Fault};
 
 /// The connection may never see another process's edits, so it serves one transaction.
 /// None means that the folder holds nothing that can be read without writing.
-pub(in crate::store) fn connect(folder: &Path) -> Result<Option<Connection>, Fault> {
+pub(super) fn connect(folder: &Path) -> Result<Option<Connection>, Fault> {
     if open::is_blank(folder)? {
         if !folder.is_dir() || backup::exists(folder) {
             return Ok(None);

@@ -46,7 +46,7 @@ fn from_backup(folder: &Path, what_happened: &str) -> Result<Connection, Fault> 
 
 /// Saves what `held` can still read of a file that has lost its name. It gets the name back,
 /// unless another database has been written there since.
-pub(in crate::store) fn from_open_file(held: &Connection, folder: &Path) -> Result<(), Fault> {
+pub(super) fn from_open_file(held: &Connection, folder: &Path) -> Result<(), Fault> {
     std::thread::sleep(SETTLING_TIME);
     let _turn = take_turn(folder)?;
     let copy = match schema::check_integrity(held).and_then(|()| backup::copy_of(held, folder)) {
@@ -131,7 +131,7 @@ fn put(copy: TempPath, path: &Path) -> std::io::Result<()> {
 }
 
 /// The caller has taken its turn.
-pub(in crate::store) fn open_or_recover(folder: &Path) -> Result<Connection, Fault> {
+pub(super) fn open_or_recover(folder: &Path) -> Result<Connection, Fault> {
     if open::is_blank(folder)? && backup::exists(folder) {
         return from_backup(folder, "was missing or empty");
     }

@@ -14,7 +14,7 @@ pub(in crate::store) fn version(connection: &Connection) -> Result<usize, Fault>
     Ok(version as usize)
 }
 
-pub(in crate::store) fn refuse_newer(connection: &Connection) -> Result<(), Fault> {
+pub(super) fn refuse_newer(connection: &Connection) -> Result<(), Fault> {
     match version(connection)? {
         found if found > MIGRATIONS.len() => Err(Fault::Refused(Error::Refused(format!(
             "{} was written by a newer repobs (format {found}; this release reads up to {}). \
@@ -26,10 +26,7 @@ pub(in crate::store) fn refuse_newer(connection: &Connection) -> Result<(), Faul
     }
 }
 
-pub(in crate::store) fn migrate(
-    connection: &mut Connection,
-    migrations: &[&str],
-) -> Result<(), Fault> {
+pub(super) fn migrate(connection: &mut Connection, migrations: &[&str]) -> Result<(), Fault> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     for (from, migration) in migrations.iter().enumerate().skip(version(&transaction)?) {
         transaction.execute_batch(migration)?;
@@ -38,7 +35,7 @@ pub(in crate::store) fn migrate(
     Ok(transaction.commit()?)
 }
 
-pub(in crate::store) fn check_integrity(connection: &Connection) -> Result<(), Fault> {
+pub(super) fn check_integrity(connection: &Connection) -> Result<(), Fault> {
     let is_ok = connection
         .query_row("PRAGMA quick_check(1)", [], |row| Ok(row.get_ref(0)? == "ok".into()))?;
     if is_ok { Ok(()) } else { Err(Fault::FailedCheck) }

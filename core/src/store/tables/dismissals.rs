@@ -55,9 +55,6 @@ pub(in crate::store) fn end(
     )
 }
 
-pub(in crate::store) fn end_those_about(
-    connection: &Connection,
-    id: NotebookId,
-) -> Result<(), Fault> {
+pub(super) fn end_those_about(connection: &Connection, id: NotebookId) -> Result<(), Fault> {
     run(connection, "DELETE FROM dismissals WHERE item GLOB '* ' || ?", [id.to_string()])
 }
