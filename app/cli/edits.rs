@@ -3,7 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use repobs_core::*;
+use repobs_core::{
+    Attention, Change, Config, Depth, Edit, Error, Owner, Provider, RefName, Registration, RepoId,
+    Repository, Review, Setting, Settings, Store, locate, scan,
+};
 
 use super::arguments::{Annotate, Annotated, EditCommand, SettingChanges};
 use super::{comments, places, seen};

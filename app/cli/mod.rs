@@ -11,37 +11,21 @@ mod places;
 mod plan;
 mod seen;
 mod since;
+mod status;
+mod stop;
 mod story;
-mod text;
 mod watch;
 
 use std::io::{BufWriter, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use repobs_core::*;
+use repobs_core::{Config, Depth, Error, Health, Monitor, Store, Survey, Update, one_line, scan};
 
 use crate::platform::{console, folders, logfile};
 use crate::{codex_hook, diagnostics, report};
 use arguments::{Arguments, Command, EditCommand};
-
-/// Why a subcommand stopped.
-enum Stop {
-    Failed(Error),
-    Output(std::io::Error),
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Failed(error)
-    }
-}
-
-impl From<std::io::Error> for Stop {
-    fn from(error: std::io::Error) -> Self {
-        Self::Output(error)
-    }
-}
+use stop::Stop;
 
 /// Runs the command line, which without a subcommand opens the window.
 pub fn main() -> ExitCode {
@@ -93,7 +77,7 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Sto
             let (snapshot, activity) = (survey.snapshot(), survey.activity());
             match json {
                 true => json::print(out, &json::Document::whole(snapshot, activity))?,
-                false => text::print(out, snapshot, activity, !quick)?,
+                false => status::print(out, snapshot, activity, !quick)?,
             }
         }
         Command::Watch { poll } => {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use jiff::Timestamp;
-use repobs_core::*;
+use repobs_core::{Branch, Repository, Snapshot, counted};
 
 use super::{Block, Page, Section, notes};
 use crate::diagnostics::failures;

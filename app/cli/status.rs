@@ -4,7 +4,10 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 
 use jiff::Timestamp;
-use repobs_core::*;
+use repobs_core::{
+    Activity, Annotation, Branch, Fact, MergeState, RefName, Repository, Review, Session,
+    SessionActivity, Snapshot, TaskId, Worktree, WorktreeId, counted, one_line,
+};
 
 use crate::words::{self, joined};
 
@@ -68,14 +71,22 @@ pub fn print(
 
 /// What there is to say of a task's or a repository's annotation.
 fn notes(annotation: &Annotation) -> [Option<String>; 4] {
-    let Annotation { review, tags, note, checklist, .. } = annotation;
+    let Annotation { note, checklist, .. } = annotation;
     let done = checklist.iter().filter(|item| item.is_done()).count();
     [
-        (*review != Review::Unreviewed).then(|| words::review(*review).into()),
-        Some(joined(tags.iter().map(|tag| Some(format!("#{tag}"))), " ")),
+        review(annotation),
+        Some(tags(annotation)),
         (!checklist.is_empty()).then(|| format!("{done} of {} done", checklist.len())),
         (!note.is_empty()).then(|| "has a note".into()),
     ]
+}
+
+fn review(annotation: &Annotation) -> Option<String> {
+    (annotation.review != Review::Unreviewed).then(|| words::review(annotation.review).into())
+}
+
+fn tags(annotation: &Annotation) -> String {
+    joined(annotation.tags.iter().map(|tag| Some(format!("#{tag}"))), " ")
 }
 
 impl<'a, W: Write> Printer<'a, W> {
@@ -206,9 +217,8 @@ impl<'a, W: Write> Printer<'a, W> {
                 doing.as_ref().map(|doing| words::activity::doing(doing, self.now)),
                 plan.as_ref().map(words::activity::plan),
                 session.details.last_activity_at.map(|at| words::ago(at, self.now)),
-                (annotation.review != Review::Unreviewed)
-                    .then(|| words::review(annotation.review).into()),
-                Some(joined(annotation.tags.iter().map(|tag| Some(format!("#{tag}"))), " ")),
+                review(annotation),
+                Some(tags(annotation)),
                 session.details.cwd.as_deref().filter(|_| place.is_none()).map(words::path),
                 Some(session.id.to_string()),
             ];
