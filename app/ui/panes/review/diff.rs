@@ -73,7 +73,7 @@ pub fn show(ui: &mut Ui, view: Rect, pane: &ReviewPane, world: &World, actions: 
         {
             focus::announce_row(ui, id, row_id(pane.cursor));
         }
-        keys::take(ui, actions);
+        keys::take(ui, pane.comment().is_some(), actions);
         if keymap::take_menu_key(ui) {
             let cursor = diff.rect_of(pane.cursor).unwrap_or(view);
             actions.push(super::menu_at(cursor.min + vec2(96.0, 18.0), pane.line_menu()));

@@ -19,11 +19,14 @@ fn action_of(event: &Event) -> Option<&'static ReviewAction> {
     bindings.find(|binding| chord(binding.keys).is_some_and(is_it)).map(|binding| &binding.action)
 }
 
-pub fn take(ui: &Ui, actions: &mut Vec<Action>) {
+/// Away from a comment, Delete is left to dismiss the task.
+pub fn take(ui: &Ui, is_on_comment: bool, actions: &mut Vec<Action>) {
     let mut events = ui.input_mut(|input| std::mem::take(&mut input.events)).into_iter();
     let (mut others, mut has_moved) = (Vec::new(), false);
     while let Some(event) = events.next() {
-        let Some(action) = action_of(&event) else {
+        let is_taken =
+            |action: &&ReviewAction| is_on_comment || **action != ReviewAction::DeleteComment;
+        let Some(action) = action_of(&event).filter(is_taken) else {
             others.push(event);
             continue;
         };
