@@ -3,45 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use repobs_core::{Changes, ChangesRequest, Collision, Error, Inquiry, Question, Seen, TaskId};
+use repobs_core::{Changes, Collision, Error, Question, Seen};
 
 use super::section::PendingMarks;
-use super::{Narrowing, ReviewPane, ReviewPreferences, Section};
+use super::source::{Source, request};
+use super::{Narrowing, ReviewPane, Section};
 use crate::view::{Link, World};
 
 const MOST_LARGE_FILES: usize = 4;
-
-pub(super) enum Source {
-    Changes(Inquiry<Arc<Changes>>),
-    Collision(Inquiry<Vec<Collision>>),
-    /// While the viewer is not shown.
-    Paused,
-}
-
-impl Source {
-    pub fn ask(
-        task: &TaskId,
-        narrowing: &Narrowing,
-        preferences: ReviewPreferences,
-        link: &mut Link,
-    ) -> Self {
-        match narrowing {
-            Narrowing::Collision(other) => {
-                Self::Collision(link.ask(Question::collision(task.clone(), other.clone())))
-            }
-            _ => Self::Changes(link.ask(Question::changes_for(request(
-                task,
-                narrowing,
-                preferences,
-            )))),
-        }
-    }
-}
-
-fn request(task: &TaskId, narrowing: &Narrowing, preferences: ReviewPreferences) -> ChangesRequest {
-    let request = ChangesRequest::new(task.clone(), narrowing.scope());
-    request.ignoring_whitespace(preferences.ignores_whitespace)
-}
 
 impl ReviewPane {
     pub(super) fn ask_again(&mut self, link: &mut Link) {

@@ -1,76 +1,17 @@
 //! Comments in the diff. One that is being written is saved as it is typed.
 
 use std::ops::RangeInclusive;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use repobs_core::{Comment, CommentId, Edit, Scope, counted, feedback};
 
+use super::{Composer, ShownComment};
 use super::{Narrowing, Position, ReviewPane, RowKind, Section, Side};
 use crate::view::{Action, Link, Place, SaveState, World};
 
 const SAVE_DELAY: Duration = Duration::from_millis(300);
 /// Until it has been drawn.
 const USUAL_HEIGHT: f32 = 64.0;
-
-#[derive(Clone, PartialEq)]
-pub struct ShownComment {
-    pub stored: Comment,
-    path: String,
-    /// Of the new text that is shown, from zero.
-    pub lines: Option<RangeInclusive<u32>>,
-}
-
-pub struct Composer {
-    pub comment: ShownComment,
-    /// Why the text cannot be saved as it is.
-    pub refusal: Option<String>,
-    /// Made when writing began, so that it reaches that branch whatever is checked out by then.
-    save: Edit,
-    /// What is in the store, if anything is.
-    saved: Option<Edit>,
-    due: Option<Instant>,
-}
-
-impl ShownComment {
-    fn new(stored: Comment, path: &str, from_one: Option<RangeInclusive<usize>>) -> Self {
-        let lines = from_one.map(|lines| *lines.start() as u32 - 1..=*lines.end() as u32 - 1);
-        Self { stored, path: path.into(), lines }
-    }
-
-    /// Looks for its lines in a section's own text, which need not be the working file's.
-    fn within(stored: Comment, section: &Section) -> Self {
-        let lines = section.text(Side::New).and_then(|text| stored.locate(text.bytes()));
-        Self::new(stored, &section.path, lines)
-    }
-
-    pub fn id(&self) -> CommentId {
-        self.stored.id
-    }
-
-    pub fn is_open(&self) -> bool {
-        !self.stored.is_resolved()
-    }
-
-    fn is_blank(&self) -> bool {
-        self.stored.text.trim().is_empty()
-    }
-}
-
-impl Composer {
-    pub fn time_to_save(&self) -> Option<Duration> {
-        self.due.map(|due| due.saturating_duration_since(Instant::now()))
-    }
-
-    fn send(&mut self, link: &mut Link) {
-        if let Edit::SaveComment(_, comment) = &mut self.save {
-            comment.text.clone_from(&self.comment.stored.text);
-        }
-        if self.saved.as_ref() != Some(&self.save) {
-            link.edit(self.save.clone());
-            self.saved = Some(self.save.clone());
-        }
-    }
-}
 
 impl ReviewPane {
     /// The one that the cursor is on.
@@ -294,5 +235,13 @@ impl ReviewPane {
                 link.say(format!("Copied {} to paste to the agent", counted(open, "comment")));
             }
         }
+    }
+}
+
+impl ShownComment {
+    /// Looks for its lines in a section's own text, which need not be the working file's.
+    fn within(stored: Comment, section: &Section) -> Self {
+        let lines = section.text(Side::New).and_then(|text| stored.locate(text.bytes()));
+        Self::new(stored, &section.path, lines)
     }
 }

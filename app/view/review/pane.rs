@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use repobs_core::{Changes, CommentId, Inquiry, TaskId};
 
-use super::answers::Source;
-use super::selection::Selection;
+use super::extent::Selection;
+use super::source::Source;
 use super::{
     Composer, Narrowing, Position, ReviewAction, ReviewPreferences, RowKind, Search, Section,
     ShownComment, Side, Switch, Viewport,

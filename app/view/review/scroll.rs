@@ -3,6 +3,7 @@
 //! The view hangs on a row, not on a distance from the start. So only the rows on screen are ever
 //! measured, and what happens to the others moves nothing.
 
+use super::{Placed, Position};
 use super::{ReviewPane, Row, RowKind, Side};
 
 pub const LINE_HEIGHT: f32 = 18.0;
@@ -11,31 +12,6 @@ const BREAK_HEIGHT: f32 = 26.0;
 const NOTE_HEIGHT: f32 = 36.0;
 /// The closing words under the last row.
 pub const END_HEIGHT: f32 = 112.0;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Position {
-    pub file: usize,
-    pub row: usize,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Viewport {
-    /// From the top of the window.
-    pub top: f32,
-    pub height: f32,
-    /// How many characters of code would fit across it.
-    pub cells: usize,
-    /// Whether it holds lines that must stay where they are on the screen.
-    pub has_rows: bool,
-}
-
-/// A row in view. `top` is measured from the top of the view.
-#[derive(Clone, Copy)]
-pub struct Placed {
-    pub position: Position,
-    pub top: f32,
-    pub bottom: f32,
-}
 
 impl ReviewPane {
     pub fn row(&self, Position { file, row }: Position) -> Option<&Row> {

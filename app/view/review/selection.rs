@@ -3,58 +3,8 @@
 use std::ops::{Range, RangeInclusive};
 
 use super::changed_words::words;
+use super::extent::{Grain, Selection};
 use super::{Line, Position, ReviewPane, Row, Side, Step};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Grain {
-    Character,
-    Word,
-    Line,
-}
-
-/// A row, and a byte of its line.
-type End = (usize, usize);
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Selection {
-    file: usize,
-    from: End,
-    to: End,
-    takes_whole_lines: bool,
-}
-
-impl Selection {
-    pub fn ends(self) -> [Position; 2] {
-        [self.from, self.to].map(|(row, _)| Position { file: self.file, row })
-    }
-
-    pub fn moved_to(self, [from, to]: [Position; 2]) -> Option<Self> {
-        let moved = Self {
-            file: from.file,
-            from: (from.row, self.from.1),
-            to: (to.row, self.to.1),
-            ..self
-        };
-        (from.file == to.file).then_some(moved)
-    }
-
-    fn is_empty(self) -> bool {
-        self.from == self.to && !self.takes_whole_lines
-    }
-
-    fn rows(self) -> RangeInclusive<usize> {
-        self.from.0.min(self.to.0)..=self.from.0.max(self.to.0)
-    }
-
-    fn bytes(self, row: usize) -> Range<usize> {
-        let (first, last) = (self.from.min(self.to), self.from.max(self.to));
-        let byte = |end: End, otherwise| match row == end.0 && !self.takes_whole_lines {
-            true => end.1,
-            false => otherwise,
-        };
-        byte(first, 0)..byte(last, usize::MAX)
-    }
-}
 
 impl ReviewPane {
     pub fn has_selection(&self) -> bool {

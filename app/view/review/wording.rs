@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use repobs_core::{FileChange, FileMode, Hunk, Seen, counted, one_line};
 
-use super::find::MOST_MATCHES;
+use super::search::MOST_MATCHES;
 use super::{
     FileSeen, HunkSeen, Narrowing, ReviewPane, Search, Section, ShownComment, spelled_out,
 };
