@@ -38,12 +38,17 @@ static void copy(FILE *from, FILE *to) {
   for (size_t size; (size = fread(buffer, 1, sizeof buffer, from));) fwrite(buffer, 1, size, to);
 }
 
-/* The paths that `git worktree list` prints, as Git for Windows would print them. */
-static void copy_worktrees(FILE *from, FILE *to) {
+/* Gives the paths that Git prints their drive, as Git for Windows would. */
+static void copy_paths(FILE *from, FILE *to) {
   char line[1 << 16];
-  while (fgets(line, sizeof line, from))
-    if (strncmp(line, "worktree /", 10)) fputs(line, to);
-    else fprintf(to, "worktree Z:%s", line + 9);
+  while (fgets(line, sizeof line, from)) {
+    int label = strncmp(line, "worktree ", 9) ? 0 : 9;
+    fprintf(to, "%.*s%s%s", label, line, line[label] == '/' ? "Z:" : "", line + label);
+  }
+}
+
+static int prints_paths(void) {
+  return wcsstr(GetCommandLineW(), L" worktree list") || wcsstr(GetCommandLineW(), L" rev-parse");
 }
 
 static int is_for_git(const wchar_t *variable) {
@@ -82,7 +87,7 @@ int wmain(int argc, wchar_t **argv, wchar_t **environment) {
 
   for (int stream = 1; stream < 3; stream++) {
     FILE *output = _wfopen(files[stream], L"rb");
-    (wcsstr(GetCommandLineW(), L" worktree list") ? copy_worktrees : copy)(output, streams[stream]);
+    (prints_paths() ? copy_paths : copy)(output, streams[stream]);
     fclose(output);
   }
   for (int stream = 0; stream < 3; stream++) DeleteFileW(files[stream]);
