@@ -171,6 +171,16 @@ impl<'a> History<'a> {
         Ok(sides)
     }
 
+    /// Those of `commits` that are no ancestor of another, newest first.
+    pub fn independent(&mut self, commits: &[ObjectId]) -> Outcome<Vec<ObjectId>> {
+        let mut nodes: Vec<_> = commits.iter().map(|id| self.node(*id)).collect();
+        let parents = nodes.iter().flat_map(Node::parents).map(|id| (*id, 0, Side::Right));
+        let marks = self.walk(1, commits.iter().map(|id| (*id, 0, Side::Left)).chain(parents))?;
+        nodes.retain(|node| marks.is_one_sided(self.positions[&node.id]));
+        nodes.sort_by_key(|node| (Reverse(node.time), node.id));
+        Ok(nodes.into_iter().map(|node| node.id).collect())
+    }
+
     pub fn node(&mut self, id: ObjectId) -> Node {
         let position = self.position(id);
         self.nodes[position].clone()

@@ -4,7 +4,7 @@ use gix::ObjectId;
 use gix::hashtable::{HashMap, HashSet};
 
 use crate::error::Outcome;
-use crate::git::history::{Node, Sides};
+use crate::git::history::{History, Node, Sides};
 
 pub(in crate::git) struct Fork {
     pub tip: ObjectId,
@@ -20,7 +20,7 @@ pub(in crate::git) struct Fork {
 impl Fork {
     /// None if the two share no history.
     pub fn of(
-        repo: &gix::Repository,
+        history: &mut History,
         tip: ObjectId,
         base_tip: ObjectId,
         sides: Sides,
@@ -30,11 +30,7 @@ impl Fork {
         let shared: HashSet<_> = parents.filter(|parent| !own.contains(parent)).collect();
         let mut points: Vec<_> = shared.into_iter().collect();
         if points.len() > 1 {
-            points = repo
-                .merge_bases_many(tip, &[base_tip])?
-                .into_iter()
-                .map(|id| id.detach())
-                .collect();
+            points = history.independent(&points)?;
         }
         if points.is_empty() {
             return Ok(None);

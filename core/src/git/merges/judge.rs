@@ -2,6 +2,7 @@
 
 use gix::ObjectId;
 
+use super::effect::{Effect, changes_nothing, effect_of};
 use super::finding::{Finding, Ground, Size};
 use super::fork::Fork;
 use super::take_backs;
@@ -9,7 +10,7 @@ use super::twins::{Footprints, SEARCHED_COMMITS, Search};
 use crate::error::{Failure, Outcome};
 use crate::git::history::{History, Node, summary};
 use crate::git::patch::Patch;
-use crate::git::trial::{Trial, is_partial_clone, try_merge};
+use crate::git::trial::is_partial_clone;
 use crate::git::{commit_id, object_id};
 use crate::model::{CommitId, MergeState, RefName};
 
@@ -126,7 +127,7 @@ impl<'a> Judge<'a> {
             finding.behind = None;
             return Ok(Ground::Shallow);
         }
-        let Some(fork) = Fork::of(self.repo, tip, base_tip, sides)? else {
+        let Some(fork) = Fork::of(&mut self.history, tip, base_tip, sides)? else {
             return Ok(if is_base_cut { Ground::Shallow } else { Ground::Unrelated });
         };
         finding.fork_point = Some(commit_id(fork.point()));
@@ -145,7 +146,7 @@ impl<'a> Judge<'a> {
         Ok(match take_backs::find(self.repo, &self.history, &fork)? {
             Some(landing) => Ground::TakesBack {
                 landed_as: commit_id(landing),
-                conflicts: try_merge(self.repo, base_tip, tip, &fork.points)? == Trial::Conflicts,
+                conflicts: effect_of(self.repo, base_tip, tip, &fork.points)? == Effect::Conflicts,
             },
             None => ground,
         })
@@ -170,11 +171,15 @@ impl<'a> Judge<'a> {
             }
         }
         self.history.check_interrupt()?;
-        Ok(match try_merge(self.repo, fork.base_tip, fork.tip, &fork.points)? {
-            Trial::ChangesNothing => Ground::Absorbed(commit_id(absorbed_at(self.repo, fork))),
-            Trial::Clean | Trial::Conflicts if search.is_cut_short => Ground::TooFar,
-            Trial::Clean => Ground::Clean,
-            Trial::Conflicts => Ground::Conflicts,
+        let absorbed = || Ground::Absorbed(commit_id(absorbed_at(self.repo, fork)));
+        if search.is_cut_short {
+            let is_absorbed = changes_nothing(self.repo, fork.base_tip, fork.tip, &fork.points)?;
+            return Ok(if is_absorbed { absorbed() } else { Ground::TooFar });
+        }
+        Ok(match effect_of(self.repo, fork.base_tip, fork.tip, &fork.points)? {
+            Effect::ChangesNothing => absorbed(),
+            Effect::Clean => Ground::Clean,
+            Effect::Conflicts => Ground::Conflicts,
         })
     }
 }
@@ -194,8 +199,7 @@ fn why_empty(repo: &gix::Repository, own: &[Node]) -> Outcome<Ground> {
 /// Bisects the base for a commit into which merging changes nothing, though it does just before.
 fn absorbed_at(repo: &gix::Repository, fork: &Fork) -> ObjectId {
     let mainline = fork.mainline();
-    let lacks_some = |node: &&Node| {
-        !matches!(try_merge(repo, node.id, fork.tip, &fork.points), Ok(Trial::ChangesNothing))
-    };
+    let lacks_some =
+        |node: &&Node| !changes_nothing(repo, node.id, fork.tip, &fork.points).unwrap_or(false);
     mainline.get(mainline.partition_point(lacks_some)).map_or(fork.base_tip, |node| node.id)
 }

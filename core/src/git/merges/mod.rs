@@ -1,5 +1,6 @@
 //! Judges a repository's branches a slice of time at once, those with a worktree first.
 
+mod effect;
 mod finding;
 mod findings;
 mod fork;

@@ -71,7 +71,7 @@ impl Lander<'_> {
         if sides.left.iter().any(|node| self.history.is_cut_at(node)) {
             return Err(Failure::new("The shallow clone lacks the history to merge it"));
         }
-        let fork = Fork::of(repo, tip, self.start, sides)?
+        let fork = Fork::of(&mut self.history, tip, self.start, sides)?
             .ok_or(Failure::new("It shares no history with the base"))?;
         studied.reach.add(Patch::between(repo, Some(fork.point()), tip)?);
         studied.own = fork.own.iter().map(|node| node.id).collect();

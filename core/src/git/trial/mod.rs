@@ -50,31 +50,6 @@ pub(super) fn ancestor_of(repo: &gix::Repository, fork_points: &[ObjectId]) -> O
     Ok(repo.virtual_merge_base(fork_points.iter().copied(), options)?.tree_id.detach())
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Trial {
-    ChangesNothing,
-    Clean,
-    Conflicts,
-}
-
-/// What merging `tip` would do to `target`, given their merge bases. It stops at the first conflict.
-pub(super) fn try_merge(
-    repo: &gix::Repository,
-    target: ObjectId,
-    tip: ObjectId,
-    fork_points: &[ObjectId],
-) -> Outcome<Trial> {
-    let ours = tree_of(repo, target)?;
-    let trees = [ancestor_of(repo, fork_points)?, ours, tree_of(repo, tip)?];
-    let options =
-        tree::Options { fail_on_conflict: Some(TreatAsUnresolved::git()), ..options(repo)? };
-    let mut merged = Merged::with(repo, trees, "", options)?;
-    if merged.has_conflicts() {
-        return Ok(Trial::Conflicts);
-    }
-    Ok(if merged.tree()? == ours { Trial::ChangesNothing } else { Trial::Clean })
-}
-
 /// A merge that was carried through.
 pub(super) struct Merged<'r> {
     repo: &'r gix::Repository,
@@ -91,7 +66,7 @@ impl<'r> Merged<'r> {
 
     /// gix's own function would take attributes from whatever the main worktree has checked out,
     /// and list a bare repository's every file for each merge.
-    fn with(
+    pub fn with(
         repo: &'r gix::Repository,
         [ancestor, ours, theirs]: [ObjectId; 3],
         their_name: &str,
