@@ -24,6 +24,8 @@ pub struct Card {
 pub struct Board {
     pub columns: Vec<(Review, Vec<Card>)>,
     pub cursor: Option<Node>,
+    /// The column of the cursor's card, and its place there.
+    pub place: Option<(usize, usize)>,
 }
 
 impl Board {
@@ -35,10 +37,14 @@ impl Board {
                 cards.push(card);
             }
         }
+        self.place = self.cursor.as_ref().and_then(|card| self.find(card));
     }
 
-    /// A card's column and its place there.
-    pub fn find(&self, node: &Node) -> Option<(usize, usize)> {
+    pub(super) fn select(&mut self, card: Node) {
+        (self.place, self.cursor) = (self.find(&card), Some(card));
+    }
+
+    fn find(&self, node: &Node) -> Option<(usize, usize)> {
         let place = |(column, (_, cards)): (usize, &(Review, Vec<Card>))| {
             Some((column, cards.iter().position(|card| card.node == *node)?))
         };

@@ -59,7 +59,7 @@ impl Model {
             Action::StepTab(step) => self.step_tab(step),
             Action::SelectCard(node) => {
                 if let Centre::Board(board) = &mut self.centre {
-                    board.cursor = Some(node);
+                    board.select(node);
                 }
                 self.inspect();
             }

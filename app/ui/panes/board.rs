@@ -27,7 +27,7 @@ pub fn show(ui: &mut Ui, board: &Board, world: &World, actions: &mut Vec<Action>
     let (view, id, columns) =
         (ui.available_rect_before_wrap(), focus::id_of(Place::Centre), &board.columns);
     focus::stop(ui, view, id, Role::Grid, "Review board cards");
-    let cursor = board.cursor.as_ref().and_then(|card| board.find(card));
+    let cursor = board.place;
     if focus::has(ui, id) {
         keys(ui, board, world, cursor, view, actions);
         if cursor.is_none() {
