@@ -10,7 +10,7 @@ use repobs::{Launch, Workbench};
 use repobs_core::Config;
 use repobs_fixtures::Repo;
 
-use crate::measure::report;
+use crate::measure::{own_milliseconds, report};
 use crate::support::Product;
 
 const FRAMES: u32 = 480;
@@ -92,10 +92,4 @@ fn measure(files: usize, changed_lines_each: usize) -> (f64, [f64; 3]) {
         (own_milliseconds() - before) / f64::from(FRAMES)
     });
     (first_hunk, frames)
-}
-
-/// This thread's processor time, which other work on the machine does not inflate.
-fn own_milliseconds() -> f64 {
-    let statistics = std::fs::read_to_string("/proc/thread-self/schedstat").unwrap();
-    statistics.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e6
 }

@@ -1,59 +1,99 @@
 //! The cost of laying out one frame, without painting it.
 
-use std::time::Instant;
-
 use eframe::egui::{Key, Role};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{Queryable, by};
+use repobs::desktop::Desktop;
 use repobs::{Launch, Workbench};
-use repobs_core::Config;
+use repobs_core::{Change, Config, Depth, Edit, Review, Store, scan};
 use repobs_fixtures::claude::ClaudeLog;
 
-use crate::measure::{percentile, report};
+use crate::measure::{own_milliseconds, percentile, report};
 use crate::support::Product;
 
+const ROUNDS: usize = 9;
+const FRAMES: u32 = 100;
+
+type Window = Harness<'static, Workbench>;
+
 pub fn frames() {
-    let [few, many] = [100, 10_000].map(milliseconds);
-    for (index, view) in ["tree and table", "board"].into_iter().enumerate() {
-        report(
-            &format!("{view}: 10,000 rows ({:.2} ms) / 100", many[index]),
-            many[index] / few[index],
-            1.5,
-        );
+    let products = [100, 10_000].map(with_sessions);
+    let mut windows = products.each_ref().map(open);
+    let views: [(&str, fn(&mut Window), Role); 3] = [
+        ("inbox", show_inbox, Role::ListBoxOption),
+        ("board", show_board, Role::ListItem),
+        ("tree and table", show_table, Role::Row),
+    ];
+    for (view, show, row) in views {
+        for window in &mut windows {
+            show(window);
+            window.run_steps(20);
+            assert!(window.query_all(by().role(row)).count() > 4, "{view}");
+        }
+        // In turns, so that a slow moment of the machine falls on both.
+        let rounds: Vec<_> = (0..ROUNDS).map(|_| windows.each_mut().map(milliseconds)).collect();
+        let [few, many] =
+            [0, 1].map(|size| percentile(rounds.iter().map(|round| round[size]).collect(), 0.5));
+        report(&format!("{view}: 10,000 rows ({many:.2} ms) / 100"), many / few, 1.5);
     }
 }
 
-fn milliseconds(sessions: usize) -> [f64; 2] {
-    let (product, repo) = Product::with_repo();
-    (0..sessions).for_each(|number| {
-        _ = ClaudeLog::new(&product, &repo.path)
+/// A marked session outside any worktree has a row of its own in every view.
+fn with_sessions(count: usize) -> (Product, Config) {
+    let (product, _) = Product::with_repo();
+    for number in 0..count {
+        ClaudeLog::new(&product, product.home())
             .aged(600)
             .turn()
-            .title(&format!("Session {number}"))
-    });
-    repobs_fixtures::hide_home();
-    let launch =
-        Launch::new(Config::new(product.data_dir(), product.claude_home(), product.codex_home()))
-            .unwrap();
-    let builder = Harness::builder().with_size([1280.0, 800.0]).allow_missing_glyphs();
-    let mut harness = builder.build_eframe(|creation| Workbench::new(&creation.egui_ctx, launch));
-    while harness.query_by_label_contains("checked ").is_none() {
-        harness.step();
+            .title(&format!("Session {number}"));
     }
-    [([Key::End, Key::ArrowRight], Role::Row), ([Key::Home, Key::ArrowDown], Role::ListItem)].map(
-        |(keys, role)| {
-            for key in keys {
-                harness.run_steps(4);
-                harness.key_press(key);
-            }
-            harness.run_steps(20);
-            assert!(harness.query_all(by().role(role)).count() > 4);
-            let frame = |_| {
-                let start = Instant::now();
-                harness.step();
-                start.elapsed().as_secs_f64() * 1_000.0
-            };
-            percentile((0..500).map(frame).collect(), 0.5)
-        },
-    )
+    repobs_fixtures::hide_home();
+    let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
+    let (snapshot, _) = scan(&config, Depth::Places).unwrap();
+    let targets = snapshot.sessions.iter().map(|session| snapshot.target(session));
+    let marks = targets.map(|target| Edit::Annotate(target, Change::Review(Review::NeedsReview)));
+    Store::open(config.data_dir()).unwrap().apply(&marks.collect::<Vec<_>>()).unwrap();
+    (product, config)
+}
+
+fn open((_, config): &(Product, Config)) -> Window {
+    let launch = Launch::with_desktop(config.clone(), Desktop::recorded().0).unwrap();
+    let builder = Harness::builder().with_size([1280.0, 800.0]).allow_missing_glyphs();
+    let mut window = builder.build_eframe(|creation| Workbench::new(&creation.egui_ctx, launch));
+    while window.query_by_label_contains("checked ").is_none() {
+        window.step();
+    }
+    window
+}
+
+fn show_inbox(window: &mut Window) {
+    press(window, (Role::ListBox, "Inbox"), &[Key::End]);
+}
+
+fn show_board(window: &mut Window) {
+    press(window, TREE, &[Key::Home, Key::ArrowDown, Key::ArrowDown]);
+    press(window, (Role::Grid, "Review board cards"), &[Key::ArrowDown, Key::End]);
+}
+
+/// The sessions' folder is opened in the tree, and its page lists them again.
+fn show_table(window: &mut Window) {
+    press(window, TREE, &[Key::End, Key::ArrowRight, Key::End, Key::ArrowRight]);
+    assert!(window.query_all(by().role(Role::TreeItem)).count() > 20);
+}
+
+const TREE: (Role, &str) = (Role::Tree, "Repositories and sessions");
+
+fn press(window: &mut Window, (role, name): (Role, &str), keys: &[Key]) {
+    window.get_by_role_and_label(role, name).focus();
+    window.run_steps(4);
+    for key in keys {
+        window.key_press(*key);
+        window.run_steps(4);
+    }
+}
+
+fn milliseconds(window: &mut Window) -> f64 {
+    let before = own_milliseconds();
+    window.run_steps(FRAMES as usize);
+    (own_milliseconds() - before) / f64::from(FRAMES)
 }

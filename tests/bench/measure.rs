@@ -69,3 +69,9 @@ pub fn percentile(mut samples: Vec<f64>, share: f64) -> f64 {
 pub fn report(what: &str, figure: f64, bar: f64) {
     println!("  {what}: {figure:.2} (bar {bar}){}", if figure > bar { "  MISSED" } else { "" });
 }
+
+/// This thread's processor time, which other work on the machine does not inflate.
+pub fn own_milliseconds() -> f64 {
+    let statistics = std::fs::read_to_string("/proc/thread-self/schedstat").unwrap();
+    statistics.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e6
+}
