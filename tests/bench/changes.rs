@@ -106,3 +106,16 @@ pub fn first_answer() {
     });
     report("milliseconds, 90th percentile", percentile(waits.collect(), 0.9), 50.0);
 }
+
+/// A million lines in 8 MB, in a random new order.
+pub fn shuffled() {
+    let (product, repo) = Product::with_repo();
+    let mut lines: Vec<_> = (0..1_000_000).map(|number| format!("{number:07}\n")).collect();
+    repo.write("data", &lines.concat()).commit_all("Add the data", 0);
+    fastrand::Rng::with_seed(1).shuffle(&mut lines);
+    repo.write("data", &lines.concat());
+    let theirs = cost(1, || repo.command(&["--no-optional-locks", "diff", "--numstat", "HEAD"]));
+    let ours = cost(3, || product.command(&["changes", repo.path.to_str().unwrap(), "--json"]));
+    let what = format!("listed with its reason ({:.2} s) / git diff --numstat", ours.wall);
+    report(&what, ours.wall / theirs.wall, 1.0);
+}

@@ -37,6 +37,7 @@ fn main() {
         ("many", verdicts::many),
         ("changes", changes::large),
         ("first-answer", changes::first_answer),
+        ("shuffled", changes::shuffled),
         ("plan", plans::thirty_tasks),
         ("stale", plans::stale_branches),
         ("search", search::search),

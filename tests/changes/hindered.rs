@@ -36,6 +36,18 @@ fn binary_and_oversized_files_say_why() {
     assert_eq!(String::from_utf8(patch.stderr).unwrap().matches("is not in the patch").count(), 4);
 }
 
+#[test]
+fn a_large_file_in_another_order_says_why() {
+    let (product, _, topic) = with_topic();
+    let mut lines: Vec<_> =
+        (0..Changes::REORDERED_LINES + 100).map(|number| format!("{number}\n")).collect();
+    topic.write("data.csv", &lines.concat()).commit_all("Add the data", 0);
+    lines.reverse();
+    topic.write("data.csv", &lines.concat());
+    let listing = Listing::of(&product, &topic, &["--uncommitted"]);
+    assert_eq!(reason(&listing, "data.csv"), "Over 100,000 lines changed their order");
+}
+
 #[cfg(unix)]
 #[test]
 fn no_filter_or_diff_program_runs_and_a_commit_changes_no_fingerprint() {

@@ -18,6 +18,7 @@ mod patch;
 mod plan;
 mod ref_store;
 mod renames;
+mod shuffle;
 mod since_review;
 pub(crate) mod stacks;
 mod stamps;

@@ -10,6 +10,7 @@ use gix::objs::TreeRefIter;
 use gix::objs::tree::EntryMode;
 
 use super::history::Node;
+use super::shuffle::is_shuffled;
 use super::stamps::Digest;
 use crate::error::Outcome;
 
@@ -95,9 +96,12 @@ impl Patch {
             else {
                 continue;
             };
+            let input = InternedInput::new(&before[..], &after[..]);
+            if is_shuffled(&input) {
+                continue;
+            }
             // Counting needs no hunk slid to its most readable place.
-            let diff =
-                Diff::compute(Algorithm::Myers, &InternedInput::new(&before[..], &after[..]));
+            let diff = Diff::compute(Algorithm::Myers, &input);
             insertions += diff.count_additions() as usize;
             deletions += diff.count_removals() as usize;
         }

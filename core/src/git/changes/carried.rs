@@ -42,6 +42,7 @@ pub(super) fn lines(
     let old: Vec<_> = old.raw_lines().map(hash_of).collect();
     let (then, now) = (Rebuilt::of(&old, earlier), Rebuilt::of(&old, present));
     let edits = lines::runs_between(then.hashes.iter().copied(), now.hashes.iter().copied());
+    let Some(edits) = edits else { return Vec::new() };
     let counterpart = |line: usize| Some(lines::follow(&edits, line as u32)? as usize);
     let inserted: HashSet<_> = edits.iter().flat_map(|edit| edit.after.clone()).collect();
     let arrivals: HashSet<_> = inserted.iter().map(|line| now.hashes[*line as usize]).collect();

@@ -52,7 +52,11 @@ impl Comparison {
         let sides = [&old, &new].map(Option::as_ref);
         let mut not_shown = hindrance(sides);
         let texts = sides.map(|side| side.map(|one| one.text.clone()).unwrap_or_default());
-        let runs = if not_shown.is_none() { lines::runs(&texts[0], &texts[1]) } else { Vec::new() };
+        let runs = if not_shown.is_none() { lines::runs(&texts[0], &texts[1]) } else { None };
+        if runs.is_none() {
+            not_shown.get_or_insert(NotShown::Reordered);
+        }
+        let runs = runs.unwrap_or_default();
         let is_long =
             |text: &FileText, line: u32| text.raw_line(line as usize).len() > Changes::LINE_BYTES;
         if runs.iter().any(|run| {

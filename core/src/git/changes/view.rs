@@ -57,7 +57,8 @@ impl FileView<'_> {
         let (shown, whole) = (self.shown, self.whole.unwrap_or(self.shown));
         let squeezed = self
             .ignores_whitespace
-            .then(|| lines::runs_ignoring_whitespace(&shown.old, &shown.new));
+            .then(|| lines::runs_ignoring_whitespace(&shown.old, &shown.new))
+            .flatten();
         let runs = squeezed.as_ref().unwrap_or(&shown.runs);
         let (mark, seen) = seen::judge(whole, self.marks.read().as_ref());
         let ties = Ties::new(shown, whole);
@@ -149,7 +150,8 @@ struct Ties<'a> {
 impl<'a> Ties<'a> {
     fn new(shown: &Comparison, whole: &'a Comparison) -> Self {
         let drift = |from: &Arc<FileText>, to: &Arc<FileText>| {
-            if from == to { Vec::new() } else { lines::runs(from, to) }
+            let unrelated = || lines::replaced(from.line_count(), to.line_count());
+            if from == to { Vec::new() } else { lines::runs(from, to).unwrap_or_else(unrelated) }
         };
         let offsets = whole.runs.iter().scan(0, |next, run| {
             Some(std::mem::replace(next, *next + (run.before.len() + run.after.len()) as u32))

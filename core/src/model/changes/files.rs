@@ -47,6 +47,8 @@ impl Changes {
     pub const FILE_BYTES: u64 = 16 << 20;
     /// So is a file with a longer changed line. A line of context may be longer.
     pub const LINE_BYTES: usize = 100_000;
+    /// So is a file in which more lines are out of their former order.
+    pub const REORDERED_LINES: usize = 100_000;
     pub(crate) const LISTED_COMMITS: usize = 1_000;
 
     pub fn file(&self, path: &str) -> Option<&Arc<ChangedFile>> {
@@ -180,6 +182,7 @@ pub enum NotShown {
     Binary,
     TooLarge,
     LongLine,
+    Reordered,
     /// By the name of the filter.
     Filtered(String),
     Submodule {
@@ -196,6 +199,9 @@ impl Display for NotShown {
             Self::TooLarge => write!(f, "It is larger than {} MiB", Changes::FILE_BYTES >> 20),
             Self::LongLine => {
                 write!(f, "A changed line is longer than {} kB", Changes::LINE_BYTES / 1_000)
+            }
+            Self::Reordered => {
+                write!(f, "Over {},000 lines changed their order", Changes::REORDERED_LINES / 1_000)
             }
             Self::Filtered(name) => {
                 write!(f, "Git stores it through the filter {name:?}, which repobs does not run")
