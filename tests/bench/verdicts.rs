@@ -67,8 +67,8 @@ pub fn pull_requests() {
     let listed: String = (0..100).map(|number| format!("main pr{number}\n")).collect();
     repobs_fixtures::write(&pairs, listed);
     let (first, again) =
-        (first_scan(&product, 3), cost(10, || product.command(&["status", "--json"])));
-    let theirs = cost(1, || {
+        (first_scan(&product, 10), cost(10, || product.command(&["status", "--json"])));
+    let theirs = cost(10, || {
         let mut command = repo.command(&["merge-tree", "--stdin"]);
         command.stdin(File::open(&pairs).unwrap());
         command

@@ -50,7 +50,7 @@ use crate::error::Outcome;
 use crate::model::{CommitId, RefName};
 
 fn commit_id(id: impl AsRef<gix::oid>) -> CommitId {
-    CommitId(id.as_ref().to_string().into())
+    CommitId(id.as_ref().hex_to_buf(&mut gix::hash::Kind::hex_buf()).into())
 }
 
 fn object_id(id: &CommitId) -> Outcome<gix::ObjectId> {

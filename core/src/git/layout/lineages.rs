@@ -19,11 +19,12 @@ pub(in crate::git) fn read(
     checkouts: &[(Checkout, PathBuf)],
     noted: &BTreeSet<Home>,
 ) -> BTreeMap<Home, Arc<Lineage>> {
-    let mut lineages = BTreeMap::new();
-    for branch in refs.branches.iter().filter(|branch| branch.name.is_local()) {
+    let local = refs.branches.iter().filter(|branch| branch.name.is_local());
+    let of_branches = local.map(|branch| {
         let log = store.log(&branch.name).unwrap_or_default();
-        lineages.insert(Home::Branch(branch.name.clone()), Arc::new(of_branch(&log)));
-    }
+        (Home::Branch(branch.name.clone()), Arc::new(of_branch(&log)))
+    });
+    let mut lineages: BTreeMap<_, _> = of_branches.collect();
     for (checkout, git_dir) in checkouts {
         let home = Home::detached(&checkout.id);
         if checkout.home_branch().is_none() || noted.contains(&home) {

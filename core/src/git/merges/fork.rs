@@ -54,6 +54,12 @@ impl Fork {
 
     /// Those of `commits` that descend from a merge base, in the same order.
     pub fn descendants<'a>(&self, commits: &'a [Node]) -> Vec<&'a Node> {
+        // A straight line, as squashes leave, needs no search.
+        let follows = |pair: &[Node]| pair[0].parents().contains(&pair[1].id);
+        let starts_here = |node: &Node| node.parents().iter().any(|id| self.points.contains(id));
+        if commits.last().is_some_and(starts_here) && commits.windows(2).all(follows) {
+            return commits.iter().collect();
+        }
         let mut children = HashMap::<ObjectId, Vec<ObjectId>>::default();
         for node in commits {
             for parent in node.parents() {

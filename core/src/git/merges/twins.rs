@@ -14,6 +14,8 @@ use crate::git::patch::Patch;
 use crate::git::stamps::Digest;
 
 pub(super) const SEARCHED_COMMITS: usize = 500;
+/// Most searches end within this many commits.
+const READ_SINGLY: usize = 16;
 const REMEMBERED_COMMITS: usize = 20_000;
 
 /// The footprints of commits on the base, which every branch's search goes through.
@@ -27,19 +29,29 @@ struct Footprint {
 }
 
 impl Footprints {
+    fn of(&mut self, repo: &gix::Repository, commit: &Node) -> Outcome<&mut Footprint> {
+        if self.0.len() == REMEMBERED_COMMITS {
+            self.0.clear();
+        }
+        Ok(match self.0.entry(commit.id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Footprint { top: top_of(repo, commit)?, whole: None }),
+        })
+    }
+
+    /// A pack stores a tree as its difference from a newer one, so the newest are read first.
+    /// A failure is left for the search to meet, if it gets that far.
+    fn read_ahead(&mut self, repo: &gix::Repository, oldest_first: &[&Node]) {
+        _ = oldest_first.iter().rev().try_for_each(|commit| self.of(repo, commit).map(drop));
+    }
+
     fn matches(
         &mut self,
         repo: &gix::Repository,
         commit: &Node,
         wanted: &Footprint,
     ) -> Outcome<bool> {
-        if self.0.len() == REMEMBERED_COMMITS {
-            self.0.clear();
-        }
-        let known = match self.0.entry(commit.id) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(Footprint { top: top_of(repo, commit)?, whole: None }),
-        };
+        let known = self.of(repo, commit)?;
         if known.top == wanted.top && known.whole.is_none() {
             known.whole = Some(Patch::of(repo, commit)?.footprint());
         }
@@ -126,6 +138,10 @@ impl<'a> Search<'a> {
     fn position_of(&mut self, patch: &Patch) -> Outcome<Option<usize>> {
         let footprint = Footprint::of(patch);
         for (index, candidate) in self.candidates.iter().enumerate() {
+            if index >= READ_SINGLY && index.is_power_of_two() {
+                let end = self.candidates.len().min(2 * index);
+                self.footprints.read_ahead(self.repo, &self.candidates[index..end]);
+            }
             if self.footprints.matches(self.repo, candidate, &footprint)?
                 && patch.is_same_change(&Patch::of(self.repo, candidate)?, self.repo)?
             {
