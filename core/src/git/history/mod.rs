@@ -34,6 +34,8 @@ pub(super) struct Node {
     pub time: i64,
     /// None when the commit cannot be read.
     pub parents: Option<Arc<[ObjectId]>>,
+    /// Saves each later walk a search by id.
+    first_parent_position: Option<usize>,
 }
 
 impl Node {
@@ -236,13 +238,24 @@ impl<'a> History<'a> {
             }
             self.check_interrupt()?;
             for index in 0..self.nodes[position].parents().len() {
-                let parent = self.position(self.nodes[position].parents()[index]);
+                let parent = self.parent_position(position, index);
                 if marks.flow(position, parent) {
                     queue.offer(parent, self.nodes[parent].time, marks.is_one_sided(parent));
                 }
             }
         }
         Ok(marks)
+    }
+
+    fn parent_position(&mut self, child: usize, index: usize) -> usize {
+        if let (0, Some(known)) = (index, self.nodes[child].first_parent_position) {
+            return known;
+        }
+        let position = self.position(self.nodes[child].parents()[index]);
+        if index == 0 {
+            self.nodes[child].first_parent_position = Some(position);
+        }
+        position
     }
 
     fn position(&mut self, id: ObjectId) -> usize {
@@ -252,7 +265,7 @@ impl<'a> History<'a> {
         let (time, parents) =
             self.read(id).map_or((0, None), |(time, parents)| (time, Some(parents)));
         self.positions.insert(id, self.nodes.len());
-        self.nodes.push(Node { id, time, parents });
+        self.nodes.push(Node { id, time, parents, first_parent_position: None });
         self.nodes.len() - 1
     }
 

@@ -10,7 +10,7 @@ use gix::objs::Write;
 use gix::objs::tree::Editor;
 
 use crate::error::Outcome;
-use crate::git::patch::Patch;
+use crate::git::patch::{FileChange, Patch, Version};
 use crate::git::trial::{Merged, ancestor_of, options, tree_of};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,37 +50,52 @@ fn merge_until(
     let [ancestor, ours, theirs] =
         [ancestor_of(repo, fork_points)?, tree_of(repo, target)?, tree_of(repo, tip)?];
     let whole = Options { fail_on_conflict: Some(TreatAsUnresolved::git()), ..options(repo)? };
-    let edited = with_edits_in_place(repo, [ancestor, ours, theirs])?;
-    if edited != ancestor {
+    let changes = Patch::between_trees(repo, ancestor, theirs)?.0;
+    let edits = edits_in_place(repo, &changes, ours)?;
+    if !edits.is_empty() {
+        // Built on our tree, the three differ in those files alone, and no other folder is read.
+        let before = with_versions(repo, ours, &edits, |edit| edit.before)?;
+        let after = with_versions(repo, ours, &edits, |edit| edit.after)?;
         let first =
-            merge(repo, [ancestor, ours, edited], Options { rewrites: None, ..whole.clone() })?;
-        if edited == theirs || is_enough(first) {
+            merge(repo, [before, ours, after], Options { rewrites: None, ..whole.clone() })?;
+        if edits.len() == changes.len() || is_enough(first) {
             return Ok(first);
         }
     }
     merge(repo, [ancestor, ours, theirs], whole)
 }
 
-/// The ancestor's tree with their version of each file that is a plain one in all three.
-fn with_edits_in_place(
+/// The changes to files that are plain ones before, after, and in our tree.
+fn edits_in_place<'a>(
     repo: &gix::Repository,
-    [ancestor, ours, theirs]: [ObjectId; 3],
-) -> Outcome<ObjectId> {
-    let (ours, root) = (repo.find_tree(ours)?, repo.find_tree(ancestor)?.decode()?.into());
-    let mut edited = Editor::new(root, &repo.objects, repo.object_hash());
-    for change in Patch::between_trees(repo, ancestor, theirs)?.0 {
-        let (Some((before, _)), Some((after, id))) = (change.before, change.after) else {
-            continue;
-        };
-        let parts = || change.path.split(|byte| *byte == b'/');
-        if before.is_blob()
-            && after.is_blob()
-            && ours.lookup_entry(parts())?.is_some_and(|entry| entry.mode().is_blob())
-        {
-            edited.upsert(parts(), after.kind(), id)?;
+    changes: &'a [FileChange],
+    ours: ObjectId,
+) -> Outcome<Vec<&'a FileChange>> {
+    let (ours, mut edits) = (repo.find_tree(ours)?, Vec::new());
+    let is_plain = |version: Version| version.is_some_and(|(mode, _)| mode.is_blob());
+    for change in changes.iter().filter(|it| is_plain(it.before) && is_plain(it.after)) {
+        let own = ours.lookup_entry(change.path.split(|byte| *byte == b'/'))?;
+        if own.is_some_and(|entry| entry.mode().is_blob()) {
+            edits.push(change);
         }
     }
-    Ok(edited.write(|tree| repo.objects.write(tree))?)
+    Ok(edits)
+}
+
+fn with_versions(
+    repo: &gix::Repository,
+    tree: ObjectId,
+    edits: &[&FileChange],
+    version: impl Fn(&FileChange) -> Version,
+) -> Outcome<ObjectId> {
+    let root = repo.find_tree(tree)?.decode()?.into();
+    let mut editor = Editor::new(root, &repo.objects, repo.object_hash());
+    for edit in edits {
+        if let Some((mode, id)) = version(edit) {
+            editor.upsert(edit.path.split(|byte| *byte == b'/'), mode.kind(), id)?;
+        }
+    }
+    Ok(editor.write(|tree| repo.objects.write(tree))?)
 }
 
 fn merge(repo: &gix::Repository, trees: [ObjectId; 3], options: Options) -> Outcome<Effect> {

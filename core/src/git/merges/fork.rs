@@ -44,6 +44,10 @@ impl Fork {
 
     /// The states that the base itself went through, oldest first: its first parents.
     pub fn mainline(&self) -> Vec<&Node> {
+        let follows = |pair: &[Node]| pair[0].parents().first() == Some(&pair[1].id);
+        if self.theirs.windows(2).all(follows) {
+            return self.theirs.iter().rev().collect();
+        }
         let theirs: HashMap<_, _> = self.theirs.iter().map(|node| (node.id, node)).collect();
         let parent = |node: &&Node| theirs.get(node.parents().first()?).copied();
         let mut line: Vec<_> =
