@@ -10,28 +10,38 @@ use repobs::{Launch, Workbench};
 use repobs_core::Config;
 use repobs_fixtures::Repo;
 
-use crate::measure::{own_milliseconds, report};
+use crate::measure::{in_turns, own_milliseconds, report};
 use crate::support::Product;
 
-const FRAMES: u32 = 480;
+const FRAMES: u32 = 120;
 const VIEWS: [(&str, Option<Key>); 3] =
     [("wrapped", None), ("side by side", Some(Key::S)), ("not wrapped", Some(Key::W))];
 
+type Window = Harness<'static, Workbench>;
+
 pub fn diff_frames() {
-    let (first_hunk, few) = measure(1, 100);
+    let products = [(1, 100), (1, 100_000), (1_000, 100)].map(with_change);
+    let [(first_hunk, mut few), (_, one_file), (_, many_files)] = products.each_ref().map(open);
     report("from selecting a task to its first hunk, s", first_hunk, 0.1);
-    for (shape, files) in [("one file", 1), ("1,000 files", 1_000)] {
-        let (_, many) = measure(files, 100_000 / files);
-        for (index, (view, _)) in VIEWS.into_iter().enumerate() {
-            let what = format!("{view}: 100,000 lines in {shape} ({:.2} ms) / 100", many[index]);
-            report(&what, many[index] / few[index], 1.5);
+    let mut large = [("one file", one_file), ("1,000 files", many_files)];
+    for (view, switch) in VIEWS {
+        for window in large.iter_mut().map(|(_, window)| window).chain([&mut few]) {
+            for key in switch.into_iter().chain([Key::End]) {
+                window.key_press(key);
+                window.run_steps(4);
+            }
+            // Time for the colours, which make a frame dearer.
+            milliseconds(window);
+            std::thread::sleep(std::time::Duration::from_millis(500));
+        }
+        for (shape, many) in &mut large {
+            let (own, ratio) = in_turns(5, || milliseconds(many), || milliseconds(&mut few));
+            report(&format!("{view}: 100,000 lines in {shape} ({own:.2} ms) / 100"), ratio, 1.5);
         }
     }
 }
 
-/// The seconds until the first hunk, and the milliseconds of a frame in each view while the cursor
-/// moves near the end.
-fn measure(files: usize, changed_lines_each: usize) -> (f64, [f64; 3]) {
+fn with_change((files, changed_lines_each): (usize, usize)) -> Product {
     // Five lines in every twelve are replaced, and make a hunk.
     let source = |word: &str| -> String {
         let line = |number: usize| {
@@ -50,6 +60,11 @@ fn measure(files: usize, changed_lines_each: usize) -> (f64, [f64; 3]) {
     };
     write(&repo, source("old"));
     write(&repo.commit_all("Add the code", 0).worktree("feat"), source("new"));
+    product
+}
+
+/// With the seconds from selecting the task to its first hunk.
+fn open(product: &Product) -> (f64, Window) {
     repobs_fixtures::hide_home();
     let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
     let launch = Launch::with_desktop(config, Desktop::recorded().0).unwrap();
@@ -73,23 +88,18 @@ fn measure(files: usize, changed_lines_each: usize) -> (f64, [f64; 3]) {
 
     harness.get_by_role_and_label(Role::List, "Diff").focus();
     harness.remove_cursor();
-    let frames = VIEWS.map(|(_, switch)| {
-        for key in switch.into_iter().chain([Key::End]) {
-            harness.key_press(key);
-            harness.run_steps(4);
-        }
-        // Time for the colours, which make a frame dearer.
-        std::thread::sleep(std::time::Duration::from_secs(1));
-        let before = own_milliseconds();
-        for number in 0..FRAMES {
-            let key = if number % 120 < 60 { Key::ArrowUp } else { Key::ArrowDown };
-            let modifiers = Modifiers::NONE;
-            let press =
-                Event::Key { key, physical_key: None, pressed: true, repeat: false, modifiers };
-            harness.input_mut().events.push(press);
-            harness.step();
-        }
-        (own_milliseconds() - before) / f64::from(FRAMES)
-    });
-    (first_hunk, frames)
+    (first_hunk, harness)
+}
+
+/// Of a frame, while the cursor goes up from the end and back.
+fn milliseconds(window: &mut Window) -> f64 {
+    let before = own_milliseconds();
+    for number in 0..FRAMES {
+        let key = if number < FRAMES / 2 { Key::ArrowUp } else { Key::ArrowDown };
+        let modifiers = Modifiers::NONE;
+        let press = Event::Key { key, physical_key: None, pressed: true, repeat: false, modifiers };
+        window.input_mut().events.push(press);
+        window.step();
+    }
+    (own_milliseconds() - before) / f64::from(FRAMES)
 }

@@ -8,7 +8,7 @@ use repobs::{Launch, Workbench};
 use repobs_core::{Change, Config, Depth, Edit, Review, Store, scan};
 use repobs_fixtures::claude::ClaudeLog;
 
-use crate::measure::{own_milliseconds, percentile, report};
+use crate::measure::{in_turns, own_milliseconds, report};
 use crate::support::Product;
 
 const ROUNDS: usize = 9;
@@ -19,7 +19,7 @@ type Window = Harness<'static, Workbench>;
 pub fn frames() {
     let products = [100, 10_000].map(with_sessions);
     let mut windows = products.each_ref().map(open);
-    let views: [(&str, fn(&mut Window), Role); 3] = [
+    let views: [(_, fn(&mut Window), _); 3] = [
         ("inbox", show_inbox, Role::ListBoxOption),
         ("board", show_board, Role::ListItem),
         ("tree and table", show_table, Role::Row),
@@ -30,11 +30,9 @@ pub fn frames() {
             window.run_steps(20);
             assert!(window.query_all(by().role(row)).count() > 4, "{view}");
         }
-        // In turns, so that a slow moment of the machine falls on both.
-        let rounds: Vec<_> = (0..ROUNDS).map(|_| windows.each_mut().map(milliseconds)).collect();
-        let [few, many] =
-            [0, 1].map(|size| percentile(rounds.iter().map(|round| round[size]).collect(), 0.5));
-        report(&format!("{view}: 10,000 rows ({many:.2} ms) / 100"), many / few, 1.5);
+        let [few, many] = &mut windows;
+        let (many, ratio) = in_turns(ROUNDS, || milliseconds(many), || milliseconds(few));
+        report(&format!("{view}: 10,000 rows ({many:.2} ms) / 100"), ratio, 1.5);
     }
 }
 

@@ -24,6 +24,25 @@ pub fn cost(runs: u32, mut prepare: impl FnMut() -> Command) -> Cost {
     Cost { cpu: cpu / f64::from(runs), wall: wall / f64::from(runs) }
 }
 
+/// Our median, and the median of ours over theirs. They take turns, so that a slow moment of the
+/// machine falls on both.
+pub fn in_turns(
+    rounds: usize,
+    mut ours: impl FnMut() -> f64,
+    mut theirs: impl FnMut() -> f64,
+) -> (f64, f64) {
+    let pairs = (0..rounds).map(|_| (ours(), theirs()));
+    let (own, ratios) = pairs.map(|(ours, theirs)| (ours, ours / theirs)).unzip();
+    (percentile(own, 0.5), percentile(ratios, 0.5))
+}
+
+/// Of one run.
+pub fn seconds(mut command: Command) -> f64 {
+    let start = Instant::now();
+    assert!(command.stdout(Stdio::null()).status().unwrap().success());
+    start.elapsed().as_secs_f64()
+}
+
 pub fn cpu_seconds(pid: u32) -> f64 {
     ticks(&pid.to_string(), 11)
 }

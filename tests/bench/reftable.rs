@@ -4,12 +4,12 @@ use std::time::Instant;
 
 use repobs_core::{Config, Depth, scan};
 
-use crate::measure::{cost, report};
+use crate::measure::{in_turns, report, seconds};
 use crate::support::Product;
 use crate::workloads::commit_header;
 
 const REFS: usize = 10_000;
-const RUNS: u32 = 20;
+const RUNS: usize = 41;
 
 pub fn refs() {
     compare("10,000 refs", "refs/remotes/origin", &[&["for-each-ref"]]);
@@ -28,16 +28,18 @@ fn compare(what: &str, place: &str, commands: &[&[&str]]) {
     repo.git(&["pack-refs", "--all"]);
     product.add(&repo.path);
 
-    let theirs: f64 = commands.iter().map(|own| cost(RUNS, || repo.command(own)).wall).sum();
+    let theirs = || commands.iter().map(|own| seconds(repo.command(own))).sum();
     repobs_fixtures::hide_home();
     let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
-    let start = Instant::now();
-    for _ in 0..RUNS {
+    let ours = || {
+        let start = Instant::now();
         let (snapshot, _) = scan(&config, Depth::Places).unwrap();
         assert_eq!(snapshot.repositories[0].branches().len(), REFS + 2);
-    }
-    let ours = start.elapsed().as_secs_f64() / f64::from(RUNS);
+        drop(snapshot);
+        start.elapsed().as_secs_f64()
+    };
+    let (ours, ratio) = in_turns(RUNS, ours, theirs);
     let names: Vec<_> = commands.iter().map(|own| own[0]).collect();
     let row = format!("a scan of {what} ({:.0} ms) / git {}", ours * 1e3, names.join(" and "));
-    report(&row, ours / theirs, 1.0);
+    report(&row, ratio, 1.0);
 }

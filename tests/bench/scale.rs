@@ -6,28 +6,25 @@ use std::time::Instant;
 use repobs_fixtures::Repo;
 use repobs_fixtures::claude::ClaudeLog;
 
-use crate::measure::{cost, peak_mib, report};
+use crate::measure::{cost, in_turns, peak_mib, report};
 use crate::support::{Product, Watch};
 use crate::watching::waits;
 use crate::workloads::{self, forget_cache};
 
 pub fn ten_times() {
     let (small, large) = (Product::new(), Product::new());
-    let [(small_cpu, small_mib, _), (large_cpu, large_mib, worktree)] = [(&small, 1), (&large, 10)]
-        .map(|(product, times)| {
+    let [(small_mib, _), (large_mib, worktree)] =
+        [(&small, 1), (&large, 10)].map(|(product, times)| {
             let worktrees = workloads::fleet(product, 10 * times);
             workloads::history(product, 500 * times, 50 * times, &worktrees);
-            let scan =
-                cost(3, || (forget_cache(product), product.command(&["status", "--json"])).1);
-            forget_cache(product);
             let watch = Watch::start(product, &[]);
-            (scan.cpu, peak_mib(watch.process.id()), Repo { path: worktrees[1].clone() })
+            (peak_mib(watch.process.id()), Repo { path: worktrees[1].clone() })
         });
-    report(
-        &format!("CPU at ten times the size ({large_cpu:.2} s) / at one"),
-        large_cpu / small_cpu,
-        10.0,
-    );
+    let first_scan = |product: &Product, runs| {
+        cost(runs, || (forget_cache(product), product.command(&["status", "--json"])).1).cpu
+    };
+    let (cpu, ratio) = in_turns(3, || first_scan(&large, 1), || first_scan(&small, 5));
+    report(&format!("CPU at ten times the size ({cpu:.2} s) / at one"), ratio, 10.0);
     report(
         &format!("memory at ten times the size ({large_mib:.0} MiB) / at one"),
         large_mib / small_mib,

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::measure::{cost, peak_mib, report};
+use crate::measure::{cost, in_turns, peak_mib, report, seconds};
 use crate::support::{Product, Watch};
 use crate::workloads::{self, commit_header, forget_cache};
 
@@ -46,13 +46,17 @@ pub fn repositories() {
             );
         }
     }
-    let theirs = cost(RUNS, || {
+    let theirs = || {
         let mut command = product.sandbox.command("sh");
         command.args(["-ec", &script]);
-        command
-    });
-    let ours = cost(RUNS, || product.command(&["status", "--json", "--quick"]));
-    report(&format!("50 worktrees ({:.2} s) / git", ours.wall), ours.wall / theirs.wall, 0.6);
+        seconds(command)
+    };
+    let (ours, ratio) = in_turns(11, || quick_scan(&product), theirs);
+    report(&format!("50 worktrees ({ours:.2} s) / git"), ratio, 0.6);
+}
+
+fn quick_scan(product: &Product) -> f64 {
+    seconds(product.command(&["status", "--json", "--quick"]))
 }
 
 /// A thousand branches that fork anywhere in ten thousand commits.
@@ -72,13 +76,9 @@ pub fn branches() {
     repo.fast_import(&stream);
     repo.git(&["pack-refs", "--all"]);
     repobs_fixtures::append(&repo.path.join(".git/config"), config);
-    let theirs = cost(3, || repo.command(&["for-each-ref", "--format=%(upstream:track)"]));
-    let ours = cost(RUNS, || product.command(&["status", "--json", "--quick"]));
-    report(
-        &format!("ahead and behind ({:.2} s) / git for-each-ref", ours.wall),
-        ours.wall / theirs.wall,
-        0.15,
-    );
+    let theirs = || seconds(repo.command(&["for-each-ref", "--format=%(upstream:track)"]));
+    let (ours, ratio) = in_turns(7, || quick_scan(&product), theirs);
+    report(&format!("ahead and behind ({ours:.2} s) / git for-each-ref"), ratio, 0.15);
 }
 
 /// Twenty worktrees in which nobody ignored the same folder of 5,000 files.

@@ -6,10 +6,10 @@ use repobs_fixtures::claude::ClaudeLog;
 use repobs_fixtures::codex::CodexLog;
 use serde_json::Value;
 
-use crate::measure::{cost, report};
+use crate::measure::{in_turns, report, seconds};
 use crate::support::Product;
 
-const RUNS: u32 = 20;
+const RUNS: usize = 21;
 const TURNS: usize = 500;
 const COMMANDS: usize = 10;
 /// With the records around each, the log comes to 100 MB.
@@ -37,17 +37,14 @@ pub fn story() {
     {
         let story: Value = serde_json::from_str(&product.run(&["story", &id, "--json"])).unwrap();
         assert_eq!(story["files"].as_array().unwrap().len(), TURNS);
-        let counting = cost(RUNS, || {
+        let counting = || {
             let mut command = Command::new("wc");
             command.arg("-l").arg(path);
-            command
-        });
-        let ours = cost(RUNS, || product.command(&["story", &id, "--json"]));
+            seconds(command)
+        };
+        let (ours, ratio) =
+            in_turns(RUNS, || seconds(product.command(&["story", &id, "--json"])), counting);
         let megabytes = path.metadata().unwrap().len() / 1_000_000;
-        report(
-            &format!("{agent}, {megabytes} MB ({:.2} s) / wc -l", ours.wall),
-            ours.wall / counting.wall,
-            4.0,
-        );
+        report(&format!("{agent}, {megabytes} MB ({ours:.2} s) / wc -l"), ratio, 4.0);
     }
 }

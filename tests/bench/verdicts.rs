@@ -4,7 +4,7 @@ use std::fs::File;
 
 use repobs_fixtures::Repo;
 
-use crate::measure::{Cost, cost, report};
+use crate::measure::{Cost, cost, in_turns, report};
 use crate::support::Product;
 use crate::workloads::{commit_header, forget_cache};
 
@@ -66,16 +66,16 @@ pub fn pull_requests() {
     let pairs = product.scratch("pairs");
     let listed: String = (0..100).map(|number| format!("main pr{number}\n")).collect();
     repobs_fixtures::write(&pairs, listed);
-    let (first, again) =
-        (first_scan(&product, 10), cost(10, || product.command(&["status", "--json"])));
-    let theirs = cost(10, || {
+    let merging = || {
         let mut command = repo.command(&["merge-tree", "--stdin"]);
         command.stdin(File::open(&pairs).unwrap());
         command
-    });
-    let what = format!("100 branches ({:.2} s of CPU) / git merge-tree", first.cpu);
-    report(&what, first.cpu / theirs.cpu, 1.5);
-    report("restart / git merge-tree", again.cpu / theirs.cpu, 0.2);
+    };
+    let theirs = || cost(2, merging).cpu;
+    let (first, ratio) = in_turns(9, || first_scan(&product, 2).cpu, theirs);
+    report(&format!("100 branches ({first:.2} s of CPU) / git merge-tree"), ratio, 1.5);
+    let again = || cost(10, || product.command(&["status", "--json"])).cpu;
+    report("restart / git merge-tree", in_turns(3, again, theirs).1, 0.2);
 }
 
 /// Linear work costs the same for each branch, however many there are.
