@@ -32,7 +32,7 @@ fn typing_goes_on_undisturbed_while_updates_arrive() {
     product.run(&["annotate", &log.id(), "--tag", "outside"]);
     window.sees("Asked a question").sees("Remove tag outside").types("c");
     std::fs::remove_file(log.live_path()).unwrap();
-    window.sees("Mine, Claude, Ended").types("!").until(Window::is_saved);
+    window.sees("Mine, Claude, Ended").types("!").settle().until(Window::is_saved);
     assert_eq!(
         (window.selected(), stored(&product, &log)["note"].clone()),
         ("Mine".into(), json!("abc!d"))

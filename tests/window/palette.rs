@@ -45,6 +45,7 @@ fn it_finds_notes_checklists_files_and_commits_by_words_in_any_order() {
             .click(Role::TreeItem, "Inbox")
             .ctrl(Key::F)
             .types(query)
+            .settle()
             .click(Role::MenuItem, found);
         assert_eq!(window.selected(), found, "{query}");
     }
