@@ -1,7 +1,7 @@
 //! What a file is laid out as.
 
-use std::cell::OnceCell;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::changed_words::WordMarks;
 
@@ -53,7 +53,7 @@ pub struct Line {
 /// Changed lines with no context between them.
 pub struct Run {
     pub lines: [Range<u32>; 2],
-    pub words: OnceCell<[WordMarks; 2]>,
+    pub words: OnceLock<[WordMarks; 2]>,
 }
 
 #[derive(Default)]

@@ -1,7 +1,7 @@
 //! Turns a file's diff, folds and comments into rows.
 
-use std::cell::OnceCell;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use repobs_core::{DiffLine, FileDiff, Hunk, LineKind};
 
@@ -160,7 +160,7 @@ impl Layout {
             let span = |lines: Vec<Line>| {
                 lines.first().map_or(0..0, |first| first.index..first.index + lines.len() as u32)
             };
-            self.runs.push(Run { lines: [old, new].map(span), words: OnceCell::new() });
+            self.runs.push(Run { lines: [old, new].map(span), words: OnceLock::new() });
         }
     }
 

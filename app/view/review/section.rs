@@ -1,9 +1,9 @@
 //! One file of the diff, with what the user has folded and unfolded in it.
 
-use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::OnceLock;
 use std::time::Instant;
 
 use repobs_core::{ChangedFile, FileDiff, FileText, Hunk, LineKind, Seen};
@@ -34,14 +34,14 @@ pub struct Section {
     /// Counts the changes of its texts. `moves` is the last of them.
     pub(super) version: u32,
     pub(super) moves: [LineMap; 2],
-    pub(super) colours: [OnceCell<Arc<Colours>>; 2],
+    pub(super) colours: [OnceLock<Arc<Colours>>; 2],
     /// Stand in for the new colours until those are ready.
     pub(super) earlier_colours: [Option<Arc<Colours>>; 2],
     /// Kept, since the file finds it out line by line.
     is_partly_seen: bool,
-    layout: OnceCell<Layout>,
-    tallies: OnceCell<Vec<Tally>>,
-    overview: OnceCell<Overview>,
+    layout: OnceLock<Layout>,
+    tallies: OnceLock<Vec<Tally>>,
+    overview: OnceLock<Overview>,
 }
 
 /// What a frame needs to know of all the hunks together.
@@ -188,7 +188,7 @@ impl Section {
                 && earlier.hunks.iter().zip(&later.hunks).all(same_place);
         }
         self.version += 1;
-        self.earlier_colours = self.colours.each_mut().map(OnceCell::take);
+        self.earlier_colours = self.colours.each_mut().map(OnceLock::take);
         self.moves = [(&earlier.old, &later.old), (&earlier.new, &later.new)]
             .map(|(earlier, later)| LineMap::between(earlier, later));
         self.changed_at = was_laid_out.then_some(now);
