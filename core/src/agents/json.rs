@@ -6,6 +6,8 @@
 use jiff::Timestamp;
 use serde::Deserializer;
 
+use super::string_end::string_end;
+
 pub(super) struct Json<'a> {
     bytes: &'a [u8],
     at: usize,
@@ -132,11 +134,7 @@ impl<'a> Json<'a> {
     }
 
     fn skip_string(&mut self) {
-        let rest = &self.bytes[self.at + 1..];
-        let is_unescaped = |quote: &usize| {
-            rest[..*quote].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 0
-        };
-        match memchr::memchr_iter(b'"', rest).find(is_unescaped) {
+        match string_end(&self.bytes[self.at + 1..]) {
             Some(quote) => self.at += quote + 2,
             None => self.is_broken = true,
         }

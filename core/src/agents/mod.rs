@@ -27,6 +27,7 @@ mod reading;
 mod roster;
 mod secrets;
 mod story;
+mod string_end;
 mod tail;
 #[cfg(test)]
 mod tests;
