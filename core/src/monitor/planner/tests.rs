@@ -67,10 +67,21 @@ impl Bench {
         (run, work(&Tools { data_dir, touches, interrupt, hints, now, started }))
     }
 
+    /// Lets other jobs finish until that one has started, since they may hold its place.
     fn read_kind(&mut self, kind: &str) -> Event {
         let is_it = |started: &Started| format!("{:?}", started.run.key).starts_with(kind);
-        let (run, filing) = self.read(self.waiting.iter().position(is_it).expect(kind));
-        Event::Finished(run, filing)
+        for _ in 0..100 {
+            if let Some(index) = self.waiting.iter().position(is_it) {
+                let (run, filing) = self.read(index);
+                return Event::Finished(run, filing);
+            }
+            if !self.waiting.is_empty() {
+                let (run, filing) = self.read(0);
+                self.event(Event::Finished(run, filing));
+            }
+            self.wait();
+        }
+        panic!("no {kind} job started");
     }
 
     fn finish_all(&mut self, mut pick: impl FnMut(usize) -> usize) {
