@@ -32,6 +32,7 @@ nav:
       - Privacy and security: privacy-security.md
       - Limitations: limitations.md
       - Performance: performance.md
+      - Changelog: changelog.md
   - Development:
       - Architecture: development/architecture.md
       - Testing and releasing: development/testing.md

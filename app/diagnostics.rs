@@ -130,8 +130,11 @@ pub fn failures(repo: &Repository) -> Vec<(String, &str)> {
     let pulls =
         repo.pulls.as_ref().and_then(Fact::error).map(|error| ("Pull requests".into(), error));
     (damaged.map(|branch| (branch.name.short().to_owned(), branch.error.as_str())))
-        .chain(present.filter_map(|worktree| {
-            Some((worktree.checkout.name.clone(), worktree.status.error()?))
+        .chain(repo.errors.iter().map(|error| ("Repository".into(), error.as_str())))
+        .chain(present.flat_map(|worktree| {
+            let errors = worktree.errors.iter().map(String::as_str);
+            let errors = worktree.status.error().into_iter().chain(errors);
+            errors.map(|error| (worktree.checkout.name.clone(), error))
         }))
         .chain(pulls)
         .collect()

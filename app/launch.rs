@@ -1,5 +1,6 @@
 //! Starts the monitor and the model, ahead of the window.
 
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use eframe::egui::Context;
@@ -40,7 +41,14 @@ impl Launch {
     /// Marks the window as showing made-up data.
     pub fn as_demo(mut self) -> Self {
         self.model.outside.is_demo = true;
+        self.model.world.program = Err(Error::Refused("the demo has nothing to clean up".into()));
         Self { is_demo: true, ..self }
+    }
+
+    /// Has clean-up scripts run this repobs, for a window that runs inside another program.
+    pub fn with_program(mut self, program: PathBuf) -> Self {
+        self.model.world.program = Ok(program);
+        self
     }
 
     /// Starts minimised, or in the tray if that is on.

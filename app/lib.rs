@@ -1,6 +1,7 @@
 //! The repobs window and subcommands. A library, so that tests and the demo can drive the real window.
 
 mod chores;
+mod cleanup_script;
 mod cli;
 mod codex_hook;
 mod diagnostics;

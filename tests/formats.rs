@@ -126,14 +126,16 @@ fn an_export_of_format_2_imports_whole() {
 }
 
 #[test]
-fn the_first_format_is_migrated_with_a_backup_that_still_restores() {
-    let product = with_database("1/repobs.db");
-    product.status();
-    let format = |name: &str| -> i64 {
-        let connection = rusqlite::Connection::open(product.data_dir().join(name)).unwrap();
-        connection.pragma_query_value(None, "user_version", |row| row.get(0)).unwrap()
-    };
-    assert_eq!([format("repobs.db"), format("backups/format-1.db")], [2, 1]);
-    std::fs::remove_file(product.data_dir().join("repobs.db")).unwrap();
-    holds_the_first_formats_notes(&product);
+fn each_format_is_migrated_with_a_backup_that_still_restores() {
+    for old in [1, 2] {
+        let product = with_database(&format!("{old}/repobs.db"));
+        product.status();
+        let format = |name: &str| -> i64 {
+            let connection = rusqlite::Connection::open(product.data_dir().join(name)).unwrap();
+            connection.pragma_query_value(None, "user_version", |row| row.get(0)).unwrap()
+        };
+        assert_eq!([format("repobs.db"), format(&format!("backups/format-{old}.db"))], [3, old]);
+        std::fs::remove_file(product.data_dir().join("repobs.db")).unwrap();
+        holds_the_first_formats_notes(&product);
+    }
 }

@@ -91,3 +91,20 @@ fn a_graft_is_counted_as_git_counts_it_but_proves_no_merge() {
     std::fs::remove_file(repo.path.join(".git/info/grafts")).unwrap();
     assert_eq!(product.status().branch("topic")["merge"]["state"], "unmerged");
 }
+
+#[test]
+fn the_users_configuration_is_the_one_that_git_would_read() {
+    let (mut product, repo) = Product::with_repo();
+    repo.write("notes.private", "");
+    let ignored = product.file("ignored").replace('\\', "/");
+    append(ignored.as_ref(), "*.private\n");
+    append(&product.scratch("config"), format!("[core]\nexcludesFile = {ignored}\n"));
+    let untracked =
+        |product: &Product| product.status().worktree(&repo.path)["status"]["untracked"].clone();
+    product.env.push(("GIT_CONFIG_SYSTEM", product.scratch("config").into()));
+    assert_eq!(untracked(&product), 1, "the sandbox sets GIT_CONFIG_NOSYSTEM");
+    product.env.push(("GIT_CONFIG_NOSYSTEM", "0".into()));
+    assert_eq!(untracked(&product), 0);
+    product.env = vec![("GIT_CONFIG_GLOBAL", product.scratch("config").into())];
+    assert_eq!(untracked(&product), 0);
+}

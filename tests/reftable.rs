@@ -14,6 +14,7 @@ fn registered() -> (Product, Repo) {
 }
 
 #[test]
+#[ignore = "needs Git 2.46 or later, to write reftable"]
 fn branches_upstreams_and_worktrees_agree_with_git_in_either_hash() {
     for hash in ["sha1", "sha256"] {
         let product = Product::new();
@@ -35,6 +36,7 @@ fn branches_upstreams_and_worktrees_agree_with_git_in_either_hash() {
 }
 
 #[test]
+#[ignore = "needs Git 2.46 or later, to write reftable"]
 fn operations_in_progress_are_named() {
     let (product, repo) = registered();
     let operations = [("cherry-pick", "cherry_pick"), ("revert", "revert"), ("rebase", "rebase")];
@@ -53,6 +55,7 @@ fn operations_in_progress_are_named() {
 }
 
 #[test]
+#[ignore = "needs Git 2.46 or later, to write reftable"]
 fn verdicts_read_the_reflogs_and_each_worktrees_own_refs() {
     let (product, repo) = registered();
     let [fresh, forwarded, left, pinned] =
@@ -72,6 +75,7 @@ fn verdicts_read_the_reflogs_and_each_worktrees_own_refs() {
 }
 
 #[test]
+#[ignore = "needs Git 2.46 or later, to write reftable"]
 fn a_bare_repository_is_judged_without_an_index() {
     let product = Product::new();
     let origin = product.repo("origin");
@@ -85,6 +89,7 @@ fn a_bare_repository_is_judged_without_an_index() {
 }
 
 #[test]
+#[ignore = "needs Git 2.46 or later, to write reftable"]
 fn submodules_replacements_and_includes_by_branch_count() {
     let (product, repo) = registered();
     product.reftable_repo("repo/sub", &[]);
@@ -101,6 +106,7 @@ fn submodules_replacements_and_includes_by_branch_count() {
 }
 
 #[test]
+#[ignore = "needs Git 2.46 or later, to write reftable"]
 fn a_damaged_table_is_an_error_on_its_repository_or_worktree() {
     let (product, repo) = registered();
     let linked = repo.worktree("linked");
@@ -124,6 +130,7 @@ fn a_damaged_table_is_an_error_on_its_repository_or_worktree() {
 }
 
 #[test]
+#[ignore = "needs Git 2.46 or later, to write reftable"]
 fn a_migration_and_the_changes_after_it_show_by_file_events_alone() {
     let (product, repo) = Product::with_repo();
     let mut watch = Watch::without_polls(&product);

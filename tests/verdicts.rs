@@ -150,3 +150,15 @@ fn a_worktree_is_kept_whenever_its_use_or_content_cannot_be_seen() {
     );
     assert_eq!(blockers(&plain.path), json!(["unknown"]));
 }
+
+#[test]
+fn an_agent_that_dies_in_mid_turn_needs_attention_until_it_is_resumed() {
+    let (product, repo) = Product::with_repo();
+    let [died, quit] = [(); 2].map(|()| ClaudeLog::new(&product, &repo.path));
+    died.prompt().tool_call("Bash");
+    quit.prompt().interrupt();
+    let state = product.status();
+    assert_eq!([died.id(), quit.id()].map(|id| state.attention(&id)), [vec!["cut_off"], vec![]]);
+    died.prompt().live("busy");
+    assert_eq!(product.status().attention(&died.id()), NOTHING);
+}

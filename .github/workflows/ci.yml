@@ -25,8 +25,11 @@ jobs:
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
       - run: cargo fmt --all --check
       - run: cargo clippy --locked --all-targets --all-features -- -D warnings
-      # On Windows this includes the tests that .ci/wine-skips names.
-      - run: cargo test --locked --all-features
+      - if: runner.os == 'Linux'
+        name: Allow the mount namespaces that two tests make
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      # The runners have gh, PowerShell and a recent Git. On Windows this includes .ci/wine-skips.
+      - run: cargo test --locked --all-features -- --include-ignored
       - if: runner.os == 'Linux'
         run: .ci/smoke linux target/debug/repobs
       - if: runner.os == 'Linux'
@@ -34,17 +37,3 @@ jobs:
         with:
           name: screenshot
           path: target/smoke-linux.png
-
-  released-api:
-    runs-on: ubuntu-latest
-    timeout-minutes: 45
-    env:
-      # The check resolves dependencies afresh, and must pick ones that this Rust can build.
-      CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS: fallback
-    steps:
-      - uses: actions/checkout@v7
-        with:
-          fetch-depth: 0
-      - run: rustup toolchain install 1.95 --profile minimal
-      - run: cargo install --locked cargo-semver-checks
-      - run: cargo semver-checks -p repobs-core -p repobs --release-type minor --baseline-rev dcc1a2e

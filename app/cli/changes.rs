@@ -21,7 +21,7 @@ pub fn run(flags: ShowChanges, config: &Config, out: &mut impl Write) -> Result<
     let mut changes = Arc::unwrap_or_clone(changes);
     let all_files = changes.files.len();
     if flags.unseen {
-        changes.files.retain(|file| file.seen != Seen::Seen);
+        changes.files.retain(|file| file.seen_with_commits() != Seen::Seen);
     }
     if flags.json {
         json::print(out, &json::Changes::of(&changes))?;
@@ -40,6 +40,13 @@ fn print_patch(out: &mut impl Write, changes: &Changes) -> std::io::Result<()> {
     for file in &changes.files {
         if let Some(reason) = &file.not_shown {
             complain(&format!("{} is not in the patch. {reason}.", file.path));
+        }
+        if let Some(part) = file.unseen_commits() {
+            complain(&format!(
+                "{}: {}, and so not in the patch.",
+                file.path,
+                committed_remark(part)
+            ));
         }
         let patch = file.patch().unwrap_or_default();
         if !is_for_a_terminal {
@@ -70,7 +77,8 @@ fn print_list(out: &mut impl Write, changes: &Changes) -> std::io::Result<()> {
     let sizes: Vec<_> = changes.files.iter().map(|file| size(file)).collect();
     let width = sizes.iter().map(String::len).max().unwrap_or_default();
     for (file, size) in changes.files.iter().zip(sizes) {
-        let (seen, change, name) = (file.seen, file.change, one_line(&described(file)));
+        let (seen, change, name) =
+            (file.seen_with_commits(), file.change, one_line(&described(file)));
         writeln!(out, "  {seen:7}  {change:10}  {size:width$}  {name}")?;
     }
     Ok(())
@@ -89,7 +97,15 @@ fn since(changes: &Changes) -> String {
 fn size(file: &ChangedFile) -> String {
     match file.not_shown {
         Some(_) => String::new(),
+        None if file.is_committed_only => String::new(),
         None => format!("+{} -{}", file.insertions, file.deletions),
+    }
+}
+
+fn committed_remark(part: &ChangedFile) -> String {
+    match part.unseen_lines {
+        0 => "A change is committed but not in the working file".into(),
+        lines => format!("{} committed but not in the working file", counted(lines, "unseen line")),
     }
 }
 
@@ -101,6 +117,7 @@ fn described(file: &ChangedFile) -> String {
     if file.unseen_lines > 0 && file.unseen_lines < file.insertions + file.deletions {
         remarks.push(counted(file.unseen_lines, "unseen line"));
     }
+    remarks.extend(file.unseen_commits().map(committed_remark));
     match remarks.is_empty() {
         true => file.path.clone(),
         false => format!("{}  ({})", file.path, remarks.join(". ")),

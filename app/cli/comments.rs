@@ -4,17 +4,19 @@ use std::io::Write;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
+use jiff::Timestamp;
 use repobs_core::{
-    ChangesRequest, Checkout, Comment, CommentId, Config, Depth, Edit, Error, Question, Scope,
-    Survey, feedback, scan,
+    Changes, ChangesRequest, Checkout, Comment, CommentId, Config, Depth, Edit, Error, Location,
+    Question, Scope, Survey, feedback,
 };
 
-use super::arguments::{CommentLines, WriteComment};
+use super::arguments::WriteComment;
 use super::{Stop, complain, places};
 
 /// The edit, and for a new comment a line with its id.
 pub fn edits(request: WriteComment, config: &Config) -> Result<(Vec<Edit>, Vec<String>), Error> {
-    let (snapshot, _) = scan(config, Depth::Places)?;
+    let mut survey = Survey::take(config, Depth::Places)?;
+    let snapshot = survey.snapshot().clone();
     let (repo, task) = places::task(&snapshot, &request.path, None)?;
     let save = |comment: &Comment| {
         let edit = repo.save_comment(&task, comment);
@@ -38,7 +40,17 @@ pub fn edits(request: WriteComment, config: &Config) -> Result<(Vec<Edit>, Vec<S
         WriteComment { file, line, text, .. } => {
             let worktree = repo.task_worktree(&task);
             let worktree = worktree.ok_or_else(|| Error::Refused("it has no worktree".into()))?;
-            let mut comment = begin(&worktree.checkout, &file.unwrap_or_default(), line)?;
+            // A comment can be written on a file whose changes cannot be read.
+            let request = ChangesRequest::new(task.clone(), Scope::All).without_lines();
+            let changes = survey.ask(Question::changes_for(request)).ok();
+            let (location, lines) = (&repo.registration.location, line.and_then(|lines| lines.0));
+            let on = |path: &str| {
+                begin(location, &worktree.checkout, changes.as_deref(), path, lines.clone())
+            };
+            // The file is named as `changes` lists it, or as a shell completes it.
+            let [first, second] =
+                places::file_names(&worktree.checkout.path, &file.unwrap_or_default());
+            let mut comment = on(&first).or_else(|refusal| on(&second).map_err(|_| refusal))?;
             comment.text = text.unwrap_or_default();
             return Ok((vec![save(&comment)?], vec![format!("Added comment {}", comment.id)]));
         }
@@ -46,12 +58,21 @@ pub fn edits(request: WriteComment, config: &Config) -> Result<(Vec<Edit>, Vec<S
     Ok((vec![edit], Vec::new()))
 }
 
-/// The file is named as `changes` lists it, or as a shell completes it.
-fn begin(checkout: &Checkout, file: &str, line: Option<CommentLines>) -> Result<Comment, Error> {
-    let lines: Option<RangeInclusive<usize>> = line.and_then(|CommentLines(lines)| lines);
-    let [first, second] = places::file_names(&checkout.path, file);
-    let on = |path: &str| Comment::on_working_file(checkout, path, lines.clone());
-    on(&first).or_else(|refusal| on(&second).map_err(|_| refusal))
+fn begin(
+    location: &Location,
+    checkout: &Checkout,
+    changes: Option<&Changes>,
+    path: &str,
+    lines: Option<RangeInclusive<usize>>,
+) -> Result<Comment, Error> {
+    let listed = changes.and_then(|changes| changes.file(path));
+    // A deleted file and a submodule have nothing to read, and can still be objected to.
+    let mut comment = match lines {
+        None if listed.is_some() => Comment::on_file(path, Timestamp::now()),
+        lines => Comment::on_working_file(location, checkout, path, lines)?,
+    };
+    comment.start_path = listed.and_then(|file| file.old_path.clone());
+    Ok(comment)
 }
 
 pub fn print_feedback(

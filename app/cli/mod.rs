@@ -2,6 +2,7 @@
 
 mod arguments;
 mod changes;
+mod cleanup;
 mod comments;
 mod edits;
 mod find;
@@ -24,7 +25,7 @@ use repobs_core::{Config, Depth, Error, Health, Monitor, Store, Survey, Update, 
 
 use crate::platform::{console, folders, logfile};
 use crate::{codex_hook, diagnostics, report};
-use arguments::{Arguments, Command, EditCommand};
+use arguments::{Arguments, CanRemove, Command, EditCommand};
 use stop::Stop;
 
 /// Runs the command line, which without a subcommand opens the window.
@@ -33,6 +34,7 @@ pub fn main() -> ExitCode {
         codex_hook::run(std::env::args_os().skip(2).collect());
         return ExitCode::SUCCESS;
     }
+    folders::adopt_gits_home();
     if std::env::args_os().len() > 1 {
         console::attach();
     }
@@ -41,7 +43,12 @@ pub fn main() -> ExitCode {
         Err(usage) if usage.use_stderr() => usage.exit(),
         Err(help) => return printing(|out| Ok(write!(out, "{help}")?)),
     };
-    let config = folders::config();
+    let config = match &command {
+        Some(Command::CanRemove(CanRemove { data_dir: Some(data_dir), agent_dir, .. })) => {
+            folders::config_in(data_dir, agent_dir)
+        }
+        _ => folders::config(),
+    };
     folders::leave_launch_folder();
     config.iter().for_each(|config| logfile::install(config.data_dir()));
     let Some(command) = command else {
@@ -94,6 +101,10 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Sto
             writeln!(out, "Wrote {}", crate::words::path(&file))?;
         }
         Command::Plan { path, without, json } => plan::run(&config, &path, &without, json, out)?,
+        Command::Cleanup { path, shell } => {
+            cleanup::print_script(&config, path.as_deref(), shell.unwrap_or_default(), out)?
+        }
+        Command::CanRemove(request) => cleanup::judge(&request, &config, out)?,
         Command::Log(arguments) => log::run(arguments, &config, out)?,
         Command::Doctor => {
             let (update, health) = examine(&config)?;

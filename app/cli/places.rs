@@ -18,16 +18,25 @@ pub fn repository<'a>(snapshot: &'a Snapshot, path: &Path) -> Result<&'a Reposit
     })
 }
 
+/// Like [`repository`], but refuses one that cannot be read.
+pub fn readable_repository<'a>(
+    snapshot: &'a Snapshot,
+    path: &Path,
+) -> Result<&'a Repository, Error> {
+    let repo = repository(snapshot, path)?;
+    match repo.refs.error() {
+        Some(error) => Err(Error::Refused(format!("{}: {error}", repo.name))),
+        None => Ok(repo),
+    }
+}
+
 /// The branch's task if one is named, and otherwise that of the worktree that holds the path.
 pub fn task<'a>(
     snapshot: &'a Snapshot,
     path: &Path,
     branch: Option<&str>,
 ) -> Result<(&'a Repository, TaskId), Error> {
-    let repo = repository(snapshot, path)?;
-    if let Some(error) = repo.refs.error() {
-        return Err(Error::Refused(format!("{}: {error}", repo.name)));
-    }
+    let repo = readable_repository(snapshot, path)?;
     if let Some(name) = branch {
         return Ok((repo, repo.task_of(branch_named(repo, name)?)));
     }

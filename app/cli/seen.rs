@@ -29,7 +29,7 @@ pub fn edits(request: MarkSeen, config: &Config) -> Result<(Vec<Edit>, Vec<Strin
     files.sort_by_key(|file| &file.path);
     files.dedup_by_key(|file| &file.path);
     if let Some(shown) = fingerprint
-        && !shown.trim().eq_ignore_ascii_case(&files[0].fingerprint.to_string())
+        && !shown.trim().eq_ignore_ascii_case(&files[0].fingerprint_with_commits().to_string())
     {
         return Err(Error::Refused(format!(
             "{shown:?} is not the fingerprint of the whole change to {}, which may have moved on",
@@ -41,7 +41,9 @@ pub fn edits(request: MarkSeen, config: &Config) -> Result<(Vec<Edit>, Vec<Strin
     }
     let state = if undo { "unseen" } else { "seen" };
     let summary = format!("Marked {} as {state}", counted(files.len(), "file"));
-    Ok((vec![changes.edit(files.iter().map(|file| file.mark(!undo)).collect())], vec![summary]))
+    let parts =
+        files.iter().flat_map(|file| [Some(*file), file.committed_only.as_deref()]).flatten();
+    Ok((vec![changes.edit(parts.map(|part| part.mark(!undo)).collect())], vec![summary]))
 }
 
 /// As listed, or as a shell completes it.

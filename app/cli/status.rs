@@ -116,6 +116,7 @@ impl<'a, W: Write> Printer<'a, W> {
         repo.refs
             .error()
             .into_iter()
+            .chain(repo.errors.iter().map(String::as_str))
             .chain(pulls)
             .try_for_each(|error| self.line(1, format!("Error: {error}")))?;
         let mut local: Vec<_> =
@@ -177,6 +178,7 @@ impl<'a, W: Write> Printer<'a, W> {
     fn worktree(&mut self, repo: &Repository, worktree: &'a Worktree) -> io::Result<()> {
         let id = &worktree.checkout.id;
         self.facts(2, [Some(words::path(&worktree.checkout.path)), Some(words::status(worktree))])?;
+        worktree.errors.iter().try_for_each(|error| self.line(3, format!("Error: {error}")))?;
         if let Some(removal) =
             worktree.removal.as_ref().filter(|_| self.has_verdicts && !id.is_main())
         {

@@ -6,11 +6,49 @@ use percent_encoding::percent_decode_str;
 use repobs_core::{Config, Error, Provider};
 
 pub fn config() -> Result<Config, Error> {
-    let agent_home = |provider: Provider| {
-        let usual = std::env::home_dir().map(|home| home.join(provider.home_folder_name()));
-        named(provider.home_variable(), usual)
-    };
+    let agent_home =
+        |provider: Provider| named(provider.home_variable(), usual_agent_home(provider));
     Ok(Config::new(data_dir()?, agent_home(Provider::Claude)?, agent_home(Provider::Codex)?))
+}
+
+/// Ignores the variables that name folders. An agent that is not listed has its usual one.
+pub fn config_in(data_dir: &Path, agents: &[(Provider, PathBuf)]) -> Result<Config, Error> {
+    let agent_home = |provider: Provider| {
+        let listed = agents.iter().find(|(agent, _)| *agent == provider);
+        let home = listed.map(|(_, home)| home.clone()).or_else(|| usual_agent_home(provider));
+        home.ok_or_else(|| Error::Refused("there is no home folder".into()))
+    };
+    let data_dir = data_dir.to_owned();
+    Ok(Config::new(data_dir, agent_home(Provider::Claude)?, agent_home(Provider::Codex)?))
+}
+
+pub fn usual_agent_home(provider: Provider) -> Option<PathBuf> {
+    std::env::home_dir().map(|home| home.join(provider.home_folder_name()))
+}
+
+/// The running executable.
+pub fn own_program() -> Result<PathBuf, Error> {
+    let program = std::env::current_exe().map(|path| dunce::simplified(&path).to_owned());
+    program.map_err(|error| Error::Refused(format!("repobs cannot find its own program: {error}")))
+}
+
+/// Without `HOME`, Git for Windows looks for the user's configuration on the home drive, which gix
+/// does not know. Call it before any thread starts.
+#[expect(unsafe_code, reason = "gix reads the home folder from the environment")]
+pub fn adopt_gits_home() {
+    let variable = |name| std::env::var_os(name).filter(|_| cfg!(windows));
+    let (None, Some(mut home), Some(path)) =
+        (variable("HOME"), variable("HOMEDRIVE"), variable("HOMEPATH"))
+    else {
+        return;
+    };
+    home.push(path);
+    // A service has the system folder there, and Git passes over that too.
+    let is_system = variable("SystemRoot").is_some_and(|root| Path::new(&home).starts_with(root));
+    if !is_system && Path::new(&home).is_dir() {
+        // SAFETY: this runs only on Windows, where the environment can be changed from any thread.
+        unsafe { std::env::set_var("HOME", home) };
+    }
 }
 
 pub fn data_dir() -> Result<PathBuf, Error> {

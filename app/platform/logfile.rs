@@ -1,6 +1,6 @@
 //! `repobs.log` in the data folder: repobs's own warnings and panics, capped in size.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -36,7 +36,11 @@ impl LogFile {
         }
         let text: String = repobs_core::one_line(text).chars().take(LINE_CHARS).collect();
         let line = format!("{:.0} {text}\n", jiff::Timestamp::now());
-        File::options().create(true).append(true).open(&self.0)?.write_all(line.as_bytes())
+        repobs_core::private_file()
+            .create(true)
+            .append(true)
+            .open(&self.0)?
+            .write_all(line.as_bytes())
     }
 }
 

@@ -2,18 +2,29 @@
 
 use std::path::Path;
 
-use repobs_core::{Branch, Checkout, CommitId, Session};
+use repobs_core::Session;
 use serde::{Deserialize, Serialize};
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::VariantArray,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::VariantArray,
+    clap::ValueEnum,
 )]
 #[expect(clippy::enum_variant_names, reason = "PowerShell is its name")]
 pub enum Shell {
+    #[value(name = "powershell")]
     PowerShell,
     #[strum(to_string = "Command Prompt")]
     Cmd,
     #[strum(to_string = "bash, zsh or fish")]
+    #[value(name = "sh")]
     Posix,
 }
 
@@ -38,25 +49,21 @@ impl Shell {
         Some(self.if_done(&format!("{enter} {folder}"), &resume))
     }
 
-    /// Never forced, and only while its HEAD is where it was judged.
-    pub fn remove_worktree(self, repository: &Path, worktree: &Checkout) -> Option<String> {
-        let folder = self.quote(&worktree.path)?;
-        let remove = format!("git -C {} worktree remove {folder}", self.quote(repository)?);
-        Some(match &worktree.head {
-            Some(head) => self.if_done(&is_still_at(&folder, "HEAD", head), &remove),
-            None => remove,
-        })
+    /// Runs `then` only if `command`, which starts with a quoted program, prints just that word.
+    pub fn if_prints(self, command: &str, word: &str, then: &str) -> String {
+        match self {
+            Self::PowerShell => {
+                format!("if ((& {command} | Out-String).Trim() -ceq '{word}') {{ {then} }}")
+            }
+            // By its full path, since Git for Windows brings another `find`.
+            Self::Cmd => {
+                format!(r#"{command} | "%SystemRoot%\System32\find.exe" "{word}" >nul && {then}"#)
+            }
+            Self::Posix => format!(r#"test "$({command})" = {word} && {then}"#),
+        }
     }
 
-    /// Only while it is at the tip that was judged. `-d` would refuse a branch that was squashed.
-    pub fn delete_branch(self, repository: &Path, branch: &Branch) -> Option<String> {
-        let repository = self.quote(repository)?;
-        let [full, short] = [branch.name.full(), branch.name.short()].map(Path::new);
-        let delete = format!("git -C {repository} branch -D -- {}", self.quote(short)?);
-        Some(self.if_done(&is_still_at(&repository, &self.quote(full)?, &branch.tip), &delete))
-    }
-
-    fn if_done(self, first: &str, then: &str) -> String {
+    pub fn if_done(self, first: &str, then: &str) -> String {
         match self {
             // Windows PowerShell has no `&&`.
             Self::PowerShell => format!("{first}; if ($?) {{ {then} }}"),
@@ -65,7 +72,7 @@ impl Shell {
     }
 
     /// None for a path that no quoting makes safe to paste.
-    fn quote(self, path: &Path) -> Option<String> {
+    pub fn quote(self, path: &Path) -> Option<String> {
         let text = path.to_str().filter(|text| !text.contains(char::is_control))?;
         match self {
             Self::Posix => shlex::try_quote(text).ok().map(Into::into),
@@ -87,11 +94,6 @@ impl Shell {
             }
         }
     }
-}
-
-/// Moves the ref to where it is expected to be, which changes nothing, or else fails and says why.
-fn is_still_at(folder: &str, name: &str, commit: &CommitId) -> String {
-    format!("git -C {folder} update-ref {name} {0} {0}", commit.full())
 }
 
 #[cfg(test)]

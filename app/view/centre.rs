@@ -3,6 +3,7 @@
 use super::board::Board;
 use super::content::arrange;
 use super::journal::JournalPage;
+use super::landing::CleanUp;
 use super::pages::{self, Heading, RepositoryPage, TaskPage, UnassignedPage};
 use super::review::ReviewPane;
 use super::sessions::SessionsPane;
@@ -14,6 +15,7 @@ pub enum Centre {
     Inbox,
     Activity(Box<JournalPage>),
     Board(Board),
+    CleanUp(Box<CleanUp>),
     Task(Box<TaskPage>),
     Repository(Box<RepositoryPage>),
     Unassigned(Box<UnassignedPage>),
@@ -35,6 +37,7 @@ impl Centre {
         match self {
             Self::Inbox | Self::Activity(_) => {}
             Self::Board(board) => board.refresh(world),
+            Self::CleanUp(pane) => pane.refresh(world, link),
             Self::Task(page) => {
                 page.turn_to(if let Node::Session(id) = selection {
                     Some(id.clone())
@@ -55,8 +58,10 @@ impl Centre {
         if let Some(review) = self.review() {
             review.receive(world, link);
         }
-        if let Self::Repository(page) = self {
-            page.receive(world, link);
+        match self {
+            Self::Repository(page) => page.receive(world, link),
+            Self::CleanUp(pane) => pane.receive(world, link),
+            _ => {}
         }
         if let Some(pane) = self.sessions() {
             pane.receive(world, link);
@@ -83,6 +88,7 @@ impl Centre {
         match self {
             Self::Activity(page) => page.commands(world),
             Self::Repository(page) => page.commands(),
+            Self::CleanUp(pane) => pane.copy().into_iter().chain(pane.commands()).collect(),
             Self::Task(page) if let Some(review) = page.shown_review() => review.commands(world),
             _ => Vec::new(),
         }
@@ -95,7 +101,7 @@ impl Centre {
 
     /// Whether anything on it can be inspected.
     pub fn has_subject(&self) -> bool {
-        !matches!(self, Self::Activity(_))
+        !matches!(self, Self::Activity(_) | Self::CleanUp(_))
     }
 
     pub fn tabbed(&self) -> Option<(&Heading, Tab)> {
@@ -105,6 +111,7 @@ impl Centre {
             Self::Inbox
             | Self::Activity(_)
             | Self::Board(_)
+            | Self::CleanUp(_)
             | Self::Unassigned(_)
             | Self::Plain(_) => None,
         }
@@ -117,6 +124,7 @@ impl Centre {
             Self::Inbox
             | Self::Activity(_)
             | Self::Board(_)
+            | Self::CleanUp(_)
             | Self::Unassigned(_)
             | Self::Plain(_) => {}
         }
@@ -132,6 +140,8 @@ impl Centre {
             (Node::Activity, ..) => Self::Activity(Box::new(JournalPage::new(world, link))),
             (Node::Board, _, Self::Board(_)) => return None,
             (Node::Board, ..) => Self::Board(Board::default()),
+            (Node::CleanUp, _, Self::CleanUp(_)) => return None,
+            (Node::CleanUp, ..) => Self::CleanUp(Box::new(CleanUp::new(None))),
             (_, Some(task), Self::Task(page)) if page.task == task => return None,
             (_, Some(task), _) => Self::Task(Box::new(TaskPage::new(task))),
             (Node::Repository(id), _, Self::Repository(page)) if is_there && page.id == *id => {
@@ -151,7 +161,11 @@ impl Centre {
             Self::Task(page) => &mut page.blocks,
             Self::Repository(page) => &mut page.blocks,
             Self::Plain(page) => &mut page.blocks,
-            Self::Inbox | Self::Activity(_) | Self::Board(_) | Self::Unassigned(_) => &mut [],
+            Self::Inbox
+            | Self::Activity(_)
+            | Self::Board(_)
+            | Self::CleanUp(_)
+            | Self::Unassigned(_) => &mut [],
         }
     }
 }

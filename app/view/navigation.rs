@@ -15,7 +15,7 @@ impl Model {
 
     pub(super) fn reveal(&mut self, node: Node) {
         let node = self.listed(node);
-        if !self.world.tree.keeps(&node) {
+        if !node.is_fixed() && !self.world.tree.keeps(&node) {
             self.set_filter(Filter::default());
         }
         if self.width == Width::Strip && node != Node::Inbox {
@@ -23,13 +23,15 @@ impl Model {
         }
         self.select(node, false);
         self.inspector_covers_centre = false;
-        let place = if self.world.state.shows_tree { Place::Tree } else { Place::Centre };
+        let is_in_tree = self.world.state.selection != Node::CleanUp;
+        let place =
+            if self.world.state.shows_tree && is_in_tree { Place::Tree } else { Place::Centre };
         self.link.effects.push(Effect::Focus(place));
     }
 
     pub(super) fn travel(&mut self, way: Way) {
         let world = &self.world;
-        let exists = |node: &Node| world.tree.entry(node).is_some();
+        let exists = |node: &Node| node.is_fixed() || world.tree.entry(node).is_some();
         if let Some(node) = self.history.go(way, &world.state.selection, exists) {
             self.show(node);
         }

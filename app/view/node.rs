@@ -12,6 +12,8 @@ pub enum Node {
     Inbox,
     Activity,
     Board,
+    /// The clean-up of all repositories. It has no row in the tree.
+    CleanUp,
     Repository(RepoId),
     Branch(RepoId, RefName),
     Worktree(WorktreeId),
@@ -51,9 +53,9 @@ impl Group {
 }
 
 impl Node {
-    /// One of the rows above the repositories, which no filter hides.
+    /// One of the pages that belong to no repository, which no filter hides.
     pub fn is_fixed(&self) -> bool {
-        matches!(self, Self::Inbox | Self::Activity | Self::Board)
+        matches!(self, Self::Inbox | Self::Activity | Self::Board | Self::CleanUp)
     }
 }
 

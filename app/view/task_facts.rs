@@ -55,13 +55,30 @@ impl<'a> TaskFacts<'a> {
         removal.is_some_and(|removal| removal.verdict != RemovalVerdict::Keep)
     }
 
-    /// Reviewed as it stands, committed, and clean in the plan.
-    pub fn is_ready_to_merge(self) -> bool {
-        let review = self.repo.task_annotation(self.id).map(|annotation| annotation.review);
-        matches!(review, Some(Review::Reviewed | Review::Complete))
-            && !self.repo.changed_since_review(self.id)
-            && self.is_clean()
-            && self.repo.lands_cleanly(self.id) == Some(true)
+    /// What keeps a task that is marked reviewed from being ready to merge, if the user can mend it.
+    pub fn holdups(self) -> Vec<Cell> {
+        let is_waiting = self.repo.review_stands(self.id)
+            && self.merge().is_some_and(|merge| {
+                !merge.state.is_removable() && merge.state != MergeState::Base
+            });
+        if !is_waiting {
+            return Vec::new();
+        }
+        let unseen = self.repo.unseen_files(self.id).filter(|files| *files > 0);
+        let parent =
+            self.repo.unready_parent(self.id).map(|name| words::branch_name(self.repo, name));
+        let texts = [
+            unseen.map(|files| format!("{} unseen", counted(files, "file"))),
+            parent.map(|name| format!("waits for {}", words::last_part(&name))),
+        ];
+        let cells = texts.into_iter().flatten().map(|text| Cell::text(text).tone(Tone::Warning));
+        self.open_comments().into_iter().chain(cells).collect()
+    }
+
+    /// `2 open comments`.
+    pub fn open_comments(self) -> Option<Cell> {
+        let open = Some(self.repo.open_comments(self.id)).filter(|open| *open > 0)?;
+        Some(Cell::text(counted(open, "open comment")).tone(Tone::Warning))
     }
 
     /// None while it is not known, and when nothing has changed.
@@ -96,13 +113,14 @@ impl<'a> TaskFacts<'a> {
 
     /// What is wrong with its worktree or its branch, if anything is.
     pub fn trouble(self) -> Option<Cell> {
-        let Some(Worktree { checkout, status, .. }) = self.worktree else {
+        let Some(Worktree { checkout, status, errors, .. }) = self.worktree else {
             return self.branch.is_none().then(|| Cell::text("damaged").tone(Tone::Error));
         };
         let conflicted = status.ready().map_or(0, |status| status.counts.conflicted);
         Some(match (status, checkout.operation) {
             _ if checkout.missing => Cell::text("missing").tone(Tone::Error),
             (Fact::Failed { .. }, _) => Cell::text("unreadable").tone(Tone::Error),
+            _ if !errors.is_empty() => Cell::text("unreadable").tone(Tone::Error),
             _ if conflicted > 0 => Cell::text(counted(conflicted, "conflict")).tone(Tone::Error),
             (_, Some(operation)) => Cell::text(operation.words()).tone(Tone::Warning),
             (Fact::Pending, None) => Cell::muted("reading"),
@@ -161,6 +179,9 @@ impl<'a> TaskFacts<'a> {
             MergeState::Base => ("the base".into(), Tone::Muted),
             MergeState::NoCommits => ("no commits yet".into(), Tone::Muted),
             MergeState::Merged => ("merged".into(), Tone::Success),
+            MergeState::Unmerged if merge.holds_dropped_work() => {
+                ("unmerged commits were reset away".into(), Tone::Warning)
+            }
             MergeState::Unmerged => {
                 (format!("merges into {} cleanly", merge.base.short()), Tone::Muted)
             }

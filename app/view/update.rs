@@ -6,8 +6,8 @@ use super::palette::Palette;
 use super::removal::{Extent, RemovalCheck};
 use super::review::ReviewAction;
 use super::{
-    Action, Centre, Command, Dialog, Effect, Filter, InboxAction, Model, Node, PaletteAction,
-    Place, Scope, Tab, Width, commands, triage,
+    Action, Centre, Command, Dialog, Effect, Filter, InboxAction, LandingAction, Model, Node,
+    PaletteAction, Place, Scope, Tab, Width, commands, triage,
 };
 use crate::platform::desktop;
 
@@ -89,11 +89,11 @@ impl Model {
                 self.inbox.apply(action);
                 self.inspect();
             }
-            Action::Landing(action) => {
-                if let Centre::Repository(page) = &mut self.centre {
-                    page.apply(action, world, link);
-                }
-            }
+            Action::Landing(action) => match &mut self.centre {
+                Centre::Repository(page) => page.apply(action, world, link),
+                Centre::CleanUp(pane) => pane.apply(action, world, link),
+                _ => {}
+            },
             Action::Journal(action) => {
                 if let Centre::Activity(page) = &mut self.centre {
                     page.apply(action, world, link);
@@ -159,6 +159,10 @@ impl Model {
             Action::CopyRemoval(id) => {
                 let tasks = vec![TaskId::Worktree(id)];
                 self.removal = Some(RemovalCheck::begin(tasks, Extent::Worktree, world, link));
+            }
+            Action::CleanUp(task) => {
+                self.reveal(Node::CleanUp);
+                self.apply(Action::Landing(LandingAction::Tick(task)));
             }
             Action::CopyCleanUp(tasks) => {
                 self.removal = Some(RemovalCheck::begin(tasks, Extent::WithBranch, world, link));

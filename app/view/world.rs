@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -16,6 +17,8 @@ pub struct World {
     pub activity: Arc<Activity>,
     /// The entry to paste into Codex's hooks.
     pub codex_hook: Result<String, Error>,
+    /// The repobs that a clean-up script runs.
+    pub program: Result<PathBuf, Error>,
     pub now: Timestamp,
     pub state: ViewState,
     pub tree: Tree,
@@ -31,6 +34,7 @@ impl World {
     pub(super) fn new(config: Config, state: ViewState) -> Self {
         Self {
             codex_hook: crate::codex_hook::entry(config.data_dir()),
+            program: crate::platform::folders::own_program(),
             config,
             snapshot: Arc::default(),
             activity: Arc::default(),

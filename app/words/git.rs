@@ -126,15 +126,26 @@ pub fn removal_reason(removal: &Removal) -> String {
         Blocker::Operation => "a Git operation is underway",
         Blocker::Locked => "it is locked",
         Blocker::LiveSession => "a session is open there",
-        Blocker::Unknown => removal.doubt.unwrap_or("something about it is not known"),
+        Blocker::Unknown => removal.doubt.as_deref().unwrap_or("something about it is not known"),
     };
-    let caveat = removal.doubt.map(|doubt| format!(", but {doubt}")).unwrap_or_default();
+    let caveat = removal.doubt.as_ref().map(|doubt| format!(", but {doubt}")).unwrap_or_default();
     match removal.verdict {
         RemovalVerdict::Keep => removal.blockers.iter().map(blocker).collect::<Vec<_>>().join("; "),
         RemovalVerdict::Safe => format!("it holds nothing that is not in the base{caveat}"),
         RemovalVerdict::CheckIgnored => {
             format!("{} would go with it{caveat}", some_of(&removal.ignored, NAMED))
         }
+    }
+}
+
+/// Why a task stays, to follow its name after a colon.
+pub fn unremovable(why: &Unremovable) -> String {
+    match why {
+        Unremovable::Gone => "it is gone".into(),
+        Unremovable::Worktree(removal) => removal_reason(removal),
+        Unremovable::Unmerged(reason) => format!("it is not merged. {reason}"),
+        Unremovable::CheckedOut(path) => format!("it is checked out in {}", path.display()),
+        Unremovable::Unknown(cause) => format!("it cannot be judged. {cause}"),
     }
 }
 

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use serde::{Serialize, de::DeserializeOwned};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-/// Raise the last number whenever a cached type or the way it is computed changes.
-const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/4");
+/// A digest of the crate's source, since a cached value does not describe its own layout.
+const FORMAT: &str = env!("SOURCE_DIGEST");
 
 pub(crate) struct CacheFile {
     folder: PathBuf,
@@ -34,7 +34,7 @@ impl CacheFile {
 
     fn write<T: Serialize>(&self, value: &T) -> std::io::Result<()> {
         let body = postcard::to_stdvec(value).map_err(std::io::Error::other)?;
-        std::fs::create_dir_all(&self.folder)?;
+        crate::private::create_folder(&self.folder)?;
         let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
         file.write_all(&checksum(&body))?;
         file.write_all(&body)?;

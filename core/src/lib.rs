@@ -8,9 +8,12 @@ mod derive;
 mod error;
 mod git;
 mod github;
+mod ignored;
 mod model;
 mod monitor;
 mod paths;
+mod private;
+mod processes;
 mod store;
 
 pub use agents::note_codex_event;
@@ -18,4 +21,5 @@ pub use error::Error;
 pub use git::locate;
 pub use model::*;
 pub use monitor::*;
+pub use private::private_file;
 pub use store::{Imported, Store, UnknownKeys, replace_file};

@@ -286,9 +286,15 @@ fn a_session_knows_the_one_that_its_process_left_for_it() {
 }
 
 #[test]
-fn a_changed_file_names_the_sessions_that_edited_it_the_newest_first() {
+fn a_changed_file_names_the_sessions_that_edited_it_in_this_task_the_newest_first() {
     let (product, repo) = Product::with_repo();
-    let task = repo.worktree("task");
+    ClaudeLog::new(&product, product.path("task")).aged(90).prompt().edit("by_hand.rs").finish();
+    let an_hour_ago = format!("{} +0000", repobs_fixtures::minutes_ago(60).as_second());
+    repo.command(&["worktree", "add", "../task"])
+        .env("GIT_COMMITTER_DATE", an_hour_ago)
+        .output()
+        .unwrap();
+    let task = repobs_fixtures::Repo { path: product.path("task") };
     task.write("both.rs", "new\n").write("by_hand.rs", "new\n").git(&["mv", "a.txt", "moved.txt"]);
     let inside = ClaudeLog::new(&product, &task.path).aged(9);
     inside.prompt().edit("both.rs").edit("a.txt").finish();

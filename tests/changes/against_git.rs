@@ -9,6 +9,8 @@ use crate::support::Product;
 /// Stages everything, so it comes last.
 #[track_caller]
 fn git_agrees(product: &Product, worktree: &Repo) {
+    // Unseen commits would be listed beside what Git compares.
+    product.run(&["seen", folder(worktree)]);
     let listing = Listing::of(product, worktree, &[]);
     let patch = product.attempt(&["changes", folder(worktree), "--patch"]);
     assert_eq!(String::from_utf8_lossy(&patch.stderr), "");

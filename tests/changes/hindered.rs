@@ -68,13 +68,18 @@ fn no_filter_or_diff_program_runs_and_a_commit_changes_no_fingerprint() {
 }
 
 #[test]
-fn only_the_commit_of_a_submodule_counts() {
+fn a_submodule_is_listed_for_its_commit_and_for_its_working_files() {
     let (product, repo) = Product::with_repo();
     repo.git(&["submodule", "add", folder(&product.repo("library")), "library"]);
     repo.commit_all("Add a library", 0);
     let inner = repobs_fixtures::Repo { path: repo.path.join("library") };
-    let old = inner.write("b.txt", "dirty\n").head();
     assert_eq!(Listing::of(&product, &repo, &[]).paths(), [""; 0]);
+    let old = inner.write("b.txt", "dirty\n").head();
+    assert!(reason(&Listing::of(&product, &repo, &[]), "library").contains("uncommitted"));
+    product.run(&["seen", folder(&repo)]);
+    assert_eq!(Listing::of(&product, &repo, &["--unseen"]).paths(), [""; 0]);
+    inner.write("b.txt", "other\n");
+    assert_eq!(Listing::of(&product, &repo, &["--unseen"]).paths(), ["library"]);
     let new = inner.commit_all("Move on", 0).head();
     assert_eq!(
         reason(&Listing::of(&product, &repo, &[]), "library"),
@@ -90,4 +95,21 @@ fn a_missing_blob_spoils_only_its_own_file() {
     let listing = Listing::of(&product, &topic, &[]);
     assert!(reason(&listing, "b.txt").starts_with("It cannot be read"));
     assert_eq!(listing.file("a.txt")["insertions"], 2);
+}
+
+#[test]
+fn a_large_file_is_unseen_again_when_its_content_changes_and_only_then() {
+    let (product, _, topic) = with_topic();
+    let dump = |filler: &str| filler.repeat(Changes::FILE_BYTES as usize + 1);
+    let unseen = || Listing::of(&product, &topic, &["--unseen"]).paths().len();
+    topic.write("dump", &dump("a"));
+    product.run(&["seen", folder(&topic)]);
+    topic.commit_all("Add a dump", 0);
+    assert_eq!(unseen(), 0);
+
+    let time = topic.path.join("dump").metadata().unwrap().modified().unwrap();
+    topic.commit("dump", &dump("b"));
+    let file = std::fs::File::options().write(true).open(topic.path.join("dump")).unwrap();
+    file.set_modified(time).unwrap();
+    assert_eq!(unseen(), 1);
 }

@@ -207,10 +207,17 @@ fn a_data_folder_that_cannot_be_made_is_named() {
 
 #[cfg(unix)]
 #[test]
-fn the_data_folder_is_private() {
+fn the_data_is_private_and_a_folder_that_was_there_keeps_its_permissions() {
     use std::os::unix::fs::PermissionsExt;
     let (product, _) = annotated();
-    assert_eq!(product.data_dir().metadata().unwrap().permissions().mode() & 0o077, 0);
+    let shared = |path: std::path::PathBuf| path.metadata().unwrap().permissions().mode() & 0o077;
+    assert_eq!(shared(product.data_dir()), 0);
+
+    let named = Product::new();
+    fs::create_dir(named.data_dir()).unwrap();
+    fs::set_permissions(named.data_dir(), fs::Permissions::from_mode(0o755)).unwrap();
+    named.run(&["settings", "--pace", "eager"]);
+    assert_eq!([named.data_dir(), named.data_dir().join("repobs.db")].map(shared), [0o055, 0]);
 }
 
 #[test]

@@ -95,3 +95,17 @@ fn the_first_format_is_read_where_it_cannot_be_migrated() {
         assert_eq!(edit.status.code(), Some(1));
     }
 }
+
+#[test]
+#[ignore = "needs the right to make a mount namespace"]
+fn notes_are_read_and_exported_from_a_full_disk() {
+    let (source, product) = (left_with(&[""]), Product::new());
+    let steps = r#"mkdir "$REPOBS_DATA_DIR" && mount -t tmpfs -o size=1m none "$REPOBS_DATA_DIR" &&
+        cp "$1/repobs.db" "$REPOBS_DATA_DIR" && ! cat /dev/zero >"$REPOBS_DATA_DIR/filler" &&
+        "$0" export "$2" && "$0" status --json"#;
+    let mut command = product.sandbox.command("unshare");
+    command.args(["--map-root-user", "--mount", "sh", "-c", steps, env!("CARGO_BIN_EXE_repobs")]);
+    let output = command.arg(source.data_dir()).arg(product.file("out.json")).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("my text"), "{output:?}");
+    assert!(fs::read_to_string(product.file("out.json")).unwrap().contains("my text"));
+}

@@ -1,8 +1,10 @@
 mod product;
+mod shell;
 mod state;
 mod watch;
 
 pub use product::Product;
+pub use shell::Shell;
 pub use state::State;
 pub use watch::Watch;
 

@@ -28,7 +28,8 @@ impl Window {
         repobs_fixtures::hide_home();
         let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
         let (desktop, recorder) = Desktop::recorded();
-        let launch = prepare(Launch::with_desktop(config, desktop).unwrap());
+        let launch = Launch::with_desktop(config, desktop).unwrap();
+        let launch = prepare(launch.with_program(env!("CARGO_BIN_EXE_repobs").into()));
         let builder = Harness::builder().with_size([1280.0, 800.0]).allow_missing_glyphs();
         let harness = builder.build_eframe(|creation| Workbench::new(&creation.egui_ctx, launch));
         let mut window =

@@ -25,6 +25,11 @@ fn finished() -> (Product, Repo, Window) {
     (product, repo, window)
 }
 
+fn approve(product: &Product, task: &Repo) {
+    product.run(&["seen", task.path.to_str().unwrap()]);
+    product.run(&["annotate", task.path.to_str().unwrap(), "--review", "reviewed"]);
+}
+
 fn groups(window: &Window) -> Vec<String> {
     let is_group =
         |name: &String| name.rsplit_once(", ").is_some_and(|(_, n)| n.parse::<u8>().is_ok());
@@ -45,7 +50,7 @@ fn each_task_stands_once_in_its_most_urgent_group_with_one_action() {
     landed.commit("landed.txt", "landed\n");
     repo.squash("landed").edit_line(3, "main");
     assert!(!stuck.try_git(&["rebase", "main"]));
-    product.run(&["annotate", ready.path.to_str().unwrap(), "--review", "reviewed"]);
+    approve(&product, &ready);
 
     let mut window = Window::open(&product);
     let rows = ["Agent of asking", "stuck", "Agent of done", "Agent of busy", "ready", "landed"];
@@ -175,4 +180,23 @@ fn a_flag_on_a_session_is_taken_off_from_its_row() {
     assert!(!window.shows("Snooze for"), "Ctrl+S in a note is only habit");
     window.ctrl(Key::Num4).needs(0);
     assert_eq!(product.status().session(&log.id())["annotation"]["review"], "complete");
+}
+
+#[test]
+fn open_comments_unseen_lines_and_an_unready_parent_keep_a_task_from_ready_to_merge() {
+    let (product, repo) = Product::with_repo();
+    let [commented, unread] = ["commented", "unread"].map(|name| repo.worktree(name));
+    let folder = commented.commit("one.txt", "work\n").path.to_str().unwrap();
+    let id = product.run(&["comment", folder, "one.txt", "1", "Why?"]);
+    approve(&product, &commented);
+    unread.commit("two.txt", "work\n");
+    product.run(&["annotate", unread.path.to_str().unwrap(), "--review", "reviewed"]);
+    approve(&product, commented.worktree("child").commit("three.txt", "work\n"));
+
+    let mut window = Window::open(&product);
+    window.until(|window| groups(window) == ["Reviewed, not ready to merge, 3"]);
+    window.sees("1 open comment").sees("1 file unseen").sees("waits for commented");
+    product.run(&["comment", folder, "--resolve", id.split_whitespace().last().unwrap()]);
+    window
+        .until(|window| groups(window) == ["Ready to merge, 2", "Reviewed, not ready to merge, 1"]);
 }

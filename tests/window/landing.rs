@@ -1,11 +1,11 @@
 //! A repository's Plan and Clean up tabs, and the script that the second one copies.
 
 use eframe::egui::{Key, Role};
-use repobs_fixtures::Repo;
+
 use repobs_fixtures::claude::ClaudeLog;
 
 use super::Window;
-use crate::support::Product;
+use crate::support::{Product, Shell};
 
 fn open(product: &Product, tab: &str) -> Window {
     let mut window = Window::open(product);
@@ -16,22 +16,6 @@ fn open(product: &Product, tab: &str) -> Window {
 fn row(window: &Window, task: &str) -> String {
     let mut rows = window.names(Role::ListBoxOption).into_iter();
     rows.find(|row| row.starts_with(&format!("{task}, "))).unwrap_or_default()
-}
-
-fn branches(repo: &Repo) -> String {
-    repo.git(&["branch", "--format=%(refname:short)"]).replace('\n', " ")
-}
-
-/// Pastes into a real shell of the kind that is chosen at first.
-fn run(script: &str, product: &Product) {
-    let (shell, flag) = if cfg!(windows) { ("powershell", "-Command") } else { ("sh", "-c") };
-    product
-        .sandbox
-        .command(shell)
-        .current_dir(product.home())
-        .args([flag, script])
-        .output()
-        .unwrap();
 }
 
 #[test]
@@ -68,7 +52,7 @@ fn a_conflicting_step_leads_to_the_colliding_lines() {
 #[test]
 fn the_script_removes_what_was_ticked_and_spares_what_has_moved_on() {
     let (product, repo) = Product::with_repo();
-    repo.commit(".gitignore", ".env\nnode_modules/\ncache/\n");
+    repo.commit("package.json", "{}").commit(".gitignore", ".env\nnode_modules/\ncache/\n");
     let [built, secret, held, moves, dirties, _] =
         ["it's$built", "secret", "held", "moves", "dirties", "alone"].map(|name| {
             let worktree = repo.worktree(name);
@@ -92,8 +76,8 @@ fn the_script_removes_what_was_ticked_and_spares_what_has_moved_on() {
     let left = moves.detach_at("HEAD").commit("later.txt", "after the copy").head();
     repo.git(&["branch", "-f", "moves", &left]);
     dirties.write("notes.txt", "after the copy");
-    run(&window.clipboard, &product);
-    assert_eq!(branches(&repo), "dirties held main moves open secret");
+    let said = Shell::USUAL.run(&window.clipboard, &product);
+    assert_eq!(repo.branches(), "dirties held main moves open secret", "{said}");
     assert_eq!(
         [built, secret, moves, dirties].map(|own| own.path.exists()),
         [false, true, true, true]
@@ -112,7 +96,34 @@ fn a_file_that_the_window_has_not_shown_keeps_its_worktree_out_of_the_script() {
     window.click(Role::CheckBox, "gains").click(Role::CheckBox, "plain").sees("2 of 2 ticked");
     gains.write(".env", "KEY=1");
     window.button("Copy script").sees("Copied a script for 1 task");
-    run(&window.clipboard, &product);
-    assert_eq!(branches(&repo), "gains main");
+    let said = Shell::USUAL.run(&window.clipboard, &product);
+    assert_eq!(repo.branches(), "gains main", "{said}");
     assert!(gains.path.join(".env").exists());
+}
+
+#[test]
+fn one_script_covers_every_repository_and_an_accepted_loss_must_stay_as_it_was() {
+    let (product, repo) = Product::with_repo();
+    let other = product.repo("other");
+    product.add(&other.path);
+    let [first, _, accepted, rewritten] =
+        [(&repo, "first"), (&repo, "develop"), (&other, "accepted"), (&other, "rewritten")].map(
+            |(repo, name)| {
+                let worktree = repo.commit(".gitignore", ".env\n").worktree(name);
+                repo.squash(&worktree.commit(name, "work").head());
+                worktree
+            },
+        );
+    accepted.write(".env", "KEY=1");
+    rewritten.write(".env", "KEY=1");
+
+    let mut window = Window::open(&product);
+    window.sees("Clean up: first").button("Clean up: first").sees("1 of 4 ticked");
+    window.sees("develop, long-lived branch").sees("accepted, loses .env");
+    window.click(Role::CheckBox, "accepted").click(Role::CheckBox, "rewritten");
+    window.button("Copy script").sees("Copied a script for 3 tasks");
+    rewritten.write(".env", "KEY=a new one");
+    let said = Shell::USUAL.run(&window.clipboard, &product);
+    assert_eq!([repo.branches(), other.branches()], ["develop main", "main rewritten"], "{said}");
+    assert!(!first.path.exists());
 }

@@ -1,6 +1,7 @@
 //! The subcommands and their flags. A released name is never changed.
 
 mod annotate;
+mod cleanup;
 mod paths;
 mod reviewing;
 mod settings;
@@ -11,9 +12,11 @@ use clap::builder::BoolishValueParser;
 use clap::{Parser, Subcommand};
 
 pub use annotate::{Annotate, Annotated};
-pub use reviewing::{CommentLines, MarkSeen, ShowChanges, WriteComment};
+pub use cleanup::CanRemove;
+pub use reviewing::{MarkSeen, ShowChanges, WriteComment};
 pub use settings::SettingChanges;
 
+use crate::platform::shell::Shell;
 use crate::window::Renderer;
 use paths::path;
 use reviewing::COMMENT_USAGE;
@@ -97,6 +100,17 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Print a script that removes the merged worktrees and branches that can go with no loss
+    Cleanup {
+        /// A folder in an observed repository [default: every observed repository]
+        #[arg(value_parser = path())]
+        path: Option<PathBuf>,
+        /// The shell to write it for [default: sh, or powershell on Windows]
+        #[arg(long)]
+        shell: Option<Shell>,
+    },
+    /// Print `safe` if a worktree or branch can be removed now with no loss; otherwise fail
+    CanRemove(CanRemove),
     /// Print the folders in use, the health of each source and skipped records
     Doctor,
     /// Print a script that completes repobs's subcommands and flags in a shell

@@ -36,6 +36,7 @@ struct File<'a> {
     fingerprint: String,
     seen: String,
     unseen_lines: usize,
+    unseen_committed_lines: Option<usize>,
     sessions: Vec<String>,
 }
 
@@ -65,6 +66,7 @@ impl<'a> Comment<'a> {
 
 impl<'a> File<'a> {
     fn of(file: &'a model::ChangedFile) -> Self {
+        let (insertions, deletions) = file.working_size();
         Self {
             path: &file.path,
             old_path: file.old_path.as_deref(),
@@ -74,11 +76,12 @@ impl<'a> File<'a> {
             binary: file.is_binary(),
             generated: file.starts_folded,
             not_shown: file.not_shown.as_ref().map(ToString::to_string),
-            insertions: file.insertions,
-            deletions: file.deletions,
-            fingerprint: file.fingerprint.to_string(),
-            seen: file.seen.to_string(),
-            unseen_lines: file.unseen_lines,
+            insertions,
+            deletions,
+            fingerprint: file.fingerprint_with_commits().to_string(),
+            seen: file.seen_with_commits().to_string(),
+            unseen_lines: if file.is_committed_only { 0 } else { file.unseen_lines },
+            unseen_committed_lines: file.unseen_commits().map(|part| part.unseen_lines),
             sessions: file.sessions.iter().map(ToString::to_string).collect(),
         }
     }
@@ -90,11 +93,12 @@ pub(super) struct Totals {
     insertions: usize,
     deletions: usize,
     unseen_files: usize,
+    open_comments: usize,
 }
 
-impl From<model::ChangeTotals> for Totals {
-    fn from(totals: model::ChangeTotals) -> Self {
+impl Totals {
+    pub fn of(totals: model::ChangeTotals, open_comments: usize) -> Self {
         let model::ChangeTotals { files, insertions, deletions, unseen_files, .. } = totals;
-        Self { files, insertions, deletions, unseen_files }
+        Self { files, insertions, deletions, unseen_files, open_comments }
     }
 }

@@ -15,6 +15,7 @@ pub struct Repository<'a> {
     name: String,
     path: Cow<'a, str>,
     error: Option<&'a str>,
+    errors: &'a [String],
     missing: bool,
     stale_since: Option<Timestamp>,
     base: Option<&'a str>,
@@ -50,6 +51,7 @@ impl<'a> Repository<'a> {
             name: repo.registration.name(),
             path: text(&repo.registration.location.path),
             error: repo.refs.error(),
+            errors: &repo.errors,
             missing: repo.missing,
             stale_since: repo.refs.stale_since(),
             base: refs.and_then(|refs| refs.base()).map(RefName::full),
@@ -86,6 +88,7 @@ struct Branch<'a> {
     tip: &'a str,
     upstream: Option<&'a str>,
     upstream_gone: bool,
+    long_lived: bool,
     ahead: Option<usize>,
     behind: Option<usize>,
     merge: Option<Merge<'a>>,
@@ -136,6 +139,7 @@ impl<'a> Branch<'a> {
             tip: branch.tip.full(),
             upstream: upstream.map(|upstream| upstream.name.full()),
             upstream_gone: upstream.is_some_and(model::Upstream::is_gone),
+            long_lived: branch.is_long_lived,
             ahead: distance.map(|distance| distance.ahead),
             behind: distance.map(|distance| distance.behind),
             merge: repo.merge(branch).map(|merge| Merge {
@@ -174,6 +178,7 @@ struct Worktree<'a> {
     locked: bool,
     missing: bool,
     error: Option<&'a str>,
+    errors: &'a [String],
     operation: Option<&'static str>,
     returns_to: Option<&'a str>,
     status: Option<values::Counts>,
@@ -187,13 +192,14 @@ struct Removal<'a> {
     verdict: &'static str,
     blockers: Vec<&'static str>,
     ignored: &'a [String],
-    doubt: Option<&'static str>,
+    doubt: Option<&'a str>,
 }
 
 impl<'a> Worktree<'a> {
     fn of(worktree: &'a model::Worktree, repo: &'a model::Repository) -> Self {
         let checkout = &worktree.checkout;
-        let annotation = repo.task_annotation(&TaskId::Worktree(checkout.id.clone()));
+        let task = TaskId::Worktree(checkout.id.clone());
+        let annotation = repo.task_annotation(&task);
         Self {
             id: checkout.id.to_string(),
             path: text(&checkout.path),
@@ -203,16 +209,19 @@ impl<'a> Worktree<'a> {
             locked: checkout.lock.is_some(),
             missing: checkout.missing,
             error: worktree.status.error().filter(|_| !checkout.missing),
+            errors: &worktree.errors,
             operation: checkout.operation.map(values::operation),
             returns_to: checkout.returns_to.as_ref().map(RefName::full),
             annotation: annotation.map(|annotation| Annotation::of(annotation)),
             status: worktree.counts().map(Into::into),
-            changes: repo.changes(&checkout.id).map(Into::into),
+            changes: repo
+                .changes(&checkout.id)
+                .map(|totals| changes::Totals::of(totals, repo.open_comments(&task))),
             removal: worktree.removal.as_ref().map(|removal| Removal {
                 verdict: values::verdict(removal.verdict),
                 blockers: removal.blockers.iter().copied().map(values::blocker).collect(),
                 ignored: &removal.ignored,
-                doubt: removal.doubt,
+                doubt: removal.doubt.as_deref(),
             }),
         }
     }

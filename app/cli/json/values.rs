@@ -93,6 +93,7 @@ words! {
     }
     attention_kind(AttentionKind) {
         SessionError => "session_error",
+        CutOff => "cut_off",
         WaitingApproval => "waiting_approval",
         WaitingUser => "waiting_user",
         Conflicts => "conflicts",

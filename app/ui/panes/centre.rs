@@ -9,6 +9,7 @@ use crate::ui::widgets::{TableContext, blocks, scroll, show_block, text};
 use crate::view::{Action, Block, Centre, Model, Page, Place, Tab, TableId, Tone, World};
 
 const GAP: f32 = 16.0;
+const CLEAN_UP: &str = "Clean up all repositories";
 
 /// Returns the list that the pointer or focus is in.
 pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<TableId> {
@@ -25,6 +26,13 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<Tab
         }
         Centre::Board(cards) => {
             board::show(ui, cards, world, actions);
+            None
+        }
+        Centre::CleanUp(pane) => {
+            let strip = blocks::strip(ui, 40.0, Role::Heading, CLEAN_UP);
+            let title = strip.with_min_x(strip.left() + GAP).with_min_y(strip.top() + 12.0);
+            Line::new(CLEAN_UP, Font::Title, palette(ui).text).left(ui, title);
+            landing::clean_up(ui, pane, world, actions);
             None
         }
         Centre::Task(page) if let Some(pane) = &page.sessions => {
@@ -44,7 +52,7 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<Tab
         Centre::Repository(page) => {
             match (page.tab, &page.plan) {
                 (Tab::Plan, Some(plan)) => landing::plan(ui, plan, world, actions),
-                (Tab::CleanUp, _) => landing::clean_up(ui, &page.clean_up, page.id, world, actions),
+                (Tab::CleanUp, _) => landing::clean_up(ui, &page.clean_up, world, actions),
                 _ => return page_of(ui, None, &page.blocks, world, actions),
             }
             None

@@ -36,6 +36,7 @@ pub fn paint(ui: &Ui, center: Pos2, mark: Mark) {
         Mark::Attention(AttentionKind::WaitingUser) => {
             return state(ui, center, StateKind::WaitingUser, false);
         }
+        Mark::Attention(AttentionKind::CutOff) => (Icon::Unplug, palette.error),
         Mark::Attention(AttentionKind::Conflicts) => (Icon::GitMergeConflict, palette.error),
         Mark::Attention(AttentionKind::Operation) => (Icon::GitPullRequestArrow, palette.warning),
         Mark::Attention(AttentionKind::SourceError) => (Icon::CircleAlert, palette.error),

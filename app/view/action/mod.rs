@@ -68,6 +68,8 @@ pub enum Action {
     CopyRemoval(WorktreeId),
     /// The same for several tasks and their branches, as one script.
     CopyCleanUp(Vec<TaskId>),
+    /// Opens the clean-up of all repositories, with this task ticked.
+    CleanUp(TaskId),
     GoToAgent(SessionId),
     OpenFolder(PathBuf),
     /// A worktree, or a file in it at a line.

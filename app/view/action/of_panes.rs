@@ -92,6 +92,7 @@ pub enum JournalAction {
 pub enum LandingAction {
     MoveTo(TaskId),
     Toggle(TaskId),
+    Tick(TaskId),
     TickSafe,
     UntickAll,
     ShowSizes,

@@ -38,7 +38,12 @@ pub fn of_node(node: &Node, world: &World) -> Vec<Command> {
         Node::Suggestion(path) => {
             Some(vec![Command::new("Copy path", copy_path(path)).key(Shortcut::Copy)])
         }
-        Node::Inbox | Node::Activity | Node::Board | Node::Group(_) | Node::Source(_) => None,
+        Node::Inbox
+        | Node::Activity
+        | Node::Board
+        | Node::CleanUp
+        | Node::Group(_)
+        | Node::Source(_) => None,
     };
     commands.unwrap_or_default()
 }

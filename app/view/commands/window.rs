@@ -47,6 +47,7 @@ pub fn of_window(selected: &[Node], world: &World) -> Vec<Command> {
         keyed("Go to the inbox", Shortcut::Inbox, Action::RevealInbox),
         Command::new("Go to activity", Action::Reveal(Node::Activity)),
         Command::new("Go to the board", Action::Reveal(Node::Board)),
+        Command::new("Clean up all repositories", Action::Reveal(Node::CleanUp)),
         keyed("Back", Shortcut::Back, Action::Travel(Way::Back)),
         keyed("Forward", Shortcut::Forward, Action::Travel(Way::Forward)),
         keyed("Next tab", Shortcut::NextTab, Action::StepTab(1)),

@@ -22,6 +22,8 @@ pub enum Section {
     Running,
     #[strum(to_string = "Ready to merge")]
     Merge,
+    #[strum(to_string = "Reviewed, not ready to merge")]
+    HeldBack,
     #[strum(to_string = "Also open")]
     Open,
     #[strum(to_string = "Can go")]
@@ -40,8 +42,8 @@ impl Section {
         use AttentionKind::*;
         match kind {
             WaitingApproval | WaitingUser => Some(Self::Waiting),
-            SessionError | Conflicts | Operation | SourceError | SharedWorktree | Stranded
-            | Flagged => Some(Self::Decision),
+            SessionError | CutOff | Conflicts | Operation | SourceError | SharedWorktree
+            | Stranded | Flagged => Some(Self::Decision),
             TurnFinished | ChangedSinceReview | NeedsReview => Some(Self::Review),
             Overlap => None,
         }
@@ -144,9 +146,10 @@ fn cause<'a>(node: &Node, task: Option<TaskFacts>, world: &'a World) -> Option<C
     }
     let section = match (lead, task) {
         (Some(session), _) if session.state.kind.is_running() => Section::Running,
-        (_, Some(task)) if task.is_ready_to_merge() => Section::Merge,
+        (_, Some(task)) if task.repo.is_ready_to_merge(task.id) => Section::Merge,
+        (_, Some(task)) if !task.holdups().is_empty() => Section::HeldBack,
         (Some(session), _) if session.is_current() => Section::Open,
-        (_, Some(task)) if task.can_go() && task.is_merged() => Section::CanGo,
+        (_, Some(task)) if task.can_go() && task.repo.is_finished(task.id) => Section::CanGo,
         _ => return None,
     };
     Some(Cause { section, item: None, session: lead })
@@ -168,6 +171,7 @@ fn row(node: Node, world: &World) -> Option<InboxRow> {
         (Some(item), _) => Mark::of_attention(item.kind, state),
         (None, Section::Merge) => Mark::Merge,
         (None, Section::CanGo) => Mark::CanGo,
+        (None, Section::HeldBack) => Mark::Review(Review::Reviewed),
         (None, _) => state.map_or(Mark::UNKNOWN, Mark::of),
     };
     let target = match item.map(|item| (item.kind, &item.subject)) {
@@ -226,12 +230,18 @@ fn remarks(node: &Node, cause: &Cause, task: Option<TaskFacts>, world: &World) -
             })
         }
         (None, Section::Merge) => Some(Cell::muted("reviewed")),
+        (None, Section::HeldBack) => None,
         (None, _) => session.map(|session| Cell::muted(words::qualified_state(session.state))),
     });
     if let Some(task) = task {
         let open = world.sessions_of(task.id).iter().filter(|other| other.is_current());
         let others = open.filter(|other| session.is_none_or(|own| own.id != other.id)).count();
         let is_said = section == Section::Decision && item.is_some();
+        let holdups = match section {
+            Section::HeldBack => task.holdups(),
+            _ => Vec::from_iter(task.open_comments()),
+        };
+        remarks.extend(holdups.into_iter().map(Some));
         remarks.extend([
             task.trouble().filter(|trouble| trouble.tone != Tone::Muted && !is_said),
             task.unseen().filter(|_| section == Section::Review),
@@ -245,17 +255,17 @@ fn remarks(node: &Node, cause: &Cause, task: Option<TaskFacts>, world: &World) -
 }
 
 fn primary(target: &Node, cause: &Cause, task: Option<TaskFacts>, world: &World) -> Command {
-    let on_repository = |label, tab| {
-        let repo = Node::Repository(task?.repo.id);
-        Some(Command::new(label, Action::RevealTab(repo, tab)))
-    };
     let own = match cause.section {
         Section::Waiting => cause.session.and_then(|session| reachable(session, world)),
-        Section::Review => task
+        Section::Review | Section::HeldBack => task
             .filter(|task| task.size().is_some())
             .map(|_| Command::new("Review", Action::RevealTab(target.clone(), Tab::Changes))),
-        Section::Merge => on_repository("Plan", Tab::Plan),
-        Section::CanGo => on_repository("Clean up", Tab::CleanUp),
+        Section::Merge => task.map(|task| {
+            Command::new("Plan", Action::RevealTab(Node::Repository(task.repo.id), Tab::Plan))
+        }),
+        Section::CanGo => {
+            task.map(|task| Command::new("Clean up", Action::CleanUp(task.id.clone())))
+        }
         Section::Decision | Section::Running | Section::Open | Section::Suggested => None,
     };
     let open = || match target {

@@ -1,16 +1,17 @@
-//! The Clean up tab: worktrees and branches to tick, for one script that removes them.
+//! Worktrees and branches to tick, for one script that removes them: a repository's Clean up tab,
+//! or the page for all repositories.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use repobs_core::{
     Blocker, Ignored, Inquiry, MergeState, Question, RepoId, Repository, TaskId, WorktreeId,
     counted,
 };
 
-use super::leftovers::{can_go, nearly_free};
+use super::leftovers::nearly_free;
 use super::{TaskList, TaskRow};
 use crate::view::task_facts::TaskFacts;
-use crate::view::{Action, Cell, Command, LandingAction, Link, Tab, Tone, World, commands};
+use crate::view::{Action, Cell, Command, LandingAction, Link, Node, Tab, Tone, World, commands};
 use crate::words;
 
 type IgnoredEntries = BTreeMap<WorktreeId, Vec<Ignored>>;
@@ -18,11 +19,14 @@ type IgnoredEntries = BTreeMap<WorktreeId, Vec<Ignored>>;
 type Wanted = (Vec<WorktreeId>, bool);
 
 pub struct CleanUp {
-    id: RepoId,
+    /// None for every repository.
+    repository: Option<RepoId>,
     /// Each with the ignored entries that it had when it was ticked.
     ticked: BTreeMap<TaskId, Vec<String>>,
-    /// Those that are merged and would lose nothing that a build cannot make again.
+    /// Those that are finished and would lose nothing that a build cannot make again.
     safe: Vec<TaskId>,
+    /// It leaves out other repositories.
+    has_others: bool,
     wants_sizes: bool,
     asked: Option<(Wanted, Inquiry<IgnoredEntries>)>,
     is_waiting: bool,
@@ -32,11 +36,12 @@ pub struct CleanUp {
 }
 
 impl CleanUp {
-    pub(in crate::view) fn new(id: RepoId) -> Self {
+    pub(in crate::view) fn new(repository: Option<RepoId>) -> Self {
         Self {
-            id,
+            repository,
             ticked: BTreeMap::new(),
             safe: Vec::new(),
+            has_others: false,
             wants_sizes: false,
             asked: None,
             is_waiting: false,
@@ -59,42 +64,74 @@ impl CleanUp {
     }
 
     pub(in crate::view) fn refresh(&mut self, world: &World, link: &mut Link) {
-        let Some(repo) = world.snapshot.repository(self.id) else { return };
-        let tasks = can_go(repo);
-        let listed: BTreeSet<_> = tasks.iter().collect();
+        let repos: Vec<_> = self.repositories(world).collect();
+        self.has_others = repos.len() < world.snapshot.repositories.len();
+        let tasks: Vec<_> = (repos.iter())
+            .flat_map(|repo| repo.removable_tasks().into_iter().map(move |task| (*repo, task)))
+            .collect();
+        let listed: BTreeMap<_, _> = tasks.iter().map(|(repo, task)| (task, *repo)).collect();
         // A tick was given for what was shown then.
         self.ticked.retain(|task, seen| {
-            listed.contains(task) && ignored_in(repo, task).iter().all(|path| seen.contains(path))
+            let is_as_seen =
+                |repo| ignored_in(repo, task).iter().all(|path| seen.binary_search(path).is_ok());
+            listed.get(task).copied().is_some_and(is_as_seen)
         });
-        let worktrees = tasks.iter().filter_map(TaskId::worktree).cloned().collect();
+
+        let worktrees = tasks.iter().filter_map(|(_, task)| task.worktree()).cloned().collect();
         let wanted = (worktrees, self.wants_sizes);
         if self.asked.as_ref().is_none_or(|(asked, _)| *asked != wanted) {
             let inquiry = link.ask(Question::ignored(wanted.0.clone(), wanted.1));
             (self.asked, self.is_waiting) = (Some((wanted, inquiry)), true);
         }
-
-        let is_safe = |task: &&TaskId| {
+        let is_safe = |(repo, task): &&(&Repository, TaskId)| {
             let facts = TaskFacts::within(repo, task);
             let is_judged = facts.worktree.is_none() || facts.can_go();
-            is_judged && facts.is_merged() && self.ignored_by_kind(repo, task).0.is_empty()
+            is_judged && repo.is_finished(task) && self.ignored_by_kind(repo, task).0.is_empty()
         };
-        self.safe = tasks.iter().filter(is_safe).cloned().collect();
-        let rows = tasks.iter().map(|task| self.row(repo, task));
+        self.safe = tasks.iter().filter(is_safe).map(|(_, task)| task.clone()).collect();
+
+        let rows = tasks.iter().map(|(repo, task)| self.placed(repo, self.row(repo, task)));
         let (worktrees, branches): (Vec<_>, Vec<_>) =
             rows.partition(|row| row.task.worktree().is_some());
-        let held = nearly_free(repo, world).into_iter();
-        let held = held.map(|(task, why)| held_row(repo, task, &why, world));
+        let mut held = Vec::new();
+        for repo in repos {
+            let rows = nearly_free(repo, world).into_iter();
+            held.extend(
+                rows.map(|(task, why)| self.placed(repo, held_row(repo, task, &why, world))),
+            );
+        }
         self.list.replace(vec![
             ("Worktrees".into(), "Each goes with its branch".into(), worktrees),
             ("Branches without a worktree".into(), String::new(), branches),
-            ("Nearly free".into(), String::new(), held.collect()),
+            ("Merged, still in use".into(), String::new(), held),
         ]);
         self.summary = self.summarise(tasks.len());
     }
 
+    /// Whether every repository that it covers has been read.
+    pub fn is_read(&self, world: &World) -> bool {
+        world.snapshot.is_settled
+            && self.repositories(world).all(|repo| repo.refs.ready().is_some())
+    }
+
+    fn repositories<'a>(&self, world: &'a World) -> impl Iterator<Item = &'a Repository> + use<'a> {
+        let (all, only) = (world.snapshot.repositories.iter(), self.repository);
+        all.map(AsRef::as_ref).filter(move |repo: &&Repository| only.is_none_or(|id| id == repo.id))
+    }
+
+    /// On the page for all repositories, a row names its own.
+    fn placed(&self, repo: &Repository, mut row: TaskRow) -> TaskRow {
+        if self.repository.is_none() {
+            row.facts.insert(0, Cell::muted(&repo.name));
+        }
+        row
+    }
+
     pub(in crate::view) fn apply(&mut self, action: LandingAction, world: &World, link: &mut Link) {
-        let Some(repo) = world.snapshot.repository(self.id) else { return };
-        let seen = |task: &TaskId| (task.clone(), ignored_in(repo, task).to_vec());
+        let seen = |task: &TaskId| {
+            let repo = world.snapshot.repository(task.repo());
+            (task.clone(), repo.map(|repo| ignored_in(repo, task).to_vec()).unwrap_or_default())
+        };
         match action {
             LandingAction::MoveTo(task) => return self.list.move_to(&task),
             LandingAction::Toggle(task) => {
@@ -102,6 +139,10 @@ impl CleanUp {
                 if self.ticked.remove(&task).is_none() {
                     self.ticked.extend([seen(&task)]);
                 }
+            }
+            LandingAction::Tick(task) => {
+                self.list.move_to(&task);
+                self.ticked.extend([seen(&task)]);
             }
             LandingAction::TickSafe => self.ticked.extend(self.safe.iter().map(seen)),
             LandingAction::UntickAll => self.ticked.clear(),
@@ -126,7 +167,10 @@ impl CleanUp {
             (!has_safe && !self.ticked.is_empty(), "Untick all", LandingAction::UntickAll),
         ];
         let offered = commands.into_iter().filter(|(applies, ..)| *applies);
-        offered.map(|(_, label, action)| Command::new(label, Action::Landing(action))).collect()
+        let offered =
+            offered.map(|(_, label, action)| Command::new(label, Action::Landing(action)));
+        let all = Command::new("All repositories", Action::Reveal(Node::CleanUp));
+        self.has_others.then_some(all).into_iter().chain(offered).collect()
     }
 
     fn summarise(&self, all: usize) -> String {
@@ -169,11 +213,16 @@ impl CleanUp {
         let status = match (some(&lost), facts.merge().map(|merge| merge.state)) {
             _ if facts.worktree.is_some() && removal.is_none() => Cell::muted("checking"),
             (Some(lost), _) => Cell::text(format!("loses {lost}")).tone(Tone::Warning),
+            (None, _) if facts.branch.is_some_and(|branch| branch.is_long_lived) => {
+                Cell::text("long-lived branch").tone(Tone::Warning)
+            }
             (None, Some(MergeState::Merged)) => Cell::text("merged").tone(Tone::Success),
             (None, _) => Cell::muted("no commits yet"),
         };
         let cells = [
-            removal.and_then(|one| one.doubt).map(|doubt| Cell::text(doubt).tone(Tone::Warning)),
+            removal
+                .and_then(|one| one.doubt.as_ref())
+                .map(|doubt| Cell::text(doubt).tone(Tone::Warning)),
             some(&rebuilt).map(|names| Cell::muted(format!("{names} can be rebuilt"))),
             facts.merge().map(|merge| Cell::muted(&merge.reason)),
             facts.worktree.map(|one| Cell::muted(words::short_path(&one.checkout.path))),

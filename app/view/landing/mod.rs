@@ -6,6 +6,6 @@ mod list;
 mod plan;
 
 pub use clean_up::CleanUp;
-pub use leftovers::can_go;
+
 pub use list::{Item, TaskList, TaskRow};
 pub use plan::{PlanPane, Tie};

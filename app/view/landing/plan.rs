@@ -59,7 +59,10 @@ impl PlanPane {
                     link.then(Action::Prefer(Preference::LeaveOut(self.id, left_out)));
                 }
             }
-            LandingAction::TickSafe | LandingAction::UntickAll | LandingAction::ShowSizes => {}
+            LandingAction::Tick(_)
+            | LandingAction::TickSafe
+            | LandingAction::UntickAll
+            | LandingAction::ShowSizes => {}
         }
     }
 
@@ -162,6 +165,7 @@ fn row(repo: &Repository, branch: &RefName, status: Cell) -> TaskRow {
     let cells = [
         Some(review(repo, &task)),
         uncommitted.then(|| Cell::text("uncommitted work").tone(Tone::Warning)),
+        facts.open_comments(),
         facts.unseen(),
         facts.pull_request(),
         facts.restack(),

@@ -32,6 +32,11 @@ pub fn of_pull_requests(repo: &Repository) -> Option<Block> {
     }
 }
 
+/// An alert for each thing that could not be worked out.
+pub fn of_jobs(errors: &[String]) -> impl Iterator<Item = Block> {
+    errors.iter().map(|error| Block::Alert(Tone::Error, one_line(error), Some(retry())))
+}
+
 fn retry() -> Command {
     Command::new("Retry", Action::Rescan)
 }

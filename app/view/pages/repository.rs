@@ -5,7 +5,7 @@ use repobs_core::*;
 
 use super::{Heading, failures, tables};
 use crate::view::commands::{self, choose_base};
-use crate::view::landing::{CleanUp, PlanPane, can_go};
+use crate::view::landing::{CleanUp, PlanPane};
 use crate::view::{Block, Cell, Command, LandingAction, Link, Node, Tab, Table, Tone, World};
 use crate::words;
 
@@ -25,7 +25,7 @@ pub struct RepositoryPage {
 impl RepositoryPage {
     pub(in crate::view) fn new(id: RepoId) -> Self {
         let (heading, blocks, plan) = Default::default();
-        Self { id, tab: Tab::Plan, heading, blocks, plan, clean_up: CleanUp::new(id) }
+        Self { id, tab: Tab::Plan, heading, blocks, plan, clean_up: CleanUp::new(Some(id)) }
     }
 
     pub(in crate::view) fn refresh(&mut self, world: &World, link: &mut Link) {
@@ -79,6 +79,7 @@ fn heading(repo: &Repository, world: &World) -> Heading {
         let text = format!("Branch {} is damaged. {}", branch.name.short(), branch.error);
         alerts.push(Block::Alert(Tone::Error, one_line(&text), None));
     }
+    alerts.extend(failures::of_jobs(&repo.errors));
     alerts.extend(failures::of_pull_requests(repo));
     if refs.is_some_and(|refs| refs.base().is_none() && !refs.branches.is_empty()) {
         let text = "There is no base branch to judge the others against.".into();
@@ -102,7 +103,7 @@ fn heading(repo: &Repository, world: &World) -> Heading {
         alerts,
         tabs: vec![
             (Tab::Plan, None),
-            (Tab::CleanUp, Some(can_go(repo).len()).filter(|count| *count > 0)),
+            (Tab::CleanUp, Some(repo.removable_tasks().len()).filter(|count| *count > 0)),
             (Tab::Branches, refs.map(|_| local)),
             (Tab::History, None),
         ],

@@ -89,6 +89,7 @@ fn heading(task: TaskFacts, selected: Option<&SessionId>, world: &World) -> Head
     let agent = selected.filter(|session| session.is_current()).or(world.lead_session(task.id));
     let facts = [
         situation(task, &node, world),
+        task.open_comments(),
         task.rivalry(),
         task.restack(),
         task.standing(),
@@ -160,7 +161,8 @@ fn alerts(task: TaskFacts) -> Vec<Block> {
     });
     let failure =
         failures::of_repository(task.repo).or_else(|| failures::of_worktree(task.worktree?));
-    failure.into_iter().chain(damage).collect()
+    let errors = task.worktree.filter(|_| failure.is_none()).map_or(&[][..], |own| &own.errors);
+    failure.into_iter().chain(failures::of_jobs(errors)).chain(damage).collect()
 }
 
 fn commits(task: TaskFacts, world: &World) -> Block {

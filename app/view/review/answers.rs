@@ -106,14 +106,19 @@ impl ReviewPane {
     fn take_changes(&mut self, changes: Arc<Changes>, link: &Link) {
         let mut former = self.former_sections();
         former.retain(|_, section| section.file.is_some());
-        for file in &changes.files {
-            let own = former.remove(&file.path).or_else(|| former.remove(file.old_path.as_ref()?));
+        let parts =
+            changes.files.iter().flat_map(|file| [Some(file), file.committed_only.as_ref()]);
+        for file in parts.flatten() {
+            let key = Section::key_of(file);
+            let old_path = file.old_path.as_ref().filter(|_| !file.is_committed_only);
+            let own = former.remove(&key).or_else(|| former.remove(old_path?));
             // A file that has just been marked stays, folded, so that nothing jumps.
-            if own.is_none() && self.narrowing == Narrowing::Unseen && file.seen == Seen::Seen {
+            let hides_seen = self.narrowing == Narrowing::Unseen || file.is_committed_only;
+            if own.is_none() && hides_seen && file.seen == Seen::Seen {
                 continue;
             }
-            let mut section = own.unwrap_or_else(|| self.new_section(&file.path));
-            if !self.large_files.iter().any(|(path, _)| *path == file.path) {
+            let mut section = own.unwrap_or_else(|| self.new_section(&key));
+            if !self.large_files.iter().any(|(path, _)| *path == key) {
                 section.take_file(file, link.clock);
             }
             self.sections.push(section);

@@ -61,7 +61,11 @@ impl ReviewPane {
         }
         self.sections.retain(|section| section.file.is_some());
         for comment in all.iter().filter(|comment| comment.is_open()) {
-            if self.narrowing == Narrowing::All && self.file_at(&comment.path).is_none() {
+            let is_being_written =
+                self.composer.as_ref().is_some_and(|it| it.comment.id() == comment.id());
+            if (self.narrowing == Narrowing::All || is_being_written)
+                && self.file_at(&comment.path).is_none()
+            {
                 let mut section = self.new_section(&comment.path);
                 section.reason = Some("It has no change any more, but open comments".into());
                 self.sections.push(section);
@@ -96,14 +100,18 @@ impl ReviewPane {
             return link.say("Comments go on a task's own changes");
         }
         let Some(section) = self.section() else { return };
+        // A comment hangs on a line of the working file, which lacks these.
+        let lines = lines.filter(|_| !section.is_committed_only());
         let lines = lines.map(|lines| *lines.start() as usize + 1..=*lines.end() as usize + 1);
+        let path = section.file_path().to_owned();
         let stored = match lines.clone().zip(section.text(Side::New)) {
-            Some((lines, text)) => Comment::on_lines(&section.path, text.bytes(), lines, world.now),
-            None => Ok(Comment::on_file(&section.path, world.now)),
+            Some((lines, text)) => Comment::on_lines(&path, text.bytes(), lines, world.now),
+            None => Ok(Comment::on_file(&path, world.now)),
         };
         match stored {
-            Ok(stored) => {
-                self.compose(ShownComment::new(stored, &section.path, lines), world, link)
+            Ok(mut stored) => {
+                stored.start_path = section.file.as_ref().and_then(|file| file.old_path.clone());
+                self.compose(ShownComment::new(stored, &path, lines), world, link)
             }
             Err(error) => link.say(error.to_string()),
         }

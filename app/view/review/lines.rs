@@ -73,7 +73,8 @@ impl Section {
     pub fn inks(&self, line: Line) -> (&[(usize, Ink)], bool) {
         let (side, index) = (line.side as usize, line.index as usize);
         let Some(text) = self.text(line.side) else { return (&[], false) };
-        let colours = self.colours[side].get_or_init(|| Colours::new(&self.path, text.clone()));
+        let colours =
+            self.colours[side].get_or_init(|| Colours::new(self.file_path(), text.clone()));
         let is_to_come = colours.want(index);
         let earlier = || {
             let index = self.moves[side].earlier(line.index)?;

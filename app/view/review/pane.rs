@@ -219,7 +219,7 @@ impl ReviewPane {
     }
 
     pub(super) fn go_to_path(&mut self, path: &str, link: &mut Link) {
-        match self.file_at(path) {
+        match self.sections.iter().position(|it| it.path == path || it.file_path() == path) {
             Some(file) => self.go_to_file(file),
             None => link.say(format!("{path} has no change in this view")),
         }
@@ -245,9 +245,11 @@ impl ReviewPane {
     fn copy_path(&self, link: &mut Link) {
         let Some(section) = self.section() else { return };
         link.copy(match self.chosen_lines().map(|lines| (lines.start() + 1, lines.end() + 1)) {
-            Some((first, last)) if first < last => format!("{}:{first}-{last}", section.path),
-            Some((line, _)) => format!("{}:{line}", section.path),
-            None => section.path.clone(),
+            Some((first, last)) if first < last => {
+                format!("{}:{first}-{last}", section.file_path())
+            }
+            Some((line, _)) => format!("{}:{line}", section.file_path()),
+            None => section.file_path().to_owned(),
         });
     }
 
@@ -265,7 +267,7 @@ impl ReviewPane {
             RowKind::File => section.hunks().first().map_or(0, |hunk| hunk.new.start as u32),
             _ => row.at,
         };
-        let file = Some((section.path.clone().into(), line + 1));
+        let file = Some((section.file_path().into(), line + 1));
         link.then(Action::OpenInEditor(worktree.checkout.path.clone(), file));
     }
 }

@@ -17,6 +17,7 @@ const COMMENT_CONTEXT: u32 = 2;
 
 #[derive(Default)]
 pub struct Section {
+    /// Its [`Section::key_of`] if it has a file.
     pub path: String,
     /// None in a collision, and for a file that is only here for its comments.
     pub file: Option<Arc<ChangedFile>>,
@@ -105,6 +106,24 @@ impl Section {
         Self { path: path.into(), ..Self::default() }
     }
 
+    /// A file's path, set apart for its committed lines that the working file lacks.
+    pub(super) fn key_of(file: &ChangedFile) -> String {
+        if file.is_committed_only {
+            format!("{} (committed)", file.path)
+        } else {
+            file.path.clone()
+        }
+    }
+
+    /// From the top of the worktree.
+    pub fn file_path(&self) -> &str {
+        self.file.as_ref().map_or(&self.path, |file| &file.path)
+    }
+
+    pub(super) fn is_committed_only(&self) -> bool {
+        self.file.as_ref().is_some_and(|file| file.is_committed_only)
+    }
+
     pub fn layout(&self) -> &Layout {
         self.layout.get_or_init(|| Layout::of(self))
     }
@@ -168,7 +187,7 @@ impl Section {
         }
         self.reason = file.not_shown.as_ref().map(ToString::to_string);
         self.is_partly_seen = file.is_partly_seen();
-        self.path.clone_from(&file.path);
+        self.path = Self::key_of(file);
         self.file = Some(file.clone());
     }
 

@@ -15,6 +15,11 @@ impl Section {
     pub(super) fn notes(&self) -> Vec<String> {
         let mut notes: Vec<_> = self.reason.iter().map(|reason| sentence(reason)).collect();
         let Some(file) = &self.file else { return notes };
+        if file.is_committed_only {
+            notes.push(
+                "This is committed and would land, but the working file does not have it.".into(),
+            );
+        }
         if file.change == FileChange::Conflicted {
             notes.push("It has conflicts, and is shown as it is on disk.".into());
         }

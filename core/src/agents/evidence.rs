@@ -22,6 +22,8 @@ pub(crate) struct Evidence {
     pub helpers: Vec<Helper>,
     /// Where its processes run, which the log may not say.
     pub process_folders: Vec<PathBuf>,
+    /// Where its present turn has edited files. Empty once its process is gone.
+    pub edited_folders: Vec<PathBuf>,
     /// A title that it had, or would have had, proved to be prompt text.
     pub has_withdrawn_title: bool,
     /// `doing` is as the log has it, whether or not anything is still at work.

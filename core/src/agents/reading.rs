@@ -16,7 +16,7 @@ pub(crate) struct Reading {
     pub sessions: Arc<Vec<Arc<Evidence>>>,
     /// Every folder that the sessions name. It keeps its `Arc` until one is added.
     pub folders: Arc<BTreeSet<PathBuf>>,
-    /// It keeps its `Arc` until a session edits one more file.
+    /// It keeps its `Arc` until a session edits a file.
     pub edited: Arc<Edited>,
     pub limits: Vec<UsageLimit>,
     pub hook_reported_at: Option<Timestamp>,

@@ -7,16 +7,16 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::Evidence;
+use super::edits::EditTimes;
 use super::logs::LogPath;
 use crate::model::{Presence, SessionId};
 
 pub(crate) type Edited = BTreeMap<SessionId, Arc<Editor>>;
 
-/// A session that has edited files. Nothing here changes while it merely works on.
+/// A session that has edited files. It changes only with an edit.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Editor {
-    /// Sorted, and spelled as its logs do.
-    pub files: Vec<Arc<str>>,
+    pub files: EditTimes,
     pub cwd: Option<PathBuf>,
     pub began_at: Option<Timestamp>,
 }
@@ -43,7 +43,7 @@ impl Roster {
                 continue;
             };
             let editor = (!edited.is_empty()).then(|| Editor {
-                files: edited.into_iter().collect(),
+                files: edited,
                 cwd: evidence.details.cwd.clone(),
                 began_at: evidence.details.first_activity_at,
             });
@@ -51,7 +51,7 @@ impl Roster {
             if is_worth_following(&evidence, now) {
                 self.followed.insert(id, growing);
             }
-            has_new_folder |= evidence.folders().any(|folder| !self.folders.contains(folder));
+            has_new_folder |= named_folders(&evidence).any(|folder| !self.folders.contains(folder));
             match position {
                 Some(at) if *self.sessions[at] == evidence => {}
                 Some(at) => Arc::make_mut(&mut self.sessions)[at] = Arc::new(evidence),
@@ -66,7 +66,7 @@ impl Roster {
         }
         if has_new_folder {
             let named: foldhash::HashSet<_> =
-                self.sessions.iter().flat_map(|session| session.folders()).collect();
+                self.sessions.iter().flat_map(|session| named_folders(session)).collect();
             self.folders = Arc::new(named.into_iter().cloned().collect());
         }
     }
@@ -92,6 +92,10 @@ impl Roster {
     }
 }
 
+fn named_folders(evidence: &Evidence) -> impl Iterator<Item = &PathBuf> {
+    evidence.folders().chain(&evidence.edited_folders)
+}
+
 fn position(sessions: &[Arc<Evidence>], id: &SessionId) -> Option<usize> {
     sessions.binary_search_by(|session| session.id.cmp(id)).ok()
 }
@@ -110,5 +114,5 @@ pub(super) struct Assembled {
     pub evidence: Evidence,
     /// Its logs that are likely to grow while it is open.
     pub growing: Vec<LogPath>,
-    pub edited: BTreeSet<Arc<str>>,
+    pub edited: EditTimes,
 }

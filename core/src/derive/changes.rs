@@ -15,7 +15,7 @@ impl Facts {
             worktree: checkout.id.clone(),
             branch: checkout.home_branch().cloned(),
             commit: checkout.head.clone(),
-            state: repo.merge_of(checkout).map(|merge| merge.state),
+            state: repo.merge_of(checkout).map(|merge| merge.tip_state),
         });
         Some(StackRequest {
             location: self.registration(id)?.location.clone(),
@@ -37,7 +37,7 @@ impl RepoFacts {
     pub(super) fn change_summaries(&self) -> BTreeMap<WorktreeId, ChangeSummary> {
         let readable = self.checkouts().iter().filter(|one| self.status(one).error().is_none());
         let summaries = readable.filter_map(|checkout| {
-            let summary = self.worktrees.get(&checkout.id)?.changes.as_ref()?;
+            let summary = self.worktrees.get(&checkout.id)?.changes.ready()?;
             Some((checkout.id.clone(), summary.clone()))
         });
         summaries.collect()

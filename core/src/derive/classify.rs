@@ -203,6 +203,7 @@ mod tests {
             id,
             details,
             process,
+            edited_folders: Default::default(),
             report: report.map(|report| (report, Some(THEN))),
             turn,
             turn_at: Some(THEN),

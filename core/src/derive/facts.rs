@@ -7,7 +7,7 @@ use std::sync::Arc;
 use strum::VariantArray;
 
 use super::Outlines;
-use super::repo_facts::{RepoFacts, WorktreeFacts};
+use super::repo_facts::{Held, JobErrors, RepoFacts, WorktreeFacts};
 use crate::agents::Reading;
 use crate::git::{Conditions, Layout};
 use crate::model::{
@@ -29,6 +29,10 @@ pub(crate) struct Facts {
     pub remembered_folders: Arc<BTreeSet<PathBuf>>,
     /// By the folder as a log spells it.
     pub folders: Arc<HashMap<PathBuf, Folder>>,
+    /// Whether a process works in each worktree that nothing else holds.
+    pub processes: BTreeMap<WorktreeId, Held>,
+    /// Of the jobs that belong to no repository.
+    pub errors: JobErrors,
     pub wants_watches: bool,
     pub watching: Watching,
     /// The worktrees that the watcher could not cover. None while it covers nothing.
@@ -135,7 +139,7 @@ impl Facts {
 
     /// Whether any open session would be known. None while logs are still being read.
     pub(super) fn knows_every_session(&self) -> Option<bool> {
-        self.roots.keys().try_fold(true, |so_far, provider| {
+        self.roots.keys().try_fold(self.errors.is_empty(), |so_far, provider| {
             let reading =
                 self.readings.get(provider).filter(|reading| reading.progress.is_none())?;
             Some(so_far && !reading.is_incomplete)

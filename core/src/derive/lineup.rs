@@ -115,7 +115,7 @@ impl Lineup {
     }
 
     fn is_unmerged(&self, branch: &RefName) -> bool {
-        self.merges.get(branch).is_some_and(|merge| merge.state.may_hold_own_work())
+        self.merges.get(branch).is_some_and(|merge| merge.tip_state.may_hold_own_work())
     }
 
     /// The branch, its parent, and so on.

@@ -35,6 +35,7 @@ use crate::model::{
 };
 use crate::paths::with_parent;
 use attention::Item;
+use repo_facts::sentences;
 use residents::Census;
 use session_table::SessionTable;
 
@@ -105,7 +106,9 @@ impl Deriver {
             sessions: self.sessions.sessions(),
             attention: queue.standing,
             dismissed: self.dismissed.len(),
-            notices: facts.user.notices.iter().chain(&facts.store_error).cloned().collect(),
+            notices: (facts.user.notices.iter().chain(&facts.store_error).cloned())
+                .chain(sentences(&facts.errors))
+                .collect(),
             suggestions: census.suggestions(),
             agents,
             watching: facts.watching.clone(),
@@ -130,13 +133,15 @@ fn repository(
     let worktrees = known.checkouts().iter().map(|checkout| {
         let status = known.status(checkout);
         let removal = removal::judge(checkout, &status, census.of(&checkout.id), known, facts);
-        Worktree { checkout: checkout.clone(), status, removal }
+        let errors = known.worktrees.get(&checkout.id).map(|own| sentences(&own.errors));
+        Worktree { checkout: checkout.clone(), status, removal, errors: errors.unwrap_or_default() }
     });
     Repository {
         id: registration.id,
         name: if has_namesake { with_parent(&name, &registration.location.path) } else { name },
         registration: registration.clone(),
         missing: known.is_missing,
+        errors: sentences(&known.errors),
         refs: known.layout.map(|layout| layout.refs.clone()),
         worktrees: worktrees.collect(),
         overlaps: known.overlaps.clone(),

@@ -1,6 +1,7 @@
 //! Which worktrees of one repository change the same paths.
 
 use std::collections::BTreeMap;
+use std::ops::Bound;
 use std::sync::Arc;
 
 use crate::model::{CommitId, Overlap, OwnWork, Status, WorktreeId};
@@ -94,5 +95,26 @@ fn touches(sides: &[Side]) -> BTreeMap<&str, Vec<Touch<'_>>> {
             }
         }
     }
+    add_files_against_folders(&mut touches);
     touches
+}
+
+/// Where one side has a file and another a folder of that name, both touch both paths.
+fn add_files_against_folders(touches: &mut BTreeMap<&str, Vec<Touch>>) {
+    let mut clashes = Vec::new();
+    for (file, own) in touches.iter() {
+        let folder = format!("{file}/");
+        let inner = touches.range::<str, _>((Bound::Excluded(folder.as_str()), Bound::Unbounded));
+        for (path, others) in inner.take_while(|(path, _)| path.starts_with(&folder)) {
+            clashes.extend(own.iter().map(|touch| (*path, *touch)));
+            clashes.extend(others.iter().map(|touch| (*file, *touch)));
+        }
+    }
+    for (path, touch) in clashes {
+        if let Some(known) = touches.get_mut(path)
+            && let Err(place) = known.binary_search_by_key(&touch.side, |other| other.side)
+        {
+            known.insert(place, touch);
+        }
+    }
 }

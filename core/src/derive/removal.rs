@@ -8,7 +8,7 @@ use strum::VariantArray;
 use super::residents::Residents;
 use super::{Facts, Held, RepoFacts};
 use crate::model::{
-    Blocker, Checkout, Fact, MergeState, Provider, Removal, RemovalVerdict, Status,
+    Blocker, Checkout, Fact, MergeState, Provider, Removal, RemovalVerdict, Status, one_line,
 };
 
 /// None while anything is pending that could stand against a removal, unless something does already.
@@ -34,10 +34,7 @@ pub(super) fn judge(
     let holds_another =
         || layout.checkouts.iter().any(|other| !other.missing && other.lies_in(checkout));
     let is_on_base = checkout.home_branch().is_some_and(|branch| layout.refs.is_base(branch));
-    let held = match known.held {
-        Some(Held::Doubt(doubt)) => Some(doubt),
-        Some(Held::Nothing) | None => None,
-    };
+    let processes = facts.processes.get(&checkout.id);
     let doubts = [
         status.is_none().then_some("its status cannot be read"),
         (!is_main && is_on_base).then_some("the base branch is checked out there"),
@@ -46,9 +43,12 @@ pub(super) fn judge(
         (!knows_every_session).then_some("an agent's folder or log cannot be read"),
         residents.may_be_occupied.then_some("a session there may still be open"),
         (!is_main && holds_another()).then_some("another worktree lies inside it"),
-        held,
+        known.held.as_ref().and_then(Held::doubt),
+        // A live session is the better reason, and the process is probably its agent.
+        processes.and_then(Held::doubt).filter(|_| !residents.is_occupied),
+        residents.is_edited_from_elsewhere.then_some("a session elsewhere is editing its files"),
     ];
-    let mut doubt = doubts.into_iter().flatten().next();
+    let mut doubt = doubts.into_iter().flatten().next().map(one_line);
     let blockers = [
         (is_main, Blocker::MainWorktree),
         (status.is_some_and(|status| !status.counts.is_clean()), Blocker::Uncommitted),
@@ -64,11 +64,11 @@ pub(super) fn judge(
     if !blockers.is_empty() {
         return Some(Removal { verdict: RemovalVerdict::Keep, blockers, ignored, doubt });
     }
-    if !is_merge_current || known.is_stirred || known.held.is_none() {
+    if !is_merge_current || known.is_stirred || known.held.is_none() || processes.is_none() {
         return None;
     }
     if facts.roots.len() < Provider::VARIANTS.len() {
-        doubt = Some("an agent that is turned off in Settings could not be asked");
+        doubt = Some("an agent that is turned off in Settings could not be asked".into());
     }
     let verdict =
         if ignored.is_empty() { RemovalVerdict::Safe } else { RemovalVerdict::CheckIgnored };

@@ -9,12 +9,23 @@ use jiff::Timestamp;
 use crate::git::status::Uncommitted;
 use crate::git::{Contender, Layout, SharedPlanMemo};
 use crate::model::{
-    ChangeSummary, Checkout, CommitId, Fact, Merge, MergeState, Merges, Notebook, Overlap, OwnWork,
-    Plan, Pulls, Pulse, RefName, Reviewee, Shelf, SinceReview, Stacks, Status, Tried, WorktreeId,
+    ChangeSummary, Checkout, CommitId, Fact, Landing, Merge, MergeState, Merges, Notebook, Overlap,
+    OwnWork, Plan, Pulls, Pulse, RefName, Reviewee, Shelf, SinceReview, Stacks, Status, Tried,
+    WorktreeId,
 };
+
+/// The cause of each failed job, by the sentence that says what could not be read.
+pub(crate) type JobErrors = BTreeMap<&'static str, String>;
+
+pub(super) fn sentences(errors: &JobErrors) -> Vec<String> {
+    errors.iter().map(|(what, cause)| format!("{what} {cause}")).collect()
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct RepoFacts {
+    pub errors: JobErrors,
+    /// Landings that were read for the journal, and that the store may not hold yet.
+    pub landings: Vec<Landing>,
     pub layout: Fact<Arc<Layout>>,
     pub remote_tips: Arc<Vec<CommitId>>,
     pub is_missing: bool,
@@ -113,7 +124,7 @@ impl RepoFacts {
     pub fn own_work(&self, checkout: &Checkout) -> Option<&Arc<OwnWork>> {
         let has_none = checkout.head.is_none()
             || self.layout.last_known()?.refs.base().is_none()
-            || self.merge_of(checkout).is_some_and(|merge| !merge.state.may_hold_own_work());
+            || self.merge_of(checkout).is_some_and(|merge| !merge.tip_state.may_hold_own_work());
         self.worktrees.get(&checkout.id)?.work.as_ref().filter(|_| !has_none)
     }
 
@@ -140,6 +151,7 @@ impl RepoFacts {
 
 #[derive(Debug, Default)]
 pub(crate) struct WorktreeFacts {
+    pub errors: JobErrors,
     pub status: Fact<Arc<Status>>,
     /// The time of the last good status.
     pub read_at: Timestamp,
@@ -149,8 +161,9 @@ pub(crate) struct WorktreeFacts {
     /// From the last good status.
     pub uncommitted: Option<Arc<Uncommitted>>,
     /// The last that were read, which stand while newer ones are.
-    pub changes: Option<ChangeSummary>,
+    pub changes: Fact<ChangeSummary>,
     pub work: Option<Arc<OwnWork>>,
+    /// None until it is known, and while it cannot be read.
     pub is_pushed: Option<bool>,
     /// None until it has been looked for in the worktree as it is now.
     pub held: Option<Held>,
@@ -167,8 +180,17 @@ pub(crate) struct Reach {
 }
 
 /// What a worktree holds beyond its files and its HEAD.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Held {
     Nothing,
-    Doubt(&'static str),
+    Doubt(String),
+}
+
+impl Held {
+    pub fn doubt(&self) -> Option<&str> {
+        match self {
+            Self::Nothing => None,
+            Self::Doubt(doubt) => Some(doubt),
+        }
+    }
 }

@@ -18,6 +18,8 @@ pub(super) struct Residents {
     /// A live session or subagent is anywhere inside its folder.
     pub is_occupied: bool,
     pub may_be_occupied: bool,
+    /// The open turn of a session in another folder has edited a file in it.
+    pub is_edited_from_elsewhere: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -29,7 +31,7 @@ pub(super) struct Census {
 }
 
 impl Census {
-    pub fn count(&mut self, Observed { session, occupies, .. }: &Observed) {
+    pub fn count(&mut self, Observed { session, occupies, edits, .. }: &Observed) {
         let (active_at, is_alive) =
             (session.details.last_activity_at, session.presence == Presence::Alive);
         if let Some(id) = &session.worktree {
@@ -44,6 +46,9 @@ impl Census {
             let residents = self.worktrees.entry(id.clone()).or_default();
             residents.is_occupied |= is_alive;
             residents.may_be_occupied |= !is_alive;
+        }
+        for id in edits.iter().filter(|id| !occupies.contains(id)) {
+            self.worktrees.entry(id.clone()).or_default().is_edited_from_elsewhere = true;
         }
         if let Some(path) = &session.unregistered_repository {
             let (latest, count) = self.unobserved.entry(path.clone()).or_default();

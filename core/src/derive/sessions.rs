@@ -27,6 +27,8 @@ pub(super) struct Observed {
     pub items: Vec<Item>,
     /// Worktrees that it or one of its subagents may be using.
     pub occupies: Vec<WorktreeId>,
+    /// Worktrees in which its open turn has edited a file.
+    pub edits: Vec<WorktreeId>,
     pub expires_at: Option<Timestamp>,
     /// It is over, needs nothing, and stays so until its evidence, place or notes change.
     pub is_quiet: bool,
@@ -76,6 +78,7 @@ impl Observer<'_> {
             Some((evidence, &classified, turn_at)),
             registered_at,
             self.settled.of(&session),
+            self.now,
         );
         let closed_by = (session.state.observed_at)
             .and_then(|at| at.checked_add(POSSIBLY_OPEN).ok())
@@ -86,12 +89,16 @@ impl Observer<'_> {
             Presence::Unknown => !evidence.process_folders.is_empty() || closed_by.is_some(),
         };
         let in_use = evidence.folders().filter(|_| may_be_open);
-        let expires_at = classified.expires_at.into_iter().chain(closed_by).min();
+        let is_working = may_be_open && (session.is_at_work() || classified.lapsed.is_some());
+        let edited = evidence.edited_folders.iter().filter(|_| is_working);
+        let items_end = items.iter().filter_map(Item::ends_at);
+        let expires_at = classified.expires_at.into_iter().chain(closed_by).chain(items_end).min();
         let doing = evidence.activity.doing.filter(|_| session.is_at_work());
         Observed {
             activity: SessionActivity { doing, ..evidence.activity.clone() },
             is_quiet: !may_be_open && items.is_empty() && expires_at.is_none(),
             occupies: in_use.flat_map(|cwd| self.places.enclosing(cwd)).collect(),
+            edits: edited.flat_map(|folder| self.places.enclosing(folder)).collect(),
             session: shared(session, before),
             evidence: Some(evidence.clone()),
             items,
@@ -124,11 +131,12 @@ impl Observer<'_> {
         };
         let session = self.session(id, Arc::new(details), state, Presence::Unknown);
         Observed {
-            items: attention::of_session(&session, None, None, None),
+            items: attention::of_session(&session, None, None, None, self.now),
             session: shared(session, before),
             evidence: None,
             activity: SessionActivity::default(),
             occupies: Vec::new(),
+            edits: Vec::new(),
             expires_at: None,
             is_quiet: false,
         }

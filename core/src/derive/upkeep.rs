@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::{Deriver, Facts, FirstSeen, RepoFacts};
 use crate::model::{
-    Attention, AttentionKind, Fact, LastKnown, RepoId, Reshelving, SessionId, Snapshot,
+    Attention, AttentionKind, Fact, Landing, LastKnown, RepoId, Reshelving, SessionId, Snapshot,
 };
 use crate::paths::PathKey;
 use crate::store::Dismissal;
@@ -18,6 +18,7 @@ pub(crate) struct Upkeep {
     pub ended_dismissals: Vec<(String, Dismissal)>,
     pub reshelvings: Vec<Reshelving>,
     pub new_worktrees: Vec<(RepoId, PathBuf)>,
+    pub landings: Vec<Landing>,
     /// Only if it changed.
     pub first_seen: Option<FirstSeen>,
 }
@@ -38,6 +39,15 @@ impl Deriver {
         let mut upkeep = Upkeep { last_known: last_known.collect(), ..Upkeep::default() };
         upkeep.reshelvings = facts.repositories.values().flat_map(RepoFacts::reshelvings).collect();
         upkeep.new_worktrees = new_worktrees(snapshot);
+        let is_stored = |new: &Landing| {
+            facts
+                .user
+                .landings
+                .iter()
+                .any(|it| it.repo == new.repo && it.is_of(&new.branch, &new.tip))
+        };
+        let read = facts.repositories.values().flat_map(|repo| &repo.landings);
+        upkeep.landings = read.filter(|landing| !is_stored(landing)).cloned().collect();
         if has_verdicts {
             let keys = |items: &[Attention]| -> HashSet<_> {
                 items.iter().map(Attention::dismissal_key).collect()

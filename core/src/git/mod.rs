@@ -17,12 +17,14 @@ mod outline;
 mod patch;
 mod plan;
 mod ref_store;
+mod reflog;
 mod renames;
 mod shuffle;
 mod since_review;
 pub(crate) mod stacks;
 mod stamps;
 pub(crate) mod status;
+mod task_times;
 mod trial;
 
 pub(crate) use collisions::{
@@ -32,7 +34,7 @@ pub(crate) use history::pulse::read_pulse;
 pub(crate) use history::pushed::read_pushed;
 pub(crate) use history::work::read_work;
 pub(crate) use holdings::{Inventory, read_holdings};
-pub(crate) use journal::{GitJournal, JournalRequest, read_journal};
+pub(crate) use journal::{GitJournal, JournalRequest, read_journal, read_landings};
 pub(crate) use layout::{Layout, read_layout};
 pub(crate) use merges::{MergeMemo, MergeRequest, Tip, read_merges};
 pub use open::discover::locate;
@@ -43,6 +45,7 @@ pub(crate) use since_review::{Present, ReviewCase, read_since_review};
 pub(crate) use stamps::ObjectsStamp;
 pub(crate) use status::filters::LfsMemo;
 pub(crate) use status::read_status;
+pub(crate) use task_times::read_task_times;
 
 use gix::bstr::{BStr, ByteSlice};
 

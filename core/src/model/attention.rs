@@ -13,6 +13,7 @@ use super::{NotebookId, Provider, RefName, RepoId, SessionId, TaskId, WorktreeId
 #[strum(serialize_all = "snake_case")]
 pub enum AttentionKind {
     SessionError,
+    CutOff,
     WaitingApproval,
     WaitingUser,
     Conflicts,

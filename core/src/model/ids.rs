@@ -138,6 +138,11 @@ impl RefName {
         prefixes.iter().find_map(|prefix| self.0.strip_prefix(prefix)).unwrap_or(&self.0)
     }
 
+    pub(crate) fn eq_ignoring_case(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|name| name.0.chars().flat_map(char::to_lowercase));
+        own.eq(others)
+    }
+
     pub fn is_local(&self) -> bool {
         self.0.starts_with("refs/heads/")
     }

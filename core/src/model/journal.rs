@@ -1,6 +1,7 @@
 //! What happened, as the agents' logs and Git's reflogs tell it.
 
 use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use super::{CommitId, RefName, RepoId, SessionId, TaskId};
 
@@ -10,7 +11,7 @@ pub struct Journal {
     pub since: Timestamp,
     /// Oldest first.
     pub entries: Vec<JournalEntry>,
-    /// A sentence for each repository whose events are missing, in whole or in part.
+    /// A sentence for each repository or session whose events are missing, in whole or in part.
     pub gaps: Vec<String>,
 }
 
@@ -66,5 +67,45 @@ impl JournalEntry {
             edited_files: 0,
             failure: None,
         }
+    }
+}
+
+/// A landed branch's part of the journal, which is stored because its reflog goes with it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Landing {
+    pub repo: RepoId,
+    pub branch: RefName,
+    pub tip: CommitId,
+    pub events: LandingEvents,
+}
+
+/// Stored as JSON in the user's database, so its fields keep their names.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct LandingEvents {
+    pub commits: Vec<StoredEvent>,
+    pub landings: Vec<StoredEvent>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct StoredEvent {
+    pub at: Timestamp,
+    pub commit: CommitId,
+    pub text: String,
+}
+
+impl Landing {
+    pub fn is_of(&self, branch: &RefName, tip: &CommitId) -> bool {
+        self.tip == *tip && self.branch == *branch
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = JournalEntry> {
+        let commits = self.events.commits.iter().map(|event| (JournalKind::Commit, event));
+        let landings = self.events.landings.iter().map(|event| (JournalKind::Landed, event));
+        commits.chain(landings).map(|(kind, event)| JournalEntry {
+            repository: Some(self.repo),
+            branch: Some(self.branch.clone()),
+            commit: Some(event.commit.clone()),
+            ..JournalEntry::bare(event.at, kind, &event.text)
+        })
     }
 }

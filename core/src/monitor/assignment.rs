@@ -2,12 +2,14 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
-use super::job::{Desk, Job, Key, Known, Lane, Poll, Tools};
+use super::job::{About, Desk, Job, Key, Known, Lane, OnError, Poll, Tools, Urgency};
 use crate::derive::Facts;
-use crate::error::Failure;
+use crate::error::{Failure, Outcome};
 use crate::model::Snapshot;
 
+const RETRY: Duration = Duration::from_secs(30);
 const PANICKED: &str = "repobs failed while reading this. Its log has the details.";
 
 pub(super) type Work = Box<dyn FnOnce(&Tools) -> Filing + Send>;
@@ -68,6 +70,7 @@ impl<J: Job> Assignment for Assigned<J> {
         match (&self.input, has_changed) {
             (None, true) => {
                 self.memory = Arc::default();
+                set_error(&*self.job, facts, None);
                 Input::Withdrawn
             }
             (None, false) => Input::Absent,
@@ -86,12 +89,36 @@ impl<J: Job> Assignment for Assigned<J> {
                 *memory = J::Memory::default();
                 Err(Failure::new(PANICKED))
             });
-            Box::new(move |desk| job.file(outcome, desk))
+            Box::new(move |desk| file(&*job, outcome, desk))
         }))
     }
 
     fn failure(&self, cause: &str) -> Filing {
         let (job, failure) = (self.job.clone(), Failure::new(cause));
-        Box::new(move |desk| job.file(Err(failure), desk))
+        Box::new(move |desk| file(&*job, Err(failure), desk))
+    }
+}
+
+fn file<J: Job>(job: &J, outcome: Outcome<J::Output>, desk: &mut Desk) {
+    let error = outcome.as_ref().err().cloned();
+    job.file(outcome, desk);
+    if error.is_some() && J::ON_ERROR != OnError::InResult {
+        desk.want(job, Urgency::After(RETRY));
+    }
+    desk.has_changed |= set_error(job, desk.facts, error);
+}
+
+/// Lists or clears the error of a job that reports them. Returns whether that changed anything.
+fn set_error<J: Job>(job: &J, facts: &mut Facts, error: Option<Failure>) -> bool {
+    let OnError::Report(what) = J::ON_ERROR else { return false };
+    let errors = match job.about() {
+        About::Repository(id) => facts.repositories.get_mut(&id).map(|repo| &mut repo.errors),
+        About::Worktree(id) => facts.worktree_mut(&id).map(|worktree| &mut worktree.errors),
+        About::Everything | About::Agent(_) | About::Question(_) => Some(&mut facts.errors),
+    };
+    let Some(errors) = errors else { return false };
+    match error {
+        Some(Failure(cause)) => errors.insert(what, cause.clone()) != Some(cause),
+        None => errors.remove(what).is_some(),
     }
 }

@@ -6,19 +6,20 @@ use jiff::Timestamp;
 
 use crate::Error;
 use crate::error::Failure;
-use crate::git::changes::read_working_file;
-use crate::model::{Checkout, Comment, NotShown};
+use crate::git::changes::read_commented_file;
+use crate::model::{Checkout, Comment, Location, NotShown};
 
 impl Comment {
     /// Reads the file as it is now. `path` is from the top of the worktree, with `/`, and without
     /// `lines` the comment is on the whole file. It has no text yet.
     pub fn on_working_file(
+        location: &Location,
         checkout: &Checkout,
         path: &str,
         lines: Option<RangeInclusive<usize>>,
     ) -> Result<Self, Error> {
         let refusal = |Failure(cause)| Error::Refused(format!("{path}: {cause}"));
-        let content = read_working_file(&checkout.real_path, path);
+        let content = read_commented_file(location, checkout, path);
         let Some(lines) = lines else {
             return match content {
                 Err(failure) if failure.0 != NotShown::TooLarge.to_string() => {

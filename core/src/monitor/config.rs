@@ -34,6 +34,11 @@ impl Config {
         &self.data_dir
     }
 
+    /// The agent's own folder.
+    pub fn agent_home(&self, provider: Provider) -> Option<&Path> {
+        self.homes.get(&provider).map(PathBuf::as_path)
+    }
+
     pub(super) fn watches(&self, settings: &Settings) -> bool {
         !self.poll_only && !settings.poll_only
     }

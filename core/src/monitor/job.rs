@@ -29,6 +29,7 @@ pub(super) trait Job: Send + Sync + 'static {
     type Output: Send;
 
     const LANE: Lane;
+    const ON_ERROR: OnError;
     /// Until it has answered, a row would read "reading", so a snapshot waits a moment for it.
     const HOLDS_SNAPSHOT: bool = false;
 
@@ -57,6 +58,15 @@ pub(super) trait Job: Send + Sync + 'static {
     fn key(&self) -> Key {
         Key { about: self.about(), kind: TypeId::of::<Self>(), name: std::any::type_name::<Self>() }
     }
+}
+
+/// How a job's error reaches the user. No error may pass for an answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum OnError {
+    /// The job stores it in its own result.
+    InResult,
+    /// It is listed on the job's repository or worktree after this sentence, and the job is retried.
+    Report(&'static str),
 }
 
 /// At most one run per key is in flight, so results cannot overtake each other.

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use crossbeam_channel::Sender;
 
 use super::assignment::{Assignment, assign};
-use super::job::{About, Desk, Job, Key, Known, Lane, Tools, Urgency};
+use super::job::{About, Desk, Job, Key, Known, Lane, OnError, Tools, Urgency};
 use super::message::{Asked, Event, Message};
 use super::{Wake, post};
 use crate::Error;
@@ -110,6 +110,7 @@ impl<Q: Ask> Job for Asking<Q> {
     type Output = Result<Q::Answer, Error>;
 
     const LANE: Lane = Lane::Questions;
+    const ON_ERROR: OnError = OnError::InResult;
 
     fn about(&self) -> About {
         About::Question(self.number)

@@ -16,7 +16,8 @@ pub(super) fn first_seen(data_dir: &Path) -> FirstSeen {
 
 /// None of it is the user's own work, so a failure is only logged.
 pub(super) fn apply(upkeep: Upkeep, store: &mut Store, data_dir: &Path) {
-    let Upkeep { last_known, ended_dismissals, reshelvings, new_worktrees, first_seen } = upkeep;
+    let Upkeep { last_known, ended_dismissals, reshelvings, new_worktrees, landings, first_seen } =
+        upkeep;
     if !last_known.is_empty()
         && let Err(error) = store.remember(&last_known)
     {
@@ -34,6 +35,11 @@ pub(super) fn apply(upkeep: Upkeep, store: &mut Store, data_dir: &Path) {
     }
     if !new_worktrees.is_empty()
         && let Err(error) = store.remember_worktrees(&new_worktrees)
+    {
+        log::warn!("{error}");
+    }
+    if !landings.is_empty()
+        && let Err(error) = store.remember_landings(&landings)
     {
         log::warn!("{error}");
     }

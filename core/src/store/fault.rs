@@ -29,14 +29,26 @@ impl Fault {
             || matches!(self.code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
     }
 
+    /// Whether the folder can still be read: it is write-protected, or its disk is full.
     pub fn is_denied_write(&self) -> bool {
+        use ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+
         if let Self::Io(error) = self {
             return matches!(
                 error.kind(),
-                ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem
+                PermissionDenied | ReadOnlyFilesystem | StorageFull | QuotaExceeded
             );
         }
-        matches!(self.code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
+        // SQLite reports a shared-memory file that it cannot grow as a plain I/O error.
+        matches!(
+            self.code(),
+            Some(
+                ErrorCode::ReadOnly
+                    | ErrorCode::CannotOpen
+                    | ErrorCode::DiskFull
+                    | ErrorCode::SystemIoFailure
+            )
+        )
     }
 
     pub fn in_folder(self, folder: &Path) -> Error {
@@ -47,6 +59,12 @@ impl Fault {
                     "{error}; it is on a network share, so set REPOBS_DATA_DIR to a local folder"
                 );
                 Error::storage(folder.join(FILE), cause)
+            }
+            Self::Sqlite(error)
+                if error.sqlite_extended_error_code()
+                    == Some(rusqlite::ffi::SQLITE_IOERR_SHMSIZE) =>
+            {
+                Error::storage(folder.join(FILE), "the disk is full")
             }
             other => Error::storage(folder.join(FILE), other),
         }

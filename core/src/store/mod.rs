@@ -35,25 +35,25 @@ use crate::model::{
 use database::backup;
 use database::link::Link;
 use fault::Fault;
-use tables::marks::MarkCache;
+
 use tables::preferences::{VIEW, set_value, value};
 use tables::revisions::{next_revision, revision};
 use tables::{annotations, dismissals, notices, registrations, settings, titles};
-use user_data::user_data;
+use user_data::{Caches, user_data};
 
 const FILE: &str = "repobs.db";
 
 pub struct Store {
     link: Link,
-    marks: MarkCache,
+    caches: Caches,
 }
 
 impl Store {
-    /// Creates, migrates or restores the database as needed. In a read-only folder it opens for
-    /// reading, and each edit is refused with the cause.
+    /// Creates, migrates or restores the database as needed. In a read-only or full folder it
+    /// opens for reading, and each edit is refused with the cause.
     pub fn open(folder: &Path) -> Result<Self, Error> {
         let link = Link::open(folder).map_err(|fault| fault.in_folder(folder))?;
-        Ok(Self { link, marks: MarkCache::default() })
+        Ok(Self { link, caches: Caches::default() })
     }
 
     /// Applies all of the edits or none.
@@ -113,8 +113,8 @@ impl Store {
     }
 
     pub(crate) fn user_data(&mut self) -> Result<UserData, Error> {
-        let Self { link, marks } = self;
-        let outcome = link.transact(TransactionBehavior::Deferred, |it| user_data(it, marks));
+        let Self { link, caches } = self;
+        let outcome = link.transact(TransactionBehavior::Deferred, |it| user_data(it, caches));
         outcome.map_err(|fault| fault.in_folder(&link.folder))
     }
 

@@ -7,12 +7,13 @@ use rusqlite::Connection;
 
 use super::Fault;
 use super::tables::dismissals::Dismissal;
+use super::tables::landings::LandingCache;
 use super::tables::marks::MarkCache;
 use super::tables::revisions::revision;
 use super::tables::{
     annotations, dismissals, notebooks, notices, registrations, settings, worktree_paths,
 };
-use crate::model::{Annotation, Notebook, Registration, Revision, SessionId, Settings};
+use crate::model::{Annotation, Landing, Notebook, Registration, Revision, SessionId, Settings};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct UserData {
@@ -24,18 +25,27 @@ pub(crate) struct UserData {
     pub notebooks: Vec<Arc<Notebook>>,
     pub dismissals: HashMap<String, Dismissal>,
     pub worktree_paths: worktree_paths::WorktreePaths,
+    pub landings: Arc<Vec<Landing>>,
     pub notices: Vec<String>,
     pub settings: Settings,
 }
 
-pub(super) fn user_data(connection: &Connection, marks: &MarkCache) -> Result<UserData, Fault> {
+/// The large tables as last read.
+#[derive(Default)]
+pub(super) struct Caches {
+    marks: MarkCache,
+    landings: LandingCache,
+}
+
+pub(super) fn user_data(connection: &Connection, caches: &Caches) -> Result<UserData, Fault> {
     let repositories = registrations::visible(connection)?;
     let observed = repositories.iter().map(|repo| repo.id).collect();
     let mut written = annotations::load(connection, None)?;
     Ok(UserData {
         revision: revision(connection)?,
         repositories,
-        notebooks: notebooks::load(connection, &observed, &mut written, marks)?,
+        notebooks: notebooks::load(connection, &observed, &mut written, &caches.marks)?,
+        landings: caches.landings.load(connection)?,
         annotations: annotations::of_sessions(written)
             .map(|(id, annotation)| (id, Arc::new(annotation)))
             .collect(),

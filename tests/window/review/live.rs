@@ -23,7 +23,7 @@ fn edits_above_and_new_files_move_neither_the_lines_nor_the_cursor_nor_the_selec
     window.until(|window| window.files().len() == 2).is_at(&moved);
     assert_eq!((window.place_of(&moved), window.copies()), (before, selected));
 
-    feat.commit_all("Commit it all", 0).write("b.txt", "b\n");
+    feat.write("b.txt", "b\n").commit_all("Commit it all", 0);
     window.until(|window| window.files().len() == 1).is_at(&moved);
     assert_eq!(window.place_of(&moved), before);
 }
@@ -58,8 +58,8 @@ fn a_line_written_above_the_reader_is_shown_before_its_hunk_can_be_marked() {
 fn a_file_that_is_taken_back_leaves_the_cursor_on_the_next_and_then_on_none() {
     let (product, feat) = task_with_three_hunks();
     let mut window = review(&product);
-    feat.write("long.txt", &numbered(200, &[]));
-    window.is_at("new.txt");
+    feat.write("long.txt", &numbered(200, &[])).git(&["commit", "-am", "Take it back"]);
+    window.until(|window| window.files().len() == 1).is_at("new.txt");
     std::fs::remove_file(feat.path.join("new.txt")).unwrap();
     window.sees("No changes").keys(&[Key::Space, Key::J, Key::K, Key::C, Key::V, Key::X, Key::End]);
     feat.write("again.txt", "back\n");

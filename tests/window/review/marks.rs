@@ -91,3 +91,16 @@ fn a_change_that_was_partly_taken_back_needs_a_look_though_no_line_is_new() {
     review(&product).sees("No line is new").is_at("long.txt").keys(&[Key::Space]);
     assert_eq!(stored(&product, &feat)["files"][0]["seen"], json!("seen"));
 }
+
+#[test]
+fn committed_lines_that_the_working_file_lacks_have_a_section_of_their_own() {
+    let (product, feat) = task();
+    feat.commit("long.txt", &numbered(200, &[(50, "kept edit"), (150, "hidden edit")]));
+    feat.write("long.txt", &numbered(200, &[(50, "kept edit")]));
+    let mut window = review(&product);
+    window.until(|window| window.files().len() == 2).sees("long.txt (committed)");
+    window.sees("hidden edit").keys(&[Key::Space]);
+    window.until(|_| stored(&product, &feat)["files"][0]["unseen_lines"] == 0);
+    assert_ne!(stored(&product, &feat)["files"][0]["seen"], "seen");
+    window.keys(&[Key::Space]).until(|_| stored(&product, &feat)["files"][0]["seen"] == "seen");
+}

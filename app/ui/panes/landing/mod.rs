@@ -6,7 +6,7 @@ mod row;
 
 use eframe::egui::{Role, Ui, vec2};
 use lucide_icons::Icon;
-use repobs_core::RepoId;
+
 use strum::VariantArray;
 
 use crate::platform::shell::Shell;
@@ -36,11 +36,13 @@ pub fn plan(ui: &mut Ui, pane: &PlanPane, world: &World, actions: &mut Vec<Actio
     list::show(ui, "Plan", &pane.list, Some(Picture::new(pane, plan)), world, actions);
 }
 
-pub fn clean_up(ui: &mut Ui, pane: &CleanUp, id: RepoId, world: &World, actions: &mut Vec<Action>) {
+pub fn clean_up(ui: &mut Ui, pane: &CleanUp, world: &World, actions: &mut Vec<Action>) {
     if pane.list.items.is_empty() {
-        let is_read = world.snapshot.is_settled
-            && world.snapshot.repository(id).is_some_and(|repo| repo.refs.ready().is_some());
-        let title = if is_read { "Nothing to clean up" } else { "Nothing is known to be merged" };
+        let title = if pane.is_read(world) {
+            "Nothing to clean up"
+        } else {
+            "Nothing is known to be merged"
+        };
         let text = "Merged worktrees and branches are listed here, to be removed with one script.";
         return empty(ui, title, text, actions);
     }

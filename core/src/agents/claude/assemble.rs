@@ -13,12 +13,15 @@ use super::ledger::Ledger;
 use super::live::{LiveFile, LiveFiles};
 use super::side_files::SideReader;
 use super::titles::CustomTitle;
+use crate::agents::edits::EditTimes;
 use crate::agents::json::Json;
 use crate::agents::listing::name_of;
 use crate::agents::logs::{Log, LogPath, Logs};
 use crate::agents::roster::Assembled;
 use crate::agents::{Evidence, Helper, LogSource, Process, Release, Report, Turn, predates, times};
-use crate::model::{AgentProcess, ContextUse, Details, SessionActivity, SessionId, Source, Tokens};
+use crate::model::{
+    AgentProcess, ContextUse, Details, Presence, SessionActivity, SessionId, Source, Tokens,
+};
 
 const FIRST_WITH_LIVE_FILE: Release = Release(2, 1, 100);
 
@@ -103,6 +106,12 @@ impl<'a> Parts<'a> {
             turn_at: transcript.turn_times.last(),
             helpers,
             process_folders: open.filter_map(|file| file.cwd.as_ref().map(PathBuf::from)).collect(),
+            edited_folders: match process.presence() {
+                Presence::Gone => Vec::new(),
+                Presence::Alive | Presence::Unknown => {
+                    transcript.edits.open_folders(&edited, transcript.last_end_at)
+                }
+            },
             has_withdrawn_title: title.is_withdrawn,
             activity,
             asked_at: None,
@@ -114,11 +123,11 @@ impl<'a> Parts<'a> {
     }
 
     /// Each log once, wherever else it is seen, and the files that they edited.
-    fn sources(&self, own: Option<&Path>, ledger: &Ledger) -> (Vec<LogSource>, BTreeSet<Arc<str>>) {
+    fn sources(&self, own: Option<&Path>, ledger: &Ledger) -> (Vec<LogSource>, EditTimes) {
         let own = self.own.iter().find(|(path, _)| own.is_none_or(|own| own == &***path));
         let files = own.map(|file| (file, false)).into_iter();
         let files = files.chain(self.subagents.iter().map(|file| (file, true)));
-        let (mut sources, mut edited, mut names) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+        let (mut sources, mut edited, mut names) = (Vec::new(), EditTimes::new(), BTreeSet::new());
         for (&(path, log), is_subagent) in
             files.filter(|((path, _), _)| names.insert(name_of(path)))
         {
@@ -129,7 +138,7 @@ impl<'a> Parts<'a> {
                 if !copies.is_empty() && self.is_seen_twice(path) {
                     copies.clear();
                 }
-                edited.extend(transcript.edits.own(&copies).cloned());
+                transcript.edits.add_own_to(&mut edited, &copies);
             }
             sources.push(LogSource { path: path.clone(), is_subagent, copies });
         }

@@ -109,6 +109,7 @@ impl Transcript {
         listener.hear(Deed::Stands(turn));
         if !turn.is_open() {
             self.last_end_at = self.last_end_at.max(at);
+            self.edits.end_turn();
             if let Some(branch) = &self.branch {
                 listener.hear(Deed::OnBranch(branch));
             }

@@ -175,6 +175,7 @@ impl Transcript {
         let at = record.timestamp.time();
         self.activity.include(at);
         listener.hear(Deed::At(at));
+        self.edits.set_time(at);
         let is_reply = record.kind.raw() == b"assistant";
         if is_reply {
             self.count_usage(record);

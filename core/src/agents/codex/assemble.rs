@@ -1,6 +1,5 @@
 //! Joins a thread's files, and its subagents' threads, into one session.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -10,12 +9,15 @@ use super::copied::OwnTurns;
 use super::rollout::Role;
 use super::threads::Thread;
 use super::{Codex, Rollout};
+use crate::agents::edits::EditTimes;
 use crate::agents::logs::Logs;
 use crate::agents::roster::Assembled;
 use crate::agents::{
     Evidence, Helper, Lineage, LogSource, Process, Release, Turn, predates, times,
 };
-use crate::model::{ContextUse, Details, Doing, PlanProgress, SessionActivity, SessionId, Tokens};
+use crate::model::{
+    ContextUse, Details, Doing, PlanProgress, Presence, SessionActivity, SessionId, Tokens,
+};
 
 /// Where a thread stands by its own turns.
 #[derive(Default)]
@@ -73,6 +75,7 @@ impl Codex {
         };
         let plan = head.rollouts().rev().find_map(|rollout| PlanProgress::of(&rollout.calls.plan));
         let (sources, edited) = self.sources(head, &subagents, logs);
+        let last_end_at = head.rollouts().filter_map(|rollout| rollout.last_end_at).max();
         let evidence = Evidence {
             id: id.clone(),
             details: Arc::new(details),
@@ -82,10 +85,16 @@ impl Codex {
             turn_at: standing.turn_at,
             helpers: subagents.iter().filter_map(|thread| self.helper(thread, logs)).collect(),
             process_folders: Vec::new(),
+            edited_folders: match process.presence() {
+                Presence::Gone => Vec::new(),
+                Presence::Alive | Presence::Unknown => {
+                    current.edits.open_folders(&edited, last_end_at)
+                }
+            },
             has_withdrawn_title: self.titles.is_prompt(head),
             activity: SessionActivity { doing: standing.doing, plan, process: None },
             asked_at: standing.asked_at,
-            last_end_at: head.rollouts().filter_map(|rollout| rollout.last_end_at).max(),
+            last_end_at,
             logs: sources,
             lineage: Lineage::default(),
         };
@@ -99,12 +108,12 @@ impl Codex {
         head: &Thread,
         subagents: &[&Thread],
         logs: &Logs<Rollout>,
-    ) -> (Vec<LogSource>, BTreeSet<Arc<str>>) {
-        let (mut sources, mut edited) = (Vec::new(), BTreeSet::new());
+    ) -> (Vec<LogSource>, EditTimes) {
+        let (mut sources, mut edited) = (Vec::new(), EditTimes::new());
         for thread in std::iter::once(&head).chain(subagents) {
             for (path, rollout) in thread.files() {
                 let copies = self.own_turns(rollout, logs).copies;
-                edited.extend(rollout.edits.own(&copies).cloned());
+                rollout.edits.add_own_to(&mut edited, &copies);
                 sources.push(LogSource {
                     path: path.clone(),
                     is_subagent: thread.id != head.id,

@@ -117,6 +117,7 @@ impl Narrator for Rollout {
         }
         let at = record.timestamp.time();
         listener.hear(Deed::At(at));
+        self.edits.set_time(at);
         let turn = match record.kind.raw() {
             b"event_msg" => self.add_event(payload, at, listener),
             b"turn_context" => self.add_settings(payload),
@@ -137,6 +138,7 @@ impl Narrator for Rollout {
             }
             if !turn.is_open() {
                 self.last_end_at = self.last_end_at.max(at);
+                self.edits.end_turn();
             }
             self.turn = turn;
             self.hold = Hold::Unbroken;

@@ -47,6 +47,12 @@ impl Item {
         Self { at, ..self }
     }
 
+    /// When it goes away through time alone.
+    pub fn ends_at(&self) -> Option<Timestamp> {
+        let at = self.at.filter(|_| self.kind == AttentionKind::CutOff)?;
+        at.checked_add(of_session::CUT_OFF_LIFETIME).ok()
+    }
+
     pub fn of_agent(source: &crate::model::AgentSource) -> Option<Self> {
         let (subject, cause) =
             (Subject::Agent(source.provider), Cause::Errors(source.errors.clone()));

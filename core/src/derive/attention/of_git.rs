@@ -39,7 +39,8 @@ fn unreadable(repo: &Repository) -> Option<Item> {
     let damage = repo.refs.ready().and_then(|refs| refs.damaged.first());
     let damage = damage
         .map(|damaged| format!("Branch {} is damaged. {}", damaged.name.short(), damaged.error));
-    let reason = repo.refs.error().map(str::to_owned).or(damage)?;
+    let reason =
+        repo.refs.error().map(str::to_owned).or(damage).or_else(|| repo.errors.first().cloned())?;
     Some(Item::new(
         AttentionKind::SourceError,
         Subject::Repository(repo.id),
@@ -65,7 +66,8 @@ fn git_state(worktree: &Worktree) -> Vec<Item> {
         items.push(about(worktree, AttentionKind::Operation, reason, cause).at(started_at));
     }
     // A deleted worktree that Git still lists is routine, and is shown in the tree.
-    if let Some(error) = status.error().filter(|_| !checkout.missing) {
+    let error = status.error().or(worktree.errors.first().map(String::as_str));
+    if let Some(error) = error.filter(|_| !checkout.missing) {
         items.push(about(
             worktree,
             AttentionKind::SourceError,

@@ -1,18 +1,21 @@
 //! Reads the files that comments hang on, changed or not.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
 
+use super::content::Loader;
 use super::pairs::{Pair, TreeFiles};
+use super::working_file::read_working_file;
 use super::workshop::Workshop;
-use super::{ChangeSource, optional_id, read_working_file};
+use super::{ChangeSource, optional_id};
 use crate::error::Outcome;
 use crate::git::patch::Patch;
 use crate::git::status::Side;
-use crate::git::{display_path, renames};
-use crate::model::{Comment, PlacedComment, place_comments};
+use crate::git::{display_path, index, open, renames};
+use crate::model::{Checkout, Comment, Location, PlacedComment, place_comments};
 
 const COMMITS_SEARCHED: usize = 100;
 
@@ -29,14 +32,11 @@ pub(super) fn place(
     let mut loader = workshop.loader()?;
     let mut tip = TreeFiles::of(&workshop.opened.repo, optional_id(&source.start.head)?)?;
     let root = source.worktree.as_ref().map(|(checkout, _)| &checkout.real_path);
-    let read = |path: &str| {
-        let side = if root.is_some() { Side::UNSTAMPED } else { tip.find(path.into()).ok()? };
-        let attributes = loader.attributes(path.into());
-        let content = loader.load(path.into(), side, &attributes)?;
-        match (content.hindrance, root) {
-            // A file that is not shown still has lines in an editor.
-            (Some(_), Some(root)) => read_working_file(root, path).ok().map(Arc::from),
-            _ => Some(content.text.bytes().into()),
+    let read = |path: &str| match root {
+        Some(root) => working_text(&mut loader, root, path).ok(),
+        None => {
+            let (side, attributes) = (tip.find(path.into()).ok()?, loader.attributes(path.into()));
+            Some(loader.load(path.into(), side, &attributes)?.text.bytes().into())
         }
     };
     let (repo, start) = (&workshop.opened.repo, optional_id(&source.start.commit)?);
@@ -49,8 +49,32 @@ pub(super) fn place(
         pair.map(|pair| &pair.path).or(moved.as_ref()).map(|path| display_path(path.as_bstr()))
     };
     let arrivals = whole.iter().filter(|pair| pair.old_path.is_some() || pair.old == Side::Absent);
+    let arrivals = arrivals.filter(|pair| pair.new != Side::Absent);
     let arrivals: Vec<_> = arrivals.map(|pair| display_path(pair.path.as_bstr())).collect();
     Ok(place_comments(comments, read, renamed, &arrivals))
+}
+
+/// A working file as its comments see it. `path` is from the top of the worktree.
+pub(crate) fn read_commented_file(
+    location: &Location,
+    checkout: &Checkout,
+    path: &str,
+) -> Outcome<Arc<[u8]>> {
+    let (opened, root) = (open::open_checkout(location, checkout)?, &checkout.real_path);
+    let index = index::load(&opened.repo, root)?;
+    working_text(&mut Loader::new(&opened, Some(root), &index)?, root, path)
+}
+
+/// As Git would store it. A file that is not shown still has lines in an editor, so it is taken
+/// as it lies on disk.
+fn working_text(loader: &mut Loader, root: &Path, path: &str) -> Outcome<Arc<[u8]>> {
+    let on_disk = read_working_file(root, path)?;
+    let attributes = loader.attributes(path.into());
+    let content = loader.load(path.into(), Side::UNSTAMPED, &attributes);
+    Ok(match content.filter(|content| content.hindrance.is_none()) {
+        Some(content) => content.text.bytes().into(),
+        None => on_disk.into(),
+    })
 }
 
 /// The name that a file has in `start`, if one of the latest commits up to it moved the file.

@@ -6,7 +6,7 @@ use gix::ObjectId;
 use gix::bstr::BString;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
-use super::content::{Content, Loader};
+use super::content::{Content, InnerEdits, Loader};
 use super::lines::{self, Run};
 use super::pairs::Pair;
 use crate::git::commit_id;
@@ -20,6 +20,7 @@ pub(super) struct Comparison {
     pub old_path: Option<BString>,
     pub modes: [Option<FileMode>; 2],
     ids: [Option<ObjectId>; 2],
+    inner_edits: Option<InnerEdits>,
     /// Both are empty if the file is not shown.
     pub old: Arc<FileText>,
     pub new: Arc<FileText>,
@@ -37,7 +38,8 @@ impl Comparison {
             true => loader.load_working(path, pair.new, &attributes),
             false => loader.load(path, pair.new, &attributes),
         };
-        let [before, after] = [&old, &new].map(|side| side.as_ref().map(|one| (one.mode, one.id)));
+        let [before, after] =
+            [&old, &new].map(|side| side.as_ref().map(|one| (one.mode, one.id, one.inner_edits)));
         if before == after && pair.old_path.is_none() && !pair.new.is_conflicted() {
             return None;
         }
@@ -71,6 +73,7 @@ impl Comparison {
             old_path: None,
             modes: sides.map(|side| side.map(|one| one.mode)),
             ids: sides.map(|side| side.map(|one| one.id)),
+            inner_edits: sides[1].and_then(|new| new.inner_edits),
             old,
             new,
             runs,
@@ -89,6 +92,7 @@ impl Comparison {
             bytes.extend(mode.map_or("000000", FileMode::octal).as_bytes());
             bytes.extend(id.iter().flat_map(|id| id.as_bytes()));
         }
+        bytes.extend(self.inner_edits.iter().flat_map(|edits| edits.digest.to_le_bytes()));
         bytes.extend(self.old_path.iter().flat_map(|path| path.iter()));
         Fingerprint(xxh3_128(&bytes))
     }
@@ -103,6 +107,7 @@ impl Comparison {
         }
         if self.not_shown.is_some() {
             bytes.extend(self.ids[1].or(self.ids[0]).iter().flat_map(|id| id.as_bytes()));
+            bytes.extend(self.inner_edits.iter().flat_map(|edits| edits.digest.to_le_bytes()));
         }
         bytes.extend(self.old_path.iter().flat_map(|path| path.iter()));
         if bytes.is_empty() { PLAIN } else { xxh3_64(&bytes) }
@@ -132,9 +137,10 @@ pub(super) fn counts(runs: &[Run]) -> (usize, usize) {
 fn hindrance([old, new]: [Option<&Content>; 2]) -> Option<NotShown> {
     let submodules = [old, new].map(|side| side.filter(|one| one.mode == FileMode::Submodule));
     if submodules.iter().any(Option::is_some) {
+        let edited_files = new.and_then(|new| new.inner_edits).map_or(0, |edits| edits.files);
         let [old, new] = submodules
             .map(|side| side.filter(|one| !one.id.is_null()).map(|one| commit_id(one.id)));
-        return Some(NotShown::Submodule { old, new });
+        return Some(NotShown::Submodule { old, new, edited_files });
     }
     [new, old].into_iter().flatten().find_map(|side| side.hindrance.clone())
 }

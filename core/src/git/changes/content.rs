@@ -1,8 +1,10 @@
 //! Loads one side of a file as Git would store it, running nothing that the repository names.
 
 use std::fs::Metadata;
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::SystemTime;
 
 use gix::ObjectId;
@@ -14,13 +16,27 @@ use gix::worktree::stack::state::attributes::Source;
 
 use super::working_file::{self, Finder};
 use crate::error::{Failure, Outcome};
+use crate::git::index;
 use crate::git::open::{Opened, open};
 use crate::git::ref_store::RefStore;
-use crate::git::status::Side;
+use crate::git::stamps::Digest;
+use crate::git::status::{Side, read_inner};
 use crate::model::{Changes, FileMode, FileText, NotShown};
 
 /// Git looks this far for a zero byte.
 const SNIFFED_BYTES: usize = 8_000;
+
+/// A file that is too large to show is still hashed up to this size, so that its mark is for its
+/// content. A larger one is known by its size and time until it is staged.
+const HASHED_BYTES: u64 = 128 << 20;
+
+/// The uncommitted changes inside a submodule or a nested repository.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::git) struct InnerEdits {
+    pub files: usize,
+    /// Of their paths and contents.
+    pub digest: u64,
+}
 
 pub(in crate::git) struct Content {
     pub mode: FileMode,
@@ -29,6 +45,7 @@ pub(in crate::git) struct Content {
     /// Empty if there is a hindrance other than being binary.
     pub text: Arc<FileText>,
     pub hindrance: Option<NotShown>,
+    pub inner_edits: Option<InnerEdits>,
 }
 
 impl Content {
@@ -36,15 +53,15 @@ impl Content {
         let looks_like_text = || !bytes[..bytes.len().min(SNIFFED_BYTES)].contains(&0);
         let is_text = mode == FileMode::Link || is_text.unwrap_or_else(looks_like_text);
         let hindrance = (!is_text).then_some(NotShown::Binary);
-        Self { mode, id, text: Arc::new(FileText::new(bytes)), hindrance }
+        Self { mode, id, text: Arc::new(FileText::new(bytes)), hindrance, inner_edits: None }
     }
 
     fn hindered(mode: FileMode, id: ObjectId, hindrance: NotShown) -> Self {
-        Self { mode, id, text: Arc::default(), hindrance: Some(hindrance) }
+        Self { mode, id, text: Arc::default(), hindrance: Some(hindrance), inner_edits: None }
     }
 
-    fn submodule(id: ObjectId) -> Self {
-        Self { mode: FileMode::Submodule, id, text: Arc::default(), hindrance: None }
+    fn submodule(id: ObjectId, inner_edits: Option<InnerEdits>) -> Self {
+        Self { mode: FileMode::Submodule, id, text: Arc::default(), hindrance: None, inner_edits }
     }
 }
 
@@ -126,8 +143,8 @@ impl<'a> Loader<'a> {
         })
     }
 
-    /// For a side that lies in the worktree. A file whose blob's id cannot be worked out before
-    /// it is committed keeps its stand-in afterwards, so that its mark survives.
+    /// For a side that lies in the worktree. Only a filter could give a file's blob id before it is
+    /// committed, so such a file is known by its own content afterwards too, and keeps its mark.
     pub fn load_working(
         &mut self,
         path: &BStr,
@@ -135,9 +152,10 @@ impl<'a> Loader<'a> {
         attributes: &Attributes,
     ) -> Option<Content> {
         let mut content = self.load(path, side, attributes)?;
-        if let (Side::Stored(..), Some(NotShown::TooLarge | NotShown::Filtered(_))) =
-            (side, &content.hindrance)
+        if let (Side::Stored(..), Some(NotShown::Filtered(filter))) = (side, &content.hindrance)
+            && filter != "lfs"
             && let Ok(Some(working)) = self.on_disk(path, attributes)
+            && working.hindrance == content.hindrance
         {
             content.id = working.id;
         }
@@ -146,7 +164,7 @@ impl<'a> Loader<'a> {
 
     fn stored(&self, mode: FileMode, id: ObjectId, attributes: &Attributes) -> Outcome<Content> {
         if mode == FileMode::Submodule {
-            return Ok(Content::submodule(id));
+            return Ok(Content::submodule(id, None));
         }
         if let Some(filter) = attributes.filter.as_ref().filter(|_| mode.is_regular()) {
             return Ok(Content::hindered(mode, id, NotShown::Filtered(filter.clone())));
@@ -183,12 +201,7 @@ impl<'a> Loader<'a> {
         let mode = self.mode_of(path, &metadata);
         let filter = attributes.filter.as_ref().filter(|_| mode.is_regular());
         let Some(mut bytes) = working_file::read(&file, &metadata)? else {
-            let time = metadata.modified()?.duration_since(SystemTime::UNIX_EPOCH);
-            let id = self.stand_in(&format!(
-                "{} {}",
-                metadata.len(),
-                time.unwrap_or_default().as_nanos()
-            ));
+            let id = self.large_file_id(&file, &metadata, filter)?;
             return Ok(Some(Content::hindered(mode, id, NotShown::TooLarge)));
         };
         if let Some(filter) = filter {
@@ -229,9 +242,47 @@ impl<'a> Loader<'a> {
         if !folder.join(".git").exists() {
             return Ok(None);
         }
-        let inner = open(folder)?.repo;
-        let head = RefStore::of(&inner).head(inner.git_dir()).commit?;
-        Ok(Some(Content::submodule(head.unwrap_or(inner.object_hash().null()))))
+        let inner = open(folder)?;
+        let head = RefStore::of(&inner.repo).head(inner.repo.git_dir()).commit?;
+        let (uncommitted, index) =
+            (read_inner(inner.clone(), folder)?, index::load(&inner.repo, folder)?);
+        let (mut loader, mut digest) =
+            (Loader::new(&inner, Some(folder), &index)?, Digest::default());
+        for (path, side) in &uncommitted.files {
+            let attributes = loader.attributes(path.as_ref());
+            digest.add(path);
+            if let Some(content) = loader.load(path.as_ref(), *side, &attributes) {
+                digest.add(content.mode.octal().as_bytes());
+                digest.add(content.id.as_bytes());
+                digest.add(&content.inner_edits.map_or(0, |edits| edits.digest).to_le_bytes());
+            }
+        }
+        let edits = InnerEdits { files: uncommitted.files.len(), digest: digest.finish() };
+        let head = head.unwrap_or(inner.repo.object_hash().null());
+        Ok(Some(Content::submodule(head, (edits.files > 0).then_some(edits))))
+    }
+
+    /// The id that Git would store, if the file is not too large to hash and no program filters it.
+    fn large_file_id(
+        &self,
+        file: &Path,
+        metadata: &Metadata,
+        filter: Option<&String>,
+    ) -> Outcome<ObjectId> {
+        let size = metadata.len();
+        if size > HASHED_BYTES || filter.is_some_and(|filter| filter != "lfs") {
+            let time = metadata.modified()?.duration_since(SystemTime::UNIX_EPOCH);
+            return Ok(self.stand_in(&format!("{size} {}", time.unwrap_or_default().as_nanos())));
+        }
+        let mut content = working_file::open(file)?.take(size);
+        let (progress, never) = (&mut gix::progress::Discard, &AtomicBool::new(false));
+        if filter.is_some() {
+            let sum =
+                gix::hash::bytes(&mut content, size, gix::hash::Kind::Sha256, progress, never)?;
+            return self.blob_id(lfs_pointer_to(sum, size).as_bytes());
+        }
+        let (hash, blob) = (self.opened.repo.object_hash(), gix::objs::Kind::Blob);
+        Ok(gix::objs::compute_stream_hash(hash, blob, &mut content, size, progress, never)?)
     }
 
     fn blob_id(&self, bytes: &[u8]) -> Outcome<ObjectId> {
@@ -250,14 +301,18 @@ impl<'a> Loader<'a> {
     }
 }
 
+const LFS_FIRST_LINE: &str = "version https://git-lfs.github.com/spec/v1\n";
+
 /// What Git LFS stores in a file's place. It leaves an empty file and a pointer as they are.
 fn lfs_pointer(bytes: Vec<u8>) -> Outcome<Vec<u8>> {
-    const FIRST_LINE: &str = "version https://git-lfs.github.com/spec/v1\n";
-    if bytes.is_empty() || bytes.starts_with(FIRST_LINE.as_bytes()) {
+    if bytes.is_empty() || bytes.starts_with(LFS_FIRST_LINE.as_bytes()) {
         return Ok(bytes);
     }
     let mut hasher = gix::hash::hasher(gix::hash::Kind::Sha256);
     hasher.update(&bytes);
-    let sum = hasher.try_finalize()?;
-    Ok(format!("{FIRST_LINE}oid sha256:{sum}\nsize {}\n", bytes.len()).into_bytes())
+    Ok(lfs_pointer_to(hasher.try_finalize()?, bytes.len() as u64).into_bytes())
+}
+
+fn lfs_pointer_to(sha256: ObjectId, size: u64) -> String {
+    format!("{LFS_FIRST_LINE}oid sha256:{sha256}\nsize {size}\n")
 }

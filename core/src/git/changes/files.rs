@@ -5,17 +5,20 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use gix::bstr::ByteSlice;
 
+use super::committed::CommittedOnly;
 use super::comparison::Comparison;
 use super::memo::Memo;
 use super::pairs::{self, Pair};
 use super::renames::{self, RenameMemo};
-use super::view::{FileView, StoredMarks};
+use super::view::{FileView, StoredMarks, committed_file};
 use super::workshop::Workshop;
 use super::{ChangeSource, comments};
 use crate::error::Outcome;
 use crate::git::history::History;
 use crate::git::{commit_id, display_path, object_id};
-use crate::model::{ChangedFile, Comment, CommitId, DiffLine, NotShown, PlacedComment, Scope};
+use crate::model::{
+    ChangedFile, Comment, CommitId, DiffLine, NotShown, PlacedComment, Scope, Seen,
+};
 
 const MOST_THREADS: usize = 8;
 
@@ -33,7 +36,7 @@ pub(crate) struct Showing {
 #[derive(Default)]
 pub(crate) struct FilesMemo {
     rules: u64,
-    whole_renames: RenameMemo,
+    whole_renames: [RenameMemo; 2],
     shown_renames: RenameMemo,
     files: Memo<Option<Arc<ChangedFile>>>,
 }
@@ -67,7 +70,8 @@ pub(crate) fn read_changed_files(
     if memo.rules != rules {
         *memo = FilesMemo { rules, ..Default::default() };
     }
-    let whole = renames::join(whole, &mut memo.whole_renames, &workshop)?;
+    let whole = source.complete(whole, &mut memo.whole_renames, &workshop)?;
+    let moved = source.moved_marks(&whole);
     let (start, narrower) = narrow(source, &showing.scope, &workshop, interrupt)?;
     let narrower = narrower
         .map(|pairs| renames::join(pairs, &mut memo.shown_renames, &workshop))
@@ -83,15 +87,25 @@ pub(crate) fn read_changed_files(
         let found = whole.binary_search_by(|pair| pair.path.cmp(&shown.path));
         let whole = found.ok().map(|at| &whole[at]).or_else(|| renamed.get(&shown.path).copied());
         let whole = whole.filter(|whole| *whole != shown);
-        Item { shown, whole, marks: source.marks_of(whole.unwrap_or(shown)) }
+        Item { shown, whole, marks: source.marks_of(whole.unwrap_or(shown), &moved) }
     });
     let items: Vec<_> = items.collect();
 
     let remembered = items.iter().filter_map(|item| memo.files.get(item)?.as_deref());
     let taken = AtomicUsize::new(remembered.map(bytes_of_lines).sum());
     let files = memo.files.results(&workshop, &items, |loader, item| {
-        let shown = Comparison::load(loader, item.shown)?;
+        let shown = Comparison::load(loader, item.shown);
         let whole = item.whole.and_then(|pair| Comparison::load(loader, pair));
+        let (pair, working) = match item.whole {
+            Some(pair) => (pair, whole.as_ref()),
+            None => (item.shown, shown.as_ref()),
+        };
+        let committed = CommittedOnly::find(loader, pair, working, item.marks)
+            .map(|committed| Arc::new(committed_file(pair.path.as_bstr(), committed, item.marks)));
+        let shows_committed = showing.scope == Scope::All;
+        let Some(shown) = shown else {
+            return committed.filter(|file| shows_committed && file.seen != Seen::Seen);
+        };
         let view = FileView {
             path: item.shown.path.as_bstr(),
             mark_path: item.whole.unwrap_or(item.shown).path.as_bstr(),
@@ -102,7 +116,9 @@ pub(crate) fn read_changed_files(
             ignores_whitespace: showing.ignores_whitespace,
             has_lines: taken.load(Ordering::Relaxed) < showing.room_for_lines,
         };
-        let file = view.file();
+        let mut file = view.file();
+        file.markable.committed = committed.as_ref().map(|it| Box::new(it.markable.clone()));
+        file.committed_only = committed.filter(|_| shows_committed);
         taken.fetch_add(bytes_of_lines(&file), Ordering::Relaxed);
         Some(Arc::new(file))
     })?;

@@ -6,6 +6,7 @@
 mod carried;
 mod comments;
 mod commits;
+mod committed;
 mod comparison;
 mod content;
 mod files;
@@ -27,19 +28,20 @@ use std::sync::atomic::AtomicBool;
 use gix::ObjectId;
 use gix::bstr::{BStr, ByteSlice};
 
+pub(crate) use comments::read_commented_file;
 pub(crate) use commits::read_task_commits;
 pub(super) use content::Loader;
 pub(crate) use files::{FilesMemo, ReadFiles, Showing, read_changed_files};
 pub(crate) use summary::{SummaryMemo, read_summary, summarize_commit, summarize_from};
 pub(crate) use view::diff_texts;
-pub(crate) use working_file::read_working_file;
 
 use super::status::Uncommitted;
 use super::{ObjectsStamp, display_path, object_id, open};
 use crate::error::Outcome;
-use crate::model::{Checkout, CommitId, Location, Marks, Start};
+use crate::model::{Checkout, CommitId, Location, Mark, Marks, Start};
 use pairs::Pair;
-use view::StoredMarks;
+use renames::RenameMemo;
+use view::{MovedMarks, StoredMarks};
 use workshop::Workshop;
 
 /// All that a task's changes depend on.
@@ -56,6 +58,12 @@ pub(crate) struct ChangeSource {
 }
 
 impl ChangeSource {
+    /// Between the two commits of `start`, with no marks.
+    fn of_commits(location: &Location, start: Start) -> Self {
+        let (location, objects) = (location.clone(), ObjectsStamp::default());
+        Self { location, worktree: None, start, marks: None, rules_stamp: 0, objects }
+    }
+
     fn workshop<'a>(&'a self, threads: usize, interrupt: &'a AtomicBool) -> Outcome<Workshop<'a>> {
         let checkout = self.worktree.as_ref().map(|(checkout, _)| checkout);
         let opened = match checkout {
@@ -73,17 +81,52 @@ impl ChangeSource {
         pairs::list(&workshop.opened.repo, from, head, uncommitted)
     }
 
+    /// Joins the renames of the whole change, and adds what is committed behind uncommitted changes.
+    fn complete(
+        &self,
+        whole: Vec<Pair>,
+        [working, committed]: &mut [RenameMemo; 2],
+        workshop: &Workshop,
+    ) -> Outcome<Vec<Pair>> {
+        let mut whole = renames::join(whole, working, workshop)?;
+        if let Some((_, uncommitted)) = self.worktree.as_ref().filter(|(_, it)| !it.is_empty()) {
+            let (start, head) = (optional_id(&self.start.commit)?, optional_id(&self.start.head)?);
+            let pairs = pairs::list(&workshop.opened.repo, start, head, None)?;
+            pairs::add_committed(
+                &mut whole,
+                renames::join(pairs, committed, workshop)?,
+                uncommitted,
+            );
+        }
+        Ok(whole)
+    }
+
+    /// The marks of files that are no longer part of the change under that name.
+    fn moved_marks(&self, whole: &[Pair]) -> MovedMarks {
+        let Some(marks) = &self.marks else { return MovedMarks::default() };
+        let present = whole.iter().filter(|pair| pair.old != pair.new);
+        let paths = present.flat_map(|pair| pair.old_path.iter().chain([&pair.path]));
+        let paths: foldhash::HashSet<_> = paths.map(|path| display_path(path.as_bstr())).collect();
+        let left =
+            marks.iter().filter(|(path, _)| !path.starts_with('/') && !paths.contains(*path));
+        MovedMarks::new(left.filter_map(|(_, bytes)| Mark::from_bytes(bytes)))
+    }
+
     /// Changes with whatever could make an untouched file read differently.
     fn rules(&self, whole: &[Pair]) -> u64 {
         let attributes = whole.iter().filter(|pair| pair.path.ends_with(b".gitattributes"));
         memo::key_of(&(self.rules_stamp, attributes.collect::<Vec<_>>()))
     }
 
-    fn marks_of(&self, pair: &Pair) -> StoredMarks<'_> {
+    fn marks_of<'a>(&'a self, pair: &Pair, moved: &'a MovedMarks) -> StoredMarks<'a> {
         let under = |path: &BStr| self.marks.as_ref()?.get(&display_path(path));
         StoredMarks {
             own: under(pair.path.as_bstr()),
             former: pair.old_path.as_ref().and_then(|path| under(path.as_bstr())),
+            committed: pair.committed.as_ref().and_then(|_| {
+                self.marks.as_ref()?.get(&committed::mark_path(&display_path(pair.path.as_bstr())))
+            }),
+            moved: Some(moved).filter(|_| under(pair.path.as_bstr()).is_none()),
         }
     }
 }

@@ -19,6 +19,8 @@ pub(super) struct Pair {
     pub new: Side,
     /// The new side is what lies in a worktree, even where Git has it stored.
     pub is_working: bool,
+    /// The file from the task's start to `HEAD`, where it also has uncommitted changes.
+    pub committed: Option<Box<Pair>>,
 }
 
 impl Pair {
@@ -44,7 +46,14 @@ pub(super) fn list(
         }
     }
     let is_working = uncommitted.is_some();
-    let pair = |path, [old, new]: [Side; 2]| Pair { path, old_path: None, old, new, is_working };
+    let pair = |path, [old, new]: [Side; 2]| Pair {
+        path,
+        old_path: None,
+        old,
+        new,
+        is_working,
+        committed: None,
+    };
     let mut pairs = Vec::new();
     if let Some(uncommitted) = uncommitted.filter(|uncommitted| !uncommitted.is_empty()) {
         let mut start = TreeFiles::of(repo, from)?;
@@ -61,6 +70,42 @@ pub(super) fn list(
     pairs.retain(|pair| pair.old != pair.new);
     pairs.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(pairs)
+}
+
+/// Gives each working file the committed change behind it. A file whose uncommitted changes undo
+/// all of that is added to `whole`, with two equal sides.
+pub(super) fn add_committed(
+    whole: &mut Vec<Pair>,
+    committed: Vec<Pair>,
+    uncommitted: &Uncommitted,
+) {
+    let is_uncommitted =
+        |path: &BString| uncommitted.files.binary_search_by(|(own, _)| own.cmp(path)).is_ok();
+    let renamed: foldhash::HashMap<_, _> = (whole.iter().enumerate())
+        .filter_map(|(index, pair)| Some((pair.old_path.clone()?, index)))
+        .collect();
+    let mut undone = Vec::new();
+    for pair in committed {
+        if !is_uncommitted(&pair.path) && !pair.old_path.as_ref().is_some_and(is_uncommitted) {
+            continue;
+        }
+        let same_path = whole.binary_search_by(|other| other.path.cmp(&pair.path)).ok();
+        match same_path.or_else(|| renamed.get(pair.former_path()).copied()) {
+            Some(index) if whole[index].committed.is_none() => {
+                whole[index].committed = Some(Box::new(pair));
+            }
+            _ => undone.push(Pair {
+                path: pair.path.clone(),
+                old_path: None,
+                old: Side::Absent,
+                new: Side::Absent,
+                is_working: true,
+                committed: Some(Box::new(pair)),
+            }),
+        }
+    }
+    whole.append(&mut undone);
+    whole.sort_by(|a, b| a.path.cmp(&b.path));
 }
 
 type Folder = foldhash::HashMap<BString, (EntryMode, ObjectId)>;

@@ -5,22 +5,23 @@ use std::sync::atomic::AtomicBool;
 
 use gix::bstr::ByteSlice;
 
+use super::committed::CommittedOnly;
 use super::comparison::{Comparison, counts};
 use super::memo::Memo;
-use super::renames::{self, RenameMemo};
+use super::renames::RenameMemo;
 use super::{ChangeSource, seen};
 use crate::error::Outcome;
 use crate::git::display_path;
 use crate::git::stacks::{StackMemo, StackRequest, read_start};
 use crate::model::{
-    ChangeSummary, ChangeTotals, CommitId, FileDigest, Location, RefName, Refs, Seen, Start,
+    ChangeSummary, ChangeTotals, CommitId, FileDigest, Location, Marks, RefName, Refs, Seen, Start,
 };
 
 #[derive(Default)]
 pub(crate) struct SummaryMemo {
     rules: u64,
-    renames: RenameMemo,
-    tallies: Memo<Option<Tally>>,
+    renames: [RenameMemo; 2],
+    tallies: Memo<(Option<Tally>, Option<CommittedTally>)>,
 }
 
 #[derive(Clone, Copy)]
@@ -30,6 +31,13 @@ struct Tally {
     seen: Seen,
     digest: FileDigest,
     is_unreadable: bool,
+}
+
+/// Of a file with committed lines that the working file lacks.
+#[derive(Clone, Copy)]
+struct CommittedTally {
+    is_seen: bool,
+    change: u64,
 }
 
 pub(crate) fn read_summary(
@@ -50,37 +58,55 @@ pub(crate) fn read_summary(
     if memo.rules != rules {
         *memo = SummaryMemo { rules, ..Default::default() };
     }
-    let pairs = renames::join(pairs, &mut memo.renames, &workshop)?;
-    let items: Vec<_> = pairs.iter().map(|pair| (pair, source.marks_of(pair))).collect();
+    let pairs = source.complete(pairs, &mut memo.renames, &workshop)?;
+    let moved = source.moved_marks(&pairs);
+    let items: Vec<_> = pairs.iter().map(|pair| (pair, source.marks_of(pair, &moved))).collect();
     let tallies = memo.tallies.results(&workshop, &items, |loader, (pair, marks)| {
-        let file = Comparison::load(loader, pair)?;
-        let (insertions, deletions) = counts(&file.runs);
-        Some(Tally {
-            insertions: insertions as u32,
-            deletions: deletions as u32,
-            seen: marks.read().map_or(Seen::Unseen, |mark| seen::judge(&file, Some(&mark)).1),
-            digest: file.digest(),
-            is_unreadable: file.is_unreadable(),
-        })
+        let file = Comparison::load(loader, pair);
+        let committed = CommittedOnly::find(loader, pair, file.as_ref(), *marks)
+            .map(|it| CommittedTally { is_seen: it.is_seen(), change: it.change.digest().change });
+        let tally = file.map(|file| {
+            let (insertions, deletions) = counts(&file.runs);
+            Tally {
+                insertions: insertions as u32,
+                deletions: deletions as u32,
+                seen: marks
+                    .read(&file)
+                    .map_or(Seen::Unseen, |mark| seen::judge(&file, Some(&mark)).1),
+                digest: file.digest(),
+                is_unreadable: file.is_unreadable(),
+            }
+        });
+        (tally, committed)
     })?;
-    memo.tallies.retain(|tally| !tally.is_some_and(|tally| tally.is_unreadable));
+    memo.tallies.retain(|(tally, _)| !tally.is_some_and(|tally| tally.is_unreadable));
 
     let (mut totals, mut digests) = (ChangeTotals::default(), Vec::new());
-    for (pair, tally) in pairs.iter().zip(tallies) {
-        let Some(tally) = tally else { continue };
-        totals.add(tally.insertions as usize, tally.deletions as usize, tally.seen);
-        digests.push((display_path(pair.path.as_bstr()), tally.digest));
+    for (pair, (tally, committed)) in pairs.iter().zip(tallies) {
+        let path = || display_path(pair.path.as_bstr());
+        summary.committed_only.extend(committed.map(|committed| (path(), committed.change)));
+        let has_unseen_commits = committed.is_some_and(|committed| !committed.is_seen);
+        match tally {
+            Some(tally) => {
+                let seen = if has_unseen_commits { Seen::Unseen } else { tally.seen };
+                totals.add(tally.insertions as usize, tally.deletions as usize, seen);
+                digests.push((path(), tally.digest));
+            }
+            None if has_unseen_commits => totals.add(0, 0, Seen::Unseen),
+            None => {}
+        }
     }
     (summary.totals, summary.files) = (totals, Arc::new(digests.into_iter().collect()));
     Ok(summary)
 }
 
-/// For `tip` as if it were all of the task, taking no mark into account.
+/// For `tip` as if it were all of the task.
 pub(crate) fn summarize_commit(
     location: &Location,
     refs: &Arc<Refs>,
     branch: Option<&RefName>,
     tip: &CommitId,
+    marks: Option<&Arc<Marks>>,
     interrupt: &AtomicBool,
 ) -> Outcome<ChangeSummary> {
     let request = StackRequest {
@@ -91,7 +117,9 @@ pub(crate) fn summarize_commit(
         objects: Default::default(),
     };
     let start = read_start(&request, branch, Some(tip), &mut StackMemo::default(), interrupt)?;
-    summarize_from(location, start, interrupt)
+    let source =
+        ChangeSource { marks: marks.cloned(), ..ChangeSource::of_commits(location, start) };
+    read_summary(&source, &mut SummaryMemo::default(), interrupt)
 }
 
 /// Between the two commits of `start`.
@@ -100,13 +128,5 @@ pub(crate) fn summarize_from(
     start: Start,
     interrupt: &AtomicBool,
 ) -> Outcome<ChangeSummary> {
-    let source = ChangeSource {
-        location: location.clone(),
-        worktree: None,
-        start,
-        marks: None,
-        rules_stamp: 0,
-        objects: Default::default(),
-    };
-    read_summary(&source, &mut SummaryMemo::default(), interrupt)
+    read_summary(&ChangeSource::of_commits(location, start), &mut SummaryMemo::default(), interrupt)
 }

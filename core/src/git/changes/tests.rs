@@ -32,7 +32,7 @@ impl Reviewer {
             mark_path: "file".into(),
             shown: &shown,
             whole: whole.as_ref(),
-            marks: StoredMarks { own: self.stored.as_ref(), former: None },
+            marks: StoredMarks { own: self.stored.as_ref(), ..StoredMarks::default() },
             is_conflicted: false,
             ignores_whitespace: squeezes,
             has_lines: true,

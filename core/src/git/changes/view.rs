@@ -1,16 +1,20 @@
 //! Makes the file that is shown, and ties each of its lines to the file's whole change.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use gix::bstr::{BStr, ByteSlice};
 
+use super::committed::{CommittedOnly, mark_path};
 use super::comparison::{Comparison, PLAIN, counts};
 use super::content::Content;
 use super::lines::{self, Run};
+use super::memo::key_of;
 use super::seen;
 use crate::git::display_path;
 use crate::model::{
-    ChangedFile, DiffLine, FileChange, FileDiff, FileMode, FileText, Mark, Markable, Seen,
+    ChangedFile, DiffLine, FileChange, FileDiff, FileMode, FileText, Fingerprint, LineKind, Mark,
+    Markable, Seen,
 };
 
 /// Those that end in neither `.lock` nor `.lockfile`.
@@ -26,16 +30,56 @@ const LOCK_FILES: [&str; 9] = [
     "pnpm-lock.yaml",
 ];
 
-/// A file's marks: the one under its path, and the one under the path that it had at the start.
+/// The marks that can apply to a file.
 #[derive(Clone, Copy, Default, Hash)]
 pub(super) struct StoredMarks<'a> {
     pub own: Option<&'a Arc<[u8]>>,
+    /// Under the path that it had at the start.
     pub former: Option<&'a Arc<[u8]>>,
+    pub committed: Option<&'a Arc<[u8]>>,
+    pub moved: Option<&'a MovedMarks>,
 }
 
 impl StoredMarks<'_> {
-    pub fn read(self) -> Option<Mark> {
-        Mark::from_bytes(self.own.or(self.former)?)
+    pub fn read(self, file: &Comparison) -> Option<Mark> {
+        match self.own.or(self.former) {
+            Some(bytes) => Mark::from_bytes(bytes),
+            None => self.moved?.of(file),
+        }
+    }
+}
+
+/// Marks that have lost their path, as when the task moves a file that it added, or the base
+/// renames one. Git sees no rename there, but both sides of the change are as they were.
+#[derive(Default)]
+pub(super) struct MovedMarks {
+    by_change: foldhash::HashMap<Fingerprint, Mark>,
+    digest: u64,
+}
+
+impl MovedMarks {
+    pub fn new(marks: impl Iterator<Item = Mark>) -> Self {
+        let mut moved = Self::default();
+        for mark in marks {
+            moved.digest = key_of(&(moved.digest, mark.fingerprint, &mark.seen));
+            moved.by_change.insert(mark.fingerprint, mark);
+        }
+        moved
+    }
+
+    /// Its lines stay seen, and its new name has yet to be.
+    fn of(&self, file: &Comparison) -> Option<Mark> {
+        if self.by_change.is_empty() {
+            return None;
+        }
+        let mark = self.by_change.get(&file.fingerprint())?;
+        Some(Mark { outline: !mark.outline, ..mark.clone() })
+    }
+}
+
+impl Hash for MovedMarks {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.digest.hash(state);
     }
 }
 
@@ -60,7 +104,8 @@ impl FileView<'_> {
             .then(|| lines::runs_ignoring_whitespace(&shown.old, &shown.new))
             .flatten();
         let runs = squeezed.as_ref().unwrap_or(&shown.runs);
-        let (mark, seen) = seen::judge(whole, self.marks.read().as_ref());
+        let stored = self.marks.read(whole);
+        let (mark, seen) = seen::judge(whole, stored.as_ref());
         let ties = Ties::new(shown, whole);
         let hunks: Vec<Vec<_>> = lines::groups(runs)
             .map(|group| group.iter().flat_map(lines::changed_lines))
@@ -93,6 +138,8 @@ impl FileView<'_> {
             unseen_elsewhere: mark.unseen_lines() - unseen_lines,
             sessions: Vec::new(),
             diff,
+            committed_only: None,
+            is_committed_only: false,
             raw_paths: [former_path, self.path].map(|path| path.as_bytes().into()),
             markable: Markable {
                 path: display_path(self.mark_path),
@@ -100,7 +147,9 @@ impl FileView<'_> {
                 whole: Arc::new(mark),
                 stored: self.marks.own.cloned(),
                 hunks,
-                could_inherit: self.marks.former.is_some(),
+                could_inherit: self.marks.former.is_some()
+                    || stored.is_some() && self.marks.own.is_none(),
+                committed: None,
             },
         };
         if self.whole.is_some() && is_seen_in_this_scope(&file) {
@@ -117,6 +166,47 @@ impl FileView<'_> {
             _ if self.shown.old_path.is_some() => FileChange::Renamed,
             _ => FileChange::Modified,
         }
+    }
+}
+
+/// The committed lines that a working file lacks, as a file of their own.
+pub(super) fn committed_file(
+    path: &BStr,
+    committed: CommittedOnly,
+    marks: StoredMarks,
+) -> ChangedFile {
+    let view = FileView {
+        path,
+        mark_path: path,
+        shown: &committed.change,
+        whole: None,
+        marks: StoredMarks::default(),
+        is_conflicted: false,
+        ignores_whitespace: false,
+        has_lines: false,
+    };
+    let (diff, hunks) = committed.diff();
+    let count =
+        |kind| diff.hunks.iter().flat_map(|it| &it.lines).filter(|it| it.kind == kind).count();
+    let whole = view.file();
+    ChangedFile {
+        insertions: count(LineKind::Added),
+        deletions: count(LineKind::Deleted),
+        seen: if committed.is_seen() { Seen::Seen } else { Seen::Unseen },
+        unseen_lines: committed.unseen_lines(),
+        unseen_elsewhere: 0,
+        is_committed_only: true,
+        diff: whole.not_shown.is_none().then(|| Arc::new(diff)),
+        markable: Markable {
+            path: mark_path(&whole.path),
+            whole: Arc::new(committed.mark),
+            stored: marks.committed.cloned(),
+            hunks,
+            shows_outline: true,
+            could_inherit: false,
+            committed: None,
+        },
+        ..whole
     }
 }
 
@@ -138,7 +228,7 @@ fn is_lock_file(path: &BStr) -> bool {
 }
 
 /// Leads from a shown line to the same line of the whole change.
-struct Ties<'a> {
+pub(super) struct Ties<'a> {
     /// From each shown side to that side of the whole change.
     old_drift: Vec<Run>,
     new_drift: Vec<Run>,
@@ -148,7 +238,7 @@ struct Ties<'a> {
 }
 
 impl<'a> Ties<'a> {
-    fn new(shown: &Comparison, whole: &'a Comparison) -> Self {
+    pub fn new(shown: &Comparison, whole: &'a Comparison) -> Self {
         let drift = |from: &Arc<FileText>, to: &Arc<FileText>| {
             let unrelated = || lines::replaced(from.line_count(), to.line_count());
             if from == to { Vec::new() } else { lines::runs(from, to).unwrap_or_else(unrelated) }
@@ -161,6 +251,14 @@ impl<'a> Ties<'a> {
             new_drift: drift(&shown.new, &whole.new),
             runs: &whole.runs,
             offsets: offsets.collect(),
+        }
+    }
+
+    /// Whether the whole change's result has an added line, or lacks a deleted one.
+    pub fn has(&self, changed: &DiffLine) -> bool {
+        match changed.new {
+            Some(added) => lines::follow(&self.new_drift, added).is_some(),
+            None => self.place_of(changed).is_some(),
         }
     }
 

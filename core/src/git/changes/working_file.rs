@@ -1,6 +1,6 @@
 //! Reads one file of a worktree without following a link or leaving the worktree.
 
-use std::fs::{Metadata, OpenOptions};
+use std::fs::{File, Metadata, OpenOptions};
 use std::io::{ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
 
@@ -60,6 +60,12 @@ pub(super) fn read(file: &Path, metadata: &Metadata) -> Outcome<Option<Vec<u8>>>
     if metadata.len() > Changes::FILE_BYTES {
         return Ok(None);
     }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    open(file)?.take(Changes::FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    Ok((bytes.len() as u64 <= Changes::FILE_BYTES).then_some(bytes))
+}
+
+pub(super) fn open(file: &Path) -> Outcome<File> {
     if is_database_in_use(file) {
         return Err(Failure::new("repobs is using it as its database"));
     }
@@ -70,9 +76,7 @@ pub(super) fn read(file: &Path, metadata: &Metadata) -> Outcome<Option<Vec<u8>>>
         &mut options,
         libc::O_NOFOLLOW | libc::O_NONBLOCK,
     );
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    options.read(true).open(file)?.take(Changes::FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    Ok((bytes.len() as u64 <= Changes::FILE_BYTES).then_some(bytes))
+    Ok(options.read(true).open(file)?)
 }
 
 /// A worktree may hold the data folder, as when home is a repository. On Unix, closing one of these

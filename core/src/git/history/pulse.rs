@@ -20,6 +20,9 @@ pub(crate) fn read_pulse(
     now: Timestamp,
     interrupt: &AtomicBool,
 ) -> Outcome<Pulse> {
+    if bases.is_empty() {
+        return Ok(Pulse::default());
+    }
     let repo = open::open_registered(location)?;
     let tips = object_ids(bases.iter().map(|(_, tip)| tip))?;
     let readable = tips.into_iter().rev().filter_map(|tip| summary(&repo, tip).ok());

@@ -6,9 +6,9 @@ use super::History;
 use crate::error::Outcome;
 use crate::git::patch::Patch;
 use crate::git::{commit_id, display_path, object_id, object_ids, open};
-use crate::model::{CommitId, Location, Merge, OwnWork, RefName, Status};
+use crate::model::{CommitId, Location, Merge, OwnWork, RefName};
 
-/// How many of the newest commits are asked which paths they touched.
+/// In a longer branch no commit is asked which paths it touched, so every path counts as its own.
 const ATTRIBUTED_COMMITS: usize = 500;
 
 /// Empty for a merged tip, and for one that shares no history with the base.
@@ -19,7 +19,8 @@ pub(crate) fn read_work(
     interrupt: &AtomicBool,
 ) -> Outcome<OwnWork> {
     let mut work = OwnWork::default();
-    let Some(fork_point) = merge.fork_point.as_ref().filter(|_| merge.state.may_hold_own_work())
+    let Some(fork_point) =
+        merge.fork_point.as_ref().filter(|_| merge.tip_state.may_hold_own_work())
     else {
         return Ok(work);
     };
@@ -30,10 +31,13 @@ pub(crate) fn read_work(
     work.commits = own.iter().map(|commit| commit_id(commit.id)).collect();
 
     let whole = Patch::between(&repo, Some(object_id(fork_point)?), tip)?;
-    for change in whole.0.iter().take(Status::LISTED) {
+    for change in &whole.0 {
         work.paths.insert(display_path(change.path.as_ref()), Vec::new());
     }
-    for commit in own.iter().take(ATTRIBUTED_COMMITS).filter(|commit| !commit.is_merge()) {
+    if own.len() > ATTRIBUTED_COMMITS {
+        return Ok(work);
+    }
+    for commit in own.iter().filter(|commit| !commit.is_merge()) {
         let id = commit_id(commit.id);
         for change in Patch::of(&repo, commit)?.0 {
             if let Some(commits) = work.paths.get_mut(&display_path(change.path.as_ref())) {

@@ -1,13 +1,14 @@
-//! Reads from the log of a worktree's HEAD which commits it left while it was detached.
+//! Reads from the log of a worktree's HEAD which commits it left while it was detached, or on a
+//! branch that has since been deleted.
 
 use std::collections::BTreeSet;
 
 use gix::ObjectId;
-use gix::bstr::ByteSlice;
 
 use crate::error::Outcome;
 use crate::git::ref_name;
 use crate::git::ref_store::{LogEntry, RefStore};
+use crate::git::reflog::Action;
 use crate::model::RefName;
 
 #[derive(Default)]
@@ -44,9 +45,9 @@ impl Trail {
     pub fn of(log: &[LogEntry], mut is_detached: bool, store: &RefStore) -> Outcome<Self> {
         let mut trail = Self::default();
         let mut rebase_end = None;
-        for entry in log.iter().rev().filter(|entry| !entry.old.is_null() || is_commit(entry)) {
+        for entry in log.iter().rev().filter(|entry| !entry.old.is_null() || entry.makes_commit()) {
             let mut leaves = false;
-            match step(entry) {
+            match step(entry, store) {
                 Step::Checkout { was_detached } => {
                     is_detached = was_detached;
                     leaves = was_detached;
@@ -96,35 +97,20 @@ impl Trail {
     }
 }
 
-fn is_commit(entry: &LogEntry) -> bool {
-    entry.message.starts_with(b"commit")
-}
-
-fn step(entry: &LogEntry) -> Step {
-    let message = entry.message.as_slice();
-    let (action, detail) = message.split_once_str(": ").unwrap_or((message, b""));
-    let returns_to = detail.strip_prefix(b"returning to ").filter(|to| to.starts_with(b"refs/"));
-    // A rebase signs its entries with whichever command began it, such as `pull --rebase (start)`.
-    let stage = action.strip_suffix(b")").and_then(|action| action.rsplit_once_str(" ("));
-    match (action, stage.map(|(_, stage)| stage)) {
-        (b"checkout", _) => {
-            let from_commit = format!("moving from {} to ", entry.old);
-            Step::Checkout { was_detached: detail.starts_with(from_commit.as_bytes()) }
+fn step(entry: &LogEntry, store: &RefStore) -> Step {
+    match entry.action() {
+        Action::Checkout { from, .. } => {
+            let branch = ref_name([b"refs/heads/", from].concat());
+            Step::Checkout { was_detached: store.resolve(branch.full()).is_none() }
         }
-        (b"" | b"reset", _) => Step::Jump,
-        (b"commit (amend)", _) => Step::Amend,
-        (_, Some(b"start")) => Step::RebaseStart,
-        (_, Some(b"abort")) => {
-            Step::RebaseEnd(RebaseEnd::Aborted { was_detached: returns_to.is_none() })
+        Action::Unnamed | Action::Reset(_) => Step::Jump,
+        Action::Amend => Step::Amend,
+        Action::RebaseStart => Step::RebaseStart,
+        Action::RebaseAbort(branch) => {
+            Step::RebaseEnd(RebaseEnd::Aborted { was_detached: branch.is_none() })
         }
-        (_, Some(b"finish")) => match returns_to {
-            Some(branch) => Step::RebaseEnd(RebaseEnd::Finished(ref_name(branch))),
-            None => Step::Replay,
-        },
-        (_, Some(b"pick" | b"reword" | b"edit" | b"squash" | b"fixup" | b"continue")) => {
-            Step::Replay
-        }
-        (b"rebase", _) if detail.starts_with(b"checkout ") => Step::Checkout { was_detached: true },
+        Action::RebaseReturn(branch) => Step::RebaseEnd(RebaseEnd::Finished(ref_name(branch))),
+        Action::RebaseStep | Action::Rebased(_) => Step::Replay,
         _ => Step::Commit,
     }
 }

@@ -4,7 +4,9 @@ mod left_commits;
 mod repositories;
 #[cfg(test)]
 mod tests;
+mod ways_out;
 
+use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 
 use gix::ObjectId;
@@ -17,21 +19,30 @@ use crate::error::Outcome;
 use crate::model::{Checkout, CommitId, Location, RefName};
 use left_commits::Trail;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Holding {
     LeftCommits,
     OwnRefs,
     SubmoduleRepositories,
     InnerRepository,
+    Mount(PathBuf),
+    Junction(PathBuf),
 }
 
 impl Holding {
-    pub fn words(self) -> &'static str {
+    pub fn words(&self) -> String {
         match self {
-            Self::LeftCommits => "only its reflog holds commits that were left on a detached HEAD",
-            Self::OwnRefs => "refs of its own hold commits that nothing else does",
-            Self::SubmoduleRepositories => "the repository of a submodule would go with it",
-            Self::InnerRepository => "another repository lies inside it",
+            Self::LeftCommits => "only its reflog holds commits that were made there".into(),
+            Self::OwnRefs => "refs of its own hold commits that nothing else does".into(),
+            Self::SubmoduleRepositories => "the repository of a submodule would go with it".into(),
+            Self::InnerRepository => "another repository lies inside it".into(),
+            Self::Mount(path) => format!("something is mounted inside it at {}", path.display()),
+            Self::Junction(path) => {
+                format!(
+                    "the link {0} leads out of it; `rmdir {0}` removes only that",
+                    path.display()
+                )
+            }
         }
     }
 }
@@ -51,8 +62,15 @@ pub(crate) fn read_holdings(
     interrupt: &AtomicBool,
 ) -> Outcome<Inventory> {
     let repo = open::open_checkout(location, checkout)?.repo;
-    if repositories::any_in(&repo.git_dir().join("modules"), interrupt)? {
-        let holding = Some(Holding::SubmoduleRepositories);
+    let root = &checkout.real_path;
+    let holding = if repositories::any_in(&repo.git_dir().join("modules"), interrupt)? {
+        Some(Holding::SubmoduleRepositories)
+    } else if cfg!(windows) {
+        ways_out::link_out_of(root, interrupt)?.map(Holding::Junction)
+    } else {
+        ways_out::mount_in(root)?.map(Holding::Mount)
+    };
+    if holding.is_some() {
         return Ok(Inventory { holding, rests_on_branches: false });
     }
     let store = RefStore::of(&repo);
@@ -81,7 +99,7 @@ fn held_commits(
 ) -> Outcome<Option<Holding>> {
     let store = RefStore::of(repo);
     let shared: Vec<_> = store.list("refs/")?.into_iter().flatten().collect();
-    let mut keepers: Vec<_> = shared.iter().filter_map(|(_, id)| as_commit(repo, *id)).collect();
+    let mut keepers: Vec<_> = shared.iter().filter_map(|(_, id)| store.commit_of(*id)).collect();
     // What HEAD holds is for its merge state to judge.
     keepers.extend(checkout.head.as_ref().map(object_id).transpose()?);
     let bases = object_ids(bases.iter().map(|(_, tip)| tip))?;
@@ -89,7 +107,7 @@ fn held_commits(
     let mut judge = Judge::new(repo, History::new(repo, interrupt), &mut footprints);
 
     for target in own_targets {
-        let Some(commit) = as_commit(repo, target) else { return Ok(Some(Holding::OwnRefs)) };
+        let Some(commit) = store.commit_of(target) else { return Ok(Some(Holding::OwnRefs)) };
         if !judge.history.is_within(commit, &keepers)? && !judge.has_landed(commit, &bases)? {
             return Ok(Some(Holding::OwnRefs));
         }
@@ -110,8 +128,4 @@ fn held_commits(
         }
     }
     Ok(None)
-}
-
-fn as_commit(repo: &gix::Repository, id: ObjectId) -> Option<ObjectId> {
-    Some(repo.find_object(id).ok()?.peel_to_commit().ok()?.id)
 }

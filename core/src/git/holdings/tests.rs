@@ -23,7 +23,7 @@ fn check(right: Option<Holding>, cases: &[Case]) {
         let bases = [(RefName::new("refs/heads/main"), CommitId(main.head().into()))];
         let ignored = ["vendor/".to_owned(), ".env".to_owned()];
         let found = read_holdings(&location, &checkout, &bases, &ignored, &AtomicBool::new(false));
-        assert_eq!(found.map(|found| found.holding), Ok(right), "{name}");
+        assert_eq!(found.map(|found| found.holding), Ok(right.clone()), "{name}");
     }
 }
 

@@ -54,7 +54,8 @@ pub(super) fn find<'a>(
     let from = request.since.checked_sub(LOOK_BACK).unwrap_or(request.since);
     let mut owners = record.owners.clone();
     owners.retain(|_, line| !request.is_base(line));
-    for (name, merge) in request.merges.iter().filter(|(_, it)| it.state == MergeState::Merged) {
+    for (name, merge) in request.merges.iter().filter(|(_, it)| it.tip_state == MergeState::Merged)
+    {
         let tip = object_id(&merge.tip)?;
         if !record.owners.contains_key(&tip) {
             owners.entry(tip).or_insert_with(|| Line::Branch(name.clone()));
@@ -159,7 +160,7 @@ fn by_twins(
             });
         }
     }
-    for (line, log) in logs.own.iter().chain(&logs.recovered) {
+    for (line, log) in logs.own.iter().chain(&logs.recovered).filter(|_| !request.is_narrowed) {
         let ends = log.iter().skip(1).map(|next| next.at);
         let last_end = logs.recovered.contains_key(line).then_some(Timestamp::MAX);
         let tips = log.iter().zip(ends.chain(last_end)).filter(|(entry, end)| {

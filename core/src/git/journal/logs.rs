@@ -34,8 +34,14 @@ impl<'a> Logs<'a> {
             births: Vec::new(),
             switches: Vec::new(),
         };
-        for branch in request.refs.branches.iter().filter(|branch| branch.name.is_local()) {
+        let local = request.refs.branches.iter().filter(|branch| branch.name.is_local());
+        for branch in
+            local.filter(|it| !request.is_narrowed || request.merges.contains_key(&it.name))
+        {
             logs.own.insert(Line::Branch(branch.name.clone()), store.log(&branch.name)?);
+        }
+        if request.is_narrowed {
+            return Ok(logs);
         }
         for checkout in request.checkouts.iter().filter(|checkout| checkout.damage.is_none()) {
             let log = match &checkout.id.admin_name {

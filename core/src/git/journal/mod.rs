@@ -19,7 +19,8 @@ use super::ref_store::RefStore;
 use super::{commit_id, open};
 use crate::error::Outcome;
 use crate::model::{
-    Checkout, JournalEntry, JournalKind, Location, Merge, RefName, Refs, RepoId, TaskId, WorktreeId,
+    Checkout, JournalEntry, JournalKind, Landing, LandingEvents, Location, Merge, RefName, Refs,
+    RepoId, StoredEvent, TaskId, WorktreeId,
 };
 use logs::Logs;
 
@@ -33,6 +34,8 @@ pub(crate) struct JournalRequest {
     pub checkouts: Vec<Checkout>,
     pub merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
     pub since: Timestamp,
+    /// Reads only the present work of the branches in `merges`.
+    pub is_narrowed: bool,
 }
 
 /// Where a commit is made.
@@ -108,6 +111,28 @@ pub(crate) fn read_journal(
     let mut switches = logs.switches;
     switches.retain(|switch| switch.at >= request.since);
     Ok(GitJournal { entries, switches })
+}
+
+/// The commits and the landing of each branch in a narrowed request.
+pub(crate) fn read_landings(
+    request: &JournalRequest,
+    interrupt: &AtomicBool,
+) -> Outcome<Vec<Landing>> {
+    let mut events = BTreeMap::<RefName, LandingEvents>::new();
+    for entry in read_journal(request, interrupt)?.entries {
+        let (Some(branch), Some(commit)) = (entry.branch, entry.commit) else { continue };
+        let own = events.entry(branch).or_default();
+        let list =
+            if entry.kind == JournalKind::Landed { &mut own.landings } else { &mut own.commits };
+        list.push(StoredEvent { at: entry.at, commit, text: entry.text });
+    }
+    let landings = request.merges.iter().map(|(branch, merge)| Landing {
+        repo: request.repo,
+        branch: branch.clone(),
+        tip: merge.tip.clone(),
+        events: events.remove(branch).unwrap_or_default(),
+    });
+    Ok(landings.collect())
 }
 
 impl JournalRequest {

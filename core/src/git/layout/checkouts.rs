@@ -7,7 +7,7 @@ use crate::error::{Failure, Outcome};
 use crate::git::open::{discover, git_dir_of};
 use crate::git::ref_store::RefStore;
 use crate::git::{commit_id, modified_at};
-use crate::model::{Checkout, Operation, RefName, RepoId, WorktreeId};
+use crate::model::{Checkout, Operation, RefName, Refs, RepoId, WorktreeId};
 use crate::paths::with_parent;
 
 /// Each worktree with its Git directory: the main one first, the others by path.
@@ -83,6 +83,19 @@ fn describe(store: &RefStore, id: WorktreeId, path: &Path, git_dir: &Path) -> Ch
         checkout.returns_to = returns_to(store, git_dir);
     }
     checkout
+}
+
+/// Where file names ignore letter case, HEAD can spell its branch otherwise than the list does.
+pub(super) fn match_letter_case(checkout: &mut Checkout, refs: &Refs) {
+    for name in [&mut checkout.branch, &mut checkout.returns_to].into_iter().flatten() {
+        let resolves = checkout.head.is_some();
+        if resolves
+            && refs.branch(name).is_none()
+            && let Some(listed) = refs.branches.iter().find(|it| it.name.eq_ignoring_case(name))
+        {
+            *name = listed.name.clone();
+        }
+    }
 }
 
 /// Git writes forward slashes on Windows, and `..` in a relative link.

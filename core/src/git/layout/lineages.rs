@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use gix::bstr::ByteSlice;
-
 use crate::git::ref_store::{LogEntry, RefStore};
+use crate::git::reflog::{Action, BranchLogs};
 use crate::git::stamps::Digest;
-use crate::git::{commit_id, ref_name};
-use crate::model::{Checkout, Departure, Home, Landmark, Lineage, Origin, Parentage, Refs};
+use crate::git::{commit_id, object_id, ref_name};
+use crate::model::{Branch, Checkout, Departure, Home, Landmark, Lineage, Origin, Parentage, Refs};
 
 /// Of each local branch, and of each worktree that is detached or was so when it got `noted`.
 /// A log that cannot be read counts as none.
@@ -19,10 +18,10 @@ pub(in crate::git) fn read(
     checkouts: &[(Checkout, PathBuf)],
     noted: &BTreeSet<Home>,
 ) -> BTreeMap<Home, Arc<Lineage>> {
+    let logs = BranchLogs::new(store, refs);
     let local = refs.branches.iter().filter(|branch| branch.name.is_local());
     let of_branches = local.map(|branch| {
-        let log = store.log(&branch.name).unwrap_or_default();
-        (Home::Branch(branch.name.clone()), Arc::new(of_branch(&log)))
+        (Home::Branch(branch.name.clone()), Arc::new(of_branch(branch, &logs, refs.is_bare)))
     });
     let mut lineages: BTreeMap<_, _> = of_branches.collect();
     for (checkout, git_dir) in checkouts {
@@ -34,18 +33,26 @@ pub(in crate::git) fn read(
     lineages
 }
 
-fn of_branch(log: &[LogEntry]) -> Lineage {
-    // `git branch -c` copies the log too, but what came before belongs to the original.
-    let copy = log.iter().rposition(|entry| entry.message.starts_with(b"Branch: copied "));
-    let log = &log[copy.unwrap_or(0)..];
-    let renamed_from = |(index, entry): (usize, &LogEntry)| {
-        let (name, _) = entry.message.strip_prefix(b"Branch: renamed ")?.split_once_str(" ")?;
-        Some((index, ref_name(name)))
+fn of_branch(branch: &Branch, logs: &BranchLogs, is_bare: bool) -> Lineage {
+    let log = logs.store.log(&branch.name).unwrap_or_default();
+    let start = logs.task_start(&branch.name, &log);
+    let log = &log[start..];
+    let renamed_from = |(index, entry): (usize, &LogEntry)| match entry.action() {
+        Action::Rename(name) => Some((index, ref_name(name))),
+        _ => None,
     };
-    let first = log.first().filter(|first| copy.is_some() || is_creation(first));
+    let first = log
+        .first()
+        .filter(|first| start > 0 || is_creation(first) || matches!(first.action(), Action::Copy));
+    // A bare repository logs no creation, so the log is whole if it starts where branches start.
+    let is_cut_from_another = || {
+        let oldest = log.first().map(|first| first.old).or(object_id(&branch.tip).ok());
+        oldest.is_some_and(|commit| logs.is_from_another_branch(commit, &branch.name))
+    };
     Lineage {
         entries: log.iter().map(landmark).collect(),
         origin: first.map(origin),
+        is_whole: first.is_some() || (is_bare && is_cut_from_another()),
         renames: log.iter().enumerate().filter_map(renamed_from).collect(),
         departures: Vec::new(),
     }
@@ -53,8 +60,7 @@ fn of_branch(log: &[LogEntry]) -> Lineage {
 
 fn of_head(log: &[LogEntry]) -> Lineage {
     let departure = |(index, entry): (usize, &LogEntry)| {
-        let names = entry.message.strip_prefix(b"checkout: moving from ")?;
-        let (from, to) = names.split_once_str(" to ")?;
+        let Action::Checkout { from, to } = entry.action() else { return None };
         // Git spells a detached HEAD as its whole commit id.
         gix::ObjectId::from_hex(from).ok()?;
         let branch = ref_name([b"refs/heads/", to].concat());
@@ -63,20 +69,21 @@ fn of_head(log: &[LogEntry]) -> Lineage {
     Lineage {
         entries: log.iter().map(landmark).collect(),
         origin: log.first().filter(|first| is_creation(first)).map(origin),
+        is_whole: log.first().is_some_and(is_creation),
         renames: Vec::new(),
         departures: log.iter().enumerate().filter_map(departure).collect(),
     }
 }
 
 fn is_creation(entry: &LogEntry) -> bool {
-    entry.old.is_null() && !entry.message.starts_with(b"Branch: renamed ")
+    entry.old.is_null() && !matches!(entry.action(), Action::Rename(_))
 }
 
 fn origin(entry: &LogEntry) -> Origin {
-    let source = match &entry.message[..] {
-        b"branch: Created from HEAD" => Parentage::Head,
-        b"initial pull" => Parentage::Unborn,
-        message if message.starts_with(b"commit (initial)") => Parentage::Unborn,
+    let source = match entry.action() {
+        Action::Create(b"HEAD") | Action::Recreate(b"HEAD") => Parentage::Head,
+        Action::Initial => Parentage::Unborn,
+        Action::Clone => Parentage::Clone,
         _ => Parentage::Other,
     };
     Origin { commit: commit_id(entry.new), source }

@@ -3,6 +3,7 @@
 mod base;
 pub(super) mod checkouts;
 mod lineages;
+mod long_lived;
 mod upstream;
 
 use std::collections::{BTreeMap, HashMap};
@@ -49,11 +50,17 @@ pub(crate) fn read_layout(
     measure_distances(&repo, &mut refs.branches, reusable.map(|it| &*it.refs), interrupt)?;
     refs.bases = base::choose(&repo, &refs, registration.chosen_base.as_ref());
 
-    let checkouts = checkouts::list(&repo, &store, registration.id)?;
+    let mut checkouts = checkouts::list(&repo, &store, registration.id)?;
+    if repo.config_snapshot().boolean("core.ignoreCase") == Some(true) {
+        for (checkout, _) in &mut checkouts {
+            checkouts::match_letter_case(checkout, &refs);
+        }
+    }
     let rules_stamp = stamps::rules(&repo, checkouts.iter().map(|(_, git_dir)| git_dir.as_path()));
     let mut layout = Layout { objects, rules_stamp, ..Default::default() };
     layout.lineages =
         Arc::new(lineages::read(&store, &refs, &checkouts, &registration.noted_worktrees));
+    long_lived::mark(&repo, &store, &layout.lineages, &mut refs);
     for (checkout, git_dir) in checkouts {
         // Each worktree has a FETCH_HEAD of its own.
         refs.fetched_at = refs.fetched_at.max(modified_at(&git_dir.join("FETCH_HEAD")));
@@ -73,7 +80,12 @@ fn list_branches(repo: &gix::Repository, store: &RefStore) -> Outcome<Refs> {
         for found in store.list(prefix)? {
             match found {
                 Ok((name, tip)) if repo.has_object(tip) => {
-                    refs.branches.push(Branch { name, tip: commit_id(tip), upstream: None });
+                    refs.branches.push(Branch {
+                        name,
+                        tip: commit_id(tip),
+                        upstream: None,
+                        is_long_lived: false,
+                    });
                 }
                 Ok((name, tip)) => {
                     let error = format!("It names commit {tip}, which the repository lacks.");

@@ -12,6 +12,7 @@ pub(super) type Pair = (CommitId, CommitId);
 
 /// Fewer new findings than this are not worth a write before the last one is in.
 const LEAST_UNSAVED: usize = 64;
+const SPARE_FINDINGS: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Findings {
@@ -56,8 +57,12 @@ impl Findings {
         self.unsaved += 1;
     }
 
+    /// Findings about former tips stay until they outnumber the others.
     pub fn keep_only(&mut self, tips: &HashSet<&CommitId>, bases: &HashSet<&CommitId>) {
-        self.known.retain(|(tip, base), _| tips.contains(tip) && bases.contains(base));
+        self.known.retain(|(_, target), _| bases.contains(target) || tips.contains(target));
+        if self.known.len() > 2 * tips.len() * bases.len() + SPARE_FINDINGS {
+            self.known.retain(|(tip, _), _| tips.contains(tip));
+        }
     }
 
     /// Waits for a share of new findings, so that all the writes together stay linear.

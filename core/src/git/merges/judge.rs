@@ -17,7 +17,7 @@ use crate::model::{CommitId, MergeState, RefName};
 const LISTED_COMMITS: usize = 50;
 
 pub(in crate::git) struct Judge<'a> {
-    repo: &'a gix::Repository,
+    pub repo: &'a gix::Repository,
     pub history: History<'a>,
     footprints: &'a mut Footprints,
 }

@@ -1,5 +1,6 @@
 //! Judges a repository's branches a slice of time at once, those with a worktree first.
 
+mod dropped;
 mod effect;
 mod finding;
 mod findings;
@@ -23,19 +24,20 @@ pub(super) use twins::Footprints;
 
 use super::history::{History, ReadCommits};
 use super::ref_store::RefStore;
+use super::reflog::BranchLogs;
 use super::trial::open_for_merging;
 use super::{ObjectsStamp, object_id};
 use crate::cache::CacheFile;
 use crate::error::{Failure, Outcome};
-use crate::model::{CommitId, Location, Merges, RefName, RepoId};
+use crate::model::{CommitId, Location, Merges, RefName, Refs, RepoId};
 use finding::{Finding, Ground};
 use findings::{Findings, Pair};
-use verdict::Answer;
+use verdict::{Pending, Verdicts};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct MergeRequest {
     pub location: Location,
-    pub bases: Vec<(RefName, CommitId)>,
+    pub refs: Arc<Refs>,
     pub tips: Vec<Tip>,
     pub objects: ObjectsStamp,
 }
@@ -46,6 +48,8 @@ pub(crate) struct Tip {
     pub branch: Option<RefName>,
     pub commit: CommitId,
     pub is_checked_out: bool,
+    /// The length of its reflog, which tells of a commit that was made and reset between two reads.
+    pub log_entries: usize,
 }
 
 /// What one repository's earlier calls found out.
@@ -84,12 +88,12 @@ impl MergeMemo {
     fn begin(&mut self, request: &MergeRequest) -> Round {
         let mut round = Round {
             request: request.clone(),
-            merges: Merges { bases: request.bases.clone(), ..Merges::default() },
+            merges: Merges { bases: request.refs.bases.clone(), ..Merges::default() },
             waiting: VecDeque::new(),
             commits: ReadCommits::default(),
             interrupted: None,
         };
-        let mut held = Merges::default();
+        let (mut held, mut earlier_tips) = (Merges::default(), HashSet::new());
         if let Some(last) = self.round.take() {
             round.interrupted = last.interrupted;
             if last.request.objects.shape != request.objects.shape {
@@ -97,14 +101,16 @@ impl MergeMemo {
             }
             if last.request.objects == request.objects {
                 round.commits = last.commits;
-                if last.request.bases == request.bases {
+                if last.request.refs.bases == request.refs.bases {
                     held = last.merges;
+                    earlier_tips = last.request.tips.into_iter().collect();
                 }
             }
         }
         for tip in &request.tips {
             let key = (tip.branch.clone(), tip.commit.clone());
-            match held.judged.remove(&key) {
+            let earlier = held.judged.remove(&key);
+            match earlier.filter(|merge| !merge.depends_on_refs && earlier_tips.contains(tip)) {
                 _ if tip.is_checked_out => round.waiting.push_front(tip.clone()),
                 Some(merge) => _ = round.merges.judged.insert(key, merge),
                 None => round.waiting.push_back(tip.clone()),
@@ -113,7 +119,7 @@ impl MergeMemo {
         self.findings.align_with(request.objects);
         self.findings.keep_only(
             &request.tips.iter().map(|tip| &tip.commit).collect::<HashSet<_>>(),
-            &request.bases.iter().map(|(_, tip)| tip).collect::<HashSet<_>>(),
+            &request.refs.bases.iter().map(|(_, tip)| tip).collect::<HashSet<_>>(),
         );
         round
     }
@@ -127,7 +133,7 @@ pub(crate) fn read_merges(
     interrupt: &AtomicBool,
     out_of_time: &dyn Fn() -> bool,
 ) -> Outcome<Merges> {
-    if request.bases.is_empty() {
+    if request.refs.bases.is_empty() {
         return Ok(Merges { is_complete: true, ..Merges::default() });
     }
     let repo = open_for_merging(&request.location)?.repo;
@@ -136,9 +142,10 @@ pub(crate) fn read_merges(
     let is_first_slice = resumed.is_none();
     let mut round = resumed.unwrap_or_else(|| memo.begin(request));
     let history = History::resume(&repo, interrupt, std::mem::take(&mut round.commits));
+    let store = RefStore::of(&repo);
     let mut slice = Slice {
         judge: Judge::new(&repo, history, &mut memo.footprints),
-        store: RefStore::of(&repo),
+        logs: BranchLogs::new(&store, &request.refs),
         findings: &mut memo.findings,
         round: &mut round,
     };
@@ -159,7 +166,7 @@ pub(crate) fn read_merges(
 
 struct Slice<'a> {
     judge: Judge<'a>,
-    store: RefStore<'a>,
+    logs: BranchLogs<'a>,
     findings: &'a mut Findings,
     round: &'a mut Round,
 }
@@ -178,8 +185,8 @@ impl Slice<'_> {
             if has_progressed && !tip.is_checked_out && out_of_time() {
                 break;
             }
-            while let Some(base_tip) = self.file_if_known(&tip)? {
-                self.judge_pair((tip.commit.clone(), base_tip))?;
+            while let Some(pair) = self.file_if_known(&tip)? {
+                self.judge_pair(pair)?;
             }
             self.round.waiting.pop_front();
             has_progressed = true;
@@ -187,12 +194,13 @@ impl Slice<'_> {
         Ok(())
     }
 
-    /// Files the tip's verdict, or returns the commit that it must first be judged against.
-    fn file_if_known(&mut self, tip: &Tip) -> Outcome<Option<CommitId>> {
-        let bases = &self.round.request.bases;
-        match verdict::answer(tip, bases, self.findings, &mut self.judge, &self.store)? {
-            Answer::Needs(base_tip) => Ok(Some(base_tip)),
-            Answer::Verdict(merge) => {
+    /// Files the tip's verdict, or returns the pair of commits that must be judged first.
+    fn file_if_known(&mut self, tip: &Tip) -> Outcome<Option<Pair>> {
+        let (refs, findings) = (&self.round.request.refs, &*self.findings);
+        match (Verdicts { refs, findings, judge: &mut self.judge, logs: &self.logs }).on(tip) {
+            Err(Pending::Needs(pair)) => Ok(Some(pair)),
+            Err(Pending::Failed(failure)) => Err(failure),
+            Ok(merge) => {
                 self.round
                     .merges
                     .judged

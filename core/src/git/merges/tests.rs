@@ -15,10 +15,12 @@ fn five_branches(sandbox: &Sandbox) -> (Repo, MergeRequest) {
             branch: Some(RefName::new(format!("refs/heads/b{number}"))),
             commit: CommitId(repo.edit_line(number, "own").head().into()),
             is_checked_out: number == 4,
+            log_entries: 0,
         }
     });
     let (tips, location) = (tips.collect(), locate(&repo.path).unwrap());
-    (repo, MergeRequest { location, bases: vec![base], tips, objects: ObjectsStamp::default() })
+    let refs = Arc::new(Refs { bases: vec![base], ..Refs::default() });
+    (repo, MergeRequest { location, refs, tips, objects: ObjectsStamp::default() })
 }
 
 /// One call with no time to spare, which judges one branch beside those that it remembers.

@@ -2,66 +2,126 @@
 
 use gix::ObjectId;
 
+use super::dropped::{Dropped, ref_tips};
 use super::finding::{Finding, Ground};
-use super::findings::Findings;
+use super::findings::{Findings, Pair};
 use super::{Judge, Tip};
-use crate::error::Outcome;
-use crate::git::object_id;
-use crate::git::ref_store::RefStore;
-use crate::model::{CommitId, Merge, MergeState, RefName};
+use crate::error::Failure;
+use crate::git::ref_store::LogEntry;
+use crate::git::reflog::{Action, BranchLogs};
+use crate::git::{commit_id, object_id, object_ids};
+use crate::model::{CommitId, Merge, MergeState, RefName, Refs};
 
-pub(super) enum Answer {
-    Verdict(Merge),
-    /// The tip has yet to be judged against this commit.
-    Needs(CommitId),
+/// Why there is no verdict yet.
+pub(super) enum Pending {
+    /// This pair of commits has to be judged first.
+    Needs(Pair),
+    Failed(Failure),
 }
 
-/// `bases` is not empty.
-pub(super) fn answer(
-    tip: &Tip,
-    bases: &[(RefName, CommitId)],
-    findings: &Findings,
-    judge: &mut Judge,
-    store: &RefStore,
-) -> Outcome<Answer> {
-    if let Some((base, _)) = bases.iter().find(|(base, _)| Some(base) == tip.branch.as_ref()) {
-        let reason = "Other branches are judged against this one";
-        return Ok(Answer::Verdict(Merge::bare(base, &tip.commit, MergeState::Base, reason)));
+impl From<Failure> for Pending {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure)
     }
-    let mut found: Vec<(ObjectId, &Finding)> = Vec::new();
-    for (_, base_tip) in bases {
-        let Some(finding) = findings.get(&(tip.commit.clone(), base_tip.clone())) else {
-            return Ok(Answer::Needs(base_tip.clone()));
-        };
-        found.push((object_id(base_tip)?, finding));
-        if finding.ground == Ground::Contained {
-            break;
+}
+
+/// What verdicts are made from. `refs` has a base.
+pub(super) struct Verdicts<'a, 'r> {
+    pub refs: &'a Refs,
+    pub findings: &'a Findings,
+    pub judge: &'a mut Judge<'r>,
+    pub logs: &'a BranchLogs<'r>,
+}
+
+impl<'a> Verdicts<'a, '_> {
+    pub fn on(&mut self, tip: &Tip) -> Result<Merge, Pending> {
+        if let Some(base) = tip.branch.as_ref().filter(|branch| self.refs.is_base(branch)) {
+            let reason = "Other branches are judged against this one";
+            return Ok(Merge::bare(base, &tip.commit, MergeState::Base, reason));
         }
+        let (mut merge, finding) = self.against_bases(&tip.commit)?;
+        let Some(branch) = tip.branch.as_ref().filter(|_| merge.state.is_removable()) else {
+            return Ok(merge);
+        };
+        match self.consult_reflog(branch, finding, &mut merge) {
+            Err(Pending::Failed(Failure(cause))) => {
+                self.judge.history.check_interrupt()?;
+                merge.state = MergeState::Unknown;
+                merge.reason = format!("What its reflog holds cannot be read. {cause}");
+            }
+            outcome => outcome?,
+        }
+        Ok(merge)
     }
-    let index = judge.decisive(&found).unwrap_or_default();
-    let ((base, base_tip), (_, finding)) = (&bases[index], found[index]);
-    let mut merge = finding.to_merge(base, &tip.commit);
-    merge.behind = found.iter().filter_map(|(_, finding)| finding.behind).max();
-    if finding.ground == Ground::Contained
-        && let Some(branch) = &tip.branch
-        && was_only_created(store, branch, object_id(&tip.commit)?)
-            .unwrap_or(tip.commit == *base_tip)
-    {
-        merge.state = MergeState::NoCommits;
-        merge.reason = "Nothing was committed since the branch was created".into();
-    }
-    Ok(Answer::Verdict(merge))
-}
 
-/// None without a reflog, as in a bare repository or after it expired.
-fn was_only_created(store: &RefStore, branch: &RefName, tip: ObjectId) -> Option<bool> {
-    let log = store.log(branch).ok()?;
-    let (first, last) = (log.first()?, log.last()?);
-    // An unborn branch's first commit also starts its log.
-    let is_creation = first.old.is_null() && !first.message.starts_with(b"commit");
-    // A rename, or a rebase with nothing to replay, adds no work.
-    let adds_nothing = log
-        .windows(2)
-        .all(|pair| pair[0].new == pair[1].new || pair[1].message.starts_with(b"rebase"));
-    Some(is_creation && adds_nothing && last.new == tip)
+    fn finding(&self, commit: &CommitId, target: &CommitId) -> Result<&'a Finding, Pending> {
+        let pair = (commit.clone(), target.clone());
+        self.findings.get(&pair).ok_or(Pending::Needs(pair))
+    }
+
+    fn against_bases(&mut self, commit: &CommitId) -> Result<(Merge, &'a Finding), Pending> {
+        let mut found: Vec<(ObjectId, &Finding)> = Vec::new();
+        for (_, base_tip) in &self.refs.bases {
+            let finding = self.finding(commit, base_tip)?;
+            found.push((object_id(base_tip)?, finding));
+            if finding.ground == Ground::Contained {
+                break;
+            }
+        }
+        let index = self.judge.decisive(&found).unwrap_or_default();
+        let mut merge = found[index].1.to_merge(&self.refs.bases[index].0, commit);
+        merge.behind = found.iter().filter_map(|(_, finding)| finding.behind).max();
+        Ok((merge, found[index].1))
+    }
+
+    /// For a branch whose tip has landed: whether it ever had work, and whether all of that landed.
+    fn consult_reflog(
+        &mut self,
+        branch: &RefName,
+        finding: &Finding,
+        merge: &mut Merge,
+    ) -> Result<(), Pending> {
+        let log = self.logs.store.log(branch)?;
+        if finding.ground == Ground::Contained && self.has_no_commits(branch, &merge.tip, &log) {
+            merge.state = MergeState::NoCommits;
+            merge.tip_state = MergeState::NoCommits;
+            merge.reason = "Nothing was committed since the branch was created".into();
+        }
+        let dropped = Dropped::of(self.judge.repo, &log);
+        let kept = object_ids(self.refs.bases.iter().map(|(_, tip)| tip).chain([&merge.tip]))?;
+        for &tip in &dropped.tips {
+            let commit = commit_id(tip);
+            // After a soft reset, later commits of the branch make the same changes.
+            if !dropped.holds_own_work(&mut self.judge.history, tip, &kept)?
+                || self.against_bases(&commit)?.0.state.is_removable()
+                || self.finding(&commit, &merge.tip)?.ground.state().is_removable()
+            {
+                continue;
+            }
+            merge.depends_on_refs = true;
+            if dropped.holds_own_work(&mut self.judge.history, tip, &ref_tips(self.logs.store)?)? {
+                merge.state = MergeState::Unmerged;
+                merge.reason = format!(
+                    "It was reset away from {}, which never landed and is only in its reflog",
+                    commit.short()
+                );
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the branch has only followed the base since it was created.
+    fn has_no_commits(&self, branch: &RefName, tip: &CommitId, log: &[LogEntry]) -> bool {
+        let log = &log[self.logs.task_start(branch, log)..];
+        let Some((first, later)) = log.split_first() else {
+            return self.refs.bases.iter().any(|(_, base_tip)| base_tip == tip);
+        };
+        let is_creation = matches!(first.action(), Action::Recreate(_) | Action::Copy)
+            || (first.old.is_null() && !first.makes_commit());
+        // A bare repository logs no creation.
+        (is_creation || (self.refs.is_bare && self.logs.catches_up(first)))
+            && later.iter().all(|entry| self.logs.catches_up(entry))
+            && log.last().is_some_and(|last| commit_id(last.new) == *tip)
+    }
 }

@@ -2,6 +2,7 @@
 
 pub(super) mod discover;
 pub(super) mod format;
+mod user_config;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -9,11 +10,12 @@ use std::path::{Path, PathBuf};
 use gix::bstr::BString;
 use gix::discover::path::from_gitdir_file;
 use gix::odb::pack::cache::lru::StaticLinkedList;
-use gix::sec::{Permission, Trust};
+use gix::sec::Trust;
 
 use super::ref_store;
 use crate::error::{Failure, Outcome};
 use crate::model::{Checkout, Location};
+use user_config::options;
 
 const DELTA_BASES: usize = 64;
 
@@ -64,22 +66,15 @@ pub(super) fn open(path: &Path) -> Outcome<Opened> {
         config.remove_section_by_id(id);
     }
     // `safecrlf` guards additions; gix would also fail a mere comparison on it.
-    let overrides = [format!("core.symlinks={symlinks}"), "core.safecrlf=false".into()];
+    let mut overrides = vec![format!("core.symlinks={symlinks}"), "core.safecrlf=false".into()];
+    let excludes =
+        user_config::in_app_data("ignore").filter(|_| config.string("core.excludesFile").is_none());
+    overrides.extend(excludes.map(|file| format!("core.excludesFile={}", file.display())));
     config.append_config(overrides, gix::config::Source::Api)?;
     config.commit()?;
     // gix sets up no cache of delta bases by itself, and would replay a whole chain for each object.
     repo.objects.set_pack_cache(|| Box::<StaticLinkedList<DELTA_BASES>>::default());
     Ok(Opened { repo: repo.with_object_memory(), filters, merge_drivers })
-}
-
-/// System and user configuration count, as line endings and excludes come from there.
-/// `GIT_*` variables do not: they describe whichever repository repobs was started from.
-fn options() -> gix::open::Options {
-    let mut permissions = gix::open::Permissions::all();
-    permissions.env.git_prefix = Permission::Deny;
-    permissions.env.objects = Permission::Deny;
-    permissions.config.env = false;
-    gix::open::Options::default().permissions(permissions)
 }
 
 /// Opens a registered clone through its main worktree, or failing that its Git directory.

@@ -93,6 +93,11 @@ impl<'repo> RefStore<'repo> {
         Some(self.repo.find_object(id).ok()?.peel_tags_to_end().ok()?.id)
     }
 
+    /// The commit that a ref's target is, or that its tag names.
+    pub fn commit_of(&self, target: ObjectId) -> Option<ObjectId> {
+        Some(self.repo.find_object(target).ok()?.peel_to_commit().ok()?.id)
+    }
+
     pub fn symbolic_target(&self, name: &str) -> Option<RefName> {
         let target = self.storage().find(&name.try_into().ok()?).ok()??;
         Some(ref_name(target.try_name()?.as_bstr()))

@@ -59,6 +59,7 @@ fn account(repo: &Repo) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs Git 2.46 or later, to write reftable"]
 fn refs_heads_and_logs_read_alike_from_files_and_tables() {
     repobs_fixtures::hide_home();
     let (one, other) = (Sandbox::new(), Sandbox::new());

@@ -1,6 +1,6 @@
 //! Finds work that was committed after a review and has landed, so that no list shows it any more.
 //!
-//! History cannot tell such commits from those of other tasks, but the branch's reflog can.
+//! History cannot tell such commits from those of other tasks, but the task's reflog can.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -11,9 +11,10 @@ use crate::error::Outcome;
 use crate::git::history::History;
 use crate::git::patch::Patch;
 use crate::git::ref_store::RefStore;
-use crate::git::stacks::Origin;
+use crate::git::reflog::Action;
+
 use crate::git::{commit_id, display_path, object_id};
-use crate::model::{Baseline, ChangeSummary, RefName, Start};
+use crate::model::{Baseline, ChangeSummary, Home, Start};
 
 pub(super) struct LaterWork {
     /// The last commit that was made on the branch, and where the task then began.
@@ -24,22 +25,31 @@ pub(super) struct LaterWork {
 
 impl LaterWork {
     /// None if there are no such paths, or the log does not go back to the review.
-    pub fn of(review: &Comparison, branch: &RefName) -> Outcome<Option<Self>> {
+    pub fn of(review: &Comparison, home: &Home) -> Outcome<Option<Self>> {
         let Comparison { repo, then, now, .. } = *review;
         let Some(reviewed) = then.head.as_ref().filter(|_| then.start != now.start.commit) else {
             return Ok(None);
         };
-        let (reviewed, log) = (object_id(reviewed)?, RefStore::of(repo).log(branch)?);
+        let (reviewed, store) = (object_id(reviewed)?, RefStore::of(repo));
+        let log = match home {
+            Home::Branch(name) => store.log(name)?,
+            Home::Detached(Some(name)) => {
+                store.head_log(&repo.common_dir().join("worktrees").join(&**name))?
+            }
+            Home::Detached(None) | Home::Repository => store.head_log(repo.common_dir())?,
+        };
         let Some(at) = log.iter().rposition(|entry| entry.new == reviewed) else { return Ok(None) };
         let mut history = History::new(repo, review.interrupt);
         let (mut made, mut paths, mut last) = (HashSet::new(), BTreeSet::new(), reviewed);
-        for step in log[at + 1..].chunks(1).map(Origin::of) {
-            let Some(&commit) = step.made.first() else { continue };
+        // Git prunes a commit some weeks after the last ref left it.
+        for entry in log[at + 1..].iter().filter(|it| it.makes_commit() && repo.has_object(it.new))
+        {
+            let commit = entry.new;
             history.check_interrupt()?;
             let node = history.node(commit);
-            if let Some(onto) = step.rebased_onto {
+            if let Action::Rebased(Some(onto)) = entry.action() {
                 made.extend(history.sides(commit, &[onto])?.left.iter().map(|copy| copy.id));
-            } else if !node.is_merge() {
+            } else if !node.is_merge() && entry.action() != Action::RebaseStep {
                 let changes = Patch::of(repo, &node)?.0;
                 paths.extend(changes.iter().map(|change| display_path(change.path.as_ref())));
             }
@@ -54,7 +64,10 @@ impl LaterWork {
         let is_reviewed = foot.map(|foot| history.is_within(foot, &[reviewed])).transpose()?;
         let commit =
             if is_reviewed == Some(false) { foot.map(commit_id) } else { then.start.clone() };
-        Ok(Some(Self { start: Start { head: Some(commit_id(last)), commit, with: None }, paths }))
+        Ok(Some(Self {
+            start: Start { head: Some(commit_id(last)), commit, ..Start::default() },
+            paths,
+        }))
     }
 
     /// `last` is the task's changes at [`Self::start`].

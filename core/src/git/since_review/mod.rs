@@ -6,6 +6,7 @@
 mod comparison;
 mod later_work;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -14,15 +15,18 @@ use super::history::{History, summary};
 use super::patch::Patch;
 use super::stamps::Digest;
 use super::{display_path, object_id, open};
-use crate::error::Outcome;
-use crate::model::{Baseline, ChangeSummary, CommitId, Drift, Location, RefName, Refs, Reviewed};
+use crate::error::{Failure, Outcome};
+use crate::model::{
+    Baseline, ChangeSummary, CommitId, Drift, FileDigest, Home, Location, Marks, Refs, Reviewed,
+    SinceReview, Start,
+};
 use comparison::{Comparison, short};
 use later_work::LaterWork;
 
 /// One review, and the work as it is now.
 #[derive(Clone, PartialEq)]
 pub(crate) struct ReviewCase {
-    pub branch: Option<RefName>,
+    pub home: Home,
     pub reviewed_head: Option<CommitId>,
     /// Without it, what was reviewed is what `reviewed_head` holds.
     pub reviewed: Option<Reviewed>,
@@ -34,32 +38,39 @@ pub(crate) struct ReviewCase {
 #[derive(Clone, PartialEq)]
 pub(crate) enum Present {
     Worktree(ChangeSummary),
-    Tip(CommitId),
+    Tip(CommitId, Arc<Marks>),
+    /// With the reason.
+    Unreadable(String),
 }
 
-/// Also returns a digest of the files that differ.
+/// The caller sets the time of the review.
 pub(crate) fn read_since_review(
     location: &Location,
     refs: &Arc<Refs>,
     case: &ReviewCase,
     interrupt: &AtomicBool,
-) -> Outcome<(Drift, u64)> {
-    let nothing = (Drift { commits: 0, files: 0 }, 0);
-    let summarize = |tip| summarize_commit(location, refs, case.branch.as_ref(), tip, interrupt);
-    let stored = case.reviewed.as_ref().and_then(Reviewed::unpack);
+) -> Outcome<SinceReview> {
+    let summarize =
+        |tip, marks| summarize_commit(location, refs, case.home.branch(), tip, marks, interrupt);
     let now = match &case.present {
         Present::Worktree(summary) => summary.clone(),
-        Present::Tip(tip)
-            if case.reviewed_head.as_ref() == Some(tip)
-                && stored.as_ref().is_none_or(|then| then.is_committed) =>
-        {
-            return Ok(nothing);
-        }
-        Present::Tip(tip) => summarize(tip)?,
+        Present::Tip(tip, marks) => summarize(tip, Some(marks))?,
+        Present::Unreadable(cause) => return Err(Failure::new(cause)),
     };
+    let unseen_files = matches!(case.present, Present::Tip(..)).then_some(now.totals.unseen_files);
+    let since =
+        |drift, digest| SinceReview { reviewed_at: None, drift: Some(drift), digest, unseen_files };
+    let stored = case.reviewed.as_ref().and_then(Reviewed::unpack);
+    let is_untouched = matches!(case.present, Present::Tip(..))
+        && case.reviewed_head == now.start.head
+        && stored.as_ref().is_none_or(|then| then.is_committed);
+    let nothing = since(Drift { commits: 0, files: 0 }, 0);
+    if is_untouched {
+        return Ok(nothing);
+    }
     let then = match (stored, &case.reviewed_head) {
         (Some(then), _) => then,
-        (None, Some(head)) => Baseline::of(&summarize(head)?, true),
+        (None, Some(head)) => Baseline::of(&summarize(head, None)?, true),
         (None, None) => Baseline::of(&ChangeSummary::default(), true),
     };
     if then.files == now.files && then.head == now.start.head {
@@ -71,15 +82,16 @@ pub(crate) fn read_since_review(
     if !differing.is_empty() && comparison.lists_landed_work(refs).unwrap_or(false) {
         differing.retain(|path, _| !comparison.has_same_content(path));
     }
-    // Without the log or its commits, only what is still listed can be judged.
-    if let Some(branch) = &case.branch
-        && let Ok(Some(later)) = LaterWork::of(&comparison, branch)
-        && let Ok(last) = summarize_from(location, later.start.clone(), interrupt)
-    {
-        differing.extend(later.landed_unreviewed(&comparison, &last).unwrap_or_default());
+    for (path, change) in comparison.unreviewed_commits(location)? {
+        let both = differing.entry(path).or_default();
+        *both = both.wrapping_add(change);
+    }
+    if let Some(later) = LaterWork::of(&comparison, &case.home)? {
+        let last = summarize_from(location, later.start.clone(), interrupt)?;
+        differing.extend(later.landed_unreviewed(&comparison, &last)?);
     }
     if case.counts_landed {
-        differing.extend(comparison.committed_since().unwrap_or_default());
+        differing.extend(comparison.committed_since()?);
     }
     let mut digest = Digest::default();
     for (path, change) in &differing {
@@ -88,10 +100,26 @@ pub(crate) fn read_since_review(
     }
     // The reviewed commit may have been collected since, and the files tell enough.
     let commits = comparison.new_commits(case.counts_landed).unwrap_or(0);
-    Ok((Drift { commits, files: differing.len() }, digest.finish()))
+    Ok(since(Drift { commits, files: differing.len() }, digest.finish()))
 }
 
 impl Comparison<'_> {
+    /// The files with committed lines that the working file lacks and the review did not cover.
+    fn unreviewed_commits(&self, location: &Location) -> Outcome<Vec<(String, u64)>> {
+        let is_among = |files: &BTreeMap<String, FileDigest>, path: &str, change: u64| {
+            files.get(path).is_some_and(|then| then.change == change)
+        };
+        let mut unreviewed = self.now.committed_only.clone();
+        unreviewed.retain(|(path, change)| !is_among(&self.then.files, path, *change));
+        if !unreviewed.is_empty() && !self.then.is_committed {
+            let (head, commit) = (self.then.head.clone(), self.then.start.clone());
+            let start = Start { head, commit, ..Start::default() };
+            let committed = summarize_from(location, start, self.interrupt)?.files;
+            unreviewed.retain(|(path, change)| !is_among(&committed, path, *change));
+        }
+        Ok(unreviewed)
+    }
+
     /// The files that commits have brought to another state than the one reviewed.
     fn committed_since(&self) -> Outcome<Vec<(String, u64)>> {
         let Some(head) = &self.now.start.head else { return Ok(Vec::new()) };

@@ -90,7 +90,7 @@ impl<'a> Lineage<'a> {
             for branch in request.refs.branches.iter().filter(|branch| branch.name.is_local()) {
                 let verdict = request.verdicts.get(&branch.name);
                 if request.refs.is_base(&branch.name)
-                    || verdict.is_some_and(|merge| !merge.state.may_hold_own_work())
+                    || verdict.is_some_and(|merge| !merge.tip_state.may_hold_own_work())
                 {
                     continue;
                 }
@@ -142,7 +142,7 @@ impl<'a> Lineage<'a> {
         let checked_out = heads.iter().filter(|head| head.commit.as_ref() == Some(tip));
         let of_branch = || {
             let branch = refs.branch(branch?).filter(|branch| branch.tip == *tip)?;
-            Some(verdicts.get(&branch.name)?.state)
+            Some(verdicts.get(&branch.name)?.tip_state)
         };
         Ok(match checked_out.filter_map(|head| head.state).next().or_else(of_branch) {
             Some(state) => state.may_hold_own_work(),

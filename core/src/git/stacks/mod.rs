@@ -11,7 +11,6 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 pub(crate) use lineage::StackMemo;
-pub(super) use origin::Origin;
 
 use super::{ObjectsStamp, open};
 use crate::error::{Failure, Outcome};
@@ -50,16 +49,19 @@ pub(crate) fn read_stacks(
     let mut stacks = Stacks::default();
     for (name, merge) in request.verdicts.iter() {
         let Some(branch) = request.refs.branch(name) else { continue };
-        if !merge.state.may_hold_own_work() {
+        if !merge.tip_state.may_hold_own_work() {
             continue;
         }
-        // The verdict says why a history cannot be read.
-        if let Ok(Some(parent)) = lineage.parent(name, &branch.tip) {
-            stacks.parents.insert(name.clone(), parent);
-        }
-        if let Ok(Some(above)) = lineage.above_landed(branch) {
-            stacks.landed.insert(name.clone(), above);
-        }
+        let found = lineage
+            .parent(name, &branch.tip)
+            .and_then(|parent| Ok((parent, lineage.above_landed(branch)?)));
+        let (parent, above) = match found {
+            // Its verdict already says why its history cannot be read.
+            Err(_) if merge.tip_state == MergeState::Unknown => continue,
+            found => found?,
+        };
+        stacks.parents.extend(parent.map(|parent| (name.clone(), parent)));
+        stacks.landed.extend(above.map(|above| (name.clone(), above)));
     }
     for head in &request.heads {
         let start = lineage.start(head.branch.as_ref(), head.commit.as_ref());

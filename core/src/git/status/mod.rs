@@ -15,7 +15,7 @@ use gix::bstr::{BStr, BString};
 use gix::index::State;
 use strum::VariantArray;
 
-use super::open::{Opened, open_checkout};
+use super::open::{Opened, open, open_checkout};
 use super::ref_store::RefStore;
 use super::{commit_id, display_path, index};
 use crate::error::{Failure, Outcome};
@@ -26,6 +26,9 @@ use filters::LfsMemo;
 
 pub(super) use uncommitted::Side;
 pub(crate) use uncommitted::Uncommitted;
+
+/// How deep repositories may lie in each other. It stops a submodule that links back to its parent.
+const MAX_DEPTH: usize = 16;
 
 pub(crate) struct WorkingTree {
     pub status: Status,
@@ -44,6 +47,12 @@ pub(crate) fn read_status(
 ) -> Outcome<WorkingTree> {
     let opened = open_checkout(location, checkout)?;
     Scan::run(opened, &checkout.real_path, &Options { nested, lfs, interrupt, depth: 0 })
+}
+
+/// What is uncommitted in a submodule or a nested repository.
+pub(super) fn read_inner(opened: Opened, root: &Path) -> Outcome<Uncommitted> {
+    let (lfs, interrupt) = (&LfsMemo::default(), &AtomicBool::new(false));
+    Ok(Scan::run(opened, root, &Options { nested: &[], lfs, interrupt, depth: 1 })?.uncommitted)
 }
 
 #[derive(Clone, Copy)]
@@ -95,7 +104,7 @@ impl Scan<'_> {
         }
         for files in found.untracked_folders.values_mut() {
             files.sort_unstable();
-            files.truncate(Status::LISTED);
+
             files.shrink_to_fit();
         }
         let of_kind = |kind| found.changes.iter().filter(move |change| change.kind == kind);
@@ -110,14 +119,25 @@ impl Scan<'_> {
                 unverified: of_kind(ChangeKind::Unverified).count(),
             },
             changes: listed.cloned().collect(),
-            ignored: found.ignored.into_iter().take(Status::LISTED).collect(),
-            touched: found.touched.into_iter().take(Status::LISTED).collect(),
+            ignored: found.ignored.into_iter().collect(),
+            touched: found.touched.into_iter().collect(),
             untracked_folders: found.untracked_folders,
             overlooked: found.overlooked.first().copied(),
             head: head.map(commit_id),
         };
         let uncommitted = Uncommitted::new(root, status.head.clone(), found.sides);
         Ok(WorkingTree { status, uncommitted, folders: found.folders })
+    }
+
+    /// Scans a submodule or a nested repository, whose folders are then watched too.
+    fn scan_inner(&mut self, root: &Path) -> Outcome<WorkingTree> {
+        if self.options.depth == MAX_DEPTH {
+            return Err(Failure::new("Too many repositories lie inside each other."));
+        }
+        let options = Options { depth: self.options.depth + 1, ..*self.options };
+        let mut tree = Scan::run(open(root)?, root, &options)?;
+        self.found.folders.append(&mut tree.folders);
+        Ok(tree)
     }
 }
 

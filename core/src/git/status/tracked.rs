@@ -14,11 +14,9 @@ use super::filters::{Comparison, Difference};
 use super::{Options, Scan, Side, submodules};
 use crate::error::{Failure, Outcome};
 use crate::git::object_id;
-use crate::git::open::open;
+
 use crate::model::{ChangeKind, Counts, Effect, FileMode};
 
-/// Stops a submodule that is a link back to its parent.
-const SUBMODULE_DEPTH: usize = 16;
 const MODIFIED: Option<(ChangeKind, Effect)> = Some((ChangeKind::Unstaged, Effect::Modified));
 const UNVERIFIED: Option<(ChangeKind, Effect)> = Some((ChangeKind::Unverified, Effect::Touched));
 
@@ -112,14 +110,12 @@ impl Scan<'_> {
         {
             return Ok(None);
         }
-        if self.options.depth == SUBMODULE_DEPTH {
+        if self.options.depth == super::MAX_DEPTH {
             return Ok(UNVERIFIED);
         }
-        let options = Options { depth: self.options.depth + 1, ..*self.options };
-        let mut tree = open(root)
-            .and_then(|opened| Scan::run(opened, root, &options))
+        let tree = self
+            .scan_inner(root)
             .map_err(|Failure(cause)| Failure(format!("Submodule {path}: {cause}")))?;
-        self.found.folders.append(&mut tree.folders);
         let inner = tree.status;
         let counts = match ignore {
             Ignore::Dirty => Counts::default(),
@@ -127,7 +123,9 @@ impl Scan<'_> {
             _ => inner.counts,
         };
         let moved_to = inner.head.as_ref().map(object_id).transpose()?.filter(|id| *id != entry.id);
-        if let Some(head) = moved_to {
+        if !counts.is_clean() {
+            self.found.sides.insert(path.into(), tree.uncommitted.as_side());
+        } else if let Some(head) = moved_to {
             self.found.sides.insert(path.into(), Side::Stored(FileMode::Submodule, head));
         }
         let has_moved = moved_to.is_some();

@@ -60,11 +60,18 @@ impl Uncommitted {
         let mut files: Vec<_> = found.into_iter().collect();
         let now = SystemTime::now();
         for (path, side) in &mut files {
-            if let Side::OnDisk { stamp, .. } = side {
+            if let Side::OnDisk { stamp: stamp @ 0, .. } = side {
                 *stamp = stamp_of(root, path.as_ref(), now).unwrap_or_default();
             }
         }
         Self { head, files }
+    }
+
+    /// This repository as one entry of the repository around it.
+    pub(super) fn as_side(&self) -> Side {
+        let mut hasher = DefaultHasher::new();
+        (&self.head, &self.files).hash(&mut hasher);
+        Side::OnDisk { stamp: hasher.finish(), is_conflicted: false }
     }
 
     pub fn is_empty(&self) -> bool {

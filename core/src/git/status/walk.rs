@@ -18,6 +18,8 @@ impl Scan<'_> {
         let (repo, index, interrupt) = (&self.opened.repo, self.index, self.options.interrupt);
         let options = repo
             .dirwalk_options()?
+            // To Git for Windows a junction is a folder, and to Rust a link.
+            .symlinks_to_directories_are_ignored_like_directories(cfg!(windows))
             .emit_pruned(true)
             .emit_untracked(EmissionMode::Matching)
             .emit_ignored(Some(EmissionMode::CollapseDirectory));
@@ -38,7 +40,8 @@ impl Scan<'_> {
         if is_folder && self.on_disk(path).is_some_and(|path| self.options.nested.contains(&path)) {
             return;
         }
-        self.found.sides.insert(path.into(), Side::UNSTAMPED);
+        let side = if is_folder { self.nested_repository(path) } else { Side::UNSTAMPED };
+        self.found.sides.insert(path.into(), side);
         let mut parents = path.find_iter("/").map(|slash| path[..slash].as_bstr());
         let folder = parents.find(|parent| !self.index.path_is_directory(parent));
         let own = shown(path, is_folder);
@@ -52,6 +55,12 @@ impl Scan<'_> {
             let (kind, effect) = (ChangeKind::Untracked, Effect::Added);
             self.found.changes.insert(PathChange { kind, path: listed, effect });
         }
+    }
+
+    /// One that cannot be read says so when its changes are listed.
+    fn nested_repository(&mut self, path: &BStr) -> Side {
+        let inner = self.on_disk(path).and_then(|root| self.scan_inner(&root).ok());
+        inner.map_or(Side::UNSTAMPED, |inner| inner.uncommitted.as_side())
     }
 
     /// Git says nothing of a `.git` in a folder that it tracks. An empty one holds nothing.

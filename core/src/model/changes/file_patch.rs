@@ -5,9 +5,9 @@ use std::ops::Range;
 use crate::model::{ChangedFile, FileDiff, FileMode, FileText, LineKind};
 
 impl ChangedFile {
-    /// None without [`Self::diff`]. One that ignores whitespace may not apply.
+    /// None without [`Self::diff`] or a working change. One that ignores whitespace may not apply.
     pub fn patch(&self) -> Option<Vec<u8>> {
-        let diff = self.diff.as_deref()?;
+        let diff = self.diff.as_deref().filter(|_| !self.is_committed_only)?;
         let [old_path, new_path] = self.raw_paths.each_ref().map(|path| &**path);
         let mut patch = Writer(Vec::new());
         match (self.old_mode, self.new_mode) {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{
     ChangeTotals, Commit, CommitId, Edit, FileDiff, Fingerprint, MarkChange, Markable,
-    PlacedComment, RefName, Revision, Seen, SessionId, TaskId, TaskKey,
+    PlacedComment, RefName, Revision, Seen, SessionId, TaskId, TaskKey, counted,
 };
 
 /// Which part of a task's changes is shown.
@@ -64,7 +64,8 @@ impl Changes {
     pub fn totals(&self) -> ChangeTotals {
         let mut totals = ChangeTotals::default();
         for file in &self.files {
-            totals.add(file.insertions, file.deletions, file.seen);
+            let (insertions, deletions) = file.working_size();
+            totals.add(insertions, deletions, file.seen_with_commits());
         }
         totals
     }
@@ -114,6 +115,10 @@ pub struct ChangedFile {
     pub sessions: Vec<SessionId>,
     /// None if it is not shown, or if the answer has no room for its lines.
     pub diff: Option<Arc<FileDiff>>,
+    /// The lines that the task committed and that the working file lacks. A merge would land them.
+    pub committed_only: Option<Arc<ChangedFile>>,
+    /// This is such a part. It is listed by itself if the working file has no change at all.
+    pub is_committed_only: bool,
     /// The old and the new path as Git spells them.
     pub(crate) raw_paths: [Box<[u8]>; 2],
     pub(crate) markable: Markable,
@@ -122,6 +127,31 @@ pub struct ChangedFile {
 impl ChangedFile {
     pub fn is_binary(&self) -> bool {
         self.not_shown == Some(NotShown::Binary)
+    }
+
+    /// The inserted and deleted lines of the working file.
+    pub fn working_size(&self) -> (usize, usize) {
+        if self.is_committed_only { (0, 0) } else { (self.insertions, self.deletions) }
+    }
+
+    /// The committed part that the working file lacks, while some of it is unseen.
+    pub fn unseen_commits(&self) -> Option<&Self> {
+        let part = self.committed_only.as_deref().or(self.is_committed_only.then_some(self));
+        part.filter(|part| part.seen != Seen::Seen)
+    }
+
+    /// Like [`Self::seen`], but unseen committed lines count too.
+    pub fn seen_with_commits(&self) -> Seen {
+        match self.seen {
+            Seen::Seen if self.unseen_commits().is_some() => Seen::Changed,
+            seen => seen,
+        }
+    }
+
+    /// Like [`Self::fingerprint`], but it also names the committed part.
+    pub fn fingerprint_with_commits(&self) -> Fingerprint {
+        let committed = self.committed_only.as_ref().map_or(0, |part| part.fingerprint.0);
+        Fingerprint(self.fingerprint.0 ^ committed.rotate_left(1))
     }
 
     pub fn mode_change(&self) -> Option<(FileMode, FileMode)> {
@@ -134,7 +164,12 @@ impl ChangedFile {
     }
 
     pub fn is_partly_seen(&self) -> bool {
-        self.seen != Seen::Seen && self.markable.whole.seen.contains(&true)
+        let Markable { whole, hunks, .. } = &self.markable;
+        let has_seen_line = match self.is_committed_only {
+            true => hunks.iter().flatten().any(|place| whole.seen[*place as usize]),
+            false => whole.seen.contains(&true),
+        };
+        self.seen != Seen::Seen && has_seen_line
     }
 }
 
@@ -188,6 +223,8 @@ pub enum NotShown {
     Submodule {
         old: Option<CommitId>,
         new: Option<CommitId>,
+        /// How many of its files have uncommitted changes.
+        edited_files: usize,
     },
     Unreadable(String),
 }
@@ -206,13 +243,30 @@ impl Display for NotShown {
             Self::Filtered(name) => {
                 write!(f, "Git stores it through the filter {name:?}, which repobs does not run")
             }
-            Self::Submodule { old: Some(old), new: Some(new) } => {
-                write!(f, "It is a submodule, moved from {} to {}", old.short(), new.short())
+            Self::Submodule { old, new, edited_files } => {
+                match (old, new) {
+                    (Some(old), Some(new)) if old != new => {
+                        write!(
+                            f,
+                            "It is a submodule, moved from {} to {}",
+                            old.short(),
+                            new.short()
+                        )
+                    }
+                    (_, Some(at)) | (Some(at), _) => {
+                        write!(f, "It is a submodule, at {}", at.short())
+                    }
+                    (None, None) => write!(f, "It is a repository of its own, with no commit"),
+                }?;
+                if *edited_files > 0 {
+                    write!(
+                        f,
+                        ", and has uncommitted changes to {}",
+                        counted(*edited_files, "file")
+                    )?;
+                }
+                Ok(())
             }
-            Self::Submodule { old, new } => match new.as_ref().or(old.as_ref()) {
-                Some(commit) => write!(f, "It is a submodule, at {}", commit.short()),
-                None => write!(f, "It is a repository of its own, with no commit"),
-            },
             Self::Unreadable(cause) => {
                 write!(f, "It cannot be read: {}", cause.trim_end_matches('.'))
             }

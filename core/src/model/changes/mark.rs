@@ -78,6 +78,9 @@ pub(crate) struct Markable {
     pub shows_outline: bool,
     /// Without a mark of its own, the file would take that of its former path.
     pub could_inherit: bool,
+    /// Of the committed lines that the working file lacks. What was seen of them while the working
+    /// file had them is stored there, before the file's own mark forgets it.
+    pub committed: Option<Box<Markable>>,
 }
 
 /// One file's part of an edit to the seen marks.
@@ -86,6 +89,7 @@ pub(crate) struct Markable {
 pub struct MarkChange {
     pub(super) path: String,
     pub(super) action: Action,
+    pub(super) next: Option<Box<MarkChange>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -97,6 +101,11 @@ pub(super) enum Action {
 impl MarkChange {
     pub fn path(&self) -> &str {
         &self.path
+    }
+
+    /// This change, and those to other marks that go with it.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |change| change.next.as_deref())
     }
 
     /// What to store in place of `stored`. Marks of the same change add up, so that one made

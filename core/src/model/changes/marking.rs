@@ -1,36 +1,48 @@
 //! Makes the edit that marks what a view of a file shows.
 
 use super::mark::Action;
-use crate::model::{ChangedFile, MarkChange};
+use crate::model::{ChangedFile, MarkChange, Markable};
 
 impl ChangedFile {
     /// Marks or unmarks what this view of the file shows, and nothing else.
     pub fn mark(&self, seen: bool) -> MarkChange {
-        self.mark_lines(self.markable.hunks.concat(), seen)
+        self.markable.set(self.markable.hunks.concat(), seen, self.markable.shows_outline)
     }
 
     /// The same for one hunk of [`Self::diff`].
     pub fn mark_hunk(&self, hunk: usize, seen: bool) -> MarkChange {
         match self.markable.hunks.get(hunk) {
-            Some(lines) => self.mark_lines(lines.clone(), seen),
+            Some(lines) => self.markable.set(lines.clone(), seen, self.markable.shows_outline),
             None => self.restore_mark(),
         }
     }
 
     /// Returns the file's mark to what it was when this was read.
     pub fn restore_mark(&self) -> MarkChange {
-        let action = Action::Restore(self.markable.stored.clone());
-        MarkChange { path: self.markable.path.clone(), action }
+        self.markable.restore()
+    }
+}
+
+impl Markable {
+    fn restore(&self) -> MarkChange {
+        MarkChange {
+            path: self.path.clone(),
+            action: Action::Restore(self.stored.clone()),
+            next: self.committed.as_ref().map(|committed| Box::new(committed.restore())),
+        }
     }
 
-    fn mark_lines(&self, lines: Vec<u32>, seen: bool) -> MarkChange {
-        let action = Action::Set {
-            whole: self.markable.whole.clone(),
-            lines,
-            seen,
-            outline: self.markable.shows_outline,
-            keeps_blank: self.markable.could_inherit,
+    fn set(&self, lines: Vec<u32>, seen: bool, outline: bool) -> MarkChange {
+        let (whole, keeps_blank) = (self.whole.clone(), self.could_inherit);
+        let keep_seen = |committed: &Self| {
+            let places = (0..).zip(&committed.whole.seen);
+            let seen = places.filter_map(|(place, is_seen)| is_seen.then_some(place));
+            Box::new(committed.set(seen.collect(), true, committed.whole.is_outline_seen))
         };
-        MarkChange { path: self.markable.path.clone(), action }
+        MarkChange {
+            path: self.path.clone(),
+            action: Action::Set { whole, lines, seen, outline, keeps_blank },
+            next: self.committed.as_deref().map(keep_seen),
+        }
     }
 }

@@ -32,6 +32,9 @@ pub(crate) struct ChangeSummary {
     pub start: Start,
     pub totals: ChangeTotals,
     pub files: Arc<BTreeMap<String, FileDigest>>,
+    /// The files with committed lines that the working file lacks, and the digest of each one's
+    /// committed change.
+    pub committed_only: Vec<(String, u64)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

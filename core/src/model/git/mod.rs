@@ -6,6 +6,7 @@ mod hosted_repo;
 mod plan;
 mod pulls;
 mod refs;
+mod removable;
 mod stack;
 mod verdict;
 
@@ -15,5 +16,6 @@ pub use hosted_repo::*;
 pub use plan::*;
 pub use pulls::*;
 pub use refs::*;
+pub use removable::*;
 pub use stack::*;
 pub use verdict::*;

@@ -77,6 +77,23 @@ impl Refs {
         self.branch(&RefName::new(format!("refs/heads/{}", self.on_remote(remote_tracking)?.1)))
     }
 
+    /// The branch that Git takes a typed name for.
+    pub(crate) fn named(&self, typed: &[u8]) -> Option<&Branch> {
+        let typed = std::str::from_utf8(typed).ok()?;
+        let prefixes = ["", "refs/", "refs/heads/", "refs/remotes/"];
+        prefixes.iter().find_map(|prefix| self.branch(&RefName::new(format!("{prefix}{typed}"))))
+    }
+
+    /// A branch's name without that of its remote.
+    pub(crate) fn plain_name<'a>(&self, name: &'a RefName) -> &'a str {
+        self.on_remote(name).map_or(name.short(), |(_, plain)| plain)
+    }
+
+    /// Whether the two are one branch, locally or on any remote.
+    pub(crate) fn is_copy_of(&self, one: &RefName, other: &RefName) -> bool {
+        self.plain_name(one) == self.plain_name(other)
+    }
+
     pub(crate) fn is_base(&self, name: &RefName) -> bool {
         self.bases.iter().any(|(base, _)| base == name)
     }
@@ -87,6 +104,8 @@ pub struct Branch {
     pub name: RefName,
     pub tip: CommitId,
     pub upstream: Option<Upstream>,
+    /// It outlives the tasks that land on it, as `develop` or a release branch does.
+    pub is_long_lived: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

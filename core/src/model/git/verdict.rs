@@ -28,6 +28,11 @@ impl MergeState {
         }
     }
 
+    /// Whether deleting the branch loses no commit.
+    pub fn is_removable(self) -> bool {
+        matches!(self, Self::Merged | Self::NoCommits)
+    }
+
     pub(crate) fn has_own_work(self) -> bool {
         matches!(self, Self::Conflicts | Self::Unmerged)
     }
@@ -43,6 +48,10 @@ pub struct Merge {
     /// The newest commits that the base lacks.
     pub commits: Vec<Commit>,
     pub(crate) tip: CommitId,
+    /// The state of the tip alone. It differs from `state` while the reflog holds dropped work.
+    pub(crate) tip_state: MergeState,
+    /// Another branch or a tag can alter it, by keeping commits that this branch dropped.
+    pub(crate) depends_on_refs: bool,
     pub(crate) fork_point: Option<CommitId>,
     pub(crate) behind: Option<usize>,
     /// The base's commit that stands for it, after a squash or a rebase.
@@ -54,6 +63,11 @@ impl Merge {
     /// The branch or the base has moved since this verdict, and a new one is on its way.
     pub fn is_refreshing(&self) -> bool {
         self.is_refreshing
+    }
+
+    /// Its tip has landed, but its reflog alone holds commits that have not.
+    pub fn holds_dropped_work(&self) -> bool {
+        self.state == MergeState::Unmerged && self.tip_state.is_removable()
     }
 
     pub(crate) fn refreshing(&self) -> Self {
@@ -69,6 +83,8 @@ impl Merge {
             size: None,
             commits: Vec::new(),
             tip,
+            tip_state: state,
+            depends_on_refs: false,
             fork_point: None,
             behind: None,
             landed_as: None,
@@ -161,14 +177,14 @@ pub enum Blocker {
     Unknown,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Removal {
     pub verdict: RemovalVerdict,
     pub blockers: Vec<Blocker>,
     /// Ignored files and folders that would go with the worktree.
     pub ignored: Vec<String>,
     /// What lies behind [`Blocker::Unknown`].
-    pub doubt: Option<&'static str>,
+    pub doubt: Option<String>,
 }
 
 /// An ignored file or folder that would go with its worktree.

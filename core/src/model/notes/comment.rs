@@ -40,6 +40,8 @@ pub struct Comment {
     pub id: CommentId,
     /// The file's name when the comment was made.
     pub path: String,
+    /// Its name in the task's start, if the task had renamed it by then.
+    pub start_path: Option<String>,
     pub text: String,
     pub created_at: Timestamp,
     pub(crate) resolved_at: Option<Timestamp>,
@@ -53,6 +55,7 @@ impl Comment {
         Self {
             id: CommentId(RandomId::new()),
             path: path.to_owned(),
+            start_path: None,
             text: String::new(),
             created_at: now,
             resolved_at: None,
@@ -146,7 +149,15 @@ pub(crate) fn place_comments(
     let mut by_path = BTreeMap::<String, Vec<&Comment>>::new();
     let mut names = BTreeMap::new();
     for comment in comments {
-        let name = names.entry(&comment.path).or_insert_with(|| renamed(&comment.path));
+        let name = names.entry((&comment.path, &comment.start_path)).or_insert_with(|| {
+            renamed(&comment.path).or_else(|| {
+                // It may have been moved again, or back.
+                let start =
+                    comment.start_path.as_ref().filter(|_| read(&comment.path).is_none())?;
+                Some(renamed(start).unwrap_or_else(|| start.clone()))
+                    .filter(|now| read(now).is_some())
+            })
+        });
         let path = name.as_ref().unwrap_or(&comment.path).clone();
         by_path.entry(path).or_default().push(comment);
     }

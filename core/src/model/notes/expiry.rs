@@ -20,9 +20,15 @@ pub(crate) struct SinceReview {
     pub drift: Option<Drift>,
     /// Of the files that differ.
     pub digest: u64,
+    /// Counted only for a branch without a worktree, which has no totals in the snapshot.
+    pub unseen_files: Option<usize>,
 }
 
 impl SinceReview {
+    pub fn uncompared(reviewed_at: Option<Timestamp>) -> Self {
+        Self { reviewed_at, drift: None, digest: 0, unseen_files: None }
+    }
+
     pub fn is_about(&self, annotation: &Annotation) -> bool {
         annotation.review.is_approval() && annotation.review_set_at == self.reviewed_at
     }

@@ -71,6 +71,8 @@ pub(crate) struct Lineage {
     pub entries: Vec<Landmark>,
     /// Present while the first entry is still the one that made it.
     pub origin: Option<Origin>,
+    /// No entry has expired, so one that is not here belongs to an earlier holder of the name.
+    pub is_whole: bool,
     /// The entries that renamed a branch, each with the name before.
     pub renames: Vec<(usize, RefName)>,
     pub departures: Vec<Departure>,
@@ -86,6 +88,8 @@ pub(crate) struct Origin {
 pub(crate) enum Parentage {
     /// The first commit of a branch, whose name was in use before it.
     Unborn,
+    /// The branch that `git clone` checked out.
+    Clone,
     Head,
     Other,
 }
@@ -143,7 +147,7 @@ impl Lineage {
         let since = since.landmark.map_or(Timestamp::MIN, |landmark| landmark.at);
         let wait = head.entries[departure.entry].at.as_second() - birth.at.as_second();
         let is_new = match origin.source {
-            Parentage::Unborn => false,
+            Parentage::Unborn | Parentage::Clone => false,
             Parentage::Head => birth.at >= since,
             Parentage::Other => birth.at > since && wait <= SAME_COMMAND_SECONDS,
         };
@@ -201,7 +205,9 @@ impl Label {
 
     /// Whether a log that lacks the landmark was begun since, rather than thinned by expiry.
     fn is_older_than(&self, lineage: &Lineage) -> bool {
-        let (Some(origin), Some(birth)) = (&lineage.origin, lineage.birth()) else { return false };
+        let (Some(origin), Some(birth)) = (&lineage.origin, lineage.birth()) else {
+            return lineage.is_whole && self.landmark.is_some();
+        };
         match self.landmark {
             Some(landmark) => self.birth != Some(birth.hash) || birth.at >= landmark.at,
             None => origin.source != Parentage::Unborn,

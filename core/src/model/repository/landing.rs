@@ -1,8 +1,8 @@
 //! What stands between a task and its base: verdicts, parents and conflicts.
 
 use crate::model::{
-    Merge, Overlap, Parent, RefName, Repository, Restack, Rival, StepOutcome, TaskId, Tried,
-    WorktreeId,
+    Counts, Merge, Overlap, Parent, RefName, Repository, Restack, Rival, StepOutcome, TaskId,
+    Tried, WorktreeId,
 };
 
 impl Repository {
@@ -24,12 +24,31 @@ impl Repository {
     pub fn lands_cleanly(&self, task: &TaskId) -> Option<bool> {
         let branch = self.task_branch(task)?;
         let step = self.plan.as_ref()?.step(&branch.name).filter(|step| step.tip == branch.tip)?;
-        self.merge(branch).filter(|merge| merge.state.may_hold_own_work())?;
+        self.merge(branch).filter(|merge| merge.tip_state.may_hold_own_work())?;
         match step.outcome {
             StepOutcome::Clean => Some(true),
             StepOutcome::Conflicts => Some(false),
             StepOutcome::Unknown => None,
         }
+    }
+
+    /// Whether it is reviewed as it stands, wholly seen and committed, has no open comment, and is
+    /// clean in the plan. A stacked task also needs its parent to be ready.
+    pub fn is_ready_to_merge(&self, task: &TaskId) -> bool {
+        let worktree = self.task_worktree(task);
+        self.review_stands(task)
+            && self.unseen_files(task) == Some(0)
+            && self.open_comments(task) == 0
+            && worktree.is_none_or(|own| own.counts().is_some_and(Counts::is_clean))
+            && self.errors.is_empty()
+            && self.lands_cleanly(task) == Some(true)
+            && self.unready_parent(task).is_none()
+    }
+
+    /// The task's parent, if that is not ready to merge.
+    pub fn unready_parent(&self, task: &TaskId) -> Option<&RefName> {
+        let parent = &self.parent(&self.task_branch(task)?.name)?.branch;
+        (!self.is_ready_to_merge(&self.task_of(parent))).then_some(parent)
     }
 
     /// Whether a worktree of the branch holds work that a merge would leave behind, or cannot be

@@ -3,6 +3,7 @@
 //! What is asked of it lives in the files beside this one, so that the types it holds need not
 //! know it.
 
+mod clean_up;
 mod former_home;
 mod landing;
 mod notes;
@@ -54,6 +55,8 @@ pub struct Repository {
     /// Its Git directory is no longer where it was registered.
     pub missing: bool,
     pub refs: Fact<Arc<Refs>>,
+    /// What else could not be worked out about it, a sentence or two for each.
+    pub errors: Vec<String>,
     /// The main worktree, then the others by path.
     pub worktrees: Vec<Worktree>,
     pub overlaps: Arc<Vec<Overlap>>,
@@ -108,6 +111,8 @@ pub struct Worktree {
     pub status: Fact<Arc<Status>>,
     /// None while pending.
     pub removal: Option<Removal>,
+    /// What could not be worked out about it besides its status, a sentence or two for each.
+    pub errors: Vec<String>,
 }
 
 impl Worktree {

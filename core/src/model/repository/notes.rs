@@ -34,6 +34,10 @@ impl Repository {
         notebook.map_or(&[], |notebook| &notebook.comments)
     }
 
+    pub fn open_comments(&self, task: &TaskId) -> usize {
+        self.comments(task).iter().filter(|comment| !comment.is_resolved()).count()
+    }
+
     /// Adds the comment, or rewords it. It also brings back one that was deleted.
     pub fn save_comment(&self, task: &TaskId, comment: &Comment) -> Option<Edit> {
         Some(Edit::SaveComment(self.task_key(task)?, comment.clone()))

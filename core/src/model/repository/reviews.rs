@@ -15,10 +15,27 @@ impl Repository {
         self.expired_review(task).is_some()
     }
 
+    /// The task is marked reviewed or complete, and its changes are known to be those that were.
+    pub fn review_stands(&self, task: &TaskId) -> bool {
+        self.since_review(task).is_some_and(|since| !since.has_expired())
+    }
+
+    /// None until it is known. For a branch without a worktree, it is known only once reviewed.
+    pub fn unseen_files(&self, task: &TaskId) -> Option<usize> {
+        match task.worktree() {
+            Some(id) => self.changes(id).map(|totals| totals.unseen_files),
+            None => self.since_review(task)?.unseen_files,
+        }
+    }
+
     pub(crate) fn expired_review(&self, task: &TaskId) -> Option<&SinceReview> {
+        self.since_review(task).filter(|since| since.has_expired())
+    }
+
+    fn since_review(&self, task: &TaskId) -> Option<&SinceReview> {
         let notebook = self.shelf.current.get(&self.home(task)?)?;
         let since = self.reviews.get(&Reviewee::Task(notebook.id))?;
-        (since.is_about(&notebook.annotation) && since.has_expired()).then_some(since)
+        since.is_about(&notebook.annotation).then_some(since)
     }
 
     /// None for a branch without a worktree, whose tip says it all, and until they are read.

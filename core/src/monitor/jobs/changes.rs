@@ -3,8 +3,8 @@
 
 use crate::error::{Failure, Outcome};
 use crate::git::changes::{ChangeSource, SummaryMemo, read_summary};
-use crate::model::{ChangeSummary, TaskId, WorktreeId};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, Tools, replaced};
+use crate::model::{ChangeSummary, Fact, TaskId, WorktreeId};
+use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, replaced};
 
 pub(super) struct Changes(pub WorktreeId);
 
@@ -24,6 +24,7 @@ impl Job for Changes {
     type Output = Option<ChangeSummary>;
 
     const LANE: Lane = Lane::Verdicts;
+    const ON_ERROR: OnError = OnError::Report("Its changes cannot be read.");
 
     fn about(&self) -> About {
         About::Worktree(self.0.clone())
@@ -57,9 +58,10 @@ impl Job for Changes {
     }
 
     fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk) {
-        let summary = match super::logged(self, outcome) {
-            Some(None) => return,
-            summary => summary.flatten(),
+        let summary = match outcome {
+            Ok(None) => return,
+            Ok(Some(summary)) => Fact::Ready(summary),
+            Err(Failure(error)) => Fact::Failed { error, last_good: None },
         };
         if let Some(worktree) = desk.facts.worktree_mut(&self.0) {
             desk.has_changed = replaced(&mut worktree.changes, summary);

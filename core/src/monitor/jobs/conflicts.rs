@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::error::{Failure, Outcome};
 use crate::git::{ConflictMemo, ConflictRequest, try_overlaps};
 use crate::model::{Overlap, RepoId, Tried, WorktreeId};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, Tools, Urgency, replaced};
+use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, Urgency, replaced};
 
 pub(super) struct Conflicts(pub RepoId);
 
@@ -21,6 +21,7 @@ impl Job for Conflicts {
     type Output = Trials;
 
     const LANE: Lane = Lane::Verdicts;
+    const ON_ERROR: OnError = OnError::InResult;
 
     fn about(&self) -> About {
         About::Repository(self.0)

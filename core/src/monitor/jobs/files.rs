@@ -9,7 +9,9 @@ use crate::error::{Failure, Outcome};
 use crate::git::status::WorkingTree;
 use crate::git::{LfsMemo, read_status};
 use crate::model::{Checkout, Fact, FileStamp, Location, WorktreeId};
-use crate::monitor::job::{About, Budget, Desk, Job, Known, Lane, Poll, Tools, Urgency, replaced};
+use crate::monitor::job::{
+    About, Budget, Desk, Job, Known, Lane, OnError, Poll, Tools, Urgency, replaced,
+};
 
 pub(in crate::monitor) struct Files(pub WorktreeId);
 
@@ -28,6 +30,7 @@ impl Job for Files {
     type Output = WorkingTree;
 
     const LANE: Lane = Lane::Git;
+    const ON_ERROR: OnError = OnError::InResult;
     const HOLDS_SNAPSHOT: bool = true;
 
     fn about(&self) -> About {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::derive::Folder;
 use crate::error::Outcome;
 use crate::git::{checkout_holding, repository_of_checkout};
-use crate::monitor::job::{About, Budget, Desk, Job, Known, Lane, Poll, Tools, replaced};
+use crate::monitor::job::{About, Budget, Desk, Job, Known, Lane, OnError, Poll, Tools, replaced};
 use crate::paths::PathKey;
 
 pub(in crate::monitor) struct Folders;
@@ -27,6 +27,7 @@ impl Job for Folders {
     type Output = HashMap<PathBuf, Folder>;
 
     const LANE: Lane = Lane::Own;
+    const ON_ERROR: OnError = OnError::Report("The sessions' folders cannot be read.");
     const HOLDS_SNAPSHOT: bool = true;
 
     fn about(&self) -> About {
@@ -63,7 +64,7 @@ impl Job for Folders {
     }
 
     fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk) {
-        if let Some(folders) = super::logged(self, outcome) {
+        if let Ok(folders) = outcome {
             desk.has_changed = replaced(&mut desk.facts.folders, Arc::new(folders));
         }
     }

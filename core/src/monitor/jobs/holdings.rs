@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use crate::derive::{Facts, Held};
-use crate::error::Outcome;
+use crate::error::{Failure, Outcome};
 use crate::git::{Inventory, read_holdings};
 use crate::model::{Checkout, CommitId, FileStamp, Location, RefName, Refs, WorktreeId};
-use crate::monitor::job::{About, Budget, Desk, Job, Known, Lane, Poll, Tools, replaced};
+use crate::monitor::job::{About, Budget, Desk, Job, Known, Lane, OnError, Poll, Tools, replaced};
 
 pub(in crate::monitor) struct Holdings(pub WorktreeId);
 
@@ -28,6 +28,7 @@ impl Job for Holdings {
     type Output = Inventory;
 
     const LANE: Lane = Lane::Verdicts;
+    const ON_ERROR: OnError = OnError::InResult;
     const HOLDS_SNAPSHOT: bool = true;
 
     fn about(&self) -> About {
@@ -71,16 +72,17 @@ impl Job for Holdings {
     }
 
     fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk) {
-        let found = super::logged(self, outcome);
-        let held = match found.as_ref().map(|found| found.holding) {
-            Some(None) if desk.is_superseded => None,
-            Some(None) => Some(Held::Nothing),
-            Some(Some(holding)) => Some(Held::Doubt(holding.words())),
-            None => Some(Held::Doubt("what it alone holds cannot be read")),
+        let held = match outcome.as_ref().map(|found| &found.holding) {
+            Ok(None) if desk.is_superseded => None,
+            Ok(None) => Some(Held::Nothing),
+            Ok(Some(holding)) => Some(Held::Doubt(holding.words())),
+            Err(Failure(cause)) => {
+                Some(Held::Doubt(format!("what it alone holds cannot be read: {cause}")))
+            }
         };
         if let Some(worktree) = desk.facts.worktree_mut(&self.0) {
             desk.has_changed = replaced(&mut worktree.held, held);
-            if let Some(Inventory { rests_on_branches, .. }) = found {
+            if let Ok(Inventory { rests_on_branches, .. }) = outcome {
                 desk.has_changed |=
                     replaced(&mut worktree.held_rests_on_branches, rests_on_branches);
             }

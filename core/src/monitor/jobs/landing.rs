@@ -7,7 +7,7 @@ use crate::derive::Lineup;
 use crate::error::Outcome;
 use crate::git::{SharedPlanMemo, read_plan};
 use crate::model::{Plan, RepoId};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, Tools, Urgency, replaced};
+use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, Urgency, replaced};
 
 pub(super) struct Landing(pub RepoId);
 
@@ -22,6 +22,7 @@ impl Job for Landing {
     type Output = Planned;
 
     const LANE: Lane = Lane::Verdicts;
+    const ON_ERROR: OnError = OnError::Report("Its merge order cannot be worked out.");
 
     fn about(&self) -> About {
         About::Repository(self.0)
@@ -42,7 +43,7 @@ impl Job for Landing {
     }
 
     fn file(&self, outcome: Outcome<Planned>, desk: &mut Desk) {
-        match super::logged(self, outcome).unwrap_or(Planned::Done(None)) {
+        match outcome.unwrap_or(Planned::Done(None)) {
             Planned::Unfinished => desk.want(self, Urgency::Unfinished),
             Planned::Done(plan) => {
                 if let Some(repo) = desk.facts.repositories.get_mut(&self.0) {

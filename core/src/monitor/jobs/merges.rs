@@ -1,27 +1,30 @@
 //! Judges a repository's branches against its base, a slice of time at once.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::derive::Facts;
 use crate::error::{Failure, Outcome};
 use crate::git::{MergeMemo, MergeRequest, ObjectsStamp, Tip, read_merges};
-use crate::model::{self, Location, Merge, MergeState, Refs, RepoId};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, Tools, Urgency, replaced};
+use crate::model::{
+    self, CommitId, Home, Lineage, Location, Merge, MergeState, RefName, Refs, RepoId,
+};
+use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, Urgency, replaced};
 
-pub(super) struct Merges(pub RepoId);
+pub(in crate::monitor) struct Merges(pub RepoId);
 
 #[derive(Clone, PartialEq)]
-pub(super) struct Input {
+pub(in crate::monitor) struct Input {
     location: Location,
     refs: Arc<Refs>,
-    checked_out: BTreeSet<Tip>,
+    checked_out: BTreeSet<(Option<RefName>, CommitId)>,
+    lineages: Arc<BTreeMap<Home, Arc<Lineage>>>,
     objects: ObjectsStamp,
     rescans: u64,
 }
 
 #[derive(Default)]
-pub(super) struct Memory {
+pub(in crate::monitor) struct Memory {
     memo: Option<MergeMemo>,
     rescans: u64,
 }
@@ -32,6 +35,7 @@ impl Job for Merges {
     type Output = model::Merges;
 
     const LANE: Lane = Lane::Verdicts;
+    const ON_ERROR: OnError = OnError::InResult;
     const HOLDS_SNAPSHOT: bool = true;
 
     fn about(&self) -> About {
@@ -40,14 +44,13 @@ impl Job for Merges {
 
     fn input(&self, Known { facts, .. }: &Known) -> Option<Input> {
         let layout = facts.repositories.get(&self.0)?.layout.ready()?;
-        let checked_out = layout.checkouts.iter().filter_map(|checkout| {
-            let (branch, commit) = (checkout.branch.clone(), checkout.head.clone()?);
-            Some(Tip { branch, commit, is_checked_out: true })
-        });
+        let checkouts = layout.checkouts.iter();
+        let checked_out = checkouts.filter_map(|one| Some((one.branch.clone(), one.head.clone()?)));
         Some(Input {
             location: facts.registration(self.0)?.location.clone(),
             refs: layout.refs.clone(),
             checked_out: checked_out.collect(),
+            lineages: layout.lineages.clone(),
             objects: layout.objects,
             rescans: facts.rescans,
         })
@@ -60,7 +63,7 @@ impl Job for Merges {
         }
         let request = MergeRequest {
             location: input.location.clone(),
-            bases: input.refs.bases.clone(),
+            refs: input.refs.clone(),
             tips: input.tips(),
             objects: input.objects,
         };
@@ -82,13 +85,16 @@ impl Job for Merges {
 
 impl Input {
     fn tips(&self) -> Vec<Tip> {
+        let tip = |(branch, commit): (Option<RefName>, CommitId), is_checked_out| {
+            let lineage = branch.clone().and_then(|name| self.lineages.get(&Home::Branch(name)));
+            let log_entries = lineage.map_or(0, |lineage| lineage.entries.len());
+            Tip { branch, commit, is_checked_out, log_entries }
+        };
         let local = self.refs.branches.iter().filter(|branch| branch.name.is_local());
-        let others = local.filter_map(|branch| {
-            let (name, commit) = (Some(branch.name.clone()), branch.tip.clone());
-            let tip = Tip { branch: name, commit, is_checked_out: true };
-            (!self.checked_out.contains(&tip)).then_some(Tip { is_checked_out: false, ..tip })
-        });
-        self.checked_out.iter().cloned().chain(others).collect()
+        let others = local.map(|branch| (Some(branch.name.clone()), branch.tip.clone()));
+        let others =
+            others.filter(|key| !self.checked_out.contains(key)).map(|key| tip(key, false));
+        self.checked_out.iter().map(|key| tip(key.clone(), true)).chain(others).collect()
     }
 }
 

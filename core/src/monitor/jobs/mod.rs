@@ -5,10 +5,12 @@ mod conflicts;
 mod files;
 mod folders;
 mod holdings;
+mod landed;
 mod landing;
 mod merges;
 mod overlaps;
 mod own_work;
+mod processes;
 mod pulls;
 mod pulse;
 mod pushed;
@@ -22,13 +24,13 @@ use strum::VariantArray;
 
 use super::Depth;
 use super::assignment::{Assignment, assign};
-use super::job::{About, Job};
-use crate::error::{Failure, Outcome};
+use super::job::About;
+
 use crate::model::Provider;
 
 pub(super) use {
-    files::Files, folders::Folders, holdings::Holdings, pulls::Pulls, refs::Refs,
-    sessions::Sessions, watches::Watches,
+    files::Files, folders::Folders, holdings::Holdings, merges::Merges, processes::Processes,
+    pulls::Pulls, refs::Refs, sessions::Sessions, watches::Watches,
 };
 
 /// The jobs about one subject that a scan of this depth runs.
@@ -39,11 +41,13 @@ pub(super) fn about(subject: &About, depth: Depth) -> Vec<Box<dyn Assignment>> {
             agents
                 .chain([assign(Folders), assign(Watches)])
                 .map(|job| (Depth::Places, job))
+                .chain([(Depth::Everything, assign(Processes))])
                 .collect()
         }
         About::Repository(id) => vec![
             (Depth::Places, assign(Refs(*id))),
-            (Depth::Everything, assign(merges::Merges(*id))),
+            (Depth::Everything, assign(Merges(*id))),
+            (Depth::Everything, assign(landed::Landed(*id))),
             (Depth::Everything, assign(stacks::Stacks(*id))),
             (Depth::Everything, assign(overlaps::Overlaps(*id))),
             (Depth::Everything, assign(conflicts::Conflicts(*id))),
@@ -62,9 +66,4 @@ pub(super) fn about(subject: &About, depth: Depth) -> Vec<Box<dyn Assignment>> {
         About::Agent(_) | About::Question(_) => Vec::new(),
     };
     jobs.into_iter().filter(|(least, _)| depth >= *least).map(|(_, job)| job).collect()
-}
-
-/// For a failure that has no row of its own to show on.
-fn logged<T>(job: &impl Job, outcome: Outcome<T>) -> Option<T> {
-    outcome.inspect_err(|Failure(cause)| log::warn!("{:?}: {cause}", job.key())).ok()
 }

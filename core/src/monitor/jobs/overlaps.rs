@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::derive::overlap::{self, Side};
 use crate::error::Outcome;
 use crate::model::{Overlap, RepoId};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, Tools, replaced};
+use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, replaced};
 
 pub(super) struct Overlaps(pub RepoId);
 
@@ -15,6 +15,7 @@ impl Job for Overlaps {
     type Output = Vec<Overlap>;
 
     const LANE: Lane = Lane::Verdicts;
+    const ON_ERROR: OnError = OnError::Report("Its worktrees cannot be compared with each other.");
 
     fn about(&self) -> About {
         About::Repository(self.0)
@@ -42,7 +43,7 @@ impl Job for Overlaps {
     }
 
     fn file(&self, outcome: Outcome<Vec<Overlap>>, desk: &mut Desk) {
-        if let Some(overlaps) = super::logged(self, outcome)
+        if let Ok(overlaps) = outcome
             && let Some(repo) = desk.facts.repositories.get_mut(&self.0)
         {
             desk.has_changed = replaced(&mut repo.overlaps, Arc::new(overlaps));

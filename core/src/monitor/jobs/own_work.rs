@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::error::Outcome;
 use crate::git::read_work;
 use crate::model::{self, CommitId, Location, Merge, RefName, WorktreeId};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, Tools, replaced};
+use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, replaced};
 
 pub(super) struct OwnWork(pub WorktreeId);
 
@@ -15,6 +15,8 @@ impl Job for OwnWork {
     type Output = model::OwnWork;
 
     const LANE: Lane = Lane::Verdicts;
+    const ON_ERROR: OnError =
+        OnError::Report("Its commits cannot be compared with those of other worktrees.");
 
     fn about(&self) -> About {
         About::Worktree(self.0.clone())
@@ -25,7 +27,10 @@ impl Job for OwnWork {
         let merge = repo.merge_of(facts.checkout(&self.0)?)?;
         let location = &facts.registration(self.0.repo)?.location;
         let bases = &repo.layout.ready()?.refs.bases;
-        merge.state.may_hold_own_work().then(|| (location.clone(), merge.clone(), bases.clone()))
+        merge
+            .tip_state
+            .may_hold_own_work()
+            .then(|| (location.clone(), merge.clone(), bases.clone()))
     }
 
     fn read(
@@ -38,7 +43,6 @@ impl Job for OwnWork {
     }
 
     fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk) {
-        // The merge verdict says why a history cannot be read.
         if let Some(worktree) = desk.facts.worktree_mut(&self.0) {
             desk.has_changed = replaced(&mut worktree.work, outcome.ok().map(Arc::new));
         }

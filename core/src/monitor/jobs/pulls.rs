@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use crate::error::{Failure, Outcome};
 use crate::github::read_pulls;
 use crate::model::{self, Fact, Refs, RepoId};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, Tools, Urgency, replaced};
+use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, Urgency, replaced};
 
 const INTERVAL: Duration = Duration::from_secs(5 * 60);
 const FIRST_RETRY: Duration = Duration::from_secs(60);
@@ -32,6 +32,7 @@ impl Job for Pulls {
     type Output = Fact<Arc<model::Pulls>>;
 
     const LANE: Lane = Lane::Network;
+    const ON_ERROR: OnError = OnError::InResult;
 
     fn about(&self) -> About {
         About::Repository(self.0)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::error::Outcome;
 use crate::git::read_pulse;
 use crate::model::{self, CommitId, Location, RefName, RepoId};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, Tools, replaced};
+use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, replaced};
 
 pub(super) struct Pulse(pub RepoId);
 
@@ -15,6 +15,7 @@ impl Job for Pulse {
     type Output = model::Pulse;
 
     const LANE: Lane = Lane::Verdicts;
+    const ON_ERROR: OnError = OnError::Report("The history of its base cannot be read.");
 
     fn about(&self) -> About {
         About::Repository(self.0)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::error::Outcome;
 use crate::git::read_pushed;
 use crate::model::{CommitId, Location, WorktreeId};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, Tools, replaced};
+use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, replaced};
 
 pub(super) struct Pushed(pub WorktreeId);
 
@@ -15,6 +15,7 @@ impl Job for Pushed {
     type Output = bool;
 
     const LANE: Lane = Lane::Verdicts;
+    const ON_ERROR: OnError = OnError::Report("Whether its commits are pushed is not known.");
 
     fn about(&self) -> About {
         About::Worktree(self.0.clone())
@@ -38,7 +39,7 @@ impl Job for Pushed {
 
     fn file(&self, outcome: Outcome<bool>, desk: &mut Desk) {
         if let Some(worktree) = desk.facts.worktree_mut(&self.0) {
-            desk.has_changed = replaced(&mut worktree.is_pushed, Some(outcome.unwrap_or(false)));
+            desk.has_changed = replaced(&mut worktree.is_pushed, outcome.ok());
         }
     }
 }

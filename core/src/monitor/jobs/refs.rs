@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::error::{Failure, Outcome};
 use crate::git::{Layout, read_layout};
 use crate::model::{Fact, Registration, RepoId};
-use crate::monitor::job::{About, Budget, Desk, Job, Known, Lane, Poll, Tools, replaced};
+use crate::monitor::job::{About, Budget, Desk, Job, Known, Lane, OnError, Poll, Tools, replaced};
 
 pub(in crate::monitor) struct Refs(pub RepoId);
 
@@ -22,6 +22,7 @@ impl Job for Refs {
     type Output = Listed;
 
     const LANE: Lane = Lane::Git;
+    const ON_ERROR: OnError = OnError::InResult;
 
     fn about(&self) -> About {
         About::Repository(self.0)

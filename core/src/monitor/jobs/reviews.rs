@@ -12,7 +12,7 @@ use crate::git::{Present, ReviewCase, read_since_review};
 use crate::model::{
     Annotation, Checkout, Home, Location, Operation, Refs, RepoId, Reviewee, SinceReview,
 };
-use crate::monitor::job::{About, Desk, Job, Known, Lane, Tools, replaced};
+use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, replaced};
 
 pub(super) struct Reviews(pub RepoId);
 
@@ -25,6 +25,8 @@ impl Job for Reviews {
     type Output = BTreeMap<Reviewee, SinceReview>;
 
     const LANE: Lane = Lane::Verdicts;
+    const ON_ERROR: OnError =
+        OnError::Report("Its reviews cannot be compared with the present changes.");
 
     fn about(&self) -> About {
         About::Repository(self.0)
@@ -58,17 +60,25 @@ impl Job for Reviews {
             if tools.interrupt.load(Ordering::Relaxed) {
                 return Err(Failure::new("It was interrupted."));
             }
-            let (drift, digest) = super::logged(self, found).unzip();
-            let since = SinceReview { reviewed_at: case.0, drift, digest: digest.unwrap_or(0) };
+            let since = match found {
+                Ok(since) => SinceReview { reviewed_at: case.0, ..since },
+                Err(Failure(cause)) => {
+                    log::warn!("{:?}: {cause}", self.key());
+                    SinceReview::uncompared(case.0)
+                }
+            };
             memory.insert(whose.clone(), (case.clone(), since));
         }
         Ok(memory.iter().map(|(whose, (_, since))| (whose.clone(), *since)).collect())
     }
 
     fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk) {
-        if let Some(reviews) = super::logged(self, outcome)
-            && let Some(repo) = desk.facts.repositories.get_mut(&self.0)
-        {
+        let reviews = outcome.unwrap_or_else(|_| {
+            let input = self.input(&Known { facts: desk.facts, snapshot: &Default::default() });
+            let cases = input.into_iter().flat_map(|(.., cases)| cases);
+            cases.map(|(whose, (at, _))| (whose, SinceReview::uncompared(at))).collect()
+        });
+        if let Some(repo) = desk.facts.repositories.get_mut(&self.0) {
             desk.has_changed = replaced(&mut repo.reviews, Arc::new(reviews));
         }
     }
@@ -101,7 +111,8 @@ fn of_tasks(repo: &RepoFacts, refs: &Refs) -> impl Iterator<Item = (Reviewee, Ca
         let case = match (checkouts.find(|checkout| Home::of(checkout) == *home), home) {
             (Some(checkout), _) => in_worktree(&notebook.annotation, checkout, repo)?,
             (None, Home::Branch(name)) => {
-                case(&notebook.annotation, home, Present::Tip(refs.branch(name)?.tip.clone()))
+                let tip = refs.branch(name)?.tip.clone();
+                case(&notebook.annotation, home, Present::Tip(tip, notebook.marks.clone()))
             }
             (None, _) => return None,
         };
@@ -112,13 +123,17 @@ fn of_tasks(repo: &RepoFacts, refs: &Refs) -> impl Iterator<Item = (Reviewee, Ca
 /// In the middle of a rebase or a bisection, the files hold only a part of the task.
 fn in_worktree(annotation: &Annotation, checkout: &Checkout, repo: &RepoFacts) -> Option<Case> {
     let is_apart = matches!(checkout.operation, Some(Operation::Rebase | Operation::Bisect));
-    let summary = repo.worktrees.get(&checkout.id)?.changes.clone().filter(|_| !is_apart)?;
-    Some(case(annotation, &Home::of(checkout), Present::Worktree(summary)))
+    let changes = &repo.worktrees.get(&checkout.id).filter(|_| !is_apart)?.changes;
+    let present = match repo.status(checkout).error().or(changes.error()) {
+        Some(cause) => Present::Unreadable(cause.to_owned()),
+        None => Present::Worktree(changes.ready()?.clone()),
+    };
+    Some(case(annotation, &Home::of(checkout), present))
 }
 
 fn case(annotation: &Annotation, home: &Home, present: Present) -> Case {
     let case = ReviewCase {
-        branch: home.branch().cloned(),
+        home: home.clone(),
         reviewed_head: annotation.review_head.clone(),
         reviewed: annotation.review_changes.clone(),
         present,

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use crate::agents::{Reader, Reading, ScanRequest, Scope};
 use crate::error::{Failure, Outcome};
 use crate::model::{Pace, Provider};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, Poll, Tools, Urgency, replaced};
+use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Poll, Tools, Urgency, replaced};
 use crate::monitor::schedule::LEAST_POLL;
 
 /// Listing an agent's folders is polled at this much per log, at the normal pace.
@@ -27,6 +27,7 @@ impl Job for Sessions {
     type Output = Reading;
 
     const LANE: Lane = Lane::Own;
+    const ON_ERROR: OnError = OnError::InResult;
 
     fn about(&self) -> About {
         About::Agent(self.0)

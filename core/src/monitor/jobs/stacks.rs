@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::error::Outcome;
+use crate::error::{Failure, Outcome};
 use crate::git::stacks::{StackMemo, StackRequest, read_stacks};
 use crate::model::{self, RepoId};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, Tools, replaced};
+use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, replaced};
 
 pub(super) struct Stacks(pub RepoId);
 
@@ -15,6 +15,7 @@ impl Job for Stacks {
     type Output = model::Stacks;
 
     const LANE: Lane = Lane::Verdicts;
+    const ON_ERROR: OnError = OnError::Report("The parents of its branches are not known.");
 
     fn about(&self) -> About {
         About::Repository(self.0)
@@ -36,9 +37,11 @@ impl Job for Stacks {
     }
 
     fn file(&self, outcome: Outcome<model::Stacks>, desk: &mut Desk) {
-        let stacks = super::logged(self, outcome).unwrap_or_default();
-        if let Some(repo) = desk.facts.repositories.get_mut(&self.0) {
-            desk.has_changed = replaced(&mut repo.stacks, Some(Arc::new(stacks)));
-        }
+        let Some(repo) = desk.facts.repositories.get_mut(&self.0) else { return };
+        let stacks = outcome.unwrap_or_else(|Failure(cause)| {
+            let starts = repo.checkouts().iter().map(|one| (one.id.clone(), Err(cause.clone())));
+            model::Stacks { starts: starts.collect(), ..Default::default() }
+        });
+        desk.has_changed = replaced(&mut repo.stacks, Some(Arc::new(stacks)));
     }
 }

@@ -3,7 +3,9 @@
 use super::{Files, Refs, Sessions};
 use crate::error::{Failure, Outcome};
 use crate::model::Watching;
-use crate::monitor::job::{About, Budget, Desk, Job, Known, Lane, Poll, Tools, Urgency, replaced};
+use crate::monitor::job::{
+    About, Budget, Desk, Job, Known, Lane, OnError, Poll, Tools, Urgency, replaced,
+};
 use crate::monitor::watch::{Coverage, Source, Target, Watcher};
 
 pub(in crate::monitor) struct Watches;
@@ -15,6 +17,7 @@ impl Job for Watches {
     type Output = Coverage;
 
     const LANE: Lane = Lane::Own;
+    const ON_ERROR: OnError = OnError::InResult;
 
     fn about(&self) -> About {
         About::Everything

@@ -241,8 +241,8 @@ fn a_removal_is_answered_from_reads_that_began_after_the_asking() {
     bench.event(Event::Asked(asked));
     bench.event(too_early);
     bench.finish_all(|waiting| waiting - 1);
-    let removal = inquiry.take().unwrap().unwrap()[0].worktrees[1].removal.clone();
-    assert_eq!(removal.unwrap().verdict, RemovalVerdict::Keep);
+    let answer = inquiry.take().unwrap().unwrap().remove(0);
+    assert!(matches!(answer, Err(crate::Unremovable::Worktree(_))), "{answer:?}");
 }
 
 #[test]

@@ -14,7 +14,7 @@ use crate::git::changes::{
 };
 use crate::git::stacks::{StackMemo, StackRequest, read_start};
 use crate::git::status::Uncommitted;
-use crate::git::{LfsMemo, read_status};
+use crate::git::{LfsMemo, read_status, read_task_times};
 use crate::model::{
     ChangedFile, Changes, Checkout, Comment, Commit, CommitId, Fact, Marks, RefName, Revision,
     Scope, Start, TaskId, TaskKey,
@@ -167,14 +167,6 @@ impl Ask for ChangesRequest {
     ) -> Result<Arc<Changes>, Error> {
         let changes = self.read(input.as_ref().map_err(Error::clone)?, memory, tools);
         let mut changes = changes.map_err(|Failure(cause)| Error::Refused(cause))?;
-        if let Ok(Input {
-            end: End::Worktree(checkout, _) | End::UnreadWorktree(checkout, _),
-            edited,
-            ..
-        }) = input
-        {
-            edited.name_editors(checkout, &mut changes.files);
-        }
         if let Some(last) = &memory.last {
             changes.share_with(last);
             if changes == **last {
@@ -189,13 +181,18 @@ impl ChangesRequest {
     fn read(&self, input: &Input, memory: &mut Memory, tools: &Tools) -> Outcome<Changes> {
         let source = input.source(&mut memory.stacks, tools)?;
         let written = input.comments.as_deref().unwrap_or_default();
-        let ReadFiles { start, files, comments } = read_changed_files(
+        let ReadFiles { start, mut files, comments } = read_changed_files(
             &source,
             &self.showing,
             written,
             &mut memory.files,
             &tools.interrupt,
         )?;
+        if let Some((checkout, _)) = &source.worktree {
+            let times =
+                read_task_times(&source.location, checkout, &input.stacks.refs, &source.start)?;
+            input.edited.name_editors(checkout, &times, &mut files);
+        }
         let commits = match memory.commits.take().filter(|(start, _)| *start == source.start) {
             Some((_, commits)) => commits,
             None => {

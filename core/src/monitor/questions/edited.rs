@@ -2,8 +2,11 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use jiff::Timestamp;
 
 use crate::agents::Edited;
 use crate::derive::Folder;
@@ -31,20 +34,29 @@ impl EditedFiles {
         let editor = self.by_agent.iter().find_map(|edited| edited.get(id));
         let Some((editor, session)) = editor.zip(snapshot.session(id)) else { return Vec::new() };
         let roots = worktree_of(session, snapshot, &self.folders);
-        let mut names: Vec<_> = editor.files.iter().map(|path| roots.name(path)).collect();
+        let mut names: Vec<_> = editor.files.keys().map(|path| roots.name(path)).collect();
         names.sort();
         names.dedup();
         names
     }
 
-    /// Gives each file the sessions that edited it there, wherever they ran, the newest first.
-    pub fn name_editors(&self, checkout: &Checkout, files: &mut [Arc<ChangedFile>]) {
+    /// Gives each file the sessions that edited it there during the task's `times`, wherever they
+    /// ran, the newest first.
+    pub fn name_editors(
+        &self,
+        checkout: &Checkout,
+        times: &[Range<Timestamp>],
+        files: &mut [Arc<ChangedFile>],
+    ) {
         let mut editors: Vec<_> = self.by_agent.iter().flat_map(|edited| edited.iter()).collect();
         editors.sort_by_key(|(_, editor)| Reverse(editor.began_at));
         let mut by_path = HashMap::<_, Vec<usize>>::new();
         for (rank, (_, editor)) in editors.iter().enumerate() {
             let roots = spellings(checkout, editor.cwd.as_deref(), &self.folders);
-            for path in editor.files.iter().filter_map(|path| roots.relative(path)) {
+            let in_task = editor.files.iter().filter(|(_, at)| {
+                at.is_some_and(|at| times.iter().any(|period| period.contains(&at)))
+            });
+            for path in in_task.filter_map(|(path, _)| roots.relative(path)) {
                 by_path.entry(path).or_default().push(rank);
             }
         }

@@ -1,6 +1,6 @@
 //! What happened since a time, from the agents' logs and each repository's reflogs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -12,7 +12,8 @@ use crate::agents::StoryReader;
 use crate::error::{Failure, Outcome};
 use crate::git::{GitJournal, JournalRequest, read_journal};
 use crate::model::{
-    Journal, JournalEntry, JournalKind, RefName, RepoId, Repository, SessionId, TaskId, WorktreeId,
+    Journal, JournalEntry, JournalKind, Landing, RefName, RepoId, Repository, SessionId, TaskId,
+    WorktreeId,
 };
 use crate::monitor::Question;
 use crate::monitor::job::{Known, Tools};
@@ -36,6 +37,7 @@ struct Input {
     /// Each repository's name, with what to read or why nothing can be.
     repositories: Vec<(String, Outcome<JournalRequest>)>,
     turns: TurnSources,
+    landings: Arc<Vec<Landing>>,
     speakers: BTreeMap<SessionId, Speaker>,
 }
 
@@ -87,6 +89,7 @@ impl Ask for Since {
                 .map(|repo| (repo.name.clone(), self.request(repo)))
                 .collect(),
             turns: known.turns_since(self.0),
+            landings: known.facts.user.landings.clone(),
             speakers,
         })
     }
@@ -104,7 +107,8 @@ impl Ask for Since {
                 Err(Failure(cause)) => journal.gaps.push(format!("{name} is left out. {cause}")),
             }
         }
-        for end in input.turns.ended(&mut memory.stories, tools) {
+        input.add_stored_landings(&mut journal);
+        for end in input.turns.ended(&mut memory.stories, &mut journal.gaps, tools) {
             journal.entries.extend(input.entry_of(end, memory));
         }
         if tools.interrupt.load(Ordering::Relaxed) {
@@ -128,6 +132,7 @@ impl Since {
             checkouts: repo.worktrees.iter().map(|worktree| worktree.checkout.clone()).collect(),
             merges: repo.merges.clone(),
             since: self.0,
+            is_narrowed: false,
         })
     }
 }
@@ -143,6 +148,31 @@ impl Memory {
 }
 
 impl Input {
+    /// Adds what the reflogs no longer tell. A rebase gives a commit another id, but not another subject.
+    fn add_stored_landings(&self, journal: &mut Journal) {
+        let by_id = |it: &JournalEntry| {
+            let branch = it.branch.clone().filter(|_| it.kind == JournalKind::Landed);
+            (it.repository, it.kind, branch, it.commit.clone())
+        };
+        let by_subject = |it: &JournalEntry| (it.repository, it.branch.clone(), it.text.clone());
+        let mut ids: HashSet<_> = journal.entries.iter().map(by_id).collect();
+        let of_deleted = journal.entries.iter().filter(|it| it.task.is_none());
+        let subjects: HashSet<_> = of_deleted.map(by_subject).collect();
+        let requests = || self.repositories.iter().filter_map(|(_, request)| request.as_ref().ok());
+        for landing in self.landings.iter() {
+            let Some(request) = requests().find(|request| request.repo == landing.repo) else {
+                continue;
+            };
+            let is_still_there =
+                request.refs.branch(&landing.branch).is_some_and(|it| it.tip == landing.tip);
+            for entry in landing.entries().filter(|it| !is_still_there && it.at >= journal.since) {
+                if !subjects.contains(&by_subject(&entry)) && ids.insert(by_id(&entry)) {
+                    journal.entries.push(entry);
+                }
+            }
+        }
+    }
+
     fn entry_of(&self, end: TurnEnd, memory: &Memory) -> Option<JournalEntry> {
         let speaker = self.speakers.get(&end.session)?;
         let mut requests =

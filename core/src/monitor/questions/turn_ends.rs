@@ -40,13 +40,22 @@ impl Known<'_> {
 }
 
 impl TurnSources {
-    /// Oldest first.
-    pub fn ended(&self, reader: &mut StoryReader, tools: &Tools) -> Vec<TurnEnd> {
+    /// Oldest first. Each log that cannot be read to its end adds a sentence to `gaps`.
+    pub fn ended(
+        &self,
+        reader: &mut StoryReader,
+        gaps: &mut Vec<String>,
+        tools: &Tools,
+    ) -> Vec<TurnEnd> {
         let is_cancelled = || tools.interrupt.load(Ordering::Relaxed);
         let mut ends = Vec::new();
         for (session, _, logs) in self.sessions.iter().take_while(|_| !is_cancelled()) {
             let telling = Telling { session, logs, worktree: &Roots::default(), is_at_work: false };
-            for turn in reader.tell(&telling, &is_cancelled).turns {
+            let story = reader.tell(&telling, &is_cancelled);
+            gaps.extend(
+                story.error.map(|cause| format!("Turns of {session} are missing. {cause}")),
+            );
+            for turn in story.turns {
                 let counts = matches!(turn.outcome, TurnOutcome::Finished | TurnOutcome::Error);
                 let at =
                     turn.ended_at().filter(|at| *at >= self.since && !is_future(*at, tools.now));

@@ -8,6 +8,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, MAIN_DB};
 
 use super::{backup, schema};
+use crate::private_file;
 use crate::store::{FILE, Fault};
 
 pub(super) const BUSY_LIMIT: Duration = Duration::from_secs(5);
@@ -22,6 +23,10 @@ pub(in crate::store) fn open_checked(
     folder: &Path,
     migrations: &[&str],
 ) -> Result<Connection, Fault> {
+    // SQLite would make it readable by all, and gives its log the same permissions.
+    if !folder.join(FILE).try_exists()? {
+        private_file().append(true).create(true).open(folder.join(FILE))?;
+    }
     let mut connection = Connection::open(folder.join(FILE))?;
     // SQLite settles for reading, and would then leave a log that nobody can write.
     if connection.is_readonly(MAIN_DB)? {

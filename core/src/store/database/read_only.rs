@@ -9,6 +9,9 @@ use super::{backup, open, schema};
 use crate::model::RandomId;
 use crate::store::{FILE, Fault};
 
+/// The least size of the log's index. A full disk leaves a shorter one, which is of no use.
+const INDEX_BYTES: u64 = 32 << 10;
+
 /// The connection may never see another process's edits, so it serves one transaction.
 /// None means that the folder holds nothing that can be read without writing.
 pub(super) fn connect(folder: &Path) -> Result<Option<Connection>, Fault> {
@@ -23,8 +26,8 @@ pub(super) fn connect(folder: &Path) -> Result<Option<Connection>, Fault> {
     let size = |suffix| folder.join(format!("{}{suffix}", FILE)).metadata().map(|it| it.len());
     // SQLite wants to create the log and its index, and each lack has its own way round.
     let connection = match (size("-wal"), size("-shm")) {
-        (Ok(_), Ok(_)) => open_with(folder, "mode=ro")?,
-        (Ok(1..), Err(_)) => {
+        (Ok(_), Ok(INDEX_BYTES..)) => open_with(folder, "mode=ro")?,
+        (Ok(1..), _) => {
             let no_locks = if cfg!(windows) { "vfs=win32-none" } else { "vfs=unix-none" };
             let connection = open_with(folder, no_locks)?;
             connection.pragma_update(None, "locking_mode", "EXCLUSIVE")?;

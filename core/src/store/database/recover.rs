@@ -11,11 +11,11 @@ use tempfile::TempPath;
 use super::turn::take_turn;
 use super::{backup, open, schema};
 use crate::model::Revision;
-use crate::store::tables::marks::MarkCache;
+
 use crate::store::tables::notices;
 use crate::store::tables::revisions::revision;
 use crate::store::tables::row::run;
-use crate::store::user_data::user_data;
+use crate::store::user_data::{Caches, user_data};
 use crate::store::{FILE, Fault};
 
 /// Lets a deletion that is under way finish, or it would take the rescued file too.
@@ -89,7 +89,7 @@ fn keep_beside(
     folder: &Path,
 ) -> Result<(), Fault> {
     let (old, new) =
-        (user_data(held, &MarkCache::default())?, user_data(successor, &MarkCache::default())?);
+        (user_data(held, &Caches::default())?, user_data(successor, &Caches::default())?);
     // Clients wait for the revision of their last edit, so it must not fall.
     run(successor, "UPDATE revision SET number = max(number, ?) + 1", [old.revision.0])?;
     let is_same = old.repositories == new.repositories

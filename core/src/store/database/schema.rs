@@ -6,8 +6,11 @@ use crate::Error;
 use crate::store::Fault;
 
 /// Entry `n` turns format `n` into format `n + 1`.
-pub(in crate::store) const MIGRATIONS: &[&str] =
-    &[include_str!("../migrations/1.sql"), include_str!("../migrations/2.sql")];
+pub(in crate::store) const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/1.sql"),
+    include_str!("../migrations/2.sql"),
+    include_str!("../migrations/3.sql"),
+];
 
 pub(in crate::store) fn version(connection: &Connection) -> Result<usize, Fault> {
     let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;

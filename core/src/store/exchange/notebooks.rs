@@ -46,6 +46,8 @@ pub(super) struct Entry {
 struct Remark {
     id: String,
     path: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    start_path: Option<String>,
     text: String,
     anchor: Option<Hex<Vec<u8>>>,
     created_at: Timestamp,
@@ -63,6 +65,7 @@ impl Entry {
         let remark = |comment: Comment| Remark {
             id: comment.id.to_string(),
             path: comment.path,
+            start_path: comment.start_path,
             text: comment.text,
             anchor: comment.anchor.map(|anchor| Hex(anchor.to_vec())),
             created_at: comment.created_at,
@@ -129,6 +132,7 @@ impl Entry {
         let mut comment = Comment {
             id: CommentId(self.id_of(&remark.id)?),
             path: remark.path.clone(),
+            start_path: remark.start_path.clone(),
             text: remark.text.clone(),
             created_at: remark.created_at,
             resolved_at: remark.resolved_at,

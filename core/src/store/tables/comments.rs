@@ -19,6 +19,7 @@ pub(in crate::store) fn load(
         Ok(Comment {
             id: CommentId(RandomId(row.get("id")?)),
             path: row.text("path")?.unwrap_or_default(),
+            start_path: row.text("start_path")?,
             text: row.text("text")?.unwrap_or_default(),
             created_at: row.time("created_at")?.unwrap_or_default(),
             resolved_at: is_resolved.then_some(row.time("resolved_at")?.unwrap_or_default()),
@@ -45,12 +46,21 @@ pub(in crate::store) fn save(
     comment: &Comment,
 ) -> Result<(), Fault> {
     comment.check()?;
-    let Comment { id, path, text, created_at, resolved_at, anchor } = comment;
+    let Comment { id, path, start_path, text, created_at, resolved_at, anchor } = comment;
     run(
         connection,
-        "INSERT INTO comments (id, notebook, path, text, anchor, created_at, resolved_at) \
-         VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET text = excluded.text",
-        params![id.0.0, notebook.0.0, path, text, anchor.as_deref(), created_at, resolved_at],
+        "INSERT INTO comments (id, notebook, path, start_path, text, anchor, created_at, resolved_at) \
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET text = excluded.text",
+        params![
+            id.0.0,
+            notebook.0.0,
+            path,
+            start_path,
+            text,
+            anchor.as_deref(),
+            created_at,
+            resolved_at
+        ],
     )
 }
 

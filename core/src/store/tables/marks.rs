@@ -44,7 +44,7 @@ pub(in crate::store) fn set(
 ) -> Result<(), Fault> {
     let mut stored =
         connection.prepare_cached("SELECT hashes FROM marks WHERE notebook = ? AND path = ?")?;
-    for change in changes {
+    for change in changes.iter().flat_map(MarkChange::parts) {
         let path = change.path();
         let before = stored.query_row(params![id.0.0, path], |row| row.bytes(0)).optional()?;
         match change.apply(before.flatten().as_deref()) {

@@ -3,6 +3,7 @@
 pub(super) mod annotations;
 pub(super) mod comments;
 pub(super) mod dismissals;
+pub(super) mod landings;
 pub(super) mod marks;
 pub(super) mod notebooks;
 pub(super) mod notices;

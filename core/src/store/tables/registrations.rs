@@ -137,7 +137,7 @@ pub(in crate::store) fn relocate(
 
 /// For a row that proves to be the same clone as another.
 fn hand_over(connection: &Connection, from: RepoId, to: RepoId) -> Result<(), Fault> {
-    for table in ["branch_aliases", "notebooks"] {
+    for table in ["branch_aliases", "notebooks", "landings"] {
         let statement = format!("UPDATE OR IGNORE {table} SET repository = ? WHERE repository = ?");
         connection.execute(&statement, [to.0, from.0])?;
     }

@@ -38,7 +38,7 @@ pub fn note_codex_event(data_dir: &Path, mut input: impl BufRead) -> io::Result<
     let thread = thread_id(event.agent_id.as_ref().unwrap_or(&event.session_id));
     let (thread, folder) = (thread.ok_or(ErrorKind::InvalidInput)?, folder(data_dir));
     let now = Timestamp::now();
-    create_private(&folder)?;
+    crate::private::create_folder(&folder)?;
     if let Some(turn) = &event.turn_id {
         let note = Note {
             event: event.hook_event_name,
@@ -59,14 +59,6 @@ pub fn note_codex_event(data_dir: &Path, mut input: impl BufRead) -> io::Result<
         forget_old_threads(&folder);
     }
     Ok(())
-}
-
-/// The hook can be the first to make the data folder.
-fn create_private(folder: &Path) -> io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
 }
 
 fn forget_old_threads(folder: &Path) {

@@ -32,6 +32,7 @@ fn tables(repo: &Repo) -> Vec<PathBuf> {
 }
 
 #[test]
+#[ignore = "needs Git 2.46 or later, to write reftable"]
 fn every_ref_and_log_is_found_through_indexes_of_any_depth() {
     let layouts =
         [(4096, "sha1", Kind::Sha1), (256, "sha1", Kind::Sha1), (384, "sha256", Kind::Sha256)];
@@ -90,6 +91,7 @@ fn damaged(table: &Path, bytes: &[u8], repo: &gix::Repository) -> Outcome<usize>
 }
 
 #[test]
+#[ignore = "needs Git 2.46 or later, to write reftable"]
 fn a_cut_or_flipped_table_is_an_error_or_keeps_its_branches() {
     repobs_fixtures::hide_home();
     let mut rng = fastrand::Rng::with_seed(19);
@@ -120,6 +122,7 @@ fn a_cut_or_flipped_table_is_an_error_or_keeps_its_branches() {
 }
 
 #[test]
+#[ignore = "needs Git 2.46 or later, to write reftable"]
 fn a_missing_table_or_an_emptied_list_is_named() {
     repobs_fixtures::hide_home();
     let sandbox = Sandbox::new();
@@ -135,6 +138,7 @@ fn a_missing_table_or_an_emptied_list_is_named() {
 }
 
 #[test]
+#[ignore = "needs Git 2.46 or later, to write reftable"]
 fn no_ref_goes_missing_while_git_compacts() {
     let sandbox = Sandbox::new();
     let repo = repo_with(&sandbox, 1_200, 4096, &[]);

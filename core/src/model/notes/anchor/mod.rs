@@ -4,6 +4,7 @@
 //! and now. A line is followed when unchanged lines join it to a pin, or when it is the only one
 //! of its kind between two. In doubt it is gone, since a look-alike would mislead the reader.
 
+mod indentation;
 #[cfg(test)]
 mod tests;
 
@@ -31,7 +32,10 @@ impl<'a> Lines<'a> {
     pub fn of(content: &'a [u8]) -> Self {
         let content = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(content);
         let lines = content.split_inclusive(|byte| *byte == b'\n');
-        let texts: Vec<_> = lines.map(<[u8]>::trim_ascii_end).collect();
+        Self::of_texts(lines.map(<[u8]>::trim_ascii_end).collect())
+    }
+
+    fn of_texts(texts: Vec<&'a [u8]>) -> Self {
         let inner = texts.iter().map(|text| xxh3_64(text));
         let hashes: Vec<_> = [START].into_iter().chain(inner).chain([END]).collect();
         let mut places = HashMap::<_, Vec<_>>::default();
@@ -72,6 +76,18 @@ impl<'a> Lines<'a> {
             true => !self.closes_block(line) && (pin + 1..line).any(is_divide),
             false => (line..pin).any(is_divide),
         }
+    }
+
+    /// The lines that open the blocks around this one, as their indentation tells.
+    fn headers(&self, index: usize) -> impl Iterator<Item = usize> {
+        let mut depth = self.indentation(index);
+        (1..index).rev().filter(move |above| {
+            let is_header = !self.texts[above - 1].is_empty() && self.indentation(*above) < depth;
+            if is_header {
+                depth = self.indentation(*above);
+            }
+            is_header
+        })
     }
 
     /// A closing bracket belongs to what stands above it.
@@ -131,10 +147,13 @@ impl Anchor {
         if self.digest == file.digest() && *self.lines.end() < file.count() {
             return Some(self.lines.clone());
         }
-        let first = self.first.follow(self.first.own, file)?;
+        let bare = file.unindented();
+        let first = self.first.find(self.first.own, &self.first.unindented(file), [file, &bare])?;
         let last = self.last.as_ref().and_then(|last| {
+            let unindented = last.unindented(file);
             let within = (1..=last.own).rev().take(self.lines.end() - self.lines.start());
-            within.filter_map(|line| last.follow(line, file)).find(|found| *found > first)
+            let mut found = within.filter_map(|line| last.find(line, &unindented, [file, &bare]));
+            found.find(|found| *found > first)
         });
         Some(first - 1..=last.unwrap_or(first) - 1)
     }
@@ -167,17 +186,58 @@ impl Surroundings {
         self.own < self.lines.len() && self.lines.len() <= 2 * REACH + 1
     }
 
+    /// Where the remembered line `old` is, as it was indented or with any indentation. `unindented`
+    /// and `bare` are these lines and the file without theirs.
+    fn find(&self, old: usize, unindented: &Self, [file, bare]: [&Lines; 2]) -> Option<usize> {
+        let found = match (self.follow(old, file), unindented.follow(old, bare)) {
+            (Some(exact), Some(loose)) if exact != loose => return None,
+            (exact, loose) => exact.or(loose)?,
+        };
+        let is_remembered = |index: usize| {
+            bare.letters(index) > 0
+                && unindented.lines.iter().any(|line| line.0 == bare.hashes[index])
+        };
+        let mut headers = file.headers(found).peekable();
+        let is_in_a_new_block = headers.peek().is_some() && !headers.any(is_remembered);
+        (!is_in_a_new_block || unindented.keeps_company(old, bare, found)).then_some(found)
+    }
+
+    /// Whether a line of `old`'s paragraph is in the paragraph of `new`, or there were too few to tell.
+    fn keeps_company(&self, old: usize, file: &Lines, new: usize) -> bool {
+        let paragraph = |hashes: &[u64], line: usize| {
+            let is_text = |index: &usize| hashes[*index] > END && hashes[*index] != xxh3_64(b"");
+            let above = (0..line).rev().take_while(is_text);
+            above.chain((line + 1..hashes.len()).take_while(is_text)).collect::<Vec<_>>()
+        };
+        let hashes: Vec<_> = self.lines.iter().map(|(hash, _)| *hash).collect();
+        let then: HashSet<_> =
+            paragraph(&hashes, old).into_iter().map(|index| hashes[index]).collect();
+        let mut now = paragraph(&file.hashes, new).into_iter();
+        then.len() < 2
+            || now.any(|index| file.letters(index) > 0 && then.contains(&file.hashes[index]))
+    }
+
     /// Where the remembered line `old` is in `file`.
     fn follow(&self, old: usize, file: &Lines) -> Option<usize> {
         let hash = self.lines[old].0;
         if matches!(hash, START | END) || file.places(hash).is_empty() {
             return None;
         }
+        let is_copied = |here: usize, there: usize, weaker: Bond| {
+            !weaker.is_from_outside
+                && file.letters(here).min(file.letters(there)) > 0
+                && self.lines[old].1
+        };
         let mut joins = self.joins(old, file);
         joins.sort();
         let (bond, new) = match joins[..] {
             [] => (None, self.between_pins(old, file)?),
-            [(one, here), (other, there)] if one == other && here != there => return None,
+            // Two pins in its own block disagree when the block was copied.
+            [(one, here), (other, there)]
+                if here != there && (one == other || is_copied(here, there, other)) =>
+            {
+                return None;
+            }
             [(bond, _), ..] if bond.is_from_outside && self.has_lost_its_block(old, file) => {
                 return None;
             }

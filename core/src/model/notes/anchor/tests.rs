@@ -41,6 +41,38 @@ fn a_line_is_followed_and_a_look_alike_is_not() {
     }
 }
 
+const PAY: &str = "def pay():\n    cart = load()\n    charge(cart)\n    return cart\n";
+
+#[test]
+fn a_line_is_followed_into_a_block_and_out_of_it() {
+    let guarded = PAY.replace("    charge", "    if cart:\n        charge");
+    assert_eq!(located(PAY, 2..=2, &guarded), Some(3..=3));
+    assert_eq!(located(&guarded, 3..=4, PAY), Some(2..=3));
+    assert_eq!(located(PAY, 1..=3, &PAY.replace("    ", "\t")), Some(1..=3));
+    let method: String = PAY.lines().map(|line| format!("    {line}\n")).collect();
+    assert_eq!(located(PAY, 3..=3, &format!("class Till:\n{method}")), Some(4..=4));
+}
+
+#[test]
+fn a_look_alike_in_another_function_is_not_the_line() {
+    let empty = "def empty(cart):\n    cart.clear()\n    return cart\n";
+    for (above, below) in
+        [("", ""), ("", "\ndef size():\n    return 0\n"), ("import os\n\n", "\nmain()\n")]
+    {
+        let line = above.lines().count() + 3;
+        let [old, new] = [PAY, empty].map(|function| format!("{above}{function}{below}"));
+        assert_eq!(located(&old, line..=line, &new), None, "{new}");
+    }
+}
+
+#[test]
+fn a_comment_does_not_go_with_a_copy_of_its_function() {
+    let first = "def load():\n    return read()\n\n";
+    let (copy, original) = (PAY.replace("pay", "renew"), PAY.replace("    return cart\n", ""));
+    let found = located(&format!("{first}{PAY}"), 5..=5, &format!("{copy}\n{first}{original}"));
+    assert!(found.clone().is_none_or(|lines| lines == (10..=10)), "{found:?}");
+}
+
 #[test]
 fn line_endings_and_a_byte_order_mark_make_no_difference() {
     assert_eq!(located("a\nb\nb", 0..=2, "\u{feff}a\r\nb\r\nb\r\n"), Some(0..=2));

@@ -1,0 +1,160 @@
+//! Finds what a task has committed to a file that the working file lacks.
+//!
+//! A merge would bring that in although the diff of the working file does not show it. It has a
+//! mark of its own, since the file's mark follows the working file.
+
+use std::sync::Arc;
+
+use super::comparison::{Comparison, PLAIN};
+use super::content::Loader;
+use super::lines::{self, Run};
+use super::pairs::Pair;
+use super::seen;
+use super::view::{StoredMarks, Ties};
+use crate::model::{DiffLine, FileDiff, FileText, Mark, NotShown};
+
+/// The name under which the mark of a file's committed change is stored. No path starts with `/`.
+pub(super) fn mark_path(path: &str) -> String {
+    format!("/{path}")
+}
+
+pub(super) struct CommittedOnly {
+    /// From the task's start to `HEAD`.
+    pub change: Comparison,
+    /// Of that whole change, with what was seen of it here or in the working file.
+    pub mark: Mark,
+    /// For each place in the mark's `seen`, whether the working file lacks that line.
+    is_lacking: Vec<bool>,
+    /// Whether it also lacks something that is no line, such as the file itself or its mode.
+    pub lacks_outline: bool,
+}
+
+impl CommittedOnly {
+    /// None if the working change holds all that was committed.
+    pub fn find(
+        loader: &mut Loader,
+        pair: &Pair,
+        working: Option<&Comparison>,
+        marks: StoredMarks,
+    ) -> Option<Self> {
+        // Only the filter could tell whether the two differ, and neither has lines to show.
+        if working.is_some_and(|it| matches!(it.not_shown, Some(NotShown::Filtered(_)))) {
+            return None;
+        }
+        let change = Comparison::load(loader, pair.committed.as_ref()?)?;
+        let ties = working.map(|working| Ties::new(&change, working));
+        let changed = change.runs.iter().flat_map(lines::changed_lines);
+        let is_lacking: Vec<_> =
+            changed.map(|line| ties.as_ref().is_none_or(|ties| !ties.has(&line))).collect();
+        let outline = change.outline();
+        let lacks_outline = outline != PLAIN && working.is_none_or(|it| it.outline() != outline);
+        if !lacks_outline && !is_lacking.contains(&true) {
+            return None;
+        }
+        let own = marks.committed.and_then(|bytes| Mark::from_bytes(bytes));
+        let (mut mark, _) = seen::judge(&change, own.as_ref());
+        let (as_working, _) = seen::judge(&change, marks.read(&change).as_ref());
+        mark.is_outline_seen |= as_working.is_outline_seen;
+        for (own, other) in mark.seen.iter_mut().zip(as_working.seen) {
+            *own |= other;
+        }
+        Some(Self { change, mark, is_lacking, lacks_outline })
+    }
+
+    pub fn unseen_lines(&self) -> usize {
+        let lines = self.is_lacking.iter().zip(&self.mark.seen);
+        lines.filter(|(is_lacking, is_seen)| **is_lacking && !**is_seen).count()
+    }
+
+    pub fn is_seen(&self) -> bool {
+        self.unseen_lines() == 0 && (self.mark.is_outline_seen || !self.lacks_outline)
+    }
+
+    /// A diff to the committed file that changes only the lacking lines, and for each of its hunks
+    /// the places of its lines in the mark.
+    pub fn diff(&self) -> (FileDiff, Vec<Vec<u32>>) {
+        let Comparison { old, new, runs: all, .. } = &self.change;
+        let mut before = Before::default();
+        let mut place = 0;
+        for run in all {
+            before.keep(new, run.after.start);
+            for line in lines::changed_lines(run) {
+                match (self.is_lacking[place], line.old) {
+                    (true, Some(deleted)) => before.delete(old.raw_line(deleted as usize), place),
+                    (true, None) => before.add(place),
+                    (false, Some(_)) => {}
+                    (false, None) => before.keep(new, before.new_lines + 1),
+                }
+                place += 1;
+            }
+        }
+        before.keep(new, new.line_count() as u32);
+
+        let (mut places, mut hunks, mut of_hunks) =
+            (before.places.into_iter(), Vec::new(), Vec::new());
+        for group in lines::groups(&before.runs) {
+            let mut hunk =
+                lines::hunk(group, before.old_lines as usize, |_: &DiffLine| Some(false));
+            let mut own = Vec::new();
+            for (line, place) in
+                hunk.lines.iter_mut().filter(|it| it.seen.is_some()).zip(&mut places)
+            {
+                line.seen = Some(self.mark.seen[place as usize]);
+                own.push(place);
+            }
+            hunks.push(hunk);
+            of_hunks.push(own);
+        }
+        (FileDiff { old: Arc::new(FileText::new(before.bytes)), new: new.clone(), hunks }, of_hunks)
+    }
+}
+
+/// The committed file as it would be without the lacking lines, while it is being built.
+#[derive(Default)]
+struct Before {
+    bytes: Vec<u8>,
+    old_lines: u32,
+    new_lines: u32,
+    runs: Vec<Run>,
+    /// In the order of the runs' lines.
+    places: Vec<u32>,
+}
+
+impl Before {
+    /// Takes the committed lines up to `end` as they are.
+    fn keep(&mut self, committed: &FileText, end: u32) {
+        for line in self.new_lines..end {
+            self.push(committed.raw_line(line as usize));
+        }
+        self.new_lines = end;
+    }
+
+    fn delete(&mut self, line: &[u8], place: usize) {
+        self.run(place).before.end += 1;
+        self.push(line);
+    }
+
+    fn add(&mut self, place: usize) {
+        self.run(place).after.end += 1;
+        self.new_lines += 1;
+    }
+
+    fn push(&mut self, line: &[u8]) {
+        if self.bytes.last().is_some_and(|last| *last != b'\n') {
+            self.bytes.push(b'\n');
+        }
+        self.bytes.extend(line);
+        self.old_lines += 1;
+    }
+
+    /// The run that a changed line here belongs to.
+    fn run(&mut self, place: usize) -> &mut Run {
+        let (old, new) = (self.old_lines, self.new_lines);
+        self.places.push(place as u32);
+        if self.runs.last().is_none_or(|run| (run.before.end, run.after.end) != (old, new)) {
+            self.runs.push(Run { before: old..old, after: new..new });
+        }
+        let last = self.runs.len() - 1;
+        &mut self.runs[last]
+    }
+}

@@ -1,0 +1,41 @@
+//! Finds the system's and the user's configuration files where Git finds them.
+//!
+//! gix is denied the `GIT_*` variables, since most describe whichever repository repobs was started
+//! from. It takes two paths that it reads before the user's usual files, and those carry the rest.
+
+use std::path::PathBuf;
+
+use gix::config::Source;
+use gix::open::{Options, Permissions};
+use gix::sec::Permission;
+
+pub(super) fn options() -> Options {
+    let mut permissions = Permissions::all();
+    permissions.env.git_prefix = Permission::Deny;
+    permissions.env.objects = Permission::Deny;
+    permissions.config.env = false;
+
+    let system = Source::System.storage_location(&mut |name| std::env::var_os(name));
+    let global = std::env::var_os("GIT_CONFIG_GLOBAL").map(PathBuf::from);
+    permissions.config.git = global.is_none();
+    permissions.config.user = global.is_none();
+    let second = global.or_else(|| in_app_data("config"));
+    permissions.config.git_binary = system.is_some();
+    permissions.config.system = second.is_some();
+
+    let mut options = Options::default().permissions(permissions);
+    if let Some(path) = system {
+        options = options.git_installation_config_path(path);
+    }
+    if let Some(path) = second {
+        options = options.system_config_path(path);
+    }
+    options
+}
+
+/// Git for Windows takes `config` and `ignore` from `%APPDATA%\Git` when they are there.
+pub(super) fn in_app_data(name: &str) -> Option<PathBuf> {
+    let applies = cfg!(windows) && std::env::var_os("XDG_CONFIG_HOME").is_none();
+    let folder = PathBuf::from(std::env::var_os("APPDATA").filter(|_| applies)?);
+    Some(folder.join("Git").join(name)).filter(|file| file.is_file())
+}

@@ -1,0 +1,222 @@
+//! What reflog entries mean, and which of them belong to a branch's present task.
+
+use std::cell::OnceCell;
+
+use foldhash::HashMap;
+use gix::ObjectId;
+use gix::bstr::ByteSlice;
+
+use super::object_id;
+use super::ref_store::{LogEntry, RefStore};
+use crate::error::Outcome;
+use crate::model::{Branch, RefName, Refs};
+
+/// The command that wrote a reflog entry. Revisions are as the user typed them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Action<'a> {
+    /// `git branch`, `switch -c` or `worktree add -b`, from this revision.
+    Create(&'a [u8]),
+    /// `git branch -f`, `switch -C` or `worktree add -B` on an existing branch, to this revision.
+    Recreate(&'a [u8]),
+    Clone,
+    Copy,
+    /// With the full name that the branch had before.
+    Rename(&'a [u8]),
+    /// The first commit or pull on an unborn branch.
+    Initial,
+    /// Any other command that makes a new commit, a merge commit included.
+    Commit,
+    Amend,
+    /// To this revision, which a pull does not name.
+    FastForward(Option<&'a [u8]>),
+    /// `git reset`, to this revision.
+    Reset(&'a [u8]),
+    Checkout {
+        from: &'a [u8],
+        to: &'a [u8],
+    },
+    RebaseStart,
+    /// A commit that a rebase copied.
+    RebaseStep,
+    /// The end of a rebase in the branch's log, with the commit that it was rebased onto.
+    Rebased(Option<ObjectId>),
+    /// The end of a rebase in the log of HEAD, with the full name of the branch.
+    RebaseReturn(&'a [u8]),
+    /// With the branch that HEAD returns to, unless it was detached.
+    RebaseAbort(Option<&'a [u8]>),
+    /// A move by plumbing, which gives no message.
+    Unnamed,
+    Other,
+}
+
+impl LogEntry {
+    pub fn action(&self) -> Action<'_> {
+        let message = self.message.as_slice();
+        let (command, detail) = message.split_once_str(": ").unwrap_or((message, b""));
+        let after = |prefix: &str| detail.strip_prefix(prefix.as_bytes());
+        let returns_to = after("returning to ").filter(|name| name.starts_with(b"refs/"));
+        let onto = || ObjectId::from_hex(detail.rsplit_str(" ").next()?).ok();
+        // A rebase signs its entries with the command that began it, as in `pull --rebase (start)`.
+        let stage = command.strip_suffix(b")").and_then(|command| command.rsplit_once_str(" ("));
+        let (verb, argument) = command.split_once_str(" ").unwrap_or((command, b""));
+        match (verb, stage.map(|(_, stage)| stage)) {
+            (b"", _) => Action::Unnamed,
+            (b"commit", Some(b"amend")) => Action::Amend,
+            (b"commit", Some(b"initial")) | (b"initial", _) => Action::Initial,
+            (b"commit" | b"revert" | b"am", _) => Action::Commit,
+            (_, Some(b"start")) => Action::RebaseStart,
+            (_, Some(b"abort")) => Action::RebaseAbort(returns_to),
+            (_, Some(b"finish")) => {
+                returns_to.map_or_else(|| Action::Rebased(onto()), Action::RebaseReturn)
+            }
+            (_, Some(b"pick" | b"reword" | b"edit" | b"squash" | b"fixup" | b"continue")) => {
+                Action::RebaseStep
+            }
+            (b"rebase", _) if argument == b"finished" => Action::Rebased(onto()),
+            // A rebase with nothing to do only switches, and does not say from where.
+            (b"rebase", _) if let Some(to) = after("checkout ") => {
+                Action::Checkout { from: b"", to }
+            }
+            (b"rebase", _) => Action::RebaseStep,
+            (b"branch", _) if let Some(from) = after("Created from ") => Action::Create(from),
+            (b"branch", _) if let Some(to) = after("Reset to ") => Action::Recreate(to),
+            (b"Branch", _) if detail.starts_with(b"copied ") => Action::Copy,
+            (b"Branch", _) if let Some(names) = after("renamed ") => {
+                Action::Rename(names.fields().next().unwrap_or_default())
+            }
+            (b"clone", _) => Action::Clone,
+            (b"reset", _) => Action::Reset(after("moving to ").unwrap_or_default()),
+            (b"checkout", _) => after("moving from ")
+                .and_then(|names| names.split_once_str(" to "))
+                .map_or(Action::Other, |(from, to)| Action::Checkout { from, to }),
+            (b"cherry-pick", _) if detail == b"fast-forward" => Action::FastForward(None),
+            (b"cherry-pick", _) => Action::Commit,
+            (b"merge" | b"pull", _) if detail.starts_with(b"Merge made") => Action::Commit,
+            (b"merge", _) => Action::FastForward(Some(argument)),
+            (b"pull", _) => Action::FastForward(None),
+            _ => Action::Other,
+        }
+    }
+
+    /// Whether its new commit was made on this ref, and not somewhere else.
+    pub fn makes_commit(&self) -> bool {
+        match self.action() {
+            Action::Initial | Action::Commit | Action::Amend | Action::RebaseStep => true,
+            Action::Rebased(onto) => onto != Some(self.new),
+            _ => false,
+        }
+    }
+}
+
+/// Reads the reflogs of branches, knowing what the other branches hold.
+pub(super) struct BranchLogs<'a> {
+    pub store: &'a RefStore<'a>,
+    refs: &'a Refs,
+    /// The branches that are at each commit, or are logged as having been.
+    visitors: OnceCell<HashMap<ObjectId, Vec<&'a RefName>>>,
+}
+
+impl<'a> BranchLogs<'a> {
+    pub fn new(store: &'a RefStore<'a>, refs: &'a Refs) -> Self {
+        Self { store, refs, visitors: OnceCell::new() }
+    }
+
+    /// The entries of the branch's present task, oldest first.
+    pub fn of_task(&self, name: &RefName) -> Outcome<Vec<LogEntry>> {
+        let mut log = self.store.log(name)?;
+        log.drain(..self.task_start(name, &log));
+        Ok(log)
+    }
+
+    /// The first entry of the present task. A copy starts with the log of its original, and a
+    /// branch that was made again on another branch keeps the log of its earlier task.
+    pub fn task_start(&self, name: &RefName, log: &[LogEntry]) -> usize {
+        let begins_task = |entry: &LogEntry| match entry.action() {
+            Action::Copy => true,
+            Action::Recreate(revision) => match self.refs.named(revision) {
+                Some(target) => !self.refs.is_copy_of(&target.name, name),
+                None => self.is_from_another_branch(entry.new, name),
+            },
+            _ => false,
+        };
+        log.iter().rposition(begins_task).unwrap_or(0)
+    }
+
+    /// Whether a branch other than `own` and its remote copies is or was at the commit.
+    pub fn is_from_another_branch(&self, commit: ObjectId, own: &RefName) -> bool {
+        self.visitors(commit).iter().any(|other| !self.refs.is_copy_of(other, own))
+    }
+
+    /// Whether the entry only brought the branch up to date with the base.
+    pub fn catches_up(&self, entry: &LogEntry) -> bool {
+        let revision = match entry.action() {
+            Action::Rebased(onto) => return onto == Some(entry.new),
+            Action::Reset(revision) | Action::Recreate(revision) => Some(revision),
+            Action::FastForward(revision) => revision,
+            _ => return entry.old == entry.new,
+        };
+        match revision.and_then(|revision| self.refs.named(revision)) {
+            Some(target) => self.refs.is_base(&target.name),
+            None => self.visitors(entry.new).iter().any(|other| self.refs.is_base(other)),
+        }
+    }
+
+    fn visitors(&self, commit: ObjectId) -> &[&'a RefName] {
+        let all = self.visitors.get_or_init(|| {
+            let mut all = HashMap::<_, Vec<_>>::default();
+            for Branch { name, tip, .. } in &self.refs.branches {
+                let is_logged = name.is_local() || self.refs.is_base(name);
+                let log = is_logged.then(|| self.store.log(name).ok()).flatten();
+                let logged = log.into_iter().flatten().flat_map(|entry| [entry.old, entry.new]);
+                for commit in logged.chain(object_id(tip)) {
+                    all.entry(commit).or_default().push(name);
+                }
+            }
+            all
+        });
+        all.get(&commit).map_or(&[], Vec::as_slice)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn entry(message: &[u8]) -> LogEntry {
+        let id = gix::hash::Kind::Sha1.null();
+        LogEntry { old: id, new: id, at: Default::default(), message: message.into() }
+    }
+
+    #[test]
+    fn gits_messages_are_told_apart_whatever_the_subject_says() {
+        let onto = "1".repeat(40);
+        let finish = format!("pull --rebase (finish): refs/heads/a onto {onto}");
+        let cases: [(&str, Action); 12] = [
+            ("branch: Created from origin/dev", Action::Create(b"origin/dev")),
+            ("branch: Reset to main", Action::Recreate(b"main")),
+            ("Branch: renamed refs/heads/a to refs/heads/b", Action::Rename(b"refs/heads/a")),
+            ("commit: reset: moving to HEAD (finish)", Action::Commit),
+            ("commit (merge): Merge branch 'main'", Action::Commit),
+            ("commit (amend): x", Action::Amend),
+            ("merge main: Fast-forward", Action::FastForward(Some(b"main"))),
+            ("pull --no-rebase: Merge made by the 'ort' strategy.", Action::Commit),
+            ("checkout: moving from a to b", Action::Checkout { from: b"a", to: b"b" }),
+            ("rebase (finish): returning to refs/heads/a", Action::RebaseReturn(b"refs/heads/a")),
+            (&finish, Action::Rebased(onto.parse().ok())),
+            ("", Action::Unnamed),
+        ];
+        for (message, right) in cases {
+            assert_eq!(entry(message.as_bytes()).action(), right, "{message}");
+        }
+    }
+
+    #[test]
+    fn no_subject_changes_what_a_commit_is() {
+        let mut rng = fastrand::Rng::with_seed(5);
+        let words = [": ", " (", ")", "finish", "reset", "Reset to ", "branch", " ", "é"];
+        for _ in 0..2_000 {
+            let subject: String = (0..6).map(|_| words[rng.usize(..words.len())]).collect();
+            assert_eq!(entry(format!("commit: {subject}").as_bytes()).action(), Action::Commit);
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! When a worktree was working on its present task, according to the reflogs.
+
+use std::ops::Range;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::ref_store::RefStore;
+use super::reflog::{Action, BranchLogs};
+use super::{commit_id, open, ref_name};
+use crate::error::Outcome;
+use crate::model::{Checkout, Location, Refs, Start};
+
+/// Uncommitted edits go along when HEAD switches to a branch, so this much before a switch counts.
+const CARRIED_OVER: SignedDuration = SignedDuration::from_hours(24);
+
+/// The periods in which an edit in the worktree was an edit of this task.
+pub(crate) fn read_task_times(
+    location: &Location,
+    checkout: &Checkout,
+    refs: &Refs,
+    start: &Start,
+) -> Outcome<Vec<Range<Timestamp>>> {
+    let repo = open::open_checkout(location, checkout)?.repo;
+    let store = RefStore::of(&repo);
+    let head_log = store.head_log(repo.git_dir())?;
+    let own_log = match checkout.home_branch() {
+        Some(branch) => BranchLogs::new(&store, refs).of_task(branch)?,
+        None => head_log.clone(),
+    };
+    let former_names: Vec<_> = (own_log.iter())
+        .filter_map(|entry| match entry.action() {
+            Action::Rename(name) => Some(ref_name(name)),
+            _ => None,
+        })
+        .collect();
+    let is_own = |name: &[u8]| {
+        let name = ref_name([b"refs/heads/", name].concat());
+        checkout.home_branch() == Some(&name) || former_names.contains(&name)
+    };
+    // What was edited before the task's own commit that is now its start has landed.
+    let landed = own_log
+        .iter()
+        .find(|entry| entry.makes_commit() && Some(commit_id(entry.new)) == start.commit);
+    let born_at = own_log.first().filter(|_| !refs.is_bare).map(|first| first.at);
+
+    // From the newest entry back, as a checkout names for certain only what it left.
+    let (mut times, mut end) = (Vec::new(), Some(Timestamp::MAX));
+    for (index, entry) in head_log.iter().enumerate().rev() {
+        let Action::Checkout { from, .. } = entry.action() else { continue };
+        let earliest = entry.at.checked_sub(CARRIED_OVER).unwrap_or(entry.at);
+        let begin = head_log[..index].last().map_or(earliest, |before| before.at.max(earliest));
+        times.extend(end.map(|end| begin..end));
+        let is_older = born_at.is_some_and(|born_at| entry.at <= born_at);
+        end = (is_own(from) && !is_older).then_some(entry.at);
+    }
+    let created_at = head_log.first().filter(|first| first.old.is_null()).map(|first| first.at);
+    times.extend(end.map(|end| born_at.max(created_at).unwrap_or(Timestamp::MIN)..end));
+    if let Some(landed) = landed {
+        for period in &mut times {
+            period.start = period.start.max(landed.at);
+        }
+    }
+    Ok(times)
+}

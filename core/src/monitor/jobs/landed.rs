@@ -1,0 +1,68 @@
+//! Reads the journal of each branch that has landed, to be stored before the branch is deleted.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::error::Outcome;
+use crate::git::{JournalRequest, read_landings};
+use crate::model::{Home, Landing, MergeState, RepoId};
+use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, replaced};
+
+pub(super) struct Landed(pub RepoId);
+
+impl Job for Landed {
+    type Input = JournalRequest;
+    type Memory = ();
+    type Output = Vec<Landing>;
+    const LANE: Lane = Lane::Verdicts;
+    const ON_ERROR: OnError = OnError::Report("Its landings cannot be kept in the journal.");
+
+    fn about(&self) -> About {
+        About::Repository(self.0)
+    }
+
+    fn input(&self, Known { facts, .. }: &Known) -> Option<JournalRequest> {
+        let repo = facts.repositories.get(&self.0)?;
+        let layout = repo.layout.ready()?;
+        repo.judged.as_ref().filter(|judged| judged.is_complete)?;
+        let merged = repo.merges.iter().filter(|(_, merge)| merge.tip_state == MergeState::Merged);
+        // A branch that was only ever pointed at someone else's commit has no history of its own.
+        let mut worked_on: Vec<_> = merged
+            .filter_map(|(name, merge)| {
+                let lineage = layout.lineages.get(&Home::Branch(name.clone()))?;
+                let has_moved = lineage.entries.len() > usize::from(lineage.origin.is_some());
+                has_moved.then(|| (name, merge, lineage.entries[0].at))
+            })
+            .collect();
+        if !worked_on.is_empty() {
+            let own = facts.user.landings.iter().filter(|landing| landing.repo == self.0);
+            let stored: HashSet<_> = own.map(|landing| (&landing.branch, &landing.tip)).collect();
+            worked_on.retain(|(name, merge, _)| !stored.contains(&(name, &merge.tip)));
+        }
+        let since: Timestamp = worked_on.iter().map(|(.., began_at)| *began_at).min()?;
+        let merges = worked_on.into_iter().map(|(name, merge, _)| (name.clone(), merge.clone()));
+        Some(JournalRequest {
+            repo: self.0,
+            location: facts.registration(self.0)?.location.clone(),
+            refs: layout.refs.clone(),
+            checkouts: Vec::new(),
+            merges: Arc::new(merges.collect::<BTreeMap<_, _>>()),
+            since,
+            is_narrowed: true,
+        })
+    }
+
+    fn read(&self, request: &JournalRequest, (): &mut (), tools: &Tools) -> Outcome<Vec<Landing>> {
+        read_landings(request, &tools.interrupt)
+    }
+
+    fn file(&self, outcome: Outcome<Vec<Landing>>, desk: &mut Desk) {
+        if let Ok(landings) = outcome
+            && let Some(repo) = desk.facts.repositories.get_mut(&self.0)
+        {
+            desk.has_changed = replaced(&mut repo.landings, landings);
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Looks for processes in the worktrees that nothing else holds. With no such worktree it never runs.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use crate::derive::{Facts, Held};
+use crate::error::{Failure, Outcome};
+use crate::model::WorktreeId;
+use crate::monitor::job::{About, Budget, Desk, Job, Known, Lane, OnError, Poll, Tools, replaced};
+use crate::processes::working_in;
+
+pub(in crate::monitor) struct Processes;
+
+impl Job for Processes {
+    type Input = BTreeMap<WorktreeId, PathBuf>;
+    type Memory = ();
+    type Output = BTreeMap<WorktreeId, Held>;
+    const LANE: Lane = Lane::Own;
+    const ON_ERROR: OnError = OnError::InResult;
+    const HOLDS_SNAPSHOT: bool = true;
+
+    fn about(&self) -> About {
+        About::Everything
+    }
+
+    fn input(&self, Known { facts, .. }: &Known) -> Option<Self::Input> {
+        Some(candidates(facts)).filter(|candidates| !candidates.is_empty())
+    }
+
+    fn poll(&self, _: &Known) -> Poll {
+        Poll::Within(Budget::Metadata)
+    }
+
+    fn outdate(&self, facts: &mut Facts) {
+        let candidates = candidates(facts);
+        facts.processes.retain(|id, _| candidates.contains_key(id));
+    }
+
+    fn read(&self, worktrees: &Self::Input, (): &mut (), _: &Tools) -> Outcome<Self::Output> {
+        let processes = working_in(&worktrees.values().cloned().collect::<Vec<_>>())?;
+        let holds = processes.into_iter().map(|process| match process {
+            Some(process) => Held::Doubt(format!("{process} is working in it")),
+            None => Held::Nothing,
+        });
+        Ok(worktrees.keys().cloned().zip(holds).collect())
+    }
+
+    fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk) {
+        let holds = outcome.unwrap_or_else(|Failure(cause)| {
+            let doubt = Held::Doubt(format!("the running processes cannot be listed: {cause}"));
+            candidates(desk.facts).into_keys().map(|id| (id, doubt.clone())).collect()
+        });
+        desk.has_changed = replaced(&mut desk.facts.processes, holds);
+    }
+}
+
+fn candidates(facts: &Facts) -> BTreeMap<WorktreeId, PathBuf> {
+    let is_free =
+        |id: &WorktreeId| facts.worktree(id).is_some_and(|it| it.held == Some(Held::Nothing));
+    let free = facts.checkouts().filter(|checkout| is_free(&checkout.id));
+    free.map(|checkout| (checkout.id.clone(), checkout.real_path.clone())).collect()
+}

@@ -1,0 +1,57 @@
+//! The journal's entries about landed branches, as rows. They are only ever added.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use rusqlite::{Connection, Row, params};
+
+use super::revisions::next_revision;
+use super::row::{Tolerant, run};
+use crate::Error;
+use crate::model::{CommitId, Landing, RefName, RepoId};
+use crate::store::{Fault, Store};
+
+/// The rows as last read, with their number. They can be many, and are wanted after every edit.
+#[derive(Default)]
+pub(in crate::store) struct LandingCache(RefCell<(i64, Arc<Vec<Landing>>)>);
+
+impl LandingCache {
+    pub fn load(&self, connection: &Connection) -> Result<Arc<Vec<Landing>>, Fault> {
+        let count = connection.query_row("SELECT count(*) FROM landings", [], |row| row.get(0))?;
+        let mut known = self.0.borrow_mut();
+        if known.0 != count {
+            let mut statement = connection.prepare("SELECT * FROM landings ORDER BY rowid")?;
+            let rows = statement.query_map([], landing)?.filter_map(Result::transpose);
+            *known = (count, Arc::new(rows.collect::<Result<_, _>>()?));
+        }
+        Ok(known.1.clone())
+    }
+}
+
+fn landing(row: &Row) -> rusqlite::Result<Option<Landing>> {
+    let (repo, names) = (RepoId(row.get("repository")?), row.key("branch")?.zip(row.key("tip")?));
+    let events = row.key("events")?.and_then(|json| serde_json::from_str(json).ok());
+    Ok(names.zip(events).map(|((branch, tip), events)| Landing {
+        repo,
+        branch: RefName::new(branch),
+        tip: CommitId(tip.into()),
+        events,
+    }))
+}
+
+impl Store {
+    pub(crate) fn remember_landings(&mut self, landings: &[Landing]) -> Result<(), Error> {
+        self.write(|connection| {
+            for Landing { repo, branch, tip, events } in landings {
+                let events = serde_json::to_string(events).map_err(std::io::Error::other)?;
+                run(
+                    connection,
+                    "INSERT OR IGNORE INTO landings (repository, branch, tip, events) \
+                     VALUES (?, ?, ?, ?)",
+                    params![repo.0, branch.full(), tip.full(), events],
+                )?;
+            }
+            next_revision(connection).map(drop)
+        })
+    }
+}
