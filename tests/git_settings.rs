@@ -108,3 +108,69 @@ fn the_users_configuration_is_the_one_that_git_would_read() {
     product.env = vec![("GIT_CONFIG_GLOBAL", product.scratch("config").into())];
     assert_eq!(untracked(&product), 0);
 }
+
+#[test]
+fn values_are_read_in_any_letter_case_and_those_that_git_passes_over_stop_nothing() {
+    let (product, repo) = Product::with_repo();
+    let topic = repo.worktree("topic");
+    topic.edit_line(3, "topic").write("b.txt", "b\r\n").write("src/c.txt", "edited\r\n");
+    repo.edit_line(9, "main");
+    let settings = [
+        "core.eol=input",
+        "core.eol=false",
+        "core.eol=CRLF",
+        "core.autocrlf=Input",
+        "core.autocrlf=TRUE",
+        "core.safecrlf=Warn",
+        "core.checkStat=Minimal",
+        "core.logAllRefUpdates=Always",
+        "core.abbrev=Auto",
+        "core.disambiguate=Commit",
+        "core.untrackedCache=Keep",
+        "diff.algorithm=Patience",
+        "diff.algorithm=Histogram",
+        "diff.renames=Copies",
+        "merge.renames=Copy",
+        "merge.directoryRenames=Conflict",
+        "merge.conflictStyle=zdiff3",
+        "status.showUntrackedFiles=no",
+        "push.default=upstream",
+    ];
+    for (key, value) in settings.map(|setting| setting.split_once('=').unwrap()) {
+        repo.git(&["config", key, value]);
+        let listed = product.run(&["changes", topic.path.to_str().unwrap(), "--json"]);
+        let listed: Value = serde_json::from_str(&listed).unwrap();
+        let paths: Vec<_> = listed["files"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["path"].as_str().unwrap())
+            .collect();
+        let by_git = topic.git(&["diff", "--numstat", "main~"]);
+        let by_git: Vec<_> = by_git.lines().filter_map(|line| line.rsplit('\t').next()).collect();
+        assert_eq!(paths, by_git, "{key}={value}");
+        assert_eq!(product.status().branch("topic")["merge"]["state"], "unmerged", "{key}={value}");
+        repo.git(&["config", "--unset", key]);
+    }
+}
+
+#[test]
+fn a_commit_is_read_in_the_encoding_that_its_header_names() {
+    let (product, repo) = Product::with_repo();
+    let messages: [(&str, &[u8], &str); 2] =
+        [("ISO-8859-1", b"Gr\xf6\xdfe", "Größe"), ("EUC-JP", b"\xb9\xe7\xb7\xd7", "合計")];
+    for (encoding, bytes, subject) in messages {
+        repobs_fixtures::write(&product.scratch("message"), bytes);
+        let setting = format!("i18n.commitEncoding={encoding}");
+        repo.git(&[
+            "-c",
+            &setting,
+            "commit",
+            "--quiet",
+            "--allow-empty",
+            "--file",
+            &product.file("message"),
+        ]);
+        assert!(product.run(&["log"]).contains(subject), "{encoding}");
+    }
+}

@@ -32,11 +32,14 @@ pub fn run(command: EditCommand, config: &Config, store: &mut Store) -> Result<V
             };
             return Chore::Locate(id, new_path).prepare()?(store);
         }
-        EditCommand::Configure { path, base, pull_requests } => {
+        EditCommand::Configure { path, base, compare_with, branch, pull_requests } => {
+            let comparison =
+                compare_with.map(|name| comparison(config, &path, branch.as_deref(), &name));
             let id = registered(store, &path)?.id;
             let base = base.map(|name| base_named(config, id, &name)).transpose()?;
             let edits = [
                 base.map(|base| Edit::ChooseBase(id, base)),
+                comparison.transpose()?,
                 pull_requests.map(|is_on| Edit::PullRequests(id, is_on)),
             ];
             (edits.into_iter().flatten().collect(), Vec::new())
@@ -88,6 +91,19 @@ fn base_named(config: &Config, id: RepoId, name: &str) -> Result<Option<RefName>
     found
         .map(|branch| Some(branch.name.clone()))
         .ok_or_else(|| Error::Refused(format!("the repository has no branch {name:?}")))
+}
+
+fn comparison(
+    config: &Config,
+    path: &Path,
+    branch: Option<&str>,
+    other: &str,
+) -> Result<Edit, Error> {
+    let (snapshot, _) = scan(config, Depth::Places)?;
+    let (repo, task) = places::task(&snapshot, path, branch)?;
+    let other = (!other.is_empty()).then(|| places::branch_named(repo, other)).transpose()?;
+    repo.compare_with(&task, other)
+        .ok_or_else(|| Error::Refused("a task cannot be compared with itself".into()))
 }
 
 fn annotations(config: &Config, request: Annotate) -> Result<Vec<Edit>, Error> {

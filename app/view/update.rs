@@ -233,7 +233,7 @@ impl Model {
             Edit::Unregister(id) if self.world.state.selection == Node::Repository(*id) => {
                 self.select(Node::Inbox, false);
             }
-            Edit::ChooseBase(..) => self.forms.dialog = None,
+            Edit::ChooseBase(..) | Edit::CompareWith(..) => self.forms.dialog = None,
             _ => {}
         }
         self.link.edit(edit);

@@ -18,7 +18,7 @@ mod scale;
 mod scans;
 mod search;
 mod stories;
-#[expect(dead_code, reason = "the tests use the rest")]
+#[expect(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../support/mod.rs"]
 mod support;
 mod verdicts;

@@ -6,6 +6,7 @@ mod hindered;
 mod live;
 mod seen;
 mod starts;
+mod workflows;
 
 use std::sync::Arc;
 

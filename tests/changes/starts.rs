@@ -8,14 +8,14 @@ use crate::support::Product;
 
 /// The subcommand and the monitor find the start separately, and must agree.
 #[track_caller]
-fn starts(product: &Product, worktree: &Repo, with: Option<&str>, files: &[&str]) {
+pub fn starts(product: &Product, worktree: &Repo, with: Option<&str>, files: &[&str]) {
     let listing = Listing::of(product, worktree, &[]);
     assert_eq!((listing.0["start_ref"].as_str(), &listing.paths()[..]), (with, files));
     assert_eq!(product.status().worktree(&worktree.path)["changes"]["files"], files.len());
 }
 
 /// As `child<parent`.
-fn parents(product: &Product) -> Vec<String> {
+pub fn parents(product: &Product) -> Vec<String> {
     let state = product.status();
     let pairs = state.all("branches").filter_map(|branch| {
         Some(format!("{}<{}", branch["full_ref"].as_str()?, branch["parent"].as_str()?))
@@ -28,7 +28,7 @@ fn restack(product: &Product, name: &str) -> Option<Restack> {
     repo.restack(&repo.branches().iter().find(|one| one.name.short() == name).unwrap().name)
 }
 
-fn stacked_on(parent: &Repo, name: &str) -> Repo {
+pub fn stacked_on(parent: &Repo, name: &str) -> Repo {
     let child = parent.worktree(name);
     child.commit(&format!("{name}.txt"), "on top\n");
     child

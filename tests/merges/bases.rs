@@ -49,7 +49,7 @@ fn a_fork_is_judged_against_the_upstream_and_its_own_remote() {
     let fork = upstream.clone_to("fork", &[]);
     let repo = fork.clone_to("repo", &[]);
     repo.git(&["remote", "add", "-f", "upstream", upstream.path.to_str().unwrap()]);
-    repo.git(&["branch", "--set-upstream-to", "upstream/main"]);
+
     product.add(&repo.path);
     for (name, remote) in [("theirs", &upstream), ("ours", &fork)] {
         repo.worktree(name).commit(name, name);
@@ -75,4 +75,21 @@ fn a_stale_copy_of_the_base_neither_hides_a_revert_nor_outlasts_its_landing() {
     origin.pick("topic");
     repo.git(&["fetch"]);
     assert_eq!(verdict(&product, "topic"), ["refs/remotes/origin/main", "merged"]);
+}
+
+#[test]
+fn a_default_branch_that_was_renamed_is_the_base_under_its_new_name() {
+    for (old, new, is_renamed_here) in [("master", "main", false), ("main", "trunk", true)] {
+        let product = Product::new();
+        let origin = product.repo("origin");
+        origin.git(&["branch", "-M", old]);
+        let repo = origin.clone_to("repo", &[]);
+        product.add(&repo.path);
+        origin.commit("since.txt", "1\n").git(&["branch", "-m", new]);
+        repo.git(&["fetch"]);
+        if is_renamed_here {
+            repo.git(&["branch", "-m", new]);
+        }
+        assert!(product.status().repo()["base"].as_str().unwrap().ends_with(new), "{new}");
+    }
 }

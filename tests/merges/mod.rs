@@ -1,6 +1,7 @@
 //! Is it merged? A wrong yes costs someone their work.
 
 mod bases;
+mod in_parts;
 mod random;
 mod take_backs;
 
@@ -29,6 +30,19 @@ fn each_way_to_merge_or_not_is_recognised() {
         }),
         ("squash, then partly undone", "unmerged", |main, topic| {
             _ = (main.squash("topic"), topic.edit_line(15, "line 15"))
+        }),
+        ("one file landed apart, then a squash and an edit", "merged", |main, topic| {
+            topic.commit("b.txt", "the same fix\n");
+            main.commit("b.txt", "the same fix\n").squash("topic").edit_line(3, "later");
+        }),
+        ("squashed with other work, then edited", "merged", |main, _| {
+            main.git(&["merge", "--squash", "topic"]);
+            main.commit("other.txt", "more\n").edit_line(3, "later");
+        }),
+        ("reverted on both sides, then applied again", "unmerged", |main, topic| {
+            topic.revert("HEAD");
+            main.edit_line(9, "main").pick("main..topic");
+            topic.revert("HEAD");
         }),
         ("half picked", "unmerged", |main, _| {
             _ = main.edit_line(9, "main").git(&["cherry-pick", "topic~"])
@@ -75,15 +89,30 @@ fn the_same_line_added_at_another_place_is_not_the_same_change() {
 }
 
 #[test]
-fn too_little_or_too_much_history_is_unknown() {
+fn a_squash_is_found_however_many_commits_later() {
     let (product, main) = Product::with_repo();
-    main.worktree("topic").edit_line(3, "topic");
+    main.worktree("open").edit_line(9, "open");
+    main.worktree("topic").edit_line(3, "topic").commit("new.txt", "new\n");
     let commit =
-        "commit refs/heads/main\ncommitter a <a@example.invalid> 2000000000 +0000\ndata 0\n";
-    main.fast_import(&format!("{commit}from refs/heads/main^0\n{}", commit.repeat(510)));
+        "commit refs/heads/main\ncommitter a <a@example.invalid> 1700000000 +0000\ndata 0\n";
+    main.fast_import(&format!("{commit}from refs/heads/main^0\n{}", commit.repeat(600)));
+    main.rename("a.txt", "z.txt")
+        .squash("topic")
+        .delete("new.txt")
+        .rename("z.txt", "a.txt")
+        .edit_line(3, "later");
     let state = product.status();
-    assert_eq!(state.branch("topic")["merge"]["state"], "unknown");
+    assert_eq!(
+        ["open", "topic"].map(|name| &state.branch(name)["merge"]["state"]),
+        ["unmerged", "merged"]
+    );
+}
 
+#[test]
+fn too_little_history_is_unknown() {
+    let (_product, main) = Product::with_repo();
+    main.worktree("topic").edit_line(3, "topic");
+    main.edit_line(9, "main");
     let (product, shallow) =
         (Product::new(), main.clone_to("shallow", &["--depth=1", "--no-single-branch"]));
     shallow.git(&["branch", "topic", "origin/topic"]);

@@ -52,7 +52,7 @@ fn edit(repo: &Repo, word: &str, rng: &mut Rng) {
 fn step(main: &Repo, topic: &mut Topic, word: String, rng: &mut Rng) {
     let (name, own) = (topic.name.as_str(), &topic.worktree);
     let has_commits = !main.git(&["rev-list", &format!("main..{name}")]).is_empty();
-    match rng.u32(..if has_commits { 17 } else { 4 }) {
+    match rng.u32(..if has_commits { 19 } else { 4 }) {
         0..=2 => edit(own, &word, rng),
         3 => _ = own.commit(&format!("file{}", rng.u32(..3)), &word),
         4 | 5 => return edit(main, &word, rng),
@@ -62,6 +62,10 @@ fn step(main: &Repo, topic: &mut Topic, word: String, rng: &mut Rng) {
         11 => attempt(own, &["merge", "--no-edit", "main"]),
         12 => attempt(own, &["rebase", "main"]),
         13..=15 => attempt(own, &["revert", "--no-edit", "HEAD"]),
+        // It lands together with other work, or a part of it lands apart.
+        16 if main.try_git(&["merge", "--squash", name]) => return edit(main, &word, rng),
+        16 => _ = main.git(&["reset", "--hard"]),
+        17 => attempt(main, &["cherry-pick", name]),
         _ => {
             let side = if rng.bool() { main } else { own };
             let [from, to] = long_file(side);

@@ -105,3 +105,19 @@ fn a_squash_that_the_base_reverted_was_still_merged() {
     main.squash("topic").revert("HEAD");
     assert!(is_merged(&product));
 }
+
+#[test]
+fn the_base_may_later_do_what_the_branch_gave_up() {
+    const MONTH: i64 = 30 * 24 * 60;
+    for (landed_with_it, right) in [(false, true), (true, false)] {
+        let (product, main) = Product::with_repo();
+        let topic = main.worktree("topic");
+        topic.write("b.txt", "kept\n").commit_all("Kept", 2 * MONTH);
+        topic.write("new.txt", "given up\n").commit_all("Given up", 2 * MONTH);
+        std::fs::remove_file(topic.path.join("new.txt")).unwrap();
+        topic.commit_all("Give up", 2 * MONTH);
+        main.git(&["merge", "--squash", if landed_with_it { "topic~" } else { "topic" }]);
+        main.commit_all("Squash", MONTH).commit("new.txt", "given up\n");
+        assert_eq!(is_merged(&product), right);
+    }
+}

@@ -104,3 +104,22 @@ fn nothing_is_started_while_they_are_off() {
     turn(&product, &repo, "off");
     assert_eq!(run_everything(), "");
 }
+
+#[test]
+fn a_renamed_repository_and_a_branch_that_is_pushed_to_a_fork_show_their_pull_requests() {
+    let mut product = Product::new();
+    let (repo, gh) = (on_github(&product), StandIn::install(&mut product));
+    turn(&product, &repo, "on");
+    let mut renamed = pull(7, "acme", "topic");
+    renamed["headRepository"]["name"] = "store".into();
+    gh.prints("list", json!([renamed, pull(8, "me", "topic"), pull(9, "team", "topic")]));
+    assert_eq!(outcome(&product).0, Some(7));
+
+    for (key, owner, right) in
+        [("remote.pushDefault", "me", 8), ("branch.topic.pushRemote", "team", 9)]
+    {
+        repo.git(&["remote", "add", owner, &format!("https://github.com/{owner}/shop")]);
+        repo.git(&["config", key, owner]);
+        assert_eq!(outcome(&product).0, Some(right), "{key}");
+    }
+}

@@ -147,7 +147,7 @@ pub enum EditCommand {
         #[arg(value_parser = path())]
         new_path: PathBuf,
     },
-    /// Choose a repository's base branch, or turn its pull requests on or off
+    /// Choose a repository's base, what a task is compared with, or whether to ask for pull requests
     #[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
     Configure {
         #[arg(value_parser = path())]
@@ -155,6 +155,12 @@ pub enum EditCommand {
         /// The branch that others are judged against; empty for the automatic choice
         #[arg(long, value_name = "BRANCH", group = "change")]
         base: Option<String>,
+        /// The branch that the task at PATH is compared with; empty for the automatic choice
+        #[arg(long, value_name = "BRANCH", group = "change")]
+        compare_with: Option<String>,
+        /// With --compare-with: the task of this branch, in place of the worktree at PATH
+        #[arg(long, value_name = "NAME", requires = "compare_with")]
+        branch: Option<String>,
         /// Ask GitHub for open pull requests, through your signed-in gh
         #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), group = "change")]
         pull_requests: Option<bool>,

@@ -3,12 +3,13 @@
 use eframe::egui::{
     Align, Align2, Area, Color32, Context, Frame, Id, Layout, Margin, Modal, Order, Ui, vec2,
 };
-use repobs_core::{Edit, RefName, RepoId, one_line};
+use repobs_core::{Edit, RefName, one_line};
 
 use super::{menu, palette as palette_pane, settings, sheets, unsaved};
 use crate::ui::theme::{CONTROL, Font, palette};
 use crate::ui::widgets::text::paragraph;
 use crate::ui::widgets::{Button, Field, Typed, blocks, checkbox, focus};
+use crate::view::BranchFor;
 use crate::view::*;
 
 const MENU_WIDTH: f32 = 264.0;
@@ -97,7 +98,7 @@ fn contents(ui: &mut Ui, dialog: &Dialog, model: &Model, actions: &mut Vec<Actio
             actions.extend(typed.is_submitted.then_some(Action::Submit));
             footer(ui, "Save", false, actions);
         }
-        Dialog::Base { repo, query } => base(ui, *repo, query, model, actions),
+        Dialog::Branch { wanted, query } => branch(ui, wanted, query, model, actions),
         Dialog::Unsaved => {
             let SaveState::Failed(error) = model.link.drafts.state() else { return };
             introduce(ui, "Some of your notes are not saved", &unsaved::explanation(model, &error));
@@ -210,29 +211,44 @@ fn path_form(ui: &mut Ui, form: &PathForm, model: &Model, actions: &mut Vec<Acti
     footer(ui, &confirm, false, actions);
 }
 
-fn base(ui: &mut Ui, id: RepoId, query: &str, model: &Model, actions: &mut Vec<Action>) {
+fn branch(ui: &mut Ui, wanted: &BranchFor, query: &str, model: &Model, actions: &mut Vec<Action>) {
+    let (id, title, text) = match wanted {
+        BranchFor::Base(id) => (
+            *id,
+            "Choose the base",
+            "Every local branch is judged merged or not against the base and its upstream.",
+        ),
+        BranchFor::Comparing(task) => (
+            task.repo(),
+            "Compare this task with",
+            "Its changes will start at its merge base with that branch.",
+        ),
+    };
     let Some(repo) = model.world.snapshot.repository(id) else {
         return actions.push(Action::CloseDialog);
     };
-    introduce(
-        ui,
-        "Choose the base",
-        "Every local branch is judged merged or not against the base and its upstream.",
-    );
+    introduce(ui, title, text);
     let typed = first_field(ui, "Find a branch", query, "Find a branch");
-    actions.extend(typed.changed_to.map(|query| Action::Open(Dialog::Base { repo: id, query })));
+    let again = |query| Action::Open(Dialog::Branch { wanted: wanted.clone(), query });
+    actions.extend(typed.changed_to.map(again));
     let choose = |label: &str, name: Option<&RefName>| {
-        Command::new(one_line(label), Action::Edit(Edit::ChooseBase(id, name.cloned())))
-            .checked(repo.registration.chosen_base.as_ref() == name)
+        let (edit, present) = match wanted {
+            BranchFor::Base(_) => {
+                (Edit::ChooseBase(id, name.cloned()), repo.registration.chosen_base.as_ref())
+            }
+            BranchFor::Comparing(task) => {
+                (repo.compare_with(task, name)?, repo.compared_with(task))
+            }
+        };
+        Some(Command::new(one_line(label), Action::Edit(edit)).checked(present == name))
     };
     let query = query.trim();
     let found = repo.branches().iter().filter(|branch| {
         query.is_empty() || find_ignoring_case(branch.name.short(), query).is_some()
     });
-    let found =
-        found.take(LISTED_CHOICES).map(|branch| choose(branch.name.short(), Some(&branch.name)));
-    let commands: Vec<_> =
-        query.is_empty().then(|| choose("Automatic", None)).into_iter().chain(found).collect();
+    let found = found.filter_map(|branch| choose(branch.name.short(), Some(&branch.name)));
+    let automatic = choose("Automatic", None).filter(|_| query.is_empty());
+    let commands: Vec<_> = automatic.into_iter().chain(found.take(LISTED_CHOICES)).collect();
     actions
         .extend(commands.first().filter(|_| typed.is_submitted).map(|first| first.action.clone()));
     ui.add_space(8.0);

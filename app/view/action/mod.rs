@@ -129,8 +129,8 @@ pub enum Dialog {
         branch: RefName,
         text: String,
     },
-    Base {
-        repo: RepoId,
+    Branch {
+        wanted: BranchFor,
         query: String,
     },
     Menu {
@@ -156,4 +156,11 @@ impl Dialog {
             is_picking: false,
         })
     }
+}
+
+/// What a branch is being chosen as.
+#[derive(Clone, Debug, PartialEq)]
+pub enum BranchFor {
+    Base(RepoId),
+    Comparing(TaskId),
 }

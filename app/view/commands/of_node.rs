@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use repobs_core::TaskId;
 use repobs_core::*;
 
 use crate::view::task_facts::TaskFacts;
-use crate::view::{Action, Command, Dialog, Node, Purpose, Shortcut, World};
+use crate::view::{Action, BranchFor, Command, Dialog, Node, Purpose, Shortcut, World};
 
 pub fn of_node(node: &Node, world: &World) -> Vec<Command> {
     let snapshot = &world.snapshot;
@@ -73,6 +74,9 @@ fn of_task(task: TaskFacts, world: &World) -> Vec<Command> {
             let edit = Edit::ChooseBase(repo.id, Some(name.clone()));
             commands.push(Command::new("Use as base", Action::Edit(edit)));
         }
+    }
+    if worktree.is_some() || branch.is_some_and(|branch| branch.name.is_local()) {
+        commands.push(compare_with(task.id));
     }
     commands.extend(worktree.and_then(copy_removal));
     commands
@@ -159,7 +163,16 @@ pub fn copy_removal(worktree: &Worktree) -> Option<Command> {
 }
 
 pub fn choose_base(repo: &Repository) -> Command {
-    Command::new("Choose base…", Action::Open(Dialog::Base { repo: repo.id, query: String::new() }))
+    Command::new(
+        "Choose base…",
+        Action::Open(Dialog::Branch { wanted: BranchFor::Base(repo.id), query: String::new() }),
+    )
+}
+
+pub fn compare_with(task: &TaskId) -> Command {
+    let dialog =
+        Dialog::Branch { wanted: BranchFor::Comparing(task.clone()), query: String::new() };
+    Command::new("Compare with…", Action::Open(dialog))
 }
 
 pub fn locate(repo: &Repository) -> Command {

@@ -162,7 +162,13 @@ fn alerts(task: TaskFacts) -> Vec<Block> {
     let failure =
         failures::of_repository(task.repo).or_else(|| failures::of_worktree(task.worktree?));
     let errors = task.worktree.filter(|_| failure.is_none()).map_or(&[][..], |own| &own.errors);
-    failure.into_iter().chain(failures::of_jobs(errors)).chain(damage).collect()
+    let is_gone =
+        |name: &&RefName| task.repo.refs.ready().is_some_and(|refs| refs.branch(name).is_none());
+    let comparison = task.repo.compared_with(task.id).filter(is_gone).map(|name| {
+        let text = format!("{} is gone, so this task is compared as usual.", name.short());
+        Block::Alert(Tone::Warning, one_line(&text), Some(commands::compare_with(task.id)))
+    });
+    failure.into_iter().chain(failures::of_jobs(errors)).chain(damage).chain(comparison).collect()
 }
 
 fn commits(task: TaskFacts, world: &World) -> Block {

@@ -5,7 +5,7 @@ use repobs_core::{Review, TaskId, counted, one_line};
 use super::ReviewAction::{self, *};
 use super::marks::Onward;
 use super::{COMMAND_KEYS, Narrowing, ReviewPane, Section, Switch, binding_of};
-use crate::view::{Action, Command, Node, Shortcut, Triage, World};
+use crate::view::{Action, Command, Node, Shortcut, Triage, World, commands};
 
 /// The Commits tab leads to the older ones.
 const COMMITS_IN_MENU: usize = 12;
@@ -65,7 +65,12 @@ impl ReviewPane {
         ])
     }
 
-    pub fn narrowings(&self, world: &World) -> Vec<Command> {
+    pub fn scope_menu(&self, world: &World) -> Vec<Command> {
+        let compare = Command { starts_group: true, ..commands::compare_with(&self.task) };
+        self.narrowings(world).into_iter().chain([compare]).collect()
+    }
+
+    fn narrowings(&self, world: &World) -> Vec<Command> {
         let choice = |label: String, narrowing: Narrowing| {
             let is_chosen = self.narrowing == narrowing;
             Command::new(label, Narrow(narrowing).into()).checked(is_chosen)

@@ -172,6 +172,20 @@ impl Narrowing {
 }
 
 impl ReviewPane {
+    /// What is shown, and for the whole task what it is compared with.
+    pub fn scope(&self, world: &World) -> String {
+        let label = self.narrowing.label(world);
+        let Some(changes) = self.changes.as_ref().filter(|_| self.narrowing == Narrowing::All)
+        else {
+            return label;
+        };
+        match (&changes.start_ref, &changes.start) {
+            (Some(branch), _) => format!("{label} since {}", one_line(branch.short())),
+            (None, Some(commit)) => format!("{label} since {}", commit.short()),
+            (None, None) => label,
+        }
+    }
+
     /// How many files are seen, out of how many.
     pub fn progress(&self) -> (usize, usize) {
         let files = self.sections.iter().filter_map(Section::seen);

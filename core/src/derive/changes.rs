@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::{Facts, RepoFacts};
 use crate::git::stacks::{StackRequest, WorktreeHead};
-use crate::model::{ChangeSummary, Checkout, RepoId, WorktreeId};
+use crate::model::{ChangeSummary, Checkout, CommitId, Home, RepoId, WorktreeId};
 
 impl Facts {
     pub fn stack_request(&self, id: RepoId) -> Option<StackRequest> {
@@ -13,17 +14,31 @@ impl Facts {
         let layout = repo.layout.ready()?;
         let heads = layout.checkouts.iter().map(|checkout| WorktreeHead {
             worktree: checkout.id.clone(),
-            branch: checkout.home_branch().cloned(),
+            home: Home::of(checkout),
             commit: checkout.head.clone(),
-            state: repo.merge_of(checkout).map(|merge| merge.tip_state),
+            merging: checkout.merging.clone(),
+            verdict: repo.merge_of(checkout).cloned(),
         });
         Some(StackRequest {
             location: self.registration(id)?.location.clone(),
             refs: layout.refs.clone(),
             verdicts: repo.merges.clone(),
             heads: heads.collect(),
+            landed_tips: self.landed_tips(id),
+            chosen: (repo.shelf.current.iter())
+                .filter_map(|(home, notebook)| {
+                    Some((home.clone(), notebook.compared_with.clone()?))
+                })
+                .collect(),
             objects: layout.objects,
         })
+    }
+
+    /// The tips that landed last. A deleted branch's tip still tells what landed with it.
+    pub fn landed_tips(&self, id: RepoId) -> Arc<[CommitId]> {
+        const NEWEST: usize = 200;
+        let landings = self.user.landings.iter().rev().take(10 * NEWEST);
+        landings.filter(|it| it.repo == id).take(NEWEST).map(|it| it.tip.clone()).collect()
     }
 }
 

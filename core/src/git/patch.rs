@@ -11,7 +11,7 @@ use gix::objs::tree::EntryMode;
 
 use super::history::Node;
 use super::shuffle::is_shuffled;
-use super::stamps::Digest;
+
 use crate::error::Outcome;
 
 /// Larger files are compared by id alone, like binary ones.
@@ -78,15 +78,6 @@ impl Patch {
         Some(&self.0[self.0.binary_search_by(|change| change.path.cmp(path)).ok()?])
     }
 
-    /// A digest of the paths. Only patches with equal footprints can be the same change.
-    pub fn footprint(&self) -> u64 {
-        let mut digest = Digest::default();
-        for change in &self.0 {
-            digest.add(&change.path);
-        }
-        digest.finish()
-    }
-
     /// Inserted and deleted lines.
     pub fn line_counts(&self, repo: &gix::Repository) -> Outcome<(usize, usize)> {
         let (mut insertions, mut deletions) = (0, 0);
@@ -149,6 +140,11 @@ impl FileChange {
             && ours.len() == theirs.len()
             && ours.iter().zip(&theirs).all(same_hunk))
     }
+}
+
+pub(super) fn version_at(tree: &gix::Tree, path: &[u8]) -> Outcome<Version> {
+    let entry = tree.lookup_entry(path.split(|byte| *byte == b'/'))?;
+    Ok(entry.filter(|entry| !entry.mode().is_tree()).map(|entry| (entry.mode(), entry.object_id())))
 }
 
 /// Where the place before `line` can be once `edits` are made.

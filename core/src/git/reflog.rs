@@ -19,6 +19,8 @@ pub(super) enum Action<'a> {
     /// `git branch -f`, `switch -C` or `worktree add -B` on an existing branch, to this revision.
     Recreate(&'a [u8]),
     Clone,
+    /// `git fetch` into the branch itself.
+    Fetch,
     Copy,
     /// With the full name that the branch had before.
     Rename(&'a [u8]),
@@ -85,6 +87,7 @@ impl LogEntry {
                 Action::Rename(names.fields().next().unwrap_or_default())
             }
             (b"clone", _) => Action::Clone,
+            (b"fetch", _) => Action::Fetch,
             (b"reset", _) => Action::Reset(after("moving to ").unwrap_or_default()),
             (b"checkout", _) => after("moving from ")
                 .and_then(|names| names.split_once_str(" to "))

@@ -11,8 +11,13 @@ pub(super) fn is_shuffled<T>(input: &InternedInput<T>) -> bool {
     if input.before.len().min(input.after.len()) <= Changes::REORDERED_LINES {
         return false;
     }
+    // Lines that were replaced in their places leave the others in order.
+    let in_place = input.before.iter().zip(&input.after).filter(|(old, new)| old == new).count();
     let (before, after) =
         (shared(&input.before, &input.after), shared(&input.after, &input.before));
+    if after.len() - in_place <= Changes::REORDERED_LINES.min(after.len() / 4) {
+        return false;
+    }
     let kinds = after.iter().collect::<HashSet<_>>().len();
     if kinds < 2 {
         return false;
@@ -26,7 +31,9 @@ pub(super) fn is_shuffled<T>(input: &InternedInput<T>) -> bool {
     for stretch in before.windows(length) {
         stretches.remove(stretch);
     }
-    stretches.values().sum::<usize>() > Changes::REORDERED_LINES
+    // Each new line may have replaced a shared one, and so broken a stretch.
+    let excused = length * (input.after.len() - after.len());
+    stretches.values().sum::<usize>() > Changes::REORDERED_LINES + excused.min(after.len() / 2)
 }
 
 fn shared(own: &[Token], other: &[Token]) -> Vec<Token> {
@@ -59,5 +66,11 @@ mod tests {
             lines.iter_mut().step_by(2).for_each(|line| *line = rng.u32(..));
         };
         assert!(!after(u32::MAX, rewrite));
+        for value in [0, 9] {
+            let replace = |lines: &mut Vec<u32>, _: &mut fastrand::Rng| {
+                lines.iter_mut().step_by(20).for_each(|line| *line = value);
+            };
+            assert!(!after(3, replace), "{value}");
+        }
     }
 }

@@ -38,6 +38,11 @@ impl Check {
         }
     }
 
+    /// A commit status is replaced by the next of its context.
+    fn can_be_superseded(&self) -> bool {
+        self.context.is_some() || matches!(self.conclusion.as_deref(), Some("CANCELLED" | "STALE"))
+    }
+
     /// The greatest is the newest run. Of two that cannot be told apart, it is the worse.
     fn recency(&self) -> (Option<Timestamp>, Option<Timestamp>, Checks) {
         // `gh` prints the year 1 for a time that has not come.
@@ -48,16 +53,19 @@ impl Check {
     }
 }
 
-/// GitHub lists every run of a check, and only the newest counts.
+/// GitHub lists every run of a check, and `gh` does not say which event began each. A later run may
+/// be for another event, so it excuses only one that was cancelled or is stale.
 pub(super) fn parse(output: &[u8]) -> Outcome<Option<Checks>> {
     let reply: Reply = super::reply::understood(output)?;
+    let checks = reply.status_check_rollup.unwrap_or_default();
     let mut newest = BTreeMap::new();
-    for check in reply.status_check_rollup.iter().flatten() {
+    for check in &checks {
         let run = check.recency();
         let kept = newest.entry((&check.workflow_name, &check.name, &check.context)).or_insert(run);
         *kept = run.max(*kept);
     }
-    Ok(newest.into_values().map(|(.., outcome)| outcome).max())
+    let standing = checks.iter().filter(|check| !check.can_be_superseded()).map(Check::outcome);
+    Ok(newest.into_values().map(|(.., outcome)| outcome).chain(standing).max())
 }
 
 #[cfg(test)]
@@ -74,14 +82,15 @@ mod tests {
     }
 
     #[test]
-    fn only_the_newest_run_of_each_check_counts_in_any_order() {
+    fn a_newer_run_excuses_a_cancelled_one_and_never_a_failed_one() {
         let status =
             json!({"context": "test", "state": "ERROR", "startedAt": "2025-01-01T00:00:00Z"});
         let green = || run("ci", Some(2), "SUCCESS");
         let cases = [
             ([run("ci", Some(1), "CANCELLED"), green()], Checks::Passing),
             ([run("ci", Some(3), "FAILURE"), green()], Checks::Failing),
-            ([run("ci", None, ""), run("ci", Some(1), "FAILURE")], Checks::Pending),
+            ([run("ci", None, ""), run("ci", Some(1), "CANCELLED")], Checks::Pending),
+            ([run("ci", Some(1), "FAILURE"), green()], Checks::Failing),
             ([run("ci", None, "CANCELLED"), green()], Checks::Passing),
             ([run("other", Some(1), "FAILURE"), green()], Checks::Failing),
             ([status, green()], Checks::Failing),

@@ -7,7 +7,7 @@ use crate::error::{Failure, Outcome};
 use crate::model::{HostedRepo, PullRequest, PullReview, one_line};
 
 pub(super) const FIELDS: &str = "number,title,url,isDraft,baseRefName,headRefName,\
-                                 headRepository,headRepositoryOwner,reviewDecision";
+                                 headRepository,headRepositoryOwner,isCrossRepository,reviewDecision";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -20,6 +20,7 @@ struct Pull {
     head_ref_name: String,
     head_repository: Option<Named>,
     head_repository_owner: Option<Named>,
+    is_cross_repository: Option<bool>,
     review_decision: Option<String>,
 }
 
@@ -56,7 +57,11 @@ fn convert(pull: Pull, asked: &HostedRepo) -> PullRequest {
         },
         checks: None,
         head: pull.head_ref_name,
-        head_repo: head_repo.and_then(|(owner, name)| HostedRepo::new(&asked.host, &owner, &name)),
+        // After a rename or a transfer, GitHub answers with a name that no remote has.
+        head_repo: match pull.is_cross_repository {
+            Some(false) => Some(asked.clone()),
+            _ => head_repo.and_then(|(owner, name)| HostedRepo::new(&asked.host, &owner, &name)),
+        },
         head_spellings: Vec::new(),
     }
 }

@@ -38,6 +38,8 @@ pub enum Edit {
     /// Undoes a dismissal or a snooze.
     Undismiss(Attention),
     Mark(TaskKey, Vec<MarkChange>),
+    /// Made by [`Repository::compare_with`](crate::Repository::compare_with).
+    CompareWith(TaskKey, Option<RefName>),
     /// Made by [`Repository::save_comment`](crate::Repository::save_comment).
     SaveComment(TaskKey, Comment),
     /// Resolves a comment, or reopens it.
@@ -74,6 +76,9 @@ impl Edit {
             Self::Settings(_) => matches!(earlier, Self::Settings(_) | Self::Set(_)),
             Self::Set(setting) => {
                 matches!(earlier, Self::Set(other) if setting.concerns_same(other))
+            }
+            Self::CompareWith(key, _) => {
+                matches!(earlier, Self::CompareWith(same, _) if same.is_same_task(key))
             }
             Self::Reorder(_) => matches!(earlier, Self::Reorder(_)),
             Self::ChooseBase(id, _) => matches!(earlier, Self::ChooseBase(same, _) if same == id),

@@ -55,6 +55,11 @@ pub(super) fn apply(connection: &Connection, edit: &Edit, now: Timestamp) -> Res
         Edit::Mark(key, changes) => {
             marks::set(connection, notebooks::open(connection, key, now)?, changes)
         }
+        Edit::CompareWith(key, branch) => notebooks::compare_with(
+            connection,
+            notebooks::open(connection, key, now)?,
+            branch.as_ref(),
+        ),
         Edit::SaveComment(key, comment) => {
             comments::save(connection, notebooks::open(connection, key, now)?, comment)
         }

@@ -42,6 +42,10 @@ fn merge(connection: &Connection, from: NotebookId, into: NotebookId) -> Result<
     }
     marks::add_missing(connection, into, &marks::load(connection, from)?)?;
     run(connection, "UPDATE comments SET notebook = ? WHERE notebook = ?", [into.0.0, from.0.0])?;
+    let keep_choice = "UPDATE notebooks SET compared_with = \
+                       (SELECT compared_with FROM notebooks WHERE id = ?) \
+                       WHERE id = ? AND compared_with IS NULL";
+    run(connection, keep_choice, [from.0.0, into.0.0])?;
     delete(connection, from)
 }
 

@@ -298,3 +298,14 @@ fn two_tasks_show_their_colliding_hunks_and_no_others() {
     assert!(window.has_row("Hunk 1 of 1") && !window.shows("Seen: "));
     window.keys(&[Key::C]).sees("Comments go on a task's own changes");
 }
+
+#[test]
+fn the_page_says_what_the_task_is_compared_with_and_offers_another_branch() {
+    let (product, repo) = crate::support::Product::with_repo();
+    let api = repo.worktree("api");
+    api.commit("api.txt", "1\n").worktree("feat").commit("feat.txt", "1\n");
+    let mut window = review(&product);
+    window.sees("Showing: All changes since api").narrow_to("Compare with…");
+    window.enter("main").sees("Showing: All changes since main");
+    window.until(|window| window.files().len() == 2);
+}

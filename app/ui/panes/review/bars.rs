@@ -48,13 +48,13 @@ pub fn toolbar(
     let (ui, preferences) = (&mut bar(ui, "diff toolbar", rect), pane.preferences);
     let list = Button::icon(Icon::ListTree, "List the files").on(preferences.lists_files);
     button(ui, list, ReviewAction::Toggle(Switch::FileList), actions);
-    let label = pane.narrowing.label(world);
+    let label = pane.scope(world);
     let name = format!("Showing: {label}");
     let scope = Button::new(&label).named(&name).trailing(Icon::ChevronDown);
     let width = scope.natural_width(ui).min(rect.width() / 3.0);
     let scope = scope.width(width).show(ui);
     if scope.clicked() {
-        actions.push(menu_at(scope.rect.left_bottom(), pane.narrowings(world)));
+        actions.push(menu_at(scope.rect.left_bottom(), pane.scope_menu(world)));
     }
 
     let comments = pane.open_comments();

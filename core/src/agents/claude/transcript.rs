@@ -94,6 +94,8 @@ pub(in crate::agents) struct Transcript {
     pub(super) looks_forked: bool,
     /// As in `usage`.
     pub(super) last_reply: u64,
+    /// Of the last reply without a request id: its message id and its input.
+    last_reply_shape: Option<[u64; 4]>,
     processes: Vec<u64>,
     cleared_at: Option<Timestamp>,
     left_at: Option<Timestamp>,
@@ -241,13 +243,19 @@ impl Transcript {
     }
 
     /// A request id names a reply wherever it is copied to. Without one, the message id may be a
-    /// gateway's constant, so the session and the input must agree as well.
-    fn reply_key(&self, record: &Record, usage: Tokens) -> u64 {
+    /// gateway's constant, so a reply is a run of records with one id and one input, and is named
+    /// by the first of them.
+    fn reply_key(&mut self, record: &Record, usage: Tokens) -> u64 {
         let (id, request) = (record.message.id, record.request);
         let parts = if !request.raw().is_empty() {
             [id.digest(), request.digest(), 0, 0, 0]
         } else if !id.raw().is_empty() {
-            [id.digest(), record.session.digest(), usage.input, usage.cache_read, usage.cache_write]
+            let shape = [id.digest(), usage.input, usage.cache_read, usage.cache_write];
+            if self.last_reply_shape.replace(shape) == Some(shape) {
+                return self.last_reply;
+            }
+            let first = if record.uuid.is_present() { record.uuid } else { record.session };
+            [shape[0], first.digest(), shape[1], shape[2], shape[3]]
         } else {
             [record.uuid.digest(), record.session.digest(), self.usage.len() as u64, 0, 0]
         };

@@ -89,7 +89,10 @@ impl ChangeSource {
         workshop: &Workshop,
     ) -> Outcome<Vec<Pair>> {
         let mut whole = renames::join(whole, working, workshop)?;
-        if let Some((_, uncommitted)) = self.worktree.as_ref().filter(|(_, it)| !it.is_empty()) {
+        // In mid-merge, what will be committed is the working files and not `HEAD`.
+        if let Some((_, uncommitted)) =
+            self.worktree.as_ref().filter(|(_, it)| !it.is_empty() && !self.start.is_merging)
+        {
             let (start, head) = (optional_id(&self.start.commit)?, optional_id(&self.start.head)?);
             let pairs = pairs::list(&workshop.opened.repo, start, head, None)?;
             pairs::add_committed(

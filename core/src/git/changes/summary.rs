@@ -14,7 +14,7 @@ use crate::error::Outcome;
 use crate::git::display_path;
 use crate::git::stacks::{StackMemo, StackRequest, read_start};
 use crate::model::{
-    ChangeSummary, ChangeTotals, CommitId, FileDigest, Location, Marks, RefName, Refs, Seen, Start,
+    ChangeSummary, ChangeTotals, CommitId, FileDigest, Home, Location, Marks, Seen, Start,
 };
 
 #[derive(Default)]
@@ -102,23 +102,17 @@ pub(crate) fn read_summary(
 
 /// For `tip` as if it were all of the task.
 pub(crate) fn summarize_commit(
-    location: &Location,
-    refs: &Arc<Refs>,
-    branch: Option<&RefName>,
+    request: &StackRequest,
+    home: &Home,
     tip: &CommitId,
     marks: Option<&Arc<Marks>>,
     interrupt: &AtomicBool,
 ) -> Outcome<ChangeSummary> {
-    let request = StackRequest {
-        location: location.clone(),
-        refs: refs.clone(),
-        verdicts: Arc::default(),
-        heads: Vec::new(),
-        objects: Default::default(),
+    let start = read_start(request, home, Some(tip), None, &mut StackMemo::default(), interrupt)?;
+    let source = ChangeSource {
+        marks: marks.cloned(),
+        ..ChangeSource::of_commits(&request.location, start)
     };
-    let start = read_start(&request, branch, Some(tip), &mut StackMemo::default(), interrupt)?;
-    let source =
-        ChangeSource { marks: marks.cloned(), ..ChangeSource::of_commits(location, start) };
     read_summary(&source, &mut SummaryMemo::default(), interrupt)
 }
 

@@ -9,10 +9,11 @@ use std::sync::atomic::AtomicBool;
 
 use gix::ObjectId;
 
+use super::history::History;
 use super::open::Opened;
 use super::status::Uncommitted;
 use super::trial::{Merged, ancestor_of, open_for_merging};
-use super::{Conditions, object_id};
+use super::{Conditions, object_ids};
 use crate::error::{Failure, Outcome};
 use crate::model::{Checkout, CommitId, Location, Overlap, Tried, WorktreeId};
 pub(crate) use hunks::read_collisions;
@@ -24,6 +25,14 @@ pub(crate) struct Contender {
     /// None on an unborn branch.
     pub head: Option<CommitId>,
     pub uncommitted: Option<(Checkout, Arc<Uncommitted>)>,
+}
+
+impl Contender {
+    /// The parents of its next commit, which are two in mid-merge.
+    fn commits(&self) -> Vec<&CommitId> {
+        let merging = self.uncommitted.as_ref().and_then(|(checkout, _)| checkout.merging.as_ref());
+        self.head.iter().chain(merging).collect()
+    }
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -96,8 +105,8 @@ pub(crate) fn try_overlaps(
             return false;
         }
         let known = memo.trials.get(&overlap.worktrees).filter(|known| {
-            let heads = known.sides.each_ref().map(|side| &side.head);
-            heads == sides.map(|side| &side.head) && known.paths == overlap.paths
+            known.sides.each_ref().map(Contender::commits) == sides.map(Contender::commits)
+                && known.paths == overlap.paths
         });
         let outcome = match &mut arena {
             Ok(arena) => arena.try_pair(overlap, sides, known),
@@ -181,12 +190,23 @@ fn merge<'r>(
     [ours, theirs]: [ObjectId; 2],
 ) -> Outcome<Merged<'r>> {
     let ancestor = match sides.map(|side| side.head.as_ref()) {
-        [Some(first), Some(second)] => {
-            let bases = repo.merge_bases_many(object_id(first)?, &[object_id(second)?])?;
+        [Some(_), Some(_)] => {
+            let (ours, theirs) = (object_ids(sides[0].commits())?, object_ids(sides[1].commits())?);
+            let mut bases = Vec::new();
+            for end in &ours {
+                bases.extend(
+                    repo.merge_bases_many(*end, &theirs)?.into_iter().map(|id| id.detach()),
+                );
+            }
+            if ours.len() > 1 {
+                bases.sort();
+                bases.dedup();
+                bases = History::new(repo, &AtomicBool::new(false)).independent(&bases)?;
+            }
             if bases.is_empty() {
                 return Err(Failure::new("No commit that the two share was found"));
             }
-            ancestor_of(repo, &bases.into_iter().map(|id| id.detach()).collect::<Vec<_>>())?
+            ancestor_of(repo, &bases)?
         }
         _ => ObjectId::empty_tree(repo.object_hash()),
     };

@@ -15,6 +15,7 @@ use std::collections::BinaryHeap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use encoding_rs::{Encoding, UTF_8};
 use gix::ObjectId;
 use gix::hashtable::{HashMap, HashSet};
 
@@ -50,13 +51,13 @@ impl Node {
 
 pub(super) fn summary(repo: &gix::Repository, id: ObjectId) -> Outcome<Commit> {
     let commit = repo.find_commit(id)?;
+    let encoding = commit.decode().ok().and_then(|commit| commit.encoding);
+    let encoding = encoding.and_then(|label| Encoding::for_label(label)).unwrap_or(UTF_8);
+    let text = |bytes: &[u8]| one_line(&encoding.decode_without_bom_handling(bytes).0);
     Ok(Commit {
         id: commit_id(id),
-        subject: one_line(&commit.message()?.summary().to_string()),
-        author: commit
-            .author()
-            .map(|author| one_line(&author.name.to_string()))
-            .unwrap_or_default(),
+        subject: text(&commit.message()?.summary()),
+        author: commit.author().map(|author| text(author.name)).unwrap_or_default(),
         at: jiff::Timestamp::from_second(commit.time()?.seconds).unwrap_or_default(),
     })
 }

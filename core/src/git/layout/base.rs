@@ -1,12 +1,14 @@
 //! Picks the branch that others are judged against, without asking the network.
 
+use crate::git::object_id;
 use crate::git::ref_store::RefStore;
+use crate::git::reflog::Action;
 use crate::model::{Branch, CommitId, RefName, Refs};
 
 const CUSTOMARY: [&str; 4] = ["main", "master", "develop", "trunk"];
 
 /// Every copy of the base that exists: the local branch first, then its upstream and the primary
-/// remote's. Any of them may be the one that is up to date.
+/// remote's, and in a fork that of the remote `upstream`. Any of them may be the one that is up to date.
 ///
 /// A chosen base that is gone gives none, rather than verdicts against another branch.
 pub(super) fn choose(
@@ -25,7 +27,8 @@ pub(super) fn choose(
     let local = local(refs, name);
     let upstream = local.and_then(|local| remote_upstream(refs, local));
     let mut bases = Vec::new();
-    for copy in [local, Some(base), upstream, on_primary_remote(refs, name)].into_iter().flatten() {
+    let on_remotes = [on_primary_remote(refs, name), on_remote(refs, "upstream", name)];
+    for copy in [local, Some(base), upstream].into_iter().chain(on_remotes).flatten() {
         let copy = (copy.name.clone(), copy.tip.clone());
         if !bases.contains(&copy) {
             bases.push(copy);
@@ -36,7 +39,29 @@ pub(super) fn choose(
 
 fn remote_head<'a>(repo: &gix::Repository, refs: &'a Refs) -> Option<&'a Branch> {
     let head = format!("refs/remotes/{}/HEAD", refs.remotes.first()?.name);
-    refs.branch(&RefStore::of(repo).symbolic_target(&head)?)
+    let named = refs.branch(&RefStore::of(repo).symbolic_target(&head)?)?;
+    Some(successor(repo, refs, named).unwrap_or(named))
+}
+
+/// What the default branch was renamed to. A fetch neither moves the remote's `HEAD` nor deletes
+/// the old name, which then stays behind the new one.
+fn successor<'a>(repo: &gix::Repository, refs: &'a Refs, named: &Branch) -> Option<&'a Branch> {
+    let old_name = refs.plain_name(&named.name);
+    let was_renamed_here = |branch: &Branch| {
+        let (log, old) = (RefStore::of(repo).log(&branch.name), format!("refs/heads/{old_name}"));
+        log.is_ok_and(|log| {
+            log.iter().any(|entry| entry.action() == Action::Rename(old.as_bytes()))
+        })
+    };
+    let mut others = ["main", "trunk", "master"].into_iter().filter(|name| *name != old_name);
+    others.find_map(|name| {
+        let new = on_primary_remote(refs, name)?;
+        let is_likely = local(refs, name).is_some_and(was_renamed_here)
+            || (old_name == "master" && new.tip != named.tip);
+        let (old_tip, new_tip) = (object_id(&named.tip).ok()?, object_id(&new.tip).ok()?);
+        (is_likely && repo.merge_base(old_tip, new_tip).ok()?.is_some_and(|base| base == old_tip))
+            .then_some(new)
+    })
 }
 
 /// Nothing is checked out in a bare repository, so its HEAD stays on the default branch.
@@ -59,7 +84,11 @@ fn local<'a>(refs: &'a Refs, name: &str) -> Option<&'a Branch> {
 }
 
 fn on_primary_remote<'a>(refs: &'a Refs, name: &str) -> Option<&'a Branch> {
-    refs.branch(&RefName::new(format!("refs/remotes/{}/{name}", refs.remotes.first()?.name)))
+    on_remote(refs, &refs.remotes.first()?.name, name)
+}
+
+fn on_remote<'a>(refs: &'a Refs, remote: &str, name: &str) -> Option<&'a Branch> {
+    refs.branch(&RefName::new(format!("refs/remotes/{remote}/{name}")))
 }
 
 /// A local upstream is another line of work, not a copy of the base.

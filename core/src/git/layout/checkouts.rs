@@ -7,7 +7,7 @@ use crate::error::{Failure, Outcome};
 use crate::git::open::{discover, git_dir_of};
 use crate::git::ref_store::RefStore;
 use crate::git::{commit_id, modified_at};
-use crate::model::{Checkout, Operation, RefName, Refs, RepoId, WorktreeId};
+use crate::model::{Checkout, CommitId, Operation, RefName, Refs, RepoId, WorktreeId};
 use crate::paths::with_parent;
 
 /// Each worktree with its Git directory: the main one first, the others by path.
@@ -64,8 +64,12 @@ fn describe(store: &RefStore, id: WorktreeId, path: &Path, git_dir: &Path) -> Ch
         operation: operation.as_ref().map(|(operation, _)| *operation),
         operation_started_at: operation.and_then(|(_, marker)| modified_at(&marker)),
         returns_to: None,
+        merging: None,
         damage: None,
     };
+    if checkout.operation == Some(Operation::Merge) {
+        checkout.merging = merge_head(git_dir);
+    }
     let head = store.head(git_dir);
     checkout.detached = head.branch.is_none() && head.commit.is_ok();
     checkout.branch = head.branch;
@@ -145,6 +149,12 @@ fn operation(store: &RefStore, git_dir: &Path) -> Option<(Operation, PathBuf)> {
         .or_else(|| REFS.into_iter().find_map(by_ref))
         .or_else(paused_sequence)
         .or_else(|| marked("BISECT_LOG", Operation::Bisect))
+}
+
+/// The first one, if several are being merged.
+fn merge_head(git_dir: &Path) -> Option<CommitId> {
+    let text = std::fs::read_to_string(git_dir.join("MERGE_HEAD")).ok()?;
+    Some(commit_id(text.lines().next()?.parse::<gix::ObjectId>().ok()?))
 }
 
 fn returns_to(store: &RefStore, git_dir: &Path) -> Option<RefName> {

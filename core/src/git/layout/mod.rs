@@ -84,6 +84,7 @@ fn list_branches(repo: &gix::Repository, store: &RefStore) -> Outcome<Refs> {
                         name,
                         tip: commit_id(tip),
                         upstream: None,
+                        push_remote: None,
                         is_long_lived: false,
                     });
                 }
@@ -101,7 +102,9 @@ fn list_branches(repo: &gix::Repository, store: &RefStore) -> Outcome<Refs> {
 
 fn link_upstreams(repo: &gix::Repository, store: &RefStore, refs: &mut Refs) {
     let mut upstreams = Upstreams::new(repo, store);
+    let push_remotes = upstream::PushRemotes::new(repo);
     for index in 0..refs.branches.len() {
+        refs.branches[index].push_remote = push_remotes.of(&refs.branches[index].name);
         let Some(name) = upstreams.of(&refs.branches[index].name) else { continue };
         let tip = refs
             .branch(&name)

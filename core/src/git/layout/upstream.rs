@@ -104,3 +104,31 @@ fn mapped(name: &[u8], source: &[u8], destination: &[u8]) -> Option<RefName> {
     let middle = name.strip_prefix(start)?.strip_suffix(end)?;
     Some(ref_name(destination.replacen("*", middle, 1)))
 }
+
+/// Where `git push` sends each branch, if a setting says so.
+pub(super) struct PushRemotes {
+    by_branch: HashMap<BString, String>,
+    default: Option<String>,
+}
+
+impl PushRemotes {
+    pub fn new(repo: &gix::Repository) -> Self {
+        let config = repo.config_snapshot();
+        let sections = config.sections_by_name("branch").into_iter().flatten();
+        let by_branch = sections.filter_map(|section| {
+            Some((
+                section.header().subsection_name()?.to_owned(),
+                section.value("pushRemote")?.to_string(),
+            ))
+        });
+        Self {
+            by_branch: by_branch.collect(),
+            default: config.string("remote.pushDefault").map(|name| name.to_string()),
+        }
+    }
+
+    pub fn of(&self, branch: &RefName) -> Option<String> {
+        let own = self.by_branch.get(branch.short().as_bytes().as_bstr());
+        own.or(self.default.as_ref()).filter(|_| branch.is_local()).cloned()
+    }
+}

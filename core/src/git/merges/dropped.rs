@@ -24,9 +24,11 @@ impl Dropped {
         for entry in log.iter().rev().filter(|entry| !made.is_empty() && entry.old != entry.new) {
             let list = match entry.action() {
                 Action::Amend | Action::Rebased(_) => &mut rewritten,
-                Action::Reset(_) | Action::Recreate(_) | Action::Unnamed | Action::Other => {
-                    &mut tips
-                }
+                Action::Reset(_)
+                | Action::Recreate(_)
+                | Action::Fetch
+                | Action::Unnamed
+                | Action::Other => &mut tips,
                 _ => continue,
             };
             // Git prunes a commit once no entry has named it for some weeks.

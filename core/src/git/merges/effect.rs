@@ -40,6 +40,19 @@ pub(super) fn changes_nothing(
     Ok(!changes(merge_until(repo, [target, tip], fork_points, changes)?))
 }
 
+/// Whether merging `tip` into `target` is clean, and gives just the files of `result`.
+pub(super) fn gives(
+    repo: &gix::Repository,
+    [target, tip]: [ObjectId; 2],
+    fork_points: &[ObjectId],
+    result: ObjectId,
+) -> Outcome<bool> {
+    let trees = [ancestor_of(repo, fork_points)?, tree_of(repo, target)?, tree_of(repo, tip)?];
+    let options = Options { fail_on_conflict: Some(TreatAsUnresolved::git()), ..options(repo)? };
+    let mut merged = Merged::with(repo, trees, "", options)?;
+    Ok(!merged.has_conflicts() && merged.tree()? == tree_of(repo, result)?)
+}
+
 /// Stops at the edits in place if their effect `is_enough`.
 fn merge_until(
     repo: &gix::Repository,

@@ -1,43 +1,22 @@
 //! How one commit stands to another. It holds no name, so it is true wherever the two are met.
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::twins::SEARCHED_COMMITS;
 use crate::model::{ChangeSize, Commit, CommitId, Merge, MergeState, RefName};
+
+/// A longer branch is not searched for what it took back.
+pub(super) const MOST_OWN_COMMITS: usize = 500;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Finding {
     pub ground: Ground,
     pub fork_point: Option<CommitId>,
-    pub size: Option<Size>,
+    /// Of an unmerged tip: the latest of its commits whose work is all in the base.
+    pub landed_part: Option<CommitId>,
+    pub size: Option<ChangeSize>,
     /// The commits that only the base has.
     pub behind: Option<usize>,
-    pub commits: Vec<Listed>,
-}
-
-/// [`ChangeSize`] as it is cached, apart from the public type.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub(super) struct Size {
-    pub commits: usize,
-    pub files: usize,
-    pub insertions: usize,
-    pub deletions: usize,
-}
-
-/// [`Commit`] as it is cached.
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Listed {
-    id: CommitId,
-    subject: String,
-    author: String,
-    at: Timestamp,
-}
-
-impl From<Commit> for Listed {
-    fn from(Commit { id, subject, author, at }: Commit) -> Self {
-        Self { id, subject, author, at }
-    }
+    pub commits: Vec<Commit>,
 }
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,7 +40,6 @@ pub(super) enum Ground {
     Clean,
     Conflicts,
     Unrelated,
-    TooFar,
     TooLong,
     Shallow,
     Partial,
@@ -72,7 +50,14 @@ pub(super) enum Ground {
 
 impl Finding {
     pub fn bare(ground: Ground) -> Self {
-        Self { ground, fork_point: None, size: None, behind: None, commits: Vec::new() }
+        Self {
+            ground,
+            fork_point: None,
+            landed_part: None,
+            size: None,
+            behind: None,
+            commits: Vec::new(),
+        }
     }
 
     pub fn to_merge(&self, base: &RefName, tip: &CommitId) -> Merge {
@@ -80,18 +65,8 @@ impl Finding {
             Merge::bare(base, tip, self.ground.state(), &self.ground.words(base.short()));
         merge.fork_point = self.fork_point.clone();
         merge.landed_as = self.ground.twin().cloned();
-        merge.size = self.size.map(|Size { commits, files, insertions, deletions }| ChangeSize {
-            commits,
-            files,
-            insertions,
-            deletions,
-        });
-        merge.commits = self
-            .commits
-            .iter()
-            .cloned()
-            .map(|Listed { id, subject, author, at }| Commit { id, subject, author, at })
-            .collect();
+        merge.size = self.size;
+        merge.commits.clone_from(&self.commits);
         merge
     }
 }
@@ -110,12 +85,9 @@ impl Ground {
                 MergeState::Unmerged
             }
             Self::TakesBack { conflicts: true, .. } | Self::Conflicts => MergeState::Conflicts,
-            Self::TooFar
-            | Self::TooLong
-            | Self::Shallow
-            | Self::Grafted
-            | Self::Partial
-            | Self::Unreadable(_) => MergeState::Unknown,
+            Self::TooLong | Self::Shallow | Self::Grafted | Self::Partial | Self::Unreadable(_) => {
+                MergeState::Unknown
+            }
         }
     }
 
@@ -125,6 +97,11 @@ impl Ground {
             Self::Squashed(twin) | Self::Replayed(twin) | Self::Absorbed(twin) => Some(twin),
             _ => None,
         }
+    }
+
+    /// Nothing of it is known to have landed or been taken back, and nothing is in doubt.
+    pub fn is_plainly_unmerged(&self) -> bool {
+        matches!(self, Self::Clean | Self::Conflicts)
     }
 
     /// Whether objects that arrive later could change it.
@@ -149,13 +126,8 @@ impl Ground {
             Self::Clean => format!("It would merge into {base} cleanly"),
             Self::Conflicts => format!("It and {base} change the same lines or files"),
             Self::Unrelated => format!("It shares no history with {base}"),
-            Self::TooFar => {
-                format!(
-                    "{base} is over {SEARCHED_COMMITS} commits on, too far to search for a squash"
-                )
-            }
             Self::TooLong => {
-                format!("It has over {SEARCHED_COMMITS} commits, too many to search for a revert")
+                format!("It has over {MOST_OWN_COMMITS} commits, too many to search for a revert")
             }
             Self::Shallow => "The shallow clone lacks the history to compare".into(),
             Self::Grafted => format!("info/grafts rewrites the history between it and {base}"),

@@ -3,16 +3,17 @@
 use gix::ObjectId;
 
 use super::effect::{Effect, changes_nothing, effect_of};
-use super::finding::{Finding, Ground, Size};
+use super::finding::{Finding, Ground, MOST_OWN_COMMITS};
+use super::footprints::Footprints;
 use super::fork::Fork;
-use super::take_backs;
-use super::twins::{Footprints, SEARCHED_COMMITS, Search};
+use super::search::{Landed, Search};
+use super::{presence, take_backs};
 use crate::error::{Failure, Outcome};
 use crate::git::history::{History, Node, summary};
 use crate::git::patch::Patch;
 use crate::git::trial::is_partial_clone;
 use crate::git::{commit_id, object_id};
-use crate::model::{CommitId, MergeState, RefName};
+use crate::model::{ChangeSize, CommitId, MergeState, RefName};
 
 const LISTED_COMMITS: usize = 50;
 
@@ -117,11 +118,11 @@ impl<'a> Judge<'a> {
         let is_base_cut = sides.right.iter().any(|node| self.history.is_cut_at(node));
         finding.behind = (!is_base_cut).then_some(sides.right.len());
         if sides.left.is_empty() {
-            finding.size = Some(Size::default());
+            finding.size = Some(ChangeSize::default());
             return Ok(Ground::Contained);
         }
         for node in sides.left.iter().take(LISTED_COMMITS) {
-            finding.commits.push(summary(self.repo, node.id)?.into());
+            finding.commits.push(summary(self.repo, node.id)?);
         }
         if sides.left.iter().any(|node| self.history.is_cut_at(node)) {
             finding.behind = None;
@@ -133,54 +134,97 @@ impl<'a> Judge<'a> {
         finding.fork_point = Some(commit_id(fork.point()));
         let whole = Patch::between(self.repo, Some(fork.point()), tip)?;
         let (insertions, deletions) = whole.line_counts(self.repo)?;
-        finding.size =
-            Some(Size { commits: fork.own.len(), files: whole.0.len(), insertions, deletions });
+        finding.size = Some(ChangeSize {
+            commits: fork.own.len(),
+            files: whole.0.len(),
+            insertions,
+            deletions,
+        });
 
-        let ground = self.weigh_whole_change(&fork, &whole)?;
-        if ground.state() != MergeState::Merged {
-            return Ok(ground);
+        let ground = self.weigh(&fork, &whole)?;
+        if ground.state().has_own_work() {
+            finding.landed_part = self.landed_part(&fork)?.map(commit_id);
         }
-        if fork.own.len() > SEARCHED_COMMITS {
+        Ok(ground)
+    }
+
+    fn weigh(&mut self, fork: &Fork, whole: &Patch) -> Outcome<Ground> {
+        let repo = self.repo;
+        let effect = || effect_of(repo, fork.base_tip, fork.tip, &fork.points);
+        let ground = match self.search(fork, whole)? {
+            Some(ground) => ground,
+            None => match effect()? {
+                Effect::ChangesNothing => Ground::Absorbed(commit_id(absorbed_at(repo, fork))),
+                Effect::Clean => return Ok(Ground::Clean),
+                Effect::Conflicts => return Ok(Ground::Conflicts),
+            },
+        };
+        if fork.own.len() > MOST_OWN_COMMITS {
             return Ok(Ground::TooLong);
         }
-        Ok(match take_backs::find(self.repo, &self.history, &fork)? {
+        let landing = ground.twin().map(object_id).transpose()?;
+        let landed_at = landing.map(|commit| self.history.node(commit).time);
+        Ok(match take_backs::find(repo, &self.history, fork, landed_at)? {
             Some(landing) => Ground::TakesBack {
                 landed_as: commit_id(landing),
-                conflicts: effect_of(self.repo, base_tip, tip, &fork.points)? == Effect::Conflicts,
+                conflicts: effect()? == Effect::Conflicts,
             },
             None => ground,
         })
     }
 
-    /// Twins are sought before a merge is tried: they name the commit, and cost far less once the
-    /// base has moved on.
-    fn weigh_whole_change(&mut self, fork: &Fork, whole: &Patch) -> Outcome<Ground> {
-        let mut search = Search::new(self.repo, self.footprints, fork);
+    /// The base's history is searched before a merge into its tip is tried. That names the commit,
+    /// and still finds a change that the base has edited since.
+    fn search(&mut self, fork: &Fork, whole: &Patch) -> Outcome<Option<Ground>> {
         // Against one of several merge bases, a patch tells only part of what a merge would do.
-        if fork.points.len() == 1 {
-            if whole.0.is_empty() {
-                return why_empty(self.repo, &fork.own);
+        if fork.points.len() > 1 {
+            return Ok(None);
+        }
+        if whole.0.is_empty() {
+            return why_empty(self.repo, &fork.own).map(Some);
+        }
+        let mut search = Search::new(self.repo, &self.history, self.footprints, fork);
+        let (ground, landing): (fn(_) -> _, _) = match search.landing_of(fork.tip, whole)? {
+            Some(Landed::As(commit)) => (Ground::Squashed, commit),
+            within => match (search.twin_of_each(whole)?, within) {
+                (Some(commit), _) => (Ground::Replayed, commit),
+                (None, Some(Landed::Within(commit))) => (Ground::Absorbed, commit),
+                (None, _) => return Ok(None),
+            },
+        };
+        let landed_at = self.history.node(landing).time;
+        let is_applied_again = presence::is_applied_again(self.repo, fork, whole, landed_at)?;
+        Ok((!is_applied_again).then(|| ground(commit_id(landing))))
+    }
+
+    /// What the base lacks now would land again with the rest, so it does not count as landed.
+    fn landed_part(&mut self, fork: &Fork) -> Outcome<Option<ObjectId>> {
+        if fork.points.len() > 1 || fork.theirs.is_empty() || fork.own.len() == 1 {
+            return Ok(None);
+        }
+        let mut search = Search::new(self.repo, &self.history, self.footprints, fork);
+        let earlier = fork.descendants(&fork.own).into_iter().filter(|node| node.id != fork.tip);
+        let mut landed = Vec::new();
+        for commit in earlier.take(MOST_OWN_COMMITS) {
+            self.history.check_interrupt()?;
+            let patch = Patch::between(self.repo, Some(fork.point()), commit.id)?;
+            // A partial clone may lack an earlier version, and then more is shown.
+            let mut has_landed = || {
+                Outcome::Ok(
+                    !presence::lacks_any(self.repo, &patch, fork.base_tip)?
+                        && search.landing_of(commit.id, &patch)?.is_some(),
+                )
+            };
+            if !patch.0.is_empty() && has_landed().unwrap_or(false) {
+                landed.push(commit);
             }
-            if let Some(twin) = search.twin_of(whole)? {
-                return Ok(Ground::Squashed(commit_id(twin)));
-            }
-            if fork.own.len() > 1
-                && let Some(twin) = search.twin_of_each(&fork.own)?
-            {
-                return Ok(Ground::Replayed(commit_id(twin)));
+            // Among commits of one second, the order of their dates says nothing.
+            if landed.first().is_some_and(|first| commit.time < first.time) {
+                break;
             }
         }
-        self.history.check_interrupt()?;
-        let absorbed = || Ground::Absorbed(commit_id(absorbed_at(self.repo, fork)));
-        if search.is_cut_short {
-            let is_absorbed = changes_nothing(self.repo, fork.base_tip, fork.tip, &fork.points)?;
-            return Ok(if is_absorbed { absorbed() } else { Ground::TooFar });
-        }
-        Ok(match effect_of(self.repo, fork.base_tip, fork.tip, &fork.points)? {
-            Effect::ChangesNothing => absorbed(),
-            Effect::Clean => Ground::Clean,
-            Effect::Conflicts => Ground::Conflicts,
-        })
+        let landed: Vec<_> = landed.into_iter().map(|node| node.id).collect();
+        Ok(self.history.independent(&landed)?.first().copied())
     }
 }
 

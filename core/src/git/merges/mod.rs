@@ -4,12 +4,16 @@ mod dropped;
 mod effect;
 mod finding;
 mod findings;
+mod footprints;
 mod fork;
 mod judge;
+mod presence;
+mod relatives;
+mod search;
 mod take_backs;
 #[cfg(test)]
 mod tests;
-mod twins;
+
 mod verdict;
 mod withdrawn;
 
@@ -18,9 +22,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+pub(super) use footprints::Footprints;
 pub(super) use fork::Fork;
 pub(super) use judge::Judge;
-pub(super) use twins::Footprints;
 
 use super::history::{History, ReadCommits};
 use super::ref_store::RefStore;
@@ -29,9 +33,10 @@ use super::trial::open_for_merging;
 use super::{ObjectsStamp, object_id};
 use crate::cache::CacheFile;
 use crate::error::{Failure, Outcome};
-use crate::model::{CommitId, Location, Merges, RefName, Refs, RepoId};
+use crate::model::{CommitId, Location, Merge, Merges, RefName, Refs, RepoId};
 use finding::{Finding, Ground};
 use findings::{Findings, Pair};
+use relatives::Relatives;
 use verdict::{Pending, Verdicts};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,6 +44,8 @@ pub(crate) struct MergeRequest {
     pub location: Location,
     pub refs: Arc<Refs>,
     pub tips: Vec<Tip>,
+    /// The tips of branches that have landed, which may have been deleted since.
+    pub landed_tips: Arc<[CommitId]>,
     pub objects: ObjectsStamp,
 }
 
@@ -57,6 +64,7 @@ pub(crate) struct Tip {
 pub(crate) struct MergeMemo {
     findings: Findings,
     footprints: Footprints,
+    relatives: Relatives,
     round: Option<Round>,
 }
 
@@ -73,13 +81,47 @@ struct Round {
 impl MergeMemo {
     /// Reads nothing yet.
     pub fn new(data_dir: &Path, repo: RepoId) -> Self {
-        let file = CacheFile::new(data_dir, &format!("merges-{}", repo.0));
-        Self { findings: Findings::cached_in(file), ..Self::default() }
+        let file = |name| CacheFile::new(data_dir, &format!("{name}-{}", repo.0));
+        Self {
+            findings: Findings::cached_in(file("merges")),
+            relatives: Relatives::cached_in(file("relatives")),
+            ..Self::default()
+        }
+    }
+
+    /// The verdict on one commit, outside any round. `refs` has a base. A memo that is used this way
+    /// must be replaced when a ref moves.
+    pub(in crate::git) fn verdict_on(
+        &mut self,
+        commit: &CommitId,
+        repo: &gix::Repository,
+        (refs, landed_tips): (&Refs, &[CommitId]),
+        interrupt: &AtomicBool,
+    ) -> Outcome<Merge> {
+        let Self { findings, footprints, relatives, .. } = self;
+        let (store, mut judge) =
+            (RefStore::of(repo), Judge::new(repo, History::new(repo, interrupt), footprints));
+        let tip =
+            Tip { branch: None, commit: commit.clone(), is_checked_out: false, log_entries: 0 };
+        let logs = &BranchLogs::new(&store, refs);
+        loop {
+            match (Verdicts { refs, landed_tips, findings, relatives, judge: &mut judge, logs })
+                .on(&tip)
+            {
+                Ok(merge) => return Ok(merge),
+                Err(Pending::Failed(failure)) => return Err(failure),
+                Err(Pending::Needs(pair)) => {
+                    let finding = judge.find(object_id(&pair.0)?, object_id(&pair.1)?)?;
+                    findings.insert(pair, finding);
+                }
+            }
+        }
     }
 
     /// Has everything judged anew, whatever is on disk.
     pub fn forget(&mut self) {
         self.findings.forget();
+        self.relatives.forget();
         self.footprints = Footprints::default();
         self.round = None;
     }
@@ -117,8 +159,11 @@ impl MergeMemo {
             }
         }
         self.findings.align_with(request.objects);
+        self.relatives.outdate();
+        let branches = request.refs.branches.iter().map(|branch| &branch.tip);
+        let tips = request.tips.iter().map(|tip| &tip.commit);
         self.findings.keep_only(
-            &request.tips.iter().map(|tip| &tip.commit).collect::<HashSet<_>>(),
+            &tips.chain(branches).chain(&*request.landed_tips).collect::<HashSet<_>>(),
             &request.refs.bases.iter().map(|(_, tip)| tip).collect::<HashSet<_>>(),
         );
         round
@@ -147,6 +192,7 @@ pub(crate) fn read_merges(
         judge: Judge::new(&repo, history, &mut memo.footprints),
         logs: BranchLogs::new(&store, &request.refs),
         findings: &mut memo.findings,
+        relatives: &mut memo.relatives,
         round: &mut round,
     };
     let outcome = slice.run(is_first_slice, out_of_time);
@@ -155,6 +201,7 @@ pub(crate) fn read_merges(
     round.merges.is_complete = round.waiting.is_empty();
     if round.merges.is_complete {
         memo.findings.save();
+        memo.relatives.save();
     } else {
         round.commits = commits;
         memo.findings.save_if_worthwhile();
@@ -168,6 +215,7 @@ struct Slice<'a> {
     judge: Judge<'a>,
     logs: BranchLogs<'a>,
     findings: &'a mut Findings,
+    relatives: &'a mut Relatives,
     round: &'a mut Round,
 }
 
@@ -196,8 +244,9 @@ impl Slice<'_> {
 
     /// Files the tip's verdict, or returns the pair of commits that must be judged first.
     fn file_if_known(&mut self, tip: &Tip) -> Outcome<Option<Pair>> {
-        let (refs, findings) = (&self.round.request.refs, &*self.findings);
-        match (Verdicts { refs, findings, judge: &mut self.judge, logs: &self.logs }).on(tip) {
+        let Self { judge, logs, findings, relatives, round } = self;
+        let MergeRequest { refs, landed_tips, .. } = &round.request;
+        match (Verdicts { refs, landed_tips, findings, relatives, judge, logs }).on(tip) {
             Err(Pending::Needs(pair)) => Ok(Some(pair)),
             Err(Pending::Failed(failure)) => Err(failure),
             Ok(merge) => {

@@ -4,36 +4,35 @@
 //! still has the change. Each thing that the branch withdrew is therefore followed through the
 //! base's history, by content, which covers every way of landing.
 
-use std::ops::Range;
-
 use gix::ObjectId;
-use gix::diff::blob::Hunk;
 
 use super::fork::Fork;
+use super::presence::keeps;
+use super::search::NEAR_COMMITS;
 use super::withdrawn::{self, What, Withdrawn};
 use crate::error::Outcome;
 use crate::git::history::{History, Node, SKEW_SECONDS};
 use crate::git::patch::{FileChange, Patch, Version, hunks, text};
 use crate::git::renames;
 
-/// So many commits of the base are followed whatever their dates say.
-const LEAST_COMMITS: usize = 20;
-
 /// The commit of the base that brought in something which the branch withdrew and the base did not.
+/// `landed_at` is the time at which the rest of the branch landed, if it has any.
 pub(super) fn find(
     repo: &gix::Repository,
     history: &History,
     fork: &Fork,
+    landed_at: Option<i64>,
 ) -> Outcome<Option<ObjectId>> {
     if fork.theirs.is_empty() {
         return Ok(None);
     }
     let mut followed: Vec<_> =
         withdrawn::list(repo, history, fork)?.into_iter().map(Followed::new).collect();
-    // What lands once the branch is finished is the base's own doing.
-    let finished = fork.own.iter().map(|node| node.time).max().unwrap_or_default();
+    // What the base does once the branch is finished and has landed is its own doing.
+    let finished = fork.own.iter().map(|node| node.time).chain(landed_at).max().unwrap_or_default();
+    let always_followed = if landed_at.is_some() { 0 } else { NEAR_COMMITS };
     for (index, commit) in fork.mainline().into_iter().enumerate() {
-        if index >= LEAST_COMMITS && commit.time > finished.saturating_add(SKEW_SECONDS) {
+        if index >= always_followed && commit.time > finished.saturating_add(SKEW_SECONDS) {
             followed.retain(|one| one.landing().is_some());
         }
         if followed.is_empty() {
@@ -175,16 +174,4 @@ impl Followed {
         });
         Ok(likenesses.collect())
     }
-}
-
-/// Whether `edits` leave these lines alone, or if they are a gap, put no more lines into it.
-fn keeps(edits: &[Hunk], lines: &Range<u32>) -> bool {
-    let near = &edits[edits.partition_point(|edit| edit.before.end < lines.start)..];
-    near.iter().take_while(|edit| edit.before.start <= lines.end).all(|edit| {
-        if lines.is_empty() {
-            edit.after.len() <= edit.before.len()
-        } else {
-            edit.before.start.max(lines.start) >= edit.before.end.min(lines.end)
-        }
-    })
 }

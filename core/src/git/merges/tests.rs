@@ -20,7 +20,16 @@ fn five_branches(sandbox: &Sandbox) -> (Repo, MergeRequest) {
     });
     let (tips, location) = (tips.collect(), locate(&repo.path).unwrap());
     let refs = Arc::new(Refs { bases: vec![base], ..Refs::default() });
-    (repo, MergeRequest { location, refs, tips, objects: ObjectsStamp::default() })
+    (
+        repo,
+        MergeRequest {
+            location,
+            refs,
+            tips,
+            landed_tips: Arc::default(),
+            objects: ObjectsStamp::default(),
+        },
+    )
 }
 
 /// One call with no time to spare, which judges one branch beside those that it remembers.

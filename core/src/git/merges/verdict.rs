@@ -5,8 +5,10 @@ use gix::ObjectId;
 use super::dropped::{Dropped, ref_tips};
 use super::finding::{Finding, Ground};
 use super::findings::{Findings, Pair};
-use super::{Judge, Tip};
-use crate::error::Failure;
+use super::relatives::Relatives;
+use super::{Judge, Tip, presence};
+use crate::error::{Failure, Outcome};
+use crate::git::patch::Patch;
 use crate::git::ref_store::LogEntry;
 use crate::git::reflog::{Action, BranchLogs};
 use crate::git::{commit_id, object_id, object_ids};
@@ -28,7 +30,10 @@ impl From<Failure> for Pending {
 /// What verdicts are made from. `refs` has a base.
 pub(super) struct Verdicts<'a, 'r> {
     pub refs: &'a Refs,
+    /// The tips of branches that have landed, which may have been deleted since.
+    pub landed_tips: &'a [CommitId],
     pub findings: &'a Findings,
+    pub relatives: &'a mut Relatives,
     pub judge: &'a mut Judge<'r>,
     pub logs: &'a BranchLogs<'r>,
 }
@@ -40,6 +45,10 @@ impl<'a> Verdicts<'a, '_> {
             return Ok(Merge::bare(base, &tip.commit, MergeState::Base, reason));
         }
         let (mut merge, finding) = self.against_bases(&tip.commit)?;
+        if finding.ground.is_plainly_unmerged() {
+            merge.depends_on_refs = true;
+            self.consult_relatives(&mut merge)?;
+        }
         let Some(branch) = tip.branch.as_ref().filter(|_| merge.state.is_removable()) else {
             return Ok(merge);
         };
@@ -71,7 +80,49 @@ impl<'a> Verdicts<'a, '_> {
         let index = self.judge.decisive(&found).unwrap_or_default();
         let mut merge = found[index].1.to_merge(&self.refs.bases[index].0, commit);
         merge.behind = found.iter().filter_map(|(_, finding)| finding.behind).max();
+        merge.landed_parts.extend(found.iter().filter_map(|(_, it)| it.landed_part.clone()));
         Ok((merge, found[index].1))
+    }
+
+    /// For an unmerged tip: whether it, or some of its commits, landed as part of another tip.
+    fn consult_relatives(&mut self, merge: &mut Merge) -> Result<(), Pending> {
+        let (refs, repo) = (self.refs, self.judge.repo);
+        let bases = object_ids(refs.bases.iter().map(|(_, tip)| tip))?;
+        let all =
+            || refs.branches.iter().map(|branch| &branch.tip).chain(self.landed_tips).collect();
+        for other in self.relatives.of(&merge.tip, &mut self.judge.history, &bases, all)? {
+            let (theirs, _) = self.against_bases(&other)?;
+            let (Some(landing), Some(fork_point)) = (&theirs.landed_as, &merge.fork_point) else {
+                continue;
+            };
+            let fork_point = object_id(fork_point)?;
+            let up_to = |commit| Patch::between(repo, Some(fork_point), object_id(commit)?);
+            let within = self.finding(&merge.tip, &other)?;
+            // A partial clone may lack the files to tell, and then it has not landed.
+            let lacks = |test: fn(&_, &_, _) -> _, commit, target| {
+                let answer: Outcome<bool> =
+                    up_to(commit).and_then(|patch| test(repo, &patch, object_id(target)?));
+                answer.unwrap_or(true)
+            };
+            if within.ground.twin().is_some()
+                || (within.ground == Ground::Contained
+                    && !lacks(presence::lacks_all, &merge.tip, &other))
+            {
+                let holder = refs.branches.iter().find(|branch| branch.tip == other);
+                let holder = holder.map_or(other.short(), |branch| branch.name.short());
+                merge.reason = format!("Merged as part of {holder}, in {}", landing.short());
+                (merge.state, merge.tip_state) = (MergeState::Merged, MergeState::Merged);
+                (merge.base, merge.landed_as) = (theirs.base, theirs.landed_as);
+                merge.landed_parts.clear();
+                break;
+            }
+            if let Some((shared, base)) = within.fork_point.as_ref().zip(refs.branch(&theirs.base))
+                && !lacks(presence::lacks_any, shared, &base.tip)
+            {
+                merge.landed_parts.push(shared.clone());
+            }
+        }
+        Ok(())
     }
 
     /// For a branch whose tip has landed: whether it ever had work, and whether all of that landed.

@@ -2,6 +2,7 @@
 
 pub(super) mod discover;
 pub(super) mod format;
+mod spellings;
 mod user_config;
 
 use std::collections::BTreeSet;
@@ -70,6 +71,7 @@ pub(super) fn open(path: &Path) -> Outcome<Opened> {
     let excludes =
         user_config::in_app_data("ignore").filter(|_| config.string("core.excludesFile").is_none());
     overrides.extend(excludes.map(|file| format!("core.excludesFile={}", file.display())));
+    overrides.extend(spellings::for_gix(&config));
     config.append_config(overrides, gix::config::Source::Api)?;
     config.commit()?;
     // gix sets up no cache of delta bases by itself, and would replay a whole chain for each object.

@@ -18,7 +18,7 @@ use jiff::Timestamp;
 use super::open::format::RefFormat;
 use super::ref_name;
 use crate::error::{Failure, Outcome};
-use crate::model::{DamagedRef, RefName};
+use crate::model::{DamagedRef, Home, RefName};
 
 pub(super) use mend::mend_opened;
 
@@ -144,6 +144,18 @@ impl<'repo> RefStore<'repo> {
     /// The log of a worktree's HEAD, oldest first.
     pub fn head_log(&self, git_dir: &Path) -> Outcome<Vec<LogEntry>> {
         self.storage().head_log(git_dir)
+    }
+
+    /// The log of a branch, or that of a detached worktree's HEAD.
+    pub fn log_of(&self, home: &Home) -> Outcome<Vec<LogEntry>> {
+        let common_dir = self.repo.common_dir();
+        match home {
+            Home::Branch(name) => self.log(name),
+            Home::Detached(Some(name)) => {
+                self.head_log(&common_dir.join("worktrees").join(&**name))
+            }
+            Home::Detached(None) | Home::Repository => self.head_log(common_dir),
+        }
     }
 }
 

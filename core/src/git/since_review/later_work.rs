@@ -12,7 +12,6 @@ use crate::git::history::History;
 use crate::git::patch::Patch;
 use crate::git::ref_store::RefStore;
 use crate::git::reflog::Action;
-
 use crate::git::{commit_id, display_path, object_id};
 use crate::model::{Baseline, ChangeSummary, Home, Start};
 
@@ -30,14 +29,7 @@ impl LaterWork {
         let Some(reviewed) = then.head.as_ref().filter(|_| then.start != now.start.commit) else {
             return Ok(None);
         };
-        let (reviewed, store) = (object_id(reviewed)?, RefStore::of(repo));
-        let log = match home {
-            Home::Branch(name) => store.log(name)?,
-            Home::Detached(Some(name)) => {
-                store.head_log(&repo.common_dir().join("worktrees").join(&**name))?
-            }
-            Home::Detached(None) | Home::Repository => store.head_log(repo.common_dir())?,
-        };
+        let (reviewed, log) = (object_id(reviewed)?, RefStore::of(repo).log_of(home)?);
         let Some(at) = log.iter().rposition(|entry| entry.new == reviewed) else { return Ok(None) };
         let mut history = History::new(repo, review.interrupt);
         let (mut made, mut paths, mut last) = (HashSet::new(), BTreeSet::new(), reviewed);

@@ -13,11 +13,12 @@ use std::sync::atomic::AtomicBool;
 use super::changes::{summarize_commit, summarize_from};
 use super::history::{History, summary};
 use super::patch::Patch;
+use super::stacks::StackRequest;
 use super::stamps::Digest;
 use super::{display_path, object_id, open};
 use crate::error::{Failure, Outcome};
 use crate::model::{
-    Baseline, ChangeSummary, CommitId, Drift, FileDigest, Home, Location, Marks, Refs, Reviewed,
+    Baseline, ChangeSummary, CommitId, Drift, FileDigest, Home, Location, Marks, Reviewed,
     SinceReview, Start,
 };
 use comparison::{Comparison, short};
@@ -45,13 +46,12 @@ pub(crate) enum Present {
 
 /// The caller sets the time of the review.
 pub(crate) fn read_since_review(
-    location: &Location,
-    refs: &Arc<Refs>,
+    request: &StackRequest,
     case: &ReviewCase,
     interrupt: &AtomicBool,
 ) -> Outcome<SinceReview> {
-    let summarize =
-        |tip, marks| summarize_commit(location, refs, case.home.branch(), tip, marks, interrupt);
+    let StackRequest { location, refs, .. } = request;
+    let summarize = |tip, marks| summarize_commit(request, &case.home, tip, marks, interrupt);
     let now = match &case.present {
         Present::Worktree(summary) => summary.clone(),
         Present::Tip(tip, marks) => summarize(tip, Some(marks))?,

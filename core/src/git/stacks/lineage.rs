@@ -10,10 +10,10 @@ use super::StackRequest;
 use super::origin::Origin;
 use crate::error::Outcome;
 use crate::git::history::History;
-use crate::git::merges::{Footprints, Judge};
+use crate::git::merges::MergeMemo;
 use crate::git::ref_store::RefStore;
-use crate::git::{ObjectsStamp, commit_id, object_id, object_ids};
-use crate::model::{AboveLanded, Branch, CommitId, RefName};
+use crate::git::{ObjectsStamp, commit_id, object_ids};
+use crate::model::{AboveLanded, Branch, CommitId, Home, Merge, RefName, Refs};
 
 /// Answers about commits that are no branch's tip any more are dropped once there are this many.
 const SPARE_ANSWERS: usize = 256;
@@ -23,6 +23,16 @@ pub(crate) struct StackMemo {
     /// A log is read again when its branch moves.
     origins: HashMap<RefName, (CommitId, Arc<Origin>)>,
     against_bases: AgainstBases,
+    own_verdicts: OwnVerdicts,
+}
+
+/// The verdicts that a request lacked, which hold until a ref moves.
+#[derive(Default)]
+struct OwnVerdicts {
+    refs: Arc<Refs>,
+    objects: ObjectsStamp,
+    known: HashMap<CommitId, Arc<Merge>>,
+    memo: MergeMemo,
 }
 
 /// What holds until a base moves.
@@ -31,7 +41,7 @@ struct AgainstBases {
     bases: Vec<ObjectId>,
     objects: ObjectsStamp,
     own_commits: HashMap<ObjectId, Arc<HashSet<ObjectId>>>,
-    has_landed: HashMap<ObjectId, bool>,
+
     merge_bases: HashMap<[ObjectId; 2], Vec<ObjectId>>,
     above_landed: HashMap<[ObjectId; 2], AboveLanded>,
 }
@@ -43,8 +53,8 @@ pub(super) struct Lineage<'a> {
     ref_store: RefStore<'a>,
     interrupt: &'a AtomicBool,
     memo: &'a mut StackMemo,
-    /// The branch that each commit was made on, or None where two claim it.
-    makers: Option<HashMap<ObjectId, Option<&'a Branch>>>,
+    /// The branch that each commit was made on or fetched for, or None where two claim it.
+    owners: Option<HashMap<ObjectId, Option<&'a Branch>>>,
 }
 
 impl<'a> Lineage<'a> {
@@ -63,11 +73,16 @@ impl<'a> Lineage<'a> {
             memo.against_bases =
                 AgainstBases { bases, objects: request.objects, ..Default::default() };
         }
+        let OwnVerdicts { refs, objects, .. } = &memo.own_verdicts;
+        if (refs, *objects) != (&request.refs, request.objects) {
+            let (refs, objects) = (request.refs.clone(), request.objects);
+            memo.own_verdicts = OwnVerdicts { refs, objects, ..Default::default() };
+        }
         memo.origins.retain(|name, (tip, _)| {
             request.refs.branch(name).is_some_and(|branch| branch.tip == *tip)
         });
         let (history, ref_store) = (History::new(repo, interrupt), RefStore::of(repo));
-        Ok(Self { repo, request, history, ref_store, interrupt, memo, makers: None })
+        Ok(Self { repo, request, history, ref_store, interrupt, memo, owners: None })
     }
 
     pub fn bases(&self) -> &[ObjectId] {
@@ -78,30 +93,46 @@ impl<'a> Lineage<'a> {
     pub fn origin(&mut self, branch: &Branch) -> Arc<Origin> {
         let known = self.memo.origins.entry(branch.name.clone()).or_insert_with(|| {
             let log = self.ref_store.log(&branch.name).unwrap_or_default();
-            (branch.tip.clone(), Arc::new(Origin::of(&log)))
+            (branch.tip.clone(), Arc::new(Origin::of(Some(&branch.name), &log)))
         });
         known.1.clone()
     }
 
+    pub fn origin_of(&mut self, home: &Home) -> Arc<Origin> {
+        match home.branch().and_then(|name| self.request.refs.branch(name)) {
+            Some(branch) => self.origin(branch),
+            None => Arc::new(Origin::of(None, &self.ref_store.log_of(home).unwrap_or_default())),
+        }
+    }
+
     /// Among the local branches that are not known to be merged.
-    pub fn maker_of(&mut self, commit: ObjectId) -> Option<&'a Branch> {
-        if self.makers.is_none() {
-            let (request, mut makers) = (self.request, HashMap::<_, Option<&Branch>>::default());
-            for branch in request.refs.branches.iter().filter(|branch| branch.name.is_local()) {
-                let verdict = request.verdicts.get(&branch.name);
-                if request.refs.is_base(&branch.name)
+    pub fn owner_of(&mut self, commit: ObjectId) -> Option<&'a Branch> {
+        if self.owners.is_none() {
+            let StackRequest { refs, verdicts, .. } = self.request;
+            let (mut made, mut fetched) = (HashMap::default(), HashMap::default());
+            for branch in refs.branches.iter().filter(|branch| branch.name.is_local()) {
+                let verdict = verdicts.get(&branch.name);
+                if refs.is_base(&branch.name)
                     || verdict.is_some_and(|merge| !merge.tip_state.may_hold_own_work())
                 {
                     continue;
                 }
-                for made in &self.origin(branch).made {
-                    let maker = makers.entry(*made).or_insert(Some(branch));
-                    *maker = maker.filter(|maker| maker.name == branch.name);
-                }
+                let claim = |owners: &mut HashMap<_, Option<&'a Branch>>, commit| {
+                    let owner = owners.entry(commit).or_insert(Some(branch));
+                    *owner = owner.filter(|owner| owner.name == branch.name);
+                };
+                let origin = self.origin(branch);
+                origin.made.iter().for_each(|commit| claim(&mut made, *commit));
+                let fetches = origin
+                    .moves
+                    .iter()
+                    .filter(|step| !branch.is_long_lived && origin.is_fetch(step, refs));
+                fetches.for_each(|step| claim(&mut fetched, step.commit));
             }
-            self.makers = Some(makers);
+            fetched.extend(made);
+            self.owners = Some(fetched);
         }
-        *self.makers.as_ref()?.get(&commit)?
+        *self.owners.as_ref()?.get(&commit)?
     }
 
     /// The commits of `tip` that no base has.
@@ -136,28 +167,23 @@ impl<'a> Lineage<'a> {
         Ok(known.entry([one, other]).or_insert(found.collect()).clone())
     }
 
-    /// Doubt counts as unmerged. While a verdict is being refreshed, the one before serves.
+    /// Doubt counts as unmerged.
     pub fn is_unmerged(&mut self, branch: Option<&RefName>, tip: &CommitId) -> Outcome<bool> {
-        let StackRequest { refs, verdicts, heads, .. } = self.request;
-        let checked_out = heads.iter().filter(|head| head.commit.as_ref() == Some(tip));
-        let of_branch = || {
-            let branch = refs.branch(branch?).filter(|branch| branch.tip == *tip)?;
-            Some(verdicts.get(&branch.name)?.tip_state)
-        };
-        Ok(match checked_out.filter_map(|head| head.state).next().or_else(of_branch) {
-            Some(state) => state.may_hold_own_work(),
-            None => !self.has_landed(object_id(tip)?),
-        })
+        Ok(self.verdict(branch, tip)?.tip_state.may_hold_own_work())
     }
 
-    fn has_landed(&mut self, commit: ObjectId) -> bool {
-        let known = &mut self.memo.against_bases;
-        *known.has_landed.entry(commit).or_insert_with(|| {
-            let (history, mut footprints) =
-                (History::new(self.repo, self.interrupt), Footprints::default());
-            let mut judge = Judge::new(self.repo, history, &mut footprints);
-            judge.has_landed(commit, &known.bases).unwrap_or(false)
-        })
+    /// There must be a base. While a verdict is being refreshed, the one before serves.
+    pub fn verdict(&mut self, branch: Option<&RefName>, tip: &CommitId) -> Outcome<Arc<Merge>> {
+        let StackRequest { refs, verdicts, heads, landed_tips, .. } = self.request;
+        let mut checked_out = heads.iter().filter(|head| head.commit.as_ref() == Some(tip));
+        let of_branch = || verdicts.get(&refs.branch(branch?).filter(|it| it.tip == *tip)?.name);
+        let OwnVerdicts { known, memo, .. } = &mut self.memo.own_verdicts;
+        let given = checked_out.find_map(|head| head.verdict.as_ref()).or_else(of_branch);
+        if let Some(merge) = given.or(known.get(tip)) {
+            return Ok(merge.clone());
+        }
+        let merge = memo.verdict_on(tip, self.repo, (refs, landed_tips), self.interrupt)?;
+        Ok(known.entry(tip.clone()).or_insert(Arc::new(merge)).clone())
     }
 
     /// By the landed commit and the tip.

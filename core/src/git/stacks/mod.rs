@@ -4,6 +4,7 @@
 mod lineage;
 mod origin;
 mod parents;
+mod shared;
 mod start;
 
 use std::collections::BTreeMap;
@@ -12,10 +13,11 @@ use std::sync::atomic::AtomicBool;
 
 pub(crate) use lineage::StackMemo;
 
-use super::{ObjectsStamp, open};
+use super::ObjectsStamp;
+use super::trial::open_for_merging;
 use crate::error::{Failure, Outcome};
 use crate::model::{
-    CommitId, Location, Merge, MergeState, RefName, Refs, Stacks, Start, WorktreeId,
+    CommitId, Home, Location, Merge, MergeState, RefName, Refs, Stacks, Start, WorktreeId,
 };
 use lineage::Lineage;
 
@@ -26,16 +28,19 @@ pub(crate) struct StackRequest {
     pub refs: Arc<Refs>,
     pub verdicts: Arc<BTreeMap<RefName, Arc<Merge>>>,
     pub heads: Vec<WorktreeHead>,
+    pub landed_tips: Arc<[CommitId]>,
+    /// The branch that the user chose to compare a task with.
+    pub chosen: BTreeMap<Home, RefName>,
     pub objects: ObjectsStamp,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct WorktreeHead {
     pub worktree: WorktreeId,
-    /// Also while a rebase has detached it.
-    pub branch: Option<RefName>,
+    pub home: Home,
     pub commit: Option<CommitId>,
-    pub state: Option<MergeState>,
+    pub merging: Option<CommitId>,
+    pub verdict: Option<Arc<Merge>>,
 }
 
 /// Passes over the branches that have no verdict yet.
@@ -44,7 +49,7 @@ pub(crate) fn read_stacks(
     memo: &mut StackMemo,
     interrupt: &AtomicBool,
 ) -> Outcome<Stacks> {
-    let repo = open::open_registered(&request.location)?;
+    let repo = open_for_merging(&request.location)?.repo;
     let mut lineage = Lineage::new(&repo, request, memo, interrupt)?;
     let mut stacks = Stacks::default();
     for (name, merge) in request.verdicts.iter() {
@@ -64,7 +69,7 @@ pub(crate) fn read_stacks(
         stacks.landed.extend(above.map(|above| (name.clone(), above)));
     }
     for head in &request.heads {
-        let start = lineage.start(head.branch.as_ref(), head.commit.as_ref());
+        let start = lineage.start(&head.home, head.commit.as_ref(), head.merging.as_ref());
         stacks.starts.insert(head.worktree.clone(), start.map_err(|Failure(cause)| cause));
     }
     Ok(stacks)
@@ -72,11 +77,12 @@ pub(crate) fn read_stacks(
 
 pub(crate) fn read_start(
     request: &StackRequest,
-    branch: Option<&RefName>,
+    home: &Home,
     head: Option<&CommitId>,
+    merging: Option<&CommitId>,
     memo: &mut StackMemo,
     interrupt: &AtomicBool,
 ) -> Outcome<Start> {
-    let repo = open::open_registered(&request.location)?;
-    Lineage::new(&repo, request, memo, interrupt)?.start(branch, head)
+    let repo = open_for_merging(&request.location)?.repo;
+    Lineage::new(&repo, request, memo, interrupt)?.start(home, head, merging)
 }

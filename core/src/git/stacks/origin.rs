@@ -1,60 +1,100 @@
-//! What a branch's reflog says of where it came from.
+//! What a task's reflog says of where its commits came from.
 
 use gix::ObjectId;
-use gix::bstr::ByteSlice;
 
 use crate::git::ref_name;
 use crate::git::ref_store::LogEntry;
-use crate::model::RefName;
+use crate::git::reflog::Action;
+use crate::model::{Branch, RefName, Refs};
 
 #[derive(Default)]
-pub(in crate::git) struct Origin {
-    /// The commit that it was created at. None if that entry has expired, or there is no log.
-    pub cut_at: Option<ObjectId>,
-    /// The local branch that the creation names, whether or not there is such a one.
-    pub cut_from: Option<RefName>,
-    /// What it was last rebased onto.
-    pub rebased_onto: Option<ObjectId>,
+pub(super) struct Origin {
+    /// Oldest first. The first is its creation, unless that entry has expired.
+    pub moves: Vec<Move>,
     /// The commits that came about on it, unlike those that it was only moved to.
     pub made: Vec<ObjectId>,
+    /// Its present name and its former ones, without `refs/heads/`.
+    names: Vec<String>,
+}
+
+/// The task was put at a commit that already existed, or was rebased onto one.
+pub(super) struct Move {
+    pub commit: ObjectId,
+    pub kind: MoveKind,
+    /// The revision that the user typed.
+    typed: Option<Vec<u8>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum MoveKind {
+    Creation,
+    /// A pull, or a fetch or clone that wrote the branch.
+    Fetch {
+        is_creation: bool,
+    },
+    Rebase,
+    Other,
 }
 
 impl Origin {
-    pub fn of(log: &[LogEntry]) -> Self {
-        let mut origin = Self::default();
-        if let Some(first) = log.first().filter(|first| first.old.is_null()) {
-            origin.cut_at = Some(first.new);
-            origin.cut_from = first.message.strip_prefix(b"branch: Created from ").map(local_name);
-        }
-        for entry in log {
-            let action = entry.message.split_str(": ").next().unwrap_or_default();
-            if entry.message.starts_with(b"Branch: copied") {
-                // The log so far is the original's.
-                origin.made.clear();
-            } else if action.ends_with(b"(finish)") || action == b"rebase finished" {
-                let onto = entry.message.rsplit_str(" ").next().unwrap_or_default();
-                origin.rebased_onto = ObjectId::from_hex(onto).ok();
-                if origin.rebased_onto != Some(entry.new) {
-                    origin.made.push(entry.new);
-                }
-            } else if makes_a_commit(action, &entry.message) {
+    /// A detached worktree has no name.
+    pub fn of(name: Option<&RefName>, log: &[LogEntry]) -> Self {
+        let mut origin = Self {
+            names: Vec::from_iter(name.map(|name| name.short().to_owned())),
+            ..Self::default()
+        };
+        for (index, entry) in log.iter().enumerate() {
+            let is_creation = index == 0 && entry.old.is_null();
+            if entry.makes_commit() {
                 origin.made.push(entry.new);
             }
+            let (commit, kind, typed) = match entry.action() {
+                Action::Create(typed) => (entry.new, MoveKind::Creation, Some(typed)),
+                Action::Clone | Action::Fetch | Action::FastForward(None) => {
+                    (entry.new, MoveKind::Fetch { is_creation }, None)
+                }
+                _ if is_creation => (entry.new, MoveKind::Creation, None),
+                Action::Rebased(Some(onto)) => (onto, MoveKind::Rebase, None),
+                Action::Recreate(typed)
+                | Action::Reset(typed)
+                | Action::FastForward(Some(typed))
+                | Action::Checkout { to: typed, .. } => (entry.new, MoveKind::Other, Some(typed)),
+                Action::Rename(former) => {
+                    origin.names.push(ref_name(former).short().to_owned());
+                    continue;
+                }
+                // The log so far is the original's.
+                Action::Copy => {
+                    origin.made.clear();
+                    continue;
+                }
+                _ => continue,
+            };
+            origin.moves.push(Move { commit, kind, typed: typed.map(<[u8]>::to_vec) });
         }
         origin
     }
+
+    pub fn creation(&self) -> Option<&Move> {
+        let is_creation =
+            |kind| matches!(kind, MoveKind::Creation | MoveKind::Fetch { is_creation: true });
+        self.moves.first().filter(|first| is_creation(first.kind))
+    }
+
+    /// Whether the branch is a remote copy of this task, under its present name or a former one.
+    pub fn is_own_copy(&self, branch: &RefName, refs: &Refs) -> bool {
+        !branch.is_local() && self.names.iter().any(|name| name == refs.plain_name(branch))
+    }
+
+    /// Whether the move brought the task's own commits from a remote.
+    pub fn is_fetch(&self, step: &Move, refs: &Refs) -> bool {
+        matches!(step.kind, MoveKind::Fetch { .. })
+            || step.named(refs).is_some_and(|branch| self.is_own_copy(&branch.name, refs))
+    }
 }
 
-fn local_name(typed: &[u8]) -> RefName {
-    let short = typed.strip_prefix(b"refs/heads/").or(typed.strip_prefix(b"heads/"));
-    ref_name([b"refs/heads/", short.unwrap_or(typed)].concat())
-}
-
-fn makes_a_commit(action: &[u8], message: &[u8]) -> bool {
-    match action.split_str(" ").next().unwrap_or_default() {
-        b"commit" | b"revert" | b"am" => true,
-        b"cherry-pick" => message != b"cherry-pick: fast-forward",
-        b"merge" | b"pull" => message.contains_str("Merge made"),
-        _ => false,
+impl Move {
+    pub fn named<'r>(&self, refs: &'r Refs) -> Option<&'r Branch> {
+        refs.named(self.typed.as_ref()?)
     }
 }

@@ -1,95 +1,152 @@
-//! The unmerged local branch that a branch was cut from.
+//! The unmerged local branch that a branch is stacked on.
 
 use foldhash::HashSet;
 use gix::ObjectId;
 
 use super::lineage::Lineage;
+use super::origin::{Move, MoveKind};
 use crate::error::Outcome;
 use crate::git::object_id;
 use crate::model::{Branch, CommitId, Parent, RefName};
+
+/// Only the latest moves of a branch, and its creation, can name its parent.
+const LATEST_MOVES: usize = 32;
 
 impl<'a> Lineage<'a> {
     /// `head` is the branch's tip, or where a rebase of it has got to.
     pub fn parent(&mut self, name: &RefName, head: &CommitId) -> Outcome<Option<Parent>> {
         let Some(branch) = self.request.refs.branch(name) else { return Ok(None) };
-        let Some(&parent) = self.forebears(branch)?.first() else { return Ok(None) };
+        let Some(parent) = self.source_without_cycle(branch)? else { return Ok(None) };
         let (head, tip) = (object_id(head)?, object_id(&parent.tip)?);
-        let own = self.own_commits(head)?;
-        let shares_work = self.merge_bases(head, tip)?.iter().any(|shared| own.contains(shared));
-        Ok(shares_work
-            .then(|| Parent { branch: parent.name.clone(), has_moved_on: !own.contains(&tip) }))
+        let has_moved_on = !self.own_commits(head)?.contains(&tip);
+        let shares_work = !self.shared_commits(head, tip)?.is_empty();
+        Ok(shares_work.then(|| Parent { branch: parent.name.clone(), has_moved_on }))
     }
 
-    /// The branch that it was cut from, then that one's, and so on. None at all if they lead back
-    /// to it: one of them is then its backup, and nothing tells which.
-    pub fn forebears(&mut self, branch: &'a Branch) -> Outcome<Vec<&'a Branch>> {
+    /// None if the sources lead back to the branch: one of them is then its backup, and nothing
+    /// tells which.
+    fn source_without_cycle(&mut self, branch: &'a Branch) -> Outcome<Option<&'a Branch>> {
         let mut line = Vec::<&Branch>::new();
-        while let Some(next) = self.cut_from(line.last().unwrap_or(&branch))? {
+        while let Some(next) = self.source(line.last().unwrap_or(&branch))? {
             if next.name == branch.name {
-                return Ok(Vec::new());
+                return Ok(None);
             }
             if line.iter().any(|earlier| earlier.name == next.name) {
                 break;
             }
             line.push(next);
         }
-        Ok(line)
+        Ok(line.first().copied())
     }
 
-    fn cut_from(&mut self, branch: &Branch) -> Outcome<Option<&'a Branch>> {
-        let (origin, refs) = (self.origin(branch), &self.request.refs);
-        let Some(cut_at) = origin.cut_at else { return self.nearest_checked_out(branch) };
-        if let Some(named) = origin.cut_from.as_ref().and_then(|name| refs.branch(name)) {
-            if refs.is_base(&named.name) {
-                return Ok(None);
-            }
-            if self.could_be_parent(named, branch)? {
-                return Ok(Some(named));
+    /// The branch that it was last put on: by a rebase, a reset or a fast-forward, or else by its
+    /// creation.
+    fn source(&mut self, branch: &Branch) -> Outcome<Option<&'a Branch>> {
+        let (origin, refs, tip) =
+            (self.origin(branch), &self.request.refs, object_id(&branch.tip)?);
+        let creation = origin.creation();
+        let later = &origin.moves[usize::from(creation.is_some())..];
+        for step in later.iter().rev().take(LATEST_MOVES) {
+            if let Some(other) = self.branch_at(step, branch)?
+                && !self.shared_commits(tip, object_id(&other.tip)?)?.is_empty()
+                && !self.was_cut_from(other, branch)?
+            {
+                return Ok(Some(other));
             }
         }
-        match self.maker_of(cut_at) {
-            Some(maker) if self.could_be_parent(maker, branch)? => Ok(Some(maker)),
+        let Some(creation) = creation.filter(|creation| !origin.is_fetch(creation, refs)) else {
+            return self.nearest_ancestor(branch, creation.is_some());
+        };
+        let Some(other) = self.branch_at(creation, branch)? else { return Ok(None) };
+        // When a stack is reordered, the former parent is rebased onto this branch's commits.
+        let has_left = later.iter().any(|step| step.kind == MoveKind::Rebase)
+            && (self.shared_commits(tip, object_id(&other.tip)?)?.iter())
+                .any(|shared| origin.made.contains(shared));
+        Ok((!has_left).then_some(other))
+    }
+
+    /// The unmerged branch that a move names, or else the one that its commit belongs to.
+    fn branch_at(&mut self, step: &Move, child: &Branch) -> Outcome<Option<&'a Branch>> {
+        let refs = &self.request.refs;
+        let named = step.named(refs);
+        if named.is_some_and(|named| refs.is_base(&named.name)) {
+            return Ok(None);
+        }
+        let local = named.and_then(|named| match named.name.is_local() {
+            true => Some(named),
+            false => refs.local_twin(&named.name).filter(|twin| !twin.is_long_lived),
+        });
+        if let Some(local) = local
+            && self.could_be_parent(local, child)?
+        {
+            return Ok(Some(local));
+        }
+        match self.owner_of(step.commit) {
+            Some(owner) if self.could_be_parent(owner, child)? => Ok(Some(owner)),
             _ => Ok(None),
         }
     }
 
     fn could_be_parent(&mut self, other: &Branch, child: &Branch) -> Outcome<bool> {
+        let refs = &self.request.refs;
         Ok(other.name != child.name
-            && !self.request.refs.is_base(&other.name)
-            && self.is_unmerged(Some(&other.name), &other.tip)?)
+            && !refs.is_base(&other.name)
+            && (refs.bases.is_empty() || self.is_unmerged(Some(&other.name), &other.tip)?))
     }
 
-    /// For a branch whose log does not go back to its creation.
-    fn nearest_checked_out(&mut self, branch: &Branch) -> Outcome<Option<&'a Branch>> {
-        let request = self.request;
+    /// For a branch that was made elsewhere, or whose log does not go back to its creation.
+    fn nearest_ancestor(
+        &mut self,
+        branch: &Branch,
+        is_fetched: bool,
+    ) -> Outcome<Option<&'a Branch>> {
+        let (request, head) = (self.request, object_id(&branch.tip)?);
         let names: HashSet<_> =
-            request.heads.iter().filter_map(|head| head.branch.as_ref()).collect();
-        let mut ancestors = Vec::new();
+            request.heads.iter().filter_map(|head| head.home.branch()).collect();
+        let mut found = Vec::new();
         for other in names.into_iter().filter_map(|name| request.refs.branch(name)) {
-            let (head, tip) = (object_id(&branch.tip)?, object_id(&other.tip)?);
-            if tip == head || !self.holds(&branch.name, head, tip)? {
-                continue;
+            let tip = object_id(&other.tip)?;
+            if tip != head && self.holds(&branch.name, head, tip)? {
+                found.push((tip, other));
             }
+        }
+        if is_fetched {
             let own = self.own_commits(head)?;
-            if self.could_be_parent(other, branch)? && !self.was_cut_from(other, branch, &own) {
-                ancestors.push((self.own_commits(tip)?.len(), other));
+            let below = own.iter().filter(|commit| **commit != head);
+            found.extend(below.filter_map(|commit| Some((*commit, self.owner_of(*commit)?))));
+        }
+        let mut ancestors = Vec::new();
+        for (commit, other) in found {
+            if self.could_be_parent(other, branch)? && !self.was_cut_from(other, branch)? {
+                ancestors.push((self.own_commits(commit)?.len(), other));
             }
         }
         // The nearest holds the most of the branch's commits. A tie is doubt.
-        ancestors.sort_by_key(|(commits, _)| std::cmp::Reverse(*commits));
-        Ok(match ancestors[..] {
-            [(most, _), (next, _), ..] if most == next => None,
-            _ => ancestors.first().map(|(_, nearest)| *nearest),
-        })
+        let Some(&(most, nearest)) = ancestors.iter().max_by_key(|(commits, _)| *commits) else {
+            return Ok(None);
+        };
+        let is_tied =
+            ancestors.iter().any(|(commits, it)| *commits == most && it.name != nearest.name);
+        Ok((!is_tied).then_some(nearest))
     }
 
     /// Whether `other` began at a commit of `branch` that no third branch accounts for.
-    fn was_cut_from(&mut self, other: &Branch, branch: &Branch, own: &HashSet<ObjectId>) -> bool {
-        let origin = self.origin(other);
-        let Some(cut_at) = origin.cut_at.filter(|commit| own.contains(commit)) else {
-            return false;
+    fn was_cut_from(&mut self, other: &Branch, branch: &Branch) -> Outcome<bool> {
+        let (origin, refs) = (self.origin(other), &self.request.refs);
+        let Some(creation) = origin.creation().filter(|step| !origin.is_fetch(step, refs)) else {
+            return Ok(false);
         };
-        let named = origin.cut_from.as_ref().and_then(|name| self.request.refs.branch(name));
-        named.or_else(|| self.maker_of(cut_at)).is_none_or(|source| source.name == branch.name)
+        if !self.own_commits(object_id(&branch.tip)?)?.contains(&creation.commit) {
+            return Ok(false);
+        }
+        let source = creation.named(refs).or_else(|| self.owner_of(creation.commit));
+        Ok(source.is_none_or(|source| refs.is_copy_of(&source.name, &branch.name)))
+    }
+
+    /// The merge bases of the two that no base has.
+    pub fn shared_commits(&mut self, head: ObjectId, other: ObjectId) -> Outcome<Vec<ObjectId>> {
+        let (own, mut shared) = (self.own_commits(head)?, self.merge_bases(head, other)?);
+        shared.retain(|commit| own.contains(commit));
+        Ok(shared)
     }
 }

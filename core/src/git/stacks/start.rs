@@ -1,4 +1,5 @@
-//! The commit that a task's files are compared with.
+//! The commit that a task's files are compared with: the latest in its history whose work is not
+//! the task's own, or has landed.
 
 use std::cmp::Reverse;
 
@@ -8,45 +9,90 @@ use super::lineage::Lineage;
 use crate::error::Outcome;
 use crate::git::patch::Patch;
 use crate::git::{commit_id, object_id};
-use crate::model::{AboveLanded, Branch, ChangeSize, CommitId, RefName, Start};
+use crate::model::{AboveLanded, Branch, ChangeSize, CommitId, Home, RefName, Start};
 
 /// A commit, and the ref that it is the merge base with.
-type Candidate = (ObjectId, Option<RefName>);
+pub(super) type Candidate = (ObjectId, Option<RefName>);
 
 impl<'a> Lineage<'a> {
-    pub fn start(&mut self, branch: Option<&RefName>, head: Option<&CommitId>) -> Outcome<Start> {
+    /// `merging` is what a stopped merge brings in.
+    pub fn start(
+        &mut self,
+        home: &Home,
+        head: Option<&CommitId>,
+        merging: Option<&CommitId>,
+    ) -> Outcome<Start> {
         let Some(tip) = head else { return Ok(Start::default()) };
-        let (refs, id) = (&self.request.refs, object_id(tip)?);
-        let own = branch.and_then(|name| refs.branch(name));
-        let found = if let Some(base) = own.filter(|own| refs.is_base(&own.name)) {
+        let (request, id) = (self.request, object_id(tip)?);
+        let ends = [vec![id], Vec::from_iter(merging.map(object_id).transpose()?)].concat();
+        let chosen = request.chosen.get(home).and_then(|name| request.refs.branch(name));
+        let own = home.branch().and_then(|name| request.refs.branch(name));
+
+        let found = if let Some(chosen) = chosen {
+            let candidates = self.merge_bases_with(&ends, [(&chosen.name, &chosen.tip)])?;
+            self.latest(candidates, id)?
+        } else if let Some(base) = own.filter(|own| request.refs.is_base(&own.name)) {
             let upstream =
                 base.upstream.as_ref().and_then(|one| Some((&one.name, one.tip.as_ref()?)));
-            let candidates = self.merge_bases_with(id, upstream)?;
+            let candidates = self.merge_bases_with(&ends, upstream)?;
             self.latest(candidates, id)?.or(Some((id, None)))
-        } else if refs.bases.is_empty() || !self.is_unmerged(branch, tip)? {
-            Some((id, None))
+        } else if request.refs.bases.is_empty() || !self.is_unmerged(home.branch(), tip)? {
+            let incoming = self.merge_bases_with_bases(&ends[1..])?;
+            self.latest(incoming, id)?.or(Some((id, None)))
         } else {
-            let mut candidates = self.merge_bases_with_bases(id)?;
-            if let Some(own) = own {
-                let parent = self.parent(&own.name, tip)?.and_then(|one| refs.branch(&one.branch));
-                candidates
-                    .extend(self.merge_bases_with(id, parent.map(|one| (&one.name, &one.tip)))?);
-                candidates.extend(self.landed_cuts(own, id)?);
-            }
+            let candidates = self.not_its_own(home, tip, &ends)?;
             self.latest(candidates, id)?
         };
         let (commit, with) = found.unzip();
-        Ok(Start { head: head.cloned(), commit: commit.map(commit_id), with: with.flatten() })
+        Ok(Start {
+            head: head.cloned(),
+            commit: commit.map(commit_id),
+            with: with.flatten(),
+            is_merging: merging.is_some(),
+        })
     }
 
-    /// None unless the branch holds the commits of a parent that was squashed or rebased in.
+    /// The commits behind an unmerged task whose work is someone else's, or has landed.
+    /// `ends` are its head, and what a stopped merge brings in.
+    fn not_its_own(
+        &mut self,
+        home: &Home,
+        tip: &CommitId,
+        ends: &[ObjectId],
+    ) -> Outcome<Vec<Candidate>> {
+        let refs = &self.request.refs;
+        let mut candidates = self.merge_bases_with_bases(ends)?;
+        if let Some(name) = home.branch() {
+            let parent = self.parent(name, tip)?.and_then(|one| refs.branch(&one.branch));
+            candidates
+                .extend(self.merge_bases_with(ends, parent.map(|one| (&one.name, &one.tip)))?);
+        }
+        for end in ends {
+            candidates.extend(self.shared_starts(home, *end)?);
+        }
+        candidates.extend(self.landed_parts(home.branch(), tip)?);
+        // One that shares an unmerged commit with the task may be its own remote copy.
+        if let &[head, incoming] = ends
+            && self
+                .shared_commits(head, incoming)?
+                .iter()
+                .all(|it| candidates.iter().any(|(known, _)| known == it))
+        {
+            let commit = commit_id(incoming);
+            let branch = refs.branches.iter().find(|branch| branch.tip == commit);
+            candidates.push((incoming, branch.map(|branch| branch.name.clone())));
+        }
+        Ok(candidates)
+    }
+
+    /// None unless the branch holds commits that were squashed or rebased in.
     pub fn above_landed(&mut self, branch: &'a Branch) -> Outcome<Option<AboveLanded>> {
         let tip = object_id(&branch.tip)?;
-        let cuts = self.landed_cuts(branch, tip)?;
+        let cuts = self.landed_parts(Some(&branch.name), &branch.tip)?;
         if cuts.is_empty() {
             return Ok(None);
         }
-        let candidates = [self.merge_bases_with_bases(tip)?, cuts].concat();
+        let candidates = [self.merge_bases_with_bases(&[tip])?, cuts].concat();
         let Some((cut, None)) = self.latest(candidates, tip)? else { return Ok(None) };
         if let Some(known) = self.measured().get(&[cut, tip]) {
             return Ok(Some(known.clone()));
@@ -65,37 +111,36 @@ impl<'a> Lineage<'a> {
         Ok(Some(above))
     }
 
-    /// Where the branch, or one below it in its stack, was cut or last rebased onto, if `head` still
-    /// holds that commit and its changes have gone into the base without it.
-    fn landed_cuts(&mut self, branch: &'a Branch, head: ObjectId) -> Outcome<Vec<Candidate>> {
-        let mut cuts = Vec::new();
-        for one in [vec![branch], self.forebears(branch)?].concat() {
-            let origin = self.origin(one);
-            for cut in [origin.cut_at, origin.rebased_onto].into_iter().flatten() {
-                if cut != head
-                    && self.holds(&branch.name, head, cut)?
-                    && !self.is_unmerged(None, &commit_id(cut))?
-                {
-                    cuts.push((cut, None));
-                }
+    fn landed_parts(
+        &mut self,
+        branch: Option<&RefName>,
+        tip: &CommitId,
+    ) -> Outcome<Vec<Candidate>> {
+        let mut parts = Vec::new();
+        for part in &self.verdict(branch, tip)?.landed_parts {
+            let part = object_id(part)?;
+            if self.own_commits(object_id(tip)?)?.contains(&part) {
+                parts.push((part, None));
             }
         }
-        Ok(cuts)
+        Ok(parts)
     }
 
-    fn merge_bases_with_bases(&mut self, head: ObjectId) -> Outcome<Vec<Candidate>> {
-        self.merge_bases_with(head, self.request.refs.bases.iter().map(|(name, tip)| (name, tip)))
+    fn merge_bases_with_bases(&mut self, ends: &[ObjectId]) -> Outcome<Vec<Candidate>> {
+        self.merge_bases_with(ends, self.request.refs.bases.iter().map(|(name, tip)| (name, tip)))
     }
 
     fn merge_bases_with<'r>(
         &mut self,
-        head: ObjectId,
+        ends: &[ObjectId],
         others: impl IntoIterator<Item = (&'r RefName, &'r CommitId)>,
     ) -> Outcome<Vec<Candidate>> {
         let mut candidates = Vec::new();
         for (name, tip) in others {
-            let shared = self.merge_bases(head, object_id(tip)?)?;
-            candidates.extend(shared.into_iter().map(|commit| (commit, Some(name.clone()))));
+            for end in ends {
+                let shared = self.merge_bases(*end, object_id(tip)?)?;
+                candidates.extend(shared.into_iter().map(|commit| (commit, Some(name.clone()))));
+            }
         }
         Ok(candidates)
     }

@@ -26,6 +26,8 @@ pub struct Checkout {
     /// The branch that a rebase or bisection will return to.
     pub returns_to: Option<RefName>,
     pub(crate) operation_started_at: Option<Timestamp>,
+    /// The commit that a stopped merge brings in.
+    pub(crate) merging: Option<CommitId>,
     pub(crate) real_path: PathBuf,
     pub(crate) damage: Option<String>,
 }

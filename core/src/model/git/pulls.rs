@@ -67,6 +67,14 @@ fn published_as<'a>(branch: &'a Branch, refs: &'a Refs) -> Option<(&'a HostedRep
     }
     let own_name = branch.name.short();
     let upstream = branch.upstream.as_ref();
+    let pushed_to = branch
+        .push_remote
+        .as_ref()
+        .and_then(|name| refs.remotes.iter().find(|it| it.name == *name));
+    let tracked_remote = upstream.and_then(|upstream| Some(refs.on_remote(&upstream.name)?.0));
+    if let Some(remote) = pushed_to.filter(|remote| Some(*remote) != tracked_remote) {
+        return Some((remote.hosted.as_ref()?, own_name));
+    }
     // A topic branch often tracks the base it started from, yet is pushed under its own name.
     let is_a_base = |head: &str| refs.base().is_some_and(|base| base.short() == head);
     let tracked = upstream.and_then(|upstream| {
@@ -74,5 +82,5 @@ fn published_as<'a>(branch: &'a Branch, refs: &'a Refs) -> Option<(&'a HostedRep
         let only_started_there = refs.is_base(&upstream.name) || is_a_base(head);
         (head == own_name || !only_started_there).then_some((repo, head))
     });
-    tracked.or_else(|| Some((refs.remotes.first()?.hosted.as_ref()?, own_name)))
+    tracked.or_else(|| Some((pushed_to.or(refs.remotes.first())?.hosted.as_ref()?, own_name)))
 }

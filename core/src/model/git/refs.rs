@@ -104,6 +104,8 @@ pub struct Branch {
     pub name: RefName,
     pub tip: CommitId,
     pub upstream: Option<Upstream>,
+    /// The remote that `pushRemote` or `remote.pushDefault` names for it.
+    pub(crate) push_remote: Option<String>,
     /// It outlives the tasks that land on it, as `develop` or a release branch does.
     pub is_long_lived: bool,
 }

@@ -35,17 +35,17 @@ impl Restack {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Stacks {
     pub parents: BTreeMap<RefName, Parent>,
-    /// The unmerged branches that still hold a landed parent's commits.
+    /// The unmerged branches that still hold commits that were squashed or rebased in.
     pub landed: BTreeMap<RefName, AboveLanded>,
     /// For each worktree, or why its history cannot be read.
     pub starts: BTreeMap<WorktreeId, Result<Start, String>>,
 }
 
-/// What a branch holds beyond the parent that has landed.
+/// What a branch holds beyond its commits that have landed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct AboveLanded {
     pub tip: CommitId,
-    /// The parent's last commit in the branch.
+    /// The last of those.
     pub cut: CommitId,
     pub size: ChangeSize,
     pub commits: Vec<CommitId>,
@@ -59,6 +59,8 @@ pub(crate) struct Start {
     /// None is the empty tree.
     pub commit: Option<CommitId>,
     pub with: Option<RefName>,
+    /// A merge is stopped, so `commit` need not be an ancestor of `head`.
+    pub is_merging: bool,
 }
 
 impl Stacks {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::model::{CommitId, RefName, WorktreeId, counted};
 
@@ -50,12 +50,14 @@ pub struct Merge {
     pub(crate) tip: CommitId,
     /// The state of the tip alone. It differs from `state` while the reflog holds dropped work.
     pub(crate) tip_state: MergeState,
-    /// Another branch or a tag can alter it, by keeping commits that this branch dropped.
+    /// Another ref can alter it, by landing with this branch in it or keeping what it dropped.
     pub(crate) depends_on_refs: bool,
     pub(crate) fork_point: Option<CommitId>,
     pub(crate) behind: Option<usize>,
     /// The base's commit that stands for it, after a squash or a rebase.
     pub(crate) landed_as: Option<CommitId>,
+    /// Of an unmerged branch: commits of its own whose work is all in the base.
+    pub(crate) landed_parts: Vec<CommitId>,
     is_refreshing: bool,
 }
 
@@ -88,6 +90,7 @@ impl Merge {
             fork_point: None,
             behind: None,
             landed_as: None,
+            landed_parts: Vec::new(),
             is_refreshing: false,
         }
     }
@@ -111,7 +114,7 @@ pub(crate) struct OwnWork {
     pub paths: BTreeMap<String, Vec<CommitId>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ChangeSize {
     pub commits: usize,
     pub files: usize,
@@ -119,7 +122,7 @@ pub struct ChangeSize {
     pub deletions: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Commit {
     pub id: CommitId,
     pub subject: String,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::model::{Annotation, Comment, Label, Lineage, NotebookId, RepoId};
+use crate::model::{Annotation, Comment, Label, Lineage, NotebookId, RefName, RepoId};
 
 /// What has been seen of each file, in hashes.
 pub(crate) type Marks = BTreeMap<String, Arc<[u8]>>;
@@ -17,6 +17,8 @@ pub(crate) struct Notebook {
     pub label: Label,
     pub labelled_at: Timestamp,
     pub annotation: Arc<Annotation>,
+    /// The branch that the user chose to compare the task with.
+    pub compared_with: Option<RefName>,
     /// Oldest first.
     pub comments: Arc<[Comment]>,
     /// Not loaded once the task has ended.

@@ -45,10 +45,12 @@ impl Repository {
             && self.unready_parent(task).is_none()
     }
 
-    /// The task's parent, if that is not ready to merge.
+    /// The task's parent, if that is a task which is not ready to merge.
     pub fn unready_parent(&self, task: &TaskId) -> Option<&RefName> {
         let parent = &self.parent(&self.task_branch(task)?.name)?.branch;
-        (!self.is_ready_to_merge(&self.task_of(parent))).then_some(parent)
+        let task = self.task_of(parent);
+        let is_shared = self.task_branch(&task).is_some_and(|branch| branch.is_long_lived);
+        (!is_shared && !self.is_ready_to_merge(&task)).then_some(parent)
     }
 
     /// Whether a worktree of the branch holds work that a merge would leave behind, or cannot be

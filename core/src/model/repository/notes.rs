@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::model::{
-    Annotation, Change, Comment, Edit, FormerId, FormerNotes, Home, LastKnown, Owner, Repository,
-    Session, Snapshot, Target, TaskId, TaskKey, TaskTarget,
+    Annotation, Change, Comment, Edit, FormerId, FormerNotes, Home, LastKnown, Owner, RefName,
+    Repository, Session, Snapshot, Target, TaskId, TaskKey, TaskTarget,
 };
 
 impl Repository {
@@ -36,6 +36,18 @@ impl Repository {
 
     pub fn open_comments(&self, task: &TaskId) -> usize {
         self.comments(task).iter().filter(|comment| !comment.is_resolved()).count()
+    }
+
+    /// The branch that the user chose to compare the task with. It may be gone.
+    pub fn compared_with(&self, task: &TaskId) -> Option<&RefName> {
+        self.shelf.current.get(&self.home(task)?)?.compared_with.as_ref()
+    }
+
+    /// No branch returns to the automatic choice. None for the task's own branch, which would hide
+    /// all its commits.
+    pub fn compare_with(&self, task: &TaskId, branch: Option<&RefName>) -> Option<Edit> {
+        let is_own = branch.is_some() && self.home(task)?.branch() == branch;
+        (!is_own).then_some(Edit::CompareWith(self.task_key(task)?, branch.cloned()))
     }
 
     /// Adds the comment, or rewords it. It also brings back one that was deleted.

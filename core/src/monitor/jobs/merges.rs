@@ -19,6 +19,7 @@ pub(in crate::monitor) struct Input {
     refs: Arc<Refs>,
     checked_out: BTreeSet<(Option<RefName>, CommitId)>,
     lineages: Arc<BTreeMap<Home, Arc<Lineage>>>,
+    landed_tips: Arc<[CommitId]>,
     objects: ObjectsStamp,
     rescans: u64,
 }
@@ -51,6 +52,7 @@ impl Job for Merges {
             refs: layout.refs.clone(),
             checked_out: checked_out.collect(),
             lineages: layout.lineages.clone(),
+            landed_tips: facts.landed_tips(self.0),
             objects: layout.objects,
             rescans: facts.rescans,
         })
@@ -65,6 +67,7 @@ impl Job for Merges {
             location: input.location.clone(),
             refs: input.refs.clone(),
             tips: input.tips(),
+            landed_tips: input.landed_tips.clone(),
             objects: input.objects,
         };
         read_merges(&request, memo, &tools.interrupt, &|| tools.is_out_of_time())

@@ -8,10 +8,9 @@ use jiff::Timestamp;
 
 use crate::derive::{Facts, RepoFacts};
 use crate::error::{Failure, Outcome};
+use crate::git::stacks::StackRequest;
 use crate::git::{Present, ReviewCase, read_since_review};
-use crate::model::{
-    Annotation, Checkout, Home, Location, Operation, Refs, RepoId, Reviewee, SinceReview,
-};
+use crate::model::{Annotation, Checkout, Home, Operation, Refs, RepoId, Reviewee, SinceReview};
 use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, replaced};
 
 pub(super) struct Reviews(pub RepoId);
@@ -19,7 +18,7 @@ pub(super) struct Reviews(pub RepoId);
 type Case = (Option<Timestamp>, ReviewCase);
 
 impl Job for Reviews {
-    type Input = (Location, Arc<Refs>, BTreeMap<Reviewee, Case>);
+    type Input = (StackRequest, BTreeMap<Reviewee, Case>);
     /// One task's edit costs no other task a comparison.
     type Memory = BTreeMap<Reviewee, (Case, SinceReview)>;
     type Output = BTreeMap<Reviewee, SinceReview>;
@@ -38,14 +37,15 @@ impl Job for Reviews {
         let cases: BTreeMap<_, _> =
             of_tasks(repo, refs).chain(self.of_sessions(facts, repo, refs)).collect();
         // With an input, the job gets to withdraw its last answer.
-        let location = &facts.registration(self.0)?.location;
-        (!cases.is_empty() || !repo.reviews.is_empty())
-            .then(|| (location.clone(), refs.clone(), cases))
+        if cases.is_empty() && repo.reviews.is_empty() {
+            return None;
+        }
+        Some((facts.stack_request(self.0)?, cases))
     }
 
     fn read(
         &self,
-        (location, refs, cases): &Self::Input,
+        (request, cases): &Self::Input,
         memory: &mut Self::Memory,
         tools: &Tools,
     ) -> Outcome<Self::Output> {
@@ -56,7 +56,7 @@ impl Job for Reviews {
             if memory.contains_key(whose) {
                 continue;
             }
-            let found = read_since_review(location, refs, &case.1, &tools.interrupt);
+            let found = read_since_review(request, &case.1, &tools.interrupt);
             if tools.interrupt.load(Ordering::Relaxed) {
                 return Err(Failure::new("It was interrupted."));
             }

@@ -16,8 +16,8 @@ use crate::git::stacks::{StackMemo, StackRequest, read_start};
 use crate::git::status::Uncommitted;
 use crate::git::{LfsMemo, read_status, read_task_times};
 use crate::model::{
-    ChangedFile, Changes, Checkout, Comment, Commit, CommitId, Fact, Marks, RefName, Revision,
-    Scope, Start, TaskId, TaskKey,
+    ChangedFile, Changes, Checkout, Comment, Commit, CommitId, Fact, Home, Marks, Revision, Scope,
+    Start, TaskId, TaskKey,
 };
 use crate::monitor::Question;
 use crate::monitor::job::{Known, Tools};
@@ -81,7 +81,7 @@ impl Question<Arc<Changes>> {
 #[derive(Clone, PartialEq)]
 pub(in crate::monitor) struct Input {
     stacks: StackRequest,
-    branch: Option<RefName>,
+    home: Home,
     end: End,
     start: Option<Start>,
     key: TaskKey,
@@ -125,9 +125,9 @@ impl Ask for ChangesRequest {
             Fact::Failed { error, .. } => return refusal(error),
             Fact::Ready(layout) => layout,
         };
-        let (branch, end) = match &self.task {
+        let end = match &self.task {
             TaskId::Branch(_, name) => match layout.refs.branch(name) {
-                Some(branch) => (Some(name), End::Tip(branch.tip.clone())),
+                Some(branch) => End::Tip(branch.tip.clone()),
                 None => return refusal("The branch is gone."),
             },
             TaskId::Worktree(id) => {
@@ -137,17 +137,16 @@ impl Ask for ChangesRequest {
                 if let Some(error) = repo.status(checkout).error() {
                     return refusal(error);
                 }
-                let end = match facts.worktree(id).and_then(|known| known.uncommitted.clone()) {
+                match facts.worktree(id).and_then(|known| known.uncommitted.clone()) {
                     Some(uncommitted) => End::Worktree(checkout.clone(), uncommitted),
                     None => End::UnreadWorktree(checkout.clone(), repo.nested_in(checkout)),
-                };
-                (checkout.home_branch(), end)
+                }
             }
         };
         let start = || repo.stacks.as_ref()?.starts.get(self.task.worktree()?)?.clone().ok();
         Some(Ok(Input {
             stacks: facts.stack_request(self.task.repo())?,
-            branch: branch.cloned(),
+            home: repo.home(&self.task)?,
             end,
             start: start(),
             key: facts.task_key(&self.task)?,
@@ -227,9 +226,12 @@ impl Input {
                 (read.status.head, Some((checkout, Arc::new(read.uncommitted))))
             }
         };
-        let start = match self.start.clone().filter(|start| start.head == head) {
+        let merging = worktree.as_ref().and_then(|(checkout, _)| checkout.merging.as_ref());
+        let is_current =
+            |start: &Start| start.head == head && start.is_merging == merging.is_some();
+        let start = match self.start.clone().filter(is_current) {
             Some(start) => start,
-            None => read_start(&self.stacks, self.branch.as_ref(), head.as_ref(), memo, interrupt)?,
+            None => read_start(&self.stacks, &self.home, head.as_ref(), merging, memo, interrupt)?,
         };
         Ok(ChangeSource {
             location: location.clone(),
@@ -244,7 +246,7 @@ impl Input {
     /// None for the base itself, whose unpushed commits are its task.
     fn other_bases(&self) -> Vec<CommitId> {
         let refs = &self.stacks.refs;
-        let is_base = self.branch.as_ref().is_some_and(|branch| refs.is_base(branch));
+        let is_base = self.home.branch().is_some_and(|branch| refs.is_base(branch));
         refs.bases.iter().filter(|_| !is_base).map(|(_, tip)| tip.clone()).collect()
     }
 }

@@ -14,7 +14,7 @@ use crate::derive::{Extent, Outlines};
 use crate::git::read_outline;
 use crate::git::stacks::{StackMemo, StackRequest};
 use crate::model::{
-    Found, Hit, Home, Owner, RepoId, Repository, SearchField, Session, Snapshot, TaskId, Words,
+    Found, Hit, Owner, RepoId, Repository, SearchField, Session, Snapshot, TaskId, Words,
 };
 use crate::monitor::Question;
 use crate::monitor::job::{Known, Tools};
@@ -110,9 +110,8 @@ impl Input {
             else {
                 return false;
             };
-            let home = repo.home(task);
-            let branch = home.as_ref().and_then(Home::branch);
-            let outline = read_outline(request, branch, &extent.0, memo, &tools.interrupt);
+            let Some(home) = repo.home(task) else { continue };
+            let outline = read_outline(request, &home, &extent.0, memo, &tools.interrupt);
             if tools.interrupt.load(Ordering::Relaxed) {
                 return false;
             }

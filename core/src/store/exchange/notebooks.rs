@@ -14,7 +14,7 @@ use super::hex::Hex;
 use super::merge::{self, Clones};
 use crate::Error;
 use crate::model::{
-    Annotation, Comment, CommentId, Home, Label, Landmark, Location, NotebookId, RandomId,
+    Annotation, Comment, CommentId, Home, Label, Landmark, Location, NotebookId, RandomId, RefName,
 };
 use crate::store::Fault;
 use crate::store::tables::notebooks::{self, Cover};
@@ -34,6 +34,8 @@ pub(super) struct Entry {
     landmark: Option<Hex<[u8; 8]>>,
     landmark_at: Option<Timestamp>,
     ended_at: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    compared_with: Option<String>,
     #[serde(default)]
     comments: Vec<Remark>,
     #[serde(default)]
@@ -59,7 +61,7 @@ struct Remark {
 impl Entry {
     pub fn of(
         connection: &Connection,
-        Cover { id, label, .. }: Cover,
+        Cover { id, label, compared_with, .. }: Cover,
         location: &Location,
     ) -> Result<Self, Fault> {
         let remark = |comment: Comment| Remark {
@@ -83,6 +85,7 @@ impl Entry {
             landmark: label.landmark.map(|landmark| Hex(landmark.hash.to_be_bytes())),
             landmark_at: label.landmark.map(|landmark| landmark.at),
             ended_at: label.ended_at,
+            compared_with: compared_with.map(|branch| branch.full().to_owned()),
             comments: comments::load(connection, id)?.into_iter().map(remark).collect(),
             marks: marks.map(|(path, hashes)| (path, Hex(hashes.to_vec()))).collect(),
             written: Written::new(annotations::load_one(connection, &id)?),
@@ -104,6 +107,11 @@ impl Entry {
         if !notebooks::exists(connection, id)? {
             let repo = clones.at(connection, &self.repository, &self.git_dir, now)?.0;
             notebooks::add(connection, id, repo, &self.label()?, now)?;
+            notebooks::compare_with(
+                connection,
+                id,
+                self.compared_with.as_deref().map(RefName::new).as_ref(),
+            )?;
         }
         let before = annotations::load_one(connection, &id)?;
         let (after, mut kept_both) = merge::annotation(&before, &[&self.written]);

@@ -10,3 +10,6 @@ CREATE TABLE landings (
 
 -- The file's name in the task's start, if the task had renamed it when the comment was made.
 ALTER TABLE comments ADD start_path TEXT;
+
+-- The full ref that the user chose to compare the task with.
+ALTER TABLE notebooks ADD compared_with TEXT;

@@ -10,7 +10,7 @@ use super::marks::MarkCache;
 use super::row::{Tolerant, run};
 use super::{annotations, comments, dismissals, marks};
 use crate::model::{
-    Annotation, Home, Label, Landmark, Notebook, NotebookId, RandomId, RepoId, TaskKey,
+    Annotation, Home, Label, Landmark, Notebook, NotebookId, RandomId, RefName, RepoId, TaskKey,
 };
 use crate::store::Fault;
 
@@ -19,6 +19,7 @@ pub(in crate::store) struct Cover {
     pub id: NotebookId,
     pub repo: RepoId,
     pub label: Label,
+    pub compared_with: Option<RefName>,
     labelled_at: Timestamp,
     marks_stamp: i64,
 }
@@ -45,6 +46,7 @@ fn cover(row: &Row) -> rusqlite::Result<Option<Cover>> {
         id: NotebookId(RandomId(row.get("id")?)),
         repo: RepoId(row.get("repository")?),
         label,
+        compared_with: row.key("compared_with")?.map(RefName::new),
         labelled_at: row.time("labelled_at")?.unwrap_or_default(),
         marks_stamp: row.get("marks_stamp")?,
     }))
@@ -58,7 +60,7 @@ pub(in crate::store) fn load(
     cache: &MarkCache,
 ) -> Result<Vec<Arc<Notebook>>, Fault> {
     let mut notebooks = Vec::new();
-    for Cover { id, repo, label, labelled_at, marks_stamp } in covers(connection)? {
+    for Cover { id, repo, label, compared_with, labelled_at, marks_stamp } in covers(connection)? {
         if !observed.contains(&repo) {
             continue;
         }
@@ -68,7 +70,8 @@ pub(in crate::store) fn load(
         };
         let annotation = Arc::new(written.remove(&id.to_string()).unwrap_or_default());
         let comments = comments::load(connection, id)?.into();
-        let notebook = Notebook { id, repo, label, labelled_at, annotation, comments, marks };
+        let notebook =
+            Notebook { id, repo, label, labelled_at, annotation, compared_with, comments, marks };
         notebooks.push(Arc::new(notebook));
     }
     Ok(notebooks)
@@ -138,6 +141,16 @@ pub(in crate::store) fn relabel(
          ended_at = ?, labelled_at = ? WHERE id = ?",
         params![home.to_string(), name, birth, hash, at, ended_at, now, id.0.0],
     )
+}
+
+/// None returns to the automatic choice.
+pub(in crate::store) fn compare_with(
+    connection: &Connection,
+    id: NotebookId,
+    branch: Option<&RefName>,
+) -> Result<(), Fault> {
+    let update = "UPDATE notebooks SET compared_with = ? WHERE id = ?";
+    run(connection, update, params![branch.map(RefName::full), id.0.0])
 }
 
 pub(in crate::store) fn delete(connection: &Connection, id: NotebookId) -> Result<(), Fault> {

@@ -1,0 +1,129 @@
+//! Which paths each commit of the base changed. Every branch's search goes through them.
+
+use gix::ObjectId;
+use gix::bstr::BStr;
+use gix::hashtable::HashMap;
+use gix::hashtable::hash_map::Entry;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::error::Outcome;
+use crate::git::history::Node;
+use crate::git::patch::Patch;
+
+const REMEMBERED_COMMITS: usize = 50_000;
+
+#[derive(Default)]
+pub(in crate::git) struct Footprints(HashMap<ObjectId, Footprint>);
+
+struct Footprint {
+    /// A bit for each changed name at the top of the tree. It costs one tree, and rules out
+    /// most commits.
+    tops: u128,
+    paths: Option<Paths>,
+}
+
+/// The sorted hashes of some paths.
+#[derive(PartialEq, Eq)]
+struct Paths(Box<[u32]>);
+
+/// One path, hashed for looking up.
+#[derive(Clone, Copy)]
+pub(super) struct Path {
+    top: u128,
+    hash: u32,
+}
+
+/// All the paths of a patch, hashed for comparing.
+pub(super) struct PathSet {
+    tops: u128,
+    paths: Paths,
+}
+
+impl Footprints {
+    /// It can err only towards yes.
+    pub(super) fn touches(
+        &mut self,
+        repo: &gix::Repository,
+        commit: &Node,
+        path: Path,
+    ) -> Outcome<bool> {
+        let known = self.of(repo, commit)?;
+        Ok(known.tops & path.top != 0
+            && known.paths(repo, commit)?.0.binary_search(&path.hash).is_ok())
+    }
+
+    pub(super) fn touches_exactly(
+        &mut self,
+        repo: &gix::Repository,
+        commit: &Node,
+        set: &PathSet,
+    ) -> Outcome<bool> {
+        let known = self.of(repo, commit)?;
+        Ok(known.tops == set.tops && *known.paths(repo, commit)? == set.paths)
+    }
+
+    /// A pack stores a tree as its difference from a newer one, so the newest are read first.
+    /// A failure is left for the search to meet, if it gets that far.
+    pub(super) fn read_ahead(&mut self, repo: &gix::Repository, oldest_first: &[&Node]) {
+        _ = oldest_first.iter().rev().try_for_each(|commit| self.of(repo, commit).map(drop));
+    }
+
+    fn of(&mut self, repo: &gix::Repository, commit: &Node) -> Outcome<&mut Footprint> {
+        if self.0.len() == REMEMBERED_COMMITS {
+            self.0.clear();
+        }
+        Ok(match self.0.entry(commit.id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                new.insert(Footprint { tops: tops_of(repo, commit)?, paths: None })
+            }
+        })
+    }
+}
+
+impl Footprint {
+    fn paths(&mut self, repo: &gix::Repository, commit: &Node) -> Outcome<&Paths> {
+        let paths = match self.paths.take() {
+            Some(paths) => paths,
+            None => PathSet::of(&Patch::of(repo, commit)?).paths,
+        };
+        Ok(self.paths.insert(paths))
+    }
+}
+
+impl Path {
+    pub fn of(path: &[u8]) -> Self {
+        let top = path.split(|byte| *byte == b'/').next().unwrap_or_default();
+        Self { top: bit_of(top.into()), hash: xxh3_64(path) as u32 }
+    }
+}
+
+impl PathSet {
+    pub fn of(patch: &Patch) -> Self {
+        let paths: Vec<_> = patch.0.iter().map(|change| Path::of(&change.path)).collect();
+        let mut hashes: Box<[_]> = paths.iter().map(|path| path.hash).collect();
+        hashes.sort_unstable();
+        Self { tops: paths.iter().fold(0, |tops, path| tops | path.top), paths: Paths(hashes) }
+    }
+}
+
+fn bit_of(name: &BStr) -> u128 {
+    1 << (xxh3_64(name) % 128)
+}
+
+fn tops_of(repo: &gix::Repository, commit: &Node) -> Outcome<u128> {
+    let tree = |id: &ObjectId| repo.find_commit(*id)?.tree();
+    let before = commit.parents().first().map_or(Ok(repo.empty_tree()), tree)?;
+    let after = tree(&commit.id)?;
+    let (before, after) = (before.decode()?.entries, after.decode()?.entries);
+    let (mut before, mut changed) = (before.into_iter().peekable(), 0);
+    for entry in after {
+        while let Some(gone) = before.next_if(|old| old.cmp(&entry).is_lt()) {
+            changed |= bit_of(gone.filename);
+        }
+        if before.next_if_eq(&entry).is_none() {
+            changed |= bit_of(entry.filename);
+        }
+    }
+    Ok(before.fold(changed, |changed, gone| changed | bit_of(gone.filename)))
+}

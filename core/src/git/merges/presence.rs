@@ -1,0 +1,139 @@
+//! Which parts of a change a later commit plainly lacks: those whose place is still, or again, as
+//! it was before the change. A part that was made and then edited is not lacking.
+
+use std::ops::Range;
+
+use gix::ObjectId;
+use gix::bstr::ByteSlice;
+use gix::diff::blob::Hunk;
+
+use super::fork::Fork;
+use crate::error::Outcome;
+use crate::git::patch::{FileChange, Patch, Version, hunks, lines, text, version_at};
+
+pub(super) fn lacks_any(repo: &gix::Repository, patch: &Patch, commit: ObjectId) -> Outcome<bool> {
+    let versions = versions_in(repo, patch, commit)?;
+    if versions.iter().any(|(change, version)| change.before == *version) {
+        return Ok(true);
+    }
+    for (change, version) in versions {
+        if lacking_parts(repo, change, version)?.contains(&true) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+pub(super) fn lacks_all(repo: &gix::Repository, patch: &Patch, commit: ObjectId) -> Outcome<bool> {
+    for (change, version) in versions_in(repo, patch, commit)? {
+        if lacking_parts(repo, change, version)?.contains(&false) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// Added files do not count, since one that is absent may have landed and been moved.
+pub(super) fn lacks_most(repo: &gix::Repository, patch: &Patch, commit: ObjectId) -> Outcome<bool> {
+    let mut parts = Vec::new();
+    for (change, version) in versions_in(repo, patch, commit)? {
+        if change.before.is_some() {
+            parts.extend(lacking_parts(repo, change, version)?);
+        }
+    }
+    Ok(2 * parts.iter().filter(|is_lacking| **is_lacking).count() > parts.len())
+}
+
+/// Whether the base has reverted a part of the landed change, and the branch has made it again:
+/// after the landing, or after undoing it too.
+pub(super) fn is_applied_again(
+    repo: &gix::Repository,
+    fork: &Fork,
+    whole: &Patch,
+    landed_at: i64,
+) -> Outcome<bool> {
+    if fork.own.iter().any(|commit| !commit.is_merge() && commit.time > landed_at) {
+        return lacks_any(repo, whole, fork.base_tip);
+    }
+    let commits = fork.descendants(&fork.own);
+    if commits.len() < 3 {
+        return Ok(false);
+    }
+    let trees = commits.iter().rev().map(|commit| repo.find_commit(commit.id)?.tree());
+    let trees = trees.collect::<Result<Vec<_>, _>>()?;
+    for (change, in_base) in versions_in(repo, whole, fork.base_tip)? {
+        let versions = trees.iter().map(|tree| version_at(tree, &change.path));
+        let mut versions = versions.collect::<Outcome<Vec<_>>>()?;
+        versions.dedup();
+        if versions.len() < 3 {
+            continue;
+        }
+        let reverted = lacking_parts(repo, change, in_base)?;
+        let mut was_made = vec![false; reverted.len()];
+        for version in versions.into_iter().filter(|_| reverted.contains(&true)) {
+            for (part, is_lacking) in lacking_parts(repo, change, version)?.into_iter().enumerate()
+            {
+                if is_lacking && was_made[part] && reverted[part] {
+                    return Ok(true);
+                }
+                was_made[part] |= !is_lacking;
+            }
+        }
+    }
+    Ok(false)
+}
+
+fn versions_in<'p>(
+    repo: &gix::Repository,
+    patch: &'p Patch,
+    commit: ObjectId,
+) -> Outcome<Vec<(&'p FileChange, Version)>> {
+    let tree = repo.find_commit(commit)?.tree()?;
+    patch.0.iter().map(|change| Ok((change, version_at(&tree, &change.path)?))).collect()
+}
+
+/// For each hunk of the change, or for the whole file if it has none.
+fn lacking_parts(
+    repo: &gix::Repository,
+    change: &FileChange,
+    version: Version,
+) -> Outcome<Vec<bool>> {
+    let (Some((old_mode, old_id)), Some((_, new_id))) = (change.before, change.after) else {
+        return Ok(vec![version.is_some() == change.before.is_some()]);
+    };
+    if old_id == new_id {
+        return Ok(vec![version.is_some_and(|(mode, _)| mode == old_mode)]);
+    }
+    let (Some(before), Some(after)) = (text(repo, change.before)?, text(repo, change.after)?)
+    else {
+        return Ok(vec![version == change.before]);
+    };
+    let own = hunks(&before, &after);
+    let Some(later) = text(repo, version)?.filter(|_| version.is_some()) else {
+        return Ok(vec![false; own.len()]);
+    };
+    let (since, added) =
+        (hunks(&before, &later), after.lines_with_terminator().collect::<Vec<_>>());
+    let count =
+        |text: &[u8], line: &[u8]| text.lines_with_terminator().filter(|own| *own == line).count();
+    // Two diffs can place one insertion differently, so its longest line is counted too.
+    let has_arrived = |hunk: &Hunk| {
+        let longest =
+            lines(&added, &hunk.after).and_then(|all| all.iter().max_by_key(|line| line.len()));
+        hunk.before.is_empty()
+            && longest.is_some_and(|line| count(&later, line) > count(&before, line))
+    };
+    Ok(own.iter().map(|hunk| keeps(&since, &hunk.before) && !has_arrived(hunk)).collect())
+}
+
+/// Whether `edits` leave these lines alone, or if they are a gap, put no more lines into it.
+pub(super) fn keeps(edits: &[Hunk], lines: &Range<u32>) -> bool {
+    let near = &edits[edits.partition_point(|edit| edit.before.end < lines.start)..];
+    near.iter().take_while(|edit| edit.before.start <= lines.end).all(|edit| {
+        if lines.is_empty() {
+            edit.after.len() <= edit.before.len()
+        } else {
+            edit.before.start.max(lines.start) >= edit.before.end.min(lines.end)
+        }
+    })
+}

@@ -1,0 +1,132 @@
+//! Where a task meets a branch that others write, such as `develop` or a colleague's remote branch.
+//!
+//! A task's commits can reach such a branch too, as when it is pushed to `staging` for a trial.
+//! They stay the task's own unless the task names that branch as its source.
+
+use foldhash::HashSet;
+use gix::ObjectId;
+
+use super::lineage::Lineage;
+use super::origin::{MoveKind, Origin};
+use super::start::Candidate;
+use crate::error::Outcome;
+use crate::git::history::SKEW_SECONDS;
+use crate::git::object_id;
+use crate::model::{Branch, Home};
+
+impl<'a> Lineage<'a> {
+    pub fn shared_starts(&mut self, home: &Home, head: ObjectId) -> Outcome<Vec<Candidate>> {
+        let refs = &self.request.refs;
+        let own_branch = home.branch().and_then(|name| refs.branch(name));
+        let origin = self.origin_of(home);
+        let own = self.own_commits(head)?;
+        if origin.made.iter().filter(|commit| own.contains(*commit)).collect::<HashSet<_>>().len()
+            == own.len()
+        {
+            return Ok(Vec::new());
+        }
+        let is_shared = |branch: &&Branch| {
+            (branch.is_long_lived || !branch.name.is_local())
+                && Some(&branch.name) != home.branch()
+                && !refs.is_base(&branch.name)
+                && !origin.is_own_copy(&branch.name, refs)
+        };
+        // An upstream that the task went back to is its own copy under another name.
+        let upstream = own_branch.and_then(|branch| Some(&branch.upstream.as_ref()?.name));
+        let mut named: Vec<_> = (origin.moves.iter().rev())
+            .filter_map(|step| {
+                let branch = step.named(refs)?;
+                let is_source = branch.is_long_lived
+                    || step.kind == MoveKind::Creation
+                    || Some(&branch.name) != upstream;
+                is_source.then_some(branch)
+            })
+            .filter(is_shared)
+            .collect();
+        named.dedup_by_key(|branch| &branch.name);
+
+        let mut starts = Vec::new();
+        for source in &named {
+            // The local `develop` and its remote copies are one source.
+            let copies = refs.branches.iter().filter(|it| {
+                source.is_long_lived
+                    && it.is_long_lived
+                    && it.name != source.name
+                    && refs.is_copy_of(&it.name, &source.name)
+            });
+            for branch in [*source].into_iter().chain(copies) {
+                for commit in self.shared_commits(head, object_id(&branch.tip)?)? {
+                    if branch.is_long_lived || self.is_below_own_work(commit, head, &origin)? {
+                        starts.push((commit, Some(branch.name.clone())));
+                    }
+                }
+            }
+        }
+        if own_branch.is_none_or(|branch| !branch.is_long_lived) {
+            let others: Vec<_> =
+                refs.branches.iter().filter(|it| it.is_long_lived).filter(is_shared).collect();
+            starts.extend(self.unnamed_starts(&others, head, &origin)?);
+        }
+        Ok(starts)
+    }
+
+    /// The commits of the task's history that one of these branches was itself once at.
+    fn unnamed_starts(
+        &mut self,
+        branches: &[&Branch],
+        head: ObjectId,
+        origin: &Origin,
+    ) -> Outcome<Vec<Candidate>> {
+        let (refs, own, mut starts) = (&self.request.refs, self.own_commits(head)?, Vec::new());
+        if branches.is_empty() {
+            return Ok(starts);
+        }
+        let oldest = own.iter().map(|commit| self.history.node(*commit).time).min().unwrap_or(0);
+        let put_at = origin.moves.iter().filter(|step| !origin.is_fetch(step, refs));
+        let put_at: Vec<_> = put_at.map(|step| step.commit).filter(|it| own.contains(it)).collect();
+        for branch in branches {
+            let tip = object_id(&branch.tip)?;
+            if self.history.node(tip).time < oldest.saturating_sub(SKEW_SECONDS) {
+                continue;
+            }
+            let shared = self.shared_commits(head, tip)?;
+            if shared.is_empty() {
+                continue;
+            }
+            let line = self.first_parents(tip)?;
+            for &commit in shared.iter().chain(&put_at).filter(|commit| line.contains(*commit)) {
+                if (commit != head || put_at.contains(&commit))
+                    && !self.holds_any(commit, &origin.made)?
+                {
+                    starts.push((commit, Some(branch.name.clone())));
+                }
+            }
+        }
+        Ok(starts)
+    }
+
+    /// Whether the task has commits of its own, and all of them lie above `commit`.
+    fn is_below_own_work(
+        &mut self,
+        commit: ObjectId,
+        head: ObjectId,
+        origin: &Origin,
+    ) -> Outcome<bool> {
+        Ok(self.holds_any(head, &origin.made)? && !self.holds_any(commit, &origin.made)?)
+    }
+
+    fn holds_any(&mut self, tip: ObjectId, commits: &[ObjectId]) -> Outcome<bool> {
+        let held = self.own_commits(tip)?;
+        Ok(commits.iter().any(|commit| held.contains(commit)))
+    }
+
+    /// Down to the base.
+    fn first_parents(&mut self, tip: ObjectId) -> Outcome<HashSet<ObjectId>> {
+        let (own, mut line, mut next) = (self.own_commits(tip)?, HashSet::default(), Some(tip));
+        while let Some(commit) = next.filter(|commit| own.contains(commit) && line.insert(*commit))
+        {
+            next = self.history.node(commit).parents().first().copied();
+        }
+        Ok(line)
+    }
+}
