@@ -46,16 +46,14 @@ impl Chore {
                 )
             }
             Self::Export(file) => Box::new(move |store| {
-                let (sessions, tasks) = store.export_counting_tasks(&file)?;
-                let held = words::exchanged(sessions, tasks);
+                let exported = store.export(&file)?;
+                let held = words::exchanged(exported.sessions, exported.tasks);
                 Ok(vec![format!("Exported {held} to {}", words::path(&file))])
             }),
             Self::Import(file) => Box::new(move |store| {
-                let (imported, unknown) = store.import_naming_unknown(&file)?;
-                Ok([words::imported(imported)]
-                    .into_iter()
-                    .chain(unknown.map(|keys| keys.to_string()))
-                    .collect())
+                let imported = store.import(&file)?;
+                let unknown = imported.unknown_keys.as_ref().map(ToString::to_string);
+                Ok([words::imported(&imported)].into_iter().chain(unknown).collect())
             }),
         })
     }

@@ -29,12 +29,7 @@ fn scanned(at: Option<Timestamp>) -> String {
     at.map_or("not yet".into(), |at| words::local_time(at, "%Y-%m-%d %H:%M:%S"))
 }
 
-pub fn topics(
-    config: &Config,
-    snapshot: &Snapshot,
-    activity: &Activity,
-    health: &Health,
-) -> Vec<Topic> {
+pub fn topics(config: &Config, snapshot: &Snapshot, health: &Health) -> Vec<Topic> {
     let mut general = vec![
         fact("Version", env!("CARGO_PKG_VERSION")),
         fact("Data folder", config.data_dir().display()),
@@ -50,7 +45,7 @@ pub fn topics(
     let agents = snapshot
         .agents
         .iter()
-        .map(|source| agent(source, health.agents.get(&source.provider), snapshot, activity));
+        .map(|source| agent(source, health.agents.get(&source.provider), snapshot));
     let repositories = snapshot.repositories.iter().map(|repo| repository(repo, health));
     std::iter::once(Topic { title: "repobs".into(), lines: general })
         .chain(agents)
@@ -58,19 +53,14 @@ pub fn topics(
         .collect()
 }
 
-fn hook(activity: &Activity) -> Line {
-    match activity.hook_reported_at() {
+fn hook(snapshot: &Snapshot) -> Line {
+    match snapshot.hook_reported_at {
         Some(at) => fact("Hook", format!("last reported {}", words::date_time(at))),
         None => fact("Hook", "has not reported; it is optional"),
     }
 }
 
-fn agent(
-    source: &AgentSource,
-    health: Option<&AgentHealth>,
-    snapshot: &Snapshot,
-    activity: &Activity,
-) -> Topic {
+fn agent(source: &AgentSource, health: Option<&AgentHealth>, snapshot: &Snapshot) -> Topic {
     let mut lines: Vec<_> =
         source.roots.iter().map(|root| fact("Folder", root.display())).collect();
     if source.roots.is_empty() {
@@ -98,7 +88,7 @@ fn agent(
             },
             fact("Last scan", scanned(health.checked_at)),
         ]);
-        lines.extend((source.provider == Provider::Codex).then(|| hook(activity)));
+        lines.extend((source.provider == Provider::Codex).then(|| hook(snapshot)));
         if health.unrecognised_states > 0 {
             let files = counted(health.unrecognised_states, "live file");
             lines.push(problem(

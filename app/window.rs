@@ -14,7 +14,7 @@ use crate::platform::logfile;
 use crate::view::Measures;
 use crate::{Launch, Workbench};
 
-const LEAST_SIZE: [f32; 2] = [320.0, 200.0];
+const MIN_SIZE: [f32; 2] = [320.0, 200.0];
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum Renderer {
@@ -110,7 +110,7 @@ fn options(renderer: Renderer, measures: Measures) -> eframe::NativeOptions {
         .with_app_id("repobs")
         .with_icon(icon)
         .with_inner_size(measures.window)
-        .with_min_inner_size(LEAST_SIZE)
+        .with_min_inner_size(MIN_SIZE)
         .with_maximized(measures.is_maximized);
     let mut options = eframe::NativeOptions { viewport, ..Default::default() };
     options.renderer = match renderer {

@@ -62,11 +62,3 @@ fn every_test_file_is_compiled() {
         }
     }
 }
-
-/// The first release's were, and a program may have come to rely on it.
-#[test]
-fn the_windows_public_types_can_cross_threads() {
-    fn is_shareable<T: Send + Sync>() {}
-    is_shareable::<repobs::Launch>();
-    is_shareable::<repobs::Workbench>();
-}

@@ -1,6 +1,6 @@
 //! Search finds what the user can see, and nothing that an agent was told or said.
 
-use repobs_core::{Config, Monitor, Question};
+use repobs_core::{Config, Monitor, Query};
 use repobs_fixtures::PRIVATE;
 use repobs_fixtures::claude::ClaudeLog;
 use serde_json::{Value, json};
@@ -78,10 +78,10 @@ fn a_standing_search_completes_and_then_follows_new_commits() {
     let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
     let (sender, woken) = crossbeam_channel::unbounded();
     let mut monitor = Monitor::start(config, move || _ = sender.send(())).unwrap();
-    let inquiry = monitor.ask(Question::search("needle"));
+    let subscription = monitor.ask(Query::search("needle"));
     let until = |count| {
         let is_right = |found: repobs_core::Found| found.is_complete && found.hits.len() == count;
-        while !inquiry.take().is_some_and(|answer| is_right(answer.unwrap())) {
+        while !subscription.take().is_some_and(|answer| is_right(answer.unwrap())) {
             woken.recv_timeout(PATIENCE).unwrap();
         }
     };

@@ -4,20 +4,20 @@ use std::io::{IsTerminal, Write};
 use std::sync::Arc;
 
 use repobs_core::{
-    ChangedFile, Changes, ChangesRequest, Config, Depth, Question, Scope, Seen, Survey, counted,
+    ChangedFile, Changes, ChangesRequest, Config, Depth, Query, Scan, Scope, Seen, counted,
     one_line,
 };
 
 use super::arguments::ShowChanges;
-use super::{Stop, complain, json, places};
+use super::{CliError, complain, json, places};
 
-pub fn run(flags: ShowChanges, config: &Config, out: &mut impl Write) -> Result<(), Stop> {
+pub fn run(flags: ShowChanges, config: &Config, out: &mut impl Write) -> Result<(), CliError> {
     let scope = if flags.uncommitted { Scope::Uncommitted } else { Scope::All };
     let detail =
         if flags.patch { ChangesRequest::with_every_line } else { ChangesRequest::without_lines };
-    let mut survey = Survey::take(config, Depth::Places)?;
-    let (_, task) = places::task(survey.snapshot(), &flags.path, None)?;
-    let changes = survey.ask(Question::changes_for(detail(ChangesRequest::new(task, scope))))?;
+    let mut scan = Scan::take(config, Depth::Places)?;
+    let (_, task) = places::task(scan.snapshot(), &flags.path, None)?;
+    let changes = scan.ask(Query::changes(detail(ChangesRequest::new(task, scope))))?;
     let mut changes = Arc::unwrap_or_clone(changes);
     let all_files = changes.files.len();
     if flags.unseen {

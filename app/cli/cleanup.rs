@@ -3,10 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 
-use repobs_core::{Config, Depth, Error, Question, Removable, Survey, TaskId, locate};
+use repobs_core::{Config, Depth, Error, Query, Removable, Scan, TaskId, locate};
 
 use super::arguments::CanRemove;
-use super::{Stop, complain, places};
+use super::{CliError, complain, places};
 use crate::cleanup_script::{SAFE, Script};
 use crate::platform::folders;
 use crate::platform::shell::Shell;
@@ -17,9 +17,9 @@ pub fn print_script(
     path: Option<&Path>,
     shell: Shell,
     out: &mut impl Write,
-) -> Result<(), Stop> {
-    let mut survey = Survey::take(config, Depth::Everything)?;
-    let snapshot = survey.snapshot().clone();
+) -> Result<(), CliError> {
+    let mut scan = Scan::take(config, Depth::Everything)?;
+    let snapshot = scan.snapshot().clone();
     let repositories = match path {
         Some(path) => vec![places::readable_repository(&snapshot, path)?],
         None => snapshot.repositories.iter().map(AsRef::as_ref).collect(),
@@ -34,7 +34,7 @@ pub fn print_script(
     }
     let program = folders::own_program()?;
     let mut script = Script::new(shell, &program, config);
-    for (name, answer) in names.iter().zip(survey.ask(Question::removals_of(tasks))?) {
+    for (name, answer) in names.iter().zip(scan.ask(Query::removals_of(tasks))?) {
         let added = match answer {
             Ok(task) if task.losses.is_empty() => script.add(&task),
             Ok(task) => Err(would_lose(&task)),
@@ -48,11 +48,11 @@ pub fn print_script(
     Ok(out.write_all(script.text().as_bytes())?)
 }
 
-pub fn judge(request: &CanRemove, config: &Config, out: &mut impl Write) -> Result<(), Stop> {
+pub fn judge(request: &CanRemove, config: &Config, out: &mut impl Write) -> Result<(), CliError> {
     let name = request.branch.clone().unwrap_or_else(|| request.path.display().to_string());
     let kept = |why: String| Error::Refused(format!("kept {name}: {why}"));
-    let mut survey = Survey::of_repository(config, &locate(&request.path)?)?;
-    let snapshot = survey.snapshot().clone();
+    let mut scan = Scan::of_repository(config, &locate(&request.path)?)?;
+    let snapshot = scan.snapshot().clone();
     let (repo, task) = match &request.branch {
         Some(name) => {
             let repo = places::readable_repository(&snapshot, &request.path)?;
@@ -65,7 +65,7 @@ pub fn judge(request: &CanRemove, config: &Config, out: &mut impl Write) -> Resu
     if repo.task_worktree(&task).is_some_and(|worktree| !is_top(&worktree.checkout.path)) {
         return Err(kept("it is not the top folder of a worktree".into()).into());
     }
-    for answer in survey.ask(Question::removals_of(vec![task]))? {
+    for answer in scan.ask(Query::removals_of(vec![task]))? {
         let task = answer.map_err(|why| kept(words::unremovable(&why)))?;
         let is_at = |at: &String| task.commit.as_ref().is_some_and(|commit| commit.full() == at);
         if !request.at.as_ref().is_none_or(is_at) {

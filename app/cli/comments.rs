@@ -7,16 +7,16 @@ use std::path::Path;
 use jiff::Timestamp;
 use repobs_core::{
     Changes, ChangesRequest, Checkout, Comment, CommentId, Config, Depth, Edit, Error, Location,
-    Question, Scope, Survey, feedback,
+    Query, Scan, Scope, feedback,
 };
 
 use super::arguments::WriteComment;
-use super::{Stop, complain, places};
+use super::{CliError, complain, places};
 
 /// The edit, and for a new comment a line with its id.
 pub fn edits(request: WriteComment, config: &Config) -> Result<(Vec<Edit>, Vec<String>), Error> {
-    let mut survey = Survey::take(config, Depth::Places)?;
-    let snapshot = survey.snapshot().clone();
+    let mut scan = Scan::take(config, Depth::Places)?;
+    let snapshot = scan.snapshot().clone();
     let (repo, task) = places::task(&snapshot, &request.path, None)?;
     let save = |comment: &Comment| {
         let edit = repo.save_comment(&task, comment);
@@ -42,7 +42,7 @@ pub fn edits(request: WriteComment, config: &Config) -> Result<(Vec<Edit>, Vec<S
             let worktree = worktree.ok_or_else(|| Error::Refused("it has no worktree".into()))?;
             // A comment can be written on a file whose changes cannot be read.
             let request = ChangesRequest::new(task.clone(), Scope::All).without_lines();
-            let changes = survey.ask(Question::changes_for(request)).ok();
+            let changes = scan.ask(Query::changes(request)).ok();
             let (location, lines) = (&repo.registration.location, line.and_then(|lines| lines.0));
             let on = |path: &str| {
                 begin(location, &worktree.checkout, changes.as_deref(), path, lines.clone())
@@ -80,13 +80,13 @@ pub fn print_feedback(
     path: &Path,
     branch: Option<&str>,
     out: &mut impl Write,
-) -> Result<(), Stop> {
-    let mut survey = Survey::take(config, Depth::Places)?;
-    let (repo, task) = places::task(survey.snapshot(), path, branch)?;
+) -> Result<(), CliError> {
+    let mut scan = Scan::take(config, Depth::Places)?;
+    let (repo, task) = places::task(scan.snapshot(), path, branch)?;
     let name =
         repo.task_branch(&task).map_or(repo.task_name(&task), |it| it.name.short()).to_owned();
     let request = ChangesRequest::new(task, Scope::All).without_lines();
-    let message = feedback(&name, &survey.ask(Question::changes_for(request))?.comments);
+    let message = feedback(&name, &scan.ask(Query::changes(request))?.comments);
     if message.is_empty() {
         complain(&format!("{name} has no open comments"));
     }

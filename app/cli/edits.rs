@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use repobs_core::{
     Attention, Change, Config, Depth, Edit, Error, Owner, Provider, RefName, Registration, RepoId,
-    Repository, Review, Setting, Settings, Store, locate, scan,
+    Repository, Review, Scan, Setting, Settings, Store, locate,
 };
 
 use super::arguments::{Annotate, Annotated, EditCommand, SettingChanges};
@@ -85,7 +85,7 @@ fn base_named(config: &Config, id: RepoId, name: &str) -> Result<Option<RefName>
     if name.is_empty() {
         return Ok(None);
     }
-    let (snapshot, _) = scan(config, Depth::Places)?;
+    let snapshot = Scan::take(config, Depth::Places)?.snapshot().clone();
     let mut branches = snapshot.repository(id).into_iter().flat_map(Repository::branches);
     let found = branches.find(|branch| [branch.name.full(), branch.name.short()].contains(&name));
     found
@@ -99,7 +99,7 @@ fn comparison(
     branch: Option<&str>,
     other: &str,
 ) -> Result<Edit, Error> {
-    let (snapshot, _) = scan(config, Depth::Places)?;
+    let snapshot = Scan::take(config, Depth::Places)?.snapshot().clone();
     let (repo, task) = places::task(&snapshot, path, branch)?;
     let other = (!other.is_empty()).then(|| places::branch_named(repo, other)).transpose()?;
     repo.compare_with(&task, other)
@@ -110,7 +110,9 @@ fn annotations(config: &Config, request: Annotate) -> Result<Vec<Edit>, Error> {
     let Annotate { subject, branch, repository, changes } = request;
     // An approval remembers the changes that it covers.
     let is_approval = matches!(changes.review, Some(Review::Reviewed | Review::Complete));
-    let (snapshot, _) = scan(config, if is_approval { Depth::Everything } else { Depth::Places })?;
+    let snapshot = Scan::take(config, if is_approval { Depth::Everything } else { Depth::Places })?
+        .snapshot()
+        .clone();
     let owner = match subject {
         Annotated::Session(id) if repository || branch.is_some() => {
             return Err(Error::Refused(format!("{id:?} is not a folder in a repository")));
@@ -139,7 +141,7 @@ fn annotations(config: &Config, request: Annotate) -> Result<Vec<Edit>, Error> {
 }
 
 fn forgetting(config: &Config, id: &str) -> Result<(Vec<Edit>, Vec<String>), Error> {
-    let (snapshot, _) = scan(config, Depth::Places)?;
+    let snapshot = Scan::take(config, Depth::Places)?.snapshot().clone();
     let mut all = snapshot.repositories.iter().flat_map(|repo| repo.former_notes());
     let former = all.find(|former| former.id.to_string() == id.trim()).ok_or_else(|| {
         Error::Refused(format!("no former notes have the id {id:?}; `status --json` lists them"))
@@ -152,7 +154,7 @@ fn dismissals(config: &Config, subject: &str, branch: Option<&str>) -> Result<Ve
     if subject == "notices" && branch.is_none() {
         return Ok(vec![Edit::DismissNotices]);
     }
-    let (snapshot, _) = scan(config, Depth::Everything)?;
+    let snapshot = Scan::take(config, Depth::Everything)?.snapshot().clone();
     let task = match branch {
         Some(name) => {
             let repo = snapshot.repositories.iter().find(|repo| repo.id.to_string() == subject);
@@ -163,12 +165,12 @@ fn dismissals(config: &Config, subject: &str, branch: Option<&str>) -> Result<Ve
         }
         None => None,
     };
-    let is_meant = |item: &Attention| match task {
+    let is_meant = |item: &&Attention| match task {
         Some(_) => item.task() == task,
         None => item.subject.to_string() == subject && item.branch().is_none(),
     };
     let edits: Vec<_> =
-        snapshot.attention.into_iter().filter(is_meant).map(Edit::Dismiss).collect();
+        snapshot.attention.iter().filter(is_meant).cloned().map(Edit::Dismiss).collect();
     let subject = branch.unwrap_or(subject);
     if edits.is_empty() {
         Err(Error::Refused(format!("nothing about {subject:?} needs attention")))

@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use repobs_core::{Config, Depth, Hit, Owner, Question, Survey, TaskId, one_line};
+use repobs_core::{Config, Depth, Hit, Owner, Query, Scan, TaskId, one_line};
 use serde::Serialize;
 
-use super::{Stop, json};
+use super::{CliError, json};
 use crate::words::joined;
 
 #[derive(Serialize)]
@@ -22,9 +22,9 @@ pub fn run(
     words: &[String],
     as_json: bool,
     out: &mut impl Write,
-) -> Result<(), Stop> {
-    let mut survey = Survey::take(config, Depth::Everything)?;
-    let found = survey.ask(Question::search(&words.join(" ")))?;
+) -> Result<(), CliError> {
+    let mut scan = Scan::take(config, Depth::Everything)?;
+    let found = scan.ask(Query::search(&words.join(" ")))?;
     if as_json {
         return Ok(json::print(out, &found.hits.iter().map(row).collect::<Vec<_>>())?);
     }
@@ -32,7 +32,7 @@ pub fn run(
         writeln!(out, "Nothing holds all of those words")?;
     }
     for hit in &found.hits {
-        let repo = hit.repository.and_then(|id| survey.snapshot().repository(id));
+        let repo = hit.repository.and_then(|id| scan.snapshot().repository(id));
         let repo = repo.filter(|_| !matches!(hit.owner, Owner::Repository(_)));
         let parts =
             [Some(hit.title.clone()), repo.map(|it| it.name.clone()), Some(row(hit).subject)];
@@ -51,7 +51,6 @@ fn row(hit: &Hit) -> Row<'_> {
         Owner::Task(TaskId::Branch(_, name)) => ("task", name.full().to_owned()),
         Owner::Repository(id) => ("repository", id.to_string()),
         Owner::Former(_, id) => ("former_notes", id.to_string()),
-        _ => ("other", String::new()),
     };
     Row {
         kind,

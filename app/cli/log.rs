@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use clap::Args;
 use jiff::Timestamp;
-use repobs_core::{Config, Depth, Journal, Question, Snapshot, Survey, one_line};
+use repobs_core::{Config, Depth, Journal, Query, Scan, Snapshot, one_line};
 
-use super::{Stop, complain, json, since};
+use super::{CliError, complain, json, since};
 use crate::report::standup;
 use crate::words;
 
@@ -23,9 +23,9 @@ pub struct Log {
     markdown: bool,
 }
 
-pub(super) fn run(log: Log, config: &Config, out: &mut impl Write) -> Result<(), Stop> {
-    let mut survey = Survey::take(config, Depth::Everything)?;
-    let journal = survey.ask(Question::journal(log.since))?;
+pub(super) fn run(log: Log, config: &Config, out: &mut impl Write) -> Result<(), CliError> {
+    let mut scan = Scan::take(config, Depth::Everything)?;
+    let journal = scan.ask(Query::journal(log.since))?;
     for gap in &journal.gaps {
         complain(gap);
     }
@@ -33,9 +33,9 @@ pub(super) fn run(log: Log, config: &Config, out: &mut impl Write) -> Result<(),
         json::print(out, &journal.entries.iter().map(json::JournalEntry::of).collect::<Vec<_>>())?;
     } else if log.markdown {
         let title = format!("Since {}", words::date_time(journal.since));
-        write!(out, "{}", standup::render(&title, &journal.entries, survey.snapshot()))?;
+        write!(out, "{}", standup::render(&title, &journal.entries, scan.snapshot()))?;
     } else {
-        print(out, &journal, survey.snapshot())?;
+        print(out, &journal, scan.snapshot())?;
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ mod changes;
 mod cleanup;
 mod comments;
 mod edits;
+mod error;
 mod find;
 mod json;
 mod log;
@@ -13,7 +14,6 @@ mod plan;
 mod seen;
 mod since;
 mod status;
-mod stop;
 mod story;
 mod watch;
 
@@ -21,12 +21,12 @@ use std::io::{BufWriter, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use repobs_core::{Config, Depth, Error, Health, Monitor, Store, Survey, Update, one_line, scan};
+use repobs_core::{Config, Depth, Error, Health, Monitor, Scan, Store, Update, one_line};
 
 use crate::platform::{console, folders, logfile};
 use crate::{codex_hook, diagnostics, report};
 use arguments::{Arguments, CanRemove, Command, EditCommand};
-use stop::Stop;
+use error::CliError;
 
 /// Runs the command line, which without a subcommand opens the window.
 pub fn main() -> ExitCode {
@@ -58,16 +58,16 @@ pub fn main() -> ExitCode {
 }
 
 /// Succeeds only if all that `work` prints is written.
-fn printing(work: impl FnOnce(&mut BufWriter<Box<dyn Write>>) -> Result<(), Stop>) -> ExitCode {
-    let outcome = console::output().map_err(Stop::from).and_then(|out| {
+fn printing(work: impl FnOnce(&mut BufWriter<Box<dyn Write>>) -> Result<(), CliError>) -> ExitCode {
+    let outcome = console::output().map_err(CliError::from).and_then(|out| {
         let mut out = BufWriter::new(out);
         work(&mut out)?;
         Ok(out.flush()?)
     });
     match outcome {
         Ok(()) => return ExitCode::SUCCESS,
-        Err(Stop::Output(error)) => complain(&format!("cannot write the output: {error}")),
-        Err(Stop::Failed(error)) => complain(&error.to_string()),
+        Err(CliError::Output(error)) => complain(&format!("cannot write the output: {error}")),
+        Err(CliError::Failed(error)) => complain(&error.to_string()),
     }
     ExitCode::FAILURE
 }
@@ -76,15 +76,15 @@ fn complain(text: &str) {
     _ = writeln!(std::io::stderr(), "repobs: {}", one_line(text));
 }
 
-fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Stop> {
+fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), CliError> {
     match command {
         Command::Status { json, quick } => {
             let depth = if quick { Depth::Statuses } else { Depth::Everything };
-            let survey = Survey::take(&config, depth)?;
-            let (snapshot, activity) = (survey.snapshot(), survey.activity());
+            let scan = Scan::take(&config, depth)?;
+            let snapshot = scan.snapshot();
             match json {
-                true => json::print(out, &json::Document::whole(snapshot, activity))?,
-                false => status::print(out, snapshot, activity, !quick)?,
+                true => json::print(out, &json::Document::whole(snapshot))?,
+                false => status::print(out, snapshot, !quick)?,
             }
         }
         Command::Watch { poll } => {
@@ -97,7 +97,7 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Sto
         Command::Find { words, json } => find::run(&config, &words, json, out)?,
         Command::Report { file, notes } => {
             let format = report::Format::of(&file)?;
-            report::save(&file, format, &scan(&config, Depth::Everything)?.0, notes)?;
+            report::save(&file, format, Scan::take(&config, Depth::Everything)?.snapshot(), notes)?;
             writeln!(out, "Wrote {}", crate::words::path(&file))?;
         }
         Command::Plan { path, without, json } => plan::run(&config, &path, &without, json, out)?,
@@ -108,7 +108,7 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Sto
         Command::Log(arguments) => log::run(arguments, &config, out)?,
         Command::Doctor => {
             let (update, health) = examine(&config)?;
-            let topics = diagnostics::topics(&config, &update.snapshot, &update.activity, &health);
+            let topics = diagnostics::topics(&config, &update.snapshot, &health);
             write!(out, "{}", diagnostics::plain_text(&topics))?;
         }
         Command::Story { session_id, json } => story::run(&config, &session_id, json, out)?,

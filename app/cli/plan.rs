@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::Path;
 
-use repobs_core::{Config, Depth, Plan, Question, Repository, Survey, counted, one_line};
+use repobs_core::{Config, Depth, Plan, Query, Repository, Scan, counted, one_line};
 
-use super::{Stop, json, places};
+use super::{CliError, json, places};
 use crate::words::{self, joined, landing};
 
 pub(super) fn run(
@@ -15,13 +15,12 @@ pub(super) fn run(
     without: &[String],
     as_json: bool,
     out: &mut impl Write,
-) -> Result<(), Stop> {
-    let mut survey = Survey::take(config, Depth::Everything)?;
-    let snapshot = survey.snapshot().clone();
+) -> Result<(), CliError> {
+    let mut scan = Scan::take(config, Depth::Everything)?;
+    let snapshot = scan.snapshot().clone();
     let repo = places::repository(&snapshot, path)?;
     let left_out = without.iter().map(|name| places::branch_named(repo, name).cloned());
-    let plan =
-        survey.ask(Question::plan(repo.id, left_out.collect::<Result<BTreeSet<_>, _>>()?))?;
+    let plan = scan.ask(Query::plan(repo.id, left_out.collect::<Result<BTreeSet<_>, _>>()?))?;
     if as_json {
         json::print(out, &json::Plan::of(&plan, repo))?;
     } else {

@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use repobs_core::{
-    ChangedFile, Changes, ChangesRequest, Config, Depth, Edit, Error, Question, Scope, Survey,
-    counted,
+    ChangedFile, Changes, ChangesRequest, Config, Depth, Edit, Error, Query, Scan, Scope, counted,
 };
 
 use super::arguments::MarkSeen;
@@ -16,12 +15,12 @@ pub fn edits(request: MarkSeen, config: &Config) -> Result<(Vec<Edit>, Vec<Strin
     if fingerprint.is_some() && names.len() != 1 {
         return Err(Error::Refused("--as takes exactly one FILE".into()));
     }
-    let mut survey = Survey::take(config, Depth::Places)?;
-    let (repo, task) = places::task(survey.snapshot(), &path, None)?;
+    let mut scan = Scan::take(config, Depth::Places)?;
+    let (repo, task) = places::task(scan.snapshot(), &path, None)?;
     let top =
         repo.task_worktree(&task).map_or(path, |worktree| worktree.checkout.path.to_path_buf());
     let changes =
-        survey.ask(Question::changes_for(ChangesRequest::new(task, Scope::All).without_lines()))?;
+        scan.ask(Query::changes(ChangesRequest::new(task, Scope::All).without_lines()))?;
     let mut files: Vec<&ChangedFile> = match names.is_empty() {
         true => changes.files.iter().map(AsRef::as_ref).collect(),
         false => names.iter().map(|name| named(&changes, &top, name)).collect::<Result<_, _>>()?,

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 
 use jiff::Timestamp;
 use repobs_core::{
-    Activity, Annotation, Branch, Fact, MergeState, RefName, Repository, Review, Session,
-    SessionActivity, Snapshot, TaskId, Worktree, WorktreeId, counted, one_line,
+    Annotation, Branch, Fact, MergeState, RefName, Repository, Review, Session, SessionActivity,
+    Snapshot, TaskId, Worktree, WorktreeId, counted, one_line,
 };
 
 use crate::words::{self, joined};
@@ -17,21 +17,14 @@ const EARLIER_LISTED: usize = 5;
 struct Printer<'a, W> {
     out: W,
     sessions: HashMap<Option<&'a WorktreeId>, Vec<&'a Session>>,
-    activity: &'a Activity,
     has_verdicts: bool,
     now: Timestamp,
 }
 
-pub fn print(
-    out: impl Write,
-    snapshot: &Snapshot,
-    activity: &Activity,
-    has_verdicts: bool,
-) -> io::Result<()> {
+pub fn print(out: impl Write, snapshot: &Snapshot, has_verdicts: bool) -> io::Result<()> {
     let mut printer = Printer {
         out,
         sessions: snapshot.sessions_by_worktree(),
-        activity,
         has_verdicts,
         now: Timestamp::now(),
     };
@@ -60,10 +53,10 @@ pub fn print(
         printer.heading("Unassigned sessions")?;
         printer.sessions(1, None)?;
     }
-    if !activity.limits().is_empty() {
+    if !snapshot.limits.is_empty() {
         printer.heading("Usage")?;
     }
-    for limit in activity.limits() {
+    for limit in &snapshot.limits {
         printer.line(1, words::activity::limit(limit, printer.now))?;
     }
     Ok(())
@@ -212,7 +205,7 @@ impl<'a, W: Write> Printer<'a, W> {
             if is_plain && earlier > EARLIER_LISTED {
                 continue;
             }
-            let SessionActivity { doing, plan, .. } = self.activity.of(&session.id);
+            let SessionActivity { doing, plan, .. } = &session.activity;
             let parts = [
                 Some(session.name().to_owned()),
                 Some(words::qualified_state(session.state)),

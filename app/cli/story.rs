@@ -4,17 +4,17 @@ use std::io::{self, Write};
 
 use jiff::Timestamp;
 use repobs_core::{
-    Config, Depth, Error, Question, Session, SessionId, Story, Survey, counted, one_line,
+    Config, Depth, Error, Query, Scan, Session, SessionId, Story, counted, one_line,
 };
 
-use super::{Stop, complain, json};
+use super::{CliError, complain, json};
 use crate::words::{self, activity, joined};
 
-pub fn run(config: &Config, id: &str, as_json: bool, out: &mut impl Write) -> Result<(), Stop> {
+pub fn run(config: &Config, id: &str, as_json: bool, out: &mut impl Write) -> Result<(), CliError> {
     let id: SessionId = id.parse()?;
-    let mut survey = Survey::take(config, Depth::Places)?;
-    let story = survey.ask(Question::story(vec![id.clone()]))?.pop();
-    let Some((story, session)) = story.zip(survey.snapshot().session(&id)) else {
+    let mut scan = Scan::take(config, Depth::Places)?;
+    let story = scan.ask(Query::story(vec![id.clone()]))?.pop();
+    let Some((story, session)) = story.zip(scan.snapshot().session(&id)) else {
         return Err(Error::Refused(format!("there is no session {id}")).into());
     };
     match &story.error {

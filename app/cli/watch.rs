@@ -8,11 +8,11 @@ use std::time::Duration;
 use crossbeam_channel::RecvTimeoutError;
 use repobs_core::{Config, Error, Monitor, Update};
 
-use super::Stop;
+use super::CliError;
 use super::json::{self, Document, Repository, Sequence, Session};
 use crate::platform::console;
 
-pub fn run(config: Config, out: &mut impl Write) -> Result<(), Stop> {
+pub fn run(config: Config, out: &mut impl Write) -> Result<(), CliError> {
     let monitor = Monitor::start(config, || {})?;
     let mut printed = Printed::default();
     while !console::is_output_closed() {
@@ -46,13 +46,12 @@ struct Printed {
 
 impl Printed {
     fn next_line<'a>(&mut self, update: &'a Update) -> Option<Document<'a>> {
-        let (snapshot, activity, mut diff) =
-            (&update.snapshot, &update.activity, update.diff.clone());
+        let (snapshot, mut diff) = (&update.snapshot, update.diff.clone());
         if self.lines == 0 {
             diff.repositories = snapshot.repositories.iter().map(|repo| repo.id).collect();
             diff.sessions = snapshot.sessions.iter().map(|session| session.id.clone()).collect();
         }
-        let (mut line, mut removed) = (Document::without_rows(snapshot, activity), Vec::new());
+        let (mut line, mut removed) = (Document::without_rows(snapshot), Vec::new());
         for id in diff.repositories {
             line.repositories.extend(self.if_new(
                 id.to_string(),
@@ -61,7 +60,7 @@ impl Printed {
             ));
         }
         for id in diff.sessions {
-            let row = snapshot.session(&id).map(|session| Session::of(session, activity));
+            let row = snapshot.session(&id).map(|session| Session::of(session));
             line.sessions.extend(self.if_new(id.to_string(), row, &mut removed));
         }
         let lists = digest(&line.whole_lists);

@@ -6,7 +6,7 @@ use crate::view::{Measures, Model, Shape, Sight, Width};
 use crate::words;
 
 /// How much of the title bar must lie on a monitor, in physical pixels.
-const LEAST_GRIP: i32 = 80;
+const MIN_GRIP: i32 = 80;
 
 pub struct Viewport {
     is_demo: bool,
@@ -109,8 +109,8 @@ fn place(context: &Context, frame: &eframe::Frame, position: Option<[i32; 2]>) {
     let Some((window, [x, y])) = frame.winit_window().zip(position) else { return };
     let is_reachable = window.available_monitors().any(|monitor| {
         let (corner, size) = (monitor.position(), monitor.size().cast::<i32>());
-        (corner.x - LEAST_GRIP..corner.x + size.width - LEAST_GRIP).contains(&x)
-            && (corner.y - LEAST_GRIP / 4..corner.y + size.height - LEAST_GRIP).contains(&y)
+        (corner.x - MIN_GRIP..corner.x + size.width - MIN_GRIP).contains(&x)
+            && (corner.y - MIN_GRIP / 4..corner.y + size.height - MIN_GRIP).contains(&y)
     });
     if is_reachable {
         let at = pos2(x as f32, y as f32) / context.pixels_per_point();

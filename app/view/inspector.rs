@@ -109,7 +109,7 @@ impl Inspector {
 
     fn session(&mut self, session: &Session, task: Option<TaskFacts>, world: &World) {
         let (details, provider) = (&session.details, session.id.provider());
-        let doing = words::activity::at_work(world.activity.of(&session.id), world.now);
+        let doing = words::activity::at_work(&session.activity, world.now);
         let state = doing
             .filter(|_| session.state.kind.is_running())
             .unwrap_or_else(|| words::qualified_state(session.state));

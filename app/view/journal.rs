@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
-use repobs_core::{Inquiry, Journal, JournalEntry, JournalKind, Question};
+use repobs_core::{Journal, JournalEntry, JournalKind, Query, Subscription};
 
 use super::review::{Narrowing, ReviewAction};
 use super::{Action, Command, JournalAction, Link, Node, Shortcut, Tab, World};
@@ -35,7 +35,7 @@ pub struct JournalPage {
     pub opened: Instant,
     first_day: Date,
     line: Option<Timestamp>,
-    inquiry: Inquiry<Arc<Journal>>,
+    subscription: Subscription<Arc<Journal>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,7 +78,7 @@ impl JournalPage {
             opened: link.clock,
             first_day,
             line,
-            inquiry: ask_from(first_day, link),
+            subscription: ask_from(first_day, link),
         }
     }
 
@@ -90,7 +90,7 @@ impl JournalPage {
         link: &Link,
     ) -> Option<Timestamp> {
         let seen = world.state.journal_seen_until;
-        match self.inquiry.take() {
+        match self.subscription.take() {
             Some(Ok(journal)) => {
                 // What arrives behind the user's back is all that is new when they return.
                 if !is_looking && journal.entries.last().map(|entry| entry.at) > seen {
@@ -119,7 +119,7 @@ impl JournalPage {
                 self.apply(JournalAction::Retry, world, link);
             }
             JournalAction::Retry => {
-                (self.inquiry, self.is_reading) = (ask_from(self.first_day, link), true);
+                (self.subscription, self.is_reading) = (ask_from(self.first_day, link), true);
             }
             JournalAction::CopyDay(date) => {
                 let Some(day) = self.days.iter().find(|day| day.date == date) else { return };
@@ -269,6 +269,6 @@ fn days_before(day: Date, days: i32) -> Date {
     earlier.unwrap_or(day).max(jiff::civil::date(1970, 1, 2))
 }
 
-fn ask_from(day: Date, link: &mut Link) -> Inquiry<Arc<Journal>> {
-    link.ask(Question::journal(TimeZone::system().to_timestamp(day.into()).unwrap_or_default()))
+fn ask_from(day: Date, link: &mut Link) -> Subscription<Arc<Journal>> {
+    link.ask(Query::journal(TimeZone::system().to_timestamp(day.into()).unwrap_or_default()))
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use repobs_core::{Edit, Inquiry, Monitor, Question, Ticket, one_line};
+use repobs_core::{Edit, Monitor, Query, Subscription, Ticket, one_line};
 
 use super::notes::Drafts;
 use super::{Action, Command, Effect, Shortcut};
@@ -48,8 +48,8 @@ impl Link {
         }
     }
 
-    pub fn ask<A: Send + 'static>(&mut self, question: Question<A>) -> Inquiry<A> {
-        self.monitor.ask(question)
+    pub fn ask<A: Send + 'static>(&mut self, query: Query<A>) -> Subscription<A> {
+        self.monitor.ask(query)
     }
 
     /// An edit that fails is kept for a retry, and holds the window open.

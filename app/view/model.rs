@@ -71,7 +71,7 @@ impl Sight {
 impl Model {
     pub fn start(config: Config, wake: Wake, desktop: Desktop) -> Result<Self, Error> {
         let waker = wake.clone();
-        let monitor = Monitor::start_unannounced(config.clone(), move || waker())?;
+        let monitor = Monitor::start(config.clone(), move || waker())?;
         let relay = Relay::start(monitor.updates().clone(), wake.clone())
             .map_err(|error| Error::Refused(error.to_string()))?;
         let state = ViewState::restore(monitor.saved_view());

@@ -64,7 +64,6 @@ impl From<TaskId> for Node {
         match task {
             TaskId::Worktree(id) => Self::Worktree(id),
             TaskId::Branch(repo, name) => Self::Branch(repo, name),
-            other => Self::Repository(other.repo()),
         }
     }
 }

@@ -1,12 +1,12 @@
 //! The palette: every command, and everything that holds the typed words.
 
-use repobs_core::{Found, Inquiry, Question, one_line};
+use repobs_core::{Found, Query, Subscription, one_line};
 
 use super::matching::has_words;
 use super::{Action, Command, Emphasis, Entry, Filter, Link, Mark, Node, World};
 use crate::words;
 
-const MOST_PLACES: usize = 50;
+const MAX_PLACES: usize = 50;
 
 pub struct Choice {
     pub command: Command,
@@ -24,7 +24,7 @@ pub struct Palette {
     pub is_searching: bool,
     emphasis: Emphasis,
     commands: Vec<Command>,
-    search: Option<Inquiry<Found>>,
+    search: Option<Subscription<Found>>,
 }
 
 impl Palette {
@@ -35,19 +35,18 @@ impl Palette {
     }
 
     pub(super) fn type_query(&mut self, query: String, world: &World, link: &mut Link) {
-        self.search = (!query.trim().is_empty()).then(|| link.ask(Question::search(&query)));
+        self.search = (!query.trim().is_empty()).then(|| link.ask(Query::search(&query)));
         (self.query, self.is_searching) = (query, self.search.is_some());
         self.list(world);
     }
 
     /// Later finds go below what is listed, so that nothing moves under the user's hand.
     pub(super) fn receive(&mut self, world: &World) {
-        let Some(answer) = self.search.as_ref().and_then(Inquiry::take) else { return };
+        let Some(answer) = self.search.as_ref().and_then(Subscription::take) else { return };
         self.is_searching = answer.as_ref().is_ok_and(|found| !found.is_complete);
         let narrowing =
             self.choices.pop_if(|last| matches!(last.command.action, Action::SetFilter(_)));
-        for hit in answer.map(|found| found.hits).unwrap_or_default().into_iter().take(MOST_PLACES)
-        {
+        for hit in answer.map(|found| found.hits).unwrap_or_default().into_iter().take(MAX_PLACES) {
             let node = Node::from(hit.owner);
             let Some(mut choice) = world.tree.entry(&node).map(|entry| place(entry, world)) else {
                 continue;
@@ -96,7 +95,7 @@ impl Palette {
             let is_named = has_words([entry.label.text.as_str()].into_iter(), query);
             (!is_named, world.tree.row_of(&entry.node).is_none())
         });
-        let places = entries.iter().take(MOST_PLACES).map(|entry| place(entry, world));
+        let places = entries.iter().take(MAX_PLACES).map(|entry| place(entry, world));
         self.choices = match self.emphasis {
             Emphasis::Commands => commands.into_iter().chain(places).collect(),
             Emphasis::Search if query.is_empty() => places.collect(),

@@ -86,13 +86,12 @@ fn is_visible(before: &Update, after: &Update, gaze: &Gaze, now: Timestamp) -> b
         let Some((was, is)) = old.session(id).zip(new.session(id)) else { return true };
         let is_in_detail = matches!(gaze, Gaze::Details(worktree, session)
             if session.as_ref() == Some(id) || (worktree.is_some() && *worktree == is.worktree));
-        let doings = [before, after].map(|update| {
-            let activity = update.activity.of(id);
+        let doings = [&**was, &**is].map(|Session { activity, .. }| {
             (words::activity::at_work(activity, now), activity.process.is_some())
         });
         is_in_detail || as_row(was, now) != as_row(is, now) || doings[0] != doings[1]
     };
-    let spent = |update: &Update| words::activity::nearly_spent(update.activity.limits(), now);
+    let spent = |update: &Update| words::activity::nearly_spent(&update.snapshot.limits, now);
     !after.diff.repositories.is_empty()
         || (old.dismissed, &old.notices, &old.suggestions, &old.agents, &old.watching)
             != (new.dismissed, &new.notices, &new.suggestions, &new.agents, &new.watching)

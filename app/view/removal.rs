@@ -1,6 +1,6 @@
 //! Copies the script that removes tasks, but only once those are read again and can still go.
 
-use repobs_core::{Inquiry, Question, Removable, TaskId, Unremovable, counted};
+use repobs_core::{Query, Removable, Subscription, TaskId, Unremovable, counted};
 
 use super::{Effect, Link, World};
 use crate::cleanup_script::Script;
@@ -15,7 +15,7 @@ pub enum Extent {
 pub struct RemovalCheck {
     tasks: Vec<Asked>,
     extent: Extent,
-    inquiry: Inquiry<Vec<Result<Removable, Unremovable>>>,
+    subscription: Subscription<Vec<Result<Removable, Unremovable>>>,
 }
 
 /// A task as the user saw it when they asked.
@@ -36,12 +36,12 @@ impl RemovalCheck {
                 ignored: removal.map(|removal| removal.ignored.clone()).unwrap_or_default(),
             }
         });
-        Self { tasks: asked.collect(), extent, inquiry: link.ask(Question::removals_of(tasks)) }
+        Self { tasks: asked.collect(), extent, subscription: link.ask(Query::removals_of(tasks)) }
     }
 
     /// Returns whether it is done.
     pub fn finish(&self, world: &World, link: &mut Link) -> bool {
-        let Some(answers) = self.inquiry.take() else { return false };
+        let Some(answers) = self.subscription.take() else { return false };
         let (answers, program) = match answers.and_then(|it| Ok((it, world.program.clone()?))) {
             Ok(both) => both,
             Err(error) => {

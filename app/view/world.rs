@@ -14,7 +14,7 @@ use super::{Node, ViewState};
 pub struct World {
     pub config: Config,
     pub snapshot: Arc<Snapshot>,
-    pub activity: Arc<Activity>,
+
     /// The entry to paste into Codex's hooks.
     pub codex_hook: Result<String, Error>,
     /// The repobs that a clean-up script runs.
@@ -37,7 +37,7 @@ impl World {
             program: crate::platform::folders::own_program(),
             config,
             snapshot: Arc::default(),
-            activity: Arc::default(),
+
             now: Timestamp::now(),
             state,
             tree: Tree::default(),
@@ -49,8 +49,8 @@ impl World {
         }
     }
 
-    pub(super) fn adopt(&mut self, Update { snapshot, activity, .. }: Update) {
-        (self.snapshot, self.activity) = (snapshot, activity);
+    pub(super) fn adopt(&mut self, Update { snapshot, .. }: Update) {
+        self.snapshot = snapshot;
         self.totals = crate::words::totals(&self.snapshot);
         self.failing_sources = crate::diagnostics::failing_sources(&self.snapshot);
 
@@ -154,7 +154,6 @@ impl From<Owner> for Node {
             Owner::Task(task) => task.into(),
             Owner::Repository(id) => Self::Repository(id),
             Owner::Former(repo, id) => Self::Former(repo, id),
-            _ => Self::Inbox,
         }
     }
 }

@@ -102,7 +102,7 @@ pub fn limit_name(limit: &UsageLimit) -> String {
 
 /// `40% used, resets 14:02`. What was spent before a reset says nothing about now.
 pub fn limit_use(limit: &UsageLimit, now: Timestamp) -> String {
-    let used = format!("{:.0}% used", limit.used_percent().floor());
+    let used = format!("{:.0}% used", limit.used_percent.floor());
     match (limit.has_reset(now), limit.resets_at) {
         (true, Some(at)) => format!("reset at {}", moment(at, now)),
         (true, None) => "reset".into(),

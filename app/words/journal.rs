@@ -14,7 +14,6 @@ pub fn kind(kind: JournalKind) -> &'static str {
         JournalKind::TurnFinished => "Finished",
         JournalKind::SessionError => "Failed",
         JournalKind::Landed => "Landed",
-        _ => "Event",
     }
 }
 

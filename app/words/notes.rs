@@ -33,7 +33,7 @@ pub fn exchanged(sessions: usize, tasks: usize) -> String {
     )
 }
 
-pub fn imported(imported: Imported) -> String {
+pub fn imported(imported: &Imported) -> String {
     let some =
         |count: usize, noun, rest| (count > 0).then(|| format!("{} {rest}", counted(count, noun)));
     let parts = [

@@ -10,7 +10,6 @@ const MESSAGE_BYTES: usize = 480;
 /// Why a request was refused or failed. Nothing has changed when one is returned.
 /// It displays as one short line, whatever input it quotes.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     #[error("{}", shortened(.0, MESSAGE_BYTES))]
     Refused(String),
@@ -30,17 +29,17 @@ impl Error {
 
 /// The text of a read that failed, with its chain of causes.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Failure(pub String);
+pub(crate) struct JobError(pub String);
 
-pub(crate) type Outcome<T> = Result<T, Failure>;
+pub(crate) type JobResult<T> = Result<T, JobError>;
 
-impl Failure {
+impl JobError {
     pub fn new(text: impl Into<String>) -> Self {
         Self(text.into())
     }
 }
 
-impl<E: std::error::Error> From<E> for Failure {
+impl<E: std::error::Error> From<E> for JobError {
     fn from(error: E) -> Self {
         let mut text = error.to_string();
         for cause in std::iter::successors(error.source(), |cause| cause.source()) {

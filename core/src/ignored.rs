@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::model::LossDigest;
 
 /// Files that tools put at the top of a folder that they made.
@@ -53,7 +53,7 @@ pub(crate) fn is_rebuildable(folder: &Path, has_own_rule: bool) -> bool {
 }
 
 /// The bytes in a file or a folder.
-pub(crate) fn size_of(top: &Path, interrupt: &AtomicBool) -> Outcome<u64> {
+pub(crate) fn size_of(top: &Path, interrupt: &AtomicBool) -> JobResult<u64> {
     let mut bytes = 0;
     for_each_file(top, interrupt, |_, file| bytes += file.len())?;
     Ok(bytes)
@@ -64,7 +64,7 @@ pub(crate) fn digest(
     root: &Path,
     entries: &[String],
     interrupt: &AtomicBool,
-) -> Outcome<LossDigest> {
+) -> JobResult<LossDigest> {
     // The sum does not depend on the order in which a folder lists its files.
     let mut sum = 0_u64;
     for entry in entries {
@@ -86,11 +86,11 @@ fn for_each_file(
     top: &Path,
     interrupt: &AtomicBool,
     mut visit: impl FnMut(&Path, &Metadata),
-) -> Outcome<()> {
+) -> JobResult<()> {
     let mut waiting = vec![(top.to_owned(), top.symlink_metadata()?)];
     while let Some((path, metadata)) = waiting.pop() {
         if interrupt.load(Ordering::Relaxed) {
-            return Err(Failure::new("Looking through the ignored folders took too long."));
+            return Err(JobError::new("Looking through the ignored folders took too long."));
         }
         if !metadata.is_dir() {
             visit(&path, &metadata);

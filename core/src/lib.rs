@@ -22,4 +22,4 @@ pub use git::locate;
 pub use model::*;
 pub use monitor::*;
 pub use private::private_file;
-pub use store::{Imported, Store, UnknownKeys, replace_file};
+pub use store::{Exported, Imported, Store, UnknownKeys, replace_file};

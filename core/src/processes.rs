@@ -5,7 +5,7 @@
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::model::one_line;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,7 +22,7 @@ impl Display for Process {
 
 /// For each canonical folder, the process with the lowest id that works in or below it.
 /// Processes that this user may not inspect are passed over.
-pub(crate) fn working_in(folders: &[PathBuf]) -> Outcome<Vec<Option<Process>>> {
+pub(crate) fn working_in(folders: &[PathBuf]) -> JobResult<Vec<Option<Process>>> {
     let mut processes = system::within(folders)?;
     processes.retain(|(process, _)| process.pid != std::process::id());
     processes.sort_by_key(|(process, _)| process.pid);
@@ -32,9 +32,9 @@ pub(crate) fn working_in(folders: &[PathBuf]) -> Outcome<Vec<Option<Process>>> {
 
 #[cfg(target_os = "linux")]
 mod system {
-    use super::{Outcome, PathBuf, Process};
+    use super::{JobResult, PathBuf, Process};
 
-    pub fn within(folders: &[PathBuf]) -> Outcome<Vec<(Process, PathBuf)>> {
+    pub fn within(folders: &[PathBuf]) -> JobResult<Vec<(Process, PathBuf)>> {
         let mut found = Vec::new();
         for process in procfs::process::all_processes()?.flatten() {
             if let Ok(cwd) = process.cwd()
@@ -54,10 +54,10 @@ mod system {
 
     use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-    use super::{Outcome, PathBuf, Process};
+    use super::{JobResult, PathBuf, Process};
     use crate::paths::PathKey;
 
-    pub fn within(folders: &[PathBuf]) -> Outcome<Vec<(Process, PathBuf)>> {
+    pub fn within(folders: &[PathBuf]) -> JobResult<Vec<(Process, PathBuf)>> {
         let mut system = System::new()?;
         let wanted = ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always);
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);

@@ -1,6 +1,6 @@
 //! Excerpts answer one question, and reach nothing else.
 
-use repobs_core::{Config, Depth, Error, Excerpt, Question, Survey};
+use repobs_core::{Config, Depth, Error, Excerpt, Query, Scan};
 use repobs_fixtures::PRIVATE;
 use repobs_fixtures::claude::ClaudeLog;
 use repobs_fixtures::codex::CodexLog;
@@ -11,7 +11,7 @@ use crate::support::{Product, Watch};
 /// The first prompt, the last reply and the pending request.
 fn excerpts(product: &Product, id: &str) -> Result<[String; 3], Error> {
     let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
-    let found = Survey::take(&config, Depth::Places)?.ask(Question::excerpts(id.parse()?))?;
+    let found = Scan::take(&config, Depth::Places)?.ask(Query::excerpts(id.parse()?))?;
     assert!(!format!("{found:?}").contains(PRIVATE));
     let text = |it: Option<Excerpt>| it.map(|it| it.reveal().to_owned()).unwrap_or_default();
     Ok([found.first_prompt, found.last_reply, found.pending].map(text))

@@ -11,7 +11,7 @@ use crate::support::{Product, Watch};
 
 const TURNS: u32 = 200;
 /// Below this, the kernel's steps of 10 ms decide the figure.
-const LEAST_SECONDS_PER_TURN: f64 = 0.001;
+const MIN_SECONDS_PER_TURN: f64 = 0.001;
 
 pub fn append() {
     let [few, many] = [500, 5_000].map(seconds_per_turn);
@@ -21,7 +21,7 @@ pub fn append() {
             many * 1_000.0,
             few * 1_000.0
         ),
-        many.max(LEAST_SECONDS_PER_TURN) / few.max(LEAST_SECONDS_PER_TURN),
+        many.max(MIN_SECONDS_PER_TURN) / few.max(MIN_SECONDS_PER_TURN),
         2.5,
     );
 }

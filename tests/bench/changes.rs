@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
-use repobs_core::{Changes, Config, Inquiry, Monitor, Question, Scope, TaskId};
+use repobs_core::{Changes, Config, Monitor, Query, Scope, Subscription, TaskId};
 use repobs_fixtures::Repo;
 
 use crate::measure::{bytes_read, cost, percentile, report};
@@ -53,13 +53,14 @@ impl Settled {
         Self { monitor, woken, task }
     }
 
-    fn ask(&mut self) -> Inquiry<Arc<Changes>> {
-        self.monitor.ask(Question::changes(self.task.clone(), Scope::All))
+    fn ask(&mut self) -> Subscription<Arc<Changes>> {
+        self.monitor
+            .ask(Query::changes(repobs_core::ChangesRequest::new(self.task.clone(), Scope::All)))
     }
 
-    fn answer(&self, inquiry: &Inquiry<Arc<Changes>>) -> Arc<Changes> {
+    fn answer(&self, subscription: &Subscription<Arc<Changes>>) -> Arc<Changes> {
         loop {
-            if let Some(answer) = inquiry.take() {
+            if let Some(answer) = subscription.take() {
                 return answer.unwrap();
             }
             self.woken.recv_timeout(PATIENCE).unwrap();
@@ -78,11 +79,11 @@ pub fn large() {
     report(&what, ours.wall / theirs.wall, 1.5);
 
     let mut settled = Settled::start(&product);
-    let inquiry = settled.ask();
-    let before = settled.answer(&inquiry);
+    let subscription = settled.ask();
+    let before = settled.answer(&subscription);
     let (bytes, start) = (bytes_read(std::process::id()), Instant::now());
     repobs_fixtures::append(&repo.path.join("module0/file0.rs"), "one more line\n");
-    while settled.answer(&inquiry).totals() == before.totals() {}
+    while settled.answer(&subscription).totals() == before.totals() {}
     report("seconds from one edit to its answer", start.elapsed().as_secs_f64(), 0.3);
     std::thread::sleep(Duration::from_millis(500));
     // The totals and the question each read the file, and both read the index and configuration.
@@ -100,8 +101,8 @@ pub fn first_answer() {
     edited_repo(&product, 2_000, 20);
     let mut settled = Settled::start(&product);
     let waits = (0..30).map(|_| {
-        let (start, inquiry) = (Instant::now(), settled.ask());
-        assert!(settled.answer(&inquiry).files[19].diff.is_some());
+        let (start, subscription) = (Instant::now(), settled.ask());
+        assert!(settled.answer(&subscription).files[19].diff.is_some());
         start.elapsed().as_secs_f64() * 1e3
     });
     report("milliseconds, 90th percentile", percentile(waits.collect(), 0.9), 50.0);

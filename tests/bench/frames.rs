@@ -5,7 +5,7 @@ use egui_kittest::Harness;
 use egui_kittest::kittest::{Queryable, by};
 use repobs::desktop::Desktop;
 use repobs::{Launch, Workbench};
-use repobs_core::{Change, Config, Depth, Edit, Review, Store, scan};
+use repobs_core::{Change, Config, Depth, Review, Scan, Store};
 use repobs_fixtures::claude::ClaudeLog;
 
 use crate::measure::{in_turns, own_milliseconds, report};
@@ -47,9 +47,11 @@ fn with_sessions(count: usize) -> (Product, Config) {
     }
     repobs_fixtures::hide_home();
     let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
-    let (snapshot, _) = scan(&config, Depth::Places).unwrap();
-    let targets = snapshot.sessions.iter().map(|session| snapshot.target(session));
-    let marks = targets.map(|target| Edit::Annotate(target, Change::Review(Review::NeedsReview)));
+    let snapshot = Scan::take(&config, Depth::Places).unwrap().snapshot().clone();
+    let owners =
+        snapshot.sessions.iter().map(|session| repobs_core::Owner::Session(session.id.clone()));
+    let marks =
+        owners.filter_map(|owner| snapshot.annotate(&owner, Change::Review(Review::NeedsReview)));
     Store::open(config.data_dir()).unwrap().apply(&marks.collect::<Vec<_>>()).unwrap();
     (product, config)
 }

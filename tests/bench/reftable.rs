@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use repobs_core::{Config, Depth, scan};
+use repobs_core::{Config, Depth, Scan};
 
 use crate::measure::{in_turns, report, seconds};
 use crate::support::Product;
@@ -33,7 +33,7 @@ fn compare(what: &str, place: &str, commands: &[&[&str]]) {
     let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
     let ours = || {
         let start = Instant::now();
-        let (snapshot, _) = scan(&config, Depth::Places).unwrap();
+        let snapshot = Scan::take(&config, Depth::Places).unwrap().snapshot().clone();
         assert_eq!(snapshot.repositories[0].branches().len(), REFS + 2);
         drop(snapshot);
         start.elapsed().as_secs_f64()

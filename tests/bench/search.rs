@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use repobs_core::{Config, Monitor, Question};
+use repobs_core::{Config, Monitor, Query};
 
 use crate::measure::{percentile, report};
 use crate::support::Product;
@@ -21,9 +21,9 @@ pub fn search() {
     for length in 1..=typed.len() {
         let start = Instant::now();
         let milliseconds = || start.elapsed().as_secs_f64() * 1_000.0;
-        let inquiry = monitor.ask(Question::search(&typed[..length]));
+        let subscription = monitor.ask(Query::search(&typed[..length]));
         asking.push(milliseconds());
-        let mut answers = woken.iter().filter_map(|()| inquiry.take()).map(Result::unwrap);
+        let mut answers = woken.iter().filter_map(|()| subscription.take()).map(Result::unwrap);
         let found = answers.next().unwrap();
         first.push(milliseconds());
         assert!(!found.hits.is_empty());

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crossbeam_channel::Receiver;
-use repobs_core::{Changes, Error, Inquiry, Monitor, Question, Scope};
+use repobs_core::{Changes, Error, Monitor, Query, Scope, Subscription};
 
 use super::{config, folder, sizes, task, with_topic};
 use crate::support::{PATIENCE, Product, Watch};
@@ -11,7 +11,7 @@ use crate::support::{PATIENCE, Product, Watch};
 type Answer = Result<Arc<Changes>, Error>;
 
 struct Reader {
-    inquiry: Inquiry<Arc<Changes>>,
+    subscription: Subscription<Arc<Changes>>,
     woken: Receiver<()>,
     _monitor: Monitor,
 }
@@ -20,14 +20,17 @@ impl Reader {
     fn of_topic(product: &Product) -> Self {
         let (wake, woken) = crossbeam_channel::unbounded();
         let mut monitor = Monitor::start(config(product), move || _ = wake.send(())).unwrap();
-        let inquiry = monitor.ask(Question::changes(task(product, "topic"), Scope::All));
-        Self { inquiry, woken, _monitor: monitor }
+        let subscription = monitor.ask(Query::changes(repobs_core::ChangesRequest::new(
+            task(product, "topic"),
+            Scope::All,
+        )));
+        Self { subscription, woken, _monitor: monitor }
     }
 
     #[track_caller]
     fn answer(&self, holds: impl Fn(&Answer) -> bool) -> Answer {
         loop {
-            if let Some(answer) = self.inquiry.take().filter(&holds) {
+            if let Some(answer) = self.subscription.take().filter(&holds) {
                 return answer;
             }
             self.woken.recv_timeout(PATIENCE).expect("no such answer came");

@@ -10,7 +10,7 @@ mod workflows;
 
 use std::sync::Arc;
 
-use repobs_core::{Changes, ChangesRequest, Config, Depth, Question, Scope, Survey, TaskId};
+use repobs_core::{Changes, ChangesRequest, Config, Depth, Query, Scan, Scope, TaskId};
 use repobs_fixtures::Repo;
 use serde_json::Value;
 
@@ -56,14 +56,14 @@ fn config(product: &Product) -> Config {
 }
 
 fn task(product: &Product, branch: &str) -> TaskId {
-    let survey = Survey::take(&config(product), Depth::Places).unwrap();
-    let repo = &survey.snapshot().repositories[0];
+    let scan = Scan::take(&config(product), Depth::Places).unwrap();
+    let repo = &scan.snapshot().repositories[0];
     repo.task_of(&repo.branches().iter().find(|one| one.name.short() == branch).unwrap().name)
 }
 
 fn ask(product: &Product, request: ChangesRequest) -> Arc<Changes> {
-    let mut survey = Survey::take(&config(product), Depth::Places).unwrap();
-    survey.ask(Question::changes_for(request)).unwrap()
+    let mut scan = Scan::take(&config(product), Depth::Places).unwrap();
+    scan.ask(Query::changes(request)).unwrap()
 }
 
 fn scoped(product: &Product, branch: &str, scope: Scope) -> Arc<Changes> {

@@ -1,6 +1,6 @@
 //! Where a task starts, and which branch is its parent.
 
-use repobs_core::{Depth, Restack, scan};
+use repobs_core::{Depth, Restack, Scan};
 use repobs_fixtures::Repo;
 
 use super::{Listing, config, folder, with_topic};
@@ -24,7 +24,8 @@ pub fn parents(product: &Product) -> Vec<String> {
 }
 
 fn restack(product: &Product, name: &str) -> Option<Restack> {
-    let repo = scan(&config(product), Depth::Everything).unwrap().0.repositories.remove(0);
+    let repo =
+        Scan::take(&config(product), Depth::Everything).unwrap().snapshot().repositories[0].clone();
     repo.restack(&repo.branches().iter().find(|one| one.name.short() == name).unwrap().name)
 }
 

@@ -1,7 +1,7 @@
 //! Whether two worktrees would conflict, uncommitted work included, and where.
 
 use fastrand::Rng;
-use repobs_core::{Config, Depth, LineKind, Question, Survey, TaskId};
+use repobs_core::{Config, Depth, LineKind, Query, Scan, TaskId};
 use repobs_fixtures::Repo;
 use repobs_fixtures::claude::ClaudeLog;
 use serde_json::{Value, json};
@@ -89,10 +89,10 @@ fn a_collision_shows_the_colliding_lines_and_no_others() {
         .write("a.txt", &text_with(&[(10, "two"), (18, "two")]))
         .write("b.txt", "2");
     let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
-    let mut survey = Survey::take(&config, Depth::Everything).unwrap();
-    let [one, two] = survey.snapshot().repositories[0].overlaps[0].worktrees.clone();
-    let question = Question::collision(TaskId::Worktree(one), TaskId::Worktree(two));
-    let collisions = product.read_only(|| survey.ask(question)).unwrap();
+    let mut scan = Scan::take(&config, Depth::Everything).unwrap();
+    let [one, two] = scan.snapshot().repositories[0].overlaps[0].worktrees.clone();
+    let query = Query::collision(TaskId::Worktree(one), TaskId::Worktree(two));
+    let collisions = product.read_only(|| scan.ask(query)).unwrap();
     let diff = collisions[0].diff.as_ref().unwrap();
     let lines = diff.hunks.iter().flat_map(|hunk| &hunk.lines).filter_map(|line| match line.kind {
         LineKind::Deleted => Some(format!("-{}", diff.old.line(line.old? as usize))),

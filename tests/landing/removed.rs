@@ -1,6 +1,6 @@
 //! What is left once a worktree is gone.
 
-use repobs_core::{Config, Depth, scan};
+use repobs_core::{Config, Depth, Scan};
 use repobs_fixtures::claude::ClaudeLog;
 
 use crate::support::Product;
@@ -23,7 +23,7 @@ fn sessions_of_a_removed_worktree_stay_with_its_repository() {
     }
     std::fs::remove_dir_all(product.data_dir().join("cache")).unwrap();
     let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
-    let (snapshot, _) = scan(&config, Depth::Places).unwrap();
+    let snapshot = Scan::take(&config, Depth::Places).unwrap().snapshot().clone();
     let homes = logs.map(|log| {
         let session = snapshot.session(&log.id().parse().unwrap()).unwrap();
         snapshot.former_home(session).map(|repo| repo.name.as_str())

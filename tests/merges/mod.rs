@@ -3,7 +3,7 @@
 mod bases;
 mod in_parts;
 mod random;
-mod take_backs;
+mod reverts;
 
 use repobs_fixtures::Repo;
 

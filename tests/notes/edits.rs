@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use repobs_core::{
-    Change, Config, Depth, Edit, Monitor, Owner, Review, Snapshot, Store, TaskId, scan,
+    Change, Config, Depth, Edit, Monitor, Owner, Review, Scan, Snapshot, Store, TaskId,
 };
 use repobs_fixtures::claude::ClaudeLog;
 
@@ -17,7 +17,7 @@ pub(super) fn config(product: &Product) -> Config {
 }
 
 fn look(product: &Product) -> Snapshot {
-    scan(&config(product), Depth::Everything).unwrap().0
+    Snapshot::clone(Scan::take(&config(product), Depth::Everything).unwrap().snapshot())
 }
 
 fn apply(product: &Product, edit: Edit) {

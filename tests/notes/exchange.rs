@@ -49,11 +49,11 @@ fn an_import_names_the_keys_that_it_passed_over() {
     let sessions = json!([{"id": "claude:a", "notes": "misspelt", "checklist": [item]}]);
     let file = document(&product, sessions, json!([]));
     let mut store = Store::open(&product.data_dir()).unwrap();
-    let (imported, unknown) = store.import_naming_unknown(file.as_ref()).unwrap();
+    let imported = store.import(file.as_ref()).unwrap();
     assert_eq!(imported.sessions, 1);
-    assert!(unknown.unwrap().to_string().ends_with(": due, notes."));
+    assert!(imported.unknown_keys.unwrap().to_string().ends_with(": due, notes."));
     store.export(file.as_ref()).unwrap();
-    assert_eq!(store.import_naming_unknown(file.as_ref()).unwrap().1, None);
+    assert_eq!(store.import(file.as_ref()).unwrap().unknown_keys, None);
 }
 
 #[test]

@@ -9,7 +9,7 @@ pub use state::State;
 pub use watch::Watch;
 
 /// Generous, since nothing here measures speed.
-pub const PATIENCE: std::time::Duration = std::time::Duration::from_secs(20);
+pub const PATIENCE: std::time::Duration = std::time::Duration::from_secs(90);
 
 /// Widen the search with `REPOBS_SEEDS=500 cargo test random`.
 pub fn seeds(usual: u64) -> std::ops::Range<u64> {

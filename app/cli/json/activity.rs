@@ -60,7 +60,7 @@ impl<'a> Limit<'a> {
             provider: values::provider(limit.provider),
             name: &limit.name,
             window_minutes: limit.window_minutes,
-            used_percent: limit.used_percent(),
+            used_percent: limit.used_percent,
             resets_at: limit.resets_at,
             observed_at: limit.observed_at,
         }

@@ -41,7 +41,7 @@ struct State {
 }
 
 impl<'a> Session<'a> {
-    pub fn of(session: &'a model::Session, activity: &'a model::Activity) -> Self {
+    pub fn of(session: &'a model::Session) -> Self {
         let (details, state) = (&session.details, session.state);
         Self {
             id: session.id.to_string(),
@@ -63,7 +63,7 @@ impl<'a> Session<'a> {
             },
             tokens: details.tokens.map(Into::into),
             context: details.context.map(Into::into),
-            activity: SessionActivity::of(activity.of(&session.id)),
+            activity: SessionActivity::of(&session.activity),
             since_review: session.drift.map(Into::into),
             annotation: Annotation::of(&session.annotation),
         }

@@ -1,7 +1,7 @@
 //! The whole state, as `status` and `watch` print it.
 
 use jiff::Timestamp;
-use repobs_core::{self as model, Activity, Snapshot};
+use repobs_core::{self as model, Snapshot};
 use serde::Serialize;
 
 use super::activity::Limit;
@@ -34,19 +34,15 @@ pub struct WholeLists<'a> {
 }
 
 impl<'a> Document<'a> {
-    pub fn whole(snapshot: &'a Snapshot, activity: &'a Activity) -> Self {
+    pub fn whole(snapshot: &'a Snapshot) -> Self {
         Self {
             repositories: snapshot.repositories.iter().map(|repo| Repository::of(repo)).collect(),
-            sessions: snapshot
-                .sessions
-                .iter()
-                .map(|session| Session::of(session, activity))
-                .collect(),
-            ..Self::without_rows(snapshot, activity)
+            sessions: snapshot.sessions.iter().map(|session| Session::of(session)).collect(),
+            ..Self::without_rows(snapshot)
         }
     }
 
-    pub fn without_rows(snapshot: &'a Snapshot, activity: &'a Activity) -> Self {
+    pub fn without_rows(snapshot: &'a Snapshot) -> Self {
         let overlap = |repo: &'a model::Repository, overlap: &'a model::Overlap| Overlap {
             worktrees: overlap.worktrees.each_ref().map(ToString::to_string),
             paths: &overlap.paths,
@@ -67,7 +63,7 @@ impl<'a> Document<'a> {
                 .collect(),
             attention: snapshot.attention.iter().map(item).collect(),
             notices: &snapshot.notices,
-            limits: activity.limits().iter().map(Limit::of).collect(),
+            limits: snapshot.limits.iter().map(Limit::of).collect(),
         };
         Self {
             schema: 1,

@@ -7,7 +7,6 @@ use crossbeam_channel::Sender;
 use repobs_core::Settings;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Request {
     /// Answered by `Notified` or `CannotNotify`. A click brings the token back.
     Notify {
@@ -37,7 +36,6 @@ pub enum Request {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Event {
     /// The system took the notification. It may still hold it back, as in Do not disturb.
     Notified,
@@ -58,7 +56,6 @@ pub enum Event {
 
 /// The settings that show outside the window, and that may leave something outside the data folder.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Presence {
     pub notifications: bool,
     pub tray_icon: bool,

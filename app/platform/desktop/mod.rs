@@ -31,7 +31,6 @@ pub use messages::{Event, Presence, Request};
 pub(crate) use system::show_hidden_window;
 
 /// The window's end of the two channels.
-#[non_exhaustive]
 pub struct Desktop {
     requests: Sender<Request>,
     events: Receiver<Event>,
@@ -41,7 +40,6 @@ pub struct Desktop {
 }
 
 /// Stands in for the desktop in a test.
-#[non_exhaustive]
 pub struct Recorder {
     requests: Receiver<Request>,
     events: Sender<Event>,

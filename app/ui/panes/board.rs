@@ -16,7 +16,7 @@ use crate::words;
 
 const CARD: f32 = 86.0;
 const GAP: f32 = 6.0;
-const LEAST_COLUMN: f32 = 176.0;
+const MIN_COLUMN: f32 = 176.0;
 const EMPTY_COLUMN: f32 = 116.0;
 
 pub fn show(ui: &mut Ui, board: &Board, world: &World, actions: &mut Vec<Action>) {
@@ -71,10 +71,10 @@ pub fn show(ui: &mut Ui, board: &Board, world: &World, actions: &mut Vec<Action>
 fn widths(board: &Board, room: f32) -> Vec<f32> {
     let (all, even) = (board.columns.len(), room / board.columns.len() as f32);
     let empty = board.columns.iter().filter(|(_, cards)| cards.is_empty()).count();
-    if even >= LEAST_COLUMN || empty == all {
+    if even >= MIN_COLUMN || empty == all {
         return vec![even.floor(); all];
     }
-    let full = ((room - EMPTY_COLUMN * empty as f32) / (all - empty) as f32).max(LEAST_COLUMN);
+    let full = ((room - EMPTY_COLUMN * empty as f32) / (all - empty) as f32).max(MIN_COLUMN);
     let width = |cards: &[Card]| if cards.is_empty() { EMPTY_COLUMN } else { full.floor() };
     board.columns.iter().map(|(_, cards)| width(cards)).collect()
 }

@@ -43,8 +43,7 @@ pub fn show(
 
 pub fn diagnostics(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     let world = &model.world;
-    let topics =
-        diagnostics::topics(&world.config, &world.snapshot, &world.activity, &model.health());
+    let topics = diagnostics::topics(&world.config, &world.snapshot, &model.health());
     ui.add_space(8.0);
     blocks::buttons(
         ui,

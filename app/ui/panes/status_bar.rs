@@ -21,7 +21,7 @@ pub fn show(ui: &mut Ui, model: &Model, is_demo: bool, actions: &mut Vec<Action>
         }
         say(ui, &model.world.totals, Font::Small, palette.muted);
         if let Some(limit) =
-            words::activity::nearly_spent(model.world.activity.limits(), model.world.now)
+            words::activity::nearly_spent(&model.world.snapshot.limits, model.world.now)
         {
             ui.add_space(12.0);
             say(ui, &limit, Font::Small, palette.warning);

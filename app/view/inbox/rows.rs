@@ -183,7 +183,7 @@ fn row(node: Node, world: &World) -> Option<InboxRow> {
     let active_at = session.and_then(|session| session.details.last_activity_at);
     Some(InboxRow {
         remarks: remarks(&node, &cause, task, world),
-        primary: primary(&target, &cause, task, world),
+        primary: primary(&target, &cause, task),
         size: task.and_then(TaskFacts::size).unwrap_or_default(),
         since: item.map(|item| item.since).or(active_at),
         session: session.map(|session| session.id.clone()),
@@ -217,7 +217,7 @@ fn remarks(node: &Node, cause: &Cause, task: Option<TaskFacts>, world: &World) -
         (Some(_), _) if finished > 1 => Some(Cell::muted(format!("{finished} sessions finished"))),
         (Some(item), _) => (!has_changes).then(|| Cell::muted(&item.reason)),
         (None, Section::Running) => session.map(|session| {
-            let doing = words::activity::at_work(world.activity.of(&session.id), world.now);
+            let doing = words::activity::at_work(&session.activity, world.now);
             Cell::muted(doing.unwrap_or_else(|| words::qualified_state(session.state)))
         }),
         (None, Section::CanGo) => {
@@ -254,9 +254,9 @@ fn remarks(node: &Node, cause: &Cause, task: Option<TaskFacts>, world: &World) -
     remarks.into_iter().flatten().collect()
 }
 
-fn primary(target: &Node, cause: &Cause, task: Option<TaskFacts>, world: &World) -> Command {
+fn primary(target: &Node, cause: &Cause, task: Option<TaskFacts>) -> Command {
     let own = match cause.section {
-        Section::Waiting => cause.session.and_then(|session| reachable(session, world)),
+        Section::Waiting => cause.session.and_then(reachable),
         Section::Review | Section::HeldBack => task
             .filter(|task| task.size().is_some())
             .map(|_| Command::new("Review", Action::RevealTab(target.clone(), Tab::Changes))),
@@ -276,8 +276,8 @@ fn primary(target: &Node, cause: &Cause, task: Option<TaskFacts>, world: &World)
 }
 
 /// Go to agent, where its process is known.
-fn reachable(session: &Session, world: &World) -> Option<Command> {
-    world.activity.of(&session.id).process.as_ref().map(|_| go_to_agent(session))
+fn reachable(session: &Session) -> Option<Command> {
+    session.activity.process.as_ref().map(|_| go_to_agent(session))
 }
 
 fn suggestion(path: &std::path::Path, sessions: usize) -> InboxRow {
@@ -318,7 +318,7 @@ pub fn other_agents(row: &InboxRow, world: &World) -> Vec<InboxRow> {
             remarks: vec![Cell::muted(words::qualified_state(session.state))],
             size: String::new(),
             since: session.details.last_activity_at,
-            primary: reachable(session, world).unwrap_or(open),
+            primary: reachable(session).unwrap_or(open),
         }
     };
     others.map(own_row).collect()

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use repobs_core::{
-    Blocker, Ignored, Inquiry, MergeState, Question, RepoId, Repository, TaskId, WorktreeId,
+    Blocker, Ignored, MergeState, Query, RepoId, Repository, Subscription, TaskId, WorktreeId,
     counted,
 };
 
@@ -28,7 +28,7 @@ pub struct CleanUp {
     /// It leaves out other repositories.
     has_others: bool,
     wants_sizes: bool,
-    asked: Option<(Wanted, Inquiry<IgnoredEntries>)>,
+    asked: Option<(Wanted, Subscription<IgnoredEntries>)>,
     is_waiting: bool,
     ignored: IgnoredEntries,
     pub list: TaskList,
@@ -52,7 +52,8 @@ impl CleanUp {
     }
 
     pub(in crate::view) fn receive(&mut self, world: &World, link: &mut Link) {
-        let Some(answer) = self.asked.as_ref().and_then(|(_, inquiry)| inquiry.take()) else {
+        let Some(answer) = self.asked.as_ref().and_then(|(_, subscription)| subscription.take())
+        else {
             return;
         };
         self.is_waiting = false;
@@ -80,8 +81,8 @@ impl CleanUp {
         let worktrees = tasks.iter().filter_map(|(_, task)| task.worktree()).cloned().collect();
         let wanted = (worktrees, self.wants_sizes);
         if self.asked.as_ref().is_none_or(|(asked, _)| *asked != wanted) {
-            let inquiry = link.ask(Question::ignored(wanted.0.clone(), wanted.1));
-            (self.asked, self.is_waiting) = (Some((wanted, inquiry)), true);
+            let subscription = link.ask(Query::ignored(wanted.0.clone(), wanted.1));
+            (self.asked, self.is_waiting) = (Some((wanted, subscription)), true);
         }
         let is_safe = |(repo, task): &&(&Repository, TaskId)| {
             let facts = TaskFacts::within(repo, task);

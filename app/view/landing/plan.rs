@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use repobs_core::{
-    Inquiry, Plan, Question, RefName, RepoId, Repository, Review, Step, StepOutcome, TaskId,
+    Plan, Query, RefName, RepoId, Repository, Review, Step, StepOutcome, Subscription, TaskId,
     counted, one_line,
 };
 
@@ -17,7 +17,7 @@ use crate::words;
 pub struct PlanPane {
     id: RepoId,
     left_out: BTreeSet<RefName>,
-    inquiry: Inquiry<Arc<Plan>>,
+    subscription: Subscription<Arc<Plan>>,
     /// The last answer stands until the next one comes.
     pub plan: Option<Result<Arc<Plan>, String>>,
     pub list: TaskList,
@@ -30,12 +30,12 @@ pub type Tie = [usize; 2];
 impl PlanPane {
     pub(in crate::view) fn new(id: RepoId, world: &World, link: &mut Link) -> Self {
         let left_out = left_out_of(id, world);
-        let inquiry = link.ask(Question::plan(id, left_out.clone()));
-        Self { id, left_out, inquiry, plan: None, list: TaskList::default(), ties: Vec::new() }
+        let subscription = link.ask(Query::plan(id, left_out.clone()));
+        Self { id, left_out, subscription, plan: None, list: TaskList::default(), ties: Vec::new() }
     }
 
     pub(in crate::view) fn receive(&mut self, world: &World) {
-        if let Some(answer) = self.inquiry.take() {
+        if let Some(answer) = self.subscription.take() {
             self.plan = Some(answer.map_err(|error| error.to_string()));
             self.arrange(world);
         }
@@ -44,7 +44,7 @@ impl PlanPane {
     pub(in crate::view) fn refresh(&mut self, world: &World, link: &mut Link) {
         let left_out = left_out_of(self.id, world);
         if left_out != self.left_out {
-            self.inquiry = link.ask(Question::plan(self.id, left_out.clone()));
+            self.subscription = link.ask(Query::plan(self.id, left_out.clone()));
             self.left_out = left_out;
         }
         self.arrange(world);

@@ -260,7 +260,9 @@ impl Drafts {
             Slot::Item(_) => on("a checklist item", owner.clone()),
         });
         let others = self.failed.iter().map(|(sent, _)| match &sent.edit {
-            Edit::Annotate(target, _) => on("a change", Owner::Session(target.id.clone())),
+            Edit::Annotate(target, _) if let Some(id) = target.session() => {
+                on("a change", Owner::Session(id.clone()))
+            }
             Edit::Set(_) => "a setting".into(),
             Edit::SaveComment(_, comment) => format!("a comment on {}", one_line(&comment.path)),
             _ => "a change".into(),

@@ -12,7 +12,7 @@ use crate::words;
 
 /// Waits that start this close together make one alert.
 const GATHER: Duration = Duration::from_secs(1);
-const LEAST_GAP: Duration = Duration::from_secs(15);
+const MIN_GAP: Duration = Duration::from_secs(15);
 
 /// A session, and since when it has waited.
 type Wait = (Subject, Timestamp);
@@ -41,7 +41,7 @@ impl Alerts {
         if let Some(known) = &self.known {
             self.unannounced.extend(waits.difference(known).cloned());
         }
-        let earliest = self.last_at.map_or(now, |last| last + LEAST_GAP).max(now + GATHER);
+        let earliest = self.last_at.map_or(now, |last| last + MIN_GAP).max(now + GATHER);
         self.due = (!self.unannounced.is_empty()).then(|| self.due.unwrap_or(earliest));
         self.known = Some(waits);
     }

@@ -78,7 +78,8 @@ impl Outside {
     pub(super) fn go_to_agent(&self, id: &SessionId, world: &World, link: &mut Link) {
         let Some(session) = world.snapshot.session(id) else { return };
         let folder = session.details.cwd.as_deref();
-        let Some(process) = &world.activity.of(id).process else {
+        let Some(process) = world.snapshot.session(id).and_then(|it| it.activity.process.as_ref())
+        else {
             let place = folder.map_or("a folder that is not known".into(), words::short_path);
             let agent = id.provider().product_name();
             return link.say(format!(

@@ -130,14 +130,14 @@ fn branches(repo: &Repository, world: &World) -> Vec<Block> {
 
 fn history(repo: &Repository, world: &World) -> Vec<Block> {
     let base = repo.refs.last_known().and_then(|refs| refs.base());
-    let Some((pulse, base)) = repo.pulse().zip(base) else {
+    let Some((base_history, base)) = repo.base_history().zip(base) else {
         let why = if base.is_some() { "Reading" } else { "There is no base branch" };
         return vec![tables::commits("Latest", &[], world.now).or_say(why)];
     };
     let title = format!("Latest on {}", one_line(base.short()));
     vec![
-        Block::Strip(commits_per_day(&pulse.commit_times, world.now)),
-        tables::commits(&title, &pulse.latest, world.now).or_say("No commits yet"),
+        Block::Strip(commits_per_day(&base_history.commit_times, world.now)),
+        tables::commits(&title, &base_history.latest, world.now).or_say("No commits yet"),
     ]
 }
 

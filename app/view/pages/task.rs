@@ -126,7 +126,7 @@ fn heading(task: TaskFacts, selected: Option<&SessionId>, world: &World) -> Head
 
 /// A menu of the tasks that it conflicts with, each leading to the colliding hunks.
 fn collisions(task: TaskFacts, world: &World) -> Option<(&'static str, Vec<Command>)> {
-    let show = |rival: Rival| {
+    let show = |rival: ConflictSide| {
         let collision = Narrowing::Collision(TaskId::Worktree(rival.worktree.clone()));
         let label = collision.label(world);
         Command::new(label, Action::RevealDiff(task.id.clone(), ReviewAction::Narrow(collision)))
@@ -140,7 +140,7 @@ fn situation(task: TaskFacts, node: &Node, world: &World) -> Option<Cell> {
     let Some(item) = world.attention_on(node).find(|item| item.kind != AttentionKind::Overlap)
     else {
         let Some(session) = world.lead_session(task.id) else { return task.trouble() };
-        let doing = words::activity::at_work(world.activity.of(&session.id), world.now);
+        let doing = words::activity::at_work(&session.activity, world.now);
         let text = doing.unwrap_or_else(|| words::qualified_state(session.state));
         return Some(Cell::text(text).mark(Mark::of(session.state)));
     };

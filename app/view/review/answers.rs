@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use repobs_core::{Changes, Collision, Error, Question, Seen};
+use repobs_core::{Changes, Collision, Error, Query, Seen};
 
 use super::section::PendingMarks;
 use super::source::{Source, request};
 use super::{Narrowing, ReviewPane, Section};
 use crate::view::{Link, World};
 
-const MOST_LARGE_FILES: usize = 4;
+const MAX_LARGE_FILES: usize = 4;
 
 impl ReviewPane {
     pub(super) fn ask_again(&mut self, link: &mut Link) {
@@ -39,8 +39,12 @@ impl ReviewPane {
         }
         self.notice_lines_in_view();
         match &self.source {
-            Source::Changes(inquiry) => self.take(inquiry.take(), link, Self::take_changes),
-            Source::Collision(inquiry) => self.take(inquiry.take(), link, Self::take_collisions),
+            Source::Changes(subscription) => {
+                self.take(subscription.take(), link, Self::take_changes)
+            }
+            Source::Collision(subscription) => {
+                self.take(subscription.take(), link, Self::take_collisions)
+            }
             Source::Paused => {}
         }
         self.read_large_files(link);
@@ -145,16 +149,15 @@ impl ReviewPane {
                 section.file.as_ref().filter(|_| section.awaits_lines() && !is_asked)
             {
                 let request = request(&self.task, &self.narrowing, self.preferences).only(file);
-                self.large_files
-                    .push((section.path.clone(), link.ask(Question::changes_for(request))));
+                self.large_files.push((section.path.clone(), link.ask(Query::changes(request))));
             }
         }
         let mut answers: Vec<_> = (self.large_files.iter())
-            .filter_map(|(path, inquiry)| Some((path.clone(), inquiry.take()?)))
+            .filter_map(|(path, subscription)| Some((path.clone(), subscription.take()?)))
             .collect();
         // The main answer's own entry takes the lines away again.
         if let Some(changes) =
-            self.changes.clone().filter(|_| self.large_files.len() > MOST_LARGE_FILES)
+            self.changes.clone().filter(|_| self.large_files.len() > MAX_LARGE_FILES)
         {
             answers.push((self.large_files.remove(0).0, Ok(changes)));
         }

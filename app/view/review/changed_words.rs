@@ -7,7 +7,7 @@ use gix_imara_diff::{Algorithm, Diff, InternedInput};
 use super::pairing::stretches;
 
 /// It is worked out while drawing, so more text than this on a side goes unmarked.
-pub const MOST_BYTES: usize = 16_000;
+pub const MAX_BYTES: usize = 16_000;
 
 /// For each line, the bytes to mark.
 pub type WordMarks = Vec<Vec<Range<usize>>>;

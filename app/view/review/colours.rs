@@ -12,7 +12,7 @@ use super::grammar::{Inks, Parser};
 const BATCH_LINES: usize = 64;
 /// Further into a file than this from what is parsed, a fresh start beats the wait. It may miss
 /// that it is inside a long comment or string.
-const MOST_BATCHES_TO_CATCH_UP: usize = 64;
+const MAX_BATCHES_TO_CATCH_UP: usize = 64;
 
 pub struct Colours {
     path: String,
@@ -86,7 +86,7 @@ fn work(orders: &Receiver<Order>) {
 
 fn colour(colours: &Arc<Colours>, wanted: usize, begun: Option<Progress>) -> Progress {
     let Colours { path, text, batches } = &**colours;
-    let within_reach = wanted.saturating_sub(MOST_BATCHES_TO_CATCH_UP)..=wanted;
+    let within_reach = wanted.saturating_sub(MAX_BATCHES_TO_CATCH_UP)..=wanted;
     let mut progress = match begun {
         Some(progress) if within_reach.contains(&progress.next_batch) => progress,
         _ => Progress {

@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthChar;
 
 const TAB_STOP: usize = 4;
 /// More accents than any script stacks on a letter could only be there to cover something.
-const MOST_ACCENTS: usize = 4;
+const MAX_ACCENTS: usize = 4;
 const EMOJI_STYLE: char = '\u{fe0f}';
 
 pub struct ShownLine<'a> {
@@ -75,8 +75,7 @@ impl ShownLine<'_> {
             return glyph(first.len_utf8() + EMOJI_STYLE.len_utf8(), 2, Look::Itself);
         }
         let is_accent = |c: &char| !c.is_ascii() && c.width() == Some(0) && !is_invisible(*c);
-        let accents: usize =
-            rest.take(MOST_ACCENTS).take_while(is_accent).map(char::len_utf8).sum();
+        let accents: usize = rest.take(MAX_ACCENTS).take_while(is_accent).map(char::len_utf8).sum();
         glyph(first.len_utf8() + accents, width, Look::Itself)
     }
 

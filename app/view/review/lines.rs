@@ -131,7 +131,7 @@ fn short_text(text: &FileText, lines: Range<u32>) -> Option<Vec<Cow<'_, str>>> {
     let mut bytes = 0;
     let within_limit = |index: u32| {
         bytes += text.raw_line(index as usize).len();
-        (bytes <= changed_words::MOST_BYTES).then(|| text.line(index as usize))
+        (bytes <= changed_words::MAX_BYTES).then(|| text.line(index as usize))
     };
     lines.map(within_limit).collect::<Option<Vec<_>>>().filter(|lines| !lines.is_empty())
 }

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::changed_words::words;
 
-const MOST_COMPARISONS: usize = 2_500;
+const MAX_COMPARISONS: usize = 2_500;
 const LONGEST_LINE: usize = 1_000;
 /// The share of two lines' text, in percent, that must be in common words.
-const LEAST_LIKENESS: usize = 70;
+const MIN_LIKENESS: usize = 70;
 
 /// Some old lines and the new lines that stand for them.
 pub type Stretch = [Range<usize>; 2];
@@ -15,7 +15,7 @@ pub type Stretch = [Range<usize>; 2];
 /// Divides both runs, in order, into pairs of like lines and what lies between those.
 pub fn stretches(old: &[impl AsRef<str>], new: &[impl AsRef<str>]) -> Vec<Stretch> {
     let (mut stretches, mut next) = (Vec::new(), [0, 0]);
-    if (2..=MOST_COMPARISONS).contains(&(old.len() * new.len())) {
+    if (2..=MAX_COMPARISONS).contains(&(old.len() * new.len())) {
         let old: Vec<_> = old.iter().map(|line| sorted_words(line.as_ref())).collect();
         let new: Vec<_> = new.iter().map(|line| sorted_words(line.as_ref())).collect();
         for [one, other] in best_pairs(&old, &new) {
@@ -44,7 +44,7 @@ fn likeness(one: &[&str], other: &[&str]) -> usize {
         common += rest.next_if(|next| *next == word).map_or(0, |word| word.len());
     }
     let all: usize = one.iter().chain(other).map(|word| word.len()).sum();
-    if common * 200 >= all * LEAST_LIKENESS { common } else { 0 }
+    if common * 200 >= all * MIN_LIKENESS { common } else { 0 }
 }
 
 /// Those that keep their order and have the most in common.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use repobs_core::{Changes, CommentId, Inquiry, TaskId};
+use repobs_core::{Changes, CommentId, Subscription, TaskId};
 
 use super::extent::Selection;
 use super::source::Source;
@@ -24,7 +24,7 @@ pub struct ReviewPane {
     pub failure: Option<String>,
     pub(super) source: Source,
     /// Files for whose lines the answer had no room, each asked for alone. The latest is last.
-    pub(super) large_files: Vec<(String, Inquiry<Arc<Changes>>)>,
+    pub(super) large_files: Vec<(String, Subscription<Arc<Changes>>)>,
     /// With the next answer the cursor goes to that file, or else to the first unseen hunk.
     pub(super) arrival: Option<Option<String>>,
 

@@ -12,7 +12,7 @@ use super::{HunkSeen, Section};
 /// Seen lines this near to an unseen one stay in view.
 const NEAR: usize = 3;
 /// In a longer file, pairing would hold up the frame that lays it out.
-const MOST_LINES_TO_PAIR: usize = 10_000;
+const MAX_LINES_TO_PAIR: usize = 10_000;
 const FEWEST_ROWS_TO_FOLD: usize = 6;
 
 impl Code {
@@ -211,7 +211,7 @@ impl Layout {
 /// The parts of a run that begin on one row. Side by side, a line faces the one that it became.
 fn facing(split: Option<&FileDiff>, old: &[Line], new: &[Line]) -> Vec<Stretch> {
     let Some(diff) = split else { return vec![[0..old.len(), 0..0], [0..0, 0..new.len()]] };
-    if old.len() == new.len() || diff.new.line_count() > MOST_LINES_TO_PAIR {
+    if old.len() == new.len() || diff.new.line_count() > MAX_LINES_TO_PAIR {
         return vec![[0..old.len(), 0..new.len()]];
     }
     let [old, new] = [(&diff.old, old), (&diff.new, new)].map(|(text, lines)| -> Vec<_> {

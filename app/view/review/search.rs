@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Section, Side};
 
-pub const MOST_MATCHES: usize = 10_000;
+pub const MAX_MATCHES: usize = 10_000;
 
 #[derive(Default)]
 pub struct Search {
@@ -46,7 +46,7 @@ impl Search {
     pub(super) fn search(&mut self, file: usize, section: &Section) {
         let start = self.matches.len();
         let mut look = |side, line, at, hunk| {
-            if self.matches.len() < MOST_MATCHES {
+            if self.matches.len() < MAX_MATCHES {
                 let found = self.within(&section.line_text(side, line)).into_iter();
                 self.matches.extend(found.map(|bytes| Match { file, side, line, bytes, at, hunk }));
             }

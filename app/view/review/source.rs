@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use repobs_core::{Changes, ChangesRequest, Collision, Inquiry, Question, TaskId};
+use repobs_core::{Changes, ChangesRequest, Collision, Query, Subscription, TaskId};
 
 use super::{Narrowing, ReviewPreferences};
 use crate::view::Link;
 
 pub(super) enum Source {
-    Changes(Inquiry<Arc<Changes>>),
-    Collision(Inquiry<Vec<Collision>>),
+    Changes(Subscription<Arc<Changes>>),
+    Collision(Subscription<Vec<Collision>>),
     /// While the viewer is not shown.
     Paused,
 }
@@ -23,13 +23,9 @@ impl Source {
     ) -> Self {
         match narrowing {
             Narrowing::Collision(other) => {
-                Self::Collision(link.ask(Question::collision(task.clone(), other.clone())))
+                Self::Collision(link.ask(Query::collision(task.clone(), other.clone())))
             }
-            _ => Self::Changes(link.ask(Question::changes_for(request(
-                task,
-                narrowing,
-                preferences,
-            )))),
+            _ => Self::Changes(link.ask(Query::changes(request(task, narrowing, preferences)))),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use repobs_core::{FileChange, FileMode, Hunk, Seen, counted, one_line};
 
-use super::search::MOST_MATCHES;
+use super::search::MAX_MATCHES;
 use super::{
     FileSeen, HunkSeen, Narrowing, ReviewPane, Search, Section, ShownComment, spelled_out,
 };
@@ -147,7 +147,7 @@ impl FileSeen {
 
 impl Search {
     pub fn summary(&self) -> String {
-        let more = if self.matches.len() >= MOST_MATCHES { "+" } else { "" };
+        let more = if self.matches.len() >= MAX_MATCHES { "+" } else { "" };
         match (self.current, self.matches.len()) {
             _ if self.query.is_empty() => String::new(),
             (_, 0) => "No matches".into(),

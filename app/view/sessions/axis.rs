@@ -7,13 +7,13 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::words;
 
-const LEAST_FOLDED: SignedDuration = SignedDuration::from_mins(20);
+const MIN_FOLDED: SignedDuration = SignedDuration::from_mins(20);
 /// Or a turn of a few seconds, alone on the axis, would be drawn as long as any other.
-const LEAST_STRETCH: SignedDuration = SignedDuration::from_mins(1);
-const MOST_FOLDS: usize = 11;
+const MIN_STRETCH: SignedDuration = SignedDuration::from_mins(1);
+const MAX_FOLDS: usize = 11;
 /// The share of the width that a fold takes, and the least that a stretch between folds does.
 const FOLD_SHARE: f32 = 0.02;
-const LEAST_SHARE: f32 = 0.04;
+const MIN_SHARE: f32 = 0.04;
 /// A narrower stretch has no room for both its day and its time.
 const DATED_SHARE: f32 = 0.22;
 const TICK_MINUTES: [i64; 10] = [1, 2, 5, 10, 15, 30, 60, 180, 360, 1_440];
@@ -34,26 +34,26 @@ impl Axis {
         let Some(first) = busy.first() else { return Self::default() };
         let (mut pauses, mut end) = (Vec::new(), first.end);
         for span in &busy {
-            if span.start.duration_since(end) >= LEAST_FOLDED {
+            if span.start.duration_since(end) >= MIN_FOLDED {
                 pauses.push(end..span.start);
             }
             end = end.max(span.end);
         }
         pauses.sort_by_key(|pause| Reverse(pause.end.duration_since(pause.start)));
-        pauses.truncate(MOST_FOLDS);
+        pauses.truncate(MAX_FOLDS);
         pauses.sort_by_key(|pause| pause.start);
 
         let starts = [first.start].into_iter().chain(pauses.iter().map(|pause| pause.end));
         let ends = pauses.iter().map(|pause| pause.start).chain([end]);
         let stretch = |(start, end): (Timestamp, Timestamp)| {
-            start..end.max(start.checked_add(LEAST_STRETCH).unwrap_or(start))
+            start..end.max(start.checked_add(MIN_STRETCH).unwrap_or(start))
         };
         let times: Vec<_> = starts.zip(ends).map(stretch).collect();
         let total: f32 = times.iter().map(seconds).sum();
-        let spare = 1.0 - FOLD_SHARE * pauses.len() as f32 - LEAST_SHARE * times.len() as f32;
+        let spare = 1.0 - FOLD_SHARE * pauses.len() as f32 - MIN_SHARE * times.len() as f32;
         let (mut axis, mut left) = (Self::default(), 0.0);
         for time in times {
-            let right = left + LEAST_SHARE + spare * seconds(&time) / total;
+            let right = left + MIN_SHARE + spare * seconds(&time) / total;
             axis.stretches.push((time, left..right));
             left = right + FOLD_SHARE;
         }

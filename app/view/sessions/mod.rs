@@ -8,7 +8,7 @@ mod turns;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use repobs_core::{Error, Excerpts, Inquiry, Question, Session, SessionId, Story};
+use repobs_core::{Error, Excerpts, Query, Session, SessionId, Story, Subscription};
 
 use super::{Action, Command, Link, Node, RowKey, SessionsAction, TurnKey, World};
 pub use axis::Axis;
@@ -54,7 +54,7 @@ pub struct SessionsPane {
 /// A question, and what it is about.
 struct Standing<S, A> {
     subject: S,
-    inquiry: Inquiry<A>,
+    subscription: Subscription<A>,
 }
 
 impl SessionsPane {
@@ -77,8 +77,8 @@ impl SessionsPane {
     }
 
     pub fn receive(&mut self, world: &World, link: &mut Link) {
-        let stories = self.telling.as_ref().and_then(|telling| telling.inquiry.take());
-        let excerpts = self.excerpting.as_ref().and_then(|asked| asked.inquiry.take());
+        let stories = self.telling.as_ref().and_then(|telling| telling.subscription.take());
+        let excerpts = self.excerpting.as_ref().and_then(|asked| asked.subscription.take());
         if stories.is_none() && excerpts.is_none() {
             return;
         }
@@ -160,15 +160,15 @@ impl SessionsPane {
     fn ask(&mut self, shown: &[Arc<Session>], world: &World, link: &mut Link) {
         let ids: Vec<_> = shown.iter().map(|session| session.id.clone()).collect();
         if self.telling.as_ref().map(|telling| &telling.subject) != Some(&ids) {
-            let inquiry = link.ask(Question::story(ids.clone()));
-            self.telling = Some(Standing { subject: ids, inquiry });
+            let subscription = link.ask(Query::story(ids.clone()));
+            self.telling = Some(Standing { subject: ids, subscription });
         }
         let quoted = self.selected.as_ref().filter(|_| world.snapshot.settings.excerpts);
         if self.excerpting.as_ref().map(|asked| &asked.subject) != quoted {
             self.excerpts = None;
             self.excerpting = quoted.map(|id| Standing {
                 subject: id.clone(),
-                inquiry: link.ask(Question::excerpts(id.clone())),
+                subscription: link.ask(Query::excerpts(id.clone())),
             });
         }
     }

@@ -87,7 +87,7 @@ impl Present {
 }
 
 fn facts(session: &Session, world: &World) -> Vec<Fact> {
-    let (own, state) = (world.activity.of(&session.id), session.state);
+    let (own, state) = (&session.activity, session.state);
     let what = match own.doing.filter(|_| state.kind.is_running()) {
         Some(doing) => activity::doing(&doing, world.now),
         None if state.kind == StateKind::Ended => words::state(state.kind).to_owned(),

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::deed::{Deed, Listener};
 
 /// A log's summary remembers no more than this. Its story lists them all.
-const MOST_FILES: usize = 10_000;
+const MAX_FILES: usize = 10_000;
 const PATH_BYTES: usize = 4_096;
 
 /// Paths as a log spells them, each with the time of its last edit.
@@ -46,7 +46,7 @@ impl Edits {
         };
         self.open_folders.extend(Path::new(path).parent().map(Path::to_owned));
         let known = self.files.get_key_value(path).map(|(known, _)| known.clone());
-        let has_room = known.is_some() || self.files.len() < MOST_FILES;
+        let has_room = known.is_some() || self.files.len() < MAX_FILES;
         let path = known.unwrap_or_else(|| path.into());
         listener.hear(Deed::Edited(&path));
         if has_room {

@@ -12,7 +12,7 @@ use crate::model::{Excerpt, Excerpts, one_line};
 
 /// Masking sees this much, so that a secret that straddles the cut is still known for one.
 const HELD_BYTES: usize = 8 << 10;
-const MOST_REQUESTS: usize = 64;
+const MAX_REQUESTS: usize = 64;
 
 #[derive(Default)]
 struct Words {
@@ -33,7 +33,7 @@ impl Listener for Words {
             Deed::Reply(text) => {
                 self.last_reply = text.decode().and_then(held).or(self.last_reply.take());
             }
-            Deed::Requests(call, text) if self.requests.len() < MOST_REQUESTS => {
+            Deed::Requests(call, text) if self.requests.len() < MAX_REQUESTS => {
                 self.requests.extend(text().and_then(held).map(|text| (call, (self.at, text))));
             }
             Deed::Answered(call) => _ = self.requests.remove(&call),
@@ -85,8 +85,8 @@ fn excerpt(text: &str) -> Excerpt {
     let text = masked(text);
     let lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).map(one_line).collect();
     let text = lines.join("\n");
-    if text.chars().count() <= Excerpt::MOST_CHARS {
+    if text.chars().count() <= Excerpt::MAX_CHARS {
         return Excerpt(text);
     }
-    Excerpt(text.chars().take(Excerpt::MOST_CHARS - 1).chain(['…']).collect())
+    Excerpt(text.chars().take(Excerpt::MAX_CHARS - 1).chain(['…']).collect())
 }

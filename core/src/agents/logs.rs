@@ -34,10 +34,10 @@ pub(super) struct Log<F> {
     #[serde(skip)]
     pub stamp: Stamp,
     #[serde(skip)]
-    failure: Option<Failure>,
+    failure: Option<LogError>,
 }
 
-struct Failure {
+struct LogError {
     message: String,
     /// The content is at fault, so reading the same file again would fail again.
     is_damage: bool,
@@ -301,7 +301,7 @@ impl<F: Summary> Logs<F> {
     fn fail(&mut self, path: &LogPath, error: &io::Error) {
         if let Some(log) = self.files.get_mut(path) {
             let is_damage = error.kind() == ErrorKind::InvalidData;
-            log.failure = Some(Failure { message: error.to_string(), is_damage });
+            log.failure = Some(LogError { message: error.to_string(), is_damage });
             self.failed.insert(path.clone());
             self.due.remove(path);
         }

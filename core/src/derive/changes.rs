@@ -1,12 +1,11 @@
 //! What the readers of stacks and changes need from the facts.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Facts, RepoFacts};
 use crate::git::stacks::{StackRequest, WorktreeHead};
-use crate::model::{ChangeSummary, Checkout, CommitId, Home, RepoId, WorktreeId};
+use crate::model::{Checkout, CommitId, Home, RepoId};
 
 impl Facts {
     pub fn stack_request(&self, id: RepoId) -> Option<StackRequest> {
@@ -25,10 +24,8 @@ impl Facts {
             verdicts: repo.merges.clone(),
             heads: heads.collect(),
             landed_tips: self.landed_tips(id),
-            chosen: (repo.shelf.current.iter())
-                .filter_map(|(home, notebook)| {
-                    Some((home.clone(), notebook.compared_with.clone()?))
-                })
+            chosen: (repo.notes_index.current.iter())
+                .filter_map(|(home, notes)| Some((home.clone(), notes.compared_with.clone()?)))
                 .collect(),
             objects: layout.objects,
         })
@@ -47,14 +44,5 @@ impl RepoFacts {
     pub fn nested_in(&self, checkout: &Checkout) -> Vec<PathBuf> {
         let readable = self.checkouts().iter().filter(|other| other.is_readable());
         readable.filter(|other| other.lies_in(checkout)).map(|one| one.real_path.clone()).collect()
-    }
-
-    pub(super) fn change_summaries(&self) -> BTreeMap<WorktreeId, ChangeSummary> {
-        let readable = self.checkouts().iter().filter(|one| self.status(one).error().is_none());
-        let summaries = readable.filter_map(|checkout| {
-            let summary = self.worktrees.get(&checkout.id)?.changes.ready()?;
-            Some((checkout.id.clone(), summary.clone()))
-        });
-        summaries.collect()
     }
 }

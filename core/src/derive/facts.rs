@@ -45,7 +45,7 @@ pub(crate) struct Facts {
     pub rescans: u64,
     pub is_settled: bool,
     /// A monitor that goes on running has read everything once.
-    pub has_leisure: bool,
+    pub is_initial_scan_done: bool,
 }
 
 impl Facts {
@@ -69,9 +69,9 @@ impl Facts {
             if !registration.pull_requests {
                 (repo.pulls, repo.pull_failures) = (Fact::Pending, 0);
             }
-            let notebooks = self.user.notebooks.iter().filter(|it| it.repo == registration.id);
-            repo.notebooks = notebooks.cloned().collect();
-            repo.shelve();
+            let task_notes = self.user.task_notes.iter().filter(|it| it.repo == registration.id);
+            repo.task_notes = task_notes.cloned().collect();
+            repo.index_notes();
         }
         let annotations = self.user.annotations.values();
         let remembered =

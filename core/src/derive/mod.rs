@@ -6,17 +6,17 @@ mod changes;
 mod classify;
 mod facts;
 mod first_seen;
-mod lineup;
+mod maintenance;
+mod notes_index;
 mod outlines;
 pub(crate) mod overlap;
+mod plan_candidates;
 mod removal;
 mod repo_facts;
-mod residents;
 mod session_table;
 mod sessions;
 mod settled;
-mod shelf;
-mod upkeep;
+mod worktree_sessions;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -25,23 +25,23 @@ use jiff::Timestamp;
 
 pub(crate) use facts::{Facts, Folder};
 pub(crate) use first_seen::FirstSeen;
-pub(crate) use lineup::Lineup;
+pub(crate) use maintenance::Maintenance;
 pub(crate) use outlines::{Extent, Outlines};
+pub(crate) use plan_candidates::PlanCandidates;
 pub(crate) use repo_facts::{Held, Reach, RepoFacts};
-pub(crate) use upkeep::Upkeep;
 
 use crate::model::{
-    Activity, Attention, Registration, Repository, SessionId, Snapshot, Worktree, WorktreeId,
+    Attention, Registration, Repository, SessionId, Snapshot, Worktree, WorktreeId,
 };
 use crate::paths::with_parent;
 use attention::Item;
 use repo_facts::sentences;
-use residents::Census;
 use session_table::SessionTable;
+use worktree_sessions::SessionCounts;
 
 pub(crate) struct Derived {
     pub snapshot: Snapshot,
-    pub activity: Activity,
+
     /// When a state lapses with no new fact.
     pub expires_at: Option<Timestamp>,
     /// Where an agent is running.
@@ -68,7 +68,7 @@ impl Deriver {
     pub fn derive(&mut self, facts: &Facts, previous: &Snapshot, now: Timestamp) -> Derived {
         self.sessions.update(facts, &mut self.first_seen, now);
         let lively = self.sessions.lively();
-        let (census, agents) = (self.sessions.census(&lively), facts.agent_sources());
+        let (counts, agents) = (self.sessions.counts(&lively), facts.agent_sources());
         let mut expires_at = lively.iter().filter_map(|row| row.expires_at).min();
 
         let names: Vec<_> = facts.user.repositories.iter().map(|repo| repo.name()).collect();
@@ -76,8 +76,8 @@ impl Deriver {
         let mut repositories = Vec::new();
         for registration in &facts.user.repositories {
             let Some(known) = facts.repositories.get(&registration.id) else { continue };
-            let repo = repository(registration, &names, known, facts, &census);
-            let (own_items, changes_at) = attention::of_repository(&repo, known, &census, now);
+            let repo = repository(registration, &names, known, facts, &counts);
+            let (own_items, changes_at) = attention::of_repository(&repo, known, &counts, now);
             items.extend(own_items);
             items.extend(attention::of_notes(&repo));
             expires_at = expires_at.into_iter().chain(changes_at).min();
@@ -109,15 +109,16 @@ impl Deriver {
             notices: (facts.user.notices.iter().chain(&facts.store_error).cloned())
                 .chain(sentences(&facts.errors))
                 .collect(),
-            suggestions: census.suggestions(),
+            suggestions: counts.suggestions(),
             agents,
+            limits: facts.readings.values().flat_map(|reading| &reading.limits).cloned().collect(),
+            hook_reported_at: facts.readings.values().find_map(|reading| reading.hook_reported_at),
             watching: facts.watching.clone(),
             settings: facts.user.settings.clone(),
             revision: facts.user.revision,
             is_settled: facts.is_settled,
         };
-        let activity = self.sessions.activity(&lively, facts);
-        Derived { snapshot, activity, expires_at, worked_in, expired_reviews }
+        Derived { snapshot, expires_at, worked_in, expired_reviews }
     }
 }
 
@@ -126,15 +127,28 @@ fn repository(
     names: &[String],
     known: &RepoFacts,
     facts: &Facts,
-    census: &Census,
+    counts: &SessionCounts,
 ) -> Repository {
     let name = registration.name();
     let has_namesake = names.iter().filter(|other| **other == name).count() > 1;
     let worktrees = known.checkouts().iter().map(|checkout| {
         let status = known.status(checkout);
-        let removal = removal::judge(checkout, &status, census.of(&checkout.id), known, facts);
-        let errors = known.worktrees.get(&checkout.id).map(|own| sentences(&own.errors));
-        Worktree { checkout: checkout.clone(), status, removal, errors: errors.unwrap_or_default() }
+        let removal = removal::judge(checkout, &status, counts.of(&checkout.id), known, facts);
+        let own = known.worktrees.get(&checkout.id);
+        Worktree {
+            checkout: checkout.clone(),
+            changes: own
+                .filter(|_| status.error().is_none())
+                .and_then(|own| own.changes.ready())
+                .cloned(),
+            detached_merge: known
+                .merge_of(checkout)
+                .filter(|_| checkout.home_branch().is_none())
+                .cloned(),
+            errors: own.map(|own| sentences(&own.errors)).unwrap_or_default(),
+            status,
+            removal,
+        }
     });
     Repository {
         id: registration.id,
@@ -150,7 +164,7 @@ fn repository(
             Some(stacks) => stacks.without_landed_work(&known.merges),
             None => known.merges.clone(),
         },
-        detached_merges: known.detached_merges(),
+
         trials: known.trials.clone(),
         worktree_paths: facts
             .user
@@ -159,11 +173,11 @@ fn repository(
             .cloned()
             .unwrap_or_default(),
         plan: known.plan.clone(),
-        pulse: known.pulse.clone(),
+        base_history: known.base_history.clone(),
         stacks: known.stacks.clone(),
-        changes: known.change_summaries(),
+
         reviews: known.reviews.clone(),
-        shelf: known.shelf.clone(),
+        notes_index: known.notes_index.clone(),
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use strum::VariantArray;
 
-use super::residents::Residents;
+use super::worktree_sessions::WorktreeSessions;
 use super::{Facts, Held, RepoFacts};
 use crate::model::{
     Blocker, Checkout, Fact, MergeState, Provider, Removal, RemovalVerdict, Status, one_line,
@@ -15,7 +15,7 @@ use crate::model::{
 pub(super) fn judge(
     checkout: &Checkout,
     status: &Fact<Arc<Status>>,
-    residents: &Residents,
+    worktree_sessions: &WorktreeSessions,
     repo: &RepoFacts,
     facts: &Facts,
 ) -> Option<Removal> {
@@ -41,12 +41,14 @@ pub(super) fn judge(
         (merge == Some(MergeState::Unknown)).then_some("whether it is merged is not known"),
         status.and_then(|status| Some(status.overlooked?.words())),
         (!knows_every_session).then_some("an agent's folder or log cannot be read"),
-        residents.may_be_occupied.then_some("a session there may still be open"),
+        worktree_sessions.may_be_occupied.then_some("a session there may still be open"),
         (!is_main && holds_another()).then_some("another worktree lies inside it"),
         known.held.as_ref().and_then(Held::doubt),
         // A live session is the better reason, and the process is probably its agent.
-        processes.and_then(Held::doubt).filter(|_| !residents.is_occupied),
-        residents.is_edited_from_elsewhere.then_some("a session elsewhere is editing its files"),
+        processes.and_then(Held::doubt).filter(|_| !worktree_sessions.is_occupied),
+        worktree_sessions
+            .is_edited_from_elsewhere
+            .then_some("a session elsewhere is editing its files"),
     ];
     let mut doubt = doubts.into_iter().flatten().next().map(one_line);
     let blockers = [
@@ -55,7 +57,7 @@ pub(super) fn judge(
         (merge.is_some_and(MergeState::has_own_work), Blocker::Unmerged),
         (checkout.operation.is_some(), Blocker::Operation),
         (checkout.lock.is_some(), Blocker::Locked),
-        (residents.is_occupied, Blocker::LiveSession),
+        (worktree_sessions.is_occupied, Blocker::LiveSession),
         (doubt.is_some(), Blocker::Unknown),
     ];
     let blockers: Vec<_> =
@@ -64,7 +66,7 @@ pub(super) fn judge(
     if !blockers.is_empty() {
         return Some(Removal { verdict: RemovalVerdict::Keep, blockers, ignored, doubt });
     }
-    if !is_merge_current || known.is_stirred || known.held.is_none() || processes.is_none() {
+    if !is_merge_current || known.is_dirty || known.held.is_none() || processes.is_none() {
         return None;
     }
     if facts.roots.len() < Provider::VARIANTS.len() {

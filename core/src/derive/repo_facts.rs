@@ -9,9 +9,9 @@ use jiff::Timestamp;
 use crate::git::status::Uncommitted;
 use crate::git::{Contender, Layout, SharedPlanMemo};
 use crate::model::{
-    ChangeSummary, Checkout, CommitId, Fact, Landing, Merge, MergeState, Merges, Notebook, Overlap,
-    OwnWork, Plan, Pulls, Pulse, RefName, Reviewee, Shelf, SinceReview, Stacks, Status, Tried,
-    WorktreeId,
+    BaseHistory, ChangeSummary, Checkout, CommitId, Fact, Landing, Merge, MergeState, Merges,
+    NotesIndex, Overlap, OwnWork, Plan, Pulls, RefName, Reviewee, SinceReview, Stacks, Status,
+    TaskNotes, Tried, WorktreeId,
 };
 
 /// The cause of each failed job, by the sentence that says what could not be read.
@@ -43,12 +43,12 @@ pub(crate) struct RepoFacts {
     pub plan: Option<Arc<Plan>>,
     pub plan_memo: SharedPlanMemo,
     pub reviews: Arc<BTreeMap<Reviewee, SinceReview>>,
-    pub pulse: Option<Arc<Pulse>>,
+    pub base_history: Option<Arc<BaseHistory>>,
     pub pulls: Fact<Arc<Pulls>>,
     pub pull_failures: u32,
     /// Oldest first.
-    pub notebooks: Vec<Arc<Notebook>>,
-    pub shelf: Arc<Shelf>,
+    pub task_notes: Vec<Arc<TaskNotes>>,
+    pub notes_index: Arc<NotesIndex>,
 }
 
 impl RepoFacts {
@@ -70,7 +70,7 @@ impl RepoFacts {
             self.remote_tips = Arc::new(remote_tips);
         }
         self.align_merges();
-        self.shelve();
+        self.index_notes();
     }
 
     /// An earlier verdict stands in as refreshing, unless it would call a new commit merged.
@@ -115,11 +115,6 @@ impl RepoFacts {
         Some(Contender { head: files.head.clone(), uncommitted })
     }
 
-    pub(super) fn detached_merges(&self) -> BTreeMap<WorktreeId, Arc<Merge>> {
-        let detached = self.checkouts().iter().filter(|checkout| checkout.home_branch().is_none());
-        detached.filter_map(|one| Some((one.id.clone(), self.merge_of(one)?.clone()))).collect()
-    }
-
     /// While a new verdict is awaited, the work last found stands.
     pub fn own_work(&self, checkout: &Checkout) -> Option<&Arc<OwnWork>> {
         let has_none = checkout.head.is_none()
@@ -156,7 +151,7 @@ pub(crate) struct WorktreeFacts {
     /// The time of the last good status.
     pub read_at: Timestamp,
     /// A file has changed since that read began.
-    pub is_stirred: bool,
+    pub is_dirty: bool,
     pub reach: Option<Arc<Reach>>,
     /// From the last good status.
     pub uncommitted: Option<Arc<Uncommitted>>,

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::associate::Places;
-use super::residents::Census;
 use super::sessions::{Observed, Observer};
 use super::settled::Settled;
+use super::worktree_sessions::SessionCounts;
 use super::{Facts, FirstSeen};
-use crate::model::{Activities, Activity, Session, SessionActivity, SessionId};
+use crate::model::{Session, SessionId};
 use crate::store::UserData;
 
 #[derive(Default)]
@@ -19,8 +19,8 @@ pub(super) struct SessionTable {
     /// Annotated sessions with neither.
     remembered: Vec<Observed>,
     /// Of the quiet rows, which seldom change.
-    history: Census,
-    past_activities: Arc<Activities>,
+    history: SessionCounts,
+
     places: Places,
     settled: Settled,
     user: Arc<UserData>,
@@ -62,12 +62,10 @@ impl SessionTable {
         }
         self.on_disk = rows;
         if is_history_changed || before.next().is_some() {
-            self.history = Census::default();
+            self.history = SessionCounts::default();
             for row in self.on_disk.iter().filter(|row| row.is_quiet) {
                 self.history.count(row);
             }
-            self.past_activities =
-                Arc::new(activities(self.on_disk.iter().filter(|row| row.is_quiet)));
         }
 
         let before = std::mem::take(&mut self.remembered);
@@ -88,22 +86,12 @@ impl SessionTable {
         self.on_disk.iter().filter(|row| !row.is_quiet).chain(&self.remembered).collect()
     }
 
-    pub fn census(&self, lively: &[&Observed]) -> Census {
-        let mut census = self.history.clone();
+    pub fn counts(&self, lively: &[&Observed]) -> SessionCounts {
+        let mut counts = self.history.clone();
         for row in lively {
-            census.count(row);
+            counts.count(row);
         }
-        census
-    }
-
-    pub fn activity(&self, lively: &[&Observed], facts: &Facts) -> Activity {
-        let readings = || facts.readings.values();
-        Activity {
-            lively: activities(lively.iter().copied()),
-            history: self.past_activities.clone(),
-            limits: readings().flat_map(|reading| &reading.limits).cloned().collect(),
-            hook_reported_at: readings().find_map(|reading| reading.hook_reported_at),
-        }
+        counts
     }
 
     /// Sorted by id.
@@ -120,11 +108,6 @@ impl SessionTable {
         sessions.extend(rest.iter().map(|row| row.session.clone()));
         sessions
     }
-}
-
-fn activities<'a>(rows: impl Iterator<Item = &'a Observed>) -> Activities {
-    let active = rows.filter(|row| row.activity != SessionActivity::default());
-    active.map(|row| (row.session.id.clone(), row.activity.clone())).collect()
 }
 
 fn find<'a>(rows: &'a [Observed], id: &SessionId) -> Option<&'a Observed> {

@@ -23,7 +23,7 @@ const POSSIBLY_OPEN: SignedDuration = SignedDuration::from_hours(24);
 pub(super) struct Observed {
     pub session: Arc<Session>,
     pub evidence: Option<Arc<Evidence>>,
-    pub activity: SessionActivity,
+
     pub items: Vec<Item>,
     /// Worktrees that it or one of its subagents may be using.
     pub occupies: Vec<WorktreeId>,
@@ -94,8 +94,8 @@ impl Observer<'_> {
         let items_end = items.iter().filter_map(Item::ends_at);
         let expires_at = classified.expires_at.into_iter().chain(closed_by).chain(items_end).min();
         let doing = evidence.activity.doing.filter(|_| session.is_at_work());
+        session.activity = SessionActivity { doing, ..evidence.activity.clone() };
         Observed {
-            activity: SessionActivity { doing, ..evidence.activity.clone() },
             is_quiet: !may_be_open && items.is_empty() && expires_at.is_none(),
             occupies: in_use.flat_map(|cwd| self.places.enclosing(cwd)).collect(),
             edits: edited.flat_map(|folder| self.places.enclosing(folder)).collect(),
@@ -134,7 +134,6 @@ impl Observer<'_> {
             items: attention::of_session(&session, None, None, None, self.now),
             session: shared(session, before),
             evidence: None,
-            activity: SessionActivity::default(),
             occupies: Vec::new(),
             edits: Vec::new(),
             expires_at: None,
@@ -164,6 +163,7 @@ impl Observer<'_> {
             details,
             state,
             presence,
+            activity: SessionActivity::default(),
             worktree,
             annotation: self.facts.user.annotations.get(id).unwrap_or(Annotation::blank()).clone(),
             changed_since_review: false,

@@ -19,14 +19,14 @@ impl Settled {
         let mut settled = Self::default();
         for (id, repo) in &facts.repositories {
             for checkout in repo.checkouts() {
-                let notebook = repo.shelf.current.get(&Home::of(checkout));
-                if let Some(at) = notebook.and_then(|notebook| notebook.annotation.settled_at) {
+                let notes = repo.notes_index.current.get(&Home::of(checkout));
+                if let Some(at) = notes.and_then(|notes| notes.annotation.settled_at) {
                     settled.by_worktree.insert(checkout.id.clone(), at);
                 }
             }
-            for notebook in &repo.notebooks {
-                if let Home::Branch(name) = &notebook.label.home
-                    && let Some(at) = notebook.annotation.settled_at
+            for notes in &repo.task_notes {
+                if let Home::Branch(name) = &notes.label.home
+                    && let Some(at) = notes.annotation.settled_at
                 {
                     let branches = settled.by_branch.entry(*id).or_default();
                     let latest = branches.entry(name.short().to_owned()).or_insert(at);

@@ -6,14 +6,14 @@ use gix::bstr::{BString, ByteVec};
 use gix::index::State;
 use gix::index::entry::{Flags, Mode};
 
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 
-pub(super) fn load(repo: &gix::Repository, root: &Path) -> Outcome<State> {
+pub(super) fn load(repo: &gix::Repository, root: &Path) -> JobResult<State> {
     if !repo.index_path().try_exists()? {
         return Ok(State::new(repo.object_hash()));
     }
     let unreadable = |error| {
-        Failure(format!("The index is damaged or cannot be read. {}", Failure::from(error).0))
+        JobError(format!("The index is damaged or cannot be read. {}", JobError::from(error).0))
     };
     let mut index: State = repo.open_index().map_err(unreadable)?.into();
     if index.entries().iter().any(|entry| entry.mode == Mode::DIR) {
@@ -48,7 +48,7 @@ fn is_sparse_checkout(repo: &gix::Repository) -> bool {
     repo.config_snapshot().boolean("core.sparseCheckout").unwrap_or(false)
 }
 
-fn expand_directories(repo: &gix::Repository, sparse: &State) -> Outcome<State> {
+fn expand_directories(repo: &gix::Repository, sparse: &State) -> JobResult<State> {
     let mut full = State::new(repo.object_hash());
     full.set_timestamp(sparse.timestamp());
     for entry in sparse.entries() {

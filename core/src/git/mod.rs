@@ -4,10 +4,10 @@
 
 #![expect(clippy::disallowed_types, reason = "gix belongs here")]
 
+mod at_risk_work;
 pub(crate) mod changes;
 mod collisions;
 mod history;
-mod holdings;
 mod index;
 mod journal;
 mod layout;
@@ -27,13 +27,13 @@ pub(crate) mod status;
 mod task_times;
 mod trial;
 
+pub(crate) use at_risk_work::{Inventory, read_at_risk_work};
 pub(crate) use collisions::{
     ConflictMemo, ConflictRequest, Contender, read_collisions, try_overlaps,
 };
-pub(crate) use history::pulse::read_pulse;
+pub(crate) use history::base_history::read_base_history;
 pub(crate) use history::pushed::read_pushed;
 pub(crate) use history::work::read_work;
-pub(crate) use holdings::{Inventory, read_holdings};
 pub(crate) use journal::{GitJournal, JournalRequest, read_journal, read_landings};
 pub(crate) use layout::{Layout, read_layout};
 pub(crate) use merges::{MergeMemo, MergeRequest, Tip, read_merges};
@@ -49,18 +49,18 @@ pub(crate) use task_times::read_task_times;
 
 use gix::bstr::{BStr, ByteSlice};
 
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::model::{CommitId, RefName};
 
 fn commit_id(id: impl AsRef<gix::oid>) -> CommitId {
     CommitId(id.as_ref().hex_to_buf(&mut gix::hash::Kind::hex_buf()).into())
 }
 
-fn object_id(id: &CommitId) -> Outcome<gix::ObjectId> {
+fn object_id(id: &CommitId) -> JobResult<gix::ObjectId> {
     Ok(gix::ObjectId::from_hex(id.full().as_bytes())?)
 }
 
-fn object_ids<'a>(ids: impl IntoIterator<Item = &'a CommitId>) -> Outcome<Vec<gix::ObjectId>> {
+fn object_ids<'a>(ids: impl IntoIterator<Item = &'a CommitId>) -> JobResult<Vec<gix::ObjectId>> {
     ids.into_iter().map(object_id).collect()
 }
 

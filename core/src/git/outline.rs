@@ -6,7 +6,7 @@ use super::changes::read_task_commits;
 use super::patch::Patch;
 use super::stacks::{StackMemo, StackRequest, read_start};
 use super::{display_path, object_id, open};
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::model::{CommitId, Home};
 
 #[derive(Debug, Default)]
@@ -21,7 +21,7 @@ pub(crate) fn read_outline(
     tip: &CommitId,
     memo: &mut StackMemo,
     interrupt: &AtomicBool,
-) -> Outcome<Outline> {
+) -> JobResult<Outline> {
     let start = read_start(request, home, Some(tip), None, memo, interrupt)?;
     if start.commit == start.head {
         return Ok(Outline::default());

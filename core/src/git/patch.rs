@@ -12,7 +12,7 @@ use gix::objs::tree::EntryMode;
 use super::history::Node;
 use super::shuffle::is_shuffled;
 
-use crate::error::Outcome;
+use crate::error::JobResult;
 
 /// Larger files are compared by id alone, like binary ones.
 const TEXT_BYTES: u64 = 8 << 20;
@@ -30,13 +30,17 @@ pub(super) struct FileChange {
 pub(super) struct Patch(pub Vec<FileChange>);
 
 impl Patch {
-    pub fn between(repo: &gix::Repository, from: Option<ObjectId>, to: ObjectId) -> Outcome<Self> {
-        let tree = |commit| Outcome::Ok(repo.find_commit(commit)?.tree_id()?.detach());
+    pub fn between(
+        repo: &gix::Repository,
+        from: Option<ObjectId>,
+        to: ObjectId,
+    ) -> JobResult<Self> {
+        let tree = |commit| JobResult::Ok(repo.find_commit(commit)?.tree_id()?.detach());
         let nothing = ObjectId::empty_tree(repo.object_hash());
         Self::between_trees(repo, from.map_or(Ok(nothing), tree)?, tree(to)?)
     }
 
-    pub fn between_trees(repo: &gix::Repository, from: ObjectId, to: ObjectId) -> Outcome<Self> {
+    pub fn between_trees(repo: &gix::Repository, from: ObjectId, to: ObjectId) -> JobResult<Self> {
         let (before, after) = (repo.find_tree(from)?, repo.find_tree(to)?);
         let entries = |data| TreeRefIter::from_bytes(data, repo.object_hash());
         let mut recorder = gix::diff::tree::Recorder::default();
@@ -70,7 +74,7 @@ impl Patch {
     }
 
     /// Against the commit's first parent.
-    pub fn of(repo: &gix::Repository, commit: &Node) -> Outcome<Self> {
+    pub fn of(repo: &gix::Repository, commit: &Node) -> JobResult<Self> {
         Self::between(repo, commit.parents().first().copied(), commit.id)
     }
 
@@ -79,7 +83,7 @@ impl Patch {
     }
 
     /// Inserted and deleted lines.
-    pub fn line_counts(&self, repo: &gix::Repository) -> Outcome<(usize, usize)> {
+    pub fn line_counts(&self, repo: &gix::Repository) -> JobResult<(usize, usize)> {
         let (mut insertions, mut deletions) = (0, 0);
         for change in &self.0 {
             let (Some(before), Some(after)) =
@@ -99,7 +103,7 @@ impl Patch {
         Ok((insertions, deletions))
     }
 
-    pub fn is_same_change(&self, other: &Self, repo: &gix::Repository) -> Outcome<bool> {
+    pub fn is_same_change(&self, other: &Self, repo: &gix::Repository) -> JobResult<bool> {
         if self.0.len() != other.0.len() {
             return Ok(false);
         }
@@ -114,7 +118,7 @@ impl Patch {
 
 impl FileChange {
     /// The same lines leave and arrive at the same place, whatever else was edited around them.
-    fn is_same_change(&self, other: &Self, repo: &gix::Repository) -> Outcome<bool> {
+    fn is_same_change(&self, other: &Self, repo: &gix::Repository) -> JobResult<bool> {
         if self.after == other.after {
             return Ok(true);
         }
@@ -122,8 +126,10 @@ impl FileChange {
             [change.before, change.after].map(|version| version.map(|(mode, _)| mode))
         };
         let versions = [self.before, self.after, other.before, other.after];
-        let texts =
-            versions.into_iter().map(|version| text(repo, version)).collect::<Outcome<Vec<_>>>()?;
+        let texts = versions
+            .into_iter()
+            .map(|version| text(repo, version))
+            .collect::<JobResult<Vec<_>>>()?;
         let [Some(our_old), Some(our_new), Some(their_old), Some(their_new)] = &texts[..] else {
             return Ok(false);
         };
@@ -142,7 +148,7 @@ impl FileChange {
     }
 }
 
-pub(super) fn version_at(tree: &gix::Tree, path: &[u8]) -> Outcome<Version> {
+pub(super) fn version_at(tree: &gix::Tree, path: &[u8]) -> JobResult<Version> {
     let entry = tree.lookup_entry(path.split(|byte| *byte == b'/'))?;
     Ok(entry.filter(|entry| !entry.mode().is_tree()).map(|entry| (entry.mode(), entry.object_id())))
 }
@@ -171,7 +177,7 @@ pub(super) fn hunks(before: &[u8], after: &[u8]) -> Vec<Hunk> {
 }
 
 /// Empty for an absent file; none for a submodule or a binary or very large file.
-pub(super) fn text(repo: &gix::Repository, version: Version) -> Outcome<Option<Vec<u8>>> {
+pub(super) fn text(repo: &gix::Repository, version: Version) -> JobResult<Option<Vec<u8>>> {
     let Some((mode, id)) = version else { return Ok(Some(Vec::new())) };
     if mode.is_commit() || repo.find_header(id)?.size() > TEXT_BYTES {
         return Ok(None);

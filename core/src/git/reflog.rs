@@ -8,7 +8,7 @@ use gix::bstr::ByteSlice;
 
 use super::object_id;
 use super::ref_store::{LogEntry, RefStore};
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::model::{Branch, RefName, Refs};
 
 /// The command that wrote a reflog entry. Revisions are as the user typed them.
@@ -125,7 +125,7 @@ impl<'a> BranchLogs<'a> {
     }
 
     /// The entries of the branch's present task, oldest first.
-    pub fn of_task(&self, name: &RefName) -> Outcome<Vec<LogEntry>> {
+    pub fn of_task(&self, name: &RefName) -> JobResult<Vec<LogEntry>> {
         let mut log = self.store.log(name)?;
         log.drain(..self.task_start(name, &log));
         Ok(log)

@@ -7,14 +7,14 @@ use gix::bstr::BString;
 use gix::diff::tree_with_rewrites::Change;
 
 use super::patch::Patch;
-use crate::error::Outcome;
+use crate::error::JobResult;
 
 /// Each old path with its new one. `patch` is the change between the two commits.
 pub(super) fn between(
     repo: &gix::Repository,
     [from, to]: [ObjectId; 2],
     patch: &Patch,
-) -> Outcome<HashMap<BString, BString>> {
+) -> JobResult<HashMap<BString, BString>> {
     let mut renames = HashMap::new();
     let deletes = patch.0.iter().any(|change| change.after.is_none());
     let adds = patch.0.iter().any(|change| change.before.is_none());

@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::ref_store::RefStore;
 use super::reflog::{Action, BranchLogs};
 use super::{commit_id, open, ref_name};
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::model::{Checkout, Location, Refs, Start};
 
 /// Uncommitted edits go along when HEAD switches to a branch, so this much before a switch counts.
@@ -19,7 +19,7 @@ pub(crate) fn read_task_times(
     checkout: &Checkout,
     refs: &Refs,
     start: &Start,
-) -> Outcome<Vec<Range<Timestamp>>> {
+) -> JobResult<Vec<Range<Timestamp>>> {
     let repo = open::open_checkout(location, checkout)?.repo;
     let store = RefStore::of(&repo);
     let head_log = store.head_log(repo.git_dir())?;

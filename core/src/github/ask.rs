@@ -7,11 +7,11 @@ use jiff::Timestamp;
 use super::gh::Gh;
 use super::hosts::Hosts;
 use super::{checks, reply};
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::model::{Checks, HostedRepo, Pulls, Refs};
 
 /// `gh` would stop at 30.
-const MOST_PULLS: usize = 500;
+const MAX_PULLS: usize = 500;
 const CHECKS_AT_ONCE: usize = 4;
 
 /// Without their checks, which GitHub cannot gather in time for a busy repository.
@@ -21,8 +21,8 @@ pub(super) fn open_pulls(
     target: &HostedRepo,
     refs: &Refs,
     now: Timestamp,
-) -> Outcome<Pulls> {
-    let limit = format!("--limit={MOST_PULLS}");
+) -> JobResult<Pulls> {
+    let limit = format!("--limit={MAX_PULLS}");
     let output = gh.pr("list", target, &[&limit, "--state=open", "--json", reply::FIELDS])?;
     let mut open = reply::parse(&output, target)?;
     for remote in refs.remotes.iter().filter_map(|remote| remote.hosted.as_ref()) {
@@ -33,7 +33,7 @@ pub(super) fn open_pulls(
             }
         }
     }
-    Ok(Pulls { is_partial: open.len() >= MOST_PULLS, open, fetched_at: now })
+    Ok(Pulls { is_partial: open.len() >= MAX_PULLS, open, fetched_at: now })
 }
 
 /// Fills in the checks of the pull requests that belong to a local branch, as far as it can.
@@ -42,7 +42,7 @@ pub(super) fn add_checks(
     target: &HostedRepo,
     refs: &Refs,
     pulls: &mut Pulls,
-) -> Outcome<()> {
+) -> JobResult<()> {
     let local = refs.branches.iter().filter(|branch| branch.name.is_local());
     let numbers: BTreeSet<_> =
         local.filter_map(|branch| Some(pulls.of(branch, refs)?.number)).collect();
@@ -55,8 +55,8 @@ pub(super) fn add_checks(
         for (pull, answer) in batch.iter_mut().zip(answers) {
             match answer {
                 Ok(checks) => pull.checks = checks,
-                Err(Failure(cause)) => {
-                    outcome = Err(Failure(format!(
+                Err(JobError(cause)) => {
+                    outcome = Err(JobError(format!(
                         "The checks of #{} are unknown. {cause}",
                         pull.number
                     )));
@@ -74,7 +74,7 @@ fn checks_of(
     gh: &Gh,
     target: &HostedRepo,
     numbers: impl Iterator<Item = u64>,
-) -> Vec<Outcome<Option<Checks>>> {
+) -> Vec<JobResult<Option<Checks>>> {
     let ask = |number: u64| {
         checks::parse(&gh.pr("view", target, &[&number.to_string(), "--json", checks::FIELDS])?)
     };

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::model::Checks;
 
 pub(super) const FIELDS: &str = "statusCheckRollup";
@@ -55,7 +55,7 @@ impl Check {
 
 /// GitHub lists every run of a check, and `gh` does not say which event began each. A later run may
 /// be for another event, so it excuses only one that was cancelled or is stale.
-pub(super) fn parse(output: &[u8]) -> Outcome<Option<Checks>> {
+pub(super) fn parse(output: &[u8]) -> JobResult<Option<Checks>> {
     let reply: Reply = super::reply::understood(output)?;
     let checks = reply.status_check_rollup.unwrap_or_default();
     let mut newest = BTreeMap::new();

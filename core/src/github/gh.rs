@@ -10,7 +10,7 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, bounded};
 use wait_timeout::ChildExt;
 
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::model::HostedRepo;
 
 const TIME_LIMIT: Duration = Duration::from_secs(45);
@@ -45,7 +45,7 @@ impl<'a> Gh<'a> {
 
     /// Whether `gh` has a stored login for the host. This uses no network, and the token that it
     /// prints goes nowhere. One in the environment would answer for every host.
-    pub fn is_signed_in(&self, host: &str) -> Outcome<bool> {
+    pub fn is_signed_in(&self, host: &str) -> JobResult<bool> {
         let mut command = self.command();
         command.args(["auth", "token", &format!("--hostname={host}")]).stdout(Stdio::null());
         for token in GITHUB_TOKENS.into_iter().chain(ENTERPRISE_TOKENS) {
@@ -55,7 +55,7 @@ impl<'a> Gh<'a> {
     }
 
     /// What `gh pr ACTION` prints about a repository on a trusted host.
-    pub fn pr(&self, action: &str, repo: &HostedRepo, arguments: &[&str]) -> Outcome<Vec<u8>> {
+    pub fn pr(&self, action: &str, repo: &HostedRepo, arguments: &[&str]) -> JobResult<Vec<u8>> {
         let mut command = self.command();
         command.args(["pr", action, &format!("--repo={repo}")]).args(arguments);
         command.stdout(Stdio::piped());
@@ -67,7 +67,7 @@ impl<'a> Gh<'a> {
         }
         let Finished { status, output, complaints } = finish(command)?;
         if output.len() as u64 == OUTPUT_BYTES {
-            return Err(Failure::new("GitHub's answer is larger than 32 MB."));
+            return Err(JobError::new("GitHub's answer is larger than 32 MB."));
         }
         if !status.success() {
             return Err(explain(status.code(), &String::from_utf8_lossy(&complaints)));
@@ -96,21 +96,21 @@ impl<'a> Gh<'a> {
     }
 }
 
-pub(super) fn signed_out() -> Failure {
-    Failure::new("The GitHub CLI is signed out. Run `gh auth login`.")
+pub(super) fn signed_out() -> JobError {
+    JobError::new("The GitHub CLI is signed out. Run `gh auth login`.")
 }
 
-fn finish(mut command: Command) -> Outcome<Finished> {
+fn finish(mut command: Command) -> JobResult<Finished> {
     let mut child = command.spawn().map_err(|error| match error.kind() {
         ErrorKind::NotFound => {
-            Failure::new("The GitHub CLI (gh) is not installed, or not on PATH.")
+            JobError::new("The GitHub CLI (gh) is not installed, or not on PATH.")
         }
-        _ => Failure(format!("The GitHub CLI (gh) could not be started: {error}")),
+        _ => JobError(format!("The GitHub CLI (gh) could not be started: {error}")),
     })?;
     let (output, complaints) = (collect(child.stdout.take())?, collect(child.stderr.take())?);
     let Some(status) = child.wait_timeout(TIME_LIMIT)? else {
         child.kill().and_then(|()| child.wait())?;
-        return Err(Failure::new("GitHub did not answer in time."));
+        return Err(JobError::new("GitHub did not answer in time."));
     };
     // A helper that `gh` left running could hold the pipes open.
     let [output, complaints] = [output, complaints]
@@ -118,7 +118,7 @@ fn finish(mut command: Command) -> Outcome<Finished> {
     Ok(Finished { status, output, complaints })
 }
 
-fn collect(pipe: Option<impl Read + Send + 'static>) -> Outcome<Receiver<Vec<u8>>> {
+fn collect(pipe: Option<impl Read + Send + 'static>) -> JobResult<Receiver<Vec<u8>>> {
     let (sender, receiver) = bounded(1);
     std::thread::Builder::new().name("gh output".into()).spawn(move || {
         let mut bytes = Vec::new();
@@ -129,10 +129,10 @@ fn collect(pipe: Option<impl Read + Send + 'static>) -> Outcome<Receiver<Vec<u8>
 }
 
 /// What `gh` prints may hold addresses or credentials, so none of it is passed on.
-fn explain(code: Option<i32>, complaints: &str) -> Failure {
+fn explain(code: Option<i32>, complaints: &str) -> JobError {
     let complaints = complaints.to_lowercase();
     let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| complaints.contains(phrase));
-    Failure::new(if mentions(&["rate limit", "http 429"]) {
+    JobError::new(if mentions(&["rate limit", "http 429"]) {
         "GitHub's rate limit was reached."
     } else if code == Some(NEEDS_SIGN_IN)
         || mentions(&["gh auth login", "http 401", "bad credentials"])

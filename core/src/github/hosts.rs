@@ -3,7 +3,7 @@
 
 use super::gh::{GITHUB, Gh};
 use super::ssh::Aliases;
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::model::HostedRepo;
 
 pub(super) struct Hosts<'a> {
@@ -17,7 +17,7 @@ impl<'a> Hosts<'a> {
     }
 
     /// The repository that a remote stands for, if the user chose to trust its host.
-    pub fn trusted(&self, remote: &HostedRepo) -> Outcome<Option<HostedRepo>> {
+    pub fn trusted(&self, remote: &HostedRepo) -> JobResult<Option<HostedRepo>> {
         let meanings = self.meanings(remote);
         let is_named =
             |repo: &&HostedRepo| repo.host == GITHUB || self.gh.is_default_host(&repo.host);
@@ -45,11 +45,11 @@ impl<'a> Hosts<'a> {
     }
 }
 
-pub(super) fn none_trusted(remote: Option<&HostedRepo>) -> Failure {
+pub(super) fn none_trusted(remote: Option<&HostedRepo>) -> JobError {
     match remote {
-        Some(HostedRepo { host, .. }) => Failure(format!(
+        Some(HostedRepo { host, .. }) => JobError(format!(
             "No remote of this repository is on GitHub: the GitHub CLI is not signed in to {host}."
         )),
-        None => Failure::new("No remote of this repository is on GitHub."),
+        None => JobError::new("No remote of this repository is on GitHub."),
     }
 }

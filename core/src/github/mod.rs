@@ -14,7 +14,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::cache::CacheFile;
-use crate::error::Failure;
+use crate::error::JobError;
 use crate::model::{Fact, HostedRepo, Pulls, Refs, Remote, RepoId};
 use gh::Gh;
 use hosts::Hosts;
@@ -46,7 +46,7 @@ pub(crate) fn read_pulls(
         (Some(pulls), None) => Fact::Ready(Arc::new(pulls)),
         (pulls, failure) => {
             let first = asked(refs).next().map(|(_, hosted)| hosted);
-            let Failure(error) = failure.unwrap_or_else(|| hosts::none_trusted(first));
+            let JobError(error) = failure.unwrap_or_else(|| hosts::none_trusted(first));
             let fetched_at = pulls.as_ref().map(|pulls| pulls.fetched_at);
             Fact::Failed { error, last_good: pulls.map(Arc::new).zip(fetched_at) }
         }
@@ -66,7 +66,7 @@ fn ask_remotes(
     gh: &Gh,
     earlier: &Answers,
     now: Timestamp,
-) -> (Answers, Option<Failure>) {
+) -> (Answers, Option<JobError>) {
     let hosts = Hosts::new(gh);
     let (mut answers, mut targets, mut first_failure) = (Answers::new(), Vec::new(), None);
     let has_several = asked(refs).count() > 1;
@@ -90,9 +90,9 @@ fn ask_remotes(
             Err(failure) => (None, Err(failure)),
         };
         answers.extend(fresh.or_else(|| last_answer.cloned()));
-        if let Err(Failure(cause)) = outcome {
+        if let Err(JobError(cause)) = outcome {
             let cause = if has_several { format!("{name}: {cause}") } else { cause };
-            first_failure.get_or_insert(Failure(cause));
+            first_failure.get_or_insert(JobError(cause));
         }
     }
     (answers, first_failure)

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::model::{HostedRepo, PullRequest, PullReview, one_line};
 
 pub(super) const FIELDS: &str = "number,title,url,isDraft,baseRefName,headRefName,\
@@ -30,12 +30,12 @@ struct Named {
     login: Option<String>,
 }
 
-pub(super) fn understood<T: DeserializeOwned>(output: &[u8]) -> Outcome<T> {
+pub(super) fn understood<T: DeserializeOwned>(output: &[u8]) -> JobResult<T> {
     serde_json::from_slice(output)
-        .map_err(|_| Failure::new("The GitHub CLI's answer was not understood."))
+        .map_err(|_| JobError::new("The GitHub CLI's answer was not understood."))
 }
 
-pub(super) fn parse(output: &[u8], asked: &HostedRepo) -> Outcome<Vec<PullRequest>> {
+pub(super) fn parse(output: &[u8], asked: &HostedRepo) -> JobResult<Vec<PullRequest>> {
     let pulls: Vec<Pull> = understood(output)?;
     Ok(pulls.into_iter().map(|pull| convert(pull, asked)).collect())
 }

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use jiff::Timestamp;
 
-use super::{NotebookId, Provider, RefName, RepoId, SessionId, TaskId, WorktreeId};
+use super::{Provider, RefName, RepoId, SessionId, TaskId, TaskNotesId, WorktreeId};
 
 /// Most urgent first.
 #[derive(
@@ -60,7 +60,7 @@ pub struct Attention {
     pub(crate) evidence: i64,
     pub(crate) branch: Option<RefName>,
     /// Where the item comes from a review state, so that a dismissal follows the task.
-    pub(crate) notebook: Option<NotebookId>,
+    pub(crate) notes: Option<TaskNotesId>,
 }
 
 impl Attention {
@@ -79,8 +79,8 @@ impl Attention {
     }
 
     pub(crate) fn dismissal_key(&self) -> String {
-        match self.notebook {
-            Some(notebook) => format!("{} {notebook}", self.kind),
+        match self.notes {
+            Some(notes) => format!("{} {notes}", self.kind),
             None => format!("{} {}", self.kind, self.subject),
         }
     }

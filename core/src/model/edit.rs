@@ -4,11 +4,10 @@ use jiff::Timestamp;
 
 use super::{
     Attention, Change, Comment, CommentId, FormerId, Location, MarkChange, RefName, RepoId,
-    SessionId, Setting, Settings, Target, TaskKey, TaskTarget,
+    SessionId, Setting, Target, TaskKey,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Edit {
     Register(Location),
     /// Stops observing. Touches no file and keeps every note.
@@ -20,18 +19,17 @@ pub enum Edit {
     PullRequests(RepoId, bool),
     /// An empty alias removes it.
     AliasBranch(RepoId, RefName, String),
+    /// Made by [`Snapshot::annotate`](crate::Snapshot::annotate).
     Annotate(Target, Change),
     DeleteAnnotation(SessionId),
     Dismiss(Attention),
     RestoreDismissed,
     DismissNotices,
-    /// Sets every value, so it can undo another writer's change. [`Edit::Set`] cannot.
-    Settings(Settings),
+
     /// The window's own state, opaque to the monitor.
     SaveView(String),
     Set(Setting),
-    /// Made by [`Snapshot::annotate`](crate::model::Snapshot::annotate), for a task, a repository or former notes.
-    AnnotateTask(TaskTarget, Change),
+
     DeleteFormerNotes(FormerId),
     /// Hides an item until then, or until its evidence changes.
     Snooze(Attention, Timestamp),
@@ -52,13 +50,8 @@ impl Edit {
     pub fn supersedes(&self, earlier: &Self) -> bool {
         match self {
             Self::Annotate(target, change) => matches!(
-                earlier,
-                Self::Annotate(same, earlier) if same.id == target.id && change.supersedes(earlier)
-            ),
-            Self::AnnotateTask(target, change) => matches!(
-                earlier,
-                Self::AnnotateTask(same, earlier)
-                    if change.supersedes(earlier) && same.key.is_same_task(&target.key)
+                            earlier,
+                            Self::Annotate(same, earlier) if same.has_same_owner(target) && change.supersedes(earlier)
             ),
             Self::Dismiss(item) | Self::Snooze(item, _) | Self::Undismiss(item) => matches!(
                 earlier,
@@ -73,7 +66,7 @@ impl Edit {
             Self::ResolveComment(id, _) => {
                 matches!(earlier, Self::ResolveComment(same, _) if same == id)
             }
-            Self::Settings(_) => matches!(earlier, Self::Settings(_) | Self::Set(_)),
+
             Self::Set(setting) => {
                 matches!(earlier, Self::Set(other) if setting.concerns_same(other))
             }

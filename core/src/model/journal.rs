@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use super::{CommitId, RefName, RepoId, SessionId, TaskId};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Journal {
     pub since: Timestamp,
     /// Oldest first.
@@ -16,7 +15,6 @@ pub struct Journal {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct JournalEntry {
     /// When it happened, not when it was read.
     pub at: Timestamp,
@@ -43,7 +41,6 @@ pub struct JournalEntry {
 /// In the order in which events of the same second are listed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum JournalKind {
     WorktreeAdded,
     Commit,

@@ -9,7 +9,6 @@ const QUERY_CHARS: usize = 1_000;
 const DETAIL_BYTES: usize = 160;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Found {
     /// Those found by name first, then the user's own words, then files and commits.
     pub hits: Vec<Hit>,
@@ -20,7 +19,6 @@ pub struct Found {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Hit {
     pub owner: Owner,
     pub repository: Option<RepoId>,
@@ -36,7 +34,6 @@ pub struct Hit {
 /// The most telling first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum SearchField {
     Alias,
     Name,

@@ -93,7 +93,6 @@ impl Settings {
 
 /// A change to one of the [`Settings`] that leaves the others alone.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Setting {
     PollOnly(bool),
     Pace(Pace),

@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 use super::{
-    AgentSource, Attention, RepoId, Repository, Session, SessionId, Settings, Watching, Worktree,
-    WorktreeId,
+    AgentSource, Attention, RepoId, Repository, Session, SessionId, Settings, UsageLimit, Watching,
+    Worktree, WorktreeId,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -23,6 +25,10 @@ pub struct Snapshot {
     /// Unregistered repositories that agents worked in, the latest first, with their session counts.
     pub suggestions: Vec<(PathBuf, usize)>,
     pub agents: Vec<AgentSource>,
+    /// The newest reading of each usage window, even if it has reset since.
+    pub limits: Vec<UsageLimit>,
+    /// When an agent's hook last reported, to the minute.
+    pub hook_reported_at: Option<Timestamp>,
     pub watching: Watching,
     pub settings: Settings,
     /// The edit of the user's data that this reflects.

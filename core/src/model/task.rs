@@ -6,7 +6,6 @@ use super::{RefName, RepoId, WorktreeId};
 
 /// Names a task as it is now. Nothing stored hangs on it, since Git reuses both kinds of name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum TaskId {
     Worktree(WorktreeId),
     /// A branch that no worktree has checked out.

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use jiff::Timestamp;
 
 use crate::Error;
-use crate::error::Failure;
+use crate::error::JobError;
 use crate::git::changes::read_commented_file;
 use crate::model::{Checkout, Comment, Location, NotShown};
 
@@ -18,7 +18,7 @@ impl Comment {
         path: &str,
         lines: Option<RangeInclusive<usize>>,
     ) -> Result<Self, Error> {
-        let refusal = |Failure(cause)| Error::Refused(format!("{path}: {cause}"));
+        let refusal = |JobError(cause)| Error::Refused(format!("{path}: {cause}"));
         let content = read_commented_file(location, checkout, path);
         let Some(lines) = lines else {
             return match content {
@@ -32,7 +32,7 @@ impl Comment {
         let is_utf16 = matches!(content[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
         if is_utf16 || memchr::memchr(0, &content).is_some() {
             let kind = if is_utf16 { "UTF-16, which Git takes for binary" } else { "binary" };
-            return Err(refusal(Failure(format!("It is {kind}; comment on the whole file"))));
+            return Err(refusal(JobError(format!("It is {kind}; comment on the whole file"))));
         }
         Self::on_lines(path, &content, lines, Timestamp::now())
     }

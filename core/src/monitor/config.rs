@@ -59,7 +59,6 @@ impl Config {
 
 /// How much a scan reads. Each depth includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Depth {
     /// Branches, worktrees and sessions.
     Places,

@@ -7,32 +7,31 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, Select, Sender, unbounded};
 use jiff::Timestamp;
 
-use super::job::Tools;
-use super::keeper::Order;
+use super::job::RunContext;
 use super::message::{Event, Message};
 use super::planner::{Now, Planner, Started};
-use super::watch::Touches;
-use super::{Config, Depth, Update, Wake, post, spawn, upkeep};
-use crate::model::{Activity, Diff, Health, Snapshot};
+use super::store_worker::StoreCommand;
+use super::watch::ChangeSet;
+use super::{Config, Depth, Update, maintenance, post, spawn};
+use crate::model::{Diff, Health, Snapshot};
 use crate::store::UserData;
 
 /// The least time between two snapshots, which grows with the cost of making one.
-const LEAST_GAP: Duration = Duration::from_millis(15);
+const MIN_GAP: Duration = Duration::from_millis(15);
 /// The least time between two looks at the watcher's marks.
 const TOUCH_GAP: Duration = Duration::from_millis(15);
 const LONGEST_SLEEP: Duration = Duration::from_secs(30);
 
 pub(super) struct Publisher {
     pub updates: Sender<Update>,
-    pub orders: Sender<Order>,
+    pub store_commands: Sender<StoreCommand>,
     pub health: Arc<Mutex<Health>>,
-    pub wake: Wake,
 }
 
 pub(super) struct Driver {
     pub planner: Planner,
     data_dir: Arc<PathBuf>,
-    touches: Arc<Touches>,
+    touches: Arc<ChangeSet>,
     sender: Sender<Message>,
     inbox: Receiver<Message>,
 }
@@ -50,10 +49,10 @@ impl Driver {
                 config.clone(),
                 depth,
                 user,
-                upkeep::first_seen(config.data_dir()),
+                maintenance::first_seen(config.data_dir()),
             ),
             data_dir: Arc::new(config.data_dir().to_owned()),
-            touches: Arc::new(Touches::new(move || post(&for_watcher, Message::Touched))),
+            touches: Arc::new(ChangeSet::new(move || post(&for_watcher, Message::Touched))),
             sender,
             inbox,
         }
@@ -80,7 +79,7 @@ impl Driver {
             if self.planner.is_idle() {
                 return None;
             }
-            let deadline = self.planner.next_deadline(now, false).unwrap_or(now.mono + LEAST_GAP);
+            let deadline = self.planner.next_deadline(now, false).unwrap_or(now.mono + MIN_GAP);
             let first = self.inbox.recv_deadline(deadline).ok();
             for message in first.into_iter().chain(self.inbox.clone().try_iter()) {
                 if let Message::Event(event) = message {
@@ -92,7 +91,7 @@ impl Driver {
 
     pub fn run(mut self, publisher: &Publisher) {
         let (mut sent, mut unsent) = (Arc::<Snapshot>::default(), None);
-        let mut sent_activity = Arc::<Activity>::default();
+
         let (mut rested_at, mut collected_at, mut is_touched) =
             (Instant::now(), Instant::now(), false);
         loop {
@@ -103,13 +102,12 @@ impl Driver {
             let began = now();
             let is_resting = began.mono < rested_at;
             if !is_resting && let Some(snapshot) = self.planner.snapshot(began) {
-                let has_other_activity = self.planner.activity != sent_activity;
-                unsent = Some(snapshot).filter(|snapshot| has_other_activity || *snapshot != sent);
-                rested_at = Instant::now() + (began.mono.elapsed() * 8).max(LEAST_GAP);
+                unsent = Some(snapshot).filter(|snapshot| *snapshot != sent);
+                rested_at = Instant::now() + (began.mono.elapsed() * 8).max(MIN_GAP);
             }
             let now = self.dispatch(true);
-            if let Some(upkeep) = self.planner.upkeep() {
-                post(&publisher.orders, Order::Keep(upkeep));
+            if let Some(maintenance) = self.planner.maintenance() {
+                post(&publisher.store_commands, StoreCommand::Keep(maintenance));
             }
             let health = &self.planner.health;
             publisher.health.lock().unwrap_or_else(PoisonError::into_inner).clone_from(health);
@@ -129,14 +127,9 @@ impl Driver {
             );
 
             if let Some(snapshot) = unsent.take_if(|_| !publisher.updates.is_full()) {
-                let (mut diff, activity) =
-                    (Diff::between(&sent, &snapshot), self.planner.activity.clone());
-                diff.sessions.extend(activity.changed_from(&sent_activity).cloned());
-                diff.sessions.sort();
-                diff.sessions.dedup();
-                (sent, sent_activity) = (snapshot.clone(), activity.clone());
-                post(&publisher.updates, Update { snapshot, diff, activity });
-                (publisher.wake)();
+                let diff = Diff::between(&sent, &snapshot);
+                sent = snapshot.clone();
+                post(&publisher.updates, Update { snapshot, diff });
             }
             for message in self.inbox.clone().try_iter().take(self.inbox.len()) {
                 match message {
@@ -152,11 +145,17 @@ impl Driver {
         let now = now();
         for Started { run, work, hints, interrupt } in self.planner.plan(now, polls) {
             let (data_dir, touches) = (self.data_dir.clone(), self.touches.clone());
-            let tools =
-                Tools { data_dir, touches, interrupt, hints, now: now.wall, started: now.mono };
+            let context = RunContext {
+                data_dir,
+                touches,
+                interrupt,
+                hints,
+                now: now.wall,
+                started: now.mono,
+            };
             let (sender, finished) = (self.messages(), run.clone());
             let worker =
-                move || post(&sender, Message::Event(Event::Finished(finished, work(&tools))));
+                move || post(&sender, Message::Event(Event::Finished(finished, work(&context))));
             if let Err(error) = spawn("worker", worker) {
                 post(&self.sender, Message::Event(Event::Unstarted(run, error.to_string())));
             }

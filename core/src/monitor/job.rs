@@ -13,9 +13,9 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::watch::Touches;
+use super::watch::ChangeSet;
 use crate::derive::Facts;
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::model::{Health, Provider, RepoId, Snapshot, WorktreeId};
 
 /// Long reads return what they have this often, so that progress shows and live work goes first.
@@ -36,9 +36,9 @@ pub(super) trait Job: Send + Sync + 'static {
     fn about(&self) -> About;
 
     /// None while there is nothing for it to do.
-    fn input(&self, known: &Known) -> Option<Self::Input>;
+    fn input(&self, known: &JobFacts) -> Option<Self::Input>;
 
-    fn poll(&self, _known: &Known) -> Poll {
+    fn poll(&self, _known: &JobFacts) -> Poll {
         Poll::Never
     }
 
@@ -50,10 +50,10 @@ pub(super) trait Job: Send + Sync + 'static {
         &self,
         input: &Self::Input,
         memory: &mut Self::Memory,
-        tools: &Tools,
-    ) -> Outcome<Self::Output>;
+        run: &RunContext,
+    ) -> JobResult<Self::Output>;
 
-    fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk);
+    fn apply(&self, outcome: JobResult<Self::Output>, context: &mut ApplyContext);
 
     fn key(&self) -> Key {
         Key { about: self.about(), kind: TypeId::of::<Self>(), name: std::any::type_name::<Self>() }
@@ -89,7 +89,7 @@ pub(super) enum About {
     Agent(Provider),
     Repository(RepoId),
     Worktree(WorktreeId),
-    Question(u64),
+    Query(u64),
 }
 
 impl About {
@@ -97,7 +97,7 @@ impl About {
         match self {
             Self::Repository(id) => Some(*id),
             Self::Worktree(id) => Some(id.repo),
-            Self::Everything | Self::Agent(_) | Self::Question(_) => None,
+            Self::Everything | Self::Agent(_) | Self::Query(_) => None,
         }
     }
 }
@@ -107,7 +107,7 @@ impl About {
 pub(super) enum Lane {
     /// One job each for an agent, the watcher and the sessions' folders. None ever waits.
     Own,
-    Questions,
+    Queries,
     Git,
     /// Also waits while any Git job does.
     Verdicts,
@@ -150,7 +150,7 @@ pub(super) enum Urgency {
 }
 
 /// What inputs are made from.
-pub(super) struct Known<'a> {
+pub(super) struct JobFacts<'a> {
     pub facts: &'a Facts,
     /// The latest one, which may be behind the facts.
     pub snapshot: &'a Snapshot,
@@ -175,23 +175,23 @@ impl Hints {
 }
 
 /// What a run has to hand.
-pub(super) struct Tools {
+pub(super) struct RunContext {
     pub data_dir: Arc<PathBuf>,
-    pub touches: Arc<Touches>,
+    pub touches: Arc<ChangeSet>,
     pub interrupt: Arc<AtomicBool>,
     pub hints: Hints,
     pub now: Timestamp,
     pub started: Instant,
 }
 
-impl Tools {
+impl RunContext {
     pub fn is_out_of_time(&self) -> bool {
         self.started.elapsed() >= SLICE
     }
 }
 
 /// Where a result is filed.
-pub(super) struct Desk<'a> {
+pub(super) struct ApplyContext<'a> {
     pub facts: &'a mut Facts,
     pub health: &'a mut Health,
     pub now: Timestamp,
@@ -201,7 +201,7 @@ pub(super) struct Desk<'a> {
     pub wanted: Vec<(Key, Urgency, Hints)>,
 }
 
-impl Desk<'_> {
+impl ApplyContext<'_> {
     pub fn want(&mut self, job: &impl Job, urgency: Urgency) {
         self.wanted.push((job.key(), urgency, Hints::default()));
     }

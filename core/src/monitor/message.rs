@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::Request;
-use super::assignment::{Assignment, Filing};
+use super::any_job::{AnyJob, Completion};
 use super::job::Key;
 use super::schedule::Run;
-use super::watch::Touch;
+use super::watch::WatchEvent;
 use crate::store::UserData;
 
 #[expect(clippy::large_enum_variant, reason = "nearly every message is an event")]
@@ -20,17 +20,17 @@ pub(super) enum Message {
 pub(super) enum Event {
     User(UserData),
     StoreError(Option<String>),
-    Finished(Run, Filing),
+    Finished(Run, Completion),
     /// No thread could be had for it.
     Unstarted(Run, String),
-    Touched(BTreeSet<Touch>),
+    Touched(BTreeSet<WatchEvent>),
     Request(Request),
-    Asked(Asked),
+    PendingQuery(PendingQuery),
     Withdrawn(u64),
 }
 
 /// A question as the planner holds it.
-pub(super) struct Asked {
-    pub assignment: Box<dyn Assignment>,
+pub(super) struct PendingQuery {
+    pub any_job: Box<dyn AnyJob>,
     pub rereads: Vec<Key>,
 }

@@ -3,20 +3,20 @@
 //! The planner decides and does no I/O. The driver owns it, runs its jobs on worker threads
 //! and publishes. Edits go to the keeper's thread, so no scan can delay a save.
 
-mod assignment;
+mod any_job;
 mod commenting;
 mod config;
 mod driver;
 mod job;
 mod jobs;
-mod keeper;
+mod maintenance;
 mod message;
 mod planner;
-mod question;
-mod questions;
+mod queries;
+mod query;
+mod scan;
 mod schedule;
-mod survey;
-mod upkeep;
+mod store_worker;
 mod watch;
 
 use std::sync::{Arc, Mutex, PoisonError};
@@ -24,29 +24,25 @@ use std::thread::JoinHandle;
 
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
-use crate::model::{Activity, Diff, Edit, Health, Revision, Snapshot, WorktreeId};
+use crate::model::{Diff, Edit, Health, Revision, Snapshot, WorktreeId};
 use crate::{Error, Store};
 pub use config::{Config, Depth};
 use driver::{Driver, Publisher};
-pub use keeper::StoreHandle;
-use keeper::{Keeper, Order};
 use message::{Event, Message};
-pub use question::{Inquiry, Question};
-pub use questions::ChangesRequest;
-pub use survey::{Survey, scan};
+pub use queries::ChangesRequest;
+pub use query::{Query, Subscription};
+pub use scan::Scan;
+pub use store_worker::StoreHandle;
+use store_worker::{StoreCommand, StoreWorker};
 
 /// A snapshot, and what differs from the one sent before it.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Update {
     pub snapshot: Arc<Snapshot>,
-    /// It also names the sessions whose activity alone has changed.
     pub diff: Diff,
-    pub activity: Arc<Activity>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Request {
     /// Read this worktree first, and more often.
     Select(Option<WorktreeId>),
@@ -61,7 +57,6 @@ pub struct Ticket(u64);
 
 /// Says that an edit is on disk, or why it is not.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Receipt {
     pub ticket: Ticket,
     pub outcome: Result<Revision, Error>,
@@ -74,7 +69,7 @@ pub struct Monitor {
     updates: Receiver<Update>,
     receipts: Receiver<Receipt>,
     messages: Sender<Message>,
-    orders: Sender<Order>,
+    store_commands: Sender<StoreCommand>,
     health: Arc<Mutex<Health>>,
     saved_view: Option<String>,
     tickets: u64,
@@ -83,31 +78,19 @@ pub struct Monitor {
 }
 
 impl Monitor {
-    /// `wake` is called after each update, receipt or answer is sent.
+    /// Starts the monitor's threads. `wake` is called after each receipt or answer. For updates,
+    /// wait on [`Self::updates`].
     pub fn start(config: Config, wake: impl Fn() + Send + Sync + 'static) -> Result<Self, Error> {
         let wake: Wake = Arc::new(wake);
-        Self::start_with(config, wake.clone(), wake)
-    }
-
-    /// For a client with a thread that waits on [`Self::updates`]: `wake` is called only for
-    /// receipts and answers.
-    pub fn start_unannounced(
-        config: Config,
-        wake: impl Fn() + Send + Sync + 'static,
-    ) -> Result<Self, Error> {
-        Self::start_with(config, Arc::new(wake), Arc::new(|| {}))
-    }
-
-    fn start_with(config: Config, wake: Wake, on_update: Wake) -> Result<Self, Error> {
         let mut store = Store::open(config.data_dir())?;
         let (saved_view, user) = (store.saved_view()?, store.user_data()?);
         let revision = user.revision;
         let driver = Driver::new(&config, Depth::Everything, user);
         // One slot: a stalled client costs constant memory, and then sees the latest state.
         let (update_sender, updates) = bounded(1);
-        let ((receipt_sender, receipts), (orders, inbox)) = (unbounded(), unbounded());
+        let ((receipt_sender, receipts), (store_commands, inbox)) = (unbounded(), unbounded());
         let (health, messages) = (Arc::default(), driver.messages());
-        let keeper = Keeper {
+        let store_worker = StoreWorker {
             store,
             data_dir: config.data_dir().to_owned(),
             published: revision,
@@ -117,12 +100,11 @@ impl Monitor {
         };
         let publisher = Publisher {
             updates: update_sender,
-            orders: orders.clone(),
+            store_commands: store_commands.clone(),
             health: Arc::clone(&health),
-            wake: on_update,
         };
         let threads = [
-            spawn("store", move || keeper.run(&inbox)),
+            spawn("store", move || store_worker.run(&inbox)),
             spawn("monitor", move || driver.run(&publisher)),
         ];
         let threads = threads
@@ -133,7 +115,7 @@ impl Monitor {
             updates,
             receipts,
             messages,
-            orders,
+            store_commands,
             health,
             saved_view,
             tickets: 0,
@@ -152,7 +134,7 @@ impl Monitor {
 
     pub fn edit(&mut self, edit: Edit) -> Ticket {
         self.tickets += 1;
-        post(&self.orders, Order::Apply(Ticket(self.tickets), edit));
+        post(&self.store_commands, StoreCommand::Apply(Ticket(self.tickets), edit));
         Ticket(self.tickets)
     }
 
@@ -160,16 +142,16 @@ impl Monitor {
         post(&self.messages, Message::Event(Event::Request(request)));
     }
 
-    pub fn ask<A: Send + 'static>(&mut self, question: Question<A>) -> Inquiry<A> {
+    pub fn ask<A: Send + 'static>(&mut self, query: Query<A>) -> Subscription<A> {
         self.tickets += 1;
-        let (asked, inquiry) =
-            question.pose(self.tickets, self.wake.clone(), self.messages.clone());
-        post(&self.messages, Message::Event(Event::Asked(asked)));
-        inquiry
+        let (asked, subscription) =
+            query.subscribe(self.tickets, self.wake.clone(), self.messages.clone());
+        post(&self.messages, Message::Event(Event::PendingQuery(asked)));
+        subscription
     }
 
     pub fn store(&self) -> StoreHandle {
-        StoreHandle(self.orders.clone())
+        StoreHandle(self.store_commands.clone())
     }
 
     pub fn health(&self) -> Health {
@@ -185,7 +167,7 @@ impl Monitor {
 impl Drop for Monitor {
     fn drop(&mut self) {
         post(&self.messages, Message::Stop);
-        post(&self.orders, Order::Stop);
+        post(&self.store_commands, StoreCommand::Stop);
         self.threads.drain(..).for_each(|thread| drop(thread.join()));
     }
 }

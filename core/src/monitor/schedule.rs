@@ -10,7 +10,7 @@ use crate::model::Pace;
 const BURST: (Duration, Duration) = (Duration::from_millis(30), Duration::from_millis(200));
 const REMOVALS: (Duration, Duration) = (Duration::from_millis(200), Duration::from_secs(5));
 const LIVE_POLL: Duration = Duration::from_secs(1);
-pub(super) const LEAST_POLL: Duration = Duration::from_secs(2);
+pub(super) const MIN_POLL: Duration = Duration::from_secs(2);
 /// A job this slow is budgeted apart, so that it does not stretch the polls of the others.
 const HEAVY: Duration = Duration::from_millis(250);
 /// A key that is wanted again and again rests for up to this many times its cost.
@@ -58,7 +58,7 @@ impl Slot {
     }
 
     /// Slow jobs have each budget once more, among themselves.
-    fn purse(&self) -> Option<(Budget, bool)> {
+    fn budget(&self) -> Option<(Budget, bool)> {
         match self.poll {
             Poll::Within(budget) => Some((budget, self.cost >= HEAVY)),
             Poll::Never | Poll::EverySecond => None,
@@ -167,7 +167,7 @@ impl Schedule {
             let in_lane = busy.iter().filter(|(lane, _)| *lane == slot.lane).count();
             let has_room = match slot.lane {
                 Lane::Own => true,
-                Lane::Questions => in_lane < 3,
+                Lane::Queries => in_lane < 3,
                 Lane::Git => {
                     in_lane < GIT_WORKERS
                         && busy.iter().filter(|other| **other == place).count()
@@ -244,12 +244,12 @@ impl Schedule {
     fn due_times(&self, polls: bool) -> impl Iterator<Item = (&Key, &Slot, Instant)> {
         let mut rounds = BTreeMap::<_, Duration>::new();
         for slot in self.slots.values().filter(|_| polls) {
-            if let Some(purse) = slot.purse() {
-                *rounds.entry(purse).or_default() += slot.cost;
+            if let Some(budget) = slot.budget() {
+                *rounds.entry(budget).or_default() += slot.cost;
             }
         }
         for ((budget, _), round) in &mut rounds {
-            *round = round.div_f64(budget.share() * self.pace.factor()).max(LEAST_POLL);
+            *round = round.div_f64(budget.share() * self.pace.factor()).max(MIN_POLL);
         }
         let idle = self
             .slots
@@ -260,7 +260,7 @@ impl Schedule {
                 _ if self.has_no_polls => None,
                 Poll::Never => None,
                 Poll::EverySecond => Some(LIVE_POLL),
-                Poll::Within(_) => slot.purse().and_then(|purse| rounds.get(&purse)).copied(),
+                Poll::Within(_) => slot.budget().and_then(|budget| rounds.get(&budget)).copied(),
             };
             let poll = slot.finished.zip(interval).map(|(finished, interval)| finished + interval);
             let rests = polls && !slot.is_unfinished;

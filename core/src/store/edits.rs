@@ -3,15 +3,19 @@
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
 
-use super::Fault;
+use super::StoreError;
 use super::tables::preferences::{VIEW, set_value};
 use super::tables::row::run;
 use super::tables::{
-    annotations, comments, dismissals, marks, notebooks, notices, registrations, settings,
+    annotations, comments, dismissals, marks, notices, registrations, settings, task_notes,
 };
-use crate::model::{Baseline, Change, Edit, Home, RefName, Reviewed, Target, TaskTarget};
+use crate::model::{Annotation, Change, Edit, Home, RefName, Reviewed, Target, TargetOwner};
 
-pub(super) fn apply(connection: &Connection, edit: &Edit, now: Timestamp) -> Result<(), Fault> {
+pub(super) fn apply(
+    connection: &Connection,
+    edit: &Edit,
+    now: Timestamp,
+) -> Result<(), StoreError> {
     match edit {
         Edit::Register(location) => registrations::register(connection, location, now),
         Edit::Unregister(id) => run(
@@ -47,21 +51,21 @@ pub(super) fn apply(connection: &Connection, edit: &Edit, now: Timestamp) -> Res
         Edit::Undismiss(item) => dismissals::undo(connection, item),
         Edit::RestoreDismissed => run(connection, "DELETE FROM dismissals", []),
         Edit::DismissNotices => notices::dismiss(connection),
-        Edit::Settings(wanted) => settings::replace(connection, wanted),
+
         Edit::Set(setting) => settings::set(connection, setting),
         Edit::SaveView(view) => set_value(connection, VIEW, view),
-        Edit::AnnotateTask(target, change) => annotate_task(connection, target, change, now),
-        Edit::DeleteFormerNotes(id) => notebooks::delete(connection, id.0),
+
+        Edit::DeleteFormerNotes(id) => task_notes::delete(connection, id.0),
         Edit::Mark(key, changes) => {
-            marks::set(connection, notebooks::open(connection, key, now)?, changes)
+            marks::set(connection, task_notes::open(connection, key, now)?, changes)
         }
-        Edit::CompareWith(key, branch) => notebooks::compare_with(
+        Edit::CompareWith(key, branch) => task_notes::compare_with(
             connection,
-            notebooks::open(connection, key, now)?,
+            task_notes::open(connection, key, now)?,
             branch.as_ref(),
         ),
         Edit::SaveComment(key, comment) => {
-            comments::save(connection, notebooks::open(connection, key, now)?, comment)
+            comments::save(connection, task_notes::open(connection, key, now)?, comment)
         }
         Edit::ResolveComment(id, is_resolved) => {
             comments::resolve(connection, *id, is_resolved.then_some(now))
@@ -75,43 +79,35 @@ fn annotate(
     target: &Target,
     change: &Change,
     now: Timestamp,
-) -> Result<(), Fault> {
-    let before = annotations::load_one(connection, &target.id)?;
-    let mut annotation = before.clone();
-    annotation.last_known = target.last_known.clone().or(annotation.last_known, &target.id);
-    annotation.apply(change, now)?;
-    if let Change::Review(_) = change {
-        annotation.review_head = target.head.clone();
-        annotation.review_changes = covered(change, target.changes.as_deref());
-    }
-    annotations::save(connection, &target.id, &before, &annotation)
-}
-
-fn annotate_task(
-    connection: &Connection,
-    TaskTarget { key, head, changes }: &TaskTarget,
-    change: &Change,
-    now: Timestamp,
-) -> Result<(), Fault> {
-    let id = notebooks::open(connection, key, now)?;
-    let before = annotations::load_one(connection, &id)?;
-    let mut annotation = before.clone();
-    annotation.apply(change, now)?;
-    match (change, &key.label.home) {
-        (Change::Review(_), _) => {
-            annotation.review_head = head.clone();
-            annotation.review_changes = covered(change, changes.as_deref());
+) -> Result<(), StoreError> {
+    let changed = |before: &Annotation| {
+        let mut annotation = before.clone();
+        annotation.apply(change, now)?;
+        if let Change::Review(_) = change {
+            // Only an approval can expire.
+            let covered = target.changes.as_deref().filter(|_| change.is_approval());
+            annotation.review_head = target.head.clone();
+            annotation.review_changes = covered.map(Reviewed::pack);
         }
-        // An alias that hangs on the branch's name would hide this one.
-        (Change::Alias(_), Home::Branch(name)) if key.lineage.is_some() => {
-            registrations::alias_branch(connection, key.repo, name, "")?;
+        Ok::<_, StoreError>(annotation)
+    };
+    match &target.owner {
+        TargetOwner::Session(id, last_known) => {
+            let before = annotations::load_one(connection, id)?;
+            let mut after = changed(&before)?;
+            after.last_known = last_known.clone().or(after.last_known, id);
+            annotations::save(connection, id, &before, &after)
         }
-        _ => {}
+        TargetOwner::Task(key) => {
+            // An alias that was given to the branch's name would hide this one.
+            if let (Change::Alias(_), Home::Branch(name)) = (change, &key.label.home)
+                && key.lineage.is_some()
+            {
+                registrations::alias_branch(connection, key.repo, name, "")?;
+            }
+            let id = task_notes::open(connection, key, now)?;
+            let before = annotations::load_one(connection, &id)?;
+            annotations::save_written(connection, &id, &before, &changed(&before)?)
+        }
     }
-    annotations::save_written(connection, &id, &before, &annotation)
-}
-
-/// Only an approval can expire.
-fn covered(change: &Change, changes: Option<&Baseline>) -> Option<Reviewed> {
-    changes.filter(|_| change.is_approval()).map(Reviewed::pack)
 }

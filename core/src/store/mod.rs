@@ -8,10 +8,10 @@
 
 mod database;
 mod edits;
+mod error;
 mod exchange;
-mod fault;
+mod rekey;
 mod replace;
-mod reshelve;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -23,18 +23,16 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use rusqlite::{Connection, TransactionBehavior};
 
-pub use exchange::{Imported, UnknownKeys};
+pub use exchange::{Exported, Imported, UnknownKeys};
 pub use replace::replace_file;
 pub(crate) use tables::dismissals::Dismissal;
 pub(crate) use user_data::UserData;
 
 use crate::Error;
-use crate::model::{
-    Edit, LastKnown, Registration, RepoId, Reshelving, Revision, SessionId, Settings,
-};
+use crate::model::{Edit, LastKnown, Registration, Rekey, RepoId, Revision, SessionId, Settings};
 use database::backup;
 use database::link::Link;
-use fault::Fault;
+use error::StoreError;
 
 use tables::preferences::{VIEW, set_value, value};
 use tables::revisions::{next_revision, revision};
@@ -52,7 +50,7 @@ impl Store {
     /// Creates, migrates or restores the database as needed. In a read-only or full folder it
     /// opens for reading, and each edit is refused with the cause.
     pub fn open(folder: &Path) -> Result<Self, Error> {
-        let link = Link::open(folder).map_err(|fault| fault.in_folder(folder))?;
+        let link = Link::open(folder).map_err(|error| error.in_folder(folder))?;
         Ok(Self { link, caches: Caches::default() })
     }
 
@@ -98,7 +96,7 @@ impl Store {
             self.revision()?;
             let Link { connection, folder, .. } = &self.link;
             backup::create(connection, folder)
-                .map_err(|fault| Error::storage(folder.join(backup::FOLDER), fault))?;
+                .map_err(|error| Error::storage(folder.join(backup::FOLDER), error))?;
             self.link.needs_backup = false;
         }
         Ok(())
@@ -115,7 +113,7 @@ impl Store {
     pub(crate) fn user_data(&mut self) -> Result<UserData, Error> {
         let Self { link, caches } = self;
         let outcome = link.transact(TransactionBehavior::Deferred, |it| user_data(it, caches));
-        outcome.map_err(|fault| fault.in_folder(&link.folder))
+        outcome.map_err(|error| error.in_folder(&link.folder))
     }
 
     /// Keeps the titles and folders of annotated sessions current, for when their logs are gone.
@@ -139,34 +137,37 @@ impl Store {
         })
     }
 
-    pub(crate) fn reshelve(&mut self, reshelvings: &[Reshelving]) -> Result<(), Error> {
+    pub(crate) fn rekey(&mut self, rekeys: &[Rekey]) -> Result<(), Error> {
         self.write(|connection| {
-            reshelve::reshelve(connection, reshelvings, Timestamp::now())?;
+            rekey::rekey(connection, rekeys, Timestamp::now())?;
             next_revision(connection).map(drop)
         })
     }
 
     fn edit<T>(
         &mut self,
-        work: impl Fn(&Connection) -> Result<T, Fault>,
+        work: impl Fn(&Connection) -> Result<T, StoreError>,
     ) -> Result<(T, Revision), Error> {
         let done = self.write(|connection| Ok((work(connection)?, next_revision(connection)?)))?;
         self.link.needs_backup = true;
         Ok(done)
     }
 
-    fn read<T>(&mut self, work: impl Fn(&Connection) -> Result<T, Fault>) -> Result<T, Error> {
+    fn read<T>(&mut self, work: impl Fn(&Connection) -> Result<T, StoreError>) -> Result<T, Error> {
         let outcome = self.link.transact(TransactionBehavior::Deferred, work);
-        outcome.map_err(|fault| fault.in_folder(&self.link.folder))
+        outcome.map_err(|error| error.in_folder(&self.link.folder))
     }
 
-    fn write<T>(&mut self, work: impl Fn(&Connection) -> Result<T, Fault>) -> Result<T, Error> {
+    fn write<T>(
+        &mut self,
+        work: impl Fn(&Connection) -> Result<T, StoreError>,
+    ) -> Result<T, Error> {
         let outcome = self.link.transact(TransactionBehavior::Immediate, work);
         let Link { connection, folder, .. } = &self.link;
-        let value = outcome.map_err(|fault| fault.in_folder(folder))?;
+        let value = outcome.map_err(|error| error.in_folder(folder))?;
         // The write is saved, and the next one tries this again.
-        if let Err(fault) = titles::erase_replaced(connection, folder) {
-            log::warn!("a replaced title is not erased yet: {fault}");
+        if let Err(error) = titles::erase_replaced(connection, folder) {
+            log::warn!("a replaced title is not erased yet: {error}");
         }
         Ok(value)
     }

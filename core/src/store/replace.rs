@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::Error;
 
 /// As many as Linux follows.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 /// Gives `path` the content `bytes`, or on failure leaves it as it was.
 ///
@@ -42,7 +42,7 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
 /// Where a write to `path` lands, even if no file is there yet.
 pub(super) fn destination(path: &Path) -> io::Result<PathBuf> {
     let mut path = std::path::absolute(path)?;
-    for _ in 0..MOST_LINKS {
+    for _ in 0..MAX_LINKS {
         let Some((folder, name)) = path.parent().zip(path.file_name()) else {
             return Err(ErrorKind::IsADirectory.into());
         };

@@ -4,7 +4,9 @@ use tempfile::TempDir;
 
 use super::database::{open, schema};
 use super::*;
-use crate::model::{Annotation, Change, ItemId, Pace, Provider, Review, Setting, Target};
+use crate::model::{
+    Annotation, Change, ItemId, Pace, Provider, Review, Setting, Target, TargetOwner,
+};
 
 fn opened() -> (TempDir, Store) {
     let folder = tempfile::tempdir().unwrap();
@@ -23,7 +25,7 @@ fn titled(title: &str) -> LastKnown {
 fn annotate_as(store: &mut Store, last_known: LastKnown, change: Change) {
     store
         .apply(&[Edit::Annotate(
-            Target { id: id(), last_known, head: None, changes: None },
+            Target { owner: TargetOwner::Session(id(), last_known), head: None, changes: None },
             change,
         )])
         .unwrap();
@@ -124,13 +126,13 @@ fn a_setting_that_is_not_understood_is_kept_and_told() {
     let json =
         r#"{"pace":"turbo","poll_only":true,"later":[1],"codex":{"extra_roots":[7,"/a"],"x":2}}"#;
     set_value(&store.link.connection, "settings", json).unwrap();
-    let mut settings = store.settings().unwrap();
+    let settings = store.settings().unwrap();
     assert_eq!((settings.pace, settings.poll_only), (Pace::Normal, true));
     assert!(store.notices().unwrap()[0].contains("pace"));
 
-    settings.notifications = true;
+    let notifications = Setting::Notifications(true);
     let root = Setting::AddRoot(Provider::Codex, "/b".into());
-    store.apply(&[Edit::Settings(settings), Edit::Set(root), Edit::DismissNotices]).unwrap();
+    store.apply(&[Edit::Set(notifications), Edit::Set(root), Edit::DismissNotices]).unwrap();
     let saved = ask(&store, "SELECT json FROM preferences WHERE name = 'settings'");
     assert_eq!(
         saved.parse::<serde_json::Value>().unwrap(),

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use rusqlite::Connection;
 
-use super::Fault;
+use super::StoreError;
 use super::tables::dismissals::Dismissal;
 use super::tables::landings::LandingCache;
 use super::tables::marks::MarkCache;
 use super::tables::revisions::revision;
 use super::tables::{
-    annotations, dismissals, notebooks, notices, registrations, settings, worktree_paths,
+    annotations, dismissals, notices, registrations, settings, task_notes, worktree_paths,
 };
-use crate::model::{Annotation, Landing, Notebook, Registration, Revision, SessionId, Settings};
+use crate::model::{Annotation, Landing, Registration, Revision, SessionId, Settings, TaskNotes};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct UserData {
@@ -22,7 +22,7 @@ pub(crate) struct UserData {
     pub repositories: Vec<Arc<Registration>>,
     pub annotations: BTreeMap<SessionId, Arc<Annotation>>,
     /// Of the observed repositories, oldest first.
-    pub notebooks: Vec<Arc<Notebook>>,
+    pub task_notes: Vec<Arc<TaskNotes>>,
     pub dismissals: HashMap<String, Dismissal>,
     pub worktree_paths: worktree_paths::WorktreePaths,
     pub landings: Arc<Vec<Landing>>,
@@ -37,14 +37,14 @@ pub(super) struct Caches {
     landings: LandingCache,
 }
 
-pub(super) fn user_data(connection: &Connection, caches: &Caches) -> Result<UserData, Fault> {
+pub(super) fn user_data(connection: &Connection, caches: &Caches) -> Result<UserData, StoreError> {
     let repositories = registrations::visible(connection)?;
     let observed = repositories.iter().map(|repo| repo.id).collect();
     let mut written = annotations::load(connection, None)?;
     Ok(UserData {
         revision: revision(connection)?,
         repositories,
-        notebooks: notebooks::load(connection, &observed, &mut written, &caches.marks)?,
+        task_notes: task_notes::load(connection, &observed, &mut written, &caches.marks)?,
         landings: caches.landings.load(connection)?,
         annotations: annotations::of_sessions(written)
             .map(|(id, annotation)| (id, Arc::new(annotation)))

@@ -7,7 +7,7 @@ use notify_rust::Notification;
 use crate::platform::desktop::messages::{Event, Replies};
 
 /// Hearing a click takes a thread, and some desktops keep a notification until it is dismissed.
-const MOST_AWAITED: usize = 64;
+const MAX_AWAITED: usize = 64;
 const CLICK: &str = "default";
 
 static AWAITED: AtomicUsize = AtomicUsize::new(0);
@@ -23,7 +23,7 @@ pub fn notify(title: &str, body: &str, token: String, replies: &Replies) -> Resu
 
     let mut notification = Notification::new();
     notification.appname("repobs").summary(title).body(&body).sound_name("message-new-instant");
-    let is_awaited = can("actions") && AWAITED.load(Ordering::Relaxed) < MOST_AWAITED;
+    let is_awaited = can("actions") && AWAITED.load(Ordering::Relaxed) < MAX_AWAITED;
     if is_awaited {
         notification.action(CLICK, "Open");
     }

@@ -6,7 +6,7 @@ use procfs::process::{FDTarget, Process, Stat};
 use super::x11::Display;
 use crate::platform::desktop::agent::{Found, Raised, TmuxServer, choose};
 
-const MOST_ANCESTORS: usize = 64;
+const MAX_ANCESTORS: usize = 64;
 
 /// None if the process has ended.
 pub fn raise_terminal(pid: u32, hints: &[String]) -> Option<Found> {
@@ -46,7 +46,7 @@ fn lineage(pid: i32) -> Vec<Stat> {
     let stat = |pid| Process::new(pid).and_then(|process| process.stat()).ok();
     let running = stat(pid).filter(|stat| !matches!(stat.state, 'Z' | 'X'));
     std::iter::successors(running, |child| stat(child.ppid).filter(|parent| parent.pid > 1))
-        .take(MOST_ANCESTORS)
+        .take(MAX_ANCESTORS)
         .collect()
 }
 

@@ -8,7 +8,7 @@ use x11rb::protocol::xproto::{
 };
 use x11rb::rust_connection::RustConnection;
 
-const MOST_WORDS: u32 = 4096;
+const MAX_WORDS: u32 = 4096;
 /// Window managers obey a pager, and may only flash the window for an application.
 const AS_PAGER: u32 = 2;
 
@@ -76,7 +76,7 @@ impl Display {
     }
 
     fn property(&self, window: u32, name: Atom) -> Option<GetPropertyReply> {
-        let asked = self.connection.get_property(false, window, name, AtomEnum::ANY, 0, MOST_WORDS);
+        let asked = self.connection.get_property(false, window, name, AtomEnum::ANY, 0, MAX_WORDS);
         asked.ok()?.reply().ok()
     }
 

@@ -12,7 +12,7 @@ use windows::Win32::UI::WindowsAndMessaging::{GA_ROOTOWNER, GetAncestor};
 use super::top_level::Window;
 use crate::platform::desktop::agent::{Found, Raised, choose};
 
-const MOST_ANCESTORS: usize = 64;
+const MAX_ANCESTORS: usize = 64;
 
 /// None if the process has ended.
 pub fn raise_terminal(pid: u32, hints: &[String]) -> Option<Found> {
@@ -78,7 +78,7 @@ fn nearest_windows<'a>(system: &'a System, agent: &'a Process) -> Vec<Window> {
                 && !parent.name().eq_ignore_ascii_case("explorer.exe")
         })
     };
-    for process in std::iter::successors(Some(agent), parent_of).take(MOST_ANCESTORS) {
+    for process in std::iter::successors(Some(agent), parent_of).take(MAX_ANCESTORS) {
         let own = open.iter().copied().filter(|window| window.pid() == process.pid().as_u32());
         let own: Vec<_> = own.collect();
         if !own.is_empty() {

@@ -15,7 +15,7 @@ use super::registry::SENDER;
 use crate::platform::desktop::messages::{Event, Replies};
 
 /// As many as the notification centre keeps for one program.
-const MOST_KEPT: usize = 20;
+const MAX_KEPT: usize = 20;
 
 /// A click is heard only while its toast is kept.
 static KEPT: Mutex<VecDeque<ToastNotification>> = Mutex::new(VecDeque::new());
@@ -66,7 +66,7 @@ fn show(markup: &str, token: String, replies: Replies) -> Result<ToastNotifier> 
 
     let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
     kept.push_front(toast);
-    kept.truncate(MOST_KEPT);
+    kept.truncate(MAX_KEPT);
     Ok(notifier)
 }
 

@@ -13,7 +13,7 @@ use crate::view::landing::{PlanPane, Tie};
 const NODE: f32 = 18.0;
 const ARCS: f32 = 40.0;
 /// More arcs than this would be a tangle, so only those of one row are drawn.
-const MOST_ARCS: usize = 24;
+const MAX_ARCS: usize = 24;
 
 pub(super) struct Picture<'a> {
     plan: &'a Plan,
@@ -50,7 +50,7 @@ impl<'a> Picture<'a> {
         let is_own = |tie: &&Tie| singled_out.is_some_and(|position| tie.contains(&position));
         let (own, others): (Vec<&Tie>, Vec<&Tie>) = self.ties.iter().partition(is_own);
         let plain = if own.is_empty() { palette.warning } else { palette.edge };
-        for tie in others.into_iter().filter(|_| self.ties.len() <= MOST_ARCS) {
+        for tie in others.into_iter().filter(|_| self.ties.len() <= MAX_ARCS) {
             arc(ui, tie.map(node), Stroke::new(1.0, plain));
         }
         for tie in own {

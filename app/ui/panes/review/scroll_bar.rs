@@ -8,7 +8,7 @@ use crate::view::Action;
 use crate::view::review::ReviewAction;
 
 const WIDTH: f32 = 10.0;
-const LEAST_THUMB: f32 = 28.0;
+const MIN_THUMB: f32 = 28.0;
 
 /// Returns its place, if there is anything to scroll.
 pub fn show(ui: &Ui, diff: &Diff, actions: &mut Vec<Action>) -> Option<Rect> {
@@ -20,7 +20,7 @@ pub fn show(ui: &Ui, diff: &Diff, actions: &mut Vec<Action>) -> Option<Rect> {
         (Id::unique("diff scroll bar"), diff.view.with_min_x(diff.view.right() - WIDTH));
     let response = ui.interact(track, id, Sense::CLICK | Sense::DRAG);
     response.widget_info(|| WidgetInfo::labeled(Role::ScrollBar, true, "Scroll the diff"));
-    let length = (track.height() * share).max(LEAST_THUMB);
+    let length = (track.height() * share).max(MIN_THUMB);
     let travel = (track.height() - length).max(1.0);
     let top = track.top() + travel * (start / (1.0 - share)).min(1.0);
 

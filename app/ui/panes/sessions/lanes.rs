@@ -18,7 +18,7 @@ const LANE: f32 = 28.0;
 const MARGIN: f32 = 16.0;
 const WORK_HEIGHT: f32 = 12.0;
 const WAIT_HEIGHT: f32 = 5.0;
-const LEAST_BAR: f32 = 3.0;
+const MIN_BAR: f32 = 3.0;
 
 /// Where the axis lies across the pane.
 #[derive(Clone, Copy)]
@@ -26,12 +26,12 @@ struct Track(Rangef);
 
 impl Track {
     fn x(self, place: f32) -> f32 {
-        (self.0.min + place * (self.0.span() - LEAST_BAR)).round()
+        (self.0.min + place * (self.0.span() - MIN_BAR)).round()
     }
 
     fn rect(self, places: &Range<f32>, row: Rect, height: f32) -> Rect {
         let (left, top) = (self.x(places.start), (row.center().y - height / 2.0).round());
-        Rect::from_x_y_ranges(left..=self.x(places.end).max(left + LEAST_BAR), top..=top + height)
+        Rect::from_x_y_ranges(left..=self.x(places.end).max(left + MIN_BAR), top..=top + height)
     }
 }
 
@@ -158,7 +158,7 @@ fn paint(ui: &Ui, lane: &Lane, axis: &Axis, row: Rect, track: Track, cursor: Opt
 
 /// A pixel short, so that two turns in a row read as two.
 fn paint_span(ui: &Ui, rect: Rect, color: Color32) {
-    let right = (rect.right() - 1.0).max(rect.left() + LEAST_BAR);
+    let right = (rect.right() - 1.0).max(rect.left() + MIN_BAR);
     ui.painter().rect_filled(rect.with_max_x(right), 0.0, color);
 }
 

@@ -31,7 +31,7 @@ pub fn show(ui: &mut Ui, world: &World, actions: &mut Vec<Action>) {
 }
 
 fn usage(ui: &mut Ui, world: &World) {
-    let (limits, palette) = (world.activity.limits(), palette(ui));
+    let (limits, palette) = (&world.snapshot.limits, palette(ui));
     let Some(newest) = limits.iter().map(|limit| limit.observed_at).max() else {
         ui.add_space(3.0);
         paragraph(ui, "Codex has logged no usage limit yet", Font::Body, palette.muted);
@@ -50,7 +50,7 @@ fn window(ui: &mut Ui, limit: &UsageLimit, world: &World) {
     let split = rect.left() + LIMIT_NAME_WIDTH;
     Line::new(&activity::limit_name(limit), Font::Body, palette.text)
         .left(ui, rect.with_max_x(split - 8.0));
-    let share = if limit.has_reset(world.now) { 0.0 } else { limit.used_percent() as f32 / 100.0 };
+    let share = if limit.has_reset(world.now) { 0.0 } else { limit.used_percent as f32 / 100.0 };
     let tone = if limit.is_nearly_spent(world.now) { Tone::Warning } else { Tone::Muted };
     let rest = meter(ui, rect.with_min_x(split), share, tone);
     Line::new(&activity::limit_use(limit, world.now), Font::Small, palette.tone(tone))
@@ -59,7 +59,7 @@ fn window(ui: &mut Ui, limit: &UsageLimit, world: &World) {
 
 fn hook(ui: &mut Ui, world: &World, actions: &mut Vec<Action>) {
     let palette = palette(ui);
-    let status = match world.activity.hook_reported_at() {
+    let status = match world.snapshot.hook_reported_at {
         Some(at) => format!("The hook last reported {}", words::ago(at, world.now)),
         None => "The hook has not reported".into(),
     };

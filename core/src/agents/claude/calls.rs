@@ -10,7 +10,7 @@ use crate::agents::Turn;
 use crate::agents::json::Text;
 use crate::model::{Doing, ToolKind};
 
-const MOST_OPEN: usize = 64;
+const MAX_OPEN: usize = 64;
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Calls {
@@ -70,7 +70,7 @@ impl Calls {
             b"StructuredOutput" | b"SubagentHandback" if is_subagent => Role::HandIn,
             _ => Role::Tool,
         };
-        if self.open.len() < MOST_OPEN {
+        if self.open.len() < MAX_OPEN {
             let file = if kind == ToolKind::Edit { call.file.decode() } else { None };
             self.open.push(Open { id, kind, role, at, file });
         }
@@ -78,7 +78,7 @@ impl Calls {
     }
 
     pub fn start(&mut self, call: &Call, at: Option<Timestamp>) {
-        if let Some(at) = at.filter(|_| self.started.len() < MOST_OPEN) {
+        if let Some(at) = at.filter(|_| self.started.len() < MAX_OPEN) {
             self.started.push((call.id.digest(), kind_of(call.tool), at));
         }
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::record::ToolResult;
 use crate::model::PlanProgress;
 
-const MOST_STEPS: usize = 10_000;
+const MAX_STEPS: usize = 10_000;
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Plan {
@@ -22,8 +22,8 @@ impl Plan {
         if let Some(statuses) = &result.todos {
             let kept = statuses.iter().filter(|status| status.raw() != b"deleted");
             let done = kept.map(|status| status.raw() == b"completed");
-            self.steps = (0..).zip(done).take(MOST_STEPS).collect();
-        } else if result.created_task.is_present() && self.steps.len() < MOST_STEPS {
+            self.steps = (0..).zip(done).take(MAX_STEPS).collect();
+        } else if result.created_task.is_present() && self.steps.len() < MAX_STEPS {
             if self.is_closed {
                 self.steps.clear();
             }

@@ -9,7 +9,7 @@ use crate::agents::Turn;
 use crate::agents::deed::{Deed, Listener};
 use crate::model::{Doing, ToolKind};
 
-const MOST_OPEN: usize = 64;
+const MAX_OPEN: usize = 64;
 /// The one tool of the default models. Its input is a program that calls the others.
 const SCRIPT: &str = "exec";
 /// A record and the item in it are timed separately.
@@ -123,8 +123,8 @@ impl Calls {
             });
             Some(requests.collect::<Vec<_>>().join("\n"))
         }));
-        if self.open.len() < MOST_OPEN {
-            steps.truncate(MOST_OPEN);
+        if self.open.len() < MAX_OPEN {
+            steps.truncate(MAX_OPEN);
             self.open.push(Open { id, at, steps, step_at: at, files });
         }
     }
@@ -173,7 +173,7 @@ impl Calls {
             }
             call.step_at = at;
             call.files.clear();
-            if self.completed.len() < MOST_OPEN {
+            if self.completed.len() < MAX_OPEN {
                 self.completed.push(item.item.id.digest());
             }
             return;

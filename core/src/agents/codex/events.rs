@@ -10,7 +10,7 @@ use crate::agents::{ApiError, Turn};
 use crate::model::ToolKind;
 
 /// A shorter gap between a tool's start and its running is Codex's own work.
-const LEAST_WAIT: SignedDuration = SignedDuration::from_secs(2);
+const MIN_WAIT: SignedDuration = SignedDuration::from_secs(2);
 /// Stands for the call of a question that does not block, since that call is over at once.
 const OPEN_QUESTION: u64 = 0;
 
@@ -179,7 +179,7 @@ impl Rollout {
         let ran_from =
             item.completed_at.zip(ran_for).and_then(|(end, it)| end.checked_sub(it).ok());
         if let Some((from, to)) = item.started_at.zip(ran_from)
-            && to.duration_since(from) >= LEAST_WAIT
+            && to.duration_since(from) >= MIN_WAIT
             && !self.approves_itself
         {
             listener.hear(Deed::Waited(from..to));

@@ -7,7 +7,7 @@ use crate::agents::json::{Json, Text};
 use crate::agents::{is_future, label};
 use crate::model::{Provider, UsageLimit};
 
-const MOST_WINDOWS: usize = 32;
+const MAX_WINDOWS: usize = 32;
 
 /// One record's `rate_limits`. Both windows are null after a refusal.
 #[derive(Default)]
@@ -102,7 +102,7 @@ impl Limits {
         let is_same = |known: &Limit| known.name == limit.name && known.minutes == limit.minutes;
         match self.0.iter().position(is_same) {
             Some(place) if replaces(&self.0[place]) => self.0[place] = limit,
-            None if self.0.len() < MOST_WINDOWS => self.0.push(limit),
+            None if self.0.len() < MAX_WINDOWS => self.0.push(limit),
             _ => {}
         }
     }

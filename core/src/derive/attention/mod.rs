@@ -8,7 +8,7 @@ mod of_session;
 use jiff::Timestamp;
 
 use super::FirstSeen;
-use crate::model::{Attention, AttentionKind, NotebookId, RefName, Subject};
+use crate::model::{Attention, AttentionKind, RefName, Subject, TaskNotesId};
 use crate::store::UserData;
 use cause::Cause;
 pub(super) use of_git::of_repository;
@@ -26,7 +26,7 @@ pub(super) struct Item {
     is_blocking: bool,
     cause: Cause,
     branch: Option<RefName>,
-    notebook: Option<NotebookId>,
+    notes: Option<TaskNotesId>,
 }
 
 impl Item {
@@ -39,7 +39,7 @@ impl Item {
             is_blocking: false,
             cause,
             branch: None,
-            notebook: None,
+            notes: None,
         }
     }
 
@@ -86,7 +86,7 @@ pub(super) fn queue<'a>(
             is_blocking: item.is_blocking,
             evidence: item.cause.digest(),
             branch: item.branch.clone(),
-            notebook: item.notebook,
+            notes: item.notes,
         };
         let key = attention.dismissal_key();
         let dismissal = user.dismissals.get(&key).filter(|stored| {

@@ -4,8 +4,10 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{Cause, Item};
 use crate::derive::RepoFacts;
-use crate::derive::residents::{Census, Residents};
-use crate::model::{AttentionKind, ChangeKind, Repository, Rival, Subject, Worktree, counted};
+use crate::derive::worktree_sessions::{SessionCounts, WorktreeSessions};
+use crate::model::{
+    AttentionKind, ChangeKind, ConflictSide, Repository, Subject, Worktree, counted,
+};
 
 const STRANDED_AFTER: SignedDuration = SignedDuration::from_hours(24);
 
@@ -13,16 +15,16 @@ const STRANDED_AFTER: SignedDuration = SignedDuration::from_hours(24);
 pub(in crate::derive) fn of_repository(
     repo: &Repository,
     known: &RepoFacts,
-    census: &Census,
+    counts: &SessionCounts,
     now: Timestamp,
 ) -> (Vec<Item>, Option<Timestamp>) {
     let (mut items, mut changes_at) = (Vec::from_iter(unreadable(repo)), None);
     for worktree in repo.worktrees.iter().filter(|_| repo.refs.ready().is_some()) {
-        let residents = census.of(&worktree.checkout.id);
+        let worktree_sessions = counts.of(&worktree.checkout.id);
         items.extend(git_state(worktree));
-        items.extend(company(worktree, residents));
-        items.extend(overlap(repo, worktree, residents));
-        match stranded(worktree, known, residents) {
+        items.extend(company(worktree, worktree_sessions));
+        items.extend(overlap(repo, worktree, worktree_sessions));
+        match stranded(worktree, known, worktree_sessions) {
             Some((due, item)) if due <= now => items.push(item),
             Some((due, _)) => changes_at = changes_at.into_iter().chain([due]).min(),
             None => {}
@@ -78,15 +80,22 @@ fn git_state(worktree: &Worktree) -> Vec<Item> {
     items
 }
 
-fn company(worktree: &Worktree, Residents { working, .. }: &Residents) -> Option<Item> {
+fn company(
+    worktree: &Worktree,
+    WorktreeSessions { working, .. }: &WorktreeSessions,
+) -> Option<Item> {
     (working.len() > 1).then(|| {
         let reason = format!("{} agents are working here at once", working.len());
         about(worktree, AttentionKind::SharedWorktree, reason, Cause::Company(working.clone()))
     })
 }
 
-fn overlap(repo: &Repository, worktree: &Worktree, residents: &Residents) -> Option<Item> {
-    if !residents.has_live_session {
+fn overlap(
+    repo: &Repository,
+    worktree: &Worktree,
+    worktree_sessions: &WorktreeSessions,
+) -> Option<Item> {
+    if !worktree_sessions.has_live_session {
         return None;
     }
     let id = &worktree.checkout.id;
@@ -95,7 +104,7 @@ fn overlap(repo: &Repository, worktree: &Worktree, residents: &Residents) -> Opt
     let verb = if is_certain { "Conflicts" } else { "May conflict" };
     let reason = match rivals[..] {
         [] => return None,
-        [Rival { worktree, paths, .. }] => {
+        [ConflictSide { worktree, paths, .. }] => {
             let other = &repo.worktree(worktree)?.checkout.name;
             match paths {
                 [path] => format!("{verb} with {other} in {path}"),
@@ -114,13 +123,14 @@ fn overlap(repo: &Repository, worktree: &Worktree, residents: &Residents) -> Opt
 fn stranded(
     worktree: &Worktree,
     known: &RepoFacts,
-    residents: &Residents,
+    worktree_sessions: &WorktreeSessions,
 ) -> Option<(Timestamp, Item)> {
     let checkout = &worktree.checkout;
-    if checkout.id.is_main() || residents.has_live_session || worktree.removal.is_none() {
+    if checkout.id.is_main() || worktree_sessions.has_live_session || worktree.removal.is_none() {
         return None;
     }
-    let (last_active, counts) = (residents.last_active?, worktree.counts().unwrap_or_default());
+    let (last_active, counts) =
+        (worktree_sessions.last_active?, worktree.counts().unwrap_or_default());
     let has_own_commits = known.own_work(checkout).is_some_and(|work| !work.commits.is_empty())
         && known.worktrees.get(&checkout.id)?.is_pushed == Some(false);
     let left = match (counts.is_clean(), has_own_commits) {

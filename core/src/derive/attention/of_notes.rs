@@ -7,8 +7,8 @@ const UNCOMPARED: &str = "Its changes cannot be compared with those you reviewed
 
 pub(in crate::derive) fn of_notes(repo: &Repository) -> Vec<Item> {
     let mut items = Vec::new();
-    for (home, notebook) in &repo.shelf.current {
-        let annotation = &notebook.annotation;
+    for (home, notes) in &repo.notes_index.current {
+        let annotation = &notes.annotation;
         let task = repo.task_at(home);
         let (subject, branch) = match &task {
             Some(TaskId::Worktree(id)) => (Subject::Worktree(id.clone()), None),
@@ -24,7 +24,7 @@ pub(in crate::derive) fn of_notes(repo: &Repository) -> Vec<Item> {
             }
             (None, None) => continue,
         };
-        items.push(Item { branch, notebook: Some(notebook.id), ..item });
+        items.push(Item { branch, notes: Some(notes.id), ..item });
     }
     items
 }

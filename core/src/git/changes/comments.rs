@@ -7,11 +7,11 @@ use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
 
 use super::content::Loader;
+use super::context::DiffContext;
 use super::pairs::{Pair, TreeFiles};
 use super::working_file::read_working_file;
-use super::workshop::Workshop;
 use super::{ChangeSource, optional_id};
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::patch::Patch;
 use crate::git::status::Side;
 use crate::git::{display_path, index, open, renames};
@@ -24,13 +24,13 @@ pub(super) fn place(
     comments: &[Comment],
     source: &ChangeSource,
     whole: &[Pair],
-    workshop: &Workshop,
-) -> Outcome<Vec<PlacedComment>> {
+    context: &DiffContext,
+) -> JobResult<Vec<PlacedComment>> {
     if comments.is_empty() {
         return Ok(Vec::new());
     }
-    let mut loader = workshop.loader()?;
-    let mut tip = TreeFiles::of(&workshop.opened.repo, optional_id(&source.start.head)?)?;
+    let mut loader = context.loader()?;
+    let mut tip = TreeFiles::of(&context.opened.repo, optional_id(&source.start.head)?)?;
     let root = source.worktree.as_ref().map(|(checkout, _)| &checkout.real_path);
     let read = |path: &str| match root {
         Some(root) => working_text(&mut loader, root, path).ok(),
@@ -39,7 +39,7 @@ pub(super) fn place(
             Some(loader.load(path.into(), side, &attributes)?.text.bytes().into())
         }
     };
-    let (repo, start) = (&workshop.opened.repo, optional_id(&source.start.commit)?);
+    let (repo, start) = (&context.opened.repo, optional_id(&source.start.commit)?);
     let renamed = |path: &str| {
         let is_listed = whole.iter().any(|pair| pair.path == path);
         let moved =
@@ -59,7 +59,7 @@ pub(crate) fn read_commented_file(
     location: &Location,
     checkout: &Checkout,
     path: &str,
-) -> Outcome<Arc<[u8]>> {
+) -> JobResult<Arc<[u8]>> {
     let (opened, root) = (open::open_checkout(location, checkout)?, &checkout.real_path);
     let index = index::load(&opened.repo, root)?;
     working_text(&mut Loader::new(&opened, Some(root), &index)?, root, path)
@@ -67,7 +67,7 @@ pub(crate) fn read_commented_file(
 
 /// As Git would store it. A file that is not shown still has lines in an editor, so it is taken
 /// as it lies on disk.
-fn working_text(loader: &mut Loader, root: &Path, path: &str) -> Outcome<Arc<[u8]>> {
+fn working_text(loader: &mut Loader, root: &Path, path: &str) -> JobResult<Arc<[u8]>> {
     let on_disk = read_working_file(root, path)?;
     let attributes = loader.attributes(path.into());
     let content = loader.load(path.into(), Side::UNSTAMPED, &attributes);
@@ -78,7 +78,7 @@ fn working_text(loader: &mut Loader, root: &Path, path: &str) -> Outcome<Arc<[u8
 }
 
 /// The name that a file has in `start`, if one of the latest commits up to it moved the file.
-fn moved_by(repo: &gix::Repository, start: ObjectId, path: &str) -> Outcome<Option<BString>> {
+fn moved_by(repo: &gix::Repository, start: ObjectId, path: &str) -> JobResult<Option<BString>> {
     let mut commit = repo.find_commit(start)?;
     for _ in 0..COMMITS_SEARCHED {
         if commit.tree()?.lookup_entry(path.split('/'))?.is_some() {

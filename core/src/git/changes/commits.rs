@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 
 use super::optional_id;
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::history::{History, summary};
 use crate::git::{object_ids, open};
 use crate::model::{Changes, Commit, CommitId, Location, Start};
@@ -14,7 +14,7 @@ pub(crate) fn read_task_commits(
     start: &Start,
     others: &[CommitId],
     interrupt: &AtomicBool,
-) -> Outcome<Vec<Commit>> {
+) -> JobResult<Vec<Commit>> {
     let Some(head) = optional_id(&start.head)?.filter(|_| start.head != start.commit) else {
         return Ok(Vec::new());
     };

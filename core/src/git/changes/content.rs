@@ -15,7 +15,7 @@ use gix::index::State;
 use gix::worktree::stack::state::attributes::Source;
 
 use super::working_file::{self, Finder};
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::git::index;
 use crate::git::open::{Opened, open};
 use crate::git::ref_store::RefStore;
@@ -88,7 +88,7 @@ pub(in crate::git) struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(opened: &'a Opened, root: Option<&'a Path>, index: &'a State) -> Outcome<Self> {
+    pub fn new(opened: &'a Opened, root: Option<&'a Path>, index: &'a State) -> JobResult<Self> {
         let repo = &opened.repo;
         let source = if root.is_some() { Source::WorktreeThenIdMapping } else { Source::IdMapping };
         let attributes = repo.attributes_only(index, source)?.detach();
@@ -137,7 +137,7 @@ impl<'a> Loader<'a> {
             Side::Stored(mode, id) => (self.stored(mode, id, attributes).map(Some), mode, Some(id)),
             Side::OnDisk { .. } => (self.on_disk(path, attributes), FileMode::File, None),
         };
-        loaded.unwrap_or_else(|Failure(cause)| {
+        loaded.unwrap_or_else(|JobError(cause)| {
             let id = id.unwrap_or_else(|| self.stand_in(&format!("{side:?}")));
             Some(Content::hindered(mode, id, NotShown::Unreadable(cause)))
         })
@@ -162,7 +162,7 @@ impl<'a> Loader<'a> {
         Some(content)
     }
 
-    fn stored(&self, mode: FileMode, id: ObjectId, attributes: &Attributes) -> Outcome<Content> {
+    fn stored(&self, mode: FileMode, id: ObjectId, attributes: &Attributes) -> JobResult<Content> {
         if mode == FileMode::Submodule {
             return Ok(Content::submodule(id, None));
         }
@@ -171,14 +171,14 @@ impl<'a> Loader<'a> {
         }
         let repo = &self.opened.repo;
         let header = repo.try_find_header(id)?;
-        let header = header.ok_or(Failure::new("the repository lacks its content"))?;
+        let header = header.ok_or(JobError::new("the repository lacks its content"))?;
         if header.size() > Changes::FILE_BYTES {
             return Ok(Content::hindered(mode, id, NotShown::TooLarge));
         }
         Ok(Content::of_bytes(mode, id, repo.find_blob(id)?.take_data(), attributes.is_text))
     }
 
-    fn on_disk(&mut self, path: &BStr, attributes: &Attributes) -> Outcome<Option<Content>> {
+    fn on_disk(&mut self, path: &BStr, attributes: &Attributes) -> JobResult<Option<Content>> {
         let (Some(finder), relative) = (&mut self.finder, gix::path::from_bstr(path)?) else {
             return Ok(None);
         };
@@ -238,7 +238,7 @@ impl<'a> Loader<'a> {
         }
     }
 
-    fn repository_at(&self, folder: &Path) -> Outcome<Option<Content>> {
+    fn repository_at(&self, folder: &Path) -> JobResult<Option<Content>> {
         if !folder.join(".git").exists() {
             return Ok(None);
         }
@@ -268,7 +268,7 @@ impl<'a> Loader<'a> {
         file: &Path,
         metadata: &Metadata,
         filter: Option<&String>,
-    ) -> Outcome<ObjectId> {
+    ) -> JobResult<ObjectId> {
         let size = metadata.len();
         if size > HASHED_BYTES || filter.is_some_and(|filter| filter != "lfs") {
             let time = metadata.modified()?.duration_since(SystemTime::UNIX_EPOCH);
@@ -285,12 +285,12 @@ impl<'a> Loader<'a> {
         Ok(gix::objs::compute_stream_hash(hash, blob, &mut content, size, progress, never)?)
     }
 
-    fn blob_id(&self, bytes: &[u8]) -> Outcome<ObjectId> {
+    fn blob_id(&self, bytes: &[u8]) -> JobResult<ObjectId> {
         Ok(gix::objs::compute_hash(self.opened.repo.object_hash(), gix::objs::Kind::Blob, bytes)?)
     }
 
     /// What another filter would store is unknown, so its input must equal no blob.
-    fn filtered_id(&self, filter: &str, bytes: &[u8]) -> Outcome<ObjectId> {
+    fn filtered_id(&self, filter: &str, bytes: &[u8]) -> JobResult<ObjectId> {
         let id = self.blob_id(bytes)?;
         Ok(if filter == "lfs" { id } else { self.stand_in(&id.to_string()) })
     }
@@ -304,7 +304,7 @@ impl<'a> Loader<'a> {
 const LFS_FIRST_LINE: &str = "version https://git-lfs.github.com/spec/v1\n";
 
 /// What Git LFS stores in a file's place. It leaves an empty file and a pointer as they are.
-fn lfs_pointer(bytes: Vec<u8>) -> Outcome<Vec<u8>> {
+fn lfs_pointer(bytes: Vec<u8>) -> JobResult<Vec<u8>> {
     if bytes.is_empty() || bytes.starts_with(LFS_FIRST_LINE.as_bytes()) {
         return Ok(bytes);
     }

@@ -7,20 +7,20 @@ use gix::bstr::ByteSlice;
 
 use super::committed::CommittedOnly;
 use super::comparison::Comparison;
+use super::context::DiffContext;
 use super::memo::Memo;
 use super::pairs::{self, Pair};
 use super::renames::{self, RenameMemo};
 use super::view::{FileView, StoredMarks, committed_file};
-use super::workshop::Workshop;
 use super::{ChangeSource, comments};
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::history::History;
 use crate::git::{commit_id, display_path, object_id};
 use crate::model::{
     ChangedFile, Comment, CommitId, DiffLine, NotShown, PlacedComment, Scope, Seen,
 };
 
-const MOST_THREADS: usize = 8;
+const MAX_THREADS: usize = 8;
 
 /// What to show of a task. One memo serves one of these.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,19 +62,19 @@ pub(crate) fn read_changed_files(
     comments: &[Comment],
     memo: &mut FilesMemo,
     interrupt: &AtomicBool,
-) -> Outcome<ReadFiles> {
+) -> JobResult<ReadFiles> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let workshop = source.workshop(cores.min(MOST_THREADS), interrupt)?;
-    let whole = source.pairs_since(&source.start.commit, &workshop)?;
+    let context = source.context(cores.min(MAX_THREADS), interrupt)?;
+    let whole = source.pairs_since(&source.start.commit, &context)?;
     let rules = source.rules(&whole);
     if memo.rules != rules {
         *memo = FilesMemo { rules, ..Default::default() };
     }
-    let whole = source.complete(whole, &mut memo.whole_renames, &workshop)?;
+    let whole = source.complete(whole, &mut memo.whole_renames, &context)?;
     let moved = source.moved_marks(&whole);
-    let (start, narrower) = narrow(source, &showing.scope, &workshop, interrupt)?;
+    let (start, narrower) = narrow(source, &showing.scope, &context, interrupt)?;
     let narrower = narrower
-        .map(|pairs| renames::join(pairs, &mut memo.shown_renames, &workshop))
+        .map(|pairs| renames::join(pairs, &mut memo.shown_renames, &context))
         .transpose()?;
 
     // A commit may know a file by the name that it had at the start.
@@ -93,7 +93,7 @@ pub(crate) fn read_changed_files(
 
     let remembered = items.iter().filter_map(|item| memo.files.get(item)?.as_deref());
     let taken = AtomicUsize::new(remembered.map(bytes_of_lines).sum());
-    let files = memo.files.results(&workshop, &items, |loader, item| {
+    let files = memo.files.results(&context, &items, |loader, item| {
         let shown = Comparison::load(loader, item.shown);
         let whole = item.whole.and_then(|pair| Comparison::load(loader, pair));
         let (pair, working) = match item.whole {
@@ -128,23 +128,23 @@ pub(crate) fn read_changed_files(
     let mut files: Vec<_> = files.into_iter().flatten().collect();
     // Escaped names sort differently from their bytes.
     files.sort_by(|a, b| a.path.cmp(&b.path));
-    Ok(ReadFiles { start, files, comments: comments::place(comments, source, &whole, &workshop)? })
+    Ok(ReadFiles { start, files, comments: comments::place(comments, source, &whole, &context)? })
 }
 
 /// Where the scope starts, and its files unless they are the whole change.
 fn narrow(
     source: &ChangeSource,
     scope: &Scope,
-    workshop: &Workshop,
+    context: &DiffContext,
     interrupt: &AtomicBool,
-) -> Outcome<(Option<CommitId>, Option<Vec<Pair>>)> {
+) -> JobResult<(Option<CommitId>, Option<Vec<Pair>>)> {
     Ok(match scope {
         Scope::All => (source.start.commit.clone(), None),
         Scope::Uncommitted => {
-            (source.start.head.clone(), Some(source.pairs_since(&source.start.head, workshop)?))
+            (source.start.head.clone(), Some(source.pairs_since(&source.start.head, context)?))
         }
         Scope::Commit(commit) => {
-            let (repo, commit) = (&workshop.opened.repo, object_id(commit)?);
+            let (repo, commit) = (&context.opened.repo, object_id(commit)?);
             let node = History::new(repo, interrupt).newest_first(commit).next();
             let parent = node.and_then(|node| node.parents?.first().copied());
             (parent.map(commit_id), Some(pairs::list(repo, parent, Some(commit), None)?))

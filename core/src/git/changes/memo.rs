@@ -3,8 +3,8 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::content::Loader;
-use super::workshop::Workshop;
-use crate::error::Outcome;
+use super::context::DiffContext;
+use crate::error::JobResult;
 
 pub(super) fn key_of(value: &impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
@@ -33,14 +33,14 @@ impl<T: Clone + Send> Memo<T> {
     /// One result for each item, whose hash must cover all that `work` depends on.
     pub fn results<I: Hash + Sync>(
         &mut self,
-        workshop: &Workshop,
+        context: &DiffContext,
         items: &[I],
         work: impl Fn(&mut Loader, &I) -> T + Sync,
-    ) -> Outcome<Vec<T>> {
+    ) -> JobResult<Vec<T>> {
         let keys: Vec<_> = items.iter().map(key_of).collect();
         let missing: Vec<_> =
             keys.iter().zip(items).filter(|(key, _)| !self.0.contains_key(key)).collect();
-        let fresh = workshop.each(&missing, |loader, (key, item)| (**key, work(loader, item)))?;
+        let fresh = context.each(&missing, |loader, (key, item)| (**key, work(loader, item)))?;
         self.0.extend(fresh);
         if self.0.len() > keys.len() {
             let wanted: foldhash::HashSet<_> = keys.iter().collect();

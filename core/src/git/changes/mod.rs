@@ -9,6 +9,7 @@ mod commits;
 mod committed;
 mod comparison;
 mod content;
+mod context;
 mod files;
 mod lines;
 mod memo;
@@ -20,7 +21,6 @@ mod summary;
 mod tests;
 mod view;
 mod working_file;
-mod workshop;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -37,12 +37,12 @@ pub(crate) use view::diff_texts;
 
 use super::status::Uncommitted;
 use super::{ObjectsStamp, display_path, object_id, open};
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::model::{Checkout, CommitId, Location, Mark, Marks, Start};
+use context::DiffContext;
 use pairs::Pair;
 use renames::RenameMemo;
 use view::{MovedMarks, StoredMarks};
-use workshop::Workshop;
 
 /// All that a task's changes depend on.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,21 +64,25 @@ impl ChangeSource {
         Self { location, worktree: None, start, marks: None, rules_stamp: 0, objects }
     }
 
-    fn workshop<'a>(&'a self, threads: usize, interrupt: &'a AtomicBool) -> Outcome<Workshop<'a>> {
+    fn context<'a>(
+        &'a self,
+        threads: usize,
+        interrupt: &'a AtomicBool,
+    ) -> JobResult<DiffContext<'a>> {
         let checkout = self.worktree.as_ref().map(|(checkout, _)| checkout);
         let opened = match checkout {
             Some(checkout) => open::open_checkout(&self.location, checkout)?,
             None => open::open_main(&self.location)?,
         };
         let root = checkout.map(|checkout| checkout.real_path.as_path());
-        Ok(Workshop::new(opened, root, optional_id(&self.start.head)?, threads, interrupt))
+        Ok(DiffContext::new(opened, root, optional_id(&self.start.head)?, threads, interrupt))
     }
 
     /// From a commit to the working files, or to the branch's tip.
-    fn pairs_since(&self, from: &Option<CommitId>, workshop: &Workshop) -> Outcome<Vec<Pair>> {
+    fn pairs_since(&self, from: &Option<CommitId>, context: &DiffContext) -> JobResult<Vec<Pair>> {
         let uncommitted = self.worktree.as_ref().map(|(_, uncommitted)| &**uncommitted);
         let (from, head) = (optional_id(from)?, optional_id(&self.start.head)?);
-        pairs::list(&workshop.opened.repo, from, head, uncommitted)
+        pairs::list(&context.opened.repo, from, head, uncommitted)
     }
 
     /// Joins the renames of the whole change, and adds what is committed behind uncommitted changes.
@@ -86,18 +90,18 @@ impl ChangeSource {
         &self,
         whole: Vec<Pair>,
         [working, committed]: &mut [RenameMemo; 2],
-        workshop: &Workshop,
-    ) -> Outcome<Vec<Pair>> {
-        let mut whole = renames::join(whole, working, workshop)?;
+        context: &DiffContext,
+    ) -> JobResult<Vec<Pair>> {
+        let mut whole = renames::join(whole, working, context)?;
         // In mid-merge, what will be committed is the working files and not `HEAD`.
         if let Some((_, uncommitted)) =
             self.worktree.as_ref().filter(|(_, it)| !it.is_empty() && !self.start.is_merging)
         {
             let (start, head) = (optional_id(&self.start.commit)?, optional_id(&self.start.head)?);
-            let pairs = pairs::list(&workshop.opened.repo, start, head, None)?;
+            let pairs = pairs::list(&context.opened.repo, start, head, None)?;
             pairs::add_committed(
                 &mut whole,
-                renames::join(pairs, committed, workshop)?,
+                renames::join(pairs, committed, context)?,
                 uncommitted,
             );
         }
@@ -134,6 +138,6 @@ impl ChangeSource {
     }
 }
 
-fn optional_id(commit: &Option<CommitId>) -> Outcome<Option<ObjectId>> {
+fn optional_id(commit: &Option<CommitId>) -> JobResult<Option<ObjectId>> {
     commit.as_ref().map(object_id).transpose()
 }

@@ -6,7 +6,7 @@ use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::objs::tree::EntryMode;
 
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::patch::{Patch, Version};
 use crate::git::status::{Side, Uncommitted};
 
@@ -36,7 +36,7 @@ pub(super) fn list(
     from: Option<ObjectId>,
     to: Option<ObjectId>,
     uncommitted: Option<&Uncommitted>,
-) -> Outcome<Vec<Pair>> {
+) -> JobResult<Vec<Pair>> {
     let mut sides = BTreeMap::new();
     if let Some(to) = to.filter(|_| from != to) {
         let side =
@@ -118,7 +118,7 @@ pub(super) struct TreeFiles<'a> {
 }
 
 impl<'a> TreeFiles<'a> {
-    pub fn of(repo: &'a gix::Repository, commit: Option<ObjectId>) -> Outcome<Self> {
+    pub fn of(repo: &'a gix::Repository, commit: Option<ObjectId>) -> JobResult<Self> {
         let top = match commit {
             Some(commit) => Some(repo.find_commit(commit)?.tree_id()?.detach()),
             None => None,
@@ -126,7 +126,7 @@ impl<'a> TreeFiles<'a> {
         Ok(Self { repo, folders: Default::default(), top })
     }
 
-    pub fn find(&mut self, path: &BStr) -> Outcome<Side> {
+    pub fn find(&mut self, path: &BStr) -> JobResult<Side> {
         let (mut tree, mut found) = (self.top, Side::Absent);
         for name in path.split_str("/") {
             let Some(folder) = tree else { return Ok(Side::Absent) };
@@ -138,7 +138,7 @@ impl<'a> TreeFiles<'a> {
         Ok(found)
     }
 
-    fn folder(&mut self, id: ObjectId) -> Outcome<&Folder> {
+    fn folder(&mut self, id: ObjectId) -> JobResult<&Folder> {
         if !self.folders.contains_key(&id) {
             let tree = self.repo.find_tree(id)?;
             let entries = tree.decode()?.entries.into_iter();

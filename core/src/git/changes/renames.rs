@@ -9,10 +9,10 @@ use gix::bstr::ByteSlice;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::content::{Content, Loader};
+use super::context::DiffContext;
 use super::memo::{Memo, key_of};
 use super::pairs::Pair;
-use super::workshop::Workshop;
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::status::Side;
 
 const SIMILAR: f32 = 0.5;
@@ -55,11 +55,11 @@ impl Candidate<'_> {
 pub(super) fn join(
     mut pairs: Vec<Pair>,
     memo: &mut RenameMemo,
-    workshop: &Workshop,
-) -> Outcome<Vec<Pair>> {
+    context: &DiffContext,
+) -> JobResult<Vec<Pair>> {
     let is_deleted = |pair: &Pair| pair.new == Side::Absent;
     let is_added = |pair: &Pair| pair.old == Side::Absent && !pair.new.is_conflicted();
-    let config = workshop.opened.repo.config_snapshot();
+    let config = context.opened.repo.config_snapshot();
     let is_wanted = config.boolean("diff.renames").unwrap_or(true);
     if !(is_wanted && pairs.iter().any(is_deleted) && pairs.iter().any(is_added)) {
         *memo = RenameMemo::default();
@@ -67,7 +67,7 @@ pub(super) fn join(
     }
     let (positions, one_sided): (Vec<_>, Vec<_>) =
         pairs.iter().enumerate().filter(|(_, pair)| is_deleted(pair) || is_added(pair)).unzip();
-    let briefs = memo.briefs.results(workshop, &one_sided, |loader, pair| {
+    let briefs = memo.briefs.results(context, &one_sided, |loader, pair| {
         let Content { id, text, mode, .. } = load(loader, pair)?;
         Some(Brief { id, size: text.bytes().len(), is_regular: mode.is_regular() })
     })?;
@@ -86,7 +86,7 @@ pub(super) fn join(
     let limit = config.integer("diff.renameLimit").and_then(|limit| usize::try_from(limit).ok());
     let limit = limit.filter(|limit| *limit > 0).unwrap_or(DEFAULT_LIMIT);
     let compares_all = deleted.len() * added.len() <= limit.saturating_mul(limit);
-    renames.extend(memo.similar(&deleted, &added, compares_all, workshop)?);
+    renames.extend(memo.similar(&deleted, &added, compares_all, context)?);
 
     for [from, to] in renames {
         pairs[to].old = std::mem::replace(&mut pairs[from].old, Side::Absent);
@@ -124,13 +124,13 @@ impl RenameMemo {
         deleted: &[Candidate],
         added: &[Candidate],
         compares_all: bool,
-        workshop: &Workshop,
-    ) -> Outcome<Vec<[usize; 2]>> {
+        context: &DiffContext,
+    ) -> JobResult<Vec<[usize; 2]>> {
         let [deleted_names, added_names] = [deleted, added].map(unique_names);
         let (mut scores, mut found) = (HashMap::default(), Vec::new());
-        let mut loader = workshop.loader()?;
+        let mut loader = context.loader()?;
         for to in added {
-            workshop.check_interrupt()?;
+            context.check_interrupt()?;
             let namesake =
                 added_names[to.name()].and(deleted_names.get(to.name()).copied().flatten());
             let sources = if compares_all {

@@ -10,7 +10,7 @@ use super::comparison::{Comparison, counts};
 use super::memo::Memo;
 use super::renames::RenameMemo;
 use super::{ChangeSource, seen};
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::display_path;
 use crate::git::stacks::{StackMemo, StackRequest, read_start};
 use crate::model::{
@@ -44,7 +44,7 @@ pub(crate) fn read_summary(
     source: &ChangeSource,
     memo: &mut SummaryMemo,
     interrupt: &AtomicBool,
-) -> Outcome<ChangeSummary> {
+) -> JobResult<ChangeSummary> {
     let mut summary = ChangeSummary { start: source.start.clone(), ..Default::default() };
     let is_clean = source.worktree.as_ref().is_none_or(|(_, uncommitted)| uncommitted.is_empty());
     if is_clean && source.start.commit == source.start.head {
@@ -52,16 +52,16 @@ pub(crate) fn read_summary(
         return Ok(summary);
     }
     // Nobody is waiting to read it, so it takes one core.
-    let workshop = source.workshop(1, interrupt)?;
-    let pairs = source.pairs_since(&source.start.commit, &workshop)?;
+    let context = source.context(1, interrupt)?;
+    let pairs = source.pairs_since(&source.start.commit, &context)?;
     let rules = source.rules(&pairs);
     if memo.rules != rules {
         *memo = SummaryMemo { rules, ..Default::default() };
     }
-    let pairs = source.complete(pairs, &mut memo.renames, &workshop)?;
+    let pairs = source.complete(pairs, &mut memo.renames, &context)?;
     let moved = source.moved_marks(&pairs);
     let items: Vec<_> = pairs.iter().map(|pair| (pair, source.marks_of(pair, &moved))).collect();
-    let tallies = memo.tallies.results(&workshop, &items, |loader, (pair, marks)| {
+    let tallies = memo.tallies.results(&context, &items, |loader, (pair, marks)| {
         let file = Comparison::load(loader, pair);
         let committed = CommittedOnly::find(loader, pair, file.as_ref(), *marks)
             .map(|it| CommittedTally { is_seen: it.is_seen(), change: it.change.digest().change });
@@ -107,7 +107,7 @@ pub(crate) fn summarize_commit(
     tip: &CommitId,
     marks: Option<&Arc<Marks>>,
     interrupt: &AtomicBool,
-) -> Outcome<ChangeSummary> {
+) -> JobResult<ChangeSummary> {
     let start = read_start(request, home, Some(tip), None, &mut StackMemo::default(), interrupt)?;
     let source = ChangeSource {
         marks: marks.cloned(),
@@ -121,6 +121,6 @@ pub(crate) fn summarize_from(
     location: &Location,
     start: Start,
     interrupt: &AtomicBool,
-) -> Outcome<ChangeSummary> {
+) -> JobResult<ChangeSummary> {
     read_summary(&ChangeSource::of_commits(location, start), &mut SummaryMemo::default(), interrupt)
 }

@@ -4,17 +4,17 @@ use std::fs::{File, Metadata, OpenOptions};
 use std::io::{ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
 
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::model::{Changes, NotShown};
 
 /// A working file's bytes, or a link's target. `path` is relative to `root`.
-pub(crate) fn read_working_file(root: &Path, path: &str) -> Outcome<Vec<u8>> {
+pub(crate) fn read_working_file(root: &Path, path: &str) -> JobResult<Vec<u8>> {
     match Finder::new(root).find(Path::new(path))? {
         Some((file, metadata)) if metadata.is_symlink() => link_target(&file),
         Some((file, metadata)) if metadata.is_file() => {
-            read(&file, &metadata)?.ok_or_else(|| Failure(NotShown::TooLarge.to_string()))
+            read(&file, &metadata)?.ok_or_else(|| JobError(NotShown::TooLarge.to_string()))
         }
-        _ => Err(Failure::new("There is no such file in the worktree")),
+        _ => Err(JobError::new("There is no such file in the worktree")),
     }
 }
 
@@ -31,11 +31,11 @@ impl<'a> Finder<'a> {
     }
 
     /// None if it is absent, or lies behind a link.
-    pub fn find(&mut self, relative: &Path) -> Outcome<Option<(PathBuf, Metadata)>> {
+    pub fn find(&mut self, relative: &Path) -> JobResult<Option<(PathBuf, Metadata)>> {
         let is_plain =
             |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
         let folder = relative.parent().filter(|_| relative.components().all(is_plain));
-        let folder = folder.ok_or(Failure::new("The path leads out of the working files"))?;
+        let folder = folder.ok_or(JobError::new("The path leads out of the working files"))?;
         let unknown = folder.ancestors().take_while(|above| !self.plain_folder.starts_with(above));
         for above in unknown.collect::<Vec<_>>().into_iter().rev() {
             if !self.look_at(above)?.is_some_and(|(_, metadata)| metadata.is_dir()) {
@@ -46,7 +46,7 @@ impl<'a> Finder<'a> {
         self.look_at(relative)
     }
 
-    fn look_at(&self, relative: &Path) -> Outcome<Option<(PathBuf, Metadata)>> {
+    fn look_at(&self, relative: &Path) -> JobResult<Option<(PathBuf, Metadata)>> {
         let path: PathBuf = self.root.components().chain(relative.components()).collect();
         match path.symlink_metadata() {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -56,7 +56,7 @@ impl<'a> Finder<'a> {
 }
 
 /// None past the size limit.
-pub(super) fn read(file: &Path, metadata: &Metadata) -> Outcome<Option<Vec<u8>>> {
+pub(super) fn read(file: &Path, metadata: &Metadata) -> JobResult<Option<Vec<u8>>> {
     if metadata.len() > Changes::FILE_BYTES {
         return Ok(None);
     }
@@ -65,9 +65,9 @@ pub(super) fn read(file: &Path, metadata: &Metadata) -> Outcome<Option<Vec<u8>>>
     Ok((bytes.len() as u64 <= Changes::FILE_BYTES).then_some(bytes))
 }
 
-pub(super) fn open(file: &Path) -> Outcome<File> {
+pub(super) fn open(file: &Path) -> JobResult<File> {
     if is_database_in_use(file) {
-        return Err(Failure::new("repobs is using it as its database"));
+        return Err(JobError::new("repobs is using it as its database"));
     }
     let mut options = OpenOptions::new();
     // It may have become a link or a pipe since it was looked at.
@@ -87,7 +87,7 @@ fn is_database_in_use(file: &Path) -> bool {
         && file.with_file_name(SHARED_MEMORY).exists()
 }
 
-pub(super) fn link_target(link: &Path) -> Outcome<Vec<u8>> {
+pub(super) fn link_target(link: &Path) -> JobResult<Vec<u8>> {
     let target = gix::path::into_bstr(link.read_link()?)?;
     Ok(gix::path::to_unix_separators_on_windows(target).to_vec())
 }

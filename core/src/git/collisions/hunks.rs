@@ -8,7 +8,7 @@ use gix::merge::blob::builtin_driver::text::{Conflict, Merge};
 
 use super::working_tree::WorkingTree;
 use super::{Contender, merge};
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::changes::diff_texts;
 use crate::git::display_path;
 use crate::git::patch::{Version, text};
@@ -16,7 +16,7 @@ use crate::git::trial::{open_for_merging, options};
 use crate::model::{Collision, Location};
 
 /// Past this much text, further files are only named.
-const MOST_BYTES: usize = 64 << 20;
+const MAX_BYTES: usize = 64 << 20;
 
 /// With `shared`, only the conflicts that concern those paths.
 pub(crate) fn read_collisions(
@@ -25,7 +25,7 @@ pub(crate) fn read_collisions(
     names: [&str; 2],
     shared: Option<&[String]>,
     interrupt: &AtomicBool,
-) -> Outcome<Vec<Collision>> {
+) -> JobResult<Vec<Collision>> {
     let repo = &open_for_merging(location)?.repo;
     let wanted: Option<BTreeSet<_>> = shared.map(|all| all.iter().map(String::as_str).collect());
     let tree = |side| {
@@ -45,7 +45,7 @@ pub(crate) fn read_collisions(
             Collision::unshown(plain, "One has a file where the other has a folder or a link")
         } else if wanted.is_some() && !involved.contains(&path) {
             continue;
-        } else if bytes > MOST_BYTES {
+        } else if bytes > MAX_BYTES {
             Collision::unshown(&path, "Too many files collide to show them all")
         } else {
             in_file(repo, &path, versions, names)?
@@ -62,7 +62,7 @@ fn in_file(
     path: &str,
     versions: [Version; 3],
     [first, second]: [&str; 2],
-) -> Outcome<Collision> {
+) -> JobResult<Collision> {
     let unshown = |reason: &str| Ok(Collision::unshown(path, reason));
     match versions.map(|version| version.is_some()) {
         [_, true, true] => {}

@@ -14,7 +14,7 @@ use super::open::Opened;
 use super::status::Uncommitted;
 use super::trial::{Merged, ancestor_of, open_for_merging};
 use super::{Conditions, object_ids};
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::model::{Checkout, CommitId, Location, Overlap, Tried, WorktreeId};
 pub(crate) use hunks::read_collisions;
 use working_tree::WorkingTree;
@@ -114,7 +114,7 @@ pub(crate) fn try_overlaps(
         };
         let (trees, tried) = match outcome {
             Ok((trees, tried)) => (Some(trees), tried),
-            Err(Failure(cause)) => (None, Tried::Unknown(cause)),
+            Err(JobError(cause)) => (None, Tried::Unknown(cause)),
         };
         memo.count += 1;
         let (sides, paths) = (sides.map(Clone::clone), overlap.paths.clone());
@@ -129,7 +129,7 @@ struct Arena<'a> {
     opened: &'a Opened,
     request: &'a ConflictRequest,
     interrupt: &'a AtomicBool,
-    trees: BTreeMap<&'a WorktreeId, Outcome<WorkingTree>>,
+    trees: BTreeMap<&'a WorktreeId, JobResult<WorkingTree>>,
 }
 
 impl<'a> Arena<'a> {
@@ -142,15 +142,15 @@ impl<'a> Arena<'a> {
         overlap: &'a Overlap,
         sides: [&Contender; 2],
         known: Option<&Remembered>,
-    ) -> Outcome<([ObjectId; 2], Tried)> {
+    ) -> JobResult<([ObjectId; 2], Tried)> {
         if let Some(folder) = overlap.paths.iter().find(|path| path.ends_with('/')) {
-            return Err(Failure(format!("Both hold the untracked folder {folder}")));
+            return Err(JobError(format!("Both hold the untracked folder {folder}")));
         }
         let mut tree =
             |side: usize| self.tree(&overlap.worktrees[side], sides[side], &overlap.paths);
         if let Some(Remembered { sides: before, trees: Some(trees), tried, .. }) = known {
             let mut is_same = |side: usize| {
-                Outcome::Ok(before[side] == *sides[side] || tree(side)? == trees[side])
+                JobResult::Ok(before[side] == *sides[side] || tree(side)? == trees[side])
             };
             if is_same(0)? && is_same(1)? {
                 return Ok((*trees, tried.clone()));
@@ -172,7 +172,7 @@ impl<'a> Arena<'a> {
         id: &'a WorktreeId,
         side: &Contender,
         paths: &[String],
-    ) -> Outcome<ObjectId> {
+    ) -> JobResult<ObjectId> {
         let tree = self.trees.entry(id).or_insert_with(|| {
             let own = self.request.overlaps.iter().filter(|overlap| overlap.other(id).is_some());
             let shared: BTreeSet<_> =
@@ -180,7 +180,7 @@ impl<'a> Arena<'a> {
             let (repo, location) = (&self.opened.repo, &self.request.location);
             WorkingTree::build(repo, location, side, Some(&shared), self.interrupt)
         });
-        tree.as_ref().map_err(Failure::clone)?.valid_for(paths)
+        tree.as_ref().map_err(JobError::clone)?.valid_for(paths)
     }
 }
 
@@ -188,7 +188,7 @@ fn merge<'r>(
     repo: &'r gix::Repository,
     sides: [&Contender; 2],
     [ours, theirs]: [ObjectId; 2],
-) -> Outcome<Merged<'r>> {
+) -> JobResult<Merged<'r>> {
     let ancestor = match sides.map(|side| side.head.as_ref()) {
         [Some(_), Some(_)] => {
             let (ours, theirs) = (object_ids(sides[0].commits())?, object_ids(sides[1].commits())?);
@@ -204,7 +204,7 @@ fn merge<'r>(
                 bases = History::new(repo, &AtomicBool::new(false)).independent(&bases)?;
             }
             if bases.is_empty() {
-                return Err(Failure::new("No commit that the two share was found"));
+                return Err(JobError::new("No commit that the two share was found"));
             }
             ancestor_of(repo, &bases)?
         }

@@ -9,7 +9,7 @@ use gix::objs::Write;
 use gix::objs::tree::EntryKind;
 
 use super::Contender;
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::git::changes::Loader;
 use crate::git::status::Side;
 use crate::git::trial::tree_of;
@@ -17,8 +17,8 @@ use crate::git::{display_path, index, object_id, open};
 use crate::model::{FileMode, Location, NotShown};
 
 /// What is read of one worktree.
-const MOST_FILES: usize = 2_000;
-const MOST_BYTES: usize = 64 << 20;
+const MAX_FILES: usize = 2_000;
+const MAX_BYTES: usize = 64 << 20;
 
 pub(super) struct WorkingTree {
     id: ObjectId,
@@ -34,7 +34,7 @@ impl WorkingTree {
         side: &Contender,
         wanted: Option<&BTreeSet<&str>>,
         interrupt: &AtomicBool,
-    ) -> Outcome<Self> {
+    ) -> JobResult<Self> {
         let id = match &side.head {
             Some(head) => tree_of(repo, object_id(head)?)?,
             None => ObjectId::empty_tree(repo.object_hash()),
@@ -64,9 +64,9 @@ impl WorkingTree {
     }
 
     /// Its id, unless one of these files could not be taken in.
-    pub fn valid_for(&self, paths: &[String]) -> Outcome<ObjectId> {
+    pub fn valid_for(&self, paths: &[String]) -> JobResult<ObjectId> {
         match paths.iter().find_map(|path| self.unread.get_key_value(path)) {
-            Some((path, reason)) => Err(Failure(format!("{path}: {reason}"))),
+            Some((path, reason)) => Err(JobError(format!("{path}: {reason}"))),
             None => Ok(self.id),
         }
     }
@@ -82,38 +82,38 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn take_in(&mut self, files: &[&(BString, Side)]) -> Outcome<()> {
+    fn take_in(&mut self, files: &[&(BString, Side)]) -> JobResult<()> {
         let mut editor = self.repo.edit_tree(self.tree.id)?.detach();
         for (path, side) in files {
             if self.interrupt.load(Ordering::Relaxed) {
-                return Err(Failure::new("Reading the uncommitted files took too long"));
+                return Err(JobError::new("Reading the uncommitted files took too long"));
             }
             let parts = path.split(|byte| *byte == b'/');
             match self.version(path, *side) {
                 Ok(Some((mode, id))) => _ = editor.upsert(parts, kind_of(mode), id)?,
                 Ok(None) => _ = editor.remove_if_leaf(parts)?,
-                Err(Failure(why)) => _ = self.tree.unread.insert(display_path(path.as_ref()), why),
+                Err(JobError(why)) => _ = self.tree.unread.insert(display_path(path.as_ref()), why),
             }
         }
         self.tree.id = editor.write(|tree| self.repo.objects.write(tree))?;
         Ok(())
     }
 
-    fn version(&mut self, path: &BString, side: Side) -> Outcome<Option<(FileMode, ObjectId)>> {
+    fn version(&mut self, path: &BString, side: Side) -> JobResult<Option<(FileMode, ObjectId)>> {
         match side {
             Side::Absent => return Ok(None),
             Side::Stored(mode, id) => return Ok(Some((mode, id))),
             Side::OnDisk { .. } => {}
         }
-        if self.files >= MOST_FILES || self.bytes >= MOST_BYTES {
-            return Err(Failure::new("Too much is uncommitted to try a merge"));
+        if self.files >= MAX_FILES || self.bytes >= MAX_BYTES {
+            return Err(JobError::new("Too much is uncommitted to try a merge"));
         }
         let attributes = self.loader.attributes(path.as_ref());
         let Some(content) = self.loader.load(path.as_ref(), side, &attributes) else {
             return Ok(None);
         };
         if let Some(hindrance) = content.hindrance.filter(|why| *why != NotShown::Binary) {
-            return Err(Failure(hindrance.to_string()));
+            return Err(JobError(hindrance.to_string()));
         }
         let bytes = content.text.bytes();
         (self.files, self.bytes) = (self.files + 1, self.bytes + bytes.len());

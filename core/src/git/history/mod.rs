@@ -3,9 +3,9 @@
 //! Each commit carries two bits per pair: reached from the pair's left side, and from its right.
 //! Bits flow to parents, newest commit first, until only shared history is left.
 
+pub(super) mod base_history;
 mod grafts;
 mod marks;
-pub(super) mod pulse;
 pub(super) mod pushed;
 mod queue;
 pub(super) mod work;
@@ -20,14 +20,14 @@ use gix::ObjectId;
 use gix::hashtable::{HashMap, HashSet};
 
 use super::commit_id;
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::model::{Commit, Distance, one_line};
 use marks::{Marks, Side};
 use queue::Queue;
 
 /// Commit dates only approximate the order of history, so the walk goes this far past its end.
 pub(super) const SKEW_SECONDS: i64 = 24 * 60 * 60;
-const LEAST_COMMITS: usize = 1_000;
+const MIN_COMMITS: usize = 1_000;
 
 #[derive(Clone)]
 pub(super) struct Node {
@@ -49,7 +49,7 @@ impl Node {
     }
 }
 
-pub(super) fn summary(repo: &gix::Repository, id: ObjectId) -> Outcome<Commit> {
+pub(super) fn summary(repo: &gix::Repository, id: ObjectId) -> JobResult<Commit> {
     let commit = repo.find_commit(id)?;
     let encoding = commit.decode().ok().and_then(|commit| commit.encoding);
     let encoding = encoding.and_then(|label| Encoding::for_label(label)).unwrap_or(UTF_8);
@@ -108,15 +108,15 @@ impl<'a> History<'a> {
         ReadCommits { nodes: self.nodes, positions: self.positions }
     }
 
-    pub fn check_interrupt(&self) -> Outcome<()> {
+    pub fn check_interrupt(&self) -> JobResult<()> {
         if self.interrupt.load(Ordering::Relaxed) {
-            return Err(Failure::new("Reading the history took too long"));
+            return Err(JobError::new("Reading the history took too long"));
         }
         Ok(())
     }
 
     /// Whether `commit` is one of `tips` or an ancestor of one.
-    pub fn is_within(&mut self, commit: ObjectId, tips: &[ObjectId]) -> Outcome<bool> {
+    pub fn is_within(&mut self, commit: ObjectId, tips: &[ObjectId]) -> JobResult<bool> {
         if tips.contains(&commit) {
             return Ok(true);
         }
@@ -126,7 +126,10 @@ impl<'a> History<'a> {
     }
 
     /// None for a pair whose differing history cannot be read.
-    pub fn distances(&mut self, pairs: &[(ObjectId, ObjectId)]) -> Outcome<Vec<Option<Distance>>> {
+    pub fn distances(
+        &mut self,
+        pairs: &[(ObjectId, ObjectId)],
+    ) -> JobResult<Vec<Option<Distance>>> {
         let mut distances = vec![Distance::default(); pairs.len()];
         let mut is_readable = vec![true; pairs.len()];
         // Memory grows with commits times pairs, so very many pairs take several walks.
@@ -154,7 +157,7 @@ impl<'a> History<'a> {
             .collect())
     }
 
-    pub fn sides(&mut self, left: ObjectId, rights: &[ObjectId]) -> Outcome<Sides> {
+    pub fn sides(&mut self, left: ObjectId, rights: &[ObjectId]) -> JobResult<Sides> {
         let rights = rights.iter().map(|id| (*id, 0, Side::Right));
         let marks = self.walk(1, std::iter::once((left, 0, Side::Left)).chain(rights))?;
         let mut sides = Sides::default();
@@ -167,7 +170,7 @@ impl<'a> History<'a> {
         if let Some(node) =
             sides.left.iter().chain(&sides.right).find(|node| node.parents.is_none())
         {
-            return Err(Failure(format!("Commit {} cannot be read", node.id.to_hex_with_len(7))));
+            return Err(JobError(format!("Commit {} cannot be read", node.id.to_hex_with_len(7))));
         }
         sides.left.sort_by_key(|node| Reverse(node.time));
         sides.right.sort_by_key(|node| Reverse(node.time));
@@ -175,7 +178,7 @@ impl<'a> History<'a> {
     }
 
     /// Those of `commits` that are no ancestor of another, newest first.
-    pub fn independent(&mut self, commits: &[ObjectId]) -> Outcome<Vec<ObjectId>> {
+    pub fn independent(&mut self, commits: &[ObjectId]) -> JobResult<Vec<ObjectId>> {
         let mut nodes: Vec<_> = commits.iter().map(|id| self.node(*id)).collect();
         let parents = nodes.iter().flat_map(Node::parents).map(|id| (*id, 0, Side::Right));
         let marks = self.walk(1, commits.iter().map(|id| (*id, 0, Side::Left)).chain(parents))?;
@@ -220,7 +223,7 @@ impl<'a> History<'a> {
         &mut self,
         pairs: usize,
         tips: impl Iterator<Item = (ObjectId, usize, Side)>,
-    ) -> Outcome<Marks> {
+    ) -> JobResult<Marks> {
         let mut marks = Marks::new(pairs);
         let mut queue = Queue::default();
         for (id, pair, side) in tips {
@@ -234,7 +237,7 @@ impl<'a> History<'a> {
                 oldest_one_sided = oldest_one_sided.min(time);
             }
             let is_well_past = time < oldest_one_sided.saturating_sub(SKEW_SECONDS);
-            if !any_one_sided && is_well_past && marks.reached.len() >= LEAST_COMMITS {
+            if !any_one_sided && is_well_past && marks.reached.len() >= MIN_COMMITS {
                 break;
             }
             self.check_interrupt()?;

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 
 use super::History;
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::{object_id, object_ids, open};
 use crate::model::{CommitId, Location};
 
@@ -12,7 +12,7 @@ pub(crate) fn read_pushed(
     head: &CommitId,
     remote_tips: &[CommitId],
     interrupt: &AtomicBool,
-) -> Outcome<bool> {
+) -> JobResult<bool> {
     if remote_tips.is_empty() {
         return Ok(false);
     }

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 
 use super::History;
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::patch::Patch;
 use crate::git::{commit_id, display_path, object_id, object_ids, open};
 use crate::model::{CommitId, Location, Merge, OwnWork, RefName};
@@ -17,7 +17,7 @@ pub(crate) fn read_work(
     merge: &Merge,
     bases: &[(RefName, CommitId)],
     interrupt: &AtomicBool,
-) -> Outcome<OwnWork> {
+) -> JobResult<OwnWork> {
     let mut work = OwnWork::default();
     let Some(fork_point) =
         merge.fork_point.as_ref().filter(|_| merge.tip_state.may_hold_own_work())

@@ -11,7 +11,7 @@ use super::commits::{Made, Record, makes_commit};
 use super::logs::{Logs, split};
 use super::unlogged::first_parents;
 use super::{JournalRequest, Line};
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::history::{History, Node};
 use crate::git::merges::{Footprints, Judge};
 use crate::git::ref_store::{LogEntry, RefStore};
@@ -50,7 +50,7 @@ pub(super) fn find<'a>(
     request: &JournalRequest,
     logs: &Logs,
     record: &Record,
-) -> Outcome<Vec<Landing>> {
+) -> JobResult<Vec<Landing>> {
     let from = request.since.checked_sub(LOOK_BACK).unwrap_or(request.since);
     let mut owners = record.owners.clone();
     owners.retain(|_, line| !request.is_base(line));
@@ -107,7 +107,7 @@ fn by_own_commits(
     history: &mut History,
     mut steps: Vec<Step>,
     owners: &HashMap<ObjectId, Line>,
-) -> Outcome<Vec<Landing>> {
+) -> JobResult<Vec<Landing>> {
     steps.sort_by_key(|step| step.at);
     let (mut landings, mut arrived) = (Vec::new(), HashSet::<ObjectId>::default());
     for Step { base, at, old, new, deleted } in steps {
@@ -143,7 +143,7 @@ fn by_twins(
     logs: &Logs,
     record: &Record,
     base_commits: &[Node],
-) -> Outcome<Vec<Landing>> {
+) -> JobResult<Vec<Landing>> {
     let mut landings = Vec::new();
     for (name, merge) in request.merges.iter() {
         let Some(twin) = &merge.landed_as else { continue };

@@ -6,7 +6,7 @@ use gix::bstr::ByteSlice;
 use jiff::Timestamp;
 
 use super::{JournalRequest, Line, Switch};
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::ref_name;
 use crate::git::ref_store::{LogEntry, RefStore};
 use crate::model::Checkout;
@@ -27,7 +27,7 @@ impl<'a> Logs<'a> {
         repo: &gix::Repository,
         store: &RefStore,
         request: &'a JournalRequest,
-    ) -> Outcome<Self> {
+    ) -> JobResult<Self> {
         let mut logs = Self {
             own: BTreeMap::new(),
             recovered: BTreeMap::new(),

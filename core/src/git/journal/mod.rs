@@ -17,7 +17,7 @@ use jiff::Timestamp;
 use super::history::{History, summary};
 use super::ref_store::RefStore;
 use super::{commit_id, open};
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::model::{
     Checkout, JournalEntry, JournalKind, Landing, LandingEvents, Location, Merge, RefName, Refs,
     RepoId, StoredEvent, TaskId, WorktreeId,
@@ -69,7 +69,7 @@ impl GitJournal {
 pub(crate) fn read_journal(
     request: &JournalRequest,
     interrupt: &AtomicBool,
-) -> Outcome<GitJournal> {
+) -> JobResult<GitJournal> {
     let mut repo = open::open_registered(&request.location)?;
     repo.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
     let store = RefStore::of(&repo);
@@ -117,7 +117,7 @@ pub(crate) fn read_journal(
 pub(crate) fn read_landings(
     request: &JournalRequest,
     interrupt: &AtomicBool,
-) -> Outcome<Vec<Landing>> {
+) -> JobResult<Vec<Landing>> {
     let mut events = BTreeMap::<RefName, LandingEvents>::new();
     for entry in read_journal(request, interrupt)?.entries {
         let (Some(branch), Some(commit)) = (entry.branch, entry.commit) else { continue };

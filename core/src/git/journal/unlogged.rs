@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::commits::{Made, Record};
 use super::logs::Logs;
 use super::{JournalRequest, Line};
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::history::{History, Node, SKEW_SECONDS};
 use crate::git::object_id;
 
@@ -18,7 +18,7 @@ pub(super) fn commits(
     request: &JournalRequest,
     logs: &Logs,
     record: &Record,
-) -> Outcome<Vec<Made>> {
+) -> JobResult<Vec<Made>> {
     let mut stretches = Vec::new();
     for branch in &request.refs.branches {
         let line = Line::Branch(branch.name.clone());
@@ -60,7 +60,7 @@ pub(super) fn first_parents(
     history: &mut History,
     tip: ObjectId,
     since: Timestamp,
-) -> Outcome<Vec<Node>> {
+) -> JobResult<Vec<Node>> {
     let (mut nodes, mut seen) = (Vec::new(), HashSet::<ObjectId>::default());
     let mut next = Some(tip);
     // A graft can close a circle.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::git::open::{discover, git_dir_of};
 use crate::git::ref_store::RefStore;
 use crate::git::{commit_id, modified_at};
@@ -15,7 +15,7 @@ pub(in crate::git) fn list(
     repo: &gix::Repository,
     store: &RefStore,
     id: RepoId,
-) -> Outcome<Vec<(Checkout, PathBuf)>> {
+) -> JobResult<Vec<(Checkout, PathBuf)>> {
     let mut found = Vec::new();
     if let Some(path) = repo.workdir() {
         let main = describe(store, WorktreeId { repo: id, admin_name: None }, path, repo.git_dir());
@@ -28,7 +28,7 @@ pub(in crate::git) fn list(
             Ok(path) => describe(store, id, &path, git_dir),
             Err(error) => Checkout {
                 missing: false,
-                damage: Some(Failure::from(error).0),
+                damage: Some(JobError::from(error).0),
                 ..describe(store, id, git_dir, git_dir)
             },
         };
@@ -75,11 +75,11 @@ fn describe(store: &RefStore, id: WorktreeId, path: &Path, git_dir: &Path) -> Ch
     checkout.branch = head.branch;
     match head.commit {
         Ok(commit) => checkout.head = commit.map(commit_id),
-        Err(Failure(damage)) => checkout.damage = Some(damage),
+        Err(JobError(damage)) => checkout.damage = Some(damage),
     }
     if needs_link
         && !checkout.missing
-        && let Err(Failure(damage)) = check_link(&checkout.path, git_dir)
+        && let Err(JobError(damage)) = check_link(&checkout.path, git_dir)
     {
         checkout.damage = Some(damage);
     }
@@ -109,11 +109,11 @@ fn usual_spelling(path: &Path) -> PathBuf {
 }
 
 /// A stale path could otherwise give the status of whichever repository is there now.
-fn check_link(path: &Path, git_dir: &Path) -> Outcome<()> {
+fn check_link(path: &Path, git_dir: &Path) -> JobResult<()> {
     match git_dir_of(path) {
         Ok(target) if target == dunce::canonicalize(git_dir)? => Ok(()),
-        Ok(_) => Err(Failure::new("This folder now belongs to another repository or worktree.")),
-        Err(Failure(cause)) => Err(Failure(format!(
+        Ok(_) => Err(JobError::new("This folder now belongs to another repository or worktree.")),
+        Err(JobError(cause)) => Err(JobError(format!(
             "Its .git link cannot be followed ({cause}). After a move, `git worktree repair` mends it."
         ))),
     }

@@ -8,7 +8,9 @@ use crate::git::ref_store::{LogEntry, RefStore};
 use crate::git::reflog::{Action, BranchLogs};
 use crate::git::stamps::Digest;
 use crate::git::{commit_id, object_id, ref_name};
-use crate::model::{Branch, Checkout, Departure, Home, Landmark, Lineage, Origin, Parentage, Refs};
+use crate::model::{
+    Branch, Checkout, Departure, Home, Lineage, Origin, Parentage, ReflogFingerprint, Refs,
+};
 
 /// Of each local branch, and of each worktree that is detached or was so when it got `noted`.
 /// A log that cannot be read counts as none.
@@ -91,11 +93,11 @@ fn origin(entry: &LogEntry) -> Origin {
 
 /// Stored in the user's database, so the bytes hashed here never change. Expiry can rewrite an
 /// entry's old id and reftable can cut its message short, so neither counts in full.
-fn landmark(entry: &LogEntry) -> Landmark {
+fn landmark(entry: &LogEntry) -> ReflogFingerprint {
     const MESSAGE_BYTES: usize = 200;
     let mut digest = Digest::default();
     digest.add(entry.new.as_bytes());
     digest.add(&entry.at.as_second().to_le_bytes());
     digest.add(&entry.message[..entry.message.len().min(MESSAGE_BYTES)]);
-    Landmark { hash: digest.finish().cast_signed(), at: entry.at }
+    ReflogFingerprint { hash: digest.finish().cast_signed(), at: entry.at }
 }

@@ -14,7 +14,7 @@ use super::history::History;
 use super::ref_store::RefStore;
 use super::stamps::{self, ObjectsStamp};
 use super::{commit_id, modified_at, object_id, open};
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::model::{
     Branch, Checkout, DamagedRef, Distance, FileStamp, Home, Lineage, Refs, Registration, Upstream,
     WorktreeId,
@@ -36,7 +36,7 @@ pub(crate) fn read_layout(
     registration: &Registration,
     previous: Option<&Layout>,
     interrupt: &AtomicBool,
-) -> Outcome<Layout> {
+) -> JobResult<Layout> {
     let repo = open::open_registered(&registration.location)?;
     // Taken first, so that what arrives during the read changes the next stamp.
     let objects = ObjectsStamp::of(&repo);
@@ -74,7 +74,7 @@ pub(crate) fn read_layout(
     Ok(layout)
 }
 
-fn list_branches(repo: &gix::Repository, store: &RefStore) -> Outcome<Refs> {
+fn list_branches(repo: &gix::Repository, store: &RefStore) -> JobResult<Refs> {
     let mut refs = Refs::default();
     for prefix in ["refs/heads/", "refs/remotes/"] {
         for found in store.list(prefix)? {
@@ -120,7 +120,7 @@ fn measure_distances(
     branches: &mut [Branch],
     previous: Option<&Refs>,
     interrupt: &AtomicBool,
-) -> Outcome<()> {
+) -> JobResult<()> {
     let mut known = HashMap::new();
     if let Some(previous) = previous {
         known.extend(previous.branches.iter().filter_map(|branch| {

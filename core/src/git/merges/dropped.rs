@@ -3,7 +3,7 @@
 use gix::ObjectId;
 use gix::hashtable::HashSet;
 
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::history::History;
 use crate::git::ref_store::{LogEntry, RefStore};
 use crate::git::reflog::Action;
@@ -45,14 +45,14 @@ impl Dropped {
         history: &mut History,
         tip: ObjectId,
         keepers: &[ObjectId],
-    ) -> Outcome<bool> {
+    ) -> JobResult<bool> {
         let unkept = history.sides(tip, &[keepers, &self.rewritten].concat())?.left;
         Ok(unkept.iter().any(|node| self.made.contains(&node.id)))
     }
 }
 
 /// The commits that branches, remote branches and tags point at.
-pub(super) fn ref_tips(store: &RefStore) -> Outcome<Vec<ObjectId>> {
+pub(super) fn ref_tips(store: &RefStore) -> JobResult<Vec<ObjectId>> {
     let listed = store.list("refs/")?.into_iter().flatten();
     Ok(listed.filter_map(|(_, target)| store.commit_of(target)).collect())
 }

@@ -9,7 +9,7 @@ use gix::merge::tree::TreatAsUnresolved;
 use gix::objs::Write;
 use gix::objs::tree::Editor;
 
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::patch::{FileChange, Patch, Version};
 use crate::git::trial::{Merged, ancestor_of, options, tree_of};
 
@@ -26,7 +26,7 @@ pub(super) fn effect_of(
     target: ObjectId,
     tip: ObjectId,
     fork_points: &[ObjectId],
-) -> Outcome<Effect> {
+) -> JobResult<Effect> {
     merge_until(repo, [target, tip], fork_points, |effect| effect == Effect::Conflicts)
 }
 
@@ -35,7 +35,7 @@ pub(super) fn changes_nothing(
     target: ObjectId,
     tip: ObjectId,
     fork_points: &[ObjectId],
-) -> Outcome<bool> {
+) -> JobResult<bool> {
     let changes = |effect| effect != Effect::ChangesNothing;
     Ok(!changes(merge_until(repo, [target, tip], fork_points, changes)?))
 }
@@ -46,7 +46,7 @@ pub(super) fn gives(
     [target, tip]: [ObjectId; 2],
     fork_points: &[ObjectId],
     result: ObjectId,
-) -> Outcome<bool> {
+) -> JobResult<bool> {
     let trees = [ancestor_of(repo, fork_points)?, tree_of(repo, target)?, tree_of(repo, tip)?];
     let options = Options { fail_on_conflict: Some(TreatAsUnresolved::git()), ..options(repo)? };
     let mut merged = Merged::with(repo, trees, "", options)?;
@@ -59,7 +59,7 @@ fn merge_until(
     [target, tip]: [ObjectId; 2],
     fork_points: &[ObjectId],
     is_enough: impl Fn(Effect) -> bool,
-) -> Outcome<Effect> {
+) -> JobResult<Effect> {
     let [ancestor, ours, theirs] =
         [ancestor_of(repo, fork_points)?, tree_of(repo, target)?, tree_of(repo, tip)?];
     let whole = Options { fail_on_conflict: Some(TreatAsUnresolved::git()), ..options(repo)? };
@@ -83,7 +83,7 @@ fn edits_in_place<'a>(
     repo: &gix::Repository,
     changes: &'a [FileChange],
     ours: ObjectId,
-) -> Outcome<Vec<&'a FileChange>> {
+) -> JobResult<Vec<&'a FileChange>> {
     let (ours, mut edits) = (repo.find_tree(ours)?, Vec::new());
     let is_plain = |version: Version| version.is_some_and(|(mode, _)| mode.is_blob());
     for change in changes.iter().filter(|it| is_plain(it.before) && is_plain(it.after)) {
@@ -100,7 +100,7 @@ fn with_versions(
     tree: ObjectId,
     edits: &[&FileChange],
     version: impl Fn(&FileChange) -> Version,
-) -> Outcome<ObjectId> {
+) -> JobResult<ObjectId> {
     let root = repo.find_tree(tree)?.decode()?.into();
     let mut editor = Editor::new(root, &repo.objects, repo.object_hash());
     for edit in edits {
@@ -111,7 +111,7 @@ fn with_versions(
     Ok(editor.write(|tree| repo.objects.write(tree))?)
 }
 
-fn merge(repo: &gix::Repository, trees: [ObjectId; 3], options: Options) -> Outcome<Effect> {
+fn merge(repo: &gix::Repository, trees: [ObjectId; 3], options: Options) -> JobResult<Effect> {
     let mut merged = Merged::with(repo, trees, "", options)?;
     if merged.has_conflicts() {
         return Ok(Effect::Conflicts);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::{ChangeSize, Commit, CommitId, Merge, MergeState, RefName};
 
 /// A longer branch is not searched for what it took back.
-pub(super) const MOST_OWN_COMMITS: usize = 500;
+pub(super) const MAX_OWN_COMMITS: usize = 500;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Finding {
@@ -33,7 +33,7 @@ pub(super) enum Ground {
     CaughtUp,
     OnlyEmptyCommits,
     /// It undid something that had landed as this commit, and the base has not.
-    TakesBack {
+    RevertsLanded {
         landed_as: CommitId,
         conflicts: bool,
     },
@@ -81,10 +81,10 @@ impl Ground {
             | Self::CancelsOut
             | Self::CaughtUp
             | Self::OnlyEmptyCommits => MergeState::Merged,
-            Self::TakesBack { conflicts: false, .. } | Self::Clean | Self::Unrelated => {
+            Self::RevertsLanded { conflicts: false, .. } | Self::Clean | Self::Unrelated => {
                 MergeState::Unmerged
             }
-            Self::TakesBack { conflicts: true, .. } | Self::Conflicts => MergeState::Conflicts,
+            Self::RevertsLanded { conflicts: true, .. } | Self::Conflicts => MergeState::Conflicts,
             Self::TooLong | Self::Shallow | Self::Grafted | Self::Partial | Self::Unreadable(_) => {
                 MergeState::Unknown
             }
@@ -120,14 +120,14 @@ impl Ground {
             Self::CancelsOut => "Its commits cancel out".into(),
             Self::CaughtUp => format!("It took in {base} and adds nothing to it"),
             Self::OnlyEmptyCommits => "Its commits change no file".into(),
-            Self::TakesBack { landed_as, .. } => {
+            Self::RevertsLanded { landed_as, .. } => {
                 format!("It takes back work that landed in {base} as {}", landed_as.short())
             }
             Self::Clean => format!("It would merge into {base} cleanly"),
             Self::Conflicts => format!("It and {base} change the same lines or files"),
             Self::Unrelated => format!("It shares no history with {base}"),
             Self::TooLong => {
-                format!("It has over {MOST_OWN_COMMITS} commits, too many to search for a revert")
+                format!("It has over {MAX_OWN_COMMITS} commits, too many to search for a revert")
             }
             Self::Shallow => "The shallow clone lacks the history to compare".into(),
             Self::Grafted => format!("info/grafts rewrites the history between it and {base}"),

@@ -11,7 +11,7 @@ use crate::model::CommitId;
 pub(super) type Pair = (CommitId, CommitId);
 
 /// Fewer new findings than this are not worth a write before the last one is in.
-const LEAST_UNSAVED: usize = 64;
+const MIN_UNSAVED: usize = 64;
 const SPARE_FINDINGS: usize = 64;
 
 #[derive(Default)]
@@ -67,7 +67,7 @@ impl Findings {
 
     /// Waits for a share of new findings, so that all the writes together stay linear.
     pub fn save_if_worthwhile(&mut self) {
-        if self.unsaved >= LEAST_UNSAVED.max(self.known.len() / 4) {
+        if self.unsaved >= MIN_UNSAVED.max(self.known.len() / 4) {
             self.save();
         }
     }

@@ -6,7 +6,7 @@ use gix::hashtable::HashMap;
 use gix::hashtable::hash_map::Entry;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::history::Node;
 use crate::git::patch::Patch;
 
@@ -46,7 +46,7 @@ impl Footprints {
         repo: &gix::Repository,
         commit: &Node,
         path: Path,
-    ) -> Outcome<bool> {
+    ) -> JobResult<bool> {
         let known = self.of(repo, commit)?;
         Ok(known.tops & path.top != 0
             && known.paths(repo, commit)?.0.binary_search(&path.hash).is_ok())
@@ -57,7 +57,7 @@ impl Footprints {
         repo: &gix::Repository,
         commit: &Node,
         set: &PathSet,
-    ) -> Outcome<bool> {
+    ) -> JobResult<bool> {
         let known = self.of(repo, commit)?;
         Ok(known.tops == set.tops && *known.paths(repo, commit)? == set.paths)
     }
@@ -68,7 +68,7 @@ impl Footprints {
         _ = oldest_first.iter().rev().try_for_each(|commit| self.of(repo, commit).map(drop));
     }
 
-    fn of(&mut self, repo: &gix::Repository, commit: &Node) -> Outcome<&mut Footprint> {
+    fn of(&mut self, repo: &gix::Repository, commit: &Node) -> JobResult<&mut Footprint> {
         if self.0.len() == REMEMBERED_COMMITS {
             self.0.clear();
         }
@@ -82,7 +82,7 @@ impl Footprints {
 }
 
 impl Footprint {
-    fn paths(&mut self, repo: &gix::Repository, commit: &Node) -> Outcome<&Paths> {
+    fn paths(&mut self, repo: &gix::Repository, commit: &Node) -> JobResult<&Paths> {
         let paths = match self.paths.take() {
             Some(paths) => paths,
             None => PathSet::of(&Patch::of(repo, commit)?).paths,
@@ -111,7 +111,7 @@ fn bit_of(name: &BStr) -> u128 {
     1 << (xxh3_64(name) % 128)
 }
 
-fn tops_of(repo: &gix::Repository, commit: &Node) -> Outcome<u128> {
+fn tops_of(repo: &gix::Repository, commit: &Node) -> JobResult<u128> {
     let tree = |id: &ObjectId| repo.find_commit(*id)?.tree();
     let before = commit.parents().first().map_or(Ok(repo.empty_tree()), tree)?;
     let after = tree(&commit.id)?;

@@ -3,7 +3,7 @@
 use gix::ObjectId;
 use gix::hashtable::{HashMap, HashSet};
 
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::history::{History, Node, Sides};
 
 pub(in crate::git) struct Fork {
@@ -24,7 +24,7 @@ impl Fork {
         tip: ObjectId,
         base_tip: ObjectId,
         sides: Sides,
-    ) -> Outcome<Option<Self>> {
+    ) -> JobResult<Option<Self>> {
         let own: HashSet<_> = sides.left.iter().map(|node| node.id).collect();
         let parents = sides.left.iter().flat_map(Node::parents).copied();
         let shared: HashSet<_> = parents.filter(|parent| !own.contains(parent)).collect();

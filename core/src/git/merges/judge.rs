@@ -3,12 +3,12 @@
 use gix::ObjectId;
 
 use super::effect::{Effect, changes_nothing, effect_of};
-use super::finding::{Finding, Ground, MOST_OWN_COMMITS};
+use super::finding::{Finding, Ground, MAX_OWN_COMMITS};
 use super::footprints::Footprints;
 use super::fork::Fork;
 use super::search::{Landed, Search};
-use super::{presence, take_backs};
-use crate::error::{Failure, Outcome};
+use super::{presence, reverts};
+use crate::error::{JobError, JobResult};
 use crate::git::history::{History, Node, summary};
 use crate::git::patch::Patch;
 use crate::git::trial::is_partial_clone;
@@ -32,9 +32,9 @@ impl<'a> Judge<'a> {
         Self { repo, history, footprints }
     }
 
-    pub fn has_landed(&mut self, tip: ObjectId, bases: &[ObjectId]) -> Outcome<bool> {
+    pub fn has_landed(&mut self, tip: ObjectId, bases: &[ObjectId]) -> JobResult<bool> {
         let findings =
-            bases.iter().map(|base| self.find(tip, *base)).collect::<Outcome<Vec<_>>>()?;
+            bases.iter().map(|base| self.find(tip, *base)).collect::<JobResult<Vec<_>>>()?;
         let findings: Vec<_> = bases.iter().copied().zip(&findings).collect();
         let decisive = self.decisive(&findings);
         Ok(decisive.is_some_and(|index| !findings[index].1.ground.state().may_hold_own_work()))
@@ -45,7 +45,7 @@ impl<'a> Judge<'a> {
         &mut self,
         tip: ObjectId,
         bases: &'b [(RefName, CommitId)],
-    ) -> Outcome<Option<(&'b RefName, ObjectId)>> {
+    ) -> JobResult<Option<(&'b RefName, ObjectId)>> {
         for (base, base_tip) in bases {
             if let Some(twin) = self.find(tip, object_id(base_tip)?)?.ground.twin() {
                 return Ok(Some((base, object_id(twin)?)));
@@ -65,7 +65,7 @@ impl<'a> Judge<'a> {
             }
             let objects = |(other, theirs): &(ObjectId, &Finding)| {
                 let could_object = finding.ground != Ground::Contained
-                    && (matches!(theirs.ground, Ground::TakesBack { .. })
+                    && (matches!(theirs.ground, Ground::RevertsLanded { .. })
                         || (finding.ground == Ground::CancelsOut
                             && theirs.ground.awaits_objects()));
                 could_object && !self.history.is_within(*other, &[*base]).unwrap_or(false)
@@ -86,11 +86,11 @@ impl<'a> Judge<'a> {
     }
 
     /// Fails only when it is interrupted. What cannot be read is a finding too.
-    pub(super) fn find(&mut self, tip: ObjectId, base_tip: ObjectId) -> Outcome<Finding> {
+    pub(super) fn find(&mut self, tip: ObjectId, base_tip: ObjectId) -> JobResult<Finding> {
         let mut finding = Finding::bare(Ground::Contained);
         finding.ground = match self.compare(tip, base_tip, &mut finding) {
             Ok(ground) => ground,
-            Err(Failure(cause)) => {
+            Err(JobError(cause)) => {
                 self.history.check_interrupt()?;
                 if is_partial_clone(self.repo) {
                     Ground::Partial
@@ -110,7 +110,7 @@ impl<'a> Judge<'a> {
         tip: ObjectId,
         base_tip: ObjectId,
         finding: &mut Finding,
-    ) -> Outcome<Ground> {
+    ) -> JobResult<Ground> {
         let sides = self.history.sides(tip, &[base_tip])?;
         if sides.left.iter().chain(&sides.right).any(|node| self.history.is_grafted(node)) {
             return Ok(Ground::Grafted);
@@ -148,7 +148,7 @@ impl<'a> Judge<'a> {
         Ok(ground)
     }
 
-    fn weigh(&mut self, fork: &Fork, whole: &Patch) -> Outcome<Ground> {
+    fn weigh(&mut self, fork: &Fork, whole: &Patch) -> JobResult<Ground> {
         let repo = self.repo;
         let effect = || effect_of(repo, fork.base_tip, fork.tip, &fork.points);
         let ground = match self.search(fork, whole)? {
@@ -159,13 +159,13 @@ impl<'a> Judge<'a> {
                 Effect::Conflicts => return Ok(Ground::Conflicts),
             },
         };
-        if fork.own.len() > MOST_OWN_COMMITS {
+        if fork.own.len() > MAX_OWN_COMMITS {
             return Ok(Ground::TooLong);
         }
         let landing = ground.twin().map(object_id).transpose()?;
         let landed_at = landing.map(|commit| self.history.node(commit).time);
-        Ok(match take_backs::find(repo, &self.history, fork, landed_at)? {
-            Some(landing) => Ground::TakesBack {
+        Ok(match reverts::find(repo, &self.history, fork, landed_at)? {
+            Some(landing) => Ground::RevertsLanded {
                 landed_as: commit_id(landing),
                 conflicts: effect()? == Effect::Conflicts,
             },
@@ -175,7 +175,7 @@ impl<'a> Judge<'a> {
 
     /// The base's history is searched before a merge into its tip is tried. That names the commit,
     /// and still finds a change that the base has edited since.
-    fn search(&mut self, fork: &Fork, whole: &Patch) -> Outcome<Option<Ground>> {
+    fn search(&mut self, fork: &Fork, whole: &Patch) -> JobResult<Option<Ground>> {
         // Against one of several merge bases, a patch tells only part of what a merge would do.
         if fork.points.len() > 1 {
             return Ok(None);
@@ -198,19 +198,19 @@ impl<'a> Judge<'a> {
     }
 
     /// What the base lacks now would land again with the rest, so it does not count as landed.
-    fn landed_part(&mut self, fork: &Fork) -> Outcome<Option<ObjectId>> {
+    fn landed_part(&mut self, fork: &Fork) -> JobResult<Option<ObjectId>> {
         if fork.points.len() > 1 || fork.theirs.is_empty() || fork.own.len() == 1 {
             return Ok(None);
         }
         let mut search = Search::new(self.repo, &self.history, self.footprints, fork);
         let earlier = fork.descendants(&fork.own).into_iter().filter(|node| node.id != fork.tip);
         let mut landed = Vec::new();
-        for commit in earlier.take(MOST_OWN_COMMITS) {
+        for commit in earlier.take(MAX_OWN_COMMITS) {
             self.history.check_interrupt()?;
             let patch = Patch::between(self.repo, Some(fork.point()), commit.id)?;
             // A partial clone may lack an earlier version, and then more is shown.
             let mut has_landed = || {
-                Outcome::Ok(
+                JobResult::Ok(
                     !presence::lacks_any(self.repo, &patch, fork.base_tip)?
                         && search.landing_of(commit.id, &patch)?.is_some(),
                 )
@@ -228,7 +228,7 @@ impl<'a> Judge<'a> {
     }
 }
 
-fn why_empty(repo: &gix::Repository, own: &[Node]) -> Outcome<Ground> {
+fn why_empty(repo: &gix::Repository, own: &[Node]) -> JobResult<Ground> {
     if own.iter().any(Node::is_merge) {
         return Ok(Ground::CaughtUp);
     }

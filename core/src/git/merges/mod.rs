@@ -9,8 +9,8 @@ mod fork;
 mod judge;
 mod presence;
 mod relatives;
+mod reverts;
 mod search;
-mod take_backs;
 #[cfg(test)]
 mod tests;
 
@@ -32,7 +32,7 @@ use super::reflog::BranchLogs;
 use super::trial::open_for_merging;
 use super::{ObjectsStamp, object_id};
 use crate::cache::CacheFile;
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::model::{CommitId, Location, Merge, Merges, RefName, Refs, RepoId};
 use finding::{Finding, Ground};
 use findings::{Findings, Pair};
@@ -97,7 +97,7 @@ impl MergeMemo {
         repo: &gix::Repository,
         (refs, landed_tips): (&Refs, &[CommitId]),
         interrupt: &AtomicBool,
-    ) -> Outcome<Merge> {
+    ) -> JobResult<Merge> {
         let Self { findings, footprints, relatives, .. } = self;
         let (store, mut judge) =
             (RefStore::of(repo), Judge::new(repo, History::new(repo, interrupt), footprints));
@@ -177,7 +177,7 @@ pub(crate) fn read_merges(
     memo: &mut MergeMemo,
     interrupt: &AtomicBool,
     out_of_time: &dyn Fn() -> bool,
-) -> Outcome<Merges> {
+) -> JobResult<Merges> {
     if request.refs.bases.is_empty() {
         return Ok(Merges { is_complete: true, ..Merges::default() });
     }
@@ -220,7 +220,7 @@ struct Slice<'a> {
 }
 
 impl Slice<'_> {
-    fn run(&mut self, is_first: bool, out_of_time: &dyn Fn() -> bool) -> Outcome<()> {
+    fn run(&mut self, is_first: bool, out_of_time: &dyn Fn() -> bool) -> JobResult<()> {
         if is_first {
             for tip in std::mem::take(&mut self.round.waiting) {
                 if !matches!(self.file_if_known(&tip), Ok(None)) {
@@ -243,7 +243,7 @@ impl Slice<'_> {
     }
 
     /// Files the tip's verdict, or returns the pair of commits that must be judged first.
-    fn file_if_known(&mut self, tip: &Tip) -> Outcome<Option<Pair>> {
+    fn file_if_known(&mut self, tip: &Tip) -> JobResult<Option<Pair>> {
         let Self { judge, logs, findings, relatives, round } = self;
         let MergeRequest { refs, landed_tips, .. } = &round.request;
         match (Verdicts { refs, landed_tips, findings, relatives, judge, logs }).on(tip) {
@@ -260,11 +260,11 @@ impl Slice<'_> {
     }
 
     /// A pair that is interrupted twice running is given up, so that it cannot hold up the others.
-    fn judge_pair(&mut self, pair: Pair) -> Outcome<()> {
+    fn judge_pair(&mut self, pair: Pair) -> JobResult<()> {
         self.judge.history.check_interrupt()?;
         match self.judge.find(object_id(&pair.0)?, object_id(&pair.1)?) {
             Ok(finding) => self.findings.insert(pair, finding),
-            Err(Failure(cause)) if self.round.interrupted.as_ref() == Some(&pair) => {
+            Err(JobError(cause)) if self.round.interrupted.as_ref() == Some(&pair) => {
                 self.findings.insert(pair, Finding::bare(Ground::Unreadable(cause)));
             }
             Err(failure) => {

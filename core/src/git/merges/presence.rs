@@ -8,10 +8,14 @@ use gix::bstr::ByteSlice;
 use gix::diff::blob::Hunk;
 
 use super::fork::Fork;
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::patch::{FileChange, Patch, Version, hunks, lines, text, version_at};
 
-pub(super) fn lacks_any(repo: &gix::Repository, patch: &Patch, commit: ObjectId) -> Outcome<bool> {
+pub(super) fn lacks_any(
+    repo: &gix::Repository,
+    patch: &Patch,
+    commit: ObjectId,
+) -> JobResult<bool> {
     let versions = versions_in(repo, patch, commit)?;
     if versions.iter().any(|(change, version)| change.before == *version) {
         return Ok(true);
@@ -24,7 +28,11 @@ pub(super) fn lacks_any(repo: &gix::Repository, patch: &Patch, commit: ObjectId)
     Ok(false)
 }
 
-pub(super) fn lacks_all(repo: &gix::Repository, patch: &Patch, commit: ObjectId) -> Outcome<bool> {
+pub(super) fn lacks_all(
+    repo: &gix::Repository,
+    patch: &Patch,
+    commit: ObjectId,
+) -> JobResult<bool> {
     for (change, version) in versions_in(repo, patch, commit)? {
         if lacking_parts(repo, change, version)?.contains(&false) {
             return Ok(false);
@@ -34,7 +42,11 @@ pub(super) fn lacks_all(repo: &gix::Repository, patch: &Patch, commit: ObjectId)
 }
 
 /// Added files do not count, since one that is absent may have landed and been moved.
-pub(super) fn lacks_most(repo: &gix::Repository, patch: &Patch, commit: ObjectId) -> Outcome<bool> {
+pub(super) fn lacks_most(
+    repo: &gix::Repository,
+    patch: &Patch,
+    commit: ObjectId,
+) -> JobResult<bool> {
     let mut parts = Vec::new();
     for (change, version) in versions_in(repo, patch, commit)? {
         if change.before.is_some() {
@@ -51,7 +63,7 @@ pub(super) fn is_applied_again(
     fork: &Fork,
     whole: &Patch,
     landed_at: i64,
-) -> Outcome<bool> {
+) -> JobResult<bool> {
     if fork.own.iter().any(|commit| !commit.is_merge() && commit.time > landed_at) {
         return lacks_any(repo, whole, fork.base_tip);
     }
@@ -63,7 +75,7 @@ pub(super) fn is_applied_again(
     let trees = trees.collect::<Result<Vec<_>, _>>()?;
     for (change, in_base) in versions_in(repo, whole, fork.base_tip)? {
         let versions = trees.iter().map(|tree| version_at(tree, &change.path));
-        let mut versions = versions.collect::<Outcome<Vec<_>>>()?;
+        let mut versions = versions.collect::<JobResult<Vec<_>>>()?;
         versions.dedup();
         if versions.len() < 3 {
             continue;
@@ -87,7 +99,7 @@ fn versions_in<'p>(
     repo: &gix::Repository,
     patch: &'p Patch,
     commit: ObjectId,
-) -> Outcome<Vec<(&'p FileChange, Version)>> {
+) -> JobResult<Vec<(&'p FileChange, Version)>> {
     let tree = repo.find_commit(commit)?.tree()?;
     patch.0.iter().map(|change| Ok((change, version_at(&tree, &change.path)?))).collect()
 }
@@ -97,7 +109,7 @@ fn lacking_parts(
     repo: &gix::Repository,
     change: &FileChange,
     version: Version,
-) -> Outcome<Vec<bool>> {
+) -> JobResult<Vec<bool>> {
     let (Some((old_mode, old_id)), Some((_, new_id))) = (change.before, change.after) else {
         return Ok(vec![version.is_some() == change.before.is_some()]);
     };

@@ -8,13 +8,13 @@ use gix::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use crate::cache::CacheFile;
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::history::{History, Node, SKEW_SECONDS};
 use crate::git::object_id;
 use crate::model::CommitId;
 
 const COMMITS_OF_A_TIP: usize = 200;
-const MOST_RELATIVES: usize = 16;
+const MAX_RELATIVES: usize = 16;
 
 /// The first bytes of a commit's id. A chance match costs one needless comparison.
 type Short = u64;
@@ -70,7 +70,7 @@ impl Relatives {
         history: &mut History,
         bases: &[ObjectId],
         all: impl FnOnce() -> HashSet<&'a CommitId>,
-    ) -> Outcome<Vec<CommitId>> {
+    ) -> JobResult<Vec<CommitId>> {
         let mut index = match self.index.take() {
             Some(index) => index,
             None => self.begin(history, bases, &all())?,
@@ -84,8 +84,7 @@ impl Relatives {
         }
         let (mut listed, mut relatives) = (HashSet::from([tip]), Vec::new());
         let holders = own.commits.iter().filter_map(|commit| index.holders.get(commit)).flatten();
-        relatives
-            .extend(holders.filter(|other| listed.insert(other)).take(MOST_RELATIVES).cloned());
+        relatives.extend(holders.filter(|other| listed.insert(other)).take(MAX_RELATIVES).cloned());
         self.index = Some(index);
         Ok(relatives)
     }
@@ -108,7 +107,7 @@ impl Relatives {
         history: &mut History,
         bases: &[ObjectId],
         all: &HashSet<&CommitId>,
-    ) -> Outcome<Index> {
+    ) -> JobResult<Index> {
         let known = self.known();
         known.retain(|tip, _| all.contains(tip));
         let mut unindexed = Vec::new();
@@ -133,7 +132,7 @@ impl Relatives {
         tip: &CommitId,
         history: &mut History,
         base: &mut BaseCommits,
-    ) -> Outcome<Own> {
+    ) -> JobResult<Own> {
         if let Some(own) = self.known().get(tip).and_then(|known| known.own.clone()) {
             return Ok(own);
         }
@@ -169,7 +168,7 @@ struct BaseCommits {
 }
 
 impl BaseCommits {
-    fn holds(&mut self, commit: &Node, history: &mut History) -> Outcome<bool> {
+    fn holds(&mut self, commit: &Node, history: &mut History) -> JobResult<bool> {
         while !self.reached.contains(&commit.id)
             && let Some(&(time, id)) = self.newest.peek()
             && time >= commit.time

@@ -14,7 +14,7 @@ use super::effect::{changes_nothing, gives};
 use super::footprints::{Footprints, Path, PathSet};
 use super::fork::Fork;
 use super::presence;
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::history::{History, Node};
 use crate::git::patch::{FileChange, Patch, Version, text, version_at};
 use crate::git::renames;
@@ -25,7 +25,7 @@ pub(super) const NEAR_COMMITS: usize = 64;
 /// Most searches end within this many commits.
 const READ_SINGLY: usize = 16;
 /// After so many trial merges in vain, only a commit with the very same change counts.
-const MOST_TRIALS: usize = 8;
+const MAX_TRIALS: usize = 8;
 const TELLING_LINES: usize = 4;
 
 #[derive(Clone, Copy)]
@@ -60,7 +60,7 @@ impl<'a, 'r> Search<'a, 'r> {
     }
 
     /// `patch` is the change from the fork to `tip`, which is one of the branch's commits.
-    pub fn landing_of(&mut self, tip: ObjectId, patch: &Patch) -> Outcome<Option<Landed>> {
+    pub fn landing_of(&mut self, tip: ObjectId, patch: &Patch) -> JobResult<Option<Landed>> {
         let mut sought = Sought::new(patch);
         let near = self.candidates.len().min(NEAR_COMMITS);
         if let Some(landed) = self.scan(0..near, tip, &mut sought)? {
@@ -74,7 +74,7 @@ impl<'a, 'r> Search<'a, 'r> {
 
     /// The twin of the newest commit, if each has its own: a commit with the same change. A merge
     /// commit may hold changes of its own, so a branch with one never qualifies.
-    pub fn twin_of_each(&mut self, whole: &Patch) -> Outcome<Option<ObjectId>> {
+    pub fn twin_of_each(&mut self, whole: &Patch) -> JobResult<Option<ObjectId>> {
         let fork = self.fork;
         if fork.own.len() < 2 || fork.own.iter().any(Node::is_merge) {
             return Ok(None);
@@ -93,7 +93,7 @@ impl<'a, 'r> Search<'a, 'r> {
     }
 
     /// How many commits are worth searching.
-    fn reach(&self, patch: &Patch) -> Outcome<usize> {
+    fn reach(&self, patch: &Patch) -> JobResult<usize> {
         let all = self.candidates.len();
         let is_near_enough =
             all > NEAR_COMMITS && presence::lacks_most(self.repo, patch, self.fork.base_tip)?;
@@ -105,7 +105,7 @@ impl<'a, 'r> Search<'a, 'r> {
         patch: &Patch,
         reach: usize,
         taken: &[ObjectId],
-    ) -> Outcome<Option<ObjectId>> {
+    ) -> JobResult<Option<ObjectId>> {
         let (repo, mut sought) = (self.repo, Sought::new(patch));
         for commit in self.candidates.iter().take(reach).filter(|commit| !commit.is_merge()) {
             if self.footprints.touches_exactly(repo, commit, &sought.paths)?
@@ -124,7 +124,7 @@ impl<'a, 'r> Search<'a, 'r> {
         range: Range<usize>,
         tip: ObjectId,
         sought: &mut Sought,
-    ) -> Outcome<Option<Landed>> {
+    ) -> JobResult<Option<Landed>> {
         let repo = self.repo;
         for index in range.clone() {
             if index >= READ_SINGLY && index.is_power_of_two() {
@@ -154,7 +154,7 @@ impl<'a, 'r> Search<'a, 'r> {
         is_alike: bool,
         tip: ObjectId,
         sought: &mut Sought,
-    ) -> Outcome<Option<Landed>> {
+    ) -> JobResult<Option<Landed>> {
         let (repo, points) = (self.repo, &self.fork.points);
         if !sought.could_be_in(repo, commit)? {
             return Ok(None);
@@ -162,7 +162,7 @@ impl<'a, 'r> Search<'a, 'r> {
         if is_alike && sought.patch.is_same_change(&Patch::of(repo, commit)?, repo)? {
             return Ok(Some(Landed::As(commit.id)));
         }
-        if sought.trials == MOST_TRIALS {
+        if sought.trials == MAX_TRIALS {
             return Ok(None);
         }
         sought.trials += 1;
@@ -223,7 +223,7 @@ impl<'p> Sought<'p> {
     }
 
     /// A no is certain enough, and leaves the file that it rests on watched.
-    fn could_be_in(&mut self, repo: &gix::Repository, commit: &Node) -> Outcome<bool> {
+    fn could_be_in(&mut self, repo: &gix::Repository, commit: &Node) -> JobResult<bool> {
         let tree = repo.find_commit(commit.id)?.tree()?;
         if !self.files[self.watched].is_in_or_moved(repo, commit, &tree)? {
             return Ok(false);
@@ -246,7 +246,7 @@ impl SoughtFile<'_> {
         repo: &gix::Repository,
         commit: &Node,
         tree: &gix::Tree,
-    ) -> Outcome<bool> {
+    ) -> JobResult<bool> {
         if let Some(answer) = self.is_in(repo, version_at(tree, &self.path)?)? {
             return Ok(answer);
         }
@@ -258,7 +258,7 @@ impl SoughtFile<'_> {
     }
 
     /// None if an edited file is not under its name any more.
-    fn is_in(&mut self, repo: &gix::Repository, version: Version) -> Outcome<Option<bool>> {
+    fn is_in(&mut self, repo: &gix::Repository, version: Version) -> JobResult<Option<bool>> {
         let FileChange { before, after, .. } = *self.change;
         if version == after || version == before || after.is_none() {
             return Ok(Some(version == after));
@@ -281,7 +281,7 @@ impl SoughtFile<'_> {
 }
 
 impl Signs {
-    fn of(repo: &gix::Repository, change: &FileChange) -> Outcome<Self> {
+    fn of(repo: &gix::Repository, change: &FileChange) -> JobResult<Self> {
         let (Some(before), Some(after)) = (text(repo, change.before)?, text(repo, change.after)?)
         else {
             return Ok(Self::NotText);

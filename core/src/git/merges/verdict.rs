@@ -7,7 +7,7 @@ use super::finding::{Finding, Ground};
 use super::findings::{Findings, Pair};
 use super::relatives::Relatives;
 use super::{Judge, Tip, presence};
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::git::patch::Patch;
 use crate::git::ref_store::LogEntry;
 use crate::git::reflog::{Action, BranchLogs};
@@ -18,11 +18,11 @@ use crate::model::{CommitId, Merge, MergeState, RefName, Refs};
 pub(super) enum Pending {
     /// This pair of commits has to be judged first.
     Needs(Pair),
-    Failed(Failure),
+    Failed(JobError),
 }
 
-impl From<Failure> for Pending {
-    fn from(failure: Failure) -> Self {
+impl From<JobError> for Pending {
+    fn from(failure: JobError) -> Self {
         Self::Failed(failure)
     }
 }
@@ -53,7 +53,7 @@ impl<'a> Verdicts<'a, '_> {
             return Ok(merge);
         };
         match self.consult_reflog(branch, finding, &mut merge) {
-            Err(Pending::Failed(Failure(cause))) => {
+            Err(Pending::Failed(JobError(cause))) => {
                 self.judge.history.check_interrupt()?;
                 merge.state = MergeState::Unknown;
                 merge.reason = format!("What its reflog holds cannot be read. {cause}");
@@ -100,7 +100,7 @@ impl<'a> Verdicts<'a, '_> {
             let within = self.finding(&merge.tip, &other)?;
             // A partial clone may lack the files to tell, and then it has not landed.
             let lacks = |test: fn(&_, &_, _) -> _, commit, target| {
-                let answer: Outcome<bool> =
+                let answer: JobResult<bool> =
                     up_to(commit).and_then(|patch| test(repo, &patch, object_id(target)?));
                 answer.unwrap_or(true)
             };

@@ -9,7 +9,7 @@ use gix::diff::blob::Hunk;
 use gix::objs::tree::EntryMode;
 
 use super::fork::Fork;
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::history::History;
 use crate::git::patch::{Patch, Version, hunks, lines, text};
 use crate::git::renames;
@@ -50,7 +50,7 @@ pub(super) fn list(
     repo: &gix::Repository,
     history: &History,
     fork: &Fork,
-) -> Outcome<Vec<Withdrawn>> {
+) -> JobResult<Vec<Withdrawn>> {
     let mut found = Vec::new();
     let mut examined = HashSet::new();
     for earlier in fork.descendants(&fork.own).into_iter().filter(|node| node.id != fork.tip) {
@@ -103,7 +103,7 @@ pub(super) fn list(
 fn within_file(
     repo: &gix::Repository,
     [at_fork, earlier, at_tip]: [Version; 3],
-) -> Outcome<Vec<What>> {
+) -> JobResult<Vec<What>> {
     let mut found = Vec::new();
     let (Some((mode, id)), Some((tip_mode, tip_id))) = (earlier, at_tip) else { return Ok(found) };
     if mode != tip_mode && at_fork.is_none_or(|(fork_mode, _)| fork_mode != mode) {

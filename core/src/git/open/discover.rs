@@ -8,27 +8,27 @@ use gix::discover::path::{from_gitdir_file, from_plain_file, without_dot_git_dir
 
 use super::{git_dir_of, open};
 use crate::Error;
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::model::Location;
 
 /// The clone that holds `path`: a worktree, a folder in one, or a Git directory.
 pub fn locate(path: &Path) -> Result<Location, Error> {
-    find(path).map_err(|Failure(cause)| Error::Refused(format!("{}: {cause}", path.display())))
+    find(path).map_err(|JobError(cause)| Error::Refused(format!("{}: {cause}", path.display())))
 }
 
-fn find(path: &Path) -> Outcome<Location> {
+fn find(path: &Path) -> JobResult<Location> {
     let real = dunce::canonicalize(path).map_err(|error| match error.kind() {
-        ErrorKind::NotFound => Failure::new("There is no such folder."),
+        ErrorKind::NotFound => JobError::new("There is no such folder."),
         _ => error.into(),
     })?;
     if !real.is_dir() {
-        return Err(Failure::new("This is a file. Choose the repository's folder."));
+        return Err(JobError::new("This is a file. Choose the repository's folder."));
     }
     real.read_dir()?;
     let root = real
         .ancestors()
         .find(|folder| has_dot_git(folder) || is_git(folder).is_ok())
-        .ok_or(Failure::new("Neither this folder nor any above it is a Git repository."))?;
+        .ok_or(JobError::new("Neither this folder nor any above it is a Git repository."))?;
     let repo = open(root)?.repo;
     let common_dir = dunce::canonicalize(repo.common_dir())?;
     let is_linked = dunce::canonicalize(repo.git_dir())? != common_dir;

@@ -4,7 +4,7 @@ use gix::bstr::{BString, ByteSlice};
 use gix::config::Source;
 use gix::config::file::Metadata;
 
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 
 /// Git honours these at any version of the format.
 const OF_VERSION_0: [&str; 4] = ["noop", "preciousobjects", "partialclone", "worktreeconfig"];
@@ -32,7 +32,7 @@ impl RefFormat {
 }
 
 /// Refuses what Git refuses, and refs that are stored in a way unknown here.
-pub(in crate::git) fn check(repo: &gix::Repository) -> Outcome<()> {
+pub(in crate::git) fn check(repo: &gix::Repository) -> JobResult<()> {
     // Without a version, Git reads no extension.
     let Some(version) = version(repo) else { return Ok(()) };
     let config = repo.config_snapshot();
@@ -45,13 +45,13 @@ pub(in crate::git) fn check(repo: &gix::Repository) -> Outcome<()> {
             };
             let is_among = |names: &[&str]| names.contains(&name.to_ascii_lowercase().as_str());
             if version == 0 && is_among(&OF_VERSION_1) {
-                return Err(Failure(format!(
+                return Err(JobError(format!(
                     "It sets extensions.{name}, which Git refuses while \
                      core.repositoryFormatVersion is 0."
                 )));
             }
             if version > 0 && !is_among(&OF_VERSION_0) && !is_among(&OF_VERSION_1) {
-                return Err(Failure(format!(
+                return Err(JobError(format!(
                     "It uses the unknown repository extension extensions.{name}, \
                      so it may not mean what it seems to."
                 )));
@@ -59,7 +59,7 @@ pub(in crate::git) fn check(repo: &gix::Repository) -> Outcome<()> {
         }
     }
     match ref_storage(repo) {
-        Some(storage) if storage != "files" && storage != "reftable" => Err(Failure(format!(
+        Some(storage) if storage != "files" && storage != "reftable" => Err(JobError(format!(
             "Its extensions.refStorage is {:?}, and repobs reads only \"files\" and \"reftable\".",
             storage.to_str_lossy()
         ))),

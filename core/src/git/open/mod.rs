@@ -14,7 +14,7 @@ use gix::odb::pack::cache::lru::StaticLinkedList;
 use gix::sec::Trust;
 
 use super::ref_store;
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::model::{Checkout, Location};
 use user_config::options;
 
@@ -30,10 +30,10 @@ pub(super) struct Opened {
 }
 
 /// Opens a worktree or Git directory so that no read can write, lock or start a program.
-pub(super) fn open(path: &Path) -> Outcome<Opened> {
+pub(super) fn open(path: &Path) -> JobResult<Opened> {
     let repo = gix::open_opts(path, options())?;
     if repo.git_dir_trust() != Trust::Full {
-        return Err(Failure(format!(
+        return Err(JobError(format!(
             "It belongs to another user, so git does not trust it. \
              If you do, add {} to safe.directory in your global Git configuration.",
             repo.workdir().unwrap_or(repo.git_dir()).display()
@@ -80,25 +80,25 @@ pub(super) fn open(path: &Path) -> Outcome<Opened> {
 }
 
 /// Opens a registered clone through its main worktree, or failing that its Git directory.
-pub(super) fn open_registered(location: &Location) -> Outcome<gix::Repository> {
+pub(super) fn open_registered(location: &Location) -> JobResult<gix::Repository> {
     Ok(open_main(location)?.repo)
 }
 
 /// Opens a worktree. The main one may have no `.git` in it, if `core.worktree` names it.
-pub(super) fn open_checkout(location: &Location, checkout: &Checkout) -> Outcome<Opened> {
+pub(super) fn open_checkout(location: &Location, checkout: &Checkout) -> JobResult<Opened> {
     if checkout.id.is_main() { open_main(location) } else { open(&checkout.path) }
 }
 
-pub(super) fn open_main(location: &Location) -> Outcome<Opened> {
+pub(super) fn open_main(location: &Location) -> JobResult<Opened> {
     if !location.common_dir.try_exists()? {
-        return Err(Failure::new("The repository is missing. If it was moved, locate it again."));
+        return Err(JobError::new("The repository is missing. If it was moved, locate it again."));
     }
     let leads_there = git_dir_of(&location.path).is_ok_and(|dir| dir == location.common_dir);
     open(if leads_there { &location.path } else { &location.common_dir })
 }
 
 /// The Git directory that a checkout's `.git` is or names.
-pub(super) fn git_dir_of(checkout: &Path) -> Outcome<PathBuf> {
+pub(super) fn git_dir_of(checkout: &Path) -> JobResult<PathBuf> {
     let dot_git = checkout.join(".git");
     let target = if dot_git.is_file() { from_gitdir_file(&dot_git)? } else { dot_git };
     Ok(dunce::canonicalize(target)?)

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use gix::ObjectId;
 
-use super::lander::Studied;
+use super::simulator::Studied;
 use super::{Conditions, PlanRequest};
 use crate::model::Plan;
 

@@ -3,10 +3,10 @@
 //! Each branch is merged alone, then each pair that could collide. That chooses the order, and the
 //! outcomes come from carrying the order out, so they hold even where pairs mislead.
 
-mod lander;
 mod memo;
 mod order;
 mod reach;
+mod simulator;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -17,12 +17,12 @@ use gix::ObjectId;
 use super::history::History;
 use super::trial::{open_for_merging, tree_of};
 use super::{ObjectsStamp, object_id};
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::model::{CommitId, Location, Plan, RefName, Step, StepOutcome};
-use lander::{Lander, Landing, Studied};
 pub(crate) use memo::SharedPlanMemo;
 use memo::{Pairing, PlanMemo};
 use order::{Entry, Set};
+use simulator::{Landing, MergeSimulator, Studied};
 
 const _: () = assert!(Plan::STEPS <= Set::BITS as usize);
 
@@ -62,7 +62,7 @@ pub(crate) fn read_plan(
     memo: &SharedPlanMemo,
     interrupt: &AtomicBool,
     out_of_time: &dyn Fn() -> bool,
-) -> Outcome<Option<Arc<Plan>>> {
+) -> JobResult<Option<Arc<Plan>>> {
     let memo = &mut *memo.lock();
     if let Some((_, plan)) = memo.last.as_ref().filter(|(asked, _)| asked == request) {
         return Ok(Some(plan.clone()));
@@ -74,8 +74,8 @@ pub(crate) fn read_plan(
         *memo = PlanMemo { holds_for: Some((start, request.conditions)), ..PlanMemo::default() };
     }
     let start_tree = tree_of(&opened.repo, start)?;
-    let lander = Lander { opened: &opened, history, start, start_tree };
-    let mut planning = Planning { request, lander, memo, branches: Vec::new(), out_of_time };
+    let simulator = MergeSimulator { opened: &opened, history, start, start_tree };
+    let mut planning = Planning { request, simulator, memo, branches: Vec::new(), out_of_time };
     if !planning.study_each()? || !planning.try_pairs()? {
         return Ok(None);
     }
@@ -88,7 +88,7 @@ pub(crate) fn read_plan(
 fn starting_point<'a>(
     PlanRequest { base: (base, tip), upstream, .. }: &'a PlanRequest,
     history: &mut History,
-) -> Outcome<(&'a RefName, ObjectId)> {
+) -> JobResult<(&'a RefName, ObjectId)> {
     let own = object_id(tip)?;
     if let Some((upstream, later)) = upstream.as_ref().filter(|(_, later)| later != tip)
         && history.is_within(own, &[object_id(later)?])?
@@ -100,7 +100,7 @@ fn starting_point<'a>(
 
 struct Planning<'a> {
     request: &'a PlanRequest,
-    lander: Lander<'a>,
+    simulator: MergeSimulator<'a>,
     memo: &'a mut PlanMemo,
     /// One for each candidate.
     branches: Vec<Arc<Studied>>,
@@ -109,13 +109,13 @@ struct Planning<'a> {
 
 impl Planning<'_> {
     /// Returns whether it finished.
-    fn study_each(&mut self) -> Outcome<bool> {
+    fn study_each(&mut self) -> JobResult<bool> {
         for candidate in &self.request.candidates {
             let tip = object_id(&candidate.tip)?;
             if !self.memo.studied.contains_key(&tip) {
-                let studied = self.lander.study(tip, candidate.branch.short())?;
+                let studied = self.simulator.study(tip, candidate.branch.short())?;
                 self.memo.studied.insert(tip, Arc::new(studied));
-                self.lander.opened.repo.objects.reset_object_memory();
+                self.simulator.opened.repo.objects.reset_object_memory();
                 if (self.out_of_time)() {
                     return Ok(false);
                 }
@@ -132,11 +132,11 @@ impl Planning<'_> {
     }
 
     /// Returns whether it finished.
-    fn try_pairs(&mut self) -> Outcome<bool> {
-        let lander = &self.lander;
-        let alone = |branch: &Studied| lander.land(branch, "", lander.start_tree, &[]);
+    fn try_pairs(&mut self) -> JobResult<bool> {
+        let simulator = &self.simulator;
+        let alone = |branch: &Studied| simulator.land(branch, "", simulator.start_tree, &[]);
         let after = |first: &Studied, landed: &Landing, second: &Studied| match landed {
-            Landing::Clean(tree) => lander.land(second, "", *tree, &[first]),
+            Landing::Clean(tree) => simulator.land(second, "", *tree, &[first]),
             failed => failed.clone(),
         };
         let eligible: Vec<_> =
@@ -148,7 +148,7 @@ impl Planning<'_> {
                 if self.memo.pairs.contains_key(&pair) || !first.reach.meets(&second.reach) {
                     continue;
                 }
-                lander.history.check_interrupt()?;
+                simulator.history.check_interrupt()?;
                 let is_reversible = || {
                     first.is_order_dependent(second)
                         && matches!(after(second, &alone(second), first), Landing::Clean(_))
@@ -165,7 +165,7 @@ impl Planning<'_> {
                     return Ok(false);
                 }
             }
-            lander.opened.repo.objects.reset_object_memory();
+            simulator.opened.repo.objects.reset_object_memory();
         }
         Ok(true)
     }
@@ -197,18 +197,18 @@ impl Planning<'_> {
         entry
     }
 
-    fn carry_out(&self, base: &RefName) -> Outcome<Plan> {
+    fn carry_out(&self, base: &RefName) -> JobResult<Plan> {
         let PlanRequest { candidates, left_out, omitted, .. } = self.request;
         let entries: Vec<_> = (0..candidates.len()).map(|index| self.entry(index)).collect();
         let order = order::arrange(&entries);
-        let (mut tree, mut landed) = (self.lander.start_tree, Vec::<usize>::new());
+        let (mut tree, mut landed) = (self.simulator.start_tree, Vec::<usize>::new());
         let (mut steps, mut clashes) = (Vec::new(), Vec::new());
         for (position, &index) in order.iter().enumerate() {
-            self.lander.history.check_interrupt()?;
+            self.simulator.history.check_interrupt()?;
             let Candidate { branch, tip, .. } = &candidates[index];
             let mut step = Step::clean(branch, tip);
             let before: Vec<_> = landed.iter().map(|index| &*self.branches[*index]).collect();
-            match self.lander.land(&self.branches[index], branch.short(), tree, &before) {
+            match self.simulator.land(&self.branches[index], branch.short(), tree, &before) {
                 Landing::Clean(merged) => {
                     tree = merged;
                     landed.push(index);

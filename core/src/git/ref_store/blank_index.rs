@@ -10,9 +10,9 @@ use std::sync::OnceLock;
 
 use gix::hash::Kind;
 
-use crate::error::Outcome;
+use crate::error::JobResult;
 
-pub(super) fn path(hash: Kind) -> Outcome<&'static Path> {
+pub(super) fn path(hash: Kind) -> JobResult<&'static Path> {
     static KEPT: [OnceLock<(File, PathBuf)>; 2] = [const { OnceLock::new() }; 2];
     let kept = &KEPT[usize::from(hash == Kind::Sha256)];
     if let Some((_, path)) = kept.get() {

@@ -12,20 +12,20 @@ use gix::refs::{FullName, Target};
 use jiff::Timestamp;
 
 use super::{Listed, LogEntry, PER_WORKTREE, Storage};
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::git::ref_name;
 use crate::model::{DamagedRef, RefName};
 
 pub(super) struct Files<'repo>(pub &'repo gix::Repository);
 
 impl Files<'_> {
-    fn parse(&self, text: &[u8]) -> Outcome<Target> {
+    fn parse(&self, text: &[u8]) -> JobResult<Target> {
         Ok(Reference::try_from_path("HEAD".try_into()?, text, self.0.object_hash())?.target)
     }
 }
 
 impl Storage for Files<'_> {
-    fn list(&self, prefix: &str) -> Outcome<Vec<Listed>> {
+    fn list(&self, prefix: &str) -> JobResult<Vec<Listed>> {
         let mut listed = Vec::new();
         for found in self.0.refs.iter()?.prefixed(prefix.as_bytes().as_bstr().try_into()?)? {
             match found {
@@ -40,22 +40,22 @@ impl Storage for Files<'_> {
         Ok(listed)
     }
 
-    fn find(&self, name: &FullName) -> Outcome<Option<Target>> {
+    fn find(&self, name: &FullName) -> JobResult<Option<Target>> {
         match self.0.refs.try_find(name.as_ref()) {
             Ok(found) => Ok(found.map(|reference| reference.target)),
-            Err(_) => Err(Failure(format!("The ref {name} is damaged."))),
+            Err(_) => Err(JobError(format!("The ref {name} is damaged."))),
         }
     }
 
-    fn find_own(&self, git_dir: &Path, name: &str) -> Outcome<Option<Target>> {
+    fn find_own(&self, git_dir: &Path, name: &str) -> JobResult<Option<Target>> {
         let text = match std::fs::read(git_dir.join(name)) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            text => text.map_err(|error| Failure(format!("{name}: {error}")))?,
+            text => text.map_err(|error| JobError(format!("{name}: {error}")))?,
         };
-        self.parse(&text).map(Some).map_err(|_| Failure(format!("{name} is damaged.")))
+        self.parse(&text).map(Some).map_err(|_| JobError(format!("{name} is damaged.")))
     }
 
-    fn own_targets(&self, git_dir: &Path) -> Outcome<Vec<ObjectId>> {
+    fn own_targets(&self, git_dir: &Path) -> JobResult<Vec<ObjectId>> {
         let mut targets = Vec::new();
         let mut folders: Vec<_> = PER_WORKTREE.iter().map(|prefix| git_dir.join(prefix)).collect();
         while let Some(folder) = folders.pop() {
@@ -75,17 +75,17 @@ impl Storage for Files<'_> {
         Ok(targets)
     }
 
-    fn log(&self, name: &RefName) -> Outcome<Vec<LogEntry>> {
+    fn log(&self, name: &RefName) -> JobResult<Vec<LogEntry>> {
         read_log(&self.0.common_dir().join("logs").join(name.full()))
     }
 
-    fn head_log(&self, git_dir: &Path) -> Outcome<Vec<LogEntry>> {
+    fn head_log(&self, git_dir: &Path) -> JobResult<Vec<LogEntry>> {
         read_log(&git_dir.join("logs/HEAD"))
     }
 }
 
 /// Like Git, it passes over a line that it cannot parse.
-fn read_log(file: &Path) -> Outcome<Vec<LogEntry>> {
+fn read_log(file: &Path) -> JobResult<Vec<LogEntry>> {
     const ABSENT: [ErrorKind; 3] =
         [ErrorKind::NotFound, ErrorKind::NotADirectory, ErrorKind::IsADirectory];
     let text = match std::fs::read(file) {
@@ -108,7 +108,7 @@ fn damaged(error: gix::Error, prefix: &str) -> DamagedRef {
             error: "Its file does not hold a commit id.".into(),
         },
         None => {
-            DamagedRef { name: RefName::new(format!("{prefix}?")), error: Failure::from(error).0 }
+            DamagedRef { name: RefName::new(format!("{prefix}?")), error: JobError::from(error).0 }
         }
     }
 }

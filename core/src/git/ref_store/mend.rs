@@ -6,7 +6,7 @@ use gix::config::path::interpolate;
 use gix::refs::FullName;
 
 use super::{RefStore, blank_index};
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::open::format::RefFormat;
 
 const REPLACEMENTS: &str = "refs/replace/";
@@ -16,7 +16,7 @@ const REPLACEMENTS: &str = "refs/replace/";
 pub(in crate::git) fn mend_opened(
     mut repo: gix::Repository,
     reopen: impl FnOnce(String) -> gix::Result<gix::Repository>,
-) -> Outcome<gix::Repository> {
+) -> JobResult<gix::Repository> {
     if RefFormat::of(&repo) == RefFormat::Files {
         return Ok(repo);
     }
@@ -31,7 +31,7 @@ pub(in crate::git) fn mend_opened(
 }
 
 /// gix matched `includeIf "onbranch:..."` against the stub that stands in for HEAD.
-fn include_by_branch(repo: &mut gix::Repository) -> Outcome<()> {
+fn include_by_branch(repo: &mut gix::Repository) -> JobResult<()> {
     let asks_for_branch = {
         let config = repo.config_snapshot();
         let mut sections = config.sections_by_name("includeIf").into_iter().flatten();
@@ -64,7 +64,7 @@ fn include_by_branch(repo: &mut gix::Repository) -> Outcome<()> {
 }
 
 /// An object store takes its replacements when it is made, so it is made again.
-fn replace_objects(repo: gix::Repository) -> Outcome<gix::Repository> {
+fn replace_objects(repo: gix::Repository) -> JobResult<gix::Repository> {
     if repo.config_snapshot().boolean("core.useReplaceRefs") == Some(false) {
         return Ok(repo);
     }

@@ -17,7 +17,7 @@ use jiff::Timestamp;
 
 use super::open::format::RefFormat;
 use super::ref_name;
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::model::{DamagedRef, Home, RefName};
 
 pub(super) use mend::mend_opened;
@@ -41,7 +41,7 @@ pub(super) struct Head {
     /// None when HEAD is detached or cannot be read.
     pub branch: Option<RefName>,
     /// None when the branch is unborn.
-    pub commit: Outcome<Option<ObjectId>>,
+    pub commit: JobResult<Option<ObjectId>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,12 +56,12 @@ type Listed = Result<(RefName, ObjectId), DamagedRef>;
 
 /// What differs between the formats. A `git_dir` selects that worktree's own refs.
 trait Storage {
-    fn list(&self, prefix: &str) -> Outcome<Vec<Listed>>;
-    fn find(&self, name: &FullName) -> Outcome<Option<Target>>;
-    fn find_own(&self, git_dir: &Path, name: &str) -> Outcome<Option<Target>>;
-    fn own_targets(&self, git_dir: &Path) -> Outcome<Vec<ObjectId>>;
-    fn log(&self, name: &RefName) -> Outcome<Vec<LogEntry>>;
-    fn head_log(&self, git_dir: &Path) -> Outcome<Vec<LogEntry>>;
+    fn list(&self, prefix: &str) -> JobResult<Vec<Listed>>;
+    fn find(&self, name: &FullName) -> JobResult<Option<Target>>;
+    fn find_own(&self, git_dir: &Path, name: &str) -> JobResult<Option<Target>>;
+    fn own_targets(&self, git_dir: &Path) -> JobResult<Vec<ObjectId>>;
+    fn log(&self, name: &RefName) -> JobResult<Vec<LogEntry>>;
+    fn head_log(&self, git_dir: &Path) -> JobResult<Vec<LogEntry>>;
 }
 
 impl<'repo> RefStore<'repo> {
@@ -81,7 +81,7 @@ impl<'repo> RefStore<'repo> {
     }
 
     /// The refs under `prefix` that all worktrees share, without the symbolic ones.
-    pub fn list(&self, prefix: &str) -> Outcome<Vec<Listed>> {
+    pub fn list(&self, prefix: &str) -> JobResult<Vec<Listed>> {
         let mut listed = self.storage().list(prefix)?;
         listed.retain(|found| !found.as_ref().is_ok_and(|(name, _)| is_own(name.full().into())));
         Ok(listed)
@@ -107,13 +107,17 @@ impl<'repo> RefStore<'repo> {
     pub fn head(&self, git_dir: &Path) -> Head {
         let mut branch = None;
         let commit = self.storage().find_own(git_dir, "HEAD").and_then(|target| {
-            self.follow(target.ok_or(Failure::new("HEAD is missing."))?, &mut branch)
+            self.follow(target.ok_or(JobError::new("HEAD is missing."))?, &mut branch)
         });
         Head { branch, commit }
     }
 
     /// Leaves the last name on the way in `last`.
-    fn follow(&self, mut target: Target, last: &mut Option<RefName>) -> Outcome<Option<ObjectId>> {
+    fn follow(
+        &self,
+        mut target: Target,
+        last: &mut Option<RefName>,
+    ) -> JobResult<Option<ObjectId>> {
         for _ in 0..=SYMBOLIC_DEPTH {
             let name = match target {
                 Target::Object(id) => return Ok(Some(id)),
@@ -123,7 +127,7 @@ impl<'repo> RefStore<'repo> {
             let Some(next) = self.storage().find(&name)? else { return Ok(None) };
             target = next;
         }
-        Err(Failure::new("HEAD is damaged."))
+        Err(JobError::new("HEAD is damaged."))
     }
 
     /// Whether a worktree has a ref such as `REVERT_HEAD`. One that cannot be read counts as absent.
@@ -132,22 +136,22 @@ impl<'repo> RefStore<'repo> {
     }
 
     /// What the refs that belong to one worktree alone point at.
-    pub fn own_targets(&self, git_dir: &Path) -> Outcome<Vec<ObjectId>> {
+    pub fn own_targets(&self, git_dir: &Path) -> JobResult<Vec<ObjectId>> {
         self.storage().own_targets(git_dir)
     }
 
     /// A shared ref's log, oldest first. Empty if it has none.
-    pub fn log(&self, name: &RefName) -> Outcome<Vec<LogEntry>> {
+    pub fn log(&self, name: &RefName) -> JobResult<Vec<LogEntry>> {
         self.storage().log(name)
     }
 
     /// The log of a worktree's HEAD, oldest first.
-    pub fn head_log(&self, git_dir: &Path) -> Outcome<Vec<LogEntry>> {
+    pub fn head_log(&self, git_dir: &Path) -> JobResult<Vec<LogEntry>> {
         self.storage().head_log(git_dir)
     }
 
     /// The log of a branch, or that of a detached worktree's HEAD.
-    pub fn log_of(&self, home: &Home) -> Outcome<Vec<LogEntry>> {
+    pub fn log_of(&self, home: &Home) -> JobResult<Vec<LogEntry>> {
         let common_dir = self.repo.common_dir();
         match home {
             Home::Branch(name) => self.log(name),

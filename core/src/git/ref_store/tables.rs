@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use super::reftable::{LogValue, Logs, RefValue, Stack};
 use super::{Listed, LogEntry, PER_WORKTREE, Storage, is_own};
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::git::ref_name;
 use crate::model::{DamagedRef, RefName};
 
@@ -20,7 +20,7 @@ const SEARCHED_LOGS: usize = 16;
 
 pub(super) struct Tables<'repo> {
     repo: &'repo gix::Repository,
-    shared: OnceCell<Outcome<Stack>>,
+    shared: OnceCell<JobResult<Stack>>,
     searched_logs: Cell<usize>,
     /// None inside if the pass failed, which leaves each log to its own search.
     branch_logs: OnceCell<Option<Logs>>,
@@ -36,19 +36,19 @@ impl<'repo> Tables<'repo> {
         }
     }
 
-    fn shared(&self) -> Outcome<&Stack> {
+    fn shared(&self) -> JobResult<&Stack> {
         let open = || Stack::open(self.repo.common_dir(), self.repo.object_hash());
-        self.shared.get_or_init(open).as_ref().map_err(Failure::clone)
+        self.shared.get_or_init(open).as_ref().map_err(JobError::clone)
     }
 
-    fn with_own<T>(&self, git_dir: &Path, read: impl Fn(&Stack) -> Outcome<T>) -> Outcome<T> {
+    fn with_own<T>(&self, git_dir: &Path, read: impl Fn(&Stack) -> JobResult<T>) -> JobResult<T> {
         if git_dir == self.repo.common_dir() {
             return read(self.shared()?);
         }
         read(&Stack::open(git_dir, self.repo.object_hash())?)
     }
 
-    fn stored_log(&self, name: &RefName) -> Outcome<Vec<LogValue>> {
+    fn stored_log(&self, name: &RefName) -> JobResult<Vec<LogValue>> {
         let stack = self.shared()?;
         // Git allows no backslash in a name, so one stands for a byte that is not UTF-8.
         let unescaped = name.full().contains('\\').then(|| Vec::unescape_bytes(name.full()));
@@ -65,17 +65,17 @@ impl<'repo> Tables<'repo> {
     }
 
     /// Names share their start and have no checksum, so one wrong byte can rename every branch.
-    fn confirm_no_branches(&self) -> Outcome<()> {
+    fn confirm_no_branches(&self) -> JobResult<()> {
         let all = self.shared()?.refs(b"")?;
         let is_misspelt = |name: &BString| {
             let pairs = name.iter().zip(BRANCHES.as_bytes());
             pairs.filter(|(found, right)| found == right).count() == BRANCHES.len() - 1
         };
         if !all.iter().any(|(name, _)| name == "HEAD") {
-            return Err(Failure::new("The ref tables are damaged: they hold no HEAD."));
+            return Err(JobError::new("The ref tables are damaged: they hold no HEAD."));
         }
         match all.iter().find(|(name, _)| is_misspelt(name)) {
-            Some((name, _)) => Err(Failure(format!(
+            Some((name, _)) => Err(JobError(format!(
                 "The ref tables are damaged: they hold {name:?} and no branch."
             ))),
             None => Ok(()),
@@ -84,7 +84,7 @@ impl<'repo> Tables<'repo> {
 }
 
 impl Storage for Tables<'_> {
-    fn list(&self, prefix: &str) -> Outcome<Vec<Listed>> {
+    fn list(&self, prefix: &str) -> JobResult<Vec<Listed>> {
         let found = self.shared()?.refs(prefix.as_bytes())?;
         if found.is_empty() && prefix == BRANCHES {
             self.confirm_no_branches()?;
@@ -101,7 +101,7 @@ impl Storage for Tables<'_> {
         Ok(listed)
     }
 
-    fn find(&self, name: &FullName) -> Outcome<Option<Target>> {
+    fn find(&self, name: &FullName) -> JobResult<Option<Target>> {
         let name = name.as_bstr();
         if is_own(name) {
             return self.with_own(self.repo.git_dir(), |stack| find_in(stack, name));
@@ -109,11 +109,11 @@ impl Storage for Tables<'_> {
         find_in(self.shared()?, name)
     }
 
-    fn find_own(&self, git_dir: &Path, name: &str) -> Outcome<Option<Target>> {
+    fn find_own(&self, git_dir: &Path, name: &str) -> JobResult<Option<Target>> {
         self.with_own(git_dir, |stack| find_in(stack, name.as_bytes()))
     }
 
-    fn own_targets(&self, git_dir: &Path) -> Outcome<Vec<ObjectId>> {
+    fn own_targets(&self, git_dir: &Path) -> JobResult<Vec<ObjectId>> {
         self.with_own(git_dir, |stack| {
             let mut targets = Vec::new();
             for prefix in PER_WORKTREE {
@@ -129,7 +129,7 @@ impl Storage for Tables<'_> {
 
     /// Reftable logs a rename as a deletion and a creation, and a copy as a creation.
     /// Each becomes the one entry that moves nothing, as with files.
-    fn log(&self, name: &RefName) -> Outcome<Vec<LogEntry>> {
+    fn log(&self, name: &RefName) -> JobResult<Vec<LogEntry>> {
         let mut log = Vec::new();
         for mut entry in self.stored_log(name)? {
             let only_names = ["Branch: renamed ", "Branch: copied "]
@@ -146,19 +146,19 @@ impl Storage for Tables<'_> {
         Ok(log)
     }
 
-    fn head_log(&self, git_dir: &Path) -> Outcome<Vec<LogEntry>> {
+    fn head_log(&self, git_dir: &Path) -> JobResult<Vec<LogEntry>> {
         let log = self.with_own(git_dir, |stack| stack.log(b"HEAD"))?;
         Ok(log.into_iter().map(log_entry).collect())
     }
 }
 
-fn find_in(stack: &Stack, name: &[u8]) -> Outcome<Option<Target>> {
+fn find_in(stack: &Stack, name: &[u8]) -> JobResult<Option<Target>> {
     match stack.find(name)? {
         None => Ok(None),
         Some(RefValue::Object(id)) => Ok(Some(Target::Object(id))),
         Some(RefValue::Symbolic(target)) => match FullName::try_from(target) {
             Ok(target) => Ok(Some(Target::Symbolic(target))),
-            Err(_) => Err(Failure(format!("The ref {} is damaged.", name.as_bstr()))),
+            Err(_) => Err(JobError(format!("The ref {} is damaged.", name.as_bstr()))),
         },
     }
 }

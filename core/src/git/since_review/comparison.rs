@@ -8,7 +8,7 @@ use gix::ObjectId;
 use gix::bstr::{ByteSlice, ByteVec};
 use gix::objs::tree::EntryKind;
 
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::git::history::History;
 use crate::git::merges::{Footprints, Judge};
 use crate::git::patch::{Patch, Version, hunks, lines, text};
@@ -38,7 +38,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// Each path with a hash of how it stands now.
-    pub fn differing(&self) -> Outcome<BTreeMap<String, u64>> {
+    pub fn differing(&self) -> JobResult<BTreeMap<String, u64>> {
         let moves = self.moves_in_start().unwrap_or_default();
         let mut differing: BTreeMap<_, _> =
             self.now.files.iter().map(|(path, now)| (path.clone(), now.change)).collect();
@@ -54,7 +54,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// The reviewed files that are listed under the name that a newer start gives them.
-    fn moves_in_start(&self) -> Outcome<HashMap<String, String>> {
+    fn moves_in_start(&self) -> JobResult<HashMap<String, String>> {
         let (then, now) = (&self.then.files, &self.now.files);
         let has_arrival = now.iter().any(|(path, file)| file.old != 0 && !then.contains_key(path));
         let Some(starts) = self.starts()?.filter(|_| has_arrival) else {
@@ -83,7 +83,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// Whether the start has only moved along the reviewed commits.
-    fn starts_within_review(&self) -> Outcome<bool> {
+    fn starts_within_review(&self) -> JobResult<bool> {
         let (Some([earlier, later]), Some(head)) = (self.starts()?, &self.then.head) else {
             return Ok(false);
         };
@@ -93,7 +93,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// Whether the file is what merging the reviewed change into the present start gives.
-    fn is_rebased(&self, then: &FileDigest, now: &FileDigest) -> Outcome<bool> {
+    fn is_rebased(&self, then: &FileDigest, now: &FileDigest) -> JobResult<bool> {
         let [old, new, start] =
             [then.old, then.new, now.old].map(|it| text(self.repo, self.blob(it)?));
         let (Some(old), Some(new), Some(start)) = (old?, new?, start?) else { return Ok(false) };
@@ -114,7 +114,7 @@ impl<'a> Comparison<'a> {
 
     /// Whether the start has gone back behind work that had landed, as it does at the first commit
     /// after a squash.
-    pub fn lists_landed_work(&self, refs: &Refs) -> Outcome<bool> {
+    pub fn lists_landed_work(&self, refs: &Refs) -> JobResult<bool> {
         let Some([reviewed, present]) = self.starts()? else { return Ok(false) };
         let mut history = History::new(self.repo, self.interrupt);
         if !history.is_within(present, &[reviewed])? {
@@ -135,7 +135,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// For a reviewed file that is no longer listed, and so is as the start has it.
-    pub fn has_landed(&self, path: &str, then: &FileDigest) -> Outcome<bool> {
+    pub fn has_landed(&self, path: &str, then: &FileDigest) -> JobResult<bool> {
         let start = &self.now.start.commit;
         if *start == self.then.start {
             return Ok(false);
@@ -162,7 +162,7 @@ impl<'a> Comparison<'a> {
             || interim().get(path).is_some_and(|versions| versions.iter().any(holds)))
     }
 
-    fn read_interim(&self) -> Outcome<HashMap<String, Vec<Version>>> {
+    fn read_interim(&self) -> JobResult<HashMap<String, Vec<Version>>> {
         let mut versions = HashMap::<_, Vec<_>>::new();
         let Some([earlier, later]) = self.starts()? else { return Ok(versions) };
         let mut history = History::new(self.repo, self.interrupt);
@@ -178,7 +178,7 @@ impl<'a> Comparison<'a> {
         Ok(versions)
     }
 
-    fn is_in_history(&self, path: &str, then: &FileDigest) -> Outcome<bool> {
+    fn is_in_history(&self, path: &str, then: &FileDigest) -> JobResult<bool> {
         let (Some(head), Some(start)) = (&self.then.head, &self.now.start.commit) else {
             return Ok(false);
         };
@@ -188,7 +188,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// Whether every reviewed hunk is among those that lead from the same old file to `present`.
-    fn holds_change(&self, present: Version, then: &FileDigest) -> Outcome<bool> {
+    fn holds_change(&self, present: Version, then: &FileDigest) -> JobResult<bool> {
         let [old, new] = [then.old, then.new].map(|short| text(self.repo, self.blob(short)?));
         let (Some(old), Some(new), Some(present)) = (old?, new?, text(self.repo, present)?) else {
             return Ok(false);
@@ -206,14 +206,14 @@ impl<'a> Comparison<'a> {
     }
 
     /// The reviewed start and the present one, if they are two commits.
-    fn starts(&self) -> Outcome<Option<[ObjectId; 2]>> {
+    fn starts(&self) -> JobResult<Option<[ObjectId; 2]>> {
         Ok(match (&self.then.start, &self.now.start.commit) {
             (Some(then), Some(now)) if then != now => Some([object_id(then)?, object_id(now)?]),
             _ => None,
         })
     }
 
-    fn version(&self, commit: &Option<CommitId>, path: &str) -> Outcome<Version> {
+    fn version(&self, commit: &Option<CommitId>, path: &str) -> JobResult<Version> {
         let Some(commit) = commit else { return Ok(None) };
         let tree = self.repo.find_commit(object_id(commit)?)?.tree()?;
         let find = |path: &[u8]| tree.lookup_entry(path.split_str("/"));
@@ -224,7 +224,7 @@ impl<'a> Comparison<'a> {
         Ok(entry.map(|it| (it.mode(), it.object_id())).filter(|(mode, _)| !mode.is_tree()))
     }
 
-    fn blob(&self, short: u64) -> Outcome<Version> {
+    fn blob(&self, short: u64) -> JobResult<Version> {
         if short == 0 {
             return Ok(None);
         }
@@ -232,7 +232,7 @@ impl<'a> Comparison<'a> {
         padded.as_mut_slice()[..8].copy_from_slice(&short.to_be_bytes());
         match self.repo.objects.lookup_prefix(gix::hash::Prefix::new(&padded, 16)?, None)? {
             Some(Ok(id)) => Ok(Some((EntryKind::Blob.into(), id))),
-            _ => Err(Failure::new("The reviewed file is not in the repository.")),
+            _ => Err(JobError::new("The reviewed file is not in the repository.")),
         }
     }
 }

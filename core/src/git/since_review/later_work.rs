@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashSet};
 use gix::ObjectId;
 
 use super::comparison::Comparison;
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::history::History;
 use crate::git::patch::Patch;
 use crate::git::ref_store::RefStore;
@@ -24,7 +24,7 @@ pub(super) struct LaterWork {
 
 impl LaterWork {
     /// None if there are no such paths, or the log does not go back to the review.
-    pub fn of(review: &Comparison, home: &Home) -> Outcome<Option<Self>> {
+    pub fn of(review: &Comparison, home: &Home) -> JobResult<Option<Self>> {
         let Comparison { repo, then, now, .. } = *review;
         let Some(reviewed) = then.head.as_ref().filter(|_| then.start != now.start.commit) else {
             return Ok(None);
@@ -67,7 +67,7 @@ impl LaterWork {
         &self,
         review: &Comparison,
         last: &ChangeSummary,
-    ) -> Outcome<Vec<(String, u64)>> {
+    ) -> JobResult<Vec<(String, u64)>> {
         let Comparison { repo, then, now, interrupt, .. } = *review;
         let committed = Baseline::of(last, true);
         let since = Comparison::new(repo, &committed, now, interrupt);

@@ -16,7 +16,7 @@ use super::patch::Patch;
 use super::stacks::StackRequest;
 use super::stamps::Digest;
 use super::{display_path, object_id, open};
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::model::{
     Baseline, ChangeSummary, CommitId, Drift, FileDigest, Home, Location, Marks, Reviewed,
     SinceReview, Start,
@@ -49,13 +49,13 @@ pub(crate) fn read_since_review(
     request: &StackRequest,
     case: &ReviewCase,
     interrupt: &AtomicBool,
-) -> Outcome<SinceReview> {
+) -> JobResult<SinceReview> {
     let StackRequest { location, refs, .. } = request;
     let summarize = |tip, marks| summarize_commit(request, &case.home, tip, marks, interrupt);
     let now = match &case.present {
         Present::Worktree(summary) => summary.clone(),
         Present::Tip(tip, marks) => summarize(tip, Some(marks))?,
-        Present::Unreadable(cause) => return Err(Failure::new(cause)),
+        Present::Unreadable(cause) => return Err(JobError::new(cause)),
     };
     let unseen_files = matches!(case.present, Present::Tip(..)).then_some(now.totals.unseen_files);
     let since =
@@ -105,7 +105,7 @@ pub(crate) fn read_since_review(
 
 impl Comparison<'_> {
     /// The files with committed lines that the working file lacks and the review did not cover.
-    fn unreviewed_commits(&self, location: &Location) -> Outcome<Vec<(String, u64)>> {
+    fn unreviewed_commits(&self, location: &Location) -> JobResult<Vec<(String, u64)>> {
         let is_among = |files: &BTreeMap<String, FileDigest>, path: &str, change: u64| {
             files.get(path).is_some_and(|then| then.change == change)
         };
@@ -121,7 +121,7 @@ impl Comparison<'_> {
     }
 
     /// The files that commits have brought to another state than the one reviewed.
-    fn committed_since(&self) -> Outcome<Vec<(String, u64)>> {
+    fn committed_since(&self) -> JobResult<Vec<(String, u64)>> {
         let Some(head) = &self.now.start.head else { return Ok(Vec::new()) };
         let reviewed = self.then.head.as_ref().map(object_id).transpose()?;
         let changes = Patch::between(self.repo, reviewed, object_id(head)?)?.0.into_iter();
@@ -134,7 +134,7 @@ impl Comparison<'_> {
     }
 
     /// A rebase's copy of a reviewed commit keeps its author and subject, and is not new.
-    fn new_commits(&self, counts_landed: bool) -> Outcome<usize> {
+    fn new_commits(&self, counts_landed: bool) -> JobResult<usize> {
         let (Some(reviewed), Some(head)) = (&self.then.head, &self.now.start.head) else {
             return Ok(0);
         };
@@ -146,7 +146,7 @@ impl Comparison<'_> {
             let others: Vec<_> = start.into_iter().chain([other]).collect();
             let own = history.sides(tip, &others)?.left;
             let named = own.iter().map(|node| summary(self.repo, node.id));
-            named.map(|it| it.map(|it| (it.author, it.subject))).collect::<Outcome<Vec<_>>>()
+            named.map(|it| it.map(|it| (it.author, it.subject))).collect::<JobResult<Vec<_>>>()
         };
         let (mut new, replaced) = (only_in(head, reviewed)?, only_in(reviewed, head)?);
         for commit in replaced {

@@ -8,7 +8,7 @@ use gix::ObjectId;
 
 use super::StackRequest;
 use super::origin::Origin;
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::history::History;
 use crate::git::merges::MergeMemo;
 use crate::git::ref_store::RefStore;
@@ -63,7 +63,7 @@ impl<'a> Lineage<'a> {
         request: &'a StackRequest,
         memo: &'a mut StackMemo,
         interrupt: &'a AtomicBool,
-    ) -> Outcome<Self> {
+    ) -> JobResult<Self> {
         let bases = object_ids(request.refs.bases.iter().map(|(_, tip)| tip))?;
         let known = &memo.against_bases;
         let most = 4 * (request.refs.branches.len() + request.heads.len()) + SPARE_ANSWERS;
@@ -136,7 +136,7 @@ impl<'a> Lineage<'a> {
     }
 
     /// The commits of `tip` that no base has.
-    pub fn own_commits(&mut self, tip: ObjectId) -> Outcome<Arc<HashSet<ObjectId>>> {
+    pub fn own_commits(&mut self, tip: ObjectId) -> JobResult<Arc<HashSet<ObjectId>>> {
         let known = &mut self.memo.against_bases;
         if let Some(own) = known.own_commits.get(&tip) {
             return Ok(own.clone());
@@ -147,7 +147,7 @@ impl<'a> Lineage<'a> {
 
     /// Whether `commit` is among the own commits of `tip`. For most branches their verdict lists
     /// them all, which saves a walk each time that the base moves.
-    pub fn holds(&mut self, branch: &RefName, tip: ObjectId, commit: ObjectId) -> Outcome<bool> {
+    pub fn holds(&mut self, branch: &RefName, tip: ObjectId, commit: ObjectId) -> JobResult<bool> {
         let (tip_id, id) = (commit_id(tip), commit_id(commit));
         if let Some(merge) = self.request.verdicts.get(branch).filter(|merge| merge.tip == tip_id)
             && merge.size.is_some_and(|size| size.commits == merge.commits.len())
@@ -158,7 +158,7 @@ impl<'a> Lineage<'a> {
         Ok(self.own_commits(tip)?.contains(&commit))
     }
 
-    pub fn merge_bases(&mut self, one: ObjectId, other: ObjectId) -> Outcome<Vec<ObjectId>> {
+    pub fn merge_bases(&mut self, one: ObjectId, other: ObjectId) -> JobResult<Vec<ObjectId>> {
         let known = &mut self.memo.against_bases.merge_bases;
         if let Some(found) = known.get(&[one, other]) {
             return Ok(found.clone());
@@ -168,12 +168,12 @@ impl<'a> Lineage<'a> {
     }
 
     /// Doubt counts as unmerged.
-    pub fn is_unmerged(&mut self, branch: Option<&RefName>, tip: &CommitId) -> Outcome<bool> {
+    pub fn is_unmerged(&mut self, branch: Option<&RefName>, tip: &CommitId) -> JobResult<bool> {
         Ok(self.verdict(branch, tip)?.tip_state.may_hold_own_work())
     }
 
     /// There must be a base. While a verdict is being refreshed, the one before serves.
-    pub fn verdict(&mut self, branch: Option<&RefName>, tip: &CommitId) -> Outcome<Arc<Merge>> {
+    pub fn verdict(&mut self, branch: Option<&RefName>, tip: &CommitId) -> JobResult<Arc<Merge>> {
         let StackRequest { refs, verdicts, heads, landed_tips, .. } = self.request;
         let mut checked_out = heads.iter().filter(|head| head.commit.as_ref() == Some(tip));
         let of_branch = || verdicts.get(&refs.branch(branch?).filter(|it| it.tip == *tip)?.name);

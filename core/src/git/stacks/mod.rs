@@ -15,7 +15,7 @@ pub(crate) use lineage::StackMemo;
 
 use super::ObjectsStamp;
 use super::trial::open_for_merging;
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::model::{
     CommitId, Home, Location, Merge, MergeState, RefName, Refs, Stacks, Start, WorktreeId,
 };
@@ -48,7 +48,7 @@ pub(crate) fn read_stacks(
     request: &StackRequest,
     memo: &mut StackMemo,
     interrupt: &AtomicBool,
-) -> Outcome<Stacks> {
+) -> JobResult<Stacks> {
     let repo = open_for_merging(&request.location)?.repo;
     let mut lineage = Lineage::new(&repo, request, memo, interrupt)?;
     let mut stacks = Stacks::default();
@@ -70,7 +70,7 @@ pub(crate) fn read_stacks(
     }
     for head in &request.heads {
         let start = lineage.start(&head.home, head.commit.as_ref(), head.merging.as_ref());
-        stacks.starts.insert(head.worktree.clone(), start.map_err(|Failure(cause)| cause));
+        stacks.starts.insert(head.worktree.clone(), start.map_err(|JobError(cause)| cause));
     }
     Ok(stacks)
 }
@@ -82,7 +82,7 @@ pub(crate) fn read_start(
     merging: Option<&CommitId>,
     memo: &mut StackMemo,
     interrupt: &AtomicBool,
-) -> Outcome<Start> {
+) -> JobResult<Start> {
     let repo = open_for_merging(&request.location)?.repo;
     Lineage::new(&repo, request, memo, interrupt)?.start(home, head, merging)
 }

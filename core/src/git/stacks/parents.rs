@@ -5,7 +5,7 @@ use gix::ObjectId;
 
 use super::lineage::Lineage;
 use super::origin::{Move, MoveKind};
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::object_id;
 use crate::model::{Branch, CommitId, Parent, RefName};
 
@@ -14,7 +14,7 @@ const LATEST_MOVES: usize = 32;
 
 impl<'a> Lineage<'a> {
     /// `head` is the branch's tip, or where a rebase of it has got to.
-    pub fn parent(&mut self, name: &RefName, head: &CommitId) -> Outcome<Option<Parent>> {
+    pub fn parent(&mut self, name: &RefName, head: &CommitId) -> JobResult<Option<Parent>> {
         let Some(branch) = self.request.refs.branch(name) else { return Ok(None) };
         let Some(parent) = self.source_without_cycle(branch)? else { return Ok(None) };
         let (head, tip) = (object_id(head)?, object_id(&parent.tip)?);
@@ -25,7 +25,7 @@ impl<'a> Lineage<'a> {
 
     /// None if the sources lead back to the branch: one of them is then its backup, and nothing
     /// tells which.
-    fn source_without_cycle(&mut self, branch: &'a Branch) -> Outcome<Option<&'a Branch>> {
+    fn source_without_cycle(&mut self, branch: &'a Branch) -> JobResult<Option<&'a Branch>> {
         let mut line = Vec::<&Branch>::new();
         while let Some(next) = self.source(line.last().unwrap_or(&branch))? {
             if next.name == branch.name {
@@ -41,7 +41,7 @@ impl<'a> Lineage<'a> {
 
     /// The branch that it was last put on: by a rebase, a reset or a fast-forward, or else by its
     /// creation.
-    fn source(&mut self, branch: &Branch) -> Outcome<Option<&'a Branch>> {
+    fn source(&mut self, branch: &Branch) -> JobResult<Option<&'a Branch>> {
         let (origin, refs, tip) =
             (self.origin(branch), &self.request.refs, object_id(&branch.tip)?);
         let creation = origin.creation();
@@ -66,7 +66,7 @@ impl<'a> Lineage<'a> {
     }
 
     /// The unmerged branch that a move names, or else the one that its commit belongs to.
-    fn branch_at(&mut self, step: &Move, child: &Branch) -> Outcome<Option<&'a Branch>> {
+    fn branch_at(&mut self, step: &Move, child: &Branch) -> JobResult<Option<&'a Branch>> {
         let refs = &self.request.refs;
         let named = step.named(refs);
         if named.is_some_and(|named| refs.is_base(&named.name)) {
@@ -87,7 +87,7 @@ impl<'a> Lineage<'a> {
         }
     }
 
-    fn could_be_parent(&mut self, other: &Branch, child: &Branch) -> Outcome<bool> {
+    fn could_be_parent(&mut self, other: &Branch, child: &Branch) -> JobResult<bool> {
         let refs = &self.request.refs;
         Ok(other.name != child.name
             && !refs.is_base(&other.name)
@@ -99,7 +99,7 @@ impl<'a> Lineage<'a> {
         &mut self,
         branch: &Branch,
         is_fetched: bool,
-    ) -> Outcome<Option<&'a Branch>> {
+    ) -> JobResult<Option<&'a Branch>> {
         let (request, head) = (self.request, object_id(&branch.tip)?);
         let names: HashSet<_> =
             request.heads.iter().filter_map(|head| head.home.branch()).collect();
@@ -131,7 +131,7 @@ impl<'a> Lineage<'a> {
     }
 
     /// Whether `other` began at a commit of `branch` that no third branch accounts for.
-    fn was_cut_from(&mut self, other: &Branch, branch: &Branch) -> Outcome<bool> {
+    fn was_cut_from(&mut self, other: &Branch, branch: &Branch) -> JobResult<bool> {
         let (origin, refs) = (self.origin(other), &self.request.refs);
         let Some(creation) = origin.creation().filter(|step| !origin.is_fetch(step, refs)) else {
             return Ok(false);
@@ -144,7 +144,7 @@ impl<'a> Lineage<'a> {
     }
 
     /// The merge bases of the two that no base has.
-    pub fn shared_commits(&mut self, head: ObjectId, other: ObjectId) -> Outcome<Vec<ObjectId>> {
+    pub fn shared_commits(&mut self, head: ObjectId, other: ObjectId) -> JobResult<Vec<ObjectId>> {
         let (own, mut shared) = (self.own_commits(head)?, self.merge_bases(head, other)?);
         shared.retain(|commit| own.contains(commit));
         Ok(shared)

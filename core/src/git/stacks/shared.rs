@@ -9,13 +9,13 @@ use gix::ObjectId;
 use super::lineage::Lineage;
 use super::origin::{MoveKind, Origin};
 use super::start::Candidate;
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::history::SKEW_SECONDS;
 use crate::git::object_id;
 use crate::model::{Branch, Home};
 
 impl<'a> Lineage<'a> {
-    pub fn shared_starts(&mut self, home: &Home, head: ObjectId) -> Outcome<Vec<Candidate>> {
+    pub fn shared_starts(&mut self, home: &Home, head: ObjectId) -> JobResult<Vec<Candidate>> {
         let refs = &self.request.refs;
         let own_branch = home.branch().and_then(|name| refs.branch(name));
         let origin = self.origin_of(home);
@@ -76,7 +76,7 @@ impl<'a> Lineage<'a> {
         branches: &[&Branch],
         head: ObjectId,
         origin: &Origin,
-    ) -> Outcome<Vec<Candidate>> {
+    ) -> JobResult<Vec<Candidate>> {
         let (refs, own, mut starts) = (&self.request.refs, self.own_commits(head)?, Vec::new());
         if branches.is_empty() {
             return Ok(starts);
@@ -111,17 +111,17 @@ impl<'a> Lineage<'a> {
         commit: ObjectId,
         head: ObjectId,
         origin: &Origin,
-    ) -> Outcome<bool> {
+    ) -> JobResult<bool> {
         Ok(self.holds_any(head, &origin.made)? && !self.holds_any(commit, &origin.made)?)
     }
 
-    fn holds_any(&mut self, tip: ObjectId, commits: &[ObjectId]) -> Outcome<bool> {
+    fn holds_any(&mut self, tip: ObjectId, commits: &[ObjectId]) -> JobResult<bool> {
         let held = self.own_commits(tip)?;
         Ok(commits.iter().any(|commit| held.contains(commit)))
     }
 
     /// Down to the base.
-    fn first_parents(&mut self, tip: ObjectId) -> Outcome<HashSet<ObjectId>> {
+    fn first_parents(&mut self, tip: ObjectId) -> JobResult<HashSet<ObjectId>> {
         let (own, mut line, mut next) = (self.own_commits(tip)?, HashSet::default(), Some(tip));
         while let Some(commit) = next.filter(|commit| own.contains(commit) && line.insert(*commit))
         {

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use gix::ObjectId;
 
 use super::lineage::Lineage;
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::patch::Patch;
 use crate::git::{commit_id, object_id};
 use crate::model::{AboveLanded, Branch, ChangeSize, CommitId, Home, RefName, Start};
@@ -21,7 +21,7 @@ impl<'a> Lineage<'a> {
         home: &Home,
         head: Option<&CommitId>,
         merging: Option<&CommitId>,
-    ) -> Outcome<Start> {
+    ) -> JobResult<Start> {
         let Some(tip) = head else { return Ok(Start::default()) };
         let (request, id) = (self.request, object_id(tip)?);
         let ends = [vec![id], Vec::from_iter(merging.map(object_id).transpose()?)].concat();
@@ -59,7 +59,7 @@ impl<'a> Lineage<'a> {
         home: &Home,
         tip: &CommitId,
         ends: &[ObjectId],
-    ) -> Outcome<Vec<Candidate>> {
+    ) -> JobResult<Vec<Candidate>> {
         let refs = &self.request.refs;
         let mut candidates = self.merge_bases_with_bases(ends)?;
         if let Some(name) = home.branch() {
@@ -86,7 +86,7 @@ impl<'a> Lineage<'a> {
     }
 
     /// None unless the branch holds commits that were squashed or rebased in.
-    pub fn above_landed(&mut self, branch: &'a Branch) -> Outcome<Option<AboveLanded>> {
+    pub fn above_landed(&mut self, branch: &'a Branch) -> JobResult<Option<AboveLanded>> {
         let tip = object_id(&branch.tip)?;
         let cuts = self.landed_parts(Some(&branch.name), &branch.tip)?;
         if cuts.is_empty() {
@@ -115,7 +115,7 @@ impl<'a> Lineage<'a> {
         &mut self,
         branch: Option<&RefName>,
         tip: &CommitId,
-    ) -> Outcome<Vec<Candidate>> {
+    ) -> JobResult<Vec<Candidate>> {
         let mut parts = Vec::new();
         for part in &self.verdict(branch, tip)?.landed_parts {
             let part = object_id(part)?;
@@ -126,7 +126,7 @@ impl<'a> Lineage<'a> {
         Ok(parts)
     }
 
-    fn merge_bases_with_bases(&mut self, ends: &[ObjectId]) -> Outcome<Vec<Candidate>> {
+    fn merge_bases_with_bases(&mut self, ends: &[ObjectId]) -> JobResult<Vec<Candidate>> {
         self.merge_bases_with(ends, self.request.refs.bases.iter().map(|(name, tip)| (name, tip)))
     }
 
@@ -134,7 +134,7 @@ impl<'a> Lineage<'a> {
         &mut self,
         ends: &[ObjectId],
         others: impl IntoIterator<Item = (&'r RefName, &'r CommitId)>,
-    ) -> Outcome<Vec<Candidate>> {
+    ) -> JobResult<Vec<Candidate>> {
         let mut candidates = Vec::new();
         for (name, tip) in others {
             for end in ends {
@@ -147,7 +147,11 @@ impl<'a> Lineage<'a> {
 
     /// One that no other descends from. Of several, the newest, and then the nearest to `head` in
     /// content. Of equal ones, the first.
-    fn latest(&mut self, candidates: Vec<Candidate>, head: ObjectId) -> Outcome<Option<Candidate>> {
+    fn latest(
+        &mut self,
+        candidates: Vec<Candidate>,
+        head: ObjectId,
+    ) -> JobResult<Option<Candidate>> {
         let mut latest = Vec::<&Candidate>::new();
         'candidates: for candidate in &candidates {
             for (other, _) in candidates.iter().filter(|(other, _)| *other != candidate.0) {

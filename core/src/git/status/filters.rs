@@ -12,7 +12,7 @@ use gix::index::{Entry, State};
 use gix::status::plumbing::index_as_worktree::traits::{CompareBlobs, FastEq, ReadData};
 use gix::worktree::stack::state::attributes::Source;
 
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::open::Opened;
 
 const REMEMBERED_FILES: usize = 100_000;
@@ -35,7 +35,7 @@ pub(in crate::git) struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    pub fn new(opened: &'a Opened, index: &'a State) -> Outcome<Self> {
+    pub fn new(opened: &'a Opened, index: &'a State) -> JobResult<Self> {
         let mut attributes = None;
         if !opened.filters.is_empty() {
             let stack = opened.repo.attributes_only(index, Source::WorktreeThenIdMapping)?.detach();
@@ -91,7 +91,7 @@ impl LfsMemo {
         entry: &Entry,
         file: &Path,
         interrupt: &AtomicBool,
-    ) -> Outcome<bool> {
+    ) -> JobResult<bool> {
         let pointer = repo.find_blob(entry.id)?;
         let metadata = file.metadata()?;
         if metadata.len() == pointer.data.len() as u64 && std::fs::read(file)? == pointer.data {

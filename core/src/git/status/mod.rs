@@ -18,7 +18,7 @@ use strum::VariantArray;
 use super::open::{Opened, open, open_checkout};
 use super::ref_store::RefStore;
 use super::{commit_id, display_path, index};
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::model::{
     ChangeKind, Checkout, Counts, Effect, Location, Overlooked, PathChange, Status,
 };
@@ -44,13 +44,13 @@ pub(crate) fn read_status(
     nested: &[PathBuf],
     lfs: &LfsMemo,
     interrupt: &AtomicBool,
-) -> Outcome<WorkingTree> {
+) -> JobResult<WorkingTree> {
     let opened = open_checkout(location, checkout)?;
     Scan::run(opened, &checkout.real_path, &Options { nested, lfs, interrupt, depth: 0 })
 }
 
 /// What is uncommitted in a submodule or a nested repository.
-pub(super) fn read_inner(opened: Opened, root: &Path) -> Outcome<Uncommitted> {
+pub(super) fn read_inner(opened: Opened, root: &Path) -> JobResult<Uncommitted> {
     let (lfs, interrupt) = (&LfsMemo::default(), &AtomicBool::new(false));
     Ok(Scan::run(opened, root, &Options { nested: &[], lfs, interrupt, depth: 1 })?.uncommitted)
 }
@@ -84,7 +84,7 @@ struct Findings {
 }
 
 impl Scan<'_> {
-    fn run(opened: Opened, root: &Path, options: &Options) -> Outcome<WorkingTree> {
+    fn run(opened: Opened, root: &Path, options: &Options) -> JobResult<WorkingTree> {
         let index = index::load(&opened.repo, root)?;
         let head = RefStore::of(&opened.repo).head(opened.repo.git_dir()).commit?;
         let mut scan =
@@ -93,7 +93,7 @@ impl Scan<'_> {
         scan.compare_tracked_files()?;
         scan.walk()?;
         if options.interrupt.load(Ordering::Relaxed) {
-            return Err(Failure::new("Reading the worktree took too long."));
+            return Err(JobError::new("Reading the worktree took too long."));
         }
         let mut found = scan.found;
         if index::hides_files(&opened.repo, &index) {
@@ -130,9 +130,9 @@ impl Scan<'_> {
     }
 
     /// Scans a submodule or a nested repository, whose folders are then watched too.
-    fn scan_inner(&mut self, root: &Path) -> Outcome<WorkingTree> {
+    fn scan_inner(&mut self, root: &Path) -> JobResult<WorkingTree> {
         if self.options.depth == MAX_DEPTH {
-            return Err(Failure::new("Too many repositories lie inside each other."));
+            return Err(JobError::new("Too many repositories lie inside each other."));
         }
         let options = Options { depth: self.options.depth + 1, ..*self.options };
         let mut tree = Scan::run(open(root)?, root, &options)?;

@@ -6,12 +6,12 @@ use gix::diff::index::ChangeRef;
 use gix::status::tree_index::TrackRenames;
 
 use super::{Scan, Side};
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::display_path;
 use crate::model::{ChangeKind, Effect};
 
 impl Scan<'_> {
-    pub(super) fn compare_head(&mut self, head: Option<gix::ObjectId>) -> Outcome<()> {
+    pub(super) fn compare_head(&mut self, head: Option<gix::ObjectId>) -> JobResult<()> {
         let repo = &self.opened.repo;
         let tree = match head {
             Some(head) => repo.find_commit(head)?.tree_id()?.detach(),

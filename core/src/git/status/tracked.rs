@@ -12,7 +12,7 @@ use gix::submodule::config::Ignore;
 
 use super::filters::{Comparison, Difference};
 use super::{Options, Scan, Side, submodules};
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::git::object_id;
 
 use crate::model::{ChangeKind, Counts, Effect, FileMode};
@@ -21,7 +21,7 @@ const MODIFIED: Option<(ChangeKind, Effect)> = Some((ChangeKind::Unstaged, Effec
 const UNVERIFIED: Option<(ChangeKind, Effect)> = Some((ChangeKind::Unverified, Effect::Touched));
 
 impl Scan<'_> {
-    pub(super) fn compare_tracked_files(&mut self) -> Outcome<()> {
+    pub(super) fn compare_tracked_files(&mut self) -> JobResult<()> {
         let threads = if self.index.entries().len() < 5_000 { 1 } else { 2 };
         let mut recorder = comparison::Recorder { records: Vec::new() };
         self.opened.repo.index_worktree_status(
@@ -63,7 +63,7 @@ impl Scan<'_> {
         entry: &Entry,
         path: &BStr,
         status: EntryStatus<Difference, ()>,
-    ) -> Outcome<Option<(ChangeKind, Effect)>> {
+    ) -> JobResult<Option<(ChangeKind, Effect)>> {
         let change = match status {
             EntryStatus::Conflict { .. } => {
                 return Ok(Some((ChangeKind::Conflicted, Effect::Modified)));
@@ -102,7 +102,7 @@ impl Scan<'_> {
         entry: &Entry,
         path: &BStr,
         root: &Path,
-    ) -> Outcome<Option<(ChangeKind, Effect)>> {
+    ) -> JobResult<Option<(ChangeKind, Effect)>> {
         let ignore = submodules::ignore(&self.opened.repo, self.index, path);
         if ignore == Ignore::All
             || !root.join(".git").exists()
@@ -115,7 +115,7 @@ impl Scan<'_> {
         }
         let tree = self
             .scan_inner(root)
-            .map_err(|Failure(cause)| Failure(format!("Submodule {path}: {cause}")))?;
+            .map_err(|JobError(cause)| JobError(format!("Submodule {path}: {cause}")))?;
         let inner = tree.status;
         let counts = match ignore {
             Ignore::Dirty => Counts::default(),

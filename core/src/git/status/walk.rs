@@ -9,12 +9,12 @@ use gix::dir::entry::{Kind, Property, Status};
 use gix::dir::walk::{Action, Delegate, EmissionMode, ForDeletionMode};
 
 use super::{Scan, Side};
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::display_path;
 use crate::model::{ChangeKind, Effect, Overlooked, PathChange};
 
 impl Scan<'_> {
-    pub(super) fn walk(&mut self) -> Outcome<()> {
+    pub(super) fn walk(&mut self) -> JobResult<()> {
         let (repo, index, interrupt) = (&self.opened.repo, self.index, self.options.interrupt);
         let options = repo
             .dirwalk_options()?

@@ -6,14 +6,14 @@ use gix::index::State;
 use gix::index::entry::{Flags, Mode};
 use gix::worktree::stack::state::attributes::Source;
 
-use crate::error::Outcome;
+use crate::error::JobResult;
 
 /// Valid for every path at which the two trees differ, without a walk through the rest.
 pub(super) fn where_trees_differ(
     repo: &gix::Repository,
     ours: ObjectId,
     theirs: ObjectId,
-) -> Outcome<gix::worktree::Stack> {
+) -> JobResult<gix::worktree::Stack> {
     let mut files = State::new(repo.object_hash());
     let mut folders = vec![(BString::default(), ours, Some(theirs))];
     while let Some((folder, ours, theirs)) = folders.pop() {

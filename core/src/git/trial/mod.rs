@@ -16,14 +16,14 @@ use gix::objs::Write;
 use super::display_path;
 use super::open::{self, Opened};
 use super::patch::Version;
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::model::Location;
 
 const OBJECT_CACHE_BYTES: usize = 8 << 20;
 
 /// Opens a clone for many merges. It does not look for packs that arrive meanwhile, or each object
 /// that a partial clone lacks would have them listed again.
-pub(super) fn open_for_merging(location: &Location) -> Outcome<Opened> {
+pub(super) fn open_for_merging(location: &Location) -> JobResult<Opened> {
     let mut opened = open::open_main(location)?;
     opened.repo.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
     opened.repo.objects.refresh_never();
@@ -37,12 +37,12 @@ pub(super) fn is_partial_clone(repo: &gix::Repository) -> bool {
         || remotes.any(|remote| remote.value("promisor").is_some())
 }
 
-pub(super) fn tree_of(repo: &gix::Repository, commit: ObjectId) -> Outcome<ObjectId> {
+pub(super) fn tree_of(repo: &gix::Repository, commit: ObjectId) -> JobResult<ObjectId> {
     Ok(repo.find_commit(commit)?.tree_id()?.detach())
 }
 
 /// The tree that both sides of a merge are compared with, given at least one merge base.
-pub(super) fn ancestor_of(repo: &gix::Repository, fork_points: &[ObjectId]) -> Outcome<ObjectId> {
+pub(super) fn ancestor_of(repo: &gix::Repository, fork_points: &[ObjectId]) -> JobResult<ObjectId> {
     if let [only] = fork_points {
         return tree_of(repo, *only);
     }
@@ -60,7 +60,11 @@ pub(super) struct Merged<'r> {
 impl<'r> Merged<'r> {
     /// The trees are the ancestor's, ours and theirs. Git puts `their_name` in the name of a file
     /// that has to make way for a folder.
-    pub fn of(repo: &'r gix::Repository, trees: [ObjectId; 3], their_name: &str) -> Outcome<Self> {
+    pub fn of(
+        repo: &'r gix::Repository,
+        trees: [ObjectId; 3],
+        their_name: &str,
+    ) -> JobResult<Self> {
         Self::with(repo, trees, their_name, options(repo)?)
     }
 
@@ -71,7 +75,7 @@ impl<'r> Merged<'r> {
         [ancestor, ours, theirs]: [ObjectId; 3],
         their_name: &str,
         options: tree::Options,
-    ) -> Outcome<Self> {
+    ) -> JobResult<Self> {
         let attributes = attributes::where_trees_differ(repo, ours, theirs)?;
         let to_git = gix::diff::blob::pipeline::Mode::ToGit;
         let mut renames =
@@ -98,12 +102,12 @@ impl<'r> Merged<'r> {
         self.outcome.has_unresolved_conflicts(TreatAsUnresolved::git())
     }
 
-    pub fn tree(&mut self) -> Outcome<ObjectId> {
+    pub fn tree(&mut self) -> JobResult<ObjectId> {
         Ok(self.outcome.tree.write(|tree| self.repo.objects.write(tree))?)
     }
 
     /// What `git status` would list as unmerged, sorted.
-    pub fn conflicted_paths(&self) -> Outcome<Vec<String>> {
+    pub fn conflicted_paths(&self) -> JobResult<Vec<String>> {
         let is_within_one_file = |conflict: &Conflict| {
             matches!(
                 conflict.resolution,
@@ -129,7 +133,7 @@ impl<'r> Merged<'r> {
     }
 
     /// The ancestor's, our and their version of each conflicted file.
-    pub fn stages(&self) -> Outcome<BTreeMap<BString, [Version; 3]>> {
+    pub fn stages(&self) -> JobResult<BTreeMap<BString, [Version; 3]>> {
         let lenient = gix::validate::path::component::Options {
             protect_windows: false,
             protect_hfs: false,
@@ -148,7 +152,7 @@ impl<'r> Merged<'r> {
     }
 
     /// Says so if Git would have left a file that both sides changed to one of these drivers.
-    pub fn driver_doubt(&mut self, drivers: &BTreeSet<BString>) -> Outcome<Option<String>> {
+    pub fn driver_doubt(&mut self, drivers: &BTreeSet<BString>) -> JobResult<Option<String>> {
         if drivers.is_empty() {
             return Ok(None);
         }
@@ -180,7 +184,7 @@ fn paths_of(Conflict { ours, theirs, .. }: &Conflict) -> [&BStr; 4] {
     [ours.location(), ours.source_location(), theirs.location(), theirs.source_location()]
 }
 
-pub(super) fn options(repo: &gix::Repository) -> Outcome<tree::Options> {
+pub(super) fn options(repo: &gix::Repository) -> JobResult<tree::Options> {
     let mut options: tree::Options = repo.tree_merge_options()?.into();
     // Git's default for merges differs from its default for diffs.
     if repo.config_snapshot().string("diff.algorithm").is_none() {
@@ -192,7 +196,7 @@ pub(super) fn options(repo: &gix::Repository) -> Outcome<tree::Options> {
 fn blob_merger(
     repo: &gix::Repository,
     attributes: gix::worktree::Stack,
-) -> Outcome<gix::merge::blob::Platform> {
+) -> JobResult<gix::merge::blob::Platform> {
     use gix::merge::blob::{Pipeline, Platform, pipeline::Mode, platform::Options};
     let config = repo.config_snapshot();
     let renormalizes = config.boolean("merge.renormalize").unwrap_or(false);

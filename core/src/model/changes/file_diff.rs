@@ -6,7 +6,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct FileDiff {
     /// Empty on the side that lacks the file.
     pub old: Arc<FileText>,
@@ -16,7 +15,6 @@ pub struct FileDiff {
 
 /// A whole file as Git would store it. Its lines count from zero.
 #[derive(Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct FileText {
     bytes: Vec<u8>,
     line_ends: Vec<u32>,
@@ -75,7 +73,6 @@ impl fmt::Debug for FileText {
 
 /// Changed lines that lie close together, with three lines of context on each side.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Hunk {
     pub old: Range<usize>,
     pub new: Range<usize>,
@@ -89,7 +86,6 @@ impl Hunk {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct DiffLine {
     pub kind: LineKind,
     pub old: Option<u32>,
@@ -99,7 +95,6 @@ pub struct DiffLine {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum LineKind {
     Context,
     Added,

@@ -12,7 +12,6 @@ use crate::model::{
 
 /// Which part of a task's changes is shown.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Scope {
     #[default]
     All,
@@ -23,7 +22,6 @@ pub enum Scope {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Changes {
     pub task: TaskId,
     pub scope: Scope,
@@ -91,7 +89,6 @@ impl Changes {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ChangedFile {
     /// From the top of the worktree, with `/`. Bytes that are not UTF-8 are escaped.
     pub path: String,
@@ -175,7 +172,6 @@ impl ChangedFile {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum FileChange {
     Added,
     Modified,
@@ -186,7 +182,6 @@ pub enum FileChange {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum FileMode {
     File,
     Executable,
@@ -212,7 +207,6 @@ impl FileMode {
 
 /// Why a file is listed without lines. It displays as a sentence without its full stop.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum NotShown {
     Binary,
     TooLarge,

@@ -85,7 +85,6 @@ pub(crate) struct Markable {
 
 /// One file's part of an edit to the seen marks.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct MarkChange {
     pub(super) path: String,
     pub(super) action: Action,
@@ -133,7 +132,6 @@ impl MarkChange {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum Seen {
     /// Never marked, or only in part.
     Unseen,
@@ -144,7 +142,6 @@ pub enum Seen {
 
 /// Names both sides of a file's change, as shown. It displays in hexadecimal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Fingerprint(pub(crate) u128);
 
 impl Display for Fingerprint {

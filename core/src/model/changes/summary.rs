@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use crate::model::{Seen, Start};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ChangeTotals {
     pub files: usize,
     pub insertions: usize,

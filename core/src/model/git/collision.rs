@@ -14,8 +14,7 @@ pub(crate) enum Tried {
 
 /// A worktree that another conflicts with, or may.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Rival<'a> {
+pub struct ConflictSide<'a> {
     pub worktree: &'a WorktreeId,
     /// Those that conflict, or in doubt all that the two share.
     pub paths: &'a [String],
@@ -25,7 +24,6 @@ pub struct Rival<'a> {
 
 /// A file in which two tasks conflict.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Collision {
     pub path: String,
     /// What is wrong, where no lines can show it.

@@ -3,7 +3,6 @@
 use crate::model::{CommitId, RefName};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Plan {
     /// Where it begins: the base, or its upstream if that is simply ahead.
     pub base: RefName,
@@ -26,7 +25,6 @@ impl Plan {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Step {
     pub branch: RefName,
     pub tip: CommitId,
@@ -48,7 +46,6 @@ impl Step {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum StepOutcome {
     Clean,
     Conflicts,

@@ -7,7 +7,6 @@ use crate::model::{ChangeSize, CommitId, Merge, RefName, WorktreeId};
 
 /// The unmerged local branch that another was cut from.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Parent {
     pub branch: RefName,
     /// It has commits that the child lacks.
@@ -16,7 +15,6 @@ pub struct Parent {
 
 /// Why a stacked branch needs a rebase.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Restack {
     ParentMovedOn,
     /// By a squash or a rebase, so the branch still holds the parent's old commits.

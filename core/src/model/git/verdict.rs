@@ -131,7 +131,7 @@ pub struct Commit {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Pulse {
+pub struct BaseHistory {
     pub latest: Vec<Commit>,
     /// When each commit of the last twelve weeks was made.
     pub commit_times: Vec<Timestamp>,
@@ -192,7 +192,6 @@ pub struct Removal {
 
 /// An ignored file or folder that would go with its worktree.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Ignored {
     /// A folder's ends in a slash.
     pub path: String,

@@ -3,7 +3,6 @@
 use crate::model::{ItemId, PastReview, Review};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Change {
     Review(Review),
     /// An empty alias removes it.

@@ -16,7 +16,6 @@ const COMMENT_CHARS: usize = 100_000;
 const ARRIVALS_TRIED: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
 pub struct CommentId(pub(crate) RandomId);
 
 impl Display for CommentId {
@@ -35,7 +34,6 @@ impl FromStr for CommentId {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Comment {
     pub id: CommentId,
     /// The file's name when the comment was made.
@@ -113,7 +111,6 @@ impl Comment {
 
 /// A comment where it stands in the files as they are now.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct PlacedComment {
     pub comment: Comment,
     pub path: String,

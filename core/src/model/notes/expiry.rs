@@ -2,12 +2,12 @@
 
 use jiff::Timestamp;
 
-use crate::model::{Annotation, Drift, NotebookId, SessionId};
+use crate::model::{Annotation, Drift, SessionId, TaskNotesId};
 
 /// Whose review it is.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Reviewee {
-    Task(NotebookId),
+    Task(TaskNotesId),
     Session(SessionId),
 }
 

@@ -41,17 +41,16 @@ impl Display for RandomId {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(crate) struct NotebookId(pub RandomId);
+pub(crate) struct TaskNotesId(pub RandomId);
 
-impl Display for NotebookId {
+impl Display for TaskNotesId {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "notebook:{}", self.0)
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct FormerId(pub(crate) NotebookId);
+pub struct FormerId(pub(crate) TaskNotesId);
 
 impl Display for FormerId {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

@@ -59,7 +59,7 @@ impl Display for Home {
 
 /// One reflog entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Landmark {
+pub(crate) struct ReflogFingerprint {
     pub hash: i64,
     pub at: Timestamp,
 }
@@ -68,7 +68,7 @@ pub(crate) struct Landmark {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Lineage {
     /// Oldest first.
-    pub entries: Vec<Landmark>,
+    pub entries: Vec<ReflogFingerprint>,
     /// Present while the first entry is still the one that made it.
     pub origin: Option<Origin>,
     /// No entry has expired, so one that is not here belongs to an earlier holder of the name.
@@ -111,7 +111,7 @@ pub(crate) struct Label {
     /// The hash of the entry that made it.
     pub birth: Option<i64>,
     /// The newest entry when it was last seen.
-    pub landmark: Option<Landmark>,
+    pub landmark: Option<ReflogFingerprint>,
     /// When it was first missed.
     pub ended_at: Option<Timestamp>,
 }
@@ -124,7 +124,7 @@ pub(crate) enum Likeness {
 }
 
 impl Lineage {
-    fn birth(&self) -> Option<Landmark> {
+    fn birth(&self) -> Option<ReflogFingerprint> {
         self.origin.as_ref().and(self.entries.first().copied())
     }
 

@@ -7,13 +7,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Annotation, Checkout, Comment, FormerId, Home, Label, Lineage, Notebook, RepoId, SessionId,
-    TaskId, TaskKey,
+    Annotation, Checkout, Comment, FormerId, Home, Label, Lineage, RepoId, SessionId, TaskId,
+    TaskKey, TaskNotes,
 };
 
 /// Anything that can have notes.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Owner {
     Session(SessionId),
     Task(TaskId),
@@ -23,7 +22,6 @@ pub enum Owner {
 
 /// What was written about a branch or detached worktree that has been deleted.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct FormerNotes {
     pub id: FormerId,
     pub name: String,
@@ -36,14 +34,14 @@ pub struct FormerNotes {
 
 /// A repository's notebooks, sorted by the tasks that it has now.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Shelf {
-    pub current: BTreeMap<Home, Arc<Notebook>>,
+pub(crate) struct NotesIndex {
+    pub current: BTreeMap<Home, Arc<TaskNotes>>,
     /// The latest first.
     pub former: Vec<FormerNotes>,
     pub lineages: Arc<BTreeMap<Home, Arc<Lineage>>>,
 }
 
-impl Shelf {
+impl NotesIndex {
     /// `checkouts` gives a detached worktree its name.
     pub fn key<'a>(
         &self,
@@ -62,7 +60,7 @@ impl Shelf {
         let lineage = self.lineages.get(&home).cloned().unwrap_or_default();
         TaskKey {
             repo,
-            notebook: self.current.get(&home).map(|notebook| notebook.id),
+            notes: self.current.get(&home).map(|notes| notes.id),
             label: Arc::new(Label::of(home, name, &lineage)),
             lineage: Some(lineage),
         }

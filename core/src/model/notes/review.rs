@@ -41,7 +41,6 @@ impl Review {
 
 /// A review state with its time and what it covered.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct PastReview {
     pub(super) review: Review,
     pub(super) set_at: Option<Timestamp>,

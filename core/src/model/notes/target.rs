@@ -1,29 +1,36 @@
-//! Whom a change is for, as the writer saw them.
+//! The session, task or repository whose notes an edit changes.
 
 use std::sync::Arc;
 
 use crate::model::{Baseline, CommitId, LastKnown, SessionId, TaskKey};
 
-/// The session that a change is for, as the writer saw it.
+/// The owner of the notes that an edit changes, with its work as the writer saw it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {
-    pub id: SessionId,
-    pub(crate) last_known: LastKnown,
+    pub(crate) owner: TargetOwner,
     pub(crate) head: Option<CommitId>,
     pub(crate) changes: Option<Arc<Baseline>>,
 }
 
-/// The task or repository that a change is for, as the writer saw it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct TaskTarget {
-    pub(crate) key: TaskKey,
-    pub(crate) head: Option<CommitId>,
-    pub(crate) changes: Option<Arc<Baseline>>,
+pub(crate) enum TargetOwner {
+    Session(SessionId, LastKnown),
+    /// A task, a repository or former notes.
+    Task(TaskKey),
 }
 
-impl TaskTarget {
-    pub fn name(&self) -> &str {
-        self.key.name()
+impl Target {
+    pub fn session(&self) -> Option<&SessionId> {
+        match &self.owner {
+            TargetOwner::Session(id, _) => Some(id),
+            TargetOwner::Task(_) => None,
+        }
+    }
+
+    pub(crate) fn has_same_owner(&self, other: &Self) -> bool {
+        match (&self.owner, &other.owner) {
+            (TargetOwner::Task(own), TargetOwner::Task(others)) => own.is_same_task(others),
+            _ => self.session() == other.session(),
+        }
     }
 }

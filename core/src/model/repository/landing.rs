@@ -1,8 +1,8 @@
 //! What stands between a task and its base: verdicts, parents and conflicts.
 
 use crate::model::{
-    Counts, Merge, Overlap, Parent, RefName, Repository, Restack, Rival, StepOutcome, TaskId,
-    Tried, WorktreeId,
+    ConflictSide, Counts, Merge, Overlap, Parent, RefName, Repository, Restack, StepOutcome,
+    TaskId, Tried, WorktreeId,
 };
 
 impl Repository {
@@ -10,7 +10,7 @@ impl Repository {
     pub fn task_merge(&self, task: &TaskId) -> Option<&Merge> {
         match self.task_branch(task) {
             Some(branch) => self.merge(branch),
-            None => self.detached_merges.get(task.worktree()?).map(|merge| &**merge),
+            None => self.task_worktree(task)?.detached_merge.as_deref(),
         }
     }
 
@@ -84,14 +84,14 @@ impl Repository {
     }
 
     /// Leaves out those that merge cleanly with it, and those that have yet to be tried.
-    pub fn rivals<'a>(&'a self, id: &'a WorktreeId) -> impl Iterator<Item = Rival<'a>> {
+    pub fn rivals<'a>(&'a self, id: &'a WorktreeId) -> impl Iterator<Item = ConflictSide<'a>> {
         self.overlaps.iter().filter_map(move |overlap| {
             let worktree = overlap.other(id)?;
             match self.trials.get(&overlap.worktrees)? {
                 Tried::Conflicts(paths) if paths.is_empty() => None,
-                Tried::Conflicts(paths) => Some(Rival { worktree, paths, doubt: None }),
+                Tried::Conflicts(paths) => Some(ConflictSide { worktree, paths, doubt: None }),
                 Tried::Unknown(why) => {
-                    Some(Rival { worktree, paths: &overlap.paths, doubt: Some(why) })
+                    Some(ConflictSide { worktree, paths: &overlap.paths, doubt: Some(why) })
                 }
             }
         })

@@ -17,8 +17,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::model::{
-    Branch, ChangeSummary, Checkout, Counts, Fact, Home, Location, Merge, Overlap, Plan,
-    PullRequest, Pulls, Pulse, RefName, Refs, Removal, RepoId, Reviewee, Shelf, SinceReview,
+    BaseHistory, Branch, ChangeSummary, Checkout, Counts, Fact, Home, Location, Merge, NotesIndex,
+    Overlap, Plan, PullRequest, Pulls, RefName, Refs, Removal, RepoId, Reviewee, SinceReview,
     Stacks, Status, Tried, WorktreeId,
 };
 use crate::paths::PathKey;
@@ -63,16 +63,16 @@ pub struct Repository {
     /// None unless the user turned pull requests on.
     pub pulls: Option<Fact<Arc<Pulls>>>,
     pub(crate) merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
-    pub(crate) detached_merges: BTreeMap<WorktreeId, Arc<Merge>>,
+
     pub(crate) trials: Arc<BTreeMap<[WorktreeId; 2], Tried>>,
     /// Where its linked worktrees are or have been.
     pub(crate) worktree_paths: Arc<HashSet<PathKey>>,
     pub(crate) plan: Option<Arc<Plan>>,
-    pub(crate) pulse: Option<Arc<Pulse>>,
+    pub(crate) base_history: Option<Arc<BaseHistory>>,
     pub(crate) stacks: Option<Arc<Stacks>>,
-    pub(crate) changes: BTreeMap<WorktreeId, ChangeSummary>,
+
     pub(crate) reviews: Arc<BTreeMap<Reviewee, SinceReview>>,
-    pub(crate) shelf: Arc<Shelf>,
+    pub(crate) notes_index: Arc<NotesIndex>,
 }
 
 impl Repository {
@@ -96,8 +96,8 @@ impl Repository {
         self.merges.get(&branch.name).map(Arc::as_ref)
     }
 
-    pub fn pulse(&self) -> Option<&Pulse> {
-        self.pulse.as_deref()
+    pub fn base_history(&self) -> Option<&BaseHistory> {
+        self.base_history.as_deref()
     }
 
     pub fn pull_request(&self, branch: &Branch) -> Option<&PullRequest> {
@@ -111,6 +111,10 @@ pub struct Worktree {
     pub status: Fact<Arc<Status>>,
     /// None while pending.
     pub removal: Option<Removal>,
+    /// None while pending, and if it cannot be read.
+    pub(crate) changes: Option<ChangeSummary>,
+    /// The verdict on its `HEAD`, if it has no branch.
+    pub(crate) detached_merge: Option<Arc<Merge>>,
     /// What could not be worked out about it besides its status, a sentence or two for each.
     pub errors: Vec<String>,
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::model::{
     Annotation, Change, Comment, Edit, FormerId, FormerNotes, Home, LastKnown, Owner, RefName,
-    Repository, Session, Snapshot, Target, TaskId, TaskKey, TaskTarget,
+    Repository, Session, Snapshot, Target, TargetOwner, TaskId, TaskKey,
 };
 
 impl Repository {
@@ -20,18 +20,18 @@ impl Repository {
 
     /// The tasks that have notes, marks or comments.
     pub fn noted_tasks(&self) -> impl Iterator<Item = TaskId> {
-        self.shelf.current.keys().filter_map(|home| self.task_at(home))
+        self.notes_index.current.keys().filter_map(|home| self.task_at(home))
     }
 
     /// The latest first.
     pub fn former_notes(&self) -> &[FormerNotes] {
-        &self.shelf.former
+        &self.notes_index.former
     }
 
     /// Oldest first.
     pub fn comments(&self, task: &TaskId) -> &[Comment] {
-        let notebook = self.home(task).and_then(|home| self.shelf.current.get(&home));
-        notebook.map_or(&[], |notebook| &notebook.comments)
+        let notes = self.home(task).and_then(|home| self.notes_index.current.get(&home));
+        notes.map_or(&[], |notes| &notes.comments)
     }
 
     pub fn open_comments(&self, task: &TaskId) -> usize {
@@ -40,7 +40,7 @@ impl Repository {
 
     /// The branch that the user chose to compare the task with. It may be gone.
     pub fn compared_with(&self, task: &TaskId) -> Option<&RefName> {
-        self.shelf.current.get(&self.home(task)?)?.compared_with.as_ref()
+        self.notes_index.current.get(&self.home(task)?)?.compared_with.as_ref()
     }
 
     /// No branch returns to the automatic choice. None for the task's own branch, which would hide
@@ -78,11 +78,12 @@ impl Repository {
     }
 
     fn annotation_at(&self, home: &Home) -> &Arc<Annotation> {
-        self.shelf.current.get(home).map_or(Annotation::blank(), |notebook| &notebook.annotation)
+        self.notes_index.current.get(home).map_or(Annotation::blank(), |notes| &notes.annotation)
     }
 
     fn key_at(&self, home: Home) -> TaskKey {
-        let mut key = self.shelf.key(self.id, home, self.worktrees.iter().map(|it| &it.checkout));
+        let mut key =
+            self.notes_index.key(self.id, home, self.worktrees.iter().map(|it| &it.checkout));
         if key.label.home == Home::Repository {
             Arc::make_mut(&mut key.label).name = self.registration.name();
         }
@@ -90,16 +91,16 @@ impl Repository {
     }
 
     fn former(&self, id: FormerId) -> Option<&FormerNotes> {
-        self.shelf.former.iter().find(|former| former.id == id)
+        self.notes_index.former.iter().find(|former| former.id == id)
     }
 
-    fn task_target(&self, task: &TaskId) -> Option<TaskTarget> {
+    fn task_target(&self, task: &TaskId) -> Option<Target> {
         let head = match self.task_worktree(task) {
             Some(worktree) => worktree.checkout.head.clone(),
             None => self.task_branch(task).map(|branch| branch.tip.clone()),
         };
         let changes = self.baseline(task);
-        Some(TaskTarget { key: self.task_key(task)?, head, changes })
+        Some(Target { owner: TargetOwner::Task(self.task_key(task)?), head, changes })
     }
 }
 
@@ -116,27 +117,29 @@ impl Snapshot {
 
     /// None if there is no such owner.
     pub fn annotate(&self, owner: &Owner, change: Change) -> Option<Edit> {
-        let plain = |key| TaskTarget { key, head: None, changes: None };
+        let plain = |key| Target { owner: TargetOwner::Task(key), head: None, changes: None };
         let target = match owner {
-            Owner::Session(id) => {
-                return Some(Edit::Annotate(self.target(self.session(id)?), change));
-            }
+            Owner::Session(id) => self.target(self.session(id)?),
             Owner::Task(task) => self.repository(task.repo())?.task_target(task)?,
             Owner::Repository(id) => plain(self.repository(*id)?.key_at(Home::Repository)),
             Owner::Former(repo, id) => {
                 let label = self.repository(*repo)?.former(*id)?.label.clone().into();
-                plain(TaskKey { repo: *repo, notebook: Some(id.0), label, lineage: None })
+                plain(TaskKey { repo: *repo, notes: Some(id.0), label, lineage: None })
             }
         };
-        Some(Edit::AnnotateTask(target, change))
+        Some(Edit::Annotate(target, change))
     }
 
-    pub fn target(&self, session: &Session) -> Target {
+    fn target(&self, session: &Session) -> Target {
         let worktree = session.worktree.as_ref().and_then(|id| self.worktree(id));
         let head = worktree.and_then(|(_, worktree)| worktree.checkout.head.clone());
         let changes = worktree.and_then(|(repo, worktree)| {
             repo.baseline(&TaskId::Worktree(worktree.checkout.id.clone()))
         });
-        Target { id: session.id.clone(), last_known: LastKnown::of(session), head, changes }
+        Target {
+            owner: TargetOwner::Session(session.id.clone(), LastKnown::of(session)),
+            head,
+            changes,
+        }
     }
 }

@@ -7,7 +7,7 @@ use crate::model::{Baseline, ChangeTotals, Repository, Reviewee, SinceReview, Ta
 impl Repository {
     /// None until they have been read, and while the worktree cannot be.
     pub fn changes(&self, id: &WorktreeId) -> Option<ChangeTotals> {
-        self.changes.get(id).map(|summary| summary.totals)
+        Some(self.worktree(id)?.changes.as_ref()?.totals)
     }
 
     /// The task is marked reviewed or complete, and its changes differ from those that were.
@@ -33,14 +33,14 @@ impl Repository {
     }
 
     fn since_review(&self, task: &TaskId) -> Option<&SinceReview> {
-        let notebook = self.shelf.current.get(&self.home(task)?)?;
-        let since = self.reviews.get(&Reviewee::Task(notebook.id))?;
-        since.is_about(&notebook.annotation).then_some(since)
+        let notes = self.notes_index.current.get(&self.home(task)?)?;
+        let since = self.reviews.get(&Reviewee::Task(notes.id))?;
+        since.is_about(&notes.annotation).then_some(since)
     }
 
     /// None for a branch without a worktree, whose tip says it all, and until they are read.
     pub(crate) fn baseline(&self, task: &TaskId) -> Option<Arc<Baseline>> {
         let is_clean = self.task_worktree(task)?.counts().is_some_and(|counts| counts.is_clean());
-        Some(Arc::new(Baseline::of(self.changes.get(task.worktree()?)?, is_clean)))
+        Some(Arc::new(Baseline::of(self.task_worktree(task)?.changes.as_ref()?, is_clean)))
     }
 }

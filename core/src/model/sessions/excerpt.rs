@@ -4,7 +4,6 @@ use std::fmt;
 
 /// What a session was first asked, last said, and is asking for.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Excerpts {
     pub first_prompt: Option<Excerpt>,
     pub last_reply: Option<Excerpt>,
@@ -15,11 +14,10 @@ pub struct Excerpts {
 /// A short start of some text, with likely secrets masked. It cannot be serialised or displayed,
 /// and debugging shows none of it.
 #[derive(Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Excerpt(pub(crate) String);
 
 impl Excerpt {
-    pub(crate) const MOST_CHARS: usize = 400;
+    pub(crate) const MAX_CHARS: usize = 400;
 
     /// For drawing in the window. A lint bans every other use.
     pub fn reveal(&self) -> &str {

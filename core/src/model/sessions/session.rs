@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Annotation, Drift, LastKnown, SessionId, WorktreeId};
+use crate::model::{Annotation, Drift, LastKnown, SessionActivity, SessionId, WorktreeId};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Session {
@@ -14,6 +14,7 @@ pub struct Session {
     pub details: Arc<Details>,
     pub state: State,
     pub presence: Presence,
+    pub activity: SessionActivity,
     pub worktree: Option<WorktreeId>,
     /// The unregistered repository that holds its folder.
     pub unregistered_repository: Option<PathBuf>,

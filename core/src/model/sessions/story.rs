@@ -8,7 +8,6 @@ use jiff::{SignedDuration, Timestamp};
 use crate::model::{RefName, SessionId, ToolKind};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Story {
     pub session: SessionId,
     /// Oldest first, without those that a fork copied.
@@ -24,7 +23,6 @@ pub struct Story {
 
 /// From a prompt of the user's to the end of the work on it, subagents' included.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct StoryTurn {
     /// None in the earliest Codex logs, which hold no times.
     pub started_at: Option<Timestamp>,
@@ -65,7 +63,6 @@ impl StoryTurn {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum TurnOutcome {
     Open,
     Finished,

@@ -1,10 +1,12 @@
 //! Sums up a worktree's changes. It runs when its status, its start or its marks differ, and never
 //! polls.
 
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::git::changes::{ChangeSource, SummaryMemo, read_summary};
 use crate::model::{ChangeSummary, Fact, TaskId, WorktreeId};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, replaced};
+use crate::monitor::job::{
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, replaced,
+};
 
 pub(super) struct Changes(pub WorktreeId);
 
@@ -30,7 +32,7 @@ impl Job for Changes {
         About::Worktree(self.0.clone())
     }
 
-    fn input(&self, Known { facts, .. }: &Known) -> Option<Self::Input> {
+    fn input(&self, JobFacts { facts, .. }: &JobFacts) -> Option<Self::Input> {
         let repo = facts.repositories.get(&self.0.repo)?;
         let checkout = facts.checkout(&self.0).filter(|checkout| checkout.is_readable())?;
         let uncommitted = repo.worktrees.get(&self.0)?.uncommitted.as_ref()?;
@@ -49,22 +51,27 @@ impl Job for Changes {
         })
     }
 
-    fn read(&self, input: &Input, memo: &mut SummaryMemo, tools: &Tools) -> Outcome<Self::Output> {
+    fn read(
+        &self,
+        input: &Input,
+        memo: &mut SummaryMemo,
+        run: &RunContext,
+    ) -> JobResult<Self::Output> {
         match input {
-            Input::Source(source) => read_summary(source, memo, &tools.interrupt).map(Some),
+            Input::Source(source) => read_summary(source, memo, &run.interrupt).map(Some),
             Input::Waiting => Ok(None),
-            Input::NoStart(cause) => Err(Failure::new(cause)),
+            Input::NoStart(cause) => Err(JobError::new(cause)),
         }
     }
 
-    fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk) {
+    fn apply(&self, outcome: JobResult<Self::Output>, context: &mut ApplyContext) {
         let summary = match outcome {
             Ok(None) => return,
             Ok(Some(summary)) => Fact::Ready(summary),
-            Err(Failure(error)) => Fact::Failed { error, last_good: None },
+            Err(JobError(error)) => Fact::Failed { error, last_good: None },
         };
-        if let Some(worktree) = desk.facts.worktree_mut(&self.0) {
-            desk.has_changed = replaced(&mut worktree.changes, summary);
+        if let Some(worktree) = context.facts.worktree_mut(&self.0) {
+            context.has_changed = replaced(&mut worktree.changes, summary);
         }
     }
 }

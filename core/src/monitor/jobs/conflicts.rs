@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::git::{ConflictMemo, ConflictRequest, try_overlaps};
 use crate::model::{Overlap, RepoId, Tried, WorktreeId};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, Urgency, replaced};
+use crate::monitor::job::{
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, replaced,
+};
 
 pub(super) struct Conflicts(pub RepoId);
 
@@ -27,7 +29,7 @@ impl Job for Conflicts {
         About::Repository(self.0)
     }
 
-    fn input(&self, Known { facts, .. }: &Known) -> Option<ConflictRequest> {
+    fn input(&self, JobFacts { facts, .. }: &JobFacts) -> Option<ConflictRequest> {
         let repo = facts.repositories.get(&self.0)?;
         if repo.overlaps.is_empty() && repo.trials.is_empty() {
             return None;
@@ -48,20 +50,20 @@ impl Job for Conflicts {
         &self,
         request: &ConflictRequest,
         memo: &mut ConflictMemo,
-        tools: &Tools,
-    ) -> Outcome<Trials> {
-        let is_complete = try_overlaps(request, memo, &tools.interrupt, &|| tools.is_out_of_time());
+        run: &RunContext,
+    ) -> JobResult<Trials> {
+        let is_complete = try_overlaps(request, memo, &run.interrupt, &|| run.is_out_of_time());
         Ok(Trials { results: memo.results(), is_complete })
     }
 
-    fn file(&self, outcome: Outcome<Trials>, desk: &mut Desk) {
+    fn apply(&self, outcome: JobResult<Trials>, context: &mut ApplyContext) {
         if outcome.as_ref().is_ok_and(|trials| !trials.is_complete) {
-            desk.want(self, Urgency::Unfinished);
+            context.want(self, Urgency::Unfinished);
         }
-        let Some(repo) = desk.facts.repositories.get_mut(&self.0) else { return };
+        let Some(repo) = context.facts.repositories.get_mut(&self.0) else { return };
         let (mut results, failure) = match outcome {
             Ok(trials) => (trials.results, None),
-            Err(Failure(cause)) => (BTreeMap::new(), Some(cause)),
+            Err(JobError(cause)) => (BTreeMap::new(), Some(cause)),
         };
         for Overlap { worktrees, .. } in repo.overlaps.iter() {
             let unreadable = worktrees.iter().find_map(|id| repo.worktrees.get(id)?.status.error());
@@ -69,6 +71,6 @@ impl Job for Conflicts {
                 results.insert(worktrees.clone(), Tried::Unknown(cause.to_owned()));
             }
         }
-        desk.has_changed = replaced(&mut repo.trials, Arc::new(results));
+        context.has_changed = replaced(&mut repo.trials, Arc::new(results));
     }
 }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use super::Refs;
 use crate::derive::Reach;
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::git::status::WorkingTree;
 use crate::git::{LfsMemo, read_status};
 use crate::model::{Checkout, Fact, FileStamp, Location, WorktreeId};
 use crate::monitor::job::{
-    About, Budget, Desk, Job, Known, Lane, OnError, Poll, Tools, Urgency, replaced,
+    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, Urgency, replaced,
 };
 
 pub(in crate::monitor) struct Files(pub WorktreeId);
@@ -37,7 +37,7 @@ impl Job for Files {
         About::Worktree(self.0.clone())
     }
 
-    fn input(&self, known: &Known) -> Option<Input> {
+    fn input(&self, known: &JobFacts) -> Option<Input> {
         let repo = known.facts.repositories.get(&self.0.repo)?;
         let layout = repo.layout.ready()?;
         let checkout = known.facts.checkout(&self.0).filter(|one| one.is_readable())?.clone();
@@ -50,7 +50,7 @@ impl Job for Files {
         })
     }
 
-    fn poll(&self, Known { facts, .. }: &Known) -> Poll {
+    fn poll(&self, JobFacts { facts, .. }: &JobFacts) -> Poll {
         Poll::Within(if facts.is_watched(&self.0) {
             Budget::Watched
         } else if facts.busy.contains(&self.0) {
@@ -60,37 +60,38 @@ impl Job for Files {
         })
     }
 
-    fn read(&self, input: &Input, lfs: &mut LfsMemo, tools: &Tools) -> Outcome<WorkingTree> {
-        read_status(&input.location, &input.checkout, &input.nested, lfs, &tools.interrupt)
+    fn read(&self, input: &Input, lfs: &mut LfsMemo, run: &RunContext) -> JobResult<WorkingTree> {
+        read_status(&input.location, &input.checkout, &input.nested, lfs, &run.interrupt)
     }
 
-    fn file(&self, outcome: Outcome<WorkingTree>, desk: &mut Desk) {
-        let listed_head = desk.facts.checkout(&self.0).map(|checkout| checkout.head.clone());
-        let Some(worktree) = desk.facts.worktree_mut(&self.0) else { return };
-        desk.has_changed = replaced(&mut worktree.is_stirred, desk.is_superseded);
+    fn apply(&self, outcome: JobResult<WorkingTree>, context: &mut ApplyContext) {
+        let listed_head = context.facts.checkout(&self.0).map(|checkout| checkout.head.clone());
+        let Some(worktree) = context.facts.worktree_mut(&self.0) else { return };
+        context.has_changed = replaced(&mut worktree.is_dirty, context.is_superseded);
         // Whichever of the two is behind, a new list of worktrees brings both up to date.
         let doubts_list = match outcome {
             Ok(WorkingTree { status, uncommitted, folders }) => {
                 let is_elsewhere = listed_head.is_some_and(|head| head != status.head);
                 let reach =
                     Reach { folders, ignored: status.ignored.iter().map(PathBuf::from).collect() };
-                worktree.read_at = desk.now;
+                worktree.read_at = context.now;
                 let is_news = replaced(&mut worktree.status, Fact::Ready(Arc::new(status)));
-                desk.has_changed |= replaced(&mut worktree.reach, Some(Arc::new(reach))) || is_news;
-                desk.has_changed |=
+                context.has_changed |=
+                    replaced(&mut worktree.reach, Some(Arc::new(reach))) || is_news;
+                context.has_changed |=
                     replaced(&mut worktree.uncommitted, Some(Arc::new(uncommitted)));
                 is_news && is_elsewhere
             }
-            Err(Failure(cause)) if worktree.status.error() == Some(&cause) => false,
-            Err(Failure(cause)) => {
+            Err(JobError(cause)) if worktree.status.error() == Some(&cause) => false,
+            Err(JobError(cause)) => {
                 log::warn!("{:?}: {cause}", self.key());
                 worktree.status.fail(cause, worktree.read_at);
-                desk.has_changed = true;
+                context.has_changed = true;
                 true
             }
         };
         if doubts_list {
-            desk.want(&Refs(self.0.repo), Urgency::Needed);
+            context.want(&Refs(self.0.repo), Urgency::Needed);
         }
     }
 }

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::derive::Folder;
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::{checkout_holding, repository_of_checkout};
-use crate::monitor::job::{About, Budget, Desk, Job, Known, Lane, OnError, Poll, Tools, replaced};
+use crate::monitor::job::{
+    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, replaced,
+};
 use crate::paths::PathKey;
 
 pub(in crate::monitor) struct Folders;
@@ -34,7 +36,7 @@ impl Job for Folders {
         About::Everything
     }
 
-    fn input(&self, Known { facts, .. }: &Known) -> Option<Input> {
+    fn input(&self, JobFacts { facts, .. }: &JobFacts) -> Option<Input> {
         let logged = facts.readings.values().map(|reading| &reading.folders);
         let named = logged.chain([&facts.remembered_folders]).filter(|named| !named.is_empty());
         let named: Vec<_> = named.cloned().collect();
@@ -50,11 +52,11 @@ impl Job for Folders {
         })
     }
 
-    fn poll(&self, _: &Known) -> Poll {
+    fn poll(&self, _: &JobFacts) -> Poll {
         Poll::Within(Budget::Metadata)
     }
 
-    fn read(&self, input: &Input, (): &mut (), _: &Tools) -> Outcome<Self::Output> {
+    fn read(&self, input: &Input, (): &mut (), _: &RunContext) -> JobResult<Self::Output> {
         let roots =
             input.worktrees.iter().flat_map(|(paths, _)| paths).map(|root| PathKey::of(root));
         let disk =
@@ -63,9 +65,9 @@ impl Job for Folders {
         Ok(named.map(|folder| (folder.clone(), disk.look_at(folder).unwrap_or_default())).collect())
     }
 
-    fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk) {
+    fn apply(&self, outcome: JobResult<Self::Output>, context: &mut ApplyContext) {
         if let Ok(folders) = outcome {
-            desk.has_changed = replaced(&mut desk.facts.folders, Arc::new(folders));
+            context.has_changed = replaced(&mut context.facts.folders, Arc::new(folders));
         }
     }
 }

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::{JournalRequest, read_landings};
 use crate::model::{Home, Landing, MergeState, RepoId};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, replaced};
+use crate::monitor::job::{
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, replaced,
+};
 
 pub(super) struct Landed(pub RepoId);
 
@@ -23,7 +25,7 @@ impl Job for Landed {
         About::Repository(self.0)
     }
 
-    fn input(&self, Known { facts, .. }: &Known) -> Option<JournalRequest> {
+    fn input(&self, JobFacts { facts, .. }: &JobFacts) -> Option<JournalRequest> {
         let repo = facts.repositories.get(&self.0)?;
         let layout = repo.layout.ready()?;
         repo.judged.as_ref().filter(|judged| judged.is_complete)?;
@@ -54,15 +56,20 @@ impl Job for Landed {
         })
     }
 
-    fn read(&self, request: &JournalRequest, (): &mut (), tools: &Tools) -> Outcome<Vec<Landing>> {
-        read_landings(request, &tools.interrupt)
+    fn read(
+        &self,
+        request: &JournalRequest,
+        (): &mut (),
+        run: &RunContext,
+    ) -> JobResult<Vec<Landing>> {
+        read_landings(request, &run.interrupt)
     }
 
-    fn file(&self, outcome: Outcome<Vec<Landing>>, desk: &mut Desk) {
+    fn apply(&self, outcome: JobResult<Vec<Landing>>, context: &mut ApplyContext) {
         if let Ok(landings) = outcome
-            && let Some(repo) = desk.facts.repositories.get_mut(&self.0)
+            && let Some(repo) = context.facts.repositories.get_mut(&self.0)
         {
-            desk.has_changed = replaced(&mut repo.landings, landings);
+            context.has_changed = replaced(&mut repo.landings, landings);
         }
     }
 }

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::derive::Lineup;
-use crate::error::Outcome;
+use crate::derive::PlanCandidates;
+use crate::error::JobResult;
 use crate::git::{SharedPlanMemo, read_plan};
 use crate::model::{Plan, RepoId};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, Urgency, replaced};
+use crate::monitor::job::{
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, replaced,
+};
 
 pub(super) struct Landing(pub RepoId);
 
@@ -17,7 +19,7 @@ pub(super) enum Planned {
 }
 
 impl Job for Landing {
-    type Input = (Lineup, SharedPlanMemo);
+    type Input = (PlanCandidates, SharedPlanMemo);
     type Memory = ();
     type Output = Planned;
 
@@ -28,26 +30,31 @@ impl Job for Landing {
         About::Repository(self.0)
     }
 
-    fn input(&self, Known { facts, .. }: &Known) -> Option<Self::Input> {
-        let repo = facts.repositories.get(&self.0).filter(|_| facts.has_leisure)?;
-        Some((Lineup::of(self.0, facts)?, repo.plan_memo.clone()))
+    fn input(&self, JobFacts { facts, .. }: &JobFacts) -> Option<Self::Input> {
+        let repo = facts.repositories.get(&self.0).filter(|_| facts.is_initial_scan_done)?;
+        Some((PlanCandidates::of(self.0, facts)?, repo.plan_memo.clone()))
     }
 
-    fn read(&self, (lineup, memo): &Self::Input, (): &mut (), tools: &Tools) -> Outcome<Planned> {
-        let request = lineup.request(&BTreeSet::new());
+    fn read(
+        &self,
+        (plan_candidates, memo): &Self::Input,
+        (): &mut (),
+        run: &RunContext,
+    ) -> JobResult<Planned> {
+        let request = plan_candidates.request(&BTreeSet::new());
         let Some(request) = request.filter(|request| !request.candidates.is_empty()) else {
             return Ok(Planned::Done(None));
         };
-        let plan = read_plan(&request, memo, &tools.interrupt, &|| tools.is_out_of_time())?;
+        let plan = read_plan(&request, memo, &run.interrupt, &|| run.is_out_of_time())?;
         Ok(plan.map_or(Planned::Unfinished, |plan| Planned::Done(Some(plan))))
     }
 
-    fn file(&self, outcome: Outcome<Planned>, desk: &mut Desk) {
+    fn apply(&self, outcome: JobResult<Planned>, context: &mut ApplyContext) {
         match outcome.unwrap_or(Planned::Done(None)) {
-            Planned::Unfinished => desk.want(self, Urgency::Unfinished),
+            Planned::Unfinished => context.want(self, Urgency::Unfinished),
             Planned::Done(plan) => {
-                if let Some(repo) = desk.facts.repositories.get_mut(&self.0) {
-                    desk.has_changed = replaced(&mut repo.plan, plan);
+                if let Some(repo) = context.facts.repositories.get_mut(&self.0) {
+                    context.has_changed = replaced(&mut repo.plan, plan);
                 }
             }
         }

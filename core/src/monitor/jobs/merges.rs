@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::derive::Facts;
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::git::{MergeMemo, MergeRequest, ObjectsStamp, Tip, read_merges};
 use crate::model::{
     self, CommitId, Home, Lineage, Location, Merge, MergeState, RefName, Refs, RepoId,
 };
-use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, Urgency, replaced};
+use crate::monitor::job::{
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, replaced,
+};
 
 pub(in crate::monitor) struct Merges(pub RepoId);
 
@@ -43,7 +45,7 @@ impl Job for Merges {
         About::Repository(self.0)
     }
 
-    fn input(&self, Known { facts, .. }: &Known) -> Option<Input> {
+    fn input(&self, JobFacts { facts, .. }: &JobFacts) -> Option<Input> {
         let layout = facts.repositories.get(&self.0)?.layout.ready()?;
         let checkouts = layout.checkouts.iter();
         let checked_out = checkouts.filter_map(|one| Some((one.branch.clone(), one.head.clone()?)));
@@ -58,8 +60,13 @@ impl Job for Merges {
         })
     }
 
-    fn read(&self, input: &Input, memory: &mut Memory, tools: &Tools) -> Outcome<model::Merges> {
-        let memo = memory.memo.get_or_insert_with(|| MergeMemo::new(&tools.data_dir, self.0));
+    fn read(
+        &self,
+        input: &Input,
+        memory: &mut Memory,
+        run: &RunContext,
+    ) -> JobResult<model::Merges> {
+        let memo = memory.memo.get_or_insert_with(|| MergeMemo::new(&run.data_dir, self.0));
         if replaced(&mut memory.rescans, input.rescans) {
             memo.forget();
         }
@@ -70,17 +77,18 @@ impl Job for Merges {
             landed_tips: input.landed_tips.clone(),
             objects: input.objects,
         };
-        read_merges(&request, memo, &tools.interrupt, &|| tools.is_out_of_time())
+        read_merges(&request, memo, &run.interrupt, &|| run.is_out_of_time())
     }
 
-    fn file(&self, outcome: Outcome<model::Merges>, desk: &mut Desk) {
-        let merges = outcome.unwrap_or_else(|Failure(cause)| self.all_unknown(&cause, desk.facts));
+    fn apply(&self, outcome: JobResult<model::Merges>, context: &mut ApplyContext) {
+        let merges =
+            outcome.unwrap_or_else(|JobError(cause)| self.all_unknown(&cause, context.facts));
         if !merges.is_complete {
-            desk.want(self, Urgency::Unfinished);
+            context.want(self, Urgency::Unfinished);
         }
-        let Some(repo) = desk.facts.repositories.get_mut(&self.0) else { return };
-        desk.has_changed = replaced(&mut repo.judged, Some(merges));
-        if desk.has_changed {
+        let Some(repo) = context.facts.repositories.get_mut(&self.0) else { return };
+        context.has_changed = replaced(&mut repo.judged, Some(merges));
+        if context.has_changed {
             repo.align_merges();
         }
     }
@@ -104,7 +112,7 @@ impl Input {
 impl Merges {
     fn all_unknown(&self, cause: &str, facts: &Facts) -> model::Merges {
         let mut merges = model::Merges { is_complete: true, ..Default::default() };
-        let Some(input) = self.input(&Known { facts, snapshot: &Default::default() }) else {
+        let Some(input) = self.input(&JobFacts { facts, snapshot: &Default::default() }) else {
             return merges;
         };
         merges.bases.clone_from(&input.refs.bases);

@@ -1,10 +1,11 @@
 //! Every kind of job, and which of them a repository or a worktree has.
 
+mod at_risk_work;
+mod base_history;
 mod changes;
 mod conflicts;
 mod files;
 mod folders;
-mod holdings;
 mod landed;
 mod landing;
 mod merges;
@@ -12,7 +13,6 @@ mod overlaps;
 mod own_work;
 mod processes;
 mod pulls;
-mod pulse;
 mod pushed;
 mod refs;
 mod reviews;
@@ -23,47 +23,47 @@ mod watches;
 use strum::VariantArray;
 
 use super::Depth;
-use super::assignment::{Assignment, assign};
+use super::any_job::{AnyJob, erase};
 use super::job::About;
 
 use crate::model::Provider;
 
 pub(super) use {
-    files::Files, folders::Folders, holdings::Holdings, merges::Merges, processes::Processes,
+    at_risk_work::AtRisk, files::Files, folders::Folders, merges::Merges, processes::Processes,
     pulls::Pulls, refs::Refs, sessions::Sessions, watches::Watches,
 };
 
 /// The jobs about one subject that a scan of this depth runs.
-pub(super) fn about(subject: &About, depth: Depth) -> Vec<Box<dyn Assignment>> {
+pub(super) fn about(subject: &About, depth: Depth) -> Vec<Box<dyn AnyJob>> {
     let jobs = match subject {
         About::Everything => {
-            let agents = Provider::VARIANTS.iter().map(|provider| assign(Sessions(*provider)));
+            let agents = Provider::VARIANTS.iter().map(|provider| erase(Sessions(*provider)));
             agents
-                .chain([assign(Folders), assign(Watches)])
+                .chain([erase(Folders), erase(Watches)])
                 .map(|job| (Depth::Places, job))
-                .chain([(Depth::Everything, assign(Processes))])
+                .chain([(Depth::Everything, erase(Processes))])
                 .collect()
         }
         About::Repository(id) => vec![
-            (Depth::Places, assign(Refs(*id))),
-            (Depth::Everything, assign(Merges(*id))),
-            (Depth::Everything, assign(landed::Landed(*id))),
-            (Depth::Everything, assign(stacks::Stacks(*id))),
-            (Depth::Everything, assign(overlaps::Overlaps(*id))),
-            (Depth::Everything, assign(conflicts::Conflicts(*id))),
-            (Depth::Everything, assign(landing::Landing(*id))),
-            (Depth::Everything, assign(reviews::Reviews(*id))),
-            (Depth::Everything, assign(pulse::Pulse(*id))),
-            (Depth::Everything, assign(Pulls(*id))),
+            (Depth::Places, erase(Refs(*id))),
+            (Depth::Everything, erase(Merges(*id))),
+            (Depth::Everything, erase(landed::Landed(*id))),
+            (Depth::Everything, erase(stacks::Stacks(*id))),
+            (Depth::Everything, erase(overlaps::Overlaps(*id))),
+            (Depth::Everything, erase(conflicts::Conflicts(*id))),
+            (Depth::Everything, erase(landing::Landing(*id))),
+            (Depth::Everything, erase(reviews::Reviews(*id))),
+            (Depth::Everything, erase(base_history::BaseHistory(*id))),
+            (Depth::Everything, erase(Pulls(*id))),
         ],
         About::Worktree(id) => vec![
-            (Depth::Statuses, assign(Files(id.clone()))),
-            (Depth::Everything, assign(own_work::OwnWork(id.clone()))),
-            (Depth::Everything, assign(changes::Changes(id.clone()))),
-            (Depth::Everything, assign(pushed::Pushed(id.clone()))),
-            (Depth::Everything, assign(Holdings(id.clone()))),
+            (Depth::Statuses, erase(Files(id.clone()))),
+            (Depth::Everything, erase(own_work::OwnWork(id.clone()))),
+            (Depth::Everything, erase(changes::Changes(id.clone()))),
+            (Depth::Everything, erase(pushed::Pushed(id.clone()))),
+            (Depth::Everything, erase(AtRisk(id.clone()))),
         ],
-        About::Agent(_) | About::Question(_) => Vec::new(),
+        About::Agent(_) | About::Query(_) => Vec::new(),
     };
     jobs.into_iter().filter(|(least, _)| depth >= *least).map(|(_, job)| job).collect()
 }

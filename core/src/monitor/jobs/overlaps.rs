@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use crate::derive::overlap::{self, Side};
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::model::{Overlap, RepoId};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, replaced};
+use crate::monitor::job::{
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, replaced,
+};
 
 pub(super) struct Overlaps(pub RepoId);
 
@@ -21,7 +23,7 @@ impl Job for Overlaps {
         About::Repository(self.0)
     }
 
-    fn input(&self, known: &Known) -> Option<Vec<Side>> {
+    fn input(&self, known: &JobFacts) -> Option<Vec<Side>> {
         let repo = known.facts.repositories.get(&self.0)?;
         let mut sides = Vec::new();
         for checkout in repo.layout.ready()?.checkouts.iter().filter(|one| one.is_readable()) {
@@ -38,15 +40,15 @@ impl Job for Overlaps {
         Some(sides)
     }
 
-    fn read(&self, sides: &Vec<Side>, (): &mut (), _: &Tools) -> Outcome<Vec<Overlap>> {
+    fn read(&self, sides: &Vec<Side>, (): &mut (), _: &RunContext) -> JobResult<Vec<Overlap>> {
         Ok(overlap::find(sides))
     }
 
-    fn file(&self, outcome: Outcome<Vec<Overlap>>, desk: &mut Desk) {
+    fn apply(&self, outcome: JobResult<Vec<Overlap>>, context: &mut ApplyContext) {
         if let Ok(overlaps) = outcome
-            && let Some(repo) = desk.facts.repositories.get_mut(&self.0)
+            && let Some(repo) = context.facts.repositories.get_mut(&self.0)
         {
-            desk.has_changed = replaced(&mut repo.overlaps, Arc::new(overlaps));
+            context.has_changed = replaced(&mut repo.overlaps, Arc::new(overlaps));
         }
     }
 }

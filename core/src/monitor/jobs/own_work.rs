@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::read_work;
 use crate::model::{self, CommitId, Location, Merge, RefName, WorktreeId};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, replaced};
+use crate::monitor::job::{
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, replaced,
+};
 
 pub(super) struct OwnWork(pub WorktreeId);
 
@@ -22,7 +24,7 @@ impl Job for OwnWork {
         About::Worktree(self.0.clone())
     }
 
-    fn input(&self, Known { facts, .. }: &Known) -> Option<Self::Input> {
+    fn input(&self, JobFacts { facts, .. }: &JobFacts) -> Option<Self::Input> {
         let repo = facts.repositories.get(&self.0.repo)?;
         let merge = repo.merge_of(facts.checkout(&self.0)?)?;
         let location = &facts.registration(self.0.repo)?.location;
@@ -37,14 +39,14 @@ impl Job for OwnWork {
         &self,
         (location, merge, bases): &Self::Input,
         (): &mut (),
-        tools: &Tools,
-    ) -> Outcome<Self::Output> {
-        read_work(location, merge, bases, &tools.interrupt)
+        run: &RunContext,
+    ) -> JobResult<Self::Output> {
+        read_work(location, merge, bases, &run.interrupt)
     }
 
-    fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk) {
-        if let Some(worktree) = desk.facts.worktree_mut(&self.0) {
-            desk.has_changed = replaced(&mut worktree.work, outcome.ok().map(Arc::new));
+    fn apply(&self, outcome: JobResult<Self::Output>, context: &mut ApplyContext) {
+        if let Some(worktree) = context.facts.worktree_mut(&self.0) {
+            context.has_changed = replaced(&mut worktree.work, outcome.ok().map(Arc::new));
         }
     }
 }

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::derive::{Facts, Held};
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::model::WorktreeId;
-use crate::monitor::job::{About, Budget, Desk, Job, Known, Lane, OnError, Poll, Tools, replaced};
+use crate::monitor::job::{
+    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, replaced,
+};
 use crate::processes::working_in;
 
 pub(in crate::monitor) struct Processes;
@@ -23,11 +25,11 @@ impl Job for Processes {
         About::Everything
     }
 
-    fn input(&self, Known { facts, .. }: &Known) -> Option<Self::Input> {
+    fn input(&self, JobFacts { facts, .. }: &JobFacts) -> Option<Self::Input> {
         Some(candidates(facts)).filter(|candidates| !candidates.is_empty())
     }
 
-    fn poll(&self, _: &Known) -> Poll {
+    fn poll(&self, _: &JobFacts) -> Poll {
         Poll::Within(Budget::Metadata)
     }
 
@@ -36,7 +38,12 @@ impl Job for Processes {
         facts.processes.retain(|id, _| candidates.contains_key(id));
     }
 
-    fn read(&self, worktrees: &Self::Input, (): &mut (), _: &Tools) -> Outcome<Self::Output> {
+    fn read(
+        &self,
+        worktrees: &Self::Input,
+        (): &mut (),
+        _: &RunContext,
+    ) -> JobResult<Self::Output> {
         let processes = working_in(&worktrees.values().cloned().collect::<Vec<_>>())?;
         let holds = processes.into_iter().map(|process| match process {
             Some(process) => Held::Doubt(format!("{process} is working in it")),
@@ -45,12 +52,12 @@ impl Job for Processes {
         Ok(worktrees.keys().cloned().zip(holds).collect())
     }
 
-    fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk) {
-        let holds = outcome.unwrap_or_else(|Failure(cause)| {
+    fn apply(&self, outcome: JobResult<Self::Output>, context: &mut ApplyContext) {
+        let holds = outcome.unwrap_or_else(|JobError(cause)| {
             let doubt = Held::Doubt(format!("the running processes cannot be listed: {cause}"));
-            candidates(desk.facts).into_keys().map(|id| (id, doubt.clone())).collect()
+            candidates(context.facts).into_keys().map(|id| (id, doubt.clone())).collect()
         });
-        desk.has_changed = replaced(&mut desk.facts.processes, holds);
+        context.has_changed = replaced(&mut context.facts.processes, holds);
     }
 }
 

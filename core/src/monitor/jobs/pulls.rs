@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::github::read_pulls;
 use crate::model::{self, Fact, Refs, RepoId};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, Urgency, replaced};
+use crate::monitor::job::{
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, replaced,
+};
 
 const INTERVAL: Duration = Duration::from_secs(5 * 60);
 const FIRST_RETRY: Duration = Duration::from_secs(60);
@@ -38,26 +40,26 @@ impl Job for Pulls {
         About::Repository(self.0)
     }
 
-    fn input(&self, Known { facts, .. }: &Known) -> Option<Input> {
+    fn input(&self, JobFacts { facts, .. }: &JobFacts) -> Option<Input> {
         facts.registration(self.0).filter(|repo| repo.pull_requests)?;
         Some(Input(facts.repositories.get(&self.0)?.layout.last_known()?.refs.clone()))
     }
 
-    fn read(&self, Input(refs): &Input, (): &mut (), tools: &Tools) -> Outcome<Self::Output> {
-        Ok(read_pulls(self.0, refs, &tools.data_dir, tools.now))
+    fn read(&self, Input(refs): &Input, (): &mut (), run: &RunContext) -> JobResult<Self::Output> {
+        Ok(read_pulls(self.0, refs, &run.data_dir, run.now))
     }
 
-    fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk) {
-        let Some(repo) = desk.facts.repositories.get_mut(&self.0) else { return };
-        let pulls = outcome.unwrap_or_else(|Failure(cause)| {
+    fn apply(&self, outcome: JobResult<Self::Output>, context: &mut ApplyContext) {
+        let Some(repo) = context.facts.repositories.get_mut(&self.0) else { return };
+        let pulls = outcome.unwrap_or_else(|JobError(cause)| {
             let mut stale = repo.pulls.clone();
-            stale.fail(cause, desk.now);
+            stale.fail(cause, context.now);
             stale
         });
         repo.pull_failures = if pulls.error().is_some() { repo.pull_failures + 1 } else { 0 };
-        let wait = wait(repo.pull_failures, pulls.stale_since(), desk.now);
-        desk.has_changed = replaced(&mut repo.pulls, pulls);
-        desk.want(self, Urgency::After(wait));
+        let wait = wait(repo.pull_failures, pulls.stale_since(), context.now);
+        context.has_changed = replaced(&mut repo.pulls, pulls);
+        context.want(self, Urgency::After(wait));
     }
 }
 

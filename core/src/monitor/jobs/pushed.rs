@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::read_pushed;
 use crate::model::{CommitId, Location, WorktreeId};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, replaced};
+use crate::monitor::job::{
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, replaced,
+};
 
 pub(super) struct Pushed(pub WorktreeId);
 
@@ -21,7 +23,7 @@ impl Job for Pushed {
         About::Worktree(self.0.clone())
     }
 
-    fn input(&self, Known { facts, .. }: &Known) -> Option<Self::Input> {
+    fn input(&self, JobFacts { facts, .. }: &JobFacts) -> Option<Self::Input> {
         let repo = facts.repositories.get(&self.0.repo)?;
         repo.own_work(facts.checkout(&self.0)?).filter(|work| !work.commits.is_empty())?;
         let head = facts.checkout(&self.0)?.head.clone()?;
@@ -32,14 +34,14 @@ impl Job for Pushed {
         &self,
         (location, head, remote_tips): &Self::Input,
         (): &mut (),
-        tools: &Tools,
-    ) -> Outcome<bool> {
-        read_pushed(location, head, remote_tips, &tools.interrupt)
+        run: &RunContext,
+    ) -> JobResult<bool> {
+        read_pushed(location, head, remote_tips, &run.interrupt)
     }
 
-    fn file(&self, outcome: Outcome<bool>, desk: &mut Desk) {
-        if let Some(worktree) = desk.facts.worktree_mut(&self.0) {
-            desk.has_changed = replaced(&mut worktree.is_pushed, outcome.ok());
+    fn apply(&self, outcome: JobResult<bool>, context: &mut ApplyContext) {
+        if let Some(worktree) = context.facts.worktree_mut(&self.0) {
+            context.has_changed = replaced(&mut worktree.is_pushed, outcome.ok());
         }
     }
 }

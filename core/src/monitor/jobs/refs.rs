@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::git::{Layout, read_layout};
 use crate::model::{Fact, Registration, RepoId};
-use crate::monitor::job::{About, Budget, Desk, Job, Known, Lane, OnError, Poll, Tools, replaced};
+use crate::monitor::job::{
+    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, replaced,
+};
 
 pub(in crate::monitor) struct Refs(pub RepoId);
 
@@ -28,11 +30,11 @@ impl Job for Refs {
         About::Repository(self.0)
     }
 
-    fn input(&self, known: &Known) -> Option<Self::Input> {
+    fn input(&self, known: &JobFacts) -> Option<Self::Input> {
         known.facts.registration(self.0).cloned()
     }
 
-    fn poll(&self, _: &Known) -> Poll {
+    fn poll(&self, _: &JobFacts) -> Poll {
         Poll::Within(Budget::Metadata)
     }
 
@@ -40,10 +42,10 @@ impl Job for Refs {
         &self,
         repo: &Self::Input,
         previous: &mut Self::Memory,
-        tools: &Tools,
-    ) -> Outcome<Listed> {
-        let reused = previous.as_ref().filter(|_| !tools.hints.is_thorough);
-        match read_layout(repo, reused, &tools.interrupt) {
+        run: &RunContext,
+    ) -> JobResult<Listed> {
+        let reused = previous.as_ref().filter(|_| !run.hints.is_thorough);
+        match read_layout(repo, reused, &run.interrupt) {
             Ok(mut layout) => {
                 if let Some(same) = previous.as_ref().filter(|last| last.refs == layout.refs) {
                     layout.refs = same.refs.clone();
@@ -51,32 +53,32 @@ impl Job for Refs {
                 *previous = Some(layout.clone());
                 Ok(Listed::Layout(layout))
             }
-            Err(Failure(cause)) if matches!(repo.location.common_dir.try_exists(), Ok(false)) => {
+            Err(JobError(cause)) if matches!(repo.location.common_dir.try_exists(), Ok(false)) => {
                 Ok(Listed::Missing(cause))
             }
             Err(failure) => Err(failure),
         }
     }
 
-    fn file(&self, outcome: Outcome<Listed>, desk: &mut Desk) {
-        let Some(repo) = desk.facts.repositories.get_mut(&self.0) else { return };
-        desk.has_changed =
+    fn apply(&self, outcome: JobResult<Listed>, context: &mut ApplyContext) {
+        let Some(repo) = context.facts.repositories.get_mut(&self.0) else { return };
+        context.has_changed =
             replaced(&mut repo.is_missing, matches!(outcome, Ok(Listed::Missing(_))));
         match outcome {
             Ok(Listed::Layout(layout)) => {
-                desk.health.repositories.insert(self.0, desk.now);
-                repo.read_at = Some(desk.now);
+                context.health.repositories.insert(self.0, context.now);
+                repo.read_at = Some(context.now);
                 if replaced(&mut repo.layout, Fact::Ready(Arc::new(layout))) {
                     repo.follow_layout();
-                    desk.has_changed = true;
+                    context.has_changed = true;
                 }
             }
-            Ok(Listed::Missing(cause)) | Err(Failure(cause)) => {
+            Ok(Listed::Missing(cause)) | Err(JobError(cause)) => {
                 if repo.layout.error() != Some(&cause) {
                     log::warn!("{:?}: {cause}", self.key());
-                    repo.layout.fail(cause, repo.read_at.unwrap_or(desk.now));
-                    repo.shelve();
-                    desk.has_changed = true;
+                    repo.layout.fail(cause, repo.read_at.unwrap_or(context.now));
+                    repo.index_notes();
+                    context.has_changed = true;
                 }
             }
         }

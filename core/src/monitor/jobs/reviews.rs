@@ -7,11 +7,13 @@ use std::sync::atomic::Ordering;
 use jiff::Timestamp;
 
 use crate::derive::{Facts, RepoFacts};
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::git::stacks::StackRequest;
 use crate::git::{Present, ReviewCase, read_since_review};
 use crate::model::{Annotation, Checkout, Home, Operation, Refs, RepoId, Reviewee, SinceReview};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, replaced};
+use crate::monitor::job::{
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, replaced,
+};
 
 pub(super) struct Reviews(pub RepoId);
 
@@ -31,7 +33,7 @@ impl Job for Reviews {
         About::Repository(self.0)
     }
 
-    fn input(&self, Known { facts, .. }: &Known) -> Option<Self::Input> {
+    fn input(&self, JobFacts { facts, .. }: &JobFacts) -> Option<Self::Input> {
         let repo = facts.repositories.get(&self.0)?;
         let refs = &repo.layout.ready()?.refs;
         let cases: BTreeMap<_, _> =
@@ -47,22 +49,22 @@ impl Job for Reviews {
         &self,
         (request, cases): &Self::Input,
         memory: &mut Self::Memory,
-        tools: &Tools,
-    ) -> Outcome<Self::Output> {
+        run: &RunContext,
+    ) -> JobResult<Self::Output> {
         memory.retain(|whose, (case, since)| {
-            cases.get(whose) == Some(case) && since.drift.is_some() && !tools.hints.is_thorough
+            cases.get(whose) == Some(case) && since.drift.is_some() && !run.hints.is_thorough
         });
         for (whose, case) in cases {
             if memory.contains_key(whose) {
                 continue;
             }
-            let found = read_since_review(request, &case.1, &tools.interrupt);
-            if tools.interrupt.load(Ordering::Relaxed) {
-                return Err(Failure::new("It was interrupted."));
+            let found = read_since_review(request, &case.1, &run.interrupt);
+            if run.interrupt.load(Ordering::Relaxed) {
+                return Err(JobError::new("It was interrupted."));
             }
             let since = match found {
                 Ok(since) => SinceReview { reviewed_at: case.0, ..since },
-                Err(Failure(cause)) => {
+                Err(JobError(cause)) => {
                     log::warn!("{:?}: {cause}", self.key());
                     SinceReview::uncompared(case.0)
                 }
@@ -72,14 +74,15 @@ impl Job for Reviews {
         Ok(memory.iter().map(|(whose, (_, since))| (whose.clone(), *since)).collect())
     }
 
-    fn file(&self, outcome: Outcome<Self::Output>, desk: &mut Desk) {
+    fn apply(&self, outcome: JobResult<Self::Output>, context: &mut ApplyContext) {
         let reviews = outcome.unwrap_or_else(|_| {
-            let input = self.input(&Known { facts: desk.facts, snapshot: &Default::default() });
+            let input =
+                self.input(&JobFacts { facts: context.facts, snapshot: &Default::default() });
             let cases = input.into_iter().flat_map(|(.., cases)| cases);
             cases.map(|(whose, (at, _))| (whose, SinceReview::uncompared(at))).collect()
         });
-        if let Some(repo) = desk.facts.repositories.get_mut(&self.0) {
-            desk.has_changed = replaced(&mut repo.reviews, Arc::new(reviews));
+        if let Some(repo) = context.facts.repositories.get_mut(&self.0) {
+            context.has_changed = replaced(&mut repo.reviews, Arc::new(reviews));
         }
     }
 }
@@ -105,18 +108,19 @@ impl Reviews {
 }
 
 fn of_tasks(repo: &RepoFacts, refs: &Refs) -> impl Iterator<Item = (Reviewee, Case)> {
-    let approved = repo.shelf.current.iter().filter(|(_, it)| it.annotation.review.is_approval());
-    approved.filter_map(|(home, notebook)| {
+    let approved =
+        repo.notes_index.current.iter().filter(|(_, it)| it.annotation.review.is_approval());
+    approved.filter_map(|(home, notes)| {
         let mut checkouts = repo.checkouts().iter().filter(|checkout| !checkout.missing);
         let case = match (checkouts.find(|checkout| Home::of(checkout) == *home), home) {
-            (Some(checkout), _) => in_worktree(&notebook.annotation, checkout, repo)?,
+            (Some(checkout), _) => in_worktree(&notes.annotation, checkout, repo)?,
             (None, Home::Branch(name)) => {
                 let tip = refs.branch(name)?.tip.clone();
-                case(&notebook.annotation, home, Present::Tip(tip, notebook.marks.clone()))
+                case(&notes.annotation, home, Present::Tip(tip, notes.marks.clone()))
             }
             (None, _) => return None,
         };
-        Some((Reviewee::Task(notebook.id), case))
+        Some((Reviewee::Task(notes.id), case))
     })
 }
 

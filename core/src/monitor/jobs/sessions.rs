@@ -4,10 +4,12 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use crate::agents::{Reader, Reading, ScanRequest, Scope};
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::model::{Pace, Provider};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Poll, Tools, Urgency, replaced};
-use crate::monitor::schedule::LEAST_POLL;
+use crate::monitor::job::{
+    About, ApplyContext, Job, JobFacts, Lane, OnError, Poll, RunContext, Urgency, replaced,
+};
+use crate::monitor::schedule::MIN_POLL;
 
 /// Listing an agent's folders is polled at this much per log, at the normal pace.
 const LISTING_PER_LOG: Duration = Duration::from_millis(10);
@@ -33,11 +35,11 @@ impl Job for Sessions {
         About::Agent(self.0)
     }
 
-    fn input(&self, known: &Known) -> Option<Self::Input> {
+    fn input(&self, known: &JobFacts) -> Option<Self::Input> {
         Some((known.facts.roots.get(&self.0)?.clone(), known.facts.user.settings.pace))
     }
 
-    fn poll(&self, _: &Known) -> Poll {
+    fn poll(&self, _: &JobFacts) -> Poll {
         Poll::EverySecond
     }
 
@@ -45,39 +47,39 @@ impl Job for Sessions {
         &self,
         (roots, pace): &Self::Input,
         memory: &mut Memory,
-        tools: &Tools,
-    ) -> Outcome<Reading> {
-        let interval = LISTING_PER_LOG.mul_f64(memory.logs as f64 / pace.factor()).max(LEAST_POLL);
+        run: &RunContext,
+    ) -> JobResult<Reading> {
+        let interval = LISTING_PER_LOG.mul_f64(memory.logs as f64 / pace.factor()).max(MIN_POLL);
         let is_listed = (memory.listed.as_ref())
-            .is_some_and(|(listed, at)| listed == roots && tools.started < *at + interval);
-        let lists_folders = tools.hints.is_thorough || !is_listed;
+            .is_some_and(|(listed, at)| listed == roots && run.started < *at + interval);
+        let lists_folders = run.hints.is_thorough || !is_listed;
         if lists_folders {
-            memory.listed = Some((roots.clone(), tools.started));
+            memory.listed = Some((roots.clone(), run.started));
         }
-        let scope = Scope { lists_folders, hints: tools.hints.paths.clone() };
-        let request = ScanRequest { roots: roots.clone(), scope, now: tools.now };
-        let reader = memory.reader.get_or_insert_with(|| Reader::new(self.0, &tools.data_dir));
-        let reading = reader.scan(&request, &|| tools.is_out_of_time());
+        let scope = Scope { lists_folders, hints: run.hints.paths.clone() };
+        let request = ScanRequest { roots: roots.clone(), scope, now: run.now };
+        let reader = memory.reader.get_or_insert_with(|| Reader::new(self.0, &run.data_dir));
+        let reading = reader.scan(&request, &|| run.is_out_of_time());
         memory.logs = reading.health.logs;
         Ok(reading)
     }
 
-    fn file(&self, outcome: Outcome<Reading>, desk: &mut Desk) {
+    fn apply(&self, outcome: JobResult<Reading>, context: &mut ApplyContext) {
         let reading = match outcome {
             Ok(mut reading) => {
                 if reading.progress.is_some() {
-                    desk.want(self, Urgency::Unfinished);
+                    context.want(self, Urgency::Unfinished);
                 }
-                desk.health.agents.insert(self.0, std::mem::take(&mut reading.health));
+                context.health.agents.insert(self.0, std::mem::take(&mut reading.health));
                 reading
             }
-            Err(Failure(cause)) => Reading {
+            Err(JobError(cause)) => Reading {
                 errors: vec![format!("{} sessions: {cause}", self.0.name())],
                 is_incomplete: true,
-                ..desk.facts.readings.get(&self.0).cloned().unwrap_or_default()
+                ..context.facts.readings.get(&self.0).cloned().unwrap_or_default()
             },
         };
-        desk.has_changed = !desk.facts.readings.contains_key(&self.0);
-        desk.has_changed |= replaced(desk.facts.readings.entry(self.0).or_default(), reading);
+        context.has_changed = !context.facts.readings.contains_key(&self.0);
+        context.has_changed |= replaced(context.facts.readings.entry(self.0).or_default(), reading);
     }
 }

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::git::stacks::{StackMemo, StackRequest, read_stacks};
 use crate::model::{self, RepoId};
-use crate::monitor::job::{About, Desk, Job, Known, Lane, OnError, Tools, replaced};
+use crate::monitor::job::{
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, replaced,
+};
 
 pub(super) struct Stacks(pub RepoId);
 
@@ -21,7 +23,7 @@ impl Job for Stacks {
         About::Repository(self.0)
     }
 
-    fn input(&self, Known { facts, .. }: &Known) -> Option<StackRequest> {
+    fn input(&self, JobFacts { facts, .. }: &JobFacts) -> Option<StackRequest> {
         // Before the first verdicts it would judge every worktree a second time.
         facts.repositories.get(&self.0)?.judged.as_ref()?;
         facts.stack_request(self.0)
@@ -31,17 +33,17 @@ impl Job for Stacks {
         &self,
         request: &StackRequest,
         memo: &mut StackMemo,
-        tools: &Tools,
-    ) -> Outcome<model::Stacks> {
-        read_stacks(request, memo, &tools.interrupt)
+        run: &RunContext,
+    ) -> JobResult<model::Stacks> {
+        read_stacks(request, memo, &run.interrupt)
     }
 
-    fn file(&self, outcome: Outcome<model::Stacks>, desk: &mut Desk) {
-        let Some(repo) = desk.facts.repositories.get_mut(&self.0) else { return };
-        let stacks = outcome.unwrap_or_else(|Failure(cause)| {
+    fn apply(&self, outcome: JobResult<model::Stacks>, context: &mut ApplyContext) {
+        let Some(repo) = context.facts.repositories.get_mut(&self.0) else { return };
+        let stacks = outcome.unwrap_or_else(|JobError(cause)| {
             let starts = repo.checkouts().iter().map(|one| (one.id.clone(), Err(cause.clone())));
             model::Stacks { starts: starts.collect(), ..Default::default() }
         });
-        desk.has_changed = replaced(&mut repo.stacks, Some(Arc::new(stacks)));
+        context.has_changed = replaced(&mut repo.stacks, Some(Arc::new(stacks)));
     }
 }

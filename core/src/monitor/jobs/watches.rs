@@ -1,10 +1,10 @@
 //! Keeps the file watches in step with what is observed. Setting one can block on a network drive.
 
 use super::{Files, Refs, Sessions};
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use crate::model::Watching;
 use crate::monitor::job::{
-    About, Budget, Desk, Job, Known, Lane, OnError, Poll, Tools, Urgency, replaced,
+    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, Urgency, replaced,
 };
 use crate::monitor::watch::{Coverage, Source, Target, Watcher};
 
@@ -24,7 +24,7 @@ impl Job for Watches {
     }
 
     /// Agents and Git's own files come first, then the worktrees that take the fewest watches.
-    fn input(&self, Known { facts, .. }: &Known) -> Option<Vec<Source>> {
+    fn input(&self, JobFacts { facts, .. }: &JobFacts) -> Option<Vec<Source>> {
         if !facts.wants_watches {
             return None;
         }
@@ -52,7 +52,7 @@ impl Job for Watches {
         Some(sources)
     }
 
-    fn poll(&self, _: &Known) -> Poll {
+    fn poll(&self, _: &JobFacts) -> Poll {
         Poll::Within(Budget::Metadata)
     }
 
@@ -60,31 +60,32 @@ impl Job for Watches {
         &self,
         sources: &Vec<Source>,
         watcher: &mut Option<Watcher>,
-        tools: &Tools,
-    ) -> Outcome<Coverage> {
+        run: &RunContext,
+    ) -> JobResult<Coverage> {
         let watcher = match watcher {
             Some(watcher) => watcher,
-            None => watcher.insert(Watcher::start(tools.touches.clone())?),
+            None => watcher.insert(Watcher::start(run.touches.clone())?),
         };
         Ok(watcher.follow(sources)?)
     }
 
-    fn file(&self, outcome: Outcome<Coverage>, desk: &mut Desk) {
+    fn apply(&self, outcome: JobResult<Coverage>, context: &mut ApplyContext) {
         let Coverage { begun, unwatched, trouble } = match outcome {
             Ok(coverage) => coverage,
-            Err(Failure(cause)) => {
-                desk.has_changed = replaced(&mut desk.facts.watching, Watching::Degraded(cause));
-                desk.has_changed |= desk.facts.unwatched.take().is_some();
+            Err(JobError(cause)) => {
+                context.has_changed =
+                    replaced(&mut context.facts.watching, Watching::Degraded(cause));
+                context.has_changed |= context.facts.unwatched.take().is_some();
                 return;
             }
         };
         // The first settled state is read behind its watches, so it misses nothing.
-        let urgency = if desk.facts.is_settled { Urgency::Burst } else { Urgency::Needed };
+        let urgency = if context.facts.is_settled { Urgency::Burst } else { Urgency::Needed };
         for target in begun {
             match target {
-                Target::Agent(provider) => desk.want_thorough(&Sessions(provider), urgency),
-                Target::Git(repo) => desk.want(&Refs(repo), urgency),
-                Target::Files(worktree, _) => desk.want(&Files(worktree), urgency),
+                Target::Agent(provider) => context.want_thorough(&Sessions(provider), urgency),
+                Target::Git(repo) => context.want(&Refs(repo), urgency),
+                Target::Files(worktree, _) => context.want(&Files(worktree), urgency),
             }
         }
         let unwatched = unwatched.into_iter().filter_map(|target| match target {
@@ -92,7 +93,7 @@ impl Job for Watches {
             Target::Agent(_) | Target::Git(_) => None,
         });
         let watching = trouble.map_or(Watching::On, Watching::Degraded);
-        desk.has_changed = replaced(&mut desk.facts.watching, watching);
-        desk.has_changed |= replaced(&mut desk.facts.unwatched, Some(unwatched.collect()));
+        context.has_changed = replaced(&mut context.facts.watching, watching);
+        context.has_changed |= replaced(&mut context.facts.unwatched, Some(unwatched.collect()));
     }
 }

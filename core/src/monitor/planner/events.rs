@@ -4,9 +4,9 @@ use super::{HOLD, Now, Planner};
 use crate::model::{RemovalVerdict, WorktreeId};
 use crate::monitor::Request;
 use crate::monitor::job::{About, Hints, Job, Key, Urgency};
-use crate::monitor::jobs::{Files, Holdings, Refs, Sessions, Watches};
-use crate::monitor::message::{Asked, Event};
-use crate::monitor::watch::Touch;
+use crate::monitor::jobs::{AtRisk, Files, Refs, Sessions, Watches};
+use crate::monitor::message::{Event, PendingQuery};
+use crate::monitor::watch::WatchEvent;
 
 impl Planner {
     pub fn step(&mut self, event: Event, now: Now) {
@@ -16,14 +16,14 @@ impl Planner {
                 self.is_dirty |= error != self.facts.store_error;
                 self.facts.store_error = error;
             }
-            Event::Finished(run, filing) => {
-                if self.roster.schedule.finish(&run, now.mono) {
-                    self.file(&run.key, filing, now);
+            Event::Finished(run, completion) => {
+                if self.registry.schedule.finish(&run, now.mono) {
+                    self.apply(&run.key, completion, now);
                 }
             }
             Event::Unstarted(run, cause) => {
-                if let Some(filing) = self.roster.fail(&run.key, &cause) {
-                    self.step(Event::Finished(run, filing), now);
+                if let Some(completion) = self.registry.fail(&run.key, &cause) {
+                    self.step(Event::Finished(run, completion), now);
                 }
             }
             Event::Touched(touches) => {
@@ -32,34 +32,34 @@ impl Planner {
                 }
             }
             Event::Request(request) => self.requested(request, now),
-            Event::Asked(Asked { assignment, rereads }) => {
+            Event::PendingQuery(PendingQuery { any_job, rereads }) => {
                 for key in &rereads {
-                    self.roster.restart(key, now.mono);
+                    self.registry.restart(key, now.mono);
                 }
-                self.questions.insert(assignment.key().about, rereads);
-                self.roster.add(assignment);
+                self.queries.insert(any_job.key().about, rereads);
+                self.registry.add(any_job);
             }
             Event::Withdrawn(number) => {
-                self.questions.remove(&About::Question(number));
-                self.roster.dismiss(|about| *about == About::Question(number));
+                self.queries.remove(&About::Query(number));
+                self.registry.dismiss(|about| *about == About::Query(number));
             }
         }
     }
 
-    fn touched(&mut self, touch: Touch, now: Now) {
+    fn touched(&mut self, touch: WatchEvent, now: Now) {
         match touch {
-            Touch::Refs(id) => self.want(&Refs(id).key(), Urgency::Burst, now),
-            Touch::Holdings(id) => self.want(&Holdings(id).key(), Urgency::Burst, now),
-            Touch::Files(id) => self.stir(id, Urgency::Burst, now),
-            Touch::Removals(id) => self.stir(id, Urgency::AfterRemovals, now),
-            Touch::Watches => self.want(&Watches.key(), Urgency::Burst, now),
-            Touch::Log(provider, path) => {
+            WatchEvent::Refs(id) => self.want(&Refs(id).key(), Urgency::Burst, now),
+            WatchEvent::AtRisk(id) => self.want(&AtRisk(id).key(), Urgency::Burst, now),
+            WatchEvent::Files(id) => self.stir(id, Urgency::Burst, now),
+            WatchEvent::Removals(id) => self.stir(id, Urgency::AfterRemovals, now),
+            WatchEvent::Watches => self.want(&Watches.key(), Urgency::Burst, now),
+            WatchEvent::Log(provider, path) => {
                 let hints = Hints { paths: [path].into(), is_thorough: false };
-                self.roster.want(&Sessions(provider).key(), Urgency::Burst, hints, now.mono);
+                self.registry.want(&Sessions(provider).key(), Urgency::Burst, hints, now.mono);
             }
-            Touch::Everything => {
+            WatchEvent::Everything => {
                 for provider in self.facts.roots.keys() {
-                    self.roster.want(
+                    self.registry.want(
                         &Sessions(*provider).key(),
                         Urgency::Burst,
                         Hints::THOROUGH,
@@ -84,8 +84,8 @@ impl Planner {
             }
             Request::Rescan => {
                 self.facts.forget_verdicts();
-                for key in self.roster.keys() {
-                    self.roster.restart(&key, now.mono);
+                for key in self.registry.keys() {
+                    self.registry.restart(&key, now.mono);
                 }
                 self.outdate(About::Everything);
             }
@@ -100,7 +100,7 @@ impl Planner {
             self.dirty_at.get_or_insert(now.mono + HOLD);
         }
         if let Some(worktree) = self.facts.worktree_mut(&id) {
-            worktree.is_stirred = true;
+            worktree.is_dirty = true;
         }
         self.want(&Files(id).key(), urgency, now);
     }
@@ -109,11 +109,11 @@ impl Planner {
         let refs = self.facts.repositories.keys().map(|id| Refs(*id).key());
         let files = self.facts.checkouts().map(|checkout| Files(checkout.id.clone()).key());
         for key in refs.chain(files) {
-            self.roster.want(&key, urgency, Hints::default(), now.mono);
+            self.registry.want(&key, urgency, Hints::default(), now.mono);
         }
     }
 
     pub(super) fn want(&mut self, key: &Key, urgency: Urgency, now: Now) {
-        self.roster.want(key, urgency, Hints::default(), now.mono);
+        self.registry.want(key, urgency, Hints::default(), now.mono);
     }
 }

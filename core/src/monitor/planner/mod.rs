@@ -1,7 +1,7 @@
 //! Decides what to read and when. It does no I/O and reads no clock, so races are tested as lists of events.
 
 mod events;
-mod roster;
+mod registry;
 #[cfg(test)]
 mod tests;
 
@@ -11,16 +11,16 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::assignment::Filing;
-use super::job::{About, Desk, Job, Key, Urgency, replaced};
+use super::any_job::Completion;
+use super::job::{About, ApplyContext, Job, Key, Urgency, replaced};
 use super::jobs::Files;
 use super::{Config, Depth};
-use crate::derive::{Deriver, Facts, FirstSeen, Upkeep};
-use crate::model::{Activity, Health, Snapshot, WorktreeId};
+use crate::derive::{Deriver, Facts, FirstSeen, Maintenance};
+use crate::model::{Health, Snapshot, WorktreeId};
 use crate::store::UserData;
-use roster::Roster;
+use registry::JobRegistry;
 
-pub(super) use roster::Started;
+pub(super) use registry::Started;
 
 /// How long a snapshot waits for a fact that would otherwise flicker through "reading".
 const HOLD: Duration = Duration::from_millis(120);
@@ -38,16 +38,15 @@ pub(super) struct Planner {
     depth: Depth,
     facts: Facts,
     pub health: Health,
-    roster: Roster,
+    registry: JobRegistry,
     /// Subjects whose facts changed since their jobs' inputs were worked out.
     outdated: BTreeSet<About>,
     /// Each standing question, with the rereads that it still waits for.
-    questions: BTreeMap<About, Vec<Key>>,
+    queries: BTreeMap<About, Vec<Key>>,
     selected: Option<WorktreeId>,
     deriver: Deriver,
     snapshot: Arc<Snapshot>,
-    /// Of the same moment as the snapshot.
-    pub activity: Arc<Activity>,
+
     is_dirty: bool,
     /// When the snapshot is due again with no new fact.
     dirty_at: Option<Instant>,
@@ -63,50 +62,51 @@ impl Planner {
             depth,
             facts: Facts::default(),
             health: Health::default(),
-            roster: Roster::default(),
+            registry: JobRegistry::default(),
             outdated: BTreeSet::new(),
-            questions: BTreeMap::new(),
+            queries: BTreeMap::new(),
             selected: None,
             deriver: Deriver::new(first_seen),
             snapshot: Arc::default(),
-            activity: Arc::default(),
+
             is_dirty: true,
             dirty_at: None,
             expires_at: None,
             hold_until: None,
             has_unkept_snapshot: false,
         };
-        planner.roster.schedule.has_no_polls = planner.config.has_no_polls;
+        planner.registry.schedule.has_no_polls = planner.config.has_no_polls;
         planner.adopt(user);
         planner
     }
 
     /// The runs to start now. Without `polls`, only those that are needed.
     pub fn plan(&mut self, now: Now, polls: bool) -> Vec<Started> {
-        for run in self.roster.schedule.overdue(now.mono) {
-            if let Some(filing) = self.roster.fail(&run.key, "It has not answered for two minutes.")
+        for run in self.registry.schedule.overdue(now.mono) {
+            if let Some(completion) =
+                self.registry.fail(&run.key, "It has not answered for two minutes.")
             {
-                self.file(&run.key, filing, now);
+                self.apply(&run.key, completion, now);
             }
         }
-        if polls && self.facts.is_settled && replaced(&mut self.facts.has_leisure, true) {
+        if polls && self.facts.is_settled && replaced(&mut self.facts.is_initial_scan_done, true) {
             self.outdated.insert(About::Everything);
         }
         self.follow_facts(now);
-        self.follow_questions(now);
+        self.follow_queries(now);
         let busy = &self.facts.busy;
         let is_busy = |key: &Key| matches!(&key.about, About::Worktree(id) if busy.contains(id));
-        self.roster.start(now.mono, polls, is_busy)
+        self.registry.start(now.mono, polls, is_busy)
     }
 
     /// Whether every job has answered for its present input.
     pub fn is_at_rest(&self) -> bool {
-        let mut awaited = self.roster.schedule.awaited();
-        self.outdated.is_empty() && awaited.all(|key| matches!(key.about, About::Question(_)))
+        let mut awaited = self.registry.schedule.awaited();
+        self.outdated.is_empty() && awaited.all(|key| matches!(key.about, About::Query(_)))
     }
 
     pub fn is_idle(&self) -> bool {
-        self.outdated.is_empty() && self.roster.schedule.awaited().next().is_none()
+        self.outdated.is_empty() && self.registry.schedule.awaited().next().is_none()
     }
 
     pub fn latest(&self) -> &Arc<Snapshot> {
@@ -120,7 +120,7 @@ impl Planner {
             || self.expires_at.is_some_and(|at| at <= now.wall)
             || (!self.facts.is_settled && self.is_at_rest());
         let is_held =
-            self.hold_until.is_some_and(|until| now.mono < until) && self.roster.holds_snapshot();
+            self.hold_until.is_some_and(|until| now.mono < until) && self.registry.holds_snapshot();
         if !self.is_dirty || is_held {
             return None;
         }
@@ -129,7 +129,7 @@ impl Planner {
         if replaced(&mut self.facts.expired_reviews, derived.expired_reviews) {
             self.outdated.insert(About::Everything);
         }
-        replaced(&mut self.activity, Arc::new(derived.activity));
+
         derived.worked_in.extend(self.selected.clone());
         self.follow_busy(derived.worked_in, now);
         self.follow_facts(now);
@@ -140,12 +140,12 @@ impl Planner {
     }
 
     /// What the stored data should learn from the latest snapshot, once no read is outstanding.
-    pub fn upkeep(&mut self) -> Option<Upkeep> {
+    pub fn maintenance(&mut self) -> Option<Maintenance> {
         if !self.has_unkept_snapshot || self.is_dirty || !self.is_at_rest() {
             return None;
         }
         self.has_unkept_snapshot = false;
-        self.deriver.upkeep(&self.facts, &self.snapshot, self.depth == Depth::Everything)
+        self.deriver.maintenance(&self.facts, &self.snapshot, self.depth == Depth::Everything)
     }
 
     pub fn next_deadline(&self, now: Now, polls: bool) -> Option<Instant> {
@@ -155,22 +155,22 @@ impl Planner {
         let expiry = expiry.and_then(|wait| now.mono.checked_add(wait));
         let own = [expiry, self.hold_until, self.dirty_at].into_iter().flatten();
         let own = own.filter(|at| polls && *at > now.mono);
-        own.chain(self.roster.schedule.next_deadline(now.mono, polls)).min()
+        own.chain(self.registry.schedule.next_deadline(now.mono, polls)).min()
     }
 
     fn adopt(&mut self, user: UserData) {
-        self.roster.schedule.pace = user.settings.pace;
+        self.registry.schedule.pace = user.settings.pace;
         let (roots, watches) =
             (self.config.roots(&user.settings), self.config.watches(&user.settings));
         for repo in self.facts.adopt(user, roots, watches) {
-            self.roster.dismiss(|about| about.repo() == Some(repo));
+            self.registry.dismiss(|about| about.repo() == Some(repo));
             self.health.repositories.remove(&repo);
         }
         self.health.agents.retain(|provider, _| self.facts.roots.contains_key(provider));
         self.outdate(About::Everything);
     }
 
-    fn file(&mut self, key: &Key, filing: Filing, now: Now) {
+    fn apply(&mut self, key: &Key, completion: Completion, now: Now) {
         // An input may have changed since it was last worked out, which supersedes this result.
         if key.about.repo().is_some()
             && self.outdated.iter().any(|about| concerns(about, &key.about))
@@ -178,18 +178,18 @@ impl Planner {
             self.follow_facts(now);
         }
         self.health.checked_at = Some(now.wall);
-        let mut desk = Desk {
+        let mut context = ApplyContext {
             facts: &mut self.facts,
             health: &mut self.health,
             now: now.wall,
-            is_superseded: self.roster.schedule.is_wanted(key),
+            is_superseded: self.registry.schedule.is_wanted(key),
             has_changed: false,
             wanted: Vec::new(),
         };
-        filing(&mut desk);
-        let Desk { has_changed, wanted, .. } = desk;
+        completion(&mut context);
+        let ApplyContext { has_changed, wanted, .. } = context;
         for (key, urgency, hints) in wanted {
-            self.roster.want(&key, urgency, hints, now.mono);
+            self.registry.want(&key, urgency, hints, now.mono);
         }
         if has_changed {
             self.outdate(key.about.clone());
@@ -210,26 +210,26 @@ impl Planner {
             let repositories = self.facts.repositories.keys().map(|id| About::Repository(*id));
             let worktrees = self.facts.checkouts().map(|one| About::Worktree(one.id.clone()));
             let subjects = repositories.chain(worktrees).chain([About::Everything]).collect();
-            self.roster.enrol(subjects, self.depth);
+            self.registry.set_subjects(subjects, self.depth);
         }
         let is_concerned = |job: &About| outdated.iter().any(|about| concerns(about, job));
-        if self.roster.reconsider(is_concerned, &mut self.facts, &self.snapshot, now.mono) {
+        if self.registry.reconsider(is_concerned, &mut self.facts, &self.snapshot, now.mono) {
             self.hold_until.get_or_insert(now.mono + HOLD);
         }
     }
 
     /// A question is put only to a snapshot that is current, and that holds its rereads.
-    fn follow_questions(&mut self, now: Now) {
-        if self.is_dirty || self.questions.is_empty() {
+    fn follow_queries(&mut self, now: Now) {
+        if self.is_dirty || self.queries.is_empty() {
             return;
         }
-        for rereads in self.questions.values_mut() {
-            if !rereads.iter().any(|key| self.roster.schedule.is_awaited(key)) {
+        for rereads in self.queries.values_mut() {
+            if !rereads.iter().any(|key| self.registry.schedule.is_awaited(key)) {
                 rereads.clear();
             }
         }
-        let is_ready = |about: &About| self.questions.get(about).is_some_and(Vec::is_empty);
-        self.roster.reconsider(is_ready, &mut self.facts, &self.snapshot, now.mono);
+        let is_ready = |about: &About| self.queries.get(about).is_some_and(Vec::is_empty);
+        self.registry.reconsider(is_ready, &mut self.facts, &self.snapshot, now.mono);
     }
 
     /// Without a watch, an agent starting or stopping is the hint that a worktree has changed.
@@ -249,7 +249,7 @@ impl Planner {
 /// Whether new facts about `changed` can alter the input of a job about `job`.
 fn concerns(changed: &About, job: &About) -> bool {
     match (changed, job) {
-        (_, About::Question(_)) | (About::Question(_), _) => false,
+        (_, About::Query(_)) | (About::Query(_), _) => false,
         (About::Everything, _) | (_, About::Everything) => true,
         (About::Agent(_), _) | (_, About::Agent(_)) => false,
         (About::Worktree(changed), About::Worktree(own)) => changed == own,

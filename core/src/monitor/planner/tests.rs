@@ -7,12 +7,12 @@ use repobs_fixtures::{Repo, Sandbox, claude::ClaudeLog};
 use super::*;
 use crate::Store;
 use crate::model::{AttentionKind, Edit, MergeState, RemovalVerdict, Repository, TaskId};
-use crate::monitor::job::Tools;
+use crate::monitor::job::RunContext;
 use crate::monitor::jobs::Refs;
 use crate::monitor::message::Event;
 use crate::monitor::schedule::Run;
-use crate::monitor::watch::{Touch, Touches};
-use crate::monitor::{Question, Request};
+use crate::monitor::watch::{ChangeSet, WatchEvent};
+use crate::monitor::{Query, Request};
 
 struct Bench {
     planner: Planner,
@@ -60,11 +60,12 @@ impl Bench {
     }
 
     /// Does a job's reading now, and returns the event that tells of it.
-    fn read(&mut self, index: usize) -> (Run, Filing) {
+    fn read(&mut self, index: usize) -> (Run, Completion) {
         let Started { run, work, hints, interrupt } = self.waiting.remove(index);
-        let (data_dir, touches) = (Arc::new(self.data_dir.clone()), Arc::new(Touches::new(|| {})));
+        let (data_dir, touches) =
+            (Arc::new(self.data_dir.clone()), Arc::new(ChangeSet::new(|| {})));
         let (now, started) = (self.now.wall, Instant::now() + Duration::from_secs(3_600));
-        (run, work(&Tools { data_dir, touches, interrupt, hints, now, started }))
+        (run, work(&RunContext { data_dir, touches, interrupt, hints, now, started }))
     }
 
     /// Lets other jobs finish until that one has started, since they may hold its place.
@@ -72,12 +73,12 @@ impl Bench {
         let is_it = |started: &Started| format!("{:?}", started.run.key).starts_with(kind);
         for _ in 0..100 {
             if let Some(index) = self.waiting.iter().position(is_it) {
-                let (run, filing) = self.read(index);
-                return Event::Finished(run, filing);
+                let (run, completion) = self.read(index);
+                return Event::Finished(run, completion);
             }
             if !self.waiting.is_empty() {
-                let (run, filing) = self.read(0);
-                self.event(Event::Finished(run, filing));
+                let (run, completion) = self.read(0);
+                self.event(Event::Finished(run, completion));
             }
             self.wait();
         }
@@ -91,8 +92,8 @@ impl Bench {
             if self.waiting.is_empty() {
                 return assert!(self.planner.latest().is_settled);
             }
-            let (run, filing) = self.read(pick(self.waiting.len()));
-            self.event(Event::Finished(run, filing));
+            let (run, completion) = self.read(pick(self.waiting.len()));
+            self.event(Event::Finished(run, completion));
         }
     }
 
@@ -116,7 +117,7 @@ impl Bench {
 
     /// Tells of a change to the refs, and files the new list but no verdict.
     fn relist(&mut self) {
-        self.event(Event::Touched([Touch::Refs(self.repo().id)].into()));
+        self.event(Event::Touched([WatchEvent::Refs(self.repo().id)].into()));
         self.wait();
         let listed = self.read_kind("Refs");
         self.event(listed);
@@ -154,7 +155,7 @@ fn safe_is_withdrawn_from_an_event_until_a_read_that_began_after_it() {
     let (_, topic) = landed(&sandbox, "repo");
     let mut bench = Bench::settled(&sandbox);
     assert_eq!(bench.verdict(), Some(RemovalVerdict::Safe));
-    let touched = |bench: &Bench| Event::Touched([Touch::Files(bench.topic())].into());
+    let touched = |bench: &Bench| Event::Touched([WatchEvent::Files(bench.topic())].into());
 
     bench.event(touched(&bench));
     bench.wait();
@@ -233,36 +234,33 @@ fn a_removal_is_answered_from_reads_that_began_after_the_asking() {
     let too_early = bench.read_kind("Files");
     topic.write(".git-no-event-tells-of-this", "");
     let messages = crossbeam_channel::unbounded().0;
-    let (asked, inquiry) = Question::removals_of(vec![TaskId::Worktree(bench.topic())]).pose(
-        1,
-        Arc::new(|| {}),
-        messages,
-    );
-    bench.event(Event::Asked(asked));
+    let (asked, subscription) = Query::removals_of(vec![TaskId::Worktree(bench.topic())])
+        .subscribe(1, Arc::new(|| {}), messages);
+    bench.event(Event::PendingQuery(asked));
     bench.event(too_early);
     bench.finish_all(|waiting| waiting - 1);
-    let answer = inquiry.take().unwrap().unwrap().remove(0);
+    let answer = subscription.take().unwrap().unwrap().remove(0);
     assert!(matches!(answer, Err(crate::Unremovable::Worktree(_))), "{answer:?}");
 }
 
 #[test]
-fn a_panic_in_a_question_is_its_answer() {
+fn a_panic_in_a_query_is_its_answer() {
     struct Panics;
-    impl crate::monitor::question::Ask for Panics {
+    impl crate::monitor::query::QuerySpec for Panics {
         type Input = ();
         type Memory = ();
         type Answer = ();
 
-        fn input(&self, _: &crate::monitor::job::Known) -> Option<()> {
+        fn input(&self, _: &crate::monitor::job::JobFacts) -> Option<()> {
             Some(())
         }
 
-        fn answer(&self, (): &(), (): &mut (), _: &Tools) -> Result<(), crate::Error> {
+        fn answer(&self, (): &(), (): &mut (), _: &RunContext) -> Result<(), crate::Error> {
             resume_unwind(Box::new(()))
         }
     }
     let sandbox = Sandbox::new();
     let config = Config::new(sandbox.data_dir(), sandbox.claude_home(), sandbox.codex_home());
-    let mut survey = crate::Survey::take(&config, Depth::Places).unwrap();
-    assert!(survey.ask(Question::new(Panics)).unwrap_err().to_string().contains("repobs failed"));
+    let mut scan = crate::Scan::take(&config, Depth::Places).unwrap();
+    assert!(scan.ask(Query::new(Panics)).unwrap_err().to_string().contains("repobs failed"));
 }

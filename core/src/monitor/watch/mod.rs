@@ -6,6 +6,6 @@ mod routes;
 mod source;
 mod watcher;
 
-pub(super) use routes::{Touch, Touches};
+pub(super) use routes::{ChangeSet, WatchEvent};
 pub(super) use source::{Source, Target};
 pub(super) use watcher::{Coverage, Watcher};

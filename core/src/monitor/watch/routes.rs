@@ -14,13 +14,13 @@ use crate::model::{Provider, RepoId, WorktreeId};
 use crate::paths::Style;
 
 /// More marks than this between two looks are taken as everything.
-const MOST_TOUCHES: usize = 10_000;
+const MAX_TOUCHES: usize = 10_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::monitor) enum Touch {
+pub(in crate::monitor) enum WatchEvent {
     Refs(RepoId),
     /// A linked worktree's own refs or submodule repositories.
-    Holdings(WorktreeId),
+    AtRisk(WorktreeId),
     Files(WorktreeId),
     /// Only on Windows, where a read would get in the way of more.
     Removals(WorktreeId),
@@ -32,28 +32,28 @@ pub(in crate::monitor) enum Touch {
 }
 
 /// What has been touched since the planner last looked.
-pub(in crate::monitor) struct Touches {
-    marked: Mutex<BTreeSet<Touch>>,
+pub(in crate::monitor) struct ChangeSet {
+    marked: Mutex<BTreeSet<WatchEvent>>,
     wake: Box<dyn Fn() + Send + Sync>,
 }
 
-impl Touches {
+impl ChangeSet {
     /// `wake` is called for the first mark after each look.
     pub fn new(wake: impl Fn() + Send + Sync + 'static) -> Self {
         Self { marked: Mutex::default(), wake: Box::new(wake) }
     }
 
-    pub fn take(&self) -> BTreeSet<Touch> {
+    pub fn take(&self) -> BTreeSet<WatchEvent> {
         std::mem::take(&mut self.marked.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    pub(super) fn mark(&self, touch: Touch) {
+    pub(super) fn mark(&self, touch: WatchEvent) {
         let mut marked = self.marked.lock().unwrap_or_else(PoisonError::into_inner);
         if marked.is_empty() {
             (self.wake)();
         }
-        let is_full = marked.len() >= MOST_TOUCHES;
-        marked.insert(if is_full { Touch::Everything } else { touch });
+        let is_full = marked.len() >= MAX_TOUCHES;
+        marked.insert(if is_full { WatchEvent::Everything } else { touch });
     }
 }
 
@@ -70,7 +70,7 @@ impl Routes {
         self.0.get(root)
     }
 
-    pub fn touches(&self, path: &Path, kind: EventKind, style: Style) -> Vec<Touch> {
+    pub fn touches(&self, path: &Path, kind: EventKind, style: Style) -> Vec<WatchEvent> {
         let Some(source) = path.ancestors().find_map(|folder| self.0.get(folder)) else {
             return Vec::new();
         };
@@ -81,7 +81,7 @@ impl Routes {
             EventKind::Create(_) | EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))
         );
         let (mut touches, may_be_watched) = match &source.target {
-            Target::Agent(provider) => (vec![Touch::Log(*provider, path.to_owned())], is_root),
+            Target::Agent(provider) => (vec![WatchEvent::Log(*provider, path.to_owned())], is_root),
             Target::Git(repo) => {
                 let has_watch = GIT_FOLDERS.iter().any(|name| relative == Path::new(name));
                 (in_git_folder(*repo, relative), is_root || has_watch)
@@ -91,23 +91,23 @@ impl Routes {
                     return Vec::new();
                 }
                 let is_removal = style == Style::Windows && matches!(kind, EventKind::Remove(_));
-                let touch = if is_removal { Touch::Removals } else { Touch::Files };
+                let touch = if is_removal { WatchEvent::Removals } else { WatchEvent::Files };
                 let mut touches = vec![touch(id.clone())];
                 // Only the list of worktrees can tell what became of the folder or its link.
                 if comes_or_goes && (is_root || relative == Path::new(".git")) {
-                    touches.push(Touch::Refs(id.repo));
+                    touches.push(WatchEvent::Refs(id.repo));
                 }
                 (touches, reach.folders.contains(path))
             }
         };
         if comes_or_goes && may_be_watched {
-            touches.push(Touch::Watches);
+            touches.push(WatchEvent::Watches);
         }
         touches
     }
 }
 
-fn in_git_folder(repo: RepoId, relative: &Path) -> Vec<Touch> {
+fn in_git_folder(repo: RepoId, relative: &Path) -> Vec<WatchEvent> {
     let parts: Vec<_> = relative.iter().map(|part| part.to_str().unwrap_or_default()).collect();
     let linked = |name: &str| WorktreeId { repo, admin_name: Some(name.into()) };
     match parts[..] {
@@ -118,9 +118,9 @@ fn in_git_folder(repo: RepoId, relative: &Path) -> Vec<Touch> {
             Vec::new()
         }
         ["worktrees", name, "refs" | "reftable" | "modules", ..] => {
-            vec![Touch::Refs(repo), Touch::Holdings(linked(name))]
+            vec![WatchEvent::Refs(repo), WatchEvent::AtRisk(linked(name))]
         }
-        _ => vec![Touch::Refs(repo)],
+        _ => vec![WatchEvent::Refs(repo)],
     }
 }
 
@@ -161,31 +161,31 @@ mod tests {
         let write = EventKind::Modify(ModifyKind::Data(DataChange::Any));
         let (create, remove) =
             (EventKind::Create(CreateKind::Any), EventKind::Remove(RemoveKind::Any));
-        let files = Touch::Files(main.clone());
+        let files = WatchEvent::Files(main.clone());
         let cases = [
             ("/r/src/a.rs", write, vec![files.clone()]),
             ("/r/src/.env", create, vec![files.clone()]),
-            ("/r/src", remove, vec![Touch::Removals(main), Touch::Watches]),
+            ("/r/src", remove, vec![WatchEvent::Removals(main), WatchEvent::Watches]),
             ("/r/dist/deep/out.js", create, vec![]),
             ("/r/dist", write, vec![]),
             ("/r/app.log", write, vec![]),
             ("/r/app.log", create, vec![files]),
-            ("/r/dist/a/x", write, vec![Touch::Files(nested.clone())]),
+            ("/r/dist/a/x", write, vec![WatchEvent::Files(nested.clone())]),
             ("/r/.git/objects/ab/cd", create, vec![]),
             ("/r/.git/index.lock", create, vec![]),
-            ("/r/.git/refs/heads/x", create, vec![Touch::Refs(repo)]),
-            ("/r/.git/reftable", create, vec![Touch::Refs(repo), Touch::Watches]),
-            ("/r/.git/reftable/tables.list", create, vec![Touch::Refs(repo)]),
+            ("/r/.git/refs/heads/x", create, vec![WatchEvent::Refs(repo)]),
+            ("/r/.git/reftable", create, vec![WatchEvent::Refs(repo), WatchEvent::Watches]),
+            ("/r/.git/reftable/tables.list", create, vec![WatchEvent::Refs(repo)]),
             ("/r/.git/reftable/0x01-0x01-5f.temp.Ab3", write, vec![]),
             (
                 "/r/.git/worktrees/a/reftable/tables.list",
                 create,
-                vec![Touch::Refs(repo), Touch::Holdings(nested.clone())],
+                vec![WatchEvent::Refs(repo), WatchEvent::AtRisk(nested.clone())],
             ),
             (
                 "/r/.git/worktrees/a/refs/x",
                 create,
-                vec![Touch::Refs(repo), Touch::Holdings(nested)],
+                vec![WatchEvent::Refs(repo), WatchEvent::AtRisk(nested)],
             ),
             ("/elsewhere", write, vec![]),
         ];

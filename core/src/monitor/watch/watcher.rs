@@ -11,11 +11,11 @@ use notify::{ErrorKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watche
 
 use super::routes::Routes;
 use super::source::Watch;
-use super::{Source, Target, Touch, Touches};
+use super::{ChangeSet, Source, Target, WatchEvent};
 use crate::paths::Style;
 
 /// The system's own limit is shared with the user's editor, so repobs stops short of taking it all.
-const MOST_WATCHES: usize = 50_000;
+const MAX_WATCHES: usize = 50_000;
 
 pub(in crate::monitor) struct Watcher {
     system: RecommendedWatcher,
@@ -40,13 +40,13 @@ pub(in crate::monitor) struct Coverage {
 }
 
 impl Watcher {
-    pub fn start(touches: Arc<Touches>) -> notify::Result<Self> {
+    pub fn start(touches: Arc<ChangeSet>) -> notify::Result<Self> {
         let shared = Arc::<Mutex<Shared>>::default();
         let for_handler = shared.clone();
         let handler = move |event: notify::Result<notify::Event>| {
             let mut shared = for_handler.lock().unwrap_or_else(PoisonError::into_inner);
             match event {
-                Ok(event) if event.need_rescan() => touches.mark(Touch::Everything),
+                Ok(event) if event.need_rescan() => touches.mark(WatchEvent::Everything),
                 Ok(event) => {
                     for path in &event.paths {
                         for touch in shared.routes.touches(path, event.kind, Style::NATIVE) {
@@ -56,7 +56,7 @@ impl Watcher {
                 }
                 Err(error) => {
                     shared.error = Some(describe(&error));
-                    touches.mark(Touch::Everything);
+                    touches.mark(WatchEvent::Everything);
                 }
             }
         };
@@ -65,7 +65,7 @@ impl Watcher {
             .with_event_kinds(EventKindMask::CORE)
             .with_follow_symlinks(false);
         let system = RecommendedWatcher::new(handler, config)?;
-        Ok(Self { system, shared, births: HashMap::new(), limit: MOST_WATCHES })
+        Ok(Self { system, shared, births: HashMap::new(), limit: MAX_WATCHES })
     }
 
     /// Sources that come first are served first.
@@ -184,12 +184,12 @@ mod tests {
     use crate::derive::Reach;
     use crate::model::{RepoId, WorktreeId};
 
-    fn worktree(folder: &std::path::Path, name: &str) -> (Source, Touch) {
+    fn worktree(folder: &std::path::Path, name: &str) -> (Source, WatchEvent) {
         let id = WorktreeId { repo: RepoId(1), admin_name: Some(name.into()) };
         let root = folder.join(name);
         std::fs::create_dir(&root).unwrap();
         let reach = Reach { folders: [root.clone()].into(), ..Reach::default() };
-        (Source { root, target: Target::Files(id.clone(), Arc::new(reach)) }, Touch::Files(id))
+        (Source { root, target: Target::Files(id.clone(), Arc::new(reach)) }, WatchEvent::Files(id))
     }
 
     #[test]
@@ -197,7 +197,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let [(first, touch), (second, _)] = ["a", "b"].map(|name| worktree(folder.path(), name));
         let (wake, woken) = crossbeam_channel::unbounded();
-        let touches = Arc::new(Touches::new(move || _ = wake.send(())));
+        let touches = Arc::new(ChangeSet::new(move || _ = wake.send(())));
         let mut watcher = Watcher { limit: 1, ..Watcher::start(touches.clone()).unwrap() };
         let sources = [first.clone(), second.clone()];
 

@@ -10,7 +10,7 @@ use tempfile::{NamedTempFile, TempPath};
 
 use super::schema;
 use super::turn::take_turn;
-use crate::store::Fault;
+use crate::store::StoreError;
 use crate::store::tables::row::path_text;
 
 pub(in crate::store) const FOLDER: &str = "backups";
@@ -20,7 +20,7 @@ const NEWEST_KEPT: usize = 10;
 /// Beyond the newest, the last copy of each of this many days is kept.
 const DAYS_KEPT: usize = 14;
 
-pub(in crate::store) fn create(connection: &Connection, folder: &Path) -> Result<(), Fault> {
+pub(in crate::store) fn create(connection: &Connection, folder: &Path) -> Result<(), StoreError> {
     let _turn = take_turn(folder)?;
     let number =
         |path: PathBuf| path.file_stem()?.to_str()?.strip_prefix(EDITED)?.parse::<u64>().ok();
@@ -35,7 +35,7 @@ pub(super) fn before_migration(
     connection: &Connection,
     folder: &Path,
     format: usize,
-) -> Result<(), Fault> {
+) -> Result<(), StoreError> {
     write_copy(connection, folder, &format!("{BEFORE_MIGRATION}{format}.db"))
 }
 
@@ -51,9 +51,9 @@ pub(super) fn newest_sound(folder: &Path) -> Option<PathBuf> {
 /// copy of the same age, so that a failure leaves it whole. The caller has taken its turn.
 pub(in crate::store) fn amend_all(
     folder: &Path,
-    needs_it: impl Fn(&Connection) -> Result<bool, Fault>,
-    amend: impl Fn(&Connection) -> Result<(), Fault>,
-) -> Result<(), Fault> {
+    needs_it: impl Fn(&Connection) -> Result<bool, StoreError>,
+    amend: impl Fn(&Connection) -> Result<(), StoreError>,
+) -> Result<(), StoreError> {
     for backup in all(folder) {
         if !open_sound(&backup).is_some_and(|sound| needs_it(&sound).unwrap_or(false)) {
             continue;
@@ -86,7 +86,7 @@ fn open_sound(backup: &Path) -> Option<Connection> {
 }
 
 /// A copy of the backup in `folder`, ready to take another name, and when the backup was made.
-pub(super) fn stage(backup: &Path, folder: &Path) -> Result<(TempPath, Timestamp), Fault> {
+pub(super) fn stage(backup: &Path, folder: &Path) -> Result<(TempPath, Timestamp), StoreError> {
     let mut copy = NamedTempFile::new_in(folder)?;
     std::io::copy(&mut File::open(backup)?, &mut copy)?;
     copy.as_file().sync_all()?;
@@ -94,14 +94,14 @@ pub(super) fn stage(backup: &Path, folder: &Path) -> Result<(TempPath, Timestamp
 }
 
 /// All that `connection` holds, as a new file in `folder`.
-pub(super) fn copy_of(connection: &Connection, folder: &Path) -> Result<TempPath, Fault> {
+pub(super) fn copy_of(connection: &Connection, folder: &Path) -> Result<TempPath, StoreError> {
     let copy = NamedTempFile::new_in(folder)?.into_temp_path();
     connection.execute("VACUUM INTO ?", [path_text(&copy)?])?;
     File::options().write(true).open(&copy)?.sync_all()?;
     Ok(copy)
 }
 
-fn write_copy(connection: &Connection, folder: &Path, name: &str) -> Result<(), Fault> {
+fn write_copy(connection: &Connection, folder: &Path, name: &str) -> Result<(), StoreError> {
     let backups = folder.join(FOLDER);
     fs::create_dir_all(&backups)?;
     let copy = copy_of(connection, &backups)?;

@@ -7,7 +7,7 @@ use rusqlite::{Connection, TransactionBehavior};
 use super::turn::take_turn;
 use super::{network, open, read_only, recover, schema};
 use crate::Error;
-use crate::store::{FILE, Fault};
+use crate::store::{FILE, StoreError};
 
 pub(in crate::store) struct Link {
     pub connection: Connection,
@@ -44,7 +44,7 @@ impl FileIdentity {
 }
 
 impl Link {
-    pub fn open(folder: &Path) -> Result<Self, Fault> {
+    pub fn open(folder: &Path) -> Result<Self, StoreError> {
         let (connection, folder) = (Connection::open_in_memory()?, folder.to_owned());
         let mut link = Self { connection, folder, state: State::Closed, needs_backup: false };
         link.connect()?;
@@ -54,12 +54,12 @@ impl Link {
     pub fn transact<T>(
         &mut self,
         how: TransactionBehavior,
-        work: impl Fn(&Connection) -> Result<T, Fault>,
-    ) -> Result<T, Fault> {
+        work: impl Fn(&Connection) -> Result<T, StoreError>,
+    ) -> Result<T, StoreError> {
         self.follow_name()?;
         match self.attempt(how, &work) {
-            Err(Fault::Replaced) => self.follow_name()?,
-            Err(fault) if fault.is_corruption() => self.connect()?,
+            Err(StoreError::Replaced) => self.follow_name()?,
+            Err(error) if error.is_corruption() => self.connect()?,
             outcome => return outcome,
         }
         self.attempt(how, &work)
@@ -68,8 +68,8 @@ impl Link {
     fn attempt<T>(
         &mut self,
         how: TransactionBehavior,
-        work: impl Fn(&Connection) -> Result<T, Fault>,
-    ) -> Result<T, Fault> {
+        work: impl Fn(&Connection) -> Result<T, StoreError>,
+    ) -> Result<T, StoreError> {
         if let State::ReadOnly(_, reason) = &self.state
             && !matches!(how, TransactionBehavior::Deferred)
         {
@@ -78,7 +78,7 @@ impl Link {
         let transaction = self.connection.transaction_with_behavior(how)?;
         // While we waited for the lock, the file may have been set aside or migrated.
         if self.state.has_lost_name(&self.folder) || self.state.has_lost_log(&self.folder) {
-            return Err(Fault::Replaced);
+            return Err(StoreError::Replaced);
         }
         schema::refuse_newer(&transaction)?;
         let value = work(&transaction)?;
@@ -86,7 +86,7 @@ impl Link {
         Ok(value)
     }
 
-    fn follow_name(&mut self) -> Result<(), Fault> {
+    fn follow_name(&mut self) -> Result<(), StoreError> {
         if self.state.has_lost_name(&self.folder) {
             // On failure the connection stays open, as it may be the last hold on the data.
             recover::from_open_file(&self.connection, &self.folder)?;
@@ -100,7 +100,7 @@ impl Link {
         self.connect()
     }
 
-    fn connect(&mut self) -> Result<(), Fault> {
+    fn connect(&mut self) -> Result<(), StoreError> {
         // Closed first, since Windows could not set an open file aside.
         (self.connection, self.state) = (Connection::open_in_memory()?, State::Closed);
         let folder = &self.folder;
@@ -110,11 +110,11 @@ impl Link {
             Ok((connection, State::Writable(FileIdentity::of(folder))))
         });
         (self.connection, self.state) = match writable {
-            Err(fault) if fault.is_denied_write() => match read_only::connect(folder)? {
+            Err(error) if error.is_denied_write() => match read_only::connect(folder)? {
                 Some(connection) => {
-                    (connection, State::ReadOnly(FileIdentity::of(folder), fault.in_folder(folder)))
+                    (connection, State::ReadOnly(FileIdentity::of(folder), error.in_folder(folder)))
                 }
-                None => return Err(fault),
+                None => return Err(error),
             },
             writable => writable?,
         };

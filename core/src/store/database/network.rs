@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rusqlite::Connection;
 
-use crate::store::Fault;
+use crate::store::StoreError;
 use crate::store::tables::notices;
 use crate::store::tables::preferences::{set_value, value};
 
@@ -13,12 +13,12 @@ const WARNING: &str = "The data folder is on a network share, where the database
     be damaged. Copy it to a local disk and set REPOBS_DATA_DIR.";
 const WARNED: &str = "warned of network folder";
 
-pub(super) fn warn_if_share(connection: &Connection, folder: &Path) -> Result<(), Fault> {
+pub(super) fn warn_if_share(connection: &Connection, folder: &Path) -> Result<(), StoreError> {
     if is_share(folder) { warn_once(connection, folder) } else { Ok(()) }
 }
 
 /// Once for each folder, so that a dismissal holds.
-fn warn_once(connection: &Connection, folder: &Path) -> Result<(), Fault> {
+fn warn_once(connection: &Connection, folder: &Path) -> Result<(), StoreError> {
     let name = serde_json::Value::from(folder.to_string_lossy()).to_string();
     if value(connection, WARNED)?.as_ref() == Some(&name) {
         return Ok(());
@@ -43,9 +43,9 @@ pub(in crate::store) fn is_share(folder: &Path) -> bool {
 #[cfg(target_os = "linux")]
 fn is_share_among(folder: &Path, mounts: &[procfs::MountEntry]) -> bool {
     const NETWORK: &str = "nfs nfs4 cifs smb3 9p afs ceph fuse.sshfs fuse.rclone fuse.gvfsd-fuse";
-    let holding =
+    let at_risk =
         mounts.iter().filter(|mount| folder.starts_with(mount.fs_file.replace(r"\040", " ")));
-    let nearest = holding.max_by_key(|mount| mount.fs_file.len());
+    let nearest = at_risk.max_by_key(|mount| mount.fs_file.len());
     nearest.is_some_and(|mount| NETWORK.split(' ').any(|kind| kind == mount.fs_vfstype))
 }
 

@@ -9,7 +9,7 @@ use rusqlite::{Connection, MAIN_DB};
 
 use super::{backup, schema};
 use crate::private_file;
-use crate::store::{FILE, Fault};
+use crate::store::{FILE, StoreError};
 
 pub(super) const BUSY_LIMIT: Duration = Duration::from_secs(5);
 
@@ -22,7 +22,7 @@ pub(super) fn is_blank(folder: &Path) -> io::Result<bool> {
 pub(in crate::store) fn open_checked(
     folder: &Path,
     migrations: &[&str],
-) -> Result<Connection, Fault> {
+) -> Result<Connection, StoreError> {
     // SQLite would make it readable by all, and gives its log the same permissions.
     if !folder.join(FILE).try_exists()? {
         private_file().append(true).create(true).open(folder.join(FILE))?;
@@ -53,7 +53,7 @@ pub(in crate::store) fn open_checked(
 }
 
 /// Closing would fold the write-ahead log into a file that is damaged or not ours to change.
-pub(super) fn keep_log_on_close(connection: &Connection, is_kept: bool) -> Result<(), Fault> {
+pub(super) fn keep_log_on_close(connection: &Connection, is_kept: bool) -> Result<(), StoreError> {
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_kept)?;
     Ok(())
 }

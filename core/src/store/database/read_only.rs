@@ -7,14 +7,14 @@ use rusqlite::{Connection, OpenFlags};
 
 use super::{backup, open, schema};
 use crate::model::RandomId;
-use crate::store::{FILE, Fault};
+use crate::store::{FILE, StoreError};
 
 /// The least size of the log's index. A full disk leaves a shorter one, which is of no use.
 const INDEX_BYTES: u64 = 32 << 10;
 
 /// The connection may never see another process's edits, so it serves one transaction.
 /// None means that the folder holds nothing that can be read without writing.
-pub(super) fn connect(folder: &Path) -> Result<Option<Connection>, Fault> {
+pub(super) fn connect(folder: &Path) -> Result<Option<Connection>, StoreError> {
     if open::is_blank(folder)? {
         if !folder.is_dir() || backup::exists(folder) {
             return Ok(None);
@@ -44,7 +44,7 @@ pub(super) fn connect(folder: &Path) -> Result<Option<Connection>, Fault> {
 }
 
 /// The file cannot be brought to the present format, so a copy in memory is.
-fn migrated_copy(original: &Connection) -> Result<Connection, Fault> {
+fn migrated_copy(original: &Connection) -> Result<Connection, StoreError> {
     let name = format!("file:/{}?vfs=memdb", RandomId::new());
     let mut copy = Connection::open(&name)?;
     original.execute("VACUUM INTO ?", [&name])?;
@@ -52,7 +52,7 @@ fn migrated_copy(original: &Connection) -> Result<Connection, Fault> {
     Ok(copy)
 }
 
-fn open_with(folder: &Path, option: &str) -> Result<Connection, Fault> {
+fn open_with(folder: &Path, option: &str) -> Result<Connection, StoreError> {
     let file = folder.join(FILE);
     let path = percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;

@@ -16,13 +16,13 @@ use crate::store::tables::notices;
 use crate::store::tables::revisions::revision;
 use crate::store::tables::row::run;
 use crate::store::user_data::{Caches, user_data};
-use crate::store::{FILE, Fault};
+use crate::store::{FILE, StoreError};
 
 /// Lets a deletion that is under way finish, or it would take the rescued file too.
 const SETTLING_TIME: Duration = Duration::from_millis(300);
 
 /// The caller has taken its turn.
-fn from_backup(folder: &Path, what_happened: &str) -> Result<Connection, Fault> {
+fn from_backup(folder: &Path, what_happened: &str) -> Result<Connection, StoreError> {
     // Copied first: if the disk is full, the damaged file stays where it is.
     let restored =
         backup::newest_sound(folder).map(|backup| backup::stage(&backup, folder)).transpose()?;
@@ -46,11 +46,11 @@ fn from_backup(folder: &Path, what_happened: &str) -> Result<Connection, Fault> 
 
 /// Saves what `held` can still read of a file that has lost its name. It gets the name back,
 /// unless another database has been written there since.
-pub(super) fn from_open_file(held: &Connection, folder: &Path) -> Result<(), Fault> {
+pub(super) fn from_open_file(held: &Connection, folder: &Path) -> Result<(), StoreError> {
     std::thread::sleep(SETTLING_TIME);
     let _turn = take_turn(folder)?;
     let copy = match schema::check_integrity(held).and_then(|()| backup::copy_of(held, folder)) {
-        Err(fault) if fault.is_corruption() => return Ok(()),
+        Err(error) if error.is_corruption() => return Ok(()),
         copy => copy?,
     };
     let mut successor = match open::is_blank(folder)? {
@@ -87,14 +87,14 @@ fn keep_beside(
     copy: TempPath,
     successor: &Connection,
     folder: &Path,
-) -> Result<(), Fault> {
+) -> Result<(), StoreError> {
     let (old, new) =
         (user_data(held, &Caches::default())?, user_data(successor, &Caches::default())?);
     // Clients wait for the revision of their last edit, so it must not fall.
     run(successor, "UPDATE revision SET number = max(number, ?) + 1", [old.revision.0])?;
     let is_same = old.repositories == new.repositories
         && old.annotations == new.annotations
-        && old.notebooks == new.notebooks
+        && old.task_notes == new.task_notes
         && old.settings == new.settings;
     if is_same || old.revision == Revision(0) {
         return Ok(());
@@ -131,12 +131,12 @@ fn put(copy: TempPath, path: &Path) -> std::io::Result<()> {
 }
 
 /// The caller has taken its turn.
-pub(super) fn open_or_recover(folder: &Path) -> Result<Connection, Fault> {
+pub(super) fn open_or_recover(folder: &Path) -> Result<Connection, StoreError> {
     if open::is_blank(folder)? && backup::exists(folder) {
         return from_backup(folder, "was missing or empty");
     }
     match open::open_checked(folder, schema::MIGRATIONS) {
-        Err(fault) if fault.is_corruption() => from_backup(folder, "was damaged"),
+        Err(error) if error.is_corruption() => from_backup(folder, "was damaged"),
         opened => opened,
     }
 }

@@ -3,7 +3,7 @@
 use rusqlite::{Connection, TransactionBehavior};
 
 use crate::Error;
-use crate::store::Fault;
+use crate::store::StoreError;
 
 /// Entry `n` turns format `n` into format `n + 1`.
 pub(in crate::store) const MIGRATIONS: &[&str] = &[
@@ -12,14 +12,14 @@ pub(in crate::store) const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/3.sql"),
 ];
 
-pub(in crate::store) fn version(connection: &Connection) -> Result<usize, Fault> {
+pub(in crate::store) fn version(connection: &Connection) -> Result<usize, StoreError> {
     let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
     Ok(version as usize)
 }
 
-pub(super) fn refuse_newer(connection: &Connection) -> Result<(), Fault> {
+pub(super) fn refuse_newer(connection: &Connection) -> Result<(), StoreError> {
     match version(connection)? {
-        found if found > MIGRATIONS.len() => Err(Fault::Refused(Error::Refused(format!(
+        found if found > MIGRATIONS.len() => Err(StoreError::Refused(Error::Refused(format!(
             "{} was written by a newer repobs (format {found}; this release reads up to {}). \
              It was left untouched. Update repobs to open it.",
             connection.path().unwrap_or("The database"),
@@ -29,7 +29,7 @@ pub(super) fn refuse_newer(connection: &Connection) -> Result<(), Fault> {
     }
 }
 
-pub(super) fn migrate(connection: &mut Connection, migrations: &[&str]) -> Result<(), Fault> {
+pub(super) fn migrate(connection: &mut Connection, migrations: &[&str]) -> Result<(), StoreError> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     for (from, migration) in migrations.iter().enumerate().skip(version(&transaction)?) {
         transaction.execute_batch(migration)?;
@@ -38,8 +38,8 @@ pub(super) fn migrate(connection: &mut Connection, migrations: &[&str]) -> Resul
     Ok(transaction.commit()?)
 }
 
-pub(super) fn check_integrity(connection: &Connection) -> Result<(), Fault> {
+pub(super) fn check_integrity(connection: &Connection) -> Result<(), StoreError> {
     let is_ok = connection
         .query_row("PRAGMA quick_check(1)", [], |row| Ok(row.get_ref(0)? == "ok".into()))?;
-    if is_ok { Ok(()) } else { Err(Fault::FailedCheck) }
+    if is_ok { Ok(()) } else { Err(StoreError::FailedCheck) }
 }

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::hex::Hex;
 use crate::model::{Annotation, ChecklistItem, CommitId, RefName, Review, SessionId};
-use crate::store::Fault;
-use crate::store::tables::{annotations, notebooks, registrations};
+use crate::store::StoreError;
+use crate::store::tables::{annotations, registrations, task_notes};
 
 const FORMAT: &str = "repobs-annotations";
 /// Version 1 has no tasks. Its release refuses any other, and so cannot drop them.
@@ -31,7 +31,7 @@ pub(super) struct Document {
     version: u32,
     pub sessions: Vec<Entry>,
     #[serde(default)]
-    pub tasks: Vec<super::notebooks::Entry>,
+    pub tasks: Vec<super::task_notes::Entry>,
     #[serde(default)]
     pub branch_aliases: Vec<BranchAlias>,
     #[serde(flatten, skip_serializing)]
@@ -92,7 +92,7 @@ pub(super) struct BranchAlias {
 }
 
 impl Document {
-    pub fn of(connection: &Connection) -> Result<Self, Fault> {
+    pub fn of(connection: &Connection) -> Result<Self, StoreError> {
         let (mut branch_aliases, mut locations) = (Vec::new(), BTreeMap::new());
         for (repo, _) in registrations::all(connection)? {
             locations.insert(repo.id, repo.location.clone());
@@ -107,9 +107,9 @@ impl Document {
             }
         }
         let mut tasks = Vec::new();
-        for cover in notebooks::covers(connection)? {
-            if let Some(location) = locations.get(&cover.repo) {
-                tasks.push(super::notebooks::Entry::of(connection, cover, location)?);
+        for header in task_notes::headers(connection)? {
+            if let Some(location) = locations.get(&header.repo) {
+                tasks.push(super::task_notes::Entry::of(connection, header, location)?);
             }
         }
         let annotations = annotations::of_sessions(annotations::load(connection, None)?);

@@ -16,14 +16,14 @@ use crate::model::{
     SessionId, checked_alias,
 };
 use crate::paths::PathKey;
-use crate::store::Fault;
+use crate::store::StoreError;
 use crate::store::tables::{annotations, registrations};
 
 pub(super) fn document(
     connection: &Connection,
     document: &Document,
     now: Timestamp,
-) -> Result<Imported, Fault> {
+) -> Result<Imported, StoreError> {
     let mut by_session = BTreeMap::<&SessionId, Vec<&Entry>>::new();
     for entry in &document.sessions {
         by_session.entry(&entry.id).or_default().push(entry);
@@ -52,7 +52,7 @@ type Known = (RepoId, BTreeMap<RefName, String>);
 pub(super) struct Clones(HashMap<PathKey, Known>);
 
 impl Clones {
-    fn load(connection: &Connection) -> Result<Self, Fault> {
+    fn load(connection: &Connection) -> Result<Self, StoreError> {
         let mut clones = HashMap::new();
         for (known, _) in registrations::all(connection)? {
             let key = PathKey::of(&known.location.common_dir);
@@ -68,7 +68,7 @@ impl Clones {
         path: &Path,
         git_dir: &Path,
         now: Timestamp,
-    ) -> Result<&mut Known, Fault> {
+    ) -> Result<&mut Known, StoreError> {
         Ok(match self.0.entry(PathKey::of(git_dir)) {
             hash_map::Entry::Occupied(known) => known.into_mut(),
             hash_map::Entry::Vacant(free) => {
@@ -88,7 +88,7 @@ fn branch_aliases(
     clones: &mut Clones,
     aliases: &[BranchAlias],
     now: Timestamp,
-) -> Result<usize, Fault> {
+) -> Result<usize, StoreError> {
     let mut skipped = 0;
     for BranchAlias { repository, git_dir, branch, alias, .. } in aliases {
         let Some(alias) = checked_alias(alias)? else { continue };

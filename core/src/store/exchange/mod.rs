@@ -3,7 +3,7 @@
 mod document;
 mod hex;
 mod merge;
-mod notebooks;
+mod task_notes;
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
@@ -20,10 +20,9 @@ use document::Document;
 pub(super) use merge::united;
 
 /// One limit for both directions, so that every export can be imported.
-const MOST_BYTES: u64 = 512 << 20;
+const MAX_BYTES: u64 = 512 << 20;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Imported {
     pub sessions: usize,
     /// Sessions whose own note or alias differed. The imported text is kept beside it.
@@ -36,17 +35,25 @@ pub struct Imported {
     pub tasks_kept_both: usize,
     /// Those of them that wait for their repository to be observed.
     pub tasks_unobserved: usize,
+    pub unknown_keys: Option<UnknownKeys>,
+}
+
+/// How many entries an export wrote.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Exported {
+    pub sessions: usize,
+    /// Tasks and repositories.
+    pub tasks: usize,
 }
 
 /// Keys of an imported file that this release does not know. It displays as one short sentence.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct UnknownKeys(BTreeSet<String>);
 
 impl Display for UnknownKeys {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        const MOST_NAMED: usize = 10;
-        let named: Vec<_> = self.0.iter().take(MOST_NAMED).map(|key| shortened(key, 40)).collect();
+        const MAX_NAMED: usize = 10;
+        let named: Vec<_> = self.0.iter().take(MAX_NAMED).map(|key| shortened(key, 40)).collect();
         write!(f, "Not imported, as this release does not know them: {}", named.join(", "))?;
         match self.0.len() - named.len() {
             0 => write!(f, "."),
@@ -56,13 +63,8 @@ impl Display for UnknownKeys {
 }
 
 impl Store {
-    /// Returns the number of sessions written.
-    pub fn export(&mut self, file: &Path) -> Result<usize, Error> {
-        Ok(self.export_counting_tasks(file)?.0)
-    }
-
-    /// Like [`Store::export`], and also returns the number of tasks and repositories written.
-    pub fn export_counting_tasks(&mut self, file: &Path) -> Result<(usize, usize), Error> {
+    /// Writes all notes to a JSON file.
+    pub fn export(&mut self, file: &Path) -> Result<Exported, Error> {
         if self.is_own_file(file) {
             return Err(refusal(
                 file,
@@ -75,24 +77,19 @@ impl Store {
         json.push(b'\n');
         check_size(json.len() as u64).map_err(|cause| refusal(file, cause))?;
         replace::replace_file(file, &json)?;
-        Ok((document.sessions.len(), document.tasks.len()))
+        Ok(Exported { sessions: document.sessions.len(), tasks: document.tasks.len() })
     }
 
-    /// All or nothing. Importing twice equals importing once.
+    /// Merges an exported file, wholly or not at all. Importing twice equals importing once.
     pub fn import(&mut self, file: &Path) -> Result<Imported, Error> {
-        Ok(self.import_naming_unknown(file)?.0)
-    }
-
-    /// Like [`Store::import`], and tells which of the file's keys were passed over, if any.
-    pub fn import_naming_unknown(
-        &mut self,
-        file: &Path,
-    ) -> Result<(Imported, Option<UnknownKeys>), Error> {
         let document = read_document(file).map_err(|cause| refusal(file, cause))?;
         let now = Timestamp::now();
         let (imported, _) = self.edit(|connection| merge::document(connection, &document, now))?;
         let unknown = document.unknown_keys();
-        Ok((imported, (!unknown.is_empty()).then_some(UnknownKeys(unknown))))
+        Ok(Imported {
+            unknown_keys: (!unknown.is_empty()).then_some(UnknownKeys(unknown)),
+            ..imported
+        })
     }
 
     fn is_own_file(&self, file: &Path) -> bool {
@@ -111,8 +108,8 @@ fn refusal(file: &Path, cause: impl Display) -> Error {
 
 fn check_size(bytes: u64) -> Result<(), String> {
     match bytes {
-        0..=MOST_BYTES => Ok(()),
-        _ => Err(format!("an export or import is limited to {} MiB", MOST_BYTES >> 20)),
+        0..=MAX_BYTES => Ok(()),
+        _ => Err(format!("an export or import is limited to {} MiB", MAX_BYTES >> 20)),
     }
 }
 
@@ -121,7 +118,7 @@ fn read_document(file: &Path) -> Result<Document, Box<dyn std::error::Error>> {
     check_size(file.metadata()?.len())?;
     // A pipe has no size until it is read.
     let mut bytes = Vec::new();
-    file.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
+    file.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
     check_size(bytes.len() as u64)?;
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
     if is_malformed {

@@ -11,7 +11,7 @@ use rusqlite::{Connection, Row, ToSql, params, params_from_iter};
 use super::row::{Tolerant, run};
 use super::titles;
 use crate::model::{Annotation, ChecklistItem, CommitId, ItemId, LastKnown, Reviewed, SessionId};
-use crate::store::Fault;
+use crate::store::StoreError;
 
 type ReadRow = fn(&Row, &mut Annotation) -> rusqlite::Result<()>;
 
@@ -19,7 +19,7 @@ type ReadRow = fn(&Row, &mut Annotation) -> rusqlite::Result<()>;
 pub(in crate::store) fn load(
     connection: &Connection,
     only: Option<&str>,
-) -> Result<BTreeMap<String, Annotation>, Fault> {
+) -> Result<BTreeMap<String, Annotation>, StoreError> {
     let tables: [(&str, &str, ReadRow); 4] = [
         ("annotations", "session", read_fields),
         ("tags", "session", read_tag),
@@ -44,7 +44,7 @@ pub(in crate::store) fn load(
 pub(in crate::store) fn load_one(
     connection: &Connection,
     id: &impl Display,
-) -> Result<Annotation, Fault> {
+) -> Result<Annotation, StoreError> {
     Ok(load(connection, Some(&id.to_string()))?.into_values().next().unwrap_or_default())
 }
 
@@ -113,7 +113,7 @@ pub(in crate::store) fn save(
     id: &SessionId,
     before: &Annotation,
     after: &Annotation,
-) -> Result<(), Fault> {
+) -> Result<(), StoreError> {
     save_written(connection, id, before, after)?;
     if after.last_known != before.last_known {
         remember(connection, id, &after.last_known)?;
@@ -127,7 +127,7 @@ pub(in crate::store) fn save_written(
     id: &impl Display,
     before: &Annotation,
     after: &Annotation,
-) -> Result<(), Fault> {
+) -> Result<(), StoreError> {
     let rows = Rows { connection, session: id.to_string() };
     rows.save_fields(before, after)?;
     for tag in before.tags.difference(&after.tags) {
@@ -152,7 +152,7 @@ struct Rows<'a> {
 }
 
 impl Rows<'_> {
-    fn save_fields(&self, before: &Annotation, after: &Annotation) -> Result<(), Fault> {
+    fn save_fields(&self, before: &Annotation, after: &Annotation) -> Result<(), StoreError> {
         let is_reviewed_anew = after.restore_review() != before.restore_review();
         // A review's time is always written, or one from the future would creep forward with
         // `updated_at`.
@@ -189,7 +189,7 @@ impl Rows<'_> {
     }
 
     /// In the order that [`load`] reads the rows, and then the first position that is free.
-    fn positions(&self, table: &str) -> Result<(Vec<i64>, i64), Fault> {
+    fn positions(&self, table: &str) -> Result<(Vec<i64>, i64), StoreError> {
         let mut statement = self.connection.prepare_cached(&format!(
             "SELECT position FROM {table} WHERE session = ? ORDER BY position"
         ))?;
@@ -199,13 +199,13 @@ impl Rows<'_> {
         Ok((taken, free))
     }
 
-    fn remove(&self, table: &str, position: i64) -> Result<(), Fault> {
+    fn remove(&self, table: &str, position: i64) -> Result<(), StoreError> {
         let statement = format!("DELETE FROM {table} WHERE session = ? AND position = ?");
         run(self.connection, &statement, params![self.session, position])
     }
 
     /// Kept notes are only ever discarded or added at the end.
-    fn save_kept_notes(&self, before: &[String], after: &[String]) -> Result<(), Fault> {
+    fn save_kept_notes(&self, before: &[String], after: &[String]) -> Result<(), StoreError> {
         let (positions, free) = self.positions("kept_notes")?;
         let [old, new] = [before, after].map(|notes| notes.iter().collect::<HashSet<_>>());
         for (text, position) in before.iter().zip(positions) {
@@ -228,7 +228,7 @@ impl Rows<'_> {
         &self,
         before: &[ChecklistItem],
         after: &[ChecklistItem],
-    ) -> Result<(), Fault> {
+    ) -> Result<(), StoreError> {
         let (positions, free) = self.positions("checklist")?;
         let mut unmatched: Vec<_> = before.iter().zip(positions).collect();
         let mut previous = None;
@@ -255,7 +255,7 @@ impl Rows<'_> {
         unmatched.into_iter().try_for_each(|(_, position)| self.remove("checklist", position))
     }
 
-    fn insert_item(&self, item: &ChecklistItem, position: i64) -> Result<(), Fault> {
+    fn insert_item(&self, item: &ChecklistItem, position: i64) -> Result<(), StoreError> {
         let ChecklistItem { id, text, created_at, completed_at } = item;
         run(
             self.connection,
@@ -265,7 +265,12 @@ impl Rows<'_> {
         )
     }
 
-    fn set_on_item(&self, position: i64, column: &str, value: impl ToSql) -> Result<(), Fault> {
+    fn set_on_item(
+        &self,
+        position: i64,
+        column: &str,
+        value: impl ToSql,
+    ) -> Result<(), StoreError> {
         let statement =
             format!("UPDATE checklist SET {column} = ? WHERE session = ? AND position = ?");
         run(self.connection, &statement, params![value, self.session, position])
@@ -276,7 +281,7 @@ pub(in crate::store) fn remember(
     connection: &Connection,
     id: &SessionId,
     known: &LastKnown,
-) -> Result<(), Fault> {
+) -> Result<(), StoreError> {
     titles::replace(connection, id, &known.title)?;
     let cwd = known.cwd.as_ref().map(|cwd| cwd.to_string_lossy());
     run(
@@ -286,7 +291,10 @@ pub(in crate::store) fn remember(
     )
 }
 
-pub(in crate::store) fn delete(connection: &Connection, id: &impl Display) -> Result<(), Fault> {
+pub(in crate::store) fn delete(
+    connection: &Connection,
+    id: &impl Display,
+) -> Result<(), StoreError> {
     for table in ["tags", "kept_notes", "checklist", "annotations"] {
         run(connection, &format!("DELETE FROM {table} WHERE session = ?"), [id.to_string()])?;
     }

@@ -5,16 +5,16 @@ use rusqlite::{Connection, OptionalExtension, params};
 
 use super::row::{Tolerant, run};
 use crate::Error;
-use crate::model::{Comment, CommentId, NotebookId, RandomId};
-use crate::store::Fault;
+use crate::model::{Comment, CommentId, RandomId, TaskNotesId};
+use crate::store::StoreError;
 
 /// Oldest first.
 pub(in crate::store) fn load(
     connection: &Connection,
-    notebook: NotebookId,
-) -> Result<Vec<Comment>, Fault> {
+    notes: TaskNotesId,
+) -> Result<Vec<Comment>, StoreError> {
     let mut statement = connection.prepare_cached("SELECT * FROM comments WHERE notebook = ?")?;
-    let rows = statement.query_map([notebook.0.0], |row| {
+    let rows = statement.query_map([notes.0.0], |row| {
         let is_resolved = row.text("resolved_at")?.is_some();
         Ok(Comment {
             id: CommentId(RandomId(row.get("id")?)),
@@ -34,7 +34,7 @@ pub(in crate::store) fn load(
 pub(in crate::store) fn text(
     connection: &Connection,
     id: CommentId,
-) -> Result<Option<String>, Fault> {
+) -> Result<Option<String>, StoreError> {
     let mut statement = connection.prepare_cached("SELECT text FROM comments WHERE id = ?")?;
     Ok(statement.query_row([id.0.0], |row| row.text(0)).optional()?.flatten())
 }
@@ -42,9 +42,9 @@ pub(in crate::store) fn text(
 /// Of one that is there already, only the text changes.
 pub(in crate::store) fn save(
     connection: &Connection,
-    notebook: NotebookId,
+    notes: TaskNotesId,
     comment: &Comment,
-) -> Result<(), Fault> {
+) -> Result<(), StoreError> {
     comment.check()?;
     let Comment { id, path, start_path, text, created_at, resolved_at, anchor } = comment;
     run(
@@ -53,7 +53,7 @@ pub(in crate::store) fn save(
      VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET text = excluded.text",
         params![
             id.0.0,
-            notebook.0.0,
+            notes.0.0,
             path,
             start_path,
             text,
@@ -68,7 +68,7 @@ pub(in crate::store) fn resolve(
     connection: &Connection,
     id: CommentId,
     at: Option<Timestamp>,
-) -> Result<(), Fault> {
+) -> Result<(), StoreError> {
     let statement = "UPDATE comments SET resolved_at = iif(?1 IS NULL, NULL, coalesce(resolved_at, ?1)) \
          WHERE id = ?2";
     match connection.execute(statement, params![at, id.0.0])? {
@@ -77,6 +77,6 @@ pub(in crate::store) fn resolve(
     }
 }
 
-pub(in crate::store) fn delete(connection: &Connection, id: CommentId) -> Result<(), Fault> {
+pub(in crate::store) fn delete(connection: &Connection, id: CommentId) -> Result<(), StoreError> {
     run(connection, "DELETE FROM comments WHERE id = ?", [id.0.0])
 }

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use rusqlite::{Connection, params};
 
 use super::row::{Tolerant, run};
-use crate::model::{Attention, NotebookId};
-use crate::store::Fault;
+use crate::model::{Attention, TaskNotesId};
+use crate::store::StoreError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Dismissal {
@@ -17,7 +17,9 @@ pub(crate) struct Dismissal {
 }
 
 /// By each item's key.
-pub(in crate::store) fn load(connection: &Connection) -> Result<HashMap<String, Dismissal>, Fault> {
+pub(in crate::store) fn load(
+    connection: &Connection,
+) -> Result<HashMap<String, Dismissal>, StoreError> {
     let mut statement = connection.prepare("SELECT item, evidence, until FROM dismissals")?;
     let rows = statement.query_map([], |row| {
         let dismissal = Dismissal { evidence: row.get(1)?, until: row.time(2)? };
@@ -30,7 +32,7 @@ pub(in crate::store) fn add(
     connection: &Connection,
     item: &Attention,
     until: Option<Timestamp>,
-) -> Result<(), Fault> {
+) -> Result<(), StoreError> {
     run(
         connection,
         "INSERT OR REPLACE INTO dismissals (item, evidence, until) VALUES (?, ?, ?)",
@@ -38,7 +40,7 @@ pub(in crate::store) fn add(
     )
 }
 
-pub(in crate::store) fn undo(connection: &Connection, item: &Attention) -> Result<(), Fault> {
+pub(in crate::store) fn undo(connection: &Connection, item: &Attention) -> Result<(), StoreError> {
     run(connection, "DELETE FROM dismissals WHERE item = ?", [item.dismissal_key()])
 }
 
@@ -47,7 +49,7 @@ pub(in crate::store) fn end(
     connection: &Connection,
     key: &str,
     ended: Dismissal,
-) -> Result<(), Fault> {
+) -> Result<(), StoreError> {
     run(
         connection,
         "DELETE FROM dismissals WHERE item = ? AND evidence = ? AND until IS ?",
@@ -55,6 +57,6 @@ pub(in crate::store) fn end(
     )
 }
 
-pub(super) fn end_those_about(connection: &Connection, id: NotebookId) -> Result<(), Fault> {
+pub(super) fn end_those_about(connection: &Connection, id: TaskNotesId) -> Result<(), StoreError> {
     run(connection, "DELETE FROM dismissals WHERE item GLOB '* ' || ?", [id.to_string()])
 }

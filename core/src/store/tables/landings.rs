@@ -9,14 +9,14 @@ use super::revisions::next_revision;
 use super::row::{Tolerant, run};
 use crate::Error;
 use crate::model::{CommitId, Landing, RefName, RepoId};
-use crate::store::{Fault, Store};
+use crate::store::{Store, StoreError};
 
 /// The rows as last read, with their number. They can be many, and are wanted after every edit.
 #[derive(Default)]
 pub(in crate::store) struct LandingCache(RefCell<(i64, Arc<Vec<Landing>>)>);
 
 impl LandingCache {
-    pub fn load(&self, connection: &Connection) -> Result<Arc<Vec<Landing>>, Fault> {
+    pub fn load(&self, connection: &Connection) -> Result<Arc<Vec<Landing>>, StoreError> {
         let count = connection.query_row("SELECT count(*) FROM landings", [], |row| row.get(0))?;
         let mut known = self.0.borrow_mut();
         if known.0 != count {

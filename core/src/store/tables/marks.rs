@@ -7,19 +7,19 @@ use std::sync::Arc;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::row::{Tolerant, run};
-use crate::model::{MarkChange, Marks, NotebookId, RandomId};
-use crate::store::Fault;
+use crate::model::{MarkChange, Marks, RandomId, TaskNotesId};
+use crate::store::StoreError;
 
 #[derive(Default)]
-pub(in crate::store) struct MarkCache(RefCell<HashMap<NotebookId, (i64, Arc<Marks>)>>);
+pub(in crate::store) struct MarkCache(RefCell<HashMap<TaskNotesId, (i64, Arc<Marks>)>>);
 
 impl MarkCache {
     pub fn load(
         &self,
         connection: &Connection,
-        id: NotebookId,
+        id: TaskNotesId,
         stamp: i64,
-    ) -> Result<Arc<Marks>, Fault> {
+    ) -> Result<Arc<Marks>, StoreError> {
         if let Some((_, marks)) = self.0.borrow().get(&id).filter(|(own, _)| *own == stamp) {
             return Ok(marks.clone());
         }
@@ -29,7 +29,10 @@ impl MarkCache {
     }
 }
 
-pub(in crate::store) fn load(connection: &Connection, id: NotebookId) -> Result<Marks, Fault> {
+pub(in crate::store) fn load(
+    connection: &Connection,
+    id: TaskNotesId,
+) -> Result<Marks, StoreError> {
     let mut statement =
         connection.prepare_cached("SELECT path, hashes FROM marks WHERE notebook = ?")?;
     let rows = statement
@@ -39,9 +42,9 @@ pub(in crate::store) fn load(connection: &Connection, id: NotebookId) -> Result<
 
 pub(in crate::store) fn set(
     connection: &Connection,
-    id: NotebookId,
+    id: TaskNotesId,
     changes: &[MarkChange],
-) -> Result<(), Fault> {
+) -> Result<(), StoreError> {
     let mut stored =
         connection.prepare_cached("SELECT hashes FROM marks WHERE notebook = ? AND path = ?")?;
     for change in changes.iter().flat_map(MarkChange::parts) {
@@ -67,9 +70,9 @@ pub(in crate::store) fn set(
 /// A file that has a mark keeps it.
 pub(in crate::store) fn add_missing(
     connection: &Connection,
-    id: NotebookId,
+    id: TaskNotesId,
     marks: &Marks,
-) -> Result<(), Fault> {
+) -> Result<(), StoreError> {
     for (path, hashes) in marks {
         run(
             connection,
@@ -80,7 +83,7 @@ pub(in crate::store) fn add_missing(
     restamp(connection, id)
 }
 
-pub(in crate::store) fn clear(connection: &Connection, id: NotebookId) -> Result<(), Fault> {
+pub(in crate::store) fn clear(connection: &Connection, id: TaskNotesId) -> Result<(), StoreError> {
     if connection.execute("DELETE FROM marks WHERE notebook = ?", [id.0.0])? > 0 {
         restamp(connection, id)?;
     }
@@ -88,7 +91,7 @@ pub(in crate::store) fn clear(connection: &Connection, id: NotebookId) -> Result
 }
 
 /// A count could come round again after a backup is restored.
-fn restamp(connection: &Connection, id: NotebookId) -> Result<(), Fault> {
+fn restamp(connection: &Connection, id: TaskNotesId) -> Result<(), StoreError> {
     run(
         connection,
         "UPDATE notebooks SET marks_stamp = ? WHERE id = ?",

@@ -6,12 +6,12 @@ use super::preferences::{set_value, value};
 use super::revisions::next_revision;
 use super::row::{Tolerant, run};
 use super::settings;
-use crate::store::Fault;
+use crate::store::StoreError;
 
 /// The notice about settings is worked out on each read, so its dismissal is what is stored.
 const DISMISSED: &str = "dismissed notice";
 
-pub(in crate::store) fn all(connection: &Connection) -> Result<Vec<String>, Fault> {
+pub(in crate::store) fn all(connection: &Connection) -> Result<Vec<String>, StoreError> {
     let mut stored = connection.prepare("SELECT text FROM notices ORDER BY rowid")?;
     let stored = stored.query_map([], |row| Ok(row.text(0)?.unwrap_or_default()))?;
     let mut notices: Vec<_> = stored.collect::<Result<_, _>>()?;
@@ -23,13 +23,13 @@ pub(in crate::store) fn all(connection: &Connection) -> Result<Vec<String>, Faul
     Ok(notices)
 }
 
-pub(in crate::store) fn add(connection: &Connection, notice: &str) -> Result<(), Fault> {
+pub(in crate::store) fn add(connection: &Connection, notice: &str) -> Result<(), StoreError> {
     log::warn!("{notice}");
     run(connection, "INSERT INTO notices (text) VALUES (?)", [notice])?;
     next_revision(connection).map(drop)
 }
 
-pub(in crate::store) fn dismiss(connection: &Connection) -> Result<(), Fault> {
+pub(in crate::store) fn dismiss(connection: &Connection) -> Result<(), StoreError> {
     if let Some(notice) = settings::load(connection)?.notice() {
         set_value(connection, DISMISSED, &as_json(&notice))?;
     }

@@ -3,14 +3,14 @@
 use rusqlite::{Connection, OptionalExtension};
 
 use super::row::{Tolerant, run};
-use crate::store::Fault;
+use crate::store::StoreError;
 
 pub(in crate::store) const VIEW: &str = "view";
 
 pub(in crate::store) fn value(
     connection: &Connection,
     name: &str,
-) -> Result<Option<String>, Fault> {
+) -> Result<Option<String>, StoreError> {
     let query = "SELECT json FROM preferences WHERE name = ?";
     Ok(connection.query_row(query, [name], |row| row.text(0)).optional()?.flatten())
 }
@@ -19,7 +19,7 @@ pub(in crate::store) fn set_value(
     connection: &Connection,
     name: &str,
     json: &str,
-) -> Result<(), Fault> {
+) -> Result<(), StoreError> {
     run(
         connection,
         "INSERT INTO preferences (name, json) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET json = ?2",

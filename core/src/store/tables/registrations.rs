@@ -9,9 +9,11 @@ use rusqlite::{Connection, params};
 use super::row::{Tolerant, path_text, run};
 use crate::Error;
 use crate::model::{Home, Location, RefName, Registration, RepoId, checked_alias};
-use crate::store::Fault;
+use crate::store::StoreError;
 
-pub(in crate::store) fn visible(connection: &Connection) -> Result<Vec<Arc<Registration>>, Fault> {
+pub(in crate::store) fn visible(
+    connection: &Connection,
+) -> Result<Vec<Arc<Registration>>, StoreError> {
     Ok(all(connection)?
         .into_iter()
         .filter(|(_, is_visible)| *is_visible)
@@ -20,7 +22,9 @@ pub(in crate::store) fn visible(connection: &Connection) -> Result<Vec<Arc<Regis
 }
 
 /// Each with whether it is observed; those come first, in the user's order.
-pub(in crate::store) fn all(connection: &Connection) -> Result<Vec<(Registration, bool)>, Fault> {
+pub(in crate::store) fn all(
+    connection: &Connection,
+) -> Result<Vec<(Registration, bool)>, StoreError> {
     let mut aliases = connection
         .prepare_cached("SELECT branch, alias FROM branch_aliases WHERE repository = ?")?;
     let mut former =
@@ -60,7 +64,7 @@ pub(in crate::store) fn all(connection: &Connection) -> Result<Vec<(Registration
 fn find(
     connection: &Connection,
     location: &Location,
-) -> Result<Option<(Registration, bool)>, Fault> {
+) -> Result<Option<(Registration, bool)>, StoreError> {
     Ok(all(connection)?.into_iter().find(|(known, _)| known.location.is_same_clone(location)))
 }
 
@@ -69,7 +73,7 @@ pub(in crate::store) fn add_hidden(
     connection: &Connection,
     location: &Location,
     now: Timestamp,
-) -> Result<RepoId, Fault> {
+) -> Result<RepoId, StoreError> {
     let values = params![path_text(&location.common_dir)?, path_text(&location.path)?, now];
     connection.execute(
         "INSERT INTO repositories (common_dir, path, registered_at) VALUES (?, ?, ?)",
@@ -82,7 +86,7 @@ pub(in crate::store) fn register(
     connection: &Connection,
     location: &Location,
     now: Timestamp,
-) -> Result<(), Fault> {
+) -> Result<(), StoreError> {
     let RepoId(id) = match find(connection, location)? {
         Some((known, _)) => known.id,
         None => add_hidden(connection, location, now)?,
@@ -106,7 +110,7 @@ pub(in crate::store) fn relocate(
     connection: &Connection,
     id: RepoId,
     location: &Location,
-) -> Result<(), Fault> {
+) -> Result<(), StoreError> {
     match find(connection, location)?.filter(|(other, _)| other.id != id) {
         Some((other, true)) if !visible(connection)?.iter().any(|repo| repo.id == id) => {
             return hand_over(connection, id, other.id);
@@ -136,7 +140,7 @@ pub(in crate::store) fn relocate(
 }
 
 /// For a row that proves to be the same clone as another.
-fn hand_over(connection: &Connection, from: RepoId, to: RepoId) -> Result<(), Fault> {
+fn hand_over(connection: &Connection, from: RepoId, to: RepoId) -> Result<(), StoreError> {
     for table in ["branch_aliases", "notebooks", "landings"] {
         let statement = format!("UPDATE OR IGNORE {table} SET repository = ? WHERE repository = ?");
         connection.execute(&statement, [to.0, from.0])?;
@@ -149,7 +153,7 @@ pub(in crate::store) fn alias_branch(
     id: RepoId,
     branch: &RefName,
     alias: &str,
-) -> Result<(), Fault> {
+) -> Result<(), StoreError> {
     match checked_alias(alias)? {
         Some(alias) => run(
             connection,

@@ -4,14 +4,14 @@ use rusqlite::Connection;
 
 use super::row::run;
 use crate::model::Revision;
-use crate::store::Fault;
+use crate::store::StoreError;
 
-pub(in crate::store) fn revision(connection: &Connection) -> Result<Revision, Fault> {
+pub(in crate::store) fn revision(connection: &Connection) -> Result<Revision, StoreError> {
     let query = "SELECT coalesce(max(number), 0) FROM revision";
     Ok(Revision(connection.query_row(query, [], |row| row.get(0))?))
 }
 
-pub(in crate::store) fn next_revision(connection: &Connection) -> Result<Revision, Fault> {
+pub(in crate::store) fn next_revision(connection: &Connection) -> Result<Revision, StoreError> {
     if connection.execute("UPDATE revision SET number = number + 1", [])? == 0 {
         run(connection, "INSERT INTO revision (number) VALUES (1)", [])?;
     }

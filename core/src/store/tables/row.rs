@@ -9,7 +9,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Params, Result, Row, RowIndex};
 
 use crate::Error;
-use crate::store::Fault;
+use crate::store::StoreError;
 
 pub(in crate::store) trait Tolerant {
     /// Text for people. Bytes that are not UTF-8 show as replacement characters.
@@ -48,7 +48,7 @@ pub(in crate::store) fn run(
     connection: &Connection,
     statement: &str,
     values: impl Params,
-) -> Result<(), Fault> {
+) -> Result<(), StoreError> {
     connection.prepare_cached(statement)?.execute(values)?;
     Ok(())
 }

@@ -12,7 +12,7 @@ use super::preferences::{set_value, value};
 use super::revisions::revision;
 use super::row::path_text;
 use crate::model::{Provider, Setting, Settings};
-use crate::store::Fault;
+use crate::store::StoreError;
 
 const NAME: &str = "settings";
 const POLL_ONLY: &str = "poll_only";
@@ -47,7 +47,7 @@ impl Stored {
     }
 }
 
-pub(in crate::store) fn load(connection: &Connection) -> Result<Stored, Fault> {
+pub(in crate::store) fn load(connection: &Connection) -> Result<Stored, StoreError> {
     let Some(json) = value(connection, NAME)? else { return Ok(Stored::default()) };
     let Ok(object) = serde_json::from_str::<Object>(&json) else {
         return Ok(Stored { unreadable: vec!["the settings".into()], ..Stored::default() });
@@ -83,13 +83,7 @@ fn read<T: DeserializeOwned>(object: &Object, key: &str, into: &mut T) -> bool {
     object.get(key).is_none_or(|value| T::deserialize(value).map(|value| *into = value).is_ok())
 }
 
-/// Changes only the values in which `wanted` differs from what is stored.
-pub(in crate::store) fn replace(connection: &Connection, wanted: &Settings) -> Result<(), Fault> {
-    let stored = load(connection)?.settings;
-    wanted.changes_from(&stored).iter().try_for_each(|setting| set(connection, setting))
-}
-
-pub(in crate::store) fn set(connection: &Connection, setting: &Setting) -> Result<(), Fault> {
+pub(in crate::store) fn set(connection: &Connection, setting: &Setting) -> Result<(), StoreError> {
     let before = value(connection, NAME)?.unwrap_or_else(|| "{}".into());
     let parsed = serde_json::from_str::<Object>(&before);
     let mut draft = Draft { was_reshaped: parsed.is_err(), object: parsed.unwrap_or_default() };

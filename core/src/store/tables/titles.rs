@@ -8,7 +8,7 @@ use rusqlite::{Connection, params};
 
 use super::row::{Tolerant, run};
 use crate::model::SessionId;
-use crate::store::Fault;
+use crate::store::StoreError;
 use crate::store::database::backup;
 use crate::store::database::turn::take_turn;
 
@@ -24,7 +24,7 @@ pub(in crate::store) fn replace(
     connection: &Connection,
     id: &SessionId,
     title: &str,
-) -> Result<(), Fault> {
+) -> Result<(), StoreError> {
     let session = id.to_string();
     run(
         connection,
@@ -40,7 +40,7 @@ pub(in crate::store) fn replace(
 pub(in crate::store) fn erase_replaced(
     connection: &Connection,
     folder: &Path,
-) -> Result<(), Fault> {
+) -> Result<(), StoreError> {
     if owed(connection)?.is_empty() {
         return Ok(());
     }
@@ -62,7 +62,7 @@ pub(in crate::store) fn erase_replaced(
     Ok(transaction.commit()?)
 }
 
-fn owed(connection: &Connection) -> Result<Vec<Replacement>, Fault> {
+fn owed(connection: &Connection) -> Result<Vec<Replacement>, StoreError> {
     let mut statement = connection.prepare_cached(
         "SELECT substr(name, length(?1) + 1), json ->> '$' FROM preferences \
          WHERE name GLOB ?1 || '*' AND json_valid(json)",
@@ -74,7 +74,7 @@ fn owed(connection: &Connection) -> Result<Vec<Replacement>, Fault> {
     Ok(rows.collect::<Result<_, _>>()?)
 }
 
-fn is_behind(copy: &Connection, owed: &[Replacement]) -> Result<bool, Fault> {
+fn is_behind(copy: &Connection, owed: &[Replacement]) -> Result<bool, StoreError> {
     let mut statement =
         copy.prepare("SELECT 1 FROM annotations WHERE session = ? AND last_title IS NOT ?")?;
     for Replacement { session, title } in owed {
@@ -85,7 +85,7 @@ fn is_behind(copy: &Connection, owed: &[Replacement]) -> Result<bool, Fault> {
     Ok(false)
 }
 
-fn catch_up(copy: &Connection, owed: &[Replacement]) -> Result<(), Fault> {
+fn catch_up(copy: &Connection, owed: &[Replacement]) -> Result<(), StoreError> {
     for Replacement { session, title } in owed {
         run(copy, "UPDATE annotations SET last_title = ? WHERE session = ?", [title, session])?;
         run(copy, "DELETE FROM preferences WHERE name = ? || ?", [OWED, session])?;

@@ -11,11 +11,11 @@ use super::row::{Tolerant, run};
 use crate::Error;
 use crate::model::RepoId;
 use crate::paths::PathKey;
-use crate::store::{Fault, Store};
+use crate::store::{Store, StoreError};
 
 pub(crate) type WorktreePaths = BTreeMap<RepoId, Arc<HashSet<PathKey>>>;
 
-pub(in crate::store) fn load(connection: &Connection) -> Result<WorktreePaths, Fault> {
+pub(in crate::store) fn load(connection: &Connection) -> Result<WorktreePaths, StoreError> {
     let mut statement = connection.prepare_cached("SELECT repository, path FROM worktree_paths")?;
     let (mut rows, mut paths) = (statement.query([])?, WorktreePaths::new());
     while let Some(row) = rows.next()? {

@@ -11,7 +11,7 @@ use crate::agents::listing::{Listing, name_of, read_small};
 use crate::agents::tail::{Fold, Stamp, Tail};
 use crate::model::{SessionId, ToolKind};
 
-const MOST_CALLS: usize = 64;
+const MAX_CALLS: usize = 64;
 
 pub(in crate::agents) struct Request {
     pub at: Timestamp,
@@ -47,13 +47,13 @@ impl Fold for Reported {
         }
         match event {
             Event::PreToolUse => {
-                self.calls.drain(..self.calls.len().saturating_sub(MOST_CALLS));
+                self.calls.drain(..self.calls.len().saturating_sub(MAX_CALLS));
                 self.calls.push((call, tool));
             }
             Event::PermissionRequest => {
                 let asking = self.calls.iter().rposition(|(_, own)| *own == tool);
                 let call = asking.and_then(|place| self.calls.remove(place).0);
-                self.requests.drain(..self.requests.len().saturating_sub(MOST_CALLS));
+                self.requests.drain(..self.requests.len().saturating_sub(MAX_CALLS));
                 self.requests.push(Request { at, tool, call });
             }
             Event::PostToolUse => {

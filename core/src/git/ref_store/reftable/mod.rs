@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use gix::bstr::BString;
 use gix::hash::Kind;
 
-use crate::error::{Failure, Outcome};
+use crate::error::{JobError, JobResult};
 use record::Value;
 pub(in crate::git) use record::{LogValue, RefValue};
 use table::Table;
@@ -60,7 +60,7 @@ impl From<std::io::Error> for Fault {
 }
 
 impl Stack {
-    pub fn open(git_dir: &Path, hash: Kind) -> Outcome<Self> {
+    pub fn open(git_dir: &Path, hash: Kind) -> JobResult<Self> {
         let folder = git_dir.join("reftable");
         let mut list = read_list(&folder)?;
         for _ in 0..ATTEMPTS {
@@ -80,26 +80,26 @@ impl Stack {
                 }
             }
         }
-        Err(Failure::new("Git keeps rewriting its ref tables."))
+        Err(JobError::new("Git keeps rewriting its ref tables."))
     }
 
-    pub fn find(&self, name: &[u8]) -> Outcome<Option<RefValue>> {
+    pub fn find(&self, name: &[u8]) -> JobResult<Option<RefValue>> {
         let found = self.merged::<RefValue>(name, |key| key == name)?;
         Ok(found.into_iter().next().map(|(_, value)| value))
     }
 
     /// The refs whose names begin with `prefix`, by name.
-    pub fn refs(&self, prefix: &[u8]) -> Outcome<Vec<(BString, RefValue)>> {
+    pub fn refs(&self, prefix: &[u8]) -> JobResult<Vec<(BString, RefValue)>> {
         self.merged(prefix, |key| key.starts_with(prefix))
     }
 
     /// The logs of the refs whose names begin with `prefix`. End it in a NUL for one ref alone.
-    pub fn logs(&self, prefix: &[u8]) -> Outcome<Logs> {
+    pub fn logs(&self, prefix: &[u8]) -> JobResult<Logs> {
         Ok(Logs(self.merged(prefix, |key| key.starts_with(prefix))?))
     }
 
     /// A ref's log, oldest first.
-    pub fn log(&self, name: &[u8]) -> Outcome<Vec<LogValue>> {
+    pub fn log(&self, name: &[u8]) -> JobResult<Vec<LogValue>> {
         Ok(self.logs(&[name, b"\0"].concat())?.of(name))
     }
 
@@ -108,7 +108,7 @@ impl Stack {
         &self,
         from: &[u8],
         is_wanted: impl Fn(&[u8]) -> bool,
-    ) -> Outcome<Vec<(BString, V)>> {
+    ) -> JobResult<Vec<(BString, V)>> {
         let mut records = Vec::new();
         for (name, table) in self.tables.iter().rev() {
             let found = table.records::<V>(from, &is_wanted);
@@ -121,7 +121,7 @@ impl Stack {
     }
 }
 
-fn read_list(folder: &Path) -> Outcome<String> {
+fn read_list(folder: &Path) -> JobResult<String> {
     let read = || {
         let path = folder.join("tables.list");
         let found = path.metadata()?;
@@ -137,11 +137,11 @@ fn read_list(folder: &Path) -> Outcome<String> {
     read().map_err(|fault| failure(folder, "tables.list", fault))
 }
 
-fn failure(folder: &Path, name: &str, fault: Fault) -> Failure {
+fn failure(folder: &Path, name: &str, fault: Fault) -> JobError {
     let what = match fault {
         Fault::Damage(sign) => format!("is damaged: {sign}"),
         Fault::Io(error) if error.kind() == ErrorKind::NotFound => "is missing".into(),
         Fault::Io(error) => format!("cannot be read: {error}"),
     };
-    Failure(format!("The refs cannot be read, as {} {what}.", folder.join(name).display()))
+    JobError(format!("The refs cannot be read, as {} {what}.", folder.join(name).display()))
 }

@@ -8,7 +8,7 @@ use repobs_fixtures::{Repo, Sandbox};
 
 use super::record::Input;
 use super::{RefValue, Stack};
-use crate::error::Outcome;
+use crate::error::JobResult;
 use crate::git::open::open;
 use crate::git::ref_store::RefStore;
 
@@ -78,14 +78,14 @@ fn a_varint_has_one_spelling_and_cannot_overflow() {
 }
 
 /// Asks everything that repobs asks, and returns how many branches there are.
-fn count_branches(repo: &gix::Repository) -> Outcome<usize> {
+fn count_branches(repo: &gix::Repository) -> JobResult<usize> {
     let store = RefStore::of(repo);
     _ = (store.head(repo.git_dir()), store.head_log(repo.git_dir()));
     _ = (store.log(&crate::git::ref_name(branch(3))), store.own_targets(repo.git_dir()));
     Ok(store.list("refs/heads/")?.len())
 }
 
-fn damaged(table: &Path, bytes: &[u8], repo: &gix::Repository) -> Outcome<usize> {
+fn damaged(table: &Path, bytes: &[u8], repo: &gix::Repository) -> JobResult<usize> {
     std::fs::write(table, bytes).unwrap();
     count_branches(repo)
 }

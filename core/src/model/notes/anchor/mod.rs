@@ -135,11 +135,11 @@ impl Anchor {
 
     /// Whether `file` holds so much of what was around the line that it must be the same file.
     pub fn is_from(&self, file: &Lines) -> bool {
-        const LEAST_LINES: usize = 3;
+        const MIN_LINES: usize = 3;
         let own = self.first.lines.iter().filter(|(hash, was_unique)| *was_unique && *hash > END);
         let (kept, lost): (Vec<&(u64, bool)>, Vec<_>) =
             own.partition(|line| !file.places(line.0).is_empty());
-        self.digest == file.digest() || (kept.len() >= LEAST_LINES && kept.len() >= 4 * lost.len())
+        self.digest == file.digest() || (kept.len() >= MIN_LINES && kept.len() >= 4 * lost.len())
     }
 
     /// A range hangs on its first line, and ends at the last of its lines that is left.

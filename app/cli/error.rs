@@ -1,0 +1,21 @@
+//! The error of every subcommand.
+
+use repobs_core::Error;
+
+/// Why a subcommand stopped.
+pub(super) enum CliError {
+    Failed(Error),
+    Output(std::io::Error),
+}
+
+impl From<Error> for CliError {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl From<std::io::Error> for CliError {
+    fn from(error: std::io::Error) -> Self {
+        Self::Output(error)
+    }
+}

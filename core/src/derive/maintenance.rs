@@ -1,0 +1,135 @@
+//! What the stored data should learn from a snapshot.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use super::{Deriver, Facts, FirstSeen, RepoFacts};
+use crate::model::{
+    Attention, AttentionKind, Fact, Landing, LastKnown, Rekey, RepoId, SessionId, Snapshot,
+};
+use crate::paths::PathKey;
+use crate::store::Dismissal;
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Maintenance {
+    /// Annotated sessions whose stored title, folder or hour of activity is behind their log.
+    pub last_known: Vec<(SessionId, LastKnown)>,
+    /// Dismissals whose cause has gone, so that the same trouble shows when it comes again.
+    pub ended_dismissals: Vec<(String, Dismissal)>,
+    pub rekeys: Vec<Rekey>,
+    pub new_worktrees: Vec<(RepoId, PathBuf)>,
+    pub landings: Vec<Landing>,
+    /// Only if it changed.
+    pub first_seen: Option<FirstSeen>,
+}
+
+impl Deriver {
+    /// An item's absence means something only with `has_verdicts`, and with no read outstanding.
+    pub fn maintenance(
+        &mut self,
+        facts: &Facts,
+        snapshot: &Snapshot,
+        has_verdicts: bool,
+    ) -> Option<Maintenance> {
+        let last_known = facts
+            .user
+            .annotations
+            .keys()
+            .filter_map(|id| Some((id.clone(), self.newer_than_stored(id)?)));
+        let mut maintenance =
+            Maintenance { last_known: last_known.collect(), ..Maintenance::default() };
+        maintenance.rekeys = facts.repositories.values().flat_map(RepoFacts::rekeys).collect();
+        maintenance.new_worktrees = new_worktrees(snapshot);
+        let is_stored = |new: &Landing| {
+            facts
+                .user
+                .landings
+                .iter()
+                .any(|it| it.repo == new.repo && it.is_of(&new.branch, &new.tip))
+        };
+        let read = facts.repositories.values().flat_map(|repo| &repo.landings);
+        maintenance.landings = read.filter(|landing| !is_stored(landing)).cloned().collect();
+        if has_verdicts {
+            let keys = |items: &[Attention]| -> HashSet<_> {
+                items.iter().map(Attention::dismissal_key).collect()
+            };
+            let (standing, dismissed) = (keys(&snapshot.attention), keys(&self.dismissed));
+            for (key, dismissal) in &facts.user.dismissals {
+                if !dismissed.contains(key) && is_in_sight(key, snapshot) {
+                    maintenance.ended_dismissals.push((key.clone(), *dismissal));
+                }
+            }
+            let is_item = |key: &str| standing.contains(key) || dismissed.contains(key);
+            self.first_seen.keep_only(is_item, |id| snapshot.session(id).is_some());
+        }
+        if self.first_seen != self.saved_first_seen {
+            self.saved_first_seen = self.first_seen.clone();
+            maintenance.first_seen = Some(self.first_seen.clone());
+        }
+        (maintenance != Maintenance::default()).then_some(maintenance)
+    }
+
+    /// The fallback title replaces a stored one only when that proved to be prompt text.
+    fn newer_than_stored(&self, id: &SessionId) -> Option<LastKnown> {
+        let row = self.sessions.get(id)?;
+        let (session, evidence) = (&row.session, row.evidence.as_ref()?);
+        if !session.details.has_log || session.details.last_activity_at.is_none() {
+            return None;
+        }
+        let (stored, mut current) = (&session.annotation.last_known, LastKnown::of(session));
+        if current.title == id.plain_title()
+            && !evidence.has_withdrawn_title
+            && !stored.title.is_empty()
+        {
+            current.title.clone_from(&stored.title);
+        }
+        let hour = |known: &LastKnown| known.activity_at.map(|at| at.as_second() / 3_600);
+        let differs = (&stored.title, &stored.cwd, hour(stored))
+            != (&current.title, &current.cwd, hour(&current));
+        differs.then_some(current)
+    }
+}
+
+/// A stale entry does not count, as its folder may be another repository's by now.
+fn new_worktrees(snapshot: &Snapshot) -> Vec<(RepoId, PathBuf)> {
+    let mut new = Vec::new();
+    for repo in snapshot.repositories.iter().filter(|repo| repo.refs.ready().is_some()) {
+        let checkouts = repo.worktrees.iter().map(|worktree| &worktree.checkout);
+        for checkout in checkouts.filter(|one| !one.id.is_main() && one.is_readable()) {
+            for path in [&checkout.path, &checkout.real_path] {
+                if !repo.worktree_paths.contains(&PathKey::of(path)) {
+                    new.push((repo.id, path.clone()));
+                }
+            }
+        }
+    }
+    new.dedup();
+    new
+}
+
+/// Whether the item would be listed if its cause still stood. One that a later release wrote is not.
+fn is_in_sight(key: &str, snapshot: &Snapshot) -> bool {
+    let Some((_, subject)) =
+        key.split_once(' ').filter(|(kind, _)| kind.parse::<AttentionKind>().is_ok())
+    else {
+        return false;
+    };
+    if let Ok(id) = subject.parse::<SessionId>() {
+        // A session's items carry a time, and come and go with its place. New work ends them.
+        return snapshot.session(&id).is_some_and(|session| session.state.kind.is_running());
+    }
+    let is_agent = snapshot
+        .agents
+        .iter()
+        .any(|agent| !agent.roots.is_empty() && agent.provider.to_string() == subject);
+    is_agent
+        || snapshot.repositories.iter().any(|repo| {
+            let main = format!("worktree:{}", repo.id.0);
+            let is_worktree = subject
+                .strip_prefix(&main)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(':'));
+            let is_read = repo.refs.ready().is_some()
+                && repo.worktrees.iter().all(|worktree| worktree.status != Fact::Pending);
+            repo.id.to_string() == subject || (is_worktree && is_read)
+        })
+}

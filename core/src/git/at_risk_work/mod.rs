@@ -1,0 +1,131 @@
+//! What only one worktree holds, which `git status` does not show and its removal would destroy.
+
+mod left_commits;
+mod repositories;
+#[cfg(test)]
+mod tests;
+mod ways_out;
+
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
+
+use gix::ObjectId;
+
+use super::history::History;
+use super::merges::{Footprints, Judge};
+use super::ref_store::RefStore;
+use super::{object_id, object_ids, open};
+use crate::error::JobResult;
+use crate::model::{Checkout, CommitId, Location, RefName};
+use left_commits::Trail;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum AtRiskWork {
+    LeftCommits,
+    OwnRefs,
+    SubmoduleRepositories,
+    InnerRepository,
+    Mount(PathBuf),
+    Junction(PathBuf),
+}
+
+impl AtRiskWork {
+    pub fn words(&self) -> String {
+        match self {
+            Self::LeftCommits => "only its reflog holds commits that were made there".into(),
+            Self::OwnRefs => "refs of its own hold commits that nothing else does".into(),
+            Self::SubmoduleRepositories => "the repository of a submodule would go with it".into(),
+            Self::InnerRepository => "another repository lies inside it".into(),
+            Self::Mount(path) => format!("something is mounted inside it at {}", path.display()),
+            Self::Junction(path) => {
+                format!(
+                    "the link {0} leads out of it; `rmdir {0}` removes only that",
+                    path.display()
+                )
+            }
+        }
+    }
+}
+
+pub(crate) struct Inventory {
+    pub at_risk: Option<AtRiskWork>,
+    /// It has commits off its HEAD, so making or deleting any branch can change the answer.
+    pub rests_on_branches: bool,
+}
+
+/// `ignored` are relative to the worktree, and the folders among them end in a slash.
+pub(crate) fn read_at_risk_work(
+    location: &Location,
+    checkout: &Checkout,
+    bases: &[(RefName, CommitId)],
+    ignored: &[String],
+    interrupt: &AtomicBool,
+) -> JobResult<Inventory> {
+    let repo = open::open_checkout(location, checkout)?.repo;
+    let root = &checkout.real_path;
+    let at_risk = if repositories::any_in(&repo.git_dir().join("modules"), interrupt)? {
+        Some(AtRiskWork::SubmoduleRepositories)
+    } else if cfg!(windows) {
+        ways_out::link_out_of(root, interrupt)?.map(AtRiskWork::Junction)
+    } else {
+        ways_out::mount_in(root)?.map(AtRiskWork::Mount)
+    };
+    if at_risk.is_some() {
+        return Ok(Inventory { at_risk, rests_on_branches: false });
+    }
+    let store = RefStore::of(&repo);
+    let own_targets = store.own_targets(repo.git_dir())?;
+    let trail = Trail::of(&store.head_log(repo.git_dir())?, checkout.detached, &store)?;
+    let rests_on_branches = !own_targets.is_empty() || !trail.left.is_empty();
+    let mut at_risk = None;
+    if rests_on_branches {
+        at_risk = held_commits(&repo, own_targets, trail, checkout, bases, interrupt)?;
+    }
+    for folder in ignored.iter().filter_map(|entry| entry.strip_suffix('/')) {
+        if at_risk.is_none() && repositories::any_in_shown(&checkout.path, folder, interrupt)? {
+            at_risk = Some(AtRiskWork::InnerRepository);
+        }
+    }
+    Ok(Inventory { at_risk, rests_on_branches })
+}
+
+fn held_commits(
+    repo: &gix::Repository,
+    own_targets: Vec<ObjectId>,
+    trail: Trail,
+    checkout: &Checkout,
+    bases: &[(RefName, CommitId)],
+    interrupt: &AtomicBool,
+) -> JobResult<Option<AtRiskWork>> {
+    let store = RefStore::of(repo);
+    let shared: Vec<_> = store.list("refs/")?.into_iter().flatten().collect();
+    let mut keepers: Vec<_> = shared.iter().filter_map(|(_, id)| store.commit_of(*id)).collect();
+    // What HEAD holds is for its merge state to judge.
+    keepers.extend(checkout.head.as_ref().map(object_id).transpose()?);
+    let bases = object_ids(bases.iter().map(|(_, tip)| tip))?;
+    let mut footprints = Footprints::default();
+    let mut judge = Judge::new(repo, History::new(repo, interrupt), &mut footprints);
+
+    for target in own_targets {
+        let Some(commit) = store.commit_of(target) else { return Ok(Some(AtRiskWork::OwnRefs)) };
+        if !judge.history.is_within(commit, &keepers)? && !judge.has_landed(commit, &bases)? {
+            return Ok(Some(AtRiskWork::OwnRefs));
+        }
+    }
+
+    // A branch's reflog outlives the worktree, and tells of what was rewritten on that branch.
+    let mut former = trail.rewritten;
+    for (name, _) in shared.iter().filter(|(name, _)| name.is_local()) {
+        former.extend(store.log(name)?.iter().map(|entry| entry.new));
+    }
+    keepers.extend(former.into_iter().filter(|id| repo.has_object(id)));
+    for commit in trail.left.into_iter().filter(|id| repo.has_object(id)) {
+        let unkept = judge.history.sides(commit, &keepers)?.left;
+        if unkept.iter().any(|node| trail.made.contains(&node.id))
+            && !judge.has_landed(commit, &bases)?
+        {
+            return Ok(Some(AtRiskWork::LeftCommits));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,84 @@
+//! Finds a mount or a junction through which deleting a worktree would reach other files.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::error::{JobError, JobResult};
+
+/// The first file system that is mounted inside `root`, relative to it.
+#[cfg(target_os = "linux")]
+pub(super) fn mount_in(root: &Path) -> JobResult<Option<PathBuf>> {
+    use std::os::unix::ffi::OsStrExt;
+
+    use gix::bstr::ByteSlice;
+
+    // The kernel escapes these four, and writes all other bytes as they are.
+    const ESCAPES: [(&str, &str); 4] =
+        [("\\", "\\134"), (" ", "\\040"), ("\t", "\\011"), ("\n", "\\012")];
+    let escape = |path: Vec<u8>, (plain, escaped): &(&str, &str)| path.replace(plain, escaped);
+    let unescape = |path: Vec<u8>, (plain, escaped): &(&str, &str)| path.replace(escaped, plain);
+    let inside = ESCAPES.iter().fold([root.as_os_str().as_bytes(), b"/"].concat(), escape);
+    let table = std::fs::read("/proc/self/mounts")?;
+    let mut points = table.lines().filter_map(|line| line.split_str(" ").nth(1));
+    let found = points.find_map(|point| point.strip_prefix(&inside[..]));
+    let found = found.map(|relative| ESCAPES.iter().rev().fold(relative.to_vec(), unescape));
+    Ok(found.map(|relative| std::ffi::OsStr::from_bytes(&relative).into()))
+}
+
+/// On Windows a mounted volume is a junction.
+#[cfg(not(target_os = "linux"))]
+pub(super) fn mount_in(_root: &Path) -> JobResult<Option<PathBuf>> {
+    Ok(None)
+}
+
+/// The first link in `root` to a folder outside it, relative to `root`. Git for Windows takes a
+/// junction for a plain folder, and before 2.54 deletes what lies behind it.
+pub(super) fn link_out_of(root: &Path, interrupt: &AtomicBool) -> JobResult<Option<PathBuf>> {
+    let leads_out = |link: &Path| match dunce::canonicalize(link) {
+        Ok(target) => target.is_dir() && !target.starts_with(root),
+        Err(error) => error.kind() != std::io::ErrorKind::NotFound,
+    };
+    let mut folders = vec![root.to_owned()];
+    while let Some(folder) = folders.pop() {
+        if interrupt.load(Ordering::Relaxed) {
+            return Err(JobError::new("Looking through its folders took too long."));
+        }
+        for entry in folder.read_dir()? {
+            let entry = entry?;
+            let kind = entry.file_type()?;
+            if kind.is_dir() {
+                folders.push(entry.path());
+            } else if kind.is_symlink() && leads_out(&entry.path()) {
+                return Ok(entry.path().strip_prefix(root).ok().map(Path::to_owned));
+            }
+        }
+    }
+    Ok(None)
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use repobs_fixtures::{Sandbox, write};
+
+    use super::*;
+
+    #[test]
+    fn only_a_link_to_a_folder_outside_leads_out() {
+        let sandbox = Sandbox::new();
+        let (root, outside) = (sandbox.path("worktree"), sandbox.path("outside"));
+        write(&root.join("node_modules/.store/a/index.js"), "");
+        write(&outside.join("source.js"), "");
+        symlink(root.join("node_modules/.store/a"), root.join("node_modules/a")).unwrap();
+        symlink(outside.join("source.js"), root.join("file")).unwrap();
+        symlink(outside.join("gone"), root.join("dangling")).unwrap();
+        assert_eq!(link_out_of(&root, &AtomicBool::new(false)), Ok(None));
+
+        symlink(&outside, root.join("node_modules/lib")).unwrap();
+        assert_eq!(
+            link_out_of(&root, &AtomicBool::new(false)),
+            Ok(Some("node_modules/lib".into()))
+        );
+    }
+}

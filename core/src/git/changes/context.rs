@@ -1,0 +1,109 @@
+//! An open repository, and the threads that read its files.
+
+use std::cell::OnceCell;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use gix::ObjectId;
+use gix::index::State;
+
+use super::content::Loader;
+use crate::error::{JobError, JobResult};
+use crate::git::index;
+use crate::git::open::Opened;
+
+/// Fewer files than this do not repay a thread.
+const FILES_PER_THREAD: usize = 32;
+
+pub(super) struct DiffContext<'a> {
+    pub opened: Opened,
+    /// None for a branch without a worktree, whose attributes come from `tip`.
+    root: Option<&'a Path>,
+    tip: Option<ObjectId>,
+    /// Read only once a file has to be.
+    index: OnceCell<State>,
+    most_threads: usize,
+    interrupt: &'a AtomicBool,
+}
+
+impl<'a> DiffContext<'a> {
+    pub fn new(
+        opened: Opened,
+        root: Option<&'a Path>,
+        tip: Option<ObjectId>,
+        most_threads: usize,
+        interrupt: &'a AtomicBool,
+    ) -> Self {
+        Self { opened, root, tip, index: OnceCell::new(), most_threads, interrupt }
+    }
+
+    pub fn loader(&self) -> JobResult<Loader<'_>> {
+        Loader::new(&self.opened, self.root, self.index()?)
+    }
+
+    pub fn check_interrupt(&self) -> JobResult<()> {
+        check(self.interrupt)
+    }
+
+    /// The results in the order of `items`, which are also begun in that order.
+    pub fn each<I: Sync, T: Send>(
+        &self,
+        items: &[I],
+        work: impl Fn(&mut Loader, &I) -> T + Sync,
+    ) -> JobResult<Vec<T>> {
+        if items.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (index, root, interrupt) = (self.index()?, self.root, self.interrupt);
+        let next = AtomicUsize::new(0);
+        let share = |opened: &Opened| {
+            let (mut loader, mut done) = (Loader::new(opened, root, index)?, Vec::new());
+            loop {
+                let position = next.fetch_add(1, Ordering::Relaxed);
+                let Some(item) = items.get(position) else { return JobResult::Ok(done) };
+                check(interrupt)?;
+                done.push((position, work(&mut loader, item)));
+            }
+        };
+        let mut done = std::thread::scope(|scope| {
+            let threads = self.most_threads.min(items.len() / FILES_PER_THREAD);
+            // Without a helper the work only takes longer.
+            let helpers: Vec<_> = (1..threads)
+                .filter_map(|_| {
+                    let (opened, share) = (self.opened.clone(), &share);
+                    let thread = std::thread::Builder::new().name("changes".into());
+                    thread.spawn_scoped(scope, move || share(&opened)).ok()
+                })
+                .collect();
+            let mut done = share(&self.opened)?;
+            for helper in helpers {
+                done.extend(
+                    helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+                );
+            }
+            JobResult::Ok(done)
+        })?;
+        done.sort_unstable_by_key(|(position, _)| *position);
+        Ok(done.into_iter().map(|(_, result)| result).collect())
+    }
+
+    fn index(&self) -> JobResult<&State> {
+        if let Some(index) = self.index.get() {
+            return Ok(index);
+        }
+        let repo = &self.opened.repo;
+        let index = match (self.root, self.tip) {
+            (Some(root), _) => index::load(repo, root)?,
+            (None, Some(tip)) => repo.index_from_tree(&repo.find_commit(tip)?.tree_id()?)?.into(),
+            (None, None) => State::new(repo.object_hash()),
+        };
+        Ok(self.index.get_or_init(|| index))
+    }
+}
+
+fn check(interrupt: &AtomicBool) -> JobResult<()> {
+    match interrupt.load(Ordering::Relaxed) {
+        true => Err(JobError::new("Reading the changes took too long.")),
+        false => Ok(()),
+    }
+}

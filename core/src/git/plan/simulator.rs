@@ -1,0 +1,124 @@
+//! Lands branches on the base in memory, one after another.
+
+use gix::ObjectId;
+use gix::hashtable::HashSet;
+
+use super::reach::Reach;
+use crate::error::{JobError, JobResult};
+use crate::git::history::History;
+use crate::git::merges::Fork;
+use crate::git::open::Opened;
+use crate::git::patch::Patch;
+use crate::git::trial::{Merged, ancestor_of, is_partial_clone, tree_of};
+
+#[derive(Clone)]
+pub(super) enum Landing {
+    /// With the resulting tree, which lasts only as long as the repository's memory.
+    Clean(ObjectId),
+    Conflicts(Vec<String>),
+    Unknown(String),
+}
+
+/// A branch's tip, and how it stands to the base alone.
+pub(super) struct Studied {
+    pub tip: ObjectId,
+    /// The commits that the base lacks.
+    own: HashSet<ObjectId>,
+    /// Empty if it cannot be merged at all.
+    fork_points: Vec<ObjectId>,
+    pub reach: Reach,
+    pub alone: Landing,
+}
+
+impl Studied {
+    /// Whether it can matter which of the two lands first.
+    pub fn is_order_dependent(&self, other: &Self) -> bool {
+        self.fork_points != other.fork_points || !self.own.is_disjoint(&other.own)
+    }
+}
+
+pub(super) struct MergeSimulator<'r> {
+    pub opened: &'r Opened,
+    pub history: History<'r>,
+    pub start: ObjectId,
+    pub start_tree: ObjectId,
+}
+
+impl MergeSimulator<'_> {
+    /// Fails only when it is interrupted.
+    pub fn study(&mut self, tip: ObjectId, name: &str) -> JobResult<Studied> {
+        let mut studied = Studied {
+            tip,
+            own: HashSet::default(),
+            fork_points: Vec::new(),
+            reach: Reach::default(),
+            alone: Landing::Clean(self.start_tree),
+        };
+        if let Err(JobError(cause)) = self.fill(&mut studied, name) {
+            self.history.check_interrupt()?;
+            studied.alone = Landing::Unknown(cause);
+        }
+        Ok(studied)
+    }
+
+    fn fill(&mut self, studied: &mut Studied, name: &str) -> JobResult<()> {
+        let (repo, tip) = (&self.opened.repo, studied.tip);
+        let sides = self.history.sides(tip, &[self.start])?;
+        if sides.left.is_empty() {
+            studied.fork_points = vec![tip];
+            return Ok(());
+        }
+        if sides.left.iter().any(|node| self.history.is_cut_at(node)) {
+            return Err(JobError::new("The shallow clone lacks the history to merge it"));
+        }
+        let fork = Fork::of(&mut self.history, tip, self.start, sides)?
+            .ok_or(JobError::new("It shares no history with the base"))?;
+        studied.reach.add(Patch::between(repo, Some(fork.point()), tip)?);
+        studied.own = fork.own.iter().map(|node| node.id).collect();
+        studied.fork_points = fork.points;
+        studied.alone = self.land(studied, name, self.start_tree, &[]);
+        // The base may have moved its files.
+        if let Landing::Clean(tree) = studied.alone {
+            studied.reach.add(Patch::between_trees(repo, self.start_tree, tree)?);
+        }
+        Ok(())
+    }
+
+    /// `tree` is the base's once those `landed` are in.
+    pub fn land(&self, next: &Studied, name: &str, tree: ObjectId, landed: &[&Studied]) -> Landing {
+        if next.fork_points.is_empty() {
+            return next.alone.clone();
+        }
+        self.merge(next, name, tree, landed).unwrap_or_else(|JobError(cause)| {
+            let lack = "The partial clone lacks the files to merge it";
+            Landing::Unknown(if is_partial_clone(&self.opened.repo) { lack.into() } else { cause })
+        })
+    }
+
+    fn merge(
+        &self,
+        next: &Studied,
+        name: &str,
+        tree: ObjectId,
+        landed: &[&Studied],
+    ) -> JobResult<Landing> {
+        let repo = &self.opened.repo;
+        // Only a branch that shares commits with it can move its merge base.
+        let kin = landed.iter().filter(|other| !other.own.is_disjoint(&next.own));
+        let others: Vec<_> = kin.map(|other| other.tip).chain([self.start]).collect();
+        let ancestor = if others.len() == 1 {
+            ancestor_of(repo, &next.fork_points)?
+        } else {
+            let bases = repo.merge_bases_many(next.tip, &others)?;
+            ancestor_of(repo, &bases.into_iter().map(|id| id.detach()).collect::<Vec<_>>())?
+        };
+        let mut merged = Merged::of(repo, [ancestor, tree, tree_of(repo, next.tip)?], name)?;
+        if let Some(doubt) = merged.driver_doubt(&self.opened.merge_drivers)? {
+            return Ok(Landing::Unknown(doubt));
+        }
+        if merged.has_conflicts() {
+            return Ok(Landing::Conflicts(merged.conflicted_paths()?));
+        }
+        Ok(Landing::Clean(merged.tree()?))
+    }
+}

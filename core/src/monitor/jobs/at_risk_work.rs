@@ -1,0 +1,93 @@
+//! Looks for what only a worktree holds, once nothing plainer stands against its removal.
+
+use std::sync::Arc;
+
+use crate::derive::{Facts, Held};
+use crate::error::{JobError, JobResult};
+use crate::git::{Inventory, read_at_risk_work};
+use crate::model::{Checkout, CommitId, FileStamp, Location, RefName, Refs, WorktreeId};
+use crate::monitor::job::{
+    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, replaced,
+};
+
+pub(in crate::monitor) struct AtRisk(pub WorktreeId);
+
+#[derive(Clone, PartialEq)]
+pub(in crate::monitor) struct Input {
+    location: Location,
+    checkout: Checkout,
+    bases: Vec<(RefName, CommitId)>,
+    ignored: Vec<String>,
+    /// HEAD can leave and return between two reads, and then only this shows it.
+    index: FileStamp,
+    /// Only where they matter, or each commit anywhere would have every worktree searched again.
+    branches: Option<Arc<Refs>>,
+}
+
+impl Job for AtRisk {
+    type Input = Input;
+    type Memory = ();
+    type Output = Inventory;
+
+    const LANE: Lane = Lane::Verdicts;
+    const ON_ERROR: OnError = OnError::InResult;
+    const HOLDS_SNAPSHOT: bool = true;
+
+    fn about(&self) -> About {
+        About::Worktree(self.0.clone())
+    }
+
+    fn input(&self, JobFacts { facts, .. }: &JobFacts) -> Option<Input> {
+        let (repo, checkout) = (facts.repositories.get(&self.0.repo)?, facts.checkout(&self.0)?);
+        let status = repo.status(checkout);
+        let status = status.ready().filter(|status| status.counts.is_clean())?;
+        let has_landed =
+            repo.merge_of(checkout).is_some_and(|merge| !merge.state.may_hold_own_work());
+        if self.0.is_main() || (checkout.head.is_some() && !has_landed) {
+            return None;
+        }
+        let layout = repo.layout.ready()?;
+        let refs = &layout.refs;
+        Some(Input {
+            location: facts.registration(self.0.repo)?.location.clone(),
+            checkout: checkout.clone(),
+            bases: refs.bases.clone(),
+            branches: repo.worktrees.get(&self.0)?.held_rests_on_branches.then(|| refs.clone()),
+            index: layout.index_stamps.get(&self.0).copied().flatten(),
+            ignored: status.ignored.clone(),
+        })
+    }
+
+    fn poll(&self, _: &JobFacts) -> Poll {
+        Poll::Within(Budget::Watched)
+    }
+
+    fn outdate(&self, facts: &mut Facts) {
+        if let Some(worktree) = facts.worktree_mut(&self.0) {
+            worktree.held = None;
+        }
+    }
+
+    fn read(&self, input: &Input, (): &mut (), run: &RunContext) -> JobResult<Self::Output> {
+        let Input { location, checkout, bases, ignored, .. } = input;
+        read_at_risk_work(location, checkout, bases, ignored, &run.interrupt)
+    }
+
+    fn apply(&self, outcome: JobResult<Self::Output>, context: &mut ApplyContext) {
+        let held = match outcome.as_ref().map(|found| &found.at_risk) {
+            Ok(None) if context.is_superseded => None,
+            Ok(None) => Some(Held::Nothing),
+            Ok(Some(at_risk)) => Some(Held::Doubt(at_risk.words())),
+            Err(JobError(cause)) => {
+                Some(Held::Doubt(format!("what it alone holds cannot be read: {cause}")))
+            }
+        };
+        if let Some(worktree) = context.facts.worktree_mut(&self.0) {
+            context.has_changed = replaced(&mut worktree.held, held);
+            if let Ok(Inventory { rests_on_branches, .. }) = outcome {
+                context.has_changed |=
+                    replaced(&mut worktree.held_rests_on_branches, rests_on_branches);
+            }
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! A task's changes, file by file.
+//!
+//! It uses the worktree's status and start where the monitor has them. Otherwise it reads them
+//! itself, so that a survey of places is deep enough and no other worktree is waited for.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::edited::EditedFiles;
+use crate::Error;
+use crate::error::{JobError, JobResult};
+use crate::git::changes::{
+    ChangeSource, FilesMemo, ReadFiles, Showing, read_changed_files, read_task_commits,
+};
+use crate::git::stacks::{StackMemo, StackRequest, read_start};
+use crate::git::status::Uncommitted;
+use crate::git::{LfsMemo, read_status, read_task_times};
+use crate::model::{
+    ChangedFile, Changes, Checkout, Comment, Commit, CommitId, Fact, Home, Marks, Revision, Scope,
+    Start, TaskId, TaskKey,
+};
+use crate::monitor::Query;
+use crate::monitor::job::{JobFacts, RunContext};
+use crate::monitor::query::QuerySpec;
+
+const ROOM_FOR_LINES: usize = 64 << 20;
+
+/// Which of a task's changes to read, and how.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ChangesRequest {
+    task: TaskId,
+    showing: Showing,
+}
+
+impl ChangesRequest {
+    /// Files come with their lines until those take 64 MiB.
+    pub fn new(task: TaskId, scope: Scope) -> Self {
+        let showing = Showing {
+            scope,
+            ignores_whitespace: false,
+            only: None,
+            room_for_lines: ROOM_FOR_LINES,
+        };
+        Self { task, showing }
+    }
+
+    pub fn ignoring_whitespace(mut self, ignores: bool) -> Self {
+        self.showing.ignores_whitespace = ignores;
+        self
+    }
+
+    /// Leaves out every other file, so that there is room for this one's lines.
+    pub fn only(mut self, file: &ChangedFile) -> Self {
+        self.showing.only = Some(file.path.clone());
+        self
+    }
+
+    pub fn without_lines(mut self) -> Self {
+        self.showing.room_for_lines = 0;
+        self
+    }
+
+    pub fn with_every_line(mut self) -> Self {
+        self.showing.room_for_lines = usize::MAX;
+        self
+    }
+}
+
+impl Query<Arc<Changes>> {
+    /// An answer that equals the one before is the same `Arc`.
+    pub fn changes(request: ChangesRequest) -> Self {
+        Self::new(request)
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub(in crate::monitor) struct Input {
+    stacks: StackRequest,
+    home: Home,
+    end: End,
+    start: Option<Start>,
+    key: TaskKey,
+    marks: Option<Arc<Marks>>,
+    comments: Option<Arc<[Comment]>>,
+    edited: EditedFiles,
+    rules_stamp: u64,
+    revision: Revision,
+}
+
+/// What the start is compared with.
+#[derive(Clone, PartialEq)]
+enum End {
+    Tip(CommitId),
+    Worktree(Checkout, Arc<Uncommitted>),
+    /// With the folders of the worktrees inside it.
+    UnreadWorktree(Checkout, Vec<PathBuf>),
+}
+
+#[derive(Default)]
+pub(in crate::monitor) struct Memory {
+    stacks: StackMemo,
+    files: FilesMemo,
+    commits: Option<(Start, Vec<Commit>)>,
+    last: Option<Arc<Changes>>,
+}
+
+impl QuerySpec for ChangesRequest {
+    type Input = Result<Input, Error>;
+    type Memory = Memory;
+    type Answer = Arc<Changes>;
+
+    fn input(&self, known: &JobFacts) -> Option<Self::Input> {
+        let facts = known.facts;
+        let refusal = |cause: &str| Some(Err(Error::Refused(cause.to_owned())));
+        let Some(repo) = facts.repositories.get(&self.task.repo()) else {
+            return refusal("The repository is no longer observed.");
+        };
+        let layout = match &repo.layout {
+            Fact::Pending => return None,
+            Fact::Failed { error, .. } => return refusal(error),
+            Fact::Ready(layout) => layout,
+        };
+        let end = match &self.task {
+            TaskId::Branch(_, name) => match layout.refs.branch(name) {
+                Some(branch) => End::Tip(branch.tip.clone()),
+                None => return refusal("The branch is gone."),
+            },
+            TaskId::Worktree(id) => {
+                let Some(checkout) = facts.checkout(id) else {
+                    return refusal("The worktree is gone.");
+                };
+                if let Some(error) = repo.status(checkout).error() {
+                    return refusal(error);
+                }
+                match facts.worktree(id).and_then(|known| known.uncommitted.clone()) {
+                    Some(uncommitted) => End::Worktree(checkout.clone(), uncommitted),
+                    None => End::UnreadWorktree(checkout.clone(), repo.nested_in(checkout)),
+                }
+            }
+        };
+        let start = || repo.stacks.as_ref()?.starts.get(self.task.worktree()?)?.clone().ok();
+        Some(Ok(Input {
+            stacks: facts.stack_request(self.task.repo())?,
+            home: repo.home(&self.task)?,
+            end,
+            start: start(),
+            key: facts.task_key(&self.task)?,
+            marks: facts.marks(&self.task).cloned(),
+            comments: facts.comments(&self.task).cloned(),
+            edited: known.edited_files(),
+            rules_stamp: layout.rules_stamp ^ facts.rescans,
+            revision: facts.user.revision,
+        }))
+    }
+
+    fn answer(
+        &self,
+        input: &Self::Input,
+        memory: &mut Memory,
+        run: &RunContext,
+    ) -> Result<Arc<Changes>, Error> {
+        let changes = self.read(input.as_ref().map_err(Error::clone)?, memory, run);
+        let mut changes = changes.map_err(|JobError(cause)| Error::Refused(cause))?;
+        if let Some(last) = &memory.last {
+            changes.share_with(last);
+            if changes == **last {
+                return Ok(last.clone());
+            }
+        }
+        Ok(memory.last.insert(Arc::new(changes)).clone())
+    }
+}
+
+impl ChangesRequest {
+    fn read(&self, input: &Input, memory: &mut Memory, run: &RunContext) -> JobResult<Changes> {
+        let source = input.source(&mut memory.stacks, run)?;
+        let written = input.comments.as_deref().unwrap_or_default();
+        let ReadFiles { start, mut files, comments } =
+            read_changed_files(&source, &self.showing, written, &mut memory.files, &run.interrupt)?;
+        if let Some((checkout, _)) = &source.worktree {
+            let times =
+                read_task_times(&source.location, checkout, &input.stacks.refs, &source.start)?;
+            input.edited.name_editors(checkout, &times, &mut files);
+        }
+        let commits = match memory.commits.take().filter(|(start, _)| *start == source.start) {
+            Some((_, commits)) => commits,
+            None => {
+                let (location, bases) = (&source.location, input.other_bases());
+                read_task_commits(location, &source.start, &bases, &run.interrupt)?
+            }
+        };
+        memory.commits = Some((source.start.clone(), commits.clone()));
+        Ok(Changes {
+            task: self.task.clone(),
+            scope: self.showing.scope.clone(),
+            start,
+            start_ref: source.start.with.filter(|_| self.showing.scope == Scope::All),
+            files,
+            commits,
+            comments,
+            revision: input.revision,
+            key: input.key.clone(),
+        })
+    }
+}
+
+impl Input {
+    fn source(&self, memo: &mut StackMemo, run: &RunContext) -> JobResult<ChangeSource> {
+        let (location, interrupt) = (&self.stacks.location, &run.interrupt);
+        let (head, worktree) = match self.end.clone() {
+            End::Tip(tip) => (Some(tip), None),
+            End::Worktree(checkout, files) => (files.head.clone(), Some((checkout, files))),
+            End::UnreadWorktree(checkout, nested) => {
+                let read =
+                    read_status(location, &checkout, &nested, &LfsMemo::default(), interrupt)?;
+                (read.status.head, Some((checkout, Arc::new(read.uncommitted))))
+            }
+        };
+        let merging = worktree.as_ref().and_then(|(checkout, _)| checkout.merging.as_ref());
+        let is_current =
+            |start: &Start| start.head == head && start.is_merging == merging.is_some();
+        let start = match self.start.clone().filter(is_current) {
+            Some(start) => start,
+            None => read_start(&self.stacks, &self.home, head.as_ref(), merging, memo, interrupt)?,
+        };
+        Ok(ChangeSource {
+            location: location.clone(),
+            worktree,
+            start,
+            marks: self.marks.clone(),
+            rules_stamp: self.rules_stamp,
+            objects: self.stacks.objects,
+        })
+    }
+
+    /// None for the base itself, whose unpushed commits are its task.
+    fn other_bases(&self) -> Vec<CommitId> {
+        let refs = &self.stacks.refs;
+        let is_base = self.home.branch().is_some_and(|branch| refs.is_base(branch));
+        refs.bases.iter().filter(|_| !is_base).map(|(_, tip)| tip.clone()).collect()
+    }
+}

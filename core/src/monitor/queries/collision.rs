@@ -1,0 +1,79 @@
+//! The files and lines in which two tasks collide.
+
+use crate::Error;
+use crate::derive::RepoFacts;
+use crate::error::JobError;
+use crate::git::{Contender, read_collisions};
+use crate::model::{Collision, Location, TaskId};
+use crate::monitor::Query;
+use crate::monitor::job::{JobFacts, RunContext};
+use crate::monitor::query::QuerySpec;
+
+impl Query<Vec<Collision>> {
+    /// A worktree counts with its uncommitted work. A [`TaskId::Branch`] counts with its commits
+    /// alone, and may name any branch, the base too.
+    pub fn collision(first: TaskId, second: TaskId) -> Self {
+        Self::new(Colliding([first, second]))
+    }
+}
+
+struct Colliding([TaskId; 2]);
+
+#[derive(Clone, PartialEq)]
+struct Input {
+    location: Location,
+    sides: [Contender; 2],
+    names: [String; 2],
+    shared: Option<Vec<String>>,
+}
+
+impl QuerySpec for Colliding {
+    /// Or why the two cannot be compared.
+    type Input = Result<Input, &'static str>;
+    type Memory = ();
+    type Answer = Vec<Collision>;
+
+    fn input(&self, JobFacts { facts, snapshot }: &JobFacts) -> Option<Self::Input> {
+        let [first, second] = &self.0;
+        let repo = snapshot.repository(first.repo())?;
+        let known = facts.repositories.get(&repo.id).filter(|known| known.read_at.is_some())?;
+        let sides =
+            [first, second].map(|task| contender(known, task).filter(|_| task.repo() == repo.id));
+        let [Some(ours), Some(theirs)] = sides else {
+            return Some(Err("One of the two is gone, or has not been read."));
+        };
+        let pair = first.worktree().zip(second.worktree());
+        let overlap = pair.and_then(|(one, other)| {
+            repo.overlaps.iter().find(|overlap| overlap.other(one) == Some(other))
+        });
+        Some(Ok(Input {
+            location: repo.registration.location.clone(),
+            sides: [ours, theirs],
+            names: [first, second].map(|task| repo.task_name(task).to_owned()),
+            shared: overlap.map(|overlap| overlap.paths.clone()),
+        }))
+    }
+
+    fn answer(
+        &self,
+        input: &Self::Input,
+        (): &mut (),
+        run: &RunContext,
+    ) -> Result<Vec<Collision>, Error> {
+        let Input { location, sides, names, shared } =
+            input.as_ref().map_err(|cause| Error::Refused((*cause).into()))?;
+        let names = names.each_ref().map(String::as_str);
+        read_collisions(location, sides.each_ref(), names, shared.as_deref(), &run.interrupt)
+            .map_err(|JobError(cause)| Error::Refused(cause))
+    }
+}
+
+fn contender(repo: &RepoFacts, task: &TaskId) -> Option<Contender> {
+    match task {
+        TaskId::Worktree(id) => repo.contender(repo.checkouts().iter().find(|one| one.id == *id)?),
+        TaskId::Branch(_, name) => {
+            let tip = &repo.layout.ready()?.refs.branch(name)?.tip;
+            Some(Contender { head: Some(tip.clone()), uncommitted: None })
+        }
+    }
+}

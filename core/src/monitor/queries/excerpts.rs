@@ -1,0 +1,61 @@
+//! Short pieces of what was said in a session, for a user who has turned them on.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use crate::Error;
+use crate::agents::{Evidence, ExcerptReader};
+use crate::model::{Excerpts, SessionId};
+use crate::monitor::Query;
+use crate::monitor::job::{JobFacts, RunContext};
+use crate::monitor::query::QuerySpec;
+
+impl Query<Excerpts> {
+    /// Refused while the setting is off. Only the window may ask, and a lint bans every other use.
+    pub fn excerpts(session: SessionId) -> Self {
+        Self::new(Excerpting(session))
+    }
+}
+
+struct Excerpting(SessionId);
+
+#[derive(Clone, PartialEq)]
+enum Input {
+    TurnedOff,
+    NoLog,
+    Session { evidence: Arc<Evidence>, is_at_work: bool },
+}
+
+impl QuerySpec for Excerpting {
+    type Input = Input;
+    type Memory = ExcerptReader;
+    type Answer = Excerpts;
+
+    fn input(&self, known: &JobFacts) -> Option<Input> {
+        Some(match known.evidence(&self.0).zip(known.snapshot.session(&self.0)) {
+            _ if !known.facts.user.settings.excerpts => Input::TurnedOff,
+            Some((evidence, session)) => {
+                Input::Session { evidence: evidence.clone(), is_at_work: session.is_at_work() }
+            }
+            None => Input::NoLog,
+        })
+    }
+
+    fn answer(
+        &self,
+        input: &Input,
+        reader: &mut ExcerptReader,
+        run: &RunContext,
+    ) -> Result<Excerpts, Error> {
+        match input {
+            Input::TurnedOff => {
+                *reader = ExcerptReader::default();
+                Err(Error::Refused("excerpts are turned off".into()))
+            }
+            Input::NoLog => Ok(Excerpts::default()),
+            Input::Session { evidence, is_at_work } => reader
+                .read(evidence, *is_at_work, &|| run.interrupt.load(Ordering::Relaxed))
+                .map_err(|error| Error::Refused(format!("its log cannot be read: {error}"))),
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! The turns that finished or failed since some time. Only the logs that can hold one are read.
+
+use std::sync::atomic::Ordering;
+
+use jiff::Timestamp;
+
+use crate::agents::{LogSource, StoryReader, Telling, is_future};
+use crate::model::{RefName, SessionId, TurnOutcome};
+use crate::monitor::job::{JobFacts, RunContext};
+use crate::paths::Roots;
+
+/// Part of a question's input. It changes when a turn ends, and not while one goes on.
+#[derive(Clone, PartialEq, Eq)]
+pub(in crate::monitor) struct TurnSources {
+    since: Timestamp,
+    sessions: Vec<(SessionId, Timestamp, Vec<LogSource>)>,
+}
+
+pub(in crate::monitor) struct TurnEnd {
+    pub session: SessionId,
+    pub at: Timestamp,
+    pub started_at: Option<Timestamp>,
+    /// None for a turn that finished.
+    pub failure: Option<&'static str>,
+    /// As the log named it then. Codex's do not.
+    pub branch: Option<RefName>,
+    /// How many files it edited.
+    pub files: usize,
+}
+
+impl JobFacts<'_> {
+    pub fn turns_since(&self, since: Timestamp) -> TurnSources {
+        let sessions = self.facts.readings.values().flat_map(|reading| reading.sessions.iter());
+        let sessions = sessions.filter_map(|session| {
+            let last_end_at = session.last_end_at.filter(|at| *at >= since)?;
+            Some((session.id.clone(), last_end_at, session.logs.clone()))
+        });
+        TurnSources { since, sessions: sessions.collect() }
+    }
+}
+
+impl TurnSources {
+    /// Oldest first. Each log that cannot be read to its end adds a sentence to `gaps`.
+    pub fn ended(
+        &self,
+        reader: &mut StoryReader,
+        gaps: &mut Vec<String>,
+        run: &RunContext,
+    ) -> Vec<TurnEnd> {
+        let is_cancelled = || run.interrupt.load(Ordering::Relaxed);
+        let mut ends = Vec::new();
+        for (session, _, logs) in self.sessions.iter().take_while(|_| !is_cancelled()) {
+            let telling = Telling { session, logs, worktree: &Roots::default(), is_at_work: false };
+            let story = reader.tell(&telling, &is_cancelled);
+            gaps.extend(
+                story.error.map(|cause| format!("Turns of {session} are missing. {cause}")),
+            );
+            for turn in story.turns {
+                let counts = matches!(turn.outcome, TurnOutcome::Finished | TurnOutcome::Error);
+                let at = turn.ended_at().filter(|at| *at >= self.since && !is_future(*at, run.now));
+                ends.extend(at.filter(|_| counts).map(|at| TurnEnd {
+                    session: session.clone(),
+                    at,
+                    started_at: turn.started_at,
+                    failure: turn.failure,
+                    branch: turn.branch,
+                    files: turn.files.len(),
+                }));
+            }
+        }
+        ends.sort_by_key(|end| end.at);
+        ends
+    }
+}

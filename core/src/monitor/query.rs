@@ -1,0 +1,138 @@
+//! Answers that are too large or too costly for every snapshot, and are asked for instead.
+//!
+//! A question is a job like any other, on a lane of its own. It is answered again whenever its
+//! input changes, until its [`Subscription`] is dropped.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crossbeam_channel::Sender;
+
+use super::any_job::{AnyJob, erase};
+use super::job::{About, ApplyContext, Job, JobFacts, Key, Lane, OnError, RunContext, Urgency};
+use super::message::{Event, Message, PendingQuery};
+use super::{Wake, post};
+use crate::Error;
+use crate::error::{JobError, JobResult};
+
+/// Something to ask a [`Monitor`](super::Monitor) or a [`Scan`](super::Scan), whose answer is an `A`.
+pub struct Query<A> {
+    rereads: Vec<Key>,
+    pub(super) is_unfinished: fn(&A) -> bool,
+    erase: Box<dyn FnOnce(u64, AnswerSender<A>) -> Box<dyn AnyJob> + Send>,
+}
+
+pub(super) trait QuerySpec: Send + Sync + 'static {
+    type Input: Clone + PartialEq + Send;
+    type Memory: Default + Send;
+    type Answer: Send + 'static;
+
+    /// Jobs that run afresh before it is first answered.
+    fn rereads(&self) -> Vec<Key> {
+        Vec::new()
+    }
+
+    /// None until the facts that it needs are there. The snapshot is current.
+    fn input(&self, known: &JobFacts) -> Option<Self::Input>;
+
+    fn answer(
+        &self,
+        input: &Self::Input,
+        memory: &mut Self::Memory,
+        run: &RunContext,
+    ) -> Result<Self::Answer, Error>;
+
+    /// Whether it stopped early, to be asked again at once.
+    fn is_unfinished(_: &Self::Answer) -> bool {
+        false
+    }
+}
+
+impl<A: Send + 'static> Query<A> {
+    pub(super) fn new<Q: QuerySpec<Answer = A>>(ask: Q) -> Self {
+        let rereads = ask.rereads();
+        Self {
+            rereads,
+            is_unfinished: Q::is_unfinished,
+            erase: Box::new(|number, mailbox| erase(QueryJob { ask, number, mailbox })),
+        }
+    }
+
+    pub(super) fn subscribe(
+        self,
+        number: u64,
+        wake: Wake,
+        messages: Sender<Message>,
+    ) -> (PendingQuery, Subscription<A>) {
+        let latest = Arc::default();
+        let any_job = (self.erase)(number, AnswerSender { latest: Arc::clone(&latest), wake });
+        (PendingQuery { any_job, rereads: self.rereads }, Subscription { latest, number, messages })
+    }
+}
+
+type Latest<A> = Arc<Mutex<Option<Result<A, Error>>>>;
+
+/// A question that stands. Dropping it cancels the work.
+pub struct Subscription<A> {
+    latest: Latest<A>,
+    number: u64,
+    messages: Sender<Message>,
+}
+
+impl<A> Subscription<A> {
+    /// The newest answer since the last call, if one has come.
+    pub fn take(&self) -> Option<Result<A, Error>> {
+        self.latest.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+}
+
+impl<A> Drop for Subscription<A> {
+    fn drop(&mut self) {
+        post(&self.messages, Message::Event(Event::Withdrawn(self.number)));
+    }
+}
+
+struct AnswerSender<A> {
+    latest: Latest<A>,
+    wake: Wake,
+}
+
+struct QueryJob<Q: QuerySpec> {
+    ask: Q,
+    number: u64,
+    mailbox: AnswerSender<Q::Answer>,
+}
+
+impl<Q: QuerySpec> Job for QueryJob<Q> {
+    type Input = Q::Input;
+    type Memory = Q::Memory;
+    type Output = Result<Q::Answer, Error>;
+
+    const LANE: Lane = Lane::Queries;
+    const ON_ERROR: OnError = OnError::InResult;
+
+    fn about(&self) -> About {
+        About::Query(self.number)
+    }
+
+    fn input(&self, known: &JobFacts) -> Option<Q::Input> {
+        self.ask.input(known)
+    }
+
+    fn read(
+        &self,
+        input: &Q::Input,
+        memory: &mut Q::Memory,
+        run: &RunContext,
+    ) -> JobResult<Self::Output> {
+        Ok(self.ask.answer(input, memory, run))
+    }
+
+    fn apply(&self, outcome: JobResult<Self::Output>, context: &mut ApplyContext) {
+        let answer = outcome.unwrap_or_else(|JobError(cause)| Err(Error::Refused(cause)));
+        if answer.as_ref().is_ok_and(Q::is_unfinished) {
+            context.want(self, Urgency::Unfinished);
+        }
+        *self.mailbox.latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(answer);
+        (self.mailbox.wake)();
+    }
+}

@@ -1,0 +1,73 @@
+//! One pass over every source with no watcher, for the subcommands.
+
+use std::sync::Arc;
+
+use super::driver::Driver;
+use super::{Config, Depth, Query, maintenance};
+use crate::model::{Health, Location, Snapshot};
+use crate::store::UserData;
+use crate::{Error, Store};
+
+/// A scan that has settled, and can still be asked questions.
+pub struct Scan {
+    driver: Driver,
+    queries: u64,
+}
+
+impl Scan {
+    pub fn take(config: &Config, depth: Depth) -> Result<Self, Error> {
+        Self::of(config, depth, None)
+    }
+
+    /// Reads the sessions and one repository in full, and leaves the other repositories out.
+    pub fn of_repository(config: &Config, location: &Location) -> Result<Self, Error> {
+        Self::of(config, Depth::Everything, Some(location))
+    }
+
+    fn of(config: &Config, depth: Depth, only: Option<&Location>) -> Result<Self, Error> {
+        let mut store = Store::open(config.data_dir())?;
+        let user_data = |store: &mut Store| -> Result<UserData, Error> {
+            let mut user = store.user_data()?;
+            user.repositories
+                .retain(|repo| only.is_none_or(|only| repo.location.is_same_clone(only)));
+            Ok(user)
+        };
+        let mut driver = Driver::new(&config.clone().polling_only(), depth, user_data(&mut store)?);
+        driver.run_until(|planner| planner.latest().is_settled.then_some(()));
+        if let Some(mut maintenance) = driver.planner.maintenance() {
+            // It would forget the items of the repositories that were left out.
+            maintenance.first_seen.take_if(|_| only.is_some());
+            let is_rekeyed = !maintenance.rekeys.is_empty();
+            maintenance::apply(maintenance, &mut store, config.data_dir());
+            // A task may have gained the notes and marks of a second notebook.
+            if is_rekeyed {
+                driver.step(super::Event::User(user_data(&mut store)?));
+                driver.run_until(|planner| planner.is_at_rest().then_some(()));
+            }
+        }
+        Ok(Self { driver, queries: 0 })
+    }
+
+    pub fn snapshot(&self) -> &Arc<Snapshot> {
+        self.driver.planner.latest()
+    }
+
+    pub fn health(&self) -> &Health {
+        &self.driver.planner.health
+    }
+
+    /// Waits for the first whole answer. The survey must be deep enough for the question.
+    pub fn ask<A: Send + 'static>(&mut self, query: Query<A>) -> Result<A, Error> {
+        self.queries += 1;
+        let is_unfinished = query.is_unfinished;
+        let (mut asked, subscription) =
+            query.subscribe(self.queries, Arc::new(|| {}), self.driver.messages());
+        // Everything has only just been read.
+        asked.rereads.clear();
+        self.driver.step(super::Event::PendingQuery(asked));
+        let answer = self
+            .driver
+            .run_until(|_| subscription.take().filter(|it| !it.as_ref().is_ok_and(is_unfinished)));
+        answer.unwrap_or_else(|| Err(Error::Refused("what was read cannot answer that".into())))
+    }
+}

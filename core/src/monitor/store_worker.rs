@@ -1,0 +1,90 @@
+//! The thread that owns the database: it saves edits, backs them up, and notices other writers.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
+
+use super::message::{Event, Message};
+use super::{Receipt, Ticket, Wake, maintenance, post};
+use crate::derive::Maintenance;
+use crate::model::{Edit, Revision};
+use crate::{Error, Store};
+
+const OTHER_WRITERS_POLL: Duration = Duration::from_secs(1);
+const BACKUP_INTERVAL: Duration = Duration::from_secs(60);
+
+pub(super) enum StoreCommand {
+    Apply(Ticket, Edit),
+    Keep(Maintenance),
+    Use(Box<dyn FnOnce(&mut Store) + Send>),
+    Stop,
+}
+
+/// Lets any thread use a monitor's own [`Store`], in turn with its edits.
+#[derive(Clone)]
+pub struct StoreHandle(pub(super) Sender<StoreCommand>);
+
+impl StoreHandle {
+    /// Blocks until the work is done.
+    pub fn with<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Store) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let (sender, outcome) = bounded(1);
+        post(&self.0, StoreCommand::Use(Box::new(move |store| post(&sender, work(store)))));
+        outcome.recv().unwrap_or_else(|_| Err(Error::Refused("repobs is closing".into())))
+    }
+}
+
+pub(super) struct StoreWorker {
+    pub store: Store,
+    pub data_dir: PathBuf,
+    pub published: Revision,
+    pub messages: Sender<Message>,
+    pub receipts: Sender<Receipt>,
+    pub wake: Wake,
+}
+
+impl StoreWorker {
+    pub fn run(mut self, inbox: &Receiver<StoreCommand>) {
+        let (mut backed_up_at, mut backup_error, mut reported) = (Instant::now(), None, None);
+        loop {
+            match inbox.recv_timeout(OTHER_WRITERS_POLL) {
+                Ok(StoreCommand::Apply(ticket, edit)) => {
+                    post(&self.receipts, Receipt { ticket, outcome: self.store.apply(&[edit]) });
+                    (self.wake)();
+                }
+                Ok(StoreCommand::Keep(maintenance)) => {
+                    maintenance::apply(maintenance, &mut self.store, &self.data_dir)
+                }
+                Ok(StoreCommand::Use(work)) => work(&mut self.store),
+                Err(RecvTimeoutError::Timeout) => {}
+                Ok(StoreCommand::Stop) | Err(RecvTimeoutError::Disconnected) => {
+                    return self.store.back_up().unwrap_or_else(|error| log::warn!("{error}"));
+                }
+            }
+            if backed_up_at.elapsed() >= BACKUP_INTERVAL {
+                (backed_up_at, backup_error) = (Instant::now(), self.store.back_up().err());
+            }
+            let error = self
+                .publish()
+                .err()
+                .or(backup_error.clone())
+                .map(|error| format!("Notes: {error}"));
+            if error != reported {
+                reported.clone_from(&error);
+                post(&self.messages, Message::Event(Event::StoreError(error)));
+            }
+        }
+    }
+
+    fn publish(&mut self) -> Result<(), Error> {
+        if self.store.revision()? != self.published {
+            let user = self.store.user_data()?;
+            self.published = user.revision;
+            post(&self.messages, Message::Event(Event::User(user)));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,63 @@
+//! Keeps the notebooks in step with Git's renames and deletions.
+
+use jiff::{SignedDuration, Timestamp};
+use rusqlite::{Connection, params};
+
+use super::tables::row::run;
+use super::tables::task_notes::{TaskNotesHeader, delete, exists, headers, relabel};
+use super::tables::{annotations, comments, marks};
+use super::{StoreError, exchange};
+use crate::model::{Annotation, Rekey, TaskNotesId};
+
+/// How long the marks of a deleted task wait for it to come back, as from a backup.
+const MARKS_KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+pub(super) fn rekey(
+    connection: &Connection,
+    rekeys: &[Rekey],
+    now: Timestamp,
+) -> Result<(), StoreError> {
+    for rekey in rekeys {
+        match rekey {
+            Rekey::Relabel(id, label) => relabel(connection, *id, label, now)?,
+            Rekey::End(id) => run(
+                connection,
+                "UPDATE notebooks SET ended_at = coalesce(ended_at, ?) WHERE id = ?",
+                params![now, id.0.0],
+            )?,
+            Rekey::Merge { from, into } => merge(connection, *from, *into)?,
+        }
+    }
+    drop_old_marks(connection, now)
+}
+
+fn merge(connection: &Connection, from: TaskNotesId, into: TaskNotesId) -> Result<(), StoreError> {
+    if !exists(connection, from)? || !exists(connection, into)? {
+        return Ok(());
+    }
+    let before = annotations::load_one(connection, &into)?;
+    let after = exchange::united(&before, annotations::load_one(connection, &from)?);
+    if after != before {
+        annotations::save_written(connection, &into, &before, &after)?;
+    }
+    marks::add_missing(connection, into, &marks::load(connection, from)?)?;
+    run(connection, "UPDATE comments SET notebook = ? WHERE notebook = ?", [into.0.0, from.0.0])?;
+    let keep_choice = "UPDATE notebooks SET compared_with = \
+                       (SELECT compared_with FROM notebooks WHERE id = ?) \
+                       WHERE id = ? AND compared_with IS NULL";
+    run(connection, keep_choice, [from.0.0, into.0.0])?;
+    delete(connection, from)
+}
+
+/// A notebook goes with its marks only if nothing was ever written in it.
+fn drop_old_marks(connection: &Connection, now: Timestamp) -> Result<(), StoreError> {
+    for TaskNotesHeader { id, label, .. } in headers(connection)? {
+        if label.ended_at.is_none_or(|at| now.duration_since(at) < MARKS_KEPT) {
+            continue;
+        }
+        let is_unwritten = annotations::load_one(connection, &id)? == Annotation::default()
+            && comments::load(connection, id)?.is_empty();
+        if is_unwritten { delete(connection, id)? } else { marks::clear(connection, id)? }
+    }
+    Ok(())
+}

@@ -1,0 +1,170 @@
+//! Notebooks as rows: loads them, and finds the one that an edit is for.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use rusqlite::{Connection, Row, params};
+
+use super::marks::MarkCache;
+use super::row::{Tolerant, run};
+use super::{annotations, comments, dismissals, marks};
+use crate::model::{
+    Annotation, Home, Label, RandomId, RefName, ReflogFingerprint, RepoId, TaskKey, TaskNotes,
+    TaskNotesId,
+};
+use crate::store::StoreError;
+
+/// A notebook without its content.
+pub(in crate::store) struct TaskNotesHeader {
+    pub id: TaskNotesId,
+    pub repo: RepoId,
+    pub label: Label,
+    pub compared_with: Option<RefName>,
+    labelled_at: Timestamp,
+    marks_stamp: i64,
+}
+
+/// Oldest first. One about something that this release does not know is skipped.
+pub(in crate::store) fn headers(
+    connection: &Connection,
+) -> Result<Vec<TaskNotesHeader>, StoreError> {
+    let mut statement =
+        connection.prepare_cached("SELECT * FROM notebooks ORDER BY julianday(created_at), id")?;
+    let headers = statement.query_map([], header)?;
+    Ok(headers.filter_map(Result::transpose).collect::<Result<_, _>>()?)
+}
+
+fn header(row: &Row) -> rusqlite::Result<Option<TaskNotesHeader>> {
+    let Some(home) = row.key("home")?.and_then(Home::parse) else { return Ok(None) };
+    let landmark = row.get::<_, Option<i64>>("landmark")?.zip(row.time("landmark_at")?);
+    let label = Label {
+        home,
+        name: row.text("name")?.unwrap_or_default(),
+        birth: row.get("birth")?,
+        landmark: landmark.map(|(hash, at)| ReflogFingerprint { hash, at }),
+        ended_at: row.time("ended_at")?,
+    };
+    Ok(Some(TaskNotesHeader {
+        id: TaskNotesId(RandomId(row.get("id")?)),
+        repo: RepoId(row.get("repository")?),
+        label,
+        compared_with: row.key("compared_with")?.map(RefName::new),
+        labelled_at: row.time("labelled_at")?.unwrap_or_default(),
+        marks_stamp: row.get("marks_stamp")?,
+    }))
+}
+
+/// Those of the `observed` repositories. Their annotations are taken out of `written`.
+pub(in crate::store) fn load(
+    connection: &Connection,
+    observed: &BTreeSet<RepoId>,
+    written: &mut BTreeMap<String, Annotation>,
+    cache: &MarkCache,
+) -> Result<Vec<Arc<TaskNotes>>, StoreError> {
+    let mut task_notes = Vec::new();
+    for TaskNotesHeader { id, repo, label, compared_with, labelled_at, marks_stamp } in
+        headers(connection)?
+    {
+        if !observed.contains(&repo) {
+            continue;
+        }
+        let marks = match label.ended_at {
+            Some(_) => Arc::default(),
+            None => cache.load(connection, id, marks_stamp)?,
+        };
+        let annotation = Arc::new(written.remove(&id.to_string()).unwrap_or_default());
+        let comments = comments::load(connection, id)?.into();
+        let notes =
+            TaskNotes { id, repo, label, labelled_at, annotation, compared_with, comments, marks };
+        task_notes.push(Arc::new(notes));
+    }
+    Ok(task_notes)
+}
+
+/// The key's notebook, which is begun if there is none. Should that prove to be a second one for
+/// its task, the two are merged when Git has been read again.
+pub(in crate::store) fn open(
+    connection: &Connection,
+    key: &TaskKey,
+    now: Timestamp,
+) -> Result<TaskNotesId, StoreError> {
+    if let Some(id) = key.notes
+        && exists(connection, id)?
+    {
+        return Ok(id);
+    }
+    let mut known = headers(connection)?.into_iter().filter(|header| header.repo == key.repo);
+    if let Some(header) = known.find(|header| key.bears(&header.label)) {
+        return Ok(header.id);
+    }
+    let id = key.notes.unwrap_or_else(|| TaskNotesId(RandomId::new()));
+    add(connection, id, key.repo, &key.label, now)?;
+    Ok(id)
+}
+
+pub(in crate::store) fn exists(
+    connection: &Connection,
+    id: TaskNotesId,
+) -> Result<bool, StoreError> {
+    Ok(connection.prepare_cached("SELECT 1 FROM notebooks WHERE id = ?")?.exists([id.0.0])?)
+}
+
+pub(in crate::store) fn is_observed(
+    connection: &Connection,
+    id: TaskNotesId,
+) -> Result<bool, StoreError> {
+    let query = "SELECT 1 FROM notebooks JOIN repositories ON repositories.id = repository \
+                 WHERE notebooks.id = ? AND position NOT NULL";
+    Ok(connection.prepare_cached(query)?.exists([id.0.0])?)
+}
+
+pub(in crate::store) fn add(
+    connection: &Connection,
+    id: TaskNotesId,
+    repo: RepoId,
+    label: &Label,
+    now: Timestamp,
+) -> Result<(), StoreError> {
+    run(
+        connection,
+        "INSERT INTO notebooks (id, repository, created_at, home, name, labelled_at) \
+         VALUES (?, ?, ?, '', '', '')",
+        params![id.0.0, repo.0, now],
+    )?;
+    relabel(connection, id, label, now)
+}
+
+pub(in crate::store) fn relabel(
+    connection: &Connection,
+    id: TaskNotesId,
+    label: &Label,
+    now: Timestamp,
+) -> Result<(), StoreError> {
+    let Label { home, name, birth, landmark, ended_at } = label;
+    let (hash, at) = landmark.map(|landmark| (landmark.hash, landmark.at)).unzip();
+    run(
+        connection,
+        "UPDATE notebooks SET home = ?, name = ?, birth = ?, landmark = ?, landmark_at = ?, \
+         ended_at = ?, labelled_at = ? WHERE id = ?",
+        params![home.to_string(), name, birth, hash, at, ended_at, now, id.0.0],
+    )
+}
+
+/// None returns to the automatic choice.
+pub(in crate::store) fn compare_with(
+    connection: &Connection,
+    id: TaskNotesId,
+    branch: Option<&RefName>,
+) -> Result<(), StoreError> {
+    let update = "UPDATE notebooks SET compared_with = ? WHERE id = ?";
+    run(connection, update, params![branch.map(RefName::full), id.0.0])
+}
+
+pub(in crate::store) fn delete(connection: &Connection, id: TaskNotesId) -> Result<(), StoreError> {
+    annotations::delete(connection, &id)?;
+    dismissals::end_those_about(connection, id)?;
+    run(connection, "DELETE FROM comments WHERE notebook = ?", [id.0.0])?;
+    marks::clear(connection, id)?;
+    run(connection, "DELETE FROM notebooks WHERE id = ?", [id.0.0])
+}
