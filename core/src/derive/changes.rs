@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Facts, RepoFacts};
 use crate::git::stacks::{StackRequest, WorktreeHead};
-use crate::model::{Checkout, CommitId, Home, RepoId};
+use crate::model::{Checkout, CommitId, RepoId, TaskRef};
 
 impl Facts {
     pub fn stack_request(&self, id: RepoId) -> Option<StackRequest> {
@@ -13,7 +13,7 @@ impl Facts {
         let layout = repo.layout.ready()?;
         let heads = layout.checkouts.iter().map(|checkout| WorktreeHead {
             worktree: checkout.id.clone(),
-            home: Home::of(checkout),
+            home: TaskRef::of(checkout),
             commit: checkout.head.clone(),
             merging: checkout.merging.clone(),
             verdict: repo.merge_of(checkout).cloned(),

@@ -9,7 +9,7 @@ use strum::VariantArray;
 use super::Outlines;
 use super::repo_facts::{Held, JobErrors, RepoFacts, WorktreeFacts};
 use crate::agents::Reading;
-use crate::git::{Conditions, Layout};
+use crate::git::{Layout, MergeConditions};
 use crate::model::{
     AgentSource, Checkout, Fact, Provider, Registration, RepoId, SessionId, Watching, WorktreeId,
 };
@@ -115,8 +115,12 @@ impl Facts {
         self.repositories.get_mut(&id.repo)?.worktrees.get_mut(id)
     }
 
-    pub fn merge_conditions(&self, layout: &Layout) -> Conditions {
-        Conditions { objects: layout.objects, rules: layout.rules_stamp, rescans: self.rescans }
+    pub fn merge_conditions(&self, layout: &Layout) -> MergeConditions {
+        MergeConditions {
+            objects: layout.objects,
+            rules: layout.rules_stamp,
+            rescans: self.rescans,
+        }
     }
 
     pub fn is_watched(&self, id: &WorktreeId) -> bool {

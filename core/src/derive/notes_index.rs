@@ -8,20 +8,20 @@ use jiff::Timestamp;
 use super::{Facts, RepoFacts};
 use crate::git::Layout;
 use crate::model::{
-    Comment, FormerId, FormerNotes, Home, Label, Lineage, Marks, NotesIndex, Rekey, TaskId,
-    TaskKey, TaskNotes,
+    Comment, FormerId, FormerNotes, Marks, NotesIndex, Rekey, TaskId, TaskIdentity, TaskKey,
+    TaskNotes, TaskRef, TaskReflog,
 };
 
 impl RepoFacts {
     /// Until Git has answered no task is known to be gone, unless the whole repository is.
     pub fn index_notes(&mut self) {
         let layout = self.layout.last_known();
-        let lineages = layout.map(|layout| layout.lineages.clone()).unwrap_or_default();
-        let mut notes_index = NotesIndex { lineages, ..NotesIndex::default() };
+        let task_reflogs = layout.map(|layout| layout.task_reflogs.clone()).unwrap_or_default();
+        let mut notes_index = NotesIndex { task_reflogs, ..NotesIndex::default() };
         for notes in &self.task_notes {
-            match home_now(&notes.label, layout.map(Arc::as_ref)) {
-                Some(home) => {
-                    notes_index.current.entry(home).or_insert_with(|| notes.clone());
+            match home_now(&notes.identity, layout.map(Arc::as_ref)) {
+                Some(task_ref) => {
+                    notes_index.current.entry(task_ref).or_insert_with(|| notes.clone());
                 }
                 None if layout.is_some() || self.is_missing => {
                     notes_index.former.extend(former(notes));
@@ -38,33 +38,36 @@ impl RepoFacts {
     pub(super) fn rekeys(&self) -> Vec<Rekey> {
         let Some(layout) = self.layout.ready() else { return Vec::new() };
         let rekey = |notes: &Arc<TaskNotes>| {
-            let TaskNotes { id, repo, label, .. } = &**notes;
+            let TaskNotes { id, repo, identity, .. } = &**notes;
             // Another process may have labelled it from a newer state of Git than ours.
-            let is_ours_newer = self.read_at > Some(notes.labelled_at);
-            let Some(home) = home_now(label, Some(layout)) else {
+            let is_ours_newer = self.read_at > Some(notes.identified_at);
+            let Some(task_ref) = home_now(identity, Some(layout)) else {
                 let is_sure = is_ours_newer && layout.refs.damaged.is_empty();
-                return (is_sure && label.ended_at.is_none()).then_some(Rekey::End(*id));
+                return (is_sure && identity.ended_at.is_none()).then_some(Rekey::End(*id));
             };
-            let key = self.notes_index.key(*repo, home, &layout.checkouts);
-            let mut present = Label::clone(&key.label);
+            let key = self.notes_index.key(*repo, task_ref, &layout.checkouts);
+            let mut present = TaskIdentity::clone(&key.identity);
             if let Some(into) = key.notes.filter(|kept| kept != id) {
                 return Some(Rekey::Merge { from: *id, into });
             }
             // The log may only be unreadable for the moment.
-            if present.landmark.is_none() {
-                (present.birth, present.landmark) = (label.birth, label.landmark);
+            if present.last_entry.is_none() {
+                (present.first_entry, present.last_entry) =
+                    (identity.first_entry, identity.last_entry);
             }
-            (is_ours_newer && present.home != Home::Repository && present != *label)
-                .then_some(Rekey::Relabel(*id, present))
+            (is_ours_newer && present.task_ref != TaskRef::Repository && present != *identity)
+                .then_some(Rekey::SetIdentity(*id, present))
         };
         self.task_notes.iter().filter_map(rekey).collect()
     }
 
-    pub fn home(&self, task: &TaskId) -> Option<Home> {
+    pub fn task_ref(&self, task: &TaskId) -> Option<TaskRef> {
         match task {
-            TaskId::Worktree(id) => self.checkouts().iter().find(|it| it.id == *id).map(Home::of),
+            TaskId::Worktree(id) => {
+                self.checkouts().iter().find(|it| it.id == *id).map(TaskRef::of)
+            }
             TaskId::Branch(_, name) => {
-                self.layout.last_known()?.refs.branch(name).map(|_| Home::Branch(name.clone()))
+                self.layout.last_known()?.refs.branch(name).map(|_| TaskRef::Branch(name.clone()))
             }
         }
     }
@@ -73,7 +76,7 @@ impl RepoFacts {
 impl Facts {
     pub fn task_key(&self, task: &TaskId) -> Option<TaskKey> {
         let repo = self.repositories.get(&task.repo())?;
-        Some(repo.notes_index.key(task.repo(), repo.home(task)?, repo.checkouts()))
+        Some(repo.notes_index.key(task.repo(), repo.task_ref(task)?, repo.checkouts()))
     }
 
     pub fn marks(&self, task: &TaskId) -> Option<&Arc<Marks>> {
@@ -86,52 +89,58 @@ impl Facts {
 
     pub fn notes(&self, task: &TaskId) -> Option<&Arc<TaskNotes>> {
         let repo = self.repositories.get(&task.repo())?;
-        repo.notes_index.current.get(&repo.home(task)?)
+        repo.notes_index.current.get(&repo.task_ref(task)?)
     }
 }
 
 /// Marks alone are not worth showing.
 fn former(notes: &TaskNotes) -> Option<FormerNotes> {
-    let TaskNotes { id, label, annotation, comments, .. } = notes;
+    let TaskNotes { id, identity, annotation, comments, .. } = notes;
     (!annotation.is_blank() || !comments.is_empty()).then(|| FormerNotes {
         id: FormerId(*id),
-        name: label.name.clone(),
+        name: identity.name.clone(),
         annotation: annotation.clone(),
         comments: comments.clone(),
-        ended_at: label.ended_at,
-        label: label.clone(),
+        ended_at: identity.ended_at,
+        identity: identity.clone(),
     })
 }
 
 /// None once the task is gone.
-fn home_now(label: &Label, layout: Option<&Layout>) -> Option<Home> {
-    match &label.home {
-        Home::Repository => Some(Home::Repository),
-        Home::Branch(_) => branch_now(label, layout?),
-        Home::Detached(_) => detached_now(label, layout?),
+fn home_now(identity: &TaskIdentity, layout: Option<&Layout>) -> Option<TaskRef> {
+    match &identity.task_ref {
+        TaskRef::Repository => Some(TaskRef::Repository),
+        TaskRef::Branch(_) => branch_now(identity, layout?),
+        TaskRef::Detached(_) => detached_now(identity, layout?),
     }
 }
 
-fn branch_now(label: &Label, layout: &Layout) -> Option<Home> {
-    let unlogged = Lineage::default();
+fn branch_now(identity: &TaskIdentity, layout: &Layout) -> Option<TaskRef> {
+    let unlogged = TaskReflog::default();
     // A remote-tracking branch and one with no commit yet are known by their names alone.
-    let is_named = matches!(&label.home, Home::Branch(name) if layout.refs.branch(name).is_some())
-        || layout.checkouts.iter().any(|checkout| Home::of(checkout) == label.home);
-    let own = layout.lineages.get(&label.home).map(Arc::as_ref).or(is_named.then_some(&unlogged));
-    let renamed = layout.lineages.iter().filter(|(_, lineage)| !lineage.renames.is_empty());
-    let candidates = (own.map(|own| (&label.home, own)).into_iter())
-        .chain(renamed.map(|(home, lineage)| (home, &**lineage)));
-    let alike = candidates.filter_map(|(home, it)| Some((label.likeness(home, it)?, home)));
-    alike.min_by_key(|(likeness, _)| *likeness).map(|(_, home)| home.clone())
+    let is_named = matches!(&identity.task_ref, TaskRef::Branch(name) if layout.refs.branch(name).is_some())
+        || layout.checkouts.iter().any(|checkout| TaskRef::of(checkout) == identity.task_ref);
+    let own = layout
+        .task_reflogs
+        .get(&identity.task_ref)
+        .map(Arc::as_ref)
+        .or(is_named.then_some(&unlogged));
+    let renamed = layout.task_reflogs.iter().filter(|(_, reflog)| !reflog.renames.is_empty());
+    let candidates = (own.map(|own| (&identity.task_ref, own)).into_iter())
+        .chain(renamed.map(|(task_ref, reflog)| (task_ref, &**reflog)));
+    let alike = candidates
+        .filter_map(|(task_ref, it)| Some((identity.match_with(task_ref, it)?, task_ref)));
+    alike.min_by_key(|(match_with, _)| *match_with).map(|(_, task_ref)| task_ref.clone())
 }
 
-fn detached_now(label: &Label, layout: &Layout) -> Option<Home> {
-    let head = layout.lineages.get(&label.home)?;
-    label.likeness(&label.home, head)?;
-    let heir = label.departures(head).find_map(|departure| {
-        let mut branches = layout.lineages.iter();
-        branches.find(|(home, lineage)| lineage.began_with(home, departure, head, label))
+fn detached_now(identity: &TaskIdentity, layout: &Layout) -> Option<TaskRef> {
+    let head = layout.task_reflogs.get(&identity.task_ref)?;
+    identity.match_with(&identity.task_ref, head)?;
+    let heir = identity.branch_checkouts(head).find_map(|checkout| {
+        let mut branches = layout.task_reflogs.iter();
+        branches.find(|(task_ref, reflog)| reflog.began_with(task_ref, checkout, head, identity))
     });
-    let own = || layout.checkouts.iter().map(Home::of).find(|home| *home == label.home);
-    heir.map(|(home, _)| home.clone()).or_else(own)
+    let own =
+        || layout.checkouts.iter().map(TaskRef::of).find(|task_ref| *task_ref == identity.task_ref);
+    heir.map(|(task_ref, _)| task_ref.clone()).or_else(own)
 }

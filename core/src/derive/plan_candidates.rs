@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::Facts;
-use crate::git::{Candidate, Conditions, PlanRequest};
-use crate::model::{Branch, Home, Location, Merge, Plan, RefName, Refs, RepoId, Review, Stacks};
+use crate::git::{Candidate, MergeConditions, PlanRequest};
+use crate::model::{Branch, Location, Merge, Plan, RefName, Refs, RepoId, Review, Stacks, TaskRef};
 
 /// What it is worth that a step is clean. Each of these outweighs a whole plan's worth of the next.
 const WORKTREE_IN_A_CROWD: u64 = 1_000_000_000;
@@ -23,7 +23,7 @@ pub(crate) struct PlanCandidates {
     stacks: Option<Arc<Stacks>>,
     checked_out: BTreeSet<RefName>,
     reviewed: BTreeSet<RefName>,
-    conditions: Conditions,
+    conditions: MergeConditions,
 }
 
 impl PlanCandidates {
@@ -34,7 +34,7 @@ impl PlanCandidates {
         repo.judged.as_ref().filter(|all| all.is_complete && all.bases == layout.refs.bases)?;
         let checkouts = layout.checkouts.iter();
         let reviewed = repo.notes_index.current.iter().filter_map(|(home, notes)| {
-            let Home::Branch(name) = home else { return None };
+            let TaskRef::Branch(name) = home else { return None };
             matches!(notes.annotation.review, Review::Reviewed | Review::Complete).then_some(name)
         });
         Some(Self {

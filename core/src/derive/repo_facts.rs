@@ -7,11 +7,11 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::git::status::Uncommitted;
-use crate::git::{Contender, Layout, SharedPlanMemo};
+use crate::git::{Layout, MergeSide, SharedPlanMemo};
 use crate::model::{
     BaseHistory, ChangeSummary, Checkout, CommitId, Fact, Landing, Merge, MergeState, Merges,
     NotesIndex, Overlap, OwnWork, Plan, Pulls, RefName, Reviewee, SinceReview, Stacks, Status,
-    TaskNotes, Tried, WorktreeId,
+    TaskNotes, TrialOutcome, WorktreeId,
 };
 
 /// The cause of each failed job, by the sentence that says what could not be read.
@@ -38,7 +38,7 @@ pub(crate) struct RepoFacts {
     pub stacks: Option<Arc<Stacks>>,
     pub overlaps: Arc<Vec<Overlap>>,
     /// For each overlap, the latest trial merge.
-    pub trials: Arc<BTreeMap<[WorktreeId; 2], Tried>>,
+    pub trials: Arc<BTreeMap<[WorktreeId; 2], TrialOutcome>>,
     /// With nothing left out. It stands until the next one is made.
     pub plan: Option<Arc<Plan>>,
     pub plan_memo: SharedPlanMemo,
@@ -108,11 +108,11 @@ impl RepoFacts {
     }
 
     /// None until its files are read, and while they cannot be.
-    pub fn contender(&self, checkout: &Checkout) -> Option<Contender> {
+    pub fn contender(&self, checkout: &Checkout) -> Option<MergeSide> {
         let known = self.worktrees.get(&checkout.id).filter(|_| checkout.is_readable())?;
         let files = known.uncommitted.as_ref().filter(|_| known.status.ready().is_some())?;
         let uncommitted = (!files.is_empty()).then(|| (checkout.clone(), files.clone()));
-        Some(Contender { head: files.head.clone(), uncommitted })
+        Some(MergeSide { head: files.head.clone(), uncommitted })
     }
 
     /// While a new verdict is awaited, the work last found stands.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use super::Facts;
-use crate::model::{Home, RepoId, Session, WorktreeId};
+use crate::model::{RepoId, Session, TaskRef, WorktreeId};
 
 #[derive(Default, PartialEq)]
 pub(super) struct Settled {
@@ -19,13 +19,13 @@ impl Settled {
         let mut settled = Self::default();
         for (id, repo) in &facts.repositories {
             for checkout in repo.checkouts() {
-                let notes = repo.notes_index.current.get(&Home::of(checkout));
+                let notes = repo.notes_index.current.get(&TaskRef::of(checkout));
                 if let Some(at) = notes.and_then(|notes| notes.annotation.settled_at) {
                     settled.by_worktree.insert(checkout.id.clone(), at);
                 }
             }
             for notes in &repo.task_notes {
-                if let Home::Branch(name) = &notes.label.home
+                if let TaskRef::Branch(name) = &notes.identity.home
                     && let Some(at) = notes.annotation.settled_at
                 {
                     let branches = settled.by_branch.entry(*id).or_default();

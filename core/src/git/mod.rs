@@ -27,9 +27,9 @@ pub(crate) mod status;
 mod task_times;
 mod trial;
 
-pub(crate) use at_risk_work::{Inventory, read_at_risk_work};
+pub(crate) use at_risk_work::{AtRiskReport, read_at_risk_work};
 pub(crate) use collisions::{
-    ConflictMemo, ConflictRequest, Contender, read_collisions, try_overlaps,
+    ConflictMemo, ConflictRequest, MergeSide, read_collisions, try_overlaps,
 };
 pub(crate) use history::base_history::read_base_history;
 pub(crate) use history::pushed::read_pushed;
@@ -40,8 +40,8 @@ pub(crate) use merges::{MergeMemo, MergeRequest, Tip, read_merges};
 pub use open::discover::locate;
 pub(crate) use open::discover::{checkout_holding, repository_of_checkout};
 pub(crate) use outline::{Outline, read_outline};
-pub(crate) use plan::{Candidate, Conditions, PlanRequest, SharedPlanMemo, read_plan};
-pub(crate) use since_review::{Present, ReviewCase, read_since_review};
+pub(crate) use plan::{Candidate, MergeConditions, PlanRequest, SharedPlanMemo, read_plan};
+pub(crate) use since_review::{CurrentWork, ReviewCase, read_since_review};
 pub(crate) use stamps::ObjectsStamp;
 pub(crate) use status::filters::LfsMemo;
 pub(crate) use status::read_status;

@@ -7,7 +7,7 @@ use super::patch::Patch;
 use super::stacks::{StackMemo, StackRequest, read_start};
 use super::{display_path, object_id, open};
 use crate::error::JobResult;
-use crate::model::{CommitId, Home};
+use crate::model::{CommitId, TaskRef};
 
 #[derive(Debug, Default)]
 pub(crate) struct Outline {
@@ -17,16 +17,16 @@ pub(crate) struct Outline {
 
 pub(crate) fn read_outline(
     request: &StackRequest,
-    home: &Home,
+    task_ref: &TaskRef,
     tip: &CommitId,
     memo: &mut StackMemo,
     interrupt: &AtomicBool,
 ) -> JobResult<Outline> {
-    let start = read_start(request, home, Some(tip), None, memo, interrupt)?;
+    let start = read_start(request, task_ref, Some(tip), None, memo, interrupt)?;
     if start.commit == start.head {
         return Ok(Outline::default());
     }
-    let is_base = home.branch().is_some_and(|branch| request.refs.is_base(branch));
+    let is_base = task_ref.branch().is_some_and(|branch| request.refs.is_base(branch));
     let bases = request.refs.bases.iter().filter(|_| !is_base);
     let bases: Vec<_> = bases.map(|(_, tip)| tip.clone()).collect();
     let commits = read_task_commits(&request.location, &start, &bases, interrupt)?;

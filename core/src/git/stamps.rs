@@ -10,9 +10,9 @@ use super::ref_store::RefStore;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct ObjectsStamp {
     /// Changes when a pack or another object store arrives or goes.
-    pub(super) supply: u64,
+    pub(super) packs: u64,
     /// Changes with what gives a commit other parents or content than its id stands for.
-    pub(super) shape: u64,
+    pub(super) history_overrides: u64,
 }
 
 impl ObjectsStamp {
@@ -20,28 +20,28 @@ impl ObjectsStamp {
         let common = repo.common_dir();
         let mut stores = vec![common.join("objects")];
         stores.extend(repo.objects.store_ref().alternate_db_paths().unwrap_or_default());
-        let mut supply = Digest::default();
+        let mut packs = Digest::default();
         for store in stores {
-            supply.add(store.as_os_str().as_encoded_bytes());
+            packs.add(store.as_os_str().as_encoded_bytes());
             let files = store.join("pack").read_dir().into_iter().flatten().flatten();
             let mut names: Vec<_> = files.map(|file| file.file_name()).collect();
             // Git writes a pack's index last.
             names.retain(|name| name.as_encoded_bytes().ends_with(b".idx"));
             names.sort();
             for name in names {
-                supply.add(name.as_encoded_bytes());
+                packs.add(name.as_encoded_bytes());
             }
         }
 
-        let mut shape = Digest::default();
-        shape.add_file(&common.join("shallow"));
-        shape.add_file(&common.join("info/grafts"));
+        let mut history_overrides = Digest::default();
+        history_overrides.add_file(&common.join("shallow"));
+        history_overrides.add_file(&common.join("info/grafts"));
         let replacements = RefStore::of(repo).list("refs/replace/").unwrap_or_default();
         for (name, id) in replacements.into_iter().flatten() {
-            shape.add(name.full().as_bytes());
-            shape.add(id.as_bytes());
+            history_overrides.add(name.full().as_bytes());
+            history_overrides.add(id.as_bytes());
         }
-        Self { supply: supply.finish(), shape: shape.finish() }
+        Self { packs: packs.finish(), history_overrides: history_overrides.finish() }
     }
 }
 

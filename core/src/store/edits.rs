@@ -9,7 +9,9 @@ use super::tables::row::run;
 use super::tables::{
     annotations, comments, dismissals, marks, notices, registrations, settings, task_notes,
 };
-use crate::model::{Annotation, Change, Edit, Home, RefName, Reviewed, Target, TargetOwner};
+use crate::model::{
+    Annotation, Change, Edit, PackedBaseline, RefName, Target, TargetOwner, TaskRef,
+};
 
 pub(super) fn apply(
     connection: &Connection,
@@ -87,7 +89,7 @@ fn annotate(
             // Only an approval can expire.
             let covered = target.changes.as_deref().filter(|_| change.is_approval());
             annotation.review_head = target.head.clone();
-            annotation.review_changes = covered.map(Reviewed::pack);
+            annotation.review_changes = covered.map(PackedBaseline::pack);
         }
         Ok::<_, StoreError>(annotation)
     };
@@ -100,8 +102,8 @@ fn annotate(
         }
         TargetOwner::Task(key) => {
             // An alias that was given to the branch's name would hide this one.
-            if let (Change::Alias(_), Home::Branch(name)) = (change, &key.label.home)
-                && key.lineage.is_some()
+            if let (Change::Alias(_), TaskRef::Branch(name)) = (change, &key.identity.task_ref)
+                && key.reflog.is_some()
             {
                 registrations::alias_branch(connection, key.repo, name, "")?;
             }

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, params};
 
 use super::tables::row::run;
-use super::tables::task_notes::{TaskNotesHeader, delete, exists, headers, relabel};
+use super::tables::task_notes::{TaskNotesHeader, delete, exists, headers, set_identity};
 use super::tables::{annotations, comments, marks};
 use super::{StoreError, exchange};
 use crate::model::{Annotation, Rekey, TaskNotesId};
@@ -19,7 +19,7 @@ pub(super) fn rekey(
 ) -> Result<(), StoreError> {
     for rekey in rekeys {
         match rekey {
-            Rekey::Relabel(id, label) => relabel(connection, *id, label, now)?,
+            Rekey::SetIdentity(id, identity) => set_identity(connection, *id, identity, now)?,
             Rekey::End(id) => run(
                 connection,
                 "UPDATE notebooks SET ended_at = coalesce(ended_at, ?) WHERE id = ?",
@@ -51,8 +51,8 @@ fn merge(connection: &Connection, from: TaskNotesId, into: TaskNotesId) -> Resul
 
 /// A notebook goes with its marks only if nothing was ever written in it.
 fn drop_old_marks(connection: &Connection, now: Timestamp) -> Result<(), StoreError> {
-    for TaskNotesHeader { id, label, .. } in headers(connection)? {
-        if label.ended_at.is_none_or(|at| now.duration_since(at) < MARKS_KEPT) {
+    for TaskNotesHeader { id, identity, .. } in headers(connection)? {
+        if identity.ended_at.is_none_or(|at| now.duration_since(at) < MARKS_KEPT) {
             continue;
         }
         let is_unwritten = annotations::load_one(connection, &id)? == Annotation::default()

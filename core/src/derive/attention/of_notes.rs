@@ -7,12 +7,12 @@ const UNCOMPARED: &str = "Its changes cannot be compared with those you reviewed
 
 pub(in crate::derive) fn of_notes(repo: &Repository) -> Vec<Item> {
     let mut items = Vec::new();
-    for (home, notes) in &repo.notes_index.current {
+    for (task_ref, notes) in &repo.notes_index.current {
         let annotation = &notes.annotation;
-        let task = repo.task_at(home);
+        let task = repo.task_at(task_ref);
         let (subject, branch) = match &task {
             Some(TaskId::Worktree(id)) => (Subject::Worktree(id.clone()), None),
-            _ => (Subject::Repository(repo.id), home.branch().cloned()),
+            _ => (Subject::Repository(repo.id), task_ref.branch().cloned()),
         };
         let at = annotation.review_set_at;
         let item = match (marked(annotation), task.and_then(|task| repo.expired_review(&task))) {

@@ -47,10 +47,10 @@ impl AtRiskWork {
     }
 }
 
-pub(crate) struct Inventory {
+pub(crate) struct AtRiskReport {
     pub at_risk: Option<AtRiskWork>,
     /// It has commits off its HEAD, so making or deleting any branch can change the answer.
-    pub rests_on_branches: bool,
+    pub depends_on_branches: bool,
 }
 
 /// `ignored` are relative to the worktree, and the folders among them end in a slash.
@@ -60,7 +60,7 @@ pub(crate) fn read_at_risk_work(
     bases: &[(RefName, CommitId)],
     ignored: &[String],
     interrupt: &AtomicBool,
-) -> JobResult<Inventory> {
+) -> JobResult<AtRiskReport> {
     let repo = open::open_checkout(location, checkout)?.repo;
     let root = &checkout.real_path;
     let at_risk = if repositories::any_in(&repo.git_dir().join("modules"), interrupt)? {
@@ -71,14 +71,14 @@ pub(crate) fn read_at_risk_work(
         ways_out::mount_in(root)?.map(AtRiskWork::Mount)
     };
     if at_risk.is_some() {
-        return Ok(Inventory { at_risk, rests_on_branches: false });
+        return Ok(AtRiskReport { at_risk, depends_on_branches: false });
     }
     let store = RefStore::of(&repo);
     let own_targets = store.own_targets(repo.git_dir())?;
     let trail = Trail::of(&store.head_log(repo.git_dir())?, checkout.detached, &store)?;
-    let rests_on_branches = !own_targets.is_empty() || !trail.left.is_empty();
+    let depends_on_branches = !own_targets.is_empty() || !trail.left.is_empty();
     let mut at_risk = None;
-    if rests_on_branches {
+    if depends_on_branches {
         at_risk = held_commits(&repo, own_targets, trail, checkout, bases, interrupt)?;
     }
     for folder in ignored.iter().filter_map(|entry| entry.strip_suffix('/')) {
@@ -86,7 +86,7 @@ pub(crate) fn read_at_risk_work(
             at_risk = Some(AtRiskWork::InnerRepository);
         }
     }
-    Ok(Inventory { at_risk, rests_on_branches })
+    Ok(AtRiskReport { at_risk, depends_on_branches })
 }
 
 fn held_commits(

@@ -24,13 +24,13 @@ const MAX_THREADS: usize = 8;
 
 /// What to show of a task. One memo serves one of these.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Showing {
+pub(crate) struct FilesRequest {
     pub scope: Scope,
     pub ignores_whitespace: bool,
     /// A path, to leave out every other file.
     pub only: Option<String>,
     /// Once the files' lines take this many bytes, further files come without theirs.
-    pub room_for_lines: usize,
+    pub max_diff_bytes: usize,
 }
 
 #[derive(Default)]
@@ -58,7 +58,7 @@ pub(crate) struct ReadFiles {
 
 pub(crate) fn read_changed_files(
     source: &ChangeSource,
-    showing: &Showing,
+    showing: &FilesRequest,
     comments: &[Comment],
     memo: &mut FilesMemo,
     interrupt: &AtomicBool,
@@ -114,7 +114,7 @@ pub(crate) fn read_changed_files(
             marks: item.marks,
             is_conflicted: item.shown.new.is_conflicted(),
             ignores_whitespace: showing.ignores_whitespace,
-            has_lines: taken.load(Ordering::Relaxed) < showing.room_for_lines,
+            has_lines: taken.load(Ordering::Relaxed) < showing.max_diff_bytes,
         };
         let mut file = view.file();
         file.markable.committed = committed.as_ref().map(|it| Box::new(it.markable.clone()));

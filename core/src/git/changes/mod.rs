@@ -31,7 +31,7 @@ use gix::bstr::{BStr, ByteSlice};
 pub(crate) use comments::read_commented_file;
 pub(crate) use commits::read_task_commits;
 pub(super) use content::Loader;
-pub(crate) use files::{FilesMemo, ReadFiles, Showing, read_changed_files};
+pub(crate) use files::{FilesMemo, FilesRequest, ReadFiles, read_changed_files};
 pub(crate) use summary::{SummaryMemo, read_summary, summarize_commit, summarize_from};
 pub(crate) use view::diff_texts;
 

@@ -14,7 +14,7 @@ use crate::error::JobResult;
 use crate::git::display_path;
 use crate::git::stacks::{StackMemo, StackRequest, read_start};
 use crate::model::{
-    ChangeSummary, ChangeTotals, CommitId, FileDigest, Home, Location, Marks, Seen, Start,
+    ChangeSummary, ChangeTotals, CommitId, FileDigest, Location, Marks, Seen, Start, TaskRef,
 };
 
 #[derive(Default)]
@@ -103,12 +103,13 @@ pub(crate) fn read_summary(
 /// For `tip` as if it were all of the task.
 pub(crate) fn summarize_commit(
     request: &StackRequest,
-    home: &Home,
+    task_ref: &TaskRef,
     tip: &CommitId,
     marks: Option<&Arc<Marks>>,
     interrupt: &AtomicBool,
 ) -> JobResult<ChangeSummary> {
-    let start = read_start(request, home, Some(tip), None, &mut StackMemo::default(), interrupt)?;
+    let start =
+        read_start(request, task_ref, Some(tip), None, &mut StackMemo::default(), interrupt)?;
     let source = ChangeSource {
         marks: marks.cloned(),
         ..ChangeSource::of_commits(&request.location, start)

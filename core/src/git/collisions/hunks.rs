@@ -7,7 +7,7 @@ use gix::diff::blob::InternedInput;
 use gix::merge::blob::builtin_driver::text::{Conflict, Merge};
 
 use super::working_tree::WorkingTree;
-use super::{Contender, merge};
+use super::{MergeSide, merge};
 use crate::error::JobResult;
 use crate::git::changes::diff_texts;
 use crate::git::display_path;
@@ -21,7 +21,7 @@ const MAX_BYTES: usize = 64 << 20;
 /// With `shared`, only the conflicts that concern those paths.
 pub(crate) fn read_collisions(
     location: &Location,
-    sides: [&Contender; 2],
+    sides: [&MergeSide; 2],
     names: [&str; 2],
     shared: Option<&[String]>,
     interrupt: &AtomicBool,

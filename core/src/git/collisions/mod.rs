@@ -13,21 +13,21 @@ use super::history::History;
 use super::open::Opened;
 use super::status::Uncommitted;
 use super::trial::{Merged, ancestor_of, open_for_merging};
-use super::{Conditions, object_ids};
+use super::{MergeConditions, object_ids};
 use crate::error::{JobError, JobResult};
-use crate::model::{Checkout, CommitId, Location, Overlap, Tried, WorktreeId};
+use crate::model::{Checkout, CommitId, Location, Overlap, TrialOutcome, WorktreeId};
 pub(crate) use hunks::read_collisions;
 use working_tree::WorkingTree;
 
 /// One side of a trial merge.
 #[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Contender {
+pub(crate) struct MergeSide {
     /// None on an unborn branch.
     pub head: Option<CommitId>,
     pub uncommitted: Option<(Checkout, Arc<Uncommitted>)>,
 }
 
-impl Contender {
+impl MergeSide {
     /// The parents of its next commit, which are two in mid-merge.
     fn commits(&self) -> Vec<&CommitId> {
         let merging = self.uncommitted.as_ref().and_then(|(checkout, _)| checkout.merging.as_ref());
@@ -40,30 +40,30 @@ pub(crate) struct ConflictRequest {
     pub location: Location,
     pub overlaps: Arc<Vec<Overlap>>,
     /// Those that the overlaps name, as far as they can be read.
-    pub contenders: BTreeMap<WorktreeId, Contender>,
-    pub conditions: Conditions,
+    pub merge_sides: BTreeMap<WorktreeId, MergeSide>,
+    pub conditions: MergeConditions,
 }
 
 #[derive(Default)]
 pub(crate) struct ConflictMemo {
-    conditions: Option<Conditions>,
+    conditions: Option<MergeConditions>,
     trials: BTreeMap<[WorktreeId; 2], Remembered>,
     /// How many trials were made.
     count: u64,
 }
 
 struct Remembered {
-    sides: [Contender; 2],
+    sides: [MergeSide; 2],
     paths: Vec<String>,
     /// An edit to a file that the two do not share leaves these as they were.
     trees: Option<[ObjectId; 2]>,
-    tried: Tried,
+    tried: TrialOutcome,
     number: u64,
 }
 
 impl ConflictMemo {
     /// The latest result for each pair, which may be for an earlier state of it.
-    pub fn results(&self) -> BTreeMap<[WorktreeId; 2], Tried> {
+    pub fn results(&self) -> BTreeMap<[WorktreeId; 2], TrialOutcome> {
         self.trials.iter().map(|(pair, known)| (pair.clone(), known.tried.clone())).collect()
     }
 }
@@ -83,7 +83,7 @@ pub(crate) fn try_overlaps(
         if let Some(known) = known.as_mut().filter(|_| is_stale) {
             (known.paths, known.trees) = (Vec::new(), None);
         }
-        let sides = overlap.worktrees.each_ref().map(|id| request.contenders.get(id));
+        let sides = overlap.worktrees.each_ref().map(|id| request.merge_sides.get(id));
         if let [Some(first), Some(second)] = sides
             && known.as_ref().is_none_or(|known| {
                 known.sides.each_ref() != [first, second] || known.paths != overlap.paths
@@ -105,7 +105,7 @@ pub(crate) fn try_overlaps(
             return false;
         }
         let known = memo.trials.get(&overlap.worktrees).filter(|known| {
-            known.sides.each_ref().map(Contender::commits) == sides.map(Contender::commits)
+            known.sides.each_ref().map(MergeSide::commits) == sides.map(MergeSide::commits)
                 && known.paths == overlap.paths
         });
         let outcome = match &mut arena {
@@ -114,7 +114,7 @@ pub(crate) fn try_overlaps(
         };
         let (trees, tried) = match outcome {
             Ok((trees, tried)) => (Some(trees), tried),
-            Err(JobError(cause)) => (None, Tried::Unknown(cause)),
+            Err(JobError(cause)) => (None, TrialOutcome::Unknown(cause)),
         };
         memo.count += 1;
         let (sides, paths) = (sides.map(Clone::clone), overlap.paths.clone());
@@ -140,9 +140,9 @@ impl<'a> Arena<'a> {
     fn try_pair(
         &mut self,
         overlap: &'a Overlap,
-        sides: [&Contender; 2],
+        sides: [&MergeSide; 2],
         known: Option<&Remembered>,
-    ) -> JobResult<([ObjectId; 2], Tried)> {
+    ) -> JobResult<([ObjectId; 2], TrialOutcome)> {
         if let Some(folder) = overlap.paths.iter().find(|path| path.ends_with('/')) {
             return Err(JobError(format!("Both hold the untracked folder {folder}")));
         }
@@ -159,18 +159,18 @@ impl<'a> Arena<'a> {
         let trees = [tree(0)?, tree(1)?];
         let mut merged = merge(&self.opened.repo, sides, trees)?;
         if let Some(doubt) = merged.driver_doubt(&self.opened.merge_drivers)? {
-            return Ok((trees, Tried::Unknown(doubt)));
+            return Ok((trees, TrialOutcome::Unknown(doubt)));
         }
         let involved = merged.involved_paths(|_| true);
         let conflicts = overlap.paths.iter().filter(|path| involved.contains(*path));
-        Ok((trees, Tried::Conflicts(conflicts.cloned().collect())))
+        Ok((trees, TrialOutcome::Conflicts(conflicts.cloned().collect())))
     }
 
     /// Built once, with the files that it shares with any other worktree.
     fn tree(
         &mut self,
         id: &'a WorktreeId,
-        side: &Contender,
+        side: &MergeSide,
         paths: &[String],
     ) -> JobResult<ObjectId> {
         let tree = self.trees.entry(id).or_insert_with(|| {
@@ -186,7 +186,7 @@ impl<'a> Arena<'a> {
 
 fn merge<'r>(
     repo: &'r gix::Repository,
-    sides: [&Contender; 2],
+    sides: [&MergeSide; 2],
     [ours, theirs]: [ObjectId; 2],
 ) -> JobResult<Merged<'r>> {
     let ancestor = match sides.map(|side| side.head.as_ref()) {

@@ -8,7 +8,7 @@ use gix::bstr::BString;
 use gix::objs::Write;
 use gix::objs::tree::EntryKind;
 
-use super::Contender;
+use super::MergeSide;
 use crate::error::{JobError, JobResult};
 use crate::git::changes::Loader;
 use crate::git::status::Side;
@@ -31,7 +31,7 @@ impl WorkingTree {
     pub fn build(
         repo: &gix::Repository,
         location: &Location,
-        side: &Contender,
+        side: &MergeSide,
         wanted: Option<&BTreeSet<&str>>,
         interrupt: &AtomicBool,
     ) -> JobResult<Self> {

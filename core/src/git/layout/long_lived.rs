@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use crate::git::ref_store::RefStore;
-use crate::model::{Home, Lineage, Parentage, Refs};
+use crate::model::{CreatedFrom, Refs, TaskRef, TaskReflog};
 
 const NAMES: [&str; 16] = [
     "main",
@@ -30,16 +30,19 @@ const FOLDERS: [&str; 5] = ["release", "releases", "stable", "support", "maint"]
 pub(super) fn mark(
     repo: &gix::Repository,
     store: &RefStore,
-    lineages: &BTreeMap<Home, Arc<Lineage>>,
+    task_reflogs: &BTreeMap<TaskRef, Arc<TaskReflog>>,
     refs: &mut Refs,
 ) {
     let remote_heads = refs
         .remotes
         .iter()
         .filter_map(|remote| store.symbolic_target(&format!("refs/remotes/{}/HEAD", remote.name)));
-    let first_branches = lineages.iter().filter_map(|(home, lineage)| {
-        let source = lineage.origin.as_ref()?.source;
-        home.branch().filter(|_| matches!(source, Parentage::Unborn | Parentage::Clone)).cloned()
+    let first_branches = task_reflogs.iter().filter_map(|(task_ref, reflog)| {
+        let source = reflog.creation.as_ref()?.source;
+        task_ref
+            .branch()
+            .filter(|_| matches!(source, CreatedFrom::Unborn | CreatedFrom::Clone))
+            .cloned()
     });
     let mut defaults: HashSet<_> = (remote_heads.chain(first_branches))
         .chain(refs.bases.iter().map(|(name, _)| name.clone()))

@@ -2,8 +2,8 @@
 
 mod base;
 pub(super) mod checkouts;
-mod lineages;
 mod long_lived;
+mod task_reflogs;
 mod upstream;
 
 use std::collections::{BTreeMap, HashMap};
@@ -16,8 +16,8 @@ use super::stamps::{self, ObjectsStamp};
 use super::{commit_id, modified_at, object_id, open};
 use crate::error::JobResult;
 use crate::model::{
-    Branch, Checkout, DamagedRef, Distance, FileStamp, Home, Lineage, Refs, Registration, Upstream,
-    WorktreeId,
+    Branch, Checkout, DamagedRef, Distance, FileStamp, Refs, Registration, TaskRef, TaskReflog,
+    Upstream, WorktreeId,
 };
 use upstream::{Upstreams, remotes};
 
@@ -29,7 +29,7 @@ pub(crate) struct Layout {
     pub objects: ObjectsStamp,
     /// Changes with the repository's configuration, and its own excludes and attributes.
     pub rules_stamp: u64,
-    pub lineages: Arc<BTreeMap<Home, Arc<Lineage>>>,
+    pub task_reflogs: Arc<BTreeMap<TaskRef, Arc<TaskReflog>>>,
 }
 
 pub(crate) fn read_layout(
@@ -46,7 +46,8 @@ pub(crate) fn read_layout(
     refs.remotes = remotes(&repo);
     link_upstreams(&repo, &store, &mut refs);
     // A graft, a replacement or a deeper clone changes the counts between the same two commits.
-    let reusable = previous.filter(|previous| previous.objects.shape == objects.shape);
+    let reusable =
+        previous.filter(|previous| previous.objects.history_overrides == objects.history_overrides);
     measure_distances(&repo, &mut refs.branches, reusable.map(|it| &*it.refs), interrupt)?;
     refs.bases = base::choose(&repo, &refs, registration.chosen_base.as_ref());
 
@@ -58,9 +59,9 @@ pub(crate) fn read_layout(
     }
     let rules_stamp = stamps::rules(&repo, checkouts.iter().map(|(_, git_dir)| git_dir.as_path()));
     let mut layout = Layout { objects, rules_stamp, ..Default::default() };
-    layout.lineages =
-        Arc::new(lineages::read(&store, &refs, &checkouts, &registration.noted_worktrees));
-    long_lived::mark(&repo, &store, &layout.lineages, &mut refs);
+    layout.task_reflogs =
+        Arc::new(task_reflogs::read(&store, &refs, &checkouts, &registration.noted_worktrees));
+    long_lived::mark(&repo, &store, &layout.task_reflogs, &mut refs);
     for (checkout, git_dir) in checkouts {
         // Each worktree has a FETCH_HEAD of its own.
         refs.fetched_at = refs.fetched_at.max(modified_at(&git_dir.join("FETCH_HEAD")));

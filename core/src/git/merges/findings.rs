@@ -40,9 +40,9 @@ impl Findings {
         {
             (self.objects, self.known) = stored;
         }
-        if self.objects.shape != objects.shape {
+        if self.objects.history_overrides != objects.history_overrides {
             self.known.clear();
-        } else if self.objects.supply != objects.supply {
+        } else if self.objects.packs != objects.packs {
             self.known.retain(|_, finding| !finding.ground.awaits_objects());
         }
         self.objects = objects;

@@ -138,7 +138,7 @@ impl MergeMemo {
         let (mut held, mut earlier_tips) = (Merges::default(), HashSet::new());
         if let Some(last) = self.round.take() {
             round.interrupted = last.interrupted;
-            if last.request.objects.shape != request.objects.shape {
+            if last.request.objects.history_overrides != request.objects.history_overrides {
                 self.footprints = Footprints::default();
             }
             if last.request.objects == request.objects {

@@ -60,12 +60,12 @@ fn a_restart_remembers_unless_told_to_forget_or_history_changes_shape() {
     let restart = || MergeMemo::new(&sandbox.data_dir(), RepoId(1));
     let whole = finish(&request, &mut restart());
     assert_eq!(slice(&request, &mut restart()), whole);
-    request.objects.supply += 1;
+    request.objects.packs += 1;
     assert_eq!(slice(&request, &mut restart()), whole);
     let mut forgetful = restart();
     forgetful.forget();
     assert_eq!(slice(&request, &mut forgetful).judged.len(), 1);
-    request.objects.shape += 1;
+    request.objects.history_overrides += 1;
     assert_eq!(slice(&request, &mut restart()).judged.len(), 1);
 }
 
@@ -82,7 +82,7 @@ fn an_unknown_holds_until_objects_arrive() {
     assert_eq!(first_state(&request), MergeState::Unknown);
     std::fs::rename(sandbox.scratch("blob"), &file).unwrap();
     assert_eq!(first_state(&request), MergeState::Unknown);
-    request.objects.supply += 1;
+    request.objects.packs += 1;
     assert_eq!(first_state(&request), MergeState::Unmerged);
 }
 

@@ -7,13 +7,13 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use gix::ObjectId;
 
 use super::simulator::Studied;
-use super::{Conditions, PlanRequest};
+use super::{MergeConditions, PlanRequest};
 use crate::model::Plan;
 
 #[derive(Default)]
 pub(super) struct PlanMemo {
     /// The commit that the plans began at.
-    pub holds_for: Option<(ObjectId, Conditions)>,
+    pub holds_for: Option<(ObjectId, MergeConditions)>,
     pub studied: HashMap<ObjectId, Arc<Studied>>,
     pub pairs: HashMap<[ObjectId; 2], Pairing>,
     pub last: Option<(PlanRequest, Arc<Plan>)>,

@@ -35,7 +35,7 @@ pub(crate) struct PlanRequest {
     pub candidates: Vec<Candidate>,
     pub left_out: Vec<RefName>,
     pub omitted: Vec<RefName>,
-    pub conditions: Conditions,
+    pub conditions: MergeConditions,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -50,7 +50,7 @@ pub(crate) struct Candidate {
 
 /// What, besides the commits, the result of a merge depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Conditions {
+pub(crate) struct MergeConditions {
     pub objects: ObjectsStamp,
     pub rules: u64,
     pub rescans: u64,

@@ -18,7 +18,7 @@ use jiff::Timestamp;
 use super::open::format::RefFormat;
 use super::ref_name;
 use crate::error::{JobError, JobResult};
-use crate::model::{DamagedRef, Home, RefName};
+use crate::model::{DamagedRef, RefName, TaskRef};
 
 pub(super) use mend::mend_opened;
 
@@ -151,14 +151,14 @@ impl<'repo> RefStore<'repo> {
     }
 
     /// The log of a branch, or that of a detached worktree's HEAD.
-    pub fn log_of(&self, home: &Home) -> JobResult<Vec<LogEntry>> {
+    pub fn log_of(&self, task_ref: &TaskRef) -> JobResult<Vec<LogEntry>> {
         let common_dir = self.repo.common_dir();
-        match home {
-            Home::Branch(name) => self.log(name),
-            Home::Detached(Some(name)) => {
+        match task_ref {
+            TaskRef::Branch(name) => self.log(name),
+            TaskRef::Detached(Some(name)) => {
                 self.head_log(&common_dir.join("worktrees").join(&**name))
             }
-            Home::Detached(None) | Home::Repository => self.head_log(common_dir),
+            TaskRef::Detached(None) | TaskRef::Repository => self.head_log(common_dir),
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::git::patch::Patch;
 use crate::git::ref_store::RefStore;
 use crate::git::reflog::Action;
 use crate::git::{commit_id, display_path, object_id};
-use crate::model::{Baseline, ChangeSummary, Home, Start};
+use crate::model::{Baseline, ChangeSummary, Start, TaskRef};
 
 pub(super) struct LaterWork {
     /// The last commit that was made on the branch, and where the task then began.
@@ -24,12 +24,12 @@ pub(super) struct LaterWork {
 
 impl LaterWork {
     /// None if there are no such paths, or the log does not go back to the review.
-    pub fn of(review: &Comparison, home: &Home) -> JobResult<Option<Self>> {
+    pub fn of(review: &Comparison, task_ref: &TaskRef) -> JobResult<Option<Self>> {
         let Comparison { repo, then, now, .. } = *review;
         let Some(reviewed) = then.head.as_ref().filter(|_| then.start != now.start.commit) else {
             return Ok(None);
         };
-        let (reviewed, log) = (object_id(reviewed)?, RefStore::of(repo).log_of(home)?);
+        let (reviewed, log) = (object_id(reviewed)?, RefStore::of(repo).log_of(task_ref)?);
         let Some(at) = log.iter().rposition(|entry| entry.new == reviewed) else { return Ok(None) };
         let mut history = History::new(repo, review.interrupt);
         let (mut made, mut paths, mut last) = (HashSet::new(), BTreeSet::new(), reviewed);

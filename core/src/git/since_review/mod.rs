@@ -18,8 +18,8 @@ use super::stamps::Digest;
 use super::{display_path, object_id, open};
 use crate::error::{JobError, JobResult};
 use crate::model::{
-    Baseline, ChangeSummary, CommitId, Drift, FileDigest, Home, Location, Marks, Reviewed,
-    SinceReview, Start,
+    Baseline, ChangeSummary, CommitId, Drift, FileDigest, Location, Marks, PackedBaseline,
+    SinceReview, Start, TaskRef,
 };
 use comparison::{Comparison, short};
 use later_work::LaterWork;
@@ -27,17 +27,17 @@ use later_work::LaterWork;
 /// One review, and the work as it is now.
 #[derive(Clone, PartialEq)]
 pub(crate) struct ReviewCase {
-    pub home: Home,
+    pub task_ref: TaskRef,
     pub reviewed_head: Option<CommitId>,
     /// Without it, what was reviewed is what `reviewed_head` holds.
-    pub reviewed: Option<Reviewed>,
-    pub present: Present,
+    pub reviewed: Option<PackedBaseline>,
+    pub present: CurrentWork,
     /// Commits count as changes even once they are part of the start, as on the base itself.
     pub counts_landed: bool,
 }
 
 #[derive(Clone, PartialEq)]
-pub(crate) enum Present {
+pub(crate) enum CurrentWork {
     Worktree(ChangeSummary),
     Tip(CommitId, Arc<Marks>),
     /// With the reason.
@@ -51,17 +51,18 @@ pub(crate) fn read_since_review(
     interrupt: &AtomicBool,
 ) -> JobResult<SinceReview> {
     let StackRequest { location, refs, .. } = request;
-    let summarize = |tip, marks| summarize_commit(request, &case.home, tip, marks, interrupt);
+    let summarize = |tip, marks| summarize_commit(request, &case.task_ref, tip, marks, interrupt);
     let now = match &case.present {
-        Present::Worktree(summary) => summary.clone(),
-        Present::Tip(tip, marks) => summarize(tip, Some(marks))?,
-        Present::Unreadable(cause) => return Err(JobError::new(cause)),
+        CurrentWork::Worktree(summary) => summary.clone(),
+        CurrentWork::Tip(tip, marks) => summarize(tip, Some(marks))?,
+        CurrentWork::Unreadable(cause) => return Err(JobError::new(cause)),
     };
-    let unseen_files = matches!(case.present, Present::Tip(..)).then_some(now.totals.unseen_files);
+    let unseen_files =
+        matches!(case.present, CurrentWork::Tip(..)).then_some(now.totals.unseen_files);
     let since =
         |drift, digest| SinceReview { reviewed_at: None, drift: Some(drift), digest, unseen_files };
-    let stored = case.reviewed.as_ref().and_then(Reviewed::unpack);
-    let is_untouched = matches!(case.present, Present::Tip(..))
+    let stored = case.reviewed.as_ref().and_then(PackedBaseline::unpack);
+    let is_untouched = matches!(case.present, CurrentWork::Tip(..))
         && case.reviewed_head == now.start.head
         && stored.as_ref().is_none_or(|then| then.is_committed);
     let nothing = since(Drift { commits: 0, files: 0 }, 0);
@@ -86,7 +87,7 @@ pub(crate) fn read_since_review(
         let both = differing.entry(path).or_default();
         *both = both.wrapping_add(change);
     }
-    if let Some(later) = LaterWork::of(&comparison, &case.home)? {
+    if let Some(later) = LaterWork::of(&comparison, &case.task_ref)? {
         let last = summarize_from(location, later.start.clone(), interrupt)?;
         differing.extend(later.landed_unreviewed(&comparison, &last)?);
     }

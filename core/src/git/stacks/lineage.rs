@@ -13,7 +13,7 @@ use crate::git::history::History;
 use crate::git::merges::MergeMemo;
 use crate::git::ref_store::RefStore;
 use crate::git::{ObjectsStamp, commit_id, object_ids};
-use crate::model::{AboveLanded, Branch, CommitId, Home, Merge, RefName, Refs};
+use crate::model::{AboveLanded, Branch, CommitId, Merge, RefName, Refs, TaskRef};
 
 /// Answers about commits that are no branch's tip any more are dropped once there are this many.
 const SPARE_ANSWERS: usize = 256;
@@ -98,7 +98,7 @@ impl<'a> Lineage<'a> {
         known.1.clone()
     }
 
-    pub fn origin_of(&mut self, home: &Home) -> Arc<Origin> {
+    pub fn origin_of(&mut self, home: &TaskRef) -> Arc<Origin> {
         match home.branch().and_then(|name| self.request.refs.branch(name)) {
             Some(branch) => self.origin(branch),
             None => Arc::new(Origin::of(None, &self.ref_store.log_of(home).unwrap_or_default())),

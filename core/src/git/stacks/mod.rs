@@ -17,7 +17,7 @@ use super::ObjectsStamp;
 use super::trial::open_for_merging;
 use crate::error::{JobError, JobResult};
 use crate::model::{
-    CommitId, Home, Location, Merge, MergeState, RefName, Refs, Stacks, Start, WorktreeId,
+    CommitId, Location, Merge, MergeState, RefName, Refs, Stacks, Start, TaskRef, WorktreeId,
 };
 use lineage::Lineage;
 
@@ -30,14 +30,14 @@ pub(crate) struct StackRequest {
     pub heads: Vec<WorktreeHead>,
     pub landed_tips: Arc<[CommitId]>,
     /// The branch that the user chose to compare a task with.
-    pub chosen: BTreeMap<Home, RefName>,
+    pub chosen: BTreeMap<TaskRef, RefName>,
     pub objects: ObjectsStamp,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct WorktreeHead {
     pub worktree: WorktreeId,
-    pub home: Home,
+    pub home: TaskRef,
     pub commit: Option<CommitId>,
     pub merging: Option<CommitId>,
     pub verdict: Option<Arc<Merge>>,
@@ -77,7 +77,7 @@ pub(crate) fn read_stacks(
 
 pub(crate) fn read_start(
     request: &StackRequest,
-    home: &Home,
+    home: &TaskRef,
     head: Option<&CommitId>,
     merging: Option<&CommitId>,
     memo: &mut StackMemo,

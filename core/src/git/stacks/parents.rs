@@ -74,7 +74,7 @@ impl<'a> Lineage<'a> {
         }
         let local = named.and_then(|named| match named.name.is_local() {
             true => Some(named),
-            false => refs.local_twin(&named.name).filter(|twin| !twin.is_long_lived),
+            false => refs.local_branch_for(&named.name).filter(|twin| !twin.is_long_lived),
         });
         if let Some(local) = local
             && self.could_be_parent(local, child)?

@@ -12,10 +12,10 @@ use super::start::Candidate;
 use crate::error::JobResult;
 use crate::git::history::SKEW_SECONDS;
 use crate::git::object_id;
-use crate::model::{Branch, Home};
+use crate::model::{Branch, TaskRef};
 
 impl<'a> Lineage<'a> {
-    pub fn shared_starts(&mut self, home: &Home, head: ObjectId) -> JobResult<Vec<Candidate>> {
+    pub fn shared_starts(&mut self, home: &TaskRef, head: ObjectId) -> JobResult<Vec<Candidate>> {
         let refs = &self.request.refs;
         let own_branch = home.branch().and_then(|name| refs.branch(name));
         let origin = self.origin_of(home);

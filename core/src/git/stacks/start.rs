@@ -9,7 +9,7 @@ use super::lineage::Lineage;
 use crate::error::JobResult;
 use crate::git::patch::Patch;
 use crate::git::{commit_id, object_id};
-use crate::model::{AboveLanded, Branch, ChangeSize, CommitId, Home, RefName, Start};
+use crate::model::{AboveLanded, Branch, ChangeSize, CommitId, RefName, Start, TaskRef};
 
 /// A commit, and the ref that it is the merge base with.
 pub(super) type Candidate = (ObjectId, Option<RefName>);
@@ -18,7 +18,7 @@ impl<'a> Lineage<'a> {
     /// `merging` is what a stopped merge brings in.
     pub fn start(
         &mut self,
-        home: &Home,
+        home: &TaskRef,
         head: Option<&CommitId>,
         merging: Option<&CommitId>,
     ) -> JobResult<Start> {
@@ -56,7 +56,7 @@ impl<'a> Lineage<'a> {
     /// `ends` are its head, and what a stopped merge brings in.
     fn not_its_own(
         &mut self,
-        home: &Home,
+        home: &TaskRef,
         tip: &CommitId,
         ends: &[ObjectId],
     ) -> JobResult<Vec<Candidate>> {

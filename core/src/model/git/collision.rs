@@ -6,7 +6,7 @@ use crate::model::{FileDiff, WorktreeId};
 
 /// The result of a trial merge of two worktrees.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Tried {
+pub(crate) enum TrialOutcome {
     /// Those of the shared paths that conflict, which may be none.
     Conflicts(Vec<String>),
     Unknown(String),

@@ -59,7 +59,7 @@ impl Refs {
             .collect();
         self.branches.iter().filter(move |branch| {
             let is_own_copy =
-                || self.local_twin(&branch.name).is_some_and(|local| local.tip == branch.tip);
+                || self.local_branch_for(&branch.name).is_some_and(|local| local.tip == branch.tip);
             !branch.name.is_local() && !tracked.contains(&branch.name) && !is_own_copy()
         })
     }
@@ -73,7 +73,7 @@ impl Refs {
         matches.max_by_key(|(remote, _)| remote.name.len())
     }
 
-    pub(crate) fn local_twin(&self, remote_tracking: &RefName) -> Option<&Branch> {
+    pub(crate) fn local_branch_for(&self, remote_tracking: &RefName) -> Option<&Branch> {
         self.branch(&RefName::new(format!("refs/heads/{}", self.on_remote(remote_tracking)?.1)))
     }
 

@@ -10,7 +10,7 @@ use super::limits::{
 };
 use crate::Error;
 use crate::model::{
-    Change, CommitId, ItemId, LastKnown, PastReview, Review, Reviewed, checked_alias, within,
+    Change, CommitId, ItemId, LastKnown, PackedBaseline, PastReview, Review, checked_alias, within,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -25,7 +25,7 @@ pub struct Annotation {
     pub checklist: Vec<ChecklistItem>,
     pub updated_at: Option<Timestamp>,
     pub(crate) review_head: Option<CommitId>,
-    pub(crate) review_changes: Option<Reviewed>,
+    pub(crate) review_changes: Option<PackedBaseline>,
     /// When it was last marked reviewed or complete, whatever it is marked now.
     pub(crate) settled_at: Option<Timestamp>,
     pub(crate) last_known: LastKnown,

@@ -27,9 +27,9 @@ impl Baseline {
 
 /// A [`Baseline`] as it is stored. Most are never needed again, and so stay packed.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Reviewed(pub Arc<[u8]>);
+pub(crate) struct PackedBaseline(pub Arc<[u8]>);
 
-impl Reviewed {
+impl PackedBaseline {
     const VERSION: u8 = 1;
 
     pub fn pack(baseline: &Baseline) -> Self {

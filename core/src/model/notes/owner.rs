@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Annotation, Checkout, Comment, FormerId, Home, Label, Lineage, RepoId, SessionId, TaskId,
-    TaskKey, TaskNotes,
+    Annotation, Checkout, Comment, FormerId, RepoId, SessionId, TaskId, TaskIdentity, TaskKey,
+    TaskNotes, TaskRef, TaskReflog,
 };
 
 /// Anything that can have notes.
@@ -29,16 +29,16 @@ pub struct FormerNotes {
     pub comments: Arc<[Comment]>,
     /// When repobs first missed it.
     pub ended_at: Option<Timestamp>,
-    pub(crate) label: Label,
+    pub(crate) identity: TaskIdentity,
 }
 
 /// A repository's notebooks, sorted by the tasks that it has now.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct NotesIndex {
-    pub current: BTreeMap<Home, Arc<TaskNotes>>,
+    pub current: BTreeMap<TaskRef, Arc<TaskNotes>>,
     /// The latest first.
     pub former: Vec<FormerNotes>,
-    pub lineages: Arc<BTreeMap<Home, Arc<Lineage>>>,
+    pub task_reflogs: Arc<BTreeMap<TaskRef, Arc<TaskReflog>>>,
 }
 
 impl NotesIndex {
@@ -46,23 +46,23 @@ impl NotesIndex {
     pub fn key<'a>(
         &self,
         repo: RepoId,
-        home: Home,
+        task_ref: TaskRef,
         checkouts: impl IntoIterator<Item = &'a Checkout>,
     ) -> TaskKey {
-        let name = match &home {
-            Home::Repository => String::new(),
-            Home::Branch(name) => name.short().to_owned(),
-            Home::Detached(_) => {
-                let own = checkouts.into_iter().find(|one| Home::detached(&one.id) == home);
+        let name = match &task_ref {
+            TaskRef::Repository => String::new(),
+            TaskRef::Branch(name) => name.short().to_owned(),
+            TaskRef::Detached(_) => {
+                let own = checkouts.into_iter().find(|one| TaskRef::detached(&one.id) == task_ref);
                 own.map(|checkout| checkout.name.clone()).unwrap_or_default()
             }
         };
-        let lineage = self.lineages.get(&home).cloned().unwrap_or_default();
+        let reflog = self.task_reflogs.get(&task_ref).cloned().unwrap_or_default();
         TaskKey {
             repo,
-            notes: self.current.get(&home).map(|notes| notes.id),
-            label: Arc::new(Label::of(home, name, &lineage)),
-            lineage: Some(lineage),
+            notes: self.current.get(&task_ref).map(|notes| notes.id),
+            identity: Arc::new(TaskIdentity::of(task_ref, name, &reflog)),
+            reflog: Some(reflog),
         }
     }
 }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{CommitId, Reviewed};
+use crate::model::{CommitId, PackedBaseline};
 
 #[derive(
     Clone,
@@ -45,6 +45,6 @@ pub struct PastReview {
     pub(super) review: Review,
     pub(super) set_at: Option<Timestamp>,
     pub(super) head: Option<CommitId>,
-    pub(super) changes: Option<Reviewed>,
+    pub(super) changes: Option<PackedBaseline>,
     pub(super) settled_at: Option<Timestamp>,
 }

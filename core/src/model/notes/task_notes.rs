@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::model::{Annotation, Comment, Label, Lineage, RefName, RepoId, TaskNotesId};
+use crate::model::{Annotation, Comment, RefName, RepoId, TaskIdentity, TaskNotesId, TaskReflog};
 
 /// What has been seen of each file, in hashes.
 pub(crate) type Marks = BTreeMap<String, Arc<[u8]>>;
@@ -14,8 +14,8 @@ pub(crate) type Marks = BTreeMap<String, Arc<[u8]>>;
 pub(crate) struct TaskNotes {
     pub id: TaskNotesId,
     pub repo: RepoId,
-    pub label: Label,
-    pub labelled_at: Timestamp,
+    pub identity: TaskIdentity,
+    pub identified_at: Timestamp,
     pub annotation: Arc<Annotation>,
     /// The branch that the user chose to compare the task with.
     pub compared_with: Option<RefName>,
@@ -31,32 +31,37 @@ pub struct TaskKey {
     pub(crate) repo: RepoId,
     /// None if nothing had been written yet.
     pub(crate) notes: Option<TaskNotesId>,
-    pub(crate) label: Arc<Label>,
+    pub(crate) identity: Arc<TaskIdentity>,
     /// None for former notes.
-    pub(crate) lineage: Option<Arc<Lineage>>,
+    pub(crate) reflog: Option<Arc<TaskReflog>>,
 }
 
 impl TaskKey {
     pub fn name(&self) -> &str {
-        &self.label.name
+        &self.identity.name
     }
 
     pub(crate) fn is_same_task(&self, other: &Self) -> bool {
         match (self.notes, other.notes) {
             (Some(own), Some(others)) => own == others,
-            _ => self.repo == other.repo && (self.bears(&other.label) || other.bears(&self.label)),
+            _ => {
+                self.repo == other.repo
+                    && (self.has_identity(&other.identity) || other.has_identity(&self.identity))
+            }
         }
     }
 
-    pub(crate) fn bears(&self, label: &Label) -> bool {
-        self.lineage.as_ref().is_some_and(|own| label.likeness(&self.label.home, own).is_some())
+    pub(crate) fn has_identity(&self, identity: &TaskIdentity) -> bool {
+        self.reflog
+            .as_ref()
+            .is_some_and(|own| identity.match_with(&self.identity.task_ref, own).is_some())
     }
 }
 
 /// What the stored notebooks should learn from Git.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Rekey {
-    Relabel(TaskNotesId, Label),
+    SetIdentity(TaskNotesId, TaskIdentity),
     End(TaskNotesId),
     /// Two prove to be about one task, as after an import.
     Merge {

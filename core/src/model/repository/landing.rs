@@ -2,7 +2,7 @@
 
 use crate::model::{
     ConflictSide, Counts, Merge, Overlap, Parent, RefName, Repository, Restack, StepOutcome,
-    TaskId, Tried, WorktreeId,
+    TaskId, TrialOutcome, WorktreeId,
 };
 
 impl Repository {
@@ -78,8 +78,8 @@ impl Repository {
     /// Those of its paths that conflict. None until a merge was tried, and if it could not be.
     pub fn conflicts(&self, overlap: &Overlap) -> Option<&[String]> {
         match self.trials.get(&overlap.worktrees)? {
-            Tried::Conflicts(paths) => Some(paths),
-            Tried::Unknown(_) => None,
+            TrialOutcome::Conflicts(paths) => Some(paths),
+            TrialOutcome::Unknown(_) => None,
         }
     }
 
@@ -88,9 +88,11 @@ impl Repository {
         self.overlaps.iter().filter_map(move |overlap| {
             let worktree = overlap.other(id)?;
             match self.trials.get(&overlap.worktrees)? {
-                Tried::Conflicts(paths) if paths.is_empty() => None,
-                Tried::Conflicts(paths) => Some(ConflictSide { worktree, paths, doubt: None }),
-                Tried::Unknown(why) => {
+                TrialOutcome::Conflicts(paths) if paths.is_empty() => None,
+                TrialOutcome::Conflicts(paths) => {
+                    Some(ConflictSide { worktree, paths, doubt: None })
+                }
+                TrialOutcome::Unknown(why) => {
                     Some(ConflictSide { worktree, paths: &overlap.paths, doubt: Some(why) })
                 }
             }

@@ -17,9 +17,9 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::model::{
-    BaseHistory, Branch, ChangeSummary, Checkout, Counts, Fact, Home, Location, Merge, NotesIndex,
+    BaseHistory, Branch, ChangeSummary, Checkout, Counts, Fact, Location, Merge, NotesIndex,
     Overlap, Plan, PullRequest, Pulls, RefName, Refs, Removal, RepoId, Reviewee, SinceReview,
-    Stacks, Status, Tried, WorktreeId,
+    Stacks, Status, TaskRef, TrialOutcome, WorktreeId,
 };
 use crate::paths::PathKey;
 
@@ -35,7 +35,7 @@ pub struct Registration {
     /// Where it was before it was located again.
     pub(crate) former_paths: Vec<PathBuf>,
     /// The worktrees that got notes while they were detached.
-    pub(crate) noted_worktrees: BTreeSet<Home>,
+    pub(crate) noted_worktrees: BTreeSet<TaskRef>,
 }
 
 impl Registration {
@@ -64,7 +64,7 @@ pub struct Repository {
     pub pulls: Option<Fact<Arc<Pulls>>>,
     pub(crate) merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
 
-    pub(crate) trials: Arc<BTreeMap<[WorktreeId; 2], Tried>>,
+    pub(crate) trials: Arc<BTreeMap<[WorktreeId; 2], TrialOutcome>>,
     /// Where its linked worktrees are or have been.
     pub(crate) worktree_paths: Arc<HashSet<PathKey>>,
     pub(crate) plan: Option<Arc<Plan>>,

@@ -3,24 +3,24 @@
 use std::sync::Arc;
 
 use crate::model::{
-    Annotation, Change, Comment, Edit, FormerId, FormerNotes, Home, LastKnown, Owner, RefName,
-    Repository, Session, Snapshot, Target, TargetOwner, TaskId, TaskKey,
+    Annotation, Change, Comment, Edit, FormerId, FormerNotes, LastKnown, Owner, RefName,
+    Repository, Session, Snapshot, Target, TargetOwner, TaskId, TaskKey, TaskRef,
 };
 
 impl Repository {
     /// The notes on the repository itself.
     pub fn annotation(&self) -> &Arc<Annotation> {
-        self.annotation_at(&Home::Repository)
+        self.annotation_at(&TaskRef::Repository)
     }
 
     /// None if there is no such task.
     pub fn task_annotation(&self, task: &TaskId) -> Option<&Arc<Annotation>> {
-        Some(self.annotation_at(&self.home(task)?))
+        Some(self.annotation_at(&self.task_ref(task)?))
     }
 
     /// The tasks that have notes, marks or comments.
     pub fn noted_tasks(&self) -> impl Iterator<Item = TaskId> {
-        self.notes_index.current.keys().filter_map(|home| self.task_at(home))
+        self.notes_index.current.keys().filter_map(|task_ref| self.task_at(task_ref))
     }
 
     /// The latest first.
@@ -30,7 +30,8 @@ impl Repository {
 
     /// Oldest first.
     pub fn comments(&self, task: &TaskId) -> &[Comment] {
-        let notes = self.home(task).and_then(|home| self.notes_index.current.get(&home));
+        let notes =
+            self.task_ref(task).and_then(|task_ref| self.notes_index.current.get(&task_ref));
         notes.map_or(&[], |notes| &notes.comments)
     }
 
@@ -40,13 +41,13 @@ impl Repository {
 
     /// The branch that the user chose to compare the task with. It may be gone.
     pub fn compared_with(&self, task: &TaskId) -> Option<&RefName> {
-        self.notes_index.current.get(&self.home(task)?)?.compared_with.as_ref()
+        self.notes_index.current.get(&self.task_ref(task)?)?.compared_with.as_ref()
     }
 
     /// No branch returns to the automatic choice. None for the task's own branch, which would hide
     /// all its commits.
     pub fn compare_with(&self, task: &TaskId, branch: Option<&RefName>) -> Option<Edit> {
-        let is_own = branch.is_some() && self.home(task)?.branch() == branch;
+        let is_own = branch.is_some() && self.task_ref(task)?.branch() == branch;
         (!is_own).then_some(Edit::CompareWith(self.task_key(task)?, branch.cloned()))
     }
 
@@ -56,36 +57,40 @@ impl Repository {
     }
 
     pub(crate) fn task_key(&self, task: &TaskId) -> Option<TaskKey> {
-        Some(self.key_at(self.home(task)?))
+        Some(self.key_at(self.task_ref(task)?))
     }
 
-    pub(crate) fn task_at(&self, home: &Home) -> Option<TaskId> {
-        match home {
-            Home::Repository => None,
-            Home::Branch(name) => Some(self.task_of(name)),
-            Home::Detached(_) => {
-                let own = self.worktrees.iter().find(|one| Home::of(&one.checkout) == *home)?;
+    pub(crate) fn task_at(&self, task_ref: &TaskRef) -> Option<TaskId> {
+        match task_ref {
+            TaskRef::Repository => None,
+            TaskRef::Branch(name) => Some(self.task_of(name)),
+            TaskRef::Detached(_) => {
+                let own =
+                    self.worktrees.iter().find(|one| TaskRef::of(&one.checkout) == *task_ref)?;
                 Some(TaskId::Worktree(own.checkout.id.clone()))
             }
         }
     }
 
-    pub(crate) fn home(&self, task: &TaskId) -> Option<Home> {
+    pub(crate) fn task_ref(&self, task: &TaskId) -> Option<TaskRef> {
         match task {
-            TaskId::Worktree(id) => Some(Home::of(&self.worktree(id)?.checkout)),
-            TaskId::Branch(..) => Some(Home::Branch(self.task_branch(task)?.name.clone())),
+            TaskId::Worktree(id) => Some(TaskRef::of(&self.worktree(id)?.checkout)),
+            TaskId::Branch(..) => Some(TaskRef::Branch(self.task_branch(task)?.name.clone())),
         }
     }
 
-    fn annotation_at(&self, home: &Home) -> &Arc<Annotation> {
-        self.notes_index.current.get(home).map_or(Annotation::blank(), |notes| &notes.annotation)
+    fn annotation_at(&self, task_ref: &TaskRef) -> &Arc<Annotation> {
+        self.notes_index
+            .current
+            .get(task_ref)
+            .map_or(Annotation::blank(), |notes| &notes.annotation)
     }
 
-    fn key_at(&self, home: Home) -> TaskKey {
+    fn key_at(&self, task_ref: TaskRef) -> TaskKey {
         let mut key =
-            self.notes_index.key(self.id, home, self.worktrees.iter().map(|it| &it.checkout));
-        if key.label.home == Home::Repository {
-            Arc::make_mut(&mut key.label).name = self.registration.name();
+            self.notes_index.key(self.id, task_ref, self.worktrees.iter().map(|it| &it.checkout));
+        if key.identity.task_ref == TaskRef::Repository {
+            Arc::make_mut(&mut key.identity).name = self.registration.name();
         }
         key
     }
@@ -121,10 +126,10 @@ impl Snapshot {
         let target = match owner {
             Owner::Session(id) => self.target(self.session(id)?),
             Owner::Task(task) => self.repository(task.repo())?.task_target(task)?,
-            Owner::Repository(id) => plain(self.repository(*id)?.key_at(Home::Repository)),
+            Owner::Repository(id) => plain(self.repository(*id)?.key_at(TaskRef::Repository)),
             Owner::Former(repo, id) => {
-                let label = self.repository(*repo)?.former(*id)?.label.clone().into();
-                plain(TaskKey { repo: *repo, notes: Some(id.0), label, lineage: None })
+                let identity = self.repository(*repo)?.former(*id)?.identity.clone().into();
+                plain(TaskKey { repo: *repo, notes: Some(id.0), identity, reflog: None })
             }
         };
         Some(Edit::Annotate(target, change))

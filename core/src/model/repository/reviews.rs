@@ -33,7 +33,7 @@ impl Repository {
     }
 
     fn since_review(&self, task: &TaskId) -> Option<&SinceReview> {
-        let notes = self.notes_index.current.get(&self.home(task)?)?;
+        let notes = self.notes_index.current.get(&self.task_ref(task)?)?;
         let since = self.reviews.get(&Reviewee::Task(notes.id))?;
         since.is_about(&notes.annotation).then_some(since)
     }

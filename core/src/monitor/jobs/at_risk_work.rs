@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::derive::{Facts, Held};
 use crate::error::{JobError, JobResult};
-use crate::git::{Inventory, read_at_risk_work};
+use crate::git::{AtRiskReport, read_at_risk_work};
 use crate::model::{Checkout, CommitId, FileStamp, Location, RefName, Refs, WorktreeId};
 use crate::monitor::job::{
     About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, replaced,
@@ -27,7 +27,7 @@ pub(in crate::monitor) struct Input {
 impl Job for AtRisk {
     type Input = Input;
     type Memory = ();
-    type Output = Inventory;
+    type Output = AtRiskReport;
 
     const LANE: Lane = Lane::Verdicts;
     const ON_ERROR: OnError = OnError::InResult;
@@ -84,9 +84,9 @@ impl Job for AtRisk {
         };
         if let Some(worktree) = context.facts.worktree_mut(&self.0) {
             context.has_changed = replaced(&mut worktree.held, held);
-            if let Ok(Inventory { rests_on_branches, .. }) = outcome {
+            if let Ok(AtRiskReport { depends_on_branches, .. }) = outcome {
                 context.has_changed |=
-                    replaced(&mut worktree.held_rests_on_branches, rests_on_branches);
+                    replaced(&mut worktree.held_rests_on_branches, depends_on_branches);
             }
         }
     }

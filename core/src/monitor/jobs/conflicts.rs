@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::error::{JobError, JobResult};
 use crate::git::{ConflictMemo, ConflictRequest, try_overlaps};
-use crate::model::{Overlap, RepoId, Tried, WorktreeId};
+use crate::model::{Overlap, RepoId, TrialOutcome, WorktreeId};
 use crate::monitor::job::{
     About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, replaced,
 };
@@ -13,7 +13,7 @@ use crate::monitor::job::{
 pub(super) struct Conflicts(pub RepoId);
 
 pub(super) struct Trials {
-    results: BTreeMap<[WorktreeId; 2], Tried>,
+    results: BTreeMap<[WorktreeId; 2], TrialOutcome>,
     is_complete: bool,
 }
 
@@ -37,11 +37,11 @@ impl Job for Conflicts {
         let layout = repo.layout.ready()?;
         let named: BTreeSet<_> = repo.overlaps.iter().flat_map(|one| &one.worktrees).collect();
         let checkouts = layout.checkouts.iter().filter(|checkout| named.contains(&checkout.id));
-        let contenders = checkouts.filter_map(|one| Some((one.id.clone(), repo.contender(one)?)));
+        let merge_sides = checkouts.filter_map(|one| Some((one.id.clone(), repo.contender(one)?)));
         Some(ConflictRequest {
             location: facts.registration(self.0)?.location.clone(),
             overlaps: repo.overlaps.clone(),
-            contenders: contenders.collect(),
+            merge_sides: merge_sides.collect(),
             conditions: facts.merge_conditions(layout),
         })
     }
@@ -68,7 +68,7 @@ impl Job for Conflicts {
         for Overlap { worktrees, .. } in repo.overlaps.iter() {
             let unreadable = worktrees.iter().find_map(|id| repo.worktrees.get(id)?.status.error());
             if let Some(cause) = failure.as_deref().or(unreadable) {
-                results.insert(worktrees.clone(), Tried::Unknown(cause.to_owned()));
+                results.insert(worktrees.clone(), TrialOutcome::Unknown(cause.to_owned()));
             }
         }
         context.has_changed = replaced(&mut repo.trials, Arc::new(results));

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use crate::error::JobResult;
 use crate::git::{JournalRequest, read_landings};
-use crate::model::{Home, Landing, MergeState, RepoId};
+use crate::model::{Landing, MergeState, RepoId, TaskRef};
 use crate::monitor::job::{
     About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, replaced,
 };
@@ -33,9 +33,9 @@ impl Job for Landed {
         // A branch that was only ever pointed at someone else's commit has no history of its own.
         let mut worked_on: Vec<_> = merged
             .filter_map(|(name, merge)| {
-                let lineage = layout.lineages.get(&Home::Branch(name.clone()))?;
-                let has_moved = lineage.entries.len() > usize::from(lineage.origin.is_some());
-                has_moved.then(|| (name, merge, lineage.entries[0].at))
+                let reflog = layout.task_reflogs.get(&TaskRef::Branch(name.clone()))?;
+                let has_moved = reflog.entries.len() > usize::from(reflog.creation.is_some());
+                has_moved.then(|| (name, merge, reflog.entries[0].at))
             })
             .collect();
         if !worked_on.is_empty() {

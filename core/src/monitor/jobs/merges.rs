@@ -7,7 +7,7 @@ use crate::derive::Facts;
 use crate::error::{JobError, JobResult};
 use crate::git::{MergeMemo, MergeRequest, ObjectsStamp, Tip, read_merges};
 use crate::model::{
-    self, CommitId, Home, Lineage, Location, Merge, MergeState, RefName, Refs, RepoId,
+    self, CommitId, Location, Merge, MergeState, RefName, Refs, RepoId, TaskRef, TaskReflog,
 };
 use crate::monitor::job::{
     About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, replaced,
@@ -20,7 +20,7 @@ pub(in crate::monitor) struct Input {
     location: Location,
     refs: Arc<Refs>,
     checked_out: BTreeSet<(Option<RefName>, CommitId)>,
-    lineages: Arc<BTreeMap<Home, Arc<Lineage>>>,
+    task_reflogs: Arc<BTreeMap<TaskRef, Arc<TaskReflog>>>,
     landed_tips: Arc<[CommitId]>,
     objects: ObjectsStamp,
     rescans: u64,
@@ -53,7 +53,7 @@ impl Job for Merges {
             location: facts.registration(self.0)?.location.clone(),
             refs: layout.refs.clone(),
             checked_out: checked_out.collect(),
-            lineages: layout.lineages.clone(),
+            task_reflogs: layout.task_reflogs.clone(),
             landed_tips: facts.landed_tips(self.0),
             objects: layout.objects,
             rescans: facts.rescans,
@@ -97,8 +97,9 @@ impl Job for Merges {
 impl Input {
     fn tips(&self) -> Vec<Tip> {
         let tip = |(branch, commit): (Option<RefName>, CommitId), is_checked_out| {
-            let lineage = branch.clone().and_then(|name| self.lineages.get(&Home::Branch(name)));
-            let log_entries = lineage.map_or(0, |lineage| lineage.entries.len());
+            let reflog =
+                branch.clone().and_then(|name| self.task_reflogs.get(&TaskRef::Branch(name)));
+            let log_entries = reflog.map_or(0, |reflog| reflog.entries.len());
             Tip { branch, commit, is_checked_out, log_entries }
         };
         let local = self.refs.branches.iter().filter(|branch| branch.name.is_local());

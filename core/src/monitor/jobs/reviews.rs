@@ -9,8 +9,8 @@ use jiff::Timestamp;
 use crate::derive::{Facts, RepoFacts};
 use crate::error::{JobError, JobResult};
 use crate::git::stacks::StackRequest;
-use crate::git::{Present, ReviewCase, read_since_review};
-use crate::model::{Annotation, Checkout, Home, Operation, Refs, RepoId, Reviewee, SinceReview};
+use crate::git::{CurrentWork, ReviewCase, read_since_review};
+use crate::model::{Annotation, Checkout, Operation, Refs, RepoId, Reviewee, SinceReview, TaskRef};
 use crate::monitor::job::{
     About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, replaced,
 };
@@ -110,13 +110,13 @@ impl Reviews {
 fn of_tasks(repo: &RepoFacts, refs: &Refs) -> impl Iterator<Item = (Reviewee, Case)> {
     let approved =
         repo.notes_index.current.iter().filter(|(_, it)| it.annotation.review.is_approval());
-    approved.filter_map(|(home, notes)| {
+    approved.filter_map(|(task_ref, notes)| {
         let mut checkouts = repo.checkouts().iter().filter(|checkout| !checkout.missing);
-        let case = match (checkouts.find(|checkout| Home::of(checkout) == *home), home) {
+        let case = match (checkouts.find(|checkout| TaskRef::of(checkout) == *task_ref), task_ref) {
             (Some(checkout), _) => in_worktree(&notes.annotation, checkout, repo)?,
-            (None, Home::Branch(name)) => {
+            (None, TaskRef::Branch(name)) => {
                 let tip = refs.branch(name)?.tip.clone();
-                case(&notes.annotation, home, Present::Tip(tip, notes.marks.clone()))
+                case(&notes.annotation, task_ref, CurrentWork::Tip(tip, notes.marks.clone()))
             }
             (None, _) => return None,
         };
@@ -129,15 +129,15 @@ fn in_worktree(annotation: &Annotation, checkout: &Checkout, repo: &RepoFacts) -
     let is_apart = matches!(checkout.operation, Some(Operation::Rebase | Operation::Bisect));
     let changes = &repo.worktrees.get(&checkout.id).filter(|_| !is_apart)?.changes;
     let present = match repo.status(checkout).error().or(changes.error()) {
-        Some(cause) => Present::Unreadable(cause.to_owned()),
-        None => Present::Worktree(changes.ready()?.clone()),
+        Some(cause) => CurrentWork::Unreadable(cause.to_owned()),
+        None => CurrentWork::Worktree(changes.ready()?.clone()),
     };
-    Some(case(annotation, &Home::of(checkout), present))
+    Some(case(annotation, &TaskRef::of(checkout), present))
 }
 
-fn case(annotation: &Annotation, home: &Home, present: Present) -> Case {
+fn case(annotation: &Annotation, task_ref: &TaskRef, present: CurrentWork) -> Case {
     let case = ReviewCase {
-        home: home.clone(),
+        task_ref: task_ref.clone(),
         reviewed_head: annotation.review_head.clone(),
         reviewed: annotation.review_changes.clone(),
         present,

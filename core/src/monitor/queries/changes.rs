@@ -10,14 +10,14 @@ use super::edited::EditedFiles;
 use crate::Error;
 use crate::error::{JobError, JobResult};
 use crate::git::changes::{
-    ChangeSource, FilesMemo, ReadFiles, Showing, read_changed_files, read_task_commits,
+    ChangeSource, FilesMemo, FilesRequest, ReadFiles, read_changed_files, read_task_commits,
 };
 use crate::git::stacks::{StackMemo, StackRequest, read_start};
 use crate::git::status::Uncommitted;
 use crate::git::{LfsMemo, read_status, read_task_times};
 use crate::model::{
-    ChangedFile, Changes, Checkout, Comment, Commit, CommitId, Fact, Home, Marks, Revision, Scope,
-    Start, TaskId, TaskKey,
+    ChangedFile, Changes, Checkout, Comment, Commit, CommitId, Fact, Marks, Revision, Scope, Start,
+    TaskId, TaskKey, TaskRef,
 };
 use crate::monitor::Query;
 use crate::monitor::job::{JobFacts, RunContext};
@@ -29,17 +29,17 @@ const ROOM_FOR_LINES: usize = 64 << 20;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ChangesRequest {
     task: TaskId,
-    showing: Showing,
+    showing: FilesRequest,
 }
 
 impl ChangesRequest {
     /// Files come with their lines until those take 64 MiB.
     pub fn new(task: TaskId, scope: Scope) -> Self {
-        let showing = Showing {
+        let showing = FilesRequest {
             scope,
             ignores_whitespace: false,
             only: None,
-            room_for_lines: ROOM_FOR_LINES,
+            max_diff_bytes: ROOM_FOR_LINES,
         };
         Self { task, showing }
     }
@@ -56,12 +56,12 @@ impl ChangesRequest {
     }
 
     pub fn without_lines(mut self) -> Self {
-        self.showing.room_for_lines = 0;
+        self.showing.max_diff_bytes = 0;
         self
     }
 
     pub fn with_every_line(mut self) -> Self {
-        self.showing.room_for_lines = usize::MAX;
+        self.showing.max_diff_bytes = usize::MAX;
         self
     }
 }
@@ -76,7 +76,7 @@ impl Query<Arc<Changes>> {
 #[derive(Clone, PartialEq)]
 pub(in crate::monitor) struct Input {
     stacks: StackRequest,
-    home: Home,
+    home: TaskRef,
     end: End,
     start: Option<Start>,
     key: TaskKey,
@@ -141,7 +141,7 @@ impl QuerySpec for ChangesRequest {
         let start = || repo.stacks.as_ref()?.starts.get(self.task.worktree()?)?.clone().ok();
         Some(Ok(Input {
             stacks: facts.stack_request(self.task.repo())?,
-            home: repo.home(&self.task)?,
+            home: repo.task_ref(&self.task)?,
             end,
             start: start(),
             key: facts.task_key(&self.task)?,

@@ -3,7 +3,7 @@
 use crate::Error;
 use crate::derive::RepoFacts;
 use crate::error::JobError;
-use crate::git::{Contender, read_collisions};
+use crate::git::{MergeSide, read_collisions};
 use crate::model::{Collision, Location, TaskId};
 use crate::monitor::Query;
 use crate::monitor::job::{JobFacts, RunContext};
@@ -22,7 +22,7 @@ struct Colliding([TaskId; 2]);
 #[derive(Clone, PartialEq)]
 struct Input {
     location: Location,
-    sides: [Contender; 2],
+    sides: [MergeSide; 2],
     names: [String; 2],
     shared: Option<Vec<String>>,
 }
@@ -68,12 +68,12 @@ impl QuerySpec for Colliding {
     }
 }
 
-fn contender(repo: &RepoFacts, task: &TaskId) -> Option<Contender> {
+fn contender(repo: &RepoFacts, task: &TaskId) -> Option<MergeSide> {
     match task {
         TaskId::Worktree(id) => repo.contender(repo.checkouts().iter().find(|one| one.id == *id)?),
         TaskId::Branch(_, name) => {
             let tip = &repo.layout.ready()?.refs.branch(name)?.tip;
-            Some(Contender { head: Some(tip.clone()), uncommitted: None })
+            Some(MergeSide { head: Some(tip.clone()), uncommitted: None })
         }
     }
 }

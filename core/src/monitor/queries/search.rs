@@ -110,7 +110,7 @@ impl Input {
             else {
                 return false;
             };
-            let Some(home) = repo.home(task) else { continue };
+            let Some(home) = repo.task_ref(task) else { continue };
             let outline = read_outline(request, &home, &extent.0, memo, &run.interrupt);
             if run.interrupt.load(Ordering::Relaxed) {
                 return false;
@@ -123,7 +123,7 @@ impl Input {
     }
 
     fn in_task(&self, words: &Words, repo: &Repository, task: &TaskId) -> Option<Hit> {
-        let (mut tally, home) = (words.tally(), repo.home(task)?);
+        let (mut tally, home) = (words.tally(), repo.task_ref(task)?);
         let folder = repo.task_worktree(task).map(|worktree| &worktree.checkout.name);
         tally.read(SearchField::Name, home.branch().map(|branch| branch.short()));
         tally.read(SearchField::Name, folder.filter(|name| **name != repo.name));

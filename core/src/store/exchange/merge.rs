@@ -12,8 +12,8 @@ use super::document::{BranchAlias, Document, Entry, Written};
 use super::hex::Hex;
 use crate::Error;
 use crate::model::{
-    Annotation, ChecklistItem, ItemId, LastKnown, Location, RefName, RepoId, Review, Reviewed,
-    SessionId, checked_alias,
+    Annotation, ChecklistItem, ItemId, LastKnown, Location, PackedBaseline, RefName, RepoId,
+    Review, SessionId, checked_alias,
 };
 use crate::paths::PathKey;
 use crate::store::StoreError;
@@ -150,7 +150,8 @@ fn add_fields(own: &mut Annotation, entry: &Written) {
         own.review = entry.review;
         own.review_set_at = annotations::review_time(entry.review_set_at, entry.updated_at);
         own.review_head = entry.review_head.clone();
-        own.review_changes = entry.review_changes.as_ref().map(|Hex(it)| Reviewed(it[..].into()));
+        own.review_changes =
+            entry.review_changes.as_ref().map(|Hex(it)| PackedBaseline(it[..].into()));
         own.settled_at = annotations::review_time(entry.settled_at, entry.updated_at);
     }
     let tags = entry.tags.iter().map(|tag| tag.trim()).filter(|tag| !tag.is_empty());

@@ -14,8 +14,8 @@ use super::hex::Hex;
 use super::merge::{self, Clones};
 use crate::Error;
 use crate::model::{
-    Annotation, Comment, CommentId, Home, Label, Location, RandomId, RefName, ReflogFingerprint,
-    TaskNotesId,
+    Annotation, Comment, CommentId, Location, RandomId, RefName, ReflogFingerprint, TaskIdentity,
+    TaskNotesId, TaskRef,
 };
 use crate::store::StoreError;
 use crate::store::tables::task_notes::{self, TaskNotesHeader};
@@ -31,9 +31,12 @@ pub(super) struct Entry {
     #[serde(default)]
     name: String,
     /// Hashes of reflog entries, as text since many readers of JSON round large numbers.
-    birth: Option<Hex<[u8; 8]>>,
-    landmark: Option<Hex<[u8; 8]>>,
-    landmark_at: Option<Timestamp>,
+    #[serde(rename = "birth")]
+    first_entry: Option<Hex<[u8; 8]>>,
+    #[serde(rename = "landmark")]
+    last_entry: Option<Hex<[u8; 8]>>,
+    #[serde(rename = "landmark_at")]
+    last_entry_at: Option<Timestamp>,
     ended_at: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     compared_with: Option<String>,
@@ -62,7 +65,7 @@ struct Remark {
 impl Entry {
     pub fn of(
         connection: &Connection,
-        TaskNotesHeader { id, label, compared_with, .. }: TaskNotesHeader,
+        TaskNotesHeader { id, identity, compared_with, .. }: TaskNotesHeader,
         location: &Location,
     ) -> Result<Self, StoreError> {
         let remark = |comment: Comment| Remark {
@@ -80,12 +83,12 @@ impl Entry {
             id: id.0.to_string(),
             repository: location.path.clone(),
             git_dir: location.common_dir.clone(),
-            about: label.home.to_string(),
-            name: label.name,
-            birth: label.birth.map(|hash| Hex(hash.to_be_bytes())),
-            landmark: label.landmark.map(|landmark| Hex(landmark.hash.to_be_bytes())),
-            landmark_at: label.landmark.map(|landmark| landmark.at),
-            ended_at: label.ended_at,
+            about: identity.task_ref.to_string(),
+            name: identity.name,
+            first_entry: identity.first_entry.map(|hash| Hex(hash.to_be_bytes())),
+            last_entry: identity.last_entry.map(|last_entry| Hex(last_entry.hash.to_be_bytes())),
+            last_entry_at: identity.last_entry.map(|last_entry| last_entry.at),
+            ended_at: identity.ended_at,
             compared_with: compared_with.map(|branch| branch.full().to_owned()),
             comments: comments::load(connection, id)?.into_iter().map(remark).collect(),
             marks: marks.map(|(path, hashes)| (path, Hex(hashes.to_vec()))).collect(),
@@ -107,7 +110,7 @@ impl Entry {
         let id = TaskNotesId(self.id_of(&self.id)?);
         if !task_notes::exists(connection, id)? {
             let repo = clones.at(connection, &self.repository, &self.git_dir, now)?.0;
-            task_notes::add(connection, id, repo, &self.label()?, now)?;
+            task_notes::add(connection, id, repo, &self.identity()?, now)?;
             task_notes::compare_with(
                 connection,
                 id,
@@ -160,15 +163,16 @@ impl Entry {
         Ok(is_reworded)
     }
 
-    fn label(&self) -> Result<Label, Error> {
-        let home = Home::parse(&self.about);
+    fn identity(&self) -> Result<TaskIdentity, Error> {
+        let task_ref = TaskRef::parse(&self.about);
         let number = |Hex(bytes): &Hex<[u8; 8]>| i64::from_be_bytes(*bytes);
-        let landmark = self.landmark.as_ref().map(number).zip(self.landmark_at);
-        Ok(Label {
-            home: home.ok_or_else(|| self.refusal("it is not a branch, worktree or repository"))?,
+        let last_entry = self.last_entry.as_ref().map(number).zip(self.last_entry_at);
+        Ok(TaskIdentity {
+            task_ref: task_ref
+                .ok_or_else(|| self.refusal("it is not a branch, worktree or repository"))?,
             name: self.name.clone(),
-            birth: self.birth.as_ref().map(number),
-            landmark: landmark.map(|(hash, at)| ReflogFingerprint { hash, at }),
+            first_entry: self.first_entry.as_ref().map(number),
+            last_entry: last_entry.map(|(hash, at)| ReflogFingerprint { hash, at }),
             ended_at: self.ended_at,
         })
     }

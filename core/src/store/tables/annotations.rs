@@ -10,7 +10,9 @@ use rusqlite::{Connection, Row, ToSql, params, params_from_iter};
 
 use super::row::{Tolerant, run};
 use super::titles;
-use crate::model::{Annotation, ChecklistItem, CommitId, ItemId, LastKnown, Reviewed, SessionId};
+use crate::model::{
+    Annotation, ChecklistItem, CommitId, ItemId, LastKnown, PackedBaseline, SessionId,
+};
 use crate::store::StoreError;
 
 type ReadRow = fn(&Row, &mut Annotation) -> rusqlite::Result<()>;
@@ -65,7 +67,7 @@ fn read_fields(row: &Row, annotation: &mut Annotation) -> rusqlite::Result<()> {
     annotation.updated_at = row.time("updated_at")?;
     annotation.review_set_at = review_time(row.time("review_set_at")?, annotation.updated_at);
     annotation.review_head = row.key("review_head")?.map(|head| CommitId(head.into()));
-    annotation.review_changes = row.bytes("review_changes")?.map(Reviewed);
+    annotation.review_changes = row.bytes("review_changes")?.map(PackedBaseline);
     annotation.settled_at = row.time("settled_at")?;
     annotation.alias = row.text("alias")?;
     annotation.note = row.text("note")?.unwrap_or_default();
@@ -182,7 +184,7 @@ impl Rows<'_> {
                 is_reviewed_anew,
                 after.alias != before.alias,
                 after.note != before.note,
-                after.review_changes.as_ref().map(|Reviewed(bytes)| &bytes[..]),
+                after.review_changes.as_ref().map(|PackedBaseline(bytes)| &bytes[..]),
                 after.settled_at,
             ],
         )

@@ -8,7 +8,7 @@ use rusqlite::{Connection, params};
 
 use super::row::{Tolerant, path_text, run};
 use crate::Error;
-use crate::model::{Home, Location, RefName, Registration, RepoId, checked_alias};
+use crate::model::{Location, RefName, Registration, RepoId, TaskRef, checked_alias};
 use crate::store::StoreError;
 
 pub(in crate::store) fn visible(
@@ -44,7 +44,7 @@ pub(in crate::store) fn all(
         let aliases =
             aliases.query_map([id], |row| Ok(row.key(0)?.map(RefName::new).zip(row.text(1)?)))?;
         let former = former.query_map([id], |row| Ok(row.key(0)?.map(PathBuf::from)))?;
-        let detached = detached.query_map([id], |row| Ok(row.key(0)?.and_then(Home::parse)))?;
+        let detached = detached.query_map([id], |row| Ok(row.key(0)?.and_then(TaskRef::parse)))?;
         let registration = Registration {
             id: RepoId(id),
             location: Location { path: path.into(), common_dir: common_dir.into() },

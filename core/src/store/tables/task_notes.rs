@@ -10,8 +10,8 @@ use super::marks::MarkCache;
 use super::row::{Tolerant, run};
 use super::{annotations, comments, dismissals, marks};
 use crate::model::{
-    Annotation, Home, Label, RandomId, RefName, ReflogFingerprint, RepoId, TaskKey, TaskNotes,
-    TaskNotesId,
+    Annotation, RandomId, RefName, ReflogFingerprint, RepoId, TaskIdentity, TaskKey, TaskNotes,
+    TaskNotesId, TaskRef,
 };
 use crate::store::StoreError;
 
@@ -19,9 +19,9 @@ use crate::store::StoreError;
 pub(in crate::store) struct TaskNotesHeader {
     pub id: TaskNotesId,
     pub repo: RepoId,
-    pub label: Label,
+    pub identity: TaskIdentity,
     pub compared_with: Option<RefName>,
-    labelled_at: Timestamp,
+    identified_at: Timestamp,
     marks_stamp: i64,
 }
 
@@ -36,21 +36,21 @@ pub(in crate::store) fn headers(
 }
 
 fn header(row: &Row) -> rusqlite::Result<Option<TaskNotesHeader>> {
-    let Some(home) = row.key("home")?.and_then(Home::parse) else { return Ok(None) };
-    let landmark = row.get::<_, Option<i64>>("landmark")?.zip(row.time("landmark_at")?);
-    let label = Label {
-        home,
+    let Some(task_ref) = row.key("home")?.and_then(TaskRef::parse) else { return Ok(None) };
+    let last_entry = row.get::<_, Option<i64>>("landmark")?.zip(row.time("landmark_at")?);
+    let identity = TaskIdentity {
+        task_ref,
         name: row.text("name")?.unwrap_or_default(),
-        birth: row.get("birth")?,
-        landmark: landmark.map(|(hash, at)| ReflogFingerprint { hash, at }),
+        first_entry: row.get("birth")?,
+        last_entry: last_entry.map(|(hash, at)| ReflogFingerprint { hash, at }),
         ended_at: row.time("ended_at")?,
     };
     Ok(Some(TaskNotesHeader {
         id: TaskNotesId(RandomId(row.get("id")?)),
         repo: RepoId(row.get("repository")?),
-        label,
+        identity,
         compared_with: row.key("compared_with")?.map(RefName::new),
-        labelled_at: row.time("labelled_at")?.unwrap_or_default(),
+        identified_at: row.time("labelled_at")?.unwrap_or_default(),
         marks_stamp: row.get("marks_stamp")?,
     }))
 }
@@ -63,20 +63,28 @@ pub(in crate::store) fn load(
     cache: &MarkCache,
 ) -> Result<Vec<Arc<TaskNotes>>, StoreError> {
     let mut task_notes = Vec::new();
-    for TaskNotesHeader { id, repo, label, compared_with, labelled_at, marks_stamp } in
+    for TaskNotesHeader { id, repo, identity, compared_with, identified_at, marks_stamp } in
         headers(connection)?
     {
         if !observed.contains(&repo) {
             continue;
         }
-        let marks = match label.ended_at {
+        let marks = match identity.ended_at {
             Some(_) => Arc::default(),
             None => cache.load(connection, id, marks_stamp)?,
         };
         let annotation = Arc::new(written.remove(&id.to_string()).unwrap_or_default());
         let comments = comments::load(connection, id)?.into();
-        let notes =
-            TaskNotes { id, repo, label, labelled_at, annotation, compared_with, comments, marks };
+        let notes = TaskNotes {
+            id,
+            repo,
+            identity,
+            identified_at,
+            annotation,
+            compared_with,
+            comments,
+            marks,
+        };
         task_notes.push(Arc::new(notes));
     }
     Ok(task_notes)
@@ -95,11 +103,11 @@ pub(in crate::store) fn open(
         return Ok(id);
     }
     let mut known = headers(connection)?.into_iter().filter(|header| header.repo == key.repo);
-    if let Some(header) = known.find(|header| key.bears(&header.label)) {
+    if let Some(header) = known.find(|header| key.has_identity(&header.identity)) {
         return Ok(header.id);
     }
     let id = key.notes.unwrap_or_else(|| TaskNotesId(RandomId::new()));
-    add(connection, id, key.repo, &key.label, now)?;
+    add(connection, id, key.repo, &key.identity, now)?;
     Ok(id)
 }
 
@@ -123,7 +131,7 @@ pub(in crate::store) fn add(
     connection: &Connection,
     id: TaskNotesId,
     repo: RepoId,
-    label: &Label,
+    identity: &TaskIdentity,
     now: Timestamp,
 ) -> Result<(), StoreError> {
     run(
@@ -132,22 +140,22 @@ pub(in crate::store) fn add(
          VALUES (?, ?, ?, '', '', '')",
         params![id.0.0, repo.0, now],
     )?;
-    relabel(connection, id, label, now)
+    set_identity(connection, id, identity, now)
 }
 
-pub(in crate::store) fn relabel(
+pub(in crate::store) fn set_identity(
     connection: &Connection,
     id: TaskNotesId,
-    label: &Label,
+    identity: &TaskIdentity,
     now: Timestamp,
 ) -> Result<(), StoreError> {
-    let Label { home, name, birth, landmark, ended_at } = label;
-    let (hash, at) = landmark.map(|landmark| (landmark.hash, landmark.at)).unzip();
+    let TaskIdentity { task_ref, name, first_entry, last_entry, ended_at } = identity;
+    let (hash, at) = last_entry.map(|last_entry| (last_entry.hash, last_entry.at)).unzip();
     run(
         connection,
         "UPDATE notebooks SET home = ?, name = ?, birth = ?, landmark = ?, landmark_at = ?, \
          ended_at = ?, labelled_at = ? WHERE id = ?",
-        params![home.to_string(), name, birth, hash, at, ended_at, now, id.0.0],
+        params![task_ref.to_string(), name, first_entry, hash, at, ended_at, now, id.0.0],
     )
 }
 

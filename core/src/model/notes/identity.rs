@@ -12,14 +12,14 @@ use crate::model::{Checkout, CommitId, RefName, WorktreeId};
 
 /// What in a repository can be written about, by its name of the moment.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Home {
+pub(crate) enum TaskRef {
     Repository,
     Branch(RefName),
     /// By its folder under `.git/worktrees`, which the main worktree lacks.
     Detached(Option<Arc<str>>),
 }
 
-impl Home {
+impl TaskRef {
     pub fn of(checkout: &Checkout) -> Self {
         match checkout.home_branch() {
             Some(branch) => Self::Branch(branch.clone()),
@@ -47,7 +47,7 @@ impl Home {
     }
 }
 
-impl Display for Home {
+impl Display for TaskRef {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Repository => f.write_str("repository"),
@@ -66,26 +66,26 @@ pub(crate) struct ReflogFingerprint {
 
 /// What a reflog says about identity. Empty where there is none.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Lineage {
+pub(crate) struct TaskReflog {
     /// Oldest first.
     pub entries: Vec<ReflogFingerprint>,
     /// Present while the first entry is still the one that made it.
-    pub origin: Option<Origin>,
+    pub creation: Option<Creation>,
     /// No entry has expired, so one that is not here belongs to an earlier holder of the name.
     pub is_whole: bool,
     /// The entries that renamed a branch, each with the name before.
     pub renames: Vec<(usize, RefName)>,
-    pub departures: Vec<Departure>,
+    pub branch_checkouts: Vec<BranchCheckout>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Origin {
+pub(crate) struct Creation {
     pub commit: CommitId,
-    pub source: Parentage,
+    pub source: CreatedFrom,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Parentage {
+pub(crate) enum CreatedFrom {
     /// The first commit of a branch, whose name was in use before it.
     Unborn,
     /// The branch that `git clone` checked out.
@@ -96,7 +96,7 @@ pub(crate) enum Parentage {
 
 /// An entry at which a detached HEAD went onto a branch.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Departure {
+pub(crate) struct BranchCheckout {
     pub entry: usize,
     pub branch: RefName,
     pub commit: CommitId,
@@ -104,113 +104,120 @@ pub(crate) struct Departure {
 
 /// What is stored to recognise a task by.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Label {
-    pub home: Home,
+pub(crate) struct TaskIdentity {
+    pub task_ref: TaskRef,
     /// What to call it once it is gone.
     pub name: String,
     /// The hash of the entry that made it.
-    pub birth: Option<i64>,
+    pub first_entry: Option<i64>,
     /// The newest entry when it was last seen.
-    pub landmark: Option<ReflogFingerprint>,
+    pub last_entry: Option<ReflogFingerprint>,
     /// When it was first missed.
     pub ended_at: Option<Timestamp>,
 }
 
 /// How a label was recognised, the surer first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Likeness {
+pub(crate) enum IdentityMatch {
     ByEntry,
     ByName,
 }
 
-impl Lineage {
-    fn birth(&self) -> Option<ReflogFingerprint> {
-        self.origin.as_ref().and(self.entries.first().copied())
+impl TaskReflog {
+    fn first_entry(&self) -> Option<ReflogFingerprint> {
+        self.creation.as_ref().and(self.entries.first().copied())
     }
 
-    /// What a task that is at `home` now was called just before this entry.
-    fn home_before(&self, entry: usize, home: &Home) -> Home {
+    /// What a task that is at `task_ref` now was called just before this entry.
+    fn name_before(&self, entry: usize, task_ref: &TaskRef) -> TaskRef {
         let next = self.renames.iter().find(|(renamed, _)| *renamed >= entry);
-        next.map_or_else(|| home.clone(), |(_, name)| Home::Branch(name.clone()))
+        next.map_or_else(|| task_ref.clone(), |(_, name)| TaskRef::Branch(name.clone()))
     }
 
     /// Whether a branch with this lineage was made for the departure, and not merely visited.
     pub fn began_with(
         &self,
-        home: &Home,
-        departure: &Departure,
+        task_ref: &TaskRef,
+        checkout: &BranchCheckout,
         head: &Self,
-        since: &Label,
+        since: &TaskIdentity,
     ) -> bool {
         const SAME_COMMAND_SECONDS: i64 = 2;
-        let (Some(origin), Some(birth)) = (&self.origin, self.birth()) else { return false };
-        let since = since.landmark.map_or(Timestamp::MIN, |landmark| landmark.at);
-        let wait = head.entries[departure.entry].at.as_second() - birth.at.as_second();
-        let is_new = match origin.source {
-            Parentage::Unborn | Parentage::Clone => false,
-            Parentage::Head => birth.at >= since,
-            Parentage::Other => birth.at > since && wait <= SAME_COMMAND_SECONDS,
+        let (Some(creation), Some(first_entry)) = (&self.creation, self.first_entry()) else {
+            return false;
+        };
+        let since = since.last_entry.map_or(Timestamp::MIN, |last_entry| last_entry.at);
+        let wait = head.entries[checkout.entry].at.as_second() - first_entry.at.as_second();
+        let is_new = match creation.source {
+            CreatedFrom::Unborn | CreatedFrom::Clone => false,
+            CreatedFrom::Head => first_entry.at >= since,
+            CreatedFrom::Other => first_entry.at > since && wait <= SAME_COMMAND_SECONDS,
         };
         is_new
-            && origin.commit == departure.commit
-            && self.home_before(0, home) == Home::Branch(departure.branch.clone())
+            && creation.commit == checkout.commit
+            && self.name_before(0, task_ref) == TaskRef::Branch(checkout.branch.clone())
     }
 }
 
-impl Label {
-    pub fn of(home: Home, name: String, lineage: &Lineage) -> Self {
-        let (birth, landmark) =
-            (lineage.birth().map(|it| it.hash), lineage.entries.last().copied());
-        Self { home, name, birth, landmark, ended_at: None }
+impl TaskIdentity {
+    pub fn of(task_ref: TaskRef, name: String, reflog: &TaskReflog) -> Self {
+        let (first_entry, last_entry) =
+            (reflog.first_entry().map(|it| it.hash), reflog.entries.last().copied());
+        Self { task_ref, name, first_entry, last_entry, ended_at: None }
     }
 
-    /// Whether this labels the task that is now at `home`.
-    pub fn likeness(&self, home: &Home, lineage: &Lineage) -> Option<Likeness> {
-        if *home != self.home && lineage.renames.is_empty() {
+    /// Whether this labels the task that is now at `task_ref`.
+    pub fn match_with(&self, task_ref: &TaskRef, reflog: &TaskReflog) -> Option<IdentityMatch> {
+        if *task_ref != self.task_ref && reflog.renames.is_empty() {
             return None;
         }
-        if let Some(entry) = self.entry_in(lineage) {
-            let is_named = lineage.home_before(entry + 1, home) == self.home;
-            return (is_named && self.may_be_back(entry, lineage)).then_some(Likeness::ByEntry);
+        if let Some(entry) = self.entry_in(reflog) {
+            let is_named = reflog.name_before(entry + 1, task_ref) == self.task_ref;
+            return (is_named && self.may_be_back(entry, reflog)).then_some(IdentityMatch::ByEntry);
         }
-        let seen_at = self.landmark.map_or(Timestamp::MIN, |landmark| landmark.at);
-        let later = lineage.entries.iter().take_while(|entry| entry.at < seen_at).count();
-        let is_named = lineage.home_before(later, home) == self.home;
-        (is_named && self.ended_at.is_none() && !self.is_older_than(lineage))
-            .then_some(Likeness::ByName)
+        let seen_at = self.last_entry.map_or(Timestamp::MIN, |last_entry| last_entry.at);
+        let later = reflog.entries.iter().take_while(|entry| entry.at < seen_at).count();
+        let is_named = reflog.name_before(later, task_ref) == self.task_ref;
+        (is_named && self.ended_at.is_none() && !self.is_older_than(reflog))
+            .then_some(IdentityMatch::ByName)
     }
 
     /// The departures from a detached worktree since it got this label.
-    pub fn departures<'a>(&self, head: &'a Lineage) -> impl Iterator<Item = &'a Departure> {
-        let (entry, landmark) = (self.entry_in(head), self.landmark);
-        head.departures.iter().filter(move |departure| match entry {
-            Some(entry) => departure.entry > entry,
-            None => landmark.is_none_or(|seen| head.entries[departure.entry].at > seen.at),
+    pub fn branch_checkouts<'a>(
+        &self,
+        head: &'a TaskReflog,
+    ) -> impl Iterator<Item = &'a BranchCheckout> {
+        let (entry, last_entry) = (self.entry_in(head), self.last_entry);
+        head.branch_checkouts.iter().filter(move |checkout| match entry {
+            Some(entry) => checkout.entry > entry,
+            None => last_entry.is_none_or(|seen| head.entries[checkout.entry].at > seen.at),
         })
     }
 
-    fn entry_in(&self, lineage: &Lineage) -> Option<usize> {
-        lineage.entries.iter().rposition(|entry| Some(*entry) == self.landmark)
+    fn entry_in(&self, reflog: &TaskReflog) -> Option<usize> {
+        reflog.entries.iter().rposition(|entry| Some(*entry) == self.last_entry)
     }
 
     /// A script can make the same entries twice within a second, so a task that was once missed
     /// needs more than the entries that made it.
-    fn may_be_back(&self, entry: usize, lineage: &Lineage) -> bool {
+    fn may_be_back(&self, entry: usize, reflog: &TaskReflog) -> bool {
         self.ended_at.is_none()
-            || match self.home {
-                Home::Detached(_) => self.departures(lineage).next().is_some(),
-                _ => entry > 0 || lineage.origin.is_none() || !lineage.renames.is_empty(),
+            || match self.task_ref {
+                TaskRef::Detached(_) => self.branch_checkouts(reflog).next().is_some(),
+                _ => entry > 0 || reflog.creation.is_none() || !reflog.renames.is_empty(),
             }
     }
 
     /// Whether a log that lacks the landmark was begun since, rather than thinned by expiry.
-    fn is_older_than(&self, lineage: &Lineage) -> bool {
-        let (Some(origin), Some(birth)) = (&lineage.origin, lineage.birth()) else {
-            return lineage.is_whole && self.landmark.is_some();
+    fn is_older_than(&self, reflog: &TaskReflog) -> bool {
+        let (Some(creation), Some(first_entry)) = (&reflog.creation, reflog.first_entry()) else {
+            return reflog.is_whole && self.last_entry.is_some();
         };
-        match self.landmark {
-            Some(landmark) => self.birth != Some(birth.hash) || birth.at >= landmark.at,
-            None => origin.source != Parentage::Unborn,
+        match self.last_entry {
+            Some(last_entry) => {
+                self.first_entry != Some(first_entry.hash) || first_entry.at >= last_entry.at
+            }
+            None => creation.source != CreatedFrom::Unborn,
         }
     }
 }
