@@ -25,7 +25,7 @@ impl Settled {
                 }
             }
             for notes in &repo.task_notes {
-                if let TaskRef::Branch(name) = &notes.identity.home
+                if let TaskRef::Branch(name) = &notes.identity.task_ref
                     && let Some(at) = notes.annotation.settled_at
                 {
                     let branches = settled.by_branch.entry(*id).or_default();
