@@ -12,7 +12,7 @@ use std::process::{Child, Command, Stdio, exit};
 fn main() {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let outcome = run(&arguments);
-    // Codex acts on what a hook prints and how it exits.
+    // An agent acts on what a hook prints and how it exits.
     if arguments.first().is_some_and(|command| command == "hook") {
         return;
     }

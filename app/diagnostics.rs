@@ -88,7 +88,7 @@ fn agent(source: &AgentSource, health: Option<&AgentHealth>, snapshot: &Snapshot
             },
             fact("Last scan", scanned(health.checked_at)),
         ]);
-        lines.extend((source.provider == Provider::Codex).then(|| hook(snapshot)));
+        lines.extend(source.provider.spec().hook.is_some().then(|| hook(snapshot)));
         if health.unrecognised_states > 0 {
             let files = counted(health.unrecognised_states, "live file");
             lines.push(problem(

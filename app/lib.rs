@@ -1,9 +1,9 @@
 //! The repobs window and subcommands. A library, so that tests and the demo can drive the real window.
 
+mod agent_hook;
 mod chores;
 mod cleanup_script;
 mod cli;
-mod codex_hook;
 mod diagnostics;
 mod launch;
 mod platform;

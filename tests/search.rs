@@ -75,7 +75,7 @@ fn a_standing_search_completes_and_then_follows_new_commits() {
     let topic = main.worktree("topic");
     topic.write("b.txt", "one\n").commit_all("Needle", 0);
     repobs_fixtures::hide_home();
-    let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
+    let config = Config::new(product.data_dir(), |agent| product.agent_home(agent.id()));
     let (sender, woken) = crossbeam_channel::unbounded();
     let mut monitor = Monitor::start(config, move || _ = sender.send(())).unwrap();
     let subscription = monitor.ask(Query::search("needle"));

@@ -184,16 +184,13 @@ fn settings(changes: SettingChanges) -> Result<Vec<Setting>, Error> {
     settings.extend(changes.pace.map(Setting::Pace));
     settings.extend(changes.editor.map(Setting::Editor));
     settings.extend(changes.excerpts.map(Setting::Excerpts));
-    let agents = [
-        (Provider::Claude, changes.claude, changes.add_claude_root),
-        (Provider::Codex, changes.codex, changes.add_codex_root),
-    ];
-    for (provider, enabled, added) in agents {
-        settings.extend(enabled.map(|is_on| Setting::Agent(provider, is_on)));
+    for agent in changes.agents.0 {
+        let provider = agent.provider;
+        settings.extend(agent.enabled.map(|is_on| Setting::Agent(provider, is_on)));
         settings.extend(
             changes.remove_root.iter().map(|root| Setting::RemoveRoot(provider, root.clone())),
         );
-        for root in added {
+        for root in agent.added_roots {
             settings.push(Setting::AddRoot(provider, existing_folder(root)?));
         }
     }

@@ -24,14 +24,14 @@ use clap::{CommandFactory, Parser};
 use repobs_core::{Config, Depth, Error, Health, Monitor, Scan, Store, Update, one_line};
 
 use crate::platform::{console, folders, logfile};
-use crate::{codex_hook, diagnostics, report};
-use arguments::{Arguments, CanRemove, Command, EditCommand};
+use crate::{agent_hook, diagnostics, report};
+use arguments::{Arguments, CanRemove, Command, EditCommand, HookFlag, SettingChanges};
 use error::CliError;
 
 /// Runs the command line, which without a subcommand opens the window.
 pub fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|first| first == codex_hook::SUBCOMMAND) {
-        codex_hook::run(std::env::args_os().skip(2).collect());
+    if std::env::args_os().nth(1).is_some_and(|first| first == agent_hook::SUBCOMMAND) {
+        agent_hook::run(std::env::args_os().skip(2).collect());
         return ExitCode::SUCCESS;
     }
     folders::adopt_gits_home();
@@ -114,8 +114,11 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Cli
         Command::Story { session_id, json } => story::run(&config, &session_id, json, out)?,
         // It is listed for the help, and has run before any argument is parsed.
         Command::Hook => {}
-        Command::Edit(EditCommand::Settings(changes)) if changes.codex_hook => {
-            writeln!(out, "{}", codex_hook::entry(config.data_dir())?)?;
+        Command::Edit(EditCommand::Settings(SettingChanges {
+            hook: HookFlag(Some((agent, hook))),
+            ..
+        })) => {
+            writeln!(out, "{}", agent_hook::entry(agent, hook, config.data_dir())?)?;
         }
         Command::Completions { shell } => {
             // The generator panics when a write fails.

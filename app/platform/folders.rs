@@ -1,14 +1,14 @@
 //! The folders that repobs uses, and paths as people type them.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 use repobs_core::{Config, Error, Provider};
+use strum::VariantArray;
 
 pub fn config() -> Result<Config, Error> {
-    let agent_home =
-        |provider: Provider| named(provider.home_variable(), usual_agent_home(provider));
-    Ok(Config::new(data_dir()?, agent_home(Provider::Claude)?, agent_home(Provider::Codex)?))
+    config_with(data_dir()?, |agent| named(agent.spec().home_variable, usual_agent_home(agent)))
 }
 
 /// Ignores the variables that name folders. An agent that is not listed has its usual one.
@@ -18,12 +18,22 @@ pub fn config_in(data_dir: &Path, agents: &[(Provider, PathBuf)]) -> Result<Conf
         let home = listed.map(|(_, home)| home.clone()).or_else(|| usual_agent_home(provider));
         home.ok_or_else(|| Error::Refused("there is no home folder".into()))
     };
-    let data_dir = data_dir.to_owned();
-    Ok(Config::new(data_dir, agent_home(Provider::Claude)?, agent_home(Provider::Codex)?))
+    config_with(data_dir.to_owned(), agent_home)
+}
+
+fn config_with(
+    data_dir: PathBuf,
+    home_of: impl Fn(Provider) -> Result<PathBuf, Error>,
+) -> Result<Config, Error> {
+    let mut homes = BTreeMap::new();
+    for &agent in Provider::VARIANTS {
+        homes.insert(agent, home_of(agent)?);
+    }
+    Ok(Config::new(data_dir, |agent| homes[&agent].clone()))
 }
 
 pub fn usual_agent_home(provider: Provider) -> Option<PathBuf> {
-    std::env::home_dir().map(|home| home.join(provider.home_folder_name()))
+    std::env::home_dir().map(|home| home.join(provider.spec().default_home))
 }
 
 /// The running executable.

@@ -15,8 +15,8 @@ pub struct World {
     pub config: Config,
     pub snapshot: Arc<Snapshot>,
 
-    /// The entry to paste into Codex's hooks.
-    pub codex_hook: Result<String, Error>,
+    /// For each agent that has a hook, the entry to paste into its configuration.
+    pub hook_entries: HashMap<Provider, Result<String, Error>>,
     /// The repobs that a clean-up script runs.
     pub program: Result<PathBuf, Error>,
     pub now: Timestamp,
@@ -33,7 +33,11 @@ pub struct World {
 impl World {
     pub(super) fn new(config: Config, state: ViewState) -> Self {
         Self {
-            codex_hook: crate::codex_hook::entry(config.data_dir()),
+            hook_entries: Provider::with_hooks()
+                .map(|(agent, hook)| {
+                    (agent, crate::agent_hook::entry(agent, hook, config.data_dir()))
+                })
+                .collect(),
             program: crate::platform::folders::own_program(),
             config,
             snapshot: Arc::default(),

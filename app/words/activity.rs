@@ -30,7 +30,7 @@ pub fn plan(plan: &PlanProgress) -> String {
     format!("{} of {}", plan.done, counted(plan.total, "step"))
 }
 
-/// `41% of 258.4k tokens`. Claude Code does not log the size of its window.
+/// `41% of 258.4k tokens`. Not every agent logs the size of its context window.
 pub fn context(context: ContextUse) -> String {
     match context_share(context).zip(context.window) {
         Some((share, window)) => format!("{:.0}% of {} tokens", share * 100.0, amount(window)),
@@ -84,7 +84,7 @@ pub fn moment(at: Timestamp, now: Timestamp) -> String {
     local_time(at, if local_date(at) == local_date(now) { "%H:%M" } else { "%b %-d %H:%M" })
 }
 
-/// `Codex 5-hour limit`. A model's own allowance is named after it.
+/// `<agent> 5-hour limit`. A model's own allowance is named after it.
 pub fn limit_name(limit: &UsageLimit) -> String {
     const DAY: u64 = 24 * 60;
     let window = match limit.window_minutes {
@@ -111,7 +111,7 @@ pub fn limit_use(limit: &UsageLimit, now: Timestamp) -> String {
     }
 }
 
-/// `Codex 5-hour limit: 40% used, resets 14:02`.
+/// `<agent> 5-hour limit: 40% used, resets 14:02`.
 pub fn limit(limit: &UsageLimit, now: Timestamp) -> String {
     format!("{}: {}", limit_name(limit), limit_use(limit, now))
 }

@@ -16,7 +16,6 @@ mod private;
 mod processes;
 mod store;
 
-pub use agents::note_codex_event;
 pub use error::Error;
 pub use git::locate;
 pub use model::*;

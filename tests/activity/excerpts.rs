@@ -10,7 +10,7 @@ use crate::support::{Product, Watch};
 
 /// The first prompt, the last reply and the pending request.
 fn excerpts(product: &Product, id: &str) -> Result<[String; 3], Error> {
-    let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
+    let config = Config::new(product.data_dir(), |agent| product.agent_home(agent.id()));
     let found = Scan::take(&config, Depth::Places)?.ask(Query::excerpts(id.parse()?))?;
     assert!(!format!("{found:?}").contains(PRIVATE));
     let text = |it: Option<Excerpt>| it.map(|it| it.reveal().to_owned()).unwrap_or_default();

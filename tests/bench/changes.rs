@@ -44,7 +44,7 @@ struct Settled {
 impl Settled {
     fn start(product: &Product) -> Self {
         repobs_fixtures::hide_home();
-        let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
+        let config = Config::new(product.data_dir(), |agent| product.agent_home(agent.id()));
         let (wake, woken) = crossbeam_channel::unbounded();
         let monitor = Monitor::start(config, move || _ = wake.send(())).unwrap();
         let update = monitor.updates().iter().find(|update| update.snapshot.is_settled).unwrap();

@@ -66,7 +66,7 @@ fn with_change((files, changed_lines_each): (usize, usize)) -> Product {
 /// With the seconds from selecting the task to its first hunk.
 fn open(product: &Product) -> (f64, Window) {
     repobs_fixtures::hide_home();
-    let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
+    let config = Config::new(product.data_dir(), |agent| product.agent_home(agent.id()));
     let launch = Launch::with_desktop(config, Desktop::recorded().0).unwrap();
     let builder = Harness::builder().with_size([1280.0, 800.0]).allow_missing_glyphs();
     let mut harness = builder.build_eframe(|creation| Workbench::new(&creation.egui_ctx, launch));

@@ -46,7 +46,7 @@ fn with_sessions(count: usize) -> (Product, Config) {
             .title(&format!("Session {number}"));
     }
     repobs_fixtures::hide_home();
-    let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
+    let config = Config::new(product.data_dir(), |agent| product.agent_home(agent.id()));
     let snapshot = Scan::take(&config, Depth::Places).unwrap().snapshot().clone();
     let owners =
         snapshot.sessions.iter().map(|session| repobs_core::Owner::Session(session.id.clone()));

@@ -30,7 +30,7 @@ fn compare(what: &str, place: &str, commands: &[&[&str]]) {
 
     let theirs = || commands.iter().map(|own| seconds(repo.command(own))).sum();
     repobs_fixtures::hide_home();
-    let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
+    let config = Config::new(product.data_dir(), |agent| product.agent_home(agent.id()));
     let ours = || {
         let start = Instant::now();
         let snapshot = Scan::take(&config, Depth::Places).unwrap().snapshot().clone();

@@ -12,7 +12,7 @@ pub fn search() {
     let product = Product::new();
     history(&product, 500, 500, &fleet(&product, 4));
     repobs_fixtures::hide_home();
-    let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
+    let config = Config::new(product.data_dir(), |agent| product.agent_home(agent.id()));
     let (sender, woken) = crossbeam_channel::unbounded();
     let mut monitor = Monitor::start(config, move || _ = sender.send(())).unwrap();
     monitor.updates().iter().find(|update| update.snapshot.is_settled).unwrap();

@@ -52,7 +52,7 @@ fn with_topic() -> (Product, Repo, Repo) {
 
 fn config(product: &Product) -> Config {
     repobs_fixtures::hide_home();
-    Config::new(product.data_dir(), product.claude_home(), product.codex_home())
+    Config::new(product.data_dir(), |agent| product.agent_home(agent.id()))
 }
 
 fn task(product: &Product, branch: &str) -> TaskId {

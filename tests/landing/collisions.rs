@@ -88,7 +88,7 @@ fn a_collision_shows_the_colliding_lines_and_no_others() {
     repo.worktree("two")
         .write("a.txt", &text_with(&[(10, "two"), (18, "two")]))
         .write("b.txt", "2");
-    let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
+    let config = Config::new(product.data_dir(), |agent| product.agent_home(agent.id()));
     let mut scan = Scan::take(&config, Depth::Everything).unwrap();
     let [one, two] = scan.snapshot().repositories[0].overlaps[0].worktrees.clone();
     let query = Query::collision(TaskId::Worktree(one), TaskId::Worktree(two));

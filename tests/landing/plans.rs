@@ -154,7 +154,7 @@ fn a_running_monitor_knows_who_lands_cleanly() {
     repobs_fixtures::hide_home();
     let (product, repo) = Product::with_repo();
     let (one, _) = (task(&repo, "one", &[3]), task(&repo, "two", &[3]));
-    let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
+    let config = Config::new(product.data_dir(), |agent| product.agent_home(agent.id()));
     let monitor = Monitor::start(config, || {}).unwrap();
     let lands = |repo: &Repository| -> Vec<_> {
         let names = repo.branches().iter().map(|branch| &branch.name);

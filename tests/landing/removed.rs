@@ -22,7 +22,7 @@ fn sessions_of_a_removed_worktree_stay_with_its_repository() {
         repo.git(&["worktree", "remove", worktree.path.to_str().unwrap()]);
     }
     std::fs::remove_dir_all(product.data_dir().join("cache")).unwrap();
-    let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
+    let config = Config::new(product.data_dir(), |agent| product.agent_home(agent.id()));
     let snapshot = Scan::take(&config, Depth::Places).unwrap().snapshot().clone();
     let homes = logs.map(|log| {
         let session = snapshot.session(&log.id().parse().unwrap()).unwrap();

@@ -13,7 +13,7 @@ use crate::support::{PATIENCE, Product};
 
 pub(super) fn config(product: &Product) -> Config {
     repobs_fixtures::hide_home();
-    Config::new(product.data_dir(), product.claude_home(), product.codex_home())
+    Config::new(product.data_dir(), |agent| product.agent_home(agent.id()))
 }
 
 fn look(product: &Product) -> Snapshot {

@@ -26,7 +26,7 @@ impl Window {
 
     pub fn open_as(product: &Product, prepare: fn(Launch) -> Launch) -> Self {
         repobs_fixtures::hide_home();
-        let config = Config::new(product.data_dir(), product.claude_home(), product.codex_home());
+        let config = Config::new(product.data_dir(), |agent| product.agent_home(agent.id()));
         let (desktop, recorder) = Desktop::recorded();
         let launch = Launch::with_desktop(config, desktop).unwrap();
         let launch = prepare(launch.with_program(env!("CARGO_BIN_EXE_repobs").into()));

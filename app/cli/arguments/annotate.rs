@@ -11,8 +11,11 @@ use super::paths::given_path;
 
 #[derive(Args)]
 pub struct Annotate {
-    /// claude:<id> or codex:<id>, as `status` prints it, or a folder in a task's worktree
-    #[arg(value_name = "SESSION_ID|PATH", value_parser = annotated())]
+    #[arg(
+        value_name = "SESSION_ID|PATH",
+        value_parser = annotated(),
+        help = format!("{}, or a folder in a task's worktree", super::session_id_help())
+    )]
     pub subject: Annotated,
     /// Annotate this branch of the repository at PATH
     #[arg(long, value_name = "NAME", conflicts_with = "repository")]

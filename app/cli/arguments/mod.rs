@@ -10,11 +10,13 @@ use std::path::PathBuf;
 
 use clap::builder::BoolishValueParser;
 use clap::{Parser, Subcommand};
+use repobs_core::{Provider, SessionId};
+use strum::VariantArray;
 
 pub use annotate::{Annotate, Annotated};
 pub use cleanup::CanRemove;
 pub use reviewing::{MarkSeen, ShowChanges, WriteComment};
-pub use settings::SettingChanges;
+pub use settings::{HookFlag, SettingChanges};
 
 use crate::platform::shell::Shell;
 use crate::window::Renderer;
@@ -23,7 +25,7 @@ use reviewing::COMMENT_USAGE;
 
 /// Observe your Git worktrees and coding agents, locally. With no command, opens the window.
 #[derive(Parser)]
-#[command(name = "repobs", version, args_conflicts_with_subcommands = true, after_help = ENVIRONMENT)]
+#[command(name = "repobs", version, args_conflicts_with_subcommands = true, after_help = environment_help())]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -35,10 +37,35 @@ pub struct Arguments {
     pub background: bool,
 }
 
-const ENVIRONMENT: &str = "Environment:
-  REPOBS_DATA_DIR    Where repobs keeps your notes, their backups and its cache
-  CLAUDE_CONFIG_DIR  Claude Code's folder [default: .claude in your home folder]
-  CODEX_HOME         Codex's folder [default: .codex in your home folder]";
+/// Lists the environment variables that repobs reads, for the end of the help.
+fn environment_help() -> String {
+    let mut text = "Environment:
+  REPOBS_DATA_DIR    Where repobs keeps your notes, their backups and its cache"
+        .to_owned();
+    for agent in Provider::VARIANTS {
+        let spec = agent.spec();
+        text += &format!(
+            "\n  {:17}  {}'s folder [default: {} in your home folder]",
+            spec.home_variable, spec.product_name, spec.default_home
+        );
+    }
+    text
+}
+
+fn session_id_help() -> String {
+    format!("{}, as `status` prints it", SessionId::forms())
+}
+
+fn hook_help() -> String {
+    let names: Vec<_> = Provider::with_hooks().map(|(agent, _)| agent.product_name()).collect();
+    let names = names.join(" or ");
+    format!("Note a {names} hook event from standard input; prints nothing and always succeeds")
+}
+
+fn hook_usage() -> String {
+    let ids: Vec<_> = Provider::with_hooks().map(|(agent, _)| agent.id()).collect();
+    format!("repobs hook {} [--data-dir PATH]", ids.join("|"))
+}
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -117,14 +144,13 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
     /// Print a session's turns, with their outcomes, tools and edited files
     Story {
-        /// claude:<id> or codex:<id>, as `status` prints it
+        #[arg(help = session_id_help())]
         session_id: String,
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
-    /// Note a Codex hook event from standard input; prints nothing and always succeeds
-    #[command(override_usage = "repobs hook codex [--data-dir PATH]")]
+    #[command(about = hook_help(), override_usage = hook_usage())]
     Hook,
 }
 

@@ -6,8 +6,6 @@ use jiff::Timestamp;
 use repobs_core as model;
 use serde::Serialize;
 
-use super::values;
-
 #[derive(Serialize)]
 pub struct SessionActivity<'a> {
     doing: Option<Doing>,
@@ -57,7 +55,7 @@ pub struct Limit<'a> {
 impl<'a> Limit<'a> {
     pub fn of(limit: &'a model::UsageLimit) -> Self {
         Self {
-            provider: values::provider(limit.provider),
+            provider: limit.provider.id(),
             name: &limit.name,
             window_minutes: limit.window_minutes,
             used_percent: limit.used_percent,

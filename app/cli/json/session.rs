@@ -45,7 +45,7 @@ impl<'a> Session<'a> {
         let (details, state) = (&session.details, session.state);
         Self {
             id: session.id.to_string(),
-            provider: values::provider(session.id.provider()),
+            provider: session.id.provider().id(),
             title: &details.title,
             cwd: details.cwd.as_deref().map(text),
             worktree_id: session.worktree.as_ref().map(ToString::to_string),

@@ -13,10 +13,6 @@ macro_rules! words {
 }
 
 words! {
-    provider(Provider) {
-        Claude => "claude",
-        Codex => "codex",
-    }
     presence(Presence) {
         Alive => "alive",
         Gone => "gone",

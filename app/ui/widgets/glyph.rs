@@ -2,7 +2,7 @@
 
 use eframe::egui::{Align2, Color32, Pos2, Shape, Stroke, Ui, vec2};
 use lucide_icons::Icon;
-use repobs_core::{AttentionKind, Confidence, Provider, Review, StateKind};
+use repobs_core::{AgentGlyph, AttentionKind, Confidence, Review, StateKind};
 
 use crate::ui::theme::{Font, Palette, palette};
 use crate::view::Mark;
@@ -50,8 +50,10 @@ pub fn paint(ui: &Ui, center: Pos2, mark: Mark) {
         Mark::Changes => (Icon::FileDiff, palette.muted),
         Mark::Merge => (Icon::GitMerge, palette.success),
         Mark::CanGo => (Icon::Archive, palette.neutral),
-        Mark::Agent(Provider::Claude) => (Icon::Asterisk, palette.muted),
-        Mark::Agent(Provider::Codex) => (Icon::Terminal, palette.muted),
+        Mark::Agent(agent) => match agent.spec().glyph {
+            AgentGlyph::Asterisk => (Icon::Asterisk, palette.muted),
+            AgentGlyph::Terminal => (Icon::Terminal, palette.muted),
+        },
         Mark::Activity => (Icon::History, palette.muted),
         Mark::Board => (Icon::Columns3, palette.muted),
         Mark::Repository => (Icon::FolderGit2, palette.muted),

@@ -48,7 +48,7 @@ impl Purpose {
                 "Locate",
             ],
             Self::AgentRoot(provider) => {
-                let (holds, like) = (provider.sessions_folder_name(), provider.home_folder_name());
+                let (holds, like) = (provider.spec().sessions_folder, provider.spec().default_home);
                 return [
                     format!("Add a {} folder", provider.product_name()),
                     format!("The folder that holds “{holds}”, like {like}."),

@@ -1,6 +1,6 @@
 //! The selected session as it is now.
 
-use repobs_core::{Confidence, Error, Excerpt, Excerpts, Provider, Session, StateKind, one_line};
+use repobs_core::{Confidence, Error, Excerpt, Excerpts, Session, StateKind, one_line};
 
 use crate::view::{Cell, Mark, Tone, World};
 use crate::words::{self, activity};
@@ -79,8 +79,10 @@ impl Present {
         for (label, excerpt, is_code) in quotes {
             self.quotes.extend(excerpt.clone().map(|excerpt| Quote { label, excerpt, is_code }));
         }
-        if is_waiting && excerpts.pending.is_none() && session.id.provider() == Provider::Claude {
-            let why = "Claude Code logs a request only once you have answered it";
+        let agent = session.id.provider().spec();
+        if is_waiting && excerpts.pending.is_none() && !agent.logs_pending_requests {
+            let why =
+                format!("{} logs a request only once you have answered it", agent.product_name);
             self.facts.push(Fact::new("Asking for", Cell::muted(why)));
         }
     }

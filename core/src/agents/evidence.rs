@@ -19,7 +19,7 @@ pub(crate) struct Evidence {
     /// The time of the last record that belongs to a turn. It can go back, after a wrong clock.
     pub turn_at: Option<Timestamp>,
     /// Subagents whose turns are open.
-    pub helpers: Vec<Helper>,
+    pub working_subagents: Vec<Subagent>,
     /// Where its processes run, which the log may not say.
     pub process_folders: Vec<PathBuf>,
     /// Where its present turn has edited files. Empty once its process is gone.
@@ -48,9 +48,9 @@ pub(crate) struct LogSource {
 impl Evidence {
     /// Its own folder, and those of its processes and working subagents.
     pub fn folders(&self) -> impl Iterator<Item = &PathBuf> {
-        self.helpers
+        self.working_subagents
             .iter()
-            .map(|helper| &helper.cwd)
+            .map(|working_subagent| &working_subagent.cwd)
             .chain([&self.details.cwd])
             .flatten()
             .chain(&self.process_folders)
@@ -58,7 +58,7 @@ impl Evidence {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Helper {
+pub(crate) struct Subagent {
     pub turn: Turn,
     pub turn_at: Option<Timestamp>,
     pub cwd: Option<PathBuf>,

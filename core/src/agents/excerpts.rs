@@ -64,8 +64,8 @@ impl ExcerptReader {
         is_cancelled: &dyn Fn() -> bool,
     ) -> std::io::Result<Excerpts> {
         let (mut excerpts, mut pending) = (Excerpts::default(), None);
-        let has_helpers = !session.helpers.is_empty();
-        for log in session.logs.iter().filter(|log| !log.is_subagent || has_helpers) {
+        let has_subagents = !session.working_subagents.is_empty();
+        for log in session.logs.iter().filter(|log| !log.is_subagent || has_subagents) {
             let (words, outcome) = self.0.hear(session.id.provider(), &log.path, is_cancelled);
             if !log.is_subagent {
                 outcome?;

@@ -28,17 +28,17 @@ mod roster;
 mod secrets;
 mod story;
 mod string_end;
+mod table;
 mod tail;
 #[cfg(test)]
 mod tests;
 mod times;
-mod ways;
 
-pub use codex::note_codex_event;
 pub(crate) use evidence::*;
 pub(crate) use excerpts::ExcerptReader;
 pub(crate) use reader::{Reader, ScanRequest, Scope};
 pub(crate) use reading::Reading;
 pub(crate) use roster::Edited;
 pub(crate) use story::{StoryReader, Telling};
+pub use table::{AgentGlyph, AgentSpec, HookSpec, Provider};
 pub(crate) use times::is_future;

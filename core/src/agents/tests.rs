@@ -26,7 +26,7 @@ struct Running {
 impl Running {
     fn new(sandbox: &Sandbox, provider: Provider) -> Self {
         let (root, data_dir) =
-            (sandbox.home().join(provider.home_folder_name()), sandbox.data_dir());
+            (sandbox.home().join(provider.spec().default_home), sandbox.data_dir());
         fs::create_dir_all(&data_dir).unwrap();
         let reader = Reader::new(provider, &data_dir);
         Self { reader, provider, root, data_dir, now: Timestamp::now() }

@@ -77,14 +77,15 @@ fn ended(evidence: &Evidence) -> Option<State> {
 
 fn reported(evidence: &Evidence) -> Option<State> {
     let (report, observed_at) = evidence.report?;
-    let only_helpers_work = evidence.turn == Turn::Finished && !evidence.helpers.is_empty();
+    let only_subagents_work =
+        evidence.turn == Turn::Finished && !evidence.working_subagents.is_empty();
     let (kind, reason) = match (report, evidence.turn) {
         (Report::Approval, _) => (WaitingApproval, "Awaiting permission"),
         (Report::ApprovalOrQuestion, _) => (WaitingApproval, "Awaiting permission or an answer"),
         (Report::Question, _) => (WaitingUser, "Asked a question"),
         (Report::Dialog, _) => (WaitingUser, "A menu or dialog is open"),
         (Report::OtherWait, _) => (WaitingUser, "Waiting for input"),
-        (Report::Busy, turn) if turn == Turn::Delegated || only_helpers_work => {
+        (Report::Busy, turn) if turn == Turn::Delegated || only_subagents_work => {
             (RunningSubagents, "Subagents working")
         }
         (Report::Busy, Turn::Tool) => (Running, "Tool executing"),
@@ -125,26 +126,29 @@ fn logged(evidence: &Evidence, now: Timestamp) -> State {
         }
         turn => {
             let own = state(meaning(turn, evidence.turn_at, now), evidence.turn_at.max(since));
-            let is_direct = own.confidence == Direct && evidence.id.provider().logs_its_own_state();
+            let is_direct =
+                own.confidence == Direct && evidence.id.provider().spec().log_proves_state;
             match is_direct {
                 true => State { observed_at: evidence.turn_at, ..own },
                 false => State { confidence: Inferred, ..own },
             }
         }
     };
-    let helpers = evidence.helpers.iter().map(|helper| {
-        let meaning = match meaning(helper.turn, helper.turn_at, now).0 {
+    let working_subagents = evidence.working_subagents.iter().map(|subagent| {
+        let meaning = match meaning(subagent.turn, subagent.turn_at, now).0 {
             WaitingApproval => (WaitingApproval, Inferred, "A subagent requested approval"),
             WaitingUser => (WaitingUser, Inferred, "A subagent asked a question"),
             _ => (RunningSubagents, Inferred, "Subagents working"),
         };
-        state(meaning, helper.turn_at.max(own.observed_at))
+        state(meaning, subagent.turn_at.max(own.observed_at))
     });
-    match helpers.min_by_key(|helper| (helper.kind, std::cmp::Reverse(helper.observed_at))) {
-        Some(helper)
-            if own.kind > WaitingUser || (own.kind == Error && helper.kind.is_waiting()) =>
+    match working_subagents
+        .min_by_key(|subagent| (subagent.kind, std::cmp::Reverse(subagent.observed_at)))
+    {
+        Some(subagent)
+            if own.kind > WaitingUser || (own.kind == Error && subagent.kind.is_waiting()) =>
         {
-            helper
+            subagent
         }
         _ => own,
     }
@@ -184,9 +188,9 @@ fn since(evidence: &Evidence) -> Option<Timestamp> {
 
 fn turns(evidence: &Evidence) -> impl Iterator<Item = (Turn, Option<Timestamp>)> {
     evidence
-        .helpers
+        .working_subagents
         .iter()
-        .map(|helper| (helper.turn, helper.turn_at))
+        .map(|subagent| (subagent.turn, subagent.turn_at))
         .chain([(evidence.turn, evidence.turn_at)])
 }
 
@@ -198,7 +202,8 @@ mod tests {
     const ALIVE: Process = Process::Alive { since: Some(THEN) };
 
     fn evidence(id: &str, process: Process, report: Option<Report>, turn: Turn) -> Evidence {
-        let (id, details, helpers) = (id.parse().unwrap(), Default::default(), Vec::new());
+        let (id, details, working_subagents) =
+            (id.parse().unwrap(), Default::default(), Vec::new());
         Evidence {
             id,
             details,
@@ -207,7 +212,7 @@ mod tests {
             report: report.map(|report| (report, Some(THEN))),
             turn,
             turn_at: Some(THEN),
-            helpers,
+            working_subagents,
             process_folders: Vec::new(),
             has_withdrawn_title: false,
             activity: Default::default(),

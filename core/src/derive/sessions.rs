@@ -63,12 +63,13 @@ impl Observer<'_> {
         let (id, presence) = (&evidence.id, evidence.process.presence());
         let classified = classify(evidence, self.now);
         let mut session = self.session(id, evidence.details.clone(), classified.state, presence);
-        let helpers_at = evidence.helpers.iter().filter_map(|helper| helper.turn_at).max();
-        let [turn_at, helpers_at] =
-            self.first_seen.believable(id, [evidence.turn_at, helpers_at], self.now);
+        let subagents_at =
+            evidence.working_subagents.iter().filter_map(|subagent| subagent.turn_at).max();
+        let [turn_at, subagents_at] =
+            self.first_seen.believable(id, [evidence.turn_at, subagents_at], self.now);
         let annotation = &session.annotation;
         session.changed_since_review =
-            annotation.review.is_approval() && turn_at.max(helpers_at) > annotation.review_set_at;
+            annotation.review.is_approval() && turn_at.max(subagents_at) > annotation.review_set_at;
         session.drift = self.drift(&session);
 
         let registered_at = (session.worktree.as_ref())

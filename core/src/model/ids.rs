@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::Provider;
 use crate::Error;
 
 /// A registered clone. Ids are never reused.
@@ -39,29 +40,7 @@ impl Display for WorktreeId {
     }
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantArray,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Provider {
-    Claude,
-    Codex,
-}
-
-/// A provider and its own id for a session, written `claude:<id>` or `codex:<id>`.
+/// An agent and its own id for a session, written `<agent id>:<session id>`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct SessionId {
@@ -99,9 +78,7 @@ impl FromStr for SessionId {
     fn from_str(text: &str) -> Result<Self, Error> {
         let parts = text.trim().split_once(':');
         parts.and_then(|(provider, key)| Self::new(provider.parse().ok()?, key)).ok_or_else(|| {
-            Error::Refused(format!(
-                "{text:?} is not a session id such as claude:<id> or codex:<id>"
-            ))
+            Error::Refused(format!("{text:?} is not a session id such as {}", Self::forms()))
         })
     }
 }

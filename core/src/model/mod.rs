@@ -17,6 +17,7 @@ mod snapshot;
 mod task;
 mod text;
 
+pub use crate::agents::{AgentGlyph, AgentSpec, HookSpec, Provider};
 pub use attention::*;
 pub use changes::*;
 pub use edit::*;

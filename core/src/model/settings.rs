@@ -1,5 +1,6 @@
 //! Choices that the window and the subcommands share.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -7,11 +8,10 @@ use strum::VariantArray;
 
 use super::Provider;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+/// The user's settings, as the store last read them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Settings {
-    claude: AgentSettings,
-    codex: AgentSettings,
+    agents: EveryAgent,
     /// Holds no file watch, which on Windows lets the folders above a repository be renamed.
     pub poll_only: bool,
     pub pace: Pace,
@@ -25,17 +25,11 @@ pub struct Settings {
 
 impl Settings {
     pub fn agent(&self, provider: Provider) -> &AgentSettings {
-        match provider {
-            Provider::Claude => &self.claude,
-            Provider::Codex => &self.codex,
-        }
+        &self.agents.0[&provider]
     }
 
     pub fn agent_mut(&mut self, provider: Provider) -> &mut AgentSettings {
-        match provider {
-            Provider::Claude => &mut self.claude,
-            Provider::Codex => &mut self.codex,
-        }
+        self.agents.0.entry(provider).or_default()
     }
 
     /// The program that opens files, as the user typed it, with any arguments. Empty for none.
@@ -127,8 +121,18 @@ impl Setting {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+/// The settings of each agent. It always has an entry for every one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct EveryAgent(BTreeMap<Provider, AgentSettings>);
+
+impl Default for EveryAgent {
+    fn default() -> Self {
+        Self(Provider::VARIANTS.iter().map(|&agent| (agent, AgentSettings::default())).collect())
+    }
+}
+
+/// Whether an agent's sessions are read, and from which folders besides its home.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AgentSettings {
     pub enabled: bool,
     pub extra_roots: Vec<PathBuf>,

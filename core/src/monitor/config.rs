@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use strum::VariantArray;
+
 use crate::model::{Provider, Settings};
 
 #[derive(Clone, Debug)]
@@ -14,10 +16,11 @@ pub struct Config {
 }
 
 impl Config {
-    pub fn new(data_dir: PathBuf, claude_home: PathBuf, codex_home: PathBuf) -> Self {
+    /// Takes repobs's data folder, and a function that gives each agent's home folder.
+    pub fn new(data_dir: PathBuf, home_of: impl Fn(Provider) -> PathBuf) -> Self {
         Self {
             data_dir,
-            homes: [(Provider::Claude, claude_home), (Provider::Codex, codex_home)].into(),
+            homes: Provider::VARIANTS.iter().map(|&agent| (agent, home_of(agent))).collect(),
             poll_only: false,
             // Polling would hide a dead watcher from the tests, so a debug build can go without.
             has_no_polls: cfg!(debug_assertions)

@@ -5,6 +5,7 @@ mod present;
 mod turns;
 
 use eframe::egui::{Frame, Margin, ScrollArea, Ui};
+use repobs_core::Provider;
 
 use crate::ui::widgets::blocks;
 use crate::view::sessions::SessionsPane;
@@ -18,9 +19,9 @@ pub fn show(ui: &mut Ui, pane: &SessionsPane, world: &World, actions: &mut Vec<A
             ui.set_width(ui.available_width());
             let Some(present) = &pane.present else {
                 ui.add_space(ui.available_height() / 4.0);
-                let text =
-                    "Start Claude Code or Codex in this worktree, and its turns appear here.";
-                return blocks::empty_state(ui, "No agent has worked here", text, None, actions);
+                let agents = Provider::any_of(|agent| agent.product_name().into());
+                let text = format!("Start {agents} in this worktree, and its turns appear here.");
+                return blocks::empty_state(ui, "No agent has worked here", &text, None, actions);
             };
             present::show(ui, present, world, actions);
             ui.add_space(12.0);

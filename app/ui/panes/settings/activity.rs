@@ -1,7 +1,8 @@
-//! What repobs may learn of the agents beyond their states: excerpts, the Codex hook and usage.
+//! What repobs may learn of the agents beyond their states: excerpts, hooks and usage limits.
 
 use eframe::egui::{Role, Ui};
-use repobs_core::{Edit, Provider, Setting, UsageLimit};
+use repobs_core::{Edit, HookSpec, Provider, Setting, UsageLimit};
+use strum::VariantArray;
 
 use super::controls::{section, switch};
 use crate::ui::theme::{CONTROL, Font, palette};
@@ -20,27 +21,35 @@ pub fn show(ui: &mut Ui, world: &World, actions: &mut Vec<Action>) {
                but one can be missed, so turn this off before you share your screen.";
     let changed = switch(ui, "Excerpts", "Show excerpts", settings.excerpts, why);
     actions.extend(changed.map(|is_on| Action::Edit(Edit::Set(Setting::Excerpts(is_on)))));
-    if !settings.agent(Provider::Codex).enabled {
-        return;
+    for &agent in Provider::VARIANTS {
+        let spec = agent.spec();
+        if !settings.agent(agent).enabled || !(spec.logs_usage_limits || spec.hook.is_some()) {
+            continue;
+        }
+        section(ui, spec.name);
+        if spec.logs_usage_limits {
+            labelled(ui, "Usage", |ui| usage(ui, agent, world));
+            ui.add_space(8.0);
+        }
+        if let Some(spec) = &spec.hook {
+            labelled(ui, "Hook", |ui| hook(ui, agent, spec, world, actions));
+            ui.add_space(8.0);
+        }
     }
-    section(ui, "Codex");
-    labelled(ui, "Usage", |ui| usage(ui, world));
-    ui.add_space(8.0);
-    labelled(ui, "Hook", |ui| hook(ui, world, actions));
-    ui.add_space(8.0);
 }
 
-fn usage(ui: &mut Ui, world: &World) {
-    let (limits, palette) = (&world.snapshot.limits, palette(ui));
-    let Some(newest) = limits.iter().map(|limit| limit.observed_at).max() else {
+fn usage(ui: &mut Ui, agent: Provider, world: &World) {
+    let (name, palette) = (agent.name(), palette(ui));
+    let limits = world.snapshot.limits.iter().filter(|limit| limit.provider == agent);
+    let Some(newest) = limits.clone().map(|limit| limit.observed_at).max() else {
         ui.add_space(3.0);
-        paragraph(ui, "Codex has logged no usage limit yet", Font::Body, palette.muted);
+        paragraph(ui, &format!("{name} has logged no usage limit yet"), Font::Body, palette.muted);
         return;
     };
     for limit in limits {
         window(ui, limit, world);
     }
-    let age = format!("As Codex last logged it, {}.", words::ago(newest, world.now));
+    let age = format!("As {name} last logged it, {}.", words::ago(newest, world.now));
     paragraph(ui, &age, Font::Small, palette.muted);
 }
 
@@ -57,7 +66,7 @@ fn window(ui: &mut Ui, limit: &UsageLimit, world: &World) {
         .left(ui, rest);
 }
 
-fn hook(ui: &mut Ui, world: &World, actions: &mut Vec<Action>) {
+fn hook(ui: &mut Ui, agent: Provider, spec: &HookSpec, world: &World, actions: &mut Vec<Action>) {
     let palette = palette(ui);
     let status = match world.snapshot.hook_reported_at {
         Some(at) => format!("The hook last reported {}", words::ago(at, world.now)),
@@ -65,17 +74,20 @@ fn hook(ui: &mut Ui, world: &World, actions: &mut Vec<Action>) {
     };
     ui.add_space(3.0);
     paragraph(ui, &status, Font::Body, palette.text);
-    let codex = world.snapshot.agents.iter().find(|source| source.provider == Provider::Codex);
-    let file = codex.and_then(|source| source.roots.first()).map(|home| home.join("hooks.json"));
+    let name = agent.name();
+    let source = world.snapshot.agents.iter().find(|source| source.provider == agent);
+    let file = match source.and_then(|source| source.roots.first()) {
+        Some(home) => words::short_path(&home.join(spec.config_file)),
+        None => format!("{name}'s {}", spec.config_file),
+    };
     let how = format!(
-        "Codex's logs miss some approvals, and this optional hook reports them all. It cannot allow, \
-         deny or tell Codex anything. Paste the entry into {}, after any hooks already there, and \
-         trust it when Codex next starts. To remove the hook, delete the entry.",
-        file.map_or("Codex's hooks.json".into(), |file| words::short_path(&file)),
+        "{name}'s logs miss some approvals, and this optional hook reports them all. It cannot allow, \
+         deny or tell {name} anything. Paste the entry into {file}, after any hooks already there, and \
+         trust it when {name} next starts. To remove the hook, delete the entry."
     );
     paragraph(ui, &how, Font::Small, palette.muted);
     ui.add_space(6.0);
-    match &world.codex_hook {
+    match &world.hook_entries[&agent] {
         Ok(entry) => blocks::button(
             ui,
             &Command::new("Copy hook entry", Action::Copy(entry.clone())),

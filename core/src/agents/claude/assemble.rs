@@ -18,7 +18,9 @@ use crate::agents::json::Json;
 use crate::agents::listing::name_of;
 use crate::agents::logs::{Log, LogPath, Logs};
 use crate::agents::roster::Assembled;
-use crate::agents::{Evidence, Helper, LogSource, Process, Release, Report, Turn, predates, times};
+use crate::agents::{
+    Evidence, LogSource, Process, Release, Report, Subagent, Turn, predates, times,
+};
 use crate::model::{
     AgentProcess, ContextUse, Details, Presence, SessionActivity, SessionId, Source, Tokens,
 };
@@ -79,9 +81,9 @@ impl<'a> Parts<'a> {
         };
         let report = live.and_then(|file| Some((file.report?, file.reported_at)));
         // A subagent that was killed leaves its turn open for ever, so only a busy process has any.
-        let helpers = match (process, report) {
+        let working_subagents = match (process, report) {
             (_, Some((Report::Idle | Report::Shell, _))) => Vec::new(),
-            (Process::Alive { since }, _) => self.helpers(transcript, since, side_files),
+            (Process::Alive { since }, _) => self.working_subagents(transcript, since, side_files),
             _ => Vec::new(),
         };
         let open = self.live().filter(|file| file.is_open());
@@ -104,7 +106,7 @@ impl<'a> Parts<'a> {
             report,
             turn: if is_unreadable { Turn::Unrecognised } else { transcript.turn },
             turn_at: transcript.turn_times.last(),
-            helpers,
+            working_subagents,
             process_folders: open.filter_map(|file| file.cwd.as_ref().map(PathBuf::from)).collect(),
             edited_folders: match process.presence() {
                 Presence::Gone => Vec::new(),
@@ -191,30 +193,30 @@ impl<'a> Parts<'a> {
         }
     }
 
-    fn helpers(
+    fn working_subagents(
         &self,
         parent: &Transcript,
         since: Option<Timestamp>,
         side_files: &mut SideReader,
-    ) -> Vec<Helper> {
-        let helper = |own: &Transcript| Helper {
+    ) -> Vec<Subagent> {
+        let working_subagent = |own: &Transcript| Subagent {
             turn: Turn::Generating,
             turn_at: own.turn_times.last(),
             cwd: own.cwd.as_ref().map(PathBuf::from),
         };
-        let mut helpers = Vec::new();
+        let mut working_subagents = Vec::new();
         for (path, own) in summaries(&self.subagents) {
             let looks_busy = own.turn.is_open() && own.turn_times.last() >= since;
             if looks_busy && !self.has_returned(path) && !is_marked_finished(path, own, side_files)
             {
-                helpers.push(helper(own));
+                working_subagents.push(working_subagent(own));
             }
         }
         let has_unseen = parent.has_background_agents && parent.turn == Turn::Finished;
-        if helpers.is_empty() && has_unseen && parent.turn_times.last() >= since {
-            helpers.push(helper(parent));
+        if working_subagents.is_empty() && has_unseen && parent.turn_times.last() >= since {
+            working_subagents.push(working_subagent(parent));
         }
-        helpers
+        working_subagents
     }
 
     /// Whether a workflow has this agent's result.

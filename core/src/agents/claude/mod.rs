@@ -22,7 +22,7 @@ use super::adapter::{Adapter, Probed};
 use super::listing::Layout;
 use super::logs::{Logs, Unsaved};
 use super::roster::Assembled;
-use super::ways::Ways;
+use super::table::{AgentGlyph, AgentSpec};
 use crate::model::SessionId;
 use assemble::Parts;
 use files::{Files, Role};
@@ -33,15 +33,19 @@ use titles::Titles;
 
 pub(super) use transcript::Transcript;
 
-pub(super) const WAYS: Ways = Ways {
+pub(super) static SPEC: AgentSpec = AgentSpec {
     name: "Claude",
     product_name: "Claude Code",
+    glyph: AgentGlyph::Asterisk,
     home_variable: "CLAUDE_CONFIG_DIR",
-    home_folder_name: ".claude",
-    sessions_folder_name: "projects",
+    default_home: ".claude",
+    sessions_folder: "projects",
     watched_folders: &["projects", "sessions"],
     resume_command: "claude --resume",
-    logs_its_own_state: false,
+    log_proves_state: false,
+    logs_pending_requests: false,
+    logs_usage_limits: false,
+    hook: None,
     short_id: |id| &id[..id.len().min(8)],
 };
 

@@ -13,7 +13,7 @@ use crate::agents::edits::EditTimes;
 use crate::agents::logs::Logs;
 use crate::agents::roster::Assembled;
 use crate::agents::{
-    Evidence, Helper, Lineage, LogSource, Process, Release, Turn, predates, times,
+    Evidence, Lineage, LogSource, Process, Release, Subagent, Turn, predates, times,
 };
 use crate::model::{
     ContextUse, Details, Doing, PlanProgress, Presence, SessionActivity, SessionId, Tokens,
@@ -83,7 +83,10 @@ impl Codex {
             report: None,
             turn: if head.is_unreadable { Turn::Unrecognised } else { standing.turn },
             turn_at: standing.turn_at,
-            helpers: subagents.iter().filter_map(|thread| self.helper(thread, logs)).collect(),
+            working_subagents: subagents
+                .iter()
+                .filter_map(|thread| self.working_subagent(thread, logs))
+                .collect(),
             process_folders: Vec::new(),
             edited_folders: match process.presence() {
                 Presence::Gone => Vec::new(),
@@ -172,12 +175,12 @@ impl Codex {
         }
     }
 
-    fn helper(&self, subagent: &Thread, logs: &Logs<Rollout>) -> Option<Helper> {
+    fn working_subagent(&self, subagent: &Thread, logs: &Logs<Rollout>) -> Option<Subagent> {
         let Standing { turn, turn_at, cwd, .. } = self.standing(subagent, logs);
         let is_running = match self.locks.process(subagent) {
             Process::Alive { since } => !predates(turn_at, since),
             other => other == Process::Unknown,
         };
-        (turn.is_open() && is_running).then_some(Helper { turn, turn_at, cwd })
+        (turn.is_open() && is_running).then_some(Subagent { turn, turn_at, cwd })
     }
 }

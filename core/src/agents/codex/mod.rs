@@ -26,7 +26,7 @@ use super::adapter::{Adapter, Probed};
 use super::listing::{Layout, name_of};
 use super::logs::Logs;
 use super::roster::Assembled;
-use super::ways::Ways;
+use super::table::{AgentGlyph, AgentSpec};
 use crate::model::SessionId;
 use families::Families;
 use hook::Reports;
@@ -35,18 +35,21 @@ use locks::WriterLocks;
 use threads::Threads;
 use titles::Titles;
 
-pub use hook::note_codex_event;
 pub(super) use rollout::Rollout;
 
-pub(super) const WAYS: Ways = Ways {
+pub(super) static SPEC: AgentSpec = AgentSpec {
     name: "Codex",
     product_name: "Codex",
+    glyph: AgentGlyph::Terminal,
     home_variable: "CODEX_HOME",
-    home_folder_name: ".codex",
-    sessions_folder_name: "sessions",
+    default_home: ".codex",
+    sessions_folder: "sessions",
     watched_folders: &["sessions", "archived_sessions", "thread-writer-locks"],
     resume_command: "codex resume",
-    logs_its_own_state: true,
+    log_proves_state: true,
+    logs_pending_requests: true,
+    logs_usage_limits: true,
+    hook: Some(hook::SPEC),
     // An id starts with a time.
     short_id: |id| &id[id.len().saturating_sub(8)..],
 };

@@ -12,7 +12,7 @@ const NEARLY_SPENT_PERCENT: f64 = 80.0;
 pub struct SessionActivity {
     pub doing: Option<Doing>,
     pub plan: Option<PlanProgress>,
-    /// None once it has exited, and for Codex, whose threads share one process.
+    /// None once it has exited, and for an agent whose sessions share one process.
     pub process: Option<AgentProcess>,
 }
 

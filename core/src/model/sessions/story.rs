@@ -24,7 +24,7 @@ pub struct Story {
 /// From a prompt of the user's to the end of the work on it, subagents' included.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StoryTurn {
-    /// None in the earliest Codex logs, which hold no times.
+    /// None if the log holds no times, as the oldest formats do not.
     pub started_at: Option<Timestamp>,
     /// Of its last record.
     pub last_at: Option<Timestamp>,

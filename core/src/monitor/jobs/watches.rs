@@ -30,7 +30,7 @@ impl Job for Watches {
         }
         let mut sources = Vec::new();
         for (provider, roots) in &facts.roots {
-            let folders = provider.watched_folders().iter();
+            let folders = provider.spec().watched_folders.iter();
             let folders = folders.flat_map(|name| roots.iter().map(move |root| root.join(name)));
             sources.extend(folders.map(|root| Source { root, target: Target::Agent(*provider) }));
         }

@@ -35,7 +35,7 @@ fn landed(sandbox: &Sandbox, name: &str) -> (Repo, Repo) {
 
 impl Bench {
     fn new(sandbox: &Sandbox, now: Now) -> Self {
-        let config = Config::new(sandbox.data_dir(), sandbox.claude_home(), sandbox.codex_home());
+        let config = Config::new(sandbox.data_dir(), |agent| sandbox.agent_home(agent.id()));
         let user = Store::open(&sandbox.data_dir()).unwrap().user_data().unwrap();
         let planner =
             Planner::new(config.polling_only(), Depth::Everything, user, FirstSeen::default());
@@ -260,7 +260,7 @@ fn a_panic_in_a_query_is_its_answer() {
         }
     }
     let sandbox = Sandbox::new();
-    let config = Config::new(sandbox.data_dir(), sandbox.claude_home(), sandbox.codex_home());
+    let config = Config::new(sandbox.data_dir(), |agent| sandbox.agent_home(agent.id()));
     let mut scan = crate::Scan::take(&config, Depth::Places).unwrap();
     assert!(scan.ask(Query::new(Panics)).unwrap_err().to_string().contains("repobs failed"));
 }

@@ -22,7 +22,7 @@ pub(in crate::monitor) struct TurnEnd {
     pub started_at: Option<Timestamp>,
     /// None for a turn that finished.
     pub failure: Option<&'static str>,
-    /// As the log named it then. Codex's do not.
+    /// The branch that the log named at that time. Not every agent logs it.
     pub branch: Option<RefName>,
     /// How many files it edited.
     pub files: usize,

@@ -11,9 +11,15 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::agents::HookSpec;
 use crate::model::ToolKind;
-pub use noting::note_codex_event;
 pub(super) use reports::Reports;
+
+pub(super) const SPEC: HookSpec = HookSpec {
+    config_file: "hooks.json",
+    events: &["UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "Stop"],
+    record_event: noting::record_event,
+};
 
 const LAST_REPORT: &str = "last-report";
 const EXTENSION: &str = ".jsonl";

@@ -29,7 +29,7 @@ struct Input {
 }
 
 /// Notes the kind, thread, turn, tool kind and time of the Codex hook event that starts `input`.
-pub fn note_codex_event(data_dir: &Path, mut input: impl BufRead) -> io::Result<()> {
+pub fn record_event(data_dir: &Path, input: &mut dyn BufRead) -> io::Result<()> {
     // PowerShell can put a byte order mark before what it pipes.
     if input.fill_buf()?.starts_with(b"\xef\xbb\xbf") {
         input.consume(3);
