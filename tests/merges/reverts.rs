@@ -117,7 +117,7 @@ fn the_base_may_later_do_what_the_branch_gave_up() {
         std::fs::remove_file(topic.path.join("new.txt")).unwrap();
         topic.commit_all("Give up", 2 * MONTH);
         main.git(&["merge", "--squash", if landed_with_it { "topic~" } else { "topic" }]);
-        main.commit_all("Squash", MONTH).commit("new.txt", "given up\n");
+        main.commit_all("Squash", 30).commit("new.txt", "given up\n");
         assert_eq!(is_merged(&product), right);
     }
 }

@@ -15,6 +15,9 @@ use crate::git::history::{History, Node, SKEW_SECONDS};
 use crate::git::patch::{FileChange, Patch, Version, hunks, text};
 use crate::git::renames;
 
+/// The commits of one landing, as by a rebase, are dated within this time of each other.
+const ONE_LANDING_SECONDS: i64 = 5 * 60;
+
 /// The commit of the base that brought in something which the branch withdrew and the base did not.
 /// `landed_at` is the time at which the rest of the branch landed, if it has any.
 pub(super) fn find(
@@ -28,11 +31,15 @@ pub(super) fn find(
     }
     let mut followed: Vec<_> =
         withdrawn::list(repo, history, fork)?.into_iter().map(Followed::new).collect();
-    // What the base does once the branch is finished and has landed is its own doing.
-    let finished = fork.own.iter().map(|node| node.time).chain(landed_at).max().unwrap_or_default();
-    let always_followed = if landed_at.is_some() { 0 } else { NEAR_COMMITS };
+    let finished = fork.own.iter().map(|node| node.time).max().unwrap_or_default();
+// What the base does after this time is its own work, even if the branch once tried the same.
+let end = match landed_at {
+Some(landed_at) if landed_at > finished => landed_at.saturating_add(ONE_LANDING_SECONDS),
+_ => finished.saturating_add(SKEW_SECONDS),
+};
+let always_followed = if landed_at.is_some() { 0 } else { NEAR_COMMITS };
     for (index, commit) in fork.mainline().into_iter().enumerate() {
-        if index >= always_followed && commit.time > finished.saturating_add(SKEW_SECONDS) {
+        if index >= always_followed && commit.time > end {
             followed.retain(|one| one.landing().is_some());
         }
         if followed.is_empty() {
