@@ -1,0 +1,276 @@
+//! The review board. Moving a card changes its review state and nothing else.
+
+use eframe::egui::{
+    CursorIcon, DragAndDrop, Id, Key, LayerId, Modifiers, Order, Rect, Role, ScrollArea, Sense,
+    StrokeKind, Ui, UiBuilder, WidgetInfo, vec2,
+};
+use repobs_core::Review;
+
+use super::state::{Board, Card};
+use crate::window::shell::action::{Action, Dialog};
+use crate::window::shell::data::World;
+use crate::window::shell::effect::Place;
+use crate::window::shell::node::Node;
+use crate::window::shell::pane_actions::Triage;
+use crate::window::shell::{keymap, menus};
+use crate::window::theme::{CONTROL, Font, palette};
+use crate::window::widgets::content::Mark;
+use crate::window::widgets::text::Line;
+use crate::window::widgets::{blocks, focus, text};
+use crate::words;
+
+const CARD: f32 = 86.0;
+const GAP: f32 = 6.0;
+const MIN_COLUMN: f32 = 176.0;
+const EMPTY_COLUMN: f32 = 116.0;
+
+pub fn show(ui: &mut Ui, board: &Board, world: &World, actions: &mut Vec<Action>) {
+    let title = blocks::strip(ui, 44.0, Role::Heading, "Board").shrink2(vec2(16.0, 0.0));
+    let rest = Line::new("Board", Font::Title, palette(ui).text).left(ui, title);
+    let hint = "Drag a card, or press Alt+Left or Alt+Right. Only its review state changes.";
+    Line::new(hint, Font::Small, palette(ui).muted).left(ui, rest.with_min_x(rest.left() + 10.0));
+    let (view, id, columns) =
+        (ui.available_rect_before_wrap(), focus::id_of(Place::Centre), &board.columns);
+    focus::stop(ui, view, id, Role::Grid, "Review board cards");
+    let cursor = board.place;
+    if focus::has(ui, id) {
+        keys(ui, board, world, cursor, view, actions);
+        if cursor.is_none() {
+            focus::ring(ui, view);
+        }
+    }
+    // The selected card is followed when it is picked or changes column, not when others arrive.
+    let followed = board.cursor.clone().zip(cursor.map(|(column, _)| column));
+    let has_moved = ui.data_mut(|data| {
+        std::mem::replace(
+            data.get_temp_mut_or_default::<Option<(Node, usize)>>(id.with("board")),
+            followed.clone(),
+        )
+    }) != followed;
+    let widths = widths(board, view.width());
+    ScrollArea::horizontal().id_salt("board").auto_shrink(false).show(ui, |ui| {
+        let (_, whole) = ui.allocate_space(vec2(widths.iter().sum(), view.height()));
+        for (index, (review, cards)) in columns.iter().enumerate() {
+            let rect = Rect::from_min_size(
+                whole.min + vec2(widths[..index].iter().sum(), 0.0),
+                vec2(widths[index], whole.height()),
+            );
+            let follows =
+                cursor.filter(|(column, _)| has_moved && *column == index).map(|(_, place)| place);
+            if follows.is_some() {
+                ui.scroll_to_rect(rect, None);
+            }
+            column(
+                &mut ui.new_child(UiBuilder::new().max_rect(rect).id_salt(index)),
+                (board, world),
+                *review,
+                cards,
+                follows,
+                actions,
+            );
+        }
+    });
+}
+
+/// Equal where there is room. Otherwise the empty columns give way to those with cards.
+fn widths(board: &Board, room: f32) -> Vec<f32> {
+    let (all, even) = (board.columns.len(), room / board.columns.len() as f32);
+    let empty = board.columns.iter().filter(|(_, cards)| cards.is_empty()).count();
+    if even >= MIN_COLUMN || empty == all {
+        return vec![even.floor(); all];
+    }
+    let full = ((room - EMPTY_COLUMN * empty as f32) / (all - empty) as f32).max(MIN_COLUMN);
+    let width = |cards: &[Card]| if cards.is_empty() { EMPTY_COLUMN } else { full.floor() };
+    board.columns.iter().map(|(_, cards)| width(cards)).collect()
+}
+
+fn column(
+    ui: &mut Ui,
+    (board, world): (&Board, &World),
+    review: Review,
+    cards: &[Card],
+    follows: Option<usize>,
+    actions: &mut Vec<Action>,
+) {
+    let (rect, palette) = (ui.max_rect(), palette(ui));
+    let zone = ui.interact(rect, Id::unique(("board column", review)), Sense::hover());
+    zone.widget_info(|| {
+        WidgetInfo::labeled(Role::List, true, format!("{}, {}", words::review(review), cards.len()))
+    });
+    if zone.dnd_hover_payload::<Node>().is_some() {
+        ui.painter().rect_filled(rect, 0.0, palette.hover);
+    }
+    let dropped =
+        zone.dnd_release_payload::<Node>().filter(|id| cards.iter().all(|card| card.node != **id));
+    actions.extend(dropped.map(|id| mark(&id, review)));
+
+    let (_, header) = ui.allocate_space(vec2(rect.width(), CONTROL + 4.0));
+    ui.painter().rect_filled(header, 0.0, palette.raised);
+    [header.top() + 0.5, header.bottom() - 0.5]
+        .into_iter()
+        .for_each(|y| _ = ui.painter().hline(header.x_range(), y, palette.rule()));
+    let count = if cards.is_empty() { String::new() } else { cards.len().to_string() };
+    let room =
+        Line::new(&count, Font::Count, palette.muted).right(ui, header.shrink2(vec2(7.0, 0.0)));
+    let room = text::mark(ui, room, (review != Review::Unreviewed).then_some(Mark::Review(review)));
+    Line::new(words::review(review), Font::Header, palette.muted).left(ui, room);
+    if review != Review::Unreviewed {
+        ui.painter().vline(rect.left() + 0.5, rect.y_range(), palette.rule());
+    }
+    ScrollArea::vertical().auto_shrink(false).show_rows(
+        ui,
+        CARD + GAP,
+        cards.len(),
+        |ui, visible| {
+            if let Some(place) = follows {
+                let top = ui.cursor().top() + (place as f32 - visible.start as f32) * (CARD + GAP);
+                ui.scroll_to_rect(
+                    Rect::from_x_y_ranges(rect.x_range(), top..=top + CARD + 2.0 * GAP),
+                    None,
+                );
+            }
+            for one in &cards[visible] {
+                let (_, slot) = ui.allocate_space(vec2(rect.width(), CARD + GAP));
+                card(
+                    ui,
+                    slot.shrink2(vec2(GAP, 0.0)).with_min_y(slot.top() + GAP),
+                    one,
+                    board.cursor.as_ref() == Some(&one.node),
+                    world,
+                    actions,
+                );
+            }
+        },
+    );
+}
+
+fn card(
+    ui: &mut Ui,
+    rect: Rect,
+    card: &Card,
+    is_selected: bool,
+    world: &World,
+    actions: &mut Vec<Action>,
+) {
+    let board = focus::id_of(Place::Centre);
+    let response = ui.interact(rect, Id::unique(("card", &card.node)), Sense::CLICK | Sense::DRAG);
+    let spoken =
+        [&card.title, &card.place, &card.state.text, &card.size].map(|part| Some(part.clone()));
+    let spoken = words::joined(spoken, ", ");
+    response.widget_info(|| WidgetInfo::selected(Role::ListItem, true, is_selected, &spoken));
+    response.dnd_set_drag_payload(card.node.clone());
+    paint_card(ui, rect, card, world, is_selected, response.hovered());
+    if is_selected && focus::has(ui, board) {
+        focus::ring(ui, rect);
+        focus::announce_row(ui, board, response.id);
+    }
+    if let Some(moved) = response.total_drag_delta().filter(|_| DragAndDrop::has_any_payload(ui)) {
+        ui.set_cursor_icon(CursorIcon::Grabbing);
+        let mut above =
+            ui.new_child(UiBuilder::new().layer_id(LayerId::new(Order::Tooltip, response.id)));
+        above.set_clip_rect(ui.content_rect());
+        paint_card(&above, rect.translate(moved), card, world, true, false);
+    }
+    if response.clicked() || response.secondary_clicked() || response.drag_started() {
+        actions.extend([Action::SelectCard(card.node.clone()), Action::Focus(Place::Centre)]);
+    }
+    if let Some(at) = response.interact_pointer_pos().filter(|_| response.secondary_clicked()) {
+        let commands = menus::menu(&card.node, world);
+        actions.push(Action::Open(Dialog::Menu { commands, at: Some(at.into()) }));
+    }
+    actions.extend(response.double_clicked().then(|| Action::Reveal(card.node.clone())));
+    response.on_hover_text(spoken);
+}
+
+fn paint_card(
+    ui: &Ui,
+    rect: Rect,
+    card: &Card,
+    world: &World,
+    is_selected: bool,
+    is_hovered: bool,
+) {
+    let palette = palette(ui);
+    ui.painter().rect_filled(rect, 0.0, palette.surface);
+    blocks::highlight(ui, rect, is_selected, is_hovered);
+    ui.painter().rect_stroke(rect, 0.0, palette.rule(), StrokeKind::Inside);
+    let inner = rect.shrink2(vec2(8.0, 6.0));
+    let line = |from_bottom: f32| {
+        Rect::from_min_size(
+            inner.left_bottom() - vec2(0.0, 18.0 * from_bottom),
+            vec2(inner.width(), 18.0),
+        )
+    };
+    let is_task = !matches!(card.node, Node::Session(_));
+    Line::new(&card.title, Font::Body, palette.text)
+        .keeping_ends(is_task)
+        .left(ui, line(4.0).translate(vec2(0.0, -2.0)));
+    let ending = |text: &str, room| {
+        let rest = Line::new(text, Font::Count, palette.muted).right(ui, room);
+        rest.with_max_x(rest.right() - 4.0)
+    };
+    let age = card.active_at.map(|at| words::age(at, world.now)).unwrap_or_default();
+    Line::new(&card.place, Font::Small, palette.muted).left(ui, ending(&age, line(3.0)));
+    let outdent = if card.state.mark.is_some() { 3.0 } else { 0.0 };
+    text::facts(
+        ui,
+        line(2.0).with_min_x(inner.left() - outdent),
+        std::slice::from_ref(&card.state),
+    );
+    let room = Line::new(&card.size, Font::Count, palette.muted)
+        .left(ui, ending(&card.progress, line(1.0)));
+    let gap = if card.size.is_empty() { 0.0 } else { 6.0 };
+    Line::new(&card.tags, Font::Small, palette.accent).left(ui, room.with_min_x(room.left() + gap));
+}
+
+fn mark(node: &Node, review: Review) -> Action {
+    Action::Triage(vec![node.clone()], Triage::Mark(review))
+}
+
+fn keys(
+    ui: &Ui,
+    board: &Board,
+    world: &World,
+    cursor: Option<(usize, usize)>,
+    view: Rect,
+    actions: &mut Vec<Action>,
+) {
+    let columns = &board.columns;
+    let select = |column: usize, place: usize| {
+        let cards = &columns[column].1;
+        cards.get(place).or(cards.last()).map(|card| Action::SelectCard(card.node.clone()))
+    };
+    let Some((column, place)) = cursor else {
+        let is_arrow = [Key::ArrowDown, Key::ArrowUp, Key::ArrowLeft, Key::ArrowRight]
+            .into_iter()
+            .any(|key| keymap::take_plain(ui, key));
+        return actions
+            .extend((0..columns.len()).filter(|_| is_arrow).find_map(|column| select(column, 0)));
+    };
+    let id = &columns[column].1[place].node;
+    let move_to = |column: Option<usize>| Some(mark(id, columns.get(column?)?.0));
+    let page = (view.height() / (CARD + GAP)) as usize;
+    actions.extend(
+        keymap::take_movement(ui, Some(place), columns[column].1.len(), page)
+            .and_then(|place| select(column, place)),
+    );
+    actions.extend(match () {
+        _ if keymap::take_plain(ui, Key::ArrowRight) => {
+            (column + 1..columns.len()).find_map(|column| select(column, place))
+        }
+        _ if keymap::take_plain(ui, Key::ArrowLeft) => {
+            (0..column).rev().find_map(|column| select(column, place))
+        }
+        _ if keymap::take(ui, Modifiers::ALT, Key::ArrowRight) => move_to(Some(column + 1)),
+        _ if keymap::take(ui, Modifiers::ALT, Key::ArrowLeft) => move_to(column.checked_sub(1)),
+        _ if keymap::take_plain(ui, Key::Enter) => Some(Action::Focus(Place::Inspector)),
+        _ if keymap::take_menu_key(ui) => {
+            let card = ui.read_response(Id::unique(("card", id))).map_or(view, |card| card.rect);
+            Some(Action::Open(Dialog::Menu {
+                commands: menus::menu(id, world),
+                at: Some(card.center().into()),
+            }))
+        }
+        _ => keymap::take_command(ui, || menus::menu(id, world)),
+    });
+}

@@ -1,0 +1,105 @@
+//! The board: a column for each review state, and a card for each task.
+
+use jiff::Timestamp;
+use repobs_core::{Review, TaskId, one_line};
+use strum::VariantArray;
+
+use crate::window::pages::task_facts::TaskFacts;
+use crate::window::shell::data::World;
+use crate::window::shell::node::Node;
+use crate::window::tree::state::Entry;
+use crate::window::widgets::content::{Cell, Mark};
+use crate::words;
+
+pub struct Card {
+    pub node: Node,
+    pub title: String,
+    pub place: String,
+    /// What its agent is doing, or how its branch stands.
+    pub state: Cell,
+    pub size: String,
+    pub active_at: Option<Timestamp>,
+    pub tags: String,
+    pub progress: String,
+}
+
+#[derive(Default)]
+pub struct Board {
+    pub columns: Vec<(Review, Vec<Card>)>,
+    pub cursor: Option<Node>,
+    /// The column of the cursor's card, and its place there.
+    pub place: Option<(usize, usize)>,
+}
+
+impl Board {
+    pub fn refresh(&mut self, world: &World) {
+        self.columns = Review::VARIANTS.iter().map(|review| (*review, Vec::new())).collect();
+        for entry in world.tree.entries.iter().filter(|entry| entry.is_kept) {
+            let column = self.columns.iter_mut().find(|(review, _)| *review == entry.review());
+            if let Some(((_, cards), card)) = column.zip(card(entry, world)) {
+                cards.push(card);
+            }
+        }
+        self.place = self.cursor.as_ref().and_then(|card| self.find(card));
+    }
+
+    pub fn select(&mut self, card: Node) {
+        (self.place, self.cursor) = (self.find(&card), Some(card));
+    }
+
+    fn find(&self, node: &Node) -> Option<(usize, usize)> {
+        let place = |(column, (_, cards)): (usize, &(Review, Vec<Card>))| {
+            Some((column, cards.iter().position(|card| card.node == *node)?))
+        };
+        self.columns.iter().enumerate().find_map(place)
+    }
+}
+
+/// A session, or a branch without a worktree, is a card only if the user wrote about it.
+fn card(entry: &Entry, world: &World) -> Option<Card> {
+    let notes = entry.notes.as_ref()?;
+    let is_noted = !notes.is_blank();
+    let (title, place, state, size, active_at) = match &entry.node {
+        Node::Session(id) if is_noted => {
+            let session = world.snapshot.session(id)?;
+            let state = Cell::muted("Session").mark(Mark::of(session.state));
+            let place = words::place(&world.snapshot, session);
+            (one_line(session.name()), place, state, None, entry.active_at)
+        }
+        Node::Worktree(_) | Node::Branch(..)
+            if is_noted || matches!(entry.node, Node::Worktree(_)) =>
+        {
+            let id: TaskId = world.task_of(&entry.node)?;
+            let (task, lead) = (TaskFacts::of(&world.snapshot, &id)?, world.lead_session(&id));
+            let is_main = id.worktree().is_some_and(|worktree| worktree.is_main());
+            if is_main && !is_noted && lead.is_none() && task.size().is_none() {
+                return None;
+            }
+            let agent = lead.map(|lead| {
+                Cell::muted(words::brief_state(lead.state.kind)).mark(Mark::of(lead.state))
+            });
+            let state = agent.or_else(|| task.trouble()).or_else(|| task.standing());
+            let times = world.sessions_of(&id).iter().map(|own| own.details.last_activity_at);
+            let active_at = times.max().flatten();
+            (
+                task.name(),
+                one_line(&task.repo.name),
+                state.unwrap_or_default(),
+                task.size(),
+                active_at,
+            )
+        }
+        _ => return None,
+    };
+    let tags = notes.tags.iter().take(8).map(|tag| Some(format!("#{}", one_line(tag))));
+    Some(Card {
+        node: entry.node.clone(),
+        title,
+        place,
+        state,
+        size: size.unwrap_or_default(),
+        active_at,
+        tags: words::joined(tags, " "),
+        progress: words::checklist_fraction(notes).unwrap_or_default(),
+    })
+}

@@ -1,0 +1,92 @@
+//! Copies the script that removes tasks, but only once those are read again and can still go.
+
+use repobs_core::{Query, Removable, Subscription, TaskId, Unremovable, counted};
+
+use crate::cleanup_script::Script;
+use crate::window::shell::data::World;
+use crate::window::shell::effect::Effect;
+use crate::window::shell::services::Link;
+use crate::words;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    Worktree,
+    WithBranch,
+}
+
+pub struct RemovalCheck {
+    tasks: Vec<Asked>,
+    extent: Extent,
+    subscription: Subscription<Vec<Result<Removable, Unremovable>>>,
+}
+
+/// A task as the user saw it when they asked.
+struct Asked {
+    name: String,
+    /// Sorted.
+    ignored: Vec<String>,
+}
+
+impl RemovalCheck {
+    pub fn begin(tasks: Vec<TaskId>, extent: Extent, world: &World, link: &mut Link) -> Self {
+        link.say("Checking that nothing would be lost");
+        let asked = tasks.iter().map(|task| {
+            let repo = world.snapshot.repository(task.repo());
+            let removal = repo.and_then(|repo| repo.task_worktree(task)?.removal.as_ref());
+            Asked {
+                name: repo.map_or("", |repo| repo.task_name(task)).to_owned(),
+                ignored: removal.map(|removal| removal.ignored.clone()).unwrap_or_default(),
+            }
+        });
+        Self { tasks: asked.collect(), extent, subscription: link.ask(Query::removals_of(tasks)) }
+    }
+
+    /// Returns whether it is done.
+    pub fn finish(&self, world: &World, link: &mut Link) -> bool {
+        let Some(answers) = self.subscription.take() else { return false };
+        let (answers, program) = match answers.and_then(|it| Ok((it, world.program.clone()?))) {
+            Ok(both) => both,
+            Err(error) => {
+                link.say(format!("Not copied: {error}"));
+                return true;
+            }
+        };
+        let mut script = Script::new(world.state.shell, &program, &world.config);
+        let mut refusals = Vec::new();
+        for (asked, answer) in self.tasks.iter().zip(answers) {
+            if let Err(why) = self.accepted(asked, answer).and_then(|task| script.add(&task)) {
+                refusals.push((&asked.name, why));
+            }
+        }
+        let copied = format!("Copied a script for {}", counted(script.tasks(), "task"));
+        let left = refusals.iter().map(|(name, why)| format!("{name} ({why})"));
+        let left = words::some_of(&left.collect::<Vec<_>>(), 2);
+        link.say(match (script.tasks(), &refusals[..], self.extent) {
+            (0, [(_, why)], _) => format!("Not copied: {why}"),
+            (0, ..) => format!("Not copied: {left}"),
+            (_, [], Extent::Worktree) => "Copied the remove command".into(),
+            (_, [], Extent::WithBranch) => copied,
+            _ => format!("{copied}, without {left}"),
+        });
+        if script.tasks() > 0 {
+            link.effects.push(Effect::Copy(script.text()));
+        }
+        true
+    }
+
+    /// Refuses a task that would lose an ignored entry which the window had not shown.
+    fn accepted(
+        &self,
+        asked: &Asked,
+        answer: Result<Removable, Unremovable>,
+    ) -> Result<Removable, String> {
+        let mut task = answer.map_err(|why| words::unremovable(&why))?;
+        if let Some(new) =
+            task.losses.iter().find(|path| asked.ignored.binary_search(path).is_err())
+        {
+            return Err(format!("it has just gained the ignored {new}"));
+        }
+        task.branch.take_if(|_| self.extent == Extent::Worktree);
+        Ok(task)
+    }
+}

@@ -1,0 +1,269 @@
+//! Worktrees and branches to tick, for one script that removes them: a repository's Clean up tab,
+//! or the page for all repositories.
+
+use std::collections::BTreeMap;
+
+use repobs_core::{
+    Blocker, Ignored, MergeState, Query, RepoId, Repository, Subscription, TaskId, WorktreeId,
+    counted,
+};
+
+use super::leftovers::nearly_free;
+use crate::window::pages::task_facts::TaskFacts;
+use crate::window::shell::action::{Action, Command};
+use crate::window::shell::data::World;
+use crate::window::shell::node::Node;
+use crate::window::shell::node_commands;
+use crate::window::shell::pane_actions::{LandingAction, Tab};
+use crate::window::shell::services::Link;
+use crate::window::task_list::state::{TaskList, TaskRow};
+use crate::window::widgets::content::{Cell, Tone};
+use crate::words;
+
+type IgnoredEntries = BTreeMap<WorktreeId, Vec<Ignored>>;
+/// Which worktrees, and whether with sizes.
+type Wanted = (Vec<WorktreeId>, bool);
+
+pub struct CleanUp {
+    /// None for every repository.
+    repository: Option<RepoId>,
+    /// Each with the ignored entries that it had when it was ticked.
+    ticked: BTreeMap<TaskId, Vec<String>>,
+    /// Those that are finished and would lose nothing that a build cannot make again.
+    safe: Vec<TaskId>,
+    /// It leaves out other repositories.
+    has_others: bool,
+    wants_sizes: bool,
+    asked: Option<(Wanted, Subscription<IgnoredEntries>)>,
+    is_waiting: bool,
+    ignored: IgnoredEntries,
+    pub list: TaskList,
+    pub summary: String,
+}
+
+impl CleanUp {
+    pub fn new(repository: Option<RepoId>) -> Self {
+        Self {
+            repository,
+            ticked: BTreeMap::new(),
+            safe: Vec::new(),
+            has_others: false,
+            wants_sizes: false,
+            asked: None,
+            is_waiting: false,
+            ignored: IgnoredEntries::new(),
+            list: TaskList::default(),
+            summary: String::new(),
+        }
+    }
+
+    pub fn receive(&mut self, world: &World, link: &mut Link) {
+        let Some(answer) = self.asked.as_ref().and_then(|(_, subscription)| subscription.take())
+        else {
+            return;
+        };
+        self.is_waiting = false;
+        match answer {
+            Ok(ignored) => self.ignored = ignored,
+            Err(error) => link.say(format!("The ignored files were not read: {error}")),
+        }
+        self.refresh(world, link);
+    }
+
+    pub fn refresh(&mut self, world: &World, link: &mut Link) {
+        let repos: Vec<_> = self.repositories(world).collect();
+        self.has_others = repos.len() < world.snapshot.repositories.len();
+        let tasks: Vec<_> = (repos.iter())
+            .flat_map(|repo| repo.removable_tasks().into_iter().map(move |task| (*repo, task)))
+            .collect();
+        let listed: BTreeMap<_, _> = tasks.iter().map(|(repo, task)| (task, *repo)).collect();
+        // A tick was given for what was shown then.
+        self.ticked.retain(|task, seen| {
+            let is_as_seen =
+                |repo| ignored_in(repo, task).iter().all(|path| seen.binary_search(path).is_ok());
+            listed.get(task).copied().is_some_and(is_as_seen)
+        });
+
+        let worktrees = tasks.iter().filter_map(|(_, task)| task.worktree()).cloned().collect();
+        let wanted = (worktrees, self.wants_sizes);
+        if self.asked.as_ref().is_none_or(|(asked, _)| *asked != wanted) {
+            let subscription = link.ask(Query::ignored(wanted.0.clone(), wanted.1));
+            (self.asked, self.is_waiting) = (Some((wanted, subscription)), true);
+        }
+        let is_safe = |(repo, task): &&(&Repository, TaskId)| {
+            let facts = TaskFacts::within(repo, task);
+            let is_judged = facts.worktree.is_none() || facts.can_go();
+            is_judged && repo.is_finished(task) && self.ignored_by_kind(repo, task).0.is_empty()
+        };
+        self.safe = tasks.iter().filter(is_safe).map(|(_, task)| task.clone()).collect();
+
+        let rows = tasks.iter().map(|(repo, task)| self.placed(repo, self.row(repo, task)));
+        let (worktrees, branches): (Vec<_>, Vec<_>) =
+            rows.partition(|row| row.task.worktree().is_some());
+        let mut held = Vec::new();
+        for repo in repos {
+            let rows = nearly_free(repo, world).into_iter();
+            held.extend(
+                rows.map(|(task, why)| self.placed(repo, held_row(repo, task, &why, world))),
+            );
+        }
+        self.list.replace(vec![
+            ("Worktrees".into(), "Each goes with its branch".into(), worktrees),
+            ("Branches without a worktree".into(), String::new(), branches),
+            ("Merged, still in use".into(), String::new(), held),
+        ]);
+        self.summary = self.summarise(tasks.len());
+    }
+
+    /// Whether every repository that it covers has been read.
+    pub fn is_read(&self, world: &World) -> bool {
+        world.snapshot.is_settled
+            && self.repositories(world).all(|repo| repo.refs.ready().is_some())
+    }
+
+    fn repositories<'a>(&self, world: &'a World) -> impl Iterator<Item = &'a Repository> + use<'a> {
+        let (all, only) = (world.snapshot.repositories.iter(), self.repository);
+        all.map(AsRef::as_ref).filter(move |repo: &&Repository| only.is_none_or(|id| id == repo.id))
+    }
+
+    /// On the page for all repositories, a row names its own.
+    fn placed(&self, repo: &Repository, mut row: TaskRow) -> TaskRow {
+        if self.repository.is_none() {
+            row.facts.insert(0, Cell::muted(&repo.name));
+        }
+        row
+    }
+
+    pub fn apply(&mut self, action: LandingAction, world: &World, link: &mut Link) {
+        let seen = |task: &TaskId| {
+            let repo = world.snapshot.repository(task.repo());
+            (task.clone(), repo.map(|repo| ignored_in(repo, task).to_vec()).unwrap_or_default())
+        };
+        match action {
+            LandingAction::MoveTo(task) => return self.list.move_to(&task),
+            LandingAction::Toggle(task) => {
+                self.list.move_to(&task);
+                if self.ticked.remove(&task).is_none() {
+                    self.ticked.extend([seen(&task)]);
+                }
+            }
+            LandingAction::Tick(task) => {
+                self.list.move_to(&task);
+                self.ticked.extend([seen(&task)]);
+            }
+            LandingAction::TickSafe => self.ticked.extend(self.safe.iter().map(seen)),
+            LandingAction::UntickAll => self.ticked.clear(),
+            LandingAction::ShowSizes => self.wants_sizes = true,
+        }
+        self.refresh(world, link);
+    }
+
+    /// None while nothing is ticked.
+    pub fn copy(&self) -> Option<Command> {
+        let tasks: Vec<_> = self.ticked.keys().cloned().collect();
+        (!tasks.is_empty()).then(|| Command::new("Copy script", Action::CopyCleanUp(tasks)))
+    }
+
+    /// Those that would do something now, apart from the copying.
+    pub fn commands(&self) -> Vec<Command> {
+        let has_ignored = self.ignored.values().any(|entries| !entries.is_empty());
+        let has_safe = self.safe.iter().any(|task| !self.ticked.contains_key(task));
+        let commands = [
+            (has_ignored && !self.wants_sizes, "Show sizes", LandingAction::ShowSizes),
+            (has_safe, "Tick safe ones", LandingAction::TickSafe),
+            (!has_safe && !self.ticked.is_empty(), "Untick all", LandingAction::UntickAll),
+        ];
+        let offered = commands.into_iter().filter(|(applies, ..)| *applies);
+        let offered =
+            offered.map(|(_, label, action)| Command::new(label, Action::Landing(action)));
+        let all = Command::new("All repositories", Action::Reveal(Node::CleanUp));
+        self.has_others.then_some(all).into_iter().chain(offered).collect()
+    }
+
+    fn summarise(&self, all: usize) -> String {
+        let count = match self.ticked.len() {
+            0 => format!("{} can go", counted(all, "task")),
+            ticked => format!("{ticked} of {all} ticked"),
+        };
+        let entries = self.ticked.keys().filter_map(|task| self.ignored.get(task.worktree()?));
+        let bytes: u64 = entries.flatten().filter_map(|entry| entry.bytes).sum();
+        match bytes {
+            _ if self.wants_sizes && self.is_waiting => format!("{count} · measuring"),
+            0 => count,
+            _ => format!("{count} · {} ignored", words::landing::bytes(bytes)),
+        }
+    }
+
+    /// What would be lost, and what a build makes again. Until that is known, all is a loss.
+    fn ignored_by_kind(&self, repo: &Repository, task: &TaskId) -> (Vec<String>, Vec<String>) {
+        let known = task.worktree().and_then(|id| self.ignored.get(id));
+        let known = known.map_or(&[][..], Vec::as_slice);
+        let (mut lost, mut rebuilt) = (Vec::new(), Vec::new());
+        for path in ignored_in(repo, task) {
+            let entry =
+                known.binary_search_by(|entry| entry.path.cmp(path)).ok().map(|at| &known[at]);
+            let name = match entry.and_then(|entry| entry.bytes) {
+                Some(bytes) => format!("{path} ({})", words::landing::bytes(bytes)),
+                None => path.clone(),
+            };
+            let is_rebuildable = entry.is_some_and(|entry| entry.is_rebuildable);
+            if is_rebuildable { &mut rebuilt } else { &mut lost }.push(name);
+        }
+        (lost, rebuilt)
+    }
+
+    fn row(&self, repo: &Repository, task: &TaskId) -> TaskRow {
+        let facts = TaskFacts::within(repo, task);
+        let removal = facts.worktree.and_then(|worktree| worktree.removal.as_ref());
+        let (lost, rebuilt) = self.ignored_by_kind(repo, task);
+        let some = |names: &[String]| (!names.is_empty()).then(|| words::some_of(names, 3));
+        let status = match (some(&lost), facts.merge().map(|merge| merge.state)) {
+            _ if facts.worktree.is_some() && removal.is_none() => Cell::muted("checking"),
+            (Some(lost), _) => Cell::text(format!("loses {lost}")).tone(Tone::Warning),
+            (None, _) if facts.branch.is_some_and(|branch| branch.is_long_lived) => {
+                Cell::text("long-lived branch").tone(Tone::Warning)
+            }
+            (None, Some(MergeState::Merged)) => Cell::text("merged").tone(Tone::Success),
+            (None, _) => Cell::muted("no commits yet"),
+        };
+        let cells = [
+            removal
+                .and_then(|one| one.doubt.as_ref())
+                .map(|doubt| Cell::text(doubt).tone(Tone::Warning)),
+            some(&rebuilt).map(|names| Cell::muted(format!("{names} can be rebuilt"))),
+            facts.merge().map(|merge| Cell::muted(&merge.reason)),
+            facts.worktree.map(|one| Cell::muted(words::short_path(&one.checkout.path))),
+        ];
+        TaskRow {
+            task: task.clone(),
+            is_ticked: Some(self.ticked.contains_key(task)),
+            title: facts.name(),
+            status,
+            facts: cells.into_iter().flatten().collect(),
+            command: Command::new("Open", Action::RevealTab(task.clone().into(), Tab::Status)),
+        }
+    }
+}
+
+fn ignored_in<'a>(repo: &'a Repository, task: &TaskId) -> &'a [String] {
+    let removal = repo.task_worktree(task).and_then(|worktree| worktree.removal.as_ref());
+    removal.map_or(&[], |removal| &removal.ignored)
+}
+
+fn held_row(repo: &Repository, task: TaskId, why: &str, world: &World) -> TaskRow {
+    let removal = repo.task_worktree(&task).and_then(|worktree| worktree.removal.as_ref());
+    let open = |label, tab| Command::new(label, Action::RevealTab(task.clone().into(), tab));
+    let command = match (removal.and_then(|one| one.blockers.first()), world.lead_session(&task)) {
+        (Some(Blocker::LiveSession), Some(session)) => node_commands::go_to_agent(session),
+        (Some(Blocker::Uncommitted), _) => open("Review", Tab::Changes),
+        _ => open("Open", Tab::Status),
+    };
+    TaskRow {
+        is_ticked: None,
+        title: TaskFacts::within(repo, &task).name(),
+        status: Cell::default(),
+        facts: vec![Cell::muted(format!("merged; {why}"))],
+        command,
+        task,
+    }
+}

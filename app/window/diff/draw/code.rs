@@ -1,0 +1,243 @@
+//! Draws a row of code: numbers, sign, tints and coloured text, all on one grid of cells.
+
+use std::time::Duration;
+
+use eframe::egui::{Align2, Pos2, Rect, Stroke, Ui, pos2, vec2};
+
+use super::code_theme::{Tint, code_palette, ink_colour};
+use super::strip::{Mark, StripText};
+use crate::window::diff::comments::ShownComment;
+use crate::window::diff::glyphs::{ShownLine, spelled_out};
+use crate::window::diff::lines::{Grid, MARK_CELLS, SIGN_CELLS};
+use crate::window::diff::rows::{Code, Line, Side};
+use crate::window::diff::scroll::Position;
+use crate::window::diff::section::{HunkSeen, Section};
+use crate::window::diff::state::ReviewPane;
+use crate::window::diff::syntax::ink_at;
+use crate::window::diff::view::LINE_HEIGHT;
+use crate::window::theme::{Font, palette};
+
+const COLOUR_POLL: Duration = Duration::from_millis(25);
+const LONGEST_SPOKEN_LINE: usize = 400;
+
+pub fn cell_width(ui: &Ui) -> f32 {
+    ui.fonts_mut(|fonts| fonts.glyph_width(&Font::Code.id(), '0'))
+}
+
+/// A row of code where it stands on the screen.
+pub struct CodeRow<'a> {
+    pub pane: &'a ReviewPane,
+    pub position: Position,
+    pub code: Code,
+    pub rect: Rect,
+    pub cell: f32,
+}
+
+/// What a point of a row is on.
+pub struct Hit {
+    pub side: Side,
+    pub byte: usize,
+    pub is_on_gutter: bool,
+}
+
+impl CodeRow<'_> {
+    fn section(&self) -> &Section {
+        &self.pane.sections[self.position.file]
+    }
+
+    fn grid(&self) -> Grid {
+        self.section().grid(self.pane.viewport)
+    }
+
+    pub fn half(&self, side: Side) -> Rect {
+        let middle = self.rect.center().x.round();
+        match (self.section().is_split(), side) {
+            (false, _) => self.rect,
+            (true, Side::Old) => self.rect.with_max_x(middle),
+            (true, Side::New) => self.rect.with_min_x(middle),
+        }
+    }
+
+    pub fn gutter(&self, side: Side) -> Rect {
+        let half = self.half(side);
+        half.with_max_x(half.left() + self.grid().gutter as f32 * self.cell)
+    }
+
+    pub fn side_at(&self, x: f32) -> Side {
+        if x < self.half(Side::New).left() { Side::Old } else { Side::New }
+    }
+
+    pub fn hit(&self, point: Pos2, side: Side) -> Hit {
+        let across = point.x - self.gutter(side).right();
+        let byte = self.section().line_on(self.code, side).map_or(0, |line| {
+            let shown = self.section().shown(line);
+            let strips = shown.strips(self.pane.wrap_at(self.position.file));
+            let strip = ((point.y - self.rect.top()) / LINE_HEIGHT) as usize;
+            shown.byte_at(&strips[strip.min(strips.len() - 1)], across / self.cell + self.pane.pan)
+        });
+        Hit { side, byte, is_on_gutter: across < -self.cell }
+    }
+
+    /// For a screen reader.
+    pub fn description(&self) -> String {
+        let section = self.section();
+        let mut lines: Vec<_> = self.code.lines().collect();
+        lines.retain(|line| line.run.is_some() || line.side == Side::New);
+        let describe = |line: Line| {
+            let kind = match (line.run, line.side, self.pane.is_collision()) {
+                (None, ..) => "Line",
+                (_, Side::Old, false) => "Deleted line",
+                (_, Side::New, false) => "Added line",
+                (_, Side::Old, true) => "This task's line",
+                (_, Side::New, true) => "The other task's line",
+            };
+            let ShownLine { text, ending } = section.shown(line);
+            let text = spelled_out(&text[..text.floor_char_boundary(LONGEST_SPOKEN_LINE)]);
+            let seen = if line.seen == Some(true) { ", seen" } else { "" };
+            let ending = ending.map(|ending| format!("‹{ending}›")).unwrap_or_default();
+            format!("{kind} {}{seen}: {text}{ending}", line.index + 1)
+        };
+        lines.into_iter().map(describe).collect::<Vec<_>>().join(" | ")
+    }
+
+    pub fn paint(&self, ui: &Ui) {
+        let (section, palette) = (self.section(), palette(ui));
+        for side in section.sides() {
+            match section.line_on(self.code, *side) {
+                Some(line) => self.paint_line(ui, *side, line),
+                None => _ = ui.painter().rect_filled(self.half(*side), 0.0, code_palette(ui).pause),
+            }
+        }
+        if section.is_split() {
+            ui.painter().vline(
+                self.half(Side::New).left() - 0.5,
+                self.rect.y_range(),
+                palette.rule(),
+            );
+        }
+    }
+
+    fn paint_line(&self, ui: &Ui, side: Side, line: Line) {
+        let (pane, section, code) = (self.pane, self.section(), code_palette(ui));
+        let hunk = section.layout().hunk_at(self.position.row);
+        let is_mixed =
+            hunk.is_some_and(|hunk| matches!(section.hunk_seen(hunk), HunkSeen::Partly(_)));
+        // Among new lines, which get a dot, those seen before step back.
+        let tint = match line.side {
+            _ if line.run.is_none() || (is_mixed && line.seen == Some(true)) => None,
+            _ if pane.is_collision() => Some(&code.colliding),
+            Side::Old => Some(&code.deleted),
+            Side::New => Some(&code.added),
+        };
+        if let Some(tint) = tint {
+            ui.painter().rect_filled(self.half(side), 0.0, tint.line);
+        }
+        self.paint_gutter(ui, side, line, tint.is_some());
+        if is_mixed && tint.is_some() {
+            let centre = self.half(side).min + vec2(self.cell * 0.8, LINE_HEIGHT / 2.0);
+            ui.painter().circle_filled(centre, 2.0, palette(ui).accent);
+        }
+
+        let shown = section.shown(line);
+        let marks = self.marks(ui, side, line, &shown, tint);
+        let (inks, is_to_come) = section.inks(line);
+        if is_to_come {
+            ui.request_repaint_after(COLOUR_POLL);
+        }
+        let area = self.half(side).with_min_x(self.gutter(side).right());
+        let painter = ui.painter_at(area.with_min_x(area.left() - 1.0));
+        let cells = pane.pan as usize..(pane.pan + area.width() / self.cell) as usize + 1;
+        for (index, strip) in shown.strips(pane.wrap_at(self.position.file)).iter().enumerate() {
+            let origin = area.min + vec2(-pane.pan * self.cell, index as f32 * LINE_HEIGHT);
+            if ui.is_rect_visible(Rect::from_min_size(
+                pos2(area.left(), origin.y),
+                vec2(1.0, LINE_HEIGHT),
+            )) {
+                let text = StripText::new(&painter, origin, self.cell, &shown, strip, &cells);
+                marks.iter().for_each(|mark| text.paint_mark(mark));
+                text.paint(ui, |byte| ink_colour(ui, ink_at(inks, byte)));
+            }
+        }
+    }
+
+    /// From the lowest to the uppermost.
+    fn marks(
+        &self,
+        ui: &Ui,
+        side: Side,
+        line: Line,
+        shown: &ShownLine,
+        tint: Option<&Tint>,
+    ) -> Vec<Mark> {
+        let (pane, code) = (self.pane, code_palette(ui));
+        let plain = |bytes, fill| Mark { bytes, fill, edge: Stroke::NONE };
+        let mut marks = Vec::new();
+        if let Some(tint) = tint {
+            let words = self.section().changed_words(line).into_iter();
+            marks.extend(words.map(|bytes| plain(bytes, tint.word)));
+        }
+        if let Some(search) = &pane.search {
+            let here = (self.position.file, line.side, line.index);
+            let current = search.current().filter(|it| (it.file, it.side, it.line) == here);
+            for bytes in search.within(&shown.text) {
+                let is_current = current.is_some_and(|current| current.bytes == bytes);
+                let edge =
+                    if is_current { Stroke::new(1.5, palette(ui).warning) } else { Stroke::NONE };
+                marks.push(Mark { bytes, fill: code.found, edge });
+            }
+        }
+        marks.extend(
+            pane.selected_bytes(self.position, side).map(|bytes| plain(bytes, code.selected)),
+        );
+        marks
+    }
+
+    fn paint_gutter(&self, ui: &Ui, side: Side, line: Line, is_tinted: bool) {
+        let (pane, palette, gutter, grid) =
+            (self.pane, palette(ui), self.gutter(side), self.grid());
+        let is_split = self.section().is_split();
+        let is_cursor = pane.cursor == self.position && (!is_split || pane.cursor_side() == side);
+        let is_on = |comment: &ShownComment| {
+            let lines = comment.lines.as_ref().filter(|_| line.side == Side::New);
+            lines.is_some_and(|lines| lines.contains(&line.index))
+        };
+        let is_commented =
+            pane.cursor.file == self.position.file && pane.comment().is_some_and(is_on);
+        let is_lit =
+            is_cursor || is_commented || pane.selected_bytes(self.position, side).is_some();
+        if is_lit {
+            let numbers = gutter.with_max_x(gutter.right() - SIGN_CELLS as f32 * self.cell - 3.0);
+            ui.painter().rect_filled(numbers, 0.0, code_palette(ui).selected);
+        }
+        let at = |cells: usize| gutter.min + vec2(cells as f32 * self.cell, LINE_HEIGHT / 2.0);
+        let numbers = if is_split { [Some(line), None] } else { [self.code.old, self.code.new] };
+        for (column, line) in numbers.into_iter().enumerate() {
+            if let Some(line) = line {
+                let right = at(MARK_CELLS + (column + 1) * grid.number - 1);
+                let ink = if is_lit { palette.text } else { palette.muted };
+                ui.painter().text(
+                    right,
+                    Align2::RIGHT_CENTER,
+                    line.index + 1,
+                    Font::Count.id(),
+                    ink,
+                );
+            }
+        }
+        let (sign, ink) = match (line.side, pane.is_collision()) {
+            _ if line.run.is_none() => return,
+            (Side::Old, false) => ("−", palette.error),
+            (Side::New, false) => ("+", palette.success),
+            (Side::Old, true) => ("<", palette.warning),
+            (Side::New, true) => (">", palette.warning),
+        };
+        let ink = if is_tinted { ink } else { palette.muted };
+        ui.painter().text(
+            at(grid.gutter - SIGN_CELLS),
+            Align2::LEFT_CENTER,
+            sign,
+            Font::Code.id(),
+            ink,
+        );
+    }
+}

@@ -1,0 +1,192 @@
+//! The inbox: which of its rows are in sight, in what order, and which are selected.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+
+use repobs_core::{RepoId, Review};
+
+use super::rows;
+use super::rows::{InboxRow, Section};
+use crate::window::shell::action::{Action, Command};
+use crate::window::shell::data::World;
+use crate::window::shell::node::Node;
+use crate::window::shell::pane_actions::{InboxAction, Triage};
+use crate::window::shell::view_state::Preference;
+
+#[derive(Default)]
+pub struct Inbox {
+    /// What the filter leaves.
+    pub rows: Vec<InboxRow>,
+    /// Each group with the place of its first row.
+    pub sections: Vec<(Section, usize)>,
+    /// The row that the keys act on and the inspector previews.
+    pub cursor: Option<usize>,
+    pub selected: BTreeSet<Node>,
+    /// The rows that need the user, whatever the filter: each with where it leads.
+    queue: Vec<(Node, Node)>,
+    needs_by_repository: HashMap<RepoId, usize>,
+    anchor: Option<Node>,
+    /// The user is typing in the notes of the cursor's row, which must not go from under them.
+    pub is_pinned: bool,
+}
+
+impl Inbox {
+    /// While it is held, only a row that changes its group moves.
+    pub fn refresh(&mut self, world: &World, is_held: bool, is_strip: bool) {
+        let mut rows = rows::build(world);
+        let needy = rows.iter().filter(|row| row.section.needs_user());
+        self.queue = needy.map(|row| (row.node.clone(), row.target.clone())).collect();
+        self.needs_by_repository.clear();
+        for (node, _) in &self.queue {
+            let repo = if let Node::Repository(id) = node { Some(*id) } else { None };
+            if let Some(repo) = repo.or(world.task_of(node).map(|task| task.repo())) {
+                *self.needs_by_repository.entry(repo).or_default() += 1;
+            }
+        }
+
+        let is_filtered = world.state.filter.is_active();
+        rows.retain(|row| match row.node {
+            Node::Source(_) => true,
+            Node::Suggestion(_) => !is_filtered && !is_strip,
+            _ if is_strip => row.section != Section::CanGo,
+            _ => world.tree.keeps(&row.node),
+        });
+        if is_strip {
+            let with_others = |row| {
+                let others = rows::other_agents(&row, world);
+                std::iter::once(row).chain(others)
+            };
+            rows = rows.into_iter().flat_map(with_others).collect();
+        }
+        if let Some(current) = self.current().filter(|_| self.is_pinned)
+            && rows.iter().all(|row| row.node != current.node)
+        {
+            rows.insert(
+                rows.partition_point(|row| row.section <= current.section),
+                current.clone(),
+            );
+        }
+        if is_held {
+            let places: HashMap<_, _> =
+                self.rows.iter().map(|row| (&row.node, row.section as u8)).zip(0..).collect();
+            rows.sort_by_cached_key(|row| {
+                let place = places.get(&(&row.node, row.section as u8));
+                (row.section, place.copied().unwrap_or(usize::MAX))
+            });
+        }
+        if world.snapshot.repositories.is_empty() {
+            rows.sort_by_key(|row| row.section != Section::Suggested);
+        }
+        self.replace(rows);
+    }
+
+    /// The cursor stays with its row, or with its place when the row goes.
+    fn replace(&mut self, rows: Vec<InboxRow>) {
+        let (was_on, was_at) = (self.current().map(|row| row.node.clone()), self.cursor);
+        self.rows = rows;
+        self.sections = self.rows.iter().map(|row| row.section).zip(0..).collect();
+        self.sections.dedup_by_key(|(section, _)| *section);
+        let listed: BTreeSet<_> = self.rows.iter().map(|row| &row.node).collect();
+        self.selected.retain(|node| listed.contains(node));
+        self.cursor = was_on.and_then(|node| self.place_of(&node));
+        if let (None, Some(place)) = (self.cursor, was_at) {
+            self.move_to(self.rows.len().checked_sub(1).map(|last| place.min(last)));
+        }
+    }
+
+    pub fn current(&self) -> Option<&InboxRow> {
+        self.rows.get(self.cursor?)
+    }
+
+    /// How many rows need the user.
+    pub fn count(&self) -> usize {
+        self.queue.len()
+    }
+
+    pub fn count_in(&self, repo: RepoId) -> usize {
+        self.needs_by_repository.get(&repo).copied().unwrap_or(0)
+    }
+
+    /// The next that needs the user after `from`, or the most urgent if `from` does not.
+    pub fn next_needy(&self, from: &Node, step: isize) -> Option<&Node> {
+        let stops: Vec<_> =
+            self.queue.iter().filter(|(node, _)| !matches!(node, Node::Source(_))).collect();
+        let next = match stops.iter().position(|(node, _)| node == from) {
+            Some(place) => (place.cast_signed() + step).rem_euclid(stops.len().cast_signed()),
+            None => 0,
+        };
+        stops.get(next.cast_unsigned()).map(|(_, target)| target)
+    }
+
+    /// What a dismissal or a mark is for. One row stands for what the inspector shows of it.
+    pub fn selection(&self) -> Vec<Node> {
+        match self.current() {
+            Some(row) if self.selected.len() == 1 && self.selected.contains(&row.node) => {
+                vec![row.target.clone()]
+            }
+            _ => self.selected.iter().cloned().collect(),
+        }
+    }
+
+    /// The buttons on the heading of the suggestions.
+    pub fn suggestion_commands(&self, world: &World) -> Vec<Command> {
+        let path = |row: &InboxRow| match &row.node {
+            Node::Suggestion(path) => Some(path.clone()),
+            _ => None,
+        };
+        let paths: Vec<PathBuf> = self.rows.iter().filter_map(path).collect();
+        let hide = Action::Prefer(Preference::HideSuggestions(paths.clone()));
+        let commands = [
+            (!world.snapshot.repositories.is_empty()).then(|| Command::new("Hide these", hide)),
+            Some(Command::new("Add all", Action::AddRepositories(paths))),
+        ];
+        commands.into_iter().flatten().collect()
+    }
+
+    pub fn apply(&mut self, action: InboxAction) {
+        match action {
+            InboxAction::MoveTo(node) => self.move_to(self.place_of(&node)),
+            InboxAction::ExtendTo(node) => {
+                let Some(to) = self.place_of(&node) else { return };
+                let from =
+                    self.anchor.as_ref().and_then(|anchor| self.place_of(anchor)).unwrap_or(to);
+                let run = &self.rows[from.min(to)..=from.max(to)];
+                self.selected = run.iter().map(|row| row.node.clone()).collect();
+                (self.cursor, self.anchor) = (Some(to), Some(self.rows[from].node.clone()));
+            }
+            InboxAction::Toggle(node) => {
+                (self.cursor, self.anchor) = (self.place_of(&node), Some(node.clone()));
+                if !self.selected.remove(&node) {
+                    self.selected.insert(node);
+                }
+            }
+            InboxAction::SelectAll => {
+                let tasks = self.rows.iter().filter(|row| row.section != Section::Suggested);
+                self.selected = tasks.map(|row| row.node.clone()).collect();
+            }
+        }
+    }
+
+    /// Puts the cursor on the next row, once these are dealt with.
+    pub fn move_past(&mut self, nodes: &[Node], triage: Triage) {
+        let settles = !matches!(
+            triage,
+            Triage::Mark(Review::Unreviewed | Review::NeedsReview | Review::Flagged)
+        );
+        let is_selection = nodes == self.selection();
+        let Some(cursor) = self.cursor.filter(|_| settles && is_selection) else { return };
+        let mut onward = (cursor..self.rows.len()).chain((0..cursor).rev());
+        let next = onward.find(|place| !self.selected.contains(&self.rows[*place].node));
+        self.move_to(next.or(Some(cursor)));
+    }
+
+    fn move_to(&mut self, place: Option<usize>) {
+        self.cursor = place;
+        self.anchor = self.current().map(|row| row.node.clone());
+        self.selected = self.anchor.iter().cloned().collect();
+    }
+
+    fn place_of(&self, node: &Node) -> Option<usize> {
+        self.rows.iter().position(|row| row.node == *node)
+    }
+}

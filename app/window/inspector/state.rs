@@ -1,0 +1,189 @@
+//! What the inspector says about a node, apart from the notes that it edits.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use repobs_core::*;
+
+use crate::window::pages::session::evidence;
+use crate::window::pages::task_facts::TaskFacts;
+use crate::window::shell::data::World;
+use crate::window::shell::node::Node;
+use crate::window::widgets::content::{Cell, Mark, Property, Tone};
+use crate::words;
+
+#[derive(Default)]
+pub struct Inspector {
+    /// None when there is nothing to inspect.
+    pub node: Option<Node>,
+    /// Heads the pane: whose notes these are.
+    pub kind: &'static str,
+    pub title: String,
+    pub lines: Vec<Cell>,
+    /// For a session: its task, with the task's name and notes.
+    pub task_notes: Option<(Node, String, Arc<Annotation>)>,
+    /// Each is folded until it is asked for.
+    pub sections: Vec<(&'static str, Vec<Property>)>,
+}
+
+impl Inspector {
+    pub fn new(node: Option<Node>, is_preview: bool, world: &World) -> Self {
+        let Some(node) =
+            node.filter(|node| world.owner_of(node).is_some() || world.task_of(node).is_some())
+        else {
+            return Self::default();
+        };
+        let mut inspector = Self { title: world.name_of(&node), ..Self::default() };
+        let (snapshot, id) = (&world.snapshot, world.task_of(&node));
+        let task = id.as_ref().and_then(|id| TaskFacts::of(snapshot, id));
+        match (&node, task) {
+            (Node::Session(id), _) => {
+                if let Some(session) = snapshot.session(id) {
+                    inspector.session(session, task, world);
+                }
+            }
+            (Node::Repository(id), _) => {
+                let details = snapshot.repository(*id).map(|repo| repository(repo, world.now));
+                inspector.section("Details", details.unwrap_or_default());
+            }
+            (_, Some(task)) => inspector.task(task, is_preview, world),
+            (_, None) => inspector.lines.push(Cell::muted("The notes of a task that is gone")),
+        }
+        let kind = match node {
+            Node::Session(_) => "Session",
+            Node::Repository(_) => "Repository",
+            Node::Former(..) => "Former task",
+            _ => "Task",
+        };
+        Self { node: Some(node), kind, ..inspector }
+    }
+
+    fn section(&mut self, title: &'static str, properties: Vec<Option<Property>>) {
+        self.sections.push((title, properties.into_iter().flatten().collect()));
+    }
+
+    /// A preview also says what the task's page would.
+    fn task(&mut self, task: TaskFacts, is_preview: bool, world: &World) {
+        self.lines.push(Cell::muted(&task.repo.name).mark(Mark::Repository));
+        if is_preview {
+            let size = [task.unseen().map(|unseen| unseen.text), task.size()];
+            let standing = task.standing().map(|standing| {
+                let parts = [Some(standing.text), task.behind().map(|behind| behind.text)];
+                Cell::text(words::joined(parts, " · ")).tone(standing.tone)
+            });
+            let facts = [
+                task.size().map(|_| Cell::muted(words::joined(size, " · ")).mark(Mark::Changes)),
+                standing.map(|standing| standing.mark(Mark::Branch)),
+                task.rivalry().map(|rivalry| rivalry.mark(Mark::Attention(AttentionKind::Overlap))),
+            ];
+            self.lines.extend(facts.into_iter().flatten());
+            let of_git = world.attention_on(&task.id.clone().into()).filter(|item| {
+                !matches!(item.subject, Subject::Session(_)) && item.kind != AttentionKind::Overlap
+            });
+            self.lines.extend(
+                of_git.map(|item| Cell::text(&item.reason).mark(Mark::Attention(item.kind))),
+            );
+            let open = world.sessions_of(task.id).iter().filter(|session| session.is_current());
+            self.lines
+                .extend(open.take(5).map(|own| Cell::text(own.name()).mark(Mark::of(own.state))));
+        }
+        if let Some(pull) =
+            task.branch.and_then(|branch| pull_request(task.repo, branch, world.now))
+        {
+            self.sections.push(("Pull request", pull));
+        }
+        let checkout = task.worktree.map(|worktree| &worktree.checkout);
+        let upstream = task.branch.and_then(|branch| branch.upstream.as_ref());
+        let head = checkout.and_then(|own| own.head.as_ref()).or(task.branch.map(|own| &own.tip));
+        let lock = checkout.and_then(|checkout| checkout.lock.as_deref());
+        let details = vec![
+            checkout.map(|checkout| Property::copyable("Path", words::path(&checkout.path))),
+            task.branch.map(|branch| Property::copyable("Ref", branch.name.full())),
+            head.map(|head| Property::copyable("Commit", head.full())),
+            upstream.map(|upstream| Property::copyable("Upstream", upstream.name.full())),
+            task.worktree.map(|worktree| Property::text("Status", words::status(worktree))),
+            lock.map(|why| {
+                Property::text("Locked", if why.is_empty() { "No reason given" } else { why })
+            }),
+        ];
+        self.section("Details", details);
+    }
+
+    fn session(&mut self, session: &Session, task: Option<TaskFacts>, world: &World) {
+        let (details, provider) = (&session.details, session.id.provider());
+        let doing = words::activity::at_work(&session.activity, world.now);
+        let state = doing
+            .filter(|_| session.state.kind.is_running())
+            .unwrap_or_else(|| words::qualified_state(session.state));
+        self.lines.push(Cell::muted(state).mark(Mark::of(session.state)));
+        self.task_notes = task.and_then(|task| {
+            Some((task.id.clone().into(), task.name(), task.repo.task_annotation(task.id)?.clone()))
+        });
+        let agent = [Some(provider.product_name().into()), details.agent_version.clone()];
+        let branch = details.logged_branch.as_ref();
+        let properties = vec![
+            session.annotation.alias.as_ref().map(|_| Property::text("Title", &details.title)),
+            Some(Property::text("Agent", words::joined(agent, " "))),
+            details.model.as_ref().map(|model| Property::text("Model", model)),
+            Some(Property::copyable("Id", session.id.to_string())),
+            details.cwd.as_ref().map(|cwd| Property::copyable("Folder", words::path(cwd))),
+            branch.map(|branch| Property::new("Logged branch", Cell::code(branch))),
+        ];
+        self.section("Details", properties);
+        self.sections.push(("Evidence", evidence(session, world.now)));
+    }
+}
+
+fn repository(repo: &Repository, now: Timestamp) -> Vec<Option<Property>> {
+    let refs = repo.refs.last_known();
+    let chosen = repo.registration.chosen_base.as_ref();
+    let base = match (refs.and_then(|refs| refs.base()), chosen) {
+        (Some(base), None) => format!("{} (automatic)", base.short()),
+        (Some(_), Some(chosen)) => format!("{} (your choice)", chosen.short()),
+        (None, Some(chosen)) => format!("{} (your choice, now gone)", chosen.short()),
+        (None, None) => "None".into(),
+    };
+    let pulls = match &repo.pulls {
+        None => "Off".into(),
+        Some(Fact::Pending) => "Asking".into(),
+        Some(Fact::Ready(pulls)) => {
+            format!("{} open, fetched {}", pulls.open.len(), words::ago(pulls.fetched_at, now))
+        }
+        Some(Fact::Failed { error, .. }) => error.clone(),
+    };
+    let remote = |remote: &Remote| {
+        Some(words::joined(
+            [Some(remote.name.clone()), remote.hosted.as_ref().map(|hosted| format!("({hosted})"))],
+            " ",
+        ))
+    };
+    vec![
+        Some(Property::copyable("Path", words::path(&repo.registration.location.path))),
+        refs.map(|_| Property::text("Base", base)),
+        refs.filter(|refs| !refs.remotes.is_empty()).map(|refs| {
+            Property::text("Remotes", words::joined(refs.remotes.iter().map(remote), ", "))
+        }),
+        refs.and_then(|refs| refs.fetched_at)
+            .map(|at| Property::text("Last fetch", words::ago(at, now))),
+        Some(Property::text("Pull requests", pulls)),
+    ]
+}
+
+fn pull_request(repo: &Repository, branch: &Branch, now: Timestamp) -> Option<Vec<Property>> {
+    let (pull, pulls) = (repo.pull_request(branch)?, repo.pulls.as_ref()?);
+    let fetched = words::ago(pulls.last_known()?.fetched_at, now);
+    let fetched = if pulls.error().is_some() {
+        Cell::text(format!("{fetched}, stale")).tone(Tone::Warning)
+    } else {
+        Cell::text(fetched)
+    };
+    Some(vec![
+        Property::text("Number", words::pull_request(pull)),
+        Property::text("Title", &pull.title),
+        Property::text("State", if pull.is_draft { "Draft" } else { "Open" }),
+        Property::text("Review", words::pull_review(pull.review)),
+        Property::text("Checks", words::checks(pull.checks)),
+        Property::copyable("URL", &pull.url),
+        Property::new("Fetched", fetched),
+    ])
+}

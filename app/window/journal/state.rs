@@ -1,0 +1,274 @@
+//! The Activity page: the journal by day, newest first, with a line where the user last looked.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use jiff::{Span, Timestamp};
+use repobs_core::{Journal, JournalEntry, JournalKind, Query, Subscription};
+
+use crate::report::standup;
+use crate::window::diff::action::{Narrowing, ReviewAction};
+use crate::window::shell::action::{Action, Command};
+use crate::window::shell::data::World;
+use crate::window::shell::node::Node;
+use crate::window::shell::pane_actions::{JournalAction, Tab};
+use crate::window::shell::services::Link;
+use crate::window::shell::shortcut::Shortcut;
+use crate::words;
+
+/// How many days before today it opens on: enough for Friday on a Monday, and more after an absence.
+const FIRST_DAYS: Range<i32> = 3..14;
+const MORE_DAYS: i32 = 7;
+/// Passing over the page with the arrow keys is not looking at it.
+const GLANCE: Duration = Duration::from_secs(1);
+
+pub struct JournalPage {
+    /// The last answer, which stands while earlier days are read.
+    pub journal: Option<Arc<Journal>>,
+    pub failure: Option<String>,
+    pub is_reading: bool,
+    pub rows: Vec<JournalRow>,
+    pub days: Vec<Day>,
+    pub cursor: Option<usize>,
+    /// How many entries lie above the line. None on the first visit ever.
+    pub news: Option<usize>,
+    /// How far arrivals have pushed the rows down, so that the view can stay on what is being read.
+    pub pushed_down: isize,
+    pub opened: Instant,
+    first_day: Date,
+    line: Option<Timestamp>,
+    subscription: Subscription<Arc<Journal>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JournalRow {
+    Day(usize),
+    /// By its place in the journal.
+    Entry(usize),
+    LastLook,
+    Earlier,
+}
+
+pub struct Day {
+    pub date: Date,
+    pub tally: String,
+    /// The place of its heading among the rows.
+    pub row: usize,
+    entries: Range<usize>,
+}
+
+impl From<JournalAction> for Action {
+    fn from(action: JournalAction) -> Self {
+        Self::Journal(action)
+    }
+}
+
+impl JournalPage {
+    pub fn new(world: &World, link: &mut Link) -> Self {
+        let (today, line) = (words::local_date(world.now), world.state.journal_seen_until);
+        let away = line.map_or(0, |at| (today - words::local_date(at)).get_days());
+        let first_day = days_before(today, away.clamp(FIRST_DAYS.start, FIRST_DAYS.end));
+        Self {
+            journal: None,
+            failure: None,
+            is_reading: true,
+            rows: Vec::new(),
+            days: Vec::new(),
+            cursor: None,
+            news: None,
+            pushed_down: 0,
+            opened: link.clock,
+            first_day,
+            line,
+            subscription: ask_from(first_day, link),
+        }
+    }
+
+    /// Takes in an answer. Returns the time up to which the user has now seen the journal.
+    pub fn receive(&mut self, is_looking: bool, world: &World, link: &Link) -> Option<Timestamp> {
+        let seen = world.state.journal_seen_until;
+        match self.subscription.take() {
+            Some(Ok(journal)) => {
+                // What arrives behind the user's back is all that is new when they return.
+                if !is_looking && journal.entries.last().map(|entry| entry.at) > seen {
+                    self.line = seen;
+                }
+                (self.is_reading, self.failure) = (false, None);
+                self.adopt(journal);
+            }
+            Some(Err(error)) => (self.is_reading, self.failure) = (false, Some(error.to_string())),
+            None => {}
+        }
+        let has_looked = is_looking && link.clock.duration_since(self.opened) >= GLANCE;
+        let Some(journal) = self.journal.as_ref().filter(|_| has_looked) else { return seen };
+        let newest = journal.entries.iter().map(|entry| entry.at).rfind(|at| *at <= world.now);
+        seen.max(newest.or(Some(journal.since)))
+    }
+
+    pub fn apply(&mut self, action: JournalAction, world: &World, link: &mut Link) {
+        match action {
+            JournalAction::MoveTo(row) => self.cursor = Some(row).filter(|_| row < self.rows.len()),
+            JournalAction::ShowEarlier if self.is_reading => {}
+            JournalAction::ShowEarlier => {
+                // Each step goes further, so that a quiet month takes a press or two.
+                let shown = (words::local_date(world.now) - self.first_day).get_days();
+                self.first_day = days_before(self.first_day, shown.max(MORE_DAYS));
+                self.apply(JournalAction::Retry, world, link);
+            }
+            JournalAction::Retry => {
+                (self.subscription, self.is_reading) = (ask_from(self.first_day, link), true);
+            }
+            JournalAction::CopyDay(date) => {
+                let Some(day) = self.days.iter().find(|day| day.date == date) else { return };
+                let (title, entries) = (words::journal::date(date), self.entries());
+                link.copy(standup::render(&title, &entries[day.entries.clone()], &world.snapshot));
+                link.say(format!("Copied the stand-up summary of {title}"));
+            }
+        }
+    }
+
+    pub fn commands(&self, world: &World) -> Vec<Command> {
+        let copies = self.days.iter().take(MORE_DAYS as usize).map(|day| copy_day(day, world));
+        let earlier = Command::new("Show earlier days", JournalAction::ShowEarlier.into());
+        copies.chain([earlier]).collect()
+    }
+
+    pub fn entries(&self) -> &[JournalEntry] {
+        self.journal.as_ref().map_or(&[], |journal| &journal.entries)
+    }
+
+    pub fn entry_at(&self, row: usize) -> Option<&JournalEntry> {
+        match self.rows.get(row)? {
+            JournalRow::Entry(index) => self.entries().get(*index),
+            _ => None,
+        }
+    }
+
+    pub fn day_at(&self, row: usize) -> Option<&Day> {
+        self.days[..self.days.partition_point(|day| day.row <= row)].last()
+    }
+
+    /// The session or task of the cursor's row.
+    pub fn inspected(&self) -> Option<Node> {
+        target(self.entry_at(self.cursor?)?)
+    }
+
+    /// What Enter does on a row.
+    pub fn opening(&self, row: usize) -> Option<Command> {
+        let Some(entry) = self.entry_at(row) else {
+            let is_last = self.rows.get(row) == Some(&JournalRow::Earlier);
+            return is_last
+                .then(|| Command::new("Show earlier days", JournalAction::ShowEarlier.into()));
+        };
+        if let (JournalKind::Commit, Some(task), Some(id)) =
+            (entry.kind, &entry.task, &entry.commit)
+        {
+            let narrow = ReviewAction::Narrow(Narrowing::Commit(id.clone()));
+            return Some(Command::new("Read the commit", Action::RevealDiff(task.clone(), narrow)));
+        }
+        Some(match target(entry)? {
+            node @ Node::Session(_) => {
+                Command::new("Go to the session", Action::RevealTab(node, Tab::Sessions))
+            }
+            node @ Node::Repository(_) => {
+                Command::new("Go to the repository", Action::Reveal(node))
+            }
+            node => Command::new("Go to the task", Action::Reveal(node)),
+        })
+    }
+
+    pub fn menu(&self, row: usize) -> Vec<Command> {
+        let commit = self.entry_at(row).and_then(|entry| entry.commit.as_ref());
+        let copy_id =
+            commit.map(|id| Command::new("Copy commit id", Action::Copy(id.full().into())));
+        let copy_day = self.day_at(row).map(|day| {
+            let action = JournalAction::CopyDay(day.date).into();
+            Command::new("Copy this day's stand-up", action).key(Shortcut::Copy)
+        });
+        [self.opening(row), copy_id, copy_day].into_iter().flatten().collect()
+    }
+
+    fn adopt(&mut self, journal: Arc<Journal>) {
+        let first = self.rows.iter().position(|row| matches!(row, JournalRow::Entry(_)));
+        let [top, picked] =
+            [first, self.cursor].map(|row| Some((row?, self.entry_at(row?)?.clone())));
+        let last_row = self.rows.len().saturating_sub(1);
+        let was_at_end = self.cursor == Some(last_row);
+        self.lay_out(&journal.entries);
+        self.journal = Some(journal);
+
+        let row_of = |page: &Self, wanted: &JournalEntry| {
+            (0..page.rows.len())
+                .find(|row| page.entry_at(*row).is_some_and(|it| is_same(it, wanted)))
+        };
+        let moved = top
+            .and_then(|(was, entry)| Some(row_of(self, &entry)?.cast_signed() - was.cast_signed()));
+        self.pushed_down += moved.unwrap_or(0);
+        self.cursor = match picked {
+            Some((_, entry)) => row_of(self, &entry),
+            // It goes on with the first of the earlier events.
+            None if was_at_end => {
+                let from = last_row.saturating_add_signed(moved.unwrap_or(0));
+                let next = (from..self.rows.len()).find(|row| self.entry_at(*row).is_some());
+                next.or(self.rows.len().checked_sub(1))
+            }
+            None => None,
+        };
+    }
+
+    fn lay_out(&mut self, entries: &[JournalEntry]) {
+        let first_new = self.line.map(|line| entries.partition_point(|entry| entry.at <= line));
+        self.news = first_new.map(|first| entries.len() - first);
+        (self.rows, self.days) = (Vec::new(), Vec::new());
+        let mut end = entries.len();
+        for day in entries.chunk_by(|a, b| words::local_date(a.at) == words::local_date(b.at)).rev()
+        {
+            let (date, tally) = (words::local_date(day[0].at), words::journal::tally(day));
+            let places = end - day.len()..end;
+            end = places.start;
+            self.rows.push(JournalRow::Day(self.days.len()));
+            self.days.push(Day { date, tally, row: self.rows.len() - 1, entries: places.clone() });
+            for index in places.rev() {
+                self.rows.push(JournalRow::Entry(index));
+                if first_new == Some(index) {
+                    self.rows.push(JournalRow::LastLook);
+                }
+            }
+        }
+        if !entries.is_empty() {
+            self.rows.push(JournalRow::Earlier);
+        }
+    }
+}
+
+fn copy_day(day: &Day, world: &World) -> Command {
+    let name = words::journal::day(day.date, words::local_date(world.now));
+    Command::new(format!("Copy stand-up summary: {name}"), JournalAction::CopyDay(day.date).into())
+}
+
+/// A deleted branch leads to its repository.
+fn target(entry: &JournalEntry) -> Option<Node> {
+    let session = entry.session.clone().map(Node::Session);
+    session
+        .or_else(|| entry.task.clone().map(Node::from))
+        .or(entry.repository.map(Node::Repository))
+}
+
+/// Names can change between two answers.
+fn is_same(one: &JournalEntry, other: &JournalEntry) -> bool {
+    (one.at, one.kind, &one.session, &one.commit)
+        == (other.at, other.kind, &other.session, &other.commit)
+        && (one.kind != JournalKind::WorktreeAdded || one.task == other.task)
+}
+
+fn days_before(day: Date, days: i32) -> Date {
+    let earlier = Span::new().try_days(days).and_then(|span| day.checked_sub(span));
+    earlier.unwrap_or(day).max(jiff::civil::date(1970, 1, 2))
+}
+
+fn ask_from(day: Date, link: &mut Link) -> Subscription<Arc<Journal>> {
+    link.ask(Query::journal(TimeZone::system().to_timestamp(day.into()).unwrap_or_default()))
+}

@@ -1,0 +1,92 @@
+//! The plan as a picture beside its rows: numbered steps on a line from the base, and an arc
+//! between each two that conflict.
+
+use eframe::egui::epaint::CubicBezierShape;
+use eframe::egui::{Align2, Color32, Pos2, Rect, Role, Stroke, StrokeKind, Ui, pos2, vec2};
+use repobs_core::{Plan, StepOutcome, counted};
+
+use super::state::{PlanPane, Tie};
+use crate::window::task_list::draw_row::{FIRST_LINE, MARGIN, TICK};
+use crate::window::theme::{Font, palette};
+use crate::window::widgets::blocks;
+
+const NODE: f32 = 18.0;
+const ARCS: f32 = 40.0;
+/// More arcs than this would be a tangle, so only those of one row are drawn.
+const MAX_ARCS: usize = 24;
+
+pub struct Picture<'a> {
+    plan: &'a Plan,
+    ties: &'a [Tie],
+}
+
+impl<'a> Picture<'a> {
+    pub fn new(pane: &'a PlanPane, plan: &'a Plan) -> Self {
+        Self { plan, ties: &pane.ties }
+    }
+
+    pub fn width(&self) -> f32 {
+        if self.plan.steps.is_empty() { 0.0 } else { self.room_for_arcs() + NODE + 10.0 }
+    }
+
+    fn room_for_arcs(&self) -> f32 {
+        if self.ties.is_empty() { 0.0 } else { ARCS }
+    }
+
+    /// `places` are those of the base's heading and then the steps. One item's arcs stand out.
+    pub fn paint(&self, ui: &Ui, places: &[Rect], singled_out: Option<usize>) {
+        let (palette, painter, steps) = (palette(ui), ui.painter(), &self.plan.steps);
+        let Some(last) = places.get(steps.len()).filter(|_| !steps.is_empty()) else { return };
+        let left = last.left() + MARGIN + TICK;
+        let x = left + self.room_for_arcs() + NODE / 2.0;
+        let node = |position: usize| pos2(x, places[position].top() + FIRST_LINE);
+        let whole = Rect::from_x_y_ranges(left..=x, places[0].top()..=last.bottom());
+        blocks::name(ui, whole, Role::Image, &counted(self.ties.len(), "collision"));
+
+        let last_clean = steps.iter().rposition(|step| step.outcome == StepOutcome::Clean);
+        if let Some(index) = last_clean {
+            painter.vline(x, node(0).y..=node(index + 1).y, Stroke::new(2.0, palette.success));
+        }
+        let is_own = |tie: &&Tie| singled_out.is_some_and(|position| tie.contains(&position));
+        let (own, others): (Vec<&Tie>, Vec<&Tie>) = self.ties.iter().partition(is_own);
+        let plain = if own.is_empty() { palette.warning } else { palette.edge };
+        for tie in others.into_iter().filter(|_| self.ties.len() <= MAX_ARCS) {
+            arc(ui, tie.map(node), Stroke::new(1.0, plain));
+        }
+        for tie in own {
+            arc(ui, tie.map(node), Stroke::new(2.0, palette.warning));
+        }
+
+        painter.rect_filled(
+            Rect::from_center_size(node(0), vec2(10.0, 10.0)),
+            0.0,
+            palette.neutral,
+        );
+        for (number, step) in (1..).zip(steps) {
+            let (fill, edge, ink) = match step.outcome {
+                StepOutcome::Clean => (palette.success, palette.success, palette.surface),
+                StepOutcome::Conflicts => (palette.surface, palette.warning, palette.warning),
+                _ => (palette.surface, palette.edge, palette.muted),
+            };
+            let size = vec2(if number < 100 { NODE } else { NODE + 6.0 }, NODE);
+            let square = Rect::from_center_size(node(number), size);
+            if ui.is_rect_visible(square) {
+                painter.rect(square, 0.0, fill, Stroke::new(1.5, edge), StrokeKind::Inside);
+                painter.text(node(number), Align2::CENTER_CENTER, number, Font::Count.id(), ink);
+            }
+        }
+    }
+}
+
+/// A longer one bulges further, so that arcs from one step can be told apart.
+fn arc(ui: &Ui, [from, to]: [Pos2; 2], stroke: Stroke) {
+    let span = (to.y - from.y).abs();
+    let bulge = vec2(-(NODE / 2.0 + ARCS * span / (span + 90.0)) / 0.75, 0.0);
+    let points = [from, from + bulge, to + bulge, to];
+    ui.painter().add(CubicBezierShape::from_points_stroke(
+        points,
+        false,
+        Color32::TRANSPARENT,
+        stroke,
+    ));
+}

@@ -1,0 +1,4 @@
+//! A repository's Plan tab, which shows an order for merging its tasks and which of them conflict.
+
+pub mod draw;
+pub mod state;

@@ -1,0 +1,198 @@
+//! The Plan tab: the order in which to land a repository's tasks.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use repobs_core::{
+    Plan, Query, RefName, RepoId, Repository, Review, Step, StepOutcome, Subscription, TaskId,
+    counted, one_line,
+};
+
+use crate::window::diff::action::{Narrowing, ReviewAction};
+use crate::window::pages::task_facts::TaskFacts;
+use crate::window::shell::action::{Action, Command};
+use crate::window::shell::data::World;
+use crate::window::shell::pane_actions::{LandingAction, Tab};
+use crate::window::shell::services::Link;
+use crate::window::shell::view_state::Preference;
+use crate::window::task_list::state::{Item, TaskList, TaskRow};
+use crate::window::widgets::content::{Cell, Mark, Tone};
+use crate::words;
+
+pub struct PlanPane {
+    id: RepoId,
+    left_out: BTreeSet<RefName>,
+    subscription: Subscription<Arc<Plan>>,
+    /// The last answer stands until the next one comes.
+    pub plan: Option<Result<Arc<Plan>, String>>,
+    pub list: TaskList,
+    pub ties: Vec<Tie>,
+}
+
+/// Two items of the list that conflict. The first heading stands for the base.
+pub type Tie = [usize; 2];
+
+impl PlanPane {
+    pub fn new(id: RepoId, world: &World, link: &mut Link) -> Self {
+        let left_out = left_out_of(id, world);
+        let subscription = link.ask(Query::plan(id, left_out.clone()));
+        Self { id, left_out, subscription, plan: None, list: TaskList::default(), ties: Vec::new() }
+    }
+
+    pub fn receive(&mut self, world: &World) {
+        if let Some(answer) = self.subscription.take() {
+            self.plan = Some(answer.map_err(|error| error.to_string()));
+            self.arrange(world);
+        }
+    }
+
+    pub fn refresh(&mut self, world: &World, link: &mut Link) {
+        let left_out = left_out_of(self.id, world);
+        if left_out != self.left_out {
+            self.subscription = link.ask(Query::plan(self.id, left_out.clone()));
+            self.left_out = left_out;
+        }
+        self.arrange(world);
+    }
+
+    pub fn apply(&mut self, action: LandingAction, world: &World, link: &mut Link) {
+        match action {
+            LandingAction::MoveTo(task) => self.list.move_to(&task),
+            LandingAction::Toggle(task) => {
+                self.list.move_to(&task);
+                if let Some(left_out) = self.toggled(&task, world) {
+                    link.then(Action::Prefer(Preference::LeaveOut(self.id, left_out)));
+                }
+            }
+            LandingAction::Tick(_)
+            | LandingAction::TickSafe
+            | LandingAction::UntickAll
+            | LandingAction::ShowSizes => {}
+        }
+    }
+
+    pub fn commands(&self) -> Vec<Command> {
+        let everything = Action::Prefer(Preference::LeaveOut(self.id, BTreeSet::new()));
+        let has_left_out = matches!(&self.plan, Some(Ok(plan)) if !plan.left_out.is_empty());
+        Vec::from_iter(has_left_out.then(|| Command::new("Put all back", everything)))
+    }
+
+    /// Putting a branch back brings those that it is stacked on with it.
+    fn toggled(&self, task: &TaskId, world: &World) -> Option<BTreeSet<RefName>> {
+        let repo = world.snapshot.repository(self.id)?;
+        let branch = &repo.task_branch(task)?.name;
+        let mut left_out = self.left_out.clone();
+        left_out.retain(|name| repo.branches().iter().any(|listed| listed.name == *name));
+        let held: Vec<_> = line_of(repo, branch).filter(|name| left_out.contains(name)).collect();
+        left_out.retain(|name| !held.contains(&name));
+        if held.is_empty() {
+            left_out.insert(branch.clone());
+        }
+        Some(left_out)
+    }
+
+    fn arrange(&mut self, world: &World) {
+        let (Some(Ok(plan)), Some(repo)) = (&self.plan, world.snapshot.repository(self.id)) else {
+            self.ties.clear();
+            return self.list.replace(Vec::new());
+        };
+        let is_in = |name| line_of(repo, name).all(|one| !self.left_out.contains(one));
+        let steps = plan
+            .steps
+            .iter()
+            .map(|step| TaskRow { is_ticked: Some(is_in(&step.branch)), ..step_row(repo, step) });
+        let left_out = plan.left_out.iter().map(|name| {
+            let why = if self.left_out.contains(name) { "" } else { "with its parent" };
+            TaskRow { is_ticked: Some(is_in(name)), ..row(repo, name, Cell::muted(why)) }
+        });
+        let onto = format!("Onto {}", one_line(plan.base.short()));
+        self.list.replace(vec![
+            (onto, "A clean merge says nothing about tests".into(), steps.collect()),
+            ("Left out".into(), String::new(), left_out.collect()),
+        ]);
+        if !plan.omitted.is_empty() {
+            self.list.items.push(Item::Heading {
+                title: format!("{} did not fit", counted(plan.omitted.len(), "branch")),
+                remark: format!("A plan holds {}: worktrees first, then the newest", Plan::STEPS),
+            });
+        }
+
+        let positions: HashMap<_, _> =
+            plan.steps.iter().map(|step| &step.branch).zip(1..).collect();
+        let with_base = plan.steps.iter().filter(|step| step.with.contains(&plan.base));
+        self.ties = with_base.map(|step| [0, positions[&step.branch]]).collect();
+        self.ties.extend(plan.clashes.iter().map(|pair| pair.each_ref().map(|one| positions[one])));
+    }
+}
+
+fn left_out_of(id: RepoId, world: &World) -> BTreeSet<RefName> {
+    let own = world.state.left_out_of_plans.iter().filter(|(repo, _)| *repo == id);
+    own.map(|(_, branch)| branch.clone()).collect()
+}
+
+/// The branch, its parent, and so on.
+fn line_of<'a>(repo: &'a Repository, branch: &'a RefName) -> impl Iterator<Item = &'a RefName> {
+    std::iter::successors(Some(branch), |child| Some(&repo.parent(child)?.branch))
+}
+
+fn step_row(repo: &Repository, step: &Step) -> TaskRow {
+    let with: Vec<_> = step.with.iter().map(|name| words::branch_name(repo, name)).collect();
+    let (status, detail) = match step.outcome {
+        StepOutcome::Clean => (Cell::text("clean").tone(Tone::Success), None),
+        StepOutcome::Conflicts => {
+            let names: Vec<_> = with.iter().map(|name| words::last_part(name).to_owned()).collect();
+            let text = format!("conflicts with {}", words::some_of(&names, 2));
+            (Cell::text(text).tone(Tone::Warning), Some(words::some_of(&step.paths, 2)))
+        }
+        _ => (Cell::muted("unknown"), step.doubt.clone()),
+    };
+    let mut row = row(repo, &step.branch, status);
+    row.facts.splice(..0, detail.map(|detail| Cell::text(detail).tone(row.status.tone)));
+    let show = |(other, name): (&RefName, &String)| {
+        let collision = Narrowing::Collision(TaskId::Branch(repo.id, other.clone()));
+        let action = Action::RevealDiff(row.task.clone(), ReviewAction::Narrow(collision));
+        Command::new(format!("Conflicts with {name}"), action)
+    };
+    let choices: Vec<_> = step.with.iter().zip(&with).map(show).collect();
+    match &choices[..] {
+        [] => {}
+        [only] => row.command = Command::new("Conflicts", only.action.clone()),
+        _ => row.command = Command::new("Conflicts", Action::OpenChoices(choices)),
+    }
+    row
+}
+
+fn row(repo: &Repository, branch: &RefName, status: Cell) -> TaskRow {
+    let task = repo.task_of(branch);
+    let facts = TaskFacts::within(repo, &task);
+    let uncommitted = repo.has_uncommitted_work(branch);
+    let parent = repo.parent(branch).map(|parent| words::branch_name(repo, &parent.branch));
+    let cells = [
+        Some(review(repo, &task)),
+        uncommitted.then(|| Cell::text("uncommitted work").tone(Tone::Warning)),
+        facts.open_comments(),
+        facts.unseen(),
+        facts.pull_request(),
+        facts.restack(),
+        parent.map(|name| Cell::muted(format!("on {}", words::last_part(&name)))),
+        facts.size().map(Cell::muted),
+        facts.behind(),
+    ];
+    TaskRow {
+        is_ticked: None,
+        title: facts.name(),
+        status,
+        facts: cells.into_iter().flatten().collect(),
+        command: Command::new("Review", Action::RevealTab(task.clone().into(), Tab::Changes)),
+        task,
+    }
+}
+
+fn review(repo: &Repository, task: &TaskId) -> Cell {
+    if repo.changed_since_review(task) {
+        return Cell::text("changed since review").tone(Tone::Accent);
+    }
+    let review = repo.task_annotation(task).map_or(Review::Unreviewed, |notes| notes.review);
+    let cell = Cell::muted(words::review(review).to_lowercase());
+    if review == Review::Unreviewed { cell } else { cell.mark(Mark::Review(review)) }
+}

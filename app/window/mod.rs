@@ -1,0 +1,31 @@
+//! The desktop window, with one folder for each feature.
+//!
+//! In a feature's folder, the files named `draw*` use egui: they read the feature's state and push
+//! actions. The other files hold that state and its updates, and do not use egui. `shell` applies
+//! the actions after each frame, and `widgets` has the controls that the features share.
+
+mod board;
+mod clean_up;
+mod desktop;
+mod dialogs;
+mod diff;
+mod inbox;
+mod inspector;
+mod journal;
+mod launch;
+mod merge_order;
+mod native;
+mod notes;
+mod pages;
+mod palette;
+mod sessions;
+mod settings;
+mod shell;
+mod task_list;
+mod theme;
+mod tree;
+mod widgets;
+
+pub use launch::Launch;
+pub use native::{Renderer, open};
+pub use shell::workbench::Workbench;

@@ -1,0 +1,180 @@
+//! The page in the centre, which follows the selection and holds that page's own state.
+
+use super::plain;
+use super::plain::Heading;
+use super::repository::RepositoryPage;
+use super::session::UnassignedPage;
+use super::task::TaskPage;
+use crate::window::board::state::Board;
+use crate::window::clean_up::state::CleanUp;
+use crate::window::diff::state::ReviewPane;
+use crate::window::journal::state::JournalPage;
+use crate::window::sessions::state::SessionsPane;
+use crate::window::shell::action::Command;
+use crate::window::shell::data::World;
+use crate::window::shell::node::Node;
+use crate::window::shell::pane_actions::Tab;
+use crate::window::shell::services::Link;
+use crate::window::shell::sorting::TableId;
+use crate::window::widgets::content::{Block, Page, arrange};
+
+#[derive(Default)]
+pub enum Centre {
+    #[default]
+    Inbox,
+    Activity(Box<JournalPage>),
+    Board(Board),
+    CleanUp(Box<CleanUp>),
+    Task(Box<TaskPage>),
+    Repository(Box<RepositoryPage>),
+    Unassigned(Box<UnassignedPage>),
+    Plain(Page),
+}
+
+impl Centre {
+    /// Opens the selection's page unless it is open, and brings it up to date.
+    pub fn refresh(&mut self, world: &World, link: &mut Link, held: Option<TableId>) {
+        let held = self.blocks().iter().find_map(|block| match block {
+            Block::Table(table) if Some(table.id) == held => Some(table.clone()),
+            _ => None,
+        });
+        let selection = &world.state.selection;
+        if let Some(page) = self.replacement(selection, world, link) {
+            self.leave(link);
+            *self = page;
+        }
+        match self {
+            Self::Inbox | Self::Activity(_) => {}
+            Self::Board(board) => board.refresh(world),
+            Self::CleanUp(pane) => pane.refresh(world, link),
+            Self::Task(page) => {
+                page.turn_to(if let Node::Session(id) = selection {
+                    Some(id.clone())
+                } else {
+                    None
+                });
+                page.refresh(world, link);
+            }
+            Self::Repository(page) => page.refresh(world, link),
+            Self::Unassigned(page) => page.refresh(world, link),
+            Self::Plain(page) => *page = plain::plain(selection, world),
+        }
+        arrange(self.blocks(), &world.state.sorts, held.as_ref());
+    }
+
+    /// Takes in the answers that its panes have asked for.
+    pub fn receive(&mut self, world: &World, link: &mut Link) {
+        if let Some(review) = self.review() {
+            review.receive(world, link);
+        }
+        match self {
+            Self::Repository(page) => page.receive(world, link),
+            Self::CleanUp(pane) => pane.receive(world, link),
+            _ => {}
+        }
+        if let Some(pane) = self.sessions() {
+            pane.receive(world, link);
+        }
+    }
+
+    pub fn sessions(&mut self) -> Option<&mut SessionsPane> {
+        match self {
+            Self::Task(page) => page.sessions.as_mut(),
+            Self::Unassigned(page) => Some(&mut page.sessions),
+            _ => None,
+        }
+    }
+
+    /// Saves what is typed in it.
+    pub fn leave(&mut self, link: &mut Link) {
+        if let Some(review) = self.review() {
+            review.leave(link);
+        }
+    }
+
+    /// What its panes add to the palette.
+    pub fn commands(&self, world: &World) -> Vec<Command> {
+        match self {
+            Self::Activity(page) => page.commands(world),
+            Self::Repository(page) => page.commands(),
+            Self::CleanUp(pane) => pane.copy().into_iter().chain(pane.commands()).collect(),
+            Self::Task(page) if let Some(review) = page.shown_review() => review.commands(world),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn review(&mut self) -> Option<&mut ReviewPane> {
+        let Self::Task(page) = self else { return None };
+        page.review.as_mut()
+    }
+
+    /// Whether anything on it can be inspected.
+    pub fn has_subject(&self) -> bool {
+        !matches!(self, Self::Activity(_) | Self::CleanUp(_))
+    }
+
+    pub fn tabbed(&self) -> Option<(&Heading, Tab)> {
+        match self {
+            Self::Task(page) => Some((&page.heading, page.tab)),
+            Self::Repository(page) => Some((&page.heading, page.tab)),
+            Self::Inbox
+            | Self::Activity(_)
+            | Self::Board(_)
+            | Self::CleanUp(_)
+            | Self::Unassigned(_)
+            | Self::Plain(_) => None,
+        }
+    }
+
+    pub fn set_tab(&mut self, tab: Tab) {
+        match self {
+            Self::Task(page) => page.tab = tab,
+            Self::Repository(page) => page.tab = tab,
+            Self::Inbox
+            | Self::Activity(_)
+            | Self::Board(_)
+            | Self::CleanUp(_)
+            | Self::Unassigned(_)
+            | Self::Plain(_) => {}
+        }
+    }
+
+    /// None if this is the selection's page already.
+    fn replacement(&self, selection: &Node, world: &World, link: &mut Link) -> Option<Self> {
+        let is_there = world.tree.entry(selection).is_some();
+        let task = world.task_of(selection).filter(|_| is_there);
+        Some(match (selection, task, self) {
+            (Node::Inbox, ..) => Self::Inbox,
+            (Node::Activity, _, Self::Activity(_)) => return None,
+            (Node::Activity, ..) => Self::Activity(Box::new(JournalPage::new(world, link))),
+            (Node::Board, _, Self::Board(_)) => return None,
+            (Node::Board, ..) => Self::Board(Board::default()),
+            (Node::CleanUp, _, Self::CleanUp(_)) => return None,
+            (Node::CleanUp, ..) => Self::CleanUp(Box::new(CleanUp::new(None))),
+            (_, Some(task), Self::Task(page)) if page.task == task => return None,
+            (_, Some(task), _) => Self::Task(Box::new(TaskPage::new(task))),
+            (Node::Repository(id), _, Self::Repository(page)) if is_there && page.id == *id => {
+                return None;
+            }
+            (Node::Repository(id), ..) if is_there => {
+                Self::Repository(Box::new(RepositoryPage::new(*id)))
+            }
+            (Node::Session(_), _, Self::Unassigned(_)) if is_there => return None,
+            (Node::Session(_), ..) if is_there => Self::Unassigned(Box::default()),
+            _ => Self::Plain(Page::default()),
+        })
+    }
+
+    fn blocks(&mut self) -> &mut [Block] {
+        match self {
+            Self::Task(page) => &mut page.blocks,
+            Self::Repository(page) => &mut page.blocks,
+            Self::Plain(page) => &mut page.blocks,
+            Self::Inbox
+            | Self::Activity(_)
+            | Self::Board(_)
+            | Self::CleanUp(_)
+            | Self::Unassigned(_) => &mut [],
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! A repository's page: the order to land its tasks, what can go, its branches and its history.
+
+use jiff::{SignedDuration, Timestamp};
+use repobs_core::*;
+
+use super::plain::Heading;
+use super::{failures, tables};
+use crate::window::clean_up::state::CleanUp;
+use crate::window::merge_order::state::PlanPane;
+use crate::window::shell::action::Command;
+use crate::window::shell::data::World;
+use crate::window::shell::node::Node;
+use crate::window::shell::node_commands;
+use crate::window::shell::node_commands::choose_base;
+use crate::window::shell::pane_actions::{LandingAction, Tab};
+use crate::window::shell::services::Link;
+use crate::window::widgets::content::{Block, Cell, Table, Tone};
+use crate::words;
+
+const STRIP_DAYS: i64 = 12 * 7;
+
+pub struct RepositoryPage {
+    pub id: RepoId,
+    pub tab: Tab,
+    pub heading: Heading,
+    /// The content of a tab that has no pane of its own.
+    pub blocks: Vec<Block>,
+    /// Only while its tab is shown.
+    pub plan: Option<PlanPane>,
+    pub clean_up: CleanUp,
+}
+
+impl RepositoryPage {
+    pub fn new(id: RepoId) -> Self {
+        let (heading, blocks, plan) = Default::default();
+        Self { id, tab: Tab::Plan, heading, blocks, plan, clean_up: CleanUp::new(Some(id)) }
+    }
+
+    pub fn refresh(&mut self, world: &World, link: &mut Link) {
+        let Some(repo) = world.snapshot.repository(self.id) else { return };
+        self.heading = heading(repo, world);
+        self.blocks = match self.tab {
+            Tab::Branches => branches(repo, world),
+            Tab::History => history(repo, world),
+            _ => Vec::new(),
+        };
+        self.plan.take_if(|_| self.tab != Tab::Plan);
+        match self.tab {
+            Tab::Plan => {
+                let plan = self.plan.get_or_insert_with(|| PlanPane::new(self.id, world, link));
+                plan.refresh(world, link);
+            }
+            Tab::CleanUp => self.clean_up.refresh(world, link),
+            _ => {}
+        }
+    }
+
+    pub fn receive(&mut self, world: &World, link: &mut Link) {
+        match &mut self.plan {
+            Some(plan) => plan.receive(world),
+            None => self.clean_up.receive(world, link),
+        }
+    }
+
+    pub fn apply(&mut self, action: LandingAction, world: &World, link: &mut Link) {
+        match &mut self.plan {
+            Some(plan) => plan.apply(action, world, link),
+            None => self.clean_up.apply(action, world, link),
+        }
+    }
+
+    pub fn commands(&self) -> Vec<Command> {
+        match &self.plan {
+            Some(plan) => plan.commands(),
+            None if self.tab == Tab::CleanUp => {
+                self.clean_up.copy().into_iter().chain(self.clean_up.commands()).collect()
+            }
+            None => Vec::new(),
+        }
+    }
+}
+
+fn heading(repo: &Repository, world: &World) -> Heading {
+    let mut alerts = Vec::from_iter(failures::of_repository(repo));
+    let refs = repo.refs.last_known();
+    for branch in refs.iter().flat_map(|refs| &refs.damaged) {
+        let text = format!("Branch {} is damaged. {}", branch.name.short(), branch.error);
+        alerts.push(Block::Alert(Tone::Error, one_line(&text), None));
+    }
+    alerts.extend(failures::of_jobs(&repo.errors));
+    alerts.extend(failures::of_pull_requests(repo));
+    if refs.is_some_and(|refs| refs.base().is_none() && !refs.branches.is_empty()) {
+        let text = "There is no base branch to judge the others against.".into();
+        alerts.push(Block::Alert(Tone::Warning, text, Some(choose_base(repo))));
+    }
+    let local = repo.branches().iter().filter(|branch| branch.name.is_local()).count();
+    let path = &repo.registration.location.path;
+    let facts = [
+        Some(words::short_path(path)),
+        refs.map(|_| counted(repo.worktrees.len(), "worktree")),
+        refs.and_then(|refs| refs.base()).map(|base| format!("base {}", base.short())),
+        matches!(repo.refs, Fact::Pending).then(|| "reading".into()),
+    ];
+    Heading {
+        title: one_line(&repo.name),
+        facts: facts.into_iter().flatten().map(Cell::muted).collect(),
+        menus: vec![
+            ("Open", node_commands::openings(path)),
+            ("More", node_commands::of_node(&Node::Repository(repo.id), world)),
+        ],
+        alerts,
+        tabs: vec![
+            (Tab::Plan, None),
+            (Tab::CleanUp, Some(repo.removable_tasks().len()).filter(|count| *count > 0)),
+            (Tab::Branches, refs.map(|_| local)),
+            (Tab::History, None),
+        ],
+        ..Heading::default()
+    }
+}
+
+fn branches(repo: &Repository, world: &World) -> Vec<Block> {
+    let Some(refs) = repo.refs.last_known() else { return Vec::new() };
+    let remark = match refs.fetched_at {
+        _ if refs.remotes.is_empty() => "No remote".into(),
+        Some(at) => format!("Remote refs date from the last fetch, {}", words::ago(at, world.now)),
+        None => "Remote refs date from the clone or a push; no fetch is recorded".into(),
+    };
+    let local = refs.branches.iter().filter(|branch| branch.name.is_local());
+    let branches = tables::branches(repo, local.chain(refs.remote_only()));
+    let no_worktrees =
+        if refs.is_bare { "A bare repository has no worktree of its own" } else { "No worktrees" };
+    vec![
+        tables::worktrees(world, repo, repo.worktrees.iter()).or_say(no_worktrees),
+        Table { remark, ..branches }.or_say("No commits yet"),
+    ]
+}
+
+fn history(repo: &Repository, world: &World) -> Vec<Block> {
+    let base = repo.refs.last_known().and_then(|refs| refs.base());
+    let Some((base_history, base)) = repo.base_history().zip(base) else {
+        let why = if base.is_some() { "Reading" } else { "There is no base branch" };
+        return vec![tables::commits("Latest", &[], world.now).or_say(why)];
+    };
+    let title = format!("Latest on {}", one_line(base.short()));
+    vec![
+        Block::Strip(commits_per_day(&base_history.commit_times, world.now)),
+        tables::commits(&title, &base_history.latest, world.now).or_say("No commits yet"),
+    ]
+}
+
+fn commits_per_day(times: &[Timestamp], now: Timestamp) -> Vec<(String, usize)> {
+    let mut counts = std::collections::HashMap::<_, usize>::new();
+    times.iter().for_each(|at| *counts.entry(words::local_date(*at)).or_default() += 1);
+    let days = (0..STRIP_DAYS).rev().filter_map(|back| {
+        words::local_date(now).checked_sub(SignedDuration::from_hours(24 * back)).ok()
+    });
+    days.map(|day| (day.strftime("%b %-d").to_string(), counts.get(&day).copied().unwrap_or(0)))
+        .collect()
+}

@@ -1,0 +1,214 @@
+//! What is said of a task in a few words, the same in the tree, the inbox, a card and its page.
+
+use repobs_core::*;
+
+use crate::window::widgets::content::{Cell, Tone};
+use crate::words;
+
+/// A task with everything that the snapshot holds of it.
+#[derive(Clone, Copy)]
+pub struct TaskFacts<'a> {
+    pub id: &'a TaskId,
+    pub repo: &'a Repository,
+    pub worktree: Option<&'a Worktree>,
+    pub branch: Option<&'a Branch>,
+}
+
+impl<'a> TaskFacts<'a> {
+    pub fn of(snapshot: &'a Snapshot, id: &'a TaskId) -> Option<Self> {
+        Some(Self::within(snapshot.repository(id.repo())?, id))
+    }
+
+    pub fn within(repo: &'a Repository, id: &'a TaskId) -> Self {
+        Self { id, repo, worktree: repo.task_worktree(id), branch: repo.task_branch(id) }
+    }
+
+    pub fn name(self) -> String {
+        one_line(self.repo.task_name(self.id))
+    }
+
+    pub fn merge(self) -> Option<&'a Merge> {
+        self.repo.task_merge(self.id)
+    }
+
+    /// What it is measured from, the newest commits since, and how many there are in all.
+    pub fn own_commits(self, merge: &'a Merge) -> (&'a RefName, &'a [Commit], Option<usize>) {
+        let on_parent = || {
+            let parent = &self.repo.parent(&self.branch?.name)?.branch;
+            let tip = &self.repo.refs.last_known()?.branch(parent)?.tip;
+            let count = merge.commits.iter().position(|commit| commit.id == *tip)?;
+            Some((parent, &merge.commits[..count], Some(count)))
+        };
+        on_parent().unwrap_or((&merge.base, &merge.commits, merge.size.map(|size| size.commits)))
+    }
+
+    pub fn is_merged(self) -> bool {
+        self.merge().is_some_and(|merge| merge.state == MergeState::Merged)
+    }
+
+    pub fn is_clean(self) -> bool {
+        self.worktree.is_none_or(|worktree| worktree.counts().is_some_and(Counts::is_clean))
+    }
+
+    pub fn can_go(self) -> bool {
+        let removal = self.worktree.and_then(|worktree| worktree.removal.as_ref());
+        removal.is_some_and(|removal| removal.verdict != RemovalVerdict::Keep)
+    }
+
+    /// What keeps a task that is marked reviewed from being ready to merge, if the user can mend it.
+    pub fn holdups(self) -> Vec<Cell> {
+        let is_waiting = self.repo.review_stands(self.id)
+            && self.merge().is_some_and(|merge| {
+                !merge.state.is_removable() && merge.state != MergeState::Base
+            });
+        if !is_waiting {
+            return Vec::new();
+        }
+        let unseen = self.repo.unseen_files(self.id).filter(|files| *files > 0);
+        let parent =
+            self.repo.unready_parent(self.id).map(|name| words::branch_name(self.repo, name));
+        let texts = [
+            unseen.map(|files| format!("{} unseen", counted(files, "file"))),
+            parent.map(|name| format!("waits for {}", words::last_part(&name))),
+        ];
+        let cells = texts.into_iter().flatten().map(|text| Cell::text(text).tone(Tone::Warning));
+        self.open_comments().into_iter().chain(cells).collect()
+    }
+
+    /// `2 open comments`.
+    pub fn open_comments(self) -> Option<Cell> {
+        let open = Some(self.repo.open_comments(self.id)).filter(|open| *open > 0)?;
+        Some(Cell::text(counted(open, "open comment")).tone(Tone::Warning))
+    }
+
+    /// None while it is not known, and when nothing has changed.
+    pub fn changes(self) -> Option<ChangeTotals> {
+        self.repo.changes(self.id.worktree()?).filter(|totals| totals.files > 0)
+    }
+
+    /// `+26 −2`.
+    pub fn size(self) -> Option<String> {
+        let committed = || {
+            let size = self.merge().filter(|_| !self.is_merged())?.size?;
+            (self.worktree.is_none() && size.files > 0).then_some((size.insertions, size.deletions))
+        };
+        let lines = self.changes().map(|totals| (totals.insertions, totals.deletions));
+        lines.or_else(committed).map(|(added, deleted)| words::lines(added, deleted))
+    }
+
+    pub fn has_unseen(self) -> bool {
+        self.changes().is_some_and(|totals| totals.unseen_files > 0)
+    }
+
+    /// `2 of 4 files unseen`.
+    pub fn unseen(self) -> Option<Cell> {
+        let totals = self.changes()?;
+        let files = counted(totals.files, "file");
+        Some(Cell::muted(match totals.unseen_files {
+            0 => format!("{files} seen"),
+            unseen if unseen == totals.files => format!("{files} unseen"),
+            unseen => format!("{unseen} of {files} unseen"),
+        }))
+    }
+
+    /// What is wrong with its worktree or its branch, if anything is.
+    pub fn trouble(self) -> Option<Cell> {
+        let Some(Worktree { checkout, status, errors, .. }) = self.worktree else {
+            return self.branch.is_none().then(|| Cell::text("damaged").tone(Tone::Error));
+        };
+        let conflicted = status.ready().map_or(0, |status| status.counts.conflicted);
+        Some(match (status, checkout.operation) {
+            _ if checkout.missing => Cell::text("missing").tone(Tone::Error),
+            (Fact::Failed { .. }, _) => Cell::text("unreadable").tone(Tone::Error),
+            _ if !errors.is_empty() => Cell::text("unreadable").tone(Tone::Error),
+            _ if conflicted > 0 => Cell::text(counted(conflicted, "conflict")).tone(Tone::Error),
+            (_, Some(operation)) => Cell::text(operation.words()).tone(Tone::Warning),
+            (Fact::Pending, None) => Cell::muted("reading"),
+            (Fact::Ready(_), None) => return None,
+        })
+    }
+
+    /// The one thing most worth knowing, for the end of a row.
+    pub fn headline(self) -> Cell {
+        let uncommitted = || Some(words::short_counts(self.worktree?.counts()?));
+        let tracking = || {
+            let branch = self.branch.filter(|branch| branch.upstream.is_some())?;
+            Some(words::tracking(branch))
+        };
+        let plain = [
+            self.size(),
+            uncommitted(),
+            self.is_merged().then(|| "merged".into()),
+            self.worktree
+                .and_then(|worktree| worktree.checkout.lock.as_ref())
+                .map(|_| "locked".into()),
+            tracking(),
+        ];
+        let plain = plain.into_iter().flatten().find(|text| !text.is_empty());
+        let restack = || self.restack().map(|_| Cell::text("needs rebase").tone(Tone::Warning));
+        self.trouble().or_else(restack).unwrap_or_else(|| Cell::muted(plain.unwrap_or_default()))
+    }
+
+    /// `conflicts with vat-rounding`, for tasks whose work would not merge with this one's.
+    pub fn rivalry(self) -> Option<Cell> {
+        let rivals: Vec<_> = self.repo.rivals(self.id.worktree()?).collect();
+        let is_certain = rivals.iter().any(|rival| rival.doubt.is_none());
+        let named = rivals.iter().filter(|rival| rival.doubt.is_none() == is_certain);
+        let names: Vec<_> = named
+            .map(|rival| {
+                let task = TaskId::Worktree(rival.worktree.clone());
+                words::last_part(self.repo.task_name(&task)).to_owned()
+            })
+            .collect();
+        let verb = if is_certain { "conflicts" } else { "may conflict" };
+        (!names.is_empty()).then(|| {
+            Cell::text(format!("{verb} with {}", words::some_of(&names, 2))).tone(Tone::Warning)
+        })
+    }
+
+    /// Says that its parent has moved on or landed.
+    pub fn restack(self) -> Option<Cell> {
+        let restack = self.repo.restack(&self.branch?.name)?;
+        Some(Cell::text(restack.words()).tone(Tone::Warning))
+    }
+
+    /// How it stands to the base: `merges cleanly`.
+    pub fn standing(self) -> Option<Cell> {
+        let merge = self.merge()?;
+        let (text, tone) = match merge.state {
+            MergeState::Base => ("the base".into(), Tone::Muted),
+            MergeState::NoCommits => ("no commits yet".into(), Tone::Muted),
+            MergeState::Merged => ("merged".into(), Tone::Success),
+            MergeState::Unmerged if merge.holds_dropped_work() => {
+                ("unmerged commits were reset away".into(), Tone::Warning)
+            }
+            MergeState::Unmerged => {
+                (format!("merges into {} cleanly", merge.base.short()), Tone::Muted)
+            }
+            MergeState::Conflicts => {
+                (format!("conflicts with {}", merge.base.short()), Tone::Warning)
+            }
+            MergeState::Unknown => ("merge unknown".into(), Tone::Muted),
+        };
+        let age = if merge.is_refreshing() { " (refreshing)" } else { "" };
+        Some(Cell::text(format!("{text}{age}")).tone(tone))
+    }
+
+    pub fn behind(self) -> Option<Cell> {
+        let behind = self.repo.behind(self.id).filter(|behind| *behind > 0 && !self.is_merged())?;
+        Some(Cell::muted(format!("{behind} behind")))
+    }
+
+    /// `PR #12, checks failing`.
+    pub fn pull_request(self) -> Option<Cell> {
+        let pull = self.repo.pull_request(self.branch?)?;
+        let checks = pull
+            .checks
+            .map(|checks| format!("checks {}", words::checks(Some(checks)).to_lowercase()));
+        let tone = if pull.checks == Some(Checks::Failing) { Tone::Error } else { Tone::Muted };
+        Some(
+            Cell::text(words::joined([Some(format!("PR #{}", pull.number)), checks], ", "))
+                .tone(tone),
+        )
+    }
+}

@@ -1,0 +1,100 @@
+//! The palette: a field, and under it the commands and places that hold its words.
+
+use eframe::egui::{Frame, Id, Key, Margin, Rect, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
+use repobs_core::one_line;
+
+use super::state::{Choice, Palette};
+use crate::window::shell::action::Action;
+use crate::window::shell::keymap;
+use crate::window::shell::pane_actions::PaletteAction;
+use crate::window::theme::{Font, palette};
+use crate::window::widgets::field::Field;
+use crate::window::widgets::text::Line;
+use crate::window::widgets::{blocks, focus, glyph, text};
+
+const ROW: f32 = 28.0;
+const ROWS: usize = 12;
+
+pub fn show(ui: &mut Ui, state: &Palette, actions: &mut Vec<Action>) {
+    let id = Id::unique("palette");
+    let moved = take_step(ui, state);
+    let field = Field::new(id, "Search or run a command", &state.query)
+        .hint("Search tasks, sessions, notes and files, or run a command");
+    let typed = Frame::NONE.inner_margin(Margin::same(8)).show(ui, |ui| field.show(ui)).inner;
+    if !typed.is_submitted && !typed.response.has_focus() {
+        typed.response.request_focus();
+    }
+    let is_retyped = typed.changed_to.is_some();
+    actions.extend(moved.map(|place| Action::Palette(PaletteAction::MoveTo(place))));
+    actions.extend(typed.changed_to.map(|text| Action::Palette(PaletteAction::Type(text))));
+    actions.extend(typed.is_submitted.then_some(Action::Palette(PaletteAction::Choose)));
+
+    let height = ROW * state.choices.len().min(ROWS) as f32;
+    let area =
+        ScrollArea::vertical().max_height(height).min_scrolled_height(height).auto_shrink(false);
+    let area = if is_retyped { area.vertical_scroll_offset(0.0) } else { area };
+    area.show_rows(ui, ROW, state.choices.len(), |ui, visible| {
+        if let Some(place) = moved {
+            let top = ui.cursor().top() + (place as f32 - visible.start as f32) * ROW;
+            ui.scroll_to_rect(
+                Rect::from_x_y_ranges(ui.max_rect().x_range(), top..=top + ROW),
+                None,
+            );
+        }
+        for place in visible {
+            let (choice, is_cursor) = (&state.choices[place], place == state.cursor);
+            let (rect, response) =
+                ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::CLICK);
+            let spoken = {
+                crate::words::joined(
+                    [
+                        Some(choice.command.label.clone()),
+                        Some(choice.remark.clone()),
+                        Some(keymap::label(ui, choice.command.key)),
+                    ],
+                    ", ",
+                )
+            };
+            response.widget_info(|| WidgetInfo::selected(Role::MenuItem, true, is_cursor, &spoken));
+            blocks::highlight(ui, rect, is_cursor, response.hovered());
+            row(ui, rect.shrink2(vec2(12.0, 0.0)), choice, state.query.trim());
+            if is_cursor {
+                focus::announce_row(ui, id, response.id);
+            }
+            actions.extend(response.clicked().then(|| choice.command.action.clone()));
+        }
+    });
+    let said = match (state.is_searching, state.choices.is_empty()) {
+        (true, _) => "Searching changed files and commits".into(),
+        (false, true) => format!("Nothing matches “{}”", one_line(state.query.trim())),
+        (false, false) => "Up and Down choose, Enter goes, Esc closes".into(),
+    };
+    let rect = blocks::strip(ui, ROW, Role::Status, &said);
+    ui.painter().hline(rect.x_range(), rect.top() + 0.5, palette(ui).rule());
+    Line::new(&said, Font::Small, palette(ui).muted).left(ui, rect.shrink2(vec2(14.0, 0.0)));
+}
+
+/// Home and End stay with the text.
+fn take_step(ui: &Ui, state: &Palette) -> Option<usize> {
+    let page = ROWS.cast_signed();
+    let steps =
+        [(Key::ArrowDown, 1), (Key::ArrowUp, -1), (Key::PageDown, page), (Key::PageUp, -page)];
+    let (_, step) = steps.into_iter().find(|(key, _)| keymap::take_plain(ui, *key))?;
+    Some(state.cursor.saturating_add_signed(step).min(state.choices.len().checked_sub(1)?))
+}
+
+fn row(ui: &Ui, rect: Rect, choice: &Choice, query: &str) {
+    let palette = palette(ui);
+    text::mark(ui, rect, choice.mark);
+    let room = rect.with_min_x(rect.left() + glyph::SIZE + 6.0);
+    let room = Line::new(&keymap::label(ui, choice.command.key), Font::Count, palette.muted)
+        .right(ui, room);
+    let first_word = query.split_whitespace().next().unwrap_or_default();
+    let rest = Line::new(&choice.command.label, Font::Body, palette.text)
+        .underlining(first_word)
+        .left(ui, room);
+    if rest.width() > 48.0 {
+        Line::new(&choice.remark, Font::Small, palette.muted)
+            .left(ui, rest.with_min_x(rest.left() + 10.0));
+    }
+}

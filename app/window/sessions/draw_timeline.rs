@@ -1,0 +1,202 @@
+//! Sessions as lanes on one time axis. A tall bar is work, a low one a wait, and a line is idle.
+
+use std::ops::Range;
+
+use eframe::egui::{
+    Color32, Id, Rangef, Rect, Role, Sense, Shape, Stroke, Ui, WidgetInfo, pos2, vec2,
+};
+use repobs_core::TurnOutcome;
+
+use super::axis::Axis;
+use super::state::SessionsPane;
+use super::timeline::{Bar, Lane};
+use crate::window::shell::action::{Action, Dialog};
+use crate::window::shell::data::World;
+use crate::window::shell::effect::Place;
+use crate::window::shell::node::Node;
+use crate::window::shell::pane_actions::{SessionsAction, TurnKey};
+use crate::window::shell::{keymap, menus};
+use crate::window::theme::{CONTROL, Font, palette};
+use crate::window::widgets::button::Button;
+use crate::window::widgets::text::Line;
+use crate::window::widgets::{blocks, focus, text};
+
+const LANE: f32 = 28.0;
+const MARGIN: f32 = 16.0;
+const WORK_HEIGHT: f32 = 12.0;
+const WAIT_HEIGHT: f32 = 5.0;
+const MIN_BAR: f32 = 3.0;
+
+/// Where the axis lies across the pane.
+#[derive(Clone, Copy)]
+struct Track(Rangef);
+
+impl Track {
+    fn x(self, place: f32) -> f32 {
+        (self.0.min + place * (self.0.span() - MIN_BAR)).round()
+    }
+
+    fn rect(self, places: &Range<f32>, row: Rect, height: f32) -> Rect {
+        let (left, top) = (self.x(places.start), (row.center().y - height / 2.0).round());
+        Rect::from_x_y_ranges(left..=self.x(places.end).max(left + MIN_BAR), top..=top + height)
+    }
+}
+
+pub fn show(ui: &mut Ui, pane: &SessionsPane, world: &World, actions: &mut Vec<Action>) {
+    let (id, width, palette) = (focus::id_of(Place::Centre), ui.available_width(), palette(ui));
+    let header_height = if pane.lanes.is_empty() { 0.0 } else { CONTROL };
+    let (header, _) = ui.allocate_exact_size(vec2(width, header_height), Sense::hover());
+    let (body, _) =
+        ui.allocate_exact_size(vec2(width, LANE * pane.lanes.len() as f32), Sense::hover());
+    focus::stop(ui, body, id, Role::List, "Sessions over time");
+    let Some(selected) = pane.lanes.iter().position(|lane| lane.is_selected) else { return };
+    let track = Track(Rangef::new(body.left() + (width * 0.36).min(280.0), body.right() - MARGIN));
+    let row = |place: usize| {
+        Rect::from_min_size(body.min + vec2(0.0, LANE * place as f32), vec2(width, LANE))
+    };
+    let cursor = pane.turns.cursor.and_then(|cursor| pane.turns.rows[cursor].key.turn());
+
+    legend(ui, header.with_min_x(header.left() + MARGIN).with_max_x(track.0.min - 8.0));
+    ticks(ui, &pane.axis, track, header);
+    for (place, lane) in
+        pane.lanes.iter().enumerate().filter(|(place, _)| ui.is_rect_visible(row(*place)))
+    {
+        let lane_id = id.with(&lane.session);
+        interact(ui, lane, lane_id, row(place), track, world, actions);
+        paint(ui, lane, &pane.axis, row(place), track, cursor);
+        if lane.is_selected {
+            focus::announce_row(ui, id, lane_id);
+        }
+    }
+    if focus::has(ui, id) {
+        focus::ring(ui, row(selected));
+        let page = (ui.clip_rect().height() / LANE) as usize;
+        if let Some(place) = keymap::take_movement(ui, Some(selected), pane.lanes.len(), page) {
+            actions.push(Action::Step(Node::Session(pane.lanes[place].session.clone())));
+            ui.scroll_to_rect(row(place).expand2(vec2(0.0, LANE)), None);
+        }
+        let menu = || menus::menu(&Node::Session(pane.lanes[selected].session.clone()), world);
+        if keymap::take_menu_key(ui) {
+            let at = Some((row(selected).left_bottom() + vec2(24.0, 0.0)).into());
+            actions.push(Action::Open(Dialog::Menu { commands: menu(), at }));
+        }
+        actions.extend(keymap::take_command(ui, menu));
+    }
+    if let Some(command) = pane.show_earlier() {
+        ui.horizontal(|ui| {
+            ui.add_space(MARGIN - 8.0);
+            if Button::new(&command.label).quiet().color(palette.accent).show(ui).clicked() {
+                actions.push(command.action);
+            }
+        });
+    }
+    ui.add_space(4.0);
+    ui.painter().hline(body.x_range(), ui.cursor().top() - 0.5, palette.rule());
+}
+
+fn interact(
+    ui: &Ui,
+    lane: &Lane,
+    id: Id,
+    row: Rect,
+    track: Track,
+    world: &World,
+    actions: &mut Vec<Action>,
+) {
+    let response = ui.interact(row, id, Sense::CLICK);
+    response
+        .widget_info(|| WidgetInfo::selected(Role::ListItem, true, lane.is_selected, &lane.spoken));
+    blocks::highlight(ui, row, lane.is_selected, response.hovered());
+    let Some(pointer) = response.hover_pos().or(response.interact_pointer_pos()) else { return };
+    let is_pointed_at =
+        |bar: &&Bar| track.rect(&bar.place, row, LANE).expand(2.0).contains(pointer);
+    let (bar, node) = (lane.bars.iter().rfind(is_pointed_at), Node::Session(lane.session.clone()));
+    if response.clicked() {
+        actions.push(match bar {
+            Some(bar) => SessionsAction::RevealTurn(bar.turn.clone()).into(),
+            None => Action::Select(node),
+        });
+        actions.push(Action::Focus(Place::Centre));
+    } else if response.secondary_clicked() {
+        let commands = menus::menu(&node, world);
+        actions.push(Action::Open(Dialog::Menu { commands, at: Some(pointer.into()) }));
+    }
+    response.on_hover_text_at_pointer(bar.map_or(&lane.spoken, |bar| &bar.words));
+}
+
+fn paint(ui: &Ui, lane: &Lane, axis: &Axis, row: Rect, track: Track, cursor: Option<&TurnKey>) {
+    let (painter, palette) = (ui.painter(), palette(ui));
+    let label = row.with_min_x(row.left() + MARGIN).with_max_x(track.0.min - 12.0);
+    Line::new(&lane.title, Font::Body, palette.text)
+        .left(ui, text::mark(ui, label, Some(lane.mark)));
+    for fold in axis.folds() {
+        let x = track.x(fold.start.midpoint(fold.end)) + 0.5;
+        let ends = [pos2(x, row.top()), pos2(x, row.bottom())];
+        painter.extend(Shape::dashed_line(&ends, palette.rule(), 4.0, 3.0));
+    }
+    if let Some(life) = &lane.life {
+        paint_span(ui, track.rect(life, row, 1.0), palette.edge);
+    }
+    for bar in &lane.bars {
+        let color = match bar.outcome {
+            _ if cursor == Some(&bar.turn) => palette.accent,
+            TurnOutcome::Open => palette.success,
+            TurnOutcome::Error => palette.error,
+            _ => palette.edge,
+        };
+        let mut from = bar.place.start;
+        for wait in &bar.waits {
+            painter.rect_filled(track.rect(wait, row, WAIT_HEIGHT), 0.0, palette.warning);
+            paint_span(ui, track.rect(&(from..wait.start), row, WORK_HEIGHT), color);
+            from = from.max(wait.end);
+        }
+        if bar.waits.is_empty() || from < bar.place.end {
+            paint_span(ui, track.rect(&(from..bar.place.end), row, WORK_HEIGHT), color);
+        }
+    }
+    for place in &lane.breaks {
+        let (x, y) = (track.x(*place), row.center().y);
+        painter.line_segment(
+            [pos2(x - 2.5, y + 7.0), pos2(x + 2.5, y - 7.0)],
+            Stroke::new(1.5, palette.text),
+        );
+    }
+}
+
+/// A pixel short, so that two turns in a row read as two.
+fn paint_span(ui: &Ui, rect: Rect, color: Color32) {
+    let right = (rect.right() - 1.0).max(rect.left() + MIN_BAR);
+    ui.painter().rect_filled(rect.with_max_x(right), 0.0, color);
+}
+
+fn legend(ui: &Ui, mut room: Rect) {
+    let palette = palette(ui);
+    let entries =
+        [("work", 8.0, palette.edge), ("wait", 4.0, palette.warning), ("idle", 1.0, palette.edge)];
+    for (name, height, color) in entries {
+        let line = Line::new(name, Font::Count, palette.muted);
+        if room.width() < 14.0 + line.width(ui) {
+            return;
+        }
+        let top = (room.center().y - height / 2.0).round();
+        ui.painter().rect_filled(
+            Rect::from_min_size(pos2(room.left(), top), vec2(10.0, height)),
+            0.0,
+            color,
+        );
+        room = line.left(ui, room.with_min_x(room.left() + 14.0));
+        room.min.x += 12.0;
+    }
+}
+
+/// A tick that would touch the one before it, or leave the pane, is left out.
+fn ticks(ui: &Ui, axis: &Axis, track: Track, header: Rect) {
+    let (palette, mut free_from) = (palette(ui), f32::MIN);
+    for (place, label) in &axis.ticks {
+        let (x, line) = (track.x(*place), Line::new(label, Font::Count, palette.muted));
+        if x >= free_from && x + 4.0 + line.width(ui) <= header.right() {
+            ui.painter().vline(x + 0.5, header.center().y - 5.0..=header.bottom(), palette.rule());
+            free_from = line.left(ui, header.with_min_x(x + 4.0)).left() + 10.0;
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! A task's sessions: lanes over time, and the present and the turns of the selected one.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use repobs_core::{Error, Excerpts, Query, Session, SessionId, Story, Subscription};
+
+use super::axis::Axis;
+use super::status::Present;
+use super::timeline;
+use super::timeline::Lane;
+use super::turns::{Listing, Turns};
+use crate::window::shell::action::{Action, Command};
+use crate::window::shell::data::World;
+use crate::window::shell::node::Node;
+use crate::window::shell::pane_actions::{RowKey, SessionsAction, TurnKey};
+use crate::window::shell::services::Link;
+
+/// Each session shown has its logs read, so old ones wait until they are asked for.
+const SHOWN_AT_FIRST: usize = 6;
+const SHOWN_BESIDES: usize = 20;
+
+pub type Stories = HashMap<SessionId, Arc<Story>>;
+
+impl From<SessionsAction> for Action {
+    fn from(action: SessionsAction) -> Self {
+        Self::Sessions(action)
+    }
+}
+
+#[derive(Default)]
+pub struct SessionsPane {
+    pub lanes: Vec<Lane>,
+    pub axis: Axis,
+    /// How many sessions have no lane yet.
+    pub earlier: usize,
+    pub present: Option<Present>,
+    pub turns: Turns,
+    pub failure: Option<String>,
+    /// Counts the times that a lane sent the list to a turn, so that each scrolls it once.
+    pub jumps: u64,
+    /// Newest first.
+    sessions: Vec<Arc<Session>>,
+    selected: Option<SessionId>,
+    shown_besides: usize,
+    cursor: Option<RowKey>,
+    unfolded: BTreeSet<TurnKey>,
+    stories: Stories,
+    telling: Option<Standing<Vec<SessionId>, Vec<Arc<Story>>>>,
+    excerpts: Option<Result<Excerpts, Error>>,
+    excerpting: Option<Standing<SessionId, Excerpts>>,
+}
+
+/// A question, and what it is about.
+struct Standing<S, A> {
+    subject: S,
+    subscription: Subscription<A>,
+}
+
+impl SessionsPane {
+    /// `sessions` are newest first. Without a selection it shows the one that most needs the user.
+    pub fn refresh(
+        &mut self,
+        sessions: &[Arc<Session>],
+        selected: Option<&SessionId>,
+        world: &World,
+        link: &mut Link,
+    ) {
+        let open = sessions.iter().filter(|session| session.is_current());
+        let lead = open.min_by_key(|session| session.state.kind).or(sessions.first());
+        // A session that was shown stays, so that another's change of state does not turn the page.
+        let wanted = selected.or(self.selected.as_ref());
+        let shown = sessions.iter().find(|session| Some(&session.id) == wanted).or(lead);
+        self.selected = shown.map(|session| session.id.clone());
+        self.sessions = sessions.to_vec();
+        self.rebuild(world, link);
+    }
+
+    pub fn receive(&mut self, world: &World, link: &mut Link) {
+        let stories = self.telling.as_ref().and_then(|telling| telling.subscription.take());
+        let excerpts = self.excerpting.as_ref().and_then(|asked| asked.subscription.take());
+        if stories.is_none() && excerpts.is_none() {
+            return;
+        }
+        match stories {
+            Some(Ok(stories)) => {
+                self.stories = stories.into_iter().map(|own| (own.session.clone(), own)).collect();
+                self.failure = None;
+            }
+            Some(Err(error)) => self.failure = Some(format!("The logs could not be read: {error}")),
+            None => {}
+        }
+        self.excerpts = excerpts.or(self.excerpts.take());
+        self.rebuild(world, link);
+    }
+
+    pub fn apply(&mut self, action: SessionsAction, world: &World, link: &mut Link) {
+        match action {
+            SessionsAction::ShowEarlier => self.shown_besides += SHOWN_BESIDES,
+            SessionsAction::MoveTo(row) => self.cursor = Some(row),
+            SessionsAction::RevealTurn(turn) => {
+                link.then(Action::Select(Node::Session(turn.session.clone())));
+                self.selected = Some(turn.session.clone());
+                self.cursor = Some(RowKey::Turn(turn));
+                self.jumps += 1;
+            }
+            SessionsAction::ShowAllFiles(turn) => _ = self.unfolded.insert(turn),
+        }
+        self.rebuild(world, link);
+    }
+
+    pub fn show_earlier(&self) -> Option<Command> {
+        let count = repobs_core::counted(self.earlier.min(SHOWN_BESIDES), "earlier session");
+        (self.earlier > 0)
+            .then(|| Command::new(format!("Show {count}"), SessionsAction::ShowEarlier.into()))
+    }
+
+    fn rebuild(&mut self, world: &World, link: &mut Link) {
+        let shown = self.shown();
+        self.earlier = self.sessions.len() - shown.len();
+        self.ask(&shown, world, link);
+
+        let threads = timeline::threads(&shown, &self.stories);
+        let selected = shown.iter().find(|session| Some(&session.id) == self.selected.as_ref());
+        let is_selected =
+            |thread: &&Vec<Arc<Session>>| selected.is_some_and(|it| thread.contains(it));
+        (self.lanes, self.axis) =
+            timeline::draw(&threads, self.selected.as_ref(), &self.stories, world.now);
+        self.present = selected.map(|session| Present::new(session, self.excerpts.as_ref(), world));
+        let place =
+            selected.and_then(|session| world.snapshot.worktree(session.worktree.as_ref()?));
+        let listing = Listing {
+            thread: threads.iter().find(is_selected).map_or(&[], Vec::as_slice),
+            stories: &self.stories,
+            unfolded: &self.unfolded,
+            checkout: place.map(|(_, worktree)| &worktree.checkout),
+            now: world.now,
+        };
+        self.turns = listing.turns(self.cursor.as_ref());
+    }
+
+    /// The newest, any that is open or selected, and those that these go on from.
+    fn shown(&self) -> Vec<Arc<Session>> {
+        let (mut shown, mut continued) = (Vec::new(), BTreeSet::new());
+        for (place, session) in self.sessions.iter().enumerate() {
+            if place < SHOWN_AT_FIRST + self.shown_besides
+                || session.is_current()
+                || self.selected.as_ref() == Some(&session.id)
+                || continued.contains(&session.id)
+            {
+                continued
+                    .extend(self.stories.get(&session.id).and_then(|own| own.continues.as_ref()));
+                shown.push(session.clone());
+            }
+        }
+        shown
+    }
+
+    #[expect(clippy::disallowed_methods, reason = "this is the one place that asks for excerpts")]
+    fn ask(&mut self, shown: &[Arc<Session>], world: &World, link: &mut Link) {
+        let ids: Vec<_> = shown.iter().map(|session| session.id.clone()).collect();
+        if self.telling.as_ref().map(|telling| &telling.subject) != Some(&ids) {
+            let subscription = link.ask(Query::story(ids.clone()));
+            self.telling = Some(Standing { subject: ids, subscription });
+        }
+        let quoted = self.selected.as_ref().filter(|_| world.snapshot.settings.excerpts);
+        if self.excerpting.as_ref().map(|asked| &asked.subject) != quoted {
+            self.excerpts = None;
+            self.excerpting = quoted.map(|id| Standing {
+                subject: id.clone(),
+                subscription: link.ask(Query::excerpts(id.clone())),
+            });
+        }
+    }
+}

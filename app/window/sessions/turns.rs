@@ -1,0 +1,209 @@
+//! The turns of one thread of work as rows, the newest first, each with its edited files.
+
+use std::collections::BTreeSet;
+use std::path::{Component, Path};
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use repobs_core::{
+    Checkout, Confidence, Review, Session, StateKind, StoryTurn, TaskId, TurnOutcome, counted,
+    one_line,
+};
+
+use super::state::Stories;
+use crate::window::diff::action::ReviewAction;
+use crate::window::shell::action::{Action, Command};
+use crate::window::shell::node::Node;
+use crate::window::shell::pane_actions::{RowKey, SessionsAction, TurnKey};
+use crate::window::shell::shortcut::Shortcut;
+use crate::window::widgets::content::{Cell, Mark, Tone};
+use crate::words;
+use crate::words::activity;
+
+const FILES_AT_FIRST: usize = 4;
+
+impl RowKey {
+    pub fn turn(&self) -> Option<&TurnKey> {
+        match self {
+            Self::Session(_) => None,
+            Self::Turn(turn) | Self::File(turn, _) => Some(turn),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Row {
+    pub key: RowKey,
+    pub time: String,
+    pub label: Cell,
+    pub detail: String,
+    pub length: String,
+    /// Enter runs the first, unless it has a key of its own.
+    pub commands: Vec<Command>,
+}
+
+impl Row {
+    fn new(key: RowKey, label: Cell, commands: Vec<Command>) -> Self {
+        let [time, detail, length] = Default::default();
+        Self { key, time, label, detail, length, commands }
+    }
+
+    pub fn spoken(&self) -> String {
+        let parts = [&self.time, &self.label.text, &self.detail, &self.length];
+        words::joined(parts.map(|part| Some(part.clone())), ", ")
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Turns {
+    pub rows: Vec<Row>,
+    pub cursor: Option<usize>,
+    pub remark: String,
+    pub when_empty: &'static str,
+    pub failure: Option<String>,
+}
+
+pub(super) struct Listing<'a> {
+    /// Newest first.
+    pub thread: &'a [Arc<Session>],
+    pub stories: &'a Stories,
+    pub unfolded: &'a BTreeSet<TurnKey>,
+    pub checkout: Option<&'a Checkout>,
+    pub now: Timestamp,
+}
+
+impl Listing<'_> {
+    pub fn turns(&self, cursor: Option<&RowKey>) -> Turns {
+        let mut turns = Turns { when_empty: "Reading", ..Turns::default() };
+        let (mut count, mut files) = (0, BTreeSet::new());
+        for (place, session) in self.thread.iter().enumerate() {
+            let Some(story) = self.stories.get(&session.id) else { continue };
+            turns.when_empty =
+                if session.details.has_log { "No turn yet" } else { "It has no log" };
+            if let Some(error) = &story.error {
+                turns.failure =
+                    Some(one_line(&format!("Some turns may be missing. Cannot read {error}")));
+            }
+            if self.thread.len() > 1 {
+                turns.rows.push(heading(session, place + 1 < self.thread.len()));
+            }
+            for (number, turn) in story.turns.iter().enumerate().rev() {
+                self.add_turn(
+                    TurnKey { session: session.id.clone(), number },
+                    turn,
+                    &mut turns.rows,
+                );
+            }
+            count += story.turns.len();
+            files.extend(&story.files);
+        }
+        if count > 0 {
+            let files =
+                (!files.is_empty()).then(|| format!("{} edited", counted(files.len(), "file")));
+            turns.remark = words::joined([Some(counted(count, "turn")), files], " · ");
+        }
+        turns.cursor = turns.rows.iter().position(|row| Some(&row.key) == cursor);
+        turns
+    }
+
+    fn add_turn(&self, key: TurnKey, turn: &StoryTurn, rows: &mut Vec<Row>) {
+        rows.push(Row {
+            time: turn.started_at.map(|at| activity::moment(at, self.now)).unwrap_or_default(),
+            detail: words::joined([Some(activity::tools(turn)), waited(turn)], " · "),
+            length: length(turn, self.now).unwrap_or_default(),
+            ..Row::new(RowKey::Turn(key.clone()), outcome(turn), Vec::new())
+        });
+        // A row that would stand for one file might as well be that file.
+        let is_whole = turn.files.len() <= FILES_AT_FIRST + 1 || self.unfolded.contains(&key);
+        let listed = if is_whole { turn.files.len() } else { FILES_AT_FIRST };
+        for (place, file) in turn.files[..listed].iter().enumerate() {
+            rows.push(Row::new(
+                RowKey::File(key.clone(), place),
+                Cell::code(words::short_path(Path::new(file))).tone(Tone::Muted),
+                self.commands(file),
+            ));
+        }
+        if !is_whole {
+            let label = format!("Show {} more files", turn.files.len() - listed);
+            let show = Command::new(&label, SessionsAction::ShowAllFiles(key.clone()).into());
+            rows.push(Row::new(
+                RowKey::File(key, listed),
+                Cell::text(label).tone(Tone::Accent),
+                vec![show],
+            ));
+        }
+    }
+
+    /// A log can name any path, so only one inside the worktree is offered to be opened.
+    fn commands(&self, file: &str) -> Vec<Command> {
+        let is_inside =
+            Path::new(file).components().all(|part| matches!(part, Component::Normal(_)));
+        let copy = Command::new("Copy path", Action::Copy(one_line(file))).key(Shortcut::Copy);
+        let Some(checkout) = self.checkout.filter(|_| is_inside) else { return vec![copy] };
+        let task = TaskId::Worktree(checkout.id.clone());
+        vec![
+            Command::new(
+                "Show its changes",
+                Action::RevealDiff(task, ReviewAction::GoToFile(file.into())),
+            ),
+            Command::new(
+                "Open in the editor",
+                Action::OpenInEditor(checkout.path.clone(), Some((file.into(), 1))),
+            ),
+            copy,
+        ]
+    }
+}
+
+fn heading(session: &Session, follows_another: bool) -> Row {
+    let select =
+        Command::new("Select this session", Action::Select(Node::Session(session.id.clone())));
+    Row {
+        detail: if follows_another {
+            "continued in the same process".into()
+        } else {
+            String::new()
+        },
+        ..Row::new(RowKey::Session(session.id.clone()), Cell::text(session.name()), vec![select])
+    }
+}
+
+fn outcome(turn: &StoryTurn) -> Cell {
+    let state = |kind| Mark::State(kind, Confidence::Direct);
+    let cell = Cell::text(activity::outcome(turn));
+    match turn.outcome {
+        TurnOutcome::Open => cell.mark(state(StateKind::Running)),
+        TurnOutcome::Finished => cell.mark(Mark::Review(Review::Reviewed)),
+        TurnOutcome::Interrupted => cell.mark(state(StateKind::IdleOrTurnFinished)),
+        TurnOutcome::Error => cell.mark(state(StateKind::Error)).tone(Tone::Error),
+        _ => cell.mark(state(StateKind::Ended)),
+    }
+}
+
+/// An open turn goes by whole minutes, since the window is not redrawn for a second's sake.
+fn length(turn: &StoryTurn, now: Timestamp) -> Option<String> {
+    let length = turn.length(now)?;
+    Some(match length.as_mins() {
+        _ if turn.outcome != TurnOutcome::Open => activity::length(length),
+        0 => "<1m".into(),
+        minutes => activity::length(SignedDuration::from_mins(minutes)),
+    })
+}
+
+fn waited(turn: &StoryTurn) -> Option<String> {
+    let total: SignedDuration =
+        turn.waits.iter().map(|wait| wait.end.duration_since(wait.start)).sum();
+    (total.as_secs() > 0).then(|| format!("waited {} for you", activity::length(total)))
+}
+
+/// One line for a tooltip.
+pub(super) fn summary(turn: &StoryTurn, now: Timestamp) -> String {
+    let parts = [
+        turn.started_at.map(|at| activity::moment(at, now)),
+        Some(activity::outcome(turn).to_owned()),
+        length(turn, now),
+        Some(activity::tools(turn)),
+        waited(turn),
+    ];
+    words::joined(parts, " · ")
+}

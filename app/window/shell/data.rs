@@ -1,0 +1,164 @@
+//! Everything that rows and pages are made from: what was read, the time and the user's choices.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use repobs_core::*;
+
+use super::node::Node;
+use super::view_state::ViewState;
+use crate::window::tree::rows::Tree;
+
+pub struct World {
+    pub config: Config,
+    pub snapshot: Arc<Snapshot>,
+
+    /// For each agent that has a hook, the entry to paste into its configuration.
+    pub hook_entries: HashMap<Provider, Result<String, Error>>,
+    /// The repobs that a clean-up script runs.
+    pub program: Result<PathBuf, Error>,
+    pub now: Timestamp,
+    pub state: ViewState,
+    pub tree: Tree,
+    pub totals: String,
+    pub failing_sources: usize,
+    pub tags_in_use: BTreeSet<String>,
+    residents: HashMap<WorktreeId, Vec<Arc<Session>>>,
+    /// By the inbox row that they belong to, most urgent first.
+    attention: HashMap<Node, Vec<Attention>>,
+}
+
+impl World {
+    pub fn new(config: Config, state: ViewState) -> Self {
+        Self {
+            hook_entries: Provider::with_hooks()
+                .map(|(agent, hook)| {
+                    (agent, crate::agent_hook::entry(agent, hook, config.data_dir()))
+                })
+                .collect(),
+            program: crate::platform::folders::own_program(),
+            config,
+            snapshot: Arc::default(),
+
+            now: Timestamp::now(),
+            state,
+            tree: Tree::default(),
+            totals: String::new(),
+            failing_sources: 0,
+            tags_in_use: BTreeSet::new(),
+            residents: HashMap::new(),
+            attention: HashMap::new(),
+        }
+    }
+
+    pub fn adopt(&mut self, Update { snapshot, .. }: Update) {
+        self.snapshot = snapshot;
+        self.totals = crate::words::totals(&self.snapshot);
+        self.failing_sources = crate::diagnostics::failing_sources(&self.snapshot);
+
+        self.residents.clear();
+        for session in &self.snapshot.sessions {
+            if let Some(worktree) = &session.worktree {
+                self.residents.entry(worktree.clone()).or_default().push(session.clone());
+            }
+        }
+        for sessions in self.residents.values_mut() {
+            sessions.sort_by_key(|session| starting_order(session));
+        }
+        let mut attention = HashMap::<_, Vec<_>>::new();
+        for item in &self.snapshot.attention {
+            attention.entry(self.home_of(&subject_of(item))).or_default().push(item.clone());
+        }
+        self.attention = attention;
+    }
+
+    /// Newest first by when they began, which unlike activity never reorders them.
+    pub fn sessions_of(&self, task: &TaskId) -> &[Arc<Session>] {
+        task.worktree().and_then(|id| self.residents.get(id)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The open session that most needs the user.
+    pub fn lead_session(&self, task: &TaskId) -> Option<&Arc<Session>> {
+        let open = self.sessions_of(task).iter().filter(|session| session.is_current());
+        open.min_by_key(|session| session.state.kind)
+    }
+
+    /// The task that a node is, or that a session belongs to.
+    pub fn task_of(&self, node: &Node) -> Option<TaskId> {
+        match node {
+            Node::Worktree(id) => self.snapshot.worktree(id).map(|_| TaskId::Worktree(id.clone())),
+            Node::Branch(id, name) => Some(self.snapshot.repository(*id)?.task_of(name)),
+            Node::Session(id) => self.snapshot.session(id)?.worktree.clone().map(TaskId::Worktree),
+            _ => None,
+        }
+    }
+
+    /// The node's task, or else the node.
+    pub fn home_of(&self, node: &Node) -> Node {
+        self.task_of(node).map_or_else(|| node.clone(), Node::from)
+    }
+
+    /// Whose notes the node shows, if it can have any.
+    pub fn owner_of(&self, node: &Node) -> Option<Owner> {
+        let owner = match node {
+            Node::Session(id) => Owner::Session(id.clone()),
+            Node::Repository(id) => Owner::Repository(*id),
+            Node::Former(repo, id) => Owner::Former(*repo, *id),
+            _ => Owner::Task(self.task_of(node)?),
+        };
+        self.snapshot.annotation(&owner).map(|_| owner)
+    }
+
+    pub fn annotation_of(&self, node: &Node) -> Option<&Arc<Annotation>> {
+        self.snapshot.annotation(&self.owner_of(node)?)
+    }
+
+    /// A task's items take in its sessions'. Most urgent first.
+    pub fn attention_on(&self, node: &Node) -> impl Iterator<Item = &Attention> + use<'_> {
+        let items = self.attention.get(&self.home_of(node)).into_iter().flatten();
+        let session = if let Node::Session(id) = node { Some(id.clone()) } else { None };
+        items.filter(move |item| match &session {
+            Some(id) => matches!(&item.subject, Subject::Session(own) if own == id),
+            None => true,
+        })
+    }
+
+    /// Each task, unassigned session, repository and source that has an attention item.
+    pub fn troubled(&self) -> impl Iterator<Item = &Node> {
+        self.attention.keys()
+    }
+
+    pub fn name_of(&self, node: &Node) -> String {
+        let entry = self.tree.entry(node);
+        entry.map_or_else(|| "something that is gone".into(), |entry| entry.label.text.clone())
+    }
+}
+
+/// What an item is about.
+pub fn subject_of(item: &Attention) -> Node {
+    match (&item.subject, item.task()) {
+        (Subject::Session(id), _) => Node::Session(id.clone()),
+        (_, Some(task)) => task.into(),
+        (Subject::Worktree(id), None) => Node::Worktree(id.clone()),
+        (Subject::Repository(id), None) => Node::Repository(*id),
+        (Subject::Agent(provider), None) => Node::Source(*provider),
+    }
+}
+
+pub fn starting_order(session: &Session) -> Reverse<Timestamp> {
+    Reverse(session.details.first_activity_at.unwrap_or(Timestamp::MAX))
+}
+
+impl From<Owner> for Node {
+    fn from(owner: Owner) -> Self {
+        match owner {
+            Owner::Session(id) => Self::Session(id),
+            Owner::Task(task) => task.into(),
+            Owner::Repository(id) => Self::Repository(id),
+            Owner::Former(repo, id) => Self::Former(repo, id),
+        }
+    }
+}

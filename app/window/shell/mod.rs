@@ -1,0 +1,29 @@
+//! The parts that all features share: the model, actions, navigation, layout and keys.
+
+pub mod action;
+pub mod commands;
+pub mod data;
+pub mod effect;
+pub mod focus_keeper;
+pub mod keymap;
+pub mod layout;
+pub mod matching;
+pub mod menus;
+pub mod model;
+pub mod navigation;
+pub mod node;
+pub mod node_commands;
+pub mod pane_actions;
+pub mod repaint;
+pub mod select;
+pub mod services;
+pub mod shortcut;
+pub mod sorting;
+pub mod status_bar;
+pub mod strip;
+pub mod toolbar;
+pub mod update;
+pub mod view_memory;
+pub mod view_state;
+pub mod viewport;
+pub mod workbench;

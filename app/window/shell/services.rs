@@ -1,0 +1,116 @@
+//! A pane's way out: questions and edits for the monitor, and words for the user.
+
+use std::time::{Duration, Instant};
+
+use repobs_core::{Edit, Monitor, Query, Subscription, Ticket, one_line};
+
+use super::action::{Action, Command};
+use super::effect::Effect;
+use super::shortcut::Shortcut;
+use crate::window::notes::drafts::Drafts;
+
+const MESSAGE_TIME: Duration = Duration::from_secs(8);
+const UNDO_DEPTH: usize = 100;
+
+pub struct Link {
+    pub drafts: Drafts,
+    pub message: Option<Message>,
+    pub effects: Vec<Effect>,
+    pub monitor: Monitor,
+    pub clock: Instant,
+    pub follow_ups: Vec<Action>,
+    /// The latest is last.
+    undoable: Vec<Undo>,
+}
+
+struct Undo {
+    /// What was done.
+    said: String,
+    edits: Vec<Edit>,
+    then: Option<Action>,
+}
+
+/// Said in the status bar until its time is up.
+pub struct Message {
+    pub text: String,
+    pub offer: Option<Command>,
+    pub until: Instant,
+}
+
+impl Link {
+    pub fn new(monitor: Monitor) -> Self {
+        Self {
+            drafts: Drafts::default(),
+            message: None,
+            effects: Vec::new(),
+            monitor,
+            clock: Instant::now(),
+            follow_ups: Vec::new(),
+            undoable: Vec::new(),
+        }
+    }
+
+    pub fn ask<A: Send + 'static>(&mut self, query: Query<A>) -> Subscription<A> {
+        self.monitor.ask(query)
+    }
+
+    /// An edit that fails is kept for a retry, and holds the window open.
+    pub fn edit(&mut self, edit: Edit) -> Ticket {
+        self.drafts.send(&mut self.monitor, edit)
+    }
+
+    pub fn edit_undoably(&mut self, said: &str, edits: Vec<Edit>, undo: Vec<Edit>) {
+        for edit in edits {
+            self.edit(edit);
+        }
+        if self.undoable.len() == UNDO_DEPTH {
+            self.undoable.remove(0);
+        }
+        self.undoable.push(Undo { said: said.to_owned(), edits: undo, then: None });
+        self.offer(said, Some(Command::new("Undo", Action::Undo).key(Shortcut::Undo)));
+    }
+
+    /// Applied if the edit just made is undone.
+    pub fn after_undo(&mut self, action: Action) {
+        if let Some(undo) = self.undoable.last_mut() {
+            undo.then = Some(action);
+        }
+    }
+
+    pub fn undo(&mut self) {
+        let Some(Undo { said, edits, then }) = self.undoable.pop() else {
+            return self.say("Nothing to undo");
+        };
+        for edit in edits {
+            self.edit(edit);
+        }
+        self.follow_ups.extend(then);
+        self.say(format!("Undone: {said}"));
+    }
+
+    pub fn say(&mut self, text: impl Into<String>) {
+        self.offer(&text.into(), None);
+    }
+
+    pub fn copy(&mut self, text: impl Into<String>) {
+        let text = text.into();
+        self.say(if text.contains('\n') { "Copied".into() } else { format!("Copied {text}") });
+        self.effects.push(Effect::Copy(text));
+    }
+
+    /// Applied once the present action or tick is done.
+    pub fn then(&mut self, action: Action) {
+        self.follow_ups.push(action);
+    }
+
+    /// Sends what is typed, due or not.
+    pub fn flush(&mut self) {
+        self.drafts.flush(&mut self.monitor, None);
+    }
+
+    /// Says something with a button beside it.
+    pub fn offer(&mut self, text: &str, offer: Option<Command>) {
+        let until = self.clock + MESSAGE_TIME;
+        self.message = Some(Message { text: one_line(text), offer, until });
+    }
+}

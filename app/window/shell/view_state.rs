@@ -1,0 +1,209 @@
+//! The choices that the window remembers between runs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use repobs_core::{Provider, RefName, RepoId, Review};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::node::Node;
+use super::sorting::{Sort, TableId};
+use crate::platform::shell::Shell;
+use crate::window::diff::action::ReviewPreferences;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ViewState {
+    pub theme: Theme,
+    pub measures: Measures,
+    pub shows_tree: bool,
+    pub shows_inspector: bool,
+    /// Nodes that are not open or closed as they start.
+    pub toggled: BTreeSet<Node>,
+    pub selection: Node,
+    pub filter: Filter,
+    pub sorts: BTreeMap<TableId, Sort>,
+    pub shell: Shell,
+    /// A branch and its only worktree get a row each.
+    pub unfolds_tasks: bool,
+    pub alerts_on_finish: bool,
+    pub keeps_strip_on_top: bool,
+    pub hidden_suggestions: BTreeSet<PathBuf>,
+    pub open_sections: BTreeSet<String>,
+    pub left_out_of_plans: BTreeSet<(RepoId, RefName)>,
+    pub review: ReviewPreferences,
+    /// The time of the newest event that the user has seen in Activity.
+    pub journal_seen_until: Option<jiff::Timestamp>,
+}
+
+/// A change to one of the window's own settings.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Preference {
+    Theme(Theme),
+    Shell(Shell),
+    UnfoldTasks(bool),
+    AlertOnFinish(bool),
+    KeepStripOnTop(bool),
+    HideSuggestions(Vec<PathBuf>),
+    /// All that a repository's plan leaves out.
+    LeaveOut(RepoId, BTreeSet<RefName>),
+    /// A folding section of the inspector, by its title.
+    OpenSection(&'static str, bool),
+    Review(ReviewPreferences),
+}
+
+impl Default for ViewState {
+    fn default() -> Self {
+        Self {
+            theme: Theme::System,
+            measures: Measures::default(),
+            shows_tree: true,
+            shows_inspector: true,
+            toggled: BTreeSet::new(),
+            selection: Node::Inbox,
+            filter: Filter::default(),
+            sorts: BTreeMap::new(),
+            shell: Shell::default(),
+            unfolds_tasks: false,
+            alerts_on_finish: false,
+            keeps_strip_on_top: false,
+            hidden_suggestions: BTreeSet::new(),
+            open_sections: BTreeSet::new(),
+            left_out_of_plans: BTreeSet::new(),
+            review: ReviewPreferences::default(),
+            journal_seen_until: None,
+        }
+    }
+}
+
+impl ViewState {
+    /// A value that this release does not understand costs only itself.
+    pub fn restore(saved: Option<&str>) -> Self {
+        let saved: Map<_, _> =
+            saved.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+        let is_understood = |field: &(String, Value)| {
+            Self::deserialize(Value::Object(Map::from_iter([field.clone()]))).is_ok()
+        };
+        let understood = saved.into_iter().filter(is_understood).collect();
+        Self::deserialize(Value::Object(understood)).unwrap_or_default()
+    }
+
+    pub fn prefer(&mut self, preference: Preference) {
+        match preference {
+            Preference::Theme(theme) => self.theme = theme,
+            Preference::Review(preferences) => self.review = preferences,
+            Preference::Shell(shell) => self.shell = shell,
+            Preference::UnfoldTasks(is_on) => self.unfolds_tasks = is_on,
+            Preference::AlertOnFinish(is_on) => self.alerts_on_finish = is_on,
+            Preference::KeepStripOnTop(is_on) => self.keeps_strip_on_top = is_on,
+            Preference::HideSuggestions(paths) => self.hidden_suggestions.extend(paths),
+            Preference::LeaveOut(id, branches) => {
+                self.left_out_of_plans.retain(|(repo, _)| *repo != id);
+                self.left_out_of_plans.extend(branches.into_iter().map(|branch| (id, branch)));
+            }
+            Preference::OpenSection(title, true) => _ = self.open_sections.insert(title.into()),
+            Preference::OpenSection(title, false) => _ = self.open_sections.remove(title),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Measures {
+    pub zoom: f32,
+    pub window: [f32; 2],
+    /// In physical pixels, since monitors differ in scale.
+    pub position: Option<[i32; 2]>,
+    pub is_maximized: bool,
+    /// How the window was when the user last switched it from full to a strip, and back.
+    pub full: Shape,
+    pub strip: Shape,
+    /// None while the tree grows with the window.
+    #[serde(rename = "chosen_tree")]
+    pub tree: Option<f32>,
+    pub inspector: f32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shape {
+    pub size: [f32; 2],
+    pub position: Option<[i32; 2]>,
+}
+
+impl Default for Measures {
+    fn default() -> Self {
+        Self {
+            zoom: 1.0,
+            window: [1280.0, 800.0],
+            position: None,
+            is_maximized: false,
+            full: Shape { size: [1280.0, 800.0], position: None },
+            strip: Shape { size: [340.0, 480.0], position: None },
+            tree: None,
+            inspector: 320.0,
+        }
+    }
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::VariantArray,
+)]
+pub enum Theme {
+    System,
+    Light,
+    Dark,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Filter {
+    #[serde(skip)]
+    pub query: String,
+    pub scope: Scope,
+    pub provider: Option<Provider>,
+    pub review: Option<Review>,
+}
+
+impl Filter {
+    pub fn is_active(&self) -> bool {
+        self.scope != Scope::All || !self.query.trim().is_empty() || self.narrows_sessions()
+    }
+
+    pub fn narrows_sessions(&self) -> bool {
+        self.provider.is_some() || self.review.is_some()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Scope {
+    #[default]
+    All,
+    Attention,
+    /// Worktrees that can be removed.
+    CleanUp,
+}
+
+impl Scope {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::All => "Everything",
+            Self::Attention => "Needs attention",
+            Self::CleanUp => "Can be removed",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_releases_choices_are_restored_past_one_that_is_gone() {
+        let state = ViewState::restore(Some(
+            r#"{"theme":"Dark","selection":"Overview","toggled":[{"Group":{"Earlier":{}}}],
+                "measures":{"zoom":1.5,"window":[900,700],"is_maximized":false,"tree":300,"inspector":340}}"#,
+        ));
+        assert_eq!((state.theme, state.measures.window), (Theme::Dark, [900.0, 700.0]));
+    }
+}

@@ -1,0 +1,120 @@
+//! The native window: its title, place, size and level.
+
+use eframe::egui::{Context, Ui, UserAttentionType, Vec2, ViewportCommand, WindowLevel, pos2};
+
+use super::model::{Model, Sight, Width};
+use super::view_state::{Measures, Shape};
+use crate::words;
+
+/// How much of the title bar must lie on a monitor, in physical pixels.
+const MIN_GRIP: i32 = 80;
+
+pub struct Viewport {
+    is_demo: bool,
+    title: String,
+    is_flashing: bool,
+    is_on_top: bool,
+    is_placed: bool,
+    /// It is in the tray, which egui does not report.
+    pub is_hidden: bool,
+}
+
+impl Viewport {
+    pub fn new(is_demo: bool) -> Self {
+        Self {
+            is_demo,
+            title: String::new(),
+            is_flashing: false,
+            is_on_top: false,
+            is_placed: false,
+            is_hidden: false,
+        }
+    }
+
+    pub fn keep_up(
+        &mut self,
+        context: &Context,
+        frame: &eframe::Frame,
+        model: &Model,
+        sight: Sight,
+    ) {
+        let state = &model.world.state;
+        if !std::mem::replace(&mut self.is_placed, true) {
+            place(context, frame, state.measures.position.filter(|_| !state.measures.is_maximized));
+        }
+        if self.is_hidden && !model.outside.tray.is_shown {
+            self.raise(context);
+        }
+        if sight.is_looking() && std::mem::take(&mut self.is_flashing) {
+            context
+                .send_viewport_cmd(ViewportCommand::RequestUserAttention(UserAttentionType::Reset));
+        }
+        let count = Some(model.inbox.count()).filter(|count| *count > 0);
+        let parts = [
+            count.map(|count| format!("({count})")),
+            Some("repobs".into()),
+            self.is_demo.then(|| "— demo data".into()),
+        ];
+        let title = words::joined(parts, " ");
+        if title != self.title {
+            context.send_viewport_cmd(ViewportCommand::Title(title.clone()));
+            self.title = title;
+        }
+        let is_on_top = state.keeps_strip_on_top && model.width == Width::Strip;
+        if std::mem::replace(&mut self.is_on_top, is_on_top) != is_on_top {
+            let level = if is_on_top { WindowLevel::AlwaysOnTop } else { WindowLevel::Normal };
+            context.send_viewport_cmd(ViewportCommand::WindowLevel(level));
+        }
+    }
+
+    pub fn flash(&mut self, context: &Context) {
+        self.is_flashing = true;
+        let kind = UserAttentionType::Informational;
+        context.send_viewport_cmd(ViewportCommand::RequestUserAttention(kind));
+    }
+
+    pub fn hide(&mut self, context: &Context) {
+        self.is_hidden = true;
+        context.send_viewport_cmd(ViewportCommand::Visible(false));
+    }
+
+    pub fn raise(&mut self, context: &Context) {
+        if std::mem::take(&mut self.is_hidden) {
+            context.send_viewport_cmd(ViewportCommand::Visible(true));
+        }
+        context.send_viewport_cmd(ViewportCommand::Minimized(false));
+        context.send_viewport_cmd(ViewportCommand::Focus);
+    }
+
+    pub fn reshape(&self, context: &Context, frame: &eframe::Frame, shape: Shape) {
+        context.send_viewport_cmd(ViewportCommand::Maximized(false));
+        let size = Vec2::from(shape.size) / context.zoom_factor();
+        context.send_viewport_cmd(ViewportCommand::InnerSize(size));
+        place(context, frame, shape.position);
+    }
+
+    pub fn measure(&self, ui: &Ui, frame: &eframe::Frame, panes: Measures) -> Measures {
+        let is_maximized = ui.input(|input| input.viewport().maximized).unwrap_or(false);
+        let mut measures = Measures { zoom: ui.zoom_factor(), is_maximized, ..panes };
+        if !is_maximized {
+            let position = frame.winit_window().and_then(|window| window.outer_position().ok());
+            measures.window = (ui.content_rect().size() * measures.zoom).round().into();
+            measures.position = position.map(Into::into);
+        }
+        measures
+    }
+}
+
+/// A place on a monitor that has since been unplugged is left to the system.
+fn place(context: &Context, frame: &eframe::Frame, position: Option<[i32; 2]>) {
+    let Some((window, [x, y])) = frame.winit_window().zip(position) else { return };
+    let is_reachable = window.available_monitors().any(|monitor| {
+        let (corner, size) = (monitor.position(), monitor.size().cast::<i32>());
+        (corner.x - MIN_GRIP..corner.x + size.width - MIN_GRIP).contains(&x)
+            && (corner.y - MIN_GRIP / 4..corner.y + size.height - MIN_GRIP).contains(&y)
+    });
+    if is_reachable {
+        let at = pos2(x as f32, y as f32) / context.pixels_per_point();
+        context.send_viewport_cmd(ViewportCommand::OuterPosition(at));
+    }
+}

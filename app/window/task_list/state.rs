@@ -1,0 +1,77 @@
+//! Tasks in groups, with a cursor that stays on its task.
+
+use repobs_core::TaskId;
+
+use crate::window::shell::action::{Action, Command};
+use crate::window::widgets::content::Cell;
+use crate::words;
+
+#[derive(Default)]
+pub struct TaskList {
+    pub items: Vec<Item>,
+    /// The position of a row.
+    pub cursor: Option<usize>,
+}
+
+pub enum Item {
+    Heading { title: String, remark: String },
+    Row(Box<TaskRow>),
+}
+
+pub struct TaskRow {
+    pub task: TaskId,
+    /// None if it cannot be ticked.
+    pub is_ticked: Option<bool>,
+    pub title: String,
+    /// At the end of the first line.
+    pub status: Cell,
+    pub facts: Vec<Cell>,
+    /// The row's button, which Enter presses.
+    pub command: Command,
+}
+
+impl TaskRow {
+    pub fn opening(&self) -> Action {
+        Action::Reveal(self.task.clone().into())
+    }
+
+    pub fn spoken(&self) -> String {
+        let cells = [&self.status].into_iter().chain(&self.facts).map(|cell| cell.text.clone());
+        words::joined([self.title.clone()].into_iter().chain(cells).map(Some), ", ")
+    }
+}
+
+impl TaskList {
+    pub fn rows(&self) -> impl Iterator<Item = (usize, &TaskRow)> {
+        self.items.iter().enumerate().filter_map(|(position, item)| match item {
+            Item::Row(row) => Some((position, &**row)),
+            Item::Heading { .. } => None,
+        })
+    }
+
+    pub fn current(&self) -> Option<&TaskRow> {
+        self.rows().find(|(position, _)| Some(*position) == self.cursor).map(|(_, row)| row)
+    }
+
+    pub fn position_of(&self, task: &TaskId) -> Option<usize> {
+        self.rows().find(|(_, row)| row.task == *task).map(|(position, _)| position)
+    }
+
+    pub fn move_to(&mut self, task: &TaskId) {
+        self.cursor = self.position_of(task).or(self.cursor);
+    }
+
+    /// Each group is a title, a remark and rows. One without rows is passed over.
+    pub fn replace(&mut self, groups: Vec<(String, String, Vec<TaskRow>)>) {
+        let task = self.current().map(|row| row.task.clone());
+        self.items.clear();
+        for (title, remark, rows) in groups.into_iter().filter(|(.., rows)| !rows.is_empty()) {
+            self.items.push(Item::Heading { title, remark });
+            self.items.extend(rows.into_iter().map(|row| Item::Row(Box::new(row))));
+        }
+        let Some(before) = self.cursor else { return };
+        let positions = self.rows().map(|(position, _)| position);
+        let nearest = positions.min_by_key(|position| position.abs_diff(before));
+        self.cursor = task.and_then(|task| self.position_of(&task)).or(nearest);
+    }
+}

@@ -1,0 +1,259 @@
+//! The tree's grammar: every node once, in order, with its label and trailing facts.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use repobs_core::*;
+
+use super::state::Entry;
+use crate::window::pages::task_facts::TaskFacts;
+use crate::window::shell::data::{World, starting_order, subject_of};
+use crate::window::shell::node::{Group, Node};
+use crate::window::widgets::content::{Cell, Mark, Tone};
+use crate::words;
+
+/// How many of a task's ended sessions stand as rows because they need attention.
+const ENDED_ROWS: usize = 3;
+
+struct Builder<'a> {
+    world: &'a World,
+    entries: Vec<Entry>,
+    attention: BTreeMap<Node, AttentionKind>,
+}
+
+/// The branches that stand as tasks in one repository.
+struct Tasks<'a> {
+    repo: &'a Repository,
+    worktrees: BTreeMap<&'a RefName, Vec<&'a Worktree>>,
+    waiting: BTreeSet<&'a RefName>,
+}
+
+pub fn build(world: &World) -> Vec<Entry> {
+    let items = world.snapshot.attention.iter().rev();
+    let attention = items.map(|item| (subject_of(item), item.kind)).collect();
+    let mut builder = Builder { world, entries: Vec::new(), attention };
+    builder.add(None, Node::Inbox, Cell::text("Inbox").mark(Mark::Inbox));
+    builder.add(None, Node::Activity, Cell::text("Activity").mark(Mark::Activity));
+    builder.add(None, Node::Board, Cell::text("Board").mark(Mark::Board));
+
+    let mut homeless = BTreeMap::<_, Vec<&Session>>::new();
+    for session in world.snapshot.sessions.iter().filter(|session| session.worktree.is_none()) {
+        let repo = world.snapshot.former_home(session).map(|repo| repo.id);
+        homeless.entry(repo).or_default().push(session);
+    }
+    for repo in &world.snapshot.repositories {
+        let index = builder.repository(repo);
+        let sessions = homeless.remove(&Some(repo.id)).unwrap_or_default();
+        builder.by_folder(Some(index), Group::RemovedWorktrees(repo.id), sessions);
+    }
+    builder.by_folder(None, Group::Unassigned, homeless.remove(&None).unwrap_or_default());
+    builder.entries
+}
+
+impl<'a> Builder<'a> {
+    fn add(&mut self, parent: Option<usize>, node: Node, label: Cell) -> usize {
+        let level = parent.map_or(0, |parent| self.entries[parent].level + 1);
+        let attention = self.attention.get(&node).copied();
+        self.entries.push(Entry { node, parent, level, label, attention, ..Entry::default() });
+        self.entries.len() - 1
+    }
+
+    /// None for a group with no members, which is not shown.
+    fn group(&mut self, parent: Option<usize>, group: Group, count: usize) -> Option<usize> {
+        let (label, starts_open) =
+            (Cell::muted(group.title()), matches!(group, Group::Detached(_)));
+        let index = (count > 0).then(|| self.add(parent, Node::Group(group), label))?;
+        let entry = &mut self.entries[index];
+        (entry.facts, entry.starts_open) = (Cell::muted(count.to_string()), starts_open);
+        Some(index)
+    }
+
+    fn repository(&mut self, repo: &'a Repository) -> usize {
+        let index = self.add(None, Node::Repository(repo.id), Cell::text(&repo.name));
+        let entry = &mut self.entries[index];
+        entry.detail = words::short_path(&repo.registration.location.path);
+        (entry.notes, entry.starts_open) = (Some(repo.annotation().clone()), true);
+        entry.facts = match repo.refs {
+            Fact::Pending => Cell::muted("reading"),
+            Fact::Failed { .. } => {
+                Cell::text(if repo.missing { "missing" } else { "unreadable" }).tone(Tone::Error)
+            }
+            Fact::Ready(_) => Cell::default(),
+        };
+        if let Some(refs) = repo.refs.last_known() {
+            self.branches(index, repo, refs);
+        }
+        let former = repo.former_notes();
+        let group = self.group(Some(index), Group::FormerNotes(repo.id), former.len());
+        for notes in former {
+            let label = Cell::text(&notes.name).mark(Mark::Note);
+            let own = self.add(group, Node::Former(repo.id, notes.id), label);
+            self.entries[own].notes = Some(notes.annotation.clone());
+        }
+        index
+    }
+
+    fn branches(&mut self, parent: usize, repo: &'a Repository, refs: &'a Refs) {
+        let (mut worktrees, mut detached) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+        for worktree in &repo.worktrees {
+            match worktree.checkout.home_branch() {
+                Some(name) => worktrees.entry(name).or_default().push(worktree),
+                None => detached.push(worktree),
+            }
+        }
+        // A parent stands as a task even without a worktree, so that a stack is whole.
+        let mut names = BTreeSet::new();
+        for name in worktrees.keys() {
+            let mut next = Some(*name);
+            while let Some(name) = next.filter(|name| names.insert(*name)) {
+                next = repo.parent(name).map(|parent| &parent.branch);
+            }
+        }
+        let mut order: Vec<_> = names.iter().copied().collect();
+        order.sort_by_cached_key(|name| {
+            let task = repo.task_of(name);
+            let is_main = task.worktree().is_some_and(WorktreeId::is_main);
+            (repo.parent(name).is_some(), !is_main, TaskFacts::within(repo, &task).is_merged())
+        });
+        let mut tasks = Tasks { repo, worktrees, waiting: names.clone() };
+        for name in order {
+            self.stack(parent, name, &mut tasks);
+        }
+
+        let group = self.group(Some(parent), Group::Detached(repo.id), detached.len());
+        for worktree in detached {
+            self.task(group, repo, TaskId::Worktree(worktree.checkout.id.clone()));
+        }
+        let listed = refs.branches.iter().filter(|branch| branch.name.is_local());
+        let listed = listed.chain(refs.remote_only()).map(|branch| &branch.name);
+        let all = listed.chain(refs.damaged.iter().map(|branch| &branch.name));
+        let (local, remote): (Vec<_>, _) =
+            all.filter(|name| !names.contains(name)).partition(|name| name.is_local());
+        for (group, names) in
+            [(Group::OtherBranches(repo.id), local), (Group::RemoteOnly(repo.id), remote)]
+        {
+            let group = self.group(Some(parent), group, names.len());
+            for name in names {
+                self.task(group, repo, TaskId::Branch(repo.id, name.clone()));
+            }
+        }
+    }
+
+    /// A branch, its worktrees, and the tasks that are stacked on it.
+    fn stack(&mut self, parent: usize, name: &'a RefName, tasks: &mut Tasks<'a>) -> Option<usize> {
+        if !tasks.waiting.remove(name) {
+            return None;
+        }
+        let (repo, worktrees) = (tasks.repo, tasks.worktrees.remove(name).unwrap_or_default());
+        let index = if worktrees.len() > usize::from(!self.world.state.unfolds_tasks) {
+            self.unfolded(parent, repo, name, &worktrees)
+        } else {
+            self.task(Some(parent), repo, repo.task_of(name))
+        };
+        let is_child = |other: &&RefName| repo.parent(other).is_some_and(|own| own.branch == *name);
+        for child in tasks.waiting.iter().copied().filter(is_child).collect::<Vec<_>>() {
+            if let Some(child) = self.stack(index, child, tasks) {
+                self.entries[child].is_pinned = true;
+            }
+        }
+        Some(index)
+    }
+
+    fn unfolded(
+        &mut self,
+        parent: usize,
+        repo: &Repository,
+        name: &RefName,
+        worktrees: &[&Worktree],
+    ) -> usize {
+        let task = repo.task_of(name);
+        let label = Cell::text(repo.task_name(&task)).mark(Mark::Branch);
+        let index = self.add(Some(parent), Node::Branch(repo.id, name.clone()), label);
+        let entry = &mut self.entries[index];
+        (entry.detail, entry.starts_open) = (one_line(name.full()), true);
+        entry.facts = Cell::muted(repo.task_branch(&task).map_or("unborn".into(), words::tracking));
+        for Worktree { checkout, .. } in worktrees {
+            let own = self.task(Some(index), repo, TaskId::Worktree(checkout.id.clone()));
+            let entry = &mut self.entries[own];
+            (entry.label, entry.aside) =
+                (Cell::text(&checkout.name).mark(Mark::Folder), String::new());
+        }
+        index
+    }
+
+    fn task(&mut self, parent: Option<usize>, repo: &Repository, task: TaskId) -> usize {
+        let facts = TaskFacts::within(repo, &task);
+        let checkout = facts.worktree.map(|worktree| &worktree.checkout);
+        let is_detached = checkout.is_some_and(|checkout| checkout.home_branch().is_none());
+        let label = Cell::text(facts.name())
+            .mark(if is_detached { Mark::Folder } else { Mark::Branch })
+            .tone(if facts.is_merged() && facts.is_clean() { Tone::Muted } else { Tone::Text });
+        let index = self.add(parent, task.clone().into(), label);
+        let entry = &mut self.entries[index];
+        entry.aside = checkout.and_then(telling_folder).unwrap_or_default();
+        entry.detail = words::joined(
+            [
+                facts.branch.map(|branch| one_line(branch.name.full())),
+                checkout.map(|checkout| words::short_path(&checkout.path)),
+                facts.restack().map(|restack| restack.text),
+            ],
+            " · ",
+        );
+        (entry.facts, entry.notes) = (facts.headline(), repo.task_annotation(&task).cloned());
+        entry.is_review_stale = repo.changed_since_review(&task);
+        (entry.has_unseen, entry.is_removable) = (facts.has_unseen(), facts.can_go());
+
+        let mut sessions: Vec<_> = self.world.sessions_of(&task).iter().collect();
+        sessions.sort_by_key(|session| !session.is_current());
+        let mut ended_rows = 0;
+        for session in sessions {
+            let own = self.session(index, session);
+            let is_news = self.entries[own].attention.is_some() && !session.is_current();
+            ended_rows += usize::from(is_news);
+            self.entries[own].is_pinned =
+                session.is_current() || (is_news && ended_rows <= ENDED_ROWS);
+        }
+        index
+    }
+
+    fn session(&mut self, parent: usize, session: &Session) -> usize {
+        let node = Node::Session(session.id.clone());
+        let index = self.add(Some(parent), node, Cell::text(session.name()));
+        let (entry, annotation) = (&mut self.entries[index], &session.annotation);
+        let hidden_title = annotation.alias.as_ref().map(|_| session.details.title.clone());
+        let folder = session.details.cwd.as_deref().filter(|_| session.worktree.is_none());
+        entry.detail =
+            one_line(&words::joined([hidden_title, folder.map(words::short_path)], " · "));
+        entry.label.mark = Some(match entry.is_unread() {
+            true => Mark::Attention(AttentionKind::TurnFinished),
+            false => Mark::of(session.state),
+        });
+        entry.session = Some((session.id.provider(), session.state));
+        (entry.notes, entry.is_review_stale) =
+            (Some(annotation.clone()), session.changed_since_review);
+        entry.active_at = session.details.last_activity_at.or(session.state.observed_at);
+        index
+    }
+
+    fn by_folder(&mut self, parent: Option<usize>, group: Group, sessions: Vec<&Session>) {
+        let group = self.group(parent, group, sessions.len());
+        let mut folders = BTreeMap::<_, Vec<_>>::new();
+        for session in sessions {
+            folders.entry(session.details.cwd.clone()).or_default().push(session);
+        }
+        for (folder, mut sessions) in folders {
+            let name = folder.as_deref().map_or("Folder not known".into(), words::short_path);
+            let index = self.add(group, Node::Folder(folder), Cell::code(name).mark(Mark::Folder));
+            self.entries[index].facts = Cell::muted(sessions.len().to_string());
+            sessions.sort_by_key(|session| (!session.is_current(), starting_order(session)));
+            for session in sessions {
+                self.session(index, session);
+            }
+        }
+    }
+}
+
+/// The folder's name, unless the branch or the repository says as much.
+fn telling_folder(checkout: &Checkout) -> Option<String> {
+    let branch = words::last_part(checkout.home_branch()?.short());
+    (!checkout.id.is_main() && !checkout.name.contains(branch)).then(|| one_line(&checkout.name))
+}

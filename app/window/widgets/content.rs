@@ -1,0 +1,263 @@
+//! Pages and tables as plain data, ready to draw.
+
+use std::collections::{BTreeMap, HashMap};
+
+use repobs_core::{AttentionKind, Confidence, Provider, Review, State, StateKind, one_line};
+
+use crate::window::shell::action::Command;
+use crate::window::shell::node::Node;
+use crate::window::shell::sorting::{Sort, TableId};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tone {
+    #[default]
+    Text,
+    Muted,
+    Accent,
+    Success,
+    Warning,
+    Error,
+}
+
+/// A small picture. None is told by its colour alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    State(StateKind, Confidence),
+    Review(Review),
+    Attention(AttentionKind),
+    Inbox,
+    Activity,
+    Board,
+    Repository,
+    Branch,
+    Folder,
+    Note,
+    Changes,
+    Unseen,
+    Merge,
+    CanGo,
+    Agent(Provider),
+}
+
+impl Mark {
+    pub const UNKNOWN: Self = Self::State(StateKind::Unknown, Confidence::Unknown);
+
+    pub fn of(state: State) -> Self {
+        Self::State(state.kind, state.confidence)
+    }
+
+    /// A waiting or failed session keeps its own glyph, which also says how sure it is.
+    pub fn of_attention(kind: AttentionKind, state: Option<State>) -> Self {
+        use AttentionKind::{SessionError, WaitingApproval, WaitingUser};
+        let is_its_state = |state: &State| {
+            matches!(
+                (kind, state.kind),
+                (SessionError, StateKind::Error)
+                    | (WaitingApproval, StateKind::WaitingApproval)
+                    | (WaitingUser, StateKind::WaitingUser)
+            )
+        };
+        state.filter(is_its_state).map_or(Self::Attention(kind), Self::of)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Cell {
+    pub text: String,
+    pub tone: Tone,
+    /// A path, ref or id: set in the mono face and shortened in the middle.
+    pub is_code: bool,
+    pub mark: Option<Mark>,
+    /// Sorts before the text does.
+    pub rank: i64,
+}
+
+impl Cell {
+    pub fn text(text: impl AsRef<str>) -> Self {
+        Self { text: one_line(text.as_ref()), ..Self::default() }
+    }
+
+    pub fn muted(text: impl AsRef<str>) -> Self {
+        Self::text(text).tone(Tone::Muted)
+    }
+
+    pub fn code(text: impl AsRef<str>) -> Self {
+        Self { is_code: true, ..Self::text(text) }
+    }
+
+    /// Zero is a dash.
+    pub fn count(count: usize) -> Self {
+        let cell = if count == 0 {
+            Self::code("–").tone(Tone::Muted)
+        } else {
+            Self::code(count.to_string())
+        };
+        cell.rank(count as i64)
+    }
+
+    pub fn tone(self, tone: Tone) -> Self {
+        Self { tone, ..self }
+    }
+
+    pub fn mark(self, mark: Mark) -> Self {
+        Self { mark: Some(mark), ..self }
+    }
+
+    pub fn rank(self, rank: i64) -> Self {
+        Self { rank, ..self }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Page {
+    pub title: String,
+    pub summary: Cell,
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Block {
+    Alert(Tone, String, Option<Command>),
+    Empty {
+        title: String,
+        text: String,
+        command: Option<Command>,
+    },
+    Table(Table),
+    Properties(&'static str, Vec<Property>),
+    Buttons(Vec<Command>),
+    /// Commits per day, oldest first, with each day's name.
+    Strip(Vec<(String, usize)>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Property {
+    pub label: String,
+    pub value: Cell,
+    pub is_copyable: bool,
+}
+
+impl Property {
+    pub fn new(label: &str, value: Cell) -> Self {
+        Self { label: label.into(), value, is_copyable: false }
+    }
+
+    pub fn text(label: &str, text: impl AsRef<str>) -> Self {
+        Self::new(label, Cell::text(text))
+    }
+
+    pub fn copyable(label: &str, text: impl AsRef<str>) -> Self {
+        Self { is_copyable: true, ..Self::new(label, Cell::code(text)) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Column {
+    pub title: &'static str,
+    pub width: f32,
+    /// Takes a share of the spare width, in proportion to `width`.
+    pub stretches: bool,
+    pub aligns_right: bool,
+    /// Gives way in a narrow pane, from the right.
+    pub is_optional: bool,
+}
+
+impl Column {
+    pub const fn wide(title: &'static str, width: f32) -> Self {
+        Self { title, width, stretches: true, aligns_right: false, is_optional: false }
+    }
+
+    pub const fn fixed(title: &'static str, width: f32) -> Self {
+        Self { stretches: false, ..Self::wide(title, width) }
+    }
+
+    pub const fn number(title: &'static str, width: f32) -> Self {
+        Self { aligns_right: true, ..Self::fixed(title, width) }
+    }
+
+    pub const fn optional(self) -> Self {
+        Self { is_optional: true, ..self }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    pub id: TableId,
+    pub title: String,
+    /// Said beside the title.
+    pub remark: String,
+    pub columns: &'static [Column],
+    pub rows: Vec<TableRow>,
+    pub when_empty: String,
+    pub sort: Option<Sort>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TableRow {
+    pub node: Option<Node>,
+    pub cells: Vec<Cell>,
+    /// A button at the row's end.
+    pub command: Option<Command>,
+}
+
+impl TableRow {
+    pub fn new(node: Option<Node>, cells: impl Into<Vec<Cell>>) -> Self {
+        Self { node, cells: cells.into(), ..Self::default() }
+    }
+}
+
+impl Table {
+    pub fn new(
+        id: TableId,
+        title: &str,
+        columns: &'static [Column],
+        rows: impl Iterator<Item = TableRow>,
+    ) -> Self {
+        let (title, rows) = (title.to_owned(), rows.collect());
+        Self {
+            id,
+            title,
+            remark: String::new(),
+            columns,
+            rows,
+            when_empty: String::new(),
+            sort: None,
+        }
+    }
+
+    pub fn or_say(self, when_empty: impl Into<String>) -> Block {
+        Block::Table(Self { when_empty: when_empty.into(), ..self })
+    }
+
+    pub fn unless_empty(self) -> Option<Block> {
+        (!self.rows.is_empty()).then_some(Block::Table(self))
+    }
+
+    fn sort_by(&mut self, sort: Option<Sort>) {
+        self.sort = sort.filter(|sort| sort.column < self.columns.len());
+        let Some(Sort { column, is_descending }) = self.sort else { return };
+        self.rows.sort_by_cached_key(|row| {
+            row.cells.get(column).map(|cell| (cell.rank, cell.text.to_lowercase()))
+        });
+        if is_descending {
+            self.rows.reverse();
+        }
+    }
+
+    /// Rows that were there stay where they were, and new ones go last.
+    fn keep_order_of(&mut self, before: &Self) {
+        let places: HashMap<_, _> = before.rows.iter().map(|row| &row.node).zip(0..).collect();
+        self.rows.sort_by_cached_key(|row| places.get(&row.node).copied().unwrap_or(usize::MAX));
+    }
+}
+
+/// Sorts the tables of `blocks` as the user chose, but for the one that is held in its order.
+pub fn arrange(blocks: &mut [Block], sorts: &BTreeMap<TableId, Sort>, held: Option<&Table>) {
+    for block in blocks {
+        let Block::Table(table) = block else { continue };
+        table.sort_by(sorts.get(&table.id).copied());
+        if let Some(held) = held.filter(|held| held.id == table.id && held.sort == table.sort) {
+            table.keep_order_of(held);
+        }
+    }
+}

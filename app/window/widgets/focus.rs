@@ -1,0 +1,87 @@
+//! Keyboard focus for lists whose rows come and go, and the ring that shows it.
+
+use eframe::egui::{
+    Context, Event, EventFilter, FocusDirection, Id, Key, Rect, Response, Role, Sense, Stroke,
+    StrokeKind, Ui, WidgetInfo,
+};
+
+use crate::window::shell::effect::Place;
+use crate::window::theme::palette;
+
+pub fn id_of(place: Place) -> Id {
+    Id::unique(("place", place))
+}
+
+fn keyboard_flag() -> Id {
+    Id::unique("keyboard in use")
+}
+
+/// The ring shows after keyboard use and goes with the next click.
+pub fn note_input(context: &Context) {
+    let latest = context.input(|input| {
+        input.events.iter().rev().find_map(|event| match event {
+            Event::Key { pressed: true, .. } => Some(true),
+            Event::PointerButton { pressed: true, .. } => Some(false),
+            _ => None,
+        })
+    });
+    if let Some(is_keyboard) = latest {
+        context.data_mut(|data| data.insert_temp(keyboard_flag(), is_keyboard));
+    }
+}
+
+pub fn is_keyboard_in_use(ui: &Ui) -> bool {
+    ui.data(|data| data.get_temp(keyboard_flag())).unwrap_or(false)
+}
+
+/// Also while the window itself is unfocused, so that a row does not lose its place.
+pub fn has(ui: &Ui, id: Id) -> bool {
+    ui.memory(|memory| memory.has_focus(id))
+}
+
+pub fn ring(ui: &Ui, rect: Rect) {
+    if is_keyboard_in_use(ui) {
+        ui.painter().rect_stroke(
+            rect,
+            0.0,
+            Stroke::new(2.0, palette(ui).accent),
+            StrokeKind::Inside,
+        );
+    }
+}
+
+/// Rings a control that has focus, and brings it into view when it gets it.
+pub fn show(ui: &Ui, response: &Response) {
+    if response.has_focus() {
+        ring(ui, response.rect);
+    }
+    if response.gained_focus() {
+        response.scroll_to_me(None);
+    }
+}
+
+/// One tab stop for a whole list, which keeps the arrow keys to itself.
+pub fn stop(ui: &Ui, rect: Rect, id: Id, role: Role, name: &str) -> Response {
+    let response = ui.interact(rect, id, Sense::focusable_noninteractive());
+    response.widget_info(|| WidgetInfo::labeled(role, true, name));
+    let filter =
+        EventFilter { horizontal_arrows: true, vertical_arrows: true, ..Default::default() };
+    ui.memory_mut(|memory| memory.set_focus_lock_filter(id, filter));
+    // The filter holds only from the second frame of focus.
+    let arrows = [Key::ArrowUp, Key::ArrowDown, Key::ArrowLeft, Key::ArrowRight];
+    if has(ui, id) && ui.input(|input| arrows.into_iter().any(|key| input.key_pressed(key))) {
+        ui.memory_mut(|memory| memory.move_focus(FocusDirection::None));
+    }
+    response
+}
+
+/// Tells a screen reader which row of a list the keys act on.
+pub fn announce_row(ui: &Ui, list: Id, row: Id) {
+    ui.accesskit_node_builder(list, |node| node.set_active_descendant(row.accesskit_id()));
+}
+
+/// Whether no control of this dialog has the focus yet.
+pub fn is_elsewhere(ui: &Ui) -> bool {
+    let focused = ui.memory(|memory| memory.focused()).and_then(|id| ui.read_response(id));
+    focused.is_none_or(|focused| focused.layer_id != ui.layer_id())
+}

@@ -1,0 +1,75 @@
+//! A list of commands: a popup menu, or the choices inside a dialog.
+
+use eframe::egui::{Id, Key, Role, Sense, Ui, WidgetInfo, pos2, vec2};
+use lucide_icons::Icon;
+
+use super::text::Line;
+use super::{focus, glyph};
+use crate::window::shell::action::{Action, Command};
+use crate::window::shell::keymap;
+use crate::window::theme::{CONTROL, Font, palette};
+
+/// With `takes_focus`, the list is where the keys go from the start.
+pub fn show(ui: &mut Ui, commands: &[Command], takes_focus: bool, actions: &mut Vec<Action>) {
+    let (id, palette) = (Id::unique("menu items"), palette(ui));
+    let whole = eframe::egui::Rect::from_min_size(
+        ui.cursor().min,
+        vec2(ui.available_width(), CONTROL * commands.len() as f32),
+    );
+    let stop = focus::stop(ui, whole, id, Role::Menu, "Menu");
+    if takes_focus && !focus::has(ui, id) {
+        stop.request_focus();
+    }
+    let mut cursor = ui
+        .data(|data| data.get_temp(cursor_id()))
+        .unwrap_or(0_usize)
+        .min(commands.len().saturating_sub(1));
+    let has_focus = focus::has(ui, id);
+    if has_focus {
+        cursor = keymap::take_movement(ui, Some(cursor), commands.len(), commands.len())
+            .unwrap_or(cursor);
+        let is_chosen = keymap::take_plain(ui, Key::Enter) || keymap::take_plain(ui, Key::Space);
+        actions.extend(
+            commands.get(cursor).filter(|_| is_chosen).map(|command| command.action.clone()),
+        );
+        ui.data_mut(|data| data.insert_temp(cursor_id(), cursor));
+    }
+    let indent =
+        if commands.iter().any(|command| command.is_checked.is_some()) { 28.0 } else { 12.0 };
+    for (index, command) in commands.iter().enumerate() {
+        if command.starts_group {
+            let (_, gap) = ui.allocate_space(vec2(whole.width(), 9.0));
+            ui.painter().hline(gap.x_range(), gap.center().y, palette.rule());
+        }
+        let (rect, response) = ui.allocate_exact_size(vec2(whole.width(), CONTROL), Sense::CLICK);
+        response.widget_info(|| match command.is_checked {
+            Some(is_checked) => {
+                WidgetInfo::selected(Role::MenuItem, true, is_checked, &command.label)
+            }
+            None => WidgetInfo::labeled(Role::MenuItem, true, &command.label),
+        });
+        if response.hovered() {
+            ui.painter().rect_filled(rect, 0.0, palette.hover);
+        }
+        if command.is_checked == Some(true) {
+            glyph::icon(ui, pos2(rect.left() + 15.0, rect.center().y), Icon::Check, palette.accent);
+        }
+        let room = Line::new(&keymap::label(ui, command.key), Font::Count, palette.muted)
+            .right(ui, rect.with_max_x(rect.right() - 12.0));
+        Line::new(&command.label, Font::Body, palette.text)
+            .left(ui, room.with_min_x(rect.left() + indent));
+        if has_focus && index == cursor {
+            focus::ring(ui, rect);
+            focus::announce_row(ui, id, response.id);
+        }
+        actions.extend(response.clicked().then(|| command.action.clone()));
+    }
+}
+
+fn cursor_id() -> Id {
+    Id::unique("menu cursor")
+}
+
+pub fn reset(context: &eframe::egui::Context) {
+    context.data_mut(|data| data.remove::<usize>(cursor_id()));
+}

@@ -1,0 +1,15 @@
+//! The controls that the panes are drawn with, and the plain data that describes a page.
+
+pub mod blocks;
+pub mod button;
+pub mod button_row;
+pub mod content;
+pub mod field;
+pub mod focus;
+pub mod glyph;
+pub mod menu;
+pub mod meter;
+pub mod scroll;
+pub mod table;
+pub mod tabs;
+pub mod text;
