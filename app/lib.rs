@@ -1,10 +1,10 @@
 //! The repobs window and subcommands. A library, so that tests and the demo can drive the real window.
 
 mod agent_hook;
-mod chores;
 mod cleanup_script;
 mod cli;
 mod diagnostics;
+mod file_operations;
 mod platform;
 mod report;
 mod window;

@@ -10,13 +10,13 @@ use repobs_core::{
 
 use super::arguments::{Annotate, Annotated, EditCommand, SettingChanges};
 use super::{comments, places, seen};
-use crate::chores::Chore;
+use crate::file_operations::FileOperation;
 use crate::platform::folders::existing_folder;
 
 /// Returns the lines to print.
 pub fn run(command: EditCommand, config: &Config, store: &mut Store) -> Result<Vec<String>, Error> {
     let (edits, summary) = match command {
-        EditCommand::Add { paths } => return Chore::Add(paths).prepare()?(store),
+        EditCommand::Add { paths } => return FileOperation::Add(paths).prepare()?(store),
         EditCommand::Remove { path } => {
             let repo = registered(store, &path)?;
             let summary = format!(
@@ -30,7 +30,7 @@ pub fn run(command: EditCommand, config: &Config, store: &mut Store) -> Result<V
                 Ok(repo) => repo.id,
                 Err(refusal) => store.unobserved_at(&old_path)?.ok_or(refusal)?,
             };
-            return Chore::Locate(id, new_path).prepare()?(store);
+            return FileOperation::Locate(id, new_path).prepare()?(store);
         }
         EditCommand::Configure { path, base, compare_with, branch, pull_requests } => {
             let comparison =
@@ -58,8 +58,8 @@ pub fn run(command: EditCommand, config: &Config, store: &mut Store) -> Result<V
             }
             return Ok(describe(&store.settings()?));
         }
-        EditCommand::Export { file } => return Chore::Export(file).prepare()?(store),
-        EditCommand::Import { file } => return Chore::Import(file).prepare()?(store),
+        EditCommand::Export { file } => return FileOperation::Export(file).prepare()?(store),
+        EditCommand::Import { file } => return FileOperation::Import(file).prepare()?(store),
     };
     if !edits.is_empty() {
         store.apply(&edits)?;

@@ -1,13 +1,23 @@
 //! Starts the monitor and the model, ahead of the window.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
+use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 
-use eframe::egui::Context;
+use eframe::egui::{Context, ViewportBuilder};
+use eframe::egui_wgpu::WgpuSetup;
+use eframe::wgpu::PowerPreference;
 use repobs_core::{Config, Error};
 
 use crate::platform::desktop::Desktop;
+use crate::platform::first_window::FirstWindow;
+use crate::platform::{desktop, logfile};
+use crate::window::Workbench;
 use crate::window::shell::model::Model;
+use crate::window::shell::view_state::Dimensions;
+
+const MIN_SIZE: [f32; 2] = [320.0, 200.0];
 
 /// A running monitor that has no window yet. The first scan goes on while one opens.
 pub struct Launch {
@@ -40,20 +50,126 @@ impl Launch {
 
     /// Marks the window as showing made-up data.
     pub fn as_demo(mut self) -> Self {
-        self.model.outside.is_demo = true;
-        self.model.world.program = Err(Error::Refused("the demo has nothing to clean up".into()));
+        self.model.desktop.is_demo = true;
+        self.model.data.program = Err(Error::Refused("the demo has nothing to clean up".into()));
         Self { is_demo: true, ..self }
     }
 
     /// Has clean-up scripts run this repobs, for a window that runs inside another program.
     pub fn with_program(mut self, program: PathBuf) -> Self {
-        self.model.world.program = Ok(program);
+        self.model.data.program = Ok(program);
         self
     }
 
     /// Starts minimised, or in the tray if that is on.
     pub fn in_background(mut self) -> Self {
-        self.model.outside.tray.start_in_background(&mut self.model.link);
+        self.model.desktop.tray.start_in_background(&mut self.model.services);
         self
     }
+
+    /// Returns when the window is closed.
+    pub fn open(self) -> ExitCode {
+        self.open_with(None)
+    }
+
+    fn open_with(self, renderer: Option<Renderer>) -> ExitCode {
+        let (measures, log) =
+            (self.model.data.state.measures, logfile::path(self.model.data.config.data_dir()));
+        let (mut launch, mut causes) = (Some(self), Vec::new());
+        for renderer in renderer.map_or(vec![Renderer::Glow, Renderer::Wgpu], |only| vec![only]) {
+            let run = AssertUnwindSafe(|| {
+                eframe::run_native(
+                    "repobs",
+                    options(renderer, measures),
+                    Box::new(|creation| {
+                        Ok(Box::new(Workbench::new(
+                            &creation.egui_ctx,
+                            launch.take().ok_or("the window was already open")?,
+                        )))
+                    }),
+                )
+            });
+            match catch_unwind(run) {
+                Ok(Ok(())) => return ExitCode::SUCCESS,
+                Ok(Err(error)) => causes.push(format!("{renderer:?}: {error}")),
+                // Until the window exists no log has been drawn, so the message is safe to show.
+                Err(panic) if launch.is_some() => {
+                    let text = panic
+                        .downcast_ref::<String>()
+                        .map(String::as_str)
+                        .or(panic.downcast_ref::<&str>().copied());
+                    causes.push(format!("{renderer:?}: {}", text.unwrap_or("it panicked")));
+                }
+                Err(_) => {
+                    return fail(&format!(
+                        "repobs failed and must close. Anything typed that could not be saved is in an unsaved-*.txt file beside the log.\n\n{} says where it failed.",
+                        log.display()
+                    ));
+                }
+            }
+            if launch.is_none() {
+                break;
+            }
+        }
+        drop(launch);
+        fail(&format!(
+            "No window could be opened.\n\n{}\n\n`repobs status` works without one.",
+            causes.join("\n")
+        ))
+    }
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum Renderer {
+    /// OpenGL, which uses the least memory
+    Glow,
+    /// DirectX 12 or Vulkan, which also works over remote desktop
+    Wgpu,
+}
+
+pub fn open(
+    config: Result<Config, Error>,
+    renderer: Option<Renderer>,
+    is_background: bool,
+) -> ExitCode {
+    if let Ok(config) = &config {
+        let is_needless = match is_background {
+            true => FirstWindow::claim(config.data_dir()).is_none(),
+            false => desktop::show_hidden_window(config.data_dir()),
+        };
+        if is_needless {
+            return ExitCode::SUCCESS;
+        }
+    }
+    match config.and_then(Launch::new) {
+        Ok(launch) if is_background => launch.in_background().open_with(renderer),
+        Ok(launch) => launch.open_with(renderer),
+        Err(error) => fail(&error.to_string()),
+    }
+}
+
+fn fail(text: &str) -> ExitCode {
+    desktop::show_fatal(text);
+    ExitCode::FAILURE
+}
+
+fn options(renderer: Renderer, measures: Dimensions) -> eframe::NativeOptions {
+    let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/repobs.png"))
+        .unwrap_or_default();
+    let viewport = ViewportBuilder::default()
+        .with_app_id("repobs")
+        .with_icon(icon)
+        .with_inner_size(measures.window)
+        .with_min_inner_size(MIN_SIZE)
+        .with_maximized(measures.is_maximized);
+    let mut options = eframe::NativeOptions { viewport, ..Default::default() };
+    options.renderer = match renderer {
+        Renderer::Glow => eframe::Renderer::Glow,
+        Renderer::Wgpu => eframe::Renderer::Wgpu,
+    };
+    if let WgpuSetup::CreateNew(setup) = &mut options.wgpu_options.wgpu_setup {
+        // A window that is open all day must not keep a laptop's second GPU awake.
+        setup.power_preference = PowerPreference::from_env().unwrap_or(PowerPreference::LowPower);
+    }
+    options
 }

@@ -14,7 +14,6 @@ mod inspector;
 mod journal;
 mod launch;
 mod merge_order;
-mod native;
 mod notes;
 mod pages;
 mod palette;
@@ -26,6 +25,5 @@ mod theme;
 mod tree;
 mod widgets;
 
-pub use launch::Launch;
-pub use native::{Renderer, open};
+pub use launch::{Launch, Renderer, open};
 pub use shell::workbench::Workbench;

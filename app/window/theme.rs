@@ -164,12 +164,12 @@ fn restyle(style: &mut egui::Style, palette: &Palette) {
     (scroll.active_handle_opacity, scroll.interact_handle_opacity) = (0.35, 0.5);
 
     let visuals = &mut style.visuals;
-    let widget = |fill, stroke, ink| WidgetVisuals {
+    let widget = |fill, stroke, foreground| WidgetVisuals {
         bg_fill: fill,
         weak_bg_fill: fill,
         bg_stroke: Stroke::new(1.0, stroke),
         corner_radius: CornerRadius::ZERO,
-        fg_stroke: Stroke::new(1.0, ink),
+        fg_stroke: Stroke::new(1.0, foreground),
         expansion: 0.0,
     };
     visuals.widgets.noninteractive = widget(palette.surface, palette.boundary, palette.text);
@@ -216,8 +216,11 @@ pub mod tests {
         for palette in [LIGHT, DARK] {
             for background in [palette.surface, palette.raised, palette.selection, palette.hover] {
                 let Palette { text, muted, accent, success, warning, error, neutral, .. } = palette;
-                for ink in [text, muted, accent, success, warning, error, neutral] {
-                    assert!(contrast(ink, background) >= 4.5, "{ink:?} on {background:?}");
+                for foreground in [text, muted, accent, success, warning, error, neutral] {
+                    assert!(
+                        contrast(foreground, background) >= 4.5,
+                        "{foreground:?} on {background:?}"
+                    );
                 }
                 assert!(contrast(palette.edge, background) >= 3.0, "edge on {background:?}");
             }

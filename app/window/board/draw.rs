@@ -7,12 +7,12 @@ use eframe::egui::{
 use repobs_core::Review;
 
 use super::state::{Board, Card};
-use crate::window::shell::action::{Action, Dialog};
-use crate::window::shell::data::World;
-use crate::window::shell::effect::Place;
+use crate::window::dialogs::state::Dialog;
+use crate::window::inbox::triage::Triage;
+use crate::window::shell::action::{Action, FocusTarget};
+use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
-use crate::window::shell::pane_actions::Triage;
-use crate::window::shell::{keymap, menus};
+use crate::window::shell::{commands, keymap};
 use crate::window::theme::{CONTROL, Font, palette};
 use crate::window::widgets::content::Mark;
 use crate::window::widgets::text::Line;
@@ -24,17 +24,17 @@ const GAP: f32 = 6.0;
 const MIN_COLUMN: f32 = 176.0;
 const EMPTY_COLUMN: f32 = 116.0;
 
-pub fn show(ui: &mut Ui, board: &Board, world: &World, actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, board: &Board, data: &ViewData, actions: &mut Vec<Action>) {
     let title = blocks::strip(ui, 44.0, Role::Heading, "Board").shrink2(vec2(16.0, 0.0));
     let rest = Line::new("Board", Font::Title, palette(ui).text).left(ui, title);
     let hint = "Drag a card, or press Alt+Left or Alt+Right. Only its review state changes.";
     Line::new(hint, Font::Small, palette(ui).muted).left(ui, rest.with_min_x(rest.left() + 10.0));
     let (view, id, columns) =
-        (ui.available_rect_before_wrap(), focus::id_of(Place::Centre), &board.columns);
+        (ui.available_rect_before_wrap(), focus::id_of(FocusTarget::Centre), &board.columns);
     focus::stop(ui, view, id, Role::Grid, "Review board cards");
     let cursor = board.place;
     if focus::has(ui, id) {
-        keys(ui, board, world, cursor, view, actions);
+        keys(ui, board, data, cursor, view, actions);
         if cursor.is_none() {
             focus::ring(ui, view);
         }
@@ -62,7 +62,7 @@ pub fn show(ui: &mut Ui, board: &Board, world: &World, actions: &mut Vec<Action>
             }
             column(
                 &mut ui.new_child(UiBuilder::new().max_rect(rect).id_salt(index)),
-                (board, world),
+                (board, data),
                 *review,
                 cards,
                 follows,
@@ -86,7 +86,7 @@ fn widths(board: &Board, room: f32) -> Vec<f32> {
 
 fn column(
     ui: &mut Ui,
-    (board, world): (&Board, &World),
+    (board, data): (&Board, &ViewData),
     review: Review,
     cards: &[Card],
     follows: Option<usize>,
@@ -136,7 +136,7 @@ fn column(
                     slot.shrink2(vec2(GAP, 0.0)).with_min_y(slot.top() + GAP),
                     one,
                     board.cursor.as_ref() == Some(&one.node),
-                    world,
+                    data,
                     actions,
                 );
             }
@@ -149,17 +149,18 @@ fn card(
     rect: Rect,
     card: &Card,
     is_selected: bool,
-    world: &World,
+    data: &ViewData,
     actions: &mut Vec<Action>,
 ) {
-    let board = focus::id_of(Place::Centre);
+    let board = focus::id_of(FocusTarget::Centre);
     let response = ui.interact(rect, Id::unique(("card", &card.node)), Sense::CLICK | Sense::DRAG);
-    let spoken =
+    let accessible_name =
         [&card.title, &card.place, &card.state.text, &card.size].map(|part| Some(part.clone()));
-    let spoken = words::joined(spoken, ", ");
-    response.widget_info(|| WidgetInfo::selected(Role::ListItem, true, is_selected, &spoken));
+    let accessible_name = words::joined(accessible_name, ", ");
+    response
+        .widget_info(|| WidgetInfo::selected(Role::ListItem, true, is_selected, &accessible_name));
     response.dnd_set_drag_payload(card.node.clone());
-    paint_card(ui, rect, card, world, is_selected, response.hovered());
+    paint_card(ui, rect, card, data, is_selected, response.hovered());
     if is_selected && focus::has(ui, board) {
         focus::ring(ui, rect);
         focus::announce_row(ui, board, response.id);
@@ -169,24 +170,24 @@ fn card(
         let mut above =
             ui.new_child(UiBuilder::new().layer_id(LayerId::new(Order::Tooltip, response.id)));
         above.set_clip_rect(ui.content_rect());
-        paint_card(&above, rect.translate(moved), card, world, true, false);
+        paint_card(&above, rect.translate(moved), card, data, true, false);
     }
     if response.clicked() || response.secondary_clicked() || response.drag_started() {
-        actions.extend([Action::SelectCard(card.node.clone()), Action::Focus(Place::Centre)]);
+        actions.extend([Action::SelectCard(card.node.clone()), Action::Focus(FocusTarget::Centre)]);
     }
     if let Some(at) = response.interact_pointer_pos().filter(|_| response.secondary_clicked()) {
-        let commands = menus::menu(&card.node, world);
+        let commands = commands::menu(&card.node, data);
         actions.push(Action::Open(Dialog::Menu { commands, at: Some(at.into()) }));
     }
     actions.extend(response.double_clicked().then(|| Action::Reveal(card.node.clone())));
-    response.on_hover_text(spoken);
+    response.on_hover_text(accessible_name);
 }
 
 fn paint_card(
     ui: &Ui,
     rect: Rect,
     card: &Card,
-    world: &World,
+    data: &ViewData,
     is_selected: bool,
     is_hovered: bool,
 ) {
@@ -209,7 +210,7 @@ fn paint_card(
         let rest = Line::new(text, Font::Count, palette.muted).right(ui, room);
         rest.with_max_x(rest.right() - 4.0)
     };
-    let age = card.active_at.map(|at| words::age(at, world.now)).unwrap_or_default();
+    let age = card.active_at.map(|at| words::age(at, data.now)).unwrap_or_default();
     Line::new(&card.place, Font::Small, palette.muted).left(ui, ending(&age, line(3.0)));
     let outdent = if card.state.mark.is_some() { 3.0 } else { 0.0 };
     text::facts(
@@ -230,7 +231,7 @@ fn mark(node: &Node, review: Review) -> Action {
 fn keys(
     ui: &Ui,
     board: &Board,
-    world: &World,
+    data: &ViewData,
     cursor: Option<(usize, usize)>,
     view: Rect,
     actions: &mut Vec<Action>,
@@ -263,14 +264,14 @@ fn keys(
         }
         _ if keymap::take(ui, Modifiers::ALT, Key::ArrowRight) => move_to(Some(column + 1)),
         _ if keymap::take(ui, Modifiers::ALT, Key::ArrowLeft) => move_to(column.checked_sub(1)),
-        _ if keymap::take_plain(ui, Key::Enter) => Some(Action::Focus(Place::Inspector)),
+        _ if keymap::take_plain(ui, Key::Enter) => Some(Action::Focus(FocusTarget::Inspector)),
         _ if keymap::take_menu_key(ui) => {
             let card = ui.read_response(Id::unique(("card", id))).map_or(view, |card| card.rect);
             Some(Action::Open(Dialog::Menu {
-                commands: menus::menu(id, world),
+                commands: commands::menu(id, data),
                 at: Some(card.center().into()),
             }))
         }
-        _ => keymap::take_command(ui, || menus::menu(id, world)),
+        _ => keymap::take_command(ui, || commands::menu(id, data)),
     });
 }

@@ -5,9 +5,9 @@ use repobs_core::{Review, TaskId, one_line};
 use strum::VariantArray;
 
 use crate::window::pages::task_facts::TaskFacts;
-use crate::window::shell::data::World;
+use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
-use crate::window::tree::state::Entry;
+use crate::window::tree::state::TreeEntry;
 use crate::window::widgets::content::{Cell, Mark};
 use crate::words;
 
@@ -32,11 +32,11 @@ pub struct Board {
 }
 
 impl Board {
-    pub fn refresh(&mut self, world: &World) {
+    pub fn refresh(&mut self, data: &ViewData) {
         self.columns = Review::VARIANTS.iter().map(|review| (*review, Vec::new())).collect();
-        for entry in world.tree.entries.iter().filter(|entry| entry.is_kept) {
+        for entry in data.tree.entries.iter().filter(|entry| entry.is_kept) {
             let column = self.columns.iter_mut().find(|(review, _)| *review == entry.review());
-            if let Some(((_, cards), card)) = column.zip(card(entry, world)) {
+            if let Some(((_, cards), card)) = column.zip(card(entry, data)) {
                 cards.push(card);
             }
         }
@@ -56,21 +56,21 @@ impl Board {
 }
 
 /// A session, or a branch without a worktree, is a card only if the user wrote about it.
-fn card(entry: &Entry, world: &World) -> Option<Card> {
+fn card(entry: &TreeEntry, data: &ViewData) -> Option<Card> {
     let notes = entry.notes.as_ref()?;
     let is_noted = !notes.is_blank();
     let (title, place, state, size, active_at) = match &entry.node {
         Node::Session(id) if is_noted => {
-            let session = world.snapshot.session(id)?;
+            let session = data.snapshot.session(id)?;
             let state = Cell::muted("Session").mark(Mark::of(session.state));
-            let place = words::place(&world.snapshot, session);
+            let place = words::place(&data.snapshot, session);
             (one_line(session.name()), place, state, None, entry.active_at)
         }
         Node::Worktree(_) | Node::Branch(..)
             if is_noted || matches!(entry.node, Node::Worktree(_)) =>
         {
-            let id: TaskId = world.task_of(&entry.node)?;
-            let (task, lead) = (TaskFacts::of(&world.snapshot, &id)?, world.lead_session(&id));
+            let id: TaskId = data.task_of(&entry.node)?;
+            let (task, lead) = (TaskFacts::of(&data.snapshot, &id)?, data.most_urgent_session(&id));
             let is_main = id.worktree().is_some_and(|worktree| worktree.is_main());
             if is_main && !is_noted && lead.is_none() && task.size().is_none() {
                 return None;
@@ -78,8 +78,8 @@ fn card(entry: &Entry, world: &World) -> Option<Card> {
             let agent = lead.map(|lead| {
                 Cell::muted(words::brief_state(lead.state.kind)).mark(Mark::of(lead.state))
             });
-            let state = agent.or_else(|| task.trouble()).or_else(|| task.standing());
-            let times = world.sessions_of(&id).iter().map(|own| own.details.last_activity_at);
+            let state = agent.or_else(|| task.problem()).or_else(|| task.merge_status());
+            let times = data.sessions_of(&id).iter().map(|own| own.details.last_activity_at);
             let active_at = times.max().flatten();
             (
                 task.name(),

@@ -3,55 +3,64 @@
 use repobs_core::{Query, Removable, Subscription, TaskId, Unremovable, counted};
 
 use crate::cleanup_script::Script;
-use crate::window::shell::data::World;
-use crate::window::shell::effect::Effect;
-use crate::window::shell::services::Link;
+use crate::window::shell::action::Effect;
+use crate::window::shell::data::ViewData;
+use crate::window::shell::services::Services;
 use crate::words;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Extent {
+pub enum RemovalScope {
     Worktree,
     WithBranch,
 }
 
 pub struct RemovalCheck {
-    tasks: Vec<Asked>,
-    extent: Extent,
+    tasks: Vec<ShownTask>,
+    extent: RemovalScope,
     subscription: Subscription<Vec<Result<Removable, Unremovable>>>,
 }
 
 /// A task as the user saw it when they asked.
-struct Asked {
+struct ShownTask {
     name: String,
     /// Sorted.
     ignored: Vec<String>,
 }
 
 impl RemovalCheck {
-    pub fn begin(tasks: Vec<TaskId>, extent: Extent, world: &World, link: &mut Link) -> Self {
-        link.say("Checking that nothing would be lost");
+    pub fn begin(
+        tasks: Vec<TaskId>,
+        extent: RemovalScope,
+        data: &ViewData,
+        services: &mut Services,
+    ) -> Self {
+        services.show_message("Checking that nothing would be lost");
         let asked = tasks.iter().map(|task| {
-            let repo = world.snapshot.repository(task.repo());
+            let repo = data.snapshot.repository(task.repo());
             let removal = repo.and_then(|repo| repo.task_worktree(task)?.removal.as_ref());
-            Asked {
+            ShownTask {
                 name: repo.map_or("", |repo| repo.task_name(task)).to_owned(),
                 ignored: removal.map(|removal| removal.ignored.clone()).unwrap_or_default(),
             }
         });
-        Self { tasks: asked.collect(), extent, subscription: link.ask(Query::removals_of(tasks)) }
+        Self {
+            tasks: asked.collect(),
+            extent,
+            subscription: services.ask(Query::removals_of(tasks)),
+        }
     }
 
     /// Returns whether it is done.
-    pub fn finish(&self, world: &World, link: &mut Link) -> bool {
+    pub fn finish(&self, data: &ViewData, services: &mut Services) -> bool {
         let Some(answers) = self.subscription.take() else { return false };
-        let (answers, program) = match answers.and_then(|it| Ok((it, world.program.clone()?))) {
+        let (answers, program) = match answers.and_then(|it| Ok((it, data.program.clone()?))) {
             Ok(both) => both,
             Err(error) => {
-                link.say(format!("Not copied: {error}"));
+                services.show_message(format!("Not copied: {error}"));
                 return true;
             }
         };
-        let mut script = Script::new(world.state.shell, &program, &world.config);
+        let mut script = Script::new(data.state.shell, &program, &data.config);
         let mut refusals = Vec::new();
         for (asked, answer) in self.tasks.iter().zip(answers) {
             if let Err(why) = self.accepted(asked, answer).and_then(|task| script.add(&task)) {
@@ -61,15 +70,15 @@ impl RemovalCheck {
         let copied = format!("Copied a script for {}", counted(script.tasks(), "task"));
         let left = refusals.iter().map(|(name, why)| format!("{name} ({why})"));
         let left = words::some_of(&left.collect::<Vec<_>>(), 2);
-        link.say(match (script.tasks(), &refusals[..], self.extent) {
+        services.show_message(match (script.tasks(), &refusals[..], self.extent) {
             (0, [(_, why)], _) => format!("Not copied: {why}"),
             (0, ..) => format!("Not copied: {left}"),
-            (_, [], Extent::Worktree) => "Copied the remove command".into(),
-            (_, [], Extent::WithBranch) => copied,
+            (_, [], RemovalScope::Worktree) => "Copied the remove command".into(),
+            (_, [], RemovalScope::WithBranch) => copied,
             _ => format!("{copied}, without {left}"),
         });
         if script.tasks() > 0 {
-            link.effects.push(Effect::Copy(script.text()));
+            services.effects.push(Effect::Copy(script.text()));
         }
         true
     }
@@ -77,7 +86,7 @@ impl RemovalCheck {
     /// Refuses a task that would lose an ignored entry which the window had not shown.
     fn accepted(
         &self,
-        asked: &Asked,
+        asked: &ShownTask,
         answer: Result<Removable, Unremovable>,
     ) -> Result<Removable, String> {
         let mut task = answer.map_err(|why| words::unremovable(&why))?;
@@ -86,7 +95,7 @@ impl RemovalCheck {
         {
             return Err(format!("it has just gained the ignored {new}"));
         }
-        task.branch.take_if(|_| self.extent == Extent::Worktree);
+        task.branch.take_if(|_| self.extent == RemovalScope::Worktree);
         Ok(task)
     }
 }

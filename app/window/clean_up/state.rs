@@ -4,23 +4,22 @@
 use std::collections::BTreeMap;
 
 use repobs_core::{
-    Blocker, Ignored, MergeState, Query, RepoId, Repository, Subscription, TaskId, WorktreeId,
-    counted,
+    Blocker, Ignored, MergeState, Query, Removal, RemovalVerdict, RepoId, Repository, StateKind,
+    Subscription, TaskId, Worktree, WorktreeId, counted,
 };
 
-use super::leftovers::nearly_free;
 use crate::window::pages::task_facts::TaskFacts;
-use crate::window::shell::action::{Action, Command};
-use crate::window::shell::data::World;
+use crate::window::shell::action::{Action, Command, Tab};
+use crate::window::shell::commands;
+use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
-use crate::window::shell::node_commands;
-use crate::window::shell::pane_actions::{LandingAction, Tab};
-use crate::window::shell::services::Link;
-use crate::window::task_list::state::{TaskList, TaskRow};
+use crate::window::shell::services::Services;
+use crate::window::task_list::state::{TaskList, TaskListAction, TaskRow};
 use crate::window::widgets::content::{Cell, Tone};
 use crate::words;
 
 type IgnoredEntries = BTreeMap<WorktreeId, Vec<Ignored>>;
+
 /// Which worktrees, and whether with sizes.
 type Wanted = (Vec<WorktreeId>, bool);
 
@@ -57,7 +56,7 @@ impl CleanUp {
         }
     }
 
-    pub fn receive(&mut self, world: &World, link: &mut Link) {
+    pub fn receive(&mut self, data: &ViewData, services: &mut Services) {
         let Some(answer) = self.asked.as_ref().and_then(|(_, subscription)| subscription.take())
         else {
             return;
@@ -65,14 +64,16 @@ impl CleanUp {
         self.is_waiting = false;
         match answer {
             Ok(ignored) => self.ignored = ignored,
-            Err(error) => link.say(format!("The ignored files were not read: {error}")),
+            Err(error) => {
+                services.show_message(format!("The ignored files were not read: {error}"))
+            }
         }
-        self.refresh(world, link);
+        self.refresh(data, services);
     }
 
-    pub fn refresh(&mut self, world: &World, link: &mut Link) {
-        let repos: Vec<_> = self.repositories(world).collect();
-        self.has_others = repos.len() < world.snapshot.repositories.len();
+    pub fn refresh(&mut self, data: &ViewData, services: &mut Services) {
+        let repos: Vec<_> = self.repositories(data).collect();
+        self.has_others = repos.len() < data.snapshot.repositories.len();
         let tasks: Vec<_> = (repos.iter())
             .flat_map(|repo| repo.removable_tasks().into_iter().map(move |task| (*repo, task)))
             .collect();
@@ -87,7 +88,7 @@ impl CleanUp {
         let worktrees = tasks.iter().filter_map(|(_, task)| task.worktree()).cloned().collect();
         let wanted = (worktrees, self.wants_sizes);
         if self.asked.as_ref().is_none_or(|(asked, _)| *asked != wanted) {
-            let subscription = link.ask(Query::ignored(wanted.0.clone(), wanted.1));
+            let subscription = services.ask(Query::ignored(wanted.0.clone(), wanted.1));
             (self.asked, self.is_waiting) = (Some((wanted, subscription)), true);
         }
         let is_safe = |(repo, task): &&(&Repository, TaskId)| {
@@ -102,9 +103,9 @@ impl CleanUp {
             rows.partition(|row| row.task.worktree().is_some());
         let mut held = Vec::new();
         for repo in repos {
-            let rows = nearly_free(repo, world).into_iter();
+            let rows = merged_but_in_use(repo, data).into_iter();
             held.extend(
-                rows.map(|(task, why)| self.placed(repo, held_row(repo, task, &why, world))),
+                rows.map(|(task, why)| self.placed(repo, held_row(repo, task, &why, data))),
             );
         }
         self.list.replace(vec![
@@ -116,13 +117,15 @@ impl CleanUp {
     }
 
     /// Whether every repository that it covers has been read.
-    pub fn is_read(&self, world: &World) -> bool {
-        world.snapshot.is_settled
-            && self.repositories(world).all(|repo| repo.refs.ready().is_some())
+    pub fn is_read(&self, data: &ViewData) -> bool {
+        data.snapshot.is_settled && self.repositories(data).all(|repo| repo.refs.ready().is_some())
     }
 
-    fn repositories<'a>(&self, world: &'a World) -> impl Iterator<Item = &'a Repository> + use<'a> {
-        let (all, only) = (world.snapshot.repositories.iter(), self.repository);
+    fn repositories<'a>(
+        &self,
+        data: &'a ViewData,
+    ) -> impl Iterator<Item = &'a Repository> + use<'a> {
+        let (all, only) = (data.snapshot.repositories.iter(), self.repository);
         all.map(AsRef::as_ref).filter(move |repo: &&Repository| only.is_none_or(|id| id == repo.id))
     }
 
@@ -134,28 +137,28 @@ impl CleanUp {
         row
     }
 
-    pub fn apply(&mut self, action: LandingAction, world: &World, link: &mut Link) {
+    pub fn apply(&mut self, action: TaskListAction, data: &ViewData, services: &mut Services) {
         let seen = |task: &TaskId| {
-            let repo = world.snapshot.repository(task.repo());
+            let repo = data.snapshot.repository(task.repo());
             (task.clone(), repo.map(|repo| ignored_in(repo, task).to_vec()).unwrap_or_default())
         };
         match action {
-            LandingAction::MoveTo(task) => return self.list.move_to(&task),
-            LandingAction::Toggle(task) => {
+            TaskListAction::MoveTo(task) => return self.list.move_to(&task),
+            TaskListAction::Toggle(task) => {
                 self.list.move_to(&task);
                 if self.ticked.remove(&task).is_none() {
                     self.ticked.extend([seen(&task)]);
                 }
             }
-            LandingAction::Tick(task) => {
+            TaskListAction::Tick(task) => {
                 self.list.move_to(&task);
                 self.ticked.extend([seen(&task)]);
             }
-            LandingAction::TickSafe => self.ticked.extend(self.safe.iter().map(seen)),
-            LandingAction::UntickAll => self.ticked.clear(),
-            LandingAction::ShowSizes => self.wants_sizes = true,
+            TaskListAction::TickSafe => self.ticked.extend(self.safe.iter().map(seen)),
+            TaskListAction::UntickAll => self.ticked.clear(),
+            TaskListAction::ShowSizes => self.wants_sizes = true,
         }
-        self.refresh(world, link);
+        self.refresh(data, services);
     }
 
     /// None while nothing is ticked.
@@ -169,13 +172,13 @@ impl CleanUp {
         let has_ignored = self.ignored.values().any(|entries| !entries.is_empty());
         let has_safe = self.safe.iter().any(|task| !self.ticked.contains_key(task));
         let commands = [
-            (has_ignored && !self.wants_sizes, "Show sizes", LandingAction::ShowSizes),
-            (has_safe, "Tick safe ones", LandingAction::TickSafe),
-            (!has_safe && !self.ticked.is_empty(), "Untick all", LandingAction::UntickAll),
+            (has_ignored && !self.wants_sizes, "Show sizes", TaskListAction::ShowSizes),
+            (has_safe, "Tick safe ones", TaskListAction::TickSafe),
+            (!has_safe && !self.ticked.is_empty(), "Untick all", TaskListAction::UntickAll),
         ];
         let offered = commands.into_iter().filter(|(applies, ..)| *applies);
         let offered =
-            offered.map(|(_, label, action)| Command::new(label, Action::Landing(action)));
+            offered.map(|(_, label, action)| Command::new(label, Action::TaskList(action)));
         let all = Command::new("All repositories", Action::Reveal(Node::CleanUp));
         self.has_others.then_some(all).into_iter().chain(offered).collect()
     }
@@ -250,14 +253,15 @@ fn ignored_in<'a>(repo: &'a Repository, task: &TaskId) -> &'a [String] {
     removal.map_or(&[], |removal| &removal.ignored)
 }
 
-fn held_row(repo: &Repository, task: TaskId, why: &str, world: &World) -> TaskRow {
+fn held_row(repo: &Repository, task: TaskId, why: &str, data: &ViewData) -> TaskRow {
     let removal = repo.task_worktree(&task).and_then(|worktree| worktree.removal.as_ref());
     let open = |label, tab| Command::new(label, Action::RevealTab(task.clone().into(), tab));
-    let command = match (removal.and_then(|one| one.blockers.first()), world.lead_session(&task)) {
-        (Some(Blocker::LiveSession), Some(session)) => node_commands::go_to_agent(session),
-        (Some(Blocker::Uncommitted), _) => open("Review", Tab::Changes),
-        _ => open("Open", Tab::Status),
-    };
+    let command =
+        match (removal.and_then(|one| one.blockers.first()), data.most_urgent_session(&task)) {
+            (Some(Blocker::LiveSession), Some(session)) => commands::go_to_agent(session),
+            (Some(Blocker::Uncommitted), _) => open("Review", Tab::Changes),
+            _ => open("Open", Tab::Status),
+        };
     TaskRow {
         is_ticked: None,
         title: TaskFacts::within(repo, &task).name(),
@@ -266,4 +270,34 @@ fn held_row(repo: &Repository, task: TaskId, why: &str, world: &World) -> TaskRo
         command,
         task,
     }
+}
+
+/// Merged worktrees that must be kept, each with what holds it.
+pub fn merged_but_in_use(repo: &Repository, data: &ViewData) -> Vec<(TaskId, String)> {
+    let held = repo.worktrees.iter().filter_map(|worktree| {
+        let task = TaskId::Worktree(worktree.checkout.id.clone());
+        let removal =
+            worktree.removal.as_ref().filter(|one| one.verdict == RemovalVerdict::Keep)?;
+        let is_merged = TaskFacts::within(repo, &task).is_merged();
+        is_merged.then(|| (task.clone(), blocker_text(&task, worktree, removal, data)))
+    });
+    held.collect()
+}
+
+fn blocker_text(task: &TaskId, worktree: &Worktree, removal: &Removal, data: &ViewData) -> String {
+    let only = match removal.blockers[..] {
+        _ if worktree.checkout.missing => {
+            return "its folder is gone, and git worktree prune would forget it".into();
+        }
+        [Blocker::LiveSession] => match data.most_urgent_session(task).map(|one| one.state.kind) {
+            Some(StateKind::IdleOrTurnFinished) => "an idle session holds it",
+            Some(StateKind::Running | StateKind::RunningSubagents) => "a running session holds it",
+            _ => "an open session holds it",
+        },
+        [Blocker::Uncommitted] => "uncommitted changes hold it",
+        [Blocker::Locked] => "its lock holds it",
+        [Blocker::MainWorktree] => "the main worktree still has it checked out",
+        _ => return words::removal_reason(removal),
+    };
+    format!("only {only}")
 }

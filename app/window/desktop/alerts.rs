@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use repobs_core::{Attention, AttentionKind, Subject, counted};
 
-use crate::window::shell::data::{World, subject_of};
+use crate::window::shell::data::{ViewData, subject_of};
 use crate::window::shell::node::Node;
 use crate::words;
 
@@ -27,12 +27,12 @@ pub struct Alerts {
 }
 
 impl Alerts {
-    pub fn watch(&mut self, world: &World, now: Instant) {
+    pub fn watch(&mut self, data: &ViewData, now: Instant) {
         let is_wanted = |item: &&Attention| {
             item.is_blocking
-                || (world.state.alerts_on_finish && item.kind == AttentionKind::TurnFinished)
+                || (data.state.alerts_on_finish && item.kind == AttentionKind::TurnFinished)
         };
-        let items = world.snapshot.attention.iter().filter(is_wanted);
+        let items = data.snapshot.attention.iter().filter(is_wanted);
         self.observe(items.map(|item| (item.subject.clone(), item.since)).collect(), now);
     }
 
@@ -65,16 +65,16 @@ impl Alerts {
 }
 
 /// A notification's title and body, and what a click on it opens.
-pub fn notice(subjects: &[Subject], world: &World) -> Option<(String, String, Node)> {
-    let items = world.snapshot.attention.iter().filter(|item| subjects.contains(&item.subject));
+pub fn notice(subjects: &[Subject], data: &ViewData) -> Option<(String, String, Node)> {
+    let items = data.snapshot.attention.iter().filter(|item| subjects.contains(&item.subject));
     let (waiting, finished): (Vec<_>, Vec<_>) = items
         .filter(|item| item.is_blocking || item.kind == AttentionKind::TurnFinished)
         .partition(|item| item.is_blocking);
     let (items, verb) =
         if waiting.is_empty() { (finished, "finished") } else { (waiting, "waiting for you") };
-    let names: Vec<_> = items.iter().map(|item| world.name_of(&subject_of(item))).collect();
+    let names: Vec<_> = items.iter().map(|item| data.name_of(&subject_of(item))).collect();
     let title = format!("{} {verb}", counted(names.len(), "agent"));
-    Some((title, words::some_of(&names, 3), world.home_of(&subject_of(items.first()?))))
+    Some((title, words::some_of(&names, 3), data.task_or_self(&subject_of(items.first()?))))
 }
 
 #[cfg(test)]

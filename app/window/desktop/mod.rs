@@ -2,4 +2,3 @@
 
 pub mod alerts;
 pub mod state;
-pub mod tray;

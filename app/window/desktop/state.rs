@@ -7,17 +7,15 @@ use repobs_core::SessionId;
 
 use super::alerts;
 use super::alerts::Alerts;
-use super::tray::Tray;
 use crate::platform::desktop::{Desktop, Event, Presence, Request};
-use crate::window::shell::action::{Action, Command};
-use crate::window::shell::data::World;
-use crate::window::shell::effect::Effect;
+use crate::window::shell::action::{Action, Command, Effect};
+use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
-use crate::window::shell::services::Link;
+use crate::window::shell::services::Services;
 use crate::words;
 
-pub struct Outside {
-    pub desktop: Desktop,
+pub struct DesktopState {
+    pub system: Desktop,
     /// What became of the latest notification: shown, or why not.
     pub delivery: Option<Result<(), String>>,
     pub tray: Tray,
@@ -27,10 +25,10 @@ pub struct Outside {
     badge: usize,
 }
 
-impl Outside {
+impl DesktopState {
     pub fn new(desktop: Desktop) -> Self {
         Self {
-            desktop,
+            system: desktop,
             delivery: None,
             tray: Tray::default(),
             is_demo: false,
@@ -41,15 +39,15 @@ impl Outside {
     }
 
     /// For a settled snapshot, in the first window only.
-    pub fn observe(&mut self, world: &World, needy: usize, now: Instant) {
-        self.alerts.watch(world, now);
-        let presence = Presence::of(&world.snapshot.settings);
+    pub fn observe(&mut self, data: &ViewData, attention_count: usize, now: Instant) {
+        self.alerts.watch(data, now);
+        let presence = Presence::of(&data.snapshot.settings);
         self.tray.hides_when_shown &= presence.tray_icon;
         if self.presence.replace(presence) != Some(presence) {
-            self.desktop.ask(Request::Keep(presence));
+            self.system.ask(Request::Keep(presence));
         }
-        if std::mem::replace(&mut self.badge, needy) != needy {
-            self.desktop.ask(Request::Badge(needy));
+        if std::mem::replace(&mut self.badge, attention_count) != attention_count {
+            self.system.ask(Request::Badge(attention_count));
         }
     }
 
@@ -57,17 +55,17 @@ impl Outside {
         self.alerts.due()
     }
 
-    pub fn tick(&mut self, is_focused: bool, world: &World, link: &mut Link) {
-        let news = self.alerts.take(link.clock, is_focused);
-        if let Some((title, body, node)) = alerts::notice(&news, world) {
-            link.effects.push(Effect::FlashTaskbar);
-            self.desktop.ask(Request::Flash);
-            if world.snapshot.settings.notifications {
+    pub fn tick(&mut self, is_focused: bool, data: &ViewData, services: &mut Services) {
+        let news = self.alerts.take(services.clock, is_focused);
+        if let Some((title, body, node)) = alerts::notice(&news, data) {
+            services.effects.push(Effect::FlashTaskbar);
+            self.system.ask(Request::Flash);
+            if data.snapshot.settings.notifications {
                 self.notify(title, body, &node);
             }
         }
-        while let Some(event) = self.desktop.next_event() {
-            self.receive(event, link);
+        while let Some(event) = self.system.next_event() {
+            self.receive(event, services);
         }
     }
 
@@ -77,57 +75,90 @@ impl Outside {
         self.notify("A test from repobs".into(), body.into(), &Node::Inbox);
     }
 
-    pub fn go_to_agent(&self, id: &SessionId, world: &World, link: &mut Link) {
-        let Some(session) = world.snapshot.session(id) else { return };
+    pub fn go_to_agent(&self, id: &SessionId, data: &ViewData, services: &mut Services) {
+        let Some(session) = data.snapshot.session(id) else { return };
         let folder = session.details.cwd.as_deref();
-        let Some(process) = world.snapshot.session(id).and_then(|it| it.activity.process.as_ref())
+        let Some(process) = data.snapshot.session(id).and_then(|it| it.activity.process.as_ref())
         else {
             let place = folder.map_or("a folder that is not known".into(), words::short_path);
             let agent = id.provider().product_name();
-            return link.say(format!(
+            return services.show_message(format!(
                 "{agent} does not say which terminal it is in. It works in {place}."
             ));
         };
         let name =
             folder.and_then(|folder| Some(folder.file_name()?.to_string_lossy().into_owned()));
         let hints = [session.details.title.clone()].into_iter().chain(name).collect();
-        self.desktop.ask(Request::GoToAgent {
-            pid: process.pid,
-            tmux: process.tmux.clone(),
-            hints,
-        });
+        self.system.ask(Request::GoToAgent { pid: process.pid, tmux: process.tmux.clone(), hints });
     }
 
-    pub fn open_in_editor(&self, worktree: PathBuf, at: Option<(PathBuf, u32)>, world: &World) {
-        let (editor, (file, line)) = (world.snapshot.settings.editor().to_owned(), at.unzip());
-        self.desktop.ask(Request::OpenInEditor { editor, worktree, file, line });
+    pub fn open_in_editor(&self, worktree: PathBuf, at: Option<(PathBuf, u32)>, data: &ViewData) {
+        let (editor, (file, line)) = (data.snapshot.settings.editor().to_owned(), at.unzip());
+        self.system.ask(Request::OpenInEditor { editor, worktree, file, line });
     }
 
     fn notify(&self, title: String, body: String, opens: &Node) {
         let token = serde_json::to_string(opens).unwrap_or_default();
-        self.desktop.ask(Request::Notify { title, body, token });
+        self.system.ask(Request::Notify { title, body, token });
     }
 
-    fn receive(&mut self, event: Event, link: &mut Link) {
+    fn receive(&mut self, event: Event, services: &mut Services) {
         match event {
             Event::Notified => self.delivery = Some(Ok(())),
             Event::CannotNotify(why) => {
-                link.say(&why);
+                services.show_message(&why);
                 self.delivery = Some(Err(why));
             }
             Event::Clicked(token) => {
-                link.effects.push(Effect::Raise);
-                link.then(Action::Reveal(serde_json::from_str(&token).unwrap_or_default()));
+                services.effects.push(Effect::Raise);
+                services.then(Action::Reveal(serde_json::from_str(&token).unwrap_or_default()));
             }
             Event::Agent { words, command, .. } => {
                 let copy =
                     command.map(|text| Command::new("Copy tmux command", Action::Copy(text)));
-                link.offer(&words, copy);
+                services.offer(&words, copy);
             }
-            Event::Failed(why) => link.say(why),
-            Event::TrayShown(is_shown) => self.tray.set_shown(is_shown, link),
-            Event::ShowWindow => link.effects.push(Effect::Raise),
-            Event::Quit => self.tray.quit(link),
+            Event::Failed(why) => services.show_message(why),
+            Event::TrayShown(is_shown) => self.tray.set_shown(is_shown, services),
+            Event::ShowWindow => services.effects.push(Effect::Raise),
+            Event::Quit => self.tray.quit(services),
         }
+    }
+}
+
+#[derive(Default)]
+pub struct Tray {
+    /// The icon is really there, so a hidden window can be reached.
+    pub is_shown: bool,
+    /// repobs was started in the background, and waits to learn whether it has an icon.
+    pub hides_when_shown: bool,
+    is_quitting: bool,
+}
+
+impl Tray {
+    pub fn start_in_background(&mut self, services: &mut Services) {
+        self.hides_when_shown = true;
+        services.effects.push(Effect::Minimise);
+    }
+
+    pub fn set_shown(&mut self, is_shown: bool, services: &mut Services) {
+        self.is_shown = is_shown;
+        if std::mem::take(&mut self.hides_when_shown) && is_shown {
+            services.effects.push(Effect::Hide);
+        }
+    }
+
+    /// For a window that is free to close. Returns whether it was hidden instead.
+    pub fn takes_window(&self, services: &mut Services) -> bool {
+        let keeps_running = self.is_shown && !self.is_quitting;
+        if keeps_running {
+            services.effects.push(Effect::Hide);
+        }
+        keeps_running
+    }
+
+    pub fn quit(&mut self, services: &mut Services) {
+        self.is_quitting = true;
+        services.effects.push(Effect::Close);
     }
 }

@@ -1,29 +1,33 @@
 //! The open dialog or menu, over everything else.
 
 use eframe::egui::{
-    Align, Align2, Area, Color32, Context, Frame, Id, Layout, Margin, Modal, Order, Ui, vec2,
+    Align, Align2, Area, Color32, Context, Frame, Id, Layout, Margin, Modal, Order, Role,
+    ScrollArea, Ui, vec2,
 };
+use lucide_icons::Icon;
 use repobs_core::{Edit, RefName, one_line};
 
-use super::sheets;
-use super::state::{PathForm, Purpose};
+use super::state::{BranchFor, Dialog, PathForm, PathPurpose};
+use crate::diagnostics;
+use crate::window::diff::action::COMMAND_KEYS;
 use crate::window::notes::drafts::SaveState;
-use crate::window::notes::unsaved;
-use crate::window::shell::action::{Action, BranchFor, Command, Dialog};
+use crate::window::shell::action::{Action, Command};
+use crate::window::shell::keymap;
 use crate::window::shell::matching::find_ignoring_case;
 use crate::window::shell::model::Model;
 use crate::window::theme::{CONTROL, Font, palette};
 use crate::window::widgets::button::{Button, checkbox};
+use crate::window::widgets::content::{Cell, Mark, Property, Tone};
 use crate::window::widgets::field::{Field, Typed};
-use crate::window::widgets::text::paragraph;
-use crate::window::widgets::{blocks, focus, menu};
-use crate::window::{palette, settings};
+use crate::window::widgets::text::{Line, paragraph};
+use crate::window::widgets::{blocks, focus, menu, scroll};
+use crate::window::{notes, palette, settings};
 
 const MENU_WIDTH: f32 = 264.0;
 const LISTED_CHOICES: usize = 8;
 
 pub fn show(context: &Context, model: &Model, actions: &mut Vec<Action>) {
-    let Some(dialog) = &model.forms.dialog else { return menu::reset(context) };
+    let Some(dialog) = &model.dialogs.dialog else { return menu::reset(context) };
     let frame = Frame::popup(&context.global_style());
     let should_close = match dialog {
         Dialog::Menu { commands, at } => {
@@ -107,24 +111,32 @@ fn contents(ui: &mut Ui, dialog: &Dialog, model: &Model, actions: &mut Vec<Actio
         }
         Dialog::Branch { wanted, query } => branch(ui, wanted, query, model, actions),
         Dialog::Unsaved => {
-            let SaveState::Failed(error) = model.link.drafts.state() else { return };
-            introduce(ui, "Some of your notes are not saved", &unsaved::explanation(model, &error));
+            let SaveState::Failed(error) = model.services.drafts.state() else { return };
+            introduce(
+                ui,
+                "Some of your notes are not saved",
+                &notes::draw::unsaved_explanation(model, &error),
+            );
             ui.horizontal(|ui| {
                 let stay = Button::new("Keep open").primary().show(ui);
                 actions.extend(stay.clicked().then_some(Action::CloseDialog));
                 if focus::is_elsewhere(ui) {
                     stay.request_focus();
                 }
-                blocks::buttons(ui, &unsaved::commands(model, "Discard and close"), actions);
+                blocks::buttons(
+                    ui,
+                    &notes::draw::unsaved_commands(model, "Discard and close"),
+                    actions,
+                );
             });
         }
-        Dialog::Settings(topic) => sheets::show(ui, "Settings", actions, |ui, actions| {
+        Dialog::Settings(topic) => sheet(ui, "Settings", actions, |ui, actions| {
             settings::draw::show(ui, *topic, model, actions)
         }),
-        Dialog::Diagnostics => sheets::show(ui, "Diagnostics", actions, |ui, actions| {
-            sheets::diagnostics(ui, model, actions)
-        }),
-        Dialog::Keys => sheets::show(ui, "Keys", actions, |ui, _| sheets::keys(ui, model)),
+        Dialog::Diagnostics => {
+            sheet(ui, "Diagnostics", actions, |ui, actions| show_diagnostics(ui, model, actions))
+        }
+        Dialog::Keys => sheet(ui, "Keys", actions, |ui, _| show_keys(ui, model)),
         Dialog::Menu { .. } | Dialog::Palette => {}
     }
 }
@@ -188,10 +200,10 @@ fn path_form(ui: &mut Ui, form: &PathForm, model: &Model, actions: &mut Vec<Acti
         ui.add_space(6.0);
         paragraph(ui, text, Font::Small, color);
     }
-    if let Purpose::Report { with_notes } = form.purpose {
+    if let PathPurpose::Report { with_notes } = form.purpose {
         ui.add_space(8.0);
         let toggled =
-            PathForm { purpose: Purpose::Report { with_notes: !with_notes }, ..form.clone() };
+            PathForm { purpose: PathPurpose::Report { with_notes: !with_notes }, ..form.clone() };
         let name = "Include my private notes";
         actions.extend(
             checkbox(ui, name, name, with_notes)
@@ -199,7 +211,7 @@ fn path_form(ui: &mut Ui, form: &PathForm, model: &Model, actions: &mut Vec<Acti
                 .then_some(Action::Open(Dialog::Path(toggled))),
         );
     }
-    if form.purpose == Purpose::Add && !model.world.snapshot.suggestions.is_empty() {
+    if form.purpose == PathPurpose::Add && !model.data.snapshot.suggestions.is_empty() {
         ui.add_space(8.0);
         blocks::ruled_section(ui, "Where your agents have worked");
         let suggest = |(path, _): &(std::path::PathBuf, usize)| {
@@ -210,7 +222,7 @@ fn path_form(ui: &mut Ui, form: &PathForm, model: &Model, actions: &mut Vec<Acti
         };
         menu::show(
             ui,
-            &model.world.snapshot.suggestions.iter().take(5).map(suggest).collect::<Vec<_>>(),
+            &model.data.snapshot.suggestions.iter().take(5).map(suggest).collect::<Vec<_>>(),
             false,
             actions,
         );
@@ -231,7 +243,7 @@ fn branch(ui: &mut Ui, wanted: &BranchFor, query: &str, model: &Model, actions: 
             "Its changes will start at its merge base with that branch.",
         ),
     };
-    let Some(repo) = model.world.snapshot.repository(id) else {
+    let Some(repo) = model.data.snapshot.repository(id) else {
         return actions.push(Action::CloseDialog);
     };
     introduce(ui, title, text);
@@ -267,4 +279,83 @@ fn branch(ui: &mut Ui, wanted: &BranchFor, query: &str, model: &Model, actions: 
     ui.with_layout(Layout::top_down(Align::Max), |ui| {
         blocks::button(ui, &Command::new("Cancel", Action::CloseDialog), actions)
     });
+}
+
+pub fn sheet(
+    ui: &mut Ui,
+    title: &str,
+    actions: &mut Vec<Action>,
+    content: impl FnOnce(&mut Ui, &mut Vec<Action>),
+) {
+    let rect = blocks::strip(ui, CONTROL, Role::Heading, title);
+    Line::new(title, Font::Title, palette(ui).text).left(ui, rect);
+    let close = Button::icon(Icon::X, "Close").show_at(
+        ui,
+        rect.with_min_x(rect.right() - CONTROL),
+        Id::unique("close sheet"),
+    );
+    actions.extend(close.clicked().then_some(Action::CloseDialog));
+    if focus::is_elsewhere(ui) {
+        close.request_focus();
+    }
+    let height = ui.available_height();
+    ScrollArea::vertical()
+        .max_height(height)
+        .min_scrolled_height(height)
+        .auto_shrink([false, true])
+        .show(ui, |ui| {
+            scroll::by_pages(ui, height);
+            Frame::NONE
+                .inner_margin(Margin { right: 10, ..Margin::ZERO })
+                .show(ui, |ui| content(ui, actions));
+        });
+}
+
+pub fn show_diagnostics(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
+    let data = &model.data;
+    let topics = diagnostics::topics(&data.config, &data.snapshot, &model.health());
+    ui.add_space(8.0);
+    blocks::buttons(
+        ui,
+        &[
+            Command::new("Rescan", Action::Rescan),
+            Command::new("Copy all", Action::Copy(diagnostics::plain_text(&topics))),
+        ],
+        actions,
+    );
+    for topic in topics {
+        ui.add_space(8.0);
+        blocks::ruled_section(ui, &topic.title);
+        let property = |line: &diagnostics::Line| match line.is_problem {
+            true => Property::new(
+                &line.label,
+                Cell::text(&line.text)
+                    .tone(Tone::Error)
+                    .mark(Mark::Attention(repobs_core::AttentionKind::SourceError)),
+            ),
+            false => Property::text(&line.label, &line.text),
+        };
+        blocks::properties(ui, &topic.lines.iter().map(property).collect::<Vec<_>>(), actions);
+    }
+}
+
+pub fn show_keys(ui: &mut Ui, model: &Model) {
+    let commands = model.window_commands().into_iter().filter(|command| command.key.is_some());
+    let anywhere: Vec<_> = commands.map(|own| (keymap::label(ui, own.key), own.label)).collect();
+    key_list(ui, "Anywhere", anywhere.iter().map(|(key, label)| (key.as_str(), label.as_str())));
+    key_list(ui, "In a diff", COMMAND_KEYS.iter().map(|binding| (binding.keys, binding.label)));
+    for (title, keys) in keymap::LOCAL_HELP {
+        key_list(ui, title, keys.iter().copied());
+    }
+}
+
+fn key_list<'a>(ui: &mut Ui, title: &str, keys: impl Iterator<Item = (&'a str, &'a str)>) {
+    let palette = palette(ui);
+    blocks::ruled_section(ui, title);
+    for (key, effect) in keys {
+        let rect = blocks::strip(ui, 22.0, Role::Label, &format!("{key}: {effect}"));
+        Line::new(key, Font::Code, palette.muted).left(ui, rect);
+        Line::new(effect, Font::Body, palette.text).left(ui, rect.with_min_x(rect.left() + 168.0));
+    }
+    ui.add_space(6.0);
 }

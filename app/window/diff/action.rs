@@ -1,16 +1,27 @@
 //! What the user can ask of the diff viewer, and what it remembers.
 
-use repobs_core::{CommentId, CommitId, Fingerprint, Scope, TaskId};
+use repobs_core::{CommentId, CommitId, Fingerprint, Review, Scope, TaskId, counted, one_line};
 use serde::{Deserialize, Serialize};
 
-use super::cursor::Grain;
+use self::DiffAction::*;
+use super::marks::ReadOnStep;
 use super::rows::Side;
 use super::scroll::{Position, Viewport};
+use super::section::FileSection;
+use super::state::DiffPane;
+use crate::window::inbox::triage::Triage;
+use crate::window::shell::action::{Action, Command, Shortcut};
+use crate::window::shell::commands;
+use crate::window::shell::data::ViewData;
+use crate::window::shell::node::Node;
+
+/// The Commits tab leads to the older ones.
+const COMMITS_IN_MENU: usize = 12;
 
 /// Those that name no place act at the cursor.
 #[derive(Clone, Debug, PartialEq)]
-pub enum ReviewAction {
-    Narrow(Narrowing),
+pub enum DiffAction {
+    SetScope(DiffScope),
     Toggle(Switch),
 
     Resize(Viewport),
@@ -23,7 +34,7 @@ pub enum ReviewAction {
     Pan(f32),
 
     Point(Position),
-    Step(Step),
+    Movement(Movement),
     ChooseSide(Side),
     NextHunk,
     PreviousHunk,
@@ -63,9 +74,9 @@ pub enum ReviewAction {
     CloseFind,
 
     /// From a byte of the line on that side.
-    Select(Position, Side, usize, Grain),
+    Select(Position, Side, usize, SelectionUnit),
     ExtendTo(Position, usize),
-    ExtendBy(Step),
+    ExtendBy(Movement),
     SelectFile,
     Deselect,
     Copy,
@@ -74,7 +85,7 @@ pub enum ReviewAction {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Narrowing {
+pub enum DiffScope {
     #[default]
     All,
     Unseen,
@@ -84,18 +95,30 @@ pub enum Narrowing {
     Collision(TaskId),
 }
 
-impl Narrowing {
-    pub(super) fn scope(&self) -> Scope {
+impl DiffScope {
+    pub(super) fn query_scope(&self) -> Scope {
         match self {
             Self::All | Self::Unseen | Self::Collision(_) => Scope::All,
             Self::Uncommitted => Scope::Uncommitted,
             Self::Commit(id) => Scope::Commit(id.clone()),
         }
     }
+
+    pub fn label(&self, data: &ViewData) -> String {
+        match self {
+            Self::All => "All changes".into(),
+            Self::Unseen => "Unseen".into(),
+            Self::Uncommitted => "Uncommitted".into(),
+            Self::Commit(id) => format!("Commit {}", id.short()),
+            Self::Collision(other) => {
+                format!("Conflicts with {}", data.name_of(&other.clone().into()))
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step {
+pub enum Movement {
     Up,
     Down,
     PageUp,
@@ -122,21 +145,21 @@ pub enum Switch {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct ReviewPreferences {
+pub struct DiffPreferences {
     pub is_split: bool,
     pub wraps: bool,
     pub ignores_whitespace: bool,
     pub lists_files: bool,
 }
 
-impl Default for ReviewPreferences {
+impl Default for DiffPreferences {
     /// It wraps, so that nothing lies out of sight beyond the edge.
     fn default() -> Self {
         Self { is_split: false, wraps: true, ignores_whitespace: false, lists_files: true }
     }
 }
 
-impl ReviewPreferences {
+impl DiffPreferences {
     pub fn is_on(mut self, switch: Switch) -> bool {
         *self.value(switch)
     }
@@ -149,4 +172,235 @@ impl ReviewPreferences {
             Switch::FileList => &mut self.lists_files,
         }
     }
+}
+
+pub struct Binding {
+    /// As it is shown, such as `Shift+J`.
+    pub keys: &'static str,
+    pub label: &'static str,
+    pub action: DiffAction,
+}
+
+const fn bind(keys: &'static str, label: &'static str, action: DiffAction) -> Binding {
+    Binding { keys, label, action }
+}
+
+pub static COMMAND_KEYS: [Binding; 28] = [
+    bind("Space", "Mark seen and go on", ReadOn),
+    bind("N", "Next unseen hunk", NextUnseen),
+    bind("J", "Next hunk", NextHunk),
+    bind("K", "Previous hunk", PreviousHunk),
+    bind("Shift+J", "Next file", NextFile),
+    bind("Shift+K", "Previous file", PreviousFile),
+    bind("V", "Mark or unmark the hunk", ToggleHunkSeen),
+    bind("Shift+V", "Mark or unmark the file", ToggleFileSeen),
+    bind("Enter", "Fold, unfold or edit", Open),
+    bind("X", "More context", MoreContext),
+    bind("Shift+X", "Show the whole file", WholeFile),
+    bind("C", "Comment on the lines", Comment),
+    bind("Shift+C", "Comment on the file", CommentOnFile),
+    bind("M", "Next open comment", NextComment),
+    bind("R", "Resolve or reopen the comment", ToggleResolved),
+    bind("Delete", "Delete the comment", DeleteComment),
+    bind("Y", "Copy feedback", CopyFeedback),
+    bind("Ctrl+F", "Find in the changes", Find),
+    bind("F3", "Next match", NextMatch),
+    bind("Shift+F3", "Previous match", PreviousMatch),
+    bind("Ctrl+C", "Copy the lines", Copy),
+    bind("Ctrl+A", "Select the file's lines", SelectFile),
+    bind("P", "Copy the path and line", CopyPath),
+    bind("E", "Open the line in the editor", OpenInEditor),
+    bind("S", "Side by side", Toggle(Switch::Split)),
+    bind("W", "Wrap long lines", Toggle(Switch::Wrap)),
+    bind("I", "Ignore whitespace", Toggle(Switch::Whitespace)),
+    bind("F", "List the files", Toggle(Switch::FileList)),
+];
+
+pub static MOVEMENT_KEYS: [Binding; 14] = [
+    bind("Down", "Next line", Movement(Movement::Down)),
+    bind("Up", "Previous line", Movement(Movement::Up)),
+    bind("PageDown", "Next screen", Movement(Movement::PageDown)),
+    bind("PageUp", "Previous screen", Movement(Movement::PageUp)),
+    bind("Home", "First file", Movement(Movement::Start)),
+    bind("End", "Last line", Movement(Movement::End)),
+    bind("Shift+Down", "Select down", ExtendBy(Movement::Down)),
+    bind("Shift+Up", "Select up", ExtendBy(Movement::Up)),
+    bind("Shift+PageDown", "Select a screen down", ExtendBy(Movement::PageDown)),
+    bind("Shift+PageUp", "Select a screen up", ExtendBy(Movement::PageUp)),
+    bind("Right", "Scroll right", Pan(8.0)),
+    bind("Left", "Scroll left", Pan(-8.0)),
+    bind("Shift+Left", "Go to the old side", ChooseSide(Side::Old)),
+    bind("Shift+Right", "Go to the new side", ChooseSide(Side::New)),
+];
+
+pub fn binding_of(action: &DiffAction) -> Option<&'static Binding> {
+    COMMAND_KEYS.iter().find(|binding| binding.action == *action)
+}
+
+impl From<DiffAction> for Action {
+    fn from(action: DiffAction) -> Self {
+        Self::Diff(action)
+    }
+}
+
+impl DiffPane {
+    fn command(&self, action: DiffAction) -> Option<Command> {
+        let is_for_own_changes = matches!(
+            action,
+            ReadOn | NextUnseen | ToggleHunkSeen | ToggleFileSeen | Comment | CommentOnFile
+        );
+        let applies = match action {
+            ToggleResolved | DeleteComment => self.comment().is_some(),
+            CopyFeedback | NextComment => self.open_comments() > 0,
+            NextMatch | PreviousMatch => self.search.is_some(),
+            Toggle(Switch::Whitespace) => !self.is_collision(),
+            Toggle(_) => true,
+            _ => !(self.sections.is_empty() || is_for_own_changes && self.is_collision()),
+        };
+        let binding = binding_of(&action).filter(|_| applies)?;
+        let command = Command::new(binding.label, action.clone().into());
+        let command = command.key(Shortcut::InDiff(binding.keys));
+        Some(if let Toggle(switch) = action {
+            command.checked(self.preferences.is_on(switch))
+        } else {
+            command
+        })
+    }
+
+    fn menu(&self, groups: &[&[DiffAction]]) -> Vec<Command> {
+        let commands = |group: &&[DiffAction]| {
+            group.iter().filter_map(|action| self.command(action.clone())).collect()
+        };
+        grouped(groups.iter().map(commands))
+    }
+
+    pub fn line_menu(&self) -> Vec<Command> {
+        self.menu(&[
+            &[Comment, ToggleResolved, DeleteComment],
+            &[Copy, CopyPath, SelectFile, OpenInEditor],
+            &[MoreContext, WholeFile],
+            &[ToggleHunkSeen, ToggleFileSeen],
+        ])
+    }
+
+    pub fn view_menu(&self) -> Vec<Command> {
+        self.menu(&[
+            &[Switch::Split, Switch::Wrap, Switch::Whitespace, Switch::FileList].map(Toggle),
+            &[MoreContext, WholeFile],
+            &[NextFile, PreviousFile, NextComment],
+            &[CommentOnFile, CopyFeedback],
+        ])
+    }
+
+    pub fn scope_menu(&self, data: &ViewData) -> Vec<Command> {
+        let compare = Command { starts_group: true, ..commands::compare_with(&self.task) };
+        self.scope_choices(data).into_iter().chain([compare]).collect()
+    }
+
+    fn scope_choices(&self, data: &ViewData) -> Vec<Command> {
+        let choice = |label: String, scope: DiffScope| {
+            let is_chosen = self.scope == scope;
+            Command::new(label, SetScope(scope).into()).checked(is_chosen)
+        };
+        let plain = |scope: DiffScope| choice(scope.label(data), scope);
+        let uncommitted = self.task.worktree().map(|_| DiffScope::Uncommitted);
+        let parts = [DiffScope::All, DiffScope::Unseen].into_iter().chain(uncommitted);
+        let own = data.snapshot.repository(self.task.repo()).zip(self.task.worktree());
+        let rivals = own.into_iter().flat_map(|(repo, id)| repo.rivals(id));
+        let rivals =
+            rivals.map(|rival| DiffScope::Collision(TaskId::Worktree(rival.worktree.clone())));
+        let commits =
+            self.changes.iter().flat_map(|changes| &changes.commits).take(COMMITS_IN_MENU);
+        let commits = commits.map(|commit| {
+            let label = format!("{}  {}", commit.id.short(), one_line(&commit.subject));
+            choice(label, DiffScope::Commit(commit.id.clone()))
+        });
+        grouped([parts.map(plain).collect(), rivals.map(plain).collect(), commits.collect()])
+    }
+
+    /// The keys that matter now, the most useful first, in few words.
+    pub fn hints(&self) -> Vec<(&'static str, DiffAction)> {
+        let mut hints = match self.read_on_step() {
+            ReadOnStep::ShowRest => vec![("Read on", ReadOn), ("Mark file seen", ToggleFileSeen)],
+            ReadOnStep::MarkHunk => vec![("Mark hunk seen", ReadOn)],
+            ReadOnStep::MarkFile => vec![("Mark file seen", ReadOn)],
+            ReadOnStep::NextUnseen => Vec::new(),
+        };
+        hints.extend(self.has_unseen_in_view().then_some(("Next unseen", NextUnseen)));
+        if let Some(comment) = self.comment() {
+            let verb = if comment.is_open() { "Resolve" } else { "Reopen" };
+            hints.extend([("Edit", Open), (verb, ToggleResolved)]);
+        } else if self.section().is_some_and(FileSection::is_folded) {
+            hints.push(("Unfold", Open));
+        } else if !self.is_collision() {
+            hints.push(("Comment", Comment));
+        }
+        hints.extend([("Next hunk", NextHunk), ("Previous", PreviousHunk)]);
+        hints.extend([("More context", MoreContext), ("Editor", OpenInEditor)]);
+        if self.open_comments() > 0 && !self.is_collision() {
+            hints.extend([("Next comment", NextComment), ("Copy feedback", CopyFeedback)]);
+        }
+        hints
+    }
+
+    /// For the palette.
+    pub fn commands(&self, data: &ViewData) -> Vec<Command> {
+        let keyed = COMMAND_KEYS.iter().filter_map(|binding| self.command(binding.action.clone()));
+        let show =
+            |command: Command| Command { label: format!("Show: {}", command.label), ..command };
+        keyed.chain(self.scope_choices(data).into_iter().map(show)).collect()
+    }
+
+    /// What stands under the last file: how far the review is, and what can follow.
+    pub fn conclusion(&self, data: &ViewData) -> (String, Vec<Command>) {
+        let all_changes = Command::new("Show all changes", SetScope(DiffScope::All).into());
+        if self.is_collision() {
+            return ("Everything else in the two tasks merges cleanly.".into(), vec![all_changes]);
+        }
+        let (seen, files) = self.progress();
+        if self.has_unseen_in_view() {
+            let words = format!("{} still to read.", counted(files - seen, "file"));
+            return (words, self.command(NextUnseen).into_iter().collect());
+        }
+        let mut commands: Vec<_> = self.command(CopyFeedback).into_iter().collect();
+        if !matches!(self.scope, DiffScope::All | DiffScope::Unseen) {
+            commands.push(all_changes);
+            return ("You have seen everything in this view.".into(), commands);
+        }
+        if seen < files {
+            commands
+                .push(Command::new("Show whitespace changes", Toggle(Switch::Whitespace).into()));
+            return ("Only changes of whitespace are left unseen.".into(), commands);
+        }
+        let node = Node::from(self.task.clone());
+        let has_expired = (data.snapshot.repository(self.task.repo()))
+            .is_some_and(|repo| repo.changed_since_review(&self.task));
+        let review = data.annotation_of(&node).map(|notes| notes.review);
+        if has_expired || !matches!(review, Some(Review::Reviewed | Review::Complete)) {
+            let mark = Action::Triage(vec![node], Triage::Mark(Review::Reviewed));
+            commands.push(
+                Command::new("Mark the task reviewed", mark)
+                    .key(Shortcut::Review(Review::Reviewed)),
+            );
+        }
+        ("You have seen every change.".into(), commands)
+    }
+}
+
+fn grouped(groups: impl IntoIterator<Item = Vec<Command>>) -> Vec<Command> {
+    let mut commands = Vec::new();
+    for mut group in groups {
+        if let Some(first) = group.first_mut() {
+            first.starts_group = !commands.is_empty();
+        }
+        commands.extend(group);
+    }
+    commands
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SelectionUnit {
+    Character,
+    Word,
+    Line,
 }

@@ -1,18 +1,33 @@
 //! A comment, with its lines in the text that is shown.
 
 use std::ops::RangeInclusive;
+use std::time::{Duration, Instant};
 
-use repobs_core::{Comment, CommentId};
+use repobs_core::{Comment, CommentId, Edit, Scope, counted, feedback};
 
-#[derive(Clone, PartialEq)]
-pub struct ShownComment {
-    pub stored: Comment,
-    pub(super) path: String,
-    /// Of the new text that is shown, from zero.
-    pub lines: Option<RangeInclusive<u32>>,
-}
+use super::action::DiffScope;
+use super::rows::{RowKind, Side};
+use super::scroll::Position;
+use super::section::{FileSection, span};
+use super::state::DiffPane;
+use crate::window::notes::drafts::SaveState;
+use crate::window::shell::action::{Action, FocusTarget};
+use crate::window::shell::data::ViewData;
+use crate::window::shell::services::Services;
+
+const SAVE_DELAY: Duration = Duration::from_millis(300);
+/// Until it has been drawn.
+const USUAL_HEIGHT: f32 = 64.0;
 
 impl ShownComment {
+    pub fn place(&self) -> String {
+        match &self.lines {
+            Some(lines) => span(lines.clone()),
+            None if self.stored.is_on_whole_file() => "Whole file".into(),
+            None => "Its line has changed, or is not shown".into(),
+        }
+    }
+
     pub(super) fn new(
         stored: Comment,
         path: &str,
@@ -32,5 +47,289 @@ impl ShownComment {
 
     pub(super) fn is_blank(&self) -> bool {
         self.stored.text.trim().is_empty()
+    }
+
+    /// Looks for its lines in a section's own text, which need not be the working file's.
+    fn within(stored: Comment, section: &FileSection) -> Self {
+        let lines = section.text(Side::New).and_then(|text| stored.locate(text.bytes()));
+        Self::new(stored, &section.path, lines)
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub struct ShownComment {
+    pub stored: Comment,
+    pub(super) path: String,
+    /// Of the new text that is shown, from zero.
+    pub lines: Option<RangeInclusive<u32>>,
+}
+
+pub struct CommentEditor {
+    pub comment: ShownComment,
+    /// Why the text cannot be saved as it is.
+    pub refusal: Option<String>,
+    /// Made when writing began, so that it reaches that branch whatever is checked out by then.
+    pub(super) save: Edit,
+    /// What is in the store, if anything is.
+    pub(super) saved: Option<Edit>,
+    pub(super) due: Option<Instant>,
+}
+
+impl CommentEditor {
+    pub fn time_to_save(&self) -> Option<Duration> {
+        self.due.map(|due| due.saturating_duration_since(Instant::now()))
+    }
+
+    pub(super) fn send(&mut self, services: &mut Services) {
+        if let Edit::SaveComment(_, comment) = &mut self.save {
+            comment.text.clone_from(&self.comment.stored.text);
+        }
+        if self.saved.as_ref() != Some(&self.save) {
+            services.edit(self.save.clone());
+            self.saved = Some(self.save.clone());
+        }
+    }
+}
+
+impl DiffPane {
+    /// The one that the cursor is on.
+    pub fn comment(&self) -> Option<&ShownComment> {
+        let RowKind::Comment(index) = self.row(self.cursor)?.kind else { return None };
+        self.section()?.comments.get(index)
+    }
+
+    pub fn open_comments(&self) -> usize {
+        let placed = self.changes.iter().flat_map(|changes| &changes.comments);
+        placed.filter(|placed| !placed.comment.is_resolved()).count()
+    }
+
+    pub fn comment_height(&self, id: CommentId) -> f32 {
+        self.comment_heights.get(&id).copied().unwrap_or(USUAL_HEIGHT)
+    }
+
+    pub fn position_of_comment(&self, id: CommentId) -> Option<Position> {
+        let mut files = self.sections.iter().enumerate();
+        files.find_map(|(file, section)| Some(Position { file, row: section.row_of_comment(id)? }))
+    }
+
+    pub(super) fn measure(&mut self, id: CommentId, height: f32) {
+        self.rearrange(|pane| _ = pane.comment_heights.insert(id, height));
+        if self.comment().is_some_and(|comment| comment.id() == id) {
+            self.bring_into_view(self.cursor);
+        }
+    }
+
+    /// Gives each section its comments, and a section to each commented file that has none.
+    pub(super) fn attach_comments(&mut self) {
+        let Some(changes) = self.changes.clone().filter(|_| !self.is_collision()) else { return };
+        let own = self.editor.iter().map(|editor| &editor.comment).chain(&self.written);
+        let mut all: Vec<_> = (changes.comments.iter())
+            .map(|it| ShownComment::new(it.comment.clone(), &it.path, it.lines.clone()))
+            .collect();
+        let mut unplaced = Vec::new();
+        // The text being typed comes last, and so wins.
+        for own in own.rev() {
+            match all.iter_mut().find(|known| known.id() == own.id()) {
+                Some(known) => known.stored.text.clone_from(&own.stored.text),
+                None => {
+                    unplaced.push(own.id());
+                    all.push(own.clone());
+                }
+            }
+        }
+        self.sections.retain(|section| section.file.is_some());
+        for comment in all.iter().filter(|comment| comment.is_open()) {
+            let is_being_written =
+                self.editor.as_ref().is_some_and(|it| it.comment.id() == comment.id());
+            if (self.scope == DiffScope::All || is_being_written)
+                && self.file_at(&comment.path).is_none()
+            {
+                let mut section = self.new_section(&comment.path);
+                section.reason = Some("It has no change any more, but open comments".into());
+                self.sections.push(section);
+            }
+        }
+        let is_working_file = !matches!(changes.scope, Scope::Commit(_));
+        for section in &mut self.sections {
+            let shown = |comment: &ShownComment| {
+                let is_placed = is_working_file && !unplaced.contains(&comment.id());
+                match is_placed && section.diff.is_some() {
+                    true => comment.clone(),
+                    false => ShownComment::within(comment.stored.clone(), section),
+                }
+            };
+            let own = all.iter().filter(|comment| comment.path == section.path);
+            let comments: Vec<_> = own.map(shown).collect();
+            if comments != section.comments {
+                section.comments = comments;
+                section.forget_layout();
+            }
+        }
+    }
+
+    /// `lines` count from zero. With none, it is on the cursor's whole file.
+    pub(super) fn start_comment(
+        &mut self,
+        lines: Option<RangeInclusive<u32>>,
+        data: &ViewData,
+        services: &mut Services,
+    ) {
+        if self.is_collision() {
+            return services.show_message("Comments go on a task's own changes");
+        }
+        let Some(section) = self.section() else { return };
+        // A comment hangs on a line of the working file, which lacks these.
+        let lines = lines.filter(|_| !section.is_committed_only());
+        let lines = lines.map(|lines| *lines.start() as usize + 1..=*lines.end() as usize + 1);
+        let path = section.file_path().to_owned();
+        let stored = match lines.clone().zip(section.text(Side::New)) {
+            Some((lines, text)) => Comment::on_lines(&path, text.bytes(), lines, data.now),
+            None => Ok(Comment::on_file(&path, data.now)),
+        };
+        match stored {
+            Ok(mut stored) => {
+                stored.start_path = section.file.as_ref().and_then(|file| file.old_path.clone());
+                self.compose(ShownComment::new(stored, &path, lines), data, services)
+            }
+            Err(error) => services.show_message(error.to_string()),
+        }
+    }
+
+    pub(super) fn edit_comment(&mut self, data: &ViewData, services: &mut Services) {
+        let Some(comment) = self.comment().cloned() else { return };
+        match &self.editor {
+            Some(open) if open.comment.id() == comment.id() => {
+                services.then(Action::Focus(FocusTarget::Comment))
+            }
+            _ => self.compose(comment, data, services),
+        }
+    }
+
+    fn save_edit(&self, comment: &ShownComment, data: &ViewData) -> Option<Edit> {
+        data.snapshot.repository(self.task.repo())?.save_comment(&self.task, &comment.stored)
+    }
+
+    fn compose(&mut self, comment: ShownComment, data: &ViewData, services: &mut Services) {
+        self.leave(services);
+        let Some(save) = self.save_edit(&comment, data) else {
+            return services
+                .show_message("This task cannot take a comment until its repository can be read");
+        };
+        let (id, saved) = (comment.id(), (!comment.is_blank()).then(|| save.clone()));
+        self.editor = Some(CommentEditor { comment, refusal: None, save, saved, due: None });
+        self.rearrange(Self::attach_comments);
+        self.go_to_comment(id);
+        services.then(Action::Focus(FocusTarget::Comment));
+    }
+
+    fn go_to_comment(&mut self, id: CommentId) {
+        let has_it =
+            |section: &FileSection| section.comments.iter().any(|comment| comment.id() == id);
+        if let Some(file) =
+            self.sections.iter().position(has_it).filter(|it| self.sections[*it].is_folded())
+        {
+            self.change_file(file, |section| section.set_folded(false));
+        }
+        if let Some(position) = self.position_of_comment(id) {
+            let is_near = self.before(position).is_some_and(|above| self.placed(above).is_some());
+            self.point(position);
+            if is_near { self.bring_into_view(position) } else { self.bring_to_middle(position) }
+        }
+    }
+
+    pub(super) fn type_comment(&mut self, text: String, services: &Services) {
+        let Some(editor) = &mut self.editor else { return };
+        editor.comment.stored.text = text;
+        let refusal = editor.comment.stored.check().err().filter(|_| !editor.comment.is_blank());
+        editor.refusal = refusal.map(|refusal| format!("Not saved: {refusal}"));
+        editor.due.get_or_insert(services.clock + SAVE_DELAY);
+    }
+
+    pub(super) fn save_comment_if_due(&mut self, services: &mut Services) {
+        if let Some(editor) = &mut self.editor
+            && editor.due.take_if(|due| *due <= services.clock).is_some()
+            && editor.comment.stored.check().is_ok()
+        {
+            editor.send(services);
+        }
+    }
+
+    /// Ends the writing of a comment. A text that the store will refuse is sent all the same, as
+    /// the window then keeps it among what could not be saved.
+    pub fn leave(&mut self, services: &mut Services) {
+        let Some(mut editor) = self.editor.take() else { return };
+        let id = editor.comment.id();
+        self.written.retain(|own| own.id() != id);
+        if !editor.comment.is_blank() {
+            editor.send(services);
+            self.written.push(editor.comment);
+        } else if let Some(saved) = editor.saved {
+            services.edit_undoably(
+                "Deleted the comment",
+                vec![Edit::DeleteComment(id)],
+                vec![saved],
+            );
+        }
+        self.rearrange(Self::attach_comments);
+    }
+
+    pub(super) fn toggle_resolved(&mut self, services: &mut Services) {
+        let Some(comment) = self.comment() else {
+            return services.show_message("The cursor is on no comment");
+        };
+        let (id, resolves) = (comment.id(), comment.is_open());
+        self.leave(services);
+        let said = if resolves { "Resolved the comment" } else { "Reopened the comment" };
+        let [edit, undo] = [resolves, !resolves].map(|state| vec![Edit::ResolveComment(id, state)]);
+        services.edit_undoably(said, edit, undo);
+    }
+
+    pub(super) fn delete_comment(&mut self, data: &ViewData, services: &mut Services) {
+        let Some(id) = self.comment().map(ShownComment::id) else { return };
+        self.leave(services);
+        let comment = self.comment().filter(|comment| comment.id() == id);
+        let Some(undo) = comment.and_then(|comment| self.save_edit(comment, data)) else { return };
+        services.edit_undoably("Deleted the comment", vec![Edit::DeleteComment(id)], vec![undo]);
+        self.written.retain(|own| own.id() != id);
+        self.rearrange(Self::attach_comments);
+    }
+
+    /// Goes round to the start.
+    pub(super) fn next_comment(&mut self, services: &mut Services) {
+        let mut open = Vec::new();
+        for (file, section) in self.sections.iter().enumerate() {
+            for comment in section.comments.iter().filter(|comment| comment.is_open()) {
+                let row = section.row_of_comment(comment.id()).unwrap_or(1);
+                open.push((Position { file, row }, comment.id()));
+            }
+        }
+        open.sort_by_key(|(position, _)| *position);
+        match open.iter().find(|(position, _)| *position > self.cursor).or(open.first()) {
+            Some((_, id)) => self.go_to_comment(*id),
+            None => services.show_message("There is no open comment here"),
+        }
+    }
+
+    /// Waits for the answer that holds what was just typed.
+    pub(super) fn copy_feedback(&mut self, data: &ViewData, services: &mut Services) {
+        self.leave(services);
+        let has_failed = matches!(services.drafts.state(), SaveState::Failed(_));
+        self.is_feedback_pending = !self.written.is_empty() && !has_failed && !self.is_collision();
+        let (Some(changes), Some(repo)) =
+            (&self.changes, data.snapshot.repository(self.task.repo()))
+        else {
+            return;
+        };
+        match self.open_comments() {
+            _ if self.is_feedback_pending => {}
+            0 => services.show_message("There is no open comment to copy"),
+            open => {
+                services.copy(feedback(repo.task_name(&self.task), &changes.comments));
+                services.show_message(format!(
+                    "Copied {} to paste to the agent",
+                    counted(open, "comment")
+                ));
+            }
+        }
     }
 }

@@ -18,7 +18,7 @@ pub struct ShownLine<'a> {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Look {
+pub enum GlyphKind {
     Itself,
     Tab,
     /// Drawn as its name, in a box.
@@ -29,23 +29,23 @@ pub enum Look {
 pub struct Glyph {
     pub bytes: Range<usize>,
     pub cells: Range<usize>,
-    pub look: Look,
+    pub kind: GlyphKind,
 }
 
 /// As much of a line as stands on one row of the screen.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Strip {
+pub struct Segment {
     pub bytes: Range<usize>,
     pub indent: usize,
 }
 
 impl ShownLine<'_> {
-    fn whole(&self) -> Strip {
-        Strip { bytes: 0..self.text.len() + usize::from(self.ending.is_some()), indent: 0 }
+    fn whole(&self) -> Segment {
+        Segment { bytes: 0..self.text.len() + usize::from(self.ending.is_some()), indent: 0 }
     }
 
-    pub fn glyphs(&self, strip: &Strip) -> impl Iterator<Item = Glyph> {
-        let (mut byte, mut cell, end) = (strip.bytes.start, strip.indent, strip.bytes.end);
+    pub fn glyphs(&self, segment: &Segment) -> impl Iterator<Item = Glyph> {
+        let (mut byte, mut cell, end) = (segment.bytes.start, segment.indent, segment.bytes.end);
         std::iter::from_fn(move || {
             if byte >= end {
                 return None;
@@ -57,48 +57,48 @@ impl ShownLine<'_> {
     }
 
     fn glyph_at(&self, byte: usize, cell: usize) -> Option<Glyph> {
-        let glyph = |length: usize, width: usize, look| {
-            Some(Glyph { bytes: byte..byte + length, cells: cell..cell + width, look })
+        let glyph = |length: usize, width: usize, kind| {
+            Some(Glyph { bytes: byte..byte + length, cells: cell..cell + width, kind })
         };
         let named =
-            |length, name: Cow<'static, str>| glyph(length, name.len() + 1, Look::Named(name));
+            |length, name: Cow<'static, str>| glyph(length, name.len() + 1, GlyphKind::Named(name));
         let mut rest = self.text[byte..].chars();
         let Some(first) = rest.next() else { return named(1, self.ending?.into()) };
         if first == '\t' {
-            return glyph(1, TAB_STOP - cell % TAB_STOP, Look::Tab);
+            return glyph(1, TAB_STOP - cell % TAB_STOP, GlyphKind::Tab);
         }
         let width = first.width().unwrap_or(0);
         if width == 0 || is_invisible(first) {
             return named(first.len_utf8(), name_of(first));
         }
         if !first.is_ascii() && rest.as_str().starts_with(EMOJI_STYLE) {
-            return glyph(first.len_utf8() + EMOJI_STYLE.len_utf8(), 2, Look::Itself);
+            return glyph(first.len_utf8() + EMOJI_STYLE.len_utf8(), 2, GlyphKind::Itself);
         }
         let is_accent = |c: &char| !c.is_ascii() && c.width() == Some(0) && !is_invisible(*c);
         let accents: usize = rest.take(MAX_ACCENTS).take_while(is_accent).map(char::len_utf8).sum();
-        glyph(first.len_utf8() + accents, width, Look::Itself)
+        glyph(first.len_utf8() + accents, width, GlyphKind::Itself)
     }
 
     /// Breaks after a space, or else a sign, where one is near, and indents what runs on.
-    pub fn strips(&self, wrap_at: Option<usize>) -> Vec<Strip> {
+    pub fn segments(&self, wrap_at: Option<usize>) -> Vec<Segment> {
         let mut rest = self.whole();
         let Some(columns) = wrap_at else { return vec![rest] };
         let is_blank = |glyph: &Glyph| self.text[glyph.bytes.start..].starts_with([' ', '\t']);
         let blank = self.glyphs(&rest).take_while(is_blank).last();
         let indent = (blank.map_or(0, |glyph| glyph.cells.end) + 2).min(columns / 3);
-        let mut strips = Vec::new();
+        let mut segments = Vec::new();
         while let Some(cut) = self.cut(&rest, columns) {
-            strips.push(Strip { bytes: rest.bytes.start..cut, indent: rest.indent });
-            rest = Strip { bytes: cut..rest.bytes.end, indent };
+            segments.push(Segment { bytes: rest.bytes.start..cut, indent: rest.indent });
+            rest = Segment { bytes: cut..rest.bytes.end, indent };
         }
-        strips.push(rest);
-        strips
+        segments.push(rest);
+        segments
     }
 
-    fn cut(&self, strip: &Strip, columns: usize) -> Option<usize> {
+    fn cut(&self, segment: &Segment, columns: usize) -> Option<usize> {
         let (mut after_space, mut after_sign) = (None, None);
-        for Glyph { bytes, cells, .. } in self.glyphs(strip) {
-            if cells.end > columns && bytes.start > strip.bytes.start {
+        for Glyph { bytes, cells, .. } in self.glyphs(segment) {
+            if cells.end > columns && bytes.start > segment.bytes.start {
                 return after_space.or(after_sign).or(Some(bytes.start));
             }
             match self.text.as_bytes().get(bytes.start).filter(|_| cells.end > columns * 2 / 3) {
@@ -111,10 +111,10 @@ impl ShownLine<'_> {
     }
 
     /// The boundary between characters that is nearest to a place on the grid.
-    pub fn byte_at(&self, strip: &Strip, cell: f32) -> usize {
-        let mut glyphs = self.glyphs(strip);
+    pub fn byte_at(&self, segment: &Segment, cell: f32) -> usize {
+        let mut glyphs = self.glyphs(segment);
         let next = glyphs.find(|glyph| (glyph.cells.start + glyph.cells.end) as f32 / 2.0 > cell);
-        next.map_or(strip.bytes.end, |glyph| glyph.bytes.start).min(self.text.len())
+        next.map_or(segment.bytes.end, |glyph| glyph.bytes.start).min(self.text.len())
     }
 
     /// The cell in which a byte stands, or the line's width, when it is not wrapped.
@@ -160,10 +160,10 @@ pub fn spelled_out(text: &str) -> String {
     let line = ShownLine { text: text.into(), ending: None };
     let mut spelled = String::new();
     for glyph in line.glyphs(&line.whole()) {
-        match glyph.look {
-            Look::Itself => spelled.push_str(&text[glyph.bytes]),
-            Look::Tab => spelled.push(' '),
-            Look::Named(name) => spelled.extend(["‹", &name, "›"]),
+        match glyph.kind {
+            GlyphKind::Itself => spelled.push_str(&text[glyph.bytes]),
+            GlyphKind::Tab => spelled.push(' '),
+            GlyphKind::Named(name) => spelled.extend(["‹", &name, "›"]),
         }
     }
     spelled
@@ -195,11 +195,11 @@ mod tests {
                 (0..random.usize(..80)).flat_map(|_| random.choice(pieces)).collect();
             let line = ShownLine { text: text.into(), ending: random.bool().then_some("CRLF") };
             let (columns, mut next) = (random.usize(12..60), 0);
-            for strip in line.strips(Some(columns)) {
-                for glyph in line.glyphs(&strip) {
+            for segment in line.segments(Some(columns)) {
+                for glyph in line.glyphs(&segment) {
                     assert_eq!(glyph.bytes.start, next);
                     assert!(glyph.cells.end <= columns, "{:?} at {columns}", line.text);
-                    let byte = line.byte_at(&strip, glyph.cells.start as f32);
+                    let byte = line.byte_at(&segment, glyph.cells.start as f32);
                     assert_eq!(byte, glyph.bytes.start);
                     next = glyph.bytes.end;
                 }

@@ -4,27 +4,26 @@ use std::time::Duration;
 
 use repobs_core::{Scope, counted};
 
-use super::action::{ReviewAction, Step};
-use super::scroll::{Placed, Position};
-use super::section::{FileSeen, HunkSeen, PendingMarks, Section};
-use super::state::ReviewPane;
-use super::travel::Stop;
-use super::view::{FILE_HEIGHT, LINE_HEIGHT};
-use crate::window::shell::services::Link;
+use super::action::{DiffAction, Movement};
+use super::cursor::Stop;
+use super::scroll::{FILE_HEIGHT, LINE_HEIGHT, PlacedRow, Position};
+use super::section::{FileSection, FileSeen, HunkSeen, PendingMarks};
+use super::state::DiffPane;
+use crate::window::shell::services::Services;
 
 /// A key pressed this soon after a live edit was meant for the lines before it.
 const TIME_TO_NOTICE: Duration = Duration::from_millis(400);
 
-/// What [`ReviewAction::ReadOn`] would do now.
+/// What [`DiffAction::ReadOn`] would do now.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Onward {
+pub(super) enum ReadOnStep {
     ShowRest,
     MarkHunk,
     MarkFile,
     NextUnseen,
 }
 
-impl Section {
+impl FileSection {
     /// Whether it is unseen, but has no lines to read or none worth it.
     fn is_taken_whole(&self) -> bool {
         let Some(file) = self.file.as_ref().filter(|_| self.seen() != Some(FileSeen::Yes)) else {
@@ -46,11 +45,11 @@ impl Section {
     }
 
     /// The row of an unseen line, in the hunk or else the file, that came behind the reader's back.
-    fn first_unnoticed(&self, hunk: Option<usize>) -> Option<usize> {
+    fn first_edited_out_of_view(&self, hunk: Option<usize>) -> Option<usize> {
         let layout = self.layout();
         let mut rows = hunk.map_or(0..layout.rows.len(), |hunk| layout.hunks[hunk].clone());
         rows.find(|row| {
-            layout.rows[*row].is_unseen() && self.unnoticed.contains(&layout.rows[*row].at)
+            layout.rows[*row].is_unseen() && self.edited_out_of_view.contains(&layout.rows[*row].at)
         })
     }
 
@@ -65,19 +64,19 @@ impl Section {
     }
 }
 
-impl ReviewPane {
+impl DiffPane {
     pub fn has_unseen_in_view(&self) -> bool {
-        !self.sections.iter().all(Section::has_nothing_to_read)
+        !self.sections.iter().all(FileSection::has_nothing_to_read)
     }
 
     pub(super) fn notice_lines_in_view(&mut self) {
-        if self.sections.iter().all(|section| section.unnoticed.is_empty()) {
+        if self.sections.iter().all(|section| section.edited_out_of_view.is_empty()) {
             return;
         }
-        for Placed { position, bottom, .. } in self.rows_in_view() {
+        for PlacedRow { position, bottom, .. } in self.rows_in_view() {
             let at = self.row(position).filter(|row| row.code().is_some()).map(|row| row.at);
             if let Some(at) = at.filter(|_| bottom > FILE_HEIGHT) {
-                self.sections[position.file].unnoticed.remove(&at);
+                self.sections[position.file].edited_out_of_view.remove(&at);
             }
         }
     }
@@ -107,45 +106,46 @@ impl ReviewPane {
 
     pub(super) fn go_to_first_unseen(&mut self) {
         self.go_to_file(0);
-        let is_there = self.section().is_some_and(Section::is_taken_whole);
+        let is_there = self.section().is_some_and(FileSection::is_taken_whole);
         if !is_there {
             self.go_to_unseen();
         }
     }
 
-    pub(super) fn onward(&self) -> Onward {
-        let Some(section) = self.section() else { return Onward::NextUnseen };
+    pub(super) fn read_on_step(&self) -> ReadOnStep {
+        let Some(section) = self.section() else { return ReadOnStep::NextUnseen };
         match self.hunk() {
             Some(hunk) if section.hunk_seen(hunk).needs_reading() => {
                 let last = Position { row: section.layout().hunks[hunk].end - 1, ..self.cursor };
                 let is_shown =
                     self.placed(last).is_some_and(|row| row.bottom <= self.viewport.height);
-                if is_shown { Onward::MarkHunk } else { Onward::ShowRest }
+                if is_shown { ReadOnStep::MarkHunk } else { ReadOnStep::ShowRest }
             }
-            _ if !section.awaits_lines() && section.is_taken_whole() => Onward::MarkFile,
-            _ => Onward::NextUnseen,
+            _ if !section.awaits_lines() && section.is_taken_whole() => ReadOnStep::MarkFile,
+            _ => ReadOnStep::NextUnseen,
         }
     }
 
-    pub(super) fn read_on(&mut self, link: &mut Link) {
-        let (onward, hunk) = (self.onward(), self.hunk());
-        match (onward, hunk) {
-            (Onward::ShowRest, Some(hunk)) => self.show_rest_of(hunk),
-            (Onward::MarkHunk | Onward::MarkFile, _) => {
-                if self.mark(hunk.filter(|_| onward == Onward::MarkHunk), true, link) {
+    pub(super) fn read_on(&mut self, services: &mut Services) {
+        let (read_on_step, hunk) = (self.read_on_step(), self.hunk());
+        match (read_on_step, hunk) {
+            (ReadOnStep::ShowRest, Some(hunk)) => self.show_rest_of(hunk),
+            (ReadOnStep::MarkHunk | ReadOnStep::MarkFile, _) => {
+                if self.mark(hunk.filter(|_| read_on_step == ReadOnStep::MarkHunk), true, services)
+                {
                     self.jump(self.top, -self.scrolled_off);
                     if !self.go_to_unseen() {
-                        self.step(Step::End);
+                        self.step(Movement::End);
                     }
                 }
             }
-            _ => self.next_unseen(link),
+            _ => self.next_unseen(services),
         }
     }
 
-    pub(super) fn next_unseen(&mut self, link: &mut Link) {
+    pub(super) fn next_unseen(&mut self, services: &mut Services) {
         if !self.go_to_unseen() {
-            link.say("Nothing here is unseen");
+            services.show_message("Nothing here is unseen");
         }
     }
 
@@ -161,38 +161,40 @@ impl ReviewPane {
         self.cursor = self.cursor.clamp(first, last);
     }
 
-    pub(super) fn toggle_hunk_seen(&mut self, link: &mut Link) {
+    pub(super) fn toggle_hunk_seen(&mut self, services: &mut Services) {
         let Some((section, hunk)) = self.section().zip(self.hunk()) else {
-            return self.toggle_file_seen(link);
+            return self.toggle_file_seen(services);
         };
         match section.hunk_seen(hunk) {
-            HunkSeen::Unmarkable => link.say("These lines are no part of the task's change now"),
-            seen => _ = self.mark(Some(hunk), seen != HunkSeen::Yes, link),
+            HunkSeen::Unmarkable => {
+                services.show_message("These lines are no part of the task's change now")
+            }
+            seen => _ = self.mark(Some(hunk), seen != HunkSeen::Yes, services),
         }
     }
 
-    pub(super) fn toggle_file_seen(&mut self, link: &mut Link) {
+    pub(super) fn toggle_file_seen(&mut self, services: &mut Services) {
         let Some(section) = self.section() else { return };
         if section.is_markable() {
-            self.mark(None, !section.has_nothing_to_read(), link);
+            self.mark(None, !section.has_nothing_to_read(), services);
         } else {
-            link.say("This view shows nothing of the file that could be marked");
+            services.show_message("This view shows nothing of the file that could be marked");
         }
     }
 
     /// Marks the cursor's file, or a hunk of it, just as it is drawn. Returns whether it did.
-    fn mark(&mut self, hunk: Option<usize>, seen: bool, link: &mut Link) -> bool {
+    fn mark(&mut self, hunk: Option<usize>, seen: bool, services: &mut Services) -> bool {
         let (Some(section), Some(changes)) = (self.section(), &self.changes) else { return false };
         let Some(file) = section.file.clone().filter(|_| !section.awaits_lines()) else {
             return false;
         };
-        let now = link.clock;
+        let now = services.clock;
         if seen && section.changed_at.is_some_and(|at| now < at + TIME_TO_NOTICE) {
-            link.say("Not marked: the file changed just now");
+            services.show_message("Not marked: the file changed just now");
             return false;
         }
-        if let Some(row) = section.first_unnoticed(hunk).filter(|_| seen) {
-            link.say("Not marked: these lines changed out of sight while you read");
+        if let Some(row) = section.first_edited_out_of_view(hunk).filter(|_| seen) {
+            services.show_message("Not marked: these lines changed out of sight while you read");
             self.point(Position { row, ..self.cursor });
             self.bring_to_middle(self.cursor);
             return false;
@@ -201,13 +203,13 @@ impl ReviewPane {
         // What `file` knows as stored lacks any mark that is still on its way.
         let undo = if section.pending.file.is_some() { change(!seen) } else { file.restore_mark() };
         let what = hunk.map_or(file.path.clone(), |hunk| {
-            let tally = section.tally(hunk);
-            format!("{} of {}", counted(tally.added + tally.deleted, "line"), file.path)
+            let counts = section.counts(hunk);
+            format!("{} of {}", counted(counts.added + counts.deleted, "line"), file.path)
         });
         let said = format!("Marked {what} as {}", if seen { "seen" } else { "unseen" });
         let [edit, undo] = [change(seen), undo].map(|change| vec![changes.edit(vec![change])]);
-        link.edit_undoably(&said, edit, undo);
-        link.after_undo(ReviewAction::MarkUndone(file.fingerprint, hunk).into());
+        services.edit_undoably(&said, edit, undo);
+        services.after_undo(DiffAction::MarkUndone(file.fingerprint, hunk).into());
 
         let is_narrowed = changes.scope != Scope::All;
         let heading = hunk.map_or(0, |hunk| section.layout().hunks[hunk].start);

@@ -5,32 +5,16 @@
 //! of the file that was drawn.
 
 pub mod action;
-pub mod answers;
-pub mod bookmark;
-pub mod colours;
-pub mod commenting;
 pub mod comments;
-pub mod composer;
 pub mod cursor;
 pub mod draw;
-pub mod find;
 pub mod glyphs;
-pub mod keys;
-pub mod layout;
 pub mod line_map;
-pub mod lines;
 pub mod marks;
-pub mod menus;
-pub mod pairing;
 pub mod rows;
 pub mod scroll;
 pub mod search;
 pub mod section;
-pub mod selection;
-pub mod source;
 pub mod state;
 pub mod syntax;
-pub mod travel;
-pub mod view;
 pub mod word_diff;
-pub mod wording;

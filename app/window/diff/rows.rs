@@ -3,7 +3,16 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::word_diff::WordMarks;
+use repobs_core::{DiffLine, FileDiff, Hunk, LineKind};
+
+use super::section::{FileSection, HunkSeen};
+use super::word_diff::{Stretch, WordMarks, stretches};
+
+/// Seen lines this near to an unseen one stay in view.
+const NEAR: usize = 3;
+/// In a longer file, pairing would hold up the frame that lays it out.
+const MAX_LINES_TO_PAIR: usize = 10_000;
+const MIN_ROWS_TO_FOLD: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
@@ -65,4 +74,209 @@ pub struct Layout {
     pub runs: Vec<Run>,
     /// The row of each of [`Section::comments`].
     pub comments: Vec<usize>,
+}
+
+impl Code {
+    fn context(old: u32, new: u32) -> Self {
+        let line = |side, index| Some(Line { side, index, run: None, seen: None });
+        Self { old: line(Side::Old, old), new: line(Side::New, new) }
+    }
+
+    pub fn lines(self) -> impl DoubleEndedIterator<Item = Line> {
+        [self.old, self.new].into_iter().flatten()
+    }
+}
+
+impl Row {
+    pub fn code(&self) -> Option<Code> {
+        if let RowKind::Code(code) = self.kind { Some(code) } else { None }
+    }
+
+    pub(super) fn has(&self, holds: impl Fn(Line) -> bool) -> bool {
+        self.code().is_some_and(|code| code.lines().any(holds))
+    }
+
+    pub fn is_unseen(&self) -> bool {
+        self.has(|line| line.seen == Some(false))
+    }
+}
+
+impl Layout {
+    pub(super) fn of(section: &FileSection) -> Self {
+        let mut layout = Self::default();
+        layout.push(0, RowKind::File);
+        if section.is_folded() {
+            return layout;
+        }
+        layout.notes = section.notes();
+        for note in 0..layout.notes.len() {
+            layout.push(0, RowKind::Note(note));
+        }
+        let preamble = layout.rows.len();
+        if let Some(diff) = section.diff.as_ref().filter(|diff| !diff.hunks.is_empty()) {
+            layout.add_diff(section, diff);
+        }
+        layout.add_comments(section, preamble);
+        layout
+    }
+
+    /// The row that shows a line of the new text, or that hides it.
+    pub fn row_of(&self, line: u32) -> usize {
+        let before = &self.rows[..self.rows.partition_point(|row| row.at <= line)];
+        before.iter().rposition(|row| !matches!(row.kind, RowKind::Comment(_))).unwrap_or(0)
+    }
+
+    pub fn hunk_at(&self, row: usize) -> Option<usize> {
+        let hunk = self.hunks.partition_point(|rows| rows.end <= row);
+        self.hunks.get(hunk)?.contains(&row).then_some(hunk)
+    }
+
+    fn push(&mut self, at: u32, kind: RowKind) {
+        self.rows.push(Row { at, kind });
+    }
+
+    fn add_diff(&mut self, section: &FileSection, diff: &FileDiff) {
+        let revealed = section.revealed_lines();
+        let split = section.is_split().then_some(diff);
+        let (mut old, mut new) = (0, 0);
+        for (index, hunk) in diff.hunks.iter().enumerate() {
+            self.add_gap(old, new..hunk.new.start as u32, &revealed);
+            let is_partly_seen = matches!(section.hunk_seen(index), HunkSeen::Partly(_));
+            let is_folded = section.is_hunk_folded(index);
+            // The file's own heading serves a lone hunk at its top.
+            let needs_heading =
+                diff.hunks.len() > 1 || hunk.new.start > 0 || is_partly_seen || is_folded;
+            match self.rows.last_mut().map(|row| &mut row.kind) {
+                Some(RowKind::Break { hunk: hunk @ None, .. }) => *hunk = Some(index),
+                _ if needs_heading => {
+                    self.push(
+                        hunk.new.start as u32,
+                        RowKind::Break { hidden: 0, hunk: Some(index) },
+                    );
+                }
+                _ => {}
+            }
+            let first_line = self.rows.len();
+            if !is_folded {
+                self.add_hunk(hunk, section.pending.hunks.get(&index).copied(), split);
+            }
+            if is_partly_seen && !section.is_hunk_opened(index) {
+                self.fold_seen_rows(first_line);
+            }
+            self.hunks.push(first_line - usize::from(needs_heading)..self.rows.len());
+            (old, new) = (hunk.old.end as u32, hunk.new.end as u32);
+        }
+        self.add_gap(old, new..diff.new.line_count() as u32, &revealed);
+    }
+
+    /// `revealed` is sorted by its starts.
+    fn add_gap(&mut self, old_start: u32, gap: Range<u32>, revealed: &[Range<u32>]) {
+        let mut next = gap.start;
+        for range in revealed {
+            let shown = range.start.max(next)..range.end.min(gap.end);
+            if shown.is_empty() {
+                continue;
+            }
+            self.add_hidden(next..shown.start);
+            next = shown.end;
+            for line in shown {
+                self.push(line, RowKind::Code(Code::context(old_start + line - gap.start, line)));
+            }
+        }
+        self.add_hidden(next..gap.end);
+    }
+
+    fn add_hidden(&mut self, lines: Range<u32>) {
+        if !lines.is_empty() {
+            self.push(lines.start, RowKind::Break { hidden: lines.end - lines.start, hunk: None });
+        }
+    }
+
+    fn add_hunk(&mut self, hunk: &Hunk, just_marked: Option<bool>, split: Option<&FileDiff>) {
+        let is_context = |line: &DiffLine| line.kind == LineKind::Context;
+        let mut at = hunk.new.start as u32;
+        for group in hunk.lines.chunk_by(|one, other| !is_context(one) && !is_context(other)) {
+            if let [DiffLine { old: Some(old), new: Some(new), .. }] = group {
+                self.push(*new, RowKind::Code(Code::context(*old, *new)));
+                at = new + 1;
+                continue;
+            }
+            let run = Some(self.runs.len() as u32);
+            let [old, new] = [Side::Old, Side::New].map(|side| -> Vec<_> {
+                let line = |line: &DiffLine| {
+                    let index = if side == Side::Old { line.old } else { line.new }?;
+                    let seen = line.seen.map(|seen| just_marked.unwrap_or(seen));
+                    Some(Line { side, index, run, seen })
+                };
+                group.iter().filter_map(line).collect()
+            });
+            for [in_old, in_new] in facing(split, &old, &new) {
+                let (old, new) = (&old[in_old], &new[in_new]);
+                for row in 0..old.len().max(new.len()) {
+                    let code = Code { old: old.get(row).copied(), new: new.get(row).copied() };
+                    self.push(at, RowKind::Code(code));
+                    at += u32::from(code.new.is_some());
+                }
+            }
+            let span = |lines: Vec<Line>| {
+                lines.first().map_or(0..0, |first| first.index..first.index + lines.len() as u32)
+            };
+            self.runs.push(Run { lines: [old, new].map(span), words: OnceLock::new() });
+        }
+    }
+
+    fn fold_seen_rows(&mut self, from: usize) {
+        let rows = self.rows.split_off(from);
+        let is_far = |row: usize| {
+            !rows[row.saturating_sub(NEAR)..rows.len().min(row + NEAR + 1)]
+                .iter()
+                .any(Row::is_unseen)
+        };
+        let mut start = 0;
+        while start < rows.len() {
+            let far = (start..rows.len()).take_while(|row| is_far(*row)).count();
+            let taken = &rows[start..start + far.max(1)];
+            if far >= MIN_ROWS_TO_FOLD {
+                self.push(taken[0].at, RowKind::SeenRows(far));
+            } else {
+                self.rows.extend_from_slice(taken);
+            }
+            start += taken.len();
+        }
+    }
+
+    /// Each goes under its last line, or under what hides that line.
+    fn add_comments(&mut self, section: &FileSection, preamble: usize) {
+        let comments = section.comments.iter().enumerate();
+        let mut places: Vec<_> = comments
+            .map(|(index, comment)| match &comment.lines {
+                Some(lines) => (self.row_of(*lines.end()), index),
+                None => (preamble - 1, index),
+            })
+            .collect();
+        places.sort_unstable();
+        self.comments = vec![0; places.len()];
+        for (earlier, (above, index)) in places.iter().enumerate() {
+            self.comments[*index] = above + 1 + earlier;
+        }
+        for (above, index) in places.into_iter().rev() {
+            let at = self.rows[above].at;
+            self.rows.insert(above + 1, Row { at, kind: RowKind::Comment(index) });
+            for rows in self.hunks.iter_mut().filter(|rows| rows.end > above) {
+                *rows = rows.start + usize::from(rows.start > above)..rows.end + 1;
+            }
+        }
+    }
+}
+
+/// The parts of a run that begin on one row. Side by side, a line faces the one that it became.
+fn facing(split: Option<&FileDiff>, old: &[Line], new: &[Line]) -> Vec<Stretch> {
+    let Some(diff) = split else { return vec![[0..old.len(), 0..0], [0..0, 0..new.len()]] };
+    if old.len() == new.len() || diff.new.line_count() > MAX_LINES_TO_PAIR {
+        return vec![[0..old.len(), 0..new.len()]];
+    }
+    let [old, new] = [(&diff.old, old), (&diff.new, new)].map(|(text, lines)| -> Vec<_> {
+        lines.iter().map(|line| text.line(line.index as usize)).collect()
+    });
+    stretches(&old, &new)
 }

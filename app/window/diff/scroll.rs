@@ -1,5 +1,18 @@
 //! Where a row is: in the diff, and on the screen.
 
+use repobs_core::CommentId;
+
+use super::rows::{Row, RowKind, Side};
+use super::section::FileSection;
+use super::state::DiffPane;
+
+pub const LINE_HEIGHT: f32 = 18.0;
+pub const FILE_HEIGHT: f32 = 32.0;
+const BREAK_HEIGHT: f32 = 26.0;
+const NOTE_HEIGHT: f32 = 36.0;
+/// The closing words under the last row.
+pub const END_HEIGHT: f32 = 112.0;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Position {
     pub file: usize,
@@ -19,8 +32,326 @@ pub struct Viewport {
 
 /// A row in view. `top` is measured from the top of the view.
 #[derive(Clone, Copy)]
-pub struct Placed {
+pub struct PlacedRow {
     pub position: Position,
     pub top: f32,
     pub bottom: f32,
+}
+
+impl DiffPane {
+    pub fn row(&self, Position { file, row }: Position) -> Option<&Row> {
+        self.sections.get(file)?.layout().rows.get(row)
+    }
+
+    pub(super) fn after(&self, Position { file, row }: Position) -> Option<Position> {
+        let next = [Position { file, row: row + 1 }, Position { file: file + 1, row: 0 }];
+        next.into_iter().find(|next| self.row(*next).is_some())
+    }
+
+    pub(super) fn before(&self, Position { file, row }: Position) -> Option<Position> {
+        match row.checked_sub(1) {
+            Some(row) => Some(Position { file, row }),
+            None => self.last_of(file.checked_sub(1)?),
+        }
+    }
+
+    pub(super) fn last_of(&self, file: usize) -> Option<Position> {
+        Some(Position { file, row: self.sections.get(file)?.layout().rows.len() - 1 })
+    }
+
+    pub fn wrap_at(&self, file: usize) -> Option<usize> {
+        self.preferences.wraps.then(|| self.sections[file].grid(self.viewport).columns)
+    }
+
+    fn height_of(&self, position: Position) -> f32 {
+        let Some(row) = self.row(position) else { return 0.0 };
+        let section = &self.sections[position.file];
+        match row.kind {
+            RowKind::File => FILE_HEIGHT,
+            RowKind::Note(_) => NOTE_HEIGHT,
+            RowKind::Break { .. } | RowKind::SeenRows(_) => BREAK_HEIGHT,
+            RowKind::Comment(index) => self.comment_height(section.comments[index].id()),
+            RowKind::Code(code) => {
+                let lines = section.sides().iter().filter_map(|side| section.line_on(code, *side));
+                let wrap_at = self.wrap_at(position.file);
+                let segments = lines.map(|line| section.shown(line).segments(wrap_at).len()).max();
+                segments.unwrap_or(1) as f32 * LINE_HEIGHT
+            }
+        }
+    }
+
+    pub fn rows_in_view(&self) -> Vec<PlacedRow> {
+        let (mut rows, mut top) = (Vec::new(), -self.scrolled_off);
+        let mut next = self.row(self.top).map(|_| self.top);
+        while let Some(position) = next.filter(|_| top < self.viewport.height) {
+            let bottom = top + self.height_of(position);
+            rows.push(PlacedRow { position, top, bottom });
+            (top, next) = (bottom, self.after(position));
+        }
+        rows
+    }
+
+    pub(super) fn placed(&self, position: Position) -> Option<PlacedRow> {
+        self.rows_in_view().into_iter().find(|row| row.position == position)
+    }
+
+    /// Those that neither the edge nor the file's heading, which stays at the top, cuts.
+    pub(super) fn rows_in_full_view(&self) -> Vec<PlacedRow> {
+        let mut rows = self.rows_in_view();
+        rows.retain(|row| row.top >= clearance(row.position) && row.bottom <= self.viewport.height);
+        rows
+    }
+
+    pub(super) fn is_in_full_view(&self, position: Position) -> bool {
+        self.rows_in_full_view().iter().any(|row| row.position == position)
+    }
+
+    /// Scrolls so that a row begins that far down the view, as far as the rows above it allow.
+    pub(super) fn put(&mut self, position: Position, top: f32) {
+        (self.top, self.scrolled_off) = (position, -top);
+        while self.scrolled_off < 0.0 {
+            match self.before(self.top) {
+                Some(above) => {
+                    self.scrolled_off += self.height_of(above);
+                    self.top = above;
+                }
+                None => self.scrolled_off = 0.0,
+            }
+        }
+        while self.scrolled_off >= self.height_of(self.top) {
+            let height = self.height_of(self.top);
+            (self.top, self.scrolled_off) = match self.after(self.top) {
+                Some(below) => (below, self.scrolled_off - height),
+                None => return self.scrolled_off = 0.0,
+            };
+        }
+    }
+
+    /// The empty room under the closing words.
+    fn slack(&self) -> f32 {
+        let bottom = self.rows_in_view().last().map_or(0.0, |last| last.bottom);
+        (self.viewport.height - bottom - END_HEIGHT).max(0.0)
+    }
+
+    /// Like [`Self::put`], but never past the end.
+    pub(super) fn jump(&mut self, position: Position, top: f32) {
+        self.put(position, top);
+        self.put(self.top, self.slack() - self.scrolled_off);
+    }
+
+    /// Room at the end that a live edit has left is not taken back, which would be a jolt.
+    pub(super) fn scroll(&mut self, down: f32) {
+        let slack = self.slack();
+        self.put(self.top, -self.scrolled_off - down);
+        self.put(self.top, (self.slack() - slack).max(0.0) - self.scrolled_off);
+    }
+
+    /// Scrolls only as far as is needed.
+    pub(super) fn bring_into_view(&mut self, position: Position) {
+        if self.is_in_full_view(position) {
+            return;
+        }
+        let is_above = position <= self.top
+            || self.placed(position).is_some_and(|row| row.top < clearance(position));
+        let at_bottom = self.viewport.height - self.height_of(position) - LINE_HEIGHT;
+        self.jump(position, if is_above { 0.0 } else { at_bottom }.max(clearance(position)));
+    }
+
+    /// For a jump to somewhere new, which needs lines above it as well as below.
+    pub(super) fn bring_to_middle(&mut self, position: Position) {
+        if !self.is_in_full_view(position) {
+            self.jump(position, self.viewport.height / 3.0);
+        }
+    }
+
+    pub(super) fn page(&self) -> f32 {
+        (self.viewport.height - FILE_HEIGHT - 3.0 * LINE_HEIGHT).max(LINE_HEIGHT)
+    }
+
+    /// Goes on a little, if that spares the first line from being cut by the heading.
+    pub(super) fn scroll_by_page(&mut self, down: f32) {
+        self.scroll(down);
+        let first = self.rows_in_full_view().into_iter().find(|row| row.position.row > 0);
+        if let Some(first) =
+            first.filter(|first| first.position.file == self.top.file && self.top.row > 0)
+        {
+            self.scroll((first.top - FILE_HEIGHT) % LINE_HEIGHT);
+        }
+    }
+
+    /// After scrolling, so that no key acts on something out of sight.
+    pub(super) fn keep_cursor_in_view(&mut self) {
+        let rows = self.rows_in_full_view();
+        self.cursor = match (rows.first(), rows.last()) {
+            (Some(first), Some(last)) => self.cursor.clamp(first.position, last.position),
+            _ => self.top,
+        };
+    }
+
+    /// Where the view begins and how much it holds, as shares of all rows.
+    pub fn extent(&self, rows_in_view: usize) -> (f32, f32) {
+        let rows = |files: &[FileSection]| files.iter().map(|it| it.row_estimate()).sum::<usize>();
+        let all = rows(&self.sections).max(1) as f32;
+        let above = rows(&self.sections[..self.top.file.min(self.sections.len())]) + self.top.row;
+        (above as f32 / all, rows_in_view as f32 / all)
+    }
+
+    pub(super) fn scroll_to(&mut self, share: f32) {
+        let all: usize = self.sections.iter().map(|section| section.row_estimate()).sum();
+        let mut row = ((all as f32 * share) as usize).min(all.saturating_sub(1));
+        for file in 0..self.sections.len() {
+            match row.checked_sub(self.sections[file].row_estimate()) {
+                Some(rest) => row = rest,
+                None => {
+                    let row = row.min(self.sections[file].layout().rows.len() - 1);
+                    return self.jump(Position { file, row }, 0.0);
+                }
+            }
+        }
+    }
+
+    /// No further than shows the end of the longest line in view.
+    pub(super) fn pan_by(&mut self, cells: f32) {
+        let mut most = 0;
+        for PlacedRow { position, .. } in self.rows_in_view() {
+            let section = &self.sections[position.file];
+            for line in self.row(position).and_then(Row::code).into_iter().flat_map(|it| it.lines())
+            {
+                let width = section.shown(line).cell_of(usize::MAX);
+                most = most.max(width.saturating_sub(section.grid(self.viewport).columns));
+            }
+        }
+        let most = if self.preferences.wraps { 0.0 } else { self.pan.max(most as f32) };
+        self.pan = (self.pan + cells).clamp(0.0, most);
+    }
+
+    /// Every change to the sections goes through here.
+    pub(super) fn rearrange(&mut self, change: impl FnOnce(&mut Self)) {
+        let held = self.row_to_hold();
+        self.rearrange_around(held, change);
+    }
+
+    pub(super) fn rearrange_around(
+        &mut self,
+        held: Option<PlacedRow>,
+        change: impl FnOnce(&mut Self),
+    ) {
+        let anchor = self.bookmark(held.map_or(self.top, |held| held.position));
+        let cursor = self.bookmark(self.cursor);
+        let selection = self.selection.take();
+        let ends = selection.map(|selection| selection.ends().map(|end| self.bookmark(end)));
+        change(self);
+        self.cursor = self.find(cursor.as_ref());
+        self.put(self.find(anchor.as_ref()), held.map_or(0.0, |held| held.top));
+        if let (Some(selection), Some(ends)) = (selection, ends) {
+            let ends = ends.map(|end| self.find(end.as_ref()));
+            let has_code = |end: &Position| self.row(*end).and_then(Row::code).is_some();
+            self.selection = ends.iter().any(has_code).then(|| selection.moved_to(ends)).flatten();
+        }
+        if self.viewport.has_rows && self.placed(self.cursor).is_none() {
+            self.keep_cursor_in_view();
+        }
+    }
+
+    /// The cursor's line if it is in view, or else the first line that is.
+    fn row_to_hold(&self) -> Option<PlacedRow> {
+        let rows = self.rows_in_view();
+        let is_read = |row: &&PlacedRow| {
+            let kind = self.row(row.position).map(|row| &row.kind);
+            matches!(kind, Some(RowKind::Code(_) | RowKind::Comment(_)))
+        };
+        let cursor = rows.iter().find(|row| row.position == self.cursor);
+        let first_line = rows.iter().filter(|row| row.position >= self.cursor).find(is_read);
+        first_line.or(cursor).or(rows.first()).copied()
+    }
+
+    fn bookmark(&self, position: Position) -> Option<Bookmark> {
+        let (row, section) = (self.row(position)?, &self.sections[position.file]);
+        let what = match row.kind {
+            RowKind::File | RowKind::Note(_) => Marked::Heading,
+            RowKind::Break { hunk: Some(hunk), .. } => {
+                Marked::Hunk(section.hunks()[hunk].new.start as u32)
+            }
+            RowKind::Code(code) => {
+                let line = code.new.or(code.old)?;
+                Marked::Line(line.side, line.index)
+            }
+            RowKind::Comment(index) => Marked::Comment(section.comments[index].id()),
+            RowKind::Break { .. } | RowKind::SeenRows(_) => Marked::Other,
+        };
+        let (path, version) = (section.path.clone(), section.version);
+        Some(Bookmark { path, file: position.file, version, at: row.at, what })
+    }
+
+    fn find(&self, bookmark: Option<&Bookmark>) -> Position {
+        let Some(bookmark) = bookmark else { return Position::default() };
+        let was_it = |section: &FileSection| {
+            section.file.as_ref().is_some_and(|file| file.old_path.as_ref() == Some(&bookmark.path))
+        };
+        let file = self.file_at(&bookmark.path).or_else(|| self.sections.iter().position(was_it));
+        match file {
+            Some(file) => Position { file, row: self.sections[file].row_for(bookmark) },
+            None => {
+                Position { file: bookmark.file.min(self.sections.len().saturating_sub(1)), row: 0 }
+            }
+        }
+    }
+
+    pub(super) fn file_at(&self, path: &str) -> Option<usize> {
+        self.sections.iter().position(|section| section.path == path)
+    }
+}
+
+/// The room that a row must leave above it for its file's heading.
+fn clearance(position: Position) -> f32 {
+    if position.row == 0 { 0.0 } else { FILE_HEIGHT }
+}
+
+/// A row, named by what it shows.
+struct Bookmark {
+    path: String,
+    /// For when the file is gone.
+    file: usize,
+    version: u32,
+    at: u32,
+    what: Marked,
+}
+
+enum Marked {
+    Heading,
+    Hunk(u32),
+    Line(Side, u32),
+    Comment(CommentId),
+    Other,
+}
+
+impl FileSection {
+    fn row_for(&self, bookmark: &Bookmark) -> usize {
+        let layout = self.layout();
+        let now = |side: Side, line| match bookmark.version == self.version {
+            true => line,
+            false => self.moves[side as usize].later(line),
+        };
+        let exact = match bookmark.what {
+            Marked::Heading => Some(0),
+            Marked::Hunk(start) => {
+                let hunk = layout.hunk_at(layout.row_of(now(Side::New, start)));
+                hunk.map(|hunk| layout.hunks[hunk].start)
+            }
+            Marked::Line(side, line) => self.row_showing(side, now(side, line)),
+            Marked::Comment(id) => self.row_of_comment(id),
+            Marked::Other => None,
+        };
+        exact.unwrap_or_else(|| layout.row_of(now(Side::New, bookmark.at)))
+    }
+
+    pub(super) fn row_showing(&self, side: Side, index: u32) -> Option<usize> {
+        let mut rows = self.layout().rows.iter();
+        rows.position(|row| row.has(|line| (line.side, line.index) == (side, index)))
+    }
+
+    pub(super) fn row_of_comment(&self, id: CommentId) -> Option<usize> {
+        let index = self.comments.iter().position(|comment| comment.id() == id)?;
+        self.layout().comments.get(index).copied()
+    }
 }

@@ -1,107 +1,145 @@
 //! One file of the diff, with what the user has folded and unfolded in it.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use repobs_core::{ChangedFile, FileDiff, FileText, Hunk, LineKind, Seen};
+use repobs_core::{
+    ChangedFile, Changes, FileChange, FileDiff, FileMode, FileText, Hunk, LineKind, Seen, counted,
+    one_line,
+};
 
-use super::colours::Colours;
 use super::comments::ShownComment;
+use super::glyphs::{ShownLine, spelled_out};
 use super::line_map::LineMap;
-use super::rows::{Layout, Side};
+use super::rows::{Code, Layout, Line, Side};
+use super::scroll::Viewport;
+use super::syntax::{Highlights, TokenKind};
+use super::word_diff::{MAX_BYTES, changed_words};
+use crate::window::shell::data::ViewData;
 
 /// Lines shown above a comment that hangs outside every hunk.
 const COMMENT_CONTEXT: u32 = 2;
+/// The cells for the seen mark before the numbers, and for the sign after them.
+pub const MARK_CELLS: usize = 1;
+pub const SIGN_CELLS: usize = 2;
+const MIN_COLUMNS: usize = 12;
 
-#[derive(Default)]
-pub struct Section {
-    /// Its [`Section::key_of`] if it has a file.
-    pub path: String,
-    /// None in a collision, and for a file that is only here for its comments.
-    pub file: Option<Arc<ChangedFile>>,
-    pub diff: Option<Arc<FileDiff>>,
-    /// Why it has no lines.
-    pub(super) reason: Option<String>,
-    pub comments: Vec<ShownComment>,
-    pub(super) prefers_split: bool,
-    pub(super) folds: Folds,
-    pub(super) pending: PendingMarks,
-    /// When its lines last changed under the user's eyes.
-    pub(super) changed_at: Option<Instant>,
-    /// Lines that were edited after it was first drawn, and have not been in view since.
-    pub(super) unnoticed: BTreeSet<u32>,
-    /// Counts the changes of its texts. `moves` is the last of them.
-    pub(super) version: u32,
-    pub(super) moves: [LineMap; 2],
-    pub(super) colours: [OnceLock<Arc<Colours>>; 2],
-    /// Stand in for the new colours until those are ready.
-    pub(super) earlier_colours: [Option<Arc<Colours>>; 2],
-    /// Kept, since the file finds it out line by line.
-    is_partly_seen: bool,
-    layout: OnceLock<Layout>,
-    tallies: OnceLock<Vec<Tally>>,
-    overview: OnceLock<Overview>,
-}
-
-/// What a frame needs to know of all the hunks together.
-#[derive(Clone, Copy)]
-pub(super) struct Overview {
-    pub has_unseen: bool,
-    pub has_markable: bool,
-    rows: usize,
-}
-
-/// The user's choices, by lines of the new text so that they can follow an edit.
-#[derive(Default)]
-pub(super) struct Folds {
-    pub is_folded: Option<bool>,
-    pub revealed: Vec<Range<u32>>,
-    /// A line of each hunk that stays open although it is seen.
-    opened: BTreeSet<u32>,
-}
-
-/// Marks that are shown at once, ahead of the answer that holds them.
-#[derive(Default)]
-pub(super) struct PendingMarks {
-    pub file: Option<bool>,
-    pub hunks: BTreeMap<usize, bool>,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Tally {
-    pub added: usize,
-    pub deleted: usize,
-    markable: usize,
-    unseen: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum HunkSeen {
-    /// None of its lines is in the task's whole change.
-    Unmarkable,
-    No,
-    /// With the number of unseen lines.
-    Partly(usize),
-    Yes,
-}
-
-impl HunkSeen {
-    pub fn needs_reading(self) -> bool {
-        matches!(self, Self::No | Self::Partly(_))
+impl FileSection {
+    /// Sentences between the heading and the hunks.
+    pub(super) fn notes(&self) -> Vec<String> {
+        let mut notes: Vec<_> = self.reason.iter().map(|reason| sentence(reason)).collect();
+        let Some(file) = &self.file else { return notes };
+        if file.is_committed_only {
+            notes.push(
+                "This is committed and would land, but the working file does not have it.".into(),
+            );
+        }
+        if file.change == FileChange::Conflicted {
+            notes.push("It has conflicts, and is shown as it is on disk.".into());
+        }
+        match file.mode_change() {
+            Some((old, new)) => {
+                notes.push(format!("It was {} and is now {}.", mode(old), mode(new)))
+            }
+            None if file.new_mode == Some(FileMode::Link) => {
+                notes.push("It is a symbolic link. Its line is where it points.".into());
+            }
+            None => {}
+        }
+        if self.awaits_lines() {
+            notes.push("The change is very large, so this file is read when you go to it.".into());
+        } else if let Some(diff) = self.diff.as_ref().filter(|diff| diff.hunks.is_empty()) {
+            notes.extend(match file.change {
+                _ if diff.old != diff.new => Some("Only whitespace changed.".into()),
+                FileChange::Added | FileChange::Deleted => Some("It is empty.".into()),
+                _ => notes.is_empty().then(|| "Its content is the same.".into()),
+            });
+        }
+        if file.unseen_elsewhere > 0 {
+            notes.push(format!(
+                "This view leaves out {}.",
+                counted(file.unseen_elsewhere, "unseen line")
+            ));
+        } else if file.seen == Seen::Changed && file.unseen_lines == 0 && !self.hunks().is_empty() {
+            notes.push("No line is new, but the change differs from the one that you saw.".into());
+        }
+        notes
     }
-}
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FileSeen {
-    No,
-    Partly,
-    Changed,
-    Yes,
-}
+    pub fn title(&self) -> String {
+        spelled_out(&self.path)
+    }
 
-impl Section {
+    /// What stands after the path, the most telling first.
+    pub fn remarks(&self, data: &ViewData) -> Vec<String> {
+        let mut remarks = Vec::new();
+        if let Some(file) = &self.file {
+            remarks.extend(match file.change {
+                FileChange::Added if file.new_mode == Some(FileMode::Executable) => {
+                    Some("new, executable".into())
+                }
+                FileChange::Added => Some("new".into()),
+                FileChange::Deleted => Some("deleted".into()),
+                FileChange::Conflicted => Some("conflicted".into()),
+                _ => file.old_path.as_ref().map(|path| format!("was {}", spelled_out(path))),
+            });
+            remarks.extend(self.is_generated().then(|| "generated".into()));
+            remarks.extend(file.is_binary().then(|| "binary".into()));
+            remarks.extend(
+                (self.seen() == Some(FileSeen::Changed)).then(|| "changed since seen".into()),
+            );
+        }
+        let open = self.open_comments();
+        remarks.extend((open > 0).then(|| counted(open, "comment")));
+        let sessions = self.file.iter().flat_map(|file| &file.sessions);
+        let mut editors = sessions.filter_map(|id| data.snapshot.session(id));
+        if let Some(first) = editors.next() {
+            let others = Some(editors.count()).filter(|others| *others > 0);
+            let others = others.map(|others| format!(" and {}", counted(others, "other")));
+            remarks.push(format!(
+                "edited by “{}”{}",
+                one_line(first.name()),
+                others.unwrap_or_default()
+            ));
+        }
+        remarks
+    }
+
+    /// The lines of the new text that a hunk spans.
+    pub fn hunk_place(&self, hunk: usize) -> String {
+        let Hunk { old, new, .. } = &self.hunks()[hunk];
+        let lines = if new.is_empty() { old } else { new };
+        span(lines.start as u32..=lines.end.saturating_sub(1) as u32)
+    }
+
+    /// For a screen reader.
+    pub fn hunk_description(&self, hunk: usize) -> String {
+        let state = match self.hunk_seen(hunk) {
+            HunkSeen::Unmarkable => None,
+            HunkSeen::No => Some("unseen".into()),
+            HunkSeen::Partly(unseen) => Some(counted(unseen, "unseen line")),
+            HunkSeen::Yes => Some("seen".into()),
+        };
+        let name = format!("Hunk {} of {}", hunk + 1, self.hunks().len());
+        let folded = self.is_hunk_folded(hunk).then(|| "folded".into());
+        crate::words::joined([Some(name), state, folded, self.hunk_title(hunk)], ", ")
+    }
+
+    pub fn open_comments(&self) -> usize {
+        self.comments.iter().filter(|comment| comment.is_open()).count()
+    }
+
+    /// For a screen reader.
+    pub fn description(&self) -> String {
+        let size =
+            self.file.as_ref().map(|file| format!("+{} −{}", file.insertions, file.deletions));
+        let seen = self.seen().map(|seen| seen.word().to_owned());
+        crate::words::joined([Some(self.title()), seen, size], ", ")
+    }
+
     pub(super) fn new(path: &str) -> Self {
         Self { path: path.into(), ..Self::default() }
     }
@@ -195,7 +233,7 @@ impl Section {
     pub(super) fn take_lines(&mut self, diff: Option<Arc<FileDiff>>, now: Instant) -> bool {
         let was_laid_out = self.layout.get().is_some();
         self.forget_layout();
-        self.tallies.take();
+        self.hunk_counts.take();
         let earlier = std::mem::replace(&mut self.diff, diff);
         let (Some(earlier), Some(later)) = (&earlier, self.diff.clone()) else {
             (self.colours, self.earlier_colours) = Default::default();
@@ -212,8 +250,8 @@ impl Section {
             .map(|(earlier, later)| LineMap::between(earlier, later));
         self.changed_at = was_laid_out.then_some(now);
         let (folds, moves) = (&mut self.folds, &self.moves[Side::New as usize]);
-        let earlier = self.unnoticed.iter().map(|line| moves.later(*line));
-        self.unnoticed = earlier.chain(moves.edited().filter(|_| was_laid_out)).collect();
+        let earlier = self.edited_out_of_view.iter().map(|line| moves.later(*line));
+        self.edited_out_of_view = earlier.chain(moves.edited().filter(|_| was_laid_out)).collect();
         folds.opened = folds.opened.iter().map(|line| moves.later(*line)).collect();
         for range in &mut folds.revealed {
             *range = moves.later(range.start)..moves.later(range.end);
@@ -221,22 +259,22 @@ impl Section {
         false
     }
 
-    pub fn tally(&self, hunk: usize) -> Tally {
-        let tally = |hunk: &Hunk| {
-            let mut tally = Tally::default();
+    pub fn counts(&self, hunk: usize) -> HunkCounts {
+        let counts = |hunk: &Hunk| {
+            let mut counts = HunkCounts::default();
             for line in &hunk.lines {
-                tally.added += usize::from(line.kind == LineKind::Added);
-                tally.deleted += usize::from(line.kind == LineKind::Deleted);
-                tally.markable += usize::from(line.seen.is_some());
-                tally.unseen += usize::from(line.seen == Some(false));
+                counts.added += usize::from(line.kind == LineKind::Added);
+                counts.deleted += usize::from(line.kind == LineKind::Deleted);
+                counts.markable += usize::from(line.seen.is_some());
+                counts.unseen += usize::from(line.seen == Some(false));
             }
-            tally
+            counts
         };
-        self.tallies.get_or_init(|| self.hunks().iter().map(tally).collect())[hunk]
+        self.hunk_counts.get_or_init(|| self.hunks().iter().map(counts).collect())[hunk]
     }
 
     pub fn hunk_seen(&self, hunk: usize) -> HunkSeen {
-        let Tally { markable, unseen, .. } = self.tally(hunk);
+        let HunkCounts { markable, unseen, .. } = self.counts(hunk);
         match self.pending.hunks.get(&hunk) {
             _ if markable == 0 => HunkSeen::Unmarkable,
             Some(true) => HunkSeen::Yes,
@@ -316,4 +354,249 @@ impl Section {
         revealed.sort_by_key(|range| range.start);
         revealed
     }
+
+    pub fn grid(&self, viewport: Viewport) -> Grid {
+        let counts = [Side::Old, Side::New].map(|side| self.text(side).map(|it| it.line_count()));
+        let most = counts.into_iter().flatten().max().unwrap_or(0);
+        let number = most.max(100).ilog10() as usize + 2;
+        let (numbers, cells) =
+            if self.is_split() { (1, viewport.cells / 2) } else { (2, viewport.cells) };
+        let gutter = MARK_CELLS + numbers * number + SIGN_CELLS;
+        Grid { number, gutter, columns: cells.saturating_sub(gutter + 1).max(MIN_COLUMNS) }
+    }
+
+    /// A unified row shows one line, whichever side is asked for.
+    pub fn line_on(&self, code: Code, side: Side) -> Option<Line> {
+        match (self.is_split(), side) {
+            (false, _) => code.new.or(code.old),
+            (true, Side::Old) => code.old,
+            (true, Side::New) => code.new,
+        }
+    }
+
+    pub(super) fn line_text(&self, side: Side, index: u32) -> Cow<'_, str> {
+        self.text(side).map_or("".into(), |text| text.line(index as usize))
+    }
+
+    pub fn shown(&self, line: Line) -> ShownLine<'_> {
+        let raw = self.text(line.side).map_or(&[][..], |text| text.raw_line(line.index as usize));
+        // Only a line of context can be this long.
+        if raw.len() > Changes::LINE_BYTES + "\r\n".len() {
+            let text = String::from_utf8_lossy(&raw[..Changes::LINE_BYTES]);
+            return ShownLine { text, ending: Some("cut") };
+        }
+        let ending = line.run.and_then(|_| self.odd_ending(raw));
+        ShownLine { text: self.line_text(line.side, line.index), ending }
+    }
+
+    /// An ending is named where it is missing, or is not how both versions of the file begin.
+    fn odd_ending(&self, line: &[u8]) -> Option<&'static str> {
+        let ending = |line: &[u8]| match line {
+            [.., b'\r', b'\n'] => Some("CRLF"),
+            [.., b'\n'] => Some("LF"),
+            _ => None,
+        };
+        let Some(own) = ending(line) else { return Some("no EOL") };
+        let usual = [Side::Old, Side::New].map(|side| ending(self.text(side)?.raw_line(0)));
+        usual.into_iter().flatten().any(|usual| usual != own).then_some(own)
+    }
+
+    /// The inks that are known, and whether better ones are on their way.
+    pub fn tokens(&self, line: Line) -> (&[(usize, TokenKind)], bool) {
+        let (side, index) = (line.side as usize, line.index as usize);
+        let Some(text) = self.text(line.side) else { return (&[], false) };
+        let colours =
+            self.colours[side].get_or_init(|| Highlights::new(self.file_path(), text.clone()));
+        let is_to_come = colours.want(index);
+        let earlier = || {
+            let index = self.moves[side].earlier(line.index)?;
+            self.earlier_colours[side].as_ref()?.known(index as usize)
+        };
+        (colours.known(index).or_else(earlier).unwrap_or(&[]), is_to_come)
+    }
+
+    pub fn changed_words(&self, line: Line) -> Vec<Range<usize>> {
+        let (Some(run), Some(diff)) = (line.run, &self.diff) else { return Vec::new() };
+        let (run, side) = (&self.layout().runs[run as usize], line.side as usize);
+        let within = line.index - run.lines[side].start;
+        let compare = |[old, new]: [Range<u32>; 2]| {
+            Some(changed_words(&short_text(&diff.old, old)?, &short_text(&diff.new, new)?))
+        };
+        let together = run.words.get_or_init(|| compare(run.lines.clone()).unwrap_or_default());
+        if let Some(marks) = together[side].get(within as usize) {
+            return marks.clone();
+        }
+        // A run too long to compare as a whole is compared line by line.
+        let pair = run.lines.clone().map(|it| it.start + within..it.end.min(it.start + within + 1));
+        compare(pair).map_or_else(Vec::new, |marks| marks[side].concat())
+    }
+
+    /// The line that opens the function or type which a hunk is in, judged by indentation.
+    pub fn hunk_title(&self, hunk: usize) -> Option<String> {
+        const REACH: usize = 300;
+        const NO_TITLES: &str = "if else elif for foreach while loop do match switch case try catch \
+                                 except finally with using return let where";
+        let (text, hunk) = (self.text(Side::New)?, &self.hunks()[hunk]);
+        let indent_of = |line: &[u8]| line.len() - line.trim_ascii_start().len();
+        let changed = hunk.lines.iter().skip_while(|line| line.old.and(line.new).is_some());
+        let mut changed = changed.filter_map(|line| Some(text.raw_line(line.new? as usize)));
+        let mut indent = indent_of(changed.find(|line| !line.trim_ascii().is_empty())?);
+        for index in (0..hunk.new.start + 3).rev().take(REACH) {
+            let line = text.raw_line(index);
+            let mut words = line.trim_ascii().split(|byte| !byte.is_ascii_alphabetic());
+            let word = words.next().unwrap_or_default();
+            if word.is_empty() || indent_of(line) >= indent {
+                continue;
+            }
+            indent = indent_of(line);
+            if !NO_TITLES.split(' ').any(|keyword| keyword.as_bytes() == word) {
+                let title = String::from_utf8_lossy(&line[indent..line.len().min(indent + 160)]);
+                let title = spelled_out(title.trim_end().trim_end_matches([' ', '{']));
+                return (index < hunk.new.start).then_some(title);
+            }
+        }
+        None
+    }
+
+    /// The columns of code that each row has.
+    pub fn sides(&self) -> &'static [Side] {
+        if self.is_split() { &[Side::Old, Side::New] } else { &[Side::New] }
+    }
+}
+
+impl FileSeen {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::No => "unseen",
+            Self::Partly => "partly seen",
+            Self::Changed => "changed since seen",
+            Self::Yes => "seen",
+        }
+    }
+}
+
+pub fn span(lines: RangeInclusive<u32>) -> String {
+    match (lines.start() + 1, lines.end() + 1) {
+        (first, last) if first < last => format!("Lines {first}–{last}"),
+        (line, _) => format!("Line {line}"),
+    }
+}
+
+fn mode(mode: FileMode) -> &'static str {
+    match mode {
+        FileMode::Executable => "executable",
+        FileMode::Link => "a symbolic link",
+        FileMode::Submodule => "a submodule",
+        _ => "a plain file",
+    }
+}
+
+fn sentence(text: &str) -> String {
+    let text = one_line(text);
+    let mut letters = text.trim_end_matches('.').chars();
+    let capital = letters.next().into_iter().flat_map(char::to_uppercase);
+    capital.chain(letters).chain(['.']).collect()
+}
+
+#[derive(Default)]
+pub struct FileSection {
+    /// Its [`Section::key_of`] if it has a file.
+    pub path: String,
+    /// None in a collision, and for a file that is only here for its comments.
+    pub file: Option<Arc<ChangedFile>>,
+    pub diff: Option<Arc<FileDiff>>,
+    /// Why it has no lines.
+    pub(super) reason: Option<String>,
+    pub comments: Vec<ShownComment>,
+    pub(super) prefers_split: bool,
+    pub(super) folds: Folds,
+    pub(super) pending: PendingMarks,
+    /// When its lines last changed under the user's eyes.
+    pub(super) changed_at: Option<Instant>,
+    /// Lines that were edited after it was first drawn, and have not been in view since.
+    pub(super) edited_out_of_view: BTreeSet<u32>,
+    /// Counts the changes of its texts. `moves` is the last of them.
+    pub(super) version: u32,
+    pub(super) moves: [LineMap; 2],
+    pub(super) colours: [OnceLock<Arc<Highlights>>; 2],
+    /// Stand in for the new colours until those are ready.
+    pub(super) earlier_colours: [Option<Arc<Highlights>>; 2],
+    /// Kept, since the file finds it out line by line.
+    is_partly_seen: bool,
+    layout: OnceLock<Layout>,
+    hunk_counts: OnceLock<Vec<HunkCounts>>,
+    overview: OnceLock<Overview>,
+}
+
+/// What a frame needs to know of all the hunks together.
+#[derive(Clone, Copy)]
+pub(super) struct Overview {
+    pub has_unseen: bool,
+    pub has_markable: bool,
+    rows: usize,
+}
+
+/// The user's choices, by lines of the new text so that they can follow an edit.
+#[derive(Default)]
+pub(super) struct Folds {
+    pub is_folded: Option<bool>,
+    pub revealed: Vec<Range<u32>>,
+    /// A line of each hunk that stays open although it is seen.
+    opened: BTreeSet<u32>,
+}
+
+/// Marks that are shown at once, ahead of the answer that holds them.
+#[derive(Default)]
+pub(super) struct PendingMarks {
+    pub file: Option<bool>,
+    pub hunks: BTreeMap<usize, bool>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct HunkCounts {
+    pub added: usize,
+    pub deleted: usize,
+    markable: usize,
+    unseen: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HunkSeen {
+    /// None of its lines is in the task's whole change.
+    Unmarkable,
+    No,
+    /// With the number of unseen lines.
+    Partly(usize),
+    Yes,
+}
+
+impl HunkSeen {
+    pub fn needs_reading(self) -> bool {
+        matches!(self, Self::No | Self::Partly(_))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileSeen {
+    No,
+    Partly,
+    Changed,
+    Yes,
+}
+
+/// How a file's rows, or each half of them, divide their width. All in cells.
+#[derive(Clone, Copy)]
+pub struct Grid {
+    pub number: usize,
+    pub gutter: usize,
+    pub columns: usize,
+}
+
+fn short_text(text: &FileText, lines: Range<u32>) -> Option<Vec<Cow<'_, str>>> {
+    let mut bytes = 0;
+    let within_limit = |index: u32| {
+        bytes += text.raw_line(index as usize).len();
+        (bytes <= MAX_BYTES).then(|| text.line(index as usize))
+    };
+    lines.map(within_limit).collect::<Option<Vec<_>>>().filter(|lines| !lines.is_empty())
 }

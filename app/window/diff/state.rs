@@ -3,37 +3,39 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use repobs_core::{Changes, CommentId, Subscription, TaskId};
+use repobs_core::{
+    Changes, ChangesRequest, Collision, CommentId, Error, Query, Seen, Subscription, TaskId,
+    counted, one_line,
+};
 
-use super::action::{Narrowing, ReviewAction, ReviewPreferences, Switch};
-use super::comments::ShownComment;
-use super::composer::Composer;
+use super::action::{DiffAction, DiffPreferences, DiffScope, Switch};
+use super::comments::{CommentEditor, ShownComment};
 use super::cursor::Selection;
 use super::rows::{RowKind, Side};
 use super::scroll::{Position, Viewport};
 use super::search::Search;
-use super::section::Section;
-use super::source::Source;
-use crate::window::shell::action::Action;
-use crate::window::shell::data::World;
-use crate::window::shell::effect::Place;
-use crate::window::shell::services::Link;
+use super::section::{FileSection, FileSeen, PendingMarks};
+use crate::window::shell::action::{Action, FocusTarget};
+use crate::window::shell::data::ViewData;
+use crate::window::shell::services::Services;
 use crate::window::shell::view_state::Preference;
 
-pub struct ReviewPane {
+const MAX_LARGE_FILES: usize = 4;
+
+pub struct DiffPane {
     pub task: TaskId,
-    pub narrowing: Narrowing,
-    pub preferences: ReviewPreferences,
-    pub sections: Vec<Section>,
+    pub scope: DiffScope,
+    pub preferences: DiffPreferences,
+    pub sections: Vec<FileSection>,
     /// The latest answer, which stays in view while another is awaited or has failed.
     pub changes: Option<Arc<Changes>>,
     pub is_reading: bool,
     pub failure: Option<String>,
-    pub(super) source: Source,
+    pub(super) source: DiffQuery,
     /// Files for whose lines the answer had no room, each asked for alone. The latest is last.
     pub(super) large_files: Vec<(String, Subscription<Arc<Changes>>)>,
     /// With the next answer the cursor goes to that file, or else to the first unseen hunk.
-    pub(super) arrival: Option<Option<String>>,
+    pub(super) pending_jump: Option<Option<String>>,
 
     pub viewport: Viewport,
     pub(super) top: Position,
@@ -47,28 +49,28 @@ pub struct ReviewPane {
     pub(super) selection: Option<Selection>,
     pub search: Option<Search>,
 
-    pub composer: Option<Composer>,
+    pub editor: Option<CommentEditor>,
     /// Comments as they were typed, until an answer holds them.
     pub(super) written: Vec<ShownComment>,
     /// Feedback was asked for before the last comment was in an answer.
-    pub(super) owes_feedback: bool,
+    pub(super) is_feedback_pending: bool,
     pub(super) comment_heights: HashMap<CommentId, f32>,
 }
 
-impl ReviewPane {
-    pub fn new(task: TaskId, world: &World, link: &mut Link) -> Self {
-        let (narrowing, preferences) = (Narrowing::All, world.state.review);
+impl DiffPane {
+    pub fn new(task: TaskId, data: &ViewData, services: &mut Services) -> Self {
+        let (scope, preferences) = (DiffScope::All, data.state.review);
         Self {
-            source: Source::ask(&task, &narrowing, preferences, link),
+            source: DiffQuery::ask(&task, &scope, preferences, services),
             task,
-            narrowing,
+            scope,
             preferences,
             sections: Vec::new(),
             changes: None,
             is_reading: true,
             failure: None,
             large_files: Vec::new(),
-            arrival: Some(None),
+            pending_jump: Some(None),
             viewport: Viewport::default(),
             top: Position::default(),
             scrolled_off: 0.0,
@@ -77,22 +79,22 @@ impl ReviewPane {
             side: Side::New,
             selection: None,
             search: None,
-            composer: None,
+            editor: None,
             written: Vec::new(),
-            owes_feedback: false,
+            is_feedback_pending: false,
             comment_heights: HashMap::new(),
         }
     }
 
-    pub fn apply(&mut self, action: ReviewAction, world: &World, link: &mut Link) {
-        use ReviewAction::*;
+    pub fn apply(&mut self, action: DiffAction, data: &ViewData, services: &mut Services) {
+        use DiffAction::*;
         match action {
-            Narrow(narrowing) => self.narrow(narrowing, link),
-            Toggle(switch) => self.toggle(switch, link),
+            SetScope(scope) => self.set_scope(scope, services),
+            Toggle(switch) => self.toggle(switch, services),
 
             Resize(viewport) => {
                 self.resize(viewport);
-                self.arrive(link);
+                self.jump_if_ready(services);
             }
             Measure(id, height) => self.measure(id, height),
             Scroll(down) => {
@@ -106,7 +108,7 @@ impl ReviewPane {
             Pan(cells) => self.pan_by(cells),
 
             Point(position) => self.point(position),
-            Step(step) => {
+            Movement(step) => {
                 self.selection = None;
                 self.step(step);
             }
@@ -117,16 +119,16 @@ impl ReviewPane {
             PreviousFile => {
                 self.go_to_file(self.cursor.file.saturating_sub(usize::from(self.cursor.row == 0)));
             }
-            NextUnseen => self.next_unseen(link),
-            NextComment => self.next_comment(link),
-            GoToFile(path) if self.is_reading || self.arrival.is_some() => {
-                self.arrival = Some(Some(path))
+            NextUnseen => self.next_unseen(services),
+            NextComment => self.next_comment(services),
+            GoToFile(path) if self.is_reading || self.pending_jump.is_some() => {
+                self.pending_jump = Some(Some(path))
             }
-            GoToFile(path) => self.go_to_path(&path, link),
+            GoToFile(path) => self.go_to_path(&path, services),
 
-            ReadOn => self.read_on(link),
-            ToggleHunkSeen => self.toggle_hunk_seen(link),
-            ToggleFileSeen => self.toggle_file_seen(link),
+            ReadOn => self.read_on(services),
+            ToggleHunkSeen => self.toggle_hunk_seen(services),
+            ToggleFileSeen => self.toggle_file_seen(services),
             MarkUndone(fingerprint, hunk) => {
                 let mut files = self.sections.iter().map(|section| section.file.as_ref());
                 if let Some(file) =
@@ -136,63 +138,63 @@ impl ReviewPane {
                 }
             }
 
-            Open | Comment if self.comment().is_some() => self.edit_comment(world, link),
+            Open | Comment if self.comment().is_some() => self.edit_comment(data, services),
             Open => self.open(),
             Reveal(end) => self.reveal(end),
             MoreContext => self.more_context(),
             WholeFile => self.whole_file(),
 
-            Comment => self.start_comment(self.chosen_lines(), world, link),
-            CommentOnFile => self.start_comment(None, world, link),
-            TypeComment(text) => self.type_comment(text, link),
+            Comment => self.start_comment(self.chosen_lines(), data, services),
+            CommentOnFile => self.start_comment(None, data, services),
+            TypeComment(text) => self.type_comment(text, services),
             TypeAhead(text) => {
-                if let Some(composer) = &self.composer {
-                    self.type_comment(composer.comment.stored.text.clone() + &text, link);
+                if let Some(editor) = &self.editor {
+                    self.type_comment(editor.comment.stored.text.clone() + &text, services);
                 }
             }
             FinishComment => {
-                self.leave(link);
-                link.then(Action::Focus(Place::Centre));
+                self.leave(services);
+                services.then(Action::Focus(FocusTarget::Centre));
             }
-            ToggleResolved => self.toggle_resolved(link),
-            DeleteComment => self.delete_comment(world, link),
-            CopyFeedback => self.copy_feedback(world, link),
+            ToggleResolved => self.toggle_resolved(services),
+            DeleteComment => self.delete_comment(data, services),
+            CopyFeedback => self.copy_feedback(data, services),
 
-            Find => self.open_find(link),
+            Find => self.open_find(services),
             TypeQuery(query) => self.search_for(query),
-            NextMatch | PreviousMatch if self.search.is_none() => self.open_find(link),
+            NextMatch | PreviousMatch if self.search.is_none() => self.open_find(services),
             NextMatch => self.go_to_match(true),
             PreviousMatch => self.go_to_match(false),
             CloseFind => {
                 self.search = None;
-                link.then(Action::Focus(Place::Centre));
+                services.then(Action::Focus(FocusTarget::Centre));
             }
 
-            Select(position, side, byte, grain) => self.select(position, side, byte, grain),
+            Select(position, side, byte, unit) => self.select(position, side, byte, unit),
             ExtendTo(position, byte) => self.extend_to(position, byte),
             ExtendBy(step) => self.extend_by(step),
             SelectFile => self.select_file(),
             Deselect => self.selection = None,
-            Copy => self.copy(link),
-            CopyPath => self.copy_path(link),
-            OpenInEditor => self.open_in_editor(world, link),
+            Copy => self.copy(services),
+            CopyPath => self.copy_path(services),
+            OpenInEditor => self.open_in_editor(data, services),
         }
     }
 
     pub fn is_collision(&self) -> bool {
-        matches!(self.narrowing, Narrowing::Collision(_))
+        matches!(self.scope, DiffScope::Collision(_))
     }
 
-    fn narrow(&mut self, narrowing: Narrowing, link: &mut Link) {
-        self.leave(link);
-        self.narrowing = narrowing;
+    fn set_scope(&mut self, scope: DiffScope, services: &mut Services) {
+        self.leave(services);
+        self.scope = scope;
         self.rearrange(|pane| pane.sections.clear());
         self.search_again();
-        (self.arrival, self.viewport.has_rows) = (Some(None), false);
-        self.ask_again(link);
+        (self.pending_jump, self.viewport.has_rows) = (Some(None), false);
+        self.ask_again(services);
     }
 
-    fn toggle(&mut self, switch: Switch, link: &mut Link) {
+    fn toggle(&mut self, switch: Switch, services: &mut Services) {
         self.rearrange(|pane| {
             *pane.preferences.value(switch) ^= true;
             if switch == Switch::Split {
@@ -206,10 +208,10 @@ impl ReviewPane {
         // Here the user expects the lines to make way.
         self.viewport.has_rows &= switch != Switch::FileList;
         if switch == Switch::Whitespace {
-            self.arrival = (!self.has_unseen_in_view()).then_some(None);
-            self.ask_again(link);
+            self.pending_jump = (!self.has_unseen_in_view()).then_some(None);
+            self.ask_again(services);
         }
-        link.then(Action::Prefer(Preference::Review(self.preferences)));
+        services.then(Action::Prefer(Preference::Diff(self.preferences)));
     }
 
     fn resize(&mut self, viewport: Viewport) {
@@ -225,49 +227,51 @@ impl ReviewPane {
         self.keep_cursor_in_view();
     }
 
-    pub(super) fn go_to_path(&mut self, path: &str, link: &mut Link) {
+    pub(super) fn go_to_path(&mut self, path: &str, services: &mut Services) {
         match self.sections.iter().position(|it| it.path == path || it.file_path() == path) {
             Some(file) => self.go_to_file(file),
-            None => link.say(format!("{path} has no change in this view")),
+            None => services.show_message(format!("{path} has no change in this view")),
         }
     }
 
-    fn open_find(&mut self, link: &mut Link) {
+    fn open_find(&mut self, services: &mut Services) {
         let selected =
             self.chosen_text().filter(|text| self.has_selection() && !text.contains('\n'));
         match selected {
             Some(text) => self.search_for(text),
             None => _ = self.search.get_or_insert_default(),
         }
-        link.then(Action::Focus(Place::Find));
+        services.then(Action::Focus(FocusTarget::Find));
     }
 
-    fn copy(&self, link: &mut Link) {
+    fn copy(&self, services: &mut Services) {
         match self.chosen_text().or_else(|| Some(self.comment()?.stored.text.clone())) {
-            Some(text) => link.copy(text),
-            None => self.copy_path(link),
+            Some(text) => services.copy(text),
+            None => self.copy_path(services),
         }
     }
 
-    fn copy_path(&self, link: &mut Link) {
+    fn copy_path(&self, services: &mut Services) {
         let Some(section) = self.section() else { return };
-        link.copy(match self.chosen_lines().map(|lines| (lines.start() + 1, lines.end() + 1)) {
-            Some((first, last)) if first < last => {
-                format!("{}:{first}-{last}", section.file_path())
-            }
-            Some((line, _)) => format!("{}:{line}", section.file_path()),
-            None => section.file_path().to_owned(),
-        });
+        services.copy(
+            match self.chosen_lines().map(|lines| (lines.start() + 1, lines.end() + 1)) {
+                Some((first, last)) if first < last => {
+                    format!("{}:{first}-{last}", section.file_path())
+                }
+                Some((line, _)) => format!("{}:{line}", section.file_path()),
+                None => section.file_path().to_owned(),
+            },
+        );
     }
 
-    fn open_in_editor(&self, world: &World, link: &mut Link) {
+    fn open_in_editor(&self, data: &ViewData, services: &mut Services) {
         let (Some(section), Some(row)) = (self.section(), self.row(self.cursor)) else { return };
-        let Some((_, worktree)) = self.task.worktree().and_then(|id| world.snapshot.worktree(id))
+        let Some((_, worktree)) = self.task.worktree().and_then(|id| data.snapshot.worktree(id))
         else {
-            return link.say("No worktree has this branch checked out");
+            return services.show_message("No worktree has this branch checked out");
         };
         if section.file.as_ref().is_some_and(|file| file.new_mode.is_none()) {
-            return link.say(format!("{} was deleted", section.path));
+            return services.show_message(format!("{} was deleted", section.path));
         }
         let line = match row.kind {
             RowKind::Break { hidden, .. } => row.at + hidden,
@@ -275,6 +279,251 @@ impl ReviewPane {
             _ => row.at,
         };
         let file = Some((section.file_path().into(), line + 1));
-        link.then(Action::OpenInEditor(worktree.checkout.path.clone(), file));
+        services.then(Action::OpenInEditor(worktree.checkout.path.clone(), file));
     }
+
+    pub(super) fn ask_again(&mut self, services: &mut Services) {
+        self.source = DiffQuery::ask(&self.task, &self.scope, self.preferences, services);
+        self.large_files.clear();
+        (self.is_reading, self.failure) = (true, None);
+    }
+
+    /// Out of sight it keeps its place, but has nothing read.
+    pub fn set_shown(&mut self, is_shown: bool, services: &mut Services) {
+        match (is_shown, &self.source) {
+            (true, DiffQuery::Paused) => self.ask_again(services),
+            (true, _) | (false, DiffQuery::Paused) => {}
+            (false, _) => {
+                self.leave(services);
+                self.source = DiffQuery::Paused;
+                self.large_files.clear();
+            }
+        }
+    }
+
+    /// Call every tick.
+    pub fn receive(&mut self, data: &ViewData, services: &mut Services) {
+        if matches!(self.source, DiffQuery::Paused) {
+            return;
+        }
+        self.notice_lines_in_view();
+        match &self.source {
+            DiffQuery::Changes(subscription) => {
+                self.take(subscription.take(), services, Self::take_changes)
+            }
+            DiffQuery::Collision(subscription) => {
+                self.take(subscription.take(), services, Self::take_collisions)
+            }
+            DiffQuery::Paused => {}
+        }
+        self.read_large_files(services);
+        self.drop_what_is_answered(services);
+        self.save_comment_if_due(services);
+        if self.is_feedback_pending && self.editor.is_none() {
+            self.copy_feedback(data, services);
+        }
+    }
+
+    fn take<A>(
+        &mut self,
+        answer: Option<Result<A, Error>>,
+        services: &mut Services,
+        adopt: fn(&mut Self, A, &Services),
+    ) {
+        let Some(answer) = answer else { return };
+        (self.is_reading, self.failure) = (false, None);
+        match answer {
+            Ok(answer) => self.rearrange(|pane| adopt(pane, answer, services)),
+            Err(error) => return self.failure = Some(error.to_string()),
+        }
+        self.search_again();
+        self.jump_if_ready(services);
+    }
+
+    /// Where to begin depends on the size of the view, which is known once the rows are drawn.
+    pub(super) fn jump_if_ready(&mut self, services: &mut Services) {
+        match self.pending_jump.take_if(|_| self.viewport.has_rows && !self.is_reading) {
+            Some(Some(path)) => self.go_to_path(&path, services),
+            Some(None) => self.go_to_first_unseen(),
+            None => {}
+        }
+    }
+
+    /// Marks and comments are shown ahead of the store only until an answer has caught up with it.
+    fn drop_what_is_answered(&mut self, services: &Services) {
+        let is_pending = |section: &FileSection| section.pending.file.is_some();
+        let is_current =
+            self.changes.as_ref().is_some_and(|it| services.drafts.are_all_in(it.revision));
+        if is_current && (!self.written.is_empty() || self.sections.iter().any(is_pending)) {
+            self.rearrange(|pane| {
+                for section in pane.sections.iter_mut().filter(|section| is_pending(section)) {
+                    section.pending = PendingMarks::default();
+                    section.forget_layout();
+                }
+                pane.written.clear();
+                pane.attach_comments();
+            });
+        }
+    }
+
+    fn former_sections(&mut self) -> HashMap<String, FileSection> {
+        self.sections.drain(..).map(|section| (section.path.clone(), section)).collect()
+    }
+
+    pub(super) fn new_section(&self, path: &str) -> FileSection {
+        let mut section = FileSection::new(path);
+        section.prefers_split = self.preferences.is_split;
+        section
+    }
+
+    fn take_changes(&mut self, changes: Arc<Changes>, services: &Services) {
+        let mut former = self.former_sections();
+        former.retain(|_, section| section.file.is_some());
+        let parts =
+            changes.files.iter().flat_map(|file| [Some(file), file.committed_only.as_ref()]);
+        for file in parts.flatten() {
+            let key = FileSection::key_of(file);
+            let old_path = file.old_path.as_ref().filter(|_| !file.is_committed_only);
+            let own = former.remove(&key).or_else(|| former.remove(old_path?));
+            // A file that has just been marked stays, folded, so that nothing jumps.
+            let hides_seen = self.scope == DiffScope::Unseen || file.is_committed_only;
+            if own.is_none() && hides_seen && file.seen == Seen::Seen {
+                continue;
+            }
+            let mut section = own.unwrap_or_else(|| self.new_section(&key));
+            if !self.large_files.iter().any(|(path, _)| *path == key) {
+                section.take_file(file, services.clock);
+            }
+            self.sections.push(section);
+        }
+        self.changes = Some(changes);
+        self.attach_comments();
+    }
+
+    fn take_collisions(&mut self, collisions: Vec<Collision>, services: &Services) {
+        let mut former = self.former_sections();
+        for Collision { path, reason, diff, .. } in collisions {
+            let mut section = former.remove(&path).unwrap_or_else(|| self.new_section(&path));
+            section.reason = reason;
+            section.take_lines(diff, services.clock);
+            self.sections.push(section);
+        }
+    }
+
+    /// Only those near the cursor, since each may hold many megabytes.
+    fn read_large_files(&mut self, services: &mut Services) {
+        for section in self.sections.iter().skip(self.cursor.file).take(2) {
+            let is_asked = self.large_files.iter().any(|(path, _)| *path == section.path);
+            if let Some(file) =
+                section.file.as_ref().filter(|_| section.awaits_lines() && !is_asked)
+            {
+                let request = request(&self.task, &self.scope, self.preferences).only(file);
+                self.large_files
+                    .push((section.path.clone(), services.ask(Query::changes(request))));
+            }
+        }
+        let mut answers: Vec<_> = (self.large_files.iter())
+            .filter_map(|(path, subscription)| Some((path.clone(), subscription.take()?)))
+            .collect();
+        // The main answer's own entry takes the lines away again.
+        if let Some(changes) =
+            self.changes.clone().filter(|_| self.large_files.len() > MAX_LARGE_FILES)
+        {
+            answers.push((self.large_files.remove(0).0, Ok(changes)));
+        }
+        for (path, answer) in answers {
+            let Some(index) = self.file_at(&path) else { continue };
+            self.change_file(index, |section| match answer.as_ref().map(|it| it.file(&path)) {
+                Ok(Some(file)) => section.take_file(file, services.clock),
+                Ok(None) => {}
+                Err(error) => section.reason = Some(error.to_string()),
+            });
+        }
+    }
+
+    /// What is shown, and for the whole task what it is compared with.
+    pub fn scope_label(&self, data: &ViewData) -> String {
+        let label = self.scope.label(data);
+        let Some(changes) = self.changes.as_ref().filter(|_| self.scope == DiffScope::All) else {
+            return label;
+        };
+        match (&changes.start_ref, &changes.start) {
+            (Some(branch), _) => format!("{label} since {}", one_line(branch.short())),
+            (None, Some(commit)) => format!("{label} since {}", commit.short()),
+            (None, None) => label,
+        }
+    }
+
+    /// How many files are seen, out of how many.
+    pub fn progress(&self) -> (usize, usize) {
+        let files = self.sections.iter().filter_map(FileSection::seen);
+        files.fold((0, 0), |(seen, all), file| (seen + usize::from(file == FileSeen::Yes), all + 1))
+    }
+
+    pub fn summary(&self) -> String {
+        match self.progress() {
+            _ if self.is_reading => "reading".into(),
+            _ if self.sections.is_empty() => String::new(),
+            _ if self.is_collision() => counted(self.sections.len(), "file"),
+            (seen, all) => format!("{seen} of {} seen", counted(all, "file")),
+        }
+    }
+
+    /// The subject of the commit that is shown.
+    pub fn subject(&self) -> Option<&str> {
+        let DiffScope::Commit(id) = &self.scope else { return None };
+        let commit = self.changes.as_ref()?.commits.iter().find(|commit| commit.id == *id)?;
+        Some(&commit.subject)
+    }
+
+    /// A title and a sentence for when there is no file.
+    pub fn empty_message(&self) -> (&'static str, String) {
+        let start = self.changes.as_ref().and_then(|changes| changes.start_ref.as_ref());
+        match &self.scope {
+            DiffScope::All => {
+                let start = start.map_or("its last commit", |start| start.short());
+                ("No changes", format!("Nothing here differs from {start}."))
+            }
+            DiffScope::Unseen => {
+                ("Nothing unseen", "You have seen every change of this task.".into())
+            }
+            DiffScope::Uncommitted => {
+                ("Nothing uncommitted", "All of this task's work is committed.".into())
+            }
+            DiffScope::Commit(_) => ("An empty commit", "It changes no file.".into()),
+            DiffScope::Collision(_) => ("No conflicts", "The two tasks merge cleanly.".into()),
+        }
+    }
+}
+
+pub(super) enum DiffQuery {
+    Changes(Subscription<Arc<Changes>>),
+    Collision(Subscription<Vec<Collision>>),
+    /// While the viewer is not shown.
+    Paused,
+}
+
+impl DiffQuery {
+    pub fn ask(
+        task: &TaskId,
+        scope: &DiffScope,
+        preferences: DiffPreferences,
+        services: &mut Services,
+    ) -> Self {
+        match scope {
+            DiffScope::Collision(other) => {
+                Self::Collision(services.ask(Query::collision(task.clone(), other.clone())))
+            }
+            _ => Self::Changes(services.ask(Query::changes(request(task, scope, preferences)))),
+        }
+    }
+}
+
+pub(super) fn request(
+    task: &TaskId,
+    scope: &DiffScope,
+    preferences: DiffPreferences,
+) -> ChangesRequest {
+    let request = ChangesRequest::new(task.clone(), scope.query_scope());
+    request.ignoring_whitespace(preferences.ignores_whitespace)
 }

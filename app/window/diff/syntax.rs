@@ -1,16 +1,24 @@
 //! Picks a file's grammar, and sorts its tokens into the few kinds that have a colour.
 
-use std::sync::LazyLock;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock, OnceLock, Weak};
 
+use crossbeam_channel::{Receiver, Sender};
+use repobs_core::FileText;
 use two_face::re_exports::syntect::parsing::{
     ParseState, Scope, ScopeStack, SyntaxReference, SyntaxSet,
 };
 
 /// Grammars take very long over minified code.
-const LONGEST_LINE: usize = 2_000;
+const MAX_LINE_BYTES: usize = 2_000;
+const BATCH_LINES: usize = 64;
+/// Further into a file than this from what is parsed, a fresh start beats the wait. It may miss
+/// that it is inside a long comment or string.
+const MAX_BATCHES_TO_CATCH_UP: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ink {
+pub enum TokenKind {
     Plain,
     Comment,
     Keyword,
@@ -21,25 +29,37 @@ pub enum Ink {
 }
 
 /// The byte at which each ink of a line begins.
-pub type Inks = Vec<(usize, Ink)>;
+pub type Tokens = Vec<(usize, TokenKind)>;
 
 static GRAMMARS: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
 
 /// The first that fits a scope wins.
-static SCOPES: LazyLock<Vec<(Scope, Ink)>> = LazyLock::new(|| {
+static SCOPES: LazyLock<Vec<(Scope, TokenKind)>> = LazyLock::new(|| {
     let names = [
-        (Ink::Comment, "comment markup.quote"),
-        (Ink::Keyword, "keyword.operator.word keyword.operator.new keyword.operator.expression"),
-        (Ink::Plain, "keyword.operator meta.template.expression meta.interpolation"),
-        (Ink::Keyword, "keyword storage variable.language markup.heading entity.name.section"),
-        (Ink::Text, "string markup.raw"),
-        (Ink::Constant, "constant support.constant entity.name.constant markup.underline.link"),
-        (Ink::Function, "entity.name.function variable.function support.function support.macro"),
-        (Ink::Function, "entity.other.attribute-name"),
-        (Ink::Type, "entity.name entity.other.inherited-class support.type support.class"),
+        (TokenKind::Comment, "comment markup.quote"),
+        (
+            TokenKind::Keyword,
+            "keyword.operator.word keyword.operator.new keyword.operator.expression",
+        ),
+        (TokenKind::Plain, "keyword.operator meta.template.expression meta.interpolation"),
+        (
+            TokenKind::Keyword,
+            "keyword storage variable.language markup.heading entity.name.section",
+        ),
+        (TokenKind::Text, "string markup.raw"),
+        (
+            TokenKind::Constant,
+            "constant support.constant entity.name.constant markup.underline.link",
+        ),
+        (
+            TokenKind::Function,
+            "entity.name.function variable.function support.function support.macro",
+        ),
+        (TokenKind::Function, "entity.other.attribute-name"),
+        (TokenKind::Type, "entity.name entity.other.inherited-class support.type support.class"),
     ];
-    let each = names.into_iter().flat_map(|(ink, names)| names.split(' ').map(move |n| (n, ink)));
-    each.filter_map(|(name, ink)| Some((Scope::new(name).ok()?, ink))).collect()
+    let each = names.into_iter().flat_map(|(kind, names)| names.split(' ').map(move |n| (n, kind)));
+    each.filter_map(|(name, kind)| Some((Scope::new(name).ok()?, kind))).collect()
 });
 
 fn grammar_of(path: &str, first_line: &str) -> Option<&'static SyntaxReference> {
@@ -65,42 +85,141 @@ pub struct Parser {
 
 impl Parser {
     pub fn new(path: &str, first_line: &str) -> Self {
-        let first_line = &first_line[..first_line.floor_char_boundary(LONGEST_LINE)];
+        let first_line = &first_line[..first_line.floor_char_boundary(MAX_LINE_BYTES)];
         let grammar = grammar_of(path, first_line);
         let grammar = grammar.unwrap_or_else(|| GRAMMARS.find_syntax_plain_text());
         Self { state: ParseState::new(grammar), scopes: ScopeStack::new() }
     }
 
     /// A line that the grammar cannot take is plain.
-    pub fn inks(&mut self, line: &str) -> Inks {
-        let mut inks = Inks::new();
-        if line.len() > LONGEST_LINE {
-            return inks;
+    pub fn tokens(&mut self, line: &str) -> Tokens {
+        let mut tokens = Tokens::new();
+        if line.len() > MAX_LINE_BYTES {
+            return tokens;
         }
         let text = line.trim_start_matches('\u{feff}');
-        let Ok(steps) = self.state.parse_line(&format!("{text}\n"), &GRAMMARS) else { return inks };
-        inks.push((0, self.ink()));
+        let Ok(steps) = self.state.parse_line(&format!("{text}\n"), &GRAMMARS) else {
+            return tokens;
+        };
+        tokens.push((0, self.kind()));
         for (byte, step) in steps {
             if self.scopes.apply(&step).is_err() {
                 break;
             }
-            let (byte, ink) = (byte + line.len() - text.len(), self.ink());
-            inks.pop_if(|(start, _)| *start == byte);
-            if inks.last().is_none_or(|(_, last)| *last != ink) {
-                inks.push((byte, ink));
+            let (byte, kind) = (byte + line.len() - text.len(), self.kind());
+            tokens.pop_if(|(start, _)| *start == byte);
+            if tokens.last().is_none_or(|(_, last)| *last != kind) {
+                tokens.push((byte, kind));
             }
         }
-        inks
+        tokens
     }
 
-    fn ink(&self) -> Ink {
-        let ink_of = |scope: &Scope| SCOPES.iter().find(|(kind, _)| kind.is_prefix_of(*scope));
-        self.scopes.as_slice().iter().rev().find_map(ink_of).map_or(Ink::Plain, |(_, ink)| *ink)
+    fn kind(&self) -> TokenKind {
+        let kind_of = |scope: &Scope| SCOPES.iter().find(|(kind, _)| kind.is_prefix_of(*scope));
+        self.scopes
+            .as_slice()
+            .iter()
+            .rev()
+            .find_map(kind_of)
+            .map_or(TokenKind::Plain, |(_, kind)| *kind)
     }
 }
 
-pub fn ink_at(inks: &[(usize, Ink)], byte: usize) -> Ink {
-    inks[..inks.partition_point(|(start, _)| *start <= byte)].last().map_or(Ink::Plain, |it| it.1)
+pub fn token_kind_at(tokens: &[(usize, TokenKind)], byte: usize) -> TokenKind {
+    tokens[..tokens.partition_point(|(start, _)| *start <= byte)]
+        .last()
+        .map_or(TokenKind::Plain, |it| it.1)
+}
+
+pub struct Highlights {
+    path: String,
+    text: Arc<FileText>,
+    batches: Vec<Batch>,
+}
+
+#[derive(Default)]
+struct Batch {
+    is_wanted: AtomicBool,
+    lines: OnceLock<Vec<Tokens>>,
+}
+
+type HighlightRequest = (Weak<Highlights>, usize);
+
+static REQUESTS: LazyLock<Sender<HighlightRequest>> = LazyLock::new(|| {
+    let (sender, requests) = crossbeam_channel::unbounded();
+    if let Err(error) =
+        std::thread::Builder::new().name("syntax".into()).spawn(move || work(&requests))
+    {
+        log::warn!("code stays uncoloured: {error}");
+    }
+    sender
+});
+
+impl Highlights {
+    pub fn new(path: &str, text: Arc<FileText>) -> Arc<Self> {
+        let batches = (0..text.line_count().div_ceil(BATCH_LINES)).map(|_| Batch::default());
+        Arc::new(Self { path: path.into(), batches: batches.collect(), text })
+    }
+
+    pub fn known(&self, line: usize) -> Option<&[(usize, TokenKind)]> {
+        let lines = self.batches.get(line / BATCH_LINES)?.lines.get()?;
+        Some(lines.get(line % BATCH_LINES).map_or(&[], Vec::as_slice))
+    }
+
+    /// Never waits. Returns whether the line is still to come.
+    pub fn want(self: &Arc<Self>, line: usize) -> bool {
+        let number = line / BATCH_LINES;
+        let Some(batch) = self.batches.get(number) else { return false };
+        if !batch.is_wanted.swap(true, Ordering::Relaxed)
+            && REQUESTS.send((Arc::downgrade(self), number)).is_err()
+        {
+            batch.lines.get_or_init(Vec::new);
+        }
+        batch.lines.get().is_none()
+    }
+}
+
+/// How far a text has been parsed.
+struct Progress {
+    of: Weak<Highlights>,
+    next_batch: usize,
+    parser: Parser,
+}
+
+fn work(requests: &Receiver<HighlightRequest>) {
+    let (mut waiting, mut begun) = (Vec::new(), Vec::<Progress>::new());
+    // The newest first, as the user may have scrolled past the others.
+    while let Some((of, batch)) = waiting.pop().or_else(|| requests.recv().ok()) {
+        begun.retain(|progress| progress.of.strong_count() > 0);
+        if let Some(colours) = of.upgrade().filter(|it| it.batches[batch].lines.get().is_none()) {
+            let own = begun.iter().position(|progress| progress.of.ptr_eq(&of));
+            let own = own.map(|index| begun.swap_remove(index));
+            begun.extend(catch_unwind(AssertUnwindSafe(|| highlight(&colours, batch, own))));
+            colours.batches[batch].lines.get_or_init(Vec::new);
+        }
+        waiting.extend(requests.try_iter());
+    }
+}
+
+fn highlight(colours: &Arc<Highlights>, wanted: usize, begun: Option<Progress>) -> Progress {
+    let Highlights { path, text, batches } = &**colours;
+    let within_reach = wanted.saturating_sub(MAX_BATCHES_TO_CATCH_UP)..=wanted;
+    let mut progress = match begun {
+        Some(progress) if within_reach.contains(&progress.next_batch) => progress,
+        _ => Progress {
+            of: Arc::downgrade(colours),
+            next_batch: if within_reach.contains(&0) { 0 } else { wanted - 1 },
+            parser: Parser::new(path, &text.line(0)),
+        },
+    };
+    while progress.next_batch <= wanted {
+        let lines = (progress.next_batch * BATCH_LINES..text.line_count()).take(BATCH_LINES);
+        let tokens = lines.map(|line| progress.parser.tokens(&text.line(line))).collect();
+        batches[progress.next_batch].lines.get_or_init(|| tokens);
+        progress.next_batch += 1;
+    }
+    progress
 }
 
 #[cfg(test)]
@@ -109,18 +228,18 @@ mod tests {
 
     #[test]
     fn common_languages_are_coloured() {
-        for (path, line, word, ink) in [
-            ("src/Cart.cs", "\u{feff}using System;", "using", Ink::Keyword),
-            ("Build.PS1", "if ($x) { Write-Host 'hi' }", "hi", Ink::Text),
-            ("a.rs", "fn main() {} // why", "why", Ink::Comment),
-            ("a.py", "def total(): pass", "total", Ink::Function),
-            ("a.go", "var x = 42", "42", Ink::Constant),
-            ("App.csproj", "<Project>", "Project", Ink::Type),
-            ("bin/run", "#!/bin/bash", "bash", Ink::Comment),
-            ("notes.unknown", "fn main() {}", "fn", Ink::Plain),
+        for (path, line, word, kind) in [
+            ("src/Cart.cs", "\u{feff}using System;", "using", TokenKind::Keyword),
+            ("Build.PS1", "if ($x) { Write-Host 'hi' }", "hi", TokenKind::Text),
+            ("a.rs", "fn main() {} // why", "why", TokenKind::Comment),
+            ("a.py", "def total(): pass", "total", TokenKind::Function),
+            ("a.go", "var x = 42", "42", TokenKind::Constant),
+            ("App.csproj", "<Project>", "Project", TokenKind::Type),
+            ("bin/run", "#!/bin/bash", "bash", TokenKind::Comment),
+            ("notes.unknown", "fn main() {}", "fn", TokenKind::Plain),
         ] {
-            let inks = Parser::new(path, line).inks(line);
-            assert_eq!(ink_at(&inks, line.find(word).unwrap()), ink, "{path}");
+            let tokens = Parser::new(path, line).tokens(line);
+            assert_eq!(token_kind_at(&tokens, line.find(word).unwrap()), kind, "{path}");
         }
         for name in ["a.ts", "a.jsx", "a.java", "a.cpp", "a.yml", "a.toml", "a.sql", "Dockerfile"] {
             assert!(grammar_of(name, "").is_some(), "{name}");

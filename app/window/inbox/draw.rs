@@ -1,27 +1,28 @@
 //! The inbox: a virtualised list in groups, where several rows can be selected and dealt with.
 
-use eframe::egui::{Frame, Key, Margin, Modifiers, Rect, Role, ScrollArea, Ui, UiBuilder, vec2};
+use eframe::egui::{
+    Frame, Id, Key, Margin, Modifiers, Rect, Response, Role, ScrollArea, Sense, Ui, UiBuilder,
+    WidgetInfo, vec2,
+};
 use lucide_icons::Icon;
 use repobs_core::{Edit, counted, one_line};
 
-use super::draw_row;
-use super::rows::{InboxRow, Section};
-use super::state::Inbox;
-use crate::window::dialogs::state::Purpose;
-use crate::window::shell::action::{Action, Command, Dialog};
-use crate::window::shell::effect::Place;
+use super::rows::{InboxRow, InboxSection};
+use super::state::{Inbox, InboxAction};
+use crate::window::dialogs::state::{Dialog, PathPurpose};
+use crate::window::shell::action::{Action, Command, FocusTarget, Shortcut};
 use crate::window::shell::model::{Model, Width};
-use crate::window::shell::pane_actions::InboxAction;
-use crate::window::shell::shortcut::Shortcut;
-use crate::window::shell::sorting::TableId;
-use crate::window::shell::{keymap, menus};
-use crate::window::theme::{Font, palette};
-use crate::window::widgets::button::Button;
-use crate::window::widgets::button_row::buttons_at_right;
+use crate::window::shell::view_state::TableId;
+use crate::window::shell::{commands, keymap};
+use crate::window::theme::{CONTROL, Font, palette};
+use crate::window::widgets::button::{Button, buttons_at_right};
 use crate::window::widgets::content::Tone;
 use crate::window::widgets::text::Line;
-use crate::window::widgets::{blocks, focus};
+use crate::window::widgets::{blocks, focus, text};
 use crate::words;
+
+const BUTTON: f32 = 88.0;
+const AGE: f32 = 32.0;
 
 /// Where each row and heading lies, worked out without visiting the rows.
 #[derive(Clone, Copy)]
@@ -45,7 +46,7 @@ impl Geometry<'_> {
 }
 
 pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<TableId> {
-    let snapshot = &model.world.snapshot;
+    let snapshot = &model.data.snapshot;
     header(ui, model, actions);
     for notice in &snapshot.notices {
         let dismiss = Command::new("Dismiss", Action::Edit(Edit::DismissNotices));
@@ -57,27 +58,27 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<Tab
 }
 
 fn header(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
-    let (world, inbox, palette) = (&model.world, &model.inbox, palette(ui));
+    let (data, inbox, palette) = (&model.data, &model.inbox, palette(ui));
     let rect = blocks::strip(ui, 44.0, Role::Heading, "Inbox");
     let (selected, mut buttons) = (inbox.selection(), Vec::new());
-    let triage = menus::triage(&selected, world);
-    let restore = format!("Restore {} dismissed", world.snapshot.dismissed);
-    if world.snapshot.dismissed > 0 && selected.len() < 2 {
+    let triage = commands::triage(&selected, data);
+    let restore = format!("Restore {} dismissed", data.snapshot.dismissed);
+    if data.snapshot.dismissed > 0 && selected.len() < 2 {
         buttons.push((Button::new(&restore).quiet(), Action::Edit(Edit::RestoreDismissed).into()));
     }
     if let [dismiss, snooze] = &triage[..] {
         buttons.push((Button::new("Dismiss").key(dismiss.key), dismiss.action.clone().into()));
         let button = Button::new("Snooze").key(snooze.key).trailing(Icon::ChevronDown);
-        buttons.push((button, menus::snoozes(&selected).into()));
+        buttons.push((button, commands::snoozes(&selected).into()));
     }
-    if selected.iter().any(|node| world.owner_of(node).is_some()) {
+    if selected.iter().any(|node| data.owner_of(node).is_some()) {
         let button = Button::new("Mark").trailing(Icon::ChevronDown);
-        buttons.push((button, menus::marks(&selected, world).into()));
+        buttons.push((button, commands::marks(&selected, data).into()));
     }
     let room = buttons_at_right(ui, rect.shrink2(vec2(16.0, 0.0)), buttons, actions);
     let rest = Line::new("Inbox", Font::Title, palette.text).left(ui, room);
     let remark = match selected.len() {
-        0 | 1 if !world.snapshot.is_settled || world.snapshot.repositories.is_empty() => {
+        0 | 1 if !data.snapshot.is_settled || data.snapshot.repositories.is_empty() => {
             String::new()
         }
         0 | 1 => words::needs_you(inbox.count()),
@@ -89,11 +90,11 @@ fn header(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
 
 pub fn list(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<TableId> {
     let (inbox, is_strip) = (&model.inbox, model.width == Width::Strip);
-    let is_first_run = model.world.snapshot.repositories.is_empty();
+    let is_first_run = model.data.snapshot.repositories.is_empty();
     if inbox.rows.is_empty() || (is_first_run && !is_strip) {
         empty(ui, model, actions);
     }
-    let (view, id) = (ui.available_rect_before_wrap(), focus::id_of(Place::Centre));
+    let (view, id) = (ui.available_rect_before_wrap(), focus::id_of(FocusTarget::Centre));
     let geometry = Geometry {
         inbox,
         row: if is_strip { 28.0 } else { 46.0 },
@@ -129,7 +130,7 @@ pub fn list(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<Tab
                     section(ui, rect, row.section, end - place, model, actions);
                 }
                 let (rect, is_cursor) = (band(top, geometry.row), inbox.cursor == Some(place));
-                let response = draw_row::show(ui, rect, row, is_cursor, model, actions);
+                let response = show_row(ui, rect, row, is_cursor, model, actions);
                 if let Some(at) =
                     response.interact_pointer_pos().filter(|_| response.secondary_clicked())
                 {
@@ -152,7 +153,7 @@ pub fn list(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<Tab
 fn section(
     ui: &Ui,
     rect: Rect,
-    section: Section,
+    section: InboxSection,
     count: usize,
     model: &Model,
     actions: &mut Vec<Action>,
@@ -164,8 +165,8 @@ fn section(
         ui.painter().hline(rect.x_range(), y.max(ui.clip_rect().top() + 0.5), palette.rule());
     }
     let mut room = rect.shrink2(vec2(if model.width == Width::Strip { 12.0 } else { 16.0 }, 0.0));
-    if section == Section::Suggested {
-        let commands = model.inbox.suggestion_commands(&model.world);
+    if section == InboxSection::Suggested {
+        let commands = model.inbox.suggestion_commands(&model.data);
         let buttons = commands.iter().map(|own| {
             (Button::new(&own.label).quiet().color(palette.accent), own.action.clone().into())
         });
@@ -177,7 +178,7 @@ fn section(
 }
 
 fn empty(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
-    let (snapshot, filter) = (&model.world.snapshot, &model.world.state.filter);
+    let (snapshot, filter) = (&model.data.snapshot, &model.data.state.filter);
     let roots: Vec<_> = snapshot
         .agents
         .iter()
@@ -187,13 +188,13 @@ fn empty(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     // The first snapshot always lists the agents, so none means that it has yet to arrive.
     let (title, text, command) = if snapshot.repositories.is_empty() && !snapshot.agents.is_empty()
     {
-        let add = Command::new("Add repository…", Action::Open(Dialog::path(Purpose::Add)));
+        let add = Command::new("Add repository…", Action::Open(Dialog::path(PathPurpose::Add)));
         let text = "Add one to see its tasks and agents. repobs only reads: it changes nothing in a repository.";
         ("No repositories yet".into(), text.into(), Some(add))
     } else if !snapshot.is_settled {
         ("Reading".into(), String::new(), None)
     } else if filter.is_active() && model.width != Width::Strip {
-        let (title, clear) = menus::no_match(filter);
+        let (title, clear) = commands::no_match(filter);
         (title, "The inbox lists only what the tree's filter keeps.".into(), Some(clear))
     } else {
         let text = match (snapshot.sessions.len(), roots.is_empty()) {
@@ -215,13 +216,16 @@ fn empty(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
 
 /// For the selection if the row is part of it, or else for the row.
 fn menu(row: &InboxRow, model: &Model) -> Vec<Command> {
-    let (world, selected) = (&model.world, model.inbox.selection());
+    let (data, selected) = (&model.data, model.inbox.selection());
     if selected.len() > 1 && selected.contains(&row.node) {
-        return menus::grouped([menus::triage(&selected, world), menus::marks(&selected, world)]);
+        return commands::grouped([
+            commands::triage(&selected, data),
+            commands::marks(&selected, data),
+        ]);
     }
-    let mut menu = menus::menu(&row.target, world);
+    let mut menu = commands::menu(&row.target, data);
     menu.retain(|command| command.label != row.primary.label);
-    menus::grouped([vec![row.primary.clone()], menu])
+    commands::grouped([vec![row.primary.clone()], menu])
 }
 
 fn keys(ui: &Ui, model: &Model, page: usize, actions: &mut Vec<Action>) {
@@ -248,15 +252,107 @@ fn keys(ui: &Ui, model: &Model, page: usize, actions: &mut Vec<Action>) {
             Some(Action::Inbox(InboxAction::Toggle(row.node.clone())))
         }
         _ if keymap::take_menu_key(ui) => {
-            let at =
-                ui.read_response(draw_row::id_of(row)).map(|own| own.rect.center_bottom().into());
+            let at = ui.read_response(row_id(row)).map(|own| own.rect.center_bottom().into());
             Some(Action::Open(Dialog::Menu { commands: menu(row, model), at }))
         }
         // Delete dismisses here, whatever it does on the same thing's row in the tree.
         _ => keymap::take_command(ui, || {
             let is_for_row =
                 |command: &Command| matches!(command.key, Some(Shortcut::Copy | Shortcut::Alias));
-            menus::menu(&row.target, &model.world).into_iter().filter(is_for_row).collect()
+            commands::menu(&row.target, &model.data).into_iter().filter(is_for_row).collect()
         }),
     });
+}
+
+pub fn row_id(row: &InboxRow) -> Id {
+    Id::unique(("inbox row", &row.node))
+}
+
+pub fn show_row(
+    ui: &Ui,
+    rect: Rect,
+    row: &InboxRow,
+    is_cursor: bool,
+    model: &Model,
+    actions: &mut Vec<Action>,
+) -> Response {
+    let (palette, is_strip) = (palette(ui), model.width == Width::Strip);
+    let is_selected = model.inbox.selected.contains(&row.node);
+    let response = ui.interact(rect, row_id(row), Sense::CLICK);
+    response.widget_info(|| {
+        WidgetInfo::selected(Role::ListBoxOption, true, is_selected, row.accessible_name())
+    });
+    blocks::highlight(ui, rect, is_selected, response.contains_pointer());
+
+    let inner = rect.shrink2(vec2(if is_strip { 10.0 } else { 14.0 }, 0.0));
+    let first = if is_strip {
+        inner
+    } else {
+        inner.with_min_y(inner.top() + 4.0).with_max_y(inner.top() + 24.0)
+    };
+    let mut first = text::mark(ui, first, Some(row.mark));
+    let mut is_cut = is_strip;
+    if !is_strip {
+        let second = first.translate(vec2(0.0, 18.0));
+        first.max.x =
+            row_button(ui, inner, row, is_cursor, response.contains_pointer(), actions) - 10.0;
+        is_cut = text::facts(ui, second.with_max_x(first.right()), &row.remarks);
+    }
+    let age = row.since.map(|at| words::age(at, model.data.now)).unwrap_or_default();
+    Line::new(&age, Font::Count, palette.muted).right(ui, first);
+    let mut room = first.with_max_x(first.right() - AGE);
+    if !is_strip {
+        room.max.x = Line::new(&row.size, Font::Count, palette.muted).right(ui, room).right() - 8.0;
+    }
+    let font = if row.section.needs_user() && !is_strip { Font::Strong } else { Font::Body };
+    let title = Line::new(&row.title, font, palette.text);
+    title.left(ui, room);
+    is_cut |= title.width(ui) > room.width();
+
+    if response.clicked() || (response.secondary_clicked() && !is_selected) {
+        let (node, modifiers) = (row.node.clone(), ui.input(|input| input.modifiers));
+        actions.push(Action::Inbox(match () {
+            _ if modifiers.shift => InboxAction::ExtendTo(node),
+            _ if modifiers.command => InboxAction::Toggle(node),
+            _ => InboxAction::MoveTo(node),
+        }));
+        actions.push(Action::Focus(FocusTarget::Centre));
+    }
+    if response.double_clicked() {
+        actions.push(if is_strip { row.primary.action.clone() } else { row.opening() });
+    }
+    if !is_cut {
+        return response;
+    }
+    response.on_hover_ui(|ui| {
+        _ = ui.label(row.accessible_name().replacen(
+            &format!("{}, ", row.title),
+            &format!("{}\n", row.title),
+            1,
+        ))
+    })
+}
+
+/// Returns its left edge. Only the cursor's row has the primary look.
+fn row_button(
+    ui: &Ui,
+    room: Rect,
+    row: &InboxRow,
+    is_cursor: bool,
+    is_hovered: bool,
+    actions: &mut Vec<Action>,
+) -> f32 {
+    let name = format!("{}: {}", row.primary.label, row.title);
+    let button = Button::new(&row.primary.label).named(&name).without_tab_stop().without_tooltip();
+    let button = match (is_cursor, row.section.needs_user() || is_hovered) {
+        (true, _) => button.primary(),
+        (false, true) => button,
+        (false, false) => button.quiet().color(palette(ui).text),
+    };
+    let size = vec2(button.natural_width(ui).max(BUTTON), CONTROL);
+    let rect = Rect::from_min_size(room.right_center() - vec2(size.x + 2.0, CONTROL / 2.0), size);
+    if button.show_at(ui, rect, row_id(row).with("primary")).clicked() {
+        actions.push(row.primary.action.clone());
+    }
+    rect.left()
 }

@@ -1,7 +1,6 @@
 //! The inbox, which lists tasks and sessions in groups by what they need from the user.
 
 pub mod draw;
-pub mod draw_row;
 pub mod rows;
 pub mod state;
 pub mod triage;

@@ -5,18 +5,18 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use repobs_core::*;
 
+use crate::window::dialogs::state::Dialog;
 use crate::window::pages::task_facts::TaskFacts;
-use crate::window::shell::action::{Action, Command, Dialog};
-use crate::window::shell::data::World;
+use crate::window::shell::action::{Action, Command, Tab};
+use crate::window::shell::commands::{add_its_repository, go_to_agent};
+use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
-use crate::window::shell::node_commands::{add_its_repository, go_to_agent};
-use crate::window::shell::pane_actions::Tab;
 use crate::window::widgets::content::{Cell, Mark, Tone};
 use crate::words;
 
 /// Most urgent first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
-pub enum Section {
+pub enum InboxSection {
     #[strum(to_string = "Waiting for you")]
     Waiting,
     #[strum(to_string = "Needs a decision")]
@@ -36,7 +36,7 @@ pub enum Section {
     Suggested,
 }
 
-impl Section {
+impl InboxSection {
     pub fn needs_user(self) -> bool {
         matches!(self, Self::Waiting | Self::Decision | Self::Review)
     }
@@ -61,7 +61,7 @@ pub struct InboxRow {
     pub target: Node,
     /// The session that the title names.
     pub session: Option<SessionId>,
-    pub section: Section,
+    pub section: InboxSection,
     pub mark: Mark,
     pub title: String,
     pub remarks: Vec<Cell>,
@@ -75,9 +75,10 @@ impl InboxRow {
     pub fn opening(&self) -> Action {
         match (&self.target, self.section) {
             (Node::Suggestion(_) | Node::Source(_), _) => self.primary.action.clone(),
-            (Node::Worktree(_) | Node::Branch(..), Section::Waiting | Section::Running) => {
-                Action::RevealTab(self.target.clone(), Tab::Sessions)
-            }
+            (
+                Node::Worktree(_) | Node::Branch(..),
+                InboxSection::Waiting | InboxSection::Running,
+            ) => Action::RevealTab(self.target.clone(), Tab::Sessions),
             (Node::Worktree(_) | Node::Branch(..), _) => {
                 Action::RevealTab(self.target.clone(), Tab::Changes)
             }
@@ -85,7 +86,7 @@ impl InboxRow {
         }
     }
 
-    pub fn spoken(&self) -> String {
+    pub fn accessible_name(&self) -> String {
         let remarks = self.remarks.iter().map(|remark| Some(remark.text.clone()));
         words::joined(
             [Some(self.title.clone())].into_iter().chain(remarks).chain([Some(self.size.clone())]),
@@ -95,18 +96,18 @@ impl InboxRow {
 }
 
 /// Why a row is there.
-struct Cause<'a> {
-    section: Section,
+struct RowReason<'a> {
+    section: InboxSection,
     item: Option<&'a Attention>,
     session: Option<&'a Session>,
 }
 
 /// In the inbox's order.
-pub fn build(world: &World) -> Vec<InboxRow> {
-    let snapshot = &world.snapshot;
-    let mut nodes: BTreeSet<_> = world.troubled().cloned().collect();
+pub fn build(data: &ViewData) -> Vec<InboxRow> {
+    let snapshot = &data.snapshot;
+    let mut nodes: BTreeSet<_> = data.nodes_with_attention().cloned().collect();
     let open = snapshot.sessions.iter().filter(|session| session.is_current());
-    nodes.extend(open.map(|session| world.home_of(&Node::Session(session.id.clone()))));
+    nodes.extend(open.map(|session| data.task_or_self(&Node::Session(session.id.clone()))));
     for repo in &snapshot.repositories {
         nodes.extend(repo.worktrees.iter().map(|own| Node::Worktree(own.checkout.id.clone())));
         let local = repo.branches().iter().filter(|branch| branch.name.is_local());
@@ -114,68 +115,70 @@ pub fn build(world: &World) -> Vec<InboxRow> {
             local.map(|branch| TaskId::Branch(repo.id, branch.name.clone())).filter(|task| {
                 repo.task_annotation(task).is_some_and(|notes| notes.review != Review::Unreviewed)
             });
-        nodes.extend(noted.map(|task| world.home_of(&task.into())));
+        nodes.extend(noted.map(|task| data.task_or_self(&task.into())));
     }
-    let mut rows: Vec<_> = nodes.into_iter().filter_map(|node| row(node, world)).collect();
+    let mut rows: Vec<_> = nodes.into_iter().filter_map(|node| row(node, data)).collect();
     // What has waited longest comes first. Other rows keep to the tree, and so stay still.
     rows.sort_by_key(|row| (row.section, row.since.filter(|_| row.section.needs_user())));
     let is_offered = |path: &_| {
-        snapshot.repositories.is_empty() || !world.state.hidden_suggestions.contains(path)
+        snapshot.repositories.is_empty() || !data.state.hidden_suggestions.contains(path)
     };
     let suggestions = snapshot.suggestions.iter().filter(|(path, _)| is_offered(path));
     rows.extend(suggestions.map(|(path, sessions)| suggestion(path, *sessions)));
     rows
 }
 
-fn cause<'a>(node: &Node, task: Option<TaskFacts>, world: &'a World) -> Option<Cause<'a>> {
-    let session_of = |id| world.snapshot.session(id).map(|session| &**session);
+fn cause<'a>(node: &Node, task: Option<TaskFacts>, data: &'a ViewData) -> Option<RowReason<'a>> {
+    let session_of = |id| data.snapshot.session(id).map(|session| &**session);
     let lead = match (node, task) {
         (Node::Session(id), _) => session_of(id),
-        (_, Some(task)) => world.lead_session(task.id).map(|session| &**session),
+        (_, Some(task)) => data.most_urgent_session(task.id).map(|session| &**session),
         _ => None,
     };
-    let items = world.attention_on(node).filter_map(|item| Some((Section::of(item.kind)?, item)));
+    let items =
+        data.attention_on(node).filter_map(|item| Some((InboxSection::of(item.kind)?, item)));
     // Of several finished turns the latest tells most.
-    let urgency = |(section, item): &(Section, &Attention)| {
+    let urgency = |(section, item): &(InboxSection, &Attention)| {
         let age = item.since.as_millisecond();
-        (*section, item.kind, if *section == Section::Review { -age } else { age })
+        (*section, item.kind, if *section == InboxSection::Review { -age } else { age })
     };
     if let Some((section, item)) = items.min_by_key(urgency) {
-        let own = if let Subject::Session(id) = &item.subject {
-            world.snapshot.session(id)
-        } else {
-            None
-        };
-        return Some(Cause { section, item: Some(item), session: own.map(|own| &**own).or(lead) });
+        let own =
+            if let Subject::Session(id) = &item.subject { data.snapshot.session(id) } else { None };
+        return Some(RowReason {
+            section,
+            item: Some(item),
+            session: own.map(|own| &**own).or(lead),
+        });
     }
     let section = match (lead, task) {
-        (Some(session), _) if session.state.kind.is_running() => Section::Running,
-        (_, Some(task)) if task.repo.is_ready_to_merge(task.id) => Section::Merge,
-        (_, Some(task)) if !task.holdups().is_empty() => Section::HeldBack,
-        (Some(session), _) if session.is_current() => Section::Open,
-        (_, Some(task)) if task.can_go() && task.repo.is_finished(task.id) => Section::CanGo,
+        (Some(session), _) if session.state.kind.is_running() => InboxSection::Running,
+        (_, Some(task)) if task.repo.is_ready_to_merge(task.id) => InboxSection::Merge,
+        (_, Some(task)) if !task.merge_blockers().is_empty() => InboxSection::HeldBack,
+        (Some(session), _) if session.is_current() => InboxSection::Open,
+        (_, Some(task)) if task.can_go() && task.repo.is_finished(task.id) => InboxSection::CanGo,
         _ => return None,
     };
-    Some(Cause { section, item: None, session: lead })
+    Some(RowReason { section, item: None, session: lead })
 }
 
-fn row(node: Node, world: &World) -> Option<InboxRow> {
-    let id = world.task_of(&node);
-    let task = id.as_ref().and_then(|id| TaskFacts::of(&world.snapshot, id));
-    let cause = cause(&node, task, world)?;
-    let Cause { section, item, session } = cause;
+fn row(node: Node, data: &ViewData) -> Option<InboxRow> {
+    let id = data.task_of(&node);
+    let task = id.as_ref().and_then(|id| TaskFacts::of(&data.snapshot, id));
+    let cause = cause(&node, task, data)?;
+    let RowReason { section, item, session } = cause;
     let title = match (session, task, &node) {
         (Some(session), ..) => one_line(session.name()),
         (_, Some(task), _) => task.name(),
         (.., Node::Source(provider)) => format!("{} logs", provider.product_name()),
-        _ => world.name_of(&node),
+        _ => data.name_of(&node),
     };
     let state = session.map(|session| session.state);
     let mark = match (item, section) {
         (Some(item), _) => Mark::of_attention(item.kind, state),
-        (None, Section::Merge) => Mark::Merge,
-        (None, Section::CanGo) => Mark::CanGo,
-        (None, Section::HeldBack) => Mark::Review(Review::Reviewed),
+        (None, InboxSection::Merge) => Mark::Merge,
+        (None, InboxSection::CanGo) => Mark::CanGo,
+        (None, InboxSection::HeldBack) => Mark::Review(Review::Reviewed),
         (None, _) => state.map_or(Mark::UNKNOWN, Mark::of),
     };
     let target = match item.map(|item| (item.kind, &item.subject)) {
@@ -186,7 +189,7 @@ fn row(node: Node, world: &World) -> Option<InboxRow> {
     };
     let active_at = session.and_then(|session| session.details.last_activity_at);
     Some(InboxRow {
-        remarks: remarks(&node, &cause, task, world),
+        remarks: remarks(&node, &cause, task, data),
         primary: primary(&target, &cause, task),
         size: task.and_then(TaskFacts::size).unwrap_or_default(),
         since: item.map(|item| item.since).or(active_at),
@@ -200,8 +203,8 @@ fn row(node: Node, world: &World) -> Option<InboxRow> {
 }
 
 /// Where it is, then what matters most, since the end of the line may be cut off.
-fn remarks(node: &Node, cause: &Cause, task: Option<TaskFacts>, world: &World) -> Vec<Cell> {
-    let Cause { section, item, session } = *cause;
+fn remarks(node: &Node, cause: &RowReason, task: Option<TaskFacts>, data: &ViewData) -> Vec<Cell> {
+    let RowReason { section, item, session } = *cause;
     let mut remarks = match (task, session) {
         (Some(task), _) => {
             vec![Some(Cell::muted(&task.repo.name)), session.map(|_| Cell::muted(task.name()))]
@@ -212,7 +215,7 @@ fn remarks(node: &Node, cause: &Cause, task: Option<TaskFacts>, world: &World) -
         (None, None) => Vec::new(),
     };
     let finished =
-        world.attention_on(node).filter(|item| item.kind == AttentionKind::TurnFinished).count();
+        data.attention_on(node).filter(|item| item.kind == AttentionKind::TurnFinished).count();
     let has_changes = task.and_then(TaskFacts::changes).is_some();
     remarks.push(match (item, section) {
         (Some(item), _) if item.kind != AttentionKind::TurnFinished => {
@@ -220,11 +223,11 @@ fn remarks(node: &Node, cause: &Cause, task: Option<TaskFacts>, world: &World) -
         }
         (Some(_), _) if finished > 1 => Some(Cell::muted(format!("{finished} sessions finished"))),
         (Some(item), _) => (!has_changes).then(|| Cell::muted(&item.reason)),
-        (None, Section::Running) => session.map(|session| {
-            let doing = words::activity::at_work(&session.activity, world.now);
+        (None, InboxSection::Running) => session.map(|session| {
+            let doing = words::activity::at_work(&session.activity, data.now);
             Cell::muted(doing.unwrap_or_else(|| words::qualified_state(session.state)))
         }),
-        (None, Section::CanGo) => {
+        (None, InboxSection::CanGo) => {
             let removal = task.and_then(|task| task.worktree?.removal.as_ref());
             removal.map(|removal| match removal.verdict {
                 RemovalVerdict::CheckIgnored => {
@@ -233,23 +236,23 @@ fn remarks(node: &Node, cause: &Cause, task: Option<TaskFacts>, world: &World) -
                 _ => Cell::muted("merged, and safe to remove"),
             })
         }
-        (None, Section::Merge) => Some(Cell::muted("reviewed")),
-        (None, Section::HeldBack) => None,
+        (None, InboxSection::Merge) => Some(Cell::muted("reviewed")),
+        (None, InboxSection::HeldBack) => None,
         (None, _) => session.map(|session| Cell::muted(words::qualified_state(session.state))),
     });
     if let Some(task) = task {
-        let open = world.sessions_of(task.id).iter().filter(|other| other.is_current());
+        let open = data.sessions_of(task.id).iter().filter(|other| other.is_current());
         let others = open.filter(|other| session.is_none_or(|own| own.id != other.id)).count();
-        let is_said = section == Section::Decision && item.is_some();
-        let holdups = match section {
-            Section::HeldBack => task.holdups(),
+        let is_said = section == InboxSection::Decision && item.is_some();
+        let merge_blockers = match section {
+            InboxSection::HeldBack => task.merge_blockers(),
             _ => Vec::from_iter(task.open_comments()),
         };
-        remarks.extend(holdups.into_iter().map(Some));
+        remarks.extend(merge_blockers.into_iter().map(Some));
         remarks.extend([
-            task.trouble().filter(|trouble| trouble.tone != Tone::Muted && !is_said),
-            task.unseen().filter(|_| section == Section::Review),
-            task.rivalry(),
+            task.problem().filter(|problem| problem.tone != Tone::Muted && !is_said),
+            task.unseen().filter(|_| section == InboxSection::Review),
+            task.task_conflicts(),
             task.restack(),
             (others > 0).then(|| Cell::muted(counted(others, "other agent"))),
             task.pull_request(),
@@ -258,19 +261,22 @@ fn remarks(node: &Node, cause: &Cause, task: Option<TaskFacts>, world: &World) -
     remarks.into_iter().flatten().collect()
 }
 
-fn primary(target: &Node, cause: &Cause, task: Option<TaskFacts>) -> Command {
+fn primary(target: &Node, cause: &RowReason, task: Option<TaskFacts>) -> Command {
     let own = match cause.section {
-        Section::Waiting => cause.session.and_then(reachable),
-        Section::Review | Section::HeldBack => task
+        InboxSection::Waiting => cause.session.and_then(reachable),
+        InboxSection::Review | InboxSection::HeldBack => task
             .filter(|task| task.size().is_some())
             .map(|_| Command::new("Review", Action::RevealTab(target.clone(), Tab::Changes))),
-        Section::Merge => task.map(|task| {
+        InboxSection::Merge => task.map(|task| {
             Command::new("Plan", Action::RevealTab(Node::Repository(task.repo.id), Tab::Plan))
         }),
-        Section::CanGo => {
+        InboxSection::CanGo => {
             task.map(|task| Command::new("Clean up", Action::CleanUp(task.id.clone())))
         }
-        Section::Decision | Section::Running | Section::Open | Section::Suggested => None,
+        InboxSection::Decision
+        | InboxSection::Running
+        | InboxSection::Open
+        | InboxSection::Suggested => None,
     };
     let open = || match target {
         Node::Source(_) => Command::new("Diagnostics", Action::Open(Dialog::Diagnostics)),
@@ -290,7 +296,7 @@ fn suggestion(path: &std::path::Path, sessions: usize) -> InboxRow {
         node: node.clone(),
         target: node,
         session: None,
-        section: Section::Suggested,
+        section: InboxSection::Suggested,
         mark: Mark::Repository,
         title: one_line(&path.file_name().unwrap_or(path.as_os_str()).to_string_lossy()),
         remarks: vec![
@@ -304,9 +310,9 @@ fn suggestion(path: &std::path::Path, sessions: usize) -> InboxRow {
 }
 
 /// For the strip: the row's other open sessions, each as a row of its own.
-pub fn other_agents(row: &InboxRow, world: &World) -> Vec<InboxRow> {
-    let task = world.task_of(&row.node);
-    let sessions = task.iter().flat_map(|task| world.sessions_of(task));
+pub fn other_agents(row: &InboxRow, data: &ViewData) -> Vec<InboxRow> {
+    let task = data.task_of(&row.node);
+    let sessions = task.iter().flat_map(|task| data.sessions_of(task));
     let others =
         sessions.filter(|other| other.is_current() && Some(&other.id) != row.session.as_ref());
     let own_row = |session: &std::sync::Arc<Session>| {

@@ -6,19 +6,29 @@ use std::path::PathBuf;
 use repobs_core::{RepoId, Review};
 
 use super::rows;
-use super::rows::{InboxRow, Section};
+use super::rows::{InboxRow, InboxSection};
+use super::triage::Triage;
 use crate::window::shell::action::{Action, Command};
-use crate::window::shell::data::World;
+use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
-use crate::window::shell::pane_actions::{InboxAction, Triage};
 use crate::window::shell::view_state::Preference;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum InboxAction {
+    /// Selects this row alone.
+    MoveTo(Node),
+    /// Selects from where the selection began to this row.
+    ExtendTo(Node),
+    Toggle(Node),
+    SelectAll,
+}
 
 #[derive(Default)]
 pub struct Inbox {
     /// What the filter leaves.
     pub rows: Vec<InboxRow>,
     /// Each group with the place of its first row.
-    pub sections: Vec<(Section, usize)>,
+    pub sections: Vec<(InboxSection, usize)>,
     /// The row that the keys act on and the inspector previews.
     pub cursor: Option<usize>,
     pub selected: BTreeSet<Node>,
@@ -32,28 +42,28 @@ pub struct Inbox {
 
 impl Inbox {
     /// While it is held, only a row that changes its group moves.
-    pub fn refresh(&mut self, world: &World, is_held: bool, is_strip: bool) {
-        let mut rows = rows::build(world);
-        let needy = rows.iter().filter(|row| row.section.needs_user());
-        self.queue = needy.map(|row| (row.node.clone(), row.target.clone())).collect();
+    pub fn refresh(&mut self, data: &ViewData, is_held: bool, is_strip: bool) {
+        let mut rows = rows::build(data);
+        let needing_user = rows.iter().filter(|row| row.section.needs_user());
+        self.queue = needing_user.map(|row| (row.node.clone(), row.target.clone())).collect();
         self.needs_by_repository.clear();
         for (node, _) in &self.queue {
             let repo = if let Node::Repository(id) = node { Some(*id) } else { None };
-            if let Some(repo) = repo.or(world.task_of(node).map(|task| task.repo())) {
+            if let Some(repo) = repo.or(data.task_of(node).map(|task| task.repo())) {
                 *self.needs_by_repository.entry(repo).or_default() += 1;
             }
         }
 
-        let is_filtered = world.state.filter.is_active();
+        let is_filtered = data.state.filter.is_active();
         rows.retain(|row| match row.node {
             Node::Source(_) => true,
             Node::Suggestion(_) => !is_filtered && !is_strip,
-            _ if is_strip => row.section != Section::CanGo,
-            _ => world.tree.keeps(&row.node),
+            _ if is_strip => row.section != InboxSection::CanGo,
+            _ => data.tree.keeps(&row.node),
         });
         if is_strip {
             let with_others = |row| {
-                let others = rows::other_agents(&row, world);
+                let others = rows::other_agents(&row, data);
                 std::iter::once(row).chain(others)
             };
             rows = rows.into_iter().flat_map(with_others).collect();
@@ -74,8 +84,8 @@ impl Inbox {
                 (row.section, place.copied().unwrap_or(usize::MAX))
             });
         }
-        if world.snapshot.repositories.is_empty() {
-            rows.sort_by_key(|row| row.section != Section::Suggested);
+        if data.snapshot.repositories.is_empty() {
+            rows.sort_by_key(|row| row.section != InboxSection::Suggested);
         }
         self.replace(rows);
     }
@@ -108,7 +118,7 @@ impl Inbox {
     }
 
     /// The next that needs the user after `from`, or the most urgent if `from` does not.
-    pub fn next_needy(&self, from: &Node, step: isize) -> Option<&Node> {
+    pub fn next_needing_user(&self, from: &Node, step: isize) -> Option<&Node> {
         let stops: Vec<_> =
             self.queue.iter().filter(|(node, _)| !matches!(node, Node::Source(_))).collect();
         let next = match stops.iter().position(|(node, _)| node == from) {
@@ -129,7 +139,7 @@ impl Inbox {
     }
 
     /// The buttons on the heading of the suggestions.
-    pub fn suggestion_commands(&self, world: &World) -> Vec<Command> {
+    pub fn suggestion_commands(&self, data: &ViewData) -> Vec<Command> {
         let path = |row: &InboxRow| match &row.node {
             Node::Suggestion(path) => Some(path.clone()),
             _ => None,
@@ -137,7 +147,7 @@ impl Inbox {
         let paths: Vec<PathBuf> = self.rows.iter().filter_map(path).collect();
         let hide = Action::Prefer(Preference::HideSuggestions(paths.clone()));
         let commands = [
-            (!world.snapshot.repositories.is_empty()).then(|| Command::new("Hide these", hide)),
+            (!data.snapshot.repositories.is_empty()).then(|| Command::new("Hide these", hide)),
             Some(Command::new("Add all", Action::AddRepositories(paths))),
         ];
         commands.into_iter().flatten().collect()
@@ -161,7 +171,7 @@ impl Inbox {
                 }
             }
             InboxAction::SelectAll => {
-                let tasks = self.rows.iter().filter(|row| row.section != Section::Suggested);
+                let tasks = self.rows.iter().filter(|row| row.section != InboxSection::Suggested);
                 self.selected = tasks.map(|row| row.node.clone()).collect();
             }
         }

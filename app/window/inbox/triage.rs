@@ -3,11 +3,29 @@
 use jiff::{SignedDuration, Timestamp};
 use repobs_core::{Attention, Change, Edit, Review};
 
-use crate::window::shell::data::World;
+use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
-use crate::window::shell::pane_actions::{Snooze, Triage};
-use crate::window::shell::services::Link;
+use crate::window::shell::services::Services;
 use crate::words;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Triage {
+    Dismiss,
+    Snooze(Snooze),
+    Mark(Review),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::VariantArray)]
+pub enum Snooze {
+    #[strum(to_string = "for 15 minutes")]
+    Briefly,
+    #[strum(to_string = "for an hour")]
+    Hour,
+    #[strum(to_string = "for 4 hours")]
+    HalfDay,
+    #[strum(to_string = "until tomorrow morning")]
+    Tomorrow,
+}
 
 impl Snooze {
     fn end(self, now: Timestamp) -> Option<Timestamp> {
@@ -21,12 +39,12 @@ impl Snooze {
     }
 }
 
-pub fn apply(nodes: &[Node], triage: Triage, world: &World, link: &mut Link) {
+pub fn apply(nodes: &[Node], triage: Triage, data: &ViewData, services: &mut Services) {
     let named = match nodes {
-        [node] => format!("“{}”", world.name_of(node)),
+        [node] => format!("“{}”", data.name_of(node)),
         _ => format!("{} items", nodes.len()),
     };
-    let items: Vec<_> = nodes.iter().flat_map(|node| world.attention_on(node)).cloned().collect();
+    let items: Vec<_> = nodes.iter().flat_map(|node| data.attention_on(node)).cloned().collect();
     let hide = |hidden: &dyn Fn(Attention) -> Option<Edit>| -> Vec<(Edit, Edit)> {
         let pair = |item: &Attention| Some((hidden(item.clone())?, Edit::Undismiss(item.clone())));
         items.iter().filter_map(pair).collect()
@@ -34,26 +52,28 @@ pub fn apply(nodes: &[Node], triage: Triage, world: &World, link: &mut Link) {
     let (pairs, said) = match triage {
         Triage::Dismiss => (hide(&|item| Some(Edit::Dismiss(item))), format!("Dismissed {named}")),
         Triage::Snooze(snooze) => (
-            hide(&|item| Some(Edit::Snooze(item, snooze.end(world.now)?))),
+            hide(&|item| Some(Edit::Snooze(item, snooze.end(data.now)?))),
             format!("Snoozed {named} {snooze}"),
         ),
         Triage::Mark(review) => (
-            nodes.iter().filter_map(|node| mark(node, review, world)).collect(),
+            nodes.iter().filter_map(|node| mark(node, review, data)).collect(),
             format!("Marked {named} as {}", words::review(review).to_lowercase()),
         ),
     };
     match (pairs.is_empty(), triage) {
-        (true, Triage::Mark(_)) => link.say("Select a task, a session or a repository first"),
-        (true, _) => link.say("Nothing here needs attention"),
+        (true, Triage::Mark(_)) => {
+            services.show_message("Select a task, a session or a repository first")
+        }
+        (true, _) => services.show_message("Nothing here needs attention"),
         (false, _) => {
             let (edits, undo) = pairs.into_iter().unzip();
-            link.edit_undoably(&said, edits, undo);
+            services.edit_undoably(&said, edits, undo);
         }
     }
 }
 
-fn mark(node: &Node, review: Review, world: &World) -> Option<(Edit, Edit)> {
-    let (owner, snapshot) = (world.owner_of(node)?, &world.snapshot);
+fn mark(node: &Node, review: Review, data: &ViewData) -> Option<(Edit, Edit)> {
+    let (owner, snapshot) = (data.owner_of(node)?, &data.snapshot);
     let undo = snapshot.annotate(&owner, snapshot.annotation(&owner)?.restore_review())?;
     Some((snapshot.annotate(&owner, Change::Review(review))?, undo))
 }

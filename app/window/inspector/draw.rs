@@ -6,32 +6,28 @@ use repobs_core::Annotation;
 
 use crate::window::notes;
 use crate::window::notes::drafts::SaveState;
-use crate::window::notes::fields::Notes;
-use crate::window::notes::task_notes;
-use crate::window::shell::action::{Action, Command};
-use crate::window::shell::effect::Place;
+use crate::window::notes::draw::Notes;
+use crate::window::shell::action::{Action, Command, FocusTarget, Shortcut};
 use crate::window::shell::model::Model;
 use crate::window::shell::node::Node;
-use crate::window::shell::shortcut::Shortcut;
 use crate::window::shell::view_state::Preference;
-use crate::window::shell::{commands, keymap, menus};
+use crate::window::shell::{commands, keymap};
 use crate::window::theme::{CONTROL, Font, palette};
-use crate::window::widgets::button::Button;
-use crate::window::widgets::button_row::{buttons_at_right, open_menu};
+use crate::window::widgets::button::{Button, buttons_at_right, open_menu};
 use crate::window::widgets::content::Property;
 use crate::window::widgets::text::Line;
 use crate::window::widgets::{blocks, focus, glyph, scroll, text};
 
 pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
-    let (world, inspector) = (&model.world, &model.inspector);
+    let (data, inspector) = (&model.data, &model.inspector);
     let owner = model.editor.owner.as_ref();
     let notes = owner
-        .and_then(|owner| Some(Notes { owner, stored: world.snapshot.annotation(owner)?, model }));
+        .and_then(|owner| Some(Notes { owner, stored: data.snapshot.annotation(owner)?, model }));
     let header =
         blocks::pane_header(ui, if inspector.node.is_some() { inspector.kind } else { "Notes" });
     save_state(ui, header, model, notes.map(|notes| &**notes.stored), actions);
     let subject = inspector.node.clone().unwrap_or_default();
-    scroll::pane(ui, Place::Inspector, "Inspector pane", &subject, 12, |ui| {
+    scroll::pane(ui, FocusTarget::Inspector, "Inspector pane", &subject, 12, |ui| {
         let Some(node) = &inspector.node else {
             let text =
                 "Select a task, a session or a repository to see it here and write notes on it.";
@@ -48,7 +44,7 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
             }
         }
         if let Some((task, name, stored)) = &inspector.task_notes {
-            task_notes::show(ui, task, name, stored, actions);
+            notes::draw::task_notes(ui, task, name, stored, actions);
         }
         if let Some(notes) = notes {
             ui.add_space(12.0);
@@ -57,7 +53,7 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
         }
         ui.add_space(12.0);
         for (title, properties) in &inspector.sections {
-            fold(ui, title, properties, world.state.open_sections.contains(*title), actions);
+            fold(ui, title, properties, data.state.open_sections.contains(*title), actions);
         }
     });
 }
@@ -68,7 +64,7 @@ fn first_keys(ui: &mut Ui, model: &Model) {
     let is_first =
         |command: &Command| matches!(command.key, Some(NextAttention | GoToAgent | Palette | Keys));
     ui.add_space(12.0);
-    for command in commands::of_window(&[], &model.world).into_iter().filter(is_first) {
+    for command in commands::of_window(&[], &model.data).into_iter().filter(is_first) {
         let (key, muted) = (keymap::label(ui, command.key), palette(ui).muted);
         let rect = blocks::strip(ui, CONTROL, Role::Label, &format!("{}: {key}", command.label));
         let room = Line::new(&key, Font::Count, muted).right(ui, rect);
@@ -89,7 +85,7 @@ fn title(ui: &mut Ui, node: &Node, model: &Model, actions: &mut Vec<Action>) {
         place,
         Id::unique("inspector menu"),
     );
-    open_menu(&more, || menus::menu(node, &model.world), actions);
+    open_menu(&more, || commands::menu(node, &model.data), actions);
     ui.add_space(4.0);
 }
 
@@ -100,7 +96,7 @@ fn save_state(
     stored: Option<&Annotation>,
     actions: &mut Vec<Action>,
 ) {
-    let text = match model.link.drafts.state() {
+    let text = match model.services.drafts.state() {
         SaveState::Failed(_) => {
             let button = Button::new("Not saved · Retry").quiet().color(palette(ui).error);
             buttons_at_right(ui, room, vec![(button, Action::RetrySaves.into())], actions);
@@ -126,10 +122,10 @@ fn fold(
     response.widget_info(|| WidgetInfo::labeled(Role::Button, true, title));
     ui.accesskit_node_builder(response.id, |node| node.set_expanded(is_open));
     ui.painter().hline(ui.clip_rect().x_range(), rect.top() + 0.5, palette.rule());
-    let ink = if response.hovered() { palette.text } else { palette.muted };
+    let foreground = if response.hovered() { palette.text } else { palette.muted };
     let chevron = if is_open { Icon::ChevronDown } else { Icon::ChevronRight };
-    glyph::icon(ui, pos2(rect.left() + 6.0, rect.center().y), chevron, ink);
-    Line::new(title, Font::Header, ink).left(ui, rect.with_min_x(rect.left() + 20.0));
+    glyph::icon(ui, pos2(rect.left() + 6.0, rect.center().y), chevron, foreground);
+    Line::new(title, Font::Header, foreground).left(ui, rect.with_min_x(rect.left() + 20.0));
     focus::show(ui, &response);
     actions.extend(
         response.clicked().then_some(Action::Prefer(Preference::OpenSection(title, !is_open))),

@@ -7,7 +7,7 @@ use repobs_core::*;
 
 use crate::window::pages::session::evidence;
 use crate::window::pages::task_facts::TaskFacts;
-use crate::window::shell::data::World;
+use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
 use crate::window::widgets::content::{Cell, Mark, Property, Tone};
 use crate::words;
@@ -27,26 +27,26 @@ pub struct Inspector {
 }
 
 impl Inspector {
-    pub fn new(node: Option<Node>, is_preview: bool, world: &World) -> Self {
+    pub fn new(node: Option<Node>, is_preview: bool, data: &ViewData) -> Self {
         let Some(node) =
-            node.filter(|node| world.owner_of(node).is_some() || world.task_of(node).is_some())
+            node.filter(|node| data.owner_of(node).is_some() || data.task_of(node).is_some())
         else {
             return Self::default();
         };
-        let mut inspector = Self { title: world.name_of(&node), ..Self::default() };
-        let (snapshot, id) = (&world.snapshot, world.task_of(&node));
+        let mut inspector = Self { title: data.name_of(&node), ..Self::default() };
+        let (snapshot, id) = (&data.snapshot, data.task_of(&node));
         let task = id.as_ref().and_then(|id| TaskFacts::of(snapshot, id));
         match (&node, task) {
             (Node::Session(id), _) => {
                 if let Some(session) = snapshot.session(id) {
-                    inspector.session(session, task, world);
+                    inspector.session(session, task, data);
                 }
             }
             (Node::Repository(id), _) => {
-                let details = snapshot.repository(*id).map(|repo| repository(repo, world.now));
+                let details = snapshot.repository(*id).map(|repo| repository(repo, data.now));
                 inspector.section("Details", details.unwrap_or_default());
             }
-            (_, Some(task)) => inspector.task(task, is_preview, world),
+            (_, Some(task)) => inspector.task(task, is_preview, data),
             (_, None) => inspector.lines.push(Cell::muted("The notes of a task that is gone")),
         }
         let kind = match node {
@@ -63,32 +63,33 @@ impl Inspector {
     }
 
     /// A preview also says what the task's page would.
-    fn task(&mut self, task: TaskFacts, is_preview: bool, world: &World) {
+    fn task(&mut self, task: TaskFacts, is_preview: bool, data: &ViewData) {
         self.lines.push(Cell::muted(&task.repo.name).mark(Mark::Repository));
         if is_preview {
             let size = [task.unseen().map(|unseen| unseen.text), task.size()];
-            let standing = task.standing().map(|standing| {
-                let parts = [Some(standing.text), task.behind().map(|behind| behind.text)];
-                Cell::text(words::joined(parts, " · ")).tone(standing.tone)
+            let merge_status = task.merge_status().map(|merge_status| {
+                let parts = [Some(merge_status.text), task.behind().map(|behind| behind.text)];
+                Cell::text(words::joined(parts, " · ")).tone(merge_status.tone)
             });
             let facts = [
                 task.size().map(|_| Cell::muted(words::joined(size, " · ")).mark(Mark::Changes)),
-                standing.map(|standing| standing.mark(Mark::Branch)),
-                task.rivalry().map(|rivalry| rivalry.mark(Mark::Attention(AttentionKind::Overlap))),
+                merge_status.map(|merge_status| merge_status.mark(Mark::Branch)),
+                task.task_conflicts().map(|task_conflicts| {
+                    task_conflicts.mark(Mark::Attention(AttentionKind::Overlap))
+                }),
             ];
             self.lines.extend(facts.into_iter().flatten());
-            let of_git = world.attention_on(&task.id.clone().into()).filter(|item| {
+            let of_git = data.attention_on(&task.id.clone().into()).filter(|item| {
                 !matches!(item.subject, Subject::Session(_)) && item.kind != AttentionKind::Overlap
             });
             self.lines.extend(
                 of_git.map(|item| Cell::text(&item.reason).mark(Mark::Attention(item.kind))),
             );
-            let open = world.sessions_of(task.id).iter().filter(|session| session.is_current());
+            let open = data.sessions_of(task.id).iter().filter(|session| session.is_current());
             self.lines
                 .extend(open.take(5).map(|own| Cell::text(own.name()).mark(Mark::of(own.state))));
         }
-        if let Some(pull) =
-            task.branch.and_then(|branch| pull_request(task.repo, branch, world.now))
+        if let Some(pull) = task.branch.and_then(|branch| pull_request(task.repo, branch, data.now))
         {
             self.sections.push(("Pull request", pull));
         }
@@ -109,9 +110,9 @@ impl Inspector {
         self.section("Details", details);
     }
 
-    fn session(&mut self, session: &Session, task: Option<TaskFacts>, world: &World) {
+    fn session(&mut self, session: &Session, task: Option<TaskFacts>, data: &ViewData) {
         let (details, provider) = (&session.details, session.id.provider());
-        let doing = words::activity::at_work(&session.activity, world.now);
+        let doing = words::activity::at_work(&session.activity, data.now);
         let state = doing
             .filter(|_| session.state.kind.is_running())
             .unwrap_or_else(|| words::qualified_state(session.state));
@@ -130,7 +131,7 @@ impl Inspector {
             branch.map(|branch| Property::new("Logged branch", Cell::code(branch))),
         ];
         self.section("Details", properties);
-        self.sections.push(("Evidence", evidence(session, world.now)));
+        self.sections.push(("Evidence", evidence(session, data.now)));
     }
 }
 

@@ -1,20 +1,30 @@
 //! The Activity page: a virtualised list of events under the heading of each day.
 
-use eframe::egui::{Frame, Id, Key, Margin, Rect, Role, ScrollArea, Ui, UiBuilder, vec2};
+use eframe::egui::{
+    Frame, Id, Key, Margin, Rect, Response, Role, ScrollArea, Sense, Stroke, Ui, UiBuilder,
+    WidgetInfo, vec2,
+};
+use lucide_icons::Icon;
+use repobs_core::{Confidence, JournalEntry, JournalKind, StateKind, one_line};
 
-use super::draw_row;
-use super::draw_row::HEIGHT;
-use super::state::{JournalPage, JournalRow};
-use crate::window::shell::action::{Action, Command, Dialog};
-use crate::window::shell::data::World;
-use crate::window::shell::effect::Place;
+use super::state::{Day, JournalAction, JournalPage, JournalRow};
+use crate::window::dialogs::state::Dialog;
+use crate::window::shell::action::{Action, Command, FocusTarget};
+use crate::window::shell::data::ViewData;
 use crate::window::shell::keymap;
-use crate::window::shell::pane_actions::JournalAction;
-use crate::window::theme::{Font, palette};
-use crate::window::widgets::content::Tone;
+use crate::window::theme::{CONTROL, Font, palette};
+use crate::window::widgets::button::Button;
+use crate::window::widgets::content::{Mark, Tone};
 use crate::window::widgets::text::Line;
-use crate::window::widgets::{blocks, focus};
+use crate::window::widgets::{blocks, focus, glyph};
 use crate::words;
+
+pub const ROW: f32 = 28.0;
+const MARGIN: f32 = 16.0;
+const TIME: f32 = 44.0;
+/// The share of a row that gives the task and the details, and its greatest width.
+const PLACE: (f32, f32) = (0.52, 420.0);
+const ROOM_FOR_BOTH: f32 = 240.0;
 
 /// What the list remembers from one frame to the next.
 #[derive(Clone, Copy, Default)]
@@ -24,7 +34,7 @@ struct Scrolled {
     cursor: Option<isize>,
 }
 
-pub fn show(ui: &mut Ui, page: &JournalPage, world: &World, actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, page: &JournalPage, data: &ViewData, actions: &mut Vec<Action>) {
     header(ui, page);
     let retry = [Command::new("Retry", JournalAction::Retry.into())];
     let failure =
@@ -37,17 +47,15 @@ pub fn show(ui: &mut Ui, page: &JournalPage, world: &World, actions: &mut Vec<Ac
             blocks::alert(ui, tone, &repobs_core::one_line(text), commands, actions)
         });
     }
-    let (view, id) = (ui.available_rect_before_wrap(), focus::id_of(Place::Centre));
+    let (view, id) = (ui.available_rect_before_wrap(), focus::id_of(FocusTarget::Centre));
     focus::stop(ui, view, id, Role::ListBox, "Activity");
     if page.rows.is_empty() {
-        return empty(ui, page, world, actions);
+        return empty(ui, page, data, actions);
     }
     if focus::has(ui, id) {
-        keys(ui, page, (view.height() / HEIGHT) as usize, actions);
+        keys(ui, page, (view.height() / ROW) as usize, actions);
     }
-    ui.scope_builder(UiBuilder::new().accessibility_parent(id), |ui| {
-        list(ui, page, world, actions)
-    });
+    ui.scope_builder(UiBuilder::new().accessibility_parent(id), |ui| list(ui, page, data, actions));
 }
 
 fn header(ui: &mut Ui, page: &JournalPage) {
@@ -63,12 +71,12 @@ fn header(ui: &mut Ui, page: &JournalPage) {
     Line::new(&remark, Font::Small, palette.muted).left(ui, rest.with_min_x(rest.left() + 10.0));
 }
 
-fn empty(ui: &mut Ui, page: &JournalPage, world: &World, actions: &mut Vec<Action>) {
+fn empty(ui: &mut Ui, page: &JournalPage, data: &ViewData, actions: &mut Vec<Action>) {
     ui.add_space((ui.available_height() / 3.0 - 60.0).max(16.0));
     match &page.journal {
         _ if page.is_reading => blocks::empty_state(ui, "Reading", "", None, actions),
         Some(journal) => {
-            let [since, today] = [journal.since, world.now].map(words::local_date);
+            let [since, today] = [journal.since, data.now].map(words::local_date);
             let title = format!("Nothing since {}", words::journal::day(since, today));
             let text = "Finished turns, commits, landings and new worktrees are listed here, \
                         also from while repobs was closed.";
@@ -79,36 +87,37 @@ fn empty(ui: &mut Ui, page: &JournalPage, world: &World, actions: &mut Vec<Actio
     }
 }
 
-fn list(ui: &mut Ui, page: &JournalPage, world: &World, actions: &mut Vec<Action>) {
-    let (list_id, memory_id) = (focus::id_of(Place::Centre), Id::unique(("journal", page.opened)));
+fn list(ui: &mut Ui, page: &JournalPage, data: &ViewData, actions: &mut Vec<Action>) {
+    let (list_id, memory_id) =
+        (focus::id_of(FocusTarget::Centre), Id::unique(("journal", page.opened)));
     let before: Scrolled = ui.data(|data| data.get_temp(memory_id)).unwrap_or_default();
     let mut area = ScrollArea::vertical().id_salt(page.opened).auto_shrink(false);
     if before.offset > 0.0 && before.pushed_down != page.pushed_down {
-        let push = (page.pushed_down - before.pushed_down) as f32 * HEIGHT;
+        let push = (page.pushed_down - before.pushed_down) as f32 * ROW;
         area = area.vertical_scroll_offset(before.offset + push);
     }
     let cursor = page.cursor.map(|row| row.cast_signed() - page.pushed_down);
 
     let output = area.show_viewport(ui, |ui, visible| {
-        let size = vec2(ui.available_width(), page.rows.len() as f32 * HEIGHT);
+        let size = vec2(ui.available_width(), page.rows.len() as f32 * ROW);
         let (_, whole) = ui.allocate_space(size);
-        let band = |top: f32| Rect::from_min_size(whole.min + vec2(0.0, top), vec2(size.x, HEIGHT));
-        let top_of = |row: usize| row as f32 * HEIGHT;
+        let band = |top: f32| Rect::from_min_size(whole.min + vec2(0.0, top), vec2(size.x, ROW));
+        let top_of = |row: usize| row as f32 * ROW;
         if let Some(row) = page.cursor.filter(|_| cursor != before.cursor) {
             // The row above is taken in, as the day's heading covers it.
-            ui.scroll_to_rect(band(top_of(row) - HEIGHT).union(band(top_of(row))), None);
+            ui.scroll_to_rect(band(top_of(row) - ROW).union(band(top_of(row))), None);
         }
-        let first = (visible.top().max(0.0) / HEIGHT) as usize;
-        let shown = first..((visible.bottom() / HEIGHT) as usize + 1).min(page.rows.len());
+        let first = (visible.top().max(0.0) / ROW) as usize;
+        let shown = first..((visible.bottom() / ROW) as usize + 1).min(page.rows.len());
         for row in shown.clone() {
             let rect = band(top_of(row));
             let response = match page.rows[row] {
                 JournalRow::Day(_) => continue,
                 JournalRow::LastLook => {
-                    draw_row::last_look(ui, rect);
+                    last_look(ui, rect);
                     continue;
                 }
-                _ => draw_row::show(ui, rect, row, page, world, actions),
+                _ => show_row(ui, rect, row, page, data, actions),
             };
             if page.cursor == Some(row) && focus::has(ui, list_id) {
                 focus::announce_row(ui, list_id, response.id);
@@ -120,7 +129,7 @@ fn list(ui: &mut Ui, page: &JournalPage, world: &World, actions: &mut Vec<Action
             let end = page.days.get(index + 1).map_or(page.rows.len(), |next| next.row);
             if day.row < shown.end && end > shown.start {
                 let top = visible.top().clamp(top_of(day.row), top_of(end - 1));
-                draw_row::day(ui, band(top), day, world, actions);
+                day_heading(ui, band(top), day, data, actions);
             }
         }
         visible.top()
@@ -144,10 +153,158 @@ fn keys(ui: &Ui, page: &JournalPage, screen: usize, actions: &mut Vec<Action>) {
     if keymap::take_plain(ui, Key::Enter) || keymap::take_plain(ui, Key::Space) {
         actions.extend(page.opening(row).map(|command| command.action));
     } else if keymap::take_menu_key(ui) {
-        let own = ui.read_response(draw_row::id_of(row));
+        let own = ui.read_response(row_id(row));
         let at = own.map(|own| own.rect.center_bottom().into());
         actions.push(Action::Open(Dialog::Menu { commands: page.menu(row), at }));
     } else {
         actions.extend(keymap::take_command(ui, || page.menu(row)));
     }
+}
+
+pub fn row_id(row: usize) -> Id {
+    Id::unique(("journal row", row))
+}
+
+/// An event, or the last row, which reads earlier days.
+pub fn show_row(
+    ui: &Ui,
+    rect: Rect,
+    row: usize,
+    page: &JournalPage,
+    data: &ViewData,
+    actions: &mut Vec<Action>,
+) -> Response {
+    let (entry, is_cursor) = (page.entry_at(row), page.cursor == Some(row));
+    let response = ui.interact(rect, row_id(row), Sense::CLICK);
+    blocks::highlight(ui, rect, is_cursor, response.hovered());
+    let room = rect.shrink2(vec2(MARGIN, 0.0));
+    let (accessible_name, is_cut) = match entry {
+        Some(entry) => event(ui, room, entry, data),
+        None => (earlier(ui, room, page, data), false),
+    };
+    response.widget_info(|| {
+        WidgetInfo::selected(Role::ListBoxOption, true, is_cursor, &accessible_name)
+    });
+
+    if response.clicked() || response.secondary_clicked() {
+        actions.extend([JournalAction::MoveTo(row).into(), Action::Focus(FocusTarget::Centre)]);
+    }
+    if response.double_clicked() || (response.clicked() && entry.is_none()) {
+        actions.extend(page.opening(row).map(|command| command.action));
+    }
+    if let Some(at) = response.interact_pointer_pos().filter(|_| response.secondary_clicked()) {
+        let commands = page.menu(row);
+        actions.push(Action::Open(Dialog::Menu { commands, at: Some(at.into()) }));
+    }
+    if let Some(open) = page.opening(row).filter(|_| is_cursor && entry.is_some()) {
+        let button = Button::icon(Icon::ArrowRight, &open.label).without_tab_stop();
+        let place =
+            Rect::from_center_size(room.right_center() - vec2(4.0, 0.0), vec2(CONTROL, CONTROL));
+        if button.show_at(ui, place, row_id(row).with("open")).clicked() {
+            actions.push(open.action);
+        }
+    }
+    if is_cut { response.on_hover_text(accessible_name) } else { response }
+}
+
+/// Returns it in full words, and whether some of it did not fit.
+fn event(ui: &Ui, room: Rect, entry: &JournalEntry, data: &ViewData) -> (String, bool) {
+    let (palette, time) = (palette(ui), words::local_time(entry.at, "%H:%M"));
+    let place = words::journal::place(entry, &data.snapshot);
+    let detail = words::journal::detail(entry);
+    Line::new(&time, Font::Count, palette.muted).left(ui, room);
+    let centre = room.left_center() + vec2(TIME + glyph::SIZE / 2.0, 0.0);
+    match entry.kind {
+        JournalKind::SessionError => {
+            glyph::paint(ui, centre, Mark::State(StateKind::Error, Confidence::Direct));
+        }
+        JournalKind::Landed => glyph::paint(ui, centre, Mark::Merge),
+        JournalKind::TurnFinished => glyph::icon(ui, centre, Icon::CircleCheck, palette.neutral),
+        JournalKind::Commit => glyph::icon(ui, centre, Icon::GitCommitHorizontal, palette.muted),
+        _ => glyph::icon(ui, centre, Icon::FolderPlus, palette.muted),
+    }
+
+    let room = room.with_min_x(centre.x + glyph::SIZE).with_max_x(room.right() - CONTROL + 4.0);
+    let place_width = (room.width() * PLACE.0).min(PLACE.1);
+    let (for_text, rest) = room.split_left_right_at_x(room.right() - place_width);
+    let (font, color) = match (entry.failure, &entry.commit) {
+        (Some(_), _) => (Font::Small, palette.error),
+        (None, Some(_)) => (Font::Count, palette.muted),
+        (None, None) => (Font::Small, palette.muted),
+    };
+    let mut is_cut = false;
+    let mut paint = |line: Line, room: Rect| {
+        is_cut |= line.width(ui) > room.width();
+        line.left(ui, room)
+    };
+    let for_text = for_text.with_max_x(for_text.right() - 12.0);
+    let ends_in_name = entry.kind == JournalKind::WorktreeAdded;
+    paint(Line::new(&entry.text, Font::Body, palette.text).keeping_ends(ends_in_name), for_text);
+    let rest = Line::new(detail.as_deref().unwrap_or(""), font, color).right(ui, rest);
+    let mut rest = rest.with_max_x(rest.right() - 12.0);
+    // With one repository, or little room, its name would only push out the task's.
+    let names_both = data.snapshot.repositories.len() > 1 && place_width >= ROOM_FOR_BOTH;
+    let repo = entry.repository.and_then(|id| data.snapshot.repository(id));
+    let task = words::journal::task(entry, &data.snapshot);
+    if let Some(repo) = repo.filter(|_| names_both || task.is_none()) {
+        let name = one_line(&repo.name);
+        let half = rest.with_max_x(rest.center().x);
+        rest.min.x = paint(Line::new(&name, Font::Small, palette.muted), half).left();
+        if task.is_some() {
+            rest = paint(Line::new(" · ", Font::Small, palette.muted), rest);
+        }
+    }
+    let task = task.unwrap_or_default();
+    paint(Line::new(&task, Font::Small, palette.muted).keeping_ends(true), rest);
+
+    let what = format!("{}: {}", words::journal::kind(entry.kind), entry.text);
+    (words::joined([Some(what), place, detail, Some(time)], ", "), is_cut)
+}
+
+fn earlier(ui: &Ui, room: Rect, page: &JournalPage, data: &ViewData) -> String {
+    let palette = palette(ui);
+    let (label, color) = match page.is_reading {
+        true => ("Reading earlier days", palette.muted),
+        false => ("Show earlier days", palette.accent),
+    };
+    let rest = Line::new(label, Font::Body, color).left(ui, room);
+    let since = page.journal.as_ref().map_or(data.now, |journal| journal.since);
+    let [since, today] = [since, data.now].map(words::local_date);
+    let remark = format!("Listed from {}", words::journal::day(since, today));
+    Line::new(&remark, Font::Small, palette.muted).left(ui, rest.with_min_x(rest.left() + 10.0));
+    format!("{label}, {remark}")
+}
+
+pub fn day_heading(ui: &Ui, rect: Rect, day: &Day, data: &ViewData, actions: &mut Vec<Action>) {
+    let (palette, id) = (palette(ui), Id::unique(("journal day", day.date)));
+    let title = words::journal::day(day.date, words::local_date(data.now));
+    // It takes the clicks, so that none reaches a row that has scrolled under it.
+    let name = [title.as_str(), &day.tally].join(", ");
+    let name = name.trim_end_matches(", ");
+    ui.interact(rect, id, Sense::CLICK)
+        .widget_info(|| WidgetInfo::labeled(Role::Heading, true, name));
+    ui.painter().rect_filled(rect, 0.0, palette.raised);
+    for y in [rect.top() + 0.5, rect.bottom() - 0.5] {
+        ui.painter().hline(rect.x_range(), y, palette.rule());
+    }
+    let name = format!("Copy stand-up summary: {title}");
+    let button = Button::new("Copy stand-up").named(&name).leading(Icon::Copy).quiet();
+    let size = vec2(button.natural_width(ui), CONTROL);
+    let place = Rect::from_min_size(rect.right_center() - vec2(size.x + 12.0, CONTROL / 2.0), size);
+    if button.without_tab_stop().without_tooltip().show_at(ui, place, id.with("copy")).clicked() {
+        actions.push(JournalAction::CopyDay(day.date).into());
+    }
+    let room = rect.with_min_x(rect.left() + MARGIN).with_max_x(place.left() - 8.0);
+    let rest = Line::new(&title, Font::Header, palette.text).left(ui, room);
+    Line::new(&day.tally, Font::Small, palette.muted).left(ui, rest.with_min_x(rest.left() + 10.0));
+}
+
+pub fn last_look(ui: &Ui, rect: Rect) {
+    const LABEL: &str = "New since you last looked";
+    let (accent, room) = (palette(ui).accent, rect.shrink2(vec2(MARGIN, 0.0)));
+    blocks::name(ui, rect, Role::Label, LABEL);
+    glyph::icon(ui, room.left_center() + vec2(6.0, 0.0), Icon::ArrowUp, accent);
+    let rest = Line::new(LABEL, Font::Small, accent).left(ui, room.with_min_x(room.left() + 18.0));
+    let y = rect.center().y.round() + 0.5;
+    ui.painter().hline(rest.left() + 10.0..=rest.right(), y, Stroke::new(1.0, accent));
 }

@@ -1,5 +1,4 @@
 //! The Activity page, which lists finished turns, commits and merges by day.
 
 pub mod draw;
-pub mod draw_row;
 pub mod state;

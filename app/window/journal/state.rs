@@ -10,20 +10,26 @@ use jiff::{Span, Timestamp};
 use repobs_core::{Journal, JournalEntry, JournalKind, Query, Subscription};
 
 use crate::report::standup;
-use crate::window::diff::action::{Narrowing, ReviewAction};
-use crate::window::shell::action::{Action, Command};
-use crate::window::shell::data::World;
+use crate::window::diff::action::{DiffAction, DiffScope};
+use crate::window::shell::action::{Action, Command, Shortcut, Tab};
+use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
-use crate::window::shell::pane_actions::{JournalAction, Tab};
-use crate::window::shell::services::Link;
-use crate::window::shell::shortcut::Shortcut;
+use crate::window::shell::services::Services;
 use crate::words;
 
 /// How many days before today it opens on: enough for Friday on a Monday, and more after an absence.
 const FIRST_DAYS: Range<i32> = 3..14;
 const MORE_DAYS: i32 = 7;
 /// Passing over the page with the arrow keys is not looking at it.
-const GLANCE: Duration = Duration::from_secs(1);
+const MIN_VIEWING_TIME: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum JournalAction {
+    MoveTo(usize),
+    ShowEarlier,
+    Retry,
+    CopyDay(Date),
+}
 
 pub struct JournalPage {
     /// The last answer, which stands while earlier days are read.
@@ -67,8 +73,8 @@ impl From<JournalAction> for Action {
 }
 
 impl JournalPage {
-    pub fn new(world: &World, link: &mut Link) -> Self {
-        let (today, line) = (words::local_date(world.now), world.state.journal_seen_until);
+    pub fn new(data: &ViewData, services: &mut Services) -> Self {
+        let (today, line) = (words::local_date(data.now), data.state.journal_seen_until);
         let away = line.map_or(0, |at| (today - words::local_date(at)).get_days());
         let first_day = days_before(today, away.clamp(FIRST_DAYS.start, FIRST_DAYS.end));
         Self {
@@ -80,16 +86,21 @@ impl JournalPage {
             cursor: None,
             news: None,
             pushed_down: 0,
-            opened: link.clock,
+            opened: services.clock,
             first_day,
             line,
-            subscription: ask_from(first_day, link),
+            subscription: ask_from(first_day, services),
         }
     }
 
     /// Takes in an answer. Returns the time up to which the user has now seen the journal.
-    pub fn receive(&mut self, is_looking: bool, world: &World, link: &Link) -> Option<Timestamp> {
-        let seen = world.state.journal_seen_until;
+    pub fn receive(
+        &mut self,
+        is_looking: bool,
+        data: &ViewData,
+        services: &Services,
+    ) -> Option<Timestamp> {
+        let seen = data.state.journal_seen_until;
         match self.subscription.take() {
             Some(Ok(journal)) => {
                 // What arrives behind the user's back is all that is new when they return.
@@ -102,36 +113,41 @@ impl JournalPage {
             Some(Err(error)) => (self.is_reading, self.failure) = (false, Some(error.to_string())),
             None => {}
         }
-        let has_looked = is_looking && link.clock.duration_since(self.opened) >= GLANCE;
+        let has_looked =
+            is_looking && services.clock.duration_since(self.opened) >= MIN_VIEWING_TIME;
         let Some(journal) = self.journal.as_ref().filter(|_| has_looked) else { return seen };
-        let newest = journal.entries.iter().map(|entry| entry.at).rfind(|at| *at <= world.now);
+        let newest = journal.entries.iter().map(|entry| entry.at).rfind(|at| *at <= data.now);
         seen.max(newest.or(Some(journal.since)))
     }
 
-    pub fn apply(&mut self, action: JournalAction, world: &World, link: &mut Link) {
+    pub fn apply(&mut self, action: JournalAction, data: &ViewData, services: &mut Services) {
         match action {
             JournalAction::MoveTo(row) => self.cursor = Some(row).filter(|_| row < self.rows.len()),
             JournalAction::ShowEarlier if self.is_reading => {}
             JournalAction::ShowEarlier => {
                 // Each step goes further, so that a quiet month takes a press or two.
-                let shown = (words::local_date(world.now) - self.first_day).get_days();
+                let shown = (words::local_date(data.now) - self.first_day).get_days();
                 self.first_day = days_before(self.first_day, shown.max(MORE_DAYS));
-                self.apply(JournalAction::Retry, world, link);
+                self.apply(JournalAction::Retry, data, services);
             }
             JournalAction::Retry => {
-                (self.subscription, self.is_reading) = (ask_from(self.first_day, link), true);
+                (self.subscription, self.is_reading) = (ask_from(self.first_day, services), true);
             }
             JournalAction::CopyDay(date) => {
                 let Some(day) = self.days.iter().find(|day| day.date == date) else { return };
                 let (title, entries) = (words::journal::date(date), self.entries());
-                link.copy(standup::render(&title, &entries[day.entries.clone()], &world.snapshot));
-                link.say(format!("Copied the stand-up summary of {title}"));
+                services.copy(standup::render(
+                    &title,
+                    &entries[day.entries.clone()],
+                    &data.snapshot,
+                ));
+                services.show_message(format!("Copied the stand-up summary of {title}"));
             }
         }
     }
 
-    pub fn commands(&self, world: &World) -> Vec<Command> {
-        let copies = self.days.iter().take(MORE_DAYS as usize).map(|day| copy_day(day, world));
+    pub fn commands(&self, data: &ViewData) -> Vec<Command> {
+        let copies = self.days.iter().take(MORE_DAYS as usize).map(|day| copy_day(day, data));
         let earlier = Command::new("Show earlier days", JournalAction::ShowEarlier.into());
         copies.chain([earlier]).collect()
     }
@@ -166,7 +182,7 @@ impl JournalPage {
         if let (JournalKind::Commit, Some(task), Some(id)) =
             (entry.kind, &entry.task, &entry.commit)
         {
-            let narrow = ReviewAction::Narrow(Narrowing::Commit(id.clone()));
+            let narrow = DiffAction::SetScope(DiffScope::Commit(id.clone()));
             return Some(Command::new("Read the commit", Action::RevealDiff(task.clone(), narrow)));
         }
         Some(match target(entry)? {
@@ -244,8 +260,8 @@ impl JournalPage {
     }
 }
 
-fn copy_day(day: &Day, world: &World) -> Command {
-    let name = words::journal::day(day.date, words::local_date(world.now));
+fn copy_day(day: &Day, data: &ViewData) -> Command {
+    let name = words::journal::day(day.date, words::local_date(data.now));
     Command::new(format!("Copy stand-up summary: {name}"), JournalAction::CopyDay(day.date).into())
 }
 
@@ -269,6 +285,6 @@ fn days_before(day: Date, days: i32) -> Date {
     earlier.unwrap_or(day).max(jiff::civil::date(1970, 1, 2))
 }
 
-fn ask_from(day: Date, link: &mut Link) -> Subscription<Arc<Journal>> {
-    link.ask(Query::journal(TimeZone::system().to_timestamp(day.into()).unwrap_or_default()))
+fn ask_from(day: Date, services: &mut Services) -> Subscription<Arc<Journal>> {
+    services.ask(Query::journal(TimeZone::system().to_timestamp(day.into()).unwrap_or_default()))
 }

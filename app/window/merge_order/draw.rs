@@ -5,10 +5,14 @@ use eframe::egui::epaint::CubicBezierShape;
 use eframe::egui::{Align2, Color32, Pos2, Rect, Role, Stroke, StrokeKind, Ui, pos2, vec2};
 use repobs_core::{Plan, StepOutcome, counted};
 
-use super::state::{PlanPane, Tie};
-use crate::window::task_list::draw_row::{FIRST_LINE, MARGIN, TICK};
+use super::state::{ConflictPair, PlanPane};
+use crate::window::shell::action::Action;
+use crate::window::shell::data::ViewData;
+use crate::window::task_list;
+use crate::window::task_list::draw::{FIRST_LINE, MARGIN, TICK, empty, toolbar};
 use crate::window::theme::{Font, palette};
 use crate::window::widgets::blocks;
+use crate::words;
 
 const NODE: f32 = 18.0;
 const ARCS: f32 = 40.0;
@@ -17,12 +21,12 @@ const MAX_ARCS: usize = 24;
 
 pub struct Picture<'a> {
     plan: &'a Plan,
-    ties: &'a [Tie],
+    conflicts: &'a [ConflictPair],
 }
 
 impl<'a> Picture<'a> {
     pub fn new(pane: &'a PlanPane, plan: &'a Plan) -> Self {
-        Self { plan, ties: &pane.ties }
+        Self { plan, conflicts: &pane.conflicts }
     }
 
     pub fn width(&self) -> f32 {
@@ -30,7 +34,7 @@ impl<'a> Picture<'a> {
     }
 
     fn room_for_arcs(&self) -> f32 {
-        if self.ties.is_empty() { 0.0 } else { ARCS }
+        if self.conflicts.is_empty() { 0.0 } else { ARCS }
     }
 
     /// `places` are those of the base's heading and then the steps. One item's arcs stand out.
@@ -41,20 +45,22 @@ impl<'a> Picture<'a> {
         let x = left + self.room_for_arcs() + NODE / 2.0;
         let node = |position: usize| pos2(x, places[position].top() + FIRST_LINE);
         let whole = Rect::from_x_y_ranges(left..=x, places[0].top()..=last.bottom());
-        blocks::name(ui, whole, Role::Image, &counted(self.ties.len(), "collision"));
+        blocks::name(ui, whole, Role::Image, &counted(self.conflicts.len(), "collision"));
 
         let last_clean = steps.iter().rposition(|step| step.outcome == StepOutcome::Clean);
         if let Some(index) = last_clean {
             painter.vline(x, node(0).y..=node(index + 1).y, Stroke::new(2.0, palette.success));
         }
-        let is_own = |tie: &&Tie| singled_out.is_some_and(|position| tie.contains(&position));
-        let (own, others): (Vec<&Tie>, Vec<&Tie>) = self.ties.iter().partition(is_own);
+        let is_own =
+            |pair: &&ConflictPair| singled_out.is_some_and(|position| pair.contains(&position));
+        let (own, others): (Vec<&ConflictPair>, Vec<&ConflictPair>) =
+            self.conflicts.iter().partition(is_own);
         let plain = if own.is_empty() { palette.warning } else { palette.edge };
-        for tie in others.into_iter().filter(|_| self.ties.len() <= MAX_ARCS) {
-            arc(ui, tie.map(node), Stroke::new(1.0, plain));
+        for pair in others.into_iter().filter(|_| self.conflicts.len() <= MAX_ARCS) {
+            arc(ui, pair.map(node), Stroke::new(1.0, plain));
         }
-        for tie in own {
-            arc(ui, tie.map(node), Stroke::new(2.0, palette.warning));
+        for pair in own {
+            arc(ui, pair.map(node), Stroke::new(2.0, palette.warning));
         }
 
         painter.rect_filled(
@@ -63,7 +69,7 @@ impl<'a> Picture<'a> {
             palette.neutral,
         );
         for (number, step) in (1..).zip(steps) {
-            let (fill, edge, ink) = match step.outcome {
+            let (fill, edge, foreground) = match step.outcome {
                 StepOutcome::Clean => (palette.success, palette.success, palette.surface),
                 StepOutcome::Conflicts => (palette.surface, palette.warning, palette.warning),
                 _ => (palette.surface, palette.edge, palette.muted),
@@ -72,7 +78,13 @@ impl<'a> Picture<'a> {
             let square = Rect::from_center_size(node(number), size);
             if ui.is_rect_visible(square) {
                 painter.rect(square, 0.0, fill, Stroke::new(1.5, edge), StrokeKind::Inside);
-                painter.text(node(number), Align2::CENTER_CENTER, number, Font::Count.id(), ink);
+                painter.text(
+                    node(number),
+                    Align2::CENTER_CENTER,
+                    number,
+                    Font::Count.id(),
+                    foreground,
+                );
             }
         }
     }
@@ -89,4 +101,19 @@ fn arc(ui: &Ui, [from, to]: [Pos2; 2], stroke: Stroke) {
         Color32::TRANSPARENT,
         stroke,
     ));
+}
+
+pub fn show(ui: &mut Ui, pane: &PlanPane, data: &ViewData, actions: &mut Vec<Action>) {
+    let plan = match &pane.plan {
+        None => return empty(ui, "Planning", "Merging the tasks in memory.", actions),
+        Some(Err(cause)) => return empty(ui, "No plan", cause, actions),
+        Some(Ok(plan)) => plan,
+    };
+    let summary = words::landing::summary(plan);
+    if pane.list.items.is_empty() {
+        let text = "Branches with commits of their own are put in order here.";
+        return empty(ui, &summary, text, actions);
+    }
+    toolbar(ui, &summary, &pane.commands(), Vec::new(), actions);
+    task_list::draw::show(ui, "Plan", &pane.list, Some(Picture::new(pane, plan)), data, actions);
 }

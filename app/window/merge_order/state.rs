@@ -8,14 +8,13 @@ use repobs_core::{
     counted, one_line,
 };
 
-use crate::window::diff::action::{Narrowing, ReviewAction};
+use crate::window::diff::action::{DiffAction, DiffScope};
 use crate::window::pages::task_facts::TaskFacts;
-use crate::window::shell::action::{Action, Command};
-use crate::window::shell::data::World;
-use crate::window::shell::pane_actions::{LandingAction, Tab};
-use crate::window::shell::services::Link;
+use crate::window::shell::action::{Action, Command, Tab};
+use crate::window::shell::data::ViewData;
+use crate::window::shell::services::Services;
 use crate::window::shell::view_state::Preference;
-use crate::window::task_list::state::{Item, TaskList, TaskRow};
+use crate::window::task_list::state::{TaskList, TaskListAction, TaskListItem, TaskRow};
 use crate::window::widgets::content::{Cell, Mark, Tone};
 use crate::words;
 
@@ -26,48 +25,55 @@ pub struct PlanPane {
     /// The last answer stands until the next one comes.
     pub plan: Option<Result<Arc<Plan>, String>>,
     pub list: TaskList,
-    pub ties: Vec<Tie>,
+    pub conflicts: Vec<ConflictPair>,
 }
 
 /// Two items of the list that conflict. The first heading stands for the base.
-pub type Tie = [usize; 2];
+pub type ConflictPair = [usize; 2];
 
 impl PlanPane {
-    pub fn new(id: RepoId, world: &World, link: &mut Link) -> Self {
-        let left_out = left_out_of(id, world);
-        let subscription = link.ask(Query::plan(id, left_out.clone()));
-        Self { id, left_out, subscription, plan: None, list: TaskList::default(), ties: Vec::new() }
+    pub fn new(id: RepoId, data: &ViewData, services: &mut Services) -> Self {
+        let left_out = left_out_of(id, data);
+        let subscription = services.ask(Query::plan(id, left_out.clone()));
+        Self {
+            id,
+            left_out,
+            subscription,
+            plan: None,
+            list: TaskList::default(),
+            conflicts: Vec::new(),
+        }
     }
 
-    pub fn receive(&mut self, world: &World) {
+    pub fn receive(&mut self, data: &ViewData) {
         if let Some(answer) = self.subscription.take() {
             self.plan = Some(answer.map_err(|error| error.to_string()));
-            self.arrange(world);
+            self.arrange(data);
         }
     }
 
-    pub fn refresh(&mut self, world: &World, link: &mut Link) {
-        let left_out = left_out_of(self.id, world);
+    pub fn refresh(&mut self, data: &ViewData, services: &mut Services) {
+        let left_out = left_out_of(self.id, data);
         if left_out != self.left_out {
-            self.subscription = link.ask(Query::plan(self.id, left_out.clone()));
+            self.subscription = services.ask(Query::plan(self.id, left_out.clone()));
             self.left_out = left_out;
         }
-        self.arrange(world);
+        self.arrange(data);
     }
 
-    pub fn apply(&mut self, action: LandingAction, world: &World, link: &mut Link) {
+    pub fn apply(&mut self, action: TaskListAction, data: &ViewData, services: &mut Services) {
         match action {
-            LandingAction::MoveTo(task) => self.list.move_to(&task),
-            LandingAction::Toggle(task) => {
+            TaskListAction::MoveTo(task) => self.list.move_to(&task),
+            TaskListAction::Toggle(task) => {
                 self.list.move_to(&task);
-                if let Some(left_out) = self.toggled(&task, world) {
-                    link.then(Action::Prefer(Preference::LeaveOut(self.id, left_out)));
+                if let Some(left_out) = self.toggled(&task, data) {
+                    services.then(Action::Prefer(Preference::LeaveOut(self.id, left_out)));
                 }
             }
-            LandingAction::Tick(_)
-            | LandingAction::TickSafe
-            | LandingAction::UntickAll
-            | LandingAction::ShowSizes => {}
+            TaskListAction::Tick(_)
+            | TaskListAction::TickSafe
+            | TaskListAction::UntickAll
+            | TaskListAction::ShowSizes => {}
         }
     }
 
@@ -78,8 +84,8 @@ impl PlanPane {
     }
 
     /// Putting a branch back brings those that it is stacked on with it.
-    fn toggled(&self, task: &TaskId, world: &World) -> Option<BTreeSet<RefName>> {
-        let repo = world.snapshot.repository(self.id)?;
+    fn toggled(&self, task: &TaskId, data: &ViewData) -> Option<BTreeSet<RefName>> {
+        let repo = data.snapshot.repository(self.id)?;
         let branch = &repo.task_branch(task)?.name;
         let mut left_out = self.left_out.clone();
         left_out.retain(|name| repo.branches().iter().any(|listed| listed.name == *name));
@@ -91,9 +97,9 @@ impl PlanPane {
         Some(left_out)
     }
 
-    fn arrange(&mut self, world: &World) {
-        let (Some(Ok(plan)), Some(repo)) = (&self.plan, world.snapshot.repository(self.id)) else {
-            self.ties.clear();
+    fn arrange(&mut self, data: &ViewData) {
+        let (Some(Ok(plan)), Some(repo)) = (&self.plan, data.snapshot.repository(self.id)) else {
+            self.conflicts.clear();
             return self.list.replace(Vec::new());
         };
         let is_in = |name| line_of(repo, name).all(|one| !self.left_out.contains(one));
@@ -111,7 +117,7 @@ impl PlanPane {
             ("Left out".into(), String::new(), left_out.collect()),
         ]);
         if !plan.omitted.is_empty() {
-            self.list.items.push(Item::Heading {
+            self.list.items.push(TaskListItem::Heading {
                 title: format!("{} did not fit", counted(plan.omitted.len(), "branch")),
                 remark: format!("A plan holds {}: worktrees first, then the newest", Plan::STEPS),
             });
@@ -120,13 +126,14 @@ impl PlanPane {
         let positions: HashMap<_, _> =
             plan.steps.iter().map(|step| &step.branch).zip(1..).collect();
         let with_base = plan.steps.iter().filter(|step| step.with.contains(&plan.base));
-        self.ties = with_base.map(|step| [0, positions[&step.branch]]).collect();
-        self.ties.extend(plan.clashes.iter().map(|pair| pair.each_ref().map(|one| positions[one])));
+        self.conflicts = with_base.map(|step| [0, positions[&step.branch]]).collect();
+        self.conflicts
+            .extend(plan.clashes.iter().map(|pair| pair.each_ref().map(|one| positions[one])));
     }
 }
 
-fn left_out_of(id: RepoId, world: &World) -> BTreeSet<RefName> {
-    let own = world.state.left_out_of_plans.iter().filter(|(repo, _)| *repo == id);
+fn left_out_of(id: RepoId, data: &ViewData) -> BTreeSet<RefName> {
+    let own = data.state.left_out_of_plans.iter().filter(|(repo, _)| *repo == id);
     own.map(|(_, branch)| branch.clone()).collect()
 }
 
@@ -149,8 +156,8 @@ fn step_row(repo: &Repository, step: &Step) -> TaskRow {
     let mut row = row(repo, &step.branch, status);
     row.facts.splice(..0, detail.map(|detail| Cell::text(detail).tone(row.status.tone)));
     let show = |(other, name): (&RefName, &String)| {
-        let collision = Narrowing::Collision(TaskId::Branch(repo.id, other.clone()));
-        let action = Action::RevealDiff(row.task.clone(), ReviewAction::Narrow(collision));
+        let collision = DiffScope::Collision(TaskId::Branch(repo.id, other.clone()));
+        let action = Action::RevealDiff(row.task.clone(), DiffAction::SetScope(collision));
         Command::new(format!("Conflicts with {name}"), action)
     };
     let choices: Vec<_> = step.with.iter().zip(&with).map(show).collect();

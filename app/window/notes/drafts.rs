@@ -10,13 +10,13 @@ const SAVE_DELAY: Duration = Duration::from_millis(200);
 
 /// A text field of someone's notes that saves as it is typed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Slot {
+pub enum NoteField {
     Note,
     Alias,
     Item(ItemId),
 }
 
-impl Slot {
+impl NoteField {
     fn stored(self, annotation: &Annotation) -> &str {
         match self {
             Self::Note => &annotation.note,
@@ -55,7 +55,7 @@ struct Sent {
 
 #[derive(Default)]
 pub struct Drafts {
-    drafts: BTreeMap<(Owner, Slot), Draft>,
+    drafts: BTreeMap<(Owner, NoteField), Draft>,
     sent: BTreeMap<Ticket, Sent>,
     failed: Vec<(Sent, String)>,
     /// That of the last edit that was sent and saved.
@@ -63,7 +63,7 @@ pub struct Drafts {
 }
 
 impl Drafts {
-    pub fn text<'a>(&'a self, owner: &Owner, stored: &'a Annotation, slot: Slot) -> &'a str {
+    pub fn text<'a>(&'a self, owner: &Owner, stored: &'a Annotation, slot: NoteField) -> &'a str {
         let draft = self.drafts.get(&(owner.clone(), slot));
         draft.map_or_else(|| slot.stored(stored), |draft| &draft.text)
     }
@@ -72,7 +72,7 @@ impl Drafts {
         &mut self,
         snapshot: &Arc<Snapshot>,
         owner: &Owner,
-        slot: Slot,
+        slot: NoteField,
         text: String,
         now: Instant,
     ) {
@@ -87,12 +87,12 @@ impl Drafts {
             error: None,
         });
         // An item that is emptied in order to be retyped keeps its old text meanwhile.
-        let is_blank_item = matches!(slot, Slot::Item(_)) && text.trim().is_empty();
+        let is_blank_item = matches!(slot, NoteField::Item(_)) && text.trim().is_empty();
         draft.due = (!is_blank_item).then(|| draft.due.unwrap_or(now + SAVE_DELAY));
         (draft.text, draft.saved_in) = (text, None);
     }
 
-    pub fn forget(&mut self, is_gone: impl Fn(&Owner, Slot) -> bool) {
+    pub fn forget(&mut self, is_gone: impl Fn(&Owner, NoteField) -> bool) {
         self.drafts.retain(|(id, slot), _| !is_gone(id, *slot));
     }
 
@@ -133,9 +133,9 @@ impl Drafts {
             }
             let text = draft.text.clone();
             let change = match slot {
-                Slot::Note => Change::Note { text, replaces: Some(draft.base.clone()) },
-                Slot::Alias => Change::Alias(text),
-                Slot::Item(id) => Change::RenameItem(*id, text),
+                NoteField::Note => Change::Note { text, replaces: Some(draft.base.clone()) },
+                NoteField::Alias => Change::Alias(text),
+                NoteField::Item(id) => Change::RenameItem(*id, text),
             };
             let edit = draft.begun_in.annotate(owner, change);
             draft.sent = edit.map(|edit| (monitor.edit(edit), draft.text.clone()));
@@ -175,18 +175,18 @@ impl Drafts {
     pub fn reconcile(
         &mut self,
         snapshot: &Snapshot,
-        typing_in: Option<(&Owner, Slot)>,
+        typing_in: Option<(&Owner, NoteField)>,
         now: Instant,
     ) {
         self.drafts.retain(|(id, slot), draft| {
             let is_caught_up = draft.saved_in.is_some_and(|revision| revision <= snapshot.revision);
             let stored = snapshot.annotation(id).map(|annotation| slot.stored(annotation));
             // The store trims a one-line text, which must not eat the space just typed.
-            let is_only_trimmed = *slot != Slot::Note
+            let is_only_trimmed = *slot != NoteField::Note
                 && stored != Some(&draft.text)
                 && stored == Some(draft.text.trim());
             let is_held = typing_in == Some((id, *slot))
-                && *slot == Slot::Note
+                && *slot == NoteField::Note
                 && branch_of(snapshot, id) == branch_of(&draft.begun_in, id);
             if is_held && is_caught_up && stored != Some(&draft.text) {
                 (draft.due, draft.saved_in) = (Some(now), None);
@@ -255,9 +255,9 @@ impl Drafts {
         let on = |what: &str, owner: Owner| format!("{what} on “{}”", name_of(owner));
         let unsaved = self.drafts.iter().filter(|(_, draft)| draft.error.is_some());
         let typed = unsaved.map(|((owner, slot), _)| match slot {
-            Slot::Note => on("the note", owner.clone()),
-            Slot::Alias => on("the alias", owner.clone()),
-            Slot::Item(_) => on("a checklist item", owner.clone()),
+            NoteField::Note => on("the note", owner.clone()),
+            NoteField::Alias => on("the alias", owner.clone()),
+            NoteField::Item(_) => on("a checklist item", owner.clone()),
         });
         let others = self.failed.iter().map(|(sent, _)| match &sent.edit {
             Edit::Annotate(target, _) if let Some(id) = target.session() => {

@@ -2,15 +2,29 @@
 
 use repobs_core::{Change, Owner};
 
-use super::drafts::Slot;
-use crate::window::shell::action::Action;
-use crate::window::shell::data::World;
-use crate::window::shell::effect::Place;
-use crate::window::shell::pane_actions::{Addition, NoteAction};
-use crate::window::shell::services::Link;
+use super::drafts::NoteField;
+use crate::window::shell::action::{Action, FocusTarget};
+use crate::window::shell::data::ViewData;
+use crate::window::shell::services::Services;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum NoteAction {
+    Change(Change),
+    Type(NoteField, String),
+    TypeNew(Addition, String),
+    /// Adds what stands in the field.
+    Add(Addition),
+    ShowCompleted(bool),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Addition {
+    Tag,
+    Item,
+}
 
 #[derive(Default)]
-pub struct Editor {
+pub struct NotesEditor {
     pub owner: Option<Owner>,
     pub shows_completed: bool,
     /// Why the new tag or item was refused.
@@ -20,51 +34,53 @@ pub struct Editor {
     typed: [String; 2],
 }
 
-impl Editor {
+impl NotesEditor {
     pub fn typed(&self, kind: Addition) -> &str {
         &self.typed[kind as usize]
     }
 
-    pub fn turn_to(&mut self, owner: Option<Owner>, world: &World, link: &mut Link) {
+    pub fn switch_to(&mut self, owner: Option<Owner>, data: &ViewData, services: &mut Services) {
         if owner != self.owner {
-            self.save(world, link);
+            self.save(data, services);
             (self.owner, self.shows_completed) = (owner, false);
         }
     }
 
     /// Saves everything typed, entered or not.
-    pub fn save(&mut self, world: &World, link: &mut Link) {
+    pub fn save(&mut self, data: &ViewData, services: &mut Services) {
         for kind in [Addition::Tag, Addition::Item] {
-            self.add(kind, world, link);
+            self.add(kind, data, services);
         }
         self.refusal = None;
-        link.flush();
-        link.drafts.leave(world.snapshot.revision);
+        services.flush();
+        services.drafts.leave(data.snapshot.revision);
     }
 
-    pub fn apply(&mut self, action: NoteAction, world: &World, link: &mut Link) {
+    pub fn apply(&mut self, action: NoteAction, data: &ViewData, services: &mut Services) {
         let Some(owner) = self.owner.clone() else { return };
         match action {
             NoteAction::Change(change) => {
                 if let Change::RemoveItem(item) = change {
-                    link.drafts.forget(|own, slot| *own == owner && slot == Slot::Item(item));
-                    link.then(Action::Focus(Place::NewItem));
+                    services
+                        .drafts
+                        .forget(|own, slot| *own == owner && slot == NoteField::Item(item));
+                    services.then(Action::Focus(FocusTarget::NewItem));
                 }
-                link.drafts.annotate(&mut link.monitor, &world.snapshot, &owner, change);
+                services.drafts.annotate(&mut services.monitor, &data.snapshot, &owner, change);
             }
             NoteAction::Type(slot, text) => {
-                link.drafts.type_text(&world.snapshot, &owner, slot, text, link.clock);
+                services.drafts.type_text(&data.snapshot, &owner, slot, text, services.clock);
             }
             NoteAction::TypeNew(kind, text) => {
                 (self.typed[kind as usize], self.refusal) = (text, None);
             }
             NoteAction::Add(kind) => {
                 // A refused text stays in its field, to be shortened.
-                let attempt = self.addition(kind).zip(world.snapshot.annotation(&owner));
+                let attempt = self.addition(kind).zip(data.snapshot.annotation(&owner));
                 let refusal = attempt.and_then(|(change, stored)| stored.check(&change).err());
                 self.refusal = refusal.map(|cause| (kind, cause.to_string()));
                 if self.refusal.is_none() {
-                    self.add(kind, world, link);
+                    self.add(kind, data, services);
                 }
             }
             NoteAction::ShowCompleted(is_shown) => self.shows_completed = is_shown,
@@ -76,9 +92,9 @@ impl Editor {
         Some(if kind == Addition::Tag { Change::Tag(text) } else { Change::AddItem(text) })
     }
 
-    fn add(&mut self, kind: Addition, world: &World, link: &mut Link) {
+    fn add(&mut self, kind: Addition, data: &ViewData, services: &mut Services) {
         if let Some((change, owner)) = self.addition(kind).zip(self.owner.as_ref()) {
-            link.drafts.annotate(&mut link.monitor, &world.snapshot, owner, change);
+            services.drafts.annotate(&mut services.monitor, &data.snapshot, owner, change);
         }
         self.typed[kind as usize].clear();
     }

@@ -1,22 +1,20 @@
 //! The page in the centre, which follows the selection and holds that page's own state.
 
 use super::plain;
-use super::plain::Heading;
 use super::repository::RepositoryPage;
 use super::session::UnassignedPage;
 use super::task::TaskPage;
 use crate::window::board::state::Board;
 use crate::window::clean_up::state::CleanUp;
-use crate::window::diff::state::ReviewPane;
+use crate::window::diff::state::DiffPane;
 use crate::window::journal::state::JournalPage;
 use crate::window::sessions::state::SessionsPane;
-use crate::window::shell::action::Command;
-use crate::window::shell::data::World;
+use crate::window::shell::action::{Command, Tab};
+use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
-use crate::window::shell::pane_actions::Tab;
-use crate::window::shell::services::Link;
-use crate::window::shell::sorting::TableId;
-use crate::window::widgets::content::{Block, Page, arrange};
+use crate::window::shell::services::Services;
+use crate::window::shell::view_state::TableId;
+use crate::window::widgets::content::{Block, Page, PageHeading, arrange};
 
 #[derive(Default)]
 pub enum Centre {
@@ -33,47 +31,47 @@ pub enum Centre {
 
 impl Centre {
     /// Opens the selection's page unless it is open, and brings it up to date.
-    pub fn refresh(&mut self, world: &World, link: &mut Link, held: Option<TableId>) {
+    pub fn refresh(&mut self, data: &ViewData, services: &mut Services, held: Option<TableId>) {
         let held = self.blocks().iter().find_map(|block| match block {
             Block::Table(table) if Some(table.id) == held => Some(table.clone()),
             _ => None,
         });
-        let selection = &world.state.selection;
-        if let Some(page) = self.replacement(selection, world, link) {
-            self.leave(link);
+        let selection = &data.state.selection;
+        if let Some(page) = self.replacement(selection, data, services) {
+            self.leave(services);
             *self = page;
         }
         match self {
             Self::Inbox | Self::Activity(_) => {}
-            Self::Board(board) => board.refresh(world),
-            Self::CleanUp(pane) => pane.refresh(world, link),
+            Self::Board(board) => board.refresh(data),
+            Self::CleanUp(pane) => pane.refresh(data, services),
             Self::Task(page) => {
-                page.turn_to(if let Node::Session(id) = selection {
+                page.switch_to(if let Node::Session(id) = selection {
                     Some(id.clone())
                 } else {
                     None
                 });
-                page.refresh(world, link);
+                page.refresh(data, services);
             }
-            Self::Repository(page) => page.refresh(world, link),
-            Self::Unassigned(page) => page.refresh(world, link),
-            Self::Plain(page) => *page = plain::plain(selection, world),
+            Self::Repository(page) => page.refresh(data, services),
+            Self::Unassigned(page) => page.refresh(data, services),
+            Self::Plain(page) => *page = plain::page(selection, data),
         }
-        arrange(self.blocks(), &world.state.sorts, held.as_ref());
+        arrange(self.blocks(), &data.state.sorts, held.as_ref());
     }
 
     /// Takes in the answers that its panes have asked for.
-    pub fn receive(&mut self, world: &World, link: &mut Link) {
-        if let Some(review) = self.review() {
-            review.receive(world, link);
+    pub fn receive(&mut self, data: &ViewData, services: &mut Services) {
+        if let Some(diff) = self.diff() {
+            diff.receive(data, services);
         }
         match self {
-            Self::Repository(page) => page.receive(world, link),
-            Self::CleanUp(pane) => pane.receive(world, link),
+            Self::Repository(page) => page.receive(data, services),
+            Self::CleanUp(pane) => pane.receive(data, services),
             _ => {}
         }
         if let Some(pane) = self.sessions() {
-            pane.receive(world, link);
+            pane.receive(data, services);
         }
     }
 
@@ -86,26 +84,26 @@ impl Centre {
     }
 
     /// Saves what is typed in it.
-    pub fn leave(&mut self, link: &mut Link) {
-        if let Some(review) = self.review() {
-            review.leave(link);
+    pub fn leave(&mut self, services: &mut Services) {
+        if let Some(diff) = self.diff() {
+            diff.leave(services);
         }
     }
 
     /// What its panes add to the palette.
-    pub fn commands(&self, world: &World) -> Vec<Command> {
+    pub fn commands(&self, data: &ViewData) -> Vec<Command> {
         match self {
-            Self::Activity(page) => page.commands(world),
+            Self::Activity(page) => page.commands(data),
             Self::Repository(page) => page.commands(),
             Self::CleanUp(pane) => pane.copy().into_iter().chain(pane.commands()).collect(),
-            Self::Task(page) if let Some(review) = page.shown_review() => review.commands(world),
+            Self::Task(page) if let Some(diff) = page.shown_diff() => diff.commands(data),
             _ => Vec::new(),
         }
     }
 
-    pub fn review(&mut self) -> Option<&mut ReviewPane> {
+    pub fn diff(&mut self) -> Option<&mut DiffPane> {
         let Self::Task(page) = self else { return None };
-        page.review.as_mut()
+        page.diff.as_mut()
     }
 
     /// Whether anything on it can be inspected.
@@ -113,7 +111,7 @@ impl Centre {
         !matches!(self, Self::Activity(_) | Self::CleanUp(_))
     }
 
-    pub fn tabbed(&self) -> Option<(&Heading, Tab)> {
+    pub fn tabbed(&self) -> Option<(&PageHeading, Tab)> {
         match self {
             Self::Task(page) => Some((&page.heading, page.tab)),
             Self::Repository(page) => Some((&page.heading, page.tab)),
@@ -140,13 +138,18 @@ impl Centre {
     }
 
     /// None if this is the selection's page already.
-    fn replacement(&self, selection: &Node, world: &World, link: &mut Link) -> Option<Self> {
-        let is_there = world.tree.entry(selection).is_some();
-        let task = world.task_of(selection).filter(|_| is_there);
+    fn replacement(
+        &self,
+        selection: &Node,
+        data: &ViewData,
+        services: &mut Services,
+    ) -> Option<Self> {
+        let is_there = data.tree.entry(selection).is_some();
+        let task = data.task_of(selection).filter(|_| is_there);
         Some(match (selection, task, self) {
             (Node::Inbox, ..) => Self::Inbox,
             (Node::Activity, _, Self::Activity(_)) => return None,
-            (Node::Activity, ..) => Self::Activity(Box::new(JournalPage::new(world, link))),
+            (Node::Activity, ..) => Self::Activity(Box::new(JournalPage::new(data, services))),
             (Node::Board, _, Self::Board(_)) => return None,
             (Node::Board, ..) => Self::Board(Board::default()),
             (Node::CleanUp, _, Self::CleanUp(_)) => return None,

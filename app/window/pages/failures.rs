@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use repobs_core::*;
 
 use crate::window::shell::action::{Action, Command};
-use crate::window::shell::node_commands::locate;
+use crate::window::shell::commands::locate;
 use crate::window::widgets::content::{Block, Tone};
 use crate::words;
 

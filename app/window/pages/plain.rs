@@ -1,54 +1,37 @@
 //! What the centre shows for each kind of selection.
 
-use repobs_core::one_line;
+use repobs_core::{counted, one_line};
 
-use super::group;
+use super::tables;
 use crate::window::shell::action::{Action, Command};
-use crate::window::shell::data::World;
-use crate::window::shell::node::Node;
-use crate::window::shell::node_commands;
-use crate::window::shell::pane_actions::Tab;
-use crate::window::shell::sorting::TableId;
+use crate::window::shell::commands;
+use crate::window::shell::data::ViewData;
+use crate::window::shell::node::{Group, Node};
+use crate::window::shell::view_state::TableId;
 use crate::window::widgets::content::{Block, Cell, Column, Page, Table, TableRow};
 
-/// The top of a page that has tabs.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Heading {
-    pub title: String,
-    /// Muted, after the title.
-    pub aside: String,
-    pub facts: Vec<Cell>,
-    pub primary: Option<Command>,
-    pub buttons: Vec<Command>,
-    pub menus: Vec<(&'static str, Vec<Command>)>,
-    pub alerts: Vec<Block>,
-    /// Each with its count, where it has one.
-    pub tabs: Vec<(Tab, Option<usize>)>,
-}
+const NOTHING: &str = "Nothing here matches the filter.";
 
 /// The page of anything that has no tabs.
-pub fn plain(node: &Node, world: &World) -> Page {
-    let page = world.tree.entry(node).and_then(|_| match node {
-        Node::Former(..) => former(node, world),
-        _ => Some(group::page(node, world)),
+pub fn page(node: &Node, data: &ViewData) -> Page {
+    let page = data.tree.entry(node).and_then(|_| match node {
+        Node::Former(..) => former(node, data),
+        _ => Some(group_page(node, data)),
     });
-    page.unwrap_or_else(|| absent(world))
+    page.unwrap_or_else(|| absent(data))
 }
 
-fn former(node: &Node, world: &World) -> Option<Page> {
+fn former(node: &Node, data: &ViewData) -> Option<Page> {
     const COLUMNS: &[Column] = &[Column::wide("File", 120.0), Column::wide("Comment", 240.0)];
     let Node::Former(repo, id) = node else { return None };
-    let notes =
-        world.snapshot.repository(*repo)?.former_notes().iter().find(|own| own.id == *id)?;
+    let notes = data.snapshot.repository(*repo)?.former_notes().iter().find(|own| own.id == *id)?;
     let comments = notes.comments.iter().map(|comment| TableRow {
         command: Some(Command::new("Copy", Action::Copy(comment.text.clone()))),
         ..TableRow::new(None, [Cell::code(&comment.path), Cell::text(&comment.text)])
     });
     let comments = Table::new(TableId::Comments, "Your comments", COLUMNS, comments);
-    let blocks = comments
-        .unless_empty()
-        .into_iter()
-        .chain([Block::Buttons(node_commands::of_node(node, world))]);
+    let blocks =
+        comments.unless_empty().into_iter().chain([Block::Buttons(commands::of_node(node, data))]);
     Some(Page {
         title: one_line(&notes.name),
         summary: Cell::muted(
@@ -58,9 +41,9 @@ fn former(node: &Node, world: &World) -> Option<Page> {
     })
 }
 
-fn absent(world: &World) -> Page {
+fn absent(data: &ViewData) -> Page {
     let command = Some(Command::new("Go to the inbox", Action::Reveal(Node::Inbox)));
-    let (title, text) = match world.snapshot.is_settled {
+    let (title, text) = match data.snapshot.is_settled {
         true => {
             ("No longer there", "What was selected has been removed, or is no longer observed.")
         }
@@ -68,4 +51,55 @@ fn absent(world: &World) -> Page {
     };
     let block = Block::Empty { title: title.into(), text: text.into(), command };
     Page { blocks: vec![block], ..Page::default() }
+}
+
+pub fn group_page(node: &Node, data: &ViewData) -> Page {
+    let below = data.tree.descendants(node).filter(|entry| entry.is_kept);
+    let below: Vec<_> = below.map(|entry| &entry.node).collect();
+    let tasks: Vec<_> = below
+        .iter()
+        .filter_map(|node| match node {
+            Node::Branch(repo, name) => Some(repobs_core::TaskId::Branch(*repo, name.clone())),
+            Node::Worktree(_) => data.task_of(node),
+            _ => None,
+        })
+        .collect();
+    let repo = tasks.first().and_then(|task| data.snapshot.repository(task.repo()));
+    let branches = repo
+        .map(|repo| tables::branches(repo, tasks.iter().filter_map(|task| repo.task_branch(task))));
+    let (summary, table) = match node {
+        Node::Group(Group::OtherBranches(_)) => {
+            ("Local branches that no worktree has checked out".into(), branches)
+        }
+        Node::Group(Group::RemoteOnly(_)) => {
+            ("Branches that only a remote had at the last fetch".into(), branches)
+        }
+        Node::Group(Group::Detached(_)) => (
+            "Worktrees that are on no branch".into(),
+            repo.map(|repo| {
+                tables::worktrees(
+                    data,
+                    repo,
+                    tasks.iter().filter_map(|task| repo.task_worktree(task)),
+                )
+            }),
+        ),
+        Node::Group(Group::FormerNotes(_)) => (
+            "What you wrote about tasks that are gone".into(),
+            Some(tables::former_notes(data, &below)),
+        ),
+        _ => {
+            let sessions = below.iter().filter_map(|node| match node {
+                Node::Session(id) => data.snapshot.session(id).map(|session| &**session),
+                _ => None,
+            });
+            let table = tables::sessions(data, sessions);
+            let count = counted(table.rows.len(), "session");
+            (format!("{count} in no observed worktree, or in one that is gone"), Some(table))
+        }
+    };
+    let offers = Some(commands::of_node(node, data)).filter(|commands| !commands.is_empty());
+    let blocks =
+        offers.map(Block::Buttons).into_iter().chain(table.map(|table| table.or_say(NOTHING)));
+    Page { title: data.name_of(node), summary: Cell::muted(summary), blocks: blocks.collect() }
 }

@@ -3,18 +3,17 @@
 use jiff::{SignedDuration, Timestamp};
 use repobs_core::*;
 
-use super::plain::Heading;
 use super::{failures, tables};
 use crate::window::clean_up::state::CleanUp;
 use crate::window::merge_order::state::PlanPane;
-use crate::window::shell::action::Command;
-use crate::window::shell::data::World;
+use crate::window::shell::action::{Command, Tab};
+use crate::window::shell::commands;
+use crate::window::shell::commands::choose_base;
+use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
-use crate::window::shell::node_commands;
-use crate::window::shell::node_commands::choose_base;
-use crate::window::shell::pane_actions::{LandingAction, Tab};
-use crate::window::shell::services::Link;
-use crate::window::widgets::content::{Block, Cell, Table, Tone};
+use crate::window::shell::services::Services;
+use crate::window::task_list::state::TaskListAction;
+use crate::window::widgets::content::{Block, Cell, PageHeading, Table, Tone};
 use crate::words;
 
 const STRIP_DAYS: i64 = 12 * 7;
@@ -22,7 +21,7 @@ const STRIP_DAYS: i64 = 12 * 7;
 pub struct RepositoryPage {
     pub id: RepoId,
     pub tab: Tab,
-    pub heading: Heading,
+    pub heading: PageHeading,
     /// The content of a tab that has no pane of its own.
     pub blocks: Vec<Block>,
     /// Only while its tab is shown.
@@ -36,36 +35,36 @@ impl RepositoryPage {
         Self { id, tab: Tab::Plan, heading, blocks, plan, clean_up: CleanUp::new(Some(id)) }
     }
 
-    pub fn refresh(&mut self, world: &World, link: &mut Link) {
-        let Some(repo) = world.snapshot.repository(self.id) else { return };
-        self.heading = heading(repo, world);
+    pub fn refresh(&mut self, data: &ViewData, services: &mut Services) {
+        let Some(repo) = data.snapshot.repository(self.id) else { return };
+        self.heading = heading(repo, data);
         self.blocks = match self.tab {
-            Tab::Branches => branches(repo, world),
-            Tab::History => history(repo, world),
+            Tab::Branches => branches(repo, data),
+            Tab::History => history(repo, data),
             _ => Vec::new(),
         };
         self.plan.take_if(|_| self.tab != Tab::Plan);
         match self.tab {
             Tab::Plan => {
-                let plan = self.plan.get_or_insert_with(|| PlanPane::new(self.id, world, link));
-                plan.refresh(world, link);
+                let plan = self.plan.get_or_insert_with(|| PlanPane::new(self.id, data, services));
+                plan.refresh(data, services);
             }
-            Tab::CleanUp => self.clean_up.refresh(world, link),
+            Tab::CleanUp => self.clean_up.refresh(data, services),
             _ => {}
         }
     }
 
-    pub fn receive(&mut self, world: &World, link: &mut Link) {
+    pub fn receive(&mut self, data: &ViewData, services: &mut Services) {
         match &mut self.plan {
-            Some(plan) => plan.receive(world),
-            None => self.clean_up.receive(world, link),
+            Some(plan) => plan.receive(data),
+            None => self.clean_up.receive(data, services),
         }
     }
 
-    pub fn apply(&mut self, action: LandingAction, world: &World, link: &mut Link) {
+    pub fn apply(&mut self, action: TaskListAction, data: &ViewData, services: &mut Services) {
         match &mut self.plan {
-            Some(plan) => plan.apply(action, world, link),
-            None => self.clean_up.apply(action, world, link),
+            Some(plan) => plan.apply(action, data, services),
+            None => self.clean_up.apply(action, data, services),
         }
     }
 
@@ -80,7 +79,7 @@ impl RepositoryPage {
     }
 }
 
-fn heading(repo: &Repository, world: &World) -> Heading {
+fn heading(repo: &Repository, data: &ViewData) -> PageHeading {
     let mut alerts = Vec::from_iter(failures::of_repository(repo));
     let refs = repo.refs.last_known();
     for branch in refs.iter().flat_map(|refs| &refs.damaged) {
@@ -101,12 +100,12 @@ fn heading(repo: &Repository, world: &World) -> Heading {
         refs.and_then(|refs| refs.base()).map(|base| format!("base {}", base.short())),
         matches!(repo.refs, Fact::Pending).then(|| "reading".into()),
     ];
-    Heading {
+    PageHeading {
         title: one_line(&repo.name),
         facts: facts.into_iter().flatten().map(Cell::muted).collect(),
         menus: vec![
-            ("Open", node_commands::openings(path)),
-            ("More", node_commands::of_node(&Node::Repository(repo.id), world)),
+            ("Open", commands::openings(path)),
+            ("More", commands::of_node(&Node::Repository(repo.id), data)),
         ],
         alerts,
         tabs: vec![
@@ -115,15 +114,15 @@ fn heading(repo: &Repository, world: &World) -> Heading {
             (Tab::Branches, refs.map(|_| local)),
             (Tab::History, None),
         ],
-        ..Heading::default()
+        ..PageHeading::default()
     }
 }
 
-fn branches(repo: &Repository, world: &World) -> Vec<Block> {
+fn branches(repo: &Repository, data: &ViewData) -> Vec<Block> {
     let Some(refs) = repo.refs.last_known() else { return Vec::new() };
     let remark = match refs.fetched_at {
         _ if refs.remotes.is_empty() => "No remote".into(),
-        Some(at) => format!("Remote refs date from the last fetch, {}", words::ago(at, world.now)),
+        Some(at) => format!("Remote refs date from the last fetch, {}", words::ago(at, data.now)),
         None => "Remote refs date from the clone or a push; no fetch is recorded".into(),
     };
     let local = refs.branches.iter().filter(|branch| branch.name.is_local());
@@ -131,21 +130,21 @@ fn branches(repo: &Repository, world: &World) -> Vec<Block> {
     let no_worktrees =
         if refs.is_bare { "A bare repository has no worktree of its own" } else { "No worktrees" };
     vec![
-        tables::worktrees(world, repo, repo.worktrees.iter()).or_say(no_worktrees),
+        tables::worktrees(data, repo, repo.worktrees.iter()).or_say(no_worktrees),
         Table { remark, ..branches }.or_say("No commits yet"),
     ]
 }
 
-fn history(repo: &Repository, world: &World) -> Vec<Block> {
+fn history(repo: &Repository, data: &ViewData) -> Vec<Block> {
     let base = repo.refs.last_known().and_then(|refs| refs.base());
     let Some((base_history, base)) = repo.base_history().zip(base) else {
         let why = if base.is_some() { "Reading" } else { "There is no base branch" };
-        return vec![tables::commits("Latest", &[], world.now).or_say(why)];
+        return vec![tables::commits("Latest", &[], data.now).or_say(why)];
     };
     let title = format!("Latest on {}", one_line(base.short()));
     vec![
-        Block::Strip(commits_per_day(&base_history.commit_times, world.now)),
-        tables::commits(&title, &base_history.latest, world.now).or_say("No commits yet"),
+        Block::Strip(commits_per_day(&base_history.commit_times, data.now)),
+        tables::commits(&title, &base_history.latest, data.now).or_say("No commits yet"),
     ]
 }
 

@@ -6,10 +6,10 @@ use repobs_core::*;
 
 use crate::window::sessions::state::SessionsPane;
 use crate::window::shell::action::Command;
-use crate::window::shell::data::{World, starting_order};
+use crate::window::shell::commands::{add_its_repository, go_to_agent};
+use crate::window::shell::data::{ViewData, starting_order};
 use crate::window::shell::node::Node;
-use crate::window::shell::node_commands::{add_its_repository, go_to_agent};
-use crate::window::shell::services::Link;
+use crate::window::shell::services::Services;
 use crate::window::widgets::content::{Cell, Mark, Property, Tone};
 use crate::words;
 
@@ -22,17 +22,16 @@ pub struct UnassignedPage {
 }
 
 impl UnassignedPage {
-    pub fn refresh(&mut self, world: &World, link: &mut Link) {
-        let Node::Session(id) = &world.state.selection else { return };
-        let Some(session) = world.snapshot.session(id) else { return };
+    pub fn refresh(&mut self, data: &ViewData, services: &mut Services) {
+        let Node::Session(id) = &data.state.selection else { return };
+        let Some(session) = data.snapshot.session(id) else { return };
         let go = session.is_current().then(|| go_to_agent(session));
         self.commands = add_its_repository(session).into_iter().chain(go).collect();
         self.why = why_unassigned(session);
         let is_beside = |other: &&Arc<Session>| other.details.cwd == session.details.cwd;
-        let mut beside: Vec<_> =
-            world.snapshot.sessions.iter().filter(is_beside).cloned().collect();
+        let mut beside: Vec<_> = data.snapshot.sessions.iter().filter(is_beside).cloned().collect();
         beside.sort_by_key(|session| starting_order(session));
-        self.sessions.refresh(&beside, Some(id), world, link);
+        self.sessions.refresh(&beside, Some(id), data, services);
     }
 }
 

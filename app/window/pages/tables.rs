@@ -6,9 +6,9 @@ use jiff::Timestamp;
 use repobs_core::*;
 
 use super::task_facts::TaskFacts;
-use crate::window::shell::data::World;
+use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
-use crate::window::shell::sorting::TableId;
+use crate::window::shell::view_state::TableId;
 use crate::window::widgets::content::{Cell, Column, Mark, Table, TableRow, Tone};
 use crate::words;
 
@@ -29,7 +29,7 @@ fn token_total<'a>(sessions: impl Iterator<Item = &'a Session>) -> Cell {
     }
 }
 
-pub fn sessions<'a>(world: &World, sessions: impl Iterator<Item = &'a Session>) -> Table {
+pub fn sessions<'a>(data: &ViewData, sessions: impl Iterator<Item = &'a Session>) -> Table {
     const COLUMNS: &[Column] = &[
         Column::wide("Session", 260.0),
         Column::wide("State", 120.0),
@@ -49,7 +49,7 @@ pub fn sessions<'a>(world: &World, sessions: impl Iterator<Item = &'a Session>) 
                 Cell::muted(words::qualified_state(session.state)).rank(session.state.kind as i64),
                 token_total([session].into_iter()),
                 Cell::muted(session.id.provider().name()),
-                age(session.details.last_activity_at, world.now),
+                age(session.details.last_activity_at, data.now),
             ],
         )
     });
@@ -57,7 +57,7 @@ pub fn sessions<'a>(world: &World, sessions: impl Iterator<Item = &'a Session>) 
 }
 
 pub fn worktrees<'a>(
-    world: &World,
+    data: &ViewData,
     repo: &Repository,
     worktrees: impl Iterator<Item = &'a Worktree>,
 ) -> Table {
@@ -70,10 +70,10 @@ pub fn worktrees<'a>(
     ];
     let rows = worktrees.map(|worktree| {
         let task = TaskId::Worktree(worktree.checkout.id.clone());
-        let sessions = world.sessions_of(&task);
+        let sessions = data.sessions_of(&task);
         let counts = worktree.counts().filter(|counts| !counts.is_clean());
         let changes = Cell::muted(counts.map_or("clean".into(), words::short_counts));
-        let status = TaskFacts::within(repo, &task).trouble().unwrap_or(changes);
+        let status = TaskFacts::within(repo, &task).problem().unwrap_or(changes);
         TableRow::new(
             Some(task.clone().into()),
             [
@@ -171,11 +171,10 @@ pub fn commits(title: &str, commits: &[Commit], now: Timestamp) -> Table {
     Table::new(TableId::Commits, title, COLUMNS, rows)
 }
 
-pub fn former_notes(world: &World, nodes: &[&Node]) -> Table {
+pub fn former_notes(data: &ViewData, nodes: &[&Node]) -> Table {
     const COLUMNS: &[Column] = &[Column::wide("Task", 120.0), Column::wide("Note", 240.0)];
     let rows = nodes.iter().filter_map(|node| {
-        let cells =
-            [Cell::text(world.name_of(node)), Cell::muted(&world.annotation_of(node)?.note)];
+        let cells = [Cell::text(data.name_of(node)), Cell::muted(&data.annotation_of(node)?.note)];
         Some(TableRow::new(Some((*node).clone()), cells))
     });
     Table::new(TableId::FormerNotes, "Former notes", COLUMNS, rows)

@@ -2,20 +2,22 @@
 
 use repobs_core::*;
 
-use super::plain::Heading;
 use super::task_facts::TaskFacts;
-use super::{failures, tables, task_status};
-use crate::window::diff::action::{Narrowing, ReviewAction};
-use crate::window::diff::state::ReviewPane;
+use super::{failures, tables};
+use crate::window::diff::action::{DiffAction, DiffScope};
+use crate::window::diff::state::DiffPane;
+use crate::window::inbox::triage::Triage;
 use crate::window::sessions::state::SessionsPane;
-use crate::window::shell::action::{Action, Command};
-use crate::window::shell::data::{World, subject_of};
+use crate::window::shell::action::{Action, Command, Shortcut, Tab};
+use crate::window::shell::commands;
+use crate::window::shell::commands::copy_removal;
+use crate::window::shell::data::{ViewData, subject_of};
 use crate::window::shell::node::Node;
-use crate::window::shell::node_commands;
-use crate::window::shell::pane_actions::{Tab, Triage};
-use crate::window::shell::services::Link;
-use crate::window::shell::shortcut::Shortcut;
-use crate::window::widgets::content::{Block, Cell, Mark, Table, Tone};
+use crate::window::shell::services::Services;
+use crate::window::shell::view_state::TableId;
+use crate::window::widgets::content::{
+    Block, Cell, Column, Mark, PageHeading, Property, Table, TableRow, Tone,
+};
 use crate::words;
 
 pub struct TaskPage {
@@ -23,86 +25,79 @@ pub struct TaskPage {
     /// The one of its sessions that is selected.
     pub session: Option<SessionId>,
     pub tab: Tab,
-    pub heading: Heading,
+    pub heading: PageHeading,
     /// Only while its tab is shown.
     pub sessions: Option<SessionsPane>,
     /// The content of a tab that has no pane of its own.
     pub blocks: Vec<Block>,
     /// Made when the Changes tab is first shown.
-    pub review: Option<ReviewPane>,
+    pub diff: Option<DiffPane>,
 }
 
 impl TaskPage {
     pub fn new(task: TaskId) -> Self {
         let (heading, blocks) = Default::default();
-        Self {
-            task,
-            session: None,
-            sessions: None,
-            review: None,
-            tab: Tab::Changes,
-            heading,
-            blocks,
-        }
+        Self { task, session: None, sessions: None, diff: None, tab: Tab::Changes, heading, blocks }
     }
 
     /// The diff viewer, while it is the tab that is shown.
-    pub fn shown_review(&self) -> Option<&ReviewPane> {
-        self.review.as_ref().filter(|_| self.tab == Tab::Changes)
+    pub fn shown_diff(&self) -> Option<&DiffPane> {
+        self.diff.as_ref().filter(|_| self.tab == Tab::Changes)
     }
 
     /// Selecting a session opens the page on it, and selecting the task again on its changes.
-    pub fn turn_to(&mut self, session: Option<SessionId>) {
+    pub fn switch_to(&mut self, session: Option<SessionId>) {
         if session != self.session {
             self.tab = if session.is_some() { Tab::Sessions } else { Tab::Changes };
             self.session = session;
         }
     }
 
-    pub fn refresh(&mut self, world: &World, link: &mut Link) {
-        let Some(task) = TaskFacts::of(&world.snapshot, &self.task) else { return };
-        self.heading = heading(task, self.session.as_ref(), world);
+    pub fn refresh(&mut self, data: &ViewData, services: &mut Services) {
+        let Some(task) = TaskFacts::of(&data.snapshot, &self.task) else { return };
+        self.heading = heading(task, self.session.as_ref(), data);
         if self.heading.tabs.iter().all(|(tab, _)| *tab != self.tab) {
             self.tab = self.heading.tabs.first().map_or(Tab::Status, |(tab, _)| *tab);
         }
         self.sessions.take_if(|_| self.tab != Tab::Sessions);
-        if let Some(review) = &mut self.review {
-            review.set_shown(self.tab == Tab::Changes, link);
+        if let Some(diff) = &mut self.diff {
+            diff.set_shown(self.tab == Tab::Changes, services);
         } else if self.tab == Tab::Changes {
-            self.review = Some(ReviewPane::new(self.task.clone(), world, link));
+            self.diff = Some(DiffPane::new(self.task.clone(), data, services));
         }
         self.blocks = match self.tab {
             Tab::Changes => Vec::new(),
-            Tab::Commits => vec![commits(task, world)],
+            Tab::Commits => vec![commits(task, data)],
             Tab::Sessions => {
                 let pane = self.sessions.get_or_insert_default();
-                pane.refresh(world.sessions_of(task.id), self.session.as_ref(), world, link);
+                pane.refresh(data.sessions_of(task.id), self.session.as_ref(), data, services);
                 Vec::new()
             }
-            _ => task_status::blocks(task, world),
+            _ => status_blocks(task, data),
         };
     }
 }
 
-fn heading(task: TaskFacts, selected: Option<&SessionId>, world: &World) -> Heading {
+fn heading(task: TaskFacts, selected: Option<&SessionId>, data: &ViewData) -> PageHeading {
     let TaskFacts { repo, worktree, branch, .. } = task;
-    let (node, sessions) = (Node::from(task.id.clone()), world.sessions_of(task.id));
+    let (node, sessions) = (Node::from(task.id.clone()), data.sessions_of(task.id));
     let parent = branch.and_then(|branch| repo.parent(&branch.name)).map(|parent| &parent.branch);
     let merge = task.merge().filter(|merge| merge.state != MergeState::Base);
     let onto = parent.or(merge.map(|merge| &merge.base));
-    let selected = selected.and_then(|id| world.snapshot.session(id));
-    let agent = selected.filter(|session| session.is_current()).or(world.lead_session(task.id));
+    let selected = selected.and_then(|id| data.snapshot.session(id));
+    let agent =
+        selected.filter(|session| session.is_current()).or(data.most_urgent_session(task.id));
     let facts = [
-        situation(task, &node, world),
+        situation(task, &node, data),
         task.open_comments(),
-        task.rivalry(),
+        task.task_conflicts(),
         task.restack(),
-        task.standing(),
+        task.merge_status(),
         task.behind(),
         task.pull_request(),
     ];
     let dismissed = selected.map_or(node.clone(), |session| Node::Session(session.id.clone()));
-    let dismiss = world.attention_on(&dismissed).next().map(|_| {
+    let dismiss = data.attention_on(&dismissed).next().map(|_| {
         Command::new("Dismiss", Action::Triage(vec![dismissed.clone()], Triage::Dismiss))
             .key(Shortcut::Remove)
     });
@@ -114,15 +109,15 @@ fn heading(task: TaskFacts, selected: Option<&SessionId>, world: &World) -> Head
         worktree.map(|_| (Tab::Sessions, Some(sessions.len()))),
         Some((Tab::Status, None)),
     ];
-    Heading {
+    PageHeading {
         title: task.name(),
         aside: onto.map(|onto| one_line(&format!("→ {}", onto.short()))).unwrap_or_default(),
         facts: facts.into_iter().flatten().collect(),
-        primary: agent.map(|session| node_commands::go_to_agent(session)),
+        primary: agent.map(|session| commands::go_to_agent(session)),
         buttons: dismiss.into_iter().collect(),
-        menus: collisions(task, world)
+        menus: collisions(task, data)
             .into_iter()
-            .chain(present.map(|own| ("Open", node_commands::openings(&own.path))))
+            .chain(present.map(|own| ("Open", commands::openings(&own.path))))
             .collect(),
         alerts: alerts(task),
         tabs: tabs.into_iter().flatten().collect(),
@@ -130,27 +125,27 @@ fn heading(task: TaskFacts, selected: Option<&SessionId>, world: &World) -> Head
 }
 
 /// A menu of the tasks that it conflicts with, each leading to the colliding hunks.
-fn collisions(task: TaskFacts, world: &World) -> Option<(&'static str, Vec<Command>)> {
+fn collisions(task: TaskFacts, data: &ViewData) -> Option<(&'static str, Vec<Command>)> {
     let show = |rival: ConflictSide| {
-        let collision = Narrowing::Collision(TaskId::Worktree(rival.worktree.clone()));
-        let label = collision.label(world);
-        Command::new(label, Action::RevealDiff(task.id.clone(), ReviewAction::Narrow(collision)))
+        let collision = DiffScope::Collision(TaskId::Worktree(rival.worktree.clone()));
+        let label = collision.label(data);
+        Command::new(label, Action::RevealDiff(task.id.clone(), DiffAction::SetScope(collision)))
     };
     let commands: Vec<_> = task.repo.rivals(task.id.worktree()?).map(show).collect();
     (!commands.is_empty()).then_some(("Conflicts", commands))
 }
 
 /// What it most needs from the user, or else what its agent is doing.
-fn situation(task: TaskFacts, node: &Node, world: &World) -> Option<Cell> {
-    let Some(item) = world.attention_on(node).find(|item| item.kind != AttentionKind::Overlap)
+fn situation(task: TaskFacts, node: &Node, data: &ViewData) -> Option<Cell> {
+    let Some(item) = data.attention_on(node).find(|item| item.kind != AttentionKind::Overlap)
     else {
-        let Some(session) = world.lead_session(task.id) else { return task.trouble() };
-        let doing = words::activity::at_work(&session.activity, world.now);
+        let Some(session) = data.most_urgent_session(task.id) else { return task.problem() };
+        let doing = words::activity::at_work(&session.activity, data.now);
         let text = doing.unwrap_or_else(|| words::qualified_state(session.state));
         return Some(Cell::text(text).mark(Mark::of(session.state)));
     };
-    let state = world.tree.entry(&subject_of(item)).and_then(|entry| Some(entry.session?.1));
-    let text = format!("{} {}", item.reason, words::ago(item.since, world.now));
+    let state = data.tree.entry(&subject_of(item)).and_then(|entry| Some(entry.session?.1));
+    let text = format!("{} {}", item.reason, words::ago(item.since, data.now));
     Some(Cell::text(text).mark(Mark::of_attention(item.kind, state)))
 }
 
@@ -171,23 +166,135 @@ fn alerts(task: TaskFacts) -> Vec<Block> {
         |name: &&RefName| task.repo.refs.ready().is_some_and(|refs| refs.branch(name).is_none());
     let comparison = task.repo.compared_with(task.id).filter(is_gone).map(|name| {
         let text = format!("{} is gone, so this task is compared as usual.", name.short());
-        Block::Alert(Tone::Warning, one_line(&text), Some(node_commands::compare_with(task.id)))
+        Block::Alert(Tone::Warning, one_line(&text), Some(commands::compare_with(task.id)))
     });
     failure.into_iter().chain(failures::of_jobs(errors)).chain(damage).chain(comparison).collect()
 }
 
-fn commits(task: TaskFacts, world: &World) -> Block {
+fn commits(task: TaskFacts, data: &ViewData) -> Block {
     let Some(merge) = task.merge() else {
-        return tables::commits("Commits", &[], world.now).or_say("Reading");
+        return tables::commits("Commits", &[], data.now).or_say("Reading");
     };
     let (onto, commits, count) = task.own_commits(merge);
     let title = format!("Commits that {} lacks", one_line(onto.short()));
     let all = count.filter(|all| *all > commits.len());
     let remark = all.map(|all| format!("The newest of {all}")).unwrap_or_default();
-    let mut table = Table { remark, ..tables::commits(&title, commits, world.now) };
+    let mut table = Table { remark, ..tables::commits(&title, commits, data.now) };
     for (row, commit) in table.rows.iter_mut().zip(commits) {
-        let narrow = ReviewAction::Narrow(Narrowing::Commit(commit.id.clone()));
+        let narrow = DiffAction::SetScope(DiffScope::Commit(commit.id.clone()));
         row.command = Some(Command::new("Read", Action::RevealDiff(task.id.clone(), narrow)));
     }
     table.or_say("None")
+}
+
+pub fn status_blocks(task: TaskFacts, data: &ViewData) -> Vec<Block> {
+    const PATHS: &[Column] = &[Column::wide("Path", 200.0)];
+    let mut blocks = vec![Some(Block::Properties("Position", position(task)))];
+    if let Some(worktree) = task.worktree {
+        let id = &worktree.checkout.id;
+        let removal = worktree.removal.iter().filter(|_| !id.is_main());
+        let ignored = removal.flat_map(|removal| &removal.ignored);
+        let ignored = ignored.map(|path| TableRow::new(None, [Cell::code(path)]));
+        let title = "Ignored files that a removal would delete";
+        blocks.extend([
+            copy_removal(worktree).map(|command| Block::Buttons(vec![command])),
+            overlaps(task.repo, id, data).unless_empty(),
+            worktree.status.last_known().and_then(|status| uncommitted(status).unless_empty()),
+            Table::new(TableId::Ignored, title, PATHS, ignored).unless_empty(),
+        ]);
+    }
+    blocks.into_iter().flatten().collect()
+}
+
+fn position(task: TaskFacts) -> Vec<Property> {
+    let TaskFacts { repo, worktree, branch, .. } = task;
+    let local = branch.filter(|branch| branch.name.is_local());
+    let merge = task.merge().map(words::merge);
+    let merge = merge.or_else(|| local.map(|branch| words::merge_of(repo, branch).into()));
+    let parent = local.and_then(|branch| repo.parent(&branch.name));
+    let removal = worktree.map(|worktree| {
+        let verdict = tables::removal(worktree);
+        let reason = worktree.removal.as_ref().map(words::removal_reason);
+        let tone = if verdict.tone == Tone::Muted { Tone::Text } else { verdict.tone };
+        Cell::text(words::joined([Some(verdict.text), reason], ": ")).tone(tone)
+    });
+    let properties = [
+        branch.map(|branch| Property::copyable("Tip", branch.tip.full())),
+        worktree.map(|own| {
+            Property::new("Worktree", Cell::code(words::short_path(&own.checkout.path)))
+        }),
+        worktree.map(|worktree| Property::text("Files", words::status(worktree))),
+        local.map(|branch| Property::text("Upstream", upstream(branch))),
+        parent.map(|parent| Property::new("Stacked on", Cell::code(parent.branch.short()))),
+        task.restack().map(|restack| Property::new("Rebase", restack)),
+        merge.map(|merge| Property::text("Merge", merge)),
+        removal.map(|removal| Property::new("Removal", removal)),
+    ];
+    properties.into_iter().flatten().collect()
+}
+
+fn upstream(branch: &Branch) -> String {
+    let Some(upstream) = &branch.upstream else { return "None; the branch is local only".into() };
+    let distance = match upstream.distance {
+        Some(Distance { ahead: 0, behind: 0 }) => "level".into(),
+        Some(Distance { ahead, behind }) => format!("{ahead} ahead and {behind} behind"),
+        None if upstream.is_gone() => "which is gone".into(),
+        None => "at a distance that cannot be read".into(),
+    };
+    format!("{}, {distance}", upstream.name.short())
+}
+
+pub fn uncommitted(status: &Status) -> Table {
+    const COLUMNS: &[Column] = &[
+        Column::fixed("Kind", 96.0),
+        Column::wide("Path", 160.0),
+        Column::fixed("Change", 80.0).optional(),
+    ];
+    let rows = status.changes.iter().map(|change| {
+        let tone = if change.kind == ChangeKind::Conflicted { Tone::Error } else { Tone::Text };
+        let kind = Cell::text(change.kind.to_string()).tone(tone).rank(change.kind as i64);
+        TableRow::new(
+            None,
+            [kind, Cell::code(&change.path), Cell::muted(change.effect.to_string())],
+        )
+    });
+    let is_cut = <ChangeKind as strum::VariantArray>::VARIANTS
+        .iter()
+        .any(|kind| status.counts.of(*kind) > Status::LISTED);
+    let remark = match status.counts.unverified {
+        _ if is_cut => format!("The first {} of each kind", Status::LISTED),
+        0 => String::new(),
+        _ => "Only a filter program could judge an unverified file".into(),
+    };
+    Table { remark, ..Table::new(TableId::Changes, "Uncommitted", COLUMNS, rows) }
+}
+
+fn overlaps(repo: &Repository, id: &WorktreeId, data: &ViewData) -> Table {
+    const COLUMNS: &[Column] = &[
+        Column::wide("Path", 140.0),
+        Column::wide("Also changed in", 110.0),
+        Column::fixed("Merging", 112.0),
+    ];
+    let mut rows = Vec::new();
+    for overlap in repo.overlaps.iter() {
+        let Some(other) = overlap.other(id).cloned().map(Node::Worktree) else { continue };
+        let (name, conflicts) = (data.name_of(&other), repo.conflicts(overlap));
+        rows.extend(overlap.paths.iter().map(|path| {
+            let outcome = match conflicts.map(|paths| paths.contains(path)) {
+                Some(true) => Cell::text("Conflicts").tone(Tone::Warning),
+                Some(false) => Cell::muted("Clean"),
+                None => Cell::muted("Not known"),
+            };
+            let show =
+                data.task_of(&other).filter(|_| outcome.tone == Tone::Warning).map(|other| {
+                    let narrow = DiffAction::SetScope(DiffScope::Collision(other));
+                    Command::new("Show", Action::RevealDiff(TaskId::Worktree(id.clone()), narrow))
+                });
+            TableRow {
+                command: show,
+                ..TableRow::new(Some(other.clone()), [Cell::code(path), Cell::text(&name), outcome])
+            }
+        }));
+    }
+    Table::new(TableId::Overlaps, "Files that other tasks change too", COLUMNS, rows.into_iter())
 }

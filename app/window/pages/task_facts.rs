@@ -56,7 +56,7 @@ impl<'a> TaskFacts<'a> {
     }
 
     /// What keeps a task that is marked reviewed from being ready to merge, if the user can mend it.
-    pub fn holdups(self) -> Vec<Cell> {
+    pub fn merge_blockers(self) -> Vec<Cell> {
         let is_waiting = self.repo.review_stands(self.id)
             && self.merge().is_some_and(|merge| {
                 !merge.state.is_removable() && merge.state != MergeState::Base
@@ -112,7 +112,7 @@ impl<'a> TaskFacts<'a> {
     }
 
     /// What is wrong with its worktree or its branch, if anything is.
-    pub fn trouble(self) -> Option<Cell> {
+    pub fn problem(self) -> Option<Cell> {
         let Some(Worktree { checkout, status, errors, .. }) = self.worktree else {
             return self.branch.is_none().then(|| Cell::text("damaged").tone(Tone::Error));
         };
@@ -146,11 +146,11 @@ impl<'a> TaskFacts<'a> {
         ];
         let plain = plain.into_iter().flatten().find(|text| !text.is_empty());
         let restack = || self.restack().map(|_| Cell::text("needs rebase").tone(Tone::Warning));
-        self.trouble().or_else(restack).unwrap_or_else(|| Cell::muted(plain.unwrap_or_default()))
+        self.problem().or_else(restack).unwrap_or_else(|| Cell::muted(plain.unwrap_or_default()))
     }
 
     /// `conflicts with vat-rounding`, for tasks whose work would not merge with this one's.
-    pub fn rivalry(self) -> Option<Cell> {
+    pub fn task_conflicts(self) -> Option<Cell> {
         let rivals: Vec<_> = self.repo.rivals(self.id.worktree()?).collect();
         let is_certain = rivals.iter().any(|rival| rival.doubt.is_none());
         let named = rivals.iter().filter(|rival| rival.doubt.is_none() == is_certain);
@@ -173,7 +173,7 @@ impl<'a> TaskFacts<'a> {
     }
 
     /// How it stands to the base: `merges cleanly`.
-    pub fn standing(self) -> Option<Cell> {
+    pub fn merge_status(self) -> Option<Cell> {
         let merge = self.merge()?;
         let (text, tone) = match merge.state {
             MergeState::Base => ("the base".into(), Tone::Muted),

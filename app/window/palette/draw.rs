@@ -3,10 +3,9 @@
 use eframe::egui::{Frame, Id, Key, Margin, Rect, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
 use repobs_core::one_line;
 
-use super::state::{Choice, Palette};
+use super::state::{Choice, Palette, PaletteAction};
 use crate::window::shell::action::Action;
 use crate::window::shell::keymap;
-use crate::window::shell::pane_actions::PaletteAction;
 use crate::window::theme::{Font, palette};
 use crate::window::widgets::field::Field;
 use crate::window::widgets::text::Line;
@@ -45,7 +44,7 @@ pub fn show(ui: &mut Ui, state: &Palette, actions: &mut Vec<Action>) {
             let (choice, is_cursor) = (&state.choices[place], place == state.cursor);
             let (rect, response) =
                 ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::CLICK);
-            let spoken = {
+            let accessible_name = {
                 crate::words::joined(
                     [
                         Some(choice.command.label.clone()),
@@ -55,7 +54,9 @@ pub fn show(ui: &mut Ui, state: &Palette, actions: &mut Vec<Action>) {
                     ", ",
                 )
             };
-            response.widget_info(|| WidgetInfo::selected(Role::MenuItem, true, is_cursor, &spoken));
+            response.widget_info(|| {
+                WidgetInfo::selected(Role::MenuItem, true, is_cursor, &accessible_name)
+            });
             blocks::highlight(ui, rect, is_cursor, response.hovered());
             row(ui, rect.shrink2(vec2(12.0, 0.0)), choice, state.query.trim());
             if is_cursor {

@@ -3,17 +3,33 @@
 use repobs_core::{Found, Query, Subscription, one_line};
 
 use crate::window::shell::action::{Action, Command};
-use crate::window::shell::data::World;
+use crate::window::shell::data::ViewData;
 use crate::window::shell::matching::has_words;
 use crate::window::shell::node::Node;
-use crate::window::shell::pane_actions::Emphasis;
-use crate::window::shell::services::Link;
+use crate::window::shell::services::Services;
 use crate::window::shell::view_state::Filter;
-use crate::window::tree::state::Entry;
+use crate::window::tree::state::TreeEntry;
 use crate::window::widgets::content::Mark;
 use crate::words;
 
 const MAX_PLACES: usize = 50;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum PaletteAction {
+    Open(PaletteMode),
+    Type(String),
+    MoveTo(usize),
+    /// Takes the choice that the cursor is on once what is typed has been listed.
+    Choose,
+}
+
+/// What comes first in the list.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PaletteMode {
+    #[default]
+    Commands,
+    Search,
+}
 
 pub struct Choice {
     pub command: Command,
@@ -29,33 +45,33 @@ pub struct Palette {
     pub cursor: usize,
     /// Git and the logs are still being read for more.
     pub is_searching: bool,
-    emphasis: Emphasis,
+    mode: PaletteMode,
     commands: Vec<Command>,
     search: Option<Subscription<Found>>,
 }
 
 impl Palette {
-    pub fn open(emphasis: Emphasis, commands: Vec<Command>, world: &World) -> Self {
-        let mut palette = Self { emphasis, commands, ..Self::default() };
-        palette.list(world);
+    pub fn open(mode: PaletteMode, commands: Vec<Command>, data: &ViewData) -> Self {
+        let mut palette = Self { mode, commands, ..Self::default() };
+        palette.list(data);
         palette
     }
 
-    pub fn type_query(&mut self, query: String, world: &World, link: &mut Link) {
-        self.search = (!query.trim().is_empty()).then(|| link.ask(Query::search(&query)));
+    pub fn type_query(&mut self, query: String, data: &ViewData, services: &mut Services) {
+        self.search = (!query.trim().is_empty()).then(|| services.ask(Query::search(&query)));
         (self.query, self.is_searching) = (query, self.search.is_some());
-        self.list(world);
+        self.list(data);
     }
 
     /// Later finds go below what is listed, so that nothing moves under the user's hand.
-    pub fn receive(&mut self, world: &World) {
+    pub fn receive(&mut self, data: &ViewData) {
         let Some(answer) = self.search.as_ref().and_then(Subscription::take) else { return };
         self.is_searching = answer.as_ref().is_ok_and(|found| !found.is_complete);
-        let narrowing =
+        let filter_choice =
             self.choices.pop_if(|last| matches!(last.command.action, Action::SetFilter(_)));
         for hit in answer.map(|found| found.hits).unwrap_or_default().into_iter().take(MAX_PLACES) {
             let node = Node::from(hit.owner);
-            let Some(mut choice) = world.tree.entry(&node).map(|entry| place(entry, world)) else {
+            let Some(mut choice) = data.tree.entry(&node).map(|entry| place(entry, data)) else {
                 continue;
             };
             let detail = hit.detail.map(|(_, line)| one_line(&line));
@@ -65,10 +81,10 @@ impl Palette {
                 None => self.choices.push(choice),
             }
         }
-        self.choices.extend(narrowing);
+        self.choices.extend(filter_choice);
     }
 
-    fn list(&mut self, world: &World) {
+    fn list(&mut self, data: &ViewData) {
         let query = self.query.trim();
         let is_named = |command: &&Command| has_words([command.label.as_str()].into_iter(), query);
         let choice = |command: &Command| Choice {
@@ -79,17 +95,17 @@ impl Palette {
         let commands: Vec<_> = self.commands.iter().filter(is_named).map(choice).collect();
 
         let is_place =
-            |entry: &&Entry| !entry.node.is_fixed() && !matches!(entry.node, Node::Group(_));
-        let mut entries: Vec<_> = match (query, self.emphasis) {
-            ("", Emphasis::Commands) => Vec::new(),
-            ("", Emphasis::Search) => world
+            |entry: &&TreeEntry| !entry.node.is_fixed() && !matches!(entry.node, Node::Group(_));
+        let mut entries: Vec<_> = match (query, self.mode) {
+            ("", PaletteMode::Commands) => Vec::new(),
+            ("", PaletteMode::Search) => data
                 .tree
                 .rows
                 .iter()
-                .map(|row| &world.tree.entries[row.entry])
+                .map(|row| &data.tree.entries[row.entry])
                 .filter(is_place)
                 .collect(),
-            _ => world
+            _ => data
                 .tree
                 .entries
                 .iter()
@@ -100,16 +116,16 @@ impl Palette {
         // What is named so before what only mentions it, and what is in sight before old history.
         entries.sort_by_cached_key(|entry| {
             let is_named = has_words([entry.label.text.as_str()].into_iter(), query);
-            (!is_named, world.tree.row_of(&entry.node).is_none())
+            (!is_named, data.tree.row_of(&entry.node).is_none())
         });
-        let places = entries.iter().take(MAX_PLACES).map(|entry| place(entry, world));
-        self.choices = match self.emphasis {
-            Emphasis::Commands => commands.into_iter().chain(places).collect(),
-            Emphasis::Search if query.is_empty() => places.collect(),
-            Emphasis::Search => places.chain(commands).collect(),
+        let places = entries.iter().take(MAX_PLACES).map(|entry| place(entry, data));
+        self.choices = match self.mode {
+            PaletteMode::Commands => commands.into_iter().chain(places).collect(),
+            PaletteMode::Search if query.is_empty() => places.collect(),
+            PaletteMode::Search => places.chain(commands).collect(),
         };
         if !query.is_empty() && !entries.is_empty() {
-            let filter = Filter { query: query.to_owned(), ..world.state.filter.clone() };
+            let filter = Filter { query: query.to_owned(), ..data.state.filter.clone() };
             let label = format!("Show only what matches “{}”", one_line(query));
             self.choices.push(choice(&Command::new(label, Action::SetFilter(filter))));
         }
@@ -117,8 +133,8 @@ impl Palette {
     }
 }
 
-fn place(entry: &Entry, world: &World) -> Choice {
-    let above: Vec<_> = world.tree.ancestors(&entry.node).collect();
+fn place(entry: &TreeEntry, data: &ViewData) -> Choice {
+    let above: Vec<_> = data.tree.ancestors(&entry.node).collect();
     let task = above.first().filter(|_| entry.session.is_some());
     let names = [above.last(), task].map(|own| own.map(|own| own.label.text.clone()));
     Choice {

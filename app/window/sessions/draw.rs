@@ -1,19 +1,34 @@
 //! The Sessions tab: lanes, the selected session as it is now, and its turns.
 
-use eframe::egui::{Frame, Margin, ScrollArea, Ui};
+use eframe::egui::{
+    Frame, Id, Key, Margin, Pos2, Rect, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2,
+};
 use repobs_core::Provider;
 
-use super::state::SessionsPane;
-use super::{draw_status, draw_timeline, draw_turns};
+use super::draw_timeline;
+use super::state::{SessionsAction, SessionsPane};
+use super::status::{Quote, SessionStatus, StatusLine};
+use super::turns::{RowKey, TurnRow, Turns};
+use crate::window::dialogs::state::{Dialog, SettingsPage};
 use crate::window::shell::action::Action;
-use crate::window::shell::data::World;
-use crate::window::widgets::blocks;
+use crate::window::shell::data::ViewData;
+use crate::window::shell::keymap;
+use crate::window::theme::{CONTROL, Font, palette};
+use crate::window::widgets::blocks::{labelled, meter};
+use crate::window::widgets::button::Button;
 use crate::window::widgets::content::Tone;
+use crate::window::widgets::text::{Line, paragraph};
+use crate::window::widgets::{blocks, focus, glyph, text};
 
-pub fn show(ui: &mut Ui, pane: &SessionsPane, world: &World, actions: &mut Vec<Action>) {
-    let place = world.task_of(&world.state.selection);
+const ROW: f32 = CONTROL;
+const PADDING: f32 = 8.0;
+const TIME_WIDTH: f32 = 88.0;
+const OUTCOME_WIDTH: f32 = 104.0;
+
+pub fn show(ui: &mut Ui, pane: &SessionsPane, data: &ViewData, actions: &mut Vec<Action>) {
+    let place = data.task_of(&data.state.selection);
     ScrollArea::vertical().id_salt(("sessions", place)).auto_shrink(false).show(ui, |ui| {
-        draw_timeline::show(ui, pane, world, actions);
+        draw_timeline::show(ui, pane, data, actions);
         Frame::NONE.inner_margin(Margin::symmetric(16, 12)).show(ui, |ui| {
             ui.set_width(ui.available_width());
             let Some(present) = &pane.present else {
@@ -22,13 +37,185 @@ pub fn show(ui: &mut Ui, pane: &SessionsPane, world: &World, actions: &mut Vec<A
                 let text = format!("Start {agents} in this worktree, and its turns appear here.");
                 return blocks::empty_state(ui, "No agent has worked here", &text, None, actions);
             };
-            draw_status::show(ui, present, world, actions);
+            show_status(ui, present, data, actions);
             ui.add_space(12.0);
             for failure in pane.failure.iter().chain(&pane.turns.failure) {
                 blocks::alert(ui, Tone::Error, failure, &[], actions);
                 ui.add_space(8.0);
             }
-            draw_turns::show(ui, &pane.turns, pane.jumps, actions);
+            show_turns(ui, &pane.turns, pane.jumps, actions);
         });
     });
+}
+
+pub fn show_status(
+    ui: &mut Ui,
+    present: &SessionStatus,
+    data: &ViewData,
+    actions: &mut Vec<Action>,
+) {
+    blocks::section(ui, &present.title, &present.remark);
+    for fact in &present.facts {
+        labelled(ui, fact.label, |ui| show_fact(ui, fact));
+    }
+    for quote in &present.quotes {
+        labelled(ui, quote.label, |ui| show_quote(ui, quote));
+    }
+    if !data.snapshot.settings.excerpts {
+        labelled(ui, "Excerpts", |ui| {
+            ui.horizontal(|ui| {
+                paragraph(ui, "Off", Font::Body, palette(ui).muted);
+                let button = Button::new("Settings…").named("Excerpts in Settings").quiet();
+                if button.color(palette(ui).accent).show(ui).clicked() {
+                    actions.push(Action::Open(Dialog::Settings(SettingsPage::Agents)));
+                }
+            });
+        });
+    }
+}
+
+fn show_fact(ui: &mut Ui, StatusLine { label, value, meter: share }: &StatusLine) {
+    let mut rect = blocks::strip(ui, CONTROL, Role::Label, &format!("{label}: {}", value.text));
+    if let Some((share, tone)) = share {
+        rect = meter(ui, rect, *share, *tone);
+    }
+    text::cell(ui, rect, value, false);
+}
+
+#[expect(clippy::disallowed_methods, reason = "this is the one place that draws an excerpt")]
+fn show_quote(ui: &mut Ui, quote: &Quote) {
+    let font = if quote.is_code { Font::Code } else { Font::Body };
+    Frame::NONE
+        .inner_margin(Margin::symmetric(0, 3))
+        .show(ui, |ui| paragraph(ui, quote.excerpt.reveal(), font, palette(ui).text));
+}
+
+pub fn show_turns(ui: &mut Ui, turns: &Turns, jumps: u64, actions: &mut Vec<Action>) {
+    let (id, palette) = (Id::unique("turns"), palette(ui));
+    let room = blocks::section(ui, "Turns", &turns.remark);
+    if !turns.remark.is_empty() {
+        blocks::name(ui, room, Role::Label, &turns.remark);
+    }
+    ui.painter().hline(ui.max_rect().x_range(), ui.cursor().top() - 0.5, palette.rule());
+    if turns.rows.is_empty() {
+        ui.add_space(5.0);
+        paragraph(ui, turns.when_empty, Font::Body, palette.muted);
+        return;
+    }
+    let size = vec2(ui.available_width(), ROW * turns.rows.len() as f32);
+    let (body, _) = ui.allocate_exact_size(size, Sense::hover());
+    let rect = |place: usize| {
+        Rect::from_min_size(body.min + vec2(0.0, ROW * place as f32), vec2(body.width(), ROW))
+    };
+    let stop = focus::stop(ui, body, id, Role::List, "Turns");
+    let has_focus = focus::has(ui, id);
+    let mut cursor = turns.cursor.or(has_focus.then_some(0));
+    let mut has_moved = stop.gained_focus() && focus::is_keyboard_in_use(ui);
+    has_moved |=
+        ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(id), jumps)) < jumps;
+    if has_focus {
+        let page = (ui.clip_rect().height() / ROW) as usize;
+        if let Some(place) = keymap::take_movement(ui, cursor, turns.rows.len(), page) {
+            actions.push(SessionsAction::MoveTo(turns.rows[place].key.clone()).into());
+            (cursor, has_moved) = (Some(place), true);
+        }
+        actions.extend(cursor.and_then(|place| keys(ui, &turns.rows[place], rect(place))));
+    }
+    if let Some(place) = cursor.filter(|_| has_moved) {
+        ui.scroll_to_rect(rect(place).expand2(vec2(0.0, ROW)), None);
+    }
+
+    let first = ((ui.clip_rect().top() - body.top()) / ROW) as usize;
+    let visible = turns.rows.iter().enumerate().skip(first);
+    for (place, row) in
+        visible.take_while(|(place, _)| rect(*place).top() < ui.clip_rect().bottom())
+    {
+        let response = ui.interact(rect(place), id.with(place), Sense::CLICK);
+        let is_cursor = cursor == Some(place);
+        response.widget_info(|| {
+            WidgetInfo::selected(Role::ListItem, true, is_cursor, row.accessible_name())
+        });
+        if matches!(row.key, RowKey::Session(_)) {
+            ui.painter().rect_filled(rect(place), 0.0, palette.raised);
+        }
+        blocks::highlight(ui, rect(place), is_cursor, response.hovered());
+        if is_cursor {
+            focus::announce_row(ui, id, response.id);
+        }
+        paint_turn(ui, row, rect(place), place > 0);
+        if response.clicked() || response.secondary_clicked() {
+            actions.push(SessionsAction::MoveTo(row.key.clone()).into());
+            stop.request_focus();
+        }
+        // One click only selects a file, since opening it leaves this tab.
+        if response.double_clicked() || (response.clicked() && !row.label.is_code) {
+            actions.extend(main_action(row));
+        } else if let Some(at) =
+            response.interact_pointer_pos().filter(|_| response.secondary_clicked())
+        {
+            actions.extend(menu(row, at));
+        }
+    }
+    if let Some(place) = cursor.filter(|_| has_focus) {
+        focus::ring(ui, rect(place));
+    }
+    ui.painter().hline(body.x_range(), body.bottom() - 0.5, palette.rule());
+    ui.add_space(6.0);
+    paragraph(ui, "Files that a command changed are not listed.", Font::Small, palette.muted);
+}
+
+fn main_action(row: &TurnRow) -> Option<Action> {
+    row.commands
+        .first()
+        .filter(|command| command.key.is_none())
+        .map(|command| command.action.clone())
+}
+
+fn menu(row: &TurnRow, at: Pos2) -> Option<Action> {
+    let commands = Some(row.commands.clone()).filter(|commands| !commands.is_empty())?;
+    Some(Action::Open(Dialog::Menu { commands, at: Some(at.into()) }))
+}
+
+fn keys(ui: &Ui, row: &TurnRow, rect: Rect) -> Option<Action> {
+    if keymap::take_plain(ui, Key::Enter) {
+        main_action(row)
+    } else if keymap::take_menu_key(ui) {
+        menu(row, rect.left_bottom() + vec2(TIME_WIDTH, 0.0))
+    } else {
+        keymap::take_command(ui, || row.commands.clone())
+    }
+}
+
+fn paint_turn(ui: &Ui, row: &TurnRow, rect: Rect, follows_another: bool) {
+    let (palette, inner) = (palette(ui), rect.shrink2(vec2(PADDING, 0.0)));
+    let after_time = inner.with_min_x(inner.left() + TIME_WIDTH);
+    let detail = Line::new(&row.detail, Font::Small, palette.muted);
+    if follows_another && !matches!(row.key, RowKey::File(..)) {
+        ui.painter().hline(rect.x_range(), rect.top() - 0.5, palette.rule());
+    }
+    match row.key {
+        RowKey::Session(_) => {
+            let rest = Line::new(&row.label.text, Font::Header, palette.text).left(ui, inner);
+            detail.left(ui, rest.with_min_x(rest.left() + PADDING));
+        }
+        RowKey::Turn(_) => {
+            Line::new(&row.time, Font::Count, palette.muted).left(ui, inner);
+            let rest = Line::new(&row.length, Font::Count, palette.text).right(ui, after_time);
+            let rest = text::mark(ui, rest.with_max_x(rest.right() - PADDING), row.label.mark);
+            let rest =
+                Line::new(&row.label.text, Font::Body, palette.tone(row.label.tone)).left(ui, rest);
+            detail.left(
+                ui,
+                rest.with_min_x((rest.left() + PADDING).max(after_time.left() + OUTCOME_WIDTH)),
+            );
+        }
+        RowKey::File(..) => {
+            text::cell(
+                ui,
+                after_time.with_min_x(after_time.left() + glyph::SIZE + 6.0),
+                &row.label,
+                false,
+            );
+        }
+    }
 }

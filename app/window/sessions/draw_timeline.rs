@@ -7,15 +7,14 @@ use eframe::egui::{
 };
 use repobs_core::TurnOutcome;
 
-use super::axis::Axis;
-use super::state::SessionsPane;
-use super::timeline::{Bar, Lane};
-use crate::window::shell::action::{Action, Dialog};
-use crate::window::shell::data::World;
-use crate::window::shell::effect::Place;
+use super::state::{SessionsAction, SessionsPane};
+use super::timeline::{Axis, Bar, Lane};
+use super::turns::TurnKey;
+use crate::window::dialogs::state::Dialog;
+use crate::window::shell::action::{Action, FocusTarget};
+use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
-use crate::window::shell::pane_actions::{SessionsAction, TurnKey};
-use crate::window::shell::{keymap, menus};
+use crate::window::shell::{commands, keymap};
 use crate::window::theme::{CONTROL, Font, palette};
 use crate::window::widgets::button::Button;
 use crate::window::widgets::text::Line;
@@ -42,8 +41,9 @@ impl Track {
     }
 }
 
-pub fn show(ui: &mut Ui, pane: &SessionsPane, world: &World, actions: &mut Vec<Action>) {
-    let (id, width, palette) = (focus::id_of(Place::Centre), ui.available_width(), palette(ui));
+pub fn show(ui: &mut Ui, pane: &SessionsPane, data: &ViewData, actions: &mut Vec<Action>) {
+    let (id, width, palette) =
+        (focus::id_of(FocusTarget::Centre), ui.available_width(), palette(ui));
     let header_height = if pane.lanes.is_empty() { 0.0 } else { CONTROL };
     let (header, _) = ui.allocate_exact_size(vec2(width, header_height), Sense::hover());
     let (body, _) =
@@ -62,7 +62,7 @@ pub fn show(ui: &mut Ui, pane: &SessionsPane, world: &World, actions: &mut Vec<A
         pane.lanes.iter().enumerate().filter(|(place, _)| ui.is_rect_visible(row(*place)))
     {
         let lane_id = id.with(&lane.session);
-        interact(ui, lane, lane_id, row(place), track, world, actions);
+        interact(ui, lane, lane_id, row(place), track, data, actions);
         paint(ui, lane, &pane.axis, row(place), track, cursor);
         if lane.is_selected {
             focus::announce_row(ui, id, lane_id);
@@ -75,7 +75,7 @@ pub fn show(ui: &mut Ui, pane: &SessionsPane, world: &World, actions: &mut Vec<A
             actions.push(Action::Step(Node::Session(pane.lanes[place].session.clone())));
             ui.scroll_to_rect(row(place).expand2(vec2(0.0, LANE)), None);
         }
-        let menu = || menus::menu(&Node::Session(pane.lanes[selected].session.clone()), world);
+        let menu = || commands::menu(&Node::Session(pane.lanes[selected].session.clone()), data);
         if keymap::take_menu_key(ui) {
             let at = Some((row(selected).left_bottom() + vec2(24.0, 0.0)).into());
             actions.push(Action::Open(Dialog::Menu { commands: menu(), at }));
@@ -100,12 +100,13 @@ fn interact(
     id: Id,
     row: Rect,
     track: Track,
-    world: &World,
+    data: &ViewData,
     actions: &mut Vec<Action>,
 ) {
     let response = ui.interact(row, id, Sense::CLICK);
-    response
-        .widget_info(|| WidgetInfo::selected(Role::ListItem, true, lane.is_selected, &lane.spoken));
+    response.widget_info(|| {
+        WidgetInfo::selected(Role::ListItem, true, lane.is_selected, &lane.accessible_name)
+    });
     blocks::highlight(ui, row, lane.is_selected, response.hovered());
     let Some(pointer) = response.hover_pos().or(response.interact_pointer_pos()) else { return };
     let is_pointed_at =
@@ -116,12 +117,12 @@ fn interact(
             Some(bar) => SessionsAction::RevealTurn(bar.turn.clone()).into(),
             None => Action::Select(node),
         });
-        actions.push(Action::Focus(Place::Centre));
+        actions.push(Action::Focus(FocusTarget::Centre));
     } else if response.secondary_clicked() {
-        let commands = menus::menu(&node, world);
+        let commands = commands::menu(&node, data);
         actions.push(Action::Open(Dialog::Menu { commands, at: Some(pointer.into()) }));
     }
-    response.on_hover_text_at_pointer(bar.map_or(&lane.spoken, |bar| &bar.words));
+    response.on_hover_text_at_pointer(bar.map_or(&lane.accessible_name, |bar| &bar.words));
 }
 
 fn paint(ui: &Ui, lane: &Lane, axis: &Axis, row: Rect, track: Track, cursor: Option<&TurnKey>) {

@@ -1,26 +1,31 @@
 //! A task's sessions: lanes over time, and the present and the turns of the selected one.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use repobs_core::{Error, Excerpts, Query, Session, SessionId, Story, Subscription};
 
-use super::axis::Axis;
-use super::status::Present;
+use super::status::SessionStatus;
 use super::timeline;
-use super::timeline::Lane;
-use super::turns::{Listing, Turns};
+use super::timeline::{Axis, Lane};
+use super::turns::{Listing, RowKey, Stories, TurnKey, Turns};
 use crate::window::shell::action::{Action, Command};
-use crate::window::shell::data::World;
+use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
-use crate::window::shell::pane_actions::{RowKey, SessionsAction, TurnKey};
-use crate::window::shell::services::Link;
+use crate::window::shell::services::Services;
 
 /// Each session shown has its logs read, so old ones wait until they are asked for.
 const SHOWN_AT_FIRST: usize = 6;
 const SHOWN_BESIDES: usize = 20;
 
-pub type Stories = HashMap<SessionId, Arc<Story>>;
+#[derive(Clone, Debug, PartialEq)]
+pub enum SessionsAction {
+    ShowEarlier,
+    MoveTo(RowKey),
+    /// Selects the turn's session, and goes to the turn in the list.
+    RevealTurn(TurnKey),
+    ShowAllFiles(TurnKey),
+}
 
 impl From<SessionsAction> for Action {
     fn from(action: SessionsAction) -> Self {
@@ -34,7 +39,7 @@ pub struct SessionsPane {
     pub axis: Axis,
     /// How many sessions have no lane yet.
     pub earlier: usize,
-    pub present: Option<Present>,
+    pub present: Option<SessionStatus>,
     pub turns: Turns,
     pub failure: Option<String>,
     /// Counts the times that a lane sent the list to a turn, so that each scrolls it once.
@@ -63,8 +68,8 @@ impl SessionsPane {
         &mut self,
         sessions: &[Arc<Session>],
         selected: Option<&SessionId>,
-        world: &World,
-        link: &mut Link,
+        data: &ViewData,
+        services: &mut Services,
     ) {
         let open = sessions.iter().filter(|session| session.is_current());
         let lead = open.min_by_key(|session| session.state.kind).or(sessions.first());
@@ -73,10 +78,10 @@ impl SessionsPane {
         let shown = sessions.iter().find(|session| Some(&session.id) == wanted).or(lead);
         self.selected = shown.map(|session| session.id.clone());
         self.sessions = sessions.to_vec();
-        self.rebuild(world, link);
+        self.rebuild(data, services);
     }
 
-    pub fn receive(&mut self, world: &World, link: &mut Link) {
+    pub fn receive(&mut self, data: &ViewData, services: &mut Services) {
         let stories = self.telling.as_ref().and_then(|telling| telling.subscription.take());
         let excerpts = self.excerpting.as_ref().and_then(|asked| asked.subscription.take());
         if stories.is_none() && excerpts.is_none() {
@@ -91,22 +96,22 @@ impl SessionsPane {
             None => {}
         }
         self.excerpts = excerpts.or(self.excerpts.take());
-        self.rebuild(world, link);
+        self.rebuild(data, services);
     }
 
-    pub fn apply(&mut self, action: SessionsAction, world: &World, link: &mut Link) {
+    pub fn apply(&mut self, action: SessionsAction, data: &ViewData, services: &mut Services) {
         match action {
             SessionsAction::ShowEarlier => self.shown_besides += SHOWN_BESIDES,
             SessionsAction::MoveTo(row) => self.cursor = Some(row),
             SessionsAction::RevealTurn(turn) => {
-                link.then(Action::Select(Node::Session(turn.session.clone())));
+                services.then(Action::Select(Node::Session(turn.session.clone())));
                 self.selected = Some(turn.session.clone());
                 self.cursor = Some(RowKey::Turn(turn));
                 self.jumps += 1;
             }
             SessionsAction::ShowAllFiles(turn) => _ = self.unfolded.insert(turn),
         }
-        self.rebuild(world, link);
+        self.rebuild(data, services);
     }
 
     pub fn show_earlier(&self) -> Option<Command> {
@@ -115,26 +120,26 @@ impl SessionsPane {
             .then(|| Command::new(format!("Show {count}"), SessionsAction::ShowEarlier.into()))
     }
 
-    fn rebuild(&mut self, world: &World, link: &mut Link) {
+    fn rebuild(&mut self, data: &ViewData, services: &mut Services) {
         let shown = self.shown();
         self.earlier = self.sessions.len() - shown.len();
-        self.ask(&shown, world, link);
+        self.ask(&shown, data, services);
 
         let threads = timeline::threads(&shown, &self.stories);
         let selected = shown.iter().find(|session| Some(&session.id) == self.selected.as_ref());
         let is_selected =
             |thread: &&Vec<Arc<Session>>| selected.is_some_and(|it| thread.contains(it));
         (self.lanes, self.axis) =
-            timeline::draw(&threads, self.selected.as_ref(), &self.stories, world.now);
-        self.present = selected.map(|session| Present::new(session, self.excerpts.as_ref(), world));
-        let place =
-            selected.and_then(|session| world.snapshot.worktree(session.worktree.as_ref()?));
+            timeline::lay_out(&threads, self.selected.as_ref(), &self.stories, data.now);
+        self.present =
+            selected.map(|session| SessionStatus::new(session, self.excerpts.as_ref(), data));
+        let place = selected.and_then(|session| data.snapshot.worktree(session.worktree.as_ref()?));
         let listing = Listing {
             thread: threads.iter().find(is_selected).map_or(&[], Vec::as_slice),
             stories: &self.stories,
             unfolded: &self.unfolded,
             checkout: place.map(|(_, worktree)| &worktree.checkout),
-            now: world.now,
+            now: data.now,
         };
         self.turns = listing.turns(self.cursor.as_ref());
     }
@@ -157,18 +162,18 @@ impl SessionsPane {
     }
 
     #[expect(clippy::disallowed_methods, reason = "this is the one place that asks for excerpts")]
-    fn ask(&mut self, shown: &[Arc<Session>], world: &World, link: &mut Link) {
+    fn ask(&mut self, shown: &[Arc<Session>], data: &ViewData, services: &mut Services) {
         let ids: Vec<_> = shown.iter().map(|session| session.id.clone()).collect();
         if self.telling.as_ref().map(|telling| &telling.subject) != Some(&ids) {
-            let subscription = link.ask(Query::story(ids.clone()));
+            let subscription = services.ask(Query::story(ids.clone()));
             self.telling = Some(Standing { subject: ids, subscription });
         }
-        let quoted = self.selected.as_ref().filter(|_| world.snapshot.settings.excerpts);
+        let quoted = self.selected.as_ref().filter(|_| data.snapshot.settings.excerpts);
         if self.excerpting.as_ref().map(|asked| &asked.subject) != quoted {
             self.excerpts = None;
             self.excerpting = quoted.map(|id| Standing {
                 subject: id.clone(),
-                subscription: link.ask(Query::excerpts(id.clone())),
+                subscription: services.ask(Query::excerpts(id.clone())),
             });
         }
     }

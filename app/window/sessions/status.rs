@@ -2,7 +2,7 @@
 
 use repobs_core::{Confidence, Error, Excerpt, Excerpts, Session, StateKind, one_line};
 
-use crate::window::shell::data::World;
+use crate::window::shell::data::ViewData;
 use crate::window::widgets::content::{Cell, Mark, Tone};
 use crate::words;
 use crate::words::activity;
@@ -11,16 +11,16 @@ use crate::words::activity;
 const NEARLY_FULL: f32 = 0.8;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Present {
+pub struct SessionStatus {
     pub title: String,
     /// Its agent and model.
     pub remark: String,
-    pub facts: Vec<Fact>,
+    pub facts: Vec<StatusLine>,
     pub quotes: Vec<Quote>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Fact {
+pub struct StatusLine {
     pub label: &'static str,
     pub value: Cell,
     /// How full its bar is, and in what colour.
@@ -34,32 +34,33 @@ pub struct Quote {
     pub is_code: bool,
 }
 
-impl Fact {
+impl StatusLine {
     fn new(label: &'static str, value: Cell) -> Self {
         Self { label, value, meter: None }
     }
 }
 
-impl Present {
+impl SessionStatus {
     /// `excerpts` is none while they are off or being read.
-    pub(super) fn new(
+    pub fn new(
         session: &Session,
         excerpts: Option<&Result<Excerpts, Error>>,
-        world: &World,
+        data: &ViewData,
     ) -> Self {
         let agent = session.id.provider().product_name().to_owned();
         let mut present = Self {
             title: one_line(session.name()),
             remark: words::joined([Some(agent), session.details.model.clone()], " · "),
-            facts: facts(session, world),
+            facts: facts(session, data),
             quotes: Vec::new(),
         };
         match excerpts {
             Some(Ok(excerpts)) => present.quote(session, excerpts),
             Some(Err(error)) => {
-                present
-                    .facts
-                    .push(Fact::new("Excerpts", Cell::text(error.to_string()).tone(Tone::Error)));
+                present.facts.push(StatusLine::new(
+                    "Excerpts",
+                    Cell::text(error.to_string()).tone(Tone::Error),
+                ));
             }
             None => {}
         }
@@ -85,36 +86,36 @@ impl Present {
         if is_waiting && excerpts.pending.is_none() && !agent.logs_pending_requests {
             let why =
                 format!("{} logs a request only once you have answered it", agent.product_name);
-            self.facts.push(Fact::new("Asking for", Cell::muted(why)));
+            self.facts.push(StatusLine::new("Asking for", Cell::muted(why)));
         }
     }
 }
 
-fn facts(session: &Session, world: &World) -> Vec<Fact> {
+fn facts(session: &Session, data: &ViewData) -> Vec<StatusLine> {
     let (own, state) = (&session.activity, session.state);
     let what = match own.doing.filter(|_| state.kind.is_running()) {
-        Some(doing) => activity::doing(&doing, world.now),
+        Some(doing) => activity::doing(&doing, data.now),
         None if state.kind == StateKind::Ended => words::state(state.kind).to_owned(),
         None => state.reason.to_owned(),
     };
     let since = state.observed_at.filter(|_| !state.kind.is_running());
     let doubt = (state.confidence == Confidence::Inferred).then(|| "inferred".to_owned());
-    let now = words::joined([Some(what), since.map(|at| words::ago(at, world.now)), doubt], " · ");
-    let plan = own.plan.map(|plan| Fact {
+    let now = words::joined([Some(what), since.map(|at| words::ago(at, data.now)), doubt], " · ");
+    let plan = own.plan.map(|plan| StatusLine {
         meter: Some((plan.done as f32 / plan.total as f32, Tone::Accent)),
-        ..Fact::new("Plan", Cell::text(activity::plan(&plan)))
+        ..StatusLine::new("Plan", Cell::text(activity::plan(&plan)))
     });
     let context = session.details.context.map(|context| {
         let tone = |share| if share >= NEARLY_FULL { Tone::Warning } else { Tone::Muted };
         let meter =
             activity::context_share(context).map(|share| (share as f32, tone(share as f32)));
-        Fact { meter, ..Fact::new("Context", Cell::text(activity::context(context))) }
+        StatusLine { meter, ..StatusLine::new("Context", Cell::text(activity::context(context))) }
     });
     let process = own.process.as_ref().map(|process| {
         let parts =
             [Some(process.pid.to_string()), process.tmux.as_ref().map(|at| format!("tmux {at}"))];
-        Fact::new("Process", Cell::code(words::joined(parts, " · ")))
+        StatusLine::new("Process", Cell::code(words::joined(parts, " · ")))
     });
-    let now = Fact::new("Now", Cell::text(now).mark(Mark::of(state)));
+    let now = StatusLine::new("Now", Cell::text(now).mark(Mark::of(state)));
     [Some(now), plan, context, process].into_iter().flatten().collect()
 }

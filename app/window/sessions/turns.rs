@@ -1,26 +1,42 @@
 //! The turns of one thread of work as rows, the newest first, each with its edited files.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Component, Path};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use repobs_core::{
-    Checkout, Confidence, Review, Session, StateKind, StoryTurn, TaskId, TurnOutcome, counted,
-    one_line,
+    Checkout, Confidence, Review, Session, SessionId, StateKind, Story, StoryTurn, TaskId,
+    TurnOutcome, counted, one_line,
 };
 
-use super::state::Stories;
-use crate::window::diff::action::ReviewAction;
-use crate::window::shell::action::{Action, Command};
+use super::state::SessionsAction;
+use crate::window::diff::action::DiffAction;
+use crate::window::shell::action::{Action, Command, Shortcut};
 use crate::window::shell::node::Node;
-use crate::window::shell::pane_actions::{RowKey, SessionsAction, TurnKey};
-use crate::window::shell::shortcut::Shortcut;
 use crate::window::widgets::content::{Cell, Mark, Tone};
 use crate::words;
 use crate::words::activity;
 
 const FILES_AT_FIRST: usize = 4;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TurnKey {
+    pub session: SessionId,
+    /// From 0, the oldest.
+    pub number: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum RowKey {
+    /// Heads the turns of one of a thread's several sessions.
+    Session(SessionId),
+    Turn(TurnKey),
+    /// A turn's file by its place, or the row that stands there for the rest.
+    File(TurnKey, usize),
+}
+
+pub type Stories = HashMap<SessionId, Arc<Story>>;
 
 impl RowKey {
     pub fn turn(&self) -> Option<&TurnKey> {
@@ -32,7 +48,7 @@ impl RowKey {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Row {
+pub struct TurnRow {
     pub key: RowKey,
     pub time: String,
     pub label: Cell,
@@ -42,13 +58,13 @@ pub struct Row {
     pub commands: Vec<Command>,
 }
 
-impl Row {
+impl TurnRow {
     fn new(key: RowKey, label: Cell, commands: Vec<Command>) -> Self {
         let [time, detail, length] = Default::default();
         Self { key, time, label, detail, length, commands }
     }
 
-    pub fn spoken(&self) -> String {
+    pub fn accessible_name(&self) -> String {
         let parts = [&self.time, &self.label.text, &self.detail, &self.length];
         words::joined(parts.map(|part| Some(part.clone())), ", ")
     }
@@ -56,14 +72,14 @@ impl Row {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Turns {
-    pub rows: Vec<Row>,
+    pub rows: Vec<TurnRow>,
     pub cursor: Option<usize>,
     pub remark: String,
     pub when_empty: &'static str,
     pub failure: Option<String>,
 }
 
-pub(super) struct Listing<'a> {
+pub struct Listing<'a> {
     /// Newest first.
     pub thread: &'a [Arc<Session>],
     pub stories: &'a Stories,
@@ -106,18 +122,18 @@ impl Listing<'_> {
         turns
     }
 
-    fn add_turn(&self, key: TurnKey, turn: &StoryTurn, rows: &mut Vec<Row>) {
-        rows.push(Row {
+    fn add_turn(&self, key: TurnKey, turn: &StoryTurn, rows: &mut Vec<TurnRow>) {
+        rows.push(TurnRow {
             time: turn.started_at.map(|at| activity::moment(at, self.now)).unwrap_or_default(),
             detail: words::joined([Some(activity::tools(turn)), waited(turn)], " · "),
             length: length(turn, self.now).unwrap_or_default(),
-            ..Row::new(RowKey::Turn(key.clone()), outcome(turn), Vec::new())
+            ..TurnRow::new(RowKey::Turn(key.clone()), outcome(turn), Vec::new())
         });
         // A row that would stand for one file might as well be that file.
         let is_whole = turn.files.len() <= FILES_AT_FIRST + 1 || self.unfolded.contains(&key);
         let listed = if is_whole { turn.files.len() } else { FILES_AT_FIRST };
         for (place, file) in turn.files[..listed].iter().enumerate() {
-            rows.push(Row::new(
+            rows.push(TurnRow::new(
                 RowKey::File(key.clone(), place),
                 Cell::code(words::short_path(Path::new(file))).tone(Tone::Muted),
                 self.commands(file),
@@ -126,7 +142,7 @@ impl Listing<'_> {
         if !is_whole {
             let label = format!("Show {} more files", turn.files.len() - listed);
             let show = Command::new(&label, SessionsAction::ShowAllFiles(key.clone()).into());
-            rows.push(Row::new(
+            rows.push(TurnRow::new(
                 RowKey::File(key, listed),
                 Cell::text(label).tone(Tone::Accent),
                 vec![show],
@@ -144,7 +160,7 @@ impl Listing<'_> {
         vec![
             Command::new(
                 "Show its changes",
-                Action::RevealDiff(task, ReviewAction::GoToFile(file.into())),
+                Action::RevealDiff(task, DiffAction::GoToFile(file.into())),
             ),
             Command::new(
                 "Open in the editor",
@@ -155,16 +171,20 @@ impl Listing<'_> {
     }
 }
 
-fn heading(session: &Session, follows_another: bool) -> Row {
+fn heading(session: &Session, follows_another: bool) -> TurnRow {
     let select =
         Command::new("Select this session", Action::Select(Node::Session(session.id.clone())));
-    Row {
+    TurnRow {
         detail: if follows_another {
             "continued in the same process".into()
         } else {
             String::new()
         },
-        ..Row::new(RowKey::Session(session.id.clone()), Cell::text(session.name()), vec![select])
+        ..TurnRow::new(
+            RowKey::Session(session.id.clone()),
+            Cell::text(session.name()),
+            vec![select],
+        )
     }
 }
 
@@ -197,7 +217,7 @@ fn waited(turn: &StoryTurn) -> Option<String> {
 }
 
 /// One line for a tooltip.
-pub(super) fn summary(turn: &StoryTurn, now: Timestamp) -> String {
+pub fn summary(turn: &StoryTurn, now: Timestamp) -> String {
     let parts = [
         turn.started_at.map(|at| activity::moment(at, now)),
         Some(activity::outcome(turn).to_owned()),

@@ -2,20 +2,20 @@
 
 use std::path::PathBuf;
 
-use repobs_core::{Edit, RefName, RepoId, SessionId, TaskId, WorktreeId};
+use repobs_core::{Edit, Review, SessionId, TaskId, WorktreeId};
 
-use super::effect::Place;
-use super::navigation::Way;
+use super::navigation::Direction;
 use super::node::Node;
-use super::pane_actions::{
-    InboxAction, JournalAction, LandingAction, NoteAction, PaletteAction, SessionsAction, Tab,
-    Triage,
-};
-use super::shortcut::Shortcut;
-use super::sorting::{Sort, TableId};
-use super::view_state::{Filter, Measures, Preference};
-use crate::window::dialogs::state::{PathForm, Purpose, Topic};
-use crate::window::diff::action::ReviewAction;
+use super::view_state::{Dimensions, Filter, Preference, Sort, TableId, WindowGeometry};
+use crate::window::dialogs::state::Dialog;
+use crate::window::diff::action::DiffAction;
+use crate::window::inbox::state::InboxAction;
+use crate::window::inbox::triage::Triage;
+use crate::window::journal::state::JournalAction;
+use crate::window::notes::state::NoteAction;
+use crate::window::palette::state::PaletteAction;
+use crate::window::sessions::state::SessionsAction;
+use crate::window::task_list::state::TaskListAction;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
@@ -27,7 +27,7 @@ pub enum Action {
     /// Reveals a node on one of its tabs, and puts the keys there.
     RevealTab(Node, Tab),
     RevealInbox,
-    Travel(Way),
+    Travel(Direction),
     SetOpen(Node, bool),
     SetTab(Tab),
     StepTab(isize),
@@ -41,16 +41,16 @@ pub enum Action {
     Hold(Option<TableId>),
 
     Inbox(InboxAction),
-    Landing(LandingAction),
+    TaskList(TaskListAction),
     Journal(JournalAction),
     Palette(PaletteAction),
     Sessions(SessionsAction),
     Note(NoteAction),
-    Review(ReviewAction),
+    Diff(DiffAction),
     /// Opens a task's changes, and does that there.
-    RevealDiff(TaskId, ReviewAction),
+    RevealDiff(TaskId, DiffAction),
     /// Goes to a field of the node's notes.
-    EditNotes(Node, Place),
+    EditNotes(Node, FocusTarget),
     Triage(Vec<Node>, Triage),
     Undo,
     Edit(Edit),
@@ -80,11 +80,11 @@ pub enum Action {
     Say(&'static str),
 
     Prefer(Preference),
-    Measure(Measures),
+    Measure(Dimensions),
     ToggleTree,
     ToggleInspector,
     ToggleStrip,
-    Focus(Place),
+    Focus(FocusTarget),
     Escape,
     /// Ends repobs even if it has a tray icon.
     Quit,
@@ -115,53 +115,90 @@ impl Command {
     }
 }
 
-/// The one dialog or menu that can be open.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Dialog {
-    Path(PathForm),
-    Confirm {
-        title: String,
-        text: String,
-        button: &'static str,
-        edit: Box<Edit>,
-    },
-    BranchAlias {
-        repo: RepoId,
-        branch: RefName,
-        text: String,
-    },
-    Branch {
-        wanted: BranchFor,
-        query: String,
-    },
-    Menu {
-        commands: Vec<Command>,
-        /// None for the middle of the window.
-        at: Option<[f32; 2]>,
-    },
-    Palette,
-    Settings(Topic),
-    Diagnostics,
-    Keys,
-    /// The window was asked to close with text that could not be saved.
-    Unsaved,
+pub enum Effect {
+    Copy(String),
+    Focus(FocusTarget),
+    ScrollToSelection,
+    /// Opens the picker, which needs the window as its owner.
+    Browse,
+    FlashTaskbar,
+    /// Brings the window to the front.
+    Raise,
+    Minimise,
+    /// Leaves only the tray icon.
+    Hide,
+    Reshape(WindowGeometry),
+    Close,
 }
 
-impl Dialog {
-    pub fn path(purpose: Purpose) -> Self {
-        Self::Path(PathForm {
-            purpose,
-            text: String::new(),
-            error: None,
-            is_working: false,
-            is_picking: false,
-        })
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FocusTarget {
+    Search,
+    Tree,
+    Centre,
+    Inspector,
+    Alias,
+    NewItem,
+    Note,
+    /// The diff's own two fields.
+    Find,
+    Comment,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(strum::EnumIter))]
+pub enum Shortcut {
+    Palette,
+    Search,
+    Add,
+    Inbox,
+    Attention,
+    NextAttention,
+    PreviousAttention,
+    Back,
+    Forward,
+    Undo,
+    Review(Review),
+    Note,
+    GoToAgent,
+    Snooze,
+    NextTab,
+    PreviousTab,
+    Tree,
+    Inspector,
+    Strip,
+    Settings,
+    Rescan,
+    Keys,
+    Copy,
+    Alias,
+    Remove,
+    MoveUp,
+    MoveDown,
+    /// One that the diff takes itself, by its name.
+    InDiff(&'static str),
+}
+
+impl Shortcut {
+    /// A text field has its own use for these keys, and Ctrl+S is pressed there from habit.
+    pub fn yields_to_typing(self) -> bool {
+        matches!(
+            self,
+            Self::Back | Self::Forward | Self::Undo | Self::Remove | Self::Copy | Self::Snooze
+        )
     }
 }
 
-/// What a branch is being chosen as.
-#[derive(Clone, Debug, PartialEq)]
-pub enum BranchFor {
-    Base(RepoId),
-    Comparing(TaskId),
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+pub enum Tab {
+    Changes,
+    Commits,
+    Sessions,
+    Status,
+    Plan,
+    #[strum(to_string = "Clean up")]
+    CleanUp,
+    Branches,
+    History,
 }

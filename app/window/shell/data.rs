@@ -10,9 +10,9 @@ use repobs_core::*;
 
 use super::node::Node;
 use super::view_state::ViewState;
-use crate::window::tree::rows::Tree;
+use crate::window::tree::state::Tree;
 
-pub struct World {
+pub struct ViewData {
     pub config: Config,
     pub snapshot: Arc<Snapshot>,
 
@@ -26,12 +26,12 @@ pub struct World {
     pub totals: String,
     pub failing_sources: usize,
     pub tags_in_use: BTreeSet<String>,
-    residents: HashMap<WorktreeId, Vec<Arc<Session>>>,
+    sessions_by_worktree: HashMap<WorktreeId, Vec<Arc<Session>>>,
     /// By the inbox row that they belong to, most urgent first.
     attention: HashMap<Node, Vec<Attention>>,
 }
 
-impl World {
+impl ViewData {
     pub fn new(config: Config, state: ViewState) -> Self {
         Self {
             hook_entries: Provider::with_hooks()
@@ -49,7 +49,7 @@ impl World {
             totals: String::new(),
             failing_sources: 0,
             tags_in_use: BTreeSet::new(),
-            residents: HashMap::new(),
+            sessions_by_worktree: HashMap::new(),
             attention: HashMap::new(),
         }
     }
@@ -59,29 +59,32 @@ impl World {
         self.totals = crate::words::totals(&self.snapshot);
         self.failing_sources = crate::diagnostics::failing_sources(&self.snapshot);
 
-        self.residents.clear();
+        self.sessions_by_worktree.clear();
         for session in &self.snapshot.sessions {
             if let Some(worktree) = &session.worktree {
-                self.residents.entry(worktree.clone()).or_default().push(session.clone());
+                self.sessions_by_worktree
+                    .entry(worktree.clone())
+                    .or_default()
+                    .push(session.clone());
             }
         }
-        for sessions in self.residents.values_mut() {
+        for sessions in self.sessions_by_worktree.values_mut() {
             sessions.sort_by_key(|session| starting_order(session));
         }
         let mut attention = HashMap::<_, Vec<_>>::new();
         for item in &self.snapshot.attention {
-            attention.entry(self.home_of(&subject_of(item))).or_default().push(item.clone());
+            attention.entry(self.task_or_self(&subject_of(item))).or_default().push(item.clone());
         }
         self.attention = attention;
     }
 
     /// Newest first by when they began, which unlike activity never reorders them.
     pub fn sessions_of(&self, task: &TaskId) -> &[Arc<Session>] {
-        task.worktree().and_then(|id| self.residents.get(id)).map_or(&[], Vec::as_slice)
+        task.worktree().and_then(|id| self.sessions_by_worktree.get(id)).map_or(&[], Vec::as_slice)
     }
 
     /// The open session that most needs the user.
-    pub fn lead_session(&self, task: &TaskId) -> Option<&Arc<Session>> {
+    pub fn most_urgent_session(&self, task: &TaskId) -> Option<&Arc<Session>> {
         let open = self.sessions_of(task).iter().filter(|session| session.is_current());
         open.min_by_key(|session| session.state.kind)
     }
@@ -97,7 +100,7 @@ impl World {
     }
 
     /// The node's task, or else the node.
-    pub fn home_of(&self, node: &Node) -> Node {
+    pub fn task_or_self(&self, node: &Node) -> Node {
         self.task_of(node).map_or_else(|| node.clone(), Node::from)
     }
 
@@ -118,7 +121,7 @@ impl World {
 
     /// A task's items take in its sessions'. Most urgent first.
     pub fn attention_on(&self, node: &Node) -> impl Iterator<Item = &Attention> + use<'_> {
-        let items = self.attention.get(&self.home_of(node)).into_iter().flatten();
+        let items = self.attention.get(&self.task_or_self(node)).into_iter().flatten();
         let session = if let Node::Session(id) = node { Some(id.clone()) } else { None };
         items.filter(move |item| match &session {
             Some(id) => matches!(&item.subject, Subject::Session(own) if own == id),
@@ -127,7 +130,7 @@ impl World {
     }
 
     /// Each task, unassigned session, repository and source that has an attention item.
-    pub fn troubled(&self) -> impl Iterator<Item = &Node> {
+    pub fn nodes_with_attention(&self) -> impl Iterator<Item = &Node> {
         self.attention.keys()
     }
 

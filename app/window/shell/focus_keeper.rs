@@ -2,36 +2,37 @@
 
 use eframe::egui::{Context, Id, Key, Modifiers, Rect};
 
-use super::action::Action;
-use super::effect::Place;
+use super::action::{Action, FocusTarget};
 use super::keymap;
 use super::model::Model;
-use super::pane_actions::Addition;
-use crate::window::notes::drafts::Slot;
-use crate::window::notes::fields;
+use crate::window::notes;
+use crate::window::notes::drafts::NoteField;
+use crate::window::notes::state::Addition;
 use crate::window::widgets::focus;
 
 #[derive(Default)]
 pub struct FocusKeeper {
     /// The panes of the last frame, from left to right.
-    pub panes: Vec<(Place, Rect)>,
+    pub panes: Vec<(FocusTarget, Rect)>,
     /// Gets the focus once no dialog is open.
     wanted: Option<Id>,
-    last_pane: Option<Place>,
+    last_pane: Option<FocusTarget>,
     was_unfocused: bool,
 }
 
 impl FocusKeeper {
     pub fn is_in_inspector(&self) -> bool {
-        self.last_pane == Some(Place::Inspector)
+        self.last_pane == Some(FocusTarget::Inspector)
     }
 
-    pub fn send_to(&mut self, model: &Model, place: Place) {
+    pub fn send_to(&mut self, model: &Model, place: FocusTarget) {
         let owner = model.editor.owner.as_ref();
         self.wanted = match place {
-            Place::Note => owner.map(|owner| fields::field_id(owner, Slot::Note)),
-            Place::Alias => owner.map(|owner| fields::field_id(owner, Slot::Alias)),
-            Place::NewItem => owner.map(|owner| fields::new_field_id(owner, Addition::Item)),
+            FocusTarget::Note => owner.map(|owner| notes::draw::field_id(owner, NoteField::Note)),
+            FocusTarget::Alias => owner.map(|owner| notes::draw::field_id(owner, NoteField::Alias)),
+            FocusTarget::NewItem => {
+                owner.map(|owner| notes::draw::new_field_id(owner, Addition::Item))
+            }
             _ => Some(focus::id_of(place)),
         };
     }
@@ -39,7 +40,7 @@ impl FocusKeeper {
     /// Call at the start of a frame.
     pub fn settle(&mut self, context: &Context, model: &Model) {
         let focused = context.memory(|memory| memory.focused());
-        if model.forms.dialog.is_some() {
+        if model.dialogs.dialog.is_some() {
             self.wanted = self.wanted.or(focused);
             return;
         }
@@ -68,8 +69,10 @@ impl FocusKeeper {
         if !is_back && !keymap::take_plain(context, Key::F6) {
             return None;
         }
-        let places: Vec<_> =
-            [Place::Search].into_iter().chain(self.panes.iter().map(|(place, _)| *place)).collect();
+        let places: Vec<_> = [FocusTarget::Search]
+            .into_iter()
+            .chain(self.panes.iter().map(|(place, _)| *place))
+            .collect();
         let next = self.pane_in_focus(context).map_or(0, |pane| pane + 1)
             + if is_back { places.len() - 1 } else { 1 };
         Some(Action::Focus(places[next % places.len()]))

@@ -2,9 +2,8 @@
 
 use eframe::egui::{Context, Event, Key, KeyboardShortcut, Modifiers, PointerButton};
 
-use super::action::{Action, Command};
-use super::navigation::Way;
-use super::shortcut::Shortcut;
+use super::action::{Action, Command, Shortcut};
+use super::navigation::Direction;
 
 const NONE: Modifiers = Modifiers::NONE;
 const CTRL: Modifiers = Modifiers::COMMAND;
@@ -127,10 +126,11 @@ pub fn take_global(context: &Context, commands: impl FnOnce() -> Vec<Command>) -
     let mut actions =
         Vec::from_iter(take_command(context, || commands().into_iter().filter(is_free).collect()));
     actions.extend(take_plain(context, Key::Escape).then_some(Action::Escape));
-    for (button, way) in [(PointerButton::Extra1, Way::Back), (PointerButton::Extra2, Way::Forward)]
+    for (button, direction) in
+        [(PointerButton::Extra1, Direction::Back), (PointerButton::Extra2, Direction::Forward)]
     {
         let is_pressed = context.input(|input| input.pointer.button_pressed(button));
-        actions.extend(is_pressed.then_some(Action::Travel(way)));
+        actions.extend(is_pressed.then_some(Action::Travel(direction)));
     }
     actions
 }
@@ -213,7 +213,7 @@ pub fn take_movement_with(
 mod tests {
     use strum::{IntoEnumIterator, VariantArray};
 
-    use crate::window::shell::shortcut::Shortcut;
+    use crate::window::shell::action::Shortcut;
 
     #[test]
     fn no_two_shortcuts_share_their_keys() {

@@ -3,11 +3,9 @@
 use eframe::egui;
 use eframe::egui::{CentralPanel, Frame, Id, Margin, Panel, Rect, Ui};
 
-use super::action::Action;
-use super::effect::Place;
+use super::action::{Action, FocusTarget};
 use super::model::{Model, Width};
-use super::sorting::TableId;
-use super::view_state::Measures;
+use super::view_state::{Dimensions, TableId};
 use super::{status_bar, strip, toolbar};
 use crate::window::theme::{Font, palette};
 use crate::window::tree::draw::TreePane;
@@ -29,10 +27,10 @@ pub struct Layout {
 
 pub struct Drawn {
     /// From left to right.
-    pub panes: Vec<(Place, Rect)>,
+    pub panes: Vec<(FocusTarget, Rect)>,
     /// The list that the pointer or focus is in.
     pub held: Option<TableId>,
-    pub measures: Measures,
+    pub measures: Dimensions,
 }
 
 impl Layout {
@@ -44,7 +42,7 @@ impl Layout {
 
     pub fn draw(&mut self, ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Drawn {
         let mut drawn =
-            Drawn { panes: Vec::new(), held: None, measures: model.world.state.measures };
+            Drawn { panes: Vec::new(), held: None, measures: model.data.state.measures };
         match model.width {
             Width::Strip => strip(ui, model, &mut drawn, actions),
             Width::Narrow | Width::Full => self.workbench(ui, model, &mut drawn, actions),
@@ -61,7 +59,7 @@ impl Layout {
         drawn: &mut Drawn,
         actions: &mut Vec<Action>,
     ) {
-        let (state, pane) = (&model.world.state, Frame::NONE.fill(palette(ui).surface));
+        let (state, pane) = (&model.data.state, Frame::NONE.fill(palette(ui).surface));
         Panel::top("toolbar")
             .exact_size(36.0)
             .frame(bar(ui, 8, 8))
@@ -85,7 +83,7 @@ impl Layout {
             if ui.dragged_id().is_some() && (rect.width() - wanted.min(most)).abs() > 1.0 {
                 drawn.measures.tree = Some(rect.width().round());
             }
-            drawn.panes.push((Place::Tree, rect));
+            drawn.panes.push((FocusTarget::Tree, rect));
         }
         let mut inspector = None;
         if state.shows_inspector && model.width == Width::Full && model.centre.has_subject() {
@@ -101,13 +99,13 @@ impl Layout {
             if model.width == Width::Narrow && model.inspector_covers_centre {
                 inspector = Some(claim(ui));
             } else {
-                drawn.panes.push((Place::Centre, ui.max_rect()));
+                drawn.panes.push((FocusTarget::Centre, ui.max_rect()));
                 drawn.held = pages::draw::show(ui, model, actions);
             }
         });
         if let Some(rect) = inspector {
             inspector::draw::show(&mut within(ui, "inspector content", rect), model, actions);
-            drawn.panes.push((Place::Inspector, rect));
+            drawn.panes.push((FocusTarget::Inspector, rect));
         }
         let ui = &mut within(ui, "status content", status_bar);
         status_bar::show(ui, model, self.is_demo, actions);
@@ -124,7 +122,7 @@ fn strip(ui: &mut Ui, model: &Model, drawn: &mut Drawn, actions: &mut Vec<Action
         .frame(bar(ui, 12, 4))
         .show(ui, |ui| strip::status(ui, model, actions));
     CentralPanel::default().frame(Frame::NONE.fill(palette(ui).surface)).show(ui, |ui| {
-        drawn.panes.push((Place::Centre, ui.max_rect()));
+        drawn.panes.push((FocusTarget::Centre, ui.max_rect()));
         drawn.held = inbox::draw::list(ui, model, actions);
     });
 }

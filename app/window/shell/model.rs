@@ -6,43 +6,38 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use repobs_core::{Config, Error, Health, Monitor, Request};
 
-use super::action::{Command, Dialog};
+use super::action::{Command, Effect, Tab};
 use super::commands;
-use super::data::World;
-use super::effect::Effect;
+use super::data::ViewData;
 use super::navigation::History;
 use super::node::Node;
-use super::pane_actions::Tab;
-use super::repaint::{Gaze, Relay, Wake};
-use super::services::Link;
-use super::sorting::TableId;
-use super::view_memory::ViewMemory;
-use super::view_state::ViewState;
+use super::repaint::{RepaintFilter, Visibility, Wake};
+use super::services::Services;
+use super::view_state::{TableId, ViewState, ViewStateSaver};
 use crate::platform::desktop::Desktop;
 use crate::platform::first_window::FirstWindow;
 use crate::window::clean_up::script::RemovalCheck;
-use crate::window::desktop::state::Outside;
-use crate::window::dialogs::background::Errands;
-use crate::window::dialogs::forms::Forms;
+use crate::window::desktop::state::DesktopState;
+use crate::window::dialogs::state::{BackgroundTasks, Dialog, Dialogs};
 use crate::window::inbox::state::Inbox;
 use crate::window::inspector::state::Inspector;
-use crate::window::notes::drafts::{SaveState, Slot};
-use crate::window::notes::state::Editor;
+use crate::window::notes::drafts::{NoteField, SaveState};
+use crate::window::notes::state::NotesEditor;
 use crate::window::pages::centre::Centre;
 use crate::window::palette::state::Palette;
 use crate::window::tree::build;
-use crate::window::tree::rows::Tree;
+use crate::window::tree::state::Tree;
 
 pub struct Model {
-    pub world: World,
-    pub link: Link,
+    pub data: ViewData,
+    pub services: Services,
     pub inbox: Inbox,
     pub centre: Centre,
     pub inspector: Inspector,
-    pub editor: Editor,
-    pub forms: Forms,
+    pub editor: NotesEditor,
+    pub dialogs: Dialogs,
     pub palette: Palette,
-    pub outside: Outside,
+    pub desktop: DesktopState,
     pub width: Width,
     /// In a narrow window the inspector takes the centre's place on request.
     pub inspector_covers_centre: bool,
@@ -51,9 +46,9 @@ pub struct Model {
     /// Expansion while a filter is on, so that clearing it restores the user's own.
     pub(super) filter_toggled: BTreeSet<Node>,
     pub(super) removal: Option<RemovalCheck>,
-    pub(super) memory: ViewMemory,
+    pub(super) memory: ViewStateSaver,
     pub(super) is_closing: bool,
-    relay: Relay,
+    updates: RepaintFilter,
     was_focused: bool,
 }
 
@@ -68,12 +63,12 @@ pub enum Width {
 
 /// Whether the user can be looking at the window.
 #[derive(Clone, Copy)]
-pub struct Sight {
+pub struct WindowFocus {
     pub is_focused: bool,
     pub is_minimised: bool,
 }
 
-impl Sight {
+impl WindowFocus {
     pub fn is_looking(self) -> bool {
         self.is_focused && !self.is_minimised
     }
@@ -83,20 +78,20 @@ impl Model {
     pub fn start(config: Config, wake: Wake, desktop: Desktop) -> Result<Self, Error> {
         let waker = wake.clone();
         let monitor = Monitor::start(config.clone(), move || waker())?;
-        let relay = Relay::start(monitor.updates().clone(), wake.clone())
+        let updates = RepaintFilter::start(monitor.updates().clone(), wake.clone())
             .map_err(|error| Error::Refused(error.to_string()))?;
         let state = ViewState::restore(monitor.saved_view());
         let mut model = Self {
-            memory: ViewMemory::new(FirstWindow::claim(config.data_dir()), state.clone()),
-            world: World::new(config, state),
-            forms: Forms::new(Errands::new(monitor.store(), wake)),
-            link: Link::new(monitor),
+            memory: ViewStateSaver::new(FirstWindow::claim(config.data_dir()), state.clone()),
+            data: ViewData::new(config, state),
+            dialogs: Dialogs::new(BackgroundTasks::new(monitor.store(), wake)),
+            services: Services::new(monitor),
             inbox: Inbox::default(),
             centre: Centre::default(),
             inspector: Inspector::default(),
-            editor: Editor::default(),
+            editor: NotesEditor::default(),
             palette: Palette::default(),
-            outside: Outside::new(desktop),
+            desktop: DesktopState::new(desktop),
             width: Width::Full,
             inspector_covers_centre: false,
             held: None,
@@ -104,7 +99,7 @@ impl Model {
             filter_toggled: BTreeSet::new(),
             removal: None,
             is_closing: false,
-            relay,
+            updates,
             was_focused: true,
         };
         model.rebuild();
@@ -112,7 +107,7 @@ impl Model {
     }
 
     pub fn health(&self) -> Health {
-        self.link.monitor.health()
+        self.services.monitor.health()
     }
 
     /// What the inspector shows: the selection, or the row or card that is picked on its page.
@@ -121,7 +116,7 @@ impl Model {
             _ if self.shows_inbox() => self.inbox.current().map(|row| row.target.clone()),
             Centre::Activity(page) => page.inspected(),
             Centre::Board(board) => board.cursor.clone(),
-            _ => Some(self.world.state.selection.clone()),
+            _ => Some(self.data.state.selection.clone()),
         }
     }
 
@@ -140,44 +135,49 @@ impl Model {
     }
 
     pub fn window_commands(&self) -> Vec<Command> {
-        commands::of_window(&self.selected(), &self.world)
+        commands::of_window(&self.selected(), &self.data)
     }
 
     /// Takes in what arrived since the last frame. Returns how long nothing else will be due.
-    pub fn tick(&mut self, now: Timestamp, clock: Instant, sight: Sight) -> Duration {
-        let is_focused = sight.is_looking();
-        let is_new_minute = now.as_second() / 60 != self.world.now.as_second() / 60;
-        (self.world.now, self.link.clock) = (now, clock);
-        self.relay.look(self.gaze(sight));
-        while let Ok(receipt) = self.link.monitor.receipts().try_recv() {
-            self.link.drafts.receive(receipt);
+    pub fn tick(&mut self, now: Timestamp, clock: Instant, window_focus: WindowFocus) -> Duration {
+        let is_focused = window_focus.is_looking();
+        let is_new_minute = now.as_second() / 60 != self.data.now.as_second() / 60;
+        (self.data.now, self.services.clock) = (now, clock);
+        self.updates.set_visibility(self.visibility(window_focus));
+        while let Ok(receipt) = self.services.monitor.receipts().try_recv() {
+            self.services.drafts.receive(receipt);
         }
-        match self.relay.take() {
+        match self.updates.take() {
             Some(update) => self.adopt(update),
             None if is_new_minute => self.rebuild(),
             None => {}
         }
-        if self.relay.has_stopped() {
-            self.link.say("The monitor stopped, so nothing here is live. Restart repobs.");
+        if self.updates.has_stopped() {
+            self.services
+                .show_message("The monitor stopped, so nothing here is live. Restart repobs.");
         }
 
         self.follow_journal(is_focused);
-        let (world, link) = (&self.world, &mut self.link);
+        let (data, services) = (&self.data, &mut self.services);
         let typing_in =
             self.editor.owner.as_ref().filter(|_| is_focused && self.editor.is_note_focused);
-        link.drafts.reconcile(&world.snapshot, typing_in.map(|owner| (owner, Slot::Note)), clock);
-        self.forms.receive(world, link);
-        self.centre.receive(world, link);
-        self.palette.receive(world);
-        self.removal.take_if(|check| check.finish(world, link));
-        self.outside.tick(is_focused, world, link);
-        link.drafts.flush(&mut link.monitor, (!self.is_closing).then_some(clock));
-        link.message.take_if(|message| message.until <= clock);
+        services.drafts.reconcile(
+            &data.snapshot,
+            typing_in.map(|owner| (owner, NoteField::Note)),
+            clock,
+        );
+        self.dialogs.receive(data, services);
+        self.centre.receive(data, services);
+        self.palette.receive(data);
+        self.removal.take_if(|check| check.finish(data, services));
+        self.desktop.tick(is_focused, data, services);
+        services.drafts.flush(&mut services.monitor, (!self.is_closing).then_some(clock));
+        services.message.take_if(|message| message.until <= clock);
         if !std::mem::replace(&mut self.was_focused, is_focused) && is_focused {
-            link.monitor.request(Request::Refresh);
+            services.monitor.request(Request::Refresh);
         }
         if self.memory.due.is_some_and(|due| due <= clock) {
-            self.memory.save(&world.state, &mut link.monitor);
+            self.memory.save(&data.state, &mut services.monitor);
         }
         self.follow_up();
         self.close_once_saved();
@@ -188,109 +188,111 @@ impl Model {
     /// or goes to the tray.
     pub fn may_close(&mut self) -> bool {
         self.save_typing();
-        self.is_closing = self.link.drafts.state() != SaveState::Saved;
-        !self.is_closing && !self.outside.tray.takes_window(&mut self.link)
+        self.is_closing = self.services.drafts.state() != SaveState::Saved;
+        !self.is_closing && !self.desktop.tray.takes_window(&mut self.services)
     }
 
     /// Everything that is made from the world.
     pub(super) fn rebuild(&mut self) {
-        self.world.tree = Tree::new(build::build(&self.world), &self.world.state.filter);
+        self.data.tree = Tree::new(build::build(&self.data), &self.data.state.filter);
         // A branch that gets a worktree becomes that task.
-        self.world.state.selection = self.listed(self.world.state.selection.clone());
+        self.data.state.selection = self.listed(self.data.state.selection.clone());
         self.flatten();
         // The order in which the first results arrive is not worth keeping.
-        let is_held = self.held == Some(TableId::Inbox) && self.world.snapshot.is_settled;
-        self.inbox.refresh(&self.world, is_held, self.width == Width::Strip);
+        let is_held = self.held == Some(TableId::Inbox) && self.data.snapshot.is_settled;
+        self.inbox.refresh(&self.data, is_held, self.width == Width::Strip);
         self.refresh_page();
     }
 
     pub(super) fn flatten(&mut self) {
-        let World { tree, state, .. } = &mut self.world;
+        let ViewData { tree, state, .. } = &mut self.data;
         let toggled = if state.filter.is_active() { &self.filter_toggled } else { &state.toggled };
         tree.flatten(toggled, &state.selection);
     }
 
     pub(super) fn refresh_page(&mut self) {
-        self.centre.refresh(&self.world, &mut self.link, self.held);
+        self.centre.refresh(&self.data, &mut self.services, self.held);
         self.inspect();
     }
 
     pub(super) fn inspect(&mut self) {
         let node = self.inspected();
-        let owner = node.as_ref().and_then(|node| self.world.owner_of(node));
-        self.editor.turn_to(owner, &self.world, &mut self.link);
-        self.inspector = Inspector::new(node, self.centre.tabbed().is_none(), &self.world);
+        let owner = node.as_ref().and_then(|node| self.data.owner_of(node));
+        self.editor.switch_to(owner, &self.data, &mut self.services);
+        self.inspector = Inspector::new(node, self.centre.tabbed().is_none(), &self.data);
     }
 
     /// The node that the tree lists in its place.
     pub(super) fn listed(&self, node: Node) -> Node {
-        if self.world.tree.entry(&node).is_some() { node } else { self.world.home_of(&node) }
+        if self.data.tree.entry(&node).is_some() { node } else { self.data.task_or_self(&node) }
     }
 
     fn adopt(&mut self, update: repobs_core::Update) {
-        self.world.adopt(update);
+        self.data.adopt(update);
         self.rebuild();
-        let notes = self.world.tree.entries.iter().filter_map(|entry| entry.notes.as_ref());
-        self.world.tags_in_use = notes.flat_map(|notes| notes.tags.iter().cloned()).collect();
-        if self.world.snapshot.is_settled && self.memory.is_first_window() {
-            self.outside.observe(&self.world, self.inbox.count(), self.link.clock);
+        let notes = self.data.tree.entries.iter().filter_map(|entry| entry.notes.as_ref());
+        self.data.tags_in_use = notes.flat_map(|notes| notes.tags.iter().cloned()).collect();
+        if self.data.snapshot.is_settled && self.memory.is_first_window() {
+            self.desktop.observe(&self.data, self.inbox.count(), self.services.clock);
         }
     }
 
     fn follow_journal(&mut self, is_looking: bool) {
         let Centre::Activity(page) = &mut self.centre else { return };
-        let (cursor, seen) = (page.cursor, self.world.state.journal_seen_until);
-        self.world.state.journal_seen_until = page.receive(is_looking, &self.world, &self.link);
+        let (cursor, seen) = (page.cursor, self.data.state.journal_seen_until);
+        self.data.state.journal_seen_until = page.receive(is_looking, &self.data, &self.services);
         if page.cursor != cursor {
             self.inspect();
         }
-        if self.world.state.journal_seen_until != seen {
-            self.memory.note_change(self.link.clock);
+        if self.data.state.journal_seen_until != seen {
+            self.memory.note_change(self.services.clock);
         }
     }
 
-    fn gaze(&self, sight: Sight) -> Gaze {
+    fn visibility(&self, window_focus: WindowFocus) -> Visibility {
         let session = match &self.inspector.node {
             Some(Node::Session(id)) => Some(id.clone()),
             _ => None,
         };
         match &self.centre {
-            _ if sight.is_minimised => Gaze::Away,
-            _ if self.width == Width::Strip => Gaze::Rows,
+            _ if window_focus.is_minimised => Visibility::Minimised,
+            _ if self.width == Width::Strip => Visibility::Rows,
             Centre::Task(page) if page.tab == Tab::Sessions => {
-                Gaze::Details(page.task.worktree().cloned(), session)
+                Visibility::Details(page.task.worktree().cloned(), session)
             }
-            _ => Gaze::Details(None, session),
+            _ => Visibility::Details(None, session),
         }
     }
 
     fn save_typing(&mut self) {
-        self.centre.leave(&mut self.link);
-        self.editor.save(&self.world, &mut self.link);
+        self.centre.leave(&mut self.services);
+        self.editor.save(&self.data, &mut self.services);
     }
 
     fn close_once_saved(&mut self) {
-        if self.is_closing && !self.link.drafts.is_busy() {
+        if self.is_closing && !self.services.drafts.is_busy() {
             self.is_closing = false;
-            if let SaveState::Failed(_) = self.link.drafts.state() {
-                self.forms.dialog = Some(Dialog::Unsaved);
-                self.link.effects.push(Effect::Raise);
+            if let SaveState::Failed(_) = self.services.drafts.state() {
+                self.dialogs.dialog = Some(Dialog::Unsaved);
+                self.services.effects.push(Effect::Raise);
             } else {
-                self.link.effects.push(Effect::Close);
+                self.services.effects.push(Effect::Close);
             }
         }
     }
 
     fn time_to_next_deadline(&self) -> Duration {
-        let into_minute = self.world.now.as_millisecond().rem_euclid(60_000).unsigned_abs();
+        let into_minute = self.data.now.as_millisecond().rem_euclid(60_000).unsigned_abs();
         let deadlines = [
-            self.link.drafts.next_due(),
-            self.outside.due(),
+            self.services.drafts.next_due(),
+            self.desktop.due(),
             self.memory.due,
-            self.link.message.as_ref().map(|message| message.until),
+            self.services.message.as_ref().map(|message| message.until),
         ];
-        let waits =
-            deadlines.into_iter().flatten().map(|at| at.saturating_duration_since(self.link.clock));
+        let waits = deadlines
+            .into_iter()
+            .flatten()
+            .map(|at| at.saturating_duration_since(self.services.clock));
         waits.fold(Duration::from_millis(60_000 - into_minute), Duration::min)
     }
 }
@@ -299,14 +301,14 @@ impl Drop for Model {
     /// However the window went away, what was typed is saved before the monitor stops.
     fn drop(&mut self) {
         self.save_typing();
-        let unsaved = self.link.drafts.drain(&mut self.link.monitor);
-        let name = format!("unsaved-{}.txt", self.world.now.as_second());
-        let rescue = self.world.config.data_dir().join(name);
+        let unsaved = self.services.drafts.drain(&mut self.services.monitor);
+        let name = format!("unsaved-{}.txt", self.data.now.as_second());
+        let rescue = self.data.config.data_dir().join(name);
         if !unsaved.is_empty()
             && let Err(error) = std::fs::write(&rescue, unsaved)
         {
             log::error!("{}: {error}", rescue.display());
         }
-        self.memory.save(&self.world.state, &mut self.link.monitor);
+        self.memory.save(&self.data.state, &mut self.services.monitor);
     }
 }

@@ -1,6 +1,12 @@
 //! Where the user has been, for Back and Forward.
 
+use repobs_core::Request;
+
+use super::action::{Effect, FocusTarget};
+use super::model::{Model, Width};
 use super::node::Node;
+use super::view_state::{Filter, FilterScope, WindowGeometry};
+use crate::window::inbox::state::InboxAction;
 
 const DEPTH: usize = 200;
 
@@ -13,7 +19,7 @@ pub struct History {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Way {
+pub enum Direction {
     Back,
     Forward,
 }
@@ -31,19 +37,178 @@ impl History {
         }
     }
 
-    pub fn can_go(&self, way: Way) -> bool {
-        !if way == Way::Back { &self.back } else { &self.forward }.is_empty()
+    pub fn can_go(&self, direction: Direction) -> bool {
+        !if direction == Direction::Back { &self.back } else { &self.forward }.is_empty()
     }
 
     /// Passes over places that no longer exist.
-    pub fn go(&mut self, way: Way, from: &Node, exists: impl Fn(&Node) -> bool) -> Option<Node> {
-        let (source, sink) = match way {
-            Way::Back => (&mut self.back, &mut self.forward),
-            Way::Forward => (&mut self.forward, &mut self.back),
+    pub fn go(
+        &mut self,
+        direction: Direction,
+        from: &Node,
+        exists: impl Fn(&Node) -> bool,
+    ) -> Option<Node> {
+        let (source, sink) = match direction {
+            Direction::Back => (&mut self.back, &mut self.forward),
+            Direction::Forward => (&mut self.forward, &mut self.back),
         };
         let to = std::iter::from_fn(|| source.pop()).find(|node| node != from && exists(node))?;
         sink.push(from.clone());
         self.is_passing = false;
         Some(to)
+    }
+}
+
+impl Model {
+    pub(super) fn select(&mut self, node: Node, is_step: bool) {
+        let node = self.listed(node);
+        if node != self.data.state.selection {
+            self.history.leave(self.data.state.selection.clone(), is_step);
+        }
+        self.show(node);
+    }
+
+    pub(super) fn reveal(&mut self, node: Node) {
+        let node = self.listed(node);
+        if !node.is_fixed() && !self.data.tree.keeps(&node) {
+            self.set_filter(Filter::default());
+        }
+        if self.width == Width::Strip && node != Node::Inbox {
+            self.toggle_strip();
+        }
+        self.select(node, false);
+        self.inspector_covers_centre = false;
+        let is_in_tree = self.data.state.selection != Node::CleanUp;
+        let place = if self.data.state.shows_tree && is_in_tree {
+            FocusTarget::Tree
+        } else {
+            FocusTarget::Centre
+        };
+        self.services.effects.push(Effect::Focus(place));
+    }
+
+    pub(super) fn travel(&mut self, direction: Direction) {
+        let data = &self.data;
+        let exists = |node: &Node| node.is_fixed() || data.tree.entry(node).is_some();
+        if let Some(node) = self.history.go(direction, &data.state.selection, exists) {
+            self.show(node);
+        }
+    }
+
+    pub(super) fn step_attention(&mut self, step: isize) {
+        let is_strip = self.width == Width::Strip;
+        let from = self.inspected().filter(|_| is_strip);
+        let from = self.data.task_or_self(from.as_ref().unwrap_or(&self.data.state.selection));
+        match self.inbox.next_needing_user(&from, step).cloned() {
+            Some(node) if is_strip => {
+                self.inbox.apply(InboxAction::MoveTo(self.data.task_or_self(&node)));
+                self.inspect();
+            }
+            Some(node) => self.reveal(node),
+            None => self.services.show_message("Nothing needs you"),
+        }
+    }
+
+    pub(super) fn step_tab(&mut self, step: isize) {
+        let Some((heading, current)) = self.centre.tabbed() else { return };
+        let place = heading.tabs.iter().position(|(tab, _)| *tab == current).unwrap_or(0);
+        let next = (place.cast_signed() + step).rem_euclid(heading.tabs.len().cast_signed());
+        let (tab, _) = heading.tabs[next.cast_unsigned()];
+        self.centre.set_tab(tab);
+        self.refresh_page();
+        self.focus(FocusTarget::Centre);
+    }
+
+    pub(super) fn set_open(&mut self, node: Node, is_open: bool) {
+        let data = &mut self.data;
+        let Some(entry) = data.tree.entry(&node) else { return };
+        let is_filtered = data.state.filter.is_active();
+        let toggled = if is_filtered { &mut self.filter_toggled } else { &mut data.state.toggled };
+        match entry.is_open_at_first() == is_open {
+            true => toggled.remove(&node),
+            false => toggled.insert(node.clone()),
+        };
+        let selection = data.tree.entry(&data.state.selection);
+        let hides_selection =
+            selection.into_iter().chain(data.tree.ancestors(&data.state.selection)).any(|entry| {
+                let parent = entry.parent.map(|parent| &data.tree.entries[parent].node);
+                parent == Some(&node) && !entry.is_pinned
+            });
+        if !is_open && hides_selection {
+            self.select(node, false);
+        }
+        self.flatten();
+    }
+
+    pub(super) fn set_filter(&mut self, filter: Filter) {
+        if filter.scope == FilterScope::CleanUp
+            && self.data.state.filter.scope != FilterScope::CleanUp
+        {
+            self.services.monitor.request(Request::Refresh);
+        }
+        self.data.state.filter = filter;
+        self.filter_toggled.clear();
+        self.rebuild();
+    }
+
+    pub fn set_width(&mut self, width: Width) {
+        if std::mem::replace(&mut self.width, width) != width {
+            if width == Width::Strip {
+                self.select(Node::Inbox, false);
+                self.focus(FocusTarget::Centre);
+            }
+            self.rebuild();
+        }
+    }
+
+    pub(super) fn toggle_strip(&mut self) {
+        let measures = &mut self.data.state.measures;
+        let present = WindowGeometry { size: measures.window, position: measures.position };
+        let (left, wanted) = match self.width {
+            Width::Strip => (&mut measures.strip, measures.full),
+            Width::Narrow | Width::Full => (&mut measures.full, measures.strip),
+        };
+        *left = present;
+        self.services.effects.push(Effect::Reshape(wanted));
+    }
+
+    pub(super) fn escape(&mut self) {
+        let filter = self.data.state.filter.clone();
+        if !filter.query.is_empty() {
+            self.set_filter(Filter { query: String::new(), ..filter });
+        }
+        let has_tree = self.data.state.shows_tree && self.width != Width::Strip;
+        self.focus(if has_tree { FocusTarget::Tree } else { FocusTarget::Centre });
+        self.inspector_covers_centre = false;
+    }
+
+    pub(super) fn focus(&mut self, place: FocusTarget) {
+        let is_in_notes =
+            matches!(place, FocusTarget::Alias | FocusTarget::Note | FocusTarget::NewItem);
+        if is_in_notes && self.editor.owner.is_none() {
+            return self.services.show_message("Select a task or a session first");
+        }
+        match (place, self.width) {
+            (FocusTarget::Search, _) => {}
+            (FocusTarget::Centre | FocusTarget::Find | FocusTarget::Comment, _) => {
+                self.inspector_covers_centre = false
+            }
+            (_, Width::Strip) => return self.services.show_message("That needs the full window"),
+            (FocusTarget::Tree, _) => self.data.state.shows_tree = true,
+            (_, Width::Narrow) => self.inspector_covers_centre = true,
+            (_, Width::Full) => self.data.state.shows_inspector = true,
+        }
+        self.services.effects.push(Effect::Focus(place));
+    }
+
+    fn show(&mut self, node: Node) {
+        self.services.effects.push(Effect::ScrollToSelection);
+        if node != self.data.state.selection {
+            let worktree = self.data.task_of(&node).and_then(|task| task.worktree().cloned());
+            self.services.monitor.request(Request::Select(worktree));
+            (self.data.state.selection, self.held) = (node, None);
+            self.flatten();
+            self.refresh_page();
+        }
     }
 }

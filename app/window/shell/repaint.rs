@@ -14,9 +14,9 @@ pub type Wake = Arc<dyn Fn() + Send + Sync>;
 
 /// How much of the state is on screen.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Gaze {
+pub enum Visibility {
     /// Minimised: only the title and alerts matter.
-    Away,
+    Minimised,
     #[default]
     Rows,
     /// Rows, and every detail of the sessions in this worktree, or of this unassigned one.
@@ -26,22 +26,22 @@ pub enum Gaze {
 #[derive(Default)]
 struct Shared {
     latest: Option<Update>,
-    gaze: Gaze,
+    visibility: Visibility,
     has_stopped: bool,
 }
 
-pub struct Relay(Arc<Mutex<Shared>>);
+pub struct RepaintFilter(Arc<Mutex<Shared>>);
 
-impl Relay {
+impl RepaintFilter {
     pub fn start(updates: Receiver<Update>, wake: Wake) -> std::io::Result<Self> {
         let shared = Arc::<Mutex<Shared>>::default();
         let own = Self(shared.clone());
-        std::thread::Builder::new().name("relay".into()).spawn(move || {
+        std::thread::Builder::new().name("repaint filter".into()).spawn(move || {
             let mut before = None;
             for update in updates {
                 let mut shared = own.lock();
                 let shows = before.as_ref().is_none_or(|before| {
-                    is_visible(before, &update, &shared.gaze, Timestamp::now())
+                    is_visible(before, &update, &shared.visibility, Timestamp::now())
                 });
                 shared.latest = Some(update.clone());
                 drop(shared);
@@ -64,8 +64,8 @@ impl Relay {
         self.lock().has_stopped
     }
 
-    pub fn look(&self, gaze: Gaze) {
-        self.lock().gaze = gaze;
+    pub fn set_visibility(&self, visibility: Visibility) {
+        self.lock().visibility = visibility;
     }
 
     fn lock(&self) -> MutexGuard<'_, Shared> {
@@ -73,18 +73,18 @@ impl Relay {
     }
 }
 
-fn is_visible(before: &Update, after: &Update, gaze: &Gaze, now: Timestamp) -> bool {
+fn is_visible(before: &Update, after: &Update, visibility: &Visibility, now: Timestamp) -> bool {
     let (old, new) = (&*before.snapshot, &*after.snapshot);
     let pressing = |snapshot: &Snapshot| (snapshot.revision, snapshot.is_settled);
     if old.attention != new.attention || pressing(old) != pressing(new) {
         return true;
     }
-    if *gaze == Gaze::Away {
+    if *visibility == Visibility::Minimised {
         return false;
     }
     let looks_different = |id: &SessionId| {
         let Some((was, is)) = old.session(id).zip(new.session(id)) else { return true };
-        let is_in_detail = matches!(gaze, Gaze::Details(worktree, session)
+        let is_in_detail = matches!(visibility, Visibility::Details(worktree, session)
             if session.as_ref() == Some(id) || (worktree.is_some() && *worktree == is.worktree));
         let doings = [&**was, &**is].map(|Session { activity, .. }| {
             (words::activity::at_work(activity, now), activity.process.is_some())

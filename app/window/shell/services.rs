@@ -4,15 +4,13 @@ use std::time::{Duration, Instant};
 
 use repobs_core::{Edit, Monitor, Query, Subscription, Ticket, one_line};
 
-use super::action::{Action, Command};
-use super::effect::Effect;
-use super::shortcut::Shortcut;
+use super::action::{Action, Command, Effect, Shortcut};
 use crate::window::notes::drafts::Drafts;
 
 const MESSAGE_TIME: Duration = Duration::from_secs(8);
 const UNDO_DEPTH: usize = 100;
 
-pub struct Link {
+pub struct Services {
     pub drafts: Drafts,
     pub message: Option<Message>,
     pub effects: Vec<Effect>,
@@ -37,7 +35,7 @@ pub struct Message {
     pub until: Instant,
 }
 
-impl Link {
+impl Services {
     pub fn new(monitor: Monitor) -> Self {
         Self {
             drafts: Drafts::default(),
@@ -79,22 +77,26 @@ impl Link {
 
     pub fn undo(&mut self) {
         let Some(Undo { said, edits, then }) = self.undoable.pop() else {
-            return self.say("Nothing to undo");
+            return self.show_message("Nothing to undo");
         };
         for edit in edits {
             self.edit(edit);
         }
         self.follow_ups.extend(then);
-        self.say(format!("Undone: {said}"));
+        self.show_message(format!("Undone: {said}"));
     }
 
-    pub fn say(&mut self, text: impl Into<String>) {
+    pub fn show_message(&mut self, text: impl Into<String>) {
         self.offer(&text.into(), None);
     }
 
     pub fn copy(&mut self, text: impl Into<String>) {
         let text = text.into();
-        self.say(if text.contains('\n') { "Copied".into() } else { format!("Copied {text}") });
+        self.show_message(if text.contains('\n') {
+            "Copied".into()
+        } else {
+            format!("Copied {text}")
+        });
         self.effects.push(Effect::Copy(text));
     }
 

@@ -3,8 +3,9 @@
 use eframe::egui::{Align, Id, Layout, Role, Ui, vec2};
 use repobs_core::{Watching, counted};
 
-use super::action::{Action, Dialog};
+use super::action::Action;
 use super::model::Model;
+use crate::window::dialogs::state::Dialog;
 use crate::window::theme::{CONTROL, Font, palette};
 use crate::window::widgets::blocks;
 use crate::window::widgets::button::Button;
@@ -16,19 +17,19 @@ pub fn show(ui: &mut Ui, model: &Model, is_demo: bool, actions: &mut Vec<Action>
     let palette = palette(ui);
     ui.horizontal_centered(|ui| {
         ui.spacing_mut().item_spacing.x = 0.0;
-        let say = |ui: &mut Ui, text: &str, font: Font, color| {
+        let show_message = |ui: &mut Ui, text: &str, font: Font, color| {
             ui.label(eframe::egui::RichText::new(text).font(font.id()).color(color))
         };
         if is_demo {
-            say(ui, "Demo data", Font::Header, palette.warning);
+            show_message(ui, "Demo data", Font::Header, palette.warning);
             ui.add_space(12.0);
         }
-        say(ui, &model.world.totals, Font::Small, palette.muted);
+        show_message(ui, &model.data.totals, Font::Small, palette.muted);
         if let Some(limit) =
-            words::activity::nearly_spent(&model.world.snapshot.limits, model.world.now)
+            words::activity::nearly_spent(&model.data.snapshot.limits, model.data.now)
         {
             ui.add_space(12.0);
-            say(ui, &limit, Font::Small, palette.warning);
+            show_message(ui, &limit, Font::Small, palette.warning);
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             let (text, tone) = health(model);
@@ -40,7 +41,7 @@ pub fn show(ui: &mut Ui, model: &Model, is_demo: bool, actions: &mut Vec<Action>
                     .clicked()
                     .then_some(Action::Open(Dialog::Diagnostics)),
             );
-            if let Some(message) = &model.link.message {
+            if let Some(message) = &model.services.message {
                 let room = blocks::strip(ui, CONTROL, Role::Status, &message.text)
                     .shrink2(vec2(16.0, 0.0));
                 let button = message.offer.as_ref().map(|offer| {
@@ -60,7 +61,7 @@ pub fn show(ui: &mut Ui, model: &Model, is_demo: bool, actions: &mut Vec<Action>
 }
 
 pub fn health(model: &Model) -> (String, Tone) {
-    let snapshot = &model.world.snapshot;
+    let snapshot = &model.data.snapshot;
     let progress = snapshot
         .agents
         .iter()
@@ -75,9 +76,9 @@ pub fn health(model: &Model) -> (String, Tone) {
                 Tone::Accent,
             );
         }
-        _ if model.world.failing_sources > 0 => {
+        _ if model.data.failing_sources > 0 => {
             return (
-                format!("{} failing", counted(model.world.failing_sources, "source")),
+                format!("{} failing", counted(model.data.failing_sources, "source")),
                 Tone::Error,
             );
         }

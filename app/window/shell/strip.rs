@@ -3,21 +3,19 @@
 use eframe::egui::{Role, Ui};
 use lucide_icons::Icon;
 
-use super::action::Action;
+use super::action::{Action, Shortcut};
 use super::model::Model;
-use super::shortcut::Shortcut;
 use super::status_bar;
 use super::view_state::Preference;
 use crate::window::notes::drafts::SaveState;
 use crate::window::theme::{CONTROL, Font, palette};
-use crate::window::widgets::button::Button;
-use crate::window::widgets::button_row::buttons_at_right;
+use crate::window::widgets::button::{Button, buttons_at_right};
 use crate::window::widgets::text::Line;
 use crate::window::widgets::{blocks, text};
 use crate::words;
 
 pub fn toolbar(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
-    let (count, is_on_top) = (model.inbox.count(), model.world.state.keeps_strip_on_top);
+    let (count, is_on_top) = (model.inbox.count(), model.data.state.keeps_strip_on_top);
     let title = words::needs_you(count);
     let rect = blocks::strip(ui, ui.available_height(), Role::Heading, &title);
     let pin = Action::Prefer(Preference::KeepStripOnTop(!is_on_top));
@@ -35,14 +33,14 @@ pub fn toolbar(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
 /// The latest message, or else what the selected row would say on its second line.
 pub fn status(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     let palette = palette(ui);
-    if let SaveState::Failed(_) = model.link.drafts.state() {
+    if let SaveState::Failed(_) = model.services.drafts.state() {
         let button = Button::new("Not saved · Retry").quiet().color(palette.error);
         return actions.extend(button.show(ui).clicked().then_some(Action::RetrySaves));
     }
     let (health, tone) = status_bar::health(model);
-    let (text, color, command) = match (&model.link.message, model.inbox.current()) {
+    let (text, color, command) = match (&model.services.message, model.inbox.current()) {
         (Some(message), _) => (message.text.clone(), palette.text, message.offer.as_ref()),
-        (None, Some(row)) if model.world.failing_sources == 0 => {
+        (None, Some(row)) if model.data.failing_sources == 0 => {
             let remarks = row.remarks.iter().map(|remark| Some(remark.text.clone()));
             (words::joined(remarks, " · "), palette.muted, Some(&row.primary))
         }

@@ -4,34 +4,32 @@ use eframe::egui::{Id, Rect, Role, Sense, Stroke, StrokeKind, Ui, WidgetInfo, po
 use lucide_icons::Icon;
 use repobs_core::one_line;
 
-use super::action::{Action, Dialog};
-use super::effect::Place;
+use super::action::{Action, FocusTarget, Shortcut};
 use super::model::Model;
-use super::navigation::Way;
-use super::pane_actions::{Emphasis, PaletteAction};
-use super::shortcut::Shortcut;
-use super::view_state::{Filter, Scope};
-use super::{keymap, menus};
-use crate::window::dialogs::state::Topic;
+use super::navigation::Direction;
+use super::view_state::{Filter, FilterScope};
+use super::{commands, keymap};
+use crate::window::dialogs::state::{Dialog, SettingsPage};
+use crate::window::palette::state::{PaletteAction, PaletteMode};
 use crate::window::theme::{CONTROL, Font, palette};
-use crate::window::widgets::button::Button;
-use crate::window::widgets::button_row::{buttons_at_right, open_menu};
+use crate::window::widgets::button::{Button, buttons_at_right, open_menu};
 use crate::window::widgets::text::Line;
 use crate::window::widgets::{focus, glyph};
 use crate::words;
 
 pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
-    let (world, bar) = (&model.world, ui.max_rect());
+    let (data, bar) = (&model.data, ui.max_rect());
     ui.horizontal_centered(|ui| {
         ui.spacing_mut().item_spacing.x = 4.0;
-        let ways = [
-            (Way::Back, Icon::ArrowLeft, "Back", Shortcut::Back),
-            (Way::Forward, Icon::ArrowRight, "Forward", Shortcut::Forward),
+        let directions = [
+            (Direction::Back, Icon::ArrowLeft, "Back", Shortcut::Back),
+            (Direction::Forward, Icon::ArrowRight, "Forward", Shortcut::Forward),
         ];
-        for (way, icon, name, key) in ways {
-            let why_not = (!model.history.can_go(way)).then_some("There is nowhere to go that way");
+        for (direction, icon, name, key) in directions {
+            let why_not =
+                (!model.history.can_go(direction)).then_some("There is nowhere to go that way");
             let button = Button::icon(icon, name).key(key).disabled(why_not);
-            actions.extend(button.show(ui).clicked().then_some(Action::Travel(way)));
+            actions.extend(button.show(ui).clicked().then_some(Action::Travel(direction)));
         }
         ui.add_space(4.0);
         search(ui, (bar.width() - 420.0).clamp(120.0, 340.0), actions);
@@ -49,12 +47,12 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
             Action::ToggleInspector,
         ),
         plain(Icon::PictureInPicture2, "Shrink to a strip", Shortcut::Strip, Action::ToggleStrip),
-        (Button::icon(Icon::SunMoon, "Theme"), menus::theme_menu(world).into()),
+        (Button::icon(Icon::SunMoon, "Theme"), commands::theme_menu(data).into()),
         plain(
             Icon::Settings,
             "Settings",
             Shortcut::Settings,
-            Action::Open(Dialog::Settings(Topic::General)),
+            Action::Open(Dialog::Settings(SettingsPage::General)),
         ),
     ];
     buttons_at_right(ui, bar, buttons, actions);
@@ -63,7 +61,7 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
 /// Looks like a field, and opens the palette.
 fn search(ui: &mut Ui, width: f32, actions: &mut Vec<Action>) {
     let (palette, (_, rect)) = (palette(ui), ui.allocate_space(vec2(width, CONTROL)));
-    let response = ui.interact(rect, focus::id_of(Place::Search), Sense::click());
+    let response = ui.interact(rect, focus::id_of(FocusTarget::Search), Sense::click());
     response.widget_info(|| WidgetInfo::labeled(Role::Button, true, "Search"));
     let fill = if response.hovered() { palette.hover } else { palette.surface };
     ui.painter().rect(rect, 0.0, fill, Stroke::new(1.0, palette.edge), StrokeKind::Inside);
@@ -75,19 +73,19 @@ fn search(ui: &mut Ui, width: f32, actions: &mut Vec<Action>) {
         .left(ui, room.with_max_x(room.right() - 4.0));
     focus::show(ui, &response);
     actions.extend(
-        response.clicked().then_some(Action::Palette(PaletteAction::Open(Emphasis::Commands))),
+        response.clicked().then_some(Action::Palette(PaletteAction::Open(PaletteMode::Commands))),
     );
 }
 
 fn filter(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
-    let filter = &model.world.state.filter;
+    let filter = &model.data.state.filter;
     let button = Button::new("Filter").leading(Icon::ListFilter).quiet();
-    open_menu(&button.show(ui), || menus::filter_menu(&model.world), actions);
+    open_menu(&button.show(ui), || commands::filter_menu(&model.data), actions);
     let parts = [
         Some(filter.query.trim())
             .filter(|query| !query.is_empty())
             .map(|query| format!("“{}”", one_line(query))),
-        (filter.scope != Scope::All).then(|| filter.scope.words().into()),
+        (filter.scope != FilterScope::All).then(|| filter.scope.words().into()),
         filter.provider.map(|provider| provider.name().into()),
         filter.review.map(|review| words::review(review).into()),
     ];

@@ -2,31 +2,32 @@
 
 use repobs_core::{Edit, Owner, Request, TaskId};
 
-use super::action::{Action, Command, Dialog};
-use super::effect::{Effect, Place};
+use super::action::{Action, Command, Effect, FocusTarget, Tab};
+use super::commands;
 use super::model::{Model, Width};
 use super::node::Node;
-use super::node_commands;
-use super::pane_actions::{InboxAction, LandingAction, PaletteAction, Tab};
-use super::view_state::{Filter, Scope};
+use super::view_state::{Filter, FilterScope};
 use crate::platform::desktop;
-use crate::window::clean_up::script::{Extent, RemovalCheck};
-use crate::window::diff::action::ReviewAction;
+use crate::window::clean_up::script::{RemovalCheck, RemovalScope};
+use crate::window::dialogs::state::Dialog;
+use crate::window::diff::action::DiffAction;
+use crate::window::inbox::state::InboxAction;
 use crate::window::inbox::triage;
 use crate::window::pages::centre::Centre;
-use crate::window::palette::state::Palette;
+use crate::window::palette::state::{Palette, PaletteAction};
+use crate::window::task_list::state::TaskListAction;
 
 impl Model {
     pub fn update(&mut self, action: Action) {
-        self.memory.note_change(self.link.clock);
-        let is_popup = matches!(self.forms.dialog, Some(Dialog::Menu { .. } | Dialog::Palette));
+        self.memory.note_change(self.services.clock);
+        let is_popup = matches!(self.dialogs.dialog, Some(Dialog::Menu { .. } | Dialog::Palette));
         let is_layout =
-            matches!(action, Action::Review(ReviewAction::Resize(_) | ReviewAction::Measure(..)));
+            matches!(action, Action::Diff(DiffAction::Resize(_) | DiffAction::Measure(..)));
         if is_popup
             && !is_layout
             && !matches!(action, Action::Measure(_) | Action::Hold(_) | Action::Palette(_))
         {
-            self.forms.dialog = None;
+            self.dialogs.dialog = None;
             self.palette = Palette::default();
         }
         self.apply(action);
@@ -34,14 +35,14 @@ impl Model {
     }
 
     pub(super) fn follow_up(&mut self) {
-        while !self.link.follow_ups.is_empty() {
-            let action = self.link.follow_ups.remove(0);
+        while !self.services.follow_ups.is_empty() {
+            let action = self.services.follow_ups.remove(0);
             self.apply(action);
         }
     }
 
     fn apply(&mut self, action: Action) {
-        let (world, link) = (&mut self.world, &mut self.link);
+        let (data, services) = (&mut self.data, &mut self.services);
         match action {
             Action::Select(node) => self.select(node, false),
             Action::Step(node) => self.select(node, true),
@@ -49,13 +50,13 @@ impl Model {
             Action::RevealTab(node, tab) => {
                 self.reveal(node);
                 self.apply(Action::SetTab(tab));
-                self.focus(Place::Centre);
+                self.focus(FocusTarget::Centre);
             }
             Action::RevealInbox => {
                 self.reveal(Node::Inbox);
-                self.focus(Place::Centre);
+                self.focus(FocusTarget::Centre);
             }
-            Action::Travel(way) => self.travel(way),
+            Action::Travel(direction) => self.travel(direction),
             Action::SetOpen(node, is_open) => self.set_open(node, is_open),
             Action::SetTab(tab) => {
                 self.centre.set_tab(tab);
@@ -72,15 +73,15 @@ impl Model {
             Action::PreviousAttention => self.step_attention(-1),
             Action::SetFilter(filter) => self.set_filter(filter),
             Action::ToggleAttention => {
-                let filter = world.state.filter.clone();
-                let is_on = filter.scope == Scope::Attention;
-                let scope = if is_on { Scope::All } else { Scope::Attention };
+                let filter = data.state.filter.clone();
+                let is_on = filter.scope == FilterScope::Attention;
+                let scope = if is_on { FilterScope::All } else { FilterScope::Attention };
                 self.set_filter(Filter { scope, ..filter });
             }
             Action::Sort(table, sort) => {
                 match sort {
-                    Some(sort) => world.state.sorts.insert(table, sort),
-                    None => world.state.sorts.remove(&table),
+                    Some(sort) => data.state.sorts.insert(table, sort),
+                    None => data.state.sorts.remove(&table),
                 };
                 self.refresh_page();
             }
@@ -94,23 +95,23 @@ impl Model {
                 self.inbox.apply(action);
                 self.inspect();
             }
-            Action::Landing(action) => match &mut self.centre {
-                Centre::Repository(page) => page.apply(action, world, link),
-                Centre::CleanUp(pane) => pane.apply(action, world, link),
+            Action::TaskList(action) => match &mut self.centre {
+                Centre::Repository(page) => page.apply(action, data, services),
+                Centre::CleanUp(pane) => pane.apply(action, data, services),
                 _ => {}
             },
             Action::Journal(action) => {
                 if let Centre::Activity(page) = &mut self.centre {
-                    page.apply(action, world, link);
+                    page.apply(action, data, services);
                 }
                 self.inspect();
             }
-            Action::Palette(PaletteAction::Open(emphasis)) => {
-                self.palette = Palette::open(emphasis, self.every_command(), &self.world);
-                self.forms.dialog = Some(Dialog::Palette);
+            Action::Palette(PaletteAction::Open(mode)) => {
+                self.palette = Palette::open(mode, self.every_command(), &self.data);
+                self.dialogs.dialog = Some(Dialog::Palette);
             }
             Action::Palette(PaletteAction::Type(query)) => {
-                self.palette.type_query(query, world, link)
+                self.palette.type_query(query, data, services)
             }
             Action::Palette(PaletteAction::MoveTo(place)) => self.palette.cursor = place,
             Action::Palette(PaletteAction::Choose) => {
@@ -120,91 +121,93 @@ impl Model {
             }
             Action::Sessions(action) => {
                 if let Some(pane) = self.centre.sessions() {
-                    pane.apply(action, world, link);
+                    pane.apply(action, data, services);
                 }
             }
-            Action::Review(action) => {
-                if let Some(review) = self.centre.review() {
-                    review.apply(action, world, link);
+            Action::Diff(action) => {
+                if let Some(diff) = self.centre.diff() {
+                    diff.apply(action, data, services);
                 }
             }
             Action::RevealDiff(task, action) => {
                 self.apply(Action::RevealTab(task.into(), Tab::Changes));
-                self.apply(Action::Review(action));
+                self.apply(Action::Diff(action));
             }
-            Action::Note(action) => self.editor.apply(action, world, link),
+            Action::Note(action) => self.editor.apply(action, data, services),
             Action::EditNotes(node, place) => self.edit_notes(node, place),
             Action::Triage(nodes, what) => {
-                triage::apply(&nodes, what, world, link);
+                triage::apply(&nodes, what, data, services);
                 if self.shows_inbox() {
                     self.inbox.move_past(&nodes, what);
                     self.inspect();
                 }
             }
-            Action::Undo => link.undo(),
+            Action::Undo => services.undo(),
             Action::Edit(edit) => self.edit(edit),
             Action::RetrySaves | Action::DiscardUnsaved => {
                 match action {
-                    Action::RetrySaves => link.drafts.retry(&mut link.monitor, link.clock),
-                    _ => link.drafts.discard_failed(),
+                    Action::RetrySaves => {
+                        services.drafts.retry(&mut services.monitor, services.clock)
+                    }
+                    _ => services.drafts.discard_failed(),
                 }
-                let dialog = self.forms.dialog.take_if(|dialog| *dialog == Dialog::Unsaved);
+                let dialog = self.dialogs.dialog.take_if(|dialog| *dialog == Dialog::Unsaved);
                 self.is_closing = dialog.is_some();
             }
 
-            Action::Open(dialog) => self.forms.dialog = Some(dialog),
+            Action::Open(dialog) => self.dialogs.dialog = Some(dialog),
             Action::OpenChoices(commands) => {
-                self.forms.dialog = Some(Dialog::Menu { commands, at: None })
+                self.dialogs.dialog = Some(Dialog::Menu { commands, at: None })
             }
-            Action::Browse => link.effects.push(Effect::Browse),
-            Action::Submit => self.forms.submit(world, link),
-            Action::CloseDialog => self.forms.close(),
-            Action::AddRepositories(paths) => self.forms.add(paths, world),
-            Action::Copy(text) => link.copy(text),
+            Action::Browse => services.effects.push(Effect::Browse),
+            Action::Submit => self.dialogs.submit(data, services),
+            Action::CloseDialog => self.dialogs.close(),
+            Action::AddRepositories(paths) => self.dialogs.add(paths, data),
+            Action::Copy(text) => services.copy(text),
             Action::CopyRemoval(id) => {
                 let tasks = vec![TaskId::Worktree(id)];
-                self.removal = Some(RemovalCheck::begin(tasks, Extent::Worktree, world, link));
+                self.removal =
+                    Some(RemovalCheck::begin(tasks, RemovalScope::Worktree, data, services));
             }
             Action::CleanUp(task) => {
                 self.reveal(Node::CleanUp);
-                self.apply(Action::Landing(LandingAction::Tick(task)));
+                self.apply(Action::TaskList(TaskListAction::Tick(task)));
             }
             Action::CopyCleanUp(tasks) => {
-                self.removal = Some(RemovalCheck::begin(tasks, Extent::WithBranch, world, link));
+                self.removal =
+                    Some(RemovalCheck::begin(tasks, RemovalScope::WithBranch, data, services));
             }
-            Action::GoToAgent(id) => self.outside.go_to_agent(&id, world, link),
-            Action::OpenFolder(path) => {
-                self.outside.desktop.ask(desktop::Request::OpenFolder(path))
-            }
-            Action::OpenInEditor(folder, at) => self.outside.open_in_editor(folder, at, world),
-            Action::TestAlert => self.outside.test_alert(),
+            Action::GoToAgent(id) => self.desktop.go_to_agent(&id, data, services),
+            Action::OpenFolder(path) => self.desktop.system.ask(desktop::Request::OpenFolder(path)),
+            Action::OpenInEditor(folder, at) => self.desktop.open_in_editor(folder, at, data),
+            Action::TestAlert => self.desktop.test_alert(),
             Action::Rescan => {
-                link.monitor.request(Request::Rescan);
-                link.say("Reading everything again");
+                services.monitor.request(Request::Rescan);
+                services.show_message("Reading everything again");
             }
-            Action::Say(text) => link.say(text),
+            Action::Say(text) => services.show_message(text),
 
             Action::Prefer(preference) => {
-                world.state.prefer(preference);
+                data.state.prefer(preference);
                 self.rebuild();
             }
-            Action::Measure(measures) => world.state.measures = measures,
-            Action::ToggleTree => world.state.shows_tree ^= true,
+            Action::Measure(measures) => data.state.measures = measures,
+            Action::ToggleTree => data.state.shows_tree ^= true,
             Action::ToggleInspector if self.width == Width::Narrow => {
                 self.inspector_covers_centre ^= true
             }
-            Action::ToggleInspector => world.state.shows_inspector ^= true,
+            Action::ToggleInspector => data.state.shows_inspector ^= true,
             Action::ToggleStrip => self.toggle_strip(),
             Action::Focus(place) => self.focus(place),
             Action::Escape => self.escape(),
-            Action::Quit => self.outside.tray.quit(link),
+            Action::Quit => self.desktop.tray.quit(services),
         }
     }
 
     /// The page's, the selection's and the window's, each once.
     fn every_command(&self) -> Vec<Command> {
-        let mut all = self.centre.commands(&self.world);
-        let own = self.inspected().map(|node| node_commands::of_node(&node, &self.world));
+        let mut all = self.centre.commands(&self.data);
+        let own = self.inspected().map(|node| commands::of_node(&node, &self.data));
         // The keys of a row's own commands work only in its list.
         let own = own.into_iter().flatten().map(|command| Command { key: None, ..command });
         for command in self.window_commands().into_iter().chain(own) {
@@ -215,11 +218,11 @@ impl Model {
         all
     }
 
-    fn edit_notes(&mut self, node: Node, place: Place) {
+    fn edit_notes(&mut self, node: Node, place: FocusTarget) {
         if self.inspected().as_ref() != Some(&node) {
             match self.centre {
                 Centre::Inbox if self.inbox.rows.iter().any(|row| row.target == node) => {
-                    let home = self.world.home_of(&node);
+                    let home = self.data.task_or_self(&node);
                     self.apply(Action::Inbox(InboxAction::MoveTo(home)));
                 }
                 _ => self.reveal(node),
@@ -231,16 +234,16 @@ impl Model {
     fn edit(&mut self, edit: Edit) {
         match &edit {
             Edit::DeleteAnnotation(id) => {
-                self.link
+                self.services
                     .drafts
                     .forget(|owner, _| matches!(owner, Owner::Session(own) if own == id));
             }
-            Edit::Unregister(id) if self.world.state.selection == Node::Repository(*id) => {
+            Edit::Unregister(id) if self.data.state.selection == Node::Repository(*id) => {
                 self.select(Node::Inbox, false);
             }
-            Edit::ChooseBase(..) | Edit::CompareWith(..) => self.forms.dialog = None,
+            Edit::ChooseBase(..) | Edit::CompareWith(..) => self.dialogs.dialog = None,
             _ => {}
         }
-        self.link.edit(edit);
+        self.services.edit(edit);
     }
 }

@@ -2,21 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
-use repobs_core::{Provider, RefName, RepoId, Review};
+use repobs_core::{Edit, Monitor, Provider, RefName, RepoId, Review};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::node::Node;
-use super::sorting::{Sort, TableId};
+use crate::platform::first_window::FirstWindow;
 use crate::platform::shell::Shell;
-use crate::window::diff::action::ReviewPreferences;
+use crate::window::diff::action::DiffPreferences;
+
+const DELAY: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ViewState {
     pub theme: Theme,
-    pub measures: Measures,
+    pub measures: Dimensions,
     pub shows_tree: bool,
     pub shows_inspector: bool,
     /// Nodes that are not open or closed as they start.
@@ -32,7 +35,7 @@ pub struct ViewState {
     pub hidden_suggestions: BTreeSet<PathBuf>,
     pub open_sections: BTreeSet<String>,
     pub left_out_of_plans: BTreeSet<(RepoId, RefName)>,
-    pub review: ReviewPreferences,
+    pub review: DiffPreferences,
     /// The time of the newest event that the user has seen in Activity.
     pub journal_seen_until: Option<jiff::Timestamp>,
 }
@@ -50,14 +53,14 @@ pub enum Preference {
     LeaveOut(RepoId, BTreeSet<RefName>),
     /// A folding section of the inspector, by its title.
     OpenSection(&'static str, bool),
-    Review(ReviewPreferences),
+    Diff(DiffPreferences),
 }
 
 impl Default for ViewState {
     fn default() -> Self {
         Self {
             theme: Theme::System,
-            measures: Measures::default(),
+            measures: Dimensions::default(),
             shows_tree: true,
             shows_inspector: true,
             toggled: BTreeSet::new(),
@@ -71,7 +74,7 @@ impl Default for ViewState {
             hidden_suggestions: BTreeSet::new(),
             open_sections: BTreeSet::new(),
             left_out_of_plans: BTreeSet::new(),
-            review: ReviewPreferences::default(),
+            review: DiffPreferences::default(),
             journal_seen_until: None,
         }
     }
@@ -92,7 +95,7 @@ impl ViewState {
     pub fn prefer(&mut self, preference: Preference) {
         match preference {
             Preference::Theme(theme) => self.theme = theme,
-            Preference::Review(preferences) => self.review = preferences,
+            Preference::Diff(preferences) => self.review = preferences,
             Preference::Shell(shell) => self.shell = shell,
             Preference::UnfoldTasks(is_on) => self.unfolds_tasks = is_on,
             Preference::AlertOnFinish(is_on) => self.alerts_on_finish = is_on,
@@ -110,15 +113,15 @@ impl ViewState {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Measures {
+pub struct Dimensions {
     pub zoom: f32,
     pub window: [f32; 2],
     /// In physical pixels, since monitors differ in scale.
     pub position: Option<[i32; 2]>,
     pub is_maximized: bool,
     /// How the window was when the user last switched it from full to a strip, and back.
-    pub full: Shape,
-    pub strip: Shape,
+    pub full: WindowGeometry,
+    pub strip: WindowGeometry,
     /// None while the tree grows with the window.
     #[serde(rename = "chosen_tree")]
     pub tree: Option<f32>,
@@ -126,20 +129,20 @@ pub struct Measures {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Shape {
+pub struct WindowGeometry {
     pub size: [f32; 2],
     pub position: Option<[i32; 2]>,
 }
 
-impl Default for Measures {
+impl Default for Dimensions {
     fn default() -> Self {
         Self {
             zoom: 1.0,
             window: [1280.0, 800.0],
             position: None,
             is_maximized: false,
-            full: Shape { size: [1280.0, 800.0], position: None },
-            strip: Shape { size: [340.0, 480.0], position: None },
+            full: WindowGeometry { size: [1280.0, 800.0], position: None },
+            strip: WindowGeometry { size: [340.0, 480.0], position: None },
             tree: None,
             inspector: 320.0,
         }
@@ -160,14 +163,14 @@ pub enum Theme {
 pub struct Filter {
     #[serde(skip)]
     pub query: String,
-    pub scope: Scope,
+    pub scope: FilterScope,
     pub provider: Option<Provider>,
     pub review: Option<Review>,
 }
 
 impl Filter {
     pub fn is_active(&self) -> bool {
-        self.scope != Scope::All || !self.query.trim().is_empty() || self.narrows_sessions()
+        self.scope != FilterScope::All || !self.query.trim().is_empty() || self.narrows_sessions()
     }
 
     pub fn narrows_sessions(&self) -> bool {
@@ -176,7 +179,7 @@ impl Filter {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Scope {
+pub enum FilterScope {
     #[default]
     All,
     Attention,
@@ -184,12 +187,64 @@ pub enum Scope {
     CleanUp,
 }
 
-impl Scope {
+impl FilterScope {
     pub fn words(self) -> &'static str {
         match self {
             Self::All => "Everything",
             Self::Attention => "Needs attention",
             Self::CleanUp => "Can be removed",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum TableId {
+    Inbox,
+    Sessions,
+    Worktrees,
+    Branches,
+    Commits,
+    Changes,
+    Ignored,
+    Overlaps,
+    FormerNotes,
+    Comments,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sort {
+    pub column: usize,
+    pub is_descending: bool,
+}
+
+pub struct ViewStateSaver {
+    /// A second window neither saves its layout nor raises alerts.
+    first_window: Option<FirstWindow>,
+    saved: ViewState,
+    pub due: Option<Instant>,
+}
+
+impl ViewStateSaver {
+    pub fn new(first_window: Option<FirstWindow>, saved: ViewState) -> Self {
+        Self { first_window, saved, due: None }
+    }
+
+    pub fn is_first_window(&self) -> bool {
+        self.first_window.is_some()
+    }
+
+    pub fn note_change(&mut self, now: Instant) {
+        self.due.get_or_insert(now + DELAY);
+    }
+
+    pub fn save(&mut self, state: &ViewState, monitor: &mut Monitor) {
+        self.due = None;
+        if self.is_first_window()
+            && *state != self.saved
+            && let Ok(json) = serde_json::to_string(state)
+        {
+            self.saved = state.clone();
+            monitor.edit(Edit::SaveView(json));
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use eframe::egui::{Context, Ui, UserAttentionType, Vec2, ViewportCommand, WindowLevel, pos2};
 
-use super::model::{Model, Sight, Width};
-use super::view_state::{Measures, Shape};
+use super::model::{Model, Width, WindowFocus};
+use super::view_state::{Dimensions, WindowGeometry};
 use crate::words;
 
 /// How much of the title bar must lie on a monitor, in physical pixels.
@@ -36,16 +36,16 @@ impl Viewport {
         context: &Context,
         frame: &eframe::Frame,
         model: &Model,
-        sight: Sight,
+        window_focus: WindowFocus,
     ) {
-        let state = &model.world.state;
+        let state = &model.data.state;
         if !std::mem::replace(&mut self.is_placed, true) {
             place(context, frame, state.measures.position.filter(|_| !state.measures.is_maximized));
         }
-        if self.is_hidden && !model.outside.tray.is_shown {
+        if self.is_hidden && !model.desktop.tray.is_shown {
             self.raise(context);
         }
-        if sight.is_looking() && std::mem::take(&mut self.is_flashing) {
+        if window_focus.is_looking() && std::mem::take(&mut self.is_flashing) {
             context
                 .send_viewport_cmd(ViewportCommand::RequestUserAttention(UserAttentionType::Reset));
         }
@@ -86,16 +86,16 @@ impl Viewport {
         context.send_viewport_cmd(ViewportCommand::Focus);
     }
 
-    pub fn reshape(&self, context: &Context, frame: &eframe::Frame, shape: Shape) {
+    pub fn reshape(&self, context: &Context, frame: &eframe::Frame, shape: WindowGeometry) {
         context.send_viewport_cmd(ViewportCommand::Maximized(false));
         let size = Vec2::from(shape.size) / context.zoom_factor();
         context.send_viewport_cmd(ViewportCommand::InnerSize(size));
         place(context, frame, shape.position);
     }
 
-    pub fn measure(&self, ui: &Ui, frame: &eframe::Frame, panes: Measures) -> Measures {
+    pub fn measure(&self, ui: &Ui, frame: &eframe::Frame, panes: Dimensions) -> Dimensions {
         let is_maximized = ui.input(|input| input.viewport().maximized).unwrap_or(false);
-        let mut measures = Measures { zoom: ui.zoom_factor(), is_maximized, ..panes };
+        let mut measures = Dimensions { zoom: ui.zoom_factor(), is_maximized, ..panes };
         if !is_maximized {
             let position = frame.winit_window().and_then(|window| window.outer_position().ok());
             measures.window = (ui.content_rect().size() * measures.zoom).round().into();

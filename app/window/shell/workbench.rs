@@ -6,21 +6,19 @@ use eframe::egui;
 use eframe::egui::{Context, Ui, ViewportCommand};
 use jiff::Timestamp;
 
-use super::action::Action;
-use super::effect::Effect;
+use super::action::{Action, Effect};
 use super::focus_keeper::FocusKeeper;
 use super::layout::Layout;
-use super::model::{Model, Sight, Width};
-use super::pane_actions::NoteAction;
+use super::model::{Model, Width, WindowFocus};
 use super::view_state::Theme;
 use super::viewport::Viewport;
 use super::{keymap, layout};
 use crate::Launch;
-use crate::window::diff::action::ReviewAction;
-use crate::window::notes::drafts::Slot;
-use crate::window::notes::fields;
-use crate::window::theme;
+use crate::window::diff::action::DiffAction;
+use crate::window::notes::drafts::NoteField;
+use crate::window::notes::state::NoteAction;
 use crate::window::widgets::focus;
+use crate::window::{notes, theme};
 
 pub struct Workbench {
     model: Model,
@@ -33,18 +31,20 @@ impl Workbench {
     pub fn new(context: &Context, Launch { model, context: sleeper, is_demo }: Launch) -> Self {
         sleeper.get_or_init(|| context.clone());
         theme::install(context);
-        context.set_zoom_factor(model.world.state.measures.zoom);
+        context.set_zoom_factor(model.data.state.measures.zoom);
         let (layout, viewport) = (Layout::new(is_demo), Viewport::new(is_demo));
         Self { model, layout, focus: FocusKeeper::default(), viewport }
     }
 
     fn perform_effects(&mut self, context: &Context, frame: &eframe::Frame) {
-        for effect in std::mem::take(&mut self.model.link.effects) {
+        for effect in std::mem::take(&mut self.model.services.effects) {
             match effect {
                 Effect::Copy(text) => context.copy_text(text),
                 Effect::ScrollToSelection => self.layout.tree.scrolls_to_selection = true,
                 Effect::Focus(place) => self.focus.send_to(&self.model, place),
-                Effect::Browse => self.model.forms.browse(rfd::FileDialog::new().set_parent(frame)),
+                Effect::Browse => {
+                    self.model.dialogs.browse(rfd::FileDialog::new().set_parent(frame))
+                }
                 Effect::FlashTaskbar => self.viewport.flash(context),
                 Effect::Raise => self.viewport.raise(context),
                 Effect::Minimise => context.send_viewport_cmd(ViewportCommand::Minimized(true)),
@@ -67,7 +67,8 @@ impl Workbench {
             model.inspector_covers_centre = self.focus.is_in_inspector();
         }
         model.set_width(width);
-        let note = model.editor.owner.as_ref().map(|owner| fields::field_id(owner, Slot::Note));
+        let note =
+            model.editor.owner.as_ref().map(|owner| notes::draw::field_id(owner, NoteField::Note));
         model.editor.is_note_focused = note.is_some_and(|note| focus::has(ui, note));
         model.inbox.is_pinned = self.focus.is_in_inspector() && ui.text_edit_focused();
     }
@@ -77,21 +78,25 @@ impl eframe::App for Workbench {
     /// Also runs while the window is minimised, so the title and alerts stay current.
     fn logic(&mut self, context: &Context, frame: &mut eframe::Frame) {
         // Minimised, no pass runs, so only the raw input is current; and it may keep the focus.
-        let (sight, is_closing) = context.input(|input| {
+        let (window_focus, is_closing) = context.input(|input| {
             let is_minimised = input.viewport().visible() == Some(false) || self.viewport.is_hidden;
             (
-                Sight { is_focused: input.raw.focused, is_minimised },
+                WindowFocus { is_focused: input.raw.focused, is_minimised },
                 input.viewport().close_requested(),
             )
         });
         if is_closing && !self.model.may_close() {
             context.send_viewport_cmd(ViewportCommand::CancelClose);
         }
-        self.model.outside.desktop.attach(frame);
-        context.request_repaint_after(self.model.tick(Timestamp::now(), Instant::now(), sight));
+        self.model.desktop.system.attach(frame);
+        context.request_repaint_after(self.model.tick(
+            Timestamp::now(),
+            Instant::now(),
+            window_focus,
+        ));
         self.perform_effects(context, frame);
-        self.viewport.keep_up(context, frame, &self.model, sight);
-        context.set_theme(match self.model.world.state.theme {
+        self.viewport.keep_up(context, frame, &self.model, window_focus);
+        context.set_theme(match self.model.data.state.theme {
             Theme::System => egui::ThemePreference::System,
             Theme::Light => egui::ThemePreference::Light,
             Theme::Dark => egui::ThemePreference::Dark,
@@ -110,18 +115,18 @@ impl eframe::App for Workbench {
         }
         let measures = self.viewport.measure(ui, frame, drawn.measures);
         actions.extend(
-            (measures != self.model.world.state.measures).then_some(Action::Measure(measures)),
+            (measures != self.model.data.state.measures).then_some(Action::Measure(measures)),
         );
         // Text typed in this frame belongs to what was selected when it was typed.
         actions.sort_by_key(|action| {
             !matches!(
                 action,
                 Action::Note(NoteAction::Type(..) | NoteAction::TypeNew(..))
-                    | Action::Review(ReviewAction::TypeComment(_))
+                    | Action::Diff(DiffAction::TypeComment(_))
             )
         });
         // After the panes, so that the row in focus has the first claim to a key.
-        if self.model.forms.dialog.is_none() {
+        if self.model.dialogs.dialog.is_none() {
             actions.extend(keymap::take_global(ui, || self.model.window_commands()));
             actions.extend(self.focus.next_pane(ui));
         }
@@ -129,7 +134,7 @@ impl eframe::App for Workbench {
             input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect()
         });
         actions.extend((!dropped.is_empty()).then_some(Action::AddRepositories(dropped)));
-        if !actions.is_empty() || !self.model.link.effects.is_empty() {
+        if !actions.is_empty() || !self.model.services.effects.is_empty() {
             for action in actions {
                 self.model.update(action);
             }

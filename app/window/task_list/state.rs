@@ -6,14 +6,24 @@ use crate::window::shell::action::{Action, Command};
 use crate::window::widgets::content::Cell;
 use crate::words;
 
+#[derive(Clone, Debug, PartialEq)]
+pub enum TaskListAction {
+    MoveTo(TaskId),
+    Toggle(TaskId),
+    Tick(TaskId),
+    TickSafe,
+    UntickAll,
+    ShowSizes,
+}
+
 #[derive(Default)]
 pub struct TaskList {
-    pub items: Vec<Item>,
+    pub items: Vec<TaskListItem>,
     /// The position of a row.
     pub cursor: Option<usize>,
 }
 
-pub enum Item {
+pub enum TaskListItem {
     Heading { title: String, remark: String },
     Row(Box<TaskRow>),
 }
@@ -35,7 +45,7 @@ impl TaskRow {
         Action::Reveal(self.task.clone().into())
     }
 
-    pub fn spoken(&self) -> String {
+    pub fn accessible_name(&self) -> String {
         let cells = [&self.status].into_iter().chain(&self.facts).map(|cell| cell.text.clone());
         words::joined([self.title.clone()].into_iter().chain(cells).map(Some), ", ")
     }
@@ -44,8 +54,8 @@ impl TaskRow {
 impl TaskList {
     pub fn rows(&self) -> impl Iterator<Item = (usize, &TaskRow)> {
         self.items.iter().enumerate().filter_map(|(position, item)| match item {
-            Item::Row(row) => Some((position, &**row)),
-            Item::Heading { .. } => None,
+            TaskListItem::Row(row) => Some((position, &**row)),
+            TaskListItem::Heading { .. } => None,
         })
     }
 
@@ -66,8 +76,8 @@ impl TaskList {
         let task = self.current().map(|row| row.task.clone());
         self.items.clear();
         for (title, remark, rows) in groups.into_iter().filter(|(.., rows)| !rows.is_empty()) {
-            self.items.push(Item::Heading { title, remark });
-            self.items.extend(rows.into_iter().map(|row| Item::Row(Box::new(row))));
+            self.items.push(TaskListItem::Heading { title, remark });
+            self.items.extend(rows.into_iter().map(|row| TaskListItem::Row(Box::new(row))));
         }
         let Some(before) = self.cursor else { return };
         let positions = self.rows().map(|(position, _)| position);

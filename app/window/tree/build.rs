@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use repobs_core::*;
 
-use super::state::Entry;
+use super::state::TreeEntry;
 use crate::window::pages::task_facts::TaskFacts;
-use crate::window::shell::data::{World, starting_order, subject_of};
+use crate::window::shell::data::{ViewData, starting_order, subject_of};
 use crate::window::shell::node::{Group, Node};
 use crate::window::widgets::content::{Cell, Mark, Tone};
 use crate::words;
@@ -15,8 +15,8 @@ use crate::words;
 const ENDED_ROWS: usize = 3;
 
 struct Builder<'a> {
-    world: &'a World,
-    entries: Vec<Entry>,
+    data: &'a ViewData,
+    entries: Vec<TreeEntry>,
     attention: BTreeMap<Node, AttentionKind>,
 }
 
@@ -27,25 +27,25 @@ struct Tasks<'a> {
     waiting: BTreeSet<&'a RefName>,
 }
 
-pub fn build(world: &World) -> Vec<Entry> {
-    let items = world.snapshot.attention.iter().rev();
+pub fn build(data: &ViewData) -> Vec<TreeEntry> {
+    let items = data.snapshot.attention.iter().rev();
     let attention = items.map(|item| (subject_of(item), item.kind)).collect();
-    let mut builder = Builder { world, entries: Vec::new(), attention };
+    let mut builder = Builder { data, entries: Vec::new(), attention };
     builder.add(None, Node::Inbox, Cell::text("Inbox").mark(Mark::Inbox));
     builder.add(None, Node::Activity, Cell::text("Activity").mark(Mark::Activity));
     builder.add(None, Node::Board, Cell::text("Board").mark(Mark::Board));
 
-    let mut homeless = BTreeMap::<_, Vec<&Session>>::new();
-    for session in world.snapshot.sessions.iter().filter(|session| session.worktree.is_none()) {
-        let repo = world.snapshot.former_home(session).map(|repo| repo.id);
-        homeless.entry(repo).or_default().push(session);
+    let mut unassigned = BTreeMap::<_, Vec<&Session>>::new();
+    for session in data.snapshot.sessions.iter().filter(|session| session.worktree.is_none()) {
+        let repo = data.snapshot.former_home(session).map(|repo| repo.id);
+        unassigned.entry(repo).or_default().push(session);
     }
-    for repo in &world.snapshot.repositories {
+    for repo in &data.snapshot.repositories {
         let index = builder.repository(repo);
-        let sessions = homeless.remove(&Some(repo.id)).unwrap_or_default();
+        let sessions = unassigned.remove(&Some(repo.id)).unwrap_or_default();
         builder.by_folder(Some(index), Group::RemovedWorktrees(repo.id), sessions);
     }
-    builder.by_folder(None, Group::Unassigned, homeless.remove(&None).unwrap_or_default());
+    builder.by_folder(None, Group::Unassigned, unassigned.remove(&None).unwrap_or_default());
     builder.entries
 }
 
@@ -53,7 +53,14 @@ impl<'a> Builder<'a> {
     fn add(&mut self, parent: Option<usize>, node: Node, label: Cell) -> usize {
         let level = parent.map_or(0, |parent| self.entries[parent].level + 1);
         let attention = self.attention.get(&node).copied();
-        self.entries.push(Entry { node, parent, level, label, attention, ..Entry::default() });
+        self.entries.push(TreeEntry {
+            node,
+            parent,
+            level,
+            label,
+            attention,
+            ..TreeEntry::default()
+        });
         self.entries.len() - 1
     }
 
@@ -144,7 +151,7 @@ impl<'a> Builder<'a> {
             return None;
         }
         let (repo, worktrees) = (tasks.repo, tasks.worktrees.remove(name).unwrap_or_default());
-        let index = if worktrees.len() > usize::from(!self.world.state.unfolds_tasks) {
+        let index = if worktrees.len() > usize::from(!self.data.state.unfolds_tasks) {
             self.unfolded(parent, repo, name, &worktrees)
         } else {
             self.task(Some(parent), repo, repo.task_of(name))
@@ -189,7 +196,7 @@ impl<'a> Builder<'a> {
             .tone(if facts.is_merged() && facts.is_clean() { Tone::Muted } else { Tone::Text });
         let index = self.add(parent, task.clone().into(), label);
         let entry = &mut self.entries[index];
-        entry.aside = checkout.and_then(telling_folder).unwrap_or_default();
+        entry.aside = checkout.and_then(distinct_folder_name).unwrap_or_default();
         entry.detail = words::joined(
             [
                 facts.branch.map(|branch| one_line(branch.name.full())),
@@ -202,7 +209,7 @@ impl<'a> Builder<'a> {
         entry.is_review_stale = repo.changed_since_review(&task);
         (entry.has_unseen, entry.is_removable) = (facts.has_unseen(), facts.can_go());
 
-        let mut sessions: Vec<_> = self.world.sessions_of(&task).iter().collect();
+        let mut sessions: Vec<_> = self.data.sessions_of(&task).iter().collect();
         sessions.sort_by_key(|session| !session.is_current());
         let mut ended_rows = 0;
         for session in sessions {
@@ -253,7 +260,7 @@ impl<'a> Builder<'a> {
 }
 
 /// The folder's name, unless the branch or the repository says as much.
-fn telling_folder(checkout: &Checkout) -> Option<String> {
+fn distinct_folder_name(checkout: &Checkout) -> Option<String> {
     let branch = words::last_part(checkout.home_branch()?.short());
     (!checkout.id.is_main() && !checkout.name.contains(branch)).then(|| one_line(&checkout.name))
 }

@@ -1,23 +1,27 @@
 //! The virtualised tree: one tab stop, where selection follows the keys.
 
-use eframe::egui::{Event, Key, Rect, Role, ScrollArea, Ui, UiBuilder, vec2};
+use eframe::egui::{
+    Event, Id, Key, Rect, Response, Role, ScrollArea, Sense, Ui, UiBuilder, WidgetInfo, pos2, vec2,
+};
 use lucide_icons::Icon;
+use repobs_core::{AttentionKind, Review};
 
-use super::draw_row;
-use crate::window::dialogs::state::Purpose;
-use crate::window::shell::action::{Action, Dialog};
-use crate::window::shell::effect::Place;
+use super::state::{TreeEntry, TreeRow};
+use crate::window::dialogs::state::{Dialog, PathPurpose};
+use crate::window::shell::action::{Action, FocusTarget, Shortcut};
 use crate::window::shell::model::Model;
 use crate::window::shell::node::Node;
-use crate::window::shell::shortcut::Shortcut;
-use crate::window::shell::{keymap, menus};
-use crate::window::theme::{CONTROL as ROW, Font, palette};
-use crate::window::widgets::button::Button;
-use crate::window::widgets::button_row::buttons_at_right;
+use crate::window::shell::{commands, keymap};
+use crate::window::theme::{CONTROL, CONTROL as ROW, Font, palette};
+use crate::window::widgets::button::{Button, buttons_at_right};
+use crate::window::widgets::content::{Mark, Tone};
 use crate::window::widgets::text::Line;
-use crate::window::widgets::{blocks, focus};
+use crate::window::widgets::{blocks, focus, glyph, text};
+use crate::words;
 
 const TYPE_AHEAD_SECONDS: f64 = 1.0;
+const INDENT: f32 = 10.0;
+const AGE_WIDTH: f32 = 26.0;
 
 #[derive(Default)]
 pub struct TreePane {
@@ -34,11 +38,11 @@ impl TreePane {
     pub fn show(&mut self, ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
         let header = blocks::pane_header(ui, "Repositories").translate(vec2(6.0, 0.0));
         let add = Button::icon(Icon::Plus, "Add repository").key(Shortcut::Add);
-        let open = Action::Open(Dialog::path(Purpose::Add));
+        let open = Action::Open(Dialog::path(PathPurpose::Add));
         buttons_at_right(ui, header, vec![(add, open.into())], actions);
         let (tree, view, id) =
-            (&model.world.tree, ui.available_rect_before_wrap(), focus::id_of(Place::Tree));
-        let selected = tree.row_of(&model.world.state.selection);
+            (&model.data.tree, ui.available_rect_before_wrap(), focus::id_of(FocusTarget::Tree));
+        let selected = tree.row_of(&model.data.state.selection);
         self.last_row = selected.unwrap_or(self.last_row);
         focus::stop(ui, view, id, Role::Tree, "Repositories and sessions");
         let has_focus = focus::has(ui, id);
@@ -53,13 +57,8 @@ impl TreePane {
         let shown = ui.scope_builder(UiBuilder::new().accessibility_parent(id), |ui| {
             area.show_rows(ui, ROW, tree.rows.len(), |ui, visible| {
                 for index in visible {
-                    let response = draw_row::show(
-                        ui,
-                        model,
-                        tree.rows[index],
-                        selected == Some(index),
-                        actions,
-                    );
+                    let response =
+                        show_row(ui, model, tree.rows[index], selected == Some(index), actions);
                     if selected == Some(index) {
                         focus::announce_row(ui, id, response.id);
                         if has_focus {
@@ -76,12 +75,12 @@ impl TreePane {
         if has_focus && selected.is_none() {
             focus::ring(ui, view);
         }
-        if tree.has_no_match() && model.world.state.filter.is_active() {
+        if tree.has_no_match() && model.data.state.filter.is_active() {
             let place = Rect::from_min_size(
                 view.min + vec2(28.0, ROW * (tree.rows.len() as f32 + 0.5)),
                 vec2(view.width() - 40.0, ROW),
             );
-            let (said, clear) = menus::no_match(&model.world.state.filter);
+            let (said, clear) = commands::no_match(&model.data.state.filter);
             Line::new(&said, Font::Body, palette(ui).muted).left(ui, place);
             let button = Button::new(&clear.label);
             let below = Rect::from_min_size(
@@ -103,7 +102,7 @@ impl TreePane {
         let shift = self
             .anchor
             .as_ref()
-            .and_then(|(node, was)| Some(model.world.tree.row_of(node)? as f32 - *was as f32));
+            .and_then(|(node, was)| Some(model.data.tree.row_of(node)? as f32 - *was as f32));
         let mut offset = self.offset + shift.unwrap_or(0.0) * ROW;
         if let Some(top) =
             selected.filter(|_| self.scrolls_to_selection).map(|row| row as f32 * ROW)
@@ -122,7 +121,7 @@ impl TreePane {
         view: Rect,
         actions: &mut Vec<Action>,
     ) {
-        let (tree, node) = (&model.world.tree, &model.world.state.selection);
+        let (tree, node) = (&model.data.tree, &model.data.state.selection);
         let node_at = |row: usize| tree.entries[tree.rows[row].entry].node.clone();
         let moved = keymap::take_movement(
             ui,
@@ -162,18 +161,20 @@ impl TreePane {
                 Some(true) => Some(Action::SetOpen(node.clone(), false)),
                 _ => parent.map(|parent| Action::Step(tree.entries[parent].node.clone())),
             },
-            _ if keymap::take_plain(ui, Key::Enter) => {
-                Some(Action::Focus(if node.is_fixed() { Place::Centre } else { Place::Inspector }))
-            }
+            _ if keymap::take_plain(ui, Key::Enter) => Some(Action::Focus(if node.is_fixed() {
+                FocusTarget::Centre
+            } else {
+                FocusTarget::Inspector
+            })),
             _ if keymap::take_menu_key(ui) => {
                 let bottom = (view.top() + (index + 1) as f32 * ROW - self.offset)
                     .clamp(view.top(), view.bottom());
                 Some(Action::Open(Dialog::Menu {
-                    commands: menus::menu(node, &model.world),
+                    commands: commands::menu(node, &model.data),
                     at: Some([view.left() + 48.0, bottom]),
                 }))
             }
-            _ => keymap::take_command(ui, || menus::menu(node, &model.world)),
+            _ => keymap::take_command(ui, || commands::menu(node, &model.data)),
         });
     }
 
@@ -190,10 +191,189 @@ impl TreePane {
         let is_continued = now - self.typed.1 < TYPE_AHEAD_SECONDS && self.typed.0 != new;
         self.typed = (if is_continued { self.typed.0.clone() + &new } else { new }, now);
         let (tree, first) =
-            (&model.world.tree, selected.map_or(0, |row| row + usize::from(!is_continued)));
+            (&model.data.tree, selected.map_or(0, |row| row + usize::from(!is_continued)));
         let mut order = (first..tree.rows.len()).chain(0..first);
         order.find(|row| {
             tree.entries[tree.rows[*row].entry].label.text.to_lowercase().starts_with(&self.typed.0)
         })
+    }
+}
+
+pub fn show_row(
+    ui: &mut Ui,
+    model: &Model,
+    row: TreeRow,
+    is_selected: bool,
+    actions: &mut Vec<Action>,
+) -> Response {
+    let (entry, palette) = (&model.data.tree.entries[row.entry], palette(ui));
+    let (_, rect) = ui.allocate_space(vec2(ui.available_width(), CONTROL));
+    let response = ui.interact(rect, Id::unique(("tree row", &entry.node)), Sense::CLICK);
+    let accessible_name = || {
+        let needs =
+            Some(attention_count(entry, model)).filter(|count| *count > 0).map(words::needs_you);
+        words::joined([Some(entry.accessible_name()), needs], ", ")
+    };
+    response.widget_info(|| WidgetInfo::labeled(Role::TreeItem, true, accessible_name()));
+    ui.accesskit_node_builder(response.id, |node| {
+        node.set_level(entry.level);
+        node.set_position_in_set(row.place.0 - 1);
+        node.set_size_of_set(row.place.1);
+        node.set_selected(is_selected);
+        if let Some(is_open) = row.is_open {
+            node.set_expanded(is_open);
+        }
+    });
+
+    blocks::highlight(ui, rect, is_selected, response.hovered());
+    if entry.level == 0 && !entry.node.is_fixed() {
+        ui.painter().hline(rect.x_range(), rect.top() + 0.5, palette.rule());
+    }
+    let inner = rect.shrink2(vec2(8.0, 0.0)).with_min_x(rect.left() + 6.0);
+    let chevron = Rect::from_min_size(
+        pos2(inner.left() + INDENT * entry.level as f32, rect.top()),
+        vec2(glyph::SIZE, CONTROL),
+    );
+    if let Some(is_open) = row.is_open {
+        glyph::icon(
+            ui,
+            chevron.center() - vec2(1.0, 0.0),
+            if is_open { Icon::ChevronDown } else { Icon::ChevronRight },
+            palette.muted,
+        );
+    }
+    let room = trailing_facts(
+        ui,
+        model,
+        entry,
+        row,
+        text::mark(
+            ui,
+            inner.with_min_x(if entry.node.is_fixed() {
+                chevron.left() + 3.0
+            } else {
+                chevron.right()
+            }),
+            entry.label.mark,
+        ),
+    );
+    label(ui, model, entry, room);
+
+    let is_on_chevron = response
+        .interact_pointer_pos()
+        .is_some_and(|at| at.x <= chevron.right() && at.x >= chevron.left() - 4.0);
+    let toggle = row.is_open.map(|is_open| Action::SetOpen(entry.node.clone(), !is_open));
+    if response.clicked() && is_on_chevron && toggle.is_some() {
+        actions.extend(toggle);
+    } else if response.clicked() || response.secondary_clicked() {
+        actions.extend([Action::Select(entry.node.clone()), Action::Focus(FocusTarget::Tree)]);
+        actions.extend(toggle.filter(|_| response.double_clicked()));
+    }
+    if let Some(at) = response.interact_pointer_pos().filter(|_| response.secondary_clicked()) {
+        actions.push(Action::Open(Dialog::Menu {
+            commands: commands::menu(&entry.node, &model.data),
+            at: Some(at.into()),
+        }));
+    }
+    if focus::is_keyboard_in_use(ui)
+        && ui.input(|input| input.pointer.time_since_last_movement() > 2.0)
+    {
+        return response;
+    }
+    response.on_hover_ui(|ui| {
+        _ = ui.label(words::joined([Some(accessible_name()), Some(entry.detail.clone())], "\n"))
+    })
+}
+
+fn label(ui: &Ui, model: &Model, entry: &TreeEntry, room: Rect) {
+    let palette = palette(ui);
+    let is_strong = matches!(entry.node, Node::Repository(_)) || entry.is_unread();
+    let font = if is_strong { Font::Strong } else { text::font_of(&entry.label) };
+    let query = model.data.state.filter.query.split_whitespace().next().unwrap_or_default();
+    let rest = Line::new(&entry.label.text, font, palette.tone(entry.label.tone))
+        .keeping_ends(entry.label.mark == Some(Mark::Branch))
+        .underlining(query)
+        .left(ui, room);
+    if rest.width() > 48.0 {
+        Line::new(&entry.aside, Font::Small, palette.muted)
+            .left(ui, rest.with_min_x(rest.left() + 6.0));
+    }
+}
+
+/// Paints from the right, and returns the room that is left for the label.
+fn trailing_facts(ui: &Ui, model: &Model, entry: &TreeEntry, row: TreeRow, mut room: Rect) -> Rect {
+    let palette = palette(ui);
+    let attention_count = attention_count(entry, model);
+    if entry.session.is_some() {
+        let age = entry.active_at.map(|at| words::age(at, model.data.now)).unwrap_or_default();
+        Line::new(&age, Font::Count, palette.muted).right(ui, room);
+        room.max.x -= AGE_WIDTH;
+    } else if attention_count > 0 {
+        room = fact(ui, room, &attention_count.to_string(), Tone::Warning);
+    } else {
+        room = fact(ui, room, &entry.facts.text, entry.facts.tone);
+    }
+    if entry.has_unseen && entry.facts.tone == Tone::Muted {
+        glyph::paint(ui, pos2(room.right() - 2.0, room.center().y), Mark::Unseen);
+        room.max.x -= 10.0;
+    }
+    let review = match entry.review() {
+        Review::Unreviewed => None,
+        _ if entry.is_review_stale => Some(Mark::Attention(AttentionKind::ChangedSinceReview)),
+        review => Some(Mark::Review(review)),
+    };
+    let is_said = |kind: &AttentionKind| {
+        use AttentionKind::{ChangedSinceReview, Flagged, NeedsReview};
+        matches!(kind, ChangedSinceReview | Flagged | NeedsReview)
+            || entry.session.is_some()
+            || entry.facts.tone != Tone::Muted
+    };
+    let is_folded = row.is_open == Some(false) && entry.label.mark != Some(Mark::Branch);
+    let marks = [
+        entry.session.map(|(provider, _)| Mark::Agent(provider)),
+        review,
+        entry.attention.filter(|kind| !is_said(kind)).map(Mark::Attention),
+        entry.urgent_below.filter(|_| is_folded).map(|(_, mark)| mark),
+    ];
+    for mark in marks.into_iter().flatten() {
+        glyph::paint(ui, pos2(room.right() - glyph::SIZE / 2.0, room.center().y), mark);
+        room.max.x -= glyph::SIZE + 2.0;
+    }
+    note_marks(ui, entry, room)
+}
+
+/// They give way to a task's name, which matters more. The tooltip still tells of them.
+fn note_marks(ui: &Ui, entry: &TreeEntry, mut room: Rect) -> Rect {
+    let progress = entry.notes.as_deref().and_then(words::checklist_fraction);
+    if !entry.has_note() && progress.is_none() {
+        return room;
+    }
+    let name = Line::new(&entry.label.text, Font::Body, palette(ui).text).width(ui);
+    let least = if entry.session.is_some() { 0.0 } else { name };
+    if entry.has_note() && room.width() - glyph::SIZE >= least {
+        glyph::paint(ui, pos2(room.right() - glyph::SIZE / 2.0, room.center().y), Mark::Note);
+        room.max.x -= glyph::SIZE;
+    }
+    match progress.filter(|_| room.width() - AGE_WIDTH >= least) {
+        Some(progress) => fact(ui, room.with_max_x(room.right() - 2.0), &progress, Tone::Muted),
+        None => room,
+    }
+}
+
+fn fact(ui: &Ui, room: Rect, text: &str, tone: Tone) -> Rect {
+    if text.is_empty() {
+        return room;
+    }
+    let share = room.with_min_x(room.left() + room.width() * 0.4);
+    let start = Line::new(text, Font::Count, palette(ui).tone(tone)).right(ui, share).right();
+    room.with_max_x(start - 6.0)
+}
+
+/// How many of the inbox's rows at or below it need the user, on the rows that count them.
+fn attention_count(entry: &TreeEntry, model: &Model) -> usize {
+    match entry.node {
+        Node::Inbox => model.inbox.count(),
+        Node::Repository(id) if entry.facts.text.is_empty() => model.inbox.count_in(id),
+        _ => 0,
     }
 }

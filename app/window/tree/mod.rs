@@ -2,7 +2,4 @@
 
 pub mod build;
 pub mod draw;
-pub mod draw_row;
-pub mod filter;
-pub mod rows;
 pub mod state;

@@ -1,5 +1,6 @@
 //! One node of the tree, with all that its row shows.
 
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -7,11 +8,12 @@ use repobs_core::{Annotation, AttentionKind, Provider, Review, State};
 
 use crate::window::shell::matching::has_words;
 use crate::window::shell::node::Node;
+use crate::window::shell::view_state::{Filter, FilterScope};
 use crate::window::widgets::content::{Cell, Mark};
 use crate::words;
 
 #[derive(Clone, Debug, Default)]
-pub struct Entry {
+pub struct TreeEntry {
     pub node: Node,
     pub parent: Option<usize>,
     pub level: usize,
@@ -40,7 +42,7 @@ pub struct Entry {
     pub holds_match: bool,
 }
 
-impl Entry {
+impl TreeEntry {
     pub fn is_open_at_first(&self) -> bool {
         self.starts_open || self.holds_match
     }
@@ -71,7 +73,7 @@ impl Entry {
     }
 
     /// Everything that the row shows, in words, for tooltips and screen readers.
-    pub fn spoken(&self) -> String {
+    pub fn accessible_name(&self) -> String {
         let parts = [
             Some(self.label.text.clone()),
             Some(self.facts.text.clone()),
@@ -89,7 +91,7 @@ impl Entry {
 }
 
 /// Hands each entry's most urgent glyph up to its ancestors.
-pub fn gather_urgency(entries: &mut [Entry]) {
+pub fn gather_urgency(entries: &mut [TreeEntry]) {
     for index in (0..entries.len()).rev() {
         let entry = &entries[index];
         let state = entry.session.map(|(_, state)| state);
@@ -102,6 +104,149 @@ pub fn gather_urgency(entries: &mut [Entry]) {
         if let Some(parent) = entry.parent.map(|parent| &mut entries[parent]) {
             let offers = [own, below, parent.urgent_below].into_iter().flatten();
             parent.urgent_below = offers.min_by_key(|(rank, _)| *rank);
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct TreeRow {
+    pub entry: usize,
+    /// None when it has nothing to fold away.
+    pub is_open: Option<bool>,
+    /// Its place among its siblings, from one, and their number.
+    pub place: (usize, usize),
+}
+
+#[derive(Default)]
+pub struct Tree {
+    /// A parent comes before its children.
+    pub entries: Vec<TreeEntry>,
+    pub rows: Vec<TreeRow>,
+    entry_of: HashMap<Node, usize>,
+}
+
+impl Tree {
+    pub fn new(mut entries: Vec<TreeEntry>, filter: &Filter) -> Self {
+        gather_urgency(&mut entries);
+        apply(&mut entries, filter);
+        let entry_of = entries.iter().map(|entry| entry.node.clone()).zip(0..).collect();
+        Self { entries, rows: Vec::new(), entry_of }
+    }
+
+    pub fn entry(&self, node: &Node) -> Option<&TreeEntry> {
+        self.entry_of.get(node).map(|index| &self.entries[*index])
+    }
+
+    pub fn keeps(&self, node: &Node) -> bool {
+        self.entry(node).is_some_and(|entry| entry.is_kept)
+    }
+
+    pub fn row_of(&self, node: &Node) -> Option<usize> {
+        self.rows.binary_search_by_key(self.entry_of.get(node)?, |row| row.entry).ok()
+    }
+
+    /// The parent first.
+    pub fn ancestors(&self, node: &Node) -> impl Iterator<Item = &TreeEntry> + use<'_> {
+        self.lineage(node).skip(1).map(|index| &self.entries[index])
+    }
+
+    pub fn descendants(&self, node: &Node) -> impl Iterator<Item = &TreeEntry> + use<'_> {
+        let (first, level) = self
+            .entry_of
+            .get(node)
+            .map_or((self.entries.len(), 0), |index| (index + 1, self.entries[*index].level));
+        self.entries[first..].iter().take_while(move |entry| entry.level > level)
+    }
+
+    /// Whether a filter leaves nothing but the fixed rows.
+    pub fn has_no_match(&self) -> bool {
+        self.entries.iter().all(|entry| !entry.is_kept || entry.node.is_fixed())
+    }
+
+    /// The selection is a row even where its parent is closed, so a visit opens nothing for good.
+    pub fn flatten(&mut self, toggled: &BTreeSet<Node>, selection: &Node) {
+        let selected: Vec<_> = self.lineage(selection).collect();
+        let mut folds = vec![false; self.entries.len()];
+        for entry in self.entries.iter().filter(|entry| entry.is_kept && !entry.is_pinned) {
+            if let Some(parent) = entry.parent {
+                folds[parent] = true;
+            }
+        }
+        // By entry: None while it is out of sight, or else whether it is open.
+        let mut shown = vec![None; self.entries.len()];
+        let mut siblings = HashMap::<_, usize>::new();
+        self.rows.clear();
+        for (index, entry) in self.entries.iter().enumerate() {
+            let is_offered = entry.parent.is_none_or(|parent| {
+                shown[parent].is_some_and(|is_open| is_open || entry.is_pinned)
+            });
+            if entry.is_kept && (is_offered || selected.contains(&index)) {
+                let is_open = entry.is_open_at_first() != toggled.contains(&entry.node);
+                let place = siblings.entry(entry.parent).or_default();
+                *place += 1;
+                shown[index] = Some(is_open);
+                let is_open = folds[index].then_some(is_open);
+                self.rows.push(TreeRow { entry: index, is_open, place: (*place, 0) });
+            }
+        }
+        for row in &mut self.rows {
+            row.place.1 = siblings[&self.entries[row.entry].parent];
+        }
+    }
+
+    /// The node's own entry, then each above it.
+    fn lineage(&self, node: &Node) -> impl Iterator<Item = usize> + use<'_> {
+        std::iter::successors(self.entry_of.get(node).copied(), |index| self.entries[*index].parent)
+    }
+}
+
+/// What holds of an entry or of one above it.
+#[derive(Clone, Copy, Default)]
+struct Inherited {
+    has_query: bool,
+    is_removable: bool,
+}
+
+pub fn apply(entries: &mut [TreeEntry], filter: &Filter) {
+    if !filter.is_active() {
+        return entries.iter_mut().for_each(|entry| entry.is_kept = true);
+    }
+    let query = filter.query.trim();
+    let mut inherited = vec![Inherited::default(); entries.len()];
+    for index in 0..entries.len() {
+        let entry = &mut entries[index];
+        let above = entry.parent.map(|parent| inherited[parent]).unwrap_or_default();
+        let is_named = !matches!(entry.node, Node::Group(_)) && entry.has_words(query);
+        let own = Inherited {
+            has_query: query.is_empty() || is_named || above.has_query,
+            is_removable: entry.is_removable || above.is_removable,
+        };
+        inherited[index] = own;
+        let is_in_scope = match filter.scope {
+            FilterScope::All => true,
+            FilterScope::Attention => entry.attention.is_some(),
+            FilterScope::CleanUp => own.is_removable,
+        };
+        let agent = entry.session.map(|(provider, _)| provider);
+        let is_match = own.has_query
+            && is_in_scope
+            && filter.provider.is_none_or(|wanted| agent == Some(wanted))
+            && filter.review.is_none_or(|wanted| entry.notes.is_some() && entry.review() == wanted);
+        let merely_lies_below = match filter.scope {
+            FilterScope::All => !is_named,
+            FilterScope::Attention => false,
+            FilterScope::CleanUp => above.is_removable,
+        };
+        let is_direct = !merely_lies_below || filter.narrows_sessions();
+        if matches!(entry.node, Node::Group(_) | Node::Folder(_)) {
+            // The count is of all its members, most of which the filter hides.
+            entry.facts = Cell::default();
+        }
+        entry.is_kept = is_match || entry.node.is_fixed();
+        let mut next = entry.parent.filter(|_| is_match);
+        while let Some(ancestor) = next.map(|parent| &mut entries[parent]) {
+            (ancestor.is_kept, ancestor.holds_match) = (true, ancestor.holds_match || is_direct);
+            next = ancestor.parent;
         }
     }
 }

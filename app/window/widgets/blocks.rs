@@ -12,6 +12,8 @@ use crate::window::shell::action::{Action, Command};
 use crate::window::theme::{CONTROL, Font, palette};
 
 const LABEL_WIDTH: f32 = 96.0;
+const WIDTH: f32 = 80.0;
+const HEIGHT: f32 = 6.0;
 
 /// Claims a strip of the full width, named for screen readers.
 pub fn strip(ui: &mut Ui, height: f32, role: Role, name: &str) -> Rect {
@@ -188,4 +190,14 @@ pub fn activity_strip(ui: &mut Ui, days: &[(String, usize)]) {
     let (axis, _) = ui.allocate_exact_size(vec2(rect.width(), 20.0), Sense::hover());
     Line::new(days.first().map_or("", |(day, _)| day), Font::Count, palette.muted).left(ui, axis);
     Line::new("today", Font::Count, palette.muted).right(ui, axis);
+}
+
+/// Paints at the left of `rect`, and returns the rest of it.
+pub fn meter(ui: &Ui, rect: Rect, share: f32, tone: Tone) -> Rect {
+    let top = (rect.center().y - HEIGHT / 2.0).round();
+    let whole = Rect::from_min_size(pos2(rect.left(), top), vec2(WIDTH, HEIGHT));
+    let filled = whole.with_max_x(whole.left() + (WIDTH * share.clamp(0.0, 1.0)).round());
+    ui.painter().rect_filled(whole, 0.0, palette(ui).boundary);
+    ui.painter().rect_filled(filled, 0.0, palette(ui).tone(tone));
+    rect.with_min_x(whole.right() + 8.0)
 }

@@ -7,12 +7,15 @@ use lucide_icons::Icon;
 
 use super::text::Line;
 use super::{focus, glyph};
+use crate::window::dialogs::state::Dialog;
+use crate::window::shell::action::{Action, Command, Shortcut};
 use crate::window::shell::keymap;
-use crate::window::shell::shortcut::Shortcut;
 use crate::window::theme::{CONTROL, Font, palette};
 
+const GAP: f32 = 6.0;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Look {
+enum ButtonStyle {
     Outlined,
     Primary,
     Quiet,
@@ -26,7 +29,7 @@ pub struct Button<'a> {
     leading: Option<Icon>,
     trailing: Option<Icon>,
     key: Option<Shortcut>,
-    look: Look,
+    style: ButtonStyle,
     color: Option<Color32>,
     is_on: Option<bool>,
     role: Role,
@@ -39,14 +42,14 @@ pub struct Button<'a> {
 
 impl<'a> Button<'a> {
     pub fn new(text: &'a str) -> Self {
-        let (role, sense, look) = (Role::Button, Sense::click(), Look::Outlined);
+        let (role, sense, style) = (Role::Button, Sense::click(), ButtonStyle::Outlined);
         Self {
             name: text,
             text,
             leading: None,
             trailing: None,
             key: None,
-            look,
+            style,
             color: None,
             is_on: None,
             role,
@@ -58,7 +61,7 @@ impl<'a> Button<'a> {
     }
 
     pub fn icon(icon: Icon, name: &'a str) -> Self {
-        Self { text: "", leading: Some(icon), look: Look::Quiet, ..Self::new(name) }
+        Self { text: "", leading: Some(icon), style: ButtonStyle::Quiet, ..Self::new(name) }
     }
 
     pub fn named(self, name: &'a str) -> Self {
@@ -79,15 +82,15 @@ impl<'a> Button<'a> {
     }
 
     pub fn primary(self) -> Self {
-        Self { look: Look::Primary, ..self }
+        Self { style: ButtonStyle::Primary, ..self }
     }
 
     pub fn quiet(self) -> Self {
-        Self { look: Look::Quiet, ..self }
+        Self { style: ButtonStyle::Quiet, ..self }
     }
 
     pub fn chip(self) -> Self {
-        Self { look: Look::Chip, ..self }
+        Self { style: ButtonStyle::Chip, ..self }
     }
 
     pub fn color(self, color: Color32) -> Self {
@@ -155,24 +158,27 @@ impl<'a> Button<'a> {
             None => WidgetInfo::labeled(self.role, self.why_not.is_none(), self.name),
         });
         let is_lit = self.is_on == Some(true) && self.role != Role::CheckBox;
-        let (fill, ink) = match self.look {
+        let (fill, foreground) = match self.style {
             _ if self.why_not.is_some() => (Color32::TRANSPARENT, palette.edge),
-            Look::Primary => {
+            ButtonStyle::Primary => {
                 (if response.hovered() { palette.neutral } else { palette.text }, palette.surface)
             }
             _ if is_lit => (palette.selection, palette.accent),
             _ if response.hovered() => (palette.hover, self.color.unwrap_or(palette.text)),
-            Look::Outlined => (palette.surface, self.color.unwrap_or(palette.text)),
-            Look::Chip => (palette.selection, palette.accent),
-            Look::Quiet => (Color32::TRANSPARENT, self.color.unwrap_or(palette.muted)),
+            ButtonStyle::Outlined => (palette.surface, self.color.unwrap_or(palette.text)),
+            ButtonStyle::Chip => (palette.selection, palette.accent),
+            ButtonStyle::Quiet => (Color32::TRANSPARENT, self.color.unwrap_or(palette.muted)),
         };
-        let edge =
-            if self.look == Look::Outlined { Stroke::new(1.0, palette.edge) } else { Stroke::NONE };
+        let edge = if self.style == ButtonStyle::Outlined {
+            Stroke::new(1.0, palette.edge)
+        } else {
+            Stroke::NONE
+        };
         ui.painter().rect(rect, 0.0, fill, edge, StrokeKind::Inside);
         if is_lit {
             ui.painter().rect_filled(rect.with_min_y(rect.bottom() - 2.0), 0.0, palette.accent);
         }
-        self.paint_content(ui, rect, ink);
+        self.paint_content(ui, rect, foreground);
         focus::show(ui, &response);
         if let Some(why_not) = self.why_not {
             return response.on_hover_text(why_not);
@@ -186,21 +192,21 @@ impl<'a> Button<'a> {
         }
     }
 
-    fn paint_content(&self, ui: &Ui, rect: Rect, ink: Color32) {
+    fn paint_content(&self, ui: &Ui, rect: Rect, foreground: Color32) {
         if let Some(icon) = self.leading.filter(|_| self.text.is_empty()) {
-            return glyph::icon(ui, rect.center(), icon, ink);
+            return glyph::icon(ui, rect.center(), icon, foreground);
         }
         let spare = (rect.width() - self.natural_width(ui)).max(0.0);
         let mut inner = rect.shrink2(vec2(7.5 + spare / 2.0, 0.0));
         if let Some(icon) = self.leading {
-            glyph::icon(ui, pos2(inner.left() + 6.0, inner.center().y), icon, ink);
+            glyph::icon(ui, pos2(inner.left() + 6.0, inner.center().y), icon, foreground);
             inner.min.x += glyph::SIZE + 2.0;
         }
         if let Some(icon) = self.trailing {
-            glyph::icon(ui, pos2(inner.right() - 6.0, inner.center().y), icon, ink);
+            glyph::icon(ui, pos2(inner.right() - 6.0, inner.center().y), icon, foreground);
             inner.max.x -= glyph::SIZE + 2.0;
         }
-        Line::new(self.text, Font::Small, ink).left(ui, inner);
+        Line::new(self.text, Font::Small, foreground).left(ui, inner);
     }
 }
 
@@ -245,5 +251,56 @@ pub fn tick_box(ui: &Ui, center: Pos2, is_checked: bool) {
         let tick = [vec2(-3.5, 0.0), vec2(-1.0, 2.75), vec2(3.75, -3.0)]
             .map(|offset| square.center() + offset);
         ui.painter().line(tick.to_vec(), Stroke::new(1.5, palette.surface));
+    }
+}
+
+pub enum Press {
+    Act(Box<Action>),
+    Menu(Vec<Command>),
+}
+
+impl From<Action> for Press {
+    fn from(action: Action) -> Self {
+        Self::Act(Box::new(action))
+    }
+}
+
+impl From<Vec<Command>> for Press {
+    fn from(commands: Vec<Command>) -> Self {
+        Self::Menu(commands)
+    }
+}
+
+/// Returns the room that is left before them. Tab takes them from left to right.
+pub fn buttons_at_right(
+    ui: &Ui,
+    line: Rect,
+    buttons: Vec<(Button, Press)>,
+    actions: &mut Vec<Action>,
+) -> Rect {
+    let total: f32 = buttons.iter().map(|(button, _)| button.natural_width(ui) + GAP).sum();
+    let mut left = line.right() - total + GAP;
+    for (button, press) in buttons {
+        let size = vec2(button.natural_width(ui), CONTROL);
+        let rect = Rect::from_min_size(pos2(left, (line.center().y - CONTROL / 2.0).round()), size);
+        let id = ui.scope_id().with(("button", button.name()));
+        let response = button.show_at(ui, rect, id);
+        match press {
+            Press::Act(action) => actions.extend(response.clicked().then_some(*action)),
+            Press::Menu(commands) => open_menu(&response, || commands, actions),
+        }
+        left = rect.right() + GAP;
+    }
+    line.with_max_x(line.right() - total - GAP)
+}
+
+pub fn open_menu(
+    button: &Response,
+    commands: impl FnOnce() -> Vec<Command>,
+    actions: &mut Vec<Action>,
+) {
+    if button.clicked() {
+        let at = Some([button.rect.left(), button.rect.bottom() + 4.0]);
+        actions.push(Action::Open(Dialog::Menu { commands: commands(), at }));
     }
 }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use repobs_core::{AttentionKind, Confidence, Provider, Review, State, StateKind, one_line};
 
-use crate::window::shell::action::Command;
+use crate::window::shell::action::{Command, Tab};
 use crate::window::shell::node::Node;
-use crate::window::shell::sorting::{Sort, TableId};
+use crate::window::shell::view_state::{Sort, TableId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tone {
@@ -260,4 +260,19 @@ pub fn arrange(blocks: &mut [Block], sorts: &BTreeMap<TableId, Sort>, held: Opti
             table.keep_order_of(held);
         }
     }
+}
+
+/// The top of a page that has tabs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PageHeading {
+    pub title: String,
+    /// Muted, after the title.
+    pub aside: String,
+    pub facts: Vec<Cell>,
+    pub primary: Option<Command>,
+    pub buttons: Vec<Command>,
+    pub menus: Vec<(&'static str, Vec<Command>)>,
+    pub alerts: Vec<Block>,
+    /// Each with its count, where it has one.
+    pub tabs: Vec<(Tab, Option<usize>)>,
 }

@@ -5,10 +5,10 @@ use eframe::egui::{
     StrokeKind, Ui, WidgetInfo,
 };
 
-use crate::window::shell::effect::Place;
+use crate::window::shell::action::FocusTarget;
 use crate::window::theme::palette;
 
-pub fn id_of(place: Place) -> Id {
+pub fn id_of(place: FocusTarget) -> Id {
     Id::unique(("place", place))
 }
 

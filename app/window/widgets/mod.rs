@@ -2,13 +2,11 @@
 
 pub mod blocks;
 pub mod button;
-pub mod button_row;
 pub mod content;
 pub mod field;
 pub mod focus;
 pub mod glyph;
 pub mod menu;
-pub mod meter;
 pub mod scroll;
 pub mod table;
 pub mod tabs;

@@ -3,14 +3,14 @@
 use eframe::egui::{Frame, Key, Role, ScrollArea, Ui, vec2};
 
 use super::focus;
-use crate::window::shell::effect::Place;
+use crate::window::shell::action::FocusTarget;
 use crate::window::shell::keymap;
 use crate::window::shell::node::Node;
 
 /// A pane that is a tab stop of its own and scrolls by key, separately for each `subject`.
 pub fn pane(
     ui: &mut Ui,
-    place: Place,
+    place: FocusTarget,
     name: &str,
     subject: &Node,
     margin: i8,

@@ -8,11 +8,12 @@ use super::button::Button;
 use super::content::{Column, Table, TableRow};
 use super::text::Line;
 use super::{blocks, focus, glyph, text};
-use crate::window::shell::action::{Action, Command, Dialog};
-use crate::window::shell::data::World;
+use crate::window::dialogs::state::Dialog;
+use crate::window::shell::action::{Action, Command};
+use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
-use crate::window::shell::sorting::{Sort, TableId};
-use crate::window::shell::{keymap, menus};
+use crate::window::shell::view_state::{Sort, TableId};
+use crate::window::shell::{commands, keymap};
 use crate::window::theme::{CONTROL, Font, palette};
 use crate::words;
 
@@ -20,7 +21,7 @@ const ROW: f32 = 28.0;
 const PADDING: f32 = 8.0;
 
 pub struct TableContext<'a> {
-    pub world: &'a World,
+    pub data: &'a ViewData,
     pub actions: &'a mut Vec<Action>,
     /// The table that the pointer or focus is in.
     pub held: Option<TableId>,
@@ -161,11 +162,12 @@ fn cells(
         }
     }
     let response = drawn.response();
-    let spoken = || words::joined(row.cells.iter().map(|cell| Some(cell.text.clone())), ", ");
-    response.widget_info(|| WidgetInfo::labeled(Role::Row, true, spoken()));
+    let accessible_name =
+        || words::joined(row.cells.iter().map(|cell| Some(cell.text.clone())), ", ");
+    response.widget_info(|| WidgetInfo::labeled(Role::Row, true, accessible_name()));
     context.actions.extend(response.clicked().then(|| opening(row)).flatten());
     if let Some(at) = response.interact_pointer_pos().filter(|_| response.secondary_clicked()) {
-        context.actions.extend(menu(row, at.into(), context.world));
+        context.actions.extend(menu(row, at.into(), context.data));
     }
     if has_button {
         drawn.col(|ui| {
@@ -194,16 +196,16 @@ fn opening(row: &TableRow) -> Option<Action> {
     row.node.clone().map(Action::Reveal).or_else(|| Some(own?.action.clone()))
 }
 
-fn row_commands(row: &TableRow, world: &World) -> Vec<Command> {
+fn row_commands(row: &TableRow, data: &ViewData) -> Vec<Command> {
     row.command
         .iter()
         .cloned()
-        .chain(row.node.iter().flat_map(|node| menus::menu(node, world)))
+        .chain(row.node.iter().flat_map(|node| commands::menu(node, data)))
         .collect()
 }
 
-fn menu(row: &TableRow, at: [f32; 2], world: &World) -> Option<Action> {
-    Some(row_commands(row, world))
+fn menu(row: &TableRow, at: [f32; 2], data: &ViewData) -> Option<Action> {
+    Some(row_commands(row, data))
         .filter(|commands| !commands.is_empty())
         .map(|commands| Action::Open(Dialog::Menu { commands, at: Some(at) }))
 }
@@ -228,7 +230,7 @@ fn keys(
     context.actions.extend(match () {
         _ if keymap::take_plain(ui, Key::Enter) => opening(row),
         _ if keymap::take_menu_key(ui) => {
-            menu(row, (rect.left_bottom() + vec2(24.0, 0.0)).into(), context.world)
+            menu(row, (rect.left_bottom() + vec2(24.0, 0.0)).into(), context.data)
         }
         _ if keymap::take_plain(ui, Key::ArrowRight) => {
             sort_by(Some(sorted.map_or(0, |place| place + 1)))
@@ -239,7 +241,7 @@ fn keys(
         _ if keymap::take_plain(ui, Key::Space) => table.sort.map(|sort| {
             Action::Sort(table.id, Some(Sort { is_descending: !sort.is_descending, ..sort }))
         }),
-        _ => keymap::take_command(ui, || row_commands(row, context.world)),
+        _ => keymap::take_command(ui, || row_commands(row, context.data)),
     });
 }
 

@@ -27,12 +27,12 @@ pub fn tabs<T: Copy + PartialEq + ToString>(
         let rect = Rect::from_x_y_ranges(left..=left + width.ceil() + 16.0, row.y_range());
         let (response, is_on) =
             (ui.interact(rect, Id::unique(("tab", &name)), Sense::click()), *tab == current);
-        let spoken = || words::joined([Some(name.clone()), count.clone()], " ");
-        response.widget_info(|| WidgetInfo::selected(Role::Tab, true, is_on, spoken()));
+        let accessible_name = || words::joined([Some(name.clone()), count.clone()], " ");
+        response.widget_info(|| WidgetInfo::selected(Role::Tab, true, is_on, accessible_name()));
 
         let inner = rect.shrink2(vec2(8.0, 0.0));
-        let ink = if is_on || response.hovered() { palette.text } else { palette.muted };
-        let rest = Line::new(&name, Font::Body, ink).left(ui, inner);
+        let foreground = if is_on || response.hovered() { palette.text } else { palette.muted };
+        let rest = Line::new(&name, Font::Body, foreground).left(ui, inner);
         if let Some(line) = count_line {
             line.right(ui, rest);
         }

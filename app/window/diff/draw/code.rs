@@ -1,24 +1,22 @@
 //! Draws a row of code: numbers, sign, tints and coloured text, all on one grid of cells.
 
+use std::ops::Range;
 use std::time::Duration;
 
-use eframe::egui::{Align2, Pos2, Rect, Stroke, Ui, pos2, vec2};
+use eframe::egui::{Align2, Color32, Painter, Pos2, Rect, Stroke, StrokeKind, Ui, pos2, vec2};
 
-use super::code_theme::{Tint, code_palette, ink_colour};
-use super::strip::{Mark, StripText};
+use super::code_theme::{Tint, code_palette, token_color};
 use crate::window::diff::comments::ShownComment;
-use crate::window::diff::glyphs::{ShownLine, spelled_out};
-use crate::window::diff::lines::{Grid, MARK_CELLS, SIGN_CELLS};
+use crate::window::diff::glyphs::{Glyph, GlyphKind, Segment, ShownLine, spelled_out};
 use crate::window::diff::rows::{Code, Line, Side};
-use crate::window::diff::scroll::Position;
-use crate::window::diff::section::{HunkSeen, Section};
-use crate::window::diff::state::ReviewPane;
-use crate::window::diff::syntax::ink_at;
-use crate::window::diff::view::LINE_HEIGHT;
+use crate::window::diff::scroll::{LINE_HEIGHT, Position};
+use crate::window::diff::section::{FileSection, Grid, HunkSeen, MARK_CELLS, SIGN_CELLS};
+use crate::window::diff::state::DiffPane;
+use crate::window::diff::syntax::token_kind_at;
 use crate::window::theme::{Font, palette};
 
 const COLOUR_POLL: Duration = Duration::from_millis(25);
-const LONGEST_SPOKEN_LINE: usize = 400;
+const MAX_ACCESSIBLE_BYTES: usize = 400;
 
 pub fn cell_width(ui: &Ui) -> f32 {
     ui.fonts_mut(|fonts| fonts.glyph_width(&Font::Code.id(), '0'))
@@ -26,7 +24,7 @@ pub fn cell_width(ui: &Ui) -> f32 {
 
 /// A row of code where it stands on the screen.
 pub struct CodeRow<'a> {
-    pub pane: &'a ReviewPane,
+    pub pane: &'a DiffPane,
     pub position: Position,
     pub code: Code,
     pub rect: Rect,
@@ -41,7 +39,7 @@ pub struct Hit {
 }
 
 impl CodeRow<'_> {
-    fn section(&self) -> &Section {
+    fn section(&self) -> &FileSection {
         &self.pane.sections[self.position.file]
     }
 
@@ -71,9 +69,12 @@ impl CodeRow<'_> {
         let across = point.x - self.gutter(side).right();
         let byte = self.section().line_on(self.code, side).map_or(0, |line| {
             let shown = self.section().shown(line);
-            let strips = shown.strips(self.pane.wrap_at(self.position.file));
-            let strip = ((point.y - self.rect.top()) / LINE_HEIGHT) as usize;
-            shown.byte_at(&strips[strip.min(strips.len() - 1)], across / self.cell + self.pane.pan)
+            let segments = shown.segments(self.pane.wrap_at(self.position.file));
+            let segment = ((point.y - self.rect.top()) / LINE_HEIGHT) as usize;
+            shown.byte_at(
+                &segments[segment.min(segments.len() - 1)],
+                across / self.cell + self.pane.pan,
+            )
         });
         Hit { side, byte, is_on_gutter: across < -self.cell }
     }
@@ -92,7 +93,7 @@ impl CodeRow<'_> {
                 (_, Side::New, true) => "The other task's line",
             };
             let ShownLine { text, ending } = section.shown(line);
-            let text = spelled_out(&text[..text.floor_char_boundary(LONGEST_SPOKEN_LINE)]);
+            let text = spelled_out(&text[..text.floor_char_boundary(MAX_ACCESSIBLE_BYTES)]);
             let seen = if line.seen == Some(true) { ", seen" } else { "" };
             let ending = ending.map(|ending| format!("‹{ending}›")).unwrap_or_default();
             format!("{kind} {}{seen}: {text}{ending}", line.index + 1)
@@ -105,7 +106,7 @@ impl CodeRow<'_> {
         for side in section.sides() {
             match section.line_on(self.code, *side) {
                 Some(line) => self.paint_line(ui, *side, line),
-                None => _ = ui.painter().rect_filled(self.half(*side), 0.0, code_palette(ui).pause),
+                None => _ = ui.painter().rect_filled(self.half(*side), 0.0, code_palette(ui).gap),
             }
         }
         if section.is_split() {
@@ -140,22 +141,23 @@ impl CodeRow<'_> {
 
         let shown = section.shown(line);
         let marks = self.marks(ui, side, line, &shown, tint);
-        let (inks, is_to_come) = section.inks(line);
+        let (tokens, is_to_come) = section.tokens(line);
         if is_to_come {
             ui.request_repaint_after(COLOUR_POLL);
         }
         let area = self.half(side).with_min_x(self.gutter(side).right());
         let painter = ui.painter_at(area.with_min_x(area.left() - 1.0));
         let cells = pane.pan as usize..(pane.pan + area.width() / self.cell) as usize + 1;
-        for (index, strip) in shown.strips(pane.wrap_at(self.position.file)).iter().enumerate() {
+        for (index, segment) in shown.segments(pane.wrap_at(self.position.file)).iter().enumerate()
+        {
             let origin = area.min + vec2(-pane.pan * self.cell, index as f32 * LINE_HEIGHT);
             if ui.is_rect_visible(Rect::from_min_size(
                 pos2(area.left(), origin.y),
                 vec2(1.0, LINE_HEIGHT),
             )) {
-                let text = StripText::new(&painter, origin, self.cell, &shown, strip, &cells);
+                let text = SegmentText::new(&painter, origin, self.cell, &shown, segment, &cells);
                 marks.iter().for_each(|mark| text.paint_mark(mark));
-                text.paint(ui, |byte| ink_colour(ui, ink_at(inks, byte)));
+                text.paint(ui, |byte| token_color(ui, token_kind_at(tokens, byte)));
             }
         }
     }
@@ -168,9 +170,9 @@ impl CodeRow<'_> {
         line: Line,
         shown: &ShownLine,
         tint: Option<&Tint>,
-    ) -> Vec<Mark> {
+    ) -> Vec<Highlight> {
         let (pane, code) = (self.pane, code_palette(ui));
-        let plain = |bytes, fill| Mark { bytes, fill, edge: Stroke::NONE };
+        let plain = |bytes, fill| Highlight { bytes, fill, edge: Stroke::NONE };
         let mut marks = Vec::new();
         if let Some(tint) = tint {
             let words = self.section().changed_words(line).into_iter();
@@ -183,7 +185,7 @@ impl CodeRow<'_> {
                 let is_current = current.is_some_and(|current| current.bytes == bytes);
                 let edge =
                     if is_current { Stroke::new(1.5, palette(ui).warning) } else { Stroke::NONE };
-                marks.push(Mark { bytes, fill: code.found, edge });
+                marks.push(Highlight { bytes, fill: code.found, edge });
             }
         }
         marks.extend(
@@ -214,30 +216,123 @@ impl CodeRow<'_> {
         for (column, line) in numbers.into_iter().enumerate() {
             if let Some(line) = line {
                 let right = at(MARK_CELLS + (column + 1) * grid.number - 1);
-                let ink = if is_lit { palette.text } else { palette.muted };
+                let foreground = if is_lit { palette.text } else { palette.muted };
                 ui.painter().text(
                     right,
                     Align2::RIGHT_CENTER,
                     line.index + 1,
                     Font::Count.id(),
-                    ink,
+                    foreground,
                 );
             }
         }
-        let (sign, ink) = match (line.side, pane.is_collision()) {
+        let (sign, foreground) = match (line.side, pane.is_collision()) {
             _ if line.run.is_none() => return,
             (Side::Old, false) => ("−", palette.error),
             (Side::New, false) => ("+", palette.success),
             (Side::Old, true) => ("<", palette.warning),
             (Side::New, true) => (">", palette.warning),
         };
-        let ink = if is_tinted { ink } else { palette.muted };
+        let foreground = if is_tinted { foreground } else { palette.muted };
         ui.painter().text(
             at(grid.gutter - SIGN_CELLS),
             Align2::LEFT_CENTER,
             sign,
             Font::Code.id(),
-            ink,
+            foreground,
         );
+    }
+}
+
+/// A fill behind some bytes of a line.
+pub struct Highlight {
+    pub bytes: Range<usize>,
+    pub fill: Color32,
+    pub edge: Stroke,
+}
+
+/// The glyphs of one strip that are in view.
+pub struct SegmentText<'a> {
+    painter: &'a Painter,
+    origin: Pos2,
+    cell: f32,
+    text: &'a str,
+    glyphs: Vec<Glyph>,
+}
+
+impl<'a> SegmentText<'a> {
+    pub fn new(
+        painter: &'a Painter,
+        origin: Pos2,
+        cell: f32,
+        line: &'a ShownLine,
+        segment: &Segment,
+        cells: &Range<usize>,
+    ) -> Self {
+        let glyphs = line.glyphs(segment).skip_while(|glyph| glyph.cells.end <= cells.start);
+        let glyphs = glyphs.take_while(|glyph| glyph.cells.start < cells.end).collect();
+        Self { painter, origin, cell, text: &line.text, glyphs }
+    }
+
+    fn rect_of(&self, glyphs: &[Glyph]) -> Option<Rect> {
+        let x = |cell: usize| (self.origin.x + cell as f32 * self.cell).round();
+        let across = x(glyphs.first()?.cells.start)..=x(glyphs.last()?.cells.end);
+        Some(Rect::from_x_y_ranges(across, self.origin.y..=self.origin.y + LINE_HEIGHT))
+    }
+
+    pub fn paint_mark(&self, Highlight { bytes, fill, edge }: &Highlight) {
+        let first = self.glyphs.partition_point(|glyph| glyph.bytes.end <= bytes.start);
+        let end = self.glyphs.partition_point(|glyph| glyph.bytes.start < bytes.end);
+        if let Some(rect) = self.glyphs.get(first..end).and_then(|glyphs| self.rect_of(glyphs)) {
+            self.painter.rect(rect, 0.0, *fill, *edge, StrokeKind::Inside);
+        }
+    }
+
+    /// Only ASCII is sure to fit the grid, so any other character is set in its own cells. So is
+    /// punctuation, which the font would join into ligatures.
+    pub fn paint(&self, ui: &Ui, foreground: impl Fn(usize) -> Color32) {
+        let is_plain = |glyph: &Glyph| glyph.kind == GlyphKind::Itself && glyph.bytes.len() == 1;
+        let is_sign =
+            |glyph: &Glyph| self.text.as_bytes()[glyph.bytes.start].is_ascii_punctuation();
+        let joins = |one: &Glyph, next: &Glyph| {
+            is_plain(one)
+                && is_plain(next)
+                && !(is_sign(one) && is_sign(next))
+                && foreground(one.bytes.start) == foreground(next.bytes.start)
+        };
+        for run in self.glyphs.chunk_by(joins) {
+            let Some(rect) = self.rect_of(run) else { continue };
+            match &run[0].kind {
+                GlyphKind::Itself => {
+                    let bytes = run[0].bytes.start..run[run.len() - 1].bytes.end;
+                    let (foreground, text) = (foreground(bytes.start), &self.text[bytes]);
+                    self.painter.text(
+                        rect.left_center(),
+                        Align2::LEFT_CENTER,
+                        text,
+                        Font::Code.id(),
+                        foreground,
+                    );
+                }
+                GlyphKind::Tab => {}
+                GlyphKind::Named(name) => {
+                    let (foreground, frame) = (palette(ui).warning, rect.shrink2(vec2(1.0, 2.0)));
+                    self.painter.rect(
+                        frame,
+                        0.0,
+                        palette(ui).surface,
+                        Stroke::new(1.0, foreground),
+                        StrokeKind::Inside,
+                    );
+                    self.painter.text(
+                        rect.center(),
+                        Align2::CENTER_CENTER,
+                        name,
+                        Font::Count.id(),
+                        foreground,
+                    );
+                }
+            }
+        }
     }
 }

@@ -1,43 +1,48 @@
 //! Draws the diff viewer: a toolbar, the file list, the diff, and the keys that matter now.
 
-pub mod bars;
 pub mod code;
 pub mod code_theme;
-pub mod comment;
 pub mod controls;
-pub mod ending;
-pub mod file_list;
-pub mod headings;
-pub mod hints;
-pub mod keys;
-pub mod pointer;
 pub mod rows;
-pub mod scroll_bar;
-pub mod seen;
-pub mod strip;
 
-use eframe::egui::{Pos2, Rect, Stroke, Ui};
-use repobs_core::one_line;
+use eframe::egui::text::{CCursor, CCursorRange};
+use eframe::egui::{
+    Align, Id, Key, Layout, Modifiers, Rect, Role, ScrollArea, Sense, Stroke, TextEdit, Ui,
+    UiBuilder, WidgetInfo, pos2, vec2,
+};
+use lucide_icons::Icon;
+use repobs_core::{counted, one_line};
 
-use super::state::ReviewPane;
-use crate::window::shell::action::{Action, Command, Dialog};
-use crate::window::shell::data::World;
-use crate::window::shell::effect::Place;
-use crate::window::theme::{CONTROL, palette};
+use super::action::{DiffAction, DiffScope, Switch, binding_of};
+use super::draw::controls::{button, key_of, menu_at};
+use super::search::Search;
+use super::section::{FileSection, FileSeen};
+use super::state::DiffPane;
+use crate::window::shell::action::{Action, Command, FocusTarget};
+use crate::window::shell::data::ViewData;
+use crate::window::shell::keymap;
+use crate::window::theme::{CONTROL, Font, palette};
+use crate::window::widgets::button::{Button, segmented};
 use crate::window::widgets::content::Tone;
-use crate::window::widgets::{blocks, focus};
+use crate::window::widgets::field::Field;
+use crate::window::widgets::text::Line;
+use crate::window::widgets::{blocks, focus, glyph};
 
 /// In a narrower pane the list goes above the diff, which needs the width more.
 const WIDTH_FOR_SIDE_LIST: f32 = 900.0;
+pub const BAR_HEIGHT: f32 = 36.0;
+/// Below this the choice of layout is in the menu alone.
+const WIDTH_FOR_LAYOUTS: f32 = 560.0;
+pub const HINTS_HEIGHT: f32 = 26.0;
 
-pub fn show(ui: &mut Ui, pane: &ReviewPane, world: &World, actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, pane: &DiffPane, data: &ViewData, actions: &mut Vec<Action>) {
     let (whole, earlier_actions) = (ui.available_rect_before_wrap(), actions.len());
-    let strip = |ui: &mut Ui, height| ui.allocate_space([whole.width(), height].into()).1;
-    let rect = strip(ui, bars::HEIGHT);
-    bars::toolbar(ui, rect, pane, world, actions);
+    let allocate = |ui: &mut Ui, height| ui.allocate_space([whole.width(), height].into()).1;
+    let rect = allocate(ui, BAR_HEIGHT);
+    toolbar(ui, rect, pane, data, actions);
     if let Some(search) = &pane.search {
-        let rect = strip(ui, bars::HEIGHT);
-        bars::find(ui, rect, search, actions);
+        let rect = allocate(ui, BAR_HEIGHT);
+        find_bar(ui, rect, search, actions);
     }
     if let Some(failure) = &pane.failure {
         let stale =
@@ -49,31 +54,31 @@ pub fn show(ui: &mut Ui, pane: &ReviewPane, world: &World, actions: &mut Vec<Act
     let mut room = ui.available_rect_before_wrap();
     if !pane.sections.is_empty() {
         let bar;
-        (room, bar) = room.split_top_bottom_at_y(room.bottom() - hints::HEIGHT);
-        hints::show(ui, bar, pane, actions);
+        (room, bar) = room.split_top_bottom_at_y(room.bottom() - HINTS_HEIGHT);
+        hint_bar(ui, bar, pane, actions);
     }
     if pane.preferences.lists_files && !pane.sections.is_empty() {
         let list;
         (list, room) = divide(ui, room, pane.sections.len());
-        file_list::show(ui, list, pane, actions);
+        file_list(ui, list, pane, actions);
     }
     if pane.is_collision() {
         let sides;
-        (sides, room) = room.split_top_bottom_at_y(room.top() + hints::HEIGHT);
-        bars::sides(ui, sides, pane, world);
+        (sides, room) = room.split_top_bottom_at_y(room.top() + HINTS_HEIGHT);
+        conflict_sides(ui, sides, pane, data);
     }
-    rows::show(ui, room, pane, world, actions);
+    rows::show(ui, room, pane, data, actions);
 
     // After a click the keys are the diff's, unless the action sends them elsewhere.
     let is_click = ui.input(|input| input.pointer.any_pressed() || input.pointer.any_click());
     let is_inside = ui.rect_contains_pointer(whole) && !is_pointer_in_field(ui);
     if is_click && is_inside && actions.len() > earlier_actions {
-        ui.memory_mut(|memory| memory.request_focus(focus::id_of(Place::Centre)));
+        ui.memory_mut(|memory| memory.request_focus(focus::id_of(FocusTarget::Centre)));
     }
 }
 
 fn is_pointer_in_field(ui: &Ui) -> bool {
-    let mut fields = [Place::Find, Place::Comment].into_iter().map(focus::id_of);
+    let mut fields = [FocusTarget::Find, FocusTarget::Comment].into_iter().map(focus::id_of);
     fields.any(|id| ui.read_response(id).is_some_and(|field| field.contains_pointer()))
 }
 
@@ -92,6 +97,266 @@ fn divide(ui: &Ui, room: Rect, files: usize) -> (Rect, Rect) {
     }
 }
 
-pub fn menu_at(at: Pos2, commands: Vec<Command>) -> Action {
-    Action::Open(Dialog::Menu { at: Some(at.into()), commands })
+/// A row of controls from left to right, ruled below.
+fn bar(ui: &mut Ui, name: &str, rect: Rect) -> Ui {
+    ui.painter().hline(rect.x_range(), rect.bottom() - 0.5, palette(ui).rule());
+    let builder =
+        UiBuilder::new().scope_id(Id::unique(name)).max_rect(rect.shrink2(vec2(8.0, 0.0)));
+    let mut bar = ui.new_child(builder.layout(Layout::left_to_right(Align::Center)));
+    bar.spacing_mut().item_spacing.x = 4.0;
+    bar
+}
+
+/// Takes the room that the controls still to come leave over.
+fn status(ui: &mut Ui, name: &str, reserved: f32) -> Rect {
+    let size = vec2((ui.available_width() - reserved).max(0.0), CONTROL);
+    let (rect, response) = ui.allocate_exact_size(size, Sense::hover());
+    response.widget_info(|| WidgetInfo::labeled(Role::Status, true, name));
+    rect.shrink2(vec2(6.0, 0.0))
+}
+
+pub fn toolbar(
+    ui: &mut Ui,
+    rect: Rect,
+    pane: &DiffPane,
+    data: &ViewData,
+    actions: &mut Vec<Action>,
+) {
+    let (ui, preferences) = (&mut bar(ui, "diff toolbar", rect), pane.preferences);
+    let list = Button::icon(Icon::ListTree, "List the files").on(preferences.lists_files);
+    button(ui, list, DiffAction::Toggle(Switch::FileList), actions);
+    let label = pane.scope_label(data);
+    let name = format!("Showing: {label}");
+    let scope = Button::new(&label).named(&name).trailing(Icon::ChevronDown);
+    let width = scope.natural_width(ui).min(rect.width() / 3.0);
+    let scope = scope.width(width).show(ui);
+    if scope.clicked() {
+        actions.push(menu_at(scope.rect.left_bottom(), pane.scope_menu(data)));
+    }
+
+    let comments = pane.open_comments();
+    let (count, name) =
+        (comments.to_string(), format!("Copy feedback: {}", counted(comments, "open comment")));
+    let text = if rect.width() < 800.0 { count } else { format!("Copy feedback ({count})") };
+    let feedback =
+        (comments > 0).then(|| Button::new(&text).named(&name).leading(Icon::MessageSquareShare));
+    let layouts = [(false, "Unified"), (true, "Split")];
+    let has_layouts = rect.width() >= WIDTH_FOR_LAYOUTS;
+    let reserved = 2.0 * (CONTROL + 4.0)
+        + feedback.as_ref().map_or(0.0, |button| button.natural_width(ui) + 4.0)
+        + f32::from(has_layouts)
+            * layouts
+                .iter()
+                .map(|(_, text)| Button::new(text).natural_width(ui) + 2.0)
+                .sum::<f32>();
+    let summary = pane.summary();
+    let room = status(ui, &summary, reserved);
+    paint_summary(ui, room, pane, &summary);
+
+    if let Some(feedback) = feedback {
+        button(ui, feedback, DiffAction::CopyFeedback, actions);
+    }
+    if has_layouts {
+        let picked = segmented(
+            ui,
+            layouts.map(|(is_split, text)| (is_split, text.into())),
+            preferences.is_split,
+        );
+        if picked.is_some_and(|is_split| is_split != preferences.is_split) {
+            actions.push(DiffAction::Toggle(Switch::Split).into());
+        }
+    }
+    button(ui, Button::icon(Icon::Search, "Find in the changes"), DiffAction::Find, actions);
+    let more = Button::icon(Icon::Ellipsis, "More about the diff").show(ui);
+    if more.clicked() {
+        actions.push(menu_at(more.rect.left_bottom(), pane.view_menu()));
+    }
+}
+
+fn paint_summary(ui: &Ui, room: Rect, pane: &DiffPane, summary: &str) {
+    let palette = palette(ui);
+    let mut rest = Line::new(summary, Font::Small, palette.text).left(ui, room);
+    rest.min.x += 10.0;
+    if pane.preferences.ignores_whitespace && !pane.is_collision() {
+        rest = Line::new("whitespace ignored", Font::Small, palette.warning).left(ui, rest);
+        rest.min.x += 10.0;
+    }
+    let files = pane.sections.iter().filter_map(|section| section.file.as_ref());
+    let (added, deleted) =
+        files.fold((0, 0), |sum, file| (sum.0 + file.insertions, sum.1 + file.deletions));
+    if rest.width() > 100.0 {
+        rest = controls::line_counts(ui, rest, added, deleted);
+    }
+    if let Some(subject) = pane.subject().filter(|_| rest.width() > 40.0) {
+        Line::new(&one_line(subject), Font::Small, palette.muted).left(ui, rest);
+    }
+}
+
+pub fn find_bar(ui: &mut Ui, rect: Rect, search: &Search, actions: &mut Vec<Action>) {
+    let (ui, id) = (&mut bar(ui, "find bar", rect), focus::id_of(FocusTarget::Find));
+    if focus::has(ui, id) {
+        let keys = [Key::Enter, Key::F3];
+        let directions = [
+            (Modifiers::NONE, DiffAction::NextMatch),
+            (Modifiers::SHIFT, DiffAction::PreviousMatch),
+        ];
+        for (modifiers, action) in directions {
+            actions.extend(
+                keys.iter().any(|key| keymap::take(ui, modifiers, *key)).then(|| action.into()),
+            );
+        }
+    }
+    let is_asked_again = focus::has(ui, id) && keymap::take(ui, Modifiers::COMMAND, Key::F);
+    let field = Field::new(id, "Text to find", &search.query).hint("Find in the changes");
+    let typed = field.width((rect.width() - 220.0).min(320.0)).show(ui);
+    if is_asked_again || typed.response.gained_focus() {
+        select_all(ui, id, &search.query);
+    }
+    actions.extend(typed.changed_to.map(|query| DiffAction::TypeQuery(query).into()));
+    if typed.response.lost_focus() && keymap::take_plain(ui, Key::Escape) {
+        actions.push(DiffAction::CloseFind.into());
+    }
+    button(ui, Button::icon(Icon::ChevronUp, "Previous match"), DiffAction::PreviousMatch, actions);
+    button(ui, Button::icon(Icon::ChevronDown, "Next match"), DiffAction::NextMatch, actions);
+    let summary = search.summary();
+    let room = status(ui, &summary, CONTROL + 4.0);
+    Line::new(&summary, Font::Small, palette(ui).muted).left(ui, room);
+    button(ui, Button::icon(Icon::X, "Stop finding"), DiffAction::CloseFind, actions);
+}
+
+/// So that typing replaces the last query.
+fn select_all(ui: &Ui, id: Id, text: &str) {
+    if let Some(mut field) = TextEdit::load_state(ui, id) {
+        let all = CCursorRange::two(CCursor::new(0), CCursor::end_of_str(text));
+        field.cursor.set_char_range(Some(all));
+        field.store(ui, id);
+    }
+}
+
+/// Says whose lines are whose in a collision.
+pub fn conflict_sides(ui: &mut Ui, rect: Rect, pane: &DiffPane, data: &ViewData) {
+    let DiffScope::Collision(other) = &pane.scope else { return };
+    let [own, other] = [&pane.task, other].map(|task| data.name_of(&task.clone().into()));
+    let ui = &mut bar(ui, "collision sides", rect);
+    let room = status(ui, &format!("{own} against {other}"), 0.0);
+    let halves: [Rect; 2] = room.split_left_right_at_fraction(0.5).into();
+    for (half, (sign, name)) in halves.into_iter().zip([("< ", own), ("> ", other)]) {
+        let rest = Line::new(sign, Font::Code, palette(ui).warning).left(ui, half);
+        Line::new(&name, Font::Code, palette(ui).text).left(ui, rest);
+    }
+}
+
+pub fn file_list(ui: &mut Ui, view: Rect, pane: &DiffPane, actions: &mut Vec<Action>) {
+    let id = Id::unique("changed files");
+    let ui = &mut ui.new_child(UiBuilder::new().scope_id(id.with("pane")).max_rect(view));
+    ui.shrink_clip_rect(view);
+    focus::stop(ui, view, id, Role::ListBox, "Changed files");
+    let (files, current, has_focus) = (&pane.sections, pane.cursor.file, focus::has(ui, id));
+    let go_to = |file: usize| Action::from(DiffAction::GoToFile(files[file].path.clone()));
+    if has_focus {
+        let page = (view.height() / CONTROL) as usize;
+        actions.extend(keymap::take_movement(ui, Some(current), files.len(), page).map(go_to));
+        actions
+            .extend(keymap::take_plain(ui, Key::Space).then(|| DiffAction::ToggleFileSeen.into()));
+        actions.extend(
+            keymap::take_plain(ui, Key::Enter).then_some(Action::Focus(FocusTarget::Centre)),
+        );
+    }
+    let has_moved =
+        ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or(id, 0), current)) != current;
+    let area =
+        ScrollArea::vertical().id_salt(&pane.task).auto_shrink(false).min_scrolled_height(0.0);
+    area.show_rows(ui, CONTROL, files.len(), |ui, rows| {
+        if has_moved {
+            let top = ui.max_rect().top() + (current as f32 - rows.start as f32) * CONTROL;
+            let neighbours = top - CONTROL..=top + 2.0 * CONTROL;
+            ui.scroll_to_rect(Rect::from_x_y_ranges(ui.max_rect().x_range(), neighbours), None);
+        }
+        for file in rows {
+            let (_, rect) = ui.allocate_space(vec2(ui.available_width(), CONTROL));
+            let (section, is_current) = (&files[file], file == current);
+            let response = ui.interact(rect, id.with(file), Sense::CLICK);
+            response.widget_info(|| {
+                WidgetInfo::selected(Role::ListBoxOption, true, is_current, section.description())
+            });
+            paint_file(ui, rect, section, is_current, response.hovered());
+            if is_current && has_focus {
+                focus::ring(ui, rect);
+                focus::announce_row(ui, id, response.id);
+            }
+            if response.on_hover_ui(|ui| _ = ui.label(section.description())).clicked() {
+                actions.push(go_to(file));
+            }
+        }
+    });
+}
+
+fn paint_file(ui: &Ui, rect: Rect, section: &FileSection, is_current: bool, is_hovered: bool) {
+    let palette = palette(ui);
+    if is_current {
+        ui.painter().rect_filled(rect, 0.0, palette.selection);
+        ui.painter().rect_filled(rect.with_max_x(rect.left() + 2.0), 0.0, palette.accent);
+    } else if is_hovered {
+        ui.painter().rect_filled(rect, 0.0, palette.hover);
+    }
+    if let Some(seen) = section.seen() {
+        controls::seen_mark(ui, pos2(rect.left() + 15.0, rect.center().y), seen);
+    }
+    let mut room = rect.with_min_x(rect.left() + 28.0).with_max_x(rect.right() - 12.0);
+    if let Some(file) = &section.file {
+        room = controls::line_counts(ui, room, file.insertions, file.deletions);
+    }
+    if section.open_comments() > 0 {
+        room.max.x -= glyph::SIZE + 2.0;
+        let centre = pos2(room.right() + glyph::SIZE / 2.0, rect.center().y);
+        glyph::icon(ui, centre, Icon::MessageSquare, palette.muted);
+    }
+    let title = section.title();
+    let (folder, name) = title.rsplit_once('/').unwrap_or(("", &title));
+    let foreground =
+        if section.seen() == Some(FileSeen::Yes) { palette.muted } else { palette.text };
+    let rest = Line::new(name, Font::Code, foreground).left(ui, room);
+    // The folders nearest to the file tell most, so the outer ones give way.
+    let room = rest.with_min_x(rest.left() + 8.0);
+    let inner = folder.match_indices('/').map(|(slash, _)| format!("…{}", &folder[slash..]));
+    let fits =
+        |text: &String| Line::new(text, Font::Small, palette.muted).width(ui) <= room.width();
+    if let Some(text) = [folder.to_owned()].into_iter().chain(inner).find(fits) {
+        Line::new(&text, Font::Small, palette.muted).left(ui, room);
+    }
+}
+
+pub fn hint_bar(ui: &Ui, rect: Rect, pane: &DiffPane, actions: &mut Vec<Action>) {
+    let palette = palette(ui);
+    ui.painter().hline(rect.x_range(), rect.top() + 0.5, palette.rule());
+    // In a field the letters are text.
+    if [FocusTarget::Find, FocusTarget::Comment]
+        .into_iter()
+        .any(|field| focus::has(ui, focus::id_of(field)))
+    {
+        return;
+    }
+    let mut left = rect.left() + 4.0;
+    for (label, action) in pane.hints() {
+        let keys = binding_of(&action).map_or("", |binding| binding.keys);
+        let (keys, words) = (
+            Line::new(keys, Font::Count, palette.text),
+            Line::new(label, Font::Small, palette.muted),
+        );
+        let width = keys.width(ui) + words.width(ui) + 22.0;
+        let place = Rect::from_x_y_ranges(left..=left + width, rect.top() + 1.0..=rect.bottom());
+        if place.right() > rect.right() {
+            break;
+        }
+        let response = ui.interact(place, Id::unique(("diff hint", label)), Sense::CLICK);
+        let name = format!("{label} ({})", keymap::label(ui, key_of(&action)));
+        response.widget_info(|| WidgetInfo::labeled(Role::Button, true, &name));
+        if response.hovered() {
+            ui.painter().rect_filled(place, 0.0, palette.hover);
+        }
+        let rest = keys.left(ui, place.with_min_x(left + 8.0));
+        words.left(ui, rest.with_min_x(rest.left() + 6.0));
+        actions.extend(response.clicked().then(|| action.into()));
+        left = place.right();
+    }
 }

@@ -32,12 +32,12 @@ pub(super) fn find(
     let mut followed: Vec<_> =
         withdrawn::list(repo, history, fork)?.into_iter().map(Followed::new).collect();
     let finished = fork.own.iter().map(|node| node.time).max().unwrap_or_default();
-// What the base does after this time is its own work, even if the branch once tried the same.
-let end = match landed_at {
-Some(landed_at) if landed_at > finished => landed_at.saturating_add(ONE_LANDING_SECONDS),
-_ => finished.saturating_add(SKEW_SECONDS),
-};
-let always_followed = if landed_at.is_some() { 0 } else { NEAR_COMMITS };
+    // What the base does after this time is its own work, even if the branch once tried the same.
+    let end = match landed_at {
+        Some(landed_at) if landed_at > finished => landed_at.saturating_add(ONE_LANDING_SECONDS),
+        _ => finished.saturating_add(SKEW_SECONDS),
+    };
+    let always_followed = if landed_at.is_some() { 0 } else { NEAR_COMMITS };
     for (index, commit) in fork.mainline().into_iter().enumerate() {
         if index >= always_followed && commit.time > end {
             followed.retain(|one| one.landing().is_some());

@@ -7,7 +7,7 @@ use repobs_core::{Edit, Error, Provider, RepoId, Setting, Store, locate};
 use crate::platform::folders::existing_folder;
 use crate::words;
 
-pub enum Chore {
+pub enum FileOperation {
     Add(Vec<PathBuf>),
     Locate(RepoId, PathBuf),
     AddRoot(Provider, PathBuf),
@@ -16,11 +16,11 @@ pub enum Chore {
 }
 
 /// The part of a chore that needs the store. It returns the lines to tell the user.
-pub type Errand = Box<dyn FnOnce(&mut Store) -> Result<Vec<String>, Error> + Send>;
+pub type StoreOperation = Box<dyn FnOnce(&mut Store) -> Result<Vec<String>, Error> + Send>;
 
-impl Chore {
+impl FileOperation {
     /// Looks at the disk first, so that a dead network drive never holds up the store.
-    pub fn prepare(self) -> Result<Errand, Error> {
+    pub fn prepare(self) -> Result<StoreOperation, Error> {
         Ok(match self {
             Self::Add(paths) => {
                 let locations =
@@ -59,6 +59,6 @@ impl Chore {
     }
 }
 
-fn applying(edits: Vec<Edit>, lines: Vec<String>) -> Errand {
+fn applying(edits: Vec<Edit>, lines: Vec<String>) -> StoreOperation {
     Box::new(move |store| store.apply(&edits).map(|_| lines))
 }
