@@ -7,17 +7,55 @@ use std::path::{Path, PathBuf};
 use serde::{Serialize, de::DeserializeOwned};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use crate::model::RepoId;
+
 /// A digest of the crate's source, since a cached value does not describe its own layout.
 const FORMAT: &str = env!("SOURCE_DIGEST");
+const FOLDER: &str = "cache";
 
 pub(crate) struct CacheFile {
     folder: PathBuf,
     name: String,
 }
 
+/// The kinds of cache file of which each repository has its own.
+#[derive(Clone, Copy, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum RepoCache {
+    Merges,
+    Relatives,
+    PullsByRemote,
+}
+
+/// Deletes the cache files of every repository that is not in `observed`.
+pub(crate) fn remove_unobserved(data_dir: &Path, observed: &[RepoId]) {
+    // There is no folder until something is cached.
+    let Ok(files) = data_dir.join(FOLDER).read_dir() else { return };
+    for file in files.flatten() {
+        let repo = file.file_name().to_str().and_then(repository_of);
+        if repo.is_some_and(|repo| !observed.contains(&repo))
+            && let Err(error) = std::fs::remove_file(file.path())
+        {
+            log::warn!("cache {} was not deleted: {error}", file.file_name().display());
+        }
+    }
+}
+
+/// The repository that a cache file of this name belongs to, if it belongs to one.
+fn repository_of(file_name: &str) -> Option<RepoId> {
+    let (kind, id) = file_name.strip_suffix(".bin")?.rsplit_once('-')?;
+    kind.parse::<RepoCache>().ok()?;
+    id.parse().ok().map(RepoId)
+}
+
 impl CacheFile {
+    /// One repository's file, which is deleted when the user removes that repository.
+    pub fn of_repository(data_dir: &Path, kind: RepoCache, repo: RepoId) -> Self {
+        Self::new(data_dir, &format!("{kind}-{}", repo.0))
+    }
+
     pub fn new(data_dir: &Path, name: &str) -> Self {
-        Self { folder: data_dir.join("cache"), name: format!("{name}.bin") }
+        Self { folder: data_dir.join(FOLDER), name: format!("{name}.bin") }
     }
 
     pub fn load<T: DeserializeOwned>(&self) -> Option<T> {

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::cache::CacheFile;
+use crate::cache::{CacheFile, RepoCache};
 use crate::error::JobError;
 use crate::model::{Fact, HostedRepo, Pulls, Refs, Remote, RepoId};
 use gh::Gh;
@@ -30,7 +30,7 @@ pub(crate) fn read_pulls(
     data_dir: &Path,
     now: Timestamp,
 ) -> Fact<Arc<Pulls>> {
-    let cache = CacheFile::new(data_dir, &format!("pulls-by-remote-{}", repo.0));
+    let cache = CacheFile::of_repository(data_dir, RepoCache::PullsByRemote, repo);
     let earlier: Answers = cache.load().unwrap_or_default();
     let (answers, failure) = ask_remotes(refs, &Gh::new(data_dir), &earlier, now);
     if answers != earlier {

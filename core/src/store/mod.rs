@@ -62,10 +62,25 @@ impl Store {
             });
         }
         let now = Timestamp::now();
-        self.edit(|connection| {
+        let ((), revision) = self.edit(|connection| {
             edits.iter().try_for_each(|edit| edits::apply(connection, edit, now))
-        })
-        .map(|done| done.1)
+        })?;
+        if edits.iter().any(|edit| matches!(edit, Edit::Unregister(_))) {
+            self.remove_unused_cache_files();
+        }
+        Ok(revision)
+    }
+
+    /// Deletes the cache files of all repositories that are not observed. That includes a file which
+    /// a running job wrote just after its repository was removed earlier.
+    fn remove_unused_cache_files(&mut self) {
+        match self.repositories() {
+            Ok(repositories) => {
+                let observed: Vec<_> = repositories.iter().map(|repo| repo.id).collect();
+                crate::cache::remove_unobserved(&self.link.folder, &observed);
+            }
+            Err(error) => log::warn!("unused cache files were not deleted: {error}"),
+        }
     }
 
     pub fn repositories(&mut self) -> Result<Vec<Arc<Registration>>, Error> {

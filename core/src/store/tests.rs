@@ -4,8 +4,9 @@ use tempfile::TempDir;
 
 use super::database::{open, schema};
 use super::*;
+use crate::cache::{CacheFile, RepoCache};
 use crate::model::{
-    Annotation, Change, ItemId, Pace, Provider, Review, Setting, Target, TargetOwner,
+    Annotation, Change, ItemId, Location, Pace, Provider, Review, Setting, Target, TargetOwner,
 };
 
 fn opened() -> (TempDir, Store) {
@@ -266,4 +267,29 @@ fn a_deleted_database_is_kept_beside_one_that_was_written_since() {
     assert_eq!(stored(&mut store).note, "the later note");
     assert!(store.notices().unwrap()[0].contains("repobs-replaced-"));
     assert!(holds(&data, "the earlier note"));
+}
+
+#[test]
+fn removing_a_repository_deletes_its_cache_files_and_no_others() {
+    let (folder, mut store) = opened();
+    let data_dir = folder.path().join("data");
+    for name in ["removed", "kept"] {
+        let path = folder.path().join(name);
+        store.apply(&[Edit::Register(Location { common_dir: path.join(".git"), path })]).unwrap();
+    }
+    let ids: Vec<_> = store.repositories().unwrap().iter().map(|repo| repo.id).collect();
+    let files_of = |repo| {
+        [RepoCache::Merges, RepoCache::Relatives, RepoCache::PullsByRemote]
+            .map(|kind| CacheFile::of_repository(&data_dir, kind, repo))
+    };
+    let (removed, kept) = (files_of(ids[0]), files_of(ids[1]));
+    let unrelated = CacheFile::new(&data_dir, &format!("logs-{}", ids[0].0));
+    for file in removed.iter().chain(&kept).chain([&unrelated]) {
+        file.save(&true);
+    }
+
+    store.apply(&[Edit::Unregister(ids[0])]).unwrap();
+
+    assert!(removed.iter().all(|file| file.load::<bool>().is_none()));
+    assert!(kept.iter().chain([&unrelated]).all(|file| file.load() == Some(true)));
 }

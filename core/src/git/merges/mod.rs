@@ -31,7 +31,7 @@ use super::ref_store::RefStore;
 use super::reflog::BranchLogs;
 use super::trial::open_for_merging;
 use super::{ObjectsStamp, object_id};
-use crate::cache::CacheFile;
+use crate::cache::{CacheFile, RepoCache};
 use crate::error::{JobError, JobResult};
 use crate::model::{CommitId, Location, Merge, Merges, RefName, Refs, RepoId};
 use finding::{Finding, Ground};
@@ -81,10 +81,10 @@ struct Round {
 impl MergeMemo {
     /// Reads nothing yet.
     pub fn new(data_dir: &Path, repo: RepoId) -> Self {
-        let file = |name| CacheFile::new(data_dir, &format!("{name}-{}", repo.0));
+        let file = |kind| CacheFile::of_repository(data_dir, kind, repo);
         Self {
-            findings: Findings::cached_in(file("merges")),
-            relatives: Relatives::cached_in(file("relatives")),
+            findings: Findings::cached_in(file(RepoCache::Merges)),
+            relatives: Relatives::cached_in(file(RepoCache::Relatives)),
             ..Self::default()
         }
     }

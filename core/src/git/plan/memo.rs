@@ -1,6 +1,6 @@
 //! The merges that earlier plans of one repository have made.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -8,15 +8,40 @@ use gix::ObjectId;
 
 use super::simulator::Studied;
 use super::{MergeConditions, PlanRequest};
-use crate::model::Plan;
+use crate::error::JobResult;
+use crate::git::object_id;
+use crate::model::{Plan, RefName};
 
 #[derive(Default)]
 pub(super) struct PlanMemo {
     /// The commit that the plans began at.
     pub holds_for: Option<(ObjectId, MergeConditions)>,
+    /// The tip of each branch when it was last planned. Only these tips have results here.
+    tips: HashMap<RefName, ObjectId>,
     pub studied: HashMap<ObjectId, Arc<Studied>>,
     pub pairs: HashMap<[ObjectId; 2], Pairing>,
     pub last: Option<(PlanRequest, Arc<Plan>)>,
+}
+
+impl PlanMemo {
+    /// Drops every result that `request` makes stale: all of them if the base has moved, and
+    /// otherwise those for a branch's earlier tips and for branches that are no longer unmerged.
+    /// A branch that is only left out keeps its results, since the user may put it back.
+    pub fn retain_current(&mut self, request: &PlanRequest, start: ObjectId) -> JobResult<()> {
+        let holds_for = Some((start, request.conditions));
+        if self.holds_for != holds_for {
+            *self = Self { holds_for, ..Self::default() };
+        }
+        let set_aside: HashSet<_> = request.left_out.iter().chain(&request.omitted).collect();
+        self.tips.retain(|branch, _| set_aside.contains(branch));
+        for candidate in &request.candidates {
+            self.tips.insert(candidate.branch.clone(), object_id(&candidate.tip)?);
+        }
+        let current: HashSet<_> = self.tips.values().collect();
+        self.studied.retain(|tip, _| current.contains(tip));
+        self.pairs.retain(|pair, _| pair.iter().all(|tip| current.contains(tip)));
+        Ok(())
+    }
 }
 
 /// How the second of two branches lands after the first.

@@ -8,7 +8,6 @@ mod order;
 mod reach;
 mod simulator;
 
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -70,9 +69,7 @@ pub(crate) fn read_plan(
     let opened = open_for_merging(&request.location)?;
     let mut history = History::new(&opened.repo, interrupt);
     let (base, start) = starting_point(request, &mut history)?;
-    if memo.holds_for != Some((start, request.conditions)) {
-        *memo = PlanMemo { holds_for: Some((start, request.conditions)), ..PlanMemo::default() };
-    }
+    memo.retain_current(request, start)?;
     let start_tree = tree_of(&opened.repo, start)?;
     let simulator = MergeSimulator { opened: &opened, history, start, start_tree };
     let mut planning = Planning { request, simulator, memo, branches: Vec::new(), out_of_time };
@@ -122,12 +119,7 @@ impl Planning<'_> {
             }
             self.branches.push(self.memo.studied[&tip].clone());
         }
-        // A few more than are asked for stay, for when a task that was left out is put back.
-        if self.memo.studied.len() > self.branches.len() + Plan::STEPS {
-            let tips: HashSet<_> = self.branches.iter().map(|branch| branch.tip).collect();
-            self.memo.studied.retain(|tip, _| tips.contains(tip));
-            self.memo.pairs.retain(|pair, _| pair.iter().all(|tip| tips.contains(tip)));
-        }
+
         Ok(true)
     }
 

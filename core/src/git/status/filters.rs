@@ -15,8 +15,6 @@ use gix::worktree::stack::state::attributes::Source;
 use crate::error::JobResult;
 use crate::git::open::Opened;
 
-const REMEMBERED_FILES: usize = 100_000;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::git) enum Difference {
     Modified,
@@ -81,9 +79,25 @@ impl CompareBlobs for Comparison<'_> {
 /// SHA-256 sums of large files by path, size and time. Nothing refreshes the index for a
 /// reader, so a touched file would otherwise be hashed on every scan.
 #[derive(Default)]
-pub(crate) struct LfsMemo(Mutex<HashMap<std::path::PathBuf, (u64, SystemTime, String)>>);
+pub(crate) struct LfsMemo(Mutex<HashMap<std::path::PathBuf, LfsSum>>);
+
+/// The SHA-256 sum of a file as it was at one size and modification time.
+#[derive(Debug)]
+struct LfsSum {
+    size: u64,
+    modified: SystemTime,
+    sum: String,
+    /// Whether the scan that is under way has asked about the file.
+    is_used: bool,
+}
 
 impl LfsMemo {
+    /// Ends a complete scan by forgetting the files that it did not ask about.
+    pub(in crate::git) fn evict_unused(&self) {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        known.retain(|_, file| std::mem::take(&mut file.is_used));
+    }
+
     /// Whether the file is what the index's LFS pointer describes.
     pub(in crate::git) fn is_unchanged(
         &self,
@@ -100,21 +114,21 @@ impl LfsMemo {
         let Some(wanted) = pointer_sum(pointer.data.as_bstr()) else { return Ok(false) };
         let (size, modified) = (metadata.len(), metadata.modified()?);
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, _, sum)) =
-            known.get(file).filter(|known| (known.0, known.1) == (size, modified))
+        if let Some(last) = known.get_mut(file)
+            && last.size == size
+            && last.modified == modified
         {
-            return Ok(sum == wanted);
+            last.is_used = true;
+            return Ok(last.sum == wanted);
         }
         let mut content = std::fs::File::open(file)?.take(size);
         let kind = gix::hash::Kind::Sha256;
         let sum =
             gix::hash::bytes(&mut content, size, kind, &mut gix::progress::Discard, interrupt)?;
-        if known.len() >= REMEMBERED_FILES {
-            known.clear();
-        }
+
         let sum = sum.to_string();
         let matches = sum == wanted;
-        known.insert(file.to_owned(), (size, modified, sum));
+        known.insert(file.to_owned(), LfsSum { size, modified, sum, is_used: true });
         Ok(matches)
     }
 }

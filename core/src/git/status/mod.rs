@@ -46,7 +46,10 @@ pub(crate) fn read_status(
     interrupt: &AtomicBool,
 ) -> JobResult<WorkingTree> {
     let opened = open_checkout(location, checkout)?;
-    Scan::run(opened, &checkout.real_path, &Options { nested, lfs, interrupt, depth: 0 })
+    let tree =
+        Scan::run(opened, &checkout.real_path, &Options { nested, lfs, interrupt, depth: 0 })?;
+    lfs.evict_unused();
+    Ok(tree)
 }
 
 /// What is uncommitted in a submodule or a nested repository.

@@ -1,7 +1,7 @@
 //! Seen marks as rows. They can be many, so a task's are read again only when they change.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use rusqlite::{Connection, OptionalExtension, params};
@@ -26,6 +26,11 @@ impl MarkCache {
         let marks = Arc::new(load(connection, id)?);
         self.0.borrow_mut().insert(id, (stamp, marks.clone()));
         Ok(marks)
+    }
+
+    /// Evicts every task that is not in `current`.
+    pub fn retain(&self, current: &HashSet<TaskNotesId>) {
+        self.0.borrow_mut().retain(|id, _| current.contains(id));
     }
 }
 

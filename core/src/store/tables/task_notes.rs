@@ -87,6 +87,8 @@ pub(in crate::store) fn load(
         };
         task_notes.push(Arc::new(notes));
     }
+    let current = task_notes.iter().filter(|notes| notes.identity.ended_at.is_none());
+    cache.retain(&current.map(|notes| notes.id).collect());
     Ok(task_notes)
 }
 
