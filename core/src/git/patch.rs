@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
-use gix::diff::blob::{Algorithm, Diff, Hunk, InternedInput, diff_with_slider_heuristics};
+use gix::diff::blob::Hunk;
 use gix::diff::tree::recorder::Change;
 use gix::objs::TreeRefIter;
 use gix::objs::tree::EntryMode;
 
 use super::history::Node;
-use super::shuffle::is_shuffled;
+use super::line_diff;
 
 use crate::error::JobResult;
 
@@ -91,14 +91,10 @@ impl Patch {
             else {
                 continue;
             };
-            let input = InternedInput::new(&before[..], &after[..]);
-            if is_shuffled(&input) {
-                continue;
+            if let Some((inserted, deleted)) = line_diff::counts(&before, &after) {
+                insertions += inserted;
+                deletions += deleted;
             }
-            // Counting needs no hunk slid to its most readable place.
-            let diff = Diff::compute(Algorithm::Myers, &input);
-            insertions += diff.count_additions() as usize;
-            deletions += diff.count_removals() as usize;
         }
         Ok((insertions, deletions))
     }
@@ -169,11 +165,10 @@ pub(super) fn lines<'a>(text: &'a [&[u8]], range: &Range<u32>) -> Option<&'a [&'
     text.get(range.start as usize..range.end as usize)
 }
 
-/// By Myers' algorithm, as the histogram one may pair a line with its look-alike far away.
+/// The stretches of changed lines between two texts, without context. If too many lines were
+/// reordered to compare them, the answer is one hunk that replaces everything.
 pub(super) fn hunks(before: &[u8], after: &[u8]) -> Vec<Hunk> {
-    diff_with_slider_heuristics(Algorithm::Myers, &InternedInput::new(before, after))
-        .hunks()
-        .collect()
+    line_diff::runs_or_replacement(before, after)
 }
 
 /// Empty for an absent file; none for a submodule or a binary or very large file.

@@ -24,8 +24,10 @@ pub(super) enum Action<'a> {
     Copy,
     /// With the full name that the branch had before.
     Rename(&'a [u8]),
-    /// The first commit or pull on an unborn branch.
-    Initial,
+    /// The first commit on an unborn branch.
+    InitialCommit,
+    /// A pull into an unborn branch.
+    InitialPull,
     /// Any other command that makes a new commit, a merge commit included.
     Commit,
     Amend,
@@ -52,9 +54,25 @@ pub(super) enum Action<'a> {
 }
 
 impl LogEntry {
+    /// Splits the message into the command that Git names before the colon and the rest.
+    fn command_and_detail(&self) -> (&[u8], &[u8]) {
+        self.message.split_once_str(": ").unwrap_or((&self.message, b""))
+    }
+
+    /// The revision that a merge brought in: the argument of `git merge`, or for a merge that was
+    /// committed after a conflict, the branch that its subject names.
+    pub fn merged_revision(&self) -> Option<&[u8]> {
+        match self.command_and_detail() {
+            (b"commit (merge)", subject) => {
+                Some(subject.strip_prefix(b"Merge branch '")?.split_once_str("'")?.0)
+            }
+            (command, _) => command.strip_prefix(b"merge "),
+        }
+    }
+
+    /// Parses the message to tell which command wrote this entry.
     pub fn action(&self) -> Action<'_> {
-        let message = self.message.as_slice();
-        let (command, detail) = message.split_once_str(": ").unwrap_or((message, b""));
+        let (command, detail) = self.command_and_detail();
         let after = |prefix: &str| detail.strip_prefix(prefix.as_bytes());
         let returns_to = after("returning to ").filter(|name| name.starts_with(b"refs/"));
         let onto = || ObjectId::from_hex(detail.rsplit_str(" ").next()?).ok();
@@ -64,7 +82,8 @@ impl LogEntry {
         match (verb, stage.map(|(_, stage)| stage)) {
             (b"", _) => Action::Unnamed,
             (b"commit", Some(b"amend")) => Action::Amend,
-            (b"commit", Some(b"initial")) | (b"initial", _) => Action::Initial,
+            (b"commit", Some(b"initial")) => Action::InitialCommit,
+            (b"initial", _) => Action::InitialPull,
             (b"commit" | b"revert" | b"am", _) => Action::Commit,
             (_, Some(b"start")) => Action::RebaseStart,
             (_, Some(b"abort")) => Action::RebaseAbort(returns_to),
@@ -104,7 +123,11 @@ impl LogEntry {
     /// Whether its new commit was made on this ref, and not somewhere else.
     pub fn makes_commit(&self) -> bool {
         match self.action() {
-            Action::Initial | Action::Commit | Action::Amend | Action::RebaseStep => true,
+            Action::InitialCommit
+            | Action::InitialPull
+            | Action::Commit
+            | Action::Amend
+            | Action::RebaseStep => true,
             Action::Rebased(onto) => onto != Some(self.new),
             _ => false,
         }

@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 use jiff::Timestamp;
 
 use crate::Error;
-use crate::error::JobError;
-use crate::git::changes::read_commented_file;
-use crate::model::{Checkout, Comment, Location, NotShown};
+
+use crate::git::changes::{WorkingFileError, read_commented_file};
+use crate::model::{Checkout, Comment, Location};
 
 impl Comment {
     /// Reads the file as it is now. `path` is from the top of the worktree, with `/`, and without
@@ -18,21 +18,21 @@ impl Comment {
         path: &str,
         lines: Option<RangeInclusive<usize>>,
     ) -> Result<Self, Error> {
-        let refusal = |JobError(cause)| Error::Refused(format!("{path}: {cause}"));
+        let refusal = |cause: String| Error::Refused(format!("{path}: {cause}"));
         let content = read_commented_file(location, checkout, path);
         let Some(lines) = lines else {
             return match content {
-                Err(failure) if failure.0 != NotShown::TooLarge.to_string() => {
-                    Err(refusal(failure))
+                Ok(_) | Err(WorkingFileError::TooLarge) => {
+                    Ok(Self::on_file(path, Timestamp::now()))
                 }
-                _ => Ok(Self::on_file(path, Timestamp::now())),
+                Err(error @ WorkingFileError::Unreadable(_)) => Err(refusal(error.to_string())),
             };
         };
-        let content = content.map_err(refusal)?;
+        let content = content.map_err(|error| refusal(error.to_string()))?;
         let is_utf16 = matches!(content[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
         if is_utf16 || memchr::memchr(0, &content).is_some() {
             let kind = if is_utf16 { "UTF-16, which Git takes for binary" } else { "binary" };
-            return Err(refusal(JobError(format!("It is {kind}; comment on the whole file"))));
+            return Err(refusal(format!("It is {kind}; comment on the whole file")));
         }
         Self::on_lines(path, &content, lines, Timestamp::now())
     }

@@ -54,7 +54,7 @@ impl Trail {
                 }
                 Step::Jump => {
                     leaves = is_detached;
-                    if entry.message.is_empty() {
+                    if entry.action() == Action::Unnamed {
                         trail.made.insert(entry.new);
                     }
                 }

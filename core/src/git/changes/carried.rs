@@ -10,6 +10,7 @@ use foldhash::{HashMap, HashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::lines;
+use crate::git::line_diff;
 use crate::model::{FileText, Mark};
 
 pub(super) fn hash_of(line: &[u8]) -> [u8; 8] {
@@ -41,7 +42,7 @@ pub(super) fn lines(
 ) -> Vec<(usize, usize)> {
     let old: Vec<_> = old.raw_lines().map(hash_of).collect();
     let (then, now) = (Rebuilt::of(&old, earlier), Rebuilt::of(&old, present));
-    let edits = lines::runs_between(then.hashes.iter().copied(), now.hashes.iter().copied());
+    let edits = line_diff::runs(then.hashes.iter().copied(), now.hashes.iter().copied());
     let Some(edits) = edits else { return Vec::new() };
     let counterpart = |line: usize| Some(lines::follow(&edits, line as u32)? as usize);
     let inserted: HashSet<_> = edits.iter().flat_map(|edit| edit.after.clone()).collect();

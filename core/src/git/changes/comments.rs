@@ -9,7 +9,7 @@ use gix::bstr::{BString, ByteSlice};
 use super::content::Loader;
 use super::context::DiffContext;
 use super::pairs::{Pair, TreeFiles};
-use super::working_file::read_working_file;
+use super::working_file::{WorkingFileError, read_working_file};
 use super::{ChangeSource, optional_id};
 use crate::error::JobResult;
 use crate::git::patch::Patch;
@@ -59,7 +59,7 @@ pub(crate) fn read_commented_file(
     location: &Location,
     checkout: &Checkout,
     path: &str,
-) -> JobResult<Arc<[u8]>> {
+) -> Result<Arc<[u8]>, WorkingFileError> {
     let (opened, root) = (open::open_checkout(location, checkout)?, &checkout.real_path);
     let index = index::load(&opened.repo, root)?;
     working_text(&mut Loader::new(&opened, Some(root), &index)?, root, path)
@@ -67,7 +67,11 @@ pub(crate) fn read_commented_file(
 
 /// As Git would store it. A file that is not shown still has lines in an editor, so it is taken
 /// as it lies on disk.
-fn working_text(loader: &mut Loader, root: &Path, path: &str) -> JobResult<Arc<[u8]>> {
+fn working_text(
+    loader: &mut Loader,
+    root: &Path,
+    path: &str,
+) -> Result<Arc<[u8]>, WorkingFileError> {
     let on_disk = read_working_file(root, path)?;
     let attributes = loader.attributes(path.into());
     let content = loader.load(path.into(), Side::UNSTAMPED, &attributes);

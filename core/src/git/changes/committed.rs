@@ -7,10 +7,11 @@ use std::sync::Arc;
 
 use super::comparison::{Comparison, PLAIN};
 use super::content::Loader;
-use super::lines::{self, Run};
+use super::lines;
 use super::pairs::Pair;
 use super::seen;
 use super::view::{StoredMarks, Ties};
+use crate::git::line_diff::Run;
 use crate::model::{DiffLine, FileDiff, FileText, Mark, NotShown};
 
 /// The name under which the mark of a file's committed change is stored. No path starts with `/`.

@@ -7,9 +7,10 @@ use gix::bstr::BString;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use super::content::{Content, InnerEdits, Loader};
-use super::lines::{self, Run};
+use super::lines;
 use super::pairs::Pair;
 use crate::git::commit_id;
+use crate::git::line_diff::Run;
 use crate::git::stamps::Digest;
 use crate::model::{Changes, FileDigest, FileMode, FileText, Fingerprint, NotShown};
 

@@ -2,10 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-pub(super) use gix::diff::blob::Hunk as Run;
-use gix::diff::blob::{Algorithm, InternedInput, diff_with_slider_heuristics};
-
-use crate::git::shuffle::is_shuffled;
+use crate::git::line_diff::{self, Run};
 use crate::model::{DiffLine, FileText, Hunk, LineKind};
 
 pub(super) const CONTEXT: u32 = 3;
@@ -14,31 +11,13 @@ pub(super) const CONTEXT: u32 = 3;
 pub(super) fn runs(old: &FileText, new: &FileText) -> Option<Vec<Run>> {
     match [old, new].map(|text| text.line_count() as u32) {
         [0, 0] => Some(Vec::new()),
-        [0, _] | [_, 0] => Some(replaced(old.line_count(), new.line_count())),
-        _ => runs_between(old.raw_lines(), new.raw_lines()),
+        [0, _] | [_, 0] => Some(line_diff::replacement(old.line_count(), new.line_count())),
+        _ => line_diff::runs(old.raw_lines(), new.raw_lines()),
     }
 }
 
 pub(super) fn runs_ignoring_whitespace(old: &FileText, new: &FileText) -> Option<Vec<Run>> {
-    runs_between(old.raw_lines().map(Squeezed), new.raw_lines().map(Squeezed))
-}
-
-pub(super) fn runs_between<T: AsRef<[u8]> + Eq + Hash + Default>(
-    old: impl Iterator<Item = T>,
-    new: impl Iterator<Item = T>,
-) -> Option<Vec<Run>> {
-    let counts = [old.size_hint().0 as u32, new.size_hint().0 as u32];
-    let mut input = InternedInput::default();
-    input.reserve(counts[0], counts[1]);
-    input.update_before(old);
-    input.update_after(new);
-    let diff = || diff_with_slider_heuristics(Algorithm::Myers, &input).hunks().collect();
-    (!is_shuffled(&input)).then(diff)
-}
-
-/// As if no line were common to both sides.
-pub(super) fn replaced(old_lines: usize, new_lines: usize) -> Vec<Run> {
-    vec![Run { before: 0..old_lines as u32, after: 0..new_lines as u32 }]
+    line_diff::runs(old.raw_lines().map(Squeezed), new.raw_lines().map(Squeezed))
 }
 
 /// Where an old line is on the new side, unless it was deleted.

@@ -34,6 +34,7 @@ pub(super) use content::Loader;
 pub(crate) use files::{FilesMemo, FilesRequest, ReadFiles, read_changed_files};
 pub(crate) use summary::{SummaryMemo, read_summary, summarize_commit, summarize_from};
 pub(crate) use view::diff_texts;
+pub(crate) use working_file::WorkingFileError;
 
 use super::status::Uncommitted;
 use super::{ObjectsStamp, display_path, object_id, open};

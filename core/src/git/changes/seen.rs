@@ -11,7 +11,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::carried::{self, Placed, hash_of};
 use super::comparison::Comparison;
-use super::lines::{CONTEXT, Run};
+use super::lines::CONTEXT;
+use crate::git::line_diff::Run;
 use crate::model::{FileText, Mark, MarkedRun, Seen};
 
 /// The file's change as a mark, with the lines that `stored` still covers.

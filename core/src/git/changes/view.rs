@@ -8,10 +8,11 @@ use gix::bstr::{BStr, ByteSlice};
 use super::committed::{CommittedOnly, mark_path};
 use super::comparison::{Comparison, PLAIN, counts};
 use super::content::Content;
-use super::lines::{self, Run};
+use super::lines;
 use super::memo::key_of;
 use super::seen;
 use crate::git::display_path;
+use crate::git::line_diff::{self, Run};
 use crate::model::{
     ChangedFile, DiffLine, FileChange, FileDiff, FileMode, FileText, Fingerprint, LineKind, Mark,
     Markable, Seen,
@@ -240,7 +241,7 @@ pub(super) struct Ties<'a> {
 impl<'a> Ties<'a> {
     pub fn new(shown: &Comparison, whole: &'a Comparison) -> Self {
         let drift = |from: &Arc<FileText>, to: &Arc<FileText>| {
-            let unrelated = || lines::replaced(from.line_count(), to.line_count());
+            let unrelated = || line_diff::replacement(from.line_count(), to.line_count());
             if from == to { Vec::new() } else { lines::runs(from, to).unwrap_or_else(unrelated) }
         };
         let offsets = whole.runs.iter().scan(0, |next, run| {

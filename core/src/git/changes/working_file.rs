@@ -1,5 +1,6 @@
 //! Reads one file of a worktree without following a link or leaving the worktree.
 
+use std::fmt::{self, Display};
 use std::fs::{File, Metadata, OpenOptions};
 use std::io::{ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
@@ -7,14 +8,36 @@ use std::path::{Component, Path, PathBuf};
 use crate::error::{JobError, JobResult};
 use crate::model::{Changes, NotShown};
 
-/// A working file's bytes, or a link's target. `path` is relative to `root`.
-pub(crate) fn read_working_file(root: &Path, path: &str) -> JobResult<Vec<u8>> {
-    match Finder::new(root).find(Path::new(path))? {
-        Some((file, metadata)) if metadata.is_symlink() => link_target(&file),
-        Some((file, metadata)) if metadata.is_file() => {
-            read(&file, &metadata)?.ok_or_else(|| JobError(NotShown::TooLarge.to_string()))
+/// Why a working file could not be read.
+pub(crate) enum WorkingFileError {
+    /// The file is there, but is larger than [`Changes::FILE_BYTES`].
+    TooLarge,
+    Unreadable(JobError),
+}
+
+impl From<JobError> for WorkingFileError {
+    fn from(error: JobError) -> Self {
+        Self::Unreadable(error)
+    }
+}
+
+impl Display for WorkingFileError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::TooLarge => NotShown::TooLarge.fmt(f),
+            Self::Unreadable(JobError(cause)) => f.write_str(cause),
         }
-        _ => Err(JobError::new("There is no such file in the worktree")),
+    }
+}
+
+/// Reads a working file's bytes, or a symbolic link's target. `path` is relative to `root`.
+pub(super) fn read_working_file(root: &Path, path: &str) -> Result<Vec<u8>, WorkingFileError> {
+    match Finder::new(root).find(Path::new(path))? {
+        Some((file, metadata)) if metadata.is_symlink() => Ok(link_target(&file)?),
+        Some((file, metadata)) if metadata.is_file() => {
+            read(&file, &metadata)?.ok_or(WorkingFileError::TooLarge)
+        }
+        _ => Err(JobError::new("There is no such file in the worktree").into()),
     }
 }
 

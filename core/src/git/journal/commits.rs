@@ -1,13 +1,14 @@
 //! Which commits were made on which line, according to the reflogs.
 
 use gix::ObjectId;
-use gix::bstr::ByteSlice;
+
 use gix::hashtable::HashMap;
 use jiff::Timestamp;
 
 use super::Line;
-use super::logs::{Logs, split};
+use super::logs::Logs;
 use crate::git::ref_store::LogEntry;
+use crate::git::reflog::Action;
 
 pub(super) struct Made {
     pub id: ObjectId,
@@ -28,7 +29,7 @@ impl Record {
         let mut record = Self::default();
         for (line, log) in logs.own.iter().chain(&logs.recovered) {
             // A copy of a branch starts with the log of its original.
-            let copied = log.iter().rposition(|entry| entry.message.starts_with(b"Branch: copied"));
+            let copied = log.iter().rposition(|entry| entry.action() == Action::Copy);
             record.replay(repo, line, &log[copied.unwrap_or(0)..]);
         }
         record
@@ -40,10 +41,10 @@ impl Record {
         let mut newest: Option<usize> = None;
         let mut newest_by_tip = HashMap::<ObjectId, Option<usize>>::default();
         for entry in log {
-            let (action, detail) = split(entry);
+            let action = entry.action();
             if makes_commit(repo, entry) && !self.owners.contains_key(&entry.new) {
                 let mut before = newest;
-                if action == b"commit (amend)"
+                if action == Action::Amend
                     && let Some((amended, earlier)) = newest.map(|place| chain[place])
                     && is_same_work(repo, amended.new, entry.old)
                 {
@@ -52,11 +53,12 @@ impl Record {
                 newest = Some(chain.len());
                 chain.push((entry, before));
                 self.owners.insert(entry.new, line.clone());
-            } else if action == b"reset" {
+            } else if let Action::Reset(_) = action {
                 newest = newest_by_tip.get(&entry.new).copied().unwrap_or(newest);
-            } else if action.ends_with(b"(finish)") && !detail.ends_with_str(entry.new.to_string())
+            } else if let Action::Rebased(onto) = action
+                && onto != Some(entry.new)
             {
-                // It ends in the commit that it rebased onto, which is the tip if none was replayed.
+                // A rebase that replayed no commit ends on the commit that it rebased onto, which is not its own.
                 self.owners.entry(entry.new).or_insert_with(|| line.clone());
             }
             newest_by_tip.insert(entry.new, newest);
@@ -72,13 +74,10 @@ impl Record {
 
 /// Whether the ref moved to a new commit, and not to one that was made elsewhere.
 pub(super) fn makes_commit(repo: &gix::Repository, entry: &LogEntry) -> bool {
-    let (action, detail) = split(entry);
-    match action.fields().next().unwrap_or_default() {
-        b"commit" | b"revert" | b"am" => true,
-        b"cherry-pick" => detail != b"fast-forward",
-        b"merge" | b"pull" => detail.starts_with(b"Merge made by"),
+    match entry.action() {
+        Action::InitialCommit | Action::Commit | Action::Amend => true,
         // Plumbing gives no message, so the commit itself has to fit the move.
-        b"" => repo.find_commit(entry.new).is_ok_and(|commit| {
+        Action::Unnamed => repo.find_commit(entry.new).is_ok_and(|commit| {
             commit.parent_ids().next().is_some_and(|parent| parent == entry.old)
                 && commit.time().is_ok_and(|time| time.seconds.abs_diff(entry.at.as_second()) < 60)
         }),

@@ -8,7 +8,7 @@ use gix::hashtable::{HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
 
 use super::commits::{Made, Record, makes_commit};
-use super::logs::{Logs, split};
+use super::logs::Logs;
 use super::unlogged::first_parents;
 use super::{JournalRequest, Line};
 use crate::error::JobResult;
@@ -192,12 +192,7 @@ fn by_twins(
 
 /// What `git merge` was given, or after a conflict, what its commit's subject names.
 fn merged_name(repo: &gix::Repository, entry: &LogEntry) -> Option<String> {
-    let name = match split(entry) {
-        (b"commit (merge)", subject) => {
-            subject.strip_prefix(b"Merge branch '")?.split_once_str("'")?.0
-        }
-        (action, _) => action.strip_prefix(b"merge ")?,
-    };
+    let name = entry.merged_revision()?;
     let name = name.strip_prefix(b"refs/heads/").unwrap_or(name);
     let is_id = name.len() >= 7
         && name.len() <= repo.object_hash().len_in_hex()

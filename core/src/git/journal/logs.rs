@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use gix::bstr::ByteSlice;
 use jiff::Timestamp;
 
 use super::{JournalRequest, Line, Switch};
 use crate::error::JobResult;
 use crate::git::ref_name;
 use crate::git::ref_store::{LogEntry, RefStore};
+use crate::git::reflog::Action;
 use crate::model::Checkout;
 
 pub(super) struct Logs<'a> {
@@ -72,10 +72,12 @@ impl<'a> Logs<'a> {
         // Commits on a detached HEAD go to the branch that was then made of them.
         let mut is_adopted = false;
         for entry in log.into_iter().rev() {
-            let (action, detail) = split(&entry);
-            if action == b"checkout" {
-                let left = detail.strip_prefix(b"moving from ").and_then(|it| it.fields().next());
-                let branch = left.filter(|name| *name != entry.old.to_string().as_bytes());
+            let action = entry.action();
+            if let Action::Checkout { from, .. } = action
+                && !from.is_empty()
+            {
+                // Git spells a detached HEAD as its full commit id.
+                let branch = Some(from).filter(|name| *name != entry.old.to_string().as_bytes());
                 is_adopted = branch.is_none() && entry.old == entry.new;
                 if !is_adopted {
                     line =
@@ -87,9 +89,9 @@ impl<'a> Logs<'a> {
                 };
                 self.switches.push(Switch { worktree: checkout.id.clone(), at: entry.at, left });
                 is_rebasing = false;
-            } else if action.ends_with(b"(finish)") || action.ends_with(b"(abort)") {
+            } else if matches!(action, Action::RebaseReturn(_) | Action::RebaseAbort(_)) {
                 is_rebasing = true;
-            } else if action.ends_with(b"(start)") {
+            } else if action == Action::RebaseStart {
                 is_rebasing = false;
             } else if let Some(line) =
                 line.as_ref().filter(|line| is_adopted || !self.own.contains_key(line))
@@ -104,10 +106,5 @@ impl<'a> Logs<'a> {
 /// A bare repository logs only the reset that fills a new worktree. Any other log that starts from
 /// a commit has lost its beginning to expiry.
 fn is_birth(first: &LogEntry) -> bool {
-    first.old.is_null() || split(first) == (b"reset", b"moving to HEAD")
-}
-
-/// The command that Git names before the colon, and the rest.
-pub(super) fn split(entry: &LogEntry) -> (&[u8], &[u8]) {
-    entry.message.split_once_str(": ").unwrap_or((&entry.message, b""))
+    first.old.is_null() || first.action() == Action::Reset(b"HEAD")
 }

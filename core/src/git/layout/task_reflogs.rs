@@ -86,7 +86,7 @@ fn is_creation(entry: &LogEntry) -> bool {
 fn creation(entry: &LogEntry) -> Creation {
     let source = match entry.action() {
         Action::Create(b"HEAD") | Action::Recreate(b"HEAD") => CreatedFrom::Head,
-        Action::Initial => CreatedFrom::Unborn,
+        Action::InitialCommit | Action::InitialPull => CreatedFrom::Unborn,
         Action::Clone => CreatedFrom::Clone,
         _ => CreatedFrom::Other,
     };

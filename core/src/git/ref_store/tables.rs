@@ -12,6 +12,7 @@ use super::reftable::{LogValue, Logs, RefValue, Stack};
 use super::{Listed, LogEntry, PER_WORKTREE, Storage, is_own};
 use crate::error::{JobError, JobResult};
 use crate::git::ref_name;
+use crate::git::reflog::Action;
 use crate::model::{DamagedRef, RefName};
 
 const BRANCHES: &str = "refs/heads/";
@@ -131,17 +132,15 @@ impl Storage for Tables<'_> {
     /// Each becomes the one entry that moves nothing, as with files.
     fn log(&self, name: &RefName) -> JobResult<Vec<LogEntry>> {
         let mut log = Vec::new();
-        for mut entry in self.stored_log(name)? {
-            let only_names = ["Branch: renamed ", "Branch: copied "]
-                .iter()
-                .any(|start| entry.message.starts_with(start.as_bytes()));
+        for mut entry in self.stored_log(name)?.into_iter().map(log_entry) {
+            let only_names = matches!(entry.action(), Action::Rename(_) | Action::Copy);
             if only_names && entry.new.is_null() {
                 continue;
             }
             if only_names && entry.old.is_null() {
                 entry.old = entry.new;
             }
-            log.push(log_entry(entry));
+            log.push(entry);
         }
         Ok(log)
     }

@@ -39,7 +39,7 @@ pub(crate) struct MarkedRun {
 
 impl Mark {
     pub fn to_bytes(&self) -> Vec<u8> {
-        postcard::to_extend(self, vec![LAYOUT]).unwrap_or_default()
+        postcard::to_extend(self, vec![LAYOUT]).expect("plain data always serialises")
     }
 
     /// None for bytes that [`Self::to_bytes`] cannot have written.

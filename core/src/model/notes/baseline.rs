@@ -33,7 +33,11 @@ impl PackedBaseline {
     const VERSION: u8 = 1;
 
     pub fn pack(baseline: &Baseline) -> Self {
-        Self(postcard::to_stdvec(&(Self::VERSION, baseline)).unwrap_or_default().into())
+        Self(
+            postcard::to_stdvec(&(Self::VERSION, baseline))
+                .expect("plain data always serialises")
+                .into(),
+        )
     }
 
     pub fn unpack(&self) -> Option<Baseline> {

@@ -122,7 +122,7 @@ impl Anchor {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        postcard::to_stdvec(&(Self::VERSION, self)).unwrap_or_default()
+        postcard::to_stdvec(&(Self::VERSION, self)).expect("plain data always serialises")
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {

@@ -1,0 +1,137 @@
+//! The line diff that all of the core uses: Myers' algorithm, as in `git diff`, behind a guard.
+//!
+//! Myers' algorithm can take many seconds on a large file whose lines were reordered, so such a
+//! diff is refused before it begins. The histogram algorithm is not used, because it may pair a
+//! line with an identical one far away. Nothing here reads a repository.
+
+use std::hash::Hash;
+
+use foldhash::{HashMap, HashSet};
+/// A stretch of changed lines with no unchanged line in it: the lines `before` on the old side
+/// became the lines `after` on the new side. Lines count from zero.
+pub(crate) use gix::diff::blob::Hunk as Run;
+use gix::diff::blob::{Algorithm, Diff, InternedInput, Token, diff_with_slider_heuristics};
+
+use crate::model::Changes;
+
+/// The runs that turn `old` into `new`, or None if too many lines were reordered to compare them.
+pub(crate) fn runs<T: AsRef<[u8]> + Eq + Hash + Default>(
+    old: impl Iterator<Item = T>,
+    new: impl Iterator<Item = T>,
+) -> Option<Vec<Run>> {
+    let mut input = InternedInput::default();
+    input.reserve(old.size_hint().0 as u32, new.size_hint().0 as u32);
+    input.update_before(old);
+    input.update_after(new);
+    guarded_runs(&input)
+}
+
+/// The runs between two whole texts. A refused diff counts as one run that replaces every line.
+pub(super) fn runs_or_replacement(old: &[u8], new: &[u8]) -> Vec<Run> {
+    let input = InternedInput::new(old, new);
+    guarded_runs(&input).unwrap_or_else(|| replacement(input.before.len(), input.after.len()))
+}
+
+/// The numbers of inserted and of deleted lines, or None if the diff is refused.
+pub(super) fn counts(old: &[u8], new: &[u8]) -> Option<(usize, usize)> {
+    let input = InternedInput::new(old, new);
+    if is_shuffled(&input) {
+        return None;
+    }
+    // Git's heuristics only move a run to where it reads best, so counting can skip them.
+    let diff = Diff::compute(Algorithm::Myers, &input);
+    Some((diff.count_additions() as usize, diff.count_removals() as usize))
+}
+
+/// The diff of two texts that have no line in common: one run that covers both.
+pub(crate) fn replacement(old_lines: usize, new_lines: usize) -> Vec<Run> {
+    vec![Run { before: 0..old_lines as u32, after: 0..new_lines as u32 }]
+}
+
+fn guarded_runs<T: AsRef<[u8]>>(input: &InternedInput<T>) -> Option<Vec<Run>> {
+    if is_shuffled(input) {
+        return None;
+    }
+    Some(diff_with_slider_heuristics(Algorithm::Myers, input).hunks().collect())
+}
+
+/// Estimates in linear time whether more than [`Changes::REORDERED_LINES`] lines changed their
+/// order. Only lines that both sides hold count, since the others cost the diff nothing.
+fn is_shuffled<T>(input: &InternedInput<T>) -> bool {
+    if input.before.len().min(input.after.len()) <= Changes::REORDERED_LINES {
+        return false;
+    }
+    // Lines that were replaced in their places leave the others in order.
+    let in_place = input.before.iter().zip(&input.after).filter(|(old, new)| old == new).count();
+    let (before, after) =
+        (shared(&input.before, &input.after), shared(&input.after, &input.before));
+    if after.len() - in_place <= Changes::REORDERED_LINES.min(after.len() / 4) {
+        return false;
+    }
+    let kinds = after.iter().collect::<HashSet<_>>().len();
+    if kinds < 2 {
+        return false;
+    }
+    // Long enough that a stretch is unlikely to recur by chance.
+    let length = 2 * after.len().ilog2().div_ceil(kinds.ilog2()) as usize;
+    let mut stretches = HashMap::<&[Token], usize>::default();
+    for stretch in after.chunks_exact(length) {
+        *stretches.entry(stretch).or_default() += length;
+    }
+    for stretch in before.windows(length) {
+        stretches.remove(stretch);
+    }
+    // Each new line may have replaced a shared one, and so broken a stretch.
+    let excused = length * (input.after.len() - after.len());
+    stretches.values().sum::<usize>() > Changes::REORDERED_LINES + excused.min(after.len() / 2)
+}
+
+fn shared(own: &[Token], other: &[Token]) -> Vec<Token> {
+    let other: HashSet<_> = other.iter().collect();
+    own.iter().filter(|line| other.contains(line)).copied().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn after(kinds: u32, edit: impl FnOnce(&mut Vec<u32>, &mut fastrand::Rng)) -> bool {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut lines: Vec<_> =
+            (0..Changes::REORDERED_LINES * 5 / 4).map(|_| rng.u32(..kinds)).collect();
+        let mut input = InternedInput::default();
+        input.update_before(lines.iter().copied());
+        edit(&mut lines, &mut rng);
+        input.update_after(lines.into_iter());
+        is_shuffled(&input)
+    }
+
+    #[test]
+    fn a_refused_diff_of_two_texts_replaces_every_line() {
+        let count = 3 * Changes::REORDERED_LINES;
+        let mut lines: Vec<_> = (0..count).map(|line| format!("{line}\n")).collect();
+        let old = lines.concat();
+        fastrand::Rng::with_seed(1).shuffle(&mut lines);
+        let new = lines.concat();
+        assert_eq!(runs_or_replacement(old.as_bytes(), new.as_bytes()), replacement(count, count));
+        assert_eq!(counts(old.as_bytes(), new.as_bytes()), None);
+    }
+
+    #[test]
+    fn only_a_shuffle_counts() {
+        for kinds in [2, u32::MAX] {
+            assert!(after(kinds, |lines, rng| rng.shuffle(lines)), "{kinds}");
+            assert!(!after(kinds, |lines, _| lines.rotate_left(1_001)), "{kinds}");
+        }
+        let rewrite = |lines: &mut Vec<u32>, rng: &mut fastrand::Rng| {
+            lines.iter_mut().step_by(2).for_each(|line| *line = rng.u32(..));
+        };
+        assert!(!after(u32::MAX, rewrite));
+        for value in [0, 9] {
+            let replace = |lines: &mut Vec<u32>, _: &mut fastrand::Rng| {
+                lines.iter_mut().step_by(20).for_each(|line| *line = value);
+            };
+            assert!(!after(3, replace), "{value}");
+        }
+    }
+}
