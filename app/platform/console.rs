@@ -1,10 +1,12 @@
-//! Standard output for an executable that has no console of its own.
+//! Gives the executable a standard output. On Windows it is a GUI program with no console of its
+//! own.
 
 use std::fs::File;
 use std::io::{IsTerminal, Result, Stdout, Write};
 use std::path::PathBuf;
 
-/// Borrows the console of the shell that started repobs, if there is one. Pipes are unaffected.
+/// Attaches to the console of the shell that started repobs, if there is one. Redirected output is
+/// unaffected.
 #[cfg(windows)]
 #[expect(unsafe_code, reason = "Windows has no safe call for this")]
 pub fn attach() {
@@ -16,18 +18,20 @@ pub fn attach() {
 #[cfg(not(windows))]
 pub fn attach() {}
 
-/// The file to name in a command line: on Windows the console twin, if it is there.
+/// The program to name in a command line that the user will run. On Windows that is the console
+/// program `repobs.com` if it lies beside the executable.
 pub fn program() -> Result<PathBuf> {
     let own = std::env::current_exe()?;
     let twin = own.with_extension("com");
     Ok(if cfg!(windows) && twin.is_file() { twin } else { own })
 }
 
-/// Standard output that reports every failed write. The standard library's takes a handle that
-/// cannot be written to for a success.
+/// Returns a standard output that reports every failed write. The standard library's own reports
+/// success when the handle cannot be written to.
 pub fn output() -> Result<Box<dyn Write>> {
     let stdout = std::io::stdout();
-    // Only the standard library's speaks UTF-16 to a Windows console.
+    // A terminal needs the standard library's handle, which alone converts to UTF-16 for a Windows
+    // console.
     if stdout.is_terminal() || !has_destination(&stdout) {
         return Ok(Box::new(stdout));
     }
@@ -38,7 +42,8 @@ pub fn output() -> Result<Box<dyn Write>> {
     Ok(Box::new(File::from(handle.try_clone_to_owned()?)))
 }
 
-/// A shortcut or a scheduled task asks for no output, so an `export` there has not failed.
+/// Whether the process was given any standard output. A shortcut or a scheduled task gives none,
+/// and an `export` that runs there has not failed for that.
 #[cfg(windows)]
 fn has_destination(stdout: &Stdout) -> bool {
     !std::os::windows::io::AsRawHandle::as_raw_handle(stdout).is_null()
@@ -49,6 +54,7 @@ fn has_destination(_stdout: &Stdout) -> bool {
     true
 }
 
+/// Whether the reader of standard output has gone, as when `head` has read enough.
 #[cfg(unix)]
 pub fn is_output_closed() -> bool {
     use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -57,7 +63,7 @@ pub fn is_output_closed() -> bool {
     poll(&mut polled, Some(&Timespec::default())).is_ok_and(|closed| closed > 0)
 }
 
-/// Windows reports a closed pipe only to the next write.
+/// Always false, because Windows reports a closed pipe only when it is next written to.
 #[cfg(not(unix))]
 pub fn is_output_closed() -> bool {
     false

@@ -36,14 +36,14 @@ pub fn usual_agent_home(provider: Provider) -> Option<PathBuf> {
     std::env::home_dir().map(|home| home.join(provider.spec().default_home))
 }
 
-/// The running executable.
+/// The path of the running executable.
 pub fn own_program() -> Result<PathBuf, Error> {
     let program = std::env::current_exe().map(|path| dunce::simplified(&path).to_owned());
     program.map_err(|error| Error::Refused(format!("repobs cannot find its own program: {error}")))
 }
 
-/// Without `HOME`, Git for Windows looks for the user's configuration on the home drive, which gix
-/// does not know. Call it before any thread starts.
+/// On Windows, sets `HOME` to the home drive if it is unset. Git for Windows looks for the user's
+/// configuration there, which gix does not know. Call this before any thread starts.
 #[expect(unsafe_code, reason = "gix reads the home folder from the environment")]
 pub fn adopt_gits_home() {
     let variable = |name| std::env::var_os(name).filter(|_| cfg!(windows));
@@ -53,7 +53,7 @@ pub fn adopt_gits_home() {
         return;
     };
     home.push(path);
-    // A service has the system folder there, and Git passes over that too.
+    // For a service, the home drive is the system folder, which Git ignores too.
     let is_system = variable("SystemRoot").is_some_and(|root| Path::new(&home).starts_with(root));
     if !is_system && Path::new(&home).is_dir() {
         // SAFETY: this runs only on Windows, where the environment can be changed from any thread.
@@ -77,7 +77,8 @@ fn named(variable: &str, usual: Option<PathBuf>) -> Result<PathBuf, Error> {
     absolute(&path)
 }
 
-/// Windows will not delete or rename a folder that a process is in.
+/// Changes the working directory to the root of a drive, because Windows will not delete or rename
+/// a folder that a process is in.
 pub fn leave_launch_folder() {
     if let Some(root) = std::env::temp_dir().ancestors().last() {
         std::env::set_current_dir(root)
@@ -100,8 +101,8 @@ pub fn existing_folder(path: PathBuf) -> Result<PathBuf, Error> {
     }
 }
 
-/// Drops the stray spaces of a paste and the quotes of "Copy as path", expands `~`, and takes
-/// the `file:` URL that a file manager copies.
+/// Turns typed or pasted text into a path. It removes surrounding spaces and the quotes that "Copy
+/// as path" adds, expands `~`, and accepts the `file:` URL that a file manager copies.
 pub fn typed_path(text: &str) -> PathBuf {
     let text = text.trim_matches(|c: char| {
         c.is_whitespace() || matches!(c, '\u{feff}' | '\u{202a}' | '\u{202c}')
@@ -120,7 +121,7 @@ pub fn typed_path(text: &str) -> PathBuf {
     }
 }
 
-/// None unless the URL names a file that this system can reach by a path.
+/// The path that a `file:` URL names, or None if this system cannot reach that file by a path.
 fn path_in_url(url: &str, is_windows: bool) -> Option<String> {
     let (_, rest) =
         url.split_once(':').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("file"))?;

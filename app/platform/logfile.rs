@@ -13,7 +13,8 @@ pub fn path(data_dir: &Path) -> PathBuf {
     data_dir.join("repobs.log")
 }
 
-/// A panic is logged by its place alone: its message could quote what was being read.
+/// Installs the logger and a panic hook. Only a panic's location is logged, because its message
+/// could quote private text that was being read.
 pub fn install(data_dir: &Path) {
     if log::set_logger(Box::leak(Box::new(LogFile(path(data_dir))))).is_ok() {
         log::set_max_level(log::LevelFilter::Warn);

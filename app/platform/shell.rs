@@ -1,10 +1,11 @@
-//! Commands for the user to copy. repobs never runs them.
+//! Writes shell commands for the user to copy. repobs never runs them.
 
 use std::path::Path;
 
 use repobs_core::Session;
 use serde::{Deserialize, Serialize};
 
+/// The shell whose syntax and quoting a copied command uses.
 #[derive(
     Clone,
     Copy,
@@ -49,13 +50,14 @@ impl Shell {
         Some(self.if_done(&format!("{enter} {folder}"), &resume))
     }
 
-    /// Runs `then` only if `command`, which starts with a quoted program, prints just that word.
+    /// Writes a command that runs `then` only if `command` prints exactly `word`. `command` must
+    /// start with a quoted program.
     pub fn if_prints(self, command: &str, word: &str, then: &str) -> String {
         match self {
             Self::PowerShell => {
                 format!("if ((& {command} | Out-String).Trim() -ceq '{word}') {{ {then} }}")
             }
-            // By its full path, since Git for Windows brings another `find`.
+            // `find.exe` is named by its full path, since Git for Windows brings another `find`.
             Self::Cmd => {
                 format!(r#"{command} | "%SystemRoot%\System32\find.exe" "{word}" >nul && {then}"#)
             }
@@ -63,6 +65,7 @@ impl Shell {
         }
     }
 
+    /// Writes a command that runs `then` only if `first` succeeds.
     pub fn if_done(self, first: &str, then: &str) -> String {
         match self {
             // Windows PowerShell has no `&&`.
@@ -71,7 +74,7 @@ impl Shell {
         }
     }
 
-    /// None for a path that no quoting makes safe to paste.
+    /// Quotes a path as one argument. Returns None if no quoting makes it safe to paste.
     pub fn quote(self, path: &Path) -> Option<String> {
         let text = path.to_str().filter(|text| !text.contains(char::is_control))?;
         match self {

@@ -1,4 +1,4 @@
-//! What a report says.
+//! Builds the content of a report from a snapshot, in a form that is the same for every format.
 
 use std::cmp::Reverse;
 
@@ -9,7 +9,8 @@ use super::{Block, Page, Section, notes};
 use crate::diagnostics::failures;
 use crate::words::{self, joined};
 
-/// Older sessions are listed only if they are open or annotated.
+/// A session that has been inactive for more days than this is listed only if it is open or
+/// annotated.
 const RECENT_DAYS: i64 = 7;
 
 pub(super) fn page(snapshot: &Snapshot, with_notes: bool, now: Timestamp) -> Page {

@@ -1,4 +1,4 @@
-//! A page with no script that fetches nothing.
+//! Renders a report as one HTML page that has no script and fetches nothing.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use repobs_core::one_line;

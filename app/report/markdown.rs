@@ -1,4 +1,4 @@
-//! The same page as Markdown with GitHub's tables.
+//! Renders a report as Markdown, with GitHub's tables.
 
 use repobs_core::one_line;
 
@@ -44,7 +44,8 @@ fn block(block: &Block) -> String {
     lines.join("\n")
 }
 
-/// Markdown drops indentation, runs of spaces and empty lines, but never a no-break space.
+/// Escapes a line of a note and preserves its spacing with no-break spaces, since Markdown drops
+/// indentation, repeated spaces and empty lines.
 fn with_spacing(line: &str) -> String {
     const SPACE: &str = "&nbsp;";
     let text = line.trim();
@@ -56,7 +57,8 @@ fn with_spacing(line: &str) -> String {
         + &escaped(text).replace("  ", &format!("{SPACE} ")).replace("  ", &format!(" {SPACE}"))
 }
 
-/// Text that no renderer takes for markup, a link or a table's edge.
+/// Escapes text so that no Markdown renderer takes it for markup, a link or the edge of a table
+/// cell.
 pub(super) fn escaped(text: &str) -> String {
     let text = one_line(text.trim());
     let leading_digits = text.bytes().take_while(u8::is_ascii_digit).count();

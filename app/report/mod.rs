@@ -1,4 +1,5 @@
-//! The present state as one self-contained page, for a stand-up or a hand-over.
+//! Saves the present state of all repositories and sessions as one self-contained HTML or Markdown
+//! page.
 
 mod content;
 mod html;
@@ -59,7 +60,7 @@ fn note_lines(note: &str) -> impl Iterator<Item = String> {
     })
 }
 
-/// Every string here is plain text; each format escapes it.
+/// The content of a report. Every string in it is plain text, which each format escapes.
 struct Page {
     summary: String,
     sections: Vec<Section>,

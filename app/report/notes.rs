@@ -1,11 +1,11 @@
-//! What a report says of the user's own marks, checklists and notes.
+//! The part of a report that shows the user's own review states, tags, checklists and notes.
 
 use repobs_core::{Annotation, Comment, Repository, Review, Snapshot};
 
 use super::{Block, Section};
 use crate::words;
 
-/// `Needs review · auth, billing`.
+/// An annotation's review state and tags on one line, such as `Needs review · auth, billing`.
 pub(super) fn marks(annotation: &Annotation) -> String {
     let tags = words::joined(annotation.tags.iter().cloned().map(Some), ", ");
     words::joined([Some(words::review(annotation.review).into()), Some(tags)], " · ")

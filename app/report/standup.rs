@@ -8,7 +8,7 @@ use repobs_core::{JournalEntry, JournalKind, Snapshot, counted};
 use super::markdown::escaped;
 use crate::words::{self, joined};
 
-/// `entries` are oldest first.
+/// Renders the summary. `entries` must be oldest first.
 pub fn render(title: &str, entries: &[JournalEntry], snapshot: &Snapshot) -> String {
     let mut text = format!("# {}\n", escaped(title));
     if entries.is_empty() {
@@ -51,7 +51,7 @@ fn task(events: &[&JournalEntry], snapshot: &Snapshot) -> String {
     text
 }
 
-/// The groups are in the order of their first events.
+/// Groups entries by key. The groups are in the order of their first entries.
 fn grouped<'a, K: Hash + Eq>(
     entries: impl IntoIterator<Item = &'a JournalEntry>,
     key: impl Fn(&JournalEntry) -> K,

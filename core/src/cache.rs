@@ -1,5 +1,7 @@
-//! Disposable files in the data folder. One that is absent, damaged or from another release
-//! reads as empty, and one that cannot be written costs only time.
+//! Checksummed files under `cache/` in the data folder, which are safe to delete.
+//!
+//! A file that is absent, damaged or written by another build reads as empty, and one that cannot
+//! be written costs only time.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -9,10 +11,12 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::model::RepoId;
 
-/// A digest of the crate's source, since a cached value does not describe its own layout.
+/// A digest of the crate's source, which seeds the checksum. A cached value does not describe its
+/// own layout, so one that other code wrote must not be decoded.
 const FORMAT: &str = env!("SOURCE_DIGEST");
 const FOLDER: &str = "cache";
 
+/// One named file in the cache, which holds one value.
 pub(crate) struct CacheFile {
     folder: PathBuf,
     name: String,

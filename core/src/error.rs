@@ -1,10 +1,11 @@
-//! Refused requests, and failures that become data in a snapshot.
+//! The two error types: [`Error`] for a request that is refused, and [`JobError`] for a failed
+//! read, which is shown in the snapshot.
 
 use std::path::PathBuf;
 
 use crate::model::shortened;
 
-/// Room for two long paths and a reason.
+/// The longest message that is displayed, which has room for two long paths and a reason.
 const MESSAGE_BYTES: usize = 480;
 
 /// Why a request was refused or failed. Nothing has changed when one is returned.
@@ -27,7 +28,7 @@ impl Error {
     }
 }
 
-/// The text of a read that failed, with its chain of causes.
+/// Why a read failed, as text for the user that includes the chain of causes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct JobError(pub String);
 

@@ -1,4 +1,5 @@
-//! Looks at the ignored files and folders that would be deleted with a worktree.
+//! Examines the ignored files and folders that would be deleted with a worktree: their size, and
+//! whether a build would make them again.
 
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
@@ -10,7 +11,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 use crate::error::{JobError, JobResult};
 use crate::model::LossDigest;
 
-/// Files that tools put at the top of a folder that they made.
+/// Files that build tools put at the top of a folder that they generate.
 const MARKERS: [&str; 8] = [
     "CACHEDIR.TAG",
     "pyvenv.cfg",
@@ -21,7 +22,7 @@ const MARKERS: [&str; 8] = [
     ".yarn-integrity",
     ".yarn-state.yml",
 ];
-/// Folders that a tool makes beside one of its own files.
+/// Folders that a tool generates, each with the project files that would lie beside it.
 const BESIDE: [(&str, &[&str]); 10] = [
     ("node_modules", &["package.json"]),
     (".next", &["package.json"]),
@@ -35,8 +36,9 @@ const BESIDE: [(&str, &[&str]); 10] = [
     (".tox", &["tox.ini"]),
 ];
 
-/// Whether there is evidence beyond its name that a build or an install makes the folder again.
-/// Without `has_own_rule`, it is listed only because all that it holds is ignored.
+/// Whether there is evidence, beyond its name, that a build or an install would make this folder
+/// again. `has_own_rule` is false if no ignore rule matches the folder itself, and it is listed
+/// only because everything in it is ignored.
 pub(crate) fn is_rebuildable(folder: &Path, has_own_rule: bool) -> bool {
     let is_beside_its_tool = || {
         let mut known = BESIDE.iter().filter(|(name, _)| folder.ends_with(name));
@@ -52,7 +54,7 @@ pub(crate) fn is_rebuildable(folder: &Path, has_own_rule: bool) -> bool {
         || (folder.ends_with("__pycache__") && holds_only_bytecode())
 }
 
-/// The bytes in a file or a folder.
+/// The total size in bytes of a file or a folder.
 pub(crate) fn size_of(top: &Path, interrupt: &AtomicBool) -> JobResult<u64> {
     let mut bytes = 0;
     for_each_file(top, interrupt, |_, file| bytes += file.len())?;
@@ -81,7 +83,7 @@ pub(crate) fn digest(
     Ok(LossDigest(sum))
 }
 
-/// Follows no link.
+/// Calls `visit` for each file under `top`, without following links.
 fn for_each_file(
     top: &Path,
     interrupt: &AtomicBool,

@@ -12,8 +12,8 @@ impl Style {
     pub const NATIVE: Self = if cfg!(windows) { Self::Windows } else { Self::Unix };
 }
 
-/// One spelling for every way to write an absolute path. Each component ends in `/`, so a
-/// prefix of the text is an ancestor of the path.
+/// A normalised absolute path, equal for all spellings of the same path. Each component ends in
+/// `/`, so a key that is a prefix of another is its ancestor.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct PathKey(String);
 
@@ -69,12 +69,14 @@ impl std::borrow::Borrow<str> for PathKey {
     }
 }
 
-/// The spellings of one folder, for naming the paths inside it.
+/// The different paths of one folder, such as with and without links resolved, for making paths
+/// inside it relative.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Roots(pub Vec<PathKey>);
 
 impl Roots {
-    /// With `/` between its parts, which keep their letter case.
+    /// The path relative to the folder, with `/` and in its original letter case, or None if it
+    /// lies outside.
     pub fn relative(&self, path: &str) -> Option<String> {
         let key = PathKey::new(path, Style::NATIVE);
         let root = self.0.iter().find(|root| root.contains(&key) && **root != key)?;
@@ -89,13 +91,14 @@ impl Roots {
         Some(parts[parts.len().checked_sub(key.depth() - root.depth())?..].join("/"))
     }
 
-    /// Relative if it lies inside, and otherwise as it is.
+    /// The relative path if it lies inside the folder, and otherwise the path as it is.
     pub fn name(&self, path: &str) -> String {
         self.relative(path).unwrap_or_else(|| path.to_owned())
     }
 }
 
-/// Tells a folder from its namesakes, as in `044a/repo`.
+/// Puts the parent folder's name before a name, as in `044a/repo`, to tell folders of the same name
+/// apart.
 pub(crate) fn with_parent(name: &str, path: &Path) -> String {
     match path.parent().and_then(Path::file_name) {
         Some(parent) => format!("{}/{name}", parent.to_string_lossy()),
@@ -103,7 +106,8 @@ pub(crate) fn with_parent(name: &str, path: &Path) -> String {
     }
 }
 
-/// Lower case, forward slashes, no `\\?\`, and this computer's `C$` share as its drive.
+/// Normalises a Windows path: lower case, forward slashes, no `\\?\`, and this computer's `C$`
+/// share as its drive.
 fn plain_windows_spelling(path: &str) -> String {
     let path: String = path.replace('\\', "/").chars().flat_map(char::to_lowercase).collect();
     let path = match ["//?/", "//./", "/??/"].iter().find_map(|mark| path.strip_prefix(mark)) {

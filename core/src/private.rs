@@ -1,9 +1,11 @@
-//! Keeps repobs's own files from other users. On Windows the profile's access list does that.
+//! Creates repobs's own files and folders so that other users cannot read them. On Windows the
+//! profile's access list already ensures that.
 
 use std::fs::{DirBuilder, OpenOptions};
 use std::path::Path;
 
-/// Makes the folder for its owner alone. One that exists keeps the permissions that the user gave it.
+/// Creates a folder that only its owner can open. An existing folder keeps the permissions that the
+/// user gave it.
 pub(crate) fn create_folder(folder: &Path) -> std::io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]

@@ -20,8 +20,8 @@ impl Display for Process {
     }
 }
 
-/// For each canonical folder, the process with the lowest id that works in or below it.
-/// Processes that this user may not inspect are passed over.
+/// For each canonical folder, the process with the lowest id whose working directory is in it.
+/// Processes that this user may not inspect are skipped.
 pub(crate) fn working_in(folders: &[PathBuf]) -> JobResult<Vec<Option<Process>>> {
     let mut processes = system::within(folders)?;
     processes.retain(|(process, _)| process.pid != std::process::id());

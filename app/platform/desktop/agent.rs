@@ -1,37 +1,42 @@
-//! Go to agent, apart from what differs by system: which window to choose, and what to tell the user.
+//! The part of the "Go to agent" command that is the same on every system: choosing a terminal
+//! window, and telling the user where the agent is.
 
 use repobs_core::one_line;
 
 use super::messages::Event;
 
-/// What the system could tell of a running process.
+/// What the system found out about the terminal in which an agent's process runs.
 #[derive(Debug, Default)]
 pub struct Found {
-    /// The terminal's program, if its window was found.
+    /// The name of the terminal program, if its window was found.
     pub program: Option<String>,
-    /// Such as `/dev/pts/3`.
+    /// The terminal device, such as `/dev/pts/3`.
     pub device: Option<String>,
     pub raised: Raised,
     pub tmux: Option<TmuxServer>,
 }
 
+/// Which window was brought to the front.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Raised {
     #[default]
     Nothing,
     Window,
-    /// Nothing told the terminal's windows apart.
+    /// One of this many windows of the terminal, because no title showed which is the right one.
     OneOf(usize),
 }
 
+/// The tmux server that an agent runs in.
 #[derive(Debug, Default)]
 pub struct TmuxServer {
-    /// `-L name` or `-S path`, if it is not the default server.
+    /// The arguments that select this server (`-L name` or `-S path`). Empty for the default
+    /// server.
     pub socket: Vec<String>,
     pub is_attached: bool,
 }
 
-/// The only window whose title holds a hint, or else the first. None if there is no window.
+/// Picks the only window whose title contains one of `hints`, or else the first window. Returns
+/// None if there are no windows.
 pub fn choose<'a, W>(windows: &'a [(W, String)], hints: &[String]) -> Option<(&'a W, Raised)> {
     for hint in hints.iter().filter(|hint| !hint.is_empty()) {
         let mut matching = windows.iter().filter(|(_, title)| title.contains(hint));
@@ -43,7 +48,8 @@ pub fn choose<'a, W>(windows: &'a [(W, String)], hints: &[String]) -> Option<(&'
     windows.first().map(|(window, _)| (window, raised))
 }
 
-/// `place` is tmux's `session:@window.%pane`. `found` is None for a process that has gone.
+/// Builds the event that tells the user where an agent is. `place` is its tmux pane, written as
+/// `session:@window.%pane`, and `found` is None if the process has ended.
 pub fn describe(pid: u32, place: Option<&str>, found: Option<Found>) -> Event {
     let Some(found) = found else {
         let words = format!("The agent's process, {pid}, has ended.");
@@ -91,7 +97,8 @@ fn session_and_pane(place: &str) -> Option<(&str, &str)> {
     is_number.then_some((session, pane))
 }
 
-/// A pane's id is unique in its server, so the session's name never enters the command.
+/// The tmux command that shows a pane. A pane's id is unique in its server, so the session's name,
+/// which could hold any text, is left out.
 fn tmux_command(pane: &str, server: &TmuxServer) -> Option<String> {
     if server.socket.iter().any(|word| word.contains(char::is_control)) {
         return None;

@@ -1,4 +1,5 @@
-//! Turns the editor setting and a place in a worktree into a program and its arguments.
+//! Opens a file or worktree in the user's editor, by turning the editor setting into a program and
+//! its arguments.
 
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
@@ -10,7 +11,8 @@ use crate::words;
 const FILE: &str = "{file}";
 const LINE: &str = "{line}";
 
-/// How editors take a line, by their program's name. Any other is given the file alone.
+/// The arguments that open a file at a line, by the name of the editor's program. An editor that is
+/// not listed is given only the file.
 const LINE_STYLES: [(&str, &[&str]); 5] = [
     ("code code-insiders code-oss codium vscodium cursor windsurf", &["--goto", "{file}:{line}"]),
     ("subl sublime_text zed zeditor", &["{file}:{line}"]),
@@ -30,7 +32,8 @@ struct Editor {
     arguments: Vec<String>,
 }
 
-/// Returns when the editor's program exits.
+/// Opens `file`, or the worktree itself, in the editor that `setting` names. Blocks until the
+/// editor's program exits.
 pub fn open(
     setting: &str,
     worktree: &Path,
@@ -47,7 +50,8 @@ pub fn open(
     path.run(&path.find(&editor.program)?, &arguments)
 }
 
-/// A full path, which cannot be taken for an option.
+/// The absolute path to open, which must exist inside the worktree. Being absolute, it cannot be
+/// mistaken for an option.
 fn target(worktree: &Path, file: Option<&Path>) -> Result<PathBuf, String> {
     let parts = file.into_iter().flat_map(Path::components);
     let mut target = dunce::simplified(worktree).to_owned();
@@ -64,7 +68,8 @@ fn target(worktree: &Path, file: Option<&Path>) -> Result<PathBuf, String> {
 impl Editor {
     fn parse(setting: &str) -> Result<Self, String> {
         let setting = setting.trim();
-        // A full path is often typed with its spaces and no quotes.
+        // People often type a full path with spaces and no quotes, so try the longest prefix that
+        // is a file.
         let ends = setting.match_indices(' ').map(|(end, _)| end).chain([setting.len()]);
         let whole = ends.rev().find_map(|end| {
             let path = typed_path(&setting[..end]);
@@ -92,7 +97,8 @@ impl Editor {
         }
     }
 
-    /// Looks among the arguments too, as in `env bash` or `xterm -e vim`.
+    /// The first word of the command that names one of these programs. The arguments are searched
+    /// too, as in `env bash` or `xterm -e vim`.
     fn named_among(&self, names: &str) -> Option<String> {
         let words =
             [self.program.as_path()].into_iter().chain(self.arguments.iter().map(Path::new));
@@ -106,7 +112,7 @@ impl Editor {
             let style = LINE_STYLES.iter().find(|(names, _)| is_among(&name, names));
             template.extend(style.map_or(&[FILE][..], |(_, style)| style));
         }
-        // The line goes in first, so that braces in the file's name stay as they are.
+        // The line is substituted first, so that a `{line}` in the file's name is left alone.
         let fill = |word: &str| {
             let word = word.replace(LINE, &line.to_string());
             word.split(FILE).map(OsString::from).collect::<Vec<_>>().join(file.as_os_str())
@@ -114,7 +120,8 @@ impl Editor {
         template.into_iter().map(fill).collect()
     }
 
-    /// A folder has no line, so the words that place one are left out, with the option before them.
+    /// The arguments that open a folder. A folder has no line, so the placeholders are left out,
+    /// together with the option that introduces the line.
     fn arguments_for_folder(&self, folder: &Path) -> Vec<OsString> {
         let first =
             self.arguments.iter().position(|word| word.contains(FILE) || word.contains(LINE));
@@ -126,7 +133,8 @@ impl Editor {
     }
 }
 
-/// `Code - Insiders.exe` gives `code-insiders`, and `idea64.exe` gives `idea`.
+/// Normalises a program's name: `Code - Insiders.exe` gives `code-insiders`, and `idea64.exe` gives
+/// `idea`.
 fn name_of(program: &Path) -> String {
     let stem = program.file_stem().unwrap_or_default().to_string_lossy();
     stem.to_lowercase().replace(' ', "").trim_end_matches("64").to_owned()
@@ -136,7 +144,8 @@ fn is_among(name: &str, names: &str) -> bool {
     names.split(' ').any(|known| known == name)
 }
 
-/// Quotes group words. A backslash is itself, since Windows paths are full of them.
+/// Splits a command into words as a shell would, except that a backslash escapes nothing, since
+/// Windows paths are full of them.
 fn split(text: &str) -> Result<Vec<String>, String> {
     let text = text.replace(['“', '”'], "\"").replace('\\', "\0");
     let words =

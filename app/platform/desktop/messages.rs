@@ -1,4 +1,4 @@
-//! What passes between the window and the desktop.
+//! The requests that the window sends to the desktop, and the events that come back.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -6,9 +6,11 @@ use std::sync::Arc;
 use crossbeam_channel::Sender;
 use repobs_core::Settings;
 
+/// Something that the window asks the desktop to do.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Request {
-    /// Answered by `Notified` or `CannotNotify`. A click brings the token back.
+    /// Shows a notification, and is answered by `Notified` or `CannotNotify`. A click on it sends
+    /// `Clicked` with the token.
     Notify {
         title: String,
         body: String,
@@ -16,17 +18,19 @@ pub enum Request {
     },
     /// Flashes the Windows taskbar button, which winit skips for a minimised window that kept the focus.
     Flash,
-    /// The count on the Windows taskbar button and tray icon. Zero clears it.
+    /// Sets the count on the Windows taskbar button and tray icon. Zero clears it.
     Badge(usize),
     Keep(Presence),
-    /// `hints` are words that the title of the right window may hold, the most telling first.
+    /// Brings the terminal of an agent's process to the front. `hints` are words that the right
+    /// window's title may contain, the most specific first.
     GoToAgent {
         pid: u32,
         tmux: Option<String>,
         hints: Vec<String>,
     },
     OpenFolder(PathBuf),
-    /// `file` is relative to the worktree. Without one, the worktree itself is opened.
+    /// Opens a file in the editor. `file` is relative to the worktree, and without one the worktree
+    /// itself is opened.
     OpenInEditor {
         editor: String,
         worktree: PathBuf,
@@ -35,26 +39,29 @@ pub enum Request {
     },
 }
 
+/// The result of a request, or something that the user did outside the window.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Event {
-    /// The system took the notification. It may still hold it back, as in Do not disturb.
+    /// The system accepted the notification. It may still hide it, as in Do not disturb mode.
     Notified,
     CannotNotify(String),
     Clicked(String),
-    /// Where an agent is. `command` takes tmux to its pane, and is for the user to copy.
+    /// The answer to `GoToAgent`. `words` say where the agent is, and `command` is a tmux command
+    /// for the user to copy, which shows the agent's pane.
     Agent {
         is_raised: bool,
         words: String,
         command: Option<String>,
     },
-    /// A sentence about a request that came to nothing.
+    /// A request failed. The text is a sentence for the user.
     Failed(String),
     TrayShown(bool),
     ShowWindow,
     Quit,
 }
 
-/// The settings that show outside the window, and that may leave something outside the data folder.
+/// The settings that have an effect outside the window. Turning one on may write outside the data
+/// folder, to the registry or the autostart folder.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Presence {
     pub notifications: bool,
@@ -72,7 +79,7 @@ impl Presence {
     }
 }
 
-/// Posts events and wakes the window.
+/// Sends events to the window and wakes it. Any thread can hold a clone.
 #[derive(Clone)]
 pub(super) struct Replies {
     events: Sender<Event>,
@@ -96,7 +103,7 @@ impl Replies {
         }
     }
 
-    /// Runs work that may wait for another program on a thread of its own.
+    /// Runs `work` on a thread of its own, because it may have to wait for another program.
     pub fn in_background(&self, name: &str, work: impl FnOnce(&Self) + Send + 'static) {
         let replies = self.clone();
         let started = std::thread::Builder::new().name(name.into()).spawn(move || work(&replies));

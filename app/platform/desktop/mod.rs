@@ -1,8 +1,8 @@
-//! The window's way to the rest of the desktop: notifications, the taskbar, an agent's terminal,
+//! Connects the window to the rest of the desktop: notifications, the taskbar, an agent's terminal,
 //! the editor and the file manager.
 //!
-//! It knows nothing of egui, and no call waits: a [`Request`] goes to a worker, and what came of
-//! it returns as an [`Event`].
+//! This module does not use egui, and no call blocks. A [`Request`] goes to a worker thread, and
+//! the result comes back as an [`Event`].
 
 mod agent;
 mod editor;
@@ -30,23 +30,23 @@ use messages::Replies;
 pub use messages::{Event, Presence, Request};
 pub(crate) use system::show_hidden_window;
 
-/// The window's end of the two channels.
+/// The window's handle on the desktop, through which it sends requests and receives events.
 pub struct Desktop {
     requests: Sender<Request>,
     events: Receiver<Event>,
-    /// None for a recorded desktop.
+    /// None in a test, where a [`Recorder`] takes the desktop's place.
     taskbar: Option<Arc<system::Taskbar>>,
     attached: OnceLock<()>,
 }
 
-/// Stands in for the desktop in a test.
+/// Takes the desktop's place in a test: it collects the window's requests and sends events back.
 pub struct Recorder {
     requests: Receiver<Request>,
     events: Sender<Event>,
 }
 
 impl Desktop {
-    /// `wake` is called after each event.
+    /// Starts the worker that serves the real desktop. `wake` is called after each event.
     pub(crate) fn system(data_dir: &Path, wake: Arc<dyn Fn() + Send + Sync>) -> Self {
         let (mut desktop, Recorder { requests, events }) = Self::recorded();
         let replies = Replies::new(events, wake);
@@ -56,7 +56,8 @@ impl Desktop {
         desktop
     }
 
-    /// A desktop that touches nothing.
+    /// Makes a desktop that has no effect on the system, with the [`Recorder`] that receives its
+    /// requests.
     pub fn recorded() -> (Self, Recorder) {
         let ((ask, asked), (answer, answered)) = (unbounded(), unbounded());
         (
@@ -65,7 +66,8 @@ impl Desktop {
         )
     }
 
-    /// Says which window the taskbar shows. Call it on the window's thread; only the first call counts.
+    /// Tells the taskbar which window is ours. Call it on the window's thread. Only the first call
+    /// has an effect.
     pub(crate) fn attach(&self, window: &impl HasWindowHandle) {
         if let Some(taskbar) = &self.taskbar
             && let Ok(handle) = window.window_handle()
@@ -84,7 +86,7 @@ impl Desktop {
 }
 
 impl Drop for Desktop {
-    /// A tray icon would otherwise outlive the program until the pointer passed over it.
+    /// Removes the tray icon, which would otherwise stay until the pointer passed over it.
     fn drop(&mut self) {
         if let Some(taskbar) = &self.taskbar {
             taskbar.close();
@@ -98,7 +100,7 @@ impl Recorder {
         self.requests.try_iter().collect()
     }
 
-    /// The window takes this in at its next frame.
+    /// Sends an event, which the window handles in its next frame.
     pub fn answer(&self, event: Event) {
         _ = self.events.send(event);
     }

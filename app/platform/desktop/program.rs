@@ -1,5 +1,5 @@
-//! Finds and starts the editor or the file manager: by argument list, and never a program that
-//! the worktree supplies.
+//! Finds and starts the editor or the file manager. No shell is used, and a program inside the
+//! worktree is never chosen.
 
 #![expect(clippy::disallowed_methods, reason = "the one place in the window that starts a program")]
 
@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 
 use crate::words;
 
-/// A program that fails later than this had started well, and its exit is no news.
+/// How soon a program must fail for that to be reported. One that fails later did start, and its
+/// exit is not repobs's concern.
 const START_TIME: Duration = Duration::from_secs(5);
 const LAUNCHER_BYTES: u64 = 16 << 10;
 
@@ -35,7 +36,7 @@ impl SearchPath {
         Self(std::env::join_paths(folders).unwrap_or_default())
     }
 
-    /// `name` is a bare name or a full path.
+    /// Finds the program to run. `name` is either a bare name to look up or a full path.
     pub fn find(&self, name: &Path) -> Result<PathBuf, String> {
         let shown = words::path(name);
         if name.is_relative() && name.components().count() > 1 {
@@ -59,13 +60,13 @@ impl SearchPath {
         })
     }
 
-    /// Returns when the program exits, which for an editor can be hours later.
+    /// Runs a program and blocks until it exits, which for an editor can be hours later.
     pub fn run(&self, program: &Path, arguments: &[OsString]) -> Result<(), String> {
         let mut command = Command::new(program);
         command.args(arguments).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         // Windows looks for programs and libraries in the working folder first.
         command.current_dir(program.parent().unwrap_or(program)).env("PATH", &self.0);
-        // With this, an Electron editor would run the file as a script.
+        // With this variable set, an Electron editor would run the file as a script.
         command.env_remove("ELECTRON_RUN_AS_NODE");
         #[cfg(windows)]
         {
@@ -98,7 +99,8 @@ fn launched_by(script: &Path) -> Option<PathBuf> {
     let beside = text.split('"').find_map(|quoted| quoted.strip_prefix("%~dp0"))?;
     let mut program = script.parent()?.to_owned();
     program.extend(beside.split('\\'));
-    // A package manager's launcher names an interpreter, which would run the file.
+    // A package manager's batch file names an interpreter, which would run the file instead of
+    // opening it.
     let is_editor = has_extension(&program, "exe") && text.contains("ELECTRON_RUN_AS_NODE");
     dunce::canonicalize(program).ok().filter(|_| is_editor)
 }

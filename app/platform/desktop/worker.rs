@@ -1,4 +1,4 @@
-//! Takes the window's requests in order, and hands each to the part that knows how.
+//! The thread that takes the window's requests in order and carries them out.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,8 +13,9 @@ struct Worker {
     data_dir: PathBuf,
     taskbar: Arc<system::Taskbar>,
     replies: Replies,
-    /// Starts with all off, so that only a setting seen to be turned off removes anything. A run
-    /// on another data folder thus leaves the user's usual entries alone.
+    /// The settings as last applied. All start as off, so an entry is removed only when its setting
+    /// is seen to be turned off. A run on another data folder therefore leaves the user's usual
+    /// entries alone.
     kept: Presence,
 }
 
@@ -89,7 +90,8 @@ impl Worker {
     }
 }
 
-/// A file is refused, since the system would open it with whatever program its name suggests.
+/// Opens a folder in the file manager. A file is refused, since the system would open it with
+/// whatever program its name suggests.
 fn open_folder(folder: &Path) -> Result<(), String> {
     if !(folder.is_absolute() && folder.is_dir()) {
         return Err(format!("There is no folder at {}.", words::path(folder)));

@@ -31,7 +31,8 @@ pub(super) fn load(repo: &gix::Repository, root: &Path) -> JobResult<State> {
     Ok(index)
 }
 
-/// Whether the user told Git to overlook files, whose edits a removal would then take unseen.
+/// Whether any file is marked `assume-unchanged` or `skip-worktree` by the user. The status would
+/// not show edits to it, and removing the worktree would lose them.
 pub(super) fn hides_files(repo: &gix::Repository, index: &State) -> bool {
     let mut hiding = Flags::ASSUME_VALID;
     hiding.set(Flags::SKIP_WORKTREE, !is_sparse_checkout(repo));

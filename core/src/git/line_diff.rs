@@ -72,7 +72,7 @@ fn is_shuffled<T>(input: &InternedInput<T>) -> bool {
     if kinds < 2 {
         return false;
     }
-    // Long enough that a stretch is unlikely to recur by chance.
+    // Compare stretches of lines that are long enough not to recur by chance.
     let length = 2 * after.len().ilog2().div_ceil(kinds.ilog2()) as usize;
     let mut stretches = HashMap::<&[Token], usize>::default();
     for stretch in after.chunks_exact(length) {
@@ -81,7 +81,8 @@ fn is_shuffled<T>(input: &InternedInput<T>) -> bool {
     for stretch in before.windows(length) {
         stretches.remove(stretch);
     }
-    // Each new line may have replaced a shared one, and so broken a stretch.
+    // Each new line may have replaced a shared one, which breaks a stretch without reordering
+    // anything.
     let excused = length * (input.after.len() - after.len());
     stretches.values().sum::<usize>() > Changes::REORDERED_LINES + excused.min(after.len() / 2)
 }

@@ -1,6 +1,8 @@
-//! The only user of gix: blocking functions that open a repository, read it and drop it.
+//! Reads Git repositories through gix. Each function blocks while it opens a repository, reads it
+//! and closes it again.
 //!
-//! Every repository comes from [`open::open`], which makes it unable to write or start a program.
+//! Every repository is opened by [`open::open`], which makes it unable to write or to start a
+//! program.
 
 #![expect(clippy::disallowed_types, reason = "gix belongs here")]
 
@@ -68,7 +70,8 @@ fn ref_name(name: impl AsRef<[u8]>) -> RefName {
     RefName::new(display_path(name.as_ref().as_bstr()))
 }
 
-/// Bytes that are not UTF-8 are escaped, so that two such names stay two.
+/// Converts a path to text. Bytes that are not UTF-8 are escaped, so that different paths stay
+/// different.
 fn display_path(path: &BStr) -> String {
     path.to_str().map_or_else(|_| path.escape_bytes().to_string(), str::to_owned)
 }

@@ -1,4 +1,5 @@
-//! What a task's commits say and touch, for searching. No file is read.
+//! Lists the subjects of a task's commits and the paths that they change, for searching. No file
+//! content is read.
 
 use std::sync::atomic::AtomicBool;
 
@@ -9,6 +10,7 @@ use super::{display_path, object_id, open};
 use crate::error::JobResult;
 use crate::model::{CommitId, TaskRef};
 
+/// The searchable text of a task's commits.
 #[derive(Debug, Default)]
 pub(crate) struct Outline {
     pub subjects: Vec<String>,

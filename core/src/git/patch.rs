@@ -1,4 +1,5 @@
-//! What changed between two commits, and whether two such changes are the same change.
+//! Lists the files that differ between two commits, and tells whether two such patches make the
+//! same change.
 
 use std::ops::Range;
 
@@ -14,10 +15,11 @@ use super::line_diff;
 
 use crate::error::JobResult;
 
-/// Larger files are compared by id alone, like binary ones.
+/// The largest file whose lines are compared. A larger one is compared by id alone, like a binary
+/// file.
 const TEXT_BYTES: u64 = 8 << 20;
 
-/// A file as one commit has it, if it does.
+/// A file's mode and blob in one commit, or None if the commit lacks the file.
 pub(super) type Version = Option<(EntryMode, ObjectId)>;
 
 pub(super) struct FileChange {
@@ -26,7 +28,7 @@ pub(super) struct FileChange {
     pub after: Version,
 }
 
-/// Changed files, sorted by path.
+/// The files that differ between two trees, sorted by path.
 pub(super) struct Patch(pub Vec<FileChange>);
 
 impl Patch {
@@ -73,7 +75,7 @@ impl Patch {
         Ok(Self(changes))
     }
 
-    /// Against the commit's first parent.
+    /// The changes that a commit makes to its first parent.
     pub fn of(repo: &gix::Repository, commit: &Node) -> JobResult<Self> {
         Self::between(repo, commit.parents().first().copied(), commit.id)
     }
@@ -82,7 +84,8 @@ impl Patch {
         Some(&self.0[self.0.binary_search_by(|change| change.path.cmp(path)).ok()?])
     }
 
-    /// Inserted and deleted lines.
+    /// The numbers of inserted and of deleted lines. Binary, very large and heavily reordered files
+    /// are left out.
     pub fn line_counts(&self, repo: &gix::Repository) -> JobResult<(usize, usize)> {
         let (mut insertions, mut deletions) = (0, 0);
         for change in &self.0 {
@@ -113,7 +116,8 @@ impl Patch {
 }
 
 impl FileChange {
-    /// The same lines leave and arrive at the same place, whatever else was edited around them.
+    /// Whether both changes delete and add the same lines at the same place, whatever else differs
+    /// around them.
     fn is_same_change(&self, other: &Self, repo: &gix::Repository) -> JobResult<bool> {
         if self.after == other.after {
             return Ok(true);
@@ -149,7 +153,7 @@ pub(super) fn version_at(tree: &gix::Tree, path: &[u8]) -> JobResult<Version> {
     Ok(entry.filter(|entry| !entry.mode().is_tree()).map(|entry| (entry.mode(), entry.object_id())))
 }
 
-/// Where the place before `line` can be once `edits` are made.
+/// The range of positions that the gap before `line` may be at after `edits` are applied.
 fn moved(line: u32, edits: &[Hunk]) -> std::ops::RangeInclusive<u32> {
     match edits[..edits.partition_point(|edit| edit.before.start <= line)].last() {
         None => line..=line,
@@ -171,7 +175,8 @@ pub(super) fn hunks(before: &[u8], after: &[u8]) -> Vec<Hunk> {
     line_diff::runs_or_replacement(before, after)
 }
 
-/// Empty for an absent file; none for a submodule or a binary or very large file.
+/// Reads a file's text. An absent file is empty, and a submodule or a binary or very large file
+/// gives None.
 pub(super) fn text(repo: &gix::Repository, version: Version) -> JobResult<Option<Vec<u8>>> {
     let Some((mode, id)) = version else { return Ok(Some(Vec::new())) };
     if mode.is_commit() || repo.find_header(id)?.size() > TEXT_BYTES {

@@ -1,4 +1,5 @@
-//! What reflog entries mean, and which of them belong to a branch's present task.
+//! The only parser of reflog messages. It also tells which entries belong to a branch's present
+//! task when its name has been reused.
 
 use std::cell::OnceCell;
 
@@ -22,7 +23,7 @@ pub(super) enum Action<'a> {
     /// `git fetch` into the branch itself.
     Fetch,
     Copy,
-    /// With the full name that the branch had before.
+    /// `git branch -m`, with the full name that the branch had before.
     Rename(&'a [u8]),
     /// The first commit on an unborn branch.
     InitialCommit,
@@ -31,7 +32,7 @@ pub(super) enum Action<'a> {
     /// Any other command that makes a new commit, a merge commit included.
     Commit,
     Amend,
-    /// To this revision, which a pull does not name.
+    /// A fast-forward to this revision. A pull or a cherry-pick does not name one.
     FastForward(Option<&'a [u8]>),
     /// `git reset`, to this revision.
     Reset(&'a [u8]),
@@ -46,9 +47,9 @@ pub(super) enum Action<'a> {
     Rebased(Option<ObjectId>),
     /// The end of a rebase in the log of HEAD, with the full name of the branch.
     RebaseReturn(&'a [u8]),
-    /// With the branch that HEAD returns to, unless it was detached.
+    /// `git rebase --abort`, with the branch that HEAD returns to, or None if it was detached.
     RebaseAbort(Option<&'a [u8]>),
-    /// A move by plumbing, which gives no message.
+    /// A move by a plumbing command, which logs no message.
     Unnamed,
     Other,
 }
@@ -76,7 +77,8 @@ impl LogEntry {
         let after = |prefix: &str| detail.strip_prefix(prefix.as_bytes());
         let returns_to = after("returning to ").filter(|name| name.starts_with(b"refs/"));
         let onto = || ObjectId::from_hex(detail.rsplit_str(" ").next()?).ok();
-        // A rebase signs its entries with the command that began it, as in `pull --rebase (start)`.
+        // A rebase starts each message with the command that began it, as in `pull --rebase
+        // (start)`.
         let stage = command.strip_suffix(b")").and_then(|command| command.rsplit_once_str(" ("));
         let (verb, argument) = command.split_once_str(" ").unwrap_or((command, b""));
         match (verb, stage.map(|(_, stage)| stage)) {
@@ -120,7 +122,8 @@ impl LogEntry {
         }
     }
 
-    /// Whether its new commit was made on this ref, and not somewhere else.
+    /// Whether the entry's new commit was created on this ref, as opposed to the ref moving to a
+    /// commit from elsewhere.
     pub fn makes_commit(&self) -> bool {
         match self.action() {
             Action::InitialCommit
@@ -134,11 +137,12 @@ impl LogEntry {
     }
 }
 
-/// Reads the reflogs of branches, knowing what the other branches hold.
+/// Reads branches' reflogs, and interprets them with the help of where the other branches are and
+/// have been.
 pub(super) struct BranchLogs<'a> {
     pub store: &'a RefStore<'a>,
     refs: &'a Refs,
-    /// The branches that are at each commit, or are logged as having been.
+    /// For each commit, the branches that are at it or whose reflogs show that they were.
     visitors: OnceCell<HashMap<ObjectId, Vec<&'a RefName>>>,
 }
 
@@ -154,8 +158,9 @@ impl<'a> BranchLogs<'a> {
         Ok(log)
     }
 
-    /// The first entry of the present task. A copy starts with the log of its original, and a
-    /// branch that was made again on another branch keeps the log of its earlier task.
+    /// The index of the entry at which the branch's present task begins. A copied branch starts
+    /// with the reflog of its original, and a branch that was reset onto another with `-B` keeps
+    /// the reflog of its earlier task.
     pub fn task_start(&self, name: &RefName, log: &[LogEntry]) -> usize {
         let begins_task = |entry: &LogEntry| match entry.action() {
             Action::Copy => true,

@@ -1,4 +1,5 @@
-//! Which files moved between two commits.
+//! Detects the files that were renamed between two commits, using gix. Renames that involve working
+//! files are detected by `changes::renames`.
 
 use std::collections::HashMap;
 
@@ -9,7 +10,7 @@ use gix::diff::tree_with_rewrites::Change;
 use super::patch::Patch;
 use crate::error::JobResult;
 
-/// Each old path with its new one. `patch` is the change between the two commits.
+/// Maps each renamed file's old path to its new one. `patch` is the change between the two commits.
 pub(super) fn between(
     repo: &gix::Repository,
     [from, to]: [ObjectId; 2],

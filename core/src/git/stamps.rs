@@ -1,4 +1,5 @@
-//! Digests that tell when something other than a ref may have changed an answer.
+//! Hashes of a repository's packs and configuration, which tell when a remembered answer is out of
+//! date although no ref has moved.
 
 use std::path::Path;
 
@@ -7,11 +8,14 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::ref_store::RefStore;
 
+/// A summary of a repository's object database, which changes when the same commit ids could give
+/// another answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct ObjectsStamp {
-    /// Changes when a pack or another object store arrives or goes.
+    /// Changes when a pack or an alternate object store is added or removed.
     pub(super) packs: u64,
-    /// Changes with what gives a commit other parents or content than its id stands for.
+    /// Changes with the shallow boundary, grafts and replace refs, which give a commit other
+    /// parents or content.
     pub(super) history_overrides: u64,
 }
 
@@ -45,7 +49,7 @@ impl ObjectsStamp {
     }
 }
 
-/// Covers the files that say how working files are compared, and which of them count.
+/// Hashes the files that decide which working files Git ignores and how it compares the others.
 pub(super) fn rules<'a>(repo: &gix::Repository, git_dirs: impl Iterator<Item = &'a Path>) -> u64 {
     let mut digest = Digest::default();
     for name in ["config", "info/exclude", "info/attributes"] {
@@ -53,7 +57,8 @@ pub(super) fn rules<'a>(repo: &gix::Repository, git_dirs: impl Iterator<Item = &
     }
     for git_dir in git_dirs {
         for name in ["config.worktree", "info/sparse-checkout"] {
-            // Most worktrees have neither, and adding such a one changes no rule.
+            // Most worktrees have neither file, and adding such a worktree must not change the
+            // hash.
             if let Ok(content) = read_plain_file(&git_dir.join(name)) {
                 digest.add(git_dir.as_os_str().as_encoded_bytes());
                 digest.add(&content);
@@ -63,12 +68,13 @@ pub(super) fn rules<'a>(repo: &gix::Repository, git_dirs: impl Iterator<Item = &
     digest.finish()
 }
 
-/// A pipe in a file's place would block the reader for good.
+/// Reads a regular file, and treats anything else as missing. Reading a pipe would block forever.
 pub(super) fn read_plain_file(path: &Path) -> std::io::Result<Vec<u8>> {
     if path.is_file() { std::fs::read(path) } else { Err(std::io::ErrorKind::NotFound.into()) }
 }
 
-/// A hash of explicit bytes, so that it means the same in every build.
+/// A hasher of length-prefixed byte strings. Unlike `std::hash`, it gives the same result in every
+/// build, so the result can be stored.
 #[derive(Default)]
 pub(super) struct Digest(Xxh3Default);
 

@@ -1,4 +1,4 @@
-//! When a worktree was working on its present task, according to the reflogs.
+//! Finds from the reflogs when a worktree was being used for its present task.
 
 use std::ops::Range;
 
@@ -10,10 +10,11 @@ use super::{commit_id, open, ref_name};
 use crate::error::JobResult;
 use crate::model::{Checkout, Location, Refs, Start};
 
-/// Uncommitted edits go along when HEAD switches to a branch, so this much before a switch counts.
+/// How long before a checkout an edit still counts for the new branch, since uncommitted edits are
+/// carried over.
 const CARRIED_OVER: SignedDuration = SignedDuration::from_hours(24);
 
-/// The periods in which an edit in the worktree was an edit of this task.
+/// The periods of time in which an edit in the worktree belonged to its present task.
 pub(crate) fn read_task_times(
     location: &Location,
     checkout: &Checkout,
@@ -37,13 +38,14 @@ pub(crate) fn read_task_times(
         let name = ref_name([b"refs/heads/", name].concat());
         checkout.home_branch() == Some(&name) || former_names.contains(&name)
     };
-    // What was edited before the task's own commit that is now its start has landed.
+    // If the task's start is one of its own commits, the edits made before that commit have landed.
     let landed = own_log
         .iter()
         .find(|entry| entry.makes_commit() && Some(commit_id(entry.new)) == start.commit);
     let born_at = own_log.first().filter(|_| !refs.is_bare).map(|first| first.at);
 
-    // From the newest entry back, as a checkout names for certain only what it left.
+    // Go from the newest entry back, because a checkout entry reliably names only the branch that
+    // it left.
     let (mut times, mut end) = (Vec::new(), Some(Timestamp::MAX));
     for (index, entry) in head_log.iter().enumerate().rev() {
         let Action::Checkout { from, .. } = entry.action() else { continue };

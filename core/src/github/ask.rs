@@ -1,4 +1,4 @@
-//! Asks a host about one repository.
+//! Fetches one repository's pull requests and their checks through `gh`.
 
 use std::collections::BTreeSet;
 
@@ -10,11 +10,12 @@ use super::{checks, reply};
 use crate::error::{JobError, JobResult};
 use crate::model::{Checks, HostedRepo, Pulls, Refs};
 
-/// `gh` would stop at 30.
+/// The most pull requests that are fetched. Without a limit, `gh` stops at 30.
 const MAX_PULLS: usize = 500;
 const CHECKS_AT_ONCE: usize = 4;
 
-/// Without their checks, which GitHub cannot gather in time for a busy repository.
+/// Fetches a repository's open pull requests. Their checks are left out, because GitHub times out
+/// gathering them for a busy repository.
 pub(super) fn open_pulls(
     gh: &Gh,
     hosts: &Hosts,
@@ -36,7 +37,8 @@ pub(super) fn open_pulls(
     Ok(Pulls { is_partial: open.len() >= MAX_PULLS, open, fetched_at: now })
 }
 
-/// Fills in the checks of the pull requests that belong to a local branch, as far as it can.
+/// Fetches the checks of each pull request that belongs to a local branch. After a failure, the
+/// checks that were fetched are kept.
 pub(super) fn add_checks(
     gh: &Gh,
     target: &HostedRepo,

@@ -16,7 +16,8 @@ struct Reply {
     status_check_rollup: Option<Vec<Check>>,
 }
 
-/// A check run has a name, and a conclusion once it ends; a commit status has a context and a state.
+/// One entry of `statusCheckRollup`. A check run has a name, and a conclusion once it ends. A
+/// commit status has a context and a state.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Check {
@@ -38,14 +39,16 @@ impl Check {
         }
     }
 
-    /// A commit status is replaced by the next of its context.
+    /// Whether a newer run of the same check replaces this one. That is so for a commit status, and
+    /// for a cancelled or stale run.
     fn can_be_superseded(&self) -> bool {
         self.context.is_some() || matches!(self.conclusion.as_deref(), Some("CANCELLED" | "STALE"))
     }
 
-    /// The greatest is the newest run. Of two that cannot be told apart, it is the worse.
+    /// A sort key under which the newest run is the greatest. Of two equally new runs, the worse is
+    /// the greater.
     fn recency(&self) -> (Option<Timestamp>, Option<Timestamp>, Checks) {
-        // `gh` prints the year 1 for a time that has not come.
+        // `gh` prints the year 1 for an event that has not happened yet.
         let known = |time: Option<Timestamp>| time.filter(|time| *time > Timestamp::UNIX_EPOCH);
         let to_come = (self.outcome() == Checks::Pending).then_some(Timestamp::MAX);
         let ended = known(self.completed_at).or(to_come);
@@ -53,8 +56,10 @@ impl Check {
     }
 }
 
-/// GitHub lists every run of a check, and `gh` does not say which event began each. A later run may
-/// be for another event, so it excuses only one that was cancelled or is stale.
+/// Sums up a pull request's checks as the worst outcome, or None if it has no checks.
+///
+/// GitHub lists every run of a check, and `gh` does not say which event started each. A later run
+/// may be for another event, so it replaces only a run that was cancelled or is stale.
 pub(super) fn parse(output: &[u8]) -> JobResult<Option<Checks>> {
     let reply: Reply = super::reply::understood(output)?;
     let checks = reply.status_check_rollup.unwrap_or_default();

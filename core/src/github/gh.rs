@@ -1,4 +1,5 @@
-//! Runs `gh` with a time limit and bounded output, and says in our own words why it failed.
+//! Runs the GitHub CLI with a time limit and bounded output, and turns its failures into repobs's
+//! own messages.
 
 #![expect(clippy::disallowed_methods, reason = "the one place that starts a program")]
 
@@ -21,6 +22,7 @@ pub(super) const GITHUB: &str = "github.com";
 const GITHUB_TOKENS: [&str; 2] = ["GH_TOKEN", "GITHUB_TOKEN"];
 const ENTERPRISE_TOKENS: [&str; 2] = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
 
+/// Runs `gh` commands without prompts, colour or a console window.
 pub(super) struct Gh<'a> {
     working_dir: &'a Path,
     default_host: Option<String>,
@@ -33,7 +35,7 @@ struct Finished {
 }
 
 impl<'a> Gh<'a> {
-    /// `working_dir` is outside every repository, so that `gh` has none to run git in.
+    /// `working_dir` must be outside every repository, so that `gh` does not run Git in one.
     pub fn new(working_dir: &'a Path) -> Self {
         let default_host = std::env::var("GH_HOST").ok().filter(|host| !host.is_empty());
         Self { working_dir, default_host }
@@ -43,8 +45,9 @@ impl<'a> Gh<'a> {
         self.default_host.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(host))
     }
 
-    /// Whether `gh` has a stored login for the host. This uses no network, and the token that it
-    /// prints goes nowhere. One in the environment would answer for every host.
+    /// Whether `gh` has a stored login for the host. This uses no network, and the token that `gh`
+    /// prints is discarded. Tokens in the environment are removed, because they would make it say
+    /// yes for every host.
     pub fn is_signed_in(&self, host: &str) -> JobResult<bool> {
         let mut command = self.command();
         command.args(["auth", "token", &format!("--hostname={host}")]).stdout(Stdio::null());
@@ -54,12 +57,13 @@ impl<'a> Gh<'a> {
         Ok(finish(command)?.status.success())
     }
 
-    /// What `gh pr ACTION` prints about a repository on a trusted host.
+    /// Runs `gh pr ACTION` for a repository on a trusted host, and returns its output.
     pub fn pr(&self, action: &str, repo: &HostedRepo, arguments: &[&str]) -> JobResult<Vec<u8>> {
         let mut command = self.command();
         command.args(["pr", action, &format!("--repo={repo}")]).args(arguments);
         command.stdout(Stdio::piped());
-        // With `GH_HOST` set, the enterprise token is that host's and no other's.
+        // With `GH_HOST` set, the enterprise token belongs to that host and must not be sent to
+        // another.
         if self.default_host.is_some() && !self.is_default_host(&repo.host) {
             for token in ENTERPRISE_TOKENS {
                 command.env_remove(token);
@@ -112,7 +116,7 @@ fn finish(mut command: Command) -> JobResult<Finished> {
         child.kill().and_then(|()| child.wait())?;
         return Err(JobError::new("GitHub did not answer in time."));
     };
-    // A helper that `gh` left running could hold the pipes open.
+    // A child process that `gh` left running could hold the pipes open.
     let [output, complaints] = [output, complaints]
         .map(|pipe| pipe.recv_timeout(Duration::from_secs(2)).unwrap_or_default());
     Ok(Finished { status, output, complaints })
@@ -128,7 +132,8 @@ fn collect(pipe: Option<impl Read + Send + 'static>) -> JobResult<Receiver<Vec<u
     Ok(receiver)
 }
 
-/// What `gh` prints may hold addresses or credentials, so none of it is passed on.
+/// Chooses a message for a failure of `gh`. Its own output may hold addresses or credentials, so
+/// none of that is passed on.
 fn explain(code: Option<i32>, complaints: &str) -> JobError {
     let complaints = complaints.to_lowercase();
     let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| complaints.contains(phrase));

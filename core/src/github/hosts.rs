@@ -1,11 +1,13 @@
-//! Decides which hosts may be asked. A repository names its own remotes, and `gh` would send
-//! an enterprise token to any host that it is given.
+//! Decides which hosts may be contacted. A repository's configuration names its remotes, and `gh`
+//! would send an enterprise token to any host that it is given.
 
 use super::gh::{GITHUB, Gh};
 use super::ssh::Aliases;
 use crate::error::{JobError, JobResult};
 use crate::model::HostedRepo;
 
+/// Resolves remotes to repositories on the hosts that the user trusts: github.com, `GH_HOST`, and
+/// those that `gh` is signed in to.
 pub(super) struct Hosts<'a> {
     gh: &'a Gh<'a>,
     aliases: Aliases,
@@ -16,7 +18,7 @@ impl<'a> Hosts<'a> {
         Self { gh, aliases: Aliases::of_user() }
     }
 
-    /// The repository that a remote stands for, if the user chose to trust its host.
+    /// The repository that a remote refers to, or None if its host is not trusted.
     pub fn trusted(&self, remote: &HostedRepo) -> JobResult<Option<HostedRepo>> {
         let meanings = self.meanings(remote);
         let is_named =
@@ -32,7 +34,8 @@ impl<'a> Hosts<'a> {
         Ok(None)
     }
 
-    /// As it is written and then as an alias, since `HostName` may be just a route to the host.
+    /// The repositories that a remote may refer to: with its host as written, and then with that
+    /// resolved as an SSH alias. Both are tried, since `HostName` may be only a route to the host.
     pub fn meanings(&self, remote: &HostedRepo) -> Vec<HostedRepo> {
         let on = |host: &str| {
             let host = if host.ends_with(".github.com") { GITHUB } else { host };

@@ -1,5 +1,5 @@
-//! Open pull requests, through the user's own signed-in `gh`.
-//! This is the only code that starts a program, and it runs only after the user's opt-in.
+//! Reads open pull requests through the user's own signed-in GitHub CLI. This is the only code in
+//! the core that starts a program, and it runs only after the user has opted in.
 
 mod ask;
 mod checks;
@@ -19,11 +19,12 @@ use crate::model::{Fact, HostedRepo, Pulls, Refs, Remote, RepoId};
 use gh::Gh;
 use hosts::Hosts;
 
-/// Each remote's last answer.
+/// The pull requests that were last fetched from each remote.
 type Answers = Vec<(HostedRepo, Pulls)>;
 
-/// A remote that fails keeps its last answer, even one from an earlier run, and costs the
-/// others nothing: the failure then carries their fresh answers too.
+/// Reads the pull requests of a repository's remotes. A remote that fails keeps its last answer,
+/// even one cached by an earlier run. The result is then a failure that still carries the other
+/// remotes' fresh answers.
 pub(crate) fn read_pulls(
     repo: RepoId,
     refs: &Refs,
@@ -53,7 +54,8 @@ pub(crate) fn read_pulls(
     }
 }
 
-/// A fork's pull requests are made against `upstream`, so that is asked as well.
+/// The remotes to query: the primary one, `origin`, and `upstream`, which a fork's pull requests
+/// are made against.
 fn asked(refs: &Refs) -> impl Iterator<Item = (&str, &HostedRepo)> {
     refs.remotes.iter().enumerate().filter_map(|(index, Remote { name, hosted })| {
         let is_asked = index == 0 || name == "origin" || name == "upstream";
@@ -84,7 +86,8 @@ fn ask_remotes(
                     Err(failure) => (None, Err(failure)),
                 }
             }
-            // A host that once answered has been signed out of; any other is not GitHub.
+            // If an untrusted host answered before, the user has signed out of it. Any other is not
+            // GitHub.
             Ok(None) if last_answer.is_some() => (None, Err(gh::signed_out())),
             Ok(None) => continue,
             Err(failure) => (None, Err(failure)),

@@ -1,4 +1,4 @@
-//! The JSON that `gh pr list` prints.
+//! Parses the JSON that `gh` prints about pull requests and their checks.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -57,7 +57,8 @@ fn convert(pull: Pull, asked: &HostedRepo) -> PullRequest {
         },
         checks: None,
         head: pull.head_ref_name,
-        // After a rename or a transfer, GitHub answers with a name that no remote has.
+        // After a rename or a transfer, GitHub answers with a name that no remote has, so use the
+        // name that was asked for.
         head_repo: match pull.is_cross_repository {
             Some(false) => Some(asked.clone()),
             _ => head_repo.and_then(|(owner, name)| HostedRepo::new(&asked.host, &owner, &name)),

@@ -5,6 +5,8 @@ use std::path::Path;
 
 use ssh2_config::{ParseRule, SshConfig};
 
+/// The host aliases in the user's SSH configuration. The file is parsed here, because `ssh -G`
+/// would run the commands of a `Match exec`.
 pub(super) struct Aliases(SshConfig);
 
 impl Aliases {
@@ -32,8 +34,8 @@ impl Aliases {
     }
 }
 
-/// Only the lines that decide a host's name, since the parser gives up at values of other
-/// options that OpenSSH takes, and does not see that `Match` ends a `Host` block.
+/// Keeps only the lines that decide a host's name. The parser fails on values of other options that
+/// OpenSSH accepts, and does not know that `Match` ends a `Host` block.
 fn naming_lines(config: &str, with_includes: bool) -> String {
     let mut kept = Vec::new();
     for line in config.lines().map(str::trim) {

@@ -86,7 +86,7 @@ fn annotate(
         let mut annotation = before.clone();
         annotation.apply(change, now)?;
         if let Change::Review(_) = change {
-            // Only an approval can expire.
+            // Only an approval can expire, so only that stores the changes it covers.
             let covered = target.changes.as_deref().filter(|_| change.is_approval());
             annotation.review_head = target.head.clone();
             annotation.review_changes = covered.map(PackedBaseline::pack);
@@ -101,7 +101,7 @@ fn annotate(
             annotations::save(connection, id, &before, &after)
         }
         TargetOwner::Task(key) => {
-            // An alias that was given to the branch's name would hide this one.
+            // Remove any alias stored under the branch's name, which would hide this one.
             if let (Change::Alias(_), TaskRef::Branch(name)) = (change, &key.identity.task_ref)
                 && key.reflog.is_some()
             {

@@ -1,4 +1,4 @@
-//! What can stop a transaction, and what it says about the database.
+//! The errors that can end a transaction.
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -8,6 +8,8 @@ use rusqlite::ErrorCode;
 use super::FILE;
 use crate::Error;
 
+/// Why a transaction failed. The store uses the variant to decide whether to recover, retry or give
+/// up.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum StoreError {
     #[error(transparent)]
@@ -23,13 +25,15 @@ pub(super) enum StoreError {
 }
 
 impl StoreError {
-    /// Only SQLite judges this. Content that is strange to us may be a later release's.
+    /// Whether the file is damaged, which only SQLite can say. Content that repobs does not
+    /// understand may be from a later release, and is not damage.
     pub fn is_corruption(&self) -> bool {
         matches!(self, Self::FailedCheck)
             || matches!(self.code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
     }
 
-    /// Whether the folder can still be read: it is write-protected, or its disk is full.
+    /// Whether writing failed although reading may still work, because the folder is
+    /// write-protected or its disk is full.
     pub fn is_denied_write(&self) -> bool {
         use ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
 

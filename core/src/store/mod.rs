@@ -1,8 +1,8 @@
-//! The only user of rusqlite: the user's own data in `repobs.db`.
+//! Stores the user's own data in the SQLite file `repobs.db`. No other module uses SQLite.
 //!
-//! The window and any number of subcommands are equal clients of the one file.
-//! Every write is one short transaction, and nothing cascades into a note.
-//! A row or value that this release does not understand is skipped and left as it is.
+//! The window and any number of subcommands can use the file at once. Every write is one short
+//! transaction, and deleting something never deletes a note with it. A row or value that this
+//! release does not understand is skipped and left as it is.
 
 #![expect(clippy::disallowed_types, reason = "rusqlite belongs here")]
 
@@ -41,6 +41,7 @@ use user_data::{Caches, user_data};
 
 const FILE: &str = "repobs.db";
 
+/// The database of the user's repositories, notes and settings.
 pub struct Store {
     link: Link,
     caches: Caches,
@@ -87,7 +88,7 @@ impl Store {
         self.read(registrations::visible)
     }
 
-    /// A repository that is not observed but has its row, as after an import of its notes.
+    /// The repository at `path`, if it is stored but not observed, as after an import of its notes.
     pub fn unobserved_at(&mut self, path: &Path) -> Result<Option<RepoId>, Error> {
         let mut all = self.read(registrations::all)?.into_iter();
         Ok(all
@@ -99,15 +100,16 @@ impl Store {
         Ok(self.read(settings::load)?.settings)
     }
 
-    /// What the user must be told, until they dismiss it.
+    /// The messages about the user's data that have not been dismissed yet, such as that a backup
+    /// was restored.
     pub fn notices(&mut self) -> Result<Vec<String>, Error> {
         self.read(notices::all)
     }
 
-    /// Leaves a fresh backup if anything was edited since the last one.
+    /// Makes a backup if anything was edited since the last one.
     pub fn back_up(&mut self) -> Result<(), Error> {
         if self.link.needs_backup {
-            // Reading puts back a database that was deleted meanwhile.
+            // Any read first restores a database that was deleted meanwhile.
             self.revision()?;
             let Link { connection, folder, .. } = &self.link;
             backup::create(connection, folder)
@@ -131,8 +133,8 @@ impl Store {
         outcome.map_err(|error| error.in_folder(&link.folder))
     }
 
-    /// Keeps the titles and folders of annotated sessions current, for when their logs are gone.
-    /// It writes exactly what it is given, and a title that it replaces is erased.
+    /// Stores the present titles and folders of annotated sessions, for when their logs are gone. A
+    /// title that is replaced is also erased from the backups.
     pub(crate) fn remember(&mut self, sessions: &[(SessionId, LastKnown)]) -> Result<(), Error> {
         self.write(|connection| {
             sessions
@@ -142,7 +144,8 @@ impl Store {
         })
     }
 
-    /// Ends dismissals, each given with its key. One that was renewed meanwhile stays.
+    /// Deletes dismissals that have ended, each given with its key. One that the user renewed
+    /// meanwhile is kept.
     pub(crate) fn end_dismissals(&mut self, ended: &[(String, Dismissal)]) -> Result<(), Error> {
         self.write(|connection| {
             for (key, dismissal) in ended {
@@ -180,7 +183,7 @@ impl Store {
         let outcome = self.link.transact(TransactionBehavior::Immediate, work);
         let Link { connection, folder, .. } = &self.link;
         let value = outcome.map_err(|error| error.in_folder(folder))?;
-        // The write is saved, and the next one tries this again.
+        // The write itself is saved, and the next write tries the erasure again.
         if let Err(error) = titles::erase_replaced(connection, folder) {
             log::warn!("a replaced title is not erased yet: {error}");
         }

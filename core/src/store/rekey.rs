@@ -1,4 +1,4 @@
-//! Keeps the notebooks in step with Git's renames and deletions.
+//! Keeps stored notes attached to their tasks when branches are renamed or deleted.
 
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, params};
@@ -9,7 +9,7 @@ use super::tables::{annotations, comments, marks};
 use super::{StoreError, exchange};
 use crate::model::{Annotation, Rekey, TaskNotesId};
 
-/// How long the marks of a deleted task wait for it to come back, as from a backup.
+/// How long the seen marks of a deleted task are kept, in case it is restored.
 const MARKS_KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 pub(super) fn rekey(
@@ -49,7 +49,8 @@ fn merge(connection: &Connection, from: TaskNotesId, into: TaskNotesId) -> Resul
     delete(connection, from)
 }
 
-/// A notebook goes with its marks only if nothing was ever written in it.
+/// Deletes the seen marks of tasks that have been gone for long. The task's row goes too, but only
+/// if the user never wrote anything about it.
 fn drop_old_marks(connection: &Connection, now: Timestamp) -> Result<(), StoreError> {
     for TaskNotesHeader { id, identity, .. } in headers(connection)? {
         if identity.ended_at.is_none_or(|at| now.duration_since(at) < MARKS_KEPT) {

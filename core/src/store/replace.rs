@@ -1,4 +1,4 @@
-//! Writes a file for the user, whole or not at all.
+//! Replaces a file atomically, for exports and reports.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::Error;
 
-/// As many as Linux follows.
+/// The longest chain of symbolic links that is followed, the same as on Linux.
 const MAX_LINKS: usize = 40;
 
 /// Gives `path` the content `bytes`, or on failure leaves it as it was.
@@ -18,7 +18,7 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // Opening asks the system whether the user may change this file, which a rename would not.
+    // Opening the file checks that the user may change it, which a rename would not.
     let permissions = match File::options().write(true).open(path) {
         Ok(mut file) => match file.metadata()? {
             metadata if metadata.is_file() => Some(metadata.permissions()),
@@ -29,7 +29,7 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     };
     let target = destination(path)?;
     let folder = target.parent().ok_or(ErrorKind::InvalidFilename)?;
-    // The draft's own name means nothing to the user, so only the kind of error is passed on.
+    // The temporary file's name means nothing to the user, so only the kind of error is passed on.
     let mut draft = tempfile::NamedTempFile::new_in(folder).map_err(|error| error.kind())?;
     draft.as_file_mut().write_all(bytes)?;
     if let Some(permissions) = permissions {
@@ -39,7 +39,7 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     draft.persist(target).map(drop).map_err(|failed| failed.error)
 }
 
-/// Where a write to `path` lands, even if no file is there yet.
+/// The path that a write to `path` would go to after following links, even if no file is there yet.
 pub(super) fn destination(path: &Path) -> io::Result<PathBuf> {
     let mut path = std::path::absolute(path)?;
     for _ in 0..MAX_LINKS {

@@ -1,4 +1,4 @@
-//! All that the monitor needs of the database, read in one transaction.
+//! Reads everything that the monitor needs from the database, in one transaction.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -15,13 +15,14 @@ use super::tables::{
 };
 use crate::model::{Annotation, Landing, Registration, Revision, SessionId, Settings, TaskNotes};
 
+/// The user's stored data at one revision.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct UserData {
     pub revision: Revision,
-    /// In the user's order.
+    /// The observed repositories, in the user's order.
     pub repositories: Vec<Arc<Registration>>,
     pub annotations: BTreeMap<SessionId, Arc<Annotation>>,
-    /// Of the observed repositories, oldest first.
+    /// The notes of tasks in the observed repositories, oldest first.
     pub task_notes: Vec<Arc<TaskNotes>>,
     pub dismissals: HashMap<String, Dismissal>,
     pub worktree_paths: worktree_paths::WorktreePaths,
@@ -30,7 +31,7 @@ pub(crate) struct UserData {
     pub settings: Settings,
 }
 
-/// The large tables as last read.
+/// The large tables as last read, so that an edit to something else does not read them again.
 #[derive(Default)]
 pub(super) struct Caches {
     marks: MarkCache,

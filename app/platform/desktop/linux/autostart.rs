@@ -1,4 +1,4 @@
-//! Start at sign-in, by an entry in the user's autostart folder.
+//! Starts repobs at sign-in on Linux, through an entry in the user's autostart folder.
 
 use std::io::{Error, ErrorKind, Result};
 use std::path::Path;
@@ -11,7 +11,8 @@ pub fn set_start_at_sign_in(is_on: bool) -> Result<()> {
 
 fn write(entry: &Path, program: &Path) -> Result<()> {
     let command = format!("Exec={} --background", quoted(program)?);
-    // The desktop's own settings keep their choices in this file too.
+    // Leave a correct entry alone, because the desktop stores the user's own choices in this file
+    // too.
     if std::fs::read_to_string(entry).is_ok_and(|text| text.lines().any(|line| line == command)) {
         return Ok(());
     }
@@ -26,7 +27,8 @@ fn remove(entry: &Path) -> Result<()> {
     }
 }
 
-/// A desktop entry is unescaped twice: as a value, then as a command.
+/// Quotes a path for the `Exec` line of a desktop entry, which is unescaped twice: as a value, and
+/// then as a command.
 fn quoted(program: &Path) -> Result<String> {
     let text = program.to_str().filter(|text| !text.contains(char::is_control));
     let text = text.ok_or(Error::other("a desktop entry cannot hold the path of repobs"))?;

@@ -15,7 +15,8 @@ pub use terminal::raise_terminal;
 use super::messages::Replies;
 use super::program::SearchPath;
 
-/// Linux desktops share no badge or tray, and winit asks for attention there itself.
+/// Does nothing on Linux, where desktops have no common badge or tray, and winit requests the
+/// user's attention itself.
 pub struct Taskbar;
 
 impl Taskbar {
@@ -30,7 +31,7 @@ impl Taskbar {
     pub fn close(&self) {}
 }
 
-/// Each notification carries the name, so nothing is registered.
+/// Does nothing on Linux, where each notification carries its sender's name.
 pub fn set_sender_name(_is_on: bool, _data_dir: &Path) -> std::io::Result<()> {
     Ok(())
 }
@@ -40,7 +41,7 @@ pub fn show_folder(folder: &Path) -> Result<(), String> {
     path.run(&path.find(Path::new("xdg-open"))?, &[folder.into()])
 }
 
-/// Without a tray, no window is ever put away.
+/// Always false on Linux, which has no tray icon and so never hides the window.
 pub fn show_hidden_window(_data_dir: &Path) -> bool {
     false
 }

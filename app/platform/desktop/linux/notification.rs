@@ -1,4 +1,4 @@
-//! Notifications over the session bus.
+//! Shows desktop notifications on Linux, over the D-Bus session bus.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -6,7 +6,8 @@ use notify_rust::Notification;
 
 use crate::platform::desktop::messages::{Event, Replies};
 
-/// Hearing a click takes a thread, and some desktops keep a notification until it is dismissed.
+/// The most notifications that can wait for a click at once. Each needs a thread, and some desktops
+/// keep a notification until it is dismissed.
 const MAX_AWAITED: usize = 64;
 const CLICK: &str = "default";
 

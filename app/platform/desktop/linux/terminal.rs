@@ -1,5 +1,6 @@
-//! Follows a process's parents, and through tmux its clients', to the terminal that shows it.
-//! Only `/proc` is read: tmux is never run, and no process's environment is opened.
+//! Finds the terminal window that shows a process on Linux, by following its parents, or under tmux
+//! the parents of each attached client. Only `/proc` is read: tmux is never run, and no process's
+//! environment is opened.
 
 use procfs::process::{FDTarget, Process, Stat};
 
@@ -8,7 +9,8 @@ use crate::platform::desktop::agent::{Found, Raised, TmuxServer, choose};
 
 const MAX_ANCESTORS: usize = 64;
 
-/// None if the process has ended.
+/// Brings the terminal of a process to the front, and returns what was found. Returns None if the
+/// process has ended.
 pub fn raise_terminal(pid: u32, hints: &[String]) -> Option<Found> {
     let agent = Process::new(i32::try_from(pid).ok()?).ok()?;
     let lineage = lineage(agent.pid);
@@ -58,7 +60,8 @@ fn device_of(process: &Stat) -> Option<String> {
     }
 }
 
-/// A tmux server holds the terminal of each attached client open.
+/// The process ids of a tmux server's attached clients. They are recognised by their terminal
+/// devices, which the server holds open.
 fn clients_of(server: i32) -> Vec<i32> {
     let files = Process::new(server).and_then(|server| server.fd()).into_iter().flatten().flatten();
     let held: Vec<_> = files
@@ -80,7 +83,8 @@ fn socket_of(server: i32) -> Vec<String> {
     socket_among(&Process::new(server).and_then(|server| server.cmdline()).unwrap_or_default())
 }
 
-/// A server keeps the command line of the client that started it.
+/// Finds the `-L` or `-S` option in a tmux server's command line, which is that of the client that
+/// started it.
 fn socket_among(command: &[String]) -> Vec<String> {
     let mut words = command.iter().skip(1).map(String::as_str);
     while let Some(flags) = words.next().and_then(|word| word.strip_prefix('-')) {

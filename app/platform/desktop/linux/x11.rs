@@ -9,7 +9,8 @@ use x11rb::protocol::xproto::{
 use x11rb::rust_connection::RustConnection;
 
 const MAX_WORDS: u32 = 4096;
-/// Window managers obey a pager, and may only flash the window for an application.
+/// Marks an activation request as coming from a pager. Window managers obey a pager, but may only
+/// flash the window when an application asks.
 const AS_PAGER: u32 = 2;
 
 x11rb::atom_manager! {
@@ -63,7 +64,8 @@ impl Display {
         Some(Window { id, pid, title: String::from_utf8_lossy(&title.unwrap_or_default()).into() })
     }
 
-    /// Returns whether the window manager did it.
+    /// Asks the window manager to bring a window to the front, and returns whether it did so within
+    /// a second.
     pub fn activate(&self, window: u32) -> bool {
         let active = self.atoms._NET_ACTIVE_WINDOW;
         let message = ClientMessageEvent::new(32, window, active, [AS_PAGER, 0, 0, 0, 0]);

@@ -9,12 +9,12 @@ use windows::Win32::Graphics::Gdi::{
 use windows::Win32::UI::WindowsAndMessaging::{CreateIcon, HICON};
 use windows::core::{Owned, Result};
 
-/// Windows shows it at 16 points.
+/// The icon's width and height in pixels. Windows scales it to 16 points.
 pub const SIDE: usize = 32;
 const DISC: [u8; 3] = [245, 176, 65];
 const INK: [u8; 3] = [28, 22, 10];
 
-/// Rows of red, green, blue and alpha.
+/// Draws the badge, and returns its RGBA pixels row by row.
 pub fn pixels(count: usize) -> Result<Vec<u8>> {
     let label = if count > 99 { "99+".into() } else { count.to_string() };
     let mut pixels = Vec::with_capacity(SIDE * SIDE * 4);
@@ -39,7 +39,8 @@ pub fn icon(count: usize) -> Result<Owned<HICON>> {
     unsafe { Ok(Owned::new(CreateIcon(None, side, side, 1, 32, mask.as_ptr(), colours.as_ptr())?)) }
 }
 
-/// How much of each pixel the label covers. GDI writes no alpha, so it draws white on black.
+/// How much of each pixel the label covers, from 0 to 255. GDI writes no alpha channel, so the text
+/// is drawn white on black.
 fn ink_of(label: &str) -> Result<Vec<u8>> {
     let side = SIDE as i32;
     let header = BITMAPINFOHEADER {

@@ -1,4 +1,4 @@
-//! Lets a second start of repobs bring back the window that the first has put away in the tray.
+//! Lets a second start of repobs show the window that the first has hidden in the tray.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -11,11 +11,12 @@ use windows::core::{PCWSTR, w};
 
 use super::top_level::Window;
 
-/// Asks a window to show itself. It carries nothing.
+/// The window message that asks a hidden window to show itself. It has no parameters.
 pub const SHOW: u32 = WM_APP + 1;
 const PROPERTY: PCWSTR = w!("repobs data folder");
 
-/// Stands for a data folder in a window's properties, where zero means none.
+/// The number that identifies a data folder in a window's properties. It is never zero, which
+/// Windows returns for a missing property.
 pub fn mark_of(data_dir: &Path) -> usize {
     let mut hasher = DefaultHasher::new();
     data_dir.hash(&mut hasher);
@@ -27,7 +28,8 @@ pub fn set_mark(window: HWND, mark: usize) {
     _ = unsafe { SetPropW(window, PROPERTY, Some(HANDLE(mark as _))) };
 }
 
-/// Returns whether there was one.
+/// Asks the hidden window that uses this data folder to show itself, and returns whether there was
+/// one.
 pub fn show_hidden_window(data_dir: &Path) -> bool {
     let mark = mark_of(data_dir);
     // SAFETY: these take only handles and numbers.

@@ -6,7 +6,7 @@ use std::path::Path;
 use windows::Win32::Foundation::ERROR_FILE_NOT_FOUND;
 use windows_registry::{CURRENT_USER, Key};
 
-/// Windows knows the sender of a toast by this.
+/// The application id by which Windows identifies the sender of a toast.
 pub const SENDER: &str = "repobs";
 const SENDERS: &str = r"Software\Classes\AppUserModelId";
 const RUN: &str = r"Software\Microsoft\Windows\CurrentVersion\Run";

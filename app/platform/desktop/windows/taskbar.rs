@@ -1,5 +1,5 @@
-//! The taskbar button and the tray icon. Both talk to Explorer, which can hang, so they have a
-//! thread and a message loop of their own.
+//! The taskbar button and the tray icon. Both make calls to Explorer, which can hang, so they run
+//! on a thread with its own message loop.
 
 use std::path::Path;
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -25,18 +25,20 @@ use crate::platform::desktop::messages::{Event, Replies};
 
 const CLOSE_TIME: Duration = Duration::from_millis(500);
 
-/// A new button has no badge: after the window was hidden, or Explorer restarted.
+/// The message that announces a new taskbar button, as after the window was hidden or Explorer
+/// restarted. A new button has no badge.
 // SAFETY: the name is a constant string.
 static BUTTON_CREATED: LazyLock<u32> =
     LazyLock::new(|| unsafe { RegisterWindowMessageW(w!("TaskbarButtonCreated")) });
 
+/// A message to the taskbar's thread.
 enum Order {
     Window(isize),
     Count(usize),
     Redraw,
     Flash,
     TrayIcon(bool),
-    /// The sender is dropped when the tray icon has gone.
+    /// Removes the tray icon and ends the thread. The sender is dropped once that is done.
     Close(Sender<()>),
 }
 
@@ -138,6 +140,7 @@ fn serve(orders: &Receiver<Order>, own_id: &OnceLock<u32>, replies: &Replies) {
     }
 }
 
+/// What the taskbar's thread is showing.
 #[derive(Default)]
 struct Shown {
     window: Option<HWND>,

@@ -1,4 +1,5 @@
-//! Finds the window that shows a process: its console's, or else its nearest ancestor's.
+//! Finds the terminal window that shows a process on Windows: the window of its console, or else
+//! that of its nearest ancestor.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -14,7 +15,8 @@ use crate::platform::desktop::agent::{Found, Raised, choose};
 
 const MAX_ANCESTORS: usize = 64;
 
-/// None if the process has ended.
+/// Brings the terminal of a process to the front, and returns what was found. Returns None if the
+/// process has ended.
 pub fn raise_terminal(pid: u32, hints: &[String]) -> Option<Found> {
     let Ok(mut system) = System::new() else { return Some(Found::default()) };
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing());
@@ -37,8 +39,8 @@ fn name_of(process: &Process) -> String {
     process.name().to_string_lossy().trim_end_matches(".exe").to_owned()
 }
 
-/// Windows Terminal need not be an ancestor, and one process has all its windows. But the right
-/// one owns the hidden window of the agent's console.
+/// The window that owns the console of a process. Windows Terminal need not be an ancestor of the
+/// agent, and one process has all its windows, but the right one owns the console's hidden window.
 fn console_window(pid: u32) -> Option<Window> {
     static ONE_CONSOLE: Mutex<()> = Mutex::new(());
     let _only = ONE_CONSOLE.lock().unwrap_or_else(PoisonError::into_inner);
@@ -46,7 +48,8 @@ fn console_window(pid: u32) -> Option<Window> {
     // the standard handles that attaching replaces are put back.
     let window = unsafe {
         let streams = [STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE];
-        // A process has one console at a time, so that of the shell that started repobs goes.
+        // A process has one console at a time, so repobs has to leave that of the shell that
+        // started it.
         let before = streams.map(|stream| {
             let is_console = |handle| GetConsoleMode(handle, &mut Default::default()).is_ok();
             let lasting = GetStdHandle(stream).ok().filter(|handle| !is_console(*handle));
@@ -72,7 +75,8 @@ fn console_window(pid: u32) -> Option<Window> {
 fn nearest_windows<'a>(system: &'a System, agent: &'a Process) -> Vec<Window> {
     let open: Vec<_> = Window::all().into_iter().filter(|window| window.is_ordinary()).collect();
     let parent_of = |child: &&'a Process| {
-        // A parent's pid is given out again after it ends, and Explorer starts everything.
+        // A pid is reused after its process ends, so check the start time. Explorer is the ancestor
+        // of everything, and is no terminal.
         system.process(child.parent()?).filter(|parent| {
             parent.start_time() <= child.start_time()
                 && !parent.name().eq_ignore_ascii_case("explorer.exe")

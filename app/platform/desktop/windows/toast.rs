@@ -1,4 +1,4 @@
-//! Toasts under repobs's own name.
+//! Shows notifications on Windows, as toasts under repobs's own name.
 
 use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError};
@@ -14,10 +14,11 @@ use windows::core::Result;
 use super::registry::SENDER;
 use crate::platform::desktop::messages::{Event, Replies};
 
-/// As many as the notification centre keeps for one program.
+/// How many toasts are kept alive, which is as many as the notification centre shows for one
+/// program.
 const MAX_KEPT: usize = 20;
 
-/// A click is heard only while its toast is kept.
+/// The latest toasts. A click is reported only while its toast object is alive.
 static KEPT: Mutex<VecDeque<ToastNotification>> = Mutex::new(VecDeque::new());
 
 pub fn notify(

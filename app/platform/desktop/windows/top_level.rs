@@ -8,12 +8,13 @@ use windows::Win32::UI::WindowsAndMessaging::{
 };
 use windows::core::BOOL;
 
-/// Windows checks a handle on each use, so one whose window has closed only makes a call fail.
+/// A handle to a top-level window. Windows checks a handle on each use, so if the window has
+/// closed, calls merely fail.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Window(pub HWND);
 
 impl Window {
-    /// The topmost first.
+    /// Lists all top-level windows, the topmost first.
     pub fn all() -> Vec<Self> {
         extern "system" fn collect(window: HWND, all: LPARAM) -> BOOL {
             // SAFETY: `all` is the vector below, which nothing else uses during the call.
@@ -53,7 +54,8 @@ impl Window {
         String::from_utf16_lossy(&text[..usize::try_from(length).unwrap_or(0)])
     }
 
-    /// Windows allows this while repobs is in front, as it is when the user has just asked.
+    /// Restores the window and brings it to the front. Windows allows this while repobs is in
+    /// front, as it is when the user has just asked.
     pub fn raise(self) -> bool {
         // SAFETY: these take only the handle.
         unsafe {

@@ -10,10 +10,10 @@ use crate::platform::desktop::messages::{Event, Replies};
 
 const OPEN: &str = "open";
 const QUIT: &str = "quit";
-/// The number that the build script gives the program's icon.
+/// The resource id that the build script gives the program's icon.
 const OWN_ICON: u16 = 1;
 
-/// It needs a message loop on its thread.
+/// The tray icon. Its thread must run a message loop.
 pub struct Tray(TrayIcon);
 
 impl Tray {
@@ -33,7 +33,8 @@ impl Tray {
     }
 }
 
-/// Explorer's messages can be handled without the loop turning, so handlers pass them on.
+/// Turns clicks on the icon and its menu into events. Handlers are used because Explorer's messages
+/// can arrive without waking the message loop.
 pub fn forward_clicks(replies: &Replies) {
     let (clicks, choices) = (replies.clone(), replies.clone());
     TrayIconEvent::set_event_handler(Some(move |event| {

@@ -1,5 +1,5 @@
-//! Reads from the log of a worktree's HEAD which commits it left while it was detached, or on a
-//! branch that has since been deleted.
+//! Finds the commits that a worktree's HEAD left behind, while it was detached or on a branch that
+//! has since been deleted. Only the worktree's own reflog may still refer to them.
 
 use std::collections::BTreeSet;
 
@@ -11,21 +11,23 @@ use crate::git::ref_store::{LogEntry, RefStore};
 use crate::git::reflog::Action;
 use crate::model::RefName;
 
+/// The commits that a worktree's HEAD reflog tells of, sorted by what happened to them.
 #[derive(Default)]
 pub(super) struct Trail {
-    /// Where a detached HEAD stood when it moved elsewhere.
+    /// The commits that a detached HEAD was at when it moved elsewhere.
     pub left: BTreeSet<ObjectId>,
-    /// The commits that were made here, rather than just visited.
+    /// The commits that were created in this worktree, and not just checked out.
     pub made: BTreeSet<ObjectId>,
     /// The tips that an amend or a rebase replaced.
     pub rewritten: BTreeSet<ObjectId>,
 }
 
+/// A reflog entry, reduced to what it means for commits being left behind.
 enum Step {
     Checkout {
         was_detached: bool,
     },
-    /// A reset, or a move by plumbing, which gives no message.
+    /// A reset, or a move by a plumbing command, which logs no message.
     Jump,
     Amend,
     RebaseStart,
@@ -41,7 +43,8 @@ enum RebaseEnd {
 }
 
 impl Trail {
-    /// Goes from the newest entry back, as a checkout tells only whether HEAD was detached before.
+    /// Reads a HEAD reflog. It goes from the newest entry back, because a checkout entry tells only
+    /// whether HEAD was detached before it.
     pub fn of(log: &[LogEntry], mut is_detached: bool, store: &RefStore) -> JobResult<Self> {
         let mut trail = Self::default();
         let mut rebase_end = None;
@@ -74,7 +77,8 @@ impl Trail {
                 }
                 Step::RebaseStart => match rebase_end.take() {
                     None => _ = trail.rewritten.insert(entry.old),
-                    // `git rebase BASE BRANCH` leaves wherever HEAD stood, without a checkout.
+                    // `git rebase BASE BRANCH` moves HEAD away from where it was without logging a
+                    // checkout.
                     Some(RebaseEnd::Finished(branch)) => {
                         let log = store.log(&branch)?;
                         leaves = !log.is_empty() && log.iter().all(|at| at.new != entry.old);

@@ -1,4 +1,4 @@
-//! What only one worktree holds, which `git status` does not show and its removal would destroy.
+//! Finds work that removing a worktree would destroy although `git status` does not show it.
 
 mod left_commits;
 mod repositories;
@@ -19,6 +19,7 @@ use crate::error::JobResult;
 use crate::model::{Checkout, CommitId, Location, RefName};
 use left_commits::Trail;
 
+/// A reason why removing a worktree would lose something.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum AtRiskWork {
     LeftCommits,
@@ -47,13 +48,16 @@ impl AtRiskWork {
     }
 }
 
+/// The result of searching one worktree for work that its removal would lose.
 pub(crate) struct AtRiskReport {
     pub at_risk: Option<AtRiskWork>,
-    /// It has commits off its HEAD, so making or deleting any branch can change the answer.
+    /// Whether the worktree holds commits that HEAD does not reach. If so, creating or deleting any
+    /// branch can change the answer.
     pub depends_on_branches: bool,
 }
 
-/// `ignored` are relative to the worktree, and the folders among them end in a slash.
+/// Searches a worktree for work that its removal would lose. `ignored` lists its ignored entries,
+/// relative to the worktree, with a slash after each folder.
 pub(crate) fn read_at_risk_work(
     location: &Location,
     checkout: &Checkout,
@@ -100,7 +104,7 @@ fn held_commits(
     let store = RefStore::of(repo);
     let shared: Vec<_> = store.list("refs/")?.into_iter().flatten().collect();
     let mut keepers: Vec<_> = shared.iter().filter_map(|(_, id)| store.commit_of(*id)).collect();
-    // What HEAD holds is for its merge state to judge.
+    // Commits that HEAD reaches are covered by the worktree's merge verdict.
     keepers.extend(checkout.head.as_ref().map(object_id).transpose()?);
     let bases = object_ids(bases.iter().map(|(_, tip)| tip))?;
     let mut footprints = Footprints::default();
@@ -113,7 +117,7 @@ fn held_commits(
         }
     }
 
-    // A branch's reflog outlives the worktree, and tells of what was rewritten on that branch.
+    // A branch's reflog outlives the worktree, so the commits in it are not lost.
     let mut former = trail.rewritten;
     for (name, _) in shared.iter().filter(|(name, _)| name.is_local()) {
         former.extend(store.log(name)?.iter().map(|entry| entry.new));

@@ -9,7 +9,8 @@ use gix::bstr::ByteVec;
 use crate::error::{JobError, JobResult};
 use crate::git::open::discover::has_dot_git;
 
-/// `shown` is a path as status lists it, with escapes if its name is not UTF-8.
+/// Whether an ignored folder holds a repository. `shown` is its path as the status lists it, with
+/// escapes if the name is not UTF-8.
 pub(super) fn any_in_shown(root: &Path, shown: &str, interrupt: &AtomicBool) -> JobResult<bool> {
     let mut folder = root.join(shown);
     if folder.symlink_metadata().is_err()
@@ -20,6 +21,7 @@ pub(super) fn any_in_shown(root: &Path, shown: &str, interrupt: &AtomicBool) -> 
     any_in(&folder, interrupt)
 }
 
+/// Whether there is a repository anywhere under `top`. Links are not followed.
 pub(super) fn any_in(top: &Path, interrupt: &AtomicBool) -> JobResult<bool> {
     if top.is_symlink() {
         return Ok(false);

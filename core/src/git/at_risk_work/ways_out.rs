@@ -25,14 +25,14 @@ pub(super) fn mount_in(root: &Path) -> JobResult<Option<PathBuf>> {
     Ok(found.map(|relative| std::ffi::OsStr::from_bytes(&relative).into()))
 }
 
-/// On Windows a mounted volume is a junction.
+/// Always None. On Windows a mounted volume is a junction, which [`link_out_of`] finds.
 #[cfg(not(target_os = "linux"))]
 pub(super) fn mount_in(_root: &Path) -> JobResult<Option<PathBuf>> {
     Ok(None)
 }
 
-/// The first link in `root` to a folder outside it, relative to `root`. Git for Windows takes a
-/// junction for a plain folder, and before 2.54 deletes what lies behind it.
+/// The first link in `root` that leads to a folder outside it, relative to `root`. Git for Windows
+/// treats a junction as a plain folder, and before 2.54 deletes what lies behind it.
 pub(super) fn link_out_of(root: &Path, interrupt: &AtomicBool) -> JobResult<Option<PathBuf>> {
     let leads_out = |link: &Path| match dunce::canonicalize(link) {
         Ok(target) => target.is_dir() && !target.starts_with(root),

@@ -1,8 +1,10 @@
-//! Finds the changed lines that two changes to one old side have in common.
+//! Matches the changed lines of two diffs that have the same old side: the one that was marked, and
+//! the present one.
 //!
-//! A deleted line is common if it is the very same line. Added lines are matched by comparing the
-//! two results, since one more edit can make a diff pair braces and blank lines anew, and so put
-//! untouched work in another run. A match that would hide a move is refused.
+//! A deleted line matches if both diffs delete that very line. Added lines are matched by comparing
+//! the two resulting files, because one more edit can make a diff pair braces and blank lines
+//! differently and so put untouched lines in another run. A match is refused if it would hide that
+//! a line moved.
 
 use std::ops::Range;
 
@@ -17,14 +19,14 @@ pub(super) fn hash_of(line: &[u8]) -> [u8; 8] {
     xxh3_64(line).to_le_bytes()
 }
 
-/// A run of a mark, and where its parts are.
+/// One run of a mark, with its position in the old side and in the mark's lists.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Placed {
-    /// The deleted lines in the present old side.
+    /// The lines that the run deletes, numbered in the present old side.
     pub old: Range<u32>,
-    /// In the mark's `added`.
+    /// The run's part of [`Mark::added`].
     pub added: Range<usize>,
-    /// Its first line in the mark's `seen`.
+    /// The index of the run's first line in [`Mark::seen`].
     pub seen: usize,
 }
 
@@ -34,7 +36,8 @@ impl Placed {
     }
 }
 
-/// Each common line, by its place in the `seen` of the earlier mark and of the present one.
+/// The lines that both diffs change, each as its index in [`Mark::seen`] of the earlier mark and of
+/// the present one.
 pub(super) fn lines(
     old: &FileText,
     earlier: (&Mark, &[Placed]),
@@ -79,7 +82,8 @@ pub(super) fn lines(
             spare.entry(kind).or_default().push(added.seen);
         }
     }
-    // A diff may now call an old line added, and an added look-alike near it old.
+    // Where two nearby lines are identical, the diff may now call the old one added and the added
+    // one old.
     let matched: HashSet<_> = common.iter().map(|(_, now)| *now).collect();
     for added in now.added.iter().filter(|added| !matched.contains(&added.seen)) {
         if !inserted.contains(&(added.at as u32))
@@ -91,7 +95,7 @@ pub(super) fn lines(
     common
 }
 
-/// Whether both changes make the same file.
+/// Whether applying each of the two diffs to `old` gives the same file.
 pub(super) fn have_same_result(
     old: &FileText,
     earlier: (&Mark, &[Placed]),
@@ -101,18 +105,21 @@ pub(super) fn have_same_result(
     Rebuilt::of(&old, earlier).hashes == Rebuilt::of(&old, present).hashes
 }
 
-/// What comparing the two results makes of an old line.
+/// How a line of the old side is matched when the two resulting files are compared.
 #[derive(Clone, Copy, PartialEq)]
 enum Fate {
-    /// It is matched with itself.
+    /// The line is matched with itself.
     Fixed,
-    /// One change deletes it, or it is matched with a look-alike, or stands for a withdrawn one.
+    /// The line says nothing about order: one diff deletes it, or it is matched with an identical
+    /// line, or it takes the place of an added line that has gone.
     Loose,
-    /// Both keep it and yet it has no match, so added lines have moved past it or its look-alikes.
+    /// Both diffs keep the line and yet it has no match, so added lines have moved past it or past
+    /// lines identical to it.
     Displaced,
 }
 
-/// For each place in the old side, how many lines above it no added line may cross and stay seen.
+/// For each position in the old side, the number of barrier lines above it. An added line that has
+/// moved across a barrier no longer counts as seen.
 fn barriers_above(fates: &[Fate]) -> Vec<usize> {
     let (mut counts, mut count) = (vec![0], 0);
     for stretch in fates.chunk_by(|a, b| (*a == Fate::Fixed) == (*b == Fate::Fixed)) {
@@ -125,7 +132,7 @@ fn barriers_above(fates: &[Fate]) -> Vec<usize> {
     counts
 }
 
-/// The old side with a mark's runs applied.
+/// The file that results from applying a mark's runs to the old side, as a hash of each line.
 #[derive(Default)]
 struct Rebuilt {
     hashes: Vec<[u8; 8]>,
@@ -141,7 +148,7 @@ enum OldLine {
 
 struct AddedLine {
     at: usize,
-    /// The old line that it stands above.
+    /// The number of the old line that it was inserted before.
     above: usize,
     seen: usize,
 }
@@ -163,7 +170,8 @@ impl Rebuilt {
         file
     }
 
-    /// Takes those of the first old lines that it has not yet passed.
+    /// Copies the lines of `old` that have not been copied or deleted yet. `old` is a prefix of the
+    /// old side.
     fn keep(&mut self, old: &[[u8; 8]]) {
         for hash in &old[self.old_lines.len()..] {
             self.old_lines.push(OldLine::Kept { at: self.hashes.len() });

@@ -1,4 +1,4 @@
-//! Reads the files that comments hang on, changed or not.
+//! Reads the files that comments are attached to, whether or not the task changed them.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -19,7 +19,8 @@ use crate::model::{Checkout, Comment, Location, PlacedComment, place_comments};
 
 const COMMITS_SEARCHED: usize = 100;
 
-/// `whole` is the task's whole change, whose renames the comments follow.
+/// Finds the present file and lines of each comment. `whole` is the task's whole change, whose
+/// renames the comments follow.
 pub(super) fn place(
     comments: &[Comment],
     source: &ChangeSource,
@@ -54,7 +55,8 @@ pub(super) fn place(
     Ok(place_comments(comments, read, renamed, &arrivals))
 }
 
-/// A working file as its comments see it. `path` is from the top of the worktree.
+/// Reads a working file in the form that comments are anchored to. `path` is relative to the top of
+/// the worktree.
 pub(crate) fn read_commented_file(
     location: &Location,
     checkout: &Checkout,
@@ -65,8 +67,8 @@ pub(crate) fn read_commented_file(
     working_text(&mut Loader::new(&opened, Some(root), &index)?, root, path)
 }
 
-/// As Git would store it. A file that is not shown still has lines in an editor, so it is taken
-/// as it lies on disk.
+/// A working file's text as Git would store it. A file whose diff is not shown still has lines in
+/// an editor, so that one is returned as it is on disk.
 fn working_text(
     loader: &mut Loader,
     root: &Path,

@@ -1,4 +1,4 @@
-//! The commits that a task has made since its start.
+//! Lists the commits that a task has made since its start.
 
 use std::sync::atomic::AtomicBool;
 
@@ -8,7 +8,8 @@ use crate::git::history::{History, summary};
 use crate::git::{object_ids, open};
 use crate::model::{Changes, Commit, CommitId, Location, Start};
 
-/// Newest first. Those that `others` hold, which a merge brought in, are left out.
+/// Lists a task's commits, newest first. Commits that are reachable from `others` came in by a
+/// merge, and are left out.
 pub(crate) fn read_task_commits(
     location: &Location,
     start: &Start,

@@ -1,7 +1,7 @@
-//! Finds what a task has committed to a file that the working file lacks.
+//! Finds lines that a task has committed to a file but that its working file no longer has.
 //!
-//! A merge would bring that in although the diff of the working file does not show it. It has a
-//! mark of its own, since the file's mark follows the working file.
+//! A merge would bring these lines in, although the diff of the working file does not show them.
+//! They have a seen mark of their own, since the file's mark follows the working file.
 
 use std::sync::Arc;
 
@@ -14,31 +14,36 @@ use super::view::{StoredMarks, Ties};
 use crate::git::line_diff::Run;
 use crate::model::{DiffLine, FileDiff, FileText, Mark, NotShown};
 
-/// The name under which the mark of a file's committed change is stored. No path starts with `/`.
+/// The key under which the mark of a file's committed change is stored. It cannot clash with a
+/// path, because no path starts with `/`.
 pub(super) fn mark_path(path: &str) -> String {
     format!("/{path}")
 }
 
+/// The part of a file's committed change that its uncommitted edits undo.
 pub(super) struct CommittedOnly {
-    /// From the task's start to `HEAD`.
+    /// The file's change from the task's start to `HEAD`.
     pub change: Comparison,
-    /// Of that whole change, with what was seen of it here or in the working file.
+    /// The mark of that whole change. A line counts as seen if it was seen here or in the working
+    /// file.
     pub mark: Mark,
-    /// For each place in the mark's `seen`, whether the working file lacks that line.
+    /// For each line in [`Mark::seen`], whether the working file lacks that change.
     is_lacking: Vec<bool>,
-    /// Whether it also lacks something that is no line, such as the file itself or its mode.
+    /// Whether the working file also lacks a change that is not a line, such as the file's creation
+    /// or its mode.
     pub lacks_outline: bool,
 }
 
 impl CommittedOnly {
-    /// None if the working change holds all that was committed.
+    /// Compares a file's committed change with its `working` change. Returns None if the working
+    /// file has all that was committed.
     pub fn find(
         loader: &mut Loader,
         pair: &Pair,
         working: Option<&Comparison>,
         marks: StoredMarks,
     ) -> Option<Self> {
-        // Only the filter could tell whether the two differ, and neither has lines to show.
+        // Only the filter program could tell whether the two differ, and neither has lines to show.
         if working.is_some_and(|it| matches!(it.not_shown, Some(NotShown::Filtered(_)))) {
             return None;
         }
@@ -71,8 +76,8 @@ impl CommittedOnly {
         self.unseen_lines() == 0 && (self.mark.is_outline_seen || !self.lacks_outline)
     }
 
-    /// A diff to the committed file that changes only the lacking lines, and for each of its hunks
-    /// the places of its lines in the mark.
+    /// Builds a diff that ends at the committed file and changes only the lines that the working
+    /// file lacks. It also returns, for each hunk, the indices of its lines in [`Mark::seen`].
     pub fn diff(&self) -> (FileDiff, Vec<Vec<u32>>) {
         let Comparison { old, new, runs: all, .. } = &self.change;
         let mut before = Before::default();
@@ -110,19 +115,20 @@ impl CommittedOnly {
     }
 }
 
-/// The committed file as it would be without the lacking lines, while it is being built.
+/// Builds the old side of [`CommittedOnly::diff`]: the committed file without the changes that the
+/// working file lacks.
 #[derive(Default)]
 struct Before {
     bytes: Vec<u8>,
     old_lines: u32,
     new_lines: u32,
     runs: Vec<Run>,
-    /// In the order of the runs' lines.
+    /// The index in [`Mark::seen`] of each changed line, in the order of the runs.
     places: Vec<u32>,
 }
 
 impl Before {
-    /// Takes the committed lines up to `end` as they are.
+    /// Copies the committed lines up to `end` unchanged.
     fn keep(&mut self, committed: &FileText, end: u32) {
         for line in self.new_lines..end {
             self.push(committed.raw_line(line as usize));
@@ -148,7 +154,7 @@ impl Before {
         self.old_lines += 1;
     }
 
-    /// The run that a changed line here belongs to.
+    /// Records a changed line at the current position, and returns the run that it belongs to.
     fn run(&mut self, place: usize) -> &mut Run {
         let (old, new) = (self.old_lines, self.new_lines);
         self.places.push(place as u32);

@@ -1,4 +1,4 @@
-//! Both sides of one file, the lines in which they differ, and the hashes that name that change.
+//! Compares the two sides of one file, and computes the hashes that identify that change.
 
 use std::sync::Arc;
 
@@ -14,15 +14,16 @@ use crate::git::line_diff::Run;
 use crate::git::stamps::Digest;
 use crate::model::{Changes, FileDigest, FileMode, FileText, Fingerprint, NotShown};
 
-/// The outline of a text file that has changed in nothing but its lines.
+/// The metadata hash of a text file in which only lines have changed.
 pub(super) const PLAIN: u64 = 0;
 
+/// Both sides of one changed file, and the runs of lines in which they differ.
 pub(super) struct Comparison {
     pub old_path: Option<BString>,
     pub modes: [Option<FileMode>; 2],
     ids: [Option<ObjectId>; 2],
     inner_edits: Option<InnerEdits>,
-    /// Both are empty if the file is not shown.
+    /// The text of each side. Both are empty if the file's lines are not shown.
     pub old: Arc<FileText>,
     pub new: Arc<FileText>,
     pub runs: Vec<Run>,
@@ -31,7 +32,7 @@ pub(super) struct Comparison {
 }
 
 impl Comparison {
-    /// None if the file turns out to be unchanged.
+    /// Loads and compares both sides. Returns None if the file turns out to be unchanged.
     pub fn load(loader: &mut Loader, pair: &Pair) -> Option<Self> {
         let (path, attributes) = (pair.path.as_ref(), loader.attributes(pair.path.as_ref()));
         let old = loader.load(pair.former_path(), pair.old, &attributes);
@@ -87,6 +88,7 @@ impl Comparison {
         matches!(self.not_shown, Some(NotShown::Unreadable(_)))
     }
 
+    /// A hash of both sides' modes and contents and of the former path, which any edit changes.
     pub fn fingerprint(&self) -> Fingerprint {
         let mut bytes = Vec::new();
         for (mode, id) in self.modes.iter().zip(&self.ids) {
@@ -98,7 +100,8 @@ impl Comparison {
         Fingerprint(xxh3_128(&bytes))
     }
 
-    /// A hash of all that is no line. A mode counts only where it changed.
+    /// A hash of everything about the change except its lines: a changed mode, the former path, and
+    /// the content of a file whose lines are not shown.
     pub fn outline(&self) -> u64 {
         let mut bytes = Vec::new();
         if self.modes[0] != self.modes[1] {
@@ -114,6 +117,8 @@ impl Comparison {
         if bytes.is_empty() { PLAIN } else { xxh3_64(&bytes) }
     }
 
+    /// The hashes that a review stores for this file, to tell later whether its change is still the
+    /// same.
     pub fn digest(&self) -> FileDigest {
         let mut change = Digest::default();
         change.add(&self.outline().to_le_bytes());
@@ -130,7 +135,7 @@ impl Comparison {
     }
 }
 
-/// Inserted and deleted lines.
+/// The numbers of inserted and of deleted lines.
 pub(super) fn counts(runs: &[Run]) -> (usize, usize) {
     (runs.iter().map(|run| run.after.len()).sum(), runs.iter().map(|run| run.before.len()).sum())
 }

@@ -1,4 +1,5 @@
-//! Loads one side of a file as Git would store it, running nothing that the repository names.
+//! Loads one side of a file as Git would store it, without running any program that the repository
+//! names.
 
 use std::fs::Metadata;
 use std::io::Read;
@@ -23,26 +24,28 @@ use crate::git::stamps::Digest;
 use crate::git::status::{Side, read_inner};
 use crate::model::{Changes, FileMode, FileText, NotShown};
 
-/// Git looks this far for a zero byte.
+/// How many bytes Git searches for a zero byte to decide that a file is binary.
 const SNIFFED_BYTES: usize = 8_000;
 
-/// A file that is too large to show is still hashed up to this size, so that its mark is for its
-/// content. A larger one is known by its size and time until it is staged.
+/// The largest file that is hashed. A file that is too large to show is still hashed, so that its
+/// seen mark follows its content. Beyond this size it is identified by size and time until it is
+/// staged.
 const HASHED_BYTES: u64 = 128 << 20;
 
 /// The uncommitted changes inside a submodule or a nested repository.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::git) struct InnerEdits {
     pub files: usize,
-    /// Of their paths and contents.
+    /// A hash of their paths and contents.
     pub digest: u64,
 }
 
+/// One side of a file, loaded.
 pub(in crate::git) struct Content {
     pub mode: FileMode,
-    /// The blob's id. Where that cannot be worked out, something that changes with the file.
+    /// The blob's id. Where that cannot be computed, it is another hash that changes with the file.
     pub id: ObjectId,
-    /// Empty if there is a hindrance other than being binary.
+    /// The content. It is empty if `not_shown` gives any reason but being binary.
     pub text: Arc<FileText>,
     pub hindrance: Option<NotShown>,
     pub inner_edits: Option<InnerEdits>,
@@ -65,19 +68,19 @@ impl Content {
     }
 }
 
-/// What the attributes say of a path.
+/// The Git attributes of a path that affect how its diff is shown.
 #[derive(Default)]
 pub(in crate::git) struct Attributes {
-    /// One that Git would run.
+    /// The name of the filter program that Git would run on the file, if any.
     filter: Option<String>,
     is_text: Option<bool>,
     pub is_generated: Option<bool>,
 }
 
-/// Each thread has its own.
+/// Loads the sides of files from the object database or the worktree. Each thread has its own.
 pub(in crate::git) struct Loader<'a> {
     opened: &'a Opened,
-    /// None for a branch without a worktree.
+    /// Finds working files. It is None for a branch without a worktree.
     finder: Option<Finder<'a>>,
     index: &'a State,
     attributes: gix::worktree::Stack,
@@ -130,7 +133,8 @@ impl<'a> Loader<'a> {
         }
     }
 
-    /// None if the file is absent. One that cannot be read says so in its hindrance.
+    /// Loads one side of a file, or returns None if that side is absent. A failure to read it is
+    /// reported as [`NotShown::Unreadable`].
     pub fn load(&mut self, path: &BStr, side: Side, attributes: &Attributes) -> Option<Content> {
         let (loaded, mode, id) = match side {
             Side::Absent => return None,
@@ -143,8 +147,9 @@ impl<'a> Loader<'a> {
         })
     }
 
-    /// For a side that lies in the worktree. Only a filter could give a file's blob id before it is
-    /// committed, so such a file is known by its own content afterwards too, and keeps its mark.
+    /// Loads a side that lies in the worktree. The blob id of a filtered file is unknown until it
+    /// is committed, so such a file is identified by its working content afterwards too. That way
+    /// committing it keeps its seen mark.
     pub fn load_working(
         &mut self,
         path: &BStr,
@@ -225,7 +230,8 @@ impl<'a> Loader<'a> {
         Ok(Some(Content::of_bytes(mode, self.blob_id(&bytes)?, bytes, attributes.is_text)))
     }
 
-    /// Where the file system cannot hold a mode, the index's stands.
+    /// The mode that Git would record for a working file. Where the file system cannot store a
+    /// mode, the one in the index is used.
     fn mode_of(&self, path: &BStr, metadata: &Metadata) -> FileMode {
         let entry = self.index.entry_range(path).map(|range| &self.index.entries()[range.start]);
         let listed = entry.map(|entry| Side::in_index(entry.mode, entry.id));
@@ -262,7 +268,8 @@ impl<'a> Loader<'a> {
         Ok(Some(Content::submodule(head, (edits.files > 0).then_some(edits))))
     }
 
-    /// The id that Git would store, if the file is not too large to hash and no program filters it.
+    /// The blob id of a file that is too large to show. If it is also too large to hash, or a
+    /// program other than Git LFS filters it, the id is made from its size and time.
     fn large_file_id(
         &self,
         file: &Path,
@@ -289,7 +296,8 @@ impl<'a> Loader<'a> {
         Ok(gix::objs::compute_hash(self.opened.repo.object_hash(), gix::objs::Kind::Blob, bytes)?)
     }
 
-    /// What another filter would store is unknown, so its input must equal no blob.
+    /// The id of a filtered file. Only the output of Git LFS can be computed, so for any other
+    /// filter this is a hash that equals no blob's id.
     fn filtered_id(&self, filter: &str, bytes: &[u8]) -> JobResult<ObjectId> {
         let id = self.blob_id(bytes)?;
         Ok(if filter == "lfs" { id } else { self.stand_in(&id.to_string()) })
@@ -303,7 +311,8 @@ impl<'a> Loader<'a> {
 
 const LFS_FIRST_LINE: &str = "version https://git-lfs.github.com/spec/v1\n";
 
-/// What Git LFS stores in a file's place. It leaves an empty file and a pointer as they are.
+/// The pointer that Git LFS stores in place of a file. An empty file, and one that is already a
+/// pointer, are stored unchanged.
 fn lfs_pointer(bytes: Vec<u8>) -> JobResult<Vec<u8>> {
     if bytes.is_empty() || bytes.starts_with(LFS_FIRST_LINE.as_bytes()) {
         return Ok(bytes);

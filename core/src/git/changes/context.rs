@@ -1,4 +1,5 @@
-//! An open repository, and the threads that read its files.
+//! What every read of a task's changes needs: the open repository, its index, and threads to load
+//! files on.
 
 use std::cell::OnceCell;
 use std::path::Path;
@@ -12,15 +13,17 @@ use crate::error::{JobError, JobResult};
 use crate::git::index;
 use crate::git::open::Opened;
 
-/// Fewer files than this do not repay a thread.
+/// The fewest files that are worth starting another thread for.
 const FILES_PER_THREAD: usize = 32;
 
+/// The open repository and index with which one call loads a task's files.
 pub(super) struct DiffContext<'a> {
     pub opened: Opened,
-    /// None for a branch without a worktree, whose attributes come from `tip`.
+    /// The top of the worktree. It is None for a branch without one, whose attributes then come
+    /// from `tip`.
     root: Option<&'a Path>,
     tip: Option<ObjectId>,
-    /// Read only once a file has to be.
+    /// The index, which is read only when the first file has to be loaded.
     index: OnceCell<State>,
     most_threads: usize,
     interrupt: &'a AtomicBool,
@@ -45,7 +48,8 @@ impl<'a> DiffContext<'a> {
         check(self.interrupt)
     }
 
-    /// The results in the order of `items`, which are also begun in that order.
+    /// Runs `work` on every item, on several threads if there are many. Items are started in order,
+    /// and the results are in that order too.
     pub fn each<I: Sync, T: Send>(
         &self,
         items: &[I],
@@ -67,7 +71,7 @@ impl<'a> DiffContext<'a> {
         };
         let mut done = std::thread::scope(|scope| {
             let threads = self.most_threads.min(items.len() / FILES_PER_THREAD);
-            // Without a helper the work only takes longer.
+            // If a thread cannot be started, the others do its share.
             let helpers: Vec<_> = (1..threads)
                 .filter_map(|_| {
                     let (opened, share) = (self.opened.clone(), &share);

@@ -1,4 +1,4 @@
-//! A task's changed files in one scope, for reading.
+//! Reads a task's changed files with their lines, for the diff viewer and the subcommands.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -22,17 +22,20 @@ use crate::model::{
 
 const MAX_THREADS: usize = 8;
 
-/// What to show of a task. One memo serves one of these.
+/// Which of a task's changes to read. A [`FilesMemo`] must always be used with the same request.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct FilesRequest {
     pub scope: Scope,
     pub ignores_whitespace: bool,
-    /// A path, to leave out every other file.
+    /// If set, only the file at this path is read.
     pub only: Option<String>,
-    /// Once the files' lines take this many bytes, further files come without theirs.
+    /// The memory budget for lines. Once it is used up, further files are listed without their
+    /// lines.
     pub max_diff_bytes: usize,
 }
 
+/// The results of the last [`read_changed_files`], so that the next call rereads only the files
+/// that changed.
 #[derive(Default)]
 pub(crate) struct FilesMemo {
     rules: u64,
@@ -41,16 +44,18 @@ pub(crate) struct FilesMemo {
     files: Memo<Option<Arc<ChangedFile>>>,
 }
 
+/// Everything that the result for one file depends on. Its hash is the file's key in the memo.
 #[derive(Hash)]
 struct Item<'a> {
     shown: &'a Pair,
-    /// Only in a narrower scope.
+    /// The file's change since the task's start, if the scope shows something narrower.
     whole: Option<&'a Pair>,
     marks: StoredMarks<'a>,
 }
 
+/// A task's changed files in one scope, and its comments.
 pub(crate) struct ReadFiles {
-    /// Of the scope.
+    /// The commit that the files were compared with. None is the empty tree.
     pub start: Option<CommitId>,
     pub files: Vec<Arc<ChangedFile>>,
     pub comments: Vec<PlacedComment>,
@@ -77,7 +82,7 @@ pub(crate) fn read_changed_files(
         .map(|pairs| renames::join(pairs, &mut memo.shown_renames, &context))
         .transpose()?;
 
-    // A commit may know a file by the name that it had at the start.
+    // An earlier commit may have the file under the name that it had at the task's start.
     let renamed: foldhash::HashMap<_, _> =
         whole.iter().filter_map(|pair| Some((pair.old_path.as_ref()?, pair))).collect();
     let is_asked_for = |pair: &&Pair| {
@@ -131,7 +136,8 @@ pub(crate) fn read_changed_files(
     Ok(ReadFiles { start, files, comments: comments::place(comments, source, &whole, &context)? })
 }
 
-/// Where the scope starts, and its files unless they are the whole change.
+/// The commit that a scope is compared with, and the scope's files. The files are None if the scope
+/// is the task's whole change.
 fn narrow(
     source: &ChangeSource,
     scope: &Scope,

@@ -1,4 +1,4 @@
-//! Compares two texts line by line, as `git diff` does by default.
+//! Compares two files line by line, and groups the changed lines into hunks with context.
 
 use std::hash::{Hash, Hasher};
 
@@ -7,7 +7,8 @@ use crate::model::{DiffLine, FileText, Hunk, LineKind};
 
 pub(super) const CONTEXT: u32 = 3;
 
-/// Each stretch of changed lines that no unchanged line interrupts. None if too many are reordered.
+/// The runs of changed lines between two files, or None if too many lines were reordered to compare
+/// them.
 pub(super) fn runs(old: &FileText, new: &FileText) -> Option<Vec<Run>> {
     match [old, new].map(|text| text.line_count() as u32) {
         [0, 0] => Some(Vec::new()),
@@ -20,7 +21,7 @@ pub(super) fn runs_ignoring_whitespace(old: &FileText, new: &FileText) -> Option
     line_diff::runs(old.raw_lines().map(Squeezed), new.raw_lines().map(Squeezed))
 }
 
-/// Where an old line is on the new side, unless it was deleted.
+/// The number that an old line has on the new side, or None if it was deleted.
 pub(super) fn follow(runs: &[Run], line: u32) -> Option<u32> {
     match runs[..runs.partition_point(|run| run.before.start <= line)].last() {
         None => Some(line),
@@ -28,7 +29,8 @@ pub(super) fn follow(runs: &[Run], line: u32) -> Option<u32> {
     }
 }
 
-/// The runs of each hunk: those whose context would touch.
+/// Splits runs into one group for each hunk. Runs share a hunk when their lines of context would
+/// touch.
 pub(super) fn groups(runs: &[Run]) -> impl Iterator<Item = &[Run]> {
     runs.chunk_by(|first, second| second.before.start - first.before.end <= 2 * CONTEXT)
 }
@@ -39,7 +41,7 @@ pub(super) fn changed_lines(run: &Run) -> impl Iterator<Item = DiffLine> {
     deleted.chain(run.after.clone().map(move |new| line(LineKind::Added, None, Some(new))))
 }
 
-/// `group` is one of [`groups`].
+/// Builds the hunk for one of the [`groups`]. `seen` tells whether each changed line was seen.
 pub(super) fn hunk(
     group: &[Run],
     old_lines: usize,
@@ -70,7 +72,7 @@ pub(super) fn hunk(
     }
 }
 
-/// A line that equals any other with the same characters apart from whitespace.
+/// A line that compares and hashes as if it had no whitespace.
 #[derive(Default)]
 struct Squeezed<'a>(&'a [u8]);
 

@@ -12,7 +12,8 @@ pub(super) fn key_of(value: &impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// It holds the results of the last call only.
+/// A result for each file, keyed by a hash of its inputs, so that one edit rereads one file. It
+/// holds only the results of the last call.
 pub(super) struct Memo<T>(foldhash::HashMap<u64, T>);
 
 impl<T> Default for Memo<T> {
@@ -30,7 +31,8 @@ impl<T: Clone + Send> Memo<T> {
         self.0.retain(|_, result| keeps(result));
     }
 
-    /// One result for each item, whose hash must cover all that `work` depends on.
+    /// Returns a result for each item, and runs `work` only for those that are not remembered. An
+    /// item's hash must cover everything that `work` depends on.
     pub fn results<I: Hash + Sync>(
         &mut self,
         context: &DiffContext,

@@ -1,7 +1,8 @@
-//! A task's files against its start: which differ, in which lines, and what was seen of them.
+//! Compares a task's files with its start: which files differ, in which lines, and which of those
+//! the user has seen.
 //!
-//! Paths are listed from trees and the worktree's status, renames are joined, and then only the
-//! files that are not remembered are read. Their text stays in memory.
+//! The paths come from the commits' trees and the worktree's status. Renames are then detected, and
+//! only files that changed since the last call are read. Their text is never written to disk.
 
 mod carried;
 mod comments;
@@ -45,21 +46,23 @@ use pairs::Pair;
 use renames::RenameMemo;
 use view::{MovedMarks, StoredMarks};
 
-/// All that a task's changes depend on.
+/// Every input that a task's changes depend on. While it stays equal, the changes need not be read
+/// again.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct ChangeSource {
     pub location: Location,
-    /// None for a branch without a worktree. What is uncommitted was read at the start's `head`.
+    /// The worktree and its uncommitted files, which were read at `start.head`. It is None for a
+    /// branch without a worktree.
     pub worktree: Option<(Checkout, Arc<Uncommitted>)>,
     pub start: Start,
     pub marks: Option<Arc<Marks>>,
     pub rules_stamp: u64,
-    /// A fetch may bring what could not be read.
+    /// Part of the input because a fetch may bring objects that were missing.
     pub objects: ObjectsStamp,
 }
 
 impl ChangeSource {
-    /// Between the two commits of `start`, with no marks.
+    /// A source for the changes between the two commits of `start`, with no worktree and no marks.
     fn of_commits(location: &Location, start: Start) -> Self {
         let (location, objects) = (location.clone(), ObjectsStamp::default());
         Self { location, worktree: None, start, marks: None, rules_stamp: 0, objects }
@@ -79,14 +82,16 @@ impl ChangeSource {
         Ok(DiffContext::new(opened, root, optional_id(&self.start.head)?, threads, interrupt))
     }
 
-    /// From a commit to the working files, or to the branch's tip.
+    /// The files that may differ between a commit and the working files, or the branch's tip if
+    /// there is no worktree.
     fn pairs_since(&self, from: &Option<CommitId>, context: &DiffContext) -> JobResult<Vec<Pair>> {
         let uncommitted = self.worktree.as_ref().map(|(_, uncommitted)| &**uncommitted);
         let (from, head) = (optional_id(from)?, optional_id(&self.start.head)?);
         pairs::list(&context.opened.repo, from, head, uncommitted)
     }
 
-    /// Joins the renames of the whole change, and adds what is committed behind uncommitted changes.
+    /// Detects renames in the task's whole change, and attaches the committed change to each file
+    /// that also has uncommitted edits.
     fn complete(
         &self,
         whole: Vec<Pair>,
@@ -94,7 +99,8 @@ impl ChangeSource {
         context: &DiffContext,
     ) -> JobResult<Vec<Pair>> {
         let mut whole = renames::join(whole, working, context)?;
-        // In mid-merge, what will be committed is the working files and not `HEAD`.
+        // During a merge, it is the working files that will be committed, so `HEAD` does not
+        // matter.
         if let Some((_, uncommitted)) =
             self.worktree.as_ref().filter(|(_, it)| !it.is_empty() && !self.start.is_merging)
         {
@@ -109,7 +115,7 @@ impl ChangeSource {
         Ok(whole)
     }
 
-    /// The marks of files that are no longer part of the change under that name.
+    /// The stored marks whose paths are no longer part of the change. Their files may have moved.
     fn moved_marks(&self, whole: &[Pair]) -> MovedMarks {
         let Some(marks) = &self.marks else { return MovedMarks::default() };
         let present = whole.iter().filter(|pair| pair.old != pair.new);
@@ -120,7 +126,8 @@ impl ChangeSource {
         MovedMarks::new(left.filter_map(|(_, bytes)| Mark::from_bytes(bytes)))
     }
 
-    /// Changes with whatever could make an untouched file read differently.
+    /// A hash of the configuration and attributes. When it changes, even an untouched file may be
+    /// read differently.
     fn rules(&self, whole: &[Pair]) -> u64 {
         let attributes = whole.iter().filter(|pair| pair.path.ends_with(b".gitattributes"));
         memo::key_of(&(self.rules_stamp, attributes.collect::<Vec<_>>()))

@@ -10,16 +10,17 @@ use crate::error::JobResult;
 use crate::git::patch::{Patch, Version};
 use crate::git::status::{Side, Uncommitted};
 
+/// The old and the new side of one path, before either has been read.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Pair {
     pub path: BString,
-    /// For a rename.
+    /// The former path, if the file was renamed.
     pub old_path: Option<BString>,
     pub old: Side,
     pub new: Side,
-    /// The new side is what lies in a worktree, even where Git has it stored.
+    /// Whether the new side is a worktree's file, even if the same content is stored as a blob.
     pub is_working: bool,
-    /// The file from the task's start to `HEAD`, where it also has uncommitted changes.
+    /// The file's change from the task's start to `HEAD`, if it also has uncommitted changes.
     pub committed: Option<Box<Pair>>,
 }
 
@@ -29,8 +30,8 @@ impl Pair {
     }
 }
 
-/// From one commit to another, and on to the working files if `uncommitted` is given.
-/// No commit is the empty tree. Sorted by path.
+/// Lists the files that differ between two commits, sorted by path. With `uncommitted`, the new
+/// side is the working files. A commit of None is the empty tree.
 pub(super) fn list(
     repo: &gix::Repository,
     from: Option<ObjectId>,
@@ -72,8 +73,8 @@ pub(super) fn list(
     Ok(pairs)
 }
 
-/// Gives each working file the committed change behind it. A file whose uncommitted changes undo
-/// all of that is added to `whole`, with two equal sides.
+/// Attaches to each file with uncommitted edits its committed change. If the edits undo all of
+/// that, the file is added to `whole` with two equal sides.
 pub(super) fn add_committed(
     whole: &mut Vec<Pair>,
     committed: Vec<Pair>,

@@ -1,5 +1,8 @@
-//! Joins deleted and added files into renames, by Git's rules and in its order: equal content,
-//! then a file name that only two similar files share, then the most similar pairs.
+//! Detects renames among a task's changed files, including uncommitted ones.
+//!
+//! It follows Git's rules in Git's order: first equal content, then similar files that alone share
+//! a file name, then the most similar pairs. gix detects renames only between trees (see
+//! `git::renames`), and so cannot see working files.
 
 use std::cmp::Reverse;
 
@@ -17,21 +20,27 @@ use crate::git::status::Side;
 
 const SIMILAR: f32 = 0.5;
 const SIMILAR_BY_NAME: f32 = 0.75;
-/// Past the square of this many pairs, only files of one name are compared.
+/// The default of `diff.renameLimit`. When deleted times added files exceed its square, only files
+/// with the same name are compared.
 const DEFAULT_LIMIT: usize = 1_000;
 const CHUNK_BYTES: usize = 64;
 
+/// The file hashes and similarity scores of the last detection, so that one edit compares one file
+/// again.
 #[derive(Default)]
 pub(super) struct RenameMemo {
     briefs: Memo<Option<Brief>>,
-    /// Of deleted files only, as there may be very many added ones.
+    /// The signatures of deleted files. Those of added files are not kept, as there may be very
+    /// many.
     signatures: HashMap<u64, Signature>,
-    /// By the keys of the deleted and the added file.
+    /// Similarity scores, by the keys of the deleted and the added file.
     scores: HashMap<[u64; 2], f32>,
-    /// Two of these that have no score are not similar.
+    /// The keys of files that were all compared with each other. Two of them that have no score are
+    /// not similar.
     compared: HashSet<u64>,
 }
 
+/// What rename detection needs to know of a file before it compares contents.
 #[derive(Clone, Copy)]
 struct Brief {
     id: ObjectId,
@@ -39,6 +48,7 @@ struct Brief {
     is_regular: bool,
 }
 
+/// A deleted or added file that may be one end of a rename.
 struct Candidate<'a> {
     position: usize,
     pair: &'a Pair,
@@ -52,6 +62,7 @@ impl Candidate<'_> {
     }
 }
 
+/// Replaces each deleted and added file that form a rename with one pair.
 pub(super) fn join(
     mut pairs: Vec<Pair>,
     memo: &mut RenameMemo,
@@ -96,7 +107,7 @@ pub(super) fn join(
     Ok(pairs)
 }
 
-/// The one side that a deleted or added file has.
+/// Loads the only side that a deleted or added file has.
 fn load(loader: &mut Loader, pair: &Pair) -> Option<Content> {
     let attributes = loader.attributes(pair.path.as_ref());
     let side = if pair.new == Side::Absent { pair.old } else { pair.new };
@@ -104,7 +115,8 @@ fn load(loader: &mut Loader, pair: &Pair) -> Option<Content> {
 }
 
 fn equal(deleted: &[Candidate], added: &[Candidate]) -> Vec<[usize; 2]> {
-    /// So that thousands of empty files cost no more than thousands of different ones.
+    /// How many files of equal content are searched for one with the same name. The limit keeps
+    /// thousands of empty files from costing quadratic time.
     const SEARCHED_FOR_NAME: usize = 100;
     let mut by_content = HashMap::<_, std::collections::VecDeque<_>>::default();
     for one in deleted {
@@ -181,7 +193,7 @@ impl RenameMemo {
     }
 }
 
-/// Where each file name is in the list, or None for one that is there twice.
+/// Maps each file name to its index in the list, or to None if several files have that name.
 fn unique_names<'a>(candidates: &'a [Candidate]) -> HashMap<&'a [u8], Option<usize>> {
     let mut names = HashMap::default();
     for (at, one) in candidates.iter().enumerate() {
@@ -195,7 +207,8 @@ fn sizes_allow(from: &Candidate, to: &Candidate) -> bool {
     old.min(new) > 0 && old.min(new) as f32 >= old.max(new) as f32 * SIMILAR
 }
 
-/// A file's lines, cut into short chunks, as sorted hashes with their lengths.
+/// A file's content for measuring similarity: its lines cut into short chunks, as sorted hashes
+/// with their lengths.
 struct Signature {
     chunks: Vec<(u32, u8)>,
     size: usize,
@@ -217,7 +230,7 @@ impl Signature {
         Self { chunks, size: text.bytes().len() }
     }
 
-    /// The share of the larger file that the smaller also holds.
+    /// The fraction of the larger file's bytes that the smaller one also holds.
     fn similarity(&self, other: &Self) -> f32 {
         let (mut theirs, mut shared) = (other.chunks.iter().peekable(), 0);
         for chunk in &self.chunks {

@@ -1,8 +1,9 @@
-//! Carries what was seen of a file over to its change as it is now.
+//! Works out which lines of a file's present change were seen, from the mark that was stored for an
+//! earlier version of it.
 //!
-//! Each marked run is looked for in the present old side, by its neighbours. If they are not the
-//! present runs, the file is rebuilt as it was marked and compared with the file now. Whatever
-//! cannot be matched is unseen.
+//! Each marked run is located in the present old side by the lines around it. If the runs found are
+//! not the present runs, the file is rebuilt as it was when marked and compared with the file now.
+//! Any line that cannot be matched is unseen.
 
 use std::ops::Range;
 
@@ -15,7 +16,8 @@ use super::lines::CONTEXT;
 use crate::git::line_diff::Run;
 use crate::model::{FileText, Mark, MarkedRun, Seen};
 
-/// The file's change as a mark, with the lines that `stored` still covers.
+/// Returns a mark for the file's present change, in which the lines that `stored` still covers are
+/// seen, and the file's overall state.
 pub(super) fn judge(file: &Comparison, stored: Option<&Mark>) -> (Mark, Seen) {
     let stored = stored.filter(|stored| !stored.is_blank());
     let own_anchors = file.runs.iter().map(|run| anchor(&file.old, run.before.start));
@@ -36,7 +38,8 @@ pub(super) fn judge(file: &Comparison, stored: Option<&Mark>) -> (Mark, Seen) {
         && stored.unseen_lines() == 0
         && carried::have_same_result(&file.old, (stored, &earlier), (&mark, &present))
     {
-        // How a diff pairs braces and blank lines depends on how many the whole file has.
+        // The result is the same, and only the diff differs: how it pairs braces and blank lines
+        // depends on how many the whole file has.
         has_same_lines = true;
         mark.seen.fill(true);
     } else {
@@ -77,7 +80,7 @@ fn blank(file: &Comparison, places: &Places) -> Mark {
     }
 }
 
-/// Names the place above an old line.
+/// A hash that identifies the position before an old line, by the lines on both sides of it.
 fn anchor(old: &FileText, line: u32) -> u64 {
     with_neighbours(old, line..line)
 }
@@ -90,7 +93,7 @@ fn with_neighbours(old: &FileText, lines: Range<u32>) -> u64 {
     )
 }
 
-/// Every place in the old side that has one of the anchors asked about, from the top.
+/// For each anchor of interest, every position in the old side that has it, in order.
 struct Places(HashMap<u64, Vec<u32>>);
 
 impl Places {
@@ -109,7 +112,8 @@ impl Places {
     }
 }
 
-/// The runs as if each began at the top of the file.
+/// A mark's runs with their offsets into the mark's lists. Each is at line zero until
+/// [`Placed::at`] moves it.
 fn laid_out(mark: &Mark) -> impl Iterator<Item = Placed> {
     let (mut added, mut seen) = (0, 0);
     mark.runs.iter().map(move |run| {
@@ -119,7 +123,8 @@ fn laid_out(mark: &Mark) -> impl Iterator<Item = Placed> {
     })
 }
 
-/// The stored runs that can still be found, from the top.
+/// Locates the stored runs in the present old side, in order. Runs that cannot be found are left
+/// out.
 fn locate(stored: &Mark, file: &Comparison, places: &Places) -> Vec<Placed> {
     let begins_a_run =
         |line: &u32| file.runs.binary_search_by_key(line, |run: &Run| run.before.start).is_ok();
@@ -135,7 +140,7 @@ fn locate(stored: &Mark, file: &Comparison, places: &Places) -> Vec<Placed> {
         let line = if alike.len() == run.alike as usize {
             alike.get(ordinal).copied().filter(fits)
         } else {
-            // A rebase brought or took look-alikes, above this one or below it.
+            // A rebase added or removed positions with the same anchor, above this one or below it.
             let shifted = (ordinal + alike.len()).saturating_sub(run.alike as usize);
             let possible = alike.iter().take(ordinal.max(shifted) + 1).skip(ordinal.min(shifted));
             possible.copied().filter(begins_a_run).find(fits)

@@ -1,4 +1,4 @@
-//! A task's changes in brief, for every snapshot. It keeps a few numbers for each file and no text.
+//! Summarises a task's changes for the snapshot. It keeps a few numbers for each file and no text.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -17,6 +17,8 @@ use crate::model::{
     ChangeSummary, ChangeTotals, CommitId, FileDigest, Location, Marks, Seen, Start, TaskRef,
 };
 
+/// The results of the last [`read_summary`], so that the next call rereads only the files that
+/// changed.
 #[derive(Default)]
 pub(crate) struct SummaryMemo {
     rules: u64,
@@ -24,6 +26,7 @@ pub(crate) struct SummaryMemo {
     tallies: Memo<(Option<Tally>, Option<CommittedTally>)>,
 }
 
+/// What the summary keeps of one changed file.
 #[derive(Clone, Copy)]
 struct Tally {
     insertions: u32,
@@ -33,7 +36,7 @@ struct Tally {
     is_unreadable: bool,
 }
 
-/// Of a file with committed lines that the working file lacks.
+/// What the summary keeps of a file's committed lines that the working file lacks.
 #[derive(Clone, Copy)]
 struct CommittedTally {
     is_seen: bool,
@@ -51,7 +54,7 @@ pub(crate) fn read_summary(
         *memo = SummaryMemo::default();
         return Ok(summary);
     }
-    // Nobody is waiting to read it, so it takes one core.
+    // This runs in the background with nobody waiting, so it uses one thread.
     let context = source.context(1, interrupt)?;
     let pairs = source.pairs_since(&source.start.commit, &context)?;
     let rules = source.rules(&pairs);
@@ -100,7 +103,7 @@ pub(crate) fn read_summary(
     Ok(summary)
 }
 
-/// For `tip` as if it were all of the task.
+/// Summarises a task's changes as they are at the commit `tip`, ignoring any uncommitted work.
 pub(crate) fn summarize_commit(
     request: &StackRequest,
     task_ref: &TaskRef,
@@ -117,7 +120,7 @@ pub(crate) fn summarize_commit(
     read_summary(&source, &mut SummaryMemo::default(), interrupt)
 }
 
-/// Between the two commits of `start`.
+/// Summarises the changes between the two commits of `start`.
 pub(crate) fn summarize_from(
     location: &Location,
     start: Start,

@@ -1,4 +1,4 @@
-//! Seen marks against a model in which every line knows whether it was ever shown.
+//! Tests seen marks against a simple model that records whether each line was ever shown.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -51,7 +51,7 @@ impl Reviewer {
     }
 }
 
-/// Each word is a line.
+/// Makes a file with one line for each word.
 fn lines(words: &str) -> Lines {
     words.split_whitespace().map(|word| format!("{word}\n")).collect()
 }
@@ -265,8 +265,8 @@ fn a_mark_never_covers_a_line_that_was_not_shown() {
     assert!(covered > 3_000, "only {covered} lines were ever seen");
 }
 
-/// The other half of the promise: marks that covered nothing would pass the test above. The braces
-/// let a diff cut the same work into other runs once a block is added.
+/// Marks that covered nothing would pass the test above, so this checks that seen lines stay seen.
+/// The braces let a diff cut the same work into other runs once a block is added.
 #[test]
 fn after_a_mark_only_a_new_block_is_unseen() {
     for seed in 0..400 {

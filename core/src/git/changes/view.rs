@@ -1,4 +1,4 @@
-//! Makes the file that is shown, and ties each of its lines to the file's whole change.
+//! Builds the [`ChangedFile`] that the user is shown, with the seen state of each line.
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -18,7 +18,7 @@ use crate::model::{
     Markable, Seen,
 };
 
-/// Those that end in neither `.lock` nor `.lockfile`.
+/// The lock files of package managers whose names end in neither `.lock` nor `.lockfile`.
 const LOCK_FILES: [&str; 9] = [
     ".terraform.lock.hcl",
     "Manifest.toml",
@@ -31,11 +31,11 @@ const LOCK_FILES: [&str; 9] = [
     "pnpm-lock.yaml",
 ];
 
-/// The marks that can apply to a file.
+/// The stored marks that may apply to one file, still encoded.
 #[derive(Clone, Copy, Default, Hash)]
 pub(super) struct StoredMarks<'a> {
     pub own: Option<&'a Arc<[u8]>>,
-    /// Under the path that it had at the start.
+    /// The mark under the path that the file had at the task's start.
     pub former: Option<&'a Arc<[u8]>>,
     pub committed: Option<&'a Arc<[u8]>>,
     pub moved: Option<&'a MovedMarks>,
@@ -50,8 +50,9 @@ impl StoredMarks<'_> {
     }
 }
 
-/// Marks that have lost their path, as when the task moves a file that it added, or the base
-/// renames one. Git sees no rename there, but both sides of the change are as they were.
+/// Marks whose path is no longer in the change, by fingerprint. This happens when the task moves a
+/// file that it added, or the base renames one. Git sees no rename there, but both sides of the
+/// change are the same as before.
 #[derive(Default)]
 pub(super) struct MovedMarks {
     by_change: foldhash::HashMap<Fingerprint, Mark>,
@@ -68,7 +69,7 @@ impl MovedMarks {
         moved
     }
 
-    /// Its lines stay seen, and its new name has yet to be.
+    /// The moved mark that fits this file. Its lines stay seen, but the new name counts as unseen.
     fn of(&self, file: &Comparison) -> Option<Mark> {
         if self.by_change.is_empty() {
             return None;
@@ -84,12 +85,14 @@ impl Hash for MovedMarks {
     }
 }
 
+/// One file as a scope shows it, with all that is needed to build its [`ChangedFile`].
 pub(super) struct FileView<'a> {
     pub path: &'a BStr,
-    /// Its path now, which in an earlier commit it may not have had.
+    /// The file's present path, under which its mark is stored. In an earlier commit `path` may
+    /// differ.
     pub mark_path: &'a BStr,
     pub shown: &'a Comparison,
-    /// In a narrower scope, the file's change since the task's start.
+    /// The file's change since the task's start, if `shown` is only a part of that.
     pub whole: Option<&'a Comparison>,
     pub marks: StoredMarks<'a>,
     pub is_conflicted: bool,
@@ -170,7 +173,7 @@ impl FileView<'_> {
     }
 }
 
-/// The committed lines that a working file lacks, as a file of their own.
+/// Builds a separate [`ChangedFile`] for the committed lines that a working file lacks.
 pub(super) fn committed_file(
     path: &BStr,
     committed: CommittedOnly,
@@ -211,7 +214,7 @@ pub(super) fn committed_file(
     }
 }
 
-/// Whether all that is left to read of the file lies outside the scope.
+/// Whether every unseen line of the file lies outside the scope that is shown.
 fn is_seen_in_this_scope(file: &ChangedFile) -> bool {
     let Markable { whole, hunks, shows_outline, .. } = &file.markable;
     let is_marked = match file.seen {
@@ -228,13 +231,14 @@ fn is_lock_file(path: &BStr) -> bool {
         || LOCK_FILES.iter().any(|known| known.as_bytes() == name)
 }
 
-/// Leads from a shown line to the same line of the whole change.
+/// Maps the changed lines of one diff of a file, such as a single commit's, to the same lines in
+/// the task's whole change.
 pub(super) struct Ties<'a> {
-    /// From each shown side to that side of the whole change.
+    /// The runs that turn each shown side into that side of the whole change.
     old_drift: Vec<Run>,
     new_drift: Vec<Run>,
     runs: &'a [Run],
-    /// Where each run begins in a mark's `seen`.
+    /// The index in [`Mark::seen`] at which each run begins.
     offsets: Vec<u32>,
 }
 
@@ -255,7 +259,8 @@ impl<'a> Ties<'a> {
         }
     }
 
-    /// Whether the whole change's result has an added line, or lacks a deleted one.
+    /// Whether the whole change also has this line's effect: its result contains an added line, or
+    /// it deletes a deleted one.
     pub fn has(&self, changed: &DiffLine) -> bool {
         match changed.new {
             Some(added) => lines::follow(&self.new_drift, added).is_some(),
@@ -263,7 +268,7 @@ impl<'a> Ties<'a> {
         }
     }
 
-    /// None if the whole change does not delete or add that line.
+    /// The line's index in [`Mark::seen`], or None if the whole change does not delete or add it.
     fn place_of(&self, changed: &DiffLine) -> Option<u32> {
         if let Some(old) = changed.old {
             let line = lines::follow(&self.old_drift, old)?;
@@ -277,7 +282,7 @@ impl<'a> Ties<'a> {
     }
 }
 
-/// Two texts that belong to no task, so that none of their lines can be marked.
+/// Diffs two texts that belong to no task. None of the lines can be marked as seen.
 pub(crate) fn diff_texts(path: &str, old: Vec<u8>, new: Vec<u8>) -> ChangedFile {
     let shown = Comparison::of(Some(text_content(old)), Some(text_content(new)));
     let view = FileView {

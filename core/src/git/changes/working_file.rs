@@ -41,10 +41,11 @@ pub(super) fn read_working_file(root: &Path, path: &str) -> Result<Vec<u8>, Work
     }
 }
 
-/// Looks at a folder once for all the files in it, if they are asked for together.
+/// Finds files in a worktree without following links. It checks a folder only once if the files in
+/// it are asked for one after another.
 pub(super) struct Finder<'a> {
     root: &'a Path,
-    /// Relative, and known to be reached without a link.
+    /// The last folder that was checked, relative to the root. No link leads to it.
     plain_folder: PathBuf,
 }
 
@@ -53,7 +54,7 @@ impl<'a> Finder<'a> {
         Self { root, plain_folder: PathBuf::new() }
     }
 
-    /// None if it is absent, or lies behind a link.
+    /// The full path and metadata of a file, or None if it is absent or lies behind a link.
     pub fn find(&mut self, relative: &Path) -> JobResult<Option<(PathBuf, Metadata)>> {
         let is_plain =
             |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
@@ -78,7 +79,7 @@ impl<'a> Finder<'a> {
     }
 }
 
-/// None past the size limit.
+/// Reads a file, or returns None if it is larger than [`Changes::FILE_BYTES`].
 pub(super) fn read(file: &Path, metadata: &Metadata) -> JobResult<Option<Vec<u8>>> {
     if metadata.len() > Changes::FILE_BYTES {
         return Ok(None);
@@ -93,7 +94,7 @@ pub(super) fn open(file: &Path) -> JobResult<File> {
         return Err(JobError::new("repobs is using it as its database"));
     }
     let mut options = OpenOptions::new();
-    // It may have become a link or a pipe since it was looked at.
+    // The file may have been replaced by a link or a pipe since its metadata was read.
     #[cfg(target_os = "linux")]
     std::os::unix::fs::OpenOptionsExt::custom_flags(
         &mut options,
@@ -102,8 +103,9 @@ pub(super) fn open(file: &Path) -> JobResult<File> {
     Ok(options.read(true).open(file)?)
 }
 
-/// A worktree may hold the data folder, as when home is a repository. On Unix, closing one of these
-/// files would drop the locks that SQLite holds on it for this whole process.
+/// Whether this is one of the files of repobs's own open database. A worktree may contain the data
+/// folder, as when the home folder is a repository. On Unix, closing such a file would drop the
+/// locks that SQLite holds on it for this whole process.
 fn is_database_in_use(file: &Path) -> bool {
     const SHARED_MEMORY: &str = "repobs.db-shm";
     file.file_name().is_some_and(|name| name == "repobs.db" || name == SHARED_MEMORY)
@@ -115,7 +117,7 @@ pub(super) fn link_target(link: &Path) -> JobResult<Vec<u8>> {
     Ok(gix::path::to_unix_separators_on_windows(target).to_vec())
 }
 
-/// None where the file system keeps no such bit.
+/// Whether a file has its executable bit set, or None where the file system has no such bit.
 pub(super) fn is_executable(metadata: &Metadata) -> Option<bool> {
     #[cfg(unix)]
     return Some(std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0);

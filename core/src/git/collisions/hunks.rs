@@ -1,4 +1,4 @@
-//! The lines in which two tasks collide.
+//! Finds the lines in which two tasks would conflict, for showing them side by side.
 
 use std::collections::BTreeSet;
 use std::sync::atomic::AtomicBool;
@@ -15,10 +15,11 @@ use crate::git::patch::{Version, text};
 use crate::git::trial::{open_for_merging, options};
 use crate::model::{Collision, Location};
 
-/// Past this much text, further files are only named.
+/// Once the conflicting files hold this much text, further ones are listed without their lines.
 const MAX_BYTES: usize = 64 << 20;
 
-/// With `shared`, only the conflicts that concern those paths.
+/// Merges two tasks in memory and returns the files that conflict. With `shared`, only conflicts
+/// that involve those paths are returned.
 pub(crate) fn read_collisions(
     location: &Location,
     sides: [&MergeSide; 2],
@@ -39,7 +40,7 @@ pub(crate) fn read_collisions(
     let (mut collisions, mut bytes) = (Vec::new(), 0);
     for (path, versions) in merged.stages()? {
         let path = display_path(path.as_ref());
-        // A file that makes way for a folder is staged as `name~side`.
+        // A file that is in the way of a folder is staged as `name~side`.
         let plain = path.rsplit_once('~').map_or(&*path, |(name, _)| name);
         let collision = if !involved.contains(&path) && involved.contains(plain) {
             Collision::unshown(plain, "One has a file where the other has a folder or a link")
@@ -75,7 +76,8 @@ fn in_file(
     let (Some(ancestor), Some(ours), Some(theirs)) = (ancestor?, ours?, theirs?) else {
         return unshown("Both changed it, and it is binary, very large or a submodule");
     };
-    // The merge settled for one side differs from that settled for the other just where they collide.
+    // Resolve the merge once for each side. The two results differ exactly where the sides
+    // conflict.
     let algorithm = options(repo)?.blob_merge.text.diff_algorithm;
     let mut input = InternedInput::default();
     let merge = Merge::new(&mut input, &ours, &ancestor, &theirs, algorithm);

@@ -1,4 +1,5 @@
-//! Whether two tasks would conflict if all that they hold were committed and merged now.
+//! Tells whether two tasks would conflict if all their work, including uncommitted files, were
+//! merged now.
 
 mod hunks;
 mod working_tree;
@@ -22,40 +23,45 @@ use working_tree::WorkingTree;
 /// One side of a trial merge.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct MergeSide {
-    /// None on an unborn branch.
+    /// The commit that is checked out. It is None on an unborn branch.
     pub head: Option<CommitId>,
     pub uncommitted: Option<(Checkout, Arc<Uncommitted>)>,
 }
 
 impl MergeSide {
-    /// The parents of its next commit, which are two in mid-merge.
+    /// The parents that this side's next commit would have, which are two during a merge.
     fn commits(&self) -> Vec<&CommitId> {
         let merging = self.uncommitted.as_ref().and_then(|(checkout, _)| checkout.merging.as_ref());
         self.head.iter().chain(merging).collect()
     }
 }
 
+/// The pairs of worktrees to try merging, and the state of each.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct ConflictRequest {
     pub location: Location,
     pub overlaps: Arc<Vec<Overlap>>,
-    /// Those that the overlaps name, as far as they can be read.
+    /// The worktrees that the overlaps name, except those that cannot be read.
     pub merge_sides: BTreeMap<WorktreeId, MergeSide>,
     pub conditions: MergeConditions,
 }
 
+/// The latest trial merge of each pair of worktrees that overlap now.
 #[derive(Default)]
 pub(crate) struct ConflictMemo {
     conditions: Option<MergeConditions>,
     trials: BTreeMap<[WorktreeId; 2], Remembered>,
-    /// How many trials were made.
+    /// How many trial merges have been made. Each is numbered, so that the oldest is repeated
+    /// first.
     count: u64,
 }
 
+/// One trial merge, with the inputs that it was made from.
 struct Remembered {
     sides: [MergeSide; 2],
     paths: Vec<String>,
-    /// An edit to a file that the two do not share leaves these as they were.
+    /// The two trees that were merged. An edit to a file that only one side changes leaves them the
+    /// same, so the merge need not be repeated.
     trees: Option<[ObjectId; 2]>,
     tried: TrialOutcome,
     number: u64,
@@ -68,7 +74,8 @@ impl ConflictMemo {
     }
 }
 
-/// Tries the pairs that changed, the longest untried first. Returns whether that was all of them.
+/// Makes a trial merge of each pair that changed, starting with the one tried longest ago. Returns
+/// false if time ran out before all were done.
 pub(crate) fn try_overlaps(
     request: &ConflictRequest,
     memo: &mut ConflictMemo,
@@ -124,7 +131,7 @@ pub(crate) fn try_overlaps(
     true
 }
 
-/// An open repository, with what one call has built in its memory.
+/// Makes the trial merges of one call, and keeps the trees that it has built in memory for them.
 struct Arena<'a> {
     opened: &'a Opened,
     request: &'a ConflictRequest,
@@ -166,7 +173,7 @@ impl<'a> Arena<'a> {
         Ok((trees, TrialOutcome::Conflicts(conflicts.cloned().collect())))
     }
 
-    /// Built once, with the files that it shares with any other worktree.
+    /// A worktree's tree. It is built once, with the files that the worktree shares with any other.
     fn tree(
         &mut self,
         id: &'a WorktreeId,

@@ -16,18 +16,21 @@ use crate::git::trial::tree_of;
 use crate::git::{display_path, index, object_id, open};
 use crate::model::{FileMode, Location, NotShown};
 
-/// What is read of one worktree.
+/// The most uncommitted files, and below the most bytes, that are read from one worktree.
 const MAX_FILES: usize = 2_000;
 const MAX_BYTES: usize = 64 << 20;
 
+/// A tree object in memory that holds a worktree's committed and uncommitted files.
 pub(super) struct WorkingTree {
     id: ObjectId,
-    /// The files that it holds as they were committed, each with the reason.
+    /// The uncommitted files that could not be read, each with the reason. The tree has their
+    /// committed versions.
     unread: BTreeMap<String, String>,
 }
 
 impl WorkingTree {
-    /// With `wanted`, other files are taken in only if one of those may have been moved to them.
+    /// Builds the tree. With `wanted`, only those uncommitted files are read, unless one of them is
+    /// gone and so may have been renamed to another.
     pub fn build(
         repo: &gix::Repository,
         location: &Location,
@@ -63,7 +66,7 @@ impl WorkingTree {
         self.id
     }
 
-    /// Its id, unless one of these files could not be taken in.
+    /// The tree's id, or an error if any of `paths` could not be read into it.
     pub fn valid_for(&self, paths: &[String]) -> JobResult<ObjectId> {
         match paths.iter().find_map(|path| self.unread.get_key_value(path)) {
             Some((path, reason)) => Err(JobError(format!("{path}: {reason}"))),

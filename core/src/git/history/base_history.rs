@@ -1,4 +1,4 @@
-//! The base's latest commits, and when those of the last twelve weeks were made.
+//! Reads the base branch's latest commits, and the times of its commits in the last twelve weeks.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -13,7 +13,8 @@ const SPAN: SignedDuration = SignedDuration::from_hours(24 * 85);
 const COUNTED_COMMITS: usize = 50_000;
 const LATEST_COMMITS: usize = 8;
 
-/// Follows whichever base has the newest tip, and the first of those.
+/// Reads the history of whichever copy of the base has the newest tip. Of equally new ones, it
+/// takes the first.
 pub(crate) fn read_base_history(
     location: &Location,
     bases: &[(RefName, CommitId)],

@@ -4,8 +4,8 @@ use gix::ObjectId;
 use gix::bstr::ByteSlice;
 use gix::hashtable::HashMap;
 
-/// Each grafted commit with its pretended parents. Like Git, it passes over a line that it cannot
-/// parse, and takes the first line for a commit.
+/// Reads `info/grafts`, which gives commits other parents and which gix ignores. Like Git, it skips
+/// a line that it cannot parse, and uses the first line for each commit.
 pub(in crate::git) fn read(repo: &gix::Repository) -> HashMap<ObjectId, Vec<ObjectId>> {
     let file = repo.common_dir().join("info/grafts");
     let text = crate::git::stamps::read_plain_file(&file).unwrap_or_default();

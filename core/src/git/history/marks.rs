@@ -1,14 +1,17 @@
 //! Which sides of each pair have reached a commit.
 
+/// One of the two commits in a pair that is being compared.
 #[derive(Clone, Copy)]
 pub(super) enum Side {
     Left,
     Right,
 }
 
+/// Two bits for each commit and pair: whether the pair's left commit reaches it, and whether its
+/// right one does.
 pub(super) struct Marks {
     words: usize,
-    /// For each commit, `words` of left and right bits.
+    /// For each commit in turn, `words` elements of left and right bits.
     bits: Vec<[u64; 2]>,
     pub reached: Vec<usize>,
 }
@@ -34,7 +37,7 @@ impl Marks {
         self.bits[position * self.words + pair / 64][side as usize] |= 1 << (pair % 64);
     }
 
-    /// Returns whether the parent gained a bit.
+    /// Passes a commit's bits on to its parent, and returns whether the parent gained any.
     pub fn flow(&mut self, child: usize, parent: usize) -> bool {
         self.reach(parent);
         let mut gained = false;
@@ -47,6 +50,7 @@ impl Marks {
         gained
     }
 
+    /// Whether, for some pair, only one side reaches this commit.
     pub fn is_one_sided(&self, position: usize) -> bool {
         self.row(position).iter().any(|[left, right]| left != right)
     }

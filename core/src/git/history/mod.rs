@@ -1,7 +1,8 @@
-//! Compares many pairs of commits in one walk.
+//! Walks the commit graph, to answer questions of ancestry and to count commits ahead and behind.
 //!
-//! Each commit carries two bits per pair: reached from the pair's left side, and from its right.
-//! Bits flow to parents, newest commit first, until only shared history is left.
+//! One walk compares many pairs of commits. Each commit carries two bits for each pair: reached
+//! from the left side, and reached from the right. The bits are passed to parents, newest commit
+//! first, until only shared history is left.
 
 pub(super) mod base_history;
 mod grafts;
@@ -25,17 +26,19 @@ use crate::model::{Commit, Distance, one_line};
 use marks::{Marks, Side};
 use queue::Queue;
 
-/// Commit dates only approximate the order of history, so the walk goes this far past its end.
+/// How far past its apparent end a walk continues, because commit dates only approximate the order
+/// of history.
 pub(super) const SKEW_SECONDS: i64 = 24 * 60 * 60;
 const MIN_COMMITS: usize = 1_000;
 
+/// A commit as a walk needs it: its id, time and parents.
 #[derive(Clone)]
 pub(super) struct Node {
     pub id: ObjectId,
     pub time: i64,
-    /// None when the commit cannot be read.
+    /// The parents, or None if the commit cannot be read.
     pub parents: Option<Arc<[ObjectId]>>,
-    /// Saves each later walk a search by id.
+    /// The first parent's index in [`History`], which saves later walks a look-up by id.
     first_parent_position: Option<usize>,
 }
 
@@ -49,6 +52,7 @@ impl Node {
     }
 }
 
+/// Reads a commit's subject, author and time for display.
 pub(super) fn summary(repo: &gix::Repository, id: ObjectId) -> JobResult<Commit> {
     let commit = repo.find_commit(id)?;
     let encoding = commit.decode().ok().and_then(|commit| commit.encoding);
@@ -69,6 +73,8 @@ pub(super) struct Sides {
     pub right: Vec<Node>,
 }
 
+/// The commit graph of an open repository. It reads commits as walks reach them, and keeps them for
+/// later walks.
 pub(super) struct History<'a> {
     repo: &'a gix::Repository,
     interrupt: &'a AtomicBool,
@@ -120,12 +126,13 @@ impl<'a> History<'a> {
         if tips.contains(&commit) {
             return Ok(true);
         }
-        // A way that leads through a graft proves nothing.
+        // A path through a grafted commit does not prove real ancestry.
         let sides = self.sides(commit, tips)?;
         Ok(sides.left.is_empty() && !sides.right.iter().any(|node| self.is_grafted(node)))
     }
 
-    /// None for a pair whose differing history cannot be read.
+    /// Counts how far each pair's first commit is ahead of and behind its second. A pair gets None
+    /// if a commit in which they differ cannot be read.
     pub fn distances(
         &mut self,
         pairs: &[(ObjectId, ObjectId)],

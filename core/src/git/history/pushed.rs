@@ -1,4 +1,5 @@
-//! Whether a remote holds a commit, as of the last fetch or push.
+//! Reads how one commit relates to other refs: whether it has been pushed, and what it holds beyond
+//! the base.
 
 use std::sync::atomic::AtomicBool;
 
@@ -7,6 +8,7 @@ use crate::error::JobResult;
 use crate::git::{object_id, object_ids, open};
 use crate::model::{CommitId, Location};
 
+/// Whether any remote-tracking branch contains `head`, as of the last fetch or push.
 pub(crate) fn read_pushed(
     location: &Location,
     head: &CommitId,

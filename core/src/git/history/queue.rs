@@ -3,11 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// Commits to visit, newest first, that knows whether any of them is still one-sided.
+/// The commits still to visit, newest first. It counts those that only one side of a pair reaches,
+/// since the walk can end when there are none.
 #[derive(Default)]
 pub(super) struct Queue {
     heap: BinaryHeap<(i64, Reverse<usize>, usize)>,
-    /// By position: whether the commit is in the heap, and if so whether it is one-sided.
+    /// For each commit's position: None if it is not in the heap, and otherwise whether only one
+    /// side reaches it.
     waiting: Vec<Option<bool>>,
     one_sided: usize,
     offers: usize,

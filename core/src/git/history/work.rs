@@ -8,10 +8,12 @@ use crate::git::patch::Patch;
 use crate::git::{commit_id, display_path, object_id, object_ids, open};
 use crate::model::{CommitId, Location, Merge, OwnWork, RefName};
 
-/// In a longer branch no commit is asked which paths it touched, so every path counts as its own.
+/// The most commits whose changed paths are read one by one. In a longer branch every path counts
+/// as the branch's own.
 const ATTRIBUTED_COMMITS: usize = 500;
 
-/// Empty for a merged tip, and for one that shares no history with the base.
+/// The commits and paths that a tip holds beyond the base. The result is empty if the tip is merged
+/// or shares no history with the base.
 pub(crate) fn read_work(
     location: &Location,
     merge: &Merge,

@@ -1,4 +1,4 @@
-//! Which commits were made on which line, according to the reflogs.
+//! Works out from the reflogs which commits were made on which branch or detached worktree.
 
 use gix::ObjectId;
 
@@ -10,17 +10,20 @@ use super::logs::Logs;
 use crate::git::ref_store::LogEntry;
 use crate::git::reflog::Action;
 
+/// A commit, with when and where it was made.
 pub(super) struct Made {
     pub id: ObjectId,
     pub at: Timestamp,
     pub line: Line,
 }
 
+/// The commits that the reflogs show being made.
 #[derive(Default)]
 pub(super) struct Record {
-    /// Less those that were amended or reset away. A rebase leaves the originals here.
+    /// The commits that were made and not later amended or reset away. After a rebase these are the
+    /// originals, not the copies.
     pub standing: Vec<Made>,
-    /// The line of every commit that was made, and of every tip that a rebase gave.
+    /// Where each commit was made, including the new tip that each rebase produced.
     pub owners: HashMap<ObjectId, Line>,
 }
 
@@ -36,7 +39,8 @@ impl Record {
     }
 
     fn replay(&mut self, repo: &gix::Repository, line: &Line, log: &[LogEntry]) {
-        // Each commit with the place of the one before it, so that a reset can go back and forth.
+        // Each commit with the index of the one made before it, so that a reset can move back and
+        // forth along them.
         let mut chain: Vec<(&LogEntry, Option<usize>)> = Vec::new();
         let mut newest: Option<usize> = None;
         let mut newest_by_tip = HashMap::<ObjectId, Option<usize>>::default();
@@ -72,11 +76,13 @@ impl Record {
     }
 }
 
-/// Whether the ref moved to a new commit, and not to one that was made elsewhere.
+/// Whether the entry moved its ref to a commit that it created. Unlike [`LogEntry::makes_commit`],
+/// this leaves out a rebase's copies and includes commits made by plumbing commands.
 pub(super) fn makes_commit(repo: &gix::Repository, entry: &LogEntry) -> bool {
     match entry.action() {
         Action::InitialCommit | Action::Commit | Action::Amend => true,
-        // Plumbing gives no message, so the commit itself has to fit the move.
+        // A plumbing command logs no message, so check that the commit's parent and time fit the
+        // entry.
         Action::Unnamed => repo.find_commit(entry.new).is_ok_and(|commit| {
             commit.parent_ids().next().is_some_and(|parent| parent == entry.old)
                 && commit.time().is_ok_and(|time| time.seconds.abs_diff(entry.at.as_second()) < 60)
@@ -85,7 +91,7 @@ pub(super) fn makes_commit(repo: &gix::Repository, entry: &LogEntry) -> bool {
     }
 }
 
-/// The same commit, or its copy after a rebase.
+/// Whether two commits are the same, or one is a rebased copy of the other.
 fn is_same_work(repo: &gix::Repository, one: ObjectId, other: ObjectId) -> bool {
     let origin = |id: ObjectId| {
         let commit = repo.find_commit(id).ok()?;

@@ -1,4 +1,5 @@
-//! When each line of work reached the base: by its own commits, or by a squash or a rebase.
+//! Finds when each branch or detached worktree landed in the base, whether by its own commits or by
+//! a squash or a rebase.
 
 use std::collections::BTreeSet;
 
@@ -18,22 +19,24 @@ use crate::git::ref_store::{LogEntry, RefStore};
 use crate::git::{object_id, ref_name};
 use crate::model::{MergeState, RefName};
 
-/// A push or a pull repeats a landing in the base's other copy, so moves this much older than
-/// the journal are read to tell that it is no news.
+/// How far before the journal's start the base's reflogs are read. A push or a pull repeats a
+/// landing in another copy of the base, and the earlier entry shows that it is not new.
 const LOOK_BACK: SignedDuration = SignedDuration::from_hours(14 * 24);
-/// How many earlier tips of a line are judged, since each may cost a trial merge.
+/// How many earlier tips of a branch are checked for a squash, since each may cost a trial merge.
 const JUDGED_TIPS: usize = 8;
 
+/// The arrival of some work in the base.
 pub(super) struct Landing {
     pub line: Line,
     pub at: Timestamp,
     pub base: RefName,
     pub commit: ObjectId,
-    /// What it brought, if its branch is deleted and no reflog tells of that. Oldest first.
+    /// The commits that landed, oldest first. They are listed only for a deleted branch, which has
+    /// no reflog to tell of them.
     pub brought: Vec<Made>,
 }
 
-/// One step of a base that may have brought in commits.
+/// One move of a base branch that may have brought in commits.
 struct Step<'a> {
     base: &'a RefName,
     at: Timestamp,
@@ -72,7 +75,8 @@ pub(super) fn find<'a>(
                 steps.push(Step { base, at: entry.at, old: entry.old, new: entry.new, deleted });
             }
         }
-        // A merge made on a server has its own time, and is in no reflog.
+        // A merge made on a server is in no reflog here, so take it from the history, with its own
+        // time.
         for node in first_parents(&mut history, object_id(tip)?, from)?.into_iter().rev() {
             if let [old, merged @ ..] = node.parents()
                 && merged.iter().any(|id| owners.contains_key(id))
@@ -112,7 +116,7 @@ fn by_own_commits(
     let (mut landings, mut arrived) = (Vec::new(), HashSet::<ObjectId>::default());
     for Step { base, at, old, new, deleted } in steps {
         history.check_interrupt()?;
-        // What an old entry names may have been pruned.
+        // The commits of an old entry may have been pruned.
         let Ok(sides) = history.sides(new, &[old]) else { continue };
         if sides.left.iter().any(|node| history.is_grafted(node)) {
             continue;
@@ -122,7 +126,8 @@ fn by_own_commits(
             fresh.iter().filter_map(|node| owners.get(&node.id)).cloned().collect();
         let landing =
             |line| Landing { line, at, base: base.clone(), commit: new, brought: Vec::new() };
-        // A branch that was renamed since is already there, under its new name.
+        // If the commits have an owner, the branch was renamed and not deleted, and is listed under
+        // its new name.
         if let Some(line) =
             deleted.map(Line::Branch).filter(|_| !fresh.is_empty() && lines.is_empty())
         {
@@ -135,8 +140,9 @@ fn by_own_commits(
     Ok(landings)
 }
 
-/// A branch's verdict covers its present tip. One that went on afterwards, or was deleted, is
-/// judged at the tips that it had while the base moved.
+/// Finds landings by squash or rebase. A branch's merge verdict covers its present tip. A branch
+/// that gained commits afterwards, or was deleted, is checked at the tips that it had while the
+/// base moved.
 fn by_twins(
     judge: &mut Judge,
     request: &JournalRequest,
@@ -174,7 +180,8 @@ fn by_twins(
                 continue;
             };
             let at = time_of(&judge.history.node(commit));
-            // Commits that land one by one each have a twin, and the newest speaks for them.
+            // When commits land one by one, each has a copy in the base, and only the newest is
+            // listed.
             let is_part = landings.iter().any(|other| other.line == *line && other.at == at);
             if (entry.at..=end).contains(&at) && !is_part {
                 landings.push(Landing {
@@ -190,7 +197,8 @@ fn by_twins(
     Ok(landings)
 }
 
-/// What `git merge` was given, or after a conflict, what its commit's subject names.
+/// The name of the branch that a reflog entry merged. Returns None if the entry is no merge, or
+/// names a commit id or an expression.
 fn merged_name(repo: &gix::Repository, entry: &LogEntry) -> Option<String> {
     let name = entry.merged_revision()?;
     let name = name.strip_prefix(b"refs/heads/").unwrap_or(name);

@@ -1,4 +1,5 @@
-//! The reflog of each line of work, including those that only a worktree's HEAD remembers.
+//! Reads the reflogs that the journal is made from. Those of deleted branches and detached work are
+//! rebuilt from each worktree's HEAD reflog.
 
 use std::collections::BTreeMap;
 
@@ -11,14 +12,16 @@ use crate::git::ref_store::{LogEntry, RefStore};
 use crate::git::reflog::Action;
 use crate::model::Checkout;
 
+/// A repository's reflog entries, sorted by the branch or detached worktree that they belong to.
 pub(super) struct Logs<'a> {
-    /// Of each local branch, oldest first.
+    /// The reflog of each local branch, oldest entry first.
     pub own: BTreeMap<Line, Vec<LogEntry>>,
-    /// Of deleted branches and of work on a detached HEAD, as far as the logs of HEAD show them.
+    /// The entries of deleted branches and of work on a detached HEAD, as far as the HEAD reflogs
+    /// show them.
     pub recovered: BTreeMap<Line, Vec<LogEntry>>,
     /// When each linked worktree was added.
     pub births: Vec<(&'a Checkout, Timestamp)>,
-    /// Each worktree's newest first.
+    /// Every checkout in any worktree. Those of one worktree are newest first.
     pub switches: Vec<Switch>,
 }
 
@@ -62,14 +65,15 @@ impl<'a> Logs<'a> {
         Ok(logs)
     }
 
-    /// Goes from the newest entry back, as a checkout names for certain only what it left.
+    /// Assigns the entries of a HEAD reflog to branches. It goes from the newest entry back,
+    /// because a checkout entry reliably names only the branch that it left.
     fn recover(&mut self, checkout: &Checkout, log: Vec<LogEntry>) {
         let mut line = Some(match checkout.home_branch() {
             Some(branch) => Line::Branch(branch.clone()),
             None => Line::Detached(checkout.id.clone()),
         });
         let mut is_rebasing = checkout.returns_to.is_some();
-        // Commits on a detached HEAD go to the branch that was then made of them.
+        // Commits on a detached HEAD belong to the branch that was then created at them.
         let mut is_adopted = false;
         for entry in log.into_iter().rev() {
             let action = entry.action();
@@ -103,8 +107,9 @@ impl<'a> Logs<'a> {
     }
 }
 
-/// A bare repository logs only the reset that fills a new worktree. Any other log that starts from
-/// a commit has lost its beginning to expiry.
+/// Whether the first entry of a HEAD reflog records the worktree's creation. A bare repository logs
+/// only the reset that fills a new worktree. Any other reflog that starts from a commit has lost
+/// its beginning to expiry.
 fn is_birth(first: &LogEntry) -> bool {
     first.old.is_null() || first.action() == Action::Reset(b"HEAD")
 }

@@ -1,7 +1,7 @@
-//! A repository's part of the journal: commits, landings and new worktrees.
+//! Reads a repository's part of the journal: commits, landings and new worktrees.
 //!
-//! Reflogs come first, since only they tell on which branch a commit was made, and they still tell
-//! of it after a rebase or a squash.
+//! Reflogs are the main source, since only they record which branch a commit was made on, and they
+//! still do after a rebase or a squash.
 
 mod commits;
 mod landings;
@@ -26,6 +26,7 @@ use logs::Logs;
 
 const OBJECT_CACHE_BYTES: usize = 4 << 20;
 
+/// The repository to read the journal of, and how far back to go.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct JournalRequest {
     pub repo: RepoId,
@@ -34,24 +35,27 @@ pub(crate) struct JournalRequest {
     pub checkouts: Vec<Checkout>,
     pub merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
     pub since: Timestamp,
-    /// Reads only the present work of the branches in `merges`.
+    /// If set, only the present work of the branches in `merges` is read.
     pub is_narrowed: bool,
 }
 
-/// Where a commit is made.
+/// Where a commit was made: on a branch, or in a worktree with a detached HEAD.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Line {
     Branch(RefName),
     Detached(WorktreeId),
 }
 
+/// The journal entries of one repository.
 pub(crate) struct GitJournal {
-    /// In no order, except that commits of one line and one second are oldest first.
+    /// The entries, unsorted, except that commits made on one branch within one second are oldest
+    /// first.
     pub entries: Vec<JournalEntry>,
     switches: Vec<Switch>,
 }
 
-/// A worktree went to another branch or commit.
+/// A checkout of another branch or commit in a worktree. `left` is the branch that it was on
+/// before.
 struct Switch {
     worktree: WorktreeId,
     at: Timestamp,
@@ -59,7 +63,7 @@ struct Switch {
 }
 
 impl GitJournal {
-    /// The branch that was checked out there at that time.
+    /// The branch that a worktree had checked out at the given time.
     pub fn branch_at<'a>(&'a self, checkout: &'a Checkout, at: Timestamp) -> Option<&'a RefName> {
         let next = self.switches.iter().rfind(|it| it.worktree == checkout.id && it.at > at);
         next.map_or(checkout.home_branch(), |next| next.left.as_ref())
@@ -96,7 +100,7 @@ pub(crate) fn read_journal(
     let all = brought.chain(&unlogged).chain(&record.standing);
     for made in all.filter(|made| made.at >= request.since && listed.insert(made.id)) {
         history.check_interrupt()?;
-        // Git prunes a commit some weeks after its last branch went.
+        // Git prunes a commit some weeks after its last branch was deleted.
         let Ok(commit) = summary(&repo, made.id) else { continue };
         let entry = JournalEntry::bare(made.at, JournalKind::Commit, &commit.subject);
         entries.push(request.placed(&made.line, JournalEntry { commit: Some(commit.id), ..entry }));
@@ -113,7 +117,8 @@ pub(crate) fn read_journal(
     Ok(GitJournal { entries, switches })
 }
 
-/// The commits and the landing of each branch in a narrowed request.
+/// Reads the commits and landings of each branch in `request.merges`, so that they can be stored
+/// before the branch and its reflog are deleted.
 pub(crate) fn read_landings(
     request: &JournalRequest,
     interrupt: &AtomicBool,
@@ -136,7 +141,7 @@ pub(crate) fn read_landings(
 }
 
 impl JournalRequest {
-    /// None if the branch is gone.
+    /// The task that a branch belongs to, or None if the branch has been deleted.
     pub fn task_of(&self, branch: &RefName) -> Option<TaskId> {
         match self.checkouts.iter().find(|checkout| checkout.home_branch() == Some(branch)) {
             Some(checkout) => Some(TaskId::Worktree(checkout.id.clone())),

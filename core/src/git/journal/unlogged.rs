@@ -1,4 +1,5 @@
-//! Commits from before a branch's reflog begins: it has none, or was expired or migrated.
+//! Finds the commits that are older than a branch's reflog, because it has none or it was expired
+//! or migrated.
 
 use gix::ObjectId;
 use gix::hashtable::HashSet;
@@ -11,8 +12,9 @@ use crate::error::JobResult;
 use crate::git::history::{History, Node, SKEW_SECONDS};
 use crate::git::object_id;
 
-/// History alone cannot tell where a commit was made. It goes to the base if it is one of the
-/// base's first parents, and else to the shortest branch that has it among its own.
+/// Assigns to a branch each commit that no reflog covers. History alone cannot tell where a commit
+/// was made, so it goes to the base if it is on the base's first-parent line, and otherwise to the
+/// shortest branch that has it.
 pub(super) fn commits(
     history: &mut History,
     request: &JournalRequest,
@@ -55,7 +57,7 @@ pub(super) fn commits(
     Ok(found)
 }
 
-/// Newest first, until the dates are well before `since`.
+/// Follows first parents from `tip`, until the commit dates are well before `since`.
 pub(super) fn first_parents(
     history: &mut History,
     tip: ObjectId,
@@ -63,7 +65,7 @@ pub(super) fn first_parents(
 ) -> JobResult<Vec<Node>> {
     let (mut nodes, mut seen) = (Vec::new(), HashSet::<ObjectId>::default());
     let mut next = Some(tip);
-    // A graft can close a circle.
+    // A graft can make the history circular.
     while let Some(id) = next.filter(|id| seen.insert(*id)) {
         history.check_interrupt()?;
         let node = history.node(id);

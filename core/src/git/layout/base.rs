@@ -1,4 +1,4 @@
-//! Picks the branch that others are judged against, without asking the network.
+//! Picks the base branch, which other branches are compared with, without using the network.
 
 use crate::git::object_id;
 use crate::git::ref_store::RefStore;
@@ -7,10 +7,12 @@ use crate::model::{Branch, CommitId, RefName, Refs};
 
 const CUSTOMARY: [&str; 4] = ["main", "master", "develop", "trunk"];
 
-/// Every copy of the base that exists: the local branch first, then its upstream and the primary
-/// remote's, and in a fork that of the remote `upstream`. Any of them may be the one that is up to date.
+/// Returns every copy of the base that exists: the local branch first, then its upstream and the
+/// primary remote's, and in a fork that of the remote `upstream`. Any of them may be the one that
+/// is up to date.
 ///
-/// A chosen base that is gone gives none, rather than verdicts against another branch.
+/// If the user chose a base that no longer exists, the list is empty, so that nothing is judged
+/// against the wrong branch.
 pub(super) fn choose(
     repo: &gix::Repository,
     refs: &Refs,
@@ -43,8 +45,8 @@ fn remote_head<'a>(repo: &gix::Repository, refs: &'a Refs) -> Option<&'a Branch>
     Some(successor(repo, refs, named).unwrap_or(named))
 }
 
-/// What the default branch was renamed to. A fetch neither moves the remote's `HEAD` nor deletes
-/// the old name, which then stays behind the new one.
+/// The branch that the remote's default branch was renamed to, if it was. A fetch neither moves the
+/// remote's `HEAD` nor deletes the old name, which then falls behind the new one.
 fn successor<'a>(repo: &gix::Repository, refs: &'a Refs, named: &Branch) -> Option<&'a Branch> {
     let old_name = refs.plain_name(&named.name);
     let was_renamed_here = |branch: &Branch| {
@@ -64,7 +66,8 @@ fn successor<'a>(repo: &gix::Repository, refs: &'a Refs, named: &Branch) -> Opti
     })
 }
 
-/// Nothing is checked out in a bare repository, so its HEAD stays on the default branch.
+/// The branch that a bare repository's HEAD names. Nothing is checked out there, so it stays on the
+/// default branch.
 fn bare_head<'a>(repo: &gix::Repository, refs: &'a Refs) -> Option<&'a Branch> {
     if !repo.is_bare() {
         return None;
@@ -91,7 +94,8 @@ fn on_remote<'a>(refs: &'a Refs, remote: &str, name: &str) -> Option<&'a Branch>
     refs.branch(&RefName::new(format!("refs/remotes/{remote}/{name}")))
 }
 
-/// A local upstream is another line of work, not a copy of the base.
+/// A branch's upstream, if that is on a remote. A local upstream is other work and not a copy of
+/// the base.
 fn remote_upstream<'a>(refs: &'a Refs, local: &Branch) -> Option<&'a Branch> {
     refs.branch(&local.upstream.as_ref()?.name).filter(|upstream| !upstream.name.is_local())
 }

@@ -10,7 +10,7 @@ use crate::git::{commit_id, modified_at};
 use crate::model::{Checkout, CommitId, Operation, RefName, Refs, RepoId, WorktreeId};
 use crate::paths::with_parent;
 
-/// Each worktree with its Git directory: the main one first, the others by path.
+/// Lists each worktree with its Git directory: the main one first, then the others by path.
 pub(in crate::git) fn list(
     repo: &gix::Repository,
     store: &RefStore,
@@ -89,7 +89,8 @@ fn describe(store: &RefStore, id: WorktreeId, path: &Path, git_dir: &Path) -> Ch
     checkout
 }
 
-/// Where file names ignore letter case, HEAD can spell its branch otherwise than the list does.
+/// Corrects the spelling of a worktree's branch to that in `refs`. On a file system that ignores
+/// letter case, HEAD can spell it differently.
 pub(super) fn match_letter_case(checkout: &mut Checkout, refs: &Refs) {
     for name in [&mut checkout.branch, &mut checkout.returns_to].into_iter().flatten() {
         let resolves = checkout.head.is_some();
@@ -102,13 +103,15 @@ pub(super) fn match_letter_case(checkout: &mut Checkout, refs: &Refs) {
     }
 }
 
-/// Git writes forward slashes on Windows, and `..` in a relative link.
+/// Normalises a worktree's path. Git writes forward slashes on Windows, and `..` in a relative
+/// link.
 fn usual_spelling(path: &Path) -> PathBuf {
     let normal = gix::path::normalize(path.into(), Path::new(""));
     dunce::simplified(normal.as_deref().unwrap_or(path)).components().collect()
 }
 
-/// A stale path could otherwise give the status of whichever repository is there now.
+/// Checks that a worktree's `.git` leads back to its Git directory. A stale path could otherwise
+/// give the status of whichever repository is there now.
 fn check_link(path: &Path, git_dir: &Path) -> JobResult<()> {
     match git_dir_of(path) {
         Ok(target) if target == dunce::canonicalize(git_dir)? => Ok(()),
@@ -119,7 +122,8 @@ fn check_link(path: &Path, git_dir: &Path) -> JobResult<()> {
     }
 }
 
-/// The operation and the file that marks it, in the order in which `git status` names them.
+/// The operation that is under way in a worktree, and the file that marks it. Operations are tested
+/// in the same order as by `git status`.
 fn operation(store: &RefStore, git_dir: &Path) -> Option<(Operation, PathBuf)> {
     const FILES: [(&str, Operation); 4] = [
         ("rebase-apply/applying", Operation::Am),
@@ -133,7 +137,8 @@ fn operation(store: &RefStore, git_dir: &Path) -> Option<(Operation, PathBuf)> {
         Some((operation, git_dir.join(name))).filter(|(_, file)| file.exists())
     };
     let by_ref = |(name, operation)| {
-        // In reftable the ref is no file, and the message that waits beside it tells its age.
+        // With reftable the ref is not a file, so the prepared commit message gives the operation's
+        // start time.
         let by_message =
             || store.has_own(git_dir, name).then(|| (operation, git_dir.join("MERGE_MSG")));
         marked(name, operation).or_else(by_message)
@@ -151,7 +156,7 @@ fn operation(store: &RefStore, git_dir: &Path) -> Option<(Operation, PathBuf)> {
         .or_else(|| marked("BISECT_LOG", Operation::Bisect))
 }
 
-/// The first one, if several are being merged.
+/// The commit that is being merged, or the first if there are several.
 fn merge_head(git_dir: &Path) -> Option<CommitId> {
     let text = std::fs::read_to_string(git_dir.join("MERGE_HEAD")).ok()?;
     Some(commit_id(text.lines().next()?.parse::<gix::ObjectId>().ok()?))

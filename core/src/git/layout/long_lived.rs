@@ -1,4 +1,5 @@
-//! Tells the branches that a team keeps from those that hold one task.
+//! Recognises long-lived branches, such as `develop` or `release/1.2`, which do not hold a single
+//! task.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -26,7 +27,8 @@ const NAMES: [&str; 16] = [
 ];
 const FOLDERS: [&str; 5] = ["release", "releases", "stable", "support", "maint"];
 
-/// Sets the flag on each branch with a customary name, and on each that is or was a default branch.
+/// Sets `is_long_lived` on each branch that has a customary name, or that is or was a default
+/// branch.
 pub(super) fn mark(
     repo: &gix::Repository,
     store: &RefStore,
@@ -63,7 +65,8 @@ fn is_customary(name: &str) -> bool {
         || is_version(version.strip_prefix('v').unwrap_or(version), version != name)
 }
 
-/// As in `1.2` or `3.x`. A bare number is more often a ticket's, unless it is `labelled`.
+/// Whether the text is a version such as `1.2` or `3.x`. A bare number is more often a ticket's, so
+/// it counts only if it is `labelled`, as in `release-12`.
 fn is_version(text: &str, labelled: bool) -> bool {
     text.starts_with(|first: char| first.is_ascii_digit())
         && (labelled || text.contains('.'))

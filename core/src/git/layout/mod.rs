@@ -1,4 +1,4 @@
-//! Branches and worktrees: everything that needs no look inside a working tree.
+//! Reads a repository's branches, remotes and worktrees, without looking at any working file.
 
 mod base;
 pub(super) mod checkouts;
@@ -21,13 +21,15 @@ use crate::model::{
 };
 use upstream::{Upstreams, remotes};
 
+/// A repository's refs and worktrees at one moment, with stamps that tell when other reads are out
+/// of date.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Layout {
     pub refs: Arc<Refs>,
     pub checkouts: Vec<Checkout>,
     pub index_stamps: BTreeMap<WorktreeId, FileStamp>,
     pub objects: ObjectsStamp,
-    /// Changes with the repository's configuration, and its own excludes and attributes.
+    /// A hash of the repository's configuration, `info/exclude` and `info/attributes`.
     pub rules_stamp: u64,
     pub task_reflogs: Arc<BTreeMap<TaskRef, Arc<TaskReflog>>>,
 }
@@ -38,7 +40,7 @@ pub(crate) fn read_layout(
     interrupt: &AtomicBool,
 ) -> JobResult<Layout> {
     let repo = open::open_registered(&registration.location)?;
-    // Taken first, so that what arrives during the read changes the next stamp.
+    // Take the stamp first, so that objects which arrive during the read change the next one.
     let objects = ObjectsStamp::of(&repo);
     let store = RefStore::of(&repo);
     let mut refs = list_branches(&repo, &store)?;
@@ -115,7 +117,8 @@ fn link_upstreams(repo: &gix::Repository, store: &RefStore, refs: &mut Refs) {
     }
 }
 
-/// Reuses the previous answer for each pair of commits, and walks once for all the others.
+/// Counts how far each branch is ahead of and behind its upstream. It reuses the `previous` count
+/// for an unchanged pair of commits, and walks the history once for all the others.
 fn measure_distances(
     repo: &gix::Repository,
     branches: &mut [Branch],

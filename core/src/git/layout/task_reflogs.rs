@@ -1,4 +1,5 @@
-//! Reads from the reflogs what tells one branch or worktree from a later one of the same name.
+//! Reads from the reflogs what distinguishes a branch or worktree from a later one with the same
+//! name.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -13,8 +14,9 @@ use crate::model::{
     TaskReflog,
 };
 
-/// Of each local branch, and of each worktree that is detached or was so when it got `noted`.
-/// A log that cannot be read counts as none.
+/// Reads the reflog of each local branch, and of each worktree that is detached or has notes from
+/// when it was (`noted`). A reflog that cannot be read counts as absent, which never proves that a
+/// task is a different one.
 pub(in crate::git) fn read(
     store: &RefStore,
     refs: &Refs,
@@ -48,7 +50,8 @@ fn of_branch(branch: &Branch, logs: &BranchLogs, is_bare: bool) -> TaskReflog {
     let first = log
         .first()
         .filter(|first| start > 0 || is_creation(first) || matches!(first.action(), Action::Copy));
-    // A bare repository logs no creation, so the log is whole if it starts where branches start.
+    // A bare repository does not log a branch's creation, so there the reflog is complete if it
+    // starts at a commit of another branch.
     let is_cut_from_another = || {
         let oldest = log.first().map(|first| first.old).or(object_id(&branch.tip).ok());
         oldest.is_some_and(|commit| logs.is_from_another_branch(commit, &branch.name))
@@ -93,8 +96,9 @@ fn creation(entry: &LogEntry) -> Creation {
     Creation { commit: commit_id(entry.new), source }
 }
 
-/// Stored in the user's database, so the bytes hashed here never change. Expiry can rewrite an
-/// entry's old id and reftable can cut its message short, so neither counts in full.
+/// Hashes a reflog entry. The hash is stored in the user's database, so its input must never
+/// change. Expiry can rewrite an entry's old id and reftable can shorten its message, so the old id
+/// is left out and only the start of the message is used.
 fn last_entry(entry: &LogEntry) -> ReflogFingerprint {
     const MESSAGE_BYTES: usize = 200;
     let mut digest = Digest::default();

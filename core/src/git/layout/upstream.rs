@@ -1,4 +1,4 @@
-//! What the configuration says of remotes, read as Git reads it.
+//! Reads remotes, upstreams and push remotes from the configuration, as Git does.
 //!
 //! gix gives up on a whole remote if one of its URLs does not parse, so its `Remote` is not used.
 
@@ -12,7 +12,7 @@ use crate::git::ref_name;
 use crate::git::ref_store::RefStore;
 use crate::model::{HostedRepo, RefName, Remote};
 
-/// The primary remote first.
+/// Lists the remotes, with the primary one first.
 pub(in crate::git) fn remotes(repo: &gix::Repository) -> Vec<Remote> {
     let primary = repo.remote_default_name(gix::remote::Direction::Fetch);
     let mut names: Vec<_> = repo.remote_names().into_iter().collect();
@@ -34,7 +34,7 @@ fn hosted(config: &File, remote: &BStr) -> Option<HostedRepo> {
     HostedRepo::new(if host == "ssh.github.com" { "github.com" } else { host }, owner, name)
 }
 
-/// Applies the longest `url.<base>.insteadOf` that fits.
+/// Rewrites a URL by the longest `url.<base>.insteadOf` that matches it.
 fn rewritten(config: &File, url: &BString) -> BString {
     let (mut best, mut longest) = (url.clone(), 0);
     for section in config.sections_by_name("url").into_iter().flatten() {
@@ -50,7 +50,8 @@ fn rewritten(config: &File, url: &BString) -> BString {
     best
 }
 
-/// Finds the ref that `branch.<name>.remote` and `.merge` lead to.
+/// Finds each branch's upstream: the ref that `branch.<name>.remote` and `branch.<name>.merge` lead
+/// to.
 pub(in crate::git) struct Upstreams<'a> {
     config: gix::config::Snapshot<'a>,
     store: &'a RefStore<'a>,

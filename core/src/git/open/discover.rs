@@ -11,7 +11,8 @@ use crate::Error;
 use crate::error::{JobError, JobResult};
 use crate::model::Location;
 
-/// The clone that holds `path`: a worktree, a folder in one, or a Git directory.
+/// Finds the repository that contains `path`, which may be a worktree, a folder in one, or a Git
+/// directory.
 pub fn locate(path: &Path) -> Result<Location, Error> {
     find(path).map_err(|JobError(cause)| Error::Refused(format!("{}: {cause}", path.display())))
 }
@@ -44,8 +45,9 @@ pub(crate) fn checkout_holding(folder: &Path) -> Option<PathBuf> {
     Some(configured.unwrap_or_else(|| top.to_owned()))
 }
 
-/// Whether Git's search stops here. It passes a `.git` that is no repository, such as the empty one
-/// that a sandbox leaves behind, but not a link whose repository is gone.
+/// Whether a folder has a `.git` at which Git's search for a repository stops. Git skips one that
+/// is not a repository, such as the empty one that a sandbox leaves behind, but stops at a link
+/// whose repository is gone.
 pub(in crate::git) fn has_dot_git(folder: &Path) -> bool {
     let dot_git = folder.join(".git");
     match dot_git.metadata() {

@@ -1,4 +1,5 @@
-//! The `extensions.*` settings, which a reader must understand or else leave the repository alone.
+//! Checks a repository's `extensions.*` settings. Git requires a reader to understand them all or
+//! else leave the repository alone.
 
 use gix::bstr::{BString, ByteSlice};
 use gix::config::Source;
@@ -6,7 +7,7 @@ use gix::config::file::Metadata;
 
 use crate::error::{JobError, JobResult};
 
-/// Git honours these at any version of the format.
+/// The extensions that Git honours at any `core.repositoryFormatVersion`.
 const OF_VERSION_0: [&str; 4] = ["noop", "preciousobjects", "partialclone", "worktreeconfig"];
 const OF_VERSION_1: [&str; 6] = [
     "noop-v1",
@@ -17,6 +18,7 @@ const OF_VERSION_1: [&str; 6] = [
     "submodulepathconfig",
 ];
 
+/// How a repository stores its refs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::git) enum RefFormat {
     Files,
@@ -24,14 +26,15 @@ pub(in crate::git) enum RefFormat {
 }
 
 impl RefFormat {
-    /// For a repository that has passed [`check`].
+    /// The format of a repository that has passed [`check`].
     pub fn of(repo: &gix::Repository) -> Self {
         let is_reftable = ref_storage(repo).is_some_and(|storage| storage == "reftable");
         if is_reftable && version(repo).is_some() { Self::Reftable } else { Self::Files }
     }
 }
 
-/// Refuses what Git refuses, and refs that are stored in a way unknown here.
+/// Fails for a repository whose extensions Git would refuse, or whose ref storage repobs cannot
+/// read.
 pub(in crate::git) fn check(repo: &gix::Repository) -> JobResult<()> {
     // Without a version, Git reads no extension.
     let Some(version) = version(repo) else { return Ok(()) };
@@ -75,7 +78,8 @@ fn ref_storage(repo: &gix::Repository) -> Option<BString> {
     repo.config_snapshot().string_filter("extensions.refStorage", is_own_file)
 }
 
-/// The format counts only in the repository's `config` itself, not in what that includes.
+/// Whether a setting comes from the repository's `config` file itself. Git ignores format settings
+/// in included files.
 fn is_own_file(origin: &Metadata) -> bool {
     origin.source == Source::Local && origin.level == 0
 }

@@ -1,4 +1,5 @@
-//! Opens repositories disarmed.
+//! The one place where repositories are opened. It configures gix so that no read writes, takes a
+//! lock or starts a program.
 
 pub(super) mod discover;
 pub(super) mod format;
@@ -20,12 +21,13 @@ use user_config::options;
 
 const DELTA_BASES: usize = 64;
 
+/// An open repository, with the names of the programs that were removed from its configuration.
 #[derive(Clone)]
 pub(super) struct Opened {
     pub repo: gix::Repository,
-    /// The filters that git would have run.
+    /// The names of the filters whose programs Git would run.
     pub filters: BTreeSet<BString>,
-    /// The merge drivers that git would have run.
+    /// The names of the merge drivers whose programs Git would run.
     pub merge_drivers: BTreeSet<BString>,
 }
 
@@ -42,7 +44,7 @@ pub(super) fn open(path: &Path) -> JobResult<Opened> {
     format::check(&repo)?;
     let reopen = |setting: String| gix::open_opts(path, options().config_overrides([setting]));
     let mut repo = ref_store::mend_opened(repo, reopen)?;
-    // Without a value of its own, status may probe for symlinks by creating one.
+    // If `core.symlinks` is unset, gix's status may test for symlink support by creating one.
     let symlinks = repo.config_snapshot().boolean("core.symlinks").unwrap_or(!cfg!(windows));
 
     let mut config = repo.config_snapshot_mut();
@@ -66,7 +68,7 @@ pub(super) fn open(path: &Path) -> JobResult<Opened> {
     for id in drivers {
         config.remove_section_by_id(id);
     }
-    // `safecrlf` guards additions; gix would also fail a mere comparison on it.
+    // Git applies `safecrlf` only when adding a file, but gix would also fail a comparison on it.
     let mut overrides = vec![format!("core.symlinks={symlinks}"), "core.safecrlf=false".into()];
     let excludes =
         user_config::in_app_data("ignore").filter(|_| config.string("core.excludesFile").is_none());
@@ -79,7 +81,7 @@ pub(super) fn open(path: &Path) -> JobResult<Opened> {
     Ok(Opened { repo: repo.with_object_memory(), filters, merge_drivers })
 }
 
-/// Opens a registered clone through its main worktree, or failing that its Git directory.
+/// Like [`open_main`], for callers that need only the repository.
 pub(super) fn open_registered(location: &Location) -> JobResult<gix::Repository> {
     Ok(open_main(location)?.repo)
 }
@@ -89,6 +91,8 @@ pub(super) fn open_checkout(location: &Location, checkout: &Checkout) -> JobResu
     if checkout.id.is_main() { open_main(location) } else { open(&checkout.path) }
 }
 
+/// Opens a registered repository through its main worktree, or failing that through its Git
+/// directory.
 pub(super) fn open_main(location: &Location) -> JobResult<Opened> {
     if !location.common_dir.try_exists()? {
         return Err(JobError::new("The repository is missing. If it was moved, locate it again."));

@@ -2,8 +2,9 @@
 
 use gix::config::File;
 
-/// Each key with its words, and what Git goes by if it has another value. Where there is no such
-/// default, the other values are booleans, or errors in Git too.
+/// Settings whose values Git accepts in any letter case and gix does not. Each has its valid
+/// values, and the one that Git uses in place of any other. Where there is no such fallback, other
+/// values are booleans, or errors in Git too.
 const KEYS: [(&str, &[&str], Option<&str>); 4] = [
     ("core.eol", &["lf", "crlf", "native"], Some("native")),
     ("core.autocrlf", &["input"], None),
@@ -11,7 +12,7 @@ const KEYS: [(&str, &[&str], Option<&str>); 4] = [
     ("diff.algorithm", &["default", "myers", "minimal", "histogram"], Some("histogram")),
 ];
 
-/// Overrides that say the same in gix's spelling.
+/// Overrides that restate those settings in the spelling that gix accepts.
 pub(super) fn for_gix(config: &File) -> Vec<String> {
     let respell = |(key, words, default): (&str, &[&str], Option<&str>)| {
         let value = config.string(key)?;

@@ -1,7 +1,8 @@
-//! Finds the system's and the user's configuration files where Git finds them.
+//! Makes gix find and read the configuration as Git does.
 //!
 //! gix is denied the `GIT_*` variables, since most describe whichever repository repobs was started
-//! from. It takes two paths that it reads before the user's usual files, and those carry the rest.
+//! from. The files that some of them name are passed in through two other paths, which gix reads
+//! before the user's usual files.
 
 use std::path::PathBuf;
 
@@ -33,7 +34,8 @@ pub(super) fn options() -> Options {
     options
 }
 
-/// Git for Windows takes `config` and `ignore` from `%APPDATA%\Git` when they are there.
+/// The path of a file in `%APPDATA%\Git`, if it exists. Git for Windows reads `config` and `ignore`
+/// from there.
 pub(super) fn in_app_data(name: &str) -> Option<PathBuf> {
     let applies = cfg!(windows) && std::env::var_os("XDG_CONFIG_HOME").is_none();
     let folder = PathBuf::from(std::env::var_os("APPDATA").filter(|_| applies)?);

@@ -12,9 +12,10 @@ use crate::error::JobResult;
 use crate::git::object_id;
 use crate::model::{Plan, RefName};
 
+/// The trial merges that earlier plans of one repository have made, for the branches' present tips.
 #[derive(Default)]
 pub(super) struct PlanMemo {
-    /// The commit that the plans began at.
+    /// The base commit and the conditions for which these results are valid.
     pub holds_for: Option<(ObjectId, MergeConditions)>,
     /// The tip of each branch when it was last planned. Only these tips have results here.
     tips: HashMap<RefName, ObjectId>,
@@ -44,22 +45,23 @@ impl PlanMemo {
     }
 }
 
-/// How the second of two branches lands after the first.
+/// What happens when the second of two branches is merged after the first.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pairing {
     Clean,
-    /// It conflicts, but the other way round is clean.
+    /// They conflict in this order, but merge cleanly in the other.
     Reversible,
     Conflicts,
     Unknown,
 }
 
-/// Every plan of a repository uses the same one, so leaving a task out repeats no pair.
+/// A repository's [`PlanMemo`], shared by all its plans, so that leaving a task out repeats no
+/// merge.
 #[derive(Clone, Default)]
 pub(crate) struct SharedPlanMemo(Arc<Mutex<PlanMemo>>);
 
 impl SharedPlanMemo {
-    /// What a panic left half-changed starts afresh.
+    /// Locks the memo. If a panic left it half-changed, it is emptied first.
     pub(super) fn lock(&self) -> MutexGuard<'_, PlanMemo> {
         self.0.lock().unwrap_or_else(|poisoned| {
             self.0.clear_poison();

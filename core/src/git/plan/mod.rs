@@ -1,7 +1,8 @@
-//! Finds an order in which the most branches land cleanly.
+//! Finds an order in which the most branches merge cleanly into the base.
 //!
-//! Each branch is merged alone, then each pair that could collide. That chooses the order, and the
-//! outcomes come from carrying the order out, so they hold even where pairs mislead.
+//! Each branch is merged alone, and then each pair that could conflict. Those results choose the
+//! order. The outcome of each step comes from merging all the branches in that order, so it is
+//! right even where the pairs alone would mislead.
 
 mod memo;
 mod order;
@@ -25,29 +26,32 @@ use simulator::{Landing, MergeSimulator, Studied};
 
 const _: () = assert!(Plan::STEPS <= Set::BITS as usize);
 
+/// The base and the unmerged branches to find a merge order for.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct PlanRequest {
     pub location: Location,
     pub base: (RefName, CommitId),
     pub upstream: Option<(RefName, CommitId)>,
-    /// At most [`Plan::STEPS`], in the order that they keep where nothing else decides.
+    /// The branches to order, at most [`Plan::STEPS`]. They keep this order where nothing else
+    /// decides.
     pub candidates: Vec<Candidate>,
     pub left_out: Vec<RefName>,
     pub omitted: Vec<RefName>,
     pub conditions: MergeConditions,
 }
 
+/// An unmerged branch that the plan has to place.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Candidate {
     pub branch: RefName,
     pub tip: CommitId,
-    /// The position of an earlier candidate.
+    /// The index of the earlier candidate that this one is stacked on.
     pub parent: Option<usize>,
-    /// What it is worth that this one lands cleanly.
+    /// How much it counts that this branch merges cleanly. The plan maximises the sum.
     pub weight: u64,
 }
 
-/// What, besides the commits, the result of a merge depends on.
+/// Everything besides the commits that can change the result of a merge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct MergeConditions {
     pub objects: ObjectsStamp,
@@ -55,7 +59,8 @@ pub(crate) struct MergeConditions {
     pub rescans: u64,
 }
 
-/// None if time ran out. Each call makes progress, so ask again.
+/// Computes the plan, or returns None if time ran out. Each call makes progress, so the caller can
+/// simply ask again.
 pub(crate) fn read_plan(
     request: &PlanRequest,
     memo: &SharedPlanMemo,
@@ -81,7 +86,8 @@ pub(crate) fn read_plan(
     Ok(Some(plan))
 }
 
-/// The base, or its upstream if that is simply ahead.
+/// The commit to merge into: the base's tip, or its upstream's if the base could be fast-forwarded
+/// to that.
 fn starting_point<'a>(
     PlanRequest { base: (base, tip), upstream, .. }: &'a PlanRequest,
     history: &mut History,
@@ -95,17 +101,18 @@ fn starting_point<'a>(
     Ok((base, own))
 }
 
+/// The state of one call to [`read_plan`].
 struct Planning<'a> {
     request: &'a PlanRequest,
     simulator: MergeSimulator<'a>,
     memo: &'a mut PlanMemo,
-    /// One for each candidate.
+    /// The result of merging each candidate alone, in the order of the candidates.
     branches: Vec<Arc<Studied>>,
     out_of_time: &'a dyn Fn() -> bool,
 }
 
 impl Planning<'_> {
-    /// Returns whether it finished.
+    /// Merges each candidate into the base alone. Returns false if time ran out.
     fn study_each(&mut self) -> JobResult<bool> {
         for candidate in &self.request.candidates {
             let tip = object_id(&candidate.tip)?;
@@ -123,7 +130,7 @@ impl Planning<'_> {
         Ok(true)
     }
 
-    /// Returns whether it finished.
+    /// Merges each pair of candidates that could conflict. Returns false if time ran out.
     fn try_pairs(&mut self) -> JobResult<bool> {
         let simulator = &self.simulator;
         let alone = |branch: &Studied| simulator.land(branch, "", simulator.start_tree, &[]);
@@ -162,7 +169,7 @@ impl Planning<'_> {
         Ok(true)
     }
 
-    /// For two positions in either order.
+    /// The result for two candidates, whose indices may be given in either order.
     fn pairing(&self, one: usize, other: usize) -> Pairing {
         let (first, second) = (one.min(other), one.max(other));
         let pair = [first, second].map(|index| self.branches[index].tip);
@@ -225,8 +232,8 @@ impl Planning<'_> {
         Ok(Plan { base: base.clone(), steps, clashes, left_out, omitted })
     }
 
-    /// What a conflicting step conflicts with. Where no single step is to blame, it is all those
-    /// that touch its files.
+    /// The branches that a conflicting step conflicts with. If no single earlier step is the cause,
+    /// these are all that touch its files, or else the base.
     fn culprits(&self, index: usize, landed: &[usize], base: &RefName) -> Vec<RefName> {
         let own = &self.branches[index];
         let those = |is_culprit: &dyn Fn(usize) -> bool| -> Vec<RefName> {

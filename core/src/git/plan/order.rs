@@ -1,24 +1,28 @@
-//! Chooses the most branches that get along, and puts them in order. It knows only numbers.
+//! Chooses the best set of branches that do not conflict with each other, and orders them. It works
+//! on indices alone and reads no repository.
 
-/// Branches by their positions, one bit each.
+/// A set of branches, with one bit for each index.
 pub(super) type Set = u128;
 
-/// A group of colliding branches up to this size is searched in full.
+/// The largest group of conflicting branches that is searched exhaustively. A larger one is reduced
+/// greedily.
 const SEARCHED: u32 = 24;
 
+/// One branch and its constraints.
 #[derive(Clone, Default)]
 pub(super) struct Entry {
     pub weight: u64,
-    /// An earlier position.
+    /// The index of the branch that this one is stacked on, which is always lower.
     pub parent: Option<usize>,
-    /// It merges cleanly on its own.
+    /// Whether it merges cleanly into the base on its own.
     pub is_eligible: bool,
-    /// Those that it cannot land together with.
+    /// The branches that it conflicts with in either order.
     pub rivals: Set,
-    /// Those that it gets along with only if they land first.
+    /// The branches that it merges cleanly with only if they are merged first.
     pub follows: Set,
 }
 
+/// Returns every index once, in the order in which to merge the branches.
 pub(super) fn arrange(entries: &[Entry]) -> Vec<usize> {
     let eligible = entries.iter().enumerate().filter(|(_, entry)| entry.is_eligible);
     let chosen = best(entries, eligible.fold(0, |set, (index, _)| set | 1 << index));
@@ -29,7 +33,8 @@ pub(super) fn arrange(entries: &[Entry]) -> Vec<usize> {
         }
     }
 
-    // A parent that was not chosen comes as late as it can, so that it takes nobody's place.
+    // A parent that was not chosen comes as late as it can, so that it causes no chosen branch to
+    // conflict.
     let (mut order, mut waiting) = (Vec::new(), (0..entries.len()).fold(0, |set, i| set | 1 << i));
     loop {
         let is_free =
@@ -44,7 +49,7 @@ pub(super) fn arrange(entries: &[Entry]) -> Vec<usize> {
     }
 }
 
-/// The heaviest subset with no two rivals in it.
+/// The subset of `among` with the greatest weight in which no two branches conflict.
 fn best(entries: &[Entry], among: Set) -> Set {
     let Some(first) = members(among).next() else { return 0 };
     let group = group_of(entries, first, among);
@@ -70,7 +75,7 @@ fn best(entries: &[Entry], among: Set) -> Set {
     own | best(entries, among & !group)
 }
 
-/// Those that a chain of rivals leads to.
+/// The branches in `among` that are connected to `start` by a chain of conflicts.
 fn group_of(entries: &[Entry], start: usize, among: Set) -> Set {
     let mut group: Set = 1 << start;
     loop {

@@ -6,6 +6,8 @@ use gix::bstr::{BString, ByteSlice};
 
 use crate::git::patch::Patch;
 
+/// The paths that a branch's change affects. Two changes whose paths do not meet cannot conflict,
+/// so they need no trial merge.
 #[derive(Default)]
 pub(super) struct Reach {
     /// Changed files, and folders that may have been moved.

@@ -1,4 +1,4 @@
-//! Lands branches on the base in memory, one after another.
+//! Merges branches into the base in memory, one after another.
 
 use gix::ObjectId;
 use gix::hashtable::HashSet;
@@ -11,20 +11,22 @@ use crate::git::open::Opened;
 use crate::git::patch::Patch;
 use crate::git::trial::{Merged, ancestor_of, is_partial_clone, tree_of};
 
+/// The result of merging one branch in memory.
 #[derive(Clone)]
 pub(super) enum Landing {
-    /// With the resulting tree, which lasts only as long as the repository's memory.
+    /// It merged cleanly, giving this tree. The tree exists only until the repository's object
+    /// memory is reset.
     Clean(ObjectId),
     Conflicts(Vec<String>),
     Unknown(String),
 }
 
-/// A branch's tip, and how it stands to the base alone.
+/// What is known of a branch's tip from merging it into the base alone.
 pub(super) struct Studied {
     pub tip: ObjectId,
     /// The commits that the base lacks.
     own: HashSet<ObjectId>,
-    /// Empty if it cannot be merged at all.
+    /// Its merge bases with the base. There are none if it cannot be merged at all.
     fork_points: Vec<ObjectId>,
     pub reach: Reach,
     pub alone: Landing,
@@ -45,7 +47,8 @@ pub(super) struct MergeSimulator<'r> {
 }
 
 impl MergeSimulator<'_> {
-    /// Fails only when it is interrupted.
+    /// Merges a tip into the base alone. This fails only when it is interrupted, and any other
+    /// error becomes an unknown result.
     pub fn study(&mut self, tip: ObjectId, name: &str) -> JobResult<Studied> {
         let mut studied = Studied {
             tip,
@@ -77,14 +80,14 @@ impl MergeSimulator<'_> {
         studied.own = fork.own.iter().map(|node| node.id).collect();
         studied.fork_points = fork.points;
         studied.alone = self.land(studied, name, self.start_tree, &[]);
-        // The base may have moved its files.
+        // The base may have renamed the branch's files, so their new paths count too.
         if let Landing::Clean(tree) = studied.alone {
             studied.reach.add(Patch::between_trees(repo, self.start_tree, tree)?);
         }
         Ok(())
     }
 
-    /// `tree` is the base's once those `landed` are in.
+    /// Merges `next` into `tree`, which is the base's tree after the `landed` branches were merged.
     pub fn land(&self, next: &Studied, name: &str, tree: ObjectId, landed: &[&Studied]) -> Landing {
         if next.fork_points.is_empty() {
             return next.alone.clone();
@@ -103,7 +106,7 @@ impl MergeSimulator<'_> {
         landed: &[&Studied],
     ) -> JobResult<Landing> {
         let repo = &self.opened.repo;
-        // Only a branch that shares commits with it can move its merge base.
+        // Only a branch that shares commits with this one can move its merge base.
         let kin = landed.iter().filter(|other| !other.own.is_disjoint(&next.own));
         let others: Vec<_> = kin.map(|other| other.tip).chain([self.start]).collect();
         let ancestor = if others.len() == 1 {

@@ -12,6 +12,11 @@ use gix::hash::Kind;
 
 use crate::error::JobResult;
 
+/// The path of an empty index, for gix to read where a repository has none.
+///
+/// gix's diffs and merges look up attributes in the index, and without one they read HEAD, which
+/// fails with reftable. gix takes an index only by path, so each process keeps one in a temporary
+/// file that the system deletes when it exits.
 pub(super) fn path(hash: Kind) -> JobResult<&'static Path> {
     static KEPT: [OnceLock<(File, PathBuf)>; 2] = [const { OnceLock::new() }; 2];
     let kept = &KEPT[usize::from(hash == Kind::Sha256)];

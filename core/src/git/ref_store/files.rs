@@ -1,4 +1,4 @@
-//! Refs as loose files and `packed-refs`.
+//! Reads refs that are stored as loose files and in `packed-refs`.
 
 #![expect(clippy::disallowed_methods, reason = "gix's own ref store belongs here")]
 
@@ -84,7 +84,7 @@ impl Storage for Files<'_> {
     }
 }
 
-/// Like Git, it passes over a line that it cannot parse.
+/// Reads a reflog file. Like Git, it skips a line that it cannot parse.
 fn read_log(file: &Path) -> JobResult<Vec<LogEntry>> {
     const ABSENT: [ErrorKind; 3] =
         [ErrorKind::NotFound, ErrorKind::NotADirectory, ErrorKind::IsADirectory];

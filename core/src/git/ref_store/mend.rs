@@ -1,4 +1,5 @@
-//! Redoes what gix decides from refs while it opens a repository, where it cannot read them.
+//! Corrects a reftable repository after gix has opened it. gix reads refs while it opens a
+//! repository, and cannot read reftable.
 
 use gix::ObjectId;
 use gix::config::file::{includes, init};
@@ -11,8 +12,9 @@ use crate::git::open::format::RefFormat;
 
 const REPLACEMENTS: &str = "refs/replace/";
 
-/// Call it before the configuration is disarmed, as it may include further files.
-/// `reopen` opens the same repository with one more setting.
+/// Applies the corrections, or does nothing if the refs are files. Call it before programs are
+/// removed from the configuration, as it may include further files. `reopen` opens the same
+/// repository with one more setting.
 pub(in crate::git) fn mend_opened(
     mut repo: gix::Repository,
     reopen: impl FnOnce(String) -> gix::Result<gix::Repository>,
@@ -20,7 +22,7 @@ pub(in crate::git) fn mend_opened(
     if RefFormat::of(&repo) == RefFormat::Files {
         return Ok(repo);
     }
-    // If none can be made, only diffs and merges fail, each with a message of its own.
+    // If no empty index can be made, only diffs and merges fail, each with its own error.
     if !repo.index_path().try_exists()?
         && let Ok(blank) = blank_index::path(repo.object_hash())
     {
@@ -30,7 +32,8 @@ pub(in crate::git) fn mend_opened(
     replace_objects(repo)
 }
 
-/// gix matched `includeIf "onbranch:..."` against the stub that stands in for HEAD.
+/// Resolves `includeIf "onbranch:..."` again with the real branch. gix matched it against the
+/// placeholder `HEAD` file of a reftable repository.
 fn include_by_branch(repo: &mut gix::Repository) -> JobResult<()> {
     let asks_for_branch = {
         let config = repo.config_snapshot();
@@ -63,7 +66,8 @@ fn include_by_branch(repo: &mut gix::Repository) -> JobResult<()> {
     Ok(())
 }
 
-/// An object store takes its replacements when it is made, so it is made again.
+/// Applies `refs/replace/`. An object store takes its replacements when it is created, so it is
+/// created again.
 fn replace_objects(repo: gix::Repository) -> JobResult<gix::Repository> {
     if repo.config_snapshot().boolean("core.useReplaceRefs") == Some(false) {
         return Ok(repo);

@@ -1,4 +1,5 @@
-//! Every read of a ref, a HEAD or a reflog, so that no other module knows how they are stored.
+//! Reads every ref, HEAD and reflog, so that no other module needs to know whether they are stored
+//! as files or in reftable.
 
 mod blank_index;
 mod files;
@@ -22,11 +23,12 @@ use crate::model::{DamagedRef, RefName, TaskRef};
 
 pub(super) use mend::mend_opened;
 
-/// The same limit on a chain of symbolic refs as Git's.
+/// The longest chain of symbolic refs that is followed, the same as in Git.
 const SYMBOLIC_DEPTH: usize = 5;
 const PER_WORKTREE: [&str; 3] = ["refs/worktree/", "refs/bisect/", "refs/rewritten/"];
 
-/// Make one for many questions: with reftable it opens the shared tables once.
+/// Reads the refs of one open repository. Reuse it for many reads, since with reftable it opens the
+/// shared tables once.
 pub(super) struct RefStore<'repo> {
     repo: &'repo gix::Repository,
     backend: Backend<'repo>,
@@ -37,13 +39,15 @@ enum Backend<'repo> {
     Tables(tables::Tables<'repo>),
 }
 
+/// What a worktree's HEAD points at.
 pub(super) struct Head {
-    /// None when HEAD is detached or cannot be read.
+    /// The branch, or None if HEAD is detached or cannot be read.
     pub branch: Option<RefName>,
-    /// None when the branch is unborn.
+    /// The commit, or None if the branch is unborn.
     pub commit: JobResult<Option<ObjectId>>,
 }
 
+/// One reflog entry. [`LogEntry::action`] tells what its message means.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct LogEntry {
     pub old: ObjectId,
@@ -54,7 +58,8 @@ pub(super) struct LogEntry {
 
 type Listed = Result<(RefName, ObjectId), DamagedRef>;
 
-/// What differs between the formats. A `git_dir` selects that worktree's own refs.
+/// The reads that each ref format implements. A `git_dir` argument selects that worktree's own
+/// refs.
 trait Storage {
     fn list(&self, prefix: &str) -> JobResult<Vec<Listed>>;
     fn find(&self, name: &FullName) -> JobResult<Option<Target>>;
@@ -87,13 +92,13 @@ impl<'repo> RefStore<'repo> {
         Ok(listed)
     }
 
-    /// What a full name leads to in the end, through symbolic refs and tags.
+    /// The object that a full ref name leads to, following symbolic refs and tags.
     pub fn resolve(&self, name: &str) -> Option<ObjectId> {
         let id = self.follow(Target::Symbolic(name.try_into().ok()?), &mut None).ok()??;
         Some(self.repo.find_object(id).ok()?.peel_tags_to_end().ok()?.id)
     }
 
-    /// The commit that a ref's target is, or that its tag names.
+    /// The commit that `target` is, or that it points at if it is a tag.
     pub fn commit_of(&self, target: ObjectId) -> Option<ObjectId> {
         Some(self.repo.find_object(target).ok()?.peel_to_commit().ok()?.id)
     }
@@ -112,7 +117,7 @@ impl<'repo> RefStore<'repo> {
         Head { branch, commit }
     }
 
-    /// Leaves the last name on the way in `last`.
+    /// Follows symbolic refs to an object, and stores the last ref name on the way in `last`.
     fn follow(
         &self,
         mut target: Target,
@@ -135,7 +140,7 @@ impl<'repo> RefStore<'repo> {
         self.storage().find_own(git_dir, name).is_ok_and(|target| target.is_some())
     }
 
-    /// What the refs that belong to one worktree alone point at.
+    /// The objects that a worktree's private refs, such as `refs/bisect/*`, point at.
     pub fn own_targets(&self, git_dir: &Path) -> JobResult<Vec<ObjectId>> {
         self.storage().own_targets(git_dir)
     }
@@ -163,7 +168,7 @@ impl<'repo> RefStore<'repo> {
     }
 }
 
-/// Whether each worktree has its own ref of this name.
+/// Whether a ref of this name is private to each worktree.
 fn is_own(name: &BStr) -> bool {
     !name.starts_with(b"refs/") || PER_WORKTREE.iter().any(|own| name.starts_with(own.as_bytes()))
 }

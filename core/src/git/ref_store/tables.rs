@@ -1,4 +1,5 @@
-//! Refs in reftable stacks: one that all share, and one for each linked worktree's own.
+//! Reads refs that are stored in reftable: one stack that all worktrees share, and one for each
+//! linked worktree's private refs.
 
 use std::cell::{Cell, OnceCell};
 use std::path::Path;
@@ -16,14 +17,16 @@ use crate::git::reflog::Action;
 use crate::model::{DamagedRef, RefName};
 
 const BRANCHES: &str = "refs/heads/";
-/// Each search inflates a few blocks, so whoever asks for more logs than this gets one pass over all.
+/// How many reflogs are searched for one by one before all branches' reflogs are read in one pass.
+/// Each search has to inflate a few blocks.
 const SEARCHED_LOGS: usize = 16;
 
 pub(super) struct Tables<'repo> {
     repo: &'repo gix::Repository,
     shared: OnceCell<JobResult<Stack>>,
     searched_logs: Cell<usize>,
-    /// None inside if the pass failed, which leaves each log to its own search.
+    /// All branches' reflogs. It holds None if that pass failed, and then each reflog is searched
+    /// for alone.
     branch_logs: OnceCell<Option<Logs>>,
 }
 
@@ -65,7 +68,8 @@ impl<'repo> Tables<'repo> {
         stack.log(bytes)
     }
 
-    /// Names share their start and have no checksum, so one wrong byte can rename every branch.
+    /// Checks that an empty list of branches is not caused by damage. Names are prefix-compressed
+    /// and have no checksum, so one wrong byte can rename every branch.
     fn confirm_no_branches(&self) -> JobResult<()> {
         let all = self.shared()?.refs(b"")?;
         let is_misspelt = |name: &BString| {
@@ -128,8 +132,8 @@ impl Storage for Tables<'_> {
         })
     }
 
-    /// Reftable logs a rename as a deletion and a creation, and a copy as a creation.
-    /// Each becomes the one entry that moves nothing, as with files.
+    /// Reftable logs a rename as a deletion and a creation, and a copy as a creation. Each is
+    /// turned into one entry whose old and new ids are equal, as it is with files.
     fn log(&self, name: &RefName) -> JobResult<Vec<LogEntry>> {
         let mut log = Vec::new();
         for mut entry in self.stored_log(name)?.into_iter().map(log_entry) {

@@ -1,4 +1,4 @@
-//! The same commands must read the same in both formats.
+//! Tests that the same Git commands give the same refs and reflogs with files and with reftable.
 
 use repobs_fixtures::{Repo, Sandbox};
 

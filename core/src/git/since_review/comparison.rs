@@ -1,4 +1,5 @@
-//! Judges each file of a review: the same, landed, or different.
+//! Decides for each reviewed file whether its change is the same as at the review, has landed in
+//! the base, or differs.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
@@ -15,15 +16,18 @@ use crate::git::patch::{Patch, Version, hunks, lines, text};
 use crate::git::{display_path, object_id, object_ids, renames};
 use crate::model::{Baseline, ChangeSummary, CommitId, FileDigest, Refs};
 
-/// Of the commits that the start has gained, this many are searched for a reviewed file.
+/// How many of the commits that the task's start has gained are searched for a reviewed version of
+/// a file.
 const COMMITS_SEARCHED: usize = 500;
 
+/// Compares a task's changes at a review (`then`) with its changes `now`.
 pub(super) struct Comparison<'a> {
     pub repo: &'a gix::Repository,
     pub then: &'a Baseline,
     pub now: &'a ChangeSummary,
     pub interrupt: &'a AtomicBool,
-    /// What each reviewed file has been in the commits that the start has gained.
+    /// Every version that each reviewed file has had in the commits that the start has gained since
+    /// the review.
     interim: OnceCell<HashMap<String, Vec<Version>>>,
 }
 
@@ -37,7 +41,8 @@ impl<'a> Comparison<'a> {
         Self { repo, then, now, interrupt, interim: OnceCell::new() }
     }
 
-    /// Each path with a hash of how it stands now.
+    /// The paths whose change differs from the reviewed one, each with a hash of its present
+    /// change. Where a check that could excuse a file fails, the file counts as differing.
     pub fn differing(&self) -> JobResult<BTreeMap<String, u64>> {
         let moves = self.moves_in_start().unwrap_or_default();
         let mut differing: BTreeMap<_, _> =
@@ -53,7 +58,8 @@ impl<'a> Comparison<'a> {
         Ok(differing)
     }
 
-    /// The reviewed files that are listed under the name that a newer start gives them.
+    /// Maps the old to the new path of each reviewed file that was renamed between the reviewed
+    /// start and the present one.
     fn moves_in_start(&self) -> JobResult<HashMap<String, String>> {
         let (then, now) = (&self.then.files, &self.now.files);
         let has_arrival = now.iter().any(|(path, file)| file.old != 0 && !then.contains_key(path));
@@ -82,7 +88,7 @@ impl<'a> Comparison<'a> {
             || self.is_rebased(then, now).unwrap_or(false)
     }
 
-    /// Whether the start has only moved along the reviewed commits.
+    /// Whether the task's start has only advanced through commits that were part of the review.
     fn starts_within_review(&self) -> JobResult<bool> {
         let (Some([earlier, later]), Some(head)) = (self.starts()?, &self.then.head) else {
             return Ok(false);
@@ -112,8 +118,8 @@ impl<'a> Comparison<'a> {
             && short(Some((EntryKind::Blob.into(), id))) == now.new)
     }
 
-    /// Whether the start has gone back behind work that had landed, as it does at the first commit
-    /// after a squash.
+    /// Whether the task's start has moved back to before work that had landed, so that this work is
+    /// listed again. That happens at the first commit after a squash merge.
     pub fn lists_landed_work(&self, refs: &Refs) -> JobResult<bool> {
         let Some([reviewed, present]) = self.starts()? else { return Ok(false) };
         let mut history = History::new(self.repo, self.interrupt);
@@ -126,15 +132,17 @@ impl<'a> Comparison<'a> {
                 .has_landed(reviewed, &bases)?)
     }
 
-    /// Whether a listed file holds what it held at the review.
+    /// Whether a changed file has the same content as it had at the review.
     pub fn has_same_content(&self, path: &str) -> bool {
         let then = self.then.files.get(path).map(|then| then.new);
         let then = then.or_else(|| self.version(&self.then.start, path).ok().map(short));
-        // Equal sides leave only a mode or a name, which this cannot judge.
+        // If both sides have the same content, only the mode or name changed, which this cannot
+        // judge.
         self.now.files.get(path).is_some_and(|now| Some(now.new) == then && now.old != now.new)
     }
 
-    /// For a reviewed file that is no longer listed, and so is as the start has it.
+    /// Whether a reviewed file that is no longer among the task's changes has landed in the base.
+    /// The alternative is that its change was discarded.
     pub fn has_landed(&self, path: &str, then: &FileDigest) -> JobResult<bool> {
         let start = &self.now.start.commit;
         if *start == self.then.start {
@@ -152,7 +160,7 @@ impl<'a> Comparison<'a> {
         if short(present) == then.old {
             return Ok(false);
         }
-        // Others have changed the file as well, or since.
+        // Other commits have changed the file too, so look for the reviewed hunks in it.
         let holds = |version: &Version| {
             short(*version) == then.new || self.holds_change(*version, then).unwrap_or(false)
         };
@@ -187,7 +195,7 @@ impl<'a> Comparison<'a> {
             && history.is_within(object_id(head)?, &[object_id(start)?])?)
     }
 
-    /// Whether every reviewed hunk is among those that lead from the same old file to `present`.
+    /// Whether the diff from the reviewed old side to `present` contains every reviewed hunk.
     fn holds_change(&self, present: Version, then: &FileDigest) -> JobResult<bool> {
         let [old, new] = [then.old, then.new].map(|short| text(self.repo, self.blob(short)?));
         let (Some(old), Some(new), Some(present)) = (old?, new?, text(self.repo, present)?) else {
@@ -205,7 +213,7 @@ impl<'a> Comparison<'a> {
         }))
     }
 
-    /// The reviewed start and the present one, if they are two commits.
+    /// The task's start at the review and now, if both are commits and they differ.
     fn starts(&self) -> JobResult<Option<[ObjectId; 2]>> {
         Ok(match (&self.then.start, &self.now.start.commit) {
             (Some(then), Some(now)) if then != now => Some([object_id(then)?, object_id(now)?]),
@@ -237,7 +245,8 @@ impl<'a> Comparison<'a> {
     }
 }
 
-/// As a [`FileDigest`] has it.
+/// The first eight bytes of a file's blob id, or zero if it is absent, as stored in a
+/// [`FileDigest`].
 pub(super) fn short(version: Version) -> u64 {
     version.and_then(|(_, id)| id.as_bytes().first_chunk().copied()).map_or(0, u64::from_be_bytes)
 }

@@ -1,4 +1,5 @@
-//! Finds work that was committed after a review and has landed, so that no list shows it any more.
+//! Finds work that was committed after a review and has already landed, so that the task's changes
+//! no longer show it.
 //!
 //! History cannot tell such commits from those of other tasks, but the task's reflog can.
 
@@ -15,15 +16,18 @@ use crate::git::reflog::Action;
 use crate::git::{commit_id, display_path, object_id};
 use crate::model::{Baseline, ChangeSummary, Start, TaskRef};
 
+/// The commits that a task made after its review, if they touched files that it no longer lists as
+/// changed.
 pub(super) struct LaterWork {
-    /// The last commit that was made on the branch, and where the task then began.
+    /// The last commit that was made on the branch, and the task's start at that time.
     pub start: Start,
-    /// What the later commits touched and the task no longer lists.
+    /// The paths that the later commits changed and that the task no longer lists.
     paths: BTreeSet<String>,
 }
 
 impl LaterWork {
-    /// None if there are no such paths, or the log does not go back to the review.
+    /// Reads the later commits from the reflog. Returns None if they left no such paths, or the
+    /// reflog does not go back to the review.
     pub fn of(review: &Comparison, task_ref: &TaskRef) -> JobResult<Option<Self>> {
         let Comparison { repo, then, now, .. } = *review;
         let Some(reviewed) = then.head.as_ref().filter(|_| then.start != now.start.commit) else {
@@ -62,7 +66,8 @@ impl LaterWork {
         }))
     }
 
-    /// `last` is the task's changes at [`Self::start`].
+    /// The files that landed with a change that was never reviewed, each with a hash of it. `last`
+    /// is the task's changes at [`Self::start`].
     pub fn landed_unreviewed(
         &self,
         review: &Comparison,
@@ -83,7 +88,8 @@ impl LaterWork {
     }
 }
 
-/// The commit that the `made` ones stand on, or that they last merged in.
+/// Walks back from `commit` through the `made` commits, to the commit that they are based on or
+/// that they last merged in.
 fn foot(history: &mut History, mut commit: ObjectId, made: &HashSet<ObjectId>) -> Option<ObjectId> {
     while made.contains(&commit) {
         match *history.node(commit).parents() {

@@ -1,7 +1,7 @@
-//! Compares a task's changes with those that were reviewed.
+//! Tells whether a task's changes are still those that were reviewed.
 //!
-//! Committing and rebasing leave a file's digest alone. Landing takes the file off the list, as
-//! discarding it does, so for such a file the new start is asked which of the two happened.
+//! Committing and rebasing do not alter a file's digest. A file leaves the task's changes both when
+//! it lands and when it is discarded, so the task's new start is checked to tell which happened.
 
 mod comparison;
 mod later_work;
@@ -24,27 +24,30 @@ use crate::model::{
 use comparison::{Comparison, short};
 use later_work::LaterWork;
 
-/// One review, and the work as it is now.
+/// A review, and the present work to compare it with.
 #[derive(Clone, PartialEq)]
 pub(crate) struct ReviewCase {
     pub task_ref: TaskRef,
     pub reviewed_head: Option<CommitId>,
-    /// Without it, what was reviewed is what `reviewed_head` holds.
+    /// The changes that were reviewed. If they were not stored, they are taken to be those of
+    /// `reviewed_head`.
     pub reviewed: Option<PackedBaseline>,
     pub present: CurrentWork,
-    /// Commits count as changes even once they are part of the start, as on the base itself.
+    /// Whether commits count as changes even once they are part of the task's start, as they must
+    /// for work on the base branch itself.
     pub counts_landed: bool,
 }
 
+/// What a reviewed task holds now: a worktree's changes, or the tip of a branch without a worktree.
 #[derive(Clone, PartialEq)]
 pub(crate) enum CurrentWork {
     Worktree(ChangeSummary),
     Tip(CommitId, Arc<Marks>),
-    /// With the reason.
+    /// The task's changes cannot be read, for this reason.
     Unreadable(String),
 }
 
-/// The caller sets the time of the review.
+/// Compares a task with its review. The result's `reviewed_at` is left for the caller to set.
 pub(crate) fn read_since_review(
     request: &StackRequest,
     case: &ReviewCase,
@@ -99,7 +102,8 @@ pub(crate) fn read_since_review(
         digest.add(path.as_bytes());
         digest.add(&change.to_le_bytes());
     }
-    // The reviewed commit may have been collected since, and the files tell enough.
+    // The reviewed commit may have been garbage-collected. The count is only shown, and the files
+    // decide.
     let commits = comparison.new_commits(case.counts_landed).unwrap_or(0);
     Ok(since(Drift { commits, files: differing.len() }, digest.finish()))
 }
@@ -121,7 +125,8 @@ impl Comparison<'_> {
         Ok(unreviewed)
     }
 
-    /// The files that commits have brought to another state than the one reviewed.
+    /// The files that commits since the review have left with other content than was reviewed, and
+    /// that the task does not list as changed.
     fn committed_since(&self) -> JobResult<Vec<(String, u64)>> {
         let Some(head) = &self.now.start.head else { return Ok(Vec::new()) };
         let reviewed = self.then.head.as_ref().map(object_id).transpose()?;
@@ -134,7 +139,8 @@ impl Comparison<'_> {
         Ok(changes.filter(is_new).collect())
     }
 
-    /// A rebase's copy of a reviewed commit keeps its author and subject, and is not new.
+    /// Counts the commits made since the review. A rebased copy of a reviewed commit has the same
+    /// author and subject, and does not count.
     fn new_commits(&self, counts_landed: bool) -> JobResult<usize> {
         let (Some(reviewed), Some(head)) = (&self.then.head, &self.now.start.head) else {
             return Ok(0);

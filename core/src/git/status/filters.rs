@@ -1,4 +1,5 @@
-//! Judges touched files without running the filter programs that git would run.
+//! Decides whether a file with a new timestamp has changed, without running the filter programs
+//! that Git would run on it.
 
 use std::collections::{BTreeSet, HashMap};
 use std::io::Read;
@@ -15,15 +16,17 @@ use gix::worktree::stack::state::attributes::Source;
 use crate::error::JobResult;
 use crate::git::open::Opened;
 
+/// How a working file may differ from its index entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::git) enum Difference {
     Modified,
-    /// The same size behind Git LFS, whose result can be computed.
+    /// The file has the same size and is stored through Git LFS, whose output repobs can compute.
     BehindLfs,
-    /// The same size behind another filter.
+    /// The file has the same size and is stored through another filter, whose output is unknown.
     BehindProgram,
 }
 
+/// The content comparison that gix's status calls. It does not read a file that has a filter.
 #[derive(Clone)]
 pub(in crate::git) struct Comparison<'a> {
     index: &'a State,
@@ -76,8 +79,8 @@ impl CompareBlobs for Comparison<'_> {
     }
 }
 
-/// SHA-256 sums of large files by path, size and time. Nothing refreshes the index for a
-/// reader, so a touched file would otherwise be hashed on every scan.
+/// The SHA-256 sums of the Git LFS files that the last scan had to hash. repobs never refreshes the
+/// index, so a file with a new timestamp would otherwise be hashed on every scan.
 #[derive(Default)]
 pub(crate) struct LfsMemo(Mutex<HashMap<std::path::PathBuf, LfsSum>>);
 

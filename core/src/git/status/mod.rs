@@ -1,4 +1,4 @@
-//! What `git status --untracked-files=normal` would list for one worktree.
+//! Reads what `git status --untracked-files=normal` would list for one worktree.
 
 pub(super) mod filters;
 mod staged;
@@ -27,17 +27,20 @@ use filters::LfsMemo;
 pub(super) use uncommitted::Side;
 pub(crate) use uncommitted::Uncommitted;
 
-/// How deep repositories may lie in each other. It stops a submodule that links back to its parent.
+/// How deeply repositories may be nested. The limit stops a submodule that links back to its
+/// parent.
 const MAX_DEPTH: usize = 16;
 
+/// The result of scanning a worktree.
 pub(crate) struct WorkingTree {
     pub status: Status,
     pub uncommitted: Uncommitted,
-    /// Every folder that Git would enter, which is where a change can matter.
+    /// Every folder that Git would enter. These are the folders worth watching.
     pub folders: BTreeSet<PathBuf>,
 }
 
-/// `nested` are the repository's other worktrees, which are not untracked files.
+/// Scans a worktree. `nested` are the paths of the repository's other worktrees, which are not
+/// reported as untracked.
 pub(crate) fn read_status(
     location: &Location,
     checkout: &Checkout,
@@ -66,6 +69,8 @@ struct Options<'a> {
     depth: usize,
 }
 
+/// One scan in progress. It compares the index with `HEAD`, then tracked files with the index, and
+/// then looks for untracked files.
 struct Scan<'a> {
     root: &'a Path,
     opened: &'a Opened,
@@ -74,11 +79,13 @@ struct Scan<'a> {
     found: Findings,
 }
 
+/// What a scan has found so far.
 #[derive(Default)]
 struct Findings {
     changes: BTreeSet<PathChange>,
     touched: BTreeSet<String>,
-    /// The index is compared first, so that a working file has the last word.
+    /// The present side of each changed path. The index is compared first, so a working file
+    /// overrides it.
     sides: BTreeMap<BString, Side>,
     untracked_folders: BTreeMap<String, Vec<String>>,
     ignored: BTreeSet<String>,

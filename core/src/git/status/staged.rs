@@ -36,7 +36,8 @@ impl Scan<'_> {
             })
             .map(|_| changes)
         };
-        // A partial clone may lack the blobs to compare, which leaves exact renames.
+        // A partial clone may lack the blobs that similarity needs, and then only exact renames are
+        // found.
         for change in list(Some(0.5)).or_else(|_| list(None))? {
             let effect = match &change {
                 ChangeRef::Addition { .. } => Effect::Added,

@@ -9,6 +9,7 @@ use crate::git::ref_store::RefStore;
 
 const MODULES_FILE: &str = ".gitmodules";
 
+/// How much of a submodule's state Git is configured to ignore.
 pub(super) fn ignore(repo: &gix::Repository, index: &State, path: &BStr) -> Ignore {
     let own = || {
         let modules = modules(repo, index)?;
@@ -19,7 +20,7 @@ pub(super) fn ignore(repo: &gix::Repository, index: &State, path: &BStr) -> Igno
     own().or_else(general).unwrap_or_default()
 }
 
-/// From the worktree, else the index, else HEAD.
+/// Reads `.gitmodules` from the worktree, or else the index, or else HEAD.
 fn modules(repo: &gix::Repository, index: &State) -> Option<File> {
     if let Some(file) = repo.open_modules_file().ok()? {
         return Some(file);

@@ -96,7 +96,8 @@ impl Scan<'_> {
         })
     }
 
-    /// Submodules have filters of their own, so each is opened like any other repository.
+    /// Decides whether a submodule counts as changed. It has filters of its own, so it is opened
+    /// and scanned like any other repository.
     fn submodule(
         &mut self,
         entry: &Entry,
@@ -136,7 +137,7 @@ impl Scan<'_> {
     }
 }
 
-/// Reports every submodule, for [`Scan::submodule`] to judge.
+/// Makes gix report every submodule as changed, so that [`Scan::submodule`] can decide.
 #[derive(Clone)]
 struct EverySubmodule;
 

@@ -1,4 +1,4 @@
-//! Every path at which a worktree may differ from `HEAD`, and what stands there now.
+//! The paths at which a worktree may differ from `HEAD`, and what is at each now.
 
 use std::collections::BTreeMap;
 use std::fs::Metadata;
@@ -13,7 +13,8 @@ use gix::objs::tree::{EntryKind, EntryMode};
 
 use crate::model::{CommitId, FileMode};
 
-/// Two reads differ whenever a file was edited between them, even one that was modified already.
+/// A worktree's uncommitted files. Two values differ whenever a file was edited between the two
+/// scans, even a file that was already modified.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Uncommitted {
     pub head: Option<CommitId>,
@@ -26,7 +27,8 @@ pub(crate) struct Uncommitted {
 pub(in crate::git) enum Side {
     Absent,
     Stored(FileMode, ObjectId),
-    /// Only the working file can tell. The stamp changes when it does.
+    /// The content is in a working file that has not been read. The stamp changes whenever that
+    /// file does.
     OnDisk {
         stamp: u64,
         is_conflicted: bool,
@@ -67,7 +69,7 @@ impl Uncommitted {
         Self { head, files }
     }
 
-    /// This repository as one entry of the repository around it.
+    /// Sums up this repository as one changed entry of the repository that contains it.
     pub(super) fn as_side(&self) -> Side {
         let mut hasher = DefaultHasher::new();
         (&self.head, &self.files).hash(&mut hasher);
@@ -90,14 +92,15 @@ fn stamp_of(root: &Path, path: &BStr, now: SystemTime) -> Option<u64> {
     Some(hasher.finish())
 }
 
-/// A second write within one tick of the file system's clock leaves the time as it was.
+/// Whether the file was modified so recently that a second write, within the same tick of the file
+/// system's clock, would leave its time unchanged.
 fn could_be_written_again_unnoticed(modified: SystemTime, now: SystemTime) -> bool {
     let since_epoch = modified.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
     let tick = Duration::from_millis(if since_epoch.subsec_nanos() == 0 { 2_000 } else { 20 });
     now.duration_since(modified).unwrap_or_else(|ahead| ahead.duration()) < tick
 }
 
-/// What gives away a file that was replaced by one of the same size and time.
+/// The metadata that reveals when a file was replaced by another of the same size and time.
 #[cfg(unix)]
 fn identity(metadata: &Metadata) -> impl Hash {
     use std::os::unix::fs::MetadataExt;

@@ -18,7 +18,7 @@ impl Scan<'_> {
         let (repo, index, interrupt) = (&self.opened.repo, self.index, self.options.interrupt);
         let options = repo
             .dirwalk_options()?
-            // To Git for Windows a junction is a folder, and to Rust a link.
+            // Git for Windows treats a junction as a folder, while Rust reports it as a link.
             .symlinks_to_directories_are_ignored_like_directories(cfg!(windows))
             .emit_pruned(true)
             .emit_untracked(EmissionMode::Matching)
@@ -57,13 +57,15 @@ impl Scan<'_> {
         }
     }
 
-    /// One that cannot be read says so when its changes are listed.
+    /// Scans an untracked repository. If that fails, the error is shown later, when its changes are
+    /// listed.
     fn nested_repository(&mut self, path: &BStr) -> Side {
         let inner = self.on_disk(path).and_then(|root| self.scan_inner(&root).ok());
         inner.map_or(Side::UNSTAMPED, |inner| inner.uncommitted.as_side())
     }
 
-    /// Git says nothing of a `.git` in a folder that it tracks. An empty one holds nothing.
+    /// Records a `.git` inside a tracked folder, which `git status` does not report. An empty one
+    /// is ignored.
     fn note_inner_repository(&mut self, dot_git: &BStr) {
         let is_empty =
             |path: PathBuf| path.read_dir().is_ok_and(|mut files| files.next().is_none());

@@ -8,7 +8,8 @@ use gix::worktree::stack::state::attributes::Source;
 
 use crate::error::JobResult;
 
-/// Valid for every path at which the two trees differ, without a walk through the rest.
+/// Loads the attributes for a merge, which come from the side that is merged into. Only folders in
+/// which the two trees differ are searched.
 pub(super) fn where_trees_differ(
     repo: &gix::Repository,
     ours: ObjectId,

@@ -1,5 +1,5 @@
-//! Merges in memory as `git merge` would. The repository was opened to keep new objects there,
-//! and has no merge driver left to run.
+//! Merges in memory as `git merge` would. New objects stay in the open repository's memory, and no
+//! merge driver is run.
 
 mod attributes;
 
@@ -21,8 +21,8 @@ use crate::model::Location;
 
 const OBJECT_CACHE_BYTES: usize = 8 << 20;
 
-/// Opens a clone for many merges. It does not look for packs that arrive meanwhile, or each object
-/// that a partial clone lacks would have them listed again.
+/// Opens a repository for many merges. It does not look for packs that arrive meanwhile, or every
+/// object that a partial clone lacks would cause the packs to be listed again.
 pub(super) fn open_for_merging(location: &Location) -> JobResult<Opened> {
     let mut opened = open::open_main(location)?;
     opened.repo.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
@@ -41,7 +41,8 @@ pub(super) fn tree_of(repo: &gix::Repository, commit: ObjectId) -> JobResult<Obj
     Ok(repo.find_commit(commit)?.tree_id()?.detach())
 }
 
-/// The tree that both sides of a merge are compared with, given at least one merge base.
+/// The tree of the common ancestor, given at least one merge base. Several are merged into a
+/// virtual one, as Git does.
 pub(super) fn ancestor_of(repo: &gix::Repository, fork_points: &[ObjectId]) -> JobResult<ObjectId> {
     if let [only] = fork_points {
         return tree_of(repo, *only);
@@ -50,7 +51,7 @@ pub(super) fn ancestor_of(repo: &gix::Repository, fork_points: &[ObjectId]) -> J
     Ok(repo.virtual_merge_base(fork_points.iter().copied(), options)?.tree_id.detach())
 }
 
-/// A merge that was carried through.
+/// The result of a merge in memory, which may have conflicts.
 pub(super) struct Merged<'r> {
     repo: &'r gix::Repository,
     outcome: tree::Outcome<'r>,
@@ -58,8 +59,8 @@ pub(super) struct Merged<'r> {
 }
 
 impl<'r> Merged<'r> {
-    /// The trees are the ancestor's, ours and theirs. Git puts `their_name` in the name of a file
-    /// that has to make way for a folder.
+    /// Merges three trees: the ancestor's, ours and theirs. Git adds `their_name` to the name of a
+    /// file that is in the way of a folder.
     pub fn of(
         repo: &'r gix::Repository,
         trees: [ObjectId; 3],
@@ -68,8 +69,9 @@ impl<'r> Merged<'r> {
         Self::with(repo, trees, their_name, options(repo)?)
     }
 
-    /// gix's own function would take attributes from whatever the main worktree has checked out,
-    /// and list a bare repository's every file for each merge.
+    /// Like [`Self::of`], with other options. gix's high-level merge is not used, because it would
+    /// take attributes from whatever the main worktree has checked out, and would list every file
+    /// of a bare repository for each merge.
     pub fn with(
         repo: &'r gix::Repository,
         [ancestor, ours, theirs]: [ObjectId; 3],
@@ -106,7 +108,7 @@ impl<'r> Merged<'r> {
         Ok(self.outcome.tree.write(|tree| self.repo.objects.write(tree))?)
     }
 
-    /// What `git status` would list as unmerged, sorted.
+    /// The paths that `git status` would list as unmerged, sorted.
     pub fn conflicted_paths(&self) -> JobResult<Vec<String>> {
         let is_within_one_file = |conflict: &Conflict| {
             matches!(
@@ -114,7 +116,7 @@ impl<'r> Merged<'r> {
                 Ok(Resolution::OursModifiedTheirsModifiedThenBlobContentMerge { .. })
             ) && paths_of(conflict).iter().all(|path| *path == conflict.ours.location())
         };
-        // The index has the last word, but lists every file of the tree.
+        // The merged index gives the exact answer, but building it lists every file of the tree.
         let paths: BTreeSet<BString> = if self.unresolved().all(is_within_one_file) {
             self.unresolved().map(|conflict| conflict.ours.location().to_owned()).collect()
         } else {
@@ -126,7 +128,8 @@ impl<'r> Merged<'r> {
         Ok(paths.iter().map(|path| display_path(path.as_ref())).collect())
     }
 
-    /// Every name that a conflicted file has on either side or had before, if one of them matters.
+    /// The old and new paths, on both sides, of each conflict for which `matters` accepts at least
+    /// one path.
     pub fn involved_paths(&self, matters: impl Fn(&str) -> bool) -> BTreeSet<String> {
         let names = self.unresolved().map(|conflict| paths_of(conflict).map(display_path));
         names.filter(|names| names.iter().any(|name| matters(name))).flatten().collect()
@@ -151,7 +154,8 @@ impl<'r> Merged<'r> {
         Ok(stages)
     }
 
-    /// Says so if Git would have left a file that both sides changed to one of these drivers.
+    /// A sentence saying why the result is uncertain, if Git would have merged a file with one of
+    /// these merge drivers, which repobs does not run.
     pub fn driver_doubt(&mut self, drivers: &BTreeSet<BString>) -> JobResult<Option<String>> {
         if drivers.is_empty() {
             return Ok(None);
@@ -214,7 +218,8 @@ fn blob_merger(
     ))
 }
 
-/// Where both sides moved a submodule, Git takes the later commit if the checkout shows one to be.
+/// Answers gix's questions about a submodule that both sides moved. Git takes the later commit if
+/// the submodule's checkout shows that one descends from the other.
 fn ask(repo: &gix::Repository, path: &BStr, query: submodule::Query) -> Option<bool> {
     let inner = open::open(&repo.workdir_path(path)?).ok()?.repo;
     Some(match query {

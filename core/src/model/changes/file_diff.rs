@@ -1,19 +1,21 @@
-//! The lines of one changed file. They are code, so they are never stored, logged or debug-printed.
+//! The text and hunks of one changed file. They are the user's code, so they are never stored,
+//! logged or shown by `Debug`.
 
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+/// The full text of both sides of a file, and the hunks in which they differ.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileDiff {
-    /// Empty on the side that lacks the file.
+    /// The old text. A side on which the file does not exist is empty.
     pub old: Arc<FileText>,
     pub new: Arc<FileText>,
     pub hunks: Vec<Hunk>,
 }
 
-/// A whole file as Git would store it. Its lines count from zero.
+/// A whole file as Git would store it, indexed by line. Lines count from zero.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct FileText {
     bytes: Vec<u8>,
@@ -38,19 +40,19 @@ impl FileText {
         self.line_ends.len()
     }
 
-    /// Without its line ending. Bytes that are not UTF-8 are replaced.
+    /// A line without its line ending. Bytes that are not UTF-8 are replaced.
     pub fn line(&self, index: usize) -> Cow<'_, str> {
         let line = self.raw_line(index);
         let bare = line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n"));
         String::from_utf8_lossy(bare.unwrap_or(line))
     }
 
-    /// With its line ending. Empty past the last line.
+    /// A line with its line ending, or nothing if `index` is past the last line.
     pub fn raw_line(&self, index: usize) -> &[u8] {
         &self.bytes[self.start_of(index)..self.start_of(index.saturating_add(1))]
     }
 
-    /// As many of these lines as there are.
+    /// The bytes of a range of lines, cut short at the end of the file.
     pub(crate) fn span(&self, lines: Range<u32>) -> &[u8] {
         &self.bytes[self.start_of(lines.start as usize)..self.start_of(lines.end as usize)]
     }
@@ -85,12 +87,14 @@ impl Hunk {
     }
 }
 
+/// One line of a hunk, as its numbers on the sides that have it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DiffLine {
     pub kind: LineKind,
     pub old: Option<u32>,
     pub new: Option<u32>,
-    /// None for context, and for a line of a narrower view that the task's whole change lacks.
+    /// Whether the user has seen the line. It is None for context, and for a line of a narrower
+    /// scope that is not in the task's whole change.
     pub seen: Option<bool>,
 }
 

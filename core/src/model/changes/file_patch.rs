@@ -1,17 +1,19 @@
-//! Writes a changed file as a patch that `git apply` takes.
+//! Writes a changed file as a patch that `git apply` accepts.
 
 use std::ops::Range;
 
 use crate::model::{ChangedFile, FileDiff, FileMode, FileText, LineKind};
 
 impl ChangedFile {
-    /// None without [`Self::diff`] or a working change. One that ignores whitespace may not apply.
+    /// The file's change as a patch. Returns None if its lines were not loaded, or if it has only
+    /// committed lines that the working file lacks. A patch made while ignoring whitespace may not
+    /// apply.
     pub fn patch(&self) -> Option<Vec<u8>> {
         let diff = self.diff.as_deref().filter(|_| !self.is_committed_only)?;
         let [old_path, new_path] = self.raw_paths.each_ref().map(|path| &**path);
         let mut patch = Writer(Vec::new());
         match (self.old_mode, self.new_mode) {
-            // Git cannot turn a file into a link, so one goes and the other comes.
+            // A patch cannot turn a file into a link, so it deletes one and adds the other.
             (Some(old), Some(new)) if old.is_regular() != new.is_regular() => {
                 patch.whole_file(old_path, [Some(old), None], &diff.old);
                 patch.whole_file(new_path, [None, Some(new)], &diff.new);
@@ -67,7 +69,7 @@ impl Writer {
         }
     }
 
-    /// Adds or deletes it, by which of the modes there is.
+    /// Writes the addition or the deletion of a whole file, depending on which side has a mode.
     fn whole_file(&mut self, path: &[u8], modes: [Option<FileMode>; 2], text: &FileText) {
         self.header([path, path], modes, text.line_count() > 0);
         if text.line_count() > 0 {
@@ -101,7 +103,7 @@ impl Writer {
     }
 }
 
-/// In Git's quotes, if any byte is not plain.
+/// A path with its prefix, quoted and escaped as Git does if it has unusual bytes.
 fn quoted(prefix: &str, path: &[u8]) -> String {
     let mut text = prefix.to_owned();
     for &byte in path {

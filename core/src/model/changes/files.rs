@@ -21,21 +21,24 @@ pub enum Scope {
     Commit(CommitId),
 }
 
+/// A task's changed files in one scope, with its commits and comments.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Changes {
     pub task: TaskId,
     pub scope: Scope,
-    /// What the files are compared with. None is the empty tree.
+    /// The commit that the files are compared with. None is the empty tree.
     pub start: Option<CommitId>,
-    /// The ref that `start` is the merge base with.
+    /// The branch whose merge base with the task is `start`.
     pub start_ref: Option<RefName>,
-    /// Sorted by path. A file that is as in the answer before is the same `Arc`.
+    /// The files, sorted by path. A file that has not changed since the previous answer is the same
+    /// `Arc`.
     pub files: Vec<Arc<ChangedFile>>,
-    /// The task's commits in any scope, newest first, and at most a thousand.
+    /// The task's commits, whatever the scope: newest first, and at most a thousand.
     pub commits: Vec<Commit>,
-    /// All of the task's in any scope, placed in the working files or at the branch's tip.
+    /// All the task's comments, whatever the scope, located in the working files or at the branch's
+    /// tip.
     pub comments: Vec<PlacedComment>,
-    /// The edit of the user's data that this reflects.
+    /// The revision of the user's data that the seen marks and comments are from.
     pub revision: Revision,
     pub(crate) key: TaskKey,
 }
@@ -43,9 +46,10 @@ pub struct Changes {
 impl Changes {
     /// A file that is larger on either side is listed without its lines.
     pub const FILE_BYTES: u64 = 16 << 20;
-    /// So is a file with a longer changed line. A line of context may be longer.
+    /// A file with a longer changed line is listed without its lines. A line of context may be
+    /// longer.
     pub const LINE_BYTES: usize = 100_000;
-    /// So is a file in which more lines are out of their former order.
+    /// A file in which more lines changed their order is listed without its lines.
     pub const REORDERED_LINES: usize = 100_000;
     pub(crate) const LISTED_COMMITS: usize = 1_000;
 
@@ -54,7 +58,8 @@ impl Changes {
         found.ok().map(|index| &self.files[index])
     }
 
-    /// Stores marks made from these files, for this task even if it has been renamed since.
+    /// The edit that stores seen marks made from these files. It finds the task even if that has
+    /// been renamed since.
     pub fn edit(&self, marks: Vec<MarkChange>) -> Edit {
         Edit::Mark(self.key.clone(), marks)
     }
@@ -68,7 +73,8 @@ impl Changes {
         totals
     }
 
-    /// Takes over the files and texts that are as they were, so that a viewer can tell by pointer.
+    /// Reuses the `Arc`s of the `last` answer for files and texts that have not changed, so that a
+    /// viewer can compare by pointer.
     pub(crate) fn share_with(&mut self, last: &Self) {
         for file in &mut self.files {
             let Some(before) = last.file(&file.path) else { continue };
@@ -88,35 +94,39 @@ impl Changes {
     }
 }
 
+/// One file that a task has changed, as one scope shows it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ChangedFile {
-    /// From the top of the worktree, with `/`. Bytes that are not UTF-8 are escaped.
+    /// The path from the top of the worktree, with `/`. Bytes that are not UTF-8 are escaped.
     pub path: String,
     pub old_path: Option<String>,
     pub change: FileChange,
-    /// None on the side that lacks the file.
+    /// The old mode. A side on which the file does not exist has none.
     pub old_mode: Option<FileMode>,
     pub new_mode: Option<FileMode>,
     pub insertions: usize,
     pub deletions: usize,
     pub not_shown: Option<NotShown>,
-    /// A lock file, or one with the attribute `linguist-generated`.
+    /// Whether the viewer folds the file at first: it is a lock file, or has the attribute
+    /// `linguist-generated`.
     pub starts_folded: bool,
     pub fingerprint: Fingerprint,
     pub seen: Seen,
-    /// Among the lines of this view.
+    /// The number of unseen lines in this view of the file.
     pub unseen_lines: usize,
-    /// Lines that only a wider scope, or heeding whitespace, would show.
+    /// The number of unseen lines that only a wider scope, or not ignoring whitespace, would show.
     pub unseen_elsewhere: usize,
-    /// Those whose logs show an edit of it.
+    /// The sessions whose logs show an edit of this file.
     pub sessions: Vec<SessionId>,
-    /// None if it is not shown, or if the answer has no room for its lines.
+    /// The lines. None if they are not shown, or if the answer's memory budget was used up.
     pub diff: Option<Arc<FileDiff>>,
-    /// The lines that the task committed and that the working file lacks. A merge would land them.
+    /// The lines that the task committed and that the working file no longer has, as a file of
+    /// their own. A merge would bring them in.
     pub committed_only: Option<Arc<ChangedFile>>,
-    /// This is such a part. It is listed by itself if the working file has no change at all.
+    /// Whether this is itself such a `committed_only` part. One is listed alone if the working file
+    /// has no change at all.
     pub is_committed_only: bool,
-    /// The old and the new path as Git spells them.
+    /// The old and the new path as Git's unescaped bytes.
     pub(crate) raw_paths: [Box<[u8]>; 2],
     pub(crate) markable: Markable,
 }
@@ -131,7 +141,7 @@ impl ChangedFile {
         if self.is_committed_only { (0, 0) } else { (self.insertions, self.deletions) }
     }
 
-    /// The committed part that the working file lacks, while some of it is unseen.
+    /// The committed lines that the working file lacks, if any of them is unseen.
     pub fn unseen_commits(&self) -> Option<&Self> {
         let part = self.committed_only.as_deref().or(self.is_committed_only.then_some(self));
         part.filter(|part| part.seen != Seen::Seen)
@@ -145,7 +155,8 @@ impl ChangedFile {
         }
     }
 
-    /// Like [`Self::fingerprint`], but it also names the committed part.
+    /// Like [`Self::fingerprint`], but it also covers the committed lines that the working file
+    /// lacks.
     pub fn fingerprint_with_commits(&self) -> Fingerprint {
         let committed = self.committed_only.as_ref().map_or(0, |part| part.fingerprint.0);
         Fingerprint(self.fingerprint.0 ^ committed.rotate_left(1))
@@ -155,7 +166,8 @@ impl ChangedFile {
         self.old_mode.zip(self.new_mode).filter(|(old, new)| old != new)
     }
 
-    /// Whether marking this view of the file would leave nothing of its whole change unseen.
+    /// Whether marking this view of the file as seen would leave nothing of its whole change
+    /// unseen.
     pub fn shows_all_unseen(&self) -> bool {
         self.markable.shows_outline && self.unseen_elsewhere == 0
     }
@@ -190,7 +202,7 @@ pub enum FileMode {
 }
 
 impl FileMode {
-    /// As Git writes it.
+    /// The mode as Git writes it in a tree or a patch.
     pub(crate) fn octal(self) -> &'static str {
         match self {
             Self::File => "100644",
@@ -212,7 +224,7 @@ pub enum NotShown {
     TooLarge,
     LongLine,
     Reordered,
-    /// By the name of the filter.
+    /// Git passes the file through the filter program of this name.
     Filtered(String),
     Submodule {
         old: Option<CommitId>,

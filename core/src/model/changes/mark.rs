@@ -1,37 +1,40 @@
-//! What the user has seen of a file's change, as hashes, and the edits that alter it.
+//! Seen marks, which record as hashes what the user has seen of a file's change. The rules for them
+//! are in `review`.
 
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-/// Leads the stored bytes. Any change to the fields of [`Mark`], or to what is hashed, needs another.
+/// The version byte at the start of a stored mark. Any change to the fields of [`Mark`], or to what
+/// is hashed, needs a new version.
 const LAYOUT: u8 = 1;
 
-/// A file's whole change at one moment, and which of it was seen.
+/// A file's whole change at one moment, as hashes, and which of its lines the user had seen.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Mark {
     pub fingerprint: Fingerprint,
-    /// All that is no line: presence, mode, former path, and the content of a file without lines.
+    /// A hash of everything about the change except its lines: creation or deletion, mode, former
+    /// path, and the content of a file whose lines are not shown.
     pub outline: u64,
     pub is_outline_seen: bool,
     pub runs: Vec<MarkedRun>,
-    /// The added lines of all runs.
+    /// A hash of each added line, for all runs in order.
     pub added: Vec<[u8; 8]>,
-    /// For each run, its deleted lines and then its added ones.
+    /// Whether each changed line was seen: for each run, its deleted lines and then its added ones.
     pub seen: Vec<bool>,
 }
 
-/// Changed lines with no unchanged one between them. Its place is named without a line number,
-/// so that it can be found again in another version of the start.
+/// A stretch of changed lines with no unchanged line in it. Its position is stored as hashes and
+/// not as a line number, so that it can be found again after a rebase.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct MarkedRun {
-    /// The three old lines on each side of where it begins.
+    /// A hash of the three old lines on each side of where the run begins.
     pub anchor: u64,
-    /// Which of the places with that anchor it is, and how many there are.
+    /// Which of the positions with that anchor this is. `alike` is how many there are.
     pub ordinal: u32,
     pub alike: u32,
-    /// The deleted lines, and three on each side.
+    /// A hash of the deleted lines and the three lines on each side of them.
     pub old_side: u64,
     pub deleted: u32,
     pub added: u32,
@@ -42,7 +45,7 @@ impl Mark {
         postcard::to_extend(self, vec![LAYOUT]).expect("plain data always serialises")
     }
 
-    /// None for bytes that [`Self::to_bytes`] cannot have written.
+    /// Decodes a stored mark. Returns None for bytes that [`Self::to_bytes`] cannot have written.
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let mark: Self = postcard::from_bytes(bytes.strip_prefix(&[LAYOUT])?).ok()?;
         let deleted: u64 = mark.runs.iter().map(|run| u64::from(run.deleted)).sum();
@@ -65,25 +68,26 @@ impl Mark {
     }
 }
 
-/// What a view of a file needs in order to mark exactly what it shows.
+/// What one view of a file carries so that it can mark exactly the lines that it shows.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Markable {
     pub path: String,
-    /// The file's whole change now, with what is still seen of it.
+    /// The mark for the file's whole present change, with the lines that are still seen.
     pub whole: Arc<Mark>,
-    /// What is stored under the file's own path.
+    /// The encoded mark that is stored under the file's own path, which an undo restores.
     pub stored: Option<Arc<[u8]>>,
-    /// For each hunk, its lines as places in `whole.seen`.
+    /// For each hunk that is shown, the indices of its lines in `whole.seen`.
     pub hunks: Vec<Vec<u32>>,
     pub shows_outline: bool,
-    /// Without a mark of its own, the file would take that of its former path.
+    /// Whether the file would take the mark of its former path if it had none of its own. If so,
+    /// even a blank mark has to be stored.
     pub could_inherit: bool,
-    /// Of the committed lines that the working file lacks. What was seen of them while the working
-    /// file had them is stored there, before the file's own mark forgets it.
+    /// The mark of the committed lines that the working file lacks. It is saved with every edit,
+    /// since the file's own mark forgets lines once the working file no longer has them.
     pub committed: Option<Box<Markable>>,
 }
 
-/// One file's part of an edit to the seen marks.
+/// An edit to one file's seen mark.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MarkChange {
     pub(super) path: String,
@@ -91,6 +95,8 @@ pub struct MarkChange {
     pub(super) next: Option<Box<MarkChange>>,
 }
 
+/// What a [`MarkChange`] does: put back an earlier stored mark, or set some lines of the change
+/// `whole`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Action {
     Restore(Option<Arc<[u8]>>),
@@ -102,13 +108,13 @@ impl MarkChange {
         &self.path
     }
 
-    /// This change, and those to other marks that go with it.
+    /// This change, followed by the changes to other marks that are stored with it.
     pub(crate) fn parts(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |change| change.next.as_deref())
     }
 
-    /// What to store in place of `stored`. Marks of the same change add up, so that one made
-    /// before the last was shown loses nothing.
+    /// The mark to store in place of `stored`, or None to delete it. If `stored` is for the same
+    /// change, its seen lines are kept, so two quick edits made from one answer both count.
     pub(crate) fn apply(&self, stored: Option<&[u8]>) -> Option<Vec<u8>> {
         match &self.action {
             Action::Restore(mark) => mark.as_deref().map(<[u8]>::to_vec),
@@ -130,6 +136,7 @@ impl MarkChange {
     }
 }
 
+/// Whether the user has seen a file's change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum Seen {
@@ -140,7 +147,8 @@ pub enum Seen {
     Changed,
 }
 
-/// Names both sides of a file's change, as shown. It displays in hexadecimal.
+/// A hash of both sides of a file's change, which tells whether it is still the one that was shown.
+/// It displays in hexadecimal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Fingerprint(pub(crate) u128);
 

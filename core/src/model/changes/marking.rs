@@ -1,4 +1,4 @@
-//! Makes the edit that marks what a view of a file shows.
+//! Makes and applies the edits that mark a file or a hunk as seen.
 
 use super::mark::Action;
 use crate::model::{ChangedFile, MarkChange, Markable};
@@ -9,7 +9,7 @@ impl ChangedFile {
         self.markable.set(self.markable.hunks.concat(), seen, self.markable.shows_outline)
     }
 
-    /// The same for one hunk of [`Self::diff`].
+    /// Marks or unmarks one hunk of [`Self::diff`].
     pub fn mark_hunk(&self, hunk: usize, seen: bool) -> MarkChange {
         match self.markable.hunks.get(hunk) {
             Some(lines) => self.markable.set(lines.clone(), seen, self.markable.shows_outline),
@@ -17,7 +17,7 @@ impl ChangedFile {
         }
     }
 
-    /// Returns the file's mark to what it was when this was read.
+    /// The edit that puts the file's mark back to what it was when this view was read.
     pub fn restore_mark(&self) -> MarkChange {
         self.markable.restore()
     }

@@ -1,4 +1,4 @@
-//! A task's changes in brief, small enough for every snapshot.
+//! Totals and hashes of a task's changes, which are small enough to go in every snapshot.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ pub struct ChangeTotals {
     pub files: usize,
     pub insertions: usize,
     pub deletions: usize,
-    /// Every file that is not [`Seen::Seen`].
+    /// The number of files that are not [`Seen::Seen`].
     pub unseen_files: usize,
 }
 
@@ -25,7 +25,8 @@ impl ChangeTotals {
     }
 }
 
-/// A task's changes in brief, which tell whether they are still those that were reviewed.
+/// A task's totals and a digest of each changed file, which tell whether its changes are still
+/// those that were reviewed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ChangeSummary {
     pub start: Start,
@@ -36,10 +37,11 @@ pub(crate) struct ChangeSummary {
     pub committed_only: Vec<(String, u64)>,
 }
 
+/// Hashes that identify one file's change. They are stored with a review.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct FileDigest {
-    /// The former path, the mode, and the changed lines with their next neighbours. No commit and
-    /// no clean rebase alters it.
+    /// A hash of the former path, the mode, and the changed lines with one line on each side.
+    /// Neither committing nor a clean rebase alters it.
     pub change: u64,
     /// The first eight bytes of the blob's id on each side, or zero where there is none.
     pub old: u64,

@@ -1,4 +1,4 @@
-//! What Git itself would say about a worktree and its files.
+//! A worktree and the status of its files, as Git reports them.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -13,7 +13,8 @@ use crate::model::{CommitId, RefName, WorktreeId};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Checkout {
     pub id: WorktreeId,
-    /// Its folder, with the one above where another worktree has the same name.
+    /// The name of its folder. If another worktree has the same, the parent folder's name is put
+    /// before it.
     pub name: String,
     pub path: PathBuf,
     pub branch: Option<RefName>,
@@ -38,10 +39,11 @@ impl Checkout {
         self.branch.as_ref().or(self.returns_to.as_ref())
     }
 
-    /// Whether it is another worktree inside that one's folder.
+    /// Whether this is a different worktree that lies inside the folder of `outer`.
     pub(crate) fn lies_in(&self, outer: &Self) -> bool {
         let [own, outers] = [self, outer].map(|one| one.real_path.as_os_str().as_encoded_bytes());
-        // Comparing by components is slow, and every pair of worktrees is asked.
+        // Comparing by components is slow and every pair of worktrees is tested, so compare the
+        // bytes first.
         self.id != outer.id
             && own.starts_with(outers)
             && self.real_path.starts_with(&outer.real_path)
@@ -52,9 +54,11 @@ impl Checkout {
     }
 }
 
-/// Tells that a file was rewritten. It is never evidence of activity.
+/// A file's size and modification time, which tell that it was rewritten. It is never used as
+/// evidence of activity.
 pub(crate) type FileStamp = Option<(u64, SystemTime)>;
 
+/// A Git command that has stopped part-way in a worktree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Operation {
@@ -79,10 +83,11 @@ impl Operation {
     }
 }
 
+/// What `git status` reports for a worktree.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Status {
     pub counts: Counts,
-    /// Sorted by kind and path, with at most [`Self::LISTED`] of a kind.
+    /// The changed paths, sorted by kind and path, with at most [`Self::LISTED`] of each kind.
     pub changes: Vec<PathChange>,
     pub(crate) ignored: Vec<String>,
     /// Uncommitted files that lie in no untracked folder.
@@ -97,12 +102,13 @@ impl Status {
     pub const LISTED: usize = 10_000;
 }
 
-/// Something that a removal would take although a clean status does not show it.
+/// Something in a worktree that removing it could lose, although its status is clean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Overlooked {
-    /// By `assume-unchanged` or `skip-worktree`.
+    /// Some files are marked `assume-unchanged` or `skip-worktree`.
     HiddenFiles,
-    /// Status shows neither a submodule's ignored files nor its unpushed branches.
+    /// A submodule is checked out. The status shows neither its ignored files nor its unpushed
+    /// branches.
     Submodule,
     InnerRepository,
     UnreadableFolder,
@@ -159,10 +165,12 @@ pub enum ChangeKind {
     Staged,
     Unstaged,
     Untracked,
-    /// Touched behind a filter program, which alone could tell whether it changed.
+    /// The file has a new timestamp and a filter program, and only running that could tell whether
+    /// it changed.
     Unverified,
 }
 
+/// What happened to a path that the status lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum Effect {

@@ -1,4 +1,4 @@
-//! What merging two tasks with each other would do, uncommitted work included.
+//! Overlaps and conflicts between two tasks, counting their uncommitted work.
 
 use std::sync::Arc;
 
@@ -7,18 +7,18 @@ use crate::model::{FileDiff, WorktreeId};
 /// The result of a trial merge of two worktrees.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum TrialOutcome {
-    /// Those of the shared paths that conflict, which may be none.
+    /// The merge was made. These are the shared paths that conflict, and there may be none.
     Conflicts(Vec<String>),
     Unknown(String),
 }
 
-/// A worktree that another conflicts with, or may.
+/// Another worktree that a worktree conflicts with, or might.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ConflictSide<'a> {
     pub worktree: &'a WorktreeId,
-    /// Those that conflict, or in doubt all that the two share.
+    /// The paths that conflict, or all the shared paths if that is not known.
     pub paths: &'a [String],
-    /// Why it cannot be told. None for a certain conflict.
+    /// Why it is not known whether they conflict. None for a certain conflict.
     pub doubt: Option<&'a str>,
 }
 
@@ -26,10 +26,10 @@ pub struct ConflictSide<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Collision {
     pub path: String,
-    /// What is wrong, where no lines can show it.
+    /// A description of the conflict, if there are no lines to show it.
     pub reason: Option<String>,
-    /// The merged file settled for the first task against that settled for the second, so its
-    /// hunks are the colliding ones and no others.
+    /// A diff from the merged file resolved for the first task to that resolved for the second. Its
+    /// hunks are exactly the conflicts.
     pub diff: Option<Arc<FileDiff>>,
 }
 

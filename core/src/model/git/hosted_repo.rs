@@ -13,7 +13,8 @@ pub struct HostedRepo {
 }
 
 impl HostedRepo {
-    /// Only plain words pass, since they come from a repository and become an argument.
+    /// Returns None unless all three are plain words, since they come from a repository's
+    /// configuration and become an argument to `gh`.
     pub(crate) fn new(host: &str, owner: &str, name: &str) -> Option<Self> {
         let plain = |word: &str| {
             let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);

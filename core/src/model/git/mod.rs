@@ -1,4 +1,4 @@
-//! What Git says of a repository, and the advice drawn from that.
+//! What Git reports about a repository, and the verdicts that repobs draws from that.
 
 mod checkout;
 mod collision;

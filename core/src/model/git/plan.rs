@@ -1,18 +1,21 @@
-//! The order in which a repository's unmerged branches can land.
+//! The order in which a repository's unmerged branches can be merged.
 
 use crate::model::{CommitId, RefName};
 
+/// An order for merging a repository's branches in which as many as possible merge cleanly.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Plan {
-    /// Where it begins: the base, or its upstream if that is simply ahead.
+    /// The branch that is merged into: the base, or its upstream if the base could be
+    /// fast-forwarded to that.
     pub base: RefName,
-    /// Each is merged onto the clean ones before it.
+    /// The merges in order. Each is made on top of the clean ones before it.
     pub steps: Vec<Step>,
     /// Every two steps that conflict with each other, the earlier first.
     pub clashes: Vec<[RefName; 2]>,
-    /// Those that were asked to be left out, and the branches stacked on them.
+    /// The branches that the caller asked to leave out, and those stacked on them.
     pub left_out: Vec<RefName>,
-    /// Those past [`Self::STEPS`]. Branches with a worktree are taken first, then the reviewed and the newest.
+    /// The branches that did not fit in [`Self::STEPS`]. Those with a worktree are planned first,
+    /// then the reviewed and the newest.
     pub omitted: Vec<RefName>,
 }
 
@@ -24,6 +27,7 @@ impl Plan {
     }
 }
 
+/// One branch in a [`Plan`], and what merging it at that point would do.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Step {
     pub branch: RefName,
@@ -31,7 +35,7 @@ pub struct Step {
     pub outcome: StepOutcome,
     /// The files that would conflict.
     pub paths: Vec<String>,
-    /// The base if it conflicts with that, else the clean steps that it conflicts with.
+    /// What it conflicts with: the base, or else some of the clean steps before it.
     pub with: Vec<RefName>,
     /// Why the outcome is unknown.
     pub doubt: Option<String>,

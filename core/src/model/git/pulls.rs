@@ -8,7 +8,7 @@ use crate::model::{Branch, HostedRepo, RefName, Refs};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pulls {
     pub open: Vec<PullRequest>,
-    /// The host has more open pull requests than were asked for.
+    /// Whether the host has more open pull requests than were fetched.
     pub is_partial: bool,
     pub fetched_at: Timestamp,
 }
@@ -21,11 +21,12 @@ pub struct PullRequest {
     pub base: String,
     pub is_draft: bool,
     pub review: Option<PullReview>,
-    /// Asked for only where a local branch belongs to the pull request.
+    /// The summary of its checks. They are fetched only if a local branch belongs to the pull
+    /// request.
     pub checks: Option<Checks>,
     pub(crate) head: String,
     pub(crate) head_repo: Option<HostedRepo>,
-    /// How this clone's remotes write `head_repo`, which may be with an SSH alias.
+    /// How this repository's remotes spell `head_repo`, which may be with an SSH alias.
     #[serde(default)]
     pub(crate) head_spellings: Vec<HostedRepo>,
 }
@@ -38,7 +39,8 @@ pub enum PullReview {
     ReviewRequired,
 }
 
-/// Ordered so that the greatest of a set is its summary.
+/// The outcome of a pull request's checks. The variants are ordered so that the worst is the
+/// greatest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Checks {
@@ -48,7 +50,7 @@ pub enum Checks {
 }
 
 impl Pulls {
-    /// The pull request whose head is this branch, in the repository that the branch goes to.
+    /// The pull request whose head is this branch, in the repository that the branch is pushed to.
     pub(crate) fn of(&self, branch: &Branch, refs: &Refs) -> Option<&PullRequest> {
         let (repo, head) = published_as(branch, refs)?;
         let mut namesakes = self.open.iter().filter(|pull| pull.head == head);

@@ -8,7 +8,8 @@ use jiff::Timestamp;
 use crate::model::{CommitId, HostedRepo, RefName};
 use crate::paths::PathKey;
 
-/// Where a clone is, whichever of its folders led there.
+/// Where a repository is on disk. It is the same whichever of its folders or worktrees it was found
+/// from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
     /// The main worktree, or the Git directory when there is none.
@@ -21,20 +22,23 @@ impl Location {
         PathKey::of(&self.common_dir) == PathKey::of(&other.common_dir)
     }
 
-    /// By spelling alone, so it also answers for a repository that is gone.
+    /// Whether `path` is the repository's folder or Git directory. Only the text is compared, so
+    /// this works for a repository that is gone.
     pub fn is_at(&self, path: &Path) -> bool {
         [&self.path, &self.common_dir].into_iter().any(|own| PathKey::of(own) == PathKey::of(path))
     }
 }
 
+/// A repository's branches and remotes, and which branch is its base.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Refs {
-    /// Sorted by name.
+    /// The local and remote-tracking branches, sorted by name.
     pub branches: Vec<Branch>,
     pub damaged: Vec<DamagedRef>,
-    /// The branch that others are judged against, then its local or upstream twin.
+    /// The base branch, which others are compared with, followed by its other local and remote
+    /// copies.
     pub bases: Vec<(RefName, CommitId)>,
-    /// The primary remote first.
+    /// The remotes, with the primary one first.
     pub remotes: Vec<Remote>,
     pub fetched_at: Option<Timestamp>,
     pub is_bare: bool,
@@ -77,7 +81,7 @@ impl Refs {
         self.branch(&RefName::new(format!("refs/heads/{}", self.on_remote(remote_tracking)?.1)))
     }
 
-    /// The branch that Git takes a typed name for.
+    /// The branch that Git would take a typed name to mean, such as `main` or `origin/main`.
     pub(crate) fn named(&self, typed: &[u8]) -> Option<&Branch> {
         let typed = std::str::from_utf8(typed).ok()?;
         let prefixes = ["", "refs/", "refs/heads/", "refs/remotes/"];
@@ -89,7 +93,7 @@ impl Refs {
         self.on_remote(name).map_or(name.short(), |(_, plain)| plain)
     }
 
-    /// Whether the two are one branch, locally or on any remote.
+    /// Whether the two names are the same branch, locally or on any remote.
     pub(crate) fn is_copy_of(&self, one: &RefName, other: &RefName) -> bool {
         self.plain_name(one) == self.plain_name(other)
     }
@@ -106,16 +110,18 @@ pub struct Branch {
     pub upstream: Option<Upstream>,
     /// The remote that `pushRemote` or `remote.pushDefault` names for it.
     pub(crate) push_remote: Option<String>,
-    /// It outlives the tasks that land on it, as `develop` or a release branch does.
+    /// Whether the branch outlives the tasks that are merged into it, as `develop` or a release
+    /// branch does.
     pub is_long_lived: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Upstream {
     pub name: RefName,
-    /// None when the upstream is gone.
+    /// The upstream's commit, or None if it has been deleted.
     pub(crate) tip: Option<CommitId>,
-    /// None when the upstream is gone or the history cannot be read.
+    /// How far the branch is ahead and behind. None if the upstream is gone or the history cannot
+    /// be read.
     pub distance: Option<Distance>,
 }
 

@@ -1,4 +1,4 @@
-//! What a clean-up script needs to know of a task that can be deleted.
+//! Whether a worktree or branch can be removed, and what would be lost with it.
 
 use std::fmt::{self, Display};
 use std::num::ParseIntError;
@@ -7,18 +7,18 @@ use std::str::FromStr;
 
 use crate::model::{CommitId, RefName, Removal};
 
-/// A worktree, a branch or both, judged from a fresh read.
+/// A worktree, a branch or both that a fresh read has found safe to delete.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Removable {
     /// The main worktree, or the Git directory of a bare repository.
     pub repository: PathBuf,
     pub worktree: Option<PathBuf>,
     pub branch: Option<RefName>,
-    /// None on an unborn branch.
+    /// The commit that it is at, or None on an unborn branch.
     pub commit: Option<CommitId>,
-    /// The ignored entries that would be deleted and that no build makes again.
+    /// The ignored files and folders that would be deleted and that no build would make again.
     pub losses: Vec<String>,
-    /// None without losses.
+    /// A digest of the `losses`, if there are any.
     pub loss_digest: Option<LossDigest>,
 }
 
@@ -27,14 +27,15 @@ pub struct Removable {
 pub enum Unremovable {
     Gone,
     Worktree(Removal),
-    /// With the reason of its merge verdict.
+    /// Its branch is not merged. The text is the reason that its merge verdict gives.
     Unmerged(String),
     CheckedOut(PathBuf),
-    /// With the cause.
+    /// It could not be judged, for this reason.
     Unknown(String),
 }
 
-/// Stands for ignored files as they were when the user accepted their loss.
+/// A hash of the ignored files that the user agreed to lose, which tells whether they have changed
+/// since.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LossDigest(pub(crate) u64);
 

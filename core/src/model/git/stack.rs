@@ -1,15 +1,15 @@
-//! Which branch was cut from which, and where each task's own work starts.
+//! Stacked branches: which branch was created from which, and where each task's own work starts.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::model::{ChangeSize, CommitId, Merge, RefName, WorktreeId};
 
-/// The unmerged local branch that another was cut from.
+/// The unmerged local branch that another branch was created from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parent {
     pub branch: RefName,
-    /// It has commits that the child lacks.
+    /// Whether the parent has commits that the child lacks.
     pub(crate) has_moved_on: bool,
 }
 
@@ -17,7 +17,7 @@ pub struct Parent {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Restack {
     ParentMovedOn,
-    /// By a squash or a rebase, so the branch still holds the parent's old commits.
+    /// The parent was squashed or rebased into the base, so the branch still holds its old commits.
     ParentLanded,
 }
 
@@ -30,34 +30,35 @@ impl Restack {
     }
 }
 
+/// The parents of a repository's stacked branches, and the start of each worktree's task.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Stacks {
     pub parents: BTreeMap<RefName, Parent>,
     /// The unmerged branches that still hold commits that were squashed or rebased in.
     pub landed: BTreeMap<RefName, AboveLanded>,
-    /// For each worktree, or why its history cannot be read.
+    /// The start of each worktree's task, or why its history cannot be read.
     pub starts: BTreeMap<WorktreeId, Result<Start, String>>,
 }
 
-/// What a branch holds beyond its commits that have landed.
+/// The work that a branch holds on top of its commits that have already landed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct AboveLanded {
     pub tip: CommitId,
-    /// The last of those.
+    /// The newest of the commits that have landed.
     pub cut: CommitId,
     pub size: ChangeSize,
     pub commits: Vec<CommitId>,
 }
 
-/// What a task's files are compared with.
+/// The commit that a task's files are compared with, which is where its own work begins.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Start {
-    /// The `HEAD` that it was found for.
+    /// The task's `HEAD` when this start was found.
     pub head: Option<CommitId>,
-    /// None is the empty tree.
+    /// The start itself. None is the empty tree.
     pub commit: Option<CommitId>,
     pub with: Option<RefName>,
-    /// A merge is stopped, so `commit` need not be an ancestor of `head`.
+    /// Whether a merge is under way, in which case `commit` need not be an ancestor of `head`.
     pub is_merging: bool,
 }
 
@@ -66,7 +67,8 @@ impl Stacks {
         self.parents.get(branch)
     }
 
-    /// The verdicts, with no branch's size or commits counting a parent that has landed.
+    /// Adjusts merge verdicts so that no branch's size or commits include those of a parent that
+    /// has landed.
     pub fn without_landed_work(
         &self,
         merges: &Arc<BTreeMap<RefName, Arc<Merge>>>,

@@ -1,4 +1,4 @@
-//! Advice about branches and worktrees. Any doubt is `Unknown` and `Keep`.
+//! Verdicts on whether a branch's work is in the base. When in doubt, the state is `Unknown`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{CommitId, RefName, WorktreeId, counted};
 
+/// Whether a branch's work is in the base, and if not, whether it would merge cleanly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum MergeState {
@@ -38,7 +39,7 @@ impl MergeState {
     }
 }
 
-/// How one commit stands to the repository's base.
+/// The merge verdict on one branch or commit: whether its work is in the base, and why.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Merge {
     pub base: RefName,
@@ -48,26 +49,29 @@ pub struct Merge {
     /// The newest commits that the base lacks.
     pub commits: Vec<Commit>,
     pub(crate) tip: CommitId,
-    /// The state of the tip alone. It differs from `state` while the reflog holds dropped work.
+    /// The state of the tip alone. It differs from `state` when the reflog holds unmerged commits
+    /// that were dropped from the branch.
     pub(crate) tip_state: MergeState,
-    /// Another ref can alter it, by landing with this branch in it or keeping what it dropped.
+    /// Whether a move of another ref can change this verdict, as when another branch lands with
+    /// this one in it, or keeps commits that this one dropped.
     pub(crate) depends_on_refs: bool,
     pub(crate) fork_point: Option<CommitId>,
     pub(crate) behind: Option<usize>,
-    /// The base's commit that stands for it, after a squash or a rebase.
+    /// The commit in the base that holds its work, after a squash or a rebase.
     pub(crate) landed_as: Option<CommitId>,
-    /// Of an unmerged branch: commits of its own whose work is all in the base.
+    /// For an unmerged branch, those of its commits whose work is all in the base.
     pub(crate) landed_parts: Vec<CommitId>,
     is_refreshing: bool,
 }
 
 impl Merge {
-    /// The branch or the base has moved since this verdict, and a new one is on its way.
+    /// Whether the branch or the base has moved since this verdict, and a new one is being worked
+    /// out.
     pub fn is_refreshing(&self) -> bool {
         self.is_refreshing
     }
 
-    /// Its tip has landed, but its reflog alone holds commits that have not.
+    /// Whether the tip is merged, but the branch's reflog holds dropped commits that are not.
     pub fn holds_dropped_work(&self) -> bool {
         self.state == MergeState::Unmerged && self.tip_state.is_removable()
     }
@@ -96,12 +100,12 @@ impl Merge {
     }
 }
 
-/// The verdicts of one repository that are known so far.
+/// The merge verdicts of one repository that are known so far.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Merges {
-    /// What they were judged against. Without a base nothing is judged.
+    /// The bases that the verdicts were reached against. Without a base, nothing is judged.
     pub bases: Vec<(RefName, CommitId)>,
-    /// By branch, which a detached HEAD lacks, and tip.
+    /// The verdicts by branch and tip. A detached HEAD has no branch.
     pub judged: BTreeMap<(Option<RefName>, CommitId), Arc<Merge>>,
     pub is_complete: bool,
 }
@@ -130,6 +134,7 @@ pub struct Commit {
     pub at: Timestamp,
 }
 
+/// The recent commits of the base branch.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct BaseHistory {
     pub latest: Vec<Commit>,
@@ -137,8 +142,8 @@ pub struct BaseHistory {
     pub commit_times: Vec<Timestamp>,
 }
 
-/// What moved since a session or task was marked as reviewed: the new commits, and the files whose
-/// change differs from the one reviewed, committed or not.
+/// What has changed since a session or task was marked as reviewed: the number of new commits, and
+/// of files whose change differs from the reviewed one, committed or not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Drift {
     pub commits: usize,
@@ -168,6 +173,7 @@ pub enum RemovalVerdict {
     Keep,
 }
 
+/// A reason why a worktree should not be removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Blocker {
@@ -180,24 +186,25 @@ pub enum Blocker {
     Unknown,
 }
 
+/// Whether a worktree is safe to remove, and if not, why.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Removal {
     pub verdict: RemovalVerdict,
     pub blockers: Vec<Blocker>,
-    /// Ignored files and folders that would go with the worktree.
+    /// The ignored files and folders that would be deleted with the worktree.
     pub ignored: Vec<String>,
-    /// What lies behind [`Blocker::Unknown`].
+    /// The explanation of [`Blocker::Unknown`].
     pub doubt: Option<String>,
 }
 
-/// An ignored file or folder that would go with its worktree.
+/// An ignored file or folder that would be deleted with its worktree.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Ignored {
-    /// A folder's ends in a slash.
+    /// The path in the worktree. A folder's path ends in a slash.
     pub path: String,
-    /// It is a folder that a build or an install makes again.
+    /// Whether it is a folder that a build or an install would make again.
     pub is_rebuildable: bool,
-    /// None unless it was asked for and could be read.
+    /// Its size, if that was asked for and could be read.
     pub bytes: Option<u64>,
 }
 

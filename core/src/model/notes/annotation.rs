@@ -1,4 +1,4 @@
-//! What the user wrote about a session, task or repository.
+//! What the user wrote about a session, task or repository, and the changes that can be made to it.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
@@ -13,6 +13,7 @@ use crate::model::{
     Change, CommitId, ItemId, LastKnown, PackedBaseline, PastReview, Review, checked_alias, within,
 };
 
+/// The user's review state, alias, tags, note and checklist for one session, task or repository.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Annotation {
     pub review: Review,
@@ -51,7 +52,7 @@ impl Annotation {
         &BLANK
     }
 
-    /// There is nothing in it to show.
+    /// Whether the annotation has nothing to show.
     pub fn is_blank(&self) -> bool {
         self.review == Review::Unreviewed
             && self.alias.is_none()
@@ -71,7 +72,7 @@ impl Annotation {
         })
     }
 
-    /// The refusal that the change would meet, if any.
+    /// Returns the error that applying the change would give, without applying it.
     pub fn check(&self, change: &Change) -> Result<(), Error> {
         self.clone().apply(change, Timestamp::UNIX_EPOCH)
     }
@@ -143,7 +144,8 @@ impl Annotation {
         ItemId(self.checklist.iter().map(|item| item.id.0).max().unwrap_or(0).saturating_add(1))
     }
 
-    /// Judges only what was not there `before`, as a later release may have allowed more.
+    /// Checks the size limits. Only what was not there `before` is checked, since a later release
+    /// may have allowed more.
     pub(crate) fn check_limits(&self, before: &Self) -> Result<(), Error> {
         let note = longest_new(self.notes(), before.notes());
         within("a note", note, NOTE_CHARS, "characters")?;

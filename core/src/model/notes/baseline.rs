@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{ChangeSummary, CommitId, FileDigest};
 
-/// A task's changes when they were reviewed.
-/// Stored in the user's database, so its fields and hashes never change.
+/// A task's changes at the time of a review. It is stored in the user's database, so its fields and
+/// hashes must never change.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Baseline {
     pub head: Option<CommitId>,
     pub start: Option<CommitId>,
-    /// The worktree was clean.
+    /// Whether the worktree was clean.
     pub is_committed: bool,
     pub files: Arc<BTreeMap<String, FileDigest>>,
 }
@@ -25,7 +25,8 @@ impl Baseline {
     }
 }
 
-/// A [`Baseline`] as it is stored. Most are never needed again, and so stay packed.
+/// A [`Baseline`] in its stored encoding. Most are never needed again, so they are decoded only on
+/// demand.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct PackedBaseline(pub Arc<[u8]>);
 

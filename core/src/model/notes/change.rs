@@ -2,16 +2,18 @@
 
 use crate::model::{ItemId, PastReview, Review};
 
+/// One edit to an [`Annotation`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Change {
     Review(Review),
-    /// An empty alias removes it.
+    /// Sets the alias, or removes it if the text is empty.
     Alias(String),
     Tag(String),
     Untag(String),
     Note {
         text: String,
-        /// The note that the writer saw. If the stored one differs, it is kept beside the new.
+        /// The note that the writer was editing. If the stored note differs, someone else has
+        /// changed it, and it is kept beside the new one.
         replaces: Option<String>,
     },
     DiscardKeptNote(String),
@@ -31,7 +33,8 @@ impl Change {
         matches!(self, Self::Review(review) if review.is_approval())
     }
 
-    /// Changes that carry typed text are never superseded, so that the text is not dropped.
+    /// Whether this change makes an `earlier` one unnecessary. A change that carries typed text is
+    /// never superseded, so that the text is not lost.
     pub(crate) fn supersedes(&self, earlier: &Self) -> bool {
         match self {
             Self::Review(_) | Self::RestoreReview(_) => {

@@ -1,4 +1,4 @@
-//! The user's remarks on a task's files, and the message that they make together.
+//! The user's review comments on a task's files and lines.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
@@ -33,17 +33,18 @@ impl FromStr for CommentId {
     }
 }
 
+/// A review comment on a file, or on some of its lines.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Comment {
     pub id: CommentId,
     /// The file's name when the comment was made.
     pub path: String,
-    /// Its name in the task's start, if the task had renamed it by then.
+    /// The file's name at the task's start, if the task had renamed it before the comment was made.
     pub start_path: Option<String>,
     pub text: String,
     pub created_at: Timestamp,
     pub(crate) resolved_at: Option<Timestamp>,
-    /// An [`Anchor`] as it is stored. None for a whole file.
+    /// The encoded anchor by which its lines are found again. None for a comment on a whole file.
     pub(crate) anchor: Option<Arc<[u8]>>,
 }
 
@@ -90,7 +91,8 @@ impl Comment {
         self.anchor.is_none()
     }
 
-    /// Its lines in the file's present `content`. None if the first was rewritten or is gone.
+    /// Finds the comment's lines in the file's present `content`. Returns None if the first was
+    /// rewritten or is gone.
     pub fn locate(&self, content: &[u8]) -> Option<RangeInclusive<usize>> {
         self.locate_in(&Lines::of(content))
     }
@@ -100,7 +102,7 @@ impl Comment {
         Some(first + 1..=last + 1)
     }
 
-    /// The refusal that saving it would meet, if any.
+    /// Returns the error that saving the comment would give, if any.
     pub fn check(&self) -> Result<(), Error> {
         if self.text.trim().is_empty() {
             return Err(Error::Refused("a comment cannot be empty".into()));
@@ -109,22 +111,23 @@ impl Comment {
     }
 }
 
-/// A comment where it stands in the files as they are now.
+/// A comment with its present path and lines.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PlacedComment {
     pub comment: Comment,
     pub path: String,
-    /// Counted from 1. None for a whole file, and once the first line is rewritten or gone.
+    /// The lines, counted from 1. None for a comment on a whole file, and once its first line is
+    /// rewritten or gone.
     pub lines: Option<RangeInclusive<usize>>,
 }
 
 impl PlacedComment {
-    /// It was made on a line that is no longer there.
+    /// Whether the comment was made on a line that is no longer there.
     pub(crate) fn is_adrift(&self) -> bool {
         self.lines.is_none() && !self.comment.is_on_whole_file()
     }
 
-    /// `path:line`, `path:first-last` or the path alone.
+    /// The location as text: `path:line`, `path:first-last` or the path alone.
     pub fn place(&self) -> String {
         let path = one_line(&self.path);
         match self.lines.clone().map(RangeInclusive::into_inner) {
@@ -135,8 +138,11 @@ impl PlacedComment {
     }
 }
 
-/// By path and line. `renamed` gives a file's new path, and `read` its present content. A file that
-/// the task added and then moved is no rename to Git, so it is looked for among the `arrivals`.
+/// Finds the present path and lines of each comment, and sorts them by those.
+///
+/// `read` gives a file's present content, and `renamed` its new path. Git sees no rename when the
+/// task adds a file and then moves it, so a missing file is also looked for among the `arrivals`,
+/// the paths that the task added.
 pub(crate) fn place_comments(
     comments: &[Comment],
     mut read: impl FnMut(&str) -> Option<Arc<[u8]>>,
@@ -148,7 +154,7 @@ pub(crate) fn place_comments(
     for comment in comments {
         let name = names.entry((&comment.path, &comment.start_path)).or_insert_with(|| {
             renamed(&comment.path).or_else(|| {
-                // It may have been moved again, or back.
+                // The file may have been renamed again, or back to its first name.
                 let start =
                     comment.start_path.as_ref().filter(|_| read(&comment.path).is_none())?;
                 Some(renamed(start).unwrap_or_else(|| start.clone()))
@@ -183,8 +189,8 @@ pub(crate) fn place_comments(
     placed
 }
 
-/// The open comments as one Markdown message, or nothing if none is open.
-/// It is made to be pasted into a terminal, so it holds no character that could steer one.
+/// Writes the open comments as one Markdown message for an agent, which is empty if none is open.
+/// It is meant to be pasted into a terminal, so control characters are removed.
 pub fn feedback(task_name: &str, comments: &[PlacedComment]) -> String {
     let mut message = String::new();
     for placed in comments.iter().filter(|placed| !placed.comment.is_resolved()) {

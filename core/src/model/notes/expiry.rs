@@ -4,23 +4,25 @@ use jiff::Timestamp;
 
 use crate::model::{Annotation, Drift, SessionId, TaskNotesId};
 
-/// Whose review it is.
+/// The task or session that a review is of.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Reviewee {
     Task(TaskNotesId),
     Session(SessionId),
 }
 
-/// How a task's changes stand to those of one review.
+/// The result of comparing a task's changes with one review. The review expires when any file
+/// differs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct SinceReview {
-    /// Tells it from a later review.
+    /// When that review was made, which tells it from a later one.
     pub reviewed_at: Option<Timestamp>,
-    /// None if Git can no longer say what was reviewed.
+    /// What has changed, or None if the reviewed changes can no longer be read.
     pub drift: Option<Drift>,
-    /// Of the files that differ.
+    /// A hash of the files that differ.
     pub digest: u64,
-    /// Counted only for a branch without a worktree, which has no totals in the snapshot.
+    /// The number of unseen files. It is counted only for a branch without a worktree, which has no
+    /// totals in the snapshot.
     pub unseen_files: Option<usize>,
 }
 
@@ -33,7 +35,7 @@ impl SinceReview {
         annotation.review.is_approval() && annotation.review_set_at == self.reviewed_at
     }
 
-    /// A review that cannot be compared vouches for nothing.
+    /// Whether the review no longer holds. One that cannot be compared has expired too.
     pub fn has_expired(&self) -> bool {
         self.drift.is_none_or(|drift| drift.files > 0)
     }

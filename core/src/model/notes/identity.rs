@@ -1,7 +1,7 @@
-//! Tells whether a branch or worktree is still the one that something was written about.
+//! Tells whether a branch or worktree is still the one that some notes were written about.
 //!
-//! Git reuses names, so the reflog decides: it moves with a rename and goes with a deletion.
-//! It also expires and can be turned off, so an entry that is missing proves nothing by itself.
+//! Names get reused, so the reflog decides: it follows a branch through a rename and is deleted
+//! with it. Reflogs also expire and can be turned off, so a missing entry proves nothing by itself.
 
 use std::fmt::{self, Display};
 use std::sync::Arc;
@@ -10,12 +10,14 @@ use jiff::Timestamp;
 
 use crate::model::{Checkout, CommitId, RefName, WorktreeId};
 
-/// What in a repository can be written about, by its name of the moment.
+/// The current name, within one repository, of something that can have notes: a branch, a detached
+/// worktree or the repository itself.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum TaskRef {
     Repository,
     Branch(RefName),
-    /// By its folder under `.git/worktrees`, which the main worktree lacks.
+    /// A worktree with a detached HEAD, by its folder name under `.git/worktrees`. The main
+    /// worktree has none.
     Detached(Option<Arc<str>>),
 }
 
@@ -57,27 +59,29 @@ impl Display for TaskRef {
     }
 }
 
-/// One reflog entry.
+/// The hash and time of one reflog entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ReflogFingerprint {
     pub hash: i64,
     pub at: Timestamp,
 }
 
-/// What a reflog says about identity. Empty where there is none.
+/// A task's reflog, reduced to what identifies the task. It is empty if there is no reflog.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct TaskReflog {
-    /// Oldest first.
+    /// Every entry, oldest first.
     pub entries: Vec<ReflogFingerprint>,
-    /// Present while the first entry is still the one that made it.
+    /// How the branch or worktree was created, if the entry for that has not expired.
     pub creation: Option<Creation>,
-    /// No entry has expired, so one that is not here belongs to an earlier holder of the name.
+    /// Whether no entry has expired. If so, an entry that is not here belonged to an earlier task
+    /// of the same name.
     pub is_whole: bool,
-    /// The entries that renamed a branch, each with the name before.
+    /// The index of each entry that renamed the branch, with the name that it had before.
     pub renames: Vec<(usize, RefName)>,
     pub branch_checkouts: Vec<BranchCheckout>,
 }
 
+/// The commit at which a branch or worktree was created, and what that was taken from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Creation {
     pub commit: CommitId,
@@ -86,7 +90,7 @@ pub(crate) struct Creation {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum CreatedFrom {
-    /// The first commit of a branch, whose name was in use before it.
+    /// The first commit on an unborn branch, whose name was in use before that.
     Unborn,
     /// The branch that `git clone` checked out.
     Clone,
@@ -94,7 +98,7 @@ pub(crate) enum CreatedFrom {
     Other,
 }
 
-/// An entry at which a detached HEAD went onto a branch.
+/// A reflog entry in which a worktree with a detached HEAD checked out a branch.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct BranchCheckout {
     pub entry: usize,
@@ -102,21 +106,21 @@ pub(crate) struct BranchCheckout {
     pub commit: CommitId,
 }
 
-/// What is stored to recognise a task by.
+/// What is stored with a task's notes in order to recognise the task later.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct TaskIdentity {
     pub task_ref: TaskRef,
-    /// What to call it once it is gone.
+    /// The name to show once the task is gone.
     pub name: String,
-    /// The hash of the entry that made it.
+    /// The hash of the reflog entry that created the task.
     pub first_entry: Option<i64>,
-    /// The newest entry when it was last seen.
+    /// The newest reflog entry when the task was last seen.
     pub last_entry: Option<ReflogFingerprint>,
-    /// When it was first missed.
+    /// When repobs first found that the task was gone.
     pub ended_at: Option<Timestamp>,
 }
 
-/// How a label was recognised, the surer first.
+/// How a stored identity was matched with a task. The more certain way sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum IdentityMatch {
     ByEntry,
@@ -128,13 +132,14 @@ impl TaskReflog {
         self.creation.as_ref().and(self.entries.first().copied())
     }
 
-    /// What a task that is at `task_ref` now was called just before this entry.
+    /// The name that the task which is now at `task_ref` had just before the given entry.
     fn name_before(&self, entry: usize, task_ref: &TaskRef) -> TaskRef {
         let next = self.renames.iter().find(|(renamed, _)| *renamed >= entry);
         next.map_or_else(|| task_ref.clone(), |(_, name)| TaskRef::Branch(name.clone()))
     }
 
-    /// Whether a branch with this lineage was made for the departure, and not merely visited.
+    /// Whether the branch with this reflog was created for that checkout, as by `git switch -c`,
+    /// and did not already exist. If so, it continues the detached worktree's task.
     pub fn began_with(
         &self,
         task_ref: &TaskRef,
@@ -166,7 +171,7 @@ impl TaskIdentity {
         Self { task_ref, name, first_entry, last_entry, ended_at: None }
     }
 
-    /// Whether this labels the task that is now at `task_ref`.
+    /// Whether, and how surely, this identifies the task that is now at `task_ref`.
     pub fn match_with(&self, task_ref: &TaskRef, reflog: &TaskReflog) -> Option<IdentityMatch> {
         if *task_ref != self.task_ref && reflog.renames.is_empty() {
             return None;
@@ -182,7 +187,7 @@ impl TaskIdentity {
             .then_some(IdentityMatch::ByName)
     }
 
-    /// The departures from a detached worktree since it got this label.
+    /// The checkouts of a branch that a detached worktree has made since this identity was stored.
     pub fn branch_checkouts<'a>(
         &self,
         head: &'a TaskReflog,
@@ -198,8 +203,8 @@ impl TaskIdentity {
         reflog.entries.iter().rposition(|entry| Some(*entry) == self.last_entry)
     }
 
-    /// A script can make the same entries twice within a second, so a task that was once missed
-    /// needs more than the entries that made it.
+    /// Whether a match at `entry` is enough. A script can write identical entries twice within a
+    /// second, so a task that was found to be gone must match more than its creation.
     fn may_be_back(&self, entry: usize, reflog: &TaskReflog) -> bool {
         self.ended_at.is_none()
             || match self.task_ref {
@@ -208,7 +213,8 @@ impl TaskIdentity {
             }
     }
 
-    /// Whether a log that lacks the landmark was begun since, rather than thinned by expiry.
+    /// Whether a reflog that lacks the last entry seen was started afresh since then, as opposed to
+    /// losing that entry to expiry.
     fn is_older_than(&self, reflog: &TaskReflog) -> bool {
         let (Some(creation), Some(first_entry)) = (&reflog.creation, reflog.first_entry()) else {
             return reflog.is_whole && self.last_entry.is_some();

@@ -1,11 +1,11 @@
-//! Names for what is stored, which no rename in Git alters.
+//! Random ids for stored notes and comments, which stay the same when a branch is renamed.
 
 use std::fmt::{self, Display};
 use std::hash::{BuildHasher, RandomState};
 
 use serde::{Deserialize, Serialize};
 
-/// Drawn at random, so that it means the same in an export and on another machine.
+/// A 48-bit id. It is random, so that it stays unique in an export and on another machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct RandomId(pub i64);
 
@@ -16,7 +16,7 @@ impl RandomId {
         Self::from_hash(RandomState::new().hash_one(()))
     }
 
-    /// Another id, which is the same whenever `text` is.
+    /// Another id, computed from this one and `text`, so that the same two always give the same.
     pub fn derived(self, text: &str) -> Self {
         Self::from_hash(xxhash_rust::xxh3::xxh3_64_with_seed(
             text.as_bytes(),
@@ -40,6 +40,7 @@ impl Display for RandomId {
     }
 }
 
+/// The id of one task's stored notes. The database calls these a notebook.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct TaskNotesId(pub RandomId);
 
@@ -49,6 +50,7 @@ impl Display for TaskNotesId {
     }
 }
 
+/// The id of the notes of a task that has been deleted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FormerId(pub(crate) TaskNotesId);
 

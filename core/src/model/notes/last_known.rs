@@ -6,7 +6,8 @@ use jiff::Timestamp;
 
 use crate::model::SessionId;
 
-/// Keeps an annotated session recognisable after its log is deleted.
+/// A session's title, folder and last activity, stored with its notes so that they stay
+/// recognisable after its log is deleted.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct LastKnown {
     pub title: String,
@@ -15,7 +16,7 @@ pub(crate) struct LastKnown {
 }
 
 impl LastKnown {
-    /// Takes from `earlier` whatever is no longer known. The fallback title counts as unknown.
+    /// Fills in whatever is no longer known from `earlier`. The fallback title counts as unknown.
     pub fn or(self, earlier: Self, id: &SessionId) -> Self {
         let has_title = !self.title.is_empty() && self.title != id.plain_title();
         Self {

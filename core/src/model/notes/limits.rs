@@ -1,4 +1,4 @@
-//! How much may be written. Text past a limit is refused, never cut.
+//! The size limits of notes. Text past a limit is refused, never truncated.
 
 use std::collections::HashSet;
 
@@ -24,7 +24,7 @@ pub(super) fn required(what: &str, text: &str) -> Result<String, Error> {
     }
 }
 
-/// In characters.
+/// The length in characters of the longest text that is not among the `earlier` ones.
 pub(super) fn longest_new<'a>(
     texts: impl IntoIterator<Item = &'a String>,
     earlier: impl IntoIterator<Item = &'a String>,
@@ -33,6 +33,7 @@ pub(super) fn longest_new<'a>(
     texts.into_iter().filter(|text| !earlier.contains(text)).map(|text| text.chars().count()).max()
 }
 
+/// Fails with a message about `what` if `size` is past the limit.
 pub(crate) fn within(
     what: &str,
     size: Option<usize>,

@@ -1,4 +1,5 @@
-//! What the user wrote, and whom it is about.
+//! The user's notes, reviews and comments, and the sessions, tasks and repositories that they
+//! belong to.
 
 mod anchor;
 mod annotation;

@@ -1,4 +1,4 @@
-//! Whose notes are whose: of a session, a task, a repository, or a task that is gone.
+//! The owners of notes: a session, a task, a repository, or a task that has been deleted.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -20,29 +20,30 @@ pub enum Owner {
     Former(RepoId, FormerId),
 }
 
-/// What was written about a branch or detached worktree that has been deleted.
+/// The notes of a branch or detached worktree that has been deleted.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FormerNotes {
     pub id: FormerId,
     pub name: String,
     pub annotation: Arc<Annotation>,
     pub comments: Arc<[Comment]>,
-    /// When repobs first missed it.
+    /// When repobs first found that it was gone.
     pub ended_at: Option<Timestamp>,
     pub(crate) identity: TaskIdentity,
 }
 
-/// A repository's notebooks, sorted by the tasks that it has now.
+/// A repository's stored notes, matched with the tasks that it has now.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct NotesIndex {
     pub current: BTreeMap<TaskRef, Arc<TaskNotes>>,
-    /// The latest first.
+    /// The notes of deleted tasks, the latest first.
     pub former: Vec<FormerNotes>,
     pub task_reflogs: Arc<BTreeMap<TaskRef, Arc<TaskReflog>>>,
 }
 
 impl NotesIndex {
-    /// `checkouts` gives a detached worktree its name.
+    /// The key with which an edit finds a task's notes. `checkouts` supplies the name of a detached
+    /// worktree.
     pub fn key<'a>(
         &self,
         repo: RepoId,

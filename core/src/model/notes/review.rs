@@ -1,10 +1,11 @@
-//! How far the user has got with reviewing something.
+//! A review: its state, the changes that it covered, and whether those have changed since.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{CommitId, PackedBaseline};
 
+/// How far the user has got with reviewing a session or task.
 #[derive(
     Clone,
     Copy,
@@ -33,13 +34,13 @@ pub enum Review {
 }
 
 impl Review {
-    /// The user has looked and is content, until the work moves.
+    /// Whether this state approves the work. An approval expires when the work changes.
     pub(crate) fn is_approval(self) -> bool {
         matches!(self, Self::Reviewed | Self::Complete)
     }
 }
 
-/// A review state with its time and what it covered.
+/// An earlier review state with its time and what it covered, kept so that a change can be undone.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PastReview {
     pub(super) review: Review,

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use crate::model::{Baseline, CommitId, LastKnown, SessionId, TaskKey};
 
-/// The owner of the notes that an edit changes, with its work as the writer saw it.
+/// The owner of the notes that an edit changes, with its commit and changes as the user saw them. A
+/// review covers exactly those.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {
     pub(crate) owner: TargetOwner,
@@ -15,7 +16,7 @@ pub struct Target {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum TargetOwner {
     Session(SessionId, LastKnown),
-    /// A task, a repository or former notes.
+    /// A task, a repository or a deleted task.
     Task(TaskKey),
 }
 

@@ -1,4 +1,4 @@
-//! What the user wrote and marked about one task or repository, and how an edit finds it.
+//! Everything that is stored about one task or repository, and the key by which an edit finds it.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -7,9 +7,10 @@ use jiff::Timestamp;
 
 use crate::model::{Annotation, Comment, RefName, RepoId, TaskIdentity, TaskNotesId, TaskReflog};
 
-/// What has been seen of each file, in hashes.
+/// A task's encoded seen marks, by path.
 pub(crate) type Marks = BTreeMap<String, Arc<[u8]>>;
 
+/// The annotation, comments and seen marks of one task or repository.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct TaskNotes {
     pub id: TaskNotesId,
@@ -19,20 +20,21 @@ pub(crate) struct TaskNotes {
     pub annotation: Arc<Annotation>,
     /// The branch that the user chose to compare the task with.
     pub compared_with: Option<RefName>,
-    /// Oldest first.
+    /// The comments, oldest first.
     pub comments: Arc<[Comment]>,
-    /// Not loaded once the task has ended.
+    /// The seen marks. They are not loaded for a task that is gone.
     pub marks: Arc<Marks>,
 }
 
-/// A task or repository as the writer saw it. It stays good when that is renamed or deleted.
+/// Identifies a task or repository for an edit, as it was when the user saw it. The key still finds
+/// the right notes after a rename or deletion.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TaskKey {
     pub(crate) repo: RepoId,
-    /// None if nothing had been written yet.
+    /// The id of its notes, or None if nothing had been written yet.
     pub(crate) notes: Option<TaskNotesId>,
     pub(crate) identity: Arc<TaskIdentity>,
-    /// None for former notes.
+    /// Its reflog at that time, or None for a deleted task.
     pub(crate) reflog: Option<Arc<TaskReflog>>,
 }
 
@@ -58,12 +60,12 @@ impl TaskKey {
     }
 }
 
-/// What the stored notebooks should learn from Git.
+/// An update that keeps stored notes attached to their task after a change in Git.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Rekey {
     SetIdentity(TaskNotesId, TaskIdentity),
     End(TaskNotesId),
-    /// Two prove to be about one task, as after an import.
+    /// Two sets of notes have proved to be about one task, as after an import.
     Merge {
         from: TaskNotesId,
         into: TaskNotesId,

@@ -1,4 +1,5 @@
-//! Whole copies of the database in `backups/`, numbered in the order they were made.
+//! Makes and prunes backups: whole copies of the database in `backups/`, numbered in the order in
+//! which they were made.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -17,7 +18,7 @@ pub(in crate::store) const FOLDER: &str = "backups";
 const BEFORE_MIGRATION: &str = "format-";
 const EDITED: &str = "notes-";
 const NEWEST_KEPT: usize = 10;
-/// Beyond the newest, the last copy of each of this many days is kept.
+/// Besides the newest backups, the last one of each of this many days is kept.
 const DAYS_KEPT: usize = 14;
 
 pub(in crate::store) fn create(connection: &Connection, folder: &Path) -> Result<(), StoreError> {
@@ -30,7 +31,8 @@ pub(in crate::store) fn create(connection: &Connection, folder: &Path) -> Result
     Ok(())
 }
 
-/// Never pruned, so that the release before can always be returned to.
+/// Backs up the database before a migration. This copy is never pruned, so the user can always
+/// return to the previous release.
 pub(super) fn before_migration(
     connection: &Connection,
     folder: &Path,
@@ -47,8 +49,9 @@ pub(super) fn newest_sound(folder: &Path) -> Option<PathBuf> {
     all(folder).find(|path| open_sound(path).is_some())
 }
 
-/// Applies `amend` to each sound backup that `needs_it`. The backup is swapped for a compacted
-/// copy of the same age, so that a failure leaves it whole. The caller has taken its turn.
+/// Applies `amend` to each intact backup that `needs_it`. The change is made in a compacted copy
+/// with the same time, which then replaces the backup, so a failure leaves it whole. The caller
+/// must hold the folder lock.
 pub(in crate::store) fn amend_all(
     folder: &Path,
     needs_it: impl Fn(&Connection) -> Result<bool, StoreError>,
@@ -85,7 +88,8 @@ fn open_sound(backup: &Path) -> Option<Connection> {
     (schema::version(&connection).ok()? > 0).then_some(connection)
 }
 
-/// A copy of the backup in `folder`, ready to take another name, and when the backup was made.
+/// Copies a backup to a temporary file in `folder`, ready to be renamed. It also returns when the
+/// backup was made.
 pub(super) fn stage(backup: &Path, folder: &Path) -> Result<(TempPath, Timestamp), StoreError> {
     let mut copy = NamedTempFile::new_in(folder)?;
     std::io::copy(&mut File::open(backup)?, &mut copy)?;
@@ -93,7 +97,7 @@ pub(super) fn stage(backup: &Path, folder: &Path) -> Result<(TempPath, Timestamp
     Ok((copy.into_temp_path(), made_at(backup)))
 }
 
-/// All that `connection` holds, as a new file in `folder`.
+/// Copies the whole database of `connection` to a temporary file in `folder`.
 pub(super) fn copy_of(connection: &Connection, folder: &Path) -> Result<TempPath, StoreError> {
     let copy = NamedTempFile::new_in(folder)?.into_temp_path();
     connection.execute("VACUUM INTO ?", [path_text(&copy)?])?;
@@ -108,7 +112,8 @@ fn write_copy(connection: &Connection, folder: &Path, name: &str) -> Result<(), 
     Ok(copy.persist(backups.join(name)).map_err(|failed| failed.error)?)
 }
 
-/// A file that will not go is left for next time.
+/// Deletes old backups and abandoned temporary files. A file that cannot be deleted is tried again
+/// next time.
 fn prune(folder: &Path) {
     let mut days = BTreeSet::new();
     for (age, path) in newest_first(folder, EDITED).into_iter().enumerate() {

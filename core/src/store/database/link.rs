@@ -1,4 +1,5 @@
-//! Keeps a connection on the file that bears the database's name, whatever happens to that.
+//! Keeps a working connection to the database, even when its file is deleted, replaced or damaged
+//! while repobs runs.
 
 use std::path::{Path, PathBuf};
 
@@ -9,22 +10,25 @@ use super::{network, open, read_only, recover, schema};
 use crate::Error;
 use crate::store::{FILE, StoreError};
 
+/// The open database. Before each transaction it checks that its file is still the one in the data
+/// folder, and reconnects or recovers if not.
 pub(in crate::store) struct Link {
     pub connection: Connection,
     pub folder: PathBuf,
     state: State,
-    /// Whether there is something here that no backup holds.
+    /// Whether there are edits that no backup holds.
     pub needs_backup: bool,
 }
 
 enum State {
     Writable(FileIdentity),
-    /// With the reason that an edit is given.
+    /// Open for reading only. Edits are refused with this error.
     ReadOnly(FileIdentity, Error),
     Closed,
 }
 
-/// Tells the files that a connection opened from ones that have taken their names since.
+/// The inode numbers of the database and its write-ahead log, which tell when either has been
+/// replaced by another file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct FileIdentity {
     database: Option<u64>,
@@ -35,7 +39,8 @@ impl FileIdentity {
     fn of(folder: &Path) -> Self {
         #[cfg(unix)]
         let number = |metadata: std::fs::Metadata| std::os::unix::fs::MetadataExt::ino(&metadata);
-        // Windows lets nobody rename or delete a database that is open.
+        // Windows lets nobody rename or delete a database that is open, so the file cannot have
+        // changed.
         #[cfg(not(unix))]
         let number = |_| 0;
         let of = |name: &str| folder.join(name).metadata().ok().map(number);
@@ -76,7 +81,7 @@ impl Link {
             return Err(reason.clone().into());
         }
         let transaction = self.connection.transaction_with_behavior(how)?;
-        // While we waited for the lock, the file may have been set aside or migrated.
+        // While we waited for the lock, another process may have replaced or migrated the file.
         if self.state.has_lost_name(&self.folder) || self.state.has_lost_log(&self.folder) {
             return Err(StoreError::Replaced);
         }
@@ -88,11 +93,13 @@ impl Link {
 
     fn follow_name(&mut self) -> Result<(), StoreError> {
         if self.state.has_lost_name(&self.folder) {
-            // On failure the connection stays open, as it may be the last hold on the data.
+            // On failure the connection stays open, as it may be the only way left to reach the
+            // data.
             recover::from_open_file(&self.connection, &self.folder)?;
             self.needs_backup = true;
         } else if self.state.has_lost_log(&self.folder) {
-            // Our log is in the database already, and must not be written over what came since.
+            // Our write-ahead log is already in the database, and must not be written over later
+            // edits.
             open::keep_log_on_close(&self.connection, true)?;
         } else if matches!(self.state, State::Writable(_)) {
             return Ok(());
@@ -101,7 +108,7 @@ impl Link {
     }
 
     fn connect(&mut self) -> Result<(), StoreError> {
-        // Closed first, since Windows could not set an open file aside.
+        // Close first, since on Windows a damaged file cannot be renamed while it is open.
         (self.connection, self.state) = (Connection::open_in_memory()?, State::Closed);
         let folder = &self.folder;
         let writable = take_turn(folder).and_then(|_turn| {
@@ -132,8 +139,9 @@ impl State {
         }
     }
 
-    /// On Unix, reading the database as a plain file drops this process's locks on it, as when it
-    /// is chosen for an import. The next process to close it then takes the log away.
+    /// Whether our write-ahead log has been deleted. On Unix, reading the database as a plain file
+    /// drops this process's locks on it, as when the user picks it for an import. The next process
+    /// to close the database then deletes the log.
     fn has_lost_log(&self, folder: &Path) -> bool {
         matches!(self, Self::Writable(own) if own.log.is_some() && own.log != FileIdentity::of(folder).log)
     }

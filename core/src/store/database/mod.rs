@@ -1,4 +1,4 @@
-//! The file itself: opening, migrating, backing up and recovering it.
+//! The database file itself: opening, migrating, backing up and recovering it.
 
 pub(super) mod backup;
 pub(super) mod link;

@@ -17,7 +17,7 @@ pub(super) fn warn_if_share(connection: &Connection, folder: &Path) -> Result<()
     if is_share(folder) { warn_once(connection, folder) } else { Ok(()) }
 }
 
-/// Once for each folder, so that a dismissal holds.
+/// Adds the warning only once for each folder, so that it stays dismissed.
 fn warn_once(connection: &Connection, folder: &Path) -> Result<(), StoreError> {
     let name = serde_json::Value::from(folder.to_string_lossy()).to_string();
     if value(connection, WARNED)?.as_ref() == Some(&name) {
@@ -27,7 +27,7 @@ fn warn_once(connection: &Connection, folder: &Path) -> Result<(), StoreError> {
     set_value(connection, WARNED, &name)
 }
 
-/// A mapped drive resolves to its share.
+/// Whether a folder is on a network share. A mapped drive counts, since it resolves to its share.
 #[cfg(not(target_os = "linux"))]
 pub(in crate::store) fn is_share(folder: &Path) -> bool {
     let is_network = |path: &Path| crate::paths::PathKey::of(path).is_network();

@@ -1,4 +1,5 @@
-//! Opens the database, and never silently replaces it.
+//! Opens the database, for writing if possible and otherwise for reading. It never silently
+//! replaces the file.
 
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -13,22 +14,24 @@ use crate::store::{FILE, StoreError};
 
 pub(super) const BUSY_LIMIT: Duration = Duration::from_secs(5);
 
-/// SQLite would take a missing or empty file for a new database.
+/// Whether the database file is missing or empty. SQLite would take either for a new database.
 pub(super) fn is_blank(folder: &Path) -> io::Result<bool> {
     let path = folder.join(FILE);
     Ok(!path.try_exists()? || path.metadata()?.len() == 0)
 }
 
+/// Opens the database for writing, checks its version and integrity, and migrates it.
 pub(in crate::store) fn open_checked(
     folder: &Path,
     migrations: &[&str],
 ) -> Result<Connection, StoreError> {
-    // SQLite would make it readable by all, and gives its log the same permissions.
+    // Create the file here, because SQLite would make it and its write-ahead log readable by all.
     if !folder.join(FILE).try_exists()? {
         private_file().append(true).create(true).open(folder.join(FILE))?;
     }
     let mut connection = Connection::open(folder.join(FILE))?;
-    // SQLite settles for reading, and would then leave a log that nobody can write.
+    // SQLite falls back to read-only without an error, and would then leave a write-ahead log that
+    // nobody can write.
     if connection.is_readonly(MAIN_DB)? {
         return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only").into());
     }
@@ -52,7 +55,8 @@ pub(in crate::store) fn open_checked(
     Ok(connection)
 }
 
-/// Closing would fold the write-ahead log into a file that is damaged or not ours to change.
+/// Sets whether closing skips the checkpoint, which would copy the write-ahead log into a file that
+/// may be damaged or not ours to change.
 pub(super) fn keep_log_on_close(connection: &Connection, is_kept: bool) -> Result<(), StoreError> {
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_kept)?;
     Ok(())

@@ -9,11 +9,13 @@ use super::{backup, open, schema};
 use crate::model::RandomId;
 use crate::store::{FILE, StoreError};
 
-/// The least size of the log's index. A full disk leaves a shorter one, which is of no use.
+/// The smallest valid size of the write-ahead log's index. A full disk leaves a shorter one, which
+/// cannot be used.
 const INDEX_BYTES: u64 = 32 << 10;
 
-/// The connection may never see another process's edits, so it serves one transaction.
-/// None means that the folder holds nothing that can be read without writing.
+/// Opens the database in a folder that cannot be written. The connection may never see another
+/// process's edits, so use it for one transaction. Returns None if nothing can be read without
+/// writing.
 pub(super) fn connect(folder: &Path) -> Result<Option<Connection>, StoreError> {
     if open::is_blank(folder)? {
         if !folder.is_dir() || backup::exists(folder) {
@@ -24,7 +26,8 @@ pub(super) fn connect(folder: &Path) -> Result<Option<Connection>, StoreError> {
         return Ok(Some(empty));
     }
     let size = |suffix| folder.join(format!("{}{suffix}", FILE)).metadata().map(|it| it.len());
-    // SQLite wants to create the log and its index, and each lack has its own way round.
+    // SQLite wants to create the write-ahead log and its index. How to avoid that depends on which
+    // of them is missing.
     let connection = match (size("-wal"), size("-shm")) {
         (Ok(_), Ok(INDEX_BYTES..)) => open_with(folder, "mode=ro")?,
         (Ok(1..), _) => {
@@ -43,7 +46,7 @@ pub(super) fn connect(folder: &Path) -> Result<Option<Connection>, StoreError> {
     }
 }
 
-/// The file cannot be brought to the present format, so a copy in memory is.
+/// Migrates a copy in memory, for a file in an older format that cannot be written.
 fn migrated_copy(original: &Connection) -> Result<Connection, StoreError> {
     let name = format!("file:/{}?vfs=memdb", RandomId::new());
     let mut copy = Connection::open(&name)?;

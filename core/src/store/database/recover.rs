@@ -1,4 +1,4 @@
-//! Brings back a database that was damaged, deleted or replaced, and tells the user.
+//! Restores a database that was damaged, deleted or replaced, and leaves a notice for the user.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,12 +18,14 @@ use crate::store::tables::row::run;
 use crate::store::user_data::{Caches, user_data};
 use crate::store::{FILE, StoreError};
 
-/// Lets a deletion that is under way finish, or it would take the rescued file too.
+/// How long to wait for a deletion of the folder to finish, which would otherwise delete the
+/// restored file too.
 const SETTLING_TIME: Duration = Duration::from_millis(300);
 
-/// The caller has taken its turn.
+/// Sets the unusable file aside and restores the newest intact backup. The caller must hold the
+/// folder lock.
 fn from_backup(folder: &Path, what_happened: &str) -> Result<Connection, StoreError> {
-    // Copied first: if the disk is full, the damaged file stays where it is.
+    // Copy first, so that if the disk is full the damaged file stays where it is.
     let restored =
         backup::newest_sound(folder).map(|backup| backup::stage(&backup, folder)).transpose()?;
     let mut notice = format!("The notes database {what_happened}.");
@@ -44,8 +46,8 @@ fn from_backup(folder: &Path, what_happened: &str) -> Result<Connection, StoreEr
     Ok(connection)
 }
 
-/// Saves what `held` can still read of a file that has lost its name. It gets the name back,
-/// unless another database has been written there since.
+/// Saves the data of a database that was deleted or replaced while `held` had it open. The file is
+/// put back, or if another database has been written there since, it is kept beside that.
 pub(super) fn from_open_file(held: &Connection, folder: &Path) -> Result<(), StoreError> {
     std::thread::sleep(SETTLING_TIME);
     let _turn = take_turn(folder)?;
@@ -57,7 +59,7 @@ pub(super) fn from_open_file(held: &Connection, folder: &Path) -> Result<(), Sto
         true => None,
         false => Some(open_or_recover(folder)?),
     };
-    // Locked, so that no edit slips into a file that is about to go.
+    // Take the write lock, so that no edit goes into a file that is about to be replaced.
     let successor = (successor.as_mut())
         .map(|connection| connection.transaction_with_behavior(TransactionBehavior::Immediate))
         .transpose()?;
@@ -90,7 +92,7 @@ fn keep_beside(
 ) -> Result<(), StoreError> {
     let (old, new) =
         (user_data(held, &Caches::default())?, user_data(successor, &Caches::default())?);
-    // Clients wait for the revision of their last edit, so it must not fall.
+    // Clients wait for the revision of their last edit, so the revision must never go down.
     run(successor, "UPDATE revision SET number = max(number, ?) + 1", [old.revision.0])?;
     let is_same = old.repositories == new.repositories
         && old.annotations == new.annotations
@@ -130,7 +132,8 @@ fn put(copy: TempPath, path: &Path) -> std::io::Result<()> {
     copy.persist(path).map_err(|failed| failed.error)
 }
 
-/// The caller has taken its turn.
+/// Opens the database, and restores a backup if it is missing or damaged. The caller must hold the
+/// folder lock.
 pub(super) fn open_or_recover(folder: &Path) -> Result<Connection, StoreError> {
     if open::is_blank(folder)? && backup::exists(folder) {
         return from_backup(folder, "was missing or empty");

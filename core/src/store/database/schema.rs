@@ -1,4 +1,4 @@
-//! The database's formats. A released migration is never edited: add another.
+//! The database's format versions and migrations. Never edit a released migration: add another.
 
 use rusqlite::{Connection, TransactionBehavior};
 

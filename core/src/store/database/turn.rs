@@ -6,7 +6,8 @@ use std::path::Path;
 use crate::private;
 use crate::store::StoreError;
 
-/// One process at a time creates, migrates, backs up or restores. The folder is made if need be.
+/// Locks the data folder against other processes, creating it if need be. Hold the returned file
+/// while creating, migrating, backing up or restoring the database.
 pub(in crate::store) fn take_turn(folder: &Path) -> Result<File, StoreError> {
     private::create_folder(folder)?;
     let turn =

@@ -1,4 +1,4 @@
-//! The exported file's JSON.
+//! The JSON format of an export, and how it is filled from the database.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -14,9 +14,11 @@ use crate::store::StoreError;
 use crate::store::tables::{annotations, registrations, task_notes};
 
 const FORMAT: &str = "repobs-annotations";
-/// Version 1 has no tasks. Its release refuses any other, and so cannot drop them.
+/// The format version. Version 1 has no tasks, and the release that wrote it refuses any other
+/// version, so it cannot silently drop them.
 const VERSION: u32 = 2;
 
+/// The keys of an imported object that this release does not know.
 pub(super) type Unknown = BTreeMap<String, IgnoredAny>;
 
 #[derive(Deserialize)]
@@ -25,6 +27,7 @@ struct Header {
     version: u32,
 }
 
+/// A whole exported file.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Document {
     format: String,
@@ -38,6 +41,7 @@ pub(super) struct Document {
     unknown: Unknown,
 }
 
+/// One session's notes in an exported file.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Entry {
     pub id: SessionId,
@@ -49,7 +53,7 @@ pub(super) struct Entry {
     pub written: Written,
 }
 
-/// An annotation, whoever it is about.
+/// The fields of an annotation, which sessions and tasks have in common.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Written {
     #[serde(default)]
@@ -123,7 +127,8 @@ impl Document {
         })
     }
 
-    /// The header is read first, since a later version may have another shape.
+    /// Parses an exported file. The format and version are checked first, since a later version may
+    /// have another shape.
     pub fn parse(text: &str) -> Result<Self, String> {
         let Header { format, version } = serde_json::from_str(text)
             .map_err(|error| format!("it is not a repobs export: {error}"))?;

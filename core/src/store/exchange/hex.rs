@@ -3,6 +3,7 @@
 use hex::{FromHex, FromHexError};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+/// Bytes that are written in JSON as a hexadecimal string.
 pub(super) struct Hex<T>(pub T);
 
 impl<T: AsRef<[u8]>> Serialize for Hex<T> {

@@ -1,4 +1,4 @@
-//! Adds an imported document to what is stored, in time that follows its size.
+//! Merges an imported document into the database, in time proportional to the document's size.
 
 use std::collections::btree_map::Entry::{Occupied, Vacant};
 use std::collections::{BTreeMap, HashMap, HashSet, hash_map};
@@ -45,7 +45,7 @@ pub(super) fn document(
     Ok(imported)
 }
 
-/// A repository with its branches' aliases.
+/// A stored repository's id and the aliases of its branches.
 type Known = (RepoId, BTreeMap<RefName, String>);
 
 /// The stored repositories, by their Git directories.
@@ -61,7 +61,8 @@ impl Clones {
         Ok(Self(clones))
     }
 
-    /// One that is not stored yet waits, unobserved, until the user adds it.
+    /// Finds the repository with this Git directory. If it is not stored yet, it is added
+    /// unobserved, so that its notes wait until the user adds it.
     pub fn at(
         &mut self,
         connection: &Connection,
@@ -82,7 +83,8 @@ impl Clones {
     }
 }
 
-/// Returns how many were passed over for an alias that the branch already has.
+/// Imports branch aliases, and returns how many were skipped because the branch already has
+/// another.
 fn branch_aliases(
     connection: &Connection,
     clones: &mut Clones,
@@ -117,7 +119,8 @@ fn session(
     Ok((own, kept_both))
 }
 
-/// Also returns whether differing text was kept beside the user's own.
+/// Merges imported entries into an annotation. It also returns whether any text differed and was
+/// kept beside the user's own.
 pub(super) fn annotation(before: &Annotation, entries: &[&Written]) -> (Annotation, bool) {
     let mut own = before.clone();
     for entry in entries {
@@ -128,7 +131,7 @@ pub(super) fn annotation(before: &Annotation, entries: &[&Written]) -> (Annotati
     (own, kept_both)
 }
 
-/// All that both hold, as if `other` were imported.
+/// Combines two annotations, as if `other` were imported into `own`.
 pub(in crate::store) fn united(own: &Annotation, other: Annotation) -> Annotation {
     annotation(own, &[&Written::new(other)]).0
 }
@@ -139,7 +142,7 @@ fn add_last_known(own: &mut Annotation, id: &SessionId, entry: &Entry) {
         cwd: entry.cwd.clone(),
         activity_at: entry.last_activity_at,
     };
-    // A stored fallback may stand for a title that proved private, so it is not replaced.
+    // A stored fallback title may have replaced one that proved to be private, so keep it.
     if own.last_known.title.is_empty() {
         own.last_known = imported.or(std::mem::take(&mut own.last_known), id);
     }
@@ -183,7 +186,8 @@ fn add_texts(own: &mut Annotation, entries: &[&Written]) -> bool {
             kept_both |= keep(&format!("Imported alias: {alias}"));
         }
         for text in &entry.kept_notes {
-            // An export of a note with a twin among its kept notes comes back the same.
+            // If the export itself has its note among its kept notes, importing it must keep that
+            // too.
             if *text != own.note || entry.note == own.note {
                 keep(text);
             }
@@ -192,7 +196,8 @@ fn add_texts(own: &mut Annotation, entries: &[&Written]) -> bool {
     kept_both
 }
 
-/// A text may be listed more than once, so the nth of an entry matches the nth that is stored.
+/// Adds the checklist items that are not stored yet. A text may be listed several times, so its nth
+/// occurrence in an entry matches the nth that is stored.
 fn add_items(own: &mut Annotation, entries: &[&Written]) {
     let mut stored = HashMap::<String, usize>::new();
     for item in &own.checklist {

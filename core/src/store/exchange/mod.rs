@@ -1,4 +1,5 @@
-//! Export and import as versioned JSON. An import only adds: nothing here is replaced or removed.
+//! Exports and imports the user's notes as versioned JSON. An import only adds, and never replaces
+//! or removes anything.
 
 mod document;
 mod hex;
@@ -19,21 +20,23 @@ use crate::model::shortened;
 use document::Document;
 pub(super) use merge::united;
 
-/// One limit for both directions, so that every export can be imported.
+/// The largest file that is exported or imported. The limit is the same for both, so that every
+/// export can be imported.
 const MAX_BYTES: u64 = 512 << 20;
 
+/// What an import did, in numbers for the user.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Imported {
     pub sessions: usize,
     /// Sessions whose own note or alias differed. The imported text is kept beside it.
     pub kept_both: usize,
-    /// Branches that already had another alias, which stays.
+    /// Branches that already had a different alias, which was kept.
     pub branch_aliases_skipped: usize,
-    /// Tasks and repositories.
+    /// The number of tasks and repositories in the file.
     pub tasks: usize,
-    /// Those of them whose own note, alias or comment differed.
+    /// Tasks and repositories whose own note, alias or comment differed from the imported one.
     pub tasks_kept_both: usize,
-    /// Those of them that wait for their repository to be observed.
+    /// Tasks and repositories whose notes will show only once the user adds their repository.
     pub tasks_unobserved: usize,
     pub unknown_keys: Option<UnknownKeys>,
 }
@@ -42,7 +45,7 @@ pub struct Imported {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Exported {
     pub sessions: usize,
-    /// Tasks and repositories.
+    /// The number of tasks and repositories.
     pub tasks: usize,
 }
 

@@ -21,16 +21,19 @@ use crate::store::StoreError;
 use crate::store::tables::task_notes::{self, TaskNotesHeader};
 use crate::store::tables::{annotations, comments, marks};
 
+/// The notes, comments and seen marks of one task or repository in an exported file.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Entry {
     id: String,
     repository: PathBuf,
     git_dir: PathBuf,
-    /// A full ref, `worktree:<name>` for a detached worktree, or `repository`.
+    /// What the notes are about: a full ref, `worktree:<name>` for a detached worktree, or
+    /// `repository`.
     about: String,
     #[serde(default)]
     name: String,
-    /// Hashes of reflog entries, as text since many readers of JSON round large numbers.
+    /// The hashes of reflog entries are written as text, since many JSON readers round large
+    /// numbers.
     #[serde(rename = "birth")]
     first_entry: Option<Hex<[u8; 8]>>,
     #[serde(rename = "landmark")]
@@ -134,7 +137,8 @@ impl Entry {
         Ok(())
     }
 
-    /// Returns whether it was reworded here, and so is kept beside the user's own.
+    /// Imports a comment. If one with its id has other text here, both are kept, and this returns
+    /// true.
     fn import_comment(
         &self,
         connection: &Connection,

@@ -1,5 +1,5 @@
-//! Annotations as rows. A save writes only what changed, so values and columns that this
-//! release does not understand outlive it.
+//! Reads and writes annotations. A save writes only what changed, so values and columns that this
+//! release does not understand survive it.
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Display;
@@ -17,7 +17,8 @@ use crate::store::StoreError;
 
 type ReadRow = fn(&Row, &mut Annotation) -> rusqlite::Result<()>;
 
-/// One annotation, or with none named, all of them. Each is under the id of its session or notebook.
+/// Loads the annotation with the key `only`, or all of them. The key is the id of a session or of a
+/// task's notes.
 pub(in crate::store) fn load(
     connection: &Connection,
     only: Option<&str>,
@@ -50,14 +51,16 @@ pub(in crate::store) fn load_one(
     Ok(load(connection, Some(&id.to_string()))?.into_values().next().unwrap_or_default())
 }
 
-/// Unknown agents' are skipped.
+/// Picks out the annotations of sessions. Those of agents that this release does not know are
+/// skipped.
 pub(in crate::store) fn of_sessions(
     all: BTreeMap<String, Annotation>,
 ) -> impl Iterator<Item = (SessionId, Annotation)> {
     all.into_iter().filter_map(|(id, annotation)| Some((exact_id(&id)?, annotation)))
 }
 
-/// Parsing forgives spaces, but a row that has them would not be found again.
+/// Parses a stored session id exactly. Ordinary parsing trims spaces, and a row that has them would
+/// then not be found again.
 fn exact_id(text: &str) -> Option<SessionId> {
     text.parse().ok().filter(|_| text.trim() == text)
 }
@@ -79,7 +82,8 @@ fn read_fields(row: &Row, annotation: &mut Annotation) -> rusqlite::Result<()> {
     Ok(())
 }
 
-/// The first release could date a review by a log whose clock ran ahead.
+/// A review's time, capped at the time of the last edit. The first release could take it from a log
+/// whose clock ran ahead.
 pub(in crate::store) fn review_time(
     set_at: Option<Timestamp>,
     updated_at: Option<Timestamp>,
@@ -97,7 +101,8 @@ fn read_kept_note(row: &Row, annotation: &mut Annotation) -> rusqlite::Result<()
     Ok(())
 }
 
-/// An item matters more than its dates, so one that cannot be read stands at the epoch.
+/// Reads a checklist item. A date that cannot be read becomes the epoch, so that the item is not
+/// lost.
 fn read_item(row: &Row, annotation: &mut Annotation) -> rusqlite::Result<()> {
     let is_done = row.text("completed_at")?.is_some();
     annotation.checklist.push(ChecklistItem {
@@ -109,7 +114,7 @@ fn read_item(row: &Row, annotation: &mut Annotation) -> rusqlite::Result<()> {
     Ok(())
 }
 
-/// `before` is what [`load_one`] gave in this transaction.
+/// Saves a session's annotation. `before` must be what [`load_one`] returned in this transaction.
 pub(in crate::store) fn save(
     connection: &Connection,
     id: &SessionId,
@@ -123,7 +128,8 @@ pub(in crate::store) fn save(
     Ok(())
 }
 
-/// All but what is last known of a session.
+/// Saves what the user wrote, which is everything but a session's last known title, folder and
+/// activity.
 pub(in crate::store) fn save_written(
     connection: &Connection,
     id: &impl Display,
@@ -147,7 +153,7 @@ pub(in crate::store) fn save_written(
     Ok(())
 }
 
-/// The rows of one annotation.
+/// Writes the rows of one annotation.
 struct Rows<'a> {
     connection: &'a Connection,
     session: String,
@@ -156,8 +162,8 @@ struct Rows<'a> {
 impl Rows<'_> {
     fn save_fields(&self, before: &Annotation, after: &Annotation) -> Result<(), StoreError> {
         let is_reviewed_anew = after.restore_review() != before.restore_review();
-        // A review's time is always written, or one from the future would creep forward with
-        // `updated_at`.
+        // The review's time is always written, or one that lies in the future would creep forward
+        // with `updated_at`.
         run(
             self.connection,
             "INSERT INTO annotations
@@ -190,7 +196,8 @@ impl Rows<'_> {
         )
     }
 
-    /// In the order that [`load`] reads the rows, and then the first position that is free.
+    /// The positions in use, in the order in which [`load`] reads the rows, and the first free
+    /// position after them.
     fn positions(&self, table: &str) -> Result<(Vec<i64>, i64), StoreError> {
         let mut statement = self.connection.prepare_cached(&format!(
             "SELECT position FROM {table} WHERE session = ? ORDER BY position"
@@ -206,7 +213,7 @@ impl Rows<'_> {
         run(self.connection, &statement, params![self.session, position])
     }
 
-    /// Kept notes are only ever discarded or added at the end.
+    /// Saves the kept notes, which are only ever discarded or added at the end.
     fn save_kept_notes(&self, before: &[String], after: &[String]) -> Result<(), StoreError> {
         let (positions, free) = self.positions("kept_notes")?;
         let [old, new] = [before, after].map(|notes| notes.iter().collect::<HashSet<_>>());
@@ -225,7 +232,8 @@ impl Rows<'_> {
         Ok(())
     }
 
-    /// A row keeps its position while that is in order, and otherwise moves to the end.
+    /// Saves the checklist. A row keeps its position if that is still in order, and otherwise moves
+    /// to the end.
     fn save_checklist(
         &self,
         before: &[ChecklistItem],

@@ -1,4 +1,4 @@
-//! Comments as rows.
+//! Reads and writes review comments.
 
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, params};
@@ -8,7 +8,7 @@ use crate::Error;
 use crate::model::{Comment, CommentId, RandomId, TaskNotesId};
 use crate::store::StoreError;
 
-/// Oldest first.
+/// Loads a task's comments, oldest first.
 pub(in crate::store) fn load(
     connection: &Connection,
     notes: TaskNotesId,
@@ -39,7 +39,7 @@ pub(in crate::store) fn text(
     Ok(statement.query_row([id.0.0], |row| row.text(0)).optional()?.flatten())
 }
 
-/// Of one that is there already, only the text changes.
+/// Adds a comment, or changes only the text of one that is already stored.
 pub(in crate::store) fn save(
     connection: &Connection,
     notes: TaskNotesId,

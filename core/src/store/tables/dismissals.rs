@@ -1,4 +1,4 @@
-//! Attention items that the user put away, for good or for a while.
+//! Reads and writes the dismissals and snoozes of attention items.
 
 use std::collections::HashMap;
 
@@ -9,14 +9,16 @@ use super::row::{Tolerant, run};
 use crate::model::{Attention, TaskNotesId};
 use crate::store::StoreError;
 
+/// The record that the user dismissed an attention item. It holds only while the item's `evidence`
+/// stays the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Dismissal {
     pub evidence: i64,
-    /// The end of a snooze.
+    /// When a snooze ends. None for a dismissal.
     pub until: Option<Timestamp>,
 }
 
-/// By each item's key.
+/// Loads all dismissals, by the key of their item.
 pub(in crate::store) fn load(
     connection: &Connection,
 ) -> Result<HashMap<String, Dismissal>, StoreError> {
@@ -44,7 +46,7 @@ pub(in crate::store) fn undo(connection: &Connection, item: &Attention) -> Resul
     run(connection, "DELETE FROM dismissals WHERE item = ?", [item.dismissal_key()])
 }
 
-/// One that was renewed meanwhile stays.
+/// Deletes a dismissal, unless it was renewed since it was read.
 pub(in crate::store) fn end(
     connection: &Connection,
     key: &str,

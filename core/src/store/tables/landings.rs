@@ -1,4 +1,5 @@
-//! The journal's entries about landed branches, as rows. They are only ever added.
+//! Stores the journal entries of landed branches, which outlive the branches' reflogs. Rows are
+//! only ever added.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -11,7 +12,8 @@ use crate::Error;
 use crate::model::{CommitId, Landing, RefName, RepoId};
 use crate::store::{Store, StoreError};
 
-/// The rows as last read, with their number. They can be many, and are wanted after every edit.
+/// The landings as last read, with their row count. They can be many and are needed after every
+/// edit, so they are read again only when the count changes.
 #[derive(Default)]
 pub(in crate::store) struct LandingCache(RefCell<(i64, Arc<Vec<Landing>>)>);
 

@@ -1,4 +1,4 @@
-//! Seen marks as rows. They can be many, so a task's are read again only when they change.
+//! Reads and writes seen marks.
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
@@ -10,6 +10,8 @@ use super::row::{Tolerant, run};
 use crate::model::{MarkChange, Marks, RandomId, TaskNotesId};
 use crate::store::StoreError;
 
+/// The seen marks of each current task, with the stamp that they were read at. They can be many, so
+/// they are read again only when the stamp changes.
 #[derive(Default)]
 pub(in crate::store) struct MarkCache(RefCell<HashMap<TaskNotesId, (i64, Arc<Marks>)>>);
 
@@ -72,7 +74,7 @@ pub(in crate::store) fn set(
     restamp(connection, id)
 }
 
-/// A file that has a mark keeps it.
+/// Adds marks for the files that have none.
 pub(in crate::store) fn add_missing(
     connection: &Connection,
     id: TaskNotesId,
@@ -95,7 +97,8 @@ pub(in crate::store) fn clear(connection: &Connection, id: TaskNotesId) -> Resul
     Ok(())
 }
 
-/// A count could come round again after a backup is restored.
+/// Gives a task's marks a new stamp. It is random, because a counter could repeat a value after a
+/// backup is restored.
 fn restamp(connection: &Connection, id: TaskNotesId) -> Result<(), StoreError> {
     run(
         connection,

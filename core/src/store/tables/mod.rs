@@ -1,4 +1,4 @@
-//! The user's data as rows. Each function works inside its caller's transaction.
+//! Reads and writes the database's tables. Each function works inside its caller's transaction.
 
 pub(super) mod annotations;
 pub(super) mod comments;

@@ -1,4 +1,4 @@
-//! What the user must be told about their data, until they dismiss it.
+//! Stores messages for the user about their data, until they are dismissed.
 
 use rusqlite::Connection;
 
@@ -8,7 +8,8 @@ use super::row::{Tolerant, run};
 use super::settings;
 use crate::store::StoreError;
 
-/// The notice about settings is worked out on each read, so its dismissal is what is stored.
+/// The preference that holds the dismissed notice about unreadable settings. That notice is worked
+/// out on each read, so only its dismissal is stored.
 const DISMISSED: &str = "dismissed notice";
 
 pub(in crate::store) fn all(connection: &Connection) -> Result<Vec<String>, StoreError> {

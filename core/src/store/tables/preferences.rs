@@ -1,4 +1,4 @@
-//! Single values, each kept as JSON under a name.
+//! Reads and writes single named values, each stored as JSON.
 
 use rusqlite::{Connection, OptionalExtension};
 

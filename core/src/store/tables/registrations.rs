@@ -1,4 +1,5 @@
-//! Repositories as rows. Unregistering only hides one, so adding it again restores it.
+//! Reads and writes the registered repositories. Removing one only hides its row, so adding it
+//! again restores its notes.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -21,7 +22,8 @@ pub(in crate::store) fn visible(
         .collect())
 }
 
-/// Each with whether it is observed; those come first, in the user's order.
+/// Loads every stored repository, with whether it is observed. The observed ones come first, in the
+/// user's order.
 pub(in crate::store) fn all(
     connection: &Connection,
 ) -> Result<Vec<(Registration, bool)>, StoreError> {
@@ -49,7 +51,7 @@ pub(in crate::store) fn all(
             id: RepoId(id),
             location: Location { path: path.into(), common_dir: common_dir.into() },
             chosen_base: row.key("chosen_base")?.map(RefName::new),
-            // Only the value that we write is an opt-in to the network.
+            // Only the exact value that repobs writes counts as consent to use the network.
             pull_requests: row.get::<_, i64>("pull_requests")? == 1,
             branch_aliases: aliases.filter_map(Result::transpose).collect::<Result<_, _>>()?,
             registered_at: row.time("registered_at")?.unwrap_or_default(),
@@ -96,7 +98,8 @@ pub(in crate::store) fn register(
          WHERE id = ? AND position IS NULL",
         params![now, id],
     )?;
-    // A separate Git directory does not know its main worktree; only a path through that does.
+    // A separate Git directory does not record its main worktree, so keep a path that was found
+    // through the worktree.
     if location.path != location.common_dir {
         connection.execute(
             "UPDATE repositories SET path = ? WHERE id = ?",
@@ -139,7 +142,8 @@ pub(in crate::store) fn relocate(
     Ok(())
 }
 
-/// For a row that proves to be the same clone as another.
+/// Moves the aliases, notes and landings of one repository to another, when the two prove to be the
+/// same clone.
 fn hand_over(connection: &Connection, from: RepoId, to: RepoId) -> Result<(), StoreError> {
     for table in ["branch_aliases", "notebooks", "landings"] {
         let statement = format!("UPDATE OR IGNORE {table} SET repository = ? WHERE repository = ?");

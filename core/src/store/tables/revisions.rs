@@ -1,4 +1,5 @@
-//! The count of writes, by which one client notices another.
+//! The revision number, which every write increases, so that one process can notice another's
+//! writes.
 
 use rusqlite::Connection;
 

@@ -1,5 +1,5 @@
-//! Reads columns that a later release or another tool may have filled in its own way.
-//! Nothing here fails on a value; what is not understood stays in the database as it is.
+//! Reads columns that a later release or another tool may have filled differently. A value that is
+//! not understood reads as None and stays in the database as it is.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -11,11 +11,12 @@ use rusqlite::{Connection, Params, Result, Row, RowIndex};
 use crate::Error;
 use crate::store::StoreError;
 
+/// Column readers that return None for a value of an unexpected type, instead of failing.
 pub(in crate::store) trait Tolerant {
-    /// Text for people. Bytes that are not UTF-8 show as replacement characters.
+    /// Reads text that is shown to people. Bytes that are not UTF-8 become replacement characters.
     fn text(&self, column: impl RowIndex) -> Result<Option<String>>;
 
-    /// Text that identifies something, and so is taken exactly or not at all.
+    /// Reads text that identifies something, which must be valid UTF-8 to be used at all.
     fn key(&self, column: impl RowIndex) -> Result<Option<&str>>;
 
     fn time(&self, column: impl RowIndex) -> Result<Option<Timestamp>>;
@@ -53,7 +54,7 @@ pub(in crate::store) fn run(
     Ok(())
 }
 
-/// Paths are stored as text, so one that is not Unicode is refused rather than mangled.
+/// A path as text for storing. One that is not Unicode is refused, so that it is not mangled.
 pub(in crate::store) fn path_text(path: &Path) -> Result<&str, Error> {
     path.to_str()
         .ok_or_else(|| Error::Refused(format!("{}: the path is not valid Unicode", path.display())))

@@ -1,5 +1,5 @@
-//! The settings as one JSON object. It is read and changed a value at a time, so that what a
-//! later release put there is neither lost nor a reason to forget the rest.
+//! Stores the settings as one JSON object. It is read and changed one value at a time, so that a
+//! value from a later release is kept and does not spoil the others.
 
 use std::path::PathBuf;
 
@@ -32,7 +32,8 @@ type Object = Map<String, Value>;
 #[derive(Default)]
 pub(in crate::store) struct Stored {
     pub settings: Settings,
-    /// Names of the settings whose value was not understood, and so reads as the default.
+    /// The names of the settings whose value was not understood, and which therefore have their
+    /// defaults.
     pub unreadable: Vec<String>,
 }
 
@@ -78,7 +79,8 @@ pub(in crate::store) fn load(connection: &Connection) -> Result<Stored, StoreErr
     Ok(Stored { settings, unreadable })
 }
 
-/// Returns whether the value is absent or understood. Only the latter changes `into`.
+/// Reads one setting into `into`, which is left alone if it is absent. Returns false if the value
+/// is there but not understood.
 fn read<T: DeserializeOwned>(object: &Object, key: &str, into: &mut T) -> bool {
     object.get(key).is_none_or(|value| T::deserialize(value).map(|value| *into = value).is_ok())
 }
@@ -125,9 +127,11 @@ pub(in crate::store) fn set(connection: &Connection, setting: &Setting) -> Resul
     set_value(connection, NAME, &Value::Object(draft.object).to_string())
 }
 
+/// The stored settings object while one setting is being changed.
 struct Draft {
     object: Object,
-    /// Something of an unknown shape had to make way, so the old text must be kept whole.
+    /// Whether a value of an unexpected shape had to be overwritten. If so, the old JSON is kept
+    /// under another name.
     was_reshaped: bool,
 }
 

@@ -1,4 +1,5 @@
-//! Notebooks as rows: loads them, and finds the one that an edit is for.
+//! Reads and writes the `notebooks` table, which has one row for each task or repository that has
+//! notes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -15,7 +16,7 @@ use crate::model::{
 };
 use crate::store::StoreError;
 
-/// A notebook without its content.
+/// A row of `notebooks`: which task the notes belong to, without the notes themselves.
 pub(in crate::store) struct TaskNotesHeader {
     pub id: TaskNotesId,
     pub repo: RepoId,
@@ -25,7 +26,8 @@ pub(in crate::store) struct TaskNotesHeader {
     marks_stamp: i64,
 }
 
-/// Oldest first. One about something that this release does not know is skipped.
+/// Loads all rows, oldest first. A row about a kind of thing that this release does not know is
+/// skipped.
 pub(in crate::store) fn headers(
     connection: &Connection,
 ) -> Result<Vec<TaskNotesHeader>, StoreError> {
@@ -55,7 +57,8 @@ fn header(row: &Row) -> rusqlite::Result<Option<TaskNotesHeader>> {
     }))
 }
 
-/// Those of the `observed` repositories. Their annotations are taken out of `written`.
+/// Loads the notes of all tasks in the `observed` repositories. Their annotations are moved out of
+/// `written`.
 pub(in crate::store) fn load(
     connection: &Connection,
     observed: &BTreeSet<RepoId>,
@@ -92,8 +95,8 @@ pub(in crate::store) fn load(
     Ok(task_notes)
 }
 
-/// The key's notebook, which is begun if there is none. Should that prove to be a second one for
-/// its task, the two are merged when Git has been read again.
+/// The id of the notes that a key refers to, which are created if there are none. If that makes a
+/// second set for one task, the two are merged after Git has been read again.
 pub(in crate::store) fn open(
     connection: &Connection,
     key: &TaskKey,
@@ -161,7 +164,8 @@ pub(in crate::store) fn set_identity(
     )
 }
 
-/// None returns to the automatic choice.
+/// Stores the branch that the user chose to compare a task with. None returns to the automatic
+/// choice.
 pub(in crate::store) fn compare_with(
     connection: &Connection,
     id: TaskNotesId,

@@ -1,6 +1,8 @@
-//! A session's stored title can prove to be prompt text, so one that is replaced is erased from
-//! the database, its log and its backups. The debt is written down with the new title, and so
-//! outlives a crash or a full disk.
+//! Stores sessions' titles, and erases replaced ones.
+//!
+//! A stored title can prove to be prompt text, so one that is replaced is erased from the database,
+//! its write-ahead log and its backups. The pending erasure is recorded with the new title, so it
+//! survives a crash or a full disk.
 
 use std::path::Path;
 
@@ -12,7 +14,8 @@ use crate::store::StoreError;
 use crate::store::database::backup;
 use crate::store::database::turn::take_turn;
 
-/// Starts the name of a preference that holds a session's new title until the old one is gone.
+/// The prefix of a preference that records a pending erasure. The session's id follows it, and the
+/// value is the new title.
 const OWED: &str = "replaced title of ";
 
 struct Replacement {
@@ -36,7 +39,8 @@ pub(in crate::store) fn replace(
     run(connection, "UPDATE annotations SET last_title = ? WHERE session = ?", [title, &session])
 }
 
-/// Runs outside a transaction, and costs one look-up when nothing is owed.
+/// Carries out the pending erasures. It must run outside a transaction, and costs one look-up if
+/// there are none.
 pub(in crate::store) fn erase_replaced(
     connection: &Connection,
     folder: &Path,

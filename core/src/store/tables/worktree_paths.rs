@@ -1,4 +1,5 @@
-//! Where worktrees have been, so that their sessions keep a repository once they are removed.
+//! Stores the paths that worktrees have had, so that their sessions stay with the repository after
+//! a worktree is removed.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -26,7 +27,8 @@ pub(in crate::store) fn load(connection: &Connection) -> Result<WorktreePaths, S
 }
 
 impl Store {
-    /// A folder that another repository's worktree had before passes to this one.
+    /// Records the paths of worktrees. A path that belonged to another repository before now
+    /// belongs to this one.
     pub(crate) fn remember_worktrees(&mut self, seen: &[(RepoId, PathBuf)]) -> Result<(), Error> {
         self.write(|connection| {
             for (repo, path) in seen {

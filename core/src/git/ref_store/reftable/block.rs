@@ -1,11 +1,12 @@
-//! One block: records that share the start of their keys, then the offsets of those that do not.
+//! Decodes a reftable block: records with prefix-compressed keys, followed by the offsets of the
+//! records that have a whole key.
 
 use gix::hash::Kind;
 
 use super::Fault;
 use super::record::{BlockKind, Input, Value};
 
-/// Sixteen times what fits in a block of the usual size.
+/// The longest key that is accepted, which is sixteen times what fits in a block of the usual size.
 const KEY_BYTES: usize = 64 << 10;
 
 pub(super) struct Block {
@@ -19,9 +20,11 @@ pub(super) struct Block {
 }
 
 impl Block {
-    /// Visits every record. `key` holds the last key of the block before, and then of this one.
+    /// Calls `visit` for every record. `key` holds the last key of the previous block on entry, and
+    /// of this block on return.
     ///
-    /// Refs have no checksum, so their order and the restart offsets are what shows damage.
+    /// Ref blocks have no checksum, so damage is detected by checking the keys' order and the
+    /// restart offsets.
     pub fn visit<V: Value>(
         &self,
         hash: Kind,

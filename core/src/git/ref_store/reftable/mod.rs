@@ -20,22 +20,25 @@ use record::Value;
 pub(in crate::git) use record::{LogValue, RefValue};
 use table::Table;
 
-/// Each attempt fails only if Git compacts the stack between two of our system calls.
+/// How often opening a stack is tried. An attempt fails only if Git compacts the stack between two
+/// of our system calls.
 const ATTEMPTS: usize = 20;
 const LIST_BYTES: u64 = 16 << 20;
 
-/// One moment of a stack. Its tables stay readable if Git deletes them meanwhile.
+/// The tables of a reftable stack at one moment. They stay readable even if Git deletes them
+/// meanwhile.
 pub(in crate::git) struct Stack {
     folder: PathBuf,
-    /// Oldest first.
+    /// Each table with its file name, oldest first.
     tables: Vec<(String, Table)>,
 }
 
-/// By key: a ref's name, a NUL, and the inverted number of the update, so the newest comes first.
+/// Reflog records, sorted by key. A key is a ref's name, a NUL and the inverted update number, so a
+/// ref's newest entry comes first.
 pub(in crate::git) struct Logs(Vec<(BString, LogValue)>);
 
 impl Logs {
-    /// Oldest first.
+    /// The entries of one ref, oldest first.
     pub fn of(&self, name: &[u8]) -> Vec<LogValue> {
         let rest = &self.0[self.0.partition_point(|(key, _)| key.as_slice() < name)..];
         let is_own = |key: &[u8]| key.strip_prefix(name).is_some_and(|end| end.starts_with(b"\0"));
@@ -93,7 +96,8 @@ impl Stack {
         self.merged(prefix, |key| key.starts_with(prefix))
     }
 
-    /// The logs of the refs whose names begin with `prefix`. End it in a NUL for one ref alone.
+    /// The reflogs of the refs whose names begin with `prefix`. A prefix that ends in a NUL selects
+    /// one ref.
     pub fn logs(&self, prefix: &[u8]) -> JobResult<Logs> {
         Ok(Logs(self.merged(prefix, |key| key.starts_with(prefix))?))
     }
@@ -103,7 +107,8 @@ impl Stack {
         Ok(self.logs(&[name, b"\0"].concat())?.of(name))
     }
 
-    /// The live records in the run of keys that starts at `from`, and that `is_wanted` holds for.
+    /// Merges the records of all tables, starting at the key `from` and continuing while
+    /// `is_wanted` holds. The newest record of a key wins, and deleted keys are left out.
     fn merged<V: Value>(
         &self,
         from: &[u8],

@@ -1,4 +1,4 @@
-//! The values of ref, log and index records, and the integers that they are written in.
+//! Decodes the values of reftable's ref, log and index records, and its integers.
 
 use gix::ObjectId;
 use gix::bstr::BString;
@@ -9,7 +9,8 @@ use super::Fault;
 pub(super) trait Value: Sized {
     const BLOCK: BlockKind;
 
-    /// `form` is the three bits that came with the key. None deletes the key from older tables.
+    /// Decodes one value. `form` is the three-bit value type that is stored with the key. None is a
+    /// deletion, which hides the key in older tables.
     fn read(form: u8, input: &mut Input, hash: Kind) -> Result<Option<Self>, Fault>;
 }
 
@@ -63,7 +64,7 @@ impl Value for LogValue {
     }
 }
 
-/// Where the block starts whose last key is the record's key.
+/// The value of an index record: the position of the block that ends with the record's key.
 pub(super) struct IndexValue(pub u64);
 
 impl Value for IndexValue {
@@ -77,7 +78,7 @@ impl Value for IndexValue {
     }
 }
 
-/// The bytes that are still to be read.
+/// A cursor over the bytes that are still to be read.
 pub(super) struct Input<'a>(pub &'a [u8]);
 
 impl<'a> Input<'a> {
@@ -93,7 +94,8 @@ impl<'a> Input<'a> {
         Ok(self.take(bytes)?.iter().fold(0, |number, byte| number << 8 | u64::from(*byte)))
     }
 
-    /// As in a pack's offsets, each continuation also adds one, so that a number has one spelling.
+    /// Reads a variable-length integer. As in a pack's offsets, each continuation byte also adds
+    /// one, so that every number has a single encoding.
     pub fn varint(&mut self) -> Result<u64, Fault> {
         let mut number = 0u64;
         loop {

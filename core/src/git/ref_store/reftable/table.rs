@@ -1,4 +1,4 @@
-//! One table file: where its sections lie, and the search through their indexes.
+//! Reads one reftable file: finds its sections, and searches them through their indexes.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -12,12 +12,13 @@ use super::Fault;
 use super::block::Block;
 use super::record::{BlockKind, IndexValue, Input, Value};
 
-/// A smaller table is read whole and closed, so that a tall stack does not use up file handles.
+/// The largest table that is read whole and then closed, so that a stack of many tables does not
+/// use up file handles.
 const SMALL_BYTES: u64 = 32 << 10;
-/// Five positions and a checksum follow the footer's copy of the header.
+/// The size of the footer beyond its copy of the header: five positions and a checksum.
 const FOOTER_EXTRA: u64 = 5 * 8 + 4;
 const INDEX_LEVELS: usize = 16;
-/// What one question may gather from a table: room for two million refs.
+/// The most memory that one search may collect from a table, which is room for two million refs.
 const GATHERED_BYTES: usize = 256 << 20;
 
 pub(super) struct Table {
@@ -31,7 +32,7 @@ pub(super) struct Table {
 
 #[derive(Default)]
 struct Section {
-    /// The lower levels of the index follow the data in this range.
+    /// The data blocks, followed by the lower levels of the index.
     data: Range<u64>,
     top_index: Range<u64>,
 }
@@ -42,7 +43,7 @@ enum Bytes {
 }
 
 impl Bytes {
-    /// The caller has bounded `range` by the file's size and by a block's.
+    /// Reads a range, which the caller has bounded by the file's size and by a block's.
     fn read(&self, range: Range<u64>) -> Result<Vec<u8>, Fault> {
         match self {
             Self::Whole(bytes) => {
@@ -62,7 +63,7 @@ impl Bytes {
 impl Table {
     pub fn open(path: &Path, hash: Kind) -> Result<Self, Fault> {
         let found = path.metadata()?;
-        // Opening a pipe would block for good.
+        // Opening a pipe would block forever.
         if !found.is_file() {
             return Err(Fault::Damage("it is not a file"));
         }
@@ -122,13 +123,14 @@ impl Table {
         let block_size = Input(&header[5..]).number(3)?;
         let table = Self { bytes, hash, header_size, block_size, refs, logs };
         if table.refs.data.is_empty() && table.logs.data.start == 0 && end > header_size {
-            // One wrong byte could otherwise pass a table of refs off as one that has none.
+            // Check the first block, or one wrong byte could make a table of refs look like one
+            // that has none.
             table.block(0, table.logs.data.end)?;
         }
         Ok(table)
     }
 
-    /// The records in the run of keys that starts at `from`, and that `is_wanted` holds for.
+    /// The records starting at the key `from`, for as long as `is_wanted` holds.
     pub fn records<V: Value>(
         &self,
         from: &[u8],
@@ -160,7 +162,8 @@ impl Table {
                     _ => Err(Fault::Damage("it unpacks to over 256 MiB")),
                 }
             })?;
-            // A damaged name can seem to end the run, which only the block after it disproves.
+            // A damaged name can look like the end of the wanted keys, so one more block is read to
+            // be sure.
             if std::mem::replace(&mut was_past, is_past) {
                 break;
             }
@@ -198,7 +201,7 @@ impl Table {
         Err(Fault::Damage("its index points to the wrong block"))
     }
 
-    /// Notes the two blocks of the level below between which `key` falls.
+    /// Searches an index block for the two blocks of the level below between which `key` falls.
     fn narrow(
         &self,
         index: &Block,
@@ -219,7 +222,7 @@ impl Table {
 
     /// A block's kind, the size of its headers, and its size with them once inflated.
     fn block_header(&self, position: u64, end: u64) -> Result<(BlockKind, u64, u64), Fault> {
-        // The first block starts at zero, and so takes in the file's header.
+        // The first block starts at position zero, and so includes the file's header.
         let lead = if position == 0 { self.header_size + 4 } else { 4 };
         if end.saturating_sub(position) < lead {
             return Err(Fault::Damage("a block runs past its section"));
@@ -246,7 +249,7 @@ impl Table {
         if position + size > end {
             return Err(Fault::Damage("a block runs past its section"));
         }
-        // One byte more tells padding from a next block that follows at once.
+        // Read one more byte, to tell padding from a next block that follows at once.
         let mut body = self.bytes.read(start..end.min(position + size + 1))?;
         let is_padded = body.get(body_size as usize) == Some(&0);
         body.truncate(body_size as usize);

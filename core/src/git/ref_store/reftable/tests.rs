@@ -1,4 +1,4 @@
-//! Tables that Git wrote, whole and damaged.
+//! Tests the reader on tables that Git wrote, both intact and damaged.
 
 use std::path::{Path, PathBuf};
 

@@ -1,7 +1,7 @@
-//! Compares a file with remembered lines whatever their indentation.
+//! Lets an anchor match lines whose indentation has changed.
 //!
-//! An anchor holds hashes of whole lines. A line that was only indented anew is recognised by
-//! hashing its text behind each likely indentation.
+//! An anchor holds hashes of whole lines. A line that was only re-indented is recognised by hashing
+//! its text with each likely indentation.
 
 use foldhash::{HashMap, HashSet};
 use xxhash_rust::xxh3::xxh3_64;
@@ -10,7 +10,8 @@ use super::{Lines, Surroundings};
 
 const MAX_SPACES: usize = 40;
 const MAX_TABS: usize = 10;
-/// In a longer file the search would hold up the diff.
+/// The longest file in which indentations are tried. In a longer one the search would delay the
+/// diff.
 const MAX_LINES: usize = 50_000;
 
 impl Lines<'_> {
@@ -25,7 +26,8 @@ impl Lines<'_> {
 }
 
 impl Surroundings {
-    /// The same lines with the hashes of their bare texts, as far as `file` still has those texts.
+    /// These lines with the hashes that they would have without indentation, for those whose text
+    /// `file` still has.
     pub(super) fn unindented(&self, file: &Lines) -> Self {
         let wanted: HashSet<_> = self.lines.iter().map(|(hash, _)| *hash).collect();
         let spaces = (0..=MAX_SPACES).map(|count| vec![b' '; count]);

@@ -1,8 +1,10 @@
-//! Finds a line again after edits, from hashes of it and of the lines around it.
+//! Finds a commented line again after its file was edited, from hashes of it and of the lines
+//! around it.
 //!
-//! Only a *pin* proves a place: an end of the file, or a line that the file holds once, both then
-//! and now. A line is followed when unchanged lines join it to a pin, or when it is the only one
-//! of its kind between two. In doubt it is gone, since a look-alike would mislead the reader.
+//! A position is proved only by a *pin*: an end of the file, or a line that occurs exactly once
+//! both then and now. A line is found when unchanged lines join it to a pin, or when it is the only
+//! such line between two pins. When in doubt the line is reported as gone, since a comment on a
+//! similar line would mislead.
 
 mod indentation;
 #[cfg(test)]
@@ -14,13 +16,15 @@ use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-/// The lines that are remembered on each side.
+/// How many lines are remembered on each side of the commented one.
 const REACH: usize = 200;
-/// Stand for the ends of a file, which makes those pins like any other.
+/// The hashes that represent the start and the end of a file, so that those act as pins like any
+/// unique line.
 const START: u64 = 0;
 const END: u64 = 1;
 
-/// A file's lines between its two ends, so that the first has the index 1.
+/// A file's lines and their hashes. Index 0 is the start of the file, so the first line has the
+/// index 1.
 pub(super) struct Lines<'a> {
     texts: Vec<&'a [u8]>,
     hashes: Vec<u64>,
@@ -28,7 +32,7 @@ pub(super) struct Lines<'a> {
 }
 
 impl<'a> Lines<'a> {
-    /// Line endings, trailing spaces and a byte order mark make no difference.
+    /// Splits and hashes a file, ignoring line endings, trailing spaces and a byte order mark.
     pub fn of(content: &'a [u8]) -> Self {
         let content = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(content);
         let lines = content.split_inclusive(|byte| *byte == b'\n');
@@ -69,7 +73,8 @@ impl<'a> Lines<'a> {
         self.texts[index - 1].iter().filter(is_letter).count()
     }
 
-    /// Whether a block ends between the two, so that they belong to different ones.
+    /// Whether a block of code ends between a line and a pin, so that they belong to different
+    /// blocks.
     fn are_apart(&self, line: usize, pin: usize) -> bool {
         let is_divide = |index: usize| self.closes_block(index) || self.texts[index - 1].is_empty();
         match pin < line {
@@ -78,7 +83,7 @@ impl<'a> Lines<'a> {
         }
     }
 
-    /// The lines that open the blocks around this one, as their indentation tells.
+    /// The lines that open the blocks around this one, judged by indentation.
     fn headers(&self, index: usize) -> impl Iterator<Item = usize> {
         let mut depth = self.indentation(index);
         (1..index).rev().filter(move |above| {
@@ -90,17 +95,19 @@ impl<'a> Lines<'a> {
         })
     }
 
-    /// A closing bracket belongs to what stands above it.
+    /// Whether a line ends a block, as a closing bracket does. Such a line belongs to the block
+    /// above it.
     fn closes_block(&self, index: usize) -> bool {
         let text = self.texts[index - 1].trim_ascii_start();
         matches!(text, [b'}' | b')' | b']', ..] | [b'<', b'/', ..] | b"end" | b"fi" | b"done")
     }
 }
 
-/// Stored in the user's database, so its fields and hashes never change.
+/// What is stored to find a comment's lines again. It is kept in the user's database, so its fields
+/// and hashes must never change.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Anchor {
-    /// Of the whole file, in which the line numbers hold as long as it is the same.
+    /// A hash of the whole file. While that is unchanged, `lines` are still right.
     digest: u64,
     lines: RangeInclusive<usize>,
     first: Surroundings,
@@ -110,7 +117,7 @@ pub(super) struct Anchor {
 impl Anchor {
     const VERSION: u8 = 1;
 
-    /// Lines count from 0 here.
+    /// Anchors a range of lines, which count from 0 here.
     pub fn new(file: &Lines, lines: RangeInclusive<usize>) -> Self {
         let (first, last) = (*lines.start(), *lines.end());
         Self {
@@ -133,7 +140,8 @@ impl Anchor {
         is_sound.then_some(anchor)
     }
 
-    /// Whether `file` holds so much of what was around the line that it must be the same file.
+    /// Whether `file` has so many of the remembered lines that it must be the same file under
+    /// another name.
     pub fn is_from(&self, file: &Lines) -> bool {
         const MIN_LINES: usize = 3;
         let own = self.first.lines.iter().filter(|(hash, was_unique)| *was_unique && *hash > END);
@@ -142,7 +150,8 @@ impl Anchor {
         self.digest == file.digest() || (kept.len() >= MIN_LINES && kept.len() >= 4 * lost.len())
     }
 
-    /// A range hangs on its first line, and ends at the last of its lines that is left.
+    /// The anchored lines in `file`, or None if the first of them is gone. The range ends at the
+    /// last of its lines that remains.
     pub fn locate(&self, file: &Lines) -> Option<RangeInclusive<usize>> {
         if self.digest == file.digest() && *self.lines.end() < file.count() {
             return Some(self.lines.clone());
@@ -159,17 +168,19 @@ impl Anchor {
     }
 }
 
+/// The remembered lines around one anchored line, which is at the index `own`.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Surroundings {
-    /// Each line's hash, and whether the file held it only once.
+    /// Each line's hash, and whether the line occurred only once in the file.
     lines: Vec<(u64, bool)>,
     own: usize,
 }
 
-/// How a pin joins an old line to a new one. Less is stronger.
+/// How strongly a pin supports matching an old line with a new one. A smaller value is stronger.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Bond {
-    /// The pin is in another block, and so stays where it is when the line's own is replaced.
+    /// Whether the pin is in another block, and so would stay in place if the line's own block were
+    /// replaced.
     is_from_outside: bool,
     distance: usize,
 }
@@ -186,8 +197,8 @@ impl Surroundings {
         self.own < self.lines.len() && self.lines.len() <= 2 * REACH + 1
     }
 
-    /// Where the remembered line `old` is, as it was indented or with any indentation. `unindented`
-    /// and `bare` are these lines and the file without theirs.
+    /// Finds the remembered line `old` in the file, with its former indentation or any other.
+    /// `unindented` is these lines, and `bare` the file, with indentation removed.
     fn find(&self, old: usize, unindented: &Self, [file, bare]: [&Lines; 2]) -> Option<usize> {
         let found = match (self.follow(old, file), unindented.follow(old, bare)) {
             (Some(exact), Some(loose)) if exact != loose => return None,
@@ -202,7 +213,8 @@ impl Surroundings {
         (!is_in_a_new_block || unindented.keeps_company(old, bare, found)).then_some(found)
     }
 
-    /// Whether a line of `old`'s paragraph is in the paragraph of `new`, or there were too few to tell.
+    /// Whether another line of `old`'s paragraph is also in the paragraph of `new`. It is true as
+    /// well if there were too few lines to tell.
     fn keeps_company(&self, old: usize, file: &Lines, new: usize) -> bool {
         let paragraph = |hashes: &[u64], line: usize| {
             let is_text = |index: &usize| hashes[*index] > END && hashes[*index] != xxh3_64(b"");
@@ -217,7 +229,7 @@ impl Surroundings {
             || now.any(|index| file.letters(index) > 0 && then.contains(&file.hashes[index]))
     }
 
-    /// Where the remembered line `old` is in `file`.
+    /// Finds the remembered line `old` in `file`, comparing hashes exactly.
     fn follow(&self, old: usize, file: &Lines) -> Option<usize> {
         let hash = self.lines[old].0;
         if matches!(hash, START | END) || file.places(hash).is_empty() {
@@ -243,7 +255,8 @@ impl Surroundings {
             }
             [(bond, new), ..] => (Some(bond), new),
         };
-        // When a block is deleted, a line like its own may come to stand beside the same pin.
+        // When a block is deleted, an identical line from another block may end up beside the same
+        // pin.
         let mut alike = (0..self.lines.len()).filter(|it| *it != old && self.lines[*it].0 == hash);
         let is_anothers = alike.any(|rival| {
             let mut joins = self.joins(rival, file).into_iter();
@@ -252,7 +265,8 @@ impl Surroundings {
         (!is_anothers).then_some(new)
     }
 
-    /// The places that unchanged lines lead to from the nearest pin above, and from that below.
+    /// The positions that unchanged lines lead to from the nearest pin above `old`, and from the
+    /// nearest below.
     fn joins(&self, old: usize, file: &Lines) -> Vec<(Bond, usize)> {
         let join = |(pin, place): (usize, usize)| {
             let new = (place + old).checked_sub(pin)?;
@@ -268,7 +282,8 @@ impl Surroundings {
         self.pins_around(old, file).into_iter().flatten().filter_map(join).collect()
     }
 
-    /// Whether, on one side, all that set the line apart from the next of its kind is gone.
+    /// Whether, on one side, every unique line between this line and the next identical one is
+    /// gone.
     fn has_lost_its_block(&self, old: usize, file: &Lines) -> bool {
         let (hash, was_unique) = self.lines[old];
         let is_lost = |side: Vec<&(u64, bool)>| {
@@ -280,7 +295,7 @@ impl Surroundings {
         !was_unique && (is_lost(above.iter().rev().collect()) || is_lost(below.iter().collect()))
     }
 
-    /// The nearest above and below, each with its old and its new index.
+    /// The nearest pins above and below `old`, each with its old and its new index.
     fn pins_around(&self, old: usize, file: &Lines) -> [Option<(usize, usize)>; 2] {
         let pin = |index: usize| {
             let (hash, was_unique) = self.lines[index];
@@ -289,8 +304,9 @@ impl Surroundings {
         [(0..old).rev().find_map(pin), (old + 1..self.lines.len()).find_map(pin)]
     }
 
-    /// For a line whose neighbours changed on both sides. A bare bracket may close another block
-    /// now, so it counts only if lines were added around it and none was taken.
+    /// Finds a line whose neighbours changed on both sides, by searching between the nearest pins.
+    /// A lone bracket may close another block now, so it counts only if lines were added around it
+    /// and none was removed.
     fn between_pins(&self, old: usize, file: &Lines) -> Option<usize> {
         let [Some(above), Some(below)] = self.pins_around(old, file) else { return None };
         let (then, hash) = (&self.lines[above.0 + 1..below.0], self.lines[old].0);

@@ -5,7 +5,8 @@ fn located(old: &str, lines: RangeInclusive<usize>, new: &str) -> Option<RangeIn
     Anchor::from_bytes(&stored).unwrap().locate(&Lines::of(new.as_bytes()))
 }
 
-/// Each word is a line, and a star marks the commented one wherever it should be found.
+/// In these cases each word is a line, and a star marks the commented line and where it should be
+/// found.
 #[test]
 fn a_line_is_followed_and_a_look_alike_is_not() {
     let cases = [
@@ -99,7 +100,7 @@ fn damaged_bytes_never_panic() {
     }
 }
 
-/// Every function ends in the same two lines, and each line knows which one it is.
+/// Every function ends in the same two lines, and the test tracks which function each belongs to.
 #[test]
 fn when_functions_come_and_go_a_comment_is_on_its_own_line_or_on_none() {
     let (mut rng, mut serial) = (fastrand::Rng::with_seed(11), 0..);
