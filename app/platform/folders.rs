@@ -136,11 +136,14 @@ fn path_in_url(url: &str, is_windows: bool) -> Option<String> {
         return is_local.then(|| path.to_owned());
     }
     let is_drive = |text: &str| text.as_bytes().get(1) == Some(&b':');
-    let path = match is_local {
-        true if is_drive(&path[1..]) => path[1..].to_owned(),
-        true => path.to_owned(),
-        false if is_drive(host) => format!("{host}{path}"),
-        false => format!("//{host}{path}"),
+    let path = if is_local && is_drive(&path[1..]) {
+        path[1..].to_owned()
+    } else if is_local {
+        path.to_owned()
+    } else if is_drive(host) {
+        format!("{host}{path}")
+    } else {
+        format!("//{host}{path}")
     };
     Some(path.replace('/', "\\"))
 }

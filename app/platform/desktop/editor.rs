@@ -42,9 +42,10 @@ pub fn open(
 ) -> Result<(), String> {
     let editor = Editor::parse(setting)?;
     let target = target(worktree, file)?;
-    let arguments = match target.is_dir() {
-        true => editor.arguments_for_folder(&target),
-        false => editor.arguments_for_file(&target, line.unwrap_or(1)),
+    let arguments = if target.is_dir() {
+        editor.arguments_for_folder(&target)
+    } else {
+        editor.arguments_for_file(&target, line.unwrap_or(1))
     };
     let path = SearchPath::outside(worktree);
     path.run(&path.find(&editor.program)?, &arguments)
@@ -57,11 +58,10 @@ fn target(worktree: &Path, file: Option<&Path>) -> Result<PathBuf, String> {
     let mut target = dunce::simplified(worktree).to_owned();
     target.extend(parts.clone());
     let stays_inside = parts.into_iter().all(|part| matches!(part, Component::Normal(_)));
-    match target.is_absolute() && stays_inside && target.exists() {
-        true => Ok(target),
-        false => {
-            Err(format!("{} is not in the worktree now.", words::path(file.unwrap_or(worktree))))
-        }
+    if target.is_absolute() && stays_inside && target.exists() {
+        Ok(target)
+    } else {
+        Err(format!("{} is not in the worktree now.", words::path(file.unwrap_or(worktree))))
     }
 }
 

@@ -53,9 +53,12 @@ fn ask(store: &Store, query: &str) -> String {
 }
 
 fn holds(folder: &Path, text: &str) -> bool {
-    folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).any(|path| match path.is_dir() {
-        true => holds(&path, text),
-        false => memchr::memmem::find(&fs::read(path).unwrap(), text.as_bytes()).is_some(),
+    folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).any(|path| {
+        if path.is_dir() {
+            holds(&path, text)
+        } else {
+            memchr::memmem::find(&fs::read(path).unwrap(), text.as_bytes()).is_some()
+        }
     })
 }
 

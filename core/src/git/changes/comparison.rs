@@ -36,9 +36,10 @@ impl Comparison {
     pub fn load(loader: &mut Loader, pair: &Pair) -> Option<Self> {
         let (path, attributes) = (pair.path.as_ref(), loader.attributes(pair.path.as_ref()));
         let old = loader.load(pair.former_path(), pair.old, &attributes);
-        let new = match pair.is_working {
-            true => loader.load_working(path, pair.new, &attributes),
-            false => loader.load(path, pair.new, &attributes),
+        let new = if pair.is_working {
+            loader.load_working(path, pair.new, &attributes)
+        } else {
+            loader.load(path, pair.new, &attributes)
         };
         let [before, after] =
             [&old, &new].map(|side| side.as_ref().map(|one| (one.mode, one.id, one.inner_edits)));

@@ -106,8 +106,9 @@ impl<'a> DiffContext<'a> {
 }
 
 fn check(interrupt: &AtomicBool) -> JobResult<()> {
-    match interrupt.load(Ordering::Relaxed) {
-        true => Err(JobError::new("Reading the changes took too long.")),
-        false => Ok(()),
+    if interrupt.load(Ordering::Relaxed) {
+        Err(JobError::new("Reading the changes took too long."))
+    } else {
+        Ok(())
     }
 }

@@ -134,7 +134,8 @@ impl<'a> TreeFiles<'a> {
             let Some(&(mode, id)) = self.folder(folder)?.get(name.as_bstr()) else {
                 return Ok(Side::Absent);
             };
-            (tree, found) = (mode.is_tree().then_some(id), Side::in_tree(mode, id));
+            tree = mode.is_tree().then_some(id);
+            found = Side::in_tree(mode, id);
         }
         Ok(found)
     }

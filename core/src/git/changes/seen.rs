@@ -47,10 +47,12 @@ pub(super) fn judge(file: &Comparison, stored: Option<&Mark>) -> (Mark, Seen) {
             mark.seen[now] = stored.seen[then];
         }
     }
-    let seen = match has_same_lines && stored.outline == mark.outline {
-        false => Seen::Changed,
-        true if mark.is_outline_seen && mark.unseen_lines() == 0 => Seen::Seen,
-        true => Seen::Unseen,
+    let seen = if !has_same_lines || stored.outline != mark.outline {
+        Seen::Changed
+    } else if mark.is_outline_seen && mark.unseen_lines() == 0 {
+        Seen::Seen
+    } else {
+        Seen::Unseen
     };
     (mark, seen)
 }
@@ -118,7 +120,8 @@ fn laid_out(mark: &Mark) -> impl Iterator<Item = Placed> {
     let (mut added, mut seen) = (0, 0);
     mark.runs.iter().map(move |run| {
         let placed = Placed { old: 0..run.deleted, added: added..added + run.added as usize, seen };
-        (added, seen) = (placed.added.end, seen + run.deleted as usize + run.added as usize);
+        added = placed.added.end;
+        seen += run.deleted as usize + run.added as usize;
         placed
     })
 }

@@ -99,7 +99,8 @@ pub(crate) fn read_summary(
             None => {}
         }
     }
-    (summary.totals, summary.files) = (totals, Arc::new(digests.into_iter().collect()));
+    summary.totals = totals;
+    summary.files = Arc::new(digests.into_iter().collect());
     Ok(summary)
 }
 

@@ -88,7 +88,8 @@ pub(crate) fn try_overlaps(
     for overlap in request.overlaps.iter() {
         let mut known = before.remove(&overlap.worktrees);
         if let Some(known) = known.as_mut().filter(|_| is_stale) {
-            (known.paths, known.trees) = (Vec::new(), None);
+            known.paths = Vec::new();
+            known.trees = None;
         }
         let sides = overlap.worktrees.each_ref().map(|id| request.merge_sides.get(id));
         if let [Some(first), Some(second)] = sides

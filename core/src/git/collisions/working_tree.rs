@@ -119,7 +119,8 @@ impl Builder<'_> {
             return Err(JobError(hindrance.to_string()));
         }
         let bytes = content.text.bytes();
-        (self.files, self.bytes) = (self.files + 1, self.bytes + bytes.len());
+        self.files += 1;
+        self.bytes += bytes.len();
         if content.mode != FileMode::Submodule {
             self.repo.objects.write_buf(gix::objs::Kind::Blob, bytes)?;
         }

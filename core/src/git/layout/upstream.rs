@@ -43,7 +43,8 @@ fn rewritten(config: &File, url: &BString) -> BString {
             if let Some(rest) = url.strip_prefix(start.as_slice())
                 && start.len() > longest
             {
-                (best, longest) = ([base.as_bytes(), rest].concat().into(), start.len());
+                best = [base.as_bytes(), rest].concat().into();
+                longest = start.len();
             }
         }
     }

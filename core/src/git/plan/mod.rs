@@ -213,11 +213,13 @@ impl Planning<'_> {
                     landed.push(index);
                 }
                 Landing::Conflicts(paths) => {
-                    (step.outcome, step.paths) = (StepOutcome::Conflicts, paths);
+                    step.outcome = StepOutcome::Conflicts;
+                    step.paths = paths;
                     step.with = self.culprits(index, &landed, base);
                 }
                 Landing::Unknown(doubt) => {
-                    (step.outcome, step.doubt) = (StepOutcome::Unknown, Some(doubt));
+                    step.outcome = StepOutcome::Unknown;
+                    step.doubt = Some(doubt);
                 }
             }
             for &earlier in &order[..position] {

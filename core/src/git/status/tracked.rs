@@ -130,10 +130,11 @@ impl Scan<'_> {
             self.found.sides.insert(path.into(), Side::Stored(FileMode::Submodule, head));
         }
         let has_moved = moved_to.is_some();
-        Ok(match has_moved || !(Counts { unverified: 0, ..counts }).is_clean() {
-            true => MODIFIED,
-            false => UNVERIFIED.filter(|_| counts.unverified > 0),
-        })
+        let verified = Counts { unverified: 0, ..counts };
+        if has_moved || !verified.is_clean() {
+            return Ok(MODIFIED);
+        }
+        Ok(UNVERIFIED.filter(|_| counts.unverified > 0))
     }
 }
 

@@ -174,9 +174,10 @@ impl ChangedFile {
 
     pub fn is_partly_seen(&self) -> bool {
         let Markable { whole, hunks, .. } = &self.markable;
-        let has_seen_line = match self.is_committed_only {
-            true => hunks.iter().flatten().any(|place| whole.seen[*place as usize]),
-            false => whole.seen.contains(&true),
+        let has_seen_line = if self.is_committed_only {
+            hunks.iter().flatten().any(|place| whole.seen[*place as usize])
+        } else {
+            whole.seen.contains(&true)
         };
         self.seen != Seen::Seen && has_seen_line
     }

@@ -89,8 +89,11 @@ impl Annotation {
             }
             Change::RestoreReview(past) => {
                 let PastReview { review, set_at, head, changes, settled_at } = past.clone();
-                (self.review, self.review_set_at, self.settled_at) = (review, set_at, settled_at);
-                (self.review_head, self.review_changes) = (head, changes);
+                self.review = review;
+                self.review_set_at = set_at;
+                self.settled_at = settled_at;
+                self.review_head = head;
+                self.review_changes = changes;
             }
             Change::Alias(alias) => self.alias = checked_alias(alias)?,
             Change::Tag(tag) => drop(self.tags.insert(required("tag", tag)?)),

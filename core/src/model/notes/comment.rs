@@ -175,7 +175,8 @@ pub(crate) fn place_comments(
                 arrivals.iter().take(ARRIVALS_TRIED).filter_map(|it| Some((it, read(it)?)));
             let mut alike = readable.filter(|(_, content)| anchor.is_from(&Lines::of(content)));
             if let (Some((moved_to, moved)), None) = (alike.next(), alike.next()) {
-                (path, content) = (moved_to.clone(), Some(moved));
+                path = moved_to.clone();
+                content = Some(moved);
             }
         }
         let file = content.as_deref().map(Lines::of);

@@ -109,22 +109,23 @@ impl Link {
 
     fn connect(&mut self) -> Result<(), StoreError> {
         // Close first, since on Windows a damaged file cannot be renamed while it is open.
-        (self.connection, self.state) = (Connection::open_in_memory()?, State::Closed);
+        self.connection = Connection::open_in_memory()?;
+        self.state = State::Closed;
         let folder = &self.folder;
         let writable = take_turn(folder).and_then(|_turn| {
             let connection = recover::open_or_recover(folder)?;
             network::warn_if_share(&connection, folder)?;
             Ok((connection, State::Writable(FileIdentity::of(folder))))
         });
-        (self.connection, self.state) = match writable {
-            Err(error) if error.is_denied_write() => match read_only::connect(folder)? {
-                Some(connection) => {
-                    (connection, State::ReadOnly(FileIdentity::of(folder), error.in_folder(folder)))
-                }
-                None => return Err(error),
-            },
+        let (connection, state) = match writable {
+            Err(error) if error.is_denied_write() => {
+                let Some(connection) = read_only::connect(folder)? else { return Err(error) };
+                (connection, State::ReadOnly(FileIdentity::of(folder), error.in_folder(folder)))
+            }
             writable => writable?,
         };
+        self.connection = connection;
+        self.state = state;
         Ok(())
     }
 }

@@ -55,10 +55,7 @@ pub(super) fn from_open_file(held: &Connection, folder: &Path) -> Result<(), Sto
         Err(error) if error.is_corruption() => return Ok(()),
         copy => copy?,
     };
-    let mut successor = match open::is_blank(folder)? {
-        true => None,
-        false => Some(open_or_recover(folder)?),
-    };
+    let mut successor = if open::is_blank(folder)? { None } else { Some(open_or_recover(folder)?) };
     // Take the write lock, so that no edit goes into a file that is about to be replaced.
     let successor = (successor.as_mut())
         .map(|connection| connection.transaction_with_behavior(TransactionBehavior::Immediate))

@@ -77,9 +77,10 @@ impl<'a> Lines<'a> {
     /// blocks.
     fn are_apart(&self, line: usize, pin: usize) -> bool {
         let is_divide = |index: usize| self.closes_block(index) || self.texts[index - 1].is_empty();
-        match pin < line {
-            true => !self.closes_block(line) && (pin + 1..line).any(is_divide),
-            false => (line..pin).any(is_divide),
+        if pin < line {
+            !self.closes_block(line) && (pin + 1..line).any(is_divide)
+        } else {
+            (line..pin).any(is_divide)
         }
     }
 
