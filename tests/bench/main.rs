@@ -26,7 +26,10 @@ mod watching;
 mod window;
 mod workloads;
 
-fn main() {
+use std::process::ExitCode;
+use std::sync::atomic::Ordering;
+
+fn main() -> ExitCode {
     let benchmarks: &[(&str, fn())] = &[
         ("history", scans::history),
         ("repositories", scans::repositories),
@@ -62,4 +65,5 @@ fn main() {
         println!("{name}");
         run();
     }
+    ExitCode::from(u8::from(measure::HAS_MISSED.load(Ordering::Relaxed)))
 }

@@ -1,6 +1,7 @@
 //! What a process costs.
 
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 const TICKS_PER_SECOND: f64 = 100.0;
@@ -85,7 +86,11 @@ pub fn percentile(mut samples: Vec<f64>, share: f64) -> f64 {
     samples[((samples.len() - 1) as f64 * share).round() as usize]
 }
 
+/// Whether any figure has been above its bar, which makes the run fail.
+pub static HAS_MISSED: AtomicBool = AtomicBool::new(false);
+
 pub fn report(what: &str, figure: f64, bar: f64) {
+    HAS_MISSED.fetch_or(figure > bar, Ordering::Relaxed);
     println!("  {what}: {figure:.2} (bar {bar}){}", if figure > bar { "  MISSED" } else { "" });
 }
 

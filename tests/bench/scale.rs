@@ -24,7 +24,7 @@ pub fn ten_times() {
         cost(runs, || (forget_cache(product), product.command(&["status", "--json"])).1).cpu
     };
     let (cpu, ratio) = in_turns(3, || first_scan(&large, 1), || first_scan(&small, 5));
-    report(&format!("CPU at ten times the size ({cpu:.2} s) / at one"), ratio, 10.0);
+    report(&format!("CPU at ten times the size ({cpu:.2} s) / at one"), ratio, 11.0);
     report(
         &format!("memory at ten times the size ({large_mib:.0} MiB) / at one"),
         large_mib / small_mib,

@@ -89,6 +89,7 @@ pub fn soak() {
     let (log, mut watch) = (ClaudeLog::new(&product, &repo.path), Watch::start(&product, &[]));
     log.live("busy");
     let (pid, start, mut commits) = (watch.process.id(), Instant::now(), 0);
+    let mut sizes = Vec::new();
     for minute in 1..=10 {
         while start.elapsed() < Duration::from_secs(60 * minute) {
             commits += 1;
@@ -101,5 +102,8 @@ pub fn soak() {
         println!(
             "  minute {minute}: {commits} commits, {mib:.1} MiB, {threads} threads, {handles} handles"
         );
+        sizes.push(mib);
     }
+    report("MiB at the end", sizes[9], 60.0);
+    report("memory at the end / at minute two", sizes[9] / sizes[1], 1.25);
 }

@@ -9,9 +9,11 @@ use strum::VariantArray;
 use super::Outlines;
 use super::repo_facts::{Held, JobErrors, RepoFacts, WorktreeFacts};
 use crate::agents::Reading;
+use crate::git::stacks::{StackRequest, WorktreeHead};
 use crate::git::{Layout, MergeConditions};
 use crate::model::{
-    AgentSource, Checkout, Fact, Provider, Registration, RepoId, SessionId, Watching, WorktreeId,
+    AgentSource, Checkout, Fact, Provider, Registration, RepoId, SessionId, TaskRef, Watching,
+    WorktreeId,
 };
 use crate::paths::PathKey;
 use crate::store::UserData;
@@ -20,6 +22,7 @@ use crate::store::UserData;
 pub(crate) struct Facts {
     pub user: Arc<UserData>,
     pub store_error: Option<String>,
+    pub registrations: BTreeMap<RepoId, Arc<Registration>>,
     /// One for each registration.
     pub repositories: BTreeMap<RepoId, RepoFacts>,
     /// The roots of each provider that is turned on.
@@ -50,13 +53,14 @@ pub(crate) struct Facts {
 
 impl Facts {
     /// Returns the repositories whose facts were dropped: those unregistered or located anew.
-    pub fn adopt(
+    pub fn set_user_data(
         &mut self,
         user: UserData,
         roots: BTreeMap<Provider, Vec<PathBuf>>,
         wants_watches: bool,
     ) -> Vec<RepoId> {
         let before = std::mem::replace(&mut self.user, Arc::new(user));
+        self.registrations = self.user.repositories.iter().map(|it| (it.id, it.clone())).collect();
         let mut dropped = Vec::new();
         for old in &before.repositories {
             if self.registration(old.id).is_none_or(|new| new.location != old.location) {
@@ -73,6 +77,11 @@ impl Facts {
             repo.task_notes = task_notes.cloned().collect();
             repo.index_notes();
         }
+        if !Arc::ptr_eq(&before.landings, &self.user.landings)
+            || before.repositories != self.user.repositories
+        {
+            self.index_landings();
+        }
         let annotations = self.user.annotations.values();
         let remembered =
             annotations.filter_map(|annotation| annotation.last_known.cwd.clone()).collect();
@@ -87,6 +96,16 @@ impl Facts {
         dropped
     }
 
+    fn index_landings(&mut self) {
+        /// So many of a repository's latest landings are searched for branches that landed with them.
+        const SEARCHED_TIPS: usize = 200;
+        for (id, repo) in &mut self.repositories {
+            let own = || self.user.landings.iter().rev().filter(|landing| landing.repo == *id);
+            repo.stored_landings = own().map(|it| (it.branch.clone(), it.tip.clone())).collect();
+            repo.landed_tips = own().take(SEARCHED_TIPS).map(|it| it.tip.clone()).collect();
+        }
+    }
+
     pub fn forget_verdicts(&mut self) {
         self.rescans += 1;
         for repo in self.repositories.values_mut() {
@@ -96,7 +115,7 @@ impl Facts {
     }
 
     pub fn registration(&self, id: RepoId) -> Option<&Arc<Registration>> {
-        self.user.repositories.iter().find(|repo| repo.id == id)
+        self.registrations.get(&id)
     }
 
     pub fn checkouts(&self) -> impl Iterator<Item = &Checkout> {
@@ -113,6 +132,31 @@ impl Facts {
 
     pub fn worktree_mut(&mut self, id: &WorktreeId) -> Option<&mut WorktreeFacts> {
         self.repositories.get_mut(&id.repo)?.worktrees.get_mut(id)
+    }
+
+    /// What is needed to find the parents and starts of a repository's tasks.
+    pub fn stack_request(&self, id: RepoId) -> Option<StackRequest> {
+        let repo = self.repositories.get(&id)?;
+        let layout = repo.layout.ready()?;
+        let heads = layout.checkouts.iter().map(|checkout| WorktreeHead {
+            worktree: checkout.id.clone(),
+            home: TaskRef::of(checkout),
+            commit: checkout.head.clone(),
+            merging: checkout.merging.clone(),
+            verdict: repo.merge_of(checkout).cloned(),
+        });
+        let notes = repo.notes_index.current.iter();
+        let chosen =
+            notes.filter_map(|(home, notes)| Some((home.clone(), notes.compared_with.clone()?)));
+        Some(StackRequest {
+            location: self.registration(id)?.location.clone(),
+            refs: layout.refs.clone(),
+            verdicts: repo.merges.clone(),
+            heads: heads.collect(),
+            landed_tips: repo.landed_tips.clone(),
+            chosen: chosen.collect(),
+            objects: layout.objects,
+        })
     }
 
     pub fn merge_conditions(&self, layout: &Layout) -> MergeConditions {

@@ -40,15 +40,11 @@ impl Deriver {
             Maintenance { last_known: last_known.collect(), ..Maintenance::default() };
         maintenance.rekeys = facts.repositories.values().flat_map(RepoFacts::rekeys).collect();
         maintenance.new_worktrees = new_worktrees(snapshot);
-        let is_stored = |new: &Landing| {
-            facts
-                .user
-                .landings
-                .iter()
-                .any(|it| it.repo == new.repo && it.is_of(&new.branch, &new.tip))
-        };
-        let read = facts.repositories.values().flat_map(|repo| &repo.landings);
-        maintenance.landings = read.filter(|landing| !is_stored(landing)).cloned().collect();
+        for repo in facts.repositories.values() {
+            let is_stored =
+                |it: &Landing| repo.stored_landings.contains(&(it.branch.clone(), it.tip.clone()));
+            maintenance.landings.extend(repo.landings.iter().filter(|it| !is_stored(it)).cloned());
+        }
         if has_verdicts {
             let keys = |items: &[Attention]| -> HashSet<_> {
                 items.iter().map(Attention::dismissal_key).collect()

@@ -2,7 +2,7 @@
 
 mod associate;
 mod attention;
-mod changes;
+
 mod classify;
 mod facts;
 mod first_seen;
@@ -18,7 +18,7 @@ mod sessions;
 mod settled;
 mod worktree_sessions;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -71,7 +71,12 @@ impl Deriver {
         let (counts, agents) = (self.sessions.counts(&lively), facts.agent_sources());
         let mut expires_at = lively.iter().filter_map(|row| row.expires_at).min();
 
-        let names: Vec<_> = facts.user.repositories.iter().map(|repo| repo.name()).collect();
+        let mut names = HashMap::<_, usize>::new();
+        for registration in &facts.user.repositories {
+            *names.entry(registration.name()).or_default() += 1;
+        }
+        let before: HashMap<_, _> =
+            previous.repositories.iter().map(|repo| (repo.id, repo)).collect();
         let mut items: Vec<_> = agents.iter().filter_map(Item::of_agent).collect();
         let mut repositories = Vec::new();
         for registration in &facts.user.repositories {
@@ -81,10 +86,7 @@ impl Deriver {
             items.extend(own_items);
             items.extend(attention::of_notes(&repo));
             expires_at = expires_at.into_iter().chain(changes_at).min();
-            repositories.push(shared(
-                repo,
-                previous.repositories.iter().find(|old| old.id == registration.id),
-            ));
+            repositories.push(shared(repo, before.get(&registration.id).copied()));
         }
         let items = items.iter().chain(lively.iter().flat_map(|row| &row.items));
         let queue = attention::queue(items, &facts.user, &mut self.first_seen, now);
@@ -124,13 +126,13 @@ impl Deriver {
 
 fn repository(
     registration: &Arc<Registration>,
-    names: &[String],
+    names: &HashMap<String, usize>,
     known: &RepoFacts,
     facts: &Facts,
     counts: &SessionCounts,
 ) -> Repository {
     let name = registration.name();
-    let has_namesake = names.iter().filter(|other| **other == name).count() > 1;
+    let has_namesake = names.get(&name).is_some_and(|count| *count > 1);
     let worktrees = known.checkouts().iter().map(|checkout| {
         let status = known.status(checkout);
         let removal = removal::judge(checkout, &status, counts.of(&checkout.id), known, facts);

@@ -1,6 +1,6 @@
 //! What has been read of one repository and its worktrees.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -26,6 +26,10 @@ pub(crate) struct RepoFacts {
     pub errors: JobErrors,
     /// Landings that were read for the journal, and that the store may not hold yet.
     pub landings: Vec<Landing>,
+    /// The branch and tip of each landing that the store holds.
+    pub stored_landings: HashSet<(RefName, CommitId)>,
+    /// The tips of the latest of those. A deleted branch's tip still tells what landed with it.
+    pub landed_tips: Arc<[CommitId]>,
     pub layout: Fact<Arc<Layout>>,
     pub remote_tips: Arc<Vec<CommitId>>,
     pub is_missing: bool,
@@ -54,6 +58,12 @@ pub(crate) struct RepoFacts {
 impl RepoFacts {
     pub fn checkouts(&self) -> &[Checkout] {
         self.layout.last_known().map_or(&[], |layout| &layout.checkouts)
+    }
+
+    /// The folders of the other worktrees inside this one.
+    pub fn nested_in(&self, checkout: &Checkout) -> Vec<PathBuf> {
+        let readable = self.checkouts().iter().filter(|other| other.is_readable());
+        readable.filter(|other| other.lies_in(checkout)).map(|one| one.real_path.clone()).collect()
     }
 
     /// Brings what hangs on the layout in line with a new one.

@@ -91,10 +91,6 @@ pub(crate) struct StoredEvent {
 }
 
 impl Landing {
-    pub fn is_of(&self, branch: &RefName, tip: &CommitId) -> bool {
-        self.tip == *tip && self.branch == *branch
-    }
-
     pub fn entries(&self) -> impl Iterator<Item = JournalEntry> {
         let commits = self.events.commits.iter().map(|event| (JournalKind::Commit, event));
         let landings = self.events.landings.iter().map(|event| (JournalKind::Landed, event));

@@ -1,6 +1,6 @@
 //! Everything known at one moment, and what differs between two moments.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -74,13 +74,12 @@ pub struct Diff {
 
 impl Diff {
     pub(crate) fn between(old: &Snapshot, new: &Snapshot) -> Self {
-        let repositories = new.repositories.iter();
-        let repositories = repositories.filter(|repo| old.repository(repo.id) != Some(repo));
-        let unregistered = old.repositories.iter().filter(|repo| new.repository(repo.id).is_none());
-        Self {
-            repositories: repositories.chain(unregistered).map(|repo| repo.id).collect(),
-            sessions: differing(&old.sessions, &new.sessions),
-        }
+        let mut before: BTreeMap<_, _> =
+            old.repositories.iter().map(|repo| (repo.id, repo)).collect();
+        let changed = new.repositories.iter().filter(|repo| before.remove(&repo.id) != Some(repo));
+        let mut repositories: Vec<_> = changed.map(|repo| repo.id).collect();
+        repositories.extend(before.into_keys());
+        Self { repositories, sessions: differing(&old.sessions, &new.sessions) }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The loop that owns the planner: it reads the clock, starts threads and publishes.
+//! The loop around the planner. It reads the clock, hands jobs to threads and publishes snapshots.
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -8,20 +8,33 @@ use crossbeam_channel::{Receiver, Select, Sender, unbounded};
 use jiff::Timestamp;
 
 use super::job::RunContext;
-use super::message::{Event, Message};
-use super::planner::{Now, Planner, Started};
-use super::store_worker::StoreCommand;
+use super::planner::{Event, Now, Planner};
+use super::pool::{Pool, Task};
+use super::registry::Started;
+use super::store_worker::{StoreCommand, load_first_seen};
 use super::watch::ChangeSet;
-use super::{Config, Depth, Update, maintenance, post, spawn};
+use super::{Config, Depth, Update, post};
 use crate::model::{Diff, Health, Snapshot};
 use crate::store::UserData;
 
-/// The least time between two snapshots, which grows with the cost of making one.
-const MIN_GAP: Duration = Duration::from_millis(15);
-/// The least time between two looks at the watcher's marks.
-const TOUCH_GAP: Duration = Duration::from_millis(15);
-const LONGEST_SLEEP: Duration = Duration::from_secs(30);
+/// The least time between two snapshots.
+const MIN_SNAPSHOT_GAP: Duration = Duration::from_millis(15);
+/// The time between two snapshots is also at least this many times the cost of making one.
+const SNAPSHOT_GAP_FACTOR: u32 = 8;
+/// The least time between two collections of the watcher's events.
+const WATCH_GAP: Duration = Duration::from_millis(15);
+const MAX_SLEEP: Duration = Duration::from_secs(30);
 
+/// What any thread can send to the loop.
+#[expect(clippy::large_enum_variant, reason = "nearly every message is an event")]
+pub(super) enum Message {
+    Event(Event),
+    /// The watcher has events to collect.
+    Watched,
+    Stop,
+}
+
+/// Where a running monitor sends what it finds.
 pub(super) struct Publisher {
     pub updates: Sender<Update>,
     pub store_commands: Sender<StoreCommand>,
@@ -31,7 +44,8 @@ pub(super) struct Publisher {
 pub(super) struct Driver {
     pub planner: Planner,
     data_dir: Arc<PathBuf>,
-    touches: Arc<ChangeSet>,
+    watch_events: Arc<ChangeSet>,
+    pool: Pool,
     sender: Sender<Message>,
     inbox: Receiver<Message>,
 }
@@ -45,14 +59,10 @@ impl Driver {
         let (sender, inbox) = unbounded();
         let for_watcher = sender.clone();
         Self {
-            planner: Planner::new(
-                config.clone(),
-                depth,
-                user,
-                maintenance::first_seen(config.data_dir()),
-            ),
+            planner: Planner::new(config.clone(), depth, user, load_first_seen(config.data_dir())),
             data_dir: Arc::new(config.data_dir().to_owned()),
-            touches: Arc::new(ChangeSet::new(move || post(&for_watcher, Message::Touched))),
+            watch_events: Arc::new(ChangeSet::new(move || post(&for_watcher, Message::Watched))),
+            pool: Pool::default(),
             sender,
             inbox,
         }
@@ -66,10 +76,10 @@ impl Driver {
         self.planner.step(event, now());
     }
 
-    /// Runs only what is needed, until `goal` is reached. None if nothing is left to run.
+    /// Runs the jobs that are needed until `goal` returns a value. None if no job is left to run.
     pub fn run_until<T>(&mut self, goal: impl Fn(&Planner) -> Option<T>) -> Option<T> {
         loop {
-            let now = self.dispatch(false);
+            let now = self.start_jobs(false);
             if self.planner.is_at_rest() && self.planner.snapshot(now).is_some() {
                 continue;
             }
@@ -79,8 +89,9 @@ impl Driver {
             if self.planner.is_idle() {
                 return None;
             }
-            let deadline = self.planner.next_deadline(now, false).unwrap_or(now.mono + MIN_GAP);
-            let first = self.inbox.recv_deadline(deadline).ok();
+            let deadline = self.planner.next_deadline(now, false);
+            let first =
+                self.inbox.recv_deadline(deadline.unwrap_or(now.mono + MIN_SNAPSHOT_GAP)).ok();
             for message in first.into_iter().chain(self.inbox.clone().try_iter()) {
                 if let Message::Event(event) = message {
                     self.step(event);
@@ -89,32 +100,38 @@ impl Driver {
         }
     }
 
+    /// Keeps reading and publishing until it is told to stop.
     pub fn run(mut self, publisher: &Publisher) {
-        let (mut sent, mut unsent) = (Arc::<Snapshot>::default(), None);
-
-        let (mut rested_at, mut collected_at, mut is_touched) =
-            (Instant::now(), Instant::now(), false);
+        let mut sent = Arc::<Snapshot>::default();
+        let mut unsent = None;
+        let mut next_snapshot_at = Instant::now();
+        let mut collected_at = Instant::now();
+        let mut has_watch_events = false;
         loop {
-            if is_touched && collected_at.elapsed() >= TOUCH_GAP {
-                (collected_at, is_touched) = (Instant::now(), false);
-                self.step(Event::Touched(self.touches.take()));
+            if has_watch_events && collected_at.elapsed() >= WATCH_GAP {
+                collected_at = Instant::now();
+                has_watch_events = false;
+                self.step(Event::Watched(self.watch_events.take()));
             }
             let began = now();
-            let is_resting = began.mono < rested_at;
-            if !is_resting && let Some(snapshot) = self.planner.snapshot(began) {
+            let is_too_soon = began.mono < next_snapshot_at;
+            if !is_too_soon && let Some(snapshot) = self.planner.snapshot(began) {
                 unsent = Some(snapshot).filter(|snapshot| *snapshot != sent);
-                rested_at = Instant::now() + (began.mono.elapsed() * 8).max(MIN_GAP);
+                let gap = began.mono.elapsed() * SNAPSHOT_GAP_FACTOR;
+                next_snapshot_at = Instant::now() + gap.max(MIN_SNAPSHOT_GAP);
             }
-            let now = self.dispatch(true);
+            let now = self.start_jobs(true);
             if let Some(maintenance) = self.planner.maintenance() {
-                post(&publisher.store_commands, StoreCommand::Keep(maintenance));
+                post(&publisher.store_commands, StoreCommand::Maintain(maintenance));
             }
-            let health = &self.planner.health;
-            publisher.health.lock().unwrap_or_else(PoisonError::into_inner).clone_from(health);
+            if !is_too_soon {
+                let mut health = publisher.health.lock().unwrap_or_else(PoisonError::into_inner);
+                health.clone_from(&self.planner.health);
+            }
 
             let deadlines = [
-                is_resting.then_some(rested_at),
-                is_touched.then(|| collected_at + TOUCH_GAP),
+                is_too_soon.then_some(next_snapshot_at),
+                has_watch_events.then(|| collected_at + WATCH_GAP),
                 self.planner.next_deadline(Now { mono: began.mono, ..now }, true),
             ];
             let mut select = Select::new();
@@ -123,7 +140,7 @@ impl Driver {
                 select.send(&publisher.updates);
             }
             _ = select.ready_deadline(
-                deadlines.into_iter().flatten().min().unwrap_or(now.mono + LONGEST_SLEEP),
+                deadlines.into_iter().flatten().min().unwrap_or(now.mono + MAX_SLEEP),
             );
 
             if let Some(snapshot) = unsent.take_if(|_| !publisher.updates.is_full()) {
@@ -134,29 +151,31 @@ impl Driver {
             for message in self.inbox.clone().try_iter().take(self.inbox.len()) {
                 match message {
                     Message::Event(event) => self.step(event),
-                    Message::Touched => is_touched = true,
+                    Message::Watched => has_watch_events = true,
                     Message::Stop => return,
                 }
             }
         }
     }
 
-    fn dispatch(&mut self, polls: bool) -> Now {
+    /// Starts the jobs that are due, and returns the time that it went by.
+    fn start_jobs(&mut self, is_continuous: bool) -> Now {
         let now = now();
-        for Started { run, work, hints, interrupt } in self.planner.plan(now, polls) {
-            let (data_dir, touches) = (self.data_dir.clone(), self.touches.clone());
+        for Started { run, work, hints, interrupt } in self.planner.plan(now, is_continuous) {
             let context = RunContext {
-                data_dir,
-                touches,
+                data_dir: self.data_dir.clone(),
+                touches: self.watch_events.clone(),
                 interrupt,
                 hints,
                 now: now.wall,
                 started: now.mono,
             };
             let (sender, finished) = (self.messages(), run.clone());
-            let worker =
-                move || post(&sender, Message::Event(Event::Finished(finished, work(&context))));
-            if let Err(error) = spawn("worker", worker) {
+            let task: Task = Box::new(move || {
+                let event = Event::Finished(finished, work(&context));
+                Box::new(move || post(&sender, Message::Event(event)))
+            });
+            if let Err(error) = self.pool.run(task) {
                 post(&self.sender, Message::Event(Event::Unstarted(run, error.to_string())));
             }
         }

@@ -3,7 +3,6 @@
 //! No job names the jobs that follow from it. The planner works out a job's input again when facts
 //! near it change, and runs it when that input differs.
 
-use std::any::TypeId;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
@@ -43,7 +42,7 @@ pub(super) trait Job: Send + Sync + 'static {
     }
 
     /// Withdraws a result that must not outlive the input that it was read for.
-    fn outdate(&self, _facts: &mut Facts) {}
+    fn invalidate(&self, _facts: &mut Facts) {}
 
     /// Runs on a worker thread.
     fn read(
@@ -56,7 +55,7 @@ pub(super) trait Job: Send + Sync + 'static {
     fn apply(&self, outcome: JobResult<Self::Output>, context: &mut ApplyContext);
 
     fn key(&self) -> Key {
-        Key { about: self.about(), kind: TypeId::of::<Self>(), name: std::any::type_name::<Self>() }
+        Key { about: self.about(), name: std::any::type_name::<Self>() }
     }
 }
 
@@ -73,8 +72,15 @@ pub(super) enum OnError {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Key {
     pub about: About,
-    kind: TypeId,
+    /// The full name of the job's type.
     name: &'static str,
+}
+
+impl Key {
+    /// A key that sorts before those of all jobs about the subject.
+    pub fn first_of(about: About) -> Self {
+        Self { about, name: "" }
+    }
 }
 
 impl fmt::Debug for Key {

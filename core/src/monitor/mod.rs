@@ -3,17 +3,16 @@
 //! The planner decides and does no I/O. The driver owns it, runs its jobs on worker threads
 //! and publishes. Edits go to the keeper's thread, so no scan can delay a save.
 
-mod any_job;
 mod commenting;
 mod config;
 mod driver;
 mod job;
 mod jobs;
-mod maintenance;
-mod message;
 mod planner;
+mod pool;
 mod queries;
 mod query;
+mod registry;
 mod scan;
 mod schedule;
 mod store_worker;
@@ -27,8 +26,8 @@ use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use crate::model::{Diff, Edit, Health, Revision, Snapshot, WorktreeId};
 use crate::{Error, Store};
 pub use config::{Config, Depth};
-use driver::{Driver, Publisher};
-use message::{Event, Message};
+use driver::{Driver, Message, Publisher};
+use planner::Event;
 pub use queries::ChangesRequest;
 pub use query::{Query, Subscription};
 pub use scan::Scan;
@@ -146,7 +145,7 @@ impl Monitor {
         self.tickets += 1;
         let (asked, subscription) =
             query.subscribe(self.tickets, self.wake.clone(), self.messages.clone());
-        post(&self.messages, Message::Event(Event::PendingQuery(asked)));
+        post(&self.messages, Message::Event(Event::QueryAdded(asked)));
         subscription
     }
 

@@ -7,9 +7,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crossbeam_channel::Sender;
 
-use super::any_job::{AnyJob, erase};
+use super::driver::Message;
 use super::job::{About, ApplyContext, Job, JobFacts, Key, Lane, OnError, RunContext, Urgency};
-use super::message::{Event, Message, PendingQuery};
+use super::planner::{Event, PendingQuery};
+use super::registry::{AnyJob, boxed};
 use super::{Wake, post};
 use crate::Error;
 use crate::error::{JobError, JobResult};
@@ -18,7 +19,7 @@ use crate::error::{JobError, JobResult};
 pub struct Query<A> {
     rereads: Vec<Key>,
     pub(super) is_unfinished: fn(&A) -> bool,
-    erase: Box<dyn FnOnce(u64, AnswerSender<A>) -> Box<dyn AnyJob> + Send>,
+    boxed: Box<dyn FnOnce(u64, AnswerSender<A>) -> Box<dyn AnyJob> + Send>,
 }
 
 pub(super) trait QuerySpec: Send + Sync + 'static {
@@ -53,7 +54,7 @@ impl<A: Send + 'static> Query<A> {
         Self {
             rereads,
             is_unfinished: Q::is_unfinished,
-            erase: Box::new(|number, mailbox| erase(QueryJob { ask, number, mailbox })),
+            boxed: Box::new(|number, mailbox| boxed(QueryJob { ask, number, mailbox })),
         }
     }
 
@@ -64,8 +65,8 @@ impl<A: Send + 'static> Query<A> {
         messages: Sender<Message>,
     ) -> (PendingQuery, Subscription<A>) {
         let latest = Arc::default();
-        let any_job = (self.erase)(number, AnswerSender { latest: Arc::clone(&latest), wake });
-        (PendingQuery { any_job, rereads: self.rereads }, Subscription { latest, number, messages })
+        let job = (self.boxed)(number, AnswerSender { latest: Arc::clone(&latest), wake });
+        (PendingQuery { job, rereads: self.rereads }, Subscription { latest, number, messages })
     }
 }
 
@@ -87,7 +88,7 @@ impl<A> Subscription<A> {
 
 impl<A> Drop for Subscription<A> {
     fn drop(&mut self) {
-        post(&self.messages, Message::Event(Event::Withdrawn(self.number)));
+        post(&self.messages, Message::Event(Event::QueryDropped(self.number)));
     }
 }
 

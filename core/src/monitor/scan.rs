@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::driver::Driver;
-use super::{Config, Depth, Query, maintenance};
+use super::{Config, Depth, Query, store_worker};
 use crate::model::{Health, Location, Snapshot};
 use crate::store::UserData;
 use crate::{Error, Store};
@@ -38,7 +38,7 @@ impl Scan {
             // It would forget the items of the repositories that were left out.
             maintenance.first_seen.take_if(|_| only.is_some());
             let is_rekeyed = !maintenance.rekeys.is_empty();
-            maintenance::apply(maintenance, &mut store, config.data_dir());
+            store_worker::maintain(maintenance, &mut store, config.data_dir());
             // A task may have gained the notes and marks of a second notebook.
             if is_rekeyed {
                 driver.step(super::Event::User(user_data(&mut store)?));
@@ -64,7 +64,7 @@ impl Scan {
             query.subscribe(self.queries, Arc::new(|| {}), self.driver.messages());
         // Everything has only just been read.
         asked.rereads.clear();
-        self.driver.step(super::Event::PendingQuery(asked));
+        self.driver.step(super::Event::QueryAdded(asked));
         let answer = self
             .driver
             .run_until(|_| subscription.take().filter(|it| !it.as_ref().is_ok_and(is_unfinished)));

@@ -1,45 +1,68 @@
-//! When each key runs: on request, after a burst, or by a poll within a processor budget.
+//! Decides when each job runs: on request, after a burst of file events, or by a poll that stays
+//! within a share of the processor.
+//!
+//! Every job that is waiting stands in a sorted queue, so starting or finishing one does not cost
+//! more when there are many others.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use super::job::{Budget, Key, Lane, Poll, Urgency};
-use crate::model::Pace;
+use super::job::{About, Budget, Key, Lane, Poll, Urgency};
+use crate::model::{Pace, WorktreeId};
 
-/// How long events must pause before a read, and how long a read waits for that at most.
+/// How long events must pause before a read, and how long the read waits for that at most.
 const BURST: (Duration, Duration) = (Duration::from_millis(30), Duration::from_millis(200));
+/// The same two times while files are being deleted.
 const REMOVALS: (Duration, Duration) = (Duration::from_millis(200), Duration::from_secs(5));
 const LIVE_POLL: Duration = Duration::from_secs(1);
 pub(super) const MIN_POLL: Duration = Duration::from_secs(2);
-/// A job this slow is budgeted apart, so that it does not stretch the polls of the others.
+/// Jobs this slow get a budget of their own, so that they do not delay the polls of quick ones.
 const HEAVY: Duration = Duration::from_millis(250);
-/// A key that is wanted again and again rests for up to this many times its cost.
-const LONGEST_REST: u32 = 10;
+/// A job that is requested again and again pauses for up to this many times its cost.
+const MAX_PAUSE: u32 = 10;
+/// A run that takes this long is interrupted and reported.
 const OVERDUE: Duration = Duration::from_secs(120);
-/// A job this slow gives up its place in the lane, so a dead drive cannot take them all.
+/// A run that takes this long gives up its place in the lane, so that a dead drive cannot block
+/// the other jobs.
 const STALLED: Duration = Duration::from_secs(5);
 const GIT_WORKERS: usize = 4;
 const GIT_WORKERS_PER_REPO: usize = 2;
 
-/// One run of a key. The result of a run whose key was dropped meanwhile is discarded.
+/// One run of a job. Its result is discarded if the job was removed meanwhile.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Run {
     pub key: Key,
     number: u64,
 }
 
+/// The timing of every job that has something to read.
+#[derive(Debug, Default)]
+pub(super) struct Schedule {
+    slots: BTreeMap<Key, Slot>,
+    index: Index,
+    runs: u64,
+    /// False for a single scan, which runs only the jobs that are needed and never pauses them.
+    is_continuous: bool,
+    pub pace: Pace,
+    pub has_no_polls: bool,
+}
+
+/// The timing of one job.
 #[derive(Debug)]
 struct Slot {
     lane: Lane,
     poll: Poll,
+    /// When it was requested to run.
     due: Option<Instant>,
+    /// When its poll came due, if it has not started since.
+    poll_due: Option<Instant>,
     burst_since: Option<Instant>,
     is_needed: bool,
     is_unfinished: bool,
     running: Option<Running>,
     finished: Option<Instant>,
     cost: Duration,
-    /// How many runs in a row were wanted before the one before had cooled.
+    /// How many runs in a row began soon after the one before.
     streak: u32,
 }
 
@@ -49,20 +72,359 @@ struct Running {
     since: Instant,
     is_needed: bool,
     is_overdue: bool,
-    is_disowned: bool,
+    /// The job was restarted, so this run's result is discarded.
+    is_discarded: bool,
+}
+
+/// The slots, sorted for each question that the schedule is asked. [`Schedule::change`] keeps it
+/// in step with them.
+#[derive(Debug, Default)]
+struct Index {
+    /// The jobs that wait to start, by lane and start time.
+    queues: BTreeMap<Lane, Queue>,
+    poll_groups: BTreeMap<PollKind, PollGroup>,
+    running: BTreeSet<Key>,
+    awaited: BTreeSet<Key>,
+}
+
+type Queue = BTreeSet<(Instant, Key)>;
+
+/// Jobs of one kind of poll share one interval.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum PollKind {
+    EverySecond,
+    Within { budget: Budget, is_heavy: bool },
+}
+
+#[derive(Debug, Default)]
+struct PollGroup {
+    /// The cost of running each of its jobs once.
+    cost: Duration,
+    /// The jobs that wait for their next poll, by the end of their last run.
+    idle: Queue,
+}
+
+impl Schedule {
+    /// Adds the job if it is new, and sets how it is polled.
+    pub fn keep(&mut self, key: &Key, lane: Lane, poll: Poll) {
+        match self.slots.get(key) {
+            Some(slot) if slot.poll == poll => {}
+            Some(_) => _ = self.change(key, |slot| slot.poll = poll),
+            None => _ = self.slots.insert(key.clone(), Slot::new(lane, poll)),
+        }
+    }
+
+    pub fn remove(&mut self, key: &Key) {
+        if let Some(slot) = self.slots.remove(key) {
+            self.index.remove(key, &slot, self.is_continuous);
+        }
+    }
+
+    /// Requests a run. A job that is not in the schedule has nothing to read, and is passed over.
+    pub fn want(&mut self, key: &Key, urgency: Urgency, now: Instant) {
+        self.change(key, |slot| slot.want(urgency, now));
+    }
+
+    /// Requests a run at once, and discards the result of any run that began before now.
+    pub fn restart(&mut self, key: &Key, now: Instant) {
+        self.change(key, |slot| {
+            slot.streak = 0;
+            if let Some(running) = &mut slot.running {
+                running.is_discarded = true;
+            }
+            slot.want(Urgency::Unfinished, now);
+        });
+    }
+
+    pub fn is_wanted(&self, key: &Key) -> bool {
+        self.slots.get(key).is_some_and(|slot| slot.due.is_some())
+    }
+
+    pub fn is_awaited(&self, key: &Key) -> bool {
+        self.index.awaited.contains(key)
+    }
+
+    /// The jobs whose results are needed and have not come, in the order of their keys.
+    pub fn awaited(&self) -> impl Iterator<Item = &Key> {
+        self.index.awaited.iter()
+    }
+
+    /// Starts the jobs that are due and have room in their lane. Those of the `first` worktrees go
+    /// before the others.
+    pub fn start(
+        &mut self,
+        now: Instant,
+        is_continuous: bool,
+        first: &BTreeSet<WorktreeId>,
+    ) -> Vec<Run> {
+        self.set_continuous(is_continuous);
+        self.queue_due_polls(now);
+        let is_stalled =
+            |slot: &Slot| slot.running.as_ref().is_some_and(|run| now >= run.since + STALLED);
+        let mut busy: Vec<_> = self
+            .index
+            .running
+            .iter()
+            .map(|key| (key, &self.slots[key]))
+            .filter(|(_, slot)| !is_stalled(slot))
+            .map(|(key, slot)| (slot.lane, key.about.repo()))
+            .collect();
+        let preferred = self.due_among(first, now);
+        let mut chosen = Vec::<Key>::new();
+        let mut is_git_waiting = false;
+        for (&lane, queue) in &self.index.queues {
+            let due = queue.iter().take_while(|(at, _)| *at <= now).map(|(_, key)| key);
+            let preferred = preferred.iter().filter(|(own, _)| *own == lane).map(|(_, key)| *key);
+            for key in preferred.chain(due) {
+                if chosen.contains(key) {
+                    continue;
+                }
+                let place = (lane, key.about.repo());
+                let in_lane = busy.iter().filter(|(other, _)| *other == lane).count();
+                if in_lane >= lane.workers() || (lane == Lane::Verdicts && is_git_waiting) {
+                    is_git_waiting |= lane == Lane::Git;
+                    break;
+                }
+                if lane == Lane::Git
+                    && busy.iter().filter(|other| **other == place).count() >= GIT_WORKERS_PER_REPO
+                {
+                    is_git_waiting = true;
+                    continue;
+                }
+                busy.push(place);
+                chosen.push(key.clone());
+            }
+        }
+        chosen.into_iter().filter_map(|key| self.begin(key, now)).collect()
+    }
+
+    /// Records the end of a run, and returns whether its result still counts.
+    pub fn finish(&mut self, run: &Run, now: Instant) -> bool {
+        let counts = self.change(&run.key, |slot| {
+            let Some(running) = slot.running.take_if(|running| running.number == run.number) else {
+                return false;
+            };
+            slot.record_cost(now - running.since);
+            slot.finished = Some(now);
+            !running.is_discarded
+        });
+        counts == Some(true)
+    }
+
+    /// The runs that have just passed the time limit. Their jobs cannot start again until they end.
+    pub fn overdue(&mut self, now: Instant) -> Vec<Run> {
+        let mut late = Vec::new();
+        for (key, running) in self.running() {
+            if !running.is_overdue && now >= running.since + OVERDUE {
+                late.push(Run { key: key.clone(), number: running.number });
+            }
+        }
+        for run in &late {
+            self.change(&run.key, |slot| slot.running.as_mut().map(|it| it.is_overdue = true));
+        }
+        late
+    }
+
+    /// The next moment after `now` at which [`Self::start`] or [`Self::overdue`] may return a run.
+    pub fn next_deadline(&self, now: Instant) -> Option<Instant> {
+        let limits = self.running().flat_map(|(_, run)| [run.since + STALLED, run.since + OVERDUE]);
+        let after_now = (now + Duration::from_nanos(1), Key::first_of(About::Everything));
+        let starts = self
+            .index
+            .queues
+            .values()
+            .filter_map(|queue| Some(queue.range(&after_now..).next()?.0));
+        let polls = self.index.poll_groups.keys().filter_map(|kind| Some(self.next_poll(*kind)?.0));
+        limits.chain(starts).chain(polls).filter(|at| *at > now).min()
+    }
+
+    /// Changes a slot and its entries in the index. None if the job is not in the schedule.
+    fn change<T>(&mut self, key: &Key, change: impl FnOnce(&mut Slot) -> T) -> Option<T> {
+        let slot = self.slots.get_mut(key)?;
+        self.index.remove(key, slot, self.is_continuous);
+        let result = change(slot);
+        self.index.insert(key, slot, self.is_continuous);
+        Some(result)
+    }
+
+    fn set_continuous(&mut self, is_continuous: bool) {
+        if self.is_continuous != is_continuous {
+            self.is_continuous = is_continuous;
+            self.index = Index::default();
+            for (key, slot) in &self.slots {
+                self.index.insert(key, slot, is_continuous);
+            }
+        }
+    }
+
+    fn running(&self) -> impl Iterator<Item = (&Key, &Running)> {
+        self.index.running.iter().filter_map(|key| Some((key, self.slots[key].running.as_ref()?)))
+    }
+
+    /// The jobs of these worktrees that are due, the earliest first.
+    fn due_among(&self, worktrees: &BTreeSet<WorktreeId>, now: Instant) -> Vec<(Lane, &Key)> {
+        let mut due = Vec::new();
+        for about in worktrees.iter().cloned().map(About::Worktree) {
+            let own = self.slots.range(Key::first_of(about.clone())..);
+            for (key, slot) in own.take_while(|(key, _)| key.about == about) {
+                let start = slot.start_time(self.is_continuous).filter(|at| *at <= now);
+                due.extend(start.map(|at| (at, slot.lane, key)));
+            }
+        }
+        due.sort();
+        due.into_iter().map(|(_, lane, key)| (lane, key)).collect()
+    }
+
+    /// The job of a group whose poll comes next, with the time.
+    fn next_poll(&self, kind: PollKind) -> Option<(Instant, &Key)> {
+        let group = self
+            .index
+            .poll_groups
+            .get(&kind)
+            .filter(|_| self.is_continuous && !self.has_no_polls)?;
+        let interval = match kind {
+            PollKind::EverySecond => LIVE_POLL,
+            PollKind::Within { budget, .. } => {
+                group.cost.div_f64(budget.share() * self.pace.factor()).max(MIN_POLL)
+            }
+        };
+        group.idle.first().map(|(finished, key)| (*finished + interval, key))
+    }
+
+    fn queue_due_polls(&mut self, now: Instant) {
+        let kinds: Vec<_> = self.index.poll_groups.keys().copied().collect();
+        for kind in kinds {
+            while let Some((at, key)) = self.next_poll(kind).filter(|(at, _)| *at <= now) {
+                self.change(&key.clone(), |slot| slot.poll_due = Some(at));
+            }
+        }
+    }
+
+    fn begin(&mut self, key: Key, now: Instant) -> Option<Run> {
+        self.runs += 1;
+        let number = self.runs;
+        self.change(&key, |slot| slot.begin(number, now))?;
+        Some(Run { key, number })
+    }
+}
+
+impl Index {
+    fn insert(&mut self, key: &Key, slot: &Slot, is_continuous: bool) {
+        if let Some(at) = slot.start_time(is_continuous) {
+            self.queues.entry(slot.lane).or_default().insert((at, key.clone()));
+        }
+        if let Some(kind) = slot.poll_kind() {
+            let group = self.poll_groups.entry(kind).or_default();
+            group.cost += slot.cost;
+            group.idle.extend(slot.idle_since().map(|at| (at, key.clone())));
+        }
+        if slot.running.is_some() {
+            self.running.insert(key.clone());
+        }
+        if slot.is_awaited() {
+            self.awaited.insert(key.clone());
+        }
+    }
+
+    fn remove(&mut self, key: &Key, slot: &Slot, is_continuous: bool) {
+        if let Some((at, queue)) =
+            slot.start_time(is_continuous).zip(self.queues.get_mut(&slot.lane))
+        {
+            queue.remove(&(at, key.clone()));
+        }
+        if let Some(group) = slot.poll_kind().and_then(|kind| self.poll_groups.get_mut(&kind)) {
+            group.cost -= slot.cost;
+            if let Some(at) = slot.idle_since() {
+                group.idle.remove(&(at, key.clone()));
+            }
+        }
+        self.running.remove(key);
+        self.awaited.remove(key);
+    }
 }
 
 impl Slot {
-    fn rested(&self, rest: Duration, now: Instant) -> Instant {
-        self.finished.map_or(now, |finished| finished + rest).max(now)
+    fn new(lane: Lane, poll: Poll) -> Self {
+        Self {
+            lane,
+            poll,
+            due: None,
+            poll_due: None,
+            burst_since: None,
+            is_needed: false,
+            is_unfinished: false,
+            running: None,
+            finished: None,
+            cost: Duration::ZERO,
+            streak: 0,
+        }
     }
 
-    /// Slow jobs have each budget once more, among themselves.
-    fn budget(&self) -> Option<(Budget, bool)> {
-        match self.poll {
-            Poll::Within(budget) => Some((budget, self.cost >= HEAVY)),
-            Poll::Never | Poll::EverySecond => None,
+    fn want(&mut self, urgency: Urgency, now: Instant) {
+        let due = match urgency {
+            Urgency::Needed | Urgency::Unfinished => now,
+            Urgency::Lazy => self.after_pause((self.cost * 20).max(LIVE_POLL), now),
+            Urgency::After(wait) => now + wait,
+            Urgency::Burst | Urgency::AfterRemovals => {
+                let (quiet, limit) = if urgency == Urgency::Burst { BURST } else { REMOVALS };
+                // Each further event of a burst puts the read off, up to the limit.
+                if self.burst_since.is_some() && !self.is_needed {
+                    self.due = None;
+                }
+                (now + quiet).min(*self.burst_since.get_or_insert(now) + limit)
+            }
+        };
+        self.is_needed |= matches!(urgency, Urgency::Needed | Urgency::Unfinished);
+        self.is_unfinished |= urgency == Urgency::Unfinished;
+        self.due = Some(self.due.map_or(due, |earlier| earlier.min(due)));
+    }
+
+    fn begin(&mut self, number: u64, now: Instant) {
+        let is_soon = self.finished.is_some_and(|at| now <= at + self.cost * (MAX_PAUSE + 1));
+        self.streak = if is_soon && !self.is_unfinished { self.streak + 1 } else { 0 };
+        let is_needed = std::mem::take(&mut self.is_needed);
+        self.running =
+            Some(Running { number, since: now, is_needed, is_overdue: false, is_discarded: false });
+        self.due = None;
+        self.poll_due = None;
+        self.burst_since = None;
+        self.is_unfinished = false;
+    }
+
+    /// Lets the cost grow only in steps, so that one slow run on a busy machine does not put off
+    /// the next poll for long.
+    fn record_cost(&mut self, cost: Duration) {
+        let is_heavy_again = cost >= HEAVY && self.cost * 4 >= HEAVY;
+        let limit = (self.cost * 2).max(Duration::from_millis(4)).max(cost / 8);
+        self.cost = if is_heavy_again { cost } else { cost.min(limit) };
+    }
+
+    /// The first time from `earliest` on at which the last run ended at least `pause` ago.
+    fn after_pause(&self, pause: Duration, earliest: Instant) -> Instant {
+        self.finished.map_or(earliest, |finished| finished + pause).max(earliest)
+    }
+
+    /// When the job may start. None while it runs, or if nothing asks for it.
+    fn start_time(&self, is_continuous: bool) -> Option<Instant> {
+        if self.running.is_some() || !(is_continuous || self.is_needed) {
+            return None;
         }
+        let pauses = is_continuous && !self.is_unfinished;
+        let pause = self.cost * if pauses { self.streak.min(MAX_PAUSE) } else { 0 };
+        self.due.map(|due| self.after_pause(pause, due)).into_iter().chain(self.poll_due).min()
+    }
+
+    fn poll_kind(&self) -> Option<PollKind> {
+        match self.poll {
+            Poll::Never => None,
+            Poll::EverySecond => Some(PollKind::EverySecond),
+            Poll::Within(budget) => Some(PollKind::Within { budget, is_heavy: self.cost >= HEAVY }),
+        }
+    }
+
+    /// The end of its last run, while it waits for its next poll.
+    fn idle_since(&self) -> Option<Instant> {
+        self.finished.filter(|_| self.running.is_none() && self.poll_due.is_none())
     }
 
     fn is_awaited(&self) -> bool {
@@ -73,206 +435,21 @@ impl Slot {
     }
 }
 
-#[derive(Debug, Default)]
-pub(super) struct Schedule {
-    slots: BTreeMap<Key, Slot>,
-    runs: u64,
-    pub pace: Pace,
-    pub has_no_polls: bool,
-}
-
-impl Schedule {
-    /// Adds the key if it is new.
-    pub fn keep(&mut self, key: &Key, lane: Lane, poll: Poll) {
-        if let Some(slot) = self.slots.get_mut(key) {
-            slot.poll = poll;
-            return;
+impl Lane {
+    /// How many of its jobs may run at once.
+    fn workers(self) -> usize {
+        match self {
+            Self::Own => usize::MAX,
+            Self::Queries => 3,
+            Self::Git => GIT_WORKERS,
+            Self::Verdicts => 2,
+            Self::Network => 1,
         }
-        let slot = Slot {
-            lane,
-            poll,
-            due: None,
-            burst_since: None,
-            is_needed: false,
-            is_unfinished: false,
-            running: None,
-            finished: None,
-            cost: Duration::ZERO,
-            streak: 0,
-        };
-        self.slots.insert(key.clone(), slot);
-    }
-
-    pub fn remove(&mut self, key: &Key) {
-        self.slots.remove(key);
-    }
-
-    /// A key that is not kept has nothing to do.
-    pub fn want(&mut self, key: &Key, urgency: Urgency, now: Instant) {
-        let Some(slot) = self.slots.get_mut(key) else { return };
-        let due = match urgency {
-            Urgency::Needed | Urgency::Unfinished => now,
-            Urgency::Lazy => slot.rested((slot.cost * 20).max(LIVE_POLL), now),
-            Urgency::After(wait) => now + wait,
-            Urgency::Burst | Urgency::AfterRemovals => {
-                let (quiet, limit) = if urgency == Urgency::Burst { BURST } else { REMOVALS };
-                // Each further event of a burst puts the read off, up to the limit.
-                if slot.burst_since.is_some() && !slot.is_needed {
-                    slot.due = None;
-                }
-                (now + quiet).min(*slot.burst_since.get_or_insert(now) + limit)
-            }
-        };
-        slot.is_needed |= matches!(urgency, Urgency::Needed | Urgency::Unfinished);
-        slot.is_unfinished |= urgency == Urgency::Unfinished;
-        slot.due = Some(slot.due.map_or(due, |earlier| earlier.min(due)));
-    }
-
-    /// Wants the key at once, and discards the result of any run that began before now.
-    pub fn restart(&mut self, key: &Key, now: Instant) {
-        if let Some(slot) = self.slots.get_mut(key) {
-            slot.streak = 0;
-            if let Some(running) = &mut slot.running {
-                running.is_disowned = true;
-            }
-        }
-        self.want(key, Urgency::Unfinished, now);
-    }
-
-    pub fn is_wanted(&self, key: &Key) -> bool {
-        self.slots.get(key).is_some_and(|slot| slot.due.is_some())
-    }
-
-    pub fn is_awaited(&self, key: &Key) -> bool {
-        self.slots.get(key).is_some_and(Slot::is_awaited)
-    }
-
-    pub fn awaited(&self) -> impl Iterator<Item = &Key> {
-        self.slots.iter().filter(|(_, slot)| slot.is_awaited()).map(|(key, _)| key)
-    }
-
-    /// Starts what is due and has room in its lane. Without `polls`, only what is needed.
-    pub fn start(&mut self, now: Instant, polls: bool, first: impl Fn(&Key) -> bool) -> Vec<Run> {
-        let mut due: Vec<_> = self.due_times(polls).filter(|(.., due)| *due <= now).collect();
-        due.sort_by_key(|(key, slot, due)| (slot.lane, !first(key), *due));
-        let is_busy = |slot: &Slot| {
-            slot.running.as_ref().is_some_and(|running| now < running.since + STALLED)
-        };
-        let mut busy: Vec<_> = (self.slots.iter().filter(|(_, slot)| is_busy(slot)))
-            .map(|(key, slot)| (slot.lane, key.about.repo()))
-            .collect();
-        let (mut chosen, mut is_git_waiting) = (Vec::new(), false);
-        for (key, slot, _) in due {
-            let place = (slot.lane, key.about.repo());
-            let in_lane = busy.iter().filter(|(lane, _)| *lane == slot.lane).count();
-            let has_room = match slot.lane {
-                Lane::Own => true,
-                Lane::Queries => in_lane < 3,
-                Lane::Git => {
-                    in_lane < GIT_WORKERS
-                        && busy.iter().filter(|other| **other == place).count()
-                            < GIT_WORKERS_PER_REPO
-                }
-                Lane::Verdicts => in_lane < 2 && !is_git_waiting,
-                Lane::Network => in_lane < 1,
-            };
-            is_git_waiting |= !has_room && slot.lane == Lane::Git;
-            if has_room {
-                busy.push(place);
-                chosen.push(key.clone());
-            }
-        }
-        chosen.into_iter().filter_map(|key| self.begin(key, now)).collect()
-    }
-
-    fn begin(&mut self, key: Key, now: Instant) -> Option<Run> {
-        let slot = self.slots.get_mut(&key)?;
-        self.runs += 1;
-        let cooling = slot.cost * (LONGEST_REST + 1);
-        let is_warm = slot.finished.is_some_and(|finished| now <= finished + cooling);
-        slot.streak = if is_warm && !slot.is_unfinished { slot.streak + 1 } else { 0 };
-        slot.running = Some(Running {
-            number: self.runs,
-            since: now,
-            is_needed: slot.is_needed,
-            is_overdue: false,
-            is_disowned: false,
-        });
-        (slot.due, slot.burst_since) = (None, None);
-        (slot.is_needed, slot.is_unfinished) = (false, false);
-        Some(Run { key, number: self.runs })
-    }
-
-    /// Returns whether the run's result still counts.
-    pub fn finish(&mut self, run: &Run, now: Instant) -> bool {
-        let Some(slot) = self.slots.get_mut(&run.key) else { return false };
-        let Some(running) = slot.running.take_if(|running| running.number == run.number) else {
-            return false;
-        };
-        // One slow run on a busy machine must not postpone the next poll for long.
-        let cost = now - running.since;
-        let trusted = (slot.cost * 2).max(Duration::from_millis(4));
-        slot.cost = if cost >= HEAVY && slot.cost * 4 >= HEAVY {
-            cost
-        } else {
-            cost.min(trusted.max(cost / 8))
-        };
-        slot.finished = Some(now);
-        !running.is_disowned
-    }
-
-    /// Runs that have just passed the time limit. Each keeps its key until it returns.
-    pub fn overdue(&mut self, now: Instant) -> Vec<Run> {
-        let late = self.slots.iter_mut().filter_map(|(key, slot)| {
-            let running = slot
-                .running
-                .as_mut()
-                .filter(|running| !running.is_overdue && now >= running.since + OVERDUE)?;
-            running.is_overdue = true;
-            Some(Run { key: key.clone(), number: running.number })
-        });
-        late.collect()
-    }
-
-    /// The next moment after `now` at which [`Self::start`] or [`Self::overdue`] has news.
-    pub fn next_deadline(&self, now: Instant, polls: bool) -> Option<Instant> {
-        let running = self.slots.values().filter_map(|slot| slot.running.as_ref());
-        let limits = running.flat_map(|running| [running.since + STALLED, running.since + OVERDUE]);
-        self.due_times(polls).map(|(.., due)| due).chain(limits).filter(|at| *at > now).min()
-    }
-
-    fn due_times(&self, polls: bool) -> impl Iterator<Item = (&Key, &Slot, Instant)> {
-        let mut rounds = BTreeMap::<_, Duration>::new();
-        for slot in self.slots.values().filter(|_| polls) {
-            if let Some(budget) = slot.budget() {
-                *rounds.entry(budget).or_default() += slot.cost;
-            }
-        }
-        for ((budget, _), round) in &mut rounds {
-            *round = round.div_f64(budget.share() * self.pace.factor()).max(MIN_POLL);
-        }
-        let idle = self
-            .slots
-            .iter()
-            .filter(move |(_, slot)| slot.running.is_none() && (polls || slot.is_needed));
-        idle.filter_map(move |(key, slot)| {
-            let interval = match slot.poll {
-                _ if self.has_no_polls => None,
-                Poll::Never => None,
-                Poll::EverySecond => Some(LIVE_POLL),
-                Poll::Within(_) => slot.budget().and_then(|budget| rounds.get(&budget)).copied(),
-            };
-            let poll = slot.finished.zip(interval).map(|(finished, interval)| finished + interval);
-            let rests = polls && !slot.is_unfinished;
-            let rest = slot.cost * if rests { slot.streak.min(LONGEST_REST) } else { 0 };
-            let asked = slot.due.map(|due| slot.rested(rest, due));
-            Some((key, slot, asked.into_iter().chain(poll).min()?))
-        })
     }
 }
 
 impl Budget {
-    /// Of one core, at the normal pace.
+    /// The share of one core that its polls may take at the normal pace.
     fn share(self) -> f64 {
         match self {
             Self::Metadata => 0.002,
@@ -284,6 +461,7 @@ impl Budget {
 }
 
 impl Pace {
+    /// What the budgets are multiplied by.
     pub(super) fn factor(self) -> f64 {
         match self {
             Self::Relaxed => 0.25,
@@ -292,7 +470,6 @@ impl Pace {
         }
     }
 }
-
 #[cfg(test)]
 mod tests {
     use super::super::job::Job;
@@ -314,7 +491,7 @@ mod tests {
     }
 
     fn start(schedule: &mut Schedule, now: Instant) -> Vec<Run> {
-        schedule.start(now, true, |_| false)
+        schedule.start(now, true, &BTreeSet::new())
     }
 
     #[test]
@@ -382,7 +559,7 @@ mod tests {
                 *if is_large { &mut large_runs } else { &mut small_runs } += 1;
                 schedule.finish(run, now + Duration::from_millis(if is_large { 1_000 } else { 4 }));
             }
-            now = if runs.is_empty() { schedule.next_deadline(now, true).unwrap() } else { now };
+            now = if runs.is_empty() { schedule.next_deadline(now).unwrap() } else { now };
         }
         assert!((3_400..=3_700).contains(&small_runs), "{small_runs} runs of 4 ms");
         assert!((12..=18).contains(&large_runs), "{large_runs} runs of 1 s");

@@ -1,13 +1,15 @@
 //! The thread that owns the database: it saves edits, backs them up, and notices other writers.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 
-use super::message::{Event, Message};
-use super::{Receipt, Ticket, Wake, maintenance, post};
-use crate::derive::Maintenance;
+use super::driver::Message;
+use super::planner::Event;
+use super::{Receipt, Ticket, Wake, post};
+use crate::cache::CacheFile;
+use crate::derive::{FirstSeen, Maintenance};
 use crate::model::{Edit, Revision};
 use crate::{Error, Store};
 
@@ -16,7 +18,7 @@ const BACKUP_INTERVAL: Duration = Duration::from_secs(60);
 
 pub(super) enum StoreCommand {
     Apply(Ticket, Edit),
-    Keep(Maintenance),
+    Maintain(Maintenance),
     Use(Box<dyn FnOnce(&mut Store) + Send>),
     Stop,
 }
@@ -55,8 +57,8 @@ impl StoreWorker {
                     post(&self.receipts, Receipt { ticket, outcome: self.store.apply(&[edit]) });
                     (self.wake)();
                 }
-                Ok(StoreCommand::Keep(maintenance)) => {
-                    maintenance::apply(maintenance, &mut self.store, &self.data_dir)
+                Ok(StoreCommand::Maintain(maintenance)) => {
+                    maintain(maintenance, &mut self.store, &self.data_dir)
                 }
                 Ok(StoreCommand::Use(work)) => work(&mut self.store),
                 Err(RecvTimeoutError::Timeout) => {}
@@ -86,5 +88,33 @@ impl StoreWorker {
             post(&self.messages, Message::Event(Event::User(user)));
         }
         Ok(())
+    }
+}
+
+fn first_seen_file(data_dir: &Path) -> CacheFile {
+    CacheFile::new(data_dir, "first-seen")
+}
+
+pub(super) fn load_first_seen(data_dir: &Path) -> FirstSeen {
+    first_seen_file(data_dir).load().unwrap_or_default()
+}
+
+/// Stores what a snapshot showed, for the times when the sources can no longer tell it. None of it
+/// is the user's own writing, so a failure is only logged.
+pub(super) fn maintain(maintenance: Maintenance, store: &mut Store, data_dir: &Path) {
+    let Maintenance { last_known, ended_dismissals, rekeys, new_worktrees, landings, first_seen } =
+        maintenance;
+    let results = [
+        (!last_known.is_empty()).then(|| store.remember(&last_known)),
+        (!ended_dismissals.is_empty()).then(|| store.end_dismissals(&ended_dismissals)),
+        (!rekeys.is_empty()).then(|| store.rekey(&rekeys)),
+        (!new_worktrees.is_empty()).then(|| store.remember_worktrees(&new_worktrees)),
+        (!landings.is_empty()).then(|| store.remember_landings(&landings)),
+    ];
+    for error in results.into_iter().flatten().filter_map(Result::err) {
+        log::warn!("{error}");
+    }
+    if let Some(first_seen) = first_seen {
+        first_seen_file(data_dir).save(&first_seen);
     }
 }

@@ -10,10 +10,14 @@ use crate::error::JobResult;
 use crate::git::history::Node;
 use crate::git::patch::Patch;
 
-const REMEMBERED_COMMITS: usize = 50_000;
+/// Past this size all footprints are dropped, and read again as they are needed.
+const MAX_BYTES: usize = 4 << 20;
 
 #[derive(Default)]
-pub(in crate::git) struct Footprints(HashMap<ObjectId, Footprint>);
+pub(in crate::git) struct Footprints {
+    by_commit: HashMap<ObjectId, Footprint>,
+    path_bytes: usize,
+}
 
 struct Footprint {
     /// A bit for each changed name at the top of the tree. It costs one tree, and rules out
@@ -47,9 +51,8 @@ impl Footprints {
         commit: &Node,
         path: Path,
     ) -> JobResult<bool> {
-        let known = self.of(repo, commit)?;
-        Ok(known.tops & path.top != 0
-            && known.paths(repo, commit)?.0.binary_search(&path.hash).is_ok())
+        Ok(self.of(repo, commit)?.tops & path.top != 0
+            && self.paths(repo, commit)?.0.binary_search(&path.hash).is_ok())
     }
 
     pub(super) fn touches_exactly(
@@ -58,8 +61,7 @@ impl Footprints {
         commit: &Node,
         set: &PathSet,
     ) -> JobResult<bool> {
-        let known = self.of(repo, commit)?;
-        Ok(known.tops == set.tops && *known.paths(repo, commit)? == set.paths)
+        Ok(self.of(repo, commit)?.tops == set.tops && *self.paths(repo, commit)? == set.paths)
     }
 
     /// A pack stores a tree as its difference from a newer one, so the newest are read first.
@@ -69,25 +71,27 @@ impl Footprints {
     }
 
     fn of(&mut self, repo: &gix::Repository, commit: &Node) -> JobResult<&mut Footprint> {
-        if self.0.len() == REMEMBERED_COMMITS {
-            self.0.clear();
+        if self.by_commit.len() * size_of::<(ObjectId, Footprint)>() + self.path_bytes > MAX_BYTES {
+            *self = Self::default();
         }
-        Ok(match self.0.entry(commit.id) {
+        Ok(match self.by_commit.entry(commit.id) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
                 new.insert(Footprint { tops: tops_of(repo, commit)?, paths: None })
             }
         })
     }
-}
 
-impl Footprint {
     fn paths(&mut self, repo: &gix::Repository, commit: &Node) -> JobResult<&Paths> {
-        let paths = match self.paths.take() {
+        let paths = match self.of(repo, commit)?.paths.take() {
             Some(paths) => paths,
-            None => PathSet::of(&Patch::of(repo, commit)?).paths,
+            None => {
+                let paths = PathSet::of(&Patch::of(repo, commit)?).paths;
+                self.path_bytes += size_of_val(&*paths.0);
+                paths
+            }
         };
-        Ok(self.paths.insert(paths))
+        Ok(self.of(repo, commit)?.paths.insert(paths))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The questions about history that parents and starts rest on, each answered once.
 
+use std::hash::Hash;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -15,8 +16,36 @@ use crate::git::ref_store::RefStore;
 use crate::git::{ObjectsStamp, commit_id, object_ids};
 use crate::model::{AboveLanded, Branch, CommitId, Merge, RefName, Refs, TaskRef};
 
-/// Answers about commits that are no branch's tip any more are dropped once there are this many.
-const SPARE_ANSWERS: usize = 256;
+/// Answers that are kept for as long as each run asks for them, so that only current ones stay.
+pub(super) struct Recent<K, V> {
+    this_run: HashMap<K, V>,
+    last_run: HashMap<K, V>,
+}
+
+impl<K, V> Default for Recent<K, V> {
+    fn default() -> Self {
+        Self { this_run: HashMap::default(), last_run: HashMap::default() }
+    }
+}
+
+impl<K: Copy + Eq + Hash, V: Clone> Recent<K, V> {
+    pub fn get(&mut self, key: K) -> Option<V> {
+        if let Some(value) = self.last_run.remove(&key) {
+            self.this_run.insert(key, value);
+        }
+        self.this_run.get(&key).cloned()
+    }
+
+    /// Stores the answer and returns it.
+    pub fn put(&mut self, key: K, value: V) -> V {
+        self.this_run.insert(key, value.clone());
+        value
+    }
+
+    fn begin_run(&mut self) {
+        self.last_run = std::mem::take(&mut self.this_run);
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct StackMemo {
@@ -40,10 +69,10 @@ struct OwnVerdicts {
 struct AgainstBases {
     bases: Vec<ObjectId>,
     objects: ObjectsStamp,
-    own_commits: HashMap<ObjectId, Arc<HashSet<ObjectId>>>,
+    own_commits: Recent<ObjectId, Arc<HashSet<ObjectId>>>,
 
-    merge_bases: HashMap<[ObjectId; 2], Vec<ObjectId>>,
-    above_landed: HashMap<[ObjectId; 2], AboveLanded>,
+    merge_bases: Recent<[ObjectId; 2], Vec<ObjectId>>,
+    above_landed: Recent<[ObjectId; 2], AboveLanded>,
 }
 
 pub(super) struct Lineage<'a> {
@@ -65,14 +94,13 @@ impl<'a> Lineage<'a> {
         interrupt: &'a AtomicBool,
     ) -> JobResult<Self> {
         let bases = object_ids(request.refs.bases.iter().map(|(_, tip)| tip))?;
-        let known = &memo.against_bases;
-        let most = 4 * (request.refs.branches.len() + request.heads.len()) + SPARE_ANSWERS;
-        if (&known.bases, known.objects) != (&bases, request.objects)
-            || known.own_commits.len() + known.merge_bases.len() > most
-        {
-            memo.against_bases =
-                AgainstBases { bases, objects: request.objects, ..Default::default() };
+        let known = &mut memo.against_bases;
+        if (&known.bases, known.objects) != (&bases, request.objects) {
+            *known = AgainstBases { bases, objects: request.objects, ..Default::default() };
         }
+        known.own_commits.begin_run();
+        known.merge_bases.begin_run();
+        known.above_landed.begin_run();
         let OwnVerdicts { refs, objects, .. } = &memo.own_verdicts;
         if (refs, *objects) != (&request.refs, request.objects) {
             let (refs, objects) = (request.refs.clone(), request.objects);
@@ -138,11 +166,11 @@ impl<'a> Lineage<'a> {
     /// The commits of `tip` that no base has.
     pub fn own_commits(&mut self, tip: ObjectId) -> JobResult<Arc<HashSet<ObjectId>>> {
         let known = &mut self.memo.against_bases;
-        if let Some(own) = known.own_commits.get(&tip) {
-            return Ok(own.clone());
+        if let Some(own) = known.own_commits.get(tip) {
+            return Ok(own);
         }
         let own = self.history.sides(tip, &known.bases)?.left.iter().map(|node| node.id).collect();
-        Ok(known.own_commits.entry(tip).or_insert(Arc::new(own)).clone())
+        Ok(known.own_commits.put(tip, Arc::new(own)))
     }
 
     /// Whether `commit` is among the own commits of `tip`. For most branches their verdict lists
@@ -160,11 +188,11 @@ impl<'a> Lineage<'a> {
 
     pub fn merge_bases(&mut self, one: ObjectId, other: ObjectId) -> JobResult<Vec<ObjectId>> {
         let known = &mut self.memo.against_bases.merge_bases;
-        if let Some(found) = known.get(&[one, other]) {
-            return Ok(found.clone());
+        if let Some(found) = known.get([one, other]) {
+            return Ok(found);
         }
         let found = self.repo.merge_bases_many(one, &[other])?.into_iter().map(|id| id.detach());
-        Ok(known.entry([one, other]).or_insert(found.collect()).clone())
+        Ok(known.put([one, other], found.collect()))
     }
 
     /// Doubt counts as unmerged.
@@ -187,7 +215,7 @@ impl<'a> Lineage<'a> {
     }
 
     /// By the landed commit and the tip.
-    pub fn measured(&mut self) -> &mut HashMap<[ObjectId; 2], AboveLanded> {
+    pub fn measured(&mut self) -> &mut Recent<[ObjectId; 2], AboveLanded> {
         &mut self.memo.against_bases.above_landed
     }
 }

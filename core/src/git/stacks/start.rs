@@ -94,8 +94,8 @@ impl<'a> Lineage<'a> {
         }
         let candidates = [self.merge_bases_with_bases(&[tip])?, cuts].concat();
         let Some((cut, None)) = self.latest(candidates, tip)? else { return Ok(None) };
-        if let Some(known) = self.measured().get(&[cut, tip]) {
-            return Ok(Some(known.clone()));
+        if let Some(known) = self.measured().get([cut, tip]) {
+            return Ok(Some(known));
         }
         let others = [self.bases(), &[cut]].concat();
         let own = self.history.sides(tip, &others)?.left;
@@ -107,8 +107,7 @@ impl<'a> Lineage<'a> {
             size: ChangeSize { commits: own.len(), files: patch.0.len(), insertions, deletions },
             commits: own.iter().map(|node| commit_id(node.id)).collect(),
         };
-        self.measured().insert([cut, tip], above.clone());
-        Ok(Some(above))
+        Ok(Some(self.measured().put([cut, tip], above)))
     }
 
     fn landed_parts(

@@ -62,7 +62,7 @@ impl Job for AtRisk {
         Poll::Within(Budget::Watched)
     }
 
-    fn outdate(&self, facts: &mut Facts) {
+    fn invalidate(&self, facts: &mut Facts) {
         if let Some(worktree) = facts.worktree_mut(&self.0) {
             worktree.held = None;
         }

@@ -1,6 +1,6 @@
 //! Reads the journal of each branch that has landed, to be stored before the branch is deleted.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -38,11 +38,9 @@ impl Job for Landed {
                 has_moved.then(|| (name, merge, reflog.entries[0].at))
             })
             .collect();
-        if !worked_on.is_empty() {
-            let own = facts.user.landings.iter().filter(|landing| landing.repo == self.0);
-            let stored: HashSet<_> = own.map(|landing| (&landing.branch, &landing.tip)).collect();
-            worked_on.retain(|(name, merge, _)| !stored.contains(&(name, &merge.tip)));
-        }
+        worked_on.retain(|(name, merge, _)| {
+            !repo.stored_landings.contains(&((*name).clone(), merge.tip.clone()))
+        });
         let since: Timestamp = worked_on.iter().map(|(.., began_at)| *began_at).min()?;
         let merges = worked_on.into_iter().map(|(name, merge, _)| (name.clone(), merge.clone()));
         Some(JournalRequest {

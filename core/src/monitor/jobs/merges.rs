@@ -46,7 +46,8 @@ impl Job for Merges {
     }
 
     fn input(&self, JobFacts { facts, .. }: &JobFacts) -> Option<Input> {
-        let layout = facts.repositories.get(&self.0)?.layout.ready()?;
+        let repo = facts.repositories.get(&self.0)?;
+        let layout = repo.layout.ready()?;
         let checkouts = layout.checkouts.iter();
         let checked_out = checkouts.filter_map(|one| Some((one.branch.clone(), one.head.clone()?)));
         Some(Input {
@@ -54,7 +55,7 @@ impl Job for Merges {
             refs: layout.refs.clone(),
             checked_out: checked_out.collect(),
             task_reflogs: layout.task_reflogs.clone(),
-            landed_tips: facts.landed_tips(self.0),
+            landed_tips: repo.landed_tips.clone(),
             objects: layout.objects,
             rescans: facts.rescans,
         })

@@ -20,13 +20,9 @@ mod sessions;
 mod stacks;
 mod watches;
 
-use strum::VariantArray;
-
 use super::Depth;
-use super::any_job::{AnyJob, erase};
 use super::job::About;
-
-use crate::model::Provider;
+use super::registry::{AnyJob, boxed};
 
 pub(super) use {
     at_risk_work::AtRisk, files::Files, folders::Folders, merges::Merges, processes::Processes,
@@ -36,34 +32,32 @@ pub(super) use {
 /// The jobs about one subject that a scan of this depth runs.
 pub(super) fn about(subject: &About, depth: Depth) -> Vec<Box<dyn AnyJob>> {
     let jobs = match subject {
-        About::Everything => {
-            let agents = Provider::VARIANTS.iter().map(|provider| erase(Sessions(*provider)));
-            agents
-                .chain([erase(Folders), erase(Watches)])
-                .map(|job| (Depth::Places, job))
-                .chain([(Depth::Everything, erase(Processes))])
-                .collect()
-        }
+        About::Everything => vec![
+            (Depth::Places, boxed(Folders)),
+            (Depth::Places, boxed(Watches)),
+            (Depth::Everything, boxed(Processes)),
+        ],
+        About::Agent(provider) => vec![(Depth::Places, boxed(Sessions(*provider)))],
         About::Repository(id) => vec![
-            (Depth::Places, erase(Refs(*id))),
-            (Depth::Everything, erase(Merges(*id))),
-            (Depth::Everything, erase(landed::Landed(*id))),
-            (Depth::Everything, erase(stacks::Stacks(*id))),
-            (Depth::Everything, erase(overlaps::Overlaps(*id))),
-            (Depth::Everything, erase(conflicts::Conflicts(*id))),
-            (Depth::Everything, erase(landing::Landing(*id))),
-            (Depth::Everything, erase(reviews::Reviews(*id))),
-            (Depth::Everything, erase(base_history::BaseHistory(*id))),
-            (Depth::Everything, erase(Pulls(*id))),
+            (Depth::Places, boxed(Refs(*id))),
+            (Depth::Everything, boxed(Merges(*id))),
+            (Depth::Everything, boxed(landed::Landed(*id))),
+            (Depth::Everything, boxed(stacks::Stacks(*id))),
+            (Depth::Everything, boxed(overlaps::Overlaps(*id))),
+            (Depth::Everything, boxed(conflicts::Conflicts(*id))),
+            (Depth::Everything, boxed(landing::Landing(*id))),
+            (Depth::Everything, boxed(reviews::Reviews(*id))),
+            (Depth::Everything, boxed(base_history::BaseHistory(*id))),
+            (Depth::Everything, boxed(Pulls(*id))),
         ],
         About::Worktree(id) => vec![
-            (Depth::Statuses, erase(Files(id.clone()))),
-            (Depth::Everything, erase(own_work::OwnWork(id.clone()))),
-            (Depth::Everything, erase(changes::Changes(id.clone()))),
-            (Depth::Everything, erase(pushed::Pushed(id.clone()))),
-            (Depth::Everything, erase(AtRisk(id.clone()))),
+            (Depth::Statuses, boxed(Files(id.clone()))),
+            (Depth::Everything, boxed(own_work::OwnWork(id.clone()))),
+            (Depth::Everything, boxed(changes::Changes(id.clone()))),
+            (Depth::Everything, boxed(pushed::Pushed(id.clone()))),
+            (Depth::Everything, boxed(AtRisk(id.clone()))),
         ],
-        About::Agent(_) | About::Query(_) => Vec::new(),
+        About::Query(_) => Vec::new(),
     };
     jobs.into_iter().filter(|(least, _)| depth >= *least).map(|(_, job)| job).collect()
 }

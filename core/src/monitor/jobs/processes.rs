@@ -33,7 +33,7 @@ impl Job for Processes {
         Poll::Within(Budget::Metadata)
     }
 
-    fn outdate(&self, facts: &mut Facts) {
+    fn invalidate(&self, facts: &mut Facts) {
         let candidates = candidates(facts);
         facts.processes.retain(|id, _| candidates.contains_key(id));
     }

@@ -1,7 +1,7 @@
-//! Decides what to read and when. It does no I/O and reads no clock, so races are tested as lists of events.
+//! Decides what to read and when, and makes a snapshot of the results.
+//!
+//! It does no I/O and reads no clock, so races are tested as lists of events.
 
-mod events;
-mod registry;
 #[cfg(test)]
 mod tests;
 
@@ -10,27 +10,48 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use strum::VariantArray;
 
-use super::any_job::Completion;
-use super::job::{About, ApplyContext, Job, Key, Urgency, replaced};
-use super::jobs::Files;
-use super::{Config, Depth};
+use super::job::{About, ApplyContext, Hints, Job, Key, Urgency, replaced};
+use super::jobs::{AtRisk, Files, Refs, Sessions, Watches};
+use super::registry::{AnyJob, Completion, JobRegistry, Started};
+use super::schedule::Run;
+use super::watch::WatchEvent;
+use super::{Config, Depth, Request};
 use crate::derive::{Deriver, Facts, FirstSeen, Maintenance};
-use crate::model::{Health, Snapshot, WorktreeId};
+use crate::model::{Health, Provider, RemovalVerdict, RepoId, Snapshot, WorktreeId};
 use crate::store::UserData;
-use registry::JobRegistry;
 
-pub(super) use registry::Started;
-
-/// How long a snapshot waits for a fact that would otherwise flicker through "reading".
+/// How long a snapshot waits for a fact that would otherwise show as "reading" for an instant.
 const HOLD: Duration = Duration::from_millis(120);
 
+/// The present time, by both clocks.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Now {
-    /// For the age of evidence.
+    /// The time of day, for the age of evidence.
     pub wall: Timestamp,
-    /// For deadlines.
+    /// The monotonic time, for deadlines.
     pub mono: Instant,
+}
+
+/// Something that happened outside the planner.
+pub(super) enum Event {
+    /// The user's stored data has changed.
+    User(UserData),
+    StoreError(Option<String>),
+    Finished(Run, Completion),
+    /// The system refused a thread for the run, for this reason.
+    Unstarted(Run, String),
+    Watched(BTreeSet<WatchEvent>),
+    Request(Request),
+    QueryAdded(PendingQuery),
+    QueryDropped(u64),
+}
+
+/// A new query's job, and the jobs that must run afresh before it is answered.
+pub(super) struct PendingQuery {
+    pub job: Box<dyn AnyJob>,
+    pub rereads: Vec<Key>,
 }
 
 pub(super) struct Planner {
@@ -39,20 +60,23 @@ pub(super) struct Planner {
     facts: Facts,
     pub health: Health,
     registry: JobRegistry,
-    /// Subjects whose facts changed since their jobs' inputs were worked out.
-    outdated: BTreeSet<About>,
-    /// Each standing question, with the rereads that it still waits for.
+    /// The subjects whose facts changed since the inputs of their jobs were worked out.
+    changed: BTreeSet<About>,
+    /// The jobs about everything have inputs that span all worktrees. They are worked out once for
+    /// each snapshot and not for each result, and this says that it is due.
+    are_global_inputs_stale: bool,
+    /// Each open query, with the rereads that it still waits for.
     queries: BTreeMap<About, Vec<Key>>,
     selected: Option<WorktreeId>,
     deriver: Deriver,
     snapshot: Arc<Snapshot>,
-
-    is_dirty: bool,
-    /// When the snapshot is due again with no new fact.
-    dirty_at: Option<Instant>,
+    is_snapshot_stale: bool,
+    /// When a new snapshot is due even if no job reports.
+    stale_at: Option<Instant>,
+    /// When a state in the snapshot expires.
     expires_at: Option<Timestamp>,
     hold_until: Option<Instant>,
-    has_unkept_snapshot: bool,
+    is_maintenance_due: bool,
 }
 
 impl Planner {
@@ -63,119 +87,176 @@ impl Planner {
             facts: Facts::default(),
             health: Health::default(),
             registry: JobRegistry::default(),
-            outdated: BTreeSet::new(),
+            changed: BTreeSet::new(),
+            are_global_inputs_stale: false,
             queries: BTreeMap::new(),
             selected: None,
             deriver: Deriver::new(first_seen),
             snapshot: Arc::default(),
-
-            is_dirty: true,
-            dirty_at: None,
+            is_snapshot_stale: true,
+            stale_at: None,
             expires_at: None,
             hold_until: None,
-            has_unkept_snapshot: false,
+            is_maintenance_due: false,
         };
         planner.registry.schedule.has_no_polls = planner.config.has_no_polls;
-        planner.adopt(user);
+        planner.set_user_data(user);
         planner
     }
 
-    /// The runs to start now. Without `polls`, only those that are needed.
-    pub fn plan(&mut self, now: Now, polls: bool) -> Vec<Started> {
+    pub fn step(&mut self, event: Event, now: Now) {
+        match event {
+            Event::User(user) => self.set_user_data(user),
+            Event::StoreError(error) => {
+                self.is_snapshot_stale |= replaced(&mut self.facts.store_error, error);
+            }
+            Event::Finished(run, completion) => {
+                if self.registry.schedule.finish(&run, now.mono) {
+                    self.apply(&run.key, completion, now);
+                }
+            }
+            Event::Unstarted(run, cause) => {
+                if let Some(completion) = self.registry.fail(&run.key, &cause) {
+                    self.step(Event::Finished(run, completion), now);
+                }
+            }
+            Event::Watched(events) => {
+                for event in events {
+                    self.on_watch_event(event, now);
+                }
+            }
+            Event::Request(request) => self.on_request(request, now),
+            Event::QueryAdded(PendingQuery { job, rereads }) => {
+                for key in &rereads {
+                    self.registry.restart(key, now.mono);
+                }
+                self.queries.insert(job.key().about, rereads);
+                self.registry.add(job);
+            }
+            Event::QueryDropped(number) => {
+                self.queries.remove(&About::Query(number));
+                self.registry.remove_subject(&About::Query(number));
+            }
+        }
+    }
+
+    /// Returns the runs to start now. Unless it `is_continuous`, as a window is, it starts no polls.
+    pub fn plan(&mut self, now: Now, is_continuous: bool) -> Vec<Started> {
         for run in self.registry.schedule.overdue(now.mono) {
-            if let Some(completion) =
-                self.registry.fail(&run.key, "It has not answered for two minutes.")
-            {
+            let cause = "It has not answered for two minutes.";
+            if let Some(completion) = self.registry.fail(&run.key, cause) {
                 self.apply(&run.key, completion, now);
             }
         }
-        if polls && self.facts.is_settled && replaced(&mut self.facts.is_initial_scan_done, true) {
-            self.outdated.insert(About::Everything);
+        if is_continuous
+            && self.facts.is_settled
+            && replaced(&mut self.facts.is_initial_scan_done, true)
+        {
+            self.changed.insert(About::Everything);
         }
-        self.follow_facts(now);
-        self.follow_queries(now);
-        let busy = &self.facts.busy;
-        let is_busy = |key: &Key| matches!(&key.about, About::Worktree(id) if busy.contains(id));
-        self.registry.start(now.mono, polls, is_busy)
+        self.update_inputs(now);
+        if !self.awaits_facts() {
+            self.update_global_inputs(now);
+        }
+        self.update_queries(now);
+        let runs = self.registry.schedule.start(now.mono, is_continuous, &self.facts.busy);
+        runs.into_iter().filter_map(|run| self.registry.prepare(run)).collect()
     }
 
-    /// Whether every job has answered for its present input.
+    /// Whether every job but the queries has answered for its present input.
     pub fn is_at_rest(&self) -> bool {
-        let mut awaited = self.registry.schedule.awaited();
-        self.outdated.is_empty() && awaited.all(|key| matches!(key.about, About::Query(_)))
+        self.changed.is_empty() && !self.are_global_inputs_stale && !self.awaits_facts()
     }
 
+    /// Whether the queries have answered too.
     pub fn is_idle(&self) -> bool {
-        self.outdated.is_empty() && self.registry.schedule.awaited().next().is_none()
+        self.is_at_rest() && self.registry.schedule.awaited().next().is_none()
     }
 
     pub fn latest(&self) -> &Arc<Snapshot> {
         &self.snapshot
     }
 
-    /// A new snapshot, if a fact changed or a state lapsed.
+    /// Makes a new snapshot, if a fact has changed or a state has expired.
     pub fn snapshot(&mut self, now: Now) -> Option<Arc<Snapshot>> {
-        self.follow_facts(now);
-        self.is_dirty |= self.dirty_at.take_if(|at| *at <= now.mono).is_some()
+        self.update_inputs(now);
+        if self.is_held(now) {
+            return None;
+        }
+        self.update_global_inputs(now);
+        self.is_snapshot_stale |= self.stale_at.take_if(|at| *at <= now.mono).is_some()
             || self.expires_at.is_some_and(|at| at <= now.wall)
             || (!self.facts.is_settled && self.is_at_rest());
-        let is_held =
-            self.hold_until.is_some_and(|until| now.mono < until) && self.registry.holds_snapshot();
-        if !self.is_dirty || is_held {
+        if !self.is_snapshot_stale || self.is_held(now) {
             return None;
         }
         let mut derived = self.deriver.derive(&self.facts, &self.snapshot, now.wall);
-        (self.is_dirty, self.expires_at, self.hold_until) = (false, derived.expires_at, None);
-        if replaced(&mut self.facts.expired_reviews, derived.expired_reviews) {
-            self.outdated.insert(About::Everything);
-        }
+        self.is_snapshot_stale = false;
+        self.expires_at = derived.expires_at;
+        self.hold_until = None;
 
+        if replaced(&mut self.facts.expired_reviews, derived.expired_reviews) {
+            self.changed.insert(About::Everything);
+        }
         derived.worked_in.extend(self.selected.clone());
-        self.follow_busy(derived.worked_in, now);
-        self.follow_facts(now);
+        self.set_busy(derived.worked_in, now);
+        self.update_inputs(now);
+        self.update_global_inputs(now);
         self.facts.is_settled |= self.is_at_rest();
+
         derived.snapshot.is_settled = self.facts.is_settled;
-        (self.snapshot, self.has_unkept_snapshot) = (Arc::new(derived.snapshot), true);
+        self.snapshot = Arc::new(derived.snapshot);
+        self.is_maintenance_due = true;
         Some(self.snapshot.clone())
     }
 
-    /// What the stored data should learn from the latest snapshot, once no read is outstanding.
+    /// What should be stored from the latest snapshot, once no read is outstanding.
     pub fn maintenance(&mut self) -> Option<Maintenance> {
-        if !self.has_unkept_snapshot || self.is_dirty || !self.is_at_rest() {
+        if !self.is_maintenance_due || self.is_snapshot_stale || !self.is_at_rest() {
             return None;
         }
-        self.has_unkept_snapshot = false;
+        self.is_maintenance_due = false;
         self.deriver.maintenance(&self.facts, &self.snapshot, self.depth == Depth::Everything)
     }
 
-    pub fn next_deadline(&self, now: Now, polls: bool) -> Option<Instant> {
-        let expiry = self
-            .expires_at
-            .map(|at| at.duration_since(now.wall).try_into().unwrap_or(Duration::ZERO));
-        let expiry = expiry.and_then(|wait| now.mono.checked_add(wait));
-        let own = [expiry, self.hold_until, self.dirty_at].into_iter().flatten();
-        let own = own.filter(|at| polls && *at > now.mono);
-        own.chain(self.registry.schedule.next_deadline(now.mono, polls)).min()
+    /// When the planner next has something to do, if no event comes first.
+    pub fn next_deadline(&self, now: Now, is_continuous: bool) -> Option<Instant> {
+        let wait = |at: Timestamp| at.duration_since(now.wall).try_into().unwrap_or(Duration::ZERO);
+        let expiry = self.expires_at.and_then(|at| now.mono.checked_add(wait(at)));
+        let own = [expiry, self.hold_until, self.stale_at].into_iter().flatten();
+        let own = own.filter(|at| is_continuous && *at > now.mono);
+        own.chain(self.registry.schedule.next_deadline(now.mono)).min()
     }
 
-    fn adopt(&mut self, user: UserData) {
+    /// Queries sort last, so the first key that is awaited tells.
+    fn awaits_facts(&self) -> bool {
+        let first = self.registry.schedule.awaited().next();
+        first.is_some_and(|key| !matches!(key.about, About::Query(_)))
+    }
+
+    fn is_held(&self, now: Now) -> bool {
+        self.hold_until.is_some_and(|until| now.mono < until) && self.registry.holds_snapshot()
+    }
+
+    fn set_user_data(&mut self, user: UserData) {
         self.registry.schedule.pace = user.settings.pace;
-        let (roots, watches) =
-            (self.config.roots(&user.settings), self.config.watches(&user.settings));
-        for repo in self.facts.adopt(user, roots, watches) {
-            self.registry.dismiss(|about| about.repo() == Some(repo));
+        let roots = self.config.roots(&user.settings);
+        let watches = self.config.watches(&user.settings);
+        for repo in self.facts.set_user_data(user, roots, watches) {
+            for about in self.registry.worktrees_of(repo).iter().chain([&About::Repository(repo)]) {
+                self.registry.remove_subject(about);
+            }
             self.health.repositories.remove(&repo);
         }
         self.health.agents.retain(|provider, _| self.facts.roots.contains_key(provider));
-        self.outdate(About::Everything);
+        self.mark_changed(About::Everything);
     }
 
+    /// Stores a job's result.
     fn apply(&mut self, key: &Key, completion: Completion, now: Now) {
-        // An input may have changed since it was last worked out, which supersedes this result.
-        if key.about.repo().is_some()
-            && self.outdated.iter().any(|about| concerns(about, &key.about))
-        {
-            self.follow_facts(now);
+        // The job's input may have changed since it was worked out, which supersedes this result.
+        if key.about.repo().is_some() {
+            self.update_inputs(now);
         }
         self.health.checked_at = Some(now.wall);
         let mut context = ApplyContext {
@@ -192,48 +273,85 @@ impl Planner {
             self.registry.want(&key, urgency, hints, now.mono);
         }
         if has_changed {
-            self.outdate(key.about.clone());
+            self.mark_changed(key.about.clone());
         }
     }
 
-    fn outdate(&mut self, about: About) {
-        self.outdated.insert(about);
-        self.is_dirty = true;
+    fn mark_changed(&mut self, about: About) {
+        self.changed.insert(about);
+        self.is_snapshot_stale = true;
     }
 
-    fn follow_facts(&mut self, now: Now) {
-        let outdated = std::mem::take(&mut self.outdated);
-        if outdated.is_empty() {
-            return;
+    /// Works out the inputs of the jobs that the changed facts can concern.
+    fn update_inputs(&mut self, now: Now) {
+        let mut subjects = BTreeSet::new();
+        for about in std::mem::take(&mut self.changed) {
+            self.are_global_inputs_stale = true;
+            match about {
+                About::Everything => {
+                    let agents = Provider::VARIANTS.iter().copied().map(About::Agent);
+                    subjects.extend(agents.chain([About::Everything]));
+                    let repositories: Vec<_> = self.facts.repositories.keys().copied().collect();
+                    for id in repositories {
+                        self.add_repository(id, &mut subjects);
+                    }
+                }
+                About::Repository(id) => self.add_repository(id, &mut subjects),
+                About::Worktree(id) => {
+                    if self.facts.worktree(&id).is_some() {
+                        subjects.extend([About::Repository(id.repo), About::Worktree(id)]);
+                    }
+                }
+                About::Agent(_) | About::Query(_) => {}
+            }
         }
-        if outdated.iter().any(|about| matches!(about, About::Everything | About::Repository(_))) {
-            let repositories = self.facts.repositories.keys().map(|id| About::Repository(*id));
-            let worktrees = self.facts.checkouts().map(|one| About::Worktree(one.id.clone()));
-            let subjects = repositories.chain(worktrees).chain([About::Everything]).collect();
-            self.registry.set_subjects(subjects, self.depth);
+        for about in &subjects {
+            self.registry.add_subject(about, self.depth);
+            self.update_inputs_of(about, now);
         }
-        let is_concerned = |job: &About| outdated.iter().any(|about| concerns(about, job));
-        if self.registry.reconsider(is_concerned, &mut self.facts, &self.snapshot, now.mono) {
+    }
+
+    /// Adds a repository and its worktrees to `subjects`, and removes the jobs of worktrees that
+    /// are gone.
+    fn add_repository(&mut self, id: RepoId, subjects: &mut BTreeSet<About>) {
+        let Some(repo) = self.facts.repositories.get(&id) else { return };
+        let worktrees: BTreeSet<_> =
+            repo.checkouts().iter().map(|it| About::Worktree(it.id.clone())).collect();
+        for gone in self.registry.worktrees_of(id).difference(&worktrees) {
+            self.registry.remove_subject(gone);
+        }
+        subjects.insert(About::Repository(id));
+        subjects.extend(worktrees);
+    }
+
+    fn update_global_inputs(&mut self, now: Now) {
+        if std::mem::take(&mut self.are_global_inputs_stale) {
+            self.update_inputs_of(&About::Everything, now);
+        }
+    }
+
+    fn update_inputs_of(&mut self, about: &About, now: Now) {
+        if self.registry.update_inputs(about, &mut self.facts, &self.snapshot, now.mono) {
             self.hold_until.get_or_insert(now.mono + HOLD);
         }
     }
 
-    /// A question is put only to a snapshot that is current, and that holds its rereads.
-    fn follow_queries(&mut self, now: Now) {
-        if self.is_dirty || self.queries.is_empty() {
+    /// Works out the input of each query whose rereads are done, but only from a current snapshot.
+    fn update_queries(&mut self, now: Now) {
+        if self.is_snapshot_stale {
             return;
         }
-        for rereads in self.queries.values_mut() {
+        for (about, rereads) in &mut self.queries {
             if !rereads.iter().any(|key| self.registry.schedule.is_awaited(key)) {
                 rereads.clear();
+                self.registry.update_inputs(about, &mut self.facts, &self.snapshot, now.mono);
             }
         }
-        let is_ready = |about: &About| self.queries.get(about).is_some_and(Vec::is_empty);
-        self.registry.reconsider(is_ready, &mut self.facts, &self.snapshot, now.mono);
     }
 
-    /// Without a watch, an agent starting or stopping is the hint that a worktree has changed.
-    fn follow_busy(&mut self, busy: BTreeSet<WorktreeId>, now: Now) {
+    /// Sets the worktrees that are read first. Where no watch covers one, an agent that starts or
+    /// stops there is taken as a sign that its files have changed.
+    fn set_busy(&mut self, busy: BTreeSet<WorktreeId>, now: Now) {
         let before = std::mem::replace(&mut self.facts.busy, busy);
         let changed = before.symmetric_difference(&self.facts.busy);
         let unwatched: Vec<_> = changed.filter(|id| !self.facts.is_watched(id)).cloned().collect();
@@ -241,18 +359,74 @@ impl Planner {
             if self.facts.is_settled {
                 self.want(&Files(id.clone()).key(), Urgency::Lazy, now);
             }
-            self.outdated.insert(About::Worktree(id));
+            self.changed.insert(About::Worktree(id));
         }
     }
-}
 
-/// Whether new facts about `changed` can alter the input of a job about `job`.
-fn concerns(changed: &About, job: &About) -> bool {
-    match (changed, job) {
-        (_, About::Query(_)) | (About::Query(_), _) => false,
-        (About::Everything, _) | (_, About::Everything) => true,
-        (About::Agent(_), _) | (_, About::Agent(_)) => false,
-        (About::Worktree(changed), About::Worktree(own)) => changed == own,
-        (About::Repository(_) | About::Worktree(_), _) => changed.repo() == job.repo(),
+    fn on_watch_event(&mut self, event: WatchEvent, now: Now) {
+        match event {
+            WatchEvent::Refs(id) => self.want(&Refs(id).key(), Urgency::Burst, now),
+            WatchEvent::AtRisk(id) => self.want(&AtRisk(id).key(), Urgency::Burst, now),
+            WatchEvent::Files(id) => self.reread_files(id, Urgency::Burst, now),
+            WatchEvent::Removals(id) => self.reread_files(id, Urgency::AfterRemovals, now),
+            WatchEvent::Watches => self.want(&Watches.key(), Urgency::Burst, now),
+            WatchEvent::Log(provider, path) => {
+                let hints = Hints { paths: [path].into(), is_thorough: false };
+                self.registry.want(&Sessions(provider).key(), Urgency::Burst, hints, now.mono);
+            }
+            WatchEvent::Everything => {
+                for key in self.facts.roots.keys().map(|provider| Sessions(*provider).key()) {
+                    self.registry.want(&key, Urgency::Burst, Hints::THOROUGH, now.mono);
+                }
+                self.want(&Watches.key(), Urgency::Burst, now);
+                self.reread_git(Urgency::Burst, now);
+            }
+        }
+    }
+
+    fn on_request(&mut self, request: Request, now: Now) {
+        match request {
+            Request::Refresh => self.reread_git(Urgency::Lazy, now),
+            Request::Select(id) => {
+                if let Some(id) = &id {
+                    self.want(&Files(id.clone()).key(), Urgency::Burst, now);
+                }
+                self.selected = id;
+                self.is_snapshot_stale = true;
+            }
+            Request::Rescan => {
+                self.facts.forget_verdicts();
+                for key in self.registry.keys() {
+                    self.registry.restart(&key, now.mono);
+                }
+                self.mark_changed(About::Everything);
+            }
+        }
+    }
+
+    /// Requests a new status of a worktree. If the worktree shows as removable, that verdict is
+    /// withdrawn unless the status comes at once.
+    fn reread_files(&mut self, id: WorktreeId, urgency: Urgency, now: Now) {
+        let removal =
+            self.snapshot.worktree(&id).and_then(|(_, worktree)| worktree.removal.as_ref());
+        if removal.is_some_and(|removal| removal.verdict != RemovalVerdict::Keep) {
+            self.stale_at.get_or_insert(now.mono + HOLD);
+        }
+        if let Some(worktree) = self.facts.worktree_mut(&id) {
+            worktree.is_dirty = true;
+        }
+        self.want(&Files(id).key(), urgency, now);
+    }
+
+    fn reread_git(&mut self, urgency: Urgency, now: Now) {
+        let refs = self.facts.repositories.keys().map(|id| Refs(*id).key());
+        let files = self.facts.checkouts().map(|checkout| Files(checkout.id.clone()).key());
+        for key in refs.chain(files) {
+            self.registry.want(&key, urgency, Hints::default(), now.mono);
+        }
+    }
+
+    fn want(&mut self, key: &Key, urgency: Urgency, now: Now) {
+        self.registry.want(key, urgency, Hints::default(), now.mono);
     }
 }

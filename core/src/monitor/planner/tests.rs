@@ -8,10 +8,7 @@ use super::*;
 use crate::Store;
 use crate::model::{AttentionKind, Edit, MergeState, RemovalVerdict, Repository, TaskId};
 use crate::monitor::job::RunContext;
-use crate::monitor::jobs::Refs;
-use crate::monitor::message::Event;
-use crate::monitor::schedule::Run;
-use crate::monitor::watch::{ChangeSet, WatchEvent};
+use crate::monitor::watch::ChangeSet;
 use crate::monitor::{Query, Request};
 
 struct Bench {
@@ -117,7 +114,7 @@ impl Bench {
 
     /// Tells of a change to the refs, and files the new list but no verdict.
     fn relist(&mut self) {
-        self.event(Event::Touched([WatchEvent::Refs(self.repo().id)].into()));
+        self.event(Event::Watched([WatchEvent::Refs(self.repo().id)].into()));
         self.wait();
         let listed = self.read_kind("Refs");
         self.event(listed);
@@ -155,7 +152,7 @@ fn safe_is_withdrawn_from_an_event_until_a_read_that_began_after_it() {
     let (_, topic) = landed(&sandbox, "repo");
     let mut bench = Bench::settled(&sandbox);
     assert_eq!(bench.verdict(), Some(RemovalVerdict::Safe));
-    let touched = |bench: &Bench| Event::Touched([WatchEvent::Files(bench.topic())].into());
+    let touched = |bench: &Bench| Event::Watched([WatchEvent::Files(bench.topic())].into());
 
     bench.event(touched(&bench));
     bench.wait();
@@ -236,7 +233,7 @@ fn a_removal_is_answered_from_reads_that_began_after_the_asking() {
     let messages = crossbeam_channel::unbounded().0;
     let (asked, subscription) = Query::removals_of(vec![TaskId::Worktree(bench.topic())])
         .subscribe(1, Arc::new(|| {}), messages);
-    bench.event(Event::PendingQuery(asked));
+    bench.event(Event::QueryAdded(asked));
     bench.event(too_early);
     bench.finish_all(|waiting| waiting - 1);
     let answer = subscription.take().unwrap().unwrap().remove(0);
