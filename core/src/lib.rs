@@ -14,6 +14,7 @@ mod monitor;
 mod paths;
 mod private;
 mod processes;
+mod review;
 mod store;
 
 pub use error::Error;
@@ -21,4 +22,5 @@ pub use git::locate;
 pub use model::*;
 pub use monitor::*;
 pub use private::private_file;
+pub use review::feedback;
 pub use store::{Exported, Imported, Store, UnknownKeys, replace_file};

@@ -8,7 +8,7 @@
 
 mod at_risk_work;
 pub(crate) mod changes;
-mod collisions;
+mod conflicts;
 mod history;
 mod index;
 mod journal;
@@ -30,12 +30,11 @@ mod task_times;
 mod trial;
 
 pub(crate) use at_risk_work::{AtRiskReport, read_at_risk_work};
-pub(crate) use collisions::{
+pub(crate) use conflicts::{
     ConflictMemo, ConflictRequest, MergeSide, read_collisions, try_overlaps,
 };
 pub(crate) use history::base_history::read_base_history;
-pub(crate) use history::pushed::read_pushed;
-pub(crate) use history::work::read_work;
+pub(crate) use history::tip::{read_pushed, read_work};
 pub(crate) use journal::{GitJournal, JournalRequest, read_journal, read_landings};
 pub(crate) use layout::{Layout, read_layout};
 pub(crate) use merges::{MergeMemo, MergeRequest, Tip, read_merges};

@@ -1,8 +1,11 @@
 //! Decides which hosts may be contacted. A repository's configuration names its remotes, and `gh`
 //! would send an enterprise token to any host that it is given.
 
+use std::path::Path;
+
+use ssh2_config::{ParseRule, SshConfig};
+
 use super::gh::{GITHUB, Gh};
-use super::ssh::Aliases;
 use crate::error::{JobError, JobResult};
 use crate::model::HostedRepo;
 
@@ -54,5 +57,83 @@ pub(super) fn none_trusted(remote: Option<&HostedRepo>) -> JobError {
             "No remote of this repository is on GitHub: the GitHub CLI is not signed in to {host}."
         )),
         None => JobError::new("No remote of this repository is on GitHub."),
+    }
+}
+
+/// The host aliases in the user's SSH configuration. The file is parsed here, because `ssh -G`
+/// would run the commands of a `Match exec`.
+struct Aliases(SshConfig);
+
+impl Aliases {
+    fn of_user() -> Self {
+        std::env::home_dir().map_or_else(|| Self(SshConfig::default()), |home| Self::in_home(&home))
+    }
+
+    fn in_home(home: &Path) -> Self {
+        let bytes = std::fs::read(home.join(".ssh").join("config")).unwrap_or_default();
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let parse = |with_includes| {
+            let rules = ParseRule::ALLOW_UNKNOWN_FIELDS | ParseRule::ALLOW_UNSUPPORTED_FIELDS;
+            let lines = naming_lines(&text, with_includes);
+            SshConfig::default().home_dir(home).parse(&mut lines.as_bytes(), rules)
+        };
+        Self(parse(true).or_else(|_| parse(false)).unwrap_or_default())
+    }
+
+    /// The host that `alias` stands for, or else `alias`. Both are in lower case.
+    fn resolve(&self, alias: &str) -> String {
+        match self.0.query(alias).host_name {
+            Some(name) => name.replace("%h", alias).to_ascii_lowercase(),
+            None => alias.to_owned(),
+        }
+    }
+}
+
+/// Keeps only the lines that decide a host's name. The parser fails on values of other options that
+/// OpenSSH accepts, and does not know that `Match` ends a `Host` block.
+fn naming_lines(config: &str, with_includes: bool) -> String {
+    let mut kept = Vec::new();
+    for line in config.lines().map(str::trim) {
+        let keyword = line.split([' ', '\t', '=']).next().unwrap_or_default();
+        match keyword.to_ascii_lowercase().as_str() {
+            "host" | "hostname" => kept.push(line.to_ascii_lowercase()),
+            "include" if with_includes => kept.push(line.to_owned()),
+            "match" => kept.push("host !*".to_owned()),
+            _ => {}
+        }
+    }
+    kept.join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use repobs_fixtures::write;
+
+    use super::*;
+
+    #[test]
+    fn aliases_resolve_as_openssh_resolves_them() {
+        let home = tempfile::tempdir().unwrap();
+        let config = "Include conf.d/*\r\n\
+            Host Work other\n  AddKeysToAgent confirm\n  HostName=GitHub.com # mine\n\
+            Host plain\n  User git\n\
+            Match exec \"true\"\n  HostName matched.test\n\
+            Host *.short !no.short\n\tHostname %h.test\n\
+            Host work\n  HostName second.test\n";
+        write(&home.path().join(".ssh/config"), config);
+        write(&home.path().join(".ssh/conf.d/a"), "Host included\n HostName ghe.test\n");
+        let aliases = Aliases::in_home(home.path());
+        for (alias, host) in [
+            ("work", "github.com"),
+            ("other", "github.com"),
+            ("plain", "plain"),
+            ("a.short", "a.short.test"),
+            ("no.short", "no.short"),
+            ("included", "ghe.test"),
+        ] {
+            assert_eq!(aliases.resolve(alias), host);
+        }
+        write(&home.path().join(".ssh/conf.d/a"), "Port none\n");
+        assert_eq!(Aliases::in_home(home.path()).resolve("work"), "github.com");
     }
 }

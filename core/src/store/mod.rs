@@ -17,27 +17,30 @@ mod tables;
 mod tests;
 mod user_data;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use rusqlite::{Connection, TransactionBehavior};
 
+use crate::Error;
+use crate::model::{
+    Edit, Landing, LastKnown, Registration, Rekey, RepoId, Revision, SessionId, Settings,
+};
+use database::backup;
+use database::connection::Link;
+use error::StoreError;
+use tables::preferences::{VIEW, set_value, value};
+use tables::revisions::{next_revision, revision};
+use tables::{
+    annotations, dismissals, landings, notices, registrations, settings, titles, worktree_paths,
+};
+use user_data::{Caches, user_data};
+
 pub use exchange::{Exported, Imported, UnknownKeys};
 pub use replace::replace_file;
 pub(crate) use tables::dismissals::Dismissal;
 pub(crate) use user_data::UserData;
-
-use crate::Error;
-use crate::model::{Edit, LastKnown, Registration, Rekey, RepoId, Revision, SessionId, Settings};
-use database::backup;
-use database::link::Link;
-use error::StoreError;
-
-use tables::preferences::{VIEW, set_value, value};
-use tables::revisions::{next_revision, revision};
-use tables::{annotations, dismissals, notices, registrations, settings, titles};
-use user_data::{Caches, user_data};
 
 const FILE: &str = "repobs.db";
 
@@ -151,6 +154,23 @@ impl Store {
             for (key, dismissal) in ended {
                 dismissals::end(connection, key, *dismissal)?;
             }
+            next_revision(connection).map(drop)
+        })
+    }
+
+    /// Stores the journal entries of branches that have landed.
+    pub(crate) fn remember_landings(&mut self, landings: &[Landing]) -> Result<(), Error> {
+        self.write(|connection| {
+            landings::add(connection, landings)?;
+            next_revision(connection).map(drop)
+        })
+    }
+
+    /// Records the paths of worktrees. A path that belonged to another repository before now
+    /// belongs to this one.
+    pub(crate) fn remember_worktrees(&mut self, seen: &[(RepoId, PathBuf)]) -> Result<(), Error> {
+        self.write(|connection| {
+            worktree_paths::add(connection, seen)?;
             next_revision(connection).map(drop)
         })
     }

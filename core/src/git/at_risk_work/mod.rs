@@ -1,10 +1,9 @@
 //! Finds work that removing a worktree would destroy although `git status` does not show it.
 
+mod folders;
 mod left_commits;
-mod repositories;
 #[cfg(test)]
 mod tests;
-mod ways_out;
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
@@ -67,12 +66,12 @@ pub(crate) fn read_at_risk_work(
 ) -> JobResult<AtRiskReport> {
     let repo = open::open_checkout(location, checkout)?.repo;
     let root = &checkout.real_path;
-    let at_risk = if repositories::any_in(&repo.git_dir().join("modules"), interrupt)? {
+    let at_risk = if folders::any_in(&repo.git_dir().join("modules"), interrupt)? {
         Some(AtRiskWork::SubmoduleRepositories)
     } else if cfg!(windows) {
-        ways_out::link_out_of(root, interrupt)?.map(AtRiskWork::Junction)
+        folders::link_out_of(root, interrupt)?.map(AtRiskWork::Junction)
     } else {
-        ways_out::mount_in(root)?.map(AtRiskWork::Mount)
+        folders::mount_in(root)?.map(AtRiskWork::Mount)
     };
     if at_risk.is_some() {
         return Ok(AtRiskReport { at_risk, depends_on_branches: false });
@@ -86,7 +85,7 @@ pub(crate) fn read_at_risk_work(
         at_risk = held_commits(&repo, own_targets, trail, checkout, bases, interrupt)?;
     }
     for folder in ignored.iter().filter_map(|entry| entry.strip_suffix('/')) {
-        if at_risk.is_none() && repositories::any_in_shown(&checkout.path, folder, interrupt)? {
+        if at_risk.is_none() && folders::any_in_shown(&checkout.path, folder, interrupt)? {
             at_risk = Some(AtRiskWork::InnerRepository);
         }
     }

@@ -15,7 +15,8 @@ use crate::error::JobResult;
 use crate::git::patch::Patch;
 use crate::git::status::Side;
 use crate::git::{display_path, index, open, renames};
-use crate::model::{Checkout, Comment, Location, PlacedComment, place_comments};
+use crate::model::{Checkout, Comment, Location, PlacedComment};
+use crate::review::comments::place_comments;
 
 const COMMITS_SEARCHED: usize = 100;
 

@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use super::comparison::{Comparison, PLAIN};
 use super::content::Loader;
-use super::lines;
 use super::pairs::Pair;
-use super::seen;
-use super::view::{StoredMarks, Ties};
+use super::view::StoredMarks;
 use crate::git::line_diff::Run;
 use crate::model::{DiffLine, FileDiff, FileText, Mark, NotShown};
+use crate::review::line_map::Ties;
+use crate::review::{hunks, seen};
 
 /// The key under which the mark of a file's committed change is stored. It cannot clash with a
 /// path, because no path starts with `/`.
@@ -48,8 +48,8 @@ impl CommittedOnly {
             return None;
         }
         let change = Comparison::load(loader, pair.committed.as_ref()?)?;
-        let ties = working.map(|working| Ties::new(&change, working));
-        let changed = change.runs.iter().flat_map(lines::changed_lines);
+        let ties = working.map(|working| Ties::new(change.delta(), working.delta()));
+        let changed = change.runs.iter().flat_map(hunks::changed_lines);
         let is_lacking: Vec<_> =
             changed.map(|line| ties.as_ref().is_none_or(|ties| !ties.has(&line))).collect();
         let outline = change.outline();
@@ -58,8 +58,8 @@ impl CommittedOnly {
             return None;
         }
         let own = marks.committed.and_then(|bytes| Mark::from_bytes(bytes));
-        let (mut mark, _) = seen::judge(&change, own.as_ref());
-        let (as_working, _) = seen::judge(&change, marks.read(&change).as_ref());
+        let (mut mark, _) = seen::judge(change.delta(), own.as_ref());
+        let (as_working, _) = seen::judge(change.delta(), marks.read(&change).as_ref());
         mark.is_outline_seen |= as_working.is_outline_seen;
         for (own, other) in mark.seen.iter_mut().zip(as_working.seen) {
             *own |= other;
@@ -84,7 +84,7 @@ impl CommittedOnly {
         let mut place = 0;
         for run in all {
             before.keep(new, run.after.start);
-            for line in lines::changed_lines(run) {
+            for line in hunks::changed_lines(run) {
                 match (self.is_lacking[place], line.old) {
                     (true, Some(deleted)) => before.delete(old.raw_line(deleted as usize), place),
                     (true, None) => before.add(place),
@@ -98,9 +98,9 @@ impl CommittedOnly {
 
         let (mut places, mut hunks, mut of_hunks) =
             (before.places.into_iter(), Vec::new(), Vec::new());
-        for group in lines::groups(&before.runs) {
+        for group in hunks::groups(&before.runs) {
             let mut hunk =
-                lines::hunk(group, before.old_lines as usize, |_: &DiffLine| Some(false));
+                hunks::hunk(group, before.old_lines as usize, |_: &DiffLine| Some(false));
             let mut own = Vec::new();
             for (line, place) in
                 hunk.lines.iter_mut().filter(|it| it.seen.is_some()).zip(&mut places)

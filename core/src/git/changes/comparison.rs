@@ -7,12 +7,12 @@ use gix::bstr::BString;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use super::content::{Content, InnerEdits, Loader};
-use super::lines;
 use super::pairs::Pair;
 use crate::git::commit_id;
 use crate::git::line_diff::Run;
 use crate::git::stamps::Digest;
 use crate::model::{Changes, FileDigest, FileMode, FileText, Fingerprint, NotShown};
+use crate::review::{FileDelta, hunks};
 
 /// The metadata hash of a text file in which only lines have changed.
 pub(super) const PLAIN: u64 = 0;
@@ -57,7 +57,7 @@ impl Comparison {
         let sides = [&old, &new].map(Option::as_ref);
         let mut not_shown = hindrance(sides);
         let texts = sides.map(|side| side.map(|one| one.text.clone()).unwrap_or_default());
-        let runs = if not_shown.is_none() { lines::runs(&texts[0], &texts[1]) } else { None };
+        let runs = if not_shown.is_none() { hunks::runs(&texts[0], &texts[1]) } else { None };
         if runs.is_none() {
             not_shown.get_or_insert(NotShown::Reordered);
         }
@@ -82,6 +82,17 @@ impl Comparison {
             runs,
             not_shown,
             is_generated: None,
+        }
+    }
+
+    /// The change in the form that the rules in `review` work on.
+    pub fn delta(&self) -> FileDelta<'_> {
+        FileDelta {
+            old: &self.old,
+            new: &self.new,
+            runs: &self.runs,
+            fingerprint: self.fingerprint(),
+            outline: self.outline(),
         }
     }
 

@@ -7,8 +7,7 @@ use gix::bstr::ByteSlice;
 
 use super::committed::CommittedOnly;
 use super::comparison::Comparison;
-use super::context::DiffContext;
-use super::memo::Memo;
+use super::context::{DiffContext, Memo};
 use super::pairs::{self, Pair};
 use super::renames::{self, RenameMemo};
 use super::view::{FileView, StoredMarks, committed_file};

@@ -4,7 +4,6 @@
 //! The paths come from the commits' trees and the worktree's status. Renames are then detected, and
 //! only files that changed since the last call are read. Their text is never written to disk.
 
-mod carried;
 mod comments;
 mod commits;
 mod committed;
@@ -12,11 +11,8 @@ mod comparison;
 mod content;
 mod context;
 mod files;
-mod lines;
-mod memo;
 mod pairs;
 mod renames;
-mod seen;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -130,7 +126,7 @@ impl ChangeSource {
     /// read differently.
     fn rules(&self, whole: &[Pair]) -> u64 {
         let attributes = whole.iter().filter(|pair| pair.path.ends_with(b".gitattributes"));
-        memo::key_of(&(self.rules_stamp, attributes.collect::<Vec<_>>()))
+        context::key_of(&(self.rules_stamp, attributes.collect::<Vec<_>>()))
     }
 
     fn marks_of<'a>(&'a self, pair: &Pair, moved: &'a MovedMarks) -> StoredMarks<'a> {

@@ -12,8 +12,7 @@ use gix::bstr::ByteSlice;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::content::{Content, Loader};
-use super::context::DiffContext;
-use super::memo::{Memo, key_of};
+use super::context::{DiffContext, Memo, key_of};
 use super::pairs::Pair;
 use crate::error::JobResult;
 use crate::git::status::Side;

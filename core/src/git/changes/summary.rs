@@ -5,17 +5,18 @@ use std::sync::atomic::AtomicBool;
 
 use gix::bstr::ByteSlice;
 
+use super::ChangeSource;
 use super::committed::CommittedOnly;
 use super::comparison::{Comparison, counts};
-use super::memo::Memo;
+use super::context::Memo;
 use super::renames::RenameMemo;
-use super::{ChangeSource, seen};
 use crate::error::JobResult;
 use crate::git::display_path;
 use crate::git::stacks::{StackMemo, StackRequest, read_start};
 use crate::model::{
     ChangeSummary, ChangeTotals, CommitId, FileDigest, Location, Marks, Seen, Start, TaskRef,
 };
+use crate::review::seen;
 
 /// The results of the last [`read_summary`], so that the next call rereads only the files that
 /// changed.
@@ -75,7 +76,7 @@ pub(crate) fn read_summary(
                 deletions: deletions as u32,
                 seen: marks
                     .read(&file)
-                    .map_or(Seen::Unseen, |mark| seen::judge(&file, Some(&mark)).1),
+                    .map_or(Seen::Unseen, |mark| seen::judge(file.delta(), Some(&mark)).1),
                 digest: file.digest(),
                 is_unreadable: file.is_unreadable(),
             }

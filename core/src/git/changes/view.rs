@@ -8,15 +8,14 @@ use gix::bstr::{BStr, ByteSlice};
 use super::committed::{CommittedOnly, mark_path};
 use super::comparison::{Comparison, PLAIN, counts};
 use super::content::Content;
-use super::lines;
-use super::memo::key_of;
-use super::seen;
+use super::context::key_of;
 use crate::git::display_path;
-use crate::git::line_diff::{self, Run};
 use crate::model::{
-    ChangedFile, DiffLine, FileChange, FileDiff, FileMode, FileText, Fingerprint, LineKind, Mark,
-    Markable, Seen,
+    ChangedFile, DiffLine, FileChange, FileDiff, FileMode, Fingerprint, LineKind, Mark, Markable,
+    Seen,
 };
+use crate::review::line_map::Ties;
+use crate::review::{hunks, seen};
 
 /// The lock files of package managers whose names end in neither `.lock` nor `.lockfile`.
 const LOCK_FILES: [&str; 9] = [
@@ -105,22 +104,22 @@ impl FileView<'_> {
         let (shown, whole) = (self.shown, self.whole.unwrap_or(self.shown));
         let squeezed = self
             .ignores_whitespace
-            .then(|| lines::runs_ignoring_whitespace(&shown.old, &shown.new))
+            .then(|| hunks::runs_ignoring_whitespace(&shown.old, &shown.new))
             .flatten();
         let runs = squeezed.as_ref().unwrap_or(&shown.runs);
         let stored = self.marks.read(whole);
-        let (mark, seen) = seen::judge(whole, stored.as_ref());
-        let ties = Ties::new(shown, whole);
-        let hunks: Vec<Vec<_>> = lines::groups(runs)
-            .map(|group| group.iter().flat_map(lines::changed_lines))
+        let (mark, seen) = seen::judge(whole.delta(), stored.as_ref());
+        let ties = Ties::new(shown.delta(), whole.delta());
+        let hunks: Vec<Vec<_>> = hunks::groups(runs)
+            .map(|group| group.iter().flat_map(hunks::changed_lines))
             .map(|changed| changed.filter_map(|line| ties.place_of(&line)).collect())
             .collect();
         let unseen_lines =
             hunks.iter().flatten().filter(|line| !mark.seen[**line as usize]).count();
         let diff = (self.has_lines && shown.not_shown.is_none()).then(|| {
             let is_seen = |line: &DiffLine| Some(mark.seen[ties.place_of(line)? as usize]);
-            let hunks = lines::groups(runs)
-                .map(|group| lines::hunk(group, shown.old.line_count(), is_seen));
+            let hunks = hunks::groups(runs)
+                .map(|group| hunks::hunk(group, shown.old.line_count(), is_seen));
             let (old, new) = (shown.old.clone(), shown.new.clone());
             Arc::new(FileDiff { old, new, hunks: hunks.collect() })
         });
@@ -229,57 +228,6 @@ fn is_lock_file(path: &BStr) -> bool {
     name.ends_with(b".lock")
         || name.ends_with(b".lockfile")
         || LOCK_FILES.iter().any(|known| known.as_bytes() == name)
-}
-
-/// Maps the changed lines of one diff of a file, such as a single commit's, to the same lines in
-/// the task's whole change.
-pub(super) struct Ties<'a> {
-    /// The runs that turn each shown side into that side of the whole change.
-    old_drift: Vec<Run>,
-    new_drift: Vec<Run>,
-    runs: &'a [Run],
-    /// The index in [`Mark::seen`] at which each run begins.
-    offsets: Vec<u32>,
-}
-
-impl<'a> Ties<'a> {
-    pub fn new(shown: &Comparison, whole: &'a Comparison) -> Self {
-        let drift = |from: &Arc<FileText>, to: &Arc<FileText>| {
-            let unrelated = || line_diff::replacement(from.line_count(), to.line_count());
-            if from == to { Vec::new() } else { lines::runs(from, to).unwrap_or_else(unrelated) }
-        };
-        let offsets = whole.runs.iter().scan(0, |next, run| {
-            Some(std::mem::replace(next, *next + (run.before.len() + run.after.len()) as u32))
-        });
-        Self {
-            old_drift: drift(&shown.old, &whole.old),
-            new_drift: drift(&shown.new, &whole.new),
-            runs: &whole.runs,
-            offsets: offsets.collect(),
-        }
-    }
-
-    /// Whether the whole change also has this line's effect: its result contains an added line, or
-    /// it deletes a deleted one.
-    pub fn has(&self, changed: &DiffLine) -> bool {
-        match changed.new {
-            Some(added) => lines::follow(&self.new_drift, added).is_some(),
-            None => self.place_of(changed).is_some(),
-        }
-    }
-
-    /// The line's index in [`Mark::seen`], or None if the whole change does not delete or add it.
-    fn place_of(&self, changed: &DiffLine) -> Option<u32> {
-        if let Some(old) = changed.old {
-            let line = lines::follow(&self.old_drift, old)?;
-            let at = self.runs.partition_point(|run| run.before.end <= line);
-            return Some(line.checked_sub(self.runs.get(at)?.before.start)? + self.offsets[at]);
-        }
-        let line = lines::follow(&self.new_drift, changed.new?)?;
-        let at = self.runs.partition_point(|run| run.after.end <= line);
-        let run = self.runs.get(at)?;
-        Some(line.checked_sub(run.after.start)? + run.before.len() as u32 + self.offsets[at])
-    }
 }
 
 /// Diffs two texts that belong to no task. None of the lines can be marked as seen.

@@ -5,11 +5,8 @@
 //! first, until only shared history is left.
 
 pub(super) mod base_history;
-mod grafts;
-mod marks;
-pub(super) mod pushed;
-mod queue;
-pub(super) mod work;
+pub(super) mod tip;
+mod walk;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -18,13 +15,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use encoding_rs::{Encoding, UTF_8};
 use gix::ObjectId;
+use gix::bstr::ByteSlice;
 use gix::hashtable::{HashMap, HashSet};
+use walk::{Marks, Queue, Side};
 
 use super::commit_id;
 use crate::error::{JobError, JobResult};
 use crate::model::{Commit, Distance, one_line};
-use marks::{Marks, Side};
-use queue::Queue;
 
 /// How far past its apparent end a walk continues, because commit dates only approximate the order
 /// of history.
@@ -104,7 +101,7 @@ impl<'a> History<'a> {
             interrupt,
             commit_graph: repo.commit_graph_if_enabled().ok().flatten(),
             shallow: shallow.iter().flat_map(|commits| commits.iter().copied()).collect(),
-            grafts: grafts::read(repo),
+            grafts: read_grafts(repo),
             nodes: read.nodes,
             positions: read.positions,
         }
@@ -290,4 +287,19 @@ impl<'a> History<'a> {
         };
         Some((commit.commit_time, parents))
     }
+}
+
+/// Reads `info/grafts`, which gives commits other parents and which gix ignores. Like Git, it skips
+/// a line that it cannot parse, and uses the first line for each commit.
+fn read_grafts(repo: &gix::Repository) -> HashMap<ObjectId, Vec<ObjectId>> {
+    let file = repo.common_dir().join("info/grafts");
+    let text = crate::git::stamps::read_plain_file(&file).unwrap_or_default();
+    let mut grafts = HashMap::default();
+    for line in text.lines() {
+        let ids: Result<Vec<_>, _> = line.fields().map(ObjectId::from_hex).collect();
+        if let Ok([commit, parents @ ..]) = ids.as_deref() {
+            grafts.entry(*commit).or_insert_with(|| parents.to_vec());
+        }
+    }
+    grafts
 }

@@ -1,10 +1,9 @@
 //! The one place where repositories are opened. It configures gix so that no read writes, takes a
 //! lock or starts a program.
 
+mod config;
 pub(super) mod discover;
 pub(super) mod format;
-mod spellings;
-mod user_config;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -17,7 +16,7 @@ use gix::sec::Trust;
 use super::ref_store;
 use crate::error::{JobError, JobResult};
 use crate::model::{Checkout, Location};
-use user_config::options;
+use config::options;
 
 const DELTA_BASES: usize = 64;
 
@@ -71,9 +70,9 @@ pub(super) fn open(path: &Path) -> JobResult<Opened> {
     // Git applies `safecrlf` only when adding a file, but gix would also fail a comparison on it.
     let mut overrides = vec![format!("core.symlinks={symlinks}"), "core.safecrlf=false".into()];
     let excludes =
-        user_config::in_app_data("ignore").filter(|_| config.string("core.excludesFile").is_none());
+        config::in_app_data("ignore").filter(|_| config.string("core.excludesFile").is_none());
     overrides.extend(excludes.map(|file| format!("core.excludesFile={}", file.display())));
-    overrides.extend(spellings::for_gix(&config));
+    overrides.extend(config::respelled(&config));
     config.append_config(overrides, gix::config::Source::Api)?;
     config.commit()?;
     // gix sets up no cache of delta bases by itself, and would replay a whole chain for each object.

@@ -1,9 +1,9 @@
 //! Merges branches into the base in memory, one after another.
 
 use gix::ObjectId;
+use gix::bstr::{BString, ByteSlice};
 use gix::hashtable::HashSet;
 
-use super::reach::Reach;
 use crate::error::{JobError, JobResult};
 use crate::git::history::History;
 use crate::git::merges::Fork;
@@ -123,5 +123,34 @@ impl MergeSimulator<'_> {
             return Ok(Landing::Conflicts(merged.conflicted_paths()?));
         }
         Ok(Landing::Clean(merged.tree()?))
+    }
+}
+
+/// The paths that a branch's change affects. Two changes whose paths do not meet cannot conflict,
+/// so they need no trial merge.
+#[derive(Default)]
+pub(super) struct Reach {
+    /// Changed files, and folders that may have been moved.
+    claimed: foldhash::HashSet<BString>,
+    /// Changed files, and folders that a file is added to.
+    used: foldhash::HashSet<BString>,
+}
+
+impl Reach {
+    pub fn add(&mut self, patch: Patch) {
+        for change in patch.0 {
+            let mut folders = change.path.rfind_iter("/").map(|end| change.path[..end].into());
+            if change.after.is_none() {
+                self.claimed.extend(folders.next());
+            } else if change.before.is_none() {
+                self.used.extend(folders);
+            }
+            self.claimed.insert(change.path.clone());
+            self.used.insert(change.path);
+        }
+    }
+
+    pub fn meets(&self, other: &Self) -> bool {
+        !self.claimed.is_disjoint(&other.used) || !other.claimed.is_disjoint(&self.used)
     }
 }

@@ -1,10 +1,9 @@
 //! Reads every ref, HEAD and reflog, so that no other module needs to know whether they are stored
 //! as files or in reftable.
 
-mod blank_index;
 mod files;
-mod mend;
 mod reftable;
+mod reftable_fixups;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -21,7 +20,7 @@ use super::ref_name;
 use crate::error::{JobError, JobResult};
 use crate::model::{DamagedRef, RefName, TaskRef};
 
-pub(super) use mend::mend_opened;
+pub(super) use reftable_fixups::mend_opened;
 
 /// The longest chain of symbolic refs that is followed, the same as in Git.
 const SYMBOLIC_DEPTH: usize = 5;

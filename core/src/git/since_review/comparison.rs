@@ -10,11 +10,12 @@ use gix::bstr::{ByteSlice, ByteVec};
 use gix::objs::tree::EntryKind;
 
 use crate::error::{JobError, JobResult};
-use crate::git::history::History;
+use crate::git::changes::summarize_from;
+use crate::git::history::{History, summary};
 use crate::git::merges::{Footprints, Judge};
 use crate::git::patch::{Patch, Version, hunks, lines, text};
 use crate::git::{display_path, object_id, object_ids, renames};
-use crate::model::{Baseline, ChangeSummary, CommitId, FileDigest, Refs};
+use crate::model::{Baseline, ChangeSummary, CommitId, FileDigest, Location, Refs, Start};
 
 /// How many of the commits that the task's start has gained are searched for a reviewed version of
 /// a file.
@@ -249,4 +250,61 @@ impl<'a> Comparison<'a> {
 /// [`FileDigest`].
 pub(super) fn short(version: Version) -> u64 {
     version.and_then(|(_, id)| id.as_bytes().first_chunk().copied()).map_or(0, u64::from_be_bytes)
+}
+
+impl Comparison<'_> {
+    /// The files with committed lines that the working file lacks and the review did not cover.
+    pub fn unreviewed_commits(&self, location: &Location) -> JobResult<Vec<(String, u64)>> {
+        let is_among = |files: &BTreeMap<String, FileDigest>, path: &str, change: u64| {
+            files.get(path).is_some_and(|then| then.change == change)
+        };
+        let mut unreviewed = self.now.committed_only.clone();
+        unreviewed.retain(|(path, change)| !is_among(&self.then.files, path, *change));
+        if !unreviewed.is_empty() && !self.then.is_committed {
+            let (head, commit) = (self.then.head.clone(), self.then.start.clone());
+            let start = Start { head, commit, ..Start::default() };
+            let committed = summarize_from(location, start, self.interrupt)?.files;
+            unreviewed.retain(|(path, change)| !is_among(&committed, path, *change));
+        }
+        Ok(unreviewed)
+    }
+
+    /// The files that commits since the review have left with other content than was reviewed, and
+    /// that the task does not list as changed.
+    pub fn committed_since(&self) -> JobResult<Vec<(String, u64)>> {
+        let Some(head) = &self.now.start.head else { return Ok(Vec::new()) };
+        let reviewed = self.then.head.as_ref().map(object_id).transpose()?;
+        let changes = Patch::between(self.repo, reviewed, object_id(head)?)?.0.into_iter();
+        let changes = changes.map(|it| (display_path(it.path.as_ref()), short(it.after)));
+        let is_new = |(path, new): &(String, u64)| {
+            !self.now.files.contains_key(path)
+                && self.then.files.get(path).is_none_or(|then| then.new != *new)
+        };
+        Ok(changes.filter(is_new).collect())
+    }
+
+    /// Counts the commits made since the review. A rebased copy of a reviewed commit has the same
+    /// author and subject, and does not count.
+    pub fn new_commits(&self, counts_landed: bool) -> JobResult<usize> {
+        let (Some(reviewed), Some(head)) = (&self.then.head, &self.now.start.head) else {
+            return Ok(0);
+        };
+        let (reviewed, head) = (object_id(reviewed)?, object_id(head)?);
+        let start = self.now.start.commit.as_ref().filter(|_| !counts_landed);
+        let start = start.map(object_id).transpose()?;
+        let mut history = History::new(self.repo, self.interrupt);
+        let mut only_in = |tip, other| {
+            let others: Vec<_> = start.into_iter().chain([other]).collect();
+            let own = history.sides(tip, &others)?.left;
+            let named = own.iter().map(|node| summary(self.repo, node.id));
+            named.map(|it| it.map(|it| (it.author, it.subject))).collect::<JobResult<Vec<_>>>()
+        };
+        let (mut new, replaced) = (only_in(head, reviewed)?, only_in(reviewed, head)?);
+        for commit in replaced {
+            if let Some(copy) = new.iter().position(|it| *it == commit) {
+                new.swap_remove(copy);
+            }
+        }
+        Ok(new.len())
+    }
 }

@@ -61,11 +61,6 @@ impl Mark {
     pub fn unseen_lines(&self) -> usize {
         self.seen.iter().filter(|is_seen| !**is_seen).count()
     }
-
-    fn is_of_same_change(&self, other: &Self) -> bool {
-        (self.fingerprint, self.outline) == (other.fingerprint, other.outline)
-            && self.runs == other.runs
-    }
 }
 
 /// What one view of a file carries so that it can mark exactly the lines that it shows.
@@ -90,15 +85,15 @@ pub(crate) struct Markable {
 /// An edit to one file's seen mark.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MarkChange {
-    pub(super) path: String,
-    pub(super) action: Action,
-    pub(super) next: Option<Box<MarkChange>>,
+    pub(crate) path: String,
+    pub(crate) action: MarkAction,
+    pub(crate) next: Option<Box<MarkChange>>,
 }
 
 /// What a [`MarkChange`] does: put back an earlier stored mark, or set some lines of the change
 /// `whole`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Action {
+pub(crate) enum MarkAction {
     Restore(Option<Arc<[u8]>>),
     Set { whole: Arc<Mark>, lines: Vec<u32>, seen: bool, outline: bool, keeps_blank: bool },
 }
@@ -111,28 +106,6 @@ impl MarkChange {
     /// This change, followed by the changes to other marks that are stored with it.
     pub(crate) fn parts(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |change| change.next.as_deref())
-    }
-
-    /// The mark to store in place of `stored`, or None to delete it. If `stored` is for the same
-    /// change, its seen lines are kept, so two quick edits made from one answer both count.
-    pub(crate) fn apply(&self, stored: Option<&[u8]>) -> Option<Vec<u8>> {
-        match &self.action {
-            Action::Restore(mark) => mark.as_deref().map(<[u8]>::to_vec),
-            Action::Set { whole, lines, seen, outline, keeps_blank } => {
-                let stored = stored.and_then(Mark::from_bytes);
-                let same = stored.filter(|stored| stored.is_of_same_change(whole));
-                let mut mark = same.unwrap_or_else(|| Mark::clone(whole));
-                for line in lines {
-                    mark.seen[*line as usize] = *seen;
-                }
-                if *seen {
-                    mark.is_outline_seen |= outline;
-                } else if !mark.seen.contains(&true) {
-                    mark.is_outline_seen = false;
-                }
-                (*keeps_blank || !mark.is_blank()).then(|| mark.to_bytes())
-            }
-        }
     }
 }
 

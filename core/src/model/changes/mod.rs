@@ -1,10 +1,8 @@
 //! A task's changed files, and what the user has seen of them.
 
 mod file_diff;
-mod file_patch;
 mod files;
 mod mark;
-mod marking;
 mod summary;
 
 pub use file_diff::*;

@@ -1,21 +1,19 @@
 //! What Git reports about a repository, and the verdicts that repobs draws from that.
 
 mod checkout;
-mod collision;
-mod hosted_repo;
+mod conflict;
 mod plan;
 mod pulls;
 mod refs;
-mod removable;
+mod removal;
 mod stack;
 mod verdict;
 
 pub use checkout::*;
-pub use collision::*;
-pub use hosted_repo::*;
+pub use conflict::*;
 pub use plan::*;
 pub use pulls::*;
 pub use refs::*;
-pub use removable::*;
+pub use removal::*;
 pub use stack::*;
 pub use verdict::*;

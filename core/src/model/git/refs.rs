@@ -1,11 +1,13 @@
 //! Where a repository is, and its branches and remotes.
 
 use std::collections::HashSet;
+use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
-use crate::model::{CommitId, HostedRepo, RefName};
+use crate::model::{CommitId, RefName};
 use crate::paths::PathKey;
 
 /// Where a repository is on disk. It is the same whichever of its folders or worktrees it was found
@@ -147,4 +149,31 @@ pub struct DamagedRef {
 pub struct Remote {
     pub name: String,
     pub hosted: Option<HostedRepo>,
+}
+
+/// A repository on a Git host, in lower case because GitHub ignores case.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HostedRepo {
+    pub(crate) host: String,
+    pub(crate) owner: String,
+    pub(crate) name: String,
+}
+
+impl HostedRepo {
+    /// Returns None unless all three are plain words, since they come from a repository's
+    /// configuration and become an argument to `gh`.
+    pub(crate) fn new(host: &str, owner: &str, name: &str) -> Option<Self> {
+        let plain = |word: &str| {
+            let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+            (!word.is_empty() && word.bytes().all(allowed)).then(|| word.to_ascii_lowercase())
+        };
+        let host = plain(host).filter(|host| !host.starts_with('-'))?;
+        Some(Self { host, owner: plain(owner)?, name: plain(name)? })
+    }
+}
+
+impl Display for HostedRepo {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}/{}/{}", self.host, self.owner, self.name)
+    }
 }

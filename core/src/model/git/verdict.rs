@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{CommitId, RefName, WorktreeId, counted};
+use crate::model::{CommitId, RefName};
 
 /// Whether a branch's work is in the base, and if not, whether it would merge cleanly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -140,85 +140,4 @@ pub struct BaseHistory {
     pub latest: Vec<Commit>,
     /// When each commit of the last twelve weeks was made.
     pub commit_times: Vec<Timestamp>,
-}
-
-/// What has changed since a session or task was marked as reviewed: the number of new commits, and
-/// of files whose change differs from the reviewed one, committed or not.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub struct Drift {
-    pub commits: usize,
-    pub files: usize,
-}
-
-impl Drift {
-    pub fn words(self) -> String {
-        match (self.commits, self.files) {
-            (0, 0) => "no changes since your review".into(),
-            (commits, 0) => format!("{} of what you reviewed", counted(commits, "commit")),
-            (0, files) => format!("{} changed since your review", counted(files, "file")),
-            (commits, files) => format!(
-                "{}, {} since your review",
-                counted(commits, "commit"),
-                counted(files, "file")
-            ),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum RemovalVerdict {
-    Safe,
-    CheckIgnored,
-    Keep,
-}
-
-/// A reason why a worktree should not be removed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Blocker {
-    MainWorktree,
-    Uncommitted,
-    Unmerged,
-    Operation,
-    Locked,
-    LiveSession,
-    Unknown,
-}
-
-/// Whether a worktree is safe to remove, and if not, why.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Removal {
-    pub verdict: RemovalVerdict,
-    pub blockers: Vec<Blocker>,
-    /// The ignored files and folders that would be deleted with the worktree.
-    pub ignored: Vec<String>,
-    /// The explanation of [`Blocker::Unknown`].
-    pub doubt: Option<String>,
-}
-
-/// An ignored file or folder that would be deleted with its worktree.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Ignored {
-    /// The path in the worktree. A folder's path ends in a slash.
-    pub path: String,
-    /// Whether it is a folder that a build or an install would make again.
-    pub is_rebuildable: bool,
-    /// Its size, if that was asked for and could be read.
-    pub bytes: Option<u64>,
-}
-
-/// Two worktrees of one repository that change the same paths.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Overlap {
-    pub worktrees: [WorktreeId; 2],
-    pub paths: Vec<String>,
-}
-
-impl Overlap {
-    /// The other side, if `id` is one of the two.
-    pub fn other(&self, id: &WorktreeId) -> Option<&WorktreeId> {
-        let side = self.worktrees.iter().position(|side| side == id)?;
-        Some(&self.worktrees[1 - side])
-    }
 }

@@ -1,17 +1,13 @@
-//! What the user wrote about a session, task or repository, and the changes that can be made to it.
+//! What the user wrote about a session, task or repository, the changes that can be made to it, and
+//! its size limits. Text past a limit is refused, never truncated.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::{Arc, LazyLock};
 
 use jiff::Timestamp;
 
-use super::limits::{
-    ALIAS_CHARS, ITEM_CHARS, ITEMS, NOTE_CHARS, TAG_CHARS, TAGS, longest_new, required,
-};
 use crate::Error;
-use crate::model::{
-    Change, CommitId, ItemId, LastKnown, PackedBaseline, PastReview, Review, checked_alias, within,
-};
+use crate::model::{CommitId, ItemId, LastKnown, PackedBaseline, PastReview, Review};
 
 /// The user's review state, alias, tags, note and checklist for one session, task or repository.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -177,5 +173,103 @@ impl Annotation {
     fn tick(&mut self, index: usize, done: bool, now: Timestamp) {
         let item = &mut self.checklist[index];
         item.completed_at = done.then(|| item.completed_at.unwrap_or(now));
+    }
+}
+
+/// One edit to an [`Annotation`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Change {
+    Review(Review),
+    /// Sets the alias, or removes it if the text is empty.
+    Alias(String),
+    Tag(String),
+    Untag(String),
+    Note {
+        text: String,
+        /// The note that the writer was editing. If the stored note differs, someone else has
+        /// changed it, and it is kept beside the new one.
+        replaces: Option<String>,
+    },
+    DiscardKeptNote(String),
+    AddItem(String),
+    RenameItem(ItemId, String),
+    CheckItem(ItemId, bool),
+    /// Checks or unchecks an item by its text.
+    CheckText(String, bool),
+    MoveItem(ItemId, usize),
+    RemoveItem(ItemId),
+    /// See [`Annotation::restore_review`](crate::model::Annotation::restore_review).
+    RestoreReview(PastReview),
+}
+
+impl Change {
+    pub(crate) fn is_approval(&self) -> bool {
+        matches!(self, Self::Review(review) if review.is_approval())
+    }
+
+    /// Whether this change makes an `earlier` one unnecessary. A change that carries typed text is
+    /// never superseded, so that the text is not lost.
+    pub(crate) fn supersedes(&self, earlier: &Self) -> bool {
+        match self {
+            Self::Review(_) | Self::RestoreReview(_) => {
+                matches!(earlier, Self::Review(_) | Self::RestoreReview(_))
+            }
+            Self::MoveItem(..) => matches!(earlier, Self::MoveItem(..)),
+            Self::CheckItem(id, _) => matches!(earlier, Self::CheckItem(same, _) if same == id),
+            Self::Tag(tag) | Self::Untag(tag) => {
+                matches!(earlier, Self::Tag(same) | Self::Untag(same) if same == tag)
+            }
+            Self::Alias(_)
+            | Self::Note { .. }
+            | Self::DiscardKeptNote(_)
+            | Self::AddItem(_)
+            | Self::RenameItem(..)
+            | Self::CheckText(..)
+            | Self::RemoveItem(_) => false,
+        }
+    }
+}
+
+const NOTE_CHARS: usize = 100_000;
+const ALIAS_CHARS: usize = 200;
+const TAG_CHARS: usize = 100;
+const ITEM_CHARS: usize = 2_000;
+const TAGS: usize = 200;
+const ITEMS: usize = 1_000;
+
+pub(crate) fn checked_alias(alias: &str) -> Result<Option<String>, Error> {
+    let alias = alias.trim();
+    within("an alias", Some(alias.chars().count()), ALIAS_CHARS, "characters")?;
+    Ok((!alias.is_empty()).then(|| alias.to_owned()))
+}
+
+fn required(what: &str, text: &str) -> Result<String, Error> {
+    match text.trim() {
+        "" => Err(Error::Refused(format!("a {what} cannot be empty"))),
+        text => Ok(text.to_owned()),
+    }
+}
+
+/// The length in characters of the longest text that is not among the `earlier` ones.
+fn longest_new<'a>(
+    texts: impl IntoIterator<Item = &'a String>,
+    earlier: impl IntoIterator<Item = &'a String>,
+) -> Option<usize> {
+    let earlier: HashSet<_> = earlier.into_iter().collect();
+    texts.into_iter().filter(|text| !earlier.contains(text)).map(|text| text.chars().count()).max()
+}
+
+/// Fails with a message about `what` if `size` is past the limit.
+pub(crate) fn within(
+    what: &str,
+    size: Option<usize>,
+    limit: usize,
+    unit: &str,
+) -> Result<(), Error> {
+    match size.filter(|size| *size > limit) {
+        Some(size) => {
+            Err(Error::Refused(format!("{what} is limited to {limit} {unit}; this has {size}")))
+        }
+        None => Ok(()),
     }
 }

@@ -1,14 +1,15 @@
 //! The owners of notes: a session, a task, a repository, or a task that has been deleted.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Annotation, Checkout, Comment, FormerId, RepoId, SessionId, TaskId, TaskIdentity, TaskKey,
-    TaskNotes, TaskRef, TaskReflog,
+    Annotation, Baseline, Checkout, Comment, CommitId, FormerId, RepoId, SessionId, TaskId,
+    TaskIdentity, TaskKey, TaskNotes, TaskRef, TaskReflog,
 };
 
 /// Anything that can have notes.
@@ -64,6 +65,59 @@ impl NotesIndex {
             notes: self.current.get(&task_ref).map(|notes| notes.id),
             identity: Arc::new(TaskIdentity::of(task_ref, name, &reflog)),
             reflog: Some(reflog),
+        }
+    }
+}
+
+/// The owner of the notes that an edit changes, with its commit and changes as the user saw them. A
+/// review covers exactly those.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub(crate) owner: TargetOwner,
+    pub(crate) head: Option<CommitId>,
+    pub(crate) changes: Option<Arc<Baseline>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum TargetOwner {
+    Session(SessionId, LastKnown),
+    /// A task, a repository or a deleted task.
+    Task(TaskKey),
+}
+
+impl Target {
+    pub fn session(&self) -> Option<&SessionId> {
+        match &self.owner {
+            TargetOwner::Session(id, _) => Some(id),
+            TargetOwner::Task(_) => None,
+        }
+    }
+
+    pub(crate) fn has_same_owner(&self, other: &Self) -> bool {
+        match (&self.owner, &other.owner) {
+            (TargetOwner::Task(own), TargetOwner::Task(others)) => own.is_same_task(others),
+            _ => self.session() == other.session(),
+        }
+    }
+}
+
+/// A session's title, folder and last activity, stored with its notes so that they stay
+/// recognisable after its log is deleted.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct LastKnown {
+    pub title: String,
+    pub cwd: Option<PathBuf>,
+    pub activity_at: Option<Timestamp>,
+}
+
+impl LastKnown {
+    /// Fills in whatever is no longer known from `earlier`. The fallback title counts as unknown.
+    pub fn or(self, earlier: Self, id: &SessionId) -> Self {
+        let has_title = !self.title.is_empty() && self.title != id.plain_title();
+        Self {
+            title: if has_title || earlier.title.is_empty() { self.title } else { earlier.title },
+            cwd: self.cwd.or(earlier.cwd),
+            activity_at: self.activity_at.or(earlier.activity_at),
         }
     }
 }

@@ -9,8 +9,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags};
 use tempfile::{NamedTempFile, TempPath};
 
-use super::schema;
-use super::turn::take_turn;
+use super::{schema, take_turn};
 use crate::store::StoreError;
 use crate::store::tables::row::path_text;
 

@@ -1,10 +1,24 @@
 //! The database file itself: opening, migrating, backing up and recovering it.
 
+use std::fs::File;
+use std::path::Path;
+
+use super::StoreError;
+use crate::private;
+
 pub(super) mod backup;
-pub(super) mod link;
+pub(super) mod connection;
 pub(super) mod network;
 pub(super) mod open;
-pub(super) mod read_only;
 pub(super) mod recover;
 pub(super) mod schema;
-pub(super) mod turn;
+
+/// Locks the data folder against other processes, creating it if need be. Hold the returned file
+/// while creating, migrating, backing up or restoring the database.
+pub(super) fn take_turn(folder: &Path) -> Result<File, StoreError> {
+    private::create_folder(folder)?;
+    let turn =
+        File::options().create(true).truncate(false).write(true).open(folder.join("open.lock"))?;
+    turn.lock()?;
+    Ok(turn)
+}

@@ -8,10 +8,8 @@ use jiff::Timestamp;
 use rusqlite::{Connection, TransactionBehavior};
 use tempfile::TempPath;
 
-use super::turn::take_turn;
-use super::{backup, open, schema};
+use super::{backup, open, schema, take_turn};
 use crate::model::Revision;
-
 use crate::store::tables::notices;
 use crate::store::tables::revisions::revision;
 use crate::store::tables::row::run;

@@ -3,15 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use hex::{FromHex, FromHexError};
 use jiff::Timestamp;
 use rusqlite::Connection;
-use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
+use serde::de::{self, IgnoredAny};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::hex::Hex;
-use crate::model::{Annotation, ChecklistItem, CommitId, RefName, Review, SessionId};
+use crate::model::{
+    Annotation, ChecklistItem, Comment, CommitId, Location, RefName, Review, SessionId,
+};
 use crate::store::StoreError;
-use crate::store::tables::{annotations, registrations, task_notes};
+use crate::store::tables::task_notes::{self, TaskNotesHeader};
+use crate::store::tables::{annotations, comments, marks, registrations};
 
 const FORMAT: &str = "repobs-annotations";
 /// The format version. Version 1 has no tasks, and the release that wrote it refuses any other
@@ -32,9 +35,9 @@ struct Header {
 pub(super) struct Document {
     format: String,
     version: u32,
-    pub sessions: Vec<Entry>,
+    pub sessions: Vec<SessionEntry>,
     #[serde(default)]
-    pub tasks: Vec<super::task_notes::Entry>,
+    pub tasks: Vec<TaskEntry>,
     #[serde(default)]
     pub branch_aliases: Vec<BranchAlias>,
     #[serde(flatten, skip_serializing)]
@@ -43,7 +46,7 @@ pub(super) struct Document {
 
 /// One session's notes in an exported file.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Entry {
+pub(super) struct SessionEntry {
     pub id: SessionId,
     #[serde(default)]
     pub title: String,
@@ -70,14 +73,14 @@ pub(super) struct Written {
     #[serde(default)]
     pub kept_notes: Vec<String>,
     #[serde(default)]
-    pub checklist: Vec<Item>,
+    pub checklist: Vec<ChecklistEntry>,
     pub updated_at: Option<Timestamp>,
     #[serde(flatten, skip_serializing)]
     unknown: Unknown,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Item {
+pub(super) struct ChecklistEntry {
     pub text: String,
     pub created_at: Timestamp,
     pub completed_at: Option<Timestamp>,
@@ -113,14 +116,16 @@ impl Document {
         let mut tasks = Vec::new();
         for header in task_notes::headers(connection)? {
             if let Some(location) = locations.get(&header.repo) {
-                tasks.push(super::task_notes::Entry::of(connection, header, location)?);
+                tasks.push(TaskEntry::of(connection, header, location)?);
             }
         }
         let annotations = annotations::of_sessions(annotations::load(connection, None)?);
         Ok(Self {
             format: FORMAT.into(),
             version: VERSION,
-            sessions: annotations.map(|(id, annotation)| Entry::new(id, annotation)).collect(),
+            sessions: annotations
+                .map(|(id, annotation)| SessionEntry::new(id, annotation))
+                .collect(),
             tasks,
             branch_aliases,
             unknown: Unknown::new(),
@@ -152,7 +157,7 @@ impl Document {
     }
 }
 
-impl Entry {
+impl SessionEntry {
     fn new(id: SessionId, mut annotation: Annotation) -> Self {
         let known = std::mem::take(&mut annotation.last_known);
         let (title, cwd, last_activity_at) = (known.title, known.cwd, known.activity_at);
@@ -166,7 +171,7 @@ impl Written {
     }
 
     pub fn new(annotation: Annotation) -> Self {
-        let item = |ChecklistItem { text, created_at, completed_at, .. }| Item {
+        let item = |ChecklistItem { text, created_at, completed_at, .. }| ChecklistEntry {
             text,
             created_at,
             completed_at,
@@ -186,5 +191,104 @@ impl Written {
             updated_at: annotation.updated_at,
             unknown: Unknown::new(),
         }
+    }
+}
+
+/// The notes, comments and seen marks of one task or repository in an exported file.
+#[derive(Serialize, Deserialize)]
+pub(super) struct TaskEntry {
+    pub id: String,
+    pub repository: PathBuf,
+    pub git_dir: PathBuf,
+    /// What the notes are about: a full ref, `worktree:<name>` for a detached worktree, or
+    /// `repository`.
+    pub about: String,
+    #[serde(default)]
+    pub name: String,
+    /// The hashes of reflog entries are written as text, since many JSON readers round large
+    /// numbers.
+    #[serde(rename = "birth")]
+    pub first_entry: Option<Hex<[u8; 8]>>,
+    #[serde(rename = "landmark")]
+    pub last_entry: Option<Hex<[u8; 8]>>,
+    #[serde(rename = "landmark_at")]
+    pub last_entry_at: Option<Timestamp>,
+    pub ended_at: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compared_with: Option<String>,
+    #[serde(default)]
+    pub comments: Vec<Remark>,
+    #[serde(default)]
+    pub marks: BTreeMap<String, Hex<Vec<u8>>>,
+    #[serde(flatten)]
+    pub written: Written,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Remark {
+    pub id: String,
+    pub path: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start_path: Option<String>,
+    pub text: String,
+    pub anchor: Option<Hex<Vec<u8>>>,
+    pub created_at: Timestamp,
+    pub resolved_at: Option<Timestamp>,
+    #[serde(flatten, skip_serializing)]
+    unknown: Unknown,
+}
+
+impl TaskEntry {
+    pub fn of(
+        connection: &Connection,
+        TaskNotesHeader { id, identity, compared_with, .. }: TaskNotesHeader,
+        location: &Location,
+    ) -> Result<Self, StoreError> {
+        let remark = |comment: Comment| Remark {
+            id: comment.id.to_string(),
+            path: comment.path,
+            start_path: comment.start_path,
+            text: comment.text,
+            anchor: comment.anchor.map(|anchor| Hex(anchor.to_vec())),
+            created_at: comment.created_at,
+            resolved_at: comment.resolved_at,
+            unknown: Unknown::new(),
+        };
+        let marks = marks::load(connection, id)?.into_iter();
+        Ok(Self {
+            id: id.0.to_string(),
+            repository: location.path.clone(),
+            git_dir: location.common_dir.clone(),
+            about: identity.task_ref.to_string(),
+            name: identity.name,
+            first_entry: identity.first_entry.map(|hash| Hex(hash.to_be_bytes())),
+            last_entry: identity.last_entry.map(|last_entry| Hex(last_entry.hash.to_be_bytes())),
+            last_entry_at: identity.last_entry.map(|last_entry| last_entry.at),
+            ended_at: identity.ended_at,
+            compared_with: compared_with.map(|branch| branch.full().to_owned()),
+            comments: comments::load(connection, id)?.into_iter().map(remark).collect(),
+            marks: marks.map(|(path, hashes)| (path, Hex(hashes.to_vec()))).collect(),
+            written: Written::new(annotations::load_one(connection, &id)?),
+        })
+    }
+
+    pub fn unknown(&self) -> impl Iterator<Item = &Unknown> {
+        self.written.unknown().chain(self.comments.iter().map(|remark| &remark.unknown))
+    }
+}
+
+/// Bytes that are written in JSON as a hexadecimal string.
+pub(super) struct Hex<T>(pub T);
+
+impl<T: AsRef<[u8]>> Serialize for Hex<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&hex::encode(&self.0))
+    }
+}
+
+impl<'de, T: FromHex<Error = FromHexError>> Deserialize<'de> for Hex<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let bytes = T::from_hex(String::deserialize(deserializer)?);
+        bytes.map(Self).map_err(|error| de::Error::custom(format!("a hash is damaged: {error}")))
     }
 }

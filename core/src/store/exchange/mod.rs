@@ -2,9 +2,7 @@
 //! or removes anything.
 
 mod document;
-mod hex;
-mod merge;
-mod task_notes;
+mod import;
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
@@ -18,7 +16,7 @@ use super::{Store, replace};
 use crate::Error;
 use crate::model::shortened;
 use document::Document;
-pub(super) use merge::united;
+pub(super) use import::united;
 
 /// The largest file that is exported or imported. The limit is the same for both, so that every
 /// export can be imported.
@@ -87,7 +85,7 @@ impl Store {
     pub fn import(&mut self, file: &Path) -> Result<Imported, Error> {
         let document = read_document(file).map_err(|cause| refusal(file, cause))?;
         let now = Timestamp::now();
-        let (imported, _) = self.edit(|connection| merge::document(connection, &document, now))?;
+        let (imported, _) = self.edit(|connection| import::document(connection, &document, now))?;
         let unknown = document.unknown_keys();
         Ok(Imported {
             unknown_keys: (!unknown.is_empty()).then_some(UnknownKeys(unknown)),

@@ -6,11 +6,9 @@ use std::sync::Arc;
 
 use rusqlite::{Connection, Row, params};
 
-use super::revisions::next_revision;
 use super::row::{Tolerant, run};
-use crate::Error;
 use crate::model::{CommitId, Landing, RefName, RepoId};
-use crate::store::{Store, StoreError};
+use crate::store::StoreError;
 
 /// The landings as last read, with their row count. They can be many and are needed after every
 /// edit, so they are read again only when the count changes.
@@ -41,19 +39,18 @@ fn landing(row: &Row) -> rusqlite::Result<Option<Landing>> {
     }))
 }
 
-impl Store {
-    pub(crate) fn remember_landings(&mut self, landings: &[Landing]) -> Result<(), Error> {
-        self.write(|connection| {
-            for Landing { repo, branch, tip, events } in landings {
-                let events = serde_json::to_string(events).map_err(std::io::Error::other)?;
-                run(
-                    connection,
-                    "INSERT OR IGNORE INTO landings (repository, branch, tip, events) \
+pub(in crate::store) fn add(
+    connection: &Connection,
+    landings: &[Landing],
+) -> Result<(), StoreError> {
+    for Landing { repo, branch, tip, events } in landings {
+        let events = serde_json::to_string(events).map_err(std::io::Error::other)?;
+        run(
+            connection,
+            "INSERT OR IGNORE INTO landings (repository, branch, tip, events) \
                      VALUES (?, ?, ?, ?)",
-                    params![repo.0, branch.full(), tip.full(), events],
-                )?;
-            }
-            next_revision(connection).map(drop)
-        })
+            params![repo.0, branch.full(), tip.full(), events],
+        )?;
     }
+    Ok(())
 }

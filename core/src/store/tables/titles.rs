@@ -11,8 +11,7 @@ use rusqlite::{Connection, params};
 use super::row::{Tolerant, run};
 use crate::model::SessionId;
 use crate::store::StoreError;
-use crate::store::database::backup;
-use crate::store::database::turn::take_turn;
+use crate::store::database::{backup, take_turn};
 
 /// The prefix of a preference that records a pending erasure. The session's id follows it, and the
 /// value is the new title.

@@ -7,12 +7,10 @@ use std::sync::Arc;
 
 use rusqlite::{Connection, params};
 
-use super::revisions::next_revision;
 use super::row::{Tolerant, run};
-use crate::Error;
 use crate::model::RepoId;
 use crate::paths::PathKey;
-use crate::store::{Store, StoreError};
+use crate::store::StoreError;
 
 pub(crate) type WorktreePaths = BTreeMap<RepoId, Arc<HashSet<PathKey>>>;
 
@@ -26,17 +24,13 @@ pub(in crate::store) fn load(connection: &Connection) -> Result<WorktreePaths, S
     Ok(paths)
 }
 
-impl Store {
-    /// Records the paths of worktrees. A path that belonged to another repository before now
-    /// belongs to this one.
-    pub(crate) fn remember_worktrees(&mut self, seen: &[(RepoId, PathBuf)]) -> Result<(), Error> {
-        self.write(|connection| {
-            for (repo, path) in seen {
-                let insert =
-                    "INSERT OR REPLACE INTO worktree_paths (path, repository) VALUES (?, ?)";
-                run(connection, insert, params![path.to_string_lossy(), repo.0])?;
-            }
-            next_revision(connection).map(drop)
-        })
+pub(in crate::store) fn add(
+    connection: &Connection,
+    seen: &[(RepoId, PathBuf)],
+) -> Result<(), StoreError> {
+    for (repo, path) in seen {
+        let insert = "INSERT OR REPLACE INTO worktree_paths (path, repository) VALUES (?, ?)";
+        run(connection, insert, params![path.to_string_lossy(), repo.0])?;
     }
+    Ok(())
 }

@@ -1,10 +1,13 @@
-//! Decodes a reftable block: records with prefix-compressed keys, followed by the offsets of the
-//! records that have a whole key.
+//! Decodes a reftable block and the ref, log and index records in it.
+//!
+//! A block holds records with prefix-compressed keys, followed by the offsets of the records that
+//! have a whole key.
 
+use gix::ObjectId;
+use gix::bstr::BString;
 use gix::hash::Kind;
 
 use super::Fault;
-use super::record::{BlockKind, Input, Value};
 
 /// The longest key that is accepted, which is sixteen times what fits in a block of the usual size.
 const KEY_BYTES: usize = 64 << 10;
@@ -71,5 +74,136 @@ impl Block {
             Some((&rest[..start], Input(&rest[start..])))
         };
         split().ok_or(Fault::Damage("a block is too short for its restart offsets"))
+    }
+}
+
+pub(super) trait Value: Sized {
+    const BLOCK: BlockKind;
+
+    /// Decodes one value. `form` is the three-bit value type that is stored with the key. None is a
+    /// deletion, which hides the key in older tables.
+    fn read(form: u8, input: &mut Input, hash: Kind) -> Result<Option<Self>, Fault>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(in crate::git) enum RefValue {
+    Object(ObjectId),
+    Symbolic(BString),
+}
+
+impl Value for RefValue {
+    const BLOCK: BlockKind = BlockKind::Refs;
+
+    fn read(form: u8, input: &mut Input, hash: Kind) -> Result<Option<Self>, Fault> {
+        let _update = input.varint()?;
+        Ok(match form {
+            0 => None,
+            1 => Some(Self::Object(input.id(hash)?)),
+            2 => {
+                let (tag, _peeled) = (input.id(hash)?, input.id(hash)?);
+                Some(Self::Object(tag))
+            }
+            3 => Some(Self::Symbolic(input.text()?.into())),
+            _ => return Err(Fault::Damage("a ref is of no known type")),
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(in crate::git) struct LogValue {
+    pub old: ObjectId,
+    pub new: ObjectId,
+    pub seconds: u64,
+    pub message: BString,
+}
+
+impl Value for LogValue {
+    const BLOCK: BlockKind = BlockKind::Logs;
+
+    fn read(form: u8, input: &mut Input, hash: Kind) -> Result<Option<Self>, Fault> {
+        match form {
+            0 => return Ok(None),
+            1 => {}
+            _ => return Err(Fault::Damage("a log entry is of no known type")),
+        }
+        let (old, new) = (input.id(hash)?, input.id(hash)?);
+        let (_name, _email) = (input.text()?, input.text()?);
+        let (seconds, _zone) = (input.varint()?, input.take(2)?);
+        let message = input.text()?;
+        let message = message.strip_suffix(b"\n").unwrap_or(message).into();
+        Ok(Some(Self { old, new, seconds, message }))
+    }
+}
+
+/// The value of an index record: the position of the block that ends with the record's key.
+pub(super) struct IndexValue(pub u64);
+
+impl Value for IndexValue {
+    const BLOCK: BlockKind = BlockKind::Index;
+
+    fn read(form: u8, input: &mut Input, _: Kind) -> Result<Option<Self>, Fault> {
+        match form {
+            0 => Ok(Some(Self(input.varint()?))),
+            _ => Err(Fault::Damage("an index record is of no known type")),
+        }
+    }
+}
+
+/// A cursor over the bytes that are still to be read.
+pub(super) struct Input<'a>(pub &'a [u8]);
+
+impl<'a> Input<'a> {
+    pub fn take(&mut self, count: u64) -> Result<&'a [u8], Fault> {
+        let split = usize::try_from(count).ok().and_then(|count| self.0.split_at_checked(count));
+        let (taken, rest) = split.ok_or(Fault::Damage("a record runs past its block"))?;
+        self.0 = rest;
+        Ok(taken)
+    }
+
+    /// A big-endian number of at most eight bytes.
+    pub fn number(&mut self, bytes: u64) -> Result<u64, Fault> {
+        Ok(self.take(bytes)?.iter().fold(0, |number, byte| number << 8 | u64::from(*byte)))
+    }
+
+    /// Reads a variable-length integer. As in a pack's offsets, each continuation byte also adds
+    /// one, so that every number has a single encoding.
+    pub fn varint(&mut self) -> Result<u64, Fault> {
+        let mut number = 0u64;
+        loop {
+            let byte = self.take(1)?[0];
+            number |= u64::from(byte & 0x7f);
+            if byte < 0x80 {
+                return Ok(number);
+            }
+            let shifted = number.checked_add(1).and_then(|number| number.checked_mul(0x80));
+            number = shifted.ok_or(Fault::Damage("a number is too large"))?;
+        }
+    }
+
+    fn text(&mut self) -> Result<&'a [u8], Fault> {
+        let length = self.varint()?;
+        self.take(length)
+    }
+
+    fn id(&mut self, hash: Kind) -> Result<ObjectId, Fault> {
+        Ok(ObjectId::from_bytes_or_panic(self.take(hash.len_in_bytes() as u64)?))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum BlockKind {
+    Refs,
+    Logs,
+    Index,
+}
+
+impl BlockKind {
+    pub fn of(tag: u8) -> Result<Self, Fault> {
+        match tag {
+            b'r' => Ok(Self::Refs),
+            b'g' => Ok(Self::Logs),
+            b'i' => Ok(Self::Index),
+            _ => Err(Fault::Damage("a block is of no known type")),
+        }
     }
 }

@@ -4,7 +4,6 @@
 //! gives an error and never a panic or an allocation without bound.
 
 mod block;
-mod record;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -16,8 +15,8 @@ use gix::bstr::BString;
 use gix::hash::Kind;
 
 use crate::error::{JobError, JobResult};
-use record::Value;
-pub(in crate::git) use record::{LogValue, RefValue};
+use block::Value;
+pub(in crate::git) use block::{LogValue, RefValue};
 use table::Table;
 
 /// How often opening a stack is tried. An attempt fails only if Git compacts the stack between two

@@ -9,8 +9,7 @@ use gix::bstr::BString;
 use gix::hash::Kind;
 
 use super::Fault;
-use super::block::Block;
-use super::record::{BlockKind, IndexValue, Input, Value};
+use super::block::{Block, BlockKind, IndexValue, Input, Value};
 
 /// The largest table that is read whole and then closed, so that a stack of many tables does not
 /// use up file handles.

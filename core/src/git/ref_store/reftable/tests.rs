@@ -6,7 +6,7 @@ use gix::ObjectId;
 use gix::hash::Kind;
 use repobs_fixtures::{Repo, Sandbox};
 
-use super::record::Input;
+use super::block::Input;
 use super::{RefValue, Stack};
 use crate::error::JobResult;
 use crate::git::open::open;

@@ -1,17 +1,18 @@
 //! Merges in memory as `git merge` would. New objects stay in the open repository's memory, and no
 //! merge driver is run.
 
-mod attributes;
-
 use std::collections::{BTreeMap, BTreeSet};
 
 use gix::ObjectId;
-use gix::bstr::{BStr, BString, ByteSlice};
+use gix::bstr::{BStr, BString, ByteSlice, ByteVec};
 use gix::diff::blob::Algorithm;
+use gix::index::State;
+use gix::index::entry::{Flags, Mode};
 use gix::merge::blob::builtin_driver::text::Labels;
 use gix::merge::plumbing::{submodule, tree};
 use gix::merge::tree::{Conflict, Resolution, TreatAsUnresolved};
 use gix::objs::Write;
+use gix::worktree::stack::state::attributes::Source;
 
 use super::display_path;
 use super::open::{self, Opened};
@@ -78,7 +79,7 @@ impl<'r> Merged<'r> {
         their_name: &str,
         options: tree::Options,
     ) -> JobResult<Self> {
-        let attributes = attributes::where_trees_differ(repo, ours, theirs)?;
+        let attributes = attributes_where_trees_differ(repo, ours, theirs)?;
         let to_git = gix::diff::blob::pipeline::Mode::ToGit;
         let mut renames =
             gix::diff::resource_cache(repo, to_git, attributes.clone(), Default::default())?;
@@ -228,4 +229,40 @@ fn ask(repo: &gix::Repository, path: &BStr, query: submodule::Query) -> Option<b
             inner.merge_base(ancestor, descendant).ok()?.is_some_and(|base| base == *ancestor)
         }
     })
+}
+
+/// Loads the attributes for a merge, which come from the side that is merged into. Only folders in
+/// which the two trees differ are searched.
+fn attributes_where_trees_differ(
+    repo: &gix::Repository,
+    ours: ObjectId,
+    theirs: ObjectId,
+) -> JobResult<gix::worktree::Stack> {
+    let mut files = State::new(repo.object_hash());
+    let mut folders = vec![(BString::default(), ours, Some(theirs))];
+    while let Some((folder, ours, theirs)) = folders.pop() {
+        let ours = repo.find_tree(ours)?;
+        let theirs = theirs.map(|id| repo.find_tree(id)).transpose()?;
+        let theirs = theirs.as_ref().map(|tree| tree.decode()).transpose()?;
+        for entry in ours.decode()?.entries {
+            let path = || {
+                let mut path = folder.clone();
+                path.push_str(entry.filename);
+                path
+            };
+            if entry.mode.is_tree() {
+                let twin = theirs.as_ref().and_then(|tree| tree.bisect_entry(entry.filename, true));
+                if twin.is_none_or(|twin| twin.oid != entry.oid) {
+                    let mut inner = path();
+                    inner.push_byte(b'/');
+                    folders.push((inner, entry.oid.into(), twin.map(|twin| twin.oid.into())));
+                }
+            } else if entry.mode.is_blob() && entry.filename == ".gitattributes" {
+                let (stat, id) = (Default::default(), entry.oid.into());
+                files.dangerously_push_entry(stat, id, Flags::empty(), Mode::FILE, path().as_ref());
+            }
+        }
+    }
+    files.sort_entries();
+    Ok(repo.attributes_only(&files, Source::IdMapping)?.detach())
 }

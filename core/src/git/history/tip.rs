@@ -1,4 +1,5 @@
-//! The commits and paths that a worktree's HEAD holds beyond the base.
+//! Reads how one commit relates to other refs: whether it has been pushed, and what it holds beyond
+//! the base.
 
 use std::sync::atomic::AtomicBool;
 
@@ -7,6 +8,23 @@ use crate::error::JobResult;
 use crate::git::patch::Patch;
 use crate::git::{commit_id, display_path, object_id, object_ids, open};
 use crate::model::{CommitId, Location, Merge, OwnWork, RefName};
+
+/// Whether any remote-tracking branch contains `head`, as of the last fetch or push.
+pub(crate) fn read_pushed(
+    location: &Location,
+    head: &CommitId,
+    remote_tips: &[CommitId],
+    interrupt: &AtomicBool,
+) -> JobResult<bool> {
+    if remote_tips.is_empty() {
+        return Ok(false);
+    }
+    if remote_tips.contains(head) {
+        return Ok(true);
+    }
+    let repo = open::open_registered(location)?;
+    History::new(&repo, interrupt).is_within(object_id(head)?, &object_ids(remote_tips)?)
+}
 
 /// The most commits whose changed paths are read one by one. In a longer branch every path counts
 /// as the branch's own.

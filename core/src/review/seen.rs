@@ -10,24 +10,24 @@ use std::ops::Range;
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::carried::{self, Placed, hash_of};
-use super::comparison::Comparison;
-use super::lines::CONTEXT;
+use super::FileDelta;
+use super::common_lines::{self, Placed, hash_of};
+use super::hunks::CONTEXT;
 use crate::git::line_diff::Run;
 use crate::model::{FileText, Mark, MarkedRun, Seen};
 
 /// Returns a mark for the file's present change, in which the lines that `stored` still covers are
 /// seen, and the file's overall state.
-pub(super) fn judge(file: &Comparison, stored: Option<&Mark>) -> (Mark, Seen) {
+pub(crate) fn judge(file: FileDelta, stored: Option<&Mark>) -> (Mark, Seen) {
     let stored = stored.filter(|stored| !stored.is_blank());
-    let own_anchors = file.runs.iter().map(|run| anchor(&file.old, run.before.start));
+    let own_anchors = file.runs.iter().map(|run| anchor(file.old, run.before.start));
     let stored_anchors = stored.iter().flat_map(|stored| &stored.runs).map(|run| run.anchor);
-    let places = Places::of(&file.old, own_anchors.chain(stored_anchors));
+    let places = Places::of(file.old, own_anchors.chain(stored_anchors));
     let mut mark = blank(file, &places);
     let Some(stored) = stored else { return (mark, Seen::Unseen) };
 
     let earlier = locate(stored, file, &places);
-    let present = laid_out(&mark).zip(&file.runs).map(|(run, real)| run.at(real.before.start));
+    let present = laid_out(&mark).zip(file.runs).map(|(run, real)| run.at(real.before.start));
     let present: Vec<_> = present.collect();
     mark.is_outline_seen = stored.is_outline_seen && stored.outline == mark.outline;
     let is_all_found = earlier.len() == stored.runs.len();
@@ -36,14 +36,14 @@ pub(super) fn judge(file: &Comparison, stored: Option<&Mark>) -> (Mark, Seen) {
         mark.seen.clone_from(&stored.seen);
     } else if is_all_found
         && stored.unseen_lines() == 0
-        && carried::have_same_result(&file.old, (stored, &earlier), (&mark, &present))
+        && common_lines::have_same_result(file.old, (stored, &earlier), (&mark, &present))
     {
         // The result is the same, and only the diff differs: how it pairs braces and blank lines
         // depends on how many the whole file has.
         has_same_lines = true;
         mark.seen.fill(true);
     } else {
-        for (then, now) in carried::lines(&file.old, (stored, &earlier), (&mark, &present)) {
+        for (then, now) in common_lines::find(file.old, (stored, &earlier), (&mark, &present)) {
             mark.seen[now] = stored.seen[then];
         }
     }
@@ -57,15 +57,15 @@ pub(super) fn judge(file: &Comparison, stored: Option<&Mark>) -> (Mark, Seen) {
     (mark, seen)
 }
 
-fn blank(file: &Comparison, places: &Places) -> Mark {
+fn blank(file: FileDelta, places: &Places) -> Mark {
     let runs = file.runs.iter().map(|run| {
-        let anchor = anchor(&file.old, run.before.start);
+        let anchor = anchor(file.old, run.before.start);
         let alike = places.with(anchor);
         MarkedRun {
             anchor,
             ordinal: alike.partition_point(|place| *place < run.before.start) as u32,
             alike: alike.len() as u32,
-            old_side: with_neighbours(&file.old, run.before.clone()),
+            old_side: with_neighbours(file.old, run.before.clone()),
             deleted: run.before.len() as u32,
             added: run.after.len() as u32,
         }
@@ -73,8 +73,8 @@ fn blank(file: &Comparison, places: &Places) -> Mark {
     let added = file.runs.iter().flat_map(|run| run.after.clone());
     let lines = file.runs.iter().map(|run| run.before.len() + run.after.len()).sum();
     Mark {
-        fingerprint: file.fingerprint(),
-        outline: file.outline(),
+        fingerprint: file.fingerprint,
+        outline: file.outline,
         is_outline_seen: false,
         runs: runs.collect(),
         added: added.map(|line| hash_of(file.new.raw_line(line as usize))).collect(),
@@ -128,7 +128,7 @@ fn laid_out(mark: &Mark) -> impl Iterator<Item = Placed> {
 
 /// Locates the stored runs in the present old side, in order. Runs that cannot be found are left
 /// out.
-fn locate(stored: &Mark, file: &Comparison, places: &Places) -> Vec<Placed> {
+fn locate(stored: &Mark, file: FileDelta, places: &Places) -> Vec<Placed> {
     let begins_a_run =
         |line: &u32| file.runs.binary_search_by_key(line, |run: &Run| run.before.start).is_ok();
     let mut located = Vec::<Placed>::new();
@@ -137,7 +137,7 @@ fn locate(stored: &Mark, file: &Comparison, places: &Places) -> Vec<Placed> {
         let fits = |line: &u32| {
             located.last().is_none_or(|last| last.old.end < *line)
                 && *line as usize + run.deleted as usize <= file.old.line_count()
-                && with_neighbours(&file.old, *line..line.saturating_add(run.deleted))
+                && with_neighbours(file.old, *line..line.saturating_add(run.deleted))
                     == run.old_side
         };
         let line = if alike.len() == run.alike as usize {

@@ -5,11 +5,11 @@ use std::hash::{Hash, Hasher};
 use crate::git::line_diff::{self, Run};
 use crate::model::{DiffLine, FileText, Hunk, LineKind};
 
-pub(super) const CONTEXT: u32 = 3;
+pub(crate) const CONTEXT: u32 = 3;
 
 /// The runs of changed lines between two files, or None if too many lines were reordered to compare
 /// them.
-pub(super) fn runs(old: &FileText, new: &FileText) -> Option<Vec<Run>> {
+pub(crate) fn runs(old: &FileText, new: &FileText) -> Option<Vec<Run>> {
     match [old, new].map(|text| text.line_count() as u32) {
         [0, 0] => Some(Vec::new()),
         [0, _] | [_, 0] => Some(line_diff::replacement(old.line_count(), new.line_count())),
@@ -17,12 +17,12 @@ pub(super) fn runs(old: &FileText, new: &FileText) -> Option<Vec<Run>> {
     }
 }
 
-pub(super) fn runs_ignoring_whitespace(old: &FileText, new: &FileText) -> Option<Vec<Run>> {
+pub(crate) fn runs_ignoring_whitespace(old: &FileText, new: &FileText) -> Option<Vec<Run>> {
     line_diff::runs(old.raw_lines().map(Squeezed), new.raw_lines().map(Squeezed))
 }
 
 /// The number that an old line has on the new side, or None if it was deleted.
-pub(super) fn follow(runs: &[Run], line: u32) -> Option<u32> {
+pub(crate) fn follow(runs: &[Run], line: u32) -> Option<u32> {
     match runs[..runs.partition_point(|run| run.before.start <= line)].last() {
         None => Some(line),
         Some(run) => Some(line.checked_sub(run.before.end)? + run.after.end),
@@ -31,18 +31,18 @@ pub(super) fn follow(runs: &[Run], line: u32) -> Option<u32> {
 
 /// Splits runs into one group for each hunk. Runs share a hunk when their lines of context would
 /// touch.
-pub(super) fn groups(runs: &[Run]) -> impl Iterator<Item = &[Run]> {
+pub(crate) fn groups(runs: &[Run]) -> impl Iterator<Item = &[Run]> {
     runs.chunk_by(|first, second| second.before.start - first.before.end <= 2 * CONTEXT)
 }
 
-pub(super) fn changed_lines(run: &Run) -> impl Iterator<Item = DiffLine> {
+pub(crate) fn changed_lines(run: &Run) -> impl Iterator<Item = DiffLine> {
     let line = |kind, old, new| DiffLine { kind, old, new, seen: None };
     let deleted = run.before.clone().map(move |old| line(LineKind::Deleted, Some(old), None));
     deleted.chain(run.after.clone().map(move |new| line(LineKind::Added, None, Some(new))))
 }
 
 /// Builds the hunk for one of the [`groups`]. `seen` tells whether each changed line was seen.
-pub(super) fn hunk(
+pub(crate) fn hunk(
     group: &[Run],
     old_lines: usize,
     seen: impl Fn(&DiffLine) -> Option<bool>,

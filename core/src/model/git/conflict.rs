@@ -38,3 +38,18 @@ impl Collision {
         Self { path: path.to_owned(), reason: Some(reason.to_owned()), diff: None }
     }
 }
+
+/// Two worktrees of one repository that change the same paths.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Overlap {
+    pub worktrees: [WorktreeId; 2],
+    pub paths: Vec<String>,
+}
+
+impl Overlap {
+    /// The other side, if `id` is one of the two.
+    pub fn other(&self, id: &WorktreeId) -> Option<&WorktreeId> {
+        let side = self.worktrees.iter().position(|side| side == id)?;
+        Some(&self.worktrees[1 - side])
+    }
+}

@@ -3,28 +3,29 @@
 use std::collections::btree_map::Entry::{Occupied, Vacant};
 use std::collections::{BTreeMap, HashMap, HashSet, hash_map};
 use std::path::Path;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use rusqlite::Connection;
 
 use super::Imported;
-use super::document::{BranchAlias, Document, Entry, Written};
-use super::hex::Hex;
+use super::document::{BranchAlias, Document, Hex, Remark, SessionEntry, TaskEntry, Written};
 use crate::Error;
 use crate::model::{
-    Annotation, ChecklistItem, ItemId, LastKnown, Location, PackedBaseline, RefName, RepoId,
-    Review, SessionId, checked_alias,
+    Annotation, ChecklistItem, Comment, CommentId, ItemId, LastKnown, Location, PackedBaseline,
+    RandomId, RefName, ReflogFingerprint, RepoId, Review, SessionId, TaskIdentity, TaskNotesId,
+    TaskRef, checked_alias,
 };
 use crate::paths::PathKey;
 use crate::store::StoreError;
-use crate::store::tables::{annotations, registrations};
+use crate::store::tables::{annotations, comments, marks, registrations, task_notes};
 
 pub(super) fn document(
     connection: &Connection,
     document: &Document,
     now: Timestamp,
 ) -> Result<Imported, StoreError> {
-    let mut by_session = BTreeMap::<&SessionId, Vec<&Entry>>::new();
+    let mut by_session = BTreeMap::<&SessionId, Vec<&SessionEntry>>::new();
     for entry in &document.sessions {
         by_session.entry(&entry.id).or_default().push(entry);
     }
@@ -49,7 +50,7 @@ pub(super) fn document(
 type Known = (RepoId, BTreeMap<RefName, String>);
 
 /// The stored repositories, by their Git directories.
-pub(super) struct Clones(HashMap<PathKey, Known>);
+struct Clones(HashMap<PathKey, Known>);
 
 impl Clones {
     fn load(connection: &Connection) -> Result<Self, StoreError> {
@@ -63,7 +64,7 @@ impl Clones {
 
     /// Finds the repository with this Git directory. If it is not stored yet, it is added
     /// unobserved, so that its notes wait until the user adds it.
-    pub fn at(
+    fn at(
         &mut self,
         connection: &Connection,
         path: &Path,
@@ -108,7 +109,7 @@ fn branch_aliases(
 fn session(
     before: &Annotation,
     id: &SessionId,
-    entries: &[&Entry],
+    entries: &[&SessionEntry],
 ) -> Result<(Annotation, bool), Error> {
     let written: Vec<_> = entries.iter().map(|entry| &entry.written).collect();
     let (mut own, kept_both) = annotation(before, &written);
@@ -121,7 +122,7 @@ fn session(
 
 /// Merges imported entries into an annotation. It also returns whether any text differed and was
 /// kept beside the user's own.
-pub(super) fn annotation(before: &Annotation, entries: &[&Written]) -> (Annotation, bool) {
+fn annotation(before: &Annotation, entries: &[&Written]) -> (Annotation, bool) {
     let mut own = before.clone();
     for entry in entries {
         add_fields(&mut own, entry);
@@ -136,7 +137,7 @@ pub(in crate::store) fn united(own: &Annotation, other: Annotation) -> Annotatio
     annotation(own, &[&Written::new(other)]).0
 }
 
-fn add_last_known(own: &mut Annotation, id: &SessionId, entry: &Entry) {
+fn add_last_known(own: &mut Annotation, id: &SessionId, entry: &SessionEntry) {
     let imported = LastKnown {
         title: entry.title.clone(),
         cwd: entry.cwd.clone(),
@@ -221,5 +222,93 @@ fn add_items(own: &mut Annotation, entries: &[&Written]) {
             });
             next_id = ItemId(next_id.0.saturating_add(1));
         }
+    }
+}
+
+impl TaskEntry {
+    fn import(
+        &self,
+        connection: &Connection,
+        clones: &mut Clones,
+        imported: &mut Imported,
+        now: Timestamp,
+    ) -> Result<(), StoreError> {
+        let id = TaskNotesId(self.id_of(&self.id)?);
+        if !task_notes::exists(connection, id)? {
+            let repo = clones.at(connection, &self.repository, &self.git_dir, now)?.0;
+            task_notes::add(connection, id, repo, &self.identity()?, now)?;
+            task_notes::compare_with(
+                connection,
+                id,
+                self.compared_with.as_deref().map(RefName::new).as_ref(),
+            )?;
+        }
+        let before = annotations::load_one(connection, &id)?;
+        let (after, mut kept_both) = annotation(&before, &[&self.written]);
+        after.check_limits(&before).map_err(|error| self.refusal(error))?;
+        if after != Annotation::default() {
+            annotations::save_written(connection, &id, &before, &after)?;
+        }
+        for remark in &self.comments {
+            kept_both |= self.import_comment(connection, id, remark)?;
+        }
+        let marks = self.marks.iter().map(|(path, Hex(hashes))| (path.clone(), hashes[..].into()));
+        marks::add_missing(connection, id, &marks.collect())?;
+        imported.tasks += 1;
+        imported.tasks_unobserved += usize::from(!task_notes::is_observed(connection, id)?);
+        imported.tasks_kept_both += usize::from(kept_both);
+        Ok(())
+    }
+
+    /// Imports a comment. If one with its id has other text here, both are kept, and this returns
+    /// true.
+    fn import_comment(
+        &self,
+        connection: &Connection,
+        notes: TaskNotesId,
+        remark: &Remark,
+    ) -> Result<bool, StoreError> {
+        let mut comment = Comment {
+            id: CommentId(self.id_of(&remark.id)?),
+            path: remark.path.clone(),
+            start_path: remark.start_path.clone(),
+            text: remark.text.clone(),
+            created_at: remark.created_at,
+            resolved_at: remark.resolved_at,
+            anchor: remark.anchor.as_ref().map(|Hex(anchor)| Arc::from(&anchor[..])),
+        };
+        comment.check().map_err(|error| self.refusal(error))?;
+        let mut is_reworded = false;
+        while let Some(stored) = comments::text(connection, comment.id)? {
+            if stored == comment.text {
+                return Ok(false);
+            }
+            comment.id = CommentId(comment.id.0.derived(&comment.text));
+            is_reworded = true;
+        }
+        comments::save(connection, notes, &comment)?;
+        Ok(is_reworded)
+    }
+
+    fn identity(&self) -> Result<TaskIdentity, Error> {
+        let task_ref = TaskRef::parse(&self.about);
+        let number = |Hex(bytes): &Hex<[u8; 8]>| i64::from_be_bytes(*bytes);
+        let last_entry = self.last_entry.as_ref().map(number).zip(self.last_entry_at);
+        Ok(TaskIdentity {
+            task_ref: task_ref
+                .ok_or_else(|| self.refusal("it is not a branch, worktree or repository"))?,
+            name: self.name.clone(),
+            first_entry: self.first_entry.as_ref().map(number),
+            last_entry: last_entry.map(|(hash, at)| ReflogFingerprint { hash, at }),
+            ended_at: self.ended_at,
+        })
+    }
+
+    fn id_of(&self, text: &str) -> Result<RandomId, Error> {
+        RandomId::parse(text).ok_or_else(|| self.refusal(format!("{text:?} is not an id")))
+    }
+
+    fn refusal(&self, cause: impl std::fmt::Display) -> Error {
+        Error::Refused(format!("{}: {cause}", self.about))
     }
 }

@@ -1,12 +1,17 @@
 //! Corrects a reftable repository after gix has opened it. gix reads refs while it opens a
 //! repository, and cannot read reftable.
 
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
 use gix::ObjectId;
 use gix::config::file::{includes, init};
 use gix::config::path::interpolate;
+use gix::hash::Kind;
 use gix::refs::FullName;
 
-use super::{RefStore, blank_index};
+use super::RefStore;
 use crate::error::JobResult;
 use crate::git::open::format::RefFormat;
 
@@ -24,7 +29,7 @@ pub(in crate::git) fn mend_opened(
     }
     // If no empty index can be made, only diffs and merges fail, each with its own error.
     if !repo.index_path().try_exists()?
-        && let Ok(blank) = blank_index::path(repo.object_hash())
+        && let Ok(blank) = blank_index_path(repo.object_hash())
     {
         repo = reopen(format!("gitoxide.core.indexFile={}", blank.display()))?;
     }
@@ -84,4 +89,42 @@ fn replace_objects(repo: gix::Repository) -> JobResult<gix::Repository> {
     let mut repo = repo.into_sync();
     repo.objects = gix::odb::Store::at_opts(folder, hash, &mut pairs, Default::default())?.into();
     Ok(repo.into())
+}
+
+/// The path of an empty index, for gix to read where a repository has none.
+///
+/// gix's diffs and merges look up attributes in the index, and without one they read HEAD, which
+/// fails with reftable. gix takes an index only by path, so each process keeps one in a temporary
+/// file that the system deletes when it exits.
+fn blank_index_path(hash: Kind) -> JobResult<&'static Path> {
+    static KEPT: [OnceLock<(File, PathBuf)>; 2] = [const { OnceLock::new() }; 2];
+    let kept = &KEPT[usize::from(hash == Kind::Sha256)];
+    if let Some((_, path)) = kept.get() {
+        return Ok(path);
+    }
+    let (mut file, path) = transient_file()?;
+    let index = gix::index::File::from_state(gix::index::State::new(hash), &path);
+    index.write_to(&mut file, Default::default())?;
+    Ok(&kept.get_or_init(|| (file, path)).1)
+}
+
+#[cfg(unix)]
+fn transient_file() -> std::io::Result<(File, PathBuf)> {
+    use std::os::fd::AsRawFd;
+
+    let file = tempfile::tempfile()?;
+    let path = format!("/dev/fd/{}", file.as_raw_fd());
+    Ok((file, path.into()))
+}
+
+#[cfg(windows)]
+fn transient_file() -> std::io::Result<(File, PathBuf)> {
+    use std::os::windows::fs::OpenOptionsExt;
+
+    const DELETE_ON_CLOSE: u32 = 0x0400_0000;
+    let mut options = File::options();
+    options.read(true).write(true).create_new(true).custom_flags(DELETE_ON_CLOSE);
+    let made = tempfile::Builder::new().disable_cleanup(true).make(|path| options.open(path))?;
+    let path = made.path().to_owned();
+    Ok((made.into_file(), path))
 }

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, TransactionBehavior};
 
-use super::turn::take_turn;
-use super::{network, open, read_only, recover, schema};
+use super::{network, open, recover, schema, take_turn};
 use crate::Error;
 use crate::store::{FILE, StoreError};
 
@@ -119,7 +118,7 @@ impl Link {
         });
         let (connection, state) = match writable {
             Err(error) if error.is_denied_write() => {
-                let Some(connection) = read_only::connect(folder)? else { return Err(error) };
+                let Some(connection) = open::open_read_only(folder)? else { return Err(error) };
                 (connection, State::ReadOnly(FileIdentity::of(folder), error.in_folder(folder)))
             }
             writable => writable?,

@@ -11,7 +11,7 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::lines;
+use super::hunks;
 use crate::git::line_diff;
 use crate::model::{FileText, Mark};
 
@@ -38,7 +38,7 @@ impl Placed {
 
 /// The lines that both diffs change, each as its index in [`Mark::seen`] of the earlier mark and of
 /// the present one.
-pub(super) fn lines(
+pub(super) fn find(
     old: &FileText,
     earlier: (&Mark, &[Placed]),
     present: (&Mark, &[Placed]),
@@ -47,7 +47,7 @@ pub(super) fn lines(
     let (then, now) = (Rebuilt::of(&old, earlier), Rebuilt::of(&old, present));
     let edits = line_diff::runs(then.hashes.iter().copied(), now.hashes.iter().copied());
     let Some(edits) = edits else { return Vec::new() };
-    let counterpart = |line: usize| Some(lines::follow(&edits, line as u32)? as usize);
+    let counterpart = |line: usize| Some(hunks::follow(&edits, line as u32)? as usize);
     let inserted: HashSet<_> = edits.iter().flat_map(|edit| edit.after.clone()).collect();
     let arrivals: HashSet<_> = inserted.iter().map(|line| now.hashes[*line as usize]).collect();
 

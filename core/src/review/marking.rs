@@ -1,7 +1,6 @@
 //! Makes and applies the edits that mark a file or a hunk as seen.
 
-use super::mark::Action;
-use crate::model::{ChangedFile, MarkChange, Markable};
+use crate::model::{ChangedFile, Mark, MarkAction, MarkChange, Markable};
 
 impl ChangedFile {
     /// Marks or unmarks what this view of the file shows, and nothing else.
@@ -27,7 +26,7 @@ impl Markable {
     fn restore(&self) -> MarkChange {
         MarkChange {
             path: self.path.clone(),
-            action: Action::Restore(self.stored.clone()),
+            action: MarkAction::Restore(self.stored.clone()),
             next: self.committed.as_ref().map(|committed| Box::new(committed.restore())),
         }
     }
@@ -41,8 +40,39 @@ impl Markable {
         };
         MarkChange {
             path: self.path.clone(),
-            action: Action::Set { whole, lines, seen, outline, keeps_blank },
+            action: MarkAction::Set { whole, lines, seen, outline, keeps_blank },
             next: self.committed.as_deref().map(keep_seen),
         }
+    }
+}
+
+impl MarkChange {
+    /// The mark to store in place of `stored`, or None to delete it. If `stored` is for the same
+    /// change, its seen lines are kept, so two quick edits made from one answer both count.
+    pub(crate) fn apply(&self, stored: Option<&[u8]>) -> Option<Vec<u8>> {
+        match &self.action {
+            MarkAction::Restore(mark) => mark.as_deref().map(<[u8]>::to_vec),
+            MarkAction::Set { whole, lines, seen, outline, keeps_blank } => {
+                let stored = stored.and_then(Mark::from_bytes);
+                let same = stored.filter(|stored| stored.is_of_same_change(whole));
+                let mut mark = same.unwrap_or_else(|| Mark::clone(whole));
+                for line in lines {
+                    mark.seen[*line as usize] = *seen;
+                }
+                if *seen {
+                    mark.is_outline_seen |= outline;
+                } else if !mark.seen.contains(&true) {
+                    mark.is_outline_seen = false;
+                }
+                (*keeps_blank || !mark.is_blank()).then(|| mark.to_bytes())
+            }
+        }
+    }
+}
+
+impl Mark {
+    fn is_of_same_change(&self, other: &Self) -> bool {
+        (self.fingerprint, self.outline) == (other.fingerprint, other.outline)
+            && self.runs == other.runs
     }
 }

@@ -5,7 +5,9 @@ use std::num::ParseIntError;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use crate::model::{CommitId, RefName, Removal};
+use serde::Serialize;
+
+use crate::model::{CommitId, RefName};
 
 /// A worktree, a branch or both that a fresh read has found safe to delete.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,4 +53,47 @@ impl FromStr for LossDigest {
     fn from_str(text: &str) -> Result<Self, ParseIntError> {
         u64::from_str_radix(text, 16).map(Self)
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RemovalVerdict {
+    Safe,
+    CheckIgnored,
+    Keep,
+}
+
+/// A reason why a worktree should not be removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Blocker {
+    MainWorktree,
+    Uncommitted,
+    Unmerged,
+    Operation,
+    Locked,
+    LiveSession,
+    Unknown,
+}
+
+/// Whether a worktree is safe to remove, and if not, why.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Removal {
+    pub verdict: RemovalVerdict,
+    pub blockers: Vec<Blocker>,
+    /// The ignored files and folders that would be deleted with the worktree.
+    pub ignored: Vec<String>,
+    /// The explanation of [`Blocker::Unknown`].
+    pub doubt: Option<String>,
+}
+
+/// An ignored file or folder that would be deleted with its worktree.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ignored {
+    /// The path in the worktree. A folder's path ends in a slash.
+    pub path: String,
+    /// Whether it is a folder that a build or an install would make again.
+    pub is_rebuildable: bool,
+    /// Its size, if that was asked for and could be read.
+    pub bytes: Option<u64>,
 }

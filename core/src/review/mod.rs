@@ -1,0 +1,30 @@
+//! The rules of reviewing a diff: which lines were seen, where a comment belongs, and how a change
+//! is written as hunks and as a patch.
+//!
+//! Everything here is a pure function of texts and stored hashes. `git::changes` loads the texts
+//! and calls these rules. The only part of `git` that they use is `line_diff`, which does no I/O.
+
+mod anchor;
+pub(crate) mod comments;
+mod common_lines;
+pub(crate) mod hunks;
+pub(crate) mod line_map;
+mod marking;
+mod patch;
+pub(crate) mod seen;
+
+pub use comments::feedback;
+
+use crate::git::line_diff::Run;
+use crate::model::{FileText, Fingerprint};
+
+/// One file's change: both texts, the runs of lines in which they differ, and its hashes.
+#[derive(Clone, Copy)]
+pub(crate) struct FileDelta<'a> {
+    pub old: &'a FileText,
+    pub new: &'a FileText,
+    pub runs: &'a [Run],
+    pub fingerprint: Fingerprint,
+    /// A hash of everything about the change except its lines, such as a new mode or path.
+    pub outline: u64,
+}
