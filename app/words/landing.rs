@@ -1,7 +1,7 @@
 //! Words for the plan and for collisions.
 
 use repobs_core::{
-    Overlap, Plan, RefName, Repository, Step, StepOutcome, WorktreeId, counted, one_line,
+    Overlap, Plan, PlanStep, RefName, Repository, StepOutcome, WorktreeId, counted, one_line,
 };
 
 use super::{amount, some_of};
@@ -21,7 +21,7 @@ pub fn summary(plan: &Plan) -> String {
     }
 }
 
-pub fn outcome(step: &Step) -> String {
+pub fn outcome(step: &PlanStep) -> String {
     match step.outcome {
         StepOutcome::Clean => "clean".into(),
         StepOutcome::Conflicts => format!("conflicts with {}", branches(&step.with, 3)),

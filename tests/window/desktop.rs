@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use eframe::egui::{Key, Role, ViewportCommand};
-use repobs::desktop::{Event, Presence, Request};
+use repobs::desktop::{DesktopSettings, Event, Request};
 use repobs_core::{Edit, Setting, Store};
 use repobs_fixtures::claude::ClaudeLog;
 
@@ -20,7 +20,7 @@ fn asked<T>(window: &mut Window, pick: impl Fn(Request) -> Option<T>) -> T {
     found.into_inner().unwrap()
 }
 
-fn kept(window: &mut Window) -> Presence {
+fn kept(window: &mut Window) -> DesktopSettings {
     asked(window, |request| if let Request::Keep(kept) = request { Some(kept) } else { None })
 }
 

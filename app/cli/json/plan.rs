@@ -27,7 +27,7 @@ struct Step<'a> {
 
 impl<'a> Plan<'a> {
     pub fn of(plan: &'a model::Plan, repo: &'a Repository) -> Self {
-        let step = |step: &'a model::Step| {
+        let step = |step: &'a model::PlanStep| {
             let task = repo.task_of(&step.branch);
             Step {
                 branch: step.branch.full(),

@@ -7,7 +7,7 @@ use super::messages::Event;
 
 /// What the system found out about the terminal in which an agent's process runs.
 #[derive(Debug, Default)]
-pub struct Found {
+pub struct TerminalInfo {
     /// The name of the terminal program, if its window was found.
     pub program: Option<String>,
     /// The terminal device, such as `/dev/pts/3`.
@@ -50,7 +50,7 @@ pub fn choose<'a, W>(windows: &'a [(W, String)], hints: &[String]) -> Option<(&'
 
 /// Builds the event that tells the user where an agent is. `place` is its tmux pane, written as
 /// `session:@window.%pane`, and `found` is None if the process has ended.
-pub fn describe(pid: u32, place: Option<&str>, found: Option<Found>) -> Event {
+pub fn describe(pid: u32, place: Option<&str>, found: Option<TerminalInfo>) -> Event {
     let Some(found) = found else {
         let words = format!("The agent's process, {pid}, has ended.");
         return Event::Agent { is_raised: false, words, command: None };
@@ -113,7 +113,7 @@ fn tmux_command(pane: &str, server: &TmuxServer) -> Option<String> {
 mod tests {
     use super::*;
 
-    fn said(place: Option<&str>, found: Found) -> (bool, String, Option<String>) {
+    fn said(place: Option<&str>, found: TerminalInfo) -> (bool, String, Option<String>) {
         match describe(7, place, Some(found)) {
             Event::Agent { is_raised, words, command } => (is_raised, words, command),
             other => panic!("{other:?}"),
@@ -134,19 +134,19 @@ mod tests {
 
     #[test]
     fn an_agent_without_a_window_is_placed_in_words() {
-        let found = Found { device: Some("/dev/pts/3".into()), ..Found::default() };
+        let found = TerminalInfo { device: Some("/dev/pts/3".into()), ..TerminalInfo::default() };
         let words = "The agent is process 7, on /dev/pts/3. No window was found for it.";
         assert_eq!(said(None, found), (false, words.into(), None));
     }
 
     #[test]
     fn the_tmux_command_holds_only_the_pane_and_a_quoted_socket() {
-        let (_, words, command) = said(Some("a; rm x:@2.%5"), Found::default());
+        let (_, words, command) = said(Some("a; rm x:@2.%5"), TerminalInfo::default());
         assert_eq!(words, "The agent is in pane %5 of the tmux session a; rm x.");
         assert_eq!(command.unwrap(), "tmux attach -t %5");
 
         let tmux = Some(TmuxServer { socket: vec!["-L".into(), "a b".into()], is_attached: true });
-        let found = Found { tmux, raised: Raised::Window, ..Found::default() };
+        let found = TerminalInfo { tmux, raised: Raised::Window, ..TerminalInfo::default() };
         let (is_raised, _, command) = said(Some("work:@2.%5"), found);
         assert_eq!(
             (is_raised, command.unwrap()),
@@ -154,7 +154,7 @@ mod tests {
         );
 
         for place in ["work:@2.%5; rm x", "work:@2.%", "work", ""] {
-            assert_eq!(said(Some(place), Found::default()).2, None, "{place}");
+            assert_eq!(said(Some(place), TerminalInfo::default()).2, None, "{place}");
         }
     }
 }

@@ -20,7 +20,7 @@ pub enum Request {
     Flash,
     /// Sets the count on the Windows taskbar button and tray icon. Zero clears it.
     Badge(usize),
-    Keep(Presence),
+    Keep(DesktopSettings),
     /// Brings the terminal of an agent's process to the front. `hints` are words that the right
     /// window's title may contain, the most specific first.
     GoToAgent {
@@ -63,13 +63,13 @@ pub enum Event {
 /// The settings that have an effect outside the window. Turning one on may write outside the data
 /// folder, to the registry or the autostart folder.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Presence {
+pub struct DesktopSettings {
     pub notifications: bool,
     pub tray_icon: bool,
     pub start_at_sign_in: bool,
 }
 
-impl Presence {
+impl DesktopSettings {
     pub fn of(settings: &Settings) -> Self {
         Self {
             notifications: settings.notifications,

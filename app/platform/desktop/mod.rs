@@ -27,7 +27,7 @@ use self::linux as system;
 use self::windows as system;
 pub(crate) use fatal::show_fatal;
 use messages::Replies;
-pub use messages::{Event, Presence, Request};
+pub use messages::{DesktopSettings, Event, Request};
 pub(crate) use system::show_hidden_window;
 
 /// The window's handle on the desktop, through which it sends requests and receives events.

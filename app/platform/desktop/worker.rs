@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crossbeam_channel::Receiver;
 
-use super::messages::{Event, Presence, Replies, Request};
+use super::messages::{DesktopSettings, Event, Replies, Request};
 use super::{agent, editor, system};
 use crate::words;
 
@@ -16,7 +16,7 @@ struct Worker {
     /// The settings as last applied. All start as off, so an entry is removed only when its setting
     /// is seen to be turned off. A run on another data folder therefore leaves the user's usual
     /// entries alone.
-    kept: Presence,
+    kept: DesktopSettings,
 }
 
 pub fn start(
@@ -26,8 +26,12 @@ pub fn start(
     replies: Replies,
 ) {
     replies.in_background("desktop", move |replies| {
-        let mut worker =
-            Worker { data_dir, taskbar, replies: replies.clone(), kept: Presence::default() };
+        let mut worker = Worker {
+            data_dir,
+            taskbar,
+            replies: replies.clone(),
+            kept: DesktopSettings::default(),
+        };
         for request in requests {
             worker.perform(request);
         }
@@ -71,7 +75,7 @@ impl Worker {
         }
     }
 
-    fn keep(&mut self, wanted: Presence) {
+    fn keep(&mut self, wanted: DesktopSettings) {
         let before = std::mem::replace(&mut self.kept, wanted);
         if wanted.notifications != before.notifications
             && let Err(error) = system::set_sender_name(wanted.notifications, &self.data_dir)

@@ -7,7 +7,7 @@ use repobs_core::SessionId;
 
 use super::alerts;
 use super::alerts::Alerts;
-use crate::platform::desktop::{Desktop, Event, Presence, Request};
+use crate::platform::desktop::{Desktop, DesktopSettings, Event, Request};
 use crate::window::shell::action::{Action, Command, Effect};
 use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
@@ -21,7 +21,7 @@ pub struct DesktopState {
     pub tray: Tray,
     pub is_demo: bool,
     alerts: Alerts,
-    presence: Option<Presence>,
+    presence: Option<DesktopSettings>,
     badge: usize,
 }
 
@@ -41,7 +41,7 @@ impl DesktopState {
     /// For a settled snapshot, in the first window only.
     pub fn observe(&mut self, data: &ViewData, attention_count: usize, now: Instant) {
         self.alerts.watch(data, now);
-        let presence = Presence::of(&data.snapshot.settings);
+        let presence = DesktopSettings::of(&data.snapshot.settings);
         self.tray.hides_when_shown &= presence.tray_icon;
         if self.presence.replace(presence) != Some(presence) {
             self.system.ask(Request::Keep(presence));

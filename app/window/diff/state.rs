@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use repobs_core::{
-    Changes, ChangesRequest, Collision, CommentId, Error, Query, Seen, Subscription, TaskId,
+    Changes, ChangesRequest, CommentId, Error, FileConflict, Query, Seen, Subscription, TaskId,
     counted, one_line,
 };
 
@@ -400,9 +400,9 @@ impl DiffPane {
         self.attach_comments();
     }
 
-    fn take_collisions(&mut self, collisions: Vec<Collision>, services: &Services) {
+    fn take_collisions(&mut self, collisions: Vec<FileConflict>, services: &Services) {
         let mut former = self.former_sections();
-        for Collision { path, reason, diff, .. } in collisions {
+        for FileConflict { path, reason, diff, .. } in collisions {
             let mut section = former.remove(&path).unwrap_or_else(|| self.new_section(&path));
             section.reason = reason;
             section.take_lines(diff, services.clock);
@@ -498,7 +498,7 @@ impl DiffPane {
 
 pub(super) enum DiffQuery {
     Changes(Subscription<Arc<Changes>>),
-    Collision(Subscription<Vec<Collision>>),
+    Collision(Subscription<Vec<FileConflict>>),
     /// While the viewer is not shown.
     Paused,
 }

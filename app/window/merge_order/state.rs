@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use repobs_core::{
-    Plan, Query, RefName, RepoId, Repository, Review, Step, StepOutcome, Subscription, TaskId,
+    Plan, PlanStep, Query, RefName, RepoId, Repository, Review, StepOutcome, Subscription, TaskId,
     counted, one_line,
 };
 
@@ -142,7 +142,7 @@ fn line_of<'a>(repo: &'a Repository, branch: &'a RefName) -> impl Iterator<Item 
     std::iter::successors(Some(branch), |child| Some(&repo.parent(child)?.branch))
 }
 
-fn step_row(repo: &Repository, step: &Step) -> TaskRow {
+fn step_row(repo: &Repository, step: &PlanStep) -> TaskRow {
     let with: Vec<_> = step.with.iter().map(|name| words::branch_name(repo, name)).collect();
     let (status, detail) = match step.outcome {
         StepOutcome::Clean => (Cell::text("clean").tone(Tone::Success), None),

@@ -31,7 +31,7 @@ mod trial;
 
 pub(crate) use at_risk_work::{AtRiskReport, read_at_risk_work};
 pub(crate) use conflicts::{
-    ConflictMemo, ConflictRequest, MergeSide, read_collisions, try_overlaps,
+    ConflictMemo, ConflictRequest, MergeSide, read_conflicts, try_overlaps,
 };
 pub(crate) use history::base_history::read_base_history;
 pub(crate) use history::tip::{read_pushed, read_work};

@@ -143,12 +143,12 @@ pub(super) struct BranchLogs<'a> {
     pub store: &'a RefStore<'a>,
     refs: &'a Refs,
     /// For each commit, the branches that are at it or whose reflogs show that they were.
-    visitors: OnceCell<HashMap<ObjectId, Vec<&'a RefName>>>,
+    branches_at: OnceCell<HashMap<ObjectId, Vec<&'a RefName>>>,
 }
 
 impl<'a> BranchLogs<'a> {
     pub fn new(store: &'a RefStore<'a>, refs: &'a Refs) -> Self {
-        Self { store, refs, visitors: OnceCell::new() }
+        Self { store, refs, branches_at: OnceCell::new() }
     }
 
     /// The entries of the branch's present task, oldest first.
@@ -175,7 +175,7 @@ impl<'a> BranchLogs<'a> {
 
     /// Whether a branch other than `own` and its remote copies is or was at the commit.
     pub fn is_from_another_branch(&self, commit: ObjectId, own: &RefName) -> bool {
-        self.visitors(commit).iter().any(|other| !self.refs.is_copy_of(other, own))
+        self.branches_at(commit).iter().any(|other| !self.refs.is_copy_of(other, own))
     }
 
     /// Whether the entry only brought the branch up to date with the base.
@@ -188,12 +188,12 @@ impl<'a> BranchLogs<'a> {
         };
         match revision.and_then(|revision| self.refs.named(revision)) {
             Some(target) => self.refs.is_base(&target.name),
-            None => self.visitors(entry.new).iter().any(|other| self.refs.is_base(other)),
+            None => self.branches_at(entry.new).iter().any(|other| self.refs.is_base(other)),
         }
     }
 
-    fn visitors(&self, commit: ObjectId) -> &[&'a RefName] {
-        let all = self.visitors.get_or_init(|| {
+    fn branches_at(&self, commit: ObjectId) -> &[&'a RefName] {
+        let all = self.branches_at.get_or_init(|| {
             let mut all = HashMap::<_, Vec<_>>::default();
             for Branch { name, tip, .. } in &self.refs.branches {
                 let is_logged = name.is_local() || self.refs.is_base(name);

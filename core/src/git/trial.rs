@@ -95,7 +95,9 @@ impl<'r> Merged<'r> {
             &mut Default::default(),
             &mut renames,
             &mut blob_merger(repo, attributes.clone())?,
-            tree::Context { submodule: Some(&mut |path, query| Ok(ask(repo, path, query))) },
+            tree::Context {
+                submodule: Some(&mut |path, query| Ok(answer_submodule_query(repo, path, query))),
+            },
             options,
         )?;
         Ok(Self { repo, outcome, attributes })
@@ -221,7 +223,11 @@ fn blob_merger(
 
 /// Answers gix's questions about a submodule that both sides moved. Git takes the later commit if
 /// the submodule's checkout shows that one descends from the other.
-fn ask(repo: &gix::Repository, path: &BStr, query: submodule::Query) -> Option<bool> {
+fn answer_submodule_query(
+    repo: &gix::Repository,
+    path: &BStr,
+    query: submodule::Query,
+) -> Option<bool> {
     let inner = open::open(&repo.workdir_path(path)?).ok()?.repo;
     Some(match query {
         submodule::Query::CommitsAvailable(ids) => ids.iter().all(|id| inner.has_object(id)),

@@ -31,7 +31,7 @@ pub(super) struct Gh<'a> {
 struct Finished {
     status: ExitStatus,
     output: Vec<u8>,
-    complaints: Vec<u8>,
+    stderr: Vec<u8>,
 }
 
 impl<'a> Gh<'a> {
@@ -69,12 +69,12 @@ impl<'a> Gh<'a> {
                 command.env_remove(token);
             }
         }
-        let Finished { status, output, complaints } = finish(command)?;
+        let Finished { status, output, stderr } = finish(command)?;
         if output.len() as u64 == OUTPUT_BYTES {
             return Err(JobError::new("GitHub's answer is larger than 32 MB."));
         }
         if !status.success() {
-            return Err(explain(status.code(), &String::from_utf8_lossy(&complaints)));
+            return Err(describe_failure(status.code(), &String::from_utf8_lossy(&stderr)));
         }
         Ok(output)
     }
@@ -111,15 +111,15 @@ fn finish(mut command: Command) -> JobResult<Finished> {
         }
         _ => JobError(format!("The GitHub CLI (gh) could not be started: {error}")),
     })?;
-    let (output, complaints) = (collect(child.stdout.take())?, collect(child.stderr.take())?);
+    let (output, stderr) = (collect(child.stdout.take())?, collect(child.stderr.take())?);
     let Some(status) = child.wait_timeout(TIME_LIMIT)? else {
         child.kill().and_then(|()| child.wait())?;
         return Err(JobError::new("GitHub did not answer in time."));
     };
     // A child process that `gh` left running could hold the pipes open.
-    let [output, complaints] = [output, complaints]
-        .map(|pipe| pipe.recv_timeout(Duration::from_secs(2)).unwrap_or_default());
-    Ok(Finished { status, output, complaints })
+    let [output, stderr] =
+        [output, stderr].map(|pipe| pipe.recv_timeout(Duration::from_secs(2)).unwrap_or_default());
+    Ok(Finished { status, output, stderr })
 }
 
 fn collect(pipe: Option<impl Read + Send + 'static>) -> JobResult<Receiver<Vec<u8>>> {
@@ -134,9 +134,9 @@ fn collect(pipe: Option<impl Read + Send + 'static>) -> JobResult<Receiver<Vec<u
 
 /// Chooses a message for a failure of `gh`. Its own output may hold addresses or credentials, so
 /// none of that is passed on.
-fn explain(code: Option<i32>, complaints: &str) -> JobError {
-    let complaints = complaints.to_lowercase();
-    let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| complaints.contains(phrase));
+fn describe_failure(code: Option<i32>, stderr: &str) -> JobError {
+    let stderr = stderr.to_lowercase();
+    let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| stderr.contains(phrase));
     JobError::new(if mentions(&["rate limit", "http 429"]) {
         "GitHub's rate limit was reached."
     } else if code == Some(NEEDS_SIGN_IN)

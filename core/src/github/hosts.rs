@@ -23,13 +23,13 @@ impl<'a> Hosts<'a> {
 
     /// The repository that a remote refers to, or None if its host is not trusted.
     pub fn trusted(&self, remote: &HostedRepo) -> JobResult<Option<HostedRepo>> {
-        let meanings = self.meanings(remote);
+        let interpretations = self.interpretations(remote);
         let is_named =
             |repo: &&HostedRepo| repo.host == GITHUB || self.gh.is_default_host(&repo.host);
-        if let Some(named) = meanings.iter().find(is_named) {
+        if let Some(named) = interpretations.iter().find(is_named) {
             return Ok(Some(named.clone()));
         }
-        for repo in meanings {
+        for repo in interpretations {
             if self.gh.is_signed_in(&repo.host)? {
                 return Ok(Some(repo));
             }
@@ -39,15 +39,15 @@ impl<'a> Hosts<'a> {
 
     /// The repositories that a remote may refer to: with its host as written, and then with that
     /// resolved as an SSH alias. Both are tried, since `HostName` may be only a route to the host.
-    pub fn meanings(&self, remote: &HostedRepo) -> Vec<HostedRepo> {
+    pub fn interpretations(&self, remote: &HostedRepo) -> Vec<HostedRepo> {
         let on = |host: &str| {
             let host = if host.ends_with(".github.com") { GITHUB } else { host };
             HostedRepo::new(host, &remote.owner, &remote.name)
         };
         let hosts = [remote.host.clone(), self.aliases.resolve(&remote.host)];
-        let mut meanings: Vec<_> = hosts.iter().filter_map(|host| on(host)).collect();
-        meanings.dedup();
-        meanings
+        let mut interpretations: Vec<_> = hosts.iter().filter_map(|host| on(host)).collect();
+        interpretations.dedup();
+        interpretations
     }
 }
 

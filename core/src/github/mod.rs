@@ -44,7 +44,7 @@ pub(crate) fn read_pulls(
     match (pulls, failure) {
         (Some(pulls), None) => Fact::Ready(Arc::new(pulls)),
         (pulls, failure) => {
-            let first = asked(refs).next().map(|(_, hosted)| hosted);
+            let first = remotes_to_query(refs).next().map(|(_, hosted)| hosted);
             let JobError(error) = failure.unwrap_or_else(|| hosts::none_trusted(first));
             let fetched_at = pulls.as_ref().map(|pulls| pulls.fetched_at);
             Fact::Failed { error, last_good: pulls.map(Arc::new).zip(fetched_at) }
@@ -54,7 +54,7 @@ pub(crate) fn read_pulls(
 
 /// The remotes to query: the primary one, `origin`, and `upstream`, which a fork's pull requests
 /// are made against.
-fn asked(refs: &Refs) -> impl Iterator<Item = (&str, &HostedRepo)> {
+fn remotes_to_query(refs: &Refs) -> impl Iterator<Item = (&str, &HostedRepo)> {
     refs.remotes.iter().enumerate().filter_map(|(index, Remote { name, hosted })| {
         let is_asked = index == 0 || name == "origin" || name == "upstream";
         Some((name.as_str(), hosted.as_ref().filter(|_| is_asked)?))
@@ -69,8 +69,8 @@ fn ask_remotes(
 ) -> (Answers, Option<JobError>) {
     let hosts = Hosts::new(gh);
     let (mut answers, mut targets, mut first_failure) = (Answers::new(), Vec::new(), None);
-    let has_several = asked(refs).count() > 1;
-    for (name, remote) in asked(refs) {
+    let has_several = remotes_to_query(refs).count() > 1;
+    for (name, remote) in remotes_to_query(refs) {
         let last_answer = earlier.iter().find(|(known, _)| known == remote);
         let (fresh, outcome) = match hosts.trusted(remote) {
             Ok(Some(target)) if targets.contains(&target) => continue,
@@ -116,9 +116,9 @@ fn open_pulls(
     let output = gh.pr("list", target, &[&limit, "--state=open", "--json", reply::PULL_FIELDS])?;
     let mut open = reply::parse_pulls(&output, target)?;
     for remote in refs.remotes.iter().filter_map(|remote| remote.hosted.as_ref()) {
-        let meanings = hosts.meanings(remote);
+        let interpretations = hosts.interpretations(remote);
         for pull in &mut open {
-            if pull.head_repo.as_ref().is_some_and(|head| meanings.contains(head)) {
+            if pull.head_repo.as_ref().is_some_and(|head| interpretations.contains(head)) {
                 pull.head_spellings.push(remote.clone());
             }
         }

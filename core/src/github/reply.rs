@@ -33,13 +33,13 @@ struct Named {
     login: Option<String>,
 }
 
-fn understood<T: DeserializeOwned>(output: &[u8]) -> JobResult<T> {
+fn parse_json<T: DeserializeOwned>(output: &[u8]) -> JobResult<T> {
     serde_json::from_slice(output)
         .map_err(|_| JobError::new("The GitHub CLI's answer was not understood."))
 }
 
 pub(super) fn parse_pulls(output: &[u8], asked: &HostedRepo) -> JobResult<Vec<PullRequest>> {
-    let pulls: Vec<Pull> = understood(output)?;
+    let pulls: Vec<Pull> = parse_json(output)?;
     Ok(pulls.into_iter().map(|pull| convert(pull, asked)).collect())
 }
 
@@ -123,7 +123,7 @@ impl Check {
 /// GitHub lists every run of a check, and `gh` does not say which event started each. A later run
 /// may be for another event, so it replaces only a run that was cancelled or is stale.
 pub(super) fn parse_checks(output: &[u8]) -> JobResult<Option<Checks>> {
-    let reply: ChecksReply = understood(output)?;
+    let reply: ChecksReply = parse_json(output)?;
     let checks = reply.status_check_rollup.unwrap_or_default();
     let mut newest = BTreeMap::new();
     for check in &checks {

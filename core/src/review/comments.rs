@@ -10,7 +10,7 @@ use super::anchor::{Anchor, Lines};
 use crate::Error;
 use crate::model::{Comment, PlacedComment, counted, one_line};
 
-const ARRIVALS_TRIED: usize = 100;
+const ADDED_PATHS_TRIED: usize = 100;
 
 impl Comment {
     /// A new comment with no text yet. `content` is the whole file, and lines count from 1.
@@ -49,13 +49,13 @@ impl Comment {
 /// Finds the present path and lines of each comment, and sorts them by those.
 ///
 /// `read` gives a file's present content, and `renamed` its new path. Git sees no rename when the
-/// task adds a file and then moves it, so a missing file is also looked for among the `arrivals`,
+/// task adds a file and then moves it, so a missing file is also looked for among the `added_paths`,
 /// the paths that the task added.
 pub(crate) fn place_comments(
     comments: &[Comment],
     mut read: impl FnMut(&str) -> Option<Arc<[u8]>>,
     renamed: impl Fn(&str) -> Option<String>,
-    arrivals: &[String],
+    added_paths: &[String],
 ) -> Vec<PlacedComment> {
     let mut by_path = BTreeMap::<String, Vec<&Comment>>::new();
     let mut names = BTreeMap::new();
@@ -80,7 +80,7 @@ pub(crate) fn place_comments(
             && let Some(anchor) = anchor.and_then(|anchor| Anchor::from_bytes(anchor))
         {
             let readable =
-                arrivals.iter().take(ARRIVALS_TRIED).filter_map(|it| Some((it, read(it)?)));
+                added_paths.iter().take(ADDED_PATHS_TRIED).filter_map(|it| Some((it, read(it)?)));
             let mut alike = readable.filter(|(_, content)| anchor.is_from(&Lines::of(content)));
             if let (Some((moved_to, moved)), None) = (alike.next(), alike.next()) {
                 path = moved_to.clone();
@@ -103,8 +103,8 @@ pub(crate) fn place_comments(
 pub fn feedback(task_name: &str, comments: &[PlacedComment]) -> String {
     let mut message = String::new();
     for placed in comments.iter().filter(|placed| !placed.comment.is_resolved()) {
-        let remark = if placed.is_adrift() { " (the line has changed since)" } else { "" };
-        message += &format!("\n- {}{remark}\n", code_span(&placed.place()));
+        let suffix = if placed.is_outdated() { " (the line has changed since)" } else { "" };
+        message += &format!("\n- {}{suffix}\n", code_span(&placed.place()));
         for line in placed.comment.text.trim_end().lines().flat_map(|line| line.split('\r')) {
             let shown: Vec<_> = line.split('\t').map(one_line).collect();
             message += format!("  {}", shown.join("\t")).trim_end();

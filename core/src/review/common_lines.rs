@@ -21,7 +21,7 @@ pub(super) fn hash_of(line: &[u8]) -> [u8; 8] {
 
 /// One run of a mark, with its position in the old side and in the mark's lists.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Placed {
+pub(super) struct PlacedRun {
     /// The lines that the run deletes, numbered in the present old side.
     pub old: Range<u32>,
     /// The run's part of [`Mark::added`].
@@ -30,7 +30,7 @@ pub(super) struct Placed {
     pub seen: usize,
 }
 
-impl Placed {
+impl PlacedRun {
     pub fn at(self, line: u32) -> Self {
         Self { old: line..line + self.old.len() as u32, ..self }
     }
@@ -40,35 +40,38 @@ impl Placed {
 /// the present one.
 pub(super) fn find(
     old: &FileText,
-    earlier: (&Mark, &[Placed]),
-    present: (&Mark, &[Placed]),
+    earlier: (&Mark, &[PlacedRun]),
+    present: (&Mark, &[PlacedRun]),
 ) -> Vec<(usize, usize)> {
     let old: Vec<_> = old.raw_lines().map(hash_of).collect();
-    let (then, now) = (Rebuilt::of(&old, earlier), Rebuilt::of(&old, present));
+    let (then, now) = (RebuiltFile::of(&old, earlier), RebuiltFile::of(&old, present));
     let edits = line_diff::runs(then.hashes.iter().copied(), now.hashes.iter().copied());
     let Some(edits) = edits else { return Vec::new() };
     let counterpart = |line: usize| Some(hunks::follow(&edits, line as u32)? as usize);
     let inserted: HashSet<_> = edits.iter().flat_map(|edit| edit.after.clone()).collect();
-    let arrivals: HashSet<_> = inserted.iter().map(|line| now.hashes[*line as usize]).collect();
+    let inserted_hashes: HashSet<_> =
+        inserted.iter().map(|line| now.hashes[*line as usize]).collect();
 
-    let (mut common, mut fates) = (Vec::new(), Vec::new());
+    let (mut common, mut line_matches) = (Vec::new(), Vec::new());
     for (before, after) in then.old_lines.iter().zip(&now.old_lines) {
-        fates.push(match (*before, *after) {
+        line_matches.push(match (*before, *after) {
             (OldLine::Deleted { seen: before }, OldLine::Deleted { seen: after }) => {
                 common.push((before, after));
-                Fate::Loose
+                OldLineMatch::Neutral
             }
             (OldLine::Kept { at: before }, OldLine::Kept { at: after }) => {
                 match counterpart(before) {
-                    Some(line) if line == after => Fate::Fixed,
-                    None if arrivals.contains(&then.hashes[before]) => Fate::Displaced,
-                    _ => Fate::Loose,
+                    Some(line) if line == after => OldLineMatch::Unmoved,
+                    None if inserted_hashes.contains(&then.hashes[before]) => {
+                        OldLineMatch::Displaced
+                    }
+                    _ => OldLineMatch::Neutral,
                 }
             }
-            _ => Fate::Loose,
+            _ => OldLineMatch::Neutral,
         });
     }
-    let barriers = barriers_above(&fates);
+    let barriers = barriers_above(&line_matches);
     let mut spare = HashMap::<_, Vec<_>>::default();
     for added in &then.added {
         let found = counterpart(added.at)
@@ -98,21 +101,21 @@ pub(super) fn find(
 /// Whether applying each of the two diffs to `old` gives the same file.
 pub(super) fn have_same_result(
     old: &FileText,
-    earlier: (&Mark, &[Placed]),
-    present: (&Mark, &[Placed]),
+    earlier: (&Mark, &[PlacedRun]),
+    present: (&Mark, &[PlacedRun]),
 ) -> bool {
     let old: Vec<_> = old.raw_lines().map(hash_of).collect();
-    Rebuilt::of(&old, earlier).hashes == Rebuilt::of(&old, present).hashes
+    RebuiltFile::of(&old, earlier).hashes == RebuiltFile::of(&old, present).hashes
 }
 
 /// How a line of the old side is matched when the two resulting files are compared.
 #[derive(Clone, Copy, PartialEq)]
-enum Fate {
+enum OldLineMatch {
     /// The line is matched with itself.
-    Fixed,
+    Unmoved,
     /// The line says nothing about order: one diff deletes it, or it is matched with an identical
     /// line, or it takes the place of an added line that has gone.
-    Loose,
+    Neutral,
     /// Both diffs keep the line and yet it has no match, so added lines have moved past it or past
     /// lines identical to it.
     Displaced,
@@ -120,10 +123,12 @@ enum Fate {
 
 /// For each position in the old side, the number of barrier lines above it. An added line that has
 /// moved across a barrier no longer counts as seen.
-fn barriers_above(fates: &[Fate]) -> Vec<usize> {
+fn barriers_above(line_matches: &[OldLineMatch]) -> Vec<usize> {
     let (mut counts, mut count) = (vec![0], 0);
-    for stretch in fates.chunk_by(|a, b| (*a == Fate::Fixed) == (*b == Fate::Fixed)) {
-        let is_barrier = stretch.iter().any(|fate| *fate != Fate::Loose);
+    for stretch in
+        line_matches.chunk_by(|a, b| (*a == OldLineMatch::Unmoved) == (*b == OldLineMatch::Unmoved))
+    {
+        let is_barrier = stretch.iter().any(|line_match| *line_match != OldLineMatch::Neutral);
         for _ in stretch {
             count += usize::from(is_barrier);
             counts.push(count);
@@ -134,7 +139,7 @@ fn barriers_above(fates: &[Fate]) -> Vec<usize> {
 
 /// The file that results from applying a mark's runs to the old side, as a hash of each line.
 #[derive(Default)]
-struct Rebuilt {
+struct RebuiltFile {
     hashes: Vec<[u8; 8]>,
     old_lines: Vec<OldLine>,
     added: Vec<AddedLine>,
@@ -153,8 +158,8 @@ struct AddedLine {
     seen: usize,
 }
 
-impl Rebuilt {
-    fn of(old: &[[u8; 8]], (mark, runs): (&Mark, &[Placed])) -> Self {
+impl RebuiltFile {
+    fn of(old: &[[u8; 8]], (mark, runs): (&Mark, &[PlacedRun])) -> Self {
         let mut file = Self::default();
         for run in runs {
             file.keep(&old[..run.old.start as usize]);

@@ -18,7 +18,7 @@ pub(crate) fn runs(old: &FileText, new: &FileText) -> Option<Vec<Run>> {
 }
 
 pub(crate) fn runs_ignoring_whitespace(old: &FileText, new: &FileText) -> Option<Vec<Run>> {
-    line_diff::runs(old.raw_lines().map(Squeezed), new.raw_lines().map(Squeezed))
+    line_diff::runs(old.raw_lines().map(WithoutWhitespace), new.raw_lines().map(WithoutWhitespace))
 }
 
 /// The number that an old line has on the new side, or None if it was deleted.
@@ -74,23 +74,23 @@ pub(crate) fn hunk(
 
 /// A line that compares and hashes as if it had no whitespace.
 #[derive(Default)]
-struct Squeezed<'a>(&'a [u8]);
+struct WithoutWhitespace<'a>(&'a [u8]);
 
-impl Squeezed<'_> {
+impl WithoutWhitespace<'_> {
     fn visible(&self) -> impl Iterator<Item = u8> {
         self.0.iter().copied().filter(|byte| !byte.is_ascii_whitespace())
     }
 }
 
-impl PartialEq for Squeezed<'_> {
+impl PartialEq for WithoutWhitespace<'_> {
     fn eq(&self, other: &Self) -> bool {
         self.visible().eq(other.visible())
     }
 }
 
-impl Eq for Squeezed<'_> {}
+impl Eq for WithoutWhitespace<'_> {}
 
-impl Hash for Squeezed<'_> {
+impl Hash for WithoutWhitespace<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         for byte in self.visible() {
             state.write_u8(byte);
@@ -98,7 +98,7 @@ impl Hash for Squeezed<'_> {
     }
 }
 
-impl AsRef<[u8]> for Squeezed<'_> {
+impl AsRef<[u8]> for WithoutWhitespace<'_> {
     fn as_ref(&self) -> &[u8] {
         self.0
     }

@@ -26,5 +26,5 @@ pub(crate) struct FileDelta<'a> {
     pub runs: &'a [Run],
     pub fingerprint: Fingerprint,
     /// A hash of everything about the change except its lines, such as a new mode or path.
-    pub outline: u64,
+    pub metadata: u64,
 }

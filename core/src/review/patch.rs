@@ -11,7 +11,7 @@ impl ChangedFile {
     pub fn patch(&self) -> Option<Vec<u8>> {
         let diff = self.diff.as_deref().filter(|_| !self.is_committed_only)?;
         let [old_path, new_path] = self.raw_paths.each_ref().map(|path| &**path);
-        let mut patch = Writer(Vec::new());
+        let mut patch = PatchWriter(Vec::new());
         match (self.old_mode, self.new_mode) {
             // A patch cannot turn a file into a link, so it deletes one and adds the other.
             (Some(old), Some(new)) if old.is_regular() != new.is_regular() => {
@@ -28,29 +28,32 @@ impl ChangedFile {
     }
 }
 
-struct Writer(Vec<u8>);
+struct PatchWriter(Vec<u8>);
 
-impl Writer {
+impl PatchWriter {
     fn header(&mut self, paths: [&[u8]; 2], modes: [Option<FileMode>; 2], has_lines: bool) {
         let names = [quoted("a/", paths[0]), quoted("b/", paths[1])];
-        self.say(format!("diff --git {} {}", names[0], names[1]));
+        self.write_line(format!("diff --git {} {}", names[0], names[1]));
         match modes {
-            [None, Some(new)] => self.say(format!("new file mode {}", new.octal())),
-            [Some(old), None] => self.say(format!("deleted file mode {}", old.octal())),
+            [None, Some(new)] => self.write_line(format!("new file mode {}", new.octal())),
+            [Some(old), None] => self.write_line(format!("deleted file mode {}", old.octal())),
             [Some(old), Some(new)] if old != new => {
-                self.say(format!("old mode {}\nnew mode {}", old.octal(), new.octal()));
+                self.write_line(format!("old mode {}\nnew mode {}", old.octal(), new.octal()));
             }
             _ => {}
         }
         if paths[0] != paths[1] {
             let [from, to] = paths.map(|path| quoted("", path));
-            self.say(format!("rename from {from}\nrename to {to}"));
+            self.write_line(format!("rename from {from}\nrename to {to}"));
         }
         if has_lines {
             for ((lead, name), mode) in ["---", "+++"].into_iter().zip(&names).zip(modes) {
                 let name = if mode.is_some() { name } else { "/dev/null" };
                 // A tab tells where a name with spaces ends.
-                self.say(format!("{lead} {name}{}", if name.contains(' ') { "\t" } else { "" }));
+                self.write_line(format!(
+                    "{lead} {name}{}",
+                    if name.contains(' ') { "\t" } else { "" }
+                ));
             }
         }
     }
@@ -87,7 +90,7 @@ impl Writer {
             1 => format!("{}", range.start + 1),
             lines => format!("{},{lines}", range.start + 1),
         });
-        self.say(format!("@@ -{old} +{new} @@"));
+        self.write_line(format!("@@ -{old} +{new} @@"));
     }
 
     fn line(&mut self, sign: u8, line: &[u8]) {
@@ -98,7 +101,7 @@ impl Writer {
         }
     }
 
-    fn say(&mut self, line: String) {
+    fn write_line(&mut self, line: String) {
         self.0.extend(line.bytes().chain([b'\n']));
     }
 }

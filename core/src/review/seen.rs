@@ -11,25 +11,25 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::FileDelta;
-use super::common_lines::{self, Placed, hash_of};
+use super::common_lines::{self, PlacedRun, hash_of};
 use super::hunks::CONTEXT;
 use crate::git::line_diff::Run;
 use crate::model::{FileText, Mark, MarkedRun, Seen};
 
 /// Returns a mark for the file's present change, in which the lines that `stored` still covers are
 /// seen, and the file's overall state.
-pub(crate) fn judge(file: FileDelta, stored: Option<&Mark>) -> (Mark, Seen) {
+pub(crate) fn carry_over(file: FileDelta, stored: Option<&Mark>) -> (Mark, Seen) {
     let stored = stored.filter(|stored| !stored.is_blank());
     let own_anchors = file.runs.iter().map(|run| anchor(file.old, run.before.start));
     let stored_anchors = stored.iter().flat_map(|stored| &stored.runs).map(|run| run.anchor);
-    let places = Places::of(file.old, own_anchors.chain(stored_anchors));
+    let places = AnchorPositions::of(file.old, own_anchors.chain(stored_anchors));
     let mut mark = blank(file, &places);
     let Some(stored) = stored else { return (mark, Seen::Unseen) };
 
     let earlier = locate(stored, file, &places);
-    let present = laid_out(&mark).zip(file.runs).map(|(run, real)| run.at(real.before.start));
+    let present = with_offsets(&mark).zip(file.runs).map(|(run, real)| run.at(real.before.start));
     let present: Vec<_> = present.collect();
-    mark.is_outline_seen = stored.is_outline_seen && stored.outline == mark.outline;
+    mark.is_metadata_seen = stored.is_metadata_seen && stored.metadata == mark.metadata;
     let is_all_found = earlier.len() == stored.runs.len();
     let mut has_same_lines = is_all_found && stored.added == mark.added && earlier == present;
     if has_same_lines {
@@ -47,9 +47,9 @@ pub(crate) fn judge(file: FileDelta, stored: Option<&Mark>) -> (Mark, Seen) {
             mark.seen[now] = stored.seen[then];
         }
     }
-    let seen = if !has_same_lines || stored.outline != mark.outline {
+    let seen = if !has_same_lines || stored.metadata != mark.metadata {
         Seen::Changed
-    } else if mark.is_outline_seen && mark.unseen_lines() == 0 {
+    } else if mark.is_metadata_seen && mark.unseen_lines() == 0 {
         Seen::Seen
     } else {
         Seen::Unseen
@@ -57,7 +57,7 @@ pub(crate) fn judge(file: FileDelta, stored: Option<&Mark>) -> (Mark, Seen) {
     (mark, seen)
 }
 
-fn blank(file: FileDelta, places: &Places) -> Mark {
+fn blank(file: FileDelta, places: &AnchorPositions) -> Mark {
     let runs = file.runs.iter().map(|run| {
         let anchor = anchor(file.old, run.before.start);
         let alike = places.with(anchor);
@@ -74,8 +74,8 @@ fn blank(file: FileDelta, places: &Places) -> Mark {
     let lines = file.runs.iter().map(|run| run.before.len() + run.after.len()).sum();
     Mark {
         fingerprint: file.fingerprint,
-        outline: file.outline,
-        is_outline_seen: false,
+        metadata: file.metadata,
+        is_metadata_seen: false,
         runs: runs.collect(),
         added: added.map(|line| hash_of(file.new.raw_line(line as usize))).collect(),
         seen: vec![false; lines],
@@ -96,9 +96,9 @@ fn with_neighbours(old: &FileText, lines: Range<u32>) -> u64 {
 }
 
 /// For each anchor of interest, every position in the old side that has it, in order.
-struct Places(HashMap<u64, Vec<u32>>);
+struct AnchorPositions(HashMap<u64, Vec<u32>>);
 
-impl Places {
+impl AnchorPositions {
     fn of(old: &FileText, anchors: impl Iterator<Item = u64>) -> Self {
         let mut places: HashMap<_, _> = anchors.map(|anchor| (anchor, Vec::new())).collect();
         for line in 0..=old.line_count() as u32 {
@@ -115,11 +115,12 @@ impl Places {
 }
 
 /// A mark's runs with their offsets into the mark's lists. Each is at line zero until
-/// [`Placed::at`] moves it.
-fn laid_out(mark: &Mark) -> impl Iterator<Item = Placed> {
+/// [`PlacedRun::at`] moves it.
+fn with_offsets(mark: &Mark) -> impl Iterator<Item = PlacedRun> {
     let (mut added, mut seen) = (0, 0);
     mark.runs.iter().map(move |run| {
-        let placed = Placed { old: 0..run.deleted, added: added..added + run.added as usize, seen };
+        let placed =
+            PlacedRun { old: 0..run.deleted, added: added..added + run.added as usize, seen };
         added = placed.added.end;
         seen += run.deleted as usize + run.added as usize;
         placed
@@ -128,11 +129,11 @@ fn laid_out(mark: &Mark) -> impl Iterator<Item = Placed> {
 
 /// Locates the stored runs in the present old side, in order. Runs that cannot be found are left
 /// out.
-fn locate(stored: &Mark, file: FileDelta, places: &Places) -> Vec<Placed> {
+fn locate(stored: &Mark, file: FileDelta, places: &AnchorPositions) -> Vec<PlacedRun> {
     let begins_a_run =
         |line: &u32| file.runs.binary_search_by_key(line, |run: &Run| run.before.start).is_ok();
-    let mut located = Vec::<Placed>::new();
-    for (run, placed) in stored.runs.iter().zip(laid_out(stored)) {
+    let mut located = Vec::<PlacedRun>::new();
+    for (run, placed) in stored.runs.iter().zip(with_offsets(stored)) {
         let (alike, ordinal) = (places.with(run.anchor), run.ordinal as usize);
         let fits = |line: &u32| {
             located.last().is_none_or(|last| last.old.end < *line)

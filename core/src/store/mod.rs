@@ -28,7 +28,7 @@ use crate::model::{
     Edit, Landing, LastKnown, Registration, Rekey, RepoId, Revision, SessionId, Settings,
 };
 use database::backup;
-use database::connection::Link;
+use database::connection::Database;
 use error::StoreError;
 use tables::preferences::{VIEW, set_value, value};
 use tables::revisions::{next_revision, revision};
@@ -46,7 +46,7 @@ const FILE: &str = "repobs.db";
 
 /// The database of the user's repositories, notes and settings.
 pub struct Store {
-    link: Link,
+    database: Database,
     caches: Caches,
 }
 
@@ -54,8 +54,8 @@ impl Store {
     /// Creates, migrates or restores the database as needed. In a read-only or full folder it
     /// opens for reading, and each edit is refused with the cause.
     pub fn open(folder: &Path) -> Result<Self, Error> {
-        let link = Link::open(folder).map_err(|error| error.in_folder(folder))?;
-        Ok(Self { link, caches: Caches::default() })
+        let database = Database::open(folder).map_err(|error| error.in_folder(folder))?;
+        Ok(Self { database, caches: Caches::default() })
     }
 
     /// Applies all of the edits or none.
@@ -81,7 +81,7 @@ impl Store {
         match self.repositories() {
             Ok(repositories) => {
                 let observed: Vec<_> = repositories.iter().map(|repo| repo.id).collect();
-                crate::cache::remove_unobserved(&self.link.folder, &observed);
+                crate::cache::remove_unobserved(&self.database.folder, &observed);
             }
             Err(error) => log::warn!("unused cache files were not deleted: {error}"),
         }
@@ -111,13 +111,13 @@ impl Store {
 
     /// Makes a backup if anything was edited since the last one.
     pub fn back_up(&mut self) -> Result<(), Error> {
-        if self.link.needs_backup {
+        if self.database.needs_backup {
             // Any read first restores a database that was deleted meanwhile.
             self.revision()?;
-            let Link { connection, folder, .. } = &self.link;
+            let Database { connection, folder, .. } = &self.database;
             backup::create(connection, folder)
                 .map_err(|error| Error::storage(folder.join(backup::FOLDER), error))?;
-            self.link.needs_backup = false;
+            self.database.needs_backup = false;
         }
         Ok(())
     }
@@ -131,9 +131,9 @@ impl Store {
     }
 
     pub(crate) fn user_data(&mut self) -> Result<UserData, Error> {
-        let Self { link, caches } = self;
-        let outcome = link.transact(TransactionBehavior::Deferred, |it| user_data(it, caches));
-        outcome.map_err(|error| error.in_folder(&link.folder))
+        let Self { database, caches } = self;
+        let outcome = database.transact(TransactionBehavior::Deferred, |it| user_data(it, caches));
+        outcome.map_err(|error| error.in_folder(&database.folder))
     }
 
     /// Stores the present titles and folders of annotated sessions, for when their logs are gone. A
@@ -187,21 +187,21 @@ impl Store {
         work: impl Fn(&Connection) -> Result<T, StoreError>,
     ) -> Result<(T, Revision), Error> {
         let done = self.write(|connection| Ok((work(connection)?, next_revision(connection)?)))?;
-        self.link.needs_backup = true;
+        self.database.needs_backup = true;
         Ok(done)
     }
 
     fn read<T>(&mut self, work: impl Fn(&Connection) -> Result<T, StoreError>) -> Result<T, Error> {
-        let outcome = self.link.transact(TransactionBehavior::Deferred, work);
-        outcome.map_err(|error| error.in_folder(&self.link.folder))
+        let outcome = self.database.transact(TransactionBehavior::Deferred, work);
+        outcome.map_err(|error| error.in_folder(&self.database.folder))
     }
 
     fn write<T>(
         &mut self,
         work: impl Fn(&Connection) -> Result<T, StoreError>,
     ) -> Result<T, Error> {
-        let outcome = self.link.transact(TransactionBehavior::Immediate, work);
-        let Link { connection, folder, .. } = &self.link;
+        let outcome = self.database.transact(TransactionBehavior::Immediate, work);
+        let Database { connection, folder, .. } = &self.database;
         let value = outcome.map_err(|error| error.in_folder(folder))?;
         // The write itself is saved, and the next write tries the erasure again.
         if let Err(error) = titles::erase_replaced(connection, folder) {

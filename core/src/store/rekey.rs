@@ -36,7 +36,7 @@ fn merge(connection: &Connection, from: TaskNotesId, into: TaskNotesId) -> Resul
         return Ok(());
     }
     let before = annotations::load_one(connection, &into)?;
-    let after = exchange::united(&before, annotations::load_one(connection, &from)?);
+    let after = exchange::combine(&before, annotations::load_one(connection, &from)?);
     if after != before {
         annotations::save_written(connection, &into, &before, &after)?;
     }

@@ -45,11 +45,11 @@ fn stored(store: &mut Store) -> Annotation {
 }
 
 fn sql(store: &Store, statements: &str) {
-    store.link.connection.execute_batch(statements).unwrap();
+    store.database.connection.execute_batch(statements).unwrap();
 }
 
 fn ask(store: &Store, query: &str) -> String {
-    store.link.connection.query_row(query, [], |row| row.get(0)).unwrap()
+    store.database.connection.query_row(query, [], |row| row.get(0)).unwrap()
 }
 
 fn holds(folder: &Path, text: &str) -> bool {
@@ -82,7 +82,7 @@ fn what_is_not_understood_is_skipped_and_outlives_edits_of_its_session() {
          FROM annotations JOIN checklist USING (session) WHERE item = 1";
     let before = ask(&store, strange);
 
-    let mut store = Store::open(&store.link.folder).unwrap();
+    let mut store = Store::open(&store.database.folder).unwrap();
     annotate(&mut store, Change::Tag("new".into()));
     annotate(&mut store, Change::AddItem("second".into()));
     annotate(&mut store, Change::MoveItem(ItemId(1), 1));
@@ -99,7 +99,7 @@ fn what_is_not_understood_is_skipped_and_outlives_edits_of_its_session() {
 #[test]
 fn any_run_of_changes_is_stored_as_it_was_made() {
     let (_folder, store) = opened();
-    let (connection, mut rng) = (&store.link.connection, fastrand::Rng::with_seed(7));
+    let (connection, mut rng) = (&store.database.connection, fastrand::Rng::with_seed(7));
     sql(&store, "BEGIN");
     let mut before = Annotation::default();
     for second in 0..1_000 {
@@ -129,7 +129,7 @@ fn a_setting_that_is_not_understood_is_kept_and_told() {
     let (_folder, mut store) = opened();
     let json =
         r#"{"pace":"turbo","poll_only":true,"later":[1],"codex":{"extra_roots":[7,"/a"],"x":2}}"#;
-    set_value(&store.link.connection, "settings", json).unwrap();
+    set_value(&store.database.connection, "settings", json).unwrap();
     let settings = store.settings().unwrap();
     assert_eq!((settings.pace, settings.poll_only), (Pace::Normal, true));
     assert!(store.notices().unwrap()[0].contains("pace"));
@@ -147,7 +147,7 @@ fn a_setting_that_is_not_understood_is_kept_and_told() {
     );
     assert_eq!(store.notices().unwrap(), [""; 0]);
 
-    set_value(&store.link.connection, "settings", "pace = eager").unwrap();
+    set_value(&store.database.connection, "settings", "pace = eager").unwrap();
     assert_eq!(store.notices().unwrap().len(), 1);
     store.apply(&[Edit::Set(Setting::Pace(Pace::Relaxed))]).unwrap();
     assert_eq!(store.settings().unwrap().pace, Pace::Relaxed);
@@ -185,7 +185,7 @@ fn annotating_forgets_nothing_that_was_known() {
 #[test]
 fn a_replaced_title_leaves_no_bytes_and_the_backups_still_restore() {
     let (folder, mut store) = opened();
-    let data = store.link.folder.clone();
+    let data = store.database.folder.clone();
     let _other_client = Store::open(&data).unwrap();
     for text in ["one", &"two".repeat(3_000), "three"] {
         annotate_as(&mut store, titled("words of the prompt"), note(text));
@@ -244,7 +244,7 @@ fn a_running_client_puts_back_what_was_deleted() {
     ];
     for delete in deletions {
         let (_folder, mut store) = opened();
-        let data = store.link.folder.clone();
+        let data = store.database.folder.clone();
         let mut other = Store::open(&data).unwrap();
         annotate(&mut store, note("mine"));
         delete(&data);
@@ -263,7 +263,7 @@ fn a_running_client_puts_back_what_was_deleted() {
 #[test]
 fn a_deleted_database_is_kept_beside_one_that_was_written_since() {
     let (_folder, mut store) = opened();
-    let data = store.link.folder.clone();
+    let data = store.database.folder.clone();
     annotate(&mut store, note("the earlier note"));
     fs::remove_dir_all(&data).unwrap();
     annotate(&mut Store::open(&data).unwrap(), note("the later note"));

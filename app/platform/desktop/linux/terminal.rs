@@ -5,30 +5,31 @@
 use procfs::process::{FDTarget, Process, Stat};
 
 use super::x11::Display;
-use crate::platform::desktop::agent::{Found, Raised, TmuxServer, choose};
+use crate::platform::desktop::agent::{Raised, TerminalInfo, TmuxServer, choose};
 
 const MAX_ANCESTORS: usize = 64;
 
 /// Brings the terminal of a process to the front, and returns what was found. Returns None if the
 /// process has ended.
-pub fn raise_terminal(pid: u32, hints: &[String]) -> Option<Found> {
+pub fn raise_terminal(pid: u32, hints: &[String]) -> Option<TerminalInfo> {
     let agent = Process::new(i32::try_from(pid).ok()?).ok()?;
-    let lineage = lineage(agent.pid);
-    let mut found = Found { device: device_of(lineage.first()?), ..Found::default() };
-    let mut lineages = vec![lineage];
-    if let Some(server) = lineages[0].iter().find(|process| process.comm == "tmux: server") {
+    let ancestry = ancestry(agent.pid);
+    let mut found =
+        TerminalInfo { device: device_of(ancestry.first()?), ..TerminalInfo::default() };
+    let mut ancestries = vec![ancestry];
+    if let Some(server) = ancestries[0].iter().find(|process| process.comm == "tmux: server") {
         let (server, clients) = (server.pid, clients_of(server.pid));
         found.tmux =
             Some(TmuxServer { socket: socket_of(server), is_attached: !clients.is_empty() });
-        lineages = clients.into_iter().map(self::lineage).collect();
+        ancestries = clients.into_iter().map(self::ancestry).collect();
     }
 
     let Some(display) = Display::connect() else { return Some(found) };
     let open = display.windows();
     let mut windows = Vec::new();
-    for lineage in &lineages {
+    for ancestry in &ancestries {
         let owns = |process: &&Stat| open.iter().any(|window| window.pid == process.pid);
-        let Some(terminal) = lineage.iter().find(owns) else { continue };
+        let Some(terminal) = ancestry.iter().find(owns) else { continue };
         for window in open.iter().filter(|window| window.pid == terminal.pid) {
             let candidate = ((window.id, terminal.comm.as_str()), window.title.clone());
             if !windows.contains(&candidate) {
@@ -44,7 +45,7 @@ pub fn raise_terminal(pid: u32, hints: &[String]) -> Option<Found> {
 }
 
 /// The process and its ancestors, nearest first.
-fn lineage(pid: i32) -> Vec<Stat> {
+fn ancestry(pid: i32) -> Vec<Stat> {
     let stat = |pid| Process::new(pid).and_then(|process| process.stat()).ok();
     let running = stat(pid).filter(|stat| !matches!(stat.state, 'Z' | 'X'));
     std::iter::successors(running, |child| stat(child.ppid).filter(|parent| parent.pid > 1))
@@ -116,9 +117,9 @@ mod tests {
     }
 
     #[test]
-    fn a_lineage_starts_at_the_process_and_one_that_has_ended_has_none() {
+    fn an_ancestry_starts_at_the_process_and_one_that_has_ended_has_none() {
         let own = std::process::id().cast_signed();
-        assert_eq!(lineage(own)[0].pid, own);
+        assert_eq!(ancestry(own)[0].pid, own);
         assert!(raise_terminal(i32::MAX.cast_unsigned(), &[]).is_none());
     }
 }

@@ -12,18 +12,20 @@ use windows::core::{Owned, Result};
 /// The icon's width and height in pixels. Windows scales it to 16 points.
 pub const SIDE: usize = 32;
 const DISC: [u8; 3] = [245, 176, 65];
-const INK: [u8; 3] = [28, 22, 10];
+const TEXT_COLOUR: [u8; 3] = [28, 22, 10];
 
 /// Draws the badge, and returns its RGBA pixels row by row.
 pub fn pixels(count: usize) -> Result<Vec<u8>> {
     let label = if count > 99 { "99+".into() } else { count.to_string() };
     let mut pixels = Vec::with_capacity(SIDE * SIDE * 4);
-    for (index, ink) in ink_of(&label)?.into_iter().enumerate() {
+    for (index, coverage) in coverage_of(&label)?.into_iter().enumerate() {
         let radius = SIDE as f32 / 2.0;
         let [x, y] = [index % SIDE, index / SIDE].map(|at| at as f32 + 0.5 - radius);
         let cover = (radius - x.hypot(y)).clamp(0.0, 1.0);
-        let ink = f32::from(ink) / 255.0;
-        let mix = |part: usize| f32::from(DISC[part]) * (1.0 - ink) + f32::from(INK[part]) * ink;
+        let coverage = f32::from(coverage) / 255.0;
+        let mix = |part: usize| {
+            f32::from(DISC[part]) * (1.0 - coverage) + f32::from(TEXT_COLOUR[part]) * coverage
+        };
         pixels.extend([mix(0), mix(1), mix(2), cover * 255.0].map(|value| value.round() as u8));
     }
     Ok(pixels)
@@ -41,7 +43,7 @@ pub fn icon(count: usize) -> Result<Owned<HICON>> {
 
 /// How much of each pixel the label covers, from 0 to 255. GDI writes no alpha channel, so the text
 /// is drawn white on black.
-fn ink_of(label: &str) -> Result<Vec<u8>> {
+fn coverage_of(label: &str) -> Result<Vec<u8>> {
     let side = SIDE as i32;
     let header = BITMAPINFOHEADER {
         biSize: size_of::<BITMAPINFOHEADER>() as u32,

@@ -32,7 +32,7 @@ static BUTTON_CREATED: LazyLock<u32> =
     LazyLock::new(|| unsafe { RegisterWindowMessageW(w!("TaskbarButtonCreated")) });
 
 /// A message to the taskbar's thread.
-enum Order {
+enum TaskbarCommand {
     Window(isize),
     Count(usize),
     Redraw,
@@ -44,7 +44,7 @@ enum Order {
 
 #[derive(Clone)]
 pub struct Taskbar {
-    orders: Sender<Order>,
+    commands: Sender<TaskbarCommand>,
     thread: Arc<OnceLock<u32>>,
     replies: Replies,
     mark: usize,
@@ -52,10 +52,10 @@ pub struct Taskbar {
 
 impl Taskbar {
     pub fn new(data_dir: &Path, replies: Replies) -> Self {
-        let ((orders, ordered), thread) = (unbounded(), Arc::new(OnceLock::new()));
+        let ((commands, received), thread) = (unbounded(), Arc::new(OnceLock::new()));
         let own_id = thread.clone();
-        replies.in_background("taskbar", move |replies| serve(&ordered, &own_id, replies));
-        Self { orders, thread, replies, mark: hidden_window::mark_of(data_dir) }
+        replies.in_background("taskbar", move |replies| serve(&received, &own_id, replies));
+        Self { commands, thread, replies, mark: hidden_window::mark_of(data_dir) }
     }
 
     pub fn attach(&self, window: RawWindowHandle) {
@@ -65,29 +65,29 @@ impl Taskbar {
         let listener: &'static Self = Box::leak(Box::new(self.clone()));
         // SAFETY: this is the window's thread, and the listener is never freed.
         _ = unsafe { SetWindowSubclass(handle, Some(listen), 0, &raw const *listener as usize) };
-        self.order(Order::Window(window.hwnd.get()));
+        self.command(TaskbarCommand::Window(window.hwnd.get()));
     }
 
     pub fn flash(&self) {
-        self.order(Order::Flash);
+        self.command(TaskbarCommand::Flash);
     }
 
     pub fn set_count(&self, count: usize) {
-        self.order(Order::Count(count));
+        self.command(TaskbarCommand::Count(count));
     }
 
     pub fn set_tray_icon(&self, is_on: bool) {
-        self.order(Order::TrayIcon(is_on));
+        self.command(TaskbarCommand::TrayIcon(is_on));
     }
 
     pub fn close(&self) {
         let (closing, closed) = bounded(0);
-        self.order(Order::Close(closing));
+        self.command(TaskbarCommand::Close(closing));
         _ = closed.recv_timeout(CLOSE_TIME);
     }
 
-    fn order(&self, order: Order) {
-        _ = self.orders.send(order);
+    fn command(&self, command: TaskbarCommand) {
+        _ = self.commands.send(command);
         if let Some(&thread) = self.thread.get() {
             // SAFETY: the message carries nothing, and only wakes the loop.
             _ = unsafe { PostThreadMessageW(thread, WM_NULL, WPARAM(0), LPARAM(0)) };
@@ -106,7 +106,7 @@ extern "system" fn listen(
     // SAFETY: `attach` passed the address of a leaked `Taskbar`.
     let taskbar = unsafe { &*(listener as *const Taskbar) };
     if message == *BUTTON_CREATED {
-        taskbar.order(Order::Redraw);
+        taskbar.command(TaskbarCommand::Redraw);
     } else if message == hidden_window::SHOW {
         taskbar.replies.send(Event::ShowWindow);
     }
@@ -114,8 +114,8 @@ extern "system" fn listen(
     unsafe { DefSubclassProc(window, message, first, second) }
 }
 
-fn serve(orders: &Receiver<Order>, own_id: &OnceLock<u32>, replies: &Replies) {
-    let (mut shown, mut message) = (Shown::default(), MSG::default());
+fn serve(commands: &Receiver<TaskbarCommand>, own_id: &OnceLock<u32>, replies: &Replies) {
+    let (mut state, mut message) = (TaskbarState::default(), MSG::default());
     // SAFETY: `message` outlives the call. Peeking gives the thread the queue that wakes it.
     unsafe {
         _ = CoInitializeEx(None, COINIT_APARTMENTTHREADED);
@@ -124,11 +124,11 @@ fn serve(orders: &Receiver<Order>, own_id: &OnceLock<u32>, replies: &Replies) {
     }
     tray::forward_clicks(replies);
     loop {
-        while let Ok(order) = orders.try_recv() {
-            if let Order::Close(_closing) = order {
-                return drop(shown);
+        while let Ok(command) = commands.try_recv() {
+            if let TaskbarCommand::Close(_closing) = command {
+                return drop(state);
             }
-            shown.obey(order, replies);
+            state.apply(command, replies);
         }
         // SAFETY: `message` outlives both calls.
         unsafe {
@@ -142,20 +142,20 @@ fn serve(orders: &Receiver<Order>, own_id: &OnceLock<u32>, replies: &Replies) {
 
 /// What the taskbar's thread is showing.
 #[derive(Default)]
-struct Shown {
+struct TaskbarState {
     window: Option<HWND>,
     count: usize,
     tray: Option<Tray>,
 }
 
-impl Shown {
-    fn obey(&mut self, order: Order, replies: &Replies) {
-        match order {
-            Order::Window(window) => self.window = Some(HWND(window as _)),
-            Order::Count(count) => self.count = count,
-            Order::Redraw | Order::Close(_) => {}
-            Order::Flash => return self.flash(),
-            Order::TrayIcon(is_on) => {
+impl TaskbarState {
+    fn apply(&mut self, command: TaskbarCommand, replies: &Replies) {
+        match command {
+            TaskbarCommand::Window(window) => self.window = Some(HWND(window as _)),
+            TaskbarCommand::Count(count) => self.count = count,
+            TaskbarCommand::Redraw | TaskbarCommand::Close(_) => {}
+            TaskbarCommand::Flash => return self.flash(),
+            TaskbarCommand::TrayIcon(is_on) => {
                 let tray = is_on.then(|| Tray::show(self.count)).transpose();
                 self.tray = tray.unwrap_or_else(|error| {
                     replies.send(Event::Failed(format!("No tray icon could be shown: {error}")));

@@ -11,14 +11,14 @@ use windows::Win32::System::Console::{
 use windows::Win32::UI::WindowsAndMessaging::{GA_ROOTOWNER, GetAncestor};
 
 use super::top_level::Window;
-use crate::platform::desktop::agent::{Found, Raised, choose};
+use crate::platform::desktop::agent::{Raised, TerminalInfo, choose};
 
 const MAX_ANCESTORS: usize = 64;
 
 /// Brings the terminal of a process to the front, and returns what was found. Returns None if the
 /// process has ended.
-pub fn raise_terminal(pid: u32, hints: &[String]) -> Option<Found> {
-    let Ok(mut system) = System::new() else { return Some(Found::default()) };
+pub fn raise_terminal(pid: u32, hints: &[String]) -> Option<TerminalInfo> {
+    let Ok(mut system) = System::new() else { return Some(TerminalInfo::default()) };
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing());
     let agent = system.process(Pid::from_u32(pid))?;
 
@@ -27,11 +27,13 @@ pub fn raise_terminal(pid: u32, hints: &[String]) -> Option<Found> {
         None => nearest_windows(&system, agent),
     };
     let titled: Vec<_> = windows.into_iter().map(|window| (window, window.title())).collect();
-    let Some((window, raised)) = choose(&titled, hints) else { return Some(Found::default()) };
-    Some(Found {
+    let Some((window, raised)) = choose(&titled, hints) else {
+        return Some(TerminalInfo::default());
+    };
+    Some(TerminalInfo {
         program: system.process(Pid::from_u32(window.pid())).map(name_of),
         raised: if window.raise() { raised } else { Raised::Nothing },
-        ..Found::default()
+        ..TerminalInfo::default()
     })
 }
 

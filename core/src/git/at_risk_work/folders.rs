@@ -12,18 +12,22 @@ use crate::git::open::discover::has_dot_git;
 
 /// Whether an ignored folder holds a repository. `shown` is its path as the status lists it, with
 /// escapes if the name is not UTF-8.
-pub(super) fn any_in_shown(root: &Path, shown: &str, interrupt: &AtomicBool) -> JobResult<bool> {
+pub(super) fn ignored_folder_holds_repository(
+    root: &Path,
+    shown: &str,
+    interrupt: &AtomicBool,
+) -> JobResult<bool> {
     let mut folder = root.join(shown);
     if folder.symlink_metadata().is_err()
         && let Ok(unescaped) = Vec::unescape_bytes(shown).into_path_buf()
     {
         folder = root.join(unescaped);
     }
-    any_in(&folder, interrupt)
+    holds_repository(&folder, interrupt)
 }
 
 /// Whether there is a repository anywhere under `top`. Links are not followed.
-pub(super) fn any_in(top: &Path, interrupt: &AtomicBool) -> JobResult<bool> {
+pub(super) fn holds_repository(top: &Path, interrupt: &AtomicBool) -> JobResult<bool> {
     if top.is_symlink() {
         return Ok(false);
     }

@@ -13,7 +13,7 @@ use crate::model::RefName;
 
 /// The commits that a worktree's HEAD reflog tells of, sorted by what happened to them.
 #[derive(Default)]
-pub(super) struct Trail {
+pub(super) struct HeadHistory {
     /// The commits that a detached HEAD was at when it moved elsewhere.
     pub left: BTreeSet<ObjectId>,
     /// The commits that were created in this worktree, and not just checked out.
@@ -23,7 +23,7 @@ pub(super) struct Trail {
 }
 
 /// A reflog entry, reduced to what it means for commits being left behind.
-enum Step {
+enum HeadMove {
     Checkout {
         was_detached: bool,
     },
@@ -42,41 +42,41 @@ enum RebaseEnd {
     Aborted { was_detached: bool },
 }
 
-impl Trail {
+impl HeadHistory {
     /// Reads a HEAD reflog. It goes from the newest entry back, because a checkout entry tells only
     /// whether HEAD was detached before it.
     pub fn of(log: &[LogEntry], mut is_detached: bool, store: &RefStore) -> JobResult<Self> {
-        let mut trail = Self::default();
+        let mut head_history = Self::default();
         let mut rebase_end = None;
         for entry in log.iter().rev().filter(|entry| !entry.old.is_null() || entry.makes_commit()) {
             let mut leaves = false;
-            match step(entry, store) {
-                Step::Checkout { was_detached } => {
+            match head_move(entry, store) {
+                HeadMove::Checkout { was_detached } => {
                     is_detached = was_detached;
                     leaves = was_detached;
                 }
-                Step::Jump => {
+                HeadMove::Jump => {
                     leaves = is_detached;
                     if entry.action() == Action::Unnamed {
-                        trail.made.insert(entry.new);
+                        head_history.made.insert(entry.new);
                     }
                 }
-                Step::Amend => {
-                    trail.rewritten.insert(entry.old);
-                    trail.made.insert(entry.new);
+                HeadMove::Amend => {
+                    head_history.rewritten.insert(entry.old);
+                    head_history.made.insert(entry.new);
                 }
-                Step::Commit => _ = trail.made.insert(entry.new),
-                Step::Replay => {
+                HeadMove::Commit => _ = head_history.made.insert(entry.new),
+                HeadMove::Replay => {
                     if !matches!(rebase_end, Some(RebaseEnd::Aborted { .. })) {
-                        trail.made.insert(entry.new);
+                        head_history.made.insert(entry.new);
                     }
                 }
-                Step::RebaseEnd(end) => {
+                HeadMove::RebaseEnd(end) => {
                     leaves = matches!(end, RebaseEnd::Aborted { .. });
                     rebase_end = Some(end);
                 }
-                Step::RebaseStart => match rebase_end.take() {
-                    None => _ = trail.rewritten.insert(entry.old),
+                HeadMove::RebaseStart => match rebase_end.take() {
+                    None => _ = head_history.rewritten.insert(entry.old),
                     // `git rebase BASE BRANCH` moves HEAD away from where it was without logging a
                     // checkout.
                     Some(RebaseEnd::Finished(branch)) => {
@@ -91,30 +91,30 @@ impl Trail {
                 },
             }
             if leaves {
-                trail.left.insert(entry.old);
+                head_history.left.insert(entry.old);
             }
         }
-        if trail.made.is_empty() {
-            trail.left.clear();
+        if head_history.made.is_empty() {
+            head_history.left.clear();
         }
-        Ok(trail)
+        Ok(head_history)
     }
 }
 
-fn step(entry: &LogEntry, store: &RefStore) -> Step {
+fn head_move(entry: &LogEntry, store: &RefStore) -> HeadMove {
     match entry.action() {
         Action::Checkout { from, .. } => {
             let branch = ref_name([b"refs/heads/", from].concat());
-            Step::Checkout { was_detached: store.resolve(branch.full()).is_none() }
+            HeadMove::Checkout { was_detached: store.resolve(branch.full()).is_none() }
         }
-        Action::Unnamed | Action::Reset(_) => Step::Jump,
-        Action::Amend => Step::Amend,
-        Action::RebaseStart => Step::RebaseStart,
+        Action::Unnamed | Action::Reset(_) => HeadMove::Jump,
+        Action::Amend => HeadMove::Amend,
+        Action::RebaseStart => HeadMove::RebaseStart,
         Action::RebaseAbort(branch) => {
-            Step::RebaseEnd(RebaseEnd::Aborted { was_detached: branch.is_none() })
+            HeadMove::RebaseEnd(RebaseEnd::Aborted { was_detached: branch.is_none() })
         }
-        Action::RebaseReturn(branch) => Step::RebaseEnd(RebaseEnd::Finished(ref_name(branch))),
-        Action::RebaseStep | Action::Rebased(_) => Step::Replay,
-        _ => Step::Commit,
+        Action::RebaseReturn(branch) => HeadMove::RebaseEnd(RebaseEnd::Finished(ref_name(branch))),
+        Action::RebaseStep | Action::Rebased(_) => HeadMove::Replay,
+        _ => HeadMove::Commit,
     }
 }

@@ -16,7 +16,7 @@ use super::ref_store::RefStore;
 use super::{object_id, object_ids, open};
 use crate::error::JobResult;
 use crate::model::{Checkout, CommitId, Location, RefName};
-use left_commits::Trail;
+use left_commits::HeadHistory;
 
 /// A reason why removing a worktree would lose something.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,7 +66,7 @@ pub(crate) fn read_at_risk_work(
 ) -> JobResult<AtRiskReport> {
     let repo = open::open_checkout(location, checkout)?.repo;
     let root = &checkout.real_path;
-    let at_risk = if folders::any_in(&repo.git_dir().join("modules"), interrupt)? {
+    let at_risk = if folders::holds_repository(&repo.git_dir().join("modules"), interrupt)? {
         Some(AtRiskWork::SubmoduleRepositories)
     } else if cfg!(windows) {
         folders::link_out_of(root, interrupt)?.map(AtRiskWork::Junction)
@@ -78,53 +78,56 @@ pub(crate) fn read_at_risk_work(
     }
     let store = RefStore::of(&repo);
     let own_targets = store.own_targets(repo.git_dir())?;
-    let trail = Trail::of(&store.head_log(repo.git_dir())?, checkout.detached, &store)?;
-    let depends_on_branches = !own_targets.is_empty() || !trail.left.is_empty();
+    let head_history =
+        HeadHistory::of(&store.head_log(repo.git_dir())?, checkout.detached, &store)?;
+    let depends_on_branches = !own_targets.is_empty() || !head_history.left.is_empty();
     let mut at_risk = None;
     if depends_on_branches {
-        at_risk = held_commits(&repo, own_targets, trail, checkout, bases, interrupt)?;
+        at_risk = commits_at_risk(&repo, own_targets, head_history, checkout, bases, interrupt)?;
     }
     for folder in ignored.iter().filter_map(|entry| entry.strip_suffix('/')) {
-        if at_risk.is_none() && folders::any_in_shown(&checkout.path, folder, interrupt)? {
+        if at_risk.is_none()
+            && folders::ignored_folder_holds_repository(&checkout.path, folder, interrupt)?
+        {
             at_risk = Some(AtRiskWork::InnerRepository);
         }
     }
     Ok(AtRiskReport { at_risk, depends_on_branches })
 }
 
-fn held_commits(
+fn commits_at_risk(
     repo: &gix::Repository,
     own_targets: Vec<ObjectId>,
-    trail: Trail,
+    head_history: HeadHistory,
     checkout: &Checkout,
     bases: &[(RefName, CommitId)],
     interrupt: &AtomicBool,
 ) -> JobResult<Option<AtRiskWork>> {
     let store = RefStore::of(repo);
     let shared: Vec<_> = store.list("refs/")?.into_iter().flatten().collect();
-    let mut keepers: Vec<_> = shared.iter().filter_map(|(_, id)| store.commit_of(*id)).collect();
+    let mut kept_tips: Vec<_> = shared.iter().filter_map(|(_, id)| store.commit_of(*id)).collect();
     // Commits that HEAD reaches are covered by the worktree's merge verdict.
-    keepers.extend(checkout.head.as_ref().map(object_id).transpose()?);
+    kept_tips.extend(checkout.head.as_ref().map(object_id).transpose()?);
     let bases = object_ids(bases.iter().map(|(_, tip)| tip))?;
     let mut footprints = Footprints::default();
     let mut judge = Judge::new(repo, History::new(repo, interrupt), &mut footprints);
 
     for target in own_targets {
         let Some(commit) = store.commit_of(target) else { return Ok(Some(AtRiskWork::OwnRefs)) };
-        if !judge.history.is_within(commit, &keepers)? && !judge.has_landed(commit, &bases)? {
+        if !judge.history.is_within(commit, &kept_tips)? && !judge.has_landed(commit, &bases)? {
             return Ok(Some(AtRiskWork::OwnRefs));
         }
     }
 
     // A branch's reflog outlives the worktree, so the commits in it are not lost.
-    let mut former = trail.rewritten;
+    let mut former = head_history.rewritten;
     for (name, _) in shared.iter().filter(|(name, _)| name.is_local()) {
         former.extend(store.log(name)?.iter().map(|entry| entry.new));
     }
-    keepers.extend(former.into_iter().filter(|id| repo.has_object(id)));
-    for commit in trail.left.into_iter().filter(|id| repo.has_object(id)) {
-        let unkept = judge.history.sides(commit, &keepers)?.left;
-        if unkept.iter().any(|node| trail.made.contains(&node.id))
+    kept_tips.extend(former.into_iter().filter(|id| repo.has_object(id)));
+    for commit in head_history.left.into_iter().filter(|id| repo.has_object(id)) {
+        let unreachable = judge.history.sides(commit, &kept_tips)?.left;
+        if unreachable.iter().any(|node| head_history.made.contains(&node.id))
             && !judge.has_landed(commit, &bases)?
         {
             return Ok(Some(AtRiskWork::LeftCommits));

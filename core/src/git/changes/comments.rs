@@ -8,7 +8,7 @@ use gix::bstr::{BString, ByteSlice};
 
 use super::content::Loader;
 use super::context::DiffContext;
-use super::pairs::{Pair, TreeFiles};
+use super::pairs::{FilePair, TreeFiles};
 use super::working_file::{WorkingFileError, read_working_file};
 use super::{ChangeSource, optional_id};
 use crate::error::JobResult;
@@ -25,7 +25,7 @@ const COMMITS_SEARCHED: usize = 100;
 pub(super) fn place(
     comments: &[Comment],
     source: &ChangeSource,
-    whole: &[Pair],
+    whole: &[FilePair],
     context: &DiffContext,
 ) -> JobResult<Vec<PlacedComment>> {
     if comments.is_empty() {
@@ -50,10 +50,11 @@ pub(super) fn place(
         let pair = whole.iter().find(|pair| pair.old_path.as_ref().is_some_and(|old| old == name));
         pair.map(|pair| &pair.path).or(moved.as_ref()).map(|path| display_path(path.as_bstr()))
     };
-    let arrivals = whole.iter().filter(|pair| pair.old_path.is_some() || pair.old == Side::Absent);
-    let arrivals = arrivals.filter(|pair| pair.new != Side::Absent);
-    let arrivals: Vec<_> = arrivals.map(|pair| display_path(pair.path.as_bstr())).collect();
-    Ok(place_comments(comments, read, renamed, &arrivals))
+    let added_paths =
+        whole.iter().filter(|pair| pair.old_path.is_some() || pair.old == Side::Absent);
+    let added_paths = added_paths.filter(|pair| pair.new != Side::Absent);
+    let added_paths: Vec<_> = added_paths.map(|pair| display_path(pair.path.as_bstr())).collect();
+    Ok(place_comments(comments, read, renamed, &added_paths))
 }
 
 /// Reads a working file in the form that comments are anchored to. `path` is relative to the top of
@@ -78,7 +79,7 @@ fn working_text(
     let on_disk = read_working_file(root, path)?;
     let attributes = loader.attributes(path.into());
     let content = loader.load(path.into(), Side::UNSTAMPED, &attributes);
-    Ok(match content.filter(|content| content.hindrance.is_none()) {
+    Ok(match content.filter(|content| content.not_shown.is_none()) {
         Some(content) => content.text.bytes().into(),
         None => on_disk.into(),
     })

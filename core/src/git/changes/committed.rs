@@ -5,13 +5,13 @@
 
 use std::sync::Arc;
 
-use super::comparison::{Comparison, PLAIN};
+use super::comparison::{FileComparison, NO_METADATA};
 use super::content::Loader;
-use super::pairs::Pair;
+use super::pairs::FilePair;
 use super::view::StoredMarks;
 use crate::git::line_diff::Run;
 use crate::model::{DiffLine, FileDiff, FileText, Mark, NotShown};
-use crate::review::line_map::Ties;
+use crate::review::line_map::LineMap;
 use crate::review::{hunks, seen};
 
 /// The key under which the mark of a file's committed change is stored. It cannot clash with a
@@ -23,7 +23,7 @@ pub(super) fn mark_path(path: &str) -> String {
 /// The part of a file's committed change that its uncommitted edits undo.
 pub(super) struct CommittedOnly {
     /// The file's change from the task's start to `HEAD`.
-    pub change: Comparison,
+    pub change: FileComparison,
     /// The mark of that whole change. A line counts as seen if it was seen here or in the working
     /// file.
     pub mark: Mark,
@@ -31,7 +31,7 @@ pub(super) struct CommittedOnly {
     is_lacking: Vec<bool>,
     /// Whether the working file also lacks a change that is not a line, such as the file's creation
     /// or its mode.
-    pub lacks_outline: bool,
+    pub lacks_metadata: bool,
 }
 
 impl CommittedOnly {
@@ -39,32 +39,34 @@ impl CommittedOnly {
     /// file has all that was committed.
     pub fn find(
         loader: &mut Loader,
-        pair: &Pair,
-        working: Option<&Comparison>,
+        pair: &FilePair,
+        working: Option<&FileComparison>,
         marks: StoredMarks,
     ) -> Option<Self> {
         // Only the filter program could tell whether the two differ, and neither has lines to show.
         if working.is_some_and(|it| matches!(it.not_shown, Some(NotShown::Filtered(_)))) {
             return None;
         }
-        let change = Comparison::load(loader, pair.committed.as_ref()?)?;
-        let ties = working.map(|working| Ties::new(change.delta(), working.delta()));
+        let change = FileComparison::load(loader, pair.committed.as_ref()?)?;
+        let line_map = working.map(|working| LineMap::new(change.delta(), working.delta()));
         let changed = change.runs.iter().flat_map(hunks::changed_lines);
-        let is_lacking: Vec<_> =
-            changed.map(|line| ties.as_ref().is_none_or(|ties| !ties.has(&line))).collect();
-        let outline = change.outline();
-        let lacks_outline = outline != PLAIN && working.is_none_or(|it| it.outline() != outline);
-        if !lacks_outline && !is_lacking.contains(&true) {
+        let is_lacking: Vec<_> = changed
+            .map(|line| line_map.as_ref().is_none_or(|line_map| !line_map.has(&line)))
+            .collect();
+        let metadata = change.metadata();
+        let lacks_metadata =
+            metadata != NO_METADATA && working.is_none_or(|it| it.metadata() != metadata);
+        if !lacks_metadata && !is_lacking.contains(&true) {
             return None;
         }
         let own = marks.committed.and_then(|bytes| Mark::from_bytes(bytes));
-        let (mut mark, _) = seen::judge(change.delta(), own.as_ref());
-        let (as_working, _) = seen::judge(change.delta(), marks.read(&change).as_ref());
-        mark.is_outline_seen |= as_working.is_outline_seen;
+        let (mut mark, _) = seen::carry_over(change.delta(), own.as_ref());
+        let (as_working, _) = seen::carry_over(change.delta(), marks.read(&change).as_ref());
+        mark.is_metadata_seen |= as_working.is_metadata_seen;
         for (own, other) in mark.seen.iter_mut().zip(as_working.seen) {
             *own |= other;
         }
-        Some(Self { change, mark, is_lacking, lacks_outline })
+        Some(Self { change, mark, is_lacking, lacks_metadata })
     }
 
     pub fn unseen_lines(&self) -> usize {
@@ -73,14 +75,14 @@ impl CommittedOnly {
     }
 
     pub fn is_seen(&self) -> bool {
-        self.unseen_lines() == 0 && (self.mark.is_outline_seen || !self.lacks_outline)
+        self.unseen_lines() == 0 && (self.mark.is_metadata_seen || !self.lacks_metadata)
     }
 
     /// Builds a diff that ends at the committed file and changes only the lines that the working
     /// file lacks. It also returns, for each hunk, the indices of its lines in [`Mark::seen`].
     pub fn diff(&self) -> (FileDiff, Vec<Vec<u32>>) {
-        let Comparison { old, new, runs: all, .. } = &self.change;
-        let mut before = Before::default();
+        let FileComparison { old, new, runs: all, .. } = &self.change;
+        let mut before = OldSideBuilder::default();
         let mut place = 0;
         for run in all {
             before.keep(new, run.after.start);
@@ -118,7 +120,7 @@ impl CommittedOnly {
 /// Builds the old side of [`CommittedOnly::diff`]: the committed file without the changes that the
 /// working file lacks.
 #[derive(Default)]
-struct Before {
+struct OldSideBuilder {
     bytes: Vec<u8>,
     old_lines: u32,
     new_lines: u32,
@@ -127,7 +129,7 @@ struct Before {
     places: Vec<u32>,
 }
 
-impl Before {
+impl OldSideBuilder {
     /// Copies the committed lines up to `end` unchanged.
     fn keep(&mut self, committed: &FileText, end: u32) {
         for line in self.new_lines..end {

@@ -7,7 +7,7 @@ use gix::bstr::BString;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use super::content::{Content, InnerEdits, Loader};
-use super::pairs::Pair;
+use super::pairs::FilePair;
 use crate::git::commit_id;
 use crate::git::line_diff::Run;
 use crate::git::stamps::Digest;
@@ -15,10 +15,10 @@ use crate::model::{Changes, FileDigest, FileMode, FileText, Fingerprint, NotShow
 use crate::review::{FileDelta, hunks};
 
 /// The metadata hash of a text file in which only lines have changed.
-pub(super) const PLAIN: u64 = 0;
+pub(super) const NO_METADATA: u64 = 0;
 
 /// Both sides of one changed file, and the runs of lines in which they differ.
-pub(super) struct Comparison {
+pub(super) struct FileComparison {
     pub old_path: Option<BString>,
     pub modes: [Option<FileMode>; 2],
     ids: [Option<ObjectId>; 2],
@@ -31,9 +31,9 @@ pub(super) struct Comparison {
     pub is_generated: Option<bool>,
 }
 
-impl Comparison {
+impl FileComparison {
     /// Loads and compares both sides. Returns None if the file turns out to be unchanged.
-    pub fn load(loader: &mut Loader, pair: &Pair) -> Option<Self> {
+    pub fn load(loader: &mut Loader, pair: &FilePair) -> Option<Self> {
         let (path, attributes) = (pair.path.as_ref(), loader.attributes(pair.path.as_ref()));
         let old = loader.load(pair.former_path(), pair.old, &attributes);
         let new = if pair.is_working {
@@ -55,7 +55,7 @@ impl Comparison {
 
     pub fn of(old: Option<Content>, new: Option<Content>) -> Self {
         let sides = [&old, &new].map(Option::as_ref);
-        let mut not_shown = hindrance(sides);
+        let mut not_shown = why_not_shown(sides);
         let texts = sides.map(|side| side.map(|one| one.text.clone()).unwrap_or_default());
         let runs = if not_shown.is_none() { hunks::runs(&texts[0], &texts[1]) } else { None };
         if runs.is_none() {
@@ -92,7 +92,7 @@ impl Comparison {
             new: &self.new,
             runs: &self.runs,
             fingerprint: self.fingerprint(),
-            outline: self.outline(),
+            metadata: self.metadata(),
         }
     }
 
@@ -114,7 +114,7 @@ impl Comparison {
 
     /// A hash of everything about the change except its lines: a changed mode, the former path, and
     /// the content of a file whose lines are not shown.
-    pub fn outline(&self) -> u64 {
+    pub fn metadata(&self) -> u64 {
         let mut bytes = Vec::new();
         if self.modes[0] != self.modes[1] {
             bytes.extend(
@@ -126,14 +126,14 @@ impl Comparison {
             bytes.extend(self.inner_edits.iter().flat_map(|edits| edits.digest.to_le_bytes()));
         }
         bytes.extend(self.old_path.iter().flat_map(|path| path.iter()));
-        if bytes.is_empty() { PLAIN } else { xxh3_64(&bytes) }
+        if bytes.is_empty() { NO_METADATA } else { xxh3_64(&bytes) }
     }
 
     /// The hashes that a review stores for this file, to tell later whether its change is still the
     /// same.
     pub fn digest(&self) -> FileDigest {
         let mut change = Digest::default();
-        change.add(&self.outline().to_le_bytes());
+        change.add(&self.metadata().to_le_bytes());
         for run in &self.runs {
             change.add(self.old.span(run.before.start.saturating_sub(1)..run.before.start));
             change.add(self.old.span(run.before.clone()));
@@ -152,7 +152,7 @@ pub(super) fn counts(runs: &[Run]) -> (usize, usize) {
     (runs.iter().map(|run| run.after.len()).sum(), runs.iter().map(|run| run.before.len()).sum())
 }
 
-fn hindrance([old, new]: [Option<&Content>; 2]) -> Option<NotShown> {
+fn why_not_shown([old, new]: [Option<&Content>; 2]) -> Option<NotShown> {
     let submodules = [old, new].map(|side| side.filter(|one| one.mode == FileMode::Submodule));
     if submodules.iter().any(Option::is_some) {
         let edited_files = new.and_then(|new| new.inner_edits).map_or(0, |edits| edits.files);
@@ -160,5 +160,5 @@ fn hindrance([old, new]: [Option<&Content>; 2]) -> Option<NotShown> {
             .map(|side| side.filter(|one| !one.id.is_null()).map(|one| commit_id(one.id)));
         return Some(NotShown::Submodule { old, new, edited_files });
     }
-    [new, old].into_iter().flatten().find_map(|side| side.hindrance.clone())
+    [new, old].into_iter().flatten().find_map(|side| side.not_shown.clone())
 }

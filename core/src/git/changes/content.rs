@@ -15,7 +15,7 @@ use gix::filter::plumbing::pipeline::convert::ToGitOutcome;
 use gix::index::State;
 use gix::worktree::stack::state::attributes::Source;
 
-use super::working_file::{self, Finder};
+use super::working_file::{self, FileFinder};
 use crate::error::{JobError, JobResult};
 use crate::git::index;
 use crate::git::open::{Opened, open};
@@ -47,7 +47,7 @@ pub(in crate::git) struct Content {
     pub id: ObjectId,
     /// The content. It is empty if `not_shown` gives any reason but being binary.
     pub text: Arc<FileText>,
-    pub hindrance: Option<NotShown>,
+    pub not_shown: Option<NotShown>,
     pub inner_edits: Option<InnerEdits>,
 }
 
@@ -55,16 +55,16 @@ impl Content {
     pub fn of_bytes(mode: FileMode, id: ObjectId, bytes: Vec<u8>, is_text: Option<bool>) -> Self {
         let looks_like_text = || !bytes[..bytes.len().min(SNIFFED_BYTES)].contains(&0);
         let is_text = mode == FileMode::Link || is_text.unwrap_or_else(looks_like_text);
-        let hindrance = (!is_text).then_some(NotShown::Binary);
-        Self { mode, id, text: Arc::new(FileText::new(bytes)), hindrance, inner_edits: None }
+        let not_shown = (!is_text).then_some(NotShown::Binary);
+        Self { mode, id, text: Arc::new(FileText::new(bytes)), not_shown, inner_edits: None }
     }
 
-    fn hindered(mode: FileMode, id: ObjectId, hindrance: NotShown) -> Self {
-        Self { mode, id, text: Arc::default(), hindrance: Some(hindrance), inner_edits: None }
+    fn without_lines(mode: FileMode, id: ObjectId, not_shown: NotShown) -> Self {
+        Self { mode, id, text: Arc::default(), not_shown: Some(not_shown), inner_edits: None }
     }
 
     fn submodule(id: ObjectId, inner_edits: Option<InnerEdits>) -> Self {
-        Self { mode: FileMode::Submodule, id, text: Arc::default(), hindrance: None, inner_edits }
+        Self { mode: FileMode::Submodule, id, text: Arc::default(), not_shown: None, inner_edits }
     }
 }
 
@@ -81,12 +81,12 @@ pub(in crate::git) struct Attributes {
 pub(in crate::git) struct Loader<'a> {
     opened: &'a Opened,
     /// Finds working files. It is None for a branch without a worktree.
-    finder: Option<Finder<'a>>,
+    finder: Option<FileFinder<'a>>,
     index: &'a State,
     attributes: gix::worktree::Stack,
     matches: gix::attrs::search::Outcome,
     conversions: gix::filter::Pipeline<'a>,
-    heeds_file_mode: bool,
+    trusts_file_mode: bool,
     has_links: bool,
 }
 
@@ -98,7 +98,7 @@ impl<'a> Loader<'a> {
         let config = repo.config_snapshot();
         Ok(Self {
             opened,
-            finder: root.map(Finder::new),
+            finder: root.map(FileFinder::new),
             index,
             matches: attributes.selected_attribute_matches([
                 "filter",
@@ -107,7 +107,7 @@ impl<'a> Loader<'a> {
             ]),
             conversions: gix::filter::Pipeline::new(repo, attributes.clone())?,
             attributes,
-            heeds_file_mode: config.boolean("core.fileMode").unwrap_or(true),
+            trusts_file_mode: config.boolean("core.fileMode").unwrap_or(true),
             has_links: config.boolean("core.symlinks").unwrap_or(true),
         })
     }
@@ -142,8 +142,8 @@ impl<'a> Loader<'a> {
             Side::OnDisk { .. } => (self.on_disk(path, attributes), FileMode::File, None),
         };
         loaded.unwrap_or_else(|JobError(cause)| {
-            let id = id.unwrap_or_else(|| self.stand_in(&format!("{side:?}")));
-            Some(Content::hindered(mode, id, NotShown::Unreadable(cause)))
+            let id = id.unwrap_or_else(|| self.substitute_id(&format!("{side:?}")));
+            Some(Content::without_lines(mode, id, NotShown::Unreadable(cause)))
         })
     }
 
@@ -157,10 +157,10 @@ impl<'a> Loader<'a> {
         attributes: &Attributes,
     ) -> Option<Content> {
         let mut content = self.load(path, side, attributes)?;
-        if let (Side::Stored(..), Some(NotShown::Filtered(filter))) = (side, &content.hindrance)
+        if let (Side::Stored(..), Some(NotShown::Filtered(filter))) = (side, &content.not_shown)
             && filter != "lfs"
             && let Ok(Some(working)) = self.on_disk(path, attributes)
-            && working.hindrance == content.hindrance
+            && working.not_shown == content.not_shown
         {
             content.id = working.id;
         }
@@ -172,13 +172,13 @@ impl<'a> Loader<'a> {
             return Ok(Content::submodule(id, None));
         }
         if let Some(filter) = attributes.filter.as_ref().filter(|_| mode.is_regular()) {
-            return Ok(Content::hindered(mode, id, NotShown::Filtered(filter.clone())));
+            return Ok(Content::without_lines(mode, id, NotShown::Filtered(filter.clone())));
         }
         let repo = &self.opened.repo;
         let header = repo.try_find_header(id)?;
         let header = header.ok_or(JobError::new("the repository lacks its content"))?;
         if header.size() > Changes::FILE_BYTES {
-            return Ok(Content::hindered(mode, id, NotShown::TooLarge));
+            return Ok(Content::without_lines(mode, id, NotShown::TooLarge));
         }
         Ok(Content::of_bytes(mode, id, repo.find_blob(id)?.take_data(), attributes.is_text))
     }
@@ -207,15 +207,15 @@ impl<'a> Loader<'a> {
         let filter = attributes.filter.as_ref().filter(|_| mode.is_regular());
         let Some(mut bytes) = working_file::read(&file, &metadata)? else {
             let id = self.large_file_id(&file, &metadata, filter)?;
-            return Ok(Some(Content::hindered(mode, id, NotShown::TooLarge)));
+            return Ok(Some(Content::without_lines(mode, id, NotShown::TooLarge)));
         };
         if let Some(filter) = filter {
             let stored = if filter == "lfs" { lfs_pointer(bytes)? } else { bytes };
-            let hindrance = NotShown::Filtered(filter.clone());
-            return Ok(Some(Content::hindered(
+            let not_shown = NotShown::Filtered(filter.clone());
+            return Ok(Some(Content::without_lines(
                 mode,
                 self.filtered_id(filter, &stored)?,
-                hindrance,
+                not_shown,
             )));
         }
         if mode.is_regular()
@@ -235,7 +235,7 @@ impl<'a> Loader<'a> {
     fn mode_of(&self, path: &BStr, metadata: &Metadata) -> FileMode {
         let entry = self.index.entry_range(path).map(|range| &self.index.entries()[range.start]);
         let listed = entry.map(|entry| Side::in_index(entry.mode, entry.id));
-        match (listed, working_file::is_executable(metadata).filter(|_| self.heeds_file_mode)) {
+        match (listed, working_file::is_executable(metadata).filter(|_| self.trusts_file_mode)) {
             (Some(Side::Stored(FileMode::Link, _)), _) if !self.has_links => FileMode::Link,
             (_, Some(true)) | (Some(Side::Stored(FileMode::Executable, _)), None) => {
                 FileMode::Executable
@@ -279,7 +279,9 @@ impl<'a> Loader<'a> {
         let size = metadata.len();
         if size > HASHED_BYTES || filter.is_some_and(|filter| filter != "lfs") {
             let time = metadata.modified()?.duration_since(SystemTime::UNIX_EPOCH);
-            return Ok(self.stand_in(&format!("{size} {}", time.unwrap_or_default().as_nanos())));
+            return Ok(
+                self.substitute_id(&format!("{size} {}", time.unwrap_or_default().as_nanos()))
+            );
         }
         let mut content = working_file::open(file)?.take(size);
         let (progress, never) = (&mut gix::progress::Discard, &AtomicBool::new(false));
@@ -300,10 +302,10 @@ impl<'a> Loader<'a> {
     /// filter this is a hash that equals no blob's id.
     fn filtered_id(&self, filter: &str, bytes: &[u8]) -> JobResult<ObjectId> {
         let id = self.blob_id(bytes)?;
-        Ok(if filter == "lfs" { id } else { self.stand_in(&id.to_string()) })
+        Ok(if filter == "lfs" { id } else { self.substitute_id(&id.to_string()) })
     }
 
-    fn stand_in(&self, facts: &str) -> ObjectId {
+    fn substitute_id(&self, facts: &str) -> ObjectId {
         let kind = self.opened.repo.object_hash();
         gix::objs::compute_hash(kind, gix::objs::Kind::Tag, facts.as_bytes()).unwrap_or(kind.null())
     }

@@ -26,7 +26,7 @@ pub(super) struct DiffContext<'a> {
     tip: Option<ObjectId>,
     /// The index, which is read only when the first file has to be loaded.
     index: OnceCell<State>,
-    most_threads: usize,
+    max_threads: usize,
     interrupt: &'a AtomicBool,
 }
 
@@ -35,10 +35,10 @@ impl<'a> DiffContext<'a> {
         opened: Opened,
         root: Option<&'a Path>,
         tip: Option<ObjectId>,
-        most_threads: usize,
+        max_threads: usize,
         interrupt: &'a AtomicBool,
     ) -> Self {
-        Self { opened, root, tip, index: OnceCell::new(), most_threads, interrupt }
+        Self { opened, root, tip, index: OnceCell::new(), max_threads, interrupt }
     }
 
     pub fn loader(&self) -> JobResult<Loader<'_>> {
@@ -71,7 +71,7 @@ impl<'a> DiffContext<'a> {
             }
         };
         let mut done = std::thread::scope(|scope| {
-            let threads = self.most_threads.min(items.len() / FILES_PER_THREAD);
+            let threads = self.max_threads.min(items.len() / FILES_PER_THREAD);
             // If a thread cannot be started, the others do its share.
             let helpers: Vec<_> = (1..threads)
                 .filter_map(|_| {

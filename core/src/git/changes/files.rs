@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use gix::bstr::ByteSlice;
 
 use super::committed::CommittedOnly;
-use super::comparison::Comparison;
+use super::comparison::FileComparison;
 use super::context::{DiffContext, Memo};
-use super::pairs::{self, Pair};
+use super::pairs::{self, FilePair};
 use super::renames::{self, RenameMemo};
 use super::view::{FileView, StoredMarks, committed_file};
 use super::{ChangeSource, comments};
@@ -45,10 +45,10 @@ pub(crate) struct FilesMemo {
 
 /// Everything that the result for one file depends on. Its hash is the file's key in the memo.
 #[derive(Hash)]
-struct Item<'a> {
-    shown: &'a Pair,
+struct FileInput<'a> {
+    shown: &'a FilePair,
     /// The file's change since the task's start, if the scope shows something narrower.
-    whole: Option<&'a Pair>,
+    whole: Option<&'a FilePair>,
     marks: StoredMarks<'a>,
 }
 
@@ -62,7 +62,7 @@ pub(crate) struct ReadFiles {
 
 pub(crate) fn read_changed_files(
     source: &ChangeSource,
-    showing: &FilesRequest,
+    request: &FilesRequest,
     comments: &[Comment],
     memo: &mut FilesMemo,
     interrupt: &AtomicBool,
@@ -76,7 +76,7 @@ pub(crate) fn read_changed_files(
     }
     let whole = source.complete(whole, &mut memo.whole_renames, &context)?;
     let moved = source.moved_marks(&whole);
-    let (start, narrower) = narrow(source, &showing.scope, &context, interrupt)?;
+    let (start, narrower) = scope_pairs(source, &request.scope, &context, interrupt)?;
     let narrower = narrower
         .map(|pairs| renames::join(pairs, &mut memo.shown_renames, &context))
         .transpose()?;
@@ -84,29 +84,29 @@ pub(crate) fn read_changed_files(
     // An earlier commit may have the file under the name that it had at the task's start.
     let renamed: foldhash::HashMap<_, _> =
         whole.iter().filter_map(|pair| Some((pair.old_path.as_ref()?, pair))).collect();
-    let is_asked_for = |pair: &&Pair| {
-        showing.only.as_ref().is_none_or(|only| *only == display_path(pair.path.as_bstr()))
+    let is_asked_for = |pair: &&FilePair| {
+        request.only.as_ref().is_none_or(|only| *only == display_path(pair.path.as_bstr()))
     };
     let items = narrower.as_ref().unwrap_or(&whole).iter().filter(is_asked_for).map(|shown| {
         let found = whole.binary_search_by(|pair| pair.path.cmp(&shown.path));
         let whole = found.ok().map(|at| &whole[at]).or_else(|| renamed.get(&shown.path).copied());
         let whole = whole.filter(|whole| *whole != shown);
-        Item { shown, whole, marks: source.marks_of(whole.unwrap_or(shown), &moved) }
+        FileInput { shown, whole, marks: source.marks_of(whole.unwrap_or(shown), &moved) }
     });
     let items: Vec<_> = items.collect();
 
     let remembered = items.iter().filter_map(|item| memo.files.get(item)?.as_deref());
     let taken = AtomicUsize::new(remembered.map(bytes_of_lines).sum());
     let files = memo.files.results(&context, &items, |loader, item| {
-        let shown = Comparison::load(loader, item.shown);
-        let whole = item.whole.and_then(|pair| Comparison::load(loader, pair));
+        let shown = FileComparison::load(loader, item.shown);
+        let whole = item.whole.and_then(|pair| FileComparison::load(loader, pair));
         let (pair, working) = match item.whole {
             Some(pair) => (pair, whole.as_ref()),
             None => (item.shown, shown.as_ref()),
         };
         let committed = CommittedOnly::find(loader, pair, working, item.marks)
             .map(|committed| Arc::new(committed_file(pair.path.as_bstr(), committed, item.marks)));
-        let shows_committed = showing.scope == Scope::All;
+        let shows_committed = request.scope == Scope::All;
         let Some(shown) = shown else {
             return committed.filter(|file| shows_committed && file.seen != Seen::Seen);
         };
@@ -117,8 +117,8 @@ pub(crate) fn read_changed_files(
             whole: whole.as_ref(),
             marks: item.marks,
             is_conflicted: item.shown.new.is_conflicted(),
-            ignores_whitespace: showing.ignores_whitespace,
-            has_lines: taken.load(Ordering::Relaxed) < showing.max_diff_bytes,
+            ignores_whitespace: request.ignores_whitespace,
+            has_lines: taken.load(Ordering::Relaxed) < request.max_diff_bytes,
         };
         let mut file = view.file();
         file.markable.committed = committed.as_ref().map(|it| Box::new(it.markable.clone()));
@@ -137,12 +137,12 @@ pub(crate) fn read_changed_files(
 
 /// The commit that a scope is compared with, and the scope's files. The files are None if the scope
 /// is the task's whole change.
-fn narrow(
+fn scope_pairs(
     source: &ChangeSource,
     scope: &Scope,
     context: &DiffContext,
     interrupt: &AtomicBool,
-) -> JobResult<(Option<CommitId>, Option<Vec<Pair>>)> {
+) -> JobResult<(Option<CommitId>, Option<Vec<FilePair>>)> {
     Ok(match scope {
         Scope::All => (source.start.commit.clone(), None),
         Scope::Uncommitted => {

@@ -38,7 +38,7 @@ use super::{ObjectsStamp, display_path, object_id, open};
 use crate::error::JobResult;
 use crate::model::{Checkout, CommitId, Location, Mark, Marks, Start};
 use context::DiffContext;
-use pairs::Pair;
+use pairs::FilePair;
 use renames::RenameMemo;
 use view::{MovedMarks, StoredMarks};
 
@@ -80,7 +80,11 @@ impl ChangeSource {
 
     /// The files that may differ between a commit and the working files, or the branch's tip if
     /// there is no worktree.
-    fn pairs_since(&self, from: &Option<CommitId>, context: &DiffContext) -> JobResult<Vec<Pair>> {
+    fn pairs_since(
+        &self,
+        from: &Option<CommitId>,
+        context: &DiffContext,
+    ) -> JobResult<Vec<FilePair>> {
         let uncommitted = self.worktree.as_ref().map(|(_, uncommitted)| &**uncommitted);
         let (from, head) = (optional_id(from)?, optional_id(&self.start.head)?);
         pairs::list(&context.opened.repo, from, head, uncommitted)
@@ -90,10 +94,10 @@ impl ChangeSource {
     /// that also has uncommitted edits.
     fn complete(
         &self,
-        whole: Vec<Pair>,
+        whole: Vec<FilePair>,
         [working, committed]: &mut [RenameMemo; 2],
         context: &DiffContext,
-    ) -> JobResult<Vec<Pair>> {
+    ) -> JobResult<Vec<FilePair>> {
         let mut whole = renames::join(whole, working, context)?;
         // During a merge, it is the working files that will be committed, so `HEAD` does not
         // matter.
@@ -112,7 +116,7 @@ impl ChangeSource {
     }
 
     /// The stored marks whose paths are no longer part of the change. Their files may have moved.
-    fn moved_marks(&self, whole: &[Pair]) -> MovedMarks {
+    fn moved_marks(&self, whole: &[FilePair]) -> MovedMarks {
         let Some(marks) = &self.marks else { return MovedMarks::default() };
         let present = whole.iter().filter(|pair| pair.old != pair.new);
         let paths = present.flat_map(|pair| pair.old_path.iter().chain([&pair.path]));
@@ -124,12 +128,12 @@ impl ChangeSource {
 
     /// A hash of the configuration and attributes. When it changes, even an untouched file may be
     /// read differently.
-    fn rules(&self, whole: &[Pair]) -> u64 {
+    fn rules(&self, whole: &[FilePair]) -> u64 {
         let attributes = whole.iter().filter(|pair| pair.path.ends_with(b".gitattributes"));
         context::key_of(&(self.rules_stamp, attributes.collect::<Vec<_>>()))
     }
 
-    fn marks_of<'a>(&'a self, pair: &Pair, moved: &'a MovedMarks) -> StoredMarks<'a> {
+    fn marks_of<'a>(&'a self, pair: &FilePair, moved: &'a MovedMarks) -> StoredMarks<'a> {
         let under = |path: &BStr| self.marks.as_ref()?.get(&display_path(path));
         StoredMarks {
             own: under(pair.path.as_bstr()),

@@ -12,7 +12,7 @@ use crate::git::status::{Side, Uncommitted};
 
 /// The old and the new side of one path, before either has been read.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Pair {
+pub(super) struct FilePair {
     pub path: BString,
     /// The former path, if the file was renamed.
     pub old_path: Option<BString>,
@@ -21,10 +21,10 @@ pub(super) struct Pair {
     /// Whether the new side is a worktree's file, even if the same content is stored as a blob.
     pub is_working: bool,
     /// The file's change from the task's start to `HEAD`, if it also has uncommitted changes.
-    pub committed: Option<Box<Pair>>,
+    pub committed: Option<Box<FilePair>>,
 }
 
-impl Pair {
+impl FilePair {
     pub fn former_path(&self) -> &BStr {
         self.old_path.as_ref().unwrap_or(&self.path).as_ref()
     }
@@ -37,7 +37,7 @@ pub(super) fn list(
     from: Option<ObjectId>,
     to: Option<ObjectId>,
     uncommitted: Option<&Uncommitted>,
-) -> JobResult<Vec<Pair>> {
+) -> JobResult<Vec<FilePair>> {
     let mut sides = BTreeMap::new();
     if let Some(to) = to.filter(|_| from != to) {
         let side =
@@ -47,7 +47,7 @@ pub(super) fn list(
         }
     }
     let is_working = uncommitted.is_some();
-    let pair = |path, [old, new]: [Side; 2]| Pair {
+    let pair = |path, [old, new]: [Side; 2]| FilePair {
         path,
         old_path: None,
         old,
@@ -76,8 +76,8 @@ pub(super) fn list(
 /// Attaches to each file with uncommitted edits its committed change. If the edits undo all of
 /// that, the file is added to `whole` with two equal sides.
 pub(super) fn add_committed(
-    whole: &mut Vec<Pair>,
-    committed: Vec<Pair>,
+    whole: &mut Vec<FilePair>,
+    committed: Vec<FilePair>,
     uncommitted: &Uncommitted,
 ) {
     let is_uncommitted =
@@ -95,7 +95,7 @@ pub(super) fn add_committed(
             Some(index) if whole[index].committed.is_none() => {
                 whole[index].committed = Some(Box::new(pair));
             }
-            _ => undone.push(Pair {
+            _ => undone.push(FilePair {
                 path: pair.path.clone(),
                 old_path: None,
                 old: Side::Absent,

@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::content::{Content, Loader};
 use super::context::{DiffContext, Memo, key_of};
-use super::pairs::Pair;
+use super::pairs::FilePair;
 use crate::error::JobResult;
 use crate::git::status::Side;
 
@@ -28,7 +28,7 @@ const CHUNK_BYTES: usize = 64;
 /// again.
 #[derive(Default)]
 pub(super) struct RenameMemo {
-    briefs: Memo<Option<Brief>>,
+    infos: Memo<Option<FileInfo>>,
     /// The signatures of deleted files. Those of added files are not kept, as there may be very
     /// many.
     signatures: HashMap<u64, Signature>,
@@ -41,7 +41,7 @@ pub(super) struct RenameMemo {
 
 /// What rename detection needs to know of a file before it compares contents.
 #[derive(Clone, Copy)]
-struct Brief {
+struct FileInfo {
     id: ObjectId,
     size: usize,
     is_regular: bool,
@@ -50,9 +50,9 @@ struct Brief {
 /// A deleted or added file that may be one end of a rename.
 struct Candidate<'a> {
     position: usize,
-    pair: &'a Pair,
+    pair: &'a FilePair,
     key: u64,
-    brief: Brief,
+    info: FileInfo,
 }
 
 impl Candidate<'_> {
@@ -63,12 +63,12 @@ impl Candidate<'_> {
 
 /// Replaces each deleted and added file that form a rename with one pair.
 pub(super) fn join(
-    mut pairs: Vec<Pair>,
+    mut pairs: Vec<FilePair>,
     memo: &mut RenameMemo,
     context: &DiffContext,
-) -> JobResult<Vec<Pair>> {
-    let is_deleted = |pair: &Pair| pair.new == Side::Absent;
-    let is_added = |pair: &Pair| pair.old == Side::Absent && !pair.new.is_conflicted();
+) -> JobResult<Vec<FilePair>> {
+    let is_deleted = |pair: &FilePair| pair.new == Side::Absent;
+    let is_added = |pair: &FilePair| pair.old == Side::Absent && !pair.new.is_conflicted();
     let config = context.opened.repo.config_snapshot();
     let is_wanted = config.boolean("diff.renames").unwrap_or(true);
     if !(is_wanted && pairs.iter().any(is_deleted) && pairs.iter().any(is_added)) {
@@ -77,13 +77,13 @@ pub(super) fn join(
     }
     let (positions, one_sided): (Vec<_>, Vec<_>) =
         pairs.iter().enumerate().filter(|(_, pair)| is_deleted(pair) || is_added(pair)).unzip();
-    let briefs = memo.briefs.results(context, &one_sided, |loader, pair| {
+    let infos = memo.infos.results(context, &one_sided, |loader, pair| {
         let Content { id, text, mode, .. } = load(loader, pair)?;
-        Some(Brief { id, size: text.bytes().len(), is_regular: mode.is_regular() })
+        Some(FileInfo { id, size: text.bytes().len(), is_regular: mode.is_regular() })
     })?;
     let candidates =
-        positions.into_iter().zip(one_sided).zip(briefs).filter_map(|((position, pair), brief)| {
-            Some(Candidate { position, pair, key: key_of(pair), brief: brief? })
+        positions.into_iter().zip(one_sided).zip(infos).filter_map(|((position, pair), info)| {
+            Some(Candidate { position, pair, key: key_of(pair), info: info? })
         });
     let (mut deleted, mut added): (Vec<_>, Vec<_>) =
         candidates.partition(|candidate| is_deleted(candidate.pair));
@@ -91,7 +91,7 @@ pub(super) fn join(
     let mut renames = equal(&deleted, &added);
     let taken: HashSet<_> = renames.iter().flatten().copied().collect();
     for side in [&mut deleted, &mut added] {
-        side.retain(|one| !taken.contains(&one.position) && one.brief.is_regular);
+        side.retain(|one| !taken.contains(&one.position) && one.info.is_regular);
     }
     let limit = config.integer("diff.renameLimit").and_then(|limit| usize::try_from(limit).ok());
     let limit = limit.filter(|limit| *limit > 0).unwrap_or(DEFAULT_LIMIT);
@@ -107,7 +107,7 @@ pub(super) fn join(
 }
 
 /// Loads the only side that a deleted or added file has.
-fn load(loader: &mut Loader, pair: &Pair) -> Option<Content> {
+fn load(loader: &mut Loader, pair: &FilePair) -> Option<Content> {
     let attributes = loader.attributes(pair.path.as_ref());
     let side = if pair.new == Side::Absent { pair.old } else { pair.new };
     loader.load(pair.path.as_ref(), side, &attributes)
@@ -119,10 +119,10 @@ fn equal(deleted: &[Candidate], added: &[Candidate]) -> Vec<[usize; 2]> {
     const SEARCHED_FOR_NAME: usize = 100;
     let mut by_content = HashMap::<_, std::collections::VecDeque<_>>::default();
     for one in deleted {
-        by_content.entry((one.brief.id, one.brief.is_regular)).or_default().push_back(one);
+        by_content.entry((one.info.id, one.info.is_regular)).or_default().push_back(one);
     }
     let renames = added.iter().filter_map(|to| {
-        let equals = by_content.get_mut(&(to.brief.id, to.brief.is_regular))?;
+        let equals = by_content.get_mut(&(to.info.id, to.info.is_regular))?;
         let named = equals.iter().take(SEARCHED_FOR_NAME).position(|one| one.name() == to.name());
         Some([equals.remove(named.unwrap_or(0))?.position, to.position])
     });
@@ -142,12 +142,12 @@ impl RenameMemo {
         let mut loader = context.loader()?;
         for to in added {
             context.check_interrupt()?;
-            let namesake =
+            let same_name =
                 added_names[to.name()].and(deleted_names.get(to.name()).copied().flatten());
             let sources = if compares_all {
                 deleted
             } else {
-                namesake.map_or(&[][..], |at| &deleted[at..=at])
+                same_name.map_or(&[][..], |at| &deleted[at..=at])
             };
             let mut signature = None;
             for from in sources.iter().filter(|from| sizes_allow(from, to)) {
@@ -165,7 +165,7 @@ impl RenameMemo {
                     scores.insert(keys, score);
                 }
                 let is_by_name = score >= SIMILAR_BY_NAME
-                    && namesake.is_some_and(|at| deleted[at].position == from.position);
+                    && same_name.is_some_and(|at| deleted[at].position == from.position);
                 if is_by_name || (compares_all && score >= SIMILAR) {
                     let rank = (is_by_name, score.to_bits(), from.name() == to.name());
                     found.push((Reverse(rank), [from.position, to.position]));
@@ -202,7 +202,7 @@ fn unique_names<'a>(candidates: &'a [Candidate]) -> HashMap<&'a [u8], Option<usi
 }
 
 fn sizes_allow(from: &Candidate, to: &Candidate) -> bool {
-    let (old, new) = (from.brief.size, to.brief.size);
+    let (old, new) = (from.info.size, to.info.size);
     old.min(new) > 0 && old.min(new) as f32 >= old.max(new) as f32 * SIMILAR
 }
 

@@ -7,7 +7,7 @@ use gix::bstr::ByteSlice;
 
 use super::ChangeSource;
 use super::committed::CommittedOnly;
-use super::comparison::{Comparison, counts};
+use super::comparison::{FileComparison, counts};
 use super::context::Memo;
 use super::renames::RenameMemo;
 use crate::error::JobResult;
@@ -66,7 +66,7 @@ pub(crate) fn read_summary(
     let moved = source.moved_marks(&pairs);
     let items: Vec<_> = pairs.iter().map(|pair| (pair, source.marks_of(pair, &moved))).collect();
     let tallies = memo.tallies.results(&context, &items, |loader, (pair, marks)| {
-        let file = Comparison::load(loader, pair);
+        let file = FileComparison::load(loader, pair);
         let committed = CommittedOnly::find(loader, pair, file.as_ref(), *marks)
             .map(|it| CommittedTally { is_seen: it.is_seen(), change: it.change.digest().change });
         let tally = file.map(|file| {
@@ -76,7 +76,7 @@ pub(crate) fn read_summary(
                 deletions: deletions as u32,
                 seen: marks
                     .read(&file)
-                    .map_or(Seen::Unseen, |mark| seen::judge(file.delta(), Some(&mark)).1),
+                    .map_or(Seen::Unseen, |mark| seen::carry_over(file.delta(), Some(&mark)).1),
                 digest: file.digest(),
                 is_unreadable: file.is_unreadable(),
             }

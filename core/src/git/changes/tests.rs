@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use super::comparison::Comparison;
+use super::comparison::FileComparison;
 use super::view::{FileView, StoredMarks, text_content};
 use crate::model::{ChangedFile, Hunk, LineKind, Mark, MarkChange, Seen};
 
@@ -21,10 +21,15 @@ impl Reviewer {
         self.view([start, working], None, false)
     }
 
-    fn view(&self, shown: [&Lines; 2], whole: Option<[&Lines; 2]>, squeezes: bool) -> ChangedFile {
+    fn view(
+        &self,
+        shown: [&Lines; 2],
+        whole: Option<[&Lines; 2]>,
+        ignores_whitespace: bool,
+    ) -> ChangedFile {
         let compare = |sides: [&Lines; 2]| {
             let [old, new] = sides.map(|lines| Some(text_content(lines.concat().into_bytes())));
-            Comparison::of(old, new)
+            FileComparison::of(old, new)
         };
         let (shown, whole) = (compare(shown), whole.map(compare));
         let view = FileView {
@@ -34,7 +39,7 @@ impl Reviewer {
             whole: whole.as_ref(),
             marks: StoredMarks { own: self.stored.as_ref(), ..StoredMarks::default() },
             is_conflicted: false,
-            ignores_whitespace: squeezes,
+            ignores_whitespace: ignores_whitespace,
             has_lines: true,
         };
         view.file()
@@ -228,9 +233,10 @@ fn a_mark_never_covers_a_line_that_was_not_shown() {
                 4 => author.edit(&mut start),
                 5..=7 => {
                     let scopes = [[&start, &working], [&head, &working], [&parent, &head]];
-                    let (scope, squeezes) = (author.rng.usize(..3), author.rng.u8(..3) == 0);
+                    let (scope, ignores_whitespace) =
+                        (author.rng.usize(..3), author.rng.u8(..3) == 0);
                     let whole = (scope > 0).then_some(scopes[0]);
-                    drawn = Some(reviewer.view(scopes[scope], whole, squeezes));
+                    drawn = Some(reviewer.view(scopes[scope], whole, ignores_whitespace));
                 }
                 // What was drawn may be several edits old by now.
                 _ => {

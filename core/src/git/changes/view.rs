@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gix::bstr::{BStr, ByteSlice};
 
 use super::committed::{CommittedOnly, mark_path};
-use super::comparison::{Comparison, PLAIN, counts};
+use super::comparison::{FileComparison, NO_METADATA, counts};
 use super::content::Content;
 use super::context::key_of;
 use crate::git::display_path;
@@ -14,7 +14,7 @@ use crate::model::{
     ChangedFile, DiffLine, FileChange, FileDiff, FileMode, Fingerprint, LineKind, Mark, Markable,
     Seen,
 };
-use crate::review::line_map::Ties;
+use crate::review::line_map::LineMap;
 use crate::review::{hunks, seen};
 
 /// The lock files of package managers whose names end in neither `.lock` nor `.lockfile`.
@@ -41,7 +41,7 @@ pub(super) struct StoredMarks<'a> {
 }
 
 impl StoredMarks<'_> {
-    pub fn read(self, file: &Comparison) -> Option<Mark> {
+    pub fn read(self, file: &FileComparison) -> Option<Mark> {
         match self.own.or(self.former) {
             Some(bytes) => Mark::from_bytes(bytes),
             None => self.moved?.of(file),
@@ -69,12 +69,12 @@ impl MovedMarks {
     }
 
     /// The moved mark that fits this file. Its lines stay seen, but the new name counts as unseen.
-    fn of(&self, file: &Comparison) -> Option<Mark> {
+    fn of(&self, file: &FileComparison) -> Option<Mark> {
         if self.by_change.is_empty() {
             return None;
         }
         let mark = self.by_change.get(&file.fingerprint())?;
-        Some(Mark { outline: !mark.outline, ..mark.clone() })
+        Some(Mark { metadata: !mark.metadata, ..mark.clone() })
     }
 }
 
@@ -90,9 +90,9 @@ pub(super) struct FileView<'a> {
     /// The file's present path, under which its mark is stored. In an earlier commit `path` may
     /// differ.
     pub mark_path: &'a BStr,
-    pub shown: &'a Comparison,
+    pub shown: &'a FileComparison,
     /// The file's change since the task's start, if `shown` is only a part of that.
-    pub whole: Option<&'a Comparison>,
+    pub whole: Option<&'a FileComparison>,
     pub marks: StoredMarks<'a>,
     pub is_conflicted: bool,
     pub ignores_whitespace: bool,
@@ -102,22 +102,22 @@ pub(super) struct FileView<'a> {
 impl FileView<'_> {
     pub fn file(&self) -> ChangedFile {
         let (shown, whole) = (self.shown, self.whole.unwrap_or(self.shown));
-        let squeezed = self
+        let without_whitespace = self
             .ignores_whitespace
             .then(|| hunks::runs_ignoring_whitespace(&shown.old, &shown.new))
             .flatten();
-        let runs = squeezed.as_ref().unwrap_or(&shown.runs);
+        let runs = without_whitespace.as_ref().unwrap_or(&shown.runs);
         let stored = self.marks.read(whole);
-        let (mark, seen) = seen::judge(whole.delta(), stored.as_ref());
-        let ties = Ties::new(shown.delta(), whole.delta());
+        let (mark, seen) = seen::carry_over(whole.delta(), stored.as_ref());
+        let line_map = LineMap::new(shown.delta(), whole.delta());
         let hunks: Vec<Vec<_>> = hunks::groups(runs)
             .map(|group| group.iter().flat_map(hunks::changed_lines))
-            .map(|changed| changed.filter_map(|line| ties.place_of(&line)).collect())
+            .map(|changed| changed.filter_map(|line| line_map.place_of(&line)).collect())
             .collect();
         let unseen_lines =
             hunks.iter().flatten().filter(|line| !mark.seen[**line as usize]).count();
         let diff = (self.has_lines && shown.not_shown.is_none()).then(|| {
-            let is_seen = |line: &DiffLine| Some(mark.seen[ties.place_of(line)? as usize]);
+            let is_seen = |line: &DiffLine| Some(mark.seen[line_map.place_of(line)? as usize]);
             let hunks = hunks::groups(runs)
                 .map(|group| hunks::hunk(group, shown.old.line_count(), is_seen));
             let (old, new) = (shown.old.clone(), shown.new.clone());
@@ -146,7 +146,7 @@ impl FileView<'_> {
             raw_paths: [former_path, self.path].map(|path| path.as_bytes().into()),
             markable: Markable {
                 path: display_path(self.mark_path),
-                shows_outline: mark.outline == PLAIN || mark.outline == shown.outline(),
+                shows_metadata: mark.metadata == NO_METADATA || mark.metadata == shown.metadata(),
                 whole: Arc::new(mark),
                 stored: self.marks.own.cloned(),
                 hunks,
@@ -205,7 +205,7 @@ pub(super) fn committed_file(
             whole: Arc::new(committed.mark),
             stored: marks.committed.cloned(),
             hunks,
-            shows_outline: true,
+            shows_metadata: true,
             could_inherit: false,
             committed: None,
         },
@@ -215,12 +215,12 @@ pub(super) fn committed_file(
 
 /// Whether every unseen line of the file lies outside the scope that is shown.
 fn is_seen_in_this_scope(file: &ChangedFile) -> bool {
-    let Markable { whole, hunks, shows_outline, .. } = &file.markable;
+    let Markable { whole, hunks, shows_metadata, .. } = &file.markable;
     let is_marked = match file.seen {
         Seen::Seen | Seen::Unseen => !whole.is_blank(),
         Seen::Changed => file.unseen_elsewhere > 0 && hunks.iter().any(|lines| !lines.is_empty()),
     };
-    is_marked && file.unseen_lines == 0 && (whole.is_outline_seen || !shows_outline)
+    is_marked && file.unseen_lines == 0 && (whole.is_metadata_seen || !shows_metadata)
 }
 
 fn is_lock_file(path: &BStr) -> bool {
@@ -232,12 +232,12 @@ fn is_lock_file(path: &BStr) -> bool {
 
 /// Diffs two texts that belong to no task. None of the lines can be marked as seen.
 pub(crate) fn diff_texts(path: &str, old: Vec<u8>, new: Vec<u8>) -> ChangedFile {
-    let shown = Comparison::of(Some(text_content(old)), Some(text_content(new)));
+    let shown = FileComparison::of(Some(text_content(old)), Some(text_content(new)));
     let view = FileView {
         path: path.into(),
         mark_path: path.into(),
         shown: &shown,
-        whole: Some(&Comparison::of(None, None)),
+        whole: Some(&FileComparison::of(None, None)),
         marks: StoredMarks::default(),
         is_conflicted: false,
         ignores_whitespace: false,

@@ -32,7 +32,7 @@ impl Display for WorkingFileError {
 
 /// Reads a working file's bytes, or a symbolic link's target. `path` is relative to `root`.
 pub(super) fn read_working_file(root: &Path, path: &str) -> Result<Vec<u8>, WorkingFileError> {
-    match Finder::new(root).find(Path::new(path))? {
+    match FileFinder::new(root).find(Path::new(path))? {
         Some((file, metadata)) if metadata.is_symlink() => Ok(link_target(&file)?),
         Some((file, metadata)) if metadata.is_file() => {
             read(&file, &metadata)?.ok_or(WorkingFileError::TooLarge)
@@ -43,13 +43,13 @@ pub(super) fn read_working_file(root: &Path, path: &str) -> Result<Vec<u8>, Work
 
 /// Finds files in a worktree without following links. It checks a folder only once if the files in
 /// it are asked for one after another.
-pub(super) struct Finder<'a> {
+pub(super) struct FileFinder<'a> {
     root: &'a Path,
     /// The last folder that was checked, relative to the root. No link leads to it.
     plain_folder: PathBuf,
 }
 
-impl<'a> Finder<'a> {
+impl<'a> FileFinder<'a> {
     pub fn new(root: &'a Path) -> Self {
         Self { root, plain_folder: PathBuf::new() }
     }

@@ -17,8 +17,8 @@ use super::trial::{Merged, ancestor_of, open_for_merging};
 use super::{MergeConditions, object_ids};
 use crate::error::{JobError, JobResult};
 use crate::model::{Checkout, CommitId, Location, Overlap, TrialOutcome, WorktreeId};
-pub(crate) use hunks::read_collisions;
-use working_tree::WorkingTree;
+pub(crate) use hunks::read_conflicts;
+use working_tree::TreeInMemory;
 
 /// One side of a trial merge.
 #[derive(Clone, PartialEq, Eq)]
@@ -50,27 +50,27 @@ pub(crate) struct ConflictRequest {
 #[derive(Default)]
 pub(crate) struct ConflictMemo {
     conditions: Option<MergeConditions>,
-    trials: BTreeMap<[WorktreeId; 2], Remembered>,
+    trials: BTreeMap<[WorktreeId; 2], Trial>,
     /// How many trial merges have been made. Each is numbered, so that the oldest is repeated
     /// first.
     count: u64,
 }
 
 /// One trial merge, with the inputs that it was made from.
-struct Remembered {
+struct Trial {
     sides: [MergeSide; 2],
     paths: Vec<String>,
     /// The two trees that were merged. An edit to a file that only one side changes leaves them the
     /// same, so the merge need not be repeated.
     trees: Option<[ObjectId; 2]>,
-    tried: TrialOutcome,
+    result: TrialOutcome,
     number: u64,
 }
 
 impl ConflictMemo {
     /// The latest result for each pair, which may be for an earlier state of it.
     pub fn results(&self) -> BTreeMap<[WorktreeId; 2], TrialOutcome> {
-        self.trials.iter().map(|(pair, known)| (pair.clone(), known.tried.clone())).collect()
+        self.trials.iter().map(|(pair, known)| (pair.clone(), known.result.clone())).collect()
     }
 }
 
@@ -107,7 +107,7 @@ pub(crate) fn try_overlaps(
     waiting.sort_by_key(|(number, ..)| *number);
 
     let opened = open_for_merging(&request.location);
-    let mut arena = opened.as_ref().map(|opened| Arena::new(opened, request, interrupt));
+    let mut merger = opened.as_ref().map(|opened| TrialMerger::new(opened, request, interrupt));
     for (position, (_, overlap, sides)) in waiting.into_iter().enumerate() {
         if position > 0 && out_of_time() {
             return false;
@@ -116,31 +116,31 @@ pub(crate) fn try_overlaps(
             known.sides.each_ref().map(MergeSide::commits) == sides.map(MergeSide::commits)
                 && known.paths == overlap.paths
         });
-        let outcome = match &mut arena {
-            Ok(arena) => arena.try_pair(overlap, sides, known),
+        let outcome = match &mut merger {
+            Ok(merger) => merger.try_pair(overlap, sides, known),
             Err(failure) => Err(failure.clone()),
         };
-        let (trees, tried) = match outcome {
-            Ok((trees, tried)) => (Some(trees), tried),
+        let (trees, result) = match outcome {
+            Ok((trees, result)) => (Some(trees), result),
             Err(JobError(cause)) => (None, TrialOutcome::Unknown(cause)),
         };
         memo.count += 1;
         let (sides, paths) = (sides.map(Clone::clone), overlap.paths.clone());
-        let remembered = Remembered { sides, paths, trees, tried, number: memo.count };
-        memo.trials.insert(overlap.worktrees.clone(), remembered);
+        let trial = Trial { sides, paths, trees, result, number: memo.count };
+        memo.trials.insert(overlap.worktrees.clone(), trial);
     }
     true
 }
 
 /// Makes the trial merges of one call, and keeps the trees that it has built in memory for them.
-struct Arena<'a> {
+struct TrialMerger<'a> {
     opened: &'a Opened,
     request: &'a ConflictRequest,
     interrupt: &'a AtomicBool,
-    trees: BTreeMap<&'a WorktreeId, JobResult<WorkingTree>>,
+    trees: BTreeMap<&'a WorktreeId, JobResult<TreeInMemory>>,
 }
 
-impl<'a> Arena<'a> {
+impl<'a> TrialMerger<'a> {
     fn new(opened: &'a Opened, request: &'a ConflictRequest, interrupt: &'a AtomicBool) -> Self {
         Self { opened, request, interrupt, trees: BTreeMap::new() }
     }
@@ -149,19 +149,19 @@ impl<'a> Arena<'a> {
         &mut self,
         overlap: &'a Overlap,
         sides: [&MergeSide; 2],
-        known: Option<&Remembered>,
+        known: Option<&Trial>,
     ) -> JobResult<([ObjectId; 2], TrialOutcome)> {
         if let Some(folder) = overlap.paths.iter().find(|path| path.ends_with('/')) {
             return Err(JobError(format!("Both hold the untracked folder {folder}")));
         }
         let mut tree =
             |side: usize| self.tree(&overlap.worktrees[side], sides[side], &overlap.paths);
-        if let Some(Remembered { sides: before, trees: Some(trees), tried, .. }) = known {
+        if let Some(Trial { sides: before, trees: Some(trees), result, .. }) = known {
             let mut is_same = |side: usize| {
                 JobResult::Ok(before[side] == *sides[side] || tree(side)? == trees[side])
             };
             if is_same(0)? && is_same(1)? {
-                return Ok((*trees, tried.clone()));
+                return Ok((*trees, result.clone()));
             }
         }
         let trees = [tree(0)?, tree(1)?];
@@ -186,7 +186,7 @@ impl<'a> Arena<'a> {
             let shared: BTreeSet<_> =
                 own.flat_map(|overlap| &overlap.paths).map(String::as_str).collect();
             let (repo, location) = (&self.opened.repo, &self.request.location);
-            WorkingTree::build(repo, location, side, Some(&shared), self.interrupt)
+            TreeInMemory::build(repo, location, side, Some(&shared), self.interrupt)
         });
         tree.as_ref().map_err(JobError::clone)?.valid_for(paths)
     }

@@ -21,14 +21,14 @@ const MAX_FILES: usize = 2_000;
 const MAX_BYTES: usize = 64 << 20;
 
 /// A tree object in memory that holds a worktree's committed and uncommitted files.
-pub(super) struct WorkingTree {
+pub(super) struct TreeInMemory {
     id: ObjectId,
     /// The uncommitted files that could not be read, each with the reason. The tree has their
     /// committed versions.
     unread: BTreeMap<String, String>,
 }
 
-impl WorkingTree {
+impl TreeInMemory {
     /// Builds the tree. With `wanted`, only those uncommitted files are read, unless one of them is
     /// gone and so may have been renamed to another.
     pub fn build(
@@ -52,12 +52,12 @@ impl WorkingTree {
         let (first, rest): (Vec<_>, Vec<_>) = uncommitted.files.iter().partition(|(path, _)| {
             wanted.is_none_or(|wanted| wanted.contains(&*display_path(path.as_ref())))
         });
-        builder.take_in(&first)?;
+        builder.add_files(&first)?;
         let so_far = repo.find_tree(builder.tree.id)?;
         let is_gone = |path: &&str| !matches!(so_far.lookup_entry(path.split('/')), Ok(Some(_)));
         let mut files = wanted.into_iter().flatten().filter(|path| !path.ends_with('/'));
         if !rest.is_empty() && files.any(is_gone) {
-            builder.take_in(&rest)?;
+            builder.add_files(&rest)?;
         }
         Ok(builder.tree)
     }
@@ -79,13 +79,13 @@ struct Builder<'a> {
     repo: &'a gix::Repository,
     loader: Loader<'a>,
     interrupt: &'a AtomicBool,
-    tree: WorkingTree,
+    tree: TreeInMemory,
     files: usize,
     bytes: usize,
 }
 
 impl Builder<'_> {
-    fn take_in(&mut self, files: &[&(BString, Side)]) -> JobResult<()> {
+    fn add_files(&mut self, files: &[&(BString, Side)]) -> JobResult<()> {
         let mut editor = self.repo.edit_tree(self.tree.id)?.detach();
         for (path, side) in files {
             if self.interrupt.load(Ordering::Relaxed) {
@@ -115,8 +115,8 @@ impl Builder<'_> {
         let Some(content) = self.loader.load(path.as_ref(), side, &attributes) else {
             return Ok(None);
         };
-        if let Some(hindrance) = content.hindrance.filter(|why| *why != NotShown::Binary) {
-            return Err(JobError(hindrance.to_string()));
+        if let Some(not_shown) = content.not_shown.filter(|why| *why != NotShown::Binary) {
+            return Err(JobError(not_shown.to_string()));
         }
         let bytes = content.text.bytes();
         self.files += 1;

@@ -17,7 +17,7 @@ use encoding_rs::{Encoding, UTF_8};
 use gix::ObjectId;
 use gix::bstr::ByteSlice;
 use gix::hashtable::{HashMap, HashSet};
-use walk::{Marks, Queue, Side};
+use walk::{Queue, ReachBits, Side};
 
 use super::commit_id;
 use crate::error::{JobError, JobResult};
@@ -142,9 +142,9 @@ impl<'a> History<'a> {
             let tips = pairs.iter().enumerate().flat_map(|(pair, (left, right))| {
                 [(*left, pair, Side::Left), (*right, pair, Side::Right)]
             });
-            let marks = self.walk(pairs.len(), tips)?;
+            let reach_bits = self.walk(pairs.len(), tips)?;
             for (position, node) in self.nodes.iter().enumerate() {
-                marks.for_each_one_sided(position, |pair, side| {
+                reach_bits.for_each_one_sided(position, |pair, side| {
                     let pair = batch * AT_ONCE + pair;
                     is_readable[pair] &= node.parents.is_some();
                     match side {
@@ -163,10 +163,10 @@ impl<'a> History<'a> {
 
     pub fn sides(&mut self, left: ObjectId, rights: &[ObjectId]) -> JobResult<Sides> {
         let rights = rights.iter().map(|id| (*id, 0, Side::Right));
-        let marks = self.walk(1, std::iter::once((left, 0, Side::Left)).chain(rights))?;
+        let reach_bits = self.walk(1, std::iter::once((left, 0, Side::Left)).chain(rights))?;
         let mut sides = Sides::default();
-        for &position in &marks.reached {
-            marks.for_each_one_sided(position, |_, side| match side {
+        for &position in &reach_bits.reached {
+            reach_bits.for_each_one_sided(position, |_, side| match side {
                 Side::Left => sides.left.push(self.nodes[position].clone()),
                 Side::Right => sides.right.push(self.nodes[position].clone()),
             });
@@ -185,8 +185,9 @@ impl<'a> History<'a> {
     pub fn independent(&mut self, commits: &[ObjectId]) -> JobResult<Vec<ObjectId>> {
         let mut nodes: Vec<_> = commits.iter().map(|id| self.node(*id)).collect();
         let parents = nodes.iter().flat_map(Node::parents).map(|id| (*id, 0, Side::Right));
-        let marks = self.walk(1, commits.iter().map(|id| (*id, 0, Side::Left)).chain(parents))?;
-        nodes.retain(|node| marks.is_one_sided(self.positions[&node.id]));
+        let reach_bits =
+            self.walk(1, commits.iter().map(|id| (*id, 0, Side::Left)).chain(parents))?;
+        nodes.retain(|node| reach_bits.is_one_sided(self.positions[&node.id]));
         nodes.sort_by_key(|node| (Reverse(node.time), node.id));
         Ok(nodes.into_iter().map(|node| node.id).collect())
     }
@@ -227,32 +228,32 @@ impl<'a> History<'a> {
         &mut self,
         pairs: usize,
         tips: impl Iterator<Item = (ObjectId, usize, Side)>,
-    ) -> JobResult<Marks> {
-        let mut marks = Marks::new(pairs);
+    ) -> JobResult<ReachBits> {
+        let mut reach_bits = ReachBits::new(pairs);
         let mut queue = Queue::default();
         for (id, pair, side) in tips {
             let position = self.position(id);
-            marks.set(position, pair, side);
-            queue.offer(position, self.nodes[position].time, marks.is_one_sided(position));
+            reach_bits.set(position, pair, side);
+            queue.push(position, self.nodes[position].time, reach_bits.is_one_sided(position));
         }
         let mut oldest_one_sided = i64::MAX;
         while let Some((position, time, any_one_sided)) = queue.pop() {
-            if marks.is_one_sided(position) {
+            if reach_bits.is_one_sided(position) {
                 oldest_one_sided = oldest_one_sided.min(time);
             }
             let is_well_past = time < oldest_one_sided.saturating_sub(SKEW_SECONDS);
-            if !any_one_sided && is_well_past && marks.reached.len() >= MIN_COMMITS {
+            if !any_one_sided && is_well_past && reach_bits.reached.len() >= MIN_COMMITS {
                 break;
             }
             self.check_interrupt()?;
             for index in 0..self.nodes[position].parents().len() {
                 let parent = self.parent_position(position, index);
-                if marks.flow(position, parent) {
-                    queue.offer(parent, self.nodes[parent].time, marks.is_one_sided(parent));
+                if reach_bits.propagate(position, parent) {
+                    queue.push(parent, self.nodes[parent].time, reach_bits.is_one_sided(parent));
                 }
             }
         }
-        Ok(marks)
+        Ok(reach_bits)
     }
 
     fn parent_position(&mut self, child: usize, index: usize) -> usize {

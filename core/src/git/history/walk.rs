@@ -13,14 +13,14 @@ pub(super) enum Side {
 
 /// Two bits for each commit and pair: whether the pair's left commit reaches it, and whether its
 /// right one does.
-pub(super) struct Marks {
+pub(super) struct ReachBits {
     words: usize,
     /// For each commit in turn, `words` elements of left and right bits.
     bits: Vec<[u64; 2]>,
     pub reached: Vec<usize>,
 }
 
-impl Marks {
+impl ReachBits {
     pub fn new(pairs: usize) -> Self {
         Self { words: pairs.div_ceil(64), bits: Vec::new(), reached: Vec::new() }
     }
@@ -42,7 +42,7 @@ impl Marks {
     }
 
     /// Passes a commit's bits on to its parent, and returns whether the parent gained any.
-    pub fn flow(&mut self, child: usize, parent: usize) -> bool {
+    pub fn propagate(&mut self, child: usize, parent: usize) -> bool {
         self.reach(parent);
         let mut gained = false;
         for word in 0..self.words {
@@ -80,17 +80,17 @@ pub(super) struct Queue {
     /// side reaches it.
     waiting: Vec<Option<bool>>,
     one_sided: usize,
-    offers: usize,
+    pushes: usize,
 }
 
 impl Queue {
-    pub fn offer(&mut self, position: usize, time: i64, is_one_sided: bool) {
+    pub fn push(&mut self, position: usize, time: i64, is_one_sided: bool) {
         self.one_sided += usize::from(is_one_sided);
-        self.offers += 1;
+        self.pushes += 1;
         self.waiting.resize(self.waiting.len().max(position + 1), None);
         match self.waiting[position].replace(is_one_sided) {
             Some(was_one_sided) => self.one_sided -= usize::from(was_one_sided),
-            None => self.heap.push((time, Reverse(self.offers), position)),
+            None => self.heap.push((time, Reverse(self.pushes), position)),
         }
     }
 

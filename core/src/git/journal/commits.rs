@@ -5,30 +5,30 @@ use gix::ObjectId;
 use gix::hashtable::HashMap;
 use jiff::Timestamp;
 
-use super::Line;
-use super::logs::Logs;
+use super::LineOfWork;
+use super::logs::Reflogs;
 use crate::git::ref_store::LogEntry;
 use crate::git::reflog::Action;
 
 /// A commit, with when and where it was made.
-pub(super) struct Made {
+pub(super) struct MadeCommit {
     pub id: ObjectId,
     pub at: Timestamp,
-    pub line: Line,
+    pub line: LineOfWork,
 }
 
 /// The commits that the reflogs show being made.
 #[derive(Default)]
-pub(super) struct Record {
+pub(super) struct CommitRecord {
     /// The commits that were made and not later amended or reset away. After a rebase these are the
     /// originals, not the copies.
-    pub standing: Vec<Made>,
+    pub surviving: Vec<MadeCommit>,
     /// Where each commit was made, including the new tip that each rebase produced.
-    pub owners: HashMap<ObjectId, Line>,
+    pub owners: HashMap<ObjectId, LineOfWork>,
 }
 
-impl Record {
-    pub fn of(repo: &gix::Repository, logs: &Logs) -> Self {
+impl CommitRecord {
+    pub fn of(repo: &gix::Repository, logs: &Reflogs) -> Self {
         let mut record = Self::default();
         for (line, log) in logs.own.iter().chain(&logs.recovered) {
             // A copy of a branch starts with the log of its original.
@@ -38,7 +38,7 @@ impl Record {
         record
     }
 
-    fn replay(&mut self, repo: &gix::Repository, line: &Line, log: &[LogEntry]) {
+    fn replay(&mut self, repo: &gix::Repository, line: &LineOfWork, log: &[LogEntry]) {
         // Each commit with the index of the one made before it, so that a reset can move back and
         // forth along them.
         let mut chain: Vec<(&LogEntry, Option<usize>)> = Vec::new();
@@ -67,12 +67,12 @@ impl Record {
             }
             newest_by_tip.insert(entry.new, newest);
         }
-        let start = self.standing.len();
+        let start = self.surviving.len();
         for place in std::iter::successors(newest, |place| chain[*place].1) {
             let entry = chain[place].0;
-            self.standing.push(Made { id: entry.new, at: entry.at, line: line.clone() });
+            self.surviving.push(MadeCommit { id: entry.new, at: entry.at, line: line.clone() });
         }
-        self.standing[start..].reverse();
+        self.surviving[start..].reverse();
     }
 }
 

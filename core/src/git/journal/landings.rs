@@ -8,10 +8,10 @@ use gix::bstr::ByteSlice;
 use gix::hashtable::{HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
 
-use super::commits::{Made, Record, makes_commit};
-use super::logs::Logs;
+use super::commits::{CommitRecord, MadeCommit, makes_commit};
+use super::logs::Reflogs;
 use super::unlogged::first_parents;
-use super::{JournalRequest, Line};
+use super::{JournalRequest, LineOfWork};
 use crate::error::JobResult;
 use crate::git::history::{History, Node};
 use crate::git::merges::{Footprints, Judge};
@@ -26,18 +26,18 @@ const LOOK_BACK: SignedDuration = SignedDuration::from_hours(14 * 24);
 const JUDGED_TIPS: usize = 8;
 
 /// The arrival of some work in the base.
-pub(super) struct Landing {
-    pub line: Line,
+pub(super) struct FoundLanding {
+    pub line: LineOfWork,
     pub at: Timestamp,
     pub base: RefName,
     pub commit: ObjectId,
     /// The commits that landed, oldest first. They are listed only for a deleted branch, which has
     /// no reflog to tell of them.
-    pub brought: Vec<Made>,
+    pub brought: Vec<MadeCommit>,
 }
 
 /// One move of a base branch that may have brought in commits.
-struct Step<'a> {
+struct BaseMove<'a> {
     base: &'a RefName,
     at: Timestamp,
     old: ObjectId,
@@ -51,9 +51,9 @@ pub(super) fn find<'a>(
     store: &RefStore,
     mut history: History<'a>,
     request: &JournalRequest,
-    logs: &Logs,
-    record: &Record,
-) -> JobResult<Vec<Landing>> {
+    logs: &Reflogs,
+    record: &CommitRecord,
+) -> JobResult<Vec<FoundLanding>> {
     let from = request.since.checked_sub(LOOK_BACK).unwrap_or(request.since);
     let mut owners = record.owners.clone();
     owners.retain(|_, line| !request.is_base(line));
@@ -61,18 +61,24 @@ pub(super) fn find<'a>(
     {
         let tip = object_id(&merge.tip)?;
         if !record.owners.contains_key(&tip) {
-            owners.entry(tip).or_insert_with(|| Line::Branch(name.clone()));
+            owners.entry(tip).or_insert_with(|| LineOfWork::Branch(name.clone()));
         }
     }
 
-    let (mut steps, mut base_commits) = (Vec::new(), Vec::new());
+    let (mut moves, mut base_commits) = (Vec::new(), Vec::new());
     for (base, tip) in &request.refs.bases {
         for entry in store.log(base)?.iter().filter(|it| it.at >= from && !it.old.is_null()) {
             let is_plain = makes_commit(repo, entry) && !history.node(entry.new).is_merge();
             if !is_plain {
                 let deleted = merged_name(repo, entry).filter(|it| is_deleted(it, request, store));
                 let deleted = deleted.map(|name| RefName::new(format!("refs/heads/{name}")));
-                steps.push(Step { base, at: entry.at, old: entry.old, new: entry.new, deleted });
+                moves.push(BaseMove {
+                    base,
+                    at: entry.at,
+                    old: entry.old,
+                    new: entry.new,
+                    deleted,
+                });
             }
         }
         // A merge made on a server is in no reflog here, so take it from the history, with its own
@@ -81,7 +87,7 @@ pub(super) fn find<'a>(
             if let [old, merged @ ..] = node.parents()
                 && merged.iter().any(|id| owners.contains_key(id))
             {
-                steps.push(Step {
+                moves.push(BaseMove {
                     base,
                     at: time_of(&node),
                     old: *old,
@@ -93,12 +99,12 @@ pub(super) fn find<'a>(
         }
     }
 
-    let mut landings = by_own_commits(&mut history, steps, &owners)?;
+    let mut landings = by_own_commits(&mut history, moves, &owners)?;
     base_commits.retain(|node| time_of(node) >= request.since);
     if !base_commits.is_empty() {
         let mut footprints = Footprints::default();
         let mut judge = Judge::new(repo, history, &mut footprints);
-        landings.extend(by_twins(&mut judge, request, logs, record, &base_commits)?);
+        landings.extend(by_squash_or_rebase(&mut judge, request, logs, record, &base_commits)?);
     }
     let mut listed = BTreeSet::new();
     landings.retain(|landing| {
@@ -109,12 +115,12 @@ pub(super) fn find<'a>(
 
 fn by_own_commits(
     history: &mut History,
-    mut steps: Vec<Step>,
-    owners: &HashMap<ObjectId, Line>,
-) -> JobResult<Vec<Landing>> {
-    steps.sort_by_key(|step| step.at);
+    mut moves: Vec<BaseMove>,
+    owners: &HashMap<ObjectId, LineOfWork>,
+) -> JobResult<Vec<FoundLanding>> {
+    moves.sort_by_key(|base_move| base_move.at);
     let (mut landings, mut arrived) = (Vec::new(), HashSet::<ObjectId>::default());
-    for Step { base, at, old, new, deleted } in steps {
+    for BaseMove { base, at, old, new, deleted } in moves {
         history.check_interrupt()?;
         // The commits of an old entry may have been pruned.
         let Ok(sides) = history.sides(new, &[old]) else { continue };
@@ -125,15 +131,16 @@ fn by_own_commits(
         let lines: BTreeSet<_> =
             fresh.iter().filter_map(|node| owners.get(&node.id)).cloned().collect();
         let landing =
-            |line| Landing { line, at, base: base.clone(), commit: new, brought: Vec::new() };
+            |line| FoundLanding { line, at, base: base.clone(), commit: new, brought: Vec::new() };
         // If the commits have an owner, the branch was renamed and not deleted, and is listed under
         // its new name.
         if let Some(line) =
-            deleted.map(Line::Branch).filter(|_| !fresh.is_empty() && lines.is_empty())
+            deleted.map(LineOfWork::Branch).filter(|_| !fresh.is_empty() && lines.is_empty())
         {
-            let made = |node: &&Node| Made { id: node.id, at: time_of(node), line: line.clone() };
+            let made =
+                |node: &&Node| MadeCommit { id: node.id, at: time_of(node), line: line.clone() };
             let brought = fresh.iter().rev().map(made).collect();
-            landings.push(Landing { brought, ..landing(line) });
+            landings.push(FoundLanding { brought, ..landing(line) });
         }
         landings.extend(lines.into_iter().map(landing));
     }
@@ -143,21 +150,21 @@ fn by_own_commits(
 /// Finds landings by squash or rebase. A branch's merge verdict covers its present tip. A branch
 /// that gained commits afterwards, or was deleted, is checked at the tips that it had while the
 /// base moved.
-fn by_twins(
+fn by_squash_or_rebase(
     judge: &mut Judge,
     request: &JournalRequest,
-    logs: &Logs,
-    record: &Record,
+    logs: &Reflogs,
+    record: &CommitRecord,
     base_commits: &[Node],
-) -> JobResult<Vec<Landing>> {
+) -> JobResult<Vec<FoundLanding>> {
     let mut landings = Vec::new();
     for (name, merge) in request.merges.iter() {
-        let Some(twin) = &merge.landed_as else { continue };
-        let (line, commit) = (Line::Branch(name.clone()), object_id(twin)?);
+        let Some(copy) = &merge.landed_as else { continue };
+        let (line, commit) = (LineOfWork::Branch(name.clone()), object_id(copy)?);
         // A branch that only points at another's work has not landed.
         if record.owners.get(&object_id(&merge.tip)?).is_none_or(|owner| *owner == line) {
             let at = time_of(&judge.history.node(commit));
-            landings.push(Landing {
+            landings.push(FoundLanding {
                 line,
                 at,
                 base: merge.base.clone(),
@@ -184,7 +191,7 @@ fn by_twins(
             // listed.
             let is_part = landings.iter().any(|other| other.line == *line && other.at == at);
             if (entry.at..=end).contains(&at) && !is_part {
-                landings.push(Landing {
+                landings.push(FoundLanding {
                     line: line.clone(),
                     at,
                     base: base.clone(),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::{JournalRequest, Line, Switch};
+use super::{JournalRequest, LineOfWork, Switch};
 use crate::error::JobResult;
 use crate::git::ref_name;
 use crate::git::ref_store::{LogEntry, RefStore};
@@ -13,19 +13,19 @@ use crate::git::reflog::Action;
 use crate::model::Checkout;
 
 /// A repository's reflog entries, sorted by the branch or detached worktree that they belong to.
-pub(super) struct Logs<'a> {
+pub(super) struct Reflogs<'a> {
     /// The reflog of each local branch, oldest entry first.
-    pub own: BTreeMap<Line, Vec<LogEntry>>,
+    pub own: BTreeMap<LineOfWork, Vec<LogEntry>>,
     /// The entries of deleted branches and of work on a detached HEAD, as far as the HEAD reflogs
     /// show them.
-    pub recovered: BTreeMap<Line, Vec<LogEntry>>,
+    pub recovered: BTreeMap<LineOfWork, Vec<LogEntry>>,
     /// When each linked worktree was added.
-    pub births: Vec<(&'a Checkout, Timestamp)>,
+    pub creations: Vec<(&'a Checkout, Timestamp)>,
     /// Every checkout in any worktree. Those of one worktree are newest first.
     pub switches: Vec<Switch>,
 }
 
-impl<'a> Logs<'a> {
+impl<'a> Reflogs<'a> {
     pub fn read(
         repo: &gix::Repository,
         store: &RefStore,
@@ -34,14 +34,14 @@ impl<'a> Logs<'a> {
         let mut logs = Self {
             own: BTreeMap::new(),
             recovered: BTreeMap::new(),
-            births: Vec::new(),
+            creations: Vec::new(),
             switches: Vec::new(),
         };
         let local = request.refs.branches.iter().filter(|branch| branch.name.is_local());
         for branch in
             local.filter(|it| !request.is_narrowed || request.merges.contains_key(&it.name))
         {
-            logs.own.insert(Line::Branch(branch.name.clone()), store.log(&branch.name)?);
+            logs.own.insert(LineOfWork::Branch(branch.name.clone()), store.log(&branch.name)?);
         }
         if request.is_narrowed {
             return Ok(logs);
@@ -51,10 +51,10 @@ impl<'a> Logs<'a> {
                 Some(name) => store.head_log(&repo.common_dir().join("worktrees").join(&**name))?,
                 None => store.head_log(repo.common_dir())?,
             };
-            if let Some(first) = log.first().filter(|first| is_birth(first))
+            if let Some(first) = log.first().filter(|first| is_creation(first))
                 && !checkout.id.is_main()
             {
-                logs.births.push((checkout, first.at));
+                logs.creations.push((checkout, first.at));
             }
             logs.recover(checkout, log);
         }
@@ -69,8 +69,8 @@ impl<'a> Logs<'a> {
     /// because a checkout entry reliably names only the branch that it left.
     fn recover(&mut self, checkout: &Checkout, log: Vec<LogEntry>) {
         let mut line = Some(match checkout.home_branch() {
-            Some(branch) => Line::Branch(branch.clone()),
-            None => Line::Detached(checkout.id.clone()),
+            Some(branch) => LineOfWork::Branch(branch.clone()),
+            None => LineOfWork::Detached(checkout.id.clone()),
         });
         let mut is_rebasing = checkout.returns_to.is_some();
         // Commits on a detached HEAD belong to the branch that was then created at them.
@@ -84,12 +84,12 @@ impl<'a> Logs<'a> {
                 let branch = Some(from).filter(|name| *name != entry.old.to_string().as_bytes());
                 is_adopted = branch.is_none() && entry.old == entry.new;
                 if !is_adopted {
-                    line =
-                        branch.map(|name| Line::Branch(ref_name([b"refs/heads/", name].concat())));
+                    line = branch
+                        .map(|name| LineOfWork::Branch(ref_name([b"refs/heads/", name].concat())));
                 }
                 let left = match &line {
-                    Some(Line::Branch(name)) => Some(name.clone()),
-                    Some(Line::Detached(_)) | None => None,
+                    Some(LineOfWork::Branch(name)) => Some(name.clone()),
+                    Some(LineOfWork::Detached(_)) | None => None,
                 };
                 self.switches.push(Switch { worktree: checkout.id.clone(), at: entry.at, left });
                 is_rebasing = false;
@@ -110,6 +110,6 @@ impl<'a> Logs<'a> {
 /// Whether the first entry of a HEAD reflog records the worktree's creation. A bare repository logs
 /// only the reset that fills a new worktree. Any other reflog that starts from a commit has lost
 /// its beginning to expiry.
-fn is_birth(first: &LogEntry) -> bool {
+fn is_creation(first: &LogEntry) -> bool {
     first.old.is_null() || first.action() == Action::Reset(b"HEAD")
 }

@@ -22,7 +22,7 @@ use crate::model::{
     Checkout, JournalEntry, JournalKind, Landing, LandingEvents, Location, Merge, RefName, Refs,
     RepoId, StoredEvent, TaskId, WorktreeId,
 };
-use logs::Logs;
+use logs::Reflogs;
 
 const OBJECT_CACHE_BYTES: usize = 4 << 20;
 
@@ -41,7 +41,7 @@ pub(crate) struct JournalRequest {
 
 /// Where a commit was made: on a branch, or in a worktree with a detached HEAD.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Line {
+enum LineOfWork {
     Branch(RefName),
     Detached(WorktreeId),
 }
@@ -77,11 +77,11 @@ pub(crate) fn read_journal(
     let mut repo = open::open_registered(&request.location)?;
     repo.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
     let store = RefStore::of(&repo);
-    let logs = Logs::read(&repo, &store, request)?;
+    let logs = Reflogs::read(&repo, &store, request)?;
     let mut history = History::new(&repo, interrupt);
     let mut entries = Vec::new();
 
-    for (checkout, at) in logs.births.iter().filter(|(_, at)| *at >= request.since) {
+    for (checkout, at) in logs.creations.iter().filter(|(_, at)| *at >= request.since) {
         let text = format!("Added the worktree {}", checkout.name);
         entries.push(JournalEntry {
             repository: Some(request.repo),
@@ -91,13 +91,13 @@ pub(crate) fn read_journal(
         });
     }
 
-    let record = commits::Record::of(&repo, &logs);
+    let record = commits::CommitRecord::of(&repo, &logs);
     let unlogged = unlogged::commits(&mut history, request, &logs, &record)?;
     let landings = landings::find(&repo, &store, history, request, &logs, &record)?;
     let brought = landings.iter().flat_map(|landing| &landing.brought);
     let brought = brought.filter(|made| !record.owners.contains_key(&made.id));
     let (history, mut listed) = (History::new(&repo, interrupt), BTreeSet::new());
-    let all = brought.chain(&unlogged).chain(&record.standing);
+    let all = brought.chain(&unlogged).chain(&record.surviving);
     for made in all.filter(|made| made.at >= request.since && listed.insert(made.id)) {
         history.check_interrupt()?;
         // Git prunes a commit some weeks after its last branch was deleted.
@@ -149,15 +149,15 @@ impl JournalRequest {
         }
     }
 
-    fn placed(&self, line: &Line, entry: JournalEntry) -> JournalEntry {
+    fn placed(&self, line: &LineOfWork, entry: JournalEntry) -> JournalEntry {
         let (branch, task) = match line {
-            Line::Branch(name) => (Some(name.clone()), self.task_of(name)),
-            Line::Detached(worktree) => (None, Some(TaskId::Worktree(worktree.clone()))),
+            LineOfWork::Branch(name) => (Some(name.clone()), self.task_of(name)),
+            LineOfWork::Detached(worktree) => (None, Some(TaskId::Worktree(worktree.clone()))),
         };
         JournalEntry { repository: Some(self.repo), branch, task, ..entry }
     }
 
-    fn is_base(&self, line: &Line) -> bool {
-        matches!(line, Line::Branch(name) if self.refs.is_base(name))
+    fn is_base(&self, line: &LineOfWork) -> bool {
+        matches!(line, LineOfWork::Branch(name) if self.refs.is_base(name))
     }
 }

@@ -5,9 +5,9 @@ use gix::ObjectId;
 use gix::hashtable::HashSet;
 use jiff::Timestamp;
 
-use super::commits::{Made, Record};
-use super::logs::Logs;
-use super::{JournalRequest, Line};
+use super::commits::{CommitRecord, MadeCommit};
+use super::logs::Reflogs;
+use super::{JournalRequest, LineOfWork};
 use crate::error::JobResult;
 use crate::git::history::{History, Node, SKEW_SECONDS};
 use crate::git::object_id;
@@ -18,12 +18,12 @@ use crate::git::object_id;
 pub(super) fn commits(
     history: &mut History,
     request: &JournalRequest,
-    logs: &Logs,
-    record: &Record,
-) -> JobResult<Vec<Made>> {
+    logs: &Reflogs,
+    record: &CommitRecord,
+) -> JobResult<Vec<MadeCommit>> {
     let mut stretches = Vec::new();
     for branch in &request.refs.branches {
-        let line = Line::Branch(branch.name.clone());
+        let line = LineOfWork::Branch(branch.name.clone());
         let end = match logs.own.get(&line).map(|log| log.first()) {
             Some(None) => object_id(&branch.tip)?,
             Some(Some(first)) if !first.old.is_null() && first.at >= request.since => first.old,
@@ -50,7 +50,7 @@ pub(super) fn commits(
                 && listed.insert(node.id)
                 && let Ok(at) = Timestamp::from_second(node.time)
             {
-                found.push(Made { id: node.id, at, line: line.clone() });
+                found.push(MadeCommit { id: node.id, at, line: line.clone() });
             }
         }
     }

@@ -42,7 +42,7 @@ pub(super) fn open(path: &Path) -> JobResult<Opened> {
     }
     format::check(&repo)?;
     let reopen = |setting: String| gix::open_opts(path, options().config_overrides([setting]));
-    let mut repo = ref_store::mend_opened(repo, reopen)?;
+    let mut repo = ref_store::fix_up_reftable(repo, reopen)?;
     // If `core.symlinks` is unset, gix's status may test for symlink support by creating one.
     let symlinks = repo.config_snapshot().boolean("core.symlinks").unwrap_or(!cfg!(windows));
 

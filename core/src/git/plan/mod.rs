@@ -18,11 +18,11 @@ use super::history::History;
 use super::trial::{open_for_merging, tree_of};
 use super::{ObjectsStamp, object_id};
 use crate::error::JobResult;
-use crate::model::{CommitId, Location, Plan, RefName, Step, StepOutcome};
-use order::{Entry, Set};
-use simulator::{Landing, MergeSimulator, Studied};
+use crate::model::{CommitId, Location, Plan, PlanStep, RefName, StepOutcome};
+use order::{BranchSet, Constraints};
+use simulator::{MergeResult, MergeSimulator, SoloMerge};
 
-const _: () = assert!(Plan::STEPS <= Set::BITS as usize);
+const _: () = assert!(Plan::STEPS <= BranchSet::BITS as usize);
 
 /// The base and the unmerged branches to find a merge order for.
 #[derive(Clone, PartialEq, Eq)]
@@ -76,10 +76,10 @@ pub(crate) fn read_plan(
     let start_tree = tree_of(&opened.repo, start)?;
     let simulator = MergeSimulator { opened: &opened, history, start, start_tree };
     let mut planning = Planning { request, simulator, memo, branches: Vec::new(), out_of_time };
-    if !planning.study_each()? || !planning.try_pairs()? {
+    if !planning.merge_each_alone()? || !planning.try_pairs()? {
         return Ok(None);
     }
-    let plan = Arc::new(planning.carry_out(base)?);
+    let plan = Arc::new(planning.merge_in_order(base)?);
     memo.last = Some((request.clone(), plan.clone()));
     Ok(Some(plan))
 }
@@ -105,24 +105,24 @@ struct Planning<'a> {
     simulator: MergeSimulator<'a>,
     memo: &'a mut PlanMemo,
     /// The result of merging each candidate alone, in the order of the candidates.
-    branches: Vec<Arc<Studied>>,
+    branches: Vec<Arc<SoloMerge>>,
     out_of_time: &'a dyn Fn() -> bool,
 }
 
 impl Planning<'_> {
     /// Merges each candidate into the base alone. Returns false if time ran out.
-    fn study_each(&mut self) -> JobResult<bool> {
+    fn merge_each_alone(&mut self) -> JobResult<bool> {
         for candidate in &self.request.candidates {
             let tip = object_id(&candidate.tip)?;
-            if !self.memo.studied.contains_key(&tip) {
-                let studied = self.simulator.study(tip, candidate.branch.short())?;
-                self.memo.studied.insert(tip, Arc::new(studied));
+            if !self.memo.solo_merges.contains_key(&tip) {
+                let solo = self.simulator.merge_alone(tip, candidate.branch.short())?;
+                self.memo.solo_merges.insert(tip, Arc::new(solo));
                 self.simulator.opened.repo.objects.reset_object_memory();
                 if (self.out_of_time)() {
                     return Ok(false);
                 }
             }
-            self.branches.push(self.memo.studied[&tip].clone());
+            self.branches.push(self.memo.solo_merges[&tip].clone());
         }
 
         Ok(true)
@@ -131,33 +131,34 @@ impl Planning<'_> {
     /// Merges each pair of candidates that could conflict. Returns false if time ran out.
     fn try_pairs(&mut self) -> JobResult<bool> {
         let simulator = &self.simulator;
-        let alone = |branch: &Studied| simulator.land(branch, "", simulator.start_tree, &[]);
-        let after = |first: &Studied, landed: &Landing, second: &Studied| match landed {
-            Landing::Clean(tree) => simulator.land(second, "", *tree, &[first]),
+        let alone = |branch: &SoloMerge| simulator.land(branch, "", simulator.start_tree, &[]);
+        let after = |first: &SoloMerge, landed: &MergeResult, second: &SoloMerge| match landed {
+            MergeResult::Clean(tree) => simulator.land(second, "", *tree, &[first]),
             failed => failed.clone(),
         };
         let eligible: Vec<_> =
-            self.branches.iter().filter(|one| matches!(one.alone, Landing::Clean(_))).collect();
+            self.branches.iter().filter(|one| matches!(one.alone, MergeResult::Clean(_))).collect();
         for (position, first) in eligible.iter().enumerate() {
             let mut landed = None;
             for second in &eligible[position + 1..] {
                 let pair = [first.tip, second.tip];
-                if self.memo.pairs.contains_key(&pair) || !first.reach.meets(&second.reach) {
+                if self.memo.pairs.contains_key(&pair) || !first.affected.overlaps(&second.affected)
+                {
                     continue;
                 }
                 simulator.history.check_interrupt()?;
                 let is_reversible = || {
                     first.is_order_dependent(second)
-                        && matches!(after(second, &alone(second), first), Landing::Clean(_))
+                        && matches!(after(second, &alone(second), first), MergeResult::Clean(_))
                 };
-                let pairing = match after(first, landed.get_or_insert_with(|| alone(first)), second)
-                {
-                    Landing::Clean(_) => Pairing::Clean,
-                    Landing::Conflicts(_) if is_reversible() => Pairing::Reversible,
-                    Landing::Conflicts(_) => Pairing::Conflicts,
-                    Landing::Unknown(_) => Pairing::Unknown,
-                };
-                self.memo.pairs.insert(pair, pairing);
+                let pair_result =
+                    match after(first, landed.get_or_insert_with(|| alone(first)), second) {
+                        MergeResult::Clean(_) => PairResult::Clean,
+                        MergeResult::Conflicts(_) if is_reversible() => PairResult::Reversible,
+                        MergeResult::Conflicts(_) => PairResult::Conflicts,
+                        MergeResult::Unknown(_) => PairResult::Unknown,
+                    };
+                self.memo.pairs.insert(pair, pair_result);
                 if (self.out_of_time)() {
                     return Ok(false);
                 }
@@ -168,33 +169,33 @@ impl Planning<'_> {
     }
 
     /// The result for two candidates, whose indices may be given in either order.
-    fn pairing(&self, one: usize, other: usize) -> Pairing {
+    fn pair_result(&self, one: usize, other: usize) -> PairResult {
         let (first, second) = (one.min(other), one.max(other));
         let pair = [first, second].map(|index| self.branches[index].tip);
         let parent = |index: &usize| self.request.candidates[*index].parent;
         let is_ancestor = || std::iter::successors(Some(second), parent).any(|up| up == first);
         match self.memo.pairs.get(&pair) {
-            Some(Pairing::Reversible) if is_ancestor() => Pairing::Conflicts,
-            Some(pairing) => *pairing,
-            None => Pairing::Clean,
+            Some(PairResult::Reversible) if is_ancestor() => PairResult::Conflicts,
+            Some(pair_result) => *pair_result,
+            None => PairResult::Clean,
         }
     }
 
-    fn entry(&self, index: usize) -> Entry {
+    fn entry(&self, index: usize) -> Constraints {
         let Candidate { parent, weight, .. } = self.request.candidates[index];
-        let is_eligible = matches!(self.branches[index].alone, Landing::Clean(_));
-        let mut entry = Entry { weight, parent, is_eligible, ..Entry::default() };
+        let is_eligible = matches!(self.branches[index].alone, MergeResult::Clean(_));
+        let mut entry = Constraints { weight, parent, is_eligible, ..Constraints::default() };
         for other in (0..self.branches.len()).filter(|other| *other != index) {
-            match self.pairing(index, other) {
-                Pairing::Conflicts | Pairing::Unknown => entry.rivals |= 1 << other,
-                Pairing::Reversible if other > index => entry.follows |= 1 << other,
-                Pairing::Reversible | Pairing::Clean => {}
+            match self.pair_result(index, other) {
+                PairResult::Conflicts | PairResult::Unknown => entry.conflicts |= 1 << other,
+                PairResult::Reversible if other > index => entry.follows |= 1 << other,
+                PairResult::Reversible | PairResult::Clean => {}
             }
         }
         entry
     }
 
-    fn carry_out(&self, base: &RefName) -> JobResult<Plan> {
+    fn merge_in_order(&self, base: &RefName) -> JobResult<Plan> {
         let PlanRequest { candidates, left_out, omitted, .. } = self.request;
         let entries: Vec<_> = (0..candidates.len()).map(|index| self.entry(index)).collect();
         let order = order::arrange(&entries);
@@ -203,26 +204,28 @@ impl Planning<'_> {
         for (position, &index) in order.iter().enumerate() {
             self.simulator.history.check_interrupt()?;
             let Candidate { branch, tip, .. } = &candidates[index];
-            let mut step = Step::clean(branch, tip);
+            let mut step = PlanStep::clean(branch, tip);
             let before: Vec<_> = landed.iter().map(|index| &*self.branches[*index]).collect();
             match self.simulator.land(&self.branches[index], branch.short(), tree, &before) {
-                Landing::Clean(merged) => {
+                MergeResult::Clean(merged) => {
                     tree = merged;
                     landed.push(index);
                 }
-                Landing::Conflicts(paths) => {
+                MergeResult::Conflicts(paths) => {
                     step.outcome = StepOutcome::Conflicts;
                     step.paths = paths;
                     step.with = self.culprits(index, &landed, base);
                 }
-                Landing::Unknown(doubt) => {
+                MergeResult::Unknown(doubt) => {
                     step.outcome = StepOutcome::Unknown;
                     step.doubt = Some(doubt);
                 }
             }
             for &earlier in &order[..position] {
                 let name = &candidates[earlier].branch;
-                if self.pairing(earlier, index) == Pairing::Conflicts || step.with.contains(name) {
+                if self.pair_result(earlier, index) == PairResult::Conflicts
+                    || step.with.contains(name)
+                {
                     clashes.push([name.clone(), branch.clone()]);
                 }
             }
@@ -241,10 +244,10 @@ impl Planning<'_> {
             found.map(|other| self.request.candidates[*other].branch.clone()).collect()
         };
         let mut culprits = Vec::new();
-        if !matches!(own.alone, Landing::Conflicts(_)) {
-            culprits = those(&|other| self.pairing(other, index) == Pairing::Conflicts);
+        if !matches!(own.alone, MergeResult::Conflicts(_)) {
+            culprits = those(&|other| self.pair_result(other, index) == PairResult::Conflicts);
             if culprits.is_empty() {
-                culprits = those(&|other| self.branches[other].reach.meets(&own.reach));
+                culprits = those(&|other| self.branches[other].affected.overlaps(&own.affected));
             }
         }
         if culprits.is_empty() { vec![base.clone()] } else { culprits }
@@ -255,12 +258,12 @@ impl Planning<'_> {
 #[derive(Default)]
 struct PlanMemo {
     /// The base commit and the conditions for which these results are valid.
-    pub holds_for: Option<(ObjectId, MergeConditions)>,
+    holds_for: Option<(ObjectId, MergeConditions)>,
     /// The tip of each branch when it was last planned. Only these tips have results here.
     tips: HashMap<RefName, ObjectId>,
-    pub studied: HashMap<ObjectId, Arc<Studied>>,
-    pub pairs: HashMap<[ObjectId; 2], Pairing>,
-    pub last: Option<(PlanRequest, Arc<Plan>)>,
+    solo_merges: HashMap<ObjectId, Arc<SoloMerge>>,
+    pairs: HashMap<[ObjectId; 2], PairResult>,
+    last: Option<(PlanRequest, Arc<Plan>)>,
 }
 
 impl PlanMemo {
@@ -278,7 +281,7 @@ impl PlanMemo {
             self.tips.insert(candidate.branch.clone(), object_id(&candidate.tip)?);
         }
         let current: HashSet<_> = self.tips.values().collect();
-        self.studied.retain(|tip, _| current.contains(tip));
+        self.solo_merges.retain(|tip, _| current.contains(tip));
         self.pairs.retain(|pair, _| pair.iter().all(|tip| current.contains(tip)));
         Ok(())
     }
@@ -286,7 +289,7 @@ impl PlanMemo {
 
 /// What happens when the second of two branches is merged after the first.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Pairing {
+enum PairResult {
     Clean,
     /// They conflict in this order, but merge cleanly in the other.
     Reversible,

@@ -2,7 +2,7 @@
 //! on indices alone and reads no repository.
 
 /// A set of branches, with one bit for each index.
-pub(super) type Set = u128;
+pub(super) type BranchSet = u128;
 
 /// The largest group of conflicting branches that is searched exhaustively. A larger one is reduced
 /// greedily.
@@ -10,20 +10,20 @@ const SEARCHED: u32 = 24;
 
 /// One branch and its constraints.
 #[derive(Clone, Default)]
-pub(super) struct Entry {
+pub(super) struct Constraints {
     pub weight: u64,
     /// The index of the branch that this one is stacked on, which is always lower.
     pub parent: Option<usize>,
     /// Whether it merges cleanly into the base on its own.
     pub is_eligible: bool,
     /// The branches that it conflicts with in either order.
-    pub rivals: Set,
+    pub conflicts: BranchSet,
     /// The branches that it merges cleanly with only if they are merged first.
-    pub follows: Set,
+    pub follows: BranchSet,
 }
 
 /// Returns every index once, in the order in which to merge the branches.
-pub(super) fn arrange(entries: &[Entry]) -> Vec<usize> {
+pub(super) fn arrange(entries: &[Constraints]) -> Vec<usize> {
     let eligible = entries.iter().enumerate().filter(|(_, entry)| entry.is_eligible);
     let chosen = best(entries, eligible.fold(0, |set, (index, _)| set | 1 << index));
     let mut needed = chosen;
@@ -50,17 +50,17 @@ pub(super) fn arrange(entries: &[Entry]) -> Vec<usize> {
 }
 
 /// The subset of `among` with the greatest weight in which no two branches conflict.
-fn best(entries: &[Entry], among: Set) -> Set {
+fn best(entries: &[Constraints], among: BranchSet) -> BranchSet {
     let Some(first) = members(among).next() else { return 0 };
     let group = group_of(entries, first, among);
-    let rivals = |index: usize| (entries[index].rivals & group).count_ones();
+    let conflicts = |index: usize| (entries[index].conflicts & group).count_ones();
     let with =
-        |index: usize| 1 << index | best(entries, group & !(1 << index | entries[index].rivals));
+        |index: usize| 1 << index | best(entries, group & !(1 << index | entries[index].conflicts));
     let own = match group.count_ones() {
         1 => group,
         2..=SEARCHED => {
-            let hub = members(group).max_by_key(|index| rivals(*index)).unwrap_or(first);
-            let worth = |set: &Set| {
+            let hub = members(group).max_by_key(|index| conflicts(*index)).unwrap_or(first);
+            let worth = |set: &BranchSet| {
                 let weight: u64 = members(*set).map(|index| entries[index].weight).sum();
                 (weight, set.reverse_bits())
             };
@@ -68,7 +68,7 @@ fn best(entries: &[Entry], among: Set) -> Set {
         }
         _ => {
             let cost =
-                |index: &usize| (u64::from(rivals(*index) + 1) << 56) / entries[*index].weight;
+                |index: &usize| (u64::from(conflicts(*index) + 1) << 56) / entries[*index].weight;
             with(members(group).min_by_key(cost).unwrap_or(first))
         }
     };
@@ -76,10 +76,10 @@ fn best(entries: &[Entry], among: Set) -> Set {
 }
 
 /// The branches in `among` that are connected to `start` by a chain of conflicts.
-fn group_of(entries: &[Entry], start: usize, among: Set) -> Set {
-    let mut group: Set = 1 << start;
+fn group_of(entries: &[Constraints], start: usize, among: BranchSet) -> BranchSet {
+    let mut group: BranchSet = 1 << start;
     loop {
-        let wider = members(group).fold(group, |set, index| set | entries[index].rivals & among);
+        let wider = members(group).fold(group, |set, index| set | entries[index].conflicts & among);
         if wider == group {
             return group;
         }
@@ -87,11 +87,11 @@ fn group_of(entries: &[Entry], start: usize, among: Set) -> Set {
     }
 }
 
-pub(super) fn has(set: Set, index: usize) -> bool {
+pub(super) fn has(set: BranchSet, index: usize) -> bool {
     set >> index & 1 == 1
 }
 
-fn members(mut set: Set) -> impl Iterator<Item = usize> {
+fn members(mut set: BranchSet) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let index = (set != 0).then(|| set.trailing_zeros() as usize)?;
         set &= set - 1;
@@ -103,13 +103,14 @@ fn members(mut set: Set) -> impl Iterator<Item = usize> {
 mod tests {
     use super::*;
 
-    fn random(count: usize, rng: &mut fastrand::Rng) -> Vec<Entry> {
-        let mut entries = vec![Entry { weight: 1, is_eligible: true, ..Entry::default() }; count];
+    fn random(count: usize, rng: &mut fastrand::Rng) -> Vec<Constraints> {
+        let mut entries =
+            vec![Constraints { weight: 1, is_eligible: true, ..Constraints::default() }; count];
         for _ in 0..rng.usize(..count * 3) {
             let (a, b) = (rng.usize(..count), rng.usize(..count));
             if a != b {
-                entries[a].rivals |= 1 << b;
-                entries[b].rivals |= 1 << a;
+                entries[a].conflicts |= 1 << b;
+                entries[b].conflicts |= 1 << a;
             }
         }
         entries
@@ -121,8 +122,8 @@ mod tests {
         for _ in 0..60 {
             let entries = random(12, &mut rng);
             let gets_along =
-                |set: &Set| members(*set).all(|index| entries[index].rivals & set == 0);
-            let most = (0..1 << 12).filter(gets_along).map(Set::count_ones).max().unwrap();
+                |set: &BranchSet| members(*set).all(|index| entries[index].conflicts & set == 0);
+            let most = (0..1 << 12).filter(gets_along).map(BranchSet::count_ones).max().unwrap();
             let first = arrange(&entries).into_iter().take(most as usize);
             assert!(gets_along(&first.fold(0, |set, index| set | 1 << index)));
         }
@@ -138,7 +139,7 @@ mod tests {
                 entry.follows = 1 << rng.usize(..100);
                 entry.is_eligible = rng.u32(..9) > 0;
             }
-            let mut placed: Set = 0;
+            let mut placed: BranchSet = 0;
             for index in arrange(&entries) {
                 assert!(!has(placed, index));
                 assert!(entries[index].parent.is_none_or(|parent| has(placed, parent)));

@@ -13,7 +13,7 @@ use crate::git::trial::{Merged, ancestor_of, is_partial_clone, tree_of};
 
 /// The result of merging one branch in memory.
 #[derive(Clone)]
-pub(super) enum Landing {
+pub(super) enum MergeResult {
     /// It merged cleanly, giving this tree. The tree exists only until the repository's object
     /// memory is reset.
     Clean(ObjectId),
@@ -22,17 +22,17 @@ pub(super) enum Landing {
 }
 
 /// What is known of a branch's tip from merging it into the base alone.
-pub(super) struct Studied {
+pub(super) struct SoloMerge {
     pub tip: ObjectId,
     /// The commits that the base lacks.
     own: HashSet<ObjectId>,
     /// Its merge bases with the base. There are none if it cannot be merged at all.
     fork_points: Vec<ObjectId>,
-    pub reach: Reach,
-    pub alone: Landing,
+    pub affected: AffectedPaths,
+    pub alone: MergeResult,
 }
 
-impl Studied {
+impl SoloMerge {
     /// Whether it can matter which of the two lands first.
     pub fn is_order_dependent(&self, other: &Self) -> bool {
         self.fork_points != other.fork_points || !self.own.is_disjoint(&other.own)
@@ -49,26 +49,26 @@ pub(super) struct MergeSimulator<'r> {
 impl MergeSimulator<'_> {
     /// Merges a tip into the base alone. This fails only when it is interrupted, and any other
     /// error becomes an unknown result.
-    pub fn study(&mut self, tip: ObjectId, name: &str) -> JobResult<Studied> {
-        let mut studied = Studied {
+    pub fn merge_alone(&mut self, tip: ObjectId, name: &str) -> JobResult<SoloMerge> {
+        let mut solo = SoloMerge {
             tip,
             own: HashSet::default(),
             fork_points: Vec::new(),
-            reach: Reach::default(),
-            alone: Landing::Clean(self.start_tree),
+            affected: AffectedPaths::default(),
+            alone: MergeResult::Clean(self.start_tree),
         };
-        if let Err(JobError(cause)) = self.fill(&mut studied, name) {
+        if let Err(JobError(cause)) = self.fill(&mut solo, name) {
             self.history.check_interrupt()?;
-            studied.alone = Landing::Unknown(cause);
+            solo.alone = MergeResult::Unknown(cause);
         }
-        Ok(studied)
+        Ok(solo)
     }
 
-    fn fill(&mut self, studied: &mut Studied, name: &str) -> JobResult<()> {
-        let (repo, tip) = (&self.opened.repo, studied.tip);
+    fn fill(&mut self, solo: &mut SoloMerge, name: &str) -> JobResult<()> {
+        let (repo, tip) = (&self.opened.repo, solo.tip);
         let sides = self.history.sides(tip, &[self.start])?;
         if sides.left.is_empty() {
-            studied.fork_points = vec![tip];
+            solo.fork_points = vec![tip];
             return Ok(());
         }
         if sides.left.iter().any(|node| self.history.is_cut_at(node)) {
@@ -76,39 +76,49 @@ impl MergeSimulator<'_> {
         }
         let fork = Fork::of(&mut self.history, tip, self.start, sides)?
             .ok_or(JobError::new("It shares no history with the base"))?;
-        studied.reach.add(Patch::between(repo, Some(fork.point()), tip)?);
-        studied.own = fork.own.iter().map(|node| node.id).collect();
-        studied.fork_points = fork.points;
-        studied.alone = self.land(studied, name, self.start_tree, &[]);
+        solo.affected.add(Patch::between(repo, Some(fork.point()), tip)?);
+        solo.own = fork.own.iter().map(|node| node.id).collect();
+        solo.fork_points = fork.points;
+        solo.alone = self.land(solo, name, self.start_tree, &[]);
         // The base may have renamed the branch's files, so their new paths count too.
-        if let Landing::Clean(tree) = studied.alone {
-            studied.reach.add(Patch::between_trees(repo, self.start_tree, tree)?);
+        if let MergeResult::Clean(tree) = solo.alone {
+            solo.affected.add(Patch::between_trees(repo, self.start_tree, tree)?);
         }
         Ok(())
     }
 
     /// Merges `next` into `tree`, which is the base's tree after the `landed` branches were merged.
-    pub fn land(&self, next: &Studied, name: &str, tree: ObjectId, landed: &[&Studied]) -> Landing {
+    pub fn land(
+        &self,
+        next: &SoloMerge,
+        name: &str,
+        tree: ObjectId,
+        landed: &[&SoloMerge],
+    ) -> MergeResult {
         if next.fork_points.is_empty() {
             return next.alone.clone();
         }
         self.merge(next, name, tree, landed).unwrap_or_else(|JobError(cause)| {
             let lack = "The partial clone lacks the files to merge it";
-            Landing::Unknown(if is_partial_clone(&self.opened.repo) { lack.into() } else { cause })
+            MergeResult::Unknown(if is_partial_clone(&self.opened.repo) {
+                lack.into()
+            } else {
+                cause
+            })
         })
     }
 
     fn merge(
         &self,
-        next: &Studied,
+        next: &SoloMerge,
         name: &str,
         tree: ObjectId,
-        landed: &[&Studied],
-    ) -> JobResult<Landing> {
+        landed: &[&SoloMerge],
+    ) -> JobResult<MergeResult> {
         let repo = &self.opened.repo;
         // Only a branch that shares commits with this one can move its merge base.
-        let kin = landed.iter().filter(|other| !other.own.is_disjoint(&next.own));
-        let others: Vec<_> = kin.map(|other| other.tip).chain([self.start]).collect();
+        let related = landed.iter().filter(|other| !other.own.is_disjoint(&next.own));
+        let others: Vec<_> = related.map(|other| other.tip).chain([self.start]).collect();
         let ancestor = if others.len() == 1 {
             ancestor_of(repo, &next.fork_points)?
         } else {
@@ -117,26 +127,26 @@ impl MergeSimulator<'_> {
         };
         let mut merged = Merged::of(repo, [ancestor, tree, tree_of(repo, next.tip)?], name)?;
         if let Some(doubt) = merged.driver_doubt(&self.opened.merge_drivers)? {
-            return Ok(Landing::Unknown(doubt));
+            return Ok(MergeResult::Unknown(doubt));
         }
         if merged.has_conflicts() {
-            return Ok(Landing::Conflicts(merged.conflicted_paths()?));
+            return Ok(MergeResult::Conflicts(merged.conflicted_paths()?));
         }
-        Ok(Landing::Clean(merged.tree()?))
+        Ok(MergeResult::Clean(merged.tree()?))
     }
 }
 
 /// The paths that a branch's change affects. Two changes whose paths do not meet cannot conflict,
 /// so they need no trial merge.
 #[derive(Default)]
-pub(super) struct Reach {
+pub(super) struct AffectedPaths {
     /// Changed files, and folders that may have been moved.
     claimed: foldhash::HashSet<BString>,
     /// Changed files, and folders that a file is added to.
     used: foldhash::HashSet<BString>,
 }
 
-impl Reach {
+impl AffectedPaths {
     pub fn add(&mut self, patch: Patch) {
         for change in patch.0 {
             let mut folders = change.path.rfind_iter("/").map(|end| change.path[..end].into());
@@ -150,7 +160,7 @@ impl Reach {
         }
     }
 
-    pub fn meets(&self, other: &Self) -> bool {
+    pub fn overlaps(&self, other: &Self) -> bool {
         !self.claimed.is_disjoint(&other.used) || !other.claimed.is_disjoint(&self.used)
     }
 }

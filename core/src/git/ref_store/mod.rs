@@ -20,7 +20,7 @@ use super::ref_name;
 use crate::error::{JobError, JobResult};
 use crate::model::{DamagedRef, RefName, TaskRef};
 
-pub(super) use reftable_fixups::mend_opened;
+pub(super) use reftable_fixups::fix_up_reftable;
 
 /// The longest chain of symbolic refs that is followed, the same as in Git.
 const SYMBOLIC_DEPTH: usize = 5;

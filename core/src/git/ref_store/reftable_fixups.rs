@@ -20,7 +20,7 @@ const REPLACEMENTS: &str = "refs/replace/";
 /// Applies the corrections, or does nothing if the refs are files. Call it before programs are
 /// removed from the configuration, as it may include further files. `reopen` opens the same
 /// repository with one more setting.
-pub(in crate::git) fn mend_opened(
+pub(in crate::git) fn fix_up_reftable(
     mut repo: gix::Repository,
     reopen: impl FnOnce(String) -> gix::Result<gix::Repository>,
 ) -> JobResult<gix::Repository> {

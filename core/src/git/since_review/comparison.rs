@@ -22,7 +22,7 @@ use crate::model::{Baseline, ChangeSummary, CommitId, FileDigest, Location, Refs
 const COMMITS_SEARCHED: usize = 500;
 
 /// Compares a task's changes at a review (`then`) with its changes `now`.
-pub(super) struct Comparison<'a> {
+pub(super) struct ReviewComparison<'a> {
     pub repo: &'a gix::Repository,
     pub then: &'a Baseline,
     pub now: &'a ChangeSummary,
@@ -32,7 +32,7 @@ pub(super) struct Comparison<'a> {
     interim: OnceCell<HashMap<String, Vec<Version>>>,
 }
 
-impl<'a> Comparison<'a> {
+impl<'a> ReviewComparison<'a> {
     pub fn new(
         repo: &'a gix::Repository,
         then: &'a Baseline,
@@ -81,7 +81,7 @@ impl<'a> Comparison<'a> {
         let has_part_landed = || {
             let committed = self.version(&self.then.head, path);
             self.now.start.commit == self.now.start.head
-                || committed.is_ok_and(|version| short(version) == now.old)
+                || committed.is_ok_and(|version| short_id(version) == now.old)
                 || self.starts_within_review().unwrap_or(false)
         };
         then.change == now.change
@@ -116,7 +116,7 @@ impl<'a> Comparison<'a> {
         );
         let id = gix::objs::compute_hash(self.repo.object_hash(), gix::objs::Kind::Blob, &merged)?;
         Ok(resolution == gix::merge::blob::Resolution::Complete
-            && short(Some((EntryKind::Blob.into(), id))) == now.new)
+            && short_id(Some((EntryKind::Blob.into(), id))) == now.new)
     }
 
     /// Whether the task's start has moved back to before work that had landed, so that this work is
@@ -136,7 +136,7 @@ impl<'a> Comparison<'a> {
     /// Whether a changed file has the same content as it had at the review.
     pub fn has_same_content(&self, path: &str) -> bool {
         let then = self.then.files.get(path).map(|then| then.new);
-        let then = then.or_else(|| self.version(&self.then.start, path).ok().map(short));
+        let then = then.or_else(|| self.version(&self.then.start, path).ok().map(short_id));
         // If both sides have the same content, only the mode or name changed, which this cannot
         // judge.
         self.now.files.get(path).is_some_and(|now| Some(now.new) == then && now.old != now.new)
@@ -152,18 +152,18 @@ impl<'a> Comparison<'a> {
         let present = self.version(start, path)?;
         // The digest of a huge or filtered file does not name its blob.
         let committed = self.then.is_committed.then(|| self.version(&self.then.head, path).ok());
-        if short(present) == then.new || committed.flatten() == Some(present) {
+        if short_id(present) == then.new || committed.flatten() == Some(present) {
             // Only a mode or a name had changed, which the content cannot show.
             return Ok(
                 then.old != then.new || self.version(&self.then.start, path).ok() != Some(present)
             );
         }
-        if short(present) == then.old {
+        if short_id(present) == then.old {
             return Ok(false);
         }
         // Other commits have changed the file too, so look for the reviewed hunks in it.
         let holds = |version: &Version| {
-            short(*version) == then.new || self.holds_change(*version, then).unwrap_or(false)
+            short_id(*version) == then.new || self.holds_change(*version, then).unwrap_or(false)
         };
         let interim = || self.interim.get_or_init(|| self.read_interim().unwrap_or_default());
         Ok(self.is_in_history(path, then).unwrap_or(false)
@@ -192,13 +192,13 @@ impl<'a> Comparison<'a> {
             return Ok(false);
         };
         let mut history = History::new(self.repo, self.interrupt);
-        Ok(short(self.version(&self.then.head, path)?) == then.new
+        Ok(short_id(self.version(&self.then.head, path)?) == then.new
             && history.is_within(object_id(head)?, &[object_id(start)?])?)
     }
 
     /// Whether the diff from the reviewed old side to `present` contains every reviewed hunk.
     fn holds_change(&self, present: Version, then: &FileDigest) -> JobResult<bool> {
-        let [old, new] = [then.old, then.new].map(|short| text(self.repo, self.blob(short)?));
+        let [old, new] = [then.old, then.new].map(|short_id| text(self.repo, self.blob(short_id)?));
         let (Some(old), Some(new), Some(present)) = (old?, new?, text(self.repo, present)?) else {
             return Ok(false);
         };
@@ -233,12 +233,12 @@ impl<'a> Comparison<'a> {
         Ok(entry.map(|it| (it.mode(), it.object_id())).filter(|(mode, _)| !mode.is_tree()))
     }
 
-    fn blob(&self, short: u64) -> JobResult<Version> {
-        if short == 0 {
+    fn blob(&self, short_id: u64) -> JobResult<Version> {
+        if short_id == 0 {
             return Ok(None);
         }
         let mut padded = ObjectId::null(self.repo.object_hash());
-        padded.as_mut_slice()[..8].copy_from_slice(&short.to_be_bytes());
+        padded.as_mut_slice()[..8].copy_from_slice(&short_id.to_be_bytes());
         match self.repo.objects.lookup_prefix(gix::hash::Prefix::new(&padded, 16)?, None)? {
             Some(Ok(id)) => Ok(Some((EntryKind::Blob.into(), id))),
             _ => Err(JobError::new("The reviewed file is not in the repository.")),
@@ -248,11 +248,11 @@ impl<'a> Comparison<'a> {
 
 /// The first eight bytes of a file's blob id, or zero if it is absent, as stored in a
 /// [`FileDigest`].
-pub(super) fn short(version: Version) -> u64 {
+pub(super) fn short_id(version: Version) -> u64 {
     version.and_then(|(_, id)| id.as_bytes().first_chunk().copied()).map_or(0, u64::from_be_bytes)
 }
 
-impl Comparison<'_> {
+impl ReviewComparison<'_> {
     /// The files with committed lines that the working file lacks and the review did not cover.
     pub fn unreviewed_commits(&self, location: &Location) -> JobResult<Vec<(String, u64)>> {
         let is_among = |files: &BTreeMap<String, FileDigest>, path: &str, change: u64| {
@@ -275,7 +275,7 @@ impl Comparison<'_> {
         let Some(head) = &self.now.start.head else { return Ok(Vec::new()) };
         let reviewed = self.then.head.as_ref().map(object_id).transpose()?;
         let changes = Patch::between(self.repo, reviewed, object_id(head)?)?.0.into_iter();
-        let changes = changes.map(|it| (display_path(it.path.as_ref()), short(it.after)));
+        let changes = changes.map(|it| (display_path(it.path.as_ref()), short_id(it.after)));
         let is_new = |(path, new): &(String, u64)| {
             !self.now.files.contains_key(path)
                 && self.then.files.get(path).is_none_or(|then| then.new != *new)

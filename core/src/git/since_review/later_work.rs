@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use gix::ObjectId;
 
-use super::comparison::Comparison;
+use super::comparison::ReviewComparison;
 use crate::error::JobResult;
 use crate::git::history::History;
 use crate::git::patch::Patch;
@@ -28,8 +28,8 @@ pub(super) struct LaterWork {
 impl LaterWork {
     /// Reads the later commits from the reflog. Returns None if they left no such paths, or the
     /// reflog does not go back to the review.
-    pub fn of(review: &Comparison, task_ref: &TaskRef) -> JobResult<Option<Self>> {
-        let Comparison { repo, then, now, .. } = *review;
+    pub fn of(review: &ReviewComparison, task_ref: &TaskRef) -> JobResult<Option<Self>> {
+        let ReviewComparison { repo, then, now, .. } = *review;
         let Some(reviewed) = then.head.as_ref().filter(|_| then.start != now.start.commit) else {
             return Ok(None);
         };
@@ -56,10 +56,11 @@ impl LaterWork {
         if paths.is_empty() {
             return Ok(None);
         }
-        let foot = foot(&mut history, last, &made);
-        let is_reviewed = foot.map(|foot| history.is_within(foot, &[reviewed])).transpose()?;
+        let based_on = based_on(&mut history, last, &made);
+        let is_reviewed =
+            based_on.map(|based_on| history.is_within(based_on, &[reviewed])).transpose()?;
         let commit =
-            if is_reviewed == Some(false) { foot.map(commit_id) } else { then.start.clone() };
+            if is_reviewed == Some(false) { based_on.map(commit_id) } else { then.start.clone() };
         Ok(Some(Self {
             start: Start { head: Some(commit_id(last)), commit, ..Start::default() },
             paths,
@@ -70,14 +71,14 @@ impl LaterWork {
     /// is the task's changes at [`Self::start`].
     pub fn landed_unreviewed(
         &self,
-        review: &Comparison,
+        review: &ReviewComparison,
         last: &ChangeSummary,
     ) -> JobResult<Vec<(String, u64)>> {
-        let Comparison { repo, then, now, interrupt, .. } = *review;
+        let ReviewComparison { repo, then, now, interrupt, .. } = *review;
         let committed = Baseline::of(last, true);
-        let since = Comparison::new(repo, &committed, now, interrupt);
+        let since = ReviewComparison::new(repo, &committed, now, interrupt);
         let mut landed = Vec::new();
-        for (path, change) in Comparison::new(repo, then, last, interrupt).differing()? {
+        for (path, change) in ReviewComparison::new(repo, then, last, interrupt).differing()? {
             if let Some(file) = last.files.get(&path).filter(|_| self.paths.contains(&path))
                 && since.has_landed(&path, file)?
             {
@@ -90,7 +91,11 @@ impl LaterWork {
 
 /// Walks back from `commit` through the `made` commits, to the commit that they are based on or
 /// that they last merged in.
-fn foot(history: &mut History, mut commit: ObjectId, made: &HashSet<ObjectId>) -> Option<ObjectId> {
+fn based_on(
+    history: &mut History,
+    mut commit: ObjectId,
+    made: &HashSet<ObjectId>,
+) -> Option<ObjectId> {
     while made.contains(&commit) {
         match *history.node(commit).parents() {
             [] => return None,

@@ -18,7 +18,7 @@ use crate::error::{JobError, JobResult};
 use crate::model::{
     Baseline, ChangeSummary, CommitId, Drift, Marks, PackedBaseline, SinceReview, TaskRef,
 };
-use comparison::Comparison;
+use comparison::ReviewComparison;
 use later_work::LaterWork;
 
 /// A review, and the present work to compare it with.
@@ -78,7 +78,7 @@ pub(crate) fn read_since_review(
         return Ok(nothing);
     }
     let repo = open::open_registered(location)?;
-    let comparison = Comparison::new(&repo, &then, &now, interrupt);
+    let comparison = ReviewComparison::new(&repo, &then, &now, interrupt);
     let mut differing = comparison.differing()?;
     if !differing.is_empty() && comparison.lists_landed_work(refs).unwrap_or(false) {
         differing.retain(|path, _| !comparison.has_same_content(path));

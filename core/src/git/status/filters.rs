@@ -28,14 +28,14 @@ pub(in crate::git) enum Difference {
 
 /// The content comparison that gix's status calls. It does not read a file that has a filter.
 #[derive(Clone)]
-pub(in crate::git) struct Comparison<'a> {
+pub(in crate::git) struct FilterAwareComparison<'a> {
     index: &'a State,
     filters: &'a BTreeSet<BString>,
     attributes: Option<(gix::worktree::Stack, gix::attrs::search::Outcome)>,
     objects: gix::OdbHandle,
 }
 
-impl<'a> Comparison<'a> {
+impl<'a> FilterAwareComparison<'a> {
     pub fn new(opened: &'a Opened, index: &'a State) -> JobResult<Self> {
         let mut attributes = None;
         if !opened.filters.is_empty() {
@@ -59,7 +59,7 @@ impl<'a> Comparison<'a> {
     }
 }
 
-impl CompareBlobs for Comparison<'_> {
+impl CompareBlobs for FilterAwareComparison<'_> {
     type Output = Difference;
 
     fn compare_blobs<'data, 'unused>(

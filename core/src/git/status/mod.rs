@@ -28,9 +28,9 @@ use super::ref_store::RefStore;
 use super::{commit_id, display_path, index, object_id};
 use crate::error::{JobError, JobResult};
 use crate::model::{
-    ChangeKind, Checkout, Counts, Effect, FileMode, Location, Overlooked, PathChange, Status,
+    ChangeKind, Checkout, Counts, FileMode, Location, Overlooked, PathChange, PathEffect, Status,
 };
-use filters::{Comparison, Difference, LfsMemo};
+use filters::{Difference, FilterAwareComparison, LfsMemo};
 
 pub(super) use uncommitted::Side;
 pub(crate) use uncommitted::Uncommitted;
@@ -160,7 +160,7 @@ impl Scan<'_> {
 }
 
 impl Findings {
-    fn add(&mut self, kind: ChangeKind, path: &BStr, effect: Effect) {
+    fn add(&mut self, kind: ChangeKind, path: &BStr, effect: PathEffect) {
         let path = display_path(path);
         if kind != ChangeKind::Unverified {
             self.touched.insert(path.clone());
@@ -200,17 +200,17 @@ impl Scan<'_> {
         // found.
         for change in list(Some(0.5)).or_else(|_| list(None))? {
             let effect = match &change {
-                ChangeRef::Addition { .. } => Effect::Added,
-                ChangeRef::Deletion { .. } => Effect::Deleted,
-                ChangeRef::Modification { .. } => Effect::Modified,
+                ChangeRef::Addition { .. } => PathEffect::Added,
+                ChangeRef::Deletion { .. } => PathEffect::Deleted,
+                ChangeRef::Modification { .. } => PathEffect::Modified,
                 ChangeRef::Rewrite { source_location, .. } => {
                     self.found.touched.insert(display_path(source_location));
                     self.found.sides.entry(source_location.as_ref().into()).or_insert(Side::Absent);
-                    Effect::Renamed
+                    PathEffect::Renamed
                 }
             };
             let side = match effect {
-                Effect::Deleted => Side::Absent,
+                PathEffect::Deleted => Side::Absent,
                 _ => Side::in_index(change.entry_mode(), change.id().to_owned()),
             };
             self.found.sides.insert(change.location().into(), side);
@@ -225,8 +225,10 @@ fn detects_renames(repo: &gix::Repository) -> bool {
     config.boolean("status.renames").or(config.boolean("diff.renames")).unwrap_or(true)
 }
 
-const MODIFIED: Option<(ChangeKind, Effect)> = Some((ChangeKind::Unstaged, Effect::Modified));
-const UNVERIFIED: Option<(ChangeKind, Effect)> = Some((ChangeKind::Unverified, Effect::Touched));
+const MODIFIED: Option<(ChangeKind, PathEffect)> =
+    Some((ChangeKind::Unstaged, PathEffect::Modified));
+const UNVERIFIED: Option<(ChangeKind, PathEffect)> =
+    Some((ChangeKind::Unverified, PathEffect::Touched));
 
 impl Scan<'_> {
     /// Finds where tracked files and submodules differ from the index.
@@ -237,7 +239,7 @@ impl Scan<'_> {
             self.index,
             None::<&BStr>,
             &mut recorder,
-            Comparison::new(self.opened, self.index)?,
+            FilterAwareComparison::new(self.opened, self.index)?,
             EverySubmodule,
             &mut gix::progress::Discard,
             self.options.interrupt,
@@ -257,7 +259,7 @@ impl Scan<'_> {
                 self.found.add(kind, rela_path, effect);
                 let is_conflicted = kind == ChangeKind::Conflicted;
                 let side = match effect {
-                    Effect::Deleted => Side::Absent,
+                    PathEffect::Deleted => Side::Absent,
                     _ if is_submodule => continue,
                     _ => Side::OnDisk { stamp: 0, is_conflicted },
                 };
@@ -272,18 +274,18 @@ impl Scan<'_> {
         entry: &Entry,
         path: &BStr,
         status: EntryStatus<Difference, ()>,
-    ) -> JobResult<Option<(ChangeKind, Effect)>> {
+    ) -> JobResult<Option<(ChangeKind, PathEffect)>> {
         let change = match status {
             EntryStatus::Conflict { .. } => {
-                return Ok(Some((ChangeKind::Conflicted, Effect::Modified)));
+                return Ok(Some((ChangeKind::Conflicted, PathEffect::Modified)));
             }
-            EntryStatus::IntentToAdd => return Ok(Some((ChangeKind::Unstaged, Effect::Added))),
+            EntryStatus::IntentToAdd => return Ok(Some((ChangeKind::Unstaged, PathEffect::Added))),
             EntryStatus::NeedsUpdate(_) => return Ok(None),
             EntryStatus::Change(change) => change,
         };
         let file = self.root.join(gix::path::from_bstr(path)?);
         Ok(match change {
-            Change::Removed => Some((ChangeKind::Unstaged, Effect::Deleted)),
+            Change::Removed => Some((ChangeKind::Unstaged, PathEffect::Deleted)),
             Change::SubmoduleModification(()) => self.submodule(entry, path, &file)?,
             Change::Modification {
                 executable_bit_changed: false,
@@ -312,7 +314,7 @@ impl Scan<'_> {
         entry: &Entry,
         path: &BStr,
         root: &Path,
-    ) -> JobResult<Option<(ChangeKind, Effect)>> {
+    ) -> JobResult<Option<(ChangeKind, PathEffect)>> {
         let ignore = submodule_ignore(&self.opened.repo, self.index, path);
         if ignore == Ignore::All
             || !root.join(".git").exists()
@@ -425,7 +427,7 @@ impl Scan<'_> {
         }
         // A folder that replaced a tracked file shows only as that file's deletion.
         if self.index.entry_range(folder.unwrap_or(path)).is_none() {
-            let (kind, effect) = (ChangeKind::Untracked, Effect::Added);
+            let (kind, effect) = (ChangeKind::Untracked, PathEffect::Added);
             self.found.changes.insert(PathChange { kind, path: listed, effect });
         }
     }

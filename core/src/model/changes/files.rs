@@ -169,7 +169,7 @@ impl ChangedFile {
     /// Whether marking this view of the file as seen would leave nothing of its whole change
     /// unseen.
     pub fn shows_all_unseen(&self) -> bool {
-        self.markable.shows_outline && self.unseen_elsewhere == 0
+        self.markable.shows_metadata && self.unseen_elsewhere == 0
     }
 
     pub fn is_partly_seen(&self) -> bool {

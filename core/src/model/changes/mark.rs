@@ -16,8 +16,8 @@ pub(crate) struct Mark {
     pub fingerprint: Fingerprint,
     /// A hash of everything about the change except its lines: creation or deletion, mode, former
     /// path, and the content of a file whose lines are not shown.
-    pub outline: u64,
-    pub is_outline_seen: bool,
+    pub metadata: u64,
+    pub is_metadata_seen: bool,
     pub runs: Vec<MarkedRun>,
     /// A hash of each added line, for all runs in order.
     pub added: Vec<[u8; 8]>,
@@ -55,7 +55,7 @@ impl Mark {
     }
 
     pub fn is_blank(&self) -> bool {
-        !self.is_outline_seen && !self.seen.contains(&true)
+        !self.is_metadata_seen && !self.seen.contains(&true)
     }
 
     pub fn unseen_lines(&self) -> usize {
@@ -73,7 +73,7 @@ pub(crate) struct Markable {
     pub stored: Option<Arc<[u8]>>,
     /// For each hunk that is shown, the indices of its lines in `whole.seen`.
     pub hunks: Vec<Vec<u32>>,
-    pub shows_outline: bool,
+    pub shows_metadata: bool,
     /// Whether the file would take the mark of its former path if it had none of its own. If so,
     /// even a blank mark has to be stored.
     pub could_inherit: bool,
@@ -95,7 +95,7 @@ pub struct MarkChange {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum MarkAction {
     Restore(Option<Arc<[u8]>>),
-    Set { whole: Arc<Mark>, lines: Vec<u32>, seen: bool, outline: bool, keeps_blank: bool },
+    Set { whole: Arc<Mark>, lines: Vec<u32>, seen: bool, metadata: bool, keeps_blank: bool },
 }
 
 impl MarkChange {

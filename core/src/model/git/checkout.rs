@@ -154,7 +154,7 @@ impl Counts {
 pub struct PathChange {
     pub kind: ChangeKind,
     pub path: String,
-    pub effect: Effect,
+    pub effect: PathEffect,
 }
 
 #[derive(
@@ -173,7 +173,7 @@ pub enum ChangeKind {
 /// What happened to a path that the status lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "snake_case")]
-pub enum Effect {
+pub enum PathEffect {
     Added,
     Modified,
     Deleted,

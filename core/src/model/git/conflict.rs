@@ -24,7 +24,7 @@ pub struct ConflictSide<'a> {
 
 /// A file in which two tasks conflict.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Collision {
+pub struct FileConflict {
     pub path: String,
     /// A description of the conflict, if there are no lines to show it.
     pub reason: Option<String>,
@@ -33,8 +33,8 @@ pub struct Collision {
     pub diff: Option<Arc<FileDiff>>,
 }
 
-impl Collision {
-    pub(crate) fn unshown(path: &str, reason: &str) -> Self {
+impl FileConflict {
+    pub(crate) fn without_lines(path: &str, reason: &str) -> Self {
         Self { path: path.to_owned(), reason: Some(reason.to_owned()), diff: None }
     }
 }

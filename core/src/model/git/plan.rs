@@ -9,7 +9,7 @@ pub struct Plan {
     /// fast-forwarded to that.
     pub base: RefName,
     /// The merges in order. Each is made on top of the clean ones before it.
-    pub steps: Vec<Step>,
+    pub steps: Vec<PlanStep>,
     /// Every two steps that conflict with each other, the earlier first.
     pub clashes: Vec<[RefName; 2]>,
     /// The branches that the caller asked to leave out, and those stacked on them.
@@ -22,14 +22,14 @@ pub struct Plan {
 impl Plan {
     pub const STEPS: usize = 100;
 
-    pub fn step(&self, branch: &RefName) -> Option<&Step> {
+    pub fn step(&self, branch: &RefName) -> Option<&PlanStep> {
         self.steps.iter().find(|step| step.branch == *branch)
     }
 }
 
 /// One branch in a [`Plan`], and what merging it at that point would do.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Step {
+pub struct PlanStep {
     pub branch: RefName,
     pub tip: CommitId,
     pub outcome: StepOutcome,
@@ -41,7 +41,7 @@ pub struct Step {
     pub doubt: Option<String>,
 }
 
-impl Step {
+impl PlanStep {
     pub(crate) fn clean(branch: &RefName, tip: &CommitId) -> Self {
         let (branch, tip, outcome) = (branch.clone(), tip.clone(), StepOutcome::Clean);
         Self { branch, tip, outcome, paths: Vec::new(), with: Vec::new(), doubt: None }

@@ -88,7 +88,7 @@ pub struct PlacedComment {
 
 impl PlacedComment {
     /// Whether the comment was made on a line that is no longer there.
-    pub(crate) fn is_adrift(&self) -> bool {
+    pub(crate) fn is_outdated(&self) -> bool {
         self.lines.is_none() && !self.comment.is_on_whole_file()
     }
 

@@ -3,13 +3,13 @@
 use crate::Error;
 use crate::derive::RepoFacts;
 use crate::error::JobError;
-use crate::git::{MergeSide, read_collisions};
-use crate::model::{Collision, Location, TaskId};
+use crate::git::{MergeSide, read_conflicts};
+use crate::model::{FileConflict, Location, TaskId};
 use crate::monitor::Query;
 use crate::monitor::job::{JobFacts, RunContext};
 use crate::monitor::query::QuerySpec;
 
-impl Query<Vec<Collision>> {
+impl Query<Vec<FileConflict>> {
     /// A worktree counts with its uncommitted work. A [`TaskId::Branch`] counts with its commits
     /// alone, and may name any branch, the base too.
     pub fn collision(first: TaskId, second: TaskId) -> Self {
@@ -31,7 +31,7 @@ impl QuerySpec for Colliding {
     /// Or why the two cannot be compared.
     type Input = Result<Input, &'static str>;
     type Memory = ();
-    type Answer = Vec<Collision>;
+    type Answer = Vec<FileConflict>;
 
     fn input(&self, JobFacts { facts, snapshot }: &JobFacts) -> Option<Self::Input> {
         let [first, second] = &self.0;
@@ -59,11 +59,11 @@ impl QuerySpec for Colliding {
         input: &Self::Input,
         (): &mut (),
         run: &RunContext,
-    ) -> Result<Vec<Collision>, Error> {
+    ) -> Result<Vec<FileConflict>, Error> {
         let Input { location, sides, names, shared } =
             input.as_ref().map_err(|cause| Error::Refused((*cause).into()))?;
         let names = names.each_ref().map(String::as_str);
-        read_collisions(location, sides.each_ref(), names, shared.as_deref(), &run.interrupt)
+        read_conflicts(location, sides.each_ref(), names, shared.as_deref(), &run.interrupt)
             .map_err(|JobError(cause)| Error::Refused(cause))
     }
 }

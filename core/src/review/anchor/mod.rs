@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// How many lines are remembered on each side of the commented one.
-const REACH: usize = 200;
+const REMEMBERED_LINES: usize = 200;
 /// The hashes that represent the start and the end of a file, so that those act as pins like any
 /// unique line.
 const START: u64 = 0;
@@ -134,10 +134,10 @@ impl Anchor {
 
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let anchor: Self = postcard::from_bytes(bytes.strip_prefix(&[Self::VERSION])?).ok()?;
-        let is_sound = !anchor.lines.is_empty()
-            && anchor.first.is_sound()
-            && anchor.last.as_ref().is_none_or(Surroundings::is_sound);
-        is_sound.then_some(anchor)
+        let is_valid = !anchor.lines.is_empty()
+            && anchor.first.is_valid()
+            && anchor.last.as_ref().is_none_or(Surroundings::is_valid);
+        is_valid.then_some(anchor)
     }
 
     /// Whether `file` has so many of the remembered lines that it must be the same file under
@@ -178,7 +178,7 @@ struct Surroundings {
 
 /// How strongly a pin supports matching an old line with a new one. A smaller value is stronger.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Bond {
+struct PinStrength {
     /// Whether the pin is in another block, and so would stay in place if the line's own block were
     /// replaced.
     is_from_outside: bool,
@@ -187,14 +187,17 @@ struct Bond {
 
 impl Surroundings {
     fn of(file: &Lines, line: usize) -> Self {
-        let (from, to) = (line.saturating_sub(REACH), (line + REACH + 1).min(file.hashes.len()));
+        let (from, to) = (
+            line.saturating_sub(REMEMBERED_LINES),
+            (line + REMEMBERED_LINES + 1).min(file.hashes.len()),
+        );
         let lines = file.hashes[from..to].iter();
         let lines = lines.map(|hash| (*hash, file.only_place(*hash).is_some())).collect();
         Self { lines, own: line - from }
     }
 
-    fn is_sound(&self) -> bool {
-        self.own < self.lines.len() && self.lines.len() <= 2 * REACH + 1
+    fn is_valid(&self) -> bool {
+        self.own < self.lines.len() && self.lines.len() <= 2 * REMEMBERED_LINES + 1
     }
 
     /// Finds the remembered line `old` in the file, with its former indentation or any other.
@@ -210,12 +213,12 @@ impl Surroundings {
         };
         let mut headers = file.headers(found).peekable();
         let is_in_a_new_block = headers.peek().is_some() && !headers.any(is_remembered);
-        (!is_in_a_new_block || unindented.keeps_company(old, bare, found)).then_some(found)
+        (!is_in_a_new_block || unindented.shares_paragraph(old, bare, found)).then_some(found)
     }
 
     /// Whether another line of `old`'s paragraph is also in the paragraph of `new`. It is true as
     /// well if there were too few lines to tell.
-    fn keeps_company(&self, old: usize, file: &Lines, new: usize) -> bool {
+    fn shares_paragraph(&self, old: usize, file: &Lines, new: usize) -> bool {
         let paragraph = |hashes: &[u64], line: usize| {
             let is_text = |index: &usize| hashes[*index] > END && hashes[*index] != xxh3_64(b"");
             let above = (0..line).rev().take_while(is_text);
@@ -235,14 +238,14 @@ impl Surroundings {
         if matches!(hash, START | END) || file.places(hash).is_empty() {
             return None;
         }
-        let is_copied = |here: usize, there: usize, weaker: Bond| {
+        let is_copied = |here: usize, there: usize, weaker: PinStrength| {
             !weaker.is_from_outside
                 && file.letters(here).min(file.letters(there)) > 0
                 && self.lines[old].1
         };
         let mut joins = self.joins(old, file);
         joins.sort();
-        let (bond, new) = match joins[..] {
+        let (strength, new) = match joins[..] {
             [] => (None, self.between_pins(old, file)?),
             // Two pins in its own block disagree when the block was copied.
             [(one, here), (other, there)]
@@ -250,24 +253,28 @@ impl Surroundings {
             {
                 return None;
             }
-            [(bond, _), ..] if bond.is_from_outside && self.has_lost_its_block(old, file) => {
+            [(strength, _), ..]
+                if strength.is_from_outside && self.has_lost_its_block(old, file) =>
+            {
                 return None;
             }
-            [(bond, new), ..] => (Some(bond), new),
+            [(strength, new), ..] => (Some(strength), new),
         };
         // When a block is deleted, an identical line from another block may end up beside the same
         // pin.
         let mut alike = (0..self.lines.len()).filter(|it| *it != old && self.lines[*it].0 == hash);
-        let is_anothers = alike.any(|rival| {
-            let mut joins = self.joins(rival, file).into_iter();
-            joins.any(|(rivals, place)| place == new && bond.is_none_or(|own| rivals <= own))
+        let is_anothers = alike.any(|other_line| {
+            let mut joins = self.joins(other_line, file).into_iter();
+            joins.any(|(other_strength, place)| {
+                place == new && strength.is_none_or(|own| other_strength <= own)
+            })
         });
         (!is_anothers).then_some(new)
     }
 
     /// The positions that unchanged lines lead to from the nearest pin above `old`, and from the
     /// nearest below.
-    fn joins(&self, old: usize, file: &Lines) -> Vec<(Bond, usize)> {
+    fn joins(&self, old: usize, file: &Lines) -> Vec<(PinStrength, usize)> {
         let join = |(pin, place): (usize, usize)| {
             let new = (place + old).checked_sub(pin)?;
             let then = self.lines[old.min(pin)..=old.max(pin)].iter().map(|(hash, _)| hash);
@@ -275,9 +282,11 @@ impl Surroundings {
             if !then.eq(now) {
                 return None;
             }
-            let bond =
-                Bond { is_from_outside: file.are_apart(new, place), distance: old.abs_diff(pin) };
-            Some((bond, new))
+            let strength = PinStrength {
+                is_from_outside: file.are_apart(new, place),
+                distance: old.abs_diff(pin),
+            };
+            Some((strength, new))
         };
         self.pins_around(old, file).into_iter().flatten().filter_map(join).collect()
     }

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags};
 use tempfile::{NamedTempFile, TempPath};
 
-use super::{schema, take_turn};
+use super::{lock_folder, schema};
 use crate::store::StoreError;
 use crate::store::tables::row::path_text;
 
@@ -21,7 +21,7 @@ const NEWEST_KEPT: usize = 10;
 const DAYS_KEPT: usize = 14;
 
 pub(in crate::store) fn create(connection: &Connection, folder: &Path) -> Result<(), StoreError> {
-    let _turn = take_turn(folder)?;
+    let _lock = lock_folder(folder)?;
     let number =
         |path: PathBuf| path.file_stem()?.to_str()?.strip_prefix(EDITED)?.parse::<u64>().ok();
     let newest = newest_first(folder, EDITED).into_iter().find_map(number).unwrap_or(0);
@@ -44,8 +44,8 @@ pub(in crate::store) fn exists(folder: &Path) -> bool {
     all(folder).next().is_some()
 }
 
-pub(super) fn newest_sound(folder: &Path) -> Option<PathBuf> {
-    all(folder).find(|path| open_sound(path).is_some())
+pub(super) fn newest_intact(folder: &Path) -> Option<PathBuf> {
+    all(folder).find(|path| open_intact(path).is_some())
 }
 
 /// Applies `amend` to each intact backup that `needs_it`. The change is made in a compacted copy
@@ -57,7 +57,7 @@ pub(in crate::store) fn amend_all(
     amend: impl Fn(&Connection) -> Result<(), StoreError>,
 ) -> Result<(), StoreError> {
     for backup in all(folder) {
-        if !open_sound(&backup).is_some_and(|sound| needs_it(&sound).unwrap_or(false)) {
+        if !open_intact(&backup).is_some_and(|intact| needs_it(&intact).unwrap_or(false)) {
             continue;
         }
         let (copy, _) = stage(&backup, &folder.join(FOLDER))?;
@@ -81,7 +81,7 @@ fn all(folder: &Path) -> impl Iterator<Item = PathBuf> {
     newest_first(folder, EDITED).into_iter().chain(newest_first(folder, BEFORE_MIGRATION))
 }
 
-fn open_sound(backup: &Path) -> Option<Connection> {
+fn open_intact(backup: &Path) -> Option<Connection> {
     let connection = Connection::open_with_flags(backup, OpenFlags::SQLITE_OPEN_READ_ONLY).ok()?;
     schema::check_integrity(&connection).ok()?;
     (schema::version(&connection).ok()? > 0).then_some(connection)

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, TransactionBehavior};
 
-use super::{network, open, recover, schema, take_turn};
+use super::{lock_folder, network, open, recover, schema};
 use crate::Error;
 use crate::store::{FILE, StoreError};
 
 /// The open database. Before each transaction it checks that its file is still the one in the data
 /// folder, and reconnects or recovers if not.
-pub(in crate::store) struct Link {
+pub(in crate::store) struct Database {
     pub connection: Connection,
     pub folder: PathBuf,
     state: State,
@@ -47,12 +47,12 @@ impl FileIdentity {
     }
 }
 
-impl Link {
+impl Database {
     pub fn open(folder: &Path) -> Result<Self, StoreError> {
         let (connection, folder) = (Connection::open_in_memory()?, folder.to_owned());
-        let mut link = Self { connection, folder, state: State::Closed, needs_backup: false };
-        link.connect()?;
-        Ok(link)
+        let mut database = Self { connection, folder, state: State::Closed, needs_backup: false };
+        database.connect()?;
+        Ok(database)
     }
 
     pub fn transact<T>(
@@ -60,9 +60,9 @@ impl Link {
         how: TransactionBehavior,
         work: impl Fn(&Connection) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
-        self.follow_name()?;
+        self.reconnect_if_replaced()?;
         match self.attempt(how, &work) {
-            Err(StoreError::Replaced) => self.follow_name()?,
+            Err(StoreError::Replaced) => self.reconnect_if_replaced()?,
             Err(error) if error.is_corruption() => self.connect()?,
             outcome => return outcome,
         }
@@ -81,7 +81,7 @@ impl Link {
         }
         let transaction = self.connection.transaction_with_behavior(how)?;
         // While we waited for the lock, another process may have replaced or migrated the file.
-        if self.state.has_lost_name(&self.folder) || self.state.has_lost_log(&self.folder) {
+        if self.state.is_file_replaced(&self.folder) || self.state.is_log_replaced(&self.folder) {
             return Err(StoreError::Replaced);
         }
         schema::refuse_newer(&transaction)?;
@@ -90,13 +90,13 @@ impl Link {
         Ok(value)
     }
 
-    fn follow_name(&mut self) -> Result<(), StoreError> {
-        if self.state.has_lost_name(&self.folder) {
+    fn reconnect_if_replaced(&mut self) -> Result<(), StoreError> {
+        if self.state.is_file_replaced(&self.folder) {
             // On failure the connection stays open, as it may be the only way left to reach the
             // data.
             recover::from_open_file(&self.connection, &self.folder)?;
             self.needs_backup = true;
-        } else if self.state.has_lost_log(&self.folder) {
+        } else if self.state.is_log_replaced(&self.folder) {
             // Our write-ahead log is already in the database, and must not be written over later
             // edits.
             open::keep_log_on_close(&self.connection, true)?;
@@ -111,7 +111,7 @@ impl Link {
         self.connection = Connection::open_in_memory()?;
         self.state = State::Closed;
         let folder = &self.folder;
-        let writable = take_turn(folder).and_then(|_turn| {
+        let writable = lock_folder(folder).and_then(|_lock| {
             let connection = recover::open_or_recover(folder)?;
             network::warn_if_share(&connection, folder)?;
             Ok((connection, State::Writable(FileIdentity::of(folder))))
@@ -130,7 +130,7 @@ impl Link {
 }
 
 impl State {
-    fn has_lost_name(&self, folder: &Path) -> bool {
+    fn is_file_replaced(&self, folder: &Path) -> bool {
         match self {
             Self::Writable(own) | Self::ReadOnly(own, _) => {
                 own.database.is_some() && own.database != FileIdentity::of(folder).database
@@ -142,14 +142,14 @@ impl State {
     /// Whether our write-ahead log has been deleted. On Unix, reading the database as a plain file
     /// drops this process's locks on it, as when the user picks it for an import. The next process
     /// to close the database then deletes the log.
-    fn has_lost_log(&self, folder: &Path) -> bool {
+    fn is_log_replaced(&self, folder: &Path) -> bool {
         matches!(self, Self::Writable(own) if own.log.is_some() && own.log != FileIdentity::of(folder).log)
     }
 }
 
-impl Drop for Link {
+impl Drop for Database {
     fn drop(&mut self) {
-        if self.state.has_lost_log(&self.folder) {
+        if self.state.is_log_replaced(&self.folder) {
             _ = open::keep_log_on_close(&self.connection, true);
         }
     }

@@ -15,10 +15,10 @@ pub(super) mod schema;
 
 /// Locks the data folder against other processes, creating it if need be. Hold the returned file
 /// while creating, migrating, backing up or restoring the database.
-pub(super) fn take_turn(folder: &Path) -> Result<File, StoreError> {
+pub(super) fn lock_folder(folder: &Path) -> Result<File, StoreError> {
     private::create_folder(folder)?;
-    let turn =
+    let lock =
         File::options().create(true).truncate(false).write(true).open(folder.join("open.lock"))?;
-    turn.lock()?;
-    Ok(turn)
+    lock.lock()?;
+    Ok(lock)
 }

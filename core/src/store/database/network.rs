@@ -43,9 +43,9 @@ pub(in crate::store) fn is_share(folder: &Path) -> bool {
 #[cfg(target_os = "linux")]
 fn is_share_among(folder: &Path, mounts: &[procfs::MountEntry]) -> bool {
     const NETWORK: &str = "nfs nfs4 cifs smb3 9p afs ceph fuse.sshfs fuse.rclone fuse.gvfsd-fuse";
-    let at_risk =
+    let containing =
         mounts.iter().filter(|mount| folder.starts_with(mount.fs_file.replace(r"\040", " ")));
-    let nearest = at_risk.max_by_key(|mount| mount.fs_file.len());
+    let nearest = containing.max_by_key(|mount| mount.fs_file.len());
     nearest.is_some_and(|mount| NETWORK.split(' ').any(|kind| kind == mount.fs_vfstype))
 }
 
@@ -71,7 +71,7 @@ mod tests {
         let mut store = Store::open(folder.path()).unwrap();
         assert!(store.notices().unwrap().is_empty());
         let mut opened_on = |share: &str| {
-            warn_once(&store.link.connection, Path::new(share)).unwrap();
+            warn_once(&store.database.connection, Path::new(share)).unwrap();
             let notices = store.notices().unwrap();
             store.apply(&[Edit::DismissNotices]).unwrap();
             notices == [WARNING]

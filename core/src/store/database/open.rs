@@ -150,7 +150,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let mut store = Store::open(folder.path()).unwrap();
         store.apply(&[Edit::SaveView("before".into())]).unwrap();
-        store.link.connection.pragma_update(None, "max_page_count", 1).unwrap();
+        store.database.connection.pragma_update(None, "max_page_count", 1).unwrap();
         let error = store.apply(&[Edit::SaveView("x".repeat(100_000))]).unwrap_err();
         assert!(error.to_string().contains("disk is full"), "{error}");
         assert_eq!(store.saved_view().unwrap().as_deref(), Some("before"));

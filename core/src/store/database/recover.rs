@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, TransactionBehavior};
 use tempfile::TempPath;
 
-use super::{backup, open, schema, take_turn};
+use super::{backup, lock_folder, open, schema};
 use crate::model::Revision;
 use crate::store::tables::notices;
 use crate::store::tables::revisions::revision;
@@ -18,14 +18,14 @@ use crate::store::{FILE, StoreError};
 
 /// How long to wait for a deletion of the folder to finish, which would otherwise delete the
 /// restored file too.
-const SETTLING_TIME: Duration = Duration::from_millis(300);
+const DELETION_WAIT: Duration = Duration::from_millis(300);
 
 /// Sets the unusable file aside and restores the newest intact backup. The caller must hold the
 /// folder lock.
 fn from_backup(folder: &Path, what_happened: &str) -> Result<Connection, StoreError> {
     // Copy first, so that if the disk is full the damaged file stays where it is.
     let restored =
-        backup::newest_sound(folder).map(|backup| backup::stage(&backup, folder)).transpose()?;
+        backup::newest_intact(folder).map(|backup| backup::stage(&backup, folder)).transpose()?;
     let mut notice = format!("The notes database {what_happened}.");
     let aside = set_aside(folder)?;
     if aside.exists() {
@@ -47,8 +47,8 @@ fn from_backup(folder: &Path, what_happened: &str) -> Result<Connection, StoreEr
 /// Saves the data of a database that was deleted or replaced while `held` had it open. The file is
 /// put back, or if another database has been written there since, it is kept beside that.
 pub(super) fn from_open_file(held: &Connection, folder: &Path) -> Result<(), StoreError> {
-    std::thread::sleep(SETTLING_TIME);
-    let _turn = take_turn(folder)?;
+    std::thread::sleep(DELETION_WAIT);
+    let _lock = lock_folder(folder)?;
     let copy = match schema::check_integrity(held).and_then(|()| backup::copy_of(held, folder)) {
         Err(error) if error.is_corruption() => return Ok(()),
         copy => copy?,
@@ -119,8 +119,8 @@ fn set_aside(folder: &Path) -> std::io::Result<PathBuf> {
     Ok(aside)
 }
 
-fn dated(folder: &Path, fate: &str) -> PathBuf {
-    folder.join(format!("repobs-{fate}-{}.db", Timestamp::now().strftime("%Y%m%dT%H%M%S%.3fZ")))
+fn dated(folder: &Path, reason: &str) -> PathBuf {
+    folder.join(format!("repobs-{reason}-{}.db", Timestamp::now().strftime("%Y%m%dT%H%M%S%.3fZ")))
 }
 
 fn put(copy: TempPath, path: &Path) -> std::io::Result<()> {

@@ -53,12 +53,12 @@ pub(super) struct SessionEntry {
     pub cwd: Option<PathBuf>,
     pub last_activity_at: Option<Timestamp>,
     #[serde(flatten)]
-    pub written: Written,
+    pub written: AnnotationFields,
 }
 
 /// The fields of an annotation, which sessions and tasks have in common.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Written {
+pub(super) struct AnnotationFields {
     #[serde(default)]
     pub review: Review,
     pub review_set_at: Option<Timestamp>,
@@ -161,11 +161,11 @@ impl SessionEntry {
     fn new(id: SessionId, mut annotation: Annotation) -> Self {
         let known = std::mem::take(&mut annotation.last_known);
         let (title, cwd, last_activity_at) = (known.title, known.cwd, known.activity_at);
-        Self { id, title, cwd, last_activity_at, written: Written::new(annotation) }
+        Self { id, title, cwd, last_activity_at, written: AnnotationFields::new(annotation) }
     }
 }
 
-impl Written {
+impl AnnotationFields {
     pub fn unknown(&self) -> impl Iterator<Item = &Unknown> {
         self.checklist.iter().map(|item| &item.unknown).chain([&self.unknown])
     }
@@ -217,15 +217,15 @@ pub(super) struct TaskEntry {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compared_with: Option<String>,
     #[serde(default)]
-    pub comments: Vec<Remark>,
+    pub comments: Vec<CommentEntry>,
     #[serde(default)]
     pub marks: BTreeMap<String, Hex<Vec<u8>>>,
     #[serde(flatten)]
-    pub written: Written,
+    pub written: AnnotationFields,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Remark {
+pub(super) struct CommentEntry {
     pub id: String,
     pub path: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -244,7 +244,7 @@ impl TaskEntry {
         TaskNotesHeader { id, identity, compared_with, .. }: TaskNotesHeader,
         location: &Location,
     ) -> Result<Self, StoreError> {
-        let remark = |comment: Comment| Remark {
+        let entry = |comment: Comment| CommentEntry {
             id: comment.id.to_string(),
             path: comment.path,
             start_path: comment.start_path,
@@ -266,14 +266,14 @@ impl TaskEntry {
             last_entry_at: identity.last_entry.map(|last_entry| last_entry.at),
             ended_at: identity.ended_at,
             compared_with: compared_with.map(|branch| branch.full().to_owned()),
-            comments: comments::load(connection, id)?.into_iter().map(remark).collect(),
+            comments: comments::load(connection, id)?.into_iter().map(entry).collect(),
             marks: marks.map(|(path, hashes)| (path, Hex(hashes.to_vec()))).collect(),
-            written: Written::new(annotations::load_one(connection, &id)?),
+            written: AnnotationFields::new(annotations::load_one(connection, &id)?),
         })
     }
 
     pub fn unknown(&self) -> impl Iterator<Item = &Unknown> {
-        self.written.unknown().chain(self.comments.iter().map(|remark| &remark.unknown))
+        self.written.unknown().chain(self.comments.iter().map(|entry| &entry.unknown))
     }
 }
 

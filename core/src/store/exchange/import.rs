@@ -9,7 +9,9 @@ use jiff::Timestamp;
 use rusqlite::Connection;
 
 use super::Imported;
-use super::document::{BranchAlias, Document, Hex, Remark, SessionEntry, TaskEntry, Written};
+use super::document::{
+    AnnotationFields, BranchAlias, CommentEntry, Document, Hex, SessionEntry, TaskEntry,
+};
 use crate::Error;
 use crate::model::{
     Annotation, ChecklistItem, Comment, CommentId, ItemId, LastKnown, Location, PackedBaseline,
@@ -37,29 +39,29 @@ pub(super) fn document(
         imported.kept_both += usize::from(kept_both);
         annotations::save(connection, id, &before, &after)?;
     }
-    let mut clones = Clones::load(connection)?;
+    let mut stored_repos = StoredRepos::load(connection)?;
     for entry in &document.tasks {
-        entry.import(connection, &mut clones, &mut imported, now)?;
+        entry.import(connection, &mut stored_repos, &mut imported, now)?;
     }
     imported.branch_aliases_skipped =
-        branch_aliases(connection, &mut clones, &document.branch_aliases, now)?;
+        branch_aliases(connection, &mut stored_repos, &document.branch_aliases, now)?;
     Ok(imported)
 }
 
 /// A stored repository's id and the aliases of its branches.
-type Known = (RepoId, BTreeMap<RefName, String>);
+type StoredRepo = (RepoId, BTreeMap<RefName, String>);
 
 /// The stored repositories, by their Git directories.
-struct Clones(HashMap<PathKey, Known>);
+struct StoredRepos(HashMap<PathKey, StoredRepo>);
 
-impl Clones {
+impl StoredRepos {
     fn load(connection: &Connection) -> Result<Self, StoreError> {
-        let mut clones = HashMap::new();
+        let mut stored_repos = HashMap::new();
         for (known, _) in registrations::all(connection)? {
             let key = PathKey::of(&known.location.common_dir);
-            clones.entry(key).or_insert((known.id, known.branch_aliases));
+            stored_repos.entry(key).or_insert((known.id, known.branch_aliases));
         }
-        Ok(Self(clones))
+        Ok(Self(stored_repos))
     }
 
     /// Finds the repository with this Git directory. If it is not stored yet, it is added
@@ -70,7 +72,7 @@ impl Clones {
         path: &Path,
         git_dir: &Path,
         now: Timestamp,
-    ) -> Result<&mut Known, StoreError> {
+    ) -> Result<&mut StoredRepo, StoreError> {
         Ok(match self.0.entry(PathKey::of(git_dir)) {
             hash_map::Entry::Occupied(known) => known.into_mut(),
             hash_map::Entry::Vacant(free) => {
@@ -88,14 +90,14 @@ impl Clones {
 /// another.
 fn branch_aliases(
     connection: &Connection,
-    clones: &mut Clones,
+    stored_repos: &mut StoredRepos,
     aliases: &[BranchAlias],
     now: Timestamp,
 ) -> Result<usize, StoreError> {
     let mut skipped = 0;
     for BranchAlias { repository, git_dir, branch, alias, .. } in aliases {
         let Some(alias) = checked_alias(alias)? else { continue };
-        let (id, own) = clones.at(connection, repository, git_dir, now)?;
+        let (id, own) = stored_repos.at(connection, repository, git_dir, now)?;
         match own.entry(branch.clone()) {
             Occupied(own) => skipped += usize::from(*own.get() != alias),
             Vacant(free) => {
@@ -122,7 +124,7 @@ fn session(
 
 /// Merges imported entries into an annotation. It also returns whether any text differed and was
 /// kept beside the user's own.
-fn annotation(before: &Annotation, entries: &[&Written]) -> (Annotation, bool) {
+fn annotation(before: &Annotation, entries: &[&AnnotationFields]) -> (Annotation, bool) {
     let mut own = before.clone();
     for entry in entries {
         add_fields(&mut own, entry);
@@ -133,8 +135,8 @@ fn annotation(before: &Annotation, entries: &[&Written]) -> (Annotation, bool) {
 }
 
 /// Combines two annotations, as if `other` were imported into `own`.
-pub(in crate::store) fn united(own: &Annotation, other: Annotation) -> Annotation {
-    annotation(own, &[&Written::new(other)]).0
+pub(in crate::store) fn combine(own: &Annotation, other: Annotation) -> Annotation {
+    annotation(own, &[&AnnotationFields::new(other)]).0
 }
 
 fn add_last_known(own: &mut Annotation, id: &SessionId, entry: &SessionEntry) {
@@ -149,7 +151,7 @@ fn add_last_known(own: &mut Annotation, id: &SessionId, entry: &SessionEntry) {
     }
 }
 
-fn add_fields(own: &mut Annotation, entry: &Written) {
+fn add_fields(own: &mut Annotation, entry: &AnnotationFields) {
     if own.review_set_at.is_none() && own.review == Review::Unreviewed {
         own.review = entry.review;
         own.review_set_at = annotations::review_time(entry.review_set_at, entry.updated_at);
@@ -163,7 +165,7 @@ fn add_fields(own: &mut Annotation, entry: &Written) {
     own.updated_at = own.updated_at.max(entry.updated_at);
 }
 
-fn add_texts(own: &mut Annotation, entries: &[&Written]) -> bool {
+fn add_texts(own: &mut Annotation, entries: &[&AnnotationFields]) -> bool {
     if own.note.is_empty()
         && let Some(entry) = entries.iter().find(|entry| !entry.note.is_empty())
     {
@@ -199,7 +201,7 @@ fn add_texts(own: &mut Annotation, entries: &[&Written]) -> bool {
 
 /// Adds the checklist items that are not stored yet. A text may be listed several times, so its nth
 /// occurrence in an entry matches the nth that is stored.
-fn add_items(own: &mut Annotation, entries: &[&Written]) {
+fn add_items(own: &mut Annotation, entries: &[&AnnotationFields]) {
     let mut stored = HashMap::<String, usize>::new();
     for item in &own.checklist {
         *stored.entry(item.text.clone()).or_default() += 1;
@@ -229,13 +231,13 @@ impl TaskEntry {
     fn import(
         &self,
         connection: &Connection,
-        clones: &mut Clones,
+        stored_repos: &mut StoredRepos,
         imported: &mut Imported,
         now: Timestamp,
     ) -> Result<(), StoreError> {
         let id = TaskNotesId(self.id_of(&self.id)?);
         if !task_notes::exists(connection, id)? {
-            let repo = clones.at(connection, &self.repository, &self.git_dir, now)?.0;
+            let repo = stored_repos.at(connection, &self.repository, &self.git_dir, now)?.0;
             task_notes::add(connection, id, repo, &self.identity()?, now)?;
             task_notes::compare_with(
                 connection,
@@ -249,8 +251,8 @@ impl TaskEntry {
         if after != Annotation::default() {
             annotations::save_written(connection, &id, &before, &after)?;
         }
-        for remark in &self.comments {
-            kept_both |= self.import_comment(connection, id, remark)?;
+        for entry in &self.comments {
+            kept_both |= self.import_comment(connection, id, entry)?;
         }
         let marks = self.marks.iter().map(|(path, Hex(hashes))| (path.clone(), hashes[..].into()));
         marks::add_missing(connection, id, &marks.collect())?;
@@ -266,16 +268,16 @@ impl TaskEntry {
         &self,
         connection: &Connection,
         notes: TaskNotesId,
-        remark: &Remark,
+        entry: &CommentEntry,
     ) -> Result<bool, StoreError> {
         let mut comment = Comment {
-            id: CommentId(self.id_of(&remark.id)?),
-            path: remark.path.clone(),
-            start_path: remark.start_path.clone(),
-            text: remark.text.clone(),
-            created_at: remark.created_at,
-            resolved_at: remark.resolved_at,
-            anchor: remark.anchor.as_ref().map(|Hex(anchor)| Arc::from(&anchor[..])),
+            id: CommentId(self.id_of(&entry.id)?),
+            path: entry.path.clone(),
+            start_path: entry.start_path.clone(),
+            text: entry.text.clone(),
+            created_at: entry.created_at,
+            resolved_at: entry.resolved_at,
+            anchor: entry.anchor.as_ref().map(|Hex(anchor)| Arc::from(&anchor[..])),
         };
         comment.check().map_err(|error| self.refusal(error))?;
         let mut is_reworded = false;

@@ -16,7 +16,7 @@ use super::{Store, replace};
 use crate::Error;
 use crate::model::shortened;
 use document::Document;
-pub(super) use import::united;
+pub(super) use import::combine;
 
 /// The largest file that is exported or imported. The limit is the same for both, so that every
 /// export can be imported.
@@ -95,7 +95,7 @@ impl Store {
 
     fn is_own_file(&self, file: &Path) -> bool {
         let (Ok(target), Ok(own)) =
-            (replace::destination(file), dunce::canonicalize(&self.link.folder))
+            (replace::destination(file), dunce::canonicalize(&self.database.folder))
         else {
             return false;
         };

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use rusqlite::{Connection, Row, ToSql, params, params_from_iter};
 
-use super::row::{Tolerant, run};
+use super::row::{TolerantRow, run};
 use super::titles;
 use crate::model::{
     Annotation, ChecklistItem, CommitId, ItemId, LastKnown, PackedBaseline, SessionId,

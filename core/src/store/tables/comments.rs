@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::row::{Tolerant, run};
+use super::row::{TolerantRow, run};
 use crate::Error;
 use crate::model::{Comment, CommentId, RandomId, TaskNotesId};
 use crate::store::StoreError;

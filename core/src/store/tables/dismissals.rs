@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
 
-use super::row::{Tolerant, run};
+use super::row::{TolerantRow, run};
 use crate::model::{Attention, TaskNotesId};
 use crate::store::StoreError;
 

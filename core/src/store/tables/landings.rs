@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rusqlite::{Connection, Row, params};
 
-use super::row::{Tolerant, run};
+use super::row::{TolerantRow, run};
 use crate::model::{CommitId, Landing, RefName, RepoId};
 use crate::store::StoreError;
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::row::{Tolerant, run};
+use super::row::{TolerantRow, run};
 use crate::model::{MarkChange, Marks, RandomId, TaskNotesId};
 use crate::store::StoreError;
 

@@ -4,7 +4,7 @@ use rusqlite::Connection;
 
 use super::preferences::{set_value, value};
 use super::revisions::next_revision;
-use super::row::{Tolerant, run};
+use super::row::{TolerantRow, run};
 use super::settings;
 use crate::store::StoreError;
 

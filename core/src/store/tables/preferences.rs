@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, OptionalExtension};
 
-use super::row::{Tolerant, run};
+use super::row::{TolerantRow, run};
 use crate::store::StoreError;
 
 pub(in crate::store) const VIEW: &str = "view";

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
 
-use super::row::{Tolerant, path_text, run};
+use super::row::{TolerantRow, path_text, run};
 use crate::Error;
 use crate::model::{Location, RefName, Registration, RepoId, TaskRef, checked_alias};
 use crate::store::StoreError;
@@ -116,7 +116,7 @@ pub(in crate::store) fn relocate(
 ) -> Result<(), StoreError> {
     match find(connection, location)?.filter(|(other, _)| other.id != id) {
         Some((other, true)) if !visible(connection)?.iter().any(|repo| repo.id == id) => {
-            return hand_over(connection, id, other.id);
+            return move_rows(connection, id, other.id);
         }
         Some((other, true)) => {
             return Err(Error::Refused(format!(
@@ -126,7 +126,7 @@ pub(in crate::store) fn relocate(
             ))
             .into());
         }
-        Some((hidden, false)) => hand_over(connection, hidden.id, id)?,
+        Some((hidden, false)) => move_rows(connection, hidden.id, id)?,
         None => {}
     }
     let (common_dir, path) = (path_text(&location.common_dir)?, path_text(&location.path)?);
@@ -144,7 +144,7 @@ pub(in crate::store) fn relocate(
 
 /// Moves the aliases, notes and landings of one repository to another, when the two prove to be the
 /// same clone.
-fn hand_over(connection: &Connection, from: RepoId, to: RepoId) -> Result<(), StoreError> {
+fn move_rows(connection: &Connection, from: RepoId, to: RepoId) -> Result<(), StoreError> {
     for table in ["branch_aliases", "notebooks", "landings"] {
         let statement = format!("UPDATE OR IGNORE {table} SET repository = ? WHERE repository = ?");
         connection.execute(&statement, [to.0, from.0])?;

@@ -12,7 +12,7 @@ use crate::Error;
 use crate::store::StoreError;
 
 /// Column readers that return None for a value of an unexpected type, instead of failing.
-pub(in crate::store) trait Tolerant {
+pub(in crate::store) trait TolerantRow {
     /// Reads text that is shown to people. Bytes that are not UTF-8 become replacement characters.
     fn text(&self, column: impl RowIndex) -> Result<Option<String>>;
 
@@ -24,7 +24,7 @@ pub(in crate::store) trait Tolerant {
     fn bytes(&self, column: impl RowIndex) -> Result<Option<Arc<[u8]>>>;
 }
 
-impl Tolerant for Row<'_> {
+impl TolerantRow for Row<'_> {
     fn text(&self, column: impl RowIndex) -> Result<Option<String>> {
         let (ValueRef::Text(bytes) | ValueRef::Blob(bytes)) = self.get_ref(column)? else {
             return Ok(None);

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, Row, params};
 
 use super::marks::MarkCache;
-use super::row::{Tolerant, run};
+use super::row::{TolerantRow, run};
 use super::{annotations, comments, dismissals, marks};
 use crate::model::{
     Annotation, RandomId, RefName, ReflogFingerprint, RepoId, TaskIdentity, TaskKey, TaskNotes,

@@ -8,14 +8,14 @@ use std::path::Path;
 
 use rusqlite::{Connection, params};
 
-use super::row::{Tolerant, run};
+use super::row::{TolerantRow, run};
 use crate::model::SessionId;
 use crate::store::StoreError;
-use crate::store::database::{backup, take_turn};
+use crate::store::database::{backup, lock_folder};
 
 /// The prefix of a preference that records a pending erasure. The session's id follows it, and the
 /// value is the new title.
-const OWED: &str = "replaced title of ";
+const PENDING: &str = "replaced title of ";
 
 struct Replacement {
     session: String,
@@ -33,7 +33,7 @@ pub(in crate::store) fn replace(
         "INSERT OR REPLACE INTO preferences (name, json) SELECT ?1 || session, json_quote(?3) \
          FROM annotations WHERE session = ?2 AND last_title IS NOT ?3 AND (last_title NOT IN ('', ?4) \
          OR EXISTS (SELECT 1 FROM preferences WHERE name = ?1 || ?2))",
-        params![OWED, session, title, id.plain_title()],
+        params![PENDING, session, title, id.plain_title()],
     )?;
     run(connection, "UPDATE annotations SET last_title = ? WHERE session = ?", [title, &session])
 }
@@ -44,43 +44,43 @@ pub(in crate::store) fn erase_replaced(
     connection: &Connection,
     folder: &Path,
 ) -> Result<(), StoreError> {
-    if owed(connection)?.is_empty() {
+    if pending(connection)?.is_empty() {
         return Ok(());
     }
-    let _turn = take_turn(folder)?;
-    let owed = owed(connection)?;
+    let _lock = lock_folder(folder)?;
+    let pending = pending(connection)?;
     // Free space in a page can hold copies that no row points to.
     connection.execute_batch("VACUUM")?;
     let is_log_in_use: bool =
         connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
-    backup::amend_all(folder, |copy| is_behind(copy, &owed), |copy| catch_up(copy, &owed))?;
+    backup::amend_all(folder, |copy| is_behind(copy, &pending), |copy| catch_up(copy, &pending))?;
     if is_log_in_use {
         return Ok(());
     }
     let transaction = connection.unchecked_transaction()?;
-    for Replacement { session, title } in &owed {
+    for Replacement { session, title } in &pending {
         let settle = "DELETE FROM preferences WHERE name = ? || ? AND json = json_quote(?)";
-        run(&transaction, settle, [OWED, session, title])?;
+        run(&transaction, settle, [PENDING, session, title])?;
     }
     Ok(transaction.commit()?)
 }
 
-fn owed(connection: &Connection) -> Result<Vec<Replacement>, StoreError> {
+fn pending(connection: &Connection) -> Result<Vec<Replacement>, StoreError> {
     let mut statement = connection.prepare_cached(
         "SELECT substr(name, length(?1) + 1), json ->> '$' FROM preferences \
          WHERE name GLOB ?1 || '*' AND json_valid(json)",
     )?;
-    let rows = statement.query_map([OWED], |row| {
+    let rows = statement.query_map([PENDING], |row| {
         let (session, title) = (row.text(0)?.unwrap_or_default(), row.text(1)?.unwrap_or_default());
         Ok(Replacement { session, title })
     })?;
     Ok(rows.collect::<Result<_, _>>()?)
 }
 
-fn is_behind(copy: &Connection, owed: &[Replacement]) -> Result<bool, StoreError> {
+fn is_behind(copy: &Connection, pending: &[Replacement]) -> Result<bool, StoreError> {
     let mut statement =
         copy.prepare("SELECT 1 FROM annotations WHERE session = ? AND last_title IS NOT ?")?;
-    for Replacement { session, title } in owed {
+    for Replacement { session, title } in pending {
         if statement.exists([session, title])? {
             return Ok(true);
         }
@@ -88,10 +88,10 @@ fn is_behind(copy: &Connection, owed: &[Replacement]) -> Result<bool, StoreError
     Ok(false)
 }
 
-fn catch_up(copy: &Connection, owed: &[Replacement]) -> Result<(), StoreError> {
-    for Replacement { session, title } in owed {
+fn catch_up(copy: &Connection, pending: &[Replacement]) -> Result<(), StoreError> {
+    for Replacement { session, title } in pending {
         run(copy, "UPDATE annotations SET last_title = ? WHERE session = ?", [title, session])?;
-        run(copy, "DELETE FROM preferences WHERE name = ? || ?", [OWED, session])?;
+        run(copy, "DELETE FROM preferences WHERE name = ? || ?", [PENDING, session])?;
     }
     Ok(())
 }

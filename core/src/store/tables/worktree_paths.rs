@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rusqlite::{Connection, params};
 
-use super::row::{Tolerant, run};
+use super::row::{TolerantRow, run};
 use crate::model::RepoId;
 use crate::paths::PathKey;
 use crate::store::StoreError;

@@ -7,7 +7,7 @@ use gix::ObjectId;
 use gix::bstr::BString;
 use gix::hash::Kind;
 
-use super::Fault;
+use super::TableError;
 
 /// The longest key that is accepted, which is sixteen times what fits in a block of the usual size.
 const KEY_BYTES: usize = 64 << 10;
@@ -32,48 +32,48 @@ impl Block {
         &self,
         hash: Kind,
         key: &mut Vec<u8>,
-        mut visit: impl FnMut(&[u8], Option<V>) -> Result<(), Fault>,
-    ) -> Result<(), Fault> {
+        mut visit: impl FnMut(&[u8], Option<V>) -> Result<(), TableError>,
+    ) -> Result<(), TableError> {
         if self.kind != V::BLOCK {
-            return Err(Fault::Damage("a block is out of place"));
+            return Err(TableError::Damage("a block is out of place"));
         }
         let (records, mut restarts) = self.split()?;
-        let mut input = Input(records);
+        let mut cursor = Cursor(records);
         let mut next_restart = Some(restarts.number(3)?);
         if next_restart != Some(self.lead) {
-            return Err(Fault::Damage("a block does not start with a whole key"));
+            return Err(TableError::Damage("a block does not start with a whole key"));
         }
-        while !input.0.is_empty() {
-            let offset = self.lead + (records.len() - input.0.len()) as u64;
-            let (shared, sized_form) = (input.varint()?, input.varint()?);
-            let suffix = input.take(sized_form >> 3)?;
+        while !cursor.0.is_empty() {
+            let offset = self.lead + (records.len() - cursor.0.len()) as u64;
+            let (shared, sized_form) = (cursor.varint()?, cursor.varint()?);
+            let suffix = cursor.take(sized_form >> 3)?;
             if next_restart == Some(offset) && shared == 0 {
                 next_restart = restarts.number(3).ok();
             }
             let replaced = usize::try_from(shared).ok().and_then(|shared| key.get(shared..));
             let Some(replaced) = replaced.filter(|replaced| *replaced < suffix) else {
-                return Err(Fault::Damage("its keys are out of order"));
+                return Err(TableError::Damage("its keys are out of order"));
             };
             key.truncate(key.len() - replaced.len());
             key.extend_from_slice(suffix);
             if key.len() > KEY_BYTES {
-                return Err(Fault::Damage("a name is over 64 KiB long"));
+                return Err(TableError::Damage("a name is over 64 KiB long"));
             }
-            visit(key, V::read((sized_form & 7) as u8, &mut input, hash)?)?;
+            visit(key, V::read((sized_form & 7) as u8, &mut cursor, hash)?)?;
         }
         match next_restart {
             None => Ok(()),
-            Some(_) => Err(Fault::Damage("a restart offset names no record")),
+            Some(_) => Err(TableError::Damage("a restart offset names no record")),
         }
     }
 
-    fn split(&self) -> Result<(&[u8], Input<'_>), Fault> {
+    fn split(&self) -> Result<(&[u8], Cursor<'_>), TableError> {
         let split = || {
             let (rest, count) = self.body.split_last_chunk()?;
             let start = rest.len().checked_sub(3 * usize::from(u16::from_be_bytes(*count)))?;
-            Some((&rest[..start], Input(&rest[start..])))
+            Some((&rest[..start], Cursor(&rest[start..])))
         };
-        split().ok_or(Fault::Damage("a block is too short for its restart offsets"))
+        split().ok_or(TableError::Damage("a block is too short for its restart offsets"))
     }
 }
 
@@ -82,7 +82,7 @@ pub(super) trait Value: Sized {
 
     /// Decodes one value. `form` is the three-bit value type that is stored with the key. None is a
     /// deletion, which hides the key in older tables.
-    fn read(form: u8, input: &mut Input, hash: Kind) -> Result<Option<Self>, Fault>;
+    fn read(form: u8, cursor: &mut Cursor, hash: Kind) -> Result<Option<Self>, TableError>;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -94,17 +94,17 @@ pub(in crate::git) enum RefValue {
 impl Value for RefValue {
     const BLOCK: BlockKind = BlockKind::Refs;
 
-    fn read(form: u8, input: &mut Input, hash: Kind) -> Result<Option<Self>, Fault> {
-        let _update = input.varint()?;
+    fn read(form: u8, cursor: &mut Cursor, hash: Kind) -> Result<Option<Self>, TableError> {
+        let _update = cursor.varint()?;
         Ok(match form {
             0 => None,
-            1 => Some(Self::Object(input.id(hash)?)),
+            1 => Some(Self::Object(cursor.id(hash)?)),
             2 => {
-                let (tag, _peeled) = (input.id(hash)?, input.id(hash)?);
+                let (tag, _peeled) = (cursor.id(hash)?, cursor.id(hash)?);
                 Some(Self::Object(tag))
             }
-            3 => Some(Self::Symbolic(input.text()?.into())),
-            _ => return Err(Fault::Damage("a ref is of no known type")),
+            3 => Some(Self::Symbolic(cursor.text()?.into())),
+            _ => return Err(TableError::Damage("a ref is of no known type")),
         })
     }
 }
@@ -120,16 +120,16 @@ pub(in crate::git) struct LogValue {
 impl Value for LogValue {
     const BLOCK: BlockKind = BlockKind::Logs;
 
-    fn read(form: u8, input: &mut Input, hash: Kind) -> Result<Option<Self>, Fault> {
+    fn read(form: u8, cursor: &mut Cursor, hash: Kind) -> Result<Option<Self>, TableError> {
         match form {
             0 => return Ok(None),
             1 => {}
-            _ => return Err(Fault::Damage("a log entry is of no known type")),
+            _ => return Err(TableError::Damage("a log entry is of no known type")),
         }
-        let (old, new) = (input.id(hash)?, input.id(hash)?);
-        let (_name, _email) = (input.text()?, input.text()?);
-        let (seconds, _zone) = (input.varint()?, input.take(2)?);
-        let message = input.text()?;
+        let (old, new) = (cursor.id(hash)?, cursor.id(hash)?);
+        let (_name, _email) = (cursor.text()?, cursor.text()?);
+        let (seconds, _zone) = (cursor.varint()?, cursor.take(2)?);
+        let message = cursor.text()?;
         let message = message.strip_suffix(b"\n").unwrap_or(message).into();
         Ok(Some(Self { old, new, seconds, message }))
     }
@@ -141,33 +141,33 @@ pub(super) struct IndexValue(pub u64);
 impl Value for IndexValue {
     const BLOCK: BlockKind = BlockKind::Index;
 
-    fn read(form: u8, input: &mut Input, _: Kind) -> Result<Option<Self>, Fault> {
+    fn read(form: u8, cursor: &mut Cursor, _: Kind) -> Result<Option<Self>, TableError> {
         match form {
-            0 => Ok(Some(Self(input.varint()?))),
-            _ => Err(Fault::Damage("an index record is of no known type")),
+            0 => Ok(Some(Self(cursor.varint()?))),
+            _ => Err(TableError::Damage("an index record is of no known type")),
         }
     }
 }
 
 /// A cursor over the bytes that are still to be read.
-pub(super) struct Input<'a>(pub &'a [u8]);
+pub(super) struct Cursor<'a>(pub &'a [u8]);
 
-impl<'a> Input<'a> {
-    pub fn take(&mut self, count: u64) -> Result<&'a [u8], Fault> {
+impl<'a> Cursor<'a> {
+    pub fn take(&mut self, count: u64) -> Result<&'a [u8], TableError> {
         let split = usize::try_from(count).ok().and_then(|count| self.0.split_at_checked(count));
-        let (taken, rest) = split.ok_or(Fault::Damage("a record runs past its block"))?;
+        let (taken, rest) = split.ok_or(TableError::Damage("a record runs past its block"))?;
         self.0 = rest;
         Ok(taken)
     }
 
     /// A big-endian number of at most eight bytes.
-    pub fn number(&mut self, bytes: u64) -> Result<u64, Fault> {
+    pub fn number(&mut self, bytes: u64) -> Result<u64, TableError> {
         Ok(self.take(bytes)?.iter().fold(0, |number, byte| number << 8 | u64::from(*byte)))
     }
 
     /// Reads a variable-length integer. As in a pack's offsets, each continuation byte also adds
     /// one, so that every number has a single encoding.
-    pub fn varint(&mut self) -> Result<u64, Fault> {
+    pub fn varint(&mut self) -> Result<u64, TableError> {
         let mut number = 0u64;
         loop {
             let byte = self.take(1)?[0];
@@ -176,16 +176,16 @@ impl<'a> Input<'a> {
                 return Ok(number);
             }
             let shifted = number.checked_add(1).and_then(|number| number.checked_mul(0x80));
-            number = shifted.ok_or(Fault::Damage("a number is too large"))?;
+            number = shifted.ok_or(TableError::Damage("a number is too large"))?;
         }
     }
 
-    fn text(&mut self) -> Result<&'a [u8], Fault> {
+    fn text(&mut self) -> Result<&'a [u8], TableError> {
         let length = self.varint()?;
         self.take(length)
     }
 
-    fn id(&mut self, hash: Kind) -> Result<ObjectId, Fault> {
+    fn id(&mut self, hash: Kind) -> Result<ObjectId, TableError> {
         Ok(ObjectId::from_bytes_or_panic(self.take(hash.len_in_bytes() as u64)?))
     }
 }
@@ -198,12 +198,12 @@ pub(super) enum BlockKind {
 }
 
 impl BlockKind {
-    pub fn of(tag: u8) -> Result<Self, Fault> {
+    pub fn of(tag: u8) -> Result<Self, TableError> {
         match tag {
             b'r' => Ok(Self::Refs),
             b'g' => Ok(Self::Logs),
             b'i' => Ok(Self::Index),
-            _ => Err(Fault::Damage("a block is of no known type")),
+            _ => Err(TableError::Damage("a block is of no known type")),
         }
     }
 }

@@ -50,12 +50,12 @@ impl Logs {
 
 /// Why a table cannot be read.
 #[derive(Debug)]
-enum Fault {
+enum TableError {
     Damage(&'static str),
     Io(std::io::Error),
 }
 
-impl From<std::io::Error> for Fault {
+impl From<std::io::Error> for TableError {
     fn from(error: std::io::Error) -> Self {
         Self::Io(error)
     }
@@ -68,7 +68,7 @@ impl Stack {
         for _ in 0..ATTEMPTS {
             let open = |name: &str| match Table::open(&folder.join(name), hash) {
                 Ok(table) => Ok((name.to_owned(), table)),
-                Err(fault) => Err(failure(&folder, name, fault)),
+                Err(error) => Err(failure(&folder, name, error)),
             };
             match list.lines().filter(|name| !name.is_empty()).map(open).collect() {
                 Ok(tables) => return Ok(Self { folder, tables }),
@@ -116,7 +116,7 @@ impl Stack {
         let mut records = Vec::new();
         for (name, table) in self.tables.iter().rev() {
             let found = table.records::<V>(from, &is_wanted);
-            records.extend(found.map_err(|fault| failure(&self.folder, name, fault))?);
+            records.extend(found.map_err(|error| failure(&self.folder, name, error))?);
         }
         // The sort is stable, which leaves the newest table's record first among equals.
         records.sort_by(|(a, _), (b, _)| a.cmp(b));
@@ -130,22 +130,22 @@ fn read_list(folder: &Path) -> JobResult<String> {
         let path = folder.join("tables.list");
         let found = path.metadata()?;
         if !found.is_file() || found.len() > LIST_BYTES {
-            return Err(Fault::Damage("it is not a list of tables"));
+            return Err(TableError::Damage("it is not a list of tables"));
         }
         let list = std::fs::read_to_string(path)?;
         if list.contains(['/', '\\', ':', '\0']) {
-            return Err(Fault::Damage("it names a file outside its folder"));
+            return Err(TableError::Damage("it names a file outside its folder"));
         }
         Ok(list)
     };
-    read().map_err(|fault| failure(folder, "tables.list", fault))
+    read().map_err(|error| failure(folder, "tables.list", error))
 }
 
-fn failure(folder: &Path, name: &str, fault: Fault) -> JobError {
-    let what = match fault {
-        Fault::Damage(sign) => format!("is damaged: {sign}"),
-        Fault::Io(error) if error.kind() == ErrorKind::NotFound => "is missing".into(),
-        Fault::Io(error) => format!("cannot be read: {error}"),
+fn failure(folder: &Path, name: &str, error: TableError) -> JobError {
+    let what = match error {
+        TableError::Damage(sign) => format!("is damaged: {sign}"),
+        TableError::Io(error) if error.kind() == ErrorKind::NotFound => "is missing".into(),
+        TableError::Io(error) => format!("cannot be read: {error}"),
     };
     JobError(format!("The refs cannot be read, as {} {what}.", folder.join(name).display()))
 }

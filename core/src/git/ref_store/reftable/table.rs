@@ -8,8 +8,8 @@ use std::path::Path;
 use gix::bstr::BString;
 use gix::hash::Kind;
 
-use super::Fault;
-use super::block::{Block, BlockKind, IndexValue, Input, Value};
+use super::TableError;
+use super::block::{Block, BlockKind, Cursor, IndexValue, Value};
 
 /// The largest table that is read whole and then closed, so that a stack of many tables does not
 /// use up file handles.
@@ -43,11 +43,11 @@ enum Bytes {
 
 impl Bytes {
     /// Reads a range, which the caller has bounded by the file's size and by a block's.
-    fn read(&self, range: Range<u64>) -> Result<Vec<u8>, Fault> {
+    fn read(&self, range: Range<u64>) -> Result<Vec<u8>, TableError> {
         match self {
             Self::Whole(bytes) => {
                 let part = bytes.get(range.start as usize..range.end as usize);
-                Ok(part.ok_or(Fault::Damage("it is cut short"))?.to_vec())
+                Ok(part.ok_or(TableError::Damage("it is cut short"))?.to_vec())
             }
             Self::Open(file) => {
                 let (mut file, mut part) = (file, vec![0; (range.end - range.start) as usize]);
@@ -60,11 +60,11 @@ impl Bytes {
 }
 
 impl Table {
-    pub fn open(path: &Path, hash: Kind) -> Result<Self, Fault> {
+    pub fn open(path: &Path, hash: Kind) -> Result<Self, TableError> {
         let found = path.metadata()?;
         // Opening a pipe would block forever.
         if !found.is_file() {
-            return Err(Fault::Damage("it is not a file"));
+            return Err(TableError::Damage("it is not a file"));
         }
         let bytes = match found.len() {
             ..=SMALL_BYTES => Bytes::Whole(std::fs::read(path)?),
@@ -73,7 +73,7 @@ impl Table {
         Self::of(bytes, found.len(), hash)
     }
 
-    fn of(bytes: Bytes, size: u64, hash: Kind) -> Result<Self, Fault> {
+    fn of(bytes: Bytes, size: u64, hash: Kind) -> Result<Self, TableError> {
         let start = bytes.read(0..size.min(29))?;
         let (header_size, table_hash) = match start.as_slice() {
             [b'R', b'E', b'F', b'T', 1, ..] => (24, Kind::Sha1),
@@ -83,24 +83,24 @@ impl Table {
             [b'R', b'E', b'F', b'T', 2, ..] if start.get(24..28) == Some(b"sha1") => {
                 (28, Kind::Sha1)
             }
-            _ => return Err(Fault::Damage("it does not start as a table of version 1 or 2")),
+            _ => return Err(TableError::Damage("it does not start as a table of version 1 or 2")),
         };
         if table_hash != hash {
-            return Err(Fault::Damage("its ids are of another hash than the repository's"));
+            return Err(TableError::Damage("its ids are of another hash than the repository's"));
         }
         if size < 2 * header_size + FOOTER_EXTRA {
-            return Err(Fault::Damage("it is cut short"));
+            return Err(TableError::Damage("it is cut short"));
         }
         let end = size - header_size - FOOTER_EXTRA;
         let footer = bytes.read(end..size)?;
-        let mut input = Input(&footer);
-        let header = input.take(header_size)?;
+        let mut cursor = Cursor(&footer);
+        let header = cursor.take(header_size)?;
         let (ref_index, objects, object_index) =
-            (input.number(8)?, input.number(8)? >> 5, input.number(8)?);
-        let (logs, log_index) = (input.number(8)?, input.number(8)?);
+            (cursor.number(8)?, cursor.number(8)? >> 5, cursor.number(8)?);
+        let (logs, log_index) = (cursor.number(8)?, cursor.number(8)?);
         let checksum = crc32fast::hash(&footer[..footer.len() - 4]);
-        if !start.starts_with(header) || input.number(4)? != u64::from(checksum) {
-            return Err(Fault::Damage("it is cut short, or its footer does not match"));
+        if !start.starts_with(header) || cursor.number(4)? != u64::from(checksum) {
+            return Err(TableError::Damage("it is cut short, or its footer does not match"));
         }
 
         // A position of zero means that there is no such section, unless it is the first.
@@ -116,10 +116,10 @@ impl Table {
             match BlockKind::of(start[header_size as usize])? {
                 BlockKind::Refs => refs.data = from(0),
                 BlockKind::Logs if logs.data.is_empty() => logs.data = from(0),
-                _ => return Err(Fault::Damage("a block is out of place")),
+                _ => return Err(TableError::Damage("a block is out of place")),
             }
         }
-        let block_size = Input(&header[5..]).number(3)?;
+        let block_size = Cursor(&header[5..]).number(3)?;
         let table = Self { bytes, hash, header_size, block_size, refs, logs };
         if table.refs.data.is_empty() && table.logs.data.start == 0 && end > header_size {
             // Check the first block, or one wrong byte could make a table of refs look like one
@@ -134,7 +134,7 @@ impl Table {
         &self,
         from: &[u8],
         is_wanted: impl Fn(&[u8]) -> bool,
-    ) -> Result<Vec<(BString, Option<V>)>, Fault> {
+    ) -> Result<Vec<(BString, Option<V>)>, TableError> {
         let section = if V::BLOCK == BlockKind::Logs { &self.logs } else { &self.refs };
         let (mut records, mut key, mut gathered) = (Vec::new(), Vec::new(), 0);
         let mut position = self.block_before(section, from)?;
@@ -149,7 +149,7 @@ impl Table {
             let (mut is_past, count) = (true, records.len());
             block.visit(self.hash, &mut key, |key, value| {
                 if std::mem::take(&mut must_precede) && key >= from {
-                    return Err(Fault::Damage("its index points to the wrong block"));
+                    return Err(TableError::Damage("its index points to the wrong block"));
                 }
                 is_past &= key >= from && !is_wanted(key);
                 if is_wanted(key) {
@@ -158,7 +158,7 @@ impl Table {
                 }
                 match gathered {
                     ..=GATHERED_BYTES => Ok(()),
-                    _ => Err(Fault::Damage("it unpacks to over 256 MiB")),
+                    _ => Err(TableError::Damage("it unpacks to over 256 MiB")),
                 }
             })?;
             // A damaged name can look like the end of the wanted keys, so one more block is read to
@@ -176,7 +176,7 @@ impl Table {
 
     /// The last block that holds only keys before `key`, or the section's first. Starting one
     /// block early lets the caller prove that a damaged index hid nothing.
-    fn block_before(&self, section: &Section, key: &[u8]) -> Result<u64, Fault> {
+    fn block_before(&self, section: &Section, key: &[u8]) -> Result<u64, TableError> {
         let (mut before, mut after) = (None, None);
         let mut position = section.top_index.start;
         while position < section.top_index.end {
@@ -197,7 +197,7 @@ impl Table {
                 self.narrow(&block, key, &mut before, &mut after)?;
             }
         }
-        Err(Fault::Damage("its index points to the wrong block"))
+        Err(TableError::Damage("its index points to the wrong block"))
     }
 
     /// Searches an index block for the two blocks of the level below between which `key` falls.
@@ -207,7 +207,7 @@ impl Table {
         key: &[u8],
         before: &mut Option<u64>,
         after: &mut Option<u64>,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), TableError> {
         index.visit(self.hash, &mut Vec::new(), |last_key, value| {
             let position = value.map(|IndexValue(position)| position);
             if last_key < key {
@@ -220,19 +220,19 @@ impl Table {
     }
 
     /// A block's kind, the size of its headers, and its size with them once inflated.
-    fn block_header(&self, position: u64, end: u64) -> Result<(BlockKind, u64, u64), Fault> {
+    fn block_header(&self, position: u64, end: u64) -> Result<(BlockKind, u64, u64), TableError> {
         // The first block starts at position zero, and so includes the file's header.
         let lead = if position == 0 { self.header_size + 4 } else { 4 };
         if end.saturating_sub(position) < lead {
-            return Err(Fault::Damage("a block runs past its section"));
+            return Err(TableError::Damage("a block runs past its section"));
         }
         let header = self.bytes.read(position + lead - 4..position + lead)?;
-        Ok((BlockKind::of(header[0])?, lead, Input(&header[1..]).number(3)?))
+        Ok((BlockKind::of(header[0])?, lead, Cursor(&header[1..]).number(3)?))
     }
 
-    fn block(&self, position: u64, end: u64) -> Result<Block, Fault> {
+    fn block(&self, position: u64, end: u64) -> Result<Block, TableError> {
         let (kind, lead, size) = self.block_header(position, end)?;
-        let body_size = size.checked_sub(lead).ok_or(Fault::Damage("a block is too short"))?;
+        let body_size = size.checked_sub(lead).ok_or(TableError::Damage("a block is too short"))?;
         let start = position + lead;
         if kind == BlockKind::Logs {
             // Deflating what does not compress adds a little.
@@ -242,11 +242,11 @@ impl Table {
                 Ok((gix::zlib::Status::StreamEnd, used, written)) if written == body.len() => {
                     Ok(Block { kind, body, lead, next: start + used as u64 })
                 }
-                _ => Err(Fault::Damage("a block of logs does not inflate")),
+                _ => Err(TableError::Damage("a block of logs does not inflate")),
             };
         }
         if position + size > end {
-            return Err(Fault::Damage("a block runs past its section"));
+            return Err(TableError::Damage("a block runs past its section"));
         }
         // Read one more byte, to tell padding from a next block that follows at once.
         let mut body = self.bytes.read(start..end.min(position + size + 1))?;

@@ -6,7 +6,7 @@ use gix::ObjectId;
 use gix::hash::Kind;
 use repobs_fixtures::{Repo, Sandbox};
 
-use super::block::Input;
+use super::block::Cursor;
 use super::{RefValue, Stack};
 use crate::error::JobResult;
 use crate::git::open::open;
@@ -69,7 +69,7 @@ fn every_ref_and_log_is_found_through_indexes_of_any_depth() {
 
 #[test]
 fn a_varint_has_one_spelling_and_cannot_overflow() {
-    let read = |bytes: &[u8]| Input(bytes).varint().ok();
+    let read = |bytes: &[u8]| Cursor(bytes).varint().ok();
     assert_eq!(read(&[0x7f]), Some(127));
     assert_eq!(read(&[0x80, 0x00]), Some(128));
     assert_eq!(read(&[0xff, 0x7f]), Some(16_511));
