@@ -23,12 +23,12 @@ pub struct Script<'a> {
 }
 
 impl<'a> Script<'a> {
-    /// `program` is the repobs that the script will run.
+    /// Starts an empty script. `program` is the repobs that the script will run.
     pub fn new(shell: Shell, program: &'a Path, config: &'a Config) -> Self {
         Self { shell, program, config, lines: Vec::new() }
     }
 
-    /// Fails with a reason for the user.
+    /// Adds the line that removes a task. The error is a reason to show to the user.
     pub fn add(&mut self, task: &Removable) -> Result<(), String> {
         let line = self.line(task).ok_or("its name cannot be quoted safely for your shell")?;
         self.lines.push(line);
@@ -45,7 +45,8 @@ impl<'a> Script<'a> {
         self.lines.iter().map(|line| format!("{line}{ending}")).collect()
     }
 
-    /// The branch is deleted only if Git has removed its worktree whole.
+    /// The line for one task, or None if a name cannot be quoted. The branch is deleted only if Git
+    /// has removed its worktree whole.
     fn line(&self, task: &Removable) -> Option<String> {
         let quote = |path: &Path| self.shell.quote(path);
         let repository = quote(&task.repository)?;
@@ -77,7 +78,8 @@ impl<'a> Script<'a> {
         line
     }
 
-    /// It names repobs's folders, since the shell that runs it may have other variables.
+    /// The `can-remove` command for these arguments. It names repobs's folders, since the shell
+    /// that runs it may have other variables.
     fn check(&self, arguments: &str) -> Option<String> {
         let (program, data_dir) =
             (self.shell.quote(self.program)?, self.shell.quote(self.config.data_dir())?);

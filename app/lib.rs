@@ -1,4 +1,5 @@
-//! The repobs window and subcommands. A library, so that tests and the demo can drive the real window.
+//! The repobs window and subcommands. They are a library so that tests and the demo can drive the
+//! real window.
 
 mod agent_hook;
 mod cleanup_script;

@@ -13,7 +13,7 @@ use repobs_core::{
 use super::arguments::WriteComment;
 use super::{CliError, complain, places};
 
-/// The edit, and for a new comment a line with its id.
+/// Returns the edit for a `comment` command, and for a new comment a line with its id.
 pub fn edits(request: WriteComment, config: &Config) -> Result<(Vec<Edit>, Vec<String>), Error> {
     let mut scan = Scan::take(config, Depth::Places)?;
     let snapshot = scan.snapshot().clone();
@@ -66,7 +66,8 @@ fn begin(
     lines: Option<RangeInclusive<usize>>,
 ) -> Result<Comment, Error> {
     let listed = changes.and_then(|changes| changes.file(path));
-    // A deleted file and a submodule have nothing to read, and can still be objected to.
+    // A deleted file and a submodule have no lines to read, but can have a comment on the whole
+    // file.
     let mut comment = match lines {
         None if listed.is_some() => Comment::on_file(path, Timestamp::now()),
         lines => Comment::on_working_file(location, checkout, path, lines)?,

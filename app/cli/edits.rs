@@ -13,7 +13,7 @@ use super::{comments, places, seen};
 use crate::file_operations::FileOperation;
 use crate::platform::folders::existing_folder;
 
-/// Returns the lines to print.
+/// Runs a subcommand that edits, and returns the lines to print.
 pub fn run(command: EditCommand, config: &Config, store: &mut Store) -> Result<Vec<String>, Error> {
     let (edits, summary) = match command {
         EditCommand::Add { paths } => return FileOperation::Add(paths).prepare()?(store),
@@ -67,7 +67,8 @@ pub fn run(command: EditCommand, config: &Config, store: &mut Store) -> Result<V
     Ok(summary)
 }
 
-/// By the path it was added under, which works for a missing one too, or else by any of its folders.
+/// Finds a registered repository by the path that it was added under, which also works for a
+/// missing one, or else by any of its folders.
 fn registered(store: &mut Store, path: &Path) -> Result<Arc<Registration>, Error> {
     let repositories = store.repositories()?;
     let by_path = repositories.iter().find(|repo| repo.location.is_at(path));
@@ -108,7 +109,7 @@ fn comparison(
 
 fn annotations(config: &Config, request: Annotate) -> Result<Vec<Edit>, Error> {
     let Annotate { subject, branch, repository, changes } = request;
-    // An approval remembers the changes that it covers.
+    // Marking as reviewed stores the present changes, so they have to be read.
     let is_approval = matches!(changes.review, Some(Review::Reviewed | Review::Complete));
     let snapshot = Scan::take(config, if is_approval { Depth::Everything } else { Depth::Places })?
         .snapshot()

@@ -1,4 +1,4 @@
-//! `repobs find`: what holds some words.
+//! `repobs find`: lists the sessions, tasks and repositories that contain some words.
 
 use std::io::Write;
 

@@ -57,7 +57,8 @@ pub fn main() -> ExitCode {
     printing(|out| run(command, config?, out))
 }
 
-/// Succeeds only if all that `work` prints is written.
+/// Runs `work` with standard output and reports its error. It succeeds only if all that was printed
+/// is written.
 fn printing(work: impl FnOnce(&mut BufWriter<Box<dyn Write>>) -> Result<(), CliError>) -> ExitCode {
     let outcome = console::output().map_err(CliError::from).and_then(|out| {
         let mut out = BufWriter::new(out);
@@ -140,7 +141,7 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Cli
     Ok(())
 }
 
-/// Runs the real monitor, so that the watcher is tried too.
+/// Starts the real monitor and waits until it has settled, so that `doctor` also tests the watcher.
 fn examine(config: &Config) -> Result<(Update, Health), Error> {
     let monitor = Monitor::start(config.clone(), || {})?;
     let settled = monitor.updates().iter().find(|update| update.snapshot.is_settled);

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use repobs_core::{Error, RefName, Repository, Snapshot, TaskId, locate};
 
-/// By the path it was added under, which works for a missing one too, or else by any of its folders.
+/// Finds a repository by the path that it was added under, which also works for a missing one, or
+/// else by any of its folders.
 pub fn repository<'a>(snapshot: &'a Snapshot, path: &Path) -> Result<&'a Repository, Error> {
     let mut repositories = snapshot.repositories.iter();
     let by_path = repositories.clone().find(|repo| repo.registration.location.is_at(path));
@@ -30,7 +31,7 @@ pub fn readable_repository<'a>(
     }
 }
 
-/// The branch's task if one is named, and otherwise that of the worktree that holds the path.
+/// Finds the task of the named branch, or else that of the worktree which holds the path.
 pub fn task<'a>(
     snapshot: &'a Snapshot,
     path: &Path,
@@ -59,7 +60,7 @@ pub fn task<'a>(
     }
 }
 
-/// By its full or its short name.
+/// Finds a branch by its full or its short name.
 pub fn branch_named<'a>(repo: &'a Repository, name: &str) -> Result<&'a RefName, Error> {
     let listed = repo.branches().iter().map(|branch| &branch.name);
     let unborn = repo.worktrees.iter().filter_map(|one| one.checkout.branch.as_ref());
@@ -67,8 +68,9 @@ pub fn branch_named<'a>(repo: &'a Repository, name: &str) -> Result<&'a RefName,
     found.ok_or_else(|| Error::Refused(format!("the repository has no branch {name:?}")))
 }
 
-/// What a typed FILE can mean, from the top of the worktree. Outside Windows a backslash can be part
-/// of a name, so it separates only in the second reading. A way out of the worktree stays as it is.
+/// The two paths from the top of the worktree that a typed FILE can mean. Outside Windows a
+/// backslash can be part of a name, so only the second takes it as a separator. A path that leaves
+/// the worktree is not changed.
 pub fn file_names(top: &Path, typed: &str) -> [String; 2] {
     let inside = Path::new(typed).strip_prefix(top).ok().and_then(Path::to_str).unwrap_or(typed);
     let plain = |is_separator: fn(char) -> bool| {

@@ -1,4 +1,4 @@
-//! `repobs plan`.
+//! `repobs plan`: prints the order in which the unmerged branches can land.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};

@@ -9,7 +9,7 @@ use repobs_core::{
 use super::arguments::MarkSeen;
 use super::places;
 
-/// The edit, and a line that says what it does.
+/// Returns the edit for a `seen` command, and a line that says what it does.
 pub fn edits(request: MarkSeen, config: &Config) -> Result<(Vec<Edit>, Vec<String>), Error> {
     let MarkSeen { path, files: names, undo, fingerprint } = request;
     if fingerprint.is_some() && names.len() != 1 {
@@ -45,7 +45,7 @@ pub fn edits(request: MarkSeen, config: &Config) -> Result<(Vec<Edit>, Vec<Strin
     Ok((vec![changes.edit(parts.map(|part| part.mark(!undo)).collect())], vec![summary]))
 }
 
-/// As listed, or as a shell completes it.
+/// Finds a changed file by its name as `changes` lists it, or as a shell completes it.
 fn named<'a>(changes: &'a Changes, top: &Path, name: &str) -> Result<&'a ChangedFile, Error> {
     let plain = places::file_names(top, name);
     let found = changes.file(name).or_else(|| plain.iter().find_map(|name| changes.file(name)));

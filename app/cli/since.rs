@@ -1,4 +1,4 @@
-//! The start of the journal, as the user words it.
+//! Parses the value of `log --since`.
 
 use jiff::civil::Date;
 use jiff::tz::TimeZone;

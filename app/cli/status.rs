@@ -1,4 +1,4 @@
-//! `repobs status` for people.
+//! The text that `repobs status` prints without `--json`.
 
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -11,7 +11,7 @@ use repobs_core::{
 
 use crate::words::{self, joined};
 
-/// Earlier sessions without notes, beyond this many in one place, are only counted.
+/// One worktree lists at most this many past sessions without notes. The rest are only counted.
 const EARLIER_LISTED: usize = 5;
 
 struct Printer<'a, W> {
@@ -62,7 +62,7 @@ pub fn print(out: impl Write, snapshot: &Snapshot, has_verdicts: bool) -> io::Re
     Ok(())
 }
 
-/// What there is to say of a task's or a repository's annotation.
+/// The parts of a task's or a repository's notes that are printed.
 fn notes(annotation: &Annotation) -> [Option<String>; 4] {
     let Annotation { note, checklist, .. } = annotation;
     let done = checklist.iter().filter(|item| item.is_done()).count();
@@ -83,7 +83,8 @@ fn tags(annotation: &Annotation) -> String {
 }
 
 impl<'a, W: Write> Printer<'a, W> {
-    /// Every line passes here, so no name or title can steer the terminal.
+    /// Prints an indented line. All text passes through here, which removes any terminal commands
+    /// from names and titles.
     fn line(&mut self, level: usize, text: impl AsRef<str>) -> io::Result<()> {
         writeln!(self.out, "{}{}", "  ".repeat(level), one_line(text.as_ref()))
     }

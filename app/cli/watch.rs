@@ -36,7 +36,8 @@ pub fn stopped() -> Error {
     Error::Refused("the monitor stopped; repobs.log in the data folder says where".into())
 }
 
-/// Digests of what the reader holds, since a snapshot can change in ways that the JSON does not show.
+/// Digests of the rows that were printed. A snapshot can change in ways that the JSON does not
+/// show, and then nothing is printed.
 #[derive(Default)]
 struct Printed {
     lines: u64,

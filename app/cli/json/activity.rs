@@ -1,4 +1,4 @@
-//! What a session did and is doing, and the usage windows.
+//! The JSON of a session's turns and present activity, and of the usage limits.
 
 use std::collections::BTreeMap;
 

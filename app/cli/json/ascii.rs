@@ -1,11 +1,12 @@
-//! JSON in printable ASCII, which no code page garbles and no terminal obeys.
+//! Writes JSON in printable ASCII, which no code page can garble and which holds no terminal
+//! commands.
 
 use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
-/// One value on one line.
+/// Prints one value as one line of JSON.
 pub fn print(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     value.serialize(&mut Serializer::with_formatter(&mut *out, Ascii))?;
     writeln!(out)

@@ -1,4 +1,4 @@
-//! A task's changed files.
+//! What `changes --json` prints.
 
 use repobs_core::{self as model, CommitId, RefName};
 use serde::Serialize;

@@ -1,14 +1,11 @@
 //! The JSON that subcommands print. Fields may be added; none is ever renamed or removed.
 
 mod activity;
-mod annotation;
 mod ascii;
 mod changes;
 mod journal;
 mod plan;
-mod repository;
-mod session;
-mod state;
+mod status;
 mod values;
 
 use std::borrow::Cow;
@@ -19,9 +16,7 @@ pub use ascii::print;
 pub use changes::Changes;
 pub use journal::JournalEntry;
 pub use plan::Plan;
-pub use repository::Repository;
-pub use session::Session;
-pub use state::{Document, Sequence};
+pub use status::{Document, Repository, Sequence, Session};
 
 fn text(path: &Path) -> Cow<'_, str> {
     dunce::simplified(path).to_string_lossy()

@@ -1,9 +1,11 @@
-//! The JSON's own words and small records, so that no change inside the core can alter them.
+//! The strings and small records of the JSON. They are spelled out here, so that renaming something
+//! in the core cannot change the output.
 
 use repobs_core as model;
 use serde::Serialize;
 
-/// Spells each variant of a core enum. A variant that is left out does not compile.
+/// Declares a function that gives the JSON string for each variant of a core enum. A variant that
+/// is left out does not compile.
 macro_rules! words {
     ($($function:ident($kind:ident) { $($variant:ident => $word:literal,)* })*) => {$(
         pub fn $function(value: model::$kind) -> &'static str {

@@ -1,4 +1,5 @@
-//! Everything that has been read. Each kind of job writes its own slot.
+//! The results of all jobs, from which each snapshot is derived. Each kind of job writes its own
+//! field.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
@@ -7,7 +8,7 @@ use std::sync::Arc;
 use strum::VariantArray;
 
 use super::Outlines;
-use super::repo_facts::{Held, JobErrors, RepoFacts, WorktreeFacts};
+use super::repo_facts::{JobErrors, RemovalCheck, RepoFacts, WorktreeFacts};
 use crate::agents::Reading;
 use crate::git::stacks::{StackRequest, WorktreeHead};
 use crate::git::{Layout, MergeConditions};
@@ -23,36 +24,38 @@ pub(crate) struct Facts {
     pub user: Arc<UserData>,
     pub store_error: Option<String>,
     pub registrations: BTreeMap<RepoId, Arc<Registration>>,
-    /// One for each registration.
+    /// What has been read of each registered repository.
     pub repositories: BTreeMap<RepoId, RepoFacts>,
-    /// The roots of each provider that is turned on.
+    /// The folders to read for each agent that is turned on.
     pub roots: BTreeMap<Provider, Vec<PathBuf>>,
     pub readings: BTreeMap<Provider, Reading>,
-    /// Where annotated sessions last worked.
+    /// The last known working folders of the sessions that have notes.
     pub remembered_folders: Arc<BTreeSet<PathBuf>>,
-    /// By the folder as a log spells it.
+    /// What was found on disk for each working folder, by its path as a log spells it.
     pub folders: Arc<HashMap<PathBuf, Folder>>,
-    /// Whether a process works in each worktree that nothing else holds.
-    pub processes: BTreeMap<WorktreeId, Held>,
-    /// Of the jobs that belong to no repository.
+    /// For each worktree that could otherwise be removed, whether a process is working in it.
+    pub processes: BTreeMap<WorktreeId, RemovalCheck>,
+    /// The errors of the jobs that belong to no repository.
     pub errors: JobErrors,
     pub wants_watches: bool,
     pub watching: Watching,
-    /// The worktrees that the watcher could not cover. None while it covers nothing.
+    /// The worktrees that the file watcher could not cover. None while it is not running.
     pub unwatched: Option<BTreeSet<WorktreeId>>,
     /// Worktrees that are selected, or have an agent running.
     pub busy: BTreeSet<WorktreeId>,
-    /// The reviewed sessions that went on, and where.
+    /// The sessions that were active again after the user reviewed them, each with its worktree.
     pub expired_reviews: BTreeSet<(WorktreeId, SessionId)>,
     pub outlines: Outlines,
     pub rescans: u64,
     pub is_settled: bool,
-    /// A monitor that goes on running has read everything once.
+    /// Whether a long-running monitor has read every source once. Work that only the window needs
+    /// waits for this.
     pub is_initial_scan_done: bool,
 }
 
 impl Facts {
-    /// Returns the repositories whose facts were dropped: those unregistered or located anew.
+    /// Takes over newly loaded user data. Returns the repositories whose facts were dropped,
+    /// because they were removed or have moved.
     pub fn set_user_data(
         &mut self,
         user: UserData,
@@ -71,7 +74,8 @@ impl Facts {
         for registration in &self.user.repositories {
             let repo = self.repositories.entry(registration.id).or_default();
             if !registration.pull_requests {
-                (repo.pulls, repo.pull_failures) = (Fact::Pending, 0);
+                repo.pulls = Fact::Pending;
+                repo.pull_failures = 0;
             }
             let task_notes = self.user.task_notes.iter().filter(|it| it.repo == registration.id);
             repo.task_notes = task_notes.cloned().collect();
@@ -83,21 +87,24 @@ impl Facts {
             self.index_landings();
         }
         let annotations = self.user.annotations.values();
-        let remembered =
+        let without_log =
             annotations.filter_map(|annotation| annotation.last_known.cwd.clone()).collect();
-        if *self.remembered_folders != remembered {
-            self.remembered_folders = Arc::new(remembered);
+        if *self.remembered_folders != without_log {
+            self.remembered_folders = Arc::new(without_log);
         }
         self.readings.retain(|provider, _| roots.contains_key(provider));
-        (self.roots, self.wants_watches) = (roots, wants_watches);
+        self.roots = roots;
+        self.wants_watches = wants_watches;
         if !wants_watches {
-            (self.watching, self.unwatched) = (Watching::Off, None);
+            self.watching = Watching::Off;
+            self.unwatched = None;
         }
         dropped
     }
 
     fn index_landings(&mut self) {
-        /// So many of a repository's latest landings are searched for branches that landed with them.
+        /// How many of a repository's latest landings are searched for branches that landed with
+        /// them.
         const SEARCHED_TIPS: usize = 200;
         for (id, repo) in &mut self.repositories {
             let own = || self.user.landings.iter().rev().filter(|landing| landing.repo == *id);
@@ -134,7 +141,7 @@ impl Facts {
         self.repositories.get_mut(&id.repo)?.worktrees.get_mut(id)
     }
 
-    /// What is needed to find the parents and starts of a repository's tasks.
+    /// The input for finding the parents and the starts of a repository's tasks.
     pub fn stack_request(&self, id: RepoId) -> Option<StackRequest> {
         let repo = self.repositories.get(&id)?;
         let layout = repo.layout.ready()?;
@@ -185,7 +192,8 @@ impl Facts {
         Provider::VARIANTS.iter().map(source).collect()
     }
 
-    /// Whether any open session would be known. None while logs are still being read.
+    /// Whether every agent's folder could be read, so that no open session is missed. None while
+    /// logs are still being read.
     pub(super) fn knows_every_session(&self) -> Option<bool> {
         self.roots.keys().try_fold(self.errors.is_empty(), |so_far, provider| {
             let reading =
@@ -195,10 +203,11 @@ impl Facts {
     }
 }
 
-/// What the disk says about a folder that a log names.
+/// What was found on disk for the working folder of a session.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Folder {
-    /// With links and short names resolved. None when the folder is gone or was not looked at.
+    /// Its path with links and short names resolved. None if the folder is gone or was not
+    /// examined.
     pub real: Option<PathKey>,
     /// The top of the work tree that Git would find from it.
     pub checkout: Option<PathKey>,

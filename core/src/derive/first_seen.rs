@@ -1,4 +1,5 @@
-//! When repobs first saw things that carry no believable time of their own. It outlives a restart.
+//! The times at which repobs first saw things that have no usable time of their own. They are
+//! cached, so they outlive a restart.
 
 use std::collections::BTreeMap;
 
@@ -9,9 +10,9 @@ use crate::model::SessionId;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct FirstSeen {
-    /// By an attention item's key.
+    /// When each attention item first appeared, by its key.
     items: BTreeMap<String, Timestamp>,
-    /// For each time that a session's log dated in the future.
+    /// For each session, the log times that lay in the future, each with when it was first read.
     future: BTreeMap<SessionId, BTreeMap<Timestamp, Timestamp>>,
 }
 
@@ -20,8 +21,9 @@ impl FirstSeen {
         *self.items.entry(key).or_insert(now)
     }
 
-    /// A time in the future counts as when it was first read, so that it hides nothing later.
-    pub(super) fn believable<const N: usize>(
+    /// Replaces each time that lies in the future by the moment at which it was first read. A wrong
+    /// clock would otherwise hide all later activity.
+    pub(super) fn plausible<const N: usize>(
         &mut self,
         id: &SessionId,
         times: [Option<Timestamp>; N],

@@ -1,4 +1,5 @@
-//! What the stored data should learn from a snapshot.
+//! Works out what repobs should write to its own database after a snapshot, without the user
+//! asking.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -12,19 +13,23 @@ use crate::store::Dismissal;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Maintenance {
-    /// Annotated sessions whose stored title, folder or hour of activity is behind their log.
+    /// The sessions with notes whose stored title, folder or hour of activity is older than their
+    /// log.
     pub last_known: Vec<(SessionId, LastKnown)>,
-    /// Dismissals whose cause has gone, so that the same trouble shows when it comes again.
+    /// The dismissals whose cause has gone. They are deleted, so that the same problem shows again
+    /// if it returns.
     pub ended_dismissals: Vec<(String, Dismissal)>,
     pub rekeys: Vec<Rekey>,
     pub new_worktrees: Vec<(RepoId, PathBuf)>,
     pub landings: Vec<Landing>,
-    /// Only if it changed.
+    /// The first-seen times, if they changed since they were last saved.
     pub first_seen: Option<FirstSeen>,
 }
 
 impl Deriver {
-    /// An item's absence means something only with `has_verdicts`, and with no read outstanding.
+    /// The writes that are due after `snapshot`, or None if there are none. No read may be
+    /// outstanding. Dismissals end only if it `has_verdicts`, since items are missing from a
+    /// snapshot without them.
     pub fn maintenance(
         &mut self,
         facts: &Facts,
@@ -49,13 +54,13 @@ impl Deriver {
             let keys = |items: &[Attention]| -> HashSet<_> {
                 items.iter().map(Attention::dismissal_key).collect()
             };
-            let (standing, dismissed) = (keys(&snapshot.attention), keys(&self.dismissed));
+            let (open, dismissed) = (keys(&snapshot.attention), keys(&self.dismissed));
             for (key, dismissal) in &facts.user.dismissals {
-                if !dismissed.contains(key) && is_in_sight(key, snapshot) {
+                if !dismissed.contains(key) && can_be_checked(key, snapshot) {
                     maintenance.ended_dismissals.push((key.clone(), *dismissal));
                 }
             }
-            let is_item = |key: &str| standing.contains(key) || dismissed.contains(key);
+            let is_item = |key: &str| open.contains(key) || dismissed.contains(key);
             self.first_seen.keep_only(is_item, |id| snapshot.session(id).is_some());
         }
         if self.first_seen != self.saved_first_seen {
@@ -65,7 +70,8 @@ impl Deriver {
         (maintenance != Maintenance::default()).then_some(maintenance)
     }
 
-    /// The fallback title replaces a stored one only when that proved to be prompt text.
+    /// The session's present title, folder and time, if they differ from the stored ones. The
+    /// fallback title replaces a stored one only when that proved to be prompt text.
     fn newer_than_stored(&self, id: &SessionId) -> Option<LastKnown> {
         let row = self.sessions.get(id)?;
         let (session, evidence) = (&row.session, row.evidence.as_ref()?);
@@ -86,7 +92,8 @@ impl Deriver {
     }
 }
 
-/// A stale entry does not count, as its folder may be another repository's by now.
+/// The worktree folders that the database does not list yet. A missing worktree is left out, as its
+/// folder may belong to another repository by now.
 fn new_worktrees(snapshot: &Snapshot) -> Vec<(RepoId, PathBuf)> {
     let mut new = Vec::new();
     for repo in snapshot.repositories.iter().filter(|repo| repo.refs.ready().is_some()) {
@@ -103,15 +110,17 @@ fn new_worktrees(snapshot: &Snapshot) -> Vec<(RepoId, PathBuf)> {
     new
 }
 
-/// Whether the item would be listed if its cause still stood. One that a later release wrote is not.
-fn is_in_sight(key: &str, snapshot: &Snapshot) -> bool {
+/// Whether the snapshot would list the item with this key if its cause still held. It is false for
+/// a key that a later release wrote.
+fn can_be_checked(key: &str, snapshot: &Snapshot) -> bool {
     let Some((_, subject)) =
         key.split_once(' ').filter(|(kind, _)| kind.parse::<AttentionKind>().is_ok())
     else {
         return false;
     };
     if let Ok(id) = subject.parse::<SessionId>() {
-        // A session's items carry a time, and come and go with its place. New work ends them.
+        // A session's items can vanish just because its worktree did, so only new work ends their
+        // dismissal.
         return snapshot.session(&id).is_some_and(|session| session.state.kind.is_running());
     }
     let is_agent = snapshot

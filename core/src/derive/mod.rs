@@ -1,6 +1,5 @@
-//! Turns facts into a snapshot. Pure: the time is an argument and nothing here does I/O.
+//! Turns facts into a snapshot. The time is an argument, and nothing here does I/O.
 
-mod associate;
 mod attention;
 
 mod classify;
@@ -13,9 +12,7 @@ pub(crate) mod overlap;
 mod plan_candidates;
 mod removal;
 mod repo_facts;
-mod session_table;
 mod sessions;
-mod settled;
 mod worktree_sessions;
 
 use std::collections::{BTreeSet, HashMap};
@@ -26,31 +23,33 @@ use jiff::Timestamp;
 pub(crate) use facts::{Facts, Folder};
 pub(crate) use first_seen::FirstSeen;
 pub(crate) use maintenance::Maintenance;
-pub(crate) use outlines::{Extent, Outlines};
+pub(crate) use outlines::{OutlineKey, Outlines};
 pub(crate) use plan_candidates::PlanCandidates;
-pub(crate) use repo_facts::{Held, Reach, RepoFacts};
+pub(crate) use repo_facts::{RemovalCheck, RepoFacts, WatchedFolders};
 
 use crate::model::{
     Attention, Registration, Repository, SessionId, Snapshot, Worktree, WorktreeId,
 };
 use crate::paths::with_parent;
-use attention::Item;
+use attention::RawItem;
 use repo_facts::sentences;
-use session_table::SessionTable;
+use sessions::SessionTable;
 use worktree_sessions::SessionCounts;
 
+/// A new snapshot, and what the planner needs to know about it.
 pub(crate) struct Derived {
     pub snapshot: Snapshot,
 
-    /// When a state lapses with no new fact.
+    /// The time at which a state in the snapshot expires, even if no fact changes.
     pub expires_at: Option<Timestamp>,
-    /// Where an agent is running.
+    /// The worktrees in which an agent is running.
     pub worked_in: BTreeSet<WorktreeId>,
-    /// The reviewed sessions that went on, and where.
+    /// The sessions that were active again after the user reviewed them, each with its worktree.
     pub expired_reviews: BTreeSet<(WorktreeId, SessionId)>,
 }
 
-/// Remembers what it derived, so that an event costs what it touched.
+/// Makes snapshots. It keeps the sessions' rows between them, so that only changed ones are built
+/// again.
 pub(crate) struct Deriver {
     sessions: SessionTable,
     first_seen: FirstSeen,
@@ -64,12 +63,13 @@ impl Deriver {
         Self { sessions, saved_first_seen: first_seen.clone(), first_seen, dismissed }
     }
 
-    /// Whatever is unchanged since `previous` shares its `Arc`.
+    /// Makes the snapshot for these facts. A repository or session that is unchanged since
+    /// `previous` shares its `Arc`.
     pub fn derive(&mut self, facts: &Facts, previous: &Snapshot, now: Timestamp) -> Derived {
         self.sessions.update(facts, &mut self.first_seen, now);
-        let lively = self.sessions.lively();
-        let (counts, agents) = (self.sessions.counts(&lively), facts.agent_sources());
-        let mut expires_at = lively.iter().filter_map(|row| row.expires_at).min();
+        let active = self.sessions.active();
+        let (counts, agents) = (self.sessions.counts(&active), facts.agent_sources());
+        let mut expires_at = active.iter().filter_map(|row| row.expires_at).min();
 
         let mut names = HashMap::<_, usize>::new();
         for registration in &facts.user.repositories {
@@ -77,7 +77,7 @@ impl Deriver {
         }
         let before: HashMap<_, _> =
             previous.repositories.iter().map(|repo| (repo.id, repo)).collect();
-        let mut items: Vec<_> = agents.iter().filter_map(Item::of_agent).collect();
+        let mut items: Vec<_> = agents.iter().filter_map(RawItem::of_agent).collect();
         let mut repositories = Vec::new();
         for registration in &facts.user.repositories {
             let Some(known) = facts.repositories.get(&registration.id) else { continue };
@@ -88,13 +88,13 @@ impl Deriver {
             expires_at = expires_at.into_iter().chain(changes_at).min();
             repositories.push(shared(repo, before.get(&registration.id).copied()));
         }
-        let items = items.iter().chain(lively.iter().flat_map(|row| &row.items));
+        let items = items.iter().chain(active.iter().flat_map(|row| &row.items));
         let queue = attention::queue(items, &facts.user, &mut self.first_seen, now);
         self.dismissed = queue.dismissed;
         expires_at = expires_at.into_iter().chain(queue.wakes_at).min();
 
         let (mut worked_in, mut expired_reviews) = (BTreeSet::new(), BTreeSet::new());
-        for session in lively.iter().map(|row| &row.session) {
+        for session in active.iter().map(|row| &row.session) {
             let Some(worktree) = &session.worktree else { continue };
             if session.state.kind.is_running() {
                 worked_in.insert(worktree.clone());
@@ -106,7 +106,7 @@ impl Deriver {
         let snapshot = Snapshot {
             repositories,
             sessions: self.sessions.sessions(),
-            attention: queue.standing,
+            attention: queue.open,
             dismissed: self.dismissed.len(),
             notices: (facts.user.notices.iter().chain(&facts.store_error).cloned())
                 .chain(sentences(&facts.errors))

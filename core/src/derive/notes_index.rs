@@ -1,4 +1,4 @@
-//! Sorts a repository's notebooks by the tasks that it has now.
+//! Matches the stored notes of a repository to the branches and worktrees that it has now.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -13,7 +13,8 @@ use crate::model::{
 };
 
 impl RepoFacts {
-    /// Until Git has answered no task is known to be gone, unless the whole repository is.
+    /// Sorts the repository's notes into current and former ones. No notes count as former until
+    /// Git has been read, unless the whole repository is missing.
     pub fn index_notes(&mut self) {
         let layout = self.layout.last_known();
         let task_reflogs = layout.map(|layout| layout.task_reflogs.clone()).unwrap_or_default();
@@ -35,11 +36,13 @@ impl RepoFacts {
         }
     }
 
+    /// The changes that bring the stored identities in line with renamed and deleted tasks.
     pub(super) fn rekeys(&self) -> Vec<Rekey> {
         let Some(layout) = self.layout.ready() else { return Vec::new() };
         let rekey = |notes: &Arc<TaskNotes>| {
             let TaskNotes { id, repo, identity, .. } = &**notes;
-            // Another process may have labelled it from a newer state of Git than ours.
+            // Another process may have stored the identity from a newer state of Git than we have
+            // read.
             let is_ours_newer = self.read_at > Some(notes.identified_at);
             let Some(task_ref) = home_now(identity, Some(layout)) else {
                 let is_sure = is_ours_newer && layout.refs.damaged.is_empty();
@@ -50,10 +53,10 @@ impl RepoFacts {
             if let Some(into) = key.notes.filter(|kept| kept != id) {
                 return Some(Rekey::Merge { from: *id, into });
             }
-            // The log may only be unreadable for the moment.
+            // The reflog may be unreadable only for the moment, so the stored entries are kept.
             if present.last_entry.is_none() {
-                (present.first_entry, present.last_entry) =
-                    (identity.first_entry, identity.last_entry);
+                present.first_entry = identity.first_entry;
+                present.last_entry = identity.last_entry;
             }
             (is_ours_newer && present.task_ref != TaskRef::Repository && present != *identity)
                 .then_some(Rekey::SetIdentity(*id, present))
@@ -93,7 +96,7 @@ impl Facts {
     }
 }
 
-/// Marks alone are not worth showing.
+/// The notes as former notes, or None if they hold nothing but seen marks.
 fn former(notes: &TaskNotes) -> Option<FormerNotes> {
     let TaskNotes { id, identity, annotation, comments, .. } = notes;
     (!annotation.is_blank() || !comments.is_empty()).then(|| FormerNotes {
@@ -106,7 +109,7 @@ fn former(notes: &TaskNotes) -> Option<FormerNotes> {
     })
 }
 
-/// None once the task is gone.
+/// The present name of the task with this identity, or None if it is gone.
 fn home_now(identity: &TaskIdentity, layout: Option<&Layout>) -> Option<TaskRef> {
     match &identity.task_ref {
         TaskRef::Repository => Some(TaskRef::Repository),

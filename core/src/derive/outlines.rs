@@ -1,4 +1,5 @@
-//! What searches have read from Git. Each keystroke asks anew, so it is kept between them.
+//! A cache of the commit subjects and changed paths that searches have read from Git. Each
+//! keystroke is a new search, so it is kept between them.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -6,12 +7,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 use crate::git::Outline;
 use crate::model::{CommitId, RefName, TaskId};
 
-/// A task's tip, and the bases that it was measured from.
-pub(crate) type Extent = (CommitId, Vec<(RefName, CommitId)>);
+/// What an outline was read for: the task's tip, and the bases.
+pub(crate) type OutlineKey = (CommitId, Vec<(RefName, CommitId)>);
 
-type ByTask = HashMap<TaskId, (Extent, Arc<Outline>)>;
+type ByTask = HashMap<TaskId, (OutlineKey, Arc<Outline>)>;
 
-/// Its clones share their content, and are equal whatever that is.
+/// The outline of each task. Clones share one cache, and compare equal whatever it holds.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Outlines(Arc<Mutex<ByTask>>);
 
@@ -22,13 +23,13 @@ impl PartialEq for Outlines {
 }
 
 impl Outlines {
-    /// The last one read, and whether it is still for this extent.
-    pub fn get(&self, task: &TaskId, extent: &Extent) -> Option<(Arc<Outline>, bool)> {
-        self.with(|all| all.get(task).map(|(own, outline)| (outline.clone(), own == extent)))
+    /// The task's last outline, and whether it was read for this key.
+    pub fn get(&self, task: &TaskId, outline_key: &OutlineKey) -> Option<(Arc<Outline>, bool)> {
+        self.with(|all| all.get(task).map(|(own, outline)| (outline.clone(), own == outline_key)))
     }
 
-    pub fn put(&self, task: TaskId, extent: Extent, outline: Outline) {
-        self.with(|all| all.insert(task, (extent, Arc::new(outline))));
+    pub fn put(&self, task: TaskId, outline_key: OutlineKey, outline: Outline) {
+        self.with(|all| all.insert(task, (outline_key, Arc::new(outline))));
     }
 
     pub fn keep_only(&self, exists: impl Fn(&TaskId) -> bool) {

@@ -1,4 +1,4 @@
-//! Which worktrees of one repository change the same paths.
+//! Finds the pairs of worktrees in one repository that change the same paths.
 
 use std::collections::BTreeMap;
 use std::ops::Bound;
@@ -19,9 +19,10 @@ pub(crate) struct Side {
 
 /// How one side changes a path.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Touch<'a> {
+struct PathChange<'a> {
     side: usize,
-    /// Empty for an uncommitted change, which is always the side's own.
+    /// The commits that changed the path. It is empty for an uncommitted change, which no other
+    /// side can share.
     commits: &'a [CommitId],
     untracked_folder: Option<&'a str>,
 }
@@ -29,8 +30,8 @@ struct Touch<'a> {
 pub(crate) fn find(sides: &[Side]) -> Vec<Overlap> {
     let shared: Vec<_> =
         touches(sides).into_iter().filter(|(_, touches)| touches.len() > 1).collect();
-    // Commits that two stacked branches share are nobody's overlap.
-    let is_own = |touch: &Touch, other: &Touch| {
+    // A commit that two stacked branches both contain is not an overlap.
+    let is_own = |touch: &PathChange, other: &PathChange| {
         let theirs = sides[other.side].work.as_ref();
         let is_theirs = |commit| theirs.is_some_and(|work| work.commits.contains(commit));
         touch.commits.is_empty() || !touch.commits.iter().all(is_theirs)
@@ -42,7 +43,7 @@ pub(crate) fn find(sides: &[Side]) -> Vec<Overlap> {
         for (position, first) in touches.iter().enumerate() {
             for second in &touches[position + 1..] {
                 if is_own(first, second) && is_own(second, first) {
-                    // One is the start of the other, and the longer is untracked on both sides.
+                    // One folder contains the other, and the inner one is untracked on both sides.
                     let folder =
                         first.untracked_folder.zip(second.untracked_folder).map(|(a, b)| a.max(b));
                     pairs
@@ -73,14 +74,14 @@ pub(crate) fn find(sides: &[Side]) -> Vec<Overlap> {
     overlaps
 }
 
-fn touches(sides: &[Side]) -> BTreeMap<&str, Vec<Touch<'_>>> {
-    let mut touches = BTreeMap::<&str, Vec<Touch>>::new();
+fn touches(sides: &[Side]) -> BTreeMap<&str, Vec<PathChange<'_>>> {
+    let mut touches = BTreeMap::<&str, Vec<PathChange>>::new();
     for (side, Side { status, work, .. }) in sides.iter().enumerate() {
         let mut add = |path, commits, untracked_folder| {
             let known = touches.entry(path).or_default();
-            // An uncommitted change speaks for the path, whatever was committed before.
+            // An uncommitted change replaces the entry for this side's commits to the path.
             known.pop_if(|touch| touch.side == side);
-            known.push(Touch { side, commits, untracked_folder });
+            known.push(PathChange { side, commits, untracked_folder });
         };
         for (path, commits) in work.iter().flat_map(|work| &work.paths) {
             add(path.as_str(), commits.as_slice(), None);
@@ -99,8 +100,8 @@ fn touches(sides: &[Side]) -> BTreeMap<&str, Vec<Touch<'_>>> {
     touches
 }
 
-/// Where one side has a file and another a folder of that name, both touch both paths.
-fn add_files_against_folders(touches: &mut BTreeMap<&str, Vec<Touch>>) {
+/// Makes a file on one side overlap with the contents of a folder of the same name on another.
+fn add_files_against_folders(touches: &mut BTreeMap<&str, Vec<PathChange>>) {
     let mut clashes = Vec::new();
     for (file, own) in touches.iter() {
         let folder = format!("{file}/");

@@ -1,4 +1,4 @@
-//! Which branches a plan takes in.
+//! Chooses and weighs the branches that go into a repository's merge order.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,13 +8,15 @@ use super::Facts;
 use crate::git::{Candidate, MergeConditions, PlanRequest};
 use crate::model::{Branch, Location, Merge, Plan, RefName, Refs, RepoId, Review, Stacks, TaskRef};
 
-/// What it is worth that a step is clean. Each of these outweighs a whole plan's worth of the next.
-const WORKTREE_IN_A_CROWD: u64 = 1_000_000_000;
+/// The weights of a clean step. Each is larger than the sum of the next over a whole plan, so they
+/// decide in this order.
+const WORKTREE_WHEN_FULL: u64 = 1_000_000_000;
 const ANY_BRANCH: u64 = 1_000_000;
 const REVIEWED: u64 = 1_000;
 const WORKTREE: u64 = 1;
 
-/// What a plan is made from. It is cheap to build and compare, whatever the number of branches.
+/// The input of the merge order. It is cheap to build and to compare, whatever the number of
+/// branches.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct PlanCandidates {
     location: Location,
@@ -27,7 +29,7 @@ pub(crate) struct PlanCandidates {
 }
 
 impl PlanCandidates {
-    /// None until every branch has been judged.
+    /// The candidates of a repository, or None until every branch has a verdict.
     pub fn of(id: RepoId, facts: &Facts) -> Option<Self> {
         let repo = facts.repositories.get(&id)?;
         let layout = repo.layout.ready()?;
@@ -48,7 +50,7 @@ impl PlanCandidates {
         })
     }
 
-    /// None without a base.
+    /// The request for a plan without the branches in `left_out`. None if there is no base.
     pub fn request(&self, left_out: &BTreeSet<RefName>) -> Option<PlanRequest> {
         let (base, copies) = self.refs.bases.split_first()?;
         let upstream = self.refs.branch(&base.0).and_then(|base| base.upstream.as_ref());
@@ -60,7 +62,7 @@ impl PlanCandidates {
         let unmerged = self.refs.branches.iter().filter(|branch| self.is_unmerged(&branch.name));
         // A branch cannot land without the commits of the one that it is stacked on.
         let (left_out, mut waiting): (Vec<_>, Vec<_>) = unmerged
-            .partition(|branch| self.line_of(branch).any(|one| left_out.contains(&one.name)));
+            .partition(|branch| self.with_parents(branch).any(|one| left_out.contains(&one.name)));
         let has_worktree = |branch: &Branch| self.checked_out.contains(&branch.name);
         waiting.sort_by_key(|branch| {
             let newest = self.merges.get(&branch.name).and_then(|merge| merge.commits.first());
@@ -73,7 +75,7 @@ impl PlanCandidates {
         let (mut taken, mut omitted) = (BTreeSet::new(), Vec::new());
         for branch in &waiting {
             let new: Vec<_> =
-                self.line_of(branch).filter(|one| !taken.contains(&one.name)).collect();
+                self.with_parents(branch).filter(|one| !taken.contains(&one.name)).collect();
             if taken.len() + new.len() <= Plan::STEPS {
                 taken.extend(new.into_iter().map(|one| &one.name));
             } else {
@@ -85,7 +87,7 @@ impl PlanCandidates {
         waiting.retain(|branch| taken.contains(&branch.name));
         waiting.sort_by_cached_key(|branch| {
             let mut line: Vec<_> =
-                self.line_of(branch).map(|one| (!has_worktree(one), &one.name)).collect();
+                self.with_parents(branch).map(|one| (!has_worktree(one), &one.name)).collect();
             line.reverse();
             line
         });
@@ -93,7 +95,7 @@ impl PlanCandidates {
         let candidates = waiting.iter().map(|branch| Candidate {
             branch: branch.name.clone(),
             tip: branch.tip.clone(),
-            parent: self.line_of(branch).nth(1).and_then(|parent| position(&parent.name)),
+            parent: self.with_parents(branch).nth(1).and_then(|parent| position(&parent.name)),
             weight: self.weight(&branch.name, !omitted.is_empty()),
         });
         Some(PlanRequest {
@@ -107,8 +109,8 @@ impl PlanCandidates {
         })
     }
 
-    fn weight(&self, branch: &RefName, is_crowded: bool) -> u64 {
-        let worktree = if is_crowded { WORKTREE_IN_A_CROWD } else { WORKTREE };
+    fn weight(&self, branch: &RefName, is_full: bool) -> u64 {
+        let worktree = if is_full { WORKTREE_WHEN_FULL } else { WORKTREE };
         ANY_BRANCH
             + REVIEWED * u64::from(self.reviewed.contains(branch))
             + worktree * u64::from(self.checked_out.contains(branch))
@@ -119,7 +121,7 @@ impl PlanCandidates {
     }
 
     /// The branch, its parent, and so on.
-    fn line_of<'a>(&'a self, branch: &'a Branch) -> impl Iterator<Item = &'a Branch> {
+    fn with_parents<'a>(&'a self, branch: &'a Branch) -> impl Iterator<Item = &'a Branch> {
         std::iter::successors(Some(branch), |child| {
             let parent = &self.stacks.as_ref()?.parent(&child.name)?.branch;
             self.refs.branch(parent).filter(|_| self.is_unmerged(parent))

@@ -1,17 +1,18 @@
-//! Whether a worktree can be removed without losing anything. A wrong "safe" costs someone
-//! their work, so any doubt keeps it.
+//! Decides whether a worktree can be removed without losing anything. A wrong "safe" costs someone
+//! their work, so any doubt gives "keep".
 
 use std::sync::Arc;
 
 use strum::VariantArray;
 
 use super::worktree_sessions::WorktreeSessions;
-use super::{Facts, Held, RepoFacts};
+use super::{Facts, RemovalCheck, RepoFacts};
 use crate::model::{
     Blocker, Checkout, Fact, MergeState, Provider, Removal, RemovalVerdict, Status, one_line,
 };
 
-/// None while anything is pending that could stand against a removal, unless something does already.
+/// The removal verdict of a worktree. None while a fact that could block the removal is pending,
+/// unless another blocks it already.
 pub(super) fn judge(
     checkout: &Checkout,
     status: &Fact<Arc<Status>>,
@@ -43,9 +44,9 @@ pub(super) fn judge(
         (!knows_every_session).then_some("an agent's folder or log cannot be read"),
         worktree_sessions.may_be_occupied.then_some("a session there may still be open"),
         (!is_main && holds_another()).then_some("another worktree lies inside it"),
-        known.held.as_ref().and_then(Held::doubt),
+        known.removal_check.as_ref().and_then(RemovalCheck::doubt),
         // A live session is the better reason, and the process is probably its agent.
-        processes.and_then(Held::doubt).filter(|_| !worktree_sessions.is_occupied),
+        processes.and_then(RemovalCheck::doubt).filter(|_| !worktree_sessions.is_occupied),
         worktree_sessions
             .is_edited_from_elsewhere
             .then_some("a session elsewhere is editing its files"),
@@ -66,7 +67,7 @@ pub(super) fn judge(
     if !blockers.is_empty() {
         return Some(Removal { verdict: RemovalVerdict::Keep, blockers, ignored, doubt });
     }
-    if !is_merge_current || known.is_dirty || known.held.is_none() || processes.is_none() {
+    if !is_merge_current || known.is_dirty || known.removal_check.is_none() || processes.is_none() {
         return None;
     }
     if facts.roots.len() < Provider::VARIANTS.len() {

@@ -14,7 +14,7 @@ use crate::model::{
     TaskNotes, TrialOutcome, WorktreeId,
 };
 
-/// The cause of each failed job, by the sentence that says what could not be read.
+/// The cause of each failed job, keyed by the sentence that says what could not be read.
 pub(crate) type JobErrors = BTreeMap<&'static str, String>;
 
 pub(super) fn sentences(errors: &JobErrors) -> Vec<String> {
@@ -28,29 +28,31 @@ pub(crate) struct RepoFacts {
     pub landings: Vec<Landing>,
     /// The branch and tip of each landing that the store holds.
     pub stored_landings: HashSet<(RefName, CommitId)>,
-    /// The tips of the latest of those. A deleted branch's tip still tells what landed with it.
+    /// The tips of the latest stored landings. A deleted branch's tip still tells which other
+    /// branches landed with it.
     pub landed_tips: Arc<[CommitId]>,
     pub layout: Fact<Arc<Layout>>,
     pub remote_tips: Arc<Vec<CommitId>>,
     pub is_missing: bool,
     pub read_at: Option<Timestamp>,
-    /// One for each checkout of the layout.
+    /// What has been read of each worktree in the layout.
     pub worktrees: BTreeMap<WorktreeId, WorktreeFacts>,
     pub judged: Option<Merges>,
-    /// What is shown for each local branch: its verdict, or until that comes, the one before.
+    /// The verdict that is shown for each local branch. Until a new one arrives, it is the one
+    /// before.
     pub merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
     pub stacks: Option<Arc<Stacks>>,
     pub overlaps: Arc<Vec<Overlap>>,
-    /// For each overlap, the latest trial merge.
+    /// The result of the latest trial merge for each pair of overlapping worktrees.
     pub trials: Arc<BTreeMap<[WorktreeId; 2], TrialOutcome>>,
-    /// With nothing left out. It stands until the next one is made.
+    /// The latest merge order with no branch left out.
     pub plan: Option<Arc<Plan>>,
     pub plan_memo: SharedPlanMemo,
     pub reviews: Arc<BTreeMap<Reviewee, SinceReview>>,
     pub base_history: Option<Arc<BaseHistory>>,
     pub pulls: Fact<Arc<Pulls>>,
     pub pull_failures: u32,
-    /// Oldest first.
+    /// The stored notes of the repository and its tasks, oldest first.
     pub task_notes: Vec<Arc<TaskNotes>>,
     pub notes_index: Arc<NotesIndex>,
 }
@@ -66,8 +68,8 @@ impl RepoFacts {
         readable.filter(|other| other.lies_in(checkout)).map(|one| one.real_path.clone()).collect()
     }
 
-    /// Brings what hangs on the layout in line with a new one.
-    pub fn follow_layout(&mut self) {
+    /// Updates the facts that depend on the layout, after a new one was stored.
+    pub fn apply_layout(&mut self) {
         let Some(layout) = self.layout.ready() else { return };
         let mut before = std::mem::take(&mut self.worktrees);
         for checkout in &layout.checkouts {
@@ -83,7 +85,8 @@ impl RepoFacts {
         self.index_notes();
     }
 
-    /// An earlier verdict stands in as refreshing, unless it would call a new commit merged.
+    /// Rebuilds `merges`. A branch without a current verdict keeps its earlier one, marked as
+    /// refreshing, unless that would call a new commit merged.
     pub fn align_merges(&mut self) {
         let Some(refs) = self.layout.last_known().map(|layout| &layout.refs) else { return };
         let mut merges = BTreeMap::new();
@@ -117,7 +120,8 @@ impl RepoFacts {
         self.verdict(checkout.branch.as_ref(), checkout.head.as_ref()?)
     }
 
-    /// None until its files are read, and while they cannot be.
+    /// The worktree as one side of a trial merge. None until its files are read, and while they
+    /// cannot be.
     pub fn contender(&self, checkout: &Checkout) -> Option<MergeSide> {
         let known = self.worktrees.get(&checkout.id).filter(|_| checkout.is_readable())?;
         let files = known.uncommitted.as_ref().filter(|_| known.status.ready().is_some())?;
@@ -125,7 +129,8 @@ impl RepoFacts {
         Some(MergeSide { head: files.head.clone(), uncommitted })
     }
 
-    /// While a new verdict is awaited, the work last found stands.
+    /// The commits and paths that a worktree holds beyond the base. While a new verdict is awaited,
+    /// it is the last result.
     pub fn own_work(&self, checkout: &Checkout) -> Option<&Arc<OwnWork>> {
         let has_none = checkout.head.is_none()
             || self.layout.last_known()?.refs.base().is_none()
@@ -133,7 +138,8 @@ impl RepoFacts {
         self.worktrees.get(&checkout.id)?.work.as_ref().filter(|_| !has_none)
     }
 
-    /// A status is only as good as the worktree and repository that it belongs to.
+    /// The status of a worktree. It is a failure if the worktree or the repository cannot be read,
+    /// and pending if it was read for another `HEAD`.
     pub fn status(&self, checkout: &Checkout) -> Fact<Arc<Status>> {
         let Some(known) = self.worktrees.get(&checkout.id) else { return Fact::Pending };
         let mut status = known.status.clone();
@@ -160,38 +166,40 @@ pub(crate) struct WorktreeFacts {
     pub status: Fact<Arc<Status>>,
     /// The time of the last good status.
     pub read_at: Timestamp,
-    /// A file has changed since that read began.
+    /// Whether a file has changed since that read began.
     pub is_dirty: bool,
-    pub reach: Option<Arc<Reach>>,
-    /// From the last good status.
+    pub watched_folders: Option<Arc<WatchedFolders>>,
+    /// The uncommitted files of the last good status.
     pub uncommitted: Option<Arc<Uncommitted>>,
-    /// The last that were read, which stand while newer ones are.
+    /// The latest summary of its changes, which is kept while a newer one is read.
     pub changes: Fact<ChangeSummary>,
     pub work: Option<Arc<OwnWork>>,
-    /// None until it is known, and while it cannot be read.
+    /// Whether a remote has its own commits. None until that is known, and while it cannot be read.
     pub is_pushed: Option<bool>,
-    /// None until it has been looked for in the worktree as it is now.
-    pub held: Option<Held>,
-    /// What it alone holds was last found to depend on the other branches.
-    pub held_rests_on_branches: bool,
+    /// The result of the search for work that only this worktree holds. None until the search has
+    /// run on its present state.
+    pub removal_check: Option<RemovalCheck>,
+    /// Whether the last such result depended on where the other branches are.
+    pub check_depends_on_branches: bool,
 }
 
-/// Where in a worktree a change can matter.
+/// The folders of a worktree in which a file event can change its status.
 #[derive(Debug, Default, PartialEq, Eq)]
-pub(crate) struct Reach {
+pub(crate) struct WatchedFolders {
     pub folders: BTreeSet<PathBuf>,
-    /// Relative to the worktree.
+    /// The ignored files and folders, relative to the worktree.
     pub ignored: BTreeSet<PathBuf>,
 }
 
-/// What a worktree holds beyond its files and its HEAD.
+/// Whether something besides its files and its `HEAD` keeps a worktree from being removed, and the
+/// reason.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Held {
+pub(crate) enum RemovalCheck {
     Nothing,
     Doubt(String),
 }
 
-impl Held {
+impl RemovalCheck {
     pub fn doubt(&self) -> Option<&str> {
         match self {
             Self::Nothing => None,

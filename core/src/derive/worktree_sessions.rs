@@ -1,4 +1,5 @@
-//! What the sessions add up to for each worktree, and for repositories that are not observed.
+//! Sums up the sessions of each worktree, and counts those in repositories that the user has not
+//! added.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -6,32 +7,32 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::sessions::Observed;
+use super::sessions::SessionRow;
 use crate::model::{Presence, SessionId, StateKind, WorktreeId};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct WorktreeSessions {
     pub last_active: Option<Timestamp>,
-    /// One of the sessions listed under it is alive.
+    /// Whether a session that belongs to the worktree is alive.
     pub has_live_session: bool,
     pub working: Vec<SessionId>,
-    /// A live session or subagent is anywhere inside its folder.
+    /// Whether a live session or subagent is anywhere inside its folder.
     pub is_occupied: bool,
     pub may_be_occupied: bool,
-    /// The open turn of a session in another folder has edited a file in it.
+    /// Whether the open turn of a session in another folder has edited a file in it.
     pub is_edited_from_elsewhere: bool,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct SessionCounts {
     worktrees: HashMap<WorktreeId, WorktreeSessions>,
-    /// When a session was last active in each, and how many there are.
+    /// For each repository that is not added, the latest activity and the number of its sessions.
     unobserved: HashMap<PathBuf, (Option<Timestamp>, usize)>,
     nobody: WorktreeSessions,
 }
 
 impl SessionCounts {
-    pub fn count(&mut self, Observed { session, occupies, edits, .. }: &Observed) {
+    pub fn count(&mut self, SessionRow { session, occupies, edits, .. }: &SessionRow) {
         let (active_at, is_alive) =
             (session.details.last_activity_at, session.presence == Presence::Alive);
         if let Some(id) = &session.worktree {
@@ -52,7 +53,8 @@ impl SessionCounts {
         }
         if let Some(path) = &session.unregistered_repository {
             let (latest, count) = self.unobserved.entry(path.clone()).or_default();
-            (*latest, *count) = (active_at.max(*latest), *count + 1);
+            *latest = active_at.max(*latest);
+            *count = *count + 1;
         }
     }
 
@@ -60,7 +62,7 @@ impl SessionCounts {
         self.worktrees.get(id).unwrap_or(&self.nobody)
     }
 
-    /// The latest first, each with its number of sessions.
+    /// The repositories to suggest adding, the latest first, each with its number of sessions.
     pub fn suggestions(&self) -> Vec<(PathBuf, usize)> {
         let mut found: Vec<_> = self.unobserved.iter().collect();
         found.sort_by_key(|(path, (latest, _))| (Reverse(*latest), *path));

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{Provider, RefName, RepoId, SessionId, TaskId, TaskNotesId, WorktreeId};
 
-/// Most urgent first.
+/// The kinds of attention item, from the most urgent to the least.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::EnumString,
 )]
@@ -54,17 +54,19 @@ pub struct Attention {
     pub reason: String,
     /// The time of its evidence, or else when repobs first saw it.
     pub since: Timestamp,
-    /// An agent is held up until the user answers, other than in a menu that they opened.
+    /// Whether an agent is blocked until the user answers. A menu that the user opened does not
+    /// count.
     pub is_blocking: bool,
     /// A digest of the evidence. A dismissal holds until it changes.
     pub(crate) evidence: i64,
     pub(crate) branch: Option<RefName>,
-    /// Where the item comes from a review state, so that a dismissal follows the task.
+    /// The notes whose review state raised the item, so that a dismissal follows the task through a
+    /// rename.
     pub(crate) notes: Option<TaskNotesId>,
 }
 
 impl Attention {
-    /// The task that it is about, unless that is a session, a repository or an agent.
+    /// The task that the item is about. None if it is about a session, a repository or an agent.
     pub fn task(&self) -> Option<TaskId> {
         match &self.subject {
             Subject::Worktree(id) => Some(TaskId::Worktree(id.clone())),
@@ -73,7 +75,8 @@ impl Attention {
         }
     }
 
-    /// A branch without a worktree, whose item has its repository as the subject.
+    /// The branch that the item is about, if that has no worktree. The subject is then its
+    /// repository.
     pub fn branch(&self) -> Option<&RefName> {
         self.branch.as_ref()
     }

@@ -14,19 +14,19 @@ pub enum Edit {
     Unregister(RepoId),
     Relocate(RepoId, Location),
     Reorder(Vec<RepoId>),
-    /// None returns to the automatic choice.
+    /// Sets a repository's base branch. None returns to the automatic choice.
     ChooseBase(RepoId, Option<RefName>),
     PullRequests(RepoId, bool),
-    /// An empty alias removes it.
+    /// Gives a branch name an alias. An empty alias removes it.
     AliasBranch(RepoId, RefName, String),
-    /// Made by [`Snapshot::annotate`](crate::Snapshot::annotate).
+    /// Changes some notes. [`Snapshot::annotate`](crate::Snapshot::annotate) makes this edit.
     Annotate(Target, Change),
     DeleteAnnotation(SessionId),
     Dismiss(Attention),
     RestoreDismissed,
     DismissNotices,
 
-    /// The window's own state, opaque to the monitor.
+    /// Stores the window's own state, which the monitor does not look into.
     SaveView(String),
     Set(Setting),
 
@@ -36,9 +36,11 @@ pub enum Edit {
     /// Undoes a dismissal or a snooze.
     Undismiss(Attention),
     Mark(TaskKey, Vec<MarkChange>),
-    /// Made by [`Repository::compare_with`](crate::Repository::compare_with).
+    /// Sets what a task is compared with.
+    /// [`Repository::compare_with`](crate::Repository::compare_with) makes this edit.
     CompareWith(TaskKey, Option<RefName>),
-    /// Made by [`Repository::save_comment`](crate::Repository::save_comment).
+    /// Adds or rewords a comment. [`Repository::save_comment`](crate::Repository::save_comment)
+    /// makes this edit.
     SaveComment(TaskKey, Comment),
     /// Resolves a comment, or reopens it.
     ResolveComment(CommentId, bool),

@@ -1,4 +1,4 @@
-//! Something read from a source that may be slow or failing.
+//! [`Fact`]: a value that is pending, has been read, or could not be read.
 
 use jiff::Timestamp;
 
@@ -22,7 +22,7 @@ impl<T> Fact<T> {
         }
     }
 
-    /// The value, however stale. Show it together with [`Self::stale_since`].
+    /// The last value that was read, however old. Show it together with [`Self::stale_since`].
     pub fn last_known(&self) -> Option<&T> {
         match self {
             Self::Failed { last_good, .. } => last_good.as_ref().map(|(value, _)| value),

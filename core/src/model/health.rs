@@ -1,4 +1,5 @@
-//! How the sources are doing. Check times live here, since in a snapshot every poll would be a change.
+//! The health of the sources. The times of the last checks are kept out of the snapshot, where
+//! every poll would be a change.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -21,13 +22,13 @@ pub struct AgentHealth {
     pub logs: usize,
     pub bytes: u64,
     pub skipped: Skipped,
-    /// Live files whose status this release does not know.
+    /// The number of live files with a status that this release does not know.
     pub unrecognised_states: usize,
     /// Why the liveness probe failed its test, if it did.
     pub probe_error: Option<String>,
 }
 
-/// Lines of a log that told nothing.
+/// The numbers of log lines that were passed over, by reason.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Skipped {
     pub damaged: usize,
@@ -38,7 +39,7 @@ pub struct Skipped {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AgentSource {
     pub provider: Provider,
-    /// Empty when the provider is turned off.
+    /// The agent's folders. It is empty when the agent is turned off.
     pub roots: Vec<PathBuf>,
     /// Folders and logs that could not be read.
     pub errors: Vec<String>,
@@ -51,6 +52,6 @@ pub enum Watching {
     #[default]
     Off,
     On,
-    /// Polling still finds every change.
+    /// Some watches failed, for this reason. Polling still finds every change.
     Degraded(String),
 }

@@ -1,4 +1,4 @@
-//! Names for the things that are observed.
+//! The id types of repositories, worktrees, sessions, refs and commits.
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
@@ -19,7 +19,8 @@ impl Display for RepoId {
     }
 }
 
-/// Survives `git worktree move`, but Git reuses the names, so nothing the user wrote hangs on it.
+/// Identifies a worktree. It survives `git worktree move`, but Git reuses the names, so no notes
+/// are stored under it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct WorktreeId {
     pub repo: RepoId,
@@ -49,7 +50,7 @@ pub struct SessionId {
 }
 
 impl SessionId {
-    /// Only a plain word is an id, since it ends up in a command that the user pastes.
+    /// Makes an id, if the key is a plain word. It ends up in a command that the user pastes.
     pub(crate) fn new(provider: Provider, key: &str) -> Option<Self> {
         let plain = key.len() <= 128
             && key.starts_with(|c: char| c.is_ascii_alphanumeric())
@@ -139,6 +140,6 @@ impl CommitId {
     }
 }
 
-/// A checklist item within its session.
+/// Identifies a checklist item within its notes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ItemId(pub(crate) i64);

@@ -1,4 +1,4 @@
-//! What happened, as the agents' logs and Git's reflogs tell it.
+//! The journal: a list of what happened, read from the agents' logs and Git's reflogs.
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -8,7 +8,7 @@ use super::{CommitId, RefName, RepoId, SessionId, TaskId};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Journal {
     pub since: Timestamp,
-    /// Oldest first.
+    /// The events, oldest first.
     pub entries: Vec<JournalEntry>,
     /// A sentence for each repository or session whose events are missing, in whole or in part.
     pub gaps: Vec<String>,
@@ -19,11 +19,11 @@ pub struct JournalEntry {
     /// When it happened, not when it was read.
     pub at: Timestamp,
     pub kind: JournalKind,
-    /// None for a session outside every registered repository.
+    /// The repository, or None for a session outside every registered one.
     pub repository: Option<RepoId>,
-    /// It may have been deleted since.
+    /// The branch, which may have been deleted since.
     pub branch: Option<RefName>,
-    /// None once the branch and the worktree are gone.
+    /// The task, or None once its branch and worktree are gone.
     pub task: Option<TaskId>,
     pub session: Option<SessionId>,
     /// The commit that was made, or the one in which a branch landed.
@@ -38,7 +38,7 @@ pub struct JournalEntry {
     pub failure: Option<&'static str>,
 }
 
-/// In the order in which events of the same second are listed.
+/// The kinds of event, in the order in which those of the same second are listed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum JournalKind {
@@ -67,7 +67,8 @@ impl JournalEntry {
     }
 }
 
-/// A landed branch's part of the journal, which is stored because its reflog goes with it.
+/// The journal events of a branch that has landed. They are stored, because deleting the branch
+/// deletes its reflog.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Landing {
     pub repo: RepoId,
@@ -76,7 +77,8 @@ pub(crate) struct Landing {
     pub events: LandingEvents,
 }
 
-/// Stored as JSON in the user's database, so its fields keep their names.
+/// The commits and landings of a [`Landing`]. It is stored as JSON in the user's database, so its
+/// field names must not change.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct LandingEvents {
     pub commits: Vec<StoredEvent>,

@@ -1,4 +1,4 @@
-//! Plain data shared by the monitor and its clients. Nothing here does I/O or reads a clock.
+//! The data that the monitor shares with the window and the subcommands. Nothing here does I/O.
 
 mod attention;
 mod changes;

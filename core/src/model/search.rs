@@ -1,4 +1,4 @@
-//! What a search found, and what it takes for a text to hold a word.
+//! The results of a search, and the rules by which a text matches a word.
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -10,11 +10,12 @@ const DETAIL_BYTES: usize = 160;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Found {
-    /// Those found by name first, then the user's own words, then files and commits.
+    /// The hits: those found by name first, then by the user's own notes, then by files and
+    /// commits.
     pub hits: Vec<Hit>,
-    /// Until then, a later answer may bring more.
+    /// Whether every source has been searched. Until then, a later answer may bring more.
     pub is_complete: bool,
-    /// Git has more to tell at once.
+    /// Whether the search ran out of time reading Git, and goes on at once.
     pub(crate) is_unfinished: bool,
 }
 
@@ -25,13 +26,14 @@ pub struct Hit {
     pub title: String,
     /// Each field that holds one of the words.
     pub matched: Vec<SearchField>,
-    /// The line that holds the most words, unless the names hold them all.
+    /// The line that contains the most words, to show under the title. None if the names contain
+    /// them all.
     pub detail: Option<(SearchField, String)>,
-    /// The last field that it takes to hold all of the words.
+    /// The least significant field that was needed to match all the words. Hits are sorted by it.
     pub(crate) rank: SearchField,
 }
 
-/// The most telling first.
+/// The fields that are searched, from the most significant to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum SearchField {
@@ -71,13 +73,13 @@ impl Words {
     }
 }
 
-/// Which of the words one thing has been seen to hold.
+/// Collects which of the words one session, task or repository contains.
 pub(crate) struct Tally<'a> {
     words: &'a [String],
-    /// For each word, the most telling field.
+    /// For each word, the most significant field that contains it.
     held_by: Vec<Option<SearchField>>,
     matched: Vec<SearchField>,
-    /// With the number of words in it.
+    /// The line with the most words so far, after that number and its field.
     best: Option<(usize, SearchField, String)>,
 }
 
@@ -114,7 +116,7 @@ impl Tally<'_> {
         }
     }
 
-    /// None unless it holds every word.
+    /// The hit, or None unless every word was found.
     pub fn hit(mut self, owner: Owner, repository: Option<RepoId>, title: &str) -> Option<Hit> {
         let rank = self.held_by.into_iter().collect::<Option<Vec<_>>>()?.into_iter().max()?;
         let best = self.best.filter(|_| rank > SearchField::Title);
@@ -131,7 +133,8 @@ impl Tally<'_> {
     }
 }
 
-/// Letter case, how an accent is encoded, and the way a slash leans make no difference.
+/// The text in the form that is compared, in which letter case, the encoding of accents and the
+/// direction of slashes make no difference.
 fn folded(text: &str) -> String {
     let text = match text.is_ascii() {
         true => text.to_ascii_lowercase(),

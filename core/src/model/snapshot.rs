@@ -1,4 +1,5 @@
-//! Everything known at one moment, and what differs between two moments.
+//! [`Snapshot`], which is everything known at one moment, and [`Diff`], which names what differs
+//! between two.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
@@ -13,13 +14,13 @@ use super::{
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Snapshot {
-    /// In the user's order.
+    /// The registered repositories, in the user's order.
     pub repositories: Vec<Arc<Repository>>,
-    /// Sorted by id.
+    /// All sessions, sorted by id.
     pub sessions: Vec<Arc<Session>>,
-    /// Most urgent first, and oldest first within a kind.
+    /// The attention items: the most urgent first, and the oldest first within a kind.
     pub attention: Vec<Attention>,
-    /// Items that the user dismissed and whose evidence still stands.
+    /// The number of items that the user dismissed and whose evidence is unchanged.
     pub dismissed: usize,
     pub notices: Vec<String>,
     /// Unregistered repositories that agents worked in, the latest first, with their session counts.
@@ -31,9 +32,9 @@ pub struct Snapshot {
     pub hook_reported_at: Option<Timestamp>,
     pub watching: Watching,
     pub settings: Settings,
-    /// The edit of the user's data that this reflects.
+    /// The revision of the user's data that the snapshot includes.
     pub revision: Revision,
-    /// Every source has answered at least once.
+    /// Whether every source has answered at least once.
     pub is_settled: bool,
 }
 
@@ -50,7 +51,7 @@ impl Snapshot {
         Some((repo, repo.worktree(id)?))
     }
 
-    /// Unassigned sessions are under `None`.
+    /// The sessions of each worktree. Those in no worktree are under `None`.
     pub fn sessions_by_worktree(&self) -> HashMap<Option<&WorktreeId>, Vec<&Session>> {
         let mut places = HashMap::<_, Vec<&Session>>::new();
         self.sessions
@@ -83,7 +84,8 @@ impl Diff {
     }
 }
 
-/// Both lists are sorted, and nearly all of their rows are the very same.
+/// The ids of the sessions that differ between two sorted lists. Nearly all rows are the same
+/// `Arc`, which is tested first.
 fn differing(mut old: &[Arc<Session>], new: &[Arc<Session>]) -> Vec<SessionId> {
     let mut ids = Vec::new();
     for session in new {

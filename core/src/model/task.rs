@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{RefName, RepoId, WorktreeId};
 
-/// Names a task as it is now. Nothing stored hangs on it, since Git reuses both kinds of name.
+/// Names a task as it is now. No notes are stored under it, since Git reuses the names of both
+/// branches and worktrees.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum TaskId {
     Worktree(WorktreeId),

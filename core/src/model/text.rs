@@ -1,6 +1,6 @@
 //! Wording helpers that the monitor's reasons and its clients share.
 
-/// `1 file`, `2 files`.
+/// A count with its noun, as in `1 file` or `2 files`.
 pub fn counted(count: usize, noun: &str) -> String {
     match noun {
         _ if count == 1 => format!("1 {noun}"),
@@ -10,7 +10,8 @@ pub fn counted(count: usize, noun: &str) -> String {
     }
 }
 
-/// Text from outside as one line that cannot steer a terminal or reverse its surroundings.
+/// Turns text from outside into one line without control or direction characters, which could
+/// command a terminal or reverse the text around it.
 pub fn one_line(text: &str) -> String {
     let replace = |c: char| match c {
         '\t' | '\n' | '\r' | '\u{2028}' | '\u{2029}' => ' ',
@@ -21,8 +22,8 @@ pub fn one_line(text: &str) -> String {
     text.chars().map(replace).collect()
 }
 
-/// One line of at most `most_bytes`. The middle gives way, as both ends of a name or a sentence
-/// tell more.
+/// Turns text into one line of at most `most_bytes`. The middle is cut out, since the ends of a
+/// name or a sentence tell more.
 pub(crate) fn shortened(text: &str, most_bytes: usize) -> String {
     const GAP: &str = "…";
     let text = one_line(text);

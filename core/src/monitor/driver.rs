@@ -164,7 +164,7 @@ impl Driver {
         for Started { run, work, hints, interrupt } in self.planner.plan(now, is_continuous) {
             let context = RunContext {
                 data_dir: self.data_dir.clone(),
-                touches: self.watch_events.clone(),
+                watch_events: self.watch_events.clone(),
                 interrupt,
                 hints,
                 now: now.wall,

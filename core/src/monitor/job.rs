@@ -1,7 +1,8 @@
-//! What a kind of job is. Each lives in one file under `jobs/`: its input, its work and its filing.
+//! The [`Job`] trait, and the types that describe when and how a job runs. Each kind of job is one
+//! file under `jobs/`.
 //!
-//! No job names the jobs that follow from it. The planner works out a job's input again when facts
-//! near it change, and runs it when that input differs.
+//! No job names the jobs that follow from it. When facts change, the planner works out the inputs
+//! of the jobs nearby, and runs those whose input differs.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -17,34 +18,38 @@ use crate::derive::Facts;
 use crate::error::JobResult;
 use crate::model::{Health, Provider, RepoId, Snapshot, WorktreeId};
 
-/// Long reads return what they have this often, so that progress shows and live work goes first.
+/// A long read returns what it has after this time, so that progress shows and other jobs get a
+/// turn.
 const SLICE: Duration = Duration::from_millis(200);
 
+/// A read that the monitor repeats whenever its input changes or its poll comes due.
 pub(super) trait Job: Send + Sync + 'static {
     /// Everything that the result depends on, other than the disk.
     type Input: Clone + PartialEq + Send;
-    /// What one run leaves for the next.
+    /// The state that one run leaves for the next, such as a cache.
     type Memory: Default + Send;
     type Output: Send;
 
     const LANE: Lane;
     const ON_ERROR: OnError;
-    /// Until it has answered, a row would read "reading", so a snapshot waits a moment for it.
+    /// Whether a snapshot waits a moment for this job, because a row would show "reading" without
+    /// it.
     const HOLDS_SNAPSHOT: bool = false;
 
     fn about(&self) -> About;
 
-    /// None while there is nothing for it to do.
+    /// The job's input for these facts, or None while it has nothing to read.
     fn input(&self, known: &JobFacts) -> Option<Self::Input>;
 
     fn poll(&self, _known: &JobFacts) -> Poll {
         Poll::Never
     }
 
-    /// Withdraws a result that must not outlive the input that it was read for.
+    /// Removes an earlier result when the input changes, for a result that would then be
+    /// misleading.
     fn invalidate(&self, _facts: &mut Facts) {}
 
-    /// Runs on a worker thread.
+    /// Does the reading, on a worker thread.
     fn read(
         &self,
         input: &Self::Input,
@@ -52,6 +57,7 @@ pub(super) trait Job: Send + Sync + 'static {
         run: &RunContext,
     ) -> JobResult<Self::Output>;
 
+    /// Stores the result in the facts, on the planner's thread.
     fn apply(&self, outcome: JobResult<Self::Output>, context: &mut ApplyContext);
 
     fn key(&self) -> Key {
@@ -59,16 +65,18 @@ pub(super) trait Job: Send + Sync + 'static {
     }
 }
 
-/// How a job's error reaches the user. No error may pass for an answer.
+/// How a job's error reaches the user. An error must never look like an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum OnError {
     /// The job stores it in its own result.
     InResult,
-    /// It is listed on the job's repository or worktree after this sentence, and the job is retried.
+    /// The error is listed on the job's repository or worktree after this sentence, and the job is
+    /// retried.
     Report(&'static str),
 }
 
-/// At most one run per key is in flight, so results cannot overtake each other.
+/// Identifies a job by its subject and its type. Only one run of a key is in flight at a time, so
+/// results arrive in order.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Key {
     pub about: About,
@@ -89,6 +97,7 @@ impl fmt::Debug for Key {
     }
 }
 
+/// The subject of a job. Queries must sort last.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum About {
     Everything,
@@ -108,66 +117,69 @@ impl About {
     }
 }
 
-/// Jobs compete for workers only within a lane.
+/// A group of jobs with a limit on how many run at once. Jobs compete only within their lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Lane {
-    /// One job each for an agent, the watcher and the sessions' folders. None ever waits.
+    /// The jobs that never wait: one for each agent, and those for the watcher, the folders and the
+    /// processes.
     Own,
     Queries,
     Git,
-    /// Also waits while any Git job does.
+    /// Merges, diffs and other slow Git work. They also wait while a job of the Git lane does.
     Verdicts,
     Network,
 }
 
-/// How a job runs when nothing asks for it.
+/// How often a job runs when nothing requests it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Poll {
     #[default]
     Never,
     EverySecond,
-    /// As often as a share of one core allows, together with the others on that budget.
+    /// As often as the budget's share of one core allows for all its jobs together.
     Within(Budget),
 }
 
+/// A share of the processor that a group of polls may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Budget {
     Metadata,
-    /// Files that a watch covers, in case it misses something.
+    /// The status of a worktree that is watched, in case the watcher misses a change.
     Watched,
     Unwatched,
-    /// Unwatched files that the user has selected, or that an agent is working on.
+    /// The status of an unwatched worktree that the user has selected or an agent is working in.
     Busy,
 }
 
+/// How soon a requested run should start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Urgency {
-    /// As soon as it has rested, and nothing is settled without it.
+    /// As soon as possible. A scan is not complete without it.
     Needed,
-    /// The next slice of a long read: needed, and without a rest.
+    /// At once, to continue a long read that returned early.
     Unfinished,
-    /// Once file events go quiet.
+    /// When the file events have paused.
     Burst,
-    /// Once removals go quiet: on Windows, looking into a folder can block its deletion.
+    /// When deletions have paused. On Windows, reading a folder can block its deletion.
     AfterRemovals,
-    /// When it has rested for many times its cost.
+    /// After a pause of many times its cost.
     Lazy,
     After(Duration),
 }
 
-/// What inputs are made from.
+/// The data from which a job's input is made.
 pub(super) struct JobFacts<'a> {
     pub facts: &'a Facts,
-    /// The latest one, which may be behind the facts.
+    /// The latest snapshot, which may be older than the facts.
     pub snapshot: &'a Snapshot,
 }
 
-/// Why a job runs, beyond its input.
+/// What a run is told about why it was started.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Hints {
     /// Paths that the watcher saw change.
     pub paths: BTreeSet<PathBuf>,
-    /// Changes may have gone unannounced, so nothing is to be taken as unchanged.
+    /// Whether changes may have been missed, so that the job must not trust its caches.
     pub is_thorough: bool,
 }
 
@@ -180,10 +192,10 @@ impl Hints {
     }
 }
 
-/// What a run has to hand.
+/// What a job can use while it runs on a worker thread.
 pub(super) struct RunContext {
     pub data_dir: Arc<PathBuf>,
-    pub touches: Arc<ChangeSet>,
+    pub watch_events: Arc<ChangeSet>,
     pub interrupt: Arc<AtomicBool>,
     pub hints: Hints,
     pub now: Timestamp,
@@ -196,12 +208,12 @@ impl RunContext {
     }
 }
 
-/// Where a result is filed.
+/// What a job can change when its result is stored.
 pub(super) struct ApplyContext<'a> {
     pub facts: &'a mut Facts,
     pub health: &'a mut Health,
     pub now: Timestamp,
-    /// The job was asked for again while it ran.
+    /// Whether the job was requested again while it ran, so that this result may be out of date.
     pub is_superseded: bool,
     pub has_changed: bool,
     pub wanted: Vec<(Key, Urgency, Hints)>,
@@ -217,9 +229,9 @@ impl ApplyContext<'_> {
     }
 }
 
-/// Stores the value and returns whether it differs. An equal one leaves the old in place, so that
-/// later comparisons can go by pointer.
-pub(super) fn replaced<T: PartialEq>(slot: &mut T, value: T) -> bool {
+/// Stores the value if it differs, and returns whether it did. An equal value leaves the old one in
+/// place, so that later comparisons can go by pointer.
+pub(super) fn set_if_changed<T: PartialEq>(slot: &mut T, value: T) -> bool {
     let differs = *slot != value;
     if differs {
         *slot = value;

@@ -1,7 +1,8 @@
-//! Keeps a [`Snapshot`] current. Watch events are hints; polling is the guarantee.
+//! Keeps a [`Snapshot`] current. File events only make a read happen sooner; polling finds every
+//! change without them.
 //!
-//! The planner decides and does no I/O. The driver owns it, runs its jobs on worker threads
-//! and publishes. Edits go to the keeper's thread, so no scan can delay a save.
+//! The planner decides what to read and does no I/O. The driver runs its jobs on a pool of threads
+//! and publishes the snapshots. Edits go to the store's own thread, so no scan can delay a save.
 
 mod commenting;
 mod config;
@@ -45,16 +46,17 @@ pub struct Update {
 pub enum Request {
     /// Read this worktree first, and more often.
     Select(Option<WorktreeId>),
-    /// The user is back; look at the working trees.
+    /// Read the worktrees again soon, because the user has returned to the window.
     Refresh,
     /// Forget what is known and read everything again.
     Rescan,
 }
 
+/// Identifies an edit, so that its [`Receipt`] can be matched to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ticket(u64);
 
-/// Says that an edit is on disk, or why it is not.
+/// The answer to an edit: the revision at which it is on disk, or why it is not.
 #[derive(Clone, Debug)]
 pub struct Receipt {
     pub ticket: Ticket,
@@ -63,7 +65,8 @@ pub struct Receipt {
 
 type Wake = Arc<dyn Fn() + Send + Sync>;
 
-/// Dropping it waits for pending edits and their backup, never for a scan.
+/// The running monitor, with its threads. Dropping it waits for pending edits and their backup, but
+/// never for a scan.
 pub struct Monitor {
     updates: Receiver<Update>,
     receipts: Receiver<Receipt>,
@@ -85,7 +88,8 @@ impl Monitor {
         let (saved_view, user) = (store.saved_view()?, store.user_data()?);
         let revision = user.revision;
         let driver = Driver::new(&config, Depth::Everything, user);
-        // One slot: a stalled client costs constant memory, and then sees the latest state.
+        // The channel holds one update, so a stalled client costs no more memory and then sees the
+        // latest state.
         let (update_sender, updates) = bounded(1);
         let ((receipt_sender, receipts), (store_commands, inbox)) = (unbounded(), unbounded());
         let (health, messages) = (Arc::default(), driver.messages());
@@ -171,7 +175,7 @@ impl Drop for Monitor {
     }
 }
 
-/// A receiver is gone only while the monitor shuts down.
+/// Sends a message and ignores a closed channel, which happens only while the monitor shuts down.
 fn post<T>(channel: &Sender<T>, message: T) {
     drop(channel.send(message));
 }

@@ -1,7 +1,7 @@
-//! Answers that are too large or too costly for every snapshot, and are asked for instead.
+//! Queries: results that are too large or too costly for every snapshot, and are asked for instead.
 //!
-//! A question is a job like any other, on a lane of its own. It is answered again whenever its
-//! input changes, until its [`Subscription`] is dropped.
+//! A query is a job on a lane of its own. It is answered again whenever its input changes, until
+//! its [`Subscription`] is dropped.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -15,24 +15,25 @@ use super::{Wake, post};
 use crate::Error;
 use crate::error::{JobError, JobResult};
 
-/// Something to ask a [`Monitor`](super::Monitor) or a [`Scan`](super::Scan), whose answer is an `A`.
+/// A request to a [`Monitor`](super::Monitor) or a [`Scan`](super::Scan), whose answer is an `A`.
 pub struct Query<A> {
     rereads: Vec<Key>,
     pub(super) is_unfinished: fn(&A) -> bool,
     boxed: Box<dyn FnOnce(u64, AnswerSender<A>) -> Box<dyn AnyJob> + Send>,
 }
 
+/// What a kind of query reads and how it answers. Each is one file under `queries/`.
 pub(super) trait QuerySpec: Send + Sync + 'static {
     type Input: Clone + PartialEq + Send;
     type Memory: Default + Send;
     type Answer: Send + 'static;
 
-    /// Jobs that run afresh before it is first answered.
+    /// The jobs that must run afresh before the query is first answered.
     fn rereads(&self) -> Vec<Key> {
         Vec::new()
     }
 
-    /// None until the facts that it needs are there. The snapshot is current.
+    /// The query's input, or None until the facts that it needs are there. The snapshot is current.
     fn input(&self, known: &JobFacts) -> Option<Self::Input>;
 
     fn answer(
@@ -42,7 +43,7 @@ pub(super) trait QuerySpec: Send + Sync + 'static {
         run: &RunContext,
     ) -> Result<Self::Answer, Error>;
 
-    /// Whether it stopped early, to be asked again at once.
+    /// Whether the answer is partial, so that the query should run again at once.
     fn is_unfinished(_: &Self::Answer) -> bool {
         false
     }
@@ -72,7 +73,7 @@ impl<A: Send + 'static> Query<A> {
 
 type Latest<A> = Arc<Mutex<Option<Result<A, Error>>>>;
 
-/// A question that stands. Dropping it cancels the work.
+/// An open query, from which its answers are taken. Dropping it cancels the work.
 pub struct Subscription<A> {
     latest: Latest<A>,
     number: u64,

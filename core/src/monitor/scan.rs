@@ -8,7 +8,7 @@ use crate::model::{Health, Location, Snapshot};
 use crate::store::UserData;
 use crate::{Error, Store};
 
-/// A scan that has settled, and can still be asked questions.
+/// A finished pass over the sources, which can still be asked queries.
 pub struct Scan {
     driver: Driver,
     queries: u64,
@@ -35,11 +35,12 @@ impl Scan {
         let mut driver = Driver::new(&config.clone().polling_only(), depth, user_data(&mut store)?);
         driver.run_until(|planner| planner.latest().is_settled.then_some(()));
         if let Some(mut maintenance) = driver.planner.maintenance() {
-            // It would forget the items of the repositories that were left out.
+            // Saving these would forget the items of the repositories that were left out.
             maintenance.first_seen.take_if(|_| only.is_some());
             let is_rekeyed = !maintenance.rekeys.is_empty();
             store_worker::maintain(maintenance, &mut store, config.data_dir());
-            // A task may have gained the notes and marks of a second notebook.
+            // Moving a task to a new key may have merged in the notes and marks stored under that
+            // key.
             if is_rekeyed {
                 driver.step(super::Event::User(user_data(&mut store)?));
                 driver.run_until(|planner| planner.is_at_rest().then_some(()));
@@ -56,13 +57,14 @@ impl Scan {
         &self.driver.planner.health
     }
 
-    /// Waits for the first whole answer. The survey must be deep enough for the question.
+    /// Runs a query and waits for its first complete answer. The scan must have read what the query
+    /// needs.
     pub fn ask<A: Send + 'static>(&mut self, query: Query<A>) -> Result<A, Error> {
         self.queries += 1;
         let is_unfinished = query.is_unfinished;
         let (mut asked, subscription) =
             query.subscribe(self.queries, Arc::new(|| {}), self.driver.messages());
-        // Everything has only just been read.
+        // The scan has just read every source, so nothing needs reading again.
         asked.rereads.clear();
         self.driver.step(super::Event::QueryAdded(asked));
         let answer = self

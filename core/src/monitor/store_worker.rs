@@ -23,12 +23,12 @@ pub(super) enum StoreCommand {
     Stop,
 }
 
-/// Lets any thread use a monitor's own [`Store`], in turn with its edits.
+/// A handle through which any thread can use a monitor's [`Store`], in order with the user's edits.
 #[derive(Clone)]
 pub struct StoreHandle(pub(super) Sender<StoreCommand>);
 
 impl StoreHandle {
-    /// Blocks until the work is done.
+    /// Runs `work` on the store's thread and waits for its result.
     pub fn with<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Store) -> Result<T, Error> + Send + 'static,
@@ -67,7 +67,8 @@ impl StoreWorker {
                 }
             }
             if backed_up_at.elapsed() >= BACKUP_INTERVAL {
-                (backed_up_at, backup_error) = (Instant::now(), self.store.back_up().err());
+                backed_up_at = Instant::now();
+                backup_error = self.store.back_up().err();
             }
             let error = self
                 .publish()

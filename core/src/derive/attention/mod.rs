@@ -1,36 +1,37 @@
-//! One queue for everything that needs the user.
+//! Builds the attention queue: one sorted list of everything that needs the user.
 
-mod cause;
-mod of_git;
-mod of_notes;
-mod of_session;
+mod evidence;
+mod items;
 
 use jiff::Timestamp;
 
 use super::FirstSeen;
 use crate::model::{Attention, AttentionKind, RefName, Subject, TaskNotesId};
 use crate::store::UserData;
-use cause::Cause;
-pub(super) use of_git::of_repository;
-pub(super) use of_notes::of_notes;
-pub(super) use of_session::of_session;
+use evidence::ItemEvidence;
+pub(super) use items::{of_notes, of_repository, of_session};
 
-/// Something that needs attention, before its age and any dismissal are known.
+/// An attention item as a rule raises it, before its age is known and dismissals are applied.
 #[derive(Clone, Debug)]
-pub(super) struct Item {
+pub(super) struct RawItem {
     kind: AttentionKind,
     subject: Subject,
     reason: String,
     /// The time of its evidence, where that has one.
     at: Option<Timestamp>,
     is_blocking: bool,
-    cause: Cause,
+    cause: ItemEvidence,
     branch: Option<RefName>,
     notes: Option<TaskNotesId>,
 }
 
-impl Item {
-    fn new(kind: AttentionKind, subject: Subject, reason: impl Into<String>, cause: Cause) -> Self {
+impl RawItem {
+    fn new(
+        kind: AttentionKind,
+        subject: Subject,
+        reason: impl Into<String>,
+        cause: ItemEvidence,
+    ) -> Self {
         Self {
             kind,
             subject,
@@ -47,36 +48,37 @@ impl Item {
         Self { at, ..self }
     }
 
-    /// When it goes away through time alone.
+    /// The time at which the item expires, for the kinds that do.
     pub fn ends_at(&self) -> Option<Timestamp> {
         let at = self.at.filter(|_| self.kind == AttentionKind::CutOff)?;
-        at.checked_add(of_session::CUT_OFF_LIFETIME).ok()
+        at.checked_add(items::CUT_OFF_LIFETIME).ok()
     }
 
     pub fn of_agent(source: &crate::model::AgentSource) -> Option<Self> {
         let (subject, cause) =
-            (Subject::Agent(source.provider), Cause::Errors(source.errors.clone()));
+            (Subject::Agent(source.provider), ItemEvidence::Errors(source.errors.clone()));
         let reason = format!("Cannot read {}", source.errors.first()?);
         Some(Self::new(AttentionKind::SourceError, subject, reason, cause))
     }
 }
 
 #[derive(Default)]
-pub(super) struct Queue {
-    /// Most urgent first, and oldest first within a kind.
-    pub standing: Vec<Attention>,
+pub(super) struct AttentionQueue {
+    /// The items that are not dismissed: the most urgent first, and the oldest first within a kind.
+    pub open: Vec<Attention>,
     pub dismissed: Vec<Attention>,
-    /// When the first snooze ends.
+    /// The time at which the first snooze ends.
     pub wakes_at: Option<Timestamp>,
 }
 
+/// Gives each item its age, sorts them, and sets aside those that the user dismissed.
 pub(super) fn queue<'a>(
-    items: impl Iterator<Item = &'a Item>,
+    items: impl Iterator<Item = &'a RawItem>,
     user: &UserData,
     first_seen: &mut FirstSeen,
     now: Timestamp,
-) -> Queue {
-    let mut queue = Queue::default();
+) -> AttentionQueue {
+    let mut queue = AttentionQueue::default();
     for item in items {
         let mut attention = Attention {
             kind: item.kind,
@@ -98,10 +100,8 @@ pub(super) fn queue<'a>(
         queue.wakes_at = queue.wakes_at.into_iter().chain(until).min();
         attention.since =
             item.at.filter(|at| *at <= now).unwrap_or_else(|| first_seen.item(key, now));
-        if is_dismissed { &mut queue.dismissed } else { &mut queue.standing }.push(attention);
+        if is_dismissed { &mut queue.dismissed } else { &mut queue.open }.push(attention);
     }
-    queue
-        .standing
-        .sort_by(|a, b| (a.kind, a.since, &a.subject).cmp(&(b.kind, b.since, &b.subject)));
+    queue.open.sort_by(|a, b| (a.kind, a.since, &a.subject).cmp(&(b.kind, b.since, &b.subject)));
     queue
 }

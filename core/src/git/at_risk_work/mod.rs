@@ -11,7 +11,7 @@ use std::sync::atomic::AtomicBool;
 use gix::ObjectId;
 
 use super::history::History;
-use super::merges::{Footprints, Judge};
+use super::merges::{Footprints, MergeChecker};
 use super::ref_store::RefStore;
 use super::{object_id, object_ids, open};
 use crate::error::JobResult;
@@ -110,7 +110,7 @@ fn commits_at_risk(
     kept_tips.extend(checkout.head.as_ref().map(object_id).transpose()?);
     let bases = object_ids(bases.iter().map(|(_, tip)| tip))?;
     let mut footprints = Footprints::default();
-    let mut judge = Judge::new(repo, History::new(repo, interrupt), &mut footprints);
+    let mut judge = MergeChecker::new(repo, History::new(repo, interrupt), &mut footprints);
 
     for target in own_targets {
         let Some(commit) = store.commit_of(target) else { return Ok(Some(AtRiskWork::OwnRefs)) };

@@ -14,7 +14,7 @@ use super::unlogged::first_parents;
 use super::{JournalRequest, LineOfWork};
 use crate::error::JobResult;
 use crate::git::history::{History, Node};
-use crate::git::merges::{Footprints, Judge};
+use crate::git::merges::{Footprints, MergeChecker};
 use crate::git::ref_store::{LogEntry, RefStore};
 use crate::git::{object_id, ref_name};
 use crate::model::{MergeState, RefName};
@@ -103,8 +103,8 @@ pub(super) fn find<'a>(
     base_commits.retain(|node| time_of(node) >= request.since);
     if !base_commits.is_empty() {
         let mut footprints = Footprints::default();
-        let mut judge = Judge::new(repo, history, &mut footprints);
-        landings.extend(by_squash_or_rebase(&mut judge, request, logs, record, &base_commits)?);
+        let mut checker = MergeChecker::new(repo, history, &mut footprints);
+        landings.extend(by_squash_or_rebase(&mut checker, request, logs, record, &base_commits)?);
     }
     let mut listed = BTreeSet::new();
     landings.retain(|landing| {
@@ -151,7 +151,7 @@ fn by_own_commits(
 /// that gained commits afterwards, or was deleted, is checked at the tips that it had while the
 /// base moved.
 fn by_squash_or_rebase(
-    judge: &mut Judge,
+    checker: &mut MergeChecker,
     request: &JournalRequest,
     logs: &Reflogs,
     record: &CommitRecord,
@@ -163,7 +163,7 @@ fn by_squash_or_rebase(
         let (line, commit) = (LineOfWork::Branch(name.clone()), object_id(copy)?);
         // A branch that only points at another's work has not landed.
         if record.owners.get(&object_id(&merge.tip)?).is_none_or(|owner| *owner == line) {
-            let at = time_of(&judge.history.node(commit));
+            let at = time_of(&checker.history.node(commit));
             landings.push(FoundLanding {
                 line,
                 at,
@@ -183,10 +183,10 @@ fn by_squash_or_rebase(
                 && base_commits.iter().any(|node| (entry.at..=*end).contains(&time_of(node)))
         });
         for (entry, end) in tips.collect::<Vec<_>>().into_iter().rev().take(JUDGED_TIPS) {
-            let Some((base, commit)) = judge.twin_in(entry.new, &request.refs.bases)? else {
+            let Some((base, commit)) = checker.landing_in(entry.new, &request.refs.bases)? else {
                 continue;
             };
-            let at = time_of(&judge.history.node(commit));
+            let at = time_of(&checker.history.node(commit));
             // When commits land one by one, each has a copy in the base, and only the newest is
             // listed.
             let is_part = landings.iter().any(|other| other.line == *line && other.at == at);

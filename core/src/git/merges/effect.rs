@@ -1,7 +1,7 @@
-//! What merging a branch would do, found with as little of the merge as will tell.
+//! Finds what merging a branch would do, with as little of the merge as is needed.
 //!
-//! Most of a merge's time goes on finding what the base renamed. No rename bears on a file that
-//! both sides still have where it was, so the branch's edits to such files are merged first.
+//! Most of a merge's time goes on finding what the base renamed. No rename affects a file that both
+//! sides still have in its place, so the branch's edits to such files are merged first.
 
 use gix::ObjectId;
 use gix::merge::plumbing::tree::Options;
@@ -20,7 +20,7 @@ pub(super) enum Effect {
     Conflicts,
 }
 
-/// Of merging `tip` into `target`, given their merge bases.
+/// The effect of merging `tip` into `target`, given their merge bases.
 pub(super) fn effect_of(
     repo: &gix::Repository,
     target: ObjectId,
@@ -53,7 +53,8 @@ pub(super) fn gives(
     Ok(!merged.has_conflicts() && merged.tree()? == tree_of(repo, result)?)
 }
 
-/// Stops at the edits in place if their effect `is_enough`.
+/// Merges the edits in place first, and does the whole merge only if their effect is not enough to
+/// answer.
 fn merge_until(
     repo: &gix::Repository,
     [target, tip]: [ObjectId; 2],
@@ -66,7 +67,7 @@ fn merge_until(
     let changes = Patch::between_trees(repo, ancestor, theirs)?.0;
     let edits = edits_in_place(repo, &changes, ours)?;
     if !edits.is_empty() {
-        // Built on our tree, the three differ in those files alone, and no other folder is read.
+        // The three trees then differ only in those files, so no other folder is read.
         let before = with_versions(repo, ours, &edits, |edit| edit.before)?;
         let after = with_versions(repo, ours, &edits, |edit| edit.after)?;
         let first =
@@ -78,7 +79,7 @@ fn merge_until(
     merge(repo, [ancestor, ours, theirs], whole)
 }
 
-/// The changes to files that are plain ones before, after, and in our tree.
+/// The changes to paths that are regular files before the change, after it, and in our tree.
 fn edits_in_place<'a>(
     repo: &gix::Repository,
     changes: &'a [FileChange],

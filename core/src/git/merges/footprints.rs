@@ -1,4 +1,5 @@
-//! Which paths each commit of the base changed. Every branch's search goes through them.
+//! A cache of the paths that each commit of the base changed. The searches for all branches share
+//! it.
 
 use gix::ObjectId;
 use gix::bstr::BStr;
@@ -20,8 +21,8 @@ pub(in crate::git) struct Footprints {
 }
 
 struct Footprint {
-    /// A bit for each changed name at the top of the tree. It costs one tree, and rules out
-    /// most commits.
+    /// A bit for each changed name at the top of the tree. It takes only the root trees to find,
+    /// and rules out most commits.
     tops: u128,
     paths: Option<Paths>,
 }
@@ -44,7 +45,8 @@ pub(super) struct PathSet {
 }
 
 impl Footprints {
-    /// It can err only towards yes.
+    /// Whether the commit changes the path. A hash collision can give a wrong yes, but never a
+    /// wrong no.
     pub(super) fn touches(
         &mut self,
         repo: &gix::Repository,
@@ -64,8 +66,9 @@ impl Footprints {
         Ok(self.of(repo, commit)?.tops == set.tops && *self.paths(repo, commit)? == set.paths)
     }
 
-    /// A pack stores a tree as its difference from a newer one, so the newest are read first.
-    /// A failure is left for the search to meet, if it gets that far.
+    /// Reads the footprints of some commits, newest first, because a pack stores a tree as its
+    /// difference from a newer one. An error is ignored here, and comes again if the search gets
+    /// that far.
     pub(super) fn read_ahead(&mut self, repo: &gix::Repository, oldest_first: &[&Node]) {
         _ = oldest_first.iter().rev().try_for_each(|commit| self.of(repo, commit).map(drop));
     }

@@ -1,4 +1,4 @@
-//! Where a branch and the base part, and what each has done since.
+//! The point at which a branch and the base diverge, and the commits of each since then.
 
 use gix::ObjectId;
 use gix::hashtable::{HashMap, HashSet};
@@ -18,7 +18,7 @@ pub(in crate::git) struct Fork {
 }
 
 impl Fork {
-    /// None if the two share no history.
+    /// Finds the fork from the commits that each side has alone. None if the two share no history.
     pub fn of(
         history: &mut History,
         tip: ObjectId,
@@ -42,7 +42,7 @@ impl Fork {
         self.points[0]
     }
 
-    /// The states that the base itself went through, oldest first: its first parents.
+    /// The base's first-parent commits since the fork, oldest first.
     pub fn mainline(&self) -> Vec<&Node> {
         let follows = |pair: &[Node]| pair[0].parents().first() == Some(&pair[1].id);
         if self.theirs.windows(2).all(follows) {

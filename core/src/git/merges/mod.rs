@@ -1,12 +1,11 @@
-//! Judges a repository's branches a slice of time at once, those with a worktree first.
+//! Finds the merge verdict of each branch of a repository, those with a worktree first. A long list
+//! is worked through over several calls.
 
-mod dropped;
+mod checker;
+mod comparison;
 mod effect;
-mod finding;
-mod findings;
 mod footprints;
 mod fork;
-mod judge;
 mod presence;
 mod relatives;
 mod reverts;
@@ -15,16 +14,15 @@ mod search;
 mod tests;
 
 mod verdict;
-mod withdrawn;
 
 use std::collections::{HashSet, VecDeque};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+pub(super) use checker::MergeChecker;
 pub(super) use footprints::Footprints;
 pub(super) use fork::Fork;
-pub(super) use judge::Judge;
 
 use super::history::{History, ReadCommits};
 use super::ref_store::RefStore;
@@ -34,8 +32,8 @@ use super::{ObjectsStamp, object_id};
 use crate::cache::{CacheFile, RepoCache};
 use crate::error::{JobError, JobResult};
 use crate::model::{CommitId, Location, Merge, Merges, RefName, Refs, RepoId};
-use finding::{Finding, Ground};
-use findings::{Findings, Pair};
+use comparison::{Comparison, MergeEvidence};
+use comparison::{ComparisonCache, Pair};
 use relatives::Relatives;
 use verdict::{Pending, Verdicts};
 
@@ -49,47 +47,49 @@ pub(crate) struct MergeRequest {
     pub objects: ObjectsStamp,
 }
 
+/// A commit that needs a verdict: the tip of a local branch, or a detached `HEAD`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Tip {
-    /// None for a detached HEAD.
+    /// The branch, or None for a detached `HEAD`.
     pub branch: Option<RefName>,
     pub commit: CommitId,
     pub is_checked_out: bool,
-    /// The length of its reflog, which tells of a commit that was made and reset between two reads.
+    /// The length of its reflog. It reveals a commit that was made and reset away between two
+    /// reads.
     pub log_entries: usize,
 }
 
-/// What one repository's earlier calls found out.
+/// What earlier calls found out about one repository.
 #[derive(Default)]
 pub(crate) struct MergeMemo {
-    findings: Findings,
+    comparisons: ComparisonCache,
     footprints: Footprints,
     relatives: Relatives,
-    round: Option<Round>,
+    pending: Option<PendingRequest>,
 }
 
-/// One request, as far as it has been answered.
-struct Round {
+/// A request that has been answered in part.
+struct PendingRequest {
     request: MergeRequest,
     merges: Merges,
     waiting: VecDeque<Tip>,
     commits: ReadCommits,
-    /// The pair that the last call was at when it was interrupted.
+    /// The pair that the last call was comparing when it was interrupted.
     interrupted: Option<Pair>,
 }
 
 impl MergeMemo {
-    /// Reads nothing yet.
+    /// Makes a memo with cache files in the data folder. They are read when first needed.
     pub fn new(data_dir: &Path, repo: RepoId) -> Self {
         let file = |kind| CacheFile::of_repository(data_dir, kind, repo);
         Self {
-            findings: Findings::cached_in(file(RepoCache::Merges)),
+            comparisons: ComparisonCache::cached_in(file(RepoCache::Merges)),
             relatives: Relatives::cached_in(file(RepoCache::Relatives)),
             ..Self::default()
         }
     }
 
-    /// The verdict on one commit, outside any round. `refs` has a base. A memo that is used this way
+    /// The verdict on a single commit. `refs` must have a base, and a memo that is used this way
     /// must be replaced when a ref moves.
     pub(in crate::git) fn verdict_on(
         &mut self,
@@ -98,37 +98,47 @@ impl MergeMemo {
         (refs, landed_tips): (&Refs, &[CommitId]),
         interrupt: &AtomicBool,
     ) -> JobResult<Merge> {
-        let Self { findings, footprints, relatives, .. } = self;
-        let (store, mut judge) =
-            (RefStore::of(repo), Judge::new(repo, History::new(repo, interrupt), footprints));
+        let Self { comparisons, footprints, relatives, .. } = self;
+        let (store, mut checker) = (
+            RefStore::of(repo),
+            MergeChecker::new(repo, History::new(repo, interrupt), footprints),
+        );
         let tip =
             Tip { branch: None, commit: commit.clone(), is_checked_out: false, log_entries: 0 };
         let logs = &BranchLogs::new(&store, refs);
         loop {
-            match (Verdicts { refs, landed_tips, findings, relatives, judge: &mut judge, logs })
-                .on(&tip)
+            match (Verdicts {
+                refs,
+                landed_tips,
+                comparisons,
+                relatives,
+                checker: &mut checker,
+                logs,
+            })
+            .on(&tip)
             {
                 Ok(merge) => return Ok(merge),
                 Err(Pending::Failed(failure)) => return Err(failure),
                 Err(Pending::Needs(pair)) => {
-                    let finding = judge.find(object_id(&pair.0)?, object_id(&pair.1)?)?;
-                    findings.insert(pair, finding);
+                    let comparison = checker.find(object_id(&pair.0)?, object_id(&pair.1)?)?;
+                    comparisons.insert(pair, comparison);
                 }
             }
         }
     }
 
-    /// Has everything judged anew, whatever is on disk.
+    /// Drops all results, so that everything is compared again whatever the cache files hold.
     pub fn forget(&mut self) {
-        self.findings.forget();
+        self.comparisons.forget();
         self.relatives.forget();
         self.footprints = Footprints::default();
-        self.round = None;
+        self.pending = None;
     }
 
-    /// Keeps the verdicts that still hold, so that a commit on one branch costs one verdict.
-    fn begin(&mut self, request: &MergeRequest) -> Round {
-        let mut round = Round {
+    /// Starts on a new request. It keeps the verdicts that still hold, so that a commit on one
+    /// branch costs one verdict.
+    fn begin(&mut self, request: &MergeRequest) -> PendingRequest {
+        let mut pending = PendingRequest {
             request: request.clone(),
             merges: Merges { bases: request.refs.bases.clone(), ..Merges::default() },
             waiting: VecDeque::new(),
@@ -136,13 +146,13 @@ impl MergeMemo {
             interrupted: None,
         };
         let (mut held, mut earlier_tips) = (Merges::default(), HashSet::new());
-        if let Some(last) = self.round.take() {
-            round.interrupted = last.interrupted;
+        if let Some(last) = self.pending.take() {
+            pending.interrupted = last.interrupted;
             if last.request.objects.history_overrides != request.objects.history_overrides {
                 self.footprints = Footprints::default();
             }
             if last.request.objects == request.objects {
-                round.commits = last.commits;
+                pending.commits = last.commits;
                 if last.request.refs.bases == request.refs.bases {
                     held = last.merges;
                     earlier_tips = last.request.tips.into_iter().collect();
@@ -153,25 +163,25 @@ impl MergeMemo {
             let key = (tip.branch.clone(), tip.commit.clone());
             let earlier = held.judged.remove(&key);
             match earlier.filter(|merge| !merge.depends_on_refs && earlier_tips.contains(tip)) {
-                _ if tip.is_checked_out => round.waiting.push_front(tip.clone()),
-                Some(merge) => _ = round.merges.judged.insert(key, merge),
-                None => round.waiting.push_back(tip.clone()),
+                _ if tip.is_checked_out => pending.waiting.push_front(tip.clone()),
+                Some(merge) => _ = pending.merges.judged.insert(key, merge),
+                None => pending.waiting.push_back(tip.clone()),
             }
         }
-        self.findings.align_with(request.objects);
+        self.comparisons.align_with(request.objects);
         self.relatives.outdate();
         let branches = request.refs.branches.iter().map(|branch| &branch.tip);
         let tips = request.tips.iter().map(|tip| &tip.commit);
-        self.findings.keep_only(
+        self.comparisons.keep_only(
             &tips.chain(branches).chain(&*request.landed_tips).collect::<HashSet<_>>(),
             &request.refs.bases.iter().map(|(_, tip)| tip).collect::<HashSet<_>>(),
         );
-        round
+        pending
     }
 }
 
-/// Everything judged so far. The first call covers the tips that are checked out or remembered,
-/// and each call makes progress, so ask again until the answer is complete.
+/// Returns the verdicts that are known so far. The first call covers the tips that are checked out
+/// or cached, and each call makes progress, so call again until the answer is complete.
 pub(crate) fn read_merges(
     request: &MergeRequest,
     memo: &mut MergeMemo,
@@ -183,74 +193,74 @@ pub(crate) fn read_merges(
     }
     let repo = open_for_merging(&request.location)?.repo;
     let resumed =
-        memo.round.take_if(|round| !round.waiting.is_empty() && round.request == *request);
+        memo.pending.take_if(|pending| !pending.waiting.is_empty() && pending.request == *request);
     let is_first_slice = resumed.is_none();
-    let mut round = resumed.unwrap_or_else(|| memo.begin(request));
-    let history = History::resume(&repo, interrupt, std::mem::take(&mut round.commits));
+    let mut pending = resumed.unwrap_or_else(|| memo.begin(request));
+    let history = History::resume(&repo, interrupt, std::mem::take(&mut pending.commits));
     let store = RefStore::of(&repo);
-    let mut slice = Slice {
-        judge: Judge::new(&repo, history, &mut memo.footprints),
+    let mut slice = TimeSlice {
+        checker: MergeChecker::new(&repo, history, &mut memo.footprints),
         logs: BranchLogs::new(&store, &request.refs),
-        findings: &mut memo.findings,
+        comparisons: &mut memo.comparisons,
         relatives: &mut memo.relatives,
-        round: &mut round,
+        pending: &mut pending,
     };
     let outcome = slice.run(is_first_slice, out_of_time);
-    let commits = slice.judge.history.suspend();
+    let commits = slice.checker.history.suspend();
 
-    round.merges.is_complete = round.waiting.is_empty();
-    if round.merges.is_complete {
-        memo.findings.save();
+    pending.merges.is_complete = pending.waiting.is_empty();
+    if pending.merges.is_complete {
+        memo.comparisons.save();
         memo.relatives.save();
     } else {
-        round.commits = commits;
-        memo.findings.save_if_worthwhile();
+        pending.commits = commits;
+        memo.comparisons.save_if_worthwhile();
     }
-    let merges = round.merges.clone();
-    memo.round = Some(round);
+    let merges = pending.merges.clone();
+    memo.pending = Some(pending);
     outcome.map(|()| merges)
 }
 
-struct Slice<'a> {
-    judge: Judge<'a>,
+struct TimeSlice<'a> {
+    checker: MergeChecker<'a>,
     logs: BranchLogs<'a>,
-    findings: &'a mut Findings,
+    comparisons: &'a mut ComparisonCache,
     relatives: &'a mut Relatives,
-    round: &'a mut Round,
+    pending: &'a mut PendingRequest,
 }
 
-impl Slice<'_> {
+impl TimeSlice<'_> {
     fn run(&mut self, is_first: bool, out_of_time: &dyn Fn() -> bool) -> JobResult<()> {
         if is_first {
-            for tip in std::mem::take(&mut self.round.waiting) {
-                if !matches!(self.file_if_known(&tip), Ok(None)) {
-                    self.round.waiting.push_back(tip);
+            for tip in std::mem::take(&mut self.pending.waiting) {
+                if !matches!(self.store_if_known(&tip), Ok(None)) {
+                    self.pending.waiting.push_back(tip);
                 }
             }
         }
         let mut has_progressed = false;
-        while let Some(tip) = self.round.waiting.front().cloned() {
+        while let Some(tip) = self.pending.waiting.front().cloned() {
             if has_progressed && !tip.is_checked_out && out_of_time() {
                 break;
             }
-            while let Some(pair) = self.file_if_known(&tip)? {
+            while let Some(pair) = self.store_if_known(&tip)? {
                 self.judge_pair(pair)?;
             }
-            self.round.waiting.pop_front();
+            self.pending.waiting.pop_front();
             has_progressed = true;
         }
         Ok(())
     }
 
-    /// Files the tip's verdict, or returns the pair of commits that must be judged first.
-    fn file_if_known(&mut self, tip: &Tip) -> JobResult<Option<Pair>> {
-        let Self { judge, logs, findings, relatives, round } = self;
-        let MergeRequest { refs, landed_tips, .. } = &round.request;
-        match (Verdicts { refs, landed_tips, findings, relatives, judge, logs }).on(tip) {
+    /// Stores the tip's verdict, or returns the pair of commits that must be compared first.
+    fn store_if_known(&mut self, tip: &Tip) -> JobResult<Option<Pair>> {
+        let Self { checker, logs, comparisons, relatives, pending } = self;
+        let MergeRequest { refs, landed_tips, .. } = &pending.request;
+        match (Verdicts { refs, landed_tips, comparisons, relatives, checker, logs }).on(tip) {
             Err(Pending::Needs(pair)) => Ok(Some(pair)),
             Err(Pending::Failed(failure)) => Err(failure),
             Ok(merge) => {
-                self.round
+                self.pending
                     .merges
                     .judged
                     .insert((tip.branch.clone(), tip.commit.clone()), Arc::new(merge));
@@ -259,16 +269,17 @@ impl Slice<'_> {
         }
     }
 
-    /// A pair that is interrupted twice running is given up, so that it cannot hold up the others.
+    /// Compares one pair. A pair that is interrupted twice in a row is recorded as unreadable, so
+    /// that it cannot hold up the others.
     fn judge_pair(&mut self, pair: Pair) -> JobResult<()> {
-        self.judge.history.check_interrupt()?;
-        match self.judge.find(object_id(&pair.0)?, object_id(&pair.1)?) {
-            Ok(finding) => self.findings.insert(pair, finding),
-            Err(JobError(cause)) if self.round.interrupted.as_ref() == Some(&pair) => {
-                self.findings.insert(pair, Finding::bare(Ground::Unreadable(cause)));
+        self.checker.history.check_interrupt()?;
+        match self.checker.find(object_id(&pair.0)?, object_id(&pair.1)?) {
+            Ok(comparison) => self.comparisons.insert(pair, comparison),
+            Err(JobError(cause)) if self.pending.interrupted.as_ref() == Some(&pair) => {
+                self.comparisons.insert(pair, Comparison::bare(MergeEvidence::Unreadable(cause)));
             }
             Err(failure) => {
-                self.round.interrupted = Some(pair);
+                self.pending.interrupted = Some(pair);
                 return Err(failure);
             }
         }

@@ -1,5 +1,5 @@
-//! Which parts of a change a later commit plainly lacks: those whose place is still, or again, as
-//! it was before the change. A part that was made and then edited is not lacking.
+//! Tests whether a commit lacks parts of a change. A part is lacking if its place is still, or
+//! again, as it was before the change. A part that was made and then edited is not lacking.
 
 use std::ops::Range;
 
@@ -41,7 +41,8 @@ pub(super) fn lacks_all(
     Ok(true)
 }
 
-/// Added files do not count, since one that is absent may have landed and been moved.
+/// Whether the commit lacks more than half of the change. Added files do not count, since one that
+/// is absent may have landed and been moved.
 pub(super) fn lacks_most(
     repo: &gix::Repository,
     patch: &Patch,
@@ -104,7 +105,8 @@ fn versions_in<'p>(
     patch.0.iter().map(|change| Ok((change, version_at(&tree, &change.path)?))).collect()
 }
 
-/// For each hunk of the change, or for the whole file if it has none.
+/// Whether a version of the file lacks each hunk of the change. A change without hunks counts as
+/// one part.
 fn lacking_parts(
     repo: &gix::Repository,
     change: &FileChange,

@@ -40,9 +40,10 @@ struct Own {
     oldest: i64,
 }
 
-/// For one set of tips.
+/// The tips that contain each unmerged commit. It is rebuilt when a ref moves.
 struct Index {
-    /// The newest is last. A tip is indexed once it is new enough to matter.
+    /// The tips that are not indexed yet, the newest last. A tip is indexed once a search goes back
+    /// to its date.
     unindexed: Vec<(i64, CommitId)>,
     holders: foldhash::HashMap<Short, Vec<CommitId>>,
     base: BaseCommits,
@@ -53,17 +54,18 @@ impl Relatives {
         Self { file: Some(file), ..Self::default() }
     }
 
-    /// The tips or the base have moved.
+    /// Drops the index, because a tip or the base has moved.
     pub fn outdate(&mut self) {
         self.index = None;
     }
 
-    /// Also disregards the file, which the next save replaces.
+    /// Drops everything. The cache file is ignored too, and the next save replaces it.
     pub fn forget(&mut self) {
         *self = Self { file: self.file.take(), tips: Some(HashMap::new()), ..Self::default() };
     }
 
-    /// Those that hold `tip` itself come first. `all` lists every tip, and is called once.
+    /// The other tips that share an unmerged commit with `tip`. Those that contain `tip` itself
+    /// come first. `all` lists every tip, and is called only to build the index.
     pub fn of<'a>(
         &mut self,
         tip: &CommitId,
@@ -163,7 +165,7 @@ impl Relatives {
 /// The base's history, read back only as far as it is asked about.
 struct BaseCommits {
     reached: gix::hashtable::HashSet<ObjectId>,
-    /// Those whose parents have not been reached.
+    /// The commits whose parents have not been read yet, newest first.
     newest: BinaryHeap<(i64, ObjectId)>,
 }
 

@@ -1,25 +1,30 @@
-//! Finds work that landed and that the branch then took back.
+//! Finds work that landed and that the branch then reverted.
 //!
 //! A change and its revert cancel out, so the branch as a whole looks merged although the base
-//! still has the change. Each thing that the branch withdrew is therefore followed through the
-//! base's history, by content, which covers every way of landing.
+//! still has the change. Each thing that the branch withdrew is therefore looked for in the base's
+//! history, by content, which covers every way of landing.
+
+use std::collections::HashSet;
+use std::ops::Range;
 
 use gix::ObjectId;
+use gix::bstr::{BString, ByteSlice};
+use gix::diff::blob::Hunk;
+use gix::objs::tree::EntryMode;
 
 use super::fork::Fork;
 use super::presence::keeps;
 use super::search::NEAR_COMMITS;
-use super::withdrawn::{self, What, Withdrawn};
 use crate::error::JobResult;
 use crate::git::history::{History, Node, SKEW_SECONDS};
-use crate::git::patch::{FileChange, Patch, Version, hunks, text};
+use crate::git::patch::{FileChange, Patch, Version, hunks, lines, text};
 use crate::git::renames;
 
 /// The commits of one landing, as by a rebase, are dated within this time of each other.
 const ONE_LANDING_SECONDS: i64 = 5 * 60;
 
-/// The commit of the base that brought in something which the branch withdrew and the base did not.
-/// `landed_at` is the time at which the rest of the branch landed, if it has any.
+/// The commit of the base that brought in something which the branch has withdrawn and the base
+/// still has. `landed_at` is the time at which the rest of the branch landed, if there is any.
 pub(super) fn find(
     repo: &gix::Repository,
     history: &History,
@@ -29,8 +34,8 @@ pub(super) fn find(
     if fork.theirs.is_empty() {
         return Ok(None);
     }
-    let mut followed: Vec<_> =
-        withdrawn::list(repo, history, fork)?.into_iter().map(Followed::new).collect();
+    let mut tracked: Vec<_> =
+        withdrawn_work(repo, history, fork)?.into_iter().map(TrackedWithdrawal::new).collect();
     let finished = fork.own.iter().map(|node| node.time).max().unwrap_or_default();
     // What the base does after this time is its own work, even if the branch once tried the same.
     let end = match landed_at {
@@ -40,25 +45,25 @@ pub(super) fn find(
     let always_followed = if landed_at.is_some() { 0 } else { NEAR_COMMITS };
     for (index, commit) in fork.mainline().into_iter().enumerate() {
         if index >= always_followed && commit.time > end {
-            followed.retain(|one| one.landing().is_some());
+            tracked.retain(|one| one.landing().is_some());
         }
-        if followed.is_empty() {
+        if tracked.is_empty() {
             break;
         }
         history.check_interrupt()?;
-        follow(repo, fork, commit, &mut followed)?;
+        follow(repo, fork, commit, &mut tracked)?;
     }
-    Ok(followed.iter().find_map(Followed::landing))
+    Ok(tracked.iter().find_map(TrackedWithdrawal::landing))
 }
 
 fn follow(
     repo: &gix::Repository,
     fork: &Fork,
     commit: &Node,
-    followed: &mut [Followed],
+    tracked: &mut [TrackedWithdrawal],
 ) -> JobResult<()> {
     let patch = Patch::of(repo, commit)?;
-    let mut paths = followed.iter().flat_map(|one| &one.withdrawn.paths);
+    let mut paths = tracked.iter().flat_map(|one| &one.withdrawn.paths);
     let deletes_one =
         paths.any(|path| patch.change_at(path).is_some_and(|change| change.after.is_none()));
     let renames = match commit.parents().first() {
@@ -66,12 +71,12 @@ fn follow(
         _ => Default::default(),
     };
     let tip_tree = repo.find_commit(fork.tip)?.tree()?;
-    for one in followed {
+    for one in tracked {
         let Withdrawn { paths, what } = &mut one.withdrawn;
         let mut new_names: Vec<_> = paths.iter().filter_map(|path| renames.get(path)).collect();
         match what {
             // It may land under another name, but a name that the tip uses is not the withdrawn one.
-            What::Addition(id) => {
+            WithdrawnKind::Addition(id) => {
                 let adds_it = |change: &&FileChange| {
                     change.before.is_none() && change.after.is_some_and(|(_, added)| added == *id)
                 };
@@ -83,8 +88,10 @@ fn follow(
                     !matches!(tip_tree.lookup_entry(parts), Ok(Some(_)))
                 });
             }
-            What::Deletion => new_names.clear(),
-            What::Mode(_) | What::Content { .. } | What::Lines { .. } => {}
+            WithdrawnKind::Deletion => new_names.clear(),
+            WithdrawnKind::Mode(_)
+            | WithdrawnKind::Content { .. }
+            | WithdrawnKind::Lines { .. } => {}
         }
         paths.extend(new_names.into_iter().cloned());
         let changes = paths.iter().filter_map(|path| patch.change_at(path));
@@ -95,21 +102,22 @@ fn follow(
     Ok(())
 }
 
-struct Followed {
+struct TrackedWithdrawal {
     withdrawn: Withdrawn,
-    /// For the file, or each of its passages: the commit that landed it, until the base undoes it.
+    /// For the file, or for each of its withdrawn ranges, the commit that landed it. It is None
+    /// again once the base undoes it.
     landings: Vec<Option<ObjectId>>,
 }
 
-/// Which of the branch's two states a version of the base's shows.
+/// Whether a version in the base is like the branch's earlier state or like its tip.
 #[derive(Clone, Copy)]
-enum Likeness {
+enum Resemblance {
     Earlier,
     Tip,
     Neither,
 }
 
-impl Likeness {
+impl Resemblance {
     fn of(is_earlier: bool, is_tip: bool) -> Self {
         match (is_earlier, is_tip) {
             (true, _) => Self::Earlier,
@@ -119,10 +127,13 @@ impl Likeness {
     }
 }
 
-impl Followed {
+impl TrackedWithdrawal {
     fn new(withdrawn: Withdrawn) -> Self {
-        let parts =
-            if let What::Lines { passages, .. } = &withdrawn.what { passages.len() } else { 1 };
+        let parts = if let WithdrawnKind::Lines { passages, .. } = &withdrawn.what {
+            passages.len()
+        } else {
+            1
+        };
         Self { withdrawn, landings: vec![None; parts] }
     }
 
@@ -139,26 +150,26 @@ impl Followed {
         let likenesses = self.likenesses(repo, version)?;
         for (landing, likeness) in self.landings.iter_mut().zip(likenesses) {
             match likeness {
-                Likeness::Earlier => *landing = landing.or(Some(commit)),
-                Likeness::Tip => *landing = None,
-                Likeness::Neither => {}
+                Resemblance::Earlier => *landing = landing.or(Some(commit)),
+                Resemblance::Tip => *landing = None,
+                Resemblance::Neither => {}
             }
         }
         Ok(())
     }
 
-    fn likenesses(&self, repo: &gix::Repository, version: Version) -> JobResult<Vec<Likeness>> {
+    fn likenesses(&self, repo: &gix::Repository, version: Version) -> JobResult<Vec<Resemblance>> {
         let (mode, id) = version.unzip();
         let all =
-            |is_earlier, is_tip| Ok(vec![Likeness::of(is_earlier, is_tip); self.landings.len()]);
+            |is_earlier, is_tip| Ok(vec![Resemblance::of(is_earlier, is_tip); self.landings.len()]);
         let (earlier, at_tip, passages) = match &self.withdrawn.what {
-            What::Addition(_) => return all(version.is_some(), true),
-            What::Deletion => return all(version.is_none(), true),
-            What::Mode(withdrawn) => return all(mode == Some(*withdrawn), true),
-            What::Content { earlier, at_tip } => {
+            WithdrawnKind::Addition(_) => return all(version.is_some(), true),
+            WithdrawnKind::Deletion => return all(version.is_none(), true),
+            WithdrawnKind::Mode(withdrawn) => return all(mode == Some(*withdrawn), true),
+            WithdrawnKind::Content { earlier, at_tip } => {
                 return all(id == Some(*earlier), id == Some(*at_tip));
             }
-            What::Lines { earlier, at_tip, passages } => (*earlier, *at_tip, passages),
+            WithdrawnKind::Lines { earlier, at_tip, passages } => (*earlier, *at_tip, passages),
         };
         if version.is_none() || version == earlier || version == at_tip {
             return all(version == earlier, version == at_tip);
@@ -175,10 +186,143 @@ impl Followed {
         let from_tip = hunks(&text(repo, at_tip)?.unwrap_or_default(), &theirs);
         let likenesses = passages.iter().map(|passage| {
             let is_tip = keeps(&from_tip, &passage.at_tip);
-            // Lines that are there say more than a gap that is.
+            // Finding the tip's lines is stronger evidence than finding an empty range unchanged.
             let is_outweighed = is_tip && passage.earlier.is_empty();
-            Likeness::of(keeps(&from_earlier, &passage.earlier) && !is_outweighed, is_tip)
+            Resemblance::of(keeps(&from_earlier, &passage.earlier) && !is_outweighed, is_tip)
         });
         Ok(likenesses.collect())
     }
+}
+
+pub(super) struct Withdrawn {
+    /// The names that the file has had.
+    pub paths: Vec<BString>,
+    pub what: WithdrawnKind,
+}
+
+pub(super) enum WithdrawnKind {
+    /// A file with this content was added, and is gone again.
+    Addition(ObjectId),
+    /// A file was deleted, and then restored.
+    Deletion,
+    Mode(EntryMode),
+    /// A binary file or a submodule was changed, and then changed again.
+    Content {
+        earlier: ObjectId,
+        at_tip: ObjectId,
+    },
+    Lines {
+        earlier: Version,
+        at_tip: Version,
+        passages: Vec<WithdrawnLines>,
+    },
+}
+
+/// A range of lines that the branch wrote, and the range that its tip has in their place. Either
+/// may be empty.
+pub(super) struct WithdrawnLines {
+    pub earlier: Range<u32>,
+    pub at_tip: Range<u32>,
+}
+
+/// Lists what the branch did in some commit and no longer does at its tip. Commits from before it
+/// last merged the base are passed over, since the merge commit holds whatever was left of them.
+fn withdrawn_work(
+    repo: &gix::Repository,
+    history: &History,
+    fork: &Fork,
+) -> JobResult<Vec<Withdrawn>> {
+    let mut found = Vec::new();
+    let mut examined = HashSet::new();
+    for earlier in fork.descendants(&fork.own).into_iter().filter(|node| node.id != fork.tip) {
+        history.check_interrupt()?;
+        let done = Patch::between(repo, Some(fork.point()), earlier.id)?;
+        let since = Patch::between(repo, Some(earlier.id), fork.tip)?;
+        let mut both = Vec::new();
+        for change in &done.0 {
+            if let Some(later) = since.change_at(&change.path)
+                && examined.insert((change.path.clone(), change.after))
+            {
+                both.push((change, later));
+            }
+        }
+        let (mut came_from, mut went_to) = Default::default();
+        if both.iter().any(|(change, _)| change.before.is_none()) {
+            came_from = renames::between(repo, [fork.point(), earlier.id], &done)?;
+        }
+        if both.iter().any(|(_, later)| later.after.is_none()) {
+            went_to = renames::between(repo, [earlier.id, fork.tip], &since)?;
+        }
+        for (change, later) in both {
+            let mut paths = vec![change.path.clone()];
+            let (mut at_fork, mut at_tip) = (change.before, later.after);
+            match (at_fork, change.after, at_tip) {
+                (None, Some((_, id)), None) => found
+                    .push(Withdrawn { paths: paths.clone(), what: WithdrawnKind::Addition(id) }),
+                (Some(_), None, Some(_)) => {
+                    found.push(Withdrawn { paths: paths.clone(), what: WithdrawnKind::Deletion })
+                }
+                _ => {}
+            }
+            if let Some((old, _)) = came_from.iter().find(|(_, new)| **new == change.path) {
+                at_fork = done.change_at(old).and_then(|moved| moved.before);
+                paths.push(old.clone());
+            }
+            if let Some(new) = went_to.get(&change.path) {
+                at_tip = since.change_at(new).and_then(|moved| moved.after);
+                paths.push(new.clone());
+            }
+            for what in within_file(repo, [at_fork, change.after, at_tip])? {
+                found.push(Withdrawn { paths: paths.clone(), what });
+            }
+        }
+    }
+    Ok(found)
+}
+
+fn within_file(
+    repo: &gix::Repository,
+    [at_fork, earlier, at_tip]: [Version; 3],
+) -> JobResult<Vec<WithdrawnKind>> {
+    let mut found = Vec::new();
+    let (Some((mode, id)), Some((tip_mode, tip_id))) = (earlier, at_tip) else { return Ok(found) };
+    if mode != tip_mode && at_fork.is_none_or(|(fork_mode, _)| fork_mode != mode) {
+        found.push(WithdrawnKind::Mode(mode));
+    }
+    if id == tip_id || at_fork.is_some_and(|(_, fork_id)| fork_id == id) {
+        return Ok(found);
+    }
+    match (text(repo, at_fork)?, text(repo, earlier)?, text(repo, at_tip)?) {
+        (Some(first), Some(middle), Some(last)) => {
+            let passages = passages(&first, &middle, &last);
+            if !passages.is_empty() {
+                found.push(WithdrawnKind::Lines { earlier, at_tip, passages });
+            }
+        }
+        _ => found.push(WithdrawnKind::Content { earlier: id, at_tip: tip_id }),
+    }
+    Ok(found)
+}
+
+/// The ranges in which the second edit removes lines that the first wrote, or restores lines that
+/// it deleted.
+fn passages(first: &[u8], middle: &[u8], last: &[u8]) -> Vec<WithdrawnLines> {
+    let (done, since) = (hunks(first, middle), hunks(middle, last));
+    let [first, last] = [first, last].map(|text| text.lines_with_terminator().collect::<Vec<_>>());
+    let restores = |edit: &Hunk, later: &Hunk| {
+        let deleted: HashSet<_> = lines(&first, &edit.before).into_iter().flatten().collect();
+        lines(&last, &later.after).into_iter().flatten().any(|line| deleted.contains(line))
+    };
+    let mut passages = Vec::new();
+    for later in &since {
+        let from = done.partition_point(|edit| edit.after.end < later.before.start);
+        for edit in done[from..].iter().take_while(|edit| edit.after.start <= later.before.end) {
+            let shared =
+                edit.after.start.max(later.before.start)..edit.after.end.min(later.before.end);
+            if !shared.is_empty() || restores(edit, later) {
+                passages.push(WithdrawnLines { earlier: shared, at_tip: later.after.clone() });
+            }
+        }
+    }
+    passages
 }

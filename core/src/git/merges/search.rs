@@ -19,20 +19,21 @@ use crate::git::history::{History, Node};
 use crate::git::patch::{FileChange, Patch, Version, text, version_at};
 use crate::git::renames;
 
-/// So many commits after the fork are always searched. Later ones are not, if the base plainly
-/// lacks the change now.
+/// This many commits after the fork are always searched. Later ones are not, if the base now lacks
+/// most of the change.
 pub(super) const NEAR_COMMITS: usize = 64;
-/// Most searches end within this many commits.
+/// The first commits are read one at a time, since most searches end among them. Later ones are
+/// read in batches.
 const READ_SINGLY: usize = 16;
-/// After so many trial merges in vain, only a commit with the very same change counts.
+/// After this many failed trial merges, only a commit with exactly the same change counts.
 const MAX_TRIALS: usize = 8;
-const TELLING_LINES: usize = 4;
+const MARKER_LINES: usize = 4;
 
 #[derive(Clone, Copy)]
 pub(super) enum Landed {
     /// This commit makes the whole change, and nothing else.
     As(ObjectId),
-    /// From this commit on, the base holds it.
+    /// The base contains the change from this commit on.
     Within(ObjectId),
 }
 
@@ -41,13 +42,14 @@ pub(super) struct Search<'a, 'r> {
     history: &'a History<'r>,
     footprints: &'a mut Footprints,
     fork: &'a Fork,
-    /// The oldest first, as a branch usually lands soon after it forks.
+    /// The commits of the base to search, oldest first, as a branch usually lands soon after it
+    /// forks.
     candidates: Vec<&'a Node>,
 }
 
 impl<'a, 'r> Search<'a, 'r> {
-    /// For a fork with one merge base. A commit that does not descend from it made its change to
-    /// other code, and what the branch does may undo what came after it.
+    /// Prepares a search for a fork with one merge base. Only commits that descend from it are
+    /// searched: another made its change to other code, and the branch may undo what came after it.
     pub fn new(
         repo: &'r gix::Repository,
         history: &'a History<'r>,
@@ -59,21 +61,23 @@ impl<'a, 'r> Search<'a, 'r> {
         Self { repo, history, footprints, fork, candidates }
     }
 
-    /// `patch` is the change from the fork to `tip`, which is one of the branch's commits.
+    /// Finds where the work up to `tip`, one of the branch's commits, landed. `patch` is the change
+    /// from the fork to `tip`.
     pub fn landing_of(&mut self, tip: ObjectId, patch: &Patch) -> JobResult<Option<Landed>> {
-        let mut sought = Sought::new(patch);
+        let mut searched = SearchedPatch::new(patch);
         let near = self.candidates.len().min(NEAR_COMMITS);
-        if let Some(landed) = self.scan(0..near, tip, &mut sought)? {
+        if let Some(landed) = self.scan(0..near, tip, &mut searched)? {
             return Ok(Some(landed));
         }
         if self.reach(patch)? == near {
             return Ok(None);
         }
-        self.scan(near..self.candidates.len(), tip, &mut sought)
+        self.scan(near..self.candidates.len(), tip, &mut searched)
     }
 
-    /// The twin of the newest commit, if each has its own: a commit with the same change. A merge
-    /// commit may hold changes of its own, so a branch with one never qualifies.
+    /// If each of the branch's commits has an equal one in the base, as after a rebase, returns
+    /// that of the newest. A merge commit may hold changes of its own, so a branch with one never
+    /// qualifies.
     pub fn twin_of_each(&mut self, whole: &Patch) -> JobResult<Option<ObjectId>> {
         let fork = self.fork;
         if fork.own.len() < 2 || fork.own.iter().any(Node::is_merge) {
@@ -92,7 +96,7 @@ impl<'a, 'r> Search<'a, 'r> {
         Ok(twins.pop())
     }
 
-    /// How many commits are worth searching.
+    /// How many of the base's commits are worth searching for this change.
     fn reach(&self, patch: &Patch) -> JobResult<usize> {
         let all = self.candidates.len();
         let is_near_enough =
@@ -106,11 +110,11 @@ impl<'a, 'r> Search<'a, 'r> {
         reach: usize,
         taken: &[ObjectId],
     ) -> JobResult<Option<ObjectId>> {
-        let (repo, mut sought) = (self.repo, Sought::new(patch));
+        let (repo, mut searched) = (self.repo, SearchedPatch::new(patch));
         for commit in self.candidates.iter().take(reach).filter(|commit| !commit.is_merge()) {
-            if self.footprints.touches_exactly(repo, commit, &sought.paths)?
+            if self.footprints.touches_exactly(repo, commit, &searched.paths)?
                 && !taken.contains(&commit.id)
-                && sought.could_be_in(repo, commit)?
+                && searched.could_be_in(repo, commit)?
                 && patch.is_same_change(&Patch::of(repo, commit)?, repo)?
             {
                 return Ok(Some(commit.id));
@@ -123,7 +127,7 @@ impl<'a, 'r> Search<'a, 'r> {
         &mut self,
         range: Range<usize>,
         tip: ObjectId,
-        sought: &mut Sought,
+        searched: &mut SearchedPatch,
     ) -> JobResult<Option<Landed>> {
         let repo = self.repo;
         for index in range.clone() {
@@ -131,41 +135,42 @@ impl<'a, 'r> Search<'a, 'r> {
                 self.footprints.read_ahead(repo, &self.candidates[index..range.end.min(2 * index)]);
             }
             let commit = self.candidates[index];
-            if !self.footprints.touches(repo, commit, sought.watched())? {
+            if !self.footprints.touches(repo, commit, searched.watched())? {
                 continue;
             }
             self.history.check_interrupt()?;
             let is_alike = !commit.is_merge()
-                && self.footprints.touches_exactly(repo, commit, &sought.paths)?;
-            match self.judge(commit, is_alike, tip, sought) {
+                && self.footprints.touches_exactly(repo, commit, &searched.paths)?;
+            match self.check_commit(commit, is_alike, tip, searched) {
                 Ok(Some(landed)) => return Ok(Some(landed)),
                 Err(failure) if is_alike => return Err(failure),
-                // A partial clone has few of the versions that a file went through.
+                // An unreadable version is passed over, since a partial clone lacks most of them.
                 Ok(None) | Err(_) => {}
             }
         }
         Ok(None)
     }
 
-    /// `is_alike` if the commit changes just the paths that are sought.
-    fn judge(
+    /// Checks whether the change landed in this commit. `is_alike` says that the commit changes
+    /// exactly the same paths.
+    fn check_commit(
         &self,
         commit: &Node,
         is_alike: bool,
         tip: ObjectId,
-        sought: &mut Sought,
+        searched: &mut SearchedPatch,
     ) -> JobResult<Option<Landed>> {
         let (repo, points) = (self.repo, &self.fork.points);
-        if !sought.could_be_in(repo, commit)? {
+        if !searched.could_be_in(repo, commit)? {
             return Ok(None);
         }
-        if is_alike && sought.patch.is_same_change(&Patch::of(repo, commit)?, repo)? {
+        if is_alike && searched.patch.is_same_change(&Patch::of(repo, commit)?, repo)? {
             return Ok(Some(Landed::As(commit.id)));
         }
-        if sought.trials == MAX_TRIALS {
+        if searched.trials == MAX_TRIALS {
             return Ok(None);
         }
-        sought.trials += 1;
+        searched.trials += 1;
         if let [parent] = commit.parents()
             && gives(repo, [*parent, tip], points, commit.id)?
         {
@@ -175,43 +180,45 @@ impl<'a, 'r> Search<'a, 'r> {
     }
 }
 
-/// A patch, with quick tests that rule out a commit without a merge.
-struct Sought<'p> {
+/// The change that is searched for, with quick tests that rule out a commit without a merge.
+struct SearchedPatch<'p> {
     patch: &'p Patch,
     paths: PathSet,
-    files: Vec<SoughtFile<'p>>,
-    /// The file that the last commit lacked. No commit that leaves it alone can be the landing.
+    files: Vec<SearchedFile<'p>>,
+    /// The index of a file that lacked its change at the last commit checked. A commit that does
+    /// not touch it cannot be the landing.
     watched: usize,
     trials: usize,
 }
 
-struct SoughtFile<'p> {
+struct SearchedFile<'p> {
     change: &'p FileChange,
-    /// Its name in the base, which may rename it.
+    /// The file's name in the base, which may have renamed it.
     path: BString,
     hashed: Path,
-    /// The patch also deletes a file, so an added one may be that file with the base's edits.
+    /// Whether the patch also deletes a file. An added file may then be that one, moved and with
+    /// the base's edits.
     may_be_moved: bool,
-    signs: Option<Signs>,
+    marker_lines: Option<MarkerLines>,
 }
 
-/// What a version of a text file shows once it has the change.
-enum Signs {
+/// Lines that a text file has, or no longer has, once it contains the change.
+enum MarkerLines {
     Has(Vec<Vec<u8>>),
     Lacks(Vec<Vec<u8>>),
     NotText,
 }
 
-impl<'p> Sought<'p> {
-    /// For a patch that is not empty.
+impl<'p> SearchedPatch<'p> {
+    /// Prepares the tests for a patch, which must not be empty.
     fn new(patch: &'p Patch) -> Self {
         let may_be_moved = patch.0.iter().any(|change| change.after.is_none());
-        let files = patch.0.iter().map(|change| SoughtFile {
+        let files = patch.0.iter().map(|change| SearchedFile {
             change,
             path: change.path.clone(),
             hashed: Path::of(&change.path),
             may_be_moved,
-            signs: None,
+            marker_lines: None,
         });
         // Few commits touch a path that the branch adds.
         let watched = patch.0.iter().position(|change| change.before.is_none()).unwrap_or(0);
@@ -222,7 +229,7 @@ impl<'p> Sought<'p> {
         self.files[self.watched].hashed
     }
 
-    /// A no is certain enough, and leaves the file that it rests on watched.
+    /// Whether the commit passes the quick tests. If a file fails them, it becomes the watched one.
     fn could_be_in(&mut self, repo: &gix::Repository, commit: &Node) -> JobResult<bool> {
         let tree = repo.find_commit(commit.id)?.tree()?;
         if !self.files[self.watched].is_in_or_moved(repo, commit, &tree)? {
@@ -239,8 +246,9 @@ impl<'p> Sought<'p> {
     }
 }
 
-impl SoughtFile<'_> {
-    /// Follows the file if this commit renames it.
+impl SearchedFile<'_> {
+    /// Whether the commit may contain this file's change. If the commit renames the file, the new
+    /// name is used from then on.
     fn is_in_or_moved(
         &mut self,
         repo: &gix::Repository,
@@ -253,11 +261,13 @@ impl SoughtFile<'_> {
         let Some(&parent) = commit.parents().first() else { return Ok(false) };
         let mut moves = renames::between(repo, [parent, commit.id], &Patch::of(repo, commit)?)?;
         let Some(path) = moves.remove(&self.path) else { return Ok(false) };
-        (self.hashed, self.path) = (Path::of(&path), path);
+        self.hashed = Path::of(&path);
+        self.path = path;
         Ok(self.is_in(repo, version_at(tree, &self.path)?)? == Some(true))
     }
 
-    /// None if an edited file is not under its name any more.
+    /// Whether a version of the file may contain its change. None if the branch edited the file and
+    /// it is no longer under its name.
     fn is_in(&mut self, repo: &gix::Repository, version: Version) -> JobResult<Option<bool>> {
         let FileChange { before, after, .. } = *self.change;
         if version == after || version == before || after.is_none() {
@@ -266,21 +276,21 @@ impl SoughtFile<'_> {
         if version.is_none() || before.is_none() {
             return Ok(version.map(|_| self.may_be_moved));
         }
-        let signs = match self.signs.take() {
-            Some(signs) => signs,
-            None => Signs::of(repo, self.change)?,
+        let marker_lines = match self.marker_lines.take() {
+            Some(marker_lines) => marker_lines,
+            None => MarkerLines::of(repo, self.change)?,
         };
         let Some(text) = text(repo, version)? else { return Ok(Some(false)) };
         let has = |line: &Vec<u8>| text.lines_with_terminator().any(|own| own == line);
-        Ok(Some(match self.signs.insert(signs) {
-            Signs::Has(lines) => lines.iter().all(has),
-            Signs::Lacks(lines) => !lines.iter().any(has),
-            Signs::NotText => false,
+        Ok(Some(match self.marker_lines.insert(marker_lines) {
+            MarkerLines::Has(lines) => lines.iter().all(has),
+            MarkerLines::Lacks(lines) => !lines.iter().any(has),
+            MarkerLines::NotText => false,
         }))
     }
 }
 
-impl Signs {
+impl MarkerLines {
     fn of(repo: &gix::Repository, change: &FileChange) -> JobResult<Self> {
         let (Some(before), Some(after)) = (text(repo, change.before)?, text(repo, change.after)?)
         else {
@@ -300,5 +310,5 @@ fn longest_only_in(text: &[u8], other: &[u8]) -> Vec<Vec<u8>> {
     let mut lines: Vec<_> =
         text.lines_with_terminator().filter(|line| !other.contains(line)).collect();
     lines.sort_by_key(|line| std::cmp::Reverse(line.len()));
-    lines.into_iter().take(TELLING_LINES).map(<[u8]>::to_vec).collect()
+    lines.into_iter().take(MARKER_LINES).map(<[u8]>::to_vec).collect()
 }

@@ -1,22 +1,24 @@
-//! Turns findings about commits into the verdict on a branch, which has a name and a reflog.
+//! Turns comparisons of commits into the verdict on a branch, which also depends on its reflog and
+//! on other branches.
 
 use gix::ObjectId;
+use gix::hashtable::HashSet;
 
-use super::dropped::{Dropped, ref_tips};
-use super::finding::{Finding, Ground};
-use super::findings::{Findings, Pair};
+use super::comparison::{Comparison, MergeEvidence};
+use super::comparison::{ComparisonCache, Pair};
 use super::relatives::Relatives;
-use super::{Judge, Tip, presence};
+use super::{MergeChecker, Tip, presence};
 use crate::error::{JobError, JobResult};
+use crate::git::history::History;
 use crate::git::patch::Patch;
-use crate::git::ref_store::LogEntry;
+use crate::git::ref_store::{LogEntry, RefStore};
 use crate::git::reflog::{Action, BranchLogs};
 use crate::git::{commit_id, object_id, object_ids};
 use crate::model::{CommitId, Merge, MergeState, RefName, Refs};
 
 /// Why there is no verdict yet.
 pub(super) enum Pending {
-    /// This pair of commits has to be judged first.
+    /// This pair of commits has to be compared first.
     Needs(Pair),
     Failed(JobError),
 }
@@ -27,14 +29,14 @@ impl From<JobError> for Pending {
     }
 }
 
-/// What verdicts are made from. `refs` has a base.
+/// Makes verdicts from cached comparisons. `refs` must have a base.
 pub(super) struct Verdicts<'a, 'r> {
     pub refs: &'a Refs,
     /// The tips of branches that have landed, which may have been deleted since.
     pub landed_tips: &'a [CommitId],
-    pub findings: &'a Findings,
+    pub comparisons: &'a ComparisonCache,
     pub relatives: &'a mut Relatives,
-    pub judge: &'a mut Judge<'r>,
+    pub checker: &'a mut MergeChecker<'r>,
     pub logs: &'a BranchLogs<'r>,
 }
 
@@ -44,17 +46,17 @@ impl<'a> Verdicts<'a, '_> {
             let reason = "Other branches are judged against this one";
             return Ok(Merge::bare(base, &tip.commit, MergeState::Base, reason));
         }
-        let (mut merge, finding) = self.against_bases(&tip.commit)?;
-        if finding.ground.is_plainly_unmerged() {
+        let (mut merge, comparison) = self.against_bases(&tip.commit)?;
+        if comparison.evidence.is_plainly_unmerged() {
             merge.depends_on_refs = true;
-            self.consult_relatives(&mut merge)?;
+            self.apply_relatives(&mut merge)?;
         }
         let Some(branch) = tip.branch.as_ref().filter(|_| merge.state.is_removable()) else {
             return Ok(merge);
         };
-        match self.consult_reflog(branch, finding, &mut merge) {
+        match self.apply_reflog(branch, comparison, &mut merge) {
             Err(Pending::Failed(JobError(cause))) => {
-                self.judge.history.check_interrupt()?;
+                self.checker.history.check_interrupt()?;
                 merge.state = MergeState::Unknown;
                 merge.reason = format!("What its reflog holds cannot be read. {cause}");
             }
@@ -63,56 +65,59 @@ impl<'a> Verdicts<'a, '_> {
         Ok(merge)
     }
 
-    fn finding(&self, commit: &CommitId, target: &CommitId) -> Result<&'a Finding, Pending> {
+    fn comparison(&self, commit: &CommitId, target: &CommitId) -> Result<&'a Comparison, Pending> {
         let pair = (commit.clone(), target.clone());
-        self.findings.get(&pair).ok_or(Pending::Needs(pair))
+        self.comparisons.get(&pair).ok_or(Pending::Needs(pair))
     }
 
-    fn against_bases(&mut self, commit: &CommitId) -> Result<(Merge, &'a Finding), Pending> {
-        let mut found: Vec<(ObjectId, &Finding)> = Vec::new();
+    fn against_bases(&mut self, commit: &CommitId) -> Result<(Merge, &'a Comparison), Pending> {
+        let mut found: Vec<(ObjectId, &Comparison)> = Vec::new();
         for (_, base_tip) in &self.refs.bases {
-            let finding = self.finding(commit, base_tip)?;
-            found.push((object_id(base_tip)?, finding));
-            if finding.ground == Ground::Contained {
+            let comparison = self.comparison(commit, base_tip)?;
+            found.push((object_id(base_tip)?, comparison));
+            if comparison.evidence == MergeEvidence::Contained {
                 break;
             }
         }
-        let index = self.judge.decisive(&found).unwrap_or_default();
+        let index = self.checker.deciding(&found).unwrap_or_default();
         let mut merge = found[index].1.to_merge(&self.refs.bases[index].0, commit);
-        merge.behind = found.iter().filter_map(|(_, finding)| finding.behind).max();
+        merge.behind = found.iter().filter_map(|(_, comparison)| comparison.behind).max();
         merge.landed_parts.extend(found.iter().filter_map(|(_, it)| it.landed_part.clone()));
         Ok((merge, found[index].1))
     }
 
-    /// For an unmerged tip: whether it, or some of its commits, landed as part of another tip.
-    fn consult_relatives(&mut self, merge: &mut Merge) -> Result<(), Pending> {
-        let (refs, repo) = (self.refs, self.judge.repo);
+    /// Amends the verdict of an unmerged tip, if it or some of its commits landed as part of
+    /// another tip.
+    fn apply_relatives(&mut self, merge: &mut Merge) -> Result<(), Pending> {
+        let (refs, repo) = (self.refs, self.checker.repo);
         let bases = object_ids(refs.bases.iter().map(|(_, tip)| tip))?;
         let all =
             || refs.branches.iter().map(|branch| &branch.tip).chain(self.landed_tips).collect();
-        for other in self.relatives.of(&merge.tip, &mut self.judge.history, &bases, all)? {
+        for other in self.relatives.of(&merge.tip, &mut self.checker.history, &bases, all)? {
             let (theirs, _) = self.against_bases(&other)?;
             let (Some(landing), Some(fork_point)) = (&theirs.landed_as, &merge.fork_point) else {
                 continue;
             };
             let fork_point = object_id(fork_point)?;
             let up_to = |commit| Patch::between(repo, Some(fork_point), object_id(commit)?);
-            let within = self.finding(&merge.tip, &other)?;
+            let within = self.comparison(&merge.tip, &other)?;
             // A partial clone may lack the files to tell, and then it has not landed.
             let lacks = |test: fn(&_, &_, _) -> _, commit, target| {
                 let answer: JobResult<bool> =
                     up_to(commit).and_then(|patch| test(repo, &patch, object_id(target)?));
                 answer.unwrap_or(true)
             };
-            if within.ground.twin().is_some()
-                || (within.ground == Ground::Contained
+            if within.evidence.twin().is_some()
+                || (within.evidence == MergeEvidence::Contained
                     && !lacks(presence::lacks_all, &merge.tip, &other))
             {
                 let holder = refs.branches.iter().find(|branch| branch.tip == other);
                 let holder = holder.map_or(other.short(), |branch| branch.name.short());
                 merge.reason = format!("Merged as part of {holder}, in {}", landing.short());
-                (merge.state, merge.tip_state) = (MergeState::Merged, MergeState::Merged);
-                (merge.base, merge.landed_as) = (theirs.base, theirs.landed_as);
+                merge.state = MergeState::Merged;
+                merge.tip_state = MergeState::Merged;
+                merge.base = theirs.base;
+                merge.landed_as = theirs.landed_as;
                 merge.landed_parts.clear();
                 break;
             }
@@ -125,32 +130,39 @@ impl<'a> Verdicts<'a, '_> {
         Ok(())
     }
 
-    /// For a branch whose tip has landed: whether it ever had work, and whether all of that landed.
-    fn consult_reflog(
+    /// Amends the verdict of a branch whose tip has landed: it may never have had commits, or its
+    /// reflog may hold some that did not land.
+    fn apply_reflog(
         &mut self,
         branch: &RefName,
-        finding: &Finding,
+        comparison: &Comparison,
         merge: &mut Merge,
     ) -> Result<(), Pending> {
         let log = self.logs.store.log(branch)?;
-        if finding.ground == Ground::Contained && self.has_no_commits(branch, &merge.tip, &log) {
+        if comparison.evidence == MergeEvidence::Contained
+            && self.has_no_commits(branch, &merge.tip, &log)
+        {
             merge.state = MergeState::NoCommits;
             merge.tip_state = MergeState::NoCommits;
             merge.reason = "Nothing was committed since the branch was created".into();
         }
-        let dropped = Dropped::of(self.judge.repo, &log);
+        let dropped = DroppedTips::of(self.checker.repo, &log);
         let kept = object_ids(self.refs.bases.iter().map(|(_, tip)| tip).chain([&merge.tip]))?;
         for &tip in &dropped.tips {
             let commit = commit_id(tip);
             // After a soft reset, later commits of the branch make the same changes.
-            if !dropped.holds_own_work(&mut self.judge.history, tip, &kept)?
+            if !dropped.holds_own_work(&mut self.checker.history, tip, &kept)?
                 || self.against_bases(&commit)?.0.state.is_removable()
-                || self.finding(&commit, &merge.tip)?.ground.state().is_removable()
+                || self.comparison(&commit, &merge.tip)?.evidence.state().is_removable()
             {
                 continue;
             }
             merge.depends_on_refs = true;
-            if dropped.holds_own_work(&mut self.judge.history, tip, &ref_tips(self.logs.store)?)? {
+            if dropped.holds_own_work(
+                &mut self.checker.history,
+                tip,
+                &ref_tips(self.logs.store)?,
+            )? {
                 merge.state = MergeState::Unmerged;
                 merge.reason = format!(
                     "It was reset away from {}, which never landed and is only in its reflog",
@@ -175,4 +187,54 @@ impl<'a> Verdicts<'a, '_> {
             && later.iter().all(|entry| self.logs.catches_up(entry))
             && log.last().is_some_and(|last| commit_id(last.new) == *tip)
     }
+}
+
+/// The commits that a branch once pointed at and has left, according to its reflog.
+pub(super) struct DroppedTips {
+    /// The tips that a reset or a forced update replaced, the latest first.
+    pub tips: Vec<ObjectId>,
+    made: HashSet<ObjectId>,
+    /// The tips that an amend or a rebase replaced. Their work lives on in other commits.
+    rewritten: Vec<ObjectId>,
+}
+
+impl DroppedTips {
+    pub fn of(repo: &gix::Repository, log: &[LogEntry]) -> Self {
+        let made: HashSet<_> = log.iter().filter(|it| it.makes_commit()).map(|it| it.new).collect();
+        let (mut tips, mut rewritten) = (Vec::new(), Vec::new());
+        for entry in log.iter().rev().filter(|entry| !made.is_empty() && entry.old != entry.new) {
+            let list = match entry.action() {
+                Action::Amend | Action::Rebased(_) => &mut rewritten,
+                Action::Reset(_)
+                | Action::Recreate(_)
+                | Action::Fetch
+                | Action::Unnamed
+                | Action::Other => &mut tips,
+                _ => continue,
+            };
+            // Git prunes a commit once no entry has named it for some weeks.
+            if !list.contains(&entry.old) && repo.has_object(entry.old) {
+                list.push(entry.old);
+            }
+        }
+        Self { tips, made, rewritten }
+    }
+
+    /// Whether `tip` contains a commit that was made on the branch and that none of the `keepers`
+    /// contains.
+    pub fn holds_own_work(
+        &self,
+        history: &mut History,
+        tip: ObjectId,
+        keepers: &[ObjectId],
+    ) -> JobResult<bool> {
+        let unkept = history.sides(tip, &[keepers, &self.rewritten].concat())?.left;
+        Ok(unkept.iter().any(|node| self.made.contains(&node.id)))
+    }
+}
+
+/// The commits that branches, remote branches and tags point at.
+pub(super) fn ref_tips(store: &RefStore) -> JobResult<Vec<ObjectId>> {
+    let listed = store.list("refs/")?.into_iter().flatten();
+    Ok(listed.filter_map(|(_, target)| store.commit_of(target)).collect())
 }

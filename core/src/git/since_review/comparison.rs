@@ -12,7 +12,7 @@ use gix::objs::tree::EntryKind;
 use crate::error::{JobError, JobResult};
 use crate::git::changes::summarize_from;
 use crate::git::history::{History, summary};
-use crate::git::merges::{Footprints, Judge};
+use crate::git::merges::{Footprints, MergeChecker};
 use crate::git::patch::{Patch, Version, hunks, lines, text};
 use crate::git::{display_path, object_id, object_ids, renames};
 use crate::model::{Baseline, ChangeSummary, CommitId, FileDigest, Location, Refs, Start};
@@ -129,7 +129,7 @@ impl<'a> ReviewComparison<'a> {
         }
         let bases = object_ids(refs.bases.iter().map(|(_, tip)| tip))?;
         Ok(!history.is_within(reviewed, &bases)?
-            && Judge::new(self.repo, history, &mut Footprints::default())
+            && MergeChecker::new(self.repo, history, &mut Footprints::default())
                 .has_landed(reviewed, &bases)?)
     }
 

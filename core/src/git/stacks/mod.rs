@@ -1,7 +1,7 @@
-//! Finds each branch's parent and each task's start. In doubt there is no parent, and the start
-//! is the earlier one, so that more is shown and never less.
+//! Finds each branch's parent and each task's start. In doubt there is no parent and the start is
+//! the earlier commit, so that more is shown and never less.
 
-mod lineage;
+mod finder;
 mod origin;
 mod parents;
 mod shared;
@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-pub(crate) use lineage::StackMemo;
+pub(crate) use finder::StackMemo;
 
 use super::ObjectsStamp;
 use super::trial::open_for_merging;
@@ -19,9 +19,10 @@ use crate::error::{JobError, JobResult};
 use crate::model::{
     CommitId, Location, Merge, MergeState, RefName, Refs, Stacks, Start, TaskRef, WorktreeId,
 };
-use lineage::Lineage;
+use finder::StackFinder;
 
-/// Verdicts only save work: a commit that has none is judged when it matters.
+/// The input for finding parents and starts. The verdicts only save work: a missing one is worked
+/// out when it is needed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct StackRequest {
     pub location: Location,
@@ -43,23 +44,23 @@ pub(crate) struct WorktreeHead {
     pub verdict: Option<Arc<Merge>>,
 }
 
-/// Passes over the branches that have no verdict yet.
+/// Finds the start of every worktree, and the parent of every branch that has a verdict.
 pub(crate) fn read_stacks(
     request: &StackRequest,
     memo: &mut StackMemo,
     interrupt: &AtomicBool,
 ) -> JobResult<Stacks> {
     let repo = open_for_merging(&request.location)?.repo;
-    let mut lineage = Lineage::new(&repo, request, memo, interrupt)?;
+    let mut finder = StackFinder::new(&repo, request, memo, interrupt)?;
     let mut stacks = Stacks::default();
     for (name, merge) in request.verdicts.iter() {
         let Some(branch) = request.refs.branch(name) else { continue };
         if !merge.tip_state.may_hold_own_work() {
             continue;
         }
-        let found = lineage
+        let found = finder
             .parent(name, &branch.tip)
-            .and_then(|parent| Ok((parent, lineage.above_landed(branch)?)));
+            .and_then(|parent| Ok((parent, finder.above_landed(branch)?)));
         let (parent, above) = match found {
             // Its verdict already says why its history cannot be read.
             Err(_) if merge.tip_state == MergeState::Unknown => continue,
@@ -69,7 +70,7 @@ pub(crate) fn read_stacks(
         stacks.landed.extend(above.map(|above| (name.clone(), above)));
     }
     for head in &request.heads {
-        let start = lineage.start(&head.home, head.commit.as_ref(), head.merging.as_ref());
+        let start = finder.start(&head.home, head.commit.as_ref(), head.merging.as_ref());
         stacks.starts.insert(head.worktree.clone(), start.map_err(|JobError(cause)| cause));
     }
     Ok(stacks)
@@ -84,5 +85,5 @@ pub(crate) fn read_start(
     interrupt: &AtomicBool,
 ) -> JobResult<Start> {
     let repo = open_for_merging(&request.location)?.repo;
-    Lineage::new(&repo, request, memo, interrupt)?.start(home, head, merging)
+    StackFinder::new(&repo, request, memo, interrupt)?.start(home, head, merging)
 }

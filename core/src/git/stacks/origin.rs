@@ -1,4 +1,4 @@
-//! What a task's reflog says of where its commits came from.
+//! Reads from a task's reflog where its commits came from.
 
 use gix::ObjectId;
 
@@ -9,15 +9,15 @@ use crate::model::{Branch, RefName, Refs};
 
 #[derive(Default)]
 pub(super) struct Origin {
-    /// Oldest first. The first is its creation, unless that entry has expired.
+    /// Its moves, oldest first. The first is its creation, unless that entry has expired.
     pub moves: Vec<Move>,
-    /// The commits that came about on it, unlike those that it was only moved to.
+    /// The commits that were made on it, as opposed to those that it was moved to.
     pub made: Vec<ObjectId>,
     /// Its present name and its former ones, without `refs/heads/`.
     names: Vec<String>,
 }
 
-/// The task was put at a commit that already existed, or was rebased onto one.
+/// A reflog entry that put the task at an existing commit, or rebased it onto one.
 pub(super) struct Move {
     pub commit: ObjectId,
     pub kind: MoveKind,
@@ -37,7 +37,7 @@ pub(super) enum MoveKind {
 }
 
 impl Origin {
-    /// A detached worktree has no name.
+    /// Reads the origin from a reflog. `name` is None for a detached worktree.
     pub fn of(name: Option<&RefName>, log: &[LogEntry]) -> Self {
         let mut origin = Self {
             names: Vec::from_iter(name.map(|name| name.short().to_owned())),
@@ -63,7 +63,7 @@ impl Origin {
                     origin.names.push(ref_name(former).short().to_owned());
                     continue;
                 }
-                // The log so far is the original's.
+                // The entries so far belong to the branch that was copied.
                 Action::Copy => {
                     origin.made.clear();
                     continue;

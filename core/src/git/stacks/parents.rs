@@ -1,19 +1,19 @@
-//! The unmerged local branch that a branch is stacked on.
+//! The rules for a branch's parent: the unmerged local branch that it is stacked on.
 
 use foldhash::HashSet;
 use gix::ObjectId;
 
-use super::lineage::Lineage;
+use super::finder::StackFinder;
 use super::origin::{Move, MoveKind};
 use crate::error::JobResult;
 use crate::git::object_id;
 use crate::model::{Branch, CommitId, Parent, RefName};
 
-/// Only the latest moves of a branch, and its creation, can name its parent.
+/// Only this many of a branch's latest moves, and its creation, can name its parent.
 const LATEST_MOVES: usize = 32;
 
-impl<'a> Lineage<'a> {
-    /// `head` is the branch's tip, or where a rebase of it has got to.
+impl<'a> StackFinder<'a> {
+    /// The parent of a branch. `head` is its tip, or the commit that a rebase of it has reached.
     pub fn parent(&mut self, name: &RefName, head: &CommitId) -> JobResult<Option<Parent>> {
         let Some(branch) = self.request.refs.branch(name) else { return Ok(None) };
         let Some(parent) = self.source_without_cycle(branch)? else { return Ok(None) };
@@ -23,8 +23,8 @@ impl<'a> Lineage<'a> {
         Ok(shares_work.then(|| Parent { branch: parent.name.clone(), has_moved_on }))
     }
 
-    /// None if the sources lead back to the branch: one of them is then its backup, and nothing
-    /// tells which.
+    /// The branch's source, or None if following sources leads back to the branch. One of them is
+    /// then a backup of another, and nothing tells which.
     fn source_without_cycle(&mut self, branch: &'a Branch) -> JobResult<Option<&'a Branch>> {
         let mut line = Vec::<&Branch>::new();
         while let Some(next) = self.source(line.last().unwrap_or(&branch))? {
@@ -94,7 +94,8 @@ impl<'a> Lineage<'a> {
             && (refs.bases.is_empty() || self.is_unmerged(Some(&other.name), &other.tip)?))
     }
 
-    /// For a branch that was made elsewhere, or whose log does not go back to its creation.
+    /// The nearest branch below this one. It is used for a branch that was fetched, or whose reflog
+    /// does not go back to its creation.
     fn nearest_ancestor(
         &mut self,
         branch: &Branch,
@@ -121,7 +122,7 @@ impl<'a> Lineage<'a> {
                 ancestors.push((self.own_commits(commit)?.len(), other));
             }
         }
-        // The nearest holds the most of the branch's commits. A tie is doubt.
+        // The nearest contains the most of the branch's commits. A tie gives no parent.
         let Some(&(most, nearest)) = ancestors.iter().max_by_key(|(commits, _)| *commits) else {
             return Ok(None);
         };
@@ -143,7 +144,7 @@ impl<'a> Lineage<'a> {
         Ok(source.is_none_or(|source| refs.is_copy_of(&source.name, &branch.name)))
     }
 
-    /// The merge bases of the two that no base has.
+    /// The merge bases of the two commits that no base contains.
     pub fn shared_commits(&mut self, head: ObjectId, other: ObjectId) -> JobResult<Vec<ObjectId>> {
         let (own, mut shared) = (self.own_commits(head)?, self.merge_bases(head, other)?);
         shared.retain(|commit| own.contains(commit));

@@ -1,12 +1,13 @@
-//! Where a task meets a branch that others write, such as `develop` or a colleague's remote branch.
+//! The rules for a task that comes from a branch which others write, such as `develop` or a remote
+//! branch.
 //!
-//! A task's commits can reach such a branch too, as when it is pushed to `staging` for a trial.
-//! They stay the task's own unless the task names that branch as its source.
+//! A task's commits can also reach such a branch, as when it is pushed to `staging` for a trial.
+//! They still count as the task's own, unless its reflog names that branch as its source.
 
 use foldhash::HashSet;
 use gix::ObjectId;
 
-use super::lineage::Lineage;
+use super::finder::StackFinder;
 use super::origin::{MoveKind, Origin};
 use super::start::Candidate;
 use crate::error::JobResult;
@@ -14,7 +15,7 @@ use crate::git::history::SKEW_SECONDS;
 use crate::git::object_id;
 use crate::model::{Branch, TaskRef};
 
-impl<'a> Lineage<'a> {
+impl<'a> StackFinder<'a> {
     pub fn shared_starts(&mut self, home: &TaskRef, head: ObjectId) -> JobResult<Vec<Candidate>> {
         let refs = &self.request.refs;
         let own_branch = home.branch().and_then(|name| refs.branch(name));
@@ -31,7 +32,7 @@ impl<'a> Lineage<'a> {
                 && !refs.is_base(&branch.name)
                 && !origin.is_own_copy(&branch.name, refs)
         };
-        // An upstream that the task went back to is its own copy under another name.
+        // An upstream that the task was later reset to is its own remote copy under another name.
         let upstream = own_branch.and_then(|branch| Some(&branch.upstream.as_ref()?.name));
         let mut named: Vec<_> = (origin.moves.iter().rev())
             .filter_map(|step| {
@@ -70,7 +71,8 @@ impl<'a> Lineage<'a> {
         Ok(starts)
     }
 
-    /// The commits of the task's history that one of these branches was itself once at.
+    /// The possible starts on branches that the reflog does not name: commits of the task's history
+    /// that are on the first-parent line of one of them.
     fn unnamed_starts(
         &mut self,
         branches: &[&Branch],
@@ -120,7 +122,7 @@ impl<'a> Lineage<'a> {
         Ok(commits.iter().any(|commit| held.contains(commit)))
     }
 
-    /// Down to the base.
+    /// The first-parent commits of a tip that no base contains.
     fn first_parents(&mut self, tip: ObjectId) -> JobResult<HashSet<ObjectId>> {
         let (own, mut line, mut next) = (self.own_commits(tip)?, HashSet::default(), Some(tip));
         while let Some(commit) = next.filter(|commit| own.contains(commit) && line.insert(*commit))

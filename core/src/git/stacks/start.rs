@@ -5,17 +5,17 @@ use std::cmp::Reverse;
 
 use gix::ObjectId;
 
-use super::lineage::Lineage;
+use super::finder::StackFinder;
 use crate::error::JobResult;
 use crate::git::patch::Patch;
 use crate::git::{commit_id, object_id};
 use crate::model::{AboveLanded, Branch, ChangeSize, CommitId, RefName, Start, TaskRef};
 
-/// A commit, and the ref that it is the merge base with.
+/// A possible start, with the ref that it is the merge base with.
 pub(super) type Candidate = (ObjectId, Option<RefName>);
 
-impl<'a> Lineage<'a> {
-    /// `merging` is what a stopped merge brings in.
+impl<'a> StackFinder<'a> {
+    /// Finds the start of a task. `merging` is the commit that a stopped merge brings in.
     pub fn start(
         &mut self,
         home: &TaskRef,
@@ -52,8 +52,8 @@ impl<'a> Lineage<'a> {
         })
     }
 
-    /// The commits behind an unmerged task whose work is someone else's, or has landed.
-    /// `ends` are its head, and what a stopped merge brings in.
+    /// The possible starts of an unmerged task: commits whose work is someone else's or has landed.
+    /// `ends` are its `HEAD` and the commit that a stopped merge brings in.
     fn not_its_own(
         &mut self,
         home: &TaskRef,
@@ -71,7 +71,8 @@ impl<'a> Lineage<'a> {
             candidates.extend(self.shared_starts(home, *end)?);
         }
         candidates.extend(self.landed_parts(home.branch(), tip)?);
-        // One that shares an unmerged commit with the task may be its own remote copy.
+        // An incoming commit that shares unmerged work with the task may be its own remote copy,
+        // and is no start.
         if let &[head, incoming] = ends
             && self
                 .shared_commits(head, incoming)?
@@ -85,7 +86,8 @@ impl<'a> Lineage<'a> {
         Ok(candidates)
     }
 
-    /// None unless the branch holds commits that were squashed or rebased in.
+    /// The size of a branch without its commits that were squashed or rebased into the base. None
+    /// if it has no such commits.
     pub fn above_landed(&mut self, branch: &'a Branch) -> JobResult<Option<AboveLanded>> {
         let tip = object_id(&branch.tip)?;
         let cuts = self.landed_parts(Some(&branch.name), &branch.tip)?;
@@ -144,8 +146,8 @@ impl<'a> Lineage<'a> {
         Ok(candidates)
     }
 
-    /// One that no other descends from. Of several, the newest, and then the nearest to `head` in
-    /// content. Of equal ones, the first.
+    /// The candidate that no other descends from. Among several it is the newest, then the nearest
+    /// to `head` in content, and then the first.
     fn latest(
         &mut self,
         candidates: Vec<Candidate>,

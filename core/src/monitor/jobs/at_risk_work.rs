@@ -1,13 +1,14 @@
-//! Looks for what only a worktree holds, once nothing plainer stands against its removal.
+//! Looks for work that only a worktree holds, such as commits in its reflog or a nested repository.
+//! It runs only for a worktree that is clean and merged.
 
 use std::sync::Arc;
 
-use crate::derive::{Facts, Held};
+use crate::derive::{Facts, RemovalCheck};
 use crate::error::{JobError, JobResult};
 use crate::git::{AtRiskReport, read_at_risk_work};
 use crate::model::{Checkout, CommitId, FileStamp, Location, RefName, Refs, WorktreeId};
 use crate::monitor::job::{
-    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, replaced,
+    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, set_if_changed,
 };
 
 pub(in crate::monitor) struct AtRisk(pub WorktreeId);
@@ -18,9 +19,11 @@ pub(in crate::monitor) struct Input {
     checkout: Checkout,
     bases: Vec<(RefName, CommitId)>,
     ignored: Vec<String>,
-    /// HEAD can leave and return between two reads, and then only this shows it.
+    /// The stamp of the index file. `HEAD` can move and return between two reads, and only this
+    /// shows it.
     index: FileStamp,
-    /// Only where they matter, or each commit anywhere would have every worktree searched again.
+    /// All branches, if the last result depended on them. Otherwise each commit anywhere would have
+    /// every worktree searched again.
     branches: Option<Arc<Refs>>,
 }
 
@@ -52,7 +55,7 @@ impl Job for AtRisk {
             location: facts.registration(self.0.repo)?.location.clone(),
             checkout: checkout.clone(),
             bases: refs.bases.clone(),
-            branches: repo.worktrees.get(&self.0)?.held_rests_on_branches.then(|| refs.clone()),
+            branches: repo.worktrees.get(&self.0)?.check_depends_on_branches.then(|| refs.clone()),
             index: layout.index_stamps.get(&self.0).copied().flatten(),
             ignored: status.ignored.clone(),
         })
@@ -64,7 +67,7 @@ impl Job for AtRisk {
 
     fn invalidate(&self, facts: &mut Facts) {
         if let Some(worktree) = facts.worktree_mut(&self.0) {
-            worktree.held = None;
+            worktree.removal_check = None;
         }
     }
 
@@ -74,19 +77,19 @@ impl Job for AtRisk {
     }
 
     fn apply(&self, outcome: JobResult<Self::Output>, context: &mut ApplyContext) {
-        let held = match outcome.as_ref().map(|found| &found.at_risk) {
+        let removal_check = match outcome.as_ref().map(|found| &found.at_risk) {
             Ok(None) if context.is_superseded => None,
-            Ok(None) => Some(Held::Nothing),
-            Ok(Some(at_risk)) => Some(Held::Doubt(at_risk.words())),
+            Ok(None) => Some(RemovalCheck::Nothing),
+            Ok(Some(at_risk)) => Some(RemovalCheck::Doubt(at_risk.words())),
             Err(JobError(cause)) => {
-                Some(Held::Doubt(format!("what it alone holds cannot be read: {cause}")))
+                Some(RemovalCheck::Doubt(format!("what it alone holds cannot be read: {cause}")))
             }
         };
         if let Some(worktree) = context.facts.worktree_mut(&self.0) {
-            context.has_changed = replaced(&mut worktree.held, held);
+            context.has_changed = set_if_changed(&mut worktree.removal_check, removal_check);
             if let Ok(AtRiskReport { depends_on_branches, .. }) = outcome {
                 context.has_changed |=
-                    replaced(&mut worktree.held_rests_on_branches, depends_on_branches);
+                    set_if_changed(&mut worktree.check_depends_on_branches, depends_on_branches);
             }
         }
     }

@@ -6,7 +6,7 @@ use crate::error::JobResult;
 use crate::git::read_base_history;
 use crate::model::{self, CommitId, Location, RefName, RepoId};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, replaced,
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
 };
 
 pub(super) struct BaseHistory(pub RepoId);
@@ -40,7 +40,8 @@ impl Job for BaseHistory {
     fn apply(&self, outcome: JobResult<model::BaseHistory>, context: &mut ApplyContext) {
         if let Some(repo) = context.facts.repositories.get_mut(&self.0) {
             let base_history = outcome.ok().filter(|base_history| !base_history.latest.is_empty());
-            context.has_changed = replaced(&mut repo.base_history, base_history.map(Arc::new));
+            context.has_changed =
+                set_if_changed(&mut repo.base_history, base_history.map(Arc::new));
         }
     }
 }

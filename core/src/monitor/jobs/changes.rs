@@ -5,7 +5,7 @@ use crate::error::{JobError, JobResult};
 use crate::git::changes::{ChangeSource, SummaryMemo, read_summary};
 use crate::model::{ChangeSummary, Fact, TaskId, WorktreeId};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, replaced,
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
 };
 
 pub(super) struct Changes(pub WorktreeId);
@@ -14,8 +14,8 @@ pub(super) struct Changes(pub WorktreeId);
 #[expect(clippy::large_enum_variant, reason = "nearly every input is a source")]
 pub(super) enum Input {
     Source(ChangeSource),
-    /// `HEAD` has moved, and only one of the status and the start has followed. Having no input
-    /// would forget every file.
+    /// `HEAD` has moved, and only one of the status and the start is up to date. This is an input,
+    /// because having none would drop the job's cache.
     Waiting,
     NoStart(String),
 }
@@ -71,7 +71,7 @@ impl Job for Changes {
             Err(JobError(error)) => Fact::Failed { error, last_good: None },
         };
         if let Some(worktree) = context.facts.worktree_mut(&self.0) {
-            context.has_changed = replaced(&mut worktree.changes, summary);
+            context.has_changed = set_if_changed(&mut worktree.changes, summary);
         }
     }
 }

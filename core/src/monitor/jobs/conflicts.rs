@@ -1,4 +1,5 @@
-//! Tries to merge the worktrees that share a path, a slice of time at once.
+//! Runs trial merges between the worktrees that change the same paths. It returns early when it is
+//! out of time, and is then continued.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -7,7 +8,7 @@ use crate::error::{JobError, JobResult};
 use crate::git::{ConflictMemo, ConflictRequest, try_overlaps};
 use crate::model::{Overlap, RepoId, TrialOutcome, WorktreeId};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, replaced,
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, set_if_changed,
 };
 
 pub(super) struct Conflicts(pub RepoId);
@@ -71,6 +72,6 @@ impl Job for Conflicts {
                 results.insert(worktrees.clone(), TrialOutcome::Unknown(cause.to_owned()));
             }
         }
-        context.has_changed = replaced(&mut repo.trials, Arc::new(results));
+        context.has_changed = set_if_changed(&mut repo.trials, Arc::new(results));
     }
 }

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Refs;
-use crate::derive::Reach;
+use crate::derive::WatchedFolders;
 use crate::error::{JobError, JobResult};
 use crate::git::status::WorkingTree;
 use crate::git::{LfsMemo, read_status};
 use crate::model::{Checkout, Fact, FileStamp, Location, WorktreeId};
 use crate::monitor::job::{
-    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, Urgency, replaced,
+    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, Urgency,
+    set_if_changed,
 };
 
 pub(in crate::monitor) struct Files(pub WorktreeId);
@@ -67,19 +68,23 @@ impl Job for Files {
     fn apply(&self, outcome: JobResult<WorkingTree>, context: &mut ApplyContext) {
         let listed_head = context.facts.checkout(&self.0).map(|checkout| checkout.head.clone());
         let Some(worktree) = context.facts.worktree_mut(&self.0) else { return };
-        context.has_changed = replaced(&mut worktree.is_dirty, context.is_superseded);
-        // Whichever of the two is behind, a new list of worktrees brings both up to date.
+        context.has_changed = set_if_changed(&mut worktree.is_dirty, context.is_superseded);
+        // An error, or another `HEAD` than the listed one, can mean that the list of worktrees is
+        // out of date.
         let doubts_list = match outcome {
             Ok(WorkingTree { status, uncommitted, folders }) => {
                 let is_elsewhere = listed_head.is_some_and(|head| head != status.head);
-                let reach =
-                    Reach { folders, ignored: status.ignored.iter().map(PathBuf::from).collect() };
+                let watched_folders = WatchedFolders {
+                    folders,
+                    ignored: status.ignored.iter().map(PathBuf::from).collect(),
+                };
                 worktree.read_at = context.now;
-                let is_news = replaced(&mut worktree.status, Fact::Ready(Arc::new(status)));
+                let is_news = set_if_changed(&mut worktree.status, Fact::Ready(Arc::new(status)));
                 context.has_changed |=
-                    replaced(&mut worktree.reach, Some(Arc::new(reach))) || is_news;
+                    set_if_changed(&mut worktree.watched_folders, Some(Arc::new(watched_folders)))
+                        || is_news;
                 context.has_changed |=
-                    replaced(&mut worktree.uncommitted, Some(Arc::new(uncommitted)));
+                    set_if_changed(&mut worktree.uncommitted, Some(Arc::new(uncommitted)));
                 is_news && is_elsewhere
             }
             Err(JobError(cause)) if worktree.status.error() == Some(&cause) => false,

@@ -1,4 +1,4 @@
-//! Asks the disk about the folders that logs name.
+//! Resolves the working folders that the agents' logs name, and finds the checkout that holds each.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use crate::derive::Folder;
 use crate::error::JobResult;
 use crate::git::{checkout_holding, repository_of_checkout};
 use crate::monitor::job::{
-    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, replaced,
+    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, set_if_changed,
 };
 use crate::paths::PathKey;
 
@@ -17,9 +17,9 @@ pub(in crate::monitor) struct Folders;
 #[derive(Clone, PartialEq, Eq)]
 pub(in crate::monitor) struct Input {
     named: Vec<Arc<BTreeSet<PathBuf>>>,
-    /// Each worktree as it is spelled and as it is, and whether it is missing.
+    /// Each worktree's path as Git spells it and with links resolved, and whether it is missing.
     worktrees: Vec<([PathBuf; 2], bool)>,
-    /// Where a repository was, and where it is now.
+    /// The former and the present path of each repository that has moved.
     moves: Vec<(PathKey, PathBuf)>,
 }
 
@@ -67,13 +67,14 @@ impl Job for Folders {
 
     fn apply(&self, outcome: JobResult<Self::Output>, context: &mut ApplyContext) {
         if let Ok(folders) = outcome {
-            context.has_changed = replaced(&mut context.facts.folders, Arc::new(folders));
+            context.has_changed = set_if_changed(&mut context.facts.folders, Arc::new(folders));
         }
     }
 }
 
 struct Disk<'a> {
-    /// Looking at a network path signs in to its host, so only those under these are looked at.
+    /// The registered network folders. Opening a network path signs in to its host, so no other is
+    /// examined.
     registered: Vec<PathKey>,
     moves: &'a [(PathKey, PathBuf)],
 }

@@ -9,7 +9,7 @@ use crate::error::JobResult;
 use crate::git::{JournalRequest, read_landings};
 use crate::model::{Landing, MergeState, RepoId, TaskRef};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, replaced,
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
 };
 
 pub(super) struct Landed(pub RepoId);
@@ -67,7 +67,7 @@ impl Job for Landed {
         if let Ok(landings) = outcome
             && let Some(repo) = context.facts.repositories.get_mut(&self.0)
         {
-            context.has_changed = replaced(&mut repo.landings, landings);
+            context.has_changed = set_if_changed(&mut repo.landings, landings);
         }
     }
 }

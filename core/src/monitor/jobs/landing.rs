@@ -1,4 +1,4 @@
-//! Keeps a repository's whole plan current, so that each task knows whether it lands cleanly.
+//! Keeps a repository's merge order current, so that each task can show whether it lands cleanly.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -8,12 +8,12 @@ use crate::error::JobResult;
 use crate::git::{SharedPlanMemo, read_plan};
 use crate::model::{Plan, RepoId};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, replaced,
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, set_if_changed,
 };
 
 pub(super) struct Landing(pub RepoId);
 
-pub(super) enum Planned {
+pub(super) enum PlanProgress {
     Done(Option<Arc<Plan>>),
     Unfinished,
 }
@@ -21,7 +21,7 @@ pub(super) enum Planned {
 impl Job for Landing {
     type Input = (PlanCandidates, SharedPlanMemo);
     type Memory = ();
-    type Output = Planned;
+    type Output = PlanProgress;
 
     const LANE: Lane = Lane::Verdicts;
     const ON_ERROR: OnError = OnError::Report("Its merge order cannot be worked out.");
@@ -40,21 +40,21 @@ impl Job for Landing {
         (plan_candidates, memo): &Self::Input,
         (): &mut (),
         run: &RunContext,
-    ) -> JobResult<Planned> {
+    ) -> JobResult<PlanProgress> {
         let request = plan_candidates.request(&BTreeSet::new());
         let Some(request) = request.filter(|request| !request.candidates.is_empty()) else {
-            return Ok(Planned::Done(None));
+            return Ok(PlanProgress::Done(None));
         };
         let plan = read_plan(&request, memo, &run.interrupt, &|| run.is_out_of_time())?;
-        Ok(plan.map_or(Planned::Unfinished, |plan| Planned::Done(Some(plan))))
+        Ok(plan.map_or(PlanProgress::Unfinished, |plan| PlanProgress::Done(Some(plan))))
     }
 
-    fn apply(&self, outcome: JobResult<Planned>, context: &mut ApplyContext) {
-        match outcome.unwrap_or(Planned::Done(None)) {
-            Planned::Unfinished => context.want(self, Urgency::Unfinished),
-            Planned::Done(plan) => {
+    fn apply(&self, outcome: JobResult<PlanProgress>, context: &mut ApplyContext) {
+        match outcome.unwrap_or(PlanProgress::Done(None)) {
+            PlanProgress::Unfinished => context.want(self, Urgency::Unfinished),
+            PlanProgress::Done(plan) => {
                 if let Some(repo) = context.facts.repositories.get_mut(&self.0) {
-                    context.has_changed = replaced(&mut repo.plan, plan);
+                    context.has_changed = set_if_changed(&mut repo.plan, plan);
                 }
             }
         }

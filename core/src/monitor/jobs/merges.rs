@@ -1,4 +1,5 @@
-//! Judges a repository's branches against its base, a slice of time at once.
+//! Finds the merge verdict of each branch of a repository. It returns early when it is out of time,
+//! and is then continued.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -10,7 +11,7 @@ use crate::model::{
     self, CommitId, Location, Merge, MergeState, RefName, Refs, RepoId, TaskRef, TaskReflog,
 };
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, replaced,
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, set_if_changed,
 };
 
 pub(in crate::monitor) struct Merges(pub RepoId);
@@ -68,7 +69,7 @@ impl Job for Merges {
         run: &RunContext,
     ) -> JobResult<model::Merges> {
         let memo = memory.memo.get_or_insert_with(|| MergeMemo::new(&run.data_dir, self.0));
-        if replaced(&mut memory.rescans, input.rescans) {
+        if set_if_changed(&mut memory.rescans, input.rescans) {
             memo.forget();
         }
         let request = MergeRequest {
@@ -88,7 +89,7 @@ impl Job for Merges {
             context.want(self, Urgency::Unfinished);
         }
         let Some(repo) = context.facts.repositories.get_mut(&self.0) else { return };
-        context.has_changed = replaced(&mut repo.judged, Some(merges));
+        context.has_changed = set_if_changed(&mut repo.judged, Some(merges));
         if context.has_changed {
             repo.align_merges();
         }

@@ -1,4 +1,5 @@
-//! Compares what a repository's worktrees change, away from the planner's thread.
+//! Finds which of a repository's worktrees change the same paths. It does no I/O, but can take too
+//! long for the planner's thread.
 
 use std::sync::Arc;
 
@@ -6,7 +7,7 @@ use crate::derive::overlap::{self, Side};
 use crate::error::JobResult;
 use crate::model::{Overlap, RepoId};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, replaced,
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
 };
 
 pub(super) struct Overlaps(pub RepoId);
@@ -48,7 +49,7 @@ impl Job for Overlaps {
         if let Ok(overlaps) = outcome
             && let Some(repo) = context.facts.repositories.get_mut(&self.0)
         {
-            context.has_changed = replaced(&mut repo.overlaps, Arc::new(overlaps));
+            context.has_changed = set_if_changed(&mut repo.overlaps, Arc::new(overlaps));
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::error::JobResult;
 use crate::git::read_work;
 use crate::model::{self, CommitId, Location, Merge, RefName, WorktreeId};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, replaced,
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
 };
 
 pub(super) struct OwnWork(pub WorktreeId);
@@ -46,7 +46,7 @@ impl Job for OwnWork {
 
     fn apply(&self, outcome: JobResult<Self::Output>, context: &mut ApplyContext) {
         if let Some(worktree) = context.facts.worktree_mut(&self.0) {
-            context.has_changed = replaced(&mut worktree.work, outcome.ok().map(Arc::new));
+            context.has_changed = set_if_changed(&mut worktree.work, outcome.ok().map(Arc::new));
         }
     }
 }

@@ -1,13 +1,14 @@
-//! Looks for processes in the worktrees that nothing else holds. With no such worktree it never runs.
+//! Looks for processes that are working in a worktree which could otherwise be removed. It never
+//! runs while there is no such worktree.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::derive::{Facts, Held};
+use crate::derive::{Facts, RemovalCheck};
 use crate::error::{JobError, JobResult};
 use crate::model::WorktreeId;
 use crate::monitor::job::{
-    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, replaced,
+    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, set_if_changed,
 };
 use crate::processes::working_in;
 
@@ -16,7 +17,7 @@ pub(in crate::monitor) struct Processes;
 impl Job for Processes {
     type Input = BTreeMap<WorktreeId, PathBuf>;
     type Memory = ();
-    type Output = BTreeMap<WorktreeId, Held>;
+    type Output = BTreeMap<WorktreeId, RemovalCheck>;
     const LANE: Lane = Lane::Own;
     const ON_ERROR: OnError = OnError::InResult;
     const HOLDS_SNAPSHOT: bool = true;
@@ -46,24 +47,26 @@ impl Job for Processes {
     ) -> JobResult<Self::Output> {
         let processes = working_in(&worktrees.values().cloned().collect::<Vec<_>>())?;
         let holds = processes.into_iter().map(|process| match process {
-            Some(process) => Held::Doubt(format!("{process} is working in it")),
-            None => Held::Nothing,
+            Some(process) => RemovalCheck::Doubt(format!("{process} is working in it")),
+            None => RemovalCheck::Nothing,
         });
         Ok(worktrees.keys().cloned().zip(holds).collect())
     }
 
     fn apply(&self, outcome: JobResult<Self::Output>, context: &mut ApplyContext) {
         let holds = outcome.unwrap_or_else(|JobError(cause)| {
-            let doubt = Held::Doubt(format!("the running processes cannot be listed: {cause}"));
+            let doubt =
+                RemovalCheck::Doubt(format!("the running processes cannot be listed: {cause}"));
             candidates(context.facts).into_keys().map(|id| (id, doubt.clone())).collect()
         });
-        context.has_changed = replaced(&mut context.facts.processes, holds);
+        context.has_changed = set_if_changed(&mut context.facts.processes, holds);
     }
 }
 
 fn candidates(facts: &Facts) -> BTreeMap<WorktreeId, PathBuf> {
-    let is_free =
-        |id: &WorktreeId| facts.worktree(id).is_some_and(|it| it.held == Some(Held::Nothing));
+    let is_free = |id: &WorktreeId| {
+        facts.worktree(id).is_some_and(|it| it.removal_check == Some(RemovalCheck::Nothing))
+    };
     let free = facts.checkouts().filter(|checkout| is_free(&checkout.id));
     free.map(|checkout| (checkout.id.clone(), checkout.real_path.clone())).collect()
 }

@@ -9,7 +9,7 @@ use crate::error::{JobError, JobResult};
 use crate::github::read_pulls;
 use crate::model::{self, Fact, Refs, RepoId};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, replaced,
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, set_if_changed,
 };
 
 const INTERVAL: Duration = Duration::from_secs(5 * 60);
@@ -18,7 +18,8 @@ const LONGEST_RETRY: Duration = Duration::from_secs(60 * 60);
 
 pub(in crate::monitor) struct Pulls(pub RepoId);
 
-/// The branches go along, but only other remotes are a reason to use the network early.
+/// The repository's refs. Only a change of its remotes counts as a new input, so that a commit does
+/// not cause a network request.
 #[derive(Clone)]
 pub(in crate::monitor) struct Input(Arc<Refs>);
 
@@ -58,13 +59,13 @@ impl Job for Pulls {
         });
         repo.pull_failures = if pulls.error().is_some() { repo.pull_failures + 1 } else { 0 };
         let wait = wait(repo.pull_failures, pulls.stale_since(), context.now);
-        context.has_changed = replaced(&mut repo.pulls, pulls);
+        context.has_changed = set_if_changed(&mut repo.pulls, pulls);
         context.want(self, Urgency::After(wait));
     }
 }
 
-/// A failure that still brought an answer, as when only the checks were denied, must not slow
-/// down the part that works.
+/// How long to wait before asking again. The wait grows with each failure, but not past the usual
+/// interval while part of the answer still arrives.
 fn wait(failures: u32, answered_at: Option<Timestamp>, now: Timestamp) -> Duration {
     let is_fresh = answered_at.is_some_and(|at| now.duration_since(at).unsigned_abs() < INTERVAL);
     let longest = if is_fresh { INTERVAL } else { LONGEST_RETRY };

@@ -6,7 +6,7 @@ use crate::error::JobResult;
 use crate::git::read_pushed;
 use crate::model::{CommitId, Location, WorktreeId};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, replaced,
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
 };
 
 pub(super) struct Pushed(pub WorktreeId);
@@ -41,7 +41,7 @@ impl Job for Pushed {
 
     fn apply(&self, outcome: JobResult<bool>, context: &mut ApplyContext) {
         if let Some(worktree) = context.facts.worktree_mut(&self.0) {
-            context.has_changed = replaced(&mut worktree.is_pushed, outcome.ok());
+            context.has_changed = set_if_changed(&mut worktree.is_pushed, outcome.ok());
         }
     }
 }

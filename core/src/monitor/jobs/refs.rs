@@ -6,7 +6,7 @@ use crate::error::{JobError, JobResult};
 use crate::git::{Layout, read_layout};
 use crate::model::{Fact, Registration, RepoId};
 use crate::monitor::job::{
-    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, replaced,
+    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, set_if_changed,
 };
 
 pub(in crate::monitor) struct Refs(pub RepoId);
@@ -19,7 +19,7 @@ pub(in crate::monitor) enum Listed {
 
 impl Job for Refs {
     type Input = Arc<Registration>;
-    /// The last answer, whose distances are reused.
+    /// The last layout, whose ahead and behind counts are used again for unchanged branches.
     type Memory = Option<Layout>;
     type Output = Listed;
 
@@ -63,13 +63,13 @@ impl Job for Refs {
     fn apply(&self, outcome: JobResult<Listed>, context: &mut ApplyContext) {
         let Some(repo) = context.facts.repositories.get_mut(&self.0) else { return };
         context.has_changed =
-            replaced(&mut repo.is_missing, matches!(outcome, Ok(Listed::Missing(_))));
+            set_if_changed(&mut repo.is_missing, matches!(outcome, Ok(Listed::Missing(_))));
         match outcome {
             Ok(Listed::Layout(layout)) => {
                 context.health.repositories.insert(self.0, context.now);
                 repo.read_at = Some(context.now);
-                if replaced(&mut repo.layout, Fact::Ready(Arc::new(layout))) {
-                    repo.follow_layout();
+                if set_if_changed(&mut repo.layout, Fact::Ready(Arc::new(layout))) {
+                    repo.apply_layout();
                     context.has_changed = true;
                 }
             }

@@ -1,4 +1,5 @@
-//! Finds what has moved since each task was reviewed, and since each session that went on was.
+//! Finds what has changed since each task was reviewed, and since each session that was active
+//! again after its review.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use crate::git::stacks::StackRequest;
 use crate::git::{CurrentWork, ReviewCase, read_since_review};
 use crate::model::{Annotation, Checkout, Operation, Refs, RepoId, Reviewee, SinceReview, TaskRef};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, replaced,
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
 };
 
 pub(super) struct Reviews(pub RepoId);
@@ -21,7 +22,8 @@ type Case = (Option<Timestamp>, ReviewCase);
 
 impl Job for Reviews {
     type Input = (StackRequest, BTreeMap<Reviewee, Case>);
-    /// One task's edit costs no other task a comparison.
+    /// The last result for each review, so that an edit in one task does not compare the others
+    /// again.
     type Memory = BTreeMap<Reviewee, (Case, SinceReview)>;
     type Output = BTreeMap<Reviewee, SinceReview>;
 
@@ -38,7 +40,7 @@ impl Job for Reviews {
         let refs = &repo.layout.ready()?.refs;
         let cases: BTreeMap<_, _> =
             of_tasks(repo, refs).chain(self.of_sessions(facts, repo, refs)).collect();
-        // With an input, the job gets to withdraw its last answer.
+        // While old results exist it needs an input, so that it can run once more and clear them.
         if cases.is_empty() && repo.reviews.is_empty() {
             return None;
         }
@@ -82,7 +84,7 @@ impl Job for Reviews {
             cases.map(|(whose, (at, _))| (whose, SinceReview::uncompared(at))).collect()
         });
         if let Some(repo) = context.facts.repositories.get_mut(&self.0) {
-            context.has_changed = replaced(&mut repo.reviews, Arc::new(reviews));
+            context.has_changed = set_if_changed(&mut repo.reviews, Arc::new(reviews));
         }
     }
 }
@@ -124,7 +126,8 @@ fn of_tasks(repo: &RepoFacts, refs: &Refs) -> impl Iterator<Item = (Reviewee, Ca
     })
 }
 
-/// In the middle of a rebase or a bisection, the files hold only a part of the task.
+/// The case of a task that has a worktree. None during a rebase or a bisection, when the files hold
+/// only a part of the task.
 fn in_worktree(annotation: &Annotation, checkout: &Checkout, repo: &RepoFacts) -> Option<Case> {
     let is_apart = matches!(checkout.operation, Some(Operation::Rebase | Operation::Bisect));
     let changes = &repo.worktrees.get(&checkout.id).filter(|_| !is_apart)?.changes;

@@ -7,7 +7,7 @@ use crate::agents::{Reader, Reading, ScanRequest, Scope};
 use crate::error::{JobError, JobResult};
 use crate::model::{Pace, Provider};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, Poll, RunContext, Urgency, replaced,
+    About, ApplyContext, Job, JobFacts, Lane, OnError, Poll, RunContext, Urgency, set_if_changed,
 };
 use crate::monitor::schedule::MIN_POLL;
 
@@ -80,6 +80,7 @@ impl Job for Sessions {
             },
         };
         context.has_changed = !context.facts.readings.contains_key(&self.0);
-        context.has_changed |= replaced(context.facts.readings.entry(self.0).or_default(), reading);
+        context.has_changed |=
+            set_if_changed(context.facts.readings.entry(self.0).or_default(), reading);
     }
 }

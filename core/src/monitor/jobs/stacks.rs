@@ -6,7 +6,7 @@ use crate::error::{JobError, JobResult};
 use crate::git::stacks::{StackMemo, StackRequest, read_stacks};
 use crate::model::{self, RepoId};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, replaced,
+    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
 };
 
 pub(super) struct Stacks(pub RepoId);
@@ -24,7 +24,8 @@ impl Job for Stacks {
     }
 
     fn input(&self, JobFacts { facts, .. }: &JobFacts) -> Option<StackRequest> {
-        // Before the first verdicts it would judge every worktree a second time.
+        // It waits for the first verdicts, or it would work out each worktree's verdict a second
+        // time.
         facts.repositories.get(&self.0)?.judged.as_ref()?;
         facts.stack_request(self.0)
     }
@@ -44,6 +45,6 @@ impl Job for Stacks {
             let starts = repo.checkouts().iter().map(|one| (one.id.clone(), Err(cause.clone())));
             model::Stacks { starts: starts.collect(), ..Default::default() }
         });
-        context.has_changed = replaced(&mut repo.stacks, Some(Arc::new(stacks)));
+        context.has_changed = set_if_changed(&mut repo.stacks, Some(Arc::new(stacks)));
     }
 }

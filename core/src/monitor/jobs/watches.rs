@@ -1,10 +1,12 @@
-//! Keeps the file watches in step with what is observed. Setting one can block on a network drive.
+//! Adds and removes file watches to match what is observed. It is a job because adding a watch can
+//! block on a network drive.
 
 use super::{Files, Refs, Sessions};
 use crate::error::{JobError, JobResult};
 use crate::model::Watching;
 use crate::monitor::job::{
-    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, Urgency, replaced,
+    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, Urgency,
+    set_if_changed,
 };
 use crate::monitor::watch::{Coverage, Source, Target, Watcher};
 
@@ -12,7 +14,7 @@ pub(in crate::monitor) struct Watches;
 
 impl Job for Watches {
     type Input = Vec<Source>;
-    /// Dropped with the job, which releases every watch.
+    /// The watcher. It is dropped with the job, which releases every watch.
     type Memory = Option<Watcher>;
     type Output = Coverage;
 
@@ -23,7 +25,8 @@ impl Job for Watches {
         About::Everything
     }
 
-    /// Agents and Git's own files come first, then the worktrees that take the fewest watches.
+    /// The folders to watch, by priority: the agents', the Git directories, then the worktrees that
+    /// take the fewest watches.
     fn input(&self, JobFacts { facts, .. }: &JobFacts) -> Option<Vec<Source>> {
         if !facts.wants_watches {
             return None;
@@ -42,12 +45,14 @@ impl Job for Watches {
         }
         let readable = facts.checkouts().filter(|checkout| checkout.is_readable());
         let mut worktrees: Vec<_> = readable
-            .filter_map(|checkout| Some((checkout, facts.worktree(&checkout.id)?.reach.as_ref()?)))
+            .filter_map(|checkout| {
+                Some((checkout, facts.worktree(&checkout.id)?.watched_folders.as_ref()?))
+            })
             .collect();
-        worktrees.sort_by_key(|(_, reach)| reach.folders.len());
-        sources.extend(worktrees.into_iter().map(|(checkout, reach)| Source {
+        worktrees.sort_by_key(|(_, watched_folders)| watched_folders.folders.len());
+        sources.extend(worktrees.into_iter().map(|(checkout, watched_folders)| Source {
             root: checkout.real_path.clone(),
-            target: Target::Files(checkout.id.clone(), reach.clone()),
+            target: Target::Files(checkout.id.clone(), watched_folders.clone()),
         }));
         Some(sources)
     }
@@ -64,7 +69,7 @@ impl Job for Watches {
     ) -> JobResult<Coverage> {
         let watcher = match watcher {
             Some(watcher) => watcher,
-            None => watcher.insert(Watcher::start(run.touches.clone())?),
+            None => watcher.insert(Watcher::start(run.watch_events.clone())?),
         };
         Ok(watcher.follow(sources)?)
     }
@@ -74,12 +79,13 @@ impl Job for Watches {
             Ok(coverage) => coverage,
             Err(JobError(cause)) => {
                 context.has_changed =
-                    replaced(&mut context.facts.watching, Watching::Degraded(cause));
+                    set_if_changed(&mut context.facts.watching, Watching::Degraded(cause));
                 context.has_changed |= context.facts.unwatched.take().is_some();
                 return;
             }
         };
-        // The first settled state is read behind its watches, so it misses nothing.
+        // Each source is read again once its watch is in place, so the first settled state misses
+        // nothing.
         let urgency = if context.facts.is_settled { Urgency::Burst } else { Urgency::Needed };
         for target in begun {
             match target {
@@ -93,7 +99,8 @@ impl Job for Watches {
             Target::Agent(_) | Target::Git(_) => None,
         });
         let watching = trouble.map_or(Watching::On, Watching::Degraded);
-        context.has_changed = replaced(&mut context.facts.watching, watching);
-        context.has_changed |= replaced(&mut context.facts.unwatched, Some(unwatched.collect()));
+        context.has_changed = set_if_changed(&mut context.facts.watching, watching);
+        context.has_changed |=
+            set_if_changed(&mut context.facts.unwatched, Some(unwatched.collect()));
     }
 }

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use strum::VariantArray;
 
-use super::job::{About, ApplyContext, Hints, Job, Key, Urgency, replaced};
+use super::job::{About, ApplyContext, Hints, Job, Key, Urgency, set_if_changed};
 use super::jobs::{AtRisk, Files, Refs, Sessions, Watches};
 use super::registry::{AnyJob, Completion, JobRegistry, Started};
 use super::schedule::Run;
@@ -108,7 +108,7 @@ impl Planner {
         match event {
             Event::User(user) => self.set_user_data(user),
             Event::StoreError(error) => {
-                self.is_snapshot_stale |= replaced(&mut self.facts.store_error, error);
+                self.is_snapshot_stale |= set_if_changed(&mut self.facts.store_error, error);
             }
             Event::Finished(run, completion) => {
                 if self.registry.schedule.finish(&run, now.mono) {
@@ -150,7 +150,7 @@ impl Planner {
         }
         if is_continuous
             && self.facts.is_settled
-            && replaced(&mut self.facts.is_initial_scan_done, true)
+            && set_if_changed(&mut self.facts.is_initial_scan_done, true)
         {
             self.changed.insert(About::Everything);
         }
@@ -195,7 +195,7 @@ impl Planner {
         self.expires_at = derived.expires_at;
         self.hold_until = None;
 
-        if replaced(&mut self.facts.expired_reviews, derived.expired_reviews) {
+        if set_if_changed(&mut self.facts.expired_reviews, derived.expired_reviews) {
             self.changed.insert(About::Everything);
         }
         derived.worked_in.extend(self.selected.clone());

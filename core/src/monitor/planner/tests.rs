@@ -59,10 +59,10 @@ impl Bench {
     /// Does a job's reading now, and returns the event that tells of it.
     fn read(&mut self, index: usize) -> (Run, Completion) {
         let Started { run, work, hints, interrupt } = self.waiting.remove(index);
-        let (data_dir, touches) =
+        let (data_dir, watch_events) =
             (Arc::new(self.data_dir.clone()), Arc::new(ChangeSet::new(|| {})));
         let (now, started) = (self.now.wall, Instant::now() + Duration::from_secs(3_600));
-        (run, work(&RunContext { data_dir, touches, interrupt, hints, now, started }))
+        (run, work(&RunContext { data_dir, watch_events, interrupt, hints, now, started }))
     }
 
     /// Lets other jobs finish until that one has started, since they may hold its place.

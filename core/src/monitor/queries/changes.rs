@@ -1,7 +1,7 @@
-//! A task's changes, file by file.
+//! The query for a task's changed files and their lines.
 //!
-//! It uses the worktree's status and start where the monitor has them. Otherwise it reads them
-//! itself, so that a survey of places is deep enough and no other worktree is waited for.
+//! It uses the worktree's status and start if the monitor has them. Otherwise it reads them itself,
+//! so that a subcommand need not wait for the other worktrees.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -33,7 +33,7 @@ pub struct ChangesRequest {
 }
 
 impl ChangesRequest {
-    /// Files come with their lines until those take 64 MiB.
+    /// A request for every file. Files come with their lines until those take 64 MiB.
     pub fn new(task: TaskId, scope: Scope) -> Self {
         let showing = FilesRequest {
             scope,
@@ -67,7 +67,7 @@ impl ChangesRequest {
 }
 
 impl Query<Arc<Changes>> {
-    /// An answer that equals the one before is the same `Arc`.
+    /// Asks for a task's changes. An answer that equals the one before is the same `Arc`.
     pub fn changes(request: ChangesRequest) -> Self {
         Self::new(request)
     }
@@ -92,7 +92,7 @@ pub(in crate::monitor) struct Input {
 enum End {
     Tip(CommitId),
     Worktree(Checkout, Arc<Uncommitted>),
-    /// With the folders of the worktrees inside it.
+    /// A worktree whose status is not known yet, with the folders of the worktrees inside it.
     UnreadWorktree(Checkout, Vec<PathBuf>),
 }
 
@@ -233,7 +233,8 @@ impl Input {
         })
     }
 
-    /// None for the base itself, whose unpushed commits are its task.
+    /// The tips of the bases, whose commits are not the task's. It is empty for the base itself,
+    /// whose unpushed commits are its task.
     fn other_bases(&self) -> Vec<CommitId> {
         let refs = &self.stacks.refs;
         let is_base = self.home.branch().is_some_and(|branch| refs.is_base(branch));

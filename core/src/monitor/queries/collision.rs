@@ -1,4 +1,4 @@
-//! The files and lines in which two tasks collide.
+//! The query for the files and lines in which two tasks conflict.
 
 use crate::Error;
 use crate::derive::RepoFacts;
@@ -10,8 +10,8 @@ use crate::monitor::job::{JobFacts, RunContext};
 use crate::monitor::query::QuerySpec;
 
 impl Query<Vec<FileConflict>> {
-    /// A worktree counts with its uncommitted work. A [`TaskId::Branch`] counts with its commits
-    /// alone, and may name any branch, the base too.
+    /// Asks where two tasks conflict. A worktree counts with its uncommitted work. A
+    /// [`TaskId::Branch`] counts with its commits alone, and may name any branch, the base too.
     pub fn collision(first: TaskId, second: TaskId) -> Self {
         Self::new(Colliding([first, second]))
     }
@@ -28,7 +28,7 @@ struct Input {
 }
 
 impl QuerySpec for Colliding {
-    /// Or why the two cannot be compared.
+    /// The two sides, or why they cannot be compared.
     type Input = Result<Input, &'static str>;
     type Memory = ();
     type Answer = Vec<FileConflict>;

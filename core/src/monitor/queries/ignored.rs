@@ -1,11 +1,11 @@
-//! What the ignored entries of worktrees are, and on request how much room they take.
+//! The query for the ignored files and folders of worktrees, and optionally their sizes.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::Error;
-use crate::derive::Reach;
+use crate::derive::WatchedFolders;
 use crate::ignored::size_of;
 use crate::model::{Ignored, WorktreeId};
 use crate::monitor::Query;
@@ -13,7 +13,8 @@ use crate::monitor::job::{JobFacts, RunContext};
 use crate::monitor::query::QuerySpec;
 
 impl Query<BTreeMap<WorktreeId, Vec<Ignored>>> {
-    /// What the worktrees' removal verdicts list as ignored. Sizes take a walk through every folder.
+    /// Asks for the ignored entries that removing these worktrees would delete. Sizes take a walk
+    /// through every folder.
     pub fn ignored(worktrees: Vec<WorktreeId>, with_sizes: bool) -> Self {
         Self::new(IgnoredEntries { worktrees, with_sizes })
     }
@@ -66,7 +67,7 @@ impl QuerySpec for IgnoredEntries {
 pub(super) struct IgnoredIn {
     pub root: PathBuf,
     paths: Vec<String>,
-    reach: Arc<Reach>,
+    watched_folders: Arc<WatchedFolders>,
 }
 
 impl JobFacts<'_> {
@@ -75,19 +76,22 @@ impl JobFacts<'_> {
         Some(IgnoredIn {
             root: worktree.checkout.real_path.clone(),
             paths: worktree.status.last_known()?.ignored.clone(),
-            reach: self.facts.worktree(id)?.reach.clone()?,
+            watched_folders: self.facts.worktree(id)?.watched_folders.clone()?,
         })
     }
 }
 
 impl IgnoredIn {
-    /// Without their sizes.
+    /// The entries, without their sizes.
     pub fn entries(&self) -> Vec<Ignored> {
         let entry = |path: &String| {
             let folder = path.strip_suffix('/').map(|folder| self.root.join(folder));
             // Git enters a folder unless a rule ignores the folder itself.
             let is_rebuildable = folder.is_some_and(|folder| {
-                crate::ignored::is_rebuildable(&folder, !self.reach.folders.contains(&folder))
+                crate::ignored::is_rebuildable(
+                    &folder,
+                    !self.watched_folders.folders.contains(&folder),
+                )
             });
             Ignored { path: path.clone(), is_rebuildable, bytes: None }
         };

@@ -1,4 +1,5 @@
-//! What happened since a time, from the agents' logs and each repository's reflogs.
+//! The query for what happened since a given time, from the agents' logs and each repository's
+//! reflogs.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -19,12 +20,14 @@ use crate::monitor::Query;
 use crate::monitor::job::{JobFacts, RunContext};
 use crate::monitor::query::QuerySpec;
 
-/// Clocks differ a little, but what is dated later than this has not happened.
+/// An event that is dated further ahead than this is left out. Less can be a difference between
+/// clocks.
 const AHEAD: SignedDuration = SignedDuration::from_mins(10);
 
 impl Query<Arc<Journal>> {
-    /// It is first answered once every source has been read. Landings by a squash or a rebase
-    /// come from the verdicts, so a survey needs [`Depth::Everything`](crate::Depth) for them.
+    /// Asks for the journal. It is first answered once every source has been read. Landings by a
+    /// squash or a rebase come from the verdicts, so a scan needs
+    /// [`Depth::Everything`](crate::Depth) for them.
     pub fn journal(since: Timestamp) -> Self {
         Self::new(Since(since))
     }
@@ -41,20 +44,21 @@ struct Input {
     speakers: BTreeMap<SessionId, Speaker>,
 }
 
-/// What a turn's entry takes from its session.
+/// The facts about a session that the journal entries of its turns show.
 #[derive(Clone, PartialEq)]
 struct Speaker {
     name: String,
     repository: Option<RepoId>,
     worktree: Option<WorktreeId>,
-    /// For when its worktree is gone.
+    /// The branch that its log names, for when its worktree is gone.
     logged_branch: Option<RefName>,
 }
 
 #[derive(Default)]
 struct Memory {
     stories: StoryReader,
-    /// So that a finished turn costs no read of Git, and a commit only that of its repository.
+    /// The last result for each repository, so that a finished turn reads no Git, and a commit
+    /// reads only its own repository.
     repositories: BTreeMap<RepoId, (JournalRequest, GitJournal)>,
 }
 
@@ -148,7 +152,8 @@ impl Memory {
 }
 
 impl Input {
-    /// Adds what the reflogs no longer tell. A rebase gives a commit another id, but not another subject.
+    /// Adds the stored events of branches whose reflogs are gone. Commits are matched by subject,
+    /// since a rebase changes their ids.
     fn add_stored_landings(&self, journal: &mut Journal) {
         let by_id = |it: &JournalEntry| {
             let branch = it.branch.clone().filter(|_| it.kind == JournalKind::Landed);

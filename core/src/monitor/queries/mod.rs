@@ -1,4 +1,4 @@
-//! Every kind of question, each with the public constructor that asks it.
+//! Every kind of query, each in a file with the public constructor that asks it.
 
 mod changes;
 mod collision;

@@ -1,4 +1,4 @@
-//! The order in which a repository's unmerged branches can land.
+//! The query for the order in which a repository's unmerged branches can land.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -13,7 +13,8 @@ use crate::monitor::job::{JobFacts, RunContext};
 use crate::monitor::query::QuerySpec;
 
 impl Query<Arc<Plan>> {
-    /// Needs [`Depth::Everything`](crate::Depth::Everything).
+    /// Asks for the merge order without the branches in `left_out`. A scan needs
+    /// [`Depth::Everything`](crate::Depth::Everything) for it.
     pub fn plan(repo: RepoId, left_out: BTreeSet<RefName>) -> Self {
         Self::new(Planning { repo, left_out })
     }
@@ -25,7 +26,7 @@ struct Planning {
 }
 
 impl QuerySpec for Planning {
-    /// Or why the repository cannot be read.
+    /// The candidates, or why the repository cannot be read.
     type Input = Result<(PlanCandidates, SharedPlanMemo), String>;
     type Memory = ();
     type Answer = Arc<Plan>;

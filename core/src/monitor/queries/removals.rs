@@ -1,4 +1,5 @@
-//! Whether tasks can be deleted now, judged from reads that began after the asking.
+//! The query for whether tasks can be deleted now. It is answered only from reads that began after
+//! it was asked.
 
 use std::sync::Arc;
 
@@ -14,8 +15,8 @@ use crate::monitor::query::QuerySpec;
 use crate::{Error, ignored};
 
 impl Query<Vec<Result<Removable, Unremovable>>> {
-    /// One answer for each task, in the same order. A [`TaskId::Branch`] stands for the branch
-    /// alone, which cannot be deleted while it is checked out.
+    /// Asks whether each task can be deleted, and answers in the same order. A [`TaskId::Branch`]
+    /// means the branch alone, which cannot be deleted while it is checked out.
     pub fn removals_of(tasks: Vec<TaskId>) -> Self {
         Self::new(Removals(tasks))
     }
@@ -70,7 +71,8 @@ impl QuerySpec for Removals {
     }
 }
 
-/// What is gone, or has no base to be judged against, has no verdict to wait for.
+/// Whether the task's verdicts are ready. A task that is gone, or has no base, has none to wait
+/// for.
 fn is_judged(repo: &Repository, task: &TaskId) -> bool {
     let Some(refs) = repo.refs.ready() else { return repo.refs.error().is_some() };
     let branch = repo.task_branch(task).filter(|it| refs.base().is_some() && it.name.is_local());
@@ -78,7 +80,7 @@ fn is_judged(repo: &Repository, task: &TaskId) -> bool {
         && branch.is_none_or(|branch| repo.merge(branch).is_some_and(|one| !one.is_refreshing()))
 }
 
-/// All but the ignored entries.
+/// Decides whether a task can be deleted, leaving its ignored files to the caller.
 fn judge(repo: &Repository, task: &TaskId) -> Result<Removable, Unremovable> {
     if let Some(cause) = repo.refs.error() {
         return Err(Unremovable::Unknown(cause.to_owned()));

@@ -1,7 +1,7 @@
-//! Finds the sessions, tasks and repositories that hold some words. It opens no log.
+//! The query that finds the sessions, tasks and repositories which contain some words. It opens no
+//! log.
 //!
-//! The first answer comes from what is in memory. Later ones add the commits that Git had to be
-//! asked for.
+//! The first answer comes from what is in memory. Later ones add what had to be read from Git.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering;
 
 use super::edited::EditedFiles;
 use crate::Error;
-use crate::derive::{Extent, Outlines};
+use crate::derive::{OutlineKey, Outlines};
 use crate::git::read_outline;
 use crate::git::stacks::{StackMemo, StackRequest};
 use crate::model::{
@@ -21,7 +21,7 @@ use crate::monitor::job::{JobFacts, RunContext};
 use crate::monitor::query::QuerySpec;
 
 impl Query<Found> {
-    /// Everything that holds all the words, in any order, letter case and field.
+    /// Asks for everything that contains all the words, in any order, letter case and field.
     pub fn search(words: &str) -> Self {
         Self::new(Search(Words::of(words)))
     }
@@ -89,7 +89,8 @@ impl QuerySpec for Search {
 }
 
 impl Input {
-    /// Returns whether every task's outline is current. Without a `memo` it reads none.
+    /// Reads the outlines that are out of date, and returns whether all are now current. Without a
+    /// `memo` it reads none.
     fn catch_up(
         &self,
         repo: &Repository,
@@ -102,8 +103,8 @@ impl Input {
         self.outlines.keep_only(|task| task.repo() != repo.id || listed.contains(task));
         let mut has_read = false;
         for task in tasks {
-            let Some(extent) = extent(repo, task) else { continue };
-            if self.outlines.get(task, &extent).is_some_and(|(_, is_current)| is_current) {
+            let Some(outline_key) = outline_key(repo, task) else { continue };
+            if self.outlines.get(task, &outline_key).is_some_and(|(_, is_current)| is_current) {
                 continue;
             }
             let Some(memo) = memo.as_deref_mut().filter(|_| !has_read || !run.is_out_of_time())
@@ -111,12 +112,12 @@ impl Input {
                 return false;
             };
             let Some(home) = repo.task_ref(task) else { continue };
-            let outline = read_outline(request, &home, &extent.0, memo, &run.interrupt);
+            let outline = read_outline(request, &home, &outline_key.0, memo, &run.interrupt);
             if run.interrupt.load(Ordering::Relaxed) {
                 return false;
             }
             // The branch's verdict says why its history cannot be read.
-            self.outlines.put(task.clone(), extent, outline.unwrap_or_default());
+            self.outlines.put(task.clone(), outline_key, outline.unwrap_or_default());
             has_read = true;
         }
         true
@@ -130,7 +131,8 @@ impl Input {
         let aliases = &repo.registration.branch_aliases;
         tally.read(SearchField::Alias, home.branch().and_then(|branch| aliases.get(branch)));
         tally.read_notes(repo.task_annotation(task)?, repo.comments(task));
-        let outline = extent(repo, task).and_then(|extent| self.outlines.get(task, &extent));
+        let outline =
+            outline_key(repo, task).and_then(|outline_key| self.outlines.get(task, &outline_key));
         let outline = outline.map(|(outline, _)| outline).unwrap_or_default();
         tally.read(SearchField::Commits, &outline.subjects);
         match repo.task_worktree(task).and_then(|worktree| worktree.changes.as_ref()) {
@@ -166,7 +168,7 @@ fn in_former_notes(words: &Words, repo: &Repository) -> impl Iterator<Item = Hit
     })
 }
 
-/// Those with a worktree first.
+/// The repository's tasks, those with a worktree first.
 fn tasks(repo: &Repository) -> Vec<TaskId> {
     let checked_out = repo.worktrees.iter().map(|it| TaskId::Worktree(it.checkout.id.clone()));
     let local = repo.branches().iter().filter(|branch| branch.name.is_local());
@@ -177,8 +179,9 @@ fn tasks(repo: &Repository) -> Vec<TaskId> {
     all.filter(|task| listed.insert(task.clone())).collect()
 }
 
-/// None for a task that is known to have no commits of its own, and for other people's branches.
-fn extent(repo: &Repository, task: &TaskId) -> Option<Extent> {
+/// What a task's outline depends on. None for a remote branch, and for a task that is known to have
+/// no commits of its own.
+fn outline_key(repo: &Repository, task: &TaskId) -> Option<OutlineKey> {
     let refs = repo.refs.ready()?;
     let tip = match repo.task_branch(task) {
         Some(branch) => {

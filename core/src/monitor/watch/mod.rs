@@ -1,6 +1,7 @@
-//! File events as hints: which folders are watched, and what each event means.
+//! File watching: which folders are watched, and what each event means.
 //!
-//! The callback only marks a set, so a build cannot flood the planner.
+//! Events are only hints to read again. The callback adds to a set and sends no message, so a build
+//! cannot flood the planner.
 
 mod routes;
 mod source;

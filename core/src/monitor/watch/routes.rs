@@ -1,4 +1,4 @@
-//! Turns a file event into what it may have changed, or into nothing.
+//! Maps a file event to the facts that it may have changed.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -9,36 +9,37 @@ use notify::event::ModifyKind;
 
 use super::source::GIT_FOLDERS;
 use super::{Source, Target};
-use crate::derive::Reach;
+use crate::derive::WatchedFolders;
 use crate::model::{Provider, RepoId, WorktreeId};
 use crate::paths::Style;
 
-/// More marks than this between two looks are taken as everything.
+/// With more pending changes than this, the set is replaced by [`Touch::Everything`].
 const MAX_TOUCHES: usize = 10_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::monitor) enum WatchEvent {
     Refs(RepoId),
-    /// A linked worktree's own refs or submodule repositories.
+    /// A linked worktree's own refs or submodule repositories changed.
     AtRisk(WorktreeId),
     Files(WorktreeId),
-    /// Only on Windows, where a read would get in the way of more.
+    /// Files were deleted in a worktree. Used only on Windows, where reading it now would block
+    /// further deletions.
     Removals(WorktreeId),
     Log(Provider, PathBuf),
-    /// A folder came or went, and its watch with it.
+    /// A watched folder was created or deleted, so the watches need renewing.
     Watches,
     /// The watcher lost events.
     Everything,
 }
 
-/// What has been touched since the planner last looked.
+/// The changes that the planner has not yet taken.
 pub(in crate::monitor) struct ChangeSet {
     marked: Mutex<BTreeSet<WatchEvent>>,
     wake: Box<dyn Fn() + Send + Sync>,
 }
 
 impl ChangeSet {
-    /// `wake` is called for the first mark after each look.
+    /// Creates an empty set. `wake` is called for the first change after each take.
     pub fn new(wake: impl Fn() + Send + Sync + 'static) -> Self {
         Self { marked: Mutex::default(), wake: Box::new(wake) }
     }
@@ -57,7 +58,8 @@ impl ChangeSet {
     }
 }
 
-/// Sources by their roots. Where one lies inside another, the inner one gets the event.
+/// The watched sources by their root folders. Where one root lies inside another, the inner one
+/// gets the event.
 #[derive(Default)]
 pub(super) struct Routes(HashMap<PathBuf, Source>);
 
@@ -70,7 +72,7 @@ impl Routes {
         self.0.get(root)
     }
 
-    pub fn touches(&self, path: &Path, kind: EventKind, style: Style) -> Vec<WatchEvent> {
+    pub fn watch_events(&self, path: &Path, kind: EventKind, style: Style) -> Vec<WatchEvent> {
         let Some(source) = path.ancestors().find_map(|folder| self.0.get(folder)) else {
             return Vec::new();
         };
@@ -80,30 +82,30 @@ impl Routes {
             kind,
             EventKind::Create(_) | EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))
         );
-        let (mut touches, may_be_watched) = match &source.target {
+        let (mut watch_events, may_be_watched) = match &source.target {
             Target::Agent(provider) => (vec![WatchEvent::Log(*provider, path.to_owned())], is_root),
             Target::Git(repo) => {
                 let has_watch = GIT_FOLDERS.iter().any(|name| relative == Path::new(name));
                 (in_git_folder(*repo, relative), is_root || has_watch)
             }
-            Target::Files(id, reach) => {
-                if !is_root && !matters(reach, path, relative, comes_or_goes) {
+            Target::Files(id, watched_folders) => {
+                if !is_root && !matters(watched_folders, path, relative, comes_or_goes) {
                     return Vec::new();
                 }
                 let is_removal = style == Style::Windows && matches!(kind, EventKind::Remove(_));
                 let touch = if is_removal { WatchEvent::Removals } else { WatchEvent::Files };
-                let mut touches = vec![touch(id.clone())];
+                let mut watch_events = vec![touch(id.clone())];
                 // Only the list of worktrees can tell what became of the folder or its link.
                 if comes_or_goes && (is_root || relative == Path::new(".git")) {
-                    touches.push(WatchEvent::Refs(id.repo));
+                    watch_events.push(WatchEvent::Refs(id.repo));
                 }
-                (touches, reach.folders.contains(path))
+                (watch_events, watched_folders.folders.contains(path))
             }
         };
         if comes_or_goes && may_be_watched {
-            touches.push(WatchEvent::Watches);
+            watch_events.push(WatchEvent::Watches);
         }
-        touches
+        watch_events
     }
 }
 
@@ -113,7 +115,7 @@ fn in_git_folder(repo: RepoId, relative: &Path) -> Vec<WatchEvent> {
     match parts[..] {
         [.., name] if name.ends_with(".lock") => Vec::new(),
         ["objects" | "lfs" | "logs", ..] => Vec::new(),
-        // A table that is still being written.
+        // Git is still writing this table.
         ["reftable", name] | ["worktrees", _, "reftable", name] if name.contains(".temp") => {
             Vec::new()
         }
@@ -124,14 +126,20 @@ fn in_git_folder(repo: RepoId, relative: &Path) -> Vec<WatchEvent> {
     }
 }
 
-/// Nothing inside an ignored folder matters, nor a write to a file already known as ignored.
-fn matters(reach: &Reach, path: &Path, relative: &Path, comes_or_goes: bool) -> bool {
-    if !path.parent().is_some_and(|folder| reach.folders.contains(folder)) {
+/// Tells whether an event can change the status. Events in an ignored folder cannot, nor can a
+/// write to a file known to be ignored.
+fn matters(
+    watched_folders: &WatchedFolders,
+    path: &Path,
+    relative: &Path,
+    comes_or_goes: bool,
+) -> bool {
+    if !path.parent().is_some_and(|folder| watched_folders.folders.contains(folder)) {
         return false;
     }
     comes_or_goes
         || path.ends_with(".gitignore")
-        || !relative.ancestors().any(|entry| reach.ignored.contains(entry))
+        || !relative.ancestors().any(|entry| watched_folders.ignored.contains(entry))
 }
 
 #[cfg(test)]
@@ -147,14 +155,20 @@ mod tests {
         let repo = RepoId(1);
         let main = WorktreeId { repo, admin_name: None };
         let nested = WorktreeId { repo, admin_name: Some("a".into()) };
-        let reach = |folders: &[&str], ignored: &[&str]| {
+        let watched_folders = |folders: &[&str], ignored: &[&str]| {
             let paths = |names: &[&str]| names.iter().map(PathBuf::from).collect();
-            Arc::new(Reach { folders: paths(folders), ignored: paths(ignored) })
+            Arc::new(WatchedFolders { folders: paths(folders), ignored: paths(ignored) })
         };
         let sources = [
             ("/r/.git", Target::Git(repo)),
-            ("/r", Target::Files(main.clone(), reach(&["/r", "/r/src"], &["dist/", "app.log"]))),
-            ("/r/dist/a", Target::Files(nested.clone(), reach(&["/r/dist/a"], &[]))),
+            (
+                "/r",
+                Target::Files(
+                    main.clone(),
+                    watched_folders(&["/r", "/r/src"], &["dist/", "app.log"]),
+                ),
+            ),
+            ("/r/dist/a", Target::Files(nested.clone(), watched_folders(&["/r/dist/a"], &[]))),
         ];
         let routes =
             Routes::new(&sources.map(|(root, target)| Source { root: root.into(), target }));
@@ -190,7 +204,7 @@ mod tests {
             ("/elsewhere", write, vec![]),
         ];
         for (path, kind, right) in cases {
-            assert_eq!(routes.touches(Path::new(path), kind, Style::Windows), right, "{path}");
+            assert_eq!(routes.watch_events(Path::new(path), kind, Style::Windows), right, "{path}");
         }
     }
 }

@@ -1,9 +1,9 @@
-//! What there is to watch, and the watches that it takes on each system.
+//! The things that can be watched, and the watches that each needs on each system.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::derive::Reach;
+use crate::derive::WatchedFolders;
 use crate::model::{Provider, RepoId, WorktreeId};
 use crate::paths::Style;
 
@@ -20,7 +20,7 @@ pub(in crate::monitor) struct Source {
 pub(in crate::monitor) enum Target {
     Agent(Provider),
     Git(RepoId),
-    Files(WorktreeId, Arc<Reach>),
+    Files(WorktreeId, Arc<WatchedFolders>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,8 +30,11 @@ pub(super) struct Watch {
 }
 
 impl Source {
+    /// Lists the watches that this source needs.
+    ///
     /// On Linux each folder costs a watch, so only those that matter get one. On Windows one watch
-    /// covers a tree, and one nested in another would stop the folders between being renamed.
+    /// covers a tree, and a watch nested in another would stop the folders between them from being
+    /// renamed.
     pub(super) fn watches(&self, all: &[Self], style: Style) -> Vec<Watch> {
         let watch = |path: &Path, is_recursive| Watch { path: path.to_owned(), is_recursive };
         match (style, &self.target) {
@@ -45,13 +48,14 @@ impl Source {
                 let inner = GIT_FOLDERS.map(|name| watch(&self.root.join(name), true));
                 std::iter::once(watch(&self.root, false)).chain(inner).collect()
             }
-            (Style::Unix, Target::Files(_, reach)) => {
-                reach.folders.iter().map(|folder| watch(folder, false)).collect()
+            (Style::Unix, Target::Files(_, watched_folders)) => {
+                watched_folders.folders.iter().map(|folder| watch(folder, false)).collect()
             }
         }
     }
 
-    /// Whether it covers a folder that `before` did not, where a change may have gone unseen.
+    /// Tells whether this source covers a folder that `before` did not, where a change may have
+    /// been missed.
     pub(super) fn reaches_beyond(&self, before: Option<&Self>) -> bool {
         match (&self.target, before.map(|before| &before.target)) {
             (Target::Files(_, now), Some(Target::Files(_, before))) => {

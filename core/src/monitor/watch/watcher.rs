@@ -1,4 +1,4 @@
-//! Holds the system's watches, and renews those that died.
+//! Holds the system's watches, and renews those that stopped working.
 
 #![expect(clippy::disallowed_types, reason = "notify belongs here")]
 
@@ -14,14 +14,14 @@ use super::source::Watch;
 use super::{ChangeSet, Source, Target, WatchEvent};
 use crate::paths::Style;
 
-/// The system's own limit is shared with the user's editor, so repobs stops short of taking it all.
+/// The most watches that repobs takes. The system's limit is shared with the user's editor.
 const MAX_WATCHES: usize = 50_000;
 
 pub(in crate::monitor) struct Watcher {
     system: RecommendedWatcher,
     shared: Arc<Mutex<Shared>>,
-    /// When each root was made. One made again is another folder, though its watch lives on.
-    births: HashMap<PathBuf, Option<SystemTime>>,
+    /// The creation time of each root. A root that was deleted and created again needs a new watch.
+    created_at: HashMap<PathBuf, Option<SystemTime>>,
     limit: usize,
 }
 
@@ -33,42 +33,42 @@ struct Shared {
 
 #[derive(Debug, Default)]
 pub(in crate::monitor) struct Coverage {
-    /// Their watches have only now begun, so what happened before was missed.
+    /// The targets whose watches have just started, so that earlier changes were missed.
     pub begun: Vec<Target>,
     pub unwatched: Vec<Target>,
     pub trouble: Option<String>,
 }
 
 impl Watcher {
-    pub fn start(touches: Arc<ChangeSet>) -> notify::Result<Self> {
+    pub fn start(watch_events: Arc<ChangeSet>) -> notify::Result<Self> {
         let shared = Arc::<Mutex<Shared>>::default();
         let for_handler = shared.clone();
         let handler = move |event: notify::Result<notify::Event>| {
             let mut shared = for_handler.lock().unwrap_or_else(PoisonError::into_inner);
             match event {
-                Ok(event) if event.need_rescan() => touches.mark(WatchEvent::Everything),
+                Ok(event) if event.need_rescan() => watch_events.mark(WatchEvent::Everything),
                 Ok(event) => {
                     for path in &event.paths {
-                        for touch in shared.routes.touches(path, event.kind, Style::NATIVE) {
-                            touches.mark(touch);
+                        for touch in shared.routes.watch_events(path, event.kind, Style::NATIVE) {
+                            watch_events.mark(touch);
                         }
                     }
                 }
                 Err(error) => {
                     shared.error = Some(describe(&error));
-                    touches.mark(WatchEvent::Everything);
+                    watch_events.mark(WatchEvent::Everything);
                 }
             }
         };
-        // Without access events, or our own reads would feed the watcher.
+        // Access events are left out, or repobs's own reads would trigger more reads.
         let config = notify::Config::default()
             .with_event_kinds(EventKindMask::CORE)
             .with_follow_symlinks(false);
         let system = RecommendedWatcher::new(handler, config)?;
-        Ok(Self { system, shared, births: HashMap::new(), limit: MAX_WATCHES })
+        Ok(Self { system, shared, created_at: HashMap::new(), limit: MAX_WATCHES })
     }
 
-    /// Sources that come first are served first.
+    /// Sets the watches for `sources`. If the limit is reached, earlier sources have priority.
     pub fn follow(&mut self, sources: &[Source]) -> notify::Result<Coverage> {
         let (before, trouble) = {
             let mut shared = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
@@ -140,26 +140,27 @@ impl Watcher {
         wanted
     }
 
-    /// Returns the watches that stand. notify drops one after an error, so it is asked.
+    /// Removes the watches that are not wanted, and returns those that remain. It asks notify for
+    /// the list, as notify drops a watch after an error.
     fn release_all_but(
         &mut self,
         wanted: &[(&Source, Vec<Watch>)],
     ) -> notify::Result<HashSet<PathBuf>> {
-        let (mut kept, mut births) = (HashSet::new(), HashMap::new());
+        let (mut kept, mut created_at) = (HashSet::new(), HashMap::new());
         for (source, watches) in wanted {
             let birth = source.root.metadata().and_then(|folder| folder.created()).ok();
-            if self.births.get(&source.root).is_none_or(|known| *known == birth) {
+            if self.created_at.get(&source.root).is_none_or(|known| *known == birth) {
                 kept.extend(watches.iter().map(|watch| &watch.path));
             }
-            births.insert(source.root.clone(), birth);
+            created_at.insert(source.root.clone(), birth);
         }
-        self.births = births;
+        self.created_at = created_at;
         let mut active = HashSet::new();
         for watched in self.system.watched_paths()? {
             if kept.contains(&watched.path) {
                 active.insert(watched.path);
             } else {
-                // It fails only for a watch that has just gone by itself.
+                // This fails only for a watch that the system has just removed.
                 _ = self.system.unwatch(&watched.path);
             }
         }
@@ -181,15 +182,19 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
-    use crate::derive::Reach;
+    use crate::derive::WatchedFolders;
     use crate::model::{RepoId, WorktreeId};
 
     fn worktree(folder: &std::path::Path, name: &str) -> (Source, WatchEvent) {
         let id = WorktreeId { repo: RepoId(1), admin_name: Some(name.into()) };
         let root = folder.join(name);
         std::fs::create_dir(&root).unwrap();
-        let reach = Reach { folders: [root.clone()].into(), ..Reach::default() };
-        (Source { root, target: Target::Files(id.clone(), Arc::new(reach)) }, WatchEvent::Files(id))
+        let watched_folders =
+            WatchedFolders { folders: [root.clone()].into(), ..WatchedFolders::default() };
+        (
+            Source { root, target: Target::Files(id.clone(), Arc::new(watched_folders)) },
+            WatchEvent::Files(id),
+        )
     }
 
     #[test]
@@ -197,8 +202,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let [(first, touch), (second, _)] = ["a", "b"].map(|name| worktree(folder.path(), name));
         let (wake, woken) = crossbeam_channel::unbounded();
-        let touches = Arc::new(ChangeSet::new(move || _ = wake.send(())));
-        let mut watcher = Watcher { limit: 1, ..Watcher::start(touches.clone()).unwrap() };
+        let watch_events = Arc::new(ChangeSet::new(move || _ = wake.send(())));
+        let mut watcher = Watcher { limit: 1, ..Watcher::start(watch_events.clone()).unwrap() };
         let sources = [first.clone(), second.clone()];
 
         let coverage = watcher.follow(&sources).unwrap();
@@ -210,6 +215,6 @@ mod tests {
         assert_eq!(watcher.follow(&sources).unwrap().begun, [first.target]);
         std::fs::write(first.root.join("new"), "").unwrap();
         woken.recv_timeout(Duration::from_secs(60)).unwrap();
-        assert!(touches.take().contains(&touch));
+        assert!(watch_events.take().contains(&touch));
     }
 }

@@ -1,4 +1,4 @@
-//! The questions about history that parents and starts rest on, each answered once.
+//! The lookups in history and in reflogs that parents and starts need, with their caches.
 
 use std::hash::Hash;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ use crate::git::ref_store::RefStore;
 use crate::git::{ObjectsStamp, commit_id, object_ids};
 use crate::model::{AboveLanded, Branch, CommitId, Merge, RefName, Refs, TaskRef};
 
-/// Answers that are kept for as long as each run asks for them, so that only current ones stay.
+/// A cache that keeps an answer only while each run asks for it.
 pub(super) struct Recent<K, V> {
     this_run: HashMap<K, V>,
     last_run: HashMap<K, V>,
@@ -49,13 +49,14 @@ impl<K: Copy + Eq + Hash, V: Clone> Recent<K, V> {
 
 #[derive(Default)]
 pub(crate) struct StackMemo {
-    /// A log is read again when its branch moves.
+    /// The origin of each branch, with the tip at which its reflog was read.
     origins: HashMap<RefName, (CommitId, Arc<Origin>)>,
     against_bases: AgainstBases,
     own_verdicts: OwnVerdicts,
 }
 
-/// The verdicts that a request lacked, which hold until a ref moves.
+/// The verdicts that a request lacked and that were worked out here. They are valid until a ref
+/// moves.
 #[derive(Default)]
 struct OwnVerdicts {
     refs: Arc<Refs>,
@@ -64,7 +65,7 @@ struct OwnVerdicts {
     memo: MergeMemo,
 }
 
-/// What holds until a base moves.
+/// The cached answers that are valid until a base moves.
 #[derive(Default)]
 struct AgainstBases {
     bases: Vec<ObjectId>,
@@ -75,7 +76,8 @@ struct AgainstBases {
     above_landed: Recent<[ObjectId; 2], AboveLanded>,
 }
 
-pub(super) struct Lineage<'a> {
+/// Finds parents and starts in one repository. Its rules are in `parents`, `shared` and `start`.
+pub(super) struct StackFinder<'a> {
     pub repo: &'a gix::Repository,
     pub request: &'a StackRequest,
     pub history: History<'a>,
@@ -86,7 +88,7 @@ pub(super) struct Lineage<'a> {
     owners: Option<HashMap<ObjectId, Option<&'a Branch>>>,
 }
 
-impl<'a> Lineage<'a> {
+impl<'a> StackFinder<'a> {
     pub fn new(
         repo: &'a gix::Repository,
         request: &'a StackRequest,
@@ -117,7 +119,7 @@ impl<'a> Lineage<'a> {
         &self.memo.against_bases.bases
     }
 
-    /// A log that cannot be read says nothing.
+    /// The origin of a branch. A reflog that cannot be read counts as empty.
     pub fn origin(&mut self, branch: &Branch) -> Arc<Origin> {
         let known = self.memo.origins.entry(branch.name.clone()).or_insert_with(|| {
             let log = self.ref_store.log(&branch.name).unwrap_or_default();
@@ -133,7 +135,7 @@ impl<'a> Lineage<'a> {
         }
     }
 
-    /// Among the local branches that are not known to be merged.
+    /// The unmerged local branch that a commit was made on or fetched for, if there is just one.
     pub fn owner_of(&mut self, commit: ObjectId) -> Option<&'a Branch> {
         if self.owners.is_none() {
             let StackRequest { refs, verdicts, .. } = self.request;
@@ -195,12 +197,13 @@ impl<'a> Lineage<'a> {
         Ok(known.put([one, other], found.collect()))
     }
 
-    /// Doubt counts as unmerged.
+    /// Whether a tip is unmerged, or might be.
     pub fn is_unmerged(&mut self, branch: Option<&RefName>, tip: &CommitId) -> JobResult<bool> {
         Ok(self.verdict(branch, tip)?.tip_state.may_hold_own_work())
     }
 
-    /// There must be a base. While a verdict is being refreshed, the one before serves.
+    /// The verdict on a tip, from the request or else worked out now. There must be a base. While a
+    /// verdict is being refreshed, the one before is used.
     pub fn verdict(&mut self, branch: Option<&RefName>, tip: &CommitId) -> JobResult<Arc<Merge>> {
         let StackRequest { refs, verdicts, heads, landed_tips, .. } = self.request;
         let mut checked_out = heads.iter().filter(|head| head.commit.as_ref() == Some(tip));
@@ -214,7 +217,7 @@ impl<'a> Lineage<'a> {
         Ok(known.entry(tip.clone()).or_insert(Arc::new(merge)).clone())
     }
 
-    /// By the landed commit and the tip.
+    /// The cached sizes of the work above a landed commit, keyed by that commit and the tip.
     pub fn measured(&mut self) -> &mut Recent<[ObjectId; 2], AboveLanded> {
         &mut self.memo.against_bases.above_landed
     }

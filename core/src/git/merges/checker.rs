@@ -2,8 +2,8 @@
 
 use gix::ObjectId;
 
+use super::comparison::{Comparison, MAX_OWN_COMMITS, MergeEvidence};
 use super::effect::{Effect, changes_nothing, effect_of};
-use super::finding::{Finding, Ground, MAX_OWN_COMMITS};
 use super::footprints::Footprints;
 use super::fork::Fork;
 use super::search::{Landed, Search};
@@ -17,13 +17,14 @@ use crate::model::{ChangeSize, CommitId, MergeState, RefName};
 
 const LISTED_COMMITS: usize = 50;
 
-pub(in crate::git) struct Judge<'a> {
+/// Compares commits with a base, and keeps what it has read of the history between comparisons.
+pub(in crate::git) struct MergeChecker<'a> {
     pub repo: &'a gix::Repository,
     pub history: History<'a>,
     footprints: &'a mut Footprints,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> MergeChecker<'a> {
     pub fn new(
         repo: &'a gix::Repository,
         history: History<'a>,
@@ -33,149 +34,156 @@ impl<'a> Judge<'a> {
     }
 
     pub fn has_landed(&mut self, tip: ObjectId, bases: &[ObjectId]) -> JobResult<bool> {
-        let findings =
+        let comparisons =
             bases.iter().map(|base| self.find(tip, *base)).collect::<JobResult<Vec<_>>>()?;
-        let findings: Vec<_> = bases.iter().copied().zip(&findings).collect();
-        let decisive = self.decisive(&findings);
-        Ok(decisive.is_some_and(|index| !findings[index].1.ground.state().may_hold_own_work()))
+        let comparisons: Vec<_> = bases.iter().copied().zip(&comparisons).collect();
+        let deciding = self.deciding(&comparisons);
+        Ok(deciding.is_some_and(|index| !comparisons[index].1.evidence.state().may_hold_own_work()))
     }
 
-    /// The first base that holds the tip's changes in other commits, and the commit that did it.
-    pub fn twin_in<'b>(
+    /// The first base in which the tip landed by a squash or a rebase, with the commit that did it.
+    pub fn landing_in<'b>(
         &mut self,
         tip: ObjectId,
         bases: &'b [(RefName, CommitId)],
     ) -> JobResult<Option<(&'b RefName, ObjectId)>> {
         for (base, base_tip) in bases {
-            if let Some(twin) = self.find(tip, object_id(base_tip)?)?.ground.twin() {
+            if let Some(twin) = self.find(tip, object_id(base_tip)?)?.evidence.twin() {
                 return Ok(Some((base, object_id(twin)?)));
             }
         }
         Ok(None)
     }
 
-    /// Which of the findings against several copies of the base speaks for all. Having landed in
-    /// any suffices, unless a copy that is not behind it holds work that the branch took back.
-    /// Otherwise doubt comes first, and then the copy that shares most with the branch.
-    pub(super) fn decisive(&mut self, findings: &[(ObjectId, &Finding)]) -> Option<usize> {
-        let mut objection = None;
-        for (index, (base, finding)) in findings.iter().enumerate() {
-            if finding.ground.state() != MergeState::Merged {
+    /// Picks the comparison that decides the verdict, among those with each copy of the base, and
+    /// returns its index.
+    ///
+    /// Landing in any copy is enough, unless a copy that is not behind it holds work that the
+    /// branch reverted. If none says merged, an unknown one comes first, and then the copy that
+    /// shares most with the branch.
+    pub(super) fn deciding(&mut self, comparisons: &[(ObjectId, &Comparison)]) -> Option<usize> {
+        let mut overruling = None;
+        for (index, (base, comparison)) in comparisons.iter().enumerate() {
+            if comparison.evidence.state() != MergeState::Merged {
                 continue;
             }
-            let objects = |(other, theirs): &(ObjectId, &Finding)| {
-                let could_object = finding.ground != Ground::Contained
-                    && (matches!(theirs.ground, Ground::RevertsLanded { .. })
-                        || (finding.ground == Ground::CancelsOut
-                            && theirs.ground.awaits_objects()));
+            let objects = |(other, theirs): &(ObjectId, &Comparison)| {
+                let could_object = comparison.evidence != MergeEvidence::Contained
+                    && (matches!(theirs.evidence, MergeEvidence::RevertsLanded { .. })
+                        || (comparison.evidence == MergeEvidence::CancelsOut
+                            && theirs.evidence.awaits_objects()));
                 could_object && !self.history.is_within(*other, &[*base]).unwrap_or(false)
             };
-            match findings.iter().position(objects) {
-                Some(objector) => objection = Some(objector),
+            match comparisons.iter().position(objects) {
+                Some(other_index) => overruling = Some(other_index),
                 None => return Some(index),
             }
         }
-        objection.or_else(|| {
-            (0..findings.len()).min_by_key(|index| {
-                let Finding { ground, size, .. } = findings[*index].1;
+        overruling.or_else(|| {
+            (0..comparisons.len()).min_by_key(|index| {
+                let Comparison { evidence, size, .. } = comparisons[*index].1;
                 let (state, commits) =
-                    (ground.state(), size.map_or(usize::MAX, |size| size.commits));
+                    (evidence.state(), size.map_or(usize::MAX, |size| size.commits));
                 (state != MergeState::Unknown, commits, state != MergeState::Conflicts)
             })
         })
     }
 
-    /// Fails only when it is interrupted. What cannot be read is a finding too.
-    pub(super) fn find(&mut self, tip: ObjectId, base_tip: ObjectId) -> JobResult<Finding> {
-        let mut finding = Finding::bare(Ground::Contained);
-        finding.ground = match self.compare(tip, base_tip, &mut finding) {
-            Ok(ground) => ground,
+    /// Compares a tip with the tip of a base. It fails only when it is interrupted: unreadable
+    /// history is one of its results.
+    pub(super) fn find(&mut self, tip: ObjectId, base_tip: ObjectId) -> JobResult<Comparison> {
+        let mut comparison = Comparison::bare(MergeEvidence::Contained);
+        comparison.evidence = match self.compare(tip, base_tip, &mut comparison) {
+            Ok(evidence) => evidence,
             Err(JobError(cause)) => {
                 self.history.check_interrupt()?;
                 if is_partial_clone(self.repo) {
-                    Ground::Partial
+                    MergeEvidence::Partial
                 } else {
-                    Ground::Unreadable(cause)
+                    MergeEvidence::Unreadable(cause)
                 }
             }
         };
-        // Trial merges would otherwise pile up their blobs.
+        // The objects that trial merges wrote to memory would otherwise accumulate.
         self.repo.objects.reset_object_memory();
-        Ok(finding)
+        Ok(comparison)
     }
 
-    /// Fills in `finding` as it goes, so that what was read before a failure is still shown.
+    /// Does the comparing. It fills in `comparison` as it goes, so that what was read before a
+    /// failure is still shown.
     fn compare(
         &mut self,
         tip: ObjectId,
         base_tip: ObjectId,
-        finding: &mut Finding,
-    ) -> JobResult<Ground> {
+        comparison: &mut Comparison,
+    ) -> JobResult<MergeEvidence> {
         let sides = self.history.sides(tip, &[base_tip])?;
         if sides.left.iter().chain(&sides.right).any(|node| self.history.is_grafted(node)) {
-            return Ok(Ground::Grafted);
+            return Ok(MergeEvidence::Grafted);
         }
         let is_base_cut = sides.right.iter().any(|node| self.history.is_cut_at(node));
-        finding.behind = (!is_base_cut).then_some(sides.right.len());
+        comparison.behind = (!is_base_cut).then_some(sides.right.len());
         if sides.left.is_empty() {
-            finding.size = Some(ChangeSize::default());
-            return Ok(Ground::Contained);
+            comparison.size = Some(ChangeSize::default());
+            return Ok(MergeEvidence::Contained);
         }
         for node in sides.left.iter().take(LISTED_COMMITS) {
-            finding.commits.push(summary(self.repo, node.id)?);
+            comparison.commits.push(summary(self.repo, node.id)?);
         }
         if sides.left.iter().any(|node| self.history.is_cut_at(node)) {
-            finding.behind = None;
-            return Ok(Ground::Shallow);
+            comparison.behind = None;
+            return Ok(MergeEvidence::Shallow);
         }
         let Some(fork) = Fork::of(&mut self.history, tip, base_tip, sides)? else {
-            return Ok(if is_base_cut { Ground::Shallow } else { Ground::Unrelated });
+            return Ok(if is_base_cut { MergeEvidence::Shallow } else { MergeEvidence::Unrelated });
         };
-        finding.fork_point = Some(commit_id(fork.point()));
+        comparison.fork_point = Some(commit_id(fork.point()));
         let whole = Patch::between(self.repo, Some(fork.point()), tip)?;
         let (insertions, deletions) = whole.line_counts(self.repo)?;
-        finding.size = Some(ChangeSize {
+        comparison.size = Some(ChangeSize {
             commits: fork.own.len(),
             files: whole.0.len(),
             insertions,
             deletions,
         });
 
-        let ground = self.weigh(&fork, &whole)?;
-        if ground.state().has_own_work() {
-            finding.landed_part = self.landed_part(&fork)?.map(commit_id);
+        let evidence = self.classify(&fork, &whole)?;
+        if evidence.state().has_own_work() {
+            comparison.landed_part = self.landed_part(&fork)?.map(commit_id);
         }
-        Ok(ground)
+        Ok(evidence)
     }
 
-    fn weigh(&mut self, fork: &Fork, whole: &Patch) -> JobResult<Ground> {
+    fn classify(&mut self, fork: &Fork, whole: &Patch) -> JobResult<MergeEvidence> {
         let repo = self.repo;
         let effect = || effect_of(repo, fork.base_tip, fork.tip, &fork.points);
-        let ground = match self.search(fork, whole)? {
-            Some(ground) => ground,
+        let evidence = match self.search(fork, whole)? {
+            Some(evidence) => evidence,
             None => match effect()? {
-                Effect::ChangesNothing => Ground::Absorbed(commit_id(absorbed_at(repo, fork))),
-                Effect::Clean => return Ok(Ground::Clean),
-                Effect::Conflicts => return Ok(Ground::Conflicts),
+                Effect::ChangesNothing => {
+                    MergeEvidence::Absorbed(commit_id(absorbed_at(repo, fork)))
+                }
+                Effect::Clean => return Ok(MergeEvidence::Clean),
+                Effect::Conflicts => return Ok(MergeEvidence::Conflicts),
             },
         };
         if fork.own.len() > MAX_OWN_COMMITS {
-            return Ok(Ground::TooLong);
+            return Ok(MergeEvidence::TooLong);
         }
-        let landing = ground.twin().map(object_id).transpose()?;
+        let landing = evidence.twin().map(object_id).transpose()?;
         let landed_at = landing.map(|commit| self.history.node(commit).time);
         Ok(match reverts::find(repo, &self.history, fork, landed_at)? {
-            Some(landing) => Ground::RevertsLanded {
+            Some(landing) => MergeEvidence::RevertsLanded {
                 landed_as: commit_id(landing),
                 conflicts: effect()? == Effect::Conflicts,
             },
-            None => ground,
+            None => evidence,
         })
     }
 
-    /// The base's history is searched before a merge into its tip is tried. That names the commit,
-    /// and still finds a change that the base has edited since.
-    fn search(&mut self, fork: &Fork, whole: &Patch) -> JobResult<Option<Ground>> {
+    /// Searches the base's history for the landing. This comes before a merge into the base's tip,
+    /// because it names the commit and still finds a change that the base has edited since.
+    fn search(&mut self, fork: &Fork, whole: &Patch) -> JobResult<Option<MergeEvidence>> {
         // Against one of several merge bases, a patch tells only part of what a merge would do.
         if fork.points.len() > 1 {
             return Ok(None);
@@ -184,20 +192,21 @@ impl<'a> Judge<'a> {
             return why_empty(self.repo, &fork.own).map(Some);
         }
         let mut search = Search::new(self.repo, &self.history, self.footprints, fork);
-        let (ground, landing): (fn(_) -> _, _) = match search.landing_of(fork.tip, whole)? {
-            Some(Landed::As(commit)) => (Ground::Squashed, commit),
+        let (evidence, landing): (fn(_) -> _, _) = match search.landing_of(fork.tip, whole)? {
+            Some(Landed::As(commit)) => (MergeEvidence::Squashed, commit),
             within => match (search.twin_of_each(whole)?, within) {
-                (Some(commit), _) => (Ground::Replayed, commit),
-                (None, Some(Landed::Within(commit))) => (Ground::Absorbed, commit),
+                (Some(commit), _) => (MergeEvidence::Replayed, commit),
+                (None, Some(Landed::Within(commit))) => (MergeEvidence::Absorbed, commit),
                 (None, _) => return Ok(None),
             },
         };
         let landed_at = self.history.node(landing).time;
         let is_applied_again = presence::is_applied_again(self.repo, fork, whole, landed_at)?;
-        Ok((!is_applied_again).then(|| ground(commit_id(landing))))
+        Ok((!is_applied_again).then(|| evidence(commit_id(landing))))
     }
 
-    /// What the base lacks now would land again with the rest, so it does not count as landed.
+    /// The latest of an unmerged branch's commits whose work has landed. Work that the base has
+    /// since dropped does not count, as it would land again with the rest.
     fn landed_part(&mut self, fork: &Fork) -> JobResult<Option<ObjectId>> {
         if fork.points.len() > 1 || fork.theirs.is_empty() || fork.own.len() == 1 {
             return Ok(None);
@@ -228,19 +237,19 @@ impl<'a> Judge<'a> {
     }
 }
 
-fn why_empty(repo: &gix::Repository, own: &[Node]) -> JobResult<Ground> {
+fn why_empty(repo: &gix::Repository, own: &[Node]) -> JobResult<MergeEvidence> {
     if own.iter().any(Node::is_merge) {
-        return Ok(Ground::CaughtUp);
+        return Ok(MergeEvidence::CaughtUp);
     }
     for commit in own {
         if !Patch::of(repo, commit)?.0.is_empty() {
-            return Ok(Ground::CancelsOut);
+            return Ok(MergeEvidence::CancelsOut);
         }
     }
-    Ok(Ground::OnlyEmptyCommits)
+    Ok(MergeEvidence::OnlyEmptyCommits)
 }
 
-/// Bisects the base for a commit into which merging changes nothing, though it does just before.
+/// Bisects the base for the first commit into which merging the branch changes nothing.
 fn absorbed_at(repo: &gix::Repository, fork: &Fork) -> ObjectId {
     let mainline = fork.mainline();
     let lacks_some =

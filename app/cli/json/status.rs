@@ -1,13 +1,99 @@
-//! A repository with its branches and worktrees.
+//! The whole state, as `status` and `watch` print it.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use repobs_core::{self as model, Fact, RefName, TaskId};
+use repobs_core as model;
+use repobs_core::{Fact, RefName, Snapshot, TaskId};
 use serde::Serialize;
 
-use super::annotation::{Annotation, FormerNotes};
+use super::activity::{Limit, SessionActivity};
 use super::{changes, text, values};
+
+#[derive(Serialize)]
+pub struct Document<'a> {
+    schema: u32,
+    #[serde(flatten)]
+    pub sequence: Option<Sequence>,
+    pub repositories: Vec<Repository<'a>>,
+    pub sessions: Vec<Session<'a>>,
+    #[serde(flatten)]
+    pub whole_lists: WholeLists<'a>,
+}
+
+#[derive(Serialize)]
+pub struct Sequence {
+    pub version: u64,
+    pub removed: Vec<String>,
+}
+
+/// The lists that every line of `watch` repeats in full.
+#[derive(Serialize)]
+pub struct WholeLists<'a> {
+    overlaps: Vec<Overlap<'a>>,
+    attention: Vec<Attention<'a>>,
+    notices: &'a [String],
+    limits: Vec<Limit<'a>>,
+}
+
+impl<'a> Document<'a> {
+    pub fn whole(snapshot: &'a Snapshot) -> Self {
+        Self {
+            repositories: snapshot.repositories.iter().map(|repo| Repository::of(repo)).collect(),
+            sessions: snapshot.sessions.iter().map(|session| Session::of(session)).collect(),
+            ..Self::without_rows(snapshot)
+        }
+    }
+
+    pub fn without_rows(snapshot: &'a Snapshot) -> Self {
+        let overlap = |repo: &'a model::Repository, overlap: &'a model::Overlap| Overlap {
+            worktrees: overlap.worktrees.each_ref().map(ToString::to_string),
+            paths: &overlap.paths,
+            conflicts: repo.conflicts(overlap),
+        };
+        let item = |item: &'a model::Attention| Attention {
+            kind: values::attention_kind(item.kind),
+            subject: item.subject.to_string(),
+            branch: item.branch().map(model::RefName::full),
+            reason: &item.reason,
+            since: item.since,
+        };
+        let whole_lists = WholeLists {
+            overlaps: snapshot
+                .repositories
+                .iter()
+                .flat_map(|repo| repo.overlaps.iter().map(move |one| overlap(repo, one)))
+                .collect(),
+            attention: snapshot.attention.iter().map(item).collect(),
+            notices: &snapshot.notices,
+            limits: snapshot.limits.iter().map(Limit::of).collect(),
+        };
+        Self {
+            schema: 1,
+            sequence: None,
+            repositories: Vec::new(),
+            sessions: Vec::new(),
+            whole_lists,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Overlap<'a> {
+    worktrees: [String; 2],
+    paths: &'a [String],
+    conflicts: Option<&'a [String]>,
+}
+
+#[derive(Serialize)]
+struct Attention<'a> {
+    kind: &'static str,
+    subject: String,
+    branch: Option<&'a str>,
+    reason: &'a str,
+    since: Timestamp,
+}
 
 #[derive(Serialize)]
 pub struct Repository<'a> {
@@ -223,6 +309,138 @@ impl<'a> Worktree<'a> {
                 ignored: &removal.ignored,
                 doubt: removal.doubt.as_deref(),
             }),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Session<'a> {
+    id: String,
+    provider: &'static str,
+    title: &'a str,
+    cwd: Option<Cow<'a, str>>,
+    worktree_id: Option<String>,
+    model: Option<&'a str>,
+    first_activity_at: Option<Timestamp>,
+    last_activity_at: Option<Timestamp>,
+    subagents: usize,
+    presence: &'static str,
+    state: State,
+    tokens: Option<values::Tokens>,
+    context: Option<values::ContextUse>,
+    #[serde(flatten)]
+    activity: SessionActivity<'a>,
+    since_review: Option<values::Drift>,
+    annotation: Annotation<'a>,
+}
+
+#[derive(Serialize)]
+struct State {
+    kind: &'static str,
+    confidence: &'static str,
+    source: &'static str,
+    observed_at: Option<Timestamp>,
+    reason: &'static str,
+}
+
+impl<'a> Session<'a> {
+    pub fn of(session: &'a model::Session) -> Self {
+        let (details, state) = (&session.details, session.state);
+        Self {
+            id: session.id.to_string(),
+            provider: session.id.provider().id(),
+            title: &details.title,
+            cwd: details.cwd.as_deref().map(text),
+            worktree_id: session.worktree.as_ref().map(ToString::to_string),
+            model: details.model.as_deref(),
+            first_activity_at: details.first_activity_at,
+            last_activity_at: details.last_activity_at,
+            subagents: details.subagents,
+            presence: values::presence(session.presence),
+            state: State {
+                kind: values::state_kind(state.kind),
+                confidence: values::confidence(state.confidence),
+                source: values::source(state.source),
+                observed_at: state.observed_at,
+                reason: state.reason,
+            },
+            tokens: details.tokens.map(Into::into),
+            context: details.context.map(Into::into),
+            activity: SessionActivity::of(&session.activity),
+            since_review: session.drift.map(Into::into),
+            annotation: Annotation::of(&session.annotation),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Annotation<'a> {
+    review: &'static str,
+    alias: Option<&'a str>,
+    tags: &'a BTreeSet<String>,
+    note: &'a str,
+    kept_notes: &'a [String],
+    checklist: Vec<Item<'a>>,
+    updated_at: Option<Timestamp>,
+}
+
+#[derive(Serialize)]
+struct Item<'a> {
+    text: &'a str,
+    done: bool,
+    created_at: Timestamp,
+    completed_at: Option<Timestamp>,
+}
+
+impl<'a> Annotation<'a> {
+    pub fn of(annotation: &'a model::Annotation) -> Self {
+        let item = |item: &'a model::ChecklistItem| Item {
+            text: &item.text,
+            done: item.is_done(),
+            created_at: item.created_at,
+            completed_at: item.completed_at,
+        };
+        Self {
+            review: values::review(annotation.review),
+            alias: annotation.alias.as_deref(),
+            tags: &annotation.tags,
+            note: &annotation.note,
+            kept_notes: &annotation.kept_notes,
+            checklist: annotation.checklist.iter().map(item).collect(),
+            updated_at: annotation.updated_at,
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct FormerNotes<'a> {
+    id: String,
+    name: &'a str,
+    ended_at: Option<Timestamp>,
+    annotation: Annotation<'a>,
+    comments: Vec<FormerComment<'a>>,
+}
+
+#[derive(Serialize)]
+struct FormerComment<'a> {
+    path: &'a str,
+    text: &'a str,
+    resolved: bool,
+}
+
+impl<'a> FormerNotes<'a> {
+    pub fn of(former: &'a model::FormerNotes) -> Self {
+        let comment = |comment: &'a model::Comment| FormerComment {
+            path: &comment.path,
+            text: &comment.text,
+            resolved: comment.is_resolved(),
+        };
+        Self {
+            id: former.id.to_string(),
+            name: &former.name,
+            ended_at: former.ended_at,
+            annotation: Annotation::of(&former.annotation),
+            comments: former.comments.iter().map(comment).collect(),
         }
     }
 }

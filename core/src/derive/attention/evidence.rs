@@ -1,4 +1,5 @@
-//! The evidence behind an item, and the digests by which a dismissal remembers it.
+//! The evidence behind an attention item, and its digest. A dismissal stores the digest, so the
+//! item comes back when its evidence changes.
 
 use std::sync::Arc;
 
@@ -7,8 +8,9 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::model::{CommitId, Counts, Operation, Overlap, SessionId, WorktreeId};
 
+/// The facts that caused an attention item.
 #[derive(Clone, Debug)]
-pub(super) enum Cause {
+pub(super) enum ItemEvidence {
     Moment(Option<Timestamp>),
     SinceReview {
         at: Option<Timestamp>,
@@ -26,8 +28,9 @@ pub(super) enum Cause {
         started_at: Option<Timestamp>,
         head: Option<CommitId>,
     },
-    Company(Vec<SessionId>),
-    /// Only the rivals count. The first release went by all of the overlaps.
+    SharedWorktree(Vec<SessionId>),
+    /// The worktrees that this one conflicts with. Dismissals in database format 1 were made from
+    /// all the overlaps, so those are kept too.
     Overlaps {
         rivals: Vec<(WorktreeId, Vec<String>)>,
         of: WorktreeId,
@@ -40,8 +43,9 @@ pub(super) enum Cause {
     },
 }
 
-impl Cause {
-    /// Stored in the user's database, so the bytes hashed here never change.
+impl ItemEvidence {
+    /// The digest that a dismissal stores. It is in the user's database, so the bytes that are
+    /// hashed here must never change.
     pub fn digest(&self) -> i64 {
         let time = |at: &Option<Timestamp>| {
             at.map(|at| at.as_millisecond().to_string()).unwrap_or_default()
@@ -58,7 +62,7 @@ impl Cause {
             Self::Operation { operation, started_at, head } => {
                 vec![operation_name(*operation).into(), time(started_at), commit(head)]
             }
-            Self::Company(sessions) => sessions.iter().map(ToString::to_string).collect(),
+            Self::SharedWorktree(sessions) => sessions.iter().map(ToString::to_string).collect(),
             Self::Overlaps { rivals, .. } => rivals
                 .iter()
                 .flat_map(|(other, paths)| [other.to_string(), paths.join("\0")])
@@ -71,7 +75,8 @@ impl Cause {
         xxh3_64(parts.join("\0").as_bytes()).cast_signed()
     }
 
-    /// What the first release stored for the same evidence, spelled out as it then happened to print.
+    /// The digest that database format 1 stored for the same evidence. That format hashed the
+    /// `Debug` text of the values, which is rebuilt here.
     pub fn format_1_digest(&self) -> i64 {
         let option =
             |text: Option<String>| text.map_or("None".into(), |text| format!("Some({text})"));
@@ -96,7 +101,7 @@ impl Cause {
             Self::Operation { operation, started_at, head } => {
                 format!("({}, {}, {})", operation_name(*operation), time(started_at), commit(head))
             }
-            Self::Company(sessions) => list(sessions.iter().map(|id| {
+            Self::SharedWorktree(sessions) => list(sessions.iter().map(|id| {
                 format!(
                     "SessionId {{ provider: {}, key: {} }}",
                     id.provider().name(),
@@ -167,7 +172,7 @@ mod tests {
     use super::*;
     use crate::model::RepoId;
 
-    fn one_of_each() -> [Cause; 8] {
+    fn one_of_each() -> [ItemEvidence; 8] {
         let at = Timestamp::from_millisecond(1_700_000_000_123).ok();
         let head = Some(CommitId("0a1b2c".into()));
         let worktree =
@@ -177,22 +182,24 @@ mod tests {
             Overlap { worktrees: [worktree(None), worktree(Some("b"))], paths: paths.clone() };
         let counts = Counts { staged: 1, untracked: 2, ..Counts::default() };
         [
-            Cause::Moment(at),
-            Cause::Error(paths[0].clone()),
-            Cause::Errors(paths.clone()),
-            Cause::Conflicts { head: head.clone(), started_at: at, paths },
-            Cause::Operation {
+            ItemEvidence::Moment(at),
+            ItemEvidence::Error(paths[0].clone()),
+            ItemEvidence::Errors(paths.clone()),
+            ItemEvidence::Conflicts { head: head.clone(), started_at: at, paths },
+            ItemEvidence::Operation {
                 operation: Operation::CherryPick,
                 started_at: None,
                 head: head.clone(),
             },
-            Cause::Company(["claude:a", "codex:b"].map(|id| id.parse().unwrap()).into()),
-            Cause::Overlaps {
+            ItemEvidence::SharedWorktree(
+                ["claude:a", "codex:b"].map(|id| id.parse().unwrap()).into(),
+            ),
+            ItemEvidence::Overlaps {
                 rivals: vec![(worktree(Some("b")), overlap.paths.clone())],
                 of: worktree(None),
                 among: Arc::new(vec![overlap]),
             },
-            Cause::Stranded { head, counts, last_active: at.unwrap() },
+            ItemEvidence::Stranded { head, counts, last_active: at.unwrap() },
         ]
     }
 

@@ -1,0 +1,503 @@
+//! A registered repository with everything known about it, and the lookups that the window and the
+//! subcommands make for a task.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::model::{
+    Annotation, BaseHistory, Baseline, Branch, Change, ChangeSummary, ChangeTotals, Checkout,
+    Comment, ConflictSide, Counts, Edit, Fact, FormerId, FormerNotes, LastKnown, Location, Merge,
+    MergeState, NotesIndex, Overlap, Owner, Parent, Plan, PullRequest, Pulls, RefName, Refs,
+    Removal, RemovalVerdict, RepoId, Restack, Reviewee, Session, SinceReview, Snapshot, Stacks,
+    Status, StepOutcome, Target, TargetOwner, TaskId, TaskKey, TaskRef, TrialOutcome, WorktreeId,
+};
+use crate::paths::PathKey;
+
+/// A repository that the user has added, with their choices for it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Registration {
+    pub id: RepoId,
+    pub location: Location,
+    pub chosen_base: Option<RefName>,
+    pub pull_requests: bool,
+    pub branch_aliases: BTreeMap<RefName, String>,
+    pub(crate) registered_at: Timestamp,
+    /// The paths that it had before it was moved.
+    pub(crate) former_paths: Vec<PathBuf>,
+    /// The worktrees that got notes while they were detached.
+    pub(crate) noted_worktrees: BTreeSet<TaskRef>,
+}
+
+impl Registration {
+    pub fn name(&self) -> String {
+        let mut names = self.location.path.iter().rev().map(|name| name.to_string_lossy());
+        let name = names.find(|name| !matches!(&**name, ".bare" | ".git")).unwrap_or_default();
+        name.strip_suffix(".git").unwrap_or(&name).to_owned()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Repository {
+    pub id: RepoId,
+    /// The name of its folder. The parent folder is added if another repository has the same name.
+    pub name: String,
+    pub registration: Arc<Registration>,
+    /// Whether its Git directory is no longer where it was registered.
+    pub missing: bool,
+    pub refs: Fact<Arc<Refs>>,
+    /// What else could not be worked out about it, a sentence or two for each.
+    pub errors: Vec<String>,
+    /// The main worktree, then the others by path.
+    pub worktrees: Vec<Worktree>,
+    pub overlaps: Arc<Vec<Overlap>>,
+    /// Its pull requests, or None unless the user turned them on.
+    pub pulls: Option<Fact<Arc<Pulls>>>,
+    pub(crate) merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
+
+    pub(crate) trials: Arc<BTreeMap<[WorktreeId; 2], TrialOutcome>>,
+    /// Where its linked worktrees are or have been.
+    pub(crate) worktree_paths: Arc<HashSet<PathKey>>,
+    pub(crate) plan: Option<Arc<Plan>>,
+    pub(crate) base_history: Option<Arc<BaseHistory>>,
+    pub(crate) stacks: Option<Arc<Stacks>>,
+
+    pub(crate) reviews: Arc<BTreeMap<Reviewee, SinceReview>>,
+    pub(crate) notes_index: Arc<NotesIndex>,
+}
+
+impl Repository {
+    /// The branch that a worktree is on, or will return to.
+    pub fn branch_of(&self, worktree: &Worktree) -> Option<&Branch> {
+        self.refs.last_known()?.branch(worktree.checkout.home_branch()?)
+    }
+
+    pub fn branches(&self) -> &[Branch] {
+        self.refs.last_known().map_or(&[], |refs| &refs.branches)
+    }
+
+    pub fn worktree(&self, id: &WorktreeId) -> Option<&Worktree> {
+        self.worktrees.iter().find(|worktree| worktree.checkout.id == *id)
+    }
+
+    /// The merge verdict of a branch. None for a remote-tracking branch, without a base, and until
+    /// a first verdict has come. While a new one is worked out, it is the one before and
+    /// [`Merge::is_refreshing`].
+    pub fn merge(&self, branch: &Branch) -> Option<&Merge> {
+        self.refs.ready()?;
+        self.merges.get(&branch.name).map(Arc::as_ref)
+    }
+
+    pub fn base_history(&self) -> Option<&BaseHistory> {
+        self.base_history.as_deref()
+    }
+
+    pub fn pull_request(&self, branch: &Branch) -> Option<&PullRequest> {
+        self.pulls.as_ref()?.last_known()?.of(branch, self.refs.last_known()?)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Worktree {
+    pub checkout: Checkout,
+    pub status: Fact<Arc<Status>>,
+    /// Whether it can be removed. None while that is pending.
+    pub removal: Option<Removal>,
+    /// The summary of its changes. None while that is pending, or if it cannot be read.
+    pub(crate) changes: Option<ChangeSummary>,
+    /// The verdict on its `HEAD`, if it has no branch.
+    pub(crate) detached_merge: Option<Arc<Merge>>,
+    /// What could not be worked out about it besides its status, a sentence or two for each.
+    pub errors: Vec<String>,
+}
+
+impl Worktree {
+    pub fn counts(&self) -> Option<Counts> {
+        self.status.ready().map(|status| status.counts)
+    }
+}
+
+impl Repository {
+    /// The task of a branch: its first worktree, or else the branch alone.
+    pub fn task_of(&self, branch: &RefName) -> TaskId {
+        let mut checkouts = self.worktrees.iter().map(|worktree| &worktree.checkout);
+        match checkouts.find(|checkout| checkout.home_branch() == Some(branch)) {
+            Some(checkout) => TaskId::Worktree(checkout.id.clone()),
+            None => TaskId::Branch(self.id, branch.clone()),
+        }
+    }
+
+    pub fn task_worktree(&self, task: &TaskId) -> Option<&Worktree> {
+        self.worktree(task.worktree()?)
+    }
+
+    /// The branch of a task. None for a detached worktree, and for a branch with no commit yet.
+    pub fn task_branch(&self, task: &TaskId) -> Option<&Branch> {
+        match task {
+            TaskId::Worktree(id) => self.branch_of(self.worktree(id)?),
+            TaskId::Branch(_, name) => self.refs.last_known()?.branch(name),
+        }
+    }
+
+    /// The name to show for a task: its alias, or else its branch's short name or the folder of a
+    /// detached worktree.
+    pub fn task_name<'a>(&'a self, task: &'a TaskId) -> &'a str {
+        let checkout = self.task_worktree(task).map(|worktree| &worktree.checkout);
+        let branch = match task {
+            TaskId::Worktree(_) => checkout.and_then(|checkout| checkout.home_branch()),
+            TaskId::Branch(_, name) => Some(name),
+        };
+        let alias = branch.and_then(|name| self.registration.branch_aliases.get(name));
+        let alias = alias.or_else(|| self.task_annotation(task)?.alias.as_ref());
+        match (alias, branch) {
+            (Some(alias), _) => alias,
+            (None, Some(name)) => name.short(),
+            (None, None) => checkout.map_or("", |checkout| &checkout.name),
+        }
+    }
+}
+
+impl Repository {
+    /// The merge verdict of a task, which may be a detached worktree.
+    pub fn task_merge(&self, task: &TaskId) -> Option<&Merge> {
+        match self.task_branch(task) {
+            Some(branch) => self.merge(branch),
+            None => self.task_worktree(task)?.detached_merge.as_deref(),
+        }
+    }
+
+    /// How many commits of the base the task lacks, in the copy of the base that is furthest on.
+    pub fn behind(&self, task: &TaskId) -> Option<usize> {
+        self.task_merge(task)?.behind
+    }
+
+    /// Whether the task's step is clean in the merge order. None until a running monitor has worked
+    /// that out, and for a task that is not a step or whose outcome is unknown.
+    pub fn lands_cleanly(&self, task: &TaskId) -> Option<bool> {
+        let branch = self.task_branch(task)?;
+        let step = self.plan.as_ref()?.step(&branch.name).filter(|step| step.tip == branch.tip)?;
+        self.merge(branch).filter(|merge| merge.tip_state.may_hold_own_work())?;
+        match step.outcome {
+            StepOutcome::Clean => Some(true),
+            StepOutcome::Conflicts => Some(false),
+            StepOutcome::Unknown => None,
+        }
+    }
+
+    /// Whether the task's review is current, it is wholly seen and committed, it has no open
+    /// comment, and it is clean in the merge order. A stacked task also needs its parent to be
+    /// ready.
+    pub fn is_ready_to_merge(&self, task: &TaskId) -> bool {
+        let worktree = self.task_worktree(task);
+        self.review_stands(task)
+            && self.unseen_files(task) == Some(0)
+            && self.open_comments(task) == 0
+            && worktree.is_none_or(|own| own.counts().is_some_and(Counts::is_clean))
+            && self.errors.is_empty()
+            && self.lands_cleanly(task) == Some(true)
+            && self.unready_parent(task).is_none()
+    }
+
+    /// The task's parent, if that is a task which is not ready to merge.
+    pub fn unready_parent(&self, task: &TaskId) -> Option<&RefName> {
+        let parent = &self.parent(&self.task_branch(task)?.name)?.branch;
+        let task = self.task_of(parent);
+        let is_shared = self.task_branch(&task).is_some_and(|branch| branch.is_long_lived);
+        (!is_shared && !self.is_ready_to_merge(&task)).then_some(parent)
+    }
+
+    /// Whether a worktree of the branch holds work that a merge would leave behind, or cannot be
+    /// read to tell.
+    pub fn has_uncommitted_work(&self, branch: &RefName) -> bool {
+        self.worktrees.iter().any(|worktree| {
+            worktree.checkout.home_branch() == Some(branch)
+                && !worktree.checkout.missing
+                && worktree.counts().map_or(worktree.status.error().is_some(), |c| !c.is_clean())
+        })
+    }
+
+    /// The parent of a branch. Following parents never leads in a circle.
+    pub fn parent(&self, branch: &RefName) -> Option<&Parent> {
+        self.stacks.as_ref()?.parent(branch)
+    }
+
+    pub fn restack(&self, branch: &RefName) -> Option<Restack> {
+        if self.parent(branch).is_some_and(|parent| parent.has_moved_on) {
+            return Some(Restack::ParentMovedOn);
+        }
+        self.stacks.as_ref()?.landed.contains_key(branch).then_some(Restack::ParentLanded)
+    }
+
+    /// The paths of an overlap that conflict. None until a merge was tried, and if it could not be.
+    pub fn conflicts(&self, overlap: &Overlap) -> Option<&[String]> {
+        match self.trials.get(&overlap.worktrees)? {
+            TrialOutcome::Conflicts(paths) => Some(paths),
+            TrialOutcome::Unknown(_) => None,
+        }
+    }
+
+    /// The worktrees that conflict with this one, or may. Those that have yet to be tried are left
+    /// out.
+    pub fn rivals<'a>(&'a self, id: &'a WorktreeId) -> impl Iterator<Item = ConflictSide<'a>> {
+        self.overlaps.iter().filter_map(move |overlap| {
+            let worktree = overlap.other(id)?;
+            match self.trials.get(&overlap.worktrees)? {
+                TrialOutcome::Conflicts(paths) if paths.is_empty() => None,
+                TrialOutcome::Conflicts(paths) => {
+                    Some(ConflictSide { worktree, paths, doubt: None })
+                }
+                TrialOutcome::Unknown(why) => {
+                    Some(ConflictSide { worktree, paths: &overlap.paths, doubt: Some(why) })
+                }
+            }
+        })
+    }
+}
+
+impl Repository {
+    /// The totals of a worktree's changes. None until they have been read, and while the worktree
+    /// cannot be.
+    pub fn changes(&self, id: &WorktreeId) -> Option<ChangeTotals> {
+        Some(self.worktree(id)?.changes.as_ref()?.totals)
+    }
+
+    /// Whether the task is marked reviewed or complete, and its changes have differed since.
+    pub fn changed_since_review(&self, task: &TaskId) -> bool {
+        self.expired_review(task).is_some()
+    }
+
+    /// Whether the task is marked reviewed or complete, and its changes are known to be the same
+    /// since.
+    pub fn review_stands(&self, task: &TaskId) -> bool {
+        self.since_review(task).is_some_and(|since| !since.has_expired())
+    }
+
+    /// The number of the task's files that are not seen, if it is known. For a branch without a
+    /// worktree, it is known only once the branch is reviewed.
+    pub fn unseen_files(&self, task: &TaskId) -> Option<usize> {
+        match task.worktree() {
+            Some(id) => self.changes(id).map(|totals| totals.unseen_files),
+            None => self.since_review(task)?.unseen_files,
+        }
+    }
+
+    pub(crate) fn expired_review(&self, task: &TaskId) -> Option<&SinceReview> {
+        self.since_review(task).filter(|since| since.has_expired())
+    }
+
+    fn since_review(&self, task: &TaskId) -> Option<&SinceReview> {
+        let notes = self.notes_index.current.get(&self.task_ref(task)?)?;
+        let since = self.reviews.get(&Reviewee::Task(notes.id))?;
+        since.is_about(&notes.annotation).then_some(since)
+    }
+
+    /// The digests of a worktree's present changes, which a review stores. None until they are
+    /// read, and for a branch without a worktree, whose tip is enough.
+    pub(crate) fn baseline(&self, task: &TaskId) -> Option<Arc<Baseline>> {
+        let is_clean = self.task_worktree(task)?.counts().is_some_and(|counts| counts.is_clean());
+        Some(Arc::new(Baseline::of(self.task_worktree(task)?.changes.as_ref()?, is_clean)))
+    }
+}
+
+impl Repository {
+    /// The notes on the repository itself.
+    pub fn annotation(&self) -> &Arc<Annotation> {
+        self.annotation_at(&TaskRef::Repository)
+    }
+
+    /// The notes on a task, or None if there is no such task.
+    pub fn task_annotation(&self, task: &TaskId) -> Option<&Arc<Annotation>> {
+        Some(self.annotation_at(&self.task_ref(task)?))
+    }
+
+    /// The tasks that have notes, marks or comments.
+    pub fn noted_tasks(&self) -> impl Iterator<Item = TaskId> {
+        self.notes_index.current.keys().filter_map(|task_ref| self.task_at(task_ref))
+    }
+
+    /// The notes of tasks that are gone, the latest first.
+    pub fn former_notes(&self) -> &[FormerNotes] {
+        &self.notes_index.former
+    }
+
+    /// The comments on a task, oldest first.
+    pub fn comments(&self, task: &TaskId) -> &[Comment] {
+        let notes =
+            self.task_ref(task).and_then(|task_ref| self.notes_index.current.get(&task_ref));
+        notes.map_or(&[], |notes| &notes.comments)
+    }
+
+    pub fn open_comments(&self, task: &TaskId) -> usize {
+        self.comments(task).iter().filter(|comment| !comment.is_resolved()).count()
+    }
+
+    /// The branch that the user chose to compare the task with. It may be gone.
+    pub fn compared_with(&self, task: &TaskId) -> Option<&RefName> {
+        self.notes_index.current.get(&self.task_ref(task)?)?.compared_with.as_ref()
+    }
+
+    /// The edit that sets what a task is compared with, or without a branch returns to the
+    /// automatic choice. None for the task's own branch, which would hide all its commits.
+    pub fn compare_with(&self, task: &TaskId, branch: Option<&RefName>) -> Option<Edit> {
+        let is_own = branch.is_some() && self.task_ref(task)?.branch() == branch;
+        (!is_own).then_some(Edit::CompareWith(self.task_key(task)?, branch.cloned()))
+    }
+
+    /// The edit that adds the comment or rewords it. It also brings back one that was deleted.
+    pub fn save_comment(&self, task: &TaskId, comment: &Comment) -> Option<Edit> {
+        Some(Edit::SaveComment(self.task_key(task)?, comment.clone()))
+    }
+
+    pub(crate) fn task_key(&self, task: &TaskId) -> Option<TaskKey> {
+        Some(self.key_at(self.task_ref(task)?))
+    }
+
+    pub(crate) fn task_at(&self, task_ref: &TaskRef) -> Option<TaskId> {
+        match task_ref {
+            TaskRef::Repository => None,
+            TaskRef::Branch(name) => Some(self.task_of(name)),
+            TaskRef::Detached(_) => {
+                let own =
+                    self.worktrees.iter().find(|one| TaskRef::of(&one.checkout) == *task_ref)?;
+                Some(TaskId::Worktree(own.checkout.id.clone()))
+            }
+        }
+    }
+
+    pub(crate) fn task_ref(&self, task: &TaskId) -> Option<TaskRef> {
+        match task {
+            TaskId::Worktree(id) => Some(TaskRef::of(&self.worktree(id)?.checkout)),
+            TaskId::Branch(..) => Some(TaskRef::Branch(self.task_branch(task)?.name.clone())),
+        }
+    }
+
+    fn annotation_at(&self, task_ref: &TaskRef) -> &Arc<Annotation> {
+        self.notes_index
+            .current
+            .get(task_ref)
+            .map_or(Annotation::blank(), |notes| &notes.annotation)
+    }
+
+    fn key_at(&self, task_ref: TaskRef) -> TaskKey {
+        let mut key =
+            self.notes_index.key(self.id, task_ref, self.worktrees.iter().map(|it| &it.checkout));
+        if key.identity.task_ref == TaskRef::Repository {
+            Arc::make_mut(&mut key.identity).name = self.registration.name();
+        }
+        key
+    }
+
+    fn former(&self, id: FormerId) -> Option<&FormerNotes> {
+        self.notes_index.former.iter().find(|former| former.id == id)
+    }
+
+    fn task_target(&self, task: &TaskId) -> Option<Target> {
+        let head = match self.task_worktree(task) {
+            Some(worktree) => worktree.checkout.head.clone(),
+            None => self.task_branch(task).map(|branch| branch.tip.clone()),
+        };
+        let changes = self.baseline(task);
+        Some(Target { owner: TargetOwner::Task(self.task_key(task)?), head, changes })
+    }
+}
+
+impl Snapshot {
+    /// The notes of an owner. They are blank if nothing is written, and None if there is no such
+    /// owner.
+    pub fn annotation(&self, owner: &Owner) -> Option<&Arc<Annotation>> {
+        match owner {
+            Owner::Session(id) => Some(&self.session(id)?.annotation),
+            Owner::Task(task) => self.repository(task.repo())?.task_annotation(task),
+            Owner::Repository(id) => Some(self.repository(*id)?.annotation()),
+            Owner::Former(repo, id) => Some(&self.repository(*repo)?.former(*id)?.annotation),
+        }
+    }
+
+    /// The edit that makes this change to an owner's notes, or None if there is no such owner.
+    pub fn annotate(&self, owner: &Owner, change: Change) -> Option<Edit> {
+        let plain = |key| Target { owner: TargetOwner::Task(key), head: None, changes: None };
+        let target = match owner {
+            Owner::Session(id) => self.target(self.session(id)?),
+            Owner::Task(task) => self.repository(task.repo())?.task_target(task)?,
+            Owner::Repository(id) => plain(self.repository(*id)?.key_at(TaskRef::Repository)),
+            Owner::Former(repo, id) => {
+                let identity = self.repository(*repo)?.former(*id)?.identity.clone().into();
+                plain(TaskKey { repo: *repo, notes: Some(id.0), identity, reflog: None })
+            }
+        };
+        Some(Edit::Annotate(target, change))
+    }
+
+    fn target(&self, session: &Session) -> Target {
+        let worktree = session.worktree.as_ref().and_then(|id| self.worktree(id));
+        let head = worktree.and_then(|(_, worktree)| worktree.checkout.head.clone());
+        let changes = worktree.and_then(|(repo, worktree)| {
+            repo.baseline(&TaskId::Worktree(worktree.checkout.id.clone()))
+        });
+        Target {
+            owner: TargetOwner::Session(session.id.clone(), LastKnown::of(session)),
+            head,
+            changes,
+        }
+    }
+}
+
+impl Repository {
+    /// The tasks that can be deleted, worktrees first. One whose verdict is being refreshed stays
+    /// listed, so that its row does not blink.
+    pub fn removable_tasks(&self) -> Vec<TaskId> {
+        let is_spent =
+            |task: &TaskId| self.task_merge(task).is_some_and(|it| it.state.is_removable());
+        let mut tasks = Vec::new();
+        for Worktree { checkout, removal, .. } in &self.worktrees {
+            let task = TaskId::Worktree(checkout.id.clone());
+            match removal {
+                Some(removal) if removal.verdict != RemovalVerdict::Keep => tasks.push(task),
+                None if !checkout.id.is_main() && is_spent(&task) => tasks.push(task),
+                Some(_) | None => {}
+            }
+        }
+        let spent = self.branches().iter().filter(|branch| {
+            self.merge(branch).is_some_and(|merge| merge.state.is_removable())
+                && self.checkout_of(branch).is_none()
+        });
+        tasks.extend(spent.map(|branch| TaskId::Branch(self.id, branch.name.clone())));
+        tasks
+    }
+
+    /// Whether repobs may choose the task for removal by itself: it has landed, and its branch
+    /// is not one that a team keeps.
+    pub fn is_finished(&self, task: &TaskId) -> bool {
+        self.task_merge(task).is_some_and(|merge| merge.state == MergeState::Merged)
+            && !self.task_branch(task).is_some_and(|branch| branch.is_long_lived)
+    }
+
+    /// A worktree that has the branch checked out, in any letter case. Git itself compares exactly,
+    /// even where both spellings are one file.
+    pub(crate) fn checkout_of(&self, branch: &Branch) -> Option<&Worktree> {
+        self.worktrees.iter().find(|worktree| {
+            worktree.checkout.home_branch().is_some_and(|own| own.eq_ignoring_case(&branch.name))
+        })
+    }
+}
+
+impl Snapshot {
+    /// The repository that a session without a worktree once worked in. That is known for a folder
+    /// inside the repository, and for any worktree that repobs has seen.
+    pub fn former_home(&self, session: &Session) -> Option<&Repository> {
+        if session.worktree.is_some() || session.unregistered_repository.is_some() {
+            return None;
+        }
+        let folder = PathKey::of(session.details.cwd.as_deref()?);
+        let depth_in = |repo: &Repository| {
+            let main = PathKey::of(&repo.registration.location.path);
+            let former = folder.ancestors().find(|above| repo.worktree_paths.contains(*above));
+            let own = main.ancestors().next().filter(|_| main.contains(&folder));
+            former.into_iter().chain(own).map(str::len).max()
+        };
+        let homes = self.repositories.iter().filter_map(|repo| Some((depth_in(repo)?, &**repo)));
+        homes.max_by_key(|(depth, _)| *depth).map(|(_, repo)| repo)
+    }
+}
