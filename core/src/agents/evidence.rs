@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Details, Presence, SessionActivity, SessionId, Source, one_line};
@@ -33,16 +33,30 @@ pub(crate) struct Evidence {
     /// No turn ended later than this.
     pub last_end_at: Option<Timestamp>,
     /// Its own, oldest first, and then its subagents'.
-    pub logs: Vec<LogSource>,
+    pub logs: Vec<SessionLog>,
     pub lineage: Lineage,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct LogSource {
-    pub path: Arc<Path>,
+pub(crate) struct SessionLog {
+    pub id: LogId,
     pub is_subagent: bool,
     /// The marks of the turns that only another log shows to be copies, sorted.
     pub copies: Vec<u64>,
+}
+
+/// Names one log.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct LogId {
+    pub path: Arc<Path>,
+    /// Picks the log out of a file that holds many, as a database does. None for a whole file.
+    pub key: Option<Arc<str>>,
+}
+
+impl LogId {
+    pub fn of_file(path: Arc<Path>) -> Self {
+        Self { path, key: None }
+    }
 }
 
 impl Evidence {
@@ -54,6 +68,26 @@ impl Evidence {
             .chain([&self.details.cwd])
             .flatten()
             .chain(&self.process_folders)
+    }
+
+    /// Finds the session that this one continues: the latest of `others` that the same process
+    /// worked on earlier. A `/clear` starts a new session, and neither log names the other.
+    pub fn predecessor<'a>(&self, others: &'a [Arc<Self>]) -> Option<&'a SessionId> {
+        let began = |session: &Self| session.details.first_activity_at.unwrap_or(Timestamp::MAX);
+        let earlier = others.iter().filter(|other| began(other) < began(self));
+        let last = earlier.filter(|other| self.follows(other)).max_by_key(|other| began(other));
+        last.map(|other| &other.id)
+    }
+
+    fn follows(&self, earlier: &Self) -> bool {
+        /// How far apart two logs may time the same `/clear`.
+        const SLACK: SignedDuration = SignedDuration::from_secs(2);
+        let (own, other) = (&self.lineage, &earlier.lineage);
+        let is_same_moment = (own.cleared_at.zip(other.left_at))
+            .is_some_and(|(cleared, left)| cleared.duration_since(left).abs() <= SLACK);
+        other.continued_in.as_ref() == Some(&self.id)
+            || own.processes.iter().any(|process| other.processes.contains(process))
+            || (is_same_moment && self.details.cwd == earlier.details.cwd)
     }
 }
 
@@ -162,9 +196,9 @@ impl ApiError {
 
 /// An agent's release, such as `2.1.358`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct Release(pub u32, pub u32, pub u32);
+pub(super) struct Version(pub u32, pub u32, pub u32);
 
-impl Release {
+impl Version {
     pub fn parse(text: &str) -> Option<Self> {
         let mut numbers = text.split(['.', '-', '+']).map(|number| number.parse().ok());
         Some(Self(numbers.next()??, numbers.next()??, numbers.next()??))

@@ -1,88 +1,116 @@
-//! The one way out for transcript text: three short, masked pieces, read when the window asks.
+//! Reads three short, masked pieces of a session's text when the window asks for them.
+//!
+//! This is the only way by which the text of prompts, replies or commands leaves `agents`.
 
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::deed::{Deed, Listener};
-use super::hearings::Hearings;
+use super::Evidence;
+use super::events::{Event, EventSink, PrivateString, PrivateText, Rewind, TurnEnd};
+use super::reducer::Summary;
+use super::replay::ReplayCache;
 use super::secrets::masked;
-use super::{Evidence, Turn};
 use crate::model::{Excerpt, Excerpts, one_line};
 
-/// Masking sees this much, so that a secret that straddles the cut is still known for one.
-const HELD_BYTES: usize = 8 << 10;
+/// How much of each text is kept. It is far more than is shown, so that a secret which straddles
+/// the end of an excerpt is still recognised and masked.
+const KEPT_BYTES: usize = 8 << 10;
 const MAX_REQUESTS: usize = 64;
 
+/// Reads excerpts, and keeps its place in the logs that it has read. Nothing is written to disk.
 #[derive(Default)]
-struct Words {
-    at: Option<Timestamp>,
-    first_prompt: Option<String>,
-    last_reply: Option<String>,
-    /// By call.
-    requests: BTreeMap<u64, (Option<Timestamp>, String)>,
-}
-
-impl Listener for Words {
-    fn hear(&mut self, deed: Deed) {
-        match deed {
-            Deed::At(at) => self.at = at,
-            Deed::Prompt(text) if self.first_prompt.is_none() => {
-                self.first_prompt = text.decode().and_then(held);
-            }
-            Deed::Reply(text) => {
-                self.last_reply = text.decode().and_then(held).or(self.last_reply.take());
-            }
-            Deed::Requests(call, text) if self.requests.len() < MAX_REQUESTS => {
-                self.requests.extend(text().and_then(held).map(|text| (call, (self.at, text))));
-            }
-            Deed::Answered(call) => _ = self.requests.remove(&call),
-            Deed::Begins | Deed::Copied => self.requests.clear(),
-            Deed::Stands(turn) if !turn.is_open() && turn != Turn::Unmarked => {
-                self.requests.clear()
-            }
-            _ => {}
-        }
-    }
-}
-
-fn held(text: String) -> Option<String> {
-    let text = text.trim();
-    (!text.is_empty()).then(|| text[..text.floor_char_boundary(HELD_BYTES)].to_owned())
-}
-
-/// Keeps its place in each log that it has read, in memory only.
-#[derive(Default)]
-pub(crate) struct ExcerptReader(Hearings<Words>);
+pub(crate) struct ExcerptReader(ReplayCache<ExcerptSink>);
 
 impl ExcerptReader {
-    /// Nothing is pending unless the agent `is_at_work`.
+    /// Returns the session's excerpts. A request is shown as pending only if the agent `is_at_work`.
     pub fn read(
         &mut self,
         session: &Evidence,
         is_at_work: bool,
         is_cancelled: &dyn Fn() -> bool,
     ) -> std::io::Result<Excerpts> {
-        let (mut excerpts, mut pending) = (Excerpts::default(), None);
+        let (mut excerpts, mut newest_request) = (Excerpts::default(), None);
         let has_subagents = !session.working_subagents.is_empty();
         for log in session.logs.iter().filter(|log| !log.is_subagent || has_subagents) {
-            let (words, outcome) = self.0.hear(session.id.provider(), &log.path, is_cancelled);
+            let (sink, outcome) = self.0.replay(session.id.provider(), &log.id, is_cancelled);
             if !log.is_subagent {
                 outcome?;
-                let [prompt, reply] = [&words.first_prompt, &words.last_reply]
-                    .map(|text| text.as_deref().map(excerpt));
-                excerpts.first_prompt = excerpts.first_prompt.or(prompt);
-                excerpts.last_reply = reply.or(excerpts.last_reply);
+                excerpts.first_prompt =
+                    excerpts.first_prompt.or_else(|| sink.first_prompt.as_ref().map(excerpt));
+                excerpts.last_reply = sink.last_reply.as_ref().map(excerpt).or(excerpts.last_reply);
             }
-            pending = pending.max(words.requests.values().max().cloned());
+            newest_request = newest_request.max(sink.requests.values().max().cloned());
         }
-        excerpts.pending = pending.filter(|_| is_at_work).map(|(_, text)| excerpt(&text));
+        excerpts.pending = newest_request.filter(|_| is_at_work).map(|(_, text)| excerpt(&text));
         Ok(excerpts)
     }
 }
 
-fn excerpt(text: &str) -> Excerpt {
-    let text = masked(text);
+/// The sink that keeps the start of each text that may be shown from one log.
+#[derive(Default)]
+struct ExcerptSink {
+    first_prompt: Option<PrivateString>,
+    last_reply: Option<PrivateString>,
+    /// The time and input of each open call, by its id. A question that does not block has no id.
+    requests: BTreeMap<Option<u64>, (Option<Timestamp>, PrivateString)>,
+}
+
+impl ExcerptSink {
+    fn add_request(&mut self, call: Option<u64>, at: Option<Timestamp>, text: PrivateText) {
+        if self.requests.len() < MAX_REQUESTS
+            && let Some(text) = start_of(text)
+        {
+            self.requests.insert(call, (at, text));
+        }
+    }
+}
+
+impl EventSink for ExcerptSink {
+    fn accept(&mut self, at: Option<Timestamp>, event: &Event, before: &Summary) {
+        match event {
+            Event::Prompt(text) => {
+                self.requests.remove(&None);
+                if self.first_prompt.is_none() {
+                    self.first_prompt = start_of(*text);
+                }
+            }
+            Event::Reply(text) => self.last_reply = start_of(*text).or(self.last_reply.take()),
+            Event::QuestionAsked(text) => self.add_request(None, at, *text),
+            Event::CallStarted(call) if !before.is_in_copy => {
+                self.add_request(Some(call.id), at, call.input);
+            }
+            Event::CallEnded { id, .. } => _ = self.requests.remove(&Some(*id)),
+            Event::TurnEnded(TurnEnd::Unmarked) => {}
+            Event::TurnStarted
+            | Event::TurnImplied
+            | Event::TurnEnded(_)
+            | Event::TurnEndConfirmed
+            | Event::Copied
+            | Event::Rewound(Rewind::Everything) => self.requests.clear(),
+            // A new kind of text must stay out of excerpts until someone adds it here.
+            _ => {}
+        }
+    }
+
+    fn reset(&mut self) {
+        *self = Self::default();
+    }
+
+    fn heap_bytes(&self) -> usize {
+        let requests = self.requests.values().map(|(_, text)| text);
+        let texts = requests.chain(&self.first_prompt).chain(&self.last_reply);
+        texts.map(|text| text.expose().len()).sum()
+    }
+}
+
+fn start_of(text: PrivateText) -> Option<PrivateString> {
+    text.read()?.start(KEPT_BYTES)
+}
+
+/// Masks likely secrets, drops blank lines, and cuts the text to the length of an excerpt.
+fn excerpt(text: &PrivateString) -> Excerpt {
+    let text = masked(text.expose());
     let lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).map(one_line).collect();
     let text = lines.join("\n");
     if text.chars().count() <= Excerpt::MAX_CHARS {

@@ -1,44 +1,42 @@
-//! Reads the agents' own files. Bytes go in and [`Evidence`] comes out.
+//! Reads the files that coding agents write, and turns them into [`Evidence`] about each session.
 //!
-//! Prompt, reply and tool text is never cached or logged, and leaves this module only through
-//! `excerpts`.
-//! Only files with the names that each adapter lists are opened, and never through a link to a
-//! file. A change costs the sessions that it touches, whatever the size of the history.
+//! A [`source`] finds an agent's logs and reads what is new in them. The agent's decoder turns each
+//! record into [`events`], and the one [`reducer`] folds those into a summary of the log, which is
+//! cached. The agent's module then joins summaries, titles and [`liveness`] into sessions. Whatever
+//! needs more than a summary, such as a [`story`], has the log's events [`replay`]ed on demand.
+//!
+//! Three rules hold here:
+//!
+//! - The text of prompts, replies, commands and edits is never cached or logged. It travels as
+//!   [`events::PrivateText`], and leaves this module only through [`excerpts`].
+//! - Only files with the names that an agent's module lists are opened, and never through a link
+//!   to a file.
+//! - The work done for a change depends on the sessions that it touches, and not on the size of
+//!   the history.
 
-mod adapter;
-mod chronicle;
 mod claude;
 mod codex;
-mod deed;
-mod edits;
+mod events;
 mod evidence;
 mod excerpts;
-mod hearings;
-mod json;
-mod lineage;
-mod lines;
-mod listing;
-mod lock_probe;
-mod logs;
-mod packed;
-mod process_probe;
+mod liveness;
 mod reader;
-mod reading;
-mod roster;
+mod reducer;
+mod replay;
+#[cfg(test)]
+mod seam_tests;
 mod secrets;
+mod session_index;
+mod source;
 mod story;
-mod string_end;
 mod table;
-mod tail;
 #[cfg(test)]
 mod tests;
-mod times;
 
 pub(crate) use evidence::*;
 pub(crate) use excerpts::ExcerptReader;
-pub(crate) use reader::{Reader, ScanRequest, Scope};
-pub(crate) use reading::Reading;
-pub(crate) use roster::Edited;
-pub(crate) use story::{StoryReader, Telling};
+pub(crate) use reader::{Reader, Reading, ScanRequest, Scope};
+pub(crate) use reducer::is_future;
+pub(crate) use session_index::Edited;
+pub(crate) use story::{StoryReader, StoryRequest};
 pub use table::{AgentGlyph, AgentSpec, HookSpec, Provider};
-pub(crate) use times::is_future;

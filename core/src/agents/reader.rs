@@ -1,189 +1,156 @@
-//! Drives one provider's adapter: probe, find what changed, read it, and assemble what it touched.
+//! Runs one scan of one agent: probes its processes, reads what changed in its logs, and rebuilds
+//! the sessions that those changes touched.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::Reading;
-use super::adapter::Adapter;
-use super::claude::Claude;
-use super::codex::Codex;
-use super::listing::{Listing, may_lead_to_folder};
-use super::logs::{Logs, Unsaved};
-use super::roster::Roster;
+use super::Evidence;
+use super::session_index::{Assembled, Edited, SessionIndex};
+use super::source::{Focus, OtherChanges, Source};
 use crate::cache::CacheFile;
-use crate::model::{AgentHealth, Provider};
+use crate::model::{AgentHealth, Provider, SessionId, UsageLimit};
 
-const SAVE_INTERVAL: Duration = Duration::from_secs(60);
-const LISTED_ERRORS: usize = 20;
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Scope {
-    /// Look for new and vanished logs, not only at those of live sessions.
-    pub lists_folders: bool,
-    /// Paths that the watcher saw change.
-    pub hints: BTreeSet<PathBuf>,
-}
-
+/// What one scan should look at.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct ScanRequest {
+    /// The agent's home, and any folders that the user added.
     pub roots: Vec<PathBuf>,
     pub scope: Scope,
     pub now: Timestamp,
 }
 
+/// Where a scan looks besides the logs of open sessions.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Scope {
+    /// Whether to list every folder, in order to find new and deleted logs.
+    pub lists_folders: bool,
+    /// The paths that the watcher saw change.
+    pub hints: BTreeSet<PathBuf>,
+}
+
+/// All that is known about one agent's sessions after a scan.
+///
+/// Each `Arc` in it is replaced only when its content changes, so callers can compare pointers.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Reading {
+    /// The sessions, sorted by id.
+    pub sessions: Arc<Vec<Arc<Evidence>>>,
+    /// Every folder that the sessions name, and possibly some that they used to.
+    pub folders: Arc<BTreeSet<PathBuf>>,
+    pub edited: Arc<Edited>,
+    pub limits: Vec<UsageLimit>,
+    /// When the agent's hook last ran, to the minute.
+    pub hook_reported_at: Option<Timestamp>,
+    pub errors: Vec<String>,
+    /// Whether something could not be read, so that an open session or its folder may be missing.
+    pub is_incomplete: bool,
+    /// The bytes read and the bytes found, while some logs are still to be read.
+    pub progress: Option<(u64, u64)>,
+    pub health: AgentHealth,
+}
+
+/// The part of a scan that differs between agents: liveness, titles, forks, and which logs make up
+/// a session. An implementation remembers which sessions are outdated until `assemble` is called.
+pub(super) trait Agent: Send + 'static {
+    /// Where its records come from.
+    type Source: Source;
+
+    /// Checks the files or processes that tell which sessions are open. Returns whether it found a
+    /// change for a session that has no known log, which suggests that a log has just appeared.
+    fn probe(&mut self, roots: &[PathBuf]) -> bool;
+
+    /// Takes note of changes to files that are not logs.
+    fn note_other_changes(&mut self, _changes: &OtherChanges) {}
+
+    /// Whether the log belongs to a session that a process may have open.
+    fn is_live(&self, log: &Path) -> bool;
+
+    /// Rebuilds each outdated session. A session that no longer exists is paired with none.
+    fn assemble(
+        &mut self,
+        source: &mut Self::Source,
+        now: Timestamp,
+    ) -> Vec<(SessionId, Option<Assembled>)>;
+
+    /// Adds to the reading what belongs to no single session, such as errors and usage limits.
+    fn describe(&self, source: &Self::Source, reading: &mut Reading);
+}
+
+/// The sessions that are outdated by a change to one of an agent's small files.
+#[derive(Default)]
+pub(super) struct Outdated {
+    pub sessions: Vec<SessionId>,
+    /// Whether the change may affect every session.
+    pub is_everything: bool,
+}
+
+/// Lists the entries of either map that the other lacks, or has a different value for.
+pub(super) fn differing<'a, K: Ord, V: PartialEq>(
+    one: &'a BTreeMap<K, V>,
+    other: &'a BTreeMap<K, V>,
+) -> impl Iterator<Item = (&'a K, &'a V)> {
+    [(one, other), (other, one)].into_iter().flat_map(|(one, other)| {
+        one.iter().filter(move |(key, value)| other.get(key) != Some(value))
+    })
+}
+
+/// Scans one agent's folders, and keeps its place in them from one scan to the next.
 pub(crate) struct Reader(Box<dyn Scan>);
 
 impl Reader {
     pub fn new(provider: Provider, data_dir: &Path) -> Self {
-        let cache = CacheFile::new(data_dir, &provider.to_string());
-        Self(match provider {
-            Provider::Claude => Box::new(Driven::new(Claude::new(), cache)),
-            Provider::Codex => Box::new(Driven::new(Codex::new(data_dir), cache)),
-        })
+        (provider.spec().open_reader)(data_dir, CacheFile::new(data_dir, provider.id()))
     }
 
-    /// Returns early, with `progress` set, once `out_of_time`.
+    /// Makes the reader for an agent, starting from what `cache` holds.
+    pub(super) fn of<A: Agent>(agent: A, cache: CacheFile) -> Self {
+        let source = A::Source::open(cache);
+        Self(Box::new(AgentReader { agent, source, index: SessionIndex::default() }))
+    }
+
+    /// Scans once. If `out_of_time` returns true it stops early, with the reading's `progress` set.
     pub fn scan(&mut self, request: &ScanRequest, out_of_time: &dyn Fn() -> bool) -> Reading {
         self.0.scan(request, out_of_time)
     }
 }
 
+/// Hides the agent's type from [`Reader`].
 trait Scan: Send {
     fn scan(&mut self, request: &ScanRequest, out_of_time: &dyn Fn() -> bool) -> Reading;
 }
 
-struct Driven<A: Adapter> {
-    adapter: A,
-    logs: Logs<A::Log>,
-    roster: Roster,
-    listed_roots: Option<Vec<PathBuf>>,
-    cache: CacheFile,
-    saved_at: Option<Timestamp>,
+struct AgentReader<A: Agent> {
+    agent: A,
+    source: A::Source,
+    index: SessionIndex,
 }
 
-impl<A: Adapter> Scan for Driven<A> {
+impl<A: Agent> Scan for AgentReader<A> {
     fn scan(&mut self, request: &ScanRequest, out_of_time: &dyn Fn() -> bool) -> Reading {
-        // Processes first: a log is then at least as new as the state it is judged with.
-        let probed = self.adapter.probe(&request.roots);
-        self.find_changes(request, probed.expects_new_log);
-        self.logs.read(|path| self.adapter.is_live(path), out_of_time);
-        let changes = self.adapter.assemble(&mut self.logs, request.now);
-        self.roster.apply(changes, request.now);
+        // Processes come first, so that a log is at least as new as the state it is judged with.
+        let expects_new_log = self.agent.probe(&request.roots);
+        let followed: Vec<_> = self.index.followed(request.now).collect();
+        let is_live = |log: &Path| self.agent.is_live(log);
+        let focus = Focus { followed: &followed, expects_new_log, is_live: &is_live };
+        let others = self.source.refresh(request, &focus, out_of_time);
+        self.agent.note_other_changes(&others);
+
+        let changes = self.agent.assemble(&mut self.source, request.now);
+        self.index.apply(changes, request.now);
 
         let mut reading = Reading {
-            sessions: self.roster.sessions.clone(),
-            folders: self.roster.folders.clone(),
-            edited: self.roster.edited.clone(),
-            limits: Vec::new(),
-            hook_reported_at: None,
-            errors: self.logs.errors().take(LISTED_ERRORS).collect(),
-            is_incomplete: self.logs.has_unreadable_folder()
-                || self.logs.unreadable().any(|path| self.adapter.is_live(path)),
-            progress: self.logs.progress(),
-            health: AgentHealth { checked_at: Some(request.now), ..self.logs.health() },
+            sessions: self.index.sessions.clone(),
+            folders: self.index.folders.clone(),
+            edited: self.index.edited.clone(),
+            ..Reading::default()
         };
-        self.adapter.describe(&self.logs, &mut reading);
-        if reading.progress.is_none() && self.should_save(request.now) {
-            self.logs.save(&self.cache);
-            self.saved_at = Some(request.now);
-        }
+        self.source.describe(&|log| self.agent.is_live(log), &mut reading);
+        self.agent.describe(&self.source, &mut reading);
+        reading.health.checked_at = Some(request.now);
+        self.source.save_if_due(request.now);
         reading
-    }
-}
-
-impl<A: Adapter> Driven<A> {
-    fn new(adapter: A, cache: CacheFile) -> Self {
-        let (logs, roster) = (Logs::load(&cache), Roster::default());
-        Self { adapter, logs, roster, listed_roots: None, cache, saved_at: None }
-    }
-
-    fn find_changes(&mut self, request: &ScanRequest, expects_new_log: bool) {
-        let Scope { lists_folders, hints } = &request.scope;
-        // A process that no watcher announced may have come with a log that none announced either.
-        let mut lists = *lists_folders
-            || self.listed_roots.as_ref() != Some(&request.roots)
-            || (expects_new_log && hints.is_empty());
-        // A lost log may have moved, and only a listing tells where to.
-        for hint in hints {
-            lists |= self.follow_hint(hint, request);
-        }
-        lists = lists || self.look_at_followed(request.now);
-        if lists {
-            self.list_everything(&request.roots);
-            self.look_at_followed(request.now);
-        }
-    }
-
-    /// Returns whether everything must be listed.
-    fn follow_hint(&mut self, hint: &Path, request: &ScanRequest) -> bool {
-        let mut must_list = false;
-        for relative in request.roots.iter().filter_map(|root| hint.strip_prefix(root).ok()) {
-            let names: Vec<_> = relative.iter().map(|name| name.to_string_lossy()).collect();
-            let place: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
-            if place.is_empty() {
-                must_list = true;
-            } else if (A::LAYOUT.is_log)(&place) {
-                must_list |= self.logs.look_into(hint);
-            } else if (A::LAYOUT.may_hold_logs)(&place) {
-                must_list |= self.follow_folder_hint(hint, &place, &request.scope.hints);
-            } else {
-                self.adapter.notice(hint);
-            }
-        }
-        must_list
-    }
-
-    /// Returns whether a log was lost.
-    fn follow_folder_hint(
-        &mut self,
-        folder: &Path,
-        place: &[&str],
-        hints: &BTreeSet<PathBuf>,
-    ) -> bool {
-        let mut listing = Listing::default();
-        if may_lead_to_folder(folder) {
-            // Windows also reports the folder of a file that changed.
-            let next_hint = hints.range(folder.to_owned()..).nth(1);
-            let is_explained = next_hint.is_some_and(|next| next.starts_with(folder));
-            if is_explained && self.logs.under(folder).next().is_some() {
-                return false;
-            }
-            listing.add_logs(folder, place, &A::LAYOUT);
-        }
-        self.logs.relist(Some(folder), listing)
-    }
-
-    /// Returns whether one was lost.
-    fn look_at_followed(&mut self, now: Timestamp) -> bool {
-        let mut has_lost = false;
-        for path in self.roster.followed(now) {
-            has_lost |= self.logs.look_at(path);
-        }
-        has_lost
-    }
-
-    fn list_everything(&mut self, roots: &[PathBuf]) {
-        let mut listing = Listing::default();
-        for root in roots {
-            for name in A::LAYOUT.top_folders {
-                listing.add_logs(&root.join(name), &[name], &A::LAYOUT);
-            }
-        }
-        self.logs.relist(None, listing);
-        self.adapter.poll_everything();
-        self.listed_roots = Some(roots.to_vec());
-    }
-
-    fn should_save(&self, now: Timestamp) -> bool {
-        match self.logs.unsaved {
-            Unsaved::Nothing => false,
-            Unsaved::Progress => self
-                .saved_at
-                .is_none_or(|at| now.duration_since(at).unsigned_abs() >= SAVE_INTERVAL),
-            Unsaved::Finding => true,
-        }
     }
 }

@@ -11,7 +11,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use super::{claude, codex};
+use super::source::Replay;
+use super::{LogId, Reader, claude, codex};
+use crate::cache::CacheFile;
 use crate::model::SessionId;
 
 /// A coding agent whose sessions repobs can read.
@@ -108,6 +110,10 @@ pub struct AgentSpec {
     /// Whether the logs say how much of the account's usage limits is spent.
     pub logs_usage_limits: bool,
     pub hook: Option<HookSpec>,
+    /// Makes the agent's reader, given repobs's data folder and the agent's cache file.
+    pub(super) open_reader: fn(&Path, CacheFile) -> Reader,
+    /// Starts a replay of one of the agent's logs.
+    pub(super) open_replay: fn(&LogId) -> Box<dyn Replay>,
 }
 
 /// The icon that stands for an agent in the window.

@@ -1,32 +1,36 @@
 //! Where transcripts lie, and which session each belongs to: by id, never by project folder.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use foldhash::HashMap;
 
-use super::Transcript;
-use crate::agents::listing::{Layout, name_of};
-use crate::agents::logs::{Log, LogPath};
+use super::{Transcript, TranscriptDecoder};
+use crate::agents::source::LogPath;
+use crate::agents::source::files::{Layout, Stamp, name_of, read_small, stamp};
+use crate::agents::source::log_files::LogFile;
 use crate::model::{Provider, SessionId};
 
 /// How many folders deep in `subagents` a log can lie. A workflow's agents lie two deep.
-const NESTING: usize = 4;
+const MAX_NESTING: usize = 4;
 const JOURNAL: &str = "journal.jsonl";
 
 pub(super) const LAYOUT: Layout = Layout {
     top_folders: &["projects"],
-    may_hold_logs: |place| match place {
+    may_hold_logs: |names| match names {
         ["projects"] | ["projects", _] | ["projects", _, _] => true,
         ["projects", _, _, "subagents", nested @ ..] => {
-            nested.len() <= NESTING && !nested.last().is_some_and(|name| name.ends_with(".json"))
+            nested.len() <= MAX_NESTING
+                && !nested.last().is_some_and(|name| name.ends_with(".json"))
         }
         _ => false,
     },
-    is_log: |place| match place {
+    is_log: |names| match names {
         ["projects", _, name] => name.ends_with(".jsonl"),
         ["projects", _, _, "subagents", nested @ .., name] => {
-            nested.len() <= NESTING && (*name == JOURNAL || agent_in(name).is_some())
+            nested.len() <= MAX_NESTING && (*name == JOURNAL || subagent_id_in(name).is_some())
         }
         _ => false,
     },
@@ -41,12 +45,12 @@ pub(super) enum Role {
 }
 
 #[derive(Default)]
-pub(super) struct Files {
+pub(super) struct SessionFiles {
     owners: HashMap<LogPath, (SessionId, Role)>,
     by_session: HashMap<SessionId, BTreeSet<(Role, LogPath)>>,
 }
 
-impl Files {
+impl SessionFiles {
     pub fn sessions(&self) -> impl Iterator<Item = &SessionId> {
         self.by_session.keys()
     }
@@ -61,7 +65,11 @@ impl Files {
     }
 
     /// Files a log that was found, read or lost. Returns the sessions that had it and have it.
-    pub fn refile(&mut self, path: &LogPath, log: Option<&Log<Transcript>>) -> Vec<SessionId> {
+    pub fn assign(
+        &mut self,
+        path: &LogPath,
+        log: Option<&LogFile<TranscriptDecoder>>,
+    ) -> Vec<SessionId> {
         let mut touched = Vec::new();
         if let Some((id, role)) = self.owners.remove(path) {
             let files = self.by_session.entry(id.clone()).or_default();
@@ -71,7 +79,7 @@ impl Files {
             }
             touched.push(id);
         }
-        if let Some((id, role)) = log.and_then(|log| owner(path, log.summary())) {
+        if let Some((id, role)) = log.and_then(|log| owner(path, log.decoded())) {
             self.by_session.entry(id.clone()).or_default().insert((role, path.clone()));
             self.owners.insert(path.clone(), (id.clone(), role));
             touched.push(id);
@@ -81,7 +89,7 @@ impl Files {
 }
 
 /// The id in a subagent's file name.
-pub(super) fn agent_in(name: &str) -> Option<&str> {
+pub(super) fn subagent_id_in(name: &str) -> Option<&str> {
     name.strip_prefix("agent-")?.strip_suffix(".jsonl")
 }
 
@@ -105,22 +113,56 @@ pub(super) fn owner_of_side_file(path: &Path) -> Option<SessionId> {
 fn role(path: &Path) -> Role {
     match name_of(path) {
         JOURNAL => Role::Journal,
-        name if agent_in(name).is_some() => Role::Subagent,
+        name if subagent_id_in(name).is_some() => Role::Subagent,
         _ => Role::Own,
     }
 }
 
 fn session_above(path: &Path) -> Option<&str> {
-    let folders = path.ancestors().skip(1).take(NESTING + 1);
+    let folders = path.ancestors().skip(1).take(MAX_NESTING + 1);
     let mut in_projects = folders.take_while(|folder| name_of(folder) != "projects");
     Some(name_of(in_projects.find(|folder| name_of(folder) == "subagents")?.parent()?))
 }
 
 fn owner(path: &Path, transcript: Option<&Transcript>) -> Option<(SessionId, Role)> {
     let role = role(path);
-    if role == Role::Subagent && transcript.is_some_and(|transcript| transcript.is_warmup) {
+    if role == Role::Subagent && transcript.is_some_and(|transcript| transcript.decoder.is_warmup) {
         return None;
     }
-    let key = named_owner(path).or_else(|| transcript?.session.as_deref())?;
+    let key = named_owner(path).or_else(|| transcript?.decoder.session.as_deref())?;
     Some((SessionId::new(Provider::Claude, key)?, role))
+}
+
+#[derive(Default)]
+pub(super) struct SideFiles(HashMap<SessionId, Vec<(PathBuf, Option<Stamp>)>>);
+
+/// Reads for one session while it is assembled.
+pub(super) struct SideFileReader<'a> {
+    files: &'a mut SideFiles,
+    session: &'a SessionId,
+}
+
+impl SideFiles {
+    pub fn begin<'a>(&'a mut self, session: &'a SessionId) -> SideFileReader<'a> {
+        self.0.remove(session);
+        SideFileReader { files: self, session }
+    }
+
+    pub fn has_changed(&self, session: &SessionId) -> bool {
+        self.0.get(session).into_iter().flatten().any(|(path, seen)| stamp(path).ok() != *seen)
+    }
+
+    pub fn changed(&self) -> impl Iterator<Item = &SessionId> {
+        self.0.keys().filter(|session| self.has_changed(session))
+    }
+}
+
+impl SideFileReader<'_> {
+    /// The file's content, and when it was last written.
+    pub fn read(&mut self, path: PathBuf) -> io::Result<(Vec<u8>, Option<SystemTime>)> {
+        let seen = stamp(&path).ok();
+        let bytes = read_small(&path);
+        self.files.0.entry(self.session.clone()).or_default().push((path, seen));
+        Ok((bytes?, seen.and_then(|stamp| stamp.modified)))
+    }
 }

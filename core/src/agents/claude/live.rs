@@ -6,21 +6,21 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::agents::adapter::{Changes, differing};
-use crate::agents::json::{Json, Text};
-use crate::agents::listing::{Listing, name_of, read_small};
-use crate::agents::process_probe::{Identity, ProcessProbe};
-use crate::agents::{Reading, Release, Report, label};
+use crate::agents::liveness::processes::{Identity, ProcessProbe};
+use crate::agents::reader::{Outdated, differing};
+use crate::agents::source::files::{Listing, name_of, read_small};
+use crate::agents::source::json::{Json, Text};
+use crate::agents::{Reading, Report, Version, label};
 use crate::model::{Provider, SessionId};
 
 /// From here on a question has its own words; some earlier releases call it a permission prompt.
-const DISTINCT_QUESTIONS: Release = Release(2, 1, 220);
+const DISTINCT_QUESTIONS: Version = Version(2, 1, 220);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct LiveFile {
     pub session: SessionId,
     pub cwd: Option<String>,
-    pub release: Option<Release>,
+    pub version: Option<Version>,
     pub report: Option<Report>,
     pub reported_at: Option<Timestamp>,
     pub process: Identity,
@@ -37,7 +37,7 @@ impl LiveFile {
 }
 
 #[derive(Default)]
-struct Found {
+struct Listed {
     files: BTreeMap<PathBuf, LiveFile>,
     /// Roots in which every live file was understood, so that having none means something.
     complete_roots: BTreeSet<PathBuf>,
@@ -46,17 +46,17 @@ struct Found {
 }
 
 pub(super) struct LiveFiles {
-    found: Found,
+    listed: Listed,
     probe: ProcessProbe,
 }
 
 impl LiveFiles {
     pub fn new() -> Self {
-        Self { found: Found::default(), probe: ProcessProbe::tested() }
+        Self { listed: Listed::default(), probe: ProcessProbe::tested() }
     }
 
     pub fn files(&self) -> impl Iterator<Item = &LiveFile> {
-        self.found.files.values()
+        self.listed.files.values()
     }
 
     pub fn open_sessions(&self) -> impl Iterator<Item = &SessionId> {
@@ -65,61 +65,61 @@ impl LiveFiles {
 
     /// A digest of each process that has a file for the session. A process keeps its one file.
     pub fn processes_of<'a>(&'a self, id: &'a SessionId) -> impl Iterator<Item = u64> {
-        let files = self.found.files.iter().filter(move |(_, file)| file.session == *id);
+        let files = self.listed.files.iter().filter(move |(_, file)| file.session == *id);
         files.filter_map(|(path, file)| {
             let started_at = file.process.started_at?.as_millisecond();
             Some(xxh3_64(format!("{} {started_at}", name_of(path)).as_bytes()))
         })
     }
 
-    pub fn would_show(&self, log: &Path) -> bool {
-        self.found.complete_roots.iter().any(|root| log.starts_with(root))
+    pub fn covers(&self, log: &Path) -> bool {
+        self.listed.complete_roots.iter().any(|root| log.starts_with(root))
     }
 
-    pub fn refresh(&mut self, roots: &[PathBuf]) -> Changes {
-        let mut found = Found::default();
+    pub fn refresh(&mut self, roots: &[PathBuf]) -> Outdated {
+        let mut listed = Listed::default();
         // Each file that could not be read, with its root.
         let mut unread = Vec::new();
         for root in roots {
             let folder = root.join("sessions");
             let listing = Listing::of_folder(&folder, |name| pid_in(name).is_some());
             if listing.unreadable.is_empty() && folder.is_dir() {
-                found.complete_roots.insert(root.clone());
+                listed.complete_roots.insert(root.clone());
             }
-            found.errors.extend(listing.errors());
+            listed.errors.extend(listing.errors());
             for (path, _) in listing.files {
                 match self.read(&path) {
-                    Some(file) => _ = found.files.insert(path, file),
+                    Some(file) => _ = listed.files.insert(path, file),
                     None => unread.push((pid_in(name_of(&path)).unwrap_or_default(), path, root)),
                 }
             }
         }
 
-        let pids = found.files.values().map(|file| file.process.pid);
+        let pids = listed.files.values().map(|file| file.process.pid);
         let pids: Vec<_> = pids.chain(unread.iter().map(|(pid, ..)| *pid)).collect();
         let processes = self.probe.look_at(&pids);
-        for file in found.files.values_mut() {
+        for file in listed.files.values_mut() {
             file.is_alive = processes.is_alive(&file.process);
         }
         for (pid, path, root) in unread {
             let has_ended =
                 processes.is_alive(&Identity { pid, ..Default::default() }) == Some(false);
             if path.exists() && !has_ended {
-                found.has_unread_file = true;
-                found.complete_roots.remove(root);
+                listed.has_unread_file = true;
+                listed.complete_roots.remove(root);
             }
         }
-        let before = std::mem::replace(&mut self.found, found);
-        let files = differing(&before.files, &self.found.files);
-        Changes {
+        let before = std::mem::replace(&mut self.listed, listed);
+        let files = differing(&before.files, &self.listed.files);
+        Outdated {
             sessions: files.map(|(_, file)| file.session.clone()).collect(),
-            touches_everything: before.complete_roots != self.found.complete_roots,
+            is_everything: before.complete_roots != self.listed.complete_roots,
         }
     }
 
     pub fn describe(&self, reading: &mut Reading) {
-        reading.errors.extend(self.found.errors.iter().cloned());
-        reading.is_incomplete |= self.found.has_unread_file || !self.found.errors.is_empty();
+        reading.errors.extend(self.listed.errors.iter().cloned());
+        reading.is_incomplete |= self.listed.has_unread_file || !self.listed.errors.is_empty();
         reading.health.probe_error = self.probe.error.clone();
         reading.health.unrecognised_states =
             self.files().filter(|file| file.report == Some(Report::Unrecognised)).count();
@@ -129,7 +129,7 @@ impl LiveFiles {
     fn read(&self, path: &Path) -> Option<LiveFile> {
         let attempt = || parse(&read_small(path).ok()?, pid_in(name_of(path))?);
         attempt()
-            .or_else(|| self.found.files.get(path).filter(|_| path.exists()).cloned())
+            .or_else(|| self.listed.files.get(path).filter(|_| path.exists()).cloned())
             .or_else(attempt)
     }
 }
@@ -140,14 +140,14 @@ fn pid_in(name: &str) -> Option<u32> {
 }
 
 fn parse(bytes: &[u8], pid: u32) -> Option<LiveFile> {
-    let [mut session, mut cwd, mut version, mut status, mut waiting_for, mut tmux] =
+    let [mut session, mut cwd, mut version_text, mut status, mut waiting_for, mut tmux] =
         [Text::default(); 6];
     let (mut status_at, mut updated_at) = (None, None);
     let mut process = Identity { pid, ..Default::default() };
     Json::record(bytes, |json, key| match key {
         b"sessionId" => session = json.text(),
         b"cwd" => cwd = json.text(),
-        b"version" => version = json.text(),
+        b"version" => version_text = json.text(),
         b"status" => status = json.text(),
         b"waitingFor" => waiting_for = json.text(),
         b"statusUpdatedAt" => status_at = json.time(),
@@ -159,12 +159,12 @@ fn parse(bytes: &[u8], pid: u32) -> Option<LiveFile> {
         b"pidDomain" => process.domain = json.text().decode(),
         _ => {}
     })?;
-    let release = version.plain().and_then(Release::parse);
+    let version = version_text.plain().and_then(Version::parse);
     Some(LiveFile {
         session: SessionId::new(Provider::Claude, session.plain()?)?,
         cwd: cwd.decode().filter(|cwd| !cwd.is_empty()),
-        release,
-        report: status.is_present().then(|| report(status.raw(), waiting_for.raw(), release)),
+        version,
+        report: status.is_present().then(|| report(status.raw(), waiting_for.raw(), version)),
         reported_at: status_at.or(updated_at).or(process.started_at),
         process,
         tmux: tmux.decode().as_deref().and_then(label),
@@ -172,13 +172,13 @@ fn parse(bytes: &[u8], pid: u32) -> Option<LiveFile> {
     })
 }
 
-fn report(status: &[u8], waiting_for: &[u8], release: Option<Release>) -> Report {
+fn report(status: &[u8], waiting_for: &[u8], version: Option<Version>) -> Report {
     match (status, waiting_for) {
         (b"busy", _) => Report::Busy,
         (b"idle", _) => Report::Idle,
         (b"shell", _) => Report::Shell,
         (b"waiting", b"permission prompt")
-            if release.is_some_and(|own| own < DISTINCT_QUESTIONS) =>
+            if version.is_some_and(|own| own < DISTINCT_QUESTIONS) =>
         {
             Report::ApprovalOrQuestion
         }

@@ -2,8 +2,14 @@
 
 use jiff::Timestamp;
 
-use crate::agents::json::{Json, Text};
+use crate::agents::source::json::{Json, Text, Unparsed};
 use crate::model::Tokens;
+
+/// How the `user` records begin that the terminal wrote, and that the model will not answer.
+const LOCAL_TEXT: [&str; 4] =
+    ["<command-name>", "<local-command-", "<bash-", "<user-memory-input>"];
+/// How the record begins that Claude Code writes when the user presses Esc.
+pub(super) const INTERRUPTION: &str = "[Request interrupted by user";
 
 #[derive(Default)]
 pub(in crate::agents) struct Record<'a> {
@@ -32,7 +38,7 @@ pub(in crate::agents) struct Record<'a> {
     pub was_approved: bool,
     pub was_declined: bool,
     /// The call that a `call-started` record is about.
-    pub started: Call<'a>,
+    pub started: ToolUse<'a>,
     pub result: ToolResult<'a>,
     pub is_forked_copy: bool,
     pub is_sidechain: bool,
@@ -53,22 +59,35 @@ pub(in crate::agents) struct Message<'a> {
     pub stop_reason: Text<'a>,
     pub usage: Option<Usage>,
     pub first_text: Text<'a>,
-    pub calls: Vec<Call<'a>>,
-    pub answered_calls: Vec<Text<'a>>,
+    pub calls: Vec<ToolUse<'a>>,
+    pub outputs: Vec<ToolOutput<'a>>,
     pub has_failed_call: bool,
 }
 
 #[derive(Default)]
-pub(in crate::agents) struct Call<'a> {
+pub(in crate::agents) struct ToolUse<'a> {
     pub id: Text<'a>,
     pub tool: Text<'a>,
     pub file: Text<'a>,
     command_or_question: Text<'a>,
 }
 
+/// A `tool_result` block: what a call returned to the model.
+pub(in crate::agents) struct ToolOutput<'a> {
+    /// The id of the call.
+    pub id: Text<'a>,
+    /// A string, or a list of blocks.
+    content: Unparsed<'a>,
+}
+
 #[derive(Default)]
 pub(in crate::agents) struct ToolResult<'a> {
     pub file: Text<'a>,
+    /// Whether the edit created the file, in which case `content` is set and there are no hunks.
+    pub is_creation: bool,
+    pub content: Text<'a>,
+    /// The hunks of an edit.
+    pub patch: Option<Unparsed<'a>>,
     pub created_task: Text<'a>,
     pub updated_task: Text<'a>,
     pub new_status: Text<'a>,
@@ -151,9 +170,39 @@ impl Record<'_> {
         self.is_forked_copy
             || (self.requested_in.is_present() && self.requested_in.raw() != self.session.raw())
     }
+
+    /// Whether the message's first text starts with `text`.
+    pub fn begins(&self, text: &str) -> bool {
+        self.message.first_text.raw().starts_with(text.as_bytes())
+    }
+
+    /// Whether the terminal wrote the message about something that the model is not asked about.
+    pub fn is_local_text(&self) -> bool {
+        LOCAL_TEXT.into_iter().any(|text| self.begins(text))
+    }
+
+    /// Whether this is a slash or shell command that does not say if it was sent to the model.
+    pub fn is_command(&self) -> bool {
+        (self.begins("<command-") || self.begins("<bash-input>")) && !self.is_prompt()
+    }
+
+    /// Whether the user, or a program in the user's place, wrote the message.
+    pub fn is_prompt(&self) -> bool {
+        if self.kind.raw() != b"user"
+            || !self.message.outputs.is_empty()
+            || self.begins(INTERRUPTION)
+        {
+            return false;
+        }
+        let origin = if self.turn_origin.is_present() { self.turn_origin } else { self.origin };
+        if origin.is_present() {
+            return matches!(origin.raw(), b"human" | b"sdk");
+        }
+        !(self.is_local_text() || self.begins("<command-") || self.begins("<task-notification>"))
+    }
 }
 
-impl<'a> Call<'a> {
+impl<'a> ToolUse<'a> {
     /// What a person would be asked about.
     pub fn request(&self) -> Text<'a> {
         if self.command_or_question.is_present() { self.command_or_question } else { self.file }
@@ -177,10 +226,57 @@ impl<'a> Call<'a> {
     }
 }
 
+impl<'a> ToolOutput<'a> {
+    /// Returns the output, or its first block of text.
+    pub fn text(&self) -> Text<'a> {
+        let mut json = self.content.json();
+        let mut text = json.text();
+        if !text.is_present() {
+            json.array(|block| {
+                if !text.is_present() {
+                    block.field(b"text", |json| text = json.text());
+                }
+            });
+        }
+        text
+    }
+
+    /// Returns the exit status of a command that failed, which is logged only as a first line.
+    pub fn exit_code(&self) -> Option<i32> {
+        let rest = self.text().raw().strip_prefix(b"Exit code ")?;
+        let digits = rest.split(|byte| !byte.is_ascii_digit()).next()?;
+        std::str::from_utf8(digits).ok()?.parse().ok()
+    }
+}
+
 impl<'a> ToolResult<'a> {
+    /// Writes the edit's hunks as a unified diff. Claude Code logs a leading tab as two spaces.
+    pub fn unified_diff(&self) -> Option<String> {
+        let mut diff = String::new();
+        self.patch?.json().array(|hunk| {
+            let [mut old_start, mut old_lines, mut new_start, mut new_lines] = [0; 4];
+            let mut lines = String::new();
+            hunk.object(|json, key| match key {
+                b"oldStart" => old_start = json.number().unwrap_or(0),
+                b"oldLines" => old_lines = json.number().unwrap_or(0),
+                b"newStart" => new_start = json.number().unwrap_or(0),
+                b"newLines" => new_lines = json.number().unwrap_or(0),
+                b"lines" => {
+                    json.array(|line| lines.extend(line.text().decode().map(|line| line + "\n")));
+                }
+                _ => {}
+            });
+            diff += &format!("@@ -{old_start},{old_lines} +{new_start},{new_lines} @@\n{lines}");
+        });
+        Some(diff)
+    }
+
     fn read(&mut self, json: &mut Json<'a>) {
         json.object(|json, key| match key {
             b"filePath" | b"notebook_path" => self.file = json.text(),
+            b"type" => self.is_creation = json.text().raw() == b"create",
+            b"content" => self.content = json.text(),
+            b"structuredPatch" => self.patch = Some(json.unparsed()),
             b"task" => _ = json.field(b"id", |json| self.created_task = json.text()),
             b"taskId" => self.updated_task = json.text(),
             b"statusChange" => _ = json.field(b"to", |json| self.new_status = json.text()),
@@ -209,19 +305,21 @@ impl<'a> Message<'a> {
     }
 
     fn read_block(&mut self, json: &mut Json<'a>) {
-        let ([mut kind, mut text], mut call) = ([Text::default(); 2], Call::default());
+        let [mut kind, mut text] = [Text::default(); 2];
+        let (mut call, mut content) = (ToolUse::default(), Unparsed::default());
         json.object(|json, key| match key {
             b"type" => kind = json.text(),
             b"id" | b"tool_use_id" => call.id = json.text(),
             b"name" => call.tool = json.text(),
             b"input" => call.read_input(json),
             b"text" => text = json.text(),
+            b"content" => content = json.unparsed(),
             b"is_error" => self.has_failed_call |= json.is_true(),
             _ => {}
         });
         match kind.raw() {
             b"tool_use" => self.calls.push(call),
-            b"tool_result" => self.answered_calls.push(call.id),
+            b"tool_result" => self.outputs.push(ToolOutput { id: call.id, content }),
             b"text" if !self.first_text.is_present() => self.first_text = text,
             _ => {}
         }

@@ -8,17 +8,18 @@ use std::path::Path;
 use foldhash::HashMap;
 use jiff::{SignedDuration, Timestamp};
 
-use super::Transcript;
+use super::Transcripts;
+use super::files::SideFileReader;
 use super::record::is_branch_title;
-use super::side_files::SideReader;
-use crate::agents::json::{Json, Text};
 use crate::agents::label;
-use crate::agents::logs::{LogPath, Logs, Unsaved};
+use crate::agents::source::LogPath;
+use crate::agents::source::json::{Json, Text};
+use crate::agents::source::log_files::Unsaved;
 use crate::model::SessionId;
 
 pub(super) const TITLE_FILE: &str = "custom-title.json";
 /// How long a new title waits for its file. Older releases never write one.
-const PATIENCE: SignedDuration = SignedDuration::from_secs(2);
+const MAX_WAIT: SignedDuration = SignedDuration::from_secs(2);
 
 #[derive(Default)]
 pub(super) struct CustomTitle {
@@ -47,23 +48,23 @@ impl Titles {
     }
 
     /// The title to show now. One that may be prompt text is erased from the log's summary.
-    pub fn settle<'a>(
+    pub fn choose<'a>(
         &mut self,
         id: &SessionId,
         own_logs: impl Iterator<Item = &'a LogPath>,
-        logs: &mut Logs<Transcript>,
-        side_files: &mut SideReader,
+        logs: &mut Transcripts,
+        side_files: &mut SideFileReader,
         now: Timestamp,
     ) -> CustomTitle {
-        let candidates = own_logs.filter_map(|path| vet(path, logs, side_files));
+        let candidates = own_logs.filter_map(|path| candidate_from(path, logs, side_files));
         let newest = candidates.max_by_key(|candidate| candidate.logged_until);
         let (shown, waiting_since) = (self.shown.remove(id), self.waiting_since.remove(id));
-        let Some(Candidate { mut title, is_vouched_for, .. }) = newest else {
+        let Some(Candidate { mut title, is_confirmed, .. }) = newest else {
             return CustomTitle::default();
         };
         let is_new = self.has_read_history && title.text.is_some() && title.text != shown;
         let since = waiting_since.unwrap_or(now);
-        if is_new && !is_vouched_for && now.duration_since(since).abs() < PATIENCE {
+        if is_new && !is_confirmed && now.duration_since(since).abs() < MAX_WAIT {
             self.waiting_since.insert(id.clone(), since);
             title.text = shown;
         }
@@ -76,16 +77,21 @@ impl Titles {
 
 struct Candidate {
     title: CustomTitle,
-    is_vouched_for: bool,
+    is_confirmed: bool,
     logged_until: Option<Timestamp>,
 }
 
-fn vet(path: &Path, logs: &mut Logs<Transcript>, side_files: &mut SideReader) -> Option<Candidate> {
-    let transcript = logs.get(path)?.summary().filter(|transcript| transcript.was_retitled)?;
-    let (logged, logged_until) = (transcript.custom_title.clone(), transcript.activity.last());
-    let mut was_prompt = transcript.had_prompt_as_title;
+fn candidate_from(
+    path: &Path,
+    logs: &mut Transcripts,
+    side_files: &mut SideFileReader,
+) -> Option<Candidate> {
+    let transcript = logs.decoded(path).filter(|own| own.decoder.was_retitled)?;
+    let logged = transcript.decoder.custom_title.clone();
+    let logged_until = transcript.summary.activity.last();
+    let mut was_prompt = transcript.decoder.had_prompt_as_title;
     let file = read_title_file(path, side_files);
-    let (text, is_vouched_for) = match file {
+    let (text, is_confirmed) = match file {
         TitleFile::Absent => (logged, false),
         TitleFile::ByUser(chosen) if logged.is_none() => (chosen, true),
         TitleFile::ByUser(chosen) => {
@@ -95,19 +101,19 @@ fn vet(path: &Path, logs: &mut Logs<Transcript>, side_files: &mut SideReader) ->
         TitleFile::FromPrompt | TitleFile::Unreadable => {
             was_prompt |= matches!(file, TitleFile::FromPrompt);
             if logged.is_some() {
-                logs.amend(path, Unsaved::Finding, |transcript| {
-                    transcript.custom_title = None;
-                    transcript.had_prompt_as_title = was_prompt;
+                logs.amend(path, Unsaved::Finding, |decoder| {
+                    decoder.custom_title = None;
+                    decoder.had_prompt_as_title = was_prompt;
                 });
             }
             (None, false)
         }
     };
     let title = CustomTitle { is_withdrawn: was_prompt && text.is_none(), text };
-    Some(Candidate { title, is_vouched_for, logged_until })
+    Some(Candidate { title, is_confirmed, logged_until })
 }
 
-fn read_title_file(log: &Path, side_files: &mut SideReader) -> TitleFile {
+fn read_title_file(log: &Path, side_files: &mut SideFileReader) -> TitleFile {
     let bytes = match side_files.read(log.with_extension("").join(TITLE_FILE)) {
         Ok((bytes, _)) => bytes,
         Err(error) if error.kind() == ErrorKind::NotFound => return TitleFile::Absent,

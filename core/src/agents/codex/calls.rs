@@ -1,46 +1,44 @@
-//! The calls of a rollout that have no output yet, and what each may be waiting for.
+//! Decodes Codex's tool calls, and follows each open one through its steps.
+//!
+//! With the default models a call is a script that can run several tools. Each tool that it names
+//! is a step, and a completed item shows that the script has moved past that step.
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::record::Payload;
-use super::script::{Invocation, Source, files_in_patch};
-use crate::agents::Turn;
-use crate::agents::deed::{Deed, Listener};
-use crate::model::{Doing, ToolKind};
+use super::record::{CompletedItem, Payload};
+use super::script::{Invocation, Script, files_in_patch};
+use crate::agents::events::{
+    Call, CallResult, CallStatus, CallStep, Event, Events, PlanChange, PrivateText, WaitingFor,
+};
+use crate::model::ToolKind;
 
-const MAX_OPEN: usize = 64;
-/// The one tool of the default models. Its input is a program that calls the others.
-const SCRIPT: &str = "exec";
-/// A record and the item in it are timed separately.
+/// The most calls, steps and completed items that are tracked at once.
+const MAX_TRACKED: usize = 64;
+/// The only tool of the default models. Its input is a program that calls the other tools.
+const SCRIPT_TOOL: &str = "exec";
+/// How far the time of a record may be from the time of the item in it.
 const SLACK: SignedDuration = SignedDuration::from_secs(1);
 
+/// The calls of one rollout that have no output yet.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Calls {
-    open: Vec<Open>,
+    open: Vec<SteppedCall>,
+    /// When a call last got its output.
     answered_at: Option<Timestamp>,
-    /// Digests of the items that were completed within the open calls.
+    /// Digests of the ids of the items that were completed within the open calls.
     completed: Vec<u64>,
-    /// Whether each step of the newest plan is done.
-    pub plan: Vec<bool>,
 }
 
+/// An open call, with the steps that it has yet to finish.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-struct Open {
+struct SteppedCall {
     id: u64,
     at: Option<Timestamp>,
-    /// The tools that it has yet to finish, and when it reached the first of them.
-    steps: Vec<Step>,
-    step_at: Option<Timestamp>,
-    /// What a plain patch names. Old releases write no item that says so.
+    /// Never empty.
+    steps: Vec<CallStep>,
+    /// The files that a patch outside a script names. Old versions write no item that lists them.
     files: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Step {
-    kind: ToolKind,
-    /// Where a turn stands while the step is pending, if the user is the one to approve.
-    meaning: Turn,
 }
 
 pub(super) fn kind_of(tool: &str) -> ToolKind {
@@ -55,128 +53,139 @@ pub(super) fn kind_of(tool: &str) -> ToolKind {
     }
 }
 
-impl Step {
-    fn of(call: &Invocation) -> Self {
-        let kind = kind_of(call.tool);
-        let meaning = match kind {
-            _ if call.tool == "request_user_input" => Turn::Question,
-            ToolKind::Edit => Turn::EditPending,
-            _ if call.escalates() => Turn::ApprovalRequested,
-            _ => Turn::Tool,
-        };
-        Self { kind, meaning }
-    }
+fn step_of(invocation: &Invocation) -> CallStep {
+    let tool = kind_of(invocation.tool);
+    let waiting_for = if invocation.tool == "request_user_input" {
+        WaitingFor::Answer
+    } else if tool == ToolKind::Edit {
+        WaitingFor::Edit
+    } else if invocation.escalates() {
+        WaitingFor::Approval
+    } else {
+        WaitingFor::Tool
+    };
+    CallStep { tool, waiting_for }
 }
 
-impl Open {
-    /// Only commands and edits report their end. The rest are over at once.
-    fn present_step(&self) -> Option<&Step> {
-        let reports = |step: &&Step| matches!(step.kind, ToolKind::Shell | ToolKind::Edit);
-        self.steps.iter().find(reports).or(self.steps.last())
-    }
-
-    /// An edit behind a command that still runs is not yet being asked about.
-    fn means(&self, meaning: Turn) -> bool {
-        match meaning {
-            Turn::Question | Turn::ApprovalRequested => {
-                self.steps.iter().any(|step| step.meaning == meaning)
+impl SteppedCall {
+    /// Returns the step that the call has reached.
+    ///
+    /// Only commands and edits report their end, and other tools return at once. A question or a
+    /// request for approval counts wherever it is in the script. An edit counts only once it is
+    /// reached, since one behind a running command is not being asked about yet.
+    fn current_step(&self) -> CallStep {
+        let reports_end = |step: &&CallStep| matches!(step.tool, ToolKind::Shell | ToolKind::Edit);
+        let mut current =
+            *self.steps.iter().find(reports_end).unwrap_or(&self.steps[self.steps.len() - 1]);
+        for step in &self.steps {
+            if matches!(step.waiting_for, WaitingFor::Answer | WaitingFor::Approval) {
+                current.waiting_for = current.waiting_for.min(step.waiting_for);
             }
-            _ => self.present_step().map_or(Turn::Tool, |step| step.meaning) == meaning,
         }
+        current
     }
 }
 
 impl Calls {
-    pub fn open(&mut self, call: &Payload, at: Option<Timestamp>, listener: &mut impl Listener) {
+    /// Decodes a call.
+    pub fn open(&mut self, call: &Payload, events: &mut Events) {
         let (id, tool) = (call.call.digest(), call.tool.plain().unwrap_or_default());
         let text = call.arguments.decode().unwrap_or_default();
         let is_bare_patch = tool == "apply_patch" && !text.starts_with('{');
-        let source = Source::new(if is_bare_patch { "" } else { &text });
-        let whole = [source.given_to(tool)];
-        let inner = if tool == SCRIPT { source.invocations() } else { Vec::new() };
+        let script = Script::new(if is_bare_patch { "" } else { &text });
+        let whole = [script.as_arguments_of(tool)];
+        let inner = if tool == SCRIPT_TOOL { script.invocations() } else { Vec::new() };
         let invocations = if inner.is_empty() { &whole[..] } else { &inner };
 
-        let mut steps: Vec<_> = invocations.iter().map(Step::of).collect();
-        // A program can set the permission up before it calls anything.
-        if !steps.iter().any(|step| step.meaning == Turn::ApprovalRequested)
+        let mut steps: Vec<_> = invocations.iter().map(step_of).collect();
+        // A script can put the request for permission in a variable before it calls anything.
+        if !steps.iter().any(|step| step.waiting_for == WaitingFor::Approval)
             && whole[0].escalates()
-            && let Some(step) = steps.iter_mut().find(|step| step.kind == ToolKind::Shell)
+            && let Some(step) = steps.iter_mut().find(|step| step.tool == ToolKind::Shell)
         {
-            step.meaning = Turn::ApprovalRequested;
+            step.waiting_for = WaitingFor::Approval;
         }
-        for step in &steps {
-            listener.hear(Deed::Called(step.kind));
-        }
-        if let Some(call) = invocations.iter().rfind(|call| call.tool == "update_plan") {
-            self.plan = call.plan().unwrap_or_default();
-        }
+        let tools: Vec<_> = steps.iter().map(|step| step.tool).collect();
+        steps.truncate(MAX_TRACKED);
         let files = match tool {
             _ if is_bare_patch => files_in_patch(&text),
             "apply_patch" | "shell" => whole[0].patched_files(),
             _ => Vec::new(),
         };
-        listener.hear(Deed::Requests(id, &|| {
+        let open = SteppedCall { id, at: events.at, steps, files };
+
+        let input = || {
             let requests = invocations.iter().filter_map(|call| match kind_of(call.tool) {
-                ToolKind::Edit if is_bare_patch => Some(files.join("\n")),
+                ToolKind::Edit if is_bare_patch => Some(open.files.join("\n")),
                 ToolKind::Edit => Some(call.patched_files().join("\n")),
                 _ => call.request(),
             });
             Some(requests.collect::<Vec<_>>().join("\n"))
+        };
+        let step = open.current_step();
+        events.emit(Event::CallStarted(Call {
+            id,
+            tools: &tools,
+            step,
+            input: PrivateText::computed(&input),
+            file: None,
+            is_question: step.waiting_for == WaitingFor::Answer,
+            ends_turn: false,
         }));
-        if self.open.len() < MAX_OPEN {
-            steps.truncate(MAX_OPEN);
-            self.open.push(Open { id, at, steps, step_at: at, files });
+        if let Some(call) = invocations.iter().rfind(|call| call.tool == "update_plan") {
+            events.emit(Event::Plan(PlanChange::Replaced(&call.plan().unwrap_or_default())));
+        }
+        if self.open.len() < MAX_TRACKED {
+            self.open.push(open);
         }
     }
 
-    /// Returns the files that the call's patch changed, if no item has told of them.
-    pub fn close(
-        &mut self,
-        output: &Payload,
-        at: Option<Timestamp>,
-        listener: &mut impl Listener,
-    ) -> Vec<String> {
+    /// Decodes a call's output. Returns the files that its patch changed, if no item listed them.
+    pub fn close(&mut self, output: &Payload, events: &mut Events) -> Vec<String> {
         const APPLIED: &[u8] = b"Success. Updated the following files";
         let id = output.call.digest();
-        listener.hear(Deed::Answered(id));
-        self.answered_at = at;
-        let Some(place) = self.open.iter().position(|call| call.id == id) else {
+        let result = CallResult {
+            status: CallStatus::Unknown,
+            was_approved: false,
+            exit_code: None,
+            output: output.text.into(),
+        };
+        events.emit(Event::CallEnded { id, result });
+        self.answered_at = events.at;
+        let Some(index) = self.open.iter().position(|call| call.id == id) else {
             return Vec::new();
         };
-        let mut call = self.open.remove(place);
+        let files = self.open.remove(index).files;
         if self.open.is_empty() {
             self.completed.clear();
         }
-        if let Some((from, to)) = call.at.zip(at).filter(|_| call.means(Turn::Question)) {
-            listener.hear(Deed::Waited(from..to));
+        if files.is_empty() || memchr::memmem::find(output.text.raw(), APPLIED).is_none() {
+            return Vec::new();
         }
-        call.files.retain(|_| memchr::memmem::find(output.text.raw(), APPLIED).is_some());
-        call.files
+        files
     }
 
-    /// A command that was left running reports late, and is no step of a call made since.
-    pub fn complete(&mut self, kind: ToolKind, item: &Payload, at: Option<Timestamp>) {
-        let began_at = item.item.started_at;
-        let could_be_its = |call: &&mut Open| {
-            call.at
-                .zip(began_at)
-                .is_none_or(|(called, began)| called.duration_since(began) <= SLACK)
-        };
-        for call in self.open.iter_mut().filter(could_be_its) {
-            let Some(place) = call.steps.iter().position(|step| step.kind == kind) else {
+    /// Moves the call that ran a completed item on to its next step. A command that was left
+    /// running reports late, and is not a step of any call that was made after it began.
+    pub fn complete_step(&mut self, tool: ToolKind, item: &CompletedItem, events: &mut Events) {
+        for call in &mut self.open {
+            let times = call.at.zip(item.started_at);
+            if times.is_some_and(|(called, began)| called.duration_since(began) > SLACK) {
+                continue;
+            }
+            let Some(index) = call.steps.iter().position(|step| step.tool == tool) else {
                 continue;
             };
-            // With no step left, a loop may be running the same one again.
+            // The last step is kept, since a loop may be running it again.
             match &mut call.steps[..] {
-                [only] => only.meaning = Turn::Tool,
-                _ => _ = call.steps.remove(place),
+                [only] => only.waiting_for = WaitingFor::Tool,
+                _ => _ = call.steps.remove(index),
             }
-            call.step_at = at;
             call.files.clear();
-            if self.completed.len() < MAX_OPEN {
-                self.completed.push(item.item.id.digest());
+            if self.completed.len() < MAX_TRACKED {
+                self.completed.push(item.id.digest());
             }
-            return;
+            return events.emit(Event::CallProgressed { id: call.id, step: call.current_step() });
         }
     }
 
@@ -185,22 +194,10 @@ impl Calls {
         self.completed.clear();
     }
 
-    pub fn turn(&self, approves_itself: bool) -> Turn {
-        let by_urgency = [Turn::Question, Turn::ApprovalRequested, Turn::Tool, Turn::EditPending];
-        match by_urgency.into_iter().find(|it| self.open.iter().any(|call| call.means(*it))) {
-            Some(Turn::ApprovalRequested | Turn::EditPending) if approves_itself => Turn::Tool,
-            meaning => meaning.unwrap_or(Turn::Generating),
-        }
-    }
-
-    pub fn doing(&self) -> Option<Doing> {
-        let call = self.open.first()?;
-        Some(Doing { tool: call.present_step()?.kind, since: call.step_at? })
-    }
-
-    /// Whether the log shows the result of a tool that asked for approval at this time.
+    /// Whether the log shows the result of a tool that asked for approval at `asked_at`.
+    /// `item` is a digest of the tool's id, if the hook reported one.
     pub fn has_result(&self, asked_at: Timestamp, item: Option<u64>) -> bool {
-        let is_from_before = |call: &Open| call.at.is_some_and(|at| at <= asked_at);
+        let is_from_before = |call: &SteppedCall| call.at.is_some_and(|at| at <= asked_at);
         item.is_some_and(|item| self.completed.contains(&item))
             || (self.answered_at >= Some(asked_at) && !self.open.iter().any(is_from_before))
     }

@@ -4,20 +4,32 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
 
-use super::Rollout;
 use super::record::thread_id;
-use super::remembered::Hold;
 use super::threads::{Thread, Threads};
-use crate::agents::adapter::{Changes, differing};
-use crate::agents::listing::{Listing, name_of};
-use crate::agents::lock_probe::{Locks, self_test};
-use crate::agents::logs::{Logs, Unsaved};
+use super::{Rollout, Rollouts};
+use crate::agents::liveness::locks::{Locks, self_test};
+use crate::agents::reader::{Outdated, differing};
+use crate::agents::source::files::{Listing, name_of};
+use crate::agents::source::log_files::Unsaved;
 use crate::agents::{Process, Reading};
 use crate::model::{Presence, SessionId, Source};
 
+/// What was seen of a thread's lock since the last record of its open turn.
+///
+/// A leftover lock file keeps its old time when it is taken again, so nothing else shows that the
+/// turn was cut off and the thread then resumed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum LockHistory {
+    #[default]
+    Unbroken,
+    Dropped,
+    RetakenAt(Timestamp),
+}
+
 #[derive(Default)]
-struct Found {
+struct Listed {
     threads: BTreeMap<SessionId, Process>,
     /// Roots whose lock folder could be listed, so that having no lock there means something.
     listed_roots: BTreeSet<PathBuf>,
@@ -25,13 +37,13 @@ struct Found {
 }
 
 pub(super) struct WriterLocks {
-    found: Found,
+    found: Listed,
     probe_error: Option<String>,
 }
 
 impl WriterLocks {
     pub fn new(scratch: &Path) -> Self {
-        Self { found: Found::default(), probe_error: self_test(scratch).err() }
+        Self { found: Listed::default(), probe_error: self_test(scratch).err() }
     }
 
     /// Threads whose lock is held, or cannot be checked.
@@ -41,45 +53,46 @@ impl WriterLocks {
     }
 
     pub fn process(&self, thread: &Thread) -> Process {
-        let (path, rollout) = thread.current();
-        match (self.by_lock(thread.id, path, rollout.takes_locks), rollout.hold) {
-            (Process::Alive { since }, Hold::RetakenAt(at)) => {
+        let (path, Rollout { decoder, .. }) = thread.current();
+        match (self.by_lock(thread.id, path, decoder.takes_locks), decoder.lock_history) {
+            (Process::Alive { since }, LockHistory::RetakenAt(at)) => {
                 Process::Alive { since: since.max(Some(at)) }
             }
             (alive @ Process::Alive { .. }, _) => alive,
-            _ if thread.is_put_away() => Process::Archived,
+            _ if thread.is_archived() => Process::Archived,
             (other, _) => other,
         }
     }
 
     /// Notes with a thread's open turn that its lock was dropped or taken again.
-    pub fn remember(
+    pub fn update_history(
         &self,
         id: &SessionId,
         threads: &Threads,
-        logs: &mut Logs<Rollout>,
+        logs: &mut Rollouts,
         now: Timestamp,
     ) {
         let Some(lock) = self.found.threads.get(id) else { return };
-        let Some((path, rollout)) = threads.get(id, logs).map(|thread| thread.current()) else {
-            return;
-        };
+        let Some(thread) = threads.get(id, logs) else { return };
+        let (path, Rollout { summary, decoder }) = thread.current();
         // A record from after the probe may come from the lock's next holder.
-        let turn_at = rollout.turn_times.last().filter(|at| rollout.turn.is_open() && *at <= now);
+        let turn_at = summary.turn_times.last().filter(|at| summary.turn.is_open() && *at <= now);
         let Some(turn_at) = turn_at else { return };
-        let hold = match (lock.presence(), rollout.hold) {
-            (Presence::Gone, Hold::Unbroken | Hold::RetakenAt(_)) => Hold::Dropped,
+        let history = match (lock.presence(), decoder.lock_history) {
+            (Presence::Gone, LockHistory::Unbroken | LockHistory::RetakenAt(_)) => {
+                LockHistory::Dropped
+            }
             // However soon it came, it is far enough after the turn to count as later.
-            (Presence::Alive, Hold::Dropped) => {
-                Hold::RetakenAt(now.max(turn_at + SignedDuration::from_secs(1)))
+            (Presence::Alive, LockHistory::Dropped) => {
+                LockHistory::RetakenAt(now.max(turn_at + SignedDuration::from_secs(1)))
             }
             _ => return,
         };
-        logs.amend(&path.clone(), Unsaved::Finding, |rollout| rollout.hold = hold);
+        logs.amend(&path.clone(), Unsaved::Finding, |decoder| decoder.lock_history = history);
     }
 
-    pub fn refresh(&mut self, roots: &[PathBuf]) -> Changes {
-        let (mut found, mut table) = (Found::default(), None);
+    pub fn refresh(&mut self, roots: &[PathBuf]) -> Outdated {
+        let (mut found, mut table) = (Listed::default(), None);
         for root in roots {
             let folder = root.join("thread-writer-locks");
             let listing = Listing::of_folder(&folder, |name| name.ends_with(".lock"));
@@ -108,11 +121,11 @@ impl WriterLocks {
             }
         }
         let before = std::mem::replace(&mut self.found, found);
-        Changes {
+        Outdated {
             sessions: differing(&before.threads, &self.found.threads)
                 .map(|(id, _)| id.clone())
                 .collect(),
-            touches_everything: before.listed_roots != self.found.listed_roots,
+            is_everything: before.listed_roots != self.found.listed_roots,
         }
     }
 

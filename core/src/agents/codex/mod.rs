@@ -1,18 +1,16 @@
-//! Codex: turn events in rollouts, and a writer lock for each loaded thread.
-//! Its SQLite files and `history.jsonl` are never opened.
+//! Reads Codex's sessions. Codex calls a conversation a thread, and its JSONL log a rollout. The
+//! rollout marks each turn, and a lock file shows whether a process has the thread loaded.
+//!
+//! Codex's SQLite files and `history.jsonl` are never opened.
 
-mod assemble;
 mod calls;
-mod copied;
-mod events;
-mod families;
+mod decoder;
+mod forks;
 mod hook;
-mod limits;
 mod locks;
 mod record;
-mod remembered;
-mod rollout;
 mod script;
+mod session;
 mod threads;
 mod titles;
 
@@ -21,21 +19,19 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::Reading;
-use super::adapter::{Adapter, Probed};
-use super::listing::{Layout, name_of};
-use super::logs::Logs;
-use super::roster::Assembled;
-use super::table::{AgentGlyph, AgentSpec};
+use super::reader::Agent;
+use super::reducer::Limits;
+use super::session_index::Assembled;
+use super::source::files::name_of;
+use super::source::log_files::{Decoded, FileReplay, LogFiles};
+use super::{AgentGlyph, AgentSpec, Provider, Reader, Reading};
 use crate::model::SessionId;
-use families::Families;
-use hook::Reports;
-use limits::Limits;
+use hook::HookReports;
 use locks::WriterLocks;
-use threads::Threads;
+use threads::{Families, Threads};
 use titles::Titles;
 
-pub(super) use rollout::Rollout;
+pub(super) use decoder::RolloutDecoder;
 
 pub(super) static SPEC: AgentSpec = AgentSpec {
     name: "Codex",
@@ -46,56 +42,62 @@ pub(super) static SPEC: AgentSpec = AgentSpec {
     sessions_folder: "sessions",
     watched_folders: &["sessions", "archived_sessions", "thread-writer-locks"],
     resume_command: "codex resume",
+    // An id starts with a time, so its end tells sessions apart best.
+    short_id: |id| &id[id.len().saturating_sub(8)..],
     log_proves_state: true,
     logs_pending_requests: true,
     logs_usage_limits: true,
     hook: Some(hook::SPEC),
-    // An id starts with a time.
-    short_id: |id| &id[id.len().saturating_sub(8)..],
+    open_reader: |data_dir, cache| Reader::of(Codex::new(data_dir), cache),
+    open_replay: FileReplay::<RolloutDecoder>::open,
 };
 
-pub(super) struct Codex {
+/// What has been read from one rollout.
+type Rollout = Decoded<RolloutDecoder>;
+type Rollouts = LogFiles<RolloutDecoder>;
+
+/// What is kept about Codex's files from one scan to the next, besides the rollouts.
+struct Codex {
     locks: WriterLocks,
     titles: Titles,
     threads: Threads,
     families: Families,
-    reports: Reports,
+    reports: HookReports,
+    /// The newest reading of each usage limit in any rollout.
     limits: Limits,
-    /// Threads whose files, lock, name or reports changed.
+    /// The threads whose files, lock, name or hook reports changed.
     outdated: BTreeSet<SessionId>,
 }
 
 impl Codex {
-    pub fn new(data_dir: &Path) -> Self {
+    fn new(data_dir: &Path) -> Self {
         Self {
             locks: WriterLocks::new(data_dir),
             titles: Titles::default(),
             threads: Threads::default(),
             families: Families::default(),
-            reports: Reports::new(data_dir),
+            reports: HookReports::new(data_dir),
             limits: Limits::default(),
             outdated: BTreeSet::new(),
         }
     }
 }
 
-impl Adapter for Codex {
-    type Log = Rollout;
+impl Agent for Codex {
+    type Source = Rollouts;
 
-    const LAYOUT: Layout = threads::LAYOUT;
-
-    fn probe(&mut self, roots: &[PathBuf]) -> Probed {
+    fn probe(&mut self, roots: &[PathBuf]) -> bool {
         let (locks, names) = (self.locks.refresh(roots), self.titles.refresh(roots));
         let expects_new_log =
             locks.sessions.iter().any(|id| self.threads.files(id).next().is_none());
-        for changes in [locks, names] {
-            self.outdated.extend(changes.sessions);
-            if changes.touches_everything {
+        for outdated in [locks, names] {
+            self.outdated.extend(outdated.sessions);
+            if outdated.is_everything {
                 self.outdated.extend(self.threads.ids().cloned());
             }
         }
         self.outdated.extend(self.reports.refresh());
-        Probed { expects_new_log }
+        expects_new_log
     }
 
     fn is_live(&self, log: &Path) -> bool {
@@ -104,43 +106,44 @@ impl Adapter for Codex {
 
     fn assemble(
         &mut self,
-        logs: &mut Logs<Rollout>,
+        logs: &mut Rollouts,
         now: Timestamp,
     ) -> Vec<(SessionId, Option<Assembled>)> {
         for path in logs.take_changed() {
-            self.outdated.extend(self.threads.refile(&path, logs.get(&path)));
-            if let Some(rollout) = logs.get(&path).and_then(|log| log.summary()) {
-                self.limits.include(&rollout.limits, now);
+            let log = logs.get(&path);
+            self.outdated.extend(self.threads.assign(&path, log));
+            if let Some(rollout) = log.and_then(|log| log.decoded()) {
+                self.limits.merge(&rollout.summary.limits, now);
             }
         }
         for id in &self.outdated {
             self.families.link(id, self.threads.get(id, logs).as_ref());
         }
-        // A thread's family, copied turns and inherited name all depend on its ancestors.
+        // A thread's family, its copied turns and its inherited name all depend on its ancestors.
         let outdated = self.families.with_descendants(std::mem::take(&mut self.outdated));
         let mut heads = BTreeSet::new();
         for id in &outdated {
-            self.titles.vet(id, &self.threads, logs);
-            self.locks.remember(id, &self.threads, logs, now);
+            self.titles.check_name(id, &self.threads, logs);
+            self.locks.update_history(id, &self.threads, logs, now);
             heads.extend(self.families.regroup(id, &self.threads, logs, &self.locks));
         }
         heads.into_iter().map(|id| (id.clone(), self.session(&id, logs, now))).collect()
     }
 
-    fn describe(&self, logs: &Logs<Rollout>, reading: &mut Reading) {
+    fn describe(&self, logs: &Rollouts, reading: &mut Reading) {
         self.locks.describe(reading);
-        reading.limits = self.limits.sorted();
-        // To the minute, or every report would be news to the window.
+        reading.limits = self.limits.sorted(Provider::Codex);
+        // The time is rounded to the minute, or else every report would make the window redraw.
         reading.hook_reported_at = self
             .reports
             .reported_at
             .and_then(|at| Timestamp::from_second(at.as_second() / 60 * 60).ok());
-        let hides_its_folder = |id| {
+        let has_unknown_folder = |id| {
             let mut files = self.threads.files(id).filter_map(|path| logs.get(path));
             let current = self.threads.get(id, logs).map(|thread| thread.current().1);
-            current.is_none_or(|rollout| rollout.cwd.is_none())
+            current.is_none_or(|rollout| rollout.summary.cwd.is_none())
                 && files.any(|log| log.stamp.length > 0)
         };
-        reading.is_incomplete |= self.locks.maybe_held().any(hides_its_folder);
+        reading.is_incomplete |= self.locks.maybe_held().any(has_unknown_folder);
     }
 }

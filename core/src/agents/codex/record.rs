@@ -1,9 +1,12 @@
 //! The fields of a rollout line that matter, borrowed from the line.
 
 use jiff::{SignedDuration, Timestamp};
+use percent_encoding::percent_decode_str;
 
-use super::limits::Noted;
-use crate::agents::json::{Json, Text};
+use crate::agents::events::CallStatus;
+use crate::agents::label;
+use crate::agents::reducer::LimitReading;
+use crate::agents::source::json::{Json, Text, Unparsed};
 use crate::model::{Provider, SessionId, Tokens};
 
 #[derive(Default)]
@@ -36,8 +39,8 @@ pub(in crate::agents) struct Payload<'a> {
     pub text: Text<'a>,
     pub role: Text<'a>,
     pub trigger: Text<'a>,
-    pub item: Item<'a>,
-    pub limits: Noted<'a>,
+    pub item: CompletedItem<'a>,
+    pub limits: RateLimits<'a>,
     pub error: Option<Text<'a>>,
     pub is_subagent: bool,
     pub is_guardian: bool,
@@ -53,17 +56,52 @@ pub(in crate::agents) struct Payload<'a> {
 
 /// Something that a turn completed.
 #[derive(Default)]
-pub(in crate::agents) struct Item<'a> {
+pub(in crate::agents) struct CompletedItem<'a> {
     pub kind: Text<'a>,
     pub id: Text<'a>,
-    /// What an edit names, both paths of a move included.
-    pub files: Vec<Text<'a>>,
-    pub has_succeeded: bool,
+    /// The files that a patch changed.
+    pub files: Vec<ChangedFile<'a>>,
+    pub status: CallStatus,
+    /// A command's program and arguments.
+    command: Unparsed<'a>,
+    /// A command's folder, as a `file://` URL.
+    cwd: Text<'a>,
+    pub exit_code: Option<i32>,
+    pub output: Text<'a>,
     pub has_questions: bool,
     pub started_at: Option<Timestamp>,
     pub completed_at: Option<Timestamp>,
     /// Without any wait for approval.
     pub ran_for: Option<SignedDuration>,
+}
+
+/// One file of a patch.
+#[derive(Default)]
+pub(in crate::agents) struct ChangedFile<'a> {
+    pub path: Text<'a>,
+    /// `add`, `update` or `delete`.
+    pub kind: Text<'a>,
+    /// The whole text of a file that was added or deleted.
+    pub content: Text<'a>,
+    /// The hunks of an update.
+    pub diff: Text<'a>,
+    pub moved_to: Text<'a>,
+}
+
+/// The `rate_limits` beside a token count. Both windows are null after a refused request.
+#[derive(Default)]
+pub(in crate::agents) struct RateLimits<'a> {
+    name: Text<'a>,
+    windows: [Option<LimitWindow>; 2],
+}
+
+/// One period of a rate limit, such as five hours or a week.
+#[derive(Clone, Copy, Default)]
+struct LimitWindow {
+    used_percent: Option<f64>,
+    minutes: Option<u64>,
+    resets_at: Option<Timestamp>,
+    resets_in: Option<SignedDuration>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -176,19 +214,48 @@ impl<'a> Payload<'a> {
     }
 }
 
-impl<'a> Item<'a> {
+impl<'a> CompletedItem<'a> {
+    pub fn has_succeeded(&self) -> bool {
+        self.status == CallStatus::Succeeded
+    }
+
+    /// Returns what a command gave to its shell, which is the last of its arguments.
+    pub fn command_line(&self) -> Option<String> {
+        let mut last = Text::default();
+        self.command.json().array(|json| last = json.text());
+        last.decode()
+    }
+
+    /// Returns the folder in which a command ran.
+    pub fn folder(&self) -> Option<String> {
+        let url = self.cwd.decode()?;
+        let Some(encoded) = url.strip_prefix("file://") else { return Some(url) };
+        let path = percent_decode_str(encoded).decode_utf8_lossy();
+        let has_drive_letter = matches!(path.as_bytes(), [b'/', _, b':', ..]);
+        Some(path[usize::from(has_drive_letter)..].to_owned())
+    }
+
     fn read(&mut self, json: &mut Json<'a>, key: &[u8]) {
         match key {
             b"type" => self.kind = json.text(),
             b"id" => self.id = json.text(),
-            b"status" => self.has_succeeded = json.text().raw() == b"completed",
-            b"success" => self.has_succeeded = json.is_true(),
+            b"status" => {
+                self.status = match json.text().raw() {
+                    b"completed" => CallStatus::Succeeded,
+                    b"failed" => CallStatus::Failed,
+                    b"declined" => CallStatus::Declined,
+                    _ => CallStatus::Unknown,
+                }
+            }
+            b"success" if json.is_true() => self.status = CallStatus::Succeeded,
+            b"success" => self.status = CallStatus::Failed,
+            b"command" => self.command = json.unparsed(),
+            b"cwd" => self.cwd = json.text(),
+            b"exit_code" => self.exit_code = json.integer(),
+            b"aggregated_output" => self.output = json.text(),
             b"questions" => _ = json.array(|_| self.has_questions = true),
             b"changes" => {
-                json.entries(|json, path| {
-                    self.files.push(path);
-                    json.field(b"move_path", |json| self.files.push(json.text()));
-                });
+                json.entries(|json, path| self.files.push(changed_file(json, path)));
             }
             b"duration" => {
                 json.field(b"secs", |json| {
@@ -199,6 +266,59 @@ impl<'a> Item<'a> {
             _ => {}
         }
     }
+}
+
+impl<'a> RateLimits<'a> {
+    /// Returns a reading for each window that says how much is used.
+    pub fn readings(&self, observed_at: Timestamp) -> impl Iterator<Item = LimitReading> {
+        self.windows.iter().flatten().filter_map(move |window| {
+            let resets_at =
+                window.resets_at.or_else(|| observed_at.checked_add(window.resets_in?).ok());
+            Some(LimitReading {
+                used_percent: window.used_percent?,
+                name: self.name.plain().and_then(label).unwrap_or_else(|| "codex".into()),
+                window_minutes: window.minutes,
+                resets_at,
+                observed_at,
+            })
+        })
+    }
+
+    fn read(&mut self, json: &mut Json<'a>) {
+        json.object(|json, key| match key {
+            b"limit_id" => self.name = json.text(),
+            b"primary" => self.windows[0] = limit_window(json),
+            b"secondary" => self.windows[1] = limit_window(json),
+            _ => {}
+        });
+    }
+}
+
+fn limit_window(json: &mut Json) -> Option<LimitWindow> {
+    let seconds = |json: &mut Json| i64::try_from(json.number()?).ok();
+    let mut window = LimitWindow::default();
+    let is_object = json.object(|json, key| match key {
+        b"used_percent" => window.used_percent = json.decimal(),
+        b"window_minutes" => window.minutes = json.number(),
+        b"resets_at" => {
+            window.resets_at = seconds(json).and_then(|at| Timestamp::from_second(at).ok())
+        }
+        b"resets_in_seconds" => window.resets_in = seconds(json).map(SignedDuration::from_secs),
+        _ => {}
+    });
+    is_object.then_some(window)
+}
+
+fn changed_file<'a>(json: &mut Json<'a>, path: Text<'a>) -> ChangedFile<'a> {
+    let mut file = ChangedFile { path, ..ChangedFile::default() };
+    json.object(|json, key| match key {
+        b"type" => file.kind = json.text(),
+        b"content" => file.content = json.text(),
+        b"unified_diff" => file.diff = json.text(),
+        b"move_path" => file.moved_to = json.text(),
+        _ => {}
+    });
+    file
 }
 
 /// Codex stores input as the API serves it, with cached tokens included.

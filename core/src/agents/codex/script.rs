@@ -8,10 +8,10 @@ enum Token<'a> {
     Word(&'a str),
     /// Without its quotes, and with its escapes left in.
     Quoted(&'a str),
-    Mark(char),
+    Punctuation(char),
 }
 
-use Token::{Mark, Quoted, Word};
+use Token::{Punctuation, Quoted, Word};
 
 /// A tool that the source calls.
 pub(super) struct Invocation<'a> {
@@ -20,9 +20,9 @@ pub(super) struct Invocation<'a> {
     arguments: &'a [Token<'a>],
 }
 
-pub(super) struct Source<'a>(Vec<Token<'a>>);
+pub(super) struct Script<'a>(Vec<Token<'a>>);
 
-impl<'a> Source<'a> {
+impl<'a> Script<'a> {
     pub fn new(mut rest: &'a str) -> Self {
         let is_in_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
         let mut tokens = Vec::new();
@@ -40,7 +40,10 @@ impl<'a> Source<'a> {
                         rest.split_at(rest.find(|c| !is_in_word(c)).unwrap_or(rest.len()));
                     (Some(Word(word)), after)
                 }
-                _ => ((!first.is_whitespace()).then_some(Mark(first)), &rest[first.len_utf8()..]),
+                _ => (
+                    (!first.is_whitespace()).then_some(Punctuation(first)),
+                    &rest[first.len_utf8()..],
+                ),
             };
             tokens.extend(token);
             rest = after;
@@ -49,7 +52,7 @@ impl<'a> Source<'a> {
     }
 
     /// All of it, as the arguments of one tool.
-    pub fn given_to(&'a self, tool: &'a str) -> Invocation<'a> {
+    pub fn as_arguments_of(&'a self, tool: &'a str) -> Invocation<'a> {
         Invocation { tool, arguments: &self.0 }
     }
 
@@ -57,7 +60,7 @@ impl<'a> Source<'a> {
     pub fn invocations(&'a self) -> Vec<Invocation<'a>> {
         let (mut found, mut end) = (Vec::new(), self.0.len());
         for (at, tokens) in self.0.windows(4).enumerate().rev() {
-            if let [Word("tools"), Mark('.'), Word(tool), Mark('(')] = *tokens {
+            if let [Word("tools"), Punctuation('.'), Word(tool), Punctuation('(')] = *tokens {
                 found.push(Invocation { tool, arguments: &self.0[(at + 4).min(end)..end] });
                 end = at;
             }
@@ -76,15 +79,17 @@ impl<'a> Invocation<'a> {
 
     /// Whether each step is done. None unless the plan is written out in the call itself.
     pub fn plan(&self) -> Option<Vec<bool>> {
-        let [Mark('['), list @ ..] = values(self.arguments, "plan").next()? else { return None };
+        let [Punctuation('['), list @ ..] = values(self.arguments, "plan").next()? else {
+            return None;
+        };
         let (mut steps, mut rest) = (Vec::new(), list);
         loop {
             rest = match rest {
-                [Mark(']'), Mark(',' | '}'), ..] => return Some(steps),
-                [Mark(','), rest @ ..] => rest,
-                [Mark('{'), rest @ ..] => {
-                    let end = rest.iter().position(|token| *token == Mark('}'))?;
-                    let [Quoted(status), Mark(',' | '}'), ..] =
+                [Punctuation(']'), Punctuation(',' | '}'), ..] => return Some(steps),
+                [Punctuation(','), rest @ ..] => rest,
+                [Punctuation('{'), rest @ ..] => {
+                    let end = rest.iter().position(|token| *token == Punctuation('}'))?;
+                    let [Quoted(status), Punctuation(',' | '}'), ..] =
                         values(&rest[..=end], "status").next()?
                     else {
                         return None;
@@ -102,11 +107,11 @@ impl<'a> Invocation<'a> {
         let keys = ["cmd", "command", "question", "title"].into_iter();
         let words: Vec<_> = match keys.flat_map(|key| values(self.arguments, key)).next()? {
             [Quoted(text), ..] => vec![unescaped(text)],
-            [Mark('['), list @ ..] => (list.iter().take_while(|token| **token != Mark(']')))
-                .filter_map(
-                    |token| if let Quoted(text) = token { Some(unescaped(text)) } else { None },
-                )
-                .collect(),
+            [Punctuation('['), list @ ..] => (list
+                .iter()
+                .take_while(|token| **token != Punctuation(']')))
+            .filter_map(|token| if let Quoted(text) = token { Some(unescaped(text)) } else { None })
+            .collect(),
             _ => return None,
         };
         Some(words.join(" "))
@@ -133,7 +138,9 @@ pub(super) fn files_in_patch(patch: &str) -> Vec<String> {
 /// What follows each `key:`. None of them is empty.
 fn values<'a>(tokens: &'a [Token<'a>], key: &'a str) -> impl Iterator<Item = &'a [Token<'a>]> {
     (0..tokens.len()).filter_map(move |at| match &tokens[at..] {
-        [Word(name) | Quoted(name), Mark(':'), rest @ ..] if *name == key && !rest.is_empty() => {
+        [Word(name) | Quoted(name), Punctuation(':'), rest @ ..]
+            if *name == key && !rest.is_empty() =>
+        {
             Some(rest)
         }
         _ => None,
@@ -169,7 +176,7 @@ mod tests {
             ("const é = 1 / 2", &[]),
         ];
         for (text, right) in cases {
-            let source = Source::new(text);
+            let source = Script::new(text);
             let found: Vec<_> =
                 source.invocations().iter().map(|it| (it.tool, it.escalates())).collect();
             assert_eq!(found, right, "{text}");
@@ -187,7 +194,7 @@ mod tests {
         ];
         for (text, right) in cases {
             assert_eq!(
-                Source::new(text).given_to("update_plan").plan().as_deref(),
+                Script::new(text).as_arguments_of("update_plan").plan().as_deref(),
                 right,
                 "{text}"
             );
@@ -203,7 +210,7 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(7);
         for _ in 0..3_000 {
             let text: String = (0..rng.usize(..12)).filter_map(|_| rng.choice(pieces)).collect();
-            let source = Source::new(&text);
+            let source = Script::new(&text);
             let invocations = source.invocations();
             assert!(invocations.len() <= text.matches("tools.a(").count(), "{text}");
             for call in invocations {

@@ -5,11 +5,15 @@ use std::path::Path;
 
 use foldhash::HashMap;
 
-use super::Rollout;
+use super::decoder::Role;
+use super::locks::WriterLocks;
 use super::record::thread_id;
-use crate::agents::listing::{Layout, name_of};
-use crate::agents::logs::{Log, LogPath, Logs};
-use crate::agents::packed::is_packed;
+use super::{Rollout, RolloutDecoder, Rollouts};
+use crate::agents::Process;
+use crate::agents::source::LogPath;
+use crate::agents::source::files::{Layout, name_of};
+use crate::agents::source::jsonl::is_compressed;
+use crate::agents::source::log_files::LogFile;
 use crate::model::SessionId;
 
 const ARCHIVE: &str = "archived_sessions";
@@ -17,8 +21,8 @@ const ARCHIVE: &str = "archived_sessions";
 pub(super) const LAYOUT: Layout = Layout {
     top_folders: &["sessions", ARCHIVE],
     may_hold_logs,
-    is_log: |place| {
-        place.split_last().is_some_and(|(name, folder)| {
+    is_log: |names| {
+        names.split_last().is_some_and(|(name, folder)| {
             may_hold_logs(folder)
                 && name.starts_with("rollout-")
                 && (name.ends_with(".jsonl") || name.ends_with(".jsonl.zst"))
@@ -26,10 +30,10 @@ pub(super) const LAYOUT: Layout = Layout {
     },
 };
 
-fn may_hold_logs(place: &[&str]) -> bool {
-    match place {
+fn may_hold_logs(names: &[&str]) -> bool {
+    match names {
         ["sessions", year_month_day @ ..] => year_month_day.len() <= 3,
-        _ => place == [ARCHIVE],
+        _ => names == [ARCHIVE],
     }
 }
 
@@ -58,9 +62,9 @@ impl<'a> Thread<'a> {
         self.files[self.files.len() - 1]
     }
 
-    pub fn is_put_away(&self) -> bool {
+    pub fn is_archived(&self) -> bool {
         let path = self.current().0;
-        is_packed(path) || path.parent().is_some_and(|folder| name_of(folder) == ARCHIVE)
+        is_compressed(path) || path.parent().is_some_and(|folder| name_of(folder) == ARCHIVE)
     }
 }
 
@@ -81,7 +85,11 @@ impl Threads {
     }
 
     /// Files a log that was found, read or lost. Returns the threads that had it and have it.
-    pub fn refile(&mut self, path: &LogPath, log: Option<&Log<Rollout>>) -> Vec<SessionId> {
+    pub fn assign(
+        &mut self,
+        path: &LogPath,
+        log: Option<&LogFile<RolloutDecoder>>,
+    ) -> Vec<SessionId> {
         let mut touched = Vec::new();
         if let Some(id) = self.owners.remove(path) {
             let files = self.files.entry(id.clone()).or_default();
@@ -100,38 +108,135 @@ impl Threads {
     }
 
     /// None until one of its files has told something.
-    pub fn get<'a>(&'a self, id: &SessionId, logs: &'a Logs<Rollout>) -> Option<Thread<'a>> {
+    pub fn get<'a>(&'a self, id: &SessionId, logs: &'a Rollouts) -> Option<Thread<'a>> {
         let (id, paths) = self.files.get_key_value(id)?;
         let mut thread = Thread { id, files: Vec::new(), is_unreadable: false };
         for path in paths {
             // While a log is being packed or unpacked, both forms exist.
-            if is_packed(path) && paths.contains(path.with_extension("").as_path()) {
+            if is_compressed(path) && paths.contains(path.with_extension("").as_path()) {
                 continue;
             }
             let Some(log) = logs.get(path) else { continue };
             thread.is_unreadable |= log.is_unreadable();
-            let Some(rollout) = log.summary() else { continue };
-            if rollout.thread.is_none() && rollout.activity.last().is_none() {
+            let Some(rollout) = log.decoded() else { continue };
+            if rollout.decoder.thread.is_none() && rollout.summary.activity.last().is_none() {
                 continue;
             }
             // The same file can be seen twice: in two roots, or while it is being archived.
             let stem = |path| name_of(path).trim_end_matches(".zst");
             match thread.files.iter_mut().find(|(known, _)| stem(known) == stem(path)) {
-                Some(known) if known.1.activity.last() < rollout.activity.last() => {
+                Some(known)
+                    if known.1.summary.activity.last() < rollout.summary.activity.last() =>
+                {
                     *known = (path, rollout)
                 }
                 Some(_) => {}
                 None => thread.files.push((path, rollout)),
             }
         }
-        thread.files.sort_by_key(|(path, rollout)| (rollout.activity.first(), name_of(path).len()));
+        thread
+            .files
+            .sort_by_key(|(path, rollout)| (rollout.summary.activity.first(), name_of(path).len()));
         (!thread.files.is_empty()).then_some(thread)
     }
 }
 
 /// The file's name stands in for a header that is damaged or unread.
-fn owner(path: &Path, log: &Log<Rollout>) -> Option<SessionId> {
+fn owner(path: &Path, log: &LogFile<RolloutDecoder>) -> Option<SessionId> {
     const TIME: &str = "rollout-2026-01-02T03-04-05-";
-    let in_header = log.summary().and_then(|rollout| rollout.thread.clone());
+    let in_header = log.decoded().and_then(|rollout| rollout.decoder.thread.clone());
     in_header.or_else(|| thread_id(name_of(path).get(TIME.len()..)?.split(['_', '.']).next()?))
+}
+
+/// Damaged headers could make a thread its own ancestor.
+pub(super) const MAX_GENERATIONS: usize = 32;
+
+#[derive(Default)]
+pub(super) struct Families {
+    /// The threads that each was spawned or forked from.
+    sources: HashMap<SessionId, Vec<SessionId>>,
+    children: HashMap<SessionId, BTreeSet<SessionId>>,
+    heads: HashMap<SessionId, SessionId>,
+    members: HashMap<SessionId, BTreeSet<SessionId>>,
+}
+
+impl Families {
+    /// The head too.
+    pub fn members(&self, head: &SessionId) -> impl Iterator<Item = &SessionId> {
+        self.members.get(head).into_iter().flatten()
+    }
+
+    pub fn link(&mut self, id: &SessionId, thread: Option<&Thread>) {
+        for source in self.sources.remove(id).unwrap_or_default() {
+            leave(&mut self.children, &source, id);
+        }
+        for Rollout { decoder, .. } in thread.iter().flat_map(|thread| thread.rollouts()) {
+            for source in decoder.parent.iter().chain(&decoder.forked_from) {
+                self.children.entry(source.clone()).or_default().insert(id.clone());
+                self.sources.entry(id.clone()).or_default().push(source.clone());
+            }
+        }
+    }
+
+    pub fn with_descendants(&self, mut threads: BTreeSet<SessionId>) -> BTreeSet<SessionId> {
+        let mut unvisited: Vec<_> = threads.iter().cloned().collect();
+        while let Some(id) = unvisited.pop() {
+            for child in self.children.get(&id).into_iter().flatten() {
+                if threads.insert(child.clone()) {
+                    unvisited.push(child.clone());
+                }
+            }
+        }
+        threads
+    }
+
+    /// Puts a thread in its family. Returns the heads of the one it was in and the one it is in.
+    pub fn regroup(
+        &mut self,
+        id: &SessionId,
+        threads: &Threads,
+        logs: &Rollouts,
+        locks: &WriterLocks,
+    ) -> Vec<SessionId> {
+        let mut touched = Vec::new();
+        if let Some(head) = self.heads.remove(id) {
+            leave(&mut self.members, &head, id);
+            touched.push(head);
+        }
+        if let Some(head) = head_of(id, threads, logs, locks) {
+            self.members.entry(head.clone()).or_default().insert(id.clone());
+            self.heads.insert(id.clone(), head.clone());
+            touched.push(head);
+        }
+        touched
+    }
+}
+
+fn leave(groups: &mut HashMap<SessionId, BTreeSet<SessionId>>, group: &SessionId, id: &SessionId) {
+    let Some(members) = groups.get_mut(group) else { return };
+    members.remove(id);
+    if members.is_empty() {
+        groups.remove(group);
+    }
+}
+
+fn head_of(
+    id: &SessionId,
+    threads: &Threads,
+    logs: &Rollouts,
+    locks: &WriterLocks,
+) -> Option<SessionId> {
+    let mut thread = threads.get(id, logs)?;
+    for _ in 0..MAX_GENERATIONS {
+        let decoder = &thread.current().1.decoder;
+        if decoder.role == Role::TopLevel {
+            return Some(thread.id.clone());
+        }
+        let parent = decoder.parent.as_ref().or(decoder.forked_from.as_ref());
+        let Some(parent) = parent.and_then(|id| threads.get(id, logs)) else { break };
+        thread = parent;
+    }
+    // A subagent whose parent's log is gone stands in for it while it is loaded.
+    let is_loaded = matches!(locks.process(&thread), Process::Alive { .. });
+    (is_loaded && thread.current().1.decoder.role == Role::Subagent).then(|| thread.id.clone())
 }

@@ -8,33 +8,51 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::families::GENERATIONS;
-use super::record::thread_id;
-use super::remembered::{Verdict, VettedName};
-use super::threads::{Thread, Threads};
-use super::{Rollout, record};
-use crate::agents::adapter::Changes;
-use crate::agents::json::{Json, Text};
-use crate::agents::lines::find_in_head;
-use crate::agents::logs::{LogPath, Logs, Unsaved};
-use crate::agents::tail::{Fold, Stamp, Tail};
-use crate::agents::{label, listing};
+use super::record::{self, thread_id};
+use super::threads::{MAX_GENERATIONS, Thread, Threads};
+use super::{Rollout, Rollouts};
+use crate::agents::events::{PrivateString, PrivateText};
+use crate::agents::label;
+use crate::agents::reader::Outdated;
+use crate::agents::source::json::{Json, Text};
+use crate::agents::source::jsonl::{RecordHandler, Tail, find_in_head};
+use crate::agents::source::log_files::Unsaved;
+use crate::agents::source::{LogPath, files};
 use crate::model::SessionId;
 
 /// How far into a rollout the first prompt is looked for.
 const HEAD_BYTES: u64 = 32 << 20;
 
-/// Never cached, since it may hold prompt text.
-#[derive(Default, Serialize, Deserialize)]
+/// The result of comparing a thread's name with its first prompt. It is cached with the thread's
+/// oldest rollout, so that the prompt is not looked for again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct CheckedName {
+    /// A digest of the name that was checked.
+    digest: u64,
+    /// How many first prompts it was compared with. It is checked again if another is found.
+    prompts: usize,
+    verdict: Verdict,
+}
+
+/// Whether a name may be shown. A later variant overrides an earlier one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+enum Verdict {
+    Safe,
+    /// The prompt was not found, or a damaged line may have been the prompt.
+    Doubtful,
+    /// The name is the start of the prompt.
+    Prompt,
+}
+
+/// The names in one `session_index.jsonl`. They may be prompt text, so they are never cached.
+#[derive(Default)]
 struct Names {
-    #[serde(skip)]
-    by_thread: HashMap<SessionId, String>,
-    /// The threads named since this was last taken. None after the file is read afresh.
-    #[serde(skip)]
+    by_thread: HashMap<SessionId, PrivateString>,
+    /// The threads that were named since this was last taken. None if the whole file was read.
     renamed: Option<Vec<SessionId>>,
 }
 
-impl Fold for Names {
+impl RecordHandler for Names {
     type Record<'a> = (Text<'a>, Text<'a>);
 
     fn parse(bytes: &[u8]) -> Option<(Self::Record<'_>, &[u8])> {
@@ -48,7 +66,8 @@ impl Fold for Names {
     }
 
     fn add(&mut self, (id, name): Self::Record<'_>) -> bool {
-        let Some((id, name)) = id.plain().and_then(thread_id).zip(name.decode()) else {
+        let Some((id, name)) = id.plain().and_then(thread_id).zip(PrivateText::from(name).read())
+        else {
             return false;
         };
         if let Some(renamed) = &mut self.renamed {
@@ -57,35 +76,37 @@ impl Fold for Names {
         self.by_thread.insert(id, name);
         true
     }
+
+    fn reset(&mut self) {
+        *self = Self::default();
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Titles {
-    indexes: BTreeMap<PathBuf, (Stamp, Tail<Names>)>,
+    indexes: BTreeMap<PathBuf, Tail<Names>>,
 }
 
 impl Titles {
-    pub fn refresh(&mut self, roots: &[PathBuf]) -> Changes {
+    pub fn refresh(&mut self, roots: &[PathBuf]) -> Outdated {
         let mut previous = std::mem::take(&mut self.indexes);
-        let mut changes = Changes::default();
+        let mut changes = Outdated::default();
         for path in roots.iter().map(|root| root.join("session_index.jsonl")) {
-            let Ok(stamp) = listing::stamp(&path) else { continue };
-            let (mut read_as, mut tail) = previous.remove(&path).unwrap_or_default();
-            if read_as != stamp && tail.advance(&path, &mut Vec::new(), &|| false).is_ok() {
-                read_as = stamp;
-            }
-            match tail.state.renamed.replace(Vec::new()) {
+            let Ok(stamp) = files::stamp(&path) else { continue };
+            let mut tail = previous.remove(&path).unwrap_or_default();
+            tail.refresh(&path, stamp);
+            match tail.handler.renamed.replace(Vec::new()) {
                 Some(renamed) => changes.sessions.extend(renamed),
-                None => changes.touches_everything = true,
+                None => changes.is_everything = true,
             }
-            self.indexes.insert(path, (read_as, tail));
+            self.indexes.insert(path, tail);
         }
-        changes.touches_everything |= !previous.is_empty();
+        changes.is_everything |= !previous.is_empty();
         changes
     }
 
     /// The thread's name, if it has been cleared.
-    pub fn safe(&self, thread: &Thread) -> Option<String> {
+    pub fn safe_name(&self, thread: &Thread) -> Option<String> {
         if self.verdict(thread)? == Verdict::Safe { label(self.name(thread.id)?) } else { None }
     }
 
@@ -94,7 +115,7 @@ impl Titles {
     }
 
     /// Judges the thread's name, unless that has been done with the prompts now at hand.
-    pub fn vet(&self, id: &SessionId, threads: &Threads, logs: &mut Logs<Rollout>) {
+    pub fn check_name(&self, id: &SessionId, threads: &Threads, logs: &mut Rollouts) {
         let Some(name) = self.name(id) else { return };
         let Some(thread) = threads.get(id, logs) else { return };
         let (path, rollout) = thread.oldest();
@@ -102,31 +123,32 @@ impl Titles {
             return;
         };
         let (digest, prompts) = (xxh3_64(name.as_bytes()), prompted.len());
-        let known = rollout.vetted_name.filter(|vetted| vetted.digest == digest);
+        let known = rollout.decoder.checked_name.filter(|checked| checked.digest == digest);
         if prompts <= known.map_or(0, |known| known.prompts) {
             return;
         }
         let mut verdict = Verdict::Safe;
         for file in prompted {
             verdict = verdict.max(match find_in_head(file, HEAD_BYTES, first_prompt) {
-                Ok(Some(Some(prompt))) if is_start_of(name, &prompt) => Verdict::Prompt,
+                Ok(Some(Some(prompt))) if is_start_of(name, prompt.expose()) => Verdict::Prompt,
                 Ok(Some(Some(_))) => Verdict::Safe,
                 Ok(Some(None) | None) => Verdict::Doubtful,
                 Err(_) => return,
             });
         }
-        let vetted = Some(VettedName { digest, prompts, verdict });
-        logs.amend(&path.clone(), Unsaved::Progress, |rollout| rollout.vetted_name = vetted);
+        let checked = Some(CheckedName { digest, prompts, verdict });
+        logs.amend(&path.clone(), Unsaved::Progress, |decoder| decoder.checked_name = checked);
     }
 
     fn verdict(&self, thread: &Thread) -> Option<Verdict> {
         let digest = xxh3_64(self.name(thread.id)?.as_bytes());
-        let vetted = thread.rollouts().filter_map(|rollout| rollout.vetted_name);
-        vetted.filter(|vetted| vetted.digest == digest).map(|vetted| vetted.verdict).max()
+        let checked = thread.rollouts().filter_map(|rollout| rollout.decoder.checked_name);
+        checked.filter(|checked| checked.digest == digest).map(|checked| checked.verdict).max()
     }
 
-    fn name(&self, thread: &SessionId) -> Option<&String> {
-        self.indexes.values().find_map(|(_, tail)| tail.state.by_thread.get(thread))
+    fn name(&self, thread: &SessionId) -> Option<&str> {
+        let name = self.indexes.values().find_map(|tail| tail.handler.by_thread.get(thread));
+        name.map(PrivateString::expose)
     }
 }
 
@@ -135,24 +157,27 @@ impl Titles {
 fn files_with_first_prompts<'a>(
     (mut path, mut rollout): (&'a LogPath, &'a Rollout),
     threads: &'a Threads,
-    logs: &'a Logs<Rollout>,
+    logs: &'a Rollouts,
 ) -> Option<Vec<&'a LogPath>> {
     let mut files = Vec::new();
-    for _ in 0..GENERATIONS {
-        if rollout.has_prompt || logs.get(path)?.has_skipped_lines() {
+    for _ in 0..MAX_GENERATIONS {
+        if rollout.decoder.has_prompt || logs.get(path)?.has_skipped_lines() {
             files.push(path);
         }
-        let parent = rollout.forked_from.as_ref().and_then(|id| threads.get(id, logs));
+        let parent = rollout.decoder.forked_from.as_ref().and_then(|id| threads.get(id, logs));
         let Some(parent) = parent else { break };
         (path, rollout) = parent.oldest();
     }
-    (rollout.forked_from.is_none() || !rollout.takes_locks).then_some(files)
+    (rollout.decoder.forked_from.is_none() || !rollout.decoder.takes_locks).then_some(files)
 }
 
 /// Ends the search at a prompt, or with none at a damaged line, which may have been the prompt.
-fn first_prompt(line: Option<&[u8]>) -> Option<Option<String>> {
+fn first_prompt(line: Option<&[u8]>) -> Option<Option<PrivateString>> {
     let Some((record, [])) = line.and_then(record::parse) else { return Some(None) };
-    record.payload.is_prompt().then(|| Some(record.payload.text.decode().unwrap_or_default()))
+    record
+        .payload
+        .is_prompt()
+        .then(|| Some(PrivateText::from(record.payload.text).read().unwrap_or_default()))
 }
 
 /// Codex collapses white space and marks a cut with an ellipsis.

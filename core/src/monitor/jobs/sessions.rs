@@ -1,5 +1,6 @@
-//! Reads one agent's live files and whatever was added to its logs.
+//! The job that reads one agent's live files and whatever was added to its logs.
 
+use std::cell::{Cell, OnceCell};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -11,16 +12,23 @@ use crate::monitor::job::{
 };
 use crate::monitor::schedule::MIN_POLL;
 
-/// Listing an agent's folders is polled at this much per log, at the normal pace.
+/// At the normal pace, the time between two listings of an agent's folders is this much per log.
 const LISTING_PER_LOG: Duration = Duration::from_millis(10);
+/// The longest that one slice of a long scan goes on reading in order to make up for its overhead.
+const MAX_READING: Duration = Duration::from_secs(2);
 
+/// Scans the sessions of one agent.
 pub(in crate::monitor) struct Sessions(pub Provider);
 
+/// What one scan leaves for the next.
 #[derive(Default)]
 pub(in crate::monitor) struct Memory {
     reader: Option<Reader>,
+    /// The folders that were last listed, and when.
     listed: Option<(Vec<PathBuf>, Instant)>,
     logs: usize,
+    /// When the last scan stopped reading, if it left some logs for this one.
+    paused_at: Option<Instant>,
 }
 
 impl Job for Sessions {
@@ -59,8 +67,10 @@ impl Job for Sessions {
         let scope = Scope { lists_folders, hints: run.hints.paths.clone() };
         let request = ScanRequest { roots: roots.clone(), scope, now: run.now };
         let reader = memory.reader.get_or_insert_with(|| Reader::new(self.0, &run.data_dir));
-        let reading = reader.scan(&request, &|| run.is_out_of_time());
+        let slice = Slice::after(memory.paused_at.unwrap_or(run.started));
+        let reading = reader.scan(&request, &|| slice.has_read_enough() && run.is_out_of_time());
         memory.logs = reading.health.logs;
+        memory.paused_at = reading.progress.map(|_| slice.asked_at.get());
         Ok(reading)
     }
 
@@ -82,5 +92,32 @@ impl Job for Sessions {
         context.has_changed = !context.facts.readings.contains_key(&self.0);
         context.has_changed |=
             set_if_changed(context.facts.readings.entry(self.0).or_default(), reading);
+    }
+}
+
+/// Makes one slice of a long scan read for twice as long as the overhead before it took.
+///
+/// The overhead, such as sorting the logs and publishing a snapshot, grows with the number of logs.
+/// On a busy machine it can take up a whole slice of fixed length, which would leave time for only
+/// one log in each.
+struct Slice {
+    overhead_since: Instant,
+    /// When the reader first asked whether to stop, which it does soon after it starts to read.
+    reading_since: OnceCell<Instant>,
+    /// When the reader last asked.
+    asked_at: Cell<Instant>,
+}
+
+impl Slice {
+    fn after(overhead_since: Instant) -> Self {
+        Self { overhead_since, reading_since: OnceCell::new(), asked_at: Cell::new(overhead_since) }
+    }
+
+    fn has_read_enough(&self) -> bool {
+        let now = Instant::now();
+        self.asked_at.set(now);
+        let reading_since = *self.reading_since.get_or_init(|| now);
+        let overhead = reading_since - self.overhead_since;
+        now - reading_since >= (2 * overhead).min(MAX_READING)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use super::edited::worktree_of;
 use crate::Error;
-use crate::agents::{Evidence, StoryReader, Telling};
+use crate::agents::{Evidence, StoryReader, StoryRequest};
 use crate::model::{SessionId, Story};
 use crate::monitor::Query;
 use crate::monitor::job::{JobFacts, RunContext};
@@ -74,18 +74,18 @@ impl QuerySpec for Stories {
         run: &RunContext,
     ) -> Result<Self::Answer, Error> {
         let is_cancelled = || run.interrupt.load(Ordering::Relaxed);
-        let tell = |source: &Source| {
+        let read = |source: &Source| {
             let evidence = source.evidence.as_deref();
-            let telling = Telling {
+            let request = StoryRequest {
                 session: &source.id,
                 logs: evidence.map_or(&[], |evidence| &evidence.logs),
                 worktree: &source.worktree,
                 is_at_work: source.is_at_work,
             };
             let continues = evidence.and_then(|own| own.predecessor(&source.peers)).cloned();
-            Arc::new(Story { continues, ..reader.tell(&telling, &is_cancelled) })
+            Arc::new(Story { continues, ..reader.read(&request, &is_cancelled) })
         };
-        let stories = sources.iter().take_while(|_| !is_cancelled()).map(tell).collect();
+        let stories = sources.iter().take_while(|_| !is_cancelled()).map(read).collect();
         if is_cancelled() {
             return Err(Error::Refused("the logs took too long to read".into()));
         }

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 
 use jiff::Timestamp;
 
-use crate::agents::{LogSource, StoryReader, Telling, is_future};
+use crate::agents::{SessionLog, StoryReader, StoryRequest, is_future};
 use crate::model::{RefName, SessionId, TurnOutcome};
 use crate::monitor::job::{JobFacts, RunContext};
 use crate::paths::Roots;
@@ -13,7 +13,7 @@ use crate::paths::Roots;
 #[derive(Clone, PartialEq, Eq)]
 pub(in crate::monitor) struct TurnSources {
     since: Timestamp,
-    sessions: Vec<(SessionId, Timestamp, Vec<LogSource>)>,
+    sessions: Vec<(SessionId, Timestamp, Vec<SessionLog>)>,
 }
 
 pub(in crate::monitor) struct TurnEnd {
@@ -50,8 +50,9 @@ impl TurnSources {
         let is_cancelled = || run.interrupt.load(Ordering::Relaxed);
         let mut ends = Vec::new();
         for (session, _, logs) in self.sessions.iter().take_while(|_| !is_cancelled()) {
-            let telling = Telling { session, logs, worktree: &Roots::default(), is_at_work: false };
-            let story = reader.tell(&telling, &is_cancelled);
+            let request =
+                StoryRequest { session, logs, worktree: &Roots::default(), is_at_work: false };
+            let story = reader.read(&request, &is_cancelled);
             gaps.extend(
                 story.error.map(|cause| format!("Turns of {session} are missing. {cause}")),
             );

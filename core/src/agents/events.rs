@@ -1,0 +1,380 @@
+//! The events that every agent's records are decoded into.
+//!
+//! A decoder knows the shapes of one agent's records and emits these events. Everything after it
+//! is shared by all agents: the reducer, and the sinks that build stories and excerpts.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::reducer::{LimitReading, Summary};
+use super::source::json::Text;
+use super::{ApiError, Turn, Version};
+use crate::model::{Tokens, ToolKind};
+
+/// The longest path that is accepted as the name of an edited file.
+const MAX_PATH_BYTES: usize = 4_096;
+
+/// One thing that a log says happened. Its time is kept beside it, in [`Events::at`].
+///
+/// Ids are digests of the agent's own ids. Most agents need only a few of the variants: those
+/// that describe gaps or oddities in a log say so.
+pub(super) enum Event<'a> {
+    /// The user's prompt starts a turn, and the agent is now working on it.
+    TurnStarted,
+    /// A prompt starts a turn, but the log gives no sign that the agent is working on it.
+    TurnImplied,
+    /// The agent resumes work on the last turn with no prompt, as when a background task ends.
+    /// Any calls that were still open are abandoned.
+    TurnContinued,
+    /// The agent is working on the turn. Its open calls decide whether it is generating, running a
+    /// tool or waiting for the user.
+    Working,
+    /// The turn probably goes on, but the record does not say so, and the state is unknown.
+    MaybeWorking,
+    /// The turn is over. Unless its end is uncertain, any open calls are abandoned.
+    TurnEnded(TurnEnd),
+    /// A bookkeeping record confirms that the turn finished. It does not count as activity.
+    TurnEndConfirmed,
+    /// A record that belongs to none of the user's turns, such as a slash command, sets the state.
+    OutsideTurn(Turn),
+    /// A slash command or an unreadable line, which started a turn if a new reply follows it.
+    MaybePrompt,
+    /// The session was active, and its state is unchanged.
+    Activity,
+
+    /// A digest that the current turn or reply shares with every copy of it in another log.
+    Fingerprint(u64),
+    /// The turns so far were copied from another session, as are the events up to the next
+    /// fingerprint or start of a turn. Those still set the state, but are not this session's work.
+    Copied,
+    /// Some of what the log has said so far is taken back.
+    Rewound(Rewind),
+
+    /// The model called a tool.
+    CallStarted(Call<'a>),
+    /// A call began to run, after any approval. This may be logged before the call itself.
+    CallRunning { id: u64, tool: ToolKind },
+    /// A call that runs several tools moved on to its next one.
+    CallProgressed { id: u64, step: CallStep },
+    /// A call returned its result to the model.
+    CallEnded { id: u64, result: CallResult<'a> },
+    /// The open calls will get no result that can be read.
+    CallsAbandoned,
+    /// A tool was called in a way that does not affect the state, as by an inline subagent.
+    ToolUsed(ToolKind),
+    /// A tool ran to its end, in a log that reports this apart from the call that started it.
+    ToolRan(ToolRun<'a>),
+    /// A file was changed. A failed or declined edit is not reported.
+    FileEdited(FileEdit<'a>),
+
+    /// The agent waited for the user during this time. A wait that can be told from a call and its
+    /// result needs no event.
+    Waited(Range<Timestamp>),
+    /// The agent asked a question and goes on working. The next prompt answers it.
+    QuestionAsked(PrivateText<'a>),
+    /// Whether requests for approval are now settled without the user.
+    AutoApproval(bool),
+
+    /// What the user typed.
+    Prompt(PrivateText<'a>),
+    /// What the model answered.
+    Reply(PrivateText<'a>),
+    /// The agent's to-do list changed.
+    Plan(PlanChange<'a>),
+
+    /// Tokens that a reply spent. Reports that name the same reply count once, with the largest
+    /// figure of each kind. Reports that name no reply are added up.
+    Usage { reply: Option<u64>, tokens: Tokens },
+    /// How many tokens the model's context now holds, or none if that is no longer known.
+    ContextUsed(Option<u64>),
+    /// How many tokens the model's context can hold.
+    ContextWindow(u64),
+    /// How much of one of the account's usage limits is spent.
+    Limit(LimitReading),
+
+    /// The session's working folder from here on.
+    Cwd(&'a str),
+    /// The branch that is checked out at this point.
+    Branch(&'a str),
+    /// The branch at the start of a log that does not record later checkouts.
+    InitialBranch(&'a str),
+    /// The model that answers from here on.
+    Model(&'a str),
+    /// The version of the agent that wrote the record.
+    Version(Version),
+}
+
+/// How a turn ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum TurnEnd {
+    Finished,
+    /// It finished with a plan that the user has yet to accept.
+    PlanOffered,
+    Interrupted,
+    Failed(ApiError),
+    /// It looks finished, but this version of the agent does not mark the end of a turn.
+    Unmarked,
+    /// A record of an unknown kind may have ended it.
+    Unrecognised,
+}
+
+impl From<TurnEnd> for Turn {
+    fn from(end: TurnEnd) -> Self {
+        match end {
+            TurnEnd::Finished => Self::Finished,
+            TurnEnd::PlanOffered => Self::PlanOffered,
+            TurnEnd::Interrupted => Self::Interrupted,
+            TurnEnd::Failed(error) => Self::Failed(error),
+            TurnEnd::Unmarked => Self::Unmarked,
+            TurnEnd::Unrecognised => Self::Unrecognised,
+        }
+    }
+}
+
+/// How much of a log is taken back.
+#[derive(Clone, Copy)]
+pub(super) enum Rewind {
+    /// The last turn is dropped from the list of turns. Its tokens and edits were real, and stay.
+    LastTurn,
+    /// All the turns so far are dropped, with their state, tokens and edits.
+    Everything,
+}
+
+/// A tool call, as the model made it.
+pub(super) struct Call<'a> {
+    pub id: u64,
+    /// The tools that it runs, in order. Only a script has more than one.
+    pub tools: &'a [ToolKind],
+    pub step: CallStep,
+    /// The command, question or path that the user would be asked about.
+    pub input: PrivateText<'a>,
+    /// The file that it is to edit, kept in case its result does not name one.
+    pub file: Option<&'a str>,
+    /// Whether it asks the user something, so that all of its time is a wait.
+    pub is_question: bool,
+    /// Whether its success ends the turn with no further reply.
+    pub ends_turn: bool,
+}
+
+/// The tool that an open call has reached, and what the call is waiting for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct CallStep {
+    pub tool: ToolKind,
+    pub waiting_for: WaitingFor,
+}
+
+/// What an open call is waiting for. With several open calls, the earliest variant sets the state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) enum WaitingFor {
+    /// The user's answer to a question.
+    Answer,
+    /// The user's approval.
+    Approval,
+    Subagent,
+    Tool,
+    /// An edit, which takes an instant, so that one which stays open is probably awaiting approval.
+    Edit,
+}
+
+/// What came of a call.
+#[cfg_attr(not(test), expect(dead_code, reason = "no sink reads a command's result yet"))]
+pub(super) struct CallResult<'a> {
+    pub status: CallStatus,
+    /// Whether the user was asked for approval, and gave it.
+    pub was_approved: bool,
+    /// A command's exit status, where the log records it apart from the output.
+    pub exit_code: Option<i32>,
+    pub output: PrivateText<'a>,
+}
+
+/// Whether a call worked, according to the agent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum CallStatus {
+    Succeeded,
+    Failed,
+    /// The user refused it.
+    Declined,
+    /// The record does not say.
+    #[default]
+    Unknown,
+}
+
+/// One finished run of a tool. A script can run more tools than its call names.
+#[cfg_attr(not(test), expect(dead_code, reason = "no sink reads a command's result yet"))]
+pub(super) struct ToolRun<'a> {
+    pub id: u64,
+    pub tool: ToolKind,
+    /// The command line, for a command.
+    pub input: PrivateText<'a>,
+    /// The folder that it ran in, if the record names one.
+    pub cwd: PrivateText<'a>,
+    pub result: CallResult<'a>,
+    /// Whether it was left running by an earlier turn.
+    pub is_from_earlier_turn: bool,
+}
+
+/// A change to one file.
+#[cfg_attr(not(test), expect(dead_code, reason = "no sink reads the text of an edit yet"))]
+pub(super) struct FileEdit<'a> {
+    /// The path as the log spells it, joined to the working folder if it was relative.
+    pub path: Cow<'a, str>,
+    /// The [`Event::Fingerprint`] of the turn or reply that made the edit.
+    pub fingerprint: u64,
+    pub change: FileChange<'a>,
+}
+
+/// What a log says about how a file changed.
+#[derive(Clone, Copy, Default)]
+#[cfg_attr(not(test), expect(dead_code, reason = "no sink reads the text of an edit yet"))]
+pub(super) enum FileChange<'a> {
+    /// The log only names the file.
+    #[default]
+    Unknown,
+    /// The hunks of a unified diff, with no file header.
+    Patched(PrivateText<'a>),
+    /// The file was written whole, with this content.
+    Written(PrivateText<'a>),
+    /// The file was deleted, and had this content.
+    Deleted(PrivateText<'a>),
+    /// The file was moved here from this path.
+    MovedFrom(PrivateText<'a>),
+}
+
+impl<'a> FileEdit<'a> {
+    /// Returns none for a path that is empty or too long to be real.
+    pub fn new(
+        path: &'a str,
+        cwd: Option<&str>,
+        fingerprint: u64,
+        change: FileChange<'a>,
+    ) -> Option<Self> {
+        if path.is_empty() || path.len() > MAX_PATH_BYTES {
+            return None;
+        }
+        let path = match cwd {
+            Some(cwd) if !is_absolute(path) => format!("{cwd}/{path}").into(),
+            _ => path.into(),
+        };
+        Some(Self { path, fingerprint, change })
+    }
+}
+
+/// Whether a path is absolute on Unix or on Windows, since a log may come from either.
+fn is_absolute(path: &str) -> bool {
+    matches!(path.as_bytes(), [b'/' | b'\\', ..] | [_, b':', b'/' | b'\\', ..])
+}
+
+/// A change to the agent's to-do list. The wording of the steps is never read.
+#[derive(Clone, Copy)]
+pub(super) enum PlanChange<'a> {
+    /// The whole list was written. Each value says whether that step is done.
+    Replaced(&'a [bool]),
+    StepAdded(u64),
+    StepUpdated {
+        id: u64,
+        is_done: bool,
+    },
+    StepRemoved(u64),
+    /// A step was changed in some way other than its status.
+    StepEdited,
+}
+
+/// The text of a prompt, reply, command, output or edit, borrowed from its record.
+///
+/// It implements neither `Debug`, `Display` nor `Serialize`, so it cannot be printed, logged or
+/// cached by accident. It is decoded only if a sink reads it, which keeps scans fast.
+#[derive(Clone, Copy)]
+pub(super) struct PrivateText<'a>(Encoded<'a>);
+
+#[derive(Clone, Copy)]
+enum Encoded<'a> {
+    Json(Text<'a>),
+    Computed(&'a dyn Fn() -> Option<String>),
+}
+
+impl<'a> PrivateText<'a> {
+    /// Wraps a function that produces the text when a sink asks for it.
+    pub fn computed(produce: &'a dyn Fn() -> Option<String>) -> Self {
+        Self(Encoded::Computed(produce))
+    }
+
+    /// Decodes the text. Returns none if the record has none.
+    pub fn read(self) -> Option<PrivateString> {
+        let text = match self.0 {
+            Encoded::Json(text) => text.decode(),
+            Encoded::Computed(produce) => produce(),
+        };
+        text.map(PrivateString)
+    }
+}
+
+impl<'a> From<Text<'a>> for PrivateText<'a> {
+    fn from(text: Text<'a>) -> Self {
+        Self(Encoded::Json(text))
+    }
+}
+
+/// An owned [`PrivateText`], which likewise cannot be printed or serialised.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct PrivateString(String);
+
+impl PrivateString {
+    /// Lends the text, to be compared, hashed or masked. It must not be copied into other types.
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+
+    /// Returns at most the first `max_bytes` of the trimmed text, or none if it is blank.
+    pub fn start(&self, max_bytes: usize) -> Option<Self> {
+        let text = self.0.trim();
+        (!text.is_empty()).then(|| Self(text[..text.floor_char_boundary(max_bytes)].to_owned()))
+    }
+}
+
+/// A consumer of events that builds something which the summary does not keep.
+pub(super) trait EventSink {
+    /// Takes one event. `before` is the log's summary as it was just before the event.
+    fn accept(&mut self, at: Option<Timestamp>, event: &Event, before: &Summary);
+
+    /// Forgets every event, because the log was rewritten and is about to be read from its start.
+    fn reset(&mut self);
+
+    /// Estimates the memory that the sink has allocated, so that a cache of sinks can be bounded.
+    fn heap_bytes(&self) -> usize;
+}
+
+/// Where a decoder sends its events: to the log's summary and, during a replay, to a sink.
+pub(super) struct Events<'a> {
+    /// The time of the record that is being decoded. The decoder sets it before it emits.
+    pub at: Option<Timestamp>,
+    summary: &'a mut Summary,
+    sink: Option<&'a mut (dyn EventSink + 'static)>,
+}
+
+impl<'a> Events<'a> {
+    pub fn new(summary: &'a mut Summary, sink: Option<&'a mut (dyn EventSink + 'static)>) -> Self {
+        Self { at: None, summary, sink }
+    }
+
+    pub fn emit(&mut self, event: Event) {
+        if let Some(sink) = &mut self.sink {
+            sink.accept(self.at, &event, self.summary);
+        }
+        self.summary.apply(self.at, event);
+    }
+
+    /// Emits the event for a string field of a record, unless the field is absent or empty.
+    pub fn emit_field(&mut self, field: Text, event: impl FnOnce(&str) -> Event) {
+        if let Some(text) = field.non_empty() {
+            self.emit(event(&text));
+        }
+    }
+
+    /// Returns the summary of the events so far. A decoder can change it only by emitting more.
+    pub fn summary(&self) -> &Summary {
+        self.summary
+    }
+}

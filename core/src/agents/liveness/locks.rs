@@ -1,0 +1,97 @@
+//! Tells whether another process holds a file lock, without ever trying to take it.
+//! Codex asks for its lock once, and fails if anyone else has it at that instant.
+
+use std::io;
+use std::path::Path;
+
+pub(in crate::agents) use system::Locks;
+
+/// Tries the probe on a lock of our own, held and then released.
+pub(in crate::agents) fn self_test(folder: &Path) -> Result<(), String> {
+    let observe = || -> io::Result<[bool; 2]> {
+        let file = tempfile::NamedTempFile::new_in(folder)?;
+        file.as_file().try_lock()?;
+        let held = Locks::read()?.is_held(file.path())?;
+        file.as_file().unlock()?;
+        Ok([held, Locks::read()?.is_held(file.path())?])
+    };
+    match observe() {
+        Ok([true, false]) => Ok(()),
+        Ok(_) => Err("The lock probe misjudged a lock of its own".into()),
+        Err(error) => Err(format!("The lock probe could not be tested: {error}")),
+    }
+}
+
+#[cfg(target_os = "linux")]
+mod system {
+    use std::io::Read;
+    use std::os::unix::fs::MetadataExt;
+
+    use super::{Path, io};
+
+    /// The kernel hands out the table a page at a time, and rows shift between reads.
+    const ONE_READ_BYTES: usize = 3_000;
+
+    pub struct Locks(String);
+
+    impl Locks {
+        pub fn read() -> io::Result<Self> {
+            let mut table = String::with_capacity(64 << 10);
+            for _ in 0..3 {
+                if std::fs::File::open("/proc/locks")?.read_to_string(&mut table)? < ONE_READ_BYTES
+                {
+                    break;
+                }
+            }
+            Ok(Self(table))
+        }
+
+        pub fn is_held(&self, path: &Path) -> io::Result<bool> {
+            let file = path.symlink_metadata()?;
+            let (major, minor) = (libc::major(file.dev()), libc::minor(file.dev()));
+            // Btrfs and overlays show another anonymous device to `stat` than in the table.
+            let wanted = match major {
+                0 => format!(":{} ", file.ino()),
+                _ => format!(" {major:02x}:{minor:02x}:{} ", file.ino()),
+            };
+            Ok(self
+                .0
+                .lines()
+                .any(|row| row.contains("FLOCK") && !row.contains("->") && row.contains(&wanted)))
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod system {
+    use std::io::Read;
+
+    use super::{Path, io};
+
+    const ERROR_LOCK_VIOLATION: i32 = 33;
+
+    pub struct Locks;
+
+    impl Locks {
+        pub fn read() -> io::Result<Self> {
+            Ok(Self)
+        }
+
+        /// Windows locks are mandatory, so reading a locked file fails. `File::open` shares
+        /// reading, writing and deleting.
+        pub fn is_held(&self, path: &Path) -> io::Result<bool> {
+            match std::fs::File::open(path)?.read(&mut [0]) {
+                Err(error) if error.raw_os_error() == Some(ERROR_LOCK_VIOLATION) => Ok(true),
+                outcome => outcome.map(|_| false),
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_probe_sees_a_real_lock() {
+        assert_eq!(super::self_test(tempfile::tempdir().unwrap().path()), Ok(()));
+    }
+}

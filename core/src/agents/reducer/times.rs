@@ -1,0 +1,101 @@
+//! The times in a log. Records are not written in order, and a wrong clock can date one far ahead.
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+/// Neighbouring records can be this far out of order with no clock at fault.
+const DISORDER_MILLISECONDS: i64 = 10_000;
+/// A record may be written after the scan that reads it began, or by a clock a little ahead.
+const CLOCK_SLACK: SignedDuration = SignedDuration::from_mins(10);
+
+/// Whether only a wrong clock can have given this time.
+pub(crate) fn is_future(at: Timestamp, now: Timestamp) -> bool {
+    at.duration_since(now) >= CLOCK_SLACK
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// The span of a series of record times, kept in a way that one wrong time cannot spoil.
+pub(in crate::agents) struct Times(Option<Milliseconds>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Milliseconds {
+    least: i64,
+    greatest: i64,
+    /// The greatest since the log last went well back in time.
+    reached: i64,
+    /// What was reached before the last leap that a wrong clock could have made.
+    before_leap: i64,
+}
+
+impl Times {
+    pub fn include(&mut self, at: Option<Timestamp>) {
+        let Some(at) = at.map(Timestamp::as_millisecond) else { return };
+        let first = Milliseconds { least: at, greatest: at, reached: at, before_leap: at };
+        let times = self.0.get_or_insert(first);
+        times.least = times.least.min(at);
+        times.greatest = times.greatest.max(at);
+        if SignedDuration::from_millis(at - times.reached) >= CLOCK_SLACK {
+            times.before_leap = times.reached;
+        }
+        if at > times.reached || times.reached - at > DISORDER_MILLISECONDS {
+            times.reached = at;
+        }
+    }
+
+    pub fn first(self) -> Option<Timestamp> {
+        Timestamp::from_millisecond(self.0?.least).ok()
+    }
+
+    /// The time that the log has reached, going by its own order.
+    pub fn last(self) -> Option<Timestamp> {
+        Timestamp::from_millisecond(self.0?.reached).ok()
+    }
+
+    /// The latest time that can be true.
+    fn last_by(self, now: Timestamp) -> Option<Timestamp> {
+        let times = self.0?;
+        [times.greatest, times.reached, times.before_leap, times.least]
+            .into_iter()
+            .filter_map(|at| Timestamp::from_millisecond(at).ok())
+            .find(|at| !is_future(*at, now))
+    }
+}
+
+/// The first and last activity in a session's logs. The last lies in the future only if every
+/// record does.
+pub(in crate::agents) fn activity_span(
+    logs: &[Times],
+    now: Timestamp,
+) -> (Option<Timestamp>, Option<Timestamp>) {
+    let first = logs.iter().filter_map(|times| times.first()).min();
+    let last = logs.iter().filter_map(|times| times.last_by(now)).max();
+    (first, last.or_else(|| logs.iter().filter_map(|times| times.last()).max()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wrong_clock_does_not_hold_the_time_in_the_future() {
+        const DAY: i64 = 86_400;
+        let at = |second| Timestamp::from_second(second).ok();
+        // Each record's second, where the log stands, and its last activity as of second 9,000.
+        let cases: [(&[i64], i64, i64); 6] = [
+            (&[100, 105, 103], 105, 105),
+            (&[100, 8_000, 4_000], 4_000, 8_000),
+            (&[100, DAY, 200], 200, 200),
+            (&[DAY, 100, 200], 200, 200),
+            (&[100, 200, DAY, DAY + 1], DAY + 1, 200),
+            (&[DAY, DAY + 1], DAY + 1, DAY + 1),
+        ];
+        for (seconds, reached, last) in cases {
+            let mut times = Times::default();
+            for second in seconds {
+                times.include(at(*second));
+            }
+            let found = (times.last(), activity_span(&[times], at(9_000).unwrap()).1);
+            assert_eq!(found, (at(reached), at(last)), "{seconds:?}");
+        }
+    }
+}

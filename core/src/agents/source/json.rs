@@ -1,0 +1,352 @@
+//! Walks one JSON record and passes over what is not asked for, without building values.
+//!
+//! Most of a log is tool output inside strings. A value of an unexpected type reads as absent,
+//! so a field that a later release reshapes costs only itself.
+
+use std::borrow::Cow;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+use jiff::Timestamp;
+use serde::Deserializer;
+
+pub(in crate::agents) struct Json<'a> {
+    bytes: &'a [u8],
+    at: usize,
+    is_broken: bool,
+}
+
+impl<'a> Json<'a> {
+    /// Visits the fields of the object that starts `bytes`, and returns what follows it.
+    pub fn record(bytes: &'a [u8], visit: impl FnMut(&mut Self, &'a [u8])) -> Option<&'a [u8]> {
+        let mut json = Self { bytes, at: 0, is_broken: false };
+        (json.object(visit) && !json.is_broken).then(|| &bytes[json.at..])
+    }
+
+    /// Returns whether the value is an object. Fields that `visit` does not read are skipped.
+    pub fn object(&mut self, mut visit: impl FnMut(&mut Self, &'a [u8])) -> bool {
+        self.entries(|json, key| visit(json, key.raw()))
+    }
+
+    /// The same for an object whose keys are data.
+    pub fn entries(&mut self, mut visit: impl FnMut(&mut Self, Text<'a>)) -> bool {
+        self.sequence(b'{', b'}', |json| {
+            let key = json.text();
+            json.is_broken |= !key.is_present() || !json.eat(b':');
+            json.value(|json| visit(json, key));
+        })
+    }
+
+    /// Visits one field of an object.
+    pub fn field(&mut self, name: &[u8], mut visit: impl FnMut(&mut Self)) -> bool {
+        self.object(|json, key| {
+            if key == name {
+                visit(json);
+            }
+        })
+    }
+
+    pub fn array(&mut self, mut visit: impl FnMut(&mut Self)) -> bool {
+        self.sequence(b'[', b']', |json| json.value(&mut visit))
+    }
+
+    pub fn text(&mut self) -> Text<'a> {
+        if self.peek() != Some(b'"') {
+            return Text::default();
+        }
+        let start = self.at;
+        self.skip_string();
+        Text(if self.is_broken { &[] } else { &self.bytes[start..self.at] })
+    }
+
+    pub fn number(&mut self) -> Option<u64> {
+        self.peek().filter(u8::is_ascii_digit)?;
+        std::str::from_utf8(self.skip_word()).ok()?.parse().ok()
+    }
+
+    /// Reads a whole number that may be negative.
+    pub fn integer(&mut self) -> Option<i32> {
+        self.peek().filter(|first| first.is_ascii_digit() || *first == b'-')?;
+        std::str::from_utf8(self.skip_word()).ok()?.parse().ok()
+    }
+
+    /// Skips a value of any type and returns it unparsed, for a field that is seldom needed.
+    pub fn unparsed(&mut self) -> Unparsed<'a> {
+        self.peek();
+        let start = self.at;
+        self.value(|_| {});
+        Unparsed(&self.bytes[start..self.at])
+    }
+
+    /// Finite, and not negative.
+    pub fn decimal(&mut self) -> Option<f64> {
+        self.peek().filter(u8::is_ascii_digit)?;
+        let number: f64 = std::str::from_utf8(self.skip_word()).ok()?.parse().ok()?;
+        number.is_finite().then_some(number)
+    }
+
+    /// A time in milliseconds.
+    pub fn time(&mut self) -> Option<Timestamp> {
+        Timestamp::from_millisecond(self.number()?.try_into().ok()?).ok()
+    }
+
+    pub fn is_true(&mut self) -> bool {
+        self.peek() == Some(b't')
+    }
+
+    pub fn is_null(&mut self) -> bool {
+        self.peek() == Some(b'n')
+    }
+
+    fn sequence(&mut self, open: u8, close: u8, mut element: impl FnMut(&mut Self)) -> bool {
+        if !self.eat(open) {
+            return false;
+        }
+        let mut is_closed = self.eat(close);
+        while !is_closed && !self.is_broken {
+            element(self);
+            is_closed = !self.eat(b',');
+            self.is_broken |= is_closed && !self.eat(close);
+        }
+        true
+    }
+
+    fn value(&mut self, visit: impl FnOnce(&mut Self)) {
+        let first = self.peek();
+        let start = self.at;
+        if !self.is_broken {
+            visit(self);
+        }
+        if self.at == start && !self.is_broken {
+            match first {
+                Some(b'"') => self.skip_string(),
+                Some(b'{' | b'[') => self.skip_nested(),
+                _ => self.is_broken = self.skip_word().is_empty(),
+            }
+        }
+    }
+
+    fn peek(&mut self) -> Option<u8> {
+        while self.bytes.get(self.at)?.is_ascii_whitespace() {
+            self.at += 1;
+        }
+        Some(self.bytes[self.at])
+    }
+
+    fn eat(&mut self, byte: u8) -> bool {
+        let found = self.peek() == Some(byte);
+        self.at += usize::from(found);
+        found
+    }
+
+    fn skip_word(&mut self) -> &'a [u8] {
+        let rest = &self.bytes[self.at..];
+        let length = rest
+            .iter()
+            .take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte))
+            .count();
+        self.at += length;
+        &rest[..length]
+    }
+
+    fn skip_string(&mut self) {
+        match string_end(&self.bytes[self.at + 1..]) {
+            Some(quote) => self.at += quote + 2,
+            None => self.is_broken = true,
+        }
+    }
+
+    /// Counts brackets in a loop, so no depth of nesting can exhaust the stack.
+    fn skip_nested(&mut self) {
+        let mut depth = 0_usize;
+        while !self.is_broken {
+            match self.bytes.get(self.at) {
+                Some(b'"') => {
+                    self.skip_string();
+                    continue;
+                }
+                Some(b'{' | b'[') => depth += 1,
+                Some(b'}' | b']') => depth -= 1,
+                Some(_) => {}
+                None => {
+                    self.is_broken = true;
+                    break;
+                }
+            }
+            self.at += 1;
+            if depth == 0 {
+                break;
+            }
+        }
+    }
+}
+
+/// A string as it stands in the file, quotes and escapes included. Empty when there was none.
+#[derive(Clone, Copy, Default)]
+pub(in crate::agents) struct Text<'a>(&'a [u8]);
+
+impl<'a> Text<'a> {
+    pub fn is_present(self) -> bool {
+        !self.0.is_empty()
+    }
+
+    /// The content with its escapes left in, for comparing with plain words.
+    pub fn raw(self) -> &'a [u8] {
+        self.0.get(1..self.0.len().saturating_sub(1)).unwrap_or_default()
+    }
+
+    pub fn plain(self) -> Option<&'a str> {
+        std::str::from_utf8(self.raw()).ok().filter(|text| !text.is_empty())
+    }
+
+    /// A lone surrogate, which a cut-off emoji leaves, becomes a replacement character.
+    pub fn decode(self) -> Option<String> {
+        let mut deserializer = serde_json::Deserializer::from_slice(self.0);
+        self.is_present().then(|| deserializer.deserialize_bytes(Lossy).ok())?
+    }
+
+    pub fn time(self) -> Option<Timestamp> {
+        self.plain()?.parse().ok()
+    }
+
+    pub fn digest(self) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(self.raw())
+    }
+
+    /// Returns the content unless it is empty. It allocates only if there is something to decode.
+    pub fn non_empty(self) -> Option<Cow<'a, str>> {
+        match self.plain() {
+            Some(text) if !text.contains('\\') => Some(text.into()),
+            _ => self.decode().filter(|text| !text.is_empty()).map(Cow::Owned),
+        }
+    }
+}
+
+/// A JSON value as it is written in the file. Like [`Text`], it cannot be printed or serialised.
+#[derive(Clone, Copy, Default)]
+pub(in crate::agents) struct Unparsed<'a>(&'a [u8]);
+
+impl<'a> Unparsed<'a> {
+    /// Returns a parser that is positioned at the value.
+    pub fn json(self) -> Json<'a> {
+        Json { bytes: self.0, at: 0, is_broken: false }
+    }
+}
+
+struct Lossy;
+
+impl serde::de::Visitor<'_> for Lossy {
+    type Value = String;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
+        Ok(String::from_utf8_lossy(bytes).into_owned())
+    }
+}
+
+/// The place of the first quote that no backslash escapes. `text` begins after the opening quote.
+fn string_end(text: &[u8]) -> Option<usize> {
+    dispatch!(Level::new(), simd => by_blocks(simd, text))
+}
+
+#[inline(always)]
+fn by_blocks<S: Simd>(simd: S, text: &[u8]) -> Option<usize> {
+    let (blocks, tail) = text.as_chunks::<64>();
+    let mut earlier = 0_u64;
+    for (number, block) in blocks.iter().enumerate() {
+        let bytes = u8x64::from_slice(simd, block);
+        let backslashes = bytes.simd_eq(b'\\').to_bitmask();
+        let back = |places: u32| backslashes << places | earlier >> (64 - places);
+        // One backslash or three escape a quote. Longer runs are rare enough to count.
+        let escaped = back(1) & (!back(2) | back(3) & !back(4));
+        let mut quotes = bytes.simd_eq(b'"').to_bitmask() & !escaped;
+        while quotes != 0 {
+            let quote = number * 64 + quotes.trailing_zeros() as usize;
+            if !is_escaped(text, quote) {
+                return Some(quote);
+            }
+            quotes &= quotes - 1;
+        }
+        earlier = backslashes;
+    }
+    (text.len() - tail.len()..text.len()).find(|at| text[*at] == b'"' && !is_escaped(text, *at))
+}
+
+fn is_escaped(text: &[u8], at: usize) -> bool {
+    text[..at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn random_text(rng: &mut fastrand::Rng) -> String {
+        let pieces = [
+            "\"",
+            "\\",
+            "{",
+            "}",
+            "[",
+            ",",
+            ":",
+            "é",
+            "🙂",
+            "\n",
+            "\"want\":1",
+            "some longer plain text ",
+        ];
+        (0..rng.usize(0..40)).filter_map(|_| rng.choice(pieces)).collect()
+    }
+
+    fn random_value(rng: &mut fastrand::Rng, depth: u32) -> Value {
+        match rng.u32(0..if depth == 0 { 4 } else { 6 }) {
+            0 => Value::Null,
+            1 => json!(rng.f64() * -1e30),
+            2 | 3 => random_text(rng).into(),
+            4 => (0..rng.u32(0..4)).map(|_| random_value(rng, depth - 1)).collect(),
+            _ => json!({"want": random_value(rng, depth - 1), random_text(rng): true}),
+        }
+    }
+
+    #[test]
+    fn finds_its_field_among_any_others_and_refuses_any_cut() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        for _ in 0..500 {
+            let wanted = random_text(&mut rng);
+            let value = json!({"a": random_value(&mut rng, 3), "want": wanted, "z": random_value(&mut rng, 3)});
+            let text = if rng.bool() { value.to_string() } else { format!("{value:#}") };
+            let mut found = Vec::new();
+            let rest = Json::record(text.as_bytes(), |json, key| {
+                found.extend((key == b"want").then(|| json.text().decode()));
+            });
+            assert_eq!((rest, found), (Some(&b""[..]), vec![Some(wanted)]), "{text}");
+            let cut = &text.as_bytes()[..rng.usize(..text.len())];
+            assert_eq!(Json::record(cut, |json, _| _ = json.array(|_| {})), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_lone_surrogate_costs_one_character() {
+        let title = Text(br#""cut \ud83d here""#).decode().unwrap();
+        assert!(title.starts_with("cut \u{fffd}") && title.ends_with(" here"), "{title}");
+    }
+
+    #[test]
+    fn it_ends_where_a_serialiser_ended_it() {
+        let mut rng = fastrand::Rng::with_seed(7);
+        for _ in 0..5_000 {
+            let length = rng.usize(..200);
+            let value: String =
+                (0..length).map(|_| ['\\', '\\', '"', 'a'][rng.usize(..4)]).collect();
+            let json = serde_json::to_string(&value).unwrap();
+            let followed = format!("{json}{}", ",\"x\"".repeat(rng.usize(..30)));
+            assert_eq!(string_end(&followed.as_bytes()[1..]), Some(json.len() - 2), "{json}");
+            assert_eq!(string_end(&json.as_bytes()[1..json.len() - 1]), None, "{json}");
+        }
+    }
+}

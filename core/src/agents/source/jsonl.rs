@@ -1,0 +1,330 @@
+//! Reads the whole lines that were added to a log since the last look, in bounded memory.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::files::{Stamp, without_padding};
+use super::zstd::ZstdReader;
+use crate::model::Skipped;
+
+/// How much is read from a file at a time.
+const CHUNK_BYTES: usize = 128 << 10;
+/// Longer lines are skipped without being held in memory.
+const MAX_LINE_BYTES: usize = 16 << 20;
+/// How much is read between two checks of whether time has run out.
+const CHECK_EVERY_BYTES: u64 = 1 << 20;
+/// How many bytes are hashed at each of the two places that show whether a file was rewritten.
+const ANCHOR_BYTES: u64 = 256;
+/// How many places in a damaged line are tried as the start of a whole record.
+const RECOVERY_TRIES: usize = 64;
+
+/// Takes the records of one JSONL file, in order.
+pub(in crate::agents) trait RecordHandler {
+    type Record<'a>;
+
+    /// Parses the record at the start of `bytes`, and returns it with the bytes after it.
+    fn parse(bytes: &[u8]) -> Option<(Self::Record<'_>, &[u8])>;
+
+    /// Takes a record. Returns false if it is of a type that the handler does not know.
+    fn add(&mut self, record: Self::Record<'_>) -> bool;
+
+    /// Takes note of a line that was too long to read.
+    fn add_oversized(&mut self) {}
+
+    /// Takes note of a record that could not be parsed.
+    fn add_damaged(&mut self) {}
+
+    /// Forgets every record, because the file is about to be read from its start.
+    fn reset(&mut self);
+}
+
+/// How far a JSONL file has been read.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(in crate::agents) struct Cursor {
+    pub skipped: Skipped,
+    /// The end of the last whole line, or of the part of an oversized line that was skipped.
+    pub offset: u64,
+    /// How the line before `offset` ended.
+    ending: Ending,
+    /// A digest of the file's first bytes and of those before `offset`, which reveals a rewrite.
+    anchor: u64,
+    /// When the file was created, which reveals that it was replaced.
+    created: Option<SystemTime>,
+}
+
+impl Cursor {
+    /// Passes the file's new records to `handler`, or all of them if the file was rewritten.
+    /// Returns whether it reached the end before `out_of_time`. `buffer` is scratch space.
+    pub fn advance(
+        &mut self,
+        path: &Path,
+        handler: &mut impl RecordHandler,
+        buffer: &mut Vec<u8>,
+        out_of_time: &dyn Fn() -> bool,
+    ) -> io::Result<bool> {
+        let mut file = File::open(path)?;
+        let created = Stamp::of(&file.metadata()?).created;
+        let is_continuation = !is_compressed(path) && created == self.created && self.offset > 0;
+        if !is_continuation || anchor(&mut file, self.offset).ok() != Some(self.anchor) {
+            *self = Self { created, ..Self::default() };
+            handler.reset();
+        }
+        if is_compressed(path) {
+            return self.read(ZstdReader::new(file), handler, buffer, &|| false);
+        }
+        file.seek(SeekFrom::Start(self.offset))?;
+        let is_at_end = self.read(&mut file, handler, buffer, out_of_time)?;
+        self.anchor = anchor(&mut file, self.offset)?;
+        Ok(is_at_end)
+    }
+
+    fn read(
+        &mut self,
+        source: impl Read,
+        handler: &mut impl RecordHandler,
+        buffer: &mut Vec<u8>,
+        out_of_time: &dyn Fn() -> bool,
+    ) -> io::Result<bool> {
+        let mut checked_at = self.offset;
+        let outcome = for_each_piece(source, buffer, self.ending, |piece| {
+            self.add_piece(&piece, handler);
+            if self.offset - checked_at < CHECK_EVERY_BYTES {
+                return ControlFlow::Continue(());
+            }
+            checked_at = self.offset;
+            if out_of_time() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        Ok(outcome.is_continue())
+    }
+
+    fn add_piece(&mut self, piece: &Piece, handler: &mut impl RecordHandler) {
+        if let Some(line) = piece.line {
+            self.add_line(line, handler);
+        } else if self.ending != Ending::Unfinished {
+            self.skipped.oversized += 1;
+            handler.add_oversized();
+        }
+        let continues_nul_run = self.ending == Ending::Nul && piece.length == 1;
+        if piece.ending == Ending::Nul && !continues_nul_run {
+            self.skipped.damaged += 1;
+        }
+        self.offset += piece.length;
+        self.ending = piece.ending;
+    }
+
+    fn add_line<H: RecordHandler>(&mut self, line: &[u8], handler: &mut H) {
+        let mut rest = without_padding(line);
+        while !rest.is_empty() {
+            let mut parsed = H::parse(rest);
+            if parsed.is_none() {
+                self.skipped.damaged += 1;
+                handler.add_damaged();
+                parsed = record_after_cut::<H>(rest);
+            }
+            let Some((record, after)) = parsed else { break };
+            if !handler.add(record) {
+                self.skipped.unrecognised += 1;
+            }
+            rest = without_padding(after);
+        }
+    }
+}
+
+/// Follows a small JSONL file that is not a session's log, such as an index of titles.
+#[derive(Default)]
+pub(in crate::agents) struct Tail<H> {
+    pub handler: H,
+    cursor: Cursor,
+    /// The file's stamp when it was last read.
+    read_as: Stamp,
+}
+
+impl<H: RecordHandler> Tail<H> {
+    /// Reads the file's new records if its stamp has changed, and returns whether it did so.
+    /// A file that cannot be read is tried again on the next call.
+    pub fn refresh(&mut self, path: &Path, stamp: Stamp) -> bool {
+        let was_read = self.read_as != stamp
+            && self.cursor.advance(path, &mut self.handler, &mut Vec::new(), &|| false).is_ok();
+        if was_read {
+            self.read_as = stamp;
+        }
+        was_read
+    }
+}
+
+/// Whether a log is compressed with Zstandard. Such a file is always read from its start.
+pub(in crate::agents) fn is_compressed(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "zst")
+}
+
+/// Two writers can leave a cut record with a whole one straight after it. An object where a value
+/// belongs is part of the cut record, unless it opens as the line does.
+fn record_after_cut<H: RecordHandler>(line: &[u8]) -> Option<(H::Record<'_>, &[u8])> {
+    let opening = line.split_inclusive(|byte| *byte == b':').next()?;
+    let starts = memchr::memmem::find_iter(line, b"{\"").filter(|start| *start > 0);
+    let starts = starts
+        .filter(|start| !b":,[".contains(&line[start - 1]) || line[*start..].starts_with(opening));
+    let mut whole = starts.take(RECOVERY_TRIES).filter_map(|start| H::parse(&line[start..]));
+    whole.find(|(_, after)| matches!(after.first(), None | Some(b'{')))
+}
+
+fn anchor(file: &mut File, offset: u64) -> io::Result<u64> {
+    let length = offset.min(ANCHOR_BYTES);
+    let mut bytes = vec![0; 2 * length as usize];
+    let (head, tail) = bytes.split_at_mut(length as usize);
+    for (part, start) in [(head, 0), (tail, offset - length)] {
+        file.seek(SeekFrom::Start(start))?;
+        file.read_exact(part)?;
+    }
+    Ok(xxhash_rust::xxh3::xxh3_64(&bytes))
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+enum Ending {
+    #[default]
+    Newline,
+    /// A crash leaves runs of these, often where a newline should be.
+    Nul,
+    /// An oversized line goes on.
+    Unfinished,
+}
+
+struct Piece<'a> {
+    /// None for a part of an oversized line.
+    pub line: Option<&'a [u8]>,
+    pub length: u64,
+    pub ending: Ending,
+}
+
+/// `previous` is how the piece before the source's first byte ended. A last line that has not
+/// ended is left for later.
+fn for_each_piece(
+    mut source: impl Read,
+    buffer: &mut Vec<u8>,
+    mut previous: Ending,
+    mut visit: impl FnMut(Piece) -> ControlFlow<()>,
+) -> io::Result<ControlFlow<()>> {
+    let mut held = 0;
+    loop {
+        if buffer.len() < held + CHUNK_BYTES {
+            buffer.resize(held + CHUNK_BYTES, 0);
+        }
+        let end = held + source.read(&mut buffer[held..held + CHUNK_BYTES])?;
+        if end == held {
+            return Ok(ControlFlow::Continue(()));
+        }
+        let mut start = 0;
+        for last in memchr::memchr2_iter(b'\n', 0, &buffer[held..end]).map(|found| held + found) {
+            let line = Some(&buffer[start..last])
+                .filter(|line| line.len() <= MAX_LINE_BYTES && previous != Ending::Unfinished);
+            previous = if buffer[last] == 0 { Ending::Nul } else { Ending::Newline };
+            if visit(Piece { line, length: (last + 1 - start) as u64, ending: previous }).is_break()
+            {
+                return Ok(ControlFlow::Break(()));
+            }
+            start = last + 1;
+        }
+        held = end - start;
+        if previous == Ending::Unfinished || held > MAX_LINE_BYTES {
+            previous = Ending::Unfinished;
+            if visit(Piece {
+                line: None,
+                length: std::mem::take(&mut held) as u64,
+                ending: previous,
+            })
+            .is_break()
+            {
+                return Ok(ControlFlow::Break(()));
+            }
+        } else if start > 0 {
+            buffer.copy_within(start..end, 0);
+        }
+    }
+}
+
+/// The first answer that `find` gives for a line among the log's first `limit` bytes.
+/// It is given none for an oversized line, and is not asked about an empty one.
+pub(in crate::agents) fn find_in_head<T>(
+    path: &Path,
+    limit: u64,
+    find: impl Fn(Option<&[u8]>) -> Option<T>,
+) -> io::Result<Option<T>> {
+    let file = File::open(path)?;
+    let source: Box<dyn Read> =
+        if is_compressed(path) { Box::new(ZstdReader::new(file)) } else { Box::new(file) };
+    let mut found = None;
+    let visit = |piece: Piece| {
+        let line = piece.line.map(without_padding);
+        found = if line == Some(&[]) { None } else { find(line) };
+        if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    for_each_piece(source.take(limit), &mut Vec::new(), Ending::Newline, visit).map(|_| found)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use repobs_fixtures::{Sandbox, claude::ClaudeLog, codex::CodexLog};
+
+    use super::*;
+    use crate::agents::source::log_files::{Decoded, Decoder};
+    use crate::agents::{claude::TranscriptDecoder, codex::RolloutDecoder};
+
+    fn read_in_pieces<D: Decoder>(
+        bytes: &[u8],
+        mut next_length: impl FnMut() -> usize,
+    ) -> (Decoded<D>, Skipped) {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        let (mut read, mut rest) = (<(Cursor, Decoded<D>)>::default(), bytes);
+        while !rest.is_empty() {
+            let (piece, after) = rest.split_at(next_length().min(rest.len()));
+            file.write_all(piece).unwrap();
+            let (cursor, decoded) = &mut read;
+            cursor
+                .advance(file.path(), &mut decoded.handler(None), &mut Vec::new(), &|| false)
+                .unwrap();
+            read = postcard::from_bytes(&postcard::to_stdvec(&read).unwrap()).unwrap();
+            rest = after;
+        }
+        (read.1, read.0.skipped)
+    }
+
+    fn check_chunks<D: Decoder + PartialEq + std::fmt::Debug>(path: &Path) {
+        let mut rng = fastrand::Rng::with_seed(3);
+        for round in 0..25 {
+            let mut bytes = std::fs::read(path).unwrap();
+            for _ in 0..round % 5 {
+                let at = rng.usize(..bytes.len() - 50);
+                let junk: &[u8] = rng.choice([&b"\0\0\0"[..], b"\n", b"\"", b"\xff", b""]).unwrap();
+                bytes.splice(at..at + rng.usize(..50), junk.iter().copied());
+            }
+            let whole = read_in_pieces::<D>(&bytes, || usize::MAX);
+            assert_ne!(whole.0, Decoded::default());
+            assert_eq!(read_in_pieces::<D>(&bytes, || rng.usize(1..600)), whole);
+        }
+    }
+
+    #[test]
+    fn a_log_read_in_arbitrary_chunks_equals_the_log_read_whole() {
+        let sandbox = Sandbox::new();
+        let claude = ClaudeLog::new(&sandbox, "/code/répo");
+        claude
+            .turn()
+            .title("Título 🙂")
+            .prompt()
+            .tool_call("Bash")
+            .tool_result(900)
+            .turn()
+            .api_error("rate_limit");
+        check_chunks::<TranscriptDecoder>(&claude.path);
+        let codex = CodexLog::new(&sandbox, "/code/répo");
+        codex.turn().begin().call("exec_command", "{}").output(900).finish().begin().ask_approval();
+        check_chunks::<RolloutDecoder>(&codex.path);
+    }
+}
