@@ -35,6 +35,7 @@ nav:
       - Changelog: changelog.md
   - Development:
       - Architecture: development/architecture.md
+      - Adding an agent: development/adding-an-agent.md
       - Testing and releasing: development/testing.md
       - Design: development/design.md
       - Decision 1, the native stack: decisions/0001-native-stack.md
