@@ -7,7 +7,6 @@ use eframe::egui::{
 use repobs_core::Review;
 
 use super::state::{Board, Card};
-use crate::window::dialogs::state::Dialog;
 use crate::window::inbox::triage::Triage;
 use crate::window::shell::action::{Action, FocusTarget};
 use crate::window::shell::data::ViewData;
@@ -15,6 +14,7 @@ use crate::window::shell::node::Node;
 use crate::window::shell::{commands, keymap};
 use crate::window::theme::{CONTROL, Font, palette};
 use crate::window::widgets::content::Mark;
+use crate::window::widgets::list::{List, context_menu};
 use crate::window::widgets::text::Line;
 use crate::window::widgets::{blocks, focus, text};
 use crate::words;
@@ -29,24 +29,18 @@ pub fn show(ui: &mut Ui, board: &Board, data: &ViewData, actions: &mut Vec<Actio
     let rest = Line::new("Board", Font::Title, palette(ui).text).left(ui, title);
     let hint = "Drag a card, or press Alt+Left or Alt+Right. Only its review state changes.";
     Line::new(hint, Font::Small, palette(ui).muted).left(ui, rest.with_min_x(rest.left() + 10.0));
-    let (view, id, columns) =
-        (ui.available_rect_before_wrap(), focus::id_of(FocusTarget::Centre), &board.columns);
-    focus::stop(ui, view, id, Role::Grid, "Review board cards");
-    let cursor = board.place;
-    if focus::has(ui, id) {
-        keys(ui, board, data, cursor, view, actions);
-        if cursor.is_none() {
-            focus::ring(ui, view);
-        }
+    let id = focus::id_of(FocusTarget::Centre);
+    let list = List::filling(ui, id, Role::Grid, "Review board cards", CARD + GAP);
+    let (view, columns, cursor) = (list.view, &board.columns, board.place);
+    if list.has_focus {
+        keys(ui, &list, board, data, actions);
+    }
+    if cursor.is_none() {
+        list.ring(ui, view);
     }
     // The selected card is followed when it is picked or changes column, not when others arrive.
-    let followed = board.cursor.clone().zip(cursor.map(|(column, _)| column));
-    let has_moved = ui.data_mut(|data| {
-        std::mem::replace(
-            data.get_temp_mut_or_default::<Option<(Node, usize)>>(id.with("board")),
-            followed.clone(),
-        )
-    }) != followed;
+    let has_moved = list.has_moved(ui, board.cursor.clone().zip(cursor.map(|(column, _)| column)));
+
     let widths = widths(board, view.width());
     ScrollArea::horizontal().id_salt("board").auto_shrink(false).show(ui, |ui| {
         let (_, whole) = ui.allocate_space(vec2(widths.iter().sum(), view.height()));
@@ -62,6 +56,7 @@ pub fn show(ui: &mut Ui, board: &Board, data: &ViewData, actions: &mut Vec<Actio
             }
             column(
                 &mut ui.new_child(UiBuilder::new().max_rect(rect).id_salt(index)),
+                &list,
                 (board, data),
                 *review,
                 cards,
@@ -86,6 +81,7 @@ fn widths(board: &Board, room: f32) -> Vec<f32> {
 
 fn column(
     ui: &mut Ui,
+    list: &List,
     (board, data): (&Board, &ViewData),
     review: Review,
     cards: &[Card],
@@ -117,42 +113,29 @@ fn column(
     if review != Review::Unreviewed {
         ui.painter().vline(rect.left() + 0.5, rect.y_range(), palette.rule());
     }
-    ScrollArea::vertical().auto_shrink(false).show_rows(
-        ui,
-        CARD + GAP,
-        cards.len(),
-        |ui, visible| {
-            if let Some(place) = follows {
-                let top = ui.cursor().top() + (place as f32 - visible.start as f32) * (CARD + GAP);
-                ui.scroll_to_rect(
-                    Rect::from_x_y_ranges(rect.x_range(), top..=top + CARD + 2.0 * GAP),
-                    None,
-                );
-            }
-            for one in &cards[visible] {
-                let (_, slot) = ui.allocate_space(vec2(rect.width(), CARD + GAP));
-                card(
-                    ui,
-                    slot.shrink2(vec2(GAP, 0.0)).with_min_y(slot.top() + GAP),
-                    one,
-                    board.cursor.as_ref() == Some(&one.node),
-                    data,
-                    actions,
-                );
-            }
-        },
-    );
+    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        let rows = list.rows(ui, cards.len());
+        if let Some(index) = follows {
+            rows.scroll_to(ui, index, 0.0, GAP);
+        }
+        for index in rows.visible(ui) {
+            let slot = rows.rect(index);
+            let rect = slot.shrink2(vec2(GAP, 0.0)).with_min_y(slot.top() + GAP);
+            let is_selected = board.cursor.as_ref() == Some(&cards[index].node);
+            card(ui, list, rect, &cards[index], is_selected, data, actions);
+        }
+    });
 }
 
 fn card(
     ui: &mut Ui,
+    list: &List,
     rect: Rect,
     card: &Card,
     is_selected: bool,
     data: &ViewData,
     actions: &mut Vec<Action>,
 ) {
-    let board = focus::id_of(FocusTarget::Centre);
     let response = ui.interact(rect, Id::unique(("card", &card.node)), Sense::CLICK | Sense::DRAG);
     let accessible_name =
         [&card.title, &card.place, &card.state.text, &card.size].map(|part| Some(part.clone()));
@@ -161,9 +144,9 @@ fn card(
         .widget_info(|| WidgetInfo::selected(Role::ListItem, true, is_selected, &accessible_name));
     response.dnd_set_drag_payload(card.node.clone());
     paint_card(ui, rect, card, data, is_selected, response.hovered());
-    if is_selected && focus::has(ui, board) {
-        focus::ring(ui, rect);
-        focus::announce_row(ui, board, response.id);
+    if is_selected {
+        list.ring(ui, rect);
+        list.announce_cursor(ui, response.id);
     }
     if let Some(moved) = response.total_drag_delta().filter(|_| DragAndDrop::has_any_payload(ui)) {
         ui.set_cursor_icon(CursorIcon::Grabbing);
@@ -175,10 +158,7 @@ fn card(
     if response.clicked() || response.secondary_clicked() || response.drag_started() {
         actions.extend([Action::SelectCard(card.node.clone()), Action::Focus(FocusTarget::Centre)]);
     }
-    if let Some(at) = response.interact_pointer_pos().filter(|_| response.secondary_clicked()) {
-        let commands = commands::menu(&card.node, data);
-        actions.push(Action::Open(Dialog::Menu { commands, at: Some(at.into()) }));
-    }
+    actions.extend(context_menu(&response, || commands::menu(&card.node, data)));
     actions.extend(response.double_clicked().then(|| Action::Reveal(card.node.clone())));
     response.on_hover_text(accessible_name);
 }
@@ -228,20 +208,13 @@ fn mark(node: &Node, review: Review) -> Action {
     Action::Triage(vec![node.clone()], Triage::Mark(review))
 }
 
-fn keys(
-    ui: &Ui,
-    board: &Board,
-    data: &ViewData,
-    cursor: Option<(usize, usize)>,
-    view: Rect,
-    actions: &mut Vec<Action>,
-) {
+fn keys(ui: &Ui, list: &List, board: &Board, data: &ViewData, actions: &mut Vec<Action>) {
     let columns = &board.columns;
     let select = |column: usize, place: usize| {
         let cards = &columns[column].1;
         cards.get(place).or(cards.last()).map(|card| Action::SelectCard(card.node.clone()))
     };
-    let Some((column, place)) = cursor else {
+    let Some((column, place)) = board.place else {
         let is_arrow = [Key::ArrowDown, Key::ArrowUp, Key::ArrowLeft, Key::ArrowRight]
             .into_iter()
             .any(|key| keymap::take_plain(ui, key));
@@ -250,9 +223,8 @@ fn keys(
     };
     let id = &columns[column].1[place].node;
     let move_to = |column: Option<usize>| Some(mark(id, columns.get(column?)?.0));
-    let page = (view.height() / (CARD + GAP)) as usize;
     actions.extend(
-        keymap::take_movement(ui, Some(place), columns[column].1.len(), page)
+        list.take_movement(ui, Some(place), columns[column].1.len())
             .and_then(|place| select(column, place)),
     );
     actions.extend(match () {
@@ -265,13 +237,10 @@ fn keys(
         _ if keymap::take(ui, Modifiers::ALT, Key::ArrowRight) => move_to(Some(column + 1)),
         _ if keymap::take(ui, Modifiers::ALT, Key::ArrowLeft) => move_to(column.checked_sub(1)),
         _ if keymap::take_plain(ui, Key::Enter) => Some(Action::Focus(FocusTarget::Inspector)),
-        _ if keymap::take_menu_key(ui) => {
-            let card = ui.read_response(Id::unique(("card", id))).map_or(view, |card| card.rect);
-            Some(Action::Open(Dialog::Menu {
-                commands: commands::menu(id, data),
-                at: Some(card.center().into()),
-            }))
+        _ => {
+            let card = ui.read_response(Id::unique(("card", id)));
+            let at = card.map_or(list.view, |card| card.rect).center();
+            list.take_row_keys(ui, Some(at), || commands::menu(id, data))
         }
-        _ => keymap::take_command(ui, || commands::menu(id, data)),
     });
 }

@@ -1,10 +1,11 @@
 //! Copies the script that removes tasks, but only once those are read again and can still go.
 
-use repobs_core::{Query, Removable, Subscription, TaskId, Unremovable, counted};
+use repobs_core::{Query, Removable, TaskId, Unremovable, counted};
 
 use crate::cleanup_script::Script;
 use crate::window::shell::action::Effect;
 use crate::window::shell::data::ViewData;
+use crate::window::shell::loader::Loader;
 use crate::window::shell::services::Services;
 use crate::words;
 
@@ -17,7 +18,7 @@ pub enum RemovalScope {
 pub struct RemovalCheck {
     tasks: Vec<ShownTask>,
     extent: RemovalScope,
-    subscription: Subscription<Vec<Result<Removable, Unremovable>>>,
+    verdicts: Loader<(), Vec<Result<Removable, Unremovable>>>,
 }
 
 /// A task as the user saw it when they asked.
@@ -46,21 +47,24 @@ impl RemovalCheck {
         Self {
             tasks: asked.collect(),
             extent,
-            subscription: services.ask(Query::removals_of(tasks)),
+            verdicts: Loader::new((), Query::removals_of(tasks), services),
         }
     }
 
     /// Returns whether it is done.
-    pub fn finish(&self, data: &ViewData, services: &mut Services) -> bool {
-        let Some(answers) = self.subscription.take() else { return false };
-        let (answers, program) = match answers.and_then(|it| Ok((it, data.program.clone()?))) {
+    pub fn finish(&mut self, data: &ViewData, services: &mut Services) -> bool {
+        self.verdicts.receive();
+        let Some(answers) = self.verdicts.result() else { return false };
+        let program = data.program.as_ref().map_err(ToString::to_string);
+        let both = answers.map_err(str::to_owned).and_then(|answers| Ok((answers, program?)));
+        let (answers, program) = match both {
             Ok(both) => both,
             Err(error) => {
                 services.show_message(format!("Not copied: {error}"));
                 return true;
             }
         };
-        let mut script = Script::new(data.state.shell, &program, &data.config);
+        let mut script = Script::new(data.state.shell, program, &data.config);
         let mut refusals = Vec::new();
         for (asked, answer) in self.tasks.iter().zip(answers) {
             if let Err(why) = self.accepted(asked, answer).and_then(|task| script.add(&task)) {
@@ -87,9 +91,9 @@ impl RemovalCheck {
     fn accepted(
         &self,
         asked: &ShownTask,
-        answer: Result<Removable, Unremovable>,
+        answer: &Result<Removable, Unremovable>,
     ) -> Result<Removable, String> {
-        let mut task = answer.map_err(|why| words::unremovable(&why))?;
+        let mut task = answer.as_ref().map_err(words::unremovable)?.clone();
         if let Some(new) =
             task.losses.iter().find(|path| asked.ignored.binary_search(path).is_err())
         {

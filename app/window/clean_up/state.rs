@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 
 use repobs_core::{
     Blocker, Ignored, MergeState, Query, Removal, RemovalVerdict, RepoId, Repository, StateKind,
-    Subscription, TaskId, Worktree, WorktreeId, counted,
+    TaskId, Worktree, WorktreeId, counted,
 };
 
 use crate::window::pages::task_facts::TaskFacts;
 use crate::window::shell::action::{Action, Command, Tab};
 use crate::window::shell::commands;
 use crate::window::shell::data::ViewData;
+use crate::window::shell::loader::Loader;
 use crate::window::shell::node::Node;
 use crate::window::shell::services::Services;
 use crate::window::task_list::state::{TaskList, TaskListAction, TaskRow};
@@ -33,9 +34,8 @@ pub struct CleanUp {
     /// It leaves out other repositories.
     has_others: bool,
     wants_sizes: bool,
-    asked: Option<(Wanted, Subscription<IgnoredEntries>)>,
-    is_waiting: bool,
-    ignored: IgnoredEntries,
+    /// The ignored files and folders in each worktree that is listed.
+    ignored: Loader<Wanted, IgnoredEntries>,
     pub list: TaskList,
     pub summary: String,
 }
@@ -48,25 +48,18 @@ impl CleanUp {
             safe: Vec::new(),
             has_others: false,
             wants_sizes: false,
-            asked: None,
-            is_waiting: false,
-            ignored: IgnoredEntries::new(),
+            ignored: Loader::default(),
             list: TaskList::default(),
             summary: String::new(),
         }
     }
 
     pub fn receive(&mut self, data: &ViewData, services: &mut Services) {
-        let Some(answer) = self.asked.as_ref().and_then(|(_, subscription)| subscription.take())
-        else {
+        if self.ignored.receive().is_none() {
             return;
-        };
-        self.is_waiting = false;
-        match answer {
-            Ok(ignored) => self.ignored = ignored,
-            Err(error) => {
-                services.show_message(format!("The ignored files were not read: {error}"))
-            }
+        }
+        if let Some(error) = self.ignored.failure() {
+            services.show_message(format!("The ignored files were not read: {error}"));
         }
         self.refresh(data, services);
     }
@@ -86,11 +79,9 @@ impl CleanUp {
         });
 
         let worktrees = tasks.iter().filter_map(|(_, task)| task.worktree()).cloned().collect();
-        let wanted = (worktrees, self.wants_sizes);
-        if self.asked.as_ref().is_none_or(|(asked, _)| *asked != wanted) {
-            let subscription = services.ask(Query::ignored(wanted.0.clone(), wanted.1));
-            (self.asked, self.is_waiting) = (Some((wanted, subscription)), true);
-        }
+        let query =
+            |(worktrees, with_sizes): &Wanted| Query::ignored(worktrees.clone(), *with_sizes);
+        self.ignored.ask((worktrees, self.wants_sizes), query, services);
         let is_safe = |(repo, task): &&(&Repository, TaskId)| {
             let facts = TaskFacts::within(repo, task);
             let is_judged = facts.worktree.is_none() || facts.can_go();
@@ -169,7 +160,10 @@ impl CleanUp {
 
     /// Those that would do something now, apart from the copying.
     pub fn commands(&self) -> Vec<Command> {
-        let has_ignored = self.ignored.values().any(|entries| !entries.is_empty());
+        let has_ignored = self
+            .ignored
+            .answer()
+            .is_some_and(|all| all.values().any(|entries| !entries.is_empty()));
         let has_safe = self.safe.iter().any(|task| !self.ticked.contains_key(task));
         let commands = [
             (has_ignored && !self.wants_sizes, "Show sizes", TaskListAction::ShowSizes),
@@ -188,10 +182,11 @@ impl CleanUp {
             0 => format!("{} can go", counted(all, "task")),
             ticked => format!("{ticked} of {all} ticked"),
         };
-        let entries = self.ticked.keys().filter_map(|task| self.ignored.get(task.worktree()?));
+        let entries =
+            self.ticked.keys().filter_map(|task| self.ignored.answer()?.get(task.worktree()?));
         let bytes: u64 = entries.flatten().filter_map(|entry| entry.bytes).sum();
         match bytes {
-            _ if self.wants_sizes && self.is_waiting => format!("{count} · measuring"),
+            _ if self.wants_sizes && self.ignored.is_loading() => format!("{count} · measuring"),
             0 => count,
             _ => format!("{count} · {} ignored", words::landing::bytes(bytes)),
         }
@@ -199,7 +194,7 @@ impl CleanUp {
 
     /// What would be lost, and what a build makes again. Until that is known, all is a loss.
     fn ignored_by_kind(&self, repo: &Repository, task: &TaskId) -> (Vec<String>, Vec<String>) {
-        let known = task.worktree().and_then(|id| self.ignored.get(id));
+        let known = task.worktree().and_then(|id| self.ignored.answer()?.get(id));
         let known = known.map_or(&[][..], Vec::as_slice);
         let (mut lost, mut rebuilt) = (Vec::new(), Vec::new());
         for path in ignored_in(repo, task) {

@@ -309,8 +309,12 @@ impl DiffPane {
         let rivals = own.into_iter().flat_map(|(repo, id)| repo.rivals(id));
         let rivals =
             rivals.map(|rival| DiffScope::Collision(TaskId::Worktree(rival.worktree.clone())));
-        let commits =
-            self.changes.iter().flat_map(|changes| &changes.commits).take(COMMITS_IN_MENU);
+        let commits = self
+            .changes
+            .answer()
+            .into_iter()
+            .flat_map(|changes| &changes.commits)
+            .take(COMMITS_IN_MENU);
         let commits = commits.map(|commit| {
             let label = format!("{}  {}", commit.id.short(), one_line(&commit.subject));
             choice(label, DiffScope::Commit(commit.id.clone()))

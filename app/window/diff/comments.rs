@@ -99,7 +99,7 @@ impl DiffPane {
     }
 
     pub fn open_comments(&self) -> usize {
-        let placed = self.changes.iter().flat_map(|changes| &changes.comments);
+        let placed = self.changes.answer().into_iter().flat_map(|changes| &changes.comments);
         placed.filter(|placed| !placed.comment.is_resolved()).count()
     }
 
@@ -121,7 +121,9 @@ impl DiffPane {
 
     /// Gives each section its comments, and a section to each commented file that has none.
     pub(super) fn attach_comments(&mut self) {
-        let Some(changes) = self.changes.clone().filter(|_| !self.is_collision()) else { return };
+        let Some(changes) = self.changes.answer().cloned().filter(|_| !self.is_collision()) else {
+            return;
+        };
         let own = self.editor.iter().map(|editor| &editor.comment).chain(&self.written);
         let mut all: Vec<_> = (changes.comments.iter())
             .map(|it| ShownComment::new(it.comment.clone(), &it.path, it.lines.clone()))
@@ -316,7 +318,7 @@ impl DiffPane {
         let has_failed = matches!(services.drafts.state(), SaveState::Failed(_));
         self.is_feedback_pending = !self.written.is_empty() && !has_failed && !self.is_collision();
         let (Some(changes), Some(repo)) =
-            (&self.changes, data.snapshot.repository(self.task.repo()))
+            (self.changes.answer(), data.snapshot.repository(self.task.repo()))
         else {
             return;
         };

@@ -1,17 +1,20 @@
 //! Where the lines of a text went when it was edited.
 
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock, Weak};
+
 use gix_imara_diff::{Algorithm, Diff, Hunk, InternedInput};
 use repobs_core::FileText;
+
+use crate::window::shell::repaint::Wake;
 
 /// The default is that of a text which stayed the same.
 #[derive(Clone, Default)]
 pub struct LineMap(Vec<Hunk>);
 
 impl LineMap {
-    pub fn between(earlier: &FileText, later: &FileText) -> Self {
-        if earlier.bytes() == later.bytes() {
-            return Self::default();
-        }
+    /// Diffs the two texts. This can be slow, so only [`LineMapper`]'s thread calls it.
+    fn between(earlier: &FileText, later: &FileText) -> Self {
         let mut input = InternedInput::default();
         input.update_before((0..earlier.line_count()).map(|line| earlier.raw_line(line)));
         input.update_after((0..later.line_count()).map(|line| later.raw_line(line)));
@@ -40,4 +43,77 @@ impl LineMap {
         let Some(Hunk { before, after }) = self.0[..passed].last() else { return Some(line) };
         Some(before.end + line.checked_sub(after.end)?)
     }
+}
+
+/// Makes [`LineMap`]s on a background thread, so that no frame has to diff a file.
+///
+/// When a shown file changes, the viewer holds the new answer back until [`Self::prepare`] says
+/// that its maps are ready, and then reads them with [`Self::get`].
+pub struct LineMapper {
+    /// The jobs by the addresses of their two texts, which each job keeps alive.
+    jobs: HashMap<[usize; 2], Arc<MapJob>>,
+    wake: Wake,
+}
+
+/// Two versions of a text, and the map between them once it has been made.
+struct MapJob {
+    earlier: Arc<FileText>,
+    later: Arc<FileText>,
+    map: OnceLock<LineMap>,
+}
+
+impl LineMapper {
+    pub fn new(wake: Wake) -> Self {
+        Self { jobs: HashMap::new(), wake }
+    }
+
+    /// Starts mapping each pair of an earlier and a later text that differ, unless that has been
+    /// started already. Returns whether all the maps are ready.
+    pub fn prepare(&mut self, pairs: Vec<(&Arc<FileText>, &Arc<FileText>)>) -> bool {
+        let (mut is_ready, mut new_jobs) = (true, Vec::new());
+        for (earlier, later) in pairs {
+            let key = key_of(earlier, later);
+            if let Some(job) = self.jobs.get(&key) {
+                is_ready &= job.map.get().is_some();
+            } else if earlier != later {
+                let job = Arc::new(MapJob {
+                    earlier: earlier.clone(),
+                    later: later.clone(),
+                    map: OnceLock::new(),
+                });
+                new_jobs.push(Arc::downgrade(&job));
+                self.jobs.insert(key, job);
+            }
+        }
+        if new_jobs.is_empty() {
+            return is_ready;
+        }
+        let wake = self.wake.clone();
+        let thread = std::thread::Builder::new().name("line map".into()).spawn(move || {
+            // A job that the viewer has dropped in the meantime is skipped.
+            for job in new_jobs.iter().filter_map(Weak::upgrade) {
+                job.map.get_or_init(|| LineMap::between(&job.earlier, &job.later));
+            }
+            wake();
+        });
+        if let Err(error) = &thread {
+            log::warn!("the diff cannot keep its place through an edit: {error}");
+        }
+        thread.is_err()
+    }
+
+    /// The map between two texts that [`Self::prepare`] was given. Equal texts get an empty one.
+    pub fn get(&self, earlier: &Arc<FileText>, later: &Arc<FileText>) -> LineMap {
+        let job = self.jobs.get(&key_of(earlier, later));
+        job.and_then(|job| job.map.get()).cloned().unwrap_or_default()
+    }
+
+    /// Drops every map, and the texts that they were made from.
+    pub fn clear(&mut self) {
+        self.jobs.clear();
+    }
+}
+
+fn key_of(earlier: &Arc<FileText>, later: &Arc<FileText>) -> [usize; 2] {
+    [earlier, later].map(|text| Arc::as_ptr(text).addr())
 }

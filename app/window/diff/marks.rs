@@ -184,7 +184,9 @@ impl DiffPane {
 
     /// Marks the cursor's file, or a hunk of it, just as it is drawn. Returns whether it did.
     fn mark(&mut self, hunk: Option<usize>, seen: bool, services: &mut Services) -> bool {
-        let (Some(section), Some(changes)) = (self.section(), &self.changes) else { return false };
+        let (Some(section), Some(changes)) = (self.section(), self.changes.answer()) else {
+            return false;
+        };
         let Some(file) = section.file.clone().filter(|_| !section.awaits_lines()) else {
             return false;
         };

@@ -13,7 +13,7 @@ use repobs_core::{
 
 use super::comments::ShownComment;
 use super::glyphs::{ShownLine, spelled_out};
-use super::line_map::LineMap;
+use super::line_map::{LineMap, LineMapper};
 use super::rows::{Code, Layout, Line, Side};
 use super::scroll::Viewport;
 use super::syntax::{Highlights, TokenKind};
@@ -210,13 +210,13 @@ impl FileSection {
         self.diff.is_none() && self.reason.is_none()
     }
 
-    pub(super) fn take_file(&mut self, file: &Arc<ChangedFile>, now: Instant) {
+    pub(super) fn take_file(&mut self, file: &Arc<ChangedFile>, maps: &LineMapper, now: Instant) {
         if self.file.as_ref().is_some_and(|own| Arc::ptr_eq(own, file)) {
             return;
         }
         let is_same_change =
             self.file.as_ref().is_some_and(|own| own.fingerprint == file.fingerprint);
-        let is_same_view = self.take_lines(file.diff.clone(), now) && is_same_change;
+        let is_same_view = self.take_lines(file.diff.clone(), maps, now) && is_same_change;
         if !is_same_view {
             self.pending = PendingMarks::default();
         }
@@ -230,7 +230,12 @@ impl FileSection {
     }
 
     /// Returns whether they are the same lines in the same hunks.
-    pub(super) fn take_lines(&mut self, diff: Option<Arc<FileDiff>>, now: Instant) -> bool {
+    pub(super) fn take_lines(
+        &mut self,
+        diff: Option<Arc<FileDiff>>,
+        maps: &LineMapper,
+        now: Instant,
+    ) -> bool {
         let was_laid_out = self.layout.get().is_some();
         self.forget_layout();
         self.hunk_counts.take();
@@ -247,7 +252,7 @@ impl FileSection {
         self.version += 1;
         self.earlier_colours = self.colours.each_mut().map(OnceLock::take);
         self.moves = [(&earlier.old, &later.old), (&earlier.new, &later.new)]
-            .map(|(earlier, later)| LineMap::between(earlier, later));
+            .map(|(earlier, later)| maps.get(earlier, later));
         self.changed_at = was_laid_out.then_some(now);
         let (folds, moves) = (&mut self.folds, &self.moves[Side::New as usize]);
         let earlier = self.edited_out_of_view.iter().map(|line| moves.later(*line));

@@ -4,19 +4,21 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use repobs_core::{
-    Changes, ChangesRequest, CommentId, Error, FileConflict, Query, Seen, Subscription, TaskId,
+    ChangedFile, Changes, ChangesRequest, FileConflict, CommentId, FileDiff, Query, Seen, TaskId,
     counted, one_line,
 };
 
 use super::action::{DiffAction, DiffPreferences, DiffScope, Switch};
 use super::comments::{CommentEditor, ShownComment};
 use super::cursor::Selection;
+use super::line_map::LineMapper;
 use super::rows::{RowKind, Side};
 use super::scroll::{Position, Viewport};
 use super::search::Search;
 use super::section::{FileSection, FileSeen, PendingMarks};
 use crate::window::shell::action::{Action, FocusTarget};
 use crate::window::shell::data::ViewData;
+use crate::window::shell::loader::{Loader, Received};
 use crate::window::shell::services::Services;
 use crate::window::shell::view_state::Preference;
 
@@ -27,13 +29,14 @@ pub struct DiffPane {
     pub scope: DiffScope,
     pub preferences: DiffPreferences,
     pub sections: Vec<FileSection>,
-    /// The latest answer, which stays in view while another is awaited or has failed.
-    pub changes: Option<Arc<Changes>>,
-    pub is_reading: bool,
-    pub failure: Option<String>,
-    pub(super) source: DiffQuery,
-    /// Files for whose lines the answer had no room, each asked for alone. The latest is last.
-    pub(super) large_files: Vec<(String, Subscription<Arc<Changes>>)>,
+    /// The changed files. This query runs while the viewer is shown, unless it shows conflicts.
+    pub(super) changes: Loader<(), Arc<Changes>>,
+    /// The hunks that conflict with another task's. This query runs only while they are shown.
+    collisions: Loader<(), Vec<Collision>>,
+    /// Files whose lines did not fit into the main answer, each asked for alone by its path. The
+    /// most recently asked for is last.
+    large_files: Vec<Loader<String, Arc<Changes>>>,
+    line_mapper: LineMapper,
     /// With the next answer the cursor goes to that file, or else to the first unseen hunk.
     pub(super) pending_jump: Option<Option<String>>,
 
@@ -59,16 +62,14 @@ pub struct DiffPane {
 
 impl DiffPane {
     pub fn new(task: TaskId, data: &ViewData, services: &mut Services) -> Self {
-        let (scope, preferences) = (DiffScope::All, data.state.review);
-        Self {
-            source: DiffQuery::ask(&task, &scope, preferences, services),
+        let mut pane = Self {
             task,
-            scope,
-            preferences,
+            scope: DiffScope::All,
+            preferences: data.state.review,
             sections: Vec::new(),
-            changes: None,
-            is_reading: true,
-            failure: None,
+            changes: Loader::default(),
+            collisions: Loader::default(),
+            line_mapper: LineMapper::new(services.wake.clone()),
             large_files: Vec::new(),
             pending_jump: Some(None),
             viewport: Viewport::default(),
@@ -83,7 +84,19 @@ impl DiffPane {
             written: Vec::new(),
             is_feedback_pending: false,
             comment_heights: HashMap::new(),
-        }
+        };
+        pane.ask_again(services);
+        pane
+    }
+
+    /// Whether the first answer for the present scope has yet to arrive.
+    pub fn is_reading(&self) -> bool {
+        self.changes.is_loading() || self.collisions.is_loading()
+    }
+
+    /// Why the changes could not be read. The previous answer stays in view meanwhile.
+    pub fn failure(&self) -> Option<&str> {
+        self.changes.failure().or(self.collisions.failure())
     }
 
     pub fn apply(&mut self, action: DiffAction, data: &ViewData, services: &mut Services) {
@@ -121,7 +134,7 @@ impl DiffPane {
             }
             NextUnseen => self.next_unseen(services),
             NextComment => self.next_comment(services),
-            GoToFile(path) if self.is_reading || self.pending_jump.is_some() => {
+            GoToFile(path) if self.is_reading() || self.pending_jump.is_some() => {
                 self.pending_jump = Some(Some(path))
             }
             GoToFile(path) => self.go_to_path(&path, services),
@@ -282,41 +295,58 @@ impl DiffPane {
         services.then(Action::OpenInEditor(worktree.checkout.path.clone(), file));
     }
 
-    pub(super) fn ask_again(&mut self, services: &mut Services) {
-        self.source = DiffQuery::ask(&self.task, &self.scope, self.preferences, services);
-        self.large_files.clear();
-        (self.is_reading, self.failure) = (true, None);
-    }
-
-    /// Out of sight it keeps its place, but has nothing read.
-    pub fn set_shown(&mut self, is_shown: bool, services: &mut Services) {
-        match (is_shown, &self.source) {
-            (true, DiffQuery::Paused) => self.ask_again(services),
-            (true, _) | (false, DiffQuery::Paused) => {}
-            (false, _) => {
-                self.leave(services);
-                self.source = DiffQuery::Paused;
-                self.large_files.clear();
-            }
+    /// Starts the query for the present scope, in place of any that is running.
+    fn ask_again(&mut self, services: &mut Services) {
+        self.stop_queries();
+        if let DiffScope::Collision(other) = &self.scope {
+            let query = Query::collision(self.task.clone(), other.clone());
+            self.collisions.restart((), query, services);
+        } else {
+            self.changes.restart((), Query::changes(self.request()), services);
         }
     }
 
-    /// Call every tick.
+    fn request(&self) -> ChangesRequest {
+        let request = ChangesRequest::new(self.task.clone(), self.scope.query_scope());
+        request.ignoring_whitespace(self.preferences.ignores_whitespace)
+    }
+
+    fn stop_queries(&mut self) {
+        self.changes.stop();
+        self.collisions.stop();
+        self.large_files.clear();
+        self.line_mapper.clear();
+    }
+
+    fn is_paused(&self) -> bool {
+        self.changes.key().is_none() && self.collisions.key().is_none()
+    }
+
+    /// Pauses or resumes the viewer. While another tab is shown it keeps its place but runs no query.
+    pub fn set_shown(&mut self, is_shown: bool, services: &mut Services) {
+        if is_shown && self.is_paused() {
+            self.ask_again(services);
+        } else if !is_shown && !self.is_paused() {
+            self.leave(services);
+            self.stop_queries();
+        }
+    }
+
+    /// Takes in new answers and saves a comment that is due. It is called on every tick.
     pub fn receive(&mut self, data: &ViewData, services: &mut Services) {
-        if matches!(self.source, DiffQuery::Paused) {
+        if self.is_paused() {
             return;
         }
         self.notice_lines_in_view();
-        match &self.source {
-            DiffQuery::Changes(subscription) => {
-                self.take(subscription.take(), services, Self::take_changes)
-            }
-            DiffQuery::Collision(subscription) => {
-                self.take(subscription.take(), services, Self::take_collisions)
-            }
-            DiffQuery::Paused => {}
-        }
+        self.receive_changes(services);
+        self.receive_collisions(services);
         self.read_large_files(services);
+        let is_holding = self.changes.is_holding()
+            || self.collisions.is_holding()
+            || self.large_files.iter().any(Loader::is_holding);
+        if !is_holding {
+            self.line_mapper.clear();
+        }
         self.drop_what_is_answered(services);
         self.save_comment_if_due(services);
         if self.is_feedback_pending && self.editor.is_none() {
@@ -324,25 +354,42 @@ impl DiffPane {
         }
     }
 
-    fn take<A>(
-        &mut self,
-        answer: Option<Result<A, Error>>,
-        services: &mut Services,
-        adopt: fn(&mut Self, A, &Services),
-    ) {
-        let Some(answer) = answer else { return };
-        (self.is_reading, self.failure) = (false, None);
-        match answer {
-            Ok(answer) => self.rearrange(|pane| adopt(pane, answer, services)),
-            Err(error) => return self.failure = Some(error.to_string()),
+    fn receive_changes(&mut self, services: &mut Services) {
+        let received = self.changes.receive_when(|changes| {
+            let mut diffs = Vec::new();
+            for file in parts_of(changes) {
+                let paths = [Some(FileSection::key_of(file)), file.old_path.clone()];
+                diffs.extend(paths.into_iter().flatten().map(|path| (path, &file.diff)));
+            }
+            are_lines_mapped(&mut self.line_mapper, &self.sections, diffs)
+        });
+        if let (Some(Received::Answer { .. }), Some(changes)) =
+            (received, self.changes.answer().cloned())
+        {
+            self.rearrange(|pane| pane.take_changes(&changes, services));
+            self.search_again();
+            self.jump_if_ready(services);
         }
-        self.search_again();
-        self.jump_if_ready(services);
+    }
+
+    fn receive_collisions(&mut self, services: &mut Services) {
+        let received = self.collisions.receive_when(|collisions| {
+            let diffs = collisions.iter().map(|one| (one.path.clone(), &one.diff));
+            are_lines_mapped(&mut self.line_mapper, &self.sections, diffs)
+        });
+        if let (Some(Received::Answer { .. }), Some(collisions)) =
+            (received, self.collisions.answer().cloned())
+        {
+            self.rearrange(|pane| pane.take_collisions(collisions, services));
+            self.search_again();
+            self.jump_if_ready(services);
+        }
     }
 
     /// Where to begin depends on the size of the view, which is known once the rows are drawn.
     pub(super) fn jump_if_ready(&mut self, services: &mut Services) {
-        match self.pending_jump.take_if(|_| self.viewport.has_rows && !self.is_reading) {
+        let is_ready = self.viewport.has_rows && !self.is_reading();
+        match self.pending_jump.take_if(|_| is_ready) {
             Some(Some(path)) => self.go_to_path(&path, services),
             Some(None) => self.go_to_first_unseen(),
             None => {}
@@ -353,7 +400,7 @@ impl DiffPane {
     fn drop_what_is_answered(&mut self, services: &Services) {
         let is_pending = |section: &FileSection| section.pending.file.is_some();
         let is_current =
-            self.changes.as_ref().is_some_and(|it| services.drafts.are_all_in(it.revision));
+            self.changes.answer().is_some_and(|it| services.drafts.are_all_in(it.revision));
         if is_current && (!self.written.is_empty() || self.sections.iter().any(is_pending)) {
             self.rearrange(|pane| {
                 for section in pane.sections.iter_mut().filter(|section| is_pending(section)) {
@@ -376,12 +423,10 @@ impl DiffPane {
         section
     }
 
-    fn take_changes(&mut self, changes: Arc<Changes>, services: &Services) {
+    fn take_changes(&mut self, changes: &Changes, services: &Services) {
         let mut former = self.former_sections();
         former.retain(|_, section| section.file.is_some());
-        let parts =
-            changes.files.iter().flat_map(|file| [Some(file), file.committed_only.as_ref()]);
-        for file in parts.flatten() {
+        for file in parts_of(changes) {
             let key = FileSection::key_of(file);
             let old_path = file.old_path.as_ref().filter(|_| !file.is_committed_only);
             let own = former.remove(&key).or_else(|| former.remove(old_path?));
@@ -391,12 +436,12 @@ impl DiffPane {
                 continue;
             }
             let mut section = own.unwrap_or_else(|| self.new_section(&key));
-            if !self.large_files.iter().any(|(path, _)| *path == key) {
-                section.take_file(file, services.clock);
+            if !self.large_files.iter().any(|large| large.key() == Some(&key)) {
+                section.take_file(file, &self.line_mapper, services.clock);
             }
             self.sections.push(section);
         }
-        self.changes = Some(changes);
+
         self.attach_comments();
     }
 
@@ -405,7 +450,7 @@ impl DiffPane {
         for FileConflict { path, reason, diff, .. } in collisions {
             let mut section = former.remove(&path).unwrap_or_else(|| self.new_section(&path));
             section.reason = reason;
-            section.take_lines(diff, services.clock);
+            section.take_lines(diff, &self.line_mapper, services.clock);
             self.sections.push(section);
         }
     }
@@ -413,30 +458,42 @@ impl DiffPane {
     /// Only those near the cursor, since each may hold many megabytes.
     fn read_large_files(&mut self, services: &mut Services) {
         for section in self.sections.iter().skip(self.cursor.file).take(2) {
-            let is_asked = self.large_files.iter().any(|(path, _)| *path == section.path);
+            let is_asked = self.large_files.iter().any(|large| large.key() == Some(&section.path));
             if let Some(file) =
                 section.file.as_ref().filter(|_| section.awaits_lines() && !is_asked)
             {
-                let request = request(&self.task, &self.scope, self.preferences).only(file);
-                self.large_files
-                    .push((section.path.clone(), services.ask(Query::changes(request))));
+                let query = Query::changes(self.request().only(file));
+                self.large_files.push(Loader::new(section.path.clone(), query, services));
             }
         }
-        let mut answers: Vec<_> = (self.large_files.iter())
-            .filter_map(|(path, subscription)| Some((path.clone(), subscription.take()?)))
-            .collect();
-        // The main answer's own entry takes the lines away again.
-        if let Some(changes) =
-            self.changes.clone().filter(|_| self.large_files.len() > MAX_LARGE_FILES)
+        let mut answers = Vec::new();
+        for large in &mut self.large_files {
+            let Some(path) = large.key().cloned() else { continue };
+            let received = large.receive_when(|changes| {
+                let diff = changes.file(&path).map(|file| (path.clone(), &file.diff));
+                are_lines_mapped(&mut self.line_mapper, &self.sections, diff)
+            });
+            if let (Some(_), Some(result)) = (received, large.result()) {
+                answers.push((path, result.cloned().map_err(str::to_owned)));
+            }
+        }
+        // The oldest large file goes back to its entry in the main answer, which has no lines.
+        if self.large_files.len() > MAX_LARGE_FILES
+            && let Some(changes) = self.changes.answer()
+            && let Some(path) = self.large_files.remove(0).key()
         {
-            answers.push((self.large_files.remove(0).0, Ok(changes)));
+            answers.push((path.clone(), Ok(changes.clone())));
         }
         for (path, answer) in answers {
             let Some(index) = self.file_at(&path) else { continue };
-            self.change_file(index, |section| match answer.as_ref().map(|it| it.file(&path)) {
-                Ok(Some(file)) => section.take_file(file, services.clock),
-                Ok(None) => {}
-                Err(error) => section.reason = Some(error.to_string()),
+            self.rearrange(|pane| {
+                let section = &mut pane.sections[index];
+                match answer.as_ref().map(|changes| changes.file(&path)) {
+                    Ok(Some(file)) => section.take_file(file, &pane.line_mapper, services.clock),
+                    Ok(None) => {}
+                    Err(error) => section.reason = Some(error.clone()),
+                }
+                section.forget_layout();
             });
         }
     }
@@ -444,7 +501,7 @@ impl DiffPane {
     /// What is shown, and for the whole task what it is compared with.
     pub fn scope_label(&self, data: &ViewData) -> String {
         let label = self.scope.label(data);
-        let Some(changes) = self.changes.as_ref().filter(|_| self.scope == DiffScope::All) else {
+        let Some(changes) = self.changes.answer().filter(|_| self.scope == DiffScope::All) else {
             return label;
         };
         match (&changes.start_ref, &changes.start) {
@@ -462,7 +519,7 @@ impl DiffPane {
 
     pub fn summary(&self) -> String {
         match self.progress() {
-            _ if self.is_reading => "reading".into(),
+            _ if self.is_reading() => "reading".into(),
             _ if self.sections.is_empty() => String::new(),
             _ if self.is_collision() => counted(self.sections.len(), "file"),
             (seen, all) => format!("{seen} of {} seen", counted(all, "file")),
@@ -472,13 +529,13 @@ impl DiffPane {
     /// The subject of the commit that is shown.
     pub fn subject(&self) -> Option<&str> {
         let DiffScope::Commit(id) = &self.scope else { return None };
-        let commit = self.changes.as_ref()?.commits.iter().find(|commit| commit.id == *id)?;
+        let commit = self.changes.answer()?.commits.iter().find(|commit| commit.id == *id)?;
         Some(&commit.subject)
     }
 
     /// A title and a sentence for when there is no file.
     pub fn empty_message(&self) -> (&'static str, String) {
-        let start = self.changes.as_ref().and_then(|changes| changes.start_ref.as_ref());
+        let start = self.changes.answer().and_then(|changes| changes.start_ref.as_ref());
         match &self.scope {
             DiffScope::All => {
                 let start = start.map_or("its last commit", |start| start.short());
@@ -496,34 +553,25 @@ impl DiffPane {
     }
 }
 
-pub(super) enum DiffQuery {
-    Changes(Subscription<Arc<Changes>>),
-    Collision(Subscription<Vec<FileConflict>>),
-    /// While the viewer is not shown.
-    Paused,
+/// Each changed file, followed by its committed lines that the working file lacks, if it has any.
+fn parts_of(changes: &Changes) -> impl Iterator<Item = &Arc<ChangedFile>> {
+    changes.files.iter().flat_map(|file| [Some(file), file.committed_only.as_ref()]).flatten()
 }
 
-impl DiffQuery {
-    pub fn ask(
-        task: &TaskId,
-        scope: &DiffScope,
-        preferences: DiffPreferences,
-        services: &mut Services,
-    ) -> Self {
-        match scope {
-            DiffScope::Collision(other) => {
-                Self::Collision(services.ask(Query::collision(task.clone(), other.clone())))
-            }
-            _ => Self::Changes(services.ask(Query::changes(request(task, scope, preferences)))),
+/// Returns whether the line maps from the shown files to their new `diffs` are ready, and starts
+/// work on those that are missing. Each new diff comes with the path of the section it replaces.
+fn are_lines_mapped<'a>(
+    mapper: &mut LineMapper,
+    sections: &[FileSection],
+    diffs: impl IntoIterator<Item = (String, &'a Option<Arc<FileDiff>>)>,
+) -> bool {
+    let shown: HashMap<_, _> =
+        sections.iter().map(|section| (section.path.as_str(), &section.diff)).collect();
+    let mut texts = Vec::new();
+    for (path, later) in diffs {
+        if let (Some(Some(earlier)), Some(later)) = (shown.get(path.as_str()), later) {
+            texts.extend([(&earlier.old, &later.old), (&earlier.new, &later.new)]);
         }
     }
-}
-
-pub(super) fn request(
-    task: &TaskId,
-    scope: &DiffScope,
-    preferences: DiffPreferences,
-) -> ChangesRequest {
-    let request = ChangesRequest::new(task.clone(), scope.query_scope());
-    request.ignoring_whitespace(preferences.ignores_whitespace)
+    mapper.prepare(texts)
 }

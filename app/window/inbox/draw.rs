@@ -1,14 +1,11 @@
 //! The inbox: a virtualised list in groups, where several rows can be selected and dealt with.
 
-use eframe::egui::{
-    Frame, Id, Key, Margin, Modifiers, Rect, Response, Role, ScrollArea, Sense, Ui, UiBuilder,
-    WidgetInfo, vec2,
-};
+use eframe::egui::{Frame, Id, Key, Margin, Modifiers, Rect, Response, Role, ScrollArea, Ui, vec2};
 use lucide_icons::Icon;
 use repobs_core::{Edit, counted, one_line};
 
 use super::rows::{InboxRow, InboxSection};
-use super::state::{Inbox, InboxAction};
+use super::state::InboxAction;
 use crate::window::dialogs::state::{Dialog, PathPurpose};
 use crate::window::shell::action::{Action, Command, FocusTarget, Shortcut};
 use crate::window::shell::model::{Model, Width};
@@ -17,33 +14,13 @@ use crate::window::shell::{commands, keymap};
 use crate::window::theme::{CONTROL, Font, palette};
 use crate::window::widgets::button::{Button, buttons_at_right};
 use crate::window::widgets::content::Tone;
+use crate::window::widgets::list::{List, Row, context_menu};
 use crate::window::widgets::text::Line;
 use crate::window::widgets::{blocks, focus, text};
 use crate::words;
 
 const BUTTON: f32 = 88.0;
 const AGE: f32 = 32.0;
-
-/// Where each row and heading lies, worked out without visiting the rows.
-#[derive(Clone, Copy)]
-struct Geometry<'a> {
-    inbox: &'a Inbox,
-    row: f32,
-    heading: f32,
-}
-
-impl Geometry<'_> {
-    fn top_of(self, row: usize) -> f32 {
-        let headings = self.inbox.sections.iter().filter(|(_, first)| *first <= row).count();
-        row as f32 * self.row + headings as f32 * self.heading
-    }
-
-    fn rows_in(self, view: Rect) -> std::ops::Range<usize> {
-        let headings = self.inbox.sections.len() as f32 * self.heading;
-        let first = ((view.top() - headings).max(0.0) / self.row) as usize;
-        first..((view.bottom() / self.row) as usize + 1).min(self.inbox.rows.len())
-    }
-}
 
 pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<TableId> {
     let snapshot = &model.data.snapshot;
@@ -94,60 +71,33 @@ pub fn list(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<Tab
     if inbox.rows.is_empty() || (is_first_run && !is_strip) {
         empty(ui, model, actions);
     }
-    let (view, id) = (ui.available_rect_before_wrap(), focus::id_of(FocusTarget::Centre));
-    let geometry = Geometry {
-        inbox,
-        row: if is_strip { 28.0 } else { 46.0 },
-        heading: if is_strip { 24.0 } else { 28.0 },
-    };
-    focus::stop(ui, view, id, Role::ListBox, "Inbox");
-    let has_focus = focus::has(ui, id);
-    if has_focus {
-        keys(ui, model, (view.height() / geometry.row) as usize, actions);
+    let (row_height, heading_height) = if is_strip { (28.0, 24.0) } else { (46.0, 28.0) };
+    let id = focus::id_of(FocusTarget::Centre);
+    let list = List::filling(ui, id, Role::ListBox, "Inbox", row_height);
+    if list.has_focus {
+        keys(ui, &list, model, actions);
     }
-    let on = inbox.current().map(|row| row.node.clone());
-    let has_moved =
-        ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(id), on.clone())) != on;
+    let has_moved = list.has_moved(ui, inbox.current().map(|row| row.node.clone()));
 
-    let area = ScrollArea::vertical().id_salt("inbox").auto_shrink(false);
-    ui.scope_builder(UiBuilder::new().accessibility_parent(id), |ui| {
-        area.show_viewport(ui, |ui, visible| {
-            let (_, whole) =
-                ui.allocate_space(vec2(ui.available_width(), geometry.top_of(inbox.rows.len())));
-            let band = |top: f32, height| {
-                Rect::from_min_size(whole.min + vec2(0.0, top), vec2(whole.width(), height))
-            };
-            if let Some(cursor) = inbox.cursor.filter(|_| has_moved) {
-                let top = geometry.top_of(cursor) - geometry.heading;
-                ui.scroll_to_rect(band(top, geometry.row + geometry.heading), None);
+    list.scroll(ui, ScrollArea::vertical().id_salt("inbox"), |ui, _| {
+        let headings = inbox.sections.iter().map(|(_, first)| *first).collect();
+        let rows = list.rows_with_headings(ui, inbox.rows.len(), headings, heading_height);
+        if let Some(cursor) = inbox.cursor.filter(|_| has_moved) {
+            rows.scroll_to(ui, cursor, heading_height, 0.0);
+        }
+        list.show_rows(ui, &rows, inbox.cursor, |place| {
+            let row = &inbox.rows[place.index];
+            if let Some(heading) = rows.heading_above(place.index) {
+                let next = inbox.sections.get(heading + 1);
+                let count = next.map_or(inbox.rows.len(), |(_, first)| *first) - place.index;
+                section(ui, rows.heading_rect(heading), row.section, count, model, actions);
             }
-            for place in geometry.rows_in(visible) {
-                let (row, top) = (&inbox.rows[place], geometry.top_of(place));
-                if let Some(index) = inbox.sections.iter().position(|(_, first)| *first == place) {
-                    let end =
-                        inbox.sections.get(index + 1).map_or(inbox.rows.len(), |(_, first)| *first);
-                    let rect = band(top - geometry.heading, geometry.heading);
-                    section(ui, rect, row.section, end - place, model, actions);
-                }
-                let (rect, is_cursor) = (band(top, geometry.row), inbox.cursor == Some(place));
-                let response = show_row(ui, rect, row, is_cursor, model, actions);
-                if let Some(at) =
-                    response.interact_pointer_pos().filter(|_| response.secondary_clicked())
-                {
-                    actions.push(Action::Open(Dialog::Menu {
-                        commands: menu(row, model),
-                        at: Some(at.into()),
-                    }));
-                }
-                if is_cursor && has_focus {
-                    focus::announce_row(ui, id, response.id);
-                    focus::ring(ui, rect);
-                }
-            }
-        })
+            let response = show_row(ui, &list, place, model, actions);
+            actions.extend(context_menu(&response, || menu(row, model)));
+        });
     });
-    let is_used = ui.rect_contains_pointer(view) || (has_focus && ui.input(|input| input.focused));
-    is_used.then_some(TableId::Inbox)
+    let has_keys = list.has_focus && ui.input(|input| input.focused);
+    (has_keys || ui.rect_contains_pointer(list.view)).then_some(TableId::Inbox)
 }
 
 fn section(
@@ -228,12 +178,12 @@ fn menu(row: &InboxRow, model: &Model) -> Vec<Command> {
     commands::grouped([vec![row.primary.clone()], menu])
 }
 
-fn keys(ui: &Ui, model: &Model, page: usize, actions: &mut Vec<Action>) {
+fn keys(ui: &Ui, list: &List, model: &Model, actions: &mut Vec<Action>) {
     let inbox = &model.inbox;
     let node_at = |place: usize| inbox.rows[place].node.clone();
-    let moved = keymap::take_movement(ui, inbox.cursor, inbox.rows.len(), page);
+    let moved = list.take_movement(ui, inbox.cursor, inbox.rows.len());
     let extended =
-        keymap::take_movement_with(ui, Modifiers::SHIFT, inbox.cursor, inbox.rows.len(), page);
+        keymap::take_movement_with(ui, Modifiers::SHIFT, inbox.cursor, inbox.rows.len(), list.page);
     actions.extend(moved.map(|place| Action::Inbox(InboxAction::MoveTo(node_at(place)))));
     actions.extend(extended.map(|place| Action::Inbox(InboxAction::ExtendTo(node_at(place)))));
     if keymap::take(ui, Modifiers::COMMAND, Key::A) {
@@ -270,19 +220,17 @@ pub fn row_id(row: &InboxRow) -> Id {
 
 pub fn show_row(
     ui: &Ui,
-    rect: Rect,
-    row: &InboxRow,
-    is_cursor: bool,
+    list: &List,
+    place: Row,
     model: &Model,
     actions: &mut Vec<Action>,
 ) -> Response {
+    let Row { rect, is_cursor, .. } = place;
+    let row = &model.inbox.rows[place.index];
     let (palette, is_strip) = (palette(ui), model.width == Width::Strip);
     let is_selected = model.inbox.selected.contains(&row.node);
-    let response = ui.interact(rect, row_id(row), Sense::CLICK);
-    response.widget_info(|| {
-        WidgetInfo::selected(Role::ListBoxOption, true, is_selected, row.accessible_name())
-    });
-    blocks::highlight(ui, rect, is_selected, response.contains_pointer());
+    let place = Row { is_selected, has_button: true, ..place };
+    let response = list.row(ui, place, row_id(row), || row.accessible_name());
 
     let inner = rect.shrink2(vec2(if is_strip { 10.0 } else { 14.0 }, 0.0));
     let first = if is_strip {

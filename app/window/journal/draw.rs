@@ -1,20 +1,19 @@
 //! The Activity page: a virtualised list of events under the heading of each day.
 
 use eframe::egui::{
-    Frame, Id, Key, Margin, Rect, Response, Role, ScrollArea, Sense, Stroke, Ui, UiBuilder,
-    WidgetInfo, vec2,
+    Frame, Id, Key, Margin, Rect, Role, ScrollArea, Sense, Stroke, Ui, WidgetInfo, vec2,
 };
 use lucide_icons::Icon;
 use repobs_core::{Confidence, JournalEntry, JournalKind, StateKind, one_line};
 
 use super::state::{Day, JournalAction, JournalPage, JournalRow};
-use crate::window::dialogs::state::Dialog;
 use crate::window::shell::action::{Action, Command, FocusTarget};
 use crate::window::shell::data::ViewData;
 use crate::window::shell::keymap;
 use crate::window::theme::{CONTROL, Font, palette};
 use crate::window::widgets::button::Button;
 use crate::window::widgets::content::{Mark, Tone};
+use crate::window::widgets::list::{List, Row, context_menu};
 use crate::window::widgets::text::Line;
 use crate::window::widgets::{blocks, focus, glyph};
 use crate::words;
@@ -38,8 +37,8 @@ pub fn show(ui: &mut Ui, page: &JournalPage, data: &ViewData, actions: &mut Vec<
     header(ui, page);
     let retry = [Command::new("Retry", JournalAction::Retry.into())];
     let failure =
-        page.failure.as_ref().map(|cause| format!("The journal is not up to date: {cause}"));
-    let gaps = page.journal.iter().flat_map(|journal| &journal.gaps);
+        page.journal.failure().map(|cause| format!("The journal is not up to date: {cause}"));
+    let gaps = page.journal.answer().into_iter().flat_map(|journal| &journal.gaps);
     let alerts = failure.iter().map(|text| (Tone::Error, text, &retry[..]));
     for (tone, text, commands) in alerts.chain(gaps.map(|gap| (Tone::Warning, gap, &[][..]))) {
         let margin = Margin { top: 0, bottom: 8, ..Margin::same(16) };
@@ -47,15 +46,14 @@ pub fn show(ui: &mut Ui, page: &JournalPage, data: &ViewData, actions: &mut Vec<
             blocks::alert(ui, tone, &repobs_core::one_line(text), commands, actions)
         });
     }
-    let (view, id) = (ui.available_rect_before_wrap(), focus::id_of(FocusTarget::Centre));
-    focus::stop(ui, view, id, Role::ListBox, "Activity");
+    let list = List::filling(ui, focus::id_of(FocusTarget::Centre), Role::ListBox, "Activity", ROW);
     if page.rows.is_empty() {
         return empty(ui, page, data, actions);
     }
-    if focus::has(ui, id) {
-        keys(ui, page, (view.height() / ROW) as usize, actions);
+    if list.has_focus {
+        keys(ui, &list, page, actions);
     }
-    ui.scope_builder(UiBuilder::new().accessibility_parent(id), |ui| list(ui, page, data, actions));
+    show_list(ui, &list, page, data, actions);
 }
 
 fn header(ui: &mut Ui, page: &JournalPage) {
@@ -73,8 +71,8 @@ fn header(ui: &mut Ui, page: &JournalPage) {
 
 fn empty(ui: &mut Ui, page: &JournalPage, data: &ViewData, actions: &mut Vec<Action>) {
     ui.add_space((ui.available_height() / 3.0 - 60.0).max(16.0));
-    match &page.journal {
-        _ if page.is_reading => blocks::empty_state(ui, "Reading", "", None, actions),
+    match page.journal.answer() {
+        _ if page.journal.is_loading() => blocks::empty_state(ui, "Reading", "", None, actions),
         Some(journal) => {
             let [since, today] = [journal.since, data.now].map(words::local_date);
             let title = format!("Nothing since {}", words::journal::day(since, today));
@@ -87,49 +85,42 @@ fn empty(ui: &mut Ui, page: &JournalPage, data: &ViewData, actions: &mut Vec<Act
     }
 }
 
-fn list(ui: &mut Ui, page: &JournalPage, data: &ViewData, actions: &mut Vec<Action>) {
-    let (list_id, memory_id) =
-        (focus::id_of(FocusTarget::Centre), Id::unique(("journal", page.opened)));
+fn show_list(
+    ui: &mut Ui,
+    list: &List,
+    page: &JournalPage,
+    data: &ViewData,
+    actions: &mut Vec<Action>,
+) {
+    let memory_id = Id::unique(("journal", page.opened));
     let before: Scrolled = ui.data(|data| data.get_temp(memory_id)).unwrap_or_default();
-    let mut area = ScrollArea::vertical().id_salt(page.opened).auto_shrink(false);
+    let mut area = ScrollArea::vertical().id_salt(page.opened);
     if before.offset > 0.0 && before.pushed_down != page.pushed_down {
         let push = (page.pushed_down - before.pushed_down) as f32 * ROW;
         area = area.vertical_scroll_offset(before.offset + push);
     }
     let cursor = page.cursor.map(|row| row.cast_signed() - page.pushed_down);
 
-    let output = area.show_viewport(ui, |ui, visible| {
-        let size = vec2(ui.available_width(), page.rows.len() as f32 * ROW);
-        let (_, whole) = ui.allocate_space(size);
-        let band = |top: f32| Rect::from_min_size(whole.min + vec2(0.0, top), vec2(size.x, ROW));
-        let top_of = |row: usize| row as f32 * ROW;
+    let output = list.scroll(ui, area, |ui, visible| {
+        let rows = list.rows(ui, page.rows.len());
         if let Some(row) = page.cursor.filter(|_| cursor != before.cursor) {
-            // The row above is taken in, as the day's heading covers it.
-            ui.scroll_to_rect(band(top_of(row) - ROW).union(band(top_of(row))), None);
+            // The day's heading covers the top row, so one more row is scrolled into view.
+            rows.scroll_to(ui, row, ROW, 0.0);
         }
-        let first = (visible.top().max(0.0) / ROW) as usize;
-        let shown = first..((visible.bottom() / ROW) as usize + 1).min(page.rows.len());
-        for row in shown.clone() {
-            let rect = band(top_of(row));
-            let response = match page.rows[row] {
-                JournalRow::Day(_) => continue,
-                JournalRow::LastLook => {
-                    last_look(ui, rect);
-                    continue;
-                }
-                _ => show_row(ui, rect, row, page, data, actions),
-            };
-            if page.cursor == Some(row) && focus::has(ui, list_id) {
-                focus::announce_row(ui, list_id, response.id);
-                focus::ring(ui, rect);
+        list.show_rows(ui, &rows, page.cursor, |row| match page.rows[row.index] {
+            JournalRow::Day(_) => {}
+            JournalRow::LastLook => last_look(ui, row.rect),
+            JournalRow::Entry(_) | JournalRow::Earlier => {
+                show_row(ui, list, row, page, data, actions)
             }
-        }
+        });
         // A day's heading stays at the top until the next one pushes it out.
+        let shown = rows.visible(ui);
         for (index, day) in page.days.iter().enumerate() {
             let end = page.days.get(index + 1).map_or(page.rows.len(), |next| next.row);
             if day.row < shown.end && end > shown.start {
-                let top = visible.top().clamp(top_of(day.row), top_of(end - 1));
-                day_heading(ui, band(top), day, data, actions);
+                let top = visible.top().clamp(day.row as f32 * ROW, (end - 1) as f32 * ROW);
+                day_heading(ui, rows.rect(0).translate(vec2(0.0, top)), day, data, actions);
             }
         }
         visible.top()
@@ -138,10 +129,10 @@ fn list(ui: &mut Ui, page: &JournalPage, data: &ViewData, actions: &mut Vec<Acti
     ui.data_mut(|data| data.insert_temp(memory_id, now));
 }
 
-fn keys(ui: &Ui, page: &JournalPage, screen: usize, actions: &mut Vec<Action>) {
+fn keys(ui: &Ui, list: &List, page: &JournalPage, actions: &mut Vec<Action>) {
     let is_stop =
         |row: &usize| matches!(page.rows[*row], JournalRow::Entry(_) | JournalRow::Earlier);
-    let moved = keymap::take_movement(ui, page.cursor, page.rows.len(), screen);
+    let moved = list.take_movement(ui, page.cursor, page.rows.len());
     let starts = page.cursor.is_none() && focus::is_keyboard_in_use(ui);
     if let Some(to) = moved.or(starts.then_some(0)) {
         let (mut up, mut down) = ((0..=to).rev(), to..page.rows.len());
@@ -152,12 +143,9 @@ fn keys(ui: &Ui, page: &JournalPage, screen: usize, actions: &mut Vec<Action>) {
     let Some(row) = page.cursor else { return };
     if keymap::take_plain(ui, Key::Enter) || keymap::take_plain(ui, Key::Space) {
         actions.extend(page.opening(row).map(|command| command.action));
-    } else if keymap::take_menu_key(ui) {
-        let own = ui.read_response(row_id(row));
-        let at = own.map(|own| own.rect.center_bottom().into());
-        actions.push(Action::Open(Dialog::Menu { commands: page.menu(row), at }));
     } else {
-        actions.extend(keymap::take_command(ui, || page.menu(row)));
+        let at = ui.read_response(row_id(row)).map(|own| own.rect.center_bottom());
+        actions.extend(list.take_row_keys(ui, at, || page.menu(row)));
     }
 }
 
@@ -168,23 +156,25 @@ pub fn row_id(row: usize) -> Id {
 /// An event, or the last row, which reads earlier days.
 pub fn show_row(
     ui: &Ui,
-    rect: Rect,
-    row: usize,
+    list: &List,
+    place: Row,
     page: &JournalPage,
     data: &ViewData,
     actions: &mut Vec<Action>,
-) -> Response {
-    let (entry, is_cursor) = (page.entry_at(row), page.cursor == Some(row));
-    let response = ui.interact(rect, row_id(row), Sense::CLICK);
-    blocks::highlight(ui, rect, is_cursor, response.hovered());
-    let room = rect.shrink2(vec2(MARGIN, 0.0));
-    let (accessible_name, is_cut) = match entry {
-        Some(entry) => event(ui, room, entry, data),
-        None => (earlier(ui, room, page, data), false),
+) {
+    let Row { index: row, rect, is_cursor, .. } = place;
+    let entry = page.entry_at(row);
+    let name = || match entry {
+        Some(entry) => event_name(entry, data),
+        None => earlier_text(page, data).join(", "),
     };
-    response.widget_info(|| {
-        WidgetInfo::selected(Role::ListBoxOption, true, is_cursor, &accessible_name)
-    });
+    let response = list.row(ui, place, row_id(row), name);
+    let room = rect.shrink2(vec2(MARGIN, 0.0));
+    let mut is_cut = false;
+    match entry {
+        Some(entry) => is_cut = event(ui, room, entry, data),
+        None => earlier(ui, room, page, data),
+    }
 
     if response.clicked() || response.secondary_clicked() {
         actions.extend([JournalAction::MoveTo(row).into(), Action::Focus(FocusTarget::Centre)]);
@@ -192,10 +182,7 @@ pub fn show_row(
     if response.double_clicked() || (response.clicked() && entry.is_none()) {
         actions.extend(page.opening(row).map(|command| command.action));
     }
-    if let Some(at) = response.interact_pointer_pos().filter(|_| response.secondary_clicked()) {
-        let commands = page.menu(row);
-        actions.push(Action::Open(Dialog::Menu { commands, at: Some(at.into()) }));
-    }
+    actions.extend(context_menu(&response, || page.menu(row)));
     if let Some(open) = page.opening(row).filter(|_| is_cursor && entry.is_some()) {
         let button = Button::icon(Icon::ArrowRight, &open.label).without_tab_stop();
         let place =
@@ -204,13 +191,25 @@ pub fn show_row(
             actions.push(open.action);
         }
     }
-    if is_cut { response.on_hover_text(accessible_name) } else { response }
+    if is_cut {
+        response.on_hover_text(name());
+    }
 }
 
-/// Returns it in full words, and whether some of it did not fit.
-fn event(ui: &Ui, room: Rect, entry: &JournalEntry, data: &ViewData) -> (String, bool) {
+/// The whole of an event in words, for screen readers and tooltips.
+fn event_name(entry: &JournalEntry, data: &ViewData) -> String {
+    let parts = [
+        Some(format!("{}: {}", words::journal::kind(entry.kind), entry.text)),
+        words::journal::place(entry, &data.snapshot),
+        words::journal::detail(entry),
+        Some(words::local_time(entry.at, "%H:%M")),
+    ];
+    words::joined(parts, ", ")
+}
+
+/// Paints an event, and returns whether some of its text did not fit.
+fn event(ui: &Ui, room: Rect, entry: &JournalEntry, data: &ViewData) -> bool {
     let (palette, time) = (palette(ui), words::local_time(entry.at, "%H:%M"));
-    let place = words::journal::place(entry, &data.snapshot);
     let detail = words::journal::detail(entry);
     Line::new(&time, Font::Count, palette.muted).left(ui, room);
     let centre = room.left_center() + vec2(TIME + glyph::SIZE / 2.0, 0.0);
@@ -257,22 +256,24 @@ fn event(ui: &Ui, room: Rect, entry: &JournalEntry, data: &ViewData) -> (String,
     let task = task.unwrap_or_default();
     paint(Line::new(&task, Font::Small, palette.muted).keeping_ends(true), rest);
 
-    let what = format!("{}: {}", words::journal::kind(entry.kind), entry.text);
-    (words::joined([Some(what), place, detail, Some(time)], ", "), is_cut)
+    is_cut
 }
 
-fn earlier(ui: &Ui, room: Rect, page: &JournalPage, data: &ViewData) -> String {
-    let palette = palette(ui);
-    let (label, color) = match page.is_reading {
-        true => ("Reading earlier days", palette.muted),
-        false => ("Show earlier days", palette.accent),
-    };
-    let rest = Line::new(label, Font::Body, color).left(ui, room);
-    let since = page.journal.as_ref().map_or(data.now, |journal| journal.since);
+/// The label and the remark of the last row, which loads earlier days.
+fn earlier_text(page: &JournalPage, data: &ViewData) -> [String; 2] {
+    let label =
+        if page.journal.is_loading() { "Reading earlier days" } else { "Show earlier days" };
+    let since = page.journal.answer().map_or(data.now, |journal| journal.since);
     let [since, today] = [since, data.now].map(words::local_date);
-    let remark = format!("Listed from {}", words::journal::day(since, today));
+    [label.into(), format!("Listed from {}", words::journal::day(since, today))]
+}
+
+fn earlier(ui: &Ui, room: Rect, page: &JournalPage, data: &ViewData) {
+    let palette = palette(ui);
+    let [label, remark] = earlier_text(page, data);
+    let color = if page.journal.is_loading() { palette.muted } else { palette.accent };
+    let rest = Line::new(&label, Font::Body, color).left(ui, room);
     Line::new(&remark, Font::Small, palette.muted).left(ui, rest.with_min_x(rest.left() + 10.0));
-    format!("{label}, {remark}")
 }
 
 pub fn day_heading(ui: &Ui, rect: Rect, day: &Day, data: &ViewData, actions: &mut Vec<Action>) {

@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
-use repobs_core::{Journal, JournalEntry, JournalKind, Query, Subscription};
+use repobs_core::{Journal, JournalEntry, JournalKind, Query};
 
 use crate::report::standup;
 use crate::window::diff::action::{DiffAction, DiffScope};
 use crate::window::shell::action::{Action, Command, Shortcut, Tab};
 use crate::window::shell::data::ViewData;
+use crate::window::shell::loader::{Loader, Received};
 use crate::window::shell::node::Node;
 use crate::window::shell::services::Services;
 use crate::words;
@@ -32,10 +33,8 @@ pub enum JournalAction {
 }
 
 pub struct JournalPage {
-    /// The last answer, which stands while earlier days are read.
-    pub journal: Option<Arc<Journal>>,
-    pub failure: Option<String>,
-    pub is_reading: bool,
+    /// The journal from `first_day` on.
+    pub journal: Loader<(), Arc<Journal>>,
     pub rows: Vec<JournalRow>,
     pub days: Vec<Day>,
     pub cursor: Option<usize>,
@@ -46,7 +45,6 @@ pub struct JournalPage {
     pub opened: Instant,
     first_day: Date,
     line: Option<Timestamp>,
-    subscription: Subscription<Arc<Journal>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,9 +76,7 @@ impl JournalPage {
         let away = line.map_or(0, |at| (today - words::local_date(at)).get_days());
         let first_day = days_before(today, away.clamp(FIRST_DAYS.start, FIRST_DAYS.end));
         Self {
-            journal: None,
-            failure: None,
-            is_reading: true,
+            journal: Loader::new((), query_from(first_day), services),
             rows: Vec::new(),
             days: Vec::new(),
             cursor: None,
@@ -89,7 +85,6 @@ impl JournalPage {
             opened: services.clock,
             first_day,
             line,
-            subscription: ask_from(first_day, services),
         }
     }
 
@@ -101,21 +96,16 @@ impl JournalPage {
         services: &Services,
     ) -> Option<Timestamp> {
         let seen = data.state.journal_seen_until;
-        match self.subscription.take() {
-            Some(Ok(journal)) => {
-                // What arrives behind the user's back is all that is new when they return.
-                if !is_looking && journal.entries.last().map(|entry| entry.at) > seen {
-                    self.line = seen;
-                }
-                (self.is_reading, self.failure) = (false, None);
-                self.adopt(journal);
+        if let Some(Received::Answer { previous }) = self.journal.receive() {
+            // When the user returns, only what arrived while they were away counts as new.
+            if !is_looking && self.entries().last().map(|entry| entry.at) > seen {
+                self.line = seen;
             }
-            Some(Err(error)) => (self.is_reading, self.failure) = (false, Some(error.to_string())),
-            None => {}
+            self.replace_rows(previous.as_ref().map_or(&[], |journal| &journal.entries));
         }
         let has_looked =
             is_looking && services.clock.duration_since(self.opened) >= MIN_VIEWING_TIME;
-        let Some(journal) = self.journal.as_ref().filter(|_| has_looked) else { return seen };
+        let Some(journal) = self.journal.answer().filter(|_| has_looked) else { return seen };
         let newest = journal.entries.iter().map(|entry| entry.at).rfind(|at| *at <= data.now);
         seen.max(newest.or(Some(journal.since)))
     }
@@ -123,7 +113,7 @@ impl JournalPage {
     pub fn apply(&mut self, action: JournalAction, data: &ViewData, services: &mut Services) {
         match action {
             JournalAction::MoveTo(row) => self.cursor = Some(row).filter(|_| row < self.rows.len()),
-            JournalAction::ShowEarlier if self.is_reading => {}
+            JournalAction::ShowEarlier if self.journal.is_loading() => {}
             JournalAction::ShowEarlier => {
                 // Each step goes further, so that a quiet month takes a press or two.
                 let shown = (words::local_date(data.now) - self.first_day).get_days();
@@ -131,7 +121,7 @@ impl JournalPage {
                 self.apply(JournalAction::Retry, data, services);
             }
             JournalAction::Retry => {
-                (self.subscription, self.is_reading) = (ask_from(self.first_day, services), true);
+                self.journal.restart((), query_from(self.first_day), services);
             }
             JournalAction::CopyDay(date) => {
                 let Some(day) = self.days.iter().find(|day| day.date == date) else { return };
@@ -153,7 +143,7 @@ impl JournalPage {
     }
 
     pub fn entries(&self) -> &[JournalEntry] {
-        self.journal.as_ref().map_or(&[], |journal| &journal.entries)
+        self.journal.answer().map_or(&[], |journal| &journal.entries)
     }
 
     pub fn entry_at(&self, row: usize) -> Option<&JournalEntry> {
@@ -207,14 +197,18 @@ impl JournalPage {
         [self.opening(row), copy_id, copy_day].into_iter().flatten().collect()
     }
 
-    fn adopt(&mut self, journal: Arc<Journal>) {
+    /// Lays out a new answer, keeping the cursor and the scroll position on the same events.
+    /// `previous` holds the entries that the present rows were made from.
+    fn replace_rows(&mut self, previous: &[JournalEntry]) {
+        let Some(journal) = self.journal.answer().cloned() else { return };
         let first = self.rows.iter().position(|row| matches!(row, JournalRow::Entry(_)));
-        let [top, picked] =
-            [first, self.cursor].map(|row| Some((row?, self.entry_at(row?)?.clone())));
+        let [top, picked] = [first, self.cursor].map(|row| {
+            let JournalRow::Entry(index) = self.rows.get(row?)? else { return None };
+            Some((row?, previous.get(*index)?.clone()))
+        });
         let last_row = self.rows.len().saturating_sub(1);
         let was_at_end = self.cursor == Some(last_row);
         self.lay_out(&journal.entries);
-        self.journal = Some(journal);
 
         let row_of = |page: &Self, wanted: &JournalEntry| {
             (0..page.rows.len())
@@ -285,6 +279,6 @@ fn days_before(day: Date, days: i32) -> Date {
     earlier.unwrap_or(day).max(jiff::civil::date(1970, 1, 2))
 }
 
-fn ask_from(day: Date, services: &mut Services) -> Subscription<Arc<Journal>> {
-    services.ask(Query::journal(TimeZone::system().to_timestamp(day.into()).unwrap_or_default()))
+fn query_from(day: Date) -> Query<Arc<Journal>> {
+    Query::journal(TimeZone::system().to_timestamp(day.into()).unwrap_or_default())
 }

@@ -9,7 +9,7 @@ use super::state::{ConflictPair, PlanPane};
 use crate::window::shell::action::Action;
 use crate::window::shell::data::ViewData;
 use crate::window::task_list;
-use crate::window::task_list::draw::{FIRST_LINE, MARGIN, TICK, empty, toolbar};
+use crate::window::task_list::draw::{FIRST_LINE, Gutter, MARGIN, TICK, empty, toolbar};
 use crate::window::theme::{Font, palette};
 use crate::window::widgets::blocks;
 use crate::words;
@@ -29,16 +29,18 @@ impl<'a> Picture<'a> {
         Self { plan, conflicts: &pane.conflicts }
     }
 
-    pub fn width(&self) -> f32 {
-        if self.plan.steps.is_empty() { 0.0 } else { self.room_for_arcs() + NODE + 10.0 }
-    }
-
     fn room_for_arcs(&self) -> f32 {
         if self.conflicts.is_empty() { 0.0 } else { ARCS }
     }
+}
+
+impl Gutter for Picture<'_> {
+    fn width(&self) -> f32 {
+        if self.plan.steps.is_empty() { 0.0 } else { self.room_for_arcs() + NODE + 10.0 }
+    }
 
     /// `places` are those of the base's heading and then the steps. One item's arcs stand out.
-    pub fn paint(&self, ui: &Ui, places: &[Rect], singled_out: Option<usize>) {
+    fn paint(&self, ui: &Ui, places: &[Rect], singled_out: Option<usize>) {
         let (palette, painter, steps) = (palette(ui), ui.painter(), &self.plan.steps);
         let Some(last) = places.get(steps.len()).filter(|_| !steps.is_empty()) else { return };
         let left = last.left() + MARGIN + TICK;
@@ -104,7 +106,7 @@ fn arc(ui: &Ui, [from, to]: [Pos2; 2], stroke: Stroke) {
 }
 
 pub fn show(ui: &mut Ui, pane: &PlanPane, data: &ViewData, actions: &mut Vec<Action>) {
-    let plan = match &pane.plan {
+    let plan = match pane.plan.result() {
         None => return empty(ui, "Planning", "Merging the tasks in memory.", actions),
         Some(Err(cause)) => return empty(ui, "No plan", cause, actions),
         Some(Ok(plan)) => plan,
@@ -115,5 +117,5 @@ pub fn show(ui: &mut Ui, pane: &PlanPane, data: &ViewData, actions: &mut Vec<Act
         return empty(ui, &summary, text, actions);
     }
     toolbar(ui, &summary, &pane.commands(), Vec::new(), actions);
-    task_list::draw::show(ui, "Plan", &pane.list, Some(Picture::new(pane, plan)), data, actions);
+    task_list::draw::show(ui, "Plan", &pane.list, Some(&Picture::new(pane, plan)), data, actions);
 }

@@ -4,14 +4,14 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use repobs_core::{
-    Plan, PlanStep, Query, RefName, RepoId, Repository, Review, StepOutcome, Subscription, TaskId,
-    counted, one_line,
+    Plan, Query, RefName, RepoId, Repository, Review, PlanStep, StepOutcome, TaskId, counted, one_line,
 };
 
 use crate::window::diff::action::{DiffAction, DiffScope};
 use crate::window::pages::task_facts::TaskFacts;
 use crate::window::shell::action::{Action, Command, Tab};
 use crate::window::shell::data::ViewData;
+use crate::window::shell::loader::Loader;
 use crate::window::shell::services::Services;
 use crate::window::shell::view_state::Preference;
 use crate::window::task_list::state::{TaskList, TaskListAction, TaskListItem, TaskRow};
@@ -21,9 +21,8 @@ use crate::words;
 pub struct PlanPane {
     id: RepoId,
     left_out: BTreeSet<RefName>,
-    subscription: Subscription<Arc<Plan>>,
-    /// The last answer stands until the next one comes.
-    pub plan: Option<Result<Arc<Plan>, String>>,
+    /// The plan, keyed by the branches that it leaves out.
+    pub plan: Loader<BTreeSet<RefName>, Arc<Plan>>,
     pub list: TaskList,
     pub conflicts: Vec<ConflictPair>,
 }
@@ -32,32 +31,26 @@ pub struct PlanPane {
 pub type ConflictPair = [usize; 2];
 
 impl PlanPane {
-    pub fn new(id: RepoId, data: &ViewData, services: &mut Services) -> Self {
-        let left_out = left_out_of(id, data);
-        let subscription = services.ask(Query::plan(id, left_out.clone()));
+    pub fn new(id: RepoId) -> Self {
         Self {
             id,
-            left_out,
-            subscription,
-            plan: None,
+            left_out: BTreeSet::new(),
+            plan: Loader::default(),
             list: TaskList::default(),
             conflicts: Vec::new(),
         }
     }
 
     pub fn receive(&mut self, data: &ViewData) {
-        if let Some(answer) = self.subscription.take() {
-            self.plan = Some(answer.map_err(|error| error.to_string()));
+        if self.plan.receive().is_some() {
             self.arrange(data);
         }
     }
 
     pub fn refresh(&mut self, data: &ViewData, services: &mut Services) {
-        let left_out = left_out_of(self.id, data);
-        if left_out != self.left_out {
-            self.subscription = services.ask(Query::plan(self.id, left_out.clone()));
-            self.left_out = left_out;
-        }
+        self.left_out = left_out_of(self.id, data);
+        let query = |left_out: &BTreeSet<_>| Query::plan(self.id, left_out.clone());
+        self.plan.ask(self.left_out.clone(), query, services);
         self.arrange(data);
     }
 
@@ -79,7 +72,8 @@ impl PlanPane {
 
     pub fn commands(&self) -> Vec<Command> {
         let everything = Action::Prefer(Preference::LeaveOut(self.id, BTreeSet::new()));
-        let has_left_out = matches!(&self.plan, Some(Ok(plan)) if !plan.left_out.is_empty());
+        let has_left_out =
+            matches!(self.plan.result(), Some(Ok(plan)) if !plan.left_out.is_empty());
         Vec::from_iter(has_left_out.then(|| Command::new("Put all back", everything)))
     }
 
@@ -98,7 +92,8 @@ impl PlanPane {
     }
 
     fn arrange(&mut self, data: &ViewData) {
-        let (Some(Ok(plan)), Some(repo)) = (&self.plan, data.snapshot.repository(self.id)) else {
+        let (Some(Ok(plan)), Some(repo)) = (self.plan.result(), data.snapshot.repository(self.id))
+        else {
             self.conflicts.clear();
             return self.list.replace(Vec::new());
         };

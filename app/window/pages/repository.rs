@@ -46,7 +46,7 @@ impl RepositoryPage {
         self.plan.take_if(|_| self.tab != Tab::Plan);
         match self.tab {
             Tab::Plan => {
-                let plan = self.plan.get_or_insert_with(|| PlanPane::new(self.id, data, services));
+                let plan = self.plan.get_or_insert_with(|| PlanPane::new(self.id));
                 plan.refresh(data, services);
             }
             Tab::CleanUp => self.clean_up.refresh(data, services),

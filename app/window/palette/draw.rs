@@ -1,6 +1,6 @@
 //! The palette: a field, and under it the commands and places that hold its words.
 
-use eframe::egui::{Frame, Id, Key, Margin, Rect, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
+use eframe::egui::{Frame, Id, Key, Margin, Rect, Role, ScrollArea, Ui, vec2};
 use repobs_core::one_line;
 
 use super::state::{Choice, Palette, PaletteAction};
@@ -8,8 +8,9 @@ use crate::window::shell::action::Action;
 use crate::window::shell::keymap;
 use crate::window::theme::{Font, palette};
 use crate::window::widgets::field::Field;
+use crate::window::widgets::list::List;
 use crate::window::widgets::text::Line;
-use crate::window::widgets::{blocks, focus, glyph, text};
+use crate::window::widgets::{blocks, glyph, text};
 
 const ROW: f32 = 28.0;
 const ROWS: usize = 12;
@@ -32,40 +33,24 @@ pub fn show(ui: &mut Ui, state: &Palette, actions: &mut Vec<Action>) {
     let area =
         ScrollArea::vertical().max_height(height).min_scrolled_height(height).auto_shrink(false);
     let area = if is_retyped { area.vertical_scroll_offset(0.0) } else { area };
-    area.show_rows(ui, ROW, state.choices.len(), |ui, visible| {
-        if let Some(place) = moved {
-            let top = ui.cursor().top() + (place as f32 - visible.start as f32) * ROW;
-            ui.scroll_to_rect(
-                Rect::from_x_y_ranges(ui.max_rect().x_range(), top..=top + ROW),
-                None,
-            );
+    let list = List::under_field(ui, id, ROW);
+    area.show(ui, |ui| {
+        let rows = list.rows(ui, state.choices.len());
+        if let Some(index) = moved {
+            rows.scroll_to(ui, index, 0.0, 0.0);
         }
-        for place in visible {
-            let (choice, is_cursor) = (&state.choices[place], place == state.cursor);
-            let (rect, response) =
-                ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::CLICK);
-            let accessible_name = {
-                crate::words::joined(
-                    [
-                        Some(choice.command.label.clone()),
-                        Some(choice.remark.clone()),
-                        Some(keymap::label(ui, choice.command.key)),
-                    ],
-                    ", ",
-                )
-            };
-            response.widget_info(|| {
-                WidgetInfo::selected(Role::MenuItem, true, is_cursor, &accessible_name)
+        list.show_rows(ui, &rows, Some(state.cursor), |place| {
+            let choice = &state.choices[place.index];
+            let response = list.row(ui, place, id.with(place.index), || {
+                let key = keymap::label(ui, choice.command.key);
+                let parts = [choice.command.label.clone(), choice.remark.clone(), key];
+                crate::words::joined(parts.map(Some), ", ")
             });
-            blocks::highlight(ui, rect, is_cursor, response.hovered());
-            row(ui, rect.shrink2(vec2(12.0, 0.0)), choice, state.query.trim());
-            if is_cursor {
-                focus::announce_row(ui, id, response.id);
-            }
+            row(ui, place.rect.shrink2(vec2(12.0, 0.0)), choice, state.query.trim());
             actions.extend(response.clicked().then(|| choice.command.action.clone()));
-        }
+        });
     });
-    let said = match (state.is_searching, state.choices.is_empty()) {
+    let said = match (state.is_searching(), state.choices.is_empty()) {
         (true, _) => "Searching changed files and commits".into(),
         (false, true) => format!("Nothing matches “{}”", one_line(state.query.trim())),
         (false, false) => "Up and Down choose, Enter goes, Esc closes".into(),

@@ -1,9 +1,10 @@
 //! The palette: every command, and everything that holds the typed words.
 
-use repobs_core::{Found, Query, Subscription, one_line};
+use repobs_core::{Found, Query, one_line};
 
 use crate::window::shell::action::{Action, Command};
 use crate::window::shell::data::ViewData;
+use crate::window::shell::loader::Loader;
 use crate::window::shell::matching::has_words;
 use crate::window::shell::node::Node;
 use crate::window::shell::services::Services;
@@ -43,11 +44,11 @@ pub struct Palette {
     pub query: String,
     pub choices: Vec<Choice>,
     pub cursor: usize,
-    /// Git and the logs are still being read for more.
-    pub is_searching: bool,
+
     mode: PaletteMode,
     commands: Vec<Command>,
-    search: Option<Subscription<Found>>,
+    /// The search through changed files and commits, which only the monitor can do.
+    search: Loader<(), Found>,
 }
 
 impl Palette {
@@ -58,23 +59,35 @@ impl Palette {
     }
 
     pub fn type_query(&mut self, query: String, data: &ViewData, services: &mut Services) {
-        self.search = (!query.trim().is_empty()).then(|| services.ask(Query::search(&query)));
-        (self.query, self.is_searching) = (query, self.search.is_some());
+        self.search = if query.trim().is_empty() {
+            Loader::default()
+        } else {
+            Loader::new((), Query::search(&query), services)
+        };
+        self.query = query;
         self.list(data);
+    }
+
+    /// Whether the monitor is still searching, so that more choices may arrive.
+    pub fn is_searching(&self) -> bool {
+        self.search.is_loading()
+            || matches!(self.search.result(), Some(Ok(found)) if !found.is_complete)
     }
 
     /// Later finds go below what is listed, so that nothing moves under the user's hand.
     pub fn receive(&mut self, data: &ViewData) {
-        let Some(answer) = self.search.as_ref().and_then(Subscription::take) else { return };
-        self.is_searching = answer.as_ref().is_ok_and(|found| !found.is_complete);
+        if self.search.receive().is_none() {
+            return;
+        }
+        let Some(Ok(found)) = self.search.result() else { return };
         let filter_choice =
             self.choices.pop_if(|last| matches!(last.command.action, Action::SetFilter(_)));
-        for hit in answer.map(|found| found.hits).unwrap_or_default().into_iter().take(MAX_PLACES) {
-            let node = Node::from(hit.owner);
+        for hit in found.hits.iter().take(MAX_PLACES) {
+            let node = Node::from(hit.owner.clone());
             let Some(mut choice) = data.tree.entry(&node).map(|entry| place(entry, data)) else {
                 continue;
             };
-            let detail = hit.detail.map(|(_, line)| one_line(&line));
+            let detail = hit.detail.as_ref().map(|(_, line)| one_line(line));
             choice.remark = words::joined([Some(choice.remark), detail], " · ");
             match self.choices.iter_mut().find(|own| own.command.action == choice.command.action) {
                 Some(listed) => *listed = choice,

@@ -1,8 +1,6 @@
 //! The Sessions tab: lanes, the selected session as it is now, and its turns.
 
-use eframe::egui::{
-    Frame, Id, Key, Margin, Pos2, Rect, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2,
-};
+use eframe::egui::{Frame, Id, Key, Margin, Rect, Role, ScrollArea, Sense, Ui, vec2};
 use repobs_core::Provider;
 
 use super::draw_timeline;
@@ -17,6 +15,7 @@ use crate::window::theme::{CONTROL, Font, palette};
 use crate::window::widgets::blocks::{labelled, meter};
 use crate::window::widgets::button::Button;
 use crate::window::widgets::content::Tone;
+use crate::window::widgets::list::{List, context_menu};
 use crate::window::widgets::text::{Line, paragraph};
 use crate::window::widgets::{blocks, focus, glyph, text};
 
@@ -39,7 +38,7 @@ pub fn show(ui: &mut Ui, pane: &SessionsPane, data: &ViewData, actions: &mut Vec
             };
             show_status(ui, present, data, actions);
             ui.add_space(12.0);
-            for failure in pane.failure.iter().chain(&pane.turns.failure) {
+            for failure in pane.failure().iter().chain(&pane.turns.failure) {
                 blocks::alert(ui, Tone::Error, failure, &[], actions);
                 ui.add_space(8.0);
             }
@@ -104,61 +103,44 @@ pub fn show_turns(ui: &mut Ui, turns: &Turns, jumps: u64, actions: &mut Vec<Acti
     }
     let size = vec2(ui.available_width(), ROW * turns.rows.len() as f32);
     let (body, _) = ui.allocate_exact_size(size, Sense::hover());
-    let rect = |place: usize| {
-        Rect::from_min_size(body.min + vec2(0.0, ROW * place as f32), vec2(body.width(), ROW))
-    };
-    let stop = focus::stop(ui, body, id, Role::List, "Turns");
-    let has_focus = focus::has(ui, id);
-    let mut cursor = turns.cursor.or(has_focus.then_some(0));
-    let mut has_moved = stop.gained_focus() && focus::is_keyboard_in_use(ui);
-    has_moved |=
-        ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(id), jumps)) < jumps;
-    if has_focus {
-        let page = (ui.clip_rect().height() / ROW) as usize;
-        if let Some(place) = keymap::take_movement(ui, cursor, turns.rows.len(), page) {
-            actions.push(SessionsAction::MoveTo(turns.rows[place].key.clone()).into());
-            (cursor, has_moved) = (Some(place), true);
+    let list = List::at(ui, body, id, Role::List, "Turns", ROW);
+    let rows = list.rows_in_place(turns.rows.len());
+
+    let mut cursor = turns.cursor.or(list.has_focus.then_some(0));
+    let mut has_moved = list.gained_focus && focus::is_keyboard_in_use(ui);
+    has_moved |= list.has_moved(ui, jumps) && jumps > 0;
+    if list.has_focus {
+        if let Some(index) = list.take_movement(ui, cursor, turns.rows.len()) {
+            actions.push(SessionsAction::MoveTo(turns.rows[index].key.clone()).into());
+            cursor = Some(index);
+            has_moved = true;
         }
-        actions.extend(cursor.and_then(|place| keys(ui, &turns.rows[place], rect(place))));
+        if let Some(index) = cursor {
+            actions.extend(keys(ui, &list, &turns.rows[index], rows.rect(index)));
+        }
     }
-    if let Some(place) = cursor.filter(|_| has_moved) {
-        ui.scroll_to_rect(rect(place).expand2(vec2(0.0, ROW)), None);
+    if let Some(index) = cursor.filter(|_| has_moved) {
+        rows.scroll_to(ui, index, ROW, ROW);
     }
 
-    let first = ((ui.clip_rect().top() - body.top()) / ROW) as usize;
-    let visible = turns.rows.iter().enumerate().skip(first);
-    for (place, row) in
-        visible.take_while(|(place, _)| rect(*place).top() < ui.clip_rect().bottom())
-    {
-        let response = ui.interact(rect(place), id.with(place), Sense::CLICK);
-        let is_cursor = cursor == Some(place);
-        response.widget_info(|| {
-            WidgetInfo::selected(Role::ListItem, true, is_cursor, row.accessible_name())
-        });
+    list.show_rows(ui, &rows, cursor, |place| {
+        let row = &turns.rows[place.index];
         if matches!(row.key, RowKey::Session(_)) {
-            ui.painter().rect_filled(rect(place), 0.0, palette.raised);
+            ui.painter().rect_filled(place.rect, 0.0, palette.raised);
         }
-        blocks::highlight(ui, rect(place), is_cursor, response.hovered());
-        if is_cursor {
-            focus::announce_row(ui, id, response.id);
-        }
-        paint_turn(ui, row, rect(place), place > 0);
+        let response = list.row(ui, place, id.with(place.index), || row.accessible_name());
+        paint_turn(ui, row, place.rect, place.index > 0);
         if response.clicked() || response.secondary_clicked() {
             actions.push(SessionsAction::MoveTo(row.key.clone()).into());
-            stop.request_focus();
+            list.request_focus(ui);
         }
         // One click only selects a file, since opening it leaves this tab.
         if response.double_clicked() || (response.clicked() && !row.label.is_code) {
             actions.extend(main_action(row));
-        } else if let Some(at) =
-            response.interact_pointer_pos().filter(|_| response.secondary_clicked())
-        {
-            actions.extend(menu(row, at));
+        } else if !row.commands.is_empty() {
+            actions.extend(context_menu(&response, || row.commands.clone()));
         }
-    }
-    if let Some(place) = cursor.filter(|_| has_focus) {
-        focus::ring(ui, rect(place));
-    }
+    });
     ui.painter().hline(body.x_range(), body.bottom() - 0.5, palette.rule());
     ui.add_space(6.0);
     paragraph(ui, "Files that a command changed are not listed.", Font::Small, palette.muted);
@@ -171,19 +153,15 @@ fn main_action(row: &TurnRow) -> Option<Action> {
         .map(|command| command.action.clone())
 }
 
-fn menu(row: &TurnRow, at: Pos2) -> Option<Action> {
-    let commands = Some(row.commands.clone()).filter(|commands| !commands.is_empty())?;
-    Some(Action::Open(Dialog::Menu { commands, at: Some(at.into()) }))
-}
-
-fn keys(ui: &Ui, row: &TurnRow, rect: Rect) -> Option<Action> {
+fn keys(ui: &Ui, list: &List, row: &TurnRow, rect: Rect) -> Option<Action> {
     if keymap::take_plain(ui, Key::Enter) {
-        main_action(row)
-    } else if keymap::take_menu_key(ui) {
-        menu(row, rect.left_bottom() + vec2(TIME_WIDTH, 0.0))
-    } else {
-        keymap::take_command(ui, || row.commands.clone())
+        return main_action(row);
     }
+    if row.commands.is_empty() {
+        return None;
+    }
+    let at = rect.left_bottom() + vec2(TIME_WIDTH, 0.0);
+    list.take_row_keys(ui, Some(at), || row.commands.clone())
 }
 
 fn paint_turn(ui: &Ui, row: &TurnRow, rect: Rect, follows_another: bool) {

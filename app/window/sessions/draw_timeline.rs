@@ -2,23 +2,21 @@
 
 use std::ops::Range;
 
-use eframe::egui::{
-    Color32, Id, Rangef, Rect, Role, Sense, Shape, Stroke, Ui, WidgetInfo, pos2, vec2,
-};
+use eframe::egui::{Color32, Rangef, Rect, Response, Role, Sense, Shape, Stroke, Ui, pos2, vec2};
 use repobs_core::TurnOutcome;
 
 use super::state::{SessionsAction, SessionsPane};
 use super::timeline::{Axis, Bar, Lane};
 use super::turns::TurnKey;
-use crate::window::dialogs::state::Dialog;
 use crate::window::shell::action::{Action, FocusTarget};
+use crate::window::shell::commands;
 use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
-use crate::window::shell::{commands, keymap};
 use crate::window::theme::{CONTROL, Font, palette};
 use crate::window::widgets::button::Button;
+use crate::window::widgets::list::{List, context_menu};
 use crate::window::widgets::text::Line;
-use crate::window::widgets::{blocks, focus, text};
+use crate::window::widgets::{focus, text};
 
 const LANE: f32 = 28.0;
 const MARGIN: f32 = 16.0;
@@ -48,39 +46,28 @@ pub fn show(ui: &mut Ui, pane: &SessionsPane, data: &ViewData, actions: &mut Vec
     let (header, _) = ui.allocate_exact_size(vec2(width, header_height), Sense::hover());
     let (body, _) =
         ui.allocate_exact_size(vec2(width, LANE * pane.lanes.len() as f32), Sense::hover());
-    focus::stop(ui, body, id, Role::List, "Sessions over time");
+    let list = List::at(ui, body, id, Role::List, "Sessions over time", LANE);
     let Some(selected) = pane.lanes.iter().position(|lane| lane.is_selected) else { return };
     let track = Track(Rangef::new(body.left() + (width * 0.36).min(280.0), body.right() - MARGIN));
-    let row = |place: usize| {
-        Rect::from_min_size(body.min + vec2(0.0, LANE * place as f32), vec2(width, LANE))
-    };
+    let rows = list.rows_in_place(pane.lanes.len());
     let cursor = pane.turns.cursor.and_then(|cursor| pane.turns.rows[cursor].key.turn());
 
     legend(ui, header.with_min_x(header.left() + MARGIN).with_max_x(track.0.min - 8.0));
     ticks(ui, &pane.axis, track, header);
-    for (place, lane) in
-        pane.lanes.iter().enumerate().filter(|(place, _)| ui.is_rect_visible(row(*place)))
-    {
-        let lane_id = id.with(&lane.session);
-        interact(ui, lane, lane_id, row(place), track, data, actions);
-        paint(ui, lane, &pane.axis, row(place), track, cursor);
-        if lane.is_selected {
-            focus::announce_row(ui, id, lane_id);
-        }
-    }
-    if focus::has(ui, id) {
-        focus::ring(ui, row(selected));
-        let page = (ui.clip_rect().height() / LANE) as usize;
-        if let Some(place) = keymap::take_movement(ui, Some(selected), pane.lanes.len(), page) {
-            actions.push(Action::Step(Node::Session(pane.lanes[place].session.clone())));
-            ui.scroll_to_rect(row(place).expand2(vec2(0.0, LANE)), None);
+    list.show_rows(ui, &rows, Some(selected), |row| {
+        let lane = &pane.lanes[row.index];
+        let response = list.row(ui, row, id.with(&lane.session), || lane.accessible_name.clone());
+        interact(response, lane, row.rect, track, data, actions);
+        paint(ui, lane, &pane.axis, row.rect, track, cursor);
+    });
+    if list.has_focus {
+        if let Some(index) = list.take_movement(ui, Some(selected), pane.lanes.len()) {
+            actions.push(Action::Step(Node::Session(pane.lanes[index].session.clone())));
+            rows.scroll_to(ui, index, LANE, LANE);
         }
         let menu = || commands::menu(&Node::Session(pane.lanes[selected].session.clone()), data);
-        if keymap::take_menu_key(ui) {
-            let at = Some((row(selected).left_bottom() + vec2(24.0, 0.0)).into());
-            actions.push(Action::Open(Dialog::Menu { commands: menu(), at }));
-        }
-        actions.extend(keymap::take_command(ui, menu));
+        let at = rows.rect(selected).left_bottom() + vec2(24.0, 0.0);
+        actions.extend(list.take_row_keys(ui, Some(at), menu));
     }
     if let Some(command) = pane.show_earlier() {
         ui.horizontal(|ui| {
@@ -95,19 +82,13 @@ pub fn show(ui: &mut Ui, pane: &SessionsPane, data: &ViewData, actions: &mut Vec
 }
 
 fn interact(
-    ui: &Ui,
+    response: Response,
     lane: &Lane,
-    id: Id,
     row: Rect,
     track: Track,
     data: &ViewData,
     actions: &mut Vec<Action>,
 ) {
-    let response = ui.interact(row, id, Sense::CLICK);
-    response.widget_info(|| {
-        WidgetInfo::selected(Role::ListItem, true, lane.is_selected, &lane.accessible_name)
-    });
-    blocks::highlight(ui, row, lane.is_selected, response.hovered());
     let Some(pointer) = response.hover_pos().or(response.interact_pointer_pos()) else { return };
     let is_pointed_at =
         |bar: &&Bar| track.rect(&bar.place, row, LANE).expand(2.0).contains(pointer);
@@ -118,9 +99,8 @@ fn interact(
             None => Action::Select(node),
         });
         actions.push(Action::Focus(FocusTarget::Centre));
-    } else if response.secondary_clicked() {
-        let commands = commands::menu(&node, data);
-        actions.push(Action::Open(Dialog::Menu { commands, at: Some(pointer.into()) }));
+    } else {
+        actions.extend(context_menu(&response, || commands::menu(&node, data)));
     }
     response.on_hover_text_at_pointer(bar.map_or(&lane.accessible_name, |bar| &bar.words));
 }

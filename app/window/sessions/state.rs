@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use repobs_core::{Error, Excerpts, Query, Session, SessionId, Story, Subscription};
+use repobs_core::{Excerpts, Query, Session, SessionId, Story};
 
 use super::status::SessionStatus;
 use super::timeline;
@@ -11,6 +11,7 @@ use super::timeline::{Axis, Lane};
 use super::turns::{Listing, RowKey, Stories, TurnKey, Turns};
 use crate::window::shell::action::{Action, Command};
 use crate::window::shell::data::ViewData;
+use crate::window::shell::loader::Loader;
 use crate::window::shell::node::Node;
 use crate::window::shell::services::Services;
 
@@ -41,7 +42,7 @@ pub struct SessionsPane {
     pub earlier: usize,
     pub present: Option<SessionStatus>,
     pub turns: Turns,
-    pub failure: Option<String>,
+
     /// Counts the times that a lane sent the list to a turn, so that each scrolls it once.
     pub jumps: u64,
     /// Newest first.
@@ -50,16 +51,12 @@ pub struct SessionsPane {
     shown_besides: usize,
     cursor: Option<RowKey>,
     unfolded: BTreeSet<TurnKey>,
+    /// The turns of the sessions that have a lane.
+    story_loader: Loader<Vec<SessionId>, Vec<Arc<Story>>>,
+    /// The latest answer of `story_loader`, by session.
     stories: Stories,
-    telling: Option<Standing<Vec<SessionId>, Vec<Arc<Story>>>>,
-    excerpts: Option<Result<Excerpts, Error>>,
-    excerpting: Option<Standing<SessionId, Excerpts>>,
-}
-
-/// A question, and what it is about.
-struct Standing<S, A> {
-    subject: S,
-    subscription: Subscription<A>,
+    /// Text from the selected session's log. It is asked for only if excerpts are turned on.
+    excerpts: Loader<SessionId, Excerpts>,
 }
 
 impl SessionsPane {
@@ -82,21 +79,19 @@ impl SessionsPane {
     }
 
     pub fn receive(&mut self, data: &ViewData, services: &mut Services) {
-        let stories = self.telling.as_ref().and_then(|telling| telling.subscription.take());
-        let excerpts = self.excerpting.as_ref().and_then(|asked| asked.subscription.take());
-        if stories.is_none() && excerpts.is_none() {
-            return;
+        let has_stories = self.story_loader.receive().is_some();
+        if has_stories && let Some(stories) = self.story_loader.answer() {
+            self.stories =
+                stories.iter().map(|story| (story.session.clone(), story.clone())).collect();
         }
-        match stories {
-            Some(Ok(stories)) => {
-                self.stories = stories.into_iter().map(|own| (own.session.clone(), own)).collect();
-                self.failure = None;
-            }
-            Some(Err(error)) => self.failure = Some(format!("The logs could not be read: {error}")),
-            None => {}
+        if self.excerpts.receive().is_some() || has_stories {
+            self.rebuild(data, services);
         }
-        self.excerpts = excerpts.or(self.excerpts.take());
-        self.rebuild(data, services);
+    }
+
+    /// The message to show if the sessions' logs could not be read.
+    pub fn failure(&self) -> Option<String> {
+        self.story_loader.failure().map(|error| format!("The logs could not be read: {error}"))
     }
 
     pub fn apply(&mut self, action: SessionsAction, data: &ViewData, services: &mut Services) {
@@ -132,7 +127,7 @@ impl SessionsPane {
         (self.lanes, self.axis) =
             timeline::lay_out(&threads, self.selected.as_ref(), &self.stories, data.now);
         self.present =
-            selected.map(|session| SessionStatus::new(session, self.excerpts.as_ref(), data));
+            selected.map(|session| SessionStatus::new(session, self.excerpts.result(), data));
         let place = selected.and_then(|session| data.snapshot.worktree(session.worktree.as_ref()?));
         let listing = Listing {
             thread: threads.iter().find(is_selected).map_or(&[], Vec::as_slice),
@@ -164,17 +159,14 @@ impl SessionsPane {
     #[expect(clippy::disallowed_methods, reason = "this is the one place that asks for excerpts")]
     fn ask(&mut self, shown: &[Arc<Session>], data: &ViewData, services: &mut Services) {
         let ids: Vec<_> = shown.iter().map(|session| session.id.clone()).collect();
-        if self.telling.as_ref().map(|telling| &telling.subject) != Some(&ids) {
-            let subscription = services.ask(Query::story(ids.clone()));
-            self.telling = Some(Standing { subject: ids, subscription });
-        }
+        self.story_loader.ask(ids, |ids| Query::story(ids.clone()), services);
         let quoted = self.selected.as_ref().filter(|_| data.snapshot.settings.excerpts);
-        if self.excerpting.as_ref().map(|asked| &asked.subject) != quoted {
-            self.excerpts = None;
-            self.excerpting = quoted.map(|id| Standing {
-                subject: id.clone(),
-                subscription: services.ask(Query::excerpts(id.clone())),
-            });
+        if self.excerpts.key() != quoted {
+            // One session's text must never be shown under another's name, so no answer is kept.
+            self.excerpts = match quoted {
+                Some(id) => Loader::new(id.clone(), Query::excerpts(id.clone()), services),
+                None => Loader::default(),
+            };
         }
     }
 }

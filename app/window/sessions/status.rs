@@ -1,6 +1,6 @@
 //! The selected session as it is now.
 
-use repobs_core::{Confidence, Error, Excerpt, Excerpts, Session, StateKind, one_line};
+use repobs_core::{Confidence, Excerpt, Excerpts, Session, StateKind, one_line};
 
 use crate::window::shell::data::ViewData;
 use crate::window::widgets::content::{Cell, Mark, Tone};
@@ -44,7 +44,7 @@ impl SessionStatus {
     /// `excerpts` is none while they are off or being read.
     pub fn new(
         session: &Session,
-        excerpts: Option<&Result<Excerpts, Error>>,
+        excerpts: Option<Result<&Excerpts, &str>>,
         data: &ViewData,
     ) -> Self {
         let agent = session.id.provider().product_name().to_owned();
@@ -57,10 +57,9 @@ impl SessionStatus {
         match excerpts {
             Some(Ok(excerpts)) => present.quote(session, excerpts),
             Some(Err(error)) => {
-                present.facts.push(StatusLine::new(
-                    "Excerpts",
-                    Cell::text(error.to_string()).tone(Tone::Error),
-                ));
+                present
+                    .facts
+                    .push(StatusLine::new("Excerpts", Cell::text(error).tone(Tone::Error)));
             }
             None => {}
         }

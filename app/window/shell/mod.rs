@@ -6,6 +6,7 @@ pub mod data;
 pub mod focus_keeper;
 pub mod keymap;
 pub mod layout;
+pub mod loader;
 pub mod matching;
 pub mod model;
 pub mod navigation;

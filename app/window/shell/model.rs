@@ -84,8 +84,8 @@ impl Model {
         let mut model = Self {
             memory: ViewStateSaver::new(FirstWindow::claim(config.data_dir()), state.clone()),
             data: ViewData::new(config, state),
-            dialogs: Dialogs::new(BackgroundTasks::new(monitor.store(), wake)),
-            services: Services::new(monitor),
+            dialogs: Dialogs::new(BackgroundTasks::new(monitor.store(), wake.clone())),
+            services: Services::new(monitor, wake),
             inbox: Inbox::default(),
             centre: Centre::default(),
             inspector: Inspector::default(),

@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use repobs_core::{Edit, Monitor, Query, Subscription, Ticket, one_line};
+use repobs_core::{Edit, Monitor, Ticket, one_line};
 
 use super::action::{Action, Command, Effect, Shortcut};
+use super::repaint::Wake;
 use crate::window::notes::drafts::Drafts;
 
 const MESSAGE_TIME: Duration = Duration::from_secs(8);
@@ -17,6 +18,8 @@ pub struct Services {
     pub monitor: Monitor,
     pub clock: Instant,
     pub follow_ups: Vec<Action>,
+    /// Asks for a frame. Background threads call it when they have a result.
+    pub wake: Wake,
     /// The latest is last.
     undoable: Vec<Undo>,
 }
@@ -36,7 +39,7 @@ pub struct Message {
 }
 
 impl Services {
-    pub fn new(monitor: Monitor) -> Self {
+    pub fn new(monitor: Monitor, wake: Wake) -> Self {
         Self {
             drafts: Drafts::default(),
             message: None,
@@ -44,12 +47,9 @@ impl Services {
             monitor,
             clock: Instant::now(),
             follow_ups: Vec::new(),
+            wake,
             undoable: Vec::new(),
         }
-    }
-
-    pub fn ask<A: Send + 'static>(&mut self, query: Query<A>) -> Subscription<A> {
-        self.monitor.ask(query)
     }
 
     /// An edit that fails is kept for a retry, and holds the window open.

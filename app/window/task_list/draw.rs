@@ -1,17 +1,14 @@
 //! A list of tasks that draws only the rows in view, and is one tab stop.
 
-use eframe::egui::{
-    Id, Key, Rect, Response, Role, ScrollArea, Sense, Ui, UiBuilder, WidgetInfo, pos2, vec2,
-};
+use eframe::egui::{Id, Key, Rect, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, pos2, vec2};
 
 use super::state::{TaskList, TaskListAction, TaskListItem, TaskRow};
-use crate::window::dialogs::state::Dialog;
-use crate::window::merge_order::draw::Picture;
 use crate::window::shell::action::{Action, Command, FocusTarget};
 use crate::window::shell::data::ViewData;
 use crate::window::shell::{commands, keymap};
 use crate::window::theme::{CONTROL, Font, palette};
 use crate::window::widgets::button::{Button, Press, buttons_at_right, tick_box};
+use crate::window::widgets::list::{List, Row, context_menu};
 use crate::window::widgets::text::Line;
 use crate::window::widgets::{blocks, focus, text};
 
@@ -26,84 +23,70 @@ const BUTTON: f32 = 80.0;
 /// Below this width the text takes the button's room. Enter and a double click still lead on.
 const NARROW: f32 = 440.0;
 
+/// A drawing between the tick boxes and the text of the rows, such as the merge order's graph.
+pub trait Gutter {
+    fn width(&self) -> f32;
+
+    /// Paints the drawing. `places` has the rectangle of each heading and row, and `emphasised`
+    /// is the index there of the row under the pointer or the cursor.
+    fn paint(&self, ui: &Ui, places: &[Rect], emphasised: Option<usize>);
+}
+
+/// Draws the list, which a screen reader announces as `name`.
 pub fn show(
     ui: &mut Ui,
     name: &str,
-    list: &TaskList,
-    picture: Option<Picture>,
+    tasks: &TaskList,
+    gutter: Option<&dyn Gutter>,
     data: &ViewData,
     actions: &mut Vec<Action>,
 ) {
-    let (view, id) = (ui.available_rect_before_wrap(), focus::id_of(FocusTarget::Centre));
-    focus::stop(ui, view, id, Role::ListBox, name);
-    let has_focus = focus::has(ui, id);
-    if has_focus {
-        keys(ui, list, (view.height() / ROW) as usize, data, actions);
+    let list = List::filling(ui, focus::id_of(FocusTarget::Centre), Role::ListBox, name, ROW);
+    if list.has_focus {
+        keys(ui, &list, tasks, data, actions);
     }
-    let on = list.current().map(|row| row.task.clone());
-    let memory = id.with("task");
-    let has_moved = ui
-        .data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(memory), on.clone()))
-        != on;
+    let has_moved = list.has_moved(ui, tasks.current().map(|row| row.task.clone()));
+    let task_rows: Vec<_> = tasks.rows().collect();
+    let cursor = task_rows.iter().position(|(position, _)| Some(*position) == tasks.cursor);
+    let mut headings = Vec::new();
+    for (position, item) in tasks.items.iter().enumerate() {
+        if let TaskListItem::Heading { .. } = item {
+            headings.push(position - headings.len());
+        }
+    }
 
-    let area = ScrollArea::vertical().id_salt((name, &data.state.selection)).auto_shrink(false);
-    ui.scope_builder(UiBuilder::new().accessibility_parent(id), |ui| {
-        area.show(ui, |ui| {
-            let places = allocate(ui, &list.items);
-            if let Some(cursor) = list.cursor.filter(|_| has_moved) {
-                ui.scroll_to_rect(places[cursor].with_min_y(places[cursor].top() - HEADING), None);
+    let area = ScrollArea::vertical().id_salt((name, &data.state.selection));
+    list.scroll(ui, area, |ui, _| {
+        let rows = list.rows_with_headings(ui, task_rows.len(), headings, HEADING);
+        if let Some(cursor) = cursor.filter(|_| has_moved) {
+            rows.scroll_to(ui, cursor, HEADING, 0.0);
+        }
+        let indent = gutter.map_or(0.0, Gutter::width);
+        let (mut places, mut headings_passed) = (Vec::new(), 0);
+        for (position, item) in tasks.items.iter().enumerate() {
+            let TaskListItem::Heading { title, remark } = item else {
+                places.push(rows.rect(position - headings_passed));
+                continue;
+            };
+            let rect = rows.heading_rect(headings_passed);
+            if ui.is_rect_visible(rect) {
+                let has_node = position == 0 && indent > 0.0;
+                heading(ui, rect, if has_node { TICK + indent } else { 0.0 }, title, remark);
             }
-            let indent = picture.as_ref().map_or(0.0, Picture::width);
-            let mut pointed = None;
-            for (position, (item, &rect)) in list.items.iter().zip(&places).enumerate() {
-                match item {
-                    _ if !ui.is_rect_visible(rect) => {}
-                    TaskListItem::Heading { title, remark } => {
-                        let has_node = position == 0 && indent > 0.0;
-                        heading(
-                            ui,
-                            rect,
-                            if has_node { TICK + indent } else { 0.0 },
-                            title,
-                            remark,
-                        );
-                    }
-                    TaskListItem::Row(task) => {
-                        let is_cursor = list.cursor == Some(position);
-                        let response = show_row(ui, rect, indent, task, is_cursor, actions);
-                        pointed = pointed.or(response.contains_pointer().then_some(position));
-                        if response.secondary_clicked() {
-                            let at = response.interact_pointer_pos().map(Into::into);
-                            actions.push(Action::Open(Dialog::Menu {
-                                commands: menu(task, data),
-                                at,
-                            }));
-                        }
-                        if is_cursor && has_focus {
-                            focus::announce_row(ui, id, response.id);
-                            focus::ring(ui, rect);
-                        }
-                    }
-                }
-            }
-            if let Some(picture) = &picture {
-                picture.paint(ui, &places, pointed.or(list.cursor));
-            }
-        })
+            places.push(rect);
+            headings_passed += 1;
+        }
+        let mut pointed = None;
+        list.show_rows(ui, &rows, cursor, |place| {
+            let (position, task) = task_rows[place.index];
+            let response = show_row(ui, &list, place, indent, task, actions);
+            pointed = pointed.or(response.contains_pointer().then_some(position));
+            actions.extend(context_menu(&response, || menu(task, data)));
+        });
+        if let Some(gutter) = gutter {
+            gutter.paint(ui, &places, pointed.or(tasks.cursor));
+        }
     });
-}
-
-fn allocate(ui: &mut Ui, items: &[TaskListItem]) -> Vec<Rect> {
-    let height =
-        |item: &TaskListItem| if matches!(item, TaskListItem::Row(_)) { ROW } else { HEADING };
-    let (_, whole) = ui.allocate_space(vec2(ui.available_width(), items.iter().map(height).sum()));
-    let mut top = whole.top();
-    let place = |item| {
-        let rect = whole.with_min_y(top).with_max_y(top + height(item));
-        top = rect.bottom();
-        rect
-    };
-    items.iter().map(place).collect()
 }
 
 fn heading(ui: &Ui, rect: Rect, indent: f32, title: &str, remark: &str) {
@@ -123,12 +106,12 @@ fn menu(row: &TaskRow, data: &ViewData) -> Vec<Command> {
     commands::menu(&row.task.clone().into(), data)
 }
 
-fn keys(ui: &Ui, list: &TaskList, page: usize, data: &ViewData, actions: &mut Vec<Action>) {
-    let rows: Vec<_> = list.rows().collect();
-    let at = rows.iter().position(|(position, _)| Some(*position) == list.cursor);
+fn keys(ui: &Ui, list: &List, tasks: &TaskList, data: &ViewData, actions: &mut Vec<Action>) {
+    let rows: Vec<_> = tasks.rows().collect();
+    let at = rows.iter().position(|(position, _)| Some(*position) == tasks.cursor);
     // With the keys here, there is always a row for them to act on.
     let first = (at.is_none() && focus::is_keyboard_in_use(ui)).then_some(0);
-    let moved = keymap::take_movement(ui, at, rows.len(), page).or(first);
+    let moved = list.take_movement(ui, at, rows.len()).or(first);
     if let Some((_, row)) = moved.and_then(|to| rows.get(to)) {
         actions.push(Action::TaskList(TaskListAction::MoveTo(row.task.clone())));
     }
@@ -137,28 +120,22 @@ fn keys(ui: &Ui, list: &TaskList, page: usize, data: &ViewData, actions: &mut Ve
         actions.push(Action::TaskList(TaskListAction::Toggle(row.task.clone())));
     } else if keymap::take_plain(ui, Key::Enter) {
         actions.push(row.command.action.clone());
-    } else if keymap::take_menu_key(ui) {
-        actions.push(Action::OpenChoices(menu(row, data)));
     } else {
-        actions.extend(keymap::take_command(ui, || menu(row, data)));
+        actions.extend(list.take_row_keys(ui, None, || menu(row, data)));
     }
 }
 
 /// `indent` is kept free after the tick box.
 pub fn show_row(
     ui: &Ui,
-    rect: Rect,
+    list: &List,
+    place: Row,
     indent: f32,
     row: &TaskRow,
-    is_cursor: bool,
     actions: &mut Vec<Action>,
 ) -> Response {
-    let (palette, id) = (palette(ui), Id::unique(("task row", &row.task)));
-    let response = ui.interact(rect, id, Sense::CLICK);
-    response.widget_info(|| {
-        WidgetInfo::selected(Role::ListBoxOption, true, is_cursor, row.accessible_name())
-    });
-    blocks::highlight(ui, rect, is_cursor, response.contains_pointer());
+    let (palette, rect, id) = (palette(ui), place.rect, Id::unique(("task row", &row.task)));
+    let response = list.row(ui, Row { has_button: true, ..place }, id, || row.accessible_name());
 
     let inner = rect.shrink2(vec2(MARGIN, 0.0));
     let middle = rect.top() + FIRST_LINE;

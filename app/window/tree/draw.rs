@@ -1,8 +1,6 @@
 //! The virtualised tree: one tab stop, where selection follows the keys.
 
-use eframe::egui::{
-    Event, Id, Key, Rect, Response, Role, ScrollArea, Sense, Ui, UiBuilder, WidgetInfo, pos2, vec2,
-};
+use eframe::egui::{Event, Id, Key, Rect, Role, ScrollArea, Ui, pos2, vec2};
 use lucide_icons::Icon;
 use repobs_core::{AttentionKind, Review};
 
@@ -15,6 +13,7 @@ use crate::window::shell::{commands, keymap};
 use crate::window::theme::{CONTROL, CONTROL as ROW, Font, palette};
 use crate::window::widgets::button::{Button, buttons_at_right};
 use crate::window::widgets::content::{Mark, Tone};
+use crate::window::widgets::list::{List, Row, context_menu};
 use crate::window::widgets::text::Line;
 use crate::window::widgets::{blocks, focus, glyph, text};
 use crate::words;
@@ -40,40 +39,30 @@ impl TreePane {
         let add = Button::icon(Icon::Plus, "Add repository").key(Shortcut::Add);
         let open = Action::Open(Dialog::path(PathPurpose::Add));
         buttons_at_right(ui, header, vec![(add, open.into())], actions);
-        let (tree, view, id) =
-            (&model.data.tree, ui.available_rect_before_wrap(), focus::id_of(FocusTarget::Tree));
+        let (tree, id) = (&model.data.tree, focus::id_of(FocusTarget::Tree));
         let selected = tree.row_of(&model.data.state.selection);
         self.last_row = selected.unwrap_or(self.last_row);
-        focus::stop(ui, view, id, Role::Tree, "Repositories and sessions");
-        let has_focus = focus::has(ui, id);
-        if has_focus {
-            self.keys(ui, model, selected, view, actions);
+        let mut list = List::filling(ui, id, Role::Tree, "Repositories and sessions", ROW);
+        list.page = list.page.saturating_sub(1);
+        let view = list.view;
+        if list.has_focus {
+            self.keys(ui, &list, model, selected, actions);
         }
 
-        let mut area = ScrollArea::vertical().id_salt("tree").auto_shrink(false);
+        let mut area = ScrollArea::vertical().id_salt("tree");
         if let Some(offset) = self.wanted_offset(model, selected, view.height()) {
             area = area.vertical_scroll_offset(offset);
         }
-        let shown = ui.scope_builder(UiBuilder::new().accessibility_parent(id), |ui| {
-            area.show_rows(ui, ROW, tree.rows.len(), |ui, visible| {
-                for index in visible {
-                    let response =
-                        show_row(ui, model, tree.rows[index], selected == Some(index), actions);
-                    if selected == Some(index) {
-                        focus::announce_row(ui, id, response.id);
-                        if has_focus {
-                            focus::ring(ui, response.rect);
-                        }
-                    }
-                }
-            })
+        let shown = list.scroll(ui, area, |ui, _| {
+            let rows = list.rows(ui, tree.rows.len());
+            list.show_rows(ui, &rows, selected, |row| show_row(ui, &list, row, model, actions));
         });
-        self.offset = shown.inner.state.clamped_offset().y;
+        self.offset = shown.state.clamped_offset().y;
         let top = (self.offset / ROW) as usize;
         self.anchor = tree.rows.get(top).map(|row| (tree.entries[row.entry].node.clone(), top));
 
-        if has_focus && selected.is_none() {
-            focus::ring(ui, view);
+        if selected.is_none() {
+            list.ring(ui, view);
         }
         if tree.has_no_match() && model.data.state.filter.is_active() {
             let place = Rect::from_min_size(
@@ -116,19 +105,15 @@ impl TreePane {
     fn keys(
         &mut self,
         ui: &Ui,
+        list: &List,
         model: &Model,
         selected: Option<usize>,
-        view: Rect,
         actions: &mut Vec<Action>,
     ) {
         let (tree, node) = (&model.data.tree, &model.data.state.selection);
         let node_at = |row: usize| tree.entries[tree.rows[row].entry].node.clone();
-        let moved = keymap::take_movement(
-            ui,
-            selected.or(self.last_row.checked_sub(1)),
-            tree.rows.len(),
-            (view.height() / ROW - 1.0) as usize,
-        );
+        let moved =
+            list.take_movement(ui, selected.or(self.last_row.checked_sub(1)), tree.rows.len());
         actions.extend(
             moved
                 .or_else(|| self.type_ahead(ui, model, selected))
@@ -166,15 +151,12 @@ impl TreePane {
             } else {
                 FocusTarget::Inspector
             })),
-            _ if keymap::take_menu_key(ui) => {
-                let bottom = (view.top() + (index + 1) as f32 * ROW - self.offset)
-                    .clamp(view.top(), view.bottom());
-                Some(Action::Open(Dialog::Menu {
-                    commands: commands::menu(node, &model.data),
-                    at: Some([view.left() + 48.0, bottom]),
-                }))
+            _ => {
+                let view = list.view;
+                let bottom = view.top() + (index + 1) as f32 * ROW - self.offset;
+                let at = pos2(view.left() + 48.0, bottom.clamp(view.top(), view.bottom()));
+                list.take_row_keys(ui, Some(at), || commands::menu(node, &model.data))
             }
-            _ => keymap::take_command(ui, || commands::menu(node, &model.data)),
         });
     }
 
@@ -199,33 +181,25 @@ impl TreePane {
     }
 }
 
-pub fn show_row(
-    ui: &mut Ui,
-    model: &Model,
-    row: TreeRow,
-    is_selected: bool,
-    actions: &mut Vec<Action>,
-) -> Response {
+pub fn show_row(ui: &Ui, list: &List, place: Row, model: &Model, actions: &mut Vec<Action>) {
+    let (row, rect) = (model.data.tree.rows[place.index], place.rect);
     let (entry, palette) = (&model.data.tree.entries[row.entry], palette(ui));
-    let (_, rect) = ui.allocate_space(vec2(ui.available_width(), CONTROL));
-    let response = ui.interact(rect, Id::unique(("tree row", &entry.node)), Sense::CLICK);
     let accessible_name = || {
         let needs =
             Some(attention_count(entry, model)).filter(|count| *count > 0).map(words::needs_you);
         words::joined([Some(entry.accessible_name()), needs], ", ")
     };
-    response.widget_info(|| WidgetInfo::labeled(Role::TreeItem, true, accessible_name()));
+    let response = list.row(ui, place, Id::unique(("tree row", &entry.node)), accessible_name);
     ui.accesskit_node_builder(response.id, |node| {
         node.set_level(entry.level);
         node.set_position_in_set(row.place.0 - 1);
         node.set_size_of_set(row.place.1);
-        node.set_selected(is_selected);
+
         if let Some(is_open) = row.is_open {
             node.set_expanded(is_open);
         }
     });
 
-    blocks::highlight(ui, rect, is_selected, response.hovered());
     if entry.level == 0 && !entry.node.is_fixed() {
         ui.painter().hline(rect.x_range(), rect.top() + 0.5, palette.rule());
     }
@@ -269,20 +243,15 @@ pub fn show_row(
         actions.extend([Action::Select(entry.node.clone()), Action::Focus(FocusTarget::Tree)]);
         actions.extend(toggle.filter(|_| response.double_clicked()));
     }
-    if let Some(at) = response.interact_pointer_pos().filter(|_| response.secondary_clicked()) {
-        actions.push(Action::Open(Dialog::Menu {
-            commands: commands::menu(&entry.node, &model.data),
-            at: Some(at.into()),
-        }));
-    }
+    actions.extend(context_menu(&response, || commands::menu(&entry.node, &model.data)));
     if focus::is_keyboard_in_use(ui)
         && ui.input(|input| input.pointer.time_since_last_movement() > 2.0)
     {
-        return response;
+        return;
     }
     response.on_hover_ui(|ui| {
         _ = ui.label(words::joined([Some(accessible_name()), Some(entry.detail.clone())], "\n"))
-    })
+    });
 }
 
 fn label(ui: &Ui, model: &Model, entry: &TreeEntry, room: Rect) {

@@ -3,8 +3,9 @@
 use eframe::egui::{Id, Key, Role, Sense, Ui, WidgetInfo, pos2, vec2};
 use lucide_icons::Icon;
 
+use super::glyph;
+use super::list::List;
 use super::text::Line;
-use super::{focus, glyph};
 use crate::window::shell::action::{Action, Command};
 use crate::window::shell::keymap;
 use crate::window::theme::{CONTROL, Font, palette};
@@ -16,18 +17,18 @@ pub fn show(ui: &mut Ui, commands: &[Command], takes_focus: bool, actions: &mut 
         ui.cursor().min,
         vec2(ui.available_width(), CONTROL * commands.len() as f32),
     );
-    let stop = focus::stop(ui, whole, id, Role::Menu, "Menu");
-    if takes_focus && !focus::has(ui, id) {
-        stop.request_focus();
+    let mut list = List::at(ui, whole, id, Role::Menu, "Menu", CONTROL);
+    list.page = commands.len();
+    if takes_focus && !list.has_focus {
+        list.request_focus(ui);
+        list.has_focus = true;
     }
     let mut cursor = ui
         .data(|data| data.get_temp(cursor_id()))
         .unwrap_or(0_usize)
         .min(commands.len().saturating_sub(1));
-    let has_focus = focus::has(ui, id);
-    if has_focus {
-        cursor = keymap::take_movement(ui, Some(cursor), commands.len(), commands.len())
-            .unwrap_or(cursor);
+    if list.has_focus {
+        cursor = list.take_movement(ui, Some(cursor), commands.len()).unwrap_or(cursor);
         let is_chosen = keymap::take_plain(ui, Key::Enter) || keymap::take_plain(ui, Key::Space);
         actions.extend(
             commands.get(cursor).filter(|_| is_chosen).map(|command| command.action.clone()),
@@ -36,12 +37,16 @@ pub fn show(ui: &mut Ui, commands: &[Command], takes_focus: bool, actions: &mut 
     }
     let indent =
         if commands.iter().any(|command| command.is_checked.is_some()) { 28.0 } else { 12.0 };
-    for (index, command) in commands.iter().enumerate() {
-        if command.starts_group {
-            let (_, gap) = ui.allocate_space(vec2(whole.width(), 9.0));
+    let groups = (0..commands.len()).filter(|index| commands[*index].starts_group).collect();
+    let rows = list.rows_with_headings(ui, commands.len(), groups, 9.0);
+    list.show_rows(ui, &rows, Some(cursor).filter(|_| !commands.is_empty()), |row| {
+        let (command, rect) = (&commands[row.index], row.rect);
+        if let Some(group) = rows.heading_above(row.index) {
+            let gap = rows.heading_rect(group);
             ui.painter().hline(gap.x_range(), gap.center().y, palette.rule());
         }
-        let (rect, response) = ui.allocate_exact_size(vec2(whole.width(), CONTROL), Sense::CLICK);
+        // A menu item reports whether it is checked, not whether the cursor is on it.
+        let response = ui.interact(rect, id.with(row.index), Sense::CLICK);
         response.widget_info(|| match command.is_checked {
             Some(is_checked) => {
                 WidgetInfo::selected(Role::MenuItem, true, is_checked, &command.label)
@@ -58,12 +63,11 @@ pub fn show(ui: &mut Ui, commands: &[Command], takes_focus: bool, actions: &mut 
             .right(ui, rect.with_max_x(rect.right() - 12.0));
         Line::new(&command.label, Font::Body, palette.text)
             .left(ui, room.with_min_x(rect.left() + indent));
-        if has_focus && index == cursor {
-            focus::ring(ui, rect);
-            focus::announce_row(ui, id, response.id);
+        if row.is_cursor {
+            list.announce_cursor(ui, response.id);
         }
         actions.extend(response.clicked().then(|| command.action.clone()));
-    }
+    });
 }
 
 fn cursor_id() -> Id {

@@ -6,6 +6,7 @@ pub mod content;
 pub mod field;
 pub mod focus;
 pub mod glyph;
+pub mod list;
 pub mod menu;
 pub mod scroll;
 pub mod table;

@@ -6,9 +6,9 @@ use lucide_icons::Icon;
 
 use super::button::Button;
 use super::content::{Column, Table, TableRow};
+use super::list::{List, context_menu};
 use super::text::Line;
-use super::{blocks, focus, glyph, text};
-use crate::window::dialogs::state::Dialog;
+use super::{blocks, glyph, text};
 use crate::window::shell::action::{Action, Command};
 use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
@@ -41,12 +41,12 @@ pub fn table(ui: &mut Ui, table: &Table, context: &mut TableContext) {
         ui.cursor().min + vec2(0.0, CONTROL + 1.0),
         vec2(ui.available_width(), ROW * table.rows.len() as f32),
     );
-    let row_rect = |index: usize| {
-        Rect::from_min_size(body.min + vec2(0.0, ROW * index as f32), vec2(body.width(), ROW - 1.0))
-    };
-    let stop = focus::stop(ui, body, id, Role::Table, &table.title);
+    let list = List::at(ui, body, id, Role::Table, &table.title, ROW);
+    let rows = list.rows_in_place(table.rows.len());
+    // The last pixel of a row is the rule under it.
+    let row_rect = |index: usize| rows.rect(index).with_max_y(rows.rect(index).bottom() - 1.0);
     // Without the focus, the search for a row that has gone would cost every frame.
-    let mut cursor = if focus::has(ui, id) { cursor(ui, id, table) } else { 0 };
+    let mut cursor = if list.has_focus { cursor(ui, id, table) } else { 0 };
     let button_width = table
         .rows
         .iter()
@@ -54,19 +54,14 @@ pub fn table(ui: &mut Ui, table: &Table, context: &mut TableContext) {
         .find_map(|row| row.command.as_ref())
         .map(|command| Button::new(&command.label).natural_width(ui) + 4.0);
     let columns = fit(table.columns, body.width() - button_width.unwrap_or(0.0));
-    let has_focus = focus::has(ui, id);
+    let has_focus = list.has_focus;
     if has_focus {
-        let moved = keymap::take_movement(
-            ui,
-            Some(cursor),
-            table.rows.len(),
-            (ui.clip_rect().height() / ROW) as usize,
-        );
+        let moved = list.take_movement(ui, Some(cursor), table.rows.len());
         cursor = moved.unwrap_or(cursor);
-        if moved.is_some() || stop.gained_focus() {
-            ui.scroll_to_rect(row_rect(cursor).expand2(vec2(0.0, ROW)), None);
+        if moved.is_some() || list.gained_focus {
+            rows.scroll_to(ui, cursor, ROW, ROW - 1.0);
         }
-        keys(ui, table, &columns, &table.rows[cursor], row_rect(cursor), context);
+        keys(ui, &list, table, &columns, &table.rows[cursor], row_rect(cursor), context);
         let row = &table.rows[cursor];
         ui.data_mut(|data| data.insert_temp(id, (cursor, row.node.clone())));
     }
@@ -75,6 +70,7 @@ pub fn table(ui: &mut Ui, table: &Table, context: &mut TableContext) {
     }
 
     let widths = columns.iter().map(|(_, width)| *width).chain(button_width);
+    let mut cursor_id = None;
     let builder = TableBuilder::new(ui)
         .id_salt(table.id)
         .vscroll(false)
@@ -112,16 +108,15 @@ pub fn table(ui: &mut Ui, table: &Table, context: &mut TableContext) {
                 let row_id =
                     cells(&mut drawn, row, table, &columns, button_width.is_some(), context);
                 if is_cursor {
-                    stop.ctx.accesskit_node_builder(id, |node| {
-                        node.set_active_descendant(row_id.accesskit_id())
-                    });
+                    cursor_id = Some(row_id);
                 }
             });
         });
     ui.painter().hline(body.x_range(), body.bottom() - 0.5, palette.rule());
-    if has_focus {
-        focus::ring(ui, row_rect(cursor));
+    if let Some(row) = cursor_id {
+        list.announce_cursor(ui, row);
     }
+    list.ring(ui, row_rect(cursor));
 }
 
 /// The cursor stays with its row when others come and go, and with its place when the row goes.
@@ -166,8 +161,8 @@ fn cells(
         || words::joined(row.cells.iter().map(|cell| Some(cell.text.clone())), ", ");
     response.widget_info(|| WidgetInfo::labeled(Role::Row, true, accessible_name()));
     context.actions.extend(response.clicked().then(|| opening(row)).flatten());
-    if let Some(at) = response.interact_pointer_pos().filter(|_| response.secondary_clicked()) {
-        context.actions.extend(menu(row, at.into(), context.data));
+    if has_commands(row) {
+        context.actions.extend(context_menu(&response, || row_commands(row, context.data)));
     }
     if has_button {
         drawn.col(|ui| {
@@ -204,14 +199,14 @@ fn row_commands(row: &TableRow, data: &ViewData) -> Vec<Command> {
         .collect()
 }
 
-fn menu(row: &TableRow, at: [f32; 2], data: &ViewData) -> Option<Action> {
-    Some(row_commands(row, data))
-        .filter(|commands| !commands.is_empty())
-        .map(|commands| Action::Open(Dialog::Menu { commands, at: Some(at) }))
+/// Whether a row has a menu. Every kind of node that a table lists has some command.
+fn has_commands(row: &TableRow) -> bool {
+    row.command.is_some() || row.node.is_some()
 }
 
 fn keys(
     ui: &Ui,
+    list: &List,
     table: &Table,
     columns: &[(usize, f32)],
     row: &TableRow,
@@ -229,9 +224,7 @@ fn keys(
     };
     context.actions.extend(match () {
         _ if keymap::take_plain(ui, Key::Enter) => opening(row),
-        _ if keymap::take_menu_key(ui) => {
-            menu(row, (rect.left_bottom() + vec2(24.0, 0.0)).into(), context.data)
-        }
+
         _ if keymap::take_plain(ui, Key::ArrowRight) => {
             sort_by(Some(sorted.map_or(0, |place| place + 1)))
         }
@@ -241,7 +234,11 @@ fn keys(
         _ if keymap::take_plain(ui, Key::Space) => table.sort.map(|sort| {
             Action::Sort(table.id, Some(Sort { is_descending: !sort.is_descending, ..sort }))
         }),
-        _ => keymap::take_command(ui, || row_commands(row, context.data)),
+        _ if !has_commands(row) => None,
+        _ => {
+            let at = rect.left_bottom() + vec2(24.0, 0.0);
+            list.take_row_keys(ui, Some(at), || row_commands(row, context.data))
+        }
     });
 }
 

@@ -25,6 +25,7 @@ use crate::window::theme::{CONTROL, Font, palette};
 use crate::window::widgets::button::{Button, segmented};
 use crate::window::widgets::content::Tone;
 use crate::window::widgets::field::Field;
+use crate::window::widgets::list::List;
 use crate::window::widgets::text::Line;
 use crate::window::widgets::{blocks, focus, glyph};
 
@@ -44,7 +45,7 @@ pub fn show(ui: &mut Ui, pane: &DiffPane, data: &ViewData, actions: &mut Vec<Act
         let rect = allocate(ui, BAR_HEIGHT);
         find_bar(ui, rect, search, actions);
     }
-    if let Some(failure) = &pane.failure {
+    if let Some(failure) = pane.failure() {
         let stale =
             if pane.sections.is_empty() { "" } else { " What is shown may be out of date." };
         let cause = one_line(failure.trim_end_matches('.'));
@@ -250,55 +251,37 @@ pub fn file_list(ui: &mut Ui, view: Rect, pane: &DiffPane, actions: &mut Vec<Act
     let id = Id::unique("changed files");
     let ui = &mut ui.new_child(UiBuilder::new().scope_id(id.with("pane")).max_rect(view));
     ui.shrink_clip_rect(view);
-    focus::stop(ui, view, id, Role::ListBox, "Changed files");
-    let (files, current, has_focus) = (&pane.sections, pane.cursor.file, focus::has(ui, id));
+    let list = List::filling(ui, id, Role::ListBox, "Changed files", CONTROL);
+    let (files, current) = (&pane.sections, pane.cursor.file);
     let go_to = |file: usize| Action::from(DiffAction::GoToFile(files[file].path.clone()));
-    if has_focus {
-        let page = (view.height() / CONTROL) as usize;
-        actions.extend(keymap::take_movement(ui, Some(current), files.len(), page).map(go_to));
+    if list.has_focus {
+        actions.extend(list.take_movement(ui, Some(current), files.len()).map(go_to));
         actions
             .extend(keymap::take_plain(ui, Key::Space).then(|| DiffAction::ToggleFileSeen.into()));
         actions.extend(
             keymap::take_plain(ui, Key::Enter).then_some(Action::Focus(FocusTarget::Centre)),
         );
     }
-    let has_moved =
-        ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or(id, 0), current)) != current;
-    let area =
-        ScrollArea::vertical().id_salt(&pane.task).auto_shrink(false).min_scrolled_height(0.0);
-    area.show_rows(ui, CONTROL, files.len(), |ui, rows| {
+    let has_moved = list.has_moved(ui, current);
+    let area = ScrollArea::vertical().id_salt(&pane.task).min_scrolled_height(0.0);
+    list.scroll(ui, area, |ui, _| {
+        let rows = list.rows(ui, files.len());
         if has_moved {
-            let top = ui.max_rect().top() + (current as f32 - rows.start as f32) * CONTROL;
-            let neighbours = top - CONTROL..=top + 2.0 * CONTROL;
-            ui.scroll_to_rect(Rect::from_x_y_ranges(ui.max_rect().x_range(), neighbours), None);
+            rows.scroll_to(ui, current, CONTROL, CONTROL);
         }
-        for file in rows {
-            let (_, rect) = ui.allocate_space(vec2(ui.available_width(), CONTROL));
-            let (section, is_current) = (&files[file], file == current);
-            let response = ui.interact(rect, id.with(file), Sense::CLICK);
-            response.widget_info(|| {
-                WidgetInfo::selected(Role::ListBoxOption, true, is_current, section.description())
-            });
-            paint_file(ui, rect, section, is_current, response.hovered());
-            if is_current && has_focus {
-                focus::ring(ui, rect);
-                focus::announce_row(ui, id, response.id);
-            }
+        list.show_rows(ui, &rows, Some(current), |row| {
+            let section = &files[row.index];
+            let response = list.row(ui, row, id.with(row.index), || section.description());
+            paint_file(ui, row.rect, section);
             if response.on_hover_ui(|ui| _ = ui.label(section.description())).clicked() {
-                actions.push(go_to(file));
+                actions.push(go_to(row.index));
             }
-        }
+        });
     });
 }
 
-fn paint_file(ui: &Ui, rect: Rect, section: &FileSection, is_current: bool, is_hovered: bool) {
+fn paint_file(ui: &Ui, rect: Rect, section: &FileSection) {
     let palette = palette(ui);
-    if is_current {
-        ui.painter().rect_filled(rect, 0.0, palette.selection);
-        ui.painter().rect_filled(rect.with_max_x(rect.left() + 2.0), 0.0, palette.accent);
-    } else if is_hovered {
-        ui.painter().rect_filled(rect, 0.0, palette.hover);
-    }
     if let Some(seen) = section.seen() {
         controls::seen_mark(ui, pos2(rect.left() + 15.0, rect.center().y), seen);
     }

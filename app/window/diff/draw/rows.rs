@@ -564,7 +564,7 @@ pub fn after_last_file(
 }
 
 pub fn without_files(ui: &mut Ui, pane: &DiffPane, actions: &mut Vec<Action>) {
-    if pane.is_reading || pane.failure.is_some() {
+    if pane.is_reading() || pane.failure().is_some() {
         return;
     }
     let (title, text) = pane.empty_message();
