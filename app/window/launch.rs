@@ -133,9 +133,10 @@ pub fn open(
     is_background: bool,
 ) -> ExitCode {
     if let Ok(config) = &config {
-        let is_needless = match is_background {
-            true => FirstWindow::claim(config.data_dir()).is_none(),
-            false => desktop::show_hidden_window(config.data_dir()),
+        let is_needless = if is_background {
+            FirstWindow::claim(config.data_dir()).is_none()
+        } else {
+            desktop::show_hidden_window(config.data_dir())
         };
         if is_needless {
             return ExitCode::SUCCESS;

@@ -147,21 +147,21 @@ fn restyle(style: &mut egui::Style, palette: &Palette) {
         (TextStyle::Heading, Font::Title),
     ];
     style.text_styles.extend(fonts.map(|(role, font)| (role, font.id())));
-    (style.animation_time, style.scroll_animation) = (0.0, ScrollAnimation::none());
+    style.animation_time = 0.0;
+    style.scroll_animation = ScrollAnimation::none();
     style.interaction.selectable_labels = false;
     style.interaction.resize_grab_radius_side = 3.0;
     style.spacing.item_spacing = vec2(8.0, 0.0);
     style.spacing.interact_size = vec2(CONTROL, CONTROL);
     style.spacing.menu_margin = Margin::same(8);
     let scroll = &mut style.spacing.scroll;
-    (
-        scroll.bar_width,
-        scroll.floating_width,
-        scroll.fade.strength,
-        scroll.dormant_handle_opacity,
-    ) = (8.0, 3.0, 0.0, 0.25);
+    scroll.bar_width = 8.0;
+    scroll.floating_width = 3.0;
+    scroll.fade.strength = 0.0;
+    scroll.dormant_handle_opacity = 0.25;
 
-    (scroll.active_handle_opacity, scroll.interact_handle_opacity) = (0.35, 0.5);
+    scroll.active_handle_opacity = 0.35;
+    scroll.interact_handle_opacity = 0.5;
 
     let visuals = &mut style.visuals;
     let widget = |fill, stroke, foreground| WidgetVisuals {
@@ -180,23 +180,27 @@ fn restyle(style: &mut egui::Style, palette: &Palette) {
     visuals.selection.bg_fill = palette.accent.gamma_multiply(0.3);
     visuals.selection.stroke = Stroke::new(1.0, palette.text);
     visuals.weak_text_color = Some(palette.muted);
-    (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) =
-        (palette.surface, palette.surface, palette.surface);
-    (visuals.window_corner_radius, visuals.menu_corner_radius) =
-        (CornerRadius::ZERO, CornerRadius::ZERO);
+    visuals.panel_fill = palette.surface;
+    visuals.window_fill = palette.surface;
+    visuals.extreme_bg_color = palette.surface;
+    visuals.window_corner_radius = CornerRadius::ZERO;
+    visuals.menu_corner_radius = CornerRadius::ZERO;
     visuals.window_stroke = Stroke::new(1.0, palette.edge);
     visuals.popup_shadow =
         Shadow { offset: [0, 4], blur: 12, spread: 0, color: Color32::from_black_alpha(40) };
-    (visuals.text_cursor.blink, visuals.text_cursor.stroke) =
-        (false, Stroke::new(1.0, palette.text));
+    visuals.text_cursor.blink = false;
+    visuals.text_cursor.stroke = Stroke::new(1.0, palette.text);
     let table = &mut visuals.table;
-    (table.striped, table.header_fill, table.corner_radius) =
-        (false, palette.raised, CornerRadius::ZERO);
-    (table.hovered_row_fill, table.selected_row_fill) =
-        (Some(palette.hover), Some(palette.selection));
-    (table.header_stroke, table.row_stroke) = (palette.rule(), palette.rule());
-    (table.outer_stroke, table.column_stroke, table.cell_margin) =
-        (Stroke::NONE, Stroke::NONE, Margin::ZERO);
+    table.striped = false;
+    table.header_fill = palette.raised;
+    table.corner_radius = CornerRadius::ZERO;
+    table.hovered_row_fill = Some(palette.hover);
+    table.selected_row_fill = Some(palette.selection);
+    table.header_stroke = palette.rule();
+    table.row_stroke = palette.rule();
+    table.outer_stroke = Stroke::NONE;
+    table.column_stroke = Stroke::NONE;
+    table.cell_margin = Margin::ZERO;
 }
 
 #[cfg(test)]

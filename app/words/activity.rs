@@ -17,7 +17,7 @@ pub fn doing(doing: &Doing, now: Timestamp) -> String {
         ToolKind::Search => "Searching",
         ToolKind::Web => "Using the web",
         ToolKind::Agent => "Running a subagent",
-        _ => "Using a tool",
+        ToolKind::Other => "Using a tool",
     };
     match now.duration_since(doing.since).as_mins() {
         ..1 => tool.into(),
@@ -60,7 +60,7 @@ pub fn outcome(turn: &StoryTurn) -> &'static str {
         TurnOutcome::Finished => "Finished",
         TurnOutcome::Interrupted => "Interrupted",
         TurnOutcome::CutOff => "Cut off",
-        _ => turn.failure.unwrap_or("Failed"),
+        TurnOutcome::Error => turn.failure.unwrap_or("Failed"),
     }
 }
 
@@ -74,7 +74,7 @@ pub fn tools(turn: &StoryTurn) -> String {
         ToolKind::Search => format!("{count} searches"),
         ToolKind::Web => counted(*count, "web request"),
         ToolKind::Agent => counted(*count, "subagent call"),
-        _ => counted(*count, "other tool"),
+        ToolKind::Other => counted(*count, "other tool"),
     };
     turn.tools.iter().map(tool).collect::<Vec<_>>().join(", ")
 }
@@ -94,9 +94,10 @@ pub fn limit_name(limit: &UsageLimit) -> String {
         Some(minutes) if minutes % 60 == 0 => format!("{}-hour", minutes / 60),
         Some(minutes) => format!("{minutes}-minute"),
     };
-    match limit.name == limit.provider.to_string() {
-        true => format!("{} {window} limit", limit.provider.name()),
-        false => format!("{} {window} limit", limit.name),
+    if limit.name == limit.provider.to_string() {
+        format!("{} {window} limit", limit.provider.name())
+    } else {
+        format!("{} {window} limit", limit.name)
     }
 }
 

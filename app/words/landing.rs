@@ -25,7 +25,9 @@ pub fn outcome(step: &PlanStep) -> String {
     match step.outcome {
         StepOutcome::Clean => "clean".into(),
         StepOutcome::Conflicts => format!("conflicts with {}", branches(&step.with, 3)),
-        _ => format!("unknown: {}", one_line(step.doubt.as_deref().unwrap_or_default())),
+        StepOutcome::Unknown => {
+            format!("unknown: {}", one_line(step.doubt.as_deref().unwrap_or_default()))
+        }
     }
 }
 

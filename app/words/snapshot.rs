@@ -12,9 +12,13 @@ pub fn needs_you(count: usize) -> String {
 
 /// `2 repositories · 7 worktrees · 4 running`.
 pub fn totals(snapshot: &Snapshot) -> String {
+    let running = snapshot.sessions.iter().filter(|session| session.state.kind.is_running());
+    totals_with_running(snapshot, running.count())
+}
+
+/// Like [`totals`], for a caller that already knows how many sessions are running.
+pub fn totals_with_running(snapshot: &Snapshot, running: usize) -> String {
     let worktrees = snapshot.repositories.iter().map(|repo| repo.worktrees.len()).sum();
-    let running =
-        snapshot.sessions.iter().filter(|session| session.state.kind.is_running()).count();
     format!(
         "{} · {} · {running} running",
         counted(snapshot.repositories.len(), "repository"),

@@ -18,6 +18,7 @@ mod review;
 mod store;
 
 pub use error::Error;
+pub use git::line_diff::runs_or_replacement;
 pub use git::locate;
 pub use model::*;
 pub use monitor::*;

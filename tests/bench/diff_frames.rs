@@ -10,6 +10,7 @@ use repobs::{Launch, Workbench};
 use repobs_core::Config;
 use repobs_fixtures::Repo;
 
+use crate::frames::one_frame;
 use crate::measure::{in_turns, own_milliseconds, report};
 use crate::support::Product;
 
@@ -102,4 +103,33 @@ fn milliseconds(window: &mut Window) -> f64 {
         window.step();
     }
     (own_milliseconds() - before) / f64::from(FRAMES)
+}
+
+/// No frame may diff a file. The dearest frame after the lines of an open file were reordered is
+/// compared with the dearest frame of opening that file, which lays out just as many rows.
+pub fn reordered() {
+    let (product, repo) = Product::with_repo();
+    let task = repo.worktree("feat");
+    task.write("a.txt", "A small file, so that the task opens at once\n");
+    let (_, mut window) = open(&product);
+    let mut lines: Vec<_> = (0..600_000).map(|number| format!("{number:06}\n")).collect();
+    let mut dearest_frame = |lines: &[String]| {
+        let (text, first_line) = (lines.concat(), format!("Added line 1: {}", lines[0].trim()));
+        // Renaming it into place keeps repobs from seeing a half-written file.
+        let draft = product.home().join("draft");
+        std::fs::write(&draft, text).unwrap();
+        std::fs::rename(&draft, task.path.join("b.txt")).unwrap();
+        let (start, mut dearest) = (Instant::now(), 0.0_f64);
+        while window.query_all_by_label_contains(&first_line).next().is_none() {
+            dearest = dearest.max(one_frame(&mut window));
+            assert!(start.elapsed().as_secs() < 120, "the diff never showed {first_line}");
+        }
+        dearest
+    };
+    let opening = dearest_frame(&lines);
+    fastrand::Rng::with_seed(1).shuffle(&mut lines[1..]);
+    lines[0] = "edited\n".into();
+    let own = dearest_frame(&lines);
+    let what = format!("600,000 lines reordered: dearest frame ({own:.0} ms) / when first shown");
+    report(&what, own / opening, 3.0);
 }

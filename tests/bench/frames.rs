@@ -1,11 +1,14 @@
 //! The cost of laying out one frame, without painting it.
 
+use std::time::{Duration, Instant};
+
 use eframe::egui::{Key, Role};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{Queryable, by};
 use repobs::desktop::Desktop;
 use repobs::{Launch, Workbench};
 use repobs_core::{Change, Config, Depth, Review, Scan, Store};
+use repobs_fixtures::Repo;
 use repobs_fixtures::claude::ClaudeLog;
 
 use crate::measure::{in_turns, own_milliseconds, report};
@@ -96,4 +99,90 @@ fn milliseconds(window: &mut Window) -> f64 {
     let before = own_milliseconds();
     window.run_steps(FRAMES as usize);
     (own_milliseconds() - before) / f64::from(FRAMES)
+}
+
+/// The frame that first shows a small change must not cost more beside a long history.
+pub fn after_update() {
+    let mut scenes = [50, 20_000].map(Scene::new);
+    let views: [(_, &[Key]); 3] = [
+        ("inbox", &[Key::Home]),
+        ("board", &[Key::ArrowDown, Key::ArrowDown]),
+        ("a task's changes", &[Key::ArrowDown, Key::ArrowDown]),
+    ];
+    let changes: [(_, fn(&mut Scene) -> f64); 2] =
+        [("a session appends", Scene::append), ("a worktree is edited", Scene::edit)];
+    for (view, keys) in views {
+        for scene in &mut scenes {
+            press(&mut scene.window, TREE, keys);
+        }
+        for (what, change) in changes {
+            let [few, many] = &mut scenes;
+            let (own, ratio) = in_turns(ROUNDS, || change(many), || change(few));
+            report(
+                &format!("{view}, {what}: beside 20,000 sessions ({own:.2} ms) / 50"),
+                ratio,
+                1.5,
+            );
+        }
+    }
+}
+
+/// A window on one worktree that has one running session and many ended ones.
+struct Scene {
+    window: Window,
+    repo: Repo,
+    log: ClaudeLog,
+    changes: usize,
+    _product: Product,
+}
+
+impl Scene {
+    fn new(ended_sessions: usize) -> Self {
+        let (product, repo) = Product::with_repo();
+        for _ in 0..ended_sessions {
+            ClaudeLog::new(&product, &repo.path).aged(100_000).turn();
+        }
+        let log = ClaudeLog::new(&product, &repo.path);
+        log.prompt().live("busy");
+        repobs_fixtures::hide_home();
+        let config = Config::new(product.data_dir(), |agent| product.agent_home(agent.id()));
+        let profile = (product, config);
+        Self { window: open(&profile), repo, log, changes: 0, _product: profile.0 }
+    }
+
+    fn append(&mut self) -> f64 {
+        self.changes += 1;
+        let title = format!("Change {}.", self.changes);
+        self.log.custom_title(&title);
+        self.frame_that_shows(&title)
+    }
+
+    fn edit(&mut self) -> f64 {
+        self.changes += 1;
+        self.repo.write("edited.txt", &"a line\n".repeat(self.changes));
+        self.frame_that_shows(&format!("+{},", self.changes))
+    }
+
+    /// The milliseconds of the first frame in which a row of the tree contains `text`.
+    fn frame_that_shows(&mut self, text: &str) -> f64 {
+        let deadline = Instant::now() + Duration::from_secs(60);
+        loop {
+            let cost = one_frame(&mut self.window);
+            let row = by().role(Role::TreeItem).label_contains(text);
+            if self.window.query_all(row).next().is_some() {
+                return cost;
+            }
+            assert!(Instant::now() < deadline, "the tree never showed {text}");
+        }
+    }
+}
+
+/// The processor time of one frame, in milliseconds, after a pause in which updates can arrive.
+pub fn one_frame(window: &mut Window) -> f64 {
+    // The kernel brings a thread's processor time up to date when the thread sleeps.
+    std::thread::sleep(Duration::from_millis(20));
+    let before = own_milliseconds();
+    window.step();
+    std::thread::sleep(Duration::from_micros(100));
+    own_milliseconds() - before
 }

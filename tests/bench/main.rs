@@ -52,7 +52,9 @@ fn main() -> ExitCode {
         ("edits", watching::edits),
         ("window", window::window),
         ("frames", frames::frames),
+        ("update", frames::after_update),
         ("diff", diff_frames::diff_frames),
+        ("reordered", diff_frames::reordered),
         ("scale", scale::ten_times),
         ("soak", watching::soak),
     ];

@@ -227,20 +227,19 @@ fn keys(ui: &Ui, list: &List, board: &Board, data: &ViewData, actions: &mut Vec<
         list.take_movement(ui, Some(place), columns[column].1.len())
             .and_then(|place| select(column, place)),
     );
-    actions.extend(match () {
-        _ if keymap::take_plain(ui, Key::ArrowRight) => {
-            (column + 1..columns.len()).find_map(|column| select(column, place))
-        }
-        _ if keymap::take_plain(ui, Key::ArrowLeft) => {
-            (0..column).rev().find_map(|column| select(column, place))
-        }
-        _ if keymap::take(ui, Modifiers::ALT, Key::ArrowRight) => move_to(Some(column + 1)),
-        _ if keymap::take(ui, Modifiers::ALT, Key::ArrowLeft) => move_to(column.checked_sub(1)),
-        _ if keymap::take_plain(ui, Key::Enter) => Some(Action::Focus(FocusTarget::Inspector)),
-        _ => {
-            let card = ui.read_response(Id::unique(("card", id)));
-            let at = card.map_or(list.view, |card| card.rect).center();
-            list.take_row_keys(ui, Some(at), || commands::menu(id, data))
-        }
+    actions.extend(if keymap::take_plain(ui, Key::ArrowRight) {
+        (column + 1..columns.len()).find_map(|column| select(column, place))
+    } else if keymap::take_plain(ui, Key::ArrowLeft) {
+        (0..column).rev().find_map(|column| select(column, place))
+    } else if keymap::take(ui, Modifiers::ALT, Key::ArrowRight) {
+        move_to(Some(column + 1))
+    } else if keymap::take(ui, Modifiers::ALT, Key::ArrowLeft) {
+        move_to(column.checked_sub(1))
+    } else if keymap::take_plain(ui, Key::Enter) {
+        Some(Action::Focus(FocusTarget::Inspector))
+    } else {
+        let card = ui.read_response(Id::unique(("card", id)));
+        let at = card.map_or(list.view, |card| card.rect).center();
+        list.take_row_keys(ui, Some(at), || commands::menu(id, data))
     });
 }

@@ -34,7 +34,7 @@ pub struct Board {
 impl Board {
     pub fn refresh(&mut self, data: &ViewData) {
         self.columns = Review::VARIANTS.iter().map(|review| (*review, Vec::new())).collect();
-        for entry in data.tree.entries.iter().filter(|entry| entry.is_kept) {
+        for entry in data.tree.tasks_and_notes().filter(|entry| entry.is_kept) {
             let column = self.columns.iter_mut().find(|(review, _)| *review == entry.review());
             if let Some(((_, cards), card)) = column.zip(card(entry, data)) {
                 cards.push(card);
@@ -44,7 +44,8 @@ impl Board {
     }
 
     pub fn select(&mut self, card: Node) {
-        (self.place, self.cursor) = (self.find(&card), Some(card));
+        self.place = self.find(&card);
+        self.cursor = Some(card);
     }
 
     fn find(&self, node: &Node) -> Option<(usize, usize)> {
@@ -79,8 +80,7 @@ fn card(entry: &TreeEntry, data: &ViewData) -> Option<Card> {
                 Cell::muted(words::brief_state(lead.state.kind)).mark(Mark::of(lead.state))
             });
             let state = agent.or_else(|| task.problem()).or_else(|| task.merge_status());
-            let times = data.sessions_of(&id).iter().map(|own| own.details.last_activity_at);
-            let active_at = times.max().flatten();
+            let active_at = data.last_activity_in(&id);
             (
                 task.name(),
                 one_line(&task.repo.name),

@@ -326,14 +326,17 @@ pub fn show_diagnostics(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     for topic in topics {
         ui.add_space(8.0);
         blocks::ruled_section(ui, &topic.title);
-        let property = |line: &diagnostics::Line| match line.is_problem {
-            true => Property::new(
-                &line.label,
-                Cell::text(&line.text)
-                    .tone(Tone::Error)
-                    .mark(Mark::Attention(repobs_core::AttentionKind::SourceError)),
-            ),
-            false => Property::text(&line.label, &line.text),
+        let property = |line: &diagnostics::Line| {
+            if line.is_problem {
+                Property::new(
+                    &line.label,
+                    Cell::text(&line.text)
+                        .tone(Tone::Error)
+                        .mark(Mark::Attention(repobs_core::AttentionKind::SourceError)),
+                )
+            } else {
+                Property::text(&line.label, &line.text)
+            }
         };
         blocks::properties(ui, &topic.lines.iter().map(property).collect::<Vec<_>>(), actions);
     }

@@ -159,7 +159,8 @@ impl Dialogs {
         if let Some(Dialog::Path(form)) = &mut self.dialog
             && !form.is_picking
         {
-            (form.is_picking, form.error) = (true, None);
+            form.is_picking = true;
+            form.error = None;
             self.background.browse(form.purpose, picker);
         }
     }
@@ -178,7 +179,8 @@ impl Dialogs {
     pub fn submit(&mut self, data: &ViewData, services: &mut Services) {
         match self.dialog.take() {
             Some(Dialog::Path(mut form)) => {
-                (form.is_working, form.error) = (true, None);
+                form.is_working = true;
+                form.error = None;
                 let paths = vec![typed_path(&form.text)];
                 self.background.submit_all(form.purpose, paths, false, &data.snapshot);
                 self.dialog = Some(Dialog::Path(form));
@@ -203,7 +205,8 @@ impl Dialogs {
             // A pick counts only for the form that is still waiting for it, as that form is now.
             Finished::Picked(path) => {
                 let Some(form) = form.filter(|form| form.is_picking) else { return };
-                (form.is_picking, form.is_working) = (false, path.is_some());
+                form.is_picking = false;
+                form.is_working = path.is_some();
                 match path {
                     Some(path) => {
                         form.text = words::path(&path);
@@ -311,13 +314,15 @@ impl BackgroundTasks {
 
 fn check(purpose: PathPurpose, path: &Path, may_replace: bool) -> Result<(), Error> {
     let writes = matches!(purpose, PathPurpose::Export | PathPurpose::Report { .. });
-    match path.is_absolute() {
-        false => Err(Error::Refused("Give the full path.".into())),
-        true if writes && !may_replace && path.exists() => Err(Error::Refused(
-            "That file exists. Choose another name, or use Browse to replace it.".into(),
-        )),
-        true => Ok(()),
+    if !path.is_absolute() {
+        return Err(Error::Refused("Give the full path.".into()));
     }
+    if writes && !may_replace && path.exists() {
+        return Err(Error::Refused(
+            "That file exists. Choose another name, or use Browse to replace it.".into(),
+        ));
+    }
+    Ok(())
 }
 
 fn perform(

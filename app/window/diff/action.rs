@@ -271,7 +271,7 @@ impl DiffPane {
         let commands = |group: &&[DiffAction]| {
             group.iter().filter_map(|action| self.command(action.clone())).collect()
         };
-        grouped(groups.iter().map(commands))
+        commands::grouped(groups.iter().map(commands))
     }
 
     pub fn line_menu(&self) -> Vec<Command> {
@@ -319,7 +319,11 @@ impl DiffPane {
             let label = format!("{}  {}", commit.id.short(), one_line(&commit.subject));
             choice(label, DiffScope::Commit(commit.id.clone()))
         });
-        grouped([parts.map(plain).collect(), rivals.map(plain).collect(), commits.collect()])
+        commands::grouped([
+            parts.map(plain).collect(),
+            rivals.map(plain).collect(),
+            commits.collect(),
+        ])
     }
 
     /// The keys that matter now, the most useful first, in few words.
@@ -389,17 +393,6 @@ impl DiffPane {
         }
         ("You have seen every change.".into(), commands)
     }
-}
-
-fn grouped(groups: impl IntoIterator<Item = Vec<Command>>) -> Vec<Command> {
-    let mut commands = Vec::new();
-    for mut group in groups {
-        if let Some(first) = group.first_mut() {
-            first.starts_group = !commands.is_empty();
-        }
-        commands.extend(group);
-    }
-    commands
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -155,9 +155,10 @@ impl DiffPane {
         for section in &mut self.sections {
             let shown = |comment: &ShownComment| {
                 let is_placed = is_working_file && !unplaced.contains(&comment.id());
-                match is_placed && section.diff.is_some() {
-                    true => comment.clone(),
-                    false => ShownComment::within(comment.stored.clone(), section),
+                if is_placed && section.diff.is_some() {
+                    comment.clone()
+                } else {
+                    ShownComment::within(comment.stored.clone(), section)
                 }
             };
             let own = all.iter().filter(|comment| comment.path == section.path);

@@ -48,9 +48,8 @@ impl Selection {
 
     pub(super) fn bytes(self, row: usize) -> Range<usize> {
         let (first, last) = (self.from.min(self.to), self.from.max(self.to));
-        let byte = |end: End, otherwise| match row == end.0 && !self.takes_whole_lines {
-            true => end.1,
-            false => otherwise,
+        let byte = |end: End, otherwise| {
+            if row == end.0 && !self.takes_whole_lines { end.1 } else { otherwise }
         };
         byte(first, 0)..byte(last, usize::MAX)
     }
@@ -75,7 +74,8 @@ impl DiffPane {
 
     pub(super) fn point(&mut self, position: Position) {
         if self.row(position).is_some() {
-            (self.cursor, self.selection) = (position, None);
+            self.cursor = position;
+            self.selection = None;
         }
     }
 
@@ -315,7 +315,8 @@ impl DiffPane {
             _ if position > last => (last.row, usize::MAX),
             _ => (position.row, byte),
         };
-        (self.cursor, self.selection) = (selection.ends()[1], Some(selection));
+        self.cursor = selection.ends()[1];
+        self.selection = Some(selection);
     }
 
     pub(super) fn extend_by(&mut self, step: Movement) {

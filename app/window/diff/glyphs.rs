@@ -51,7 +51,8 @@ impl ShownLine<'_> {
                 return None;
             }
             let glyph = self.glyph_at(byte, cell)?;
-            (byte, cell) = (glyph.bytes.end, glyph.cells.end);
+            byte = glyph.bytes.end;
+            cell = glyph.cells.end;
             Some(glyph)
         })
     }

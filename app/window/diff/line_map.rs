@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock, Weak};
 
-use gix_imara_diff::{Algorithm, Diff, Hunk, InternedInput};
-use repobs_core::FileText;
+use gix_imara_diff::Hunk;
+use repobs_core::{FileText, runs_or_replacement};
 
 use crate::window::shell::repaint::Wake;
 
@@ -15,10 +15,7 @@ pub struct LineMap(Vec<Hunk>);
 impl LineMap {
     /// Diffs the two texts. This can be slow, so only [`LineMapper`]'s thread calls it.
     fn between(earlier: &FileText, later: &FileText) -> Self {
-        let mut input = InternedInput::default();
-        input.update_before((0..earlier.line_count()).map(|line| earlier.raw_line(line)));
-        input.update_after((0..later.line_count()).map(|line| later.raw_line(line)));
-        Self(Diff::compute(Algorithm::Myers, &input).hunks().collect())
+        Self(runs_or_replacement(earlier.bytes(), later.bytes()))
     }
 
     /// A line that was rewritten or removed goes to what took its place.

@@ -29,9 +29,10 @@ impl FileSection {
         let Some(file) = self.file.as_ref().filter(|_| self.seen() != Some(FileSeen::Yes)) else {
             return false;
         };
-        match self.overview().has_unseen {
-            true => self.is_generated() && self.is_folded(),
-            false => self.awaits_lines() || file.shows_all_unseen(),
+        if self.overview().has_unseen {
+            self.is_generated() && self.is_folded()
+        } else {
+            self.awaits_lines() || file.shows_all_unseen()
         }
     }
 

@@ -164,7 +164,8 @@ impl Layout {
                 self.fold_seen_rows(first_line);
             }
             self.hunks.push(first_line - usize::from(needs_heading)..self.rows.len());
-            (old, new) = (hunk.old.end as u32, hunk.new.end as u32);
+            old = hunk.old.end as u32;
+            new = hunk.new.end as u32;
         }
         self.add_gap(old, new..diff.new.line_count() as u32, &revealed);
     }

@@ -86,7 +86,8 @@ impl DiffPane {
         while let Some(position) = next.filter(|_| top < self.viewport.height) {
             let bottom = top + self.height_of(position);
             rows.push(PlacedRow { position, top, bottom });
-            (top, next) = (bottom, self.after(position));
+            top = bottom;
+            next = self.after(position);
         }
         rows
     }
@@ -108,7 +109,8 @@ impl DiffPane {
 
     /// Scrolls so that a row begins that far down the view, as far as the rows above it allow.
     pub(super) fn put(&mut self, position: Position, top: f32) {
-        (self.top, self.scrolled_off) = (position, -top);
+        self.top = position;
+        self.scrolled_off = -top;
         while self.scrolled_off < 0.0 {
             match self.before(self.top) {
                 Some(above) => {
@@ -119,11 +121,12 @@ impl DiffPane {
             }
         }
         while self.scrolled_off >= self.height_of(self.top) {
-            let height = self.height_of(self.top);
-            (self.top, self.scrolled_off) = match self.after(self.top) {
-                Some(below) => (below, self.scrolled_off - height),
-                None => return self.scrolled_off = 0.0,
+            let Some(below) = self.after(self.top) else {
+                self.scrolled_off = 0.0;
+                return;
             };
+            self.scrolled_off -= self.height_of(self.top);
+            self.top = below;
         }
     }
 
@@ -328,9 +331,12 @@ enum Marked {
 impl FileSection {
     fn row_for(&self, bookmark: &Bookmark) -> usize {
         let layout = self.layout();
-        let now = |side: Side, line| match bookmark.version == self.version {
-            true => line,
-            false => self.moves[side as usize].later(line),
+        let now = |side: Side, line| {
+            if bookmark.version == self.version {
+                line
+            } else {
+                self.moves[side as usize].later(line)
+            }
         };
         let exact = match bookmark.what {
             Marked::Heading => Some(0),

@@ -120,9 +120,10 @@ impl DiffPane {
         let ahead = search.matches.partition_point(|found| (found.file, found.at) < here);
         let is_at_cursor = |found: &Match| self.position_of(found) == Some(self.cursor);
         let current = search.current.filter(|current| is_at_cursor(&search.matches[*current]));
-        let next = match is_forward {
-            true => current.map_or(ahead, |current| current + 1) % count,
-            false => (current.unwrap_or(ahead) + count - 1) % count,
+        let next = if is_forward {
+            current.map_or(ahead, |current| current + 1) % count
+        } else {
+            (current.unwrap_or(ahead) + count - 1) % count
         };
         let found = search.matches[next].clone();
         if self.position_of(&found).is_none() {

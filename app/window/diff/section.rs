@@ -241,7 +241,8 @@ impl FileSection {
         self.hunk_counts.take();
         let earlier = std::mem::replace(&mut self.diff, diff);
         let (Some(earlier), Some(later)) = (&earlier, self.diff.clone()) else {
-            (self.colours, self.earlier_colours) = Default::default();
+            self.colours = Default::default();
+            self.earlier_colours = Default::default();
             return earlier.is_none() && self.diff.is_none();
         };
         if (&earlier.old, &earlier.new) == (&later.old, &later.new) {
@@ -492,7 +493,7 @@ fn mode(mode: FileMode) -> &'static str {
         FileMode::Executable => "executable",
         FileMode::Link => "a symbolic link",
         FileMode::Submodule => "a submodule",
-        _ => "a plain file",
+        FileMode::Regular => "a plain file",
     }
 }
 

@@ -203,7 +203,8 @@ impl DiffPane {
         self.scope = scope;
         self.rearrange(|pane| pane.sections.clear());
         self.search_again();
-        (self.pending_jump, self.viewport.has_rows) = (Some(None), false);
+        self.pending_jump = Some(None);
+        self.viewport.has_rows = false;
         self.ask_again(services);
     }
 

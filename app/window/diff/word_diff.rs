@@ -144,7 +144,8 @@ fn best_pairs(old: &[Vec<&str>], new: &[Vec<&str>]) -> Vec<[usize; 2]> {
             other += 1;
         } else {
             pairs.push([one, other]);
-            (one, other) = (one + 1, other + 1);
+            one += 1;
+            other += 1;
         }
     }
     pairs

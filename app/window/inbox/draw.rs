@@ -195,22 +195,22 @@ fn keys(ui: &Ui, list: &List, model: &Model, actions: &mut Vec<Action>) {
         return actions
             .extend(first.map(|row| Action::Inbox(InboxAction::MoveTo(row.node.clone()))));
     };
-    actions.extend(match () {
-        _ if keymap::take_plain(ui, Key::Enter) => Some(row.opening()),
-        _ if keymap::take_plain(ui, Key::Space) => Some(row.primary.action.clone()),
-        _ if keymap::take(ui, Modifiers::COMMAND, Key::Space) => {
-            Some(Action::Inbox(InboxAction::Toggle(row.node.clone())))
-        }
-        _ if keymap::take_menu_key(ui) => {
-            let at = ui.read_response(row_id(row)).map(|own| own.rect.center_bottom().into());
-            Some(Action::Open(Dialog::Menu { commands: menu(row, model), at }))
-        }
+    actions.extend(if keymap::take_plain(ui, Key::Enter) {
+        Some(row.opening())
+    } else if keymap::take_plain(ui, Key::Space) {
+        Some(row.primary.action.clone())
+    } else if keymap::take(ui, Modifiers::COMMAND, Key::Space) {
+        Some(Action::Inbox(InboxAction::Toggle(row.node.clone())))
+    } else if keymap::take_menu_key(ui) {
+        let at = ui.read_response(row_id(row)).map(|own| own.rect.center_bottom().into());
+        Some(Action::Open(Dialog::Menu { commands: menu(row, model), at }))
+    } else {
         // Delete dismisses here, whatever it does on the same thing's row in the tree.
-        _ => keymap::take_command(ui, || {
+        keymap::take_command(ui, || {
             let is_for_row =
                 |command: &Command| matches!(command.key, Some(Shortcut::Copy | Shortcut::Alias));
             commands::menu(&row.target, &model.data).into_iter().filter(is_for_row).collect()
-        }),
+        })
     });
 }
 
@@ -259,10 +259,12 @@ pub fn show_row(
 
     if response.clicked() || (response.secondary_clicked() && !is_selected) {
         let (node, modifiers) = (row.node.clone(), ui.input(|input| input.modifiers));
-        actions.push(Action::Inbox(match () {
-            _ if modifiers.shift => InboxAction::ExtendTo(node),
-            _ if modifiers.command => InboxAction::Toggle(node),
-            _ => InboxAction::MoveTo(node),
+        actions.push(Action::Inbox(if modifiers.shift {
+            InboxAction::ExtendTo(node)
+        } else if modifiers.command {
+            InboxAction::Toggle(node)
+        } else {
+            InboxAction::MoveTo(node)
         }));
         actions.push(Action::Focus(FocusTarget::Centre));
     }

@@ -106,8 +106,8 @@ struct RowReason<'a> {
 pub fn build(data: &ViewData) -> Vec<InboxRow> {
     let snapshot = &data.snapshot;
     let mut nodes: BTreeSet<_> = data.nodes_with_attention().cloned().collect();
-    let open = snapshot.sessions.iter().filter(|session| session.is_current());
-    nodes.extend(open.map(|session| data.task_or_self(&Node::Session(session.id.clone()))));
+    let open = data.sessions.open.iter();
+    nodes.extend(open.map(|id| data.task_or_self(&Node::Session(id.clone()))));
     for repo in &snapshot.repositories {
         nodes.extend(repo.worktrees.iter().map(|own| Node::Worktree(own.checkout.id.clone())));
         let local = repo.branches().iter().filter(|branch| branch.name.is_local());
@@ -241,7 +241,7 @@ fn remarks(node: &Node, cause: &RowReason, task: Option<TaskFacts>, data: &ViewD
         (None, _) => session.map(|session| Cell::muted(words::qualified_state(session.state))),
     });
     if let Some(task) = task {
-        let open = data.sessions_of(task.id).iter().filter(|other| other.is_current());
+        let open = data.open_sessions_of(task.id).iter();
         let others = open.filter(|other| session.is_none_or(|own| own.id != other.id)).count();
         let is_said = section == InboxSection::Decision && item.is_some();
         let merge_blockers = match section {
@@ -312,9 +312,8 @@ fn suggestion(path: &std::path::Path, sessions: usize) -> InboxRow {
 /// For the strip: the row's other open sessions, each as a row of its own.
 pub fn other_agents(row: &InboxRow, data: &ViewData) -> Vec<InboxRow> {
     let task = data.task_of(&row.node);
-    let sessions = task.iter().flat_map(|task| data.sessions_of(task));
-    let others =
-        sessions.filter(|other| other.is_current() && Some(&other.id) != row.session.as_ref());
+    let sessions = task.iter().flat_map(|task| data.open_sessions_of(task));
+    let others = sessions.filter(|other| Some(&other.id) != row.session.as_ref());
     let own_row = |session: &std::sync::Arc<Session>| {
         let node = Node::Session(session.id.clone());
         let open = Command::new("Open", Action::Reveal(node.clone()));

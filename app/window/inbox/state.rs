@@ -162,10 +162,12 @@ impl Inbox {
                     self.anchor.as_ref().and_then(|anchor| self.place_of(anchor)).unwrap_or(to);
                 let run = &self.rows[from.min(to)..=from.max(to)];
                 self.selected = run.iter().map(|row| row.node.clone()).collect();
-                (self.cursor, self.anchor) = (Some(to), Some(self.rows[from].node.clone()));
+                self.cursor = Some(to);
+                self.anchor = Some(self.rows[from].node.clone());
             }
             InboxAction::Toggle(node) => {
-                (self.cursor, self.anchor) = (self.place_of(&node), Some(node.clone()));
+                self.cursor = self.place_of(&node);
+                self.anchor = Some(node.clone());
                 if !self.selected.remove(&node) {
                     self.selected.insert(node);
                 }

@@ -85,7 +85,7 @@ impl Inspector {
             self.lines.extend(
                 of_git.map(|item| Cell::text(&item.reason).mark(Mark::Attention(item.kind))),
             );
-            let open = data.sessions_of(task.id).iter().filter(|session| session.is_current());
+            let open = data.open_sessions_of(task.id).iter();
             self.lines
                 .extend(open.take(5).map(|own| Cell::text(own.name()).mark(Mark::of(own.state))));
         }

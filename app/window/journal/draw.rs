@@ -220,7 +220,7 @@ fn event(ui: &Ui, room: Rect, entry: &JournalEntry, data: &ViewData) -> bool {
         JournalKind::Landed => glyph::paint(ui, centre, Mark::Merge),
         JournalKind::TurnFinished => glyph::icon(ui, centre, Icon::CircleCheck, palette.neutral),
         JournalKind::Commit => glyph::icon(ui, centre, Icon::GitCommitHorizontal, palette.muted),
-        _ => glyph::icon(ui, centre, Icon::FolderPlus, palette.muted),
+        JournalKind::WorktreeAdded => glyph::icon(ui, centre, Icon::FolderPlus, palette.muted),
     }
 
     let room = room.with_min_x(centre.x + glyph::SIZE).with_max_x(room.right() - CONTROL + 4.0);

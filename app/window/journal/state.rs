@@ -232,7 +232,8 @@ impl JournalPage {
     fn lay_out(&mut self, entries: &[JournalEntry]) {
         let first_new = self.line.map(|line| entries.partition_point(|entry| entry.at <= line));
         self.news = first_new.map(|first| entries.len() - first);
-        (self.rows, self.days) = (Vec::new(), Vec::new());
+        self.rows = Vec::new();
+        self.days = Vec::new();
         let mut end = entries.len();
         for day in entries.chunk_by(|a, b| words::local_date(a.at) == words::local_date(b.at)).rev()
         {

@@ -74,7 +74,7 @@ impl Gutter for Picture<'_> {
             let (fill, edge, foreground) = match step.outcome {
                 StepOutcome::Clean => (palette.success, palette.success, palette.surface),
                 StepOutcome::Conflicts => (palette.surface, palette.warning, palette.warning),
-                _ => (palette.surface, palette.edge, palette.muted),
+                StepOutcome::Unknown => (palette.surface, palette.edge, palette.muted),
             };
             let size = vec2(if number < 100 { NODE } else { NODE + 6.0 }, NODE);
             let square = Rect::from_center_size(node(number), size);

@@ -146,7 +146,7 @@ fn step_row(repo: &Repository, step: &PlanStep) -> TaskRow {
             let text = format!("conflicts with {}", words::some_of(&names, 2));
             (Cell::text(text).tone(Tone::Warning), Some(words::some_of(&step.paths, 2)))
         }
-        _ => (Cell::muted("unknown"), step.doubt.clone()),
+        StepOutcome::Unknown => (Cell::muted("unknown"), step.doubt.clone()),
     };
     let mut row = row(repo, &step.branch, status);
     row.facts.splice(..0, detail.map(|detail| Cell::text(detail).tone(row.status.tone)));

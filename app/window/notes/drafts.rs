@@ -89,7 +89,8 @@ impl Drafts {
         // An item that is emptied in order to be retyped keeps its old text meanwhile.
         let is_blank_item = matches!(slot, NoteField::Item(_)) && text.trim().is_empty();
         draft.due = (!is_blank_item).then(|| draft.due.unwrap_or(now + SAVE_DELAY));
-        (draft.text, draft.saved_in) = (text, None);
+        draft.text = text;
+        draft.saved_in = None;
     }
 
     pub fn forget(&mut self, is_gone: impl Fn(&Owner, NoteField) -> bool) {
@@ -189,7 +190,8 @@ impl Drafts {
                 && *slot == NoteField::Note
                 && branch_of(snapshot, id) == branch_of(&draft.begun_in, id);
             if is_held && is_caught_up && stored != Some(&draft.text) {
-                (draft.due, draft.saved_in) = (Some(now), None);
+                draft.due = Some(now);
+                draft.saved_in = None;
             }
             !is_caught_up || is_only_trimmed || is_held
         });

@@ -322,9 +322,10 @@ fn task_note_summary(ui: &mut Ui, stored: &Annotation) {
         paragraph(ui, &stored.note, Font::Body, palette.text);
     }
     for item in stored.checklist.iter().take(ITEMS) {
-        let (icon, color, state) = match item.is_done() {
-            true => (Icon::Check, palette.muted, "done"),
-            false => (Icon::Minus, palette.text, "to do"),
+        let (icon, color, state) = if item.is_done() {
+            (Icon::Check, palette.muted, "done")
+        } else {
+            (Icon::Minus, palette.text, "to do")
         };
         let text = one_line(&item.text);
         let rect = blocks::strip(ui, 22.0, Role::Label, &format!("{text}, {state}"));

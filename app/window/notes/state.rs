@@ -42,7 +42,8 @@ impl NotesEditor {
     pub fn switch_to(&mut self, owner: Option<Owner>, data: &ViewData, services: &mut Services) {
         if owner != self.owner {
             self.save(data, services);
-            (self.owner, self.shows_completed) = (owner, false);
+            self.owner = owner;
+            self.shows_completed = false;
         }
     }
 
@@ -72,7 +73,8 @@ impl NotesEditor {
                 services.drafts.type_text(&data.snapshot, &owner, slot, text, services.clock);
             }
             NoteAction::TypeNew(kind, text) => {
-                (self.typed[kind as usize], self.refusal) = (text, None);
+                self.typed[kind as usize] = text;
+                self.refusal = None;
             }
             NoteAction::Add(kind) => {
                 // A refused text stays in its field, to be shortened.

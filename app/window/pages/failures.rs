@@ -48,11 +48,10 @@ fn with_staleness(error: &str, stale_since: Option<Timestamp>) -> String {
 }
 
 pub fn of_worktree(worktree: &Worktree) -> Option<Block> {
-    let text = match worktree.checkout.missing {
-        true => {
-            "The folder is gone, but Git still lists it. `git worktree prune` drops the entry; after a move, `git worktree repair` mends it."
-        }
-        false => worktree.status.error()?,
+    let text = if worktree.checkout.missing {
+        "The folder is gone, but Git still lists it. `git worktree prune` drops the entry; after a move, `git worktree repair` mends it."
+    } else {
+        worktree.status.error()?
     };
     Some(Block::Alert(
         Tone::Error,

@@ -43,11 +43,10 @@ fn former(node: &Node, data: &ViewData) -> Option<Page> {
 
 fn absent(data: &ViewData) -> Page {
     let command = Some(Command::new("Go to the inbox", Action::Reveal(Node::Inbox)));
-    let (title, text) = match data.snapshot.is_settled {
-        true => {
-            ("No longer there", "What was selected has been removed, or is no longer observed.")
-        }
-        false => ("Reading", "What was selected will appear as soon as it has been read."),
+    let (title, text) = if data.snapshot.is_settled {
+        ("No longer there", "What was selected has been removed, or is no longer observed.")
+    } else {
+        ("Reading", "What was selected will appear as soon as it has been read.")
     };
     let block = Block::Empty { title: title.into(), text: text.into(), command };
     Page { blocks: vec![block], ..Page::default() }

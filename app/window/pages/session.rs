@@ -7,9 +7,10 @@ use repobs_core::*;
 use crate::window::sessions::state::SessionsPane;
 use crate::window::shell::action::Command;
 use crate::window::shell::commands::{add_its_repository, go_to_agent};
-use crate::window::shell::data::{ViewData, starting_order};
+use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
 use crate::window::shell::services::Services;
+use crate::window::shell::session_index::starting_order;
 use crate::window::widgets::content::{Cell, Mark, Property, Tone};
 use crate::words;
 

@@ -123,7 +123,7 @@ fn paint(ui: &Ui, lane: &Lane, axis: &Axis, row: Rect, track: Track, cursor: Opt
             _ if cursor == Some(&bar.turn) => palette.accent,
             TurnOutcome::Open => palette.success,
             TurnOutcome::Error => palette.error,
-            _ => palette.edge,
+            TurnOutcome::Finished | TurnOutcome::Interrupted | TurnOutcome::CutOff => palette.edge,
         };
         let mut from = bar.place.start;
         for wait in &bar.waits {

@@ -124,8 +124,10 @@ impl SessionsPane {
         let selected = shown.iter().find(|session| Some(&session.id) == self.selected.as_ref());
         let is_selected =
             |thread: &&Vec<Arc<Session>>| selected.is_some_and(|it| thread.contains(it));
-        (self.lanes, self.axis) =
+        let (lanes, axis) =
             timeline::lay_out(&threads, self.selected.as_ref(), &self.stories, data.now);
+        self.lanes = lanes;
+        self.axis = axis;
         self.present =
             selected.map(|session| SessionStatus::new(session, self.excerpts.result(), data));
         let place = selected.and_then(|session| data.snapshot.worktree(session.worktree.as_ref()?));

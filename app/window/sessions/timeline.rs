@@ -214,9 +214,10 @@ impl Axis {
         let mut ticks = Vec::new();
         for (time, room) in &self.stretches {
             let day = words::local_date(time.start);
-            let start = match day != words::local_date(now) && room.end - room.start < DATED_SHARE {
-                true => words::local_time(time.start, "%b %-d"),
-                false => words::activity::moment(time.start, now),
+            let start = if day != words::local_date(now) && room.end - room.start < DATED_SHARE {
+                words::local_time(time.start, "%b %-d")
+            } else {
+                words::activity::moment(time.start, now)
             };
             ticks.push((room.start, start));
             let least = seconds(time) / (TICKS * (room.end - room.start));

@@ -196,7 +196,7 @@ fn outcome(turn: &StoryTurn) -> Cell {
         TurnOutcome::Finished => cell.mark(Mark::Review(Review::Reviewed)),
         TurnOutcome::Interrupted => cell.mark(state(StateKind::IdleOrTurnFinished)),
         TurnOutcome::Error => cell.mark(state(StateKind::Error)).tone(Tone::Error),
-        _ => cell.mark(state(StateKind::Ended)),
+        TurnOutcome::CutOff => cell.mark(state(StateKind::Ended)),
     }
 }
 

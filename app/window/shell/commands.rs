@@ -177,7 +177,7 @@ pub fn filter_menu(data: &ViewData) -> Vec<Command> {
     grouped([scopes.into(), by_provider.collect(), by_review.collect()])
 }
 
-pub fn grouped<const N: usize>(groups: [Vec<Command>; N]) -> Vec<Command> {
+pub fn grouped(groups: impl IntoIterator<Item = Vec<Command>>) -> Vec<Command> {
     let mut commands = Vec::new();
     for mut group in groups {
         if let Some(first) = group.first_mut() {

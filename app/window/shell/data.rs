@@ -1,6 +1,5 @@
 //! Everything that rows and pages are made from: what was read, the time and the user's choices.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,6 +8,7 @@ use jiff::Timestamp;
 use repobs_core::*;
 
 use super::node::Node;
+use super::session_index::{SessionIndex, WorktreeSessions};
 use super::view_state::ViewState;
 use crate::window::tree::state::Tree;
 
@@ -26,7 +26,7 @@ pub struct ViewData {
     pub totals: String,
     pub failing_sources: usize,
     pub tags_in_use: BTreeSet<String>,
-    sessions_by_worktree: HashMap<WorktreeId, Vec<Arc<Session>>>,
+    pub sessions: SessionIndex,
     /// By the inbox row that they belong to, most urgent first.
     attention: HashMap<Node, Vec<Attention>>,
 }
@@ -49,44 +49,59 @@ impl ViewData {
             totals: String::new(),
             failing_sources: 0,
             tags_in_use: BTreeSet::new(),
-            sessions_by_worktree: HashMap::new(),
+            sessions: SessionIndex::default(),
             attention: HashMap::new(),
         }
     }
 
-    pub fn adopt(&mut self, Update { snapshot, .. }: Update) {
+    /// Takes in a new snapshot and brings the indexes up to date.
+    ///
+    /// Returns false if a session was added, removed or moved, so that the tree must be rebuilt.
+    pub fn set_snapshot(&mut self, snapshot: Arc<Snapshot>, diff: &Diff) -> bool {
+        let is_patched = self.sessions.patch(&self.snapshot, &snapshot, &diff.sessions);
+        if is_patched {
+            debug_assert!(
+                self.sessions == SessionIndex::new(&snapshot),
+                "the index is out of date"
+            );
+        } else {
+            self.sessions = SessionIndex::new(&snapshot);
+        }
         self.snapshot = snapshot;
-        self.totals = crate::words::totals(&self.snapshot);
+        self.totals =
+            crate::words::totals_with_running(&self.snapshot, self.sessions.running.len());
         self.failing_sources = crate::diagnostics::failing_sources(&self.snapshot);
 
-        self.sessions_by_worktree.clear();
-        for session in &self.snapshot.sessions {
-            if let Some(worktree) = &session.worktree {
-                self.sessions_by_worktree
-                    .entry(worktree.clone())
-                    .or_default()
-                    .push(session.clone());
-            }
-        }
-        for sessions in self.sessions_by_worktree.values_mut() {
-            sessions.sort_by_key(|session| starting_order(session));
-        }
         let mut attention = HashMap::<_, Vec<_>>::new();
         for item in &self.snapshot.attention {
             attention.entry(self.task_or_self(&subject_of(item))).or_default().push(item.clone());
         }
         self.attention = attention;
+        is_patched
     }
 
     /// Newest first by when they began, which unlike activity never reorders them.
     pub fn sessions_of(&self, task: &TaskId) -> &[Arc<Session>] {
-        task.worktree().and_then(|id| self.sessions_by_worktree.get(id)).map_or(&[], Vec::as_slice)
+        self.worktree_sessions(task).map_or(&[], |sessions| &sessions.all)
+    }
+
+    /// Those of [`Self::sessions_of`] that are still open.
+    pub fn open_sessions_of(&self, task: &TaskId) -> &[Arc<Session>] {
+        self.worktree_sessions(task).map_or(&[], |sessions| &sessions.open)
+    }
+
+    /// When any of the task's sessions was last active.
+    pub fn last_activity_in(&self, task: &TaskId) -> Option<Timestamp> {
+        self.worktree_sessions(task)?.last_activity_at
+    }
+
+    fn worktree_sessions(&self, task: &TaskId) -> Option<&WorktreeSessions> {
+        self.sessions.by_worktree.get(task.worktree()?)
     }
 
     /// The open session that most needs the user.
     pub fn most_urgent_session(&self, task: &TaskId) -> Option<&Arc<Session>> {
-        let open = self.sessions_of(task).iter().filter(|session| session.is_current());
-        open.min_by_key(|session| session.state.kind)
+        self.open_sessions_of(task).iter().min_by_key(|session| session.state.kind)
     }
 
     /// The task that a node is, or that a session belongs to.
@@ -149,10 +164,6 @@ pub fn subject_of(item: &Attention) -> Node {
         (Subject::Repository(id), None) => Node::Repository(*id),
         (Subject::Agent(provider), None) => Node::Source(*provider),
     }
-}
-
-pub fn starting_order(session: &Session) -> Reverse<Timestamp> {
-    Reverse(session.details.first_activity_at.unwrap_or(Timestamp::MAX))
 }
 
 impl From<Owner> for Node {

@@ -13,6 +13,7 @@ pub mod navigation;
 pub mod node;
 pub mod repaint;
 pub mod services;
+pub mod session_index;
 pub mod status_bar;
 pub mod strip;
 pub mod toolbar;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use repobs_core::{Config, Error, Health, Monitor, Request};
+use repobs_core::{Config, Error, Health, Monitor, Request, Update};
 
 use super::action::{Command, Effect, Tab};
 use super::commands;
@@ -26,7 +26,6 @@ use crate::window::notes::state::NotesEditor;
 use crate::window::pages::centre::Centre;
 use crate::window::palette::state::Palette;
 use crate::window::tree::build;
-use crate::window::tree::state::Tree;
 
 pub struct Model {
     pub data: ViewData,
@@ -142,14 +141,15 @@ impl Model {
     pub fn tick(&mut self, now: Timestamp, clock: Instant, window_focus: WindowFocus) -> Duration {
         let is_focused = window_focus.is_looking();
         let is_new_minute = now.as_second() / 60 != self.data.now.as_second() / 60;
-        (self.data.now, self.services.clock) = (now, clock);
+        self.data.now = now;
+        self.services.clock = clock;
         self.updates.set_visibility(self.visibility(window_focus));
         while let Ok(receipt) = self.services.monitor.receipts().try_recv() {
             self.services.drafts.receive(receipt);
         }
         match self.updates.take() {
-            Some(update) => self.adopt(update),
-            None if is_new_minute => self.rebuild(),
+            Some(update) => self.apply_update(update),
+            None if is_new_minute => self.refresh_panes(),
             None => {}
         }
         if self.updates.has_stopped() {
@@ -192,12 +192,17 @@ impl Model {
         !self.is_closing && !self.desktop.tray.takes_window(&mut self.services)
     }
 
-    /// Everything that is made from the world.
+    /// Builds the tree anew, and then everything that is made from it.
     pub(super) fn rebuild(&mut self) {
-        self.data.tree = Tree::new(build::build(&self.data), &self.data.state.filter);
+        self.data.tree = build::build(&self.data);
         // A branch that gets a worktree becomes that task.
         self.data.state.selection = self.listed(self.data.state.selection.clone());
         self.flatten();
+        self.refresh_panes();
+    }
+
+    /// Brings the inbox, the centre page and the inspector up to date with the tree and the time.
+    pub(super) fn refresh_panes(&mut self) {
         // The order in which the first results arrive is not worth keeping.
         let is_held = self.held == Some(TableId::Inbox) && self.data.snapshot.is_settled;
         self.inbox.refresh(&self.data, is_held, self.width == Width::Strip);
@@ -227,10 +232,22 @@ impl Model {
         if self.data.tree.entry(&node).is_some() { node } else { self.data.task_or_self(&node) }
     }
 
-    fn adopt(&mut self, update: repobs_core::Update) {
-        self.data.adopt(update);
-        self.rebuild();
-        let notes = self.data.tree.entries.iter().filter_map(|entry| entry.notes.as_ref());
+    /// Takes in a snapshot. The tree is patched if its shape stays the same, and else rebuilt.
+    fn apply_update(&mut self, Update { snapshot, diff }: Update) {
+        let previous = self.data.snapshot.clone();
+        let sessions_stayed = self.data.set_snapshot(snapshot, &diff);
+        let mut tree = std::mem::take(&mut self.data.tree);
+        if sessions_stayed && build::patch(&mut tree, &self.data, &previous, &diff) {
+            debug_assert!(
+                tree.entries == build::build(&self.data).entries,
+                "the tree is out of date"
+            );
+            self.data.tree = tree;
+            self.refresh_panes();
+        } else {
+            self.rebuild();
+        }
+        let notes = self.data.tree.tasks_and_notes().filter_map(|entry| entry.notes.as_ref());
         self.data.tags_in_use = notes.flat_map(|notes| notes.tags.iter().cloned()).collect();
         if self.data.snapshot.is_settled && self.memory.is_first_window() {
             self.desktop.observe(&self.data, self.inbox.count(), self.services.clock);

@@ -124,9 +124,10 @@ impl Model {
         let Some(entry) = data.tree.entry(&node) else { return };
         let is_filtered = data.state.filter.is_active();
         let toggled = if is_filtered { &mut self.filter_toggled } else { &mut data.state.toggled };
-        match entry.is_open_at_first() == is_open {
-            true => toggled.remove(&node),
-            false => toggled.insert(node.clone()),
+        if entry.is_open_at_first() == is_open {
+            toggled.remove(&node)
+        } else {
+            toggled.insert(node.clone())
         };
         let selection = data.tree.entry(&data.state.selection);
         let hides_selection =
@@ -206,7 +207,8 @@ impl Model {
         if node != self.data.state.selection {
             let worktree = self.data.task_of(&node).and_then(|task| task.worktree().cloned());
             self.services.monitor.request(Request::Select(worktree));
-            (self.data.state.selection, self.held) = (node, None);
+            self.data.state.selection = node;
+            self.held = None;
             self.flatten();
             self.refresh_page();
         }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crossbeam_channel::Receiver;
 use jiff::Timestamp;
-use repobs_core::{Session, SessionId, Snapshot, Update, WorktreeId};
+use repobs_core::{Diff, Session, SessionId, Snapshot, Update, WorktreeId};
 
 use crate::words;
 
@@ -37,15 +37,24 @@ impl RepaintFilter {
         let shared = Arc::<Mutex<Shared>>::default();
         let own = Self(shared.clone());
         std::thread::Builder::new().name("repaint filter".into()).spawn(move || {
-            let mut before = None;
+            let mut before: Option<Update> = None;
+            // The snapshot that the window shows is also kept here, so that this thread is the one to
+            // free it. Freeing a long list of sessions would slow a frame down.
+            let mut shown = None;
             for update in updates {
                 let mut shared = own.lock();
                 let shows = before.as_ref().is_none_or(|before| {
                     is_visible(before, &update, &shared.visibility, Timestamp::now())
                 });
-                shared.latest = Some(update.clone());
+                let untaken = shared.latest.take();
+                let was_taken = untaken.is_none();
+                let diff = merged(untaken.map(|untaken| untaken.diff), &update.diff);
+                shared.latest = Some(Update { snapshot: update.snapshot.clone(), diff });
                 drop(shared);
-                before = Some(update);
+                let earlier = before.replace(update);
+                if was_taken {
+                    drop(std::mem::replace(&mut shown, earlier));
+                }
                 if shows {
                     wake();
                 }
@@ -73,10 +82,45 @@ impl RepaintFilter {
     }
 }
 
+/// Adds `later` to the diff of an update that the window never took.
+fn merged(earlier: Option<Diff>, later: &Diff) -> Diff {
+    let Diff { mut repositories, mut sessions } = earlier.unwrap_or_default();
+    repositories.extend(&later.repositories);
+    repositories.sort_unstable();
+    repositories.dedup();
+    sessions.extend_from_slice(&later.sessions);
+    sessions.sort();
+    sessions.dedup();
+    Diff { repositories, sessions }
+}
+
+/// Whether the step from one update to the next changes anything that is on screen.
 fn is_visible(before: &Update, after: &Update, visibility: &Visibility, now: Timestamp) -> bool {
     let (old, new) = (&*before.snapshot, &*after.snapshot);
-    let pressing = |snapshot: &Snapshot| (snapshot.revision, snapshot.is_settled);
-    if old.attention != new.attention || pressing(old) != pressing(new) {
+    // There is no `..` here, so that a new field does not compile until it is dealt with.
+    let Snapshot {
+        // The update's diff names those of these that changed.
+        repositories: _,
+        sessions: _,
+        attention,
+        dismissed,
+        notices,
+        suggestions,
+        agents,
+        limits,
+        hook_reported_at,
+        watching,
+        settings,
+        revision,
+        is_settled,
+    } = new;
+    let Diff { repositories, sessions } = &after.diff;
+    // These reach the title, the alerts or the tray, which matter even while minimised.
+    if *attention != old.attention
+        || *revision != old.revision
+        || *is_settled != old.is_settled
+        || *settings != old.settings
+    {
         return true;
     }
     if *visibility == Visibility::Minimised {
@@ -91,12 +135,16 @@ fn is_visible(before: &Update, after: &Update, visibility: &Visibility, now: Tim
         });
         is_in_detail || as_row(was, now) != as_row(is, now) || doings[0] != doings[1]
     };
-    let spent = |update: &Update| words::activity::nearly_spent(&update.snapshot.limits, now);
-    !after.diff.repositories.is_empty()
-        || (old.dismissed, &old.notices, &old.suggestions, &old.agents, &old.watching)
-            != (new.dismissed, &new.notices, &new.suggestions, &new.agents, &new.watching)
-        || spent(before) != spent(after)
-        || after.diff.sessions.iter().any(looks_different)
+    let spent = |limits| words::activity::nearly_spent(limits, now);
+    !repositories.is_empty()
+        || *dismissed != old.dismissed
+        || *notices != old.notices
+        || *suggestions != old.suggestions
+        || *agents != old.agents
+        || *watching != old.watching
+        || *hook_reported_at != old.hook_reported_at
+        || spent(limits) != spent(&old.limits)
+        || sessions.iter().any(looks_different)
 }
 
 /// What a row or a card says of a session.

@@ -87,7 +87,7 @@ impl Model {
             }
             Action::Hold(list) => {
                 if std::mem::replace(&mut self.held, list).is_some() {
-                    self.rebuild();
+                    self.refresh_panes();
                 }
             }
 

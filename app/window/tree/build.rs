@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use repobs_core::*;
 
-use super::state::TreeEntry;
+use super::state::{Tree, TreeEntry};
 use crate::window::pages::task_facts::TaskFacts;
-use crate::window::shell::data::{ViewData, starting_order, subject_of};
+use crate::window::shell::data::{ViewData, subject_of};
 use crate::window::shell::node::{Group, Node};
+use crate::window::shell::session_index::starting_order;
 use crate::window::widgets::content::{Cell, Mark, Tone};
 use crate::words;
 
@@ -18,6 +19,8 @@ struct Builder<'a> {
     data: &'a ViewData,
     entries: Vec<TreeEntry>,
     attention: BTreeMap<Node, AttentionKind>,
+    /// Whether each task is followed by its sessions. A patch leaves them out.
+    lists_sessions: bool,
 }
 
 /// The branches that stand as tasks in one repository.
@@ -27,10 +30,9 @@ struct Tasks<'a> {
     waiting: BTreeSet<&'a RefName>,
 }
 
-pub fn build(data: &ViewData) -> Vec<TreeEntry> {
-    let items = data.snapshot.attention.iter().rev();
-    let attention = items.map(|item| (subject_of(item), item.kind)).collect();
-    let mut builder = Builder { data, entries: Vec::new(), attention };
+/// Builds the whole tree, and applies the user's filter to it.
+pub fn build(data: &ViewData) -> Tree {
+    let mut builder = Builder::new(data, true);
     builder.add(None, Node::Inbox, Cell::text("Inbox").mark(Mark::Inbox));
     builder.add(None, Node::Activity, Cell::text("Activity").mark(Mark::Activity));
     builder.add(None, Node::Board, Cell::text("Board").mark(Mark::Board));
@@ -46,10 +48,114 @@ pub fn build(data: &ViewData) -> Vec<TreeEntry> {
         builder.by_folder(Some(index), Group::RemovedWorktrees(repo.id), sessions);
     }
     builder.by_folder(None, Group::Unassigned, unassigned.remove(&None).unwrap_or_default());
-    builder.entries
+    Tree::new(builder.entries, &data.state.filter)
+}
+
+/// Updates only the entries that differ between `previous` and the present snapshot, so that the
+/// cost of an update does not grow with the number of sessions. Every session in `diff` must have
+/// kept its place, which [`ViewData::set_snapshot`] checks.
+///
+/// Returns false if an entry would be added, removed, moved or hidden. The tree may then be partly
+/// updated, and must be built anew.
+pub fn patch(tree: &mut Tree, data: &ViewData, previous: &Snapshot, diff: &Diff) -> bool {
+    let snapshot = &data.snapshot;
+    let order = |snapshot: &Snapshot| -> Vec<_> {
+        snapshot.repositories.iter().map(|repo| repo.id).collect()
+    };
+    // Under a filter, any change to an entry can hide it or bring it back.
+    if data.state.filter.is_active() || order(previous) != order(snapshot) {
+        return false;
+    }
+    let mut builder = Builder::new(data, false);
+    let mut sessions: BTreeSet<_> = diff.sessions.iter().cloned().collect();
+
+    let before = attention_by_node(previous);
+    for node in before.keys().chain(builder.attention.keys()) {
+        let kind = builder.attention.get(node).copied();
+        if kind == before.get(node).copied() {
+            continue;
+        }
+        if let Node::Session(id) = node {
+            // Attention decides which of a task's ended sessions have a row.
+            if !data.sessions.open.contains(id) {
+                return false;
+            }
+            sessions.insert(id.clone());
+        } else if let Some(index) = tree.index_of(node) {
+            tree.entries[index].attention = kind;
+        }
+    }
+
+    for id in &diff.repositories {
+        let (Some(old), Some(repo)) = (previous.repository(*id), snapshot.repository(*id)) else {
+            return false;
+        };
+        builder.repository(repo);
+        let outline = std::mem::take(&mut builder.entries);
+        if !repo.has_same_folders(old) || !replace_outline(tree, *id, outline) {
+            return false;
+        }
+    }
+
+    for session in sessions.iter().filter_map(|id| snapshot.session(id)) {
+        builder.session(None, session);
+        let Some(fresh) = builder.entries.pop() else { continue };
+        let Some(index) = tree.index_of(&fresh.node) else { continue };
+        let old = &mut tree.entries[index];
+        if old.is_task_or_has_notes() != fresh.is_task_or_has_notes() {
+            return false;
+        }
+        replace(old, fresh);
+    }
+
+    let running = data.sessions.running.iter().cloned().map(Node::Session);
+    let urgent = builder.attention.into_keys().chain(running);
+    let urgent: BTreeSet<_> = urgent.filter_map(|node| tree.index_of(&node)).collect();
+    tree.mark_ancestors(urgent);
+    true
+}
+
+/// Replaces a repository's entries other than its sessions. Returns false if their shape differs.
+fn replace_outline(tree: &mut Tree, id: RepoId, outline: Vec<TreeEntry>) -> bool {
+    let Some(indexes) = tree.outlines.get(&id).filter(|old| old.len() == outline.len()) else {
+        return false;
+    };
+    for (index, fresh) in indexes.iter().zip(outline) {
+        let old = &mut tree.entries[*index];
+        let has_same_shape = old.node == fresh.node
+            && old.parent == fresh.parent.map(|parent| indexes[parent])
+            && old.is_pinned == fresh.is_pinned
+            && old.starts_open == fresh.starts_open
+            && old.is_task_or_has_notes() == fresh.is_task_or_has_notes();
+        if !has_same_shape {
+            return false;
+        }
+        replace(old, fresh);
+    }
+    true
+}
+
+/// Replaces what an entry shows, and keeps its position in the unfiltered tree.
+fn replace(old: &mut TreeEntry, fresh: TreeEntry) {
+    let TreeEntry { parent, level, is_pinned, is_kept, .. } = *old;
+    *old = TreeEntry { parent, level, is_pinned, is_kept, ..fresh };
+}
+
+/// The most urgent kind of attention item for each node that has any.
+fn attention_by_node(snapshot: &Snapshot) -> BTreeMap<Node, AttentionKind> {
+    snapshot.attention.iter().rev().map(|item| (subject_of(item), item.kind)).collect()
 }
 
 impl<'a> Builder<'a> {
+    fn new(data: &'a ViewData, lists_sessions: bool) -> Self {
+        Self {
+            data,
+            entries: Vec::new(),
+            attention: attention_by_node(&data.snapshot),
+            lists_sessions,
+        }
+    }
+
     fn add(&mut self, parent: Option<usize>, node: Node, label: Cell) -> usize {
         let level = parent.map_or(0, |parent| self.entries[parent].level + 1);
         let attention = self.attention.get(&node).copied();
@@ -70,7 +176,8 @@ impl<'a> Builder<'a> {
             (Cell::muted(group.title()), matches!(group, Group::Detached(_)));
         let index = (count > 0).then(|| self.add(parent, Node::Group(group), label))?;
         let entry = &mut self.entries[index];
-        (entry.facts, entry.starts_open) = (Cell::muted(count.to_string()), starts_open);
+        entry.facts = Cell::muted(count.to_string());
+        entry.starts_open = starts_open;
         Some(index)
     }
 
@@ -78,7 +185,8 @@ impl<'a> Builder<'a> {
         let index = self.add(None, Node::Repository(repo.id), Cell::text(&repo.name));
         let entry = &mut self.entries[index];
         entry.detail = words::short_path(&repo.registration.location.path);
-        (entry.notes, entry.starts_open) = (Some(repo.annotation().clone()), true);
+        entry.notes = Some(repo.annotation().clone());
+        entry.starts_open = true;
         entry.facts = match repo.refs {
             Fact::Pending => Cell::muted("reading"),
             Fact::Failed { .. } => {
@@ -176,13 +284,14 @@ impl<'a> Builder<'a> {
         let label = Cell::text(repo.task_name(&task)).mark(Mark::Branch);
         let index = self.add(Some(parent), Node::Branch(repo.id, name.clone()), label);
         let entry = &mut self.entries[index];
-        (entry.detail, entry.starts_open) = (one_line(name.full()), true);
+        entry.detail = one_line(name.full());
+        entry.starts_open = true;
         entry.facts = Cell::muted(repo.task_branch(&task).map_or("unborn".into(), words::tracking));
         for Worktree { checkout, .. } in worktrees {
             let own = self.task(Some(index), repo, TaskId::Worktree(checkout.id.clone()));
             let entry = &mut self.entries[own];
-            (entry.label, entry.aside) =
-                (Cell::text(&checkout.name).mark(Mark::Folder), String::new());
+            entry.label = Cell::text(&checkout.name).mark(Mark::Folder);
+            entry.aside = String::new();
         }
         index
     }
@@ -205,15 +314,20 @@ impl<'a> Builder<'a> {
             ],
             " · ",
         );
-        (entry.facts, entry.notes) = (facts.headline(), repo.task_annotation(&task).cloned());
+        entry.facts = facts.headline();
+        entry.notes = repo.task_annotation(&task).cloned();
         entry.is_review_stale = repo.changed_since_review(&task);
-        (entry.has_unseen, entry.is_removable) = (facts.has_unseen(), facts.can_go());
+        entry.has_unseen = facts.has_unseen();
+        entry.is_removable = facts.can_go();
 
+        if !self.lists_sessions {
+            return index;
+        }
         let mut sessions: Vec<_> = self.data.sessions_of(&task).iter().collect();
         sessions.sort_by_key(|session| !session.is_current());
         let mut ended_rows = 0;
         for session in sessions {
-            let own = self.session(index, session);
+            let own = self.session(Some(index), session);
             let is_news = self.entries[own].attention.is_some() && !session.is_current();
             ended_rows += usize::from(is_news);
             self.entries[own].is_pinned =
@@ -222,21 +336,22 @@ impl<'a> Builder<'a> {
         index
     }
 
-    fn session(&mut self, parent: usize, session: &Session) -> usize {
+    fn session(&mut self, parent: Option<usize>, session: &Session) -> usize {
         let node = Node::Session(session.id.clone());
-        let index = self.add(Some(parent), node, Cell::text(session.name()));
+        let index = self.add(parent, node, Cell::text(session.name()));
         let (entry, annotation) = (&mut self.entries[index], &session.annotation);
         let hidden_title = annotation.alias.as_ref().map(|_| session.details.title.clone());
         let folder = session.details.cwd.as_deref().filter(|_| session.worktree.is_none());
         entry.detail =
             one_line(&words::joined([hidden_title, folder.map(words::short_path)], " · "));
-        entry.label.mark = Some(match entry.is_unread() {
-            true => Mark::Attention(AttentionKind::TurnFinished),
-            false => Mark::of(session.state),
+        entry.label.mark = Some(if entry.is_unread() {
+            Mark::Attention(AttentionKind::TurnFinished)
+        } else {
+            Mark::of(session.state)
         });
         entry.session = Some((session.id.provider(), session.state));
-        (entry.notes, entry.is_review_stale) =
-            (Some(annotation.clone()), session.changed_since_review);
+        entry.notes = Some(annotation.clone());
+        entry.is_review_stale = session.changed_since_review;
         entry.active_at = session.details.last_activity_at.or(session.state.observed_at);
         index
     }
@@ -253,7 +368,7 @@ impl<'a> Builder<'a> {
             self.entries[index].facts = Cell::muted(sessions.len().to_string());
             sessions.sort_by_key(|session| (!session.is_current(), starting_order(session)));
             for session in sessions {
-                self.session(index, session);
+                self.session(Some(index), session);
             }
         }
     }

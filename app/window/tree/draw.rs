@@ -133,30 +133,29 @@ impl TreePane {
                     Action::SetOpen(tree.entries[sibling.entry].node.clone(), true)
                 }));
         }
-        actions.extend(match () {
-            _ if keymap::take_plain(ui, Key::ArrowRight) => {
-                let next = tree.rows.get(index + 1).map(|next| &tree.entries[next.entry]);
-                let child = next.filter(|next| next.parent == Some(row.entry));
-                match row.is_open {
-                    Some(false) => Some(Action::SetOpen(node.clone(), true)),
-                    _ => child.map(|child| Action::Step(child.node.clone())),
-                }
+        actions.extend(if keymap::take_plain(ui, Key::ArrowRight) {
+            let next = tree.rows.get(index + 1).map(|next| &tree.entries[next.entry]);
+            let child = next.filter(|next| next.parent == Some(row.entry));
+            match row.is_open {
+                Some(false) => Some(Action::SetOpen(node.clone(), true)),
+                _ => child.map(|child| Action::Step(child.node.clone())),
             }
-            _ if keymap::take_plain(ui, Key::ArrowLeft) => match row.is_open {
+        } else if keymap::take_plain(ui, Key::ArrowLeft) {
+            match row.is_open {
                 Some(true) => Some(Action::SetOpen(node.clone(), false)),
                 _ => parent.map(|parent| Action::Step(tree.entries[parent].node.clone())),
-            },
-            _ if keymap::take_plain(ui, Key::Enter) => Some(Action::Focus(if node.is_fixed() {
+            }
+        } else if keymap::take_plain(ui, Key::Enter) {
+            Some(Action::Focus(if node.is_fixed() {
                 FocusTarget::Centre
             } else {
                 FocusTarget::Inspector
-            })),
-            _ => {
-                let view = list.view;
-                let bottom = view.top() + (index + 1) as f32 * ROW - self.offset;
-                let at = pos2(view.left() + 48.0, bottom.clamp(view.top(), view.bottom()));
-                list.take_row_keys(ui, Some(at), || commands::menu(node, &model.data))
-            }
+            }))
+        } else {
+            let view = list.view;
+            let bottom = view.top() + (index + 1) as f32 * ROW - self.offset;
+            let at = pos2(view.left() + 48.0, bottom.clamp(view.top(), view.bottom()));
+            list.take_row_keys(ui, Some(at), || commands::menu(node, &model.data))
         });
     }
 

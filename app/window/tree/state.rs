@@ -4,15 +4,15 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use repobs_core::{Annotation, AttentionKind, Provider, Review, State};
+use repobs_core::{Annotation, AttentionKind, Provider, RepoId, Review, State};
 
 use crate::window::shell::matching::has_words;
-use crate::window::shell::node::Node;
+use crate::window::shell::node::{Group, Node};
 use crate::window::shell::view_state::{Filter, FilterScope};
 use crate::window::widgets::content::{Cell, Mark};
 use crate::words;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct TreeEntry {
     pub node: Node,
     pub parent: Option<usize>,
@@ -72,6 +72,11 @@ impl TreeEntry {
         is_its_id || has_words(texts.map(String::as_str), query)
     }
 
+    /// Whether it can have notes, unless it is a session on which the user has written nothing.
+    pub(super) fn is_task_or_has_notes(&self) -> bool {
+        self.notes.as_ref().is_some_and(|notes| self.session.is_none() || !notes.is_blank())
+    }
+
     /// Everything that the row shows, in words, for tooltips and screen readers.
     pub fn accessible_name(&self) -> String {
         let parts = [
@@ -90,24 +95,6 @@ impl TreeEntry {
     }
 }
 
-/// Hands each entry's most urgent glyph up to its ancestors.
-pub fn gather_urgency(entries: &mut [TreeEntry]) {
-    for index in (0..entries.len()).rev() {
-        let entry = &entries[index];
-        let state = entry.session.map(|(_, state)| state);
-        let running = state.filter(|state| state.kind.is_running());
-        let own = match entry.attention {
-            Some(kind) => Some((kind as usize, Mark::of_attention(kind, state))),
-            None => running.map(|state| (usize::MAX, Mark::of(state))),
-        };
-        let below = entry.urgent_below;
-        if let Some(parent) = entry.parent.map(|parent| &mut entries[parent]) {
-            let offers = [own, below, parent.urgent_below].into_iter().flatten();
-            parent.urgent_below = offers.min_by_key(|(rank, _)| *rank);
-        }
-    }
-}
-
 #[derive(Clone, Copy, Debug)]
 pub struct TreeRow {
     pub entry: usize,
@@ -123,14 +110,78 @@ pub struct Tree {
     pub entries: Vec<TreeEntry>,
     pub rows: Vec<TreeRow>,
     entry_of: HashMap<Node, usize>,
+    /// Each repository's entries, other than its sessions and the folders that group those.
+    pub(super) outlines: HashMap<RepoId, Vec<usize>>,
+    /// The entries for which [`TreeEntry::is_task_or_has_notes`] holds.
+    tasks_and_notes: Vec<usize>,
+    /// The entries whose `urgent_below` is set.
+    above_urgent: Vec<usize>,
 }
 
 impl Tree {
     pub fn new(mut entries: Vec<TreeEntry>, filter: &Filter) -> Self {
-        gather_urgency(&mut entries);
-        apply(&mut entries, filter);
-        let entry_of = entries.iter().map(|entry| entry.node.clone()).zip(0..).collect();
-        Self { entries, rows: Vec::new(), entry_of }
+        apply_filter(&mut entries, filter);
+        let mut tree = Self::default();
+        let mut repository = None;
+        for (index, entry) in entries.iter().enumerate() {
+            tree.entry_of.insert(entry.node.clone(), index);
+            if entry.is_task_or_has_notes() {
+                tree.tasks_and_notes.push(index);
+            }
+            if entry.parent.is_none() {
+                repository = if let Node::Repository(id) = entry.node { Some(id) } else { None };
+            }
+            let is_for_sessions = matches!(
+                entry.node,
+                Node::Session(_) | Node::Folder(_) | Node::Group(Group::RemovedWorktrees(_))
+            );
+            if let Some(id) = repository
+                && !is_for_sessions
+            {
+                tree.outlines.entry(id).or_default().push(index);
+            }
+        }
+        tree.entries = entries;
+        tree.mark_ancestors(0..tree.entries.len());
+        tree
+    }
+
+    /// Gives each entry the glyph of the most urgent entry below it, to show while it is collapsed.
+    /// `candidates` must be in ascending order, and include all that need attention or are running.
+    pub(super) fn mark_ancestors(&mut self, candidates: impl IntoIterator<Item = usize>) {
+        for index in self.above_urgent.drain(..) {
+            self.entries[index].urgent_below = None;
+        }
+        for index in candidates {
+            let entry = &self.entries[index];
+            let state = entry.session.map(|(_, state)| state);
+            let (rank, mark) = match (entry.attention, state) {
+                (Some(kind), _) => (kind as usize, Mark::of_attention(kind, state)),
+                (None, Some(state)) if state.kind.is_running() => (usize::MAX, Mark::of(state)),
+                (None, _) => continue,
+            };
+            let mut next = entry.parent;
+            while let Some(above) = next {
+                let ancestor = &mut self.entries[above];
+                match ancestor.urgent_below {
+                    Some((best, _)) if best <= rank => break,
+                    Some(_) => {}
+                    None => self.above_urgent.push(above),
+                }
+                ancestor.urgent_below = Some((rank, mark));
+                next = ancestor.parent;
+            }
+        }
+    }
+
+    /// Every repository and task, and the sessions that have notes, in the tree's order. This
+    /// leaves out the bulk of a long history.
+    pub fn tasks_and_notes(&self) -> impl Iterator<Item = &TreeEntry> {
+        self.tasks_and_notes.iter().map(|index| &self.entries[*index])
+    }
+
+    pub(super) fn index_of(&self, node: &Node) -> Option<usize> {
+        self.entry_of.get(node).copied()
     }
 
     pub fn entry(&self, node: &Node) -> Option<&TreeEntry> {
@@ -207,7 +258,7 @@ struct Inherited {
     is_removable: bool,
 }
 
-pub fn apply(entries: &mut [TreeEntry], filter: &Filter) {
+pub fn apply_filter(entries: &mut [TreeEntry], filter: &Filter) {
     if !filter.is_active() {
         return entries.iter_mut().for_each(|entry| entry.is_kept = true);
     }
@@ -245,7 +296,8 @@ pub fn apply(entries: &mut [TreeEntry], filter: &Filter) {
         entry.is_kept = is_match || entry.node.is_fixed();
         let mut next = entry.parent.filter(|_| is_match);
         while let Some(ancestor) = next.map(|parent| &mut entries[parent]) {
-            (ancestor.is_kept, ancestor.holds_match) = (true, ancestor.holds_match || is_direct);
+            ancestor.is_kept = true;
+            ancestor.holds_match = ancestor.holds_match || is_direct;
             next = ancestor.parent;
         }
     }

@@ -77,10 +77,12 @@ impl<'a> Field<'a> {
             .desired_width(width)
             .min_size(vec2(width, CONTROL));
         let response = ui.add(edit).accessible_name(self.name);
-        let edge = match response.has_focus() {
-            true => Stroke::new(2.0, palette.accent),
-            false if self.is_bare && !response.hovered() => Stroke::NONE,
-            false => Stroke::new(1.0, palette.edge),
+        let edge = if response.has_focus() {
+            Stroke::new(2.0, palette.accent)
+        } else if self.is_bare && !response.hovered() {
+            Stroke::NONE
+        } else {
+            Stroke::new(1.0, palette.edge)
         };
         ui.painter().rect_stroke(response.rect, 0.0, edge, StrokeKind::Inside);
         if response.gained_focus() {

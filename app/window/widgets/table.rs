@@ -125,9 +125,10 @@ fn cursor(ui: &Ui, id: Id, table: &Table) -> usize {
         return 0;
     };
     let is_it = |row: &TableRow| row.node == node;
-    match table.rows.get(place).is_some_and(is_it) {
-        true => place,
-        false => table.rows.iter().position(is_it).unwrap_or(place).min(table.rows.len() - 1),
+    if table.rows.get(place).is_some_and(is_it) {
+        place
+    } else {
+        table.rows.iter().position(is_it).unwrap_or(place).min(table.rows.len() - 1)
     }
 }
 
@@ -222,23 +223,21 @@ fn keys(
             column.map(|(column, _)| Sort { column: *column, is_descending: false }),
         ))
     };
-    context.actions.extend(match () {
-        _ if keymap::take_plain(ui, Key::Enter) => opening(row),
-
-        _ if keymap::take_plain(ui, Key::ArrowRight) => {
-            sort_by(Some(sorted.map_or(0, |place| place + 1)))
-        }
-        _ if keymap::take_plain(ui, Key::ArrowLeft) => {
-            sort_by(sorted.unwrap_or(columns.len()).checked_sub(1))
-        }
-        _ if keymap::take_plain(ui, Key::Space) => table.sort.map(|sort| {
+    context.actions.extend(if keymap::take_plain(ui, Key::Enter) {
+        opening(row)
+    } else if keymap::take_plain(ui, Key::ArrowRight) {
+        sort_by(Some(sorted.map_or(0, |place| place + 1)))
+    } else if keymap::take_plain(ui, Key::ArrowLeft) {
+        sort_by(sorted.unwrap_or(columns.len()).checked_sub(1))
+    } else if keymap::take_plain(ui, Key::Space) {
+        table.sort.map(|sort| {
             Action::Sort(table.id, Some(Sort { is_descending: !sort.is_descending, ..sort }))
-        }),
-        _ if !has_commands(row) => None,
-        _ => {
-            let at = rect.left_bottom() + vec2(24.0, 0.0);
-            list.take_row_keys(ui, Some(at), || row_commands(row, context.data))
-        }
+        })
+    } else if !has_commands(row) {
+        None
+    } else {
+        let at = rect.left_bottom() + vec2(24.0, 0.0);
+        list.take_row_keys(ui, Some(at), || row_commands(row, context.data))
     });
 }
 
@@ -257,9 +256,10 @@ fn heading(ui: &Ui, column: &Column, sort: Option<Sort>) {
         Font::Header,
         if sort.is_some() { palette.text } else { palette.muted },
     );
-    let arrow_x = match column.aligns_right {
-        true => line.right(ui, rect.with_min_x(rect.left() - PADDING)).right() - 7.0,
-        false => line.left(ui, rect).left() + 9.0,
+    let arrow_x = if column.aligns_right {
+        line.right(ui, rect.with_min_x(rect.left() - PADDING)).right() - 7.0
+    } else {
+        line.left(ui, rect).left() + 9.0
     };
     if let Some(sort) = sort {
         glyph::icon(

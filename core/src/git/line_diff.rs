@@ -27,7 +27,7 @@ pub(crate) fn runs<T: AsRef<[u8]> + Eq + Hash + Default>(
 }
 
 /// The runs between two whole texts. A refused diff counts as one run that replaces every line.
-pub(super) fn runs_or_replacement(old: &[u8], new: &[u8]) -> Vec<Run> {
+pub fn runs_or_replacement(old: &[u8], new: &[u8]) -> Vec<Run> {
     let input = InternedInput::new(old, new);
     guarded_runs(&input).unwrap_or_else(|| replacement(input.before.len(), input.after.len()))
 }

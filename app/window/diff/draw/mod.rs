@@ -54,18 +54,18 @@ pub fn show(ui: &mut Ui, pane: &DiffPane, data: &ViewData, actions: &mut Vec<Act
     }
     let mut room = ui.available_rect_before_wrap();
     if !pane.sections.is_empty() {
-        let bar;
-        (room, bar) = room.split_top_bottom_at_y(room.bottom() - HINTS_HEIGHT);
+        let (rest, bar) = room.split_top_bottom_at_y(room.bottom() - HINTS_HEIGHT);
+        room = rest;
         hint_bar(ui, bar, pane, actions);
     }
     if pane.preferences.lists_files && !pane.sections.is_empty() {
-        let list;
-        (list, room) = divide(ui, room, pane.sections.len());
+        let (list, rest) = divide(ui, room, pane.sections.len());
+        room = rest;
         file_list(ui, list, pane, actions);
     }
     if pane.is_collision() {
-        let sides;
-        (sides, room) = room.split_top_bottom_at_y(room.top() + HINTS_HEIGHT);
+        let (sides, rest) = room.split_top_bottom_at_y(room.top() + HINTS_HEIGHT);
+        room = rest;
         conflict_sides(ui, sides, pane, data);
     }
     rows::show(ui, room, pane, data, actions);
