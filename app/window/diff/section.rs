@@ -493,7 +493,7 @@ fn mode(mode: FileMode) -> &'static str {
         FileMode::Executable => "executable",
         FileMode::Link => "a symbolic link",
         FileMode::Submodule => "a submodule",
-        FileMode::Regular => "a plain file",
+        FileMode::File => "a plain file",
     }
 }
 

@@ -32,7 +32,7 @@ pub struct DiffPane {
     /// The changed files. This query runs while the viewer is shown, unless it shows conflicts.
     pub(super) changes: Loader<(), Arc<Changes>>,
     /// The hunks that conflict with another task's. This query runs only while they are shown.
-    collisions: Loader<(), Vec<Collision>>,
+    collisions: Loader<(), Vec<FileConflict>>,
     /// Files whose lines did not fit into the main answer, each asked for alone by its path. The
     /// most recently asked for is last.
     large_files: Vec<Loader<String, Arc<Changes>>>,

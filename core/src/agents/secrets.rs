@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex_lite::{Captures, Regex};
+use regex::{Captures, Regex};
 
 const MASK: &str = "••••";
 const NAME: &str = "secret|token|passw(?:or)?d|passphrase|pwd|api[_-]?key|access[_-]?key|\

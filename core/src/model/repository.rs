@@ -501,3 +501,11 @@ impl Snapshot {
         homes.max_by_key(|(depth, _)| *depth).map(|(_, repo)| repo)
     }
 }
+
+impl Repository {
+    /// Whether [`Snapshot::former_home`] gives the same answers with `other` in this one's place.
+    pub fn has_same_folders(&self, other: &Self) -> bool {
+        self.registration.location.path == other.registration.location.path
+            && self.worktree_paths == other.worktree_paths
+    }
+}
