@@ -190,12 +190,14 @@ impl List {
     /// Makes a row clickable, gives it an accessible name, and paints its background.
     pub fn row(&self, ui: &Ui, row: Row, id: Id, name: impl Fn() -> String) -> Response {
         let response = ui.interact(row.rect, id, Sense::CLICK);
+        // `widget_info` locks the context while it runs its closure, and `name` may need it too.
+        let name = name();
         if self.row_role == Role::TreeItem {
-            response.widget_info(|| WidgetInfo::labeled(self.row_role, true, name()));
+            response.widget_info(|| WidgetInfo::labeled(self.row_role, true, &name));
             ui.accesskit_node_builder(id, |node| node.set_selected(row.is_selected));
         } else {
             response
-                .widget_info(|| WidgetInfo::selected(self.row_role, true, row.is_selected, name()));
+                .widget_info(|| WidgetInfo::selected(self.row_role, true, row.is_selected, &name));
         }
         let is_hovered =
             if row.has_button { response.contains_pointer() } else { response.hovered() };
