@@ -97,6 +97,47 @@ impl Roots {
     }
 }
 
+/// Whether a path is absolute on Unix or on Windows, since a log may come from either.
+pub(crate) fn is_absolute_anywhere(path: &str) -> bool {
+    matches!(path.as_bytes(), [b'/' | b'\\', ..] | [_, b':', b'/' | b'\\', ..])
+}
+
+/// The folder that `cd step` leads to from a folder in a log, or none if that cannot be told.
+pub(crate) fn join_logged(folder: Option<&str>, step: &str) -> Option<String> {
+    let is_windows = folder.is_some_and(|folder| !folder.starts_with('/'));
+    let is_separator = |c: char| c == '/' || (is_windows && c == '\\');
+    // Git Bash and WSL write a drive as `/c` and `/mnt/c`.
+    let joined = match step.strip_prefix("/mnt").unwrap_or(step).as_bytes() {
+        [b'/', drive, b'/', rest @ ..] if is_windows => {
+            format!("{}:/{}", char::from(*drive), &step[step.len() - rest.len()..])
+        }
+        _ if is_absolute_anywhere(step) => step.to_owned(),
+        _ => match step.strip_prefix('~') {
+            Some(rest) => {
+                let parts: Vec<_> = folder?.split(is_separator).take(3).collect();
+                let home = match parts[..] {
+                    [_, "home" | "Users", _] => parts.join("/"),
+                    ["", "root", ..] => "/root".into(),
+                    _ => return None,
+                };
+                home + rest
+            }
+            None => format!("{}/{step}", folder?),
+        },
+    };
+    let (root, rest) =
+        joined.split_at(joined.len() - joined.trim_start_matches(is_separator).len());
+    let mut parts = Vec::new();
+    for part in rest.split(is_separator) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    Some(root.to_owned() + &parts.join(if is_windows { "\\" } else { "/" }))
+}
+
 /// Puts the parent folder's name before a name, as in `044a/repo`, to tell folders of the same name
 /// apart.
 pub(crate) fn with_parent(name: &str, path: &Path) -> String {

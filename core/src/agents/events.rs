@@ -9,10 +9,14 @@ use std::ops::Range;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::checks::Dialect;
 use super::reducer::{LimitReading, Summary};
 use super::source::json::Text;
 use super::{ApiError, Turn, Version};
 use crate::model::{Tokens, ToolKind};
+use crate::paths::is_absolute_anywhere;
+use crate::review::authors::LineEdit;
+use std::path::Path;
 
 /// The longest path that is accepted as the name of an edited file.
 const MAX_PATH_BYTES: usize = 4_096;
@@ -60,13 +64,19 @@ pub(super) enum Event<'a> {
     /// A call that runs several tools moved on to its next one.
     CallProgressed { id: u64, step: CallStep },
     /// A call returned its result to the model.
-    CallEnded { id: u64, result: CallResult<'a> },
+    CallEnded { id: u64, result: CallResult },
     /// The open calls will get no result that can be read.
     CallsAbandoned,
     /// A tool was called in a way that does not affect the state, as by an inline subagent.
     ToolUsed(ToolKind),
     /// A tool ran to its end, in a log that reports this apart from the call that started it.
-    ToolRan(ToolRun<'a>),
+    ToolRan(ToolKind),
+    /// A shell command was requested. It shares its id with its call, unless that runs several.
+    CommandStarted { id: u64, command: Command<'a> },
+    /// A command goes on after its call has returned. The log may now name it by `alias`.
+    CommandContinues { id: u64, alias: Option<u64> },
+    /// A command is over, or its call is and says nothing about it.
+    CommandEnded { id: u64, end: CommandEnd<'a> },
     /// A file was changed. A failed or declined edit is not reported.
     FileEdited(FileEdit<'a>),
 
@@ -180,14 +190,10 @@ pub(super) enum WaitingFor {
 }
 
 /// What came of a call.
-#[cfg_attr(not(test), expect(dead_code, reason = "no sink reads a command's result yet"))]
-pub(super) struct CallResult<'a> {
+pub(super) struct CallResult {
     pub status: CallStatus,
     /// Whether the user was asked for approval, and gave it.
     pub was_approved: bool,
-    /// A command's exit status, where the log records it apart from the output.
-    pub exit_code: Option<i32>,
-    pub output: PrivateText<'a>,
 }
 
 /// Whether a call worked, according to the agent.
@@ -202,43 +208,72 @@ pub(super) enum CallStatus {
     Unknown,
 }
 
-/// One finished run of a tool. A script can run more tools than its call names.
-#[cfg_attr(not(test), expect(dead_code, reason = "no sink reads a command's result yet"))]
-pub(super) struct ToolRun<'a> {
-    pub id: u64,
-    pub tool: ToolKind,
-    /// The command line, for a command.
-    pub input: PrivateText<'a>,
-    /// The folder that it ran in, if the record names one.
-    pub cwd: PrivateText<'a>,
-    pub result: CallResult<'a>,
-    /// Whether it was left running by an earlier turn.
-    pub is_from_earlier_turn: bool,
+/// A shell command.
+#[derive(Clone, Copy)]
+pub(super) struct Command<'a> {
+    pub text: PrivateText<'a>,
+    pub dialect: Dialect,
+    /// The folder that it starts in.
+    pub folder: Option<&'a str>,
+    /// The [`Event::Fingerprint`] of the turn or reply that ran it.
+    pub fingerprint: u64,
+}
+
+/// How a command ended.
+#[derive(Clone, Copy)]
+pub(super) enum CommandEnd<'a> {
+    Exited(CommandExit<'a>),
+    /// It was stopped, or the log does not say how it ended.
+    Unknown,
+    /// It never ran, because the user or a rule refused it.
+    Declined(Option<Command<'a>>),
+}
+
+/// What a log says about a command that exited.
+#[derive(Clone, Copy, Default)]
+pub(super) struct CommandExit<'a> {
+    pub code: Option<i32>,
+    /// Standard output and standard error together, if the log has them.
+    pub output: Option<PrivateText<'a>>,
+    /// Whether the log lacks the end of the output, and whether it lacks some earlier part.
+    pub lacks_end: bool,
+    pub has_gap: bool,
+    /// The file in the agent's own folder that holds the whole output, if the log has only its start.
+    pub saved_output: Option<&'a Path>,
+    /// The command, if the record repeats it. It is then matched by its text if its id is new.
+    pub command: Option<Command<'a>>,
+    pub started_at: Option<Timestamp>,
 }
 
 /// A change to one file.
-#[cfg_attr(not(test), expect(dead_code, reason = "no sink reads the text of an edit yet"))]
 pub(super) struct FileEdit<'a> {
     /// The path as the log spells it, joined to the working folder if it was relative.
     pub path: Cow<'a, str>,
     /// The [`Event::Fingerprint`] of the turn or reply that made the edit.
     pub fingerprint: u64,
     pub change: FileChange<'a>,
+    /// Whether the log shows only that the file changed while a shell command ran.
+    pub is_inferred: bool,
 }
 
 /// What a log says about how a file changed.
 #[derive(Clone, Copy, Default)]
-#[cfg_attr(not(test), expect(dead_code, reason = "no sink reads the text of an edit yet"))]
 pub(super) enum FileChange<'a> {
     /// The log only names the file.
     #[default]
     Unknown,
-    /// The hunks of a unified diff, with no file header.
+    /// The hunks of a unified diff, with no file header. A hunk may lack its line numbers.
     Patched(PrivateText<'a>),
-    /// The file was written whole, with this content.
+    /// The file did not exist, and was created with this content.
+    Created(PrivateText<'a>),
+    /// The file was written whole with this content, and may have existed before.
     Written(PrivateText<'a>),
+    /// The file's whole content was replaced.
+    Replaced { old: PrivateText<'a>, new: PrivateText<'a> },
     /// The file was deleted, and had this content.
     Deleted(PrivateText<'a>),
+    /// The change has already been reduced to hashes, because the log gave it in an earlier record.
+    Hashed(&'a LineEdit),
     /// The file was moved here from this path.
     MovedFrom(PrivateText<'a>),
 }
@@ -255,16 +290,11 @@ impl<'a> FileEdit<'a> {
             return None;
         }
         let path = match cwd {
-            Some(cwd) if !is_absolute(path) => format!("{cwd}/{path}").into(),
+            Some(cwd) if !is_absolute_anywhere(path) => format!("{cwd}/{path}").into(),
             _ => path.into(),
         };
-        Some(Self { path, fingerprint, change })
+        Some(Self { path, fingerprint, change, is_inferred: false })
     }
-}
-
-/// Whether a path is absolute on Unix or on Windows, since a log may come from either.
-fn is_absolute(path: &str) -> bool {
-    matches!(path.as_bytes(), [b'/' | b'\\', ..] | [_, b':', b'/' | b'\\', ..])
 }
 
 /// A change to the agent's to-do list. The wording of the steps is never read.
@@ -292,6 +322,7 @@ pub(super) struct PrivateText<'a>(Encoded<'a>);
 #[derive(Clone, Copy)]
 enum Encoded<'a> {
     Json(Text<'a>),
+    Plain(&'a str),
     Computed(&'a dyn Fn() -> Option<String>),
 }
 
@@ -305,6 +336,7 @@ impl<'a> PrivateText<'a> {
     pub fn read(self) -> Option<PrivateString> {
         let text = match self.0 {
             Encoded::Json(text) => text.decode(),
+            Encoded::Plain(text) => Some(text.to_owned()),
             Encoded::Computed(produce) => produce(),
         };
         text.map(PrivateString)
@@ -314,6 +346,12 @@ impl<'a> PrivateText<'a> {
 impl<'a> From<Text<'a>> for PrivateText<'a> {
     fn from(text: Text<'a>) -> Self {
         Self(Encoded::Json(text))
+    }
+}
+
+impl<'a> From<&'a str> for PrivateText<'a> {
+    fn from(text: &'a str) -> Self {
+        Self(Encoded::Plain(text))
     }
 }
 
@@ -350,13 +388,19 @@ pub(super) trait EventSink {
 pub(super) struct Events<'a> {
     /// The time of the record that is being decoded. The decoder sets it before it emits.
     pub at: Option<Timestamp>,
+    /// The file that holds the log.
+    pub log: &'a Path,
     summary: &'a mut Summary,
     sink: Option<&'a mut (dyn EventSink + 'static)>,
 }
 
 impl<'a> Events<'a> {
-    pub fn new(summary: &'a mut Summary, sink: Option<&'a mut (dyn EventSink + 'static)>) -> Self {
-        Self { at: None, summary, sink }
+    pub fn new(
+        log: &'a Path,
+        summary: &'a mut Summary,
+        sink: Option<&'a mut (dyn EventSink + 'static)>,
+    ) -> Self {
+        Self { at: None, log, summary, sink }
     }
 
     pub fn emit(&mut self, event: Event) {

@@ -1,4 +1,4 @@
-//! Reads three short, masked pieces of a session's text when the window asks for them.
+//! Reads short, masked pieces of a session's text when the window asks for them.
 //!
 //! This is the only way by which the text of prompts, replies or commands leaves `agents`.
 
@@ -11,6 +11,7 @@ use super::events::{Event, EventSink, PrivateString, PrivateText, Rewind, TurnEn
 use super::reducer::Summary;
 use super::replay::ReplayCache;
 use super::secrets::masked;
+use super::turns::{Detail, TurnBuilder, Work, read_turns};
 use crate::model::{Excerpt, Excerpts, one_line};
 
 /// How much of each text is kept. It is far more than is shown, so that a secret which straddles
@@ -19,10 +20,46 @@ const KEPT_BYTES: usize = 8 << 10;
 const MAX_REQUESTS: usize = 64;
 
 /// Reads excerpts, and keeps its place in the logs that it has read. Nothing is written to disk.
-#[derive(Default)]
-pub(crate) struct ExcerptReader(ReplayCache<ExcerptSink>);
+pub(crate) struct ExcerptReader {
+    sessions: ReplayCache<ExcerptSink>,
+    prompts: ReplayCache<TurnBuilder>,
+}
+
+impl Default for ExcerptReader {
+    fn default() -> Self {
+        Self {
+            sessions: ReplayCache::default(),
+            prompts: ReplayCache::new(|| TurnBuilder::new(Detail::Prompts)),
+        }
+    }
+}
 
 impl ExcerptReader {
+    /// Returns the start of the prompt of one turn, counted from 1.
+    pub fn prompt(
+        &mut self,
+        session: &Evidence,
+        number: usize,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Option<Excerpt> {
+        let mut prompt = None;
+        read_turns(
+            &mut self.prompts,
+            session.id.provider(),
+            &session.logs,
+            false,
+            is_cancelled,
+            |turn, _, work| {
+                if let Work::Prompt(text) = work
+                    && turn + 1 == number
+                {
+                    prompt.get_or_insert_with(|| excerpt(text));
+                }
+            },
+        );
+        prompt
+    }
+
     /// Returns the session's excerpts. A request is shown as pending only if the agent `is_at_work`.
     pub fn read(
         &mut self,
@@ -33,7 +70,8 @@ impl ExcerptReader {
         let (mut excerpts, mut newest_request) = (Excerpts::default(), None);
         let has_subagents = !session.working_subagents.is_empty();
         for log in session.logs.iter().filter(|log| !log.is_subagent || has_subagents) {
-            let (sink, outcome) = self.0.replay(session.id.provider(), &log.id, is_cancelled);
+            let (sink, outcome) =
+                self.sessions.replay(session.id.provider(), &log.id, is_cancelled);
             if !log.is_subagent {
                 outcome?;
                 excerpts.first_prompt =
@@ -104,7 +142,7 @@ impl EventSink for ExcerptSink {
     }
 }
 
-fn start_of(text: PrivateText) -> Option<PrivateString> {
+pub(super) fn start_of(text: PrivateText) -> Option<PrivateString> {
     text.read()?.start(KEPT_BYTES)
 }
 

@@ -14,8 +14,10 @@
 //! - The work done for a change depends on the sessions that it touches, and not on the size of
 //!   the history.
 
+mod checks;
 mod claude;
 mod codex;
+mod edit_log;
 mod events;
 mod evidence;
 mod excerpts;
@@ -32,11 +34,14 @@ mod story;
 mod table;
 #[cfg(test)]
 mod tests;
+mod turns;
 
+pub(crate) use edit_log::{EditReader, TurnEdit};
 pub(crate) use evidence::*;
 pub(crate) use excerpts::ExcerptReader;
 pub(crate) use reader::{Reader, Reading, ScanRequest, Scope};
+pub(crate) use reducer::EditedFile;
 pub(crate) use reducer::is_future;
-pub(crate) use session_index::Edited;
+pub(crate) use session_index::{SessionWork, WorkIndex};
 pub(crate) use story::{StoryReader, StoryRequest};
 pub use table::{AgentGlyph, AgentSpec, HookSpec, Provider};

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::Evidence;
-use super::session_index::{Assembled, Edited, SessionIndex};
+use super::session_index::{Assembled, SessionIndex, WorkIndex};
 use super::source::{Focus, OtherChanges, Source};
 use crate::cache::CacheFile;
 use crate::model::{AgentHealth, Provider, SessionId, UsageLimit};
@@ -40,7 +40,7 @@ pub(crate) struct Reading {
     pub sessions: Arc<Vec<Arc<Evidence>>>,
     /// Every folder that the sessions name, and possibly some that they used to.
     pub folders: Arc<BTreeSet<PathBuf>>,
-    pub edited: Arc<Edited>,
+    pub work: Arc<WorkIndex>,
     pub limits: Vec<UsageLimit>,
     /// When the agent's hook last ran, to the minute.
     pub hook_reported_at: Option<Timestamp>,
@@ -144,7 +144,7 @@ impl<A: Agent> Scan for AgentReader<A> {
         let mut reading = Reading {
             sessions: self.index.sessions.clone(),
             folders: self.index.folders.clone(),
-            edited: self.index.edited.clone(),
+            work: self.index.work.clone(),
             ..Reading::default()
         };
         self.source.describe(&|log| self.agent.is_live(log), &mut reading);

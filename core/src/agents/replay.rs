@@ -23,6 +23,7 @@ pub(super) struct ReplayCache<S> {
     /// The sum of the `bytes` of all the logs.
     bytes: usize,
     max_bytes: usize,
+    new_sink: fn() -> S,
 }
 
 struct CachedReplay<S> {
@@ -33,13 +34,17 @@ struct CachedReplay<S> {
     used_at: Instant,
 }
 
-impl<S> Default for ReplayCache<S> {
+impl<S: EventSink + Default + 'static> Default for ReplayCache<S> {
     fn default() -> Self {
-        Self { logs: HashMap::default(), bytes: 0, max_bytes: MAX_BYTES }
+        Self::new(S::default)
     }
 }
 
-impl<S: EventSink + Default + 'static> ReplayCache<S> {
+impl<S: EventSink + 'static> ReplayCache<S> {
+    pub fn new(new_sink: fn() -> S) -> Self {
+        Self { logs: HashMap::default(), bytes: 0, max_bytes: MAX_BYTES, new_sink }
+    }
+
     /// Brings a log's sink up to date and returns it. If reading fails, the sink still has all the
     /// events before the failure.
     pub fn replay(
@@ -51,7 +56,7 @@ impl<S: EventSink + Default + 'static> ReplayCache<S> {
         let now = Instant::now();
         let entry = self.logs.entry(log.clone()).or_insert_with(|| CachedReplay {
             replay: (provider.spec().open_replay)(log),
-            sink: S::default(),
+            sink: (self.new_sink)(),
             bytes: 0,
             used_at: now,
         });

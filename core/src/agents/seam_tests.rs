@@ -8,7 +8,7 @@ use repobs_fixtures::write;
 use rusqlite::Connection;
 use serde_json::{Value, json};
 
-use super::events::{CallResult, Event, EventSink, Events, FileChange, PrivateText, TurnEnd};
+use super::events::{CommandEnd, Event, EventSink, Events, FileChange, PrivateText, TurnEnd};
 use super::reader::Agent;
 use super::reducer::Summary;
 use super::replay::ReplayCache;
@@ -26,28 +26,21 @@ fn shown(text: PrivateText) -> String {
     text.read().unwrap_or_default().expose().to_owned()
 }
 
-fn shown_result(result: &CallResult) -> String {
-    format!("{:?} {:?}: {}", result.status, result.exit_code, shown(result.output))
-}
-
 impl EventSink for WorkList {
-    fn accept(&mut self, _: Option<Timestamp>, event: &Event, before: &Summary) {
+    fn accept(&mut self, _: Option<Timestamp>, event: &Event, _: &Summary) {
         self.0.push(match event {
-            Event::CallStarted(call) => format!("call {}", shown(call.input)),
-            Event::CallEnded { id, result } => {
-                assert!(before.calls.get(*id).is_some());
-                shown_result(result)
-            }
-            Event::ToolRan(run) => {
-                assert_ne!(run.id, 0);
-                format!(
-                    "ran {} in {}, {}",
-                    shown(run.input),
-                    shown(run.cwd),
-                    shown_result(&run.result)
-                )
+            Event::CommandStarted { command, .. } => format!("start {}", shown(command.text)),
+            Event::CommandEnded { end: CommandEnd::Exited(exit), .. } => {
+                let command =
+                    exit.command.map(|it| format!(" {} in {:?}", shown(it.text), it.folder));
+                let output = exit.output.map(shown).unwrap_or_default();
+                format!("end{} {:?}: {output}", command.unwrap_or_default(), exit.code)
             }
             Event::FileEdited(edit) => match edit.change {
+                FileChange::Created(text) => format!("created {}: {}", edit.path, shown(text)),
+                FileChange::Replaced { .. } | FileChange::Hashed(_) => {
+                    format!("replaced {}", edit.path)
+                }
                 FileChange::Unknown => format!("edited {}", edit.path),
                 FileChange::Patched(text) => format!("patched {}: {}", edit.path, shown(text)),
                 FileChange::Written(text) => format!("wrote {}: {}", edit.path, shown(text)),
@@ -152,8 +145,11 @@ impl Source for Rows {
         let mut rows = query.query([]).unwrap();
         self.summaries.clear();
         while let Some(row) = rows.next().unwrap() {
-            let mut events =
-                Events::new(self.summaries.entry(row.get_unwrap(0)).or_default(), None);
+            let mut events = Events::new(
+                &request.roots[0],
+                self.summaries.entry(row.get_unwrap(0)).or_default(),
+                None,
+            );
             events.at = Some(request.now);
             events.emit(Event::TurnStarted);
             let tokens = Tokens { output: row.get_unwrap::<_, u32>(2).into(), ..Tokens::default() };

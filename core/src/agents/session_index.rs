@@ -1,57 +1,83 @@
-//! The sessions as last assembled. Whatever a change leaves alone keeps its `Arc`.
+//! Holds one agent's sessions as they were last assembled. Whatever a change leaves alone keeps its
+//! `Arc`, so that later comparisons can go by pointer.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::reducer::{EditTimes, Summary};
+use super::reducer::{CheckLog, EditedFiles, Summary};
 use super::source::LogPath;
-use super::{Evidence, SessionLog};
-use crate::model::{Presence, SessionId};
+use super::{Evidence, Process, SessionLog};
+use crate::model::{Check, Presence, SessionId};
 
-pub(crate) type Edited = BTreeMap<SessionId, Arc<SessionEdits>>;
+/// The sessions that have edited files or run checks.
+pub(crate) type WorkIndex = BTreeMap<SessionId, Arc<SessionWork>>;
 
-/// A session that has edited files. It changes only with an edit.
+/// The edits and checks of one session and its subagents. Other activity does not change it.
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) struct SessionEdits {
-    pub files: EditTimes,
-    pub cwd: Option<PathBuf>,
+pub(crate) struct SessionWork {
+    pub files: EditedFiles,
     pub began_at: Option<Timestamp>,
+    pub logs: Vec<SessionLog>,
+    /// The checks of those logs that have any, each with its index in `logs`.
+    checks: Vec<(usize, Arc<CheckLog>)>,
+    /// When the process that has the session open took it over.
+    alive_since: Option<Timestamp>,
+}
+
+impl SessionWork {
+    /// Lists the session's checks, log by log.
+    pub fn checks(&self) -> impl Iterator<Item = Check> {
+        self.checks
+            .iter()
+            .flat_map(|(log, checks)| checks.own(&self.logs[*log].copies, self.alive_since))
+    }
+
+    /// Lists the folders in which it ran checks.
+    pub fn check_folders(&self) -> impl Iterator<Item = &Path> {
+        self.checks.iter().flat_map(|(_, checks)| &checks.folders).map(|folder| &**folder)
+    }
+
+    fn folders(&self) -> impl Iterator<Item = &Path> {
+        let mut last = None;
+        let cwds = self.files.values().filter_map(|edit| edit.cwd.as_deref());
+        cwds.filter(move |cwd| last.replace(cwd.as_os_str()) != Some(cwd.as_os_str()))
+            .chain(self.check_folders())
+    }
 }
 
 #[derive(Default)]
 pub(super) struct SessionIndex {
-    /// Sorted by id.
+    /// The sessions, sorted by id.
     pub sessions: Arc<Vec<Arc<Evidence>>>,
     pub folders: Arc<BTreeSet<PathBuf>>,
-    pub edited: Arc<Edited>,
+    pub work: Arc<WorkIndex>,
     followed: BTreeMap<SessionId, Vec<LogPath>>,
 }
 
 impl SessionIndex {
-    /// `changes` names each session at most once.
+    /// Adds, replaces and removes sessions. `changes` must name each at most once.
     pub fn apply(&mut self, changes: Vec<(SessionId, Option<Assembled>)>, now: Timestamp) {
         let (mut added, mut removed, mut has_new_folder) = (Vec::new(), BTreeSet::new(), false);
         for (id, assembled) in changes {
             let position = position(&self.sessions, &id);
             self.followed.remove(&id);
-            let Some(Assembled { evidence, growing, edited }) = assembled else {
-                self.set_edits(&id, None);
+            let Some(Assembled { evidence, growing, work }) = assembled else {
+                self.set_work(&id, None);
                 removed.extend(position.map(|_| id));
                 continue;
             };
-            let edits = (!edited.is_empty()).then(|| SessionEdits {
-                files: edited,
-                cwd: evidence.details.cwd.clone(),
-                began_at: evidence.details.first_activity_at,
-            });
-            self.set_edits(&id, edits);
+            let is_new = |folder: &Path| !self.folders.contains(folder);
+            has_new_folder = has_new_folder
+                || named_folders(&evidence)
+                    .chain(work.iter().flat_map(SessionWork::folders))
+                    .any(is_new);
+            self.set_work(&id, work);
             if is_worth_following(&evidence, now) {
                 self.followed.insert(id, growing);
             }
-            has_new_folder |= named_folders(&evidence).any(|folder| !self.folders.contains(folder));
             match position {
                 Some(at) if *self.sessions[at] == evidence => {}
                 Some(at) => Arc::make_mut(&mut self.sessions)[at] = Arc::new(evidence),
@@ -65,24 +91,25 @@ impl SessionIndex {
             sessions.sort_by(|a, b| a.id.cmp(&b.id));
         }
         if has_new_folder {
-            let named: foldhash::HashSet<_> =
-                self.sessions.iter().flat_map(|session| named_folders(session)).collect();
-            self.folders = Arc::new(named.into_iter().cloned().collect());
+            let named = self.sessions.iter().flat_map(|session| named_folders(session));
+            let worked_in = self.work.values().flat_map(|work| work.folders());
+            let all: foldhash::HashSet<_> = named.chain(worked_in).map(Path::as_os_str).collect();
+            self.folders = Arc::new(all.into_iter().map(PathBuf::from).collect());
         }
     }
 
-    fn set_edits(&mut self, id: &SessionId, edits: Option<SessionEdits>) {
-        if self.edited.get(id).map(Arc::as_ref) == edits.as_ref() {
+    fn set_work(&mut self, id: &SessionId, work: Option<SessionWork>) {
+        if self.work.get(id).map(Arc::as_ref) == work.as_ref() {
             return;
         }
-        let edited = Arc::make_mut(&mut self.edited);
-        match edits {
-            Some(edits) => edited.insert(id.clone(), Arc::new(edits)),
-            None => edited.remove(id),
+        let index = Arc::make_mut(&mut self.work);
+        match work {
+            Some(work) => index.insert(id.clone(), Arc::new(work)),
+            None => index.remove(id),
         };
     }
 
-    /// The logs to look at in every scan.
+    /// Lists the logs of the open sessions, which are looked at in every scan.
     pub fn followed(&mut self, now: Timestamp) -> impl Iterator<Item = &LogPath> {
         let sessions = &self.sessions;
         self.followed.retain(|id, _| {
@@ -92,8 +119,8 @@ impl SessionIndex {
     }
 }
 
-fn named_folders(evidence: &Evidence) -> impl Iterator<Item = &PathBuf> {
-    evidence.folders().chain(&evidence.edited_folders)
+fn named_folders(evidence: &Evidence) -> impl Iterator<Item = &Path> {
+    evidence.folders().chain(&evidence.edited_folders).map(PathBuf::as_path)
 }
 
 fn position(sessions: &[Arc<Evidence>], id: &SessionId) -> Option<usize> {
@@ -115,7 +142,7 @@ pub(super) struct Assembled {
     evidence: Evidence,
     /// The logs that are likely to grow while the session is open.
     growing: Vec<LogPath>,
-    edited: EditTimes,
+    work: Option<SessionWork>,
 }
 
 impl Assembled {
@@ -129,10 +156,14 @@ impl Assembled {
         logs: Vec<(SessionLog, Option<&Summary>)>,
         growing: Vec<LogPath>,
     ) -> Self {
-        let mut edited = EditTimes::new();
+        let (mut edited, mut checks) = (EditedFiles::new(), Vec::new());
         for (log, summary) in logs {
             if let Some(summary) = summary {
                 summary.edits.add_own_to(&mut edited, &log.copies);
+                if !summary.commands.checks.is_empty() {
+                    checks
+                        .push((evidence.logs.len(), summary.commands.checks_given(&main.commands)));
+                }
             }
             evidence.logs.push(log);
         }
@@ -140,6 +171,16 @@ impl Assembled {
         if evidence.process.presence() != Presence::Gone {
             evidence.edited_folders = main.edits.open_folders(&edited, evidence.last_end_at);
         }
-        Self { evidence, growing, edited }
+        let work = (!edited.is_empty() || !checks.is_empty()).then(|| SessionWork {
+            files: edited,
+            began_at: evidence.details.first_activity_at,
+            logs: evidence.logs.clone(),
+            checks,
+            alive_since: match evidence.process {
+                Process::Alive { since } => Some(since.unwrap_or(Timestamp::UNIX_EPOCH)),
+                _ => None,
+            },
+        });
+        Self { evidence, growing, work }
     }
 }

@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 use strum::VariantArray;
 
-use super::Outlines;
 use super::repo_facts::{JobErrors, RemovalCheck, RepoFacts, WorktreeFacts};
+use super::{Outlines, PlacedWork, WorkByWorktree};
 use crate::agents::Reading;
 use crate::git::stacks::{StackRequest, WorktreeHead};
 use crate::git::{Layout, MergeConditions};
 use crate::model::{
-    AgentSource, Checkout, Fact, Provider, Registration, RepoId, SessionId, TaskRef, Watching,
-    WorktreeId,
+    AgentSource, Checkout, Fact, Provider, Registration, RepoId, SessionId, TaskRef, Tests,
+    Watching, WorktreeId,
 };
 use crate::paths::PathKey;
 use crate::store::UserData;
@@ -33,6 +33,8 @@ pub(crate) struct Facts {
     pub remembered_folders: Arc<BTreeSet<PathBuf>>,
     /// What was found on disk for each working folder, by its path as a log spells it.
     pub folders: Arc<HashMap<PathBuf, Folder>>,
+    /// The sessions' edits and checks by worktree. None until the logs have been read.
+    pub work: Option<WorkByWorktree>,
     /// For each worktree that could otherwise be removed, whether a process is working in it.
     pub processes: BTreeMap<WorktreeId, RemovalCheck>,
     /// The errors of the jobs that belong to no repository.
@@ -47,6 +49,8 @@ pub(crate) struct Facts {
     pub expired_reviews: BTreeSet<(WorktreeId, SessionId)>,
     pub outlines: Outlines,
     pub rescans: u64,
+    /// Whether the scan is deep enough to work out verdicts.
+    pub has_verdicts: bool,
     pub is_settled: bool,
     /// Whether a long-running monitor has read every source once. Work that only the window needs
     /// waits for this.
@@ -164,6 +168,24 @@ impl Facts {
             chosen: chosen.collect(),
             objects: layout.objects,
         })
+    }
+
+    /// What the sessions have done in a worktree, if they have done anything.
+    pub fn work_in(&self, id: &WorktreeId) -> Option<&Arc<[Arc<PlacedWork>]>> {
+        self.work.as_ref()?.get(id)
+    }
+
+    /// Whether any log shows a check in the worktree.
+    pub fn has_checks(&self, id: &WorktreeId) -> bool {
+        self.work_in(id).is_some_and(|work| work.iter().any(|it| !it.check_folders.is_empty()))
+    }
+
+    /// What the test runs say about a worktree, or none while that is not known.
+    pub(super) fn tests(&self, id: &WorktreeId) -> Option<Arc<Tests>> {
+        if self.has_checks(id) {
+            return self.worktree(id)?.tests.clone();
+        }
+        (self.work.is_some() && self.has_verdicts).then(Arc::default)
     }
 
     pub fn merge_conditions(&self, layout: &Layout) -> MergeConditions {

@@ -13,6 +13,7 @@ mod plan_candidates;
 mod removal;
 mod repo_facts;
 mod sessions;
+mod work;
 mod worktree_sessions;
 
 use std::collections::{BTreeSet, HashMap};
@@ -26,6 +27,7 @@ pub(crate) use maintenance::Maintenance;
 pub(crate) use outlines::{OutlineKey, Outlines};
 pub(crate) use plan_candidates::PlanCandidates;
 pub(crate) use repo_facts::{RemovalCheck, RepoFacts, WatchedFolders};
+pub(crate) use work::{PlacedWork, WorkByWorktree, WorktreeFinder};
 
 use crate::model::{
     Attention, Registration, Repository, SessionId, Snapshot, Worktree, WorktreeId,
@@ -85,6 +87,7 @@ impl Deriver {
             let (own_items, changes_at) = attention::of_repository(&repo, known, &counts, now);
             items.extend(own_items);
             items.extend(attention::of_notes(&repo));
+            items.extend(attention::of_agents_work(&repo, &self.sessions));
             expires_at = expires_at.into_iter().chain(changes_at).min();
             repositories.push(shared(repo, before.get(&registration.id).copied()));
         }
@@ -137,8 +140,17 @@ fn repository(
         let status = known.status(checkout);
         let removal = removal::judge(checkout, &status, counts.of(&checkout.id), known, facts);
         let own = known.worktrees.get(&checkout.id);
+        let tests = facts.tests(&checkout.id).filter(|_| status.error().is_none());
         Worktree {
             checkout: checkout.clone(),
+            has_dismissed_failure: attention::is_failure_excused(
+                &checkout.id,
+                tests.as_deref(),
+                registration,
+                &facts.user,
+            ),
+            tests,
+            outside_edits: own.map(|own| own.outside_edits.clone()).unwrap_or_default(),
             changes: own
                 .filter(|_| status.error().is_none())
                 .and_then(|own| own.changes.ready())

@@ -10,8 +10,8 @@ use crate::git::status::Uncommitted;
 use crate::git::{Layout, MergeSide, SharedPlanMemo};
 use crate::model::{
     BaseHistory, ChangeSummary, Checkout, CommitId, Fact, Landing, Merge, MergeState, Merges,
-    NotesIndex, Overlap, OwnWork, Plan, Pulls, RefName, Reviewee, SinceReview, Stacks, Status,
-    TaskNotes, TrialOutcome, WorktreeId,
+    NotesIndex, OutsideEdit, Overlap, OwnWork, Plan, Pulls, RefName, Reviewee, SinceReview, Stacks,
+    Status, TaskNotes, Tests, TrialOutcome, WorktreeId,
 };
 
 /// The cause of each failed job, keyed by the sentence that says what could not be read.
@@ -174,6 +174,9 @@ pub(crate) struct WorktreeFacts {
     /// The latest summary of its changes, which is kept while a newer one is read.
     pub changes: Fact<ChangeSummary>,
     pub work: Option<Arc<OwnWork>>,
+    /// What its test runs say, if a log shows a check in it.
+    pub tests: Option<Arc<Tests>>,
+    pub outside_edits: Arc<[OutsideEdit]>,
     /// Whether a remote has its own commits. None until that is known, and while it cannot be read.
     pub is_pushed: Option<bool>,
     /// The result of the search for work that only this worktree holds. None until the search has

@@ -28,6 +28,7 @@ mod stamps;
 pub(crate) mod status;
 mod task_times;
 mod trial;
+pub(crate) mod writes;
 
 pub(crate) use at_risk_work::{AtRiskReport, read_at_risk_work};
 pub(crate) use conflicts::{
@@ -46,7 +47,7 @@ pub(crate) use since_review::{CurrentWork, ReviewCase, read_since_review};
 pub(crate) use stamps::ObjectsStamp;
 pub(crate) use status::filters::LfsMemo;
 pub(crate) use status::read_status;
-pub(crate) use task_times::read_task_times;
+pub(crate) use task_times::{TaskTimes, read_task_times};
 
 use gix::bstr::{BStr, ByteSlice};
 

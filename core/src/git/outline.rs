@@ -35,7 +35,7 @@ pub(crate) fn read_outline(
     let (repo, from) = (open::open_registered(&request.location)?, start.commit.as_ref());
     let patch = Patch::between(&repo, from.map(object_id).transpose()?, object_id(tip)?)?;
     Ok(Outline {
-        subjects: commits.into_iter().map(|commit| commit.subject).collect(),
+        subjects: commits.into_iter().map(|listed| listed.commit.subject).collect(),
         paths: patch.0.iter().map(|change| display_path(change.path.as_ref())).collect(),
     })
 }

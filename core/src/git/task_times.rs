@@ -8,19 +8,45 @@ use super::ref_store::RefStore;
 use super::reflog::{Action, BranchLogs};
 use super::{commit_id, open, ref_name};
 use crate::error::JobResult;
-use crate::model::{Checkout, Location, Refs, Start};
+use crate::model::{Checkout, CommitId, Location, Refs};
 
 /// How long before a checkout an edit still counts for the new branch, since uncommitted edits are
 /// carried over.
 const CARRIED_OVER: SignedDuration = SignedDuration::from_hours(24);
 
-/// The periods of time in which an edit in the worktree belonged to its present task.
+/// The periods of time in which work in a worktree belonged to its present task.
+pub(crate) struct TaskTimes {
+    periods: Vec<Range<Timestamp>>,
+    /// When the task's start was made, if that is one of its own commits.
+    landed_at: Option<Timestamp>,
+    /// When the main worktree's history begins, if the task has been there ever since. Its files
+    /// may be older than the repository.
+    first_at: Option<Timestamp>,
+}
+
+impl TaskTimes {
+    pub fn contains(&self, at: Timestamp) -> bool {
+        self.first_at.is_some_and(|first| at < first)
+            || self.periods.iter().any(|period| period.contains(&at))
+    }
+
+    /// Whether the task had begun by this time.
+    pub fn begins_by(&self, at: Timestamp) -> bool {
+        self.first_at.is_some() || self.periods.iter().any(|period| period.start <= at)
+    }
+
+    /// Whether an edit at this time belonged to the task, and was made after its last work landed.
+    pub fn contains_unlanded(&self, at: Timestamp) -> bool {
+        self.landed_at <= Some(at) && self.periods.iter().any(|period| period.contains(&at))
+    }
+}
+
 pub(crate) fn read_task_times(
     location: &Location,
     checkout: &Checkout,
     refs: &Refs,
-    start: &Start,
-) -> JobResult<Vec<Range<Timestamp>>> {
+    start: Option<&CommitId>,
+) -> JobResult<TaskTimes> {
     let repo = open::open_checkout(location, checkout)?.repo;
     let store = RefStore::of(&repo);
     let head_log = store.head_log(repo.git_dir())?;
@@ -39,9 +65,8 @@ pub(crate) fn read_task_times(
         checkout.home_branch() == Some(&name) || former_names.contains(&name)
     };
     // If the task's start is one of its own commits, the edits made before that commit have landed.
-    let landed = own_log
-        .iter()
-        .find(|entry| entry.makes_commit() && Some(commit_id(entry.new)) == start.commit);
+    let landed =
+        own_log.iter().find(|entry| entry.makes_commit() && Some(&commit_id(entry.new)) == start);
     let born_at = own_log.first().filter(|_| !refs.is_bare).map(|first| first.at);
 
     // Go from the newest entry back, because a checkout entry reliably names only the branch that
@@ -56,11 +81,12 @@ pub(crate) fn read_task_times(
         end = (is_own(from) && !is_older).then_some(entry.at);
     }
     let created_at = head_log.first().filter(|first| first.old.is_null()).map(|first| first.at);
-    times.extend(end.map(|end| born_at.max(created_at).unwrap_or(Timestamp::MIN)..end));
-    if let Some(landed) = landed {
-        for period in &mut times {
-            period.start = period.start.max(landed.at);
-        }
-    }
-    Ok(times)
+    let begin = born_at.max(created_at);
+    times.extend(end.map(|end| begin.unwrap_or(Timestamp::MIN)..end));
+    let is_first = checkout.id.is_main() && end.is_some() && born_at <= created_at;
+    Ok(TaskTimes {
+        periods: times,
+        landed_at: landed.map(|entry| entry.at),
+        first_at: begin.filter(|_| is_first),
+    })
 }

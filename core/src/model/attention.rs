@@ -19,6 +19,8 @@ pub enum AttentionKind {
     Conflicts,
     Operation,
     SourceError,
+    TestsFailed,
+    EditedElsewhere,
     SharedWorktree,
     Overlap,
     Stranded,

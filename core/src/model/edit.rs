@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 
 use super::{
-    Attention, Change, Comment, CommentId, FormerId, Location, MarkChange, RefName, RepoId,
-    SessionId, Setting, Target, TaskKey,
+    Attention, Change, Comment, CommentId, FlagKind, FormerId, Location, MarkChange, RefName,
+    RepoId, SessionId, Setting, Target, TaskKey,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,6 +17,8 @@ pub enum Edit {
     /// Sets a repository's base branch. None returns to the automatic choice.
     ChooseBase(RepoId, Option<RefName>),
     PullRequests(RepoId, bool),
+    /// Turns a kind of flag on or off for a repository.
+    ShowFlags(RepoId, FlagKind, bool),
     /// Gives a branch name an alias. An empty alias removes it.
     AliasBranch(RepoId, RefName, String),
     /// Changes some notes. [`Snapshot::annotate`](crate::Snapshot::annotate) makes this edit.
@@ -79,6 +81,9 @@ impl Edit {
             Self::ChooseBase(id, _) => matches!(earlier, Self::ChooseBase(same, _) if same == id),
             Self::PullRequests(id, _) => {
                 matches!(earlier, Self::PullRequests(same, _) if same == id)
+            }
+            Self::ShowFlags(id, kind, _) => {
+                matches!(earlier, Self::ShowFlags(repo, same, _) if (repo, same) == (id, kind))
             }
             Self::AliasBranch(id, branch, _) => {
                 matches!(earlier, Self::AliasBranch(repo, name, _) if (repo, name) == (id, branch))

@@ -2,6 +2,7 @@
 
 mod attention;
 mod changes;
+mod checks;
 mod edit;
 mod fact;
 mod git;
@@ -20,6 +21,7 @@ mod text;
 pub use crate::agents::{AgentGlyph, AgentSpec, HookSpec, Provider};
 pub use attention::*;
 pub use changes::*;
+pub use checks::*;
 pub use edit::*;
 pub use fact::*;
 pub use git::*;

@@ -9,10 +9,11 @@ use jiff::Timestamp;
 
 use crate::model::{
     Annotation, BaseHistory, Baseline, Branch, Change, ChangeSummary, ChangeTotals, Checkout,
-    Comment, ConflictSide, Counts, Edit, Fact, FormerId, FormerNotes, LastKnown, Location, Merge,
-    MergeState, NotesIndex, Overlap, Owner, Parent, Plan, PullRequest, Pulls, RefName, Refs,
-    Removal, RemovalVerdict, RepoId, Restack, Reviewee, Session, SinceReview, Snapshot, Stacks,
-    Status, StepOutcome, Target, TargetOwner, TaskId, TaskKey, TaskRef, TrialOutcome, WorktreeId,
+    Comment, ConflictSide, Counts, Edit, Fact, Flag, FormerId, FormerNotes, LastKnown, Location,
+    Merge, MergeState, MutedFlags, NotesIndex, OutsideEdit, Overlap, Owner, Parent, Plan,
+    PullRequest, Pulls, RefName, Refs, Removal, RemovalVerdict, RepoId, Restack, Reviewee, Session,
+    SinceReview, Snapshot, Stacks, Status, StepOutcome, Target, TargetOwner, TaskId, TaskKey,
+    TaskRef, Tests, TrialOutcome, WorktreeId,
 };
 use crate::paths::PathKey;
 
@@ -23,6 +24,7 @@ pub struct Registration {
     pub location: Location,
     pub chosen_base: Option<RefName>,
     pub pull_requests: bool,
+    pub muted_flags: MutedFlags,
     pub branch_aliases: BTreeMap<RefName, String>,
     pub(crate) registered_at: Timestamp,
     /// The paths that it had before it was moved.
@@ -107,6 +109,13 @@ pub struct Worktree {
     pub removal: Option<Removal>,
     /// The summary of its changes. None while that is pending, or if it cannot be read.
     pub(crate) changes: Option<ChangeSummary>,
+    /// What the agents' test runs say about it. None while that is pending or cannot be read.
+    pub tests: Option<Arc<Tests>>,
+    /// Whether the user has dismissed the failure of its tests.
+    pub(crate) has_dismissed_failure: bool,
+    /// The edits that its sessions made outside every observed worktree, and those that sessions
+    /// from elsewhere made in it and that it still holds.
+    pub(crate) outside_edits: Arc<[OutsideEdit]>,
     /// The verdict on its `HEAD`, if it has no branch.
     pub(crate) detached_merge: Option<Arc<Merge>>,
     /// What could not be worked out about it besides its status, a sentence or two for each.
@@ -187,7 +196,7 @@ impl Repository {
     }
 
     /// Whether the task's review is current, it is wholly seen and committed, it has no open
-    /// comment, and it is clean in the merge order. A stacked task also needs its parent to be
+    /// comment or failed tests, and it is clean in the merge order. A stacked task also needs its parent to be
     /// ready.
     pub fn is_ready_to_merge(&self, task: &TaskId) -> bool {
         let worktree = self.task_worktree(task);
@@ -195,9 +204,29 @@ impl Repository {
             && self.unseen_files(task) == Some(0)
             && self.open_comments(task) == 0
             && worktree.is_none_or(|own| own.counts().is_some_and(Counts::is_clean))
+            && worktree.is_none_or(|own| own.tests.is_some())
+            && !self.is_held_by_tests(task)
             && self.errors.is_empty()
             && self.lands_cleanly(task) == Some(true)
             && self.unready_parent(task).is_none()
+    }
+
+    /// Whether the task's tests failed, and the user has not dismissed that.
+    pub fn is_held_by_tests(&self, task: &TaskId) -> bool {
+        self.tests(task).is_some_and(|tests| tests.failure().is_some())
+            && self.task_worktree(task).is_some_and(|own| !own.has_dismissed_failure)
+    }
+
+    /// What the agents' test runs say about a task. None for a branch without a worktree.
+    pub fn tests(&self, task: &TaskId) -> Option<&Tests> {
+        self.task_worktree(task)?.tests.as_deref()
+    }
+
+    /// The flags on a worktree's changes that the user has not seen, sorted by path and line.
+    pub fn unseen_flags(&self, task: &TaskId) -> impl Iterator<Item = &Flag> {
+        let changes = self.task_worktree(task).and_then(|worktree| worktree.changes.as_ref());
+        let flags = changes.into_iter().flat_map(|changes| changes.flags.iter());
+        flags.filter(|flag| !flag.is_seen && !self.registration.muted_flags.contains(&flag.kind))
     }
 
     /// The task's parent, if that is a task which is not ready to merge.
@@ -404,6 +433,17 @@ impl Repository {
 }
 
 impl Snapshot {
+    /// The edits that a worktree's sessions made outside it. One in another observed worktree is
+    /// listed for as long as that still holds it.
+    pub fn edits_outside<'a>(
+        &'a self,
+        id: &'a WorktreeId,
+    ) -> impl Iterator<Item = &'a OutsideEdit> {
+        let worktrees = self.repositories.iter().flat_map(|repo| &repo.worktrees);
+        let edits = worktrees.flat_map(|worktree| worktree.outside_edits.iter());
+        edits.filter(move |edit| edit.from.as_ref() == Some(id))
+    }
+
     /// The notes of an owner. They are blank if nothing is written, and None if there is no such
     /// owner.
     pub fn annotation(&self, owner: &Owner) -> Option<&Arc<Annotation>> {

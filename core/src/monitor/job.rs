@@ -216,6 +216,8 @@ pub(super) struct ApplyContext<'a> {
     /// Whether the job was requested again while it ran, so that this result may be out of date.
     pub is_superseded: bool,
     pub has_changed: bool,
+    /// Subjects besides the job's own whose facts it has changed.
+    pub also_changed: Vec<About>,
     pub wanted: Vec<(Key, Urgency, Hints)>,
 }
 

@@ -17,6 +17,8 @@ mod registry;
 mod scan;
 mod schedule;
 mod store_worker;
+mod task_checks;
+mod task_log;
 mod watch;
 
 use std::sync::{Arc, Mutex, PoisonError};

@@ -1,6 +1,7 @@
 //! Finds the lines of a partial diff of a file in the task's whole change, which is what seen marks
 //! are stored for.
 
+use super::narrowing::Narrowed;
 use super::{FileDelta, hunks};
 use crate::git::line_diff::{self, Run};
 use crate::model::{DiffLine, FileText};
@@ -11,6 +12,9 @@ pub(crate) struct LineMap<'a> {
     /// The runs that turn each shown side into that side of the whole change.
     old_side_runs: Vec<Run>,
     new_side_runs: Vec<Run>,
+    /// For a narrowed diff, the number of each of its deleted lines there and in the whole change.
+    /// It then stands in for `old_side_runs`, which could pair a line with a look-alike.
+    deleted: Option<&'a [(u32, u32)]>,
     runs: &'a [Run],
     /// The index in [`Mark::seen`] at which each run begins.
     offsets: Vec<u32>,
@@ -28,9 +32,15 @@ impl<'a> LineMap<'a> {
         Self {
             old_side_runs: runs_between(shown.old, whole.old),
             new_side_runs: runs_between(shown.new, whole.new),
+            deleted: None,
             runs: whole.runs,
             offsets: offsets.collect(),
         }
+    }
+
+    /// The map for a diff that was narrowed from the whole change.
+    pub fn of_narrowed(narrowed: &'a Narrowed, whole: FileDelta<'a>) -> Self {
+        Self { deleted: Some(&narrowed.deleted), ..Self::new(whole, whole) }
     }
 
     /// Whether the whole change also has this line's effect: its result contains an added line, or
@@ -45,7 +55,12 @@ impl<'a> LineMap<'a> {
     /// The line's index in [`Mark::seen`], or None if the whole change does not delete or add it.
     pub fn place_of(&self, changed: &DiffLine) -> Option<u32> {
         if let Some(old) = changed.old {
-            let line = hunks::follow(&self.old_side_runs, old)?;
+            let line = match self.deleted {
+                Some(deleted) => {
+                    deleted[deleted.binary_search_by_key(&old, |(own, _)| *own).ok()?].1
+                }
+                None => hunks::follow(&self.old_side_runs, old)?,
+            };
             let at = self.runs.partition_point(|run| run.before.end <= line);
             return Some(line.checked_sub(self.runs.get(at)?.before.start)? + self.offsets[at]);
         }

@@ -1,15 +1,18 @@
-//! The rules of reviewing a diff: which lines were seen, where a comment belongs, and how a change
-//! is written as hunks and as a patch.
+//! The rules of reviewing a diff: which lines were seen, who wrote them, which deserve a flag, where
+//! a comment belongs, and how a change is written as hunks and as a patch.
 //!
 //! Everything here is a pure function of texts and stored hashes. `git::changes` loads the texts
 //! and calls these rules. The only part of `git` that they use is `line_diff`, which does no I/O.
 
 mod anchor;
+pub(crate) mod authors;
 pub(crate) mod comments;
 mod common_lines;
+pub(crate) mod flags;
 pub(crate) mod hunks;
 pub(crate) mod line_map;
 mod marking;
+pub(crate) mod narrowing;
 mod patch;
 pub(crate) mod seen;
 

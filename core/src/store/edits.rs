@@ -43,6 +43,9 @@ pub(super) fn apply(
             "UPDATE repositories SET pull_requests = ? WHERE id = ?",
             params![is_on, id.0],
         ),
+        Edit::ShowFlags(id, kind, is_on) => {
+            registrations::show_flags(connection, *id, *kind, *is_on)
+        }
         Edit::AliasBranch(id, branch, alias) => {
             registrations::alias_branch(connection, *id, branch, alias)
         }

@@ -9,11 +9,13 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::commands;
 use super::files::LAYOUT;
 use super::record::{self, INTERRUPTION, Record, ToolOutput, ToolResult, ToolUse, is_branch_title};
+use crate::agents::checks::Dialect;
 use crate::agents::events::{
-    Call, CallResult, CallStatus, CallStep, Event, Events, FileChange, FileEdit, PlanChange,
-    PrivateText, TurnEnd, WaitingFor,
+    Call, CallResult, CallStatus, CallStep, Command, CommandEnd, Event, Events, FileChange,
+    FileEdit, PlanChange, PrivateText, TurnEnd, WaitingFor,
 };
 use crate::agents::source::files::Layout;
 use crate::agents::source::json::Text;
@@ -49,7 +51,6 @@ const IGNORED: &[&str] = &[
     "permission-mode",
     "pr-link",
     "progress",
-    "queue-operation",
     "speculation-accept",
     "summary",
     "tag",
@@ -90,6 +91,9 @@ pub(in crate::agents) struct TranscriptDecoder {
 
     /// Whether the first reply shows signs of having been copied from another session.
     pub looks_forked: bool,
+    /// The folder of the last `user` record, in which the next command starts. A reply has the
+    /// folder that its command ended in.
+    shell_folder: Option<String>,
     /// The id of the last reply, as `reply_id` gave it.
     last_reply: u64,
     /// The message id and input tokens of the last reply that had no request id.
@@ -121,6 +125,7 @@ impl Decoder for TranscriptDecoder {
                 events.at = record.timestamp.time();
                 events.emit(Event::CallRunning { id: call.id.digest(), tool: kind_of(call.tool) });
             }
+            b"queue-operation" => commands::decode_notification(&record, events),
             b"cost-state" => self.left_at = left_at(&record),
             b"continued-in" => {
                 let key = record.continued_in.plain();
@@ -201,7 +206,12 @@ impl TranscriptDecoder {
         emit_context(record, events);
         if is_reply {
             self.decode_reply(record, events);
-        } else if !record.is_bookkeeping {
+            return;
+        }
+        if self.shell_folder != events.summary().cwd {
+            self.shell_folder.clone_from(&events.summary().cwd);
+        }
+        if !record.is_bookkeeping {
             self.decode_user_message(record, events);
         }
     }
@@ -243,7 +253,7 @@ impl TranscriptDecoder {
             events.emit(Event::ContextUsed(Some(context.total())));
         }
         for call in &message.calls {
-            self.emit_call(call, events);
+            self.emit_call(call, record.cwd, events);
         }
         let summary = events.summary();
         let event = match message.stop_reason.raw() {
@@ -263,7 +273,7 @@ impl TranscriptDecoder {
     }
 
     /// Emits a call, unless an earlier block of the same reply already has.
-    fn emit_call(&self, call: &ToolUse, events: &mut Events) {
+    fn emit_call(&self, call: &ToolUse, cwd: Text, events: &mut Events) {
         let (id, tool) = (call.id.digest(), kind_of(call.tool));
         if events.summary().calls.get(id).is_some() {
             return;
@@ -283,6 +293,15 @@ impl TranscriptDecoder {
             ends_turn: self.is_subagent
                 && matches!(call.tool.raw(), b"StructuredOutput" | b"SubagentHandback"),
         }));
+        let dialect = match call.tool.raw() {
+            b"Bash" => Dialect::Bash,
+            b"PowerShell" => Dialect::PowerShell,
+            _ => return,
+        };
+        let folder = self.shell_folder.as_deref().or(cwd.plain());
+        let command =
+            Command { text: call.request().into(), dialect, folder, fingerprint: self.last_reply };
+        events.emit(Event::CommandStarted { id, command });
     }
 
     /// Decodes a `user` record, which can be a prompt, a command, a notification or tool results.
@@ -328,6 +347,7 @@ impl TranscriptDecoder {
         let ends_turn = call.is_some_and(|call| call.ends_turn);
         // The results of other tools name files too. If the call's line was lost, the result decides.
         let may_be_edit = call.is_none_or(|call| call.step.tool == ToolKind::Edit);
+        let is_command = call.is_some_and(|call| call.step.tool == ToolKind::Shell);
         let called_file = call.and_then(|call| call.file.clone());
 
         let status = if record.was_declined {
@@ -337,14 +357,20 @@ impl TranscriptDecoder {
         } else {
             CallStatus::Succeeded
         };
-        let text = || output.text().decode();
-        let result = CallResult {
-            status,
-            was_approved: record.was_approved,
-            exit_code: if has_failed { output.exit_code() } else { None },
-            output: PrivateText::computed(&text),
-        };
-        events.emit(Event::CallEnded { id, result });
+        events.emit(Event::CallEnded {
+            id,
+            result: CallResult { status, was_approved: record.was_approved },
+        });
+        for edit in &record.result.shell_edits {
+            self.emit_change(record, edit, None, true, events);
+        }
+        if is_command {
+            commands::decode_result(output, record, events);
+        }
+        if record.result.stopped_task.is_present() && !has_failed {
+            let id = record.result.stopped_task.digest();
+            events.emit(Event::CommandEnded { id, end: CommandEnd::Unknown });
+        }
         if has_failed {
             return false;
         }
@@ -357,11 +383,29 @@ impl TranscriptDecoder {
 
     /// Emits the edit of the file that the result names, or else of the one that the call named.
     fn emit_edit(&self, record: &Record, called_file: Option<String>, events: &mut Events) {
-        let result = &record.result;
+        self.emit_change(record, &record.result, called_file, false, events);
+    }
+
+    fn emit_change(
+        &self,
+        record: &Record,
+        result: &ToolResult,
+        called_file: Option<String>,
+        is_inferred: bool,
+        events: &mut Events,
+    ) {
         let Some(file) = result.file.decode().or(called_file) else { return };
         let diff = || result.unified_diff();
+        let deleted = || {
+            let diff = result.unified_diff()?;
+            Some(diff.split_inclusive('\n').filter_map(|line| line.strip_prefix('-')).collect())
+        };
         let change = if result.is_creation {
-            FileChange::Written(result.content.into())
+            FileChange::Created(result.content.into())
+        } else if result.is_deletion {
+            FileChange::Deleted(PrivateText::computed(&deleted))
+        } else if result.notebook[1].is_present() {
+            FileChange::Replaced { old: result.notebook[0].into(), new: result.notebook[1].into() }
         } else if result.patch.is_some() {
             FileChange::Patched(PrivateText::computed(&diff))
         } else {
@@ -371,7 +415,7 @@ impl TranscriptDecoder {
         if !record.is_forked_copy
             && let Some(edit) = FileEdit::new(&file, cwd.as_deref(), self.last_reply, change)
         {
-            events.emit(Event::FileEdited(edit));
+            events.emit(Event::FileEdited(FileEdit { is_inferred, ..edit }));
         }
     }
 

@@ -1,6 +1,7 @@
 //! Reads Claude Code's sessions. A small live file for each process says what that process is
 //! doing now, and the JSONL transcripts say everything else.
 
+mod commands;
 mod decoder;
 mod files;
 mod live;

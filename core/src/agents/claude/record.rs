@@ -37,6 +37,12 @@ pub(in crate::agents) struct Record<'a> {
     pub open_for: Option<u64>,
     pub was_approved: bool,
     pub was_declined: bool,
+    /// Whether the user or a rule refused the call, and whether it had begun to run by then.
+    pub was_denied: bool,
+    pub was_stopped: bool,
+    /// The text of a queued message.
+    pub queued: Text<'a>,
+    pub operation: Text<'a>,
     /// The call that a `call-started` record is about.
     pub started: ToolUse<'a>,
     pub result: ToolResult<'a>,
@@ -88,6 +94,21 @@ pub(in crate::agents) struct ToolResult<'a> {
     pub content: Text<'a>,
     /// The hunks of an edit.
     pub patch: Option<Unparsed<'a>>,
+    /// A notebook's whole text before and after an edit.
+    pub notebook: [Text<'a>; 2],
+    /// A command's standard output and standard error.
+    pub streams: [Text<'a>; 2],
+    /// The file that holds a command's output, if that was too long for the log.
+    pub saved_output: Text<'a>,
+    pub was_interrupted: bool,
+    /// Whether the command's exit status was not zero, although the call did not fail.
+    pub has_excused_status: bool,
+    /// The id under which a command goes on in the background, and that of one which was stopped.
+    pub background_task: Text<'a>,
+    pub stopped_task: Text<'a>,
+    /// The files that changed while a command ran.
+    pub shell_edits: Vec<ToolResult<'a>>,
+    pub is_deletion: bool,
     pub created_task: Text<'a>,
     pub updated_task: Text<'a>,
     pub new_status: Text<'a>,
@@ -136,6 +157,10 @@ pub(super) fn parse(bytes: &[u8]) -> Option<(Record<'_>, &[u8])> {
         b"continuedInSessionId" => record.continued_in = json.text(),
         b"startTime" => record.opened_at = json.time(),
         b"totalDuration" => record.open_for = json.number(),
+        b"toolDenialKind" => record.was_denied = !json.is_null(),
+        b"toolCallEnded" => record.was_stopped = json.text().raw() == b"stopped_during_run",
+        b"content" => record.queued = json.text(),
+        b"operation" => record.operation = json.text(),
         b"toolDenialByPerson" => record.was_declined = json.is_true(),
         b"permissionDecision" => {
             json.field(b"source", |json| {
@@ -144,7 +169,7 @@ pub(super) fn parse(bytes: &[u8]) -> Option<(Record<'_>, &[u8])> {
         }
         b"toolUseId" => record.started.id = json.text(),
         b"name" => record.started.tool = json.text(),
-        b"toolUseResult" => record.result.read(json),
+        b"toolUseResult" => record.result.read(json, 0),
         _ => {}
     })?;
     let called = record.message.calls.iter_mut().map(|call| &mut call.file);
@@ -165,7 +190,8 @@ fn is_plan(file: Text, slug: Text) -> bool {
 }
 
 impl Record<'_> {
-    /// A fork's mark, or a reply that another session asked for.
+    /// Whether the record was copied from another session: it has a fork's mark, or is a reply that
+    /// another session asked for.
     pub fn is_copy(&self) -> bool {
         self.is_forked_copy
             || (self.requested_in.is_present() && self.requested_in.raw() != self.session.raw())
@@ -203,7 +229,7 @@ impl Record<'_> {
 }
 
 impl<'a> ToolUse<'a> {
-    /// What a person would be asked about.
+    /// Returns the command, question or file that the user would be asked about.
     pub fn request(&self) -> Text<'a> {
         if self.command_or_question.is_present() { self.command_or_question } else { self.file }
     }
@@ -271,12 +297,28 @@ impl<'a> ToolResult<'a> {
         Some(diff)
     }
 
-    fn read(&mut self, json: &mut Json<'a>) {
+    /// Reads a result, or at a `depth` of one the change to a file inside it.
+    fn read(&mut self, json: &mut Json<'a>, depth: usize) {
         json.object(|json, key| match key {
             b"filePath" | b"notebook_path" => self.file = json.text(),
+            b"original_file" => self.notebook[0] = json.text(),
+            b"updated_file" => self.notebook[1] = json.text(),
+            b"stdout" => self.streams[0] = json.text(),
+            b"stderr" => self.streams[1] = json.text(),
+            b"persistedOutputPath" => self.saved_output = json.text(),
+            b"interrupted" => self.was_interrupted = json.is_true(),
+            b"returnCodeInterpretation" => self.has_excused_status = !json.is_null(),
+            b"backgroundTaskId" => self.background_task = json.text(),
+            b"task_id" | b"shell_id" => self.stopped_task = json.text(),
+            b"deleted" => self.is_deletion = json.is_true(),
+            b"bashEditDiff" if depth == 0 => {
+                json.field(b"files", |json| {
+                    json.array(|json| self.shell_edits.push_mut(Self::default()).read(json, 1));
+                });
+            }
             b"type" => self.is_creation = json.text().raw() == b"create",
             b"content" => self.content = json.text(),
-            b"structuredPatch" => self.patch = Some(json.unparsed()),
+            b"structuredPatch" | b"hunks" => self.patch = Some(json.unparsed()),
             b"task" => _ = json.field(b"id", |json| self.created_task = json.text()),
             b"taskId" => self.updated_task = json.text(),
             b"statusChange" => _ = json.field(b"to", |json| self.new_status = json.text()),

@@ -6,12 +6,14 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::commands;
 use super::record::{CompletedItem, Payload};
-use super::script::{Invocation, Script, files_in_patch};
+use super::script::{Invocation, PatchAction, PatchedFile, Script, parse_patch};
 use crate::agents::events::{
     Call, CallResult, CallStatus, CallStep, Event, Events, PlanChange, PrivateText, WaitingFor,
 };
 use crate::model::ToolKind;
+use crate::review::authors::LineEdit;
 
 /// The most calls, steps and completed items that are tracked at once.
 const MAX_TRACKED: usize = 64;
@@ -38,7 +40,28 @@ struct SteppedCall {
     /// Never empty.
     steps: Vec<CallStep>,
     /// The files that a patch outside a script names. Old versions write no item that lists them.
-    files: Vec<String>,
+    files: Vec<PendingEdit>,
+    /// The ids of the commands that it runs or waits for.
+    commands: Vec<u64>,
+}
+
+/// A change that a call's patch asks for. It holds hashes of the lines, since it may be cached.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct PendingEdit {
+    pub path: String,
+    pub moved_to: Option<String>,
+    pub lines: LineEdit,
+}
+
+impl PendingEdit {
+    fn of(file: &PatchedFile) -> Self {
+        let lines = match file.action {
+            PatchAction::Add => LineEdit::written(&file.text),
+            PatchAction::Update => LineEdit::patched(&file.text),
+            PatchAction::Delete => LineEdit::Deleted(None),
+        };
+        Self { path: file.path.clone(), moved_to: file.moved_to.clone(), lines }
+    }
 }
 
 pub(super) fn kind_of(tool: &str) -> ToolKind {
@@ -88,7 +111,7 @@ impl SteppedCall {
 
 impl Calls {
     /// Decodes a call.
-    pub fn open(&mut self, call: &Payload, events: &mut Events) {
+    pub fn open(&mut self, call: &Payload, fingerprint: u64, events: &mut Events) {
         let (id, tool) = (call.call.digest(), call.tool.plain().unwrap_or_default());
         let text = call.arguments.decode().unwrap_or_default();
         let is_bare_patch = tool == "apply_patch" && !text.starts_with('{');
@@ -108,16 +131,23 @@ impl Calls {
         let tools: Vec<_> = steps.iter().map(|step| step.tool).collect();
         steps.truncate(MAX_TRACKED);
         let files = match tool {
-            _ if is_bare_patch => files_in_patch(&text),
+            _ if is_bare_patch => parse_patch(&text),
             "apply_patch" | "shell" => whole[0].patched_files(),
             _ => Vec::new(),
         };
-        let open = SteppedCall { id, at: events.at, steps, files };
+        let pending = files.iter().map(PendingEdit::of).collect();
+        let mut open =
+            SteppedCall { id, at: events.at, steps, files: pending, commands: Vec::new() };
+        let names = |files: &[PatchedFile]| {
+            let paths =
+                files.iter().flat_map(|file| std::iter::once(&file.path).chain(&file.moved_to));
+            paths.map(String::as_str).collect::<Vec<_>>().join("\n")
+        };
 
         let input = || {
             let requests = invocations.iter().filter_map(|call| match kind_of(call.tool) {
-                ToolKind::Edit if is_bare_patch => Some(open.files.join("\n")),
-                ToolKind::Edit => Some(call.patched_files().join("\n")),
+                ToolKind::Edit if is_bare_patch => Some(names(&files)),
+                ToolKind::Edit => Some(names(&call.patched_files())),
                 _ => call.request(),
             });
             Some(requests.collect::<Vec<_>>().join("\n"))
@@ -132,6 +162,12 @@ impl Calls {
             is_question: step.waiting_for == WaitingFor::Answer,
             ends_turn: false,
         }));
+        open.commands = commands::decode_call(
+            id,
+            &invocations[..invocations.len().min(MAX_TRACKED)],
+            fingerprint,
+            events,
+        );
         if let Some(call) = invocations.iter().rfind(|call| call.tool == "update_plan") {
             events.emit(Event::Plan(PlanChange::Replaced(&call.plan().unwrap_or_default())));
         }
@@ -141,21 +177,21 @@ impl Calls {
     }
 
     /// Decodes a call's output. Returns the files that its patch changed, if no item listed them.
-    pub fn close(&mut self, output: &Payload, events: &mut Events) -> Vec<String> {
+    pub fn close(&mut self, output: &Payload, events: &mut Events) -> Vec<PendingEdit> {
         const APPLIED: &[u8] = b"Success. Updated the following files";
         let id = output.call.digest();
-        let result = CallResult {
-            status: CallStatus::Unknown,
-            was_approved: false,
-            exit_code: None,
-            output: output.text.into(),
-        };
+        let result = CallResult { status: CallStatus::Unknown, was_approved: false };
         events.emit(Event::CallEnded { id, result });
         self.answered_at = events.at;
         let Some(index) = self.open.iter().position(|call| call.id == id) else {
             return Vec::new();
         };
-        let files = self.open.remove(index).files;
+        let SteppedCall { files, commands, .. } = self.open.remove(index);
+        if !commands.is_empty() {
+            let parts =
+                if output.text.is_present() { &[output.text][..] } else { &output.output_parts };
+            commands::decode_output(id, &commands, parts, events);
+        }
         if self.open.is_empty() {
             self.completed.clear();
         }

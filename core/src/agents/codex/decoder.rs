@@ -6,13 +6,15 @@ use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
 use super::calls::Calls;
+use super::commands::is_shortened;
 use super::forks::CopiedHistory;
 use super::locks::LockHistory;
 use super::record::{self, ChangedFile, Payload, Record, thread_id};
 use super::threads::LAYOUT;
 use super::titles::CheckedName;
 use crate::agents::events::{
-    CallResult, Event, Events, FileChange, FileEdit, PrivateText, Rewind, ToolRun, TurnEnd,
+    CallStatus, Command, CommandEnd, CommandExit, Event, Events, FileChange, FileEdit, PrivateText,
+    Rewind, TurnEnd,
 };
 use crate::agents::source::files::Layout;
 use crate::agents::source::json::Text;
@@ -225,6 +227,7 @@ impl RolloutDecoder {
             b"user_message" => self.decode_prompt(event, events),
             b"agent_message" => events.emit(Event::Reply(event.text.into())),
             b"item_completed" | b"patch_apply_end" => self.decode_completed_item(event, events),
+            b"exec_command_end" => self.decode_command_end(event.call.digest(), event, events),
             b"turn_diff" => {}
             other => {
                 let may_end_turn = other.starts_with(b"task_") || other.starts_with(b"turn_");
@@ -288,10 +291,19 @@ impl RolloutDecoder {
         let is_message = item.kind.raw() == b"message";
         let is_reply = is_message && item.role.raw() == b"assistant";
         match item.kind.raw() {
-            b"function_call" | b"custom_tool_call" => self.calls.open(item, events),
+            b"function_call" | b"custom_tool_call" => {
+                self.calls.open(item, self.last_turn.fingerprint, events)
+            }
             b"function_call_output" | b"custom_tool_call_output" => {
                 for file in self.calls.close(item, events) {
-                    self.emit_edit(&file, FileChange::Unknown, events);
+                    self.emit_edit(&file.path, FileChange::Hashed(&file.lines), events);
+                    if let Some(moved_to) = &file.moved_to {
+                        self.emit_edit(
+                            moved_to,
+                            FileChange::MovedFrom(file.path.as_str().into()),
+                            events,
+                        );
+                    }
                 }
             }
             b"local_shell_call" => events.emit(Event::ToolUsed(ToolKind::Shell)),
@@ -337,12 +349,43 @@ impl RolloutDecoder {
             }
             b"AgentMessage" => events.emit(Event::Reply(event.text.into())),
             b"Plan" => self.last_turn.has_plan = true,
-            b"CommandExecution" => self.decode_tool_run(ToolKind::Shell, event, events),
+            b"CommandExecution" => {
+                self.decode_command_end(item.id.digest(), event, events);
+                self.decode_tool_run(ToolKind::Shell, event, events);
+            }
             b"FileChange" => self.decode_tool_run(ToolKind::Edit, event, events),
             b"" if !item.files.is_empty() => self.decode_tool_run(ToolKind::Edit, event, events),
             _ => {}
         }
         self.emit_working(events);
+    }
+
+    /// Emits the end of a command from a record that repeats the command.
+    fn decode_command_end(&self, id: u64, event: &Payload, events: &mut Events) {
+        let item = &event.item;
+        if item.is_users {
+            return;
+        }
+        let (text, folder) = (|| item.command_line(), item.folder().or_else(|| event.cwd.decode()));
+        let command = Some(Command {
+            text: PrivateText::computed(&text),
+            dialect: item.dialect(),
+            folder: folder.as_deref(),
+            fingerprint: self.last_turn.fingerprint,
+        });
+        let end = if item.status == CallStatus::Declined {
+            CommandEnd::Declined(command)
+        } else {
+            CommandEnd::Exited(CommandExit {
+                code: item.exit_code,
+                output: Some(item.output.into()),
+                has_gap: is_shortened(item.output),
+                command,
+                started_at: item.started_at,
+                ..CommandExit::default()
+            })
+        };
+        events.emit(Event::CommandEnded { id, end });
     }
 
     fn decode_tool_run(&mut self, tool: ToolKind, event: &Payload, events: &mut Events) {
@@ -355,23 +398,10 @@ impl RolloutDecoder {
         // A command that was left running reports during a later turn, with its own turn's id.
         let is_from_earlier_turn =
             event.turn.is_present() && event.turn.digest() != self.last_turn.fingerprint;
-        let (command, cwd) = (|| item.command_line(), || item.folder());
-        events.emit(Event::ToolRan(ToolRun {
-            id: item.id.digest(),
-            tool,
-            input: PrivateText::computed(&command),
-            cwd: PrivateText::computed(&cwd),
-            result: CallResult {
-                status: item.status,
-                was_approved: false,
-                exit_code: item.exit_code,
-                output: item.output.into(),
-            },
-            is_from_earlier_turn,
-        }));
         if is_from_earlier_turn {
             return;
         }
+        events.emit(Event::ToolRan(tool));
         self.calls.complete_step(tool, item, events);
 
         // An item starts before any approval, so whatever time it did not run for was a wait.

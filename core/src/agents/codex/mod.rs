@@ -4,6 +4,7 @@
 //! Codex's SQLite files and `history.jsonl` are never opened.
 
 mod calls;
+mod commands;
 mod decoder;
 mod forks;
 mod hook;

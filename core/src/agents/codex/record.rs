@@ -3,6 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use percent_encoding::percent_decode_str;
 
+use crate::agents::checks::Dialect;
 use crate::agents::events::CallStatus;
 use crate::agents::label;
 use crate::agents::reducer::LimitReading;
@@ -37,6 +38,8 @@ pub(in crate::agents) struct Payload<'a> {
     pub call: Text<'a>,
     pub arguments: Text<'a>,
     pub text: Text<'a>,
+    /// The texts of a script's output, which is a list.
+    pub output_parts: Vec<Text<'a>>,
     pub role: Text<'a>,
     pub trigger: Text<'a>,
     pub item: CompletedItem<'a>,
@@ -46,7 +49,7 @@ pub(in crate::agents) struct Payload<'a> {
     pub is_guardian: bool,
     pub is_review: bool,
     pub has_history_base: bool,
-    /// In seconds.
+    /// When a turn started, in seconds since 1970.
     pub started_at: Option<u64>,
     pub own_history_from: Option<u64>,
     pub context_window: Option<u64>,
@@ -54,7 +57,7 @@ pub(in crate::agents) struct Payload<'a> {
     pub running_total: Option<Usage>,
 }
 
-/// Something that a turn completed.
+/// A message, command or patch that a turn has completed.
 #[derive(Default)]
 pub(in crate::agents) struct CompletedItem<'a> {
     pub kind: Text<'a>,
@@ -68,10 +71,12 @@ pub(in crate::agents) struct CompletedItem<'a> {
     cwd: Text<'a>,
     pub exit_code: Option<i32>,
     pub output: Text<'a>,
+    /// Whether the user typed the command, and not the agent.
+    pub is_users: bool,
     pub has_questions: bool,
     pub started_at: Option<Timestamp>,
     pub completed_at: Option<Timestamp>,
-    /// Without any wait for approval.
+    /// How long it ran, without any wait for approval.
     pub ran_for: Option<SignedDuration>,
 }
 
@@ -142,7 +147,15 @@ impl<'a> Payload<'a> {
             b"name" => self.tool = json.text(),
             b"call_id" => self.call = json.text(),
             b"arguments" | b"input" => self.arguments = json.text(),
-            b"message" | b"output" => self.text = json.text(),
+            b"message" => self.text = json.text(),
+            b"output" => {
+                self.text = json.text();
+                if !self.text.is_present() {
+                    json.array(|part| {
+                        _ = part.field(b"text", |json| self.output_parts.push(json.text()))
+                    });
+                }
+            }
             b"content" => self.read_content(json),
             b"role" => self.role = json.text(),
             b"turn_attribution" => {
@@ -152,14 +165,19 @@ impl<'a> Payload<'a> {
             b"started_at_ms" => self.item.started_at = json.time(),
             b"completed_at_ms" => self.item.completed_at = json.time(),
             // Releases without items say the same in an event.
-            b"changes" | b"success" => self.item.read(json, key),
+            b"changes" | b"success" | b"command" | b"exit_code" | b"aggregated_output"
+            | b"status" | b"duration" => self.item.read(json, key),
             b"subagent_history_start_ordinal" => self.own_history_from = json.number(),
             b"history_base" => self.has_history_base = !json.is_null(),
             b"started_at" => self.started_at = json.number(),
             b"model_context_window" => self.context_window = json.number(),
             b"usage" => self.usage = usage(json),
             b"git" => drop(json.field(b"branch", |json| self.branch = json.text())),
-            b"source" => drop(json.field(b"subagent", |json| self.read_subagent(json))),
+            b"source" => {
+                if !json.field(b"subagent", |json| self.read_subagent(json)) {
+                    self.item.read(json, key);
+                }
+            }
             b"thread_settings" => drop(json.object(|json, key| self.read_setting(json, key))),
             b"error" if !json.is_null() => {
                 let code = self.error.insert(Text::default());
@@ -226,6 +244,23 @@ impl<'a> CompletedItem<'a> {
         last.decode()
     }
 
+    /// Returns the language of the shell that ran a command.
+    pub fn dialect(&self) -> Dialect {
+        let mut program = None;
+        self.command.json().array(|json| _ = program.get_or_insert(json.text()));
+        let program = program.unwrap_or_default().raw().to_ascii_lowercase();
+        let is = |name: &str| {
+            program.strip_suffix(b".exe").unwrap_or(&program).ends_with(name.as_bytes())
+        };
+        if is("pwsh") || is("powershell") {
+            Dialect::PowerShell
+        } else if is("cmd") {
+            Dialect::Cmd
+        } else {
+            Dialect::Bash
+        }
+    }
+
     /// Returns the folder in which a command ran.
     pub fn folder(&self) -> Option<String> {
         let url = self.cwd.decode()?;
@@ -251,6 +286,7 @@ impl<'a> CompletedItem<'a> {
             b"success" => self.status = CallStatus::Failed,
             b"command" => self.command = json.unparsed(),
             b"cwd" => self.cwd = json.text(),
+            b"source" => self.is_users = json.text().raw() == b"user_shell",
             b"exit_code" => self.exit_code = json.integer(),
             b"aggregated_output" => self.output = json.text(),
             b"questions" => _ = json.array(|_| self.has_questions = true),

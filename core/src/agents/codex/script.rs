@@ -51,12 +51,12 @@ impl<'a> Script<'a> {
         Self(tokens)
     }
 
-    /// All of it, as the arguments of one tool.
+    /// Takes the whole text as the arguments of one tool.
     pub fn as_arguments_of(&'a self, tool: &'a str) -> Invocation<'a> {
         Invocation { tool, arguments: &self.0 }
     }
 
-    /// Each `tools.name(`, in order.
+    /// Finds each call of the form `tools.name(`, in order.
     pub fn invocations(&'a self) -> Vec<Invocation<'a>> {
         let (mut found, mut end) = (Vec::new(), self.0.len());
         for (at, tokens) in self.0.windows(4).enumerate().rev() {
@@ -117,25 +117,80 @@ impl<'a> Invocation<'a> {
         Some(words.join(" "))
     }
 
-    /// The paths that a patch among the arguments names.
-    pub fn patched_files(&self) -> Vec<String> {
+    /// The value of a string argument, if it is written out whole in the call itself.
+    pub fn string(&self, key: &'a str) -> Option<String> {
+        match values(self.arguments, key).next()? {
+            [Quoted(text), Punctuation(',' | '}'), ..] => Some(unescaped(text)),
+            _ => None,
+        }
+    }
+
+    /// The id of the running command that a `write_stdin` call is about.
+    pub fn process(&self) -> Option<&'a str> {
+        if let [Word(number), ..] = values(self.arguments, "session_id").next()? {
+            Some(number)
+        } else {
+            None
+        }
+    }
+
+    /// The files of any patch among the arguments.
+    pub fn patched_files(&self) -> Vec<PatchedFile> {
         let texts = self.arguments.iter().filter_map(|token| match token {
             Quoted(text) if text.contains("*** Begin Patch") => Some(unescaped(text)),
             _ => None,
         });
-        texts.flat_map(|patch| files_in_patch(&patch)).collect()
+        texts.flat_map(|patch| parse_patch(&patch)).collect()
     }
 }
 
-pub(super) fn files_in_patch(patch: &str) -> Vec<String> {
-    const HEADINGS: [&str; 4] =
-        ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
-    let path =
-        |line: &str| Some(HEADINGS.iter().find_map(|it| line.strip_prefix(it))?.trim().to_owned());
-    patch.lines().filter_map(path).collect()
+/// One file of a patch in Codex's own format.
+pub(super) struct PatchedFile {
+    pub path: String,
+    pub action: PatchAction,
+    pub moved_to: Option<String>,
+    /// The content of an added file, or the hunks of an update, which have no line numbers.
+    pub text: String,
 }
 
-/// What follows each `key:`. None of them is empty.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum PatchAction {
+    Add,
+    Update,
+    Delete,
+}
+
+pub(super) fn parse_patch(patch: &str) -> Vec<PatchedFile> {
+    const HEADINGS: [(&str, PatchAction); 3] = [
+        ("*** Add File: ", PatchAction::Add),
+        ("*** Update File: ", PatchAction::Update),
+        ("*** Delete File: ", PatchAction::Delete),
+    ];
+    let mut files = Vec::<PatchedFile>::new();
+    for line in patch.lines() {
+        let heading =
+            HEADINGS.iter().find_map(|(start, action)| Some((line.strip_prefix(start)?, *action)));
+        if let Some((path, action)) = heading {
+            files.push(PatchedFile {
+                path: path.trim().to_owned(),
+                action,
+                moved_to: None,
+                text: String::new(),
+            });
+        } else if let Some(file) = files.last_mut() {
+            if let Some(path) = line.strip_prefix("*** Move to: ") {
+                file.moved_to = Some(path.trim().to_owned());
+            } else if file.action == PatchAction::Add {
+                file.text.extend(line.strip_prefix('+').into_iter().flat_map(|line| [line, "\n"]));
+            } else if !line.starts_with("*** ") {
+                file.text.extend([if line.starts_with("@@") { "@@" } else { line }, "\n"]);
+            }
+        }
+    }
+    files
+}
+
+/// Lists the tokens that follow each `key:`. No list is empty.
 fn values<'a>(tokens: &'a [Token<'a>], key: &'a str) -> impl Iterator<Item = &'a [Token<'a>]> {
     (0..tokens.len()).filter_map(move |at| match &tokens[at..] {
         [Word(name) | Quoted(name), Punctuation(':'), rest @ ..]

@@ -1,10 +1,11 @@
 //! The reducer, which folds any agent's events into a small summary of one log.
 //!
-//! The summary holds the state of the last turn, the open calls, the tokens spent and the files
-//! edited. It is cached on disk, so it holds no private text. The list of all turns would make it
+//! The summary holds the state of the last turn, the open calls, the tokens spent, the files
+//! edited and the checks run. It is cached on disk, so it holds no private text. The list of all turns would make it
 //! large, so `story` builds that on demand from the same events.
 
 mod calls;
+mod commands;
 mod edits;
 mod plan;
 mod times;
@@ -23,7 +24,8 @@ use calls::OpenCalls;
 use edits::Edits;
 use plan::Plan;
 
-pub(crate) use edits::EditTimes;
+pub(super) use commands::{CheckLog, Commands};
+pub(crate) use edits::{EditedFile, EditedFiles};
 pub(crate) use times::is_future;
 pub(super) use times::{Times, activity_span};
 pub(super) use usage::{LimitReading, Limits, Usage};
@@ -53,6 +55,7 @@ pub(super) struct Summary {
     pub calls: OpenCalls,
     pub plan: Plan,
     pub edits: Edits,
+    pub commands: Commands,
 
     pub usage: Usage,
     pub context_used: Option<u64>,
@@ -66,6 +69,7 @@ impl Summary {
         match event {
             Event::TurnStarted => {
                 self.is_in_copy = false;
+                self.commands.forget_stash();
                 self.begin_work(at);
             }
             Event::TurnContinued => self.begin_work(at),
@@ -95,12 +99,20 @@ impl Summary {
             Event::CallRunning { id, tool } => self.calls.mark_running(id, tool, at),
             Event::CallProgressed { id, step } => self.calls.progress(id, step, at),
             Event::CallEnded { id, .. } => self.calls.close(id),
-            Event::CallsAbandoned => self.calls.abandon(at),
+            Event::CallsAbandoned => self.abandon_calls(at),
+            Event::FileEdited(_) | Event::CommandStarted { .. } | Event::CommandEnded { .. }
+                if self.is_in_copy => {}
             Event::FileEdited(edit) => {
-                if !self.is_in_copy {
-                    self.edits.add(&edit, at);
+                self.edits.add(&edit, self.cwd.as_deref(), at);
+                if !edit.is_inferred {
+                    self.commands.postpone(at);
                 }
             }
+            Event::CommandStarted { id, command } => self.commands.start(id, command, at),
+            Event::CommandContinues { id, alias } => {
+                self.commands.continue_in_background(id, alias)
+            }
+            Event::CommandEnded { id, end } => self.commands.end(id, end, at),
 
             Event::QuestionAsked(_) => self.asked_at = at,
             Event::AutoApproval(is_on) => self.has_auto_approval = is_on,
@@ -179,8 +191,13 @@ impl Summary {
         }
     }
 
-    fn begin_work(&mut self, at: Option<Timestamp>) {
+    fn abandon_calls(&mut self, at: Option<Timestamp>) {
         self.calls.abandon(at);
+        self.commands.abandon_calls(at);
+    }
+
+    fn begin_work(&mut self, at: Option<Timestamp>) {
+        self.abandon_calls(at);
         self.asked_at = None;
         self.set_turn(Turn::Generating, at);
     }
@@ -197,8 +214,9 @@ impl Summary {
         self.edits.end_turn();
         if matches!(self.turn, Turn::Failed(_)) {
             self.calls = OpenCalls::default();
-        } else if !matches!(self.turn, Turn::Unmarked | Turn::Unrecognised) {
-            self.calls.abandon(at);
+        }
+        if !matches!(self.turn, Turn::Unmarked | Turn::Unrecognised) {
+            self.abandon_calls(at);
         }
     }
 
@@ -208,6 +226,7 @@ impl Summary {
         self.calls = OpenCalls::default();
         self.plan = Plan::default();
         self.edits = Edits::default();
+        self.commands = Commands::default();
         self.usage = Usage::default();
         self.context_used = None;
         self.limits = Limits::default();

@@ -1,7 +1,7 @@
 //! Lists agent folders and reads their small files.
 
 use std::fs::{DirEntry, Metadata};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -127,6 +127,15 @@ pub(in crate::agents) fn read_small(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(stamp(path)?.length.min(SMALL_FILE_BYTES) as usize + 1);
     std::fs::File::open(path)?.take(SMALL_FILE_BYTES).read_to_end(&mut bytes)?;
     Ok(without_padding(&bytes).to_vec())
+}
+
+/// Reads the end of a plain file, which is not reached through a link to it.
+pub(in crate::agents) fn read_end(path: &Path) -> io::Result<Vec<u8>> {
+    let start = stamp(path)?.length.saturating_sub(SMALL_FILE_BYTES);
+    let (mut file, mut bytes) = (std::fs::File::open(path)?, Vec::new());
+    file.seek(SeekFrom::Start(start))?;
+    file.take(SMALL_FILE_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 pub(in crate::agents) fn name_of(path: &Path) -> &str {

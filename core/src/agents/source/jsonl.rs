@@ -287,7 +287,12 @@ mod tests {
             file.write_all(piece).unwrap();
             let (cursor, decoded) = &mut read;
             cursor
-                .advance(file.path(), &mut decoded.handler(None), &mut Vec::new(), &|| false)
+                .advance(
+                    file.path(),
+                    &mut decoded.handler(file.path(), None),
+                    &mut Vec::new(),
+                    &|| false,
+                )
                 .unwrap();
             read = postcard::from_bytes(&postcard::to_stdvec(&read).unwrap()).unwrap();
             rest = after;

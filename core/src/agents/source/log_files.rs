@@ -60,14 +60,16 @@ impl<D: Decoder> Decoded<D> {
     /// Returns a handler that decodes records into this value, and shows their events to `sink`.
     pub fn handler<'a>(
         &'a mut self,
+        log: &'a Path,
         sink: Option<&'a mut (dyn EventSink + 'static)>,
     ) -> impl RecordHandler {
-        Decoding { decoded: self, sink }
+        Decoding { log, decoded: self, sink }
     }
 }
 
 /// Connects the JSONL reader to a decoder, its summary and an optional sink.
 struct Decoding<'a, D> {
+    log: &'a Path,
     decoded: &'a mut Decoded<D>,
     sink: Option<&'a mut (dyn EventSink + 'static)>,
 }
@@ -75,7 +77,7 @@ struct Decoding<'a, D> {
 impl<D> Decoding<'_, D> {
     fn parts(&mut self) -> (&mut D, Events<'_>) {
         let Decoded { summary, decoder } = self.decoded;
-        (decoder, Events::new(summary, self.sink.as_deref_mut()))
+        (decoder, Events::new(self.log, summary, self.sink.as_deref_mut()))
     }
 }
 
@@ -485,7 +487,8 @@ impl<D: Decoder> LogFiles<D> {
         let log = self.files.get_mut(path).ok_or(ErrorKind::NotFound)?;
         let offset = log.cursor.offset;
         log.count(&mut self.totals, -1);
-        let outcome = log.cursor.advance(path, &mut log.decoded.handler(None), buffer, out_of_time);
+        let outcome =
+            log.cursor.advance(path, &mut log.decoded.handler(path, None), buffer, out_of_time);
         log.count(&mut self.totals, 1);
         if outcome? {
             log.read_as = Some(log.stamp);
@@ -549,7 +552,7 @@ impl<D: Decoder> Replay for FileReplay<D> {
         if self.read_as == Some(stamp) {
             return Ok(());
         }
-        let mut handler = self.decoded.handler(Some(sink));
+        let mut handler = self.decoded.handler(&self.path, Some(sink));
         let outcome = self.cursor.advance(&self.path, &mut handler, &mut Vec::new(), is_cancelled);
         drop(handler);
         let size = postcard::ser_flavors::Size::default();

@@ -1,5 +1,6 @@
 //! Builds the attention queue: one sorted list of everything that needs the user.
 
+mod agents_work;
 mod evidence;
 mod items;
 
@@ -8,6 +9,7 @@ use jiff::Timestamp;
 use super::FirstSeen;
 use crate::model::{Attention, AttentionKind, RefName, Subject, TaskNotesId};
 use crate::store::UserData;
+pub(super) use agents_work::{is_failure_excused, of_agents_work};
 use evidence::ItemEvidence;
 pub(super) use items::{of_notes, of_repository, of_session};
 

@@ -4,9 +4,9 @@ use std::sync::atomic::AtomicBool;
 
 use super::optional_id;
 use crate::error::JobResult;
-use crate::git::history::{History, summary};
+use crate::git::history::{History, body, summary};
 use crate::git::{object_ids, open};
-use crate::model::{Changes, Commit, CommitId, Location, Start};
+use crate::model::{Changes, CommitId, Location, Start, TaskCommit};
 
 /// Lists a task's commits, newest first. Commits that are reachable from `others` came in by a
 /// merge, and are left out.
@@ -15,7 +15,7 @@ pub(crate) fn read_task_commits(
     start: &Start,
     others: &[CommitId],
     interrupt: &AtomicBool,
-) -> JobResult<Vec<Commit>> {
+) -> JobResult<Vec<TaskCommit>> {
     let Some(head) = optional_id(&start.head)?.filter(|_| start.head != start.commit) else {
         return Ok(Vec::new());
     };
@@ -26,5 +26,7 @@ pub(crate) fn read_task_commits(
         None => history.newest_first(head).take(Changes::LISTED_COMMITS).collect(),
     };
     own.truncate(Changes::LISTED_COMMITS);
-    own.iter().map(|node| summary(&repo, node.id)).collect()
+    let with_body =
+        |id| Ok(TaskCommit { commit: summary(&repo, id)?, body: body(&repo, id)?.into() });
+    own.iter().map(|node| with_body(node.id)).collect()
 }

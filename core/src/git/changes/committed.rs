@@ -9,9 +9,9 @@ use super::comparison::{FileComparison, NO_METADATA};
 use super::content::Loader;
 use super::pairs::FilePair;
 use super::view::StoredMarks;
-use crate::git::line_diff::Run;
-use crate::model::{DiffLine, FileDiff, FileText, Mark, NotShown};
+use crate::model::{DiffLine, FileDiff, Mark, NotShown};
 use crate::review::line_map::LineMap;
+use crate::review::narrowing::Narrowed;
 use crate::review::{hunks, seen};
 
 /// The key under which the mark of a file's committed change is stored. It cannot clash with a
@@ -69,6 +69,11 @@ impl CommittedOnly {
         Some(Self { change, mark, is_lacking, lacks_metadata })
     }
 
+    /// Whether the working file lacks the changed line with this index in [`Mark::seen`].
+    pub fn lacks(&self, place: u32) -> bool {
+        self.is_lacking[place as usize]
+    }
+
     pub fn unseen_lines(&self) -> usize {
         let lines = self.is_lacking.iter().zip(&self.mark.seen);
         lines.filter(|(is_lacking, is_seen)| **is_lacking && !**is_seen).count()
@@ -81,28 +86,13 @@ impl CommittedOnly {
     /// Builds a diff that ends at the committed file and changes only the lines that the working
     /// file lacks. It also returns, for each hunk, the indices of its lines in [`Mark::seen`].
     pub fn diff(&self) -> (FileDiff, Vec<Vec<u32>>) {
-        let FileComparison { old, new, runs: all, .. } = &self.change;
-        let mut before = OldSideBuilder::default();
-        let mut place = 0;
-        for run in all {
-            before.keep(new, run.after.start);
-            for line in hunks::changed_lines(run) {
-                match (self.is_lacking[place], line.old) {
-                    (true, Some(deleted)) => before.delete(old.raw_line(deleted as usize), place),
-                    (true, None) => before.add(place),
-                    (false, Some(_)) => {}
-                    (false, None) => before.keep(new, before.new_lines + 1),
-                }
-                place += 1;
-            }
-        }
-        before.keep(new, new.line_count() as u32);
+        let before = Narrowed::new(self.change.delta(), |place, _| self.is_lacking[place]);
+        let old = Arc::new(before.old_side());
 
         let (mut places, mut hunks, mut of_hunks) =
             (before.places.into_iter(), Vec::new(), Vec::new());
         for group in hunks::groups(&before.runs) {
-            let mut hunk =
-                hunks::hunk(group, before.old_lines as usize, |_: &DiffLine| Some(false));
+            let mut hunk = hunks::hunk(group, old.line_count(), |_: &DiffLine| Some(false));
             let mut own = Vec::new();
             for (line, place) in
                 hunk.lines.iter_mut().filter(|it| it.seen.is_some()).zip(&mut places)
@@ -113,57 +103,6 @@ impl CommittedOnly {
             hunks.push(hunk);
             of_hunks.push(own);
         }
-        (FileDiff { old: Arc::new(FileText::new(before.bytes)), new: new.clone(), hunks }, of_hunks)
-    }
-}
-
-/// Builds the old side of [`CommittedOnly::diff`]: the committed file without the changes that the
-/// working file lacks.
-#[derive(Default)]
-struct OldSideBuilder {
-    bytes: Vec<u8>,
-    old_lines: u32,
-    new_lines: u32,
-    runs: Vec<Run>,
-    /// The index in [`Mark::seen`] of each changed line, in the order of the runs.
-    places: Vec<u32>,
-}
-
-impl OldSideBuilder {
-    /// Copies the committed lines up to `end` unchanged.
-    fn keep(&mut self, committed: &FileText, end: u32) {
-        for line in self.new_lines..end {
-            self.push(committed.raw_line(line as usize));
-        }
-        self.new_lines = end;
-    }
-
-    fn delete(&mut self, line: &[u8], place: usize) {
-        self.run(place).before.end += 1;
-        self.push(line);
-    }
-
-    fn add(&mut self, place: usize) {
-        self.run(place).after.end += 1;
-        self.new_lines += 1;
-    }
-
-    fn push(&mut self, line: &[u8]) {
-        if self.bytes.last().is_some_and(|last| *last != b'\n') {
-            self.bytes.push(b'\n');
-        }
-        self.bytes.extend(line);
-        self.old_lines += 1;
-    }
-
-    /// Records a changed line at the current position, and returns the run that it belongs to.
-    fn run(&mut self, place: usize) -> &mut Run {
-        let (old, new) = (self.old_lines, self.new_lines);
-        self.places.push(place as u32);
-        if self.runs.last().is_none_or(|run| (run.before.end, run.after.end) != (old, new)) {
-            self.runs.push(Run { before: old..old, after: new..new });
-        }
-        let last = self.runs.len() - 1;
-        &mut self.runs[last]
+        (FileDiff { old, new: self.change.new.clone(), hunks }, of_hunks)
     }
 }

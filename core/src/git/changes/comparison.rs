@@ -12,6 +12,7 @@ use crate::git::commit_id;
 use crate::git::line_diff::Run;
 use crate::git::stamps::Digest;
 use crate::model::{Changes, FileDigest, FileMode, FileText, Fingerprint, NotShown};
+use crate::review::narrowing::Narrowed;
 use crate::review::{FileDelta, hunks};
 
 /// The metadata hash of a text file in which only lines have changed.
@@ -82,6 +83,26 @@ impl FileComparison {
             runs,
             not_shown,
             is_generated: None,
+        }
+    }
+
+    /// The comparison that has only the lines of `narrowed`, which was made from this one.
+    pub fn narrowed_to(&self, narrowed: &Narrowed) -> Self {
+        let old = narrowed.old_side();
+        let kind = self.ids[0].or(self.ids[1]).map_or(gix::hash::Kind::Sha1, |id| id.kind());
+        Self {
+            old_path: self.old_path.clone(),
+            modes: [self.modes[0].or(self.modes[1]), self.modes[1]],
+            ids: [
+                gix::objs::compute_hash(kind, gix::objs::Kind::Blob, old.bytes()).ok(),
+                self.ids[1],
+            ],
+            inner_edits: None,
+            old: Arc::new(old),
+            new: self.new.clone(),
+            runs: narrowed.runs.clone(),
+            not_shown: None,
+            is_generated: self.is_generated,
         }
     }
 

@@ -1,13 +1,18 @@
 //! Reads a task's changed files with their lines, for the diff viewer and the subcommands.
 
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use gix::bstr::ByteSlice;
 
+use super::authors::{AuthorsMemo, TaskAuthors, TaskLog, read_authors};
 use super::committed::CommittedOnly;
 use super::comparison::FileComparison;
+use super::content::Loader;
 use super::context::{DiffContext, Memo};
+use super::findings::{self, Findings};
 use super::pairs::{self, FilePair};
 use super::renames::{self, RenameMemo};
 use super::view::{FileView, StoredMarks, committed_file};
@@ -16,8 +21,12 @@ use crate::error::JobResult;
 use crate::git::history::History;
 use crate::git::{commit_id, display_path, object_id};
 use crate::model::{
-    ChangedFile, Comment, CommitId, DiffLine, NotShown, PlacedComment, Scope, Seen,
+    AuthorFilter, ChangedFile, Comment, CommitId, DiffLine, FileAuthors, Flag, NotShown,
+    PlacedComment, Scope, Seen, SessionId, TaskTurn, TurnId,
 };
+use crate::review::flags::{Finding, flags};
+use crate::review::hunks;
+use crate::review::narrowing::Narrowed;
 
 const MAX_THREADS: usize = 8;
 
@@ -26,8 +35,8 @@ const MAX_THREADS: usize = 8;
 pub(crate) struct FilesRequest {
     pub scope: Scope,
     pub ignores_whitespace: bool,
-    /// If set, only the file at this path is read.
-    pub only: Option<String>,
+    /// If set, only the files at these paths are read.
+    pub only: Option<BTreeSet<String>>,
     /// The memory budget for lines. Once it is used up, further files are listed without their
     /// lines.
     pub max_diff_bytes: usize,
@@ -40,7 +49,8 @@ pub(crate) struct FilesMemo {
     rules: u64,
     whole_renames: [RenameMemo; 2],
     shown_renames: RenameMemo,
-    files: Memo<Option<Arc<ChangedFile>>>,
+    authors: AuthorsMemo,
+    files: Memo<(Option<Arc<ChangedFile>>, Findings)>,
 }
 
 /// Everything that the result for one file depends on. Its hash is the file's key in the memo.
@@ -50,6 +60,52 @@ struct FileInput<'a> {
     /// The file's change since the task's start, if the scope shows something narrower.
     whole: Option<&'a FilePair>,
     marks: StoredMarks<'a>,
+    /// Which lines to show, if the scope picks them by their authors.
+    selection: Option<Selection<'a>>,
+}
+
+/// Picks some of a file's changed lines by their authors.
+#[derive(Hash)]
+struct Selection<'a> {
+    authors: &'a FileAuthors,
+    session: Option<&'a SessionId>,
+    /// The number of the session's turn, or none for all of them.
+    turn: Option<usize>,
+    takes_unexplained: bool,
+}
+
+impl<'a> Selection<'a> {
+    /// Returns none if the filter picks nothing of the file.
+    fn new(filter: &'a AuthorFilter, pair: &FilePair, all: &'a TaskAuthors) -> Option<Self> {
+        let last = || all.turns.iter().rfind(|turn| turn.has_changes()).map(|turn| &turn.id);
+        let (session, turn) = match filter {
+            AuthorFilter::LastTurn => last().map(|id| (Some(&id.session), Some(id.number)))?,
+            AuthorFilter::Turn(id) => (Some(&id.session), Some(id.number)),
+            AuthorFilter::Session(id) => (Some(id), None),
+            AuthorFilter::Unexplained => (None, None),
+        };
+        let mut selection =
+            Self { authors: all.files.get(&pair.path)?, session, turn, takes_unexplained: false };
+        let mut turns = all.turns.iter().filter(|turn| selection.takes(&turn.id));
+        selection.takes_unexplained = selection.authors.has_unexplained && {
+            let path = display_path(pair.path.as_bstr());
+            session.is_none() || turns.any(|turn| turn.unexplained_files.contains(&path))
+        };
+        let has_lines = selection.authors.runs().any(|run| selection.takes(&run.turn));
+        (has_lines || selection.takes_unexplained).then_some(selection)
+    }
+
+    fn takes(&self, turn: &TurnId) -> bool {
+        self.session == Some(&turn.session) && self.turn.is_none_or(|number| number == turn.number)
+    }
+
+    fn takes_line(&self, line: &DiffLine) -> bool {
+        let author = match line.new {
+            Some(added) => self.authors.of_added(added),
+            None => line.old.and_then(|deleted| self.authors.of_deleted(deleted)),
+        };
+        author.map_or(self.takes_unexplained, |author| self.takes(&author.turn))
+    }
 }
 
 /// A task's changed files in one scope, and its comments.
@@ -57,13 +113,18 @@ pub(crate) struct ReadFiles {
     /// The commit that the files were compared with. None is the empty tree.
     pub start: Option<CommitId>,
     pub files: Vec<Arc<ChangedFile>>,
+    pub flags: Vec<Flag>,
+    /// None if no log was given.
+    pub turns: Option<Vec<TaskTurn>>,
     pub comments: Vec<PlacedComment>,
 }
 
+/// Reads the files of one scope. With a `log`, they get their authors.
 pub(crate) fn read_changed_files(
     source: &ChangeSource,
     request: &FilesRequest,
     comments: &[Comment],
+    log: Option<&TaskLog>,
     memo: &mut FilesMemo,
     interrupt: &AtomicBool,
 ) -> JobResult<ReadFiles> {
@@ -85,54 +146,113 @@ pub(crate) fn read_changed_files(
     let renamed: foldhash::HashMap<_, _> =
         whole.iter().filter_map(|pair| Some((pair.old_path.as_ref()?, pair))).collect();
     let is_asked_for = |pair: &&FilePair| {
-        request.only.as_ref().is_none_or(|only| *only == display_path(pair.path.as_bstr()))
+        request.only.as_ref().is_none_or(|only| only.contains(&display_path(pair.path.as_bstr())))
     };
-    let items = narrower.as_ref().unwrap_or(&whole).iter().filter(is_asked_for).map(|shown| {
-        let found = whole.binary_search_by(|pair| pair.path.cmp(&shown.path));
-        let whole = found.ok().map(|at| &whole[at]).or_else(|| renamed.get(&shown.path).copied());
-        let whole = whole.filter(|whole| *whole != shown);
-        FileInput { shown, whole, marks: source.marks_of(whole.unwrap_or(shown), &moved) }
-    });
+    let authors = log
+        .map(|log| read_authors(source, &whole, log, &mut memo.authors, &context))
+        .transpose()?;
+    let items =
+        narrower.as_ref().unwrap_or(&whole).iter().filter(is_asked_for).filter_map(|shown| {
+            let selection = match &request.scope {
+                Scope::Authored(filter) => Some(Selection::new(filter, shown, authors.as_ref()?)?),
+                Scope::All | Scope::Uncommitted | Scope::Commit(_) => None,
+            };
+            let found = whole.binary_search_by(|pair| pair.path.cmp(&shown.path));
+            let whole =
+                found.ok().map(|at| &whole[at]).or_else(|| renamed.get(&shown.path).copied());
+            let whole = whole.filter(|whole| *whole != shown);
+            let marks = source.marks_of(whole.unwrap_or(shown), &moved);
+            Some(FileInput { shown, whole, marks, selection })
+        });
     let items: Vec<_> = items.collect();
 
-    let remembered = items.iter().filter_map(|item| memo.files.get(item)?.as_deref());
+    let remembered = items.iter().filter_map(|item| memo.files.get(item)?.0.as_deref());
     let taken = AtomicUsize::new(remembered.map(bytes_of_lines).sum());
-    let files = memo.files.results(&context, &items, |loader, item| {
-        let shown = FileComparison::load(loader, item.shown);
-        let whole = item.whole.and_then(|pair| FileComparison::load(loader, pair));
-        let (pair, working) = match item.whole {
-            Some(pair) => (pair, whole.as_ref()),
-            None => (item.shown, shown.as_ref()),
-        };
-        let committed = CommittedOnly::find(loader, pair, working, item.marks)
-            .map(|committed| Arc::new(committed_file(pair.path.as_bstr(), committed, item.marks)));
-        let shows_committed = request.scope == Scope::All;
-        let Some(shown) = shown else {
-            return committed.filter(|file| shows_committed && file.seen != Seen::Seen);
-        };
-        let view = FileView {
-            path: item.shown.path.as_bstr(),
-            mark_path: item.whole.unwrap_or(item.shown).path.as_bstr(),
-            shown: &shown,
-            whole: whole.as_ref(),
-            marks: item.marks,
-            is_conflicted: item.shown.new.is_conflicted(),
-            ignores_whitespace: request.ignores_whitespace,
-            has_lines: taken.load(Ordering::Relaxed) < request.max_diff_bytes,
-        };
-        let mut file = view.file();
-        file.markable.committed = committed.as_ref().map(|it| Box::new(it.markable.clone()));
-        file.committed_only = committed.filter(|_| shows_committed);
-        taken.fetch_add(bytes_of_lines(&file), Ordering::Relaxed);
-        Some(Arc::new(file))
+    let results = memo.files.results(&context, &items, |loader, item| {
+        let has_lines = taken.load(Ordering::Relaxed) < request.max_diff_bytes;
+        let (file, found) = read_file(loader, item, request, has_lines);
+        taken.fetch_add(file.as_deref().map_or(0, bytes_of_lines), Ordering::Relaxed);
+        (file, findings::shared(found))
     })?;
-    memo.files.retain(|file| {
+    memo.files.retain(|(file, _)| {
         !file.as_ref().is_some_and(|file| matches!(file.not_shown, Some(NotShown::Unreadable(_))))
     });
-    let mut files: Vec<_> = files.into_iter().flatten().collect();
+
+    let (mut files, mut flagged) = (Vec::new(), Vec::new());
+    let shown_authors = authors.as_ref().filter(|_| !matches!(request.scope, Scope::Commit(_)));
+    for (item, (file, found)) in items.iter().zip(results) {
+        let Some(mut file) = file else { continue };
+        if let Some(own) = shown_authors.and_then(|all| all.files.get(&item.shown.path)) {
+            Arc::make_mut(&mut file).authors = Some(own.clone());
+        }
+        flagged.extend(found.map(|found| (file.path.clone(), found)));
+        files.push(file);
+    }
     // Escaped names sort differently from their bytes.
     files.sort_by(|a, b| a.path.cmp(&b.path));
-    Ok(ReadFiles { start, files, comments: comments::place(comments, source, &whole, &context)? })
+    Ok(ReadFiles {
+        start,
+        files,
+        flags: flags(flagged.iter().map(|(path, found)| (&**path, &**found))),
+        comments: comments::place(comments, source, &whole, &context)?,
+        turns: authors.map(|authors| authors.turns),
+    })
+}
+
+/// Reads one file, with what it contributes to the flags. There is no file if nothing of it shows.
+fn read_file(
+    loader: &mut Loader,
+    item: &FileInput,
+    request: &FilesRequest,
+    has_lines: bool,
+) -> (Option<Arc<ChangedFile>>, Vec<Finding>) {
+    let mut shown = FileComparison::load(loader, item.shown);
+    let mut whole = item.whole.and_then(|pair| FileComparison::load(loader, pair));
+    let (pair, working) = match item.whole {
+        Some(pair) => (pair, whole.as_ref()),
+        None => (item.shown, shown.as_ref()),
+    };
+    let (path, shows_committed) = (pair.path.as_bstr(), request.scope == Scope::All);
+    let committed = CommittedOnly::find(loader, pair, working, item.marks);
+    let mut found = committed
+        .as_ref()
+        .filter(|_| shows_committed)
+        .map(|it| findings::of_committed(path, it))
+        .unwrap_or_default();
+    let committed =
+        committed.map(|committed| Arc::new(committed_file(path, committed, item.marks)));
+
+    let narrowed = item.selection.as_ref().zip(shown.as_ref()).and_then(|(selection, all)| {
+        let leaves_some_out =
+            all.runs.iter().flat_map(hunks::changed_lines).any(|it| !selection.takes_line(&it));
+        leaves_some_out.then(|| Narrowed::new(all.delta(), |_, line| selection.takes_line(line)))
+    });
+    if let Some(narrowed) = &narrowed {
+        whole = shown;
+        shown = whole.as_ref().map(|whole| whole.narrowed_to(narrowed));
+    }
+    let Some(shown) = shown else {
+        return (committed.filter(|file| shows_committed && file.seen != Seen::Seen), found);
+    };
+    let view = FileView {
+        path: item.shown.path.as_bstr(),
+        mark_path: path,
+        shown: &shown,
+        whole: whole.as_ref(),
+        narrowed: narrowed.as_ref(),
+        marks: item.marks,
+        is_conflicted: item.shown.new.is_conflicted(),
+        ignores_whitespace: request.ignores_whitespace,
+        has_lines,
+    };
+    let mut file = view.file();
+    file.markable.committed = committed.as_ref().map(|it| Box::new(it.markable.clone()));
+    file.committed_only = committed.filter(|_| shows_committed);
+    let (places, is_seen) = (LazyCell::new(|| view.line_map()), file.seen == Seen::Seen);
+    found.extend(findings::of_file(view.path, &shown, |line| {
+        findings::is_seen_in(&file.markable.whole, &places, line, is_seen)
+    }));
+    (Some(Arc::new(file)), found)
 }
 
 /// The commit that a scope is compared with, and the scope's files. The files are None if the scope
@@ -144,7 +264,7 @@ fn scope_pairs(
     interrupt: &AtomicBool,
 ) -> JobResult<(Option<CommitId>, Option<Vec<FilePair>>)> {
     Ok(match scope {
-        Scope::All => (source.start.commit.clone(), None),
+        Scope::All | Scope::Authored(_) => (source.start.commit.clone(), None),
         Scope::Uncommitted => {
             (source.start.head.clone(), Some(source.pairs_since(&source.start.head, context)?))
         }

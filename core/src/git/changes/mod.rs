@@ -4,6 +4,7 @@
 //! The paths come from the commits' trees and the worktree's status. Renames are then detected, and
 //! only files that changed since the last call are read. Their text is never written to disk.
 
+mod authors;
 mod comments;
 mod commits;
 mod committed;
@@ -11,6 +12,7 @@ mod comparison;
 mod content;
 mod context;
 mod files;
+mod findings;
 mod pairs;
 mod renames;
 mod summary;
@@ -25,6 +27,7 @@ use std::sync::atomic::AtomicBool;
 use gix::ObjectId;
 use gix::bstr::{BStr, ByteSlice};
 
+pub(crate) use authors::{LoggedEdit, LoggedTurn, TaskLog};
 pub(crate) use comments::read_commented_file;
 pub(crate) use commits::read_task_commits;
 pub(super) use content::Loader;

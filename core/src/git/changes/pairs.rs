@@ -25,6 +25,11 @@ pub(super) struct FilePair {
 }
 
 impl FilePair {
+    /// Its path, and its former path if it was renamed.
+    pub fn names(&self) -> impl Iterator<Item = &BStr> {
+        self.old_path.iter().chain([&self.path]).map(|path| path.as_bstr())
+    }
+
     pub fn former_path(&self) -> &BStr {
         self.old_path.as_ref().unwrap_or(&self.path).as_ref()
     }

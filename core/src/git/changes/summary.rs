@@ -1,5 +1,6 @@
 //! Summarises a task's changes for the snapshot. It keeps a few numbers for each file and no text.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -9,6 +10,7 @@ use super::ChangeSource;
 use super::committed::CommittedOnly;
 use super::comparison::{FileComparison, counts};
 use super::context::Memo;
+use super::findings::{self, Findings};
 use super::renames::RenameMemo;
 use crate::error::JobResult;
 use crate::git::display_path;
@@ -16,6 +18,8 @@ use crate::git::stacks::{StackMemo, StackRequest, read_start};
 use crate::model::{
     ChangeSummary, ChangeTotals, CommitId, FileDigest, Location, Marks, Seen, Start, TaskRef,
 };
+use crate::review::flags::flags;
+use crate::review::line_map::LineMap;
 use crate::review::seen;
 
 /// The results of the last [`read_summary`], so that the next call rereads only the files that
@@ -24,7 +28,7 @@ use crate::review::seen;
 pub(crate) struct SummaryMemo {
     rules: u64,
     renames: [RenameMemo; 2],
-    tallies: Memo<(Option<Tally>, Option<CommittedTally>)>,
+    tallies: Memo<(Option<Tally>, Option<CommittedTally>, Findings)>,
 }
 
 /// What the summary keeps of one changed file.
@@ -67,27 +71,38 @@ pub(crate) fn read_summary(
     let items: Vec<_> = pairs.iter().map(|pair| (pair, source.marks_of(pair, &moved))).collect();
     let tallies = memo.tallies.results(&context, &items, |loader, (pair, marks)| {
         let file = FileComparison::load(loader, pair);
-        let committed = CommittedOnly::find(loader, pair, file.as_ref(), *marks)
+        let (path, committed) =
+            (pair.path.as_bstr(), CommittedOnly::find(loader, pair, file.as_ref(), *marks));
+        let mut found =
+            committed.as_ref().map(|it| findings::of_committed(path, it)).unwrap_or_default();
+        let committed = committed
             .map(|it| CommittedTally { is_seen: it.is_seen(), change: it.change.digest().change });
         let tally = file.map(|file| {
             let (insertions, deletions) = counts(&file.runs);
+            let marked = marks.read(&file).map(|mark| seen::carry_over(file.delta(), Some(&mark)));
+            let places = LazyCell::new(|| LineMap::new(file.delta(), file.delta()));
+            found.extend(findings::of_file(path, &file, |line| {
+                marked.as_ref().is_some_and(|(mark, seen)| {
+                    findings::is_seen_in(mark, &places, line, *seen == Seen::Seen)
+                })
+            }));
             Tally {
                 insertions: insertions as u32,
                 deletions: deletions as u32,
-                seen: marks
-                    .read(&file)
-                    .map_or(Seen::Unseen, |mark| seen::carry_over(file.delta(), Some(&mark)).1),
+                seen: marked.map_or(Seen::Unseen, |(_, seen)| seen),
                 digest: file.digest(),
                 is_unreadable: file.is_unreadable(),
             }
         });
-        (tally, committed)
+        (tally, committed, findings::shared(found))
     })?;
-    memo.tallies.retain(|(tally, _)| !tally.is_some_and(|tally| tally.is_unreadable));
+    memo.tallies.retain(|(tally, ..)| !tally.is_some_and(|tally| tally.is_unreadable));
 
     let (mut totals, mut digests) = (ChangeTotals::default(), Vec::new());
-    for (pair, (tally, committed)) in pairs.iter().zip(tallies) {
+    let mut flagged = Vec::new();
+    for (pair, (tally, committed, found)) in pairs.iter().zip(tallies) {
         let path = || display_path(pair.path.as_bstr());
+        flagged.extend(found.map(|found| (path(), found)));
         summary.committed_only.extend(committed.map(|committed| (path(), committed.change)));
         let has_unseen_commits = committed.is_some_and(|committed| !committed.is_seen);
         match tally {
@@ -101,6 +116,7 @@ pub(crate) fn read_summary(
         }
     }
     summary.totals = totals;
+    summary.flags = flags(flagged.iter().map(|(path, found)| (&**path, &**found))).into();
     summary.files = Arc::new(digests.into_iter().collect());
     Ok(summary)
 }

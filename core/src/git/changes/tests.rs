@@ -38,8 +38,9 @@ impl Reviewer {
             shown: &shown,
             whole: whole.as_ref(),
             marks: StoredMarks { own: self.stored.as_ref(), ..StoredMarks::default() },
+            narrowed: None,
             is_conflicted: false,
-            ignores_whitespace: ignores_whitespace,
+            ignores_whitespace,
             has_lines: true,
         };
         view.file()

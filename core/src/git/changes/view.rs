@@ -15,6 +15,7 @@ use crate::model::{
     Seen,
 };
 use crate::review::line_map::LineMap;
+use crate::review::narrowing::Narrowed;
 use crate::review::{hunks, seen};
 
 /// The lock files of package managers whose names end in neither `.lock` nor `.lockfile`.
@@ -93,6 +94,8 @@ pub(super) struct FileView<'a> {
     pub shown: &'a FileComparison,
     /// The file's change since the task's start, if `shown` is only a part of that.
     pub whole: Option<&'a FileComparison>,
+    /// How `shown` was made from `whole`, if it was by leaving lines out.
+    pub narrowed: Option<&'a Narrowed>,
     pub marks: StoredMarks<'a>,
     pub is_conflicted: bool,
     pub ignores_whitespace: bool,
@@ -109,7 +112,7 @@ impl FileView<'_> {
         let runs = without_whitespace.as_ref().unwrap_or(&shown.runs);
         let stored = self.marks.read(whole);
         let (mark, seen) = seen::carry_over(whole.delta(), stored.as_ref());
-        let line_map = LineMap::new(shown.delta(), whole.delta());
+        let line_map = self.line_map();
         let hunks: Vec<Vec<_>> = hunks::groups(runs)
             .map(|group| group.iter().flat_map(hunks::changed_lines))
             .map(|changed| changed.filter_map(|line| line_map.place_of(&line)).collect())
@@ -140,6 +143,7 @@ impl FileView<'_> {
             unseen_lines,
             unseen_elsewhere: mark.unseen_lines() - unseen_lines,
             sessions: Vec::new(),
+            authors: None,
             diff,
             committed_only: None,
             is_committed_only: false,
@@ -159,6 +163,15 @@ impl FileView<'_> {
             file.seen = Seen::Seen;
         }
         file
+    }
+
+    /// Maps the lines that are shown to those of the file's whole change.
+    pub fn line_map(&self) -> LineMap<'_> {
+        let whole = self.whole.unwrap_or(self.shown).delta();
+        match self.narrowed {
+            Some(narrowed) => LineMap::of_narrowed(narrowed, whole),
+            None => LineMap::new(self.shown.delta(), whole),
+        }
     }
 
     fn change(&self) -> FileChange {
@@ -183,6 +196,7 @@ pub(super) fn committed_file(
         mark_path: path,
         shown: &committed.change,
         whole: None,
+        narrowed: None,
         marks: StoredMarks::default(),
         is_conflicted: false,
         ignores_whitespace: false,
@@ -238,6 +252,7 @@ pub(crate) fn diff_texts(path: &str, old: Vec<u8>, new: Vec<u8>) -> ChangedFile 
         mark_path: path.into(),
         shown: &shown,
         whole: Some(&FileComparison::of(None, None)),
+        narrowed: None,
         marks: StoredMarks::default(),
         is_conflicted: false,
         ignores_whitespace: false,

@@ -52,8 +52,7 @@ impl Node {
 /// Reads a commit's subject, author and time for display.
 pub(super) fn summary(repo: &gix::Repository, id: ObjectId) -> JobResult<Commit> {
     let commit = repo.find_commit(id)?;
-    let encoding = commit.decode().ok().and_then(|commit| commit.encoding);
-    let encoding = encoding.and_then(|label| Encoding::for_label(label)).unwrap_or(UTF_8);
+    let encoding = encoding_of(&commit);
     let text = |bytes: &[u8]| one_line(&encoding.decode_without_bom_handling(bytes).0);
     Ok(Commit {
         id: commit_id(id),
@@ -61,6 +60,20 @@ pub(super) fn summary(repo: &gix::Repository, id: ObjectId) -> JobResult<Commit>
         author: commit.author().map(|author| text(author.name)).unwrap_or_default(),
         at: jiff::Timestamp::from_second(commit.time()?.seconds).unwrap_or_default(),
     })
+}
+
+/// The lines of a commit's message after its subject, without control characters.
+pub(super) fn body(repo: &gix::Repository, id: ObjectId) -> JobResult<String> {
+    const MAX_BYTES: usize = 16 << 10;
+    let commit = repo.find_commit(id)?;
+    let bytes = commit.message()?.body.map_or(&[][..], |body| &body[..body.len().min(MAX_BYTES)]);
+    let text = encoding_of(&commit).decode_without_bom_handling(bytes).0;
+    Ok(text.trim().lines().map(one_line).collect::<Vec<_>>().join("\n"))
+}
+
+fn encoding_of(commit: &gix::Commit) -> &'static Encoding {
+    let label = commit.decode().ok().and_then(|commit| commit.encoding);
+    label.and_then(|label| Encoding::for_label(label)).unwrap_or(UTF_8)
 }
 
 /// The commits on each side that the other lacks, newest first.

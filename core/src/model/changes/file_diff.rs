@@ -6,6 +6,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 /// The full text of both sides of a file, and the hunks in which they differ.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileDiff {
@@ -57,6 +59,12 @@ impl FileText {
         &self.bytes[self.start_of(lines.start as usize)..self.start_of(lines.end as usize)]
     }
 
+    /// The line that holds the byte at `offset` from the start of line `first`.
+    pub(crate) fn line_at(&self, first: u32, offset: usize) -> u32 {
+        let offset = self.start_of(first as usize) + offset;
+        self.line_ends.partition_point(|end| *end as usize <= offset) as u32
+    }
+
     fn start_of(&self, line: usize) -> usize {
         let Some(before) = line.checked_sub(1) else { return 0 };
         self.line_ends.get(before).map_or(self.bytes.len(), |end| *end as usize)
@@ -98,7 +106,7 @@ pub struct DiffLine {
     pub seen: Option<bool>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum LineKind {
     Context,
     Added,

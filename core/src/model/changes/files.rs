@@ -6,8 +6,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    ChangeTotals, Commit, CommitId, Edit, FileDiff, Fingerprint, MarkChange, Markable,
-    PlacedComment, RefName, Revision, Seen, SessionId, TaskId, TaskKey, counted,
+    AuthorFilter, ChangeTotals, Commit, CommitId, Edit, FileAuthors, FileDiff, Fingerprint, Flag,
+    MarkChange, Markable, PlacedComment, RefName, Revision, Seen, SessionId, TaskId, TaskKey,
+    TaskTurn, TurnId, counted,
 };
 
 /// Which part of a task's changes is shown.
@@ -19,6 +20,8 @@ pub enum Scope {
     Uncommitted,
     /// One commit against its first parent.
     Commit(CommitId),
+    /// Some of the lines of the whole change, chosen by who wrote them.
+    Authored(AuthorFilter),
 }
 
 /// A task's changed files in one scope, with its commits and comments.
@@ -33,8 +36,17 @@ pub struct Changes {
     /// The files, sorted by path. A file that has not changed since the previous answer is the same
     /// `Arc`.
     pub files: Vec<Arc<ChangedFile>>,
+    /// The flags on these files, sorted by path and line.
+    pub flags: Vec<Flag>,
+    /// The turns that changed something in the task, whatever the scope, oldest first. None if the
+    /// logs were not asked for, or have not been read yet.
+    pub turns: Option<Vec<TaskTurn>>,
+    /// Why some authors may be missing: a sentence for each log that cannot be read.
+    pub log_errors: Vec<String>,
+    /// Whether another answer, with the authors, follows at once.
+    pub(crate) awaits_authors: bool,
     /// The task's commits, whatever the scope: newest first, and at most a thousand.
-    pub commits: Vec<Commit>,
+    pub commits: Vec<TaskCommit>,
     /// All the task's comments, whatever the scope, located in the working files or at the branch's
     /// tip.
     pub comments: Vec<PlacedComment>,
@@ -43,7 +55,29 @@ pub struct Changes {
     pub(crate) key: TaskKey,
 }
 
+/// One of a task's commits, with the rest of its message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TaskCommit {
+    pub commit: Commit,
+    /// The lines after the subject, without control characters.
+    pub body: Arc<str>,
+}
+
 impl Changes {
+    /// The turn that the scope is narrowed to, if it is narrowed to one that changed something.
+    pub fn shown_turn(&self) -> Option<&TaskTurn> {
+        let mut turns = self.turns.iter().flatten();
+        match &self.scope {
+            Scope::Authored(AuthorFilter::LastTurn) => turns.rfind(|turn| turn.has_changes()),
+            Scope::Authored(AuthorFilter::Turn(id)) => self.turn(id),
+            Scope::Authored(_) | Scope::All | Scope::Uncommitted | Scope::Commit(_) => None,
+        }
+    }
+
+    pub fn turn(&self, id: &TurnId) -> Option<&TaskTurn> {
+        self.turns.iter().flatten().find(|turn| turn.id == *id)
+    }
+
     /// A file that is larger on either side is listed without its lines.
     pub const FILE_BYTES: u64 = 16 << 20;
     /// A file with a longer changed line is listed without its lines. A line of context may be
@@ -118,6 +152,9 @@ pub struct ChangedFile {
     pub unseen_elsewhere: usize,
     /// The sessions whose logs show an edit of this file.
     pub sessions: Vec<SessionId>,
+    /// The authors of the file's whole change. None until the logs are read, and in the scope of
+    /// one commit.
+    pub authors: Option<Arc<FileAuthors>>,
     /// The lines. None if they are not shown, or if the answer's memory budget was used up.
     pub diff: Option<Arc<FileDiff>>,
     /// The lines that the task committed and that the working file no longer has, as a file of

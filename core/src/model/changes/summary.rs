@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Seen, Start};
+use crate::model::{Flag, Seen, Start};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ChangeTotals {
@@ -31,6 +31,7 @@ impl ChangeTotals {
 pub(crate) struct ChangeSummary {
     pub start: Start,
     pub totals: ChangeTotals,
+    pub flags: Arc<[Flag]>,
     pub files: Arc<BTreeMap<String, FileDigest>>,
     /// The files with committed lines that the working file lacks, and the digest of each one's
     /// committed change.

@@ -5,43 +5,55 @@ use std::ops::Range;
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::model::{RefName, SessionId, ToolKind};
+use crate::model::{Check, RefName, SessionId, ToolKind};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Story {
     pub session: SessionId,
-    /// Oldest first, without those that a fork copied.
+    /// The turns, oldest first, without those that a fork copied.
     pub turns: Vec<StoryTurn>,
     /// What edit tools changed, sorted, and relative to the session's worktree if they lie in it.
     /// A shell command can change files unseen, so the list may be short of some.
     pub files: Vec<String>,
+    /// The absolute paths of the files that it edited outside its worktree, sorted. Temporary
+    /// folders and the agent's own are left out.
+    pub outside: Vec<String>,
     /// The session that the same process worked on before this one, as before a `/clear`.
     pub continues: Option<SessionId>,
     /// Why a log could not be read to its end.
     pub error: Option<String>,
 }
 
-/// From a prompt of the user's to the end of the work on it, subagents' included.
+/// One turn: everything from a prompt to the end of the work on it, including that of subagents.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StoryTurn {
     /// None if the log holds no times, as the oldest formats do not.
     pub started_at: Option<Timestamp>,
-    /// Of its last record.
+    /// The time of its last record.
     pub last_at: Option<Timestamp>,
     pub outcome: TurnOutcome,
     /// A structural label for the outcome `Error`, such as "Authentication failed".
     pub failure: Option<&'static str>,
-    /// Calls, failed ones too.
+    /// How often it called each kind of tool, including calls that failed.
     pub tools: BTreeMap<ToolKind, usize>,
-    /// Sorted.
+    /// The files that it edited, sorted.
     pub files: Vec<String>,
+    /// The checks that began in it, wherever they ran, oldest first.
+    pub checks: Vec<Check>,
     /// When it waited for the user, as far as the log tells.
     pub waits: Vec<Range<Timestamp>>,
     pub(crate) branch: Option<RefName>,
 }
 
+impl Story {
+    /// The index of the turn that was the latest to begin by `at`.
+    pub(crate) fn turn_at(turns: &[StoryTurn], at: Option<Timestamp>) -> usize {
+        turns.partition_point(|turn| turn.started_at <= at).saturating_sub(1)
+    }
+}
+
 impl StoryTurn {
-    /// None for a turn that is open or was cut off.
+    /// When the turn ended, or none if it is open or was cut off.
     pub fn ended_at(&self) -> Option<Timestamp> {
         match self.outcome {
             TurnOutcome::Open | TurnOutcome::CutOff => None,
@@ -49,7 +61,7 @@ impl StoryTurn {
         }
     }
 
-    /// An open turn lasts until `now`.
+    /// The time that the turn took up. An open turn lasts until `now`.
     pub fn span(&self, now: Timestamp) -> Option<Range<Timestamp>> {
         let start = self.started_at?;
         let end = if self.outcome == TurnOutcome::Open { now } else { self.last_at? };

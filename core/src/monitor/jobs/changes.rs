@@ -1,6 +1,7 @@
 //! Sums up a worktree's changes. It runs when its status, its start or its marks differ, and never
 //! polls.
 
+use crate::derive::Facts;
 use crate::error::{JobError, JobResult};
 use crate::git::changes::{ChangeSource, SummaryMemo, read_summary};
 use crate::model::{ChangeSummary, Fact, TaskId, WorktreeId};
@@ -20,6 +21,27 @@ pub(super) enum Input {
     NoStart(String),
 }
 
+impl Input {
+    pub fn of(id: &WorktreeId, facts: &Facts) -> Option<Self> {
+        let repo = facts.repositories.get(&id.repo)?;
+        let checkout = facts.checkout(id).filter(|checkout| checkout.is_readable())?;
+        let uncommitted = repo.worktrees.get(id)?.uncommitted.as_ref()?;
+        let layout = repo.layout.ready()?;
+        Some(match repo.stacks.as_ref()?.starts.get(id)? {
+            Err(cause) => Self::NoStart(cause.clone()),
+            Ok(start) if start.head != uncommitted.head => Self::Waiting,
+            Ok(start) => Self::Source(ChangeSource {
+                location: facts.registration(id.repo)?.location.clone(),
+                worktree: Some((checkout.clone(), uncommitted.clone())),
+                start: start.clone(),
+                marks: facts.marks(&TaskId::Worktree(id.clone())).cloned(),
+                rules_stamp: layout.rules_stamp ^ facts.rescans,
+                objects: layout.objects,
+            }),
+        })
+    }
+}
+
 impl Job for Changes {
     type Input = Input;
     type Memory = SummaryMemo;
@@ -33,22 +55,7 @@ impl Job for Changes {
     }
 
     fn input(&self, JobFacts { facts, .. }: &JobFacts) -> Option<Self::Input> {
-        let repo = facts.repositories.get(&self.0.repo)?;
-        let checkout = facts.checkout(&self.0).filter(|checkout| checkout.is_readable())?;
-        let uncommitted = repo.worktrees.get(&self.0)?.uncommitted.as_ref()?;
-        let layout = repo.layout.ready()?;
-        Some(match repo.stacks.as_ref()?.starts.get(&self.0)? {
-            Err(cause) => Input::NoStart(cause.clone()),
-            Ok(start) if start.head != uncommitted.head => Input::Waiting,
-            Ok(start) => Input::Source(ChangeSource {
-                location: facts.registration(self.0.repo)?.location.clone(),
-                worktree: Some((checkout.clone(), uncommitted.clone())),
-                start: start.clone(),
-                marks: facts.marks(&TaskId::Worktree(self.0.clone())).cloned(),
-                rules_stamp: layout.rules_stamp ^ facts.rescans,
-                objects: layout.objects,
-            }),
-        })
+        Input::of(&self.0, facts)
     }
 
     fn read(

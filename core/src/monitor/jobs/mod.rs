@@ -9,6 +9,7 @@ mod folders;
 mod landed;
 mod landing;
 mod merges;
+mod outside_edits;
 mod overlaps;
 mod own_work;
 mod processes;
@@ -18,7 +19,9 @@ mod refs;
 mod reviews;
 mod sessions;
 mod stacks;
+mod tests_state;
 mod watches;
+mod work;
 
 use super::Depth;
 use super::job::About;
@@ -35,6 +38,7 @@ pub(super) fn about(subject: &About, depth: Depth) -> Vec<Box<dyn AnyJob>> {
         About::Everything => vec![
             (Depth::Places, boxed(Folders)),
             (Depth::Places, boxed(Watches)),
+            (Depth::Places, boxed(work::Work)),
             (Depth::Everything, boxed(Processes)),
         ],
         About::Agent(provider) => vec![(Depth::Places, boxed(Sessions(*provider)))],
@@ -54,6 +58,8 @@ pub(super) fn about(subject: &About, depth: Depth) -> Vec<Box<dyn AnyJob>> {
             (Depth::Statuses, boxed(Files(id.clone()))),
             (Depth::Everything, boxed(own_work::OwnWork(id.clone()))),
             (Depth::Everything, boxed(changes::Changes(id.clone()))),
+            (Depth::Everything, boxed(tests_state::TestsState(id.clone()))),
+            (Depth::Everything, boxed(outside_edits::OutsideEdits(id.clone()))),
             (Depth::Everything, boxed(pushed::Pushed(id.clone()))),
             (Depth::Everything, boxed(AtRisk(id.clone()))),
         ],

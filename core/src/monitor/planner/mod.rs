@@ -84,7 +84,7 @@ impl Planner {
         let mut planner = Self {
             config,
             depth,
-            facts: Facts::default(),
+            facts: Facts { has_verdicts: depth == Depth::Everything, ..Facts::default() },
             health: Health::default(),
             registry: JobRegistry::default(),
             changed: BTreeSet::new(),
@@ -265,10 +265,14 @@ impl Planner {
             now: now.wall,
             is_superseded: self.registry.schedule.is_wanted(key),
             has_changed: false,
+            also_changed: Vec::new(),
             wanted: Vec::new(),
         };
         completion(&mut context);
-        let ApplyContext { has_changed, wanted, .. } = context;
+        let ApplyContext { has_changed, also_changed, wanted, .. } = context;
+        for about in also_changed {
+            self.mark_changed(about);
+        }
         for (key, urgency, hints) in wanted {
             self.registry.want(&key, urgency, hints, now.mono);
         }

@@ -6,8 +6,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::edited::EditedFiles;
+use super::edited::name_editors;
 use crate::Error;
+use crate::agents::EditReader;
+use crate::derive::PlacedWork;
 use crate::error::{JobError, JobResult};
 use crate::git::changes::{
     ChangeSource, FilesMemo, FilesRequest, ReadFiles, read_changed_files, read_task_commits,
@@ -16,32 +18,44 @@ use crate::git::stacks::{StackMemo, StackRequest, read_start};
 use crate::git::status::Uncommitted;
 use crate::git::{LfsMemo, read_status, read_task_times};
 use crate::model::{
-    ChangedFile, Changes, Checkout, Comment, Commit, CommitId, Fact, Marks, Revision, Scope, Start,
-    TaskId, TaskKey, TaskRef,
+    ChangedFile, Changes, Checkout, Comment, CommitId, Fact, Marks, MutedFlags, Revision, Scope,
+    Start, TaskCommit, TaskId, TaskKey, TaskRef, WorktreeId,
 };
 use crate::monitor::Query;
 use crate::monitor::job::{JobFacts, RunContext};
 use crate::monitor::query::QuerySpec;
+use crate::monitor::task_log::{LocalSession, read_task_log};
 
 const ROOM_FOR_LINES: usize = 64 << 20;
+/// How many of a worktree's sessions are searched for the turn in which a file was written.
+const MAX_LOCAL_SESSIONS: usize = 20;
 
 /// Which of a task's changes to read, and how.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ChangesRequest {
     task: TaskId,
     showing: FilesRequest,
+    wants_authors: bool,
 }
 
 impl ChangesRequest {
     /// A request for every file. Files come with their lines until those take 64 MiB.
     pub fn new(task: TaskId, scope: Scope) -> Self {
+        let wants_authors = matches!(scope, Scope::Authored(_));
         let showing = FilesRequest {
             scope,
             ignores_whitespace: false,
             only: None,
             max_diff_bytes: ROOM_FOR_LINES,
         };
-        Self { task, showing }
+        Self { task, showing, wants_authors }
+    }
+
+    /// Also reads the agents' logs for the authors of the lines. So that the lines are not held up,
+    /// the first answer may lack them.
+    pub fn with_authors(mut self) -> Self {
+        self.wants_authors = true;
+        self
     }
 
     pub fn ignoring_whitespace(mut self, ignores: bool) -> Self {
@@ -51,7 +65,7 @@ impl ChangesRequest {
 
     /// Leaves out every other file, so that there is room for this one's lines.
     pub fn only(mut self, file: &ChangedFile) -> Self {
-        self.showing.only = Some(file.path.clone());
+        self.showing.only = Some([file.path.clone()].into());
         self
     }
 
@@ -82,7 +96,10 @@ pub(in crate::monitor) struct Input {
     key: TaskKey,
     marks: Option<Arc<Marks>>,
     comments: Option<Arc<[Comment]>>,
-    edited: EditedFiles,
+    /// What the sessions have done in the worktree. None until the logs have been read.
+    work: Option<Arc<[Arc<PlacedWork>]>>,
+    local_sessions: Vec<LocalSession>,
+    muted_flags: MutedFlags,
     rules_stamp: u64,
     revision: Revision,
 }
@@ -100,7 +117,8 @@ enum End {
 pub(in crate::monitor) struct Memory {
     stacks: StackMemo,
     files: FilesMemo,
-    commits: Option<(Start, Vec<Commit>)>,
+    edits: EditReader,
+    commits: Option<(Start, Vec<TaskCommit>)>,
     last: Option<Arc<Changes>>,
 }
 
@@ -138,6 +156,14 @@ impl QuerySpec for ChangesRequest {
                 }
             }
         };
+        let worktree = self.task.worktree();
+        let work = facts
+            .work
+            .as_ref()
+            .map(|all| worktree.and_then(|id| all.get(id)).cloned().unwrap_or_default());
+        if work.is_none() && matches!(self.showing.scope, Scope::Authored(_)) {
+            return None;
+        }
         let start = || repo.stacks.as_ref()?.starts.get(self.task.worktree()?)?.clone().ok();
         Some(Ok(Input {
             stacks: facts.stack_request(self.task.repo())?,
@@ -147,7 +173,12 @@ impl QuerySpec for ChangesRequest {
             key: facts.task_key(&self.task)?,
             marks: facts.marks(&self.task).cloned(),
             comments: facts.comments(&self.task).cloned(),
-            edited: known.edited_files(),
+            work,
+            local_sessions: worktree
+                .filter(|_| self.wants_authors)
+                .map(|id| local_sessions(id, known))
+                .unwrap_or_default(),
+            muted_flags: facts.registration(self.task.repo())?.muted_flags.clone(),
             rules_stamp: layout.rules_stamp ^ facts.rescans,
             revision: facts.user.revision,
         }))
@@ -169,18 +200,75 @@ impl QuerySpec for ChangesRequest {
         }
         Ok(memory.last.insert(Arc::new(changes)).clone())
     }
+
+    fn is_unfinished(changes: &Arc<Changes>) -> bool {
+        changes.awaits_authors
+    }
+}
+
+/// The latest sessions that belong to a worktree.
+fn local_sessions(worktree: &WorktreeId, known: &JobFacts) -> Vec<LocalSession> {
+    let mut sessions: Vec<_> = known
+        .snapshot
+        .sessions
+        .iter()
+        .filter(|it| it.worktree.as_ref() == Some(worktree))
+        .collect();
+    if sessions.len() > MAX_LOCAL_SESSIONS {
+        sessions.select_nth_unstable_by_key(MAX_LOCAL_SESSIONS, |it| {
+            std::cmp::Reverse(it.details.last_activity_at)
+        });
+        sessions.truncate(MAX_LOCAL_SESSIONS);
+        sessions.sort_by_key(|session| &session.id);
+    }
+    let local = sessions.into_iter().filter_map(|session| {
+        Some(LocalSession {
+            evidence: known.evidence(&session.id)?.clone(),
+            is_at_work: session.is_at_work(),
+        })
+    });
+    local.collect()
 }
 
 impl ChangesRequest {
     fn read(&self, input: &Input, memory: &mut Memory, run: &RunContext) -> JobResult<Changes> {
         let source = input.source(&mut memory.stacks, run)?;
         let written = input.comments.as_deref().unwrap_or_default();
-        let ReadFiles { start, mut files, comments } =
-            read_changed_files(&source, &self.showing, written, &mut memory.files, &run.interrupt)?;
-        if let Some((checkout, _)) = &source.worktree {
-            let times =
-                read_task_times(&source.location, checkout, &input.stacks.refs, &source.start)?;
-            input.edited.name_editors(checkout, &times, &mut files);
+        let work = input.work.as_deref().unwrap_or_default();
+        let has_sessions = !work.is_empty() || !input.local_sessions.is_empty();
+        let times = source.worktree.as_ref().filter(|_| has_sessions).map(|(checkout, _)| {
+            read_task_times(
+                &source.location,
+                checkout,
+                &input.stacks.refs,
+                source.start.commit.as_ref(),
+            )
+        });
+        let times = times.transpose()?;
+
+        let can_wait = memory.last.is_none() && !matches!(self.showing.scope, Scope::Authored(_));
+        let has_logs = self.wants_authors && input.work.is_some();
+        let awaits_authors =
+            has_logs && has_sessions && can_wait && self.showing.max_diff_bytes > 0;
+        let (log, log_errors) = match times.as_ref().filter(|_| has_logs && !awaits_authors) {
+            Some(times) => {
+                read_task_log(work, &input.local_sessions, times, &mut memory.edits, &run.interrupt)
+            }
+            None => Default::default(),
+        };
+        let is_needed = has_sessions || matches!(self.showing.scope, Scope::Authored(_));
+        let log = Some(&log).filter(|_| has_logs && is_needed && !awaits_authors);
+        let ReadFiles { start, mut files, mut flags, turns, comments } = read_changed_files(
+            &source,
+            &self.showing,
+            written,
+            log,
+            &mut memory.files,
+            &run.interrupt,
+        )?;
+        flags.retain(|flag| !input.muted_flags.contains(&flag.kind));
+        if let Some(times) = &times {
+            name_editors(work, times, &mut files);
         }
         let commits = match memory.commits.take().filter(|(start, _)| *start == source.start) {
             Some((_, commits)) => commits,
@@ -194,8 +282,15 @@ impl ChangesRequest {
             task: self.task.clone(),
             scope: self.showing.scope.clone(),
             start,
-            start_ref: source.start.with.filter(|_| self.showing.scope == Scope::All),
+            start_ref: source
+                .start
+                .with
+                .filter(|_| matches!(self.showing.scope, Scope::All | Scope::Authored(_))),
             files,
+            flags,
+            turns: turns.or((has_logs && !is_needed).then(Vec::new)),
+            log_errors,
+            awaits_authors,
             commits,
             comments,
             revision: input.revision,

@@ -1,76 +1,70 @@
-//! Which files each session edited. The logs' summaries remember it, so no log is read for this.
+//! Tells which files each session edited. The logs' summaries hold that, so no log is read.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use jiff::Timestamp;
-
-use crate::agents::Edited;
-use crate::derive::Folder;
+use crate::agents::WorkIndex;
+use crate::derive::{Folder, PlacedWork};
+use crate::git::TaskTimes;
 use crate::model::{ChangedFile, Checkout, Session, SessionId, Snapshot};
 use crate::monitor::job::JobFacts;
 use crate::paths::{PathKey, Roots};
 
-/// Cheap to make and to compare, so that it can be part of a question's input.
+/// The files that every session edited. It is cheap to make and to compare, so that it can be part
+/// of a query's input.
 #[derive(Clone, PartialEq, Eq)]
 pub(in crate::monitor) struct EditedFiles {
-    by_agent: Vec<Arc<Edited>>,
+    by_agent: Vec<Arc<WorkIndex>>,
     folders: Arc<HashMap<PathBuf, Folder>>,
 }
 
 impl JobFacts<'_> {
     pub fn edited_files(&self) -> EditedFiles {
-        let by_agent = self.facts.readings.values().map(|reading| reading.edited.clone());
+        let by_agent = self.facts.readings.values().map(|reading| reading.work.clone());
         EditedFiles { by_agent: by_agent.collect(), folders: self.facts.folders.clone() }
     }
 }
 
 impl EditedFiles {
-    /// Sorted, and relative to the session's worktree if they lie in it.
+    /// Lists one session's files, sorted, and relative to its worktree if they lie in it.
     pub fn of(&self, snapshot: &Snapshot, id: &SessionId) -> Vec<String> {
-        let editor = self.by_agent.iter().find_map(|edited| edited.get(id));
-        let Some((editor, session)) = editor.zip(snapshot.session(id)) else { return Vec::new() };
+        let work = self.by_agent.iter().find_map(|index| index.get(id));
+        let Some((work, session)) = work.zip(snapshot.session(id)) else { return Vec::new() };
         let roots = worktree_of(session, snapshot, &self.folders);
-        let mut names: Vec<_> = editor.files.keys().map(|path| roots.name(path)).collect();
-        names.sort();
-        names.dedup();
-        names
+        let edited = work.files.iter().filter(|(_, edit)| edit.by_tool.is_some());
+        edited.map(|(path, _)| roots.name(path)).collect::<BTreeSet<_>>().into_iter().collect()
     }
+}
 
-    /// Gives each file the sessions that edited it there during the task's `times`, wherever they
-    /// ran, the newest first.
-    pub fn name_editors(
-        &self,
-        checkout: &Checkout,
-        times: &[Range<Timestamp>],
-        files: &mut [Arc<ChangedFile>],
-    ) {
-        let mut editors: Vec<_> = self.by_agent.iter().flat_map(|edited| edited.iter()).collect();
-        editors.sort_by_key(|(_, editor)| Reverse(editor.began_at));
-        let mut by_path = HashMap::<_, Vec<usize>>::new();
-        for (rank, (_, editor)) in editors.iter().enumerate() {
-            let roots = spellings(checkout, editor.cwd.as_deref(), &self.folders);
-            let in_task = editor.files.iter().filter(|(_, at)| {
-                at.is_some_and(|at| times.iter().any(|period| period.contains(&at)))
-            });
-            for path in in_task.filter_map(|(path, _)| roots.relative(path)) {
-                by_path.entry(path).or_default().push(rank);
+/// Gives each file the sessions that edited it during the task's `times`, the newest first.
+pub(super) fn name_editors(
+    work: &[Arc<PlacedWork>],
+    times: &TaskTimes,
+    files: &mut [Arc<ChangedFile>],
+) {
+    let mut editors: Vec<_> = work.iter().collect();
+    editors.sort_by_key(|placed| Reverse(placed.work.began_at));
+    let mut by_path = HashMap::<&str, Vec<usize>>::new();
+    for (rank, placed) in editors.iter().enumerate() {
+        for file in placed.files.values() {
+            if file.edit.by_tool.flatten().is_some_and(|at| times.contains_unlanded(at)) {
+                by_path.entry(&file.path).or_default().push(rank);
             }
         }
-        for file in files {
-            let paths = file.old_path.iter().chain([&file.path]);
-            let ranks: BTreeSet<_> = paths.filter_map(|path| by_path.get(path)).flatten().collect();
-            if !ranks.is_empty() {
-                Arc::make_mut(file).sessions =
-                    ranks.into_iter().map(|rank| editors[*rank].0.clone()).collect();
-            }
+    }
+    for file in files {
+        let paths = file.old_path.iter().chain([&file.path]);
+        let ranks: BTreeSet<_> = paths.filter_map(|path| by_path.get(&**path)).flatten().collect();
+        if !ranks.is_empty() {
+            Arc::make_mut(file).sessions =
+                ranks.into_iter().map(|rank| editors[*rank].session.clone()).collect();
         }
     }
 }
 
+/// Returns the paths by which a session's log may name its worktree.
 pub(super) fn worktree_of(
     session: &Session,
     snapshot: &Snapshot,

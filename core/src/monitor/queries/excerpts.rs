@@ -1,4 +1,4 @@
-//! Short pieces of what was said in a session, for a user who has turned them on.
+//! The query for short pieces of what was said in a session, for a user who has turned them on.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -11,13 +11,14 @@ use crate::monitor::job::{JobFacts, RunContext};
 use crate::monitor::query::QuerySpec;
 
 impl Query<Excerpts> {
-    /// Refused while the setting is off. Only the window may ask, and a lint bans every other use.
-    pub fn excerpts(session: SessionId) -> Self {
-        Self::new(Excerpting(session))
+    /// Asks for a session's excerpts, or given a `turn` for that turn's prompt alone. It is refused
+    /// while the setting is off. Only the window may ask, and a lint bans every other use.
+    pub fn excerpts(session: SessionId, turn: Option<usize>) -> Self {
+        Self::new(Excerpting(session, turn))
     }
 }
 
-struct Excerpting(SessionId);
+struct Excerpting(SessionId, Option<usize>);
 
 #[derive(Clone, PartialEq)]
 enum Input {
@@ -53,6 +54,11 @@ impl QuerySpec for Excerpting {
                 Err(Error::Refused("excerpts are turned off".into()))
             }
             Input::NoLog => Ok(Excerpts::default()),
+            Input::Session { evidence, .. } if let Some(turn) = self.1 => {
+                let first_prompt =
+                    reader.prompt(evidence, turn, &|| run.interrupt.load(Ordering::Relaxed));
+                Ok(Excerpts { first_prompt, ..Excerpts::default() })
+            }
             Input::Session { evidence, is_at_work } => reader
                 .read(evidence, *is_at_work, &|| run.interrupt.load(Ordering::Relaxed))
                 .map_err(|error| Error::Refused(format!("its log cannot be read: {error}"))),

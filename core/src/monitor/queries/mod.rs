@@ -1,6 +1,7 @@
 //! Every kind of query, each in a file with the public constructor that asks it.
 
 mod changes;
+mod checks;
 mod collision;
 mod edited;
 mod excerpts;

@@ -1,19 +1,20 @@
-//! The turns of some sessions, read from their logs.
+//! The query for the turns of some sessions, which are read from their logs.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use super::edited::worktree_of;
 use crate::Error;
-use crate::agents::{Evidence, StoryReader, StoryRequest};
+use crate::agents::{Evidence, SessionWork, StoryReader, StoryRequest};
+use crate::derive::WorktreeFinder;
 use crate::model::{SessionId, Story};
 use crate::monitor::Query;
 use crate::monitor::job::{JobFacts, RunContext};
 use crate::monitor::query::QuerySpec;
-use crate::paths::Roots;
+use crate::paths::{Roots, join_logged};
 
 impl Query<Vec<Arc<Story>>> {
-    /// A story for each of these sessions that is known, in the same order.
+    /// Asks for the story of each of these sessions that is known, in the same order.
     pub fn story(sessions: Vec<SessionId>) -> Self {
         Self::new(Stories(sessions))
     }
@@ -24,19 +25,20 @@ struct Stories(Vec<SessionId>);
 #[derive(Clone)]
 struct Source {
     id: SessionId,
-    /// None for a session that only the user's notes remember.
+    /// What its files say, or none for a session that only the user's notes remember.
     evidence: Option<Arc<Evidence>>,
+    work: Option<Arc<SessionWork>>,
     worktree: Roots,
     is_at_work: bool,
-    /// Where the session before it is looked for.
+    /// The sessions of the same agent, among which the one before it is looked for.
     peers: Arc<Vec<Arc<Evidence>>>,
 }
 
-/// Leaves the peers out, or work in any session would have every story told again.
+/// The peers are not compared, or else work in any session would have every story read again.
 impl PartialEq for Source {
     fn eq(&self, other: &Self) -> bool {
-        (&self.id, &self.evidence, &self.worktree, self.is_at_work)
-            == (&other.id, &other.evidence, &other.worktree, other.is_at_work)
+        (&self.id, &self.evidence, &self.work, &self.worktree, self.is_at_work)
+            == (&other.id, &other.evidence, &other.work, &other.worktree, other.is_at_work)
     }
 }
 
@@ -48,28 +50,29 @@ impl JobFacts<'_> {
 }
 
 impl QuerySpec for Stories {
-    type Input = Vec<Source>;
+    type Input = (Vec<Source>, WorktreeFinder);
     type Memory = StoryReader;
     type Answer = Vec<Arc<Story>>;
 
-    fn input(&self, known: &JobFacts) -> Option<Vec<Source>> {
+    fn input(&self, known: &JobFacts) -> Option<Self::Input> {
         let source = |id: &SessionId| {
             let session = known.snapshot.session(id)?;
             let reading = known.facts.readings.get(&id.provider());
             Some(Source {
                 id: id.clone(),
                 evidence: known.evidence(id).cloned(),
+                work: reading.and_then(|reading| reading.work.get(id)).cloned(),
                 worktree: worktree_of(session, known.snapshot, &known.facts.folders),
                 is_at_work: session.is_at_work(),
                 peers: reading.map(|reading| reading.sessions.clone()).unwrap_or_default(),
             })
         };
-        Some(self.0.iter().filter_map(source).collect())
+        Some((self.0.iter().filter_map(source).collect(), WorktreeFinder::new(known.facts)))
     }
 
     fn answer(
         &self,
-        sources: &Vec<Source>,
+        (sources, finder): &Self::Input,
         reader: &mut StoryReader,
         run: &RunContext,
     ) -> Result<Self::Answer, Error> {
@@ -79,11 +82,17 @@ impl QuerySpec for Stories {
             let request = StoryRequest {
                 session: &source.id,
                 logs: evidence.map_or(&[], |evidence| &evidence.logs),
+                work: source.work.as_deref(),
                 worktree: &source.worktree,
                 is_at_work: source.is_at_work,
             };
             let continues = evidence.and_then(|own| own.predecessor(&source.peers)).cloned();
-            Arc::new(Story { continues, ..reader.read(&request, &is_cancelled) })
+            let files = source.work.iter().flat_map(|work| &work.files);
+            let outside = files.filter(|(path, edit)| finder.is_outside(path, edit));
+            let outside = outside
+                .map(|(path, _)| join_logged(Some(path), path).unwrap_or_default())
+                .collect();
+            Arc::new(Story { continues, outside, ..reader.read(&request, &is_cancelled) })
         };
         let stories = sources.iter().take_while(|_| !is_cancelled()).map(read).collect();
         if is_cancelled() {

@@ -1,4 +1,4 @@
-//! The turns that finished or failed since some time. Only the logs that can hold one are read.
+//! Finds the turns that finished or failed since some time. Only the logs that can hold one are read.
 
 use std::sync::atomic::Ordering;
 
@@ -9,7 +9,7 @@ use crate::model::{RefName, SessionId, TurnOutcome};
 use crate::monitor::job::{JobFacts, RunContext};
 use crate::paths::Roots;
 
-/// Part of a question's input. It changes when a turn ends, and not while one goes on.
+/// The sessions whose turns have ended since some time. As part of a query's input, it changes when a turn ends, and not while one goes on.
 #[derive(Clone, PartialEq, Eq)]
 pub(in crate::monitor) struct TurnSources {
     since: Timestamp,
@@ -20,7 +20,7 @@ pub(in crate::monitor) struct TurnEnd {
     pub session: SessionId,
     pub at: Timestamp,
     pub started_at: Option<Timestamp>,
-    /// None for a turn that finished.
+    /// The kind of error that ended it, or none for a turn that finished.
     pub failure: Option<&'static str>,
     /// The branch that the log named at that time. Not every agent logs it.
     pub branch: Option<RefName>,
@@ -40,7 +40,7 @@ impl JobFacts<'_> {
 }
 
 impl TurnSources {
-    /// Oldest first. Each log that cannot be read to its end adds a sentence to `gaps`.
+    /// Lists the turns, oldest first. Each log that cannot be read to its end adds a sentence to `gaps`.
     pub fn ended(
         &self,
         reader: &mut StoryReader,
@@ -50,8 +50,13 @@ impl TurnSources {
         let is_cancelled = || run.interrupt.load(Ordering::Relaxed);
         let mut ends = Vec::new();
         for (session, _, logs) in self.sessions.iter().take_while(|_| !is_cancelled()) {
-            let request =
-                StoryRequest { session, logs, worktree: &Roots::default(), is_at_work: false };
+            let request = StoryRequest {
+                session,
+                logs,
+                work: None,
+                worktree: &Roots::default(),
+                is_at_work: false,
+            };
             let story = reader.read(&request, &is_cancelled);
             gaps.extend(
                 story.error.map(|cause| format!("Turns of {session} are missing. {cause}")),

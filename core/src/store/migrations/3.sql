@@ -13,3 +13,10 @@ ALTER TABLE comments ADD start_path TEXT;
 
 -- The full ref that the user chose to compare the task with.
 ALTER TABLE notebooks ADD compared_with TEXT;
+
+-- The kinds of flag that the user turned off for a repository.
+CREATE TABLE muted_flags (
+    repository INTEGER NOT NULL REFERENCES repositories,
+    kind TEXT NOT NULL,
+    PRIMARY KEY (repository, kind)
+) STRICT;

@@ -9,7 +9,7 @@ use rusqlite::{Connection, params};
 
 use super::row::{TolerantRow, path_text, run};
 use crate::Error;
-use crate::model::{Location, RefName, Registration, RepoId, TaskRef, checked_alias};
+use crate::model::{FlagKind, Location, RefName, Registration, RepoId, TaskRef, checked_alias};
 use crate::store::StoreError;
 
 pub(in crate::store) fn visible(
@@ -29,6 +29,8 @@ pub(in crate::store) fn all(
 ) -> Result<Vec<(Registration, bool)>, StoreError> {
     let mut aliases = connection
         .prepare_cached("SELECT branch, alias FROM branch_aliases WHERE repository = ?")?;
+    let mut muted =
+        connection.prepare_cached("SELECT kind FROM muted_flags WHERE repository = ?")?;
     let mut former =
         connection.prepare_cached("SELECT path FROM former_paths WHERE repository = ?")?;
     let mut detached = connection.prepare_cached(
@@ -47,12 +49,16 @@ pub(in crate::store) fn all(
             aliases.query_map([id], |row| Ok(row.key(0)?.map(RefName::new).zip(row.text(1)?)))?;
         let former = former.query_map([id], |row| Ok(row.key(0)?.map(PathBuf::from)))?;
         let detached = detached.query_map([id], |row| Ok(row.key(0)?.and_then(TaskRef::parse)))?;
+        let muted = muted.query_map([id], |row| {
+            Ok(row.key(0)?.and_then(|kind| kind.parse::<FlagKind>().ok()))
+        })?;
         let registration = Registration {
             id: RepoId(id),
             location: Location { path: path.into(), common_dir: common_dir.into() },
             chosen_base: row.key("chosen_base")?.map(RefName::new),
             // Only the exact value that repobs writes counts as consent to use the network.
             pull_requests: row.get::<_, i64>("pull_requests")? == 1,
+            muted_flags: muted.filter_map(Result::transpose).collect::<Result<_, _>>()?,
             branch_aliases: aliases.filter_map(Result::transpose).collect::<Result<_, _>>()?,
             registered_at: row.time("registered_at")?.unwrap_or_default(),
             former_paths: former.filter_map(Result::transpose).collect::<Result<_, _>>()?,
@@ -145,11 +151,25 @@ pub(in crate::store) fn relocate(
 /// Moves the aliases, notes and landings of one repository to another, when the two prove to be the
 /// same clone.
 fn move_rows(connection: &Connection, from: RepoId, to: RepoId) -> Result<(), StoreError> {
-    for table in ["branch_aliases", "notebooks", "landings"] {
+    for table in ["branch_aliases", "notebooks", "landings", "muted_flags"] {
         let statement = format!("UPDATE OR IGNORE {table} SET repository = ? WHERE repository = ?");
         connection.execute(&statement, [to.0, from.0])?;
     }
     Ok(())
+}
+
+pub(in crate::store) fn show_flags(
+    connection: &Connection,
+    id: RepoId,
+    kind: FlagKind,
+    is_on: bool,
+) -> Result<(), StoreError> {
+    let statement = if is_on {
+        "DELETE FROM muted_flags WHERE repository = ? AND kind = ?"
+    } else {
+        "INSERT OR IGNORE INTO muted_flags (repository, kind) VALUES (?, ?)"
+    };
+    run(connection, statement, params![id.0, kind.to_string()])
 }
 
 pub(in crate::store) fn alias_branch(

@@ -1,0 +1,61 @@
+use FlagKind::*;
+
+use super::{FileFacts, findings, flags};
+use crate::git::line_diff::runs_or_replacement;
+use crate::model::{FileText, Fingerprint, FlagKind};
+use crate::review::FileDelta;
+
+/// The kinds of flag on a change, given each file's path, old text and new text.
+fn kinds(files: &[(&str, &str, &str)]) -> Vec<FlagKind> {
+    let found = files.iter().map(|&(path, old, new)| {
+        let (runs, facts) =
+            (runs_or_replacement(old.as_bytes(), new.as_bytes()), FileFacts { path, old_path: None, is_added: old.is_empty() });
+        let [old, new] = [old, new].map(|text| FileText::new(text.into()));
+        let delta = FileDelta { old: &old, new: &new, runs: &runs, fingerprint: Fingerprint::default(), metadata: 0 };
+        (path, findings(facts, delta))
+    });
+    let found: Vec<_> = found.collect();
+    flags(found.iter().map(|(path, findings)| (*path, &findings[..]))).iter().map(|flag| flag.kind).collect()
+}
+
+#[test]
+fn a_deleted_or_skipped_test_is_flagged_in_each_language_and_a_moved_one_is_not() {
+    let languages = [
+        ("a.rs", "#[test]\nfn adds() {}\n", "#[ignore]\n"),
+        ("test_a.py", "def test_adds():\n    pass\n", "@pytest.mark.skip\n"),
+        ("a.test.ts", "it('adds', () => {});\n", "describe.skip('all', () => {});\n"),
+        ("a_test.go", "func TestAdds(t *testing.T) {}\n", "t.Skip()\n"),
+        ("A.cs", "[Fact]\nvoid Adds() {}\n", "[Ignore]\n"),
+        ("ATest.java", "@Test\nvoid adds() {}\n", "@Disabled\n"),
+        ("ATest.kt", "@Test\nfun adds() {}\n", "@Ignore\n"),
+        ("a_spec.rb", "it 'adds' do\nend\n", "skip\n"),
+    ];
+    for (path, test, skip) in languages {
+        let (skipped, other) = (format!("{skip}{test}"), format!("z{path}"));
+        assert_eq!(kinds(&[(path, test, "\n")]), [TestRemoved], "{path}");
+        assert_eq!(kinds(&[(path, test, &skipped)]), [TestSkipped], "{path}");
+        assert_eq!(kinds(&[(path, &skipped, "\n"), (&other, "", &skipped)]), [], "{path}");
+    }
+}
+
+#[test]
+fn each_other_rule_flags_what_is_new_and_nothing_that_resembles_it() {
+    let token = format!("key = \"ghp_{}\"\n", "a1B2".repeat(9));
+    let cases: &[(&str, &str, &str, &[FlagKind])] = &[
+        ("a.py", "", &token, &[Secret]),
+        ("a.py", &token, &format!("x = 1\n{token}"), &[]),
+        ("a.md", "", "AKIAIOSFODNN7EXAMPLE\n", &[]),
+        (".env", "", "A=1\n", &[Secret]),
+        (".env.example", "", "A=1\n", &[]),
+        ("Cargo.toml", "[dependencies]\na = \"1\"\n", "[dependencies]\na = \"1\"\nb = \"1\"\n", &[Dependency]),
+        ("Cargo.toml", "[dependencies]\na = \"1\"\n", "[dependencies]\na = \"2\"\n", &[]),
+        (".github/workflows/ci.yml", "on: push\n", "on: never\n", &[Automation]),
+        ("AGENTS.md", "a\n", "b\n", &[AgentRules]),
+        ("a.c", "a\n", &format!("{} HEAD\na\n=======\nb\n{} other\n", "<".repeat(7), ">".repeat(7)), &[ConflictMarker]),
+        ("a.rst", "", "Title\n=======\n", &[]),
+        ("a.c", "", "if (a) /* \u{202e} */\n", &[HiddenText]),
+    ];
+    for &(path, old, new, right) in cases {
+        assert_eq!(kinds(&[(path, old, new)]), right, "{path}: {new}");
+    }
+}
