@@ -8,7 +8,9 @@ use clap::builder::{
     BoolishValueParser, OsStringValueParser, PossibleValuesParser, TypedValueParser,
 };
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Parser, Subcommand};
-use repobs_core::{Error, HookSpec, LossDigest, Pace, Provider, Review, SessionId};
+use repobs_core::{
+    AuthorFilter, Error, FlagKind, HookSpec, LossDigest, Pace, Provider, Review, SessionId,
+};
 use strum::VariantArray;
 
 use crate::platform::folders::{absolute, typed_path};
@@ -78,6 +80,15 @@ pub enum Command {
     },
     /// List what a worktree has changed since its start, committed or not
     Changes(ShowChanges),
+    /// List the tests, linters and builds that agents ran in a worktree, and how they ended
+    Checks {
+        /// A folder in an observed worktree
+        #[arg(value_parser = path())]
+        path: PathBuf,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Print a task's open comments as one Markdown message, to paste to its agent
     Feedback {
         /// A folder in an observed worktree
@@ -165,7 +176,7 @@ pub enum EditCommand {
         #[arg(value_parser = path())]
         new_path: PathBuf,
     },
-    /// Choose a repository's base, what a task is compared with, or whether to ask for pull requests
+    /// Choose a repository's base, its flags, what a task is compared with, or whether to ask for pull requests
     #[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
     Configure {
         #[arg(value_parser = path())]
@@ -182,6 +193,9 @@ pub enum EditCommand {
         /// Ask GitHub for open pull requests, through your signed-in gh
         #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), group = "change")]
         pull_requests: Option<bool>,
+        /// Turn a kind of flag off or on for the repository
+        #[arg(long, value_name = "KIND=on|off", value_parser = flag_switch, group = "change")]
+        flag: Vec<(FlagKind, bool)>,
     },
     /// Write your own review state, tags, note or checklist for a session, task or repository
     Annotate(Annotate),
@@ -303,6 +317,27 @@ pub struct ShowChanges {
     /// Leave out the files that are marked as seen
     #[arg(long)]
     pub unseen: bool,
+    /// Show only what one turn changed
+    #[arg(long, value_name = "last|SESSION_ID:N", value_parser = turn, conflicts_with = "uncommitted")]
+    pub turn: Option<AuthorFilter>,
+}
+
+fn turn(text: &str) -> Result<AuthorFilter, Error> {
+    if text.trim() == "last" {
+        Ok(AuthorFilter::LastTurn)
+    } else {
+        text.parse().map(AuthorFilter::Turn)
+    }
+}
+
+fn flag_switch(text: &str) -> Result<(FlagKind, bool), String> {
+    let parsed = text.split_once('=').and_then(|(kind, state)| {
+        Some((kind.parse().ok()?, ["on", "off"].contains(&state).then_some(state == "on")?))
+    });
+    parsed.ok_or_else(|| {
+        let kinds: Vec<_> = FlagKind::VARIANTS.iter().map(ToString::to_string).collect();
+        format!("give one of {}, then `=on` or `=off`", kinds.join(", "))
+    })
 }
 
 #[derive(Args)]
@@ -325,13 +360,13 @@ pub(super) const COMMENT_USAGE: &str = "repobs comment <PATH> <FILE> <LINE> <TEX
        repobs comment <PATH> <--resolve <ID>|--reopen <ID>|--delete <ID>|--edit <ID> <TEXT>>";
 
 #[derive(Args)]
-#[command(group = clap::ArgGroup::new("deed").required(true))]
+#[command(group = clap::ArgGroup::new("change").required(true))]
 pub struct WriteComment {
     /// A folder in an observed worktree
     #[arg(value_parser = path())]
     pub path: PathBuf,
     /// From the top of the worktree
-    #[arg(group = "deed", requires_all = ["line", "text"])]
+    #[arg(group = "change", requires_all = ["line", "text"])]
     pub file: Option<String>,
     /// A line such as 12, a range such as 12-20, or `all` for the whole file
     #[arg(value_parser = comment_lines, allow_negative_numbers = true)]
@@ -340,20 +375,20 @@ pub struct WriteComment {
     #[arg(allow_hyphen_values = true)]
     pub text: Option<String>,
     /// Leave a comment out of the feedback; `changes` lists the ids
-    #[arg(long, value_name = "ID", group = "deed")]
+    #[arg(long, value_name = "ID", group = "change")]
     pub resolve: Option<String>,
     /// Open a resolved comment again
-    #[arg(long, value_name = "ID", group = "deed")]
+    #[arg(long, value_name = "ID", group = "change")]
     pub reopen: Option<String>,
     /// Delete a comment
-    #[arg(long, value_name = "ID", group = "deed")]
+    #[arg(long, value_name = "ID", group = "change")]
     pub delete: Option<String>,
     /// Replace a comment's text
-    #[arg(long, num_args = 2, value_names = ["ID", "TEXT"], allow_hyphen_values = true, group = "deed", action = clap::ArgAction::Set)]
+    #[arg(long, num_args = 2, value_names = ["ID", "TEXT"], allow_hyphen_values = true, group = "change", action = clap::ArgAction::Set)]
     pub edit: Option<Vec<String>>,
 }
 
-/// None for the whole file.
+/// The lines that a comment is about, or none for the whole file.
 #[derive(Clone)]
 pub struct CommentLines(pub Option<RangeInclusive<usize>>);
 

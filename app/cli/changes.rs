@@ -4,24 +4,32 @@ use std::io::{IsTerminal, Write};
 use std::sync::Arc;
 
 use repobs_core::{
-    ChangedFile, Changes, ChangesRequest, Config, Depth, Query, Scan, Scope, Seen, counted,
-    one_line,
+    AuthorFilter, ChangedFile, Changes, ChangesRequest, Config, Depth, LineKind, Query, Scan,
+    Scope, Seen, counted, one_line,
 };
 
 use super::arguments::ShowChanges;
 use super::{CliError, complain, json, places};
+use crate::words::evidence;
 
 pub fn run(flags: ShowChanges, config: &Config, out: &mut impl Write) -> Result<(), CliError> {
-    let scope = if flags.uncommitted { Scope::Uncommitted } else { Scope::All };
+    let scope = match flags.turn {
+        Some(turn) => Scope::Authored(turn),
+        None if flags.uncommitted => Scope::Uncommitted,
+        None => Scope::All,
+    };
     let detail =
         if flags.patch { ChangesRequest::with_every_line } else { ChangesRequest::without_lines };
     let mut scan = Scan::take(config, Depth::Places)?;
     let (_, task) = places::task(scan.snapshot(), &flags.path, None)?;
-    let changes = scan.ask(Query::changes(detail(ChangesRequest::new(task, scope))))?;
-    let mut changes = Arc::unwrap_or_clone(changes);
+    let request = detail(ChangesRequest::new(task, scope));
+    let request = if flags.json { request.with_authors() } else { request };
+    let mut changes = Arc::unwrap_or_clone(scan.ask(Query::changes(request))?);
+    changes.log_errors.iter().for_each(|error| complain(error));
     let all_files = changes.files.len();
     if flags.unseen {
         changes.files.retain(|file| file.seen_with_commits() != Seen::Seen);
+        changes.flags.retain(|flag| !flag.is_seen);
     }
     if flags.json {
         json::print(out, &json::Changes::of(&changes))?;
@@ -61,6 +69,9 @@ fn print_patch(out: &mut impl Write, changes: &Changes) -> std::io::Result<()> {
 }
 
 fn print_list(out: &mut impl Write, changes: &Changes) -> std::io::Result<()> {
+    if let Some(vanished) = changes.shown_turn().and_then(evidence::vanished) {
+        writeln!(out, "{vanished}")?;
+    }
     let totals = changes.totals();
     if totals.files == 0 {
         return writeln!(out, "No changes {}", since(changes));
@@ -78,13 +89,24 @@ fn print_list(out: &mut impl Write, changes: &Changes) -> std::io::Result<()> {
     let width = sizes.iter().map(String::len).max().unwrap_or_default();
     for (file, size) in changes.files.iter().zip(sizes) {
         let (seen, change, name) =
-            (file.seen_with_commits(), file.change, one_line(&described(file)));
+            (file.seen_with_commits(), file.change, one_line(&described(file, changes)));
         writeln!(out, "  {seen:7}  {change:10}  {size:width$}  {name}")?;
+    }
+    for flag in changes.flags.iter().filter(|flag| !flag.is_seen) {
+        let line = flag.line.filter(|(side, _)| *side == LineKind::Added);
+        let line = line.map(|(_, line)| format!(":{}", line + 1)).unwrap_or_default();
+        writeln!(out, "Flag: {}{line}: {}", one_line(&flag.path), flag.reason)?;
     }
     Ok(())
 }
 
 fn since(changes: &Changes) -> String {
+    match (changes.shown_turn(), &changes.scope) {
+        (Some(turn), _) => return format!("in turn {}", turn.id),
+        (None, Scope::Authored(AuthorFilter::Turn(id))) => return format!("in turn {id}"),
+        (None, Scope::Authored(_)) => return "in any turn".into(),
+        (None, Scope::All | Scope::Uncommitted | Scope::Commit(_)) => {}
+    }
     match (&changes.start, &changes.start_ref) {
         (Some(start), Some(with)) => {
             format!("since {} ({})", start.short(), one_line(with.short()))
@@ -109,8 +131,11 @@ fn committed_remark(part: &ChangedFile) -> String {
     }
 }
 
-fn described(file: &ChangedFile) -> String {
+fn described(file: &ChangedFile, changes: &Changes) -> String {
     let mut remarks = Vec::new();
+    if changes.shown_turn().is_some_and(|turn| turn.unexplained_files.contains(&file.path)) {
+        remarks.push("Written during the turn, with lines that no log explains".into());
+    }
     remarks.extend(file.old_path.as_ref().map(|path| format!("From {path}")));
     remarks.extend(file.mode_change().map(|(old, new)| format!("From {old} to {new}")));
     remarks.extend(file.not_shown.as_ref().map(ToString::to_string));
@@ -118,8 +143,9 @@ fn described(file: &ChangedFile) -> String {
         remarks.push(counted(file.unseen_lines, "unseen line"));
     }
     remarks.extend(file.unseen_commits().map(committed_remark));
-    match remarks.is_empty() {
-        true => file.path.clone(),
-        false => format!("{}  ({})", file.path, remarks.join(". ")),
+    if remarks.is_empty() {
+        file.path.clone()
+    } else {
+        format!("{}  ({})", file.path, remarks.join(". "))
     }
 }

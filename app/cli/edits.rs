@@ -32,7 +32,7 @@ pub fn run(command: EditCommand, config: &Config, store: &mut Store) -> Result<V
             };
             return FileOperation::Locate(id, new_path).prepare()?(store);
         }
-        EditCommand::Configure { path, base, compare_with, branch, pull_requests } => {
+        EditCommand::Configure { path, base, compare_with, branch, pull_requests, flag } => {
             let comparison =
                 compare_with.map(|name| comparison(config, &path, branch.as_deref(), &name));
             let id = registered(store, &path)?.id;
@@ -42,7 +42,8 @@ pub fn run(command: EditCommand, config: &Config, store: &mut Store) -> Result<V
                 comparison.transpose()?,
                 pull_requests.map(|is_on| Edit::PullRequests(id, is_on)),
             ];
-            (edits.into_iter().flatten().collect(), Vec::new())
+            let flags = flag.into_iter().map(|(kind, is_on)| Edit::ShowFlags(id, kind, is_on));
+            (edits.into_iter().flatten().chain(flags).collect(), Vec::new())
         }
         EditCommand::Annotate(request) => (annotations(config, request)?, Vec::new()),
         EditCommand::Seen(request) => seen::edits(request, config)?,

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod changes;
+mod checks;
 mod cleanup;
 mod comments;
 mod edits;
@@ -83,15 +84,17 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Cli
             let depth = if quick { Depth::Statuses } else { Depth::Everything };
             let scan = Scan::take(&config, depth)?;
             let snapshot = scan.snapshot();
-            match json {
-                true => json::print(out, &json::Document::whole(snapshot))?,
-                false => status::print(out, snapshot, !quick)?,
+            if json {
+                json::print(out, &json::Document::whole(snapshot))?;
+            } else {
+                status::print(out, snapshot, !quick)?;
             }
         }
         Command::Watch { poll } => {
             watch::run(if poll { config.polling_only() } else { config }, out)?
         }
         Command::Changes(flags) => changes::run(flags, &config, out)?,
+        Command::Checks { path, json } => checks::run(&config, &path, json, out)?,
         Command::Feedback { path, branch } => {
             comments::print_feedback(&config, &path, branch.as_deref(), out)?
         }

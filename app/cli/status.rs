@@ -16,6 +16,7 @@ const EARLIER_LISTED: usize = 5;
 
 struct Printer<'a, W> {
     out: W,
+    snapshot: &'a Snapshot,
     sessions: HashMap<Option<&'a WorktreeId>, Vec<&'a Session>>,
     has_verdicts: bool,
     now: Timestamp,
@@ -24,6 +25,7 @@ struct Printer<'a, W> {
 pub fn print(out: impl Write, snapshot: &Snapshot, has_verdicts: bool) -> io::Result<()> {
     let mut printer = Printer {
         out,
+        snapshot,
         sessions: snapshot.sessions_by_worktree(),
         has_verdicts,
         now: Timestamp::now(),
@@ -173,6 +175,10 @@ impl<'a, W: Write> Printer<'a, W> {
         let id = &worktree.checkout.id;
         self.facts(2, [Some(words::path(&worktree.checkout.path)), Some(words::status(worktree))])?;
         worktree.errors.iter().try_for_each(|error| self.line(3, format!("Error: {error}")))?;
+        let evidence = words::evidence::summary(self.snapshot, repo, id);
+        if !evidence.is_empty() {
+            self.line(3, evidence)?;
+        }
         if let Some(removal) =
             worktree.removal.as_ref().filter(|_| self.has_verdicts && !id.is_main())
         {

@@ -8,7 +8,7 @@ use repobs_core::{
 };
 
 use super::{CliError, complain, json};
-use crate::words::{self, activity, joined};
+use crate::words::{self, activity, evidence, joined};
 
 pub fn run(config: &Config, id: &str, as_json: bool, out: &mut impl Write) -> Result<(), CliError> {
     let id: SessionId = id.parse()?;
@@ -24,9 +24,10 @@ pub fn run(config: &Config, id: &str, as_json: bool, out: &mut impl Write) -> Re
         Some(error) => complain(&format!("some turns may be missing: cannot read {error}")),
         None => {}
     }
-    match as_json {
-        true => json::print(out, &json::Story::of(&story))?,
-        false => print(out, session, &story)?,
+    if as_json {
+        json::print(out, &json::Story::of(&story))?
+    } else {
+        print(out, session, &story)?
     }
     Ok(())
 }
@@ -48,7 +49,11 @@ fn print(out: &mut impl Write, session: &Session, story: &Story) -> io::Result<(
         ];
         line(&format!("  {}", joined(facts, " · ")))?;
         for file in &turn.files {
-            line(&format!("    {file}"))?;
+            let remark = if story.outside.contains(file) { " (outside the worktree)" } else { "" };
+            line(&format!("    {file}{remark}"))?;
+        }
+        for check in &turn.checks {
+            line(&format!("    {} · {}", evidence::outcome(check), evidence::runner(check, "")))?;
         }
     }
     if story.turns.is_empty() {

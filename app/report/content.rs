@@ -17,7 +17,7 @@ pub(super) fn page(snapshot: &Snapshot, with_notes: bool, now: Timestamp) -> Pag
     let privacy =
         if with_notes { "Private notes are included." } else { "Private notes are left out." };
     let mut sections = vec![attention(snapshot, now)];
-    sections.extend(snapshot.repositories.iter().map(|repo| repository(repo)));
+    sections.extend(snapshot.repositories.iter().map(|repo| repository(snapshot, repo)));
     sections.push(sessions(snapshot, now));
     sections.extend(notes::section(snapshot, with_notes));
     let summary = format!(
@@ -53,7 +53,7 @@ fn attention(snapshot: &Snapshot, now: Timestamp) -> Section {
     }
 }
 
-fn repository(repo: &Repository) -> Section {
+fn repository(snapshot: &Snapshot, repo: &Repository) -> Section {
     let rows = repo.worktrees.iter().map(|worktree| {
         let branch = repo.branch_of(worktree);
         let about_branch = |words: &dyn Fn(&Branch) -> Option<String>| branch.and_then(words);
@@ -73,12 +73,13 @@ fn repository(repo: &Repository) -> Section {
             worktree.checkout.name.clone(),
             joined(branch_words, " · "),
             words::status(worktree),
+            words::evidence::summary(snapshot, repo, &worktree.checkout.id),
             joined(merge, ": "),
             joined(removal, ": "),
         ]
     });
     let mut blocks = vec![table(
-        &["Worktree", "Branch", "Status", "Merge", "Removal"],
+        &["Worktree", "Branch", "Status", "Tests and flags", "Merge", "Removal"],
         rows,
         "No worktrees could be listed.",
     )];

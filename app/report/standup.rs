@@ -37,6 +37,9 @@ fn task(events: &[&JournalEntry], snapshot: &Snapshot) -> String {
         "" => format!("- **{}**\n", escaped(&name)),
         news => format!("- **{}**: {news}.\n", escaped(&name)),
     };
+    if let Some(evidence) = present_evidence(events[0], snapshot) {
+        text += &format!("  - Now: {}\n", escaped(&evidence));
+    }
     for commit in of_kind(JournalKind::Commit) {
         let id = commit.commit.as_ref().map_or("", |id| id.short());
         text += &format!("  - {} (`{id}`)\n", escaped(&commit.text));
@@ -49,6 +52,13 @@ fn task(events: &[&JournalEntry], snapshot: &Snapshot) -> String {
         text += &format!("  - Session: {} ({})\n", escaped(&turns[0].text), joined(counts, ", "));
     }
     text
+}
+
+/// The tests, flags and outside edits of the entry's task, if it still has a worktree and any.
+fn present_evidence(entry: &JournalEntry, snapshot: &Snapshot) -> Option<String> {
+    let repo = snapshot.repository(entry.repository?)?;
+    let task = repo.task_of(entry.branch.as_ref()?);
+    Some(words::evidence::summary(snapshot, repo, task.worktree()?)).filter(|it| !it.is_empty())
 }
 
 /// Groups entries by key. The groups are in the order of their first entries.

@@ -44,7 +44,8 @@ pub fn remarks(repo: &Repository, branch: &RefName) -> Vec<String> {
         behind.map(|count| format!("{count} behind")),
         repo.has_uncommitted_work(branch).then(|| "uncommitted work would stay behind".into()),
     ];
-    remarks.into_iter().flatten().collect()
+    let evidence = super::evidence::tests_and_flags(repo, &repo.task_of(branch));
+    evidence.into_iter().chain(remarks.into_iter().flatten()).collect()
 }
 
 /// An overlap as one of its two worktrees sees it. None for any other worktree.

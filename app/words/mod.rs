@@ -1,6 +1,7 @@
 //! How states and verdicts are put into words, the same in the window, the terminal and reports.
 
 pub mod activity;
+pub mod evidence;
 mod git;
 pub mod journal;
 pub mod landing;

@@ -11,7 +11,7 @@ use crate::support::{Product, Watch};
 /// The first prompt, the last reply and the pending request.
 fn excerpts(product: &Product, id: &str) -> Result<[String; 3], Error> {
     let config = Config::new(product.data_dir(), |agent| product.agent_home(agent.id()));
-    let found = Scan::take(&config, Depth::Places)?.ask(Query::excerpts(id.parse()?))?;
+    let found = Scan::take(&config, Depth::Places)?.ask(Query::excerpts(id.parse()?, None))?;
     assert!(!format!("{found:?}").contains(PRIVATE));
     let text = |it: Option<Excerpt>| it.map(|it| it.reveal().to_owned()).unwrap_or_default();
     Ok([found.first_prompt, found.last_reply, found.pending].map(text))

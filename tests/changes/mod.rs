@@ -85,8 +85,8 @@ fn each_scope_shows_its_part() {
     assert_eq!(sizes(&scoped(&product, "topic", Scope::Uncommitted)), uncommitted);
 
     let [second, first] = &all.commits[..] else { panic!("{:?}", all.commits) };
-    let one = scoped(&product, "topic", Scope::Commit(second.id.clone()));
-    assert_eq!((sizes(&one), &one.start), (vec![("a.txt", 1, 1)], &Some(first.id.clone())));
+    let one = scoped(&product, "topic", Scope::Commit(second.commit.id.clone()));
+    assert_eq!((sizes(&one), &one.start), (vec![("a.txt", 1, 1)], &Some(first.commit.id.clone())));
     assert_eq!(one.files[0].unseen_elsewhere, 2);
 
     let totals = serde_json::json!({"files": 4, "insertions": 6, "deletions": 3, "unseen_files": 4, "open_comments": 0});

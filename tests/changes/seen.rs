@@ -61,7 +61,7 @@ fn commits_from_before_a_rename_mark_the_renamed_file() {
     topic.git(&["mv", "a.txt", "z.txt"]);
     topic.commit_all("Rename", 0);
     for commit in &scoped(&product, "topic", Scope::All).commits {
-        let shown = scoped(&product, "topic", Scope::Commit(commit.id.clone()));
+        let shown = scoped(&product, "topic", Scope::Commit(commit.commit.id.clone()));
         save(&product, shown.edit(vec![shown.files[0].mark(true)]));
     }
     assert_eq!(states(&product, &topic), ["z.txt seen 0"]);
@@ -100,7 +100,7 @@ fn narrower_views_add_up_to_the_whole() {
     let (product, _, topic) = with_topic();
     repobs_fixtures::append(&topic.path.join("a.txt"), "last\n");
     let commits = scoped(&product, "topic", Scope::All).commits.clone();
-    let [second, first] = [0, 1].map(|at| Scope::Commit(commits[at].id.clone()));
+    let [second, first] = [0, 1].map(|at| Scope::Commit(commits[at].commit.id.clone()));
     for (scope, left) in [(Scope::Uncommitted, "unseen 4"), (first, "unseen 2"), (second, "seen 0")]
     {
         let shown = scoped(&product, "topic", scope.clone());

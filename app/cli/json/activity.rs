@@ -6,6 +6,9 @@ use jiff::Timestamp;
 use repobs_core as model;
 use serde::Serialize;
 
+use super::checks::Check;
+use super::values::{tool, turn_outcome};
+
 #[derive(Serialize)]
 pub struct SessionActivity<'a> {
     doing: Option<Doing>,
@@ -71,6 +74,7 @@ pub struct Story<'a> {
     continues: Option<String>,
     turns: Vec<Turn<'a>>,
     files: &'a [String],
+    outside: &'a [String],
     error: Option<&'a str>,
 }
 
@@ -81,6 +85,7 @@ struct Turn<'a> {
     outcome: &'static str,
     tools: BTreeMap<&'static str, usize>,
     files: &'a [String],
+    checks: Vec<Check<'a>>,
     waits: Vec<Wait>,
 }
 
@@ -95,9 +100,10 @@ impl<'a> Story<'a> {
         let turn = |turn: &'a model::StoryTurn| Turn {
             started_at: turn.started_at,
             ended_at: turn.ended_at(),
-            outcome: outcome(turn.outcome),
+            outcome: turn_outcome(turn.outcome),
             tools: turn.tools.iter().map(|(kind, count)| (tool(*kind), *count)).collect(),
             files: &turn.files,
+            checks: turn.checks.iter().map(Check::of).collect(),
             waits: (turn.waits.iter())
                 .map(|wait| Wait { started_at: wait.start, ended_at: wait.end })
                 .collect(),
@@ -107,29 +113,8 @@ impl<'a> Story<'a> {
             continues: story.continues.as_ref().map(ToString::to_string),
             turns: story.turns.iter().map(turn).collect(),
             files: &story.files,
+            outside: &story.outside,
             error: story.error.as_deref(),
         }
-    }
-}
-
-fn tool(kind: model::ToolKind) -> &'static str {
-    match kind {
-        model::ToolKind::Shell => "shell",
-        model::ToolKind::Edit => "edit",
-        model::ToolKind::Read => "read",
-        model::ToolKind::Search => "search",
-        model::ToolKind::Web => "web",
-        model::ToolKind::Agent => "agent",
-        _ => "other",
-    }
-}
-
-fn outcome(outcome: model::TurnOutcome) -> &'static str {
-    match outcome {
-        model::TurnOutcome::Open => "open",
-        model::TurnOutcome::Finished => "finished",
-        model::TurnOutcome::Interrupted => "interrupted",
-        model::TurnOutcome::Error => "error",
-        _ => "cut_off",
     }
 }

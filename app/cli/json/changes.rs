@@ -3,12 +3,82 @@
 use repobs_core::{self as model, CommitId, RefName};
 use serde::Serialize;
 
+use super::values;
+
 #[derive(Serialize)]
 pub struct Changes<'a> {
     start: Option<&'a str>,
     start_ref: Option<&'a str>,
     files: Vec<File<'a>>,
     comments: Vec<Comment<'a>>,
+    flags: Vec<Flag<'a>>,
+    turns: Vec<Turn<'a>>,
+}
+
+#[derive(Serialize)]
+struct Flag<'a> {
+    kind: &'static str,
+    path: &'a str,
+    line: Option<u32>,
+    deleted_line: Option<u32>,
+    reason: &'static str,
+    seen: bool,
+}
+
+impl<'a> Flag<'a> {
+    fn of(flag: &'a model::Flag) -> Self {
+        let line = |side| flag.line.filter(|(own, _)| *own == side).map(|(_, line)| line + 1);
+        Self {
+            kind: values::flag_kind(flag.kind),
+            path: &flag.path,
+            line: line(model::LineKind::Added),
+            deleted_line: line(model::LineKind::Deleted),
+            reason: flag.reason,
+            seen: flag.is_seen,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Turn<'a> {
+    session_id: String,
+    turn: usize,
+    lines: usize,
+    unexplained_files: &'a [String],
+    vanished_files: &'a [String],
+}
+
+impl<'a> Turn<'a> {
+    fn of(turn: &'a model::TaskTurn) -> Self {
+        Self {
+            session_id: turn.id.session.to_string(),
+            turn: turn.id.number,
+            lines: turn.lines,
+            unexplained_files: &turn.unexplained_files,
+            vanished_files: &turn.vanished_files,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct AuthorRun {
+    first: u32,
+    last: u32,
+    session_id: String,
+    turn: usize,
+    inferred: bool,
+}
+
+impl AuthorRun {
+    fn of(run: &model::AuthorRun) -> Self {
+        Self {
+            first: run.lines.start + 1,
+            last: run.lines.end,
+            session_id: run.turn.session.to_string(),
+            turn: run.turn.number,
+            inferred: run.is_inferred,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -38,6 +108,8 @@ struct File<'a> {
     unseen_lines: usize,
     unseen_committed_lines: Option<usize>,
     sessions: Vec<String>,
+    authors: Vec<AuthorRun>,
+    deleted_by: Vec<AuthorRun>,
 }
 
 impl<'a> Changes<'a> {
@@ -47,6 +119,8 @@ impl<'a> Changes<'a> {
             start_ref: changes.start_ref.as_ref().map(RefName::full),
             files: changes.files.iter().map(|file| File::of(file)).collect(),
             comments: changes.comments.iter().map(Comment::of).collect(),
+            flags: changes.flags.iter().map(Flag::of).collect(),
+            turns: changes.turns.iter().flatten().map(Turn::of).collect(),
         }
     }
 }
@@ -83,6 +157,13 @@ impl<'a> File<'a> {
             unseen_lines: if file.is_committed_only { 0 } else { file.unseen_lines },
             unseen_committed_lines: file.unseen_commits().map(|part| part.unseen_lines),
             sessions: file.sessions.iter().map(ToString::to_string).collect(),
+            authors: file.authors.iter().flat_map(|all| &all.added).map(AuthorRun::of).collect(),
+            deleted_by: file
+                .authors
+                .iter()
+                .flat_map(|all| &all.deleted)
+                .map(AuthorRun::of)
+                .collect(),
         }
     }
 }
@@ -94,11 +175,13 @@ pub(super) struct Totals {
     deletions: usize,
     unseen_files: usize,
     open_comments: usize,
+    flags: usize,
 }
 
 impl Totals {
-    pub fn of(totals: model::ChangeTotals, open_comments: usize) -> Self {
+    pub fn of(totals: model::ChangeTotals, repo: &model::Repository, task: &model::TaskId) -> Self {
+        let (open_comments, flags) = (repo.open_comments(task), repo.unseen_flags(task).count());
         let model::ChangeTotals { files, insertions, deletions, unseen_files, .. } = totals;
-        Self { files, insertions, deletions, unseen_files, open_comments }
+        Self { files, insertions, deletions, unseen_files, open_comments, flags }
     }
 }

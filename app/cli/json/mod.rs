@@ -3,6 +3,7 @@
 mod activity;
 mod ascii;
 mod changes;
+mod checks;
 mod journal;
 mod plan;
 mod status;
@@ -14,6 +15,7 @@ use std::path::Path;
 pub use activity::Story;
 pub use ascii::print;
 pub use changes::Changes;
+pub use checks::Checks;
 pub use journal::JournalEntry;
 pub use plan::Plan;
 pub use status::{Document, Repository, Sequence, Session};

@@ -269,6 +269,7 @@ struct Worktree<'a> {
     returns_to: Option<&'a str>,
     status: Option<values::Counts>,
     changes: Option<changes::Totals>,
+    tests: Option<&'static str>,
     removal: Option<Removal<'a>>,
     annotation: Option<Annotation<'a>>,
 }
@@ -302,7 +303,8 @@ impl<'a> Worktree<'a> {
             status: worktree.counts().map(Into::into),
             changes: repo
                 .changes(&checkout.id)
-                .map(|totals| changes::Totals::of(totals, repo.open_comments(&task))),
+                .map(|totals| changes::Totals::of(totals, repo, &task)),
+            tests: worktree.tests.as_ref().map(|tests| values::test_state(tests.state)),
             removal: worktree.removal.as_ref().map(|removal| Removal {
                 verdict: values::verdict(removal.verdict),
                 blockers: removal.blockers.iter().copied().map(values::blocker).collect(),

@@ -89,6 +89,54 @@ words! {
         Pending => "pending",
         Failing => "failing",
     }
+    tool(ToolKind) {
+        Shell => "shell",
+        Edit => "edit",
+        Read => "read",
+        Search => "search",
+        Web => "web",
+        Agent => "agent",
+        Other => "other",
+    }
+    turn_outcome(TurnOutcome) {
+        Open => "open",
+        Finished => "finished",
+        Interrupted => "interrupted",
+        Error => "error",
+        CutOff => "cut_off",
+    }
+    check_kind(CheckKind) {
+        Test => "test",
+        Lint => "lint",
+        Typecheck => "typecheck",
+        Format => "format",
+        Build => "build",
+    }
+    check_outcome(CheckOutcome) {
+        Running => "running",
+        Passed => "passed",
+        Failed => "failed",
+        Unknown => "unknown",
+    }
+    test_state(TestState) {
+        Running => "running",
+        Failed => "failed",
+        Passed => "passed",
+        Partial => "partial",
+        Unknown => "unknown",
+        Stale => "stale",
+        None => "none",
+    }
+    flag_kind(FlagKind) {
+        Secret => "secret",
+        ConflictMarker => "conflict_marker",
+        HiddenText => "hidden_text",
+        TestRemoved => "test_removed",
+        TestSkipped => "test_skipped",
+        Automation => "automation",
+        AgentRules => "agent_rules",
+        Dependency => "dependency",
+    }
     attention_kind(AttentionKind) {
         SessionError => "session_error",
         CutOff => "cut_off",
@@ -97,6 +145,8 @@ words! {
         Conflicts => "conflicts",
         Operation => "operation",
         SourceError => "source_error",
+        TestsFailed => "tests_failed",
+        EditedElsewhere => "edited_elsewhere",
         SharedWorktree => "shared_worktree",
         Overlap => "overlap",
         Stranded => "stranded",

@@ -1,9 +1,13 @@
 //! What the user can ask of the diff viewer, and what it remembers.
 
-use repobs_core::{CommentId, CommitId, Fingerprint, Review, Scope, TaskId, counted, one_line};
+use repobs_core::{
+    AuthorFilter, CommentId, CommitId, Fingerprint, FlagKind, Review, Scope, TaskCommit, TaskId,
+    counted, one_line,
+};
 use serde::{Deserialize, Serialize};
 
 use self::DiffAction::*;
+use super::authors::turn_name;
 use super::marks::ReadOnStep;
 use super::rows::Side;
 use super::scroll::{Position, Viewport};
@@ -15,13 +19,15 @@ use crate::window::shell::commands;
 use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
 
-/// The Commits tab leads to the older ones.
+/// The scope menu lists this many commits. The Commits tab leads to older ones.
 const COMMITS_IN_MENU: usize = 12;
 
-/// Those that name no place act at the cursor.
+/// An action of the diff viewer. One that names no place acts at the cursor.
 #[derive(Clone, Debug, PartialEq)]
 pub enum DiffAction {
     SetScope(DiffScope),
+    /// Narrows the diff to the last turn, or widens it again.
+    ToggleLastTurn,
     Toggle(Switch),
 
     Resize(Viewport),
@@ -42,6 +48,8 @@ pub enum DiffAction {
     PreviousFile,
     NextUnseen,
     NextComment,
+    NextFlag,
+    GoToFlag(FlagKind),
     GoToFile(String),
 
     /// Shows the rest of the hunk, or once that is in view, marks it and goes to the next.
@@ -91,6 +99,7 @@ pub enum DiffScope {
     Unseen,
     Uncommitted,
     Commit(CommitId),
+    Authored(AuthorFilter),
     /// The hunks that would conflict with that task's.
     Collision(TaskId),
 }
@@ -101,6 +110,7 @@ impl DiffScope {
             Self::All | Self::Unseen | Self::Collision(_) => Scope::All,
             Self::Uncommitted => Scope::Uncommitted,
             Self::Commit(id) => Scope::Commit(id.clone()),
+            Self::Authored(filter) => Scope::Authored(filter.clone()),
         }
     }
 
@@ -110,6 +120,12 @@ impl DiffScope {
             Self::Unseen => "Unseen".into(),
             Self::Uncommitted => "Uncommitted".into(),
             Self::Commit(id) => format!("Commit {}", id.short()),
+            Self::Authored(AuthorFilter::LastTurn) => "Last turn".into(),
+            Self::Authored(AuthorFilter::Turn(id)) => turn_name(id, data),
+            Self::Authored(AuthorFilter::Session(id)) => {
+                format!("All of “{}”", data.name_of(&Node::Session(id.clone())))
+            }
+            Self::Authored(AuthorFilter::Unexplained) => "What no log explains".into(),
             Self::Collision(other) => {
                 format!("Conflicts with {}", data.name_of(&other.clone().into()))
             }
@@ -185,9 +201,11 @@ const fn bind(keys: &'static str, label: &'static str, action: DiffAction) -> Bi
     Binding { keys, label, action }
 }
 
-pub static COMMAND_KEYS: [Binding; 28] = [
+pub static COMMAND_KEYS: [Binding; 30] = [
     bind("Space", "Mark seen and go on", ReadOn),
     bind("N", "Next unseen hunk", NextUnseen),
+    bind("G", "Next flag", NextFlag),
+    bind("L", "Show only the last turn", ToggleLastTurn),
     bind("J", "Next hunk", NextHunk),
     bind("K", "Previous hunk", PreviousHunk),
     bind("Shift+J", "Next file", NextFile),
@@ -255,6 +273,8 @@ impl DiffPane {
             NextMatch | PreviousMatch => self.search.is_some(),
             Toggle(Switch::Whitespace) => !self.is_collision(),
             Toggle(_) => true,
+            NextFlag => self.has_flags() && !self.is_collision(),
+            ToggleLastTurn => self.task.worktree().is_some(),
             _ => !(self.sections.is_empty() || is_for_own_changes && self.is_collision()),
         };
         let binding = binding_of(&action).filter(|_| applies)?;
@@ -287,7 +307,7 @@ impl DiffPane {
         self.menu(&[
             &[Switch::Split, Switch::Wrap, Switch::Whitespace, Switch::FileList].map(Toggle),
             &[MoreContext, WholeFile],
-            &[NextFile, PreviousFile, NextComment],
+            &[NextFile, PreviousFile, NextComment, NextFlag],
             &[CommentOnFile, CopyFeedback],
         ])
     }
@@ -315,12 +335,19 @@ impl DiffPane {
             .into_iter()
             .flat_map(|changes| &changes.commits)
             .take(COMMITS_IN_MENU);
-        let commits = commits.map(|commit| {
+        let last_turn = self
+            .task
+            .worktree()
+            .map(|_| plain(DiffScope::Authored(AuthorFilter::LastTurn)).key(Shortcut::InDiff("L")));
+        let authors =
+            self.author_scopes(data).into_iter().map(|(label, scope)| choice(label, scope));
+        let commits = commits.map(|TaskCommit { commit, .. }| {
             let label = format!("{}  {}", commit.id.short(), one_line(&commit.subject));
             choice(label, DiffScope::Commit(commit.id.clone()))
         });
         commands::grouped([
             parts.map(plain).collect(),
+            last_turn.into_iter().chain(authors).collect(),
             rivals.map(plain).collect(),
             commits.collect(),
         ])
@@ -335,6 +362,10 @@ impl DiffPane {
             ReadOnStep::NextUnseen => Vec::new(),
         };
         hints.extend(self.has_unseen_in_view().then_some(("Next unseen", NextUnseen)));
+        hints.extend(self.command(NextFlag).map(|_| ("Next flag", NextFlag)));
+        let is_last_turn = self.scope == DiffScope::Authored(AuthorFilter::LastTurn);
+        let other_view = if is_last_turn { "All changes" } else { "Last turn" };
+        hints.extend(self.command(ToggleLastTurn).map(|_| (other_view, ToggleLastTurn)));
         if let Some(comment) = self.comment() {
             let verb = if comment.is_open() { "Resolve" } else { "Reopen" };
             hints.extend([("Edit", Open), (verb, ToggleResolved)]);
@@ -351,7 +382,7 @@ impl DiffPane {
         hints
     }
 
-    /// For the palette.
+    /// The commands that the viewer adds to the palette.
     pub fn commands(&self, data: &ViewData) -> Vec<Command> {
         let keyed = COMMAND_KEYS.iter().filter_map(|binding| self.command(binding.action.clone()));
         let show =

@@ -5,9 +5,11 @@
 //! of the file that was drawn.
 
 pub mod action;
+pub mod authors;
 pub mod comments;
 pub mod cursor;
 pub mod draw;
+pub mod flags;
 pub mod glyphs;
 pub mod line_map;
 pub mod marks;

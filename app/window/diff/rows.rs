@@ -59,6 +59,12 @@ pub struct Line {
     pub seen: Option<bool>,
 }
 
+/// A sentence about a file, shown under its heading.
+pub struct Note {
+    pub text: String,
+    pub is_flag: bool,
+}
+
 /// Changed lines with no context between them.
 pub struct Run {
     pub lines: [Range<u32>; 2],
@@ -68,7 +74,7 @@ pub struct Run {
 #[derive(Default)]
 pub struct Layout {
     pub rows: Vec<Row>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
     /// The rows of each hunk from its heading on. Empty while the file is folded.
     pub hunks: Vec<Range<usize>>,
     pub runs: Vec<Run>,

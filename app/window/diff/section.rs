@@ -7,14 +7,14 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use repobs_core::{
-    ChangedFile, Changes, FileChange, FileDiff, FileMode, FileText, Hunk, LineKind, Seen, counted,
-    one_line,
+    ChangedFile, Changes, FileChange, FileDiff, FileMode, FileText, Flag, Hunk, LineKind, Seen,
+    counted, one_line,
 };
 
 use super::comments::ShownComment;
 use super::glyphs::{ShownLine, spelled_out};
 use super::line_map::{LineMap, LineMapper};
-use super::rows::{Code, Layout, Line, Side};
+use super::rows::{Code, Layout, Line, Note, Side};
 use super::scroll::Viewport;
 use super::syntax::{Highlights, TokenKind};
 use super::word_diff::{MAX_BYTES, changed_words};
@@ -28,8 +28,38 @@ pub const SIGN_CELLS: usize = 2;
 const MIN_COLUMNS: usize = 12;
 
 impl FileSection {
-    /// Sentences between the heading and the hunks.
-    pub(super) fn notes(&self) -> Vec<String> {
+    /// The sentences that stand between the heading and the hunks.
+    pub(super) fn notes(&self) -> Vec<Note> {
+        let flags = self.flags.iter().map(|flag| {
+            let text = match flag.line {
+                Some((LineKind::Deleted, line)) => {
+                    format!("Deleted line {}: {}.", line + 1, flag.reason)
+                }
+                Some((_, line)) => format!("Line {}: {}.", line + 1, flag.reason),
+                None => sentence(flag.reason),
+            };
+            Note { text, is_flag: true }
+        });
+        flags
+            .chain(self.plain_notes().into_iter().map(|text| Note { text, is_flag: false }))
+            .collect()
+    }
+
+    /// Takes from an answer the flags on `file`, and whether a shown turn lists it as unexplained.
+    pub(super) fn take_evidence(&mut self, changes: &Changes, file: &ChangedFile) {
+        let start = changes.flags.partition_point(|flag| flag.path < file.path);
+        let flags = changes.flags[start..].iter();
+        let own = flags.take_while(|flag| flag.path == file.path && !file.is_committed_only);
+        let flags: Vec<_> = own.cloned().collect();
+        if flags != self.flags {
+            self.flags = flags;
+            self.forget_layout();
+        }
+        let turn = changes.shown_turn();
+        self.is_unexplained = turn.is_some_and(|turn| turn.unexplained_files.contains(&file.path));
+    }
+
+    fn plain_notes(&self) -> Vec<String> {
         let mut notes: Vec<_> = self.reason.iter().map(|reason| sentence(reason)).collect();
         let Some(file) = &self.file else { return notes };
         if file.is_committed_only {
@@ -92,6 +122,7 @@ impl FileSection {
                 (self.seen() == Some(FileSeen::Changed)).then(|| "changed since seen".into()),
             );
         }
+        remarks.extend(self.is_unexplained.then(|| "has lines that no log explains".into()));
         let open = self.open_comments();
         remarks.extend((open > 0).then(|| counted(open, "comment")));
         let sessions = self.file.iter().flat_map(|file| &file.sessions);
@@ -225,6 +256,7 @@ impl FileSection {
         }
         self.reason = file.not_shown.as_ref().map(ToString::to_string);
         self.is_partly_seen = file.is_partly_seen();
+        self.has_mixed_authors = file.authors.as_ref().is_some_and(|authors| authors.are_mixed());
         self.path = Self::key_of(file);
         self.file = Some(file.clone());
     }
@@ -514,6 +546,11 @@ pub struct FileSection {
     /// Why it has no lines.
     pub(super) reason: Option<String>,
     pub comments: Vec<ShownComment>,
+    pub flags: Vec<Flag>,
+    /// Whether its lines have more than one author. It is kept, since every row asks.
+    pub has_mixed_authors: bool,
+    /// Whether it is in a turn's view because it changed, unexplained, while the turn was open.
+    is_unexplained: bool,
     pub(super) prefers_split: bool,
     pub(super) folds: Folds,
     pub(super) pending: PendingMarks,

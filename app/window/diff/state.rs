@@ -4,18 +4,20 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use repobs_core::{
-    ChangedFile, Changes, ChangesRequest, FileConflict, CommentId, FileDiff, Query, Seen, TaskId,
-    counted, one_line,
+    AuthorFilter, ChangedFile, Changes, ChangesRequest, CommentId, FileConflict, FileDiff,
+    FlagKind, Query, Seen, TaskCommit, TaskId, counted, one_line,
 };
 
 use super::action::{DiffAction, DiffPreferences, DiffScope, Switch};
 use super::comments::{CommentEditor, ShownComment};
 use super::cursor::Selection;
+use super::flags::VisitedFlag;
 use super::line_map::LineMapper;
 use super::rows::{RowKind, Side};
 use super::scroll::{Position, Viewport};
 use super::search::Search;
 use super::section::{FileSection, FileSeen, PendingMarks};
+use crate::window::sessions::prompt::TurnPrompt;
 use crate::window::shell::action::{Action, FocusTarget};
 use crate::window::shell::data::ViewData;
 use crate::window::shell::loader::{Loader, Received};
@@ -23,6 +25,13 @@ use crate::window::shell::services::Services;
 use crate::window::shell::view_state::Preference;
 
 const MAX_LARGE_FILES: usize = 4;
+
+/// Where the cursor goes once the rows can be drawn.
+pub(super) enum Jump {
+    FirstUnseen,
+    File(String),
+    Flag(FlagKind),
+}
 
 pub struct DiffPane {
     pub task: TaskId,
@@ -37,8 +46,10 @@ pub struct DiffPane {
     /// most recently asked for is last.
     large_files: Vec<Loader<String, Arc<Changes>>>,
     line_mapper: LineMapper,
-    /// With the next answer the cursor goes to that file, or else to the first unseen hunk.
-    pub(super) pending_jump: Option<Option<String>>,
+    pub(super) pending_jump: Option<Jump>,
+    pub(super) visited_flag: Option<VisitedFlag>,
+    /// The start of the prompt of the turn that is shown, if excerpts are turned on.
+    pub prompt: TurnPrompt,
 
     pub viewport: Viewport,
     pub(super) top: Position,
@@ -71,7 +82,9 @@ impl DiffPane {
             collisions: Loader::default(),
             line_mapper: LineMapper::new(services.wake.clone()),
             large_files: Vec::new(),
-            pending_jump: Some(None),
+            pending_jump: Some(Jump::FirstUnseen),
+            visited_flag: None,
+            prompt: TurnPrompt::default(),
             viewport: Viewport::default(),
             top: Position::default(),
             scrolled_off: 0.0,
@@ -104,6 +117,16 @@ impl DiffPane {
         match action {
             SetScope(scope) => self.set_scope(scope, services),
             Toggle(switch) => self.toggle(switch, services),
+            ToggleLastTurn if self.task.worktree().is_none() => {
+                services.show_message("Only a worktree has turns")
+            }
+            ToggleLastTurn => {
+                let last_turn = DiffScope::Authored(AuthorFilter::LastTurn);
+                self.set_scope(
+                    if self.scope == last_turn { DiffScope::All } else { last_turn },
+                    services,
+                );
+            }
 
             Resize(viewport) => {
                 self.resize(viewport);
@@ -134,8 +157,10 @@ impl DiffPane {
             }
             NextUnseen => self.next_unseen(services),
             NextComment => self.next_comment(services),
+            NextFlag => self.next_flag(services),
+            GoToFlag(kind) => self.go_to_flag(kind, services),
             GoToFile(path) if self.is_reading() || self.pending_jump.is_some() => {
-                self.pending_jump = Some(Some(path))
+                self.pending_jump = Some(Jump::File(path))
             }
             GoToFile(path) => self.go_to_path(&path, services),
 
@@ -198,12 +223,12 @@ impl DiffPane {
         matches!(self.scope, DiffScope::Collision(_))
     }
 
-    fn set_scope(&mut self, scope: DiffScope, services: &mut Services) {
+    pub(super) fn set_scope(&mut self, scope: DiffScope, services: &mut Services) {
         self.leave(services);
         self.scope = scope;
         self.rearrange(|pane| pane.sections.clear());
         self.search_again();
-        self.pending_jump = Some(None);
+        self.pending_jump = Some(Jump::FirstUnseen);
         self.viewport.has_rows = false;
         self.ask_again(services);
     }
@@ -222,7 +247,7 @@ impl DiffPane {
         // Here the user expects the lines to make way.
         self.viewport.has_rows &= switch != Switch::FileList;
         if switch == Switch::Whitespace {
-            self.pending_jump = (!self.has_unseen_in_view()).then_some(None);
+            self.pending_jump = (!self.has_unseen_in_view()).then_some(Jump::FirstUnseen);
             self.ask_again(services);
         }
         services.then(Action::Prefer(Preference::Diff(self.preferences)));
@@ -303,7 +328,7 @@ impl DiffPane {
             let query = Query::collision(self.task.clone(), other.clone());
             self.collisions.restart((), query, services);
         } else {
-            self.changes.restart((), Query::changes(self.request()), services);
+            self.changes.restart((), Query::changes(self.request().with_authors()), services);
         }
     }
 
@@ -342,6 +367,7 @@ impl DiffPane {
         self.receive_changes(services);
         self.receive_collisions(services);
         self.read_large_files(services);
+        self.prompt.follow(self.shown_turn().map(|turn| turn.id.clone()), data, services);
         let is_holding = self.changes.is_holding()
             || self.collisions.is_holding()
             || self.large_files.iter().any(Loader::is_holding);
@@ -391,8 +417,9 @@ impl DiffPane {
     pub(super) fn jump_if_ready(&mut self, services: &mut Services) {
         let is_ready = self.viewport.has_rows && !self.is_reading();
         match self.pending_jump.take_if(|_| is_ready) {
-            Some(Some(path)) => self.go_to_path(&path, services),
-            Some(None) => self.go_to_first_unseen(),
+            Some(Jump::File(path)) => self.go_to_path(&path, services),
+            Some(Jump::Flag(kind)) => self.go_to_flag(kind, services),
+            Some(Jump::FirstUnseen) => self.go_to_first_unseen(),
             None => {}
         }
     }
@@ -440,6 +467,7 @@ impl DiffPane {
             if !self.large_files.iter().any(|large| large.key() == Some(&key)) {
                 section.take_file(file, &self.line_mapper, services.clock);
             }
+            section.take_evidence(changes, file);
             self.sections.push(section);
         }
 
@@ -463,7 +491,7 @@ impl DiffPane {
             if let Some(file) =
                 section.file.as_ref().filter(|_| section.awaits_lines() && !is_asked)
             {
-                let query = Query::changes(self.request().only(file));
+                let query = Query::changes(self.request().with_authors().only(file));
                 self.large_files.push(Loader::new(section.path.clone(), query, services));
             }
         }
@@ -527,11 +555,10 @@ impl DiffPane {
         }
     }
 
-    /// The subject of the commit that is shown.
-    pub fn subject(&self) -> Option<&str> {
+    /// The commit that the diff is narrowed to, once it has been read.
+    pub fn shown_commit(&self) -> Option<&TaskCommit> {
         let DiffScope::Commit(id) = &self.scope else { return None };
-        let commit = self.changes.answer()?.commits.iter().find(|commit| commit.id == *id)?;
-        Some(&commit.subject)
+        self.changes.answer()?.commits.iter().find(|listed| listed.commit.id == *id)
     }
 
     /// A title and a sentence for when there is no file.
@@ -547,6 +574,15 @@ impl DiffPane {
             }
             DiffScope::Uncommitted => {
                 ("Nothing uncommitted", "All of this task's work is committed.".into())
+            }
+            DiffScope::Authored(AuthorFilter::Unexplained) => {
+                ("Nothing unexplained", "A log explains every changed line.".into())
+            }
+            DiffScope::Authored(AuthorFilter::LastTurn) => {
+                ("No turn to show", "No log shows a turn that wrote any of these changes.".into())
+            }
+            DiffScope::Authored(AuthorFilter::Turn(_) | AuthorFilter::Session(_)) => {
+                ("None of its lines", "It changed nothing here, or later work replaced it.".into())
             }
             DiffScope::Commit(_) => ("An empty commit", "It changes no file.".into()),
             DiffScope::Collision(_) => ("No conflicts", "The two tasks merge cleanly.".into()),

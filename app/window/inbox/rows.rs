@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use repobs_core::*;
 
 use crate::window::dialogs::state::Dialog;
+use crate::window::pages::evidence;
 use crate::window::pages::task_facts::TaskFacts;
 use crate::window::shell::action::{Action, Command, Tab};
 use crate::window::shell::commands::{add_its_repository, go_to_agent};
@@ -47,7 +48,7 @@ impl InboxSection {
         match kind {
             WaitingApproval | WaitingUser => Some(Self::Waiting),
             SessionError | CutOff | Conflicts | Operation | SourceError | SharedWorktree
-            | Stranded | Flagged => Some(Self::Decision),
+            | Stranded | Flagged | TestsFailed | EditedElsewhere => Some(Self::Decision),
             TurnFinished | ChangedSinceReview | NeedsReview => Some(Self::Review),
             Overlap => None,
         }
@@ -218,6 +219,8 @@ fn remarks(node: &Node, cause: &RowReason, task: Option<TaskFacts>, data: &ViewD
         data.attention_on(node).filter(|item| item.kind == AttentionKind::TurnFinished).count();
     let has_changes = task.and_then(TaskFacts::changes).is_some();
     remarks.push(match (item, section) {
+        // The task's evidence follows, and says this.
+        (Some(item), _) if item.kind == AttentionKind::TestsFailed => None,
         (Some(item), _) if item.kind != AttentionKind::TurnFinished => {
             Some(Cell::text(&item.reason))
         }
@@ -248,6 +251,9 @@ fn remarks(node: &Node, cause: &RowReason, task: Option<TaskFacts>, data: &ViewD
             InboxSection::HeldBack => task.merge_blockers(),
             _ => Vec::from_iter(task.open_comments()),
         };
+        let is_open = !matches!(section, InboxSection::Running | InboxSection::CanGo);
+        let evidence = evidence::worst(task, data).or_else(|| task.test_run());
+        remarks.push(evidence.filter(|cell| is_open && !merge_blockers.contains(cell)));
         remarks.extend(merge_blockers.into_iter().map(Some));
         remarks.extend([
             task.problem().filter(|problem| problem.tone != Tone::Muted && !is_said),

@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use repobs_core::{
-    Plan, Query, RefName, RepoId, Repository, Review, PlanStep, StepOutcome, TaskId, counted, one_line,
+    Plan, PlanStep, Query, RefName, RepoId, Repository, Review, StepOutcome, TaskId, counted,
+    one_line,
 };
 
 use crate::window::diff::action::{DiffAction, DiffScope};
@@ -171,6 +172,8 @@ fn row(repo: &Repository, branch: &RefName, status: Cell) -> TaskRow {
     let parent = repo.parent(branch).map(|parent| words::branch_name(repo, &parent.branch));
     let cells = [
         Some(review(repo, &task)),
+        facts.test_run(),
+        facts.flags(),
         uncommitted.then(|| Cell::text("uncommitted work").tone(Tone::Warning)),
         facts.open_comments(),
         facts.unseen(),

@@ -68,6 +68,11 @@ impl Centre {
         match self {
             Self::Repository(page) => page.receive(data, services),
             Self::CleanUp(pane) => pane.receive(data, services),
+            Self::Task(page) => {
+                if page.receive() {
+                    self.refresh(data, services, None);
+                }
+            }
             _ => {}
         }
         if let Some(pane) = self.sessions() {

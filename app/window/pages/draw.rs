@@ -111,6 +111,10 @@ pub fn show_heading(
 ) {
     Frame::NONE.inner_margin(Margin { top: 10, bottom: 0, ..Margin::same(16) }).show(ui, |ui| {
         title(ui, heading, actions);
+        if !heading.links.is_empty() {
+            let (_, room) = ui.allocate_space(vec2(ui.available_width(), 22.0));
+            actions.extend(text::links(ui, room, &heading.links).cloned());
+        }
         let accessible_name =
             words::joined(heading.facts.iter().map(|fact| Some(fact.text.clone())), " · ");
         let (rect, facts) =
@@ -165,6 +169,11 @@ pub fn show_block(ui: &mut Ui, block: &Block, context: &mut TableContext) {
         }
         Block::Table(content) => table(ui, content, context),
         Block::Buttons(commands) => blocks::buttons(ui, commands, context.actions),
+        Block::Text(title, body) => {
+            blocks::ruled_section(ui, title);
+            ui.add_space(4.0);
+            text::paragraph(ui, body, Font::Body, palette(ui).text);
+        }
         Block::Strip(days) => blocks::activity_strip(ui, days),
         Block::Properties(title, properties) => {
             blocks::ruled_section(ui, title);

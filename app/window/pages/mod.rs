@@ -2,6 +2,7 @@
 
 pub mod centre;
 pub mod draw;
+pub mod evidence;
 pub mod failures;
 pub mod plain;
 pub mod repository;

@@ -12,7 +12,7 @@ use crate::window::shell::view_state::TableId;
 use crate::window::widgets::content::{Cell, Column, Mark, Table, TableRow, Tone};
 use crate::words;
 
-fn age(at: Option<Timestamp>, now: Timestamp) -> Cell {
+pub fn age(at: Option<Timestamp>, now: Timestamp) -> Cell {
     at.map_or(Cell::count(0).rank(i64::MAX), |at| {
         Cell::code(words::age(at, now)).tone(Tone::Muted).rank(-at.as_second())
     })

@@ -1,9 +1,11 @@
 //! The one page of a branch, its worktree and the sessions there.
 
+use std::sync::Arc;
+
 use repobs_core::*;
 
 use super::task_facts::TaskFacts;
-use super::{failures, tables};
+use super::{evidence, failures, tables};
 use crate::window::diff::action::{DiffAction, DiffScope};
 use crate::window::diff::state::DiffPane;
 use crate::window::inbox::triage::Triage;
@@ -12,6 +14,7 @@ use crate::window::shell::action::{Action, Command, Shortcut, Tab};
 use crate::window::shell::commands;
 use crate::window::shell::commands::copy_removal;
 use crate::window::shell::data::{ViewData, subject_of};
+use crate::window::shell::loader::Loader;
 use crate::window::shell::node::Node;
 use crate::window::shell::services::Services;
 use crate::window::shell::view_state::TableId;
@@ -32,12 +35,45 @@ pub struct TaskPage {
     pub blocks: Vec<Block>,
     /// Made when the Changes tab is first shown.
     pub diff: Option<DiffPane>,
+    /// The query of the Checks tab, which runs only while that is shown.
+    checks: Loader<(), Arc<TaskChecks>>,
+    /// The query for the commits' messages, which runs only while the Commits tab is shown.
+    messages: Loader<(), Arc<Changes>>,
 }
 
 impl TaskPage {
     pub fn new(task: TaskId) -> Self {
-        let (heading, blocks) = Default::default();
-        Self { task, session: None, sessions: None, diff: None, tab: Tab::Changes, heading, blocks }
+        let (heading, blocks, checks, messages) = Default::default();
+        Self {
+            task,
+            session: None,
+            sessions: None,
+            diff: None,
+            tab: Tab::Changes,
+            heading,
+            blocks,
+            checks,
+            messages,
+        }
+    }
+
+    /// Takes in the answers for its tabs. Returns whether the page has to be refreshed.
+    pub fn receive(&mut self) -> bool {
+        self.checks.receive().is_some() | self.messages.receive().is_some()
+    }
+
+    /// Runs the query of the tab that is shown, and stops the others.
+    fn ask(&mut self, services: &mut Services) {
+        match self.task.worktree().filter(|_| self.tab == Tab::Checks) {
+            Some(id) => self.checks.ask((), |()| Query::checks(id.clone()), services),
+            None => self.checks.stop(),
+        }
+        if self.tab == Tab::Commits {
+            let request = ChangesRequest::new(self.task.clone(), Scope::All).without_lines();
+            self.messages.ask((), |()| Query::changes(request), services);
+        } else {
+            self.messages.stop();
+        }
     }
 
     /// The diff viewer, while it is the tab that is shown.
@@ -54,7 +90,8 @@ impl TaskPage {
     }
 
     pub fn refresh(&mut self, data: &ViewData, services: &mut Services) {
-        let Some(task) = TaskFacts::of(&data.snapshot, &self.task) else { return };
+        let id = self.task.clone();
+        let Some(task) = TaskFacts::of(&data.snapshot, &id) else { return };
         self.heading = heading(task, self.session.as_ref(), data);
         if self.heading.tabs.iter().all(|(tab, _)| *tab != self.tab) {
             self.tab = self.heading.tabs.first().map_or(Tab::Status, |(tab, _)| *tab);
@@ -65,15 +102,24 @@ impl TaskPage {
         } else if self.tab == Tab::Changes {
             self.diff = Some(DiffPane::new(self.task.clone(), data, services));
         }
+        self.ask(services);
         self.blocks = match self.tab {
             Tab::Changes => Vec::new(),
-            Tab::Commits => vec![commits(task, data)],
+            Tab::Commits => {
+                let listed = self.messages.answer().into_iter().flat_map(|it| &it.commits);
+                [commits(task, data)].into_iter().chain(messages(listed)).collect()
+            }
+            Tab::Checks => {
+                evidence::blocks(task, self.checks.result().map(|it| it.map(|it| &**it)), data)
+            }
             Tab::Sessions => {
                 let pane = self.sessions.get_or_insert_default();
                 pane.refresh(data.sessions_of(task.id), self.session.as_ref(), data, services);
                 Vec::new()
             }
-            _ => status_blocks(task, data),
+            Tab::Status | Tab::Plan | Tab::CleanUp | Tab::Branches | Tab::History => {
+                status_blocks(task, data)
+            }
         };
     }
 }
@@ -106,6 +152,7 @@ fn heading(task: TaskFacts, selected: Option<&SessionId>, data: &ViewData) -> Pa
     let tabs = [
         is_readable.then(|| (Tab::Changes, task.changes().map(|totals| totals.files))),
         merge.map(|merge| (Tab::Commits, task.own_commits(merge).2)),
+        present.map(|_| (Tab::Checks, None)),
         worktree.map(|_| (Tab::Sessions, Some(sessions.len()))),
         Some((Tab::Status, None)),
     ];
@@ -113,6 +160,7 @@ fn heading(task: TaskFacts, selected: Option<&SessionId>, data: &ViewData) -> Pa
         title: task.name(),
         aside: onto.map(|onto| one_line(&format!("→ {}", onto.short()))).unwrap_or_default(),
         facts: facts.into_iter().flatten().collect(),
+        links: evidence::links(task, data),
         primary: agent.map(|session| commands::go_to_agent(session)),
         buttons: dismiss.into_iter().collect(),
         menus: collisions(task, data)
@@ -137,8 +185,8 @@ fn collisions(task: TaskFacts, data: &ViewData) -> Option<(&'static str, Vec<Com
 
 /// What it most needs from the user, or else what its agent is doing.
 fn situation(task: TaskFacts, node: &Node, data: &ViewData) -> Option<Cell> {
-    let Some(item) = data.attention_on(node).find(|item| item.kind != AttentionKind::Overlap)
-    else {
+    let is_said_apart = |kind| matches!(kind, AttentionKind::Overlap | AttentionKind::TestsFailed);
+    let Some(item) = data.attention_on(node).find(|item| !is_said_apart(item.kind)) else {
         let Some(session) = data.most_urgent_session(task.id) else { return task.problem() };
         let doing = words::activity::at_work(&session.activity, data.now);
         let text = doing.unwrap_or_else(|| words::qualified_state(session.state));
@@ -185,6 +233,19 @@ fn commits(task: TaskFacts, data: &ViewData) -> Block {
         row.command = Some(Command::new("Read", Action::RevealDiff(task.id.clone(), narrow)));
     }
     table.or_say("None")
+}
+
+/// The messages of the newest commits that have more than a subject.
+fn messages<'a>(commits: impl Iterator<Item = &'a TaskCommit>) -> impl Iterator<Item = Block> {
+    const SHOWN: usize = 50;
+    commits.filter(|listed| !listed.body.is_empty()).take(SHOWN).map(
+        |TaskCommit { commit, body }| {
+            Block::Text(
+                one_line(&format!("{}  {}", commit.id.short(), commit.subject)),
+                body.to_string(),
+            )
+        },
+    )
 }
 
 pub fn status_blocks(task: TaskFacts, data: &ViewData) -> Vec<Block> {

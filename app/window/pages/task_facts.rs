@@ -2,8 +2,8 @@
 
 use repobs_core::*;
 
-use crate::window::widgets::content::{Cell, Tone};
-use crate::words;
+use crate::window::widgets::content::{Cell, Mark, Tone};
+use crate::words::{self, evidence};
 
 /// A task with everything that the snapshot holds of it.
 #[derive(Clone, Copy)]
@@ -72,7 +72,41 @@ impl<'a> TaskFacts<'a> {
             parent.map(|name| format!("waits for {}", words::last_part(&name))),
         ];
         let cells = texts.into_iter().flatten().map(|text| Cell::text(text).tone(Tone::Warning));
-        self.open_comments().into_iter().chain(cells).collect()
+        let failure = self.tests().filter(|_| self.repo.is_held_by_tests(self.id));
+        failure.into_iter().chain(self.open_comments()).chain(cells).collect()
+    }
+
+    /// What the agents' test runs say about it. A stale failure is as loud as a fresh one.
+    pub fn tests(self) -> Option<Cell> {
+        let tests = self.repo.tests(self.id)?;
+        let (tone, outcome) = match tests.state {
+            _ if tests.failure().is_some() => (Tone::Error, CheckOutcome::Failed),
+            TestState::Passed => (Tone::Success, CheckOutcome::Passed),
+            TestState::Running => (Tone::Text, CheckOutcome::Running),
+            TestState::Partial | TestState::Stale => (Tone::Warning, CheckOutcome::Unknown),
+            TestState::Failed | TestState::Unknown | TestState::None => {
+                (Tone::Muted, CheckOutcome::Unknown)
+            }
+        };
+        Some(Cell::text(evidence::tests(tests)).tone(tone).mark(Mark::Check(outcome)))
+    }
+
+    /// Like [`Self::tests`], but silent if no log shows a run.
+    pub fn test_run(self) -> Option<Cell> {
+        self.repo.tests(self.id)?.run.as_ref().and(self.tests())
+    }
+
+    /// Names the most serious kind of its unseen flags, and counts the other flags.
+    pub fn flags(self) -> Option<Cell> {
+        let (kind, words) =
+            evidence::flag_counts(self.repo.unseen_flags(self.id)).into_iter().next()?;
+        let others = self.repo.unseen_flags(self.id).filter(|flag| flag.kind != kind).count();
+        let others = (others > 0).then(|| counted(others, "more flag"));
+        Some(
+            Cell::text(words::joined([Some(words), others], ", "))
+                .tone(Tone::Warning)
+                .mark(Mark::Flag),
+        )
     }
 
     /// `2 open comments`.

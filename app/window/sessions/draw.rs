@@ -81,7 +81,7 @@ fn show_fact(ui: &mut Ui, StatusLine { label, value, meter: share }: &StatusLine
     text::cell(ui, rect, value, false);
 }
 
-#[expect(clippy::disallowed_methods, reason = "this is the one place that draws an excerpt")]
+#[expect(clippy::disallowed_methods, reason = "the Sessions tab shows excerpts")]
 fn show_quote(ui: &mut Ui, quote: &Quote) {
     let font = if quote.is_code { Font::Code } else { Font::Body };
     Frame::NONE
@@ -168,7 +168,7 @@ fn paint_turn(ui: &Ui, row: &TurnRow, rect: Rect, follows_another: bool) {
     let (palette, inner) = (palette(ui), rect.shrink2(vec2(PADDING, 0.0)));
     let after_time = inner.with_min_x(inner.left() + TIME_WIDTH);
     let detail = Line::new(&row.detail, Font::Small, palette.muted);
-    if follows_another && !matches!(row.key, RowKey::File(..)) {
+    if follows_another && !matches!(row.key, RowKey::File(..) | RowKey::Fact(..)) {
         ui.painter().hline(rect.x_range(), rect.top() - 0.5, palette.rule());
     }
     match row.key {
@@ -186,6 +186,13 @@ fn paint_turn(ui: &Ui, row: &TurnRow, rect: Rect, follows_another: bool) {
                 ui,
                 rest.with_min_x((rest.left() + PADDING).max(after_time.left() + OUTCOME_WIDTH)),
             );
+        }
+        RowKey::Fact(..) => {
+            let room = after_time.with_min_x(after_time.left() + glyph::SIZE + 6.0);
+            let rest = text::mark(ui, room, row.label.mark);
+            let rest =
+                Line::new(&row.label.text, Font::Body, palette.tone(row.label.tone)).left(ui, rest);
+            detail.left(ui, rest.with_min_x(rest.left() + PADDING));
         }
         RowKey::File(..) => {
             text::cell(

@@ -2,6 +2,7 @@
 
 pub mod draw;
 pub mod draw_timeline;
+pub mod prompt;
 pub mod state;
 pub mod status;
 pub mod timeline;

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use repobs_core::{Excerpts, Query, Session, SessionId, Story};
+use repobs_core::{
+    Changes, ChangesRequest, Excerpts, Query, Scope, Session, SessionId, Story, TaskId, WorktreeId,
+};
 
 use super::status::SessionStatus;
 use super::timeline;
@@ -57,6 +59,8 @@ pub struct SessionsPane {
     stories: Stories,
     /// Text from the selected session's log. It is asked for only if excerpts are turned on.
     excerpts: Loader<SessionId, Excerpts>,
+    /// The changes of the selected session's worktree, which say what is left of each turn.
+    changes: Loader<WorktreeId, Arc<Changes>>,
 }
 
 impl SessionsPane {
@@ -84,7 +88,7 @@ impl SessionsPane {
             self.stories =
                 stories.iter().map(|story| (story.session.clone(), story.clone())).collect();
         }
-        if self.excerpts.receive().is_some() || has_stories {
+        if self.excerpts.receive().is_some() | self.changes.receive().is_some() | has_stories {
             self.rebuild(data, services);
         }
     }
@@ -131,7 +135,15 @@ impl SessionsPane {
         self.present =
             selected.map(|session| SessionStatus::new(session, self.excerpts.result(), data));
         let place = selected.and_then(|session| data.snapshot.worktree(session.worktree.as_ref()?));
+        if let Some((_, worktree)) = place {
+            let query = |id: &WorktreeId| {
+                let request = ChangesRequest::new(TaskId::Worktree(id.clone()), Scope::All);
+                Query::changes(request.without_lines().with_authors())
+            };
+            self.changes.ask(worktree.checkout.id.clone(), query, services);
+        }
         let listing = Listing {
+            changes: self.changes.answer().filter(|_| !self.changes.is_loading()).map(|it| &**it),
             thread: threads.iter().find(is_selected).map_or(&[], Vec::as_slice),
             stories: &self.stories,
             unfolded: &self.unfolded,
@@ -158,7 +170,7 @@ impl SessionsPane {
         shown
     }
 
-    #[expect(clippy::disallowed_methods, reason = "this is the one place that asks for excerpts")]
+    #[expect(clippy::disallowed_methods, reason = "the Sessions tab shows excerpts")]
     fn ask(&mut self, shown: &[Arc<Session>], data: &ViewData, services: &mut Services) {
         let ids: Vec<_> = shown.iter().map(|session| session.id.clone()).collect();
         self.story_loader.ask(ids, |ids| Query::story(ids.clone()), services);
@@ -166,7 +178,7 @@ impl SessionsPane {
         if self.excerpts.key() != quoted {
             // One session's text must never be shown under another's name, so no answer is kept.
             self.excerpts = match quoted {
-                Some(id) => Loader::new(id.clone(), Query::excerpts(id.clone()), services),
+                Some(id) => Loader::new(id.clone(), Query::excerpts(id.clone(), None), services),
                 None => Loader::default(),
             };
         }

@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use repobs_core::{
-    Checkout, Confidence, Review, Session, SessionId, StateKind, Story, StoryTurn, TaskId,
-    TurnOutcome, counted, one_line,
+    AttentionKind, AuthorFilter, Changes, Checkout, Confidence, Review, Session, SessionId,
+    StateKind, Story, StoryTurn, TaskId, TurnId, TurnOutcome, counted, one_line,
 };
 
 use super::state::SessionsAction;
-use crate::window::diff::action::DiffAction;
+use crate::window::diff::action::{DiffAction, DiffScope};
+use crate::window::pages::evidence;
 use crate::window::shell::action::{Action, Command, Shortcut};
 use crate::window::shell::node::Node;
 use crate::window::widgets::content::{Cell, Mark, Tone};
@@ -19,6 +20,8 @@ use crate::words;
 use crate::words::activity;
 
 const FILES_AT_FIRST: usize = 4;
+/// A turn lists this many of its checks, the last ones. The Checks tab has them all.
+const CHECKS_LISTED: usize = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TurnKey {
@@ -34,6 +37,8 @@ pub enum RowKey {
     Turn(TurnKey),
     /// A turn's file by its place, or the row that stands there for the rest.
     File(TurnKey, usize),
+    /// One of the rows about a turn's changes and checks, by its place.
+    Fact(TurnKey, usize),
 }
 
 pub type Stories = HashMap<SessionId, Arc<Story>>;
@@ -42,7 +47,7 @@ impl RowKey {
     pub fn turn(&self) -> Option<&TurnKey> {
         match self {
             Self::Session(_) => None,
-            Self::Turn(turn) | Self::File(turn, _) => Some(turn),
+            Self::Turn(turn) | Self::File(turn, _) | Self::Fact(turn, _) => Some(turn),
         }
     }
 }
@@ -85,6 +90,8 @@ pub struct Listing<'a> {
     pub stories: &'a Stories,
     pub unfolded: &'a BTreeSet<TurnKey>,
     pub checkout: Option<&'a Checkout>,
+    /// The worktree's changes with their authors, once those have been read.
+    pub changes: Option<&'a Changes>,
     pub now: Timestamp,
 }
 
@@ -107,6 +114,7 @@ impl Listing<'_> {
                 self.add_turn(
                     TurnKey { session: session.id.clone(), number },
                     turn,
+                    &story.outside,
                     &mut turns.rows,
                 );
             }
@@ -122,13 +130,20 @@ impl Listing<'_> {
         turns
     }
 
-    fn add_turn(&self, key: TurnKey, turn: &StoryTurn, rows: &mut Vec<TurnRow>) {
+    fn add_turn(
+        &self,
+        key: TurnKey,
+        turn: &StoryTurn,
+        outside: &[String],
+        rows: &mut Vec<TurnRow>,
+    ) {
         rows.push(TurnRow {
             time: turn.started_at.map(|at| activity::moment(at, self.now)).unwrap_or_default(),
             detail: words::joined([Some(activity::tools(turn)), waited(turn)], " · "),
             length: length(turn, self.now).unwrap_or_default(),
             ..TurnRow::new(RowKey::Turn(key.clone()), outcome(turn), Vec::new())
         });
+        self.add_facts(&key, turn, outside, rows);
         // A row that would stand for one file might as well be that file.
         let is_whole = turn.files.len() <= FILES_AT_FIRST + 1 || self.unfolded.contains(&key);
         let listed = if is_whole { turn.files.len() } else { FILES_AT_FIRST };
@@ -147,6 +162,54 @@ impl Listing<'_> {
                 Cell::text(label).tone(Tone::Accent),
                 vec![show],
             ));
+        }
+    }
+
+    /// Adds the rows that say what is left of a turn's edits, and how its checks ended.
+    fn add_facts(
+        &self,
+        key: &TurnKey,
+        turn: &StoryTurn,
+        outside: &[String],
+        rows: &mut Vec<TurnRow>,
+    ) {
+        let first = rows.len();
+        let mut add = |label: Cell, detail: String, commands: Vec<Command>| {
+            let key = RowKey::Fact(key.clone(), rows.len() - first);
+            rows.push(TurnRow { detail, ..TurnRow::new(key, label, commands) });
+        };
+        let warning = |text: String| {
+            Cell::text(text)
+                .tone(Tone::Warning)
+                .mark(Mark::Attention(AttentionKind::EditedElsewhere))
+        };
+        let id = TurnId { session: key.session.clone(), number: key.number + 1 };
+        if let Some((left, checkout)) = self.changes.and_then(|it| it.turn(&id)).zip(self.checkout)
+        {
+            if left.has_changes() {
+                let narrow = DiffAction::SetScope(DiffScope::Authored(AuthorFilter::Turn(id)));
+                let action = Action::RevealDiff(TaskId::Worktree(checkout.id.clone()), narrow);
+                let show = Command::new("Show this turn's changes", action);
+                let size =
+                    format!("{} in {}", counted(left.lines, "line"), counted(left.files, "file"));
+                let label = Cell::text(&show.label).tone(Tone::Accent).mark(Mark::Changes);
+                add(label, if left.files > 0 { size } else { String::new() }, vec![show]);
+            }
+            if let Some(vanished) = words::evidence::vanished(left) {
+                add(warning(vanished), String::new(), Vec::new());
+            }
+        }
+        let elsewhere = turn.files.iter().filter(|file| outside.contains(file)).count();
+        if elsewhere > 0 {
+            let text = format!("Edited {} outside the worktree", counted(elsewhere, "file"));
+            add(warning(text), String::new(), Vec::new());
+        }
+        let earlier = turn.checks.len().saturating_sub(CHECKS_LISTED);
+        if earlier > 0 {
+            add(Cell::muted(counted(earlier, "earlier check")), String::new(), Vec::new());
+        }
+        for check in &turn.checks[earlier..] {
+            add(evidence::outcome(check), words::evidence::runner(check, ""), Vec::new());
         }
     }
 

@@ -162,6 +162,7 @@ pub enum Shortcut {
     Review(Review),
     Note,
     GoToAgent,
+    TestFailure,
     Snooze,
     NextTab,
     PreviousTab,
@@ -194,6 +195,7 @@ impl Shortcut {
 pub enum Tab {
     Changes,
     Commits,
+    Checks,
     Sessions,
     Status,
     Plan,

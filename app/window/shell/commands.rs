@@ -12,6 +12,7 @@ use super::node::Node;
 use super::view_state::{Filter, FilterScope, Preference, Theme};
 use crate::window::dialogs::state::{BranchFor, Dialog, PathPurpose, SettingsPage};
 use crate::window::inbox::triage::{Snooze, Triage};
+use crate::window::pages::evidence::copy_failure;
 use crate::window::pages::task_facts::TaskFacts;
 use crate::window::palette::state::{PaletteAction, PaletteMode};
 use crate::words;
@@ -26,6 +27,9 @@ pub fn of_window(selected: &[Node], data: &ViewData) -> Vec<Command> {
         _ => Some(data.most_urgent_session(&data.task_of(node)?)?.id.clone()),
     });
     let go_to_agent = agent.map_or(Action::Say("No agent is open here"), Action::GoToAgent);
+    let task = selected.first().and_then(|node| data.task_of(node));
+    let failure = task.and_then(|task| copy_failure(data.snapshot.repository(task.repo())?, &task));
+    let copy_failure = failure.map_or(Action::Say("No test has failed here"), |it| it.action);
     let mut commands = vec![
         keyed("Next item that needs you", Shortcut::NextAttention, Action::NextAttention),
         keyed(
@@ -34,6 +38,7 @@ pub fn of_window(selected: &[Node], data: &ViewData) -> Vec<Command> {
             Action::PreviousAttention,
         ),
         keyed("Go to agent", Shortcut::GoToAgent, go_to_agent),
+        keyed("Copy the test failure", Shortcut::TestFailure, copy_failure),
         keyed("Dismiss", Shortcut::Remove, Action::Triage(selected.to_vec(), Triage::Dismiss)),
         keyed("Snooze…", Shortcut::Snooze, Action::OpenChoices(snoozes(selected))),
     ];
@@ -251,6 +256,7 @@ fn of_task(task: TaskFacts, data: &ViewData) -> Vec<Command> {
     let present = worktree.map(|own| &own.checkout).filter(|checkout| !checkout.missing);
     let mut commands = Vec::new();
     commands.extend(data.most_urgent_session(task.id).map(|session| go_to_agent(session)));
+    commands.extend(copy_failure(repo, task.id));
     commands.extend(present.into_iter().flat_map(|checkout| openings(&checkout.path)));
     commands.extend(
         worktree.map(|own| {
@@ -316,11 +322,22 @@ fn of_repository(repo: &Repository, data: &ViewData) -> Vec<Command> {
         ),
         repo.refs.ready().map(|_| choose_base(repo)),
         Some(pulls),
+        Some(Command::new("Choose flags…", Action::OpenChoices(flag_switches(repo)))),
         moved("Move up", Shortcut::MoveUp, -1),
         moved("Move down", Shortcut::MoveDown, 1),
         Some(Command::new("Stop observing…", stop).key(Shortcut::Remove)),
     ];
     commands.into_iter().flatten().collect()
+}
+
+/// A command for each kind of flag, which turns it off or on for the repository.
+pub fn flag_switches(repo: &Repository) -> Vec<Command> {
+    let switch = |kind: &FlagKind| {
+        let is_on = !repo.registration.muted_flags.contains(kind);
+        let edit = Edit::ShowFlags(repo.id, *kind, !is_on);
+        Command::new(words::evidence::flag_kind(*kind), Action::Edit(edit)).checked(is_on)
+    };
+    FlagKind::VARIANTS.iter().map(switch).collect()
 }
 
 fn of_session(session: &Session, data: &ViewData) -> Vec<Command> {

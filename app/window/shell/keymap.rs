@@ -101,6 +101,7 @@ fn keys_of(shortcut: Shortcut) -> Option<(Modifiers, Key)> {
         Shortcut::Undo => (CTRL, Key::Z),
         Shortcut::GoToAgent => (CTRL, Key::G),
         Shortcut::Snooze => (CTRL, Key::S),
+        Shortcut::TestFailure => (CTRL, Key::T),
         Shortcut::NextTab => (CTRL, Key::PageDown),
         Shortcut::PreviousTab => (CTRL, Key::PageUp),
         Shortcut::Strip => (CTRL | SHIFT, Key::M),

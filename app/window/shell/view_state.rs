@@ -209,6 +209,8 @@ pub enum TableId {
     Overlaps,
     FormerNotes,
     Comments,
+    Checks,
+    OutsideEdits,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

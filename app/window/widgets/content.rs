@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use repobs_core::{AttentionKind, Confidence, Provider, Review, State, StateKind, one_line};
+use repobs_core::{
+    AttentionKind, CheckOutcome, Confidence, Provider, Review, State, StateKind, one_line,
+};
 
-use crate::window::shell::action::{Command, Tab};
+use crate::window::shell::action::{Action, Command, Tab};
 use crate::window::shell::node::Node;
 use crate::window::shell::view_state::{Sort, TableId};
 
@@ -37,6 +39,8 @@ pub enum Mark {
     Merge,
     CanGo,
     Agent(Provider),
+    Check(CheckOutcome),
+    Flag,
 }
 
 impl Mark {
@@ -126,6 +130,8 @@ pub enum Block {
     Table(Table),
     Properties(&'static str, Vec<Property>),
     Buttons(Vec<Command>),
+    /// A title, and text that wraps below it.
+    Text(String, String),
     /// Commits per day, oldest first, with each day's name.
     Strip(Vec<(String, usize)>),
 }
@@ -269,6 +275,8 @@ pub struct PageHeading {
     /// Muted, after the title.
     pub aside: String,
     pub facts: Vec<Cell>,
+    /// A row of facts above the others, each leading to what it is about.
+    pub links: Vec<(Cell, Action)>,
     pub primary: Option<Command>,
     pub buttons: Vec<Command>,
     pub menus: Vec<(&'static str, Vec<Command>)>,

@@ -2,7 +2,7 @@
 
 use eframe::egui::{Align2, Color32, Pos2, Shape, Stroke, Ui, vec2};
 use lucide_icons::Icon;
-use repobs_core::{AgentGlyph, AttentionKind, Confidence, Review, StateKind};
+use repobs_core::{AgentGlyph, AttentionKind, CheckOutcome, Confidence, Review, StateKind};
 
 use super::content::Mark;
 use crate::window::theme::{Font, Palette, palette};
@@ -45,6 +45,14 @@ pub fn paint(ui: &Ui, center: Pos2, mark: Mark) {
         Mark::Attention(AttentionKind::Stranded) => (Icon::Archive, palette.warning),
         Mark::Attention(AttentionKind::TurnFinished) => (Icon::CircleCheck, palette.accent),
         Mark::Attention(AttentionKind::ChangedSinceReview) => (Icon::History, palette.accent),
+        Mark::Attention(AttentionKind::EditedElsewhere) => (Icon::TriangleAlert, palette.warning),
+        Mark::Attention(AttentionKind::TestsFailed) | Mark::Check(CheckOutcome::Failed) => {
+            (Icon::CircleX, palette.error)
+        }
+        Mark::Check(CheckOutcome::Passed) => (Icon::Check, palette.success),
+        Mark::Check(CheckOutcome::Running) => return state(ui, center, StateKind::Running, true),
+        Mark::Check(CheckOutcome::Unknown) => return state(ui, center, StateKind::Unknown, false),
+        Mark::Flag => (Icon::FlagTriangleRight, palette.warning),
         Mark::Inbox => (Icon::Inbox, palette.muted),
         Mark::Note => (Icon::StickyNote, palette.muted),
         Mark::Changes => (Icon::FileDiff, palette.muted),

@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use eframe::egui::text::{LayoutJob, TextFormat, TextWrapping};
-use eframe::egui::{Color32, Galley, Label, Rect, Response, RichText, Stroke, Ui, pos2};
+use eframe::egui::{
+    Color32, CursorIcon, Galley, Id, Label, Rect, Response, RichText, Role, Sense, Stroke, Ui,
+    WidgetInfo, pos2,
+};
 
 use super::content::{Cell, Mark};
 use super::glyph;
@@ -152,6 +155,32 @@ pub fn facts(ui: &Ui, mut room: Rect, facts: &[Cell]) -> bool {
         }
     }
     false
+}
+
+/// Draws facts on one line as links, as far as they fit. Returns the one that was clicked.
+pub fn links<'a, T>(ui: &Ui, mut room: Rect, links: &'a [(Cell, T)]) -> Option<&'a T> {
+    const GAP: f32 = 14.0;
+    let mut clicked = None;
+    for (index, (cell, target)) in links.iter().enumerate() {
+        let line = Line::new(&cell.text, Font::Small, palette(ui).tone(cell.tone));
+        if room.width() < line.width(ui).min(96.0) + glyph::SIZE {
+            break;
+        }
+        let own = mark(ui, room, cell.mark);
+        let rest = line.left(ui, own);
+        let rect = room.with_max_x(rest.left());
+        let response = ui.interact(rect, Id::unique(("link", index)), Sense::click());
+        response.widget_info(|| WidgetInfo::labeled(Role::Link, true, &cell.text));
+        if response.hovered() || response.has_focus() {
+            let stroke = Stroke::new(1.0, palette(ui).tone(cell.tone));
+            ui.painter().hline(own.left()..=rest.left(), rect.center().y.round() + 7.5, stroke);
+        }
+        if response.on_hover_cursor(CursorIcon::PointingHand).clicked() {
+            clicked = Some(target);
+        }
+        room.min.x = rest.left() + GAP;
+    }
+    clicked
 }
 
 pub fn paragraph(ui: &mut Ui, text: &str, font: Font, color: Color32) -> Response {

@@ -3,17 +3,25 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use eframe::egui::{Align2, Color32, Painter, Pos2, Rect, Stroke, StrokeKind, Ui, pos2, vec2};
+use eframe::egui::{
+    Align2, Color32, Id, Label, Painter, PopupAnchor, Pos2, Rect, Shape, Stroke, StrokeKind,
+    Tooltip, Ui, pos2, vec2,
+};
 
 use super::code_theme::{Tint, code_palette, token_color};
+use crate::window::diff::authors::Author;
 use crate::window::diff::comments::ShownComment;
+use crate::window::diff::flags;
 use crate::window::diff::glyphs::{Glyph, GlyphKind, Segment, ShownLine, spelled_out};
 use crate::window::diff::rows::{Code, Line, Side};
 use crate::window::diff::scroll::{LINE_HEIGHT, Position};
 use crate::window::diff::section::{FileSection, Grid, HunkSeen, MARK_CELLS, SIGN_CELLS};
 use crate::window::diff::state::DiffPane;
 use crate::window::diff::syntax::token_kind_at;
+use crate::window::shell::data::ViewData;
 use crate::window::theme::{Font, palette};
+use crate::window::widgets::content::Mark;
+use crate::window::widgets::glyph;
 
 const COLOUR_POLL: Duration = Duration::from_millis(25);
 const MAX_ACCESSIBLE_BYTES: usize = 400;
@@ -118,6 +126,57 @@ impl CodeRow<'_> {
         }
     }
 
+    /// Names the author of the line whose gutter the pointer is on.
+    pub fn name_author(&self, ui: &Ui, data: &ViewData) {
+        let section = self.section();
+        let mut sides = section.sides().iter();
+        let Some(side) = sides.find(|side| ui.rect_contains_pointer(self.gutter(**side))) else {
+            return;
+        };
+        let line = section.line_on(self.code, *side);
+        if let Some(author) = line.and_then(|line| self.pane.author(section, line)) {
+            Tooltip::always_open(
+                ui.ctx().clone(),
+                ui.layer_id(),
+                Id::unique("author"),
+                PopupAnchor::Pointer,
+            )
+            .gap(12.0)
+            .show(|ui| ui.add(Label::new(author.words(data)).extend()));
+        }
+    }
+
+    /// Paints a bar for the line's author if the file has several, and any flag on the line.
+    fn paint_evidence(&self, ui: &Ui, side: Side, line: Line) {
+        let (section, palette, gutter) = (self.section(), palette(ui), self.gutter(side));
+        if let Some(author) = self.pane.author(section, line).filter(|_| section.has_mixed_authors)
+        {
+            let left = (gutter.right() - SIGN_CELLS as f32 * self.cell - 5.0).round();
+            let bar = gutter.with_min_x(left).with_max_x(left + 2.0);
+            match author {
+                Author::Turn(run) => {
+                    let colors = [palette.accent, palette.neutral, palette.text];
+                    let color = colors[self.pane.turn_index(&run.turn) % colors.len()];
+                    ui.painter().rect_filled(bar, 0.0, color);
+                }
+                Author::Unexplained => {
+                    let (ends, stroke) = (
+                        [bar.center_top(), bar.center_bottom()],
+                        Stroke::new(2.0, palette.warning),
+                    );
+                    ui.painter().extend(Shape::dashed_line(&ends, stroke, 3.0, 3.0));
+                }
+            }
+        }
+        if line.run.is_some() && section.flags.iter().any(|flag| flags::is_on(flag, line)) {
+            glyph::paint(
+                ui,
+                gutter.min + vec2(glyph::SIZE / 2.0 + 2.0, LINE_HEIGHT / 2.0),
+                Mark::Flag,
+            );
+        }
+    }
+
     fn paint_line(&self, ui: &Ui, side: Side, line: Line) {
         let (pane, section, code) = (self.pane, self.section(), code_palette(ui));
         let hunk = section.layout().hunk_at(self.position.row);
@@ -134,6 +193,7 @@ impl CodeRow<'_> {
             ui.painter().rect_filled(self.half(side), 0.0, tint.line);
         }
         self.paint_gutter(ui, side, line, tint.is_some());
+        self.paint_evidence(ui, side, line);
         if is_mixed && tint.is_some() {
             let centre = self.half(side).min + vec2(self.cell * 0.8, LINE_HEIGHT / 2.0);
             ui.painter().circle_filled(centre, 2.0, palette(ui).accent);

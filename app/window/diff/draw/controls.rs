@@ -8,11 +8,12 @@ use lucide_icons::Icon;
 use crate::window::dialogs::state::Dialog;
 use crate::window::diff::action::{COMMAND_KEYS, DiffAction, MOVEMENT_KEYS, binding_of};
 use crate::window::diff::scroll::Position;
-use crate::window::diff::section::FileSeen;
+use crate::window::diff::section::{FileSection, FileSeen};
 use crate::window::shell::action::{Action, Command, Shortcut};
 use crate::window::shell::keymap::chord;
 use crate::window::theme::{CONTROL, Font, palette};
 use crate::window::widgets::button::Button;
+use crate::window::widgets::content::Mark;
 use crate::window::widgets::glyph;
 use crate::window::widgets::text::Line;
 
@@ -102,6 +103,15 @@ pub fn line_counts(ui: &Ui, mut rect: Rect, added: usize, deleted: usize) -> Rec
             rect = Line::new(&format!("{sign}{count}"), Font::Count, color).right(ui, rect);
             rect.max -= vec2(6.0, 0.0);
         }
+    }
+    rect
+}
+
+/// Paints a flag at the right of `rect` if the file has an unseen one, and returns the rest.
+pub fn flag_mark(ui: &Ui, mut rect: Rect, section: &FileSection) -> Rect {
+    if section.has_unseen_flag() {
+        rect.max.x -= glyph::SIZE + 2.0;
+        glyph::paint(ui, pos2(rect.right() + glyph::SIZE / 2.0, rect.center().y), Mark::Flag);
     }
     rect
 }

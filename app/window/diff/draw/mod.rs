@@ -7,13 +7,14 @@ pub mod rows;
 
 use eframe::egui::text::{CCursor, CCursorRange};
 use eframe::egui::{
-    Align, Id, Key, Layout, Modifiers, Rect, Role, ScrollArea, Sense, Stroke, TextEdit, Ui,
-    UiBuilder, WidgetInfo, pos2, vec2,
+    Align, Frame, Id, Key, Layout, Margin, Modifiers, Rect, Role, ScrollArea, Sense, Stroke,
+    TextEdit, Ui, UiBuilder, WidgetInfo, pos2, vec2,
 };
 use lucide_icons::Icon;
-use repobs_core::{counted, one_line};
+use repobs_core::{AuthorFilter, counted, one_line};
 
 use super::action::{DiffAction, DiffScope, Switch, binding_of};
+use super::authors::turn_name;
 use super::draw::controls::{button, key_of, menu_at};
 use super::search::Search;
 use super::section::{FileSection, FileSeen};
@@ -26,7 +27,7 @@ use crate::window::widgets::button::{Button, segmented};
 use crate::window::widgets::content::Tone;
 use crate::window::widgets::field::Field;
 use crate::window::widgets::list::List;
-use crate::window::widgets::text::Line;
+use crate::window::widgets::text::{Line, paragraph};
 use crate::window::widgets::{blocks, focus, glyph};
 
 /// In a narrower pane the list goes above the diff, which needs the width more.
@@ -52,6 +53,7 @@ pub fn show(ui: &mut Ui, pane: &DiffPane, data: &ViewData, actions: &mut Vec<Act
         let text = format!("The changes cannot be read: {cause}.{stale}");
         blocks::alert(ui, Tone::Error, &text, &[Command::new("Retry", Action::Rescan)], actions);
     }
+    introduction(ui, pane);
     let mut room = ui.available_rect_before_wrap();
     if !pane.sections.is_empty() {
         let (rest, bar) = room.split_top_bottom_at_y(room.bottom() - HINTS_HEIGHT);
@@ -76,6 +78,30 @@ pub fn show(ui: &mut Ui, pane: &DiffPane, data: &ViewData, actions: &mut Vec<Act
     if is_click && is_inside && actions.len() > earlier_actions {
         ui.memory_mut(|memory| memory.request_focus(focus::id_of(FocusTarget::Centre)));
     }
+}
+
+/// Says what a narrowed diff is about: a commit's message, or a turn's prompt and its remarks.
+fn introduction(ui: &mut Ui, pane: &DiffPane) {
+    const MAX_HEIGHT: f32 = 110.0;
+    let body = pane.shown_commit().map(|commit| &commit.body).filter(|body| !body.is_empty());
+    let remarks = pane.author_remarks();
+    if body.is_none() && remarks.is_empty() && pane.prompt.is_empty() {
+        return;
+    }
+    let palette = palette(ui);
+    let area = ScrollArea::vertical().id_salt("diff introduction").max_height(MAX_HEIGHT);
+    area.min_scrolled_height(0.0).auto_shrink([false, true]).show(ui, |ui| {
+        Frame::NONE.inner_margin(Margin::symmetric(16, 6)).show(ui, |ui| {
+            pane.prompt.show(ui);
+            if let Some(body) = body {
+                paragraph(ui, body, Font::Body, palette.text);
+            }
+            for remark in &remarks {
+                paragraph(ui, remark, Font::Small, palette.warning);
+            }
+        });
+    });
+    ui.painter().hline(ui.max_rect().x_range(), ui.cursor().top() - 0.5, palette.rule());
 }
 
 fn is_pointer_in_field(ui: &Ui) -> bool {
@@ -152,7 +178,7 @@ pub fn toolbar(
                 .sum::<f32>();
     let summary = pane.summary();
     let room = status(ui, &summary, reserved);
-    paint_summary(ui, room, pane, &summary);
+    paint_summary(ui, room, pane, &summary, data);
 
     if let Some(feedback) = feedback {
         button(ui, feedback, DiffAction::CopyFeedback, actions);
@@ -174,7 +200,7 @@ pub fn toolbar(
     }
 }
 
-fn paint_summary(ui: &Ui, room: Rect, pane: &DiffPane, summary: &str) {
+fn paint_summary(ui: &Ui, room: Rect, pane: &DiffPane, summary: &str, data: &ViewData) {
     let palette = palette(ui);
     let mut rest = Line::new(summary, Font::Small, palette.text).left(ui, room);
     rest.min.x += 10.0;
@@ -188,8 +214,12 @@ fn paint_summary(ui: &Ui, room: Rect, pane: &DiffPane, summary: &str) {
     if rest.width() > 100.0 {
         rest = controls::line_counts(ui, rest, added, deleted);
     }
-    if let Some(subject) = pane.subject().filter(|_| rest.width() > 40.0) {
-        Line::new(&one_line(subject), Font::Small, palette.muted).left(ui, rest);
+    let last_turn =
+        pane.shown_turn().filter(|_| pane.scope == DiffScope::Authored(AuthorFilter::LastTurn));
+    let subject = pane.shown_commit().map(|listed| one_line(&listed.commit.subject));
+    let subject = subject.or_else(|| last_turn.map(|turn| turn_name(&turn.id, data)));
+    if let Some(subject) = subject.filter(|_| rest.width() > 40.0) {
+        Line::new(&subject, Font::Small, palette.muted).left(ui, rest);
     }
 }
 
@@ -289,6 +319,7 @@ fn paint_file(ui: &Ui, rect: Rect, section: &FileSection) {
     if let Some(file) = &section.file {
         room = controls::line_counts(ui, room, file.insertions, file.deletions);
     }
+    room = controls::flag_mark(ui, room, section);
     if section.open_comments() > 0 {
         room.max.x -= glyph::SIZE + 2.0;
         let centre = pos2(room.right() + glyph::SIZE / 2.0, rect.center().y);

@@ -15,7 +15,7 @@ use super::{code, controls};
 use crate::window::diff::action::{DiffAction, DiffScope, GapEnd, SelectionUnit};
 use crate::window::diff::comments::{CommentEditor, ShownComment};
 use crate::window::diff::cursor::CONTEXT_STEP;
-use crate::window::diff::rows::RowKind;
+use crate::window::diff::rows::{Note, RowKind};
 use crate::window::diff::scroll::{
     END_HEIGHT, FILE_HEIGHT, LINE_HEIGHT, PlacedRow, Position, Viewport,
 };
@@ -26,6 +26,7 @@ use crate::window::shell::data::ViewData;
 use crate::window::shell::keymap;
 use crate::window::theme::{CONTROL, Font, palette};
 use crate::window::widgets::button::Button;
+use crate::window::widgets::content::Mark;
 use crate::window::widgets::field::Field;
 use crate::window::widgets::text::{Line, paragraph};
 use crate::window::widgets::{blocks, focus, glyph};
@@ -160,6 +161,7 @@ impl<'a> DiffFrame<'a> {
                 response
                     .widget_info(|| WidgetInfo::labeled(Role::ListItem, true, code.description()));
                 code.paint(ui);
+                code.name_author(ui, self.data);
             }
         }
     }
@@ -284,6 +286,7 @@ impl HeadingRow<'_> {
         if let Some(file) = &section.file {
             room = controls::line_counts(ui, room, file.insertions, file.deletions);
         }
+        room = controls::flag_mark(ui, room, section);
         let chevron = if section.is_folded() { Icon::ChevronRight } else { Icon::ChevronDown };
         glyph::icon(ui, pos2(rect.left() + 15.0, rect.center().y), chevron, palette.muted);
         let foreground = if section.is_folded() { palette.muted } else { palette.text };
@@ -299,10 +302,13 @@ impl HeadingRow<'_> {
         }
     }
 
-    pub fn note(&self, ui: &Ui, text: &str, actions: &mut Vec<Action>) {
+    pub fn note(&self, ui: &Ui, Note { text, is_flag }: &Note, actions: &mut Vec<Action>) {
         let response = self.claim(ui, Role::Note, text, false, actions);
-        let (room, line) =
-            (self.rect.shrink2(vec2(28.0, 0.0)), Line::new(text, Font::Body, palette(ui).muted));
+        if *is_flag {
+            glyph::paint(ui, pos2(self.rect.left() + 15.0, self.rect.center().y), Mark::Flag);
+        }
+        let color = if *is_flag { palette(ui).warning } else { palette(ui).muted };
+        let (room, line) = (self.rect.shrink2(vec2(28.0, 0.0)), Line::new(text, Font::Body, color));
         line.left(ui, room);
         if line.width(ui) > room.width() {
             response.on_hover_text(text);
