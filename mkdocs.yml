@@ -17,6 +17,7 @@ nav:
       - Getting started: getting-started.md
       - The window: user-guide.md
       - Reviewing changes: reviewing.md
+      - Tests, authors and flags: evidence.md
       - Notes, comments and reviews: notes.md
       - What the agents did: sessions.md
       - Landing and cleaning up: landing.md
@@ -41,4 +42,5 @@ nav:
       - Decision 1, the native stack: decisions/0001-native-stack.md
       - Decision 2, gix: decisions/0002-gix.md
       - Decision 3, passive evidence: decisions/0003-passive-evidence.md
-      - Decision 4, jobs and questions: decisions/0004-jobs-and-questions.md
+      - Decision 4, jobs and queries: decisions/0004-jobs-and-queries.md
+      - Decision 5, the shell parser: decisions/0005-shell-parser.md

@@ -127,6 +127,21 @@ fn the_json_is_as_pinned_and_holds_all_that_was_released() {
 }
 
 #[test]
+fn the_json_of_checks_authors_and_flags_is_as_pinned() {
+    let (product, _, feat, log) = crate::evidence::task();
+    log.prompt().write_file("AGENTS.md", "Be brief.\n").write_file("b.txt", "");
+    let log = log.aged(20);
+    log.command(crate::evidence::TEST, 0, crate::evidence::FAILED).finish();
+    let (task, id) = (feat.path.to_str().unwrap(), log.id());
+    let printed = [["checks", task], ["changes", task], ["story", &id]]
+        .map(|[name, subject]| product.run(&[name, subject, "--json"]).replace(&log.key, "1"));
+    let mut present: Value = serde_json::from_str(&format!("[{}]", printed.join(","))).unwrap();
+    generalise(&mut present, &product.observed());
+    let text = format!("{present:#}\n");
+    assert_eq!(text, golden("present", "evidence.json", &text));
+}
+
+#[test]
 fn a_line_of_watch_is_the_status_with_two_more_fields() {
     let (product, _) = Product::with_repo();
     let mut line = crate::support::Watch::start(&product, &[]).state.0.clone();

@@ -14,6 +14,7 @@ mod cleanup;
 mod codex;
 mod command_line;
 mod damaged_logs;
+mod evidence;
 mod formats;
 mod git;
 mod git_settings;

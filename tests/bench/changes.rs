@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
-use repobs_core::{Changes, Config, Monitor, Query, Scope, Subscription, TaskId};
+use repobs_core::{Changes, ChangesRequest, Config, Monitor, Query, Scope, Subscription, TaskId};
 use repobs_fixtures::Repo;
+use repobs_fixtures::claude::ClaudeLog;
 
 use crate::measure::{bytes_read, cost, percentile, report};
 use crate::support::{PATIENCE, Product};
@@ -54,11 +55,11 @@ impl Settled {
     }
 
     fn ask(&mut self) -> Subscription<Arc<Changes>> {
-        self.monitor
-            .ask(Query::changes(repobs_core::ChangesRequest::new(self.task.clone(), Scope::All)))
+        let request = ChangesRequest::new(self.task.clone(), Scope::All).with_authors();
+        self.monitor.ask(Query::changes(request))
     }
 
-    fn answer(&self, subscription: &Subscription<Arc<Changes>>) -> Arc<Changes> {
+    fn answer<T: Send + 'static>(&self, subscription: &Subscription<T>) -> T {
         loop {
             if let Some(answer) = subscription.take() {
                 return answer.unwrap();
@@ -76,7 +77,8 @@ pub fn large() {
     let theirs = cost(10, || repo.command(&["--no-optional-locks", "diff", "--numstat", "HEAD"]));
     let ours = cost(10, || product.command(&["changes", repo.path.to_str().unwrap(), "--json"]));
     let what = format!("2,000 changed files ({:.2} s) / git diff --numstat", ours.wall);
-    report(&what, ours.wall / theirs.wall, 1.5);
+    // The diff alone takes 0.36 of Git's time, and the flags may add a quarter to that.
+    report(&what, ours.wall / theirs.wall, 0.45);
 
     let mut settled = Settled::start(&product);
     let subscription = settled.ask();
@@ -106,6 +108,52 @@ pub fn first_answer() {
         start.elapsed().as_secs_f64() * 1e3
     });
     report("milliseconds, 90th percentile", percentile(waits.collect(), 0.9), 50.0);
+}
+
+/// The authors and the checks of a task with 3,000 logged edits and 1,000 commands.
+pub fn evidence() {
+    let product = Product::new();
+    let (repo, _) = edited_repo(&product, 100, 0);
+    let (log, mut rng) = (ClaudeLog::new(&product, &repo.path), fastrand::Rng::with_seed(1));
+    let mut edit = |number: usize| {
+        let file = format!("module{}/file{}.rs", number % 100 % 40, number % 100);
+        let text = std::fs::read_to_string(repo.path.join(&file)).unwrap();
+        let mut lines: Vec<_> = text.split_inclusive('\n').map(str::to_owned).collect();
+        lines[rng.usize(..LINES)] = format!("    edit({number});\n    again({number});\n");
+        log.write_file(&file, &lines.concat());
+    };
+    let output = "test reader::reads ... ok\n".repeat(80)
+        + "test result: ok. 80 passed; 0 failed; 0 ignored\n";
+    for turn in 0..100 {
+        log.prompt();
+        for command in 0..10 {
+            (0..3).for_each(|index| edit(turn * 30 + command * 3 + index));
+            log.command("cargo test 2>&1 | tail -100", 0, &output);
+        }
+        log.finish();
+    }
+
+    let milliseconds = |start: Instant| start.elapsed().as_secs_f64() * 1e3;
+    let mut settled = Settled::start(&product);
+    let (start, subscription) = (Instant::now(), settled.ask());
+    let checks = settled.monitor.ask(Query::checks(settled.task.worktree().unwrap().clone()));
+    let mut changes = settled.answer(&subscription);
+    report("milliseconds to the first hunk", milliseconds(start), 100.0);
+    while changes.turns.is_none() {
+        changes = settled.answer(&subscription);
+    }
+    assert_eq!(settled.answer(&checks).runs.len(), 1_000);
+    report("milliseconds to all authors and checks", milliseconds(start), 300.0);
+    assert_eq!(changes.turns.as_ref().unwrap().len(), 100);
+
+    log.prompt();
+    edit(3_000);
+    let bytes = bytes_read(std::process::id());
+    while settled.answer(&subscription).turns.as_ref().is_none_or(|turns| turns.len() == 100) {}
+    std::thread::sleep(Duration::from_millis(500));
+    let share =
+        (bytes_read(std::process::id()) - bytes) / log.path.metadata().unwrap().len() as f64;
+    report("bytes read for one more edit, in % of the log", share * 100.0, 10.0);
 }
 
 /// A million lines in 8 MB, in a random new order.

@@ -40,6 +40,7 @@ fn main() -> ExitCode {
         ("many", verdicts::many),
         ("changes", changes::large),
         ("first-answer", changes::first_answer),
+        ("evidence", changes::evidence),
         ("shuffled", changes::shuffled),
         ("plan", plans::thirty_tasks),
         ("stale", plans::stale_branches),

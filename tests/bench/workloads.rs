@@ -6,9 +6,20 @@ use repobs_fixtures::Repo;
 use repobs_fixtures::claude::ClaudeLog;
 use repobs_fixtures::codex::CodexLog;
 
+use serde_json::json;
+
 use crate::support::Product;
 
 const TOOL_OUTPUT_BYTES: usize = 18_000;
+
+/// One command in five is a check.
+const COMMANDS: [&str; 5] = [
+    "git status --short && git diff --stat",
+    "cargo test --workspace 2>&1 | tail -200",
+    "rg -n 'fn read' src | head -40",
+    "sed -n 1,200p src/reader.rs",
+    "git add -A && git commit -m \"Make the tests pass\"",
+];
 
 pub struct Session {
     pub id: String,
@@ -28,7 +39,10 @@ pub fn history(
         let folder = &folders[number % folders.len()];
         if number % 10 < 7 {
             let log = ClaudeLog::new(product, folder).aged(600);
-            (0..calls).for_each(|_| _ = log.tool_call("Bash").tool_result(TOOL_OUTPUT_BYTES));
+            for call in 0..calls {
+                let command = json!({"command": COMMANDS[call % COMMANDS.len()]});
+                log.tool_call_with("Bash", command).tool_result(TOOL_OUTPUT_BYTES);
+            }
             log.turn().title(&format!("Session {number}"));
             Session {
                 id: log.id(),
@@ -38,7 +52,10 @@ pub fn history(
         } else {
             let log = CodexLog::new(product, folder).aged(600);
             log.begin();
-            (0..calls).for_each(|_| _ = log.call("exec_command", "{}").output(TOOL_OUTPUT_BYTES));
+            for call in 0..calls {
+                let command = json!({"cmd": COMMANDS[call % COMMANDS.len()]});
+                log.call("exec_command", &command.to_string()).output(TOOL_OUTPUT_BYTES);
+            }
             log.finish().name(&format!("Session {number}"));
             Session { id: log.id(), path: log.path, output_tokens: CodexLog::OUTPUT * calls as u64 }
         }

@@ -1,6 +1,7 @@
 //! The Changes tab, on real repositories.
 
 mod comments;
+mod evidence;
 mod live;
 mod marks;
 mod reading;

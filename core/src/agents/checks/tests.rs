@@ -5,8 +5,7 @@ use super::runners::every_runner;
 use super::{CheckScript, Dialect, Ending, judge};
 use crate::model::CheckOutcome;
 
-const CARGO_PASS: &str =
-    "test result: ok. 41 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.2s\n";
+const CARGO_PASS: &str = "test result: ok. 41 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.2s\n";
 const CARGO_FAIL: &str = "test result: FAILED. 39 passed; 2 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.2s\n";
 
 fn runners(command: &str, dialect: Dialect) -> Vec<String> {
@@ -16,8 +15,13 @@ fn runners(command: &str, dialect: Dialect) -> Vec<String> {
 
 fn outcomes(command: &str, exit_code: i32, output: &str) -> Vec<CheckOutcome> {
     let script = CheckScript::parse(command, Dialect::Bash, Some("/r")).unwrap_or_default();
-    let ending =
-        Ending { exit_code: Some(exit_code), output: Some(output), lacks_end: false, has_gap: false, seconds: 1 };
+    let ending = Ending {
+        exit_code: Some(exit_code),
+        output: Some(output),
+        lacks_end: false,
+        has_gap: false,
+        seconds: 1,
+    };
     judge(&script, &ending).iter().map(|verdict| verdict.outcome).collect()
 }
 
@@ -74,7 +78,8 @@ fn every_runner_has_a_name_and_formats_that_compile() {
 #[test]
 fn a_command_past_the_limits_holds_no_check() {
     let huge = format!("cargo test # {}", "x".repeat(2 << 20));
-    let nested = ["(", "$(", "{ ", "if x; then ", "\"$(", "`"].map(|open| open.repeat(100_001) + "'cargo test");
+    let nested = ["(", "$(", "{ ", "if x; then ", "\"$(", "`"]
+        .map(|open| open.repeat(100_001) + "'cargo test");
     for command in nested.iter().chain([&huge]) {
         for dialect in [Dialect::Bash, Dialect::PowerShell] {
             assert!(runners(command, dialect).is_empty(), "{}", &command[..20]);
@@ -85,10 +90,29 @@ fn a_command_past_the_limits_holds_no_check() {
 /// Builds a command from parts that hold a check and parts that only mention one.
 #[test]
 fn the_parser_finds_exactly_the_checks_that_a_command_was_built_from() {
-    const CHECKS: &[(&str, &str)] =
-        &[("cargo test", "cargo test"), ("pytest -q", "pytest"), ("go vet ./...", "go vet"), ("make test", "make test")];
-    const WRAPPERS: &[&str] = &["@", "A=1 @", "time @", "env B=2 @", "( @ )", "{ @; }", "bash -c '@'", "@ 2>&1 | tail -9"];
-    const MENTIONS: &[&str] = &["echo '@'", "grep -r \"@\" .", "git commit -m 'fix; @'", "x=\"a && @\"", "printf %s a\\;@"];
+    const CHECKS: &[(&str, &str)] = &[
+        ("cargo test", "cargo test"),
+        ("pytest -q", "pytest"),
+        ("go vet ./...", "go vet"),
+        ("make test", "make test"),
+    ];
+    const WRAPPERS: &[&str] = &[
+        "@",
+        "A=1 @",
+        "time @",
+        "env B=2 @",
+        "( @ )",
+        "{ @; }",
+        "bash -c '@'",
+        "@ 2>&1 | tail -9",
+    ];
+    const MENTIONS: &[&str] = &[
+        "echo '@'",
+        "grep -r \"@\" .",
+        "git commit -m 'fix; @'",
+        "x=\"a && @\"",
+        "printf %s a\\;@",
+    ];
     for seed in 0..500 {
         let mut rng = Rng::with_seed(seed);
         let (mut command, mut right) = ("true".to_owned(), Vec::new());
@@ -96,7 +120,8 @@ fn the_parser_finds_exactly_the_checks_that_a_command_was_built_from() {
             let (text, name) = rng.choice(CHECKS).unwrap();
             let is_run = rng.bool();
             command += rng.choice([" && ", "; ", "\n", " || ", " # pytest\n"]).unwrap();
-            command += &rng.choice(if is_run { WRAPPERS } else { MENTIONS }).unwrap().replace('@', text);
+            command +=
+                &rng.choice(if is_run { WRAPPERS } else { MENTIONS }).unwrap().replace('@', text);
             right.extend(is_run.then_some(*name));
         }
         assert_eq!(runners(&command, Dialect::Bash), right, "seed {seed}: {command}");
@@ -106,12 +131,15 @@ fn the_parser_finds_exactly_the_checks_that_a_command_was_built_from() {
 #[test]
 fn a_lone_test_run_that_printed_a_failure_never_passes_whatever_surrounds_it() {
     const PIECES: &[&str] = &[
-        "'", "\"", "`", "$(", ")", "(", "{", "}", "&&", "||", "|", ";", "&", "\n", "\\", "<<E", "E", "#", ">", "2>&1",
-        "$?", "${", "é", "echo", "tail", "cd x", "if", "then", "fi", "@'", "'@", "=", "set -e", "!",
+        "'", "\"", "`", "$(", ")", "(", "{", "}", "&&", "||", "|", ";", "&", "\n", "\\", "<<E",
+        "E", "#", ">", "2>&1", "$?", "${", "é", "echo", "tail", "cd x", "if", "then", "fi", "@'",
+        "'@", "=", "set -e", "!",
     ];
     for seed in 0..3_000 {
         let mut rng = Rng::with_seed(seed);
-        let mut noise = || (0..rng.usize(..6)).map(|_| *rng.choice(PIECES).unwrap()).collect::<Vec<_>>().join(" ");
+        let mut noise = || {
+            (0..rng.usize(..6)).map(|_| *rng.choice(PIECES).unwrap()).collect::<Vec<_>>().join(" ")
+        };
         let command = format!("{} cargo test {}", noise(), noise());
         assert!(runners(&command, Dialect::PowerShell).len() <= 1, "seed {seed}: {command}");
         assert!(!outcomes(&command, 101, CARGO_FAIL).contains(&Passed), "seed {seed}: {command}");

@@ -16,7 +16,10 @@ fn a_brace_takes_its_author_from_its_place() {
     let second = format!("{first}fn second_function() {{\n}}\n");
     let typed = format!("{second}fn typed_by_hand() {{\n}}\n");
     let edits = [LineEdit::created(first), LineEdit::replaced(first, &second)];
-    assert_eq!(attributed("", &typed, &edits).added, [Some(0), Some(0), Some(1), Some(1), None, None]);
+    assert_eq!(
+        attributed("", &typed, &edits).added,
+        [Some(0), Some(0), Some(1), Some(1), None, None]
+    );
 }
 
 #[test]
@@ -28,7 +31,10 @@ fn authors_hold_through_a_formatter() {
 
 #[test]
 fn lines_that_are_gone_with_no_edit_count_as_lost() {
-    let (old, new) = ("first line here\nlast line here\n", "first line here\nadded by the agent\nlast line here\n");
+    let (old, new) = (
+        "first line here\nlast line here\n",
+        "first line here\nadded by the agent\nlast line here\n",
+    );
     assert_eq!(attributed(old, old, &[LineEdit::replaced(old, new)]).losses, [(1, 1)]);
     assert_eq!(attributed(old, new, &[LineEdit::replaced(old, new)]).losses, [(1, 0)]);
 }
@@ -51,14 +57,22 @@ fn authors_agree_with_a_model_that_knows_who_wrote_each_line() {
         let mut rng = Rng::with_seed(seed);
         // With edits that no log shows, a line may lose its author, but never get a wrong one.
         let has_unlogged = seed % 2 == 1;
-        let original = |index| Line { text: format!("original_line({index});"), author: None, original: Some(index) };
+        let original = |index| Line {
+            text: format!("original_line({index});"),
+            author: None,
+            original: Some(index),
+        };
         let mut file: Vec<_> = (0..rng.usize(..30)).map(original).collect();
         let (old, mut deleted, mut edits) = (text(&file), vec![None; file.len()], Vec::new());
         for step in 0..rng.usize(1..12) {
             let author = (!has_unlogged || rng.usize(..4) > 0).then_some(edits.len() as u32);
             let (before, start) = (text(&file), rng.usize(..=file.len()));
             let end = file.len().min(start + rng.usize(..3));
-            let added = (0..rng.usize(..4)).map(|index| Line { text: format!("added_line({step}, {index});"), author, original: None });
+            let added = (0..rng.usize(..4)).map(|index| Line {
+                text: format!("added_line({step}, {index});"),
+                author,
+                original: None,
+            });
             for index in file.splice(start..end, added).filter_map(|line| line.original) {
                 deleted[index] = author;
             }
@@ -67,7 +81,10 @@ fn authors_agree_with_a_model_that_knows_who_wrote_each_line() {
         let found = attributed(&old, &text(&file), &edits);
         let added = found.added.iter().zip(file.iter().map(|line| &line.author));
         for (found, right) in added.chain(found.deleted.iter().zip(&deleted)) {
-            assert!(found == right || has_unlogged && found.is_none(), "seed {seed}: {found:?} for {right:?}");
+            assert!(
+                found == right || has_unlogged && found.is_none(),
+                "seed {seed}: {found:?} for {right:?}"
+            );
         }
     }
 }

@@ -8,14 +8,25 @@ use crate::review::FileDelta;
 /// The kinds of flag on a change, given each file's path, old text and new text.
 fn kinds(files: &[(&str, &str, &str)]) -> Vec<FlagKind> {
     let found = files.iter().map(|&(path, old, new)| {
-        let (runs, facts) =
-            (runs_or_replacement(old.as_bytes(), new.as_bytes()), FileFacts { path, old_path: None, is_added: old.is_empty() });
+        let (runs, facts) = (
+            runs_or_replacement(old.as_bytes(), new.as_bytes()),
+            FileFacts { path, old_path: None, is_added: old.is_empty() },
+        );
         let [old, new] = [old, new].map(|text| FileText::new(text.into()));
-        let delta = FileDelta { old: &old, new: &new, runs: &runs, fingerprint: Fingerprint::default(), metadata: 0 };
+        let delta = FileDelta {
+            old: &old,
+            new: &new,
+            runs: &runs,
+            fingerprint: Fingerprint::default(),
+            metadata: 0,
+        };
         (path, findings(facts, delta))
     });
     let found: Vec<_> = found.collect();
-    flags(found.iter().map(|(path, findings)| (*path, &findings[..]))).iter().map(|flag| flag.kind).collect()
+    flags(found.iter().map(|(path, findings)| (*path, &findings[..])))
+        .iter()
+        .map(|flag| flag.kind)
+        .collect()
 }
 
 #[test]
@@ -47,11 +58,21 @@ fn each_other_rule_flags_what_is_new_and_nothing_that_resembles_it() {
         ("a.md", "", "AKIAIOSFODNN7EXAMPLE\n", &[]),
         (".env", "", "A=1\n", &[Secret]),
         (".env.example", "", "A=1\n", &[]),
-        ("Cargo.toml", "[dependencies]\na = \"1\"\n", "[dependencies]\na = \"1\"\nb = \"1\"\n", &[Dependency]),
+        (
+            "Cargo.toml",
+            "[dependencies]\na = \"1\"\n",
+            "[dependencies]\na = \"1\"\nb = \"1\"\n",
+            &[Dependency],
+        ),
         ("Cargo.toml", "[dependencies]\na = \"1\"\n", "[dependencies]\na = \"2\"\n", &[]),
         (".github/workflows/ci.yml", "on: push\n", "on: never\n", &[Automation]),
         ("AGENTS.md", "a\n", "b\n", &[AgentRules]),
-        ("a.c", "a\n", &format!("{} HEAD\na\n=======\nb\n{} other\n", "<".repeat(7), ">".repeat(7)), &[ConflictMarker]),
+        (
+            "a.c",
+            "a\n",
+            &format!("{} HEAD\na\n=======\nb\n{} other\n", "<".repeat(7), ">".repeat(7)),
+            &[ConflictMarker],
+        ),
         ("a.rst", "", "Title\n=======\n", &[]),
         ("a.c", "", "if (a) /* \u{202e} */\n", &[HiddenText]),
     ];
