@@ -554,7 +554,7 @@ fn flag(name: String) -> Arg {
     Arg::new(name).long(name)
 }
 
-/// Absolute, since repobs leaves the folder it was started in.
+/// Parses a path and makes it absolute, since repobs leaves the folder it was started in.
 pub(super) fn path() -> impl TypedValueParser<Value = PathBuf> {
     OsStringValueParser::new().try_map(given_path)
 }

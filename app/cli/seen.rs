@@ -21,9 +21,10 @@ pub fn edits(request: MarkSeen, config: &Config) -> Result<(Vec<Edit>, Vec<Strin
         repo.task_worktree(&task).map_or(path, |worktree| worktree.checkout.path.to_path_buf());
     let changes =
         scan.ask(Query::changes(ChangesRequest::new(task, Scope::All).without_lines()))?;
-    let mut files: Vec<&ChangedFile> = match names.is_empty() {
-        true => changes.files.iter().map(AsRef::as_ref).collect(),
-        false => names.iter().map(|name| named(&changes, &top, name)).collect::<Result<_, _>>()?,
+    let mut files: Vec<&ChangedFile> = if names.is_empty() {
+        changes.files.iter().map(AsRef::as_ref).collect()
+    } else {
+        names.iter().map(|name| named(&changes, &top, name)).collect::<Result<_, _>>()?
     };
     files.sort_by_key(|file| &file.path);
     files.dedup_by_key(|file| &file.path);

@@ -28,9 +28,9 @@ pub struct Palette {
     pub warning: Color32,
     pub error: Color32,
     pub neutral: Color32,
-    /// Outlines a control.
+    /// The colour that outlines a control.
     pub edge: Color32,
-    /// For rules only: too faint to outline a control.
+    /// The colour of dividing lines. It is too faint to outline a control.
     pub boundary: Color32,
 }
 

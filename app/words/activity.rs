@@ -8,7 +8,7 @@ use repobs_core::{
 
 use super::{amount, local_date, local_time};
 
-/// `Running a command for 2m`. It goes by whole minutes, as the window's clock does.
+/// Names the present tool, as in `Running a command for 2m`. It goes by whole minutes.
 pub fn doing(doing: &Doing, now: Timestamp) -> String {
     let tool = match doing.tool {
         ToolKind::Shell => "Running a command",
@@ -25,12 +25,13 @@ pub fn doing(doing: &Doing, now: Timestamp) -> String {
     }
 }
 
-/// `2 of 5 steps`.
+/// Says how far a plan is, as in `2 of 5 steps`.
 pub fn plan(plan: &PlanProgress) -> String {
     format!("{} of {}", plan.done, counted(plan.total, "step"))
 }
 
-/// `41% of 258.4k tokens`. Not every agent logs the size of its context window.
+/// Says how full the context is, as in `41% of 258.4k tokens`, or without a known size the tokens
+/// alone.
 pub fn context(context: ContextUse) -> String {
     match context_share(context).zip(context.window) {
         Some((share, window)) => format!("{:.0}% of {} tokens", share * 100.0, amount(window)),
@@ -42,7 +43,7 @@ pub fn context_share(context: ContextUse) -> Option<f64> {
     context.window.filter(|window| *window > 0).map(|window| context.used as f64 / window as f64)
 }
 
-/// `8s`, `4m 12s`, `2h 5m`.
+/// Writes a duration, as in `8s`, `4m 12s` or `2h 5m`.
 pub fn length(length: SignedDuration) -> String {
     let seconds = length.as_secs().max(0);
     let (large, unit, small, small_unit) = match seconds {
@@ -64,7 +65,7 @@ pub fn outcome(turn: &StoryTurn) -> &'static str {
     }
 }
 
-/// `2 commands, 1 edit`. Empty for a turn that used none.
+/// Counts a turn's tools, as in `2 commands, 1 edit`. It is empty for a turn that used none.
 pub fn tools(turn: &StoryTurn) -> String {
     let tool = |(kind, count): (&ToolKind, &usize)| match kind {
         ToolKind::Shell => counted(*count, "command"),
@@ -79,12 +80,12 @@ pub fn tools(turn: &StoryTurn) -> String {
     turn.tools.iter().map(tool).collect::<Vec<_>>().join(", ")
 }
 
-/// `14:02` today, and `Dec 24 14:02` on another day.
+/// Writes a time as `14:02` today, and `Dec 24 14:02` on another day.
 pub fn moment(at: Timestamp, now: Timestamp) -> String {
     local_time(at, if local_date(at) == local_date(now) { "%H:%M" } else { "%b %-d %H:%M" })
 }
 
-/// `<agent> 5-hour limit`. A model's own allowance is named after it.
+/// Names a limit, as in `<agent> 5-hour limit`. A model's own allowance is named after it.
 pub fn limit_name(limit: &UsageLimit) -> String {
     const DAY: u64 = 24 * 60;
     let window = match limit.window_minutes {
@@ -101,7 +102,8 @@ pub fn limit_name(limit: &UsageLimit) -> String {
     }
 }
 
-/// `40% used, resets 14:02`. What was spent before a reset says nothing about now.
+/// Says how much of a limit is spent, as in `40% used, resets 14:02`, unless it has since been
+/// reset.
 pub fn limit_use(limit: &UsageLimit, now: Timestamp) -> String {
     let used = format!("{:.0}% used", limit.used_percent.floor());
     match (limit.has_reset(now), limit.resets_at) {
@@ -112,12 +114,12 @@ pub fn limit_use(limit: &UsageLimit, now: Timestamp) -> String {
     }
 }
 
-/// `<agent> 5-hour limit: 40% used, resets 14:02`.
+/// Describes a limit, as in `<agent> 5-hour limit: 40% used, resets 14:02`.
 pub fn limit(limit: &UsageLimit, now: Timestamp) -> String {
     format!("{}: {}", limit_name(limit), limit_use(limit, now))
 }
 
-/// `Editing · 2 of 5 steps`, or none when the log tells neither.
+/// Says what an agent is doing, as in `Editing · 2 of 5 steps`, if the log tells.
 pub fn at_work(activity: &SessionActivity, now: Timestamp) -> Option<String> {
     let parts =
         [activity.doing.as_ref().map(|own| doing(own, now)), activity.plan.as_ref().map(plan)];

@@ -4,7 +4,7 @@ use repobs_core::*;
 
 use super::text::{joined, prefixed, some_of};
 
-/// `+26 −2`, without a side that is zero.
+/// Writes counts of lines as `+26 −2`, without a side that is zero.
 pub fn lines(added: usize, deleted: usize) -> String {
     match joined([(added, "+"), (deleted, "−")].map(prefixed), " ") {
         none if none.is_empty() => "±0".into(),
@@ -25,7 +25,7 @@ pub fn checked_out(checkout: &Checkout) -> String {
     }
 }
 
-/// `↑2 ↓1`, `local` or `upstream gone`; empty when level.
+/// Compares a branch with its upstream: `↑2 ↓1`, `local`, `upstream gone`, or nothing when level.
 pub fn tracking(branch: &Branch) -> String {
     let Some(upstream) = &branch.upstream else {
         return if branch.name.is_local() { "local" } else { "" }.into();
@@ -39,7 +39,7 @@ pub fn tracking(branch: &Branch) -> String {
     }
 }
 
-/// `+3 ~2 ?1` for staged, unstaged and untracked.
+/// Writes a worktree's files as `+3 ~2 ?1` for staged, unstaged and untracked.
 pub fn short_counts(counts: Counts) -> String {
     joined(
         [

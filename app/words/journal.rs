@@ -17,7 +17,7 @@ pub fn kind(kind: JournalKind) -> &'static str {
     }
 }
 
-/// `Friday 6 March 2026`.
+/// Writes a date, as in `Friday 6 March 2026`.
 pub fn date(day: Date) -> String {
     day.strftime("%A %-d %B %Y").to_string()
 }
@@ -31,7 +31,7 @@ pub fn task(entry: &JournalEntry, snapshot: &Snapshot) -> Option<String> {
     }
 }
 
-/// `storefront · feat/coupons`.
+/// Names an entry's repository and task, as in `storefront · feat/coupons`.
 pub fn place(entry: &JournalEntry, snapshot: &Snapshot) -> Option<String> {
     let repo = entry.repository.and_then(|id| snapshot.repository(id));
     let parts = [repo.map(|repo| one_line(&repo.name)), task(entry, snapshot)];
@@ -56,7 +56,7 @@ pub fn detail(entry: &JournalEntry) -> Option<String> {
         .filter(|detail| !detail.is_empty())
 }
 
-/// `Today`, `Yesterday`, or the date, with its year if that is another.
+/// Names a day: `Today`, `Yesterday`, or the date, with its year if that is another.
 pub fn day(day: Date, today: Date) -> String {
     match day {
         _ if day == today => "Today".into(),
@@ -66,7 +66,7 @@ pub fn day(day: Date, today: Date) -> String {
     }
 }
 
-/// `3 turns, 5 commits, 1 landed`.
+/// Counts entries by kind, as in `3 turns, 5 commits, 1 landed`.
 pub fn tally(entries: &[JournalEntry]) -> String {
     let count = |kind| entries.iter().filter(|entry| entry.kind == kind).count();
     let some = |count: usize, words: String| (count > 0).then_some(words);

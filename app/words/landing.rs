@@ -6,7 +6,7 @@ use repobs_core::{
 
 use super::{amount, some_of};
 
-/// `3 of 4 tasks land cleanly on main`.
+/// Sums up a plan, as in `3 of 4 tasks land cleanly on main`.
 pub fn summary(plan: &Plan) -> String {
     let clean = plan.steps.iter().filter(|step| step.outcome == StepOutcome::Clean).count();
     let base = one_line(plan.base.short());
@@ -63,7 +63,7 @@ pub fn overlap(repo: &Repository, own: &WorktreeId, overlap: &Overlap) -> Option
     })
 }
 
-/// `950 B`, `1.2 GB`.
+/// Writes a size, as in `950 B` or `1.2 GB`.
 pub fn bytes(count: u64) -> String {
     let amount = amount(count);
     let (number, unit) = amount.split_at(amount.find(char::is_alphabetic).unwrap_or(amount.len()));

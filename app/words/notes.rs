@@ -14,13 +14,13 @@ pub fn review(review: Review) -> &'static str {
     }
 }
 
-/// `2 of 5`, or none without a checklist.
+/// Counts the ticked items as `2 of 5`, or none without a checklist.
 pub fn checklist_progress(annotation: &Annotation) -> Option<String> {
     let done = annotation.checklist.iter().filter(|item| item.is_done()).count();
     (!annotation.checklist.is_empty()).then(|| format!("{done} of {}", annotation.checklist.len()))
 }
 
-/// `2/5`, or none without a checklist.
+/// Counts the ticked items as `2/5`, or none without a checklist.
 pub fn checklist_fraction(annotation: &Annotation) -> Option<String> {
     checklist_progress(annotation).map(|progress| progress.replace(" of ", "/"))
 }

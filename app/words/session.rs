@@ -17,7 +17,7 @@ pub fn state(kind: StateKind) -> &'static str {
     }
 }
 
-/// For a card, where the glyph beside it says the rest.
+/// A short name of a state, for a card, where the glyph beside it says the rest.
 pub fn brief_state(kind: StateKind) -> &'static str {
     match kind {
         StateKind::RunningSubagents => "Subagents",
@@ -33,7 +33,7 @@ pub fn qualified_state(observed: State) -> String {
     format!("{}{doubt}", state(observed.kind))
 }
 
-/// `inferred from the log`.
+/// Says how a state is known, as in `inferred from the log`.
 pub fn basis(state: State) -> String {
     let source = match state.source {
         Source::LiveFile => "the live files",

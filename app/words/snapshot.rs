@@ -10,7 +10,7 @@ pub fn needs_you(count: usize) -> String {
     }
 }
 
-/// `2 repositories · 7 worktrees · 4 running`.
+/// Sums up a snapshot, as in `2 repositories · 7 worktrees · 4 running`.
 pub fn totals(snapshot: &Snapshot) -> String {
     let running = snapshot.sessions.iter().filter(|session| session.state.kind.is_running());
     totals_with_running(snapshot, running.count())

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use repobs_core::one_line;
 
-/// `950`, `12.3k`, `4.5M`.
+/// Writes a number briefly, as in `950`, `12.3k` or `4.5M`.
 pub fn amount(count: u64) -> String {
     let units = [(999_950_000, 1e9, "G"), (999_950, 1e6, "M"), (1_000, 1e3, "k")];
     match units.into_iter().find(|(from, ..)| count >= *from) {
@@ -18,7 +18,7 @@ pub fn path(path: &Path) -> String {
     one_line(&path.to_string_lossy())
 }
 
-/// For the window, where home is written `~`.
+/// Writes a path for the window, where home is written `~`.
 pub fn short_path(full: &Path) -> String {
     static HOME: LazyLock<Option<PathBuf>> = LazyLock::new(std::env::home_dir);
     match HOME.as_ref().and_then(|home| full.strip_prefix(home).ok()) {
@@ -27,7 +27,7 @@ pub fn short_path(full: &Path) -> String {
     }
 }
 
-/// `vat-rounding` of `fix/vat-rounding`.
+/// The part of a name after its last slash, such as `vat-rounding` of `fix/vat-rounding`.
 pub fn last_part(name: &str) -> &str {
     name.rsplit_once('/').map_or(name, |(_, last)| last)
 }
@@ -40,7 +40,7 @@ pub fn joined(parts: impl IntoIterator<Item = Option<String>>, separator: &str) 
     parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(separator)
 }
 
-/// `a, b and 3 more`.
+/// Lists some names and counts the rest, as in `a, b and 3 more`.
 pub fn some_of(names: &[String], most: usize) -> String {
     let named = one_line(&names[..names.len().min(most)].join(", "));
     if names.len() > most { format!("{named} and {} more", names.len() - most) } else { named }

@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 
 static ZONE: LazyLock<TimeZone> = LazyLock::new(TimeZone::system);
 
-/// `now`, `4m`, `3h`, `2d`.
+/// Writes an age, as in `now`, `4m`, `3h` or `2d`.
 pub fn age(at: Timestamp, now: Timestamp) -> String {
     match now.duration_since(at).as_mins() {
         ..1 => "now".into(),

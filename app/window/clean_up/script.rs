@@ -24,7 +24,7 @@ pub struct RemovalCheck {
 /// A task as the user saw it when they asked.
 struct ShownTask {
     name: String,
-    /// Sorted.
+    /// The worktree's ignored entries, sorted.
     ignored: Vec<String>,
 }
 

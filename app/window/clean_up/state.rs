@@ -25,13 +25,13 @@ type IgnoredEntries = BTreeMap<WorktreeId, Vec<Ignored>>;
 type Wanted = (Vec<WorktreeId>, bool);
 
 pub struct CleanUp {
-    /// None for every repository.
+    /// The repository to clean up, or none for all of them.
     repository: Option<RepoId>,
-    /// Each with the ignored entries that it had when it was ticked.
+    /// The ticked tasks, each with the ignored entries that it had when it was ticked.
     ticked: BTreeMap<TaskId, Vec<String>>,
-    /// Those that are finished and would lose nothing that a build cannot make again.
+    /// The tasks that are finished and would lose nothing that a build cannot make again.
     safe: Vec<TaskId>,
-    /// It leaves out other repositories.
+    /// Whether there are other repositories, which this list leaves out.
     has_others: bool,
     wants_sizes: bool,
     /// The ignored files and folders in each worktree that is listed.
@@ -120,7 +120,7 @@ impl CleanUp {
         all.map(AsRef::as_ref).filter(move |repo: &&Repository| only.is_none_or(|id| id == repo.id))
     }
 
-    /// On the page for all repositories, a row names its own.
+    /// Adds the repository's name to a row, on the page for all repositories.
     fn placed(&self, repo: &Repository, mut row: TaskRow) -> TaskRow {
         if self.repository.is_none() {
             row.facts.insert(0, Cell::muted(&repo.name));
@@ -152,13 +152,13 @@ impl CleanUp {
         self.refresh(data, services);
     }
 
-    /// None while nothing is ticked.
+    /// The command that copies the script, or none while nothing is ticked.
     pub fn copy(&self) -> Option<Command> {
         let tasks: Vec<_> = self.ticked.keys().cloned().collect();
         (!tasks.is_empty()).then(|| Command::new("Copy script", Action::CopyCleanUp(tasks)))
     }
 
-    /// Those that would do something now, apart from the copying.
+    /// The pane's commands that would do something now, apart from copying the script.
     pub fn commands(&self) -> Vec<Command> {
         let has_ignored = self
             .ignored

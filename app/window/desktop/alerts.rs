@@ -19,7 +19,7 @@ type Wait = (Subject, Timestamp);
 
 #[derive(Default)]
 pub struct Alerts {
-    /// None until the first settled snapshot, whose waits were there at start-up.
+    /// The waits that need no new alert. It is none until the first settled snapshot.
     known: Option<BTreeSet<Wait>>,
     unannounced: BTreeSet<Wait>,
     due: Option<Instant>,

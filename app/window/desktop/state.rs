@@ -38,7 +38,8 @@ impl DesktopState {
         }
     }
 
-    /// For a settled snapshot, in the first window only.
+    /// Updates the badge and raises alerts. Only the first window calls it, with a settled
+    /// snapshot.
     pub fn observe(&mut self, data: &ViewData, attention_count: usize, now: Instant) {
         self.alerts.watch(data, now);
         let presence = DesktopSettings::of(&data.snapshot.settings);
@@ -148,7 +149,7 @@ impl Tray {
         }
     }
 
-    /// For a window that is free to close. Returns whether it was hidden instead.
+    /// Hides a closing window in the tray, if that is on. Returns whether it did.
     pub fn takes_window(&self, services: &mut Services) -> bool {
         let keeps_running = self.is_shown && !self.is_quitting;
         if keeps_running {

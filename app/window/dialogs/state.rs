@@ -35,7 +35,7 @@ pub enum Dialog {
     },
     Menu {
         commands: Vec<Command>,
-        /// None for the middle of the window.
+        /// The menu's position, or none for the middle of the window.
         at: Option<[f32; 2]>,
     },
     Palette,
@@ -240,7 +240,7 @@ impl Dialogs {
 
 pub enum Finished {
     Picked(Option<PathBuf>),
-    /// With what to tell the user.
+    /// The operation succeeded, with this message for the user.
     Done(PathPurpose, String),
     Failed(PathPurpose, PathBuf, Error),
 }
@@ -280,7 +280,8 @@ impl BackgroundTasks {
         }));
     }
 
-    /// `may_replace` is for a file that the picker has already asked about.
+    /// Submits the chosen paths. `may_replace` is for a file that the picker has already asked
+    /// about.
     pub fn submit_all(
         &self,
         purpose: PathPurpose,

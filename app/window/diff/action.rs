@@ -34,9 +34,9 @@ pub enum DiffAction {
     /// How high a comment turned out when it was drawn.
     Measure(CommentId, f32),
     Scroll(f32),
-    /// From 0 at the start to 1 at the end.
+    /// Scrolls to a share of the diff, from 0 at the start to 1 at the end.
     ScrollTo(f32),
-    /// Sideways, in cells.
+    /// Scrolls sideways by this many cells.
     Pan(f32),
 
     Point(Position),
@@ -68,7 +68,7 @@ pub enum DiffAction {
     Comment,
     CommentOnFile,
     TypeComment(String),
-    /// Typed before the comment's field had been drawn.
+    /// Adds text that was typed before the comment's field had been drawn.
     TypeAhead(String),
     FinishComment,
     ToggleResolved,
@@ -81,7 +81,7 @@ pub enum DiffAction {
     PreviousMatch,
     CloseFind,
 
-    /// From a byte of the line on that side.
+    /// Starts a selection at a byte of the line on that side.
     Select(Position, Side, usize, SelectionUnit),
     ExtendTo(Position, usize),
     ExtendBy(Movement),
@@ -169,7 +169,7 @@ pub struct DiffPreferences {
 }
 
 impl Default for DiffPreferences {
-    /// It wraps, so that nothing lies out of sight beyond the edge.
+    /// Lines wrap by default, so that nothing lies out of sight beyond the edge.
     fn default() -> Self {
         Self { is_split: false, wraps: true, ignores_whitespace: false, lists_files: true }
     }
@@ -191,7 +191,7 @@ impl DiffPreferences {
 }
 
 pub struct Binding {
-    /// As it is shown, such as `Shift+J`.
+    /// The keys as they are shown, such as `Shift+J`.
     pub keys: &'static str,
     pub label: &'static str,
     pub action: DiffAction,

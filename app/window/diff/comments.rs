@@ -1,4 +1,4 @@
-//! A comment, with its lines in the text that is shown.
+//! Places comments in the diff, and lets the user write, edit and resolve them.
 
 use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
@@ -16,7 +16,7 @@ use crate::window::shell::data::ViewData;
 use crate::window::shell::services::Services;
 
 const SAVE_DELAY: Duration = Duration::from_millis(300);
-/// Until it has been drawn.
+/// The height that a comment is taken to have until it has been drawn.
 const USUAL_HEIGHT: f32 = 64.0;
 
 impl ShownComment {
@@ -60,7 +60,7 @@ impl ShownComment {
 pub struct ShownComment {
     pub stored: Comment,
     pub(super) path: String,
-    /// Of the new text that is shown, from zero.
+    /// The lines that it is on in the new text, counted from zero.
     pub lines: Option<RangeInclusive<u32>>,
 }
 
@@ -68,7 +68,8 @@ pub struct CommentEditor {
     pub comment: ShownComment,
     /// Why the text cannot be saved as it is.
     pub refusal: Option<String>,
-    /// Made when writing began, so that it reaches that branch whatever is checked out by then.
+    /// The edit that saves it. It is made when writing begins, so that a later checkout cannot
+    /// redirect it.
     pub(super) save: Edit,
     /// What is in the store, if anything is.
     pub(super) saved: Option<Edit>,
@@ -170,7 +171,7 @@ impl DiffPane {
         }
     }
 
-    /// `lines` count from zero. With none, it is on the cursor's whole file.
+    /// Opens the field for a new comment on `lines`, counted from zero, or else on the whole file.
     pub(super) fn start_comment(
         &mut self,
         lines: Option<RangeInclusive<u32>>,

@@ -1,4 +1,4 @@
-//! How far a selection reaches.
+//! Moves the diff's cursor, folds and unfolds what it is on, and selects lines.
 
 use std::ops::{Range, RangeInclusive};
 
@@ -67,7 +67,7 @@ impl DiffPane {
         self.sections.get(self.cursor.file)
     }
 
-    /// The one that the cursor is in.
+    /// The hunk that the cursor is in.
     pub fn hunk(&self) -> Option<usize> {
         self.section()?.layout().hunk_at(self.cursor.row)
     }
@@ -239,7 +239,7 @@ impl DiffPane {
         });
     }
 
-    /// Or goes back to the hunks alone.
+    /// Shows the cursor's whole file, or goes back to the hunks alone.
     pub(super) fn whole_file(&mut self) {
         let Some(text) = self.section().and_then(|section| section.text(Side::New)) else {
             return;
@@ -355,7 +355,8 @@ impl DiffPane {
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
 
-    /// Those lines of the new text, from zero. A deleted line stands for the one that follows it.
+    /// The selected lines of the new text, from zero. A deleted line stands for the one that
+    /// follows it.
     pub(super) fn chosen_lines(&self) -> Option<RangeInclusive<u32>> {
         let positions = self.chosen_rows();
         let text = self.sections.get(positions.first()?.file)?.text(Side::New)?;

@@ -13,7 +13,7 @@ const EMOJI_STYLE: char = '\u{fe0f}';
 
 pub struct ShownLine<'a> {
     pub text: Cow<'a, str>,
-    /// Said after the text, where the line ends in a surprising way.
+    /// A label that is shown after the text, if the line ends in a surprising way.
     pub ending: Option<&'static str>,
 }
 
@@ -156,7 +156,7 @@ fn name_of(c: char) -> Cow<'static, str> {
     }
 }
 
-/// For a screen reader, a heading or a path: the text with each invisible character named.
+/// Returns the text with each invisible character replaced by its name.
 pub fn spelled_out(text: &str) -> String {
     let line = ShownLine { text: text.into(), ending: None };
     let mut spelled = String::new();

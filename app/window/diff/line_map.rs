@@ -34,7 +34,7 @@ impl LineMap {
         self.0.iter().flat_map(|Hunk { after, .. }| after.start..after.end.max(after.start + 1))
     }
 
-    /// None for a line that is new.
+    /// The number that a line had before the edit, or none for a line that is new.
     pub fn earlier(&self, line: u32) -> Option<u32> {
         let passed = self.0.partition_point(|edit| edit.after.start <= line);
         let Some(Hunk { before, after }) = self.0[..passed].last() else { return Some(line) };

@@ -36,7 +36,7 @@ impl FileSection {
         }
     }
 
-    /// In order. None stands for the file as a whole.
+    /// The hunks that need reading, in order. None stands for the file as a whole.
     fn unseen_stops(&self) -> Vec<Option<usize>> {
         if self.is_taken_whole() {
             return vec![None];

@@ -30,17 +30,17 @@ pub struct Row {
 #[derive(Clone, Debug, PartialEq)]
 pub enum RowKind {
     File,
-    /// One of [`Layout::notes`].
+    /// A note, by its index in [`Layout::notes`].
     Note(usize),
     /// Hidden lines, and the heading of the hunk that follows them. Either may be missing.
     Break {
         hidden: u32,
         hunk: Option<usize>,
     },
-    /// That many rows of a hunk, which were seen before the rest was written.
+    /// Stands for this many folded rows of a hunk, which were seen before the rest was written.
     SeenRows(usize),
     Code(Code),
-    /// One of [`Section::comments`].
+    /// A comment, by its index in [`FileSection::comments`].
     Comment(usize),
 }
 
@@ -78,7 +78,7 @@ pub struct Layout {
     /// The rows of each hunk from its heading on. Empty while the file is folded.
     pub hunks: Vec<Range<usize>>,
     pub runs: Vec<Run>,
-    /// The row of each of [`Section::comments`].
+    /// The row of each of [`FileSection::comments`].
     pub comments: Vec<usize>,
 }
 
@@ -176,7 +176,7 @@ impl Layout {
         self.add_gap(old, new..diff.new.line_count() as u32, &revealed);
     }
 
-    /// `revealed` is sorted by its starts.
+    /// Adds the rows between two hunks. `revealed` is sorted by its starts.
     fn add_gap(&mut self, old_start: u32, gap: Range<u32>, revealed: &[Range<u32>]) {
         let mut next = gap.start;
         for range in revealed {
@@ -252,7 +252,7 @@ impl Layout {
         }
     }
 
-    /// Each goes under its last line, or under what hides that line.
+    /// Adds a row for each comment, under its last line or under what hides that line.
     fn add_comments(&mut self, section: &FileSection, preamble: usize) {
         let comments = section.comments.iter().enumerate();
         let mut places: Vec<_> = comments

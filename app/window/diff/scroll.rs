@@ -1,4 +1,4 @@
-//! Where a row is: in the diff, and on the screen.
+//! Scrolls the diff, and works out which rows are on the screen.
 
 use repobs_core::CommentId;
 
@@ -21,7 +21,7 @@ pub struct Position {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Viewport {
-    /// From the top of the window.
+    /// The distance from the top of the window.
     pub top: f32,
     pub height: f32,
     /// How many characters of code would fit across it.
@@ -96,7 +96,7 @@ impl DiffPane {
         self.rows_in_view().into_iter().find(|row| row.position == position)
     }
 
-    /// Those that neither the edge nor the file's heading, which stays at the top, cuts.
+    /// The rows that neither the edge nor the file's heading, which stays at the top, cuts.
     pub(super) fn rows_in_full_view(&self) -> Vec<PlacedRow> {
         let mut rows = self.rows_in_view();
         rows.retain(|row| row.top >= clearance(row.position) && row.bottom <= self.viewport.height);
@@ -160,7 +160,7 @@ impl DiffPane {
         self.jump(position, if is_above { 0.0 } else { at_bottom }.max(clearance(position)));
     }
 
-    /// For a jump to somewhere new, which needs lines above it as well as below.
+    /// Scrolls a row towards the middle of the view, so that there are lines above it and below.
     pub(super) fn bring_to_middle(&mut self, position: Position) {
         if !self.is_in_full_view(position) {
             self.jump(position, self.viewport.height / 3.0);
@@ -182,7 +182,7 @@ impl DiffPane {
         }
     }
 
-    /// After scrolling, so that no key acts on something out of sight.
+    /// Moves the cursor into view after scrolling, so that no key acts on something out of sight.
     pub(super) fn keep_cursor_in_view(&mut self) {
         let rows = self.rows_in_full_view();
         self.cursor = match (rows.first(), rows.last()) {
@@ -313,7 +313,7 @@ fn clearance(position: Position) -> f32 {
 /// A row, named by what it shows.
 struct Bookmark {
     path: String,
-    /// For when the file is gone.
+    /// The file's index, which is used if the file itself is gone.
     file: usize,
     version: u32,
     at: u32,

@@ -1,4 +1,4 @@
-//! A query, and where it matches.
+//! Finds text in the diff, and moves between the matches.
 
 use std::ops::Range;
 
@@ -82,7 +82,7 @@ pub struct Match {
     pub side: Side,
     pub line: u32,
     pub bytes: Range<usize>,
-    /// As [`super::Row::at`].
+    /// The line of the new text that the match's row stands at.
     pub(super) at: u32,
     pub(super) hunk: Option<usize>,
 }
@@ -149,7 +149,7 @@ impl DiffPane {
         Some(Position { file: found.file, row })
     }
 
-    /// Also finds its way into a wrapped line that is taller than the view.
+    /// Scrolls a match into view, sideways or within a wrapped line that is taller than the view.
     fn pan_to(&mut self, position: Position, bytes: Range<usize>) {
         let Some(line) = self.line_at(position) else { return };
         let section = &self.sections[position.file];

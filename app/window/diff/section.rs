@@ -146,7 +146,7 @@ impl FileSection {
         span(lines.start as u32..=lines.end.saturating_sub(1) as u32)
     }
 
-    /// For a screen reader.
+    /// Describes a hunk for a screen reader.
     pub fn hunk_description(&self, hunk: usize) -> String {
         let state = match self.hunk_seen(hunk) {
             HunkSeen::Unmarkable => None,
@@ -163,7 +163,7 @@ impl FileSection {
         self.comments.iter().filter(|comment| comment.is_open()).count()
     }
 
-    /// For a screen reader.
+    /// Describes the file for a screen reader.
     pub fn description(&self) -> String {
         let size =
             self.file.as_ref().map(|file| format!("+{} −{}", file.insertions, file.deletions));
@@ -184,7 +184,7 @@ impl FileSection {
         }
     }
 
-    /// From the top of the worktree.
+    /// The file's path from the top of the worktree.
     pub fn file_path(&self) -> &str {
         self.file.as_ref().map_or(&self.path, |file| &file.path)
     }
@@ -197,7 +197,7 @@ impl FileSection {
         self.layout.get_or_init(|| Layout::of(self))
     }
 
-    /// Call after any change to what [`Layout::of`] reads.
+    /// Drops the cached layout. Call after any change to what [`Layout::of`] reads.
     pub(super) fn forget_layout(&mut self) {
         self.layout.take();
         self.overview.take();
@@ -214,7 +214,7 @@ impl FileSection {
         })
     }
 
-    /// Exact once it has been laid out.
+    /// The number of its rows, which is exact once it has been laid out.
     pub(super) fn row_estimate(&self) -> usize {
         match self.layout.get() {
             Some(layout) => layout.rows.len(),
@@ -383,7 +383,7 @@ impl FileSection {
         self.forget_layout();
     }
 
-    /// Sorted by their starts.
+    /// The lines that are shown outside the hunks, sorted by their starts.
     pub(super) fn revealed_lines(&self) -> Vec<Range<u32>> {
         let commented = self.comments.iter().filter_map(|comment| comment.lines.as_ref());
         let commented =
@@ -439,7 +439,7 @@ impl FileSection {
         usual.into_iter().flatten().any(|usual| usual != own).then_some(own)
     }
 
-    /// The inks that are known, and whether better ones are on their way.
+    /// A line's syntax colours as far as they are known, and whether better ones are on their way.
     pub fn tokens(&self, line: Line) -> (&[(usize, TokenKind)], bool) {
         let (side, index) = (line.side as usize, line.index as usize);
         let Some(text) = self.text(line.side) else { return (&[], false) };
@@ -538,9 +538,10 @@ fn sentence(text: &str) -> String {
 
 #[derive(Default)]
 pub struct FileSection {
-    /// Its [`Section::key_of`] if it has a file.
+    /// The name of the section, which for a changed file is its [`Self::key_of`].
     pub path: String,
-    /// None in a collision, and for a file that is only here for its comments.
+    /// The changed file. It is none in a collision, and for a file that is only here for its
+    /// comments.
     pub file: Option<Arc<ChangedFile>>,
     pub diff: Option<Arc<FileDiff>>,
     /// Why it has no lines.
@@ -558,13 +559,13 @@ pub struct FileSection {
     pub(super) changed_at: Option<Instant>,
     /// Lines that were edited after it was first drawn, and have not been in view since.
     pub(super) edited_out_of_view: BTreeSet<u32>,
-    /// Counts the changes of its texts. `moves` is the last of them.
+    /// How often its texts have changed. `moves` maps the lines across the last change.
     pub(super) version: u32,
     pub(super) moves: [LineMap; 2],
     pub(super) colours: [OnceLock<Arc<Highlights>>; 2],
-    /// Stand in for the new colours until those are ready.
+    /// The colours of the previous texts, which are used until the new ones are ready.
     pub(super) earlier_colours: [Option<Arc<Highlights>>; 2],
-    /// Kept, since the file finds it out line by line.
+    /// Whether some of its lines are seen. It is kept, since finding that out reads every line.
     is_partly_seen: bool,
     layout: OnceLock<Layout>,
     hunk_counts: OnceLock<Vec<HunkCounts>>,
@@ -608,7 +609,7 @@ pub enum HunkSeen {
     /// None of its lines is in the task's whole change.
     Unmarkable,
     No,
-    /// With the number of unseen lines.
+    /// Some of it is seen, and this many lines are not.
     Partly(usize),
     Yes,
 }

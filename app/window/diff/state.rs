@@ -55,10 +55,10 @@ pub struct DiffPane {
     pub(super) top: Position,
     /// How much of the top row is out of view.
     pub(super) scrolled_off: f32,
-    /// In cells, where lines do not wrap.
+    /// How far the view is scrolled sideways, in cells, where lines do not wrap.
     pub pan: f32,
     pub cursor: Position,
-    /// Side by side, the one that is selected in and copied from.
+    /// The side that is selected in and copied from, when the diff is side by side.
     pub side: Side,
     pub(super) selection: Option<Selection>,
     pub search: Option<Search>,
@@ -413,7 +413,7 @@ impl DiffPane {
         }
     }
 
-    /// Where to begin depends on the size of the view, which is known once the rows are drawn.
+    /// Makes the pending jump once the rows are drawn, since it depends on the size of the view.
     pub(super) fn jump_if_ready(&mut self, services: &mut Services) {
         let is_ready = self.viewport.has_rows && !self.is_reading();
         match self.pending_jump.take_if(|_| is_ready) {
@@ -484,7 +484,8 @@ impl DiffPane {
         }
     }
 
-    /// Only those near the cursor, since each may hold many megabytes.
+    /// Asks for the lines of large files, but only those near the cursor, since each may hold many
+    /// megabytes.
     fn read_large_files(&mut self, services: &mut Services) {
         for section in self.sections.iter().skip(self.cursor.file).take(2) {
             let is_asked = self.large_files.iter().any(|large| large.key() == Some(&section.path));

@@ -167,7 +167,7 @@ impl Highlights {
         Some(lines.get(line % BATCH_LINES).map_or(&[], Vec::as_slice))
     }
 
-    /// Never waits. Returns whether the line is still to come.
+    /// Asks for a line's colours without waiting. Returns whether they are still to come.
     pub fn want(self: &Arc<Self>, line: usize) -> bool {
         let number = line / BATCH_LINES;
         let Some(batch) = self.batches.get(number) else { return false };

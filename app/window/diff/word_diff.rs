@@ -127,7 +127,7 @@ fn similarity(one: &[&str], other: &[&str]) -> usize {
     if common * 200 >= all * MIN_SIMILARITY { common } else { 0 }
 }
 
-/// Those that keep their order and have the most in common.
+/// Chooses the pairs of old and new lines that keep their order and have the most in common.
 fn best_pairs(old: &[Vec<&str>], new: &[Vec<&str>]) -> Vec<[usize; 2]> {
     let mut best = vec![vec![0; new.len() + 1]; old.len() + 1];
     for one in (0..old.len()).rev() {

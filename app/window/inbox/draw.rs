@@ -164,7 +164,7 @@ fn empty(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     blocks::empty_state(ui, &title, &text, command.as_ref(), actions);
 }
 
-/// For the selection if the row is part of it, or else for the row.
+/// A row's context menu, which acts on the whole selection if the row is part of it.
 fn menu(row: &InboxRow, model: &Model) -> Vec<Command> {
     let (data, selected) = (&model.data, model.inbox.selection());
     if selected.len() > 1 && selected.contains(&row.node) {

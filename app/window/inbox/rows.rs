@@ -15,7 +15,7 @@ use crate::window::shell::node::Node;
 use crate::window::widgets::content::{Cell, Mark, Tone};
 use crate::words;
 
-/// Most urgent first.
+/// The groups of the inbox, most urgent first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 pub enum InboxSection {
     #[strum(to_string = "Waiting for you")]
@@ -42,7 +42,7 @@ impl InboxSection {
         matches!(self, Self::Waiting | Self::Decision | Self::Review)
     }
 
-    /// None for an overlap, which is only ever a remark.
+    /// The group for a kind of attention. It is none for an overlap, which is only ever a remark.
     fn of(kind: AttentionKind) -> Option<Self> {
         use AttentionKind::*;
         match kind {
@@ -103,7 +103,7 @@ struct RowReason<'a> {
     session: Option<&'a Session>,
 }
 
-/// In the inbox's order.
+/// Builds all the rows, in the inbox's order.
 pub fn build(data: &ViewData) -> Vec<InboxRow> {
     let snapshot = &data.snapshot;
     let mut nodes: BTreeSet<_> = data.nodes_with_attention().cloned().collect();
@@ -203,7 +203,7 @@ fn row(node: Node, data: &ViewData) -> Option<InboxRow> {
     })
 }
 
-/// Where it is, then what matters most, since the end of the line may be cut off.
+/// The facts under a row's title: its place, then what matters most, since the end may be cut off.
 fn remarks(node: &Node, cause: &RowReason, task: Option<TaskFacts>, data: &ViewData) -> Vec<Cell> {
     let RowReason { section, item, session } = *cause;
     let mut remarks = match (task, session) {
@@ -315,7 +315,7 @@ fn suggestion(path: &std::path::Path, sessions: usize) -> InboxRow {
     }
 }
 
-/// For the strip: the row's other open sessions, each as a row of its own.
+/// Makes a row for each of a row's other open sessions, for the strip.
 pub fn other_agents(row: &InboxRow, data: &ViewData) -> Vec<InboxRow> {
     let task = data.task_of(&row.node);
     let sessions = task.iter().flat_map(|task| data.open_sessions_of(task));

@@ -14,7 +14,7 @@ use crate::words;
 
 #[derive(Default)]
 pub struct Inspector {
-    /// None when there is nothing to inspect.
+    /// The node that is inspected, if there is one.
     pub node: Option<Node>,
     /// Heads the pane: whose notes these are.
     pub kind: &'static str,
@@ -22,7 +22,7 @@ pub struct Inspector {
     pub lines: Vec<Cell>,
     /// For a session: its task, with the task's name and notes.
     pub task_notes: Option<(Node, String, Arc<Annotation>)>,
-    /// Each is folded until it is asked for.
+    /// The sections of details. Each is folded until it is asked for.
     pub sections: Vec<(&'static str, Vec<Property>)>,
 }
 

@@ -50,7 +50,7 @@ pub struct JournalPage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JournalRow {
     Day(usize),
-    /// By its place in the journal.
+    /// A journal entry, by its index.
     Entry(usize),
     LastLook,
     Earlier,

@@ -39,7 +39,8 @@ impl Gutter for Picture<'_> {
         if self.plan.steps.is_empty() { 0.0 } else { self.room_for_arcs() + NODE + 10.0 }
     }
 
-    /// `places` are those of the base's heading and then the steps. One item's arcs stand out.
+    /// Paints the arcs between conflicting items. `places` are the base's heading and then the
+    /// steps.
     fn paint(&self, ui: &Ui, places: &[Rect], singled_out: Option<usize>) {
         let (palette, painter, steps) = (palette(ui), ui.painter(), &self.plan.steps);
         let Some(last) = places.get(steps.len()).filter(|_| !steps.is_empty()) else { return };

@@ -58,7 +58,7 @@ pub struct Drafts {
     drafts: BTreeMap<(Owner, NoteField), Draft>,
     sent: BTreeMap<Ticket, Sent>,
     failed: Vec<(Sent, String)>,
-    /// That of the last edit that was sent and saved.
+    /// The revision of the last edit that was sent and saved.
     saved_in: Revision,
 }
 

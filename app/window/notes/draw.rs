@@ -150,7 +150,8 @@ impl<'a> Notes<'a> {
     }
 }
 
-/// Each owner's field is its own widget, so that undo cannot bring in another's text.
+/// The widget id of a field. It differs for each owner, so that undo cannot bring in another's
+/// text.
 pub fn field_id(owner: &Owner, slot: NoteField) -> Id {
     Id::unique((owner, slot))
 }

@@ -142,7 +142,7 @@ impl Centre {
         }
     }
 
-    /// None if this is the selection's page already.
+    /// Makes the page for the selection, or returns none if that page is already open.
     fn replacement(
         &self,
         selection: &Node,

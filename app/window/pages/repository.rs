@@ -24,7 +24,7 @@ pub struct RepositoryPage {
     pub heading: PageHeading,
     /// The content of a tab that has no pane of its own.
     pub blocks: Vec<Block>,
-    /// Only while its tab is shown.
+    /// The Plan tab's pane, which exists only while its tab is shown.
     pub plan: Option<PlanPane>,
     pub clean_up: CleanUp,
 }

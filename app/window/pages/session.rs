@@ -36,7 +36,7 @@ impl UnassignedPage {
     }
 }
 
-/// `Turn completed · inferred from the log · 4m ago`.
+/// Says what a session's state rests on, as in `Turn completed · inferred from the log · 4m ago`.
 fn basis(session: &Session, now: jiff::Timestamp) -> String {
     let state = session.state;
     words::joined(

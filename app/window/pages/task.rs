@@ -29,11 +29,11 @@ pub struct TaskPage {
     pub session: Option<SessionId>,
     pub tab: Tab,
     pub heading: PageHeading,
-    /// Only while its tab is shown.
+    /// The Sessions tab's pane, which exists only while its tab is shown.
     pub sessions: Option<SessionsPane>,
     /// The content of a tab that has no pane of its own.
     pub blocks: Vec<Block>,
-    /// Made when the Changes tab is first shown.
+    /// The diff viewer, which is made when the Changes tab is first shown.
     pub diff: Option<DiffPane>,
     /// The query of the Checks tab, which runs only while that is shown.
     checks: Loader<(), Arc<TaskChecks>>,

@@ -109,18 +109,19 @@ impl<'a> TaskFacts<'a> {
         )
     }
 
-    /// `2 open comments`.
+    /// Counts its open comments, as in `2 open comments`.
     pub fn open_comments(self) -> Option<Cell> {
         let open = Some(self.repo.open_comments(self.id)).filter(|open| *open > 0)?;
         Some(Cell::text(counted(open, "open comment")).tone(Tone::Warning))
     }
 
-    /// None while it is not known, and when nothing has changed.
+    /// The totals of its changes. They are none while it is not known, and when nothing has
+    /// changed.
     pub fn changes(self) -> Option<ChangeTotals> {
         self.repo.changes(self.id.worktree()?).filter(|totals| totals.files > 0)
     }
 
-    /// `+26 −2`.
+    /// Its added and deleted lines, as in `+26 −2`.
     pub fn size(self) -> Option<String> {
         let committed = || {
             let size = self.merge().filter(|_| !self.is_merged())?.size?;
@@ -134,7 +135,7 @@ impl<'a> TaskFacts<'a> {
         self.changes().is_some_and(|totals| totals.unseen_files > 0)
     }
 
-    /// `2 of 4 files unseen`.
+    /// Says how much of it is unseen, as in `2 of 4 files unseen`.
     pub fn unseen(self) -> Option<Cell> {
         let totals = self.changes()?;
         let files = counted(totals.files, "file");
@@ -183,7 +184,8 @@ impl<'a> TaskFacts<'a> {
         self.problem().or_else(restack).unwrap_or_else(|| Cell::muted(plain.unwrap_or_default()))
     }
 
-    /// `conflicts with vat-rounding`, for tasks whose work would not merge with this one's.
+    /// Names the tasks whose work would not merge with this one's, as in `conflicts with
+    /// vat-rounding`.
     pub fn task_conflicts(self) -> Option<Cell> {
         let rivals: Vec<_> = self.repo.rivals(self.id.worktree()?).collect();
         let is_certain = rivals.iter().any(|rival| rival.doubt.is_none());
@@ -233,7 +235,7 @@ impl<'a> TaskFacts<'a> {
         Some(Cell::muted(format!("{behind} behind")))
     }
 
-    /// `PR #12, checks failing`.
+    /// Describes its pull request, as in `PR #12, checks failing`.
     pub fn pull_request(self) -> Option<Cell> {
         let pull = self.repo.pull_request(self.branch?)?;
         let checks = pull

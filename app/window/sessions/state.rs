@@ -47,7 +47,7 @@ pub struct SessionsPane {
 
     /// Counts the times that a lane sent the list to a turn, so that each scrolls it once.
     pub jumps: u64,
-    /// Newest first.
+    /// The task's sessions, newest first.
     sessions: Vec<Arc<Session>>,
     selected: Option<SessionId>,
     shown_besides: usize,
@@ -64,7 +64,8 @@ pub struct SessionsPane {
 }
 
 impl SessionsPane {
-    /// `sessions` are newest first. Without a selection it shows the one that most needs the user.
+    /// Takes in the sessions, newest first. Without a selection it shows the one that most needs
+    /// the user.
     pub fn refresh(
         &mut self,
         sessions: &[Arc<Session>],

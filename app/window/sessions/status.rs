@@ -13,7 +13,7 @@ const NEARLY_FULL: f32 = 0.8;
 #[derive(Clone, Debug, PartialEq)]
 pub struct SessionStatus {
     pub title: String,
-    /// Its agent and model.
+    /// The names of its agent and model.
     pub remark: String,
     pub facts: Vec<StatusLine>,
     pub quotes: Vec<Quote>,
@@ -41,7 +41,7 @@ impl StatusLine {
 }
 
 impl SessionStatus {
-    /// `excerpts` is none while they are off or being read.
+    /// Builds the status of a session. `excerpts` is none while they are off or being read.
     pub fn new(
         session: &Session,
         excerpts: Option<Result<&Excerpts, &str>>,

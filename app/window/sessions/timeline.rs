@@ -13,7 +13,7 @@ use crate::window::widgets::content::Mark;
 use crate::words;
 
 const MIN_FOLDED: SignedDuration = SignedDuration::from_mins(20);
-/// Or a turn of a few seconds, alone on the axis, would be drawn as long as any other.
+/// The shortest time that a stretch of the axis covers, so that a turn of seconds looks short.
 const MIN_STRETCH: SignedDuration = SignedDuration::from_mins(1);
 const MAX_FOLDS: usize = 11;
 /// The share of the width that a fold takes, and the least that a stretch between folds does.
@@ -31,17 +31,17 @@ pub struct Lane {
     pub session: SessionId,
     pub title: String,
     pub mark: Mark,
-    /// For a screen reader.
+    /// The lane's name for a screen reader.
     pub accessible_name: String,
     pub is_selected: bool,
-    /// From its first turn to its last, or to the end while it is open.
+    /// The part of the axis from its first turn to its last, or to the end while it is open.
     pub life: Option<Range<f32>>,
     pub bars: Vec<Bar>,
     /// Where one of its sessions gave way to the next.
     pub breaks: Vec<f32>,
 }
 
-/// A turn.
+/// The bar that stands for one turn.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bar {
     pub turn: TurnKey,
@@ -51,7 +51,8 @@ pub struct Bar {
     pub words: String,
 }
 
-/// `sessions` are newest first, and so are the threads and the sessions in each.
+/// Groups sessions that continue one another. The input, the groups and their members are newest
+/// first.
 pub fn threads(sessions: &[Arc<Session>], stories: &Stories) -> Vec<Vec<Arc<Session>>> {
     let mut threads = Vec::<Vec<Arc<Session>>>::new();
     for session in sessions {
@@ -154,7 +155,7 @@ fn bar(
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Axis {
     stretches: Vec<(Range<Timestamp>, Range<f32>)>,
-    /// From left to right.
+    /// The labelled points on the axis, from left to right.
     pub ticks: Vec<(f32, String)>,
 }
 
@@ -239,7 +240,7 @@ impl Axis {
     }
 }
 
-/// Never zero, since it divides.
+/// The length of a span in seconds. It is never zero, since it is divided by.
 fn seconds(time: &Range<Timestamp>) -> f32 {
     time.end.duration_since(time.start).as_secs_f32().max(0.001)
 }

@@ -26,7 +26,7 @@ const CHECKS_LISTED: usize = 3;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TurnKey {
     pub session: SessionId,
-    /// From 0, the oldest.
+    /// The turn's index in its session, where 0 is the oldest.
     pub number: usize,
 }
 
@@ -85,7 +85,7 @@ pub struct Turns {
 }
 
 pub struct Listing<'a> {
-    /// Newest first.
+    /// The sessions of one thread, newest first.
     pub thread: &'a [Arc<Session>],
     pub stories: &'a Stories,
     pub unfolded: &'a BTreeSet<TurnKey>,

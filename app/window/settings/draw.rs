@@ -136,7 +136,7 @@ fn agent(
 pub fn agent_details(ui: &mut Ui, data: &ViewData, actions: &mut Vec<Action>) {
     let settings = &data.snapshot.settings;
     let why = "Shows the start of a session's first prompt, its last reply and its pending command \
-               or question, on the Sessions tab only. Nothing is stored. Likely secrets are masked, \
+               or question, and the prompt of a turn. Nothing is stored. Likely secrets are masked, \
                but one can be missed, so turn this off before you share your screen.";
     let changed = switch(ui, "Excerpts", "Show excerpts", settings.excerpts, why);
     actions.extend(changed.map(|is_on| Action::Edit(Edit::Set(Setting::Excerpts(is_on)))));

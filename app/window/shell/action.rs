@@ -97,7 +97,7 @@ pub struct Command {
     pub action: Action,
     pub key: Option<Shortcut>,
     pub is_checked: Option<bool>,
-    /// In a menu, a rule goes above it.
+    /// Whether a menu draws a line above it.
     pub starts_group: bool,
 }
 

@@ -17,7 +17,7 @@ use crate::window::pages::task_facts::TaskFacts;
 use crate::window::palette::state::{PaletteAction, PaletteMode};
 use crate::words;
 
-/// `selected` is what a dismissal or a mark is for.
+/// The commands that work anywhere. `selected` is what a dismissal or a mark is for.
 pub fn of_window(selected: &[Node], data: &ViewData) -> Vec<Command> {
     let keyed = |label: &str, key, action| Command::new(label, action).key(key);
     let ask_path = |purpose| Action::Open(Dialog::path(purpose));

@@ -27,7 +27,7 @@ pub struct ViewData {
     pub failing_sources: usize,
     pub tags_in_use: BTreeSet<String>,
     pub sessions: SessionIndex,
-    /// By the inbox row that they belong to, most urgent first.
+    /// The attention items, by the inbox row that they belong to, most urgent first.
     attention: HashMap<Node, Vec<Attention>>,
 }
 
@@ -80,12 +80,13 @@ impl ViewData {
         is_patched
     }
 
-    /// Newest first by when they began, which unlike activity never reorders them.
+    /// A task's sessions, newest first by when they began, which unlike activity never reorders
+    /// them.
     pub fn sessions_of(&self, task: &TaskId) -> &[Arc<Session>] {
         self.worktree_sessions(task).map_or(&[], |sessions| &sessions.all)
     }
 
-    /// Those of [`Self::sessions_of`] that are still open.
+    /// A task's sessions that are still open.
     pub fn open_sessions_of(&self, task: &TaskId) -> &[Arc<Session>] {
         self.worktree_sessions(task).map_or(&[], |sessions| &sessions.open)
     }

@@ -37,7 +37,7 @@ impl FocusKeeper {
         };
     }
 
-    /// Call at the start of a frame.
+    /// Restores the keyboard focus if its widget has gone. Call it at the start of a frame.
     pub fn settle(&mut self, context: &Context, model: &Model) {
         let focused = context.memory(|memory| memory.focused());
         if model.dialogs.dialog.is_some() {

@@ -26,7 +26,7 @@ pub struct Layout {
 }
 
 pub struct Drawn {
-    /// From left to right.
+    /// The panes that are shown, from left to right.
     pub panes: Vec<(FocusTarget, Rect)>,
     /// The list that the pointer or focus is in.
     pub held: Option<TableId>,

@@ -53,7 +53,7 @@ pub struct Model {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Width {
-    /// The inbox alone.
+    /// The window shows the inbox alone.
     Strip,
     /// The inspector gives way.
     Narrow,

@@ -1,4 +1,4 @@
-//! Where the user has been, for Back and Forward.
+//! Moves the selection and the focus, and remembers earlier selections for Back and Forward.
 
 use repobs_core::Request;
 

@@ -1,4 +1,4 @@
-//! A pane's way out: questions and edits for the monitor, and words for the user.
+//! What a pane uses to send queries and edits to the monitor, and messages to the user.
 
 use std::time::{Duration, Instant};
 
@@ -25,13 +25,13 @@ pub struct Services {
 }
 
 struct Undo {
-    /// What was done.
+    /// The message that says what was done.
     said: String,
     edits: Vec<Edit>,
     then: Option<Action>,
 }
 
-/// Said in the status bar until its time is up.
+/// A message that the status bar shows until its time is up.
 pub struct Message {
     pub text: String,
     pub offer: Option<Command>,

@@ -116,13 +116,13 @@ impl ViewState {
 pub struct Dimensions {
     pub zoom: f32,
     pub window: [f32; 2],
-    /// In physical pixels, since monitors differ in scale.
+    /// The window's position, in physical pixels, since monitors differ in scale.
     pub position: Option<[i32; 2]>,
     pub is_maximized: bool,
     /// How the window was when the user last switched it from full to a strip, and back.
     pub full: WindowGeometry,
     pub strip: WindowGeometry,
-    /// None while the tree grows with the window.
+    /// The width that the user gave the tree. It is none while the tree grows with the window.
     #[serde(rename = "chosen_tree")]
     pub tree: Option<f32>,
     pub inspector: f32,

@@ -15,7 +15,7 @@ pub struct Viewport {
     is_flashing: bool,
     is_on_top: bool,
     is_placed: bool,
-    /// It is in the tray, which egui does not report.
+    /// Whether the window is in the tray, which egui does not report.
     pub is_hidden: bool,
 }
 

@@ -75,7 +75,8 @@ impl Workbench {
 }
 
 impl eframe::App for Workbench {
-    /// Also runs while the window is minimised, so the title and alerts stay current.
+    /// Updates the model. It also runs while the window is minimised, so the title and alerts stay
+    /// current.
     fn logic(&mut self, context: &Context, frame: &mut eframe::Frame) {
         // Minimised, no pass runs, so only the raw input is current; and it may keep the focus.
         let (window_focus, is_closing) = context.input(|input| {

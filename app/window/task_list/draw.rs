@@ -17,7 +17,7 @@ const HEADING: f32 = 28.0;
 pub const MARGIN: f32 = 16.0;
 /// The width of the tick box's column.
 pub const TICK: f32 = 26.0;
-/// From a row's top to the middle of its first line.
+/// The distance from a row's top to the middle of its first line.
 pub const FIRST_LINE: f32 = 14.0;
 const BUTTON: f32 = 80.0;
 /// Below this width the text takes the button's room. Enter and a double click still lead on.
@@ -125,7 +125,7 @@ fn keys(ui: &Ui, list: &List, tasks: &TaskList, data: &ViewData, actions: &mut V
     }
 }
 
-/// `indent` is kept free after the tick box.
+/// Draws one task's row. `indent` is kept free after the tick box.
 pub fn show_row(
     ui: &Ui,
     list: &List,
@@ -199,7 +199,7 @@ pub fn toolbar<'a>(
     Line::new(summary, Font::Strong, palette(ui).text).left(ui, room);
 }
 
-/// It stands in for the list as the pane's focus stop.
+/// Draws the message for an empty list, which takes the list's place as the pane's focus stop.
 pub fn empty(ui: &mut Ui, title: &str, text: &str, actions: &mut Vec<Action>) {
     let view = ui.available_rect_before_wrap();
     focus::stop(ui, view, focus::id_of(FocusTarget::Centre), Role::Pane, title);

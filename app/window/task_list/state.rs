@@ -30,10 +30,10 @@ pub enum TaskListItem {
 
 pub struct TaskRow {
     pub task: TaskId,
-    /// None if it cannot be ticked.
+    /// Whether its box is ticked, or none if it cannot be ticked.
     pub is_ticked: Option<bool>,
     pub title: String,
-    /// At the end of the first line.
+    /// The status that stands at the end of the first line.
     pub status: Cell,
     pub facts: Vec<Cell>,
     /// The row's button, which Enter presses.
@@ -71,7 +71,7 @@ impl TaskList {
         self.cursor = self.position_of(task).or(self.cursor);
     }
 
-    /// Each group is a title, a remark and rows. One without rows is passed over.
+    /// Replaces the items. Each group is a title, a remark and rows, and an empty one is left out.
     pub fn replace(&mut self, groups: Vec<(String, String, Vec<TaskRow>)>) {
         let task = self.current().map(|row| row.task.clone());
         self.items.clear();

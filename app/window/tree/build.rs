@@ -170,7 +170,7 @@ impl<'a> Builder<'a> {
         self.entries.len() - 1
     }
 
-    /// None for a group with no members, which is not shown.
+    /// Adds a group's entry. It returns none for a group with no members, which is not shown.
     fn group(&mut self, parent: Option<usize>, group: Group, count: usize) -> Option<usize> {
         let (label, starts_open) =
             (Cell::muted(group.title()), matches!(group, Group::Detached(_)));

@@ -310,7 +310,7 @@ fn trailing_facts(ui: &Ui, model: &Model, entry: &TreeEntry, row: TreeRow, mut r
     note_marks(ui, entry, room)
 }
 
-/// They give way to a task's name, which matters more. The tooltip still tells of them.
+/// Paints the marks for a row's notes, if the name leaves room. The tooltip always has them.
 fn note_marks(ui: &Ui, entry: &TreeEntry, mut room: Rect) -> Rect {
     let progress = entry.notes.as_deref().and_then(words::checklist_fraction);
     if !entry.has_note() && progress.is_none() {

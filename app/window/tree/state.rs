@@ -18,7 +18,7 @@ pub struct TreeEntry {
     pub parent: Option<usize>,
     pub level: usize,
     pub label: Cell,
-    /// Muted, after the label, where there is room.
+    /// Muted text that follows the label, where there is room.
     pub aside: String,
     pub facts: Cell,
     /// The rest of its tooltip, which is searched too.
@@ -27,10 +27,10 @@ pub struct TreeEntry {
     pub notes: Option<Arc<Annotation>>,
     pub active_at: Option<Timestamp>,
     pub has_unseen: bool,
-    /// Its changes have moved since it was reviewed.
+    /// Whether its changes have moved since it was reviewed.
     pub is_review_stale: bool,
     pub is_removable: bool,
-    /// Its own most urgent item.
+    /// The kind of its own most urgent attention item.
     pub attention: Option<AttentionKind>,
     /// The most urgent thing below it, and that thing's rank.
     pub urgent_below: Option<(usize, Mark)>,
@@ -98,7 +98,7 @@ impl TreeEntry {
 #[derive(Clone, Copy, Debug)]
 pub struct TreeRow {
     pub entry: usize,
-    /// None when it has nothing to fold away.
+    /// Whether it is unfolded, or none when it has nothing to fold away.
     pub is_open: Option<bool>,
     /// Its place among its siblings, from one, and their number.
     pub place: (usize, usize),
@@ -196,7 +196,7 @@ impl Tree {
         self.rows.binary_search_by_key(self.entry_of.get(node)?, |row| row.entry).ok()
     }
 
-    /// The parent first.
+    /// The entries above a node, starting with its parent.
     pub fn ancestors(&self, node: &Node) -> impl Iterator<Item = &TreeEntry> + use<'_> {
         self.lineage(node).skip(1).map(|index| &self.entries[index])
     }

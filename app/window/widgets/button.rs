@@ -110,7 +110,8 @@ impl<'a> Button<'a> {
         Self { role: Role::CheckBox, ..self.on(is_on) }
     }
 
-    /// For a row's button, which the keyboard reaches through the row.
+    /// Takes the button out of the tab order, for a row's button that the keyboard reaches through
+    /// the row.
     pub fn without_tab_stop(self) -> Self {
         Self { sense: Sense::CLICK, ..self }
     }
@@ -119,12 +120,12 @@ impl<'a> Button<'a> {
         Self { width: Some(width), ..self }
     }
 
-    /// With the reason, which its tooltip gives.
+    /// Disables the button if there is a reason, which its tooltip then gives.
     pub fn disabled(self, why_not: Option<&'a str>) -> Self {
         Self { why_not, sense: if why_not.is_some() { Sense::hover() } else { self.sense }, ..self }
     }
 
-    /// For a button whose longer name says nothing new to someone who sees it in its place.
+    /// Turns the tooltip off, for a button whose longer name would say nothing new.
     pub fn without_tooltip(self) -> Self {
         Self { has_tooltip: false, ..self }
     }
@@ -227,7 +228,7 @@ pub fn segmented<T: Copy + PartialEq>(
     picks.first().copied()
 }
 
-/// With an empty `text`, only the box is drawn.
+/// Draws a checkbox. With an empty `text`, only the box is drawn.
 pub fn checkbox(ui: &mut Ui, name: &str, text: &str, is_checked: bool) -> Response {
     let palette = palette(ui);
     let line = Line::new(text, Font::Body, palette.text);
@@ -240,7 +241,7 @@ pub fn checkbox(ui: &mut Ui, name: &str, text: &str, is_checked: bool) -> Respon
     response
 }
 
-/// Only paints.
+/// Paints a tick box that takes no input.
 pub fn tick_box(ui: &Ui, center: Pos2, is_checked: bool) {
     let palette = palette(ui);
     let square = Rect::from_center_size(center, vec2(14.0, 14.0));

@@ -89,7 +89,7 @@ impl Cell {
         Self { is_code: true, ..Self::text(text) }
     }
 
-    /// Zero is a dash.
+    /// Makes a cell for a count, in which zero is a dash.
     pub fn count(count: usize) -> Self {
         let cell = if count == 0 {
             Self::code("–").tone(Tone::Muted)
@@ -190,7 +190,7 @@ impl Column {
 pub struct Table {
     pub id: TableId,
     pub title: String,
-    /// Said beside the title.
+    /// A remark that is shown beside the title.
     pub remark: String,
     pub columns: &'static [Column],
     pub rows: Vec<TableRow>,
@@ -272,7 +272,7 @@ pub fn arrange(blocks: &mut [Block], sorts: &BTreeMap<TableId, Sort>, held: Opti
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PageHeading {
     pub title: String,
-    /// Muted, after the title.
+    /// Muted text that follows the title.
     pub aside: String,
     pub facts: Vec<Cell>,
     /// A row of facts above the others, each leading to what it is about.
@@ -281,6 +281,6 @@ pub struct PageHeading {
     pub buttons: Vec<Command>,
     pub menus: Vec<(&'static str, Vec<Command>)>,
     pub alerts: Vec<Block>,
-    /// Each with its count, where it has one.
+    /// The tabs, each with its count, where it has one.
     pub tabs: Vec<(Tab, Option<usize>)>,
 }

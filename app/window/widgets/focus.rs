@@ -34,7 +34,7 @@ pub fn is_keyboard_in_use(ui: &Ui) -> bool {
     ui.data(|data| data.get_temp(keyboard_flag())).unwrap_or(false)
 }
 
-/// Also while the window itself is unfocused, so that a row does not lose its place.
+/// Whether a widget has the keyboard focus, even while the window itself is unfocused.
 pub fn has(ui: &Ui, id: Id) -> bool {
     ui.memory(|memory| memory.has_focus(id))
 }

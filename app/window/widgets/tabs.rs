@@ -9,7 +9,7 @@ use crate::words;
 
 const HEIGHT: f32 = 32.0;
 
-/// Each tab may have a count. Returns the one that was picked.
+/// Draws a row of tabs, each with an optional count, and returns the one that was picked.
 pub fn tabs<T: Copy + PartialEq + ToString>(
     ui: &mut Ui,
     tabs: &[(T, Option<usize>)],

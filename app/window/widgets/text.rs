@@ -28,7 +28,7 @@ impl<'a> Line<'a> {
         Self { text, font, color, underlined: "", keeps_ends: false }
     }
 
-    /// For a branch's name in a face other than the code's.
+    /// Shortens the line in its middle, as suits a branch's name.
     pub fn keeping_ends(self, keeps_ends: bool) -> Self {
         Self { keeps_ends, ..self }
     }

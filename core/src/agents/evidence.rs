@@ -22,17 +22,18 @@ pub(crate) struct Evidence {
     pub working_subagents: Vec<Subagent>,
     /// Where its processes run, which the log may not say.
     pub process_folders: Vec<PathBuf>,
-    /// Where its present turn has edited files. Empty once its process is gone.
+    /// The folders in which its present turn has edited files. There are none once its process is
+    /// gone.
     pub edited_folders: Vec<PathBuf>,
     /// A title that it had, or would have had, proved to be prompt text.
     pub has_withdrawn_title: bool,
-    /// `doing` is as the log has it, whether or not anything is still at work.
+    /// What it is doing. `doing` is as the log has it, whether or not anything is still at work.
     pub activity: SessionActivity,
     /// When an open turn asked a question that does not hold it up.
     pub asked_at: Option<Timestamp>,
     /// No turn ended later than this.
     pub last_end_at: Option<Timestamp>,
-    /// Its own, oldest first, and then its subagents'.
+    /// The session's own logs, oldest first, and then those of its subagents.
     pub logs: Vec<SessionLog>,
     pub lineage: Lineage,
 }
@@ -122,7 +123,8 @@ impl Process {
     }
 }
 
-/// Most urgent first, which decides between two processes that hold one session.
+/// A state that the agent itself reports. Of two processes with one session, the earlier variant
+/// wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Report {
     Approval,

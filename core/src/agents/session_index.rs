@@ -127,7 +127,8 @@ fn position(sessions: &[Arc<Evidence>], id: &SessionId) -> Option<usize> {
     sessions.binary_search_by(|session| session.id.cmp(id)).ok()
 }
 
-/// Without a process to ask, a log is followed closely for an hour after its last record.
+/// Whether to poll a log closely. Without a process to ask, that lasts an hour from its last
+/// record.
 fn is_worth_following(evidence: &Evidence, now: Timestamp) -> bool {
     let is_recent = |at| now.duration_since(at).as_hours() < 1;
     match evidence.process.presence() {

@@ -128,9 +128,10 @@ fn logged(evidence: &Evidence, now: Timestamp) -> State {
             let own = state(meaning(turn, evidence.turn_at, now), evidence.turn_at.max(since));
             let is_direct =
                 own.confidence == Direct && evidence.id.provider().spec().log_proves_state;
-            match is_direct {
-                true => State { observed_at: evidence.turn_at, ..own },
-                false => State { confidence: Inferred, ..own },
+            if is_direct {
+                State { observed_at: evidence.turn_at, ..own }
+            } else {
+                State { confidence: Inferred, ..own }
             }
         }
     };

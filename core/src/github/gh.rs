@@ -35,7 +35,8 @@ struct Finished {
 }
 
 impl<'a> Gh<'a> {
-    /// `working_dir` must be outside every repository, so that `gh` does not run Git in one.
+    /// Makes a runner of `gh`. `working_dir` must be outside every repository, so that `gh` does
+    /// not run Git in one.
     pub fn new(working_dir: &'a Path) -> Self {
         let default_host = std::env::var("GH_HOST").ok().filter(|host| !host.is_empty());
         Self { working_dir, default_host }

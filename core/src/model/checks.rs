@@ -47,7 +47,7 @@ pub struct Check {
     pub is_narrowed: bool,
     pub counts: Option<TestCounts>,
     pub started_at: Timestamp,
-    /// None while it is running.
+    /// When it ended, or none while it is running.
     pub ended_at: Option<Timestamp>,
     /// A digest of its arguments, by which a second run of the same command is recognised.
     pub(crate) digest: u64,
@@ -97,7 +97,7 @@ impl FileWrite {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TaskChecks {
     pub tests: Tests,
-    /// Oldest first.
+    /// The runs, oldest first.
     pub runs: Vec<CheckRun>,
     /// The files that were written since the oldest run, sorted by path.
     pub(crate) writes: Vec<FileWrite>,

@@ -136,11 +136,10 @@ impl Tally<'_> {
 /// The text in the form that is compared, in which letter case, the encoding of accents and the
 /// direction of slashes make no difference.
 fn folded(text: &str) -> String {
-    let text = match text.is_ascii() {
-        true => text.to_ascii_lowercase(),
-        false => {
-            text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
-        }
+    let text = if text.is_ascii() {
+        text.to_ascii_lowercase()
+    } else {
+        text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
     };
     if text.contains('\\') { text.replace('\\', "/") } else { text }
 }

@@ -87,7 +87,7 @@ impl CodeRow<'_> {
         Hit { side, byte, is_on_gutter: across < -self.cell }
     }
 
-    /// For a screen reader.
+    /// Describes the row for a screen reader.
     pub fn description(&self) -> String {
         let section = self.section();
         let mut lines: Vec<_> = self.code.lines().collect();
@@ -222,7 +222,7 @@ impl CodeRow<'_> {
         }
     }
 
-    /// From the lowest to the uppermost.
+    /// The highlights behind a line, from the lowest to the uppermost.
     fn marks(
         &self,
         ui: &Ui,
@@ -348,6 +348,8 @@ impl<'a> SegmentText<'a> {
         }
     }
 
+    /// Paints the glyphs.
+    ///
     /// Only ASCII is sure to fit the grid, so any other character is set in its own cells. So is
     /// punctuation, which the font would join into ligatures.
     pub fn paint(&self, ui: &Ui, foreground: impl Fn(usize) -> Color32) {

@@ -255,7 +255,7 @@ pub fn find_bar(ui: &mut Ui, rect: Rect, search: &Search, actions: &mut Vec<Acti
     button(ui, Button::icon(Icon::X, "Stop finding"), DiffAction::CloseFind, actions);
 }
 
-/// So that typing replaces the last query.
+/// Selects all the text of a field, so that typing replaces the last query.
 fn select_all(ui: &Ui, id: Id, text: &str) {
     if let Some(mut field) = TextEdit::load_state(ui, id) {
         let all = CCursorRange::two(CCursor::new(0), CCursor::end_of_str(text));

@@ -133,7 +133,7 @@ impl<'a> DiffFrame<'a> {
         Some(CodeRow { pane, position, code, rect: self.rect(row), cell: self.cell })
     }
 
-    /// From the left edge to where a file's code begins.
+    /// The distance from the left edge to where a file's code begins.
     pub fn indent(&self, file: usize) -> f32 {
         (self.pane.sections[file].grid(self.pane.viewport).gutter as f32 * self.cell).round()
     }
@@ -484,7 +484,7 @@ pub fn comment_card(
     report_height(diff, comment.id(), drawn, actions);
 }
 
-/// It stays at an edge when its row scrolls away, so that typing can go on. Returns its place.
+/// Draws the comment field and returns its place. It stays at an edge when its row scrolls away.
 pub fn show_editor(ui: &mut Ui, diff: &DiffFrame, actions: &mut Vec<Action>) -> Option<Rect> {
     let (pane, view) = (diff.pane, diff.view);
     let editor = pane.editor.as_ref()?;
@@ -580,7 +580,8 @@ pub fn without_files(ui: &mut Ui, pane: &DiffPane, actions: &mut Vec<Action>) {
     blocks::empty_state(ui, title, &text, widen, actions);
 }
 
-/// `taken` are the places of controls that lie over the code.
+/// Turns the pointer's input into actions. `taken` are the places of controls that lie over the
+/// code.
 pub fn handle_pointer(
     ui: &Ui,
     diff: &DiffFrame,
@@ -631,7 +632,7 @@ pub fn handle_pointer(
     }
 }
 
-/// None under the heading that stays at the top.
+/// The row at a point, or none under the heading that stays at the top.
 fn row_under(diff: &DiffFrame, point: Pos2) -> Option<PlacedRow> {
     let down = point.y - diff.view.top();
     diff.rows.iter().copied().find(|row| down >= row.top.max(FILE_HEIGHT) && down < row.bottom)
@@ -654,7 +655,7 @@ fn drag(ui: &Ui, diff: &DiffFrame, point: Pos2, act: &mut impl FnMut(DiffAction)
     }
 }
 
-/// On the line under the pointer. Returns its place.
+/// Draws the comment button on the line under the pointer, and returns its place.
 pub fn offer_comment(
     ui: &Ui,
     diff: &DiffFrame,

@@ -25,12 +25,12 @@ pub(super) struct LiveFile {
     pub reported_at: Option<Timestamp>,
     pub process: Identity,
     pub tmux: Option<String>,
-    /// None when the process cannot be checked.
+    /// Whether its process is running, or none if that cannot be checked.
     pub is_alive: Option<bool>,
 }
 
 impl LiveFile {
-    /// Its process runs, or cannot be checked.
+    /// Whether its process runs, or cannot be checked.
     pub fn is_open(&self) -> bool {
         self.is_alive != Some(false)
     }
@@ -134,7 +134,7 @@ impl LiveFiles {
     }
 }
 
-/// Only `<digits>.json`: the key files beside them are never opened.
+/// The process id in a file's name. Only `<digits>.json` has one, so key files are never opened.
 fn pid_in(name: &str) -> Option<u32> {
     name.strip_suffix(".json")?.parse().ok()
 }

@@ -401,7 +401,7 @@ fn read_count(json: &mut Json, key: &[u8], tokens: &mut Tokens) {
     *field = json.number().unwrap_or(0);
 }
 
-/// `/branch` names the new session after the prompt, followed by `(Branch)` or `(Branch 2)`.
+/// Whether `/branch` made this title, from the prompt followed by `(Branch)` or `(Branch 2)`.
 pub(super) fn is_branch_title(title: &str) -> bool {
     let unnumbered =
         title.trim_end().trim_end_matches(|c: char| c == ')' || c == ' ' || c.is_ascii_digit());

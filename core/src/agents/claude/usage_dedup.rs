@@ -155,7 +155,7 @@ impl UsageDedup {
 }
 
 impl IndexedLog {
-    /// Of two logs with the same reply, the one with the lower rank counts it.
+    /// The log's rank. Of two logs with the same reply, the one with the lower rank counts it.
     fn rank(&self) -> (Age, &LogPath) {
         (self.age, &self.path)
     }
@@ -167,7 +167,7 @@ impl IndexedLog {
 /// over short sorted lists.
 #[derive(Default)]
 struct ReplyIndex {
-    /// Empty until the first pair is added.
+    /// The hash table's buckets. It is empty until the first pair is added.
     buckets: Vec<Vec<IndexedReply>>,
 }
 

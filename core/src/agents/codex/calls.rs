@@ -37,7 +37,7 @@ pub(super) struct Calls {
 struct SteppedCall {
     id: u64,
     at: Option<Timestamp>,
-    /// Never empty.
+    /// The steps that the call has left. It is never empty.
     steps: Vec<CallStep>,
     /// The files that a patch outside a script names. Old versions write no item that lists them.
     files: Vec<PendingEdit>,

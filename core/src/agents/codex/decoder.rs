@@ -128,7 +128,8 @@ impl Decoder for RolloutDecoder {
         true
     }
 
-    /// Only a tool's output can be so long, and it answers whatever was pending.
+    /// Handles a line too long to parse. Only a tool's output is so long, so it ends the pending
+    /// calls.
     fn decode_oversized(&mut self, events: &mut Events) {
         self.calls.clear();
         events.emit(Event::CallsAbandoned);

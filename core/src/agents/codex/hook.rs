@@ -45,7 +45,7 @@ struct HookRecord {
     at: Timestamp,
 }
 
-/// By Codex's names.
+/// The hook events that repobs uses, by Codex's names for them.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 enum HookEvent {
     UserPromptSubmit,

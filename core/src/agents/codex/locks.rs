@@ -135,7 +135,8 @@ impl WriterLocks {
         reading.health.probe_error = self.probe_error.clone();
     }
 
-    /// `takes_locks` is whether the release that wrote the log would hold a lock.
+    /// Tells from a thread's lock whether it is open. `takes_locks` is whether its release holds
+    /// locks.
     fn by_lock(&self, thread: &SessionId, log: &Path, takes_locks: bool) -> Process {
         let is_listed = || self.found.listed_roots.iter().any(|root| log.starts_with(root));
         match self.found.threads.get(thread) {

@@ -84,7 +84,7 @@ pub(in crate::agents) struct CompletedItem<'a> {
 #[derive(Default)]
 pub(in crate::agents) struct ChangedFile<'a> {
     pub path: Text<'a>,
-    /// `add`, `update` or `delete`.
+    /// The kind of change: `add`, `update` or `delete`.
     pub kind: Text<'a>,
     /// The whole text of a file that was added or deleted.
     pub content: Text<'a>,

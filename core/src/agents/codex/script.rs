@@ -6,7 +6,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Token<'a> {
     Word(&'a str),
-    /// Without its quotes, and with its escapes left in.
+    /// A string, without its quotes, and with its escapes left in.
     Quoted(&'a str),
     Punctuation(char),
 }

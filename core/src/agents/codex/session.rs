@@ -135,7 +135,8 @@ impl Codex {
         state
     }
 
-    /// In a turn that the hook has reported on, the hook alone says whether approval is pending.
+    /// Applies the hook's reports. In a turn that it reported on, it alone says if approval is
+    /// pending.
     fn apply_hook_reports(&self, thread: &SessionId, rollout: &Rollout, state: &mut ThreadState) {
         let Rollout { summary, decoder } = rollout;
         let Some(requests) = self.reports.requests(thread, decoder.last_turn.fingerprint) else {

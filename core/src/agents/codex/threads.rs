@@ -40,7 +40,7 @@ fn may_hold_logs(names: &[&str]) -> bool {
 /// A rewind continues a thread in a further file.
 pub(super) struct Thread<'a> {
     pub id: &'a SessionId,
-    /// Oldest first, and never empty.
+    /// The thread's files, oldest first, and never empty.
     files: Vec<(&'a LogPath, &'a Rollout)>,
     pub is_unreadable: bool,
 }
@@ -79,7 +79,7 @@ impl Threads {
         self.files.keys()
     }
 
-    /// Those that could not be read too.
+    /// The paths of a thread's files, including any that could not be read.
     pub fn files(&self, id: &SessionId) -> impl Iterator<Item = &LogPath> {
         self.files.get(id).into_iter().flatten()
     }
@@ -107,7 +107,7 @@ impl Threads {
         touched
     }
 
-    /// None until one of its files has told something.
+    /// Finds a thread. It is none until one of its files has had a readable record.
     pub fn get<'a>(&'a self, id: &SessionId, logs: &'a Rollouts) -> Option<Thread<'a>> {
         let (id, paths) = self.files.get_key_value(id)?;
         let mut thread = Thread { id, files: Vec::new(), is_unreadable: false };
@@ -161,7 +161,7 @@ pub(super) struct Families {
 }
 
 impl Families {
-    /// The head too.
+    /// The threads of a session, including the top-level one.
     pub fn members(&self, head: &SessionId) -> impl Iterator<Item = &SessionId> {
         self.members.get(head).into_iter().flatten()
     }

@@ -46,7 +46,7 @@ impl ProcessProbe {
 }
 
 impl Processes {
-    /// None when it cannot be told. The pid is one of those looked at.
+    /// Whether one of the processes that were looked at is running, or none if that cannot be told.
     pub fn is_alive(&self, process: &Identity) -> Option<bool> {
         if !process.domain.as_deref().is_none_or(system::is_own_domain) {
             return None;
@@ -78,7 +78,7 @@ mod system {
         domain == *DOMAIN
     }
 
-    /// `/proc` answers for one process cheaply, so nothing is read ahead.
+    /// The process table. `/proc` answers for one process cheaply, so nothing is read ahead.
     pub struct Table;
 
     impl Table {

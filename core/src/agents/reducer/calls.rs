@@ -16,7 +16,8 @@ const MAX_OPEN: usize = 64;
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(in crate::agents) struct OpenCalls {
     open: Vec<OpenCall>,
-    /// Kept apart from `open`, since a start can be logged before the call and even its prompt.
+    /// The calls that have begun to run. A start can be logged before its call, so these are kept
+    /// apart.
     running: Vec<RunningCall>,
 }
 

@@ -32,7 +32,7 @@ impl Stamp {
 /// Where an agent keeps its logs. A place is the names that lead to it from the root.
 pub(in crate::agents) struct Layout {
     pub top_folders: &'static [&'static str],
-    /// It accepts only so many names, which also ends a loop of links.
+    /// Whether a folder can hold logs. It limits the depth, which also ends a loop of links.
     pub may_hold_logs: fn(&[&str]) -> bool,
     pub is_log: fn(&[&str]) -> bool,
 }

@@ -156,7 +156,7 @@ impl<'a> Json<'a> {
         }
     }
 
-    /// Counts brackets in a loop, so no depth of nesting can exhaust the stack.
+    /// Skips an object or array. It counts brackets in a loop, so nesting cannot exhaust the stack.
     fn skip_nested(&mut self) {
         let mut depth = 0_usize;
         while !self.is_broken {

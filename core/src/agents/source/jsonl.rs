@@ -195,12 +195,14 @@ enum Ending {
 }
 
 struct Piece<'a> {
-    /// None for a part of an oversized line.
+    /// The whole line, or none for a part of an oversized line.
     pub line: Option<&'a [u8]>,
     pub length: u64,
     pub ending: Ending,
 }
 
+/// Calls back for each line, or each part of an oversized one.
+///
 /// `previous` is how the piece before the source's first byte ended. A last line that has not
 /// ended is left for later.
 fn for_each_piece(

@@ -175,7 +175,7 @@ impl<D> LogFile<D> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::agents) enum Unsaved {
     Nothing,
-    /// Only what can be read from the logs again.
+    /// The change is only to what can be read from the logs again.
     Progress,
     /// Something that the logs alone do not tell, so the cache is written at once.
     Finding,

@@ -55,7 +55,7 @@ pub(crate) struct LoggedTurn {
 
 /// The authors of a task's files, and what each turn has contributed.
 pub(super) struct TaskAuthors {
-    /// By path. A file that turned out to be unchanged has no entry.
+    /// The authors of each file, by path. A file that turned out to be unchanged has no entry.
     pub files: foldhash::HashMap<BString, Arc<FileAuthors>>,
     pub turns: Vec<TaskTurn>,
 }

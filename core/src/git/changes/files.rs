@@ -114,7 +114,7 @@ pub(crate) struct ReadFiles {
     pub start: Option<CommitId>,
     pub files: Vec<Arc<ChangedFile>>,
     pub flags: Vec<Flag>,
-    /// None if no log was given.
+    /// What each turn contributed, or none if no log was given.
     pub turns: Option<Vec<TaskTurn>>,
     pub comments: Vec<PlacedComment>,
 }

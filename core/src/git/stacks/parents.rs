@@ -72,9 +72,12 @@ impl<'a> StackFinder<'a> {
         if named.is_some_and(|named| refs.is_base(&named.name)) {
             return Ok(None);
         }
-        let local = named.and_then(|named| match named.name.is_local() {
-            true => Some(named),
-            false => refs.local_branch_for(&named.name).filter(|twin| !twin.is_long_lived),
+        let local = named.and_then(|named| {
+            if named.name.is_local() {
+                Some(named)
+            } else {
+                refs.local_branch_for(&named.name).filter(|twin| !twin.is_long_lived)
+            }
         });
         if let Some(local) = local
             && self.could_be_parent(local, child)?

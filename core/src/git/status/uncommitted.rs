@@ -18,7 +18,7 @@ use crate::model::{CommitId, FileMode};
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Uncommitted {
     pub head: Option<CommitId>,
-    /// Sorted by path.
+    /// The files, sorted by path.
     pub(in crate::git) files: Vec<(BString, Side)>,
 }
 

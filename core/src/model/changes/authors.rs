@@ -64,7 +64,7 @@ pub struct FileAuthors {
 /// Consecutive lines that one turn added or deleted.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct AuthorRun {
-    /// Counted from zero.
+    /// The lines, counted from zero.
     pub lines: Range<u32>,
     pub turn: TurnId,
     /// Whether the log shows only that the lines changed while a shell command ran.

@@ -12,7 +12,8 @@ const NEARLY_SPENT_PERCENT: f64 = 80.0;
 pub struct SessionActivity {
     pub doing: Option<Doing>,
     pub plan: Option<PlanProgress>,
-    /// None once it has exited, and for an agent whose sessions share one process.
+    /// The agent's process. It is none once it has exited, and for an agent whose sessions share
+    /// one process.
     pub process: Option<AgentProcess>,
 }
 
@@ -46,7 +47,7 @@ pub struct PlanProgress {
 }
 
 impl PlanProgress {
-    /// From whether each step is done. A plan with no step is none.
+    /// Counts a plan's steps, given whether each is done. It returns none if there are no steps.
     pub(crate) fn of<'a>(steps: impl IntoIterator<Item = &'a bool>) -> Option<Self> {
         let mut plan = Self { done: 0, total: 0 };
         for is_done in steps {
@@ -60,7 +61,8 @@ impl PlanProgress {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AgentProcess {
     pub pid: u32,
-    /// `session:@window.%pane`. The session's name is the user's own text, so quote it for a shell.
+    /// Its tmux pane, as `session:@window.%pane`. The name is the user's own text, so quote it for
+    /// a shell.
     pub tmux: Option<String>,
 }
 
@@ -80,7 +82,7 @@ pub struct UsageLimit {
 impl Eq for UsageLimit {}
 
 impl UsageLimit {
-    /// With no time given for it, a window has reset once its whole length has gone by.
+    /// Whether the window has reset. With no time given, that is once its whole length has gone by.
     pub fn has_reset(&self, now: Timestamp) -> bool {
         let minutes = now.duration_since(self.observed_at).as_mins().try_into().unwrap_or(0);
         match self.resets_at {

@@ -19,7 +19,7 @@ pub struct Excerpt(pub(crate) String);
 impl Excerpt {
     pub(crate) const MAX_CHARS: usize = 400;
 
-    /// For drawing in the window. A lint bans every other use.
+    /// Returns the text, for drawing in the window. A lint bans every other use.
     pub fn reveal(&self) -> &str {
         &self.0
     }

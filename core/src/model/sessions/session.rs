@@ -19,7 +19,7 @@ pub struct Session {
     /// The unregistered repository that holds its folder.
     pub unregistered_repository: Option<PathBuf>,
     pub annotation: Arc<Annotation>,
-    /// It worked again after being marked reviewed or complete.
+    /// Whether it worked again after being marked reviewed or complete.
     pub changed_since_review: bool,
     pub drift: Option<Drift>,
 }
@@ -66,7 +66,7 @@ pub struct Details {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tokens {
-    /// Without cached tokens.
+    /// The input tokens, not counting cached ones.
     pub input: u64,
     pub output: u64,
     pub cache_read: u64,
@@ -122,7 +122,7 @@ pub struct State {
     pub reason: &'static str,
 }
 
-/// Most urgent first.
+/// The states of a session, most urgent first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum StateKind {

@@ -27,7 +27,7 @@ pub struct Story {
 /// One turn: everything from a prompt to the end of the work on it, including that of subagents.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StoryTurn {
-    /// None if the log holds no times, as the oldest formats do not.
+    /// When it began. It is none if the log holds no times, as the oldest formats do not.
     pub started_at: Option<Timestamp>,
     /// The time of its last record.
     pub last_at: Option<Timestamp>,
