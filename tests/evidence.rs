@@ -1,7 +1,7 @@
 //! Checks, authors, flags and edits outside the worktree, through the command line.
 
 use repobs_fixtures::claude::ClaudeLog;
-use repobs_fixtures::{PRIVATE, Repo, set_age};
+use repobs_fixtures::{PRIVATE, Repo};
 use serde_json::{Value, json};
 
 use crate::support::{Product, Watch};
@@ -13,10 +13,7 @@ pub const PASSED: &str = "===== 41 passed in 0.29s =====\n";
 /// A repository, a task in it whose files are an hour old, and a session there.
 pub fn task() -> (Product, Repo, Repo, ClaudeLog) {
     let (product, repo) = Product::with_repo();
-    let feat = repo.worktree("feat");
-    for file in feat.git(&["ls-files"]).lines() {
-        set_age(&feat.path.join(file), 60);
-    }
+    let feat = repo.aged_worktree("feat", &[], 60);
     let log = ClaudeLog::new(&product, &feat.path).aged(30);
     (product, repo, feat, log)
 }

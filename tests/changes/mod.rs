@@ -89,7 +89,7 @@ fn each_scope_shows_its_part() {
     assert_eq!((sizes(&one), &one.start), (vec![("a.txt", 1, 1)], &Some(first.commit.id.clone())));
     assert_eq!(one.files[0].unseen_elsewhere, 2);
 
-    let totals = serde_json::json!({"files": 4, "insertions": 6, "deletions": 3, "unseen_files": 4, "open_comments": 0});
+    let totals = serde_json::json!({"files": 4, "insertions": 6, "deletions": 3, "unseen_files": 4, "flags": 0, "open_comments": 0});
     assert_eq!(product.status().worktree(&topic.path)["changes"], totals);
 }
 

@@ -253,7 +253,9 @@ fn remarks(node: &Node, cause: &RowReason, task: Option<TaskFacts>, data: &ViewD
         };
         let is_open = !matches!(section, InboxSection::Running | InboxSection::CanGo);
         let evidence = evidence::worst(task, data).or_else(|| task.test_run());
-        remarks.push(evidence.filter(|cell| is_open && !merge_blockers.contains(cell)));
+        let evidence = evidence.filter(|cell| is_open && !merge_blockers.contains(cell));
+        // The row's own mark is enough.
+        remarks.push(evidence.map(|cell| Cell { mark: None, ..cell }));
         remarks.extend(merge_blockers.into_iter().map(Some));
         remarks.extend([
             task.problem().filter(|problem| problem.tone != Tone::Muted && !is_said),

@@ -93,14 +93,10 @@ fn claude_events_carry_commands_results_and_edits() {
         result(json!("ok"), false, json!({"type": "create", "content": "new\n"})),
     ];
     let right = [
-        "call cargo test",
-        "Failed Some(101): Exit code 101\nFAILED",
-        "call a",
-        "Succeeded None: ok",
+        "start cargo test",
+        "end Some(101): FAILED",
         "patched /r/a: @@ -3,1 +3,1 @@\n-a\n+b\n",
-        "call /r/b",
-        "Succeeded None: ok",
-        "wrote /r/b: new\n",
+        "created /r/b: new\n",
     ];
     assert_eq!(work_in(Provider::Claude, &records), right);
 }
@@ -119,11 +115,10 @@ fn codex_events_carry_commands_results_and_edits() {
         }})),
     ];
     let right = [
-        "ran cargo test in /my r, Failed Some(-1): FAILED",
+        "end cargo test in Some(\"/my r\") Some(-1): FAILED",
         "patched /r/a: @@ -1 +1 @@\n-a\n+b\n",
         "moved /r/a to /r/b",
         "deleted /r/c: old\n",
-        "ran  in , Succeeded None: ",
     ];
     assert_eq!(work_in(Provider::Codex, &records), right);
 }

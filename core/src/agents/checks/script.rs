@@ -110,8 +110,8 @@ pub(super) enum EchoMeaning {
 
 impl Echo {
     pub fn digest_of(line: &[u8]) -> u64 {
-        let rest = line.trim_ascii().iter().filter(|byte| !byte.is_ascii_digit());
-        xxh3_64(&rest.copied().collect::<Vec<_>>())
+        let rest: Vec<_> = line.iter().copied().filter(|byte| !byte.is_ascii_digit()).collect();
+        xxh3_64(rest.trim_ascii())
     }
 }
 

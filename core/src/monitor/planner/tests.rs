@@ -216,6 +216,7 @@ fn a_result_for_a_repository_that_was_located_anew_is_dropped() {
     bench.event(Event::User(store.user_data().unwrap()));
     bench.event(of_the_old_place);
     bench.wait();
+    bench.wait();
     assert_eq!(bench.repo().worktrees.len(), 0);
     bench.finish_all(|_| 0);
     assert_eq!(bench.repo().worktrees[0].checkout.path, other.path);
