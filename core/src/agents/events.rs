@@ -323,13 +323,28 @@ pub(super) struct PrivateText<'a>(Encoded<'a>);
 enum Encoded<'a> {
     Json(Text<'a>),
     Plain(&'a str),
-    Computed(&'a dyn Fn() -> Option<String>),
+    /// A function that produces the text, and the strings that it is cut from, if those are known.
+    Computed(&'a dyn Fn() -> Option<String>, [Text<'a>; 2]),
 }
 
 impl<'a> PrivateText<'a> {
     /// Wraps a function that produces the text when a sink asks for it.
     pub fn computed(produce: &'a dyn Fn() -> Option<String>) -> Self {
-        Self(Encoded::Computed(produce))
+        Self::cut_from(Default::default(), produce)
+    }
+
+    /// Like [`Self::computed`], for text that consists of whole lines of these strings.
+    pub fn cut_from(sources: [Text<'a>; 2], produce: &'a dyn Fn() -> Option<String>) -> Self {
+        Self(Encoded::Computed(produce, sources))
+    }
+
+    /// The JSON strings that hold the text, for a quick search. They are empty if none are known.
+    pub fn encoded(self) -> [&'a [u8]; 2] {
+        match self.0 {
+            Encoded::Json(text) => [text.quoted(), b""],
+            Encoded::Plain(_) => [b"", b""],
+            Encoded::Computed(_, sources) => sources.map(Text::quoted),
+        }
     }
 
     /// Decodes the text. Returns none if the record has none.
@@ -337,7 +352,7 @@ impl<'a> PrivateText<'a> {
         let text = match self.0 {
             Encoded::Json(text) => text.decode(),
             Encoded::Plain(text) => Some(text.to_owned()),
-            Encoded::Computed(produce) => produce(),
+            Encoded::Computed(produce, _) => produce(),
         };
         text.map(PrivateString)
     }

@@ -399,6 +399,12 @@ impl FormatId {
         FORMATS[self.0].proof
     }
 
+    /// The patterns of the lines that [`Self::signals`] finds.
+    pub fn signal_patterns(self) -> impl Iterator<Item = &'static str> {
+        let Format { passed, failed, no_tests, .. } = FORMATS[self.0];
+        [passed, failed, no_tests].into_iter().filter(|pattern| !pattern.is_empty())
+    }
+
     /// Finds the lines of this format in the output, in order.
     pub fn signals(self, output: &[u8]) -> Vec<(Range<usize>, Signal)> {
         let mut found = Vec::new();
@@ -436,7 +442,7 @@ impl FormatId {
 }
 
 /// A set of rows of the table of formats.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct FormatSet(u64);
 
 const _: () = assert!(FORMATS.len() <= u64::BITS as usize);

@@ -11,6 +11,7 @@
 mod filters;
 mod formats;
 mod outcome;
+mod prefilter;
 mod runners;
 mod script;
 mod shell;
@@ -18,7 +19,7 @@ mod shell;
 mod tests;
 mod wrappers;
 
-pub(super) use outcome::{Ending, Verdict, judge};
+pub(super) use outcome::{Ending, Verdict, judge, may_matter};
 pub(super) use runners::RunnerId;
 pub(super) use script::CheckScript;
 pub(super) use shell::Dialect;

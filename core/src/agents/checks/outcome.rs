@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::formats::{
     DECORATION, FormatId, FormatSet, NOT_FOUND, PROJECT_NOT_FOUND, Proof, Signal,
 };
+use super::prefilter;
 use super::script::{CheckScript, Echo, EchoMeaning, ScriptCheck, Status};
 use crate::model::{CheckKind, CheckOutcome, TestCounts};
 
@@ -32,6 +33,23 @@ pub(in crate::agents) struct Ending<'a> {
 pub(in crate::agents) struct Verdict {
     pub outcome: CheckOutcome,
     pub counts: Option<TestCounts>,
+}
+
+/// Whether an output could change a verdict, given the JSON strings that it is made from. A long
+/// one cannot, if the command exited with zero and printed no line in a format of its checks.
+pub(in crate::agents) fn may_matter(
+    script: &CheckScript,
+    exit_code: Option<i32>,
+    encoded: [&[u8]; 2],
+) -> bool {
+    const LONG_BYTES: usize = 1_000;
+    let runners = script.checks.iter().map(|check| check.runner);
+    let formats =
+        || runners.fold(FormatSet::default(), |all, it| all | it.formats() | it.borrowed_formats());
+    exit_code != Some(0) || !script.echoes.is_empty() || encoded[0].len() < LONG_BYTES || {
+        let formats = formats();
+        encoded.iter().any(|text| prefilter::may_match(formats, text))
+    }
 }
 
 /// Returns a verdict for each check of the script, in order.

@@ -76,6 +76,31 @@ fn every_runner_has_a_name_and_formats_that_compile() {
 }
 
 #[test]
+fn a_long_output_is_passed_over_only_if_it_has_no_line_in_a_format() {
+    let noise = "test reader::error ... ok\n\tlet error = \"failed\";\n".repeat(50);
+    let lines = [
+        ("cargo test", "test result: ok. 1 passed; 0 failed"),
+        ("cargo test", "test result: \x1b[31mFAILED\x1b[0m. 0 passed; 1 failed"),
+        ("cargo test", "error[E0308]: mismatched types"),
+        ("go test ./...", "FAIL\texample/pkg\t0.1s"),
+        ("pytest", "==== 1 failed in 0.1s ===="),
+        ("npm test", "Tests:       1 failed, 1 total"),
+    ];
+    let matters = |command: &str, output: &str| {
+        let script = CheckScript::parse(command, Dialect::Bash, None).unwrap();
+        super::may_matter(&script, Some(0), [&serde_json::to_vec(output).unwrap(), b""])
+    };
+    assert!(!matters("cargo test", &noise));
+    for (command, line) in lines {
+        assert!(
+            matters(command, &format!("{line}\n{noise}"))
+                && matters(command, &format!("{noise}{line}")),
+            "{line}"
+        );
+    }
+}
+
+#[test]
 fn a_command_past_the_limits_holds_no_check() {
     let huge = format!("cargo test # {}", "x".repeat(2 << 20));
     let nested = ["(", "$(", "{ ", "if x; then ", "\"$(", "`"]

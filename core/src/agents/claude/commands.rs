@@ -33,7 +33,11 @@ pub(super) fn decode_result(output: &ToolOutput, record: &Record, events: &mut E
         Some(streams.split("\nShell cwd was reset to ").next()?.to_owned())
     };
     let saved = result.saved_output.non_empty().and_then(|path| saved_output(events.log, &path));
-    let exit = CommandExit { output: Some(PrivateText::computed(&text)), ..CommandExit::default() };
+    let sources = if has_streams { result.streams } else { [output.text(), Default::default()] };
+    let exit = CommandExit {
+        output: Some(PrivateText::cut_from(sources, &text)),
+        ..CommandExit::default()
+    };
     let end = if record.was_stopped || result.was_interrupted {
         CommandEnd::Unknown
     } else if !record.message.has_failed_call {

@@ -66,7 +66,7 @@ pub(super) fn decode_output(call: u64, ids: &[u64], parts: &[Text], events: &mut
         let end = if let Some(code) = code {
             CommandEnd::Exited(CommandExit {
                 code: code.parse().ok(),
-                output: Some(PrivateText::computed(&output)),
+                output: Some(PrivateText::cut_from([first, Text::default()], &output)),
                 // A poll has only what was printed since the one before.
                 has_gap: id != call
                     || memmem::find(header, b"Total output lines").is_some()

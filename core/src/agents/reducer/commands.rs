@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::agents::checks::{CheckScript, Ending, RunnerId, Verdict, judge};
+use crate::agents::checks::{CheckScript, Ending, RunnerId, Verdict, judge, may_matter};
 use crate::agents::events::{Command, CommandEnd, CommandExit};
 use crate::agents::source::files::read_end;
 use crate::model::{Check, CheckOutcome, TestCounts};
@@ -332,7 +332,9 @@ fn checks_of<'a>(log: &'a mut Arc<CheckLog>, command: &OpenCommand) -> &'a mut [
 
 fn verdicts(script: &CheckScript, exit: CommandExit, seconds: u32) -> Vec<Verdict> {
     let (logged, saved) = (
-        exit.output.and_then(|it| it.read()),
+        exit.output
+            .filter(|it| may_matter(script, exit.code, it.encoded()))
+            .and_then(|it| it.read()),
         exit.saved_output.and_then(|path| read_end(path).ok()),
     );
     let saved = saved.as_deref().map(String::from_utf8_lossy);

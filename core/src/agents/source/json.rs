@@ -195,6 +195,11 @@ impl<'a> Text<'a> {
         self.0.get(1..self.0.len().saturating_sub(1)).unwrap_or_default()
     }
 
+    /// The string with its quotes and escapes.
+    pub fn quoted(self) -> &'a [u8] {
+        self.0
+    }
+
     pub fn plain(self) -> Option<&'a str> {
         std::str::from_utf8(self.raw()).ok().filter(|text| !text.is_empty())
     }

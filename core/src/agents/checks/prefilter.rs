@@ -1,0 +1,68 @@
+//! Tells quickly, from output that is still encoded as JSON, that no line of a format is in it.
+//!
+//! Decoding and searching every long output would take several times as long as the rest of a scan.
+//! So the fixed text that each pattern needs is taken from the pattern, and looked for first.
+
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use regex::bytes::Regex;
+use regex_syntax::hir::{Hir, HirKind, Look};
+
+use super::formats::FormatSet;
+
+/// Colours and carriage returns can split a line's words, and `^C` says that a run was stopped.
+const ALWAYS: [&str; 4] = [r"\u001b", r"\u001B", r"\r", "^C"];
+
+/// Whether a JSON string, with its quotes, may hold a line in one of the formats.
+pub(super) fn may_match(formats: FormatSet, encoded: &[u8]) -> bool {
+    type Searchers = foldhash::HashMap<FormatSet, Option<Arc<Regex>>>;
+    static SEARCHERS: LazyLock<Mutex<Searchers>> = LazyLock::new(Mutex::default);
+    let mut all = SEARCHERS.lock().unwrap_or_else(PoisonError::into_inner);
+    let searcher = all.entry(formats).or_insert_with(|| searcher(formats).map(Arc::new)).clone();
+    drop(all);
+    searcher.is_none_or(|searcher| searcher.is_match(encoded))
+}
+
+/// Returns none if some pattern needs no fixed text.
+fn searcher(formats: FormatSet) -> Option<Regex> {
+    let mut texts = ALWAYS.map(str::to_owned).to_vec();
+    for pattern in formats.iter().flat_map(|format| format.signal_patterns()) {
+        let mut parser = regex_syntax::ParserBuilder::new();
+        let hir = parser.unicode(false).utf8(false).multi_line(true).build().parse(pattern).ok()?;
+        texts.extend(needed(&hir, false)?);
+    }
+    Regex::new(&texts.iter().map(|text| regex::escape(text)).collect::<Vec<_>>().join("|")).ok()
+}
+
+/// Pieces of encoded text, one of which is in every match. `starts_line` is whether the match does.
+fn needed(hir: &Hir, starts_line: bool) -> Option<Vec<String>> {
+    match hir.kind() {
+        HirKind::Literal(literal) => {
+            let is_escaped = |byte: &u8| !(b' '..=b'~').contains(byte) || b"\"\\/".contains(byte);
+            let runs = literal.0.split(is_escaped).map(String::from_utf8_lossy).enumerate();
+            let choices = runs.filter(|(_, run)| !run.is_empty()).map(|(index, run)| {
+                let leads: &[&str] = if starts_line && index == 0 { &[r"\n", "\""] } else { &[""] };
+                leads.iter().map(|lead| format!("{lead}{run}")).collect()
+            });
+            longest(choices)
+        }
+        HirKind::Capture(group) => needed(&group.sub, starts_line),
+        HirKind::Repetition(repeated) if repeated.min > 0 => needed(&repeated.sub, starts_line),
+        HirKind::Alternation(all) => all
+            .iter()
+            .map(|one| needed(one, starts_line))
+            .collect::<Option<Vec<_>>>()
+            .map(|it| it.concat()),
+        HirKind::Concat(parts) => {
+            let is_line_start = |part: &Hir| *part.kind() == HirKind::Look(Look::StartLF);
+            let starts = std::iter::once(starts_line).chain(parts.iter().map(is_line_start));
+            longest(parts.iter().zip(starts).filter_map(|(part, starts)| needed(part, starts)))
+        }
+        HirKind::Empty | HirKind::Class(_) | HirKind::Look(_) | HirKind::Repetition(_) => None,
+    }
+}
+
+/// The choice whose shortest piece is longest, and so the least likely to occur by chance.
+fn longest(choices: impl Iterator<Item = Vec<String>>) -> Option<Vec<String>> {
+    choices.max_by_key(|pieces| pieces.iter().map(String::len).min())
+}
