@@ -35,6 +35,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod turns;
+mod undo;
 
 pub(crate) use edit_log::{EditReader, TurnEdit};
 pub(crate) use evidence::*;
@@ -45,3 +46,4 @@ pub(crate) use reducer::is_future;
 pub(crate) use session_index::{SessionWork, WorkIndex};
 pub(crate) use story::{StoryReader, StoryRequest};
 pub use table::{AgentGlyph, AgentSpec, HookSpec, Provider};
+pub(crate) use undo::{EditUndoer, Editor};

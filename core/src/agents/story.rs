@@ -35,7 +35,7 @@ impl StoryReader {
         let visit = |turn, _, work: &Work| match work {
             Work::Call(tool) => calls.push((turn, *tool)),
             Work::Edit { path, is_inferred: false, .. } => _ = edits.insert((turn, path.clone())),
-            Work::Edit { .. } | Work::Prompt(_) => {}
+            Work::Edit { .. } | Work::EditText { .. } | Work::Prompt(_) => {}
         };
         let (mut turns, error) =
             read_turns(&mut self.0, session.provider(), logs, is_at_work, is_cancelled, visit);

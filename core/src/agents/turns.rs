@@ -11,6 +11,7 @@ use super::events::{Event, EventSink, FileEdit, PrivateString, Rewind, TurnEnd};
 use super::excerpts::start_of;
 use super::reducer::Summary;
 use super::replay::ReplayCache;
+use super::undo::EditText;
 use super::{SessionLog, label};
 use crate::model::{Provider, RefName, Story, StoryTurn, ToolKind, TurnOutcome};
 use crate::review::authors::LineEdit;
@@ -63,6 +64,8 @@ pub(super) enum Detail {
     Lines,
     /// The start of each prompt.
     Prompts,
+    /// The text of each edit.
+    Texts,
 }
 
 /// The sink that splits one log's events into turns.
@@ -105,6 +108,7 @@ struct LoggedTurn {
 pub(super) enum Work {
     Call(ToolKind),
     Edit { path: Arc<str>, lines: Option<Arc<LineEdit>>, is_inferred: bool },
+    EditText { path: Arc<str>, text: Arc<EditText> },
     Prompt(PrivateString),
 }
 
@@ -202,6 +206,11 @@ impl TurnBuilder {
         let path = before.edits.shared_path(&edit.path);
         if Arc::strong_count(&path) == 1 {
             self.detail_bytes += path.len();
+        }
+        if self.detail == Detail::Texts {
+            let text = Arc::new(EditText::of(edit.change));
+            self.detail_bytes += text.bytes();
+            return self.current(at).work.push((at, Work::EditText { path, text }));
         }
         let lines = (self.detail == Detail::Lines).then(|| hash_lines(edit, before.cwd.as_deref()));
         let lines = lines.flatten().map(Arc::new);

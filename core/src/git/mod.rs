@@ -7,6 +7,7 @@
 #![expect(clippy::disallowed_types, reason = "gix belongs here")]
 
 mod at_risk_work;
+mod blob_id;
 pub(crate) mod changes;
 mod conflicts;
 mod history;

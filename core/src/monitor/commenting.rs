@@ -29,11 +29,12 @@ impl Comment {
             };
         };
         let content = content.map_err(|error| refusal(error.to_string()))?;
+        let content = content.bytes();
         let is_utf16 = matches!(content[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
-        if is_utf16 || memchr::memchr(0, &content).is_some() {
+        if is_utf16 || memchr::memchr(0, content).is_some() {
             let kind = if is_utf16 { "UTF-16, which Git takes for binary" } else { "binary" };
             return Err(refusal(format!("It is {kind}; comment on the whole file")));
         }
-        Self::on_lines(path, &content, lines, Timestamp::now())
+        Self::on_lines(path, content, lines, Timestamp::now())
     }
 }

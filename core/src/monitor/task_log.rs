@@ -1,14 +1,16 @@
 //! Gathers from the agents' logs the edits and the turns of one task.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use crate::agents::{EditReader, Evidence, TurnEdit};
+use jiff::Timestamp;
+
+use crate::agents::{EditReader, EditUndoer, Editor, Evidence, TurnEdit};
 use crate::derive::PlacedWork;
 use crate::git::TaskTimes;
-use crate::git::changes::{LoggedEdit, LoggedTurn, TaskLog};
-use crate::model::{SessionId, TurnId};
+use crate::git::changes::{LoggedEdit, LoggedEdits, LoggedTurn, TaskLog};
+use crate::model::{Blob, SessionId, TurnId};
 use crate::review::authors::LineEdit;
 
 /// How many of the sessions that edited a task's files are read, the latest first.
@@ -92,4 +94,55 @@ pub(super) fn read_task_log(
         edits.sort_by_key(|edit| edit.at);
     }
     (log, errors)
+}
+
+/// The edits in a task's worktree, whose logs are read only if a version has to be rebuilt.
+pub(super) struct TaskEdits<'a> {
+    work: &'a [Arc<PlacedWork>],
+    /// For each path in the worktree, when it was last edited.
+    edited_at: OnceLock<foldhash::HashMap<&'a str, Option<Timestamp>>>,
+    undoer: Mutex<&'a mut EditUndoer>,
+    interrupt: &'a AtomicBool,
+}
+
+impl<'a> TaskEdits<'a> {
+    pub fn new(
+        work: &'a [Arc<PlacedWork>],
+        undoer: &'a mut EditUndoer,
+        interrupt: &'a AtomicBool,
+    ) -> Self {
+        Self { work, edited_at: OnceLock::new(), undoer: Mutex::new(undoer), interrupt }
+    }
+}
+
+impl LoggedEdits for TaskEdits<'_> {
+    fn last_edit_at(&self, path: &str) -> Option<Timestamp> {
+        let all = self.edited_at.get_or_init(|| {
+            let mut all = foldhash::HashMap::<_, Option<Timestamp>>::default();
+            for file in self.work.iter().flat_map(|placed| placed.files.values()) {
+                let latest = all.entry(&*file.path).or_default();
+                *latest = file.edit.at.max(*latest);
+            }
+            all
+        });
+        *all.get(path)?
+    }
+
+    fn undo(&self, path: &str, present: &[u8], wanted: &Blob) -> Option<Vec<u8>> {
+        self.last_edit_at(path)?;
+        let editors = self.work.iter().filter_map(|placed| {
+            let files = placed.files.iter().filter(|(_, file)| file.path == path);
+            let edited_at = files.clone().map(|(_, file)| file.edit.at).max()?;
+            let paths = files.map(|(logged, _)| &**logged).collect();
+            Some((
+                edited_at,
+                Editor { provider: placed.session.provider(), logs: &placed.work.logs, paths },
+            ))
+        });
+        let mut editors: Vec<_> = editors.collect();
+        editors.sort_by_key(|(at, _)| Reverse(*at));
+        let editors: Vec<_> = editors.into_iter().take(MAX_EDITORS).map(|(_, it)| it).collect();
+        let mut undoer = self.undoer.lock().unwrap_or_else(PoisonError::into_inner);
+        undoer.find(&editors, present, wanted, &|| self.interrupt.load(Ordering::Relaxed))
+    }
 }

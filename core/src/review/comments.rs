@@ -1,4 +1,4 @@
-//! Anchors review comments to lines, finds them again after edits, and writes them out as feedback.
+//! Anchors review comments to lines, and finds out after edits what has become of those lines.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -6,11 +6,34 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::anchor::{Anchor, Lines};
+use super::anchor::{Anchor, Lines, Origin};
+use super::feedback::printable;
+use super::hunks::{self, CONTEXT};
 use crate::Error;
-use crate::model::{Comment, PlacedComment, counted, one_line};
+use crate::model::{Blob, CodeQuote, Comment, CommentSince, FileText, PlacedComment, counted};
 
 const ADDED_PATHS_TRIED: usize = 100;
+const MAX_QUOTED_LINES: usize = 30;
+const MAX_QUOTED_LINE_BYTES: usize = 500;
+
+/// The versions of a task's files that its comments are placed in.
+pub(crate) trait CommentedFiles {
+    /// A file as it is now.
+    fn present(&mut self, path: &str) -> Option<Arc<FileText>>;
+
+    /// The file that is now at `path`, as it was at the task's start.
+    fn at_start(&mut self, path: &str) -> Option<Arc<FileText>>;
+
+    /// The version of a file that has one of these ids.
+    fn version(&mut self, path: &str, present: &[u8], ids: &[Blob]) -> Option<Arc<FileText>>;
+
+    /// The present path of a file that was renamed.
+    fn renamed(&self, path: &str) -> Option<String>;
+
+    /// The paths that the task added. Git sees no rename when the task adds a file and then moves
+    /// it, so a missing file is looked for among these.
+    fn added_paths(&self) -> Vec<String>;
+}
 
 impl Comment {
     /// A new comment with no text yet. `content` is the whole file, and lines count from 1.
@@ -30,43 +53,62 @@ impl Comment {
             let has = counted(file.count(), "line");
             return Err(Error::Refused(format!("{path} has {has}, and so no {asked}")));
         }
-        let anchor = Anchor::new(&file, first - 1..=last - 1).to_bytes();
-        Ok(Self { anchor: Some(anchor.into()), ..Self::on_file(path, now) })
+        let mut anchor = Anchor::new(&file, first - 1..=last - 1);
+        anchor.origin = Origin { ids: Blob::of(content), is_deleted: false };
+        Ok(Self { anchor: Some(anchor.to_bytes().into()), ..Self::on_file(path, now) })
+    }
+
+    /// Like [`Self::on_lines`], but for lines of an older `content` that the task has deleted.
+    pub fn on_deleted_lines(
+        path: &str,
+        content: &[u8],
+        lines: RangeInclusive<usize>,
+        now: Timestamp,
+    ) -> Result<Self, Error> {
+        let comment = Self::on_lines(path, content, lines, now)?;
+        let anchor = comment.decoded_anchor().map(|mut anchor| {
+            anchor.origin.is_deleted = true;
+            anchor.to_bytes().into()
+        });
+        Ok(Self { anchor, ..comment })
+    }
+
+    fn decoded_anchor(&self) -> Option<Anchor> {
+        Anchor::from_bytes(self.anchor.as_ref()?)
+    }
+
+    pub fn is_on_deleted_lines(&self) -> bool {
+        self.decoded_anchor().is_some_and(|anchor| anchor.origin.is_deleted)
     }
 
     /// Finds the comment's lines in the file's present `content`. Returns None if the first was
     /// rewritten or is gone.
     pub fn locate(&self, content: &[u8]) -> Option<RangeInclusive<usize>> {
-        self.locate_in(&Lines::of(content))
-    }
-
-    fn locate_in(&self, file: &Lines) -> Option<RangeInclusive<usize>> {
-        let (first, last) = Anchor::from_bytes(self.anchor.as_ref()?)?.locate(file)?.into_inner();
-        Some(first + 1..=last + 1)
+        self.decoded_anchor()?.locate(&Lines::of(content)).map(from_one)
     }
 }
 
+fn from_one(lines: RangeInclusive<usize>) -> RangeInclusive<usize> {
+    lines.start() + 1..=lines.end() + 1
+}
+
 /// Finds the present path and lines of each comment, and sorts them by those.
-///
-/// `read` gives a file's present content, and `renamed` its new path. Git sees no rename when the
-/// task adds a file and then moves it, so a missing file is also looked for among the `added_paths`,
-/// the paths that the task added.
 pub(crate) fn place_comments(
     comments: &[Comment],
-    mut read: impl FnMut(&str) -> Option<Arc<[u8]>>,
-    renamed: impl Fn(&str) -> Option<String>,
-    added_paths: &[String],
+    files: &mut impl CommentedFiles,
 ) -> Vec<PlacedComment> {
     let mut by_path = BTreeMap::<String, Vec<&Comment>>::new();
     let mut names = BTreeMap::new();
     for comment in comments {
         let name = names.entry((&comment.path, &comment.start_path)).or_insert_with(|| {
-            renamed(&comment.path).or_else(|| {
+            files.renamed(&comment.path).or_else(|| {
                 // The file may have been renamed again, or back to its first name.
-                let start =
-                    comment.start_path.as_ref().filter(|_| read(&comment.path).is_none())?;
-                Some(renamed(start).unwrap_or_else(|| start.clone()))
-                    .filter(|now| read(now).is_some())
+                let start = comment
+                    .start_path
+                    .as_ref()
+                    .filter(|_| files.present(&comment.path).is_none())?;
+                Some(files.renamed(start).unwrap_or_else(|| start.clone()))
+                    .filter(|now| files.present(now).is_some())
             })
         });
         let path = name.as_ref().unwrap_or(&comment.path).clone();
@@ -75,50 +117,127 @@ pub(crate) fn place_comments(
     let mut placed = Vec::new();
     for (mut path, comments) in by_path {
         let anchor = comments.iter().rev().find_map(|comment| comment.anchor.as_ref());
-        let mut content = anchor.and_then(|_| read(&path));
+        let mut content = anchor.and_then(|_| files.present(&path));
         if content.is_none()
             && let Some(anchor) = anchor.and_then(|anchor| Anchor::from_bytes(anchor))
         {
-            let readable =
-                added_paths.iter().take(ADDED_PATHS_TRIED).filter_map(|it| Some((it, read(it)?)));
-            let mut alike = readable.filter(|(_, content)| anchor.is_from(&Lines::of(content)));
-            if let (Some((moved_to, moved)), None) = (alike.next(), alike.next()) {
-                path = moved_to.clone();
+            let added = files.added_paths().into_iter().take(ADDED_PATHS_TRIED);
+            let readable = added.filter_map(|path| Some((files.present(&path)?, path)));
+            let mut alike =
+                readable.filter(|(content, _)| anchor.is_from(&Lines::of(content.bytes())));
+            if let (Some((moved, moved_to)), None) = (alike.next(), alike.next()) {
+                path = moved_to;
                 content = Some(moved);
             }
         }
-        let file = content.as_deref().map(Lines::of);
+        let file = content.as_deref().map(|text| (text, Lines::of(text.bytes())));
         for comment in comments {
-            let lines = file.as_ref().and_then(|file| comment.locate_in(file));
-            placed.push(PlacedComment { comment: comment.clone(), path: path.clone(), lines });
+            placed.push(place(comment, &path, file.as_ref(), files));
         }
     }
-    let first_line = |one: &PlacedComment| one.lines.as_ref().map(|lines| *lines.start());
+    let first_line =
+        |one: &PlacedComment| one.near_line.or(one.lines.as_ref().map(|lines| *lines.start()));
     placed.sort_by(|a, b| (&a.path, first_line(a)).cmp(&(&b.path, first_line(b))));
     placed
 }
 
-/// Writes the open comments as one Markdown message for an agent, which is empty if none is open.
-/// It is meant to be pasted into a terminal, so control characters are removed.
-pub fn feedback(task_name: &str, comments: &[PlacedComment]) -> String {
-    let mut message = String::new();
-    for placed in comments.iter().filter(|placed| !placed.comment.is_resolved()) {
-        let suffix = if placed.is_outdated() { " (the line has changed since)" } else { "" };
-        message += &format!("\n- {}{suffix}\n", code_span(&placed.place()));
-        for line in placed.comment.text.trim_end().lines().flat_map(|line| line.split('\r')) {
-            let shown: Vec<_> = line.split('\t').map(one_line).collect();
-            message += format!("  {}", shown.join("\t")).trim_end();
-            message.push('\n');
+/// Finds out what has become of one comment's lines. `file` is its file as it is now, if it exists.
+fn place(
+    comment: &Comment,
+    path: &str,
+    file: Option<&(&FileText, Lines)>,
+    files: &mut impl CommentedFiles,
+) -> PlacedComment {
+    let mut placed = PlacedComment {
+        comment: comment.clone(),
+        path: path.to_owned(),
+        lines: None,
+        is_on_deleted: false,
+        near_line: None,
+        since: None,
+        line_then: None,
+        then: None,
+        now: None,
+    };
+    let Some(anchor) = comment.decoded_anchor() else { return placed };
+    let mut present = file.and_then(|(_, lines)| anchor.locate(lines));
+    let replacement = file
+        .filter(|(_, it)| present.is_none() && it.count() > 0)
+        .map(|(_, it)| anchor.replacement(it));
+    let mut near = replacement.as_ref().map(|it| it.line);
+
+    // The text in which its lines are found, which quotes them if its own version is lost.
+    let (start, mut holder) =
+        (anchor.origin.is_deleted.then(|| files.at_start(path)).flatten(), None);
+    let since = if anchor.origin.is_deleted {
+        if let Some(start) = &start
+            && let Some(lines) = anchor.locate(&Lines::of(start.bytes()))
+        {
+            if let Some((text, _)) = file
+                && let Some(runs) = hunks::runs(start, text)
+            {
+                let first = *lines.start() as u32;
+                present = hunks::follow(&runs, first).map(|line| line as usize..=line as usize);
+                let run = runs.iter().find(|run| run.before.contains(&first));
+                near = run
+                    .zip(text.line_count().checked_sub(1))
+                    .map(|(run, last)| last.min(run.after.start as usize));
+            }
+            placed.lines = Some(from_one(lines.clone()));
+            holder = Some((&**start, lines));
         }
+        near = present.as_ref().map(|lines| *lines.start()).or(near);
+        if present.is_some() { CommentSince::Changed } else { CommentSince::Untouched }
+    } else if let Some(((text, file), lines)) = file.zip(present.clone()) {
+        placed.lines = Some(from_one(lines.clone()));
+        let has_changed = anchor.has_changed_nearby(file, &lines);
+        holder = anchor.is_unchanged(file, &lines, 0).then_some((*text, lines));
+        if has_changed { CommentSince::ChangedNearby } else { CommentSince::Untouched }
+    } else if replacement.is_some_and(|it| it.has_other_lines) {
+        CommentSince::Changed
+    } else {
+        CommentSince::Gone
+    };
+
+    let bytes = file.map_or(&[][..], |(text, _)| text.bytes());
+    let version =
+        (!comment.is_resolved()).then(|| files.version(path, bytes, &anchor.origin.ids)).flatten();
+    let context = if since == CommentSince::ChangedNearby { 0 } else { CONTEXT as usize };
+    let then = version.map(|text| quote(&text, anchor.lines_then(), CONTEXT as usize));
+    let now = file.filter(|_| since != CommentSince::Untouched).and_then(|(text, _)| {
+        let mut quoted = quote(text, present.or(near.map(|line| line..=line))?, CONTEXT as usize);
+        if since == CommentSince::Gone {
+            quoted.own = 0..0;
+        }
+        Some(quoted)
+    });
+    PlacedComment {
+        is_on_deleted: anchor.origin.is_deleted,
+        near_line: near.map(|line| line + 1),
+        since: Some(since),
+        line_then: Some(anchor.lines_then().start() + 1),
+        then: then.or_else(|| holder.map(|(text, lines)| quote(text, lines, context))),
+        now,
+        ..placed
     }
-    if message.is_empty() {
-        return message;
-    }
-    format!("Review comments on {}:\n{message}", code_span(&one_line(task_name)))
 }
 
-fn code_span(text: &str) -> String {
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let (fence, gap) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
-    format!("{fence}{gap}{text}{gap}{fence}")
+/// Quotes `lines`, counted from 0, with `context` lines on each side.
+fn quote(text: &FileText, lines: RangeInclusive<usize>, context: usize) -> CodeQuote {
+    let end = (lines.end() + 1).min(text.line_count());
+    let start = (*lines.start()).min(end);
+    let shown_end = end.min(start + MAX_QUOTED_LINES);
+    let first = start.saturating_sub(context);
+    let last = if shown_end < end { shown_end } else { (end + context).min(text.line_count()) };
+    let line = |index| {
+        let line = text.line(index);
+        let kept = line.floor_char_boundary(MAX_QUOTED_LINE_BYTES);
+        printable(&line[..kept]) + if kept < line.len() { "…" } else { "" }
+    };
+    CodeQuote {
+        first_line: first + 1,
+        lines: (first..last).map(line).collect(),
+        own: start - first..shown_end - first,
+        omitted: end - shown_end,
+    }
 }

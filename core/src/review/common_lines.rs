@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::hunks;
 use crate::git::line_diff;
-use crate::model::{FileText, Mark};
+use crate::model::{FileText, Mark, Withdrawal};
 
 pub(super) fn hash_of(line: &[u8]) -> [u8; 8] {
     xxh3_64(line).to_le_bytes()
@@ -36,17 +36,26 @@ impl PlacedRun {
     }
 }
 
-/// The lines that both diffs change, each as its index in [`Mark::seen`] of the earlier mark and of
-/// the present one.
+/// How the lines of an earlier diff relate to those of the present one.
+pub(super) struct Matches {
+    /// The lines that both diffs change, each as its index in [`Mark::seen`] of the earlier mark
+    /// and of the present one.
+    pub common: Vec<(usize, usize)>,
+    /// The earlier mark's withdrawn lines in their new places, and those withdrawn since.
+    pub withdrawn: Vec<Withdrawal>,
+}
+
+/// Compares the earlier diff with the present one.
 pub(super) fn find(
     old: &FileText,
     earlier: (&Mark, &[PlacedRun]),
     present: (&Mark, &[PlacedRun]),
-) -> Vec<(usize, usize)> {
+) -> Matches {
     let old: Vec<_> = old.raw_lines().map(hash_of).collect();
     let (then, now) = (RebuiltFile::of(&old, earlier), RebuiltFile::of(&old, present));
     let edits = line_diff::runs(then.hashes.iter().copied(), now.hashes.iter().copied());
-    let Some(edits) = edits else { return Vec::new() };
+    let edits =
+        edits.unwrap_or_else(|| line_diff::replacement(then.hashes.len(), now.hashes.len()));
     let counterpart = |line: usize| Some(hunks::follow(&edits, line as u32)? as usize);
     let inserted: HashSet<_> = edits.iter().flat_map(|edit| edit.after.clone()).collect();
     let inserted_hashes: HashSet<_> =
@@ -95,7 +104,54 @@ pub(super) fn find(
             common.extend(alike.pop().map(|seen| (seen, added.seen)));
         }
     }
-    common
+    let withdrawn = withdrawn(earlier.0, [&then, &now], &edits, &common);
+    Matches { common, withdrawn }
+}
+
+/// Finds the seen changes of `mark` that the `edits` from one file to the other have undone.
+fn withdrawn(
+    mark: &Mark,
+    [then, now]: [&RebuiltFile; 2],
+    edits: &[line_diff::Run],
+    common: &[(usize, usize)],
+) -> Vec<Withdrawal> {
+    let place = |line: u32| {
+        let edit = edits.get(edits.partition_point(|edit| edit.before.end <= line));
+        hunks::follow(edits, line).or(edit.map(|edit| edit.after.start))
+    };
+    let is_gone = |line: usize| hunks::follow(edits, line as u32).is_none();
+    let gone = |line: usize| Withdrawal { at: place(line as u32), is_restored: false };
+    let earlier = mark.history.withdrawn.iter();
+    let mut found: Vec<_> =
+        earlier.map(|it| Withdrawal { at: it.at.and_then(place), ..*it }).collect();
+
+    let matched: HashSet<_> = common.iter().map(|(then, _)| *then).collect();
+    let unmatched =
+        then.added.iter().filter(|it| mark.seen[it.seen] && !matched.contains(&it.seen));
+    let mut stand_ins = HashMap::<_, usize>::default();
+    for added in unmatched {
+        if is_gone(added.at) {
+            found.push(gone(added.at));
+        } else {
+            *stand_ins.entry(then.hashes[added.at]).or_default() += 1;
+        }
+    }
+    for (before, after) in then.old_lines.iter().zip(&now.old_lines) {
+        match (*before, *after) {
+            (OldLine::Deleted { seen }, OldLine::Kept { at }) if mark.seen[seen] => {
+                found.push(Withdrawal { at: Some(at as u32), is_restored: true });
+            }
+            // Of an old line and an identical added one, the diff may have deleted the old one.
+            (OldLine::Kept { at }, OldLine::Kept { .. }) if is_gone(at) => {
+                if let Some(count @ 1..) = stand_ins.get_mut(&then.hashes[at]) {
+                    *count -= 1;
+                    found.push(gone(at));
+                }
+            }
+            _ => {}
+        }
+    }
+    found
 }
 
 /// Whether applying each of the two diffs to `old` gives the same file.

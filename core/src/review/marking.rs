@@ -1,19 +1,31 @@
 //! Makes and applies the edits that mark a file or a hunk as seen.
 
-use crate::model::{ChangedFile, Mark, MarkAction, MarkChange, Markable};
+use crate::model::{
+    ChangedFile, Mark, MarkAction, MarkChange, Markable, Withdrawal, WithdrawnCover,
+};
 
 impl ChangedFile {
     /// Marks or unmarks what this view of the file shows, and nothing else.
     pub fn mark(&self, seen: bool) -> MarkChange {
-        self.markable.set(self.markable.hunks.concat(), seen, self.markable.shows_metadata)
+        let own = &self.markable;
+        let withdrawn = match own.withdrawn {
+            WithdrawnCover::Nothing => Vec::new(),
+            WithdrawnCover::File | WithdrawnCover::Hunks { .. } => {
+                own.whole.history.withdrawn.clone()
+            }
+        };
+        own.set(own.hunks.concat(), withdrawn, seen, own.shows_metadata)
     }
 
     /// Marks or unmarks one hunk of [`Self::diff`].
     pub fn mark_hunk(&self, hunk: usize, seen: bool) -> MarkChange {
-        match self.markable.hunks.get(hunk) {
-            Some(lines) => self.markable.set(lines.clone(), seen, self.markable.shows_metadata),
-            None => self.restore_mark(),
-        }
+        let own = &self.markable;
+        let Some(lines) = own.hunks.get(hunk) else { return self.restore_mark() };
+        let withdrawn = match &own.withdrawn {
+            WithdrawnCover::Nothing | WithdrawnCover::File => Vec::new(),
+            WithdrawnCover::Hunks { of_hunks, .. } => of_hunks[hunk].clone(),
+        };
+        own.set(lines.clone(), withdrawn, seen, own.shows_metadata)
     }
 
     /// The edit that puts the file's mark back to what it was when this view was read.
@@ -24,25 +36,63 @@ impl ChangedFile {
 
 impl Markable {
     fn restore(&self) -> MarkChange {
+        let next = self.committed.as_ref().map(|committed| Box::new(committed.restore()));
         MarkChange {
             path: self.path.clone(),
             action: MarkAction::Restore(self.stored.clone()),
-            next: self.committed.as_ref().map(|committed| Box::new(committed.restore())),
+            next: self.with_former_mark(true, next),
         }
     }
 
-    fn set(&self, lines: Vec<u32>, seen: bool, metadata: bool) -> MarkChange {
+    fn set(
+        &self,
+        mut lines: Vec<u32>,
+        withdrawn: Vec<Withdrawal>,
+        seen: bool,
+        metadata: bool,
+    ) -> MarkChange {
         let (whole, keeps_blank) = (self.whole.clone(), self.could_inherit);
+        let keeps_version = matches!(self.withdrawn, WithdrawnCover::Hunks { .. });
+        if seen && let WithdrawnCover::Hunks { unchanged, .. } = &self.withdrawn {
+            lines.extend(unchanged);
+        }
         let keep_seen = |committed: &Self| {
             let places = (0..).zip(&committed.whole.seen);
             let seen = places.filter_map(|(place, is_seen)| is_seen.then_some(place));
-            Box::new(committed.set(seen.collect(), true, committed.whole.is_metadata_seen))
+            Box::new(committed.set(
+                seen.collect(),
+                Vec::new(),
+                true,
+                committed.whole.is_metadata_seen,
+            ))
         };
         MarkChange {
             path: self.path.clone(),
-            action: MarkAction::Set { whole, lines, seen, metadata, keeps_blank },
-            next: self.committed.as_deref().map(keep_seen),
+            action: MarkAction::Set {
+                whole,
+                lines,
+                withdrawn,
+                seen,
+                metadata,
+                keeps_blank,
+                keeps_version,
+            },
+            next: self.with_former_mark(false, self.committed.as_deref().map(keep_seen)),
         }
+    }
+
+    /// Puts the edit that keeps or deletes the mark of the file's former name before `next`.
+    fn with_former_mark(
+        &self,
+        keeps: bool,
+        next: Option<Box<MarkChange>>,
+    ) -> Option<Box<MarkChange>> {
+        let Some((path, stored)) = self.replaces.clone() else { return next };
+        Some(Box::new(MarkChange {
+            path,
+            action: MarkAction::Restore(keeps.then_some(stored)),
+            next,
+        }))
     }
 }
 
@@ -52,17 +102,34 @@ impl MarkChange {
     pub(crate) fn apply(&self, stored: Option<&[u8]>) -> Option<Vec<u8>> {
         match &self.action {
             MarkAction::Restore(mark) => mark.as_deref().map(<[u8]>::to_vec),
-            MarkAction::Set { whole, lines, seen, metadata, keeps_blank } => {
+            MarkAction::Set {
+                whole,
+                lines,
+                withdrawn,
+                seen,
+                metadata,
+                keeps_blank,
+                keeps_version,
+            } => {
                 let stored = stored.and_then(Mark::from_bytes);
                 let same = stored.filter(|stored| stored.is_of_same_change(whole));
                 let mut mark = same.unwrap_or_else(|| Mark::clone(whole));
+                mark.history.sides.clone_from(&whole.history.sides);
                 for line in lines {
                     mark.seen[*line as usize] = *seen;
                 }
+                let covered: foldhash::HashSet<_> = withdrawn.iter().collect();
+                mark.history.withdrawn.retain(|line| !covered.contains(line));
                 if *seen {
                     mark.is_metadata_seen |= metadata;
-                } else if !mark.seen.contains(&true) {
-                    mark.is_metadata_seen = false;
+                } else {
+                    mark.is_metadata_seen &= *keeps_version || mark.seen.contains(&true);
+                    mark.history.withdrawn.extend(withdrawn);
+                    mark.history.last_seen =
+                        whole.history.last_seen.clone().filter(|_| *keeps_version);
+                }
+                if mark.is_wholly_seen() {
+                    mark.history.last_seen.clone_from(&mark.history.sides);
                 }
                 (*keeps_blank || !mark.is_blank()).then(|| mark.to_bytes())
             }

@@ -8,6 +8,7 @@ mod anchor;
 pub(crate) mod authors;
 pub(crate) mod comments;
 mod common_lines;
+mod feedback;
 pub(crate) mod flags;
 pub(crate) mod hunks;
 pub(crate) mod line_map;
@@ -15,8 +16,9 @@ mod marking;
 pub(crate) mod narrowing;
 mod patch;
 pub(crate) mod seen;
+pub(crate) mod seen_version;
 
-pub use comments::feedback;
+pub use feedback::feedback;
 
 use crate::git::line_diff::Run;
 use crate::model::{FileText, Fingerprint};
@@ -30,4 +32,6 @@ pub(crate) struct FileDelta<'a> {
     pub fingerprint: Fingerprint,
     /// A hash of everything about the change except its lines, such as a new mode or path.
     pub metadata: u64,
+    /// The object id of each side that exists.
+    pub ids: [Option<&'a [u8]>; 2],
 }

@@ -7,14 +7,14 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::FileDelta;
 use super::common_lines::{self, PlacedRun, hash_of};
 use super::hunks::CONTEXT;
 use crate::git::line_diff::Run;
-use crate::model::{FileText, Mark, MarkedRun, Seen};
+use crate::model::{Blob, FileText, Mark, MarkHistory, MarkedRun, Seen, Withdrawal};
 
 /// Returns a mark for the file's present change, in which the lines that `stored` still covers are
 /// seen, and the file's overall state.
@@ -32,8 +32,14 @@ pub(crate) fn carry_over(file: FileDelta, stored: Option<&Mark>) -> (Mark, Seen)
     mark.is_metadata_seen = stored.is_metadata_seen && stored.metadata == mark.metadata;
     let is_all_found = earlier.len() == stored.runs.len();
     let mut has_same_lines = is_all_found && stored.added == mark.added && earlier == present;
-    if has_same_lines {
+    mark.history.last_seen.clone_from(&stored.history.last_seen);
+    if mark.history.last_seen == mark.history.sides {
+        // The file is once more the very version that was seen.
+        has_same_lines = true;
+        mark.seen.fill(true);
+    } else if has_same_lines {
         mark.seen.clone_from(&stored.seen);
+        mark.history.withdrawn.clone_from(&stored.history.withdrawn);
     } else if is_all_found
         && stored.unseen_lines() == 0
         && common_lines::have_same_result(file.old, (stored, &earlier), (&mark, &present))
@@ -42,12 +48,20 @@ pub(crate) fn carry_over(file: FileDelta, stored: Option<&Mark>) -> (Mark, Seen)
         // depends on how many the whole file has.
         has_same_lines = true;
         mark.seen.fill(true);
+        mark.history.withdrawn.clone_from(&stored.history.withdrawn);
     } else {
-        for (then, now) in common_lines::find(file.old, (stored, &earlier), (&mark, &present)) {
+        let matches = common_lines::find(file.old, (stored, &earlier), (&mark, &present));
+        for (then, now) in matches.common {
             mark.seen[now] = stored.seen[then];
         }
+        mark.history.withdrawn = matches.withdrawn;
+        // With no change left, runs that cannot be found have landed.
+        if !is_all_found && !file.runs.is_empty() {
+            mark.history.withdrawn.extend(withdrawn_from_lost_runs(stored, &earlier, file.new));
+        }
     }
-    let seen = if !has_same_lines || stored.metadata != mark.metadata {
+    let is_same = has_same_lines && stored.metadata == mark.metadata;
+    let seen = if !is_same || !mark.history.withdrawn.is_empty() {
         Seen::Changed
     } else if mark.is_metadata_seen && mark.unseen_lines() == 0 {
         Seen::Seen
@@ -55,6 +69,22 @@ pub(crate) fn carry_over(file: FileDelta, stored: Option<&Mark>) -> (Mark, Seen)
         Seen::Unseen
     };
     (mark, seen)
+}
+
+/// The seen lines of the runs that could not be located, whose text is nowhere in the file now.
+fn withdrawn_from_lost_runs(
+    stored: &Mark,
+    located: &[PlacedRun],
+    new: &FileText,
+) -> Vec<Withdrawal> {
+    let present: HashSet<_> = new.raw_lines().map(hash_of).collect();
+    let lost = with_offsets(stored)
+        .filter(|run| located.binary_search_by_key(&run.seen, |it| it.seen).is_err());
+    let lines = lost.flat_map(|run| {
+        stored.added[run.added].iter().zip(&stored.seen[run.seen + run.old.len()..])
+    });
+    let gone = lines.filter(|(hash, is_seen)| **is_seen && !present.contains(*hash));
+    gone.map(|_| Withdrawal { at: None, is_restored: false }).collect()
 }
 
 fn blank(file: FileDelta, places: &AnchorPositions) -> Mark {
@@ -72,8 +102,13 @@ fn blank(file: FileDelta, places: &AnchorPositions) -> Mark {
     });
     let added = file.runs.iter().flat_map(|run| run.after.clone());
     let lines = file.runs.iter().map(|run| run.before.len() + run.after.len()).sum();
+    let blob = |id: Option<&[u8]>, text: &FileText| {
+        Some(Blob { id: id?.to_vec(), size: text.bytes().len() })
+    };
+    let sides = Some([blob(file.ids[0], file.old), blob(file.ids[1], file.new)]);
     Mark {
         fingerprint: file.fingerprint,
+        history: MarkHistory { sides, ..MarkHistory::default() },
         metadata: file.metadata,
         is_metadata_seen: false,
         runs: runs.collect(),

@@ -4,19 +4,20 @@ use std::path::Path;
 use std::sync::Arc;
 
 use gix::ObjectId;
-use gix::bstr::{BString, ByteSlice};
+use gix::bstr::{BStr, BString, ByteSlice};
 
 use super::content::Loader;
 use super::context::DiffContext;
 use super::pairs::{FilePair, TreeFiles};
+use super::versions::{LoggedEdits, VersionFinder};
 use super::working_file::{WorkingFileError, read_working_file};
 use super::{ChangeSource, optional_id};
 use crate::error::JobResult;
 use crate::git::patch::Patch;
 use crate::git::status::Side;
 use crate::git::{display_path, index, open, renames};
-use crate::model::{Checkout, Comment, Location, PlacedComment};
-use crate::review::comments::place_comments;
+use crate::model::{Blob, Checkout, Comment, FileText, Location, PlacedComment};
+use crate::review::comments::{CommentedFiles, place_comments};
 
 const COMMITS_SEARCHED: usize = 100;
 
@@ -26,35 +27,85 @@ pub(super) fn place(
     comments: &[Comment],
     source: &ChangeSource,
     whole: &[FilePair],
+    edits: &dyn LoggedEdits,
     context: &DiffContext,
 ) -> JobResult<Vec<PlacedComment>> {
     if comments.is_empty() {
         return Ok(Vec::new());
     }
-    let mut loader = context.loader()?;
-    let mut tip = TreeFiles::of(&context.opened.repo, optional_id(&source.start.head)?)?;
-    let root = source.worktree.as_ref().map(|(checkout, _)| &checkout.real_path);
-    let read = |path: &str| match root {
-        Some(root) => working_text(&mut loader, root, path).ok(),
-        None => {
-            let (side, attributes) = (tip.find(path.into()).ok()?, loader.attributes(path.into()));
-            Some(loader.load(path.into(), side, &attributes)?.text.bytes().into())
-        }
-    };
     let (repo, start) = (&context.opened.repo, optional_id(&source.start.commit)?);
-    let renamed = |path: &str| {
-        let is_listed = whole.iter().any(|pair| pair.path == path);
-        let moved =
-            start.filter(|_| !is_listed).and_then(|start| moved_by(repo, start, path).ok()?);
-        let name = moved.as_ref().map_or(path.as_bytes(), |moved| moved.as_slice());
-        let pair = whole.iter().find(|pair| pair.old_path.as_ref().is_some_and(|old| old == name));
-        pair.map(|pair| &pair.path).or(moved.as_ref()).map(|path| display_path(path.as_bstr()))
+    let mut files = TaskFiles {
+        repo,
+        loader: context.loader()?,
+        root: source.worktree.as_ref().map(|(checkout, _)| &*checkout.real_path),
+        tip: TreeFiles::of(repo, optional_id(&source.start.head)?)?,
+        start,
+        start_files: TreeFiles::of(repo, start)?,
+        whole,
+        edits,
     };
-    let added_paths =
-        whole.iter().filter(|pair| pair.old_path.is_some() || pair.old == Side::Absent);
-    let added_paths = added_paths.filter(|pair| pair.new != Side::Absent);
-    let added_paths: Vec<_> = added_paths.map(|pair| display_path(pair.path.as_bstr())).collect();
-    Ok(place_comments(comments, read, renamed, &added_paths))
+    Ok(place_comments(comments, &mut files))
+}
+
+/// Reads the versions of a task's files from its worktree, from Git and from the logs.
+struct TaskFiles<'a> {
+    repo: &'a gix::Repository,
+    loader: Loader<'a>,
+    /// The top of the worktree. Without one, the files are read at the `tip`.
+    root: Option<&'a Path>,
+    tip: TreeFiles<'a>,
+    start: Option<ObjectId>,
+    start_files: TreeFiles<'a>,
+    whole: &'a [FilePair],
+    edits: &'a dyn LoggedEdits,
+}
+
+fn stored_text(loader: &mut Loader, tree: &mut TreeFiles, path: &BStr) -> Option<Arc<FileText>> {
+    let (side, attributes) = (tree.find(path).ok()?, loader.attributes(path));
+    Some(loader.load(path, side, &attributes)?.text)
+}
+
+impl CommentedFiles for TaskFiles<'_> {
+    fn present(&mut self, path: &str) -> Option<Arc<FileText>> {
+        match self.root {
+            Some(root) => working_text(&mut self.loader, root, path).ok(),
+            None => stored_text(&mut self.loader, &mut self.tip, path.into()),
+        }
+    }
+
+    fn at_start(&mut self, path: &str) -> Option<Arc<FileText>> {
+        let pair = self.whole.iter().find(|pair| pair.path == path);
+        stored_text(
+            &mut self.loader,
+            &mut self.start_files,
+            pair.map_or(path.into(), FilePair::former_path),
+        )
+    }
+
+    fn version(&mut self, path: &str, present: &[u8], ids: &[Blob]) -> Option<Arc<FileText>> {
+        VersionFinder { loader: &self.loader, edits: self.edits, path, present }.find(ids)
+    }
+
+    fn renamed(&self, path: &str) -> Option<String> {
+        let is_listed = self.whole.iter().any(|pair| pair.path == path);
+        let moved = self
+            .start
+            .filter(|_| !is_listed)
+            .and_then(|start| moved_by(self.repo, start, path).ok()?);
+        let name = moved.as_ref().map_or(path.as_bytes(), |moved| moved.as_slice());
+        let pair =
+            self.whole.iter().find(|pair| pair.old_path.as_ref().is_some_and(|old| old == name));
+        pair.map(|pair| &pair.path).or(moved.as_ref()).map(|path| display_path(path.as_bstr()))
+    }
+
+    fn added_paths(&self) -> Vec<String> {
+        let added =
+            self.whole.iter().filter(|pair| pair.old_path.is_some() || pair.old == Side::Absent);
+        added
+            .filter(|pair| pair.new != Side::Absent)
+            .map(|pair| display_path(pair.path.as_bstr()))
+            .collect()
+    }
 }
 
 /// Reads a working file in the form that comments are anchored to. `path` is relative to the top of
@@ -63,7 +114,7 @@ pub(crate) fn read_commented_file(
     location: &Location,
     checkout: &Checkout,
     path: &str,
-) -> Result<Arc<[u8]>, WorkingFileError> {
+) -> Result<Arc<FileText>, WorkingFileError> {
     let (opened, root) = (open::open_checkout(location, checkout)?, &checkout.real_path);
     let index = index::load(&opened.repo, root)?;
     working_text(&mut Loader::new(&opened, Some(root), &index)?, root, path)
@@ -75,13 +126,13 @@ fn working_text(
     loader: &mut Loader,
     root: &Path,
     path: &str,
-) -> Result<Arc<[u8]>, WorkingFileError> {
+) -> Result<Arc<FileText>, WorkingFileError> {
     let on_disk = read_working_file(root, path)?;
     let attributes = loader.attributes(path.into());
     let content = loader.load(path.into(), Side::UNSTAMPED, &attributes);
     Ok(match content.filter(|content| content.not_shown.is_none()) {
-        Some(content) => content.text.bytes().into(),
-        None => on_disk.into(),
+        Some(content) => content.text,
+        None => Arc::new(FileText::new(on_disk)),
     })
 }
 

@@ -62,6 +62,8 @@ impl CommittedOnly {
         let own = marks.committed.and_then(|bytes| Mark::from_bytes(bytes));
         let (mut mark, _) = seen::carry_over(change.delta(), own.as_ref());
         let (as_working, _) = seen::carry_over(change.delta(), marks.read(&change).as_ref());
+        // The working file's own mark keeps track of withdrawn lines.
+        mark.history.withdrawn.clear();
         mark.is_metadata_seen |= as_working.is_metadata_seen;
         for (own, other) in mark.seen.iter_mut().zip(as_working.seen) {
             *own |= other;

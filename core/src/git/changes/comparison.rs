@@ -106,6 +106,25 @@ impl FileComparison {
         }
     }
 
+    /// The comparison of the same new side with another `old` one. The former path and the old mode
+    /// are kept only `with_metadata`.
+    pub fn against(&self, old: Option<Arc<FileText>>, with_metadata: bool) -> Self {
+        let kind = self.ids[0].or(self.ids[1]).map_or(gix::hash::Kind::Sha1, |id| id.kind());
+        let side = |mode, id, text| Content { mode, id, text, not_shown: None, inner_edits: None };
+        let [old_mode, new_mode] = self.modes;
+        let old_mode = old_mode.filter(|_| with_metadata).or(new_mode).or(old_mode);
+        let old = old.map(|text| {
+            let id = gix::objs::compute_hash(kind, gix::objs::Kind::Blob, text.bytes());
+            side(old_mode.unwrap_or(FileMode::File), id.unwrap_or(kind.null()), text)
+        });
+        let new = new_mode.zip(self.ids[1]).map(|(mode, id)| side(mode, id, self.new.clone()));
+        Self {
+            old_path: self.old_path.clone().filter(|_| with_metadata),
+            is_generated: self.is_generated,
+            ..Self::of(old, new)
+        }
+    }
+
     /// The change in the form that the rules in `review` work on.
     pub fn delta(&self) -> FileDelta<'_> {
         FileDelta {
@@ -114,6 +133,7 @@ impl FileComparison {
             runs: &self.runs,
             fingerprint: self.fingerprint(),
             metadata: self.metadata(),
+            ids: self.ids.each_ref().map(|id| id.as_ref().map(|id| id.as_bytes())),
         }
     }
 

@@ -41,6 +41,7 @@ pub(in crate::git) struct InnerEdits {
 }
 
 /// One side of a file, loaded.
+#[derive(Clone)]
 pub(in crate::git) struct Content {
     pub mode: FileMode,
     /// The blob's id. Where that cannot be computed, it is another hash that changes with the file.
@@ -165,6 +166,15 @@ impl<'a> Loader<'a> {
             content.id = working.id;
         }
         Some(content)
+    }
+
+    /// The text of a blob in the repository, if it is there and is not too large.
+    pub fn blob(&self, id: &[u8]) -> Option<Arc<FileText>> {
+        let id = gix::oid::try_from_bytes(id)
+            .ok()
+            .filter(|id| id.kind() == self.opened.repo.object_hash())?;
+        let content = self.stored(FileMode::File, id.to_owned(), &Attributes::default()).ok()?;
+        matches!(content.not_shown, None | Some(NotShown::Binary)).then_some(content.text)
     }
 
     fn stored(&self, mode: FileMode, id: ObjectId, attributes: &Attributes) -> JobResult<Content> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use gix::bstr::ByteSlice;
+use jiff::Timestamp;
 
 use super::authors::{AuthorsMemo, TaskAuthors, TaskLog, read_authors};
 use super::committed::CommittedOnly;
@@ -15,18 +16,21 @@ use super::context::{DiffContext, Memo};
 use super::findings::{self, Findings};
 use super::pairs::{self, FilePair};
 use super::renames::{self, RenameMemo};
+use super::versions::{self, LoggedEdits, VersionFinder};
 use super::view::{FileView, StoredMarks, committed_file};
+use super::withdrawn::{self, Listed};
 use super::{ChangeSource, comments};
 use crate::error::JobResult;
 use crate::git::history::History;
+use crate::git::status::Side;
 use crate::git::{commit_id, display_path, object_id};
 use crate::model::{
     AuthorFilter, ChangedFile, Comment, CommitId, DiffLine, FileAuthors, Flag, NotShown,
-    PlacedComment, Scope, Seen, SessionId, TaskTurn, TurnId,
+    PlacedComment, Scope, Seen, SeenVersion, SessionId, TaskTurn, TurnId,
 };
 use crate::review::flags::{Finding, flags};
-use crate::review::hunks;
 use crate::review::narrowing::Narrowed;
+use crate::review::{hunks, seen};
 
 const MAX_THREADS: usize = 8;
 
@@ -51,6 +55,7 @@ pub(crate) struct FilesMemo {
     shown_renames: RenameMemo,
     authors: AuthorsMemo,
     files: Memo<(Option<Arc<ChangedFile>>, Findings)>,
+    withdrawn: Memo<Option<Arc<ChangedFile>>>,
 }
 
 /// Everything that the result for one file depends on. Its hash is the file's key in the memo.
@@ -62,6 +67,8 @@ struct FileInput<'a> {
     marks: StoredMarks<'a>,
     /// Which lines to show, if the scope picks them by their authors.
     selection: Option<Selection<'a>>,
+    /// The time of its last logged edit, if the scope may need to undo those.
+    edited_at: Option<Timestamp>,
 }
 
 /// Picks some of a file's changed lines by their authors.
@@ -125,6 +132,7 @@ pub(crate) fn read_changed_files(
     request: &FilesRequest,
     comments: &[Comment],
     log: Option<&TaskLog>,
+    edits: &dyn LoggedEdits,
     memo: &mut FilesMemo,
     interrupt: &AtomicBool,
 ) -> JobResult<ReadFiles> {
@@ -151,18 +159,22 @@ pub(crate) fn read_changed_files(
     let authors = log
         .map(|log| read_authors(source, &whole, log, &mut memo.authors, &context))
         .transpose()?;
+    let edited_at = |pair: &FilePair| {
+        (request.scope == Scope::SinceSeen)
+            .then(|| edits.last_edit_at(&display_path(pair.path.as_bstr())))?
+    };
     let items =
         narrower.as_ref().unwrap_or(&whole).iter().filter(is_asked_for).filter_map(|shown| {
             let selection = match &request.scope {
                 Scope::Authored(filter) => Some(Selection::new(filter, shown, authors.as_ref()?)?),
-                Scope::All | Scope::Uncommitted | Scope::Commit(_) => None,
+                Scope::All | Scope::SinceSeen | Scope::Uncommitted | Scope::Commit(_) => None,
             };
             let found = whole.binary_search_by(|pair| pair.path.cmp(&shown.path));
             let whole =
                 found.ok().map(|at| &whole[at]).or_else(|| renamed.get(&shown.path).copied());
             let whole = whole.filter(|whole| *whole != shown);
             let marks = source.marks_of(whole.unwrap_or(shown), &moved);
-            Some(FileInput { shown, whole, marks, selection })
+            Some(FileInput { shown, whole, marks, selection, edited_at: edited_at(shown) })
         });
     let items: Vec<_> = items.collect();
 
@@ -170,7 +182,7 @@ pub(crate) fn read_changed_files(
     let taken = AtomicUsize::new(remembered.map(bytes_of_lines).sum());
     let results = memo.files.results(&context, &items, |loader, item| {
         let has_lines = taken.load(Ordering::Relaxed) < request.max_diff_bytes;
-        let (file, found) = read_file(loader, item, request, has_lines);
+        let (file, found) = read_file(loader, item, request, edits, has_lines);
         taken.fetch_add(file.as_deref().map_or(0, bytes_of_lines), Ordering::Relaxed);
         (file, findings::shared(found))
     })?;
@@ -178,7 +190,7 @@ pub(crate) fn read_changed_files(
         !file.as_ref().is_some_and(|file| matches!(file.not_shown, Some(NotShown::Unreadable(_))))
     });
 
-    let (mut files, mut flagged) = (Vec::new(), Vec::new());
+    let (mut files, mut flagged, mut listed) = (Vec::new(), Vec::new(), Listed::default());
     let shown_authors = authors.as_ref().filter(|_| !matches!(request.scope, Scope::Commit(_)));
     for (item, (file, found)) in items.iter().zip(results) {
         let Some(mut file) = file else { continue };
@@ -186,7 +198,35 @@ pub(crate) fn read_changed_files(
             Arc::make_mut(&mut file).authors = Some(own.clone());
         }
         flagged.extend(found.map(|found| (file.path.clone(), found)));
+        if source.marks.is_some() {
+            listed.paths.extend(item.shown.names().map(display_path));
+            listed.fingerprints.insert(file.markable.whole.fingerprint);
+        }
         files.push(file);
+    }
+    if request.scope.is_whole() && request.only.is_none() {
+        let unlisted = withdrawn::candidates(source, &listed, &context)?;
+        let items: Vec<_> = unlisted
+            .iter()
+            .map(|(pair, marks)| FileInput {
+                shown: pair,
+                whole: None,
+                marks: *marks,
+                selection: None,
+                edited_at: edited_at(pair),
+            })
+            .collect();
+        let found = memo.withdrawn.results(&context, &items, |loader, item| {
+            let whole = withdrawn::load(loader, item.shown, item.marks)?;
+            let (seen_version, since) = since_seen(loader, item, &whole, request, edits);
+            let shown = since.as_ref().unwrap_or(&whole);
+            let view = FileView {
+                seen_version,
+                ..item.view(shown, since.as_ref().map(|_| &whole), request)
+            };
+            Some(Arc::new(view.file()))
+        })?;
+        files.extend(found.into_iter().flatten());
     }
     // Escaped names sort differently from their bytes.
     files.sort_by(|a, b| a.path.cmp(&b.path));
@@ -194,9 +234,54 @@ pub(crate) fn read_changed_files(
         start,
         files,
         flags: flags(flagged.iter().map(|(path, found)| (&**path, &**found))),
-        comments: comments::place(comments, source, &whole, &context)?,
+        comments: comments::place(comments, source, &whole, edits, &context)?,
         turns: authors.map(|authors| authors.turns),
     })
+}
+
+impl<'a> FileInput<'a> {
+    /// The plain view of this file: not narrowed, and with its lines.
+    fn view(
+        &self,
+        shown: &'a FileComparison,
+        whole: Option<&'a FileComparison>,
+        request: &FilesRequest,
+    ) -> FileView<'a> {
+        FileView {
+            path: self.shown.path.as_bstr(),
+            mark_path: self.whole.unwrap_or(self.shown).path.as_bstr(),
+            shown,
+            whole,
+            narrowed: None,
+            seen_version: None,
+            marks: self.marks,
+            is_conflicted: self.shown.new.is_conflicted(),
+            ignores_whitespace: request.ignores_whitespace,
+            has_lines: true,
+        }
+    }
+}
+
+/// If the scope asks for it, compares a file with the version that was last wholly seen.
+fn since_seen(
+    loader: &Loader,
+    item: &FileInput,
+    whole: &FileComparison,
+    request: &FilesRequest,
+    edits: &dyn LoggedEdits,
+) -> (Option<SeenVersion>, Option<FileComparison>) {
+    if request.scope != Scope::SinceSeen {
+        return (None, None);
+    }
+    let Some(stored) = item.marks.read(whole) else { return (Some(SeenVersion::None), None) };
+    let (mark, seen) = seen::carry_over(whole.delta(), Some(&stored));
+    if seen == Seen::Seen {
+        return (Some(SeenVersion::Found), None);
+    }
+    let path = display_path(item.shown.path.as_bstr());
+    let finder = VersionFinder { loader, edits, path: &path, present: whole.new.bytes() };
+    let (version, shown) = finder.since_seen(whole, &mark);
+    (Some(version), shown)
 }
 
 /// Reads one file, with what it contributes to the flags. There is no file if nothing of it shows.
@@ -204,6 +289,7 @@ fn read_file(
     loader: &mut Loader,
     item: &FileInput,
     request: &FilesRequest,
+    edits: &dyn LoggedEdits,
     has_lines: bool,
 ) -> (Option<Arc<ChangedFile>>, Vec<Finding>) {
     let mut shown = FileComparison::load(loader, item.shown);
@@ -212,7 +298,7 @@ fn read_file(
         Some(pair) => (pair, whole.as_ref()),
         None => (item.shown, shown.as_ref()),
     };
-    let (path, shows_committed) = (pair.path.as_bstr(), request.scope == Scope::All);
+    let (path, shows_committed) = (pair.path.as_bstr(), request.scope.is_whole());
     let committed = CommittedOnly::find(loader, pair, working, item.marks);
     let mut found = committed
         .as_ref()
@@ -231,21 +317,22 @@ fn read_file(
         whole = shown;
         shown = whole.as_ref().map(|whole| whole.narrowed_to(narrowed));
     }
-    let Some(shown) = shown else {
+    let Some(mut shown) = shown else {
         return (committed.filter(|file| shows_committed && file.seen != Seen::Seen), found);
     };
-    let view = FileView {
-        path: item.shown.path.as_bstr(),
-        mark_path: path,
-        shown: &shown,
-        whole: whole.as_ref(),
-        narrowed: narrowed.as_ref(),
-        marks: item.marks,
-        is_conflicted: item.shown.new.is_conflicted(),
-        ignores_whitespace: request.ignores_whitespace,
-        has_lines,
-    };
+    let (seen_version, since) = since_seen(loader, item, &shown, request, edits);
+    if let Some(since) = since {
+        whole = Some(std::mem::replace(&mut shown, since));
+    }
+    let view = item.view(&shown, whole.as_ref(), request);
+    let view = FileView { narrowed: narrowed.as_ref(), seen_version, has_lines, ..view };
     let mut file = view.file();
+    let marked = whole.as_ref().unwrap_or(&shown).delta();
+    if let Some(id) = marked.ids[1].filter(|_| file.markable.whole.is_wholly_seen())
+        && matches!(pair.new, Side::OnDisk { .. })
+    {
+        versions::remember(id, &whole.as_ref().unwrap_or(&shown).new);
+    }
     file.markable.committed = committed.as_ref().map(|it| Box::new(it.markable.clone()));
     file.committed_only = committed.filter(|_| shows_committed);
     let (places, is_seen) = (LazyCell::new(|| view.line_map()), file.seen == Seen::Seen);
@@ -264,7 +351,7 @@ fn scope_pairs(
     interrupt: &AtomicBool,
 ) -> JobResult<(Option<CommitId>, Option<Vec<FilePair>>)> {
     Ok(match scope {
-        Scope::All | Scope::Authored(_) => (source.start.commit.clone(), None),
+        Scope::All | Scope::SinceSeen | Scope::Authored(_) => (source.start.commit.clone(), None),
         Scope::Uncommitted => {
             (source.start.head.clone(), Some(source.pairs_since(&source.start.head, context)?))
         }

@@ -18,7 +18,9 @@ mod renames;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod versions;
 mod view;
+mod withdrawn;
 mod working_file;
 
 use std::sync::Arc;
@@ -33,13 +35,14 @@ pub(crate) use commits::read_task_commits;
 pub(super) use content::Loader;
 pub(crate) use files::{FilesMemo, FilesRequest, ReadFiles, read_changed_files};
 pub(crate) use summary::{SummaryMemo, read_summary, summarize_commit, summarize_from};
+pub(crate) use versions::LoggedEdits;
 pub(crate) use view::diff_texts;
 pub(crate) use working_file::WorkingFileError;
 
 use super::status::Uncommitted;
 use super::{ObjectsStamp, display_path, object_id, open};
 use crate::error::JobResult;
-use crate::model::{Checkout, CommitId, Location, Mark, Marks, Start};
+use crate::model::{Checkout, CommitId, Location, Marks, Start};
 use context::DiffContext;
 use pairs::FilePair;
 use renames::RenameMemo;
@@ -126,7 +129,7 @@ impl ChangeSource {
         let paths: foldhash::HashSet<_> = paths.map(|path| display_path(path.as_bstr())).collect();
         let left =
             marks.iter().filter(|(path, _)| !path.starts_with('/') && !paths.contains(*path));
-        MovedMarks::new(left.filter_map(|(_, bytes)| Mark::from_bytes(bytes)))
+        MovedMarks::new(left)
     }
 
     /// A hash of the configuration and attributes. When it changes, even an untouched file may be

@@ -12,11 +12,13 @@ use super::comparison::{FileComparison, counts};
 use super::context::Memo;
 use super::findings::{self, Findings};
 use super::renames::RenameMemo;
+use super::withdrawn::{self, Listed};
 use crate::error::JobResult;
 use crate::git::display_path;
 use crate::git::stacks::{StackMemo, StackRequest, read_start};
 use crate::model::{
-    ChangeSummary, ChangeTotals, CommitId, FileDigest, Location, Marks, Seen, Start, TaskRef,
+    ChangeSummary, ChangeTotals, CommitId, FileDigest, Fingerprint, Location, Marks, Seen, Start,
+    TaskRef,
 };
 use crate::review::flags::flags;
 use crate::review::line_map::LineMap;
@@ -29,6 +31,7 @@ pub(crate) struct SummaryMemo {
     rules: u64,
     renames: [RenameMemo; 2],
     tallies: Memo<(Option<Tally>, Option<CommittedTally>, Findings)>,
+    has_withdrawn: Memo<bool>,
 }
 
 /// What the summary keeps of one changed file.
@@ -38,6 +41,7 @@ struct Tally {
     deletions: u32,
     seen: Seen,
     digest: FileDigest,
+    fingerprint: Fingerprint,
     is_unreadable: bool,
 }
 
@@ -55,7 +59,8 @@ pub(crate) fn read_summary(
 ) -> JobResult<ChangeSummary> {
     let mut summary = ChangeSummary { start: source.start.clone(), ..Default::default() };
     let is_clean = source.worktree.as_ref().is_none_or(|(_, uncommitted)| uncommitted.is_empty());
-    if is_clean && source.start.commit == source.start.head {
+    let has_marks = source.marks.as_ref().is_some_and(|marks| !marks.is_empty());
+    if is_clean && source.start.commit == source.start.head && !has_marks {
         *memo = SummaryMemo::default();
         return Ok(summary);
     }
@@ -91,6 +96,7 @@ pub(crate) fn read_summary(
                 deletions: deletions as u32,
                 seen: marked.map_or(Seen::Unseen, |(_, seen)| seen),
                 digest: file.digest(),
+                fingerprint: file.fingerprint(),
                 is_unreadable: file.is_unreadable(),
             }
         });
@@ -99,12 +105,16 @@ pub(crate) fn read_summary(
     memo.tallies.retain(|(tally, ..)| !tally.is_some_and(|tally| tally.is_unreadable));
 
     let (mut totals, mut digests) = (ChangeTotals::default(), Vec::new());
-    let mut flagged = Vec::new();
+    let (mut flagged, mut listed) = (Vec::new(), Listed::default());
     for (pair, (tally, committed, found)) in pairs.iter().zip(tallies) {
         let path = || display_path(pair.path.as_bstr());
         flagged.extend(found.map(|found| (path(), found)));
         summary.committed_only.extend(committed.map(|committed| (path(), committed.change)));
         let has_unseen_commits = committed.is_some_and(|committed| !committed.is_seen);
+        if has_marks && (tally.is_some() || has_unseen_commits) {
+            listed.paths.extend(pair.names().map(display_path));
+            listed.fingerprints.extend(tally.map(|tally| tally.fingerprint));
+        }
         match tally {
             Some(tally) => {
                 let seen = if has_unseen_commits { Seen::Unseen } else { tally.seen };
@@ -114,6 +124,14 @@ pub(crate) fn read_summary(
             None if has_unseen_commits => totals.add(0, 0, Seen::Unseen),
             None => {}
         }
+    }
+    let unlisted = withdrawn::candidates(source, &listed, &context)?;
+    let has_withdrawn =
+        memo.has_withdrawn.results(&context, &unlisted, |loader, (pair, marks)| {
+            withdrawn::load(loader, pair, *marks).is_some()
+        })?;
+    for _ in has_withdrawn.iter().filter(|has| **has) {
+        totals.add(0, 0, Seen::Changed);
     }
     summary.totals = totals;
     summary.flags = flags(flagged.iter().map(|(path, found)| (&**path, &**found))).into();

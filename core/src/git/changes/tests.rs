@@ -39,6 +39,7 @@ impl Reviewer {
             whole: whole.as_ref(),
             marks: StoredMarks { own: self.stored.as_ref(), ..StoredMarks::default() },
             narrowed: None,
+            seen_version: None,
             is_conflicted: false,
             ignores_whitespace,
             has_lines: true,
@@ -175,8 +176,11 @@ fn a_stored_mark_means_the_same_in_every_build() {
     let hex: String = stored.iter().map(|byte| format!("{byte:02x}")).collect();
     let pinned = "01f7ccd3e7bbe8fd92fdc498fd8eaed1a5c67200010188c5c289fba4\
                   83fa24000188c5c289fba483fa24010101e09da1b320a07ce4020101";
-    assert_eq!(hex, pinned);
-    for length in 0..stored.len() {
+    assert!(hex.starts_with(pinned), "{hex}");
+    // Format 2 stored only that much, and knew no version.
+    let released = Reviewer { stored: Some(stored[..pinned.len() / 2].into()) };
+    assert_eq!(released.whole(&lines("a b c d"), &lines("a b X d")).seen, Seen::Seen);
+    for length in (0..stored.len()).filter(|length| *length != pinned.len() / 2) {
         assert_eq!(Mark::from_bytes(&stored[..length]), None);
     }
 }
@@ -292,5 +296,71 @@ fn after_a_mark_only_a_new_block_is_unseen() {
         assert!(unseen.iter().filter(|line| *line == "+}").count() <= 1, "seed {seed}");
         unseen.retain(|line| !line.ends_with('}'));
         assert_eq!(unseen, ["+later"], "seed {seed}");
+    }
+}
+
+/// Reviews a file hunk by hunk, both as its whole change and as a diff from the seen version.
+#[test]
+fn no_line_that_was_added_or_withdrawn_unseen_ever_reads_as_seen() {
+    let mut rounds_seen = 0;
+    for seed in 0..300 {
+        let mut author = Author { rng: Rng::with_seed(seed), written: 0 };
+        let start = author.text(30);
+        let (mut working, mut reviewer) = (start.clone(), Reviewer::default());
+        author.edit(&mut working);
+        reviewer.save(reviewer.whole(&start, &working).mark(true));
+        let (mut seen_text, mut shown) = (working.clone(), BTreeSet::new());
+        for step in 0..25 {
+            let choice = author.rng.u8(..5);
+            if choice == 0 {
+                author.edit(&mut working);
+            } else {
+                let file = if choice == 1 {
+                    reviewer.whole(&start, &working)
+                } else {
+                    reviewer.since([&start, &seen_text, &working])
+                };
+                if let Some(hunk) = author.rng.choice(0..hunks(&file).len()) {
+                    shown.extend(
+                        signed(&file, &hunks(&file)[hunk..=hunk]).into_iter().map(|(line, _)| line),
+                    );
+                    reviewer.save(file.mark_hunk(hunk, true));
+                }
+            }
+            if reviewer.whole(&start, &working).seen == Seen::Seen && working != seen_text {
+                for (sign, from, to) in [('-', &seen_text, &working), ('+', &working, &seen_text)] {
+                    for line in
+                        from.iter().filter(|line| line.contains("line") && !to.contains(line))
+                    {
+                        let line = format!("{sign}{}", line.trim_end());
+                        assert!(shown.contains(&line), "seed {seed}, step {step}: {line}");
+                    }
+                }
+                (seen_text, shown) = (working.clone(), BTreeSet::new());
+                rounds_seen += 1;
+            }
+        }
+    }
+    assert!(rounds_seen > 300, "only {rounds_seen} rounds were ever finished");
+}
+
+impl Reviewer {
+    fn since(&self, [start, seen, working]: [&Lines; 3]) -> ChangedFile {
+        let content = |lines: &Lines| Some(text_content(lines.concat().into_bytes()));
+        let [shown, whole] =
+            [seen, start].map(|old| FileComparison::of(content(old), content(working)));
+        let view = FileView {
+            path: "file".into(),
+            mark_path: "file".into(),
+            shown: &shown,
+            whole: Some(&whole),
+            narrowed: None,
+            seen_version: Some(crate::model::SeenVersion::Found),
+            marks: StoredMarks { own: self.stored.as_ref(), ..StoredMarks::default() },
+            is_conflicted: false,
+            ignores_whitespace: false,
+            has_lines: true,
+        };
+        view.file()
     }
 }

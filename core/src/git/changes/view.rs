@@ -10,9 +10,10 @@ use super::comparison::{FileComparison, NO_METADATA, counts};
 use super::content::Content;
 use super::context::key_of;
 use crate::git::display_path;
+use crate::git::line_diff::Run;
 use crate::model::{
     ChangedFile, DiffLine, FileChange, FileDiff, FileMode, Fingerprint, LineKind, Mark, Markable,
-    Seen,
+    Seen, SeenVersion, WithdrawnCover,
 };
 use crate::review::line_map::LineMap;
 use crate::review::narrowing::Narrowed;
@@ -55,27 +56,38 @@ impl StoredMarks<'_> {
 /// change are the same as before.
 #[derive(Default)]
 pub(super) struct MovedMarks {
-    by_change: foldhash::HashMap<Fingerprint, Mark>,
+    by_change: foldhash::HashMap<Fingerprint, MovedMark>,
     digest: u64,
 }
 
+struct MovedMark {
+    mark: Mark,
+    /// The path that it is stored under, and its encoded form.
+    stored: (String, Arc<[u8]>),
+}
+
 impl MovedMarks {
-    pub fn new(marks: impl Iterator<Item = Mark>) -> Self {
+    pub fn new<'a>(marks: impl Iterator<Item = (&'a String, &'a Arc<[u8]>)>) -> Self {
         let mut moved = Self::default();
-        for mark in marks {
+        for (path, bytes) in marks {
+            let Some(mark) = Mark::from_bytes(bytes) else { continue };
             moved.digest = key_of(&(moved.digest, mark.fingerprint, &mark.seen));
-            moved.by_change.insert(mark.fingerprint, mark);
+            moved.by_change.insert(
+                mark.fingerprint,
+                MovedMark { mark, stored: (path.clone(), bytes.clone()) },
+            );
         }
         moved
     }
 
     /// The moved mark that fits this file. Its lines stay seen, but the new name counts as unseen.
     fn of(&self, file: &FileComparison) -> Option<Mark> {
-        if self.by_change.is_empty() {
-            return None;
-        }
-        let mark = self.by_change.get(&file.fingerprint())?;
+        let mark = &self.find(file)?.mark;
         Some(Mark { metadata: !mark.metadata, ..mark.clone() })
+    }
+
+    fn find(&self, file: &FileComparison) -> Option<&MovedMark> {
+        if self.by_change.is_empty() { None } else { self.by_change.get(&file.fingerprint()) }
     }
 }
 
@@ -96,6 +108,8 @@ pub(super) struct FileView<'a> {
     pub whole: Option<&'a FileComparison>,
     /// How `shown` was made from `whole`, if it was by leaving lines out.
     pub narrowed: Option<&'a Narrowed>,
+    /// What `shown` is compared with, if the scope is what has changed since it was seen.
+    pub seen_version: Option<SeenVersion>,
     pub marks: StoredMarks<'a>,
     pub is_conflicted: bool,
     pub ignores_whitespace: bool,
@@ -119,10 +133,23 @@ impl FileView<'_> {
             .collect();
         let unseen_lines =
             hunks.iter().flatten().filter(|line| !mark.seen[**line as usize]).count();
+        let withdrawn = self.cover(&mark, runs, &hunks);
+        let (of_hunks, unchanged) = match &withdrawn {
+            WithdrawnCover::Hunks { of_hunks, unchanged } => (Some(of_hunks), unchanged.len()),
+            WithdrawnCover::Nothing | WithdrawnCover::File => (None, 0),
+        };
+        let is_being_read = stored.as_ref().is_some_and(|it| it.fingerprint == mark.fingerprint);
         let diff = (self.has_lines && shown.not_shown.is_none()).then(|| {
-            let is_seen = |line: &DiffLine| Some(mark.seen[line_map.place_of(line)? as usize]);
-            let hunks = hunks::groups(runs)
-                .map(|group| hunks::hunk(group, shown.old.line_count(), is_seen));
+            let hunks = hunks::groups(runs).enumerate().map(|(index, group)| {
+                // A line that is no part of the whole change is one that undoes a seen change.
+                let is_undoing_seen = of_hunks.map(|all| is_being_read && all[index].is_empty());
+                hunks::hunk(group, shown.old.line_count(), |line: &DiffLine| {
+                    line_map
+                        .place_of(line)
+                        .map(|place| mark.seen[place as usize])
+                        .or(is_undoing_seen)
+                })
+            });
             let (old, new) = (shown.old.clone(), shown.new.clone());
             Arc::new(FileDiff { old, new, hunks: hunks.collect() })
         });
@@ -141,7 +168,8 @@ impl FileView<'_> {
             fingerprint: shown.fingerprint(),
             seen,
             unseen_lines,
-            unseen_elsewhere: mark.unseen_lines() - unseen_lines,
+            unseen_elsewhere: mark.unseen_lines() - unseen_lines - unchanged,
+            seen_version: self.seen_version,
             sessions: Vec::new(),
             authors: None,
             diff,
@@ -150,7 +178,15 @@ impl FileView<'_> {
             raw_paths: [former_path, self.path].map(|path| path.as_bytes().into()),
             markable: Markable {
                 path: display_path(self.mark_path),
-                shows_metadata: mark.metadata == NO_METADATA || mark.metadata == shown.metadata(),
+                shows_metadata: self.seen_version.is_some()
+                    || mark.metadata == NO_METADATA
+                    || mark.metadata == shown.metadata(),
+                withdrawn,
+                replaces: self
+                    .marks
+                    .moved
+                    .filter(|_| self.marks.former.is_none())
+                    .and_then(|moved| Some(moved.find(whole)?.stored.clone())),
                 whole: Arc::new(mark),
                 stored: self.marks.own.cloned(),
                 hunks,
@@ -159,10 +195,33 @@ impl FileView<'_> {
                 committed: None,
             },
         };
-        if self.whole.is_some() && is_seen_in_this_scope(&file) {
+        if self.whole.is_some() && self.seen_version.is_none() && is_seen_in_this_scope(&file) {
             file.seen = Seen::Seen;
         }
         file
+    }
+
+    /// Works out which withdrawn lines this view shows. `places` has the lines of each hunk.
+    fn cover(&self, mark: &Mark, runs: &[Run], places: &[Vec<u32>]) -> WithdrawnCover {
+        match (self.whole, self.seen_version) {
+            (None, _) => return WithdrawnCover::File,
+            (Some(_), None) => return WithdrawnCover::Nothing,
+            (Some(_), Some(_)) => {}
+        }
+        let ends: Vec<_> =
+            hunks::groups(runs).map(|it| it[it.len() - 1].after.end + hunks::CONTEXT).collect();
+        let mut of_hunks = vec![Vec::new(); ends.len()];
+        for line in mark.history.withdrawn.iter().filter(|_| !ends.is_empty()) {
+            // A line with no known place goes to the last hunk, which is read after all the others.
+            let hunk = ends.partition_point(|end| *end < line.at.unwrap_or(u32::MAX));
+            of_hunks[hunk.min(ends.len() - 1)].push(*line);
+        }
+        let shown: foldhash::HashSet<_> = places.iter().flatten().collect();
+        let unseen =
+            (0..).zip(&mark.seen).filter(|(place, is_seen)| !**is_seen && !shown.contains(place));
+        let unchanged =
+            unseen.map(|(place, _)| place).filter(|_| runs == self.shown.runs).collect();
+        WithdrawnCover::Hunks { of_hunks, unchanged }
     }
 
     /// Maps the lines that are shown to those of the file's whole change.
@@ -197,6 +256,7 @@ pub(super) fn committed_file(
         shown: &committed.change,
         whole: None,
         narrowed: None,
+        seen_version: None,
         marks: StoredMarks::default(),
         is_conflicted: false,
         ignores_whitespace: false,
@@ -220,6 +280,8 @@ pub(super) fn committed_file(
             stored: marks.committed.cloned(),
             hunks,
             shows_metadata: true,
+            withdrawn: WithdrawnCover::File,
+            replaces: None,
             could_inherit: false,
             committed: None,
         },
@@ -253,6 +315,7 @@ pub(crate) fn diff_texts(path: &str, old: Vec<u8>, new: Vec<u8>) -> ChangedFile 
         shown: &shown,
         whole: Some(&FileComparison::of(None, None)),
         narrowed: None,
+        seen_version: None,
         marks: StoredMarks::default(),
         is_conflicted: false,
         ignores_whitespace: false,

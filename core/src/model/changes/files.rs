@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{
     AuthorFilter, ChangeTotals, Commit, CommitId, Edit, FileAuthors, FileDiff, Fingerprint, Flag,
-    MarkChange, Markable, PlacedComment, RefName, Revision, Seen, SessionId, TaskId, TaskKey,
-    TaskTurn, TurnId, counted,
+    MarkChange, Markable, PlacedComment, RefName, Revision, Seen, SeenVersion, SessionId, TaskId,
+    TaskKey, TaskTurn, TurnId, counted,
 };
 
 /// Which part of a task's changes is shown.
@@ -16,12 +16,22 @@ use crate::model::{
 pub enum Scope {
     #[default]
     All,
+    /// Each file against the version that was last wholly seen. A file that has no such version, or
+    /// is still wholly seen, has its whole change.
+    SinceSeen,
     /// The working files against `HEAD`.
     Uncommitted,
     /// One commit against its first parent.
     Commit(CommitId),
     /// Some of the lines of the whole change, chosen by who wrote them.
     Authored(AuthorFilter),
+}
+
+impl Scope {
+    /// Whether it shows everything that the user has yet to see.
+    pub fn is_whole(&self) -> bool {
+        matches!(self, Self::All | Self::SinceSeen)
+    }
 }
 
 /// A task's changed files in one scope, with its commits and comments.
@@ -70,7 +80,11 @@ impl Changes {
         match &self.scope {
             Scope::Authored(AuthorFilter::LastTurn) => turns.rfind(|turn| turn.has_changes()),
             Scope::Authored(AuthorFilter::Turn(id)) => self.turn(id),
-            Scope::Authored(_) | Scope::All | Scope::Uncommitted | Scope::Commit(_) => None,
+            Scope::Authored(_)
+            | Scope::All
+            | Scope::SinceSeen
+            | Scope::Uncommitted
+            | Scope::Commit(_) => None,
         }
     }
 
@@ -150,6 +164,8 @@ pub struct ChangedFile {
     pub unseen_lines: usize,
     /// The number of unseen lines that only a wider scope, or not ignoring whitespace, would show.
     pub unseen_elsewhere: usize,
+    /// What the file is compared with in [`Scope::SinceSeen`]. It is none in other scopes.
+    pub seen_version: Option<SeenVersion>,
     /// The sessions whose logs show an edit of this file.
     pub sessions: Vec<SessionId>,
     /// The authors of the file's whole change. None until the logs are read, and in the scope of
@@ -207,6 +223,18 @@ impl ChangedFile {
     /// unseen.
     pub fn shows_all_unseen(&self) -> bool {
         self.markable.shows_metadata && self.unseen_elsewhere == 0
+    }
+
+    /// For each added line that was seen and is gone, the line that now stands in its place, from
+    /// zero, if that can be told.
+    pub fn withdrawn_lines(&self) -> impl Iterator<Item = Option<u32>> {
+        self.markable.whole.withdrawn_lines()
+    }
+
+    /// Whether a change that was seen has been undone, and the hunks of this view do not show that.
+    pub fn hides_withdrawn(&self) -> bool {
+        self.seen_version != Some(SeenVersion::Found)
+            && !self.markable.whole.history.withdrawn.is_empty()
     }
 
     pub fn is_partly_seen(&self) -> bool {

@@ -23,6 +23,49 @@ pub(crate) struct Mark {
     pub added: Vec<[u8; 8]>,
     /// Whether each changed line was seen: for each run, its deleted lines and then its added ones.
     pub seen: Vec<bool>,
+    /// This is stored after the other fields, and is missing from the marks of format 2.
+    #[serde(skip)]
+    pub history: MarkHistory,
+}
+
+/// What a mark knows of the file's versions.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct MarkHistory {
+    /// The two sides of the change that the mark describes.
+    pub sides: Option<Sides>,
+    /// The two sides as they were when the file was last wholly seen.
+    pub last_seen: Option<Sides>,
+    /// The changes that were seen and have since been undone, and whose undoing has not been seen.
+    pub withdrawn: Vec<Withdrawal>,
+}
+
+/// The old and the new side of a file. A side on which it does not exist is none.
+pub(crate) type Sides = [Option<Blob>; 2];
+
+/// Identifies one version of a file as Git would, without holding any of its text.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Blob {
+    /// The object id. It is empty for a version that was marked before ids were stored.
+    pub id: Vec<u8>,
+    pub size: usize,
+}
+
+/// One changed line that was seen, and is no longer part of the change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Withdrawal {
+    /// The line of the new side that now stands in its place, from zero, if that can be told.
+    pub at: Option<u32>,
+    /// Whether it was a deleted line that is back, and not an added line that is gone.
+    pub is_restored: bool,
+}
+
+/// Whether the version of a file that was last wholly seen could be found again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SeenVersion {
+    Found,
+    Lost,
+    /// The file was never wholly seen.
+    None,
 }
 
 /// A stretch of changed lines with no unchanged line in it. Its position is stored as hashes and
@@ -42,12 +85,19 @@ pub(crate) struct MarkedRun {
 
 impl Mark {
     pub fn to_bytes(&self) -> Vec<u8> {
-        postcard::to_extend(self, vec![LAYOUT]).expect("plain data always serialises")
+        postcard::to_extend(&(self, &self.history), vec![LAYOUT])
+            .expect("plain data always serialises")
     }
 
     /// Decodes a stored mark. Returns None for bytes that [`Self::to_bytes`] cannot have written.
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let mark: Self = postcard::from_bytes(bytes.strip_prefix(&[LAYOUT])?).ok()?;
+        let (mut mark, rest) =
+            postcard::take_from_bytes::<Self>(bytes.strip_prefix(&[LAYOUT])?).ok()?;
+        if !rest.is_empty() {
+            mark.history = postcard::from_bytes(rest).ok()?;
+        } else if mark.is_wholly_seen() {
+            mark.history.last_seen = Some([None, Some(Blob::default())]);
+        }
         let deleted: u64 = mark.runs.iter().map(|run| u64::from(run.deleted)).sum();
         let added: u64 = mark.runs.iter().map(|run| u64::from(run.added)).sum();
         let adds_up = mark.added.len() as u64 == added && mark.seen.len() as u64 == deleted + added;
@@ -56,6 +106,15 @@ impl Mark {
 
     pub fn is_blank(&self) -> bool {
         !self.is_metadata_seen && !self.seen.contains(&true)
+    }
+
+    pub fn is_wholly_seen(&self) -> bool {
+        self.is_metadata_seen && !self.seen.contains(&false) && self.history.withdrawn.is_empty()
+    }
+
+    /// The places of the added lines that were seen and are gone.
+    pub fn withdrawn_lines(&self) -> impl Iterator<Item = Option<u32>> {
+        self.history.withdrawn.iter().filter(|line| !line.is_restored).map(|line| line.at)
     }
 
     pub fn unseen_lines(&self) -> usize {
@@ -74,12 +133,33 @@ pub(crate) struct Markable {
     /// For each hunk that is shown, the indices of its lines in `whole.seen`.
     pub hunks: Vec<Vec<u32>>,
     pub shows_metadata: bool,
+    /// Which of the withdrawn lines a mark from this view covers.
+    pub withdrawn: WithdrawnCover,
+    /// The path and the encoded mark of the file's former name, if its mark comes from there and
+    /// Git sees no rename. That mark is deleted when the file gets its own.
+    pub replaces: Option<(String, Arc<[u8]>)>,
     /// Whether the file would take the mark of its former path if it had none of its own. If so,
     /// even a blank mark has to be stored.
     pub could_inherit: bool,
     /// The mark of the committed lines that the working file lacks. It is saved with every edit,
     /// since the file's own mark forgets lines once the working file no longer has them.
     pub committed: Option<Box<Markable>>,
+}
+
+/// How a view of a file covers its withdrawn lines.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) enum WithdrawnCover {
+    /// It is narrower than the whole change, and covers none.
+    #[default]
+    Nothing,
+    /// It says where they were, so a mark of the whole file covers them.
+    File,
+    /// It is a diff from the seen version, whose hunks show them.
+    Hunks {
+        of_hunks: Vec<Vec<Withdrawal>>,
+        /// The unseen lines of the whole change that this diff proves to be as they were seen.
+        unchanged: Vec<u32>,
+    },
 }
 
 /// An edit to one file's seen mark.
@@ -95,7 +175,16 @@ pub struct MarkChange {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum MarkAction {
     Restore(Option<Arc<[u8]>>),
-    Set { whole: Arc<Mark>, lines: Vec<u32>, seen: bool, metadata: bool, keeps_blank: bool },
+    Set {
+        whole: Arc<Mark>,
+        lines: Vec<u32>,
+        withdrawn: Vec<Withdrawal>,
+        seen: bool,
+        metadata: bool,
+        keeps_blank: bool,
+        /// Whether unmarking keeps the seen version, as it does in a diff from that version.
+        keeps_version: bool,
+    },
 }
 
 impl MarkChange {

@@ -14,11 +14,14 @@ pub struct ChangeTotals {
     pub deletions: usize,
     /// The number of files that are not [`Seen::Seen`].
     pub unseen_files: usize,
+    /// The number of files that were marked as seen, whether or not they have changed since.
+    pub marked_files: usize,
 }
 
 impl ChangeTotals {
     pub(crate) fn add(&mut self, insertions: usize, deletions: usize, seen: Seen) {
         self.files += 1;
+        self.marked_files += usize::from(seen != Seen::Unseen);
         self.insertions += insertions;
         self.deletions += deletions;
         self.unseen_files += usize::from(seen != Seen::Seen);

@@ -82,16 +82,48 @@ pub struct PlacedComment {
     pub comment: Comment,
     pub path: String,
     /// The lines, counted from 1. None for a comment on a whole file, and once its first line is
-    /// rewritten or gone.
+    /// rewritten or gone. Deleted lines are numbered as in the file at the task's start.
     pub lines: Option<RangeInclusive<usize>>,
+    /// Whether it was written on deleted lines.
+    pub is_on_deleted: bool,
+    /// The line of the working file that stands in the place of lines which are not there.
+    pub near_line: Option<usize>,
+    /// What has become of its lines. None for a comment on a whole file.
+    pub since: Option<CommentSince>,
+    /// Its first line in the text that it was written on.
+    pub line_then: Option<usize>,
+    /// Its lines as they were when it was written, if that text can be found.
+    pub then: Option<CodeQuote>,
+    /// Its place in the working file, unless that is untouched or the file is gone.
+    pub now: Option<CodeQuote>,
+}
+
+/// What has become of a comment's lines since it was written. It never says that the comment was
+/// addressed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CommentSince {
+    Untouched,
+    /// Its lines are there, but a line within three of them differs.
+    ChangedNearby,
+    /// Other lines stand in their place, or its deleted lines are back.
+    Changed,
+    Gone,
+}
+
+/// A few lines of a file, with the lines around them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CodeQuote {
+    /// The number of the first of `lines`, from 1.
+    pub first_line: usize,
+    /// The lines, without endings. Control characters other than tabs are replaced.
+    pub lines: Vec<String>,
+    /// Which of `lines` are the ones that are quoted. The others are context.
+    pub own: std::ops::Range<usize>,
+    /// How many more lines belong to the quote, and were left out.
+    pub omitted: usize,
 }
 
 impl PlacedComment {
-    /// Whether the comment was made on a line that is no longer there.
-    pub(crate) fn is_outdated(&self) -> bool {
-        self.lines.is_none() && !self.comment.is_on_whole_file()
-    }
-
     /// The location as text: `path:line`, `path:first-last` or the path alone.
     pub fn place(&self) -> String {
         let path = one_line(&self.path);

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::changes;
-use crate::agents::EditReader;
+use crate::agents::{EditReader, EditUndoer};
 use crate::derive::{Facts, PlacedWork};
 use crate::error::JobResult;
 use crate::git::changes::{ChangeSource, FilesMemo, FilesRequest, read_changed_files};
@@ -13,7 +13,7 @@ use crate::model::{ChangedFile, OutsideEdit, Refs, Scope, WorktreeId};
 use crate::monitor::job::{
     About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
 };
-use crate::monitor::task_log::read_task_log;
+use crate::monitor::task_log::{TaskEdits, read_task_log};
 
 pub(super) struct OutsideEdits(pub WorktreeId);
 
@@ -102,6 +102,7 @@ impl Job for OutsideEdits {
                 &request,
                 &[],
                 log,
+                &TaskEdits::new(&[], &mut EditUndoer::default(), &run.interrupt),
                 &mut FilesMemo::default(),
                 &run.interrupt,
             )

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::edited::name_editors;
 use crate::Error;
-use crate::agents::EditReader;
+use crate::agents::{EditReader, EditUndoer};
 use crate::derive::PlacedWork;
 use crate::error::{JobError, JobResult};
 use crate::git::changes::{
@@ -24,7 +24,7 @@ use crate::model::{
 use crate::monitor::Query;
 use crate::monitor::job::{JobFacts, RunContext};
 use crate::monitor::query::QuerySpec;
-use crate::monitor::task_log::{LocalSession, read_task_log};
+use crate::monitor::task_log::{LocalSession, TaskEdits, read_task_log};
 
 const ROOM_FOR_LINES: usize = 64 << 20;
 /// How many of a worktree's sessions are searched for the turn in which a file was written.
@@ -118,6 +118,7 @@ pub(in crate::monitor) struct Memory {
     stacks: StackMemo,
     files: FilesMemo,
     edits: EditReader,
+    undoer: EditUndoer,
     commits: Option<(Start, Vec<TaskCommit>)>,
     last: Option<Arc<Changes>>,
 }
@@ -263,6 +264,7 @@ impl ChangesRequest {
             &self.showing,
             written,
             log,
+            &TaskEdits::new(work, &mut memory.undoer, &run.interrupt),
             &mut memory.files,
             &run.interrupt,
         )?;
@@ -282,10 +284,9 @@ impl ChangesRequest {
             task: self.task.clone(),
             scope: self.showing.scope.clone(),
             start,
-            start_ref: source
-                .start
-                .with
-                .filter(|_| matches!(self.showing.scope, Scope::All | Scope::Authored(_))),
+            start_ref: source.start.with.filter(|_| {
+                matches!(self.showing.scope, Scope::All | Scope::SinceSeen | Scope::Authored(_))
+            }),
             files,
             flags,
             turns: turns.or((has_logs && !is_needed).then(Vec::new)),

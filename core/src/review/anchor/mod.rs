@@ -15,6 +15,10 @@ use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::hunks::{self, CONTEXT};
+use crate::git::line_diff;
+use crate::model::Blob;
+
 /// How many lines are remembered on each side of the commented one.
 const REMEMBERED_LINES: usize = 200;
 /// The hashes that represent the start and the end of a file, so that those act as pins like any
@@ -112,6 +116,25 @@ pub(super) struct Anchor {
     lines: RangeInclusive<usize>,
     first: Surroundings,
     last: Option<Surroundings>,
+    /// This is stored after the other fields, and is missing from the comments of format 2.
+    #[serde(skip)]
+    pub origin: Origin,
+}
+
+/// The text that a comment was written on.
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Origin {
+    /// The ids of that version of the file, in each hash.
+    pub ids: Vec<Blob>,
+    /// Whether the lines were shown as deleted, so that the version is older than the working file.
+    pub is_deleted: bool,
+}
+
+/// What stands in a file where an anchored line was.
+pub(super) struct Replacement {
+    /// The first line that stands there now, or else a neighbour, counted from 0.
+    pub line: usize,
+    pub has_other_lines: bool,
 }
 
 impl Anchor {
@@ -121,6 +144,7 @@ impl Anchor {
     pub fn new(file: &Lines, lines: RangeInclusive<usize>) -> Self {
         let (first, last) = (*lines.start(), *lines.end());
         Self {
+            origin: Origin::default(),
             digest: file.digest(),
             lines,
             first: Surroundings::of(file, first + 1),
@@ -129,15 +153,82 @@ impl Anchor {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        postcard::to_stdvec(&(Self::VERSION, self)).expect("plain data always serialises")
+        postcard::to_stdvec(&(Self::VERSION, self, &self.origin))
+            .expect("plain data always serialises")
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let anchor: Self = postcard::from_bytes(bytes.strip_prefix(&[Self::VERSION])?).ok()?;
+        let (mut anchor, rest) =
+            postcard::take_from_bytes::<Self>(bytes.strip_prefix(&[Self::VERSION])?).ok()?;
+        if !rest.is_empty() {
+            anchor.origin = postcard::from_bytes(rest).ok()?;
+        }
         let is_valid = !anchor.lines.is_empty()
             && anchor.first.is_valid()
             && anchor.last.as_ref().is_none_or(Surroundings::is_valid);
         is_valid.then_some(anchor)
+    }
+
+    /// The lines in the text that was anchored, counted from 0.
+    pub fn lines_then(&self) -> RangeInclusive<usize> {
+        self.lines.clone()
+    }
+
+    /// Whether the located `lines`, with `context` lines on each side, are as they were.
+    pub fn is_unchanged(
+        &self,
+        file: &Lines,
+        lines: &RangeInclusive<usize>,
+        context: usize,
+    ) -> bool {
+        let length = lines.end() - lines.start();
+        let last = self.last.as_ref().unwrap_or(&self.first);
+        let is_same = |then: &Surroundings, now: usize, above: usize, below: usize| {
+            let (above, below) = (above.min(then.own), below.min(then.lines.len() - 1 - then.own));
+            let then = then.lines[then.own - above..=then.own + below].iter().map(|(hash, _)| hash);
+            now.checked_sub(above)
+                .and_then(|from| file.hashes.get(from..=now + below))
+                .is_some_and(|now| then.eq(now))
+        };
+        length == self.lines.end() - self.lines.start()
+            && is_same(&self.first, lines.start() + 1, context, length)
+            && is_same(last, lines.end() + 1, length, context)
+    }
+
+    /// Whether a line within three of the located `lines` differs from then.
+    pub fn has_changed_nearby(&self, file: &Lines, lines: &RangeInclusive<usize>) -> bool {
+        !self.is_unchanged(file, lines, CONTEXT as usize)
+    }
+
+    /// Finds the place of a first line that is gone, by comparing what lay between its nearest pins
+    /// with what lies there now.
+    pub fn replacement(&self, file: &Lines) -> Replacement {
+        let Surroundings { lines: then, own } = &self.first;
+        let [above, below] = self.first.pins_around(*own, file);
+        // Without a pin, the line is taken to be as far from the other pin, or from the start, as it was.
+        let guess =
+            below.map_or(self.lines.start() + 1, |(old, new)| (new + own).saturating_sub(old));
+        let (from_then, from_now) =
+            above.map_or((0, guess.saturating_sub(*own)), |(old, new)| (old + 1, new + 1));
+        let from_now = from_now.min(file.hashes.len() - 1);
+        let to_then = below.map_or(then.len(), |(old, _)| old);
+        let to_now = below
+            .map_or(from_now + to_then - from_then, |(_, new)| new)
+            .clamp(from_now, file.hashes.len() - 1);
+
+        let (then, now) = (&then[from_then..to_then], &file.hashes[from_now..to_now]);
+        let runs = line_diff::runs(
+            then.iter().map(|it| it.0.to_le_bytes()),
+            now.iter().map(|it| it.to_le_bytes()),
+        );
+        let runs = runs.unwrap_or_else(|| line_diff::replacement(then.len(), now.len()));
+        let line = (own - from_then) as u32;
+        let (offset, has_other_lines) = match runs.iter().find(|run| run.before.contains(&line)) {
+            Some(run) => (run.after.start, !run.after.is_empty()),
+            None => (hunks::follow(&runs, line).unwrap_or_default(), true),
+        };
+        let line = (from_now + offset as usize).min(file.count()).saturating_sub(1);
+        Replacement { line, has_other_lines }
     }
 
     /// Whether `file` has so many of the remembered lines that it must be the same file under

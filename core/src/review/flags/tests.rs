@@ -19,6 +19,7 @@ fn kinds(files: &[(&str, &str, &str)]) -> Vec<FlagKind> {
             runs: &runs,
             fingerprint: Fingerprint::default(),
             metadata: 0,
+            ids: [None; 2],
         };
         (path, findings(facts, delta))
     });

@@ -1,0 +1,75 @@
+//! Finds the files that have no change left, although the user saw lines added to them.
+
+use gix::bstr::ByteSlice;
+
+use super::comparison::FileComparison;
+use super::content::Loader;
+use super::context::DiffContext;
+use super::pairs::{FilePair, TreeFiles};
+use super::view::StoredMarks;
+use super::{ChangeSource, optional_id};
+use crate::error::JobResult;
+use crate::model::{Fingerprint, Mark};
+use crate::review::seen;
+
+/// What a task's change holds, as far as it decides whether a mark is left over.
+#[derive(Default)]
+pub(super) struct Listed {
+    /// The present and the former paths of the listed files.
+    pub paths: foldhash::HashSet<String>,
+    /// Their fingerprints, by which the mark of a moved file is recognised.
+    pub fingerprints: foldhash::HashSet<Fingerprint>,
+}
+
+/// The marked files that are not listed, each with two equal sides.
+pub(super) fn candidates<'a>(
+    source: &'a ChangeSource,
+    listed: &Listed,
+    context: &DiffContext,
+) -> JobResult<Vec<(FilePair, StoredMarks<'a>)>> {
+    let (mut start, mut found) = (None, Vec::new());
+    for (path, stored) in source.marks.iter().flat_map(|marks| marks.iter()) {
+        let is_left_over = |mark: Mark| {
+            let has_lines = !mark.added.is_empty() || !mark.history.withdrawn.is_empty();
+            has_lines
+                && mark.history.sides.is_some()
+                && !listed.fingerprints.contains(&mark.fingerprint)
+        };
+        if path.starts_with('/')
+            || listed.paths.contains(path)
+            || !Mark::from_bytes(stored).is_some_and(is_left_over)
+        {
+            continue;
+        }
+        let start = match &mut start {
+            Some(start) => start,
+            None => start
+                .insert(TreeFiles::of(&context.opened.repo, optional_id(&source.start.commit)?)?),
+        };
+        let side = start.find(path.as_bytes().as_bstr())?;
+        let path = path.as_str().into();
+        let pair = FilePair {
+            path,
+            old_path: None,
+            old: side,
+            new: side,
+            is_working: false,
+            committed: None,
+        };
+        found.push((pair, StoredMarks { own: Some(stored), ..StoredMarks::default() }));
+    }
+    Ok(found)
+}
+
+/// Loads one of the [`candidates`]. Returns none unless it has withdrawn lines.
+pub(super) fn load(
+    loader: &mut Loader,
+    pair: &FilePair,
+    marks: StoredMarks,
+) -> Option<FileComparison> {
+    let attributes = loader.attributes(pair.path.as_ref());
+    let content = loader.load(pair.path.as_ref(), pair.old, &attributes);
+    let file = FileComparison::of(content.clone(), content);
+    let (mark, _) = seen::carry_over(file.delta(), marks.read(&file).as_ref());
+    (file.not_shown.is_none() && mark.withdrawn_lines().count() > 0).then_some(file)
+}
