@@ -96,7 +96,9 @@ fn holds_the_second_formats_notes(product: &Product, repo: &Repo) {
     assert_eq!(state.worktree_attention(&repo.path), [""; 0]);
     repo.write("a.txt", "zero\none\n2\nthree\n");
     assert!(
-        product.run(&["feedback", repo.path.to_str().unwrap()]).contains("`a.txt:3-4`\n  Why?")
+        product
+            .run(&["feedback", repo.path.to_str().unwrap()])
+            .contains("`a.txt:3-4`\n  ```\n  2\n  three\n  ```\n  Why?")
     );
 }
 

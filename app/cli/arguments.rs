@@ -317,6 +317,9 @@ pub struct ShowChanges {
     /// Leave out the files that are marked as seen
     #[arg(long)]
     pub unseen: bool,
+    /// Compare each file with the version that was last marked as seen
+    #[arg(long, conflicts_with_all = ["uncommitted", "turn"])]
+    pub since_seen: bool,
     /// Show only what one turn changed
     #[arg(long, value_name = "last|SESSION_ID:N", value_parser = turn, conflicts_with = "uncommitted")]
     pub turn: Option<AuthorFilter>,
@@ -356,7 +359,7 @@ pub struct MarkSeen {
     pub fingerprint: Option<String>,
 }
 
-pub(super) const COMMENT_USAGE: &str = "repobs comment <PATH> <FILE> <LINE> <TEXT>
+pub(super) const COMMENT_USAGE: &str = "repobs comment <PATH> <FILE> <LINE> <TEXT> [--old]
        repobs comment <PATH> <--resolve <ID>|--reopen <ID>|--delete <ID>|--edit <ID> <TEXT>>";
 
 #[derive(Args)]
@@ -374,6 +377,9 @@ pub struct WriteComment {
     /// What you have to say
     #[arg(allow_hyphen_values = true)]
     pub text: Option<String>,
+    /// Comment on a deleted line, numbered as in the file at the task's start
+    #[arg(long, requires = "file")]
+    pub old: bool,
     /// Leave a comment out of the feedback; `changes` lists the ids
     #[arg(long, value_name = "ID", group = "change")]
     pub resolve: Option<String>,

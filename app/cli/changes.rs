@@ -5,17 +5,18 @@ use std::sync::Arc;
 
 use repobs_core::{
     AuthorFilter, ChangedFile, Changes, ChangesRequest, Config, Depth, LineKind, Query, Scan,
-    Scope, Seen, counted, one_line,
+    Scope, Seen, SeenVersion, counted, one_line,
 };
 
 use super::arguments::ShowChanges;
 use super::{CliError, complain, json, places};
-use crate::words::evidence;
+use crate::words::{self, evidence};
 
 pub fn run(flags: ShowChanges, config: &Config, out: &mut impl Write) -> Result<(), CliError> {
     let scope = match flags.turn {
         Some(turn) => Scope::Authored(turn),
         None if flags.uncommitted => Scope::Uncommitted,
+        None if flags.since_seen => Scope::SinceSeen,
         None => Scope::All,
     };
     let detail =
@@ -27,7 +28,7 @@ pub fn run(flags: ShowChanges, config: &Config, out: &mut impl Write) -> Result<
     let mut changes = Arc::unwrap_or_clone(scan.ask(Query::changes(request))?);
     changes.log_errors.iter().for_each(|error| complain(error));
     let all_files = changes.files.len();
-    if flags.unseen {
+    if flags.unseen || flags.since_seen {
         changes.files.retain(|file| file.seen_with_commits() != Seen::Seen);
         changes.flags.retain(|flag| !flag.is_seen);
     }
@@ -105,6 +106,7 @@ fn since(changes: &Changes) -> String {
         (Some(turn), _) => return format!("in turn {}", turn.id),
         (None, Scope::Authored(AuthorFilter::Turn(id))) => return format!("in turn {id}"),
         (None, Scope::Authored(_)) => return "in any turn".into(),
+        (None, Scope::SinceSeen) => return "since you looked".into(),
         (None, Scope::All | Scope::Uncommitted | Scope::Commit(_)) => {}
     }
     match (&changes.start, &changes.start_ref) {
@@ -141,6 +143,10 @@ fn described(file: &ChangedFile, changes: &Changes) -> String {
     remarks.extend(file.not_shown.as_ref().map(ToString::to_string));
     if file.unseen_lines > 0 && file.unseen_lines < file.insertions + file.deletions {
         remarks.push(counted(file.unseen_lines, "unseen line"));
+    }
+    remarks.extend(words::withdrawn(file));
+    if file.seen_version == Some(SeenVersion::Lost) {
+        remarks.push("The version that you saw is lost, so this is its whole change".into());
     }
     remarks.extend(file.unseen_commits().map(committed_remark));
     if remarks.is_empty() {

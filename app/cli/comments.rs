@@ -37,15 +37,17 @@ pub fn edits(request: WriteComment, config: &Config) -> Result<(Vec<Edit>, Vec<S
             comment.text.clone_from(&id_and_text[1]);
             save(&comment)?
         }
-        WriteComment { file, line, text, .. } => {
+        WriteComment { file, line, text, old, .. } => {
             let worktree = repo.task_worktree(&task);
             let worktree = worktree.ok_or_else(|| Error::Refused("it has no worktree".into()))?;
             // A comment can be written on a file whose changes cannot be read.
-            let request = ChangesRequest::new(task.clone(), Scope::All).without_lines();
+            let request = ChangesRequest::new(task.clone(), Scope::All);
+            let request = if old { request.with_every_line() } else { request.without_lines() };
             let changes = scan.ask(Query::changes(request)).ok();
             let (location, lines) = (&repo.registration.location, line.and_then(|lines| lines.0));
-            let on = |path: &str| {
-                begin(location, &worktree.checkout, changes.as_deref(), path, lines.clone())
+            let on = |path: &str| match lines.clone() {
+                Some(lines) if old => begin_on_deleted(changes.as_deref(), path, lines),
+                lines => begin(location, &worktree.checkout, changes.as_deref(), path, lines),
             };
             // The file is named as `changes` lists it, or as a shell completes it.
             let [first, second] =
@@ -73,6 +75,20 @@ fn begin(
         lines => Comment::on_working_file(location, checkout, path, lines)?,
     };
     comment.start_path = listed.and_then(|file| file.old_path.clone());
+    Ok(comment)
+}
+
+fn begin_on_deleted(
+    changes: Option<&Changes>,
+    path: &str,
+    lines: RangeInclusive<usize>,
+) -> Result<Comment, Error> {
+    let file = changes.and_then(|changes| changes.file(path));
+    let Some((file, diff)) = file.and_then(|file| Some((file, file.diff.as_ref()?))) else {
+        return Err(Error::Refused(format!("{path} has no deleted lines in this task")));
+    };
+    let mut comment = Comment::on_deleted_lines(path, diff.old.bytes(), lines, Timestamp::now())?;
+    comment.start_path.clone_from(&file.old_path);
     Ok(comment)
 }
 

@@ -6,6 +6,7 @@
 
 mod board;
 mod clean_up;
+mod comments;
 mod desktop;
 mod dialogs;
 mod diff;

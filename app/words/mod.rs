@@ -6,6 +6,7 @@ mod git;
 pub mod journal;
 pub mod landing;
 mod notes;
+mod review;
 mod session;
 mod snapshot;
 mod text;
@@ -13,6 +14,7 @@ mod time;
 
 pub use git::*;
 pub use notes::*;
+pub use review::*;
 pub use session::*;
 pub use snapshot::*;
 pub use text::*;

@@ -8,7 +8,7 @@ use repobs_core::{Changes, ChangesRequest, Config, Monitor, Query, Scope, Subscr
 use repobs_fixtures::Repo;
 use repobs_fixtures::claude::ClaudeLog;
 
-use crate::measure::{bytes_read, cost, percentile, report};
+use crate::measure::{bytes_read, cost, in_turns, percentile, report, seconds};
 use crate::support::{PATIENCE, Product};
 
 const LINES: usize = 400;
@@ -95,6 +95,28 @@ pub fn large() {
         read / (FILES * file_bytes) as f64 * 100.0,
         2.0,
     );
+}
+
+/// What has changed in 500 seen files since they were marked, against their whole change.
+pub fn since_seen() {
+    let product = Product::new();
+    let (repo, _) = edited_repo(&product, 2_000, 0);
+    let task = repo.worktree("task");
+    let names =
+        || (0..500).map(|number| task.path.join(format!("module{}/file{number}.rs", number % 40)));
+    names().for_each(|file| repobs_fixtures::append(&file, "    first_round();\n    guard();\n"));
+    task.commit_all("Make the first round", 0);
+    let path = task.path.to_str().unwrap();
+    product.run(&["seen", path]);
+    for file in names() {
+        let text = std::fs::read_to_string(&file).unwrap();
+        repobs_fixtures::write(&file, text.replace("guard()", "second_round()"));
+    }
+    task.commit_all("Make the second round", 0).git(&["gc", "--quiet"]);
+    let time =
+        |flags: &[&str]| seconds(product.command(&[&["changes", path, "--patch"], flags].concat()));
+    let (ours, ratio) = in_turns(11, || time(&["--since-seen"]), || time(&[]));
+    report(&format!("500 files since seen ({ours:.2} s) / their whole change"), ratio, 1.5);
 }
 
 /// Twenty changed files among 2,000, from the asking to an answer with every hunk.

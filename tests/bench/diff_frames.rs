@@ -24,6 +24,11 @@ pub fn diff_frames() {
     let products = [(1, 100), (1, 100_000), (1_000, 100)].map(with_change);
     let [(first_hunk, mut few), (_, one_file), (_, many_files)] = products.each_ref().map(open);
     report("from selecting a task to its first hunk, s", first_hunk, 0.1);
+    let again = with_change((1, 100));
+    let task = Repo { path: again.path("feat") };
+    again.run(&["seen", task.commit_all("Change the code", 0).path.to_str().unwrap()]);
+    repobs_fixtures::append(&task.path.join("code/0000.rs"), "let second_round = true;\n");
+    report("the same for Since I looked, s", open(&again).0, 0.1);
     let mut large = [("one file", one_file), ("1,000 files", many_files)];
     for (view, switch) in VIEWS {
         for window in large.iter_mut().map(|(_, window)| window).chain([&mut few]) {

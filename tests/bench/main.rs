@@ -41,6 +41,7 @@ fn main() -> ExitCode {
         ("changes", changes::large),
         ("first-answer", changes::first_answer),
         ("evidence", changes::evidence),
+        ("since-seen", changes::since_seen),
         ("shuffled", changes::shuffled),
         ("plan", plans::thirty_tasks),
         ("stale", plans::stale_branches),

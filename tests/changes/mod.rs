@@ -4,6 +4,7 @@ mod against_git;
 mod committed;
 mod hindered;
 mod live;
+pub mod second_round;
 mod seen;
 mod starts;
 mod workflows;

@@ -34,10 +34,12 @@ fn feedback_follows_lines_ranges_and_renames_and_no_code_is_stored() {
     topic.git(&["mv", "a.txt", "z`.txt"]);
     let right = "Review comments on `topic`:\n\n\
         - `src/c.txt`\n  Unused\n\n\
-        - `` z`.txt `` (the line has changed since)\n  Gone soon\n\n\
-        - `` z`.txt:5 ``\n  Why?\n\n\
-        - `` z`.txt:11-14 ``\n  - split this\n\n  \tand\u{fffd}[2J test\n";
-    assert_eq!(product.run(&request("feedback", &topic, &[])), right);
+        - `` z`.txt:5 ``\n  ```\n  topic\n  ```\n  Why?\n\n\
+        - `` z`.txt:11-14 ``\n  ```\n  PRIVATE-MARKER\n  line 10\n  line 11\n  ```\n  \
+        - split this\n\n  \tand\u{fffd}[2J test\n\n\
+        - `` z`.txt `` (the line has changed since, near line 19)\n  ```\n  line 16\n  ```\n  Gone soon\n";
+    let printed = product.attempt(&request("feedback", &topic, &[])).stdout;
+    assert_eq!(String::from_utf8(printed).unwrap(), right);
     product.status();
 }
 

@@ -7,7 +7,7 @@ use egui_kittest::kittest::{NodeT, Queryable, by};
 use egui_kittest::{Harness, Node};
 use repobs::desktop::{Desktop, Recorder};
 use repobs::{Launch, Workbench};
-use repobs_core::Config;
+use repobs_core::{Config, Edit, Store};
 
 use crate::support::{PATIENCE, Product};
 
@@ -24,13 +24,29 @@ impl Window {
         Self::open_as(product, |launch| launch)
     }
 
+    /// The user has chosen to keep the side panes during a review, so that tests can use them.
     pub fn open_as(product: &Product, prepare: fn(Launch) -> Launch) -> Self {
+        let is_first = !product.scratch("has opened").exists();
+        if is_first && let Ok(mut store) = Store::open(&product.data_dir()) {
+            let view = r#"{"shows_tree_in_review": true, "shows_inspector_in_review": true}"#;
+            _ = store.apply(&[Edit::SaveView(view.into())]);
+            repobs_fixtures::write(&product.scratch("has opened"), "");
+        }
+        Self::launch(product, prepare, [1280.0, 800.0])
+    }
+
+    /// A small window with the default panes, which give way to a review.
+    pub fn open_giving_room(product: &Product) -> Self {
+        Self::launch(product, |launch| launch, [1280.0, 720.0])
+    }
+
+    fn launch(product: &Product, prepare: fn(Launch) -> Launch, size: [f32; 2]) -> Self {
         repobs_fixtures::hide_home();
         let config = Config::new(product.data_dir(), |agent| product.agent_home(agent.id()));
         let (desktop, recorder) = Desktop::recorded();
         let launch = Launch::with_desktop(config, desktop).unwrap();
         let launch = prepare(launch.with_program(env!("CARGO_BIN_EXE_repobs").into()));
-        let builder = Harness::builder().with_size([1280.0, 800.0]).allow_missing_glyphs();
+        let builder = Harness::builder().with_size(size).allow_missing_glyphs();
         let harness = builder.build_eframe(|creation| Workbench::new(&creation.egui_ctx, launch));
         let mut window =
             Self { harness, commands: Vec::new(), clipboard: String::new(), desktop: recorder };

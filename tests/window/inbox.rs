@@ -147,7 +147,7 @@ fn back_and_forward_pass_over_steps_through_the_tree() {
     let (_product, _repo, mut window) = finished();
     window
         .click(Role::TreeItem, "a")
-        .keys(&[Key::ArrowDown, Key::ArrowDown])
+        .keys(&[Key::Escape, Key::ArrowDown, Key::ArrowDown])
         .click(Role::TreeItem, "c");
     let mut after = |key| window.chord(Modifiers::ALT, key).selected();
     assert_eq!([Key::ArrowLeft; 4].map(&mut after), ["b", "a", "Inbox", "Inbox"]);
@@ -194,7 +194,9 @@ fn open_comments_unseen_lines_and_an_unready_parent_keep_a_task_from_ready_to_me
     approve(&product, commented.worktree("child").commit("three.txt", "work\n"));
 
     let mut window = Window::open(&product);
-    window.until(|window| groups(window) == ["Reviewed, not ready to merge, 3"]);
+    window.until(|window| {
+        groups(window) == ["Changes requested, 1", "Reviewed, not ready to merge, 2"]
+    });
     window.sees("1 open comment").sees("1 file unseen").sees("waits for commented");
     product.run(&["comment", folder, "--resolve", id.split_whitespace().last().unwrap()]);
     window

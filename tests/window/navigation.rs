@@ -34,7 +34,7 @@ fn the_tree_has_the_whole_grammar_and_shows_no_branch_twice() {
     ClaudeLog::new(&product, product.home()).turn().title("Stray");
     let mut window = Window::open(&product);
     for group in ["main", "Other branches", "Remote-only", "Unassigned"] {
-        window.click(Role::TreeItem, group).keys(&[Key::ArrowRight]);
+        window.click(Role::TreeItem, group).keys(&[Key::Escape, Key::ArrowRight]);
     }
     window.keys(&[Key::End, Key::ArrowRight]);
     let home = product.home().display().to_string();

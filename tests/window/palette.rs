@@ -15,7 +15,7 @@ fn it_lists_the_windows_and_the_selections_commands_and_runs_one() {
         .sees("Nothing matches");
     window.keys(&[Key::Escape]).click(Role::TreeItem, "main").run("path copy");
     assert_eq!(window.clipboard, repo.path.to_str().unwrap());
-    assert_eq!(window.focused(), "Repositories and sessions");
+    assert_eq!(window.focused(), "Diff");
     window.ctrl(Key::K).types("show or hide").settle().keys(&[Key::ArrowDown, Key::Enter]);
     assert!(!window.shows("Inspector pane") && !window.rows().is_empty());
 }

@@ -18,7 +18,10 @@ fn a_task_is_one_row_unless_unfolded_with_stacks_nested_and_merged_ones_last() {
     let mut window = Window::open(&product);
     window.until(|window| window.tree() == ["repo", "main", "an-upper", "lower", "child", "done"]);
     window.sees("lower, +2, unseen changes").sees("child, +1, unseen changes").sees("done, merged");
-    assert_eq!(window.click(Role::TreeItem, "child").keys(&[Key::ArrowLeft]).selected(), "lower");
+    assert_eq!(
+        window.click(Role::TreeItem, "child").keys(&[Key::Escape, Key::ArrowLeft]).selected(),
+        "lower"
+    );
     window.click(Role::TreeItem, "child").click(Role::Tab, "Commits 1").sees("that lower lacks");
     lower.commit("lower.txt", "1\n2\n3\n");
     window.sees("child, needs rebase");
@@ -38,7 +41,7 @@ fn old_sessions_stay_out_of_the_way_also_after_a_search_has_visited_one() {
     assert_eq!(window.tree(), ["repo", "main", "Present"]);
     assert_eq!(window.ctrl(Key::F).enter("bygone").tree(), ["repo", "main", "Present", "Bygone"]);
     assert_eq!(window.click(Role::TreeItem, "main").tree(), ["repo", "main", "Present"]);
-    assert_eq!(window.keys(&[Key::ArrowRight]).tree().len(), 5);
+    assert_eq!(window.keys(&[Key::Escape, Key::ArrowRight]).tree().len(), 5);
 }
 
 #[test]

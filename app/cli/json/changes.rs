@@ -89,6 +89,9 @@ struct Comment<'a> {
     last_line: Option<usize>,
     text: &'a str,
     resolved: bool,
+    side: &'static str,
+    near_line: Option<usize>,
+    since: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -106,6 +109,8 @@ struct File<'a> {
     fingerprint: String,
     seen: String,
     unseen_lines: usize,
+    withdrawn_lines: usize,
+    seen_version: Option<&'static str>,
     unseen_committed_lines: Option<usize>,
     sessions: Vec<String>,
     authors: Vec<AuthorRun>,
@@ -134,6 +139,9 @@ impl<'a> Comment<'a> {
             last_line: placed.lines.as_ref().map(|lines| *lines.end()),
             text: &placed.comment.text,
             resolved: placed.comment.is_resolved(),
+            side: if placed.is_on_deleted { "old" } else { "new" },
+            near_line: placed.near_line,
+            since: placed.since.map(values::comment_since),
         }
     }
 }
@@ -155,6 +163,8 @@ impl<'a> File<'a> {
             fingerprint: file.fingerprint_with_commits().to_string(),
             seen: file.seen_with_commits().to_string(),
             unseen_lines: if file.is_committed_only { 0 } else { file.unseen_lines },
+            withdrawn_lines: file.withdrawn_lines().count(),
+            seen_version: file.seen_version.map(values::seen_version),
             unseen_committed_lines: file.unseen_commits().map(|part| part.unseen_lines),
             sessions: file.sessions.iter().map(ToString::to_string).collect(),
             authors: file.authors.iter().flat_map(|all| &all.added).map(AuthorRun::of).collect(),

@@ -105,6 +105,17 @@ words! {
         Error => "error",
         CutOff => "cut_off",
     }
+    seen_version(SeenVersion) {
+        Found => "found",
+        Lost => "lost",
+        None => "none",
+    }
+    comment_since(CommentSince) {
+        Untouched => "untouched",
+        ChangedNearby => "changed_nearby",
+        Changed => "changed",
+        Gone => "gone",
+    }
     check_kind(CheckKind) {
         Test => "test",
         Lint => "lint",

@@ -13,7 +13,6 @@ use super::rows::Side;
 use super::scroll::{Position, Viewport};
 use super::section::FileSection;
 use super::state::DiffPane;
-use crate::window::inbox::triage::Triage;
 use crate::window::shell::action::{Action, Command, Shortcut};
 use crate::window::shell::commands;
 use crate::window::shell::data::ViewData;
@@ -28,6 +27,8 @@ pub enum DiffAction {
     SetScope(DiffScope),
     /// Narrows the diff to the last turn, or widens it again.
     ToggleLastTurn,
+    /// Switches between what has changed since the user looked and the whole change.
+    ToggleSinceSeen,
     Toggle(Switch),
 
     Resize(Viewport),
@@ -50,6 +51,9 @@ pub enum DiffAction {
     NextComment,
     NextFlag,
     GoToFlag(FlagKind),
+    GoToComment(CommentId),
+    /// Goes back to where the user was when they last left this task.
+    Return(Place),
     GoToFile(String),
 
     /// Shows the rest of the hunk, or once that is in view, marks it and goes to the next.
@@ -74,6 +78,9 @@ pub enum DiffAction {
     ToggleResolved,
     DeleteComment,
     CopyFeedback,
+    /// Copies the feedback, and sets the task aside until its agent's next turn ends.
+    RequestChanges,
+    Approve,
 
     Find,
     TypeQuery(String),
@@ -92,11 +99,20 @@ pub enum DiffAction {
     OpenInEditor,
 }
 
+/// A place in a task's diff, which outlives the viewer.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Place {
+    pub scope: DiffScope,
+    pub path: String,
+    /// A line of the new text, from zero.
+    pub line: u32,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum DiffScope {
     #[default]
     All,
-    Unseen,
+    SinceSeen,
     Uncommitted,
     Commit(CommitId),
     Authored(AuthorFilter),
@@ -107,7 +123,8 @@ pub enum DiffScope {
 impl DiffScope {
     pub(super) fn query_scope(&self) -> Scope {
         match self {
-            Self::All | Self::Unseen | Self::Collision(_) => Scope::All,
+            Self::All | Self::Collision(_) => Scope::All,
+            Self::SinceSeen => Scope::SinceSeen,
             Self::Uncommitted => Scope::Uncommitted,
             Self::Commit(id) => Scope::Commit(id.clone()),
             Self::Authored(filter) => Scope::Authored(filter.clone()),
@@ -117,7 +134,7 @@ impl DiffScope {
     pub fn label(&self, data: &ViewData) -> String {
         match self {
             Self::All => "All changes".into(),
-            Self::Unseen => "Unseen".into(),
+            Self::SinceSeen => "Since I looked".into(),
             Self::Uncommitted => "Uncommitted".into(),
             Self::Commit(id) => format!("Commit {}", id.short()),
             Self::Authored(AuthorFilter::LastTurn) => "Last turn".into(),
@@ -201,11 +218,12 @@ const fn bind(keys: &'static str, label: &'static str, action: DiffAction) -> Bi
     Binding { keys, label, action }
 }
 
-pub static COMMAND_KEYS: [Binding; 30] = [
+pub static COMMAND_KEYS: [Binding; 33] = [
     bind("Space", "Mark seen and go on", ReadOn),
     bind("N", "Next unseen hunk", NextUnseen),
     bind("G", "Next flag", NextFlag),
     bind("L", "Show only the last turn", ToggleLastTurn),
+    bind("U", "Show what changed since I looked", ToggleSinceSeen),
     bind("J", "Next hunk", NextHunk),
     bind("K", "Previous hunk", PreviousHunk),
     bind("Shift+J", "Next file", NextFile),
@@ -220,7 +238,9 @@ pub static COMMAND_KEYS: [Binding; 30] = [
     bind("M", "Next open comment", NextComment),
     bind("R", "Resolve or reopen the comment", ToggleResolved),
     bind("Delete", "Delete the comment", DeleteComment),
-    bind("Y", "Copy feedback", CopyFeedback),
+    bind("A", "Approve", Approve),
+    bind("Y", "Request changes", RequestChanges),
+    bind("Shift+Y", "Copy feedback", CopyFeedback),
     bind("Ctrl+F", "Find in the changes", Find),
     bind("F3", "Next match", NextMatch),
     bind("Shift+F3", "Previous match", PreviousMatch),
@@ -269,7 +289,8 @@ impl DiffPane {
         );
         let applies = match action {
             ToggleResolved | DeleteComment => self.comment().is_some(),
-            CopyFeedback | NextComment => self.open_comments() > 0,
+            CopyFeedback | RequestChanges | NextComment => self.open_comments() > 0,
+            Approve | ToggleSinceSeen => true,
             NextMatch | PreviousMatch => self.search.is_some(),
             Toggle(Switch::Whitespace) => !self.is_collision(),
             Toggle(_) => true,
@@ -324,7 +345,7 @@ impl DiffPane {
         };
         let plain = |scope: DiffScope| choice(scope.label(data), scope);
         let uncommitted = self.task.worktree().map(|_| DiffScope::Uncommitted);
-        let parts = [DiffScope::All, DiffScope::Unseen].into_iter().chain(uncommitted);
+        let parts = [DiffScope::All, DiffScope::SinceSeen].into_iter().chain(uncommitted);
         let own = data.snapshot.repository(self.task.repo()).zip(self.task.worktree());
         let rivals = own.into_iter().flat_map(|(repo, id)| repo.rivals(id));
         let rivals =
@@ -359,7 +380,12 @@ impl DiffPane {
             ReadOnStep::ShowRest => vec![("Read on", ReadOn), ("Mark file seen", ToggleFileSeen)],
             ReadOnStep::MarkHunk => vec![("Mark hunk seen", ReadOn)],
             ReadOnStep::MarkFile => vec![("Mark file seen", ReadOn)],
-            ReadOnStep::NextUnseen => Vec::new(),
+            ReadOnStep::ShowWithdrawn => vec![("Show removed lines", ReadOn)],
+            ReadOnStep::NextUnseen if self.has_unseen_in_view() || self.is_collision() => {
+                Vec::new()
+            }
+            ReadOnStep::NextUnseen if self.open_comments() > 0 => Vec::new(),
+            ReadOnStep::NextUnseen => vec![("Approve", Approve)],
         };
         hints.extend(self.has_unseen_in_view().then_some(("Next unseen", NextUnseen)));
         hints.extend(self.command(NextFlag).map(|_| ("Next flag", NextFlag)));
@@ -374,7 +400,11 @@ impl DiffPane {
         } else if !self.is_collision() {
             hints.push(("Comment", Comment));
         }
+        if self.open_comments() > 0 && !self.is_collision() {
+            hints.extend([("Next comment", NextComment), ("Request changes", RequestChanges)]);
+        }
         hints.extend([("Next hunk", NextHunk), ("Previous", PreviousHunk)]);
+        hints.extend([("More context", MoreContext), ("Editor", OpenInEditor)]);
         hints.extend([("More context", MoreContext), ("Editor", OpenInEditor)]);
         if self.open_comments() > 0 && !self.is_collision() {
             hints.extend([("Next comment", NextComment), ("Copy feedback", CopyFeedback)]);
@@ -401,8 +431,8 @@ impl DiffPane {
             let words = format!("{} still to read.", counted(files - seen, "file"));
             return (words, self.command(NextUnseen).into_iter().collect());
         }
-        let mut commands: Vec<_> = self.command(CopyFeedback).into_iter().collect();
-        if !matches!(self.scope, DiffScope::All | DiffScope::Unseen) {
+        let mut commands: Vec<_> = self.command(RequestChanges).into_iter().collect();
+        if !matches!(self.scope, DiffScope::All | DiffScope::SinceSeen) {
             commands.push(all_changes);
             return ("You have seen everything in this view.".into(), commands);
         }
@@ -416,11 +446,7 @@ impl DiffPane {
             .is_some_and(|repo| repo.changed_since_review(&self.task));
         let review = data.annotation_of(&node).map(|notes| notes.review);
         if has_expired || !matches!(review, Some(Review::Reviewed | Review::Complete)) {
-            let mark = Action::Triage(vec![node], Triage::Mark(Review::Reviewed));
-            commands.push(
-                Command::new("Mark the task reviewed", mark)
-                    .key(Shortcut::Review(Review::Reviewed)),
-            );
+            commands.extend(self.command(Approve));
         }
         ("You have seen every change.".into(), commands)
     }

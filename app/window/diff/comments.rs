@@ -3,38 +3,67 @@
 use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
-use repobs_core::{Comment, CommentId, Edit, Scope, counted, feedback};
+use repobs_core::{
+    Comment, CommentId, CommentSince, Edit, PlacedComment, Scope, counted, feedback,
+};
 
 use super::action::DiffScope;
 use super::rows::{RowKind, Side};
 use super::scroll::Position;
 use super::section::{FileSection, span};
 use super::state::DiffPane;
+use crate::window::inbox::triage::Triage;
 use crate::window::notes::drafts::SaveState;
+use crate::window::pages::evidence::copy_failure;
 use crate::window::shell::action::{Action, FocusTarget};
 use crate::window::shell::data::ViewData;
 use crate::window::shell::services::Services;
+use crate::words;
 
 const SAVE_DELAY: Duration = Duration::from_millis(300);
 /// The height that a comment is taken to have until it has been drawn.
 const USUAL_HEIGHT: f32 = 64.0;
 
+/// What is done with a task's open comments.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Feedback {
+    Copy,
+    /// They are copied, and the task is set aside until its agent answers.
+    Request,
+}
+
 impl ShownComment {
+    /// Says where it is, and what has become of its lines if anything has.
     pub fn place(&self) -> String {
-        match &self.lines {
-            Some(lines) => span(lines.clone()),
-            None if self.stored.is_on_whole_file() => "Whole file".into(),
-            None => "Its line has changed, or is not shown".into(),
-        }
+        let place = match (&self.lines, self.deleted_line, self.line_then) {
+            _ if self.stored.is_on_whole_file() => "Whole file".into(),
+            (Some(lines), ..) => span(lines.clone()),
+            (_, Some(line), _) => format!("Deleted line {}", line + 1),
+            _ if self.is_on_deleted => "Deleted lines".into(),
+            (.., Some(line)) => format!("Outdated · was line {line}"),
+            _ => "Its line is not in this view".into(),
+        };
+        words::joined([Some(place), self.since.map(str::to_owned)], " · ")
     }
 
-    pub(super) fn new(
-        stored: Comment,
-        path: &str,
-        from_one: Option<RangeInclusive<usize>>,
-    ) -> Self {
-        let lines = from_one.map(|lines| *lines.start() as u32 - 1..=*lines.end() as u32 - 1);
-        Self { stored, path: path.into(), lines }
+    /// The lines of the new text that it is on, or else the line that stands in their place.
+    pub fn new_lines(&self) -> Option<RangeInclusive<u32>> {
+        self.lines.clone().or(self.near_line.map(|line| line..=line))
+    }
+
+    fn of(placed: &PlacedComment) -> Self {
+        let lines = placed.lines.clone().filter(|_| !placed.is_on_deleted);
+        let has_changed = placed.since != Some(CommentSince::Untouched);
+        Self {
+            stored: placed.comment.clone(),
+            path: placed.path.clone(),
+            lines: lines.map(from_zero),
+            near_line: placed.near_line.map(|line| line as u32 - 1),
+            deleted_line: None,
+            is_on_deleted: placed.is_on_deleted,
+            line_then: placed.line_then,
+            since: words::comment_since(placed).filter(|_| has_changed),
+        }
     }
 
     pub fn id(&self) -> CommentId {
@@ -51,9 +80,25 @@ impl ShownComment {
 
     /// Looks for its lines in a section's own text, which need not be the working file's.
     fn within(stored: Comment, section: &FileSection) -> Self {
-        let lines = section.text(Side::New).and_then(|text| stored.locate(text.bytes()));
-        Self::new(stored, &section.path, lines)
+        let is_on_deleted = stored.is_on_deleted_lines();
+        let text = section.text(Side::New).filter(|_| !is_on_deleted);
+        let lines = text.and_then(|text| stored.locate(text.bytes())).map(from_zero);
+        let (path, near_line, deleted_line, line_then, since) =
+            (section.path.clone(), None, None, None, None);
+        Self { stored, path, lines, near_line, deleted_line, is_on_deleted, line_then, since }
     }
+
+    /// Finds the deleted line that it is on, if the section shows that.
+    fn find_deleted_line(mut self, section: &FileSection) -> Self {
+        let text = section.text(Side::Old).filter(|_| self.is_on_deleted);
+        let lines = text.and_then(|text| self.stored.locate(text.bytes()));
+        self.deleted_line = lines.map(|lines| *from_zero(lines).end());
+        self
+    }
+}
+
+fn from_zero(lines: RangeInclusive<usize>) -> RangeInclusive<u32> {
+    *lines.start() as u32 - 1..=*lines.end() as u32 - 1
 }
 
 #[derive(Clone, PartialEq)]
@@ -62,6 +107,15 @@ pub struct ShownComment {
     pub(super) path: String,
     /// The lines that it is on in the new text, counted from zero.
     pub lines: Option<RangeInclusive<u32>>,
+    /// The line of the new text that stands in the place of its own, counted from zero.
+    near_line: Option<u32>,
+    /// The last of its lines in the old text, counted from zero, if it is on deleted lines there.
+    pub(super) deleted_line: Option<u32>,
+    is_on_deleted: bool,
+    /// Its first line when it was written, counted from one.
+    line_then: Option<usize>,
+    /// What has become of its lines, unless they are untouched.
+    since: Option<&'static str>,
 }
 
 pub struct CommentEditor {
@@ -126,9 +180,7 @@ impl DiffPane {
             return;
         };
         let own = self.editor.iter().map(|editor| &editor.comment).chain(&self.written);
-        let mut all: Vec<_> = (changes.comments.iter())
-            .map(|it| ShownComment::new(it.comment.clone(), &it.path, it.lines.clone()))
-            .collect();
+        let mut all: Vec<_> = changes.comments.iter().map(ShownComment::of).collect();
         let mut unplaced = Vec::new();
         // The text being typed comes last, and so wins.
         for own in own.rev() {
@@ -144,7 +196,7 @@ impl DiffPane {
         for comment in all.iter().filter(|comment| comment.is_open()) {
             let is_being_written =
                 self.editor.as_ref().is_some_and(|it| it.comment.id() == comment.id());
-            if (self.scope == DiffScope::All || is_being_written)
+            if (matches!(self.scope, DiffScope::All | DiffScope::SinceSeen) || is_being_written)
                 && self.file_at(&comment.path).is_none()
             {
                 let mut section = self.new_section(&comment.path);
@@ -163,7 +215,7 @@ impl DiffPane {
                 }
             };
             let own = all.iter().filter(|comment| comment.path == section.path);
-            let comments: Vec<_> = own.map(shown).collect();
+            let comments: Vec<_> = own.map(shown).map(|it| it.find_deleted_line(section)).collect();
             if comments != section.comments {
                 section.comments = comments;
                 section.forget_layout();
@@ -171,10 +223,24 @@ impl DiffPane {
         }
     }
 
+    /// The selected lines of the new text, or those of the old text if only deleted ones are chosen.
+    pub(super) fn commented_lines(&self) -> Option<(Side, RangeInclusive<u32>)> {
+        let lines: Vec<_> =
+            self.chosen_rows().into_iter().filter_map(|row| self.line_at(row)).collect();
+        match (lines.first(), lines.last()) {
+            (Some(first), Some(last))
+                if lines.iter().all(|it| it.side == Side::Old && it.run.is_some()) =>
+            {
+                Some((Side::Old, first.index..=last.index))
+            }
+            _ => Some((Side::New, self.chosen_lines()?)),
+        }
+    }
+
     /// Opens the field for a new comment on `lines`, counted from zero, or else on the whole file.
     pub(super) fn start_comment(
         &mut self,
-        lines: Option<RangeInclusive<u32>>,
+        lines: Option<(Side, RangeInclusive<u32>)>,
         data: &ViewData,
         services: &mut Services,
     ) {
@@ -184,16 +250,26 @@ impl DiffPane {
         let Some(section) = self.section() else { return };
         // A comment hangs on a line of the working file, which lacks these.
         let lines = lines.filter(|_| !section.is_committed_only());
-        let lines = lines.map(|lines| *lines.start() as usize + 1..=*lines.end() as usize + 1);
         let path = section.file_path().to_owned();
-        let stored = match lines.clone().zip(section.text(Side::New)) {
-            Some((lines, text)) => Comment::on_lines(&path, text.bytes(), lines, data.now),
+        let stored = match lines.and_then(|(side, lines)| Some((side, lines, section.text(side)?)))
+        {
+            Some((side, lines, text)) => {
+                let begin =
+                    if side == Side::Old { Comment::on_deleted_lines } else { Comment::on_lines };
+                begin(
+                    &path,
+                    text.bytes(),
+                    *lines.start() as usize + 1..=*lines.end() as usize + 1,
+                    data.now,
+                )
+            }
             None => Ok(Comment::on_file(&path, data.now)),
         };
         match stored {
             Ok(mut stored) => {
                 stored.start_path = section.file.as_ref().and_then(|file| file.old_path.clone());
-                self.compose(ShownComment::new(stored, &path, lines), data, services)
+                let comment = ShownComment::within(stored, section).find_deleted_line(section);
+                self.compose(ShownComment { path, ..comment }, data, services)
             }
             Err(error) => services.show_message(error.to_string()),
         }
@@ -226,7 +302,7 @@ impl DiffPane {
         services.then(Action::Focus(FocusTarget::Comment));
     }
 
-    fn go_to_comment(&mut self, id: CommentId) {
+    pub(super) fn go_to_comment(&mut self, id: CommentId) {
         let has_it =
             |section: &FileSection| section.comments.iter().any(|comment| comment.id() == id);
         if let Some(file) =
@@ -298,7 +374,7 @@ impl DiffPane {
         self.rearrange(Self::attach_comments);
     }
 
-    /// Goes round to the start.
+    /// Goes to the next open comment, and after the last to the first.
     pub(super) fn next_comment(&mut self, services: &mut Services) {
         let mut open = Vec::new();
         for (file, section) in self.sections.iter().enumerate() {
@@ -314,26 +390,41 @@ impl DiffPane {
         }
     }
 
-    /// Waits for the answer that holds what was just typed.
-    pub(super) fn copy_feedback(&mut self, data: &ViewData, services: &mut Services) {
+    /// Copies the open comments. It waits for the answer that holds what was just typed.
+    pub(super) fn copy_feedback(
+        &mut self,
+        purpose: Feedback,
+        data: &ViewData,
+        services: &mut Services,
+    ) {
         self.leave(services);
         let has_failed = matches!(services.drafts.state(), SaveState::Failed(_));
-        self.is_feedback_pending = !self.written.is_empty() && !has_failed && !self.is_collision();
+        let is_awaited = self.is_reading() || !self.written.is_empty() && !has_failed;
+        self.pending_feedback = (is_awaited && !self.is_collision()).then_some(purpose);
         let (Some(changes), Some(repo)) =
             (self.changes.answer(), data.snapshot.repository(self.task.repo()))
         else {
             return;
         };
-        match self.open_comments() {
-            _ if self.is_feedback_pending => {}
-            0 => services.show_message("There is no open comment to copy"),
-            open => {
-                services.copy(feedback(repo.task_name(&self.task), &changes.comments));
-                services.show_message(format!(
-                    "Copied {} to paste to the agent",
-                    counted(open, "comment")
-                ));
-            }
+        let open = self.open_comments();
+        let failure = repo.tests(&self.task).and_then(|tests| tests.failure());
+        let failure =
+            failure.filter(|_| purpose == Feedback::Request).map(words::evidence::failure_message);
+        if self.pending_feedback.is_some() {
+            return;
+        }
+        if open == 0 {
+            return match copy_failure(repo, &self.task).filter(|_| failure.is_some()) {
+                Some(copy) => services.then(copy.action),
+                None => services
+                    .show_message("There is no open comment. Press C on a line to write one."),
+            };
+        }
+        let comments = feedback(repo.task_name(&self.task), &changes.comments);
+        services.copy(words::joined([Some(comments), failure], "\n"));
+        services.show_message(format!("Copied {} to paste to the agent", counted(open, "comment")));
+        if purpose == Feedback::Request {
+            services.then(Action::Triage(vec![self.task.clone().into()], Triage::RequestChanges));
         }
     }
 }

@@ -59,7 +59,7 @@ impl DiffPane {
 
     /// Goes to the first flag of a kind in the task's whole change, and to an unseen one if it can.
     pub(super) fn go_to_flag(&mut self, kind: FlagKind, services: &mut Services) {
-        if !matches!(self.scope, DiffScope::All | DiffScope::Unseen) {
+        if self.scope != DiffScope::All {
             self.set_scope(DiffScope::All, services);
         }
         if self.is_reading() || self.pending_jump.is_some() {

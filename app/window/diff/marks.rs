@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use repobs_core::{Scope, counted};
+use repobs_core::counted;
 
-use super::action::{DiffAction, Movement};
+use super::action::{DiffAction, DiffScope, Movement};
 use super::cursor::Stop;
 use super::scroll::{FILE_HEIGHT, LINE_HEIGHT, PlacedRow, Position};
 use super::section::{FileSection, FileSeen, HunkSeen, PendingMarks};
-use super::state::DiffPane;
+use super::state::{DiffPane, Jump};
 use crate::window::shell::services::Services;
 
 /// A key pressed this soon after a live edit was meant for the lines before it.
@@ -20,6 +20,8 @@ pub(super) enum ReadOnStep {
     ShowRest,
     MarkHunk,
     MarkFile,
+    /// Goes to the diff from the seen version, since this view cannot show what was removed.
+    ShowWithdrawn,
     NextUnseen,
 }
 
@@ -52,6 +54,10 @@ impl FileSection {
         rows.find(|row| {
             layout.rows[*row].is_unseen() && self.edited_out_of_view.contains(&layout.rows[*row].at)
         })
+    }
+
+    fn hides_withdrawn(&self) -> bool {
+        self.file.as_ref().is_some_and(|file| file.hides_withdrawn())
     }
 
     /// A narrower view may show no line of the task's whole change.
@@ -122,6 +128,12 @@ impl DiffPane {
                     self.placed(last).is_some_and(|row| row.bottom <= self.viewport.height);
                 if is_shown { ReadOnStep::MarkHunk } else { ReadOnStep::ShowRest }
             }
+            _ if section.is_taken_whole()
+                && section.hides_withdrawn()
+                && self.scope != DiffScope::SinceSeen =>
+            {
+                ReadOnStep::ShowWithdrawn
+            }
             _ if !section.awaits_lines() && section.is_taken_whole() => ReadOnStep::MarkFile,
             _ => ReadOnStep::NextUnseen,
         }
@@ -139,6 +151,11 @@ impl DiffPane {
                         self.step(Movement::End);
                     }
                 }
+            }
+            (ReadOnStep::ShowWithdrawn, _) => {
+                let path = self.sections[self.cursor.file].path.clone();
+                self.set_scope(DiffScope::SinceSeen, services);
+                self.pending_jump = Some(Jump::File(path));
             }
             _ => self.next_unseen(services),
         }
@@ -214,7 +231,8 @@ impl DiffPane {
         services.edit_undoably(&said, edit, undo);
         services.after_undo(DiffAction::MarkUndone(file.fingerprint, hunk).into());
 
-        let is_narrowed = changes.scope != Scope::All;
+        let is_narrowed = !changes.scope.is_whole();
+        let leaves_withdrawn = hunk.is_some() && file.hides_withdrawn();
         let heading = hunk.map_or(0, |hunk| section.layout().hunks[hunk].start);
         self.refold(heading, |section| {
             let all = 0..section.hunks().len();
@@ -223,8 +241,9 @@ impl DiffPane {
                 section.set_hunk_opened(hunk, false);
             }
             let is_done = all.clone().all(|hunk| !section.hunk_seen(hunk).needs_reading());
-            section.pending.file =
-                Some(seen && is_done && (is_narrowed || file.shows_all_unseen()));
+            section.pending.file = Some(
+                seen && is_done && !leaves_withdrawn && (is_narrowed || file.shows_all_unseen()),
+            );
             if is_done || hunk.is_none() {
                 section.folds.is_folded = None;
             }

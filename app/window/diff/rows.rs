@@ -62,7 +62,14 @@ pub struct Line {
 /// A sentence about a file, shown under its heading.
 pub struct Note {
     pub text: String,
-    pub is_flag: bool,
+    pub kind: NoteKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum NoteKind {
+    Plain,
+    Warning,
+    Flag,
 }
 
 /// Changed lines with no context between them.
@@ -256,9 +263,16 @@ impl Layout {
     fn add_comments(&mut self, section: &FileSection, preamble: usize) {
         let comments = section.comments.iter().enumerate();
         let mut places: Vec<_> = comments
-            .map(|(index, comment)| match &comment.lines {
-                Some(lines) => (self.row_of(*lines.end()), index),
-                None => (preamble - 1, index),
+            .map(|(index, comment)| {
+                let is_it = |row: &Row| {
+                    row.has(|line| {
+                        line.side == Side::Old && Some(line.index) == comment.deleted_line
+                    })
+                };
+                let on_deleted =
+                    comment.deleted_line.and_then(|_| self.rows.iter().position(is_it));
+                let on_new = || comment.new_lines().map(|lines| self.row_of(*lines.end()));
+                (on_deleted.or_else(on_new).unwrap_or(0).max(preamble - 1), index)
             })
             .collect();
         places.sort_unstable();

@@ -8,13 +8,13 @@ use std::time::Instant;
 
 use repobs_core::{
     ChangedFile, Changes, FileChange, FileDiff, FileMode, FileText, Flag, Hunk, LineKind, Seen,
-    counted, one_line,
+    SeenVersion, counted, one_line,
 };
 
 use super::comments::ShownComment;
 use super::glyphs::{ShownLine, spelled_out};
 use super::line_map::{LineMap, LineMapper};
-use super::rows::{Code, Layout, Line, Note, Side};
+use super::rows::{Code, Layout, Line, Note, NoteKind, Side};
 use super::scroll::Viewport;
 use super::syntax::{Highlights, TokenKind};
 use super::word_diff::{MAX_BYTES, changed_words};
@@ -38,10 +38,17 @@ impl FileSection {
                 Some((_, line)) => format!("Line {}: {}.", line + 1, flag.reason),
                 None => sentence(flag.reason),
             };
-            Note { text, is_flag: true }
+            Note { text, kind: NoteKind::Flag }
         });
+        let hidden = self.file.as_ref().filter(|file| file.hides_withdrawn());
+        let withdrawn = hidden.map(|file| {
+            let text = crate::words::withdrawn(file)
+                .unwrap_or("Deleted lines are back since you looked".into());
+            Note { text: sentence(&text), kind: NoteKind::Warning }
+        });
+        let flags = flags.chain(withdrawn);
         flags
-            .chain(self.plain_notes().into_iter().map(|text| Note { text, is_flag: false }))
+            .chain(self.plain_notes().into_iter().map(|text| Note { text, kind: NoteKind::Plain }))
             .collect()
     }
 
@@ -67,6 +74,11 @@ impl FileSection {
                 "This is committed and would land, but the working file does not have it.".into(),
             );
         }
+        if file.seen_version == Some(SeenVersion::Lost) {
+            notes.push(
+                "The version that you saw cannot be found, so this is its whole change.".into(),
+            );
+        }
         if file.change == FileChange::Conflicted {
             notes.push("It has conflicts, and is shown as it is on disk.".into());
         }
@@ -84,6 +96,10 @@ impl FileSection {
         } else if let Some(diff) = self.diff.as_ref().filter(|diff| diff.hunks.is_empty()) {
             notes.extend(match file.change {
                 _ if diff.old != diff.new => Some("Only whitespace changed.".into()),
+                _ if file.hides_withdrawn() => Some("It has no change left.".into()),
+                _ if file.seen_version == Some(SeenVersion::Found) && notes.is_empty() => {
+                    Some("Its own lines are as you saw them. Only its base has changed.".into())
+                }
                 FileChange::Added | FileChange::Deleted => Some("It is empty.".into()),
                 _ => notes.is_empty().then(|| "Its content is the same.".into()),
             });
@@ -93,7 +109,11 @@ impl FileSection {
                 "This view leaves out {}.",
                 counted(file.unseen_elsewhere, "unseen line")
             ));
-        } else if file.seen == Seen::Changed && file.unseen_lines == 0 && !self.hunks().is_empty() {
+        } else if file.seen == Seen::Changed
+            && !self.overview().has_unseen
+            && !file.hides_withdrawn()
+            && !self.hunks().is_empty()
+        {
             notes.push("No line is new, but the change differs from the one that you saw.".into());
         }
         notes
@@ -340,7 +360,8 @@ impl FileSection {
     }
 
     pub fn is_folded(&self) -> bool {
-        self.folds.is_folded.unwrap_or(self.is_generated() || self.seen() == Some(FileSeen::Yes))
+        let starts_folded = self.is_generated() || self.seen() == Some(FileSeen::Yes);
+        self.folds.is_folded.unwrap_or(starts_folded && self.open_comments() == 0)
     }
 
     /// Whoever opens a file that is wholly seen wants to read it again.
@@ -356,9 +377,14 @@ impl FileSection {
         self.hunk_seen(hunk) == HunkSeen::Yes && !self.is_hunk_opened(hunk)
     }
 
+    /// Whether a hunk stays open although it is seen: the user opened it, or it has an open comment.
     pub(super) fn is_hunk_opened(&self, hunk: usize) -> bool {
-        let lines = &self.hunks()[hunk].new;
-        self.folds.opened.range(lines.start as u32..=lines.end as u32).next().is_some()
+        let Range { start, end } = self.hunks()[hunk].new;
+        let lines = start as u32..=end as u32;
+        let mut commented =
+            self.comments.iter().filter(|it| it.is_open()).filter_map(ShownComment::new_lines);
+        self.folds.opened.range(lines.clone()).next().is_some()
+            || commented.any(|own| own.start() < lines.end() && lines.start() <= own.end())
     }
 
     pub(super) fn set_hunk_opened(&mut self, hunk: usize, is_opened: bool) {
@@ -385,7 +411,7 @@ impl FileSection {
 
     /// The lines that are shown outside the hunks, sorted by their starts.
     pub(super) fn revealed_lines(&self) -> Vec<Range<u32>> {
-        let commented = self.comments.iter().filter_map(|comment| comment.lines.as_ref());
+        let commented = self.comments.iter().filter_map(ShownComment::new_lines);
         let commented =
             commented.map(|lines| lines.start().saturating_sub(COMMENT_CONTEXT)..lines.end() + 1);
         let mut revealed: Vec<_> = self.folds.revealed.iter().cloned().chain(commented).collect();

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use repobs_core::{
-    AuthorFilter, ChangedFile, Changes, ChangesRequest, CommentId, FileConflict, FileDiff,
-    FlagKind, Query, Seen, TaskCommit, TaskId, counted, one_line,
+    AuthorFilter, ChangeTotals, ChangedFile, Changes, ChangesRequest, CommentId, FileConflict,
+    FileDiff, FlagKind, PlacedComment, Query, Review, Seen, TaskCommit, TaskId, counted, one_line,
 };
 
-use super::action::{DiffAction, DiffPreferences, DiffScope, Switch};
-use super::comments::{CommentEditor, ShownComment};
+use super::action::{DiffAction, DiffPreferences, DiffScope, Place, Switch};
+use super::comments::{CommentEditor, Feedback, ShownComment};
 use super::cursor::Selection;
 use super::flags::VisitedFlag;
 use super::line_map::LineMapper;
@@ -17,6 +17,7 @@ use super::rows::{RowKind, Side};
 use super::scroll::{Position, Viewport};
 use super::search::Search;
 use super::section::{FileSection, FileSeen, PendingMarks};
+use crate::window::inbox::triage::Triage;
 use crate::window::sessions::prompt::TurnPrompt;
 use crate::window::shell::action::{Action, FocusTarget};
 use crate::window::shell::data::ViewData;
@@ -31,11 +32,15 @@ pub(super) enum Jump {
     FirstUnseen,
     File(String),
     Flag(FlagKind),
+    Comment(CommentId),
+    Line(String, u32),
 }
 
 pub struct DiffPane {
     pub task: TaskId,
     pub scope: DiffScope,
+    /// Whether the first answer has yet to decide if the task opens on Since I looked.
+    is_scope_open: bool,
     pub preferences: DiffPreferences,
     pub sections: Vec<FileSection>,
     /// The changed files. This query runs while the viewer is shown, unless it shows conflicts.
@@ -67,15 +72,19 @@ pub struct DiffPane {
     /// Comments as they were typed, until an answer holds them.
     pub(super) written: Vec<ShownComment>,
     /// Feedback was asked for before the last comment was in an answer.
-    pub(super) is_feedback_pending: bool,
+    pub(super) pending_feedback: Option<Feedback>,
     pub(super) comment_heights: HashMap<CommentId, f32>,
 }
 
 impl DiffPane {
     pub fn new(task: TaskId, data: &ViewData, services: &mut Services) -> Self {
+        let repo = data.snapshot.repository(task.repo());
+        let totals = repo.zip(task.worktree()).and_then(|(repo, id)| repo.changes(id));
+        let may_be_second_round = totals.is_none_or(|totals| totals.marked_files > 0);
         let mut pane = Self {
             task,
-            scope: DiffScope::All,
+            scope: if may_be_second_round { DiffScope::SinceSeen } else { DiffScope::All },
+            is_scope_open: may_be_second_round,
             preferences: data.state.review,
             sections: Vec::new(),
             changes: Loader::default(),
@@ -95,7 +104,7 @@ impl DiffPane {
             search: None,
             editor: None,
             written: Vec::new(),
-            is_feedback_pending: false,
+            pending_feedback: None,
             comment_heights: HashMap::new(),
         };
         pane.ask_again(services);
@@ -120,6 +129,10 @@ impl DiffPane {
             ToggleLastTurn if self.task.worktree().is_none() => {
                 services.show_message("Only a worktree has turns")
             }
+            ToggleSinceSeen if self.scope == DiffScope::SinceSeen => {
+                self.set_scope(DiffScope::All, services)
+            }
+            ToggleSinceSeen => self.set_scope(DiffScope::SinceSeen, services),
             ToggleLastTurn => {
                 let last_turn = DiffScope::Authored(AuthorFilter::LastTurn);
                 self.set_scope(
@@ -159,6 +172,17 @@ impl DiffPane {
             NextComment => self.next_comment(services),
             NextFlag => self.next_flag(services),
             GoToFlag(kind) => self.go_to_flag(kind, services),
+            GoToComment(id) => {
+                if self.position_of_comment(id).is_none() && self.scope != DiffScope::All {
+                    self.set_scope(DiffScope::All, services);
+                }
+                self.pending_jump = Some(Jump::Comment(id));
+                self.jump_if_ready(services);
+            }
+            Return(Place { scope, path, line }) => {
+                self.set_scope(scope, services);
+                self.pending_jump = Some(Jump::Line(path, line));
+            }
             GoToFile(path) if self.is_reading() || self.pending_jump.is_some() => {
                 self.pending_jump = Some(Jump::File(path))
             }
@@ -182,7 +206,7 @@ impl DiffPane {
             MoreContext => self.more_context(),
             WholeFile => self.whole_file(),
 
-            Comment => self.start_comment(self.chosen_lines(), data, services),
+            Comment => self.start_comment(self.commented_lines(), data, services),
             CommentOnFile => self.start_comment(None, data, services),
             TypeComment(text) => self.type_comment(text, services),
             TypeAhead(text) => {
@@ -196,7 +220,12 @@ impl DiffPane {
             }
             ToggleResolved => self.toggle_resolved(services),
             DeleteComment => self.delete_comment(data, services),
-            CopyFeedback => self.copy_feedback(data, services),
+            CopyFeedback => self.copy_feedback(Feedback::Copy, data, services),
+            RequestChanges => self.copy_feedback(Feedback::Request, data, services),
+            Approve => {
+                let task = vec![self.task.clone().into()];
+                services.then(Action::Triage(task, Triage::Mark(Review::Reviewed)));
+            }
 
             Find => self.open_find(services),
             TypeQuery(query) => self.search_for(query),
@@ -219,6 +248,12 @@ impl DiffPane {
         }
     }
 
+    /// Where the cursor is, if there is any file.
+    pub fn place(&self) -> Option<Place> {
+        let (path, line) = (self.section()?.path.clone(), self.row(self.cursor)?.at);
+        Some(Place { scope: self.scope.clone(), path, line })
+    }
+
     pub fn is_collision(&self) -> bool {
         matches!(self.scope, DiffScope::Collision(_))
     }
@@ -226,6 +261,7 @@ impl DiffPane {
     pub(super) fn set_scope(&mut self, scope: DiffScope, services: &mut Services) {
         self.leave(services);
         self.scope = scope;
+        self.is_scope_open = false;
         self.rearrange(|pane| pane.sections.clear());
         self.search_again();
         self.pending_jump = Some(Jump::FirstUnseen);
@@ -376,8 +412,8 @@ impl DiffPane {
         }
         self.drop_what_is_answered(services);
         self.save_comment_if_due(services);
-        if self.is_feedback_pending && self.editor.is_none() {
-            self.copy_feedback(data, services);
+        if let Some(feedback) = self.pending_feedback.filter(|_| self.editor.is_none()) {
+            self.copy_feedback(feedback, data, services);
         }
     }
 
@@ -393,6 +429,12 @@ impl DiffPane {
         if let (Some(Received::Answer { .. }), Some(changes)) =
             (received, self.changes.answer().cloned())
         {
+            // Only a task that was read before, and has something new, opens on what is new.
+            let ChangeTotals { marked_files, unseen_files, .. } = changes.totals();
+            if std::mem::take(&mut self.is_scope_open) && marked_files.min(unseen_files) == 0 {
+                self.scope = DiffScope::All;
+                return self.ask_again(services);
+            }
             self.rearrange(|pane| pane.take_changes(&changes, services));
             self.search_again();
             self.jump_if_ready(services);
@@ -419,6 +461,15 @@ impl DiffPane {
         match self.pending_jump.take_if(|_| is_ready) {
             Some(Jump::File(path)) => self.go_to_path(&path, services),
             Some(Jump::Flag(kind)) => self.go_to_flag(kind, services),
+            Some(Jump::Comment(id)) => self.go_to_comment(id),
+            Some(Jump::Line(path, line)) => match self.file_at(&path) {
+                Some(file) => {
+                    self.go_to_file(file);
+                    self.point(Position { file, row: self.sections[file].layout().row_of(line) });
+                    self.bring_to_middle(self.cursor);
+                }
+                None => self.go_to_first_unseen(),
+            },
             Some(Jump::FirstUnseen) => self.go_to_first_unseen(),
             None => {}
         }
@@ -459,8 +510,13 @@ impl DiffPane {
             let old_path = file.old_path.as_ref().filter(|_| !file.is_committed_only);
             let own = former.remove(&key).or_else(|| former.remove(old_path?));
             // A file that has just been marked stays, folded, so that nothing jumps.
-            let hides_seen = self.scope == DiffScope::Unseen || file.is_committed_only;
-            if own.is_none() && hides_seen && file.seen == Seen::Seen {
+            let hides_seen = self.scope == DiffScope::SinceSeen || file.is_committed_only;
+            let is_open = |it: &PlacedComment| it.path == key && !it.comment.is_resolved();
+            if own.is_none()
+                && hides_seen
+                && file.seen == Seen::Seen
+                && !changes.comments.iter().any(is_open)
+            {
                 continue;
             }
             let mut section = own.unwrap_or_else(|| self.new_section(&key));
@@ -570,7 +626,7 @@ impl DiffPane {
                 let start = start.map_or("its last commit", |start| start.short());
                 ("No changes", format!("Nothing here differs from {start}."))
             }
-            DiffScope::Unseen => {
+            DiffScope::SinceSeen => {
                 ("Nothing unseen", "You have seen every change of this task.".into())
             }
             DiffScope::Uncommitted => {

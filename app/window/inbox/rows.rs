@@ -24,6 +24,8 @@ pub enum InboxSection {
     Decision,
     #[strum(to_string = "Ready to review")]
     Review,
+    #[strum(to_string = "Changes requested")]
+    ChangesRequested,
     Running,
     #[strum(to_string = "Ready to merge")]
     Merge,
@@ -115,6 +117,7 @@ pub fn build(data: &ViewData) -> Vec<InboxRow> {
         let noted =
             local.map(|branch| TaskId::Branch(repo.id, branch.name.clone())).filter(|task| {
                 repo.task_annotation(task).is_some_and(|notes| notes.review != Review::Unreviewed)
+                    || repo.open_comments(task) > 0
             });
         nodes.extend(noted.map(|task| data.task_or_self(&task.into())));
     }
@@ -153,6 +156,7 @@ fn cause<'a>(node: &Node, task: Option<TaskFacts>, data: &'a ViewData) -> Option
         });
     }
     let section = match (lead, task) {
+        (_, Some(task)) if task.has_changes_requested() => InboxSection::ChangesRequested,
         (Some(session), _) if session.state.kind.is_running() => InboxSection::Running,
         (_, Some(task)) if task.repo.is_ready_to_merge(task.id) => InboxSection::Merge,
         (_, Some(task)) if !task.merge_blockers().is_empty() => InboxSection::HeldBack,
@@ -179,6 +183,9 @@ fn row(node: Node, data: &ViewData) -> Option<InboxRow> {
         (Some(item), _) => Mark::of_attention(item.kind, state),
         (None, InboxSection::Merge) => Mark::Merge,
         (None, InboxSection::CanGo) => Mark::CanGo,
+        (None, InboxSection::ChangesRequested) if state.is_none_or(|it| !it.kind.is_running()) => {
+            Mark::Comment
+        }
         (None, InboxSection::HeldBack) => Mark::Review(Review::Reviewed),
         (None, _) => state.map_or(Mark::UNKNOWN, Mark::of),
     };
@@ -240,6 +247,10 @@ fn remarks(node: &Node, cause: &RowReason, task: Option<TaskFacts>, data: &ViewD
             })
         }
         (None, InboxSection::Merge) => Some(Cell::muted("reviewed")),
+        (None, InboxSection::ChangesRequested) => {
+            let working = session.filter(|session| session.state.kind.is_running());
+            working.map(|session| Cell::muted(words::qualified_state(session.state)))
+        }
         (None, InboxSection::HeldBack) => None,
         (None, _) => session.map(|session| Cell::muted(words::qualified_state(session.state))),
     });
@@ -280,6 +291,9 @@ fn primary(target: &Node, cause: &RowReason, task: Option<TaskFacts>) -> Command
         }),
         InboxSection::CanGo => {
             task.map(|task| Command::new("Clean up", Action::CleanUp(task.id.clone())))
+        }
+        InboxSection::ChangesRequested => {
+            Some(Command::new("Comments", Action::RevealTab(target.clone(), Tab::Comments)))
         }
         InboxSection::Decision
         | InboxSection::Running

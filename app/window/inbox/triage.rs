@@ -1,7 +1,7 @@
 //! Dismissing, snoozing and marking any number of things at once, so that one Undo takes it back.
 
 use jiff::{SignedDuration, Timestamp};
-use repobs_core::{Attention, Change, Edit, Review};
+use repobs_core::{Attention, AttentionKind, Change, Edit, Review};
 
 use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
@@ -13,6 +13,8 @@ pub enum Triage {
     Dismiss,
     Snooze(Snooze),
     Mark(Review),
+    /// Sets aside what the last turn raised, so that the next one brings the task back.
+    RequestChanges,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::VariantArray)]
@@ -55,6 +57,10 @@ pub fn apply(nodes: &[Node], triage: Triage, data: &ViewData, services: &mut Ser
             hide(&|item| Some(Edit::Snooze(item, snooze.end(data.now)?))),
             format!("Snoozed {named} {snooze}"),
         ),
+        Triage::RequestChanges => (
+            hide(&|item| answered_by_request(item, data.now)),
+            format!("Requested changes to {named}. Paste the copied feedback to the agent"),
+        ),
         Triage::Mark(review) => (
             nodes.iter().filter_map(|node| mark(node, review, data)).collect(),
             format!("Marked {named} as {}", words::review(review).to_lowercase()),
@@ -64,11 +70,25 @@ pub fn apply(nodes: &[Node], triage: Triage, data: &ViewData, services: &mut Ser
         (true, Triage::Mark(_)) => {
             services.show_message("Select a task, a session or a repository first")
         }
+        (true, Triage::RequestChanges) => services.show_message(said),
         (true, _) => services.show_message("Nothing here needs attention"),
         (false, _) => {
             let (edits, undo) = pairs.into_iter().unzip();
             services.edit_undoably(&said, edits, undo);
         }
+    }
+}
+
+/// The edit that hides an attention item which a request for changes answers.
+fn answered_by_request(item: Attention, now: Timestamp) -> Option<Edit> {
+    use AttentionKind::{ChangedSinceReview, NeedsReview, TestsFailed, TurnFinished};
+    match item.kind {
+        TurnFinished | ChangedSinceReview | NeedsReview => Some(Edit::Dismiss(item)),
+        // A dismissal would also accept the failure, and let the task be ready to merge.
+        TestsFailed => {
+            Some(Edit::Snooze(item, now.checked_add(SignedDuration::from_hours(365 * 24)).ok()?))
+        }
+        _ => None,
     }
 }
 

@@ -194,6 +194,9 @@ fn row(repo: &Repository, branch: &RefName, status: Cell) -> TaskRow {
 }
 
 fn review(repo: &Repository, task: &TaskId) -> Cell {
+    if repo.open_comments(task) > 0 {
+        return Cell::text("changes requested").tone(Tone::Warning);
+    }
     if repo.changed_since_review(task) {
         return Cell::text("changed since review").tone(Tone::Accent);
     }

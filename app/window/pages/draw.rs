@@ -15,7 +15,9 @@ use crate::window::widgets::table::{TableContext, table};
 use crate::window::widgets::tabs::tabs;
 use crate::window::widgets::text::Line;
 use crate::window::widgets::{blocks, scroll, text};
-use crate::window::{board, clean_up, diff, inbox, journal, merge_order, notes, sessions};
+use crate::window::{
+    board, clean_up, comments, diff, inbox, journal, merge_order, notes, sessions,
+};
 use crate::words;
 
 const GAP: f32 = 16.0;
@@ -47,6 +49,10 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<Tab
         }
         Centre::Task(page) if let Some(pane) = &page.sessions => {
             sessions::draw::show(ui, pane, data, actions);
+            None
+        }
+        Centre::Task(page) if let Some(pane) = &page.comments => {
+            comments::draw::show(ui, pane, actions);
             None
         }
         Centre::Unassigned(page) => {
@@ -144,6 +150,9 @@ fn title(ui: &mut Ui, heading: &PageHeading, actions: &mut Vec<Action>) {
     }
     for (label, commands) in &heading.menus {
         buttons.push((Button::new(label).trailing(Icon::ChevronDown), commands.clone().into()));
+    }
+    for command in &heading.actions {
+        buttons.push((Button::new(&command.label).key(command.key), command.action.clone().into()));
     }
     if let Some(command) = &heading.primary {
         buttons.push((

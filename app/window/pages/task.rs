@@ -6,6 +6,7 @@ use repobs_core::*;
 
 use super::task_facts::TaskFacts;
 use super::{evidence, failures, tables};
+use crate::window::comments::state::CommentsPane;
 use crate::window::diff::action::{DiffAction, DiffScope};
 use crate::window::diff::state::DiffPane;
 use crate::window::inbox::triage::Triage;
@@ -31,6 +32,8 @@ pub struct TaskPage {
     pub heading: PageHeading,
     /// The Sessions tab's pane, which exists only while its tab is shown.
     pub sessions: Option<SessionsPane>,
+    /// The Comments tab's pane, which exists only while its tab is shown.
+    pub comments: Option<CommentsPane>,
     /// The content of a tab that has no pane of its own.
     pub blocks: Vec<Block>,
     /// The diff viewer, which is made when the Changes tab is first shown.
@@ -48,6 +51,7 @@ impl TaskPage {
             task,
             session: None,
             sessions: None,
+            comments: None,
             diff: None,
             tab: Tab::Changes,
             heading,
@@ -59,6 +63,7 @@ impl TaskPage {
 
     /// Takes in the answers for its tabs. Returns whether the page has to be refreshed.
     pub fn receive(&mut self) -> bool {
+        self.comments.iter_mut().for_each(CommentsPane::receive);
         self.checks.receive().is_some() | self.messages.receive().is_some()
     }
 
@@ -97,6 +102,7 @@ impl TaskPage {
             self.tab = self.heading.tabs.first().map_or(Tab::Status, |(tab, _)| *tab);
         }
         self.sessions.take_if(|_| self.tab != Tab::Sessions);
+        self.comments.take_if(|_| self.tab != Tab::Comments);
         if let Some(diff) = &mut self.diff {
             diff.set_shown(self.tab == Tab::Changes, services);
         } else if self.tab == Tab::Changes {
@@ -105,6 +111,10 @@ impl TaskPage {
         self.ask(services);
         self.blocks = match self.tab {
             Tab::Changes => Vec::new(),
+            Tab::Comments => {
+                self.comments.get_or_insert_with(|| CommentsPane::new(id.clone(), services));
+                Vec::new()
+            }
             Tab::Commits => {
                 let listed = self.messages.answer().into_iter().flat_map(|it| &it.commits);
                 [commits(task, data)].into_iter().chain(messages(listed)).collect()
@@ -135,7 +145,8 @@ fn heading(task: TaskFacts, selected: Option<&SessionId>, data: &ViewData) -> Pa
         selected.filter(|session| session.is_current()).or(data.most_urgent_session(task.id));
     let facts = [
         situation(task, &node, data),
-        task.open_comments(),
+        task.open_comments()
+            .map(|cell| Cell { text: format!("Changes requested: {}", cell.text), ..cell }),
         task.task_conflicts(),
         task.restack(),
         task.merge_status(),
@@ -151,25 +162,55 @@ fn heading(task: TaskFacts, selected: Option<&SessionId>, data: &ViewData) -> Pa
     let is_readable = worktree.is_some() || branch.is_some_and(|branch| branch.name.is_local());
     let tabs = [
         is_readable.then(|| (Tab::Changes, task.changes().map(|totals| totals.files))),
+        (is_readable && !repo.comments(task.id).is_empty())
+            .then(|| (Tab::Comments, Some(repo.open_comments(task.id)))),
         merge.map(|merge| (Tab::Commits, task.own_commits(merge).2)),
         present.map(|_| (Tab::Checks, None)),
         worktree.map(|_| (Tab::Sessions, Some(sessions.len()))),
         Some((Tab::Status, None)),
     ];
+    let go_to_agent = agent.map(|session| commands::go_to_agent(session));
+    let mut actions = if is_readable { review_actions(task) } else { Vec::new() };
+    // An agent that waits comes before the review, and otherwise Go to agent is in the menu.
+    let is_waiting = agent.is_some_and(|it| {
+        matches!(it.state.kind, StateKind::WaitingApproval | StateKind::WaitingUser)
+    });
+    let (primary, in_menu) = if is_waiting || actions.is_empty() {
+        (go_to_agent, None)
+    } else {
+        (actions.pop(), go_to_agent)
+    };
+    let openings = present.into_iter().flat_map(|own| commands::openings(&own.path));
+    let openings: Vec<_> = in_menu.into_iter().chain(openings).collect();
     PageHeading {
         title: task.name(),
         aside: onto.map(|onto| one_line(&format!("→ {}", onto.short()))).unwrap_or_default(),
         facts: facts.into_iter().flatten().collect(),
         links: evidence::links(task, data),
-        primary: agent.map(|session| commands::go_to_agent(session)),
+        primary,
+        actions,
         buttons: dismiss.into_iter().collect(),
         menus: collisions(task, data)
             .into_iter()
-            .chain(present.map(|own| ("Open", commands::openings(&own.path))))
+            .chain((!openings.is_empty()).then_some(("Open", openings)))
             .collect(),
         alerts: alerts(task),
         tabs: tabs.into_iter().flatten().collect(),
     }
+}
+
+/// Request changes and Approve, if the task has any work to review.
+fn review_actions(task: TaskFacts) -> Vec<Command> {
+    if task.size().is_none() && task.changes().is_none() && task.open_comments().is_none() {
+        return Vec::new();
+    }
+    let request = Action::RevealDiff(task.id.clone(), DiffAction::RequestChanges);
+    let approve = Action::Triage(vec![task.id.clone().into()], Triage::Mark(Review::Reviewed));
+    let mut actions = vec![Command::new("Request changes", request).key(Shortcut::InDiff("Y"))];
+    if !task.repo.review_stands(task.id) {
+        actions.push(Command::new("Approve", approve).key(Shortcut::InDiff("A")));
+    }
+    actions
 }
 
 /// A menu of the tasks that it conflicts with, each leading to the colliding hunks.

@@ -109,6 +109,12 @@ impl<'a> TaskFacts<'a> {
         )
     }
 
+    /// Whether it has open comments on work that has yet to land.
+    pub fn has_changes_requested(self) -> bool {
+        let has_landed = self.is_merged() && self.is_clean();
+        self.repo.open_comments(self.id) > 0 && !has_landed
+    }
+
     /// Counts its open comments, as in `2 open comments`.
     pub fn open_comments(self) -> Option<Cell> {
         let open = Some(self.repo.open_comments(self.id)).filter(|open| *open > 0)?;

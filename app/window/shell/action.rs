@@ -7,6 +7,7 @@ use repobs_core::{Edit, Review, SessionId, TaskId, WorktreeId};
 use super::navigation::Direction;
 use super::node::Node;
 use super::view_state::{Dimensions, Filter, Preference, Sort, TableId, WindowGeometry};
+use crate::window::comments::state::CommentsAction;
 use crate::window::dialogs::state::Dialog;
 use crate::window::diff::action::DiffAction;
 use crate::window::inbox::state::InboxAction;
@@ -26,6 +27,8 @@ pub enum Action {
     Reveal(Node),
     /// Reveals a node on one of its tabs, and puts the keys there.
     RevealTab(Node, Tab),
+    /// Puts the keys in the selection's page, and gives a task's page the room.
+    EnterPage,
     RevealInbox,
     Travel(Direction),
     SetOpen(Node, bool),
@@ -45,6 +48,7 @@ pub enum Action {
     Journal(JournalAction),
     Palette(PaletteAction),
     Sessions(SessionsAction),
+    Comments(CommentsAction),
     Note(NoteAction),
     Diff(DiffAction),
     /// Opens a task's changes, and does that there.
@@ -194,6 +198,7 @@ impl Shortcut {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
 pub enum Tab {
     Changes,
+    Comments,
     Commits,
     Checks,
     Sessions,

@@ -10,7 +10,7 @@ const CTRL: Modifiers = Modifiers::COMMAND;
 const SHIFT: Modifiers = Modifiers::SHIFT;
 
 /// The keys that belong to no command. Those that do are listed from the commands themselves.
-pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 7] = [
+pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 8] = [
     (
         "Between panes",
         &[
@@ -39,7 +39,7 @@ pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 7] = [
         &[
             ("Arrows", "Move, open and close; also Home, End, Page Up and Page Down"),
             ("Letters, *", "Jump to a name; open all siblings"),
-            ("Enter", "Go to the inspector"),
+            ("Enter", "Go to a task's diff, or else to the inspector"),
             ("Shift+F10, Menu", "The row's menu, as in every list"),
             ("Ctrl+C, F2", "Copy the path, ref or id; edit the alias"),
             ("Alt+Up, Alt+Down", "Reorder repositories; in a checklist, its items"),
@@ -49,6 +49,13 @@ pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 7] = [
     (
         "In a plan or a clean-up",
         &[("Space", "Tick or untick the task"), ("Enter", "Press the row's button")],
+    ),
+    (
+        "On the Comments tab",
+        &[
+            ("J, K; R", "Next, previous comment; resolve it and go on"),
+            ("Enter", "Show it in the diff"),
+        ],
     ),
     (
         "On the Sessions tab",

@@ -69,7 +69,7 @@ impl Layout {
         let status_bar =
             Panel::bottom("status").exact_size(25.0).frame(bar(ui, 12, 4)).show(ui, claim).inner;
         let room = ui.available_width();
-        if state.shows_tree {
+        if model.side_panes().tree {
             let natural = (room * 0.22).clamp(300.0, 420.0).min(room * 0.36).round();
             let wanted = state.measures.tree.unwrap_or(natural);
             let most = (room * 0.4).max(natural);
@@ -86,7 +86,8 @@ impl Layout {
             drawn.panes.push((FocusTarget::Tree, rect));
         }
         let mut inspector = None;
-        if state.shows_inspector && model.width == Width::Full && model.centre.has_subject() {
+        if model.side_panes().inspector && model.width == Width::Full && model.centre.has_subject()
+        {
             let panel = Panel::right("inspector")
                 .default_size(state.measures.inspector)
                 .size_range(280.0..=440.0)

@@ -11,6 +11,7 @@ pub mod matching;
 pub mod model;
 pub mod navigation;
 pub mod node;
+pub mod panes;
 pub mod repaint;
 pub mod services;
 pub mod session_index;

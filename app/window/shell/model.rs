@@ -11,6 +11,7 @@ use super::commands;
 use super::data::ViewData;
 use super::navigation::History;
 use super::node::Node;
+use super::panes::SidePanes;
 use super::repaint::{RepaintFilter, Visibility, Wake};
 use super::services::Services;
 use super::view_state::{TableId, ViewState, ViewStateSaver};
@@ -42,6 +43,8 @@ pub struct Model {
     pub inspector_covers_centre: bool,
     pub held: Option<TableId>,
     pub history: History,
+    /// The side panes while a task's page has the room.
+    pub(super) review_panes: Option<SidePanes>,
     /// Expansion while a filter is on, so that clearing it restores the user's own.
     pub(super) filter_toggled: BTreeSet<Node>,
     pub(super) removal: Option<RemovalCheck>,
@@ -95,6 +98,7 @@ impl Model {
             inspector_covers_centre: false,
             held: None,
             history: History::default(),
+            review_panes: None,
             filter_toggled: BTreeSet::new(),
             removal: None,
             is_closing: false,

@@ -1,12 +1,16 @@
 //! Moves the selection and the focus, and remembers earlier selections for Back and Forward.
 
-use repobs_core::Request;
+use repobs_core::{Request, TaskId};
 
-use super::action::{Effect, FocusTarget};
+use std::collections::HashMap;
+
+use super::action::{Action, Effect, FocusTarget, Tab};
 use super::model::{Model, Width};
 use super::node::Node;
 use super::view_state::{Filter, FilterScope, WindowGeometry};
+use crate::window::diff::action::{DiffAction, Place};
 use crate::window::inbox::state::InboxAction;
+use crate::window::pages::centre::Centre;
 
 const DEPTH: usize = 200;
 
@@ -16,6 +20,8 @@ pub struct History {
     forward: Vec<Node>,
     /// The present node was reached by an arrow key, on the way to somewhere else perhaps.
     is_passing: bool,
+    /// The tab and the line at which the user left each task.
+    places: HashMap<TaskId, (Tab, Option<Place>)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,12 +85,15 @@ impl Model {
         self.select(node, false);
         self.inspector_covers_centre = false;
         let is_in_tree = self.data.state.selection != Node::CleanUp;
-        let place = if self.data.state.shows_tree && is_in_tree {
-            FocusTarget::Tree
+        if self.side_panes().tree && is_in_tree && !self.is_task_selected() {
+            self.focus(FocusTarget::Tree);
         } else {
-            FocusTarget::Centre
-        };
-        self.services.effects.push(Effect::Focus(place));
+            self.enter_page();
+        }
+    }
+
+    fn is_task_selected(&self) -> bool {
+        matches!(self.data.state.selection, Node::Worktree(_) | Node::Branch(..))
     }
 
     pub(super) fn travel(&mut self, direction: Direction) {
@@ -92,6 +101,16 @@ impl Model {
         let exists = |node: &Node| node.is_fixed() || data.tree.entry(node).is_some();
         if let Some(node) = self.history.go(direction, &data.state.selection, exists) {
             self.show(node);
+            let left_at =
+                self.data.task_of(&self.data.state.selection).filter(|_| self.is_task_selected());
+            if let Some((tab, place)) = left_at.and_then(|task| self.history.places.remove(&task)) {
+                let line = place.map(|place| DiffAction::Return(place).into());
+                self.services
+                    .follow_ups
+                    .extend(line.into_iter().chain([Action::SetTab(tab), Action::EnterPage]));
+            } else if self.data.state.selection == Node::Inbox {
+                self.focus(FocusTarget::Centre);
+            }
         }
     }
 
@@ -195,9 +214,9 @@ impl Model {
                 self.inspector_covers_centre = false
             }
             (_, Width::Strip) => return self.services.show_message("That needs the full window"),
-            (FocusTarget::Tree, _) => self.data.state.shows_tree = true,
+            (FocusTarget::Tree, _) => self.open_pane(place),
             (_, Width::Narrow) => self.inspector_covers_centre = true,
-            (_, Width::Full) => self.data.state.shows_inspector = true,
+            (_, Width::Full) => self.open_pane(place),
         }
         self.services.effects.push(Effect::Focus(place));
     }
@@ -207,6 +226,13 @@ impl Model {
         if node != self.data.state.selection {
             let worktree = self.data.task_of(&node).and_then(|task| task.worktree().cloned());
             self.services.monitor.request(Request::Select(worktree));
+            if let Centre::Task(page) = &self.centre {
+                let place = page.diff.as_ref().and_then(|diff| diff.place());
+                self.history.places.insert(page.task.clone(), (page.tab, place));
+            }
+            if self.data.task_of(&node) != self.data.task_of(&self.data.state.selection) {
+                self.review_panes = None;
+            }
             self.data.state.selection = node;
             self.held = None;
             self.flatten();

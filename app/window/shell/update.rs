@@ -50,8 +50,9 @@ impl Model {
             Action::RevealTab(node, tab) => {
                 self.reveal(node);
                 self.apply(Action::SetTab(tab));
-                self.focus(FocusTarget::Centre);
+                self.enter_page();
             }
+            Action::EnterPage => self.enter_page(),
             Action::RevealInbox => {
                 self.reveal(Node::Inbox);
                 self.focus(FocusTarget::Centre);
@@ -124,6 +125,13 @@ impl Model {
                     pane.apply(action, data, services);
                 }
             }
+            Action::Comments(action) => {
+                if let Centre::Task(page) = &mut self.centre
+                    && let Some(pane) = &mut page.comments
+                {
+                    pane.apply(action, services);
+                }
+            }
             Action::Diff(action) => {
                 if let Some(diff) = self.centre.diff() {
                     diff.apply(action, data, services);
@@ -192,11 +200,11 @@ impl Model {
                 self.rebuild();
             }
             Action::Measure(measures) => data.state.measures = measures,
-            Action::ToggleTree => data.state.shows_tree ^= true,
+            Action::ToggleTree => self.toggle_tree(),
             Action::ToggleInspector if self.width == Width::Narrow => {
                 self.inspector_covers_centre ^= true
             }
-            Action::ToggleInspector => data.state.shows_inspector ^= true,
+            Action::ToggleInspector => self.toggle_inspector(),
             Action::ToggleStrip => self.toggle_strip(),
             Action::Focus(place) => self.focus(place),
             Action::Escape => self.escape(),

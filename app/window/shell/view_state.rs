@@ -22,6 +22,9 @@ pub struct ViewState {
     pub measures: Dimensions,
     pub shows_tree: bool,
     pub shows_inspector: bool,
+    /// The user's own choice of panes during a review. With none, the code gets the room it needs.
+    pub shows_tree_in_review: Option<bool>,
+    pub shows_inspector_in_review: Option<bool>,
     /// Nodes that are not open or closed as they start.
     pub toggled: BTreeSet<Node>,
     pub selection: Node,
@@ -63,6 +66,8 @@ impl Default for ViewState {
             measures: Dimensions::default(),
             shows_tree: true,
             shows_inspector: true,
+            shows_tree_in_review: None,
+            shows_inspector_in_review: None,
             toggled: BTreeSet::new(),
             selection: Node::Inbox,
             filter: Filter::default(),

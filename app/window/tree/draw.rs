@@ -146,11 +146,8 @@ impl TreePane {
                 _ => parent.map(|parent| Action::Step(tree.entries[parent].node.clone())),
             }
         } else if keymap::take_plain(ui, Key::Enter) {
-            Some(Action::Focus(if node.is_fixed() {
-                FocusTarget::Centre
-            } else {
-                FocusTarget::Inspector
-            }))
+            let has_page = node.is_fixed() || matches!(node, Node::Worktree(_) | Node::Branch(..));
+            Some(if has_page { Action::EnterPage } else { Action::Focus(FocusTarget::Inspector) })
         } else {
             let view = list.view;
             let bottom = view.top() + (index + 1) as f32 * ROW - self.offset;
@@ -239,7 +236,10 @@ pub fn show_row(ui: &Ui, list: &List, place: Row, model: &Model, actions: &mut V
     if response.clicked() && is_on_chevron && toggle.is_some() {
         actions.extend(toggle);
     } else if response.clicked() || response.secondary_clicked() {
-        actions.extend([Action::Select(entry.node.clone()), Action::Focus(FocusTarget::Tree)]);
+        let opens_review =
+            response.clicked() && matches!(entry.node, Node::Worktree(_) | Node::Branch(..));
+        let keys = if opens_review { Action::EnterPage } else { Action::Focus(FocusTarget::Tree) };
+        actions.extend([Action::Select(entry.node.clone()), keys]);
         actions.extend(toggle.filter(|_| response.double_clicked()));
     }
     actions.extend(context_menu(&response, || commands::menu(&entry.node, &model.data)));

@@ -52,6 +52,7 @@ pub fn paint(ui: &Ui, center: Pos2, mark: Mark) {
         Mark::Check(CheckOutcome::Passed) => (Icon::Check, palette.success),
         Mark::Check(CheckOutcome::Running) => return state(ui, center, StateKind::Running, true),
         Mark::Check(CheckOutcome::Unknown) => return state(ui, center, StateKind::Unknown, false),
+        Mark::Comment => (Icon::MessageSquare, palette.muted),
         Mark::Flag => (Icon::FlagTriangleRight, palette.warning),
         Mark::Inbox => (Icon::Inbox, palette.muted),
         Mark::Note => (Icon::StickyNote, palette.muted),

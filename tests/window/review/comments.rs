@@ -13,9 +13,12 @@ fn comments_on_a_line_a_range_and_a_file_are_copied_as_one_message() {
     window.is_at("Comment, Line 50: Name it better").shift(Key::J).keys(&[Key::J]);
     window.shift(Key::ArrowDown).keys(&[Key::C]).types("Join these").keys(&[Key::Escape]);
     window.is_at("Comment, Lines 1–2: Join these").shift(Key::C).types("Is it needed?");
-    window.keys(&[Key::Escape, Key::Y]).sees("Copied 3 comments");
-    let expected =
-        ["`long.txt:50`\n  Name it better", "`new.txt`\n  Is it", "`new.txt:1-2`\n  Join these"];
+    window.keys(&[Key::Escape]).shift(Key::Y).sees("Copied 3 comments");
+    let expected = [
+        "`long.txt:50`\n  ```\n  first edit\n  ```\n  Name it better",
+        "`new.txt`\n  Is it",
+        "`new.txt:1-2`\n  ```\n  one\n  two\n  ```\n  Join these",
+    ];
     assert!(expected.iter().all(|part| window.clipboard.contains(part)), "{}", window.clipboard);
 }
 
@@ -66,9 +69,9 @@ fn a_slow_frame_loses_no_letter_at_either_end_and_takes_none_for_a_command() {
     let mut window = review(&product);
     window.send([typing(Key::C, "c"), typing(Key::V, "v"), typing(Key::E, "e")].concat()).settle();
     let end = typing(Key::X, "x").into_iter().chain(press(Modifiers::NONE, Key::Escape));
-    window.send(end).is_at("Comment, Line 50: vex").sees("long.txt, unseen");
+    window.send(end).is_at("Comment, Deleted line 50: vex").sees("long.txt, unseen");
     window.shift(Key::C).types("second").ctrl(Key::Enter).keys(&[Key::M, Key::Enter]);
-    window.ctrl(Key::Z).types("ing").ctrl(Key::Enter).is_at("Comment, Line 50: vexing");
+    window.ctrl(Key::Z).types("ing").ctrl(Key::Enter).is_at("Comment, Deleted line 50: vexing");
 }
 
 #[test]
@@ -79,15 +82,15 @@ fn typing_goes_on_when_the_file_leaves_the_change_and_the_comment_stays_in_reach
     window.keys(&[Key::ArrowDown, Key::C]).types("Take this");
     feat.write("long.txt", &numbered(200, &[]));
     window.sees("no change any more").types(" back").keys(&[Key::Escape]);
-    window.sees_row("Comment, Its line has changed, or is not shown: Take this back");
+    window.sees_row("Comment, Its line is not in this view: Take this back");
 }
 
 #[test]
-fn a_comment_follows_its_line_and_shows_under_a_folded_hunk() {
+fn a_comment_follows_its_line_and_keeps_its_hunk_from_folding() {
     let (product, feat) = task_with_three_hunks();
     product.run(&["comment", feat.path.to_str().unwrap(), "long.txt", "150", "Follow me"]);
     let mut window = review(&product);
-    window.keys(&[Key::J, Key::V]).sees_row("Hunk 2 of 2, seen, folded");
+    window.keys(&[Key::J, Key::V]).sees_row("Hunk 2 of 2, seen").sees_row("Added line 150, seen");
     feat.write("long.txt", &numbered(200, &[(50, "first\nedit"), (150, "second edit")]));
     window.sees_row("Comment, Line 151: Follow me").narrow_to(&feat.head()[..7]);
     window.sees_row("Comment, Line 150: Follow me");

@@ -14,7 +14,9 @@ fn space_marks_and_goes_on_across_files_until_all_is_seen() {
     window.keys(&[Key::Space]).is_at("Added line 1: one").sees("long.txt, seen, +2 −2, folded");
     window.keys(&[Key::Space]).sees("2 of 2 files seen").sees("You have seen every change");
     window.until(|_| stored(&product, &feat)["files"][1]["seen"] == json!("seen"));
-    window.button("Mark the task reviewed").until(|it| !it.shows("Mark the task reviewed"));
+    window
+        .button("Approve")
+        .until(|_| product.status().branch("feat")["annotation"]["review"] == "reviewed");
     drop(window);
     review(&product).sees("2 of 2 files seen").keys(&[Key::Enter]).sees_row("Added line 50");
 }
@@ -88,7 +90,7 @@ fn a_change_that_was_partly_taken_back_needs_a_look_though_no_line_is_new() {
     let (product, feat) = task_with_three_hunks();
     product.run(&["seen", feat.path.to_str().unwrap()]);
     feat.write("long.txt", &numbered(200, &[(50, "first edit")]));
-    review(&product).sees("No line is new").is_at("long.txt").keys(&[Key::Space]);
+    review(&product).is_at("Deleted line 150: second edit").keys(&[Key::Space]);
     assert_eq!(stored(&product, &feat)["files"][0]["seen"], json!("seen"));
 }
 

@@ -5,6 +5,7 @@ mod evidence;
 mod live;
 mod marks;
 mod reading;
+mod second_round;
 
 use eframe::egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, Role};
 use egui_kittest::kittest::{NodeT, Queryable, by};

@@ -25,7 +25,7 @@ fn it_lists_the_files_and_narrows_to_the_uncommitted_the_unseen_or_a_commit() {
         .until(only("long.txt"))
         .shift(Key::V)
         .sees("1 of 1 file seen");
-    window.narrow_to("Unseen").until(only("new.txt"));
+    window.narrow_to("Since I looked").until(only("new.txt"));
     window.narrow_to("All changes").sees("1 of 2 files seen");
 }
 

@@ -11,11 +11,11 @@ use eframe::egui::{
     TextEdit, Ui, UiBuilder, WidgetInfo, pos2, vec2,
 };
 use lucide_icons::Icon;
-use repobs_core::{AuthorFilter, counted, one_line};
+use repobs_core::{AuthorFilter, one_line};
 
 use super::action::{DiffAction, DiffScope, Switch, binding_of};
 use super::authors::turn_name;
-use super::draw::controls::{button, key_of, menu_at};
+use super::draw::controls::{button, menu_at};
 use super::search::Search;
 use super::section::{FileSection, FileSeen};
 use super::state::DiffPane;
@@ -161,16 +161,9 @@ pub fn toolbar(
         actions.push(menu_at(scope.rect.left_bottom(), pane.scope_menu(data)));
     }
 
-    let comments = pane.open_comments();
-    let (count, name) =
-        (comments.to_string(), format!("Copy feedback: {}", counted(comments, "open comment")));
-    let text = if rect.width() < 800.0 { count } else { format!("Copy feedback ({count})") };
-    let feedback =
-        (comments > 0).then(|| Button::new(&text).named(&name).leading(Icon::MessageSquareShare));
     let layouts = [(false, "Unified"), (true, "Split")];
     let has_layouts = rect.width() >= WIDTH_FOR_LAYOUTS;
     let reserved = 2.0 * (CONTROL + 4.0)
-        + feedback.as_ref().map_or(0.0, |button| button.natural_width(ui) + 4.0)
         + f32::from(has_layouts)
             * layouts
                 .iter()
@@ -180,9 +173,6 @@ pub fn toolbar(
     let room = status(ui, &summary, reserved);
     paint_summary(ui, room, pane, &summary, data);
 
-    if let Some(feedback) = feedback {
-        button(ui, feedback, DiffAction::CopyFeedback, actions);
-    }
     if has_layouts {
         let picked = segmented(
             ui,
@@ -340,19 +330,28 @@ fn paint_file(ui: &Ui, rect: Rect, section: &FileSection) {
     }
 }
 
-pub fn hint_bar(ui: &Ui, rect: Rect, pane: &DiffPane, actions: &mut Vec<Action>) {
+fn hint_bar(ui: &Ui, rect: Rect, pane: &DiffPane, actions: &mut Vec<Action>) {
+    // In a field the letters are text.
+    let fields = [FocusTarget::Find, FocusTarget::Comment];
+    let is_typing = fields.into_iter().any(|field| focus::has(ui, focus::id_of(field)));
+    let keyed = pane.hints().into_iter().filter(|_| !is_typing).map(|(label, action)| {
+        (binding_of(&action).map_or("", |binding| binding.keys), label, action.into())
+    });
+    hints(ui, rect, keyed, actions);
+}
+
+/// Draws a row of keys, each with a few words and its action, as far as they fit.
+pub fn hints(
+    ui: &Ui,
+    rect: Rect,
+    hints: impl IntoIterator<Item = (&'static str, &'static str, Action)>,
+    actions: &mut Vec<Action>,
+) {
     let palette = palette(ui);
     ui.painter().hline(rect.x_range(), rect.top() + 0.5, palette.rule());
-    // In a field the letters are text.
-    if [FocusTarget::Find, FocusTarget::Comment]
-        .into_iter()
-        .any(|field| focus::has(ui, focus::id_of(field)))
-    {
-        return;
-    }
     let mut left = rect.left() + 4.0;
-    for (label, action) in pane.hints() {
-        let keys = binding_of(&action).map_or("", |binding| binding.keys);
+    for (keys, label, action) in hints {
+        let name = format!("{label} ({keys})");
         let (keys, words) = (
             Line::new(keys, Font::Count, palette.text),
             Line::new(label, Font::Small, palette.muted),
@@ -363,14 +362,13 @@ pub fn hint_bar(ui: &Ui, rect: Rect, pane: &DiffPane, actions: &mut Vec<Action>)
             break;
         }
         let response = ui.interact(place, Id::unique(("diff hint", label)), Sense::CLICK);
-        let name = format!("{label} ({})", keymap::label(ui, key_of(&action)));
         response.widget_info(|| WidgetInfo::labeled(Role::Button, true, &name));
         if response.hovered() {
             ui.painter().rect_filled(place, 0.0, palette.hover);
         }
         let rest = keys.left(ui, place.with_min_x(left + 8.0));
         words.left(ui, rest.with_min_x(rest.left() + 6.0));
-        actions.extend(response.clicked().then(|| action.into()));
+        actions.extend(response.clicked().then_some(action));
         left = place.right();
     }
 }

@@ -15,7 +15,7 @@ use super::{code, controls};
 use crate::window::diff::action::{DiffAction, DiffScope, GapEnd, SelectionUnit};
 use crate::window::diff::comments::{CommentEditor, ShownComment};
 use crate::window::diff::cursor::CONTEXT_STEP;
-use crate::window::diff::rows::{Note, RowKind};
+use crate::window::diff::rows::{Note, NoteKind, RowKind};
 use crate::window::diff::scroll::{
     END_HEIGHT, FILE_HEIGHT, LINE_HEIGHT, PlacedRow, Position, Viewport,
 };
@@ -302,12 +302,12 @@ impl HeadingRow<'_> {
         }
     }
 
-    pub fn note(&self, ui: &Ui, Note { text, is_flag }: &Note, actions: &mut Vec<Action>) {
+    pub fn note(&self, ui: &Ui, Note { text, kind }: &Note, actions: &mut Vec<Action>) {
         let response = self.claim(ui, Role::Note, text, false, actions);
-        if *is_flag {
+        if *kind == NoteKind::Flag {
             glyph::paint(ui, pos2(self.rect.left() + 15.0, self.rect.center().y), Mark::Flag);
         }
-        let color = if *is_flag { palette(ui).warning } else { palette(ui).muted };
+        let color = if *kind == NoteKind::Plain { palette(ui).muted } else { palette(ui).warning };
         let (room, line) = (self.rect.shrink2(vec2(28.0, 0.0)), Line::new(text, Font::Body, color));
         line.left(ui, room);
         if line.width(ui) > room.width() {
