@@ -109,7 +109,8 @@ pub fn after_update() {
         ("board", &[Key::ArrowDown, Key::ArrowDown]),
         ("a task's changes", &[Key::ArrowDown, Key::ArrowDown]),
     ];
-    let changes: [(_, fn(&mut Scene) -> f64); 2] =
+    type Change = fn(&mut Scene) -> f64;
+    let changes: [(_, Change); 2] =
         [("a session appends", Scene::append), ("a worktree is edited", Scene::edit)];
     for (view, keys) in views {
         for scene in &mut scenes {

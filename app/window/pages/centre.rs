@@ -68,12 +68,12 @@ impl Centre {
         match self {
             Self::Repository(page) => page.receive(data, services),
             Self::CleanUp(pane) => pane.receive(data, services),
-            Self::Task(page) => {
-                if page.receive() {
-                    self.refresh(data, services, None);
-                }
-            }
             _ => {}
+        }
+        if let Self::Task(page) = self
+            && page.receive()
+        {
+            self.refresh(data, services, None);
         }
         if let Some(pane) = self.sessions() {
             pane.receive(data, services);

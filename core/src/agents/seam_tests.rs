@@ -1,5 +1,7 @@
 //! Checks that the events suit a new sink, and that the reader suits a source that is not JSONL.
 
+#![expect(clippy::disallowed_types, reason = "the example source is an agent's own database")]
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 

@@ -54,7 +54,7 @@ impl SessionCounts {
         if let Some(path) = &session.unregistered_repository {
             let (latest, count) = self.unobserved.entry(path.clone()).or_default();
             *latest = active_at.max(*latest);
-            *count = *count + 1;
+            *count += 1;
         }
     }
 

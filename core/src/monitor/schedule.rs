@@ -538,8 +538,8 @@ mod tests {
         while now < begin + Duration::from_secs(600) {
             schedule.want(&status(1, 0), Urgency::Burst, now);
             for run in start(&mut schedule, now) {
-                now = now + cost;
-                runs = runs + 1;
+                now += cost;
+                runs += 1;
                 schedule.finish(&run, now);
             }
             now += Duration::from_millis(10);

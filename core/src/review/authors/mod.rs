@@ -121,7 +121,7 @@ impl UndoneFile {
         };
 
         // The hunk's lines that it left in the file, each with the lines that it deleted above it.
-        let mut left: Vec<(&[(LineKind, LineHash)], Option<LineKind>)> = Vec::new();
+        let mut left = Vec::new();
         for group in hunk.lines.split_inclusive(|(kind, _)| *kind != LineKind::Deleted) {
             let kind = Some(group[group.len() - 1].0).filter(|kind| *kind != LineKind::Deleted);
             left.push((&group[..group.len() - usize::from(kind.is_some())], kind));
