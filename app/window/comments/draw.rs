@@ -1,7 +1,7 @@
 //! Draws the Comments tab: a card for each comment, and the keys below them.
 
 use eframe::egui::{
-    Frame, Id, Key, Margin, Rect, Role, ScrollArea, Sense, Ui, UiBuilder, WidgetInfo, vec2,
+    Align2, Frame, Id, Key, Margin, Rect, Role, ScrollArea, Sense, Ui, UiBuilder, WidgetInfo, vec2,
 };
 use repobs_core::{CodeQuote, CommentSince, PlacedComment, one_line};
 
@@ -190,7 +190,7 @@ fn quote(ui: &mut Ui, title: &str, quote: Option<&CodeQuote>, when_missing: &str
             spelled_out(&text.replace('\t', "    ")),
             if is_own { palette.text } else { palette.muted },
         );
-        Line::new(&text, Font::Code, color)
-            .left(ui, row.with_min_x(row.left() + NUMBER_WIDTH + 10.0));
+        let start = row.left_center() + vec2(NUMBER_WIDTH + 10.0, 0.0);
+        ui.painter_at(rect).text(start, Align2::LEFT_CENTER, text, Font::Code.id(), color);
     }
 }

@@ -405,10 +405,6 @@ impl DiffPane {
         }
         hints.extend([("Next hunk", NextHunk), ("Previous", PreviousHunk)]);
         hints.extend([("More context", MoreContext), ("Editor", OpenInEditor)]);
-        hints.extend([("More context", MoreContext), ("Editor", OpenInEditor)]);
-        if self.open_comments() > 0 && !self.is_collision() {
-            hints.extend([("Next comment", NextComment), ("Copy feedback", CopyFeedback)]);
-        }
         hints
     }
 

@@ -210,6 +210,10 @@ fn review_actions(task: TaskFacts) -> Vec<Command> {
     if !task.repo.review_stands(task.id) {
         actions.push(Command::new("Approve", approve).key(Shortcut::InDiff("A")));
     }
+    // The last is the primary one.
+    if task.open_comments().is_some() {
+        actions.reverse();
+    }
     actions
 }
 
