@@ -3,35 +3,43 @@
 //! Decoding and searching every long output would take several times as long as the rest of a scan.
 //! So the fixed text that each pattern needs is taken from the pattern, and looked for first.
 
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 
-use regex::bytes::Regex;
+use aho_corasick::{AhoCorasick, MatchKind};
 use regex_syntax::hir::{Hir, HirKind, Look};
 
 use super::formats::FormatSet;
 
-/// Colours and carriage returns can split a line's words, and `^C` says that a run was stopped.
-const ALWAYS: [&str; 4] = [r"\u001b", r"\u001B", r"\r", "^C"];
+/// Colours can split a line's words, a carriage return can hide its start, and `^C` at the end of
+/// a line says that the run was stopped.
+const ALWAYS: [&str; 6] = [r"\u001b", r"\u001B", r"\n\r", r"^C\n", r"^C\r", "^C\""];
+
+/// More than the longest fixed text in any pattern.
+const FIRST_BYTES: usize = 128;
 
 /// Whether a JSON string, with its quotes, may hold a line in one of the formats.
 pub(super) fn may_match(formats: FormatSet, encoded: &[u8]) -> bool {
-    type Searchers = foldhash::HashMap<FormatSet, Option<Arc<Regex>>>;
+    type Searchers = foldhash::HashMap<FormatSet, Option<AhoCorasick>>;
     static SEARCHERS: LazyLock<Mutex<Searchers>> = LazyLock::new(Mutex::default);
     let mut all = SEARCHERS.lock().unwrap_or_else(PoisonError::into_inner);
-    let searcher = all.entry(formats).or_insert_with(|| searcher(formats).map(Arc::new)).clone();
+    let searcher = all.entry(formats).or_insert_with(|| searcher(formats)).clone();
     drop(all);
-    searcher.is_none_or(|searcher| searcher.is_match(encoded))
+    // The first line has no line break before it, and so is given one.
+    let first_line =
+        [br"\n", encoded.get(1..encoded.len().min(FIRST_BYTES)).unwrap_or_default()].concat();
+    searcher.is_none_or(|searcher| searcher.is_match(&first_line) || searcher.is_match(encoded))
 }
 
 /// Returns none if some pattern needs no fixed text.
-fn searcher(formats: FormatSet) -> Option<Regex> {
+fn searcher(formats: FormatSet) -> Option<AhoCorasick> {
     let mut texts = ALWAYS.map(str::to_owned).to_vec();
     for pattern in formats.iter().flat_map(|format| format.signal_patterns()) {
         let mut parser = regex_syntax::ParserBuilder::new();
         let hir = parser.unicode(false).utf8(false).multi_line(true).build().parse(pattern).ok()?;
         texts.extend(needed(&hir, false)?);
     }
-    Regex::new(&texts.iter().map(|text| regex::escape(text)).collect::<Vec<_>>().join("|")).ok()
+    // Only this kind of match is searched for with SIMD.
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(texts).ok()
 }
 
 /// Pieces of encoded text, one of which is in every match. `starts_line` is whether the match does.
@@ -41,8 +49,7 @@ fn needed(hir: &Hir, starts_line: bool) -> Option<Vec<String>> {
             let is_escaped = |byte: &u8| !(b' '..=b'~').contains(byte) || b"\"\\/".contains(byte);
             let runs = literal.0.split(is_escaped).map(String::from_utf8_lossy).enumerate();
             let choices = runs.filter(|(_, run)| !run.is_empty()).map(|(index, run)| {
-                let leads: &[&str] = if starts_line && index == 0 { &[r"\n", "\""] } else { &[""] };
-                leads.iter().map(|lead| format!("{lead}{run}")).collect()
+                vec![format!("{}{run}", if starts_line && index == 0 { r"\n" } else { "" })]
             });
             longest(choices)
         }

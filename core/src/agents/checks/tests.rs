@@ -77,7 +77,7 @@ fn every_runner_has_a_name_and_formats_that_compile() {
 
 #[test]
 fn a_long_output_is_passed_over_only_if_it_has_no_line_in_a_format() {
-    let noise = "test reader::error ... ok\n\tlet error = \"failed\";\n".repeat(50);
+    let noise = "test reader::error ... ok\n\tlet error = \"error\";\nC:\\reader.rs\n".repeat(50);
     let lines = [
         ("cargo test", "test result: ok. 1 passed; 0 failed"),
         ("cargo test", "test result: \x1b[31mFAILED\x1b[0m. 0 passed; 1 failed"),

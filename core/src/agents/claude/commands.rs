@@ -29,8 +29,12 @@ pub(super) fn decode_result(output: &ToolOutput, record: &Record, events: &mut E
                 text.split_inclusive('\n').next().filter(|it| it.starts_with("Exit code "));
             return Some(text[first_line.map_or(0, str::len)..].to_owned());
         }
-        let streams = result.streams.map(|stream| stream.decode().unwrap_or_default()).join("\n");
-        Some(streams.split("\nShell cwd was reset to ").next()?.to_owned())
+        let mut streams =
+            result.streams.map(|stream| stream.decode().unwrap_or_default()).join("\n");
+        streams.truncate(
+            memmem::find(streams.as_bytes(), b"\nShell cwd was reset to ").unwrap_or(streams.len()),
+        );
+        Some(streams)
     };
     let saved = result.saved_output.non_empty().and_then(|path| saved_output(events.log, &path));
     let sources = if has_streams { result.streams } else { [output.text(), Default::default()] };

@@ -248,7 +248,9 @@ impl serde::de::Visitor<'_> for Lossy {
     }
 
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
-        Ok(String::from_utf8_lossy(bytes).into_owned())
+        // The strict check is several times quicker.
+        let lossy = |_| String::from_utf8_lossy(bytes).into_owned();
+        Ok(std::str::from_utf8(bytes).map_or_else(lossy, str::to_owned))
     }
 }
 
