@@ -87,6 +87,14 @@ fn begin_on_deleted(
     let Some((file, diff)) = file.and_then(|file| Some((file, file.diff.as_ref()?))) else {
         return Err(Error::Refused(format!("{path} has no deleted lines in this task")));
     };
+    let mut changed =
+        diff.hunks.iter().flat_map(|hunk| &hunk.lines).filter(|line| line.new.is_none());
+    if !changed.any(|line| line.old.is_some_and(|old| old as usize + 1 == *lines.start())) {
+        return Err(Error::Refused(format!(
+            "this task did not delete line {} of {path}",
+            lines.start()
+        )));
+    }
     let mut comment = Comment::on_deleted_lines(path, diff.old.bytes(), lines, Timestamp::now())?;
     comment.start_path.clone_from(&file.old_path);
     Ok(comment)

@@ -1,5 +1,6 @@
 //! What differs from the version that was seen, and what became of comments.
 
+use repobs_core::{ChangesRequest, Config, Depth, Query, Scan, Scope, TaskId};
 use repobs_fixtures::{PRIVATE, Repo};
 use serde_json::{Value, json};
 
@@ -89,6 +90,40 @@ fn a_file_with_no_change_left_stays_unseen_until_its_withdrawn_lines_are_marked(
 }
 
 #[test]
+fn lines_that_landed_are_not_withdrawn_whatever_the_base_does_with_them() {
+    let (product, repo, feat, _) = task();
+    let ending = "    Ok(())\n}\n}\n";
+    repo.commit("lib.rs", &format!("fn first() {{\n{ending}"));
+    feat.git(&["rebase", "main"]);
+    feat.commit("lib.rs", &format!("fn first() {{\n{ending}fn second() {{\n{ending}"))
+        .commit("new.txt", "new\n");
+    run(&product, "seen", &feat, &[]);
+    repo.git(&["merge", "feat"]);
+    repo.delete("new.txt");
+    feat.git(&["merge", "main"]);
+    assert_eq!(changes(&product, &feat, &[])["files"], json!([]));
+}
+
+#[test]
+fn a_line_of_the_base_that_a_rebase_dropped_is_not_passed_off_as_seen() {
+    let (product, repo, feat, _) = task();
+    repo.commit("steps.py", &code(""));
+    feat.git(&["rebase", "main"]);
+    run(&product, "seen", feat.commit("steps.py", &code("    own()\n")), &[]);
+    repo.commit("steps.py", &code(GUARD));
+    feat.git(&["rebase", "-X", "theirs", "main"]);
+    repobs_fixtures::hide_home();
+    let mut scan = Scan::take(
+        &Config::new(product.data_dir(), |it| product.agent_home(it.id())),
+        Depth::Places,
+    )
+    .unwrap();
+    let task = TaskId::Worktree(scan.snapshot().repositories[0].worktrees[1].checkout.id.clone());
+    let since = scan.ask(Query::changes(ChangesRequest::new(task, Scope::SinceSeen))).unwrap();
+    assert_eq!(since.files[0].unseen_elsewhere, 1);
+}
+
+#[test]
 fn each_comment_keeps_its_place_and_the_feedback_quotes_its_code_as_text() {
     let (product, repo, feat, _) = task();
     repo.commit("steps.py", &code(GUARD));
@@ -99,6 +134,8 @@ fn each_comment_keeps_its_place_and_the_feedback_quotes_its_code_as_text() {
         run(&product, "comment", &feat, &["steps.py", line, text]);
     }
     run(&product, "comment", &feat, &["steps.py", "11", "deleted", "--old"]);
+    let kept = ["comment", feat.path.to_str().unwrap(), "steps.py", "12", "kept", "--old"];
+    assert!(product.refusal(&kept).contains("did not delete line 12"));
     let second = code("")
         .replace("check_0", "verify_0")
         .replace("    check_2(order)\n", "")

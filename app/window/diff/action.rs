@@ -63,7 +63,7 @@ pub enum DiffAction {
     /// The mark on that file, or on one hunk of it, has been undone.
     MarkUndone(Fingerprint, Option<usize>),
 
-    /// Unfolds or folds what is there, or edits a comment.
+    /// Folds or unfolds the row at the cursor, or edits it if it is a comment.
     Open,
     Reveal(GapEnd),
     MoreContext,
@@ -431,6 +431,10 @@ impl DiffPane {
         if !matches!(self.scope, DiffScope::All | DiffScope::SinceSeen) {
             commands.push(all_changes);
             return ("You have seen everything in this view.".into(), commands);
+        }
+        if seen < files && !self.preferences.ignores_whitespace {
+            commands.push(all_changes);
+            return ("Some unseen lines show only in the whole change.".into(), commands);
         }
         if seen < files {
             commands

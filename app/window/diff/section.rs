@@ -96,7 +96,7 @@ impl FileSection {
         } else if let Some(diff) = self.diff.as_ref().filter(|diff| diff.hunks.is_empty()) {
             notes.extend(match file.change {
                 _ if diff.old != diff.new => Some("Only whitespace changed.".into()),
-                _ if file.hides_withdrawn() => Some("It has no change left.".into()),
+                _ if file.hides_withdrawn() || file.unseen_elsewhere > 0 => None,
                 _ if file.seen_version == Some(SeenVersion::Found) && notes.is_empty() => {
                     Some("Its own lines are as you saw them. Only its base has changed.".into())
                 }
@@ -383,7 +383,10 @@ impl FileSection {
         let lines = start as u32..=end as u32;
         let mut commented =
             self.comments.iter().filter(|it| it.is_open()).filter_map(ShownComment::new_lines);
+        let mut deleted =
+            self.comments.iter().filter(|it| it.is_open()).filter_map(|it| it.deleted_line);
         self.folds.opened.range(lines.clone()).next().is_some()
+            || deleted.any(|line| self.hunks()[hunk].old.contains(&(line as usize)))
             || commented.any(|own| own.start() < lines.end() && lines.start() <= own.end())
     }
 

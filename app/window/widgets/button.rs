@@ -211,7 +211,7 @@ impl<'a> Button<'a> {
     }
 }
 
-/// One of a few choices, side by side. Returns the one that was picked.
+/// Draws a row of buttons of which one is chosen, and returns the one that was clicked.
 pub fn segmented<T: Copy + PartialEq>(
     ui: &mut Ui,
     choices: impl IntoIterator<Item = (T, String)>,

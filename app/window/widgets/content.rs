@@ -279,9 +279,9 @@ pub struct PageHeading {
     /// A row of facts above the others, each leading to what it is about.
     pub links: Vec<(Cell, Action)>,
     pub primary: Option<Command>,
-    /// The buttons that stand just before the primary one.
+    /// The outlined buttons that are drawn just before the primary one.
     pub actions: Vec<Command>,
-    /// The quieter buttons, which stand first.
+    /// The buttons without an outline, which are drawn before all the others.
     pub buttons: Vec<Command>,
     pub menus: Vec<(&'static str, Vec<Command>)>,
     pub alerts: Vec<Block>,

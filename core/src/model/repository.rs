@@ -85,8 +85,8 @@ impl Repository {
     }
 
     /// The merge verdict of a branch. None for a remote-tracking branch, without a base, and until
-    /// a first verdict has come. While a new one is worked out, it is the one before and
-    /// [`Merge::is_refreshing`].
+    /// a first verdict has come. While a new one is worked out, this returns the previous verdict,
+    /// for which [`Merge::is_refreshing`] is true.
     pub fn merge(&self, branch: &Branch) -> Option<&Merge> {
         self.refs.ready()?;
         self.merges.get(&branch.name).map(Arc::as_ref)

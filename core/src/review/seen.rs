@@ -33,11 +33,7 @@ pub(crate) fn carry_over(file: FileDelta, stored: Option<&Mark>) -> (Mark, Seen)
     let is_all_found = earlier.len() == stored.runs.len();
     let mut has_same_lines = is_all_found && stored.added == mark.added && earlier == present;
     mark.history.last_seen.clone_from(&stored.history.last_seen);
-    if mark.history.last_seen == mark.history.sides {
-        // The file is once more the very version that was seen.
-        has_same_lines = true;
-        mark.seen.fill(true);
-    } else if has_same_lines {
+    if has_same_lines {
         mark.seen.clone_from(&stored.seen);
         mark.history.withdrawn.clone_from(&stored.history.withdrawn);
     } else if is_all_found
@@ -69,6 +65,12 @@ pub(crate) fn carry_over(file: FileDelta, stored: Option<&Mark>) -> (Mark, Seen)
         Seen::Unseen
     };
     (mark, seen)
+}
+
+/// Whether the text of each line that a mark's change added is somewhere in `text`.
+pub(crate) fn has_every_added_line(text: &FileText, mark: &Mark) -> bool {
+    let present: HashSet<_> = text.raw_lines().map(hash_of).collect();
+    mark.added.iter().all(|hash| present.contains(hash))
 }
 
 /// The seen lines of the runs that could not be located, whose text is nowhere in the file now.

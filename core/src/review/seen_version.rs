@@ -1,16 +1,26 @@
 //! Brings the version of a file that was seen up to date with what the base has changed since.
 
+use std::ops::Range;
+
 use super::hunks;
 use crate::model::FileText;
 
+/// A seen text with the base's later changes in it.
+pub(crate) struct Rebased {
+    pub text: Vec<u8>,
+    /// The base's new lines that were left out, numbered as in the base now.
+    pub left_out: Vec<Range<u32>>,
+}
+
 /// Applies the base's changes, from `old_then` to `old_now`, to the `seen` text. Where both changed
 /// the same or adjacent lines, the seen text stands. Returns none if the texts cannot be compared.
-pub(crate) fn rebased(seen: &FileText, old_then: &FileText, old_now: &FileText) -> Option<Vec<u8>> {
+pub(crate) fn rebased(seen: &FileText, old_then: &FileText, old_now: &FileText) -> Option<Rebased> {
     let (own, of_base) = (hunks::runs(old_then, seen)?, hunks::runs(old_then, old_now)?);
-    let (mut text, mut next) = (Vec::new(), 0);
+    let (mut text, mut left_out, mut next) = (Vec::new(), Vec::new(), 0);
     for run in of_base {
         let later = own.partition_point(|own| own.before.end < run.before.start);
         if own.get(later).is_some_and(|own| own.before.start <= run.before.end) {
+            left_out.push(run.after);
             continue;
         }
         let start = hunks::follow(&own, run.before.start)?;
@@ -19,7 +29,7 @@ pub(crate) fn rebased(seen: &FileText, old_then: &FileText, old_now: &FileText) 
         next = start + run.before.len() as u32;
     }
     text.extend(seen.span(next..seen.line_count() as u32));
-    Some(text)
+    Some(Rebased { text, left_out })
 }
 
 #[cfg(test)]
@@ -38,7 +48,7 @@ mod tests {
         ];
         for (seen, base, right) in cases {
             assert_eq!(
-                rebased(&text(seen), &text("abcde"), &text(base)).unwrap(),
+                rebased(&text(seen), &text("abcde"), &text(base)).unwrap().text,
                 text(right).bytes()
             );
         }

@@ -1,5 +1,6 @@
 //! Compares the two sides of one file, and computes the hashes that identify that change.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use gix::ObjectId;
@@ -30,6 +31,8 @@ pub(super) struct FileComparison {
     pub runs: Vec<Run>,
     pub not_shown: Option<NotShown>,
     pub is_generated: Option<bool>,
+    /// In a diff from the seen version, the lines of the task's start that neither side accounts for.
+    pub left_out: Vec<Range<u32>>,
 }
 
 impl FileComparison {
@@ -83,6 +86,7 @@ impl FileComparison {
             runs,
             not_shown,
             is_generated: None,
+            left_out: Vec::new(),
         }
     }
 
@@ -103,6 +107,7 @@ impl FileComparison {
             runs: narrowed.runs.clone(),
             not_shown: None,
             is_generated: self.is_generated,
+            left_out: Vec::new(),
         }
     }
 

@@ -168,6 +168,10 @@ impl<'a> Loader<'a> {
         Some(content)
     }
 
+    pub fn repo(&self) -> &'a gix::Repository {
+        &self.opened.repo
+    }
+
     /// The text of a blob in the repository, if it is there and is not too large.
     pub fn blob(&self, id: &[u8]) -> Option<Arc<FileText>> {
         let id = gix::oid::try_from_bytes(id)

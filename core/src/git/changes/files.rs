@@ -217,7 +217,7 @@ pub(crate) fn read_changed_files(
             })
             .collect();
         let found = memo.withdrawn.results(&context, &items, |loader, item| {
-            let whole = withdrawn::load(loader, item.shown, item.marks)?;
+            let whole = withdrawn::load(loader, item.shown, item.marks, &source.start)?;
             let (seen_version, since) = since_seen(loader, item, &whole, request, edits);
             let shown = since.as_ref().unwrap_or(&whole);
             let view = FileView {

@@ -128,7 +128,7 @@ pub(crate) fn read_summary(
     let unlisted = withdrawn::candidates(source, &listed, &context)?;
     let has_withdrawn =
         memo.has_withdrawn.results(&context, &unlisted, |loader, (pair, marks)| {
-            withdrawn::load(loader, pair, *marks).is_some()
+            withdrawn::load(loader, pair, *marks, &source.start).is_some()
         })?;
     for _ in has_withdrawn.iter().filter(|has| **has) {
         totals.add(0, 0, Seen::Changed);

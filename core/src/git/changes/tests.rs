@@ -344,6 +344,21 @@ fn no_line_that_was_added_or_withdrawn_unseen_ever_reads_as_seen() {
     assert!(rounds_seen > 300, "only {rounds_seen} rounds were ever finished");
 }
 
+#[test]
+fn a_line_that_was_seen_only_as_a_hunk_and_then_removed_is_not_covered_by_another_hunk() {
+    let with =
+        |first: &str, last: &str| lines(&format!("a {first} b c d e f g h i j k l {last} m own"));
+    let (start, seen) = (lines("a b c d e f g h i j k l m"), with("", ""));
+    let mut reviewer = Reviewer::having_seen(&start, &seen);
+    reviewer.save(reviewer.since([&start, &seen, &with("GUARD", "later")]).mark_hunk(0, true));
+    for working in [with("", "later"), seen.clone()] {
+        let file = reviewer.since([&start, &seen, &working]);
+        assert!(file.hides_withdrawn());
+        reviewer.save(file.mark_hunk(0, true));
+        assert_eq!(reviewer.whole(&start, &working).seen, Seen::Changed);
+    }
+}
+
 impl Reviewer {
     fn since(&self, [start, seen, working]: [&Lines; 3]) -> ChangedFile {
         let content = |lines: &Lines| Some(text_content(lines.concat().into_bytes()));

@@ -91,14 +91,16 @@ impl VersionFinder<'_> {
         };
         let has_same_start = mark.history.sides.as_ref().is_some_and(|[old, _]| old == old_then);
         let compare = || {
-            let mut text = text_of(seen)?;
+            let (mut text, mut left_out) = (text_of(seen)?, Vec::new());
             if !has_same_start {
-                text = Arc::new(FileText::new(rebased(&text, &*text_of(old_then)?, &whole.old)?));
+                let rebased = rebased(&text, &*text_of(old_then)?, &whole.old)?;
+                text = Arc::new(FileText::new(rebased.text));
+                left_out = rebased.left_out;
             }
-            let shown = whole.against(seen.as_ref().map(|_| text), !mark.is_metadata_seen);
+            let mut shown = whole.against(seen.as_ref().map(|_| text), !mark.is_metadata_seen);
+            shown.left_out = left_out;
             shown.not_shown.is_none().then_some(shown)
         };
-        // A version without lines was stored with no size, and cannot be compared.
         match whole.not_shown.is_none().then(compare).flatten() {
             Some(shown) => (SeenVersion::Found, Some(shown)),
             None => (SeenVersion::Lost, None),

@@ -13,7 +13,7 @@ use crate::git::display_path;
 use crate::git::line_diff::Run;
 use crate::model::{
     ChangedFile, DiffLine, FileChange, FileDiff, FileMode, Fingerprint, LineKind, Mark, Markable,
-    Seen, SeenVersion, WithdrawnCover,
+    Seen, SeenVersion, Withdrawal, WithdrawnCover,
 };
 use crate::review::line_map::LineMap;
 use crate::review::narrowing::Narrowed;
@@ -125,7 +125,7 @@ impl FileView<'_> {
             .flatten();
         let runs = without_whitespace.as_ref().unwrap_or(&shown.runs);
         let stored = self.marks.read(whole);
-        let (mark, seen) = seen::carry_over(whole.delta(), stored.as_ref());
+        let (mut mark, seen) = seen::carry_over(whole.delta(), stored.as_ref());
         let line_map = self.line_map();
         let hunks: Vec<Vec<_>> = hunks::groups(runs)
             .map(|group| group.iter().flat_map(hunks::changed_lines))
@@ -133,16 +133,16 @@ impl FileView<'_> {
             .collect();
         let unseen_lines =
             hunks.iter().flatten().filter(|line| !mark.seen[**line as usize]).count();
-        let withdrawn = self.cover(&mark, runs, &hunks);
+        let is_being_read = stored.as_ref().is_some_and(|it| it.fingerprint == mark.fingerprint);
+        let withdrawn = self.cover(&mut mark, runs, &hunks, is_being_read);
         let (of_hunks, unchanged) = match &withdrawn {
             WithdrawnCover::Hunks { of_hunks, unchanged } => (Some(of_hunks), unchanged.len()),
             WithdrawnCover::Nothing | WithdrawnCover::File => (None, 0),
         };
-        let is_being_read = stored.as_ref().is_some_and(|it| it.fingerprint == mark.fingerprint);
         let diff = (self.has_lines && shown.not_shown.is_none()).then(|| {
             let hunks = hunks::groups(runs).enumerate().map(|(index, group)| {
                 // A line that is no part of the whole change is one that undoes a seen change.
-                let is_undoing_seen = of_hunks.map(|all| is_being_read && all[index].is_empty());
+                let is_undoing_seen = of_hunks.map(|all| all[index].is_empty());
                 hunks::hunk(group, shown.old.line_count(), |line: &DiffLine| {
                     line_map
                         .place_of(line)
@@ -202,25 +202,50 @@ impl FileView<'_> {
     }
 
     /// Works out which withdrawn lines this view shows. `places` has the lines of each hunk.
-    fn cover(&self, mark: &Mark, runs: &[Run], places: &[Vec<u32>]) -> WithdrawnCover {
-        match (self.whole, self.seen_version) {
+    ///
+    /// Until the present change `is_being_read`, `mark` also gains a withdrawal for each hunk that
+    /// undoes something and has none, so that every such hunk is remembered as unseen.
+    fn cover(
+        &self,
+        mark: &mut Mark,
+        runs: &[Run],
+        places: &[Vec<u32>],
+        is_being_read: bool,
+    ) -> WithdrawnCover {
+        let whole = match (self.whole, self.seen_version) {
             (None, _) => return WithdrawnCover::File,
             (Some(_), None) => return WithdrawnCover::Nothing,
-            (Some(_), Some(_)) => {}
+            (Some(whole), Some(_)) => whole,
+        };
+        let withdrawn = &mut mark.history.withdrawn;
+        let mut placed: Vec<_> = withdrawn.iter().filter_map(|it| Some((it.at?, *it))).collect();
+        placed.sort_by_key(|(at, _)| *at);
+        let mut of_hunks = Vec::new();
+        for (group, places) in hunks::groups(runs).zip(places) {
+            let (first, last) = (group[0].after.start, group[group.len() - 1].after.end);
+            let (added, deleted) = counts(group);
+            let near = &placed[placed.partition_point(|(at, _)| at + hunks::CONTEXT < first)..];
+            let near =
+                near.iter().take_while(|(at, _)| *at <= last + hunks::CONTEXT).map(|(_, it)| *it);
+            let mut own: Vec<_> =
+                near.filter(|it| (if it.is_restored { added } else { deleted }) > 0).collect();
+            if own.is_empty() && places.len() < added + deleted && !is_being_read {
+                own.push(Withdrawal { at: Some(first), is_restored: true });
+                withdrawn.extend(&own);
+            }
+            of_hunks.push(own);
         }
-        let ends: Vec<_> =
-            hunks::groups(runs).map(|it| it[it.len() - 1].after.end + hunks::CONTEXT).collect();
-        let mut of_hunks = vec![Vec::new(); ends.len()];
-        for line in mark.history.withdrawn.iter().filter(|_| !ends.is_empty()) {
-            // A line with no known place goes to the last hunk, which is read after all the others.
-            let hunk = ends.partition_point(|end| *end < line.at.unwrap_or(u32::MAX));
-            of_hunks[hunk.min(ends.len() - 1)].push(*line);
-        }
+
         let shown: foldhash::HashSet<_> = places.iter().flatten().collect();
-        let unseen =
-            (0..).zip(&mark.seen).filter(|(place, is_seen)| !**is_seen && !shown.contains(place));
-        let unchanged =
-            unseen.map(|(place, _)| place).filter(|_| runs == self.shown.runs).collect();
+        let is_proven = |line: &DiffLine| {
+            line.old.is_none_or(|old| !self.shown.left_out.iter().any(|lines| lines.contains(&old)))
+        };
+        let lines = (0..).zip(whole.runs.iter().flat_map(hunks::changed_lines));
+        let unchanged = lines.filter(|(place, line)| {
+            !mark.seen[*place as usize] && !shown.contains(place) && is_proven(line)
+        });
+        let shows_every_line = runs == self.shown.runs;
+        let unchanged = unchanged.map(|(place, _)| place).filter(|_| shows_every_line).collect();
         WithdrawnCover::Hunks { of_hunks, unchanged }
     }
 

@@ -9,7 +9,7 @@ use super::pairs::{FilePair, TreeFiles};
 use super::view::StoredMarks;
 use super::{ChangeSource, optional_id};
 use crate::error::JobResult;
-use crate::model::{Fingerprint, Mark};
+use crate::model::{Fingerprint, Mark, Start};
 use crate::review::seen;
 
 /// What a task's change holds, as far as it decides whether a mark is left over.
@@ -61,15 +61,41 @@ pub(super) fn candidates<'a>(
     Ok(found)
 }
 
-/// Loads one of the [`candidates`]. Returns none unless it has withdrawn lines.
+/// Loads one of the [`candidates`]. Returns none unless it has withdrawn lines, which lines that
+/// have landed are not.
 pub(super) fn load(
     loader: &mut Loader,
     pair: &FilePair,
     marks: StoredMarks,
+    start: &Start,
 ) -> Option<FileComparison> {
     let attributes = loader.attributes(pair.path.as_ref());
     let content = loader.load(pair.path.as_ref(), pair.old, &attributes);
     let file = FileComparison::of(content.clone(), content);
-    let (mark, _) = seen::carry_over(file.delta(), marks.read(&file).as_ref());
-    (file.not_shown.is_none() && mark.withdrawn_lines().count() > 0).then_some(file)
+    let stored = marks.read(&file)?;
+    let (mark, _) = seen::carry_over(file.delta(), Some(&stored));
+    let has_landed = || {
+        if file.modes[0].is_none() {
+            return was_in_history(loader.repo(), start, pair).unwrap_or(false);
+        }
+        let [then, now] = [&stored, &mark].map(|it| it.history.sides.as_ref().map(|[old, _]| old));
+        then != now && seen::has_every_added_line(&file.new, &stored)
+    };
+    (file.not_shown.is_none() && mark.withdrawn_lines().count() > 0 && !has_landed())
+        .then_some(file)
+}
+
+/// Whether one of the latest commits up to the task's start has the file.
+fn was_in_history(repo: &gix::Repository, start: &Start, pair: &FilePair) -> JobResult<bool> {
+    const COMMITS_SEARCHED: usize = 1_000;
+    let mut next = optional_id(&start.commit)?;
+    for _ in 0..COMMITS_SEARCHED {
+        let Some(id) = next else { break };
+        let commit = repo.find_commit(id)?;
+        if commit.tree()?.lookup_entry(pair.path.split_str("/"))?.is_some() {
+            return Ok(true);
+        }
+        next = commit.parent_ids().next().map(|id| id.detach());
+    }
+    Ok(false)
 }

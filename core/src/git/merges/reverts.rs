@@ -23,8 +23,8 @@ use crate::git::renames;
 /// The commits of one landing, as by a rebase, are dated within this time of each other.
 const ONE_LANDING_SECONDS: i64 = 5 * 60;
 
-/// The commit of the base that brought in something which the branch has withdrawn and the base
-/// still has. `landed_at` is the time at which the rest of the branch landed, if there is any.
+/// Finds the commit of the base that added a change which the branch has since reverted, and which
+/// the base still has. `landed_at` is when the branch's other changes landed, if it has others.
 pub(super) fn find(
     repo: &gix::Repository,
     history: &History,

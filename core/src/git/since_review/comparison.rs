@@ -27,8 +27,8 @@ pub(super) struct ReviewComparison<'a> {
     pub then: &'a Baseline,
     pub now: &'a ChangeSummary,
     pub interrupt: &'a AtomicBool,
-    /// Every version that each reviewed file has had in the commits that the start has gained since
-    /// the review.
+    /// For each reviewed file, its versions in the commits between the task's start at the review
+    /// and its start now.
     interim: OnceCell<HashMap<String, Vec<Version>>>,
 }
 

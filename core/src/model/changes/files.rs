@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::{
     AuthorFilter, ChangeTotals, Commit, CommitId, Edit, FileAuthors, FileDiff, Fingerprint, Flag,
     MarkChange, Markable, PlacedComment, RefName, Revision, Seen, SeenVersion, SessionId, TaskId,
-    TaskKey, TaskTurn, TurnId, counted,
+    TaskKey, TaskTurn, TurnId, WithdrawnCover, counted,
 };
 
 /// Which part of a task's changes is shown.
@@ -233,8 +233,11 @@ impl ChangedFile {
 
     /// Whether a change that was seen has been undone, and the hunks of this view do not show that.
     pub fn hides_withdrawn(&self) -> bool {
-        self.seen_version != Some(SeenVersion::Found)
-            && !self.markable.whole.history.withdrawn.is_empty()
+        let shown = match &self.markable.withdrawn {
+            WithdrawnCover::Hunks { of_hunks, .. } => of_hunks.iter().map(Vec::len).sum(),
+            WithdrawnCover::Nothing | WithdrawnCover::File => 0,
+        };
+        self.markable.whole.history.withdrawn.len() > shown
     }
 
     pub fn is_partly_seen(&self) -> bool {

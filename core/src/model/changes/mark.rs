@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::Changes;
+
 /// The version byte at the start of a stored mark. Any change to the fields of [`Mark`], or to what
 /// is hashed, needs a new version.
 const LAYOUT: u8 = 1;
@@ -101,7 +103,8 @@ impl Mark {
         let deleted: u64 = mark.runs.iter().map(|run| u64::from(run.deleted)).sum();
         let added: u64 = mark.runs.iter().map(|run| u64::from(run.added)).sum();
         let adds_up = mark.added.len() as u64 == added && mark.seen.len() as u64 == deleted + added;
-        adds_up.then_some(mark)
+        let mut places = mark.history.withdrawn.iter().filter_map(|line| line.at);
+        (adds_up && places.all(|at| u64::from(at) <= Changes::FILE_BYTES)).then_some(mark)
     }
 
     pub fn is_blank(&self) -> bool {
@@ -135,8 +138,8 @@ pub(crate) struct Markable {
     pub shows_metadata: bool,
     /// Which of the withdrawn lines a mark from this view covers.
     pub withdrawn: WithdrawnCover,
-    /// The path and the encoded mark of the file's former name, if its mark comes from there and
-    /// Git sees no rename. That mark is deleted when the file gets its own.
+    /// The old path and its encoded mark, if the file inherited that mark through a rename that Git
+    /// does not see. The old mark is deleted when the file is marked.
     pub replaces: Option<(String, Arc<[u8]>)>,
     /// Whether the file would take the mark of its former path if it had none of its own. If so,
     /// even a blank mark has to be stored.

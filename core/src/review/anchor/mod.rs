@@ -164,6 +164,7 @@ impl Anchor {
             anchor.origin = postcard::from_bytes(rest).ok()?;
         }
         let is_valid = !anchor.lines.is_empty()
+            && u32::try_from(*anchor.lines.end()).is_ok()
             && anchor.first.is_valid()
             && anchor.last.as_ref().is_none_or(Surroundings::is_valid);
         is_valid.then_some(anchor)
