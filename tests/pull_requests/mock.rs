@@ -91,13 +91,13 @@ fn page(variables: &Value) -> Value {
     let from = variables["endCursor"].as_str().map_or(0, |cursor| cursor.parse().unwrap());
     let to = (from + variables["limit"].as_u64().unwrap_or(0) as usize).min(OPEN);
     json!({
-        "totalCount": OPEN, "nodes": (from + 1..=to).map(pull).collect::<Vec<_>>(),
+        "totalCount": OPEN, "nodes": (from + 1..=to).map(|number| pull(number, &variables["owner"])).collect::<Vec<_>>(),
         "pageInfo": {"hasNextPage": to < OPEN, "endCursor": to.to_string()},
     })
 }
 
 /// Ours is the 120th, past `gh`'s default limit and its first page. The first is a fork's `main`.
-fn pull(number: usize) -> Value {
+fn pull(number: usize, asked_owner: &Value) -> Value {
     let (owner, head) = match number {
         1 => ("stranger", "main".into()),
         120 => ("acme", "topic".into()),
@@ -106,7 +106,7 @@ fn pull(number: usize) -> Value {
     json!({
         "number": number, "title": format!("Pull {number}"), "isDraft": true,
         "url": format!("https://github.com/acme/shop/pull/{number}"), "reviewDecision": "APPROVED",
-        "baseRefName": "main", "headRefName": head,
+        "baseRefName": "main", "headRefName": head, "isCrossRepository": asked_owner != owner,
         "headRepository": {"name": "shop"}, "headRepositoryOwner": {"login": owner},
     })
 }
