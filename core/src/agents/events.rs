@@ -421,6 +421,10 @@ impl<'a> Events<'a> {
     pub fn emit(&mut self, event: Event) {
         if let Some(sink) = &mut self.sink {
             sink.accept(self.at, &event, self.summary);
+            // Checks are taken from the scan's summary, so a replay need not parse commands again.
+            if matches!(event, Event::CommandStarted { .. }) {
+                return;
+            }
         }
         self.summary.apply(self.at, event);
     }
