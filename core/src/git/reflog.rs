@@ -57,7 +57,9 @@ pub(super) enum Action<'a> {
 impl LogEntry {
     /// Splits the message into the command that Git names before the colon and the rest.
     fn command_and_detail(&self) -> (&[u8], &[u8]) {
-        self.message.split_once_str(": ").unwrap_or((&self.message, b""))
+        let message = &self.message[..];
+        let colon = message.windows(2).position(|pair| pair == b": ");
+        colon.map_or((message, b""), |colon| (&message[..colon], &message[colon + 2..]))
     }
 
     /// The revision that a merge brought in: the argument of `git merge`, or for a merge that was
@@ -80,7 +82,8 @@ impl LogEntry {
         // A rebase starts each message with the command that began it, as in `pull --rebase
         // (start)`.
         let stage = command.strip_suffix(b")").and_then(|command| command.rsplit_once_str(" ("));
-        let (verb, argument) = command.split_once_str(" ").unwrap_or((command, b""));
+        let (verb, rest) = command.split_at(command.find_byte(b' ').unwrap_or(command.len()));
+        let argument = rest.get(1..).unwrap_or_default();
         match (verb, stage.map(|(_, stage)| stage)) {
             (b"", _) => Action::Unnamed,
             (b"commit", Some(b"amend")) => Action::Amend,

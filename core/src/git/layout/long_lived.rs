@@ -59,7 +59,8 @@ pub(super) fn mark(
 
 fn is_customary(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    let version = name.trim_start_matches("release-").trim_end_matches("-stable");
+    let version = name.strip_prefix("release-").unwrap_or(&name);
+    let version = version.strip_suffix("-stable").unwrap_or(version);
     NAMES.contains(&name.as_str())
         || name.split_once('/').is_some_and(|(folder, _)| FOLDERS.contains(&folder))
         || is_version(version.strip_prefix('v').unwrap_or(version), version != name)

@@ -8,6 +8,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+use std::cell::Cell;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -32,16 +33,27 @@ pub(in crate::git) struct Stack {
     tables: Vec<(String, Table)>,
 }
 
-/// Reflog records, sorted by key. A key is a ref's name, a NUL and the inverted update number, so a
-/// ref's newest entry comes first.
-pub(in crate::git) struct Logs(Vec<(BString, LogValue)>);
+/// The reflogs of some refs.
+pub(in crate::git) struct Logs {
+    /// The records, sorted by key. A key is a ref's name, a NUL and the inverted update number, so
+    /// a ref's newest entry comes first.
+    records: Vec<(BString, LogValue)>,
+    /// Where the records after those last asked for begin. Refs are mostly asked for in order.
+    next: Cell<usize>,
+}
 
 impl Logs {
     /// The entries of one ref, oldest first.
     pub fn of(&self, name: &[u8]) -> Vec<LogValue> {
-        let rest = &self.0[self.0.partition_point(|(key, _)| key.as_slice() < name)..];
-        let is_own = |key: &[u8]| key.strip_prefix(name).is_some_and(|end| end.starts_with(b"\0"));
-        let count = rest.iter().take_while(|(key, _)| is_own(key)).count();
+        let is_own = |(key, _): &(BString, LogValue)| {
+            key.strip_prefix(name).is_some_and(|end| end.starts_with(b"\0"))
+        };
+        let start = Some(self.next.get())
+            .filter(|next| self.records.get(*next).is_some_and(is_own))
+            .unwrap_or_else(|| self.records.partition_point(|(key, _)| key.as_slice() < name));
+        let rest = &self.records[start..];
+        let count = rest.iter().take_while(|record| is_own(record)).count();
+        self.next.set(start + count);
         let entries = rest[..count].iter().rev().map(|(_, entry)| entry);
         // An entry without ids only marks that the log exists.
         entries.filter(|entry| !(entry.old.is_null() && entry.new.is_null())).cloned().collect()
@@ -98,7 +110,8 @@ impl Stack {
     /// The reflogs of the refs whose names begin with `prefix`. A prefix that ends in a NUL selects
     /// one ref.
     pub fn logs(&self, prefix: &[u8]) -> JobResult<Logs> {
-        Ok(Logs(self.merged(prefix, |key| key.starts_with(prefix))?))
+        let records = self.merged(prefix, |key| key.starts_with(prefix))?;
+        Ok(Logs { records, next: Cell::new(0) })
     }
 
     /// A ref's log, oldest first.
