@@ -11,13 +11,15 @@ const RUNS: u32 = 10;
 pub fn history() {
     let product = Product::new();
     let sessions = workloads::history(&product, 500, 500, &[product.home()]);
-    let counting = cost(RUNS, || {
+    let wc = || {
         let mut command = Command::new("wc");
         command.arg("-l").args(sessions.iter().map(|session| &session.path));
         command
-    });
-    let first = cost(RUNS, || (forget_cache(&product), product.command(&["status", "--json"])).1);
-    let again = cost(RUNS, || product.command(&["status", "--json"]));
+    };
+    let (counting, status) = (|| cost(RUNS, wc).cpu, || product.command(&["status", "--json"]));
+    let cold = || cost(RUNS, || (forget_cache(&product), status()).1).cpu;
+    let (first, first_ratio) = in_turns(5, cold, counting);
+    let (_, restart_ratio) = in_turns(5, || cost(RUNS, status).cpu, counting);
     forget_cache(&product);
     let watch = Watch::start(&product, &[]);
     assert!(
@@ -25,12 +27,8 @@ pub fn history() {
             .iter()
             .all(|session| watch.state.output_tokens(&session.id) == session.output_tokens)
     );
-    report(
-        &format!("first scan ({:.2} s of CPU) / wc -l", first.cpu),
-        first.cpu / counting.cpu,
-        3.0,
-    );
-    report("restart / wc -l", again.cpu / counting.cpu, 0.4);
+    report(&format!("first scan ({first:.2} s of CPU) / wc -l"), first_ratio, 3.0);
+    report("restart / wc -l", restart_ratio, 0.4);
     report("peak MiB", peak_mib(watch.process.id()), 40.0);
 }
 

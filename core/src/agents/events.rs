@@ -399,7 +399,8 @@ pub(super) trait EventSink {
     fn heap_bytes(&self) -> usize;
 }
 
-/// Where a decoder sends its events: to the log's summary and, during a replay, to a sink.
+/// Where a decoder sends its events: to the log's summary and, during a replay, to a sink. The
+/// summary of a replay keeps no checks, since those are always taken from the scan's.
 pub(super) struct Events<'a> {
     /// The time of the record that is being decoded. The decoder sets it before it emits.
     pub at: Option<Timestamp>,
@@ -419,12 +420,9 @@ impl<'a> Events<'a> {
     }
 
     pub fn emit(&mut self, event: Event) {
-        if let Some(sink) = &mut self.sink {
-            sink.accept(self.at, &event, self.summary);
-            // Checks are taken from the scan's summary, so a replay need not parse commands again.
-            if matches!(event, Event::CommandStarted { .. }) {
-                return;
-            }
+        match &mut self.sink {
+            Some(sink) => sink.accept(self.at, &event, self.summary),
+            None => self.summary.track_checks(self.at, &event),
         }
         self.summary.apply(self.at, event);
     }

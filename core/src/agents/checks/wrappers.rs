@@ -1,5 +1,9 @@
 //! Sees through the programs that only start another, such as `env`, `npx` and `bash -c`.
 
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
 use super::shell::{Dialect, EXPANSION};
 
 /// A program that runs the rest of its arguments as a command.
@@ -59,6 +63,17 @@ const WRAPPERS: &[Wrapper] = &[
     Wrapper { programs: "docker-compose", subcommand: "run", ..CONTAINER },
 ];
 
+/// The wrappers of each program, in order.
+static BY_PROGRAM: LazyLock<HashMap<&str, Vec<&Wrapper>>> = LazyLock::new(|| {
+    let mut all = HashMap::<_, Vec<_>>::default();
+    for wrapper in WRAPPERS {
+        for program in wrapper.programs.split_whitespace() {
+            all.entry(program).or_default().push(wrapper);
+        }
+    }
+    all
+});
+
 /// The most wrappers that are looked through.
 const MAX_WRAPPERS: usize = 16;
 
@@ -79,7 +94,7 @@ pub(super) fn unwrap(mut words: &[String]) -> Option<Unwrapped<'_>> {
     for _ in 0..MAX_WRAPPERS {
         let first = words.iter().position(|word| assignment(word).is_none())?;
         let (program, arguments) = (program_name(&words[first]), &words[first + 1..]);
-        let mut candidates = WRAPPERS.iter().filter(|it| has_word(it.programs, &program));
+        let mut candidates = BY_PROGRAM.get(&*program).into_iter().flatten();
         if let Some(inner) = candidates.find_map(|it| it.command_in(arguments, &mut folders)) {
             if program.ends_with("timeout") {
                 time_limit = seconds(&arguments[arguments.len() - inner.len() - 1]);

@@ -70,7 +70,8 @@ pub(super) fn decode_output(call: u64, ids: &[u64], parts: &[Text], events: &mut
                 // A poll has only what was printed since the one before.
                 has_gap: id != call
                     || memmem::find(header, b"Total output lines").is_some()
-                    || is_shortened(first),
+                    // Only a check's output is worth searching.
+                    || events.summary().commands.is_open(id) && is_shortened(first),
                 ..CommandExit::default()
             })
         } else if process.is_some() || start.starts_with(b"Script running") {

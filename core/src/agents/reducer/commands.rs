@@ -195,6 +195,11 @@ impl Commands {
         }
     }
 
+    /// Whether a command with this id ran checks and has not ended.
+    pub fn is_open(&self, id: u64) -> bool {
+        self.position(id).is_some()
+    }
+
     pub(super) fn continue_in_background(&mut self, id: u64, alias: Option<u64>) {
         if let Some(index) = self.position(id) {
             let command = &mut self.open[index];

@@ -1,8 +1,8 @@
 //! The reducer, which folds any agent's events into a small summary of one log.
 //!
 //! The summary holds the state of the last turn, the open calls, the tokens spent, the files
-//! edited and the checks run. It is cached on disk, so it holds no private text. The list of all turns would make it
-//! large, so `story` builds that on demand from the same events.
+//! edited and the checks run. It is cached on disk, so it holds no private text. The list of all
+//! turns would make it large, so `story` builds that on demand from the same events.
 
 mod calls;
 mod commands;
@@ -100,19 +100,8 @@ impl Summary {
             Event::CallProgressed { id, step } => self.calls.progress(id, step, at),
             Event::CallEnded { id, .. } => self.calls.close(id),
             Event::CallsAbandoned => self.abandon_calls(at),
-            Event::FileEdited(_) | Event::CommandStarted { .. } | Event::CommandEnded { .. }
-                if self.is_in_copy => {}
-            Event::FileEdited(edit) => {
-                self.edits.add(&edit, self.cwd.as_deref(), at);
-                if !edit.is_inferred {
-                    self.commands.postpone(at);
-                }
-            }
-            Event::CommandStarted { id, command } => self.commands.start(id, command, at),
-            Event::CommandContinues { id, alias } => {
-                self.commands.continue_in_background(id, alias)
-            }
-            Event::CommandEnded { id, end } => self.commands.end(id, end, at),
+            Event::FileEdited(_) if self.is_in_copy => {}
+            Event::FileEdited(edit) => self.edits.add(&edit, self.cwd.as_deref(), at),
 
             Event::QuestionAsked(_) => self.asked_at = at,
             Event::AutoApproval(is_on) => self.has_auto_approval = is_on,
@@ -136,6 +125,9 @@ impl Summary {
             Event::Model(name) => set_label(&mut self.model, name),
             Event::Version(version) => self.version = Some(version),
 
+            Event::CommandStarted { .. }
+            | Event::CommandContinues { .. }
+            | Event::CommandEnded { .. } => {}
             // Only sinks have a use for these.
             Event::MaybePrompt
             | Event::Rewound(Rewind::LastTurn)
@@ -143,6 +135,20 @@ impl Summary {
             | Event::ToolRan(_)
             | Event::Waited(_)
             | Event::Reply(_) => {}
+        }
+    }
+
+    /// Updates the checks with one event, before [`Self::apply`] is given it.
+    pub fn track_checks(&mut self, at: Option<Timestamp>, event: &Event) {
+        match *event {
+            _ if self.is_in_copy => {}
+            Event::FileEdited(ref edit) if !edit.is_inferred => self.commands.postpone(at),
+            Event::CommandStarted { id, command } => self.commands.start(id, command, at),
+            Event::CommandContinues { id, alias } => {
+                self.commands.continue_in_background(id, alias)
+            }
+            Event::CommandEnded { id, end } => self.commands.end(id, end, at),
+            _ => {}
         }
     }
 

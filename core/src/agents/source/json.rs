@@ -255,8 +255,23 @@ impl serde::de::Visitor<'_> for Lossy {
 }
 
 /// The place of the first quote that no backslash escapes. `text` begins after the opening quote.
+#[inline]
 fn string_end(text: &[u8]) -> Option<usize> {
-    dispatch!(Level::new(), simd => by_blocks(simd, text))
+    short_string_end(text).or_else(|| dispatch!(Level::new(), simd => by_blocks(simd, text)))
+}
+
+/// Finds the end of a string of under 16 bytes that has no escape, as most keys are.
+#[inline(always)]
+fn short_string_end(text: &[u8]) -> Option<usize> {
+    const ONES: u128 = u128::MAX / 0xff;
+    let word = u128::from_le_bytes(*text.first_chunk()?);
+    // The lowest bit that is set marks the first byte that equals `byte`.
+    let find = |byte: u8| {
+        let differences = word ^ (ONES * u128::from(byte));
+        differences.wrapping_sub(ONES) & !differences & (ONES << 7)
+    };
+    let first = (find(b'"') | find(b'\\')).trailing_zeros() as usize / 8;
+    (first < 16 && text[first] == b'"').then_some(first)
 }
 
 #[inline(always)]
@@ -268,8 +283,10 @@ fn by_blocks<S: Simd>(simd: S, text: &[u8]) -> Option<usize> {
         let backslashes = bytes.simd_eq(b'\\').to_bitmask();
         let back = |places: u32| backslashes << places | earlier >> (64 - places);
         // One backslash or three escape a quote. Longer runs are rare enough to count.
-        let escaped = back(1) & (!back(2) | back(3) & !back(4));
-        let mut quotes = bytes.simd_eq(b'"').to_bitmask() & !escaped;
+        let mut quotes = bytes.simd_eq(b'"').to_bitmask() & (!back(1) | back(2));
+        if quotes != 0 {
+            quotes &= !(back(1) & back(2) & back(3) & !back(4));
+        }
         while quotes != 0 {
             let quote = number * 64 + quotes.trailing_zeros() as usize;
             if !is_escaped(text, quote) {

@@ -13,7 +13,7 @@ use super::zstd::ZstdReader;
 use crate::model::Skipped;
 
 /// How much is read from a file at a time.
-const CHUNK_BYTES: usize = 128 << 10;
+const CHUNK_BYTES: usize = 256 << 10;
 /// Longer lines are skipped without being held in memory.
 const MAX_LINE_BYTES: usize = 16 << 20;
 /// How much is read between two checks of whether time has run out.

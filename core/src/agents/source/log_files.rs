@@ -195,6 +195,8 @@ pub(in crate::agents) struct LogFiles<D> {
     /// The agent's folders when everything was last listed.
     listed_roots: Option<Vec<PathBuf>>,
     totals: AgentHealth,
+    /// Scratch space for reading, which is kept until every log is up to date.
+    buffer: Vec<u8>,
     cache: CacheFile,
     unsaved: Unsaved,
     saved_at: Option<Timestamp>,
@@ -215,6 +217,7 @@ impl<D: Decoder> Source for LogFiles<D> {
             unreadable_folders: BTreeMap::new(),
             listed_roots: None,
             totals,
+            buffer: Vec::new(),
             cache,
             unsaved: Unsaved::Nothing,
             saved_at: None,
@@ -460,7 +463,7 @@ impl<D: Decoder> LogFiles<D> {
             let log = &self.files[path];
             (log.unread_bytes() > HUGE_BYTES, !is_live(path), Reverse(log.stamp.modified))
         });
-        let mut buffer = Vec::new();
+        let mut buffer = std::mem::take(&mut self.buffer);
         for path in due {
             match self.read_one(&path, &mut buffer, out_of_time) {
                 Ok(()) => _ = self.failed.remove(&path),
@@ -475,6 +478,8 @@ impl<D: Decoder> LogFiles<D> {
         if self.due.is_empty() {
             // Iterating over a set takes time for its whole capacity, which a first scan makes large.
             self.due.shrink_to_fit();
+        } else {
+            self.buffer = buffer;
         }
     }
 
