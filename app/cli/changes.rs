@@ -79,12 +79,13 @@ fn print_list(out: &mut impl Write, changes: &Changes) -> std::io::Result<()> {
     }
     writeln!(
         out,
-        "{} {}: +{} -{}, {} unseen",
+        "{} {}: +{} -{}, {} unseen{}",
         counted(totals.files, "file"),
         since(changes),
         totals.insertions,
         totals.deletions,
-        totals.unseen_files
+        totals.unseen_files,
+        words::left_to_read(changes).map(|left| format!(", {left}")).unwrap_or_default()
     )?;
     let sizes: Vec<_> = changes.files.iter().map(|file| size(file)).collect();
     let width = sizes.iter().map(String::len).max().unwrap_or_default();

@@ -1,8 +1,26 @@
-//! Words for the second round of a review: withdrawn lines, and what became of comments.
+//! Words for a review: what is left to read, withdrawn lines, and what became of comments.
 
-use repobs_core::{ChangedFile, CommentSince, PlacedComment, counted};
+use repobs_core::{ChangedFile, Changes, CommentSince, FileGroup, PlacedComment, counted};
 
-use super::some_of;
+use super::{number, some_of};
+
+/// Says how much of a change is left to read, as in `202 lines to read of 4,723`, unless it all is.
+pub fn left_to_read(changes: &Changes) -> Option<String> {
+    let (totals, left) = (changes.totals(), changes.lines_to_read());
+    let (all, lines) =
+        (totals.insertions + totals.deletions, if left == 1 { "line" } else { "lines" });
+    (left < all).then(|| format!("{} {lines} to read of {}", number(left), number(all)))
+}
+
+pub fn file_group(group: FileGroup) -> &'static str {
+    match group {
+        FileGroup::Flagged => "Flagged",
+        FileGroup::Source => "Source",
+        FileGroup::Tests => "Other tests",
+        FileGroup::Docs => "Docs",
+        FileGroup::Generated => "Snapshots and generated",
+    }
+}
 
 /// Says which seen lines are gone from a file, as in `1 line removed since you looked, at line 12`.
 pub fn withdrawn(file: &ChangedFile) -> Option<String> {

@@ -14,6 +14,23 @@ pub fn amount(count: u64) -> String {
     }
 }
 
+/// Writes a number in full, as in `4,723`.
+pub fn number(count: usize) -> String {
+    match count {
+        ..1_000 => count.to_string(),
+        _ => format!("{},{:03}", number(count / 1_000), count % 1_000),
+    }
+}
+
+/// Writes a size, as in `950 bytes` or `12.3 kB`.
+pub fn byte_size(bytes: u64) -> String {
+    let short = amount(bytes);
+    match short.split_at(short.len() - 1) {
+        (value, unit) if bytes >= 1_000 => format!("{value} {unit}B"),
+        _ => repobs_core::counted(bytes as usize, "byte"),
+    }
+}
+
 pub fn path(path: &Path) -> String {
     one_line(&path.to_string_lossy())
 }

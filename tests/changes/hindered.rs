@@ -18,8 +18,7 @@ fn binary_and_oversized_files_say_why() {
         .write("image.png", "\0\x01")
         .write(".gitattributes", "*.map -diff\n")
         .write("a.map", "x\n");
-    topic.write("fits.js", &"x".repeat(Changes::LINE_BYTES));
-    topic.write("long.js", &"x".repeat(Changes::LINE_BYTES + 1));
+    topic.write("long.js", &format!("{}\nshort\n", "x".repeat(200_000)));
     std::fs::File::create(topic.path.join("dump"))
         .unwrap()
         .set_len(Changes::FILE_BYTES + 1)
@@ -27,13 +26,12 @@ fn binary_and_oversized_files_say_why() {
     let listing = Listing::of(&product, &topic, &[]);
     assert_eq!(reason(&listing, "image.png"), "It is a binary file");
     assert_eq!(listing.file("a.map")["binary"], true);
-    assert_eq!(reason(&listing, "long.js"), "A changed line is longer than 100 kB");
     assert_eq!(reason(&listing, "dump"), "It is larger than 16 MiB");
-    assert_eq!(listing.file("fits.js")["insertions"], 1);
+    assert_eq!(listing.file("long.js")["insertions"], 2);
 
     let patch = product.attempt(&["changes", folder(&topic), "--patch"]);
     assert!(patch.status.success());
-    assert_eq!(String::from_utf8(patch.stderr).unwrap().matches("is not in the patch").count(), 4);
+    assert_eq!(String::from_utf8(patch.stderr).unwrap().matches("is not in the patch").count(), 3);
 }
 
 #[test]

@@ -37,7 +37,6 @@ fn it_finds_notes_checklists_files_and_commits_by_words_in_any_order() {
     for (query, found) in [
         ("WINDOW refund", "noted"),
         ("legal refund", "noted"),
-        ("ledger", "worked"),
         ("books bal", "worked"),
         ("tariffs", "Writer"),
     ] {

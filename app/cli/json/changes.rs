@@ -9,6 +9,7 @@ use super::values;
 pub struct Changes<'a> {
     start: Option<&'a str>,
     start_ref: Option<&'a str>,
+    lines_to_read: usize,
     files: Vec<File<'a>>,
     comments: Vec<Comment<'a>>,
     flags: Vec<Flag<'a>>,
@@ -106,6 +107,8 @@ struct File<'a> {
     not_shown: Option<String>,
     insertions: usize,
     deletions: usize,
+    moved_lines: usize,
+    reformatted_lines: usize,
     fingerprint: String,
     seen: String,
     unseen_lines: usize,
@@ -122,6 +125,7 @@ impl<'a> Changes<'a> {
         Self {
             start: changes.start.as_ref().map(CommitId::full),
             start_ref: changes.start_ref.as_ref().map(RefName::full),
+            lines_to_read: changes.lines_to_read(),
             files: changes.files.iter().map(|file| File::of(file)).collect(),
             comments: changes.comments.iter().map(Comment::of).collect(),
             flags: changes.flags.iter().map(Flag::of).collect(),
@@ -160,6 +164,8 @@ impl<'a> File<'a> {
             not_shown: file.not_shown.as_ref().map(ToString::to_string),
             insertions,
             deletions,
+            moved_lines: file.foldable.as_ref().map_or(0, |it| it.moved_lines),
+            reformatted_lines: file.foldable.as_ref().map_or(0, |it| it.reformatted_lines),
             fingerprint: file.fingerprint_with_commits().to_string(),
             seen: file.seen_with_commits().to_string(),
             unseen_lines: if file.is_committed_only { 0 } else { file.unseen_lines },

@@ -8,18 +8,24 @@ use serde::{Deserialize, Serialize};
 
 use self::DiffAction::*;
 use super::authors::turn_name;
-use super::marks::ReadOnStep;
+use super::file_list::FileListAction;
+use super::jumps::Target;
+use super::read_on::ReadOnStep;
 use super::rows::Side;
 use super::scroll::{Position, Viewport};
 use super::section::FileSection;
 use super::state::DiffPane;
+use super::uses::UsesAction;
 use crate::window::shell::action::{Action, Command, Shortcut};
 use crate::window::shell::commands;
 use crate::window::shell::data::ViewData;
+use crate::window::shell::navigation::Direction;
 use crate::window::shell::node::Node;
 
 /// The scope menu lists this many commits. The Commits tab leads to older ones.
 const COMMITS_IN_MENU: usize = 12;
+/// The scope menu offers this many other tasks. The palette has them all.
+const TASKS_IN_MENU: usize = 6;
 
 /// An action of the diff viewer. One that names no place acts at the cursor.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,6 +40,8 @@ pub enum DiffAction {
     Resize(Viewport),
     /// How high a comment turned out when it was drawn.
     Measure(CommentId, f32),
+    /// The same for a block of Markdown.
+    MeasureProse(Position, f32),
     Scroll(f32),
     /// Scrolls to a share of the diff, from 0 at the start to 1 at the end.
     ScrollTo(f32),
@@ -55,19 +63,29 @@ pub enum DiffAction {
     /// Goes back to where the user was when they last left this task.
     Return(Place),
     GoToFile(String),
+    /// Goes to any file or line of the task, in a way that Back can undo.
+    JumpTo(Target),
+    /// Goes back or forward among this diff's jumps.
+    Travel(Direction),
+    /// Goes to the other end of a move, or lists the places of a repeated change.
+    FollowFold,
+    Uses(UsesAction),
+    Files(FileListAction),
 
-    /// Shows the rest of the hunk, or once that is in view, marks it and goes to the next.
+    /// Shows the rest of the hunk, or once that is in view, marks the hunks in view and goes on.
     ReadOn,
     ToggleHunkSeen,
     ToggleFileSeen,
-    /// The mark on that file, or on one hunk of it, has been undone.
-    MarkUndone(Fingerprint, Option<usize>),
+    /// The marks on these files have been undone. They began at this hunk of the first.
+    MarkUndone(Vec<Fingerprint>, Option<usize>),
 
     /// Folds or unfolds the row at the cursor, or edits it if it is a comment.
     Open,
     Reveal(GapEnd),
     MoreContext,
     WholeFile,
+    /// Switches a Markdown file between rendered and as it is written.
+    ToggleSource,
 
     Comment,
     CommentOnFile,
@@ -106,6 +124,12 @@ pub struct Place {
     pub path: String,
     /// A line of the new text, from zero.
     pub line: u32,
+    /// The line that the row shows or begins with, on its own side.
+    pub shown: Option<(Side, u32)>,
+    /// How far down the view the row was.
+    pub top: f32,
+    /// Whether the file was only opened, and has no change in the scope.
+    pub is_opened: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -118,12 +142,14 @@ pub enum DiffScope {
     Authored(AuthorFilter),
     /// The hunks that would conflict with that task's.
     Collision(TaskId),
+    /// How the task's files differ from that task's.
+    Comparison(TaskId),
 }
 
 impl DiffScope {
     pub(super) fn query_scope(&self) -> Scope {
         match self {
-            Self::All | Self::Collision(_) => Scope::All,
+            Self::All | Self::Collision(_) | Self::Comparison(_) => Scope::All,
             Self::SinceSeen => Scope::SinceSeen,
             Self::Uncommitted => Scope::Uncommitted,
             Self::Commit(id) => Scope::Commit(id.clone()),
@@ -143,6 +169,9 @@ impl DiffScope {
                 format!("All of “{}”", data.name_of(&Node::Session(id.clone())))
             }
             Self::Authored(AuthorFilter::Unexplained) => "What no log explains".into(),
+            Self::Comparison(other) => {
+                format!("Differences from {}", data.name_of(&other.clone().into()))
+            }
             Self::Collision(other) => {
                 format!("Conflicts with {}", data.name_of(&other.clone().into()))
             }
@@ -174,6 +203,8 @@ pub enum Switch {
     Wrap,
     Whitespace,
     FileList,
+    Folding,
+    Markdown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -183,12 +214,22 @@ pub struct DiffPreferences {
     pub wraps: bool,
     pub ignores_whitespace: bool,
     pub lists_files: bool,
+    /// Whether moved, reformatted and repeated lines fold.
+    pub folds: bool,
+    pub renders_markdown: bool,
 }
 
 impl Default for DiffPreferences {
     /// Lines wrap by default, so that nothing lies out of sight beyond the edge.
     fn default() -> Self {
-        Self { is_split: false, wraps: true, ignores_whitespace: false, lists_files: true }
+        Self {
+            is_split: false,
+            wraps: true,
+            ignores_whitespace: false,
+            lists_files: true,
+            folds: true,
+            renders_markdown: true,
+        }
     }
 }
 
@@ -203,6 +244,8 @@ impl DiffPreferences {
             Switch::Wrap => &mut self.wraps,
             Switch::Whitespace => &mut self.ignores_whitespace,
             Switch::FileList => &mut self.lists_files,
+            Switch::Folding => &mut self.folds,
+            Switch::Markdown => &mut self.renders_markdown,
         }
     }
 }
@@ -218,7 +261,11 @@ const fn bind(keys: &'static str, label: &'static str, action: DiffAction) -> Bi
     Binding { keys, label, action }
 }
 
-pub static COMMAND_KEYS: [Binding; 33] = [
+pub const FIND_USES: DiffAction = Uses(UsesAction::Find);
+const TOGGLE_GROUP: DiffAction = Files(FileListAction::ToggleGroupSeen);
+const FILTER_FILES: DiffAction = Files(FileListAction::StartFilter);
+
+pub static COMMAND_KEYS: [Binding; 40] = [
     bind("Space", "Mark seen and go on", ReadOn),
     bind("N", "Next unseen hunk", NextUnseen),
     bind("G", "Next flag", NextFlag),
@@ -230,7 +277,11 @@ pub static COMMAND_KEYS: [Binding; 33] = [
     bind("Shift+K", "Previous file", PreviousFile),
     bind("V", "Mark or unmark the hunk", ToggleHunkSeen),
     bind("Shift+V", "Mark or unmark the file", ToggleFileSeen),
+    bind("B", "Mark or unmark the group of files", TOGGLE_GROUP),
     bind("Enter", "Fold, unfold or edit", Open),
+    bind("T", "Go to the other end of the move, or list the repeats", FollowFold),
+    bind("O", "Find the uses of the word", FIND_USES),
+    bind("D", "Switch the file between rendered and source", ToggleSource),
     bind("X", "More context", MoreContext),
     bind("Shift+X", "Show the whole file", WholeFile),
     bind("C", "Comment on the lines", Comment),
@@ -251,10 +302,13 @@ pub static COMMAND_KEYS: [Binding; 33] = [
     bind("S", "Side by side", Toggle(Switch::Split)),
     bind("W", "Wrap long lines", Toggle(Switch::Wrap)),
     bind("I", "Ignore whitespace", Toggle(Switch::Whitespace)),
+    bind("Z", "Fold moved, reformatted and repeated lines", Toggle(Switch::Folding)),
+    bind("Shift+D", "Render Markdown", Toggle(Switch::Markdown)),
     bind("F", "List the files", Toggle(Switch::FileList)),
+    bind("Shift+F", "Filter the files", FILTER_FILES),
 ];
 
-pub static MOVEMENT_KEYS: [Binding; 14] = [
+pub static MOVEMENT_KEYS: [Binding; 16] = [
     bind("Down", "Next line", Movement(Movement::Down)),
     bind("Up", "Previous line", Movement(Movement::Up)),
     bind("PageDown", "Next screen", Movement(Movement::PageDown)),
@@ -267,6 +321,8 @@ pub static MOVEMENT_KEYS: [Binding; 14] = [
     bind("Shift+PageUp", "Select a screen up", ExtendBy(Movement::PageUp)),
     bind("Right", "Scroll right", Pan(8.0)),
     bind("Left", "Scroll left", Pan(-8.0)),
+    bind("Ctrl+Right", "Select the next name", Uses(UsesAction::StepWord(1))),
+    bind("Ctrl+Left", "Select the previous name", Uses(UsesAction::StepWord(-1))),
     bind("Shift+Left", "Go to the old side", ChooseSide(Side::Old)),
     bind("Shift+Right", "Go to the new side", ChooseSide(Side::New)),
 ];
@@ -285,18 +341,27 @@ impl DiffPane {
     fn command(&self, action: DiffAction) -> Option<Command> {
         let is_for_own_changes = matches!(
             action,
-            ReadOn | NextUnseen | ToggleHunkSeen | ToggleFileSeen | Comment | CommentOnFile
+            ReadOn
+                | NextUnseen
+                | ToggleHunkSeen
+                | ToggleFileSeen
+                | Comment
+                | CommentOnFile
+                | Files(FileListAction::ToggleGroupSeen)
         );
         let applies = match action {
             ToggleResolved | DeleteComment => self.comment().is_some(),
             CopyFeedback | RequestChanges | NextComment => self.open_comments() > 0,
             Approve | ToggleSinceSeen => true,
             NextMatch | PreviousMatch => self.search.is_some(),
-            Toggle(Switch::Whitespace) => !self.is_collision(),
+            FollowFold => self.linked_fold().is_some(),
+            ToggleSource => self.section().is_some_and(FileSection::is_markdown),
+            Uses(_) => true,
+            Toggle(Switch::Whitespace | Switch::Folding) => !self.is_between_tasks(),
             Toggle(_) => true,
-            NextFlag => self.has_flags() && !self.is_collision(),
+            NextFlag => self.has_flags() && !self.is_between_tasks(),
             ToggleLastTurn => self.task.worktree().is_some(),
-            _ => !(self.sections.is_empty() || is_for_own_changes && self.is_collision()),
+            _ => !(self.sections.is_empty() || is_for_own_changes && self.is_between_tasks()),
         };
         let binding = binding_of(&action).filter(|_| applies)?;
         let command = Command::new(binding.label, action.clone().into());
@@ -319,14 +384,24 @@ impl DiffPane {
         self.menu(&[
             &[Comment, ToggleResolved, DeleteComment],
             &[Copy, CopyPath, SelectFile, OpenInEditor],
-            &[MoreContext, WholeFile],
-            &[ToggleHunkSeen, ToggleFileSeen],
+            &[FIND_USES, FollowFold],
+            &[MoreContext, WholeFile, ToggleSource],
+            &[ToggleHunkSeen, ToggleFileSeen, TOGGLE_GROUP],
         ])
     }
 
     pub fn view_menu(&self) -> Vec<Command> {
         self.menu(&[
-            &[Switch::Split, Switch::Wrap, Switch::Whitespace, Switch::FileList].map(Toggle),
+            &[
+                Switch::Split,
+                Switch::Wrap,
+                Switch::Whitespace,
+                Switch::Folding,
+                Switch::Markdown,
+                Switch::FileList,
+            ]
+            .map(Toggle),
+            &[FIND_USES, FILTER_FILES],
             &[MoreContext, WholeFile],
             &[NextFile, PreviousFile, NextComment, NextFlag],
             &[CommentOnFile, CopyFeedback],
@@ -335,10 +410,27 @@ impl DiffPane {
 
     pub fn scope_menu(&self, data: &ViewData) -> Vec<Command> {
         let compare = Command { starts_group: true, ..commands::compare_with(&self.task) };
-        self.scope_choices(data).into_iter().chain([compare]).collect()
+        self.scope_choices(data, TASKS_IN_MENU).into_iter().chain([compare]).collect()
     }
 
-    fn scope_choices(&self, data: &ViewData) -> Vec<Command> {
+    /// The other worktrees of the repository that have changes, those with most files in common first.
+    fn other_tasks(&self, data: &ViewData) -> Vec<TaskId> {
+        let Some(repo) = data.snapshot.repository(self.task.repo()) else { return Vec::new() };
+        let ids = repo.worktrees.iter().map(|worktree| &worktree.checkout.id);
+        let others = ids.filter(|id| self.task.worktree() != Some(id));
+        let mut others: Vec<_> =
+            others.filter(|id| repo.changes(id).is_some_and(|it| it.files > 0)).collect();
+        others.sort_by_cached_key(|id| {
+            let overlap = repo
+                .overlaps
+                .iter()
+                .find(|it| it.other(id).is_some() && it.other(id) == self.task.worktree());
+            std::cmp::Reverse(overlap.map(|overlap| overlap.paths.len()))
+        });
+        others.into_iter().cloned().map(TaskId::Worktree).collect()
+    }
+
+    fn scope_choices(&self, data: &ViewData, most_tasks: usize) -> Vec<Command> {
         let choice = |label: String, scope: DiffScope| {
             let is_chosen = self.scope == scope;
             Command::new(label, SetScope(scope).into()).checked(is_chosen)
@@ -370,6 +462,12 @@ impl DiffPane {
             parts.map(plain).collect(),
             last_turn.into_iter().chain(authors).collect(),
             rivals.map(plain).collect(),
+            self.other_tasks(data)
+                .into_iter()
+                .take(most_tasks)
+                .map(DiffScope::Comparison)
+                .map(plain)
+                .collect(),
             commits.collect(),
         ])
     }
@@ -378,15 +476,17 @@ impl DiffPane {
     pub fn hints(&self) -> Vec<(&'static str, DiffAction)> {
         let mut hints = match self.read_on_step() {
             ReadOnStep::ShowRest => vec![("Read on", ReadOn), ("Mark file seen", ToggleFileSeen)],
-            ReadOnStep::MarkHunk => vec![("Mark hunk seen", ReadOn)],
+            ReadOnStep::MarkHunks(stops) if stops.len() == 1 => vec![("Mark hunk seen", ReadOn)],
+            ReadOnStep::MarkHunks(_) => vec![("Mark these hunks seen", ReadOn)],
             ReadOnStep::MarkFile => vec![("Mark file seen", ReadOn)],
             ReadOnStep::ShowWithdrawn => vec![("Show removed lines", ReadOn)],
-            ReadOnStep::NextUnseen if self.has_unseen_in_view() || self.is_collision() => {
+            ReadOnStep::NextUnseen if self.has_unseen_in_view() || self.is_between_tasks() => {
                 Vec::new()
             }
             ReadOnStep::NextUnseen if self.open_comments() > 0 => Vec::new(),
             ReadOnStep::NextUnseen => vec![("Approve", Approve)],
         };
+        hints.extend(self.is_in_generated_group().then_some(("Mark group seen", TOGGLE_GROUP)));
         hints.extend(self.has_unseen_in_view().then_some(("Next unseen", NextUnseen)));
         hints.extend(self.command(NextFlag).map(|_| ("Next flag", NextFlag)));
         let is_last_turn = self.scope == DiffScope::Authored(AuthorFilter::LastTurn);
@@ -395,15 +495,25 @@ impl DiffPane {
         if let Some(comment) = self.comment() {
             let verb = if comment.is_open() { "Resolve" } else { "Reopen" };
             hints.extend([("Edit", Open), (verb, ToggleResolved)]);
+        } else if let Some(fold) = self.fold() {
+            hints.push((if fold.is_open { "Fold" } else { "Unfold" }, Open));
+            let link = self.section().and_then(|section| section.fold_words(&fold).1);
+            hints.extend(link.map(|label| (label, FollowFold)));
+        } else if self.long_line().is_some() {
+            hints.push(("Show or hide the line", Open));
         } else if self.section().is_some_and(FileSection::is_folded) {
             hints.push(("Unfold", Open));
-        } else if !self.is_collision() {
+        } else if !self.is_between_tasks() {
             hints.push(("Comment", Comment));
         }
-        if self.open_comments() > 0 && !self.is_collision() {
+        if self.open_comments() > 0 && !self.is_between_tasks() {
             hints.extend([("Next comment", NextComment), ("Request changes", RequestChanges)]);
         }
-        hints.extend([("Next hunk", NextHunk), ("Previous", PreviousHunk)]);
+        hints.extend([
+            ("Find uses", FIND_USES),
+            ("Next hunk", NextHunk),
+            ("Previous", PreviousHunk),
+        ]);
         hints.extend([("More context", MoreContext), ("Editor", OpenInEditor)]);
         hints
     }
@@ -413,14 +523,19 @@ impl DiffPane {
         let keyed = COMMAND_KEYS.iter().filter_map(|binding| self.command(binding.action.clone()));
         let show =
             |command: Command| Command { label: format!("Show: {}", command.label), ..command };
-        keyed.chain(self.scope_choices(data).into_iter().map(show)).collect()
+        keyed.chain(self.scope_choices(data, usize::MAX).into_iter().map(show)).collect()
     }
 
     /// What stands under the last file: how far the review is, and what can follow.
     pub fn conclusion(&self, data: &ViewData) -> (String, Vec<Command>) {
         let all_changes = Command::new("Show all changes", SetScope(DiffScope::All).into());
-        if self.is_collision() {
-            return ("Everything else in the two tasks merges cleanly.".into(), vec![all_changes]);
+        if self.is_between_tasks() {
+            let rest = if self.is_collision() {
+                "merges cleanly"
+            } else {
+                "that they changed is the same"
+            };
+            return (format!("Everything else in the two tasks {rest}."), vec![all_changes]);
         }
         let (seen, files) = self.progress();
         if self.has_unseen_in_view() {

@@ -66,7 +66,10 @@ impl DiffPane {
 
     /// The turn that the diff is narrowed to, once it has been read.
     pub fn shown_turn(&self) -> Option<&TaskTurn> {
-        self.changes.answer().filter(|_| !self.is_reading() && !self.is_collision())?.shown_turn()
+        self.changes
+            .answer()
+            .filter(|_| !self.is_reading() && !self.is_between_tasks())?
+            .shown_turn()
     }
 
     /// The newest turns with lines in the change, their sessions, and the unexplained lines.

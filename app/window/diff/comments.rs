@@ -10,8 +10,9 @@ use repobs_core::{
 use super::action::DiffScope;
 use super::rows::{RowKind, Side};
 use super::scroll::Position;
-use super::section::{FileSection, span};
+use super::section::FileSection;
 use super::state::DiffPane;
+use super::wording::span;
 use crate::window::inbox::triage::Triage;
 use crate::window::notes::drafts::SaveState;
 use crate::window::pages::evidence::copy_failure;
@@ -176,7 +177,8 @@ impl DiffPane {
 
     /// Gives each section its comments, and a section to each commented file that has none.
     pub(super) fn attach_comments(&mut self) {
-        let Some(changes) = self.changes.answer().cloned().filter(|_| !self.is_collision()) else {
+        let Some(changes) = self.changes.answer().cloned().filter(|_| !self.is_between_tasks())
+        else {
             return;
         };
         let own = self.editor.iter().map(|editor| &editor.comment).chain(&self.written);
@@ -192,7 +194,7 @@ impl DiffPane {
                 }
             }
         }
-        self.sections.retain(|section| section.file.is_some());
+        self.sections.retain(|section| section.file.is_some() || section.is_opened);
         for comment in all.iter().filter(|comment| comment.is_open()) {
             let is_being_written =
                 self.editor.as_ref().is_some_and(|it| it.comment.id() == comment.id());
@@ -233,6 +235,10 @@ impl DiffPane {
             {
                 Some((Side::Old, first.index..=last.index))
             }
+            (None, _) => {
+                let (side, lines) = self.section()?.lines_behind(self.row(self.cursor)?)?;
+                Some((side, lines.start..=lines.end - 1))
+            }
             _ => Some((Side::New, self.chosen_lines()?)),
         }
     }
@@ -244,7 +250,7 @@ impl DiffPane {
         data: &ViewData,
         services: &mut Services,
     ) {
-        if self.is_collision() {
+        if self.is_between_tasks() {
             return services.show_message("Comments go on a task's own changes");
         }
         let Some(section) = self.section() else { return };
@@ -400,7 +406,7 @@ impl DiffPane {
         self.leave(services);
         let has_failed = matches!(services.drafts.state(), SaveState::Failed(_));
         let is_awaited = self.is_reading() || !self.written.is_empty() && !has_failed;
-        self.pending_feedback = (is_awaited && !self.is_collision()).then_some(purpose);
+        self.pending_feedback = (is_awaited && !self.is_between_tasks()).then_some(purpose);
         let (Some(changes), Some(repo)) =
             (self.changes.answer(), data.snapshot.repository(self.task.repo()))
         else {

@@ -57,7 +57,7 @@ impl Selection {
 
 /// A hunk of a file, or with none, the file as a whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Stop {
+pub struct Stop {
     pub file: usize,
     pub hunk: Option<usize>,
 }
@@ -142,20 +142,24 @@ impl DiffPane {
     }
 
     /// The cursor goes to the first line that needs reading. The view moves only if it must.
-    pub(super) fn go_to(&mut self, Stop { file, hunk }: Stop) {
+    pub(super) fn go_to(&mut self, stop: Stop) {
+        self.go_to_stop(stop, false);
+    }
+
+    /// Like [`Self::go_to`], but with `to_top` the stop always goes to the top of the view.
+    pub(super) fn go_to_stop(&mut self, Stop { file, hunk }: Stop, to_top: bool) {
         if hunk.is_some() && self.sections[file].is_folded() {
             self.change_file(file, |section| section.folds.is_folded = Some(false));
         }
         let layout = self.sections[file].layout();
         let rows = hunk.map_or(0..layout.rows.len(), |hunk| layout.hunks[hunk].clone());
         let first = |holds: fn(&Row) -> bool| rows.clone().find(|row| holds(&layout.rows[*row]));
-        let line =
-            first(Row::is_unseen).or_else(|| first(|row| row.has(|line| line.run.is_some())));
+        let line = first(Row::is_unseen).or_else(|| first(Row::is_changed));
         let at = |row| Position { file, row };
         let start =
             if hunk == Some(0) && rows.start <= 1 + layout.notes.len() { 0 } else { rows.start };
         self.point(at(line.filter(|_| hunk.is_some()).unwrap_or(rows.start)));
-        if !self.is_in_full_view(at(start)) || !self.is_in_full_view(at(rows.end - 1)) {
+        if to_top || !self.is_in_full_view(at(start)) || !self.is_in_full_view(at(rows.end - 1)) {
             self.jump(at(start), if start == 0 { 0.0 } else { FILE_HEIGHT });
         }
         self.bring_to_middle(self.cursor);
@@ -183,7 +187,21 @@ impl DiffPane {
     pub(super) fn open(&mut self) {
         let (Some(section), Some(row)) = (self.section(), self.row(self.cursor)) else { return };
         match (row.kind.clone(), self.hunk()) {
-            (RowKind::File | RowKind::Note(_), _) => {
+            (RowKind::Fold(fold), _) => {
+                self.refold(self.cursor.row, |section| section.toggle_fold(&fold))
+            }
+            (RowKind::Code(_), _) if let Some(line) = self.long_line() => {
+                self.change_file(self.cursor.file, |section| {
+                    let unfolded = &mut section.folds.unfolded[line.side as usize];
+                    if !unfolded.remove(&line.index) {
+                        unfolded.insert(line.index);
+                    }
+                });
+            }
+            (
+                RowKind::File | RowKind::Note(_) | RowKind::Package(_) | RowKind::MorePackages(_),
+                _,
+            ) => {
                 self.refold(0, |section| section.set_folded(!section.is_folded()));
             }
             (RowKind::SeenRows(_), Some(hunk)) => {
@@ -198,6 +216,11 @@ impl DiffPane {
             (RowKind::Break { hunk: None, .. }, _) => self.reveal(GapEnd::First),
             _ => {}
         }
+    }
+
+    /// The cursor's line, if it is too long to be shown at once.
+    pub(super) fn long_line(&self) -> Option<Line> {
+        self.line_at(self.cursor).filter(|line| self.sections[self.cursor.file].is_long(*line))
     }
 
     /// The row on the side that the lines join stays where it is.

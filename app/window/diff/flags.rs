@@ -80,6 +80,7 @@ impl DiffPane {
         };
         self.change_file(file, |section| {
             section.set_folded(false);
+            section.folds.shows_source = Some(true);
             if let Some(hunk) = section.hunk_of(&flag) {
                 section.set_hunk_opened(hunk, true);
             }

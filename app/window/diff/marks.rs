@@ -1,251 +1,175 @@
-//! Marking hunks and files as seen, and finding the next that is not.
+//! Marks hunks, files and groups of files as seen.
 
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
 use std::time::Duration;
 
-use repobs_core::counted;
+use repobs_core::{MarkChange, counted};
 
-use super::action::{DiffAction, DiffScope, Movement};
+use super::action::DiffAction;
 use super::cursor::Stop;
-use super::scroll::{FILE_HEIGHT, LINE_HEIGHT, PlacedRow, Position};
-use super::section::{FileSection, FileSeen, HunkSeen, PendingMarks};
-use super::state::{DiffPane, Jump};
+use super::scroll::{FILE_HEIGHT, PlacedRow, Position};
+use super::section::{FileSection, HunkSeen, PendingMarks};
+use super::state::DiffPane;
 use crate::window::shell::services::Services;
 
 /// A key pressed this soon after a live edit was meant for the lines before it.
 const TIME_TO_NOTICE: Duration = Duration::from_millis(400);
 
-/// What [`DiffAction::ReadOn`] would do now.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum ReadOnStep {
-    ShowRest,
-    MarkHunk,
-    MarkFile,
-    /// Goes to the diff from the seen version, since this view cannot show what was removed.
-    ShowWithdrawn,
-    NextUnseen,
+/// Why something cannot be marked as seen just now.
+enum Refusal {
+    NotRead,
+    JustChanged,
+    /// This row changed while it was out of view.
+    ChangedOutOfView(usize),
 }
 
 impl FileSection {
-    /// Whether it is unseen, but has no lines to read or none worth it.
-    fn is_taken_whole(&self) -> bool {
-        let Some(file) = self.file.as_ref().filter(|_| self.seen() != Some(FileSeen::Yes)) else {
-            return false;
-        };
-        if self.overview().has_unseen {
-            self.is_generated() && self.is_folded()
-        } else {
-            self.awaits_lines() || file.shows_all_unseen()
-        }
-    }
-
-    /// The hunks that need reading, in order. None stands for the file as a whole.
-    fn unseen_stops(&self) -> Vec<Option<usize>> {
-        if self.is_taken_whole() {
-            return vec![None];
-        }
-        let hunks = 0..self.hunks().len();
-        hunks.filter(|hunk| self.hunk_seen(*hunk).needs_reading()).map(Some).collect()
-    }
-
-    /// The row of an unseen line, in the hunk or else the file, that came behind the reader's back.
-    fn first_edited_out_of_view(&self, hunk: Option<usize>) -> Option<usize> {
-        let layout = self.layout();
-        let mut rows = hunk.map_or(0..layout.rows.len(), |hunk| layout.hunks[hunk].clone());
-        rows.find(|row| {
-            layout.rows[*row].is_unseen() && self.edited_out_of_view.contains(&layout.rows[*row].at)
-        })
-    }
-
-    fn hides_withdrawn(&self) -> bool {
-        self.file.as_ref().is_some_and(|file| file.hides_withdrawn())
-    }
-
     /// A narrower view may show no line of the task's whole change.
     pub fn is_markable(&self) -> bool {
         let file = self.file.as_ref().filter(|_| !self.awaits_lines());
         file.is_some_and(|file| file.shows_all_unseen() || self.overview().has_markable)
     }
 
-    pub fn has_nothing_to_read(&self) -> bool {
-        !self.overview().has_unseen && !self.is_taken_whole()
+    fn refusal(&self, hunk: Option<usize>, seen: bool, services: &Services) -> Option<Refusal> {
+        if self.file.is_none() || self.awaits_lines() {
+            return Some(Refusal::NotRead);
+        } else if !seen {
+            return None;
+        } else if self.changed_at.is_some_and(|at| services.clock < at + TIME_TO_NOTICE) {
+            return Some(Refusal::JustChanged);
+        } else if self.edited_out_of_view.is_empty() {
+            return None;
+        }
+        let layout = self.layout();
+        let all = 0..layout.rows.len();
+        let mut rows = hunk.and_then(|hunk| layout.hunks.get(hunk).cloned()).unwrap_or(all);
+        let is_unnoticed = |row: &usize| {
+            layout.rows[*row].is_unseen() && self.edited_out_of_view.contains(&layout.rows[*row].at)
+        };
+        rows.find(is_unnoticed).map(Refusal::ChangedOutOfView)
+    }
+
+    /// The edits that mark some hunks, or with none the file, and those that undo them.
+    fn mark_changes(&self, hunks: &BTreeSet<Option<usize>>, seen: bool) -> [Vec<MarkChange>; 2] {
+        let Some(file) = &self.file else { return Default::default() };
+        let changes = |seen| {
+            let change = |hunk: &Option<_>| {
+                hunk.map_or_else(|| file.mark(seen), |it| file.mark_hunk(it, seen))
+            };
+            hunks.iter().map(change).collect()
+        };
+        // What `file` knows as stored lacks any mark that is still on its way.
+        let undo =
+            if self.pending.file.is_some() { changes(!seen) } else { vec![file.restore_mark()] };
+        [changes(seen), undo]
+    }
+
+    /// Shows marks at once, ahead of the answer that holds them.
+    fn show_marks(&mut self, hunks: &BTreeSet<Option<usize>>, seen: bool, is_narrowed: bool) {
+        let Some(file) = self.file.clone() else { return };
+        let (all, is_whole) = (0..self.hunks().len(), hunks.contains(&None));
+        for hunk in all.clone().filter(|hunk| is_whole || hunks.contains(&Some(*hunk))) {
+            self.pending.hunks.insert(hunk, seen);
+            self.set_hunk_opened(hunk, false);
+        }
+        let is_done = all.clone().all(|hunk| !self.hunk_seen(hunk).needs_reading());
+        let leaves_withdrawn = !is_whole && file.hides_withdrawn();
+        self.pending.file =
+            Some(seen && is_done && !leaves_withdrawn && (is_narrowed || file.shows_all_unseen()));
+        if is_done || is_whole {
+            self.folds.is_folded = None;
+        }
+        self.forget_layout();
     }
 }
 
 impl DiffPane {
-    pub fn has_unseen_in_view(&self) -> bool {
-        !self.sections.iter().all(FileSection::has_nothing_to_read)
-    }
-
     pub(super) fn notice_lines_in_view(&mut self) {
         if self.sections.iter().all(|section| section.edited_out_of_view.is_empty()) {
             return;
         }
         for PlacedRow { position, bottom, .. } in self.rows_in_view() {
-            let at = self.row(position).filter(|row| row.code().is_some()).map(|row| row.at);
+            let at = self
+                .row(position)
+                .filter(|row| row.is_changed() || row.code().is_some())
+                .map(|row| row.at);
             if let Some(at) = at.filter(|_| bottom > FILE_HEIGHT) {
                 self.sections[position.file].edited_out_of_view.remove(&at);
             }
         }
     }
 
-    /// The first after the cursor, going round to the start.
-    fn next_stop(&self) -> Option<Stop> {
-        let (own, layout) = (self.cursor.file, self.section()?.layout());
-        let stops = |file: usize| {
-            self.sections[file].unseen_stops().into_iter().map(move |hunk| Stop { file, hunk })
-        };
-        let is_ahead = |stop: &Stop| {
-            let rows = stop.hunk.map(|hunk| layout.hunks.get(hunk));
-            rows.is_some_and(|rows| rows.is_none_or(|rows| rows.start > self.cursor.row))
-        };
-        let others = (own + 1..self.sections.len()).chain(0..=own);
-        stops(own).find(is_ahead).or_else(|| others.flat_map(stops).next())
-    }
-
-    /// Returns whether there was one.
-    pub(super) fn go_to_unseen(&mut self) -> bool {
-        let next = self.next_stop();
-        if let Some(stop) = next {
-            self.go_to(stop);
-        }
-        next.is_some()
-    }
-
-    pub(super) fn go_to_first_unseen(&mut self) {
-        self.go_to_file(0);
-        let is_there = self.section().is_some_and(FileSection::is_taken_whole);
-        if !is_there {
-            self.go_to_unseen();
-        }
-    }
-
-    pub(super) fn read_on_step(&self) -> ReadOnStep {
-        let Some(section) = self.section() else { return ReadOnStep::NextUnseen };
-        match self.hunk() {
-            Some(hunk) if section.hunk_seen(hunk).needs_reading() => {
-                let last = Position { row: section.layout().hunks[hunk].end - 1, ..self.cursor };
-                let is_shown =
-                    self.placed(last).is_some_and(|row| row.bottom <= self.viewport.height);
-                if is_shown { ReadOnStep::MarkHunk } else { ReadOnStep::ShowRest }
-            }
-            _ if section.is_taken_whole()
-                && section.hides_withdrawn()
-                && self.scope != DiffScope::SinceSeen =>
-            {
-                ReadOnStep::ShowWithdrawn
-            }
-            _ if !section.awaits_lines() && section.is_taken_whole() => ReadOnStep::MarkFile,
-            _ => ReadOnStep::NextUnseen,
-        }
-    }
-
-    pub(super) fn read_on(&mut self, services: &mut Services) {
-        let (read_on_step, hunk) = (self.read_on_step(), self.hunk());
-        match (read_on_step, hunk) {
-            (ReadOnStep::ShowRest, Some(hunk)) => self.show_rest_of(hunk),
-            (ReadOnStep::MarkHunk | ReadOnStep::MarkFile, _) => {
-                if self.mark(hunk.filter(|_| read_on_step == ReadOnStep::MarkHunk), true, services)
-                {
-                    self.jump(self.top, -self.scrolled_off);
-                    if !self.go_to_unseen() {
-                        self.step(Movement::End);
-                    }
-                }
-            }
-            (ReadOnStep::ShowWithdrawn, _) => {
-                let path = self.sections[self.cursor.file].path.clone();
-                self.set_scope(DiffScope::SinceSeen, services);
-                self.pending_jump = Some(Jump::File(path));
-            }
-            _ => self.next_unseen(services),
-        }
-    }
-
-    pub(super) fn next_unseen(&mut self, services: &mut Services) {
-        if !self.go_to_unseen() {
-            services.show_message("Nothing here is unseen");
-        }
-    }
-
-    fn show_rest_of(&mut self, hunk: usize) {
-        let rows = &self.sections[self.cursor.file].layout().hunks[hunk];
-        let [first, last] = [rows.start, rows.end - 1].map(|row| Position { row, ..self.cursor });
-        self.scroll_by_page(self.page());
-        if let Some(row) = self.placed(last) {
-            let spare = self.viewport.height - row.bottom - 2.0 * LINE_HEIGHT;
-            self.scroll(-spare.max(0.0));
-        }
-        self.keep_cursor_in_view();
-        self.cursor = self.cursor.clamp(first, last);
-    }
-
     pub(super) fn toggle_hunk_seen(&mut self, services: &mut Services) {
         let Some((section, hunk)) = self.section().zip(self.hunk()) else {
             return self.toggle_file_seen(services);
         };
+        let stop = Stop { file: self.cursor.file, hunk: Some(hunk) };
         match section.hunk_seen(hunk) {
             HunkSeen::Unmarkable => {
                 services.show_message("These lines are no part of the task's change now")
             }
-            seen => _ = self.mark(Some(hunk), seen != HunkSeen::Yes, services),
+            seen => _ = self.mark(&[stop], seen != HunkSeen::Yes, services),
         }
     }
 
     pub(super) fn toggle_file_seen(&mut self, services: &mut Services) {
-        let Some(section) = self.section() else { return };
-        if section.is_markable() {
-            self.mark(None, !section.has_nothing_to_read(), services);
+        self.toggle_files_seen(self.cursor.file..self.cursor.file + 1, services);
+    }
+
+    /// Marks the files that have something to read, or if none has, unmarks them all.
+    pub(super) fn toggle_files_seen(&mut self, files: Range<usize>, services: &mut Services) {
+        let Some(sections) = self.sections.get(files.clone()) else { return };
+        let markable = files.zip(sections).filter(|(_, section)| section.is_markable());
+        let seen = markable.clone().any(|(_, section)| !section.has_nothing_to_read());
+        let wanted = markable.filter(|(_, section)| section.has_nothing_to_read() != seen);
+        let stops: Vec<_> = wanted.map(|(file, _)| Stop { file, hunk: None }).collect();
+        if stops.is_empty() {
+            services.show_message("This view shows nothing there that could be marked");
         } else {
-            services.show_message("This view shows nothing of the file that could be marked");
+            self.mark(&stops, seen, services);
         }
     }
 
-    /// Marks the cursor's file, or a hunk of it, just as it is drawn. Returns whether it did.
-    fn mark(&mut self, hunk: Option<usize>, seen: bool, services: &mut Services) -> bool {
-        let (Some(section), Some(changes)) = (self.section(), self.changes.answer()) else {
+    /// Marks hunks and files just as they are drawn, with the hunks that repeat them, as one step to
+    /// undo. It does nothing, and returns false, unless the first can be marked.
+    pub(super) fn mark(&mut self, stops: &[Stop], seen: bool, services: &mut Services) -> bool {
+        let (Some(&first), Some(changes)) = (stops.first(), self.changes.answer().cloned()) else {
             return false;
         };
-        let Some(file) = section.file.clone().filter(|_| !section.awaits_lines()) else {
-            return false;
-        };
-        let now = services.clock;
-        if seen && section.changed_at.is_some_and(|at| now < at + TIME_TO_NOTICE) {
-            services.show_message("Not marked: the file changed just now");
+        if let Some(refusal) = self.sections[first.file].refusal(first.hunk, seen, services) {
+            self.explain(first.file, refusal, services);
             return false;
         }
-        if let Some(row) = section.first_edited_out_of_view(hunk).filter(|_| seen) {
-            services.show_message("Not marked: these lines changed out of sight while you read");
-            self.point(Position { row, ..self.cursor });
-            self.bring_to_middle(self.cursor);
-            return false;
+        let can_mark =
+            |stop: &Stop| self.sections[stop.file].refusal(stop.hunk, seen, services).is_none();
+        let own: Vec<_> = stops.iter().copied().filter(can_mark).collect();
+        let repeats: Vec<_> = self.repeats_of(&own, seen).into_iter().filter(can_mark).collect();
+        let mut by_file = BTreeMap::<_, BTreeSet<_>>::new();
+        for stop in own.iter().chain(&repeats) {
+            by_file.entry(stop.file).or_default().insert(stop.hunk);
         }
-        let change = |seen| hunk.map_or_else(|| file.mark(seen), |hunk| file.mark_hunk(hunk, seen));
-        // What `file` knows as stored lacks any mark that is still on its way.
-        let undo = if section.pending.file.is_some() { change(!seen) } else { file.restore_mark() };
-        let what = hunk.map_or(file.path.clone(), |hunk| {
-            let counts = section.counts(hunk);
-            format!("{} of {}", counted(counts.added + counts.deleted, "line"), file.path)
-        });
-        let said = format!("Marked {what} as {}", if seen { "seen" } else { "unseen" });
-        let [edit, undo] = [change(seen), undo].map(|change| vec![changes.edit(vec![change])]);
-        services.edit_undoably(&said, edit, undo);
-        services.after_undo(DiffAction::MarkUndone(file.fingerprint, hunk).into());
 
-        let is_narrowed = !changes.scope.is_whole();
-        let leaves_withdrawn = hunk.is_some() && file.hides_withdrawn();
-        let heading = hunk.map_or(0, |hunk| section.layout().hunks[hunk].start);
-        self.refold(heading, |section| {
-            let all = 0..section.hunks().len();
-            for hunk in hunk.map_or(all.clone(), |hunk| hunk..hunk + 1) {
-                section.pending.hunks.insert(hunk, seen);
-                section.set_hunk_opened(hunk, false);
-            }
-            let is_done = all.clone().all(|hunk| !section.hunk_seen(hunk).needs_reading());
-            section.pending.file = Some(
-                seen && is_done && !leaves_withdrawn && (is_narrowed || file.shows_all_unseen()),
-            );
-            if is_done || hunk.is_none() {
-                section.folds.is_folded = None;
+        let (mut edit, mut undo) = (Vec::new(), Vec::new());
+        for (file, hunks) in &by_file {
+            let [marks, undoing] = self.sections[*file].mark_changes(hunks, seen);
+            edit.extend(marks);
+            undo.extend(undoing);
+        }
+        let said = self.describe_marks(&own, repeats.len(), seen);
+        services.edit_undoably(&said, vec![changes.edit(edit)], vec![changes.edit(undo)]);
+        let fingerprint = |file: &usize| Some(self.sections[*file].file.as_ref()?.fingerprint);
+        let files = std::iter::once(&first.file).chain(by_file.keys()).filter_map(fingerprint);
+        services.after_undo(DiffAction::MarkUndone(files.collect(), first.hunk).into());
+
+        let hunks = &self.sections[first.file].layout().hunks;
+        let heading =
+            Position { file: first.file, row: first.hunk.map_or(0, |hunk| hunks[hunk].start) };
+        self.point(heading);
+        self.bring_into_view(heading);
+        self.rearrange_around(self.placed(heading), |pane| {
+            for (file, hunks) in &by_file {
+                pane.sections[*file].show_marks(hunks, seen, !changes.scope.is_whole());
             }
         });
         // The file's heading may have taken the place of the hunk's.
@@ -253,12 +177,79 @@ impl DiffPane {
         true
     }
 
-    pub(super) fn return_to(&mut self, file: usize, hunk: Option<usize>) {
+    fn explain(&mut self, file: usize, refusal: Refusal, services: &mut Services) {
+        match refusal {
+            Refusal::NotRead => {}
+            Refusal::JustChanged => services.show_message("Not marked: the file changed just now"),
+            Refusal::ChangedOutOfView(row) => {
+                services
+                    .show_message("Not marked: these lines changed out of sight while you read");
+                self.point(Position { file, row });
+                self.bring_to_middle(self.cursor);
+            }
+        }
+    }
+
+    /// The other hunks that make the same change as one of these, and are not yet marked alike.
+    fn repeats_of(&self, stops: &[Stop], seen: bool) -> Vec<Stop> {
+        let mut places = Vec::new();
+        for Stop { file, hunk } in stops {
+            let section = &self.sections[*file];
+            let hunks = hunk.map_or(0..section.hunks().len(), |hunk| hunk..hunk + 1);
+            let shown = hunks.filter(|hunk| section.shows_repeat(*hunk));
+            places.extend(shown.filter_map(|hunk| Some(&section.repeat(hunk)?.places)));
+        }
+        places.sort_by_key(|places| places.as_ptr());
+        places.dedup_by_key(|places| places.as_ptr());
+        let files: HashMap<_, _> =
+            self.sections.iter().map(|it| it.path.as_str()).zip(0..).collect();
+        let own: BTreeSet<_> = stops.iter().map(|stop| (stop.file, stop.hunk)).collect();
+        let others =
+            places.into_iter().flat_map(|same| same.iter().map(move |place| (same, place)));
+        let others = others.filter_map(|(same, place)| {
+            let (file, hunk) = (*files.get(&*place.path)?, place.hunk);
+            let section = &self.sections[file];
+            // A file that was read alone is from another answer, in which the hunk may differ.
+            let is_same = section.repeat(hunk)?.places.first() == same.first();
+            let is_own = own.contains(&(file, None)) || own.contains(&(file, Some(hunk)));
+            let is_due =
+                hunk < section.hunks().len() && section.hunk_seen(hunk).needs_reading() == seen;
+            (is_same && is_due && !is_own).then_some(Stop { file, hunk: Some(hunk) })
+        });
+        others.collect()
+    }
+
+    fn describe_marks(&self, stops: &[Stop], repeats: usize, seen: bool) -> String {
+        let path = |stop: &Stop| self.sections[stop.file].file_path();
+        let lines =
+            stops.iter().filter_map(|stop| Some(self.sections[stop.file].counts(stop.hunk?)));
+        let lines: usize = lines.map(|counts| counts.added + counts.deleted).sum();
+        let files = match stops.chunk_by(|one, next| one.file == next.file).count() {
+            1 => path(&stops[0]).to_owned(),
+            files => counted(files, "file"),
+        };
+        let what =
+            if lines == 0 { files } else { format!("{} of {files}", counted(lines, "line")) };
+        let more = (repeats > 0)
+            .then(|| format!(", and the same change in {}", counted(repeats, "more place")));
+        format!(
+            "Marked {what} as {}{}",
+            if seen { "seen" } else { "unseen" },
+            more.unwrap_or_default()
+        )
+    }
+
+    /// Drops the marks that were shown ahead for some files, and goes back to the first of them.
+    pub(super) fn return_to(&mut self, files: &[usize], hunk: Option<usize>) {
+        let Some(&file) = files.first() else { return };
         let hunk = hunk.filter(|hunk| *hunk < self.sections[file].hunks().len());
-        self.change_file(file, |section| {
-            section.pending = PendingMarks::default();
+        self.rearrange(|pane| {
+            for file in files {
+                pane.sections[*file].pending = PendingMarks::default();
+                pane.sections[*file].forget_layout();
+            }
             if let Some(hunk) = hunk {
-                section.set_hunk_opened(hunk, true);
+                pane.sections[file].set_hunk_opened(hunk, true);
             }
         });
         self.go_to(Stop { file, hunk });

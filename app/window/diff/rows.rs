@@ -3,9 +3,11 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use repobs_core::{DiffLine, FileDiff, Hunk, LineKind};
+use repobs_core::{DiffLine, FileDiff, Hunk, LineKind, Preview};
 
-use super::section::{FileSection, HunkSeen};
+use super::folding::Fold;
+use super::prose::{Prose, ProseRun};
+use super::section::{FileSection, FileSeen, HunkSeen};
 use super::word_diff::{Stretch, WordMarks, stretches};
 
 /// Seen lines this near to an unseen one stay in view.
@@ -13,6 +15,8 @@ const NEAR: usize = 3;
 /// In a longer file, pairing would hold up the frame that lays it out.
 const MAX_LINES_TO_PAIR: usize = 10_000;
 const MIN_ROWS_TO_FOLD: usize = 6;
+/// A folded lock file lists this many of its packages.
+const PACKAGES_WHILE_FOLDED: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
@@ -40,6 +44,15 @@ pub enum RowKind {
     /// Stands for this many folded rows of a hunk, which were seen before the rest was written.
     SeenRows(usize),
     Code(Code),
+    /// Stands for lines that moved, were reformatted or are repeated.
+    Fold(Fold),
+    Prose(Prose),
+    /// A package of a lock file, by its index in the preview.
+    Package(usize),
+    /// Stands for this many further packages.
+    MorePackages(usize),
+    /// An image before and after.
+    Images,
     /// A comment, by its index in [`FileSection::comments`].
     Comment(usize),
 }
@@ -85,6 +98,7 @@ pub struct Layout {
     /// The rows of each hunk from its heading on. Empty while the file is folded.
     pub hunks: Vec<Range<usize>>,
     pub runs: Vec<Run>,
+    pub prose_runs: Vec<ProseRun>,
     /// The row of each of [`FileSection::comments`].
     pub comments: Vec<usize>,
 }
@@ -110,7 +124,36 @@ impl Row {
     }
 
     pub fn is_unseen(&self) -> bool {
-        self.has(|line| line.seen == Some(false))
+        match self.kind {
+            RowKind::Fold(fold) => fold.is_unseen,
+            RowKind::Prose(prose) => prose.is_unseen,
+            _ => self.has(|line| line.seen == Some(false)),
+        }
+    }
+
+    /// Whether it shows changed lines, or stands for some.
+    pub(super) fn is_changed(&self) -> bool {
+        match self.kind {
+            RowKind::Fold(_) => true,
+            RowKind::Prose(prose) => prose.run.is_some(),
+            _ => self.has(|line| line.run.is_some()),
+        }
+    }
+}
+
+impl FileSection {
+    /// The lines that a fold or a rendered block stands for. Of two sides, it picks the new one.
+    pub(super) fn lines_behind(&self, row: &Row) -> Option<(Side, Range<u32>)> {
+        match &row.kind {
+            RowKind::Prose(Prose { side, block, .. }) => {
+                Some((*side, self.prose_blocks(*side)[*block].lines.clone()))
+            }
+            RowKind::Fold(fold) => {
+                let sides = [Side::Old, Side::New].into_iter().zip(self.lines_of(fold));
+                sides.rev().find(|(_, lines)| !lines.is_empty())
+            }
+            _ => None,
+        }
     }
 }
 
@@ -119,14 +162,23 @@ impl Layout {
         let mut layout = Self::default();
         layout.push(0, RowKind::File);
         if section.is_folded() {
+            if section.folds.is_folded.is_none() && section.seen() != Some(FileSeen::Yes) {
+                layout.add_packages(section, PACKAGES_WHILE_FOLDED);
+            }
             return layout;
         }
         layout.notes = section.notes();
         for note in 0..layout.notes.len() {
             layout.push(0, RowKind::Note(note));
         }
+        layout.add_packages(section, usize::MAX);
+        if section.awaits_image() || matches!(section.preview.as_deref(), Some(Preview::Images(_)))
+        {
+            layout.push(0, RowKind::Images);
+        }
         let preamble = layout.rows.len();
-        if let Some(diff) = section.diff.as_ref().filter(|diff| !diff.hunks.is_empty()) {
+        let has_lines = !section.hunks().is_empty() || !section.folds.revealed.is_empty();
+        if let Some(diff) = section.diff.as_ref().filter(|_| has_lines) {
             layout.add_diff(section, diff);
         }
         layout.add_comments(section, preamble);
@@ -148,12 +200,20 @@ impl Layout {
         self.rows.push(Row { at, kind });
     }
 
+    fn add_packages(&mut self, section: &FileSection, most: usize) {
+        if let Some(Preview::Packages(packages)) = section.preview.as_deref() {
+            (0..packages.len().min(most)).for_each(|index| self.push(0, RowKind::Package(index)));
+            if packages.len() > most {
+                self.push(0, RowKind::MorePackages(packages.len() - most));
+            }
+        }
+    }
+
     fn add_diff(&mut self, section: &FileSection, diff: &FileDiff) {
         let revealed = section.revealed_lines();
-        let split = section.is_split().then_some(diff);
         let (mut old, mut new) = (0, 0);
         for (index, hunk) in diff.hunks.iter().enumerate() {
-            self.add_gap(old, new..hunk.new.start as u32, &revealed);
+            self.add_gap(section, old, new..hunk.new.start as u32, &revealed);
             let is_partly_seen = matches!(section.hunk_seen(index), HunkSeen::Partly(_));
             let is_folded = section.is_hunk_folded(index);
             // The file's own heading serves a lone hunk at its top.
@@ -171,7 +231,11 @@ impl Layout {
             }
             let first_line = self.rows.len();
             if !is_folded {
-                self.add_hunk(hunk, section.pending.hunks.get(&index).copied(), split);
+                self.add_hunk(section, hunk, section.pending.hunks.get(&index).copied());
+                self.fold_rows(section, index, first_line);
+                if section.is_rendered() {
+                    self.render_rows(section, first_line);
+                }
             }
             if is_partly_seen && !section.is_hunk_opened(index) {
                 self.fold_seen_rows(first_line);
@@ -180,12 +244,18 @@ impl Layout {
             old = hunk.old.end as u32;
             new = hunk.new.end as u32;
         }
-        self.add_gap(old, new..diff.new.line_count() as u32, &revealed);
+        self.add_gap(section, old, new..diff.new.line_count() as u32, &revealed);
     }
 
     /// Adds the rows between two hunks. `revealed` is sorted by its starts.
-    fn add_gap(&mut self, old_start: u32, gap: Range<u32>, revealed: &[Range<u32>]) {
-        let mut next = gap.start;
+    fn add_gap(
+        &mut self,
+        section: &FileSection,
+        old_start: u32,
+        gap: Range<u32>,
+        revealed: &[Range<u32>],
+    ) {
+        let (mut next, first_row) = (gap.start, self.rows.len());
         for range in revealed {
             let shown = range.start.max(next)..range.end.min(gap.end);
             if shown.is_empty() {
@@ -198,6 +268,9 @@ impl Layout {
             }
         }
         self.add_hidden(next..gap.end);
+        if section.is_rendered() {
+            self.render_rows(section, first_row);
+        }
     }
 
     fn add_hidden(&mut self, lines: Range<u32>) {
@@ -206,7 +279,8 @@ impl Layout {
         }
     }
 
-    fn add_hunk(&mut self, hunk: &Hunk, just_marked: Option<bool>, split: Option<&FileDiff>) {
+    fn add_hunk(&mut self, section: &FileSection, hunk: &Hunk, just_marked: Option<bool>) {
+        let split = section.diff.as_deref().filter(|_| section.is_split());
         let is_context = |line: &DiffLine| line.kind == LineKind::Context;
         let mut at = hunk.new.start as u32;
         for group in hunk.lines.chunk_by(|one, other| !is_context(one) && !is_context(other)) {
@@ -224,6 +298,8 @@ impl Layout {
                 };
                 group.iter().filter_map(line).collect()
             });
+            // A line that moved faces nothing here.
+            let split = split.filter(|_| !old.iter().chain(&new).any(|it| section.has_moved(*it)));
             for [in_old, in_new] in facing(split, &old, &new) {
                 let (old, new) = (&old[in_old], &new[in_new]);
                 for row in 0..old.len().max(new.len()) {

@@ -1,6 +1,6 @@
 //! Scrolls the diff, and works out which rows are on the screen.
 
-use repobs_core::CommentId;
+use repobs_core::{CommentId, Preview};
 
 use super::rows::{Row, RowKind, Side};
 use super::section::FileSection;
@@ -10,6 +10,10 @@ pub const LINE_HEIGHT: f32 = 18.0;
 pub const FILE_HEIGHT: f32 = 32.0;
 const BREAK_HEIGHT: f32 = 26.0;
 const NOTE_HEIGHT: f32 = 36.0;
+const PACKAGE_HEIGHT: f32 = 22.0;
+/// The most room that an image gets, and what is added to that for its caption.
+pub const IMAGE_HEIGHT: f32 = 260.0;
+pub const CAPTION_HEIGHT: f32 = 44.0;
 /// The closing words under the last row.
 pub const END_HEIGHT: f32 = 112.0;
 
@@ -69,7 +73,18 @@ impl DiffPane {
         match row.kind {
             RowKind::File => FILE_HEIGHT,
             RowKind::Note(_) => NOTE_HEIGHT,
-            RowKind::Break { .. } | RowKind::SeenRows(_) => BREAK_HEIGHT,
+            RowKind::Break { .. } | RowKind::SeenRows(_) | RowKind::Fold(_) => BREAK_HEIGHT,
+            RowKind::Prose(prose) => section.prose_height(prose),
+            RowKind::Package(_) | RowKind::MorePackages(_) => PACKAGE_HEIGHT,
+            RowKind::Images => {
+                let tallest = match section.preview.as_deref() {
+                    Some(Preview::Images(sides)) => {
+                        sides.iter().flatten().flatten().map(|it| it.full_size[1]).max()
+                    }
+                    _ => Some(u32::MAX),
+                };
+                (tallest.unwrap_or(0) as f32).min(IMAGE_HEIGHT) + CAPTION_HEIGHT
+            }
             RowKind::Comment(index) => self.comment_height(section.comments[index].id()),
             RowKind::Code(code) => {
                 let lines = section.sides().iter().filter_map(|side| section.line_on(code, *side));
@@ -244,6 +259,7 @@ impl DiffPane {
         let selection = self.selection.take();
         let ends = selection.map(|selection| selection.ends().map(|end| self.bookmark(end)));
         change(self);
+        self.file_list.forget_rows();
         self.cursor = self.find(cursor.as_ref());
         self.put(self.find(anchor.as_ref()), held.map_or(0.0, |held| held.top));
         if let (Some(selection), Some(ends)) = (selection, ends) {
@@ -257,11 +273,14 @@ impl DiffPane {
     }
 
     /// The cursor's line if it is in view, or else the first line that is.
-    fn row_to_hold(&self) -> Option<PlacedRow> {
+    pub(super) fn row_to_hold(&self) -> Option<PlacedRow> {
         let rows = self.rows_in_view();
         let is_read = |row: &&PlacedRow| {
             let kind = self.row(row.position).map(|row| &row.kind);
-            matches!(kind, Some(RowKind::Code(_) | RowKind::Comment(_)))
+            matches!(
+                kind,
+                Some(RowKind::Code(_) | RowKind::Comment(_) | RowKind::Fold(_) | RowKind::Prose(_))
+            )
         };
         let cursor = rows.iter().find(|row| row.position == self.cursor);
         let first_line = rows.iter().filter(|row| row.position >= self.cursor).find(is_read);
@@ -272,6 +291,13 @@ impl DiffPane {
         let (row, section) = (self.row(position)?, &self.sections[position.file]);
         let what = match row.kind {
             RowKind::File | RowKind::Note(_) => Marked::Heading,
+            RowKind::Package(_) | RowKind::MorePackages(_) | RowKind::Images => {
+                Marked::Preview(position.row)
+            }
+            RowKind::Fold(fold) => Marked::Fold(fold.first.side, fold.first.index),
+            RowKind::Prose(_) => {
+                section.lines_behind(row).map(|(side, it)| Marked::Line(side, it.start))?
+            }
             RowKind::Break { hunk: Some(hunk), .. } => {
                 Marked::Hunk(section.hunks()[hunk].new.start as u32)
             }
@@ -322,7 +348,11 @@ struct Bookmark {
 
 enum Marked {
     Heading,
+    /// A row of a lock file's packages or of an image, by its index.
+    Preview(usize),
     Hunk(u32),
+    /// A fold, by its first line.
+    Fold(Side, u32),
     Line(Side, u32),
     Comment(CommentId),
     Other,
@@ -344,7 +374,12 @@ impl FileSection {
                 let hunk = layout.hunk_at(layout.row_of(now(Side::New, start)));
                 hunk.map(|hunk| layout.hunks[hunk].start)
             }
-            Marked::Line(side, line) => self.row_showing(side, now(side, line)),
+            Marked::Preview(row) => Some(row.min(layout.rows.len() - 1)),
+            Marked::Fold(side, line) => self.row_covering(side, now(side, line)),
+            Marked::Line(side, line) => {
+                let line = now(side, line);
+                self.row_showing(side, line).or_else(|| self.row_covering(side, line))
+            }
             Marked::Comment(id) => self.row_of_comment(id),
             Marked::Other => None,
         };
@@ -354,6 +389,17 @@ impl FileSection {
     pub(super) fn row_showing(&self, side: Side, index: u32) -> Option<usize> {
         let mut rows = self.layout().rows.iter();
         rows.position(|row| row.has(|line| (line.side, line.index) == (side, index)))
+    }
+
+    /// The first row that shows a line or stands for it.
+    pub(super) fn row_covering(&self, side: Side, index: u32) -> Option<usize> {
+        self.layout().rows.iter().position(|row| match &row.kind {
+            RowKind::Fold(fold) => self.lines_of(fold)[side as usize].contains(&index),
+            RowKind::Prose(_) => {
+                self.lines_behind(row).is_some_and(|it| it.0 == side && it.1.contains(&index))
+            }
+            _ => row.has(|line| (line.side, line.index) == (side, index)),
+        })
     }
 
     pub(super) fn row_of_comment(&self, id: CommentId) -> Option<usize> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::rows::Side;
+use super::rows::{Line, Side};
 use super::scroll::{LINE_HEIGHT, Position};
 use super::section::FileSection;
 use super::state::DiffPane;
@@ -60,8 +60,13 @@ impl Search {
         if !section.revealed_lines().is_empty() {
             let layout = section.layout();
             for (index, row) in layout.rows.iter().enumerate() {
-                if row.code().is_some() && layout.hunk_at(index).is_none() {
-                    scan_line(Side::New, row.at, row.at, None);
+                if layout.hunk_at(index).is_none() {
+                    let lines = row.code().map(|_| row.at..row.at + 1);
+                    let lines = lines.or_else(|| Some(section.lines_behind(row)?.1));
+                    lines
+                        .into_iter()
+                        .flatten()
+                        .for_each(|line| scan_line(Side::New, line, line, None));
                 }
             }
         }
@@ -126,8 +131,11 @@ impl DiffPane {
             (current.unwrap_or(ahead) + count - 1) % count
         };
         let found = search.matches[next].clone();
-        if self.position_of(&found).is_none() {
+        let line = Line { side: found.side, index: found.line, run: None, seen: None };
+        let is_long = self.sections[found.file].is_long(line);
+        if is_long || self.position_of(&found).is_none() {
             self.change_file(found.file, |section| {
+                section.uncover(found.side, found.line);
                 section.set_folded(false);
                 if let Some(hunk) = found.hunk {
                     section.set_hunk_opened(hunk, true);

@@ -1,24 +1,25 @@
 //! One file of the diff, with what the user has folded and unfolded in it.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::{Range, RangeInclusive};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
+use eframe::egui::TextureHandle;
 use repobs_core::{
-    ChangedFile, Changes, FileChange, FileDiff, FileMode, FileText, Flag, Hunk, LineKind, Seen,
-    SeenVersion, counted, one_line,
+    ChangedFile, Changes, ComparedFile, FileDiff, FileGroup, FileText, Flag, Hunk, LineKind,
+    Preview, Seen,
 };
 
+use super::action::DiffPreferences;
 use super::comments::ShownComment;
-use super::glyphs::{ShownLine, spelled_out};
+use super::glyphs::ShownLine;
 use super::line_map::{LineMap, LineMapper};
-use super::rows::{Code, Layout, Line, Note, NoteKind, Side};
+use super::rows::{Code, Layout, Line, Side};
 use super::scroll::Viewport;
 use super::syntax::{Highlights, TokenKind};
 use super::word_diff::{MAX_BYTES, changed_words};
-use crate::window::shell::data::ViewData;
 
 /// Lines shown above a comment that hangs outside every hunk.
 const COMMENT_CONTEXT: u32 = 2;
@@ -26,32 +27,129 @@ const COMMENT_CONTEXT: u32 = 2;
 pub const MARK_CELLS: usize = 1;
 pub const SIGN_CELLS: usize = 2;
 const MIN_COLUMNS: usize = 12;
+/// Of a longer line only the start is shown, until the user asks for it.
+const LONG_LINE_BYTES: usize = 10_000;
+const START_BYTES: usize = 200;
+/// The most that is ever shown of a line.
+const MAX_LINE_BYTES: usize = 100_000;
+
+#[derive(Default)]
+pub struct FileSection {
+    /// The name of the section, which for a changed file is its [`Self::key_of`].
+    pub path: String,
+    /// The changed file. It is none between two tasks, for a file that is only opened, and for one
+    /// that is only here for its comments.
+    pub file: Option<Arc<ChangedFile>>,
+    pub diff: Option<Arc<FileDiff>>,
+    pub preview: Option<Arc<Preview>>,
+    /// The group that it is read in, and the folder that it is listed in.
+    pub(super) listed_in: Option<(FileGroup, String)>,
+    /// Whether the user opened it, although it has no change in this view.
+    pub is_opened: bool,
+    /// The files at the other ends of its moves, by path.
+    pub(super) move_ends: HashMap<Arc<str>, Arc<FileDiff>>,
+    /// How high each block of Markdown turned out when it was drawn, by its side and index.
+    pub(super) prose_heights: HashMap<(Side, usize), f32>,
+    /// The two sides of its image, once they have been drawn.
+    pub textures: [OnceLock<TextureHandle>; 2],
+    /// Why it has no lines.
+    pub(super) reason: Option<String>,
+    pub comments: Vec<ShownComment>,
+    pub flags: Vec<Flag>,
+    /// Whether its lines have more than one author. It is kept, since every row asks.
+    pub has_mixed_authors: bool,
+    /// Whether it is in a turn's view because it changed, unexplained, while the turn was open.
+    pub(super) is_unexplained: bool,
+    pub(super) preferences: DiffPreferences,
+    pub(super) folds: Folds,
+    pub(super) pending: PendingMarks,
+    /// When its lines last changed under the user's eyes.
+    pub(super) changed_at: Option<Instant>,
+    /// Lines that were edited after it was first drawn, and have not been in view since.
+    pub(super) edited_out_of_view: BTreeSet<u32>,
+    /// How often its texts have changed. `moves` maps the lines across the last change.
+    pub(super) version: u32,
+    pub(super) moves: [LineMap; 2],
+    pub(super) colours: [OnceLock<Arc<Highlights>>; 2],
+    /// The colours of the previous texts, which are used until the new ones are ready.
+    pub(super) earlier_colours: [Option<Arc<Highlights>>; 2],
+    /// Whether some of its lines are seen. It is kept, since finding that out reads every line.
+    is_partly_seen: bool,
+    layout: OnceLock<Layout>,
+    hunk_counts: OnceLock<Vec<HunkCounts>>,
+    overview: OnceLock<Overview>,
+}
+
+/// What a frame needs to know of all the hunks together.
+#[derive(Clone, Copy)]
+pub(super) struct Overview {
+    pub has_unseen: bool,
+    pub has_markable: bool,
+    rows: usize,
+}
+
+/// The user's choices, by lines of the new text so that they can follow an edit.
+#[derive(Default)]
+pub(super) struct Folds {
+    pub is_folded: Option<bool>,
+    pub revealed: Vec<Range<u32>>,
+    /// A line of each hunk that stays open although it is seen.
+    opened: BTreeSet<u32>,
+    /// For each side, a line of each moved, reformatted or repeated block that was unfolded, and
+    /// each long line that was.
+    pub unfolded: [BTreeSet<u32>; 2],
+    /// Whether Markdown is shown as it is written.
+    pub shows_source: Option<bool>,
+}
+
+/// Marks that are shown at once, ahead of the answer that holds them.
+#[derive(Default)]
+pub(super) struct PendingMarks {
+    pub file: Option<bool>,
+    pub hunks: BTreeMap<usize, bool>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct HunkCounts {
+    pub added: usize,
+    pub deleted: usize,
+    markable: usize,
+    unseen: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HunkSeen {
+    /// None of its lines is in the task's whole change.
+    Unmarkable,
+    No,
+    /// Some of it is seen, and this many lines are not.
+    Partly(usize),
+    Yes,
+}
+
+impl HunkSeen {
+    pub fn needs_reading(self) -> bool {
+        matches!(self, Self::No | Self::Partly(_))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileSeen {
+    No,
+    Partly,
+    Changed,
+    Yes,
+}
+
+/// How a file's rows, or each half of them, divide their width. All in cells.
+#[derive(Clone, Copy)]
+pub struct Grid {
+    pub number: usize,
+    pub gutter: usize,
+    pub columns: usize,
+}
 
 impl FileSection {
-    /// The sentences that stand between the heading and the hunks.
-    pub(super) fn notes(&self) -> Vec<Note> {
-        let flags = self.flags.iter().map(|flag| {
-            let text = match flag.line {
-                Some((LineKind::Deleted, line)) => {
-                    format!("Deleted line {}: {}.", line + 1, flag.reason)
-                }
-                Some((_, line)) => format!("Line {}: {}.", line + 1, flag.reason),
-                None => sentence(flag.reason),
-            };
-            Note { text, kind: NoteKind::Flag }
-        });
-        let hidden = self.file.as_ref().filter(|file| file.hides_withdrawn());
-        let withdrawn = hidden.map(|file| {
-            let text = crate::words::withdrawn(file)
-                .unwrap_or("Deleted lines are back since you looked".into());
-            Note { text: sentence(&text), kind: NoteKind::Warning }
-        });
-        let flags = flags.chain(withdrawn);
-        flags
-            .chain(self.plain_notes().into_iter().map(|text| Note { text, kind: NoteKind::Plain }))
-            .collect()
-    }
-
     /// Takes from an answer the flags on `file`, and whether a shown turn lists it as unexplained.
     pub(super) fn take_evidence(&mut self, changes: &Changes, file: &ChangedFile) {
         let start = changes.flags.partition_point(|flag| flag.path < file.path);
@@ -62,137 +160,13 @@ impl FileSection {
             self.flags = flags;
             self.forget_layout();
         }
+        self.take_move_ends(changes, file);
         let turn = changes.shown_turn();
         self.is_unexplained = turn.is_some_and(|turn| turn.unexplained_files.contains(&file.path));
     }
 
-    fn plain_notes(&self) -> Vec<String> {
-        let mut notes: Vec<_> = self.reason.iter().map(|reason| sentence(reason)).collect();
-        let Some(file) = &self.file else { return notes };
-        if file.is_committed_only {
-            notes.push(
-                "This is committed and would land, but the working file does not have it.".into(),
-            );
-        }
-        if file.seen_version == Some(SeenVersion::Lost) {
-            notes.push(
-                "The version that you saw cannot be found, so this is its whole change.".into(),
-            );
-        }
-        if file.change == FileChange::Conflicted {
-            notes.push("It has conflicts, and is shown as it is on disk.".into());
-        }
-        match file.mode_change() {
-            Some((old, new)) => {
-                notes.push(format!("It was {} and is now {}.", mode(old), mode(new)))
-            }
-            None if file.new_mode == Some(FileMode::Link) => {
-                notes.push("It is a symbolic link. Its line is where it points.".into());
-            }
-            None => {}
-        }
-        if self.awaits_lines() {
-            notes.push("The change is very large, so this file is read when you go to it.".into());
-        } else if let Some(diff) = self.diff.as_ref().filter(|diff| diff.hunks.is_empty()) {
-            notes.extend(match file.change {
-                _ if diff.old != diff.new => Some("Only whitespace changed.".into()),
-                _ if file.hides_withdrawn() || file.unseen_elsewhere > 0 => None,
-                _ if file.seen_version == Some(SeenVersion::Found) && notes.is_empty() => {
-                    Some("Its own lines are as you saw them. Only its base has changed.".into())
-                }
-                FileChange::Added | FileChange::Deleted => Some("It is empty.".into()),
-                _ => notes.is_empty().then(|| "Its content is the same.".into()),
-            });
-        }
-        if file.unseen_elsewhere > 0 {
-            notes.push(format!(
-                "This view leaves out {}.",
-                counted(file.unseen_elsewhere, "unseen line")
-            ));
-        } else if file.seen == Seen::Changed
-            && !self.overview().has_unseen
-            && !file.hides_withdrawn()
-            && !self.hunks().is_empty()
-        {
-            notes.push("No line is new, but the change differs from the one that you saw.".into());
-        }
-        notes
-    }
-
-    pub fn title(&self) -> String {
-        spelled_out(&self.path)
-    }
-
-    /// What stands after the path, the most telling first.
-    pub fn remarks(&self, data: &ViewData) -> Vec<String> {
-        let mut remarks = Vec::new();
-        if let Some(file) = &self.file {
-            remarks.extend(match file.change {
-                FileChange::Added if file.new_mode == Some(FileMode::Executable) => {
-                    Some("new, executable".into())
-                }
-                FileChange::Added => Some("new".into()),
-                FileChange::Deleted => Some("deleted".into()),
-                FileChange::Conflicted => Some("conflicted".into()),
-                _ => file.old_path.as_ref().map(|path| format!("was {}", spelled_out(path))),
-            });
-            remarks.extend(self.is_generated().then(|| "generated".into()));
-            remarks.extend(file.is_binary().then(|| "binary".into()));
-            remarks.extend(
-                (self.seen() == Some(FileSeen::Changed)).then(|| "changed since seen".into()),
-            );
-        }
-        remarks.extend(self.is_unexplained.then(|| "has lines that no log explains".into()));
-        let open = self.open_comments();
-        remarks.extend((open > 0).then(|| counted(open, "comment")));
-        let sessions = self.file.iter().flat_map(|file| &file.sessions);
-        let mut editors = sessions.filter_map(|id| data.snapshot.session(id));
-        if let Some(first) = editors.next() {
-            let others = Some(editors.count()).filter(|others| *others > 0);
-            let others = others.map(|others| format!(" and {}", counted(others, "other")));
-            remarks.push(format!(
-                "edited by “{}”{}",
-                one_line(first.name()),
-                others.unwrap_or_default()
-            ));
-        }
-        remarks
-    }
-
-    /// The lines of the new text that a hunk spans.
-    pub fn hunk_place(&self, hunk: usize) -> String {
-        let Hunk { old, new, .. } = &self.hunks()[hunk];
-        let lines = if new.is_empty() { old } else { new };
-        span(lines.start as u32..=lines.end.saturating_sub(1) as u32)
-    }
-
-    /// Describes a hunk for a screen reader.
-    pub fn hunk_description(&self, hunk: usize) -> String {
-        let state = match self.hunk_seen(hunk) {
-            HunkSeen::Unmarkable => None,
-            HunkSeen::No => Some("unseen".into()),
-            HunkSeen::Partly(unseen) => Some(counted(unseen, "unseen line")),
-            HunkSeen::Yes => Some("seen".into()),
-        };
-        let name = format!("Hunk {} of {}", hunk + 1, self.hunks().len());
-        let folded = self.is_hunk_folded(hunk).then(|| "folded".into());
-        crate::words::joined([Some(name), state, folded, self.hunk_title(hunk)], ", ")
-    }
-
-    pub fn open_comments(&self) -> usize {
-        self.comments.iter().filter(|comment| comment.is_open()).count()
-    }
-
-    /// Describes the file for a screen reader.
-    pub fn description(&self) -> String {
-        let size =
-            self.file.as_ref().map(|file| format!("+{} −{}", file.insertions, file.deletions));
-        let seen = self.seen().map(|seen| seen.word().to_owned());
-        crate::words::joined([Some(self.title()), seen, size], ", ")
-    }
-
-    pub(super) fn new(path: &str) -> Self {
-        Self { path: path.into(), ..Self::default() }
+    pub(super) fn new(path: &str, preferences: DiffPreferences) -> Self {
+        Self { path: path.into(), preferences, ..Self::default() }
     }
 
     /// A file's path, set apart for its committed lines that the working file lacks.
@@ -254,7 +228,31 @@ impl FileSection {
     /// A new or deleted file would leave one half empty.
     pub fn is_split(&self) -> bool {
         let has_lines = |side| self.text(side).is_some_and(|text| text.line_count() > 0);
-        self.prefers_split && has_lines(Side::Old) && has_lines(Side::New)
+        let is_code = !self.is_opened && !self.is_rendered();
+        self.preferences.is_split && is_code && has_lines(Side::Old) && has_lines(Side::New)
+    }
+
+    /// Whether a line has one number beside it, and not that of each side.
+    pub fn has_one_number(&self) -> bool {
+        self.is_opened || self.is_split()
+    }
+
+    /// Whether it is an image that has yet to be decoded.
+    pub fn awaits_image(&self) -> bool {
+        self.preview.is_none() && self.file.as_ref().is_some_and(|file| file.is_image())
+    }
+
+    pub(super) fn take_compared(&mut self, file: &ComparedFile, maps: &LineMapper, now: Instant) {
+        self.reason.clone_from(&file.reason);
+        self.take_lines(file.diff.clone(), maps, now);
+        self.take_preview(&file.preview);
+    }
+
+    fn take_preview(&mut self, preview: &Option<Arc<Preview>>) {
+        if self.preview != *preview {
+            self.textures = Default::default();
+        }
+        self.preview.clone_from(preview);
     }
 
     pub(super) fn awaits_lines(&self) -> bool {
@@ -275,6 +273,7 @@ impl FileSection {
             self.changed_at = Some(now);
         }
         self.reason = file.not_shown.as_ref().map(ToString::to_string);
+        self.take_preview(&file.preview);
         self.is_partly_seen = file.is_partly_seen();
         self.has_mixed_authors = file.authors.as_ref().is_some_and(|authors| authors.are_mixed());
         self.path = Self::key_of(file);
@@ -307,6 +306,9 @@ impl FileSection {
         self.moves = [(&earlier.old, &later.old), (&earlier.new, &later.new)]
             .map(|(earlier, later)| maps.get(earlier, later));
         self.changed_at = was_laid_out.then_some(now);
+        for (lines, moves) in self.folds.unfolded.iter_mut().zip(&self.moves) {
+            *lines = lines.iter().map(|line| moves.later(*line)).collect();
+        }
         let (folds, moves) = (&mut self.folds, &self.moves[Side::New as usize]);
         let earlier = self.edited_out_of_view.iter().map(|line| moves.later(*line));
         self.edited_out_of_view = earlier.chain(moves.edited().filter(|_| was_laid_out)).collect();
@@ -426,8 +428,8 @@ impl FileSection {
         let counts = [Side::Old, Side::New].map(|side| self.text(side).map(|it| it.line_count()));
         let most = counts.into_iter().flatten().max().unwrap_or(0);
         let number = most.max(100).ilog10() as usize + 2;
-        let (numbers, cells) =
-            if self.is_split() { (1, viewport.cells / 2) } else { (2, viewport.cells) };
+        let numbers = if self.has_one_number() { 1 } else { 2 };
+        let cells = viewport.cells / self.sides().len();
         let gutter = MARK_CELLS + numbers * number + SIGN_CELLS;
         Grid { number, gutter, columns: cells.saturating_sub(gutter + 1).max(MIN_COLUMNS) }
     }
@@ -445,12 +447,24 @@ impl FileSection {
         self.text(side).map_or("".into(), |text| text.line(index as usize))
     }
 
+    fn raw_line(&self, line: Line) -> &[u8] {
+        self.text(line.side).map_or(&[], |text| text.raw_line(line.index as usize))
+    }
+
+    pub(super) fn is_long(&self, line: Line) -> bool {
+        self.raw_line(line).len() > LONG_LINE_BYTES
+    }
+
     pub fn shown(&self, line: Line) -> ShownLine<'_> {
-        let raw = self.text(line.side).map_or(&[][..], |text| text.raw_line(line.index as usize));
-        // Only a line of context can be this long.
-        if raw.len() > Changes::LINE_BYTES + "\r\n".len() {
-            let text = String::from_utf8_lossy(&raw[..Changes::LINE_BYTES]);
-            return ShownLine { text, ending: Some("cut") };
+        let raw = self.raw_line(line);
+        let cut = |bytes, label| ShownLine {
+            text: String::from_utf8_lossy(&raw[..bytes]),
+            ending: Some(label),
+        };
+        if self.is_long(line) && !self.folds.unfolded[line.side as usize].contains(&line.index) {
+            return cut(START_BYTES, "long line");
+        } else if raw.len() > MAX_LINE_BYTES + "\r\n".len() {
+            return cut(MAX_LINE_BYTES, "cut");
         }
         let ending = line.run.and_then(|_| self.odd_ending(raw));
         ShownLine { text: self.line_text(line.side, line.index), ending }
@@ -484,6 +498,9 @@ impl FileSection {
 
     pub fn changed_words(&self, line: Line) -> Vec<Range<usize>> {
         let (Some(run), Some(diff)) = (line.run, &self.diff) else { return Vec::new() };
+        if let Some(words) = self.words_edited_in_move(line) {
+            return words;
+        }
         let (run, side) = (&self.layout().runs[run as usize], line.side as usize);
         let within = line.index - run.lines[side].start;
         let compare = |[old, new]: [Range<u32>; 2]| {
@@ -496,33 +513,6 @@ impl FileSection {
         // A run too long to compare as a whole is compared line by line.
         let pair = run.lines.clone().map(|it| it.start + within..it.end.min(it.start + within + 1));
         compare(pair).map_or_else(Vec::new, |marks| marks[side].concat())
-    }
-
-    /// The line that opens the function or type which a hunk is in, judged by indentation.
-    pub fn hunk_title(&self, hunk: usize) -> Option<String> {
-        const REACH: usize = 300;
-        const NO_TITLES: &str = "if else elif for foreach while loop do match switch case try catch \
-                                 except finally with using return let where";
-        let (text, hunk) = (self.text(Side::New)?, &self.hunks()[hunk]);
-        let indent_of = |line: &[u8]| line.len() - line.trim_ascii_start().len();
-        let changed = hunk.lines.iter().skip_while(|line| line.old.and(line.new).is_some());
-        let mut changed = changed.filter_map(|line| Some(text.raw_line(line.new? as usize)));
-        let mut indent = indent_of(changed.find(|line| !line.trim_ascii().is_empty())?);
-        for index in (0..hunk.new.start + 3).rev().take(REACH) {
-            let line = text.raw_line(index);
-            let mut words = line.trim_ascii().split(|byte| !byte.is_ascii_alphabetic());
-            let word = words.next().unwrap_or_default();
-            if word.is_empty() || indent_of(line) >= indent {
-                continue;
-            }
-            indent = indent_of(line);
-            if !NO_TITLES.split(' ').any(|keyword| keyword.as_bytes() == word) {
-                let title = String::from_utf8_lossy(&line[indent..line.len().min(indent + 160)]);
-                let title = spelled_out(title.trim_end().trim_end_matches([' ', '{']));
-                return (index < hunk.new.start).then_some(title);
-            }
-        }
-        None
     }
 
     /// The columns of code that each row has.
@@ -542,130 +532,8 @@ impl FileSeen {
     }
 }
 
-pub fn span(lines: RangeInclusive<u32>) -> String {
-    match (lines.start() + 1, lines.end() + 1) {
-        (first, last) if first < last => format!("Lines {first}–{last}"),
-        (line, _) => format!("Line {line}"),
-    }
-}
-
-fn mode(mode: FileMode) -> &'static str {
-    match mode {
-        FileMode::Executable => "executable",
-        FileMode::Link => "a symbolic link",
-        FileMode::Submodule => "a submodule",
-        FileMode::File => "a plain file",
-    }
-}
-
-fn sentence(text: &str) -> String {
-    let text = one_line(text);
-    let mut letters = text.trim_end_matches('.').chars();
-    let capital = letters.next().into_iter().flat_map(char::to_uppercase);
-    capital.chain(letters).chain(['.']).collect()
-}
-
-#[derive(Default)]
-pub struct FileSection {
-    /// The name of the section, which for a changed file is its [`Self::key_of`].
-    pub path: String,
-    /// The changed file. It is none in a collision, and for a file that is only here for its
-    /// comments.
-    pub file: Option<Arc<ChangedFile>>,
-    pub diff: Option<Arc<FileDiff>>,
-    /// Why it has no lines.
-    pub(super) reason: Option<String>,
-    pub comments: Vec<ShownComment>,
-    pub flags: Vec<Flag>,
-    /// Whether its lines have more than one author. It is kept, since every row asks.
-    pub has_mixed_authors: bool,
-    /// Whether it is in a turn's view because it changed, unexplained, while the turn was open.
-    is_unexplained: bool,
-    pub(super) prefers_split: bool,
-    pub(super) folds: Folds,
-    pub(super) pending: PendingMarks,
-    /// When its lines last changed under the user's eyes.
-    pub(super) changed_at: Option<Instant>,
-    /// Lines that were edited after it was first drawn, and have not been in view since.
-    pub(super) edited_out_of_view: BTreeSet<u32>,
-    /// How often its texts have changed. `moves` maps the lines across the last change.
-    pub(super) version: u32,
-    pub(super) moves: [LineMap; 2],
-    pub(super) colours: [OnceLock<Arc<Highlights>>; 2],
-    /// The colours of the previous texts, which are used until the new ones are ready.
-    pub(super) earlier_colours: [Option<Arc<Highlights>>; 2],
-    /// Whether some of its lines are seen. It is kept, since finding that out reads every line.
-    is_partly_seen: bool,
-    layout: OnceLock<Layout>,
-    hunk_counts: OnceLock<Vec<HunkCounts>>,
-    overview: OnceLock<Overview>,
-}
-
-/// What a frame needs to know of all the hunks together.
-#[derive(Clone, Copy)]
-pub(super) struct Overview {
-    pub has_unseen: bool,
-    pub has_markable: bool,
-    rows: usize,
-}
-
-/// The user's choices, by lines of the new text so that they can follow an edit.
-#[derive(Default)]
-pub(super) struct Folds {
-    pub is_folded: Option<bool>,
-    pub revealed: Vec<Range<u32>>,
-    /// A line of each hunk that stays open although it is seen.
-    opened: BTreeSet<u32>,
-}
-
-/// Marks that are shown at once, ahead of the answer that holds them.
-#[derive(Default)]
-pub(super) struct PendingMarks {
-    pub file: Option<bool>,
-    pub hunks: BTreeMap<usize, bool>,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct HunkCounts {
-    pub added: usize,
-    pub deleted: usize,
-    markable: usize,
-    unseen: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum HunkSeen {
-    /// None of its lines is in the task's whole change.
-    Unmarkable,
-    No,
-    /// Some of it is seen, and this many lines are not.
-    Partly(usize),
-    Yes,
-}
-
-impl HunkSeen {
-    pub fn needs_reading(self) -> bool {
-        matches!(self, Self::No | Self::Partly(_))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FileSeen {
-    No,
-    Partly,
-    Changed,
-    Yes,
-}
-
-/// How a file's rows, or each half of them, divide their width. All in cells.
-#[derive(Clone, Copy)]
-pub struct Grid {
-    pub number: usize,
-    pub gutter: usize,
-    pub columns: usize,
-}
-
-fn short_text(text: &FileText, lines: Range<u32>) -> Option<Vec<Cow<'_, str>>> {
+/// The text of some lines, unless there are none or they are too long to compare word by word.
+pub(super) fn short_text(text: &FileText, lines: Range<u32>) -> Option<Vec<Cow<'_, str>>> {
     let mut bytes = 0;
     let within_limit = |index: u32| {
         bytes += text.raw_line(index as usize).len();

@@ -4,19 +4,23 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use repobs_core::{
-    AuthorFilter, ChangeTotals, ChangedFile, Changes, ChangesRequest, CommentId, FileConflict,
-    FileDiff, FlagKind, PlacedComment, Query, Review, Seen, TaskCommit, TaskId, counted, one_line,
+    AuthorFilter, ChangeTotals, ChangedFile, Changes, ChangesRequest, CommentId, ComparedFile,
+    FileDiff, FlagKind, OrderedFile, PlacedComment, Query, Review, Seen, TaskCommit, TaskId,
+    counted, one_line,
 };
 
 use super::action::{DiffAction, DiffPreferences, DiffScope, Place, Switch};
 use super::comments::{CommentEditor, Feedback, ShownComment};
 use super::cursor::Selection;
+use super::file_list::{FileList, folder_of};
 use super::flags::VisitedFlag;
+use super::jumps::{JumpHistory, Target};
 use super::line_map::LineMapper;
 use super::rows::{RowKind, Side};
 use super::scroll::{Position, Viewport};
 use super::search::Search;
 use super::section::{FileSection, FileSeen, PendingMarks};
+use super::uses::UsesPanel;
 use crate::window::inbox::triage::Triage;
 use crate::window::sessions::prompt::TurnPrompt;
 use crate::window::shell::action::{Action, FocusTarget};
@@ -25,7 +29,8 @@ use crate::window::shell::loader::{Loader, Received};
 use crate::window::shell::services::Services;
 use crate::window::shell::view_state::Preference;
 
-const MAX_LARGE_FILES: usize = 4;
+/// How many files are read alone at a time: those with too many lines, and images.
+const MAX_LARGE_FILES: usize = 8;
 
 /// Where the cursor goes once the rows can be drawn.
 pub(super) enum Jump {
@@ -33,7 +38,8 @@ pub(super) enum Jump {
     File(String),
     Flag(FlagKind),
     Comment(CommentId),
-    Line(String, u32),
+    Place(Place),
+    Target(Target),
 }
 
 pub struct DiffPane {
@@ -43,14 +49,19 @@ pub struct DiffPane {
     is_scope_open: bool,
     pub preferences: DiffPreferences,
     pub sections: Vec<FileSection>,
-    /// The changed files. This query runs while the viewer is shown, unless it shows conflicts.
+    /// The changed files. This query runs while the viewer is shown, unless it shows two tasks.
     pub(super) changes: Loader<(), Arc<Changes>>,
-    /// The hunks that conflict with another task's. This query runs only while they are shown.
-    collisions: Loader<(), Vec<FileConflict>>,
-    /// Files whose lines did not fit into the main answer, each asked for alone by its path. The
-    /// most recently asked for is last.
+    /// The conflicts with another task, or the differences from it, while those are shown.
+    compared: Loader<(), Arc<Vec<ComparedFile>>>,
+    /// The file that the user opened although it has no change in this view, by its path.
+    pub(super) opened: Loader<String, Arc<ComparedFile>>,
+    /// Images, and files whose lines did not fit into the main answer, each asked for alone by its
+    /// path. The most recently asked for is last.
     large_files: Vec<Loader<String, Arc<Changes>>>,
-    line_mapper: LineMapper,
+    pub(super) line_mapper: LineMapper,
+    pub file_list: FileList,
+    pub uses: Option<UsesPanel>,
+    pub jumps: JumpHistory,
     pub(super) pending_jump: Option<Jump>,
     pub(super) visited_flag: Option<VisitedFlag>,
     /// The start of the prompt of the turn that is shown, if excerpts are turned on.
@@ -88,9 +99,13 @@ impl DiffPane {
             preferences: data.state.review,
             sections: Vec::new(),
             changes: Loader::default(),
-            collisions: Loader::default(),
+            compared: Loader::default(),
             line_mapper: LineMapper::new(services.wake.clone()),
             large_files: Vec::new(),
+            opened: Loader::default(),
+            file_list: FileList::default(),
+            uses: None,
+            jumps: JumpHistory::default(),
             pending_jump: Some(Jump::FirstUnseen),
             visited_flag: None,
             prompt: TurnPrompt::default(),
@@ -113,12 +128,12 @@ impl DiffPane {
 
     /// Whether the first answer for the present scope has yet to arrive.
     pub fn is_reading(&self) -> bool {
-        self.changes.is_loading() || self.collisions.is_loading()
+        self.changes.is_loading() || self.compared.is_loading()
     }
 
     /// Why the changes could not be read. The previous answer stays in view meanwhile.
     pub fn failure(&self) -> Option<&str> {
-        self.changes.failure().or(self.collisions.failure())
+        self.changes.failure().or(self.compared.failure())
     }
 
     pub fn apply(&mut self, action: DiffAction, data: &ViewData, services: &mut Services) {
@@ -146,6 +161,7 @@ impl DiffPane {
                 self.jump_if_ready(services);
             }
             Measure(id, height) => self.measure(id, height),
+            MeasureProse(position, height) => self.measure_prose(position, height),
             Scroll(down) => {
                 self.scroll(down);
                 self.keep_cursor_in_view();
@@ -179,10 +195,18 @@ impl DiffPane {
                 self.pending_jump = Some(Jump::Comment(id));
                 self.jump_if_ready(services);
             }
-            Return(Place { scope, path, line }) => {
-                self.set_scope(scope, services);
-                self.pending_jump = Some(Jump::Line(path, line));
+            Return(place) => {
+                self.set_scope(place.scope.clone(), services);
+                self.pending_jump = Some(Jump::Place(place));
             }
+            JumpTo(target) => self.jump_to(target, services),
+            Travel(direction) => {
+                self.travel(direction, services);
+                services.then(Action::Focus(FocusTarget::Centre));
+            }
+            FollowFold => self.follow_fold(services),
+            Uses(action) => self.apply_to_uses(action, services),
+            Files(action) => self.apply_to_file_list(action, services),
             GoToFile(path) if self.is_reading() || self.pending_jump.is_some() => {
                 self.pending_jump = Some(Jump::File(path))
             }
@@ -191,13 +215,13 @@ impl DiffPane {
             ReadOn => self.read_on(services),
             ToggleHunkSeen => self.toggle_hunk_seen(services),
             ToggleFileSeen => self.toggle_file_seen(services),
-            MarkUndone(fingerprint, hunk) => {
-                let mut files = self.sections.iter().map(|section| section.file.as_ref());
-                if let Some(file) =
-                    files.position(|it| it.is_some_and(|it| it.fingerprint == fingerprint))
-                {
-                    self.return_to(file, hunk);
-                }
+            MarkUndone(fingerprints, hunk) => {
+                let files = self.sections.iter().enumerate();
+                let files = files.filter_map(|(at, it)| Some((it.file.as_ref()?.fingerprint, at)));
+                let mut files: Vec<_> =
+                    files.filter(|(own, _)| fingerprints.contains(own)).collect();
+                files.sort_by_key(|(own, _)| Some(own) != fingerprints.first());
+                self.return_to(&files.into_iter().map(|(_, at)| at).collect::<Vec<_>>(), hunk);
             }
 
             Open | Comment if self.comment().is_some() => self.edit_comment(data, services),
@@ -205,6 +229,7 @@ impl DiffPane {
             Reveal(end) => self.reveal(end),
             MoreContext => self.more_context(),
             WholeFile => self.whole_file(),
+            ToggleSource => self.toggle_source(),
 
             Comment => self.start_comment(self.commented_lines(), data, services),
             CommentOnFile => self.start_comment(None, data, services),
@@ -250,8 +275,22 @@ impl DiffPane {
 
     /// Where the cursor is, if there is any file.
     pub fn place(&self) -> Option<Place> {
-        let (path, line) = (self.section()?.path.clone(), self.row(self.cursor)?.at);
-        Some(Place { scope: self.scope.clone(), path, line })
+        let (section, row) = (self.section()?, self.row(self.cursor)?);
+        let shown = self.line_at(self.cursor).map(|line| (line.side, line.index));
+        Some(Place {
+            scope: self.scope.clone(),
+            path: section.path.clone(),
+            line: row.at,
+            shown: shown
+                .or_else(|| section.lines_behind(row).map(|(side, lines)| (side, lines.start))),
+            top: self.placed(self.cursor).map_or(0.0, |row| row.top),
+            is_opened: section.is_opened,
+        })
+    }
+
+    /// Whether it shows two tasks, in which nothing can be marked or commented on.
+    pub fn is_between_tasks(&self) -> bool {
+        matches!(self.scope, DiffScope::Collision(_) | DiffScope::Comparison(_))
     }
 
     pub fn is_collision(&self) -> bool {
@@ -262,6 +301,7 @@ impl DiffPane {
         self.leave(services);
         self.scope = scope;
         self.is_scope_open = false;
+        self.opened = Loader::default();
         self.rearrange(|pane| pane.sections.clear());
         self.search_again();
         self.pending_jump = Some(Jump::FirstUnseen);
@@ -269,12 +309,13 @@ impl DiffPane {
         self.ask_again(services);
     }
 
-    fn toggle(&mut self, switch: Switch, services: &mut Services) {
+    pub(super) fn toggle(&mut self, switch: Switch, services: &mut Services) {
         self.rearrange(|pane| {
             *pane.preferences.value(switch) ^= true;
-            if switch == Switch::Split {
+            if matches!(switch, Switch::Split | Switch::Folding | Switch::Markdown) {
                 for section in &mut pane.sections {
-                    section.prefers_split = pane.preferences.is_split;
+                    section.preferences = pane.preferences;
+                    section.folds.shows_source.take_if(|_| switch == Switch::Markdown);
                     section.forget_layout();
                 }
             }
@@ -360,28 +401,35 @@ impl DiffPane {
     /// Starts the query for the present scope, in place of any that is running.
     fn ask_again(&mut self, services: &mut Services) {
         self.stop_queries();
-        if let DiffScope::Collision(other) = &self.scope {
-            let query = Query::collision(self.task.clone(), other.clone());
-            self.collisions.restart((), query, services);
-        } else {
-            self.changes.restart((), Query::changes(self.request().with_authors()), services);
+        let task = self.task.clone();
+        match self.scope.clone() {
+            DiffScope::Collision(other) => {
+                self.compared.restart((), Query::collision(task, other), services)
+            }
+            DiffScope::Comparison(other) => {
+                self.compared.restart((), Query::comparison(task, other), services)
+            }
+            _ => self.changes.restart((), Query::changes(self.request()), services),
         }
     }
 
     fn request(&self) -> ChangesRequest {
         let request = ChangesRequest::new(self.task.clone(), self.scope.query_scope());
-        request.ignoring_whitespace(self.preferences.ignores_whitespace)
+        request
+            .with_authors()
+            .with_previews()
+            .ignoring_whitespace(self.preferences.ignores_whitespace)
     }
 
     fn stop_queries(&mut self) {
         self.changes.stop();
-        self.collisions.stop();
+        self.compared.stop();
         self.large_files.clear();
         self.line_mapper.clear();
     }
 
     fn is_paused(&self) -> bool {
-        self.changes.key().is_none() && self.collisions.key().is_none()
+        self.changes.key().is_none() && self.compared.key().is_none()
     }
 
     /// Pauses or resumes the viewer. While another tab is shown it keeps its place but runs no query.
@@ -401,11 +449,16 @@ impl DiffPane {
         }
         self.notice_lines_in_view();
         self.receive_changes(services);
-        self.receive_collisions(services);
+        self.receive_compared(services);
         self.read_large_files(services);
+        self.receive_opened(services);
+        if let Some(uses) = &mut self.uses {
+            uses.receive();
+        }
         self.prompt.follow(self.shown_turn().map(|turn| turn.id.clone()), data, services);
         let is_holding = self.changes.is_holding()
-            || self.collisions.is_holding()
+            || self.compared.is_holding()
+            || self.opened.is_holding()
             || self.large_files.iter().any(Loader::is_holding);
         if !is_holding {
             self.line_mapper.clear();
@@ -420,7 +473,7 @@ impl DiffPane {
     fn receive_changes(&mut self, services: &mut Services) {
         let received = self.changes.receive_when(|changes| {
             let mut diffs = Vec::new();
-            for file in parts_of(changes) {
+            for (_, file) in parts_of(changes) {
                 let paths = [Some(FileSection::key_of(file)), file.old_path.clone()];
                 diffs.extend(paths.into_iter().flatten().map(|path| (path, &file.diff)));
             }
@@ -441,15 +494,15 @@ impl DiffPane {
         }
     }
 
-    fn receive_collisions(&mut self, services: &mut Services) {
-        let received = self.collisions.receive_when(|collisions| {
-            let diffs = collisions.iter().map(|one| (one.path.clone(), &one.diff));
+    fn receive_compared(&mut self, services: &mut Services) {
+        let received = self.compared.receive_when(|compared| {
+            let diffs = compared.iter().map(|one| (one.path.clone(), &one.diff));
             are_lines_mapped(&mut self.line_mapper, &self.sections, diffs)
         });
-        if let (Some(Received::Answer { .. }), Some(collisions)) =
-            (received, self.collisions.answer().cloned())
+        if let (Some(Received::Answer { .. }), Some(compared)) =
+            (received, self.compared.answer().cloned())
         {
-            self.rearrange(|pane| pane.take_collisions(collisions, services));
+            self.rearrange(|pane| pane.take_compared(&compared, services));
             self.search_again();
             self.jump_if_ready(services);
         }
@@ -457,19 +510,18 @@ impl DiffPane {
 
     /// Makes the pending jump once the rows are drawn, since it depends on the size of the view.
     pub(super) fn jump_if_ready(&mut self, services: &mut Services) {
-        let is_ready = self.viewport.has_rows && !self.is_reading();
+        // A file can be opened where the diff has no rows at all.
+        let is_opening =
+            self.sections.is_empty() && matches!(self.pending_jump, Some(Jump::Target(_)));
+        let is_ready = (self.viewport.has_rows || is_opening)
+            && !self.is_reading()
+            && !self.opened.is_loading();
         match self.pending_jump.take_if(|_| is_ready) {
             Some(Jump::File(path)) => self.go_to_path(&path, services),
             Some(Jump::Flag(kind)) => self.go_to_flag(kind, services),
             Some(Jump::Comment(id)) => self.go_to_comment(id),
-            Some(Jump::Line(path, line)) => match self.file_at(&path) {
-                Some(file) => {
-                    self.go_to_file(file);
-                    self.point(Position { file, row: self.sections[file].layout().row_of(line) });
-                    self.bring_to_middle(self.cursor);
-                }
-                None => self.go_to_first_unseen(),
-            },
+            Some(Jump::Place(place)) => self.show_place(place, services),
+            Some(Jump::Target(target)) => self.show_target(target, services),
             Some(Jump::FirstUnseen) => self.go_to_first_unseen(),
             None => {}
         }
@@ -497,15 +549,14 @@ impl DiffPane {
     }
 
     pub(super) fn new_section(&self, path: &str) -> FileSection {
-        let mut section = FileSection::new(path);
-        section.prefers_split = self.preferences.is_split;
-        section
+        FileSection::new(path, self.preferences)
     }
 
     fn take_changes(&mut self, changes: &Changes, services: &Services) {
+        let opened = self.take_opened();
         let mut former = self.former_sections();
         former.retain(|_, section| section.file.is_some());
-        for file in parts_of(changes) {
+        for (place, file) in parts_of(changes) {
             let key = FileSection::key_of(file);
             let old_path = file.old_path.as_ref().filter(|_| !file.is_committed_only);
             let own = former.remove(&key).or_else(|| former.remove(old_path?));
@@ -524,34 +575,57 @@ impl DiffPane {
                 section.take_file(file, &self.line_mapper, services.clock);
             }
             section.take_evidence(changes, file);
+            section.listed_in =
+                Some((place.group, folder_of(&changes.files[place.beside].path).into()));
             self.sections.push(section);
         }
-
+        self.put_back(opened);
         self.attach_comments();
     }
 
-    fn take_collisions(&mut self, collisions: Vec<FileConflict>, services: &Services) {
+    fn take_compared(&mut self, files: &[ComparedFile], services: &Services) {
+        let opened = self.take_opened();
         let mut former = self.former_sections();
-        for FileConflict { path, reason, diff, .. } in collisions {
-            let mut section = former.remove(&path).unwrap_or_else(|| self.new_section(&path));
-            section.reason = reason;
-            section.take_lines(diff, &self.line_mapper, services.clock);
+        for file in files {
+            let mut section =
+                former.remove(&file.path).unwrap_or_else(|| self.new_section(&file.path));
+            section.take_compared(file, &self.line_mapper, services.clock);
             self.sections.push(section);
         }
+        self.put_back(opened);
     }
 
-    /// Asks for the lines of large files, but only those near the cursor, since each may hold many
-    /// megabytes.
+    fn take_opened(&mut self) -> Option<FileSection> {
+        let index = self.sections.iter().position(|section| section.is_opened)?;
+        Some(self.sections.remove(index))
+    }
+
+    /// Adds the opened file again, unless it now has a change of its own.
+    fn put_back(&mut self, opened: Option<FileSection>) {
+        let opened = opened.filter(|opened| self.file_at(&opened.path).is_none());
+        self.sections.extend(opened);
+    }
+
+    /// Asks for the lines of the large files near the cursor, and for the images in view. Each may
+    /// hold many megabytes.
     fn read_large_files(&mut self, services: &mut Services) {
-        for section in self.sections.iter().skip(self.cursor.file).take(2) {
+        let near =
+            self.sections.iter().skip(self.cursor.file).take(2).filter(|it| it.awaits_lines());
+        let in_view = self.rows_in_view().into_iter().map(|row| row.position);
+        let images =
+            in_view.filter(|at| self.row(*at).is_some_and(|row| row.kind == RowKind::Images));
+        let wanted: Vec<_> =
+            near.chain(images.map(|at| &self.sections[at.file])).take(MAX_LARGE_FILES).collect();
+        for section in wanted.iter().filter(|it| it.awaits_lines() || it.awaits_image()) {
             let is_asked = self.large_files.iter().any(|large| large.key() == Some(&section.path));
-            if let Some(file) =
-                section.file.as_ref().filter(|_| section.awaits_lines() && !is_asked)
-            {
-                let query = Query::changes(self.request().with_authors().only(file));
+            if let Some(file) = section.file.as_ref().filter(|_| !is_asked) {
+                let query = Query::changes(self.request().only(file));
                 self.large_files.push(Loader::new(section.path.clone(), query, services));
             }
         }
+        let is_unwanted =
+            |large: &Loader<_, _>| wanted.iter().all(|it| large.key() != Some(&it.path));
+        let oldest = self.large_files.iter().position(is_unwanted);
         let mut answers = Vec::new();
         for large in &mut self.large_files {
             let Some(path) = large.key().cloned() else { continue };
@@ -566,7 +640,8 @@ impl DiffPane {
         // The oldest large file goes back to its entry in the main answer, which has no lines.
         if self.large_files.len() > MAX_LARGE_FILES
             && let Some(changes) = self.changes.answer()
-            && let Some(path) = self.large_files.remove(0).key()
+            && let Some(oldest) = oldest
+            && let Some(path) = self.large_files.remove(oldest).key()
         {
             answers.push((path.clone(), Ok(changes.clone())));
         }
@@ -607,9 +682,15 @@ impl DiffPane {
         match self.progress() {
             _ if self.is_reading() => "reading".into(),
             _ if self.sections.is_empty() => String::new(),
-            _ if self.is_collision() => counted(self.sections.len(), "file"),
+            _ if self.is_between_tasks() => counted(self.sections.len(), "file"),
             (seen, all) => format!("{seen} of {} seen", counted(all, "file")),
         }
+    }
+
+    /// Says how many lines are left to read, if folding has taken any away.
+    pub fn left_to_read(&self) -> Option<String> {
+        let is_shown = self.preferences.folds && !self.is_reading() && !self.is_between_tasks();
+        crate::words::left_to_read(self.changes.answer().filter(|_| is_shown)?)
     }
 
     /// The commit that the diff is narrowed to, once it has been read.
@@ -642,19 +723,25 @@ impl DiffPane {
                 ("None of its lines", "It changed nothing here, or later work replaced it.".into())
             }
             DiffScope::Commit(_) => ("An empty commit", "It changes no file.".into()),
+            DiffScope::Comparison(_) => {
+                ("No differences", "The two tasks made the same changes.".into())
+            }
             DiffScope::Collision(_) => ("No conflicts", "The two tasks merge cleanly.".into()),
         }
     }
 }
 
-/// Each changed file, followed by its committed lines that the working file lacks, if it has any.
-fn parts_of(changes: &Changes) -> impl Iterator<Item = &Arc<ChangedFile>> {
-    changes.files.iter().flat_map(|file| [Some(file), file.committed_only.as_ref()]).flatten()
+/// Each changed file in the order of reading, followed by any committed lines that it lacks.
+fn parts_of(changes: &Changes) -> impl Iterator<Item = (&OrderedFile, &Arc<ChangedFile>)> {
+    changes.order.iter().flat_map(|place| {
+        let file = &changes.files[place.file];
+        std::iter::once(file).chain(&file.committed_only).map(move |part| (place, part))
+    })
 }
 
 /// Returns whether the line maps from the shown files to their new `diffs` are ready, and starts
 /// work on those that are missing. Each new diff comes with the path of the section it replaces.
-fn are_lines_mapped<'a>(
+pub(super) fn are_lines_mapped<'a>(
     mapper: &mut LineMapper,
     sections: &[FileSection],
     diffs: impl IntoIterator<Item = (String, &'a Option<Arc<FileDiff>>)>,

@@ -3,7 +3,7 @@
 use eframe::egui::{Frame, Id, Key, Margin, Rect, Role, ScrollArea, Ui, vec2};
 use repobs_core::one_line;
 
-use super::state::{Choice, Palette, PaletteAction};
+use super::state::{Choice, Palette, PaletteAction, PaletteMode};
 use crate::window::shell::action::Action;
 use crate::window::shell::keymap;
 use crate::window::theme::{Font, palette};
@@ -18,8 +18,12 @@ const ROWS: usize = 12;
 pub fn show(ui: &mut Ui, state: &Palette, actions: &mut Vec<Action>) {
     let id = Id::unique("palette");
     let moved = take_step(ui, state);
-    let field = Field::new(id, "Search or run a command", &state.query)
-        .hint("Search tasks, sessions, notes and files, or run a command");
+    let (name, hint) = if state.mode == PaletteMode::Files {
+        ("Open a file", "Type some letters of a file's name, and :12 for a line")
+    } else {
+        ("Search or run a command", "Search tasks, sessions, notes and files, or run a command")
+    };
+    let field = Field::new(id, name, &state.query).hint(hint);
     let typed = Frame::NONE.inner_margin(Margin::same(8)).show(ui, |ui| field.show(ui)).inner;
     if !typed.is_submitted && !typed.response.has_focus() {
         typed.response.request_focus();
@@ -51,6 +55,8 @@ pub fn show(ui: &mut Ui, state: &Palette, actions: &mut Vec<Action>) {
         });
     });
     let said = match (state.is_searching(), state.choices.is_empty()) {
+        _ if let Some(failure) = state.failure() => one_line(failure),
+        (_, true) if state.is_listing_files() => "Listing the files".into(),
         (true, _) => "Searching changed files and commits".into(),
         (false, true) => format!("Nothing matches “{}”", one_line(state.query.trim())),
         (false, false) => "Up and Down choose, Enter goes, Esc closes".into(),

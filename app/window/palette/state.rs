@@ -1,6 +1,12 @@
-//! The palette: every command, and everything that holds the typed words.
+//! The palette: every command, everything that holds the typed words, and the files of a task.
 
-use repobs_core::{Found, Query, one_line};
+use std::sync::Arc;
+
+use repobs_core::{FileList, Found, Owner, Query, SearchField, TaskId, one_line};
+
+use crate::window::diff::action::DiffAction;
+use crate::window::diff::file_list::folder_of;
+use crate::window::diff::jumps::Target;
 
 use crate::window::shell::action::{Action, Command};
 use crate::window::shell::data::ViewData;
@@ -14,6 +20,8 @@ use crate::window::widgets::content::Mark;
 use crate::words;
 
 const MAX_PLACES: usize = 50;
+/// How many of the selected task's files are listed among other things.
+const MAX_FILES: usize = 5;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum PaletteAction {
@@ -30,6 +38,8 @@ pub enum PaletteMode {
     #[default]
     Commands,
     Search,
+    /// Only the files of the selected task, by a fuzzy match.
+    Files,
 }
 
 pub struct Choice {
@@ -37,6 +47,8 @@ pub struct Choice {
     pub mark: Option<Mark>,
     /// Where it is, or what in it matched.
     pub remark: String,
+    /// Whether it is a session that has ended, which files are listed above.
+    is_history: bool,
 }
 
 #[derive(Default)]
@@ -45,27 +57,108 @@ pub struct Palette {
     pub choices: Vec<Choice>,
     pub cursor: usize,
 
-    mode: PaletteMode,
+    pub mode: PaletteMode,
+    /// Whether Enter was pressed before the files that match had been found.
+    pub chooses_when_listed: bool,
+
+    /// The task whose files can be opened.
+    task: Option<TaskId>,
+    files: Loader<(), Arc<FileList>>,
+    /// The best of those files for what was typed, which is the key.
+    matches: Loader<String, Vec<String>>,
     commands: Vec<Command>,
     /// The search through changed files and commits, which only the monitor can do.
     search: Loader<(), Found>,
 }
 
 impl Palette {
-    pub fn open(mode: PaletteMode, commands: Vec<Command>, data: &ViewData) -> Self {
-        let mut palette = Self { mode, commands, ..Self::default() };
-        palette.list(data);
-        palette
+    pub fn open(mode: PaletteMode, commands: Vec<Command>, task: Option<TaskId>) -> Self {
+        Self { mode, commands, task, ..Self::default() }
     }
 
     pub fn type_query(&mut self, query: String, data: &ViewData, services: &mut Services) {
-        self.search = if query.trim().is_empty() {
-            Loader::default()
-        } else {
-            Loader::new((), Query::search(&query), services)
-        };
         self.query = query;
-        self.list(data);
+        if self.mode != PaletteMode::Files {
+            self.search = Loader::default();
+            if !self.query.trim().is_empty() {
+                self.search.restart((), Query::search(&self.query), services);
+            }
+            self.list(data);
+        }
+        self.matches.stop();
+        self.match_files(services);
+    }
+
+    /// What was typed for a file's name, and the line that follows a colon, from zero.
+    fn typed_place(&self) -> (&str, Option<u32>) {
+        let typed = self.query.trim().trim_matches('"');
+        match typed.rsplit_once(':') {
+            Some((name, line)) if line.bytes().all(|byte| byte.is_ascii_digit()) => {
+                (name, line.parse::<u32>().ok().map(|line| line.saturating_sub(1)))
+            }
+            _ => (typed, None),
+        }
+    }
+
+    /// Asks for the task's files, and once they have come, for those that match.
+    fn match_files(&mut self, services: &mut Services) {
+        let typed = self.typed_place().0.to_owned();
+        let is_wanted = self.mode == PaletteMode::Files || !typed.is_empty();
+        let Some(task) = self.task.as_ref().filter(|_| is_wanted) else { return };
+        self.files.ask((), |()| Query::file_list(task.clone()), services);
+        if let Some(files) = self.files.answer() {
+            self.matches.ask(typed, |typed| Query::file_names(files.clone(), typed), services);
+        }
+    }
+
+    /// Whether the files on offer are not yet those that match what was typed.
+    pub fn is_listing_files(&self) -> bool {
+        self.mode == PaletteMode::Files && (self.files.is_loading() || self.matches.is_loading())
+    }
+
+    /// Why no file can be offered.
+    pub fn failure(&self) -> Option<&str> {
+        self.files.failure().or(self.matches.failure()).filter(|_| self.mode == PaletteMode::Files)
+    }
+
+    pub fn receive(&mut self, data: &ViewData, services: &mut Services) {
+        if self.files.receive().is_some() {
+            self.match_files(services);
+        }
+        if self.matches.receive().is_some() {
+            self.list_files(data);
+        }
+        if self.search.receive().is_some() {
+            self.list_hits(data);
+        }
+        if !self.is_listing_files() && std::mem::take(&mut self.chooses_when_listed) {
+            services.then(Action::Palette(PaletteAction::Choose));
+        }
+    }
+
+    fn list_files(&mut self, data: &ViewData) {
+        let (Some(task), (typed, line)) = (&self.task, self.typed_place()) else { return };
+        let paths = self.matches.result().and_then(Result::ok).into_iter().flatten();
+        if self.mode == PaletteMode::Files {
+            self.choices = paths.map(|path| file(task, path, line, None)).collect();
+            self.cursor = 0;
+            return;
+        }
+        let named =
+            paths.filter(|path| has_words([path.as_str()].into_iter(), typed)).take(MAX_FILES);
+        let choices: Vec<_> = named.map(|path| file(task, path, line, Some(data))).collect();
+        choices.into_iter().for_each(|choice| self.add_file(choice));
+    }
+
+    /// Puts a file above the ended sessions. A cursor that the user has moved stays on its choice.
+    fn add_file(&mut self, choice: Choice) {
+        if self.choices.iter().all(|listed| listed.command.action != choice.command.action) {
+            let is_later =
+                |it: &Choice| it.is_history || matches!(it.command.action, Action::SetFilter(_));
+            let place = self.choices.iter().position(is_later).unwrap_or(self.choices.len());
+            self.choices.insert(place, choice);
+            self.cursor += usize::from(self.cursor > 0 && self.cursor >= place);
+        }
     }
 
     /// Whether the monitor is still searching, so that more choices may arrive.
@@ -75,14 +168,17 @@ impl Palette {
     }
 
     /// Later finds go below what is listed, so that nothing moves under the user's hand.
-    pub fn receive(&mut self, data: &ViewData) {
-        if self.search.receive().is_none() {
-            return;
-        }
+    fn list_hits(&mut self, data: &ViewData) {
         let Some(Ok(found)) = self.search.result() else { return };
+        let mut files = Vec::new();
         let filter_choice =
             self.choices.pop_if(|last| matches!(last.command.action, Action::SetFilter(_)));
         for hit in found.hits.iter().take(MAX_PLACES) {
+            if let (Owner::Task(task), Some((SearchField::Paths, path))) = (&hit.owner, &hit.detail)
+            {
+                files.push(file(task, path, None, Some(data)));
+                continue;
+            }
             let node = Node::from(hit.owner.clone());
             let Some(mut choice) = data.tree.entry(&node).map(|entry| place(entry, data)) else {
                 continue;
@@ -95,6 +191,7 @@ impl Palette {
             }
         }
         self.choices.extend(filter_choice);
+        files.into_iter().for_each(|choice| self.add_file(choice));
     }
 
     fn list(&mut self, data: &ViewData) {
@@ -104,6 +201,7 @@ impl Palette {
             command: command.clone(),
             mark: None,
             remark: String::new(),
+            is_history: false,
         };
         let commands: Vec<_> = self.commands.iter().filter(is_named).map(choice).collect();
 
@@ -135,7 +233,7 @@ impl Palette {
         self.choices = match self.mode {
             PaletteMode::Commands => commands.into_iter().chain(places).collect(),
             PaletteMode::Search if query.is_empty() => places.collect(),
-            PaletteMode::Search => places.chain(commands).collect(),
+            PaletteMode::Search | PaletteMode::Files => places.chain(commands).collect(),
         };
         if !query.is_empty() && !entries.is_empty() {
             let filter = Filter { query: query.to_owned(), ..data.state.filter.clone() };
@@ -154,5 +252,19 @@ fn place(entry: &TreeEntry, data: &ViewData) -> Choice {
         command: Command::new(&entry.label.text, Action::Reveal(entry.node.clone())),
         mark: entry.label.mark.or(Some(Mark::Repository)),
         remark: words::joined(names, " · "),
+        is_history: matches!(&entry.node, Node::Session(id) if data.snapshot.session(id).is_none_or(|it| !it.is_current())),
+    }
+}
+
+/// The choice that opens a file. With `data`, it also names the task.
+fn file(task: &TaskId, path: &str, line: Option<u32>, data: Option<&ViewData>) -> Choice {
+    let target = line.map_or_else(|| Target::file(path), |line| Target::line(path, line));
+    let open = Action::RevealDiff(task.clone(), DiffAction::JumpTo(target));
+    let owner = data.map(|data| data.name_of(&task.clone().into()));
+    Choice {
+        command: Command::new(one_line(words::last_part(path)), open),
+        mark: Some(Mark::File),
+        remark: words::joined([Some(one_line(folder_of(path))), owner], " · "),
+        is_history: false,
     }
 }

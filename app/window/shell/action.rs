@@ -145,15 +145,18 @@ pub enum FocusTarget {
     Alias,
     NewItem,
     Note,
-    /// The diff's own two fields.
+    /// The diff's own fields.
     Find,
     Comment,
+    Uses,
+    FileFilter,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(test, derive(strum::EnumIter))]
 pub enum Shortcut {
     Palette,
+    OpenFile,
     Search,
     Add,
     Inbox,

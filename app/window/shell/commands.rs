@@ -65,6 +65,7 @@ pub fn of_window(selected: &[Node], data: &ViewData) -> Vec<Command> {
         keyed("Next tab", Shortcut::NextTab, Action::StepTab(1)),
         keyed("Previous tab", Shortcut::PreviousTab, Action::StepTab(-1)),
         keyed("Search", Shortcut::Search, palette(PaletteMode::Search)),
+        keyed("Open a file…", Shortcut::OpenFile, palette(PaletteMode::Files)),
         keyed("All commands", Shortcut::Palette, palette(PaletteMode::Commands)),
         keyed("Show only what needs attention", Shortcut::Attention, Action::ToggleAttention),
         Command::new("Restore what was dismissed or snoozed", Action::Edit(Edit::RestoreDismissed)),

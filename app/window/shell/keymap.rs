@@ -102,6 +102,7 @@ fn keys_of(shortcut: Shortcut) -> Option<(Modifiers, Key)> {
         Shortcut::Rescan => (NONE, Key::F5),
         Shortcut::Keys => (NONE, Key::F1),
         Shortcut::Palette => (CTRL, Key::K),
+        Shortcut::OpenFile => (CTRL, Key::P),
         Shortcut::Inbox => (CTRL | SHIFT, Key::I),
         Shortcut::Back => (Modifiers::ALT, Key::ArrowLeft),
         Shortcut::Forward => (Modifiers::ALT, Key::ArrowRight),

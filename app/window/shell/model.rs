@@ -172,7 +172,7 @@ impl Model {
         );
         self.dialogs.receive(data, services);
         self.centre.receive(data, services);
-        self.palette.receive(data);
+        self.palette.receive(data, services);
         self.removal.take_if(|check| check.finish(data, services));
         self.desktop.tick(is_focused, data, services);
         services.drafts.flush(&mut services.monitor, (!self.is_closing).then_some(clock));

@@ -96,7 +96,20 @@ impl Model {
         matches!(self.data.state.selection, Node::Worktree(_) | Node::Branch(..))
     }
 
+    /// Whether the diff that is shown has jumps of its own to go back or forward through.
+    fn diff_can_travel(&self, direction: Direction) -> bool {
+        let Centre::Task(page) = &self.centre else { return false };
+        page.shown_diff().is_some_and(|diff| diff.jumps.can_go(direction))
+    }
+
+    pub fn can_travel(&self, direction: Direction) -> bool {
+        self.diff_can_travel(direction) || self.history.can_go(direction)
+    }
+
     pub(super) fn travel(&mut self, direction: Direction) {
+        if self.diff_can_travel(direction) {
+            return self.services.then(DiffAction::Travel(direction).into());
+        }
         let data = &self.data;
         let exists = |node: &Node| node.is_fixed() || data.tree.entry(node).is_some();
         if let Some(node) = self.history.go(direction, &data.state.selection, exists) {
@@ -210,9 +223,14 @@ impl Model {
         }
         match (place, self.width) {
             (FocusTarget::Search, _) => {}
-            (FocusTarget::Centre | FocusTarget::Find | FocusTarget::Comment, _) => {
-                self.inspector_covers_centre = false
-            }
+            (
+                FocusTarget::Centre
+                | FocusTarget::Find
+                | FocusTarget::Comment
+                | FocusTarget::Uses
+                | FocusTarget::FileFilter,
+                _,
+            ) => self.inspector_covers_centre = false,
             (_, Width::Strip) => return self.services.show_message("That needs the full window"),
             (FocusTarget::Tree, _) => self.open_pane(place),
             (_, Width::Narrow) => self.inspector_covers_centre = true,

@@ -14,15 +14,19 @@ use crate::window::diff::action::DiffAction;
 use crate::window::inbox::state::InboxAction;
 use crate::window::inbox::triage;
 use crate::window::pages::centre::Centre;
-use crate::window::palette::state::{Palette, PaletteAction};
+use crate::window::palette::state::{Palette, PaletteAction, PaletteMode};
 use crate::window::task_list::state::TaskListAction;
 
 impl Model {
     pub fn update(&mut self, action: Action) {
         self.memory.note_change(self.services.clock);
         let is_popup = matches!(self.dialogs.dialog, Some(Dialog::Menu { .. } | Dialog::Palette));
-        let is_layout =
-            matches!(action, Action::Diff(DiffAction::Resize(_) | DiffAction::Measure(..)));
+        let is_layout = matches!(
+            action,
+            Action::Diff(
+                DiffAction::Resize(_) | DiffAction::Measure(..) | DiffAction::MeasureProse(..)
+            )
+        );
         if is_popup
             && !is_layout
             && !matches!(action, Action::Measure(_) | Action::Hold(_) | Action::Palette(_))
@@ -108,13 +112,21 @@ impl Model {
                 self.inspect();
             }
             Action::Palette(PaletteAction::Open(mode)) => {
-                self.palette = Palette::open(mode, self.every_command(), &self.data);
+                let task = self.inspected().and_then(|node| self.data.task_of(&node));
+                if mode == PaletteMode::Files && task.is_none() {
+                    return self.services.show_message("Select a task to open one of its files");
+                }
+                self.palette = Palette::open(mode, self.every_command(), task);
+                self.palette.type_query(String::new(), &self.data, &mut self.services);
                 self.dialogs.dialog = Some(Dialog::Palette);
             }
             Action::Palette(PaletteAction::Type(query)) => {
                 self.palette.type_query(query, data, services)
             }
             Action::Palette(PaletteAction::MoveTo(place)) => self.palette.cursor = place,
+            Action::Palette(PaletteAction::Choose) if self.palette.is_listing_files() => {
+                self.palette.chooses_when_listed = true;
+            }
             Action::Palette(PaletteAction::Choose) => {
                 if let Some(choice) = self.palette.choices.get(self.palette.cursor) {
                     self.update(choice.command.action.clone());

@@ -33,6 +33,7 @@ pub enum Mark {
     Repository,
     Branch,
     Folder,
+    File,
     Note,
     Changes,
     Unseen,

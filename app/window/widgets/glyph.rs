@@ -67,6 +67,7 @@ pub fn paint(ui: &Ui, center: Pos2, mark: Mark) {
         Mark::Board => (Icon::Columns3, palette.muted),
         Mark::Repository => (Icon::FolderGit2, palette.muted),
         Mark::Branch => (Icon::GitBranch, palette.muted),
+        Mark::File => (Icon::File, palette.muted),
         Mark::Folder => (Icon::Folder, palette.muted),
     };
     icon(ui, center, symbol, color);

@@ -16,6 +16,7 @@ mod sessions;
 mod settings;
 mod snapshot;
 mod task;
+mod task_files;
 mod text;
 
 pub use crate::agents::{AgentGlyph, AgentSpec, HookSpec, Provider};
@@ -35,4 +36,5 @@ pub use sessions::*;
 pub use settings::*;
 pub use snapshot::*;
 pub use task::*;
+pub use task_files::*;
 pub use text::*;

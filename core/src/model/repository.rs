@@ -222,11 +222,15 @@ impl Repository {
         self.task_worktree(task)?.tests.as_deref()
     }
 
-    /// The flags on a worktree's changes that the user has not seen, sorted by path and line.
-    pub fn unseen_flags(&self, task: &TaskId) -> impl Iterator<Item = &Flag> {
+    /// The flags on a worktree's changes, sorted by path and line.
+    pub fn flags(&self, task: &TaskId) -> impl Iterator<Item = &Flag> {
         let changes = self.task_worktree(task).and_then(|worktree| worktree.changes.as_ref());
         let flags = changes.into_iter().flat_map(|changes| changes.flags.iter());
-        flags.filter(|flag| !flag.is_seen && !self.registration.muted_flags.contains(&flag.kind))
+        flags.filter(|flag| !self.registration.muted_flags.contains(&flag.kind))
+    }
+
+    pub fn unseen_flags(&self, task: &TaskId) -> impl Iterator<Item = &Flag> {
+        self.flags(task).filter(|flag| !flag.is_seen)
     }
 
     /// The task's parent, if that is a task which is not ready to merge.

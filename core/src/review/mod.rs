@@ -1,4 +1,5 @@
-//! The rules of reviewing a diff: which lines were seen, who wrote them, which deserve a flag, where
+//! The rules of reviewing a diff: which lines were seen, who wrote them, which deserve a flag, which
+//! can be folded, where a comment belongs, and how a change is written as hunks and as a patch.
 //! a comment belongs, and how a change is written as hunks and as a patch.
 //!
 //! Everything here is a pure function of texts and stored hashes. `git::changes` loads the texts
@@ -10,11 +11,14 @@ pub(crate) mod comments;
 mod common_lines;
 mod feedback;
 pub(crate) mod flags;
+pub(crate) mod folding;
 pub(crate) mod hunks;
 pub(crate) mod line_map;
 mod marking;
 pub(crate) mod narrowing;
+pub(crate) mod order;
 mod patch;
+pub(crate) mod previews;
 pub(crate) mod seen;
 pub(crate) mod seen_version;
 

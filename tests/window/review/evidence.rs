@@ -27,7 +27,9 @@ fn one_key_narrows_to_the_last_turn_and_a_mark_there_covers_only_its_lines() {
     window.keys(&[Key::Space]).until(|_| stored(&product, &feat)["files"][0]["unseen_lines"] == 1);
     product.run(&["settings", "--excerpts", "on"]);
     window.sees(PRIVATE).narrow_to("What no log explains");
-    window.until(|window| window.files() == ["typed.py, unseen, +1 −0"] && !window.shows(PRIVATE));
+    window.until(|window| {
+        window.files() == ["typed.py, unseen, +1 −0, added"] && !window.shows(PRIVATE)
+    });
 
     window.click(Role::Tab, "Sessions").click(Role::ListItem, "Show this turn's changes");
     window.sees("Showing: Turn 2 of “Work”");

@@ -9,10 +9,14 @@ use super::{numbered, review, stored, task, task_with_three_hunks};
 fn space_marks_and_goes_on_across_files_until_all_is_seen() {
     let (product, feat) = task_with_three_hunks();
     let mut window = review(&product);
-    window.keys(&[Key::Space]).is_at("Deleted line 150").sees_row("Hunk 1 of 2, seen, folded");
+    window.keys(&[Key::V]).sees_row("Hunk 1 of 2, seen, folded");
     assert!(!window.has_row("Added line 50") && window.files()[0].contains("partly seen"));
-    window.keys(&[Key::Space]).is_at("Added line 1: one").sees("long.txt, seen, +2 −2, folded");
-    window.keys(&[Key::Space]).sees("2 of 2 files seen").sees("You have seen every change");
+    window.keys(&[Key::Space]).is_at("Deleted line 150");
+    window
+        .keys(&[Key::Space])
+        .sees("long.txt, seen, +2 −2, folded")
+        .sees("2 of 2 files seen")
+        .sees("You have seen every change");
     window.until(|_| stored(&product, &feat)["files"][1]["seen"] == json!("seen"));
     window
         .button("Approve")
@@ -42,13 +46,13 @@ fn space_marks_no_hunk_before_its_end_has_been_on_screen() {
 #[test]
 fn next_unseen_passes_over_what_is_seen_and_goes_round() {
     let (product, feat) = task_with_three_hunks();
-    feat.write("picture.bin", "\0");
+    feat.write("picture.txt", "\0");
     let mut window = review(&product);
     window.keys(&[Key::J, Key::V]).is_at("Hunk 2 of 2, seen, folded");
-    window.keys(&[Key::N]).is_at("Added line 1: one").keys(&[Key::N]).is_at("picture.bin");
+    window.keys(&[Key::N]).is_at("Added line 1: one").keys(&[Key::N]).is_at("picture.txt");
     window.keys(&[Key::Space]).is_at("Deleted line 50").keys(&[Key::N]).is_at("Added line 1: one");
     window
-        .sees("picture.bin, seen")
+        .sees("picture.txt, seen")
         .click(Role::ListItem, "Hunk 2 of 2")
         .sees_row("Added line 150");
 }
@@ -57,7 +61,7 @@ fn next_unseen_passes_over_what_is_seen_and_goes_round() {
 fn undo_takes_back_one_mark_at_a_time_and_returns_to_it() {
     let (product, feat) = task_with_three_hunks();
     let mut window = review(&product);
-    window.keys(&[Key::Space, Key::Space]).sees("1 of 2 files seen");
+    window.keys(&[Key::V, Key::N, Key::V]).sees("1 of 2 files seen");
     window.ctrl(Key::Z).is_at("Deleted line 150").sees_row("Hunk 2 of 2, unseen");
     window.sees_row("Hunk 1 of 2, seen").ctrl(Key::Z).is_at("Deleted line 50");
     window.until(|_| stored(&product, &feat)["files"][0]["unseen_lines"] == json!(4));
@@ -81,7 +85,7 @@ fn when_the_agent_goes_on_only_its_new_lines_are_left_to_read() {
     let mut window = review(&product);
     window.is_at("Added line 201: an afterthought").sees_row("Hunk 1 of 1, 1 unseen line");
     window.sees_row("197 lines that you have seen").sees_row("Added line 200, seen");
-    assert_eq!(window.files(), ["new.txt, changed since seen, +301 −0"]);
+    assert_eq!(window.files(), ["new.txt, changed since seen, +301 −0, added"]);
     window.keys(&[Key::Space]).sees("1 of 1 file seen");
 }
 
@@ -101,8 +105,10 @@ fn committed_lines_that_the_working_file_lacks_have_a_section_of_their_own() {
     feat.write("long.txt", &numbered(200, &[(50, "kept edit")]));
     let mut window = review(&product);
     window.until(|window| window.files().len() == 2).sees("long.txt (committed)");
-    window.sees("hidden edit").keys(&[Key::Space]);
+    window.sees("hidden edit").keys(&[Key::V]);
     window.until(|_| stored(&product, &feat)["files"][0]["unseen_lines"] == 0);
     assert_ne!(stored(&product, &feat)["files"][0]["seen"], "seen");
-    window.keys(&[Key::Space]).until(|_| stored(&product, &feat)["files"][0]["seen"] == "seen");
+    window
+        .keys(&[Key::N, Key::Space])
+        .until(|_| stored(&product, &feat)["files"][0]["seen"] == "seen");
 }

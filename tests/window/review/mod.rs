@@ -2,8 +2,11 @@
 
 mod comments;
 mod evidence;
+mod folding;
+mod getting_around;
 mod live;
 mod marks;
+mod previews;
 mod reading;
 mod second_round;
 

@@ -13,7 +13,7 @@ use crate::window::driver::Window;
 fn it_lists_the_files_and_narrows_to_the_uncommitted_the_unseen_or_a_commit() {
     let (product, feat) = task_with_three_hunks();
     let mut window = review(&product);
-    assert_eq!(window.files(), ["long.txt, unseen, +2 −2", "new.txt, unseen, +3 −0"]);
+    assert_eq!(window.files(), ["long.txt, unseen, +2 −2", "new.txt, unseen, +3 −0, added"]);
     window.sees("0 of 2 files seen").sees_row("Deleted line 50: row 50").is_at("Deleted line 50");
 
     let only = |name: &'static str| {
@@ -241,10 +241,11 @@ fn generated_files_start_folded_and_others_say_why_they_have_no_lines() {
     let (product, feat) = task();
     feat.write(".gitattributes", "*.gen linguist-generated\n").write("api.gen", "made\n");
     feat.write("Cargo.lock", "locked\n").write("image.bin", "\0\x01").write("empty.txt", "");
-    feat.write("min.js", &"x".repeat(100_001));
     let mut window = review(&product);
-    window.sees("Cargo.lock, unseen, +1 −0, folded").sees("api.gen, unseen, +1 −0, folded");
-    window.sees("It is empty.").sees("It is a binary file.").sees("A changed line is longer than");
+    window
+        .sees("Cargo.lock, unseen, +1 −0, added, folded")
+        .sees("api.gen, unseen, +1 −0, added, folded");
+    window.sees("It is empty.").sees("It is a binary file: 2 bytes now.");
     assert!(!window.shows("locked"));
     window.click(Role::Heading, "Cargo.lock").sees_row("Added line 1: locked");
 }

@@ -26,12 +26,12 @@ fn a_task_goes_through_two_rounds_by_keyboard() {
     window
         .sees_row("Deleted line 11:     require_owner")
         .sees_row("Comment, Outdated · was line 2 · changed since");
-    window.keys(&[Key::Space]).is_at("Deleted line 11");
+    window.keys(&[Key::V, Key::N]).is_at("Deleted line 11");
     assert_eq!(stored(&product, &feat)["files"][0]["seen"], "changed");
     window
         .chord(Modifiers::ALT, Key::ArrowLeft)
         .chord(Modifiers::ALT, Key::ArrowRight)
-        .is_at("Line 11");
+        .is_at("Deleted line 11");
     window.keys(&[Key::Space]).until(|_| stored(&product, &feat)["files"][0]["seen"] == "seen");
 
     window.ctrl(Key::PageDown).sees("Then:     check_0(order)").sees("Now:     verify_0(order)");

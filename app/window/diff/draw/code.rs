@@ -272,7 +272,11 @@ impl CodeRow<'_> {
             ui.painter().rect_filled(numbers, 0.0, code_palette(ui).selected);
         }
         let at = |cells: usize| gutter.min + vec2(cells as f32 * self.cell, LINE_HEIGHT / 2.0);
-        let numbers = if is_split { [Some(line), None] } else { [self.code.old, self.code.new] };
+        let numbers = if self.section().has_one_number() {
+            [Some(line), None]
+        } else {
+            [self.code.old, self.code.new]
+        };
         for (column, line) in numbers.into_iter().enumerate() {
             if let Some(line) = line {
                 let right = at(MARK_CELLS + (column + 1) * grid.number - 1);

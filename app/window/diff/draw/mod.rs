@@ -3,32 +3,36 @@
 pub mod code;
 pub mod code_theme;
 pub mod controls;
+pub mod file_list;
+pub mod previews;
 pub mod rows;
+pub mod uses;
 
 use eframe::egui::text::{CCursor, CCursorRange};
 use eframe::egui::{
     Align, Frame, Id, Key, Layout, Margin, Modifiers, Rect, Role, ScrollArea, Sense, Stroke,
-    TextEdit, Ui, UiBuilder, WidgetInfo, pos2, vec2,
+    TextEdit, Ui, UiBuilder, WidgetInfo, vec2,
 };
 use lucide_icons::Icon;
-use repobs_core::{AuthorFilter, one_line};
+use repobs_core::{AuthorFilter, TaskId, counted, one_line};
 
 use super::action::{DiffAction, DiffScope, Switch, binding_of};
 use super::authors::turn_name;
 use super::draw::controls::{button, menu_at};
+use super::rows::Side;
 use super::search::Search;
-use super::section::{FileSection, FileSeen};
 use super::state::DiffPane;
+use crate::window::pages::task_facts::TaskFacts;
 use crate::window::shell::action::{Action, Command, FocusTarget};
 use crate::window::shell::data::ViewData;
 use crate::window::shell::keymap;
 use crate::window::theme::{CONTROL, Font, palette};
 use crate::window::widgets::button::{Button, segmented};
-use crate::window::widgets::content::Tone;
+use crate::window::widgets::content::{Cell, Tone};
 use crate::window::widgets::field::Field;
-use crate::window::widgets::list::List;
 use crate::window::widgets::text::{Line, paragraph};
-use crate::window::widgets::{blocks, focus, glyph};
+use crate::window::widgets::{blocks, focus, text};
+use crate::words::{self, evidence};
 
 /// In a narrower pane the list goes above the diff, which needs the width more.
 const WIDTH_FOR_SIDE_LIST: f32 = 900.0;
@@ -36,6 +40,8 @@ pub const BAR_HEIGHT: f32 = 36.0;
 /// Below this the choice of layout is in the menu alone.
 const WIDTH_FOR_LAYOUTS: f32 = 560.0;
 pub const HINTS_HEIGHT: f32 = 26.0;
+const FIELDS: [FocusTarget; 4] =
+    [FocusTarget::Find, FocusTarget::Comment, FocusTarget::Uses, FocusTarget::FileFilter];
 
 pub fn show(ui: &mut Ui, pane: &DiffPane, data: &ViewData, actions: &mut Vec<Action>) {
     let (whole, earlier_actions) = (ui.available_rect_before_wrap(), actions.len());
@@ -60,10 +66,23 @@ pub fn show(ui: &mut Ui, pane: &DiffPane, data: &ViewData, actions: &mut Vec<Act
         room = rest;
         hint_bar(ui, bar, pane, actions);
     }
+    if let Some(panel) = &pane.uses {
+        let (rest, below) =
+            room.split_top_bottom_at_y(room.bottom() - uses::HEIGHT.min(room.height() / 2.0));
+        room = rest;
+        uses::show(ui, below, panel, actions);
+    }
     if pane.preferences.lists_files && !pane.sections.is_empty() {
         let (list, rest) = divide(ui, room, pane.sections.len());
         room = rest;
-        file_list(ui, list, pane, actions);
+        file_list::show(ui, list, pane, actions);
+    }
+    if let DiffScope::Comparison(other) = &pane.scope {
+        for (task, sign) in [(other, Side::Old), (&pane.task, Side::New)] {
+            let (row, rest) = room.split_top_bottom_at_y(room.top() + HINTS_HEIGHT);
+            room = rest;
+            compared_task(ui, row, task, sign, data);
+        }
     }
     if pane.is_collision() {
         let (sides, rest) = room.split_top_bottom_at_y(room.top() + HINTS_HEIGHT);
@@ -105,7 +124,7 @@ fn introduction(ui: &mut Ui, pane: &DiffPane) {
 }
 
 fn is_pointer_in_field(ui: &Ui) -> bool {
-    let mut fields = [FocusTarget::Find, FocusTarget::Comment].into_iter().map(focus::id_of);
+    let mut fields = FIELDS.into_iter().map(focus::id_of);
     fields.any(|id| ui.read_response(id).is_some_and(|field| field.contains_pointer()))
 }
 
@@ -117,8 +136,8 @@ fn divide(ui: &Ui, room: Rect, files: usize) -> (Rect, Rect) {
         (room.with_max_x(edge), room.with_min_x(edge + 1.0))
     } else {
         // Half a row shows that the list goes on.
-        let most = (room.height() / 5.0 / CONTROL).floor().max(1.0) + 0.5;
-        let edge = room.top() + (files as f32).min(most) * CONTROL;
+        let most = (room.height() / 6.0 / CONTROL).floor().max(1.0) + 0.5;
+        let edge = room.top() + file_list::FILTER_HEIGHT + (files as f32).min(most) * CONTROL;
         ui.painter().hline(room.x_range(), edge + 0.5, Stroke::new(1.0, palette(ui).edge));
         (room.with_max_y(edge), room.with_min_y(edge + 1.0))
     }
@@ -194,7 +213,13 @@ fn paint_summary(ui: &Ui, room: Rect, pane: &DiffPane, summary: &str, data: &Vie
     let palette = palette(ui);
     let mut rest = Line::new(summary, Font::Small, palette.text).left(ui, room);
     rest.min.x += 10.0;
-    if pane.preferences.ignores_whitespace && !pane.is_collision() {
+    if let Some(left) = pane.left_to_read() {
+        let line = Line::new(&left, Font::Small, palette.muted);
+        blocks::name(ui, rest.with_max_x(rest.left() + line.width(ui)), Role::Label, &left);
+        rest = line.left(ui, rest);
+        rest.min.x += 10.0;
+    }
+    if pane.preferences.ignores_whitespace && !pane.is_between_tasks() {
         rest = Line::new("whitespace ignored", Font::Small, palette.warning).left(ui, rest);
         rest.min.x += 10.0;
     }
@@ -254,6 +279,27 @@ fn select_all(ui: &Ui, id: Id, text: &str) {
     }
 }
 
+/// Names one side of a comparison of two tasks, with its size, its tests and its flags.
+fn compared_task(ui: &mut Ui, rect: Rect, task: &TaskId, side: Side, data: &ViewData) {
+    let Some(task) = TaskFacts::of(&data.snapshot, task) else { return };
+    let size = task.changes().map(|totals| {
+        let files = counted(totals.files, "file");
+        Cell::muted(format!("{files}, +{} −{}", totals.insertions, totals.deletions))
+    });
+    let flags = evidence::flag_counts(task.repo.flags(task.id)).into_iter();
+    let flags = flags.map(|(_, words)| Cell::text(words).tone(Tone::Warning));
+    let facts: Vec<_> = size.into_iter().chain(task.tests()).chain(flags).collect();
+    let (name, texts) = (task.name(), facts.iter().map(|fact| Some(fact.text.clone())));
+    let ui = &mut bar(ui, if side == Side::Old { "other task" } else { "this task" }, rect);
+    let room = status(ui, &format!("{name}: {}", words::joined(texts, " · ")), 0.0);
+    let (sign, color) =
+        if side == Side::Old { ("− ", palette(ui).error) } else { ("+ ", palette(ui).success) };
+    let (left, right) = room.split_left_right_at_fraction(0.3);
+    let rest = Line::new(sign, Font::Code, color).left(ui, left.with_max_x(left.right() - 8.0));
+    Line::new(&name, Font::Code, palette(ui).text).keeping_ends(true).left(ui, rest);
+    text::facts(ui, right, &facts);
+}
+
 /// Says whose lines are whose in a collision.
 pub fn conflict_sides(ui: &mut Ui, rect: Rect, pane: &DiffPane, data: &ViewData) {
     let DiffScope::Collision(other) = &pane.scope else { return };
@@ -267,73 +313,9 @@ pub fn conflict_sides(ui: &mut Ui, rect: Rect, pane: &DiffPane, data: &ViewData)
     }
 }
 
-pub fn file_list(ui: &mut Ui, view: Rect, pane: &DiffPane, actions: &mut Vec<Action>) {
-    let id = Id::unique("changed files");
-    let ui = &mut ui.new_child(UiBuilder::new().scope_id(id.with("pane")).max_rect(view));
-    ui.shrink_clip_rect(view);
-    let list = List::filling(ui, id, Role::ListBox, "Changed files", CONTROL);
-    let (files, current) = (&pane.sections, pane.cursor.file);
-    let go_to = |file: usize| Action::from(DiffAction::GoToFile(files[file].path.clone()));
-    if list.has_focus {
-        actions.extend(list.take_movement(ui, Some(current), files.len()).map(go_to));
-        actions
-            .extend(keymap::take_plain(ui, Key::Space).then(|| DiffAction::ToggleFileSeen.into()));
-        actions.extend(
-            keymap::take_plain(ui, Key::Enter).then_some(Action::Focus(FocusTarget::Centre)),
-        );
-    }
-    let has_moved = list.has_moved(ui, current);
-    let area = ScrollArea::vertical().id_salt(&pane.task).min_scrolled_height(0.0);
-    list.scroll(ui, area, |ui, _| {
-        let rows = list.rows(ui, files.len());
-        if has_moved {
-            rows.scroll_to(ui, current, CONTROL, CONTROL);
-        }
-        list.show_rows(ui, &rows, Some(current), |row| {
-            let section = &files[row.index];
-            let response = list.row(ui, row, id.with(row.index), || section.description());
-            paint_file(ui, row.rect, section);
-            if response.on_hover_ui(|ui| _ = ui.label(section.description())).clicked() {
-                actions.push(go_to(row.index));
-            }
-        });
-    });
-}
-
-fn paint_file(ui: &Ui, rect: Rect, section: &FileSection) {
-    let palette = palette(ui);
-    if let Some(seen) = section.seen() {
-        controls::seen_mark(ui, pos2(rect.left() + 15.0, rect.center().y), seen);
-    }
-    let mut room = rect.with_min_x(rect.left() + 28.0).with_max_x(rect.right() - 12.0);
-    if let Some(file) = &section.file {
-        room = controls::line_counts(ui, room, file.insertions, file.deletions);
-    }
-    room = controls::flag_mark(ui, room, section);
-    if section.open_comments() > 0 {
-        room.max.x -= glyph::SIZE + 2.0;
-        let centre = pos2(room.right() + glyph::SIZE / 2.0, rect.center().y);
-        glyph::icon(ui, centre, Icon::MessageSquare, palette.muted);
-    }
-    let title = section.title();
-    let (folder, name) = title.rsplit_once('/').unwrap_or(("", &title));
-    let foreground =
-        if section.seen() == Some(FileSeen::Yes) { palette.muted } else { palette.text };
-    let rest = Line::new(name, Font::Code, foreground).left(ui, room);
-    // The folders nearest to the file tell most, so the outer ones give way.
-    let room = rest.with_min_x(rest.left() + 8.0);
-    let inner = folder.match_indices('/').map(|(slash, _)| format!("…{}", &folder[slash..]));
-    let fits =
-        |text: &String| Line::new(text, Font::Small, palette.muted).width(ui) <= room.width();
-    if let Some(text) = [folder.to_owned()].into_iter().chain(inner).find(fits) {
-        Line::new(&text, Font::Small, palette.muted).left(ui, room);
-    }
-}
-
 fn hint_bar(ui: &Ui, rect: Rect, pane: &DiffPane, actions: &mut Vec<Action>) {
     // In a field the letters are text.
-    let fields = [FocusTarget::Find, FocusTarget::Comment];
-    let is_typing = fields.into_iter().any(|field| focus::has(ui, focus::id_of(field)));
+    let is_typing = FIELDS.into_iter().any(|field| focus::has(ui, focus::id_of(field)));
     let keyed = pane.hints().into_iter().filter(|_| !is_typing).map(|(label, action)| {
         (binding_of(&action).map_or("", |binding| binding.keys), label, action.into())
     });

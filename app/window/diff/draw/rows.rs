@@ -11,16 +11,20 @@ use repobs_core::{CommentId, counted, one_line};
 use super::code::CodeRow;
 use super::code_theme::code_palette;
 use super::controls::{RowButtons, menu_at};
-use super::{code, controls};
+use super::{code, controls, previews};
 use crate::window::diff::action::{DiffAction, DiffScope, GapEnd, SelectionUnit};
 use crate::window::diff::comments::{CommentEditor, ShownComment};
-use crate::window::diff::cursor::CONTEXT_STEP;
+use crate::window::diff::cursor::{CONTEXT_STEP, Stop};
+use crate::window::diff::folding::{Fold, Folded};
+use crate::window::diff::read_on::ReadOnStep;
+use crate::window::diff::rows::Side;
 use crate::window::diff::rows::{Note, NoteKind, RowKind};
 use crate::window::diff::scroll::{
     END_HEIGHT, FILE_HEIGHT, LINE_HEIGHT, PlacedRow, Position, Viewport,
 };
 use crate::window::diff::section::{FileSection, HunkSeen};
 use crate::window::diff::state::DiffPane;
+use crate::window::diff::uses::UsesAction;
 use crate::window::shell::action::{Action, Command, FocusTarget};
 use crate::window::shell::data::ViewData;
 use crate::window::shell::keymap;
@@ -105,6 +109,7 @@ pub fn show(ui: &mut Ui, view: Rect, pane: &DiffPane, data: &ViewData, actions: 
     }
     // egui takes the focus away on Escape before anyone sees the key.
     let way_out = match pane.search {
+        _ if pane.uses.is_some() => Some(DiffAction::Uses(UsesAction::Leave)),
         _ if pane.has_selection() => Some(DiffAction::Deselect),
         Some(_) => Some(DiffAction::CloseFind),
         None => pane.editor.is_some().then_some(DiffAction::FinishComment),
@@ -152,6 +157,11 @@ impl<'a> DiffFrame<'a> {
             RowKind::Note(note) => heading.note(ui, &layout.notes[note], actions),
             RowKind::Break { hidden, hunk } => heading.gap(ui, hidden, hunk, indent, actions),
             RowKind::SeenRows(rows) => heading.seen_rows(ui, rows, indent, actions),
+            RowKind::Fold(fold) => heading.fold(ui, &fold, indent, actions),
+            RowKind::Prose(prose) => previews::prose(ui, self, row, prose, actions),
+            RowKind::Package(index) => heading.package(ui, index, actions),
+            RowKind::MorePackages(count) => heading.more_packages(ui, count, actions),
+            RowKind::Images => heading.images(ui),
             RowKind::Comment(index) => {
                 comment_card(ui, self, row, &section.comments[index], actions)
             }
@@ -183,14 +193,21 @@ impl<'a> DiffFrame<'a> {
         }
     }
 
-    /// A bar runs down the hunk that the keys would mark, and with the focus, the row is outlined.
+    /// A bar runs down the hunks that Space would mark, and with the focus, the row is outlined.
     fn mark_cursor(&self, ui: &Ui, has_focus: bool) {
         let (pane, accent) = (self.pane, palette(ui).accent);
-        let Some(section) = pane.section().filter(|_| pane.cursor.row > 0) else { return };
-        let own_row = pane.cursor.row..pane.cursor.row + 1;
-        let marked = pane.hunk().map_or(&own_row, |hunk| &section.layout().hunks[hunk]);
+        if pane.cursor.row == 0 {
+            return;
+        }
+        let stops = match pane.read_on_step() {
+            ReadOnStep::MarkHunks(stops) => stops,
+            _ => vec![Stop { file: pane.cursor.file, hunk: pane.hunk() }],
+        };
         for row in &self.rows {
-            if row.position.file == pane.cursor.file && marked.contains(&row.position.row) {
+            let Position { file, row: index } = row.position;
+            let hunk = pane.sections[file].layout().hunk_at(index);
+            if row.position == pane.cursor || hunk.is_some() && stops.contains(&Stop { file, hunk })
+            {
                 let rect = self.rect(*row);
                 ui.painter().rect_filled(rect.with_max_x(rect.left() + 2.0), 0.0, accent);
             }
@@ -219,7 +236,7 @@ pub struct HeadingRow<'a> {
 
 impl HeadingRow<'_> {
     /// Fills the row. A click on it puts the cursor there and, if it `opens`, folds or unfolds it.
-    fn claim(
+    pub fn claim(
         &self,
         ui: &Ui,
         role: Role,
@@ -281,6 +298,19 @@ impl HeadingRow<'_> {
             DiffAction::OpenInEditor,
         );
 
+        if section.is_markdown() && !section.is_folded() {
+            let (icon, other) = if section.is_rendered() {
+                (Icon::Code, "as source")
+            } else {
+                (Icon::BookOpen, "rendered")
+            };
+            buttons.right(
+                ui,
+                Button::icon(icon, &format!("Show {title} {other}")),
+                DiffAction::ToggleSource,
+            );
+        }
+
         let mut room = buttons.room.with_min_x(rect.left() + 28.0);
         room.max.x -= 8.0;
         if let Some(file) = &section.file {
@@ -327,6 +357,29 @@ impl HeadingRow<'_> {
         );
         Line::new(&text, Font::Small, foreground)
             .left(ui, self.rect.with_min_x(self.rect.left() + indent));
+    }
+
+    fn fold(&self, ui: &Ui, fold: &Fold, indent: f32, actions: &mut Vec<Action>) {
+        let (palette, (text, link)) = (palette(ui), self.section.fold_words(fold));
+        self.claim(ui, Role::ListItem, &text, true, actions);
+        let mut buttons = self.buttons(actions);
+        if let Some(link) = link {
+            let name = format!("{link}: {text}");
+            buttons.right(ui, Button::new(link).named(&name).quiet(), DiffAction::FollowFold);
+        }
+        let (icon, color) = match (fold.what, link, fold.first.side) {
+            (Folded::Repeat(_), ..) => (Icon::Copy, palette.muted),
+            (_, None, _) => (Icon::Pilcrow, palette.muted),
+            (_, _, Side::Old) => (Icon::ArrowRightLeft, palette.error),
+            (_, _, Side::New) => (Icon::ArrowRightLeft, palette.success),
+        };
+        let (left, middle) = (self.rect.left() + indent.max(56.0), self.rect.center().y);
+        let chevron = if fold.is_open { Icon::ChevronDown } else { Icon::ChevronRight };
+        glyph::icon(ui, pos2(self.rect.left() + 16.0, middle), chevron, palette.muted);
+        glyph::icon(ui, pos2(left - 14.0, middle), icon, color);
+        Line::new(&text, Font::Small, palette.text)
+            .keeping_ends(true)
+            .left(ui, buttons.room.with_min_x(left));
     }
 
     pub fn gap(
@@ -663,7 +716,7 @@ pub fn offer_comment(
     actions: &mut Vec<Action>,
 ) -> Option<Rect> {
     let is_offered =
-        ui.rect_contains_pointer(diff.view) && !surface.dragged() && !diff.pane.is_collision();
+        ui.rect_contains_pointer(diff.view) && !surface.dragged() && !diff.pane.is_between_tasks();
     let point = ui.input(|input| input.pointer.hover_pos()).filter(|_| is_offered)?;
     let row = diff.code_row(row_under(diff, point)?)?;
     let side = row.side_at(point.x);

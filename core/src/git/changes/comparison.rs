@@ -12,9 +12,9 @@ use super::pairs::FilePair;
 use crate::git::commit_id;
 use crate::git::line_diff::Run;
 use crate::git::stamps::Digest;
-use crate::model::{Changes, FileDigest, FileMode, FileText, Fingerprint, NotShown};
+use crate::model::{FileDigest, FileMode, FileText, Fingerprint, NotShown, Preview};
 use crate::review::narrowing::Narrowed;
-use crate::review::{FileDelta, hunks};
+use crate::review::{FileDelta, hunks, previews};
 
 /// The metadata hash of a text file in which only lines have changed.
 pub(super) const NO_METADATA: u64 = 0;
@@ -31,6 +31,9 @@ pub(super) struct FileComparison {
     pub runs: Vec<Run>,
     pub not_shown: Option<NotShown>,
     pub is_generated: Option<bool>,
+    pub sizes: [Option<u64>; 2],
+    /// The content of each side that exists, if the file is binary.
+    binary: [Option<Arc<FileText>>; 2],
     /// In a diff from the seen version, the lines of the task's start that neither side accounts for.
     pub left_out: Vec<Range<u32>>,
 }
@@ -66,14 +69,11 @@ impl FileComparison {
             not_shown.get_or_insert(NotShown::Reordered);
         }
         let runs = runs.unwrap_or_default();
-        let is_long =
-            |text: &FileText, line: u32| text.raw_line(line as usize).len() > Changes::LINE_BYTES;
-        if runs.iter().any(|run| {
-            run.before.clone().any(|line| is_long(&texts[0], line))
-                || run.after.clone().any(|line| is_long(&texts[1], line))
-        }) {
-            not_shown = Some(NotShown::LongLine);
-        }
+        let is_binary = not_shown == Some(NotShown::Binary);
+        let binary = sides.map(|side| {
+            let is_whole = |one: &&Content| one.size == Some(one.text.bytes().len() as u64);
+            side.filter(|one| is_binary && is_whole(one)).map(|one| one.text.clone())
+        });
         let ([old, new], runs) =
             if not_shown.is_none() { (texts, runs) } else { Default::default() };
         Self {
@@ -86,6 +86,8 @@ impl FileComparison {
             runs,
             not_shown,
             is_generated: None,
+            sizes: sides.map(|side| side?.size),
+            binary,
             left_out: Vec::new(),
         }
     }
@@ -107,6 +109,8 @@ impl FileComparison {
             runs: narrowed.runs.clone(),
             not_shown: None,
             is_generated: self.is_generated,
+            sizes: self.sizes,
+            binary: [None, None],
             left_out: Vec::new(),
         }
     }
@@ -115,7 +119,7 @@ impl FileComparison {
     /// are kept only `with_metadata`.
     pub fn against(&self, old: Option<Arc<FileText>>, with_metadata: bool) -> Self {
         let kind = self.ids[0].or(self.ids[1]).map_or(gix::hash::Kind::Sha1, |id| id.kind());
-        let side = |mode, id, text| Content { mode, id, text, not_shown: None, inner_edits: None };
+        let side = Content::of_text;
         let [old_mode, new_mode] = self.modes;
         let old_mode = old_mode.filter(|_| with_metadata).or(new_mode).or(old_mode);
         let old = old.map(|text| {
@@ -140,6 +144,20 @@ impl FileComparison {
             metadata: self.metadata(),
             ids: self.ids.each_ref().map(|id| id.as_ref().map(|id| id.as_bytes())),
         }
+    }
+
+    /// Another way to show the file. An image is decoded only `with_images`.
+    pub fn preview(&self, path: &str, with_images: bool) -> Option<Arc<Preview>> {
+        let preview = match self.not_shown {
+            _ if self.modes.contains(&Some(FileMode::Link)) => None,
+            None => previews::of_text(path, [&self.old, &self.new]),
+            Some(NotShown::Binary) if with_images => previews::of_binary(
+                path,
+                self.binary.each_ref().map(|it| Some(it.as_ref()?.bytes())),
+            ),
+            Some(_) => None,
+        };
+        preview.map(Arc::new)
     }
 
     pub fn is_unreadable(&self) -> bool {

@@ -50,22 +50,32 @@ pub(in crate::git) struct Content {
     pub text: Arc<FileText>,
     pub not_shown: Option<NotShown>,
     pub inner_edits: Option<InnerEdits>,
+    /// Its size in bytes, if that is known.
+    pub size: Option<u64>,
 }
 
 impl Content {
     pub fn of_bytes(mode: FileMode, id: ObjectId, bytes: Vec<u8>, is_text: Option<bool>) -> Self {
-        let looks_like_text = || !bytes[..bytes.len().min(SNIFFED_BYTES)].contains(&0);
-        let is_text = mode == FileMode::Link || is_text.unwrap_or_else(looks_like_text);
+        let is_text = mode == FileMode::Link || is_text.unwrap_or_else(|| looks_like_text(&bytes));
         let not_shown = (!is_text).then_some(NotShown::Binary);
-        Self { mode, id, text: Arc::new(FileText::new(bytes)), not_shown, inner_edits: None }
+        Self { not_shown, ..Self::of_text(mode, id, Arc::new(FileText::new(bytes))) }
+    }
+
+    pub fn of_text(mode: FileMode, id: ObjectId, text: Arc<FileText>) -> Self {
+        let size = Some(text.bytes().len() as u64);
+        Self { mode, id, text, not_shown: None, inner_edits: None, size }
     }
 
     fn without_lines(mode: FileMode, id: ObjectId, not_shown: NotShown) -> Self {
-        Self { mode, id, text: Arc::default(), not_shown: Some(not_shown), inner_edits: None }
+        Self { not_shown: Some(not_shown), size: None, ..Self::of_text(mode, id, Arc::default()) }
+    }
+
+    fn too_large(mode: FileMode, id: ObjectId, size: u64) -> Self {
+        Self { size: Some(size), ..Self::without_lines(mode, id, NotShown::TooLarge) }
     }
 
     fn submodule(id: ObjectId, inner_edits: Option<InnerEdits>) -> Self {
-        Self { mode: FileMode::Submodule, id, text: Arc::default(), not_shown: None, inner_edits }
+        Self { inner_edits, size: None, ..Self::of_text(FileMode::Submodule, id, Arc::default()) }
     }
 }
 
@@ -168,6 +178,27 @@ impl<'a> Loader<'a> {
         Some(content)
     }
 
+    /// The bytes of a plain text file, without conversions or a hash. A file that is absent, binary
+    /// or not plain has none, and one that is too large is an error.
+    pub fn raw_text(&mut self, path: &BStr, side: Side) -> JobResult<Vec<u8>> {
+        let bytes = match (side, &mut self.finder) {
+            (Side::OnDisk { .. }, Some(finder)) => {
+                match finder.find(&gix::path::from_bstr(path)?)? {
+                    Some((file, metadata)) if metadata.is_file() => {
+                        working_file::read(&file, &metadata)?
+                    }
+                    _ => Some(Vec::new()),
+                }
+            }
+            (Side::Stored(mode, id), _) if mode.is_regular() => {
+                self.blob(id.as_bytes()).map(|text| text.bytes().to_vec())
+            }
+            _ => Some(Vec::new()),
+        };
+        let bytes = bytes.ok_or(JobError::new("it is too large, or missing"))?;
+        Ok(if looks_like_text(&bytes) { bytes } else { Vec::new() })
+    }
+
     pub fn repo(&self) -> &'a gix::Repository {
         &self.opened.repo
     }
@@ -192,7 +223,7 @@ impl<'a> Loader<'a> {
         let header = repo.try_find_header(id)?;
         let header = header.ok_or(JobError::new("the repository lacks its content"))?;
         if header.size() > Changes::FILE_BYTES {
-            return Ok(Content::without_lines(mode, id, NotShown::TooLarge));
+            return Ok(Content::too_large(mode, id, header.size()));
         }
         Ok(Content::of_bytes(mode, id, repo.find_blob(id)?.take_data(), attributes.is_text))
     }
@@ -221,7 +252,7 @@ impl<'a> Loader<'a> {
         let filter = attributes.filter.as_ref().filter(|_| mode.is_regular());
         let Some(mut bytes) = working_file::read(&file, &metadata)? else {
             let id = self.large_file_id(&file, &metadata, filter)?;
-            return Ok(Some(Content::without_lines(mode, id, NotShown::TooLarge)));
+            return Ok(Some(Content::too_large(mode, id, metadata.len())));
         };
         if let Some(filter) = filter {
             let stored = if filter == "lfs" { lfs_pointer(bytes)? } else { bytes };
@@ -323,6 +354,10 @@ impl<'a> Loader<'a> {
         let kind = self.opened.repo.object_hash();
         gix::objs::compute_hash(kind, gix::objs::Kind::Tag, facts.as_bytes()).unwrap_or(kind.null())
     }
+}
+
+fn looks_like_text(bytes: &[u8]) -> bool {
+    memchr::memchr(0, &bytes[..bytes.len().min(SNIFFED_BYTES)]).is_none()
 }
 
 const LFS_FIRST_LINE: &str = "version https://git-lfs.github.com/spec/v1\n";

@@ -17,6 +17,12 @@ use crate::git::open::Opened;
 /// The fewest files that are worth starting another thread for.
 const FILES_PER_THREAD: usize = 32;
 
+/// How many threads load files when the user is waiting for them.
+pub(super) fn threads() -> usize {
+    const MAX_THREADS: usize = 8;
+    std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS)
+}
+
 /// The open repository and index with which one call loads a task's files.
 pub(super) struct DiffContext<'a> {
     pub opened: Opened,
@@ -92,7 +98,8 @@ impl<'a> DiffContext<'a> {
         Ok(done.into_iter().map(|(_, result)| result).collect())
     }
 
-    fn index(&self) -> JobResult<&State> {
+    /// The worktree's index, or without a worktree one that is made from the tip.
+    pub fn index(&self) -> JobResult<&State> {
         if let Some(index) = self.index.get() {
             return Ok(index);
         }

@@ -8,11 +8,12 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use gix::bstr::ByteSlice;
 use jiff::Timestamp;
 
+use super::arrangement::arrange;
 use super::authors::{AuthorsMemo, TaskAuthors, TaskLog, read_authors};
 use super::committed::CommittedOnly;
 use super::comparison::FileComparison;
 use super::content::Loader;
-use super::context::{DiffContext, Memo};
+use super::context::{DiffContext, Memo, threads};
 use super::findings::{self, Findings};
 use super::pairs::{self, FilePair};
 use super::renames::{self, RenameMemo};
@@ -25,14 +26,13 @@ use crate::git::history::History;
 use crate::git::status::Side;
 use crate::git::{commit_id, display_path, object_id};
 use crate::model::{
-    AuthorFilter, ChangedFile, Comment, CommitId, DiffLine, FileAuthors, Flag, NotShown,
-    PlacedComment, Scope, Seen, SeenVersion, SessionId, TaskTurn, TurnId,
+    AuthorFilter, ChangedFile, Comment, CommitId, DiffLine, FileAuthors, Flag, MutedFlags,
+    NotShown, OrderedFile, PlacedComment, Scope, Seen, SeenVersion, SessionId, TaskTurn, TurnId,
 };
-use crate::review::flags::{Finding, flags};
+use crate::review::flags::flags;
+use crate::review::folding::HashedChange;
 use crate::review::narrowing::Narrowed;
 use crate::review::{hunks, seen};
-
-const MAX_THREADS: usize = 8;
 
 /// Which of a task's changes to read. A [`FilesMemo`] must always be used with the same request.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +44,8 @@ pub(crate) struct FilesRequest {
     /// The memory budget for lines. Once it is used up, further files are listed without their
     /// lines.
     pub max_diff_bytes: usize,
+    /// Whether files with lines get their previews. Images do only if `only` names them.
+    pub wants_previews: bool,
 }
 
 /// The results of the last [`read_changed_files`], so that the next call rereads only the files
@@ -54,8 +56,17 @@ pub(crate) struct FilesMemo {
     whole_renames: [RenameMemo; 2],
     shown_renames: RenameMemo,
     authors: AuthorsMemo,
-    files: Memo<(Option<Arc<ChangedFile>>, Findings)>,
+    files: Memo<ReadFile>,
     withdrawn: Memo<Option<Arc<ChangedFile>>>,
+}
+
+/// One file as it is read alone, with what it contributes to the flags and to the folding.
+#[derive(Clone)]
+struct ReadFile {
+    /// None if nothing of it shows.
+    file: Option<Arc<ChangedFile>>,
+    findings: Findings,
+    hashed: Option<Arc<HashedChange>>,
 }
 
 /// Everything that the result for one file depends on. Its hash is the file's key in the memo.
@@ -120,24 +131,31 @@ pub(crate) struct ReadFiles {
     /// The commit that the files were compared with. None is the empty tree.
     pub start: Option<CommitId>,
     pub files: Vec<Arc<ChangedFile>>,
+    pub order: Vec<OrderedFile>,
     pub flags: Vec<Flag>,
     /// What each turn contributed, or none if no log was given.
     pub turns: Option<Vec<TaskTurn>>,
     pub comments: Vec<PlacedComment>,
 }
 
+/// What the user has stored that bears on a task's files, besides the marks.
+#[derive(Clone, Copy)]
+pub(crate) struct Notes<'a> {
+    pub comments: &'a [Comment],
+    pub muted_flags: &'a MutedFlags,
+}
+
 /// Reads the files of one scope. With a `log`, they get their authors.
 pub(crate) fn read_changed_files(
     source: &ChangeSource,
     request: &FilesRequest,
-    comments: &[Comment],
+    Notes { comments, muted_flags }: Notes,
     log: Option<&TaskLog>,
     edits: &dyn LoggedEdits,
     memo: &mut FilesMemo,
     interrupt: &AtomicBool,
 ) -> JobResult<ReadFiles> {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let context = source.context(cores.min(MAX_THREADS), interrupt)?;
+    let context = source.context(threads(), interrupt)?;
     let whole = source.pairs_since(&source.start.commit, &context)?;
     let rules = source.rules(&whole);
     if memo.rules != rules {
@@ -178,21 +196,21 @@ pub(crate) fn read_changed_files(
         });
     let items: Vec<_> = items.collect();
 
-    let remembered = items.iter().filter_map(|item| memo.files.get(item)?.0.as_deref());
+    let remembered = items.iter().filter_map(|item| memo.files.get(item)?.file.as_deref());
     let taken = AtomicUsize::new(remembered.map(bytes_of_lines).sum());
     let results = memo.files.results(&context, &items, |loader, item| {
         let has_lines = taken.load(Ordering::Relaxed) < request.max_diff_bytes;
-        let (file, found) = read_file(loader, item, request, edits, has_lines);
-        taken.fetch_add(file.as_deref().map_or(0, bytes_of_lines), Ordering::Relaxed);
-        (file, findings::shared(found))
+        let read = read_file(loader, item, request, edits, has_lines);
+        taken.fetch_add(read.file.as_deref().map_or(0, bytes_of_lines), Ordering::Relaxed);
+        read
     })?;
-    memo.files.retain(|(file, _)| {
+    memo.files.retain(|ReadFile { file, .. }| {
         !file.as_ref().is_some_and(|file| matches!(file.not_shown, Some(NotShown::Unreadable(_))))
     });
 
     let (mut files, mut flagged, mut listed) = (Vec::new(), Vec::new(), Listed::default());
     let shown_authors = authors.as_ref().filter(|_| !matches!(request.scope, Scope::Commit(_)));
-    for (item, (file, found)) in items.iter().zip(results) {
+    for (item, ReadFile { file, findings: found, hashed }) in items.iter().zip(results) {
         let Some(mut file) = file else { continue };
         if let Some(own) = shown_authors.and_then(|all| all.files.get(&item.shown.path)) {
             Arc::make_mut(&mut file).authors = Some(own.clone());
@@ -202,7 +220,7 @@ pub(crate) fn read_changed_files(
             listed.paths.extend(item.shown.names().map(display_path));
             listed.fingerprints.insert(file.markable.whole.fingerprint);
         }
-        files.push(file);
+        files.push((file, hashed));
     }
     if request.scope.is_whole() && request.only.is_none() {
         let unlisted = withdrawn::candidates(source, &listed, &context)?;
@@ -226,14 +244,19 @@ pub(crate) fn read_changed_files(
             };
             Some(Arc::new(view.file()))
         })?;
-        files.extend(found.into_iter().flatten());
+        files.extend(found.into_iter().flatten().map(|file| (file, None)));
     }
     // Escaped names sort differently from their bytes.
-    files.sort_by(|a, b| a.path.cmp(&b.path));
+    files.sort_by(|(a, _), (b, _)| a.path.cmp(&b.path));
+    let (mut files, hashed): (Vec<_>, Vec<_>) = files.into_iter().unzip();
+    let mut flags = flags(flagged.iter().map(|(path, found)| (&**path, &**found)));
+    flags.retain(|flag| !muted_flags.contains(&flag.kind));
+    let order = arrange(&mut files, &hashed, &flags, &request.scope);
     Ok(ReadFiles {
         start,
         files,
-        flags: flags(flagged.iter().map(|(path, found)| (&**path, &**found))),
+        order,
+        flags,
         comments: comments::place(comments, source, &whole, edits, &context)?,
         turns: authors.map(|authors| authors.turns),
     })
@@ -284,14 +307,13 @@ fn since_seen(
     (Some(version), shown)
 }
 
-/// Reads one file, with what it contributes to the flags. There is no file if nothing of it shows.
 fn read_file(
     loader: &mut Loader,
     item: &FileInput,
     request: &FilesRequest,
     edits: &dyn LoggedEdits,
     has_lines: bool,
-) -> (Option<Arc<ChangedFile>>, Vec<Finding>) {
+) -> ReadFile {
     let mut shown = FileComparison::load(loader, item.shown);
     let mut whole = item.whole.and_then(|pair| FileComparison::load(loader, pair));
     let (pair, working) = match item.whole {
@@ -318,7 +340,8 @@ fn read_file(
         shown = whole.as_ref().map(|whole| whole.narrowed_to(narrowed));
     }
     let Some(mut shown) = shown else {
-        return (committed.filter(|file| shows_committed && file.seen != Seen::Seen), found);
+        let file = committed.filter(|file| shows_committed && file.seen != Seen::Seen);
+        return ReadFile { file, findings: findings::shared(found), hashed: None };
     };
     let (seen_version, since) = since_seen(loader, item, &shown, request, edits);
     if let Some(since) = since {
@@ -326,7 +349,13 @@ fn read_file(
     }
     let view = item.view(&shown, whole.as_ref(), request);
     let view = FileView { narrowed: narrowed.as_ref(), seen_version, has_lines, ..view };
-    let mut file = view.file();
+    let runs = view.runs();
+    let mut file = view.file_with(&runs);
+    if request.wants_previews && has_lines {
+        file.preview = shown.preview(&file.path, request.only.is_some());
+    }
+    let hashed =
+        (!file.starts_folded).then(|| HashedChange::of(&file.path, &shown.old, &shown.new, &runs));
     let marked = whole.as_ref().unwrap_or(&shown).delta();
     if let Some(id) = marked.ids[1].filter(|_| file.markable.whole.is_wholly_seen())
         && matches!(pair.new, Side::OnDisk { .. })
@@ -339,7 +368,11 @@ fn read_file(
     found.extend(findings::of_file(view.path, &shown, |line| {
         findings::is_seen_in(&file.markable.whole, &places, line, is_seen)
     }));
-    (Some(Arc::new(file)), found)
+    ReadFile {
+        file: Some(Arc::new(file)),
+        findings: findings::shared(found),
+        hashed: hashed.map(Arc::new),
+    }
 }
 
 /// The commit that a scope is compared with, and the scope's files. The files are None if the scope

@@ -4,6 +4,7 @@
 //! The paths come from the commits' trees and the worktree's status. Renames are then detected, and
 //! only files that changed since the last call are read. Their text is never written to disk.
 
+mod arrangement;
 mod authors;
 mod comments;
 mod commits;
@@ -16,8 +17,10 @@ mod findings;
 mod pairs;
 mod renames;
 mod summary;
+mod task_files;
 #[cfg(test)]
 mod tests;
+mod uses;
 mod versions;
 mod view;
 mod withdrawn;
@@ -33,8 +36,10 @@ pub(crate) use authors::{LoggedEdit, LoggedTurn, TaskLog};
 pub(crate) use comments::read_commented_file;
 pub(crate) use commits::read_task_commits;
 pub(super) use content::Loader;
-pub(crate) use files::{FilesMemo, FilesRequest, ReadFiles, read_changed_files};
+pub(crate) use files::{FilesMemo, FilesRequest, Notes, ReadFiles, read_changed_files};
 pub(crate) use summary::{SummaryMemo, read_summary, summarize_commit, summarize_from};
+pub(crate) use task_files::{compare_tasks, read_file_list, read_whole_file};
+pub(crate) use uses::find_uses;
 pub(crate) use versions::LoggedEdits;
 pub(crate) use view::diff_texts;
 pub(crate) use working_file::WorkingFileError;

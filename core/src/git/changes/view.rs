@@ -1,5 +1,6 @@
 //! Builds the [`ChangedFile`] that the user is shown, with the seen state of each line.
 
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -17,20 +18,7 @@ use crate::model::{
 };
 use crate::review::line_map::LineMap;
 use crate::review::narrowing::Narrowed;
-use crate::review::{hunks, seen};
-
-/// The lock files of package managers whose names end in neither `.lock` nor `.lockfile`.
-const LOCK_FILES: [&str; 9] = [
-    ".terraform.lock.hcl",
-    "Manifest.toml",
-    "Package.resolved",
-    "go.sum",
-    "go.work.sum",
-    "npm-shrinkwrap.json",
-    "package-lock.json",
-    "packages.lock.json",
-    "pnpm-lock.yaml",
-];
+use crate::review::{hunks, previews, seen};
 
 /// The stored marks that may apply to one file, still encoded.
 #[derive(Clone, Copy, Default, Hash)]
@@ -117,13 +105,21 @@ pub(super) struct FileView<'a> {
 }
 
 impl FileView<'_> {
+    /// The runs of changed lines that the view shows.
+    pub fn runs(&self) -> Cow<'_, [Run]> {
+        let FileComparison { old, new, runs, .. } = self.shown;
+        let own = self.ignores_whitespace.then(|| hunks::runs_ignoring_whitespace(old, new));
+        own.flatten().map_or(Cow::Borrowed(runs), Cow::Owned)
+    }
+
     pub fn file(&self) -> ChangedFile {
+        self.file_with(&self.runs())
+    }
+
+    /// Like [`Self::file`], for a caller that already has the [`Self::runs`].
+    pub fn file_with(&self, runs: &[Run]) -> ChangedFile {
         let (shown, whole) = (self.shown, self.whole.unwrap_or(self.shown));
-        let without_whitespace = self
-            .ignores_whitespace
-            .then(|| hunks::runs_ignoring_whitespace(&shown.old, &shown.new))
-            .flatten();
-        let runs = without_whitespace.as_ref().unwrap_or(&shown.runs);
+        let path = display_path(self.path);
         let stored = self.marks.read(whole);
         let (mut mark, seen) = seen::carry_over(whole.delta(), stored.as_ref());
         let line_map = self.line_map();
@@ -156,7 +152,8 @@ impl FileView<'_> {
         let (insertions, deletions) = counts(runs);
         let former_path = shown.old_path.as_ref().map_or(self.path, |path| path.as_bstr());
         let mut file = ChangedFile {
-            path: display_path(self.path),
+            starts_folded: shown.is_generated.unwrap_or_else(|| previews::is_lock_file(&path)),
+            path,
             old_path: shown.old_path.as_ref().map(|path| display_path(path.as_bstr())),
             change: self.change(),
             old_mode: shown.modes[0],
@@ -164,7 +161,6 @@ impl FileView<'_> {
             insertions,
             deletions,
             not_shown: shown.not_shown.clone(),
-            starts_folded: shown.is_generated.unwrap_or_else(|| is_lock_file(self.path)),
             fingerprint: shown.fingerprint(),
             seen,
             unseen_lines,
@@ -173,6 +169,9 @@ impl FileView<'_> {
             sessions: Vec::new(),
             authors: None,
             diff,
+            preview: None,
+            foldable: None,
+            sizes: shown.sizes,
             committed_only: None,
             is_committed_only: false,
             raw_paths: [former_path, self.path].map(|path| path.as_bytes().into()),
@@ -324,20 +323,17 @@ fn is_seen_in_this_scope(file: &ChangedFile) -> bool {
     is_marked && file.unseen_lines == 0 && (whole.is_metadata_seen || !shows_metadata)
 }
 
-fn is_lock_file(path: &BStr) -> bool {
-    let name = path.rsplit_str("/").next().unwrap_or_default();
-    name.ends_with(b".lock")
-        || name.ends_with(b".lockfile")
-        || LOCK_FILES.iter().any(|known| known.as_bytes() == name)
-}
-
 /// Diffs two texts that belong to no task. None of the lines can be marked as seen.
 pub(crate) fn diff_texts(path: &str, old: Vec<u8>, new: Vec<u8>) -> ChangedFile {
-    let shown = FileComparison::of(Some(text_content(old)), Some(text_content(new)));
+    unmarkable_file(path, &FileComparison::of(Some(text_content(old)), Some(text_content(new))))
+}
+
+/// Builds a file from a comparison that is no part of a task's change.
+pub(super) fn unmarkable_file(path: &str, shown: &FileComparison) -> ChangedFile {
     let view = FileView {
         path: path.into(),
         mark_path: path.into(),
-        shown: &shown,
+        shown,
         whole: Some(&FileComparison::of(None, None)),
         narrowed: None,
         seen_version: None,

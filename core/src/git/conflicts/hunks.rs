@@ -13,7 +13,7 @@ use crate::git::changes::diff_texts;
 use crate::git::display_path;
 use crate::git::patch::{Version, text};
 use crate::git::trial::{open_for_merging, options};
-use crate::model::{FileConflict, Location};
+use crate::model::{ComparedFile, Location};
 
 /// Once the conflicting files hold this much text, further ones are listed without their lines.
 const MAX_BYTES: usize = 64 << 20;
@@ -26,7 +26,7 @@ pub(crate) fn read_conflicts(
     names: [&str; 2],
     shared: Option<&[String]>,
     interrupt: &AtomicBool,
-) -> JobResult<Vec<FileConflict>> {
+) -> JobResult<Vec<ComparedFile>> {
     let repo = &open_for_merging(location)?.repo;
     let wanted: Option<BTreeSet<_>> = shared.map(|all| all.iter().map(String::as_str).collect());
     let tree = |side| {
@@ -43,14 +43,14 @@ pub(crate) fn read_conflicts(
         // A file that is in the way of a folder is staged as `name~side`.
         let plain = path.rsplit_once('~').map_or(&*path, |(name, _)| name);
         let conflict = if !involved.contains(&path) && involved.contains(plain) {
-            FileConflict::without_lines(
+            ComparedFile::without_lines(
                 plain,
                 "One has a file where the other has a folder or a link",
             )
         } else if wanted.is_some() && !involved.contains(&path) {
             continue;
         } else if bytes > MAX_BYTES {
-            FileConflict::without_lines(&path, "Too many files collide to show them all")
+            ComparedFile::without_lines(&path, "Too many files collide to show them all")
         } else {
             in_file(repo, &path, versions, names)?
         };
@@ -66,8 +66,8 @@ fn in_file(
     path: &str,
     versions: [Version; 3],
     [first, second]: [&str; 2],
-) -> JobResult<FileConflict> {
-    let without_lines = |reason: &str| Ok(FileConflict::without_lines(path, reason));
+) -> JobResult<ComparedFile> {
+    let without_lines = |reason: &str| Ok(ComparedFile::without_lines(path, reason));
     match versions.map(|version| version.is_some()) {
         [_, true, true] => {}
         [true, true, false] => {
@@ -98,5 +98,5 @@ fn in_file(
     }
     let file = diff_texts(path, old, new);
     let reason = file.not_shown.map(|not_shown| not_shown.to_string());
-    Ok(FileConflict { path: path.to_owned(), reason, diff: file.diff })
+    Ok(ComparedFile { path: path.to_owned(), reason, diff: file.diff, preview: None })
 }

@@ -65,7 +65,8 @@ impl FileText {
         self.line_ends.partition_point(|end| *end as usize <= offset) as u32
     }
 
-    fn start_of(&self, line: usize) -> usize {
+    /// The offset of a line's first byte, or the file's size if it is past the last line.
+    pub(crate) fn start_of(&self, line: usize) -> usize {
         let Some(before) = line.checked_sub(1) else { return 0 };
         self.line_ends.get(before).map_or(self.bytes.len(), |end| *end as usize)
     }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{
     AuthorFilter, ChangeTotals, Commit, CommitId, Edit, FileAuthors, FileDiff, Fingerprint, Flag,
-    MarkChange, Markable, PlacedComment, RefName, Revision, Seen, SeenVersion, SessionId, TaskId,
-    TaskKey, TaskTurn, TurnId, WithdrawnCover, counted,
+    Foldable, MarkChange, Markable, OrderedFile, PlacedComment, Preview, RefName, Revision, Seen,
+    SeenVersion, SessionId, TaskId, TaskKey, TaskTurn, TurnId, WithdrawnCover, counted,
 };
 
 /// Which part of a task's changes is shown.
@@ -46,6 +46,8 @@ pub struct Changes {
     /// The files, sorted by path. A file that has not changed since the previous answer is the same
     /// `Arc`.
     pub files: Vec<Arc<ChangedFile>>,
+    /// The files in the order in which they are best read.
+    pub order: Vec<OrderedFile>,
     /// The flags on these files, sorted by path and line.
     pub flags: Vec<Flag>,
     /// The turns that changed something in the task, whatever the scope, oldest first. None if the
@@ -94,9 +96,6 @@ impl Changes {
 
     /// A file that is larger on either side is listed without its lines.
     pub const FILE_BYTES: u64 = 16 << 20;
-    /// A file with a longer changed line is listed without its lines. A line of context may be
-    /// longer.
-    pub const LINE_BYTES: usize = 100_000;
     /// A file in which more lines changed their order is listed without its lines.
     pub const REORDERED_LINES: usize = 100_000;
     pub(crate) const LISTED_COMMITS: usize = 1_000;
@@ -119,6 +118,11 @@ impl Changes {
             totals.add(insertions, deletions, file.seen_with_commits());
         }
         totals
+    }
+
+    /// How many of the changed lines are left to read, once what folds is taken away.
+    pub fn lines_to_read(&self) -> usize {
+        self.files.iter().map(|file| file.lines_to_read()).sum()
     }
 
     /// Reuses the `Arc`s of the `last` answer for files and texts that have not changed, so that a
@@ -173,6 +177,12 @@ pub struct ChangedFile {
     pub authors: Option<Arc<FileAuthors>>,
     /// The lines. None if they are not shown, or if the answer's memory budget was used up.
     pub diff: Option<Arc<FileDiff>>,
+    /// Another way to show it, if previews were asked for and it has one.
+    pub preview: Option<Arc<Preview>>,
+    /// The changed lines that need no close reading, if it has any.
+    pub foldable: Option<Arc<Foldable>>,
+    /// The size in bytes of each side that exists and can be read.
+    pub sizes: [Option<u64>; 2],
     /// The lines that the task committed and that the working file no longer has, as a file of
     /// their own. A merge would bring them in.
     pub committed_only: Option<Arc<ChangedFile>>,
@@ -187,6 +197,18 @@ pub struct ChangedFile {
 impl ChangedFile {
     pub fn is_binary(&self) -> bool {
         self.not_shown == Some(NotShown::Binary)
+    }
+
+    /// Whether it is an image, which is decoded only when it is asked for alone.
+    pub fn is_image(&self) -> bool {
+        self.is_binary() && crate::review::previews::is_image(&self.path)
+    }
+
+    /// How many of its changed lines are neither foldable nor generated.
+    pub fn lines_to_read(&self) -> usize {
+        let (insertions, deletions) = self.working_size();
+        let folded = self.foldable.as_ref().map_or(0, |foldable| foldable.folded_lines);
+        if self.starts_folded { 0 } else { (insertions + deletions).saturating_sub(folded) }
     }
 
     /// The inserted and deleted lines of the working file.
@@ -291,7 +313,6 @@ impl FileMode {
 pub enum NotShown {
     Binary,
     TooLarge,
-    LongLine,
     Reordered,
     /// Git passes the file through the filter program of this name.
     Filtered(String),
@@ -309,9 +330,6 @@ impl Display for NotShown {
         match self {
             Self::Binary => write!(f, "It is a binary file"),
             Self::TooLarge => write!(f, "It is larger than {} MiB", Changes::FILE_BYTES >> 20),
-            Self::LongLine => {
-                write!(f, "A changed line is longer than {} kB", Changes::LINE_BYTES / 1_000)
-            }
             Self::Reordered => {
                 write!(f, "Over {},000 lines changed their order", Changes::REORDERED_LINES / 1_000)
             }

@@ -1,8 +1,6 @@
 //! Overlaps and conflicts between two tasks, counting their uncommitted work.
 
-use std::sync::Arc;
-
-use crate::model::{FileDiff, WorktreeId};
+use crate::model::WorktreeId;
 
 /// The result of a trial merge of two worktrees.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,23 +18,6 @@ pub struct ConflictSide<'a> {
     pub paths: &'a [String],
     /// Why it is not known whether they conflict. None for a certain conflict.
     pub doubt: Option<&'a str>,
-}
-
-/// A file in which two tasks conflict.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FileConflict {
-    pub path: String,
-    /// A description of the conflict, if there are no lines to show it.
-    pub reason: Option<String>,
-    /// A diff from the merged file resolved for the first task to that resolved for the second. Its
-    /// hunks are exactly the conflicts.
-    pub diff: Option<Arc<FileDiff>>,
-}
-
-impl FileConflict {
-    pub(crate) fn without_lines(path: &str, reason: &str) -> Self {
-        Self { path: path.to_owned(), reason: Some(reason.to_owned()), diff: None }
-    }
 }
 
 /// Two worktrees of one repository that change the same paths.

@@ -7,7 +7,7 @@ use super::changes;
 use crate::agents::{EditReader, EditUndoer};
 use crate::derive::{Facts, PlacedWork};
 use crate::error::JobResult;
-use crate::git::changes::{ChangeSource, FilesMemo, FilesRequest, read_changed_files};
+use crate::git::changes::{ChangeSource, FilesMemo, FilesRequest, Notes, read_changed_files};
 use crate::git::read_task_times;
 use crate::model::{ChangedFile, OutsideEdit, Refs, Scope, WorktreeId};
 use crate::monitor::job::{
@@ -96,11 +96,12 @@ impl Job for OutsideEdits {
                 ignores_whitespace: false,
                 only,
                 max_diff_bytes: 0,
+                wants_previews: false,
             };
             read_changed_files(
                 source,
                 &request,
-                &[],
+                Notes { comments: &[], muted_flags: &Default::default() },
                 log,
                 &TaskEdits::new(&[], &mut EditUndoer::default(), &run.interrupt),
                 &mut FilesMemo::default(),

@@ -1,25 +1,21 @@
 //! The query for a task's changed files and their lines.
-//!
-//! It uses the worktree's status and start if the monitor has them. Otherwise it reads them itself,
-//! so that a subcommand need not wait for the other worktrees.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::edited::name_editors;
+use super::task_source::TaskSource;
 use crate::Error;
 use crate::agents::{EditReader, EditUndoer};
 use crate::derive::PlacedWork;
 use crate::error::{JobError, JobResult};
 use crate::git::changes::{
-    ChangeSource, FilesMemo, FilesRequest, ReadFiles, read_changed_files, read_task_commits,
+    FilesMemo, FilesRequest, Notes, ReadFiles, read_changed_files, read_task_commits,
 };
-use crate::git::stacks::{StackMemo, StackRequest, read_start};
-use crate::git::status::Uncommitted;
-use crate::git::{LfsMemo, read_status, read_task_times};
+use crate::git::read_task_times;
+use crate::git::stacks::StackMemo;
 use crate::model::{
-    ChangedFile, Changes, Checkout, Comment, CommitId, Fact, Marks, MutedFlags, Revision, Scope,
-    Start, TaskCommit, TaskId, TaskKey, TaskRef, WorktreeId,
+    ChangedFile, Changes, Comment, MutedFlags, Revision, Scope, Start, TaskCommit, TaskId, TaskKey,
+    WorktreeId,
 };
 use crate::monitor::Query;
 use crate::monitor::job::{JobFacts, RunContext};
@@ -47,6 +43,7 @@ impl ChangesRequest {
             ignores_whitespace: false,
             only: None,
             max_diff_bytes: ROOM_FOR_LINES,
+            wants_previews: false,
         };
         Self { task, showing, wants_authors }
     }
@@ -55,6 +52,12 @@ impl ChangesRequest {
     /// the first answer may lack them.
     pub fn with_authors(mut self) -> Self {
         self.wants_authors = true;
+        self
+    }
+
+    /// Also renders Markdown and sums up lock files. With [`Self::only`], it decodes an image too.
+    pub fn with_previews(mut self) -> Self {
+        self.showing.wants_previews = true;
         self
     }
 
@@ -89,28 +92,14 @@ impl Query<Arc<Changes>> {
 
 #[derive(Clone, PartialEq)]
 pub(in crate::monitor) struct Input {
-    stacks: StackRequest,
-    home: TaskRef,
-    end: End,
-    start: Option<Start>,
+    source: TaskSource,
     key: TaskKey,
-    marks: Option<Arc<Marks>>,
     comments: Option<Arc<[Comment]>>,
     /// What the sessions have done in the worktree. None until the logs have been read.
     work: Option<Arc<[Arc<PlacedWork>]>>,
     local_sessions: Vec<LocalSession>,
     muted_flags: MutedFlags,
-    rules_stamp: u64,
     revision: Revision,
-}
-
-/// What the start is compared with.
-#[derive(Clone, PartialEq)]
-enum End {
-    Tip(CommitId),
-    Worktree(Checkout, Arc<Uncommitted>),
-    /// A worktree whose status is not known yet, with the folders of the worktrees inside it.
-    UnreadWorktree(Checkout, Vec<PathBuf>),
 }
 
 #[derive(Default)]
@@ -130,32 +119,9 @@ impl QuerySpec for ChangesRequest {
 
     fn input(&self, known: &JobFacts) -> Option<Self::Input> {
         let facts = known.facts;
-        let refusal = |cause: &str| Some(Err(Error::Refused(cause.to_owned())));
-        let Some(repo) = facts.repositories.get(&self.task.repo()) else {
-            return refusal("The repository is no longer observed.");
-        };
-        let layout = match &repo.layout {
-            Fact::Pending => return None,
-            Fact::Failed { error, .. } => return refusal(error),
-            Fact::Ready(layout) => layout,
-        };
-        let end = match &self.task {
-            TaskId::Branch(_, name) => match layout.refs.branch(name) {
-                Some(branch) => End::Tip(branch.tip.clone()),
-                None => return refusal("The branch is gone."),
-            },
-            TaskId::Worktree(id) => {
-                let Some(checkout) = facts.checkout(id) else {
-                    return refusal("The worktree is gone.");
-                };
-                if let Some(error) = repo.status(checkout).error() {
-                    return refusal(error);
-                }
-                match facts.worktree(id).and_then(|known| known.uncommitted.clone()) {
-                    Some(uncommitted) => End::Worktree(checkout.clone(), uncommitted),
-                    None => End::UnreadWorktree(checkout.clone(), repo.nested_in(checkout)),
-                }
-            }
+        let source = match TaskSource::of(&self.task, known)? {
+            Ok(source) => source,
+            Err(error) => return Some(Err(error)),
         };
         let worktree = self.task.worktree();
         let work = facts
@@ -165,14 +131,9 @@ impl QuerySpec for ChangesRequest {
         if work.is_none() && matches!(self.showing.scope, Scope::Authored(_)) {
             return None;
         }
-        let start = || repo.stacks.as_ref()?.starts.get(self.task.worktree()?)?.clone().ok();
         Some(Ok(Input {
-            stacks: facts.stack_request(self.task.repo())?,
-            home: repo.task_ref(&self.task)?,
-            end,
-            start: start(),
+            source,
             key: facts.task_key(&self.task)?,
-            marks: facts.marks(&self.task).cloned(),
             comments: facts.comments(&self.task).cloned(),
             work,
             local_sessions: worktree
@@ -180,7 +141,6 @@ impl QuerySpec for ChangesRequest {
                 .map(|id| local_sessions(id, known))
                 .unwrap_or_default(),
             muted_flags: facts.registration(self.task.repo())?.muted_flags.clone(),
-            rules_stamp: layout.rules_stamp ^ facts.rescans,
             revision: facts.user.revision,
         }))
     }
@@ -233,15 +193,15 @@ fn local_sessions(worktree: &WorktreeId, known: &JobFacts) -> Vec<LocalSession> 
 
 impl ChangesRequest {
     fn read(&self, input: &Input, memory: &mut Memory, run: &RunContext) -> JobResult<Changes> {
-        let source = input.source(&mut memory.stacks, run)?;
-        let written = input.comments.as_deref().unwrap_or_default();
+        let source = input.source.read(&mut memory.stacks, run)?;
+        let comments = input.comments.as_deref().unwrap_or_default();
         let work = input.work.as_deref().unwrap_or_default();
         let has_sessions = !work.is_empty() || !input.local_sessions.is_empty();
         let times = source.worktree.as_ref().filter(|_| has_sessions).map(|(checkout, _)| {
             read_task_times(
                 &source.location,
                 checkout,
-                &input.stacks.refs,
+                &input.source.stacks.refs,
                 source.start.commit.as_ref(),
             )
         });
@@ -259,23 +219,22 @@ impl ChangesRequest {
         };
         let is_needed = has_sessions || matches!(self.showing.scope, Scope::Authored(_));
         let log = Some(&log).filter(|_| has_logs && is_needed && !awaits_authors);
-        let ReadFiles { start, mut files, mut flags, turns, comments } = read_changed_files(
+        let ReadFiles { start, mut files, order, flags, turns, comments } = read_changed_files(
             &source,
             &self.showing,
-            written,
+            Notes { comments, muted_flags: &input.muted_flags },
             log,
             &TaskEdits::new(work, &mut memory.undoer, &run.interrupt),
             &mut memory.files,
             &run.interrupt,
         )?;
-        flags.retain(|flag| !input.muted_flags.contains(&flag.kind));
         if let Some(times) = &times {
             name_editors(work, times, &mut files);
         }
         let commits = match memory.commits.take().filter(|(start, _)| *start == source.start) {
             Some((_, commits)) => commits,
             None => {
-                let (location, bases) = (&source.location, input.other_bases());
+                let (location, bases) = (&source.location, input.source.other_bases());
                 read_task_commits(location, &source.start, &bases, &run.interrupt)?
             }
         };
@@ -288,6 +247,7 @@ impl ChangesRequest {
                 matches!(self.showing.scope, Scope::All | Scope::SinceSeen | Scope::Authored(_))
             }),
             files,
+            order,
             flags,
             turns: turns.or((has_logs && !is_needed).then(Vec::new)),
             log_errors,
@@ -297,43 +257,5 @@ impl ChangesRequest {
             revision: input.revision,
             key: input.key.clone(),
         })
-    }
-}
-
-impl Input {
-    fn source(&self, memo: &mut StackMemo, run: &RunContext) -> JobResult<ChangeSource> {
-        let (location, interrupt) = (&self.stacks.location, &run.interrupt);
-        let (head, worktree) = match self.end.clone() {
-            End::Tip(tip) => (Some(tip), None),
-            End::Worktree(checkout, files) => (files.head.clone(), Some((checkout, files))),
-            End::UnreadWorktree(checkout, nested) => {
-                let read =
-                    read_status(location, &checkout, &nested, &LfsMemo::default(), interrupt)?;
-                (read.status.head, Some((checkout, Arc::new(read.uncommitted))))
-            }
-        };
-        let merging = worktree.as_ref().and_then(|(checkout, _)| checkout.merging.as_ref());
-        let is_current =
-            |start: &Start| start.head == head && start.is_merging == merging.is_some();
-        let start = match self.start.clone().filter(is_current) {
-            Some(start) => start,
-            None => read_start(&self.stacks, &self.home, head.as_ref(), merging, memo, interrupt)?,
-        };
-        Ok(ChangeSource {
-            location: location.clone(),
-            worktree,
-            start,
-            marks: self.marks.clone(),
-            rules_stamp: self.rules_stamp,
-            objects: self.stacks.objects,
-        })
-    }
-
-    /// The tips of the bases, whose commits are not the task's. It is empty for the base itself,
-    /// whose unpushed commits are its task.
-    fn other_bases(&self) -> Vec<CommitId> {
-        let refs = &self.stacks.refs;
-        let is_base = self.home.branch().is_some_and(|branch| refs.is_base(branch));
-        refs.bases.iter().filter(|_| !is_base).map(|(_, tip)| tip.clone()).collect()
     }
 }

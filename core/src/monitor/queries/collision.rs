@@ -1,15 +1,17 @@
 //! The query for the files and lines in which two tasks conflict.
 
+use std::sync::Arc;
+
 use crate::Error;
 use crate::derive::RepoFacts;
 use crate::error::JobError;
 use crate::git::{MergeSide, read_conflicts};
-use crate::model::{FileConflict, Location, TaskId};
+use crate::model::{ComparedFile, Location, TaskId};
 use crate::monitor::Query;
 use crate::monitor::job::{JobFacts, RunContext};
 use crate::monitor::query::QuerySpec;
 
-impl Query<Vec<FileConflict>> {
+impl Query<Arc<Vec<ComparedFile>>> {
     /// Asks where two tasks conflict. A worktree counts with its uncommitted work. A
     /// [`TaskId::Branch`] counts with its commits alone, and may name any branch, the base too.
     pub fn collision(first: TaskId, second: TaskId) -> Self {
@@ -31,7 +33,7 @@ impl QuerySpec for Colliding {
     /// The two sides, or why they cannot be compared.
     type Input = Result<Input, &'static str>;
     type Memory = ();
-    type Answer = Vec<FileConflict>;
+    type Answer = Arc<Vec<ComparedFile>>;
 
     fn input(&self, JobFacts { facts, snapshot }: &JobFacts) -> Option<Self::Input> {
         let [first, second] = &self.0;
@@ -59,11 +61,12 @@ impl QuerySpec for Colliding {
         input: &Self::Input,
         (): &mut (),
         run: &RunContext,
-    ) -> Result<Vec<FileConflict>, Error> {
+    ) -> Result<Self::Answer, Error> {
         let Input { location, sides, names, shared } =
             input.as_ref().map_err(|cause| Error::Refused((*cause).into()))?;
         let names = names.each_ref().map(String::as_str);
         read_conflicts(location, sides.each_ref(), names, shared.as_deref(), &run.interrupt)
+            .map(Arc::new)
             .map_err(|JobError(cause)| Error::Refused(cause))
     }
 }

@@ -5,12 +5,15 @@ mod checks;
 mod collision;
 mod edited;
 mod excerpts;
+mod file_names;
 mod ignored;
 mod journal;
 mod plan;
 mod removals;
 mod search;
 mod story;
+mod task_files;
+mod task_source;
 mod turn_ends;
 
 pub use changes::ChangesRequest;

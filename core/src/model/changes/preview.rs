@@ -1,0 +1,98 @@
+//! Other ways to show a file than by its lines. Like lines, they are never stored or logged.
+
+use std::fmt;
+use std::ops::Range;
+
+/// What is shown of a file that is not code. Each pair is the old side and the new one.
+#[derive(PartialEq, Eq)]
+pub enum Preview {
+    /// The blocks of a Markdown file that can be rendered, in order.
+    Markdown([Vec<ProseBlock>; 2]),
+    /// The packages in which the two sides of a lock file differ.
+    Packages(Vec<PackageChange>),
+    /// An image, or for a side that cannot be shown, a sentence that says why.
+    Images([Option<Result<Picture, String>>; 2]),
+}
+
+impl fmt::Debug for Preview {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("Preview")
+    }
+}
+
+/// A heading, a paragraph, the text of a list item, or a row of a table.
+#[derive(PartialEq, Eq)]
+pub struct ProseBlock {
+    /// The lines of the file that it is written on.
+    pub lines: Range<u32>,
+    pub kind: ProseKind,
+    /// How many lists it is inside, and how many quotations.
+    pub list_depth: u8,
+    pub quote_depth: u8,
+    /// The bullet or number of the list item that it begins.
+    pub marker: Option<String>,
+    /// Its text. Only a row of a table has more than one cell.
+    pub cells: Vec<Vec<TextSpan>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ProseKind {
+    /// A heading of a level from one to six.
+    Heading(u8),
+    Paragraph,
+    TableHead,
+    TableRow,
+}
+
+/// A piece of text in one style.
+#[derive(PartialEq, Eq)]
+pub struct TextSpan {
+    pub text: String,
+    pub style: SpanStyle,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct SpanStyle {
+    pub is_strong: bool,
+    pub is_emphasised: bool,
+    pub is_struck: bool,
+    pub is_code: bool,
+    pub is_link: bool,
+    /// Whether a browser would hide it, as it does a link's address or an HTML comment.
+    pub is_markup: bool,
+}
+
+/// A package whose entry in a lock file changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PackageChange {
+    pub kind: PackageChangeKind,
+    pub name: String,
+    /// The version before and after, which is empty on a side that lacks the package.
+    pub versions: [String; 2],
+}
+
+/// What happened to a package, from the most notable to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum PackageChangeKind {
+    /// Its version is the same, and its source or checksum is not.
+    Replaced,
+    Added,
+    Downgraded,
+    Upgraded,
+    Removed,
+}
+
+/// A decoded image, scaled down to fit the window.
+#[derive(PartialEq, Eq)]
+pub struct Picture {
+    /// The width and height of the image itself.
+    pub full_size: [u32; 2],
+    /// The width and height of `rgba`.
+    pub size: [u32; 2],
+    pub rgba: Vec<u8>,
+}
+
+impl Picture {
+    /// An image with more pixels is refused before it is decoded.
+    pub const MAX_PIXELS: u64 = 40_000_000;
+}

@@ -1,0 +1,198 @@
+//! The table of languages whose white space is understood. In any other, none of it is formatting.
+
+/// Where a language gives white space a meaning.
+#[derive(Clone, Copy)]
+pub(super) struct Language {
+    /// The endings of its files' names, separated by spaces.
+    extensions: &'static str,
+    pub line_breaks: LineBreaks,
+    /// Whether a space beside a sign can matter, as in a shell command.
+    pub spaces_matter: bool,
+    /// What starts a comment that runs to the end of its line.
+    pub line_comments: &'static [&'static str],
+    pub has_block_comments: bool,
+    /// The kinds of string, with those that begin like another first.
+    pub strings: &'static [Quotes],
+    /// Whether `'` starts a string only when it quotes one character.
+    pub has_lifetimes: bool,
+    /// Whether `/` can start a regular expression.
+    pub has_regexes: bool,
+    /// Whether a line that starts with `#` is an instruction to the compiler.
+    pub has_directives: bool,
+    /// Text after which the rest of a file is not understood, such as the start of a here-document.
+    pub unknown_after: &'static [&'static str],
+}
+
+/// Where a line may be broken without a change in meaning.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum LineBreaks {
+    Anywhere,
+    /// Between brackets. Outside them, indentation has meaning too.
+    InBrackets,
+    /// After an operator or an opening bracket, or before one of these signs.
+    WhereUnfinished(&'static [u8]),
+    Nowhere,
+}
+
+/// One kind of string literal.
+#[derive(Clone, Copy)]
+pub(super) struct Quotes {
+    pub open: &'static str,
+    pub close: &'static str,
+    pub has_escapes: bool,
+    pub spans_lines: bool,
+    /// What starts an expression inside it, which may hold strings of its own. It ends in a bracket.
+    pub holes: &'static [&'static str],
+}
+
+const fn quotes(mark: &'static str) -> Quotes {
+    Quotes { open: mark, close: mark, has_escapes: true, spans_lines: false, holes: &[] }
+}
+
+const fn long(mark: &'static str) -> Quotes {
+    Quotes { spans_lines: true, ..quotes(mark) }
+}
+
+const fn raw(open: &'static str, close: &'static str) -> Quotes {
+    Quotes { close, has_escapes: false, ..long(open) }
+}
+
+const DOUBLE: Quotes = quotes("\"");
+const SINGLE: Quotes = quotes("'");
+const TRIPLE: &str = "\"\"\"";
+
+const C_LIKE: Language = Language {
+    extensions: "",
+    line_breaks: LineBreaks::Anywhere,
+    spaces_matter: false,
+    line_comments: &["//"],
+    has_block_comments: true,
+    strings: &[DOUBLE, SINGLE],
+    has_lifetimes: false,
+    has_regexes: false,
+    has_directives: false,
+    unknown_after: &[],
+};
+
+const SCRIPT: Language = Language {
+    line_breaks: LineBreaks::Nowhere,
+    spaces_matter: true,
+    line_comments: &["#"],
+    has_block_comments: false,
+    ..C_LIKE
+};
+
+const JAVASCRIPT: Language = Language {
+    extensions: "js mjs cjs ts mts cts jsx tsx",
+    line_breaks: LineBreaks::WhereUnfinished(b")]}.,?:;&|"),
+    strings: &[DOUBLE, SINGLE, Quotes { holes: &["${"], ..long("`") }],
+    has_regexes: true,
+    ..C_LIKE
+};
+
+const LANGUAGES: &[Language] = &[
+    Language {
+        extensions: "rs",
+        strings: &[
+            raw("r###\"", "\"###"),
+            raw("r##\"", "\"##"),
+            raw("r#\"", "\"#"),
+            raw("r\"", "\""),
+            long("\""),
+            SINGLE,
+        ],
+        has_lifetimes: true,
+        unknown_after: &["r####"],
+        ..C_LIKE
+    },
+    Language {
+        extensions: "c h cc cpp cxx hh hpp m mm",
+        has_directives: true,
+        unknown_after: &["R\""],
+        ..C_LIKE
+    },
+    Language {
+        extensions: "cs",
+        strings: &[
+            raw(TRIPLE, TRIPLE),
+            Quotes { holes: &["{"], ..raw("@$\"", "\"") },
+            Quotes { holes: &["{"], ..raw("@\"", "\"") },
+            Quotes { holes: &["{"], ..DOUBLE },
+            SINGLE,
+        ],
+        has_directives: true,
+        unknown_after: &["\"\"\"\""],
+        ..C_LIKE
+    },
+    Language { extensions: "java", strings: &[long(TRIPLE), DOUBLE, SINGLE], ..C_LIKE },
+    Language { extensions: "json jsonc proto", ..C_LIKE },
+    Language { extensions: "css scss less", spaces_matter: true, ..C_LIKE },
+    JAVASCRIPT,
+    Language {
+        extensions: "go",
+        line_breaks: LineBreaks::WhereUnfinished(b"}"),
+        strings: &[DOUBLE, SINGLE, raw("`", "`")],
+        ..C_LIKE
+    },
+    Language {
+        extensions: "kt kts",
+        line_breaks: LineBreaks::WhereUnfinished(b")]}.,"),
+        strings: &[
+            Quotes { holes: &["${"], ..raw(TRIPLE, TRIPLE) },
+            Quotes { holes: &["${"], ..DOUBLE },
+            SINGLE,
+        ],
+        ..C_LIKE
+    },
+    Language {
+        extensions: "py pyi",
+        line_breaks: LineBreaks::InBrackets,
+        spaces_matter: false,
+        strings: &[
+            long(TRIPLE),
+            long("'''"),
+            Quotes { holes: &["{"], ..DOUBLE },
+            Quotes { holes: &["{"], ..SINGLE },
+        ],
+        ..SCRIPT
+    },
+    Language {
+        extensions: "toml",
+        spaces_matter: false,
+        strings: &[long(TRIPLE), raw("'''", "'''"), DOUBLE, raw("'", "'")],
+        ..SCRIPT
+    },
+    Language {
+        extensions: "sh bash zsh",
+        // A `#` inside a word starts no comment, so comments are found by their place.
+        line_comments: &[" #", "\t#", "\n#"],
+        strings: &[Quotes { holes: &["$(", "${"], ..long("\"") }, raw("'", "'")],
+        unknown_after: &["<<", "$'", "\\\"", "\\'"],
+        ..SCRIPT
+    },
+];
+
+/// JavaScript that holds markup, in whose text every space and line break can show.
+const JSX: Language =
+    Language { line_breaks: LineBreaks::Nowhere, spaces_matter: true, ..JAVASCRIPT };
+
+pub(super) fn language_of(path: &str, text: &[u8]) -> Option<&'static Language> {
+    let extension = extension(path);
+    let language =
+        LANGUAGES.iter().find(|it| it.extensions.split(' ').any(|it| it == extension))?;
+    let has_markup = || [b"</", b"/>"].iter().any(|it| memchr::memmem::find(text, *it).is_some());
+    Some(if language.has_regexes && !extension.ends_with("ts") && has_markup() {
+        &JSX
+    } else {
+        language
+    })
+}
+
+/// Whether indenting a line may change what a file means. It may in any file that is not understood.
+pub(super) fn has_meaningful_indentation(path: &str) -> bool {
+    language_of(path, b"").is_none_or(|language| language.line_breaks == LineBreaks::InBrackets)
+}
+
+fn extension(path: &str) -> String {
+    path.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase()
+}
