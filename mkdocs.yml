@@ -17,6 +17,7 @@ nav:
       - Getting started: getting-started.md
       - The window: user-guide.md
       - Reviewing changes: reviewing.md
+      - Reading less, and getting around: reading.md
       - Tests, authors and flags: evidence.md
       - Notes, comments and reviews: notes.md
       - What the agents did: sessions.md

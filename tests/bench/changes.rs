@@ -36,14 +36,15 @@ fn edited_repo(product: &Product, files: usize, edited: usize) -> (Repo, usize) 
     (repo, texts[0].concat().len())
 }
 
-struct Settled {
-    monitor: Monitor,
+/// A monitor that has read everything, and the task of its first worktree.
+pub struct Settled {
+    pub monitor: Monitor,
     woken: Receiver<()>,
-    task: TaskId,
+    pub task: TaskId,
 }
 
 impl Settled {
-    fn start(product: &Product) -> Self {
+    pub fn start(product: &Product) -> Self {
         repobs_fixtures::hide_home();
         let config = Config::new(product.data_dir(), |agent| product.agent_home(agent.id()));
         let (wake, woken) = crossbeam_channel::unbounded();
@@ -59,7 +60,7 @@ impl Settled {
         self.monitor.ask(Query::changes(request))
     }
 
-    fn answer<T: Send + 'static>(&self, subscription: &Subscription<T>) -> T {
+    pub fn answer<T: Send + 'static>(&self, subscription: &Subscription<T>) -> T {
         loop {
             if let Some(answer) = subscription.take() {
                 return answer.unwrap();

@@ -10,6 +10,8 @@
 mod appending;
 mod changes;
 mod diff_frames;
+mod finding;
+mod folding;
 mod frames;
 mod measure;
 mod plans;
@@ -43,6 +45,10 @@ fn main() -> ExitCode {
         ("evidence", changes::evidence),
         ("since-seen", changes::since_seen),
         ("shuffled", changes::shuffled),
+        ("moves", folding::against_git),
+        ("moves-scale", folding::ten_times),
+        ("uses", finding::uses),
+        ("open-file", finding::file_names),
         ("plan", plans::thirty_tasks),
         ("stale", plans::stale_branches),
         ("search", search::search),
