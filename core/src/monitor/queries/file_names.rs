@@ -13,6 +13,8 @@ use crate::monitor::job::{JobFacts, RunContext};
 use crate::monitor::query::QuerySpec;
 
 const MAX_MATCHES: usize = 100;
+/// How many paths of each thread's share get the exact score, which is too slow to give to all.
+const MAX_CANDIDATES: usize = 2_000;
 const QUERY_CHARS: usize = 1_000;
 /// The fewest paths that are worth starting another thread for.
 const PATHS_PER_THREAD: usize = 10_000;
@@ -60,19 +62,36 @@ impl QuerySpec for FileNames {
     }
 }
 
-/// The best matches among some paths, each with the key that sorts it. Of equal ones, the shorter wins.
-fn best_of<'a>(paths: &'a [Box<str>], pattern: &Pattern) -> Vec<(Reverse<u32>, usize, &'a str)> {
-    let (mut matcher, mut buffer) = (Matcher::new(Config::DEFAULT.match_paths()), Vec::new());
-    let mut score = |text: &str| pattern.score(Utf32Str::new(text, &mut buffer), &mut matcher);
-    let ranked = paths.iter().filter_map(|path| {
+/// A path with the key that sorts it, best first. Of equal matches, the shorter path wins.
+type Ranked<'a> = (Reverse<u32>, usize, &'a str);
+
+/// Picks candidates with the greedy matcher, and ranks those with the exact one.
+fn best_of<'a>(paths: &'a [Box<str>], pattern: &Pattern) -> Vec<Ranked<'a>> {
+    let mut matcher = Matcher::new(Config::DEFAULT.match_paths());
+    let candidates = keep_best(paths.iter().map(|path| &**path), MAX_CANDIDATES, |text| {
+        let words = pattern.atoms.iter().map(|word| word.needle_text());
+        words.map(|word| matcher.fuzzy_match_greedy(text, word).map(u32::from)).sum()
+    });
+    let candidates = candidates.into_iter().map(|(.., path)| path);
+    keep_best(candidates, MAX_MATCHES, |text| pattern.score(text, &mut matcher))
+}
+
+fn keep_best<'a>(
+    paths: impl Iterator<Item = &'a str>,
+    count: usize,
+    mut score: impl FnMut(Utf32Str) -> Option<u32>,
+) -> Vec<Ranked<'a>> {
+    let mut buffer = Vec::new();
+    let mut score = |text: &str| score(Utf32Str::new(text, &mut buffer));
+    let ranked = paths.filter_map(|path| {
         // A match in the file's own name beats any that needs its folders.
         let in_name = score(path.rsplit('/').next()?).map(|score| score + u32::from(u16::MAX));
-        Some((Reverse(in_name.or_else(|| score(path))?), path.len(), &**path))
+        Some((Reverse(in_name.or_else(|| score(path))?), path.len(), path))
     });
     let mut ranked: Vec<_> = ranked.collect();
-    if ranked.len() > MAX_MATCHES {
-        ranked.select_nth_unstable(MAX_MATCHES);
-        ranked.truncate(MAX_MATCHES);
+    if ranked.len() > count {
+        ranked.select_nth_unstable(count);
+        ranked.truncate(count);
     }
     ranked
 }

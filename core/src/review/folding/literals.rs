@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::languages::{Language, Quotes};
+use super::languages::{Language, LineBreaks, Quotes};
 
 /// What a place in a source file is part of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,14 +17,19 @@ pub(super) enum Part {
 #[derive(Default)]
 pub(super) struct Literals {
     parts: Vec<(Range<usize>, Part)>,
-    /// The outermost pairs of brackets.
+    /// The outermost pairs of brackets, in a language where they allow line breaks.
     brackets: Vec<Range<usize>>,
 }
 
 impl Literals {
     pub fn of(text: &[u8], language: &Language) -> Self {
         let (mut found, mut at, mut depth) = (Self::default(), 0, 0_usize);
-        while at < text.len() {
+        let may_matter = first_bytes(language);
+        let next = |from: usize| {
+            Some(from + text.get(from..)?.iter().position(|byte| may_matter[usize::from(*byte)])?)
+        };
+        while let Some(start) = next(at) {
+            at = start;
             if let Some((end, part)) = part_from(text, at, language) {
                 found.parts.push((at..end, part));
                 at = end;
@@ -59,6 +64,18 @@ impl Literals {
         let after = self.brackets.partition_point(|pair| pair.start <= at);
         self.brackets[..after].last().is_some_and(|pair| at < pair.end)
     }
+}
+
+/// For each byte, whether it can start a part, or is a bracket that the language's rules ask about.
+fn first_bytes(language: &Language) -> [bool; 256] {
+    let quotes = language.strings.iter().map(|quotes| &quotes.open);
+    let marks = language.line_comments.iter().chain(language.unknown_after).chain(quotes);
+    let brackets = if language.line_breaks == LineBreaks::InBrackets { "([{}])" } else { "" };
+    let mut table = [false; 256];
+    for byte in marks.map(|mark| mark.as_bytes()[0]).chain(*b"#/").chain(brackets.bytes()) {
+        table[usize::from(byte)] = true;
+    }
+    table
 }
 
 /// The end and the kind of the part that starts at `at`, if one does.
