@@ -38,10 +38,14 @@ fn environment_help() -> String {
         .to_owned();
     for agent in Provider::VARIANTS {
         let spec = agent.spec();
-        text += &format!(
-            "\n  {:17}  {}'s folder [default: {} in your home folder]",
-            spec.home_variable, spec.product_name, spec.default_home
-        );
+        let (name, home) = (spec.product_name, spec.default_home);
+        let meaning = match spec.home_in_variable {
+            Some(inside) => {
+                format!("Holds {name}'s folder, {inside} [default: {home} in your home folder]")
+            }
+            None => format!("{name}'s folder [default: {home} in your home folder]"),
+        };
+        text += &format!("\n  {:17}  {meaning}", spec.home_variable);
     }
     text
 }

@@ -8,7 +8,10 @@ use repobs_core::{Config, Error, Provider};
 use strum::VariantArray;
 
 pub fn config() -> Result<Config, Error> {
-    config_with(data_dir()?, |agent| named(agent.spec().home_variable, usual_agent_home(agent)))
+    config_with(data_dir()?, |agent| {
+        let spec = agent.spec();
+        named(spec.home_variable, spec.home_in_variable, usual_agent_home(agent))
+    })
 }
 
 /// Ignores the variables that name folders. An agent that is not listed has its usual one.
@@ -33,7 +36,9 @@ fn config_with(
 }
 
 pub fn usual_agent_home(provider: Provider) -> Option<PathBuf> {
-    std::env::home_dir().map(|home| home.join(provider.spec().default_home))
+    let mut home = std::env::home_dir()?;
+    home.extend(provider.spec().default_home.split('/'));
+    Some(home)
 }
 
 /// The path of the running executable.
@@ -62,16 +67,18 @@ pub fn adopt_gits_home() {
 }
 
 pub fn data_dir() -> Result<PathBuf, Error> {
-    named("REPOBS_DATA_DIR", usual_data_dir())
+    named("REPOBS_DATA_DIR", None, usual_data_dir())
 }
 
 pub fn usual_data_dir() -> Option<PathBuf> {
     directories::BaseDirs::new().map(|folders| folders.data_local_dir().join("repobs"))
 }
 
-fn named(variable: &str, usual: Option<PathBuf>) -> Result<PathBuf, Error> {
+/// The folder that a variable names, or the one `inside` that. If it is unset, the usual folder.
+fn named(variable: &str, inside: Option<&str>, usual: Option<PathBuf>) -> Result<PathBuf, Error> {
     let set = std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
     let path = set
+        .map(|folder| inside.map(|name| folder.join(name)).unwrap_or(folder))
         .or(usual)
         .ok_or_else(|| Error::Refused(format!("there is no home folder; set {variable}")))?;
     absolute(&path)

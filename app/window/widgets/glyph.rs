@@ -62,6 +62,9 @@ pub fn paint(ui: &Ui, center: Pos2, mark: Mark) {
         Mark::Agent(agent) => match agent.spec().glyph {
             AgentGlyph::Asterisk => (Icon::Asterisk, palette.muted),
             AgentGlyph::Terminal => (Icon::Terminal, palette.muted),
+            AgentGlyph::Plane => (Icon::Plane, palette.muted),
+            AgentGlyph::Brackets => (Icon::Brackets, palette.muted),
+            AgentGlyph::Sparkle => (Icon::Sparkle, palette.muted),
         },
         Mark::Activity => (Icon::History, palette.muted),
         Mark::Board => (Icon::Columns3, palette.muted),

@@ -11,10 +11,10 @@ use serde::{Deserialize, Serialize};
 
 use super::checks::Dialect;
 use super::reducer::{LimitReading, Summary};
-use super::source::json::Text;
+use super::source::json::{Text, Unparsed};
 use super::{ApiError, Turn, Version};
 use crate::model::{Tokens, ToolKind};
-use crate::paths::is_absolute_anywhere;
+use crate::paths::{is_absolute_anywhere, join_logged};
 use crate::review::authors::LineEdit;
 use std::path::Path;
 
@@ -169,6 +169,21 @@ pub(super) struct Call<'a> {
     pub ends_turn: bool,
 }
 
+impl<'a> Call<'a> {
+    /// Makes a call of one tool. A call that waits for the user is a question.
+    pub fn of(id: u64, tool: &'a ToolKind, waiting_for: WaitingFor, input: Text<'a>) -> Self {
+        Self {
+            id,
+            tools: std::slice::from_ref(tool),
+            step: CallStep { tool: *tool, waiting_for },
+            input: input.into(),
+            file: None,
+            is_question: matches!(waiting_for, WaitingFor::Answer | WaitingFor::LoggedApproval),
+            ends_turn: false,
+        }
+    }
+}
+
 /// The tool that an open call has reached, and what the call is waiting for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct CallStep {
@@ -181,8 +196,12 @@ pub(super) struct CallStep {
 pub(super) enum WaitingFor {
     /// The user's answer to a question.
     Answer,
-    /// The user's approval.
+    /// The user's approval, in a log that also says when it is given.
+    LoggedApproval,
+    /// The user's approval, which may have been given since.
     Approval,
+    /// Its own start, which comes at once unless the user is being asked.
+    Start,
     Subagent,
     Tool,
     /// An edit, which takes an instant, so that one which stays open is probably awaiting approval.
@@ -432,6 +451,35 @@ impl<'a> Events<'a> {
         if let Some(text) = field.non_empty() {
             self.emit(event(&text));
         }
+    }
+
+    /// Emits the end of a call for which the log says nothing of approval.
+    pub fn end_call(&mut self, id: u64, status: CallStatus) {
+        self.emit(Event::CallEnded { id, result: CallResult { status, was_approved: false } });
+    }
+
+    /// Emits the start of a command that runs in the working folder, or in one relative to it.
+    pub fn start_command(&mut self, id: u64, text: Text, dialect: Dialect, folder: Text) {
+        let cwd = self.summary.cwd.as_deref();
+        let folder = folder.non_empty().map_or(cwd.map(str::to_owned), |it| join_logged(cwd, &it));
+        let command =
+            Command { text: text.into(), dialect, folder: folder.as_deref(), fingerprint: 0 };
+        self.emit(Event::CommandStarted { id, command });
+    }
+
+    /// Emits an edit of a file, whose path may be relative to the working folder.
+    pub fn edit_file(&mut self, path: &str, change: FileChange) {
+        if let Some(edit) = FileEdit::new(path, self.summary.cwd.as_deref(), 0, change) {
+            self.emit(Event::FileEdited(edit));
+        }
+    }
+
+    /// Emits a whole to-do list, given as an array of objects that each have a `status`.
+    pub fn replace_plan(&mut self, todos: Unparsed) {
+        let statuses = todos.items().into_iter().map(|todo| todo.get("status").text().raw());
+        let kept = statuses.filter(|status| *status != b"cancelled");
+        let steps: Vec<_> = kept.map(|status| status == b"completed").collect();
+        self.emit(Event::Plan(PlanChange::Replaced(&steps)));
     }
 
     /// Returns the summary of the events so far. A decoder can change it only by emitting more.

@@ -110,6 +110,10 @@ pub(crate) enum Process {
     Archived,
     /// This release keeps a live file while it runs, and there is none.
     NoLiveFile,
+    /// Its log ends with the record of a clean exit.
+    Exited,
+    /// None of the agent's running processes can be the one that had it open.
+    NotFound,
     Unknown,
 }
 
@@ -118,7 +122,7 @@ impl Process {
         match self {
             Self::Alive { .. } => Presence::Alive,
             Self::Unknown => Presence::Unknown,
-            Self::Killed(_) | Self::Unlocked | Self::Archived | Self::NoLiveFile => Presence::Gone,
+            _ => Presence::Gone,
         }
     }
 }
@@ -150,6 +154,10 @@ pub(crate) enum Turn {
     ApprovalRequested,
     /// The hook, not the log, says that approval was requested.
     ApprovalReported,
+    /// The log has a request for approval, and would have the answer if there were one.
+    ApprovalOpen,
+    /// A call was made and has not begun to run.
+    CallNotBegun,
     EditPending,
     Question,
     PlanOffered,
@@ -171,6 +179,8 @@ impl Turn {
                 | Delegated
                 | ApprovalRequested
                 | ApprovalReported
+                | ApprovalOpen
+                | CallNotBegun
                 | EditPending
                 | Question
         )
@@ -186,6 +196,15 @@ pub(crate) enum ApiError {
 }
 
 impl ApiError {
+    /// Tells the kind of error from an HTTP status.
+    pub(super) fn of_status(status: u64) -> Self {
+        match status {
+            401 | 403 => Self::Authentication,
+            402 | 429 => Self::Limit,
+            _ => Self::Other,
+        }
+    }
+
     pub fn words(self) -> &'static str {
         match self {
             Self::Limit => "Rate or usage limit reached",

@@ -17,11 +17,15 @@
 mod checks;
 mod claude;
 mod codex;
+mod copilot;
 mod edit_log;
 mod events;
 mod evidence;
 mod excerpts;
+mod gemini;
 mod liveness;
+mod opencode;
+mod patches;
 mod reader;
 mod reducer;
 mod replay;

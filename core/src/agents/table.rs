@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 use super::source::Replay;
-use super::{LogId, Reader, claude, codex};
+use super::{LogId, Reader, claude, codex, copilot, gemini, opencode};
 use crate::cache::CacheFile;
 use crate::model::SessionId;
 
@@ -38,6 +38,9 @@ use crate::model::SessionId;
 pub enum Provider {
     Claude,
     Codex,
+    Copilot,
+    OpenCode,
+    Gemini,
 }
 
 impl Provider {
@@ -46,6 +49,9 @@ impl Provider {
         match self {
             Self::Claude => &claude::SPEC,
             Self::Codex => &codex::SPEC,
+            Self::Copilot => &copilot::SPEC,
+            Self::OpenCode => &opencode::SPEC,
+            Self::Gemini => &gemini::SPEC,
         }
     }
 
@@ -92,13 +98,15 @@ pub struct AgentSpec {
     pub glyph: AgentGlyph,
     /// The environment variable that moves the agent's home folder.
     pub home_variable: &'static str,
+    /// The agent's home within the folder that the variable names, if that is not the home itself.
+    pub home_in_variable: Option<&'static str>,
     /// The agent's default home folder, relative to the user's.
     pub default_home: &'static str,
-    /// The folder in the agent's home that holds its logs.
+    /// The folder or file in the agent's home that holds its logs.
     pub sessions_folder: &'static str,
     /// The folders in the agent's home to watch recursively. Files in the home itself are polled.
     pub(crate) watched_folders: &'static [&'static str],
-    /// The command that reopens a session when the session's id is appended to it.
+    /// The command that reopens a session, up to the session's id.
     pub(super) resume_command: &'static str,
     /// Picks the part of a session's id that best tells sessions apart.
     pub(super) short_id: fn(&str) -> &str,
@@ -121,6 +129,9 @@ pub struct AgentSpec {
 pub enum AgentGlyph {
     Asterisk,
     Terminal,
+    Plane,
+    Brackets,
+    Sparkle,
 }
 
 /// An optional hook, through which an agent tells repobs what its logs leave out. The user pastes
@@ -142,7 +153,7 @@ impl SessionId {
 
     /// Returns the command that reopens the session. An id is a plain word, so it needs no quoting.
     pub fn resume_command(&self) -> String {
-        format!("{} {}", self.provider().spec().resume_command, self.key())
+        format!("{}{}", self.provider().spec().resume_command, self.key())
     }
 
     /// Returns the title for a session that has none that is safe to show.

@@ -8,15 +8,22 @@ use crate::model::{Confidence, Source, State, StateKind};
 use Confidence::{Direct, Inferred};
 use StateKind::*;
 
-/// Applying an edit takes an instant, so one that stays pending is being asked about.
-const EDIT_PATIENCE: SignedDuration = SignedDuration::from_secs(10);
-
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Classified {
     pub state: State,
     /// The inferred state that lapsed to unknown, if one did.
     pub lapsed: Option<State>,
     pub expires_at: Option<Timestamp>,
+}
+
+/// For a step that takes an instant, how long it must stay pending before the user is taken to be
+/// being asked about it.
+fn patience(turn: Turn) -> Option<SignedDuration> {
+    match turn {
+        Turn::EditPending => Some(SignedDuration::from_secs(10)),
+        Turn::CallNotBegun => Some(SignedDuration::from_secs(2)),
+        _ => None,
+    }
 }
 
 /// How long an inference stands after its last evidence.
@@ -49,10 +56,9 @@ pub(super) fn classify(evidence: &Evidence, now: Timestamp) -> Classified {
     state.observed_at = believable.or(state.observed_at);
     let end = believable.and_then(|at| at.checked_add(lifetime(state.kind, is_alive)).ok());
     if end.is_some_and(|end| now < end) {
-        let edit_deadlines = turns(evidence).filter(|(turn, _)| *turn == Turn::EditPending);
-        let edit_deadlines =
-            edit_deadlines.filter_map(|(_, at)| at?.checked_add(EDIT_PATIENCE).ok());
-        let expires_at = edit_deadlines.filter(|deadline| now < *deadline).chain(end).min();
+        let deadlines =
+            turns(evidence).filter_map(|(turn, at)| at?.checked_add(patience(turn)?).ok());
+        let expires_at = deadlines.filter(|deadline| now < *deadline).chain(end).min();
         return Classified { state, lapsed: None, expires_at };
     }
     let reason = if is_alive { "Open, with no recent evidence" } else { "No recent evidence" };
@@ -69,6 +75,8 @@ fn ended(evidence: &Evidence) -> Option<State> {
         Process::Killed(source) => (Direct, source, "Process gone without a clean exit"),
         Process::Unlocked => (Direct, Source::WriterLock, "No process has the thread open"),
         Process::Archived => (Direct, Source::Log, "Archived"),
+        Process::Exited => (Direct, Source::Log, "Exited"),
+        Process::NotFound => (Inferred, Source::Process, "No running process can have it open"),
         Process::NoLiveFile => (Inferred, Source::LiveFile, "No process names this session"),
     };
     let observed_at = evidence.details.last_activity_at.max(evidence.report.and_then(|(_, at)| at));
@@ -160,18 +168,26 @@ fn meaning(
     at: Option<Timestamp>,
     now: Timestamp,
 ) -> (StateKind, Confidence, &'static str) {
+    let is_overdue =
+        at.zip(patience(turn)).is_some_and(|(at, limit)| now.duration_since(at) >= limit);
     match turn {
         Turn::NotStarted => (IdleOrTurnFinished, Inferred, "No turn yet"),
         Turn::Generating => (Running, Inferred, "Turn in progress"),
-        Turn::EditPending if at.is_some_and(|at| now.duration_since(at) >= EDIT_PATIENCE) => {
+        Turn::CallNotBegun if is_overdue => {
+            (WaitingApproval, Inferred, "A tool has not begun, probably for want of approval")
+        }
+        Turn::EditPending if is_overdue => {
             (WaitingApproval, Inferred, "An edit is pending, probably for approval")
         }
-        Turn::Tool | Turn::EditPending => (Running, Inferred, "Tool executing"),
+        Turn::Tool | Turn::EditPending | Turn::CallNotBegun => {
+            (Running, Inferred, "Tool executing")
+        }
         Turn::Delegated => (RunningSubagents, Inferred, "Subagents working"),
         Turn::ApprovalRequested => {
             (WaitingApproval, Inferred, "Approval requested, perhaps already granted")
         }
         Turn::ApprovalReported => (WaitingApproval, Inferred, "Approval requested"),
+        Turn::ApprovalOpen => (WaitingApproval, Direct, "Awaiting permission"),
         Turn::Question => (WaitingUser, Direct, "Asked a question"),
         Turn::PlanOffered => (WaitingUser, Inferred, "Plan offered, perhaps already dismissed"),
         Turn::Finished => (IdleOrTurnFinished, Direct, "Turn completed"),

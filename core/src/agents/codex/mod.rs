@@ -39,10 +39,11 @@ pub(super) static SPEC: AgentSpec = AgentSpec {
     product_name: "Codex",
     glyph: AgentGlyph::Terminal,
     home_variable: "CODEX_HOME",
+    home_in_variable: None,
     default_home: ".codex",
     sessions_folder: "sessions",
     watched_folders: &["sessions", "archived_sessions", "thread-writer-locks"],
-    resume_command: "codex resume",
+    resume_command: "codex resume ",
     // An id starts with a time, so its end tells sessions apart best.
     short_id: |id| &id[id.len().saturating_sub(8)..],
     log_proves_state: true,

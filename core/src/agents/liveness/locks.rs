@@ -47,6 +47,17 @@ mod system {
         }
 
         pub fn is_held(&self, path: &Path) -> io::Result<bool> {
+            Ok(self.rows(path)?.any(|row| row.contains("FLOCK")))
+        }
+
+        /// Lists the processes that hold any kind of lock on a file, or none if that cannot be told.
+        pub fn holders(&self, path: &Path) -> Option<Vec<u32>> {
+            let pid = |row: &str| row.split_whitespace().nth(4)?.parse().ok();
+            Some(self.rows(path).ok()?.filter_map(pid).collect())
+        }
+
+        /// The table's rows for the locks that are held on a file.
+        fn rows(&self, path: &Path) -> io::Result<impl Iterator<Item = &str>> {
             let file = path.symlink_metadata()?;
             let (major, minor) = (libc::major(file.dev()), libc::minor(file.dev()));
             // Btrfs and overlays show another anonymous device to `stat` than in the table.
@@ -54,10 +65,7 @@ mod system {
                 0 => format!(":{} ", file.ino()),
                 _ => format!(" {major:02x}:{minor:02x}:{} ", file.ino()),
             };
-            Ok(self
-                .0
-                .lines()
-                .any(|row| row.contains("FLOCK") && !row.contains("->") && row.contains(&wanted)))
+            Ok(self.0.lines().filter(move |row| !row.contains("->") && row.contains(&wanted)))
         }
     }
 }
@@ -75,6 +83,11 @@ mod system {
     impl Locks {
         pub fn read() -> io::Result<Self> {
             Ok(Self)
+        }
+
+        /// Windows has no table of who holds a lock.
+        pub fn holders(&self, _: &Path) -> Option<Vec<u32>> {
+            None
         }
 
         /// Windows locks are mandatory, so reading a locked file fails. `File::open` shares

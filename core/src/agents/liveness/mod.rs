@@ -4,3 +4,4 @@
 
 pub(super) mod locks;
 pub(super) mod processes;
+pub(super) mod running;

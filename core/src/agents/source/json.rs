@@ -232,6 +232,55 @@ impl<'a> Text<'a> {
 pub(in crate::agents) struct Unparsed<'a>(&'a [u8]);
 
 impl<'a> Unparsed<'a> {
+    pub fn of(bytes: &'a [u8]) -> Self {
+        Self(bytes)
+    }
+
+    pub fn is_present(self) -> bool {
+        !self.0.is_empty()
+    }
+
+    /// Returns the value of one field, which is absent unless this is an object that has it.
+    pub fn get(self, name: &str) -> Self {
+        self.fields([name])[0]
+    }
+
+    /// Like [`Self::get`], for several fields in one pass.
+    pub fn fields<const N: usize>(self, names: [&str; N]) -> [Self; N] {
+        let mut values = [Self::default(); N];
+        self.json().object(|json, key| {
+            if let Some(index) = names.iter().position(|name| name.as_bytes() == key) {
+                values[index] = json.unparsed();
+            }
+        });
+        values
+    }
+
+    /// Returns the elements of an array.
+    pub fn items(self) -> Vec<Self> {
+        let mut items = Vec::new();
+        self.json().array(|json| items.push(json.unparsed()));
+        items
+    }
+
+    /// Returns this value, or the other if this one is absent.
+    pub fn or(self, other: Self) -> Self {
+        if self.is_present() { self } else { other }
+    }
+
+    pub fn text(self) -> Text<'a> {
+        Text(if matches!(self.0, [b'"', .., b'"']) { self.0 } else { &[] })
+    }
+
+    /// Returns a count, which is zero if it is absent.
+    pub fn count(self) -> u64 {
+        self.json().number().unwrap_or(0)
+    }
+
+    pub fn is_true(self) -> bool {
+        self.0 == b"true"
+    }
+
     /// Returns a parser that is positioned at the value.
     pub fn json(self) -> Json<'a> {
         Json { bytes: self.0, at: 0, is_broken: false }

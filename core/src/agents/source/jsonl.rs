@@ -16,6 +16,8 @@ use crate::model::Skipped;
 const CHUNK_BYTES: usize = 256 << 10;
 /// Longer lines are skipped without being held in memory.
 const MAX_LINE_BYTES: usize = 16 << 20;
+/// The largest log that is read whole, because it is one JSON document.
+const MAX_DOCUMENT_BYTES: u64 = 128 << 20;
 /// How much is read between two checks of whether time has run out.
 const CHECK_EVERY_BYTES: u64 = 1 << 20;
 /// How many bytes are hashed at each of the two places that show whether a file was rewritten.
@@ -68,6 +70,9 @@ impl Cursor {
         out_of_time: &dyn Fn() -> bool,
     ) -> io::Result<bool> {
         let mut file = File::open(path)?;
+        if is_document(path) {
+            return self.read_document(file, handler).map(|()| true);
+        }
         let created = Stamp::of(&file.metadata()?).created;
         let is_continuation = !is_compressed(path) && created == self.created && self.offset > 0;
         if !is_continuation || anchor(&mut file, self.offset).ok() != Some(self.anchor) {
@@ -81,6 +86,24 @@ impl Cursor {
         let is_at_end = self.read(&mut file, handler, buffer, out_of_time)?;
         self.anchor = anchor(&mut file, self.offset)?;
         Ok(is_at_end)
+    }
+
+    /// Reads a file that is one record, rewritten in place. While it is half written, the handler
+    /// keeps what it had.
+    fn read_document<H: RecordHandler>(&mut self, file: File, handler: &mut H) -> io::Result<()> {
+        let mut bytes = Vec::new();
+        file.take(MAX_DOCUMENT_BYTES).read_to_end(&mut bytes)?;
+        let record = H::parse(without_padding(&bytes));
+        self.skipped = Skipped { damaged: record.is_none().into(), ..Skipped::default() };
+        self.offset = bytes.len() as u64;
+        if let Some((record, _)) = record {
+            handler.reset();
+            handler.add(record);
+        } else if self.offset == MAX_DOCUMENT_BYTES {
+            let cause = format!("it is larger than {} MiB", MAX_DOCUMENT_BYTES >> 20);
+            return Err(io::Error::new(io::ErrorKind::InvalidData, cause));
+        }
+        Ok(())
     }
 
     fn read(
@@ -155,6 +178,10 @@ impl<H: RecordHandler> Tail<H> {
         }
         was_read
     }
+}
+
+fn is_document(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "json")
 }
 
 /// Whether a log is compressed with Zstandard. Such a file is always read from its start.

@@ -7,7 +7,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, ErrorKind};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use foldhash::HashSet;
 use jiff::Timestamp;
@@ -15,7 +14,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::files::{self, Layout, Listing, Stamp, may_lead_to_folder};
 use super::jsonl::{Cursor, RecordHandler, is_compressed};
-use super::{Focus, LogPath, OtherChanges, Replay, Source};
+use super::{Focus, LogPath, OtherChanges, Replay, SAVE_INTERVAL, Source, heap_bytes_of};
 use crate::agents::events::{Event, EventSink, Events};
 use crate::agents::reducer::Summary;
 use crate::agents::{LogId, Reading, ScanRequest};
@@ -24,8 +23,6 @@ use crate::model::AgentHealth;
 
 /// A log with more than this left to read goes last, so that it cannot hold up all the others.
 const HUGE_BYTES: u64 = 64 << 20;
-/// How often the cache is written when it lacks only what could be read again.
-const SAVE_INTERVAL: Duration = Duration::from_secs(60);
 const MAX_LISTED_ERRORS: usize = 20;
 
 /// Turns one agent's JSONL records into events. There is one value for each log, which holds what
@@ -531,8 +528,7 @@ pub(in crate::agents) struct FileReplay<D> {
     read_as: Option<Stamp>,
     cursor: Cursor,
     decoded: Decoded<D>,
-    /// The serialised size of `decoded`, from which its memory is estimated.
-    serialised_bytes: usize,
+    heap_bytes: usize,
 }
 
 impl<D: Decoder> FileReplay<D> {
@@ -542,7 +538,7 @@ impl<D: Decoder> FileReplay<D> {
             read_as: None,
             cursor: Cursor::default(),
             decoded: Decoded::default(),
-            serialised_bytes: 0,
+            heap_bytes: 0,
         })
     }
 }
@@ -560,9 +556,7 @@ impl<D: Decoder> Replay for FileReplay<D> {
         let mut handler = self.decoded.handler(&self.path, Some(sink));
         let outcome = self.cursor.advance(&self.path, &mut handler, &mut Vec::new(), is_cancelled);
         drop(handler);
-        let size = postcard::ser_flavors::Size::default();
-        self.serialised_bytes =
-            postcard::serialize_with_flavor(&self.decoded, size).map_err(io::Error::other)?;
+        self.heap_bytes = heap_bytes_of(&self.decoded);
         if outcome? {
             self.read_as = Some(stamp);
         }
@@ -574,7 +568,6 @@ impl<D: Decoder> Replay for FileReplay<D> {
     }
 
     fn memory_bytes(&self) -> usize {
-        // Maps and strings take about twice their serialised size in memory.
-        size_of::<Self>() + 2 * self.serialised_bytes
+        size_of::<Self>() + self.heap_bytes
     }
 }

@@ -2,13 +2,14 @@
 //!
 //! A log is the series of records of one session or subagent. A [`Source`] keeps a summary of every
 //! log up to date, and a [`Replay`] sends one log's events to a sink on demand. Neither assumes a
-//! format. [`log_files`] implements both for append-only JSONL files. Where records change in
-//! place, as the rows of a database do, a source decodes the changed log again into a new summary.
+//! format. [`log_files`] implements both for append-only JSONL files. An agent that keeps a
+//! database implements them itself, and reads it through [`sqlite`].
 
 pub(super) mod files;
 pub(super) mod json;
 pub(super) mod jsonl;
 pub(super) mod log_files;
+pub(super) mod sqlite;
 mod zstd;
 
 use std::io;
@@ -20,6 +21,9 @@ use jiff::Timestamp;
 use super::events::EventSink;
 use super::{Reading, ScanRequest};
 use crate::cache::CacheFile;
+
+/// How often a cache is written when it lacks only what could be read again.
+pub(super) const SAVE_INTERVAL: std::time::Duration = std::time::Duration::from_secs(60);
 
 /// The path of a file that holds a log.
 pub(super) type LogPath = Arc<Path>;
@@ -80,4 +84,9 @@ pub(super) trait Replay: Send {
 
     /// Estimates the memory that the replay holds.
     fn memory_bytes(&self) -> usize;
+}
+
+/// Estimates a value's memory. Maps and strings take about twice their serialised size.
+pub(super) fn heap_bytes_of(value: &impl serde::Serialize) -> usize {
+    2 * postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default()).unwrap_or(0)
 }
