@@ -17,6 +17,9 @@ $env:HOME = "$scratch\home"
 $env:REPOBS_DATA_DIR = "$scratch\data"
 $env:CLAUDE_CONFIG_DIR = "$scratch\claude"
 $env:CODEX_HOME = "$scratch\codex"
+$env:COPILOT_HOME = "$scratch\copilot"
+$env:GEMINI_CLI_HOME = "$scratch\home"
+$env:XDG_DATA_HOME = "$scratch\share"
 
 # Built from its number, since Windows PowerShell reads this file in the system's code page.
 $name = "r$([char]0xe9)po"

@@ -66,7 +66,9 @@ fn agent(source: &AgentSource, health: Option<&AgentHealth>, snapshot: &Snapshot
     if source.roots.is_empty() {
         lines.push(fact("Adapter", "turned off in Settings"));
     }
-    if let Some(health) = health {
+    if !source.is_used && health.is_some_and(|health| health.logs == 0) {
+        lines.push(fact("Found", "no sessions"));
+    } else if let Some(health) = health {
         let sessions = snapshot
             .sessions
             .iter()

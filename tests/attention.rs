@@ -57,3 +57,28 @@ fn a_turn_dated_tomorrow_can_be_reviewed_and_hides_no_later_one() {
     log.turn();
     assert_eq!(product.status().attention(&log.id()), ["turn_finished", "changed_since_review"]);
 }
+
+#[test]
+fn unseen_work_with_no_session_needs_review_once_it_is_quiet_and_while_it_is_recent() {
+    let (product, repo) = Product::with_repo();
+    let task = repo.aged_worktree("task", &[], 3_000);
+    let after = |minutes: i64| {
+        repobs_fixtures::set_age(
+            &task.write("a.txt", "by some agent\n").path.join("a.txt"),
+            minutes,
+        );
+        product.status().worktree_attention(&task.path).join(" ")
+    };
+    assert_eq!([1, 25 * 60, 3].map(after), ["", "", "unseen_work"]);
+    assert!(product.status().list("sessions").is_empty());
+
+    let log = ClaudeLog::new(&product, &task.path).aged(200);
+    log.turn();
+    assert_eq!(
+        [3, 190].map(after),
+        ["unseen_work", ""],
+        "a session accounts only for its own time"
+    );
+    product.run(&["seen", task.path.to_str().unwrap()]);
+    assert_eq!(after(3), "");
+}

@@ -7,13 +7,11 @@
 )]
 
 mod activity;
+mod agents;
 mod attention;
 mod changes;
-mod claude;
 mod cleanup;
-mod codex;
 mod command_line;
-mod damaged_logs;
 mod evidence;
 mod formats;
 mod git;

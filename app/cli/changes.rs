@@ -41,6 +41,8 @@ pub fn run(flags: ShowChanges, config: &Config, out: &mut impl Write) -> Result<
     } else {
         print_list(out, &changes)?;
     }
+    // The process is about to exit, and freeing thousands of files one by one would delay that.
+    std::mem::forget(changes);
     Ok(())
 }
 

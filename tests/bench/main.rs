@@ -7,6 +7,7 @@
     reason = "it runs programs and prints figures"
 )]
 
+mod agents;
 mod appending;
 mod changes;
 mod diff_frames;
@@ -34,6 +35,8 @@ use std::sync::atomic::Ordering;
 fn main() -> ExitCode {
     let benchmarks: &[(&str, fn())] = &[
         ("history", scans::history),
+        ("agents", agents::first_scans),
+        ("opencode", agents::opencode),
         ("repositories", scans::repositories),
         ("branches", scans::branches),
         ("reftable", reftable::refs),

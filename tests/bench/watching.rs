@@ -3,7 +3,12 @@
 use std::time::{Duration, Instant};
 
 use repobs_fixtures::Repo;
+use repobs_fixtures::any_agent::{AGENTS, AgentLog, Step};
 use repobs_fixtures::claude::ClaudeLog;
+use repobs_fixtures::copilot::CopilotLog;
+use repobs_fixtures::gemini::GeminiLog;
+use repobs_fixtures::opencode::OpenCodeLog;
+use repobs_fixtures::process::StandIn;
 
 use crate::measure::{cpu_seconds, percentile, report, status_field};
 use crate::support::{Product, State, Watch};
@@ -18,7 +23,20 @@ fn ordinary_set_up() -> (Product, Repo) {
 
 pub fn idle() {
     const SECONDS: u32 = 60;
-    let (product, _) = ordinary_set_up();
+    let (product, repo) = ordinary_set_up();
+    // Every agent has a history, and each of the three that the set-up lacks has a session open.
+    let copilot = CopilotLog::new(&product, &repo.path);
+    let opencode = OpenCodeLog::new(&product, &repo.path, 2);
+    let _open = (
+        copilot.lock(),
+        StandIn::start(&product, "gemini", &repo.path),
+        StandIn::locking(&product, "opencode", &repo.path, &opencode.file()),
+    );
+    let history =
+        AGENTS.iter().cycle().take(300).map(|(_, new_log)| new_log(&product, &product.home()));
+    let open: [Box<dyn AgentLog>; 3] =
+        [Box::new(copilot), Box::new(GeminiLog::new(&product, &repo.path)), Box::new(opencode)];
+    history.chain(open).for_each(|log| log.steps(&[Step::Prompt, Step::Answer]));
     let watch = Watch::start(&product, &[]);
     let before = cpu_seconds(watch.process.id());
     std::thread::sleep(Duration::from_secs(SECONDS.into()));

@@ -10,10 +10,10 @@ use serde_json::json;
 
 use crate::support::Product;
 
-const TOOL_OUTPUT_BYTES: usize = 18_000;
+pub const TOOL_OUTPUT_BYTES: usize = 18_000;
 
 /// One command in five is a check.
-const COMMANDS: [&str; 5] = [
+pub const COMMANDS: [&str; 5] = [
     "git status --short && git diff --stat",
     "cargo test --workspace 2>&1 | tail -200",
     "rg -n 'fn read' src | head -40",

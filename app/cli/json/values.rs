@@ -162,6 +162,7 @@ words! {
         Overlap => "overlap",
         Stranded => "stranded",
         TurnFinished => "turn_finished",
+        UnseenWork => "unseen_work",
         ChangedSinceReview => "changed_since_review",
         Flagged => "flagged",
         NeedsReview => "needs_review",

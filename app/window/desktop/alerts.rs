@@ -29,8 +29,7 @@ pub struct Alerts {
 impl Alerts {
     pub fn watch(&mut self, data: &ViewData, now: Instant) {
         let is_wanted = |item: &&Attention| {
-            item.is_blocking
-                || (data.state.alerts_on_finish && item.kind == AttentionKind::TurnFinished)
+            item.is_blocking || (data.state.alerts_on_finish && item.kind.is_finished_work())
         };
         let items = data.snapshot.attention.iter().filter(is_wanted);
         self.observe(items.map(|item| (item.subject.clone(), item.since)).collect(), now);
@@ -68,12 +67,16 @@ impl Alerts {
 pub fn notice(subjects: &[Subject], data: &ViewData) -> Option<(String, String, Node)> {
     let items = data.snapshot.attention.iter().filter(|item| subjects.contains(&item.subject));
     let (waiting, finished): (Vec<_>, Vec<_>) = items
-        .filter(|item| item.is_blocking || item.kind == AttentionKind::TurnFinished)
+        .filter(|item| item.is_blocking || item.kind.is_finished_work())
         .partition(|item| item.is_blocking);
     let (items, verb) =
         if waiting.is_empty() { (finished, "finished") } else { (waiting, "waiting for you") };
     let names: Vec<_> = items.iter().map(|item| data.name_of(&subject_of(item))).collect();
-    let title = format!("{} {verb}", counted(names.len(), "agent"));
+    let title = if items.iter().any(|item| item.kind == AttentionKind::UnseenWork) {
+        format!("{} ready to review", counted(names.len(), "task"))
+    } else {
+        format!("{} {verb}", counted(names.len(), "agent"))
+    };
     Some((title, words::some_of(&names, 3), data.task_or_self(&subject_of(items.first()?))))
 }
 

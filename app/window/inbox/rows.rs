@@ -51,7 +51,7 @@ impl InboxSection {
             WaitingApproval | WaitingUser => Some(Self::Waiting),
             SessionError | CutOff | Conflicts | Operation | SourceError | SharedWorktree
             | Stranded | Flagged | TestsFailed | EditedElsewhere => Some(Self::Decision),
-            TurnFinished | ChangedSinceReview | NeedsReview => Some(Self::Review),
+            TurnFinished | UnseenWork | ChangedSinceReview | NeedsReview => Some(Self::Review),
             Overlap => None,
         }
     }
@@ -149,6 +149,8 @@ fn cause<'a>(node: &Node, task: Option<TaskFacts>, data: &'a ViewData) -> Option
     if let Some((section, item)) = items.min_by_key(urgency) {
         let own =
             if let Subject::Session(id) = &item.subject { data.snapshot.session(id) } else { None };
+        // No session did this work, so none may lend the row its title.
+        let lead = lead.filter(|_| item.kind != AttentionKind::UnseenWork);
         return Some(RowReason {
             section,
             item: Some(item),

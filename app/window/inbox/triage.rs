@@ -81,9 +81,9 @@ pub fn apply(nodes: &[Node], triage: Triage, data: &ViewData, services: &mut Ser
 
 /// The edit that hides an attention item which a request for changes answers.
 fn answered_by_request(item: Attention, now: Timestamp) -> Option<Edit> {
-    use AttentionKind::{ChangedSinceReview, NeedsReview, TestsFailed, TurnFinished};
+    use AttentionKind::{ChangedSinceReview, NeedsReview, TestsFailed, TurnFinished, UnseenWork};
     match item.kind {
-        TurnFinished | ChangedSinceReview | NeedsReview => Some(Edit::Dismiss(item)),
+        TurnFinished | UnseenWork | ChangedSinceReview | NeedsReview => Some(Edit::Dismiss(item)),
         // A dismissal would also accept the failure, and let the task be ready to merge.
         TestsFailed => {
             Some(Edit::Snooze(item, now.checked_add(SignedDuration::from_hours(365 * 24)).ok()?))

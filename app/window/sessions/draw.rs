@@ -1,7 +1,6 @@
 //! The Sessions tab: lanes, the selected session as it is now, and its turns.
 
 use eframe::egui::{Frame, Id, Key, Margin, Rect, Role, ScrollArea, Sense, Ui, vec2};
-use repobs_core::Provider;
 
 use super::draw_timeline;
 use super::state::{SessionsAction, SessionsPane};
@@ -32,9 +31,9 @@ pub fn show(ui: &mut Ui, pane: &SessionsPane, data: &ViewData, actions: &mut Vec
             ui.set_width(ui.available_width());
             let Some(present) = &pane.present else {
                 ui.add_space(ui.available_height() / 4.0);
-                let agents = Provider::any_of(|agent| agent.product_name().into());
-                let text = format!("Start {agents} in this worktree, and its turns appear here.");
-                return blocks::empty_state(ui, "No agent has worked here", &text, None, actions);
+                let text = "Start an agent in this worktree, and its turns appear here. Settings lists \
+                            the agents whose logs are read.";
+                return blocks::empty_state(ui, "No session in any log", text, None, actions);
             };
             show_status(ui, present, data, actions);
             ui.add_space(12.0);

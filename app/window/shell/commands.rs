@@ -169,7 +169,9 @@ pub fn filter_menu(data: &ViewData) -> Vec<Command> {
     };
     let scopes = [FilterScope::All, FilterScope::Attention, FilterScope::CleanUp]
         .map(|scope| command(scope.words(), Filter { scope, ..filter.clone() }));
-    let providers = [None].into_iter().chain(Provider::VARIANTS.iter().copied().map(Some));
+    let used =
+        data.snapshot.agents.iter().filter(|it| it.is_used || filter.provider == Some(it.provider));
+    let providers = [None].into_iter().chain(used.map(|it| Some(it.provider)));
     let by_provider = providers.map(|provider| {
         command(provider.map_or("Any agent", Provider::name), Filter { provider, ..filter.clone() })
     });

@@ -44,6 +44,7 @@ pub fn paint(ui: &Ui, center: Pos2, mark: Mark) {
         Mark::Attention(AttentionKind::Overlap) => (Icon::GitCompareArrows, palette.warning),
         Mark::Attention(AttentionKind::Stranded) => (Icon::Archive, palette.warning),
         Mark::Attention(AttentionKind::TurnFinished) => (Icon::CircleCheck, palette.accent),
+        Mark::Attention(AttentionKind::UnseenWork) => (Icon::FileDiff, palette.accent),
         Mark::Attention(AttentionKind::ChangedSinceReview) => (Icon::History, palette.accent),
         Mark::Attention(AttentionKind::EditedElsewhere) => (Icon::TriangleAlert, palette.warning),
         Mark::Attention(AttentionKind::TestsFailed) | Mark::Check(CheckOutcome::Failed) => {

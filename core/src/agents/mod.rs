@@ -19,6 +19,8 @@ mod claude;
 mod codex;
 mod copilot;
 mod edit_log;
+#[cfg(test)]
+mod event_tests;
 mod events;
 mod evidence;
 mod excerpts;
@@ -29,8 +31,6 @@ mod patches;
 mod reader;
 mod reducer;
 mod replay;
-#[cfg(test)]
-mod seam_tests;
 mod secrets;
 mod session_index;
 mod source;

@@ -207,6 +207,7 @@ impl Facts {
             AgentSource {
                 provider,
                 roots: self.roots.get(&provider).cloned().unwrap_or_default(),
+                is_used: reading.is_some_and(|reading| !reading.sessions.is_empty()),
                 errors: reading.map(|reading| reading.errors.clone()).unwrap_or_default(),
                 progress: reading.and_then(|reading| reading.progress),
             }

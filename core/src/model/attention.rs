@@ -25,9 +25,18 @@ pub enum AttentionKind {
     Overlap,
     Stranded,
     TurnFinished,
+    /// A worktree has recent unseen changes that no session accounts for.
+    UnseenWork,
     ChangedSinceReview,
     Flagged,
     NeedsReview,
+}
+
+impl AttentionKind {
+    /// Whether it says that some work is done and has not been read.
+    pub fn is_finished_work(self) -> bool {
+        matches!(self, Self::TurnFinished | Self::UnseenWork)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -41,6 +41,8 @@ pub struct AgentSource {
     pub provider: Provider,
     /// The agent's folders. It is empty when the agent is turned off.
     pub roots: Vec<PathBuf>,
+    /// Whether it has any session here. If not, it is probably not installed.
+    pub is_used: bool,
     /// Folders and logs that could not be read.
     pub errors: Vec<String>,
     /// Bytes read and bytes found, during a long scan.

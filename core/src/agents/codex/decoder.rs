@@ -64,6 +64,8 @@ pub(in crate::agents) struct RolloutDecoder {
     /// Whether it was written by a version of Codex that holds writer locks.
     pub(super) takes_locks: bool,
     pub(super) lock_history: LockHistory,
+    /// Whether the thread was started in Codex's own terminal interface.
+    pub(super) is_from_terminal: bool,
     pub(super) has_prompt: bool,
     pub(super) checked_name: Option<CheckedName>,
 
@@ -167,6 +169,7 @@ impl RolloutDecoder {
         }
         events.emit_field(header.cwd, |cwd| Event::Cwd(cwd));
         self.first_cwd = events.summary().cwd.clone();
+        self.is_from_terminal = header.originator.raw() == b"codex-tui";
         events.emit_field(header.branch, |name| Event::InitialBranch(name));
         // The earliest format writes local time as if it were UTC, so this may be hours off.
         events.emit(Event::Activity);

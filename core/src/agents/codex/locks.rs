@@ -52,6 +52,14 @@ impl WriterLocks {
         threads.filter(|(_, process)| process.presence() != Presence::Gone).map(|(id, _)| id)
     }
 
+    /// Threads whose lock is held, each with the time of its lock file.
+    pub fn held(&self) -> impl Iterator<Item = (&SessionId, Option<Timestamp>)> {
+        self.found.threads.iter().filter_map(|(id, process)| match process {
+            Process::Alive { since } => Some((id, *since)),
+            _ => None,
+        })
+    }
+
     pub fn process(&self, thread: &Thread) -> Process {
         let (path, Rollout { decoder, .. }) = thread.current();
         match (self.by_lock(thread.id, path, decoder.takes_locks), decoder.lock_history) {

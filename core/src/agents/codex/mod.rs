@@ -9,6 +9,7 @@ mod decoder;
 mod forks;
 mod hook;
 mod locks;
+mod processes;
 mod record;
 mod script;
 mod session;
@@ -29,6 +30,7 @@ use super::{AgentGlyph, AgentSpec, Provider, Reader, Reading};
 use crate::model::SessionId;
 use hook::HookReports;
 use locks::WriterLocks;
+use processes::CodexProcesses;
 use threads::{Families, Threads};
 use titles::Titles;
 
@@ -61,6 +63,7 @@ type Rollouts = LogFiles<RolloutDecoder>;
 /// What is kept about Codex's files from one scan to the next, besides the rollouts.
 struct Codex {
     locks: WriterLocks,
+    processes: CodexProcesses,
     titles: Titles,
     threads: Threads,
     families: Families,
@@ -75,6 +78,7 @@ impl Codex {
     fn new(data_dir: &Path) -> Self {
         Self {
             locks: WriterLocks::new(data_dir),
+            processes: CodexProcesses::new(),
             titles: Titles::default(),
             threads: Threads::default(),
             families: Families::default(),
@@ -118,6 +122,9 @@ impl Agent for Codex {
                 self.limits.merge(&rollout.summary.limits, now);
             }
         }
+        let loaded =
+            self.locks.held().map(|(id, since)| (id.clone(), self.loaded_thread(id, since, logs)));
+        self.outdated.extend(self.processes.refresh(&loaded.collect()));
         for id in &self.outdated {
             self.families.link(id, self.threads.get(id, logs).as_ref());
         }

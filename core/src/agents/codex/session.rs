@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::decoder::Role;
 use super::forks::OwnTurns;
+use super::processes::LoadedThread;
 use super::threads::Thread;
 use super::{Codex, Rollout, Rollouts};
 use crate::agents::reducer::{Summary, activity_span};
@@ -63,9 +64,15 @@ impl Codex {
             context: logged.context.filter(|_| !state.has_only_copies),
             ..logged
         };
+        let working_subagents: Vec<_> =
+            subagents.iter().filter_map(|thread| self.working_subagent(thread, logs)).collect();
+        let has_working_subagents = !working_subagents.is_empty();
         let process = match self.locks.process(head) {
             // A clean exit also leaves its lock file, if another thread is starting just then.
             Process::Killed(_) if !state.turn.is_open() => Process::Unlocked,
+            Process::Alive { .. } if self.processes.left.contains(id) && !has_working_subagents => {
+                Process::NotFound
+            }
             other => other,
         };
 
@@ -77,8 +84,7 @@ impl Codex {
         evidence.activity.doing = state.doing;
         evidence.activity.plan = summaries().rev().find_map(|summary| summary.plan.progress());
         evidence.has_withdrawn_title = self.titles.is_prompt(head);
-        evidence.working_subagents =
-            subagents.iter().filter_map(|thread| self.working_subagent(thread, logs)).collect();
+        evidence.working_subagents = working_subagents;
         let growing = family.iter().map(|member| member.current().0.clone()).collect();
         Some(Assembled::new(evidence, current, self.logs(head, &subagents, logs), growing))
     }
@@ -113,7 +119,36 @@ impl Codex {
         })
     }
 
+    /// Describes a thread whose lock was taken at `locked_at`, going by its files alone.
+    pub(super) fn loaded_thread(
+        &self,
+        id: &SessionId,
+        locked_at: Option<Timestamp>,
+        logs: &Rollouts,
+    ) -> LoadedThread {
+        let thread = self.threads.get(id, logs);
+        let state =
+            thread.as_ref().map(|thread| self.logged_state(thread, logs)).unwrap_or_default();
+        let is_asking = matches!(state.turn, Turn::ApprovalRequested | Turn::ApprovalReported);
+        LoadedThread {
+            cwd: state.cwd,
+            is_in_terminal: thread.is_some_and(|thread| {
+                let decoder = &thread.current().1.decoder;
+                decoder.is_from_terminal && decoder.parent.is_none()
+            }),
+            used_at: locked_at.max(state.turn_at),
+            is_working: state.turn.is_open(),
+            asked_at: state.turn_at.filter(|_| is_asking),
+        }
+    }
+
     fn state(&self, thread: &Thread, logs: &Rollouts) -> ThreadState {
+        let state = self.logged_state(thread, logs);
+        let is_approved = self.processes.approved.contains(thread.id);
+        if is_approved { ThreadState { turn: Turn::Tool, ..state } } else { state }
+    }
+
+    fn logged_state(&self, thread: &Thread, logs: &Rollouts) -> ThreadState {
         let rollout = thread.current().1;
         let summary = &rollout.summary;
         if self.own_turns(rollout, logs).are_all_copies {

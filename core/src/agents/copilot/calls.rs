@@ -81,7 +81,7 @@ pub(super) fn complete(data: Unparsed, agent: Text, events: &mut Events) {
     let open = events.summary().calls.get(id);
     let (tool, file) = (open.map(|call| call.step.tool), open.and_then(|call| call.file.clone()));
     events.end_call(id, if has_succeeded { CallStatus::Succeeded } else { CallStatus::Failed });
-    if events.summary().commands.is_open(id) {
+    if tool == Some(ToolKind::Shell) || events.summary().commands.is_open(id) {
         let output = result.get("content").text();
         // A command that went to the background has no code, and no later record ends it.
         let code = shell.get("exitCode").json().integer().or_else(|| code_in(output.raw()));

@@ -58,7 +58,7 @@ impl Calls {
             _ if was_refused => {
                 events.emit(Event::CommandEnded { id, end: CommandEnd::Declined(None) })
             }
-            _ if events.summary().commands.is_open(id) => {
+            (b"run_shell_command", _) => {
                 let is_over =
                     status == CallStatus::Succeeded && !arguments.get("is_background").is_true();
                 end_command(

@@ -44,7 +44,7 @@ impl Calls {
             events.at = ended_at.or(events.at);
             return was_refused;
         }
-        // The first generation gives a call metadata once it is approved. The second gives it `{}`.
+        // The first generation gives a call metadata once it has begun. The second leaves it empty.
         let mut has_begun = false;
         metadata.json().object(|_, _| has_begun = true);
         let step = step_of(name, has_begun);

@@ -1,5 +1,7 @@
 //! The rules that raise attention items for a session, a repository, a worktree or a review state.
 
+use std::ops::Range;
+
 use jiff::{SignedDuration, Timestamp};
 
 use super::{ItemEvidence, RawItem};
@@ -78,8 +80,14 @@ pub(in crate::derive) fn of_session(
 }
 
 const STRANDED_AFTER: SignedDuration = SignedDuration::from_hours(24);
+/// How long changes with no session must have been left alone, and for how long they are news.
+const QUIET_FOR: SignedDuration = SignedDuration::from_mins(2);
+const RECENT_FOR: SignedDuration = SignedDuration::from_hours(24);
+/// A session accounts for changes until this long after it was last active, as when the user
+/// commits its work.
+const ACCOUNTS_FOR: SignedDuration = SignedDuration::from_hours(1);
 
-/// The attention items of a repository and its worktrees, and the time at which another will appear
+/// The attention items of a repository and its worktrees, and the time at which one will come or go
 /// if nothing changes.
 pub(in crate::derive) fn of_repository(
     repo: &Repository,
@@ -93,10 +101,15 @@ pub(in crate::derive) fn of_repository(
         items.extend(git_state(worktree));
         items.extend(shared_worktree(worktree, worktree_sessions));
         items.extend(overlap(repo, worktree, worktree_sessions));
-        match stranded(worktree, known, worktree_sessions) {
-            Some((due, item)) if due <= now => items.push(item),
-            Some((due, _)) => changes_at = changes_at.into_iter().chain([due]).min(),
-            None => {}
+        let timed = [
+            stranded(worktree, known, worktree_sessions),
+            unseen_work(repo, worktree, worktree_sessions),
+        ];
+        for (span, item) in timed.into_iter().flatten() {
+            items.extend(span.contains(&now).then_some(item));
+            let next =
+                [span.start, span.end].into_iter().find(|at| now < *at && *at < Timestamp::MAX);
+            changes_at = changes_at.into_iter().chain(next).min();
         }
     }
     (items, changes_at)
@@ -193,12 +206,36 @@ fn overlap(
     Some(about(worktree, AttentionKind::Overlap, reason, cause))
 }
 
-/// The item for work that was left behind in a worktree, and the time from which it applies.
+/// The item for changes that no log accounts for, and the time during which it applies. It brings
+/// the work of any agent to the inbox. File times prove no activity, so it claims none.
+fn unseen_work(
+    repo: &Repository,
+    worktree: &Worktree,
+    sessions: &WorktreeSessions,
+) -> Option<(Range<Timestamp>, RawItem)> {
+    let task = TaskId::Worktree(worktree.checkout.id.clone());
+    let changes = worktree.changes.as_ref().filter(|it| it.totals.unseen_files > 0)?;
+    let at = changes.changed_at?;
+    let has_session = !sessions.working.is_empty()
+        || sessions.is_edited_from_elsewhere
+        || sessions.last_active.is_some_and(|active| at.duration_since(active) < ACCOUNTS_FOR);
+    // A review state has its own items, for when it is set and for when the work changes after it.
+    let is_judged = repo.task_annotation(&task).is_some_and(|it| it.review != Review::Unreviewed);
+    let has_landed = repo.is_finished(&task) && worktree.counts().is_some_and(|it| it.is_clean());
+    if has_session || is_judged || has_landed {
+        return None;
+    }
+    let reason = "Changed, with no session in any log".to_owned();
+    let item = about(worktree, AttentionKind::UnseenWork, reason, ItemEvidence::Moment(Some(at)));
+    Some((at.checked_add(QUIET_FOR).ok()?..at.checked_add(RECENT_FOR).ok()?, item.at(Some(at))))
+}
+
+/// The item for work that was left behind in a worktree, and the time during which it applies.
 fn stranded(
     worktree: &Worktree,
     known: &RepoFacts,
     worktree_sessions: &WorktreeSessions,
-) -> Option<(Timestamp, RawItem)> {
+) -> Option<(Range<Timestamp>, RawItem)> {
     let checkout = &worktree.checkout;
     if checkout.id.is_main() || worktree_sessions.has_live_session || worktree.removal.is_none() {
         return None;
@@ -215,7 +252,10 @@ fn stranded(
     };
     let cause = ItemEvidence::Stranded { head: checkout.head.clone(), counts, last_active };
     let item = about(worktree, AttentionKind::Stranded, format!("{left} left behind"), cause);
-    Some((last_active.checked_add(STRANDED_AFTER).ok()?, item.at(Some(last_active))))
+    Some((
+        last_active.checked_add(STRANDED_AFTER).ok()?..Timestamp::MAX,
+        item.at(Some(last_active)),
+    ))
 }
 
 const UNCOMPARED: &str = "Its changes cannot be compared with those you reviewed";

@@ -1,21 +1,24 @@
 //! Summarises a task's changes for the snapshot. It keeps a few numbers for each file and no text.
 
 use std::cell::LazyCell;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use gix::bstr::ByteSlice;
+use jiff::Timestamp;
 
-use super::ChangeSource;
 use super::committed::CommittedOnly;
 use super::comparison::{FileComparison, counts};
-use super::context::Memo;
+use super::context::{DiffContext, Memo};
 use super::findings::{self, Findings};
 use super::renames::RenameMemo;
 use super::withdrawn::{self, Listed};
+use super::working_file::FileFinder;
+use super::{ChangeSource, optional_id};
 use crate::error::JobResult;
-use crate::git::display_path;
 use crate::git::stacks::{StackMemo, StackRequest, read_start};
+use crate::git::{display_path, history};
 use crate::model::{
     ChangeSummary, ChangeTotals, CommitId, FileDigest, Fingerprint, Location, Marks, Seen, Start,
     TaskRef,
@@ -134,9 +137,29 @@ pub(crate) fn read_summary(
         totals.add(0, 0, Seen::Changed);
     }
     summary.totals = totals;
+    summary.changed_at = changed_at(source, &context);
     summary.flags = flags(flagged.iter().map(|(path, found)| (&**path, &**found))).into();
     summary.files = Arc::new(digests.into_iter().collect());
     Ok(summary)
+}
+
+/// Finds when a worktree last changed. A deleted file is dated by the folder that it was in.
+fn changed_at(source: &ChangeSource, context: &DiffContext) -> Option<Timestamp> {
+    let (checkout, uncommitted) = source.worktree.as_ref()?;
+    let mut finder = FileFinder::new(&checkout.real_path);
+    let written = uncommitted.files.iter().filter_map(|(path, _)| {
+        let (_, metadata) =
+            path.to_path()
+                .ok()?
+                .ancestors()
+                .find_map(|it| finder.find(it).ok()?)
+                .or_else(|| Some((PathBuf::new(), checkout.real_path.metadata().ok()?)))?;
+        Timestamp::try_from(metadata.modified().ok()?).ok()
+    });
+    let head =
+        optional_id(&source.start.head).ok()?.filter(|_| source.start.head != source.start.commit);
+    let committed = head.and_then(|head| history::summary(&context.opened.repo, head).ok());
+    written.chain(committed.map(|commit| commit.at)).max()
 }
 
 /// Summarises a task's changes as they are at the commit `tip`, ignoring any uncommitted work.

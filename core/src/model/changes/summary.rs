@@ -39,6 +39,8 @@ pub(crate) struct ChangeSummary {
     /// The files with committed lines that the working file lacks, and the digest of each one's
     /// committed change.
     pub committed_only: Vec<(String, u64)>,
+    /// For a worktree, the time of its newest own commit or uncommitted file.
+    pub changed_at: Option<jiff::Timestamp>,
 }
 
 /// Hashes that identify one file's change. They are stored with a review.

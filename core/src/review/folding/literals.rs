@@ -25,8 +25,14 @@ impl Literals {
     pub fn of(text: &[u8], language: &Language) -> Self {
         let (mut found, mut at, mut depth) = (Self::default(), 0, 0_usize);
         let may_matter = first_bytes(language);
+        let matters = |byte: &u8| may_matter[usize::from(*byte)];
         let next = |from: usize| {
-            Some(from + text.get(from..)?.iter().position(|byte| may_matter[usize::from(*byte)])?)
+            // Testing eight bytes at a time, with no branch between them, is twice as quick.
+            let is_plain =
+                |block: &&[u8; 8]| !block.iter().fold(false, |any, it| any | matters(it));
+            let from =
+                from + 8 * text.get(from..)?.as_chunks().0.iter().take_while(is_plain).count();
+            Some(from + text[from..].iter().position(matters)?)
         };
         while let Some(start) = next(at) {
             at = start;

@@ -86,7 +86,6 @@ impl HashedLine {
 }
 
 /// One side's lines of all the files in a row, with a taken entry wherever they are not adjacent.
-#[derive(Default)]
 struct Side {
     /// Each line with the index of its file.
     lines: Vec<(usize, HashedLine)>,
@@ -97,7 +96,15 @@ struct Side {
 
 impl Side {
     fn of(files: &[&MovableLines], side: usize) -> Self {
-        let mut all = Self { prefixes: vec![0], ..Self::default() };
+        let count: usize = files.iter().map(|own| own.sides[side].len()).sum();
+        // Each run has at least `MIN_LINES` lines, and is followed by one more entry.
+        let room = count + count / MIN_LINES + 1;
+        let mut all = Self {
+            lines: Vec::with_capacity(room),
+            is_taken: Vec::with_capacity(room),
+            prefixes: Vec::with_capacity(room),
+        };
+        all.prefixes.push(0);
         for (file, own) in files.iter().enumerate() {
             for run in own.sides[side].chunk_by(|line, next| line.number + 1 == next.number) {
                 run.iter().for_each(|line| all.push(file, *line, false));

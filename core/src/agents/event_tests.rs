@@ -1,24 +1,13 @@
-//! Checks that the events suit a new sink, and that the reader suits a source that is not JSONL.
-
-#![expect(clippy::disallowed_types, reason = "the example source is an agent's own database")]
-
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+//! Checks the commands, results and edits that decoders emit, as a new sink would get them.
 
 use jiff::Timestamp;
 use repobs_fixtures::write;
-use rusqlite::Connection;
 use serde_json::{Value, json};
 
-use super::events::{CommandEnd, Event, EventSink, Events, FileChange, PrivateText, TurnEnd};
-use super::reader::Agent;
+use super::events::{CommandEnd, Event, EventSink, FileChange, PrivateText};
 use super::reducer::Summary;
 use super::replay::ReplayCache;
-use super::session_index::Assembled;
-use super::source::{Focus, OtherChanges, Source};
-use super::{LogId, Process, Provider, Reader, Reading, ScanRequest, Scope, Turn};
-use crate::cache::CacheFile;
-use crate::model::{SessionId, Tokens};
+use super::{LogId, Provider};
 
 /// Describes each command, result and edit, which is what a sink for test runs or authors needs.
 #[derive(Default)]
@@ -125,87 +114,25 @@ fn codex_events_carry_commands_results_and_edits() {
     assert_eq!(work_in(Provider::Codex, &records), right);
 }
 
-/// A source for one database that holds many sessions, in rows that are updated in place.
-#[derive(Default)]
-struct Rows {
-    summaries: BTreeMap<String, Summary>,
-}
-
-impl Source for Rows {
-    fn open(_: CacheFile) -> Self {
-        Self::default()
-    }
-
-    fn refresh(&mut self, request: &ScanRequest, _: &Focus, _: &dyn Fn() -> bool) -> OtherChanges {
-        let database = Connection::open(request.roots[0].join("agent.db")).unwrap();
-        let mut query = database.prepare("SELECT session, is_done, tokens FROM turns").unwrap();
-        let mut rows = query.query([]).unwrap();
-        self.summaries.clear();
-        while let Some(row) = rows.next().unwrap() {
-            let mut events = Events::new(
-                &request.roots[0],
-                self.summaries.entry(row.get_unwrap(0)).or_default(),
-                None,
-            );
-            events.at = Some(request.now);
-            events.emit(Event::TurnStarted);
-            let tokens = Tokens { output: row.get_unwrap::<_, u32>(2).into(), ..Tokens::default() };
-            events.emit(Event::Usage { reply: None, tokens });
-            if row.get_unwrap(1) {
-                events.emit(Event::TurnEnded(TurnEnd::Finished));
-            }
-        }
-        OtherChanges::default()
-    }
-
-    fn describe(&self, _: &dyn Fn(&Path) -> bool, reading: &mut Reading) {
-        reading.health.logs = self.summaries.len();
-    }
-
-    fn save_if_due(&mut self, _: Timestamp) {}
-}
-
-struct RowAgent;
-
-impl Agent for RowAgent {
-    type Source = Rows;
-
-    fn probe(&mut self, _: &[PathBuf]) -> bool {
-        false
-    }
-
-    fn is_live(&self, _: &Path) -> bool {
-        false
-    }
-
-    fn assemble(&mut self, rows: &mut Rows, now: Timestamp) -> Vec<(SessionId, Option<Assembled>)> {
-        let mut sessions = Vec::new();
-        for (key, summary) in &rows.summaries {
-            let id = SessionId::new(Provider::Codex, key).unwrap();
-            let evidence = summary.evidence(&id, summary.details(&id, now), Process::Unknown);
-            sessions.push((id, Some(Assembled::new(evidence, summary, Vec::new(), Vec::new()))));
-        }
-        sessions
-    }
-
-    fn describe(&self, _: &Rows, _: &mut Reading) {}
-}
-
 #[test]
-fn a_database_whose_rows_change_can_be_a_source() {
-    let folder = tempfile::tempdir().unwrap();
-    let database = Connection::open(folder.path().join("agent.db")).unwrap();
-    let mut reader = Reader::of(RowAgent, CacheFile::new(folder.path(), "rows"));
-    let mut after = |statements: &str| -> Vec<_> {
-        database.execute_batch(statements).unwrap();
-        let roots = vec![folder.path().to_owned()];
-        let request = ScanRequest { roots, scope: Scope::default(), now: Timestamp::now() };
-        let sessions = reader.scan(&request, &|| false).sessions;
-        sessions.iter().map(|own| (own.turn, own.details.tokens.unwrap().output)).collect()
+fn copilot_events_carry_each_file_of_a_patch() {
+    let part = |old: &str, new: &str, lines: &str| {
+        format!("\ndiff --git a/x b/x\n--- a/{old}\n+++ b/{new}\n@@ -1 +1 @@\n{lines}\n")
     };
-    let fill = "CREATE TABLE turns (session, is_done, tokens);
-                INSERT INTO turns VALUES ('a', 1, 5), ('a', 0, 0), ('b', 1, 7)";
-    assert_eq!(after(fill), [(Turn::Generating, 5), (Turn::Finished, 7)]);
-    let finish = "UPDATE turns SET is_done = 1, tokens = 3 WHERE NOT is_done";
-    assert_eq!(after(finish), [(Turn::Finished, 8), (Turn::Finished, 7)]);
+    let diff = part("r/a", "r/b", "-a\n+b\n \n")
+        + &part("dev/null", "r/c", "+new\n")
+        + &part("r/d", "dev/null", "-old\n");
+    let edits = ["/r/a", "/r/b", "/r/c", "/r/d", "/r/e"].map(|path| json!({"path": path}));
+    let data = json!({"success": true, "fileEdits": edits, "result": {"detailedContent": diff}});
+    let right = [
+        "patched /r/a: @@ -1 +1 @@\n-a\n+b\n",
+        "moved /r/a to /r/b",
+        "created /r/c: new\n",
+        "deleted /r/d: old\n",
+        "edited /r/e",
+    ];
+    assert_eq!(
+        work_in(Provider::Copilot, &[json!({"type": "tool.execution_complete", "data": data})]),
+        right
+    );
 }

@@ -245,7 +245,7 @@ fn a_workflows_agent_counts_and_works_only_until_it_has_finished() {
         assert_eq!(session["subagents"], 1, "{name}");
         assert_eq!(state.output_tokens(&log.id()), 2 * OUTPUT, "{name}");
     }
-    assert_eq!(product.run(&["doctor"]).matches(" 0 unrecognised").count(), 2);
+    assert_eq!(product.run(&["doctor"]).matches(" 0 unrecognised").count(), 1);
 }
 
 #[test]
