@@ -8,8 +8,7 @@ use crate::agents::{Reader, Reading, ScanRequest, Scope};
 use crate::error::{JobError, JobResult};
 use crate::model::{Pace, Provider};
 use crate::monitor::job::{
-    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, Urgency,
-    set_if_changed,
+    About, ApplyContext, Job, JobFacts, Lane, OnError, Poll, RunContext, Urgency, set_if_changed,
 };
 use crate::monitor::schedule::MIN_POLL;
 
@@ -48,10 +47,8 @@ impl Job for Sessions {
         Some((known.facts.roots.get(&self.0)?.clone(), known.facts.user.settings.pace))
     }
 
-    /// An agent with no session is probably not installed, and is looked for less often.
-    fn poll(&self, known: &JobFacts) -> Poll {
-        let is_unused = known.facts.readings.get(&self.0).is_some_and(|it| it.sessions.is_empty());
-        if is_unused { Poll::Within(Budget::Metadata) } else { Poll::EverySecond }
+    fn poll(&self, _: &JobFacts) -> Poll {
+        Poll::EverySecond
     }
 
     fn read(
