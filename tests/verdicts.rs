@@ -41,7 +41,7 @@ fn removal_names_every_blocker_and_the_ignored_files() {
     let text = product.run(&["status"]);
     assert!(
         text.contains("Safe to remove: ")
-            && text.contains("Check ignored files: .env, target/ would go with it"),
+            && text.contains("Check ignored files: Deletes .env, target/"),
         "{text}"
     );
 }

@@ -1,78 +1,103 @@
-//! Events of the journal as a stand-up summary in Markdown, by repository and task.
+//! A stand-up in Markdown: one line for each task that the journal names, by where it stands now.
 
-use std::collections::HashMap;
-use std::hash::Hash;
+use std::collections::{BTreeMap, HashMap};
 
-use repobs_core::{JournalEntry, JournalKind, Snapshot, counted};
+use repobs_core::{AttentionKind, JournalEntry, JournalKind, Snapshot, Subject, TaskId, counted};
 
 use super::markdown::escaped;
 use crate::words::{self, joined};
 
+/// Where a task stands, in the order of the summary.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+enum Progress {
+    Landed,
+    #[strum(to_string = "In review")]
+    InReview,
+    #[strum(to_string = "In progress")]
+    InProgress,
+    Blocked,
+}
+
 /// Renders the summary. `entries` must be oldest first.
 pub fn render(title: &str, entries: &[JournalEntry], snapshot: &Snapshot) -> String {
+    let (mut tasks, mut places) = (Vec::<Vec<_>>::new(), HashMap::new());
+    for entry in entries.iter().filter(|entry| entry.repository.is_some()) {
+        let key = (entry.repository, words::journal::task(entry, snapshot));
+        let place = *places.entry(key).or_insert(tasks.len());
+        tasks.resize_with(tasks.len().max(place + 1), Vec::new);
+        tasks[place].push(entry);
+    }
+    let mut lines = BTreeMap::<_, String>::new();
+    for (progress, line) in tasks.iter().filter_map(|events| task(events, snapshot)) {
+        *lines.entry(progress).or_default() += &format!("- {}\n", escaped(&line));
+    }
     let mut text = format!("# {}\n", escaped(title));
-    if entries.is_empty() {
-        text += "\nNothing happened.\n";
+    if lines.is_empty() {
+        text += "\nNothing to report.\n";
     }
-    let mut repositories = grouped(entries, |entry| entry.repository);
-    let place = |id| snapshot.repositories.iter().position(|repo| Some(repo.id) == id);
-    repositories.sort_by_key(|group| place(group[0].repository).unwrap_or(usize::MAX));
-    for group in repositories {
-        let repo = group[0].repository.and_then(|id| snapshot.repository(id));
-        let name = repo.map_or("Outside your repositories", |repo| &repo.name);
-        text += &format!("\n## {}\n\n", escaped(name));
-        for events in grouped(group, |entry| words::journal::task(entry, snapshot)) {
-            text += &task(&events, snapshot);
-        }
+    for (progress, lines) in lines {
+        text += &format!("\n## {progress}\n\n{lines}");
     }
     text
 }
 
-fn task(events: &[&JournalEntry], snapshot: &Snapshot) -> String {
+/// Describes one task, or returns none if its events led to no work, as a mere question does.
+fn task(events: &[&JournalEntry], snapshot: &Snapshot) -> Option<(Progress, String)> {
     let of_kind = |kind| events.iter().copied().filter(move |entry| entry.kind == kind);
-    let name = words::journal::task(events[0], snapshot).unwrap_or_else(|| "No branch".into());
-    let started = of_kind(JournalKind::WorktreeAdded).next().map(|_| "Started".to_owned());
-    let landed = of_kind(JournalKind::Landed).next_back().map(|entry| escaped(&entry.text));
-    let mut text = match joined([started, landed], ". ").as_str() {
-        "" => format!("- **{}**\n", escaped(&name)),
-        news => format!("- **{}**: {news}.\n", escaped(&name)),
+    let newest = events.last()?;
+    let repo = snapshot.repository(newest.repository?)?;
+    let id = newest.task.as_ref();
+    let commits = of_kind(JournalKind::Commit).count();
+    let has_changes = id.and_then(|id| repo.changes(id.worktree()?)).is_some_and(|it| it.files > 0);
+    let is_base = newest.branch.as_ref() == repo.refs.last_known().and_then(|refs| refs.base());
+    let has_landed =
+        of_kind(JournalKind::Landed).next().is_some() && !has_changes || is_base && commits > 0;
+    let obstacle = id.and_then(|id| obstacle(id, snapshot)).filter(|_| !has_landed);
+    if !has_landed && !has_changes && commits == 0 && obstacle.is_none() {
+        return None;
+    }
+    let sessions = events.iter().filter_map(|entry| snapshot.session(entry.session.as_ref()?));
+    let is_running = sessions.clone().any(|session| session.state.kind.is_running());
+    let progress = match obstacle {
+        _ if has_landed => Progress::Landed,
+        Some(_) => Progress::Blocked,
+        None if is_running => Progress::InProgress,
+        None => Progress::InReview,
     };
-    if let Some(evidence) = present_evidence(events[0], snapshot) {
-        text += &format!("  - Now: {}\n", escaped(&evidence));
-    }
-    for commit in of_kind(JournalKind::Commit) {
-        let id = commit.commit.as_ref().map_or("", |id| id.short());
-        text += &format!("  - {} (`{id}`)\n", escaped(&commit.text));
-    }
-    let turns = events.iter().copied().filter(|entry| entry.session.is_some());
-    for turns in grouped(turns, |entry| entry.session.clone()) {
-        let failed = turns.iter().filter(|turn| turn.kind == JournalKind::SessionError).count();
-        let counts =
-            [Some(counted(turns.len(), "turn")), (failed > 0).then(|| format!("{failed} failed"))];
-        text += &format!("  - Session: {} ({})\n", escaped(&turns[0].text), joined(counts, ", "));
-    }
-    text
+
+    // The title of the session that did the editing says more than any one commit.
+    let edited = events.iter().rfind(|entry| entry.session.is_some() && entry.edited_files > 0);
+    let headline = edited.copied().or(of_kind(JournalKind::Commit).next_back()).map(|it| &it.text);
+    let place = words::journal::place(newest, snapshot)?;
+    let headline = headline.map_or(place.clone(), |text| format!("{text} ({place})"));
+    let evidence = id.and_then(TaskId::worktree).filter(|_| !has_landed);
+    let remarks = [
+        obstacle,
+        evidence.map(|id| words::evidence::summary(snapshot, repo, id)),
+        (is_base && commits > 1).then(|| counted(commits, "commit")),
+    ];
+    let remarks = Some(joined(remarks, " · ")).filter(|it| !it.is_empty());
+    Some((progress, joined([Some(headline), remarks], ": ")))
 }
 
-/// The tests, flags and outside edits of the entry's task, if it still has a worktree and any.
-fn present_evidence(entry: &JournalEntry, snapshot: &Snapshot) -> Option<String> {
-    let repo = snapshot.repository(entry.repository?)?;
-    let task = repo.task_of(entry.branch.as_ref()?);
-    Some(words::evidence::summary(snapshot, repo, task.worktree()?)).filter(|it| !it.is_empty())
-}
-
-/// Groups entries by key. The groups are in the order of their first entries.
-fn grouped<'a, K: Hash + Eq>(
-    entries: impl IntoIterator<Item = &'a JournalEntry>,
-    key: impl Fn(&JournalEntry) -> K,
-) -> Vec<Vec<&'a JournalEntry>> {
-    let (mut groups, mut places) = (Vec::new(), HashMap::new());
-    for entry in entries {
-        let place = *places.entry(key(entry)).or_insert(groups.len());
-        if place == groups.len() {
-            groups.push(Vec::new());
+/// What stops a task, if anything does. It is empty for failed tests, which its evidence names.
+fn obstacle(task: &TaskId, snapshot: &Snapshot) -> Option<String> {
+    use AttentionKind::*;
+    let is_own = |subject: &Subject| match subject {
+        Subject::Worktree(id) => task.worktree() == Some(id),
+        Subject::Session(id) => {
+            let worktree = snapshot.session(id).and_then(|session| session.worktree.as_ref());
+            worktree.is_some() && worktree == task.worktree()
         }
-        groups[place].push(entry);
-    }
-    groups
+        Subject::Repository(_) | Subject::Agent(_) => false,
+    };
+    snapshot.attention.iter().filter(|item| is_own(&item.subject)).find_map(|item| {
+        match item.kind {
+            SessionError | CutOff | WaitingApproval | WaitingUser | Conflicts | Operation => {
+                Some(item.reason.clone())
+            }
+            TestsFailed => Some(String::new()),
+            _ => None,
+        }
+    })
 }

@@ -26,11 +26,14 @@ pub struct Palette {
     pub accent: Color32,
     pub success: Color32,
     pub warning: Color32,
+    /// The colour of a waiting agent's mark, and of the band behind what waits.
+    pub waiting: Color32,
+    pub waiting_fill: Color32,
     pub error: Color32,
     pub neutral: Color32,
     /// The colour that outlines a control.
     pub edge: Color32,
-    /// The colour of dividing lines. It is too faint to outline a control.
+    /// The colour of dividing lines, and of the outline of a control that its own text marks.
     pub boundary: Color32,
 }
 
@@ -48,6 +51,8 @@ pub const LIGHT: Palette = Palette {
     accent: rgb(0x125dae),
     success: rgb(0x13702f),
     warning: rgb(0x855700),
+    waiting: rgb(0xcc5a00),
+    waiting_fill: rgb(0xffe7b3),
     error: rgb(0xb91f1c),
     neutral: rgb(0x566170),
     edge: rgb(0x738296),
@@ -64,9 +69,11 @@ pub const DARK: Palette = Palette {
     accent: rgb(0x4da3ff),
     success: rgb(0x46bd66),
     warning: rgb(0xf0b429),
+    waiting: rgb(0xffc233),
+    waiting_fill: rgb(0x402d00),
     error: rgb(0xff7369),
     neutral: rgb(0xa6a6a6),
-    edge: rgb(0x757575),
+    edge: rgb(0x6b6b6b),
     boundary: rgb(0x404040),
 };
 
@@ -227,7 +234,10 @@ pub mod tests {
                     );
                 }
                 assert!(contrast(palette.edge, background) >= 3.0, "edge on {background:?}");
+                assert!(contrast(palette.waiting, background) >= 3.0, "waiting on {background:?}");
             }
+            assert!(contrast(palette.text, palette.waiting_fill) >= 4.5);
+            assert!(contrast(palette.waiting, palette.waiting_fill) >= 3.0);
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 use repobs_core::{
-    ContextUse, Doing, PlanProgress, SessionActivity, StoryTurn, ToolKind, TurnOutcome, UsageLimit,
-    counted,
+    ContextUse, Doing, PlanProgress, Session, SessionActivity, StoryTurn, ToolKind, TurnOutcome,
+    UsageLimit, counted,
 };
 
 use super::{amount, local_date, local_time};
@@ -119,10 +119,21 @@ pub fn limit(limit: &UsageLimit, now: Timestamp) -> String {
     format!("{}: {}", limit_name(limit), limit_use(limit, now))
 }
 
+/// Says for how long a running agent has logged nothing, as in `Quiet for 34m`, once that is long.
+pub fn quiet(session: &Session, now: Timestamp) -> Option<String> {
+    const NOTABLE_MINUTES: i64 = 10;
+    let minutes = now.duration_since(session.details.last_activity_at?).as_mins();
+    (session.state.kind.is_running() && minutes >= NOTABLE_MINUTES)
+        .then(|| format!("Quiet for {}", length(SignedDuration::from_mins(minutes))))
+}
+
 /// Says what an agent is doing, as in `Editing · 2 of 5 steps`, if the log tells.
-pub fn at_work(activity: &SessionActivity, now: Timestamp) -> Option<String> {
-    let parts =
-        [activity.doing.as_ref().map(|own| doing(own, now)), activity.plan.as_ref().map(plan)];
+pub fn at_work(session: &Session, now: Timestamp) -> Option<String> {
+    let SessionActivity { doing: tool, plan: steps, .. } = &session.activity;
+    let parts = [
+        tool.map(|own| doing(&own, now)).or_else(|| quiet(session, now)),
+        steps.as_ref().map(plan),
+    ];
     Some(super::joined(parts, " · ")).filter(|text| !text.is_empty())
 }
 

@@ -133,7 +133,7 @@ pub fn removal_reason(removal: &Removal) -> String {
         RemovalVerdict::Keep => removal.blockers.iter().map(blocker).collect::<Vec<_>>().join("; "),
         RemovalVerdict::Safe => format!("it holds nothing that is not in the base{caveat}"),
         RemovalVerdict::CheckIgnored => {
-            format!("{} would go with it{caveat}", some_of(&removal.ignored, NAMED))
+            format!("Deletes {}{caveat}", some_of(&removal.ignored, NAMED))
         }
     }
 }

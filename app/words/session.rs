@@ -8,7 +8,7 @@ pub fn state(kind: StateKind) -> &'static str {
     match kind {
         StateKind::Running => "Running",
         StateKind::RunningSubagents => "Running subagents",
-        StateKind::WaitingApproval => "Waiting for approval",
+        StateKind::WaitingApproval => "Needs approval",
         StateKind::WaitingUser => "Waiting for input",
         StateKind::IdleOrTurnFinished => "Idle",
         StateKind::Ended => "Ended",
@@ -21,7 +21,6 @@ pub fn state(kind: StateKind) -> &'static str {
 pub fn brief_state(kind: StateKind) -> &'static str {
     match kind {
         StateKind::RunningSubagents => "Subagents",
-        StateKind::WaitingApproval => "Approval",
         StateKind::WaitingUser => "Question",
         other => state(other),
     }
@@ -30,7 +29,9 @@ pub fn brief_state(kind: StateKind) -> &'static str {
 /// The state, saying so when it is only inferred.
 pub fn qualified_state(observed: State) -> String {
     let doubt = if observed.confidence == Confidence::Inferred { " (inferred)" } else { "" };
-    format!("{}{doubt}", state(observed.kind))
+    // The kind alone cannot tell a finished turn from a session that has had none.
+    let is_idle = observed.kind == StateKind::IdleOrTurnFinished;
+    format!("{}{doubt}", if is_idle { observed.reason } else { state(observed.kind) })
 }
 
 /// Says how a state is known, as in `inferred from the log`.

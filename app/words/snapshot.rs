@@ -31,7 +31,7 @@ pub fn place(snapshot: &Snapshot, session: &Session) -> String {
     match session.worktree.as_ref().and_then(|id| snapshot.worktree(id)) {
         Some((repo, worktree)) if worktree.checkout.id.is_main() => one_line(&repo.name),
         Some((repo, worktree)) => one_line(&format!("{} / {}", repo.name, worktree.checkout.name)),
-        None => "Unassigned".into(),
+        None => "Outside your repositories".into(),
     }
 }
 

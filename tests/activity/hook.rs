@@ -48,7 +48,7 @@ fn an_approval_is_pending_from_its_request_until_that_tools_result() {
     assert!(product.run(&["doctor"]).contains("has not reported"));
     report(&product, &log, &[("UserPromptSubmit", ""), ("PreToolUse", "beside")]);
     report(&product, &log, ASKS);
-    watch.until(|state| state.session(&id)["state"]["reason"] == "Approval requested");
+    watch.until(|state| state.session(&id)["state"]["reason"] == "Needs approval");
     assert!(product.run(&["doctor"]).contains("last reported"));
 
     report(&product, &log, &[("PostToolUse", "beside")]);

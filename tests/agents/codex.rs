@@ -274,7 +274,7 @@ fn copied_turns_are_told_from_own_ones_whatever_their_ids() {
     let state = product.status();
     for (id, copied, own) in forks {
         assert_eq!(state.output_tokens(&id), own.len() as u64 * OUTPUT, "{copied:?} {own:?}");
-        let has_turn = state.session(&id)["state"]["reason"] == "Turn completed";
+        let has_turn = state.session(&id)["state"]["reason"] == "Finished";
         assert_eq!(has_turn, !own.is_empty(), "{copied:?} {own:?}");
     }
 }

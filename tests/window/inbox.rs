@@ -57,19 +57,19 @@ fn each_task_stands_once_in_its_most_urgent_group_with_one_action() {
     window.until(|window| window.inbox() == rows);
     assert_eq!(
         groups(&window).join("; "),
-        "Waiting for you, 1; Needs a decision, 1; Ready to review, 1; Running, 1; Ready to merge, 1; Can go, 1"
+        "Waiting for you, 1; Needs a decision, 1; Ready to review, 1; Running, 1; Ready to merge, 1; Safe to delete, 1"
     );
     for button in [
         "Go to agent: Agent of asking",
         "Open: stuck",
         "Review: Agent of done",
-        "Plan: ready",
+        "Merge order: ready",
         "Clean up: landed",
     ] {
         window.sees(button);
     }
     window
-        .sees("Awaiting permission, 1 other agent")
+        .sees("Needs approval, 1 other agent")
         .sees("done, 1 file unseen, +1")
         .sees("busy, Editing");
     window.needs(3);

@@ -33,9 +33,7 @@ fn a_new_user_adds_annotates_sees_a_commit_and_finds_it_all_again() {
         .click(Role::MenuItem, api.path.to_str().unwrap())
         .sees("2 repositories");
     let rows = ["my shop", "main", "topic", "Fix the login", "api", "main", "Audit handlers"];
-    window
-        .until(|window| window.tree() == rows)
-        .sees("Fix the login, Claude, Waiting for approval");
+    window.until(|window| window.tree() == rows).sees("Fix the login, Claude, Needs approval");
 
     window.keys(&[Key::F8]).ctrl(Key::N).types("Check the redirect").until(Window::is_saved);
     window.button("Theme").click(Role::MenuItem, "Dark");

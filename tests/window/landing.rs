@@ -24,7 +24,7 @@ fn a_task_is_left_out_of_the_plan_by_key_and_stays_out() {
     repo.worktree("hub").edit_line(2, "hub").edit_line(9, "hub");
     repo.worktree("left").edit_line(2, "left").write("b.txt", "uncommitted");
     repo.worktree("right").edit_line(9, "right");
-    let mut window = open(&product, "Plan");
+    let mut window = open(&product, "Merge order");
     window.sees("2 of 3 tasks land cleanly on main").sees("2 collisions").sees("2 files unseen");
     assert!(row(&window, "hub").starts_with("hub, conflicts with left, right, a.txt, unreviewed"));
     assert!(row(&window, "left").starts_with("left, clean, unreviewed, uncommitted work"));
@@ -33,7 +33,7 @@ fn a_task_is_left_out_of_the_plan_by_key_and_stays_out() {
     window.click(Role::CheckBox, "right").sees("1 task lands cleanly");
     assert!(row(&window, "hub").starts_with("hub, clean"));
     drop(window);
-    let mut window = open(&product, "Plan");
+    let mut window = open(&product, "Merge order");
     window.sees("1 task lands cleanly").button("Put all back").sees("2 of 3 tasks");
     repo.squash("left");
     window.sees("hub, conflicts with main").click(Role::ListBoxOption, "right");
@@ -46,7 +46,10 @@ fn a_conflicting_step_leads_to_the_colliding_lines() {
     repo.worktree("one").edit_line(2, "first's line");
     repo.worktree("two").edit_line(2, "second's line");
     repo.git(&["worktree", "remove", "two"]);
-    open(&product, "Plan").button("Conflicts: two").sees("first's line").sees("second's line");
+    open(&product, "Merge order")
+        .button("Conflicts: two")
+        .sees("first's line")
+        .sees("second's line");
 }
 
 #[test]
@@ -66,7 +69,7 @@ fn the_script_removes_what_was_ticked_and_spares_what_has_moved_on() {
     ClaudeLog::new(&product, &held.path).turn().live("idle");
 
     let mut window = open(&product, "Clean up");
-    window.sees("5 tasks can go").sees("cache/, node_modules/ can be rebuilt");
+    window.sees("5 tasks safe to delete").sees("cache/, node_modules/ can be rebuilt");
     window.sees("merged; only an idle session holds it");
     assert!(row(&window, "secret").starts_with("secret, loses .env"));
     window.button("Show sizes").sees("node_modules/ (2.0 kB)");
@@ -82,7 +85,7 @@ fn the_script_removes_what_was_ticked_and_spares_what_has_moved_on() {
         [built, secret, moves, dirties].map(|own| own.path.exists()),
         [false, true, true, true]
     );
-    window.sees("1 task can go");
+    window.sees("1 task safe to delete");
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn the_tree_has_the_whole_grammar_and_shows_no_branch_twice() {
     ClaudeLog::new(&product, &repo.path).aged(600).turn().title("Old");
     ClaudeLog::new(&product, product.home()).turn().title("Stray");
     let mut window = Window::open(&product);
-    for group in ["main", "Other branches", "Remote-only", "Unassigned"] {
+    for group in ["main", "Other branches", "Remote-only", "Outside your repositories"] {
         window.click(Role::TreeItem, group).keys(&[Key::Escape, Key::ArrowRight]);
     }
     window.keys(&[Key::End, Key::ArrowRight]);
@@ -49,7 +49,7 @@ fn the_tree_has_the_whole_grammar_and_shows_no_branch_twice() {
         "idea",
         "Remote-only",
         "origin/theirs",
-        "Unassigned",
+        "Outside your repositories",
         &home,
         "Stray",
     ];

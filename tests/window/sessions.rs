@@ -147,7 +147,7 @@ fn a_session_in_no_worktree_has_its_story_too() {
         .call("request_user_input", "{}")
         .name("Stray");
     let mut window = Window::open(&product);
-    window.click(Role::TreeItem, "Unassigned").click(Role::Row, "Stray");
+    window.click(Role::TreeItem, "Outside your repositories").click(Role::Row, "Stray");
     window.sees("in no observed worktree").sees("notes.md").sees("Context: 8% of 258.4k tokens");
     assert!(window.names(Role::Button).contains(&"Go to agent".into()));
 }
@@ -164,8 +164,8 @@ fn excerpts_show_only_while_they_are_turned_on_and_only_on_the_tab() {
     assert!(!window.shows(PRIVATE) && !window.shows("deploy --"));
 
     window
-        .button("Excerpts in Settings")
-        .click(Role::CheckBox, "Show excerpts")
+        .button("Show prompts and replies in Settings")
+        .click(Role::CheckBox, "Show prompts and replies")
         .keys(&[Key::Escape]);
     window.sees(PRIVATE).sees("deploy --token ••••");
     assert!(!window.shows("hunter2") && !format!("{:?}", window.desktop.take()).contains(PRIVATE));
@@ -201,6 +201,6 @@ fn settings_show_the_usage_windows_and_the_hook() {
     let mut hook = product.command(&["hook", "codex"]).stdin(Stdio::piped()).spawn().unwrap();
     write!(hook.stdin.take().unwrap(), "{}", log.hook_event("PermissionRequest", "")).unwrap();
     hook.wait().unwrap();
-    window.sees("The hook last reported").keys(&[Key::Escape]).sees("Approval requested");
+    window.sees("The hook last reported").keys(&[Key::Escape]).sees("Needs approval");
     window.ctrl(Key::K).enter("diagnostics").sees("last reported 20");
 }

@@ -97,10 +97,7 @@ fn one_page_shows_committed_work_and_opens_on_a_selected_session() {
         };
         window.names(Role::Tab).into_iter().find(is_on).unwrap()
     };
-    window
-        .click(Role::TreeItem, "topic")
-        .sees("merges into main cleanly · 1 behind")
-        .sees("own.txt");
+    window.click(Role::TreeItem, "topic").sees("Clean on main · 1 behind").sees("own.txt");
     assert_eq!(open_tab(&window), "Changes 1");
     assert_eq!(open_tab(window.ctrl(Key::PageDown)), "Commits 1");
     assert_eq!(open_tab(window.click(Role::TreeItem, "Worker")), "Sessions 1");

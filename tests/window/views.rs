@@ -50,12 +50,12 @@ fn verdicts_and_history_are_shown_and_explained() {
     window.click(Role::Tab, "Branches").sees("done, clean, Safe to remove");
     window.click(Role::TreeItem, "open").click(Role::Tab, "Commits").sees("Change b.txt");
     window
-        .click(Role::Tab, "Status")
+        .click(Role::Tab, "Evidence")
         .sees("It would merge into main cleanly (1 commit, 1 file, +1 −1)")
         .sees("Keep: it has uncommitted changes; its commits are not merged")
         .sees("Untracked, new.txt")
         .sees("b.txt, main, Conflicts");
-    window.click(Role::TreeItem, "done").click(Role::Tab, "Status").button("Copy remove command");
+    window.click(Role::TreeItem, "done").click(Role::Tab, "Evidence").button("Copy remove command");
     window.until(|window| window.clipboard.contains(" worktree remove "));
     assert!(window.clipboard.contains(done.path.to_str().unwrap()));
 }

@@ -179,7 +179,7 @@ impl CleanUp {
 
     fn summarise(&self, all: usize) -> String {
         let count = match self.ticked.len() {
-            0 => format!("{} can go", counted(all, "task")),
+            0 => format!("{} safe to delete", counted(all, "task")),
             ticked => format!("{ticked} of {all} ticked"),
         };
         let entries =
@@ -238,7 +238,7 @@ impl CleanUp {
             title: facts.name(),
             status,
             facts: cells.into_iter().flatten().collect(),
-            command: Command::new("Open", Action::RevealTab(task.clone().into(), Tab::Status)),
+            command: Command::new("Open", Action::RevealTab(task.clone().into(), Tab::Evidence)),
         }
     }
 }
@@ -255,7 +255,7 @@ fn held_row(repo: &Repository, task: TaskId, why: &str, data: &ViewData) -> Task
         match (removal.and_then(|one| one.blockers.first()), data.most_urgent_session(&task)) {
             (Some(Blocker::LiveSession), Some(session)) => commands::go_to_agent(session),
             (Some(Blocker::Uncommitted), _) => open("Review", Tab::Changes),
-            _ => open("Open", Tab::Status),
+            _ => open("Open", Tab::Evidence),
         };
     TaskRow {
         is_ticked: None,

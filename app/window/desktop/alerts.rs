@@ -72,6 +72,14 @@ pub fn notice(subjects: &[Subject], data: &ViewData) -> Option<(String, String, 
     let (items, verb) =
         if waiting.is_empty() { (finished, "finished") } else { (waiting, "waiting for you") };
     let names: Vec<_> = items.iter().map(|item| data.name_of(&subject_of(item))).collect();
+    if let [item] = items[..] {
+        let node = subject_of(item);
+        let task = data.task_of(&node);
+        let repo = task.as_ref().and_then(|task| data.snapshot.repository(task.repo()));
+        let place = [repo.map(|it| it.name.clone()), task.map(|it| data.name_of(&it.into()))];
+        let title = format!("{}: {}", item.reason, names[0]);
+        return Some((title, words::joined(place, " · "), data.task_or_self(&node)));
+    }
     let title = if items.iter().any(|item| item.kind == AttentionKind::UnseenWork) {
         format!("{} ready to review", counted(names.len(), "task"))
     } else {

@@ -1,6 +1,8 @@
 //! The inbox: a virtualised list in groups, where several rows can be selected and dealt with.
 
-use eframe::egui::{Frame, Id, Key, Margin, Modifiers, Rect, Response, Role, ScrollArea, Ui, vec2};
+use eframe::egui::{
+    Color32, Frame, Id, Key, Margin, Modifiers, Rect, Response, Role, ScrollArea, Ui, vec2,
+};
 use lucide_icons::Icon;
 use repobs_core::{Edit, counted, one_line};
 
@@ -79,7 +81,11 @@ pub fn list(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<Tab
     }
     let has_moved = list.has_moved(ui, inbox.current().map(|row| row.node.clone()));
 
-    list.scroll(ui, ScrollArea::vertical().id_salt("inbox"), |ui, _| {
+    let mut area = ScrollArea::vertical().id_salt("inbox");
+    if is_back(ui) && !inbox.waiting.is_empty() {
+        area = area.vertical_scroll_offset(0.0);
+    }
+    list.scroll(ui, area, |ui, _| {
         let headings = inbox.sections.iter().map(|(_, first)| *first).collect();
         let rows = list.rows_with_headings(ui, inbox.rows.len(), headings, heading_height);
         if let Some(cursor) = inbox.cursor.filter(|_| has_moved) {
@@ -100,6 +106,12 @@ pub fn list(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<Tab
     (has_keys || ui.rect_contains_pointer(list.view)).then_some(TableId::Inbox)
 }
 
+/// Whether the list was not drawn in the previous pass.
+fn is_back(ui: &Ui) -> bool {
+    let (id, pass) = (Id::unique("inbox last drawn"), ui.cumulative_pass_nr());
+    ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default::<u64>(id), pass)) + 1 < pass
+}
+
 fn section(
     ui: &Ui,
     rect: Rect,
@@ -110,7 +122,11 @@ fn section(
 ) {
     let (palette, title) = (palette(ui), section.to_string());
     blocks::name(ui, rect, Role::Heading, &format!("{title}, {count}"));
-    ui.painter().rect_filled(rect, 0.0, palette.raised);
+    let (fill, color) = match section {
+        InboxSection::Waiting => (palette.waiting_fill, palette.text),
+        _ => (palette.raised, palette.muted),
+    };
+    ui.painter().rect_filled(rect, 0.0, fill);
     for y in [rect.top() - 0.5, rect.bottom() - 0.5] {
         ui.painter().hline(rect.x_range(), y.max(ui.clip_rect().top() + 0.5), palette.rule());
     }
@@ -122,9 +138,8 @@ fn section(
         });
         room = buttons_at_right(ui, room, buttons.collect(), actions);
     }
-    let rest = Line::new(&title, Font::Header, palette.muted).left(ui, room);
-    Line::new(&count.to_string(), Font::Count, palette.muted)
-        .left(ui, rest.with_min_x(rest.left() + 8.0));
+    let rest = Line::new(&title, Font::Header, color).left(ui, room);
+    Line::new(&count.to_string(), Font::Count, color).left(ui, rest.with_min_x(rest.left() + 8.0));
 }
 
 fn empty(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
@@ -132,6 +147,7 @@ fn empty(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     let roots: Vec<_> = snapshot
         .agents
         .iter()
+        .filter(|agent| agent.is_used || snapshot.sessions.is_empty())
         .flat_map(|agent| &agent.roots)
         .map(|root| words::short_path(root))
         .collect();
@@ -148,8 +164,8 @@ fn empty(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
         (title, "The inbox lists only what the tree's filter keeps.".into(), Some(clear))
     } else {
         let text = match (snapshot.sessions.len(), roots.is_empty()) {
-            (_, true) => "Both agents are turned off in Settings.".into(),
-            (0, _) => format!("No sessions were found in {}.", roots.join(" or ")),
+            (_, true) => "All agents are turned off in Settings.".into(),
+            (0, _) => format!("No sessions were found in {}.", roots.join(", ")),
             (count, _) => {
                 format!("No agent is open. The tree holds {}.", counted(count, "earlier session"))
             }
@@ -249,9 +265,13 @@ pub fn show_row(
     let age = row.since.map(|at| words::age(at, model.data.now)).unwrap_or_default();
     Line::new(&age, Font::Count, palette.muted).right(ui, first);
     let mut room = first.with_max_x(first.right() - AGE);
-    if !is_strip {
-        room.max.x = Line::new(&row.size, Font::Count, palette.muted).right(ui, room).right() - 8.0;
-    }
+    // Compact mode has no second line, so the repository takes the place of the size.
+    let (aside, font) = match row.remarks.first() {
+        Some(place) if is_strip => (&place.text, Font::Small),
+        _ => (&row.size, Font::Count),
+    };
+    let share = room.with_min_x(room.right() - room.width() * 0.3);
+    room.max.x = Line::new(aside, font, palette.muted).right(ui, share).right() - 8.0;
     let font = if row.section.needs_user() && !is_strip { Font::Strong } else { Font::Body };
     let title = Line::new(&row.title, font, palette.text);
     title.left(ui, room);
@@ -283,7 +303,8 @@ pub fn show_row(
     })
 }
 
-/// Returns its left edge. Only the cursor's row has the primary look.
+/// Draws a row's button and returns its left edge. It is visible only under the cursor or the
+/// pointer, and on a row that is nothing but a suggestion. A screen reader always has it.
 fn row_button(
     ui: &Ui,
     room: Rect,
@@ -294,10 +315,10 @@ fn row_button(
 ) -> f32 {
     let name = format!("{}: {}", row.primary.label, row.title);
     let button = Button::new(&row.primary.label).named(&name).without_tab_stop().without_tooltip();
-    let button = match (is_cursor, row.section.needs_user() || is_hovered) {
+    let button = match (is_cursor, is_hovered || row.section == InboxSection::Suggested) {
         (true, _) => button.primary(),
         (false, true) => button,
-        (false, false) => button.quiet().color(palette(ui).text),
+        (false, false) => button.quiet().color(Color32::TRANSPARENT),
     };
     let size = vec2(button.natural_width(ui).max(BUTTON), CONTROL);
     let rect = Rect::from_min_size(room.right_center() - vec2(size.x + 2.0, CONTROL / 2.0), size);

@@ -4,3 +4,4 @@ pub mod draw;
 pub mod rows;
 pub mod state;
 pub mod triage;
+pub mod waiting_bar;

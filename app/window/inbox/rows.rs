@@ -33,7 +33,7 @@ pub enum InboxSection {
     HeldBack,
     #[strum(to_string = "Also open")]
     Open,
-    #[strum(to_string = "Can go")]
+    #[strum(to_string = "Safe to delete")]
     CanGo,
     #[strum(to_string = "Where your agents have worked")]
     Suggested,
@@ -139,8 +139,17 @@ fn cause<'a>(node: &Node, task: Option<TaskFacts>, data: &'a ViewData) -> Option
         (_, Some(task)) => data.most_urgent_session(task.id).map(|session| &**session),
         _ => None,
     };
-    let items =
-        data.attention_on(node).filter_map(|item| Some((InboxSection::of(item.kind)?, item)));
+    // A turn whose work has since been merged leaves nothing to review.
+    let landed = task.filter(|task| task.is_merged() && task.is_clean() && !task.has_unseen());
+    let base_moved_at = landed.and_then(|task| Some(task.repo.base_history()?.latest.first()?.at));
+    let is_merged = |item: &&Attention| {
+        item.kind == AttentionKind::TurnFinished
+            && base_moved_at.is_some_and(|at| item.since.as_second() <= at.as_second())
+    };
+    let items = data
+        .attention_on(node)
+        .filter(|item| !is_merged(item))
+        .filter_map(|item| Some((InboxSection::of(item.kind)?, item)));
     // Of several finished turns the latest tells most.
     let urgency = |(section, item): &(InboxSection, &Attention)| {
         let age = item.since.as_millisecond();
@@ -236,8 +245,10 @@ fn remarks(node: &Node, cause: &RowReason, task: Option<TaskFacts>, data: &ViewD
         (Some(_), _) if finished > 1 => Some(Cell::muted(format!("{finished} sessions finished"))),
         (Some(item), _) => (!has_changes).then(|| Cell::muted(&item.reason)),
         (None, InboxSection::Running) => session.map(|session| {
-            let doing = words::activity::at_work(&session.activity, data.now);
-            Cell::muted(doing.unwrap_or_else(|| words::qualified_state(session.state)))
+            let doing = words::activity::at_work(session, data.now);
+            let is_quiet = words::activity::quiet(session, data.now).is_some();
+            Cell::text(doing.unwrap_or_else(|| words::qualified_state(session.state)))
+                .tone(if is_quiet { Tone::Warning } else { Tone::Muted })
         }),
         (None, InboxSection::CanGo) => {
             let removal = task.and_then(|task| task.worktree?.removal.as_ref());
@@ -245,7 +256,7 @@ fn remarks(node: &Node, cause: &RowReason, task: Option<TaskFacts>, data: &ViewD
                 RemovalVerdict::CheckIgnored => {
                     Cell::text(words::removal_reason(removal)).tone(Tone::Warning)
                 }
-                _ => Cell::muted("merged, and safe to remove"),
+                _ => Cell::muted("merged"),
             })
         }
         (None, InboxSection::Merge) => Some(Cell::muted("reviewed")),
@@ -254,6 +265,9 @@ fn remarks(node: &Node, cause: &RowReason, task: Option<TaskFacts>, data: &ViewD
             working.map(|session| Cell::muted(words::qualified_state(session.state)))
         }
         (None, InboxSection::HeldBack) => None,
+        (None, _) if task.is_some_and(|task| task.is_merged() && task.is_clean()) => {
+            Some(Cell::muted("Merged, still in use"))
+        }
         (None, _) => session.map(|session| Cell::muted(words::qualified_state(session.state))),
     });
     if let Some(task) = task {
@@ -273,6 +287,7 @@ fn remarks(node: &Node, cause: &RowReason, task: Option<TaskFacts>, data: &ViewD
         remarks.extend([
             task.problem().filter(|problem| problem.tone != Tone::Muted && !is_said),
             task.unseen().filter(|_| section == InboxSection::Review),
+            task.merge_status().filter(|status| status.tone == Tone::Warning),
             task.task_conflicts(),
             task.restack(),
             (others > 0).then(|| Cell::muted(counted(others, "other agent"))),
@@ -289,7 +304,10 @@ fn primary(target: &Node, cause: &RowReason, task: Option<TaskFacts>) -> Command
             .filter(|task| task.size().is_some())
             .map(|_| Command::new("Review", Action::RevealTab(target.clone(), Tab::Changes))),
         InboxSection::Merge => task.map(|task| {
-            Command::new("Plan", Action::RevealTab(Node::Repository(task.repo.id), Tab::Plan))
+            Command::new(
+                "Merge order",
+                Action::RevealTab(Node::Repository(task.repo.id), Tab::Plan),
+            )
         }),
         InboxSection::CanGo => {
             task.map(|task| Command::new("Clean up", Action::CleanUp(task.id.clone())))
@@ -348,7 +366,9 @@ pub fn other_agents(row: &InboxRow, data: &ViewData) -> Vec<InboxRow> {
             section: row.section,
             mark: Mark::of(session.state),
             title: one_line(session.name()),
-            remarks: vec![Cell::muted(words::qualified_state(session.state))],
+            remarks: (row.remarks.first().cloned().into_iter())
+                .chain([Cell::muted(words::qualified_state(session.state))])
+                .collect(),
             size: String::new(),
             since: session.details.last_activity_at,
             primary: reachable(session).unwrap_or(open),

@@ -21,6 +21,8 @@ pub enum InboxAction {
     ExtendTo(Node),
     Toggle(Node),
     SelectAll,
+    /// Selects these rows again, each as soon as it is back in the list.
+    Restore(Vec<Node>),
 }
 
 #[derive(Default)]
@@ -34,7 +36,11 @@ pub struct Inbox {
     pub selected: BTreeSet<Node>,
     /// The rows that need the user, whatever the filter: each with where it leads.
     queue: Vec<(Node, Node)>,
+    /// The rows whose agents wait for the user, whatever the filter, each with what it needs.
+    pub waiting: Vec<(InboxRow, String)>,
     needs_by_repository: HashMap<RepoId, usize>,
+    /// The selection that an undo is bringing back.
+    restored: Vec<Node>,
     anchor: Option<Node>,
     /// The user is typing in the notes of the cursor's row, which must not go from under them.
     pub is_pinned: bool,
@@ -46,6 +52,15 @@ impl Inbox {
         let mut rows = rows::build(data);
         let needing_user = rows.iter().filter(|row| row.section.needs_user());
         self.queue = needing_user.map(|row| (row.node.clone(), row.target.clone())).collect();
+        let need = |row: &InboxRow| {
+            let item = data.attention_on(&row.node).find(|item| item.is_blocking)?;
+            Some((row.clone(), item.reason.clone()))
+        };
+        self.waiting = rows
+            .iter()
+            .filter(|row| row.section == InboxSection::Waiting)
+            .filter_map(need)
+            .collect();
         self.needs_by_repository.clear();
         for (node, _) in &self.queue {
             let repo = if let Node::Repository(id) = node { Some(*id) } else { None };
@@ -84,6 +99,13 @@ impl Inbox {
                 (row.section, place.copied().unwrap_or(usize::MAX))
             });
         }
+        if is_strip {
+            let session = |row: &InboxRow| data.snapshot.session(row.session.as_ref()?);
+            let is_live = |row: &InboxRow| session(row).is_some_and(|it| it.is_current());
+            let with_live: BTreeSet<_> =
+                rows.iter().filter(|row| is_live(row)).map(|row| row.section).collect();
+            rows.sort_by_key(|row| (!with_live.contains(&row.section), row.section, !is_live(row)));
+        }
         if data.snapshot.repositories.is_empty() {
             rows.sort_by_key(|row| row.section != InboxSection::Suggested);
         }
@@ -101,6 +123,15 @@ impl Inbox {
         self.cursor = was_on.and_then(|node| self.place_of(&node));
         if let (None, Some(place)) = (self.cursor, was_at) {
             self.move_to(self.rows.len().checked_sub(1).map(|last| place.min(last)));
+        }
+        self.restore();
+    }
+
+    fn restore(&mut self) {
+        let places: Vec<_> = self.restored.iter().filter_map(|node| self.place_of(node)).collect();
+        if let Some(first) = places.iter().min() {
+            self.move_to(Some(*first));
+            self.selected = places.iter().map(|place| self.rows[*place].node.clone()).collect();
         }
     }
 
@@ -154,7 +185,12 @@ impl Inbox {
     }
 
     pub fn apply(&mut self, action: InboxAction) {
+        self.restored.clear();
         match action {
+            InboxAction::Restore(nodes) => {
+                self.restored = nodes;
+                self.restore();
+            }
             InboxAction::MoveTo(node) => self.move_to(self.place_of(&node)),
             InboxAction::ExtendTo(node) => {
                 let Some(to) = self.place_of(&node) else { return };
@@ -181,6 +217,7 @@ impl Inbox {
 
     /// Puts the cursor on the next row, once these are dealt with.
     pub fn move_past(&mut self, nodes: &[Node], triage: Triage) {
+        self.restored.clear();
         let settles = !matches!(
             triage,
             Triage::Mark(Review::Unreviewed | Review::NeedsReview | Review::Flagged)

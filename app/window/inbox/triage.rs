@@ -3,6 +3,8 @@
 use jiff::{SignedDuration, Timestamp};
 use repobs_core::{Attention, AttentionKind, Change, Edit, Review};
 
+use super::state::InboxAction;
+use crate::window::shell::action::Action;
 use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
 use crate::window::shell::services::Services;
@@ -75,6 +77,8 @@ pub fn apply(nodes: &[Node], triage: Triage, data: &ViewData, services: &mut Ser
         (false, _) => {
             let (edits, undo) = pairs.into_iter().unzip();
             services.edit_undoably(&said, edits, undo);
+            let rows = nodes.iter().map(|node| data.task_or_self(node)).collect();
+            services.after_undo(Action::Inbox(InboxAction::Restore(rows)));
         }
     }
 }

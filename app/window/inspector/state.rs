@@ -66,12 +66,18 @@ impl Inspector {
     fn task(&mut self, task: TaskFacts, is_preview: bool, data: &ViewData) {
         self.lines.push(Cell::muted(&task.repo.name).mark(Mark::Repository));
         if is_preview {
+            let waits = data.attention_on(&task.id.clone().into()).filter(|item| item.is_blocking);
+            self.lines.extend(
+                waits.map(|item| Cell::text(&item.reason).mark(Mark::Attention(item.kind))),
+            );
             let size = [task.unseen().map(|unseen| unseen.text), task.size()];
             let merge_status = task.merge_status().map(|merge_status| {
                 let parts = [Some(merge_status.text), task.behind().map(|behind| behind.text)];
                 Cell::text(words::joined(parts, " · ")).tone(merge_status.tone)
             });
             let facts = [
+                task.tests().filter(|_| task.size().is_some()),
+                task.flags(),
                 task.size().map(|_| Cell::muted(words::joined(size, " · ")).mark(Mark::Changes)),
                 merge_status.map(|merge_status| merge_status.mark(Mark::Branch)),
                 task.task_conflicts().map(|task_conflicts| {
@@ -80,7 +86,8 @@ impl Inspector {
             ];
             self.lines.extend(facts.into_iter().flatten());
             let of_git = data.attention_on(&task.id.clone().into()).filter(|item| {
-                !matches!(item.subject, Subject::Session(_)) && item.kind != AttentionKind::Overlap
+                !matches!(item.subject, Subject::Session(_))
+                    && !matches!(item.kind, AttentionKind::Overlap | AttentionKind::TestsFailed)
             });
             self.lines.extend(
                 of_git.map(|item| Cell::text(&item.reason).mark(Mark::Attention(item.kind))),
@@ -112,7 +119,7 @@ impl Inspector {
 
     fn session(&mut self, session: &Session, task: Option<TaskFacts>, data: &ViewData) {
         let (details, provider) = (&session.details, session.id.provider());
-        let doing = words::activity::at_work(&session.activity, data.now);
+        let doing = words::activity::at_work(session, data.now);
         let state = doing
             .filter(|_| session.state.kind.is_running())
             .unwrap_or_else(|| words::qualified_state(session.state));
@@ -131,7 +138,7 @@ impl Inspector {
             branch.map(|branch| Property::new("Logged branch", Cell::code(branch))),
         ];
         self.section("Details", properties);
-        self.sections.push(("Evidence", evidence(session, data.now)));
+        self.sections.push(("Why this status", evidence(session, data.now)));
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use jiff::civil::Date;
+use jiff::civil::{Date, Weekday};
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 use repobs_core::{Journal, JournalEntry, JournalKind, Query};
@@ -253,6 +253,35 @@ impl JournalPage {
             self.rows.push(JournalRow::Earlier);
         }
     }
+}
+
+/// Asks for the journal since the start of the last working day.
+pub fn stand_up_query(data: &ViewData) -> Query<Arc<Journal>> {
+    let today = words::local_date(data.now);
+    let days = match today.weekday() {
+        Weekday::Monday => 3,
+        Weekday::Sunday => 2,
+        _ => 1,
+    };
+    query_from(days_before(today, days))
+}
+
+/// Copies the stand-up as soon as its journal has arrived.
+pub fn copy_stand_up_once_read(
+    loader: &mut Loader<(), Arc<Journal>>,
+    data: &ViewData,
+    services: &mut Services,
+) {
+    match loader.receive().and(loader.result()) {
+        None => return,
+        Some(Err(error)) => services.show_message(format!("The stand-up cannot be made: {error}")),
+        Some(Ok(journal)) => {
+            let title = format!("Since {}", words::journal::date(words::local_date(journal.since)));
+            services.copy(standup::render(&title, &journal.entries, &data.snapshot));
+            services.show_message("Copied the stand-up");
+        }
+    }
+    *loader = Loader::default();
 }
 
 fn copy_day(day: &Day, data: &ViewData) -> Command {

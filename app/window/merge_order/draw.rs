@@ -109,7 +109,7 @@ fn arc(ui: &Ui, [from, to]: [Pos2; 2], stroke: Stroke) {
 pub fn show(ui: &mut Ui, pane: &PlanPane, data: &ViewData, actions: &mut Vec<Action>) {
     let plan = match pane.plan.result() {
         None => return empty(ui, "Planning", "Merging the tasks in memory.", actions),
-        Some(Err(cause)) => return empty(ui, "No plan", cause, actions),
+        Some(Err(cause)) => return empty(ui, "No merge order", cause, actions),
         Some(Ok(plan)) => plan,
     };
     let summary = words::landing::summary(plan);
@@ -118,5 +118,12 @@ pub fn show(ui: &mut Ui, pane: &PlanPane, data: &ViewData, actions: &mut Vec<Act
         return empty(ui, &summary, text, actions);
     }
     toolbar(ui, &summary, &pane.commands(), Vec::new(), actions);
-    task_list::draw::show(ui, "Plan", &pane.list, Some(&Picture::new(pane, plan)), data, actions);
+    task_list::draw::show(
+        ui,
+        "Merge order",
+        &pane.list,
+        Some(&Picture::new(pane, plan)),
+        data,
+        actions,
+    );
 }

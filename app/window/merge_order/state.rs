@@ -115,7 +115,10 @@ impl PlanPane {
         if !plan.omitted.is_empty() {
             self.list.items.push(TaskListItem::Heading {
                 title: format!("{} did not fit", counted(plan.omitted.len(), "branch")),
-                remark: format!("A plan holds {}: worktrees first, then the newest", Plan::STEPS),
+                remark: format!(
+                    "The order holds {}: worktrees first, then the newest",
+                    Plan::STEPS
+                ),
             });
         }
 

@@ -7,7 +7,7 @@ use lucide_icons::Icon;
 use repobs_core::{Annotation, Change, ChecklistItem, Owner, Review, one_line};
 
 use super::drafts::{NoteField, SaveState};
-use super::state::{Addition, NoteAction};
+use super::state::{Addition, FIELDS, NoteAction};
 use crate::window::dialogs::state::Dialog;
 use crate::window::shell::action::{Action, Command, FocusTarget, Shortcut};
 use crate::window::shell::matching::find_ignoring_case;
@@ -26,31 +26,61 @@ const SUGGESTED_TAGS: usize = 6;
 const ITEMS: usize = 8;
 
 pub fn show(ui: &mut Ui, notes: Notes, actions: &mut Vec<Action>) {
-    review(ui, notes, actions);
-    ui.add_space(8.0);
+    let has_text =
+        |slot| !notes.model.services.drafts.text(notes.owner, notes.stored, slot).is_empty();
+    let is_shown = |field| {
+        notes.model.editor.open_fields.contains(&field)
+            || match field {
+                FocusTarget::Note => has_text(NoteField::Note),
+                FocusTarget::Alias => has_text(NoteField::Alias),
+                FocusTarget::NewItem => !notes.stored.checklist.is_empty(),
+                _ => !notes.stored.tags.is_empty(),
+            }
+    };
+    let may_have_alias = matches!(notes.owner, Owner::Session(_) | Owner::Task(_));
+    let fields =
+        FIELDS.into_iter().filter(|(field, _)| may_have_alias || *field != FocusTarget::Alias);
+    let (shown, hidden): (Vec<_>, Vec<_>) = fields.partition(|(field, _)| is_shown(*field));
+    ui.horizontal(|ui| {
+        review(ui, notes, actions);
+        if !hidden.is_empty() {
+            ui.add_space(4.0);
+            let add =
+                Button::new("Add").named("Add to the notes").leading(Icon::Plus).quiet().show(ui);
+            let command =
+                |(field, name): &(FocusTarget, &str)| Command::new(*name, Action::Focus(*field));
+            open_menu(&add, || hidden.iter().map(command).collect(), actions);
+        }
+    });
+    for kept in &notes.stored.kept_notes {
+        ui.add_space(8.0);
+        kept_note(ui, notes, kept, actions);
+    }
+    for (field, name) in shown {
+        ui.add_space(8.0);
+        ui.push_id(name, |ui| match field {
+            FocusTarget::Note => note(ui, notes, actions),
+            FocusTarget::NewItem => checklist(ui, notes, actions),
+            FocusTarget::NewTag => tags(ui, notes, actions),
+            _ => alias(ui, notes, actions),
+        });
+    }
+}
+
+fn note(ui: &mut Ui, notes: Notes, actions: &mut Vec<Action>) {
     let note =
         notes.field(NoteField::Note, "Note").hint("Note, saved as you type").lines(5).show(ui);
     actions
         .extend(note.changed_to.map(|text| Action::Note(NoteAction::Type(NoteField::Note, text))));
-    ui.add_space(8.0);
-    for kept in &notes.stored.kept_notes {
-        kept_note(ui, notes, kept, actions);
-        ui.add_space(8.0);
-    }
-    checklist(ui, notes, actions);
-    ui.add_space(8.0);
-    tags(ui, notes, actions);
-    if matches!(notes.owner, Owner::Session(_) | Owner::Task(_)) {
-        ui.add_space(8.0);
-        let alias = notes
-            .field(NoteField::Alias, "Alias")
-            .hint("Alias, shown in place of its name")
-            .show(ui);
-        actions.extend(
-            alias.changed_to.map(|text| Action::Note(NoteAction::Type(NoteField::Alias, text))),
-        );
-        actions.extend(alias.is_submitted.then_some(Action::Focus(FocusTarget::Inspector)));
-    }
+}
+
+fn alias(ui: &mut Ui, notes: Notes, actions: &mut Vec<Action>) {
+    let alias =
+        notes.field(NoteField::Alias, "Alias").hint("Alias, shown in place of its name").show(ui);
+    actions.extend(
+        alias.changed_to.map(|text| Action::Note(NoteAction::Type(NoteField::Alias, text))),
+    );
+    actions.extend(alias.is_submitted.then_some(Action::Focus(FocusTarget::Inspector)));
 }
 
 fn review(ui: &mut Ui, notes: Notes, actions: &mut Vec<Action>) {

@@ -1,5 +1,7 @@
 //! The inspector's editor for the notes of a session, a task or a repository.
 
+use std::collections::HashSet;
+
 use repobs_core::{Change, Owner};
 
 use super::drafts::NoteField;
@@ -23,8 +25,18 @@ pub enum Addition {
     Item,
 }
 
+/// The fields that are hidden while they are empty, each with its name in the Add menu.
+pub const FIELDS: [(FocusTarget, &str); 4] = [
+    (FocusTarget::Note, "Note"),
+    (FocusTarget::NewItem, "Checklist item"),
+    (FocusTarget::NewTag, "Tag"),
+    (FocusTarget::Alias, "Alias"),
+];
+
 #[derive(Default)]
 pub struct NotesEditor {
+    /// The fields that the user has asked for or typed in, which stay even when they are empty.
+    pub open_fields: HashSet<FocusTarget>,
     pub owner: Option<Owner>,
     pub shows_completed: bool,
     /// Why the new tag or item was refused.
@@ -39,11 +51,19 @@ impl NotesEditor {
         &self.typed[kind as usize]
     }
 
+    /// Shows a field so that it can take the focus. Returns whether `place` is one of the fields.
+    pub fn open_field(&mut self, place: FocusTarget) -> bool {
+        let is_field = FIELDS.iter().any(|(field, _)| *field == place);
+        self.open_fields.extend(is_field.then_some(place));
+        is_field
+    }
+
     pub fn switch_to(&mut self, owner: Option<Owner>, data: &ViewData, services: &mut Services) {
         if owner != self.owner {
             self.save(data, services);
             self.owner = owner;
             self.shows_completed = false;
+            self.open_fields.clear();
         }
     }
 
@@ -70,9 +90,19 @@ impl NotesEditor {
                 services.drafts.annotate(&mut services.monitor, &data.snapshot, &owner, change);
             }
             NoteAction::Type(slot, text) => {
+                self.open_fields.extend(match slot {
+                    NoteField::Note => Some(FocusTarget::Note),
+                    NoteField::Alias => Some(FocusTarget::Alias),
+                    _ => None,
+                });
                 services.drafts.type_text(&data.snapshot, &owner, slot, text, services.clock);
             }
             NoteAction::TypeNew(kind, text) => {
+                self.open_field(if kind == Addition::Tag {
+                    FocusTarget::NewTag
+                } else {
+                    FocusTarget::NewItem
+                });
                 self.typed[kind as usize] = text;
                 self.refusal = None;
             }

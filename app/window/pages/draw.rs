@@ -27,6 +27,7 @@ const CLEAN_UP: &str = "Clean up all repositories";
 pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<TableId> {
     let data = &model.data;
     notes::draw::unsaved_banner(ui, model, actions);
+    inbox::waiting_bar::show(ui, model, actions);
     if let Some((heading, tab)) = model.centre.tabbed() {
         show_heading(ui, heading, tab, data, actions);
     }
@@ -183,7 +184,6 @@ pub fn show_block(ui: &mut Ui, block: &Block, context: &mut TableContext) {
             ui.add_space(4.0);
             text::paragraph(ui, body, Font::Body, palette(ui).text);
         }
-        Block::Strip(days) => blocks::activity_strip(ui, days),
         Block::Properties(title, properties) => {
             blocks::ruled_section(ui, title);
             blocks::properties(ui, properties, context.actions);

@@ -1,4 +1,4 @@
-//! The evidence on a task: the links that lead its page, and its Checks tab.
+//! The evidence on a task: the links that lead its page, and its Evidence tab.
 
 use repobs_core::*;
 
@@ -12,7 +12,7 @@ use crate::window::shell::view_state::TableId;
 use crate::window::widgets::content::{Block, Cell, Column, Mark, Table, TableRow, Tone};
 use crate::words::{self, evidence};
 
-/// The Checks tab names this many of the files that changed since a run.
+/// The Evidence tab names this many of the files that changed since a run.
 const FILES_NAMED: usize = 3;
 
 /// The task's tests, its unseen flags and its edits elsewhere, each with where it leads.
@@ -26,13 +26,13 @@ pub fn links(task: TaskFacts, data: &ViewData) -> Vec<(Cell, Action)> {
         let age = run.map(|run| words::ago(run.check.started_at, data.now));
         Cell { text: words::joined([Some(tests.text), runner, age], ", "), ..tests }
     });
-    let mut links = vec![(tests, Action::SetTab(Tab::Checks))];
+    let mut links = vec![(tests, Action::SetTab(Tab::Evidence))];
     for (kind, words) in evidence::flag_counts(task.repo.unseen_flags(task.id)) {
         let cell = Cell::text(words).tone(Tone::Warning);
         let cell = if links.len() == 1 { cell.mark(Mark::Flag) } else { cell };
         links.push((cell, Action::RevealDiff(task.id.clone(), DiffAction::GoToFlag(kind))));
     }
-    links.extend(edits_outside(task, data).map(|cell| (cell, Action::SetTab(Tab::Checks))));
+    links.extend(edits_outside(task, data).map(|cell| (cell, Action::SetTab(Tab::Evidence))));
     links
 }
 
@@ -65,7 +65,7 @@ pub fn outcome(check: &Check) -> Cell {
     Cell::text(evidence::outcome(check)).tone(tone).mark(Mark::Check(check.outcome))
 }
 
-/// The content of the Checks tab. `checks` is none while they are being read.
+/// The content of the Evidence tab. `checks` is none while they are being read.
 pub fn blocks(
     task: TaskFacts,
     checks: Option<Result<&TaskChecks, &str>>,

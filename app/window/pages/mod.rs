@@ -4,6 +4,7 @@ pub mod centre;
 pub mod draw;
 pub mod evidence;
 pub mod failures;
+pub mod git_state;
 pub mod plain;
 pub mod repository;
 pub mod session;

@@ -1,6 +1,5 @@
 //! A repository's page: the order to land its tasks, what can go, its branches and its history.
 
-use jiff::{SignedDuration, Timestamp};
 use repobs_core::*;
 
 use super::{failures, tables};
@@ -15,8 +14,6 @@ use crate::window::shell::services::Services;
 use crate::window::task_list::state::TaskListAction;
 use crate::window::widgets::content::{Block, Cell, PageHeading, Table, Tone};
 use crate::words;
-
-const STRIP_DAYS: i64 = 12 * 7;
 
 pub struct RepositoryPage {
     pub id: RepoId,
@@ -142,18 +139,5 @@ fn history(repo: &Repository, data: &ViewData) -> Vec<Block> {
         return vec![tables::commits("Latest", &[], data.now).or_say(why)];
     };
     let title = format!("Latest on {}", one_line(base.short()));
-    vec![
-        Block::Strip(commits_per_day(&base_history.commit_times, data.now)),
-        tables::commits(&title, &base_history.latest, data.now).or_say("No commits yet"),
-    ]
-}
-
-fn commits_per_day(times: &[Timestamp], now: Timestamp) -> Vec<(String, usize)> {
-    let mut counts = std::collections::HashMap::<_, usize>::new();
-    times.iter().for_each(|at| *counts.entry(words::local_date(*at)).or_default() += 1);
-    let days = (0..STRIP_DAYS).rev().filter_map(|back| {
-        words::local_date(now).checked_sub(SignedDuration::from_hours(24 * back)).ok()
-    });
-    days.map(|day| (day.strftime("%b %-d").to_string(), counts.get(&day).copied().unwrap_or(0)))
-        .collect()
+    vec![tables::commits(&title, &base_history.latest, data.now).or_say("No commits yet")]
 }

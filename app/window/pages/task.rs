@@ -5,7 +5,7 @@ use std::sync::Arc;
 use repobs_core::*;
 
 use super::task_facts::TaskFacts;
-use super::{evidence, failures, tables};
+use super::{evidence, failures, git_state, tables};
 use crate::window::comments::state::CommentsPane;
 use crate::window::diff::action::{DiffAction, DiffScope};
 use crate::window::diff::state::DiffPane;
@@ -13,15 +13,11 @@ use crate::window::inbox::triage::Triage;
 use crate::window::sessions::state::SessionsPane;
 use crate::window::shell::action::{Action, Command, Shortcut, Tab};
 use crate::window::shell::commands;
-use crate::window::shell::commands::copy_removal;
 use crate::window::shell::data::{ViewData, subject_of};
 use crate::window::shell::loader::Loader;
 use crate::window::shell::node::Node;
 use crate::window::shell::services::Services;
-use crate::window::shell::view_state::TableId;
-use crate::window::widgets::content::{
-    Block, Cell, Column, Mark, PageHeading, Property, Table, TableRow, Tone,
-};
+use crate::window::widgets::content::{Block, Cell, Mark, PageHeading, Table, Tone};
 use crate::words;
 
 pub struct TaskPage {
@@ -38,7 +34,7 @@ pub struct TaskPage {
     pub blocks: Vec<Block>,
     /// The diff viewer, which is made when the Changes tab is first shown.
     pub diff: Option<DiffPane>,
-    /// The query of the Checks tab, which runs only while that is shown.
+    /// The query of the Evidence tab, which runs only while that is shown.
     checks: Loader<(), Arc<TaskChecks>>,
     /// The query for the commits' messages, which runs only while the Commits tab is shown.
     messages: Loader<(), Arc<Changes>>,
@@ -69,7 +65,7 @@ impl TaskPage {
 
     /// Runs the query of the tab that is shown, and stops the others.
     fn ask(&mut self, services: &mut Services) {
-        match self.task.worktree().filter(|_| self.tab == Tab::Checks) {
+        match self.task.worktree().filter(|_| self.tab == Tab::Evidence) {
             Some(id) => self.checks.ask((), |()| Query::checks(id.clone()), services),
             None => self.checks.stop(),
         }
@@ -99,7 +95,7 @@ impl TaskPage {
         let Some(task) = TaskFacts::of(&data.snapshot, &id) else { return };
         self.heading = heading(task, self.session.as_ref(), data);
         if self.heading.tabs.iter().all(|(tab, _)| *tab != self.tab) {
-            self.tab = self.heading.tabs.first().map_or(Tab::Status, |(tab, _)| *tab);
+            self.tab = self.heading.tabs.first().map_or(Tab::Evidence, |(tab, _)| *tab);
         }
         self.sessions.take_if(|_| self.tab != Tab::Sessions);
         self.comments.take_if(|_| self.tab != Tab::Comments);
@@ -110,7 +106,7 @@ impl TaskPage {
         }
         self.ask(services);
         self.blocks = match self.tab {
-            Tab::Changes => Vec::new(),
+            Tab::Changes | Tab::Plan | Tab::CleanUp | Tab::Branches | Tab::History => Vec::new(),
             Tab::Comments => {
                 self.comments.get_or_insert_with(|| CommentsPane::new(id.clone(), services));
                 Vec::new()
@@ -119,16 +115,16 @@ impl TaskPage {
                 let listed = self.messages.answer().into_iter().flat_map(|it| &it.commits);
                 [commits(task, data)].into_iter().chain(messages(listed)).collect()
             }
-            Tab::Checks => {
-                evidence::blocks(task, self.checks.result().map(|it| it.map(|it| &**it)), data)
+            Tab::Evidence => {
+                let checks = self.checks.result().map(|it| it.map(|it| &**it));
+                let is_present = task.worktree.is_some_and(|own| !own.checkout.missing);
+                let of_logs = is_present.then(|| evidence::blocks(task, checks, data));
+                of_logs.into_iter().flatten().chain(git_state::blocks(task, data)).collect()
             }
             Tab::Sessions => {
                 let pane = self.sessions.get_or_insert_default();
                 pane.refresh(data.sessions_of(task.id), self.session.as_ref(), data, services);
                 Vec::new()
-            }
-            Tab::Status | Tab::Plan | Tab::CleanUp | Tab::Branches | Tab::History => {
-                status_blocks(task, data)
             }
         };
     }
@@ -147,9 +143,9 @@ fn heading(task: TaskFacts, selected: Option<&SessionId>, data: &ViewData) -> Pa
         situation(task, &node, data),
         task.open_comments()
             .map(|cell| Cell { text: format!("Changes requested: {}", cell.text), ..cell }),
+        task.merge_status(),
         task.task_conflicts(),
         task.restack(),
-        task.merge_status(),
         task.behind(),
         task.pull_request(),
     ];
@@ -165,9 +161,8 @@ fn heading(task: TaskFacts, selected: Option<&SessionId>, data: &ViewData) -> Pa
         (is_readable && !repo.comments(task.id).is_empty())
             .then(|| (Tab::Comments, Some(repo.open_comments(task.id)))),
         merge.map(|merge| (Tab::Commits, task.own_commits(merge).2)),
-        present.map(|_| (Tab::Checks, None)),
+        Some((Tab::Evidence, None)),
         worktree.map(|_| (Tab::Sessions, Some(sessions.len()))),
-        Some((Tab::Status, None)),
     ];
     let go_to_agent = agent.map(|session| commands::go_to_agent(session));
     let mut actions = if is_readable { review_actions(task) } else { Vec::new() };
@@ -184,7 +179,10 @@ fn heading(task: TaskFacts, selected: Option<&SessionId>, data: &ViewData) -> Pa
     let openings: Vec<_> = in_menu.into_iter().chain(openings).collect();
     PageHeading {
         title: task.name(),
-        aside: onto.map(|onto| one_line(&format!("→ {}", onto.short()))).unwrap_or_default(),
+        aside: one_line(&words::joined(
+            [onto.map(|onto| format!("→ {}", onto.short())), Some(repo.name.clone())],
+            " · ",
+        )),
         facts: facts.into_iter().flatten().collect(),
         links: evidence::links(task, data),
         primary,
@@ -233,7 +231,7 @@ fn situation(task: TaskFacts, node: &Node, data: &ViewData) -> Option<Cell> {
     let is_said_apart = |kind| matches!(kind, AttentionKind::Overlap | AttentionKind::TestsFailed);
     let Some(item) = data.attention_on(node).find(|item| !is_said_apart(item.kind)) else {
         let Some(session) = data.most_urgent_session(task.id) else { return task.problem() };
-        let doing = words::activity::at_work(&session.activity, data.now);
+        let doing = words::activity::at_work(session, data.now);
         let text = doing.unwrap_or_else(|| words::qualified_state(session.state));
         return Some(Cell::text(text).mark(Mark::of(session.state)));
     };
@@ -291,116 +289,4 @@ fn messages<'a>(commits: impl Iterator<Item = &'a TaskCommit>) -> impl Iterator<
             )
         },
     )
-}
-
-pub fn status_blocks(task: TaskFacts, data: &ViewData) -> Vec<Block> {
-    const PATHS: &[Column] = &[Column::wide("Path", 200.0)];
-    let mut blocks = vec![Some(Block::Properties("Position", position(task)))];
-    if let Some(worktree) = task.worktree {
-        let id = &worktree.checkout.id;
-        let removal = worktree.removal.iter().filter(|_| !id.is_main());
-        let ignored = removal.flat_map(|removal| &removal.ignored);
-        let ignored = ignored.map(|path| TableRow::new(None, [Cell::code(path)]));
-        let title = "Ignored files that a removal would delete";
-        blocks.extend([
-            copy_removal(worktree).map(|command| Block::Buttons(vec![command])),
-            overlaps(task.repo, id, data).unless_empty(),
-            worktree.status.last_known().and_then(|status| uncommitted(status).unless_empty()),
-            Table::new(TableId::Ignored, title, PATHS, ignored).unless_empty(),
-        ]);
-    }
-    blocks.into_iter().flatten().collect()
-}
-
-fn position(task: TaskFacts) -> Vec<Property> {
-    let TaskFacts { repo, worktree, branch, .. } = task;
-    let local = branch.filter(|branch| branch.name.is_local());
-    let merge = task.merge().map(words::merge);
-    let merge = merge.or_else(|| local.map(|branch| words::merge_of(repo, branch).into()));
-    let parent = local.and_then(|branch| repo.parent(&branch.name));
-    let removal = worktree.map(|worktree| {
-        let verdict = tables::removal(worktree);
-        let reason = worktree.removal.as_ref().map(words::removal_reason);
-        let tone = if verdict.tone == Tone::Muted { Tone::Text } else { verdict.tone };
-        Cell::text(words::joined([Some(verdict.text), reason], ": ")).tone(tone)
-    });
-    let properties = [
-        branch.map(|branch| Property::copyable("Tip", branch.tip.full())),
-        worktree.map(|own| {
-            Property::new("Worktree", Cell::code(words::short_path(&own.checkout.path)))
-        }),
-        worktree.map(|worktree| Property::text("Files", words::status(worktree))),
-        local.map(|branch| Property::text("Upstream", upstream(branch))),
-        parent.map(|parent| Property::new("Stacked on", Cell::code(parent.branch.short()))),
-        task.restack().map(|restack| Property::new("Rebase", restack)),
-        merge.map(|merge| Property::text("Merge", merge)),
-        removal.map(|removal| Property::new("Removal", removal)),
-    ];
-    properties.into_iter().flatten().collect()
-}
-
-fn upstream(branch: &Branch) -> String {
-    let Some(upstream) = &branch.upstream else { return "None; the branch is local only".into() };
-    let distance = match upstream.distance {
-        Some(Distance { ahead: 0, behind: 0 }) => "level".into(),
-        Some(Distance { ahead, behind }) => format!("{ahead} ahead and {behind} behind"),
-        None if upstream.is_gone() => "which is gone".into(),
-        None => "at a distance that cannot be read".into(),
-    };
-    format!("{}, {distance}", upstream.name.short())
-}
-
-pub fn uncommitted(status: &Status) -> Table {
-    const COLUMNS: &[Column] = &[
-        Column::fixed("Kind", 96.0),
-        Column::wide("Path", 160.0),
-        Column::fixed("Change", 80.0).optional(),
-    ];
-    let rows = status.changes.iter().map(|change| {
-        let tone = if change.kind == ChangeKind::Conflicted { Tone::Error } else { Tone::Text };
-        let kind = Cell::text(change.kind.to_string()).tone(tone).rank(change.kind as i64);
-        TableRow::new(
-            None,
-            [kind, Cell::code(&change.path), Cell::muted(change.effect.to_string())],
-        )
-    });
-    let is_cut = <ChangeKind as strum::VariantArray>::VARIANTS
-        .iter()
-        .any(|kind| status.counts.of(*kind) > Status::LISTED);
-    let remark = match status.counts.unverified {
-        _ if is_cut => format!("The first {} of each kind", Status::LISTED),
-        0 => String::new(),
-        _ => "Only a filter program could judge an unverified file".into(),
-    };
-    Table { remark, ..Table::new(TableId::Changes, "Uncommitted", COLUMNS, rows) }
-}
-
-fn overlaps(repo: &Repository, id: &WorktreeId, data: &ViewData) -> Table {
-    const COLUMNS: &[Column] = &[
-        Column::wide("Path", 140.0),
-        Column::wide("Also changed in", 110.0),
-        Column::fixed("Merging", 112.0),
-    ];
-    let mut rows = Vec::new();
-    for overlap in repo.overlaps.iter() {
-        let Some(other) = overlap.other(id).cloned().map(Node::Worktree) else { continue };
-        let (name, conflicts) = (data.name_of(&other), repo.conflicts(overlap));
-        rows.extend(overlap.paths.iter().map(|path| {
-            let outcome = match conflicts.map(|paths| paths.contains(path)) {
-                Some(true) => Cell::text("Conflicts").tone(Tone::Warning),
-                Some(false) => Cell::muted("Clean"),
-                None => Cell::muted("Not known"),
-            };
-            let show =
-                data.task_of(&other).filter(|_| outcome.tone == Tone::Warning).map(|other| {
-                    let narrow = DiffAction::SetScope(DiffScope::Collision(other));
-                    Command::new("Show", Action::RevealDiff(TaskId::Worktree(id.clone()), narrow))
-                });
-            TableRow {
-                command: show,
-                ..TableRow::new(Some(other.clone()), [Cell::code(path), Cell::text(&name), outcome])
-            }
-        }));
-    }
-    Table::new(TableId::Overlaps, "Files that other tasks change too", COLUMNS, rows.into_iter())
 }

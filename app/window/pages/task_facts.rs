@@ -214,7 +214,7 @@ impl<'a> TaskFacts<'a> {
         Some(Cell::text(restack.words()).tone(Tone::Warning))
     }
 
-    /// How it stands to the base: `merges cleanly`.
+    /// How it stands to the base: `Clean on main`.
     pub fn merge_status(self) -> Option<Cell> {
         let merge = self.merge()?;
         let (text, tone) = match merge.state {
@@ -224,9 +224,7 @@ impl<'a> TaskFacts<'a> {
             MergeState::Unmerged if merge.holds_dropped_work() => {
                 ("unmerged commits were reset away".into(), Tone::Warning)
             }
-            MergeState::Unmerged => {
-                (format!("merges into {} cleanly", merge.base.short()), Tone::Muted)
-            }
+            MergeState::Unmerged => (format!("Clean on {}", merge.base.short()), Tone::Muted),
             MergeState::Conflicts => {
                 (format!("conflicts with {}", merge.base.short()), Tone::Warning)
             }

@@ -60,10 +60,11 @@ pub fn show_status(
         labelled(ui, quote.label, |ui| show_quote(ui, quote));
     }
     if !data.snapshot.settings.excerpts {
-        labelled(ui, "Excerpts", |ui| {
+        labelled(ui, "Prompts", |ui| {
             ui.horizontal(|ui| {
                 paragraph(ui, "Off", Font::Body, palette(ui).muted);
-                let button = Button::new("Settings…").named("Excerpts in Settings").quiet();
+                let button =
+                    Button::new("Settings…").named("Show prompts and replies in Settings").quiet();
                 if button.color(palette(ui).accent).show(ui).clicked() {
                     actions.push(Action::Open(Dialog::Settings(SettingsPage::Agents)));
                 }

@@ -170,14 +170,15 @@ fn legend(ui: &Ui, mut room: Rect) {
     }
 }
 
-/// A tick that would touch the one before it, or leave the pane, is left out.
+/// A label that would reach the next tick is left out, since it would seem to date that part too.
 fn ticks(ui: &Ui, axis: &Axis, track: Track, header: Rect) {
-    let (palette, mut free_from) = (palette(ui), f32::MIN);
-    for (place, label) in &axis.ticks {
+    let (palette, mut free_until) = (palette(ui), header.right());
+    for (place, label) in axis.ticks.iter().rev() {
         let (x, line) = (track.x(*place), Line::new(label, Font::Count, palette.muted));
-        if x >= free_from && x + 4.0 + line.width(ui) <= header.right() {
+        if x + 4.0 + line.width(ui) <= free_until {
             ui.painter().vline(x + 0.5, header.center().y - 5.0..=header.bottom(), palette.rule());
-            free_from = line.left(ui, header.with_min_x(x + 4.0)).left() + 10.0;
+            line.left(ui, header.with_min_x(x + 4.0));
+            free_until = x - 6.0;
         }
     }
 }

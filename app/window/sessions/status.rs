@@ -57,9 +57,7 @@ impl SessionStatus {
         match excerpts {
             Some(Ok(excerpts)) => present.quote(session, excerpts),
             Some(Err(error)) => {
-                present
-                    .facts
-                    .push(StatusLine::new("Excerpts", Cell::text(error).tone(Tone::Error)));
+                present.facts.push(StatusLine::new("Prompts", Cell::text(error).tone(Tone::Error)));
             }
             None => {}
         }
@@ -95,7 +93,7 @@ fn facts(session: &Session, data: &ViewData) -> Vec<StatusLine> {
     let what = match own.doing.filter(|_| state.kind.is_running()) {
         Some(doing) => activity::doing(&doing, data.now),
         None if state.kind == StateKind::Ended => words::state(state.kind).to_owned(),
-        None => state.reason.to_owned(),
+        None => activity::quiet(session, data.now).unwrap_or_else(|| state.reason.to_owned()),
     };
     let since = state.observed_at.filter(|_| !state.kind.is_running());
     let doubt = (state.confidence == Confidence::Inferred).then(|| "inferred".to_owned());

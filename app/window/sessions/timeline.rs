@@ -228,6 +228,9 @@ impl Axis {
                 .unwrap_or((least as i64 / 86_400 + 1) * 86_400);
             let first = (time.start.as_second().div_euclid(step) + 1) * step;
             let times = (0..).map_while(|count| Timestamp::from_second(first + count * step).ok());
+            // The start of a stretch says most, so no round time may crowd it out.
+            let times =
+                times.skip_while(|at| *at < time.end && self.place(*at) < room.start + 0.8 / TICKS);
             for at in times.take_while(|at| *at < time.end) {
                 let is_same_day = words::local_date(at) == day;
                 ticks.push((

@@ -20,7 +20,7 @@ use crate::words;
 use crate::words::activity;
 
 const FILES_AT_FIRST: usize = 4;
-/// A turn lists this many of its checks, the last ones. The Checks tab has them all.
+/// A turn lists this many of its checks, the last ones. The Evidence tab has them all.
 const CHECKS_LISTED: usize = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -137,11 +137,17 @@ impl Listing<'_> {
         outside: &[String],
         rows: &mut Vec<TurnRow>,
     ) {
+        let state = self.thread.iter().find(|it| it.id == key.session).map(|session| session.state);
+        let label =
+            match state.filter(|it| it.kind.is_waiting() && turn.outcome == TurnOutcome::Open) {
+                Some(state) => Cell::text(words::state(state.kind)).mark(Mark::of(state)),
+                None => outcome(turn),
+            };
         rows.push(TurnRow {
             time: turn.started_at.map(|at| activity::moment(at, self.now)).unwrap_or_default(),
             detail: words::joined([Some(activity::tools(turn)), waited(turn)], " · "),
             length: length(turn, self.now).unwrap_or_default(),
-            ..TurnRow::new(RowKey::Turn(key.clone()), outcome(turn), Vec::new())
+            ..TurnRow::new(RowKey::Turn(key.clone()), label, Vec::new())
         });
         self.add_facts(&key, turn, outside, rows);
         // A row that would stand for one file might as well be that file.

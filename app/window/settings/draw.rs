@@ -56,7 +56,8 @@ fn data_page(ui: &mut Ui, data: &ViewData, actions: &mut Vec<Action>) {
 
 pub fn general_page(ui: &mut Ui, data: &ViewData, actions: &mut Vec<Action>) {
     let (state, settings) = (&data.state, &data.snapshot.settings);
-    let theme = choice(ui, "Theme", Theme::VARIANTS, state.theme).map(Preference::Theme);
+    let theme =
+        choice(ui, "Theme", Theme::OFFERED, state.theme.as_offered()).map(Preference::Theme);
     zoom(ui);
     let shell = choice(ui, "Copy for", Shell::VARIANTS, state.shell).map(Preference::Shell);
     let why = "Gives a branch and its only worktree a row each.";
@@ -138,7 +139,7 @@ pub fn agent_details(ui: &mut Ui, data: &ViewData, actions: &mut Vec<Action>) {
     let why = "Shows the start of a session's first prompt, its last reply and its pending command \
                or question, and the prompt of a turn. Nothing is stored. Likely secrets are masked, \
                but one can be missed, so turn this off before you share your screen.";
-    let changed = switch(ui, "Excerpts", "Show excerpts", settings.excerpts, why);
+    let changed = switch(ui, "Privacy", "Show prompts and replies", settings.excerpts, why);
     actions.extend(changed.map(|is_on| Action::Edit(Edit::Set(Setting::Excerpts(is_on)))));
     for &agent in Provider::VARIANTS {
         let spec = agent.spec();

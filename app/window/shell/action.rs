@@ -80,6 +80,8 @@ pub enum Action {
     /// A worktree, or a file in it at a line.
     OpenInEditor(PathBuf, Option<(PathBuf, u32)>),
     TestAlert,
+    /// Copies the stand-up for the time since the start of the last working day.
+    CopyStandUp,
     Rescan,
     Say(&'static str),
 
@@ -144,6 +146,7 @@ pub enum FocusTarget {
     Inspector,
     Alias,
     NewItem,
+    NewTag,
     Note,
     /// The diff's own fields.
     Find,
@@ -203,9 +206,9 @@ pub enum Tab {
     Changes,
     Comments,
     Commits,
-    Checks,
+    Evidence,
     Sessions,
-    Status,
+    #[strum(to_string = "Merge order")]
     Plan,
     #[strum(to_string = "Clean up")]
     CleanUp,

@@ -28,6 +28,13 @@ pub fn of_window(selected: &[Node], data: &ViewData) -> Vec<Command> {
     });
     let go_to_agent = agent.map_or(Action::Say("No agent is open here"), Action::GoToAgent);
     let task = selected.first().and_then(|node| data.task_of(node));
+    // A note on the task outlives its sessions.
+    let write_note = match (selected.first(), &task) {
+        (Some(Node::Session(_)), Some(task)) => {
+            Action::EditNotes(task.clone().into(), FocusTarget::Note)
+        }
+        _ => Action::Focus(FocusTarget::Note),
+    };
     let failure = task.and_then(|task| copy_failure(data.snapshot.repository(task.repo())?, &task));
     let copy_failure = failure.map_or(Action::Say("No test has failed here"), |it| it.action);
     let mut commands = vec![
@@ -54,7 +61,8 @@ pub fn of_window(selected: &[Node], data: &ViewData) -> Vec<Command> {
         "Unfold branches and worktrees"
     };
     commands.extend([
-        keyed("Write a note", Shortcut::Note, Action::Focus(FocusTarget::Note)),
+        keyed("Write a note", Shortcut::Note, write_note),
+        Command::new("Copy stand-up", Action::CopyStandUp),
         keyed("Undo", Shortcut::Undo, Action::Undo),
         keyed("Go to the inbox", Shortcut::Inbox, Action::RevealInbox),
         Command::new("Go to activity", Action::Reveal(Node::Activity)),
@@ -72,7 +80,7 @@ pub fn of_window(selected: &[Node], data: &ViewData) -> Vec<Command> {
         keyed("Add repository…", Shortcut::Add, ask_path(PathPurpose::Add)),
         keyed("Show or hide the tree", Shortcut::Tree, Action::ToggleTree),
         keyed("Show or hide the inspector", Shortcut::Inspector, Action::ToggleInspector),
-        keyed("Switch between the strip and the full window", Shortcut::Strip, Action::ToggleStrip),
+        keyed("Switch compact mode on or off", Shortcut::Strip, Action::ToggleStrip),
         Command::new(fold, Action::Prefer(Preference::UnfoldTasks(!is_unfolded))),
         Command::new("Save report…", ask_path(PathPurpose::Report { with_notes: false })),
         Command::new("Export notes…", ask_path(PathPurpose::Export)),
@@ -111,7 +119,8 @@ pub fn menu(node: &Node, data: &ViewData) -> Vec<Command> {
             Command::new(label, Action::EditNotes(node.clone(), place)).key(key)
         };
         notes = marks(nodes, data);
-        notes.push(edit("Write a note", FocusTarget::Note, Shortcut::Note));
+        let write = Action::EditNotes(data.task_or_self(node), FocusTarget::Note);
+        notes.push(Command::new("Write a note", write).key(Shortcut::Note));
         let alias = edit("Edit alias", FocusTarget::Alias, Shortcut::Alias);
         if matches!(node, Node::Session(_) | Node::Worktree(_) | Node::Branch(..))
             && !is_taken(&alias)
@@ -157,9 +166,9 @@ pub fn marks(nodes: &[Node], data: &ViewData) -> Vec<Command> {
 pub fn theme_menu(data: &ViewData) -> Vec<Command> {
     let command = |theme: &Theme| {
         Command::new(format!("{theme} theme"), Action::Prefer(Preference::Theme(*theme)))
-            .checked(data.state.theme == *theme)
+            .checked(data.state.theme.as_offered() == *theme)
     };
-    Theme::VARIANTS.iter().map(command).collect()
+    Theme::OFFERED.iter().map(command).collect()
 }
 
 pub fn filter_menu(data: &ViewData) -> Vec<Command> {

@@ -33,6 +33,9 @@ impl FocusKeeper {
             FocusTarget::NewItem => {
                 owner.map(|owner| notes::draw::new_field_id(owner, Addition::Item))
             }
+            FocusTarget::NewTag => {
+                owner.map(|owner| notes::draw::new_field_id(owner, Addition::Tag))
+            }
             _ => Some(focus::id_of(place)),
         };
     }

@@ -47,7 +47,7 @@ pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 8] = [
         ],
     ),
     (
-        "In a plan or a clean-up",
+        "In a merge order or a clean-up",
         &[("Space", "Tick or untick the task"), ("Enter", "Press the row's button")],
     ),
     (

@@ -1,14 +1,16 @@
 //! The window's whole state, and how it takes in what the workers post.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use repobs_core::{Config, Error, Health, Monitor, Request, Update};
+use repobs_core::{Config, Error, Health, Journal, Monitor, Request, Update};
 
 use super::action::{Command, Effect, Tab};
 use super::commands;
 use super::data::ViewData;
+use super::loader::Loader;
 use super::navigation::History;
 use super::node::Node;
 use super::panes::SidePanes;
@@ -22,6 +24,7 @@ use crate::window::desktop::state::DesktopState;
 use crate::window::dialogs::state::{BackgroundTasks, Dialog, Dialogs};
 use crate::window::inbox::state::Inbox;
 use crate::window::inspector::state::Inspector;
+use crate::window::journal;
 use crate::window::notes::drafts::{NoteField, SaveState};
 use crate::window::notes::state::NotesEditor;
 use crate::window::pages::centre::Centre;
@@ -41,6 +44,12 @@ pub struct Model {
     pub width: Width,
     /// In a narrow window the inspector takes the centre's place on request.
     pub inspector_covers_centre: bool,
+    /// Whether the tree is shown, while the window is too narrow for it to be by default.
+    pub(super) tree_if_narrow: Option<bool>,
+    /// Whether the desktop lets a window stay on top of the others.
+    pub can_stay_on_top: bool,
+    /// The journal for a stand-up that is about to be copied.
+    pub(super) stand_up: Loader<(), Arc<Journal>>,
     pub held: Option<TableId>,
     pub history: History,
     /// The side panes while a task's page has the room.
@@ -96,6 +105,9 @@ impl Model {
             desktop: DesktopState::new(desktop),
             width: Width::Full,
             inspector_covers_centre: false,
+            tree_if_narrow: None,
+            can_stay_on_top: true,
+            stand_up: Loader::default(),
             held: None,
             history: History::default(),
             review_panes: None,
@@ -173,6 +185,7 @@ impl Model {
         self.dialogs.receive(data, services);
         self.centre.receive(data, services);
         self.palette.receive(data, services);
+        journal::state::copy_stand_up_once_read(&mut self.stand_up, data, services);
         self.removal.take_if(|check| check.finish(data, services));
         self.desktop.tick(is_focused, data, services);
         services.drafts.flush(&mut services.monitor, (!self.is_closing).then_some(clock));

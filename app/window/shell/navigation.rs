@@ -196,7 +196,11 @@ impl Model {
 
     pub(super) fn toggle_strip(&mut self) {
         let measures = &mut self.data.state.measures;
-        let present = WindowGeometry { size: measures.window, position: measures.position };
+        let present = WindowGeometry {
+            size: measures.window,
+            position: measures.position,
+            is_maximized: measures.is_maximized,
+        };
         let (left, wanted) = match self.width {
             Width::Strip => (&mut measures.strip, measures.full),
             Width::Narrow | Width::Full => (&mut measures.full, measures.strip),
@@ -210,14 +214,14 @@ impl Model {
         if !filter.query.is_empty() {
             self.set_filter(Filter { query: String::new(), ..filter });
         }
-        let has_tree = self.data.state.shows_tree && self.width != Width::Strip;
+        let has_tree =
+            self.tree_if_narrow.unwrap_or(self.data.state.shows_tree) && self.width != Width::Strip;
         self.focus(if has_tree { FocusTarget::Tree } else { FocusTarget::Centre });
         self.inspector_covers_centre = false;
     }
 
     pub(super) fn focus(&mut self, place: FocusTarget) {
-        let is_in_notes =
-            matches!(place, FocusTarget::Alias | FocusTarget::Note | FocusTarget::NewItem);
+        let is_in_notes = self.editor.open_field(place);
         if is_in_notes && self.editor.owner.is_none() {
             return self.services.show_message("Select a task or a session first");
         }

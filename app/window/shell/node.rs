@@ -47,7 +47,7 @@ impl Group {
             Self::Detached(_) => "Detached",
             Self::FormerNotes(_) => "Former notes",
             Self::RemovedWorktrees(_) => "Removed worktrees",
-            Self::Unassigned => "Unassigned",
+            Self::Unassigned => "Outside your repositories",
         }
     }
 }

@@ -7,6 +7,9 @@ use crate::window::pages::centre::Centre;
 /// In a narrower window, the tree and the file list would leave the code under 100 columns.
 const WIDTH_FOR_TREE_IN_REVIEW: f32 = 1_400.0;
 
+/// In a narrower window, the tree would push the warnings off the inbox's rows.
+const WIDTH_FOR_TREE: f32 = 860.0;
+
 /// Which of the side panes are shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SidePanes {
@@ -17,11 +20,18 @@ pub struct SidePanes {
 impl Model {
     pub fn side_panes(&self) -> SidePanes {
         let state = &self.data.state;
-        self.review_panes
-            .unwrap_or(SidePanes { tree: state.shows_tree, inspector: state.shows_inspector })
+        let chosen = SidePanes { tree: state.shows_tree, inspector: state.shows_inspector };
+        let panes = self.review_panes.unwrap_or(chosen);
+        SidePanes { tree: self.tree_if_narrow.unwrap_or(panes.tree), ..panes }
     }
 
-    /// Puts the keys in the centre. If that is a task's page, it also gets the room.
+    /// Folds the tree away when the window becomes too narrow for it.
+    pub(super) fn fit_tree(&mut self, window_width: f32) {
+        self.tree_if_narrow =
+            (window_width < WIDTH_FOR_TREE).then(|| self.tree_if_narrow == Some(true));
+    }
+
+    /// Gives the centre the keyboard focus. If that is a task's page, it also gets the room.
     pub(super) fn enter_page(&mut self) {
         if matches!(self.centre, Centre::Task(_)) && self.review_panes.is_none() {
             let (state, notes) =
@@ -38,10 +48,12 @@ impl Model {
         self.focus(FocusTarget::Centre);
     }
 
-    /// Shows a pane because the keys are going there. During a review that is not remembered.
+    /// Shows the tree or the inspector so that it can take the keyboard focus. During a review or in
+    /// a narrow window, the saved layout is left as it is.
     pub(super) fn open_pane(&mut self, place: FocusTarget) {
         let (state, is_tree) = (&mut self.data.state, place == FocusTarget::Tree);
         let shown = match &mut self.review_panes {
+            _ if is_tree && let Some(is_shown) = &mut self.tree_if_narrow => is_shown,
             Some(panes) if is_tree => &mut panes.tree,
             Some(panes) => &mut panes.inspector,
             None if is_tree => &mut state.shows_tree,
@@ -53,6 +65,7 @@ impl Model {
     pub(super) fn toggle_tree(&mut self) {
         let state = &mut self.data.state;
         match &mut self.review_panes {
+            _ if let Some(is_shown) = &mut self.tree_if_narrow => *is_shown ^= true,
             Some(panes) => {
                 panes.tree ^= true;
                 state.shows_tree_in_review = Some(panes.tree);

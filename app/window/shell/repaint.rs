@@ -130,8 +130,8 @@ fn is_visible(before: &Update, after: &Update, visibility: &Visibility, now: Tim
         let Some((was, is)) = old.session(id).zip(new.session(id)) else { return true };
         let is_in_detail = matches!(visibility, Visibility::Details(worktree, session)
             if session.as_ref() == Some(id) || (worktree.is_some() && *worktree == is.worktree));
-        let doings = [&**was, &**is].map(|Session { activity, .. }| {
-            (words::activity::at_work(activity, now), activity.process.is_some())
+        let doings = [&**was, &**is].map(|session| {
+            (words::activity::at_work(session, now), session.activity.process.is_some())
         });
         is_in_detail || as_row(was, now) != as_row(is, now) || doings[0] != doings[1]
     };

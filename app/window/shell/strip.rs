@@ -1,4 +1,4 @@
-//! The bars above and below the inbox when the window is a strip.
+//! The bars above and below the inbox in compact mode.
 
 use eframe::egui::{Role, Ui};
 use lucide_icons::Icon;
@@ -19,13 +19,16 @@ pub fn toolbar(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     let title = words::needs_you(count);
     let rect = blocks::strip(ui, ui.available_height(), Role::Heading, &title);
     let pin = Action::Prefer(Preference::KeepStripOnTop(!is_on_top));
-    let buttons = vec![
+    let mut buttons = vec![
         (Button::icon(Icon::Pin, "Keep on top").on(is_on_top), pin.into()),
         (
             Button::icon(Icon::Maximize2, "Open the full window").key(Shortcut::Strip),
             Action::ToggleStrip.into(),
         ),
     ];
+    if !model.can_stay_on_top {
+        buttons.remove(0);
+    }
     let room = buttons_at_right(ui, rect, buttons, actions);
     Line::new(&title, Font::Strong, palette(ui).text).left(ui, room);
 }

@@ -1,6 +1,6 @@
 //! Back and forward, search, the filter, and the window's own controls.
 
-use eframe::egui::{Id, Rect, Role, Sense, Stroke, StrokeKind, Ui, WidgetInfo, pos2, vec2};
+use eframe::egui::{Id, Rect, Role, Sense, StrokeKind, Ui, WidgetInfo, pos2, vec2};
 use lucide_icons::Icon;
 use repobs_core::one_line;
 
@@ -64,7 +64,7 @@ fn search(ui: &mut Ui, width: f32, actions: &mut Vec<Action>) {
     let response = ui.interact(rect, focus::id_of(FocusTarget::Search), Sense::click());
     response.widget_info(|| WidgetInfo::labeled(Role::Button, true, "Search"));
     let fill = if response.hovered() { palette.hover } else { palette.surface };
-    ui.painter().rect(rect, 0.0, fill, Stroke::new(1.0, palette.edge), StrokeKind::Inside);
+    ui.painter().rect(rect, 0.0, fill, palette.rule(), StrokeKind::Inside);
     glyph::icon(ui, pos2(rect.left() + 14.0, rect.center().y), Icon::Search, palette.muted);
     let inner: Rect = rect.shrink2(vec2(8.0, 0.0)).with_min_x(rect.left() + 28.0);
     let room = Line::new(&keymap::label(ui, Some(Shortcut::Palette)), Font::Count, palette.muted)

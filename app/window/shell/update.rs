@@ -13,6 +13,7 @@ use crate::window::dialogs::state::Dialog;
 use crate::window::diff::action::DiffAction;
 use crate::window::inbox::state::InboxAction;
 use crate::window::inbox::triage;
+use crate::window::journal;
 use crate::window::pages::centre::Centre;
 use crate::window::palette::state::{Palette, PaletteAction, PaletteMode};
 use crate::window::task_list::state::TaskListAction;
@@ -200,6 +201,9 @@ impl Model {
             Action::GoToAgent(id) => self.desktop.go_to_agent(&id, data, services),
             Action::OpenFolder(path) => self.desktop.system.ask(desktop::Request::OpenFolder(path)),
             Action::OpenInEditor(folder, at) => self.desktop.open_in_editor(folder, at, data),
+            Action::CopyStandUp => {
+                self.stand_up.restart((), journal::state::stand_up_query(data), services)
+            }
             Action::TestAlert => self.desktop.test_alert(),
             Action::Rescan => {
                 services.monitor.request(Request::Rescan);

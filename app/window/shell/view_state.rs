@@ -137,6 +137,8 @@ pub struct Dimensions {
 pub struct WindowGeometry {
     pub size: [f32; 2],
     pub position: Option<[i32; 2]>,
+    #[serde(default)]
+    pub is_maximized: bool,
 }
 
 impl Default for Dimensions {
@@ -146,8 +148,8 @@ impl Default for Dimensions {
             window: [1280.0, 800.0],
             position: None,
             is_maximized: false,
-            full: WindowGeometry { size: [1280.0, 800.0], position: None },
-            strip: WindowGeometry { size: [340.0, 480.0], position: None },
+            full: WindowGeometry { size: [1280.0, 800.0], position: None, is_maximized: false },
+            strip: WindowGeometry { size: [340.0, 480.0], position: None, is_maximized: false },
             tree: None,
             inspector: 320.0,
         }
@@ -267,5 +269,19 @@ mod tests {
                 "measures":{"zoom":1.5,"window":[900,700],"is_maximized":false,"tree":300,"inspector":340}}"#,
         ));
         assert_eq!((state.theme, state.measures.window), (Theme::Dark, [900.0, 700.0]));
+    }
+}
+
+impl Theme {
+    /// The themes to choose from. On Linux the windowing library cannot tell the system's.
+    pub const OFFERED: &[Self] = if cfg!(target_os = "linux") {
+        &[Self::Light, Self::Dark]
+    } else {
+        &[Self::System, Self::Light, Self::Dark]
+    };
+
+    /// The offered theme that this one amounts to.
+    pub fn as_offered(self) -> Self {
+        if Self::OFFERED.contains(&self) { self } else { Self::Dark }
     }
 }

@@ -91,6 +91,9 @@ impl Viewport {
         let size = Vec2::from(shape.size) / context.zoom_factor();
         context.send_viewport_cmd(ViewportCommand::InnerSize(size));
         place(context, frame, shape.position);
+        if shape.is_maximized {
+            context.send_viewport_cmd(ViewportCommand::Maximized(true));
+        }
     }
 
     pub fn measure(&self, ui: &Ui, frame: &eframe::Frame, panes: Dimensions) -> Dimensions {
@@ -103,6 +106,15 @@ impl Viewport {
         }
         measures
     }
+}
+
+/// Whether the window is on Wayland, where a program cannot keep itself on top of others.
+pub fn is_on_wayland(frame: &eframe::Frame) -> bool {
+    frame.winit_window().is_some()
+        && cfg!(target_os = "linux")
+        && ["WAYLAND_DISPLAY", "WAYLAND_SOCKET"]
+            .iter()
+            .any(|name| std::env::var_os(name).is_some_and(|it| !it.is_empty()))
 }
 
 /// A place on a monitor that has since been unplugged is left to the system.

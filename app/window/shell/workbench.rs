@@ -12,7 +12,7 @@ use super::layout::Layout;
 use super::model::{Model, Width, WindowFocus};
 use super::view_state::Theme;
 use super::viewport::Viewport;
-use super::{keymap, layout};
+use super::{keymap, layout, viewport};
 use crate::Launch;
 use crate::window::diff::action::DiffAction;
 use crate::window::notes::drafts::NoteField;
@@ -67,6 +67,7 @@ impl Workbench {
             model.inspector_covers_centre = self.focus.is_in_inspector();
         }
         model.set_width(width);
+        model.fit_tree(ui.content_rect().width());
         let note =
             model.editor.owner.as_ref().map(|owner| notes::draw::field_id(owner, NoteField::Note));
         model.editor.is_note_focused = note.is_some_and(|note| focus::has(ui, note));
@@ -90,6 +91,7 @@ impl eframe::App for Workbench {
             context.send_viewport_cmd(ViewportCommand::CancelClose);
         }
         self.model.desktop.system.attach(frame);
+        self.model.can_stay_on_top = !viewport::is_on_wayland(frame);
         context.request_repaint_after(self.model.tick(
             Timestamp::now(),
             Instant::now(),

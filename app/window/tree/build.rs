@@ -12,9 +12,6 @@ use crate::window::shell::session_index::starting_order;
 use crate::window::widgets::content::{Cell, Mark, Tone};
 use crate::words;
 
-/// How many of a task's ended sessions stand as rows because they need attention.
-const ENDED_ROWS: usize = 3;
-
 struct Builder<'a> {
     data: &'a ViewData,
     entries: Vec<TreeEntry>,
@@ -23,7 +20,8 @@ struct Builder<'a> {
     lists_sessions: bool,
 }
 
-/// The branches that stand as tasks in one repository.
+/// The branches of one repository that get a task's row: those with a worktree, and those that they
+/// are stacked on. `waiting` holds the ones that have not been added yet.
 struct Tasks<'a> {
     repo: &'a Repository,
     worktrees: BTreeMap<&'a RefName, Vec<&'a Worktree>>,
@@ -76,10 +74,6 @@ pub fn patch(tree: &mut Tree, data: &ViewData, previous: &Snapshot, diff: &Diff)
             continue;
         }
         if let Node::Session(id) = node {
-            // Attention decides which of a task's ended sessions have a row.
-            if !data.sessions.open.contains(id) {
-                return false;
-            }
             sessions.insert(id.clone());
         } else if let Some(index) = tree.index_of(node) {
             tree.entries[index].attention = kind;
@@ -325,13 +319,8 @@ impl<'a> Builder<'a> {
         }
         let mut sessions: Vec<_> = self.data.sessions_of(&task).iter().collect();
         sessions.sort_by_key(|session| !session.is_current());
-        let mut ended_rows = 0;
         for session in sessions {
-            let own = self.session(Some(index), session);
-            let is_news = self.entries[own].attention.is_some() && !session.is_current();
-            ended_rows += usize::from(is_news);
-            self.entries[own].is_pinned =
-                session.is_current() || (is_news && ended_rows <= ENDED_ROWS);
+            self.session(Some(index), session);
         }
         index
     }

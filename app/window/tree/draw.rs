@@ -1,8 +1,8 @@
 //! The virtualised tree: one tab stop, where selection follows the keys.
 
-use eframe::egui::{Event, Id, Key, Rect, Role, ScrollArea, Ui, pos2, vec2};
+use eframe::egui::{Event, Id, Key, Rect, Role, ScrollArea, Ui, UiBuilder, pos2, vec2};
 use lucide_icons::Icon;
-use repobs_core::{AttentionKind, Review};
+use repobs_core::{Attention, AttentionKind, Review, Subject, TaskId};
 
 use super::state::{TreeEntry, TreeRow};
 use crate::window::dialogs::state::{Dialog, PathPurpose};
@@ -19,6 +19,8 @@ use crate::window::widgets::{blocks, focus, glyph, text};
 use crate::words;
 
 const TYPE_AHEAD_SECONDS: f64 = 1.0;
+/// How many rows never scroll: Inbox, Activity and Board.
+const PINNED: usize = 3;
 const INDENT: f32 = 10.0;
 const AGE_WIDTH: f32 = 26.0;
 
@@ -49,16 +51,27 @@ impl TreePane {
             self.keys(ui, &list, model, selected, actions);
         }
 
+        // The first rows stay in place while the others scroll.
+        let builder = UiBuilder::new().accessibility_parent(id);
+        ui.scope_builder(builder, |ui| {
+            let rows = list.rows(ui, PINNED.min(tree.rows.len()));
+            let cursor = selected.filter(|row| *row < PINNED);
+            list.show_rows(ui, &rows, cursor, |row| show_row(ui, &list, row, model, actions));
+        });
+        ui.painter().hline(view.x_range(), ui.cursor().top() + 0.5, palette(ui).rule());
+        let cursor = selected.and_then(|row| row.checked_sub(PINNED));
         let mut area = ScrollArea::vertical().id_salt("tree");
-        if let Some(offset) = self.wanted_offset(model, selected, view.height()) {
+        if let Some(offset) = self.wanted_offset(model, cursor, ui.available_height()) {
             area = area.vertical_scroll_offset(offset);
         }
         let shown = list.scroll(ui, area, |ui, _| {
-            let rows = list.rows(ui, tree.rows.len());
-            list.show_rows(ui, &rows, selected, |row| show_row(ui, &list, row, model, actions));
+            let rows = list.rows(ui, tree.rows.len().saturating_sub(PINNED));
+            list.show_rows(ui, &rows, cursor, |row| {
+                show_row(ui, &list, Row { index: row.index + PINNED, ..row }, model, actions);
+            });
         });
         self.offset = shown.state.clamped_offset().y;
-        let top = (self.offset / ROW) as usize;
+        let top = PINNED + (self.offset / ROW) as usize;
         self.anchor = tree.rows.get(top).map(|row| (tree.entries[row.entry].node.clone(), top));
 
         if selected.is_none() {
@@ -180,10 +193,12 @@ impl TreePane {
 pub fn show_row(ui: &Ui, list: &List, place: Row, model: &Model, actions: &mut Vec<Action>) {
     let (row, rect) = (model.data.tree.rows[place.index], place.rect);
     let (entry, palette) = (&model.data.tree.entries[row.entry], palette(ui));
+    let agent = agent_of(entry, model);
     let accessible_name = || {
         let needs =
             Some(attention_count(entry, model)).filter(|count| *count > 0).map(words::needs_you);
-        words::joined([Some(entry.accessible_name()), needs], ", ")
+        let agent = agent.as_ref().map(|(_, words)| words.clone());
+        words::joined([Some(entry.accessible_name()), agent, needs], ", ")
     };
     let response = list.row(ui, place, Id::unique(("tree row", &entry.node)), accessible_name);
     ui.accesskit_node_builder(response.id, |node| {
@@ -224,7 +239,7 @@ pub fn show_row(ui: &Ui, list: &List, place: Row, model: &Model, actions: &mut V
             } else {
                 chevron.right()
             }),
-            entry.label.mark,
+            agent.as_ref().map(|(mark, _)| *mark).or(entry.label.mark),
         ),
     );
     label(ui, model, entry, room);
@@ -251,6 +266,22 @@ pub fn show_row(ui: &Ui, list: &List, place: Row, model: &Model, actions: &mut V
     response.on_hover_ui(|ui| {
         _ = ui.label(words::joined([Some(accessible_name()), Some(entry.detail.clone())], "\n"))
     });
+}
+
+/// For a task's row, the mark of its most urgent agent and the words for that mark.
+fn agent_of(entry: &TreeEntry, model: &Model) -> Option<(Mark, String)> {
+    let (data, Node::Worktree(id)) = (&model.data, &entry.node) else { return None };
+    let of_session = |item: &Attention| match &item.subject {
+        Subject::Session(id) => Some((
+            Mark::of_attention(item.kind, Some(data.snapshot.session(id)?.state)),
+            item.reason.clone(),
+        )),
+        _ => None,
+    };
+    data.attention_on(&entry.node).find_map(of_session).or_else(|| {
+        let state = data.most_urgent_session(&TaskId::Worktree(id.clone()))?.state;
+        Some((Mark::of(state), words::qualified_state(state)))
+    })
 }
 
 fn label(ui: &Ui, model: &Model, entry: &TreeEntry, room: Rect) {

@@ -2,7 +2,6 @@
 
 use eframe::egui::{Align, Frame, Layout, Margin, Rect, Role, Sense, Ui, WidgetInfo, pos2, vec2};
 use lucide_icons::Icon;
-use repobs_core::counted;
 
 use super::button::Button;
 use super::content::{Property, Tone};
@@ -155,41 +154,6 @@ pub fn properties(ui: &mut Ui, properties: &[Property], actions: &mut Vec<Action
             }
         });
     }
-}
-
-/// A bar for each day, scaled to the busiest.
-pub fn activity_strip(ui: &mut Ui, days: &[(String, usize)]) {
-    let (palette, total) = (palette(ui), days.iter().map(|(_, count)| count).sum());
-    let summary = format!("{} in twelve weeks", counted(total, "commit"));
-    section(ui, "Commits per day", &summary);
-    let rect = strip(ui, 36.0, Role::Image, &summary);
-    let (step, most) = (
-        rect.width() / days.len() as f32,
-        days.iter().map(|(_, count)| *count).max().unwrap_or(0).max(1),
-    );
-    for (index, (day, count)) in days.iter().enumerate() {
-        let slot = Rect::from_min_size(
-            pos2(rect.left() + step * index as f32, rect.top()),
-            vec2(step, rect.height()),
-        );
-        let response = ui.interact(slot, ui.auto_id_with(index), Sense::hover());
-        let height =
-            if *count == 0 { 1.0 } else { (rect.height() * *count as f32 / most as f32).max(3.0) };
-        let color = match count {
-            0 => palette.boundary,
-            _ if response.hovered() => palette.accent,
-            _ => palette.edge,
-        };
-        ui.painter().rect_filled(
-            slot.with_min_y(slot.bottom() - height).with_max_x(slot.right() - 2.0),
-            0.0,
-            color,
-        );
-        response.on_hover_text(format!("{day}: {}", counted(*count, "commit")));
-    }
-    let (axis, _) = ui.allocate_exact_size(vec2(rect.width(), 20.0), Sense::hover());
-    Line::new(days.first().map_or("", |(day, _)| day), Font::Count, palette.muted).left(ui, axis);
-    Line::new("today", Font::Count, palette.muted).right(ui, axis);
 }
 
 /// Paints at the left of `rect`, and returns the rest of it.

@@ -171,7 +171,7 @@ impl<'a> Button<'a> {
             ButtonStyle::Quiet => (Color32::TRANSPARENT, self.color.unwrap_or(palette.muted)),
         };
         let edge = if self.style == ButtonStyle::Outlined {
-            Stroke::new(1.0, palette.edge)
+            Stroke::new(1.0, if response.hovered() { palette.edge } else { palette.boundary })
         } else {
             Stroke::NONE
         };

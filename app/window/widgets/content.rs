@@ -134,8 +134,6 @@ pub enum Block {
     Buttons(Vec<Command>),
     /// A title, and text that wraps below it.
     Text(String, String),
-    /// Commits per day, oldest first, with each day's name.
-    Strip(Vec<(String, usize)>),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,8 +1,8 @@
 //! A text field over text that the model owns.
 
 use eframe::egui::{
-    Align2, Color32, Frame, Id, Key, Margin, Response, RichText, Stroke, StrokeKind, TextEdit, Ui,
-    vec2,
+    Align2, Color32, Frame, Id, Key, Margin, Rect, Response, RichText, Stroke, StrokeKind,
+    TextEdit, Ui, vec2,
 };
 
 use crate::window::theme::{CONTROL, Font, palette};
@@ -82,9 +82,14 @@ impl<'a> Field<'a> {
         } else if self.is_bare && !response.hovered() {
             Stroke::NONE
         } else {
-            Stroke::new(1.0, palette.edge)
+            palette.rule()
         };
         ui.painter().rect_stroke(response.rect, 0.0, edge, StrokeKind::Inside);
+        // One side has the contrast that marks a field, so that the whole does not outshine the text.
+        if edge == palette.rule() {
+            let Rect { min, max } = response.rect;
+            ui.painter().hline(min.x..=max.x, max.y - 0.5, Stroke::new(1.0, palette.edge));
+        }
         if response.gained_focus() {
             response.scroll_to_me(None);
         }

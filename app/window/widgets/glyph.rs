@@ -91,7 +91,7 @@ fn state(ui: &Ui, center: Pos2, kind: StateKind, is_direct: bool) {
     let (palette, painter) = (palette(ui), ui.painter());
     let color = match kind {
         StateKind::Running | StateKind::RunningSubagents => palette.success,
-        StateKind::WaitingApproval | StateKind::WaitingUser => palette.warning,
+        StateKind::WaitingApproval | StateKind::WaitingUser => palette.waiting,
         StateKind::Error => palette.error,
         StateKind::IdleOrTurnFinished | StateKind::Ended | StateKind::Unknown => palette.neutral,
     };

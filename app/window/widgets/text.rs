@@ -8,7 +8,7 @@ use eframe::egui::{
     WidgetInfo, pos2,
 };
 
-use super::content::{Cell, Mark};
+use super::content::{Cell, Mark, Tone};
 use super::glyph;
 use crate::window::shell::matching::find_ignoring_case;
 use crate::window::theme::{Font, palette};
@@ -137,12 +137,26 @@ pub fn cell(ui: &Ui, rect: Rect, cell: &Cell, aligns_right: bool) -> bool {
 
 /// Short facts on one line, set apart by dots. Returns whether some had to be left out or cut.
 pub fn facts(ui: &Ui, mut room: Rect, facts: &[Cell]) -> bool {
+    const GAP: f32 = 16.0;
     let palette = palette(ui);
-    for (index, fact) in facts.iter().enumerate() {
+    let width = |fact: &&Cell| {
+        let text = Line::new(&fact.text, Font::Small, palette.text).width(ui);
+        text + GAP + fact.mark.map_or(0.0, |_| glyph::SIZE + 4.0)
+    };
+    let mut kept: Vec<_> = facts.iter().collect();
+    // Warnings go last: a muted fact gives way to any louder one that follows it.
+    while kept.iter().map(width).sum::<f32>() - GAP > room.width()
+        && let Some(loud) = kept.iter().rposition(|fact| fact.tone != Tone::Muted)
+        && let Some(quiet) = kept[..loud].iter().rposition(|fact| fact.tone == Tone::Muted)
+        && kept[..=loud].iter().map(width).sum::<f32>() - GAP > room.width()
+    {
+        kept.remove(quiet);
+    }
+    for (index, fact) in kept.iter().enumerate() {
         let line = Line::new(&fact.text, Font::Small, palette.tone(fact.tone));
         if index > 0 {
             // A stump would say less than nothing.
-            if room.width() < line.width(ui).min(96.0) + 16.0 {
+            if room.width() < line.width(ui).min(96.0) + GAP - 4.0 {
                 return true;
             }
             let dot = room.with_min_x(room.left() + 6.0);
@@ -154,7 +168,7 @@ pub fn facts(ui: &Ui, mut room: Rect, facts: &[Cell]) -> bool {
             return true;
         }
     }
-    false
+    kept.len() < facts.len()
 }
 
 /// Draws facts on one line as links, as far as they fit. Returns the one that was clicked.

@@ -88,8 +88,8 @@ fn reported(evidence: &Evidence) -> Option<State> {
     let only_subagents_work =
         evidence.turn == Turn::Finished && !evidence.working_subagents.is_empty();
     let (kind, reason) = match (report, evidence.turn) {
-        (Report::Approval, _) => (WaitingApproval, "Awaiting permission"),
-        (Report::ApprovalOrQuestion, _) => (WaitingApproval, "Awaiting permission or an answer"),
+        (Report::Approval, _) => (WaitingApproval, "Needs approval"),
+        (Report::ApprovalOrQuestion, _) => (WaitingApproval, "Needs approval or an answer"),
         (Report::Question, _) => (WaitingUser, "Asked a question"),
         (Report::Dialog, _) => (WaitingUser, "A menu or dialog is open"),
         (Report::OtherWait, _) => (WaitingUser, "Waiting for input"),
@@ -100,7 +100,7 @@ fn reported(evidence: &Evidence) -> Option<State> {
         (Report::Busy, _) => (Running, "Working"),
         (Report::Idle | Report::Shell, Turn::Failed(error)) => (Error, error.words()),
         (Report::Shell, _) => (IdleOrTurnFinished, "Idle, with a background shell"),
-        (Report::Idle, Turn::Finished) => (IdleOrTurnFinished, "Turn completed"),
+        (Report::Idle, Turn::Finished) => (IdleOrTurnFinished, "Finished"),
         (Report::Idle, Turn::Interrupted) => (IdleOrTurnFinished, "Interrupted"),
         (Report::Idle, Turn::NotStarted) => (IdleOrTurnFinished, "Ready for a prompt"),
         (Report::Idle, _) => (IdleOrTurnFinished, "Idle"),
@@ -145,7 +145,7 @@ fn logged(evidence: &Evidence, now: Timestamp) -> State {
     };
     let working_subagents = evidence.working_subagents.iter().map(|subagent| {
         let meaning = match meaning(subagent.turn, subagent.turn_at, now).0 {
-            WaitingApproval => (WaitingApproval, Inferred, "A subagent requested approval"),
+            WaitingApproval => (WaitingApproval, Inferred, "A subagent needs approval"),
             WaitingUser => (WaitingUser, Inferred, "A subagent asked a question"),
             _ => (RunningSubagents, Inferred, "Subagents working"),
         };
@@ -184,13 +184,13 @@ fn meaning(
         }
         Turn::Delegated => (RunningSubagents, Inferred, "Subagents working"),
         Turn::ApprovalRequested => {
-            (WaitingApproval, Inferred, "Approval requested, perhaps already granted")
+            (WaitingApproval, Inferred, "Needs approval, unless you have given it")
         }
-        Turn::ApprovalReported => (WaitingApproval, Inferred, "Approval requested"),
-        Turn::ApprovalOpen => (WaitingApproval, Direct, "Awaiting permission"),
+        Turn::ApprovalReported => (WaitingApproval, Inferred, "Needs approval"),
+        Turn::ApprovalOpen => (WaitingApproval, Direct, "Needs approval"),
         Turn::Question => (WaitingUser, Direct, "Asked a question"),
         Turn::PlanOffered => (WaitingUser, Inferred, "Plan offered, perhaps already dismissed"),
-        Turn::Finished => (IdleOrTurnFinished, Direct, "Turn completed"),
+        Turn::Finished => (IdleOrTurnFinished, Direct, "Finished"),
         Turn::Interrupted => (IdleOrTurnFinished, Direct, "Interrupted"),
         Turn::Failed(error) => (Error, Direct, error.words()),
         Turn::Unmarked => (Unknown, Inferred, "This release does not mark the end of a turn"),

@@ -64,7 +64,7 @@ pub(in crate::derive) fn of_session(
         } else if is_unseen && let Turn::Failed(error) = evidence.turn {
             items.push(of_turn(AttentionKind::SessionError, error.words()));
         } else if is_unseen && matches!(evidence.turn, Turn::Finished | Turn::PlanOffered) {
-            items.push(of_turn(AttentionKind::TurnFinished, "Finished a turn"));
+            items.push(of_turn(AttentionKind::TurnFinished, "Finished"));
         }
         if session.changed_since_review && !is_settled {
             let moved = session.drift.map_or("Active again since your review".into(), |drift| {

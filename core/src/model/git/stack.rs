@@ -24,8 +24,8 @@ pub enum Restack {
 impl Restack {
     pub fn words(self) -> &'static str {
         match self {
-            Self::ParentMovedOn => "its parent has moved on",
-            Self::ParentLanded => "work below it has landed",
+            Self::ParentMovedOn => "Parent changed: needs rebase",
+            Self::ParentLanded => "Parent merged: needs rebase",
         }
     }
 }

@@ -138,6 +138,4 @@ pub struct Commit {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct BaseHistory {
     pub latest: Vec<Commit>,
-    /// When each commit of the last twelve weeks was made.
-    pub commit_times: Vec<Timestamp>,
 }

@@ -141,7 +141,7 @@ impl StateKind {
         matches!(self, Self::Running | Self::RunningSubagents)
     }
 
-    pub(crate) fn is_waiting(self) -> bool {
+    pub fn is_waiting(self) -> bool {
         matches!(self, Self::WaitingApproval | Self::WaitingUser)
     }
 }

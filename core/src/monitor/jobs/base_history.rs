@@ -34,7 +34,7 @@ impl Job for BaseHistory {
         (): &mut (),
         run: &RunContext,
     ) -> JobResult<model::BaseHistory> {
-        read_base_history(location, bases, run.now, &run.interrupt)
+        read_base_history(location, bases, &run.interrupt)
     }
 
     fn apply(&self, outcome: JobResult<model::BaseHistory>, context: &mut ApplyContext) {
