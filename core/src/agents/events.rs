@@ -71,11 +71,12 @@ pub(super) enum Event<'a> {
     ToolUsed(ToolKind),
     /// A tool ran to its end, in a log that reports this apart from the call that started it.
     ToolRan(ToolKind),
-    /// A shell command was requested. It shares its id with its call, unless that runs several.
+    /// A shell command was requested. It has the id of its call, unless the call runs several
+    /// commands.
     CommandStarted { id: u64, command: Command<'a> },
     /// A command goes on after its call has returned. The log may now name it by `alias`.
     CommandContinues { id: u64, alias: Option<u64> },
-    /// A command is over, or its call is and says nothing about it.
+    /// A command is over, or its call has ended without saying how the command did.
     CommandEnded { id: u64, end: CommandEnd<'a> },
     /// A file was changed. A failed or declined edit is not reported.
     FileEdited(FileEdit<'a>),
@@ -259,7 +260,8 @@ pub(super) struct CommandExit<'a> {
     pub has_gap: bool,
     /// The file in the agent's own folder that holds the whole output, if the log has only its start.
     pub saved_output: Option<&'a Path>,
-    /// The command, if the record repeats it. It is then matched by its text if its id is new.
+    /// The command, if the record repeats it. If the id is unknown, the command's start is found by
+    /// this text.
     pub command: Option<Command<'a>>,
     pub started_at: Option<Timestamp>,
 }

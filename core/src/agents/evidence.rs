@@ -1,4 +1,5 @@
-//! What the files say about a session, before any judgement.
+//! The evidence about a session: what its logs, files and processes say, before a state is derived
+//! from that.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -25,13 +26,14 @@ pub(crate) struct Evidence {
     /// The folders in which its present turn has edited files. There are none once its process is
     /// gone.
     pub edited_folders: Vec<PathBuf>,
-    /// A title that it had, or would have had, proved to be prompt text.
+    /// Whether a title of the session proved to be prompt text, so that any stored copy must go.
     pub has_withdrawn_title: bool,
-    /// What it is doing. `doing` is as the log has it, whether or not anything is still at work.
+    /// What the session is doing. Its `doing` field is what the log last said, even if no process
+    /// is still at work.
     pub activity: SessionActivity,
-    /// When an open turn asked a question that does not hold it up.
+    /// When the open turn asked the user a question without stopping to wait for the answer.
     pub asked_at: Option<Timestamp>,
-    /// No turn ended later than this.
+    /// The latest time at which one of its turns ended.
     pub last_end_at: Option<Timestamp>,
     /// The session's own logs, oldest first, and then those of its subagents.
     pub logs: Vec<SessionLog>,
@@ -42,7 +44,7 @@ pub(crate) struct Evidence {
 pub(crate) struct SessionLog {
     pub id: LogId,
     pub is_subagent: bool,
-    /// The marks of the turns that only another log shows to be copies, sorted.
+    /// The sorted fingerprints of this log's turns that another log shows to be copied from it.
     pub copies: Vec<u64>,
 }
 
@@ -104,7 +106,7 @@ pub(crate) enum Process {
     Alive {
         since: Option<Timestamp>,
     },
-    /// Its live file or lock file outlived it.
+    /// The process is gone but left its live file or lock file behind, so it was killed.
     Killed(Source),
     Unlocked,
     Archived,
@@ -132,7 +134,7 @@ impl Process {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Report {
     Approval,
-    /// Releases that use the same words for an approval and a question.
+    /// It waits for an approval or an answer. Some releases use the same words for both.
     ApprovalOrQuestion,
     Question,
     OtherWait,
@@ -154,7 +156,7 @@ pub(crate) enum Turn {
     ApprovalRequested,
     /// The hook, not the log, says that approval was requested.
     ApprovalReported,
-    /// The log has a request for approval, and would have the answer if there were one.
+    /// The log has a request for approval and no answer, and this agent does log its answers.
     ApprovalOpen,
     /// A call was made and has not begun to run.
     CallNotBegun,

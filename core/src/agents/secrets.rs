@@ -9,7 +9,7 @@ const NAME: &str = "secret|token|passw(?:or)?d|passphrase|pwd|api[_-]?key|access
                     private[_-]?key|credential|authorization|cookie|[_-](?:key|pass|auth)\\b";
 const VALUE: &str = r#"(?:"[^"\n]*"?|'[^'\n]*'?|[^\s"'&]+)"#;
 
-/// The first group of each is kept, and the rest of its match is masked.
+/// The patterns of likely secrets. The first group of a match is kept, and the rest is masked.
 static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let patterns = [
         r"(?s)()-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|$)".to_owned(),

@@ -127,8 +127,8 @@ fn position(sessions: &[Arc<Evidence>], id: &SessionId) -> Option<usize> {
     sessions.binary_search_by(|session| session.id.cmp(id)).ok()
 }
 
-/// Whether to poll a log closely. Without a process to ask, that lasts an hour from its last
-/// record.
+/// Whether a session's logs should be checked in every scan. They are while its process is alive,
+/// or, if that is unknown, for an hour after its last activity.
 fn is_worth_following(evidence: &Evidence, now: Timestamp) -> bool {
     let is_recent = |at| now.duration_since(at).as_hours() < 1;
     match evidence.process.presence() {

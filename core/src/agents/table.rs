@@ -98,7 +98,7 @@ pub struct AgentSpec {
     pub glyph: AgentGlyph,
     /// The environment variable that moves the agent's home folder.
     pub home_variable: &'static str,
-    /// The agent's home within the folder that the variable names, if that is not the home itself.
+    /// The subfolder that is the agent's home, if `home_variable` names the folder above the home.
     pub home_in_variable: Option<&'static str>,
     /// The agent's default home folder, relative to the user's.
     pub default_home: &'static str,

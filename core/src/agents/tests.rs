@@ -1,4 +1,5 @@
-//! A reader that keeps running, against one that starts from nothing.
+//! Tests that a reader which follows changes finds the same sessions as one that reads from
+//! scratch.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -45,13 +46,15 @@ impl Running {
         self.scan(Scope { lists_folders: false, hints })
     }
 
-    /// A scan with no hint, long enough after the last for a new title to have waited.
+    /// Scans with no hint from the watcher, after advancing the clock past the wait for a new
+    /// title.
     fn poll(&mut self) -> Reading {
         self.now += SignedDuration::from_secs(3);
         self.hinted(&[])
     }
 
-    /// One log at a time, as when a long scan is cut into slices.
+    /// Lists the folders and reads one log per scan until done, as when a long scan runs out of
+    /// time.
     fn list_in_slices(&mut self) -> Reading {
         let mut request = self.request(Scope { lists_folders: true, hints: BTreeSet::new() });
         loop {
@@ -77,13 +80,14 @@ fn session<'a>(reading: &'a Reading, id: &str) -> &'a Evidence {
     reading.sessions.iter().find(|session| session.id.to_string() == id).unwrap()
 }
 
-/// Without the processes that only a reader who saw them can know of.
+/// Returns the evidence without its list of past processes, which a new reader cannot know.
 fn from_disk(session: &Evidence) -> Evidence {
     let mut session = session.clone();
     session.lineage.processes.clear();
     session
 }
 
+/// Makes random changes, and checks after each round that a running reader agrees with a new one.
 /// `change` alters the files and returns the paths that a watcher would report.
 fn check_changes(
     sandbox: &Sandbox,

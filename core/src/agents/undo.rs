@@ -117,7 +117,8 @@ fn search(
     None
 }
 
-/// Logs do not keep line endings exactly, so each kind is tried, with and without a final one.
+/// Returns `text` with the line endings that make it the `wanted` blob, if any do. Logs do not keep
+/// line endings exactly, so each kind is tried, with and without a final one.
 fn with_wanted_endings(text: &[u8], wanted: &Blob) -> Option<Vec<u8>> {
     let with = |ending: &'static [u8]| {
         let text = lines(text).map(|line| [without_ending(line), ending]).collect::<Vec<_>>();

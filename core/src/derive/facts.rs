@@ -107,8 +107,8 @@ impl Facts {
     }
 
     fn index_landings(&mut self) {
-        /// How many of a repository's latest landings are searched for branches that landed with
-        /// them.
+        /// How many of a repository's most recently landed tips are searched for other branches
+        /// that landed as part of them.
         const SEARCHED_TIPS: usize = 200;
         for (id, repo) in &mut self.repositories {
             let own = || self.user.landings.iter().rev().filter(|landing| landing.repo == *id);

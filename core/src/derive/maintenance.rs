@@ -27,9 +27,9 @@ pub(crate) struct Maintenance {
 }
 
 impl Deriver {
-    /// The writes that are due after `snapshot`, or None if there are none. No read may be
-    /// outstanding. Dismissals end only if it `has_verdicts`, since items are missing from a
-    /// snapshot without them.
+    /// Returns the database writes that are due after `snapshot`, or None if there are none. Call
+    /// it only when no job is outstanding. Dismissals are ended only if `has_verdicts` is true,
+    /// because a snapshot without merge verdicts lacks some attention items.
     pub fn maintenance(
         &mut self,
         facts: &Facts,
@@ -70,8 +70,9 @@ impl Deriver {
         (maintenance != Maintenance::default()).then_some(maintenance)
     }
 
-    /// The session's present title, folder and time, if they differ from the stored ones. The
-    /// fallback title replaces a stored one only when that proved to be prompt text.
+    /// Returns the session's present title, folder and time of activity, if they differ from the
+    /// stored ones. The generic title of an untitled session replaces a stored title only if the
+    /// stored one proved to be prompt text.
     fn newer_than_stored(&self, id: &SessionId) -> Option<LastKnown> {
         let row = self.sessions.get(id)?;
         let (session, evidence) = (&row.session, row.evidence.as_ref()?);

@@ -96,7 +96,7 @@ impl Facts {
     }
 }
 
-/// The notes as former notes, or None if they hold nothing but seen marks.
+/// Converts stored notes to those of a deleted task. None if they have no annotation or comment.
 fn former(notes: &TaskNotes) -> Option<FormerNotes> {
     let TaskNotes { id, identity, annotation, comments, .. } = notes;
     (!annotation.is_blank() || !comments.is_empty()).then(|| FormerNotes {

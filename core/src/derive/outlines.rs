@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use crate::git::Outline;
 use crate::model::{CommitId, RefName, TaskId};
 
-/// What an outline was read for: the task's tip, and the bases.
+/// The task's tip and the bases for which its outline, meaning its commit subjects and changed
+/// paths, was read.
 pub(crate) type OutlineKey = (CommitId, Vec<(RefName, CommitId)>);
 
 type ByTask = HashMap<TaskId, (OutlineKey, Arc<Outline>)>;

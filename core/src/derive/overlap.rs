@@ -9,7 +9,7 @@ use crate::model::{CommitId, Overlap, OwnWork, Status, WorktreeId};
 /// A folder that is untracked on both sides and shares more files than this counts as one path.
 const FOLDED_ABOVE: usize = 1_000;
 
-/// A worktree that changes anything.
+/// A worktree with its uncommitted and committed changes, as one side of a possible overlap.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Side {
     pub worktree: WorktreeId,

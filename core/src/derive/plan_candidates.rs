@@ -8,8 +8,8 @@ use super::Facts;
 use crate::git::{Candidate, MergeConditions, PlanRequest};
 use crate::model::{Branch, Location, Merge, Plan, RefName, Refs, RepoId, Review, Stacks, TaskRef};
 
-/// The weights of a clean step. Each is larger than the sum of the next over a whole plan, so they
-/// decide in this order.
+/// The first of the weights that rank branches for a clean place in the merge order. Each weight
+/// exceeds the sum of the next one over a whole plan, so a later weight only breaks ties.
 const WORKTREE_WHEN_FULL: u64 = 1_000_000_000;
 const ANY_BRANCH: u64 = 1_000_000;
 const REVIEWED: u64 = 1_000;

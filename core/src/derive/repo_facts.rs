@@ -38,8 +38,8 @@ pub(crate) struct RepoFacts {
     /// What has been read of each worktree in the layout.
     pub worktrees: BTreeMap<WorktreeId, WorktreeFacts>,
     pub judged: Option<Merges>,
-    /// The verdict that is shown for each local branch. Until a new one arrives, it is the one
-    /// before.
+    /// The merge verdict to show for each local branch. The previous verdict is kept until a new
+    /// one arrives.
     pub merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
     pub stacks: Option<Arc<Stacks>>,
     pub overlaps: Arc<Vec<Overlap>>,
@@ -120,8 +120,7 @@ impl RepoFacts {
         self.verdict(checkout.branch.as_ref(), checkout.head.as_ref()?)
     }
 
-    /// The worktree as one side of a trial merge. None until its files are read, and while they
-    /// cannot be.
+    /// Returns the worktree as one side of a trial merge. None if its status is pending or failed.
     pub fn contender(&self, checkout: &Checkout) -> Option<MergeSide> {
         let known = self.worktrees.get(&checkout.id).filter(|_| checkout.is_readable())?;
         let files = known.uncommitted.as_ref().filter(|_| known.status.ready().is_some())?;
@@ -182,7 +181,7 @@ pub(crate) struct WorktreeFacts {
     /// The result of the search for work that only this worktree holds. None until the search has
     /// run on its present state.
     pub removal_check: Option<RemovalCheck>,
-    /// Whether the last such result depended on where the other branches are.
+    /// Whether the last `removal_check` depended on where the other branches point.
     pub check_depends_on_branches: bool,
 }
 

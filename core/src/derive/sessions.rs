@@ -158,8 +158,8 @@ impl SessionRow {
         annotation.map_or_else(|| **own == Annotation::default(), |annotation| own == annotation)
     }
 
-    /// Whether the row can be used again at this time. One that changed since its review also
-    /// depends on Git, so it is always rebuilt.
+    /// Whether the row is still valid at `now`, so that it need not be rebuilt. The row of a
+    /// session that changed since its review also depends on Git, so it is never reused.
     pub fn is_current_at(&self, now: Timestamp) -> bool {
         self.expires_at.is_none_or(|at| now < at) && !self.session.changed_since_review
     }

@@ -30,7 +30,7 @@ pub(crate) struct PlacedWork {
     pub check_folders: BTreeMap<PathBuf, String>,
     /// The files that it edited outside every observed worktree, while it was working in this one.
     pub unobserved: Vec<(Arc<str>, Timestamp)>,
-    /// Whether there is such a file, or one in `files` was edited from outside.
+    /// Whether `unobserved` has a file, or a file in `files` was edited from another checkout.
     pub crosses_bounds: bool,
 }
 
@@ -41,7 +41,7 @@ pub(crate) struct PlacedFile {
     pub edit: EditedFile,
     /// Whether the session was working in another checkout at the time.
     pub is_from_outside: bool,
-    /// That checkout, if it is an observed worktree.
+    /// The worktree that the session was working in then, if it is an observed one.
     pub from: Option<WorktreeId>,
 }
 
@@ -163,7 +163,8 @@ impl WorktreeFinder {
         Some((id?, Roots(vec![top]).relative(path)?))
     }
 
-    /// The top of the checkout that holds a folder, as the log would spell it and as it really is.
+    /// Returns the top of the checkout that holds a folder in two forms: as the log would spell it,
+    /// and with links resolved.
     fn top_of(&self, folder: &Path) -> Option<(PathKey, &PathKey)> {
         let Folder { real, checkout, .. } = self.folders.get(folder)?;
         let (real, checkout) = real.as_ref().zip(checkout.as_ref())?;

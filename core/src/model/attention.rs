@@ -33,7 +33,7 @@ pub enum AttentionKind {
 }
 
 impl AttentionKind {
-    /// Whether it says that some work is done and has not been read.
+    /// Whether an item of this kind is about finished work that the user has not looked at.
     pub fn is_finished_work(self) -> bool {
         matches!(self, Self::TurnFinished | Self::UnseenWork)
     }

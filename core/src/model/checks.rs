@@ -81,7 +81,8 @@ pub(crate) struct FileWrite {
 }
 
 impl FileWrite {
-    /// What a check wrote itself does not count, but an edit that was logged while it ran does.
+    /// Whether the file changed after the check read it: it was written after the check ended, or a
+    /// logged edit came after the check began. Files that the check itself wrote do not count.
     pub fn is_after(&self, check: &Check) -> bool {
         check.ended_at.is_some_and(|end| self.written_ms > end.as_millisecond())
             || self.logged_ms > Some(check.started_at.as_millisecond())
@@ -114,7 +115,7 @@ impl TaskChecks {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Tests {
     pub state: TestState,
-    /// The newest of the runs that gave that state. None if there is no run.
+    /// The newest of the runs that decided `state`. None if there is no run.
     pub run: Option<CheckRun>,
 }
 
@@ -171,7 +172,8 @@ impl Tests {
         first.map(|(state, run)| Self { state, run: run.cloned() }).unwrap_or_default()
     }
 
-    /// The run whose failure stands: it is fresh, or the tests were never run again.
+    /// Returns the run that decided the state, if that run failed. The run may be stale, when the
+    /// tests were never run again.
     pub fn failure(&self) -> Option<&CheckRun> {
         self.run.as_ref().filter(|run| run.check.outcome == CheckOutcome::Failed)
     }

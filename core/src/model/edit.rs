@@ -10,7 +10,7 @@ use super::{
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Edit {
     Register(Location),
-    /// Stops observing. Touches no file and keeps every note.
+    /// Stops observing a repository. No file in it is touched, and its notes are kept.
     Unregister(RepoId),
     Relocate(RepoId, Location),
     Reorder(Vec<RepoId>),
@@ -33,7 +33,7 @@ pub enum Edit {
     Set(Setting),
 
     DeleteFormerNotes(FormerId),
-    /// Hides an item until then, or until its evidence changes.
+    /// Hides an attention item until the given time, or until its evidence changes.
     Snooze(Attention, Timestamp),
     /// Undoes a dismissal or a snooze.
     Undismiss(Attention),
@@ -50,7 +50,8 @@ pub enum Edit {
 }
 
 impl Edit {
-    /// Whether retrying `earlier` would undo this edit.
+    /// Whether this edit replaces an `earlier` one to the same thing, so that retrying the earlier
+    /// edit would undo this one.
     pub fn supersedes(&self, earlier: &Self) -> bool {
         match self {
             Self::Annotate(target, change) => matches!(

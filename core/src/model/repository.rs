@@ -177,13 +177,15 @@ impl Repository {
         }
     }
 
-    /// How many commits of the base the task lacks, in the copy of the base that is furthest on.
+    /// How many commits the task is behind the base. Of the base's local and remote copies, the one
+    /// that is furthest ahead counts.
     pub fn behind(&self, task: &TaskId) -> Option<usize> {
         self.task_merge(task)?.behind
     }
 
-    /// Whether the task's step is clean in the merge order. None until a running monitor has worked
-    /// that out, and for a task that is not a step or whose outcome is unknown.
+    /// Whether the task merges without conflict at its place in the merge order. None until a
+    /// running monitor has worked that out, and if the task is not in the order or its outcome is
+    /// unknown.
     pub fn lands_cleanly(&self, task: &TaskId) -> Option<bool> {
         let branch = self.task_branch(task)?;
         let step = self.plan.as_ref()?.step(&branch.name).filter(|step| step.tip == branch.tip)?;
@@ -263,7 +265,7 @@ impl Repository {
         self.stacks.as_ref()?.landed.contains_key(branch).then_some(Restack::ParentLanded)
     }
 
-    /// The paths of an overlap that conflict. None until a merge was tried, and if it could not be.
+    /// The paths of an overlap that conflict. None if the trial merge has not run yet, or failed.
     pub fn conflicts(&self, overlap: &Overlap) -> Option<&[String]> {
         match self.trials.get(&overlap.worktrees)? {
             TrialOutcome::Conflicts(paths) => Some(paths),
@@ -291,7 +293,7 @@ impl Repository {
 
 impl Repository {
     /// The totals of a worktree's changes. None until they have been read, and while the worktree
-    /// cannot be.
+    /// is unreadable.
     pub fn changes(&self, id: &WorktreeId) -> Option<ChangeTotals> {
         Some(self.worktree(id)?.changes.as_ref()?.totals)
     }
@@ -437,8 +439,8 @@ impl Repository {
 }
 
 impl Snapshot {
-    /// The edits that a worktree's sessions made outside it. One in another observed worktree is
-    /// listed for as long as that still holds it.
+    /// Lists the edits that this worktree's sessions made to files outside it. An edit in another
+    /// observed worktree is listed only while that worktree's changes still contain it.
     pub fn edits_outside<'a>(
         &'a self,
         id: &'a WorktreeId,
@@ -489,8 +491,8 @@ impl Snapshot {
 }
 
 impl Repository {
-    /// The tasks that can be deleted, worktrees first. One whose verdict is being refreshed stays
-    /// listed, so that its row does not blink.
+    /// Lists the tasks that can be deleted, worktrees first. A merged worktree whose removal
+    /// verdict is being refreshed stays in the list, so that its row does not flicker.
     pub fn removable_tasks(&self) -> Vec<TaskId> {
         let is_spent =
             |task: &TaskId| self.task_merge(task).is_some_and(|it| it.state.is_removable());
@@ -518,8 +520,8 @@ impl Repository {
             && !self.task_branch(task).is_some_and(|branch| branch.is_long_lived)
     }
 
-    /// A worktree that has the branch checked out, in any letter case. Git itself compares exactly,
-    /// even where both spellings are one file.
+    /// Finds a worktree that has the branch checked out, ignoring letter case. Git compares names
+    /// exactly, even on a file system where both spellings are the same ref file.
     pub(crate) fn checkout_of(&self, branch: &Branch) -> Option<&Worktree> {
         self.worktrees.iter().find(|worktree| {
             worktree.checkout.home_branch().is_some_and(|own| own.eq_ignoring_case(&branch.name))
@@ -547,7 +549,8 @@ impl Snapshot {
 }
 
 impl Repository {
-    /// Whether [`Snapshot::former_home`] gives the same answers with `other` in this one's place.
+    /// Whether both repositories have the same path and the same past and present worktree paths,
+    /// which is all that [`Snapshot::former_home`] looks at.
     pub fn has_same_folders(&self, other: &Self) -> bool {
         self.registration.location.path == other.registration.location.path
             && self.worktree_paths == other.worktree_paths

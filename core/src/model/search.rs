@@ -79,7 +79,7 @@ pub(crate) struct Tally<'a> {
     /// For each word, the most significant field that contains it.
     held_by: Vec<Option<SearchField>>,
     matched: Vec<SearchField>,
-    /// The line with the most words so far, after that number and its field.
+    /// The line that contains the most words so far: the number of words, its field and its text.
     best: Option<(usize, SearchField, String)>,
 }
 

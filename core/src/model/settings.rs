@@ -12,14 +12,15 @@ use super::Provider;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Settings {
     agents: EveryAgent,
-    /// Holds no file watch, which on Windows lets the folders above a repository be renamed.
+    /// Whether to poll without watching files. On Windows, a watch would stop the folders above a
+    /// repository from being renamed.
     pub poll_only: bool,
     pub pace: Pace,
     pub notifications: bool,
     pub(crate) editor: String,
     pub(crate) tray_icon: bool,
     pub(crate) start_at_sign_in: bool,
-    /// The window may show short pieces of what was said in a session.
+    /// Whether the window may show short pieces of what was said in a session.
     pub excerpts: bool,
 }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::{FileDiff, Preview};
 
-/// A file that cannot be marked as seen: one that is only opened, or that is compared between two
-/// tasks.
+/// A file that is shown outside a task's changes, either opened by itself or compared between two
+/// tasks. It cannot be marked as seen.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ComparedFile {
     pub path: String,

@@ -10,8 +10,8 @@ use crate::git::changes::{WorkingFileError, read_commented_file};
 use crate::model::{Checkout, Comment, Location};
 
 impl Comment {
-    /// Reads the file as it is now. `path` is from the top of the worktree, with `/`, and without
-    /// `lines` the comment is on the whole file. It has no text yet.
+    /// Makes a comment, with no text yet, on a worktree's file as it is on disk now. `path` is from
+    /// the top of the worktree, with `/`. Without `lines` the comment is on the whole file.
     pub fn on_working_file(
         location: &Location,
         checkout: &Checkout,

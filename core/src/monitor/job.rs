@@ -120,12 +120,13 @@ impl About {
 /// A group of jobs with a limit on how many run at once. Jobs compete only within their lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Lane {
-    /// The jobs that never wait: one for each agent, and those for the watcher, the folders and the
-    /// processes.
+    /// The lane with no limit. It has one job for each agent, and the jobs for the watcher, the
+    /// folders and the processes.
     Own,
     Queries,
     Git,
-    /// Merges, diffs and other slow Git work. They also wait while a job of the Git lane does.
+    /// The lane for merges, diffs and other slow Git work. Its jobs do not start while a job of the
+    /// Git lane is waiting.
     Verdicts,
     Network,
 }
@@ -136,7 +137,8 @@ pub(super) enum Poll {
     #[default]
     Never,
     EverySecond,
-    /// As often as the budget's share of one core allows for all its jobs together.
+    /// As often as possible while all the jobs of this budget together stay within its share of one
+    /// core.
     Within(Budget),
 }
 
@@ -162,7 +164,7 @@ pub(super) enum Urgency {
     Burst,
     /// When deletions have paused. On Windows, reading a folder can block its deletion.
     AfterRemovals,
-    /// After a pause of many times its cost.
+    /// After a pause that is many times as long as a run of the job takes.
     Lazy,
     After(Duration),
 }

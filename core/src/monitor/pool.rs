@@ -22,7 +22,8 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    /// Fails only if the system refuses another thread.
+    /// Runs a task on an idle thread, or on a new one. Fails only if the system refuses a new
+    /// thread.
     pub fn run(&self, task: Task) -> std::io::Result<()> {
         let mut idle = self.idle();
         if let Some(inbox) = idle.pop() {

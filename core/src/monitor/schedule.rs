@@ -10,9 +10,9 @@ use std::time::{Duration, Instant};
 use super::job::{About, Budget, Key, Lane, Poll, Urgency};
 use crate::model::{Pace, WorktreeId};
 
-/// How long events must pause before a read, and how long the read waits for that at most.
+/// How long file events must pause before a job runs, and the longest that it waits for a pause.
 const BURST: (Duration, Duration) = (Duration::from_millis(30), Duration::from_millis(200));
-/// The same two times while files are being deleted.
+/// Like [`BURST`], for while files are being deleted.
 const REMOVALS: (Duration, Duration) = (Duration::from_millis(200), Duration::from_secs(5));
 const LIVE_POLL: Duration = Duration::from_secs(1);
 pub(super) const MIN_POLL: Duration = Duration::from_secs(2);
@@ -391,15 +391,15 @@ impl Slot {
         self.is_unfinished = false;
     }
 
-    /// Lets the cost grow only in steps, so that one slow run on a busy machine does not put off
-    /// the next poll for long.
+    /// Updates the estimate of how long a run takes. The estimate grows only in steps, so that one
+    /// slow run on a busy machine does not put off the next poll for long.
     fn record_cost(&mut self, cost: Duration) {
         let is_heavy_again = cost >= HEAVY && self.cost * 4 >= HEAVY;
         let limit = (self.cost * 2).max(Duration::from_millis(4)).max(cost / 8);
         self.cost = if is_heavy_again { cost } else { cost.min(limit) };
     }
 
-    /// The first time from `earliest` on at which the last run ended at least `pause` ago.
+    /// Returns `earliest`, or the time `pause` after the end of the last run if that is later.
     fn after_pause(&self, pause: Duration, earliest: Instant) -> Instant {
         self.finished.map_or(earliest, |finished| finished + pause).max(earliest)
     }
@@ -461,7 +461,7 @@ impl Budget {
 }
 
 impl Pace {
-    /// What the budgets are multiplied by.
+    /// The factor by which this pace multiplies the processor share of every poll budget.
     pub(super) fn factor(self) -> f64 {
         match self {
             Self::Relaxed => 0.25,

@@ -23,7 +23,8 @@ pub(super) struct LocalSession {
     pub is_at_work: bool,
 }
 
-/// Only the start or the end of a turn matters here, and not each step of it.
+/// Compares only the logs, the last end of a turn and whether the agent is at work, so that each
+/// step within a turn does not count as a new input.
 impl PartialEq for LocalSession {
     fn eq(&self, other: &Self) -> bool {
         let (own, others) = (&self.evidence, &other.evidence);

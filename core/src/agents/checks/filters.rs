@@ -6,14 +6,14 @@ use super::formats::{FormatId, FormatSet, Proof};
 use super::shell::{Stage, Stderr};
 use super::wrappers::{Unwrapped, has_word};
 
-/// What stands between a check and the log.
+/// Describes how redirections and pipes cut a check's output before it reaches the agent's log.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct OutputView {
     /// Whether none of the output reaches the log.
     pub is_hidden: bool,
     /// Whether some lines are dropped for what they say, as by `grep`.
     pub is_filtered: bool,
-    /// The formats whose lines of failure may be among those.
+    /// The output formats whose failure lines the filter may have dropped.
     dropped_failures: FormatSet,
     /// How many lines are kept from the start and from the end. Zero is an unknown number.
     head: Option<u32>,
@@ -21,7 +21,7 @@ pub(super) struct OutputView {
     has_merged_stderr: bool,
 }
 
-/// How sure it is that a filter succeeds, which decides who may have caused a failure.
+/// Whether a filter program, such as `head` or `grep`, can cause its pipeline to fail.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum FilterStatus {
     Succeeds,
@@ -87,7 +87,8 @@ impl OutputView {
         if head.is_some() { FilterStatus::ClosesPipe } else { FilterStatus::Succeeds }
     }
 
-    /// Takes note that the output shares its `head` or `tail` with that of another check.
+    /// Records that this check shares a `head` or `tail` with another check. A shared `tail` may
+    /// have dropped any of this check's lines, so the output then counts as filtered.
     pub fn share_limits(&mut self) {
         if self.tail.is_some() {
             self.is_filtered = true;
@@ -114,14 +115,16 @@ impl OutputView {
         self.dropped_failures = FormatSet::ALL;
     }
 
-    /// After a further filter, a short output no longer shows that an earlier limit cut nothing.
+    /// Marks the line counts of an earlier `head` or `tail` as unknown. After a further filter, a
+    /// short output no longer shows that they cut nothing.
     fn lose_line_counts(&mut self) {
         self.head = self.head.and(Some(0));
         self.tail = self.tail.and(Some(0));
     }
 }
 
-/// Agents trim blank lines from the ends of an output, so it can be a little short of its limit.
+/// Whether an output of this many lines may have been cut at `limit`. Two lines fewer count too,
+/// because agents trim blank lines from the ends of an output.
 fn is_reached(limit: Option<u32>, lines: usize) -> bool {
     limit.is_some_and(|limit| lines + 2 >= limit as usize)
 }

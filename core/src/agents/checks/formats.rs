@@ -19,7 +19,8 @@ struct Format {
     failed: &'static str,
     /// A line that says that no test ran.
     no_tests: &'static str,
-    /// The groups of all the matches of these two add up to the counts of tests.
+    /// The patterns that capture the numbers of passed tests and, in the next field, of failed
+    /// tests. The numbers of all matches are added up.
     passed_count: &'static str,
     failed_count: &'static str,
     proof: Proof,
@@ -30,8 +31,8 @@ struct Format {
 pub(super) enum Proof {
     /// It sums up the whole run.
     Summary,
-    /// It is about one package or target, and proves a pass only if no failure can have been cut
-    /// from the output.
+    /// The line is about one package or target only, so it proves a pass only if no failure can
+    /// have been cut from the output.
     Part {
         /// A line like those that every failing run prints.
         failure_line: &'static str,
@@ -349,12 +350,13 @@ const FORMATS: &[Format] = &[
     },
 ];
 
-/// Output that shows that the tool, script or folder was not found, unless the runner also
-/// reported a result of its own.
+/// Matches output which says that a tool, script or folder was not found. It counts only if the
+/// runner reported no result of its own.
 pub(super) static NOT_FOUND: Pattern = Pattern::new(
     r"(?i)command not found|: not found$|no such file or directory|is not recognized as |cannot be loaded because|failed to spawn|missing script|no rule to make target|does not contain recipe|no task .* found|no module named '?(pytest|mypy|ruff|black|flake8|pylint)|no such (command|subcommand)|could not determine executable|no projects? matched|command .* not found|couldn't find a script|permission denied$|can't cd to|cannot find path|unexpected argument|unrecognized arguments|unknown (flag|option)|flag provided but not defined|did not match any packages|no test target named|^command timed out|matched no packages",
 );
-/// Output that shows the same even beside a line of failure.
+/// Matches output which says that the project, folder or task was not found. Unlike [`NOT_FOUND`],
+/// it counts even if the runner also printed a failure.
 pub(super) static PROJECT_NOT_FOUND: Pattern = Pattern::new(
     r": directory not found$|cannot find main module|does not contain main module|^no Go files in |could not find `Cargo\.toml`|^ERROR: file or directory not found|Task '.*' not found in",
 );

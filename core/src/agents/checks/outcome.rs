@@ -35,8 +35,9 @@ pub(in crate::agents) struct Verdict {
     pub counts: Option<TestCounts>,
 }
 
-/// Whether an output could change a verdict, given the JSON strings that it is made from. A long
-/// one cannot, if the command exited with zero and printed no line in a format of its checks.
+/// Whether a command's output is worth decoding, because it could change how a check is judged.
+/// `encoded` is the output as JSON strings. A long output is skipped if the command exited with
+/// zero, echoed nothing, and printed no line in an output format of its checks.
 pub(in crate::agents) fn may_matter(
     script: &CheckScript,
     exit_code: Option<i32>,
@@ -130,7 +131,7 @@ struct Findings {
     was_reached: bool,
     /// Whether the output has a line in its own format that says that it passed.
     has_pass_line: bool,
-    /// Whether that line is proof, since no failure can have been cut from the output.
+    /// Whether the pass line proves a pass, because no failure can have been cut from the output.
     has_proof_of_pass: bool,
     has_failure_line: bool,
     /// Whether a program that it started, such as a compiler, reported a failure.
@@ -173,7 +174,8 @@ impl Judge<'_> {
         }
     }
 
-    /// Gives a status that is not zero to the only check that can have caused it, if there is one.
+    /// Records a nonzero exit `code` as that of the only check that can have caused it, if there is
+    /// only one.
     fn note_failure(&mut self, status: Status, code: i32) {
         let mut suspects: Vec<_> = members(status.suspects)
             .filter(|index| self.checks[*index].exit_code != Some(0))
@@ -292,7 +294,7 @@ impl Judge<'_> {
         self.note_reached(index);
     }
 
-    /// Gives a failure to the one check that can have printed it, if there is only one.
+    /// Attributes a failure in the output to a check, if only one check can have printed it.
     fn assign_failure(&mut self, owners: &[usize], borrowers: &[usize]) {
         let may_have_failed = |list: &[usize]| -> Vec<usize> {
             let is_alone = owners.len() + borrowers.len() == 1;
@@ -341,7 +343,8 @@ impl Judge<'_> {
         Verdict { outcome, counts: findings.counts.filter(|_| has_counts) }
     }
 
-    /// Whether it found no tests, was not found itself, or was stopped.
+    /// Whether a check ended without a result: it found no tests, its runner was not found, or it
+    /// was stopped.
     fn did_not_finish(&self, index: usize, was_stopped: bool) -> bool {
         let (check, findings) = (&self.script.checks[index], &self.checks[index]);
         let has_report = findings.has_pass_line || findings.has_failure_line;

@@ -10,11 +10,13 @@ use regex_syntax::hir::{Hir, HirKind, Look};
 
 use super::formats::FormatSet;
 
-/// Colours can split a line's words, a carriage return can hide its start, and `^C` at the end of
-/// a line says that the run was stopped.
+/// The JSON-encoded texts that always make an output worth decoding. Colours can split a line's
+/// words, a carriage return can hide its start, and `^C` at the end of a line says that the run was
+/// stopped.
 const ALWAYS: [&str; 6] = [r"\u001b", r"\u001B", r"\n\r", r"^C\n", r"^C\r", "^C\""];
 
-/// More than the longest fixed text in any pattern.
+/// How many bytes at the start of an output are searched as its first line. This is more than the
+/// longest fixed text in any pattern.
 const FIRST_BYTES: usize = 128;
 
 /// Whether a JSON string, with its quotes, may hold a line in one of the formats.
@@ -30,7 +32,8 @@ pub(super) fn may_match(formats: FormatSet, encoded: &[u8]) -> bool {
     searcher.is_none_or(|searcher| searcher.is_match(&first_line) || searcher.is_match(encoded))
 }
 
-/// Returns none if some pattern needs no fixed text.
+/// Builds a searcher for the fixed texts that the patterns of these formats require. Returns none
+/// if some pattern can match without any fixed text.
 fn searcher(formats: FormatSet) -> Option<AhoCorasick> {
     let mut texts = ALWAYS.map(str::to_owned).to_vec();
     for pattern in formats.iter().flat_map(|format| format.signal_patterns()) {
@@ -42,7 +45,8 @@ fn searcher(formats: FormatSet) -> Option<AhoCorasick> {
     AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(texts).ok()
 }
 
-/// Pieces of encoded text, one of which is in every match. `starts_line` is whether the match does.
+/// Returns fixed texts, as JSON would encode them, of which every match of the pattern contains at
+/// least one. `starts_line` is whether the match begins at the start of a line.
 fn needed(hir: &Hir, starts_line: bool) -> Option<Vec<String>> {
     match hir.kind() {
         HirKind::Literal(literal) => {
@@ -69,7 +73,8 @@ fn needed(hir: &Hir, starts_line: bool) -> Option<Vec<String>> {
     }
 }
 
-/// The choice whose shortest piece is longest, and so the least likely to occur by chance.
+/// Picks the list of texts whose shortest text is longest, and so is the least likely to match by
+/// chance.
 fn longest(choices: impl Iterator<Item = Vec<String>>) -> Option<Vec<String>> {
     choices.max_by_key(|pieces| pieces.iter().map(String::len).min())
 }

@@ -15,11 +15,13 @@ struct Runner {
     /// The name that is shown. For a task runner, the kind of the task is added to it.
     name: &'static str,
     programs: &'static str,
-    /// If there are any, the first argument that is no flag must be one of these.
+    /// The subcommands that this row is for. If any are listed, the first argument that is not a
+    /// flag must be one of them.
     subcommands: &'static str,
-    /// If there are any, one of these must be among the arguments.
+    /// The arguments of which the command must have at least one, if any are listed.
     required: &'static str,
-    /// None for a task runner, where the name of the project's own task gives the kind.
+    /// The kind of check that it runs. None for a task runner such as `make`, where the name of the
+    /// project's own task gives the kind.
     kind: Option<CheckKind>,
     /// The formats of its own output.
     formats: &'static str,
@@ -109,7 +111,7 @@ const fn dotnet(name: &'static str, kind: CheckKind, formats: &'static str) -> R
     }
 }
 
-/// The first row that fits a command is its runner.
+/// The table of runners. The first row that fits a command is its runner.
 const RUNNERS: &[Runner] = &[
     // Rust
     Runner {
@@ -346,7 +348,8 @@ const TASK_WORDS: &[(CheckKind, &str)] = &[
 ];
 /// The words that show a task to be no check, whatever else its name says.
 const OTHER_TASK_WORDS: &str = "watch install setup clean update dev serve deps ui generate gen";
-/// The words in a task's name that do not make it a part of the whole.
+/// The words in the name of a project's task, such as `test:all`, that do not narrow it to a part
+/// of the tests.
 const WHOLE_TASK_WORDS: &str = "test tests t all ci run full cov coverage race check verify";
 
 /// A row of the table of runners, and the kind of check that it was used for.
@@ -454,7 +457,8 @@ struct Arguments<'a> {
 }
 
 impl Runner {
-    /// Returns none if the arguments lack the subcommand or a flag that this row needs.
+    /// Sorts a command's arguments by what they do for this runner. Returns none if they lack the
+    /// subcommand or a flag that the runner requires.
     fn read<'a>(&self, arguments: &'a [String]) -> Option<Arguments<'a>> {
         if !self.required.is_empty() && !arguments.iter().any(|it| has_word(self.required, it)) {
             return None;
@@ -488,12 +492,14 @@ impl Runner {
         subcommands.is_none().then_some(given)
     }
 
-    /// A selector's value must be skipped only where it could be taken for the name of a task.
+    /// Whether the argument after this flag is the flag's value. A flag that selects tests counts
+    /// only for a task runner, where its value could be mistaken for the name of a task.
     fn takes_value(&self, flag: &str) -> bool {
         has_word(self.value_flags, flag) || (self.kind.is_none() && has_word(self.selecting, flag))
     }
 
-    /// Removes the names of tasks from the operands, and returns the kind of the foremost.
+    /// Removes the names of a task runner's tasks from the operands, and returns the kind of check
+    /// that they run. Of several kinds, the one that sorts first is returned.
     fn take_task(&self, given: &mut Arguments) -> Option<CheckKind> {
         if !has_word("make gradle maven turbo rake task", self.name) {
             if has_word("yarn", self.name) && given.operands.first() == Some(&"workspace") {
@@ -553,7 +559,7 @@ fn words_of(name: &str) -> Vec<String> {
     spaced.split_whitespace().map(str::to_owned).collect()
 }
 
-/// Every use of every row, for tests of the tables.
+/// Lists an id for every row of the table of runners, for tests of the tables.
 #[cfg(test)]
 pub(super) fn every_runner() -> impl Iterator<Item = RunnerId> {
     (0..).zip(RUNNERS).map(|(row, runner)| RunnerId { row, kind: runner.kind.unwrap_or(Test) })

@@ -35,7 +35,7 @@ pub(in crate::agents) struct CheckScript {
     pub(super) echoes: Vec<Echo>,
     /// Whether a program other than the checks may have printed something.
     pub(super) has_other_output: bool,
-    /// Whether that may have been the saved output of an earlier check.
+    /// Whether the command may have printed the saved output of an earlier check.
     pub(super) prints_old_output: bool,
 }
 
@@ -50,7 +50,7 @@ pub(in crate::agents) struct ScriptCheck {
     pub folder: Option<String>,
     /// Whether nothing can be learnt from it: it was detached, or ran on stashed work.
     pub is_void: bool,
-    /// The status that must be zero for it to be reached.
+    /// The exit status of the earlier part of the command that must be zero for this check to run.
     pub(super) gate: Status,
     pub(super) view: OutputView,
     pub(super) time_limit: Option<u32>,
@@ -116,7 +116,8 @@ impl Echo {
 }
 
 impl CheckScript {
-    /// Returns none for a command that neither runs a check nor uses Git's stash.
+    /// Parses a shell command that starts in `folder`, and finds its checks. Returns none if the
+    /// command cannot be parsed, or neither runs a check nor uses Git's stash.
     pub fn parse(text: &str, dialect: Dialect, folder: Option<&str>) -> Option<Self> {
         let mut walker = Walker::default();
         walker.shell.folder = folder.map(str::to_owned);
@@ -135,9 +136,9 @@ impl CheckScript {
 /// The conditions under which a part of the command runs.
 #[derive(Clone, Copy, Default)]
 struct Reach {
-    /// A status that is zero by then.
+    /// The exit status that must have been zero for this part to run.
     after_success: Status,
-    /// A status that is not zero by then.
+    /// The exit status that must have been nonzero for this part to run, if there is one.
     after_failure: Option<Status>,
     is_detached: bool,
     time_limit: Option<u32>,
@@ -158,7 +159,7 @@ impl Reach {
 enum EarlyExit {
     #[default]
     None,
-    /// It can, but then its status is not zero.
+    /// The command can end early, but only with a nonzero status.
     OnFailure,
     Any,
 }
@@ -291,8 +292,8 @@ impl Walker {
         }
     }
 
-    /// If the stage prints a file that one check wrote its output to, returns that check with the
-    /// view that this gives of it.
+    /// Handles a stage, such as `tail out.log`, that prints a file to which a check's output was
+    /// redirected. Updates how much of that output reaches the log, and returns the check's index.
     fn read_output_file(&mut self, stage: &Stage) -> Option<usize> {
         let reader = unwrap(&stage.words).filter(|it| is_reader(&it.program))?;
         let is_read = |(file, _): &(String, usize)| reader.arguments.contains(file);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 pub(super) const EXPANSION: char = '\u{1}';
 /// A longer command is not parsed, and so holds no check.
 const MAX_BYTES: usize = 1 << 20;
-/// Likewise for a command that is nested more deeply.
+/// The deepest nesting that is parsed. A command that is nested more deeply holds no check.
 const MAX_DEPTH: usize = 32;
 
 /// The language of a command line.
@@ -72,7 +72,7 @@ pub(super) enum Nesting {
     Loop,
 }
 
-/// Returns none for a command that is incomplete or past a limit.
+/// Parses a command line. Returns none if it is incomplete, too long or nested too deeply.
 pub(super) fn parse(text: &str, dialect: Dialect) -> Option<List> {
     if text.len() > MAX_BYTES {
         return None;

@@ -88,7 +88,8 @@ pub(super) struct Unwrapped<'a> {
     pub time_limit: Option<u32>,
 }
 
-/// Returns none if the words run no program, as when they only set variables.
+/// Strips the variable assignments and wrappers from a command's words, and returns the program
+/// that really runs. Returns none if there is none, as when the words only set variables.
 pub(super) fn unwrap(mut words: &[String]) -> Option<Unwrapped<'_>> {
     let (mut folders, mut time_limit) = (Vec::new(), None);
     for _ in 0..MAX_WRAPPERS {

@@ -9,8 +9,8 @@ use super::record::{Record, ToolOutput};
 use crate::agents::events::{CommandEnd, CommandExit, Event, Events, PrivateText};
 use crate::agents::source::files::name_of;
 
-/// Claude Code keeps this many characters from the start of an output, and for a command that
-/// failed it then cuts the middle out of those.
+/// How many characters from the start of an output Claude Code keeps. For a command that failed, it
+/// then also cuts out the middle of what it kept.
 const KEPT_CHARS: usize = 30_000;
 const KEPT_CHARS_OF_FAILURE: usize = 10_000;
 

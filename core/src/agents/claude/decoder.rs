@@ -99,7 +99,8 @@ pub(in crate::agents) struct TranscriptDecoder {
     /// The message id and input tokens of the last reply that had no request id.
     last_reply_shape: Option<[u64; 4]>,
 
-    /// These four become the session's [`Lineage`].
+    /// Digests of the processes that had the session open. This field and the next three become the
+    /// session's [`Lineage`].
     processes: Vec<u64>,
     cleared_at: Option<Timestamp>,
     left_at: Option<Timestamp>,
@@ -216,8 +217,8 @@ impl TranscriptDecoder {
         }
     }
 
-    /// Old versions write a subagent's messages among its parent's. They count as work, but they
-    /// do not change the state of the turn.
+    /// Decodes a subagent's message that an old version wrote into its parent's transcript. Its
+    /// tools and edits count as work, but do not change the state of the turn.
     fn decode_inline_subagent(&mut self, record: &Record, events: &mut Events) {
         self.inline_subagents += usize::from(record.is_first_of_chain);
         for call in &record.message.calls {

@@ -64,7 +64,8 @@ impl SessionFiles {
         self.owners.get(path).map(|(id, _)| id)
     }
 
-    /// Files a log that was found, read or lost. Returns the sessions that had it and have it.
+    /// Updates which session a log belongs to, after the log was found, read or deleted. Returns
+    /// the session that it belonged to before and the one that it belongs to now.
     pub fn assign(
         &mut self,
         path: &LogPath,
@@ -93,7 +94,8 @@ pub(super) fn subagent_id_in(name: &str) -> Option<&str> {
     name.strip_prefix("agent-")?.strip_suffix(".jsonl")
 }
 
-/// The session that a log's path names. Old releases name a subagent's only inside the file.
+/// Returns the session id in a log's path. There is none for a subagent's log from an old release,
+/// which names its session only inside the file.
 pub(super) fn named_owner(path: &Path) -> Option<&str> {
     match role(path) {
         Role::Own => name_of(path).strip_suffix(".jsonl"),
@@ -136,7 +138,7 @@ fn owner(path: &Path, transcript: Option<&Transcript>) -> Option<(SessionId, Rol
 #[derive(Default)]
 pub(super) struct SideFiles(HashMap<SessionId, Vec<(PathBuf, Option<Stamp>)>>);
 
-/// Reads for one session while it is assembled.
+/// Reads the small files beside a session's transcripts while that session is assembled.
 pub(super) struct SideFileReader<'a> {
     files: &'a mut SideFiles,
     session: &'a SessionId,

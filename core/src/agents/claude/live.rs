@@ -1,4 +1,5 @@
-//! `sessions/<pid>.json`: one file per running process, left behind when it is killed.
+//! Reads Claude Code's live files, `sessions/<pid>.json`. Each running process keeps one that says
+//! what it is doing, and a killed process leaves its file behind.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -13,7 +14,8 @@ use crate::agents::source::json::{Json, Text};
 use crate::agents::{Reading, Report, Version, label};
 use crate::model::{Provider, SessionId};
 
-/// From here on a question has its own words; some earlier releases call it a permission prompt.
+/// The first version whose live file tells a question from a request for permission. Some earlier
+/// releases call both a permission prompt.
 const DISTINCT_QUESTIONS: Version = Version(2, 1, 220);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,7 +41,8 @@ impl LiveFile {
 #[derive(Default)]
 struct Listed {
     files: BTreeMap<PathBuf, LiveFile>,
-    /// Roots in which every live file was understood, so that having none means something.
+    /// The agent's folders in which every live file was understood. Only there does the lack of a
+    /// live file show that a session is closed.
     complete_roots: BTreeSet<PathBuf>,
     has_unread_file: bool,
     errors: Vec<String>,
@@ -125,7 +128,8 @@ impl LiveFiles {
             self.files().filter(|file| file.report == Some(Report::Unrecognised)).count();
     }
 
-    /// The file is rewritten in place, so a read can find it empty; its last value then stands.
+    /// Reads one live file. Claude Code rewrites the file in place, so a read can find it empty,
+    /// and the value from the last scan is then returned.
     fn read(&self, path: &Path) -> Option<LiveFile> {
         let attempt = || parse(&read_small(path).ok()?, pid_in(name_of(path))?);
         attempt()

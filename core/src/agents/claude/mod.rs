@@ -89,8 +89,8 @@ impl Claude {
         }
     }
 
-    /// Stores with a transcript which processes have had it open. After a `/clear` the live file
-    /// names only the new session, so this is what links the two.
+    /// Records in a session's cached transcript which processes have had the session open. After a
+    /// `/clear` the live file names only the new session, so this record is what links the two.
     fn remember_processes(&self, id: &SessionId, logs: &mut Transcripts) {
         for process in self.live.processes_of(id) {
             for path in self.files.of(id, Role::Own) {

@@ -5,10 +5,10 @@ use jiff::Timestamp;
 use crate::agents::source::json::{Json, Text, Unparsed};
 use crate::model::Tokens;
 
-/// How the `user` records begin that the terminal wrote, and that the model will not answer.
+/// The openings of the `user` records that the terminal wrote and that the model will not answer.
 const LOCAL_TEXT: [&str; 4] =
     ["<command-name>", "<local-command-", "<bash-", "<user-memory-input>"];
-/// How the record begins that Claude Code writes when the user presses Esc.
+/// The opening of the record that Claude Code writes when the user presses Esc.
 pub(super) const INTERRUPTION: &str = "[Request interrupted by user";
 
 #[derive(Default)]
@@ -28,7 +28,7 @@ pub(in crate::agents) struct Record<'a> {
     pub written_in: Text<'a>,
     pub title: Text<'a>,
     pub error: Text<'a>,
-    /// Who began the turn, and who wrote the message. Old releases say neither.
+    /// Who began the turn. The next field says who wrote the message. Old releases record neither.
     pub turn_origin: Text<'a>,
     pub origin: Text<'a>,
     pub continued_in: Text<'a>,
@@ -49,10 +49,10 @@ pub(in crate::agents) struct Record<'a> {
     pub is_forked_copy: bool,
     pub is_sidechain: bool,
     pub is_first_of_chain: bool,
-    /// Written by Claude Code itself, with no reply to come.
+    /// Whether Claude Code itself wrote the record, so that no reply will follow.
     pub is_bookkeeping: bool,
     pub is_api_error: bool,
-    /// A tool's result that no reply follows.
+    /// Whether the record is a tool's result that ends the turn, with no reply to follow.
     pub ends_turn: bool,
     pub background_agents: u64,
     pub message: Message<'a>,
@@ -103,7 +103,8 @@ pub(in crate::agents) struct ToolResult<'a> {
     pub was_interrupted: bool,
     /// Whether the command's exit status was not zero, although the call did not fail.
     pub has_excused_status: bool,
-    /// The id under which a command goes on in the background, and that of one which was stopped.
+    /// The id under which a command goes on in the background. The next field is the id of a
+    /// background command that was stopped.
     pub background_task: Text<'a>,
     pub stopped_task: Text<'a>,
     /// The files that changed while a command ran.
@@ -179,7 +180,8 @@ pub(super) fn parse(bytes: &[u8]) -> Option<(Record<'_>, &[u8])> {
     Some((record, rest))
 }
 
-/// Plan mode names its file after the first words of the prompt, so that path is private.
+/// Whether a path is that of a plan file. Plan mode names the file after the first words of the
+/// prompt, so the path is private.
 fn is_plan(file: Text, slug: Text) -> bool {
     let parts = file.raw().rsplit(|byte| matches!(byte, b'/' | b'\\'));
     let mut parts = parts.filter(|part| !part.is_empty());
@@ -297,7 +299,8 @@ impl<'a> ToolResult<'a> {
         Some(diff)
     }
 
-    /// Reads a result, or at a `depth` of one the change to a file inside it.
+    /// Fills in the fields from a tool's result. `depth` is 0 for the result itself, and 1 for a
+    /// file change that is nested in a shell command's result.
     fn read(&mut self, json: &mut Json<'a>, depth: usize) {
         json.object(|json, key| match key {
             b"filePath" | b"notebook_path" => self.file = json.text(),

@@ -185,7 +185,8 @@ impl<'a> SessionParts<'a> {
         }
     }
 
-    /// Lists the subagents that are at work for a process that has run `since` that time.
+    /// Lists the subagents that are at work. `since` is when the session's present process took it
+    /// over.
     fn working_subagents(
         &self,
         parent: &Transcript,

@@ -1,5 +1,6 @@
-//! Custom titles. One that Claude Code made from the prompt is logged just like the user's own,
-//! and only `custom-title.json`, which may be written after the record, tells them apart.
+//! Chooses the custom title to show for a session. A title that Claude Code made from the prompt is
+//! logged just like one that the user typed. Only `custom-title.json`, which may be written after
+//! the record, tells them apart.
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -18,7 +19,8 @@ use crate::agents::source::log_files::Unsaved;
 use crate::model::SessionId;
 
 pub(super) const TITLE_FILE: &str = "custom-title.json";
-/// How long a new title waits for its file. Older releases never write one.
+/// How long a new title is held back while its `custom-title.json` has not appeared. Older releases
+/// never write that file.
 const MAX_WAIT: SignedDuration = SignedDuration::from_secs(2);
 
 #[derive(Default)]
@@ -36,7 +38,7 @@ enum TitleFile {
 
 #[derive(Default)]
 pub(super) struct Titles {
-    /// A title found from now on has only just been written.
+    /// Whether the existing logs have all been read, so that any title found from now on is new.
     pub has_read_history: bool,
     shown: HashMap<SessionId, String>,
     waiting_since: BTreeMap<SessionId, Timestamp>,
@@ -47,7 +49,8 @@ impl Titles {
         self.waiting_since.keys()
     }
 
-    /// The title to show now. One that may be prompt text is erased from the log's summary.
+    /// Returns the custom title to show for a session now. A title that may be prompt text is
+    /// erased from what is cached about its log.
     pub fn choose<'a>(
         &mut self,
         id: &SessionId,

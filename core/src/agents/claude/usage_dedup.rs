@@ -54,8 +54,8 @@ pub(super) struct OwnUsage {
 }
 
 impl UsageDedup {
-    /// Takes the logs that changed, with none for a log that is gone or is not to be counted.
-    /// Returns the other logs whose own usage may have changed as a result.
+    /// Updates the index from the logs that changed. A log that is gone or must not be counted is
+    /// given as none. Returns the other logs whose own usage may have changed as a result.
     pub fn update<'a>(
         &mut self,
         changed: impl Iterator<Item = (&'a LogPath, Option<&'a LogFile<TranscriptDecoder>>)>,

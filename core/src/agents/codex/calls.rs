@@ -201,8 +201,8 @@ impl Calls {
         files
     }
 
-    /// Moves the call that ran a completed item on to its next step. A command that was left
-    /// running reports late, and is not a step of any call that was made after it began.
+    /// Advances the call that ran a completed item to its next step. A command that was left
+    /// running reports its end late, so it never counts as a step of a call made after it began.
     pub fn complete_step(&mut self, tool: ToolKind, item: &CompletedItem, events: &mut Events) {
         for call in &mut self.open {
             let times = call.at.zip(item.started_at);

@@ -24,7 +24,8 @@ use crate::model::{SessionId, Tokens, ToolKind};
 
 /// From this version on, a process holds a writer lock for each thread that it has loaded.
 const FIRST_WITH_LOCKS: Version = Version(0, 147, 0);
-/// A shorter gap between a tool's start and its running is Codex's own work, not a wait.
+/// The shortest delay before a tool runs that counts as a wait for the user. A shorter one is
+/// Codex's own work.
 const MIN_WAIT: SignedDuration = SignedDuration::from_secs(2);
 /// The types of record that are known, and that say nothing about state, folder or tokens.
 const IGNORED: &[&str] = &[
@@ -187,7 +188,8 @@ impl RolloutDecoder {
         }
     }
 
-    /// Takes back everything so far, which has proved to be a copy of the parent's history.
+    /// Discards all the events so far, because they have proved to be a copy of the parent's
+    /// history.
     fn discard_history(&mut self, events: &mut Events) {
         self.calls = Calls::default();
         events.emit(Event::Rewound(Rewind::Everything));
@@ -196,7 +198,8 @@ impl RolloutDecoder {
         }
     }
 
-    /// Emits an event that sets the turn's state. It also shows that the lock's holder is at work.
+    /// Emits an event that sets the turn's state, and resets the lock history, since a new record
+    /// shows that the process which holds the lock is working on this turn.
     fn emit_state(&mut self, event: Event, events: &mut Events) {
         self.lock_history = LockHistory::Unbroken;
         events.emit(event);
@@ -274,8 +277,8 @@ impl RolloutDecoder {
         }
     }
 
-    /// A prompt inside a turn steers the agent or answers its question. A prompt outside one means
-    /// that the turn's start was lost, or that this version logs none.
+    /// Decodes a prompt. Inside a turn, a prompt steers the agent or answers its question. Outside
+    /// a turn it starts one, because the turn's start record was lost or this version logs none.
     fn decode_prompt(&mut self, prompt: &Payload, events: &mut Events) {
         let is_same_turn =
             prompt.turn.is_present() && prompt.turn.digest() == self.last_turn.fingerprint;
@@ -455,8 +458,9 @@ impl RolloutDecoder {
         }
     }
 
-    /// The running total includes the tokens of a fork's parent, so it is never counted. It only
-    /// tells a new count from a repeat of the last one.
+    /// Decodes a `token_count` event into usage limits, tokens spent and context size. Its running
+    /// total includes the tokens of a fork's parent, so that total is used only to recognise a
+    /// repeated event.
     fn decode_token_count(&mut self, event: &Payload, events: &mut Events) {
         if let Some(at) = events.at {
             for reading in event.limits.readings(at) {
@@ -484,7 +488,8 @@ fn emit_settings(settings: &Payload, events: &mut Events) {
     ));
 }
 
-/// Finds the folder in an `<environment_context>` message, where alone the earliest format has it.
+/// Finds the working folder in an `<environment_context>` message. The earliest log format records
+/// the folder nowhere else.
 fn cwd_in(environment: &str) -> Option<&str> {
     Some(environment.split_once("<cwd>")?.1.split_once("</cwd>")?.0)
 }

@@ -1,4 +1,5 @@
-//! A subagent or an old fork starts with a copy of its parent's history, which is not its own work.
+//! Finds the turns that a rollout copied from its parent. A subagent or an old fork starts with a
+//! copy of its parent's history, which must not count as its own work.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,8 @@ pub(super) enum CopiedHistory {
     #[default]
     Nothing,
     BeforeOrdinal(u64),
-    /// Nothing marks where the copy ends, so each turn is judged by its id.
+    /// The rollout may start with copied turns. Nothing marks where the copy ends, so each turn is
+    /// judged by the time in its id.
     LeadingTurns(LeadingTurns),
 }
 
@@ -20,12 +22,12 @@ pub(super) struct LeadingTurns {
     created_at: Option<u64>,
     is_in_copy: bool,
     has_later_turn: bool,
-    /// A digest of each turn since the last sure copy, with its tokens. Only the parent's file
-    /// can tell whether the first of them are copies too.
+    /// The id digest and the tokens of each turn since the last one that was certainly a copy. Only
+    /// the parent's rollout can tell whether the first few of these are copies too.
     turns: Vec<(u64, Option<Tokens>)>,
 }
 
-/// What is left of a file's turns once those that its parent has are set aside.
+/// A rollout's own work, which is what remains without the turns that its parent also has.
 #[derive(Default)]
 pub(super) struct OwnTurns {
     pub tokens: Option<Tokens>,
@@ -47,7 +49,8 @@ impl CopiedHistory {
         }
     }
 
-    /// Another thread's header opens a copy of its history.
+    /// Records that the rollout holds the header of another thread, which starts a copy of that
+    /// thread's history.
     pub fn add_foreign_header(&mut self, thread: &str) {
         if *self == Self::Nothing {
             *self = Self::leading_turns(Some(thread));
@@ -57,7 +60,8 @@ impl CopiedHistory {
         }
     }
 
-    /// Returns whether the turn is surely a copy, and with it everything before it.
+    /// Records the start of a turn. Returns whether the turn is certainly a copy of a parent's
+    /// turn, in which case everything before it is a copy too.
     pub fn begin_turn(&mut self, start: &Payload) -> bool {
         let Self::LeadingTurns(leading) = self else { return false };
         let began_at = start.turn.plain().and_then(millisecond_in);
@@ -83,7 +87,7 @@ impl CopiedHistory {
         }
     }
 
-    /// Where the present turn's tokens are kept, if it may yet prove to be a copy.
+    /// Returns the counter for the current turn's tokens, if that turn may yet prove to be a copy.
     pub fn tokens_in_doubt(&mut self) -> Option<&mut Option<Tokens>> {
         let Self::LeadingTurns(leading) = self else { return None };
         leading.turns.last_mut().map(|(_, tokens)| tokens)
@@ -112,7 +116,8 @@ impl CopiedHistory {
     }
 }
 
-/// The time in a UUIDv7. What follows it is random, so whole ids have no order.
+/// Returns the creation time in a UUIDv7, in milliseconds. The rest of the id is random, so whole
+/// ids cannot be compared to find which is older.
 fn millisecond_in(id: &str) -> Option<u64> {
     let mut groups = id.split('-');
     let (high, low, version) = (groups.next()?, groups.next()?, groups.next()?);

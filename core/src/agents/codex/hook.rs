@@ -33,7 +33,8 @@ fn folder(data_dir: &Path) -> PathBuf {
     data_dir.join("codex-hook")
 }
 
-/// No field can hold text.
+/// One hook event, as repobs stores it in the thread's file. No field can hold text, so no prompt
+/// or command is ever stored.
 #[derive(Serialize, Deserialize)]
 struct HookRecord {
     event: HookEvent,
@@ -61,19 +62,22 @@ enum HookEvent {
 
 const KEPT_FOR: Duration = Duration::from_hours(7 * 24);
 
-/// The other fields hold prompts, commands and replies, and are passed over.
+/// The fields that repobs reads from the JSON that Codex passes to the hook. The other fields of
+/// that JSON hold prompts, commands and replies, and are skipped.
 #[derive(Deserialize)]
 struct HookInput {
     hook_event_name: HookEvent,
     session_id: String,
-    /// A subagent's own thread. Its `session_id` is its root's.
+    /// The id of the subagent's thread, if the event comes from a subagent. `session_id` then names
+    /// the top-level thread.
     agent_id: Option<String>,
     turn_id: Option<String>,
     tool_name: Option<String>,
     tool_use_id: Option<String>,
 }
 
-/// Notes the kind, thread, turn, tool kind and time of the Codex hook event that starts `input`.
+/// Reads one Codex hook event from `input`, and stores its kind, turn, call, tool kind and time in
+/// its thread's file.
 fn record_event(data_dir: &Path, input: &mut dyn BufRead) -> io::Result<()> {
     // PowerShell can put a byte order mark before what it pipes.
     if input.fill_buf()?.starts_with(b"\xef\xbb\xbf") {
@@ -120,14 +124,14 @@ const MAX_CALLS: usize = 64;
 pub(in crate::agents) struct ApprovalRequest {
     pub at: Timestamp,
     pub tool: Option<ToolKind>,
-    /// A digest of the id of the call that it is taken to be about.
+    /// A digest of the id of the call that the request is assumed to be about.
     pub call: Option<u64>,
 }
 
 #[derive(Default)]
 struct TurnReports {
     turn: Option<u64>,
-    /// Calls that have begun, and have neither asked nor ended.
+    /// The calls that have begun, and have neither asked for approval nor ended.
     calls: Vec<(Option<u64>, Option<ToolKind>)>,
     requests: Vec<ApprovalRequest>,
 }
@@ -193,7 +197,7 @@ impl HookReports {
         Self { folder, last_report: None, threads, reported_at: None }
     }
 
-    /// Returns the threads whose reports changed.
+    /// Reads the hook's new records, and returns the threads whose reports changed.
     pub fn refresh(&mut self) -> Vec<SessionId> {
         let last_report = read_small(&self.folder.join(LAST_REPORT)).ok();
         if last_report == self.last_report {
@@ -219,8 +223,8 @@ impl HookReports {
         changed
     }
 
-    /// The requests for approval that the hook has seen no end of. None if it has not reported
-    /// this turn.
+    /// Returns the turn's requests for approval that are still open according to the hook. Returns
+    /// none if the hook's latest reports are not about this turn.
     pub fn requests(&self, thread: &SessionId, turn: u64) -> Option<&[ApprovalRequest]> {
         let reported = &self.threads.get(thread)?.handler;
         (reported.turn == Some(turn)).then_some(&reported.requests)

@@ -1,4 +1,5 @@
-//! `thread-writer-locks/<thread>.lock`: held while some process has the thread loaded.
+//! Probes Codex's writer locks, `thread-writer-locks/<thread>.lock`. A process holds a thread's
+//! lock for as long as it has the thread loaded.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -31,7 +32,8 @@ pub(super) enum LockHistory {
 #[derive(Default)]
 struct Listed {
     threads: BTreeMap<SessionId, Process>,
-    /// Roots whose lock folder could be listed, so that having no lock there means something.
+    /// The agent's folders whose lock folder could be listed. Only there does the lack of a lock
+    /// file show that a thread is not loaded.
     listed_roots: BTreeSet<PathBuf>,
     errors: Vec<String>,
 }
@@ -72,7 +74,8 @@ impl WriterLocks {
         }
     }
 
-    /// Notes with a thread's open turn that its lock was dropped or taken again.
+    /// Updates the [`LockHistory`] of a thread with an open turn, if its lock has been released or
+    /// taken again.
     pub fn update_history(
         &self,
         id: &SessionId,

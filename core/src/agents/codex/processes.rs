@@ -27,7 +27,8 @@ pub(super) struct CodexProcesses {
     processes: AgentProcesses,
     /// The processes that are terminals, as opposed to the daemon and its helpers.
     terminals: Vec<RunningProcess>,
-    /// The threads that were seen with a terminal in their folder. Another's may run elsewhere.
+    /// The threads for which a Codex terminal was seen running in the thread's folder. The terminal
+    /// of any other thread may be running in another folder.
     attended: BTreeSet<SessionId>,
     known: BTreeSet<SessionId>,
     /// The threads that were quit, or replaced with `/new`.
@@ -48,7 +49,8 @@ impl CodexProcesses {
         }
     }
 
-    /// Judges the loaded threads, and returns those whose verdict has changed.
+    /// Works out which loaded threads the user has left, and which have had a command approved.
+    /// Returns the threads for which either answer changed.
     pub fn refresh(&mut self, loaded: &BTreeMap<SessionId, LoadedThread>) -> Vec<SessionId> {
         self.attended.retain(|id| loaded.contains_key(id));
         let has_new_thread = loaded.keys().any(|id| !self.known.contains(id));

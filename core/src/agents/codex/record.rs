@@ -12,7 +12,7 @@ use crate::model::{Provider, SessionId, Tokens};
 
 #[derive(Default)]
 pub(in crate::agents) struct Record<'a> {
-    /// Absent in the header of the earliest format, which has no envelope.
+    /// The type of the record. The header of the earliest log format has none.
     pub kind: Text<'a>,
     pub timestamp: Text<'a>,
     pub ordinal: Option<u64>,
@@ -359,7 +359,8 @@ fn changed_file<'a>(json: &mut Json<'a>, path: Text<'a>) -> ChangedFile<'a> {
     file
 }
 
-/// Codex stores input as the API serves it, with cached tokens included.
+/// Parses a token usage object. Codex's count of input tokens includes the cached ones, so those
+/// are subtracted.
 fn usage(json: &mut Json) -> Option<Usage> {
     let Usage { mut tokens, mut total } = Usage::default();
     let is_object = json.object(|json, key| {

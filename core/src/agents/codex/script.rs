@@ -77,7 +77,8 @@ impl<'a> Invocation<'a> {
             || starts("with_escalated_permissions", Word("true"))
     }
 
-    /// Whether each step is done. None unless the plan is written out in the call itself.
+    /// Returns whether each step of the call's plan is done. None unless the plan is written out in
+    /// the call itself.
     pub fn plan(&self) -> Option<Vec<bool>> {
         let [Punctuation('['), list @ ..] = values(self.arguments, "plan").next()? else {
             return None;
@@ -212,7 +213,8 @@ fn quoted(rest: &str, quote: u8) -> (&str, &str) {
     }
 }
 
-/// JavaScript has escapes that JSON lacks, and text with one is left as it is written.
+/// Decodes the escapes in the content of a string. Text with a JavaScript escape that JSON lacks is
+/// returned as it is written.
 fn unescaped(text: &str) -> String {
     serde_json::from_str(&format!("\"{text}\"")).unwrap_or_else(|_| text.to_owned())
 }

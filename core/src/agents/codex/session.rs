@@ -170,8 +170,8 @@ impl Codex {
         state
     }
 
-    /// Applies the hook's reports. In a turn that it reported on, it alone says if approval is
-    /// pending.
+    /// Corrects a thread's state with the hook's reports. If the hook reported on the current turn,
+    /// only the hook decides whether an approval is pending.
     fn apply_hook_reports(&self, thread: &SessionId, rollout: &Rollout, state: &mut ThreadState) {
         let Rollout { summary, decoder } = rollout;
         let Some(requests) = self.reports.requests(thread, decoder.last_turn.fingerprint) else {

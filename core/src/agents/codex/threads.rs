@@ -37,7 +37,8 @@ fn may_hold_logs(names: &[&str]) -> bool {
     }
 }
 
-/// A rewind continues a thread in a further file.
+/// One Codex thread with its rollouts. It can have several, because a rewind continues the thread
+/// in a new file.
 pub(super) struct Thread<'a> {
     pub id: &'a SessionId,
     /// The thread's files, oldest first, and never empty.
@@ -84,7 +85,8 @@ impl Threads {
         self.files.get(id).into_iter().flatten()
     }
 
-    /// Files a log that was found, read or lost. Returns the threads that had it and have it.
+    /// Updates which thread a log belongs to, after the log was found, read or deleted. Returns the
+    /// thread that it belonged to before and the one that it belongs to now.
     pub fn assign(
         &mut self,
         path: &LogPath,
@@ -107,7 +109,7 @@ impl Threads {
         touched
     }
 
-    /// Finds a thread. It is none until one of its files has had a readable record.
+    /// Finds a thread. Returns none until one of its files has had a readable record.
     pub fn get<'a>(&'a self, id: &SessionId, logs: &'a Rollouts) -> Option<Thread<'a>> {
         let (id, paths) = self.files.get_key_value(id)?;
         let mut thread = Thread { id, files: Vec::new(), is_unreadable: false };
@@ -141,19 +143,21 @@ impl Threads {
     }
 }
 
-/// The file's name stands in for a header that is damaged or unread.
+/// Returns the id of the thread that a rollout belongs to. It comes from the header, or from the
+/// file's name if the header is damaged or not read yet.
 fn owner(path: &Path, log: &LogFile<RolloutDecoder>) -> Option<SessionId> {
     const TIME: &str = "rollout-2026-01-02T03-04-05-";
     let in_header = log.decoded().and_then(|rollout| rollout.decoder.thread.clone());
     in_header.or_else(|| thread_id(name_of(path).get(TIME.len()..)?.split(['_', '.']).next()?))
 }
 
-/// Damaged headers could make a thread its own ancestor.
+/// The most ancestors of a thread that are followed. Damaged headers could make a thread its own
+/// ancestor.
 pub(super) const MAX_GENERATIONS: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Families {
-    /// The threads that each was spawned or forked from.
+    /// For each thread, the threads that it was spawned or forked from.
     sources: HashMap<SessionId, Vec<SessionId>>,
     children: HashMap<SessionId, BTreeSet<SessionId>>,
     heads: HashMap<SessionId, SessionId>,
@@ -190,7 +194,8 @@ impl Families {
         threads
     }
 
-    /// Puts a thread in its family. Returns the heads of the one it was in and the one it is in.
+    /// Assigns a thread to the session that it belongs to. Returns the top-level threads of the
+    /// session that it was in before and of the one that it is in now.
     pub fn regroup(
         &mut self,
         id: &SessionId,

@@ -48,7 +48,8 @@ enum Verdict {
 #[derive(Default)]
 struct Names {
     by_thread: HashMap<SessionId, PrivateString>,
-    /// The threads that were named since this was last taken. None if the whole file was read.
+    /// The threads that got a name since this list was last emptied. None if the whole file was
+    /// read again.
     renamed: Option<Vec<SessionId>>,
 }
 
@@ -105,7 +106,7 @@ impl Titles {
         changes
     }
 
-    /// The thread's name, if it has been cleared.
+    /// Returns the thread's name, if it has been checked and found not to be prompt text.
     pub fn safe_name(&self, thread: &Thread) -> Option<String> {
         if self.verdict(thread)? == Verdict::Safe { label(self.name(thread.id)?) } else { None }
     }
@@ -152,8 +153,9 @@ impl Titles {
     }
 }
 
-/// A fork inherits its name, so the prompts of its ancestors count too. With the first of its
-/// line gone there are none to be had, unless the release copied that prompt into the fork.
+/// Lists the rollouts whose first prompts a thread's name must be compared with: its own and its
+/// ancestors', since a fork inherits its name. Returns none if an ancestor's log is gone, unless
+/// the fork was written by an old release, which copied the ancestor's prompt into it.
 fn files_with_first_prompts<'a>(
     (mut path, mut rollout): (&'a LogPath, &'a Rollout),
     threads: &'a Threads,
@@ -171,7 +173,8 @@ fn files_with_first_prompts<'a>(
     (rollout.decoder.forked_from.is_none() || !rollout.decoder.takes_locks).then_some(files)
 }
 
-/// Ends the search at a prompt, or with none at a damaged line, which may have been the prompt.
+/// Examines one line in the search for a rollout's first prompt. Returns `Some(Some(_))` for a
+/// prompt, `Some(None)` for a damaged line that may have been the prompt, and `None` to go on.
 fn first_prompt(line: Option<&[u8]>) -> Option<Option<PrivateString>> {
     let Some((record, [])) = line.and_then(record::parse) else { return Some(None) };
     record
@@ -180,7 +183,8 @@ fn first_prompt(line: Option<&[u8]>) -> Option<Option<PrivateString>> {
         .then(|| Some(PrivateText::from(record.payload.text).read().unwrap_or_default()))
 }
 
-/// Codex collapses white space and marks a cut with an ellipsis.
+/// Whether a thread's name is the start of the prompt. White space and a final ellipsis are
+/// ignored, because Codex collapses the former and marks a cut with the latter.
 fn is_start_of(name: &str, prompt: &str) -> bool {
     let mut prompt = prompt.chars().filter(|c| !c.is_whitespace());
     name.trim_end_matches(['…', '.'])

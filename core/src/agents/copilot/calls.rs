@@ -8,7 +8,8 @@ use crate::agents::patches::{FilePatch, files_of, lines_with};
 use crate::agents::source::json::{Text, Unparsed};
 use crate::model::ToolKind;
 
-/// A subagent's calls can have the same ids as its parent's.
+/// Makes the id of a call from Copilot's id for it and the id of the agent that made it. Both are
+/// needed because a subagent's calls can have the same ids as its parent's.
 fn call_id(call: Unparsed, agent: Text) -> u64 {
     call.text().digest() ^ agent.digest().rotate_left(1)
 }
@@ -104,8 +105,8 @@ fn code_in(output: &[u8]) -> Option<i32> {
     std::str::from_utf8(note).ok()?.rsplit_once("with exit code ")?.1.parse().ok()
 }
 
-/// Emits each file of a diff. The diff's paths lack their leading slash, so they are looked up
-/// among the `named` ones.
+/// Emits an edit for each file in a diff, and for each `named` path that the diff lacks. The diff's
+/// paths have no leading slash, so the full paths are looked up in `named`.
 fn emit_edits(mut named: Vec<String>, diff: &str, events: &mut Events) {
     named.dedup();
     let bare = |path: &str| path.trim_start_matches('/').replace('\\', "/");

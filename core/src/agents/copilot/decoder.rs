@@ -11,7 +11,7 @@ use crate::agents::source::log_files::Decoder;
 use crate::agents::{ApiError, Turn, Version};
 use crate::model::{Tokens, ToolKind};
 
-/// The families of record that are known. Most of their members say nothing that is needed.
+/// The prefixes of the record types that are known. Most records of these types are ignored.
 const FAMILIES: [&str; 11] = [
     "assistant.",
     "hook.",
@@ -63,7 +63,7 @@ pub(super) struct EventDecoder {
 pub(super) struct RunUsage {
     /// Whether the run logs the usage of each reply. Older releases log only a total at shutdown.
     is_itemised: bool,
-    /// Whether the run has had a reply that nothing has accounted for yet.
+    /// Whether the run has had a reply whose tokens have not been counted yet.
     is_pending: bool,
     /// Whether the tokens of some earlier run cannot be told.
     has_gap: bool,
@@ -270,7 +270,7 @@ impl EventDecoder {
     }
 }
 
-/// Emits what a start or a resume says.
+/// Emits the folder, branch and model that a `session.start` or `session.resume` record names.
 fn emit_context(data: Unparsed, events: &mut Events) {
     let [context, model] = data.fields(["context", "selectedModel"]);
     emit_folder(context, events);

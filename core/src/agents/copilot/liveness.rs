@@ -13,7 +13,8 @@ use crate::agents::source::json::Unparsed;
 use crate::agents::{Process, Provider};
 use crate::model::{Presence, SessionId, Source};
 
-/// Judges the files `inuse.<pid>.lock` and `inuse.<pid>.hold`, which both outlive a killed process.
+/// Tells whether a process has a session loaded, from the session's files `inuse.<pid>.lock` and
+/// `inuse.<pid>.hold`. A killed process leaves both behind, so their presence is not enough.
 pub(super) struct LockProbe {
     lock_error: Option<String>,
     processes: ProcessProbe,
@@ -77,7 +78,7 @@ impl LockProbe {
     }
 }
 
-/// `open-sessions-state.json`, which says when each session was last opened in a terminal.
+/// When each session was last opened in a terminal, as read from `open-sessions-state.json`.
 #[derive(Default)]
 pub(super) struct Openings {
     read_as: Vec<(PathBuf, Stamp)>,

@@ -68,7 +68,8 @@ struct Copilot {
     outdated: BTreeSet<SessionId>,
 }
 
-/// The files of a loaded session that can change while its log does not.
+/// What was last seen of a loaded session's process and small files, which can change while its log
+/// does not.
 struct Loaded {
     folder: PathBuf,
     process: Process,

@@ -16,7 +16,8 @@ pub(super) fn stamps(folder: &Path) -> [Option<Stamp>; 2] {
     [WORKSPACE, DATABASE].map(|name| stamp(&folder.join(name)).ok())
 }
 
-/// Returns the name that the user gave the session. Any other name is its first prompt.
+/// Returns the session's name if the user chose it. A name that Copilot chose is the first prompt,
+/// which must not be shown.
 pub(super) fn given_name(folder: &Path) -> Option<String> {
     let bytes = read_small(&folder.join(WORKSPACE)).ok()?;
     // Few sessions are named, and this spares the others the parser.

@@ -12,14 +12,16 @@ use crate::model::ToolKind;
 
 const MAX_ENDED: usize = 64;
 
-/// The calls that have lately ended, which a rewritten message repeats.
+/// The ids of the calls that ended most recently. Gemini writes a message again with all its calls,
+/// and these must not be emitted twice.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Calls {
     ended: Vec<u64>,
 }
 
 impl Calls {
-    /// Emits what is new about a call. Returns whether a subagent has handed in its answer with it.
+    /// Emits the events of a call that have not been emitted yet. Returns whether it is a
+    /// successful `complete_task` call, with which a subagent ends its work.
     pub fn decode(&mut self, call: Unparsed, events: &mut Events) -> bool {
         let [id, name, status, timestamp, arguments, result, display] =
             call.fields(["id", "name", "status", "timestamp", "args", "result", "resultDisplay"]);
@@ -127,8 +129,9 @@ fn end_command(id: u64, shown: Text, events: &mut Events) {
     events.emit(Event::CommandEnded { id, end });
 }
 
-/// Reads the code from the notes that follow a command's output, which are still JSON-escaped.
-/// A command that ran to its end has its process group last, and no code if that was 0.
+/// Reads the exit code from the lines that Gemini appends to a command's output, which is still
+/// JSON-escaped. A finished command has a `Process Group PGID` line, and has an `Exit Code` line
+/// only if the code is not 0. Returns none if it did not finish or a signal stopped it.
 fn exit_code(shown: &[u8]) -> Option<i32> {
     let end = memmem::rfind(shown, br"\nProcess Group PGID: ")?;
     let starts = memmem::rfind_iter(&shown[..end], br"\n");

@@ -15,7 +15,8 @@ use crate::agents::source::log_files::Decoder;
 use crate::agents::{ApiError, Turn, label};
 use crate::model::Tokens;
 
-/// A message, a header or a change. A log of the old format is one header with all its messages.
+/// One record of a log: a message, the header, or a change to earlier records. A log in the old
+/// format is a single header that holds all the messages.
 #[derive(Default)]
 pub(super) struct Record<'a> {
     id: Text<'a>,
@@ -31,7 +32,7 @@ pub(super) struct Record<'a> {
     summary: Text<'a>,
     messages: Unparsed<'a>,
     set: Unparsed<'a>,
-    /// Whether it changes what the model remembers.
+    /// Whether it is a `$patch` or `$rewindTo` record, which edits the history that the model sees.
     is_patch: bool,
 }
 
@@ -79,7 +80,8 @@ impl<'a> Record<'a> {
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct ChatDecoder {
     pub session: Option<String>,
-    /// The title that the model wrote. A subagent has its answer in that place, which is not kept.
+    /// The title that the model wrote. A subagent's log has its answer in the same field, so no
+    /// title is kept for a subagent.
     pub title: Option<String>,
     /// Whether a process resumed the session, and has had no prompt since.
     pub is_resumed: bool,

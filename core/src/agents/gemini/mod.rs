@@ -66,7 +66,8 @@ type Chats = LogFiles<ChatDecoder>;
 /// What is kept about Gemini's files and processes from one scan to the next, besides the logs.
 struct Gemini {
     processes: AgentProcesses,
-    /// The agent's folder on this machine. One that the user added may be written from another.
+    /// The agent's home folder on this machine. Any other folder, which the user added, may be
+    /// written by processes on another machine.
     home: Option<PathBuf>,
     owners: BTreeMap<LogPath, SessionId>,
     /// Each session's logs. A resume can leave it several, and each subagent has its own.
@@ -87,7 +88,8 @@ fn is_gemini(process: &RunningProcess) -> bool {
     process.name == "gemini" || is_runtime && process.has_argument(is_script)
 }
 
-/// A subagent's log lies in a folder that is named after its session.
+/// Whether a log is a subagent's. Such a log lies in a subfolder of `chats` that is named after its
+/// session.
 fn is_subagent(log: &Path) -> bool {
     log.parent().is_some_and(|folder| name_of(folder) != CHATS)
 }
@@ -104,7 +106,8 @@ impl Gemini {
         }
     }
 
-    /// Gives a changed log to its session, and marks the sessions that this outdates.
+    /// Records which session a changed log belongs to, and marks its old and new session as
+    /// outdated.
     fn assign(&mut self, path: LogPath, chats: &Chats) {
         if let Some(id) = self.owners.remove(&path) {
             self.logs.entry(id.clone()).or_default().remove(&path);
@@ -123,7 +126,8 @@ impl Gemini {
         }
     }
 
-    /// A session is taken to be open if a process in its folder began before its last write.
+    /// Infers whether a process has the session open. A Gemini process is assumed to if it runs in
+    /// the session's folder and started before the log was last written.
     fn process(&self, path: &Path, Chat { summary, decoder }: &Chat, chats: &Chats) -> Process {
         let (Some(running), Some(cwd)) = (self.processes.own(), summary.cwd.as_deref()) else {
             return Process::Unknown;
@@ -143,7 +147,8 @@ impl Gemini {
         }
     }
 
-    /// Tells a running command from one that awaits approval, which the log does not.
+    /// Returns the state of a log's turn. The log looks the same whether a command is running or
+    /// awaiting approval, so the command counts as not begun if Gemini has no shell in its folder.
     fn turn(&self, summary: &Summary, process: Process) -> Turn {
         let is_running = || {
             let mut shells =

@@ -6,7 +6,7 @@ use std::path::Path;
 
 pub(in crate::agents) use system::Locks;
 
-/// Tries the probe on a lock of our own, held and then released.
+/// Tests that locks can be detected here, by locking and unlocking a temporary file in `folder`.
 pub(in crate::agents) fn self_test(folder: &Path) -> Result<(), String> {
     let observe = || -> io::Result<[bool; 2]> {
         let file = tempfile::NamedTempFile::new_in(folder)?;
@@ -29,7 +29,8 @@ mod system {
 
     use super::{Path, io};
 
-    /// The kernel hands out the table a page at a time, and rows shift between reads.
+    /// The size up to which `/proc/locks` is trusted after one read. The kernel returns a longer
+    /// table a page at a time, and rows can shift between those reads.
     const ONE_READ_BYTES: usize = 3_000;
 
     pub struct Locks(String);
@@ -85,13 +86,14 @@ mod system {
             Ok(Self)
         }
 
-        /// Windows has no table of who holds a lock.
+        /// Always returns none, because Windows has no table of who holds a lock.
         pub fn holders(&self, _: &Path) -> Option<Vec<u32>> {
             None
         }
 
-        /// Windows locks are mandatory, so reading a locked file fails. `File::open` shares
-        /// reading, writing and deleting.
+        /// Whether another process holds a lock on the file. Windows locks are mandatory, so
+        /// reading a locked file fails. `File::open` shares reading, writing and deleting, so it
+        /// blocks nobody.
         pub fn is_held(&self, path: &Path) -> io::Result<bool> {
             match std::fs::File::open(path)?.read(&mut [0]) {
                 Err(error) if error.raw_os_error() == Some(ERROR_LOCK_VIOLATION) => Ok(true),

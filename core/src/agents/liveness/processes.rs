@@ -2,7 +2,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-/// A process may be timed this much later than the start that its live file records.
+/// How much later than the time in its live file a process may have started, and still count as the
+/// one that wrote the file.
 const START_SLACK: SignedDuration = SignedDuration::from_secs(2);
 
 /// How a live file names its process.
@@ -21,7 +22,7 @@ struct Start {
 }
 
 pub(in crate::agents) struct ProcessProbe {
-    /// Why the probe is not trusted: it could not find repobs itself.
+    /// Why process look-ups cannot be trusted, if a test look-up did not find repobs itself.
     pub error: Option<String>,
 }
 
@@ -38,7 +39,8 @@ impl ProcessProbe {
         }
     }
 
-    /// Takes all the pids at once, since Windows lists every process to tell of any.
+    /// Looks up the processes with these ids. It takes all the ids at once, because on Windows any
+    /// look-up lists every process.
     pub fn look_at(&self, pids: &[u32]) -> Processes {
         let is_useful = self.error.is_none() && !pids.is_empty();
         Processes(if is_useful { system::Table::of(pids) } else { None })
@@ -113,7 +115,8 @@ mod system {
     pub static HOST: LazyLock<String> =
         LazyLock::new(|| System::host_name().unwrap_or_default().to_lowercase());
 
-    /// A pid from WSL, a container or another PC with the same profile means nothing here.
+    /// Whether the system that a live file names is this one, so that its pid can be checked. A pid
+    /// from WSL, a container or another PC with the same profile means nothing here.
     pub fn is_own_domain(domain: &str) -> bool {
         match domain.split_once(':') {
             Some(("win32", host)) => host.to_lowercase() == *HOST,

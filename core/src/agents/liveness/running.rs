@@ -53,9 +53,9 @@ impl RunningProcess {
 /// The processes of one agent, as they were last listed.
 pub(in crate::agents) struct AgentProcesses {
     is_agent: fn(&RunningProcess) -> bool,
-    /// None until they have been listed, or if they cannot be.
+    /// The agent's own processes. None until they have been listed, or if they cannot be.
     own: Option<Vec<RunningProcess>>,
-    /// The other processes that those have started, directly or not.
+    /// The other processes that the agent's own have started, directly or indirectly.
     started: Vec<RunningProcess>,
     listed_at: Option<Instant>,
 }

@@ -17,7 +17,8 @@ pub(super) struct Calls {
 }
 
 impl Calls {
-    /// Emits what is new about a call. Returns whether the user refused it, which ends the turn.
+    /// Emits the events of a call that have not been emitted yet. Returns whether the user refused
+    /// the call, which ends the turn.
     pub fn decode(&mut self, part: Unparsed, events: &mut Events) -> bool {
         let [call_id, id, tool, name, state, time] =
             part.fields(["callID", "id", "tool", "name", "state", "time"]);

@@ -26,7 +26,7 @@ pub(super) struct MessageDecoder {
     calls: Calls,
 }
 
-/// The fields of a message, in the form that both generations share.
+/// The fields of a message, in the same form whichever generation of tables it was read from.
 struct Fields<'a> {
     role: &'a [u8],
     data: Unparsed<'a>,
@@ -92,7 +92,8 @@ impl MessageDecoder {
         page.is_last
     }
 
-    /// Returns whether the message can no longer change.
+    /// Emits the events of one message, and returns whether the message is final, so that it need
+    /// not be read again.
     fn decode_message(
         &mut self,
         message: &Fields,

@@ -1,6 +1,6 @@
-//! Reads OpenCode's sessions, which are all in one live SQLite database. Its two generations keep
-//! different tables there. No row names a process, so liveness is inferred from those that have
-//! the database open.
+//! Reads OpenCode's sessions, which are all in one live SQLite database. Older and newer releases
+//! keep different tables there, called the first and the second generation. No row names a process,
+//! so liveness is inferred from the processes that have the database open.
 //!
 //! Only the tables of sessions and messages are queried. Others hold access tokens.
 
@@ -53,7 +53,8 @@ pub(super) static SPEC: AgentSpec = AgentSpec {
 /// What is kept about OpenCode's processes from one scan to the next.
 struct OpenCode {
     processes: AgentProcesses,
-    /// The agent's folder on this machine. One that the user added may be written from another.
+    /// The agent's home folder on this machine. Any other folder, which the user added, may be
+    /// written by processes on another machine.
     home: Option<PathBuf>,
     /// The processes that have each database open, where the system can tell.
     holders: BTreeMap<LogPath, Vec<u32>>,
@@ -81,8 +82,9 @@ impl OpenCode {
         self.holders = databases.paths().filter_map(holders).collect();
     }
 
-    /// A session is taken to be open if a process that has its database open began before its last
-    /// write. In the first generation each terminal has its own process, in the session's folder.
+    /// Infers whether a process has the session open. A process is assumed to if it has the
+    /// database open and started before the session was last written. In the first generation each
+    /// terminal has its own process, which must also run in the session's folder.
     fn process(&self, store: &Store, log: &Log, written_at: Option<Timestamp>) -> Process {
         let Some(running) = self.processes.own() else { return Process::Unknown };
         let holders = self.holders.get(&store.path);
@@ -163,8 +165,8 @@ impl OpenCode {
     }
 }
 
-/// The state of a log's turn. In the second generation, only a file that is made for its output
-/// shows that a command has begun.
+/// Returns the state of a session's turn. The second generation does not record that a command has
+/// begun, so that is inferred from a new output file in OpenCode's `shell` folder.
 fn turn_of(log: &Log, store: &Store) -> Turn {
     let command = log.summary.calls.doing().filter(|it| it.tool == ToolKind::Shell);
     let has_begun = |since: Timestamp| {

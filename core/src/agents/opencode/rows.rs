@@ -12,7 +12,8 @@ use crate::agents::source::sqlite::Tables;
 /// A row with more data than this is skipped without being loaded.
 const MAX_ROW_BYTES: i64 = 16 << 20;
 
-/// A line of releases with its own tables. The second copies the first's sessions and leaves them.
+/// Which of OpenCode's two sets of tables a session is stored in. Releases of the second generation
+/// copy the sessions from the first set, and leave the originals in place.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, VariantArray)]
 pub(super) enum Generation {
     #[default]
@@ -96,7 +97,8 @@ pub(super) fn session(
 /// The highest row ids that were seen in each generation's sessions and messages.
 pub(super) type RowIds = [[i64; 2]; 2];
 
-/// Lists the sessions that are new or have new messages since `seen`, or without that all of them.
+/// Lists the sessions that are new or have new messages since the row ids in `seen`, or all
+/// sessions if `seen` is none. Also returns the highest row ids now.
 pub(super) fn written_sessions(
     tables: &Tables,
     seen: Option<RowIds>,
@@ -140,11 +142,13 @@ pub(super) struct MessageKey {
 /// One message, as JSON. It holds private text, so it cannot be printed or serialised.
 pub(super) struct Message {
     pub key: MessageKey,
-    /// Its type in the second generation. The first has a `role` in its data.
+    /// The message's type in the second generation. In the first it is empty, and `data` has a
+    /// `role`.
     pub kind: String,
-    /// This is empty if the row is too large to read.
+    /// The message's JSON. It is empty if the row is too large to read.
     pub data: Vec<u8>,
-    /// Its parts in the first generation. The second has a `content` in its data.
+    /// The JSON of each part of the message, in the first generation. In the second, the parts are
+    /// under `content` in `data`.
     pub parts: Vec<Vec<u8>>,
 }
 
@@ -155,12 +159,13 @@ pub(super) struct Page {
     pub bytes: usize,
     /// Whether the session has no message after these.
     pub is_last: bool,
-    /// Whether these start from the beginning, because the place to go on from was deleted.
+    /// Whether the page starts at the session's first message again, because the message that it
+    /// should have followed was deleted.
     pub is_restart: bool,
 }
 
-/// Reads the messages that come `after` one, until they pass `max_bytes`. A page that is not the
-/// last has more than `min_count`.
+/// Reads the session's messages that follow the key `after`, until their size reaches `max_bytes`.
+/// Every page but the last has more than `min_count` messages, whatever their size.
 pub(super) fn messages(
     tables: &Tables,
     session: &SessionRow,

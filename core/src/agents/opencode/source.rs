@@ -22,13 +22,14 @@ use crate::agents::source::{Focus, LogPath, OtherChanges, SAVE_INTERVAL, Source}
 use crate::agents::{Reading, ScanRequest, label};
 use crate::cache::CacheFile;
 
-/// About how much of the messages one read holds in memory.
+/// Roughly how many bytes of messages one read holds in memory.
 pub(super) const PAGE_BYTES: usize = 2 << 20;
-/// The most sessions in one read. A short read is seldom spoiled by the writer.
+/// The most sessions in one read. A read must be repeated if OpenCode overwrites its pages
+/// meanwhile, which seldom happens to a short one.
 const SESSIONS_PER_READ: usize = 200;
 /// A session counts as in use for this long after its last message, or while one is being written.
 const IN_USE_FOR: SignedDuration = SignedDuration::from_hours(1);
-/// How many reads in a row the writer may spoil before that is reported.
+/// How many reads in a row may fail because OpenCode was writing, before an error is reported.
 const MAX_SPOILED: usize = 10;
 const MAX_DEPTH: usize = 16;
 
@@ -60,12 +61,12 @@ pub(super) struct Store {
     pub path: LogPath,
     database: Arc<Database>,
     logs: BTreeMap<String, Log>,
-    /// Each subagent's id after its parent's.
+    /// The pairs of a parent's id and the id of one of its subagents.
     children: BTreeSet<(String, String)>,
     in_use: BTreeSet<String>,
     /// The sessions that are still to be read, in reverse order.
     due: Vec<String>,
-    /// The revision and the rows at the last look for changes.
+    /// The database's revision and its highest row ids when it was last checked for changes.
     seen: Option<(Revision, RowIds)>,
     /// The revision at which every session was last looked at.
     swept: Option<Revision>,
@@ -171,7 +172,8 @@ impl Store {
         Ok(())
     }
 
-    /// Reads as many of the due sessions as fit into one read, and decodes them once it has held.
+    /// Fetches as many of the due sessions as fit into one read of the database. They are decoded
+    /// only after the read has proved consistent, since it may have to be repeated.
     fn read_some(&mut self, now: Timestamp, changed: &mut BTreeSet<String>) -> io::Result<()> {
         let batch = self.database.read(|tables| {
             let (generations, mut batch, mut room) =

@@ -22,13 +22,14 @@ const MAX_RECENT: usize = 16;
 /// The checks of one log, and what is needed to judge those that are still running.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(in crate::agents) struct Commands {
-    /// Shared with the session's [`SessionWork`](crate::agents::SessionWork), and so replaced only
-    /// when a check starts or ends.
+    /// The log's checks. They are shared with the session's
+    /// [`SessionWork`](crate::agents::SessionWork), so the `Arc` is replaced only when a check
+    /// starts or ends.
     pub checks: Arc<CheckLog>,
     open: Vec<OpenCommand>,
     /// The ids of the last commands with checks that ended, since a log can report an end twice.
     recent: Vec<u64>,
-    /// The ends of background commands that this log did not start. A subagent's log may have.
+    /// The ends of background commands that this log did not start, but a subagent's log may have.
     foreign_ends: Vec<ForeignEnd>,
     /// The number of the first check that ran on stashed work, until the stash is popped.
     stashed_from: Option<u64>,
@@ -45,7 +46,7 @@ pub(in crate::agents) struct CheckLog {
 /// A [`Check`] in a compact form, since a long history holds very many.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct LoggedCheck {
-    /// Counts the log's checks, including those that have since been dropped.
+    /// The check's sequence number in its log, counting the checks that have since been dropped.
     number: u64,
     runner: RunnerId,
     outcome: CheckOutcome,
@@ -134,7 +135,8 @@ impl CheckLog {
 }
 
 impl Commands {
-    /// The checks, after applying the ends that the session's main log has for this log's commands.
+    /// Returns this subagent log's checks, completed with the ends of its background commands that
+    /// only the session's `main` log records.
     pub fn checks_given(&self, main: &Self) -> Arc<CheckLog> {
         let mut ends =
             main.foreign_ends.iter().filter(|end| self.position(end.id).is_some()).peekable();
@@ -184,8 +186,8 @@ impl Commands {
         self.open.push(OpenCommand { id, alias: None, text, script, first, is_in_call: true });
     }
 
-    /// Takes note that the commands whose calls are open have not begun before `at`. Calls run in
-    /// order, so this holds when an earlier call of the same reply edits a file.
+    /// Moves the start of the commands whose calls are still open forward to `at`. Calls run in
+    /// order, so they cannot have begun while an earlier call of the same reply was editing a file.
     pub(super) fn postpone(&mut self, at: Option<Timestamp>) {
         let Some(at) = at.map(Timestamp::as_millisecond) else { return };
         for command in self.open.iter().filter(|command| command.is_in_call) {
@@ -217,7 +219,8 @@ impl Commands {
         }
     }
 
-    /// A stash that a turn leaves behind is no longer taken to be a brief look at older code.
+    /// Stops waiting for a `git stash` to be popped. A stash that outlasts its turn is not a brief
+    /// look at older code, so the checks that ran after it stay valid.
     pub(super) fn forget_stash(&mut self) {
         self.stashed_from = None;
     }

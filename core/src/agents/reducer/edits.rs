@@ -41,8 +41,8 @@ pub(in crate::agents) struct Edits {
 /// An [`EditedFile`] as it is cached.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 struct LastEdit {
-    /// The turn or reply that made the edit. Copied history comes first in a log, so a file is the
-    /// log's own work exactly when this turn or reply is.
+    /// The fingerprint of the turn or reply that made the edit. Copied history comes first in a
+    /// log, so if this last edit is a copy, all earlier edits of the file are copies too.
     fingerprint: u64,
     at: Option<Timestamp>,
     by_tool: Option<Option<Timestamp>>,

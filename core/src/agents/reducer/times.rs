@@ -3,9 +3,10 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-/// Neighbouring records can be this far out of order with no clock at fault.
+/// How far neighbouring records can be out of order before a wrong clock is assumed.
 const DISORDER_MILLISECONDS: i64 = 10_000;
-/// A record may be written after the scan that reads it began, or by a clock a little ahead.
+/// How far in the future a record's time may lie and still be believed. A record can be written
+/// after the scan that reads it began, or by a clock that is a little ahead.
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_mins(10);
 
 /// Whether only a wrong clock can have given this time.
@@ -21,9 +22,9 @@ pub(in crate::agents) struct Times(Option<Milliseconds>);
 struct Milliseconds {
     least: i64,
     greatest: i64,
-    /// The greatest since the log last went well back in time.
+    /// The latest time since the log's times last jumped far backwards.
     reached: i64,
-    /// What was reached before the last leap that a wrong clock could have made.
+    /// The value of `reached` before the last jump forwards that a wrong clock could have caused.
     before_leap: i64,
 }
 
@@ -46,12 +47,13 @@ impl Times {
         Timestamp::from_millisecond(self.0?.least).ok()
     }
 
-    /// The time that the log has reached, going by its own order.
+    /// Returns the time of the newest record, ignoring the times before the last large jump
+    /// backwards.
     pub fn last(self) -> Option<Timestamp> {
         Timestamp::from_millisecond(self.0?.reached).ok()
     }
 
-    /// The latest time that can be true.
+    /// Returns the latest recorded time that does not lie in the future.
     fn last_by(self, now: Timestamp) -> Option<Timestamp> {
         let times = self.0?;
         [times.greatest, times.reached, times.before_leap, times.least]
@@ -61,8 +63,8 @@ impl Times {
     }
 }
 
-/// The first and last activity in a session's logs. The last lies in the future only if every
-/// record does.
+/// Returns the times of the first and the last activity in a session's logs. The last is a future
+/// time only if every record has one.
 pub(in crate::agents) fn activity_span(
     logs: &[Times],
     now: Timestamp,

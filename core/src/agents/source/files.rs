@@ -29,7 +29,8 @@ impl Stamp {
     }
 }
 
-/// Where an agent keeps its logs. A place is the names that lead to it from the root.
+/// Where an agent keeps its logs. Its functions take a path as the list of names that lead to it
+/// from the agent's folder.
 pub(in crate::agents) struct Layout {
     pub top_folders: &'static [&'static str],
     /// Whether a folder can hold logs. It limits the depth, which also ends a loop of links.
@@ -45,7 +46,7 @@ pub(in crate::agents) struct Listing {
 }
 
 impl Listing {
-    /// The plain files directly in `folder` that `accepts` names.
+    /// Lists the plain files directly in `folder` whose names pass the test `accepts`.
     pub fn of_folder(folder: &Path, accepts: impl Fn(&str) -> bool) -> Self {
         let mut listing = Self::default();
         for entry in listing.entries(folder) {
@@ -56,8 +57,8 @@ impl Listing {
         listing
     }
 
-    /// Adds the logs in `folder`, which lies at `names`, and below it. A link to a folder counts
-    /// as that folder.
+    /// Adds the logs in `folder` and below it. `names` is the path to `folder` from the agent's
+    /// folder. A link to a folder is followed.
     pub fn add_logs(&mut self, folder: &Path, names: &[&str], layout: &Layout) {
         for entry in self.entries(folder) {
             let name = entry.file_name();
@@ -75,7 +76,8 @@ impl Listing {
         self.unreadable.iter().map(|(folder, error)| format!("{}: {error}", folder.display()))
     }
 
-    /// An absent folder is empty.
+    /// Lists the entries of a folder, and records the error if it cannot. An absent folder is
+    /// empty.
     fn entries(&mut self, folder: &Path) -> Vec<DirEntry> {
         folder.read_dir().and_then(Iterator::collect).unwrap_or_else(|error| {
             self.add_error(folder, &error);
@@ -83,7 +85,7 @@ impl Listing {
         })
     }
 
-    /// Links, pipes and devices are left alone.
+    /// Adds an entry if it is a plain file. Links, pipes and devices are skipped.
     fn add_file(&mut self, folder: &Path, entry: &DirEntry) {
         match entry.metadata() {
             Ok(metadata) if metadata.is_file() => {
@@ -109,7 +111,8 @@ fn may_be_folder(entry: &DirEntry) -> bool {
     }
 }
 
-/// A link that may not be followed could hide logs. One that leads nowhere hides none.
+/// Whether a link leads to a folder, or may do so. A link that cannot be followed for lack of
+/// permission counts, since it could hide logs. A broken link does not.
 pub(in crate::agents) fn may_lead_to_folder(path: &Path) -> bool {
     match path.metadata() {
         Ok(metadata) => metadata.is_dir(),
@@ -117,7 +120,8 @@ pub(in crate::agents) fn may_lead_to_folder(path: &Path) -> bool {
     }
 }
 
-/// The stamp of a plain file, through a handle: an NTFS listing lags behind a writer.
+/// Returns the size and times of a plain file, or `NotFound` for anything else. It asks the file
+/// itself, because on NTFS a folder listing lags behind a process that is writing.
 pub(in crate::agents) fn stamp(path: &Path) -> io::Result<Stamp> {
     let metadata = path.symlink_metadata()?;
     metadata.is_file().then(|| Stamp::of(&metadata)).ok_or(ErrorKind::NotFound.into())

@@ -28,7 +28,7 @@ impl<'a> Json<'a> {
         self.entries(|json, key| visit(json, key.raw()))
     }
 
-    /// The same for an object whose keys are data.
+    /// Like [`Self::object`], but passes each key as [`Text`], for an object whose keys are data.
     pub fn entries(&mut self, mut visit: impl FnMut(&mut Self, Text<'a>)) -> bool {
         self.sequence(b'{', b'}', |json| {
             let key = json.text();
@@ -78,14 +78,14 @@ impl<'a> Json<'a> {
         Unparsed(&self.bytes[start..self.at])
     }
 
-    /// Finite, and not negative.
+    /// Reads a number that may have a fraction. Returns none unless it is finite and not negative.
     pub fn decimal(&mut self) -> Option<f64> {
         self.peek().filter(u8::is_ascii_digit)?;
         let number: f64 = std::str::from_utf8(self.skip_word()).ok()?.parse().ok()?;
         number.is_finite().then_some(number)
     }
 
-    /// A time in milliseconds.
+    /// Reads a time that is given in milliseconds since 1970.
     pub fn time(&mut self) -> Option<Timestamp> {
         Timestamp::from_millisecond(self.number()?.try_into().ok()?).ok()
     }
@@ -204,7 +204,8 @@ impl<'a> Text<'a> {
         std::str::from_utf8(self.raw()).ok().filter(|text| !text.is_empty())
     }
 
-    /// A lone surrogate, which a cut-off emoji leaves, becomes a replacement character.
+    /// Decodes the string's escapes. A lone surrogate, which a cut-off emoji leaves, becomes a
+    /// replacement character.
     pub fn decode(self) -> Option<String> {
         let mut deserializer = serde_json::Deserializer::from_slice(self.0);
         self.is_present().then(|| deserializer.deserialize_bytes(Lossy).ok())?

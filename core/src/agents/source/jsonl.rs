@@ -189,8 +189,9 @@ pub(in crate::agents) fn is_compressed(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "zst")
 }
 
-/// Two writers can leave a cut record with a whole one straight after it. An object where a value
-/// belongs is part of the cut record, unless it opens as the line does.
+/// Finds a whole record in a damaged line, and returns it with the bytes after it. Two writers can
+/// leave a truncated record with a whole one straight after it. An object in the position of a JSON
+/// value is taken as part of the truncated record, unless its first key is the line's.
 fn record_after_cut<H: RecordHandler>(line: &[u8]) -> Option<(H::Record<'_>, &[u8])> {
     let opening = line.split_inclusive(|byte| *byte == b':').next()?;
     let starts = memchr::memmem::find_iter(line, b"{\"").filter(|start| *start > 0);
@@ -215,9 +216,9 @@ fn anchor(file: &mut File, offset: u64) -> io::Result<u64> {
 enum Ending {
     #[default]
     Newline,
-    /// A crash leaves runs of these, often where a newline should be.
+    /// A NUL byte. A crash leaves runs of them, often where a newline should be.
     Nul,
-    /// An oversized line goes on.
+    /// The line has not ended: it is oversized, and continues in the next piece.
     Unfinished,
 }
 
@@ -276,8 +277,8 @@ fn for_each_piece(
     }
 }
 
-/// The first answer that `find` gives for a line among the log's first `limit` bytes.
-/// It is given none for an oversized line, and is not asked about an empty one.
+/// Calls `find` for each line in the log's first `limit` bytes, and returns its first result. An
+/// oversized line is passed as none, and empty lines are skipped.
 pub(in crate::agents) fn find_in_head<T>(
     path: &Path,
     limit: u64,

@@ -113,7 +113,7 @@ impl<D: Decoder> RecordHandler for Decoding<'_, D> {
 #[derive(Default, Serialize, Deserialize)]
 pub(in crate::agents) struct LogFile<D> {
     cursor: Cursor,
-    /// Boxed, so that the map of logs does not move or reserve this much for each entry.
+    /// What the log has said so far. It is boxed to keep the entries of the map of logs small.
     decoded: Box<Decoded<D>>,
     /// The file's stamp when it was last read to its end.
     read_as: Option<Stamp>,
@@ -172,9 +172,9 @@ impl<D> LogFile<D> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::agents) enum Unsaved {
     Nothing,
-    /// The change is only to what can be read from the logs again.
+    /// Changes that could be read from the logs again, so the cache can be written later.
     Progress,
-    /// Something that the logs alone do not tell, so the cache is written at once.
+    /// The change cannot be read from the logs again, so the cache is written at once.
     Finding,
 }
 

@@ -60,7 +60,7 @@ pub(super) struct Focus<'a> {
     pub is_live: &'a dyn Fn(&Path) -> bool,
 }
 
-/// What a source leaves for the agent's module to look at.
+/// The changes that a source noticed in files other than logs, which the agent's module handles.
 #[derive(Default)]
 pub(super) struct OtherChanges {
     /// Files that the watcher reported and that are not logs.

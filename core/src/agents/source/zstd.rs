@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
-/// Damage is an error of the kind `InvalidData`.
+/// Decompresses a Zstandard file as it is read. Damaged data gives an error of kind `InvalidData`.
 pub(super) struct ZstdReader {
     source: BufReader<File>,
     decoder: FrameDecoder,

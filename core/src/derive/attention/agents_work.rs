@@ -33,7 +33,8 @@ pub(in crate::derive) fn is_failure_excused(
     })
 }
 
-/// Stale failures from before the repository was added would fill the inbox on a first run.
+/// Whether a run is stale and started before the repository was added. Such failures raise no item,
+/// because they would fill the inbox on a first run.
 fn is_old(run: &CheckRun, repo: &Registration) -> bool {
     run.is_stale && run.check.started_at < repo.registered_at
 }

@@ -42,7 +42,8 @@ impl FromStr for TurnId {
 /// Whose lines a diff is narrowed to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum AuthorFilter {
-    /// The newest turn that has lines in the change, or during which a file changed unexplained.
+    /// The newest turn that wrote some of the changed lines, or during which a file changed without
+    /// a logged edit.
     LastTurn,
     Turn(TurnId),
     Session(SessionId),
@@ -84,7 +85,7 @@ impl FileAuthors {
         self.added.iter().chain(&self.deleted)
     }
 
-    /// Whether the lines have more than one author, counting having none as one.
+    /// Whether the changed lines have more than one author. Unexplained lines count as one author.
     pub fn are_mixed(&self) -> bool {
         let mut turns = self.runs().map(|run| &run.turn);
         turns.next().is_some_and(|first| self.has_unexplained || turns.any(|turn| turn != first))

@@ -16,8 +16,8 @@ use crate::model::{
 pub enum Scope {
     #[default]
     All,
-    /// Each file against the version that was last wholly seen. A file that has no such version, or
-    /// is still wholly seen, has its whole change.
+    /// Each file compared with the last version of it that the user saw in full. A file that has no
+    /// such version, or has not changed since, shows its whole change.
     SinceSeen,
     /// The working files against `HEAD`.
     Uncommitted,
@@ -166,7 +166,8 @@ pub struct ChangedFile {
     pub seen: Seen,
     /// The number of unseen lines in this view of the file.
     pub unseen_lines: usize,
-    /// The number of unseen lines that only a wider scope, or not ignoring whitespace, would show.
+    /// The number of the file's unseen lines that this view hides, because of its scope or because
+    /// it ignores whitespace.
     pub unseen_elsewhere: usize,
     /// What the file is compared with in [`Scope::SinceSeen`]. It is none in other scopes.
     pub seen_version: Option<SeenVersion>,
@@ -186,8 +187,8 @@ pub struct ChangedFile {
     /// The lines that the task committed and that the working file no longer has, as a file of
     /// their own. A merge would bring them in.
     pub committed_only: Option<Arc<ChangedFile>>,
-    /// Whether this is itself such a `committed_only` part. One is listed alone if the working file
-    /// has no change at all.
+    /// Whether this is itself the `committed_only` part of a file. Such a part is listed by itself
+    /// if the working file has no change at all.
     pub is_committed_only: bool,
     /// The old and the new path as Git's unescaped bytes.
     pub(crate) raw_paths: [Box<[u8]>; 2],

@@ -43,6 +43,6 @@ pub struct Flag {
     pub line: Option<(LineKind, u32)>,
     /// One sentence without its full stop. It never repeats any of the file's text.
     pub reason: &'static str,
-    /// Whether the user has seen its line, or without one its file.
+    /// Whether the user has seen the flagged line, or the file for a flag on the whole file.
     pub is_seen: bool,
 }

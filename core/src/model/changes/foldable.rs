@@ -83,6 +83,7 @@ pub struct OrderedFile {
     /// An index into the changed files.
     pub file: usize,
     pub group: FileGroup,
-    /// The file whose folder it is listed in: the source file for a test beside one, or else itself.
+    /// The index of the file under whose folder this one is listed. For a test that follows its
+    /// source file it is that source file, and otherwise the file itself.
     pub beside: usize,
 }

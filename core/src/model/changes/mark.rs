@@ -25,7 +25,8 @@ pub(crate) struct Mark {
     pub added: Vec<[u8; 8]>,
     /// Whether each changed line was seen: for each run, its deleted lines and then its added ones.
     pub seen: Vec<bool>,
-    /// This is stored after the other fields, and is missing from the marks of format 2.
+    /// The earlier versions of the file. This is stored after the other fields, and is missing from
+    /// marks that database format 2 wrote.
     #[serde(skip)]
     pub history: MarkHistory,
 }
@@ -76,7 +77,8 @@ pub enum SeenVersion {
 pub(crate) struct MarkedRun {
     /// A hash of the three old lines on each side of where the run begins.
     pub anchor: u64,
-    /// Which of the positions with that anchor this is. `alike` is how many there are.
+    /// The index of this run's position among those in the file that have the same anchor. `alike`
+    /// is the number of such positions.
     pub ordinal: u32,
     pub alike: u32,
     /// A hash of the deleted lines and the three lines on each side of them.
@@ -149,18 +151,20 @@ pub(crate) struct Markable {
     pub committed: Option<Box<Markable>>,
 }
 
-/// How a view of a file covers its withdrawn lines.
+/// Which of a file's withdrawn lines become seen when the user marks one view of the file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) enum WithdrawnCover {
-    /// It is narrower than the whole change, and covers none.
+    /// None do, because the view is narrower than the whole change.
     #[default]
     Nothing,
-    /// It says where they were, so a mark of the whole file covers them.
+    /// All do when the whole file is marked, because the view says where they were.
     File,
-    /// It is a diff from the seen version, whose hunks show them.
+    /// Those in each marked hunk do, because the view is a diff from the version that was last
+    /// seen.
     Hunks {
         of_hunks: Vec<Vec<Withdrawal>>,
-        /// The unseen lines of the whole change that this diff proves to be as they were seen.
+        /// The unseen lines of the whole change that this diff shows to be the same as in the
+        /// version that the user saw.
         unchanged: Vec<u32>,
     },
 }
@@ -173,8 +177,8 @@ pub struct MarkChange {
     pub(crate) next: Option<Box<MarkChange>>,
 }
 
-/// What a [`MarkChange`] does: put back an earlier stored mark, or set some lines of the change
-/// `whole`.
+/// What a [`MarkChange`] does: it restores an earlier stored mark, or sets some lines of the file's
+/// change as seen or unseen.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum MarkAction {
     Restore(Option<Arc<[u8]>>),

@@ -165,8 +165,8 @@ pub enum ChangeKind {
     Staged,
     Unstaged,
     Untracked,
-    /// The file has a new timestamp and a filter program, and only running that could tell whether
-    /// it changed.
+    /// It is unknown whether the file changed. It has a new timestamp, but comparing it would mean
+    /// running its filter program.
     Unverified,
 }
 

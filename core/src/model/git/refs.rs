@@ -160,8 +160,8 @@ pub struct HostedRepo {
 }
 
 impl HostedRepo {
-    /// Returns None unless all three are plain words, since they come from a repository's
-    /// configuration and become an argument to `gh`.
+    /// Makes the name of a hosted repository. Returns None unless all three parts are plain words,
+    /// since they come from a repository's configuration and become an argument to `gh`.
     pub(crate) fn new(host: &str, owner: &str, name: &str) -> Option<Self> {
         let plain = |word: &str| {
             let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);

@@ -52,8 +52,8 @@ pub struct Merge {
     /// The state of the tip alone. It differs from `state` when the reflog holds unmerged commits
     /// that were dropped from the branch.
     pub(crate) tip_state: MergeState,
-    /// Whether a move of another ref can change this verdict, as when another branch lands with
-    /// this one in it, or keeps commits that this one dropped.
+    /// Whether moving another ref can change this verdict, as when another branch that contains
+    /// this one lands, or still holds commits that were dropped from this one.
     pub(crate) depends_on_refs: bool,
     pub(crate) fork_point: Option<CommitId>,
     pub(crate) behind: Option<usize>,

@@ -198,7 +198,8 @@ pub enum Change {
     CheckText(String, bool),
     MoveItem(ItemId, usize),
     RemoveItem(ItemId),
-    /// See [`Annotation::restore_review`](crate::model::Annotation::restore_review).
+    /// Puts back an earlier review state.
+    /// [`Annotation::restore_review`](crate::model::Annotation::restore_review) makes this change.
     RestoreReview(PastReview),
 }
 

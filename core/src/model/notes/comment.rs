@@ -86,7 +86,7 @@ pub struct PlacedComment {
     pub lines: Option<RangeInclusive<usize>>,
     /// Whether it was written on deleted lines.
     pub is_on_deleted: bool,
-    /// The line of the working file that stands in the place of lines which are not there.
+    /// If the commented lines are not in the working file, the line that now stands in their place.
     pub near_line: Option<usize>,
     /// What has become of its lines. None for a comment on a whole file.
     pub since: Option<CommentSince>,
@@ -94,7 +94,8 @@ pub struct PlacedComment {
     pub line_then: Option<usize>,
     /// Its lines as they were when it was written, if that text can be found.
     pub then: Option<CodeQuote>,
-    /// Its place in the working file, unless that is untouched or the file is gone.
+    /// The code that is now at the comment's place. None if that code is untouched or the file is
+    /// gone.
     pub now: Option<CodeQuote>,
 }
 

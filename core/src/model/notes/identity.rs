@@ -73,8 +73,8 @@ pub(crate) struct TaskReflog {
     pub entries: Vec<ReflogFingerprint>,
     /// How the branch or worktree was created, if the entry for that has not expired.
     pub creation: Option<Creation>,
-    /// Whether no entry has expired. If so, an entry that is not here belonged to an earlier task
-    /// of the same name.
+    /// Whether no entry has expired. If so, a stored entry that this reflog lacks belonged to an
+    /// earlier task of the same name.
     pub is_whole: bool,
     /// The index of each entry that renamed the branch, with the name that it had before.
     pub renames: Vec<(usize, RefName)>,
@@ -203,8 +203,9 @@ impl TaskIdentity {
         reflog.entries.iter().rposition(|entry| Some(*entry) == self.last_entry)
     }
 
-    /// Whether a match at `entry` is enough. A script can write identical entries twice within a
-    /// second, so a task that was found to be gone must match more than its creation.
+    /// Whether a match at the reflog index `entry` is enough to recognise the task. A script can
+    /// write identical entries twice within a second, so a task that was found to be gone must
+    /// match more than the entry that created it.
     fn may_be_back(&self, entry: usize, reflog: &TaskReflog) -> bool {
         self.ended_at.is_none()
             || match self.task_ref {
@@ -213,8 +214,8 @@ impl TaskIdentity {
             }
     }
 
-    /// Whether a reflog that lacks the last entry seen was started afresh since then, as opposed to
-    /// losing that entry to expiry.
+    /// Whether the task's reflog was started after this identity was stored, and so belongs to a
+    /// new task. It tells that case from a reflog that lost the stored entry because it expired.
     fn is_older_than(&self, reflog: &TaskReflog) -> bool {
         let (Some(creation), Some(first_entry)) = (&reflog.creation, reflog.first_entry()) else {
             return reflog.is_whole && self.last_entry.is_some();

@@ -66,7 +66,8 @@ pub struct AgentProcess {
     pub tmux: Option<String>,
 }
 
-/// How much of one window of an account's allowance was spent when the agent last said.
+/// How much of an account's usage limit for one period, such as five hours, was spent when the
+/// agent last reported it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct UsageLimit {
     pub provider: Provider,
@@ -78,11 +79,12 @@ pub struct UsageLimit {
     pub observed_at: Timestamp,
 }
 
-/// The percentage is always a finite number.
+/// Equality is total, because the percentage is always a finite number.
 impl Eq for UsageLimit {}
 
 impl UsageLimit {
-    /// Whether the window has reset. With no time given, that is once its whole length has gone by.
+    /// Whether the limit's period has ended since this reading. If the agent gave no reset time, it
+    /// has once a whole period has passed.
     pub fn has_reset(&self, now: Timestamp) -> bool {
         let minutes = now.duration_since(self.observed_at).as_mins().try_into().unwrap_or(0);
         match self.resets_at {

@@ -30,7 +30,8 @@ impl Session {
         self.annotation.alias.as_deref().unwrap_or(&self.details.title)
     }
 
-    /// Open, or as far as can be told still going; the others are earlier sessions.
+    /// Whether the session is shown as current and not as an earlier one: a process has it open, or
+    /// that is unknown but the session has a known state.
     pub fn is_current(&self) -> bool {
         match self.presence {
             Presence::Alive => true,
@@ -39,7 +40,8 @@ impl Session {
         }
     }
 
-    /// Running or waiting, or open with no word that it has stopped.
+    /// Whether the agent may be in the middle of a turn: it is running or waiting, or its state is
+    /// unknown and its process is alive.
     pub(crate) fn is_at_work(&self) -> bool {
         let kind = self.state.kind;
         kind.is_running()
@@ -118,7 +120,7 @@ pub struct State {
     pub source: Source,
     /// The time of the evidence, not of the scan that read it.
     pub observed_at: Option<Timestamp>,
-    /// A structural label such as "Tool executing".
+    /// Why the session has this state, as a fixed phrase such as "Tool executing".
     pub reason: &'static str,
 }
 

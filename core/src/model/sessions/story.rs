@@ -32,7 +32,7 @@ pub struct StoryTurn {
     /// The time of its last record.
     pub last_at: Option<Timestamp>,
     pub outcome: TurnOutcome,
-    /// A structural label for the outcome `Error`, such as "Authentication failed".
+    /// For the outcome `Error`, a fixed phrase for the cause, such as "Authentication failed".
     pub failure: Option<&'static str>,
     /// How often it called each kind of tool, including calls that failed.
     pub tools: BTreeMap<ToolKind, usize>,

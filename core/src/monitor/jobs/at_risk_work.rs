@@ -19,11 +19,11 @@ pub(in crate::monitor) struct Input {
     checkout: Checkout,
     bases: Vec<(RefName, CommitId)>,
     ignored: Vec<String>,
-    /// The stamp of the index file. `HEAD` can move and return between two reads, and only this
-    /// shows it.
+    /// The size and time of the index file. They reveal that `HEAD` moved away and back between two
+    /// reads, which nothing else shows.
     index: FileStamp,
-    /// All branches, if the last result depended on them. Otherwise each commit anywhere would have
-    /// every worktree searched again.
+    /// All branches, but only if the last result depended on them. Including them always would make
+    /// every commit search every worktree again.
     branches: Option<Arc<Refs>>,
 }
 

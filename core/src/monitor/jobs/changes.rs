@@ -15,8 +15,8 @@ pub(super) struct Changes(pub WorktreeId);
 #[expect(clippy::large_enum_variant, reason = "nearly every input is a source")]
 pub(super) enum Input {
     Source(ChangeSource),
-    /// `HEAD` has moved, and only one of the status and the start is up to date. This is an input,
-    /// because having none would drop the job's cache.
+    /// `HEAD` has moved, and only one of the status and the start is up to date. The job gets this
+    /// value in place of no input, because a job without an input loses its cache.
     Waiting,
     NoStart(String),
 }

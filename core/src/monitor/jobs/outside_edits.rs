@@ -25,7 +25,8 @@ pub(super) struct Input {
 }
 
 impl OutsideEdits {
-    /// The worktree's sessions, if any of them crossed its bounds.
+    /// Returns the sessions' work in this worktree, if any of it is an edit made from another
+    /// checkout, or an edit of a file outside every observed worktree.
     fn work<'a>(&self, facts: &'a Facts) -> Option<&'a Arc<[Arc<PlacedWork>]>> {
         facts.work_in(&self.0).filter(|work| work.iter().any(|placed| placed.crosses_bounds))
     }
@@ -129,7 +130,8 @@ impl Job for OutsideEdits {
     }
 }
 
-/// Whether a file still has lines of that edit's session. One that shows no lines is taken to.
+/// Whether `file` is the edited file and still has changed lines by the session that made the edit.
+/// A file whose lines cannot be shown is assumed to have some.
 fn holds(file: &ChangedFile, edit: &OutsideEdit) -> bool {
     let mut runs = file.authors.iter().flat_map(|authors| authors.runs());
     file.path == edit.path

@@ -126,8 +126,8 @@ fn of_tasks(repo: &RepoFacts, refs: &Refs) -> impl Iterator<Item = (Reviewee, Ca
     })
 }
 
-/// The case of a task that has a worktree. None during a rebase or a bisection, when the files hold
-/// only a part of the task.
+/// Gathers what is needed to compare a worktree's task with its review. None while its changes are
+/// pending, and during a rebase or a bisection, when the files hold only a part of the task.
 fn in_worktree(annotation: &Annotation, checkout: &Checkout, repo: &RepoFacts) -> Option<Case> {
     let is_apart = matches!(checkout.operation, Some(Operation::Rebase | Operation::Bisect));
     let changes = &repo.worktrees.get(&checkout.id).filter(|_| !is_apart)?.changes;

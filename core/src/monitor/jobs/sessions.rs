@@ -12,9 +12,10 @@ use crate::monitor::job::{
 };
 use crate::monitor::schedule::MIN_POLL;
 
-/// At the normal pace, the time between two listings of an agent's folders is this much per log.
+/// How much each known log adds to the time between two listings of an agent's folders, at the
+/// normal pace.
 const LISTING_PER_LOG: Duration = Duration::from_millis(10);
-/// The longest that one slice of a long scan goes on reading in order to make up for its overhead.
+/// The longest that one [`Slice`] of a long scan goes on reading, however large its overhead was.
 const MAX_READING: Duration = Duration::from_secs(2);
 
 /// Scans the sessions of one agent.

@@ -62,8 +62,8 @@ pub(super) struct Planner {
     registry: JobRegistry,
     /// The subjects whose facts changed since the inputs of their jobs were worked out.
     changed: BTreeSet<About>,
-    /// The jobs about everything have inputs that span all worktrees. They are worked out once for
-    /// each snapshot and not for each result, and this says that it is due.
+    /// Whether the inputs of the jobs that span all worktrees must be worked out again. That is
+    /// done once for each snapshot, and not for each result.
     are_global_inputs_stale: bool,
     /// Each open query, with the rereads that it still waits for.
     queries: BTreeMap<About, Vec<Key>>,
@@ -228,7 +228,8 @@ impl Planner {
         own.chain(self.registry.schedule.next_deadline(now.mono)).min()
     }
 
-    /// Queries sort last, so the first key that is awaited tells.
+    /// Whether any job other than a query has yet to answer. Queries sort last, so only the first
+    /// awaited key needs checking.
     fn awaits_facts(&self) -> bool {
         let first = self.registry.schedule.awaited().next();
         first.is_some_and(|key| !matches!(key.about, About::Query(_)))
@@ -353,8 +354,8 @@ impl Planner {
         }
     }
 
-    /// Sets the worktrees that are read first. Where no watch covers one, an agent that starts or
-    /// stops there is taken as a sign that its files have changed.
+    /// Sets the busy worktrees, which are read first. If an unwatched worktree becomes or stops
+    /// being busy, as when an agent starts or stops there, its status is read again.
     fn set_busy(&mut self, busy: BTreeSet<WorktreeId>, now: Now) {
         let before = std::mem::replace(&mut self.facts.busy, busy);
         let changed = before.symmetric_difference(&self.facts.busy);

@@ -49,7 +49,8 @@ impl Bench {
         self.planner.step(event, self.now);
     }
 
-    /// Lets bursts and holds run out, though not long enough for a poll.
+    /// Advances the clock past the short delays for file events and snapshots, but not to the next
+    /// poll.
     fn wait(&mut self) {
         self.now.mono += Duration::from_millis(130);
         self.planner.snapshot(self.now);
@@ -65,7 +66,8 @@ impl Bench {
         (run, work(&RunContext { data_dir, watch_events, interrupt, hints, now, started }))
     }
 
-    /// Lets other jobs finish until that one has started, since they may hold its place.
+    /// Runs the next job of this kind, and returns the event for its result without delivering it.
+    /// Other jobs are finished first if need be, since they may fill its lane.
     fn read_kind(&mut self, kind: &str) -> Event {
         let is_it = |started: &Started| format!("{:?}", started.run.key).starts_with(kind);
         for _ in 0..100 {
@@ -112,7 +114,7 @@ impl Bench {
         Some((merge.state, merge.is_refreshing()))
     }
 
-    /// Tells of a change to the refs, and files the new list but no verdict.
+    /// Reports a change to the refs, and lets the job that lists them finish, but no merge verdict.
     fn relist(&mut self) {
         self.event(Event::Watched([WatchEvent::Refs(self.repo().id)].into()));
         self.wait();

@@ -38,7 +38,8 @@ impl EditedFiles {
     }
 }
 
-/// Gives each file the sessions that edited it during the task's `times`, the newest first.
+/// Fills in each file's `sessions` with those that edited it during the task's `times`, the newest
+/// first.
 pub(super) fn name_editors(
     work: &[Arc<PlacedWork>],
     times: &TaskTimes,
@@ -78,7 +79,8 @@ pub(super) fn worktree_of(
     }
 }
 
-/// A session in `cwd` may know its worktree through a link, or by where it was before it moved.
+/// Lists the paths by which a session working in `cwd` may name its worktree. The session may know
+/// the worktree through a link, or by where it was before it moved.
 fn spellings(checkout: &Checkout, cwd: Option<&Path>, folders: &HashMap<PathBuf, Folder>) -> Roots {
     let real = PathKey::of(&checkout.real_path);
     let as_logged = cwd.and_then(|cwd| {

@@ -27,7 +27,8 @@ struct IgnoredEntries {
 
 impl QuerySpec for IgnoredEntries {
     type Input = Vec<(WorktreeId, IgnoredIn)>;
-    /// Sizes by path, so that a new entry does not have the others measured again.
+    /// The sizes that were measured, by path, so that a new entry does not cause the others to be
+    /// measured again.
     type Memory = BTreeMap<PathBuf, u64>;
     type Answer = BTreeMap<WorktreeId, Vec<Ignored>>;
 

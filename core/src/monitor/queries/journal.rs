@@ -20,8 +20,7 @@ use crate::monitor::Query;
 use crate::monitor::job::{JobFacts, RunContext};
 use crate::monitor::query::QuerySpec;
 
-/// An event that is dated further ahead than this is left out. Less can be a difference between
-/// clocks.
+/// How far in the future an event may be dated and still be listed. Clocks can differ by this much.
 const AHEAD: SignedDuration = SignedDuration::from_mins(10);
 
 impl Query<Arc<Journal>> {

@@ -30,11 +30,12 @@ struct Source {
     work: Option<Arc<SessionWork>>,
     worktree: Roots,
     is_at_work: bool,
-    /// The sessions of the same agent, among which the one before it is looked for.
+    /// The sessions of the same agent, which are searched for the session that this one continues.
     peers: Arc<Vec<Arc<Evidence>>>,
 }
 
-/// The peers are not compared, or else work in any session would have every story read again.
+/// Compares everything but `peers`. Otherwise work in any session would have every story read
+/// again.
 impl PartialEq for Source {
     fn eq(&self, other: &Self) -> bool {
         (&self.id, &self.evidence, &self.work, &self.worktree, self.is_at_work)

@@ -63,7 +63,8 @@ type Read<A> = dyn Fn(&[ChangeSource], &AtomicBool) -> JobResult<A> + Send + Syn
 
 struct FilesQuery<A> {
     tasks: Vec<TaskId>,
-    /// Whether it is read again after an edit. One that reads every file keeps its first answer.
+    /// Whether the query runs again when the task's files change. A query that reads every file
+    /// does not, and keeps its first answer.
     is_live: bool,
     read: Box<Read<A>>,
 }

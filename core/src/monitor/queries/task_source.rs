@@ -26,7 +26,7 @@ pub(in crate::monitor) struct TaskSource {
     rules_stamp: u64,
 }
 
-/// What the start is compared with.
+/// The new side of a task's changes, which its start is compared with: a tip or a worktree.
 #[derive(Clone, PartialEq)]
 enum End {
     Tip(CommitId),
@@ -36,7 +36,8 @@ enum End {
 }
 
 impl TaskSource {
-    /// Returns none until the repository has been read, and an error if the task cannot be.
+    /// Finds where a task's files are. Returns none until the repository has been read, and an
+    /// error if the task is gone or unreadable.
     pub fn of(task: &TaskId, JobFacts { facts, .. }: &JobFacts) -> Option<Result<Self, Error>> {
         let refusal = |cause: &str| Some(Err(Error::Refused(cause.to_owned())));
         let Some(repo) = facts.repositories.get(&task.repo()) else {

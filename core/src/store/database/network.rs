@@ -17,7 +17,8 @@ pub(super) fn warn_if_share(connection: &Connection, folder: &Path) -> Result<()
     if is_share(folder) { warn_once(connection, folder) } else { Ok(()) }
 }
 
-/// Adds the warning only once for each folder, so that it stays dismissed.
+/// Stores the notice that the data folder is on a network share. It does so only once for each
+/// folder, so that the notice stays dismissed.
 fn warn_once(connection: &Connection, folder: &Path) -> Result<(), StoreError> {
     let name = serde_json::Value::from(folder.to_string_lossy()).to_string();
     if value(connection, WARNED)?.as_ref() == Some(&name) {

@@ -44,8 +44,9 @@ fn from_backup(folder: &Path, what_happened: &str) -> Result<Connection, StoreEr
     Ok(connection)
 }
 
-/// Saves the data of a database that was deleted or replaced while `held` had it open. The file is
-/// put back, or if another database has been written there since, it is kept beside that.
+/// Saves the data of a database that was deleted or replaced while `held` had it open. The data is
+/// written back to the database's path, or beside it if another database has been written there
+/// since.
 pub(super) fn from_open_file(held: &Connection, folder: &Path) -> Result<(), StoreError> {
     std::thread::sleep(DELETION_WAIT);
     let _lock = lock_folder(folder)?;

@@ -17,8 +17,8 @@ use crate::store::tables::task_notes::{self, TaskNotesHeader};
 use crate::store::tables::{annotations, comments, marks, registrations};
 
 const FORMAT: &str = "repobs-annotations";
-/// The format version. Version 1 has no tasks, and the release that wrote it refuses any other
-/// version, so it cannot silently drop them.
+/// The format version that is written. Version 1 has no tasks. The release that wrote it refuses
+/// any other version, so that release cannot silently drop the tasks of a newer file.
 const VERSION: u32 = 2;
 
 /// The keys of an imported object that this release does not know.
@@ -205,8 +205,8 @@ pub(super) struct TaskEntry {
     pub about: String,
     #[serde(default)]
     pub name: String,
-    /// The hashes of reflog entries are written as text, since many JSON readers round large
-    /// numbers.
+    /// The hash of the reflog entry that created the task. Such hashes are written as text, since
+    /// many JSON readers round large numbers.
     #[serde(rename = "birth")]
     pub first_entry: Option<Hex<[u8; 8]>>,
     #[serde(rename = "landmark")]

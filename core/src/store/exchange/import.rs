@@ -199,8 +199,8 @@ fn add_texts(own: &mut Annotation, entries: &[&AnnotationFields]) -> bool {
     kept_both
 }
 
-/// Adds the checklist items that are not stored yet. A text may be listed several times, so its nth
-/// occurrence in an entry matches the nth that is stored.
+/// Adds the imported checklist items that are not stored yet. The same text may be listed several
+/// times, so its nth occurrence in an entry is matched with its nth stored occurrence.
 fn add_items(own: &mut Annotation, entries: &[&AnnotationFields]) {
     let mut stored = HashMap::<String, usize>::new();
     for item in &own.checklist {

@@ -23,10 +23,11 @@ use wal::{Position, WalIndex};
 /// A connection that sees one committed state of a database.
 pub(in crate::agents) type Tables = rusqlite::Connection;
 
-/// How many times a read is tried before the writer is left to finish.
+/// How many times a read is tried while another process's writes keep invalidating it.
 const TRIES: usize = 5;
 
-/// The databases that are open, so that all the readers of one share the index of its log.
+/// The databases that are in use, so that all readers of a database share one index of its
+/// write-ahead log.
 static OPEN: Mutex<Vec<Weak<Database>>> = Mutex::new(Vec::new());
 
 /// One database file. It is held open only during a read.
@@ -35,7 +36,7 @@ pub(in crate::agents) struct Database {
     wal: Mutex<WalIndex>,
 }
 
-/// Differs whenever the content of a database may.
+/// Identifies a state of a database. It changes whenever the content may have changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::agents) struct Revision {
     pub main: Stamp,
@@ -60,8 +61,9 @@ impl Database {
         Ok(Revision { main, wal: wal.position() })
     }
 
-    /// Runs queries on one committed state. They may be run several times, so they must have no
-    /// effects. The error is of kind `WouldBlock` if the writer spoiled every try.
+    /// Runs `query` on one committed state of the database. It is run again if another process's
+    /// write invalidates the read, so it must have no side effects. The error is of kind
+    /// `WouldBlock` if that happened on every try.
     pub fn read<T>(&self, mut query: impl FnMut(&Tables) -> rusqlite::Result<T>) -> io::Result<T> {
         let mut wal = self.wal.lock().unwrap_or_else(PoisonError::into_inner);
         for _ in 0..TRIES {

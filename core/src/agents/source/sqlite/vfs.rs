@@ -82,7 +82,8 @@ pub(super) fn serve<T>(
     (answer, pages.from_main)
 }
 
-/// Registers a copy of the system's file system in which all that touches a file is replaced.
+/// Registers the read-only file system with SQLite. It is a copy of the default one in which the
+/// functions that touch files are replaced.
 fn register() {
     // SAFETY: the default file system is a valid static, and the copy is never freed.
     unsafe {

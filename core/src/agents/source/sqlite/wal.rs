@@ -23,7 +23,7 @@ pub(super) struct Position {
     checksum: Checksum,
 }
 
-/// What has been read of a log.
+/// An index of the committed pages in the part of a write-ahead log that has been read.
 #[derive(Default)]
 pub(super) struct WalIndex {
     position: Position,
@@ -96,7 +96,7 @@ fn read_header(mut log: &File) -> io::Result<Option<[u8; HEADER_BYTES]>> {
     Ok(is_valid.then_some(header))
 }
 
-/// Returns false if the file ends before the buffer is full.
+/// Fills the buffer from the file. Returns false if the file ends first.
 fn fill(file: &mut impl Read, buffer: &mut [u8]) -> io::Result<bool> {
     match file.read_exact(buffer) {
         Err(error) if error.kind() == ErrorKind::UnexpectedEof => Ok(false),
