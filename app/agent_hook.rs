@@ -16,7 +16,13 @@ pub const SUBCOMMAND: &str = "hook";
 const DATA_DIR: &str = "--data-dir";
 /// The longest that the hook may hold the agent up, if input never comes or a disk hangs.
 const MAX_WAIT: Duration = Duration::from_secs(1);
+/// How long the agent waits for the hook's command.
 const TIMEOUT_SECONDS: u64 = 3;
+/// The same limit on Windows, where starting PowerShell for the command can take several seconds.
+const WINDOWS_TIMEOUT_SECONDS: u64 = 15;
+/// The events that come with every tool call. The Windows entry leaves them out, because each would
+/// make the call wait for PowerShell to start, and the agent's log also shows when a call ends.
+const TOOL_CALL_EVENTS: [&str; 2] = ["PreToolUse", "PostToolUse"];
 
 /// Records the event on standard input. `arguments` are those after `hook`; unknown ones are ignored.
 pub fn run(arguments: Vec<OsString>) {
@@ -72,7 +78,8 @@ fn entry_for(
     if let Some(data_dir) = data_dir {
         call += &format!(" {DATA_DIR} {}", quoted(data_dir)?);
     }
-    let mut hook = json!({"type": "command", "timeout": TIMEOUT_SECONDS});
+    let timeout = if is_windows { WINDOWS_TIMEOUT_SECONDS } else { TIMEOUT_SECONDS };
+    let mut hook = json!({"type": "command", "timeout": timeout});
     if is_windows {
         hook["command"] = format!("try {{ & {call} *>&1 | Out-Null }} catch {{}}; exit 0").into();
         hook["commandWindows"] = hook["command"].clone();
@@ -80,8 +87,9 @@ fn entry_for(
         hook["command"] = format!("{call} >/dev/null 2>&1 || true").into();
     }
     let hooks = json!([{"hooks": [hook]}]);
-    let lines: Vec<_> =
-        spec.events.iter().map(|&event| format!("  {}: {hooks}", Value::from(event))).collect();
+    let events =
+        spec.events.iter().filter(|&event| !(is_windows && TOOL_CALL_EVENTS.contains(event)));
+    let lines: Vec<_> = events.map(|&event| format!("  {}: {hooks}", Value::from(event))).collect();
     Ok(format!("{{\"hooks\": {{\n{}\n}}}}", lines.join(",\n")))
 }
 
@@ -110,5 +118,17 @@ mod tests {
             entry["hooks"]["PermissionRequest"][0]["hooks"][0]["commandWindows"],
             r"try { & 'C:\Ann''s $apps\repobs.com' hook codex *>&1 | Out-Null } catch {}; exit 0"
         );
+    }
+
+    #[test]
+    fn on_windows_a_tool_call_starts_no_shell() {
+        let spec = Provider::Codex.spec().hook.as_ref().unwrap();
+        for is_windows in [false, true] {
+            let entry = entry_for(Provider::Codex, spec, Path::new("repobs"), None, is_windows);
+            let entry: Value = serde_json::from_str(&entry.unwrap()).unwrap();
+            let has = |event: &str| entry["hooks"].get(event).is_some();
+            assert_eq!(["PreToolUse", "PostToolUse"].map(has), [!is_windows; 2]);
+            assert_eq!(["UserPromptSubmit", "PermissionRequest", "Stop"].map(has), [true; 3]);
+        }
     }
 }

@@ -66,6 +66,23 @@ fn an_approval_is_pending_from_its_request_until_that_tools_result() {
 }
 
 #[test]
+fn without_the_events_of_tool_calls_the_log_ends_each_request() {
+    let product = Product::new();
+    let log = CodexLog::new(&product, product.home());
+    let (id, _lock) = (log.id(), log.lock());
+    log.begin();
+    report(&product, &log, &[("UserPromptSubmit", "")]);
+    for _ in 0..2 {
+        log.script("tools.exec_command({cmd: 'rm -rf build'})");
+        assert_eq!(product.status().state(&id), RUNNING);
+        report(&product, &log, &[("PermissionRequest", "")]);
+        assert_eq!(product.status().state(&id), WAITING);
+        log.output(10);
+        assert_eq!(product.status().state(&id), RUNNING);
+    }
+}
+
+#[test]
 fn in_a_reported_turn_only_the_hook_says_that_anyone_was_asked() {
     let product = Product::new();
     let log = CodexLog::new(&product, product.home());
