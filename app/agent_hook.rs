@@ -10,6 +10,7 @@ use std::time::Duration;
 use repobs_core::{Error, HookSpec, Provider};
 use serde_json::{Value, json};
 
+use crate::ascii_json;
 use crate::platform::{console, folders};
 
 pub const SUBCOMMAND: &str = "hook";
@@ -86,7 +87,7 @@ fn entry_for(
     } else {
         hook["command"] = format!("{call} >/dev/null 2>&1 || true").into();
     }
-    let hooks = json!([{"hooks": [hook]}]);
+    let hooks = ascii_json::to_string(&json!([{"hooks": [hook]}]));
     let events =
         spec.events.iter().filter(|&event| !(is_windows && TOOL_CALL_EVENTS.contains(event)));
     let lines: Vec<_> = events.map(|&event| format!("  {}: {hooks}", Value::from(event))).collect();
@@ -117,6 +118,18 @@ mod tests {
         assert_eq!(
             entry["hooks"]["PermissionRequest"][0]["hooks"][0]["commandWindows"],
             r"try { & 'C:\Ann''s $apps\repobs.com' hook codex *>&1 | Out-Null } catch {}; exit 0"
+        );
+    }
+
+    #[test]
+    fn the_entry_is_ascii_whatever_the_path() {
+        let spec = Provider::Codex.spec().hook.as_ref().unwrap();
+        let program = Path::new(r"C:\José\repobs.com");
+        let entry = entry_for(Provider::Codex, spec, program, None, true).unwrap();
+        assert!(entry.is_ascii(), "{entry}");
+        let entry: Value = serde_json::from_str(&entry).unwrap();
+        assert!(
+            entry["hooks"]["Stop"][0]["hooks"][0]["command"].as_str().unwrap().contains("José")
         );
     }
 

@@ -2,6 +2,7 @@
 //! real window.
 
 mod agent_hook;
+mod ascii_json;
 mod cleanup_script;
 mod cli;
 mod diagnostics;

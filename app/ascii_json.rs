@@ -12,6 +12,14 @@ pub fn print(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     writeln!(out)
 }
 
+/// Returns a value as JSON on one line, with no line ending.
+pub fn to_string(value: &serde_json::Value) -> String {
+    let mut line = Vec::new();
+    print(&mut line, value).expect("any `Value` can be written to memory");
+    String::from_utf8_lossy(line.trim_ascii_end()).into_owned()
+}
+
+/// A JSON formatter that escapes every character outside printable ASCII.
 struct Ascii;
 
 impl Formatter for Ascii {
