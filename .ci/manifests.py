@@ -22,27 +22,21 @@ class Release:
     version: str
     digest: str
 
-    def folder(self, version: str) -> str:
-        return f"repobs-{version}-windows-x86_64"
-
     def url(self, version: str) -> str:
-        return f"{self.home}/releases/download/v{version}/{self.folder(version)}.zip"
+        return f"{self.home}/releases/download/v{version}/repobs-{version}-windows-x86_64.zip"
 
 
 def scoop(release: Release) -> dict:
-    def archive(version: str) -> dict:
-        return {"url": release.url(version), "extract_dir": release.folder(version)}
-
     return {
         "version": release.version,
         "description": DESCRIPTION,
         "homepage": release.home,
         "license": "MIT",
-        "architecture": {"64bit": {**archive(release.version), "hash": release.digest}},
+        "architecture": {"64bit": {"url": release.url(release.version), "hash": release.digest}},
         "bin": "repobs.com",
         "shortcuts": [["repobs.exe", "repobs"]],
         "checkver": "github",
-        "autoupdate": {"architecture": {"64bit": archive("$version")}},
+        "autoupdate": {"architecture": {"64bit": {"url": release.url("$version")}}},
     }
 
 
@@ -60,7 +54,7 @@ def winget(release: Release) -> dict[str, str]:
 InstallerType: zip
 NestedInstallerType: portable
 NestedInstallerFiles:
-  - RelativeFilePath: {release.folder(release.version)}\\repobs.exe
+  - RelativeFilePath: repobs.exe
 ArchiveBinariesDependOnPath: true
 Installers:
   - Architecture: x64
@@ -89,8 +83,8 @@ def main(archive: Path, home: str) -> None:
         sys.exit(__doc__)
     release = Release(home, place[1], name[1], hashlib.sha256(archive.read_bytes()).hexdigest())
     for program in ["repobs.exe", "repobs.com"]:
-        if f"{archive.stem}/{program}" not in zipfile.ZipFile(archive).namelist():
-            sys.exit(f"{archive} lacks {program}")
+        if program not in zipfile.ZipFile(archive).namelist():
+            sys.exit(f"{archive} lacks {program} at its top level")
     files = {"repobs.json": json.dumps(scoop(release), indent=4) + "\n", **winget(release)}
     for file, text in files.items():
         archive.with_name(file).write_text(text, encoding="utf-8")

@@ -9,8 +9,9 @@ function Assert([bool] $Holds, [string] $Claim) {
 }
 
 $scratch = Join-Path ([IO.Path]::GetTempPath()) "repobs $([guid]::NewGuid())"
-Expand-Archive $Archive $scratch
-$folder = (Get-ChildItem $scratch -Directory).FullName
+$folder = Join-Path $scratch 'program'
+Expand-Archive $Archive $folder
+Assert (Test-Path "$folder\repobs.exe") 'the program is at the top of the zip'
 Set-Location $scratch
 $env:PATH = "$folder;$env:PATH"
 $env:HOME = "$scratch\home"
@@ -32,6 +33,9 @@ Assert ($LASTEXITCODE -eq 0) 'a repository is added'
 repobs status --json > status.json
 $status = Get-Content status.json -Raw | ConvertFrom-Json
 Assert ($status.repositories[0].name -ceq $name) 'redirected JSON keeps its accents'
+repobs settings --codex-hook | Set-Content -Encoding ascii hooks.json
+$hooks = (Get-Content hooks.json -Raw | ConvertFrom-Json).hooks
+Assert ($hooks.PermissionRequest -and -not $hooks.PreToolUse) 'the hook is saved, without tool calls'
 repobs remove nowhere
 Assert ($LASTEXITCODE -eq 1) 'a refusal exits with 1'
 Assert ((repobs.exe --version | Out-String) -match '^repobs ') 'repobs.exe alone prints into a pipe'
