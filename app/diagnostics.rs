@@ -21,7 +21,7 @@ fn fact(label: &str, text: impl ToString) -> Line {
     Line { label: one_line(label), text: one_line(&text.to_string()), is_problem: false }
 }
 
-fn problem(label: &str, text: impl ToString) -> Line {
+pub fn problem(label: &str, text: impl ToString) -> Line {
     Line { is_problem: true, ..fact(label, text) }
 }
 

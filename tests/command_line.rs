@@ -68,6 +68,22 @@ fn without_a_display_the_user_is_told_why_no_window_opens() {
     assert!(product.refusal(&[]).contains("No window could be opened"));
 }
 
+#[cfg(unix)]
+#[test]
+fn a_data_folder_that_is_redirected_into_an_apps_storage_is_reported() {
+    let mut product = Product::new();
+    let (real, link) =
+        (product.scratch("Packages/App_1/LocalCache/repobs"), product.scratch("link"));
+    std::fs::create_dir_all(&real).unwrap();
+    std::os::unix::fs::symlink(&real, &link).unwrap();
+    for (data_dir, is_redirected) in [(real, false), (link, true)] {
+        product.env = vec![("REPOBS_DATA_DIR", data_dir.into())];
+        let warnings = String::from_utf8(product.attempt(&["settings"]).stderr).unwrap();
+        assert_eq!(warnings.contains("LocalCache"), is_redirected, "{warnings}");
+        assert_eq!(product.run(&["doctor"]).contains("Redirected"), is_redirected);
+    }
+}
+
 #[test]
 fn output_that_cannot_be_written_is_a_failure() {
     let product = Product::new();

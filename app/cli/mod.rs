@@ -112,7 +112,10 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Cli
         Command::Log(arguments) => log::run(arguments, &config, out)?,
         Command::Doctor => {
             let (update, health) = examine(&config)?;
-            let topics = diagnostics::topics(&config, &update.snapshot, &health);
+            let mut topics = diagnostics::topics(&config, &update.snapshot, &health);
+            // `topics` cannot look at the disk, because the window calls it in a frame.
+            let warning = folders::redirection_warning(config.data_dir());
+            topics[0].lines.extend(warning.map(|text| diagnostics::problem("Redirected", text)));
             write!(out, "{}", diagnostics::plain_text(&topics))?;
         }
         Command::Story { session_id, json } => story::run(&config, &session_id, json, out)?,
@@ -133,6 +136,9 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Cli
         Command::Edit(command) => {
             let mut store = Store::open(config.data_dir())?;
             store.notices()?.iter().for_each(|notice| complain(notice));
+            if let Some(warning) = folders::redirection_warning(config.data_dir()) {
+                complain(&warning);
+            }
             let summary = edits::run(command, &config, &mut store)?;
             // The edit is saved, so a failed backup is a warning and not a failed command.
             store

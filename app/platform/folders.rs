@@ -74,6 +74,30 @@ pub fn usual_data_dir() -> Option<PathBuf> {
     directories::BaseDirs::new().map(|folders| folders.data_local_dir().join("repobs"))
 }
 
+/// Returns a warning if Windows has redirected the data folder into an app's private storage.
+///
+/// That happens to a folder which is created under `%LOCALAPPDATA%` from inside an MSIX package,
+/// such as the Claude or Codex desktop app. Programs outside the package do not see the folder.
+pub fn redirection_warning(data_dir: &Path) -> Option<String> {
+    let real = dunce::canonicalize(data_dir).ok()?;
+    (is_in_package_storage(&real) && !is_in_package_storage(data_dir)).then(|| {
+        format!(
+            "the data folder is really {}, which repobs sees only when that app starts it. \
+             Close repobs, and use Explorer to move the folder to {}",
+            real.display(),
+            data_dir.display()
+        )
+    })
+}
+
+/// Whether a path leads through `Packages/<package>/LocalCache`.
+fn is_in_package_storage(path: &Path) -> bool {
+    let parts: Vec<_> = path.iter().collect();
+    parts.windows(3).any(|parts| {
+        parts[0].eq_ignore_ascii_case("Packages") && parts[2].eq_ignore_ascii_case("LocalCache")
+    })
+}
+
 /// The folder that a variable names, or the one `inside` that. If it is unset, the usual folder.
 fn named(variable: &str, inside: Option<&str>, usual: Option<PathBuf>) -> Result<PathBuf, Error> {
     let set = std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
