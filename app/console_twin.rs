@@ -29,8 +29,9 @@ fn run(arguments: &[OsString]) -> Result<i32> {
     let name = format!("repobs{}", std::env::consts::EXE_SUFFIX);
     let mut command = Command::new(std::env::current_exe()?.with_file_name(name));
     command.args(arguments);
-    if arguments.iter().all(|argument| argument == "--background") {
+    if opens_window(arguments) {
         // The window opens, and the prompt returns.
+        stop_handle_inheritance();
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         return command.spawn().map(|_| 0);
     }
@@ -38,6 +39,38 @@ fn run(arguments: &[OsString]) -> Result<i32> {
     end_together(&child);
     Ok(child.wait()?.code().unwrap_or(1))
 }
+
+/// Whether the arguments only open the window. A mistyped flag does not count, so that its error
+/// reaches the console.
+fn opens_window(arguments: &[OsString]) -> bool {
+    let words = arguments.iter().map(|argument| argument.to_str().unwrap_or_default());
+    let others: Vec<_> = words.filter(|word| *word != "--background").collect();
+    matches!(
+        others[..],
+        [] | ["--renderer", "glow" | "wgpu"] | ["--renderer=glow" | "--renderer=wgpu"]
+    )
+}
+
+/// Keeps a child from inheriting this process's standard handles, which Windows passes on even when
+/// the child is given others. A caller that captures the output would wait for the window to close.
+#[cfg(windows)]
+#[expect(unsafe_code, reason = "Windows has no safe call for this")]
+fn stop_handle_inheritance() {
+    use std::io::{stderr, stdin, stdout};
+    use std::os::windows::io::AsRawHandle;
+
+    use windows::Win32::Foundation::{
+        HANDLE, HANDLE_FLAG_INHERIT, HANDLE_FLAGS, SetHandleInformation,
+    };
+
+    for handle in [stdin().as_raw_handle(), stdout().as_raw_handle(), stderr().as_raw_handle()] {
+        // SAFETY: the call changes only a flag, and fails harmlessly for a missing handle.
+        _ = unsafe { SetHandleInformation(HANDLE(handle), HANDLE_FLAG_INHERIT.0, HANDLE_FLAGS(0)) };
+    }
+}
+
+#[cfg(not(windows))]
+fn stop_handle_inheritance() {}
 
 /// Ends the child when this process is ended, so that a killed `watch` does not run on.
 #[cfg(windows)]

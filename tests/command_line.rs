@@ -140,3 +140,18 @@ fn the_console_twin_passes_on_arguments_output_and_exit_codes() {
     assert!(status.status.code() == Some(1) && !status.stderr.is_empty());
     assert!(hook.status.success() && hook.stdout.is_empty() && hook.stderr.is_empty());
 }
+
+#[cfg(all(unix, feature = "console-twin"))]
+#[test]
+fn the_console_twin_waits_for_everything_but_the_window() {
+    let product = Product::new();
+    let twin = product.scratch("repobs.com");
+    std::fs::copy(env!("CARGO_BIN_EXE_repobs-console"), &twin).unwrap();
+    // The twin passes on this program's failure only if it waits.
+    std::os::unix::fs::symlink("/bin/false", product.scratch("repobs")).unwrap();
+    let waits = |line: &str| {
+        !product.sandbox.command(&twin).args(line.split_whitespace()).status().unwrap().success()
+    };
+    assert_eq!(["", "--renderer wgpu", "--background --renderer=glow"].map(waits), [false; 3]);
+    assert_eq!(["status", "--help", "--renderer", "--renderer other"].map(waits), [true; 4]);
+}

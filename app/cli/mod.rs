@@ -36,10 +36,12 @@ pub fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     folders::adopt_gits_home();
-    if std::env::args_os().len() > 1 {
+    let parsed = Arguments::try_parse();
+    // A window that was attached to a console would be ended with it.
+    if !matches!(parsed, Ok(Arguments { command: None, .. })) {
         console::attach();
     }
-    let Arguments { command, renderer, background } = match Arguments::try_parse() {
+    let Arguments { command, renderer, background } = match parsed {
         Ok(arguments) => arguments,
         Err(usage) if usage.use_stderr() => usage.exit(),
         Err(help) => return printing(|out| Ok(write!(out, "{help}")?)),
