@@ -141,6 +141,8 @@ pub fn typed_path(text: &str) -> PathBuf {
     let quotes = [('"', '"'), ('\'', '\''), ('“', '”')];
     let unquoted =
         quotes.into_iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close));
+    // Windows PowerShell passes `'.\my repo\'` on as `.\my repo"`, and no Windows name has a quote.
+    let unquoted = unquoted.or_else(|| text.strip_suffix('"').filter(|_| cfg!(windows)));
     let text = unquoted.unwrap_or(text).trim();
     if let Some(path) = path_in_url(text, cfg!(windows)) {
         return path.into();
@@ -191,6 +193,8 @@ mod tests {
             assert_eq!(typed_path(typed), Path::new("C:\\my répo"), "{typed:?}");
         }
         assert_eq!(typed_path("/code/it's"), Path::new("/code/it's"));
+        let completed = if cfg!(windows) { "my repo" } else { "my repo\"" };
+        assert_eq!(typed_path("my repo\""), Path::new(completed));
         assert_eq!(typed_path("~tilde/x"), Path::new("~tilde/x"));
     }
 
