@@ -72,6 +72,34 @@ impl Routes {
         self.0.get(root)
     }
 
+    /// Lists what may have changed when one watch lost events. `watch` is its [`watch_id`], or None
+    /// if the system does not say which watch it was.
+    pub fn after_overflow(&self, watch: Option<u64>) -> Vec<WatchEvent> {
+        let Some(top) = self.0.keys().find(|root| Some(watch_id(root)) == watch) else {
+            return vec![WatchEvent::Everything];
+        };
+        let mut events = vec![WatchEvent::Watches];
+        for source in self.0.values().filter(|source| source.root.starts_with(top)) {
+            match &source.target {
+                Target::Agent(_) => return vec![WatchEvent::Everything],
+                // The lost events may have been deletions, which a read at once would block.
+                Target::Files(id, _) => {
+                    events.extend([WatchEvent::Removals(id.clone()), WatchEvent::Refs(id.repo)]);
+                }
+                Target::Git(repo) => {
+                    events.push(WatchEvent::Refs(*repo));
+                    events.extend(self.0.values().filter_map(|other| match &other.target {
+                        Target::Files(id, _) if id.repo == *repo && !id.is_main() => {
+                            Some(WatchEvent::AtRisk(id.clone()))
+                        }
+                        _ => None,
+                    }));
+                }
+            }
+        }
+        events
+    }
+
     pub fn watch_events(&self, path: &Path, kind: EventKind, style: Style) -> Vec<WatchEvent> {
         let Some(source) = path.ancestors().find_map(|folder| self.0.get(folder)) else {
             return Vec::new();
@@ -107,6 +135,11 @@ impl Routes {
         }
         watch_events
     }
+}
+
+/// The number by which notify's events name the watch on `path`.
+pub(super) fn watch_id(path: &Path) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(path.as_os_str().as_encoded_bytes())
 }
 
 fn in_git_folder(repo: RepoId, relative: &Path) -> Vec<WatchEvent> {
@@ -149,6 +182,29 @@ mod tests {
     use notify::event::{CreateKind, DataChange, RemoveKind};
 
     use super::*;
+
+    #[test]
+    fn an_overflow_reaches_only_what_its_watch_covers() {
+        let repo = RepoId(1);
+        let linked = WorktreeId { repo, admin_name: Some("a".into()) };
+        let sources = [
+            ("/r/.git", Target::Git(repo)),
+            ("/a", Target::Files(linked.clone(), Arc::default())),
+            ("/other/.git", Target::Git(RepoId(2))),
+            ("/sessions", Target::Agent(Provider::Codex)),
+        ];
+        let routes =
+            Routes::new(&sources.map(|(root, target)| Source { root: root.into(), target }));
+        let after = |root: &str| routes.after_overflow(Some(watch_id(Path::new(root))));
+        let (watches, refs) = (WatchEvent::Watches, WatchEvent::Refs(repo));
+        assert_eq!(
+            after("/a"),
+            [watches.clone(), WatchEvent::Removals(linked.clone()), refs.clone()]
+        );
+        assert_eq!(after("/r/.git"), [watches, refs, WatchEvent::AtRisk(linked)]);
+        assert_eq!(after("/sessions"), [WatchEvent::Everything]);
+        assert_eq!(routes.after_overflow(None), [WatchEvent::Everything]);
+    }
 
     #[test]
     fn an_event_reaches_what_it_may_have_changed_and_nothing_else() {

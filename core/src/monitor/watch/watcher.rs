@@ -9,7 +9,7 @@ use std::time::SystemTime;
 
 use notify::{ErrorKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use super::routes::Routes;
+use super::routes::{Routes, watch_id};
 use super::source::Watch;
 use super::{ChangeSet, Source, Target, WatchEvent};
 use crate::paths::Style;
@@ -46,7 +46,11 @@ impl Watcher {
         let handler = move |event: notify::Result<notify::Event>| {
             let mut shared = for_handler.lock().unwrap_or_else(PoisonError::into_inner);
             match event {
-                Ok(event) if event.need_rescan() => watch_events.mark(WatchEvent::Everything),
+                Ok(event) if event.need_rescan() => {
+                    for lost in shared.routes.after_overflow(event.user_data()) {
+                        watch_events.mark(lost);
+                    }
+                }
                 Ok(event) => {
                     for path in &event.paths {
                         for touch in shared.routes.watch_events(path, event.kind, Style::NATIVE) {
@@ -96,7 +100,12 @@ impl Watcher {
                 } else {
                     RecursiveMode::NonRecursive
                 };
-                match self.system.watch(path, mode) {
+                let mut config = notify::WatchPathConfig::new(mode);
+                // Only on Windows does each watch have a buffer of its own to overflow.
+                if cfg!(windows) {
+                    config = config.with_user_data(watch_id(path));
+                }
+                match self.system.watch_with(path, config) {
                     Ok(()) => {
                         active.insert(path.clone());
                         begun.insert(path);
