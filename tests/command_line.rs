@@ -68,6 +68,26 @@ fn without_a_display_the_user_is_told_why_no_window_opens() {
     assert!(product.refusal(&[]).contains("No window could be opened"));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_library_that_cannot_be_loaded_is_named_with_its_package() {
+    for (display, library, package) in [
+        ("DISPLAY", "libXcursor.so.1", "libxcursor1"),
+        ("WAYLAND_DISPLAY", "libwayland-client.so.0", "libwayland-client0"),
+    ] {
+        let mut product = Product::new();
+        // The loader stops at this empty file, and does not go on to the system's library.
+        repobs_fixtures::write(&product.scratch("libraries").join(library), "");
+        product.env = vec![
+            ("PATH", product.home().into()),
+            ("LD_LIBRARY_PATH", product.scratch("libraries").into()),
+            (display, product.scratch("no-display").into()),
+        ];
+        let cause = product.refusal(&[]);
+        assert!(cause.contains(library) && cause.contains(package), "{cause}");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn a_data_folder_that_is_redirected_into_an_apps_storage_is_reported() {

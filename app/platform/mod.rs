@@ -6,5 +6,6 @@ pub mod console;
 pub mod desktop;
 pub mod first_window;
 pub mod folders;
+pub mod libraries;
 pub mod logfile;
 pub mod shell;

@@ -12,7 +12,7 @@ use repobs_core::{Config, Error};
 
 use crate::platform::desktop::Desktop;
 use crate::platform::first_window::FirstWindow;
-use crate::platform::{desktop, logfile};
+use crate::platform::{desktop, libraries, logfile};
 use crate::window::Workbench;
 use crate::window::shell::model::Model;
 use crate::window::shell::view_state::Dimensions;
@@ -101,7 +101,7 @@ impl Launch {
                     causes.push(format!("{renderer:?}: {}", text.unwrap_or("it panicked")));
                 }
                 Err(_) => {
-                    return fail(&format!(
+                    return fail_in_window(&format!(
                         "repobs failed and must close. Anything typed that could not be saved is in an unsaved-*.txt file beside the log.\n\n{} says where it failed.",
                         log.display()
                     ));
@@ -112,7 +112,7 @@ impl Launch {
             }
         }
         drop(launch);
-        fail(&format!(
+        fail_in_window(&format!(
             "No window could be opened.\n\n{}\n\n`repobs status` works without one.",
             causes.join("\n")
         ))
@@ -149,6 +149,15 @@ pub fn open(
     }
 }
 
+/// Reports a failure of the window, followed by any missing system library that may have caused it.
+fn fail_in_window(text: &str) -> ExitCode {
+    match libraries::describe_missing() {
+        Some(missing) => fail(&format!("{text}\n\n{missing}")),
+        None => fail(text),
+    }
+}
+
+/// Shows a fatal error, and returns the exit code for it.
 fn fail(text: &str) -> ExitCode {
     desktop::show_fatal(text);
     ExitCode::FAILURE
