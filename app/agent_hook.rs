@@ -19,7 +19,7 @@ const DATA_DIR: &str = "--data-dir";
 const MAX_WAIT: Duration = Duration::from_secs(1);
 /// How long the agent waits for the hook's command.
 const TIMEOUT_SECONDS: u64 = 3;
-/// The same limit on Windows, where starting PowerShell for the command can take several seconds.
+/// How long the agent waits on Windows, where starting PowerShell can take several seconds.
 const WINDOWS_TIMEOUT_SECONDS: u64 = 15;
 /// The events that come with every tool call. The Windows entry leaves them out, because each would
 /// make the call wait for PowerShell to start, and the agent's log also shows when a call ends.

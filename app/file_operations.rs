@@ -15,11 +15,12 @@ pub enum FileOperation {
     Import(PathBuf),
 }
 
-/// The part of a chore that needs the store. It returns the lines to tell the user.
+/// The part of a [`FileOperation`] that needs the store. It returns the lines to tell the user.
 pub type StoreOperation = Box<dyn FnOnce(&mut Store) -> Result<Vec<String>, Error> + Send>;
 
 impl FileOperation {
-    /// Looks at the disk first, so that a dead network drive never holds up the store.
+    /// Checks the paths on disk, and returns the work that is left for the store. The two are
+    /// separate so that an unreachable network drive never blocks the store.
     pub fn prepare(self) -> Result<StoreOperation, Error> {
         Ok(match self {
             Self::Add(paths) => {

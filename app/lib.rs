@@ -1,4 +1,4 @@
-//! The repobs window and subcommands. They are a library so that tests and the demo can drive the
+//! The repobs window and subcommands, built as a library so that tests and the demo can drive the
 //! real window.
 
 mod agent_hook;

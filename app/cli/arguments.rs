@@ -288,7 +288,8 @@ pub struct AnnotationChanges {
     pub uncheck: Vec<String>,
 }
 
-/// What cannot be a folder is taken for a session, so that a mistyped id is refused as one.
+/// Parses the subject of `annotate`. Text that cannot be a folder is taken as a session id, so that
+/// the error for a mistyped id speaks of sessions.
 fn annotated() -> impl TypedValueParser<Value = Annotated> {
     OsStringValueParser::new().map(|given: OsString| {
         let text = given.to_string_lossy().into_owned();

@@ -19,7 +19,7 @@ pub fn repository<'a>(snapshot: &'a Snapshot, path: &Path) -> Result<&'a Reposit
     })
 }
 
-/// Like [`repository`], but refuses one that cannot be read.
+/// Finds a repository as [`repository`] does, and refuses it if it cannot be read.
 pub fn readable_repository<'a>(
     snapshot: &'a Snapshot,
     path: &Path,

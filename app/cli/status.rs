@@ -11,7 +11,7 @@ use repobs_core::{
 
 use crate::words::{self, joined};
 
-/// One worktree lists at most this many past sessions without notes. The rest are only counted.
+/// The most past sessions without notes that are listed for one worktree. The rest are counted.
 const EARLIER_LISTED: usize = 5;
 
 struct Printer<'a, W> {

@@ -63,7 +63,8 @@ pub fn is_output_closed() -> bool {
     poll(&mut polled, Some(&Timespec::default())).is_ok_and(|closed| closed > 0)
 }
 
-/// Always false, because Windows reports a closed pipe only when it is next written to.
+/// Whether the reader of standard output has gone. This is always false on Windows, which reports a
+/// closed pipe only at the next write.
 #[cfg(not(unix))]
 pub fn is_output_closed() -> bool {
     false

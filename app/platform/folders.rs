@@ -14,7 +14,8 @@ pub fn config() -> Result<Config, Error> {
     })
 }
 
-/// Ignores the variables that name folders. An agent that is not listed has its usual one.
+/// Builds a configuration from the given folders, ignoring the variables that name folders. An
+/// agent that is not listed gets its usual folder.
 pub fn config_in(data_dir: &Path, agents: &[(Provider, PathBuf)]) -> Result<Config, Error> {
     let agent_home = |provider: Provider| {
         let listed = agents.iter().find(|(agent, _)| *agent == provider);
@@ -98,7 +99,8 @@ fn is_in_package_storage(path: &Path) -> bool {
     })
 }
 
-/// The folder that a variable names, or the one `inside` that. If it is unset, the usual folder.
+/// Returns the folder that `variable` names, joined with `inside` if that is given. If the variable
+/// is unset, returns `usual`.
 fn named(variable: &str, inside: Option<&str>, usual: Option<PathBuf>) -> Result<PathBuf, Error> {
     let set = std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
     let path = set

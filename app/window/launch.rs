@@ -31,7 +31,7 @@ impl Launch {
         Self::start(config, None)
     }
 
-    /// Sends what would reach the desktop, such as notifications, to `desktop` instead.
+    /// Starts a monitor whose window sends its desktop requests, such as notifications, to `desktop`.
     pub fn with_desktop(config: Config, desktop: Desktop) -> Result<Self, Error> {
         Self::start(config, Some(desktop))
     }
@@ -55,7 +55,7 @@ impl Launch {
         Self { is_demo: true, ..self }
     }
 
-    /// Has clean-up scripts run this repobs, for a window that runs inside another program.
+    /// Sets the repobs that clean-up scripts run, for a window that runs inside another program.
     pub fn with_program(mut self, program: PathBuf) -> Self {
         self.model.data.program = Ok(program);
         self
@@ -67,7 +67,7 @@ impl Launch {
         self
     }
 
-    /// Returns when the window is closed.
+    /// Opens the window, and returns when it is closed.
     pub fn open(self) -> ExitCode {
         self.open_with(None)
     }

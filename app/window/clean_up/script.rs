@@ -1,4 +1,4 @@
-//! Copies the script that removes tasks, but only once those are read again and can still go.
+//! Copies the clean-up script, after checking again that each task can be removed.
 
 use repobs_core::{Query, Removable, TaskId, Unremovable, counted};
 
@@ -51,7 +51,7 @@ impl RemovalCheck {
         }
     }
 
-    /// Returns whether it is done.
+    /// Copies the script if the verdicts have arrived, and returns whether the check is over.
     pub fn finish(&mut self, data: &ViewData, services: &mut Services) -> bool {
         self.verdicts.receive();
         let Some(answers) = self.verdicts.result() else { return false };

@@ -15,8 +15,8 @@ pub use terminal::raise_terminal;
 use super::messages::Replies;
 use super::program::SearchPath;
 
-/// Does nothing on Linux, where desktops have no common badge or tray, and winit requests the
-/// user's attention itself.
+/// The taskbar button and tray icon. Its methods do nothing on Linux, where desktops have no common
+/// badge or tray, and winit requests the user's attention itself.
 pub struct Taskbar;
 
 impl Taskbar {
@@ -31,7 +31,8 @@ impl Taskbar {
     pub fn close(&self) {}
 }
 
-/// Does nothing on Linux, where each notification carries its sender's name.
+/// Registers repobs as a sender of notifications. Linux needs no such step, since each notification
+/// carries its sender's name.
 pub fn set_sender_name(_is_on: bool, _data_dir: &Path) -> std::io::Result<()> {
     Ok(())
 }
@@ -41,7 +42,7 @@ pub fn show_folder(folder: &Path) -> Result<(), String> {
     path.run(&path.find(Path::new("xdg-open"))?, &[folder.into()])
 }
 
-/// Always false on Linux, which has no tray icon and so never hides the window.
+/// Returns whether a hidden window was shown, which is never so on Linux: it has no tray icon.
 pub fn show_hidden_window(_data_dir: &Path) -> bool {
     false
 }

@@ -32,7 +32,7 @@ impl Window {
         unsafe { IsWindowVisible(self.0) }.as_bool()
     }
 
-    /// Whether the taskbar would give it a button.
+    /// Whether the taskbar would give this window a button.
     pub fn is_ordinary(self) -> bool {
         // SAFETY: these take only the handle.
         let (owner, style) =
