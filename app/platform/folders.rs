@@ -83,7 +83,7 @@ pub fn redirection_warning(data_dir: &Path) -> Option<String> {
     let real = dunce::canonicalize(data_dir).ok()?;
     (is_in_package_storage(&real) && !is_in_package_storage(data_dir)).then(|| {
         format!(
-            "the data folder is really {}, which repobs sees only when that app starts it. \
+            "the data folder is really {}, which repobs sees only from inside that app. \
              Close repobs, and use Explorer to move the folder to {}",
             real.display(),
             data_dir.display()

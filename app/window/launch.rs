@@ -31,7 +31,7 @@ impl Launch {
         Self::start(config, None)
     }
 
-    /// Starts a monitor whose window sends its desktop requests, such as notifications, to `desktop`.
+    /// Starts a monitor whose window sends notifications and other requests to `desktop`.
     pub fn with_desktop(config: Config, desktop: Desktop) -> Result<Self, Error> {
         Self::start(config, Some(desktop))
     }
