@@ -68,6 +68,42 @@ fn without_a_display_the_user_is_told_why_no_window_opens() {
     assert!(product.refusal(&[]).contains("No window could be opened"));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_library_that_cannot_be_loaded_is_named_with_its_package() {
+    for (display, library, package) in [
+        ("DISPLAY", "libXcursor.so.1", "libxcursor1"),
+        ("WAYLAND_DISPLAY", "libwayland-client.so.0", "libwayland-client0"),
+    ] {
+        let mut product = Product::new();
+        // The loader stops at this empty file, and does not go on to the system's library.
+        repobs_fixtures::write(&product.scratch("libraries").join(library), "");
+        product.env = vec![
+            ("PATH", product.home().into()),
+            ("LD_LIBRARY_PATH", product.scratch("libraries").into()),
+            (display, product.scratch("no-display").into()),
+        ];
+        let cause = product.refusal(&[]);
+        assert!(cause.contains(library) && cause.contains(package), "{cause}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_data_folder_that_is_redirected_into_an_apps_storage_is_reported() {
+    let mut product = Product::new();
+    let (real, link) =
+        (product.scratch("Packages/App_1/LocalCache/repobs"), product.scratch("link"));
+    std::fs::create_dir_all(&real).unwrap();
+    std::os::unix::fs::symlink(&real, &link).unwrap();
+    for (data_dir, is_redirected) in [(real, false), (link, true)] {
+        product.env = vec![("REPOBS_DATA_DIR", data_dir.into())];
+        let warnings = String::from_utf8(product.attempt(&["settings"]).stderr).unwrap();
+        assert_eq!(warnings.contains("LocalCache"), is_redirected, "{warnings}");
+        assert_eq!(product.run(&["doctor"]).contains("Redirected"), is_redirected);
+    }
+}
+
 #[test]
 fn output_that_cannot_be_written_is_a_failure() {
     let product = Product::new();
@@ -123,4 +159,19 @@ fn the_console_twin_passes_on_arguments_output_and_exit_codes() {
     let (status, hook) = (run(&alone, &["status"]), run(&alone, &["hook", "codex"]));
     assert!(status.status.code() == Some(1) && !status.stderr.is_empty());
     assert!(hook.status.success() && hook.stdout.is_empty() && hook.stderr.is_empty());
+}
+
+#[cfg(all(unix, feature = "console-twin"))]
+#[test]
+fn the_console_twin_waits_for_everything_but_the_window() {
+    let product = Product::new();
+    let twin = product.scratch("repobs.com");
+    std::fs::copy(env!("CARGO_BIN_EXE_repobs-console"), &twin).unwrap();
+    // The twin passes on this program's failure only if it waits.
+    std::os::unix::fs::symlink("/bin/false", product.scratch("repobs")).unwrap();
+    let waits = |line: &str| {
+        !product.sandbox.command(&twin).args(line.split_whitespace()).status().unwrap().success()
+    };
+    assert_eq!(["", "--renderer wgpu", "--background --renderer=glow"].map(waits), [false; 3]);
+    assert_eq!(["status", "--help", "--renderer", "--renderer other"].map(waits), [true; 4]);
 }

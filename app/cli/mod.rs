@@ -36,10 +36,12 @@ pub fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     folders::adopt_gits_home();
-    if std::env::args_os().len() > 1 {
+    let parsed = Arguments::try_parse();
+    // A window that was attached to a console would be ended with it.
+    if !matches!(parsed, Ok(Arguments { command: None, .. })) {
         console::attach();
     }
-    let Arguments { command, renderer, background } = match Arguments::try_parse() {
+    let Arguments { command, renderer, background } = match parsed {
         Ok(arguments) => arguments,
         Err(usage) if usage.use_stderr() => usage.exit(),
         Err(help) => return printing(|out| Ok(write!(out, "{help}")?)),
@@ -112,7 +114,10 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Cli
         Command::Log(arguments) => log::run(arguments, &config, out)?,
         Command::Doctor => {
             let (update, health) = examine(&config)?;
-            let topics = diagnostics::topics(&config, &update.snapshot, &health);
+            let mut topics = diagnostics::topics(&config, &update.snapshot, &health);
+            // `topics` cannot look at the disk, because the window calls it in a frame.
+            let warning = folders::redirection_warning(config.data_dir());
+            topics[0].lines.extend(warning.map(|text| diagnostics::problem("Redirected", text)));
             write!(out, "{}", diagnostics::plain_text(&topics))?;
         }
         Command::Story { session_id, json } => story::run(&config, &session_id, json, out)?,
@@ -133,6 +138,9 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Cli
         Command::Edit(command) => {
             let mut store = Store::open(config.data_dir())?;
             store.notices()?.iter().for_each(|notice| complain(notice));
+            if let Some(warning) = folders::redirection_warning(config.data_dir()) {
+                complain(&warning);
+            }
             let summary = edits::run(command, &config, &mut store)?;
             // The edit is saved, so a failed backup is a warning and not a failed command.
             store

@@ -14,7 +14,8 @@ pub fn config() -> Result<Config, Error> {
     })
 }
 
-/// Ignores the variables that name folders. An agent that is not listed has its usual one.
+/// Builds a configuration from the given folders, ignoring the variables that name folders. An
+/// agent that is not listed gets its usual folder.
 pub fn config_in(data_dir: &Path, agents: &[(Provider, PathBuf)]) -> Result<Config, Error> {
     let agent_home = |provider: Provider| {
         let listed = agents.iter().find(|(agent, _)| *agent == provider);
@@ -74,7 +75,32 @@ pub fn usual_data_dir() -> Option<PathBuf> {
     directories::BaseDirs::new().map(|folders| folders.data_local_dir().join("repobs"))
 }
 
-/// The folder that a variable names, or the one `inside` that. If it is unset, the usual folder.
+/// Returns a warning if Windows has redirected the data folder into an app's private storage.
+///
+/// That happens to a folder which is created under `%LOCALAPPDATA%` from inside an MSIX package,
+/// such as the Claude or Codex desktop app. Programs outside the package do not see the folder.
+pub fn redirection_warning(data_dir: &Path) -> Option<String> {
+    let real = dunce::canonicalize(data_dir).ok()?;
+    (is_in_package_storage(&real) && !is_in_package_storage(data_dir)).then(|| {
+        format!(
+            "the data folder is really {}, which repobs sees only from inside that app. \
+             Close repobs, and use Explorer to move the folder to {}",
+            real.display(),
+            data_dir.display()
+        )
+    })
+}
+
+/// Whether a path leads through `Packages/<package>/LocalCache`.
+fn is_in_package_storage(path: &Path) -> bool {
+    let parts: Vec<_> = path.iter().collect();
+    parts.windows(3).any(|parts| {
+        parts[0].eq_ignore_ascii_case("Packages") && parts[2].eq_ignore_ascii_case("LocalCache")
+    })
+}
+
+/// Returns the folder that `variable` names, joined with `inside` if that is given. If the variable
+/// is unset, returns `usual`.
 fn named(variable: &str, inside: Option<&str>, usual: Option<PathBuf>) -> Result<PathBuf, Error> {
     let set = std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
     let path = set
@@ -117,6 +143,8 @@ pub fn typed_path(text: &str) -> PathBuf {
     let quotes = [('"', '"'), ('\'', '\''), ('“', '”')];
     let unquoted =
         quotes.into_iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close));
+    // Windows PowerShell passes `'.\my repo\'` on as `.\my repo"`, and no Windows name has a quote.
+    let unquoted = unquoted.or_else(|| text.strip_suffix('"').filter(|_| cfg!(windows)));
     let text = unquoted.unwrap_or(text).trim();
     if let Some(path) = path_in_url(text, cfg!(windows)) {
         return path.into();
@@ -167,6 +195,8 @@ mod tests {
             assert_eq!(typed_path(typed), Path::new("C:\\my répo"), "{typed:?}");
         }
         assert_eq!(typed_path("/code/it's"), Path::new("/code/it's"));
+        let completed = if cfg!(windows) { "my repo" } else { "my repo\"" };
+        assert_eq!(typed_path("my repo\""), Path::new(completed));
         assert_eq!(typed_path("~tilde/x"), Path::new("~tilde/x"));
     }
 

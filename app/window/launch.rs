@@ -12,7 +12,7 @@ use repobs_core::{Config, Error};
 
 use crate::platform::desktop::Desktop;
 use crate::platform::first_window::FirstWindow;
-use crate::platform::{desktop, logfile};
+use crate::platform::{desktop, libraries, logfile};
 use crate::window::Workbench;
 use crate::window::shell::model::Model;
 use crate::window::shell::view_state::Dimensions;
@@ -31,7 +31,7 @@ impl Launch {
         Self::start(config, None)
     }
 
-    /// Sends what would reach the desktop, such as notifications, to `desktop` instead.
+    /// Starts a monitor whose window sends notifications and other requests to `desktop`.
     pub fn with_desktop(config: Config, desktop: Desktop) -> Result<Self, Error> {
         Self::start(config, Some(desktop))
     }
@@ -55,7 +55,7 @@ impl Launch {
         Self { is_demo: true, ..self }
     }
 
-    /// Has clean-up scripts run this repobs, for a window that runs inside another program.
+    /// Sets the repobs that clean-up scripts run, for a window that runs inside another program.
     pub fn with_program(mut self, program: PathBuf) -> Self {
         self.model.data.program = Ok(program);
         self
@@ -67,7 +67,7 @@ impl Launch {
         self
     }
 
-    /// Returns when the window is closed.
+    /// Opens the window, and returns when it is closed.
     pub fn open(self) -> ExitCode {
         self.open_with(None)
     }
@@ -101,7 +101,7 @@ impl Launch {
                     causes.push(format!("{renderer:?}: {}", text.unwrap_or("it panicked")));
                 }
                 Err(_) => {
-                    return fail(&format!(
+                    return fail_in_window(&format!(
                         "repobs failed and must close. Anything typed that could not be saved is in an unsaved-*.txt file beside the log.\n\n{} says where it failed.",
                         log.display()
                     ));
@@ -112,7 +112,7 @@ impl Launch {
             }
         }
         drop(launch);
-        fail(&format!(
+        fail_in_window(&format!(
             "No window could be opened.\n\n{}\n\n`repobs status` works without one.",
             causes.join("\n")
         ))
@@ -149,6 +149,15 @@ pub fn open(
     }
 }
 
+/// Reports a failure of the window, followed by any missing system library that may have caused it.
+fn fail_in_window(text: &str) -> ExitCode {
+    match libraries::describe_missing() {
+        Some(missing) => fail(&format!("{text}\n\n{missing}")),
+        None => fail(text),
+    }
+}
+
+/// Shows a fatal error, and returns the exit code for it.
 fn fail(text: &str) -> ExitCode {
     desktop::show_fatal(text);
     ExitCode::FAILURE
