@@ -271,12 +271,8 @@ fn the_stand_up_summary_groups_by_task_and_keeps_text_as_text() {
     at(6, &repo, "merge topic");
 
     let summary = product.run(&["log", "--markdown"]);
-    let right = format!(
-        "\n## repo\n\n- **topic**: Started. Landed in main.\n  \
-         - Quote &lt;b&gt; and \\*stars\\*\u{fffd}\\[2J (`{}`)\n  - Session: Round the totals (2 turns)\n",
-        &topic.head()[..7]
-    );
-    assert!(summary.starts_with("# Since ") && summary.ends_with(&right), "{summary}");
+    let right = "\n## Landed\n\n- Quote &lt;b&gt; and \\*stars\\*\u{fffd}\\[2J (repo · topic)\n";
+    assert!(summary.starts_with("# Since ") && summary.ends_with(right), "{summary}");
     let text = product.run(&["log"]);
     assert!(
         text.contains("Landed    Landed in main · repo · topic") && !text.contains('\u{1b}'),

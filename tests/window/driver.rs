@@ -133,6 +133,19 @@ impl Window {
         self.click(Role::Button, name)
     }
 
+    /// Selects a session in the tree, where a search makes it a row.
+    #[track_caller]
+    pub fn session(&mut self, name: &str) -> &mut Self {
+        self.ctrl(Key::F).types(name).sees(name).keys(&[Key::Enter]);
+        self.click(Role::TreeItem, name)
+    }
+
+    /// Shows one of the inspector's empty fields, and puts the focus in it.
+    #[track_caller]
+    pub fn add(&mut self, field: &str) -> &mut Self {
+        self.button("Add to the notes").click(Role::MenuItem, field)
+    }
+
     pub fn keys(&mut self, keys: &[Key]) -> &mut Self {
         keys.iter().for_each(|key| _ = self.chord(Modifiers::NONE, *key));
         self

@@ -98,7 +98,7 @@ fn earlier_days_come_on_request_and_a_day_is_copied_alone() {
 
     window.send([Event::Copy]).settle();
     assert!(
-        window.clipboard.contains("## repo\n\n- **main**\n  - Long ago"),
+        window.clipboard.contains("## Landed\n\n- Long ago (repo · main)"),
         "{}",
         window.clipboard
     );

@@ -2,8 +2,10 @@
 
 mod alerts;
 mod annotations;
+mod calm;
 mod desktop;
 mod driver;
+mod gallery;
 mod inbox;
 mod journal;
 mod journey;

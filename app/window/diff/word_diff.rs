@@ -29,8 +29,13 @@ pub fn changed_words(old: &[impl AsRef<str>], new: &[impl AsRef<str>]) -> [WordM
     let size =
         |marks: &[WordMarks; 2]| marks.iter().flatten().flatten().map(Range::len).sum::<usize>();
     let mut best = if size(&whole) * 3 < size(&paired) * 2 { whole } else { paired };
+    let is_blank = |line: &str, mark: &Range<usize>| line[mark.clone()].trim().is_empty();
+    let mut all = old.iter().zip(&best[0]).chain(new.iter().zip(&best[1]));
+    let has_visible = all.any(|(line, marks)| marks.iter().any(|mark| !is_blank(line, mark)));
     for (lines, marks) in [old, new].iter().zip(&mut best) {
         for (line, marks) in lines.iter().zip(marks) {
+            // Blanks between words would drown out a visible change. Indentation can have meaning.
+            marks.retain(|mark| !has_visible || mark.start == 0 || !is_blank(line, mark));
             // Marks on most of a line say no more than its tint does.
             let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).count();
             let marked: usize = marks.iter().map(|mark| letters(&line[mark.clone()])).sum();
@@ -167,6 +172,11 @@ mod tests {
     fn only_the_words_that_differ_are_marked() {
         check("let total = net * 2;", "let total = größe * 2;", [&["net"], &["größe"]]);
         check("if first < second", "if first <= second", [&[], &["="]]);
+        check(
+            "if (!ready && (a  ==  b)) go(1, 2);",
+            "if (ready && (a == b)) go(1,  2);",
+            [&["!"], &[]],
+        );
         check("  return x", "\treturn x", [&["  "], &["\t"]]);
         check("call(first, second)", "call(first,\n second, z)", [&[], &[", z"]]);
         check("use a::b::gone;\nuse a::b::{c, d, e};", "use a::b::{c, d};", [&[", e"], &[]]);

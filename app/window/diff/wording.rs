@@ -98,7 +98,7 @@ impl FileSection {
             && !file.hides_withdrawn()
             && !self.hunks().is_empty()
         {
-            notes.push("No line is new, but the change differs from the one that you saw.".into());
+            notes.push("Lines were removed or moved since you looked.".into());
         }
         notes
     }

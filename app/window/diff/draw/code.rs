@@ -185,7 +185,8 @@ impl CodeRow<'_> {
         // Among new lines, which get a dot, those seen before step back.
         let tint = match line.side {
             _ if line.run.is_none() || (is_mixed && line.seen == Some(true)) => None,
-            _ if pane.is_collision() => Some(&code.colliding),
+            Side::Old if pane.is_collision() => Some(&code.ours),
+            Side::New if pane.is_collision() => Some(&code.theirs),
             Side::Old => Some(&code.deleted),
             Side::New => Some(&code.added),
         };
@@ -295,7 +296,7 @@ impl CodeRow<'_> {
             (Side::Old, false) => ("−", palette.error),
             (Side::New, false) => ("+", palette.success),
             (Side::Old, true) => ("<", palette.warning),
-            (Side::New, true) => (">", palette.warning),
+            (Side::New, true) => (">", palette.accent),
         };
         let foreground = if is_tinted { foreground } else { palette.muted };
         ui.painter().text(

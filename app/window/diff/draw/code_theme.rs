@@ -13,8 +13,9 @@ pub struct Tint {
 pub struct CodePalette {
     pub added: Tint,
     pub deleted: Tint,
-    /// Both sides of a collision, of which neither is the newer.
-    pub colliding: Tint,
+    /// The two sides of a conflict. Neither is the newer, so they are not red and green.
+    pub ours: Tint,
+    pub theirs: Tint,
     /// Between hunks: quieter than a file's heading.
     pub gap: Color32,
     pub selected: Color32,
@@ -30,7 +31,8 @@ pub struct CodePalette {
 const LIGHT: CodePalette = CodePalette {
     added: Tint { line: rgb(0xe9f8ec), word: rgb(0xbdebc6) },
     deleted: Tint { line: rgb(0xfdeeee), word: rgb(0xfbd0cf) },
-    colliding: Tint { line: rgb(0xfdf4e1), word: rgb(0xf8dca4) },
+    theirs: Tint { line: rgb(0xecf4fd), word: rgb(0xcfe3fa) },
+    ours: Tint { line: rgb(0xfdf4e1), word: rgb(0xf8dca4) },
     gap: rgb(0xf8fafc),
     selected: rgb(0xc9dff8),
     found: rgb(0xfbe27c),
@@ -45,7 +47,8 @@ const LIGHT: CodePalette = CodePalette {
 const DARK: CodePalette = CodePalette {
     added: Tint { line: rgb(0x0a2112), word: rgb(0x14451f) },
     deleted: Tint { line: rgb(0x2b0f11), word: rgb(0x611d20) },
-    colliding: Tint { line: rgb(0x261c07), word: rgb(0x4a360a) },
+    theirs: Tint { line: rgb(0x0b1c30), word: rgb(0x16375c) },
+    ours: Tint { line: rgb(0x261c07), word: rgb(0x4a360a) },
     gap: rgb(0x0e0e0e),
     selected: rgb(0x173a63),
     found: rgb(0x4a3b00),
@@ -82,7 +85,7 @@ mod tests {
     #[test]
     fn code_meets_wcag_on_every_tint() {
         for (code, base) in [(LIGHT, theme::LIGHT), (DARK, theme::DARK)] {
-            let tints = [&code.added, &code.deleted, &code.colliding];
+            let tints = [&code.added, &code.deleted, &code.ours, &code.theirs];
             let behind_lines = tints.map(|tint| tint.line).into_iter();
             let behind_lines = behind_lines.chain([base.surface, code.gap, base.selection]);
             let behind_words = tints.map(|tint| tint.word).into_iter();

@@ -307,8 +307,9 @@ pub fn conflict_sides(ui: &mut Ui, rect: Rect, pane: &DiffPane, data: &ViewData)
     let ui = &mut bar(ui, "collision sides", rect);
     let room = status(ui, &format!("{own} against {other}"), 0.0);
     let halves: [Rect; 2] = room.split_left_right_at_fraction(0.5).into();
-    for (half, (sign, name)) in halves.into_iter().zip([("< ", own), ("> ", other)]) {
-        let rest = Line::new(sign, Font::Code, palette(ui).warning).left(ui, half);
+    let sides = [("< ", own, palette(ui).warning), ("> ", other, palette(ui).accent)];
+    for (half, (sign, name, color)) in halves.into_iter().zip(sides) {
+        let rest = Line::new(sign, Font::Code, color).left(ui, half);
         Line::new(&name, Font::Code, palette(ui).text).left(ui, rest);
     }
 }

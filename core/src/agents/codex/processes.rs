@@ -59,7 +59,8 @@ impl CodexProcesses {
             self.processes.list()
         } else {
             let is_asking = loaded.values().any(|thread| thread.asked_at.is_some());
-            is_asking && self.processes.poll() || !loaded.is_empty() && self.processes.drop_exited()
+            is_asking && self.processes.poll()
+                || !loaded.is_empty() && self.processes.notice_exits()
         };
         if has_changed {
             let all = self.processes.own().unwrap_or_default().iter();

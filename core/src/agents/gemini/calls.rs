@@ -1,5 +1,7 @@
 //! Decodes Gemini CLI's tool calls, with their commands and edits.
 
+use std::collections::BTreeSet;
+
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
@@ -10,16 +12,22 @@ use crate::agents::events::{
 use crate::agents::source::json::{Text, Unparsed};
 use crate::model::ToolKind;
 
-const MAX_ENDED: usize = 64;
-
-/// The ids of the calls that ended most recently. Gemini writes a message again with all its calls,
+/// The ids of the calls of one message that have ended. Gemini writes a message again with all its calls,
 /// and these must not be emitted twice.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Calls {
-    ended: Vec<u64>,
+    message: u64,
+    ended: BTreeSet<u64>,
 }
 
 impl Calls {
+    /// Forgets the calls of the message before, unless this is that message again.
+    pub fn begin_message(&mut self, message: u64) {
+        if self.message != message {
+            *self = Self { message, ..Self::default() };
+        }
+    }
+
     /// Emits the events of a call that have not been emitted yet. Returns whether it is a
     /// successful `complete_task` call, with which a subagent ends its work.
     pub fn decode(&mut self, call: Unparsed, events: &mut Events) -> bool {
@@ -42,8 +50,7 @@ impl Calls {
         }
         events.at = events.at.max(timestamp.text().time());
         let Some(status) = status else { return false };
-        self.ended.drain(..self.ended.len().saturating_sub(MAX_ENDED));
-        self.ended.push(id);
+        self.ended.insert(id);
 
         let response = || {
             result

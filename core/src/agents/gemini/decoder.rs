@@ -197,6 +197,7 @@ impl ChatDecoder {
         let calls = message.calls.items();
         let mut is_last = calls.is_empty() && !text.raw().is_empty();
         for call in calls {
+            self.calls.begin_message(message.id.digest());
             is_last |= self.calls.decode(call, events);
         }
         // The calls that an interruption cancelled are written after it.

@@ -229,7 +229,7 @@ impl Agent for Gemini {
     fn probe(&mut self, roots: &[PathBuf]) -> bool {
         self.home = roots.first().cloned();
         let has_command = self.open.values().any(|has_command| *has_command);
-        let has_changed = has_command && self.processes.poll() || self.processes.drop_exited();
+        let has_changed = has_command && self.processes.poll() || self.processes.notice_exits();
         let affected = self.open.iter().filter(|(_, has_command)| has_changed || **has_command);
         self.outdated.extend(affected.map(|(id, _)| id.clone()));
         false

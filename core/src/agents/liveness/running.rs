@@ -101,13 +101,18 @@ impl AgentProcesses {
         self.listed_at.is_none_or(|at| at.elapsed() >= POLL_INTERVAL) && self.list()
     }
 
-    /// Forgets those of the agent's processes that have exited, and returns whether any had.
-    pub fn drop_exited(&mut self) -> bool {
+    /// Returns whether one of the agent's processes has exited, and if so lists them again.
+    pub fn notice_exits(&mut self) -> bool {
         let Some(own) = self.own.as_mut().filter(|own| !own.is_empty()) else { return false };
         let pids: Vec<_> = own.iter().map(|it| it.pid).collect();
         let Some(running) = system::among(&pids) else { return false };
         own.retain(|known| running.iter().any(|it| (it.pid, &it.name) == (known.pid, &known.name)));
-        own.len() < pids.len()
+        // One may have been replaced at once, as when a session is quit and resumed.
+        let has_changed = own.len() < pids.len();
+        if has_changed {
+            self.list();
+        }
+        has_changed
     }
 }
 

@@ -60,6 +60,8 @@ struct OpenCode {
     holders: BTreeMap<LogPath, Vec<u32>>,
     /// The sessions that have not ended, each with whether it has a command that has not begun.
     open: BTreeMap<String, bool>,
+    /// Those of them whose process is known.
+    alive: BTreeSet<String>,
     outdated: BTreeSet<String>,
 }
 
@@ -70,6 +72,7 @@ impl OpenCode {
             home: None,
             holders: BTreeMap::new(),
             open: BTreeMap::new(),
+            alive: BTreeSet::new(),
             outdated: BTreeSet::new(),
         }
     }
@@ -116,6 +119,7 @@ impl OpenCode {
         now: Timestamp,
     ) -> Option<Assembled> {
         self.open.remove(id.key());
+        self.alive.remove(id.key());
         let (store, main) = databases.find(id.key()).filter(|(_, log)| log.row.parent.is_none())?;
         let family = store.family(main);
         let activity: Vec<_> = family.iter().map(|log| log.summary.activity).collect();
@@ -138,6 +142,7 @@ impl OpenCode {
         evidence.has_withdrawn_title = main.has_prompt_as_title;
         if let Process::Alive { .. } | Process::Unknown = process {
             let since = if let Process::Alive { since } = process { since } else { None };
+            self.alive.extend(since.map(|_| id.key().to_owned()));
             let is_working = |log: &&&Log| {
                 log.summary.turn.is_open() && !predates(log.summary.turn_times.last(), since)
             };
@@ -194,7 +199,8 @@ impl Agent for OpenCode {
 
     fn probe(&mut self, roots: &[PathBuf]) -> bool {
         self.home = roots.first().cloned();
-        let has_changed = self.processes.drop_exited();
+        let has_changed = self.processes.notice_exits();
+        self.alive.retain(|_| !has_changed);
         let affected = self.open.iter().filter(|(_, is_pending)| has_changed || **is_pending);
         self.outdated.extend(affected.map(|(key, _)| key.clone()));
         false
@@ -211,7 +217,7 @@ impl Agent for OpenCode {
     ) -> Vec<(SessionId, Option<Assembled>)> {
         let changed = databases.take_changed();
         // A process that opens a session always writes to it, and may be new.
-        if changed.iter().any(|key| !self.open.contains_key(key)) {
+        if changed.iter().any(|key| !self.alive.contains(key)) {
             self.find_holders(databases);
             self.outdated.extend(self.open.keys().cloned());
         }
