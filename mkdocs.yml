@@ -14,22 +14,30 @@ validation:
 nav:
   - Home: index.md
   - Guide:
+      - Your first review: first-review.md
       - Getting started: getting-started.md
       - The window: user-guide.md
       - Reviewing changes: reviewing.md
-      - Reading less, and getting around: reading.md
+      - Reading large changes: reading.md
       - Tests, authors and flags: evidence.md
-      - Notes, comments and reviews: notes.md
+      - Notes and comments: notes.md
       - What the agents did: sessions.md
-      - Landing and cleaning up: landing.md
+      - Merging and cleaning up: landing.md
       - Activity: activity.md
       - Pull requests: pull-requests.md
       - On Windows: windows.md
       - Your data: your-data.md
   - Reference:
-      - Status semantics: status-semantics.md
-      - Merged and removable: verdicts.md
+      - Glossary: glossary.md
+      - Keyboard shortcuts: keys.md
       - Command line: command-line.md
+      - States and attention: status-semantics.md
+      - Diffs and seen marks: diff-rules.md
+      - Checks, authors and flags: evidence-rules.md
+      - Notes, reviews and comments: notes-rules.md
+      - Conflicts and merge order: merge-rules.md
+      - Merged and removable: verdicts.md
+      - Storage: storage.md
       - Integrations: integrations.md
       - Privacy and security: privacy-security.md
       - Limitations: limitations.md
