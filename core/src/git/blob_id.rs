@@ -5,12 +5,13 @@ use gix::hash::Kind;
 use crate::model::Blob;
 
 impl Blob {
-    /// The text's identity in each of the two hashes that a repository can use.
+    /// Computes the text's blob id twice, with SHA-1 and with SHA-256, since a repository can use
+    /// either.
     pub fn of(text: &[u8]) -> Vec<Self> {
         [Kind::Sha1, Kind::Sha256].into_iter().filter_map(|kind| Self::with(kind, text)).collect()
     }
 
-    /// Whether `text` is exactly this version.
+    /// Whether `text` has this blob's size and id.
     pub fn is(&self, text: &[u8]) -> bool {
         let kind = gix::oid::try_from_bytes(&self.id).ok().filter(|_| self.size == text.len());
         kind.and_then(|id| Self::with(id.kind(), text)).as_ref() == Some(self)

@@ -1,4 +1,5 @@
-//! The index as `git status` sees it, which for a sparse checkout is not as it is stored.
+//! Loads the index as `git status` sees it. For a sparse checkout, that differs from the stored
+//! index.
 
 use std::path::Path;
 

@@ -1,4 +1,5 @@
-//! The line diff that all of the core uses: Myers' algorithm, as in `git diff`, behind a guard.
+//! The line diff that all of the core uses: Myers' algorithm, as in `git diff`, with a check for
+//! inputs that would be too slow.
 //!
 //! Myers' algorithm can take many seconds on a large file whose lines were reordered, so such a
 //! diff is refused before it begins. The histogram algorithm is not used, because it may pair a
@@ -26,13 +27,15 @@ pub(crate) fn runs<T: AsRef<[u8]> + Eq + Hash + Default>(
     guarded_runs(&input)
 }
 
-/// The runs between two whole texts. A refused diff counts as one run that replaces every line.
+/// The runs of changed lines between two whole texts. If too many lines were reordered to compare
+/// them, the result is one run that replaces every line.
 pub fn runs_or_replacement(old: &[u8], new: &[u8]) -> Vec<Run> {
     let input = InternedInput::new(old, new);
     guarded_runs(&input).unwrap_or_else(|| replacement(input.before.len(), input.after.len()))
 }
 
-/// The numbers of inserted and of deleted lines, or None if the diff is refused.
+/// The numbers of inserted and of deleted lines, or None if too many lines were reordered to
+/// compare them.
 pub(super) fn counts(old: &[u8], new: &[u8]) -> Option<(usize, usize)> {
     let input = InternedInput::new(old, new);
     if is_shuffled(&input) {

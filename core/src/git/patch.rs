@@ -153,7 +153,8 @@ pub(super) fn version_at(tree: &gix::Tree, path: &[u8]) -> JobResult<Version> {
     Ok(entry.filter(|entry| !entry.mode().is_tree()).map(|entry| (entry.mode(), entry.object_id())))
 }
 
-/// The range of positions that the gap before `line` may be at after `edits` are applied.
+/// Where the position just before `line` ends up after `edits` are applied. The result is a range
+/// of possible positions, because an edit may have replaced the lines around it.
 fn moved(line: u32, edits: &[Hunk]) -> std::ops::RangeInclusive<u32> {
     match edits[..edits.partition_point(|edit| edit.before.start <= line)].last() {
         None => line..=line,

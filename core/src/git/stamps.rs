@@ -8,14 +8,14 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::ref_store::RefStore;
 
-/// A summary of a repository's object database, which changes when the same commit ids could give
-/// another answer.
+/// Hashes of the state of a repository's object database. They change whenever reading the same
+/// commit ids could give a different result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct ObjectsStamp {
-    /// Changes when a pack or an alternate object store is added or removed.
+    /// A hash that changes when a pack or an alternate object store is added or removed.
     pub(super) packs: u64,
-    /// Changes with the shallow boundary, grafts and replace refs, which give a commit other
-    /// parents or content.
+    /// A hash of the shallow boundary, the grafts and the replace refs, which all give a commit
+    /// other parents or content.
     pub(super) history_overrides: u64,
 }
 

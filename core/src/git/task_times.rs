@@ -17,10 +17,11 @@ const CARRIED_OVER: SignedDuration = SignedDuration::from_hours(24);
 /// The periods of time in which work in a worktree belonged to its present task.
 pub(crate) struct TaskTimes {
     periods: Vec<Range<Timestamp>>,
-    /// When the task's start was made, if that is one of its own commits.
+    /// When the commit that is now the task's start was made, if it was made on this task. Edits
+    /// from before that time have landed.
     landed_at: Option<Timestamp>,
-    /// When the main worktree's history begins, if the task has been there ever since. Its files
-    /// may be older than the repository.
+    /// When the main worktree's reflog begins, if the task has been checked out there ever since.
+    /// Earlier times count as the task's too, since the files may be older than the repository.
     first_at: Option<Timestamp>,
 }
 

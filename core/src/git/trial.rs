@@ -22,8 +22,8 @@ use crate::model::Location;
 
 const OBJECT_CACHE_BYTES: usize = 8 << 20;
 
-/// Opens a repository for many merges. It does not look for packs that arrive meanwhile, or every
-/// object that a partial clone lacks would cause the packs to be listed again.
+/// Opens a repository for many merges. The handle does not look for packs that arrive later,
+/// because every object that a partial clone lacks would then cause the packs to be listed again.
 pub(super) fn open_for_merging(location: &Location) -> JobResult<Opened> {
     let mut opened = open::open_main(location)?;
     opened.repo.object_cache_size_if_unset(OBJECT_CACHE_BYTES);

@@ -23,9 +23,9 @@ const MAX_HEAD_MOVES: usize = 100;
 /// The last change to a file that a log shows.
 #[derive(Clone, Copy)]
 pub(crate) struct LoggedWrite {
-    /// When an edit tool last changed it, in milliseconds.
+    /// When an agent's edit tool last changed the file, in Unix milliseconds.
     pub edited_ms: Option<i64>,
-    /// When it was deleted, if that was its last change.
+    /// When the file was deleted, in Unix milliseconds, if that was its last logged change.
     pub deleted_ms: Option<i64>,
 }
 
@@ -105,13 +105,15 @@ pub(crate) fn read_writes(
     Ok(writes)
 }
 
-/// When a file of a worktree was last written, or for a missing one when its folder was.
+/// When a file of a worktree was last written, in Unix milliseconds. For a missing file, this is
+/// when the nearest existing folder above it last changed.
 pub(super) fn last_written_ms(root: &Path, path: &BStr) -> Option<i64> {
     let file = root.join(gix::path::from_bstr(path).ok()?);
     file.symlink_metadata().map_or_else(|_| folder_ms(&file), |metadata| modified_ms(&metadata))
 }
 
-/// When the nearest folder above a path that still exists last gained or lost an entry.
+/// The modification time of the nearest existing folder above `path`, which is when that folder
+/// last gained or lost an entry.
 fn folder_ms(path: &Path) -> Option<i64> {
     modified_ms(&path.ancestors().skip(1).find_map(|folder| folder.symlink_metadata().ok())?)
 }

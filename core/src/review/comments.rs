@@ -141,7 +141,8 @@ pub(crate) fn place_comments(
     placed
 }
 
-/// Finds out what has become of one comment's lines. `file` is its file as it is now, if it exists.
+/// Finds out what has become of one comment's lines. `file` is the commented file as it is now, or
+/// None if it no longer exists.
 fn place(
     comment: &Comment,
     path: &str,

@@ -1,10 +1,10 @@
-//! Matches the changed lines of two diffs that have the same old side: the one that was marked, and
-//! the present one.
+//! Matches the changed lines of two diffs that have the same old side: the diff that the user
+//! marked as seen, and the present diff.
 //!
 //! A deleted line matches if both diffs delete that very line. Added lines are matched by comparing
-//! the two resulting files, because one more edit can make a diff pair braces and blank lines
-//! differently and so put untouched lines in another run. A match is refused if it would hide that
-//! a line moved.
+//! the new sides of the two diffs, because one more edit can make a diff pair braces and blank
+//! lines differently and so put untouched lines in another run. A match is refused if it would hide
+//! that a line moved.
 
 use std::ops::Range;
 
@@ -19,7 +19,7 @@ pub(super) fn hash_of(line: &[u8]) -> [u8; 8] {
     xxh3_64(line).to_le_bytes()
 }
 
-/// One run of a mark, with its position in the old side and in the mark's lists.
+/// One run of changed lines in a mark, with its position in the old side and in the mark's lists.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct PlacedRun {
     /// The lines that the run deletes, numbered in the present old side.
@@ -108,7 +108,9 @@ pub(super) fn find(
     Matches { common, withdrawn }
 }
 
-/// Finds the seen changes of `mark` that the `edits` from one file to the other have undone.
+/// Lists the withdrawn lines: those that `mark` already records, and the seen changes that have
+/// been undone since. `edits` is the diff from the file as it was marked, `then`, to the file
+/// `now`.
 fn withdrawn(
     mark: &Mark,
     [then, now]: [&RebuiltFile; 2],
@@ -164,21 +166,24 @@ pub(super) fn have_same_result(
     RebuiltFile::of(&old, earlier).hashes == RebuiltFile::of(&old, present).hashes
 }
 
-/// How a line of the old side is matched when the two resulting files are compared.
+/// What becomes of a line of the old side when the file as the user marked it is compared with the
+/// file as it is now.
 #[derive(Clone, Copy, PartialEq)]
 enum OldLineMatch {
-    /// The line is matched with itself.
+    /// Both files have the line, and the comparison pairs the line with itself.
     Unmoved,
-    /// The line says nothing about order: one diff deletes it, or it is matched with an identical
-    /// line, or it takes the place of an added line that has gone.
+    /// The line does not show whether added lines have moved. Either a diff deletes it, or the
+    /// comparison pairs it with an identical line, or it takes the place of an added line that has
+    /// gone.
     Neutral,
-    /// Both diffs keep the line and yet it has no match, so added lines have moved past it or past
-    /// lines identical to it.
+    /// Both files have the line, yet the comparison shows it as deleted in one place and inserted
+    /// in another. Added lines have therefore moved past it, or past lines identical to it.
     Displaced,
 }
 
-/// For each position in the old side, the number of barrier lines above it. An added line that has
-/// moved across a barrier no longer counts as seen.
+/// For each position in the old side, the number of barrier lines above it. Every old line is a
+/// barrier, except in a stretch between unmoved lines that is all [`OldLineMatch::Neutral`]. An
+/// added line that has moved across a barrier no longer counts as seen.
 fn barriers_above(line_matches: &[OldLineMatch]) -> Vec<usize> {
     let (mut counts, mut count) = (vec![0], 0);
     for stretch in
@@ -209,7 +214,7 @@ enum OldLine {
 
 struct AddedLine {
     at: usize,
-    /// The number of the old line that it was inserted before.
+    /// The number of the old side's line before which this line was inserted.
     above: usize,
     seen: usize,
 }

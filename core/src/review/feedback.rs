@@ -51,7 +51,8 @@ fn code_span(text: &str) -> String {
     format!("{fence}{gap}{text}{gap}{fence}")
 }
 
-/// The quoted lines inside a fence that none of them can close.
+/// Formats the quoted lines as a Markdown code block, with a fence longer than any backticks in
+/// them.
 fn code_block(quote: &CodeQuote) -> String {
     let lines = &quote.lines[quote.own.clone()];
     let longest = lines.iter().map(|line| longest_backticks(line)).max().unwrap_or(0);

@@ -9,11 +9,13 @@ use crate::model::{DiffLine, FileText};
 /// Maps the changed lines of one diff of a file, such as a single commit's, to the same lines in
 /// the task's whole change.
 pub(crate) struct LineMap<'a> {
-    /// The runs that turn each shown side into that side of the whole change.
+    /// The diff from the partial diff's old side to the whole change's old side. `new_side_runs` is
+    /// the same for the new sides.
     old_side_runs: Vec<Run>,
     new_side_runs: Vec<Run>,
-    /// For a narrowed diff, the number of each of its deleted lines there and in the whole change.
-    /// It then stands in for `old_side_runs`, which could pair a line with a look-alike.
+    /// For a [`Narrowed`] diff, each deleted line's number in that diff and in the whole change. If
+    /// set, it is used instead of `old_side_runs`, which could pair a line with an identical line
+    /// elsewhere.
     deleted: Option<&'a [(u32, u32)]>,
     runs: &'a [Run],
     /// The index in [`Mark::seen`] at which each run begins.
@@ -43,8 +45,9 @@ impl<'a> LineMap<'a> {
         Self { deleted: Some(&narrowed.deleted), ..Self::new(whole, whole) }
     }
 
-    /// Whether the whole change also has this line's effect: its result contains an added line, or
-    /// it deletes a deleted one.
+    /// Whether the whole change has the same effect as this line of the partial diff. For an added
+    /// line, the whole change's new side must contain it. For a deleted line, the whole change must
+    /// delete it.
     pub fn has(&self, changed: &DiffLine) -> bool {
         match changed.new {
             Some(added) => hunks::follow(&self.new_side_runs, added).is_some(),

@@ -81,7 +81,9 @@ impl Markable {
         }
     }
 
-    /// Puts the edit that keeps or deletes the mark of the file's former name before `next`.
+    /// Prepends to the chain `next` an edit for the mark that is stored under the file's former
+    /// path, if there is such a mark. The edit restores that mark if `keeps` is true, and otherwise
+    /// deletes it.
     fn with_former_mark(
         &self,
         keeps: bool,
@@ -97,8 +99,9 @@ impl Markable {
 }
 
 impl MarkChange {
-    /// The mark to store in place of `stored`, or None to delete it. If `stored` is for the same
-    /// change, its seen lines are kept, so two quick edits made from one answer both count.
+    /// Applies this edit to the `stored` mark, and returns the mark to store, or None to delete it.
+    /// If `stored` is for the same change, its seen lines are kept, so that two edits made before
+    /// the diff is read again both take effect.
     pub(crate) fn apply(&self, stored: Option<&[u8]>) -> Option<Vec<u8>> {
         match &self.action {
             MarkAction::Restore(mark) => mark.as_deref().map(<[u8]>::to_vec),

@@ -1,6 +1,6 @@
-//! The rules of reviewing a diff: which lines were seen, who wrote them, which deserve a flag, which
-//! can be folded, where a comment belongs, and how a change is written as hunks and as a patch.
-//! a comment belongs, and how a change is written as hunks and as a patch.
+//! The rules of reviewing a diff: which lines were seen, who wrote them, which deserve a flag,
+//! which can be folded, where a comment belongs, and how a change is written as hunks and as a
+//! patch.
 //!
 //! Everything here is a pure function of texts and stored hashes. `git::changes` loads the texts
 //! and calls these rules. The only part of `git` that they use is `line_diff`, which does no I/O.

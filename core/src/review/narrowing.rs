@@ -4,8 +4,8 @@ use super::{FileDelta, hunks};
 use crate::git::line_diff::Run;
 use crate::model::{DiffLine, FileText};
 
-/// A diff to the same new side as a wider one, from an old side that already has the changes which
-/// were left out.
+/// A diff that shows only some of the changed lines of a wider diff. Both have the same new side.
+/// The changes that are left out are already applied to this diff's old side.
 #[derive(Default)]
 pub(crate) struct Narrowed {
     old: Vec<u8>,
@@ -19,7 +19,8 @@ pub(crate) struct Narrowed {
 }
 
 impl Narrowed {
-    /// Keeps the lines that `keeps` picks, given each with its index among the changed lines.
+    /// Narrows `whole` to the changed lines for which `keeps` returns true. `keeps` is given each
+    /// line's index among the changed lines, and the line.
     pub fn new(whole: FileDelta, mut keeps: impl FnMut(usize, &DiffLine) -> bool) -> Self {
         let (mut narrowed, mut place) = (Self::default(), 0);
         for run in whole.runs {

@@ -6,19 +6,23 @@ use crate::model::{FileGroup, OrderedFile};
 
 const DOC_EXTENSIONS: [&str; 6] = ["md", "mdx", "markdown", "rst", "adoc", "txt"];
 const DOC_NAMES: [&str; 5] = ["readme", "license", "licence", "changelog", "notice"];
-/// Text files that a build reads.
+/// The beginnings of the names of `.txt` files that a build reads, and that are not documentation.
 const BUILD_TEXTS: [&str; 3] = ["cmakelists", "requirements", "constraints"];
 const IMAGE_EXTENSIONS: [&str; 6] = ["png", "jpg", "jpeg", "gif", "svg", "webp"];
-/// Parts of the names of snapshots and of files that tools write, each between two dots.
+/// The parts of a file name that mark a test snapshot or a generated file, such as `min` in
+/// `app.min.js`. Each must be a whole part that follows a dot.
 const GENERATED_PARTS: [&str; 9] =
     ["snap", "ambr", "golden", "approved", "verified", "min", "pb", "generated", "designer"];
 const SNAPSHOT_FOLDERS: [&str; 3] = ["__snapshots__", "snapshots", "golden"];
-/// What a folder of snapshots holds. Anything else in one may well be source.
+/// The extensions of the files that count as snapshots inside one of the [`SNAPSHOT_FOLDERS`]. Any
+/// other file there may well be source.
 const SNAPSHOT_EXTENSIONS: [&str; 6] = ["txt", "json", "html", "png", "out", "stderr"];
 const TEST_FOLDERS: [&str; 7] = ["test", "tests", "__tests__", "spec", "specs", "e2e", "testdata"];
-/// Names that say nothing, so that a file is known by its folder.
+/// File stems that say nothing of a file's subject. Such a file is paired with its tests or its
+/// source by the name of its folder.
 const FOLDER_NAMES: [&str; 5] = ["mod", "index", "__init__", "tests", "test"];
-/// How many source files of one name are considered for a test.
+/// The most source files with the same name that are considered when pairing a test with its
+/// source.
 const MAX_CANDIDATES: usize = 64;
 
 /// What the order needs to know of a changed file.
@@ -96,7 +100,8 @@ fn tested_name(name: &str) -> Option<&str> {
     tested.or(stem.strip_prefix("test_")).or(matches!(stem, "tests" | "test").then_some(stem))
 }
 
-/// The name that a source file and its tests share.
+/// The name by which a source file and its tests are paired, such as `parser` for both `parser.go`
+/// and `parser_test.go`.
 fn subject(path: &str) -> String {
     let name = split(path).1;
     let stem = tested_name(name).or(name.split('.').next()).unwrap_or(name);

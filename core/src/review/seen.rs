@@ -1,9 +1,9 @@
 //! Works out which lines of a file's present change were seen, from the mark that was stored for an
-//! earlier version of it.
+//! earlier version of the change.
 //!
-//! Each marked run is located in the present old side by the lines around it. If the runs found are
-//! not the present runs, the file is rebuilt as it was when marked and compared with the file now.
-//! Any line that cannot be matched is unseen.
+//! Each run of changed lines in the mark is located in the present old side by the lines around it.
+//! If the located runs differ from the present runs, the file is rebuilt as it was when marked and
+//! compared with the file now. Any line that cannot be matched is unseen.
 
 use std::ops::Range;
 
@@ -73,7 +73,8 @@ pub(crate) fn has_every_added_line(text: &FileText, mark: &Mark) -> bool {
     mark.added.iter().all(|hash| present.contains(hash))
 }
 
-/// The seen lines of the runs that could not be located, whose text is nowhere in the file now.
+/// Finds the withdrawn lines among the stored runs that are missing from `located`. A line is
+/// withdrawn if the user saw it added and its text is nowhere in the `new` side.
 fn withdrawn_from_lost_runs(
     stored: &Mark,
     located: &[PlacedRun],
@@ -132,7 +133,8 @@ fn with_neighbours(old: &FileText, lines: Range<u32>) -> u64 {
     )
 }
 
-/// For each anchor of interest, every position in the old side that has it, in order.
+/// An index from each [`anchor`] hash that is needed to all the positions in the old side that have
+/// that hash, in order.
 struct AnchorPositions(HashMap<u64, Vec<u32>>);
 
 impl AnchorPositions {

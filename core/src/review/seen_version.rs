@@ -5,10 +5,11 @@ use std::ops::Range;
 use super::hunks;
 use crate::model::FileText;
 
-/// A seen text with the base's later changes in it.
+/// The version of a file that the user saw, with the base's later changes applied to it.
 pub(crate) struct Rebased {
     pub text: Vec<u8>,
-    /// The base's new lines that were left out, numbered as in the base now.
+    /// The lines that the base changed but that were not applied, because the seen version changed
+    /// the same or adjacent lines. They are numbered as in the base's present version.
     pub left_out: Vec<Range<u32>>,
 }
 

@@ -81,7 +81,8 @@ pub(super) fn mount_in(root: &Path) -> JobResult<Option<PathBuf>> {
     Ok(found.map(|relative| std::ffi::OsStr::from_bytes(&relative).into()))
 }
 
-/// Always None. On Windows a mounted volume is a junction, which [`link_out_of`] finds.
+/// Always returns None, because mounts are looked up only on Linux. On Windows a mounted volume is
+/// a junction, which [`link_out_of`] finds.
 #[cfg(not(target_os = "linux"))]
 pub(super) fn mount_in(_root: &Path) -> JobResult<Option<PathBuf>> {
     Ok(None)

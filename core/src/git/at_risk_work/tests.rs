@@ -5,7 +5,8 @@ use crate::git::layout::checkouts;
 use crate::git::locate;
 use crate::model::RepoId;
 
-/// What happens in the main worktree and in a linked one on the branch `topic`.
+/// A test case: its name, and a function that acts on the main worktree and on a linked worktree
+/// that has the branch `topic`.
 type Case = (&'static str, fn(&Repo, &Repo));
 
 fn check(right: Option<AtRiskWork>, cases: &[Case]) {

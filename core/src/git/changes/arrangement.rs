@@ -6,7 +6,8 @@ use crate::model::{ChangedFile, FileGroup, Flag, Foldable, OrderedFile, Scope, S
 use crate::review::folding::{FileToFold, HashedChange, foldable};
 use crate::review::order::{FileToOrder, reading_order};
 
-/// Gives each file its foldable lines, and returns the order of reading. `hashed` runs beside `files`.
+/// Sets the foldable lines of each file, and returns the order in which to read the files. `hashed`
+/// has one entry for each of `files`, at the same index.
 pub(super) fn arrange(
     files: &mut [Arc<ChangedFile>],
     hashed: &[Option<Arc<HashedChange>>],

@@ -1,4 +1,5 @@
-//! Joins a task's changed files with the edits in the agents' logs.
+//! Finds which turns of the agents' sessions wrote a task's changed lines, by matching the changed
+//! files with the logged edits.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
@@ -20,14 +21,15 @@ use crate::git::writes::last_written_ms;
 use crate::model::{AuthorRun, FileAuthors, TaskTurn, TurnId};
 use crate::review::authors::{LineEdit, LineHash, attribute};
 
-/// How many of the files that were edited but are not in the change are read, the latest first.
+/// The most files that are read although they are not in the task's change, because an agent edited
+/// them. The most recently edited files are read first.
 const MAX_UNCHANGED_FILES: usize = 200;
 
 /// What the agents' logs say about one task.
 #[derive(Default)]
 pub(crate) struct TaskLog {
-    /// The edits of each file of the worktree, oldest first. A move names its origin by the same
-    /// kind of path.
+    /// The logged edits of each file, oldest first, by the file's path in the worktree. The former
+    /// path in a [`LineEdit::MovedFrom`] is a key of this map too.
     pub edits: BTreeMap<String, Vec<LoggedEdit>>,
     pub turns: BTreeMap<TurnId, LoggedTurn>,
 }
@@ -40,7 +42,8 @@ pub(crate) struct LoggedEdit {
     pub is_inferred: bool,
 }
 
-/// An edit is known by its turn and time, which saves hashing all of its lines.
+/// Hashes only the edit's turn, time and `is_inferred`. These identify the edit, and cost less to
+/// hash than all of its lines.
 impl Hash for LoggedEdit {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (&self.turn, self.at, self.is_inferred).hash(state);
@@ -49,7 +52,8 @@ impl Hash for LoggedEdit {
 
 pub(crate) struct LoggedTurn {
     pub started_at: Option<Timestamp>,
-    /// When it was open in this worktree, in milliseconds. It is empty for a session elsewhere.
+    /// The period during which the turn was running in this worktree, in Unix milliseconds. The
+    /// range is empty if the turn's session ran elsewhere.
     pub open_ms: Range<i64>,
 }
 
@@ -60,13 +64,15 @@ pub(super) struct TaskAuthors {
     pub turns: Vec<TaskTurn>,
 }
 
-/// What is remembered of one file.
+/// The authors that were found for one file, as they are cached between reads.
 #[derive(Default)]
 pub(super) struct FileResult {
     authors: Option<Arc<FileAuthors>>,
-    /// The turns most of whose lines in this file are gone.
+    /// The turns that added lines to this file, of which more than half have gone with no logged
+    /// edit to explain it.
     vanished: Vec<TurnId>,
-    /// The paths whose edits were taken for this file's.
+    /// The paths that the file seems to have had before a rename that no log shows. The edits
+    /// logged under these paths count as this file's.
     former_paths: Vec<String>,
 }
 
@@ -78,7 +84,8 @@ struct FileInput<'a> {
     pair: &'a FilePair,
     edits: Vec<&'a LoggedEdit>,
     names: Vec<&'a str>,
-    /// A digest of the edits of the missing files, if this file may be one of them, renamed.
+    /// A hash of the logged edits of the files that agents edited and that no longer exist. It is
+    /// set only for an added file, which may be such a file under a new name.
     missing: Option<u64>,
 }
 
@@ -269,8 +276,9 @@ fn read_unchanged(loader: &mut Loader, input: &FileInput) -> FileResult {
     FileResult { vanished: vanished_turns(&losses, &input.edits), ..FileResult::default() }
 }
 
-/// The one missing file that this new one is a renamed copy of. As for Git, it must have half of
-/// the lines. Git itself sees no rename, since the task's start has neither file.
+/// Finds the path in `missing` that this added file was renamed from. Exactly one of the paths must
+/// have logged edits that added more than half of the file's distinctive lines. Git itself sees no
+/// rename, since the task's start has neither file.
 fn renamed_from<'a>(file: &FileComparison, log: &TaskLog, missing: &[&'a str]) -> Option<&'a str> {
     let lines: Vec<_> =
         LineHash::of_lines(&file.new).into_iter().filter(|line| line.is_distinctive()).collect();

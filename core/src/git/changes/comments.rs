@@ -120,8 +120,8 @@ pub(crate) fn read_commented_file(
     working_text(&mut Loader::new(&opened, Some(root), &index)?, root, path)
 }
 
-/// A working file's text as Git would store it. A file whose diff is not shown still has lines in
-/// an editor, so that one is returned as it is on disk.
+/// Reads a working file's text as Git would store it. A file whose diff is not shown is returned as
+/// it is on disk, because the user can still see its lines in an editor.
 fn working_text(
     loader: &mut Loader,
     root: &Path,
@@ -136,7 +136,8 @@ fn working_text(
     })
 }
 
-/// The name that a file has in `start`, if one of the latest commits up to it moved the file.
+/// The path that the file at `path` has in the commit `start`, if one of the latest commits up to
+/// `start` renamed the file.
 fn moved_by(repo: &gix::Repository, start: ObjectId, path: &str) -> JobResult<Option<BString>> {
     let mut commit = repo.find_commit(start)?;
     for _ in 0..COMMITS_SEARCHED {

@@ -24,8 +24,8 @@ pub(super) fn mark_path(path: &str) -> String {
 pub(super) struct CommittedOnly {
     /// The file's change from the task's start to `HEAD`.
     pub change: FileComparison,
-    /// The mark of that whole change. A line counts as seen if it was seen here or in the working
-    /// file.
+    /// The seen mark for all of `change`. A line counts as seen if the user marked it in the
+    /// committed change or in the working file's change.
     pub mark: Mark,
     /// For each line in [`Mark::seen`], whether the working file lacks that change.
     is_lacking: Vec<bool>,
@@ -85,8 +85,9 @@ impl CommittedOnly {
         self.unseen_lines() == 0 && (self.mark.is_metadata_seen || !self.lacks_metadata)
     }
 
-    /// Builds a diff that ends at the committed file and changes only the lines that the working
-    /// file lacks. It also returns, for each hunk, the indices of its lines in [`Mark::seen`].
+    /// Builds a diff whose new side is the committed file, and which has only the changed lines
+    /// that the working file lacks. Also returns, for each hunk, the indices of its lines in
+    /// [`Mark::seen`].
     pub fn diff(&self) -> (FileDiff, Vec<Vec<u32>>) {
         let before = Narrowed::new(self.change.delta(), |place, _| self.is_lacking[place]);
         let old = Arc::new(before.old_side());

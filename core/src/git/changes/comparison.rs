@@ -34,7 +34,9 @@ pub(super) struct FileComparison {
     pub sizes: [Option<u64>; 2],
     /// The content of each side that exists, if the file is binary.
     binary: [Option<Arc<FileText>>; 2],
-    /// In a diff from the seen version, the lines of the task's start that neither side accounts for.
+    /// The lines of the file at the task's start that this comparison says nothing about. There are
+    /// some only when the old side is the version that the user saw, and a later change of the base
+    /// could not be applied to that version.
     pub left_out: Vec<Range<u32>>,
 }
 
@@ -92,7 +94,8 @@ impl FileComparison {
         }
     }
 
-    /// The comparison that has only the lines of `narrowed`, which was made from this one.
+    /// Builds a comparison that has only the changed lines of `narrowed`, which must have been made
+    /// from `self`.
     pub fn narrowed_to(&self, narrowed: &Narrowed) -> Self {
         let old = narrowed.old_side();
         let kind = self.ids[0].or(self.ids[1]).map_or(gix::hash::Kind::Sha1, |id| id.kind());
@@ -115,8 +118,8 @@ impl FileComparison {
         }
     }
 
-    /// The comparison of the same new side with another `old` one. The former path and the old mode
-    /// are kept only `with_metadata`.
+    /// Builds a comparison of the same new side with a different old side, `old`. The former path
+    /// and the old mode are kept only if `with_metadata` is true.
     pub fn against(&self, old: Option<Arc<FileText>>, with_metadata: bool) -> Self {
         let kind = self.ids[0].or(self.ids[1]).map_or(gix::hash::Kind::Sha1, |id| id.kind());
         let side = Content::of_text;
@@ -146,7 +149,8 @@ impl FileComparison {
         }
     }
 
-    /// Another way to show the file. An image is decoded only `with_images`.
+    /// Builds the file's preview, if it can have one: rendered Markdown, a lock file's changed
+    /// packages, or images. Images are decoded only if `with_images` is true.
     pub fn preview(&self, path: &str, with_images: bool) -> Option<Arc<Preview>> {
         let preview = match self.not_shown {
             _ if self.modes.contains(&Some(FileMode::Link)) => None,

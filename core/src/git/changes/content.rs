@@ -27,9 +27,9 @@ use crate::model::{Changes, FileMode, FileText, NotShown};
 /// How many bytes Git searches for a zero byte to decide that a file is binary.
 const SNIFFED_BYTES: usize = 8_000;
 
-/// The largest file that is hashed. A file that is too large to show is still hashed, so that its
-/// seen mark follows its content. Beyond this size it is identified by size and time until it is
-/// staged.
+/// The size of the largest working file that is hashed. A file that is too large to show is still
+/// hashed, so that its seen mark follows its content. A file above this size is identified by its
+/// size and time until it is staged.
 const HASHED_BYTES: u64 = 128 << 20;
 
 /// The uncommitted changes inside a submodule or a nested repository.
@@ -158,9 +158,10 @@ impl<'a> Loader<'a> {
         })
     }
 
-    /// Loads a side that lies in the worktree. The blob id of a filtered file is unknown until it
-    /// is committed, so such a file is identified by its working content afterwards too. That way
-    /// committing it keeps its seen mark.
+    /// Like [`Self::load`], for a side that is a worktree's file. If a filter other than Git LFS
+    /// applies, the id is made from the working content even when Git has stored the file. Such a
+    /// file's blob id cannot be computed beforehand, so using it would lose the seen mark on
+    /// commit.
     pub fn load_working(
         &mut self,
         path: &BStr,
@@ -178,8 +179,9 @@ impl<'a> Loader<'a> {
         Some(content)
     }
 
-    /// The bytes of a plain text file, without conversions or a hash. A file that is absent, binary
-    /// or not plain has none, and one that is too large is an error.
+    /// Reads the bytes of a regular text file, without converting or hashing them. The result is
+    /// empty for a file that is absent, binary or not regular, and an error for a file that is too
+    /// large.
     pub fn raw_text(&mut self, path: &BStr, side: Side) -> JobResult<Vec<u8>> {
         let bytes = match (side, &mut self.finder) {
             (Side::OnDisk { .. }, Some(finder)) => {

@@ -98,7 +98,8 @@ impl<'a> DiffContext<'a> {
         Ok(done.into_iter().map(|(_, result)| result).collect())
     }
 
-    /// The worktree's index, or without a worktree one that is made from the tip.
+    /// The worktree's index. For a branch without a worktree, an index is built from the tip's
+    /// tree.
     pub fn index(&self) -> JobResult<&State> {
         if let Some(index) = self.index.get() {
             return Ok(index);
@@ -127,8 +128,8 @@ pub(super) fn key_of(value: &impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// A result for each file, keyed by a hash of its inputs, so that one edit rereads one file. It
-/// holds only the results of the last call.
+/// A cache with one result for each file, keyed by a hash of the result's inputs, so that editing a
+/// file causes only that file to be read again. It holds only the results of the last call.
 pub(super) struct Memo<T>(foldhash::HashMap<u64, T>);
 
 impl<T> Default for Memo<T> {

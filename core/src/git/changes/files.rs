@@ -44,7 +44,8 @@ pub(crate) struct FilesRequest {
     /// The memory budget for lines. Once it is used up, further files are listed without their
     /// lines.
     pub max_diff_bytes: usize,
-    /// Whether files with lines get their previews. Images do only if `only` names them.
+    /// Whether to build previews for the files whose lines are loaded. Images get previews only if
+    /// `only` is set.
     pub wants_previews: bool,
 }
 
@@ -60,10 +61,11 @@ pub(crate) struct FilesMemo {
     withdrawn: Memo<Option<Arc<ChangedFile>>>,
 }
 
-/// One file as it is read alone, with what it contributes to the flags and to the folding.
+/// The result of reading one file, with the data from which the flags and folds of the whole change
+/// are later computed.
 #[derive(Clone)]
 struct ReadFile {
-    /// None if nothing of it shows.
+    /// The file to show, or None if the scope has nothing to show of this file.
     file: Option<Arc<ChangedFile>>,
     findings: Findings,
     hashed: Option<Arc<HashedChange>>,
@@ -78,7 +80,8 @@ struct FileInput<'a> {
     marks: StoredMarks<'a>,
     /// Which lines to show, if the scope picks them by their authors.
     selection: Option<Selection<'a>>,
-    /// The time of its last logged edit, if the scope may need to undo those.
+    /// The time of the file's last logged edit. It is set only for [`Scope::SinceSeen`], which may
+    /// undo logged edits to rebuild the version that the user saw.
     edited_at: Option<Timestamp>,
 }
 
@@ -87,13 +90,15 @@ struct FileInput<'a> {
 struct Selection<'a> {
     authors: &'a FileAuthors,
     session: Option<&'a SessionId>,
-    /// The number of the session's turn, or none for all of them.
+    /// The number of the turn whose lines are picked, or None to pick those of all the session's
+    /// turns.
     turn: Option<usize>,
     takes_unexplained: bool,
 }
 
 impl<'a> Selection<'a> {
-    /// Returns none if the filter picks nothing of the file.
+    /// Builds the selection that `filter` makes in one file. Returns None if it picks nothing
+    /// there.
     fn new(filter: &'a AuthorFilter, pair: &FilePair, all: &'a TaskAuthors) -> Option<Self> {
         let last = || all.turns.iter().rfind(|turn| turn.has_changes()).map(|turn| &turn.id);
         let (session, turn) = match filter {
@@ -145,7 +150,8 @@ pub(crate) struct Notes<'a> {
     pub muted_flags: &'a MutedFlags,
 }
 
-/// Reads the files of one scope. With a `log`, they get their authors.
+/// Reads a task's changed files in one scope. If a `log` is given, the authors of their lines are
+/// found too.
 pub(crate) fn read_changed_files(
     source: &ChangeSource,
     request: &FilesRequest,

@@ -14,7 +14,8 @@ use crate::review::line_map::LineMap;
 /// The findings of one file. Nearly all files have none.
 pub(super) type Findings = Option<Arc<[Finding]>>;
 
-/// Reads one comparison. `is_seen` is given a finding's line, or none for the whole file.
+/// Applies the rules for flags to one file's comparison. `is_seen` tells whether a finding was
+/// seen: it is given the finding's line, or None if the finding is about the whole file.
 pub(super) fn of_file(
     path: &BStr,
     file: &FileComparison,
@@ -43,7 +44,8 @@ pub(super) fn of_committed(path: &BStr, committed: &CommittedOnly) -> Vec<Findin
         .collect()
 }
 
-/// Whether a mark covers a line, or without one whether the file is seen.
+/// Whether `mark` has `line` as seen. If no line is given, or the marked change does not have the
+/// line, the answer is `is_file_seen`.
 pub(super) fn is_seen_in(
     mark: &Mark,
     places: &LineMap,

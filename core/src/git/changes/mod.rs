@@ -64,7 +64,8 @@ pub(crate) struct ChangeSource {
     pub start: Start,
     pub marks: Option<Arc<Marks>>,
     pub rules_stamp: u64,
-    /// Part of the input because a fetch may bring objects that were missing.
+    /// The state of the object database. It is an input because a fetch may bring objects that were
+    /// missing.
     pub objects: ObjectsStamp,
 }
 

@@ -18,7 +18,8 @@ pub(super) struct FilePair {
     pub old_path: Option<BString>,
     pub old: Side,
     pub new: Side,
-    /// Whether the new side is a worktree's file, even if the same content is stored as a blob.
+    /// Whether the new side is a file in a worktree. This can be true even if `new` names a stored
+    /// blob.
     pub is_working: bool,
     /// The file's change from the task's start to `HEAD`, if it also has uncommitted changes.
     pub committed: Option<Box<FilePair>>,
@@ -78,8 +79,9 @@ pub(super) fn list(
     Ok(pairs)
 }
 
-/// Attaches to each file with uncommitted edits its committed change. If the edits undo all of
-/// that, the file is added to `whole` with two equal sides.
+/// Sets [`FilePair::committed`] on each file of `whole` that has both committed and uncommitted
+/// changes. A file whose uncommitted edits undo its whole committed change is missing from `whole`,
+/// and is added with both sides absent.
 pub(super) fn add_committed(
     whole: &mut Vec<FilePair>,
     committed: Vec<FilePair>,

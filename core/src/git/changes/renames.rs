@@ -1,8 +1,8 @@
 //! Detects renames among a task's changed files, including uncommitted ones.
 //!
-//! It follows Git's rules in Git's order: first equal content, then similar files that alone share
-//! a file name, then the most similar pairs. gix detects renames only between trees (see
-//! `git::renames`), and so cannot see working files.
+//! It follows Git's rules in Git's order: first files with equal content, then similar files whose
+//! file name no other deleted or added file has, then the most similar pairs. gix detects renames
+//! only between trees (see `git::renames`), and so cannot see working files.
 
 use std::cmp::Reverse;
 
@@ -24,8 +24,8 @@ const SIMILAR_BY_NAME: f32 = 0.75;
 const DEFAULT_LIMIT: usize = 1_000;
 const CHUNK_BYTES: usize = 64;
 
-/// The file hashes and similarity scores of the last detection, so that one edit compares one file
-/// again.
+/// The file hashes and similarity scores of the last detection, so that after an edit only the
+/// edited file is compared again.
 #[derive(Default)]
 pub(super) struct RenameMemo {
     infos: Memo<Option<FileInfo>>,
@@ -34,8 +34,8 @@ pub(super) struct RenameMemo {
     signatures: HashMap<u64, Signature>,
     /// Similarity scores, by the keys of the deleted and the added file.
     scores: HashMap<[u64; 2], f32>,
-    /// The keys of files that were all compared with each other. Two of them that have no score are
-    /// not similar.
+    /// The keys of the files in the last detection, if it compared every deleted file with every
+    /// added file. A pair of these files that is missing from `scores` is known not to be similar.
     compared: HashSet<u64>,
 }
 
@@ -61,7 +61,8 @@ impl Candidate<'_> {
     }
 }
 
-/// Replaces each deleted and added file that form a rename with one pair.
+/// Detects renames, and replaces the deletion and the addition that make up each rename with a
+/// single [`FilePair`].
 pub(super) fn join(
     mut pairs: Vec<FilePair>,
     memo: &mut RenameMemo,

@@ -21,8 +21,8 @@ use crate::model::{ComparedFile, FileChange, FileList, FileMode};
 /// Once the files of a comparison hold this much text, the others are listed without their lines.
 const MAX_COMPARED_BYTES: usize = 64 << 20;
 
-/// Every file of a task, sorted by path. A worktree's are those in its index and its status, so
-/// Git's own rules decide what is ignored.
+/// Lists every file of a task, sorted by path. For a worktree the list comes from its index and its
+/// status, so Git's own rules decide what is ignored.
 pub(super) fn all_files<'a>(
     source: &'a ChangeSource,
     context: &'a DiffContext,
@@ -48,7 +48,7 @@ pub(crate) fn read_file_list(source: &ChangeSource, interrupt: &AtomicBool) -> J
     Ok(FileList(files.into_iter().map(|(path, _)| display_path(path).into()).collect()))
 }
 
-/// Loads single files of one task.
+/// Loads any file of one task as it is now, whether or not the task changed it.
 struct PresentFiles<'a> {
     uncommitted: &'a [(BString, Side)],
     tip: TreeFiles<'a>,
@@ -74,7 +74,7 @@ impl<'a> PresentFiles<'a> {
     }
 }
 
-/// Reads one file, which is named as [`read_file_list`] names it.
+/// Reads all of one file as it is now. `path` is spelled as [`read_file_list`] returns it.
 pub(crate) fn read_whole_file(
     source: &ChangeSource,
     path: &str,
@@ -101,7 +101,8 @@ pub(crate) fn read_whole_file(
     })
 }
 
-/// Compares two tasks in the files that either has changed. The first is the old side.
+/// Compares the present files of two tasks, at every path that either task has changed. The first
+/// task is the old side.
 pub(crate) fn compare_tasks(
     sources: [&ChangeSource; 2],
     interrupt: &AtomicBool,

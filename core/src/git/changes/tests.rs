@@ -185,7 +185,8 @@ fn a_stored_mark_means_the_same_in_every_build() {
     }
 }
 
-/// Makes lines that differ from all others in more than whitespace, and a few that repeat.
+/// A generator of test lines. Most differ from all others in more than whitespace, and a few are a
+/// repeated `}`.
 struct Author {
     rng: Rng,
     written: usize,
@@ -276,8 +277,8 @@ fn a_mark_never_covers_a_line_that_was_not_shown() {
     assert!(covered > 3_000, "only {covered} lines were ever seen");
 }
 
-/// Marks that covered nothing would pass the test above, so this checks that seen lines stay seen.
-/// The braces let a diff cut the same work into other runs once a block is added.
+/// Checks that seen lines stay seen, since marks that covered nothing would pass the test above.
+/// The repeated braces let the diff group the same changed lines differently once a block is added.
 #[test]
 fn after_a_mark_only_a_new_block_is_unseen() {
     for seed in 0..400 {

@@ -1,4 +1,4 @@
-//! Finds the lines of a task's files on which a word stands.
+//! Searches a task's files for the lines that contain a word.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -11,11 +11,12 @@ use crate::error::JobResult;
 use crate::git::display_path;
 use crate::model::{Uses, WordUse};
 
-/// How much of a line is kept before the word, and after it.
+/// How many bytes of a line are kept before the word. [`BYTES_AFTER`] is the limit after the word.
 const BYTES_BEFORE: usize = 60;
 const BYTES_AFTER: usize = 160;
 
-/// Searches every text file, with letter case. Links are not followed.
+/// Finds the uses of `word` in every text file of a task. The search is case-sensitive, and does
+/// not follow symbolic links.
 pub(crate) fn find_uses(
     source: &ChangeSource,
     word: &str,
@@ -44,7 +45,8 @@ pub(crate) fn find_uses(
     })
 }
 
-/// Each line that has the word on its own, and not inside a longer one, with the text around it.
+/// The number of each line that has the word on its own, and not inside a longer word, with the
+/// text around the word.
 fn lines_with<'a>(text: &'a [u8], finder: &'a Finder) -> impl Iterator<Item = (u32, String)> {
     let word = finder.needle();
     let is_letter =

@@ -23,7 +23,8 @@ pub(crate) trait LoggedEdits: Sync {
     fn undo(&self, path: &str, present: &[u8], wanted: &Blob) -> Option<Vec<u8>>;
 }
 
-/// The remembered versions by their ids. They outlive any one query, and so belong to the process.
+/// The file versions that are kept in memory, by blob id. The whole process shares this cache,
+/// because a version is needed after the query that read it has ended.
 #[derive(Default)]
 struct Remembered {
     texts: foldhash::HashMap<Vec<u8>, Arc<FileText>>,
@@ -60,7 +61,8 @@ pub(super) struct VersionFinder<'a> {
 }
 
 impl VersionFinder<'_> {
-    /// Finds a version. `ids` are its ids in one or more hashes.
+    /// Finds the text of one version of the file. `ids` are that version's blob ids, one for each
+    /// hash algorithm in which it is known.
     pub fn find(&self, ids: &[Blob]) -> Option<Arc<FileText>> {
         let first = ids.first().filter(|blob| !blob.id.is_empty())?;
         let known = remembered().texts.get(&first.id).cloned();
@@ -76,7 +78,8 @@ impl VersionFinder<'_> {
         })
     }
 
-    /// Compares a file with the version that was last wholly seen. `mark` is for its `whole` change.
+    /// Compares a file with the version in which the user last saw all of its change. `whole` is
+    /// the file's change since the task's start, and `mark` is the mark for `whole`.
     pub fn since_seen(
         &self,
         whole: &FileComparison,

@@ -39,9 +39,10 @@ impl StoredMarks<'_> {
     }
 }
 
-/// Marks whose path is no longer in the change, by fingerprint. This happens when the task moves a
-/// file that it added, or the base renames one. Git sees no rename there, but both sides of the
-/// change are the same as before.
+/// The marks whose paths are no longer in the task's change, by the fingerprint of the marked
+/// change. A path drops out when the task moves a file that it added, or the base renames a file.
+/// Git sees no rename then, but the fingerprint still finds the mark, since both sides are as
+/// before.
 #[derive(Default)]
 pub(super) struct MovedMarks {
     by_change: foldhash::HashMap<Fingerprint, MovedMark>,
@@ -50,7 +51,7 @@ pub(super) struct MovedMarks {
 
 struct MovedMark {
     mark: Mark,
-    /// The path that it is stored under, and its encoded form.
+    /// The path that the mark is stored under, and the mark's encoded form.
     stored: (String, Arc<[u8]>),
 }
 
@@ -94,9 +95,11 @@ pub(super) struct FileView<'a> {
     pub shown: &'a FileComparison,
     /// The file's change since the task's start, if `shown` is only a part of that.
     pub whole: Option<&'a FileComparison>,
-    /// How `shown` was made from `whole`, if it was by leaving lines out.
+    /// Which lines of `whole` were kept, if `shown` was made by leaving some of its changed lines
+    /// out.
     pub narrowed: Option<&'a Narrowed>,
-    /// What `shown` is compared with, if the scope is what has changed since it was seen.
+    /// Whether the version that the user last saw was found. It is set only for
+    /// [`Scope::SinceSeen`](crate::model::Scope::SinceSeen).
     pub seen_version: Option<SeenVersion>,
     pub marks: StoredMarks<'a>,
     pub is_conflicted: bool,
@@ -200,10 +203,12 @@ impl FileView<'_> {
         file
     }
 
-    /// Works out which withdrawn lines this view shows. `places` has the lines of each hunk.
+    /// Works out which withdrawn lines this view shows, and so which of them marking it clears.
+    /// `places` has, for each hunk, the indices of its lines in [`Mark::seen`].
     ///
-    /// Until the present change `is_being_read`, `mark` also gains a withdrawal for each hunk that
-    /// undoes something and has none, so that every such hunk is remembered as unseen.
+    /// A hunk may undo a seen change without being near a recorded withdrawal. A withdrawal is then
+    /// added to `mark`, so that the hunk counts as unseen. None is added if `is_being_read`, which
+    /// means that the stored mark is already for the file's present change.
     fn cover(
         &self,
         mark: &mut Mark,

@@ -12,16 +12,19 @@ use crate::error::JobResult;
 use crate::model::{Fingerprint, Mark, Start};
 use crate::review::seen;
 
-/// What a task's change holds, as far as it decides whether a mark is left over.
+/// The files that are listed in a task's change. A mark that matches none of them is left over from
+/// a file that no longer has a change.
 #[derive(Default)]
 pub(super) struct Listed {
     /// The present and the former paths of the listed files.
     pub paths: foldhash::HashSet<String>,
-    /// Their fingerprints, by which the mark of a moved file is recognised.
+    /// The fingerprints of the listed files' changes, by which the mark of a moved file is
+    /// recognised.
     pub fingerprints: foldhash::HashSet<Fingerprint>,
 }
 
-/// The marked files that are not listed, each with two equal sides.
+/// Lists the files that may have withdrawn lines, because they have a mark but are not `listed`.
+/// Both sides of each pair are the file at the task's start.
 pub(super) fn candidates<'a>(
     source: &'a ChangeSource,
     listed: &Listed,
@@ -61,8 +64,8 @@ pub(super) fn candidates<'a>(
     Ok(found)
 }
 
-/// Loads one of the [`candidates`]. Returns none unless it has withdrawn lines, which lines that
-/// have landed are not.
+/// Loads one of the [`candidates`]. Returns None if it has no withdrawn lines, or if the lines left
+/// the task's change because they landed.
 pub(super) fn load(
     loader: &mut Loader,
     pair: &FilePair,

@@ -45,7 +45,8 @@ pub(super) fn read_working_file(root: &Path, path: &str) -> Result<Vec<u8>, Work
 /// it are asked for one after another.
 pub(super) struct FileFinder<'a> {
     root: &'a Path,
-    /// The last folder that was checked, relative to the root. No link leads to it.
+    /// The last folder that was checked, relative to the root. No part of its path is a symbolic
+    /// link.
     plain_folder: PathBuf,
 }
 

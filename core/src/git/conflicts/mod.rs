@@ -51,8 +51,8 @@ pub(crate) struct ConflictRequest {
 pub(crate) struct ConflictMemo {
     conditions: Option<MergeConditions>,
     trials: BTreeMap<[WorktreeId; 2], Trial>,
-    /// How many trial merges have been made. Each is numbered, so that the oldest is repeated
-    /// first.
+    /// How many trial merges have been made. Each takes its number from this count, so that the
+    /// pair which was tried longest ago can be tried again first.
     count: u64,
 }
 
@@ -68,7 +68,8 @@ struct Trial {
 }
 
 impl ConflictMemo {
-    /// The latest result for each pair, which may be for an earlier state of it.
+    /// The latest result for each pair of worktrees. The worktrees may have changed since that
+    /// merge.
     pub fn results(&self) -> BTreeMap<[WorktreeId; 2], TrialOutcome> {
         self.trials.iter().map(|(pair, known)| (pair.clone(), known.result.clone())).collect()
     }
@@ -174,7 +175,9 @@ impl<'a> TrialMerger<'a> {
         Ok((trees, TrialOutcome::Conflicts(conflicts.cloned().collect())))
     }
 
-    /// A worktree's tree. It is built once, with the files that the worktree shares with any other.
+    /// The id of the tree that holds a worktree's work, or an error if any of `paths` could not be
+    /// read. The tree is built once, with the uncommitted files in which this worktree overlaps any
+    /// other.
     fn tree(
         &mut self,
         id: &'a WorktreeId,

@@ -16,7 +16,8 @@ use crate::git::trial::tree_of;
 use crate::git::{display_path, index, object_id, open};
 use crate::model::{FileMode, Location, NotShown};
 
-/// The most uncommitted files, and below the most bytes, that are read from one worktree.
+/// The most uncommitted files that are read from one worktree. [`MAX_BYTES`] limits their total
+/// size.
 const MAX_FILES: usize = 2_000;
 const MAX_BYTES: usize = 64 << 20;
 
@@ -29,8 +30,9 @@ pub(super) struct TreeInMemory {
 }
 
 impl TreeInMemory {
-    /// Builds the tree. With `wanted`, only those uncommitted files are read, unless one of them is
-    /// gone and so may have been renamed to another.
+    /// Builds the tree for one side of a merge. If `wanted` is given, only the uncommitted files at
+    /// those paths are read. If a wanted file is gone, all are read, since it may have been
+    /// renamed.
     pub fn build(
         repo: &gix::Repository,
         location: &Location,

@@ -13,8 +13,8 @@ const SPAN: SignedDuration = SignedDuration::from_hours(24 * 85);
 const COUNTED_COMMITS: usize = 50_000;
 const LATEST_COMMITS: usize = 8;
 
-/// Reads the history of whichever copy of the base has the newest tip. Of equally new ones, it
-/// takes the first.
+/// Reads the history of the base. `bases` are its local and remote branches, and the one with the
+/// newest tip is read, or the first of those if several are equally new.
 pub(crate) fn read_base_history(
     location: &Location,
     bases: &[(RefName, CommitId)],

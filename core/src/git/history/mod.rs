@@ -23,8 +23,8 @@ use super::commit_id;
 use crate::error::{JobError, JobResult};
 use crate::model::{Commit, Distance, one_line};
 
-/// How far past its apparent end a walk continues, because commit dates only approximate the order
-/// of history.
+/// How far, in commit time, a walk continues past the point where it seems to be finished. Commit
+/// dates only approximate the order of history.
 pub(super) const SKEW_SECONDS: i64 = 24 * 60 * 60;
 const MIN_COMMITS: usize = 1_000;
 
@@ -194,7 +194,7 @@ impl<'a> History<'a> {
         Ok(sides)
     }
 
-    /// Those of `commits` that are no ancestor of another, newest first.
+    /// Filters `commits` to those that are not an ancestor of another in the list, newest first.
     pub fn independent(&mut self, commits: &[ObjectId]) -> JobResult<Vec<ObjectId>> {
         let mut nodes: Vec<_> = commits.iter().map(|id| self.node(*id)).collect();
         let parents = nodes.iter().flat_map(Node::parents).map(|id| (*id, 0, Side::Right));

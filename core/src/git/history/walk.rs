@@ -15,7 +15,8 @@ pub(super) enum Side {
 /// right one does.
 pub(super) struct ReachBits {
     words: usize,
-    /// For each commit in turn, `words` elements of left and right bits.
+    /// The bits of all commits, with `words` elements for each commit. An element holds the left
+    /// bits and the right bits of 64 pairs.
     bits: Vec<[u64; 2]>,
     pub reached: Vec<usize>,
 }
@@ -71,8 +72,8 @@ impl ReachBits {
     }
 }
 
-/// The commits still to visit, newest first. It counts those that only one side of a pair reaches,
-/// since the walk can end when there are none.
+/// The commits still to visit, newest first. The queue counts the commits that only one side of a
+/// pair reaches, since the walk can end when there are none.
 #[derive(Default)]
 pub(super) struct Queue {
     heap: BinaryHeap<(i64, Reverse<usize>, usize)>,

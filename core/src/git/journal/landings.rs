@@ -20,7 +20,8 @@ use crate::git::{object_id, ref_name};
 use crate::model::{MergeState, RefName};
 
 /// How far before the journal's start the base's reflogs are read. A push or a pull repeats a
-/// landing in another copy of the base, and the earlier entry shows that it is not new.
+/// landing in the base's remote or local branch, and the earlier entry shows that the landing is
+/// not new.
 const LOOK_BACK: SignedDuration = SignedDuration::from_hours(14 * 24);
 /// How many earlier tips of a branch are checked for a squash, since each may cost a trial merge.
 const JUDGED_TIPS: usize = 8;

@@ -35,7 +35,7 @@ pub(crate) struct JournalRequest {
     pub checkouts: Vec<Checkout>,
     pub merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
     pub since: Timestamp,
-    /// If set, only the present work of the branches in `merges` is read.
+    /// Whether to read only the branches in `merges`, and only their present work.
     pub is_narrowed: bool,
 }
 

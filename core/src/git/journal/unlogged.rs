@@ -1,5 +1,5 @@
-//! Finds the commits that are older than a branch's reflog, because it has none or it was expired
-//! or migrated.
+//! Finds the commits of a branch that its reflog does not cover, because the reflog is missing or
+//! lost entries to expiry or a migration.
 
 use gix::ObjectId;
 use gix::hashtable::HashSet;

@@ -7,9 +7,9 @@ use crate::model::{Branch, CommitId, RefName, Refs};
 
 const CUSTOMARY: [&str; 4] = ["main", "master", "develop", "trunk"];
 
-/// Returns every copy of the base that exists: the local branch first, then its upstream and the
-/// primary remote's, and in a fork that of the remote `upstream`. Any of them may be the one that
-/// is up to date.
+/// Chooses the base, and returns each branch that is a copy of it: the local branch first, then its
+/// upstream, the branch of that name on the primary remote, and that on a remote named `upstream`.
+/// Any of the copies may be the most up to date.
 ///
 /// If the user chose a base that no longer exists, the list is empty, so that nothing is judged
 /// against the wrong branch.

@@ -21,8 +21,8 @@ use crate::model::{
 };
 use upstream::{Upstreams, remotes};
 
-/// A repository's refs and worktrees at one moment, with stamps that tell when other reads are out
-/// of date.
+/// A repository's refs and worktrees at one moment. It includes stamps: values that change with the
+/// index, the objects or the configuration, and so tell when other reads are out of date.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Layout {
     pub refs: Arc<Refs>,

@@ -41,7 +41,8 @@ impl<'a> MergeChecker<'a> {
         Ok(deciding.is_some_and(|index| !comparisons[index].1.evidence.state().may_hold_own_work()))
     }
 
-    /// The first base in which the tip landed by a squash or a rebase, with the commit that did it.
+    /// The first of `bases` in which `tip` landed by a squash or a rebase, with the commit of that
+    /// base in which it landed.
     pub fn landing_in<'b>(
         &mut self,
         tip: ObjectId,
@@ -55,12 +56,12 @@ impl<'a> MergeChecker<'a> {
         Ok(None)
     }
 
-    /// Picks the comparison that decides the verdict, among those with each copy of the base, and
-    /// returns its index.
+    /// Returns the index of the comparison that decides the verdict. There is one comparison for
+    /// each copy of the base, such as `main` and `origin/main`.
     ///
-    /// Landing in any copy is enough, unless a copy that is not behind it holds work that the
-    /// branch reverted. If none says merged, an unknown one comes first, and then the copy that
-    /// shares most with the branch.
+    /// A comparison that says merged decides, unless another copy, which is not behind the first,
+    /// still holds work that the branch reverted. If none says merged, an unknown result is
+    /// preferred, and then the copy that lacks the fewest of the branch's commits.
     pub(super) fn deciding(&mut self, comparisons: &[(ObjectId, &Comparison)]) -> Option<usize> {
         let mut overruling = None;
         for (index, (base, comparison)) in comparisons.iter().enumerate() {
@@ -109,8 +110,8 @@ impl<'a> MergeChecker<'a> {
         Ok(comparison)
     }
 
-    /// Does the comparing. It fills in `comparison` as it goes, so that what was read before a
-    /// failure is still shown.
+    /// Does the work of [`Self::find`], and returns the evidence for the verdict. It fills in
+    /// `comparison` as it goes, so that what was read before a failure is still shown.
     fn compare(
         &mut self,
         tip: ObjectId,
@@ -181,8 +182,9 @@ impl<'a> MergeChecker<'a> {
         })
     }
 
-    /// Searches the base's history for the landing. This comes before a merge into the base's tip,
-    /// because it names the commit and still finds a change that the base has edited since.
+    /// Searches the base's history for the commit in which the branch's `whole` change landed. This
+    /// is tried before a trial merge into the base's tip, because the search names the commit and
+    /// finds even a change that the base has edited since.
     fn search(&mut self, fork: &Fork, whole: &Patch) -> JobResult<Option<MergeEvidence>> {
         // Against one of several merge bases, a patch tells only part of what a merge would do.
         if fork.points.len() > 1 {

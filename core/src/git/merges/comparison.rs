@@ -9,7 +9,7 @@ use crate::cache::CacheFile;
 use crate::git::ObjectsStamp;
 use crate::model::{ChangeSize, Commit, CommitId, Merge, MergeState, RefName};
 
-/// A branch with more commits than this is not searched for reverts.
+/// The most commits that a branch can have and still be searched for reverts.
 pub(super) const MAX_OWN_COMMITS: usize = 500;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -30,7 +30,8 @@ pub(super) enum MergeEvidence {
     Contained,
     /// This commit of the base makes the branch's whole change.
     Squashed(CommitId),
-    /// Each commit has an equal one in the base, as after a rebase. This is the one for the newest.
+    /// Each of the branch's commits has a copy in the base, as after a rebase. This is the copy of
+    /// the newest commit.
     Replayed(CommitId),
     /// Merging the branch into this commit of the base changes nothing.
     Absorbed(CommitId),
@@ -146,7 +147,7 @@ impl MergeEvidence {
 /// The tip of a branch, and the tip of the base that it is compared with.
 pub(super) type Pair = (CommitId, CommitId);
 
-/// While comparisons are still being made, fewer new ones than this are not saved.
+/// The fewest new comparisons that are worth saving while more are still being made.
 const MIN_UNSAVED: usize = 64;
 const SPARE_FINDINGS: usize = 64;
 
@@ -170,8 +171,8 @@ impl ComparisonCache {
         *self = Self { file: self.file.take(), is_loaded: true, unsaved: 1, ..Self::default() };
     }
 
-    /// Loads the cache file at first, and drops the comparisons that new objects or a rewritten
-    /// history may have made wrong.
+    /// Brings the cache up to date with `objects`, by dropping the comparisons that new objects or
+    /// a rewritten history may have made wrong. The first call also loads the cache file.
     pub fn align_with(&mut self, objects: ObjectsStamp) {
         if !std::mem::replace(&mut self.is_loaded, true)
             && let Some(stored) = self.file.as_ref().and_then(CacheFile::load)
@@ -195,8 +196,9 @@ impl ComparisonCache {
         self.unsaved += 1;
     }
 
-    /// Drops the comparisons with former bases. Those of former tips stay until they outnumber the
-    /// others.
+    /// Drops the comparisons that were made against a commit which is in neither `bases` nor
+    /// `tips`. Comparisons of tips that are no longer in `tips` are dropped only once the cache is
+    /// about twice as large as it needs to be.
     pub fn keep_only(&mut self, tips: &HashSet<&CommitId>, bases: &HashSet<&CommitId>) {
         self.known.retain(|(_, target), _| bases.contains(target) || tips.contains(target));
         if self.known.len() > 2 * tips.len() * bases.len() + SPARE_FINDINGS {
@@ -204,8 +206,8 @@ impl ComparisonCache {
         }
     }
 
-    /// Saves once a quarter of the comparisons are new, so that all the writes together stay
-    /// linear.
+    /// Saves the cache once a quarter of its comparisons are new, so that the total written stays
+    /// proportional to the cache's size.
     pub fn save_if_worthwhile(&mut self) {
         if self.unsaved >= MIN_UNSAVED.max(self.known.len() / 4) {
             self.save();

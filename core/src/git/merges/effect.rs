@@ -53,8 +53,9 @@ pub(super) fn gives(
     Ok(!merged.has_conflicts() && merged.tree()? == tree_of(repo, result)?)
 }
 
-/// Merges the edits in place first, and does the whole merge only if their effect is not enough to
-/// answer.
+/// Finds the effect of merging `tip` into `target`. It first merges only the [`edits_in_place`],
+/// and does the whole merge only if there are other changes and `is_enough` rejects the first
+/// effect.
 fn merge_until(
     repo: &gix::Repository,
     [target, tip]: [ObjectId; 2],

@@ -1,5 +1,5 @@
-//! A cache of the paths that each commit of the base changed. The searches for all branches share
-//! it.
+//! A cache of footprints. A commit's footprint is the set of paths that it changed, as hashes. The
+//! searches of the base for all branches share the cache.
 
 use gix::ObjectId;
 use gix::bstr::BStr;
@@ -11,7 +11,7 @@ use crate::error::JobResult;
 use crate::git::history::Node;
 use crate::git::patch::Patch;
 
-/// Past this size all footprints are dropped, and read again as they are needed.
+/// The size in bytes above which the cache is emptied. Footprints are then read again as needed.
 const MAX_BYTES: usize = 4 << 20;
 
 #[derive(Default)]
@@ -21,8 +21,8 @@ pub(in crate::git) struct Footprints {
 }
 
 struct Footprint {
-    /// A bit for each changed name at the top of the tree. It takes only the root trees to find,
-    /// and rules out most commits.
+    /// A bit set of the top-level files and folders that the commit changed, by the hashes of their
+    /// names. Computing it needs only the root trees, and it rules out most commits.
     tops: u128,
     paths: Option<Paths>,
 }

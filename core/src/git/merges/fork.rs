@@ -18,7 +18,8 @@ pub(in crate::git) struct Fork {
 }
 
 impl Fork {
-    /// Finds the fork from the commits that each side has alone. None if the two share no history.
+    /// Builds the fork from `sides`, the commits that only the branch has and that only the base
+    /// has. Returns None if the two share no history.
     pub fn of(
         history: &mut History,
         tip: ObjectId,

@@ -54,8 +54,8 @@ pub(crate) struct Tip {
     pub branch: Option<RefName>,
     pub commit: CommitId,
     pub is_checked_out: bool,
-    /// The length of its reflog. It reveals a commit that was made and reset away between two
-    /// reads.
+    /// The number of entries in the branch's reflog. A new number reveals a commit that was made
+    /// and reset away between two reads, although the tip is the same.
     pub log_entries: usize,
 }
 
@@ -89,8 +89,8 @@ impl MergeMemo {
         }
     }
 
-    /// The verdict on a single commit. `refs` must have a base, and a memo that is used this way
-    /// must be replaced when a ref moves.
+    /// Finds the merge verdict on a single commit. `refs` must have a base. The caller must replace
+    /// the memo when a ref moves, since this method does not notice that.
     pub(in crate::git) fn verdict_on(
         &mut self,
         commit: &CommitId,
@@ -136,7 +136,7 @@ impl MergeMemo {
     }
 
     /// Starts on a new request. It keeps the verdicts that still hold, so that a commit on one
-    /// branch costs one verdict.
+    /// branch does not cause all the others to be judged again.
     fn begin(&mut self, request: &MergeRequest) -> PendingRequest {
         let mut pending = PendingRequest {
             request: request.clone(),

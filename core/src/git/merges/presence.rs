@@ -1,5 +1,6 @@
-//! Tests whether a commit lacks parts of a change. A part is lacking if its place is still, or
-//! again, as it was before the change. A part that was made and then edited is not lacking.
+//! Tests whether a commit lacks parts of a change, where a part is a hunk or a file without hunks.
+//! A part is lacking if the commit has those lines as they were before the change, whether they
+//! were never changed or were changed back. A part that was applied and then edited is not lacking.
 
 use std::ops::Range;
 
@@ -57,8 +58,9 @@ pub(super) fn lacks_most(
     Ok(2 * parts.iter().filter(|is_lacking| **is_lacking).count() > parts.len())
 }
 
-/// Whether the base has reverted a part of the landed change, and the branch has made it again:
-/// after the landing, or after undoing it too.
+/// Whether the base has reverted a part of the branch's landed change, and the branch has made that
+/// part again. The part counts as made again if the branch has commits after `landed_at`, or if the
+/// branch's own commits made the part, undid it and made it once more.
 pub(super) fn is_applied_again(
     repo: &gix::Repository,
     fork: &Fork,
@@ -105,8 +107,8 @@ fn versions_in<'p>(
     patch.0.iter().map(|change| Ok((change, version_at(&tree, &change.path)?))).collect()
 }
 
-/// Whether a version of the file lacks each hunk of the change. A change without hunks counts as
-/// one part.
+/// For each hunk of `change`, whether `version` of the file lacks that hunk. A change without hunks
+/// gives a single answer.
 fn lacking_parts(
     repo: &gix::Repository,
     change: &FileChange,
@@ -140,7 +142,9 @@ fn lacking_parts(
     Ok(own.iter().map(|hunk| keeps(&since, &hunk.before) && !has_arrived(hunk)).collect())
 }
 
-/// Whether `edits` leave these lines alone, or if they are a gap, put no more lines into it.
+/// Whether `edits` leave the range `lines` of their old side unchanged. An empty range is a
+/// position between two lines, and counts as unchanged if no edit there adds more lines than it
+/// deletes.
 pub(super) fn keeps(edits: &[Hunk], lines: &Range<u32>) -> bool {
     let near = &edits[edits.partition_point(|edit| edit.before.end < lines.start)..];
     near.iter().take_while(|edit| edit.before.start <= lines.end).all(|edit| {

@@ -1,5 +1,5 @@
-//! Finds the other tips that share an unmerged commit with a branch, such as the rest of its stack
-//! or its remote copy. The branch may have landed as a part of one.
+//! Finds a branch's relatives: the other tips that share an unmerged commit with it, such as the
+//! rest of its stack or its remote copy. The branch may have landed as part of a relative.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
@@ -16,7 +16,7 @@ use crate::model::CommitId;
 const COMMITS_OF_A_TIP: usize = 200;
 const MAX_RELATIVES: usize = 16;
 
-/// The first bytes of a commit's id. A chance match costs one needless comparison.
+/// The first eight bytes of a commit's id. A collision only costs one needless comparison.
 type Short = u64;
 
 #[derive(Default)]
@@ -40,7 +40,7 @@ struct Own {
     oldest: i64,
 }
 
-/// The tips that contain each unmerged commit. It is rebuilt when a ref moves.
+/// An index from each unmerged commit to the tips that contain it. It is rebuilt when a ref moves.
 struct Index {
     /// The tips that are not indexed yet, the newest last. A tip is indexed once a search goes back
     /// to its date.

@@ -1,8 +1,9 @@
-//! Finds work that landed and that the branch then reverted.
+//! Finds work that landed in the base and that the branch then reverted.
 //!
 //! A change and its revert cancel out, so the branch as a whole looks merged although the base
-//! still has the change. Each thing that the branch withdrew is therefore looked for in the base's
-//! history, by content, which covers every way of landing.
+//! still has the change. Each change that the branch made and later undid, here called *withdrawn*,
+//! is therefore looked for in the base's history. The search is by content, which covers every way
+//! of landing.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -20,7 +21,8 @@ use crate::git::history::{History, Node, SKEW_SECONDS};
 use crate::git::patch::{FileChange, Patch, Version, hunks, lines, text};
 use crate::git::renames;
 
-/// The commits of one landing, as by a rebase, are dated within this time of each other.
+/// The longest time between commits of the base that count as one landing, such as the copies that
+/// one rebase makes.
 const ONE_LANDING_SECONDS: i64 = 5 * 60;
 
 /// Finds the commit of the base that added a change which the branch has since reverted, and which
@@ -104,12 +106,14 @@ fn follow(
 
 struct TrackedWithdrawal {
     withdrawn: Withdrawn,
-    /// For the file, or for each of its withdrawn ranges, the commit that landed it. It is None
-    /// again once the base undoes it.
+    /// The commit of the base that landed the withdrawn change, with one entry for each range of
+    /// lines, or one for the whole file. An entry is None if the base never had that part or has
+    /// undone it.
     landings: Vec<Option<ObjectId>>,
 }
 
-/// Whether a version in the base is like the branch's earlier state or like its tip.
+/// Which of the branch's versions a file in the base resembles: the earlier version, which has the
+/// withdrawn change, or the version at the tip, which does not.
 #[derive(Clone, Copy)]
 enum Resemblance {
     Earlier,
@@ -225,8 +229,9 @@ pub(super) struct WithdrawnLines {
     pub at_tip: Range<u32>,
 }
 
-/// Lists what the branch did in some commit and no longer does at its tip. Commits from before it
-/// last merged the base are passed over, since the merge commit holds whatever was left of them.
+/// Lists the changes that the branch made in some commit and that its tip no longer has. Commits
+/// from before the branch last merged the base in are skipped, since the merge commit holds
+/// whatever was left of them.
 fn withdrawn_work(
     repo: &gix::Repository,
     history: &History,
@@ -304,8 +309,8 @@ fn within_file(
     Ok(found)
 }
 
-/// The ranges in which the second edit removes lines that the first wrote, or restores lines that
-/// it deleted.
+/// Given three successive versions of a file, finds the ranges in which `last` undoes a change from
+/// `first` to `middle`, by removing added lines or restoring deleted lines.
 fn passages(first: &[u8], middle: &[u8], last: &[u8]) -> Vec<WithdrawnLines> {
     let (done, since) = (hunks(first, middle), hunks(middle, last));
     let [first, last] = [first, last].map(|text| text.lines_with_terminator().collect::<Vec<_>>());

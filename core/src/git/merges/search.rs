@@ -19,13 +19,14 @@ use crate::git::history::{History, Node};
 use crate::git::patch::{FileChange, Patch, Version, text, version_at};
 use crate::git::renames;
 
-/// This many commits after the fork are always searched. Later ones are not, if the base now lacks
-/// most of the change.
+/// How many of the base's commits after the fork are always searched. Later commits are skipped if
+/// the base's tip lacks most of the change.
 pub(super) const NEAR_COMMITS: usize = 64;
-/// The first commits are read one at a time, since most searches end among them. Later ones are
+/// How many commits a search reads one at a time, since most searches end early. Later commits are
 /// read in batches.
 const READ_SINGLY: usize = 16;
-/// After this many failed trial merges, only a commit with exactly the same change counts.
+/// The most trial merges in one search. After that, only a commit with exactly the same change
+/// counts as the landing.
 const MAX_TRIALS: usize = 8;
 const MARKER_LINES: usize = 4;
 
@@ -48,8 +49,9 @@ pub(super) struct Search<'a, 'r> {
 }
 
 impl<'a, 'r> Search<'a, 'r> {
-    /// Prepares a search for a fork with one merge base. Only commits that descend from it are
-    /// searched: another made its change to other code, and the branch may undo what came after it.
+    /// Prepares a search for a fork with one merge base. Only the base's commits that descend from
+    /// the merge base are searched. Any other commit was made on different code than the branch,
+    /// and even if its patch is equal, the branch may undo work that came after that commit.
     pub fn new(
         repo: &'r gix::Repository,
         history: &'a History<'r>,
@@ -75,9 +77,9 @@ impl<'a, 'r> Search<'a, 'r> {
         self.scan(near..self.candidates.len(), tip, &mut searched)
     }
 
-    /// If each of the branch's commits has an equal one in the base, as after a rebase, returns
-    /// that of the newest. A merge commit may hold changes of its own, so a branch with one never
-    /// qualifies.
+    /// If each of the branch's commits has a twin in the base, a commit with the same change as
+    /// after a rebase, returns the twin of the newest. A merge commit may hold changes of its own,
+    /// so a branch with a merge commit never qualifies.
     pub fn twin_of_each(&mut self, whole: &Patch) -> JobResult<Option<ObjectId>> {
         let fork = self.fork;
         if fork.own.len() < 2 || fork.own.iter().any(Node::is_merge) {
@@ -196,8 +198,8 @@ struct SearchedFile<'p> {
     /// The file's name in the base, which may have renamed it.
     path: BString,
     hashed: Path,
-    /// Whether the patch also deletes a file. An added file may then be that one, moved and with
-    /// the base's edits.
+    /// Whether the patch deletes any file. If so, a file that it adds may be the deleted file under
+    /// a new name, and the base's edits may have changed its content.
     may_be_moved: bool,
     marker_lines: Option<MarkerLines>,
 }
@@ -266,8 +268,9 @@ impl SearchedFile<'_> {
         Ok(self.is_in(repo, version_at(tree, &self.path)?)? == Some(true))
     }
 
-    /// Whether a version of the file may contain its change. None if the branch edited the file and
-    /// it is no longer under its name.
+    /// Whether `version` of the file may contain the branch's change to the file. Returns None if
+    /// the branch edited the file and `version` is absent, since the base may have renamed the
+    /// file.
     fn is_in(&mut self, repo: &gix::Repository, version: Version) -> JobResult<Option<bool>> {
         let FileChange { before, after, .. } = *self.change;
         if version == after || version == before || after.is_none() {

@@ -32,7 +32,8 @@ fn five_branches(sandbox: &Sandbox) -> (Repo, MergeRequest) {
     )
 }
 
-/// One call with no time to spare, which judges one branch beside those that it remembers.
+/// Calls [`read_merges`] with no time to spare, so that it judges one branch besides those that are
+/// cached.
 fn slice(request: &MergeRequest, memo: &mut MergeMemo) -> Merges {
     read_merges(request, memo, &AtomicBool::new(false), &|| true).unwrap()
 }

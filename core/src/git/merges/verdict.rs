@@ -189,7 +189,7 @@ impl<'a> Verdicts<'a, '_> {
     }
 }
 
-/// The commits that a branch once pointed at and has left, according to its reflog.
+/// The commits that a branch once pointed at and was moved away from, according to its reflog.
 pub(super) struct DroppedTips {
     /// The tips that a reset or a forced update replaced, the latest first.
     pub tips: Vec<ObjectId>,

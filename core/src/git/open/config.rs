@@ -1,8 +1,8 @@
 //! Makes gix find and read the configuration as Git does.
 //!
 //! gix is denied the `GIT_*` variables, since most describe whichever repository repobs was started
-//! from. The files that some of them name are passed in through two other paths, which gix reads
-//! before the user's usual files.
+//! from. Some of them name the system and the global configuration file. Those files are passed to
+//! gix as its installation and system configuration, which it reads before the user's usual files.
 
 use std::path::PathBuf;
 
@@ -42,9 +42,9 @@ pub(super) fn in_app_data(name: &str) -> Option<PathBuf> {
     Some(folder.join("Git").join(name)).filter(|file| file.is_file())
 }
 
-/// Settings whose values Git accepts in any letter case and gix does not. Each has its valid
-/// values, and the one that Git uses in place of any other. Where there is no such fallback, other
-/// values are booleans, or errors in Git too.
+/// The settings whose values Git accepts in any letter case and gix does not. Each row has the key,
+/// its valid words, and the word to use in place of any other value. In a row without that
+/// fallback, any other value is a boolean, or is an error in Git too.
 const KEYS: [(&str, &[&str], Option<&str>); 4] = [
     ("core.eol", &["lf", "crlf", "native"], Some("native")),
     ("core.autocrlf", &["input"], None),
@@ -52,7 +52,8 @@ const KEYS: [(&str, &[&str], Option<&str>); 4] = [
     ("diff.algorithm", &["default", "myers", "minimal", "histogram"], Some("histogram")),
 ];
 
-/// Overrides that restate those settings in the spelling that gix accepts.
+/// Builds `key=value` overrides that restate the settings in [`KEYS`] in the spelling that gix
+/// accepts.
 pub(super) fn respelled(config: &File) -> Vec<String> {
     let respell = |(key, words, default): (&str, &[&str], Option<&str>)| {
         let value = config.string(key)?;

@@ -57,8 +57,8 @@ pub(in crate::git) fn has_dot_git(folder: &Path) -> bool {
     }
 }
 
-/// The folder that `core.worktree` names. Git follows no include for it, and a linked worktree
-/// takes it only from its own configuration.
+/// The folder that `core.worktree` names. As in Git, included configuration files are not searched
+/// for the setting, and a linked worktree takes it only from its own configuration.
 pub(in crate::git) fn configured_work_tree(git_dir: &Path) -> Option<PathBuf> {
     let named_in = |name| {
         let text = std::fs::read(git_dir.join(name)).ok()?;

@@ -45,7 +45,8 @@ pub(crate) struct Candidate {
     pub tip: CommitId,
     /// The index of the earlier candidate that this one is stacked on.
     pub parent: Option<usize>,
-    /// How much it counts that this branch merges cleanly. The plan maximises the sum.
+    /// How important it is that this branch merges cleanly. The plan maximises the total weight of
+    /// the branches that do.
     pub weight: u64,
 }
 
@@ -235,8 +236,10 @@ impl Planning<'_> {
         Ok(Plan { base: base.clone(), steps, clashes, left_out, omitted })
     }
 
-    /// The branches that a conflicting step conflicts with. If no single earlier step is the cause,
-    /// these are all that touch its files, or else the base.
+    /// The branches to blame for the conflict of the candidate at `index`. These are the `landed`
+    /// branches that conflict with it as a pair, or else all the `landed` branches that touch its
+    /// files. The base is blamed if there are none, or if the candidate conflicts with the base
+    /// alone.
     fn culprits(&self, index: usize, landed: &[usize], base: &RefName) -> Vec<RefName> {
         let own = &self.branches[index];
         let those = |is_culprit: &dyn Fn(usize) -> bool| -> Vec<RefName> {
@@ -291,7 +294,7 @@ impl PlanMemo {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum PairResult {
     Clean,
-    /// They conflict in this order, but merge cleanly in the other.
+    /// The two branches conflict in this order, but merge cleanly in the opposite order.
     Reversible,
     Conflicts,
     Unknown,

@@ -8,17 +8,17 @@ pub(super) type BranchSet = u128;
 /// greedily.
 const SEARCHED: u32 = 24;
 
-/// One branch and its constraints.
+/// One branch's weight, and the constraints on its place in the merge order.
 #[derive(Clone, Default)]
 pub(super) struct Constraints {
     pub weight: u64,
     /// The index of the branch that this one is stacked on, which is always lower.
     pub parent: Option<usize>,
-    /// Whether it merges cleanly into the base on its own.
+    /// Whether this branch merges cleanly into the base on its own.
     pub is_eligible: bool,
-    /// The branches that it conflicts with in either order.
+    /// The branches that conflict with this branch, whichever is merged first.
     pub conflicts: BranchSet,
-    /// The branches that it merges cleanly with only if they are merged first.
+    /// The branches that must be merged before this branch, because the opposite order conflicts.
     pub follows: BranchSet,
 }
 

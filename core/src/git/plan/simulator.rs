@@ -26,14 +26,15 @@ pub(super) struct SoloMerge {
     pub tip: ObjectId,
     /// The commits that the base lacks.
     own: HashSet<ObjectId>,
-    /// Its merge bases with the base. There are none if it cannot be merged at all.
+    /// The branch's merge bases with the base. The list is empty if the branch cannot be merged at
+    /// all.
     fork_points: Vec<ObjectId>,
     pub affected: AffectedPaths,
     pub alone: MergeResult,
 }
 
 impl SoloMerge {
-    /// Whether it can matter which of the two lands first.
+    /// Whether the result of merging both branches can depend on which of them is merged first.
     pub fn is_order_dependent(&self, other: &Self) -> bool {
         self.fork_points != other.fork_points || !self.own.is_disjoint(&other.own)
     }
@@ -140,9 +141,10 @@ impl MergeSimulator<'_> {
 /// so they need no trial merge.
 #[derive(Default)]
 pub(super) struct AffectedPaths {
-    /// Changed files, and folders that may have been moved.
+    /// The changed files, and the folder of each deleted file, since that folder may have been
+    /// moved. A conflict is possible if the other branch has one of these paths in `used`.
     claimed: foldhash::HashSet<BString>,
-    /// Changed files, and folders that a file is added to.
+    /// The changed files, and every folder above an added file.
     used: foldhash::HashSet<BString>,
 }
 

@@ -17,9 +17,9 @@ use crate::git::open::format::RefFormat;
 
 const REPLACEMENTS: &str = "refs/replace/";
 
-/// Applies the corrections, or does nothing if the refs are files. Call it before programs are
-/// removed from the configuration, as it may include further files. `reopen` opens the same
-/// repository with one more setting.
+/// Corrects what gix got wrong in opening a reftable repository, or does nothing if the refs are
+/// files. Call this before programs are removed from the configuration, since it may load further
+/// configuration files. `reopen` opens the same repository with one more setting.
 pub(in crate::git) fn fix_up_reftable(
     mut repo: gix::Repository,
     reopen: impl FnOnce(String) -> gix::Result<gix::Repository>,

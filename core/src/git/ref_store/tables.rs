@@ -17,16 +17,16 @@ use crate::git::reflog::Action;
 use crate::model::{DamagedRef, RefName};
 
 const BRANCHES: &str = "refs/heads/";
-/// How many reflogs are searched for one by one before all branches' reflogs are read in one pass.
-/// Each search has to inflate a few blocks.
+/// How many reflogs are looked up one by one before all branches' reflogs are read in one pass.
+/// Each lookup has to decompress a few blocks.
 const SEARCHED_LOGS: usize = 16;
 
 pub(super) struct Tables<'repo> {
     repo: &'repo gix::Repository,
     shared: OnceCell<JobResult<Stack>>,
     searched_logs: Cell<usize>,
-    /// All branches' reflogs. It holds None if that pass failed, and then each reflog is searched
-    /// for alone.
+    /// All branches' reflogs, read in one pass. The cell holds None if that pass failed, and each
+    /// reflog is then looked up separately.
     branch_logs: OnceCell<Option<Logs>>,
 }
 
@@ -132,8 +132,9 @@ impl Storage for Tables<'_> {
         })
     }
 
-    /// Reftable logs a rename as a deletion and a creation, and a copy as a creation. Each is
-    /// turned into one entry whose old and new ids are equal, as it is with files.
+    /// Reads a ref's log in the form that the files format gives. Reftable logs a rename as a
+    /// deletion and a creation, and a copy as a creation. Each becomes one entry whose old and new
+    /// ids are equal.
     fn log(&self, name: &RefName) -> JobResult<Vec<LogEntry>> {
         let mut log = Vec::new();
         for mut entry in self.stored_log(name)?.into_iter().map(log_entry) {

@@ -6,7 +6,8 @@ use super::RefStore;
 use crate::git::open::open;
 use crate::git::ref_name;
 
-/// Everything that the store says, with each commit as its subject since ids hold the time.
+/// Runs a series of Git commands, and returns everything that [`RefStore`] then reads. Commits are
+/// named by their subjects, because their ids depend on the time.
 fn account(repo: &Repo) -> Vec<String> {
     let linked = repo.worktree("linked");
     linked.commit("one.txt", "1").commit("two.txt", "2");

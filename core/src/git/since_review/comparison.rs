@@ -17,8 +17,8 @@ use crate::git::patch::{Patch, Version, hunks, lines, text};
 use crate::git::{display_path, object_id, object_ids, renames};
 use crate::model::{Baseline, ChangeSummary, CommitId, FileDigest, Location, Refs, Start};
 
-/// How many of the commits that the task's start has gained are searched for a reviewed version of
-/// a file.
+/// The most commits that are searched for a reviewed version of a file, among those between the
+/// task's start at the review and its start now.
 const COMMITS_SEARCHED: usize = 500;
 
 /// Compares a task's changes at a review (`then`) with its changes `now`.
@@ -42,8 +42,9 @@ impl<'a> ReviewComparison<'a> {
         Self { repo, then, now, interrupt, interim: OnceCell::new() }
     }
 
-    /// The paths whose change differs from the reviewed one, each with a hash of its present
-    /// change. Where a check that could excuse a file fails, the file counts as differing.
+    /// The paths whose change differs from the reviewed change, each with a hash of its present
+    /// change. If an error prevents telling whether a file was only renamed or rebased, the file
+    /// counts as differing.
     pub fn differing(&self) -> JobResult<BTreeMap<String, u64>> {
         let moves = self.moves_in_start().unwrap_or_default();
         let mut differing: BTreeMap<_, _> =

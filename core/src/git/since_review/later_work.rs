@@ -16,8 +16,8 @@ use crate::git::reflog::Action;
 use crate::git::{commit_id, display_path, object_id};
 use crate::model::{Baseline, ChangeSummary, Start, TaskRef};
 
-/// The commits that a task made after its review, if they touched files that it no longer lists as
-/// changed.
+/// The commits that a task made after its review, if they touched files that are no longer among
+/// the task's changes.
 pub(super) struct LaterWork {
     /// The last commit that was made on the branch, and the task's start at that time.
     pub start: Start,
@@ -67,8 +67,8 @@ impl LaterWork {
         }))
     }
 
-    /// The files that landed with a change that was never reviewed, each with a hash of it. `last`
-    /// is the task's changes at [`Self::start`].
+    /// The files that landed with a change that was never reviewed, each with a hash of that
+    /// change. `last` is the summary of the changes between the two commits of [`Self::start`].
     pub fn landed_unreviewed(
         &self,
         review: &ReviewComparison,

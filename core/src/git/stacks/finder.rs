@@ -1,4 +1,5 @@
-//! The lookups in history and in reflogs that parents and starts need, with their caches.
+//! The cached lookups in history and in reflogs that are needed to find branches' parents and
+//! tasks' starts.
 
 use std::hash::Hash;
 use std::sync::Arc;
@@ -16,7 +17,8 @@ use crate::git::ref_store::RefStore;
 use crate::git::{ObjectsStamp, commit_id, object_ids};
 use crate::model::{AboveLanded, Branch, CommitId, Merge, RefName, Refs, TaskRef};
 
-/// A cache that keeps an answer only while each run asks for it.
+/// A cache that drops an entry once a whole run has passed without the entry being used. A run is
+/// the lifetime of one [`StackFinder`].
 pub(super) struct Recent<K, V> {
     this_run: HashMap<K, V>,
     last_run: HashMap<K, V>,
@@ -55,8 +57,8 @@ pub(crate) struct StackMemo {
     own_verdicts: OwnVerdicts,
 }
 
-/// The verdicts that a request lacked and that were worked out here. They are valid until a ref
-/// moves.
+/// The merge verdicts that were missing from a [`StackRequest`] and were computed on demand. They
+/// are valid until a ref moves.
 #[derive(Default)]
 struct OwnVerdicts {
     refs: Arc<Refs>,
@@ -84,7 +86,8 @@ pub(super) struct StackFinder<'a> {
     ref_store: RefStore<'a>,
     interrupt: &'a AtomicBool,
     memo: &'a mut StackMemo,
-    /// The branch that each commit was made on or fetched for, or None where two claim it.
+    /// The branch that each commit was made on or fetched for, or None if the reflogs of several
+    /// branches claim the commit.
     owners: Option<HashMap<ObjectId, Option<&'a Branch>>>,
 }
 
@@ -165,7 +168,7 @@ impl<'a> StackFinder<'a> {
         *self.owners.as_ref()?.get(&commit)?
     }
 
-    /// The commits of `tip` that no base has.
+    /// The commits that `tip` reaches and no copy of the base reaches, here called its own commits.
     pub fn own_commits(&mut self, tip: ObjectId) -> JobResult<Arc<HashSet<ObjectId>>> {
         let known = &mut self.memo.against_bases;
         if let Some(own) = known.own_commits.get(tip) {
@@ -175,8 +178,8 @@ impl<'a> StackFinder<'a> {
         Ok(known.own_commits.put(tip, Arc::new(own)))
     }
 
-    /// Whether `commit` is among the own commits of `tip`. For most branches their verdict lists
-    /// them all, which saves a walk each time that the base moves.
+    /// Whether `commit` is among the [`Self::own_commits`] of `tip`. The merge verdict of most
+    /// branches lists all of those commits, which can save a walk each time that the base moves.
     pub fn holds(&mut self, branch: &RefName, tip: ObjectId, commit: ObjectId) -> JobResult<bool> {
         let (tip_id, id) = (commit_id(tip), commit_id(commit));
         if let Some(merge) = self.request.verdicts.get(branch).filter(|merge| merge.tip == tip_id)
@@ -202,8 +205,8 @@ impl<'a> StackFinder<'a> {
         Ok(self.verdict(branch, tip)?.tip_state.may_hold_own_work())
     }
 
-    /// The verdict on a tip, from the request or else worked out now. There must be a base. While a
-    /// verdict is being refreshed, the one before is used.
+    /// The merge verdict on a tip, taken from the request or else computed now. The repository must
+    /// have a base. While a verdict is being refreshed, the previous verdict is used.
     pub fn verdict(&mut self, branch: Option<&RefName>, tip: &CommitId) -> JobResult<Arc<Merge>> {
         let StackRequest { refs, verdicts, heads, landed_tips, .. } = self.request;
         let mut checked_out = heads.iter().filter(|head| head.commit.as_ref() == Some(tip));
@@ -217,7 +220,8 @@ impl<'a> StackFinder<'a> {
         Ok(known.entry(tip.clone()).or_insert(Arc::new(merge)).clone())
     }
 
-    /// The cached sizes of the work above a landed commit, keyed by that commit and the tip.
+    /// The cache of how much work a branch has after the last of its commits that landed. The key
+    /// is that commit and the branch's tip.
     pub fn measured(&mut self) -> &mut Recent<[ObjectId; 2], AboveLanded> {
         &mut self.memo.against_bases.above_landed
     }

@@ -1,5 +1,6 @@
-//! Finds each branch's parent and each task's start. In doubt there is no parent and the start is
-//! the earlier commit, so that more is shown and never less.
+//! Finds each branch's parent and each task's start. When the evidence is unclear, a branch gets no
+//! parent and a task gets the earlier start, so that its diff shows too much rather than too
+//! little.
 
 mod finder;
 mod origin;

@@ -9,11 +9,13 @@ use crate::model::{Branch, RefName, Refs};
 
 #[derive(Default)]
 pub(super) struct Origin {
-    /// Its moves, oldest first. The first is its creation, unless that entry has expired.
+    /// The task's moves to existing commits, oldest first. The first is the task's creation, unless
+    /// that reflog entry has expired.
     pub moves: Vec<Move>,
-    /// The commits that were made on it, as opposed to those that it was moved to.
+    /// The commits that were created on the task, as opposed to existing commits that it was moved
+    /// to.
     pub made: Vec<ObjectId>,
-    /// Its present name and its former ones, without `refs/heads/`.
+    /// The branch's present name and its former names, without `refs/heads/`.
     names: Vec<String>,
 }
 

@@ -9,7 +9,7 @@ use crate::error::JobResult;
 use crate::git::object_id;
 use crate::model::{Branch, CommitId, Parent, RefName};
 
-/// Only this many of a branch's latest moves, and its creation, can name its parent.
+/// How many of a branch's latest moves are searched for its parent, besides its creation.
 const LATEST_MOVES: usize = 32;
 
 impl<'a> StackFinder<'a> {
@@ -23,8 +23,9 @@ impl<'a> StackFinder<'a> {
         Ok(shares_work.then(|| Parent { branch: parent.name.clone(), has_moved_on }))
     }
 
-    /// The branch's source, or None if following sources leads back to the branch. One of them is
-    /// then a backup of another, and nothing tells which.
+    /// The result of [`Self::source`], or None if following the chain of sources leads back to
+    /// `branch`. In such a cycle one branch is a backup of another, and nothing tells which is the
+    /// original.
     fn source_without_cycle(&mut self, branch: &'a Branch) -> JobResult<Option<&'a Branch>> {
         let mut line = Vec::<&Branch>::new();
         while let Some(next) = self.source(line.last().unwrap_or(&branch))? {
@@ -39,8 +40,8 @@ impl<'a> StackFinder<'a> {
         Ok(line.first().copied())
     }
 
-    /// The branch that it was last put on: by a rebase, a reset or a fast-forward, or else by its
-    /// creation.
+    /// The source of `branch`: the unmerged branch that it was last rebased onto, reset to or
+    /// fast-forwarded to, or else the branch that it was created from.
     fn source(&mut self, branch: &Branch) -> JobResult<Option<&'a Branch>> {
         let (origin, refs, tip) =
             (self.origin(branch), &self.request.refs, object_id(&branch.tip)?);
@@ -65,7 +66,9 @@ impl<'a> StackFinder<'a> {
         Ok((!has_left).then_some(other))
     }
 
-    /// The unmerged branch that a move names, or else the one that its commit belongs to.
+    /// The branch that a reflog move put `child` on, if it could be a parent. It is the branch that
+    /// the user named in the command, or else the branch that the target commit was made on or
+    /// fetched for.
     fn branch_at(&mut self, step: &Move, child: &Branch) -> JobResult<Option<&'a Branch>> {
         let refs = &self.request.refs;
         let named = step.named(refs);
@@ -97,8 +100,8 @@ impl<'a> StackFinder<'a> {
             && (refs.bases.is_empty() || self.is_unmerged(Some(&other.name), &other.tip)?))
     }
 
-    /// The nearest branch below this one. It is used for a branch that was fetched, or whose reflog
-    /// does not go back to its creation.
+    /// The nearest unmerged branch that has a commit in the history of `branch`. This stands in for
+    /// the source of a branch that was fetched, or whose reflog does not go back to its creation.
     fn nearest_ancestor(
         &mut self,
         branch: &Branch,
@@ -134,7 +137,8 @@ impl<'a> StackFinder<'a> {
         Ok((!is_tied).then_some(nearest))
     }
 
-    /// Whether `other` began at a commit of `branch` that no third branch accounts for.
+    /// Whether `other` was created from `branch`: it began at an unmerged commit of `branch`, and
+    /// neither its reflog nor that commit's owner points to a third branch.
     fn was_cut_from(&mut self, other: &Branch, branch: &Branch) -> JobResult<bool> {
         let (origin, refs) = (self.origin(other), &self.request.refs);
         let Some(creation) = origin.creation().filter(|step| !origin.is_fetch(step, refs)) else {
@@ -147,7 +151,7 @@ impl<'a> StackFinder<'a> {
         Ok(source.is_none_or(|source| refs.is_copy_of(&source.name, &branch.name)))
     }
 
-    /// The merge bases of the two commits that no base contains.
+    /// The merge bases of `head` and `other`, except those that are already in the base branch.
     pub fn shared_commits(&mut self, head: ObjectId, other: ObjectId) -> JobResult<Vec<ObjectId>> {
         let (own, mut shared) = (self.own_commits(head)?, self.merge_bases(head, other)?);
         shared.retain(|commit| own.contains(commit));

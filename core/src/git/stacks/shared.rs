@@ -1,8 +1,9 @@
-//! The rules for a task that comes from a branch which others write, such as `develop` or a remote
-//! branch.
+//! The rules for the start of a task that was created from a shared branch, which other people
+//! commit to, such as `develop` or a remote branch.
 //!
-//! A task's commits can also reach such a branch, as when it is pushed to `staging` for a trial.
-//! They still count as the task's own, unless its reflog names that branch as its source.
+//! A task's commits can also reach such a branch, as when the task is pushed to `staging` for a
+//! trial. They still count as the task's own, unless the task's reflog names that branch as its
+//! source.
 
 use foldhash::HashSet;
 use gix::ObjectId;
@@ -107,7 +108,8 @@ impl<'a> StackFinder<'a> {
         Ok(starts)
     }
 
-    /// Whether the task has commits of its own, and all of them lie above `commit`.
+    /// Whether `head` contains unmerged commits that were made on the task, and `commit` contains
+    /// none.
     fn is_below_own_work(
         &mut self,
         commit: ObjectId,
@@ -122,7 +124,7 @@ impl<'a> StackFinder<'a> {
         Ok(commits.iter().any(|commit| held.contains(commit)))
     }
 
-    /// The first-parent commits of a tip that no base contains.
+    /// The commits on the first-parent line of `tip` that are not in the base.
     fn first_parents(&mut self, tip: ObjectId) -> JobResult<HashSet<ObjectId>> {
         let (own, mut line, mut next) = (self.own_commits(tip)?, HashSet::default(), Some(tip));
         while let Some(commit) = next.filter(|commit| own.contains(commit) && line.insert(*commit))

@@ -11,11 +11,12 @@ use crate::git::patch::Patch;
 use crate::git::{commit_id, object_id};
 use crate::model::{AboveLanded, Branch, ChangeSize, CommitId, RefName, Start, TaskRef};
 
-/// A possible start, with the ref that it is the merge base with.
+/// A commit that may be a task's start, with the ref whose merge base with the task it is, if any.
 pub(super) type Candidate = (ObjectId, Option<RefName>);
 
 impl<'a> StackFinder<'a> {
-    /// Finds the start of a task. `merging` is the commit that a stopped merge brings in.
+    /// Finds the start of a task. During an unfinished merge, `merging` is the commit that is being
+    /// merged.
     pub fn start(
         &mut self,
         home: &TaskRef,
@@ -53,7 +54,8 @@ impl<'a> StackFinder<'a> {
     }
 
     /// The possible starts of an unmerged task: commits whose work is someone else's or has landed.
-    /// `ends` are its `HEAD` and the commit that a stopped merge brings in.
+    /// `ends` holds the task's `HEAD` and, during an unfinished merge, the commit that is being
+    /// merged.
     fn not_its_own(
         &mut self,
         home: &TaskRef,
@@ -146,8 +148,9 @@ impl<'a> StackFinder<'a> {
         Ok(candidates)
     }
 
-    /// The candidate that no other descends from. Among several it is the newest, then the nearest
-    /// to `head` in content, and then the first.
+    /// Picks the candidate that is not an ancestor of any other. If there are several, it prefers
+    /// the newest commit, then the commit that differs from `head` in the fewest files, then the
+    /// first listed.
     fn latest(
         &mut self,
         candidates: Vec<Candidate>,

@@ -92,8 +92,8 @@ struct Scan<'a> {
 struct Findings {
     changes: BTreeSet<PathChange>,
     touched: BTreeSet<String>,
-    /// The present side of each changed path. The index is compared first, so a working file
-    /// overrides it.
+    /// What is now at each changed path. The index is compared first, so an entry for a working
+    /// file replaces the entry from the index.
     sides: BTreeMap<BString, Side>,
     untracked_folders: BTreeMap<String, Vec<String>>,
     ignored: BTreeSet<String>,

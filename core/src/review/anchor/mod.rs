@@ -1,10 +1,11 @@
-//! Finds a commented line again after its file was edited, from hashes of it and of the lines
-//! around it.
+//! Finds a commented line again after its file was edited, from stored hashes of the line and of
+//! the lines around it.
 //!
-//! A position is proved only by a *pin*: an end of the file, or a line that occurs exactly once
-//! both then and now. A line is found when unchanged lines join it to a pin, or when it is the only
-//! such line between two pins. When in doubt the line is reported as gone, since a comment on a
-//! similar line would mislead.
+//! Positions are proved by *pins*. A pin is the start or the end of the file, or a line that occurs
+//! exactly once both in the commented version and in the present version. The line is found if only
+//! unchanged lines lie between it and a pin, or if it is the only line with its text between two
+//! pins. When in doubt the line is reported as gone, since a comment on a similar line would
+//! mislead.
 
 #[cfg(test)]
 mod tests;
@@ -111,12 +112,14 @@ impl<'a> Lines<'a> {
 /// and hashes must never change.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Anchor {
-    /// A hash of the whole file. While that is unchanged, `lines` are still right.
+    /// A hash of the whole file that was commented on. While the file has this hash, `lines` is
+    /// still right.
     digest: u64,
     lines: RangeInclusive<usize>,
     first: Surroundings,
     last: Option<Surroundings>,
-    /// This is stored after the other fields, and is missing from the comments of format 2.
+    /// The version of the file that the comment was written on. It is encoded after the other
+    /// fields, and is missing from comments that were stored in format 2.
     #[serde(skip)]
     pub origin: Origin,
 }
@@ -124,15 +127,16 @@ pub(super) struct Anchor {
 /// The text that a comment was written on.
 #[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Origin {
-    /// The ids of that version of the file, in each hash.
+    /// The blob ids of that version of the file, one for each hash algorithm.
     pub ids: Vec<Blob>,
     /// Whether the lines were shown as deleted, so that the version is older than the working file.
     pub is_deleted: bool,
 }
 
-/// What stands in a file where an anchored line was.
+/// What a file now has at the place where a commented line used to be.
 pub(super) struct Replacement {
-    /// The first line that stands there now, or else a neighbour, counted from 0.
+    /// The first line that is now at that place, or a neighbouring line if nothing replaced the
+    /// commented line. It is counted from 0.
     pub line: usize,
     pub has_other_lines: bool,
 }
@@ -170,12 +174,13 @@ impl Anchor {
         is_valid.then_some(anchor)
     }
 
-    /// The lines in the text that was anchored, counted from 0.
+    /// The numbers that the commented lines had when the comment was written, counted from 0.
     pub fn lines_then(&self) -> RangeInclusive<usize> {
         self.lines.clone()
     }
 
-    /// Whether the located `lines`, with `context` lines on each side, are as they were.
+    /// Whether `lines` of `file`, and `context` lines on each side, are as they were when the
+    /// comment was written. `lines` is the result of [`Self::locate`].
     pub fn is_unchanged(
         &self,
         file: &Lines,
@@ -196,13 +201,14 @@ impl Anchor {
             && is_same(last, lines.end() + 1, length, context)
     }
 
-    /// Whether a line within three of the located `lines` differs from then.
+    /// Whether `lines` of `file`, or any of the three lines on each side, have changed since the
+    /// comment was written.
     pub fn has_changed_nearby(&self, file: &Lines, lines: &RangeInclusive<usize>) -> bool {
         !self.is_unchanged(file, lines, CONTEXT as usize)
     }
 
-    /// Finds the place of a first line that is gone, by comparing what lay between its nearest pins
-    /// with what lies there now.
+    /// Finds where the first commented line used to be, once that line is gone. It diffs the lines
+    /// that lay between the line's nearest pins against the lines that lie there now.
     pub fn replacement(&self, file: &Lines) -> Replacement {
         let Surroundings { lines: then, own } = &self.first;
         let [above, below] = self.first.pins_around(*own, file);
@@ -260,7 +266,8 @@ impl Anchor {
     }
 }
 
-/// The remembered lines around one anchored line, which is at the index `own`.
+/// The hashes of one commented line and of the lines around it. The commented line is at the index
+/// `own`.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Surroundings {
     /// Each line's hash, and whether the line occurred only once in the file.
@@ -292,8 +299,9 @@ impl Surroundings {
         self.own < self.lines.len() && self.lines.len() <= 2 * REMEMBERED_LINES + 1
     }
 
-    /// Finds the remembered line `old` in the file, with its former indentation or any other.
-    /// `unindented` is these lines, and `bare` the file, with indentation removed.
+    /// Finds the remembered line at index `old` in `file`, even if its indentation has changed.
+    /// `unindented` is `self` with indentation removed, and `bare` is `file` with indentation
+    /// removed.
     fn find(&self, old: usize, unindented: &Self, [file, bare]: [&Lines; 2]) -> Option<usize> {
         let found = match (self.follow(old, file), unindented.follow(old, bare)) {
             (Some(exact), Some(loose)) if exact != loose => return None,
@@ -308,8 +316,9 @@ impl Surroundings {
         (!is_in_a_new_block || unindented.shares_paragraph(old, bare, found)).then_some(found)
     }
 
-    /// Whether another line of `old`'s paragraph is also in the paragraph of `new`. It is true as
-    /// well if there were too few lines to tell.
+    /// Whether the paragraph around the remembered line `old` shares any other line with the
+    /// paragraph around the line `new` of `file`. Also true if the remembered paragraph has too few
+    /// lines to tell.
     fn shares_paragraph(&self, old: usize, file: &Lines, new: usize) -> bool {
         let paragraph = |hashes: &[u64], line: usize| {
             let is_text = |index: &usize| hashes[*index] > END && hashes[*index] != xxh3_64(b"");
@@ -364,8 +373,9 @@ impl Surroundings {
         (!is_anothers).then_some(new)
     }
 
-    /// The positions that unchanged lines lead to from the nearest pin above `old`, and from the
-    /// nearest below.
+    /// The positions in `file` that the nearest pin above and the nearest pin below suggest for the
+    /// remembered line `old`, each with its strength. A pin suggests a position only if all the
+    /// lines from the pin to `old` are unchanged.
     fn joins(&self, old: usize, file: &Lines) -> Vec<(PinStrength, usize)> {
         let join = |(pin, place): (usize, usize)| {
             let new = (place + old).checked_sub(pin)?;
@@ -383,7 +393,8 @@ impl Surroundings {
         self.pins_around(old, file).into_iter().flatten().filter_map(join).collect()
     }
 
-    /// Whether, on one side, every unique line between this line and the next identical one is
+    /// Whether the block of code around a repeated line, such as `}`, seems to have been deleted.
+    /// That is so if, above or below `old`, all the unique lines up to the next copy of `old` are
     /// gone.
     fn has_lost_its_block(&self, old: usize, file: &Lines) -> bool {
         let (hash, was_unique) = self.lines[old];
@@ -437,8 +448,8 @@ impl Surroundings {
 
 const MAX_SPACES: usize = 40;
 const MAX_TABS: usize = 10;
-/// The longest file in which indentations are tried. In a longer one the search would delay the
-/// diff.
+/// The most lines that a file can have for its lines to be hashed with every possible indentation.
+/// In a longer file that search would delay the diff.
 const MAX_LINES: usize = 50_000;
 
 impl Lines<'_> {
@@ -453,8 +464,9 @@ impl Lines<'_> {
 }
 
 impl Surroundings {
-    /// These lines with the hashes that they would have without indentation, for those whose text
-    /// `file` still has.
+    /// A copy of `self` in which each line has the hash that it would have without indentation.
+    /// Only hashes are stored, so this works only for lines whose text `file` still has, at any
+    /// indentation.
     pub(super) fn unindented(&self, file: &Lines) -> Self {
         let wanted: HashSet<_> = self.lines.iter().map(|(hash, _)| *hash).collect();
         let spaces = (0..=MAX_SPACES).map(|count| vec![b' '; count]);

@@ -1,4 +1,4 @@
-//! A logged edit, reduced to hashes of its lines so that it can leave the log reader.
+//! A logged edit, reduced to hashes of its lines so that no text has to leave the log reader.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,9 +6,10 @@ use crate::git::line_diff;
 use crate::model::{FileText, LineKind};
 use crate::review::hunks;
 
-/// Any large odd number would do.
+/// The base of the polynomial hash in [`LineHash`]. Any large odd number would do.
 const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
-/// A line with fewer bytes than this, such as `}` or `end`, can be found anywhere.
+/// The fewest bytes, besides white space, that make a line *distinctive*. A shorter line, such as
+/// `}` or `end`, occurs too often to identify a place.
 const MIN_DISTINCTIVE_BYTES: u32 = 8;
 
 /// A hash of a line without its white space. The hash of several lines together can be computed
@@ -48,7 +49,8 @@ impl LineHash {
     }
 }
 
-/// Compares two lists of lines. A comparison that would take too long finds nothing in common.
+/// The runs of changed lines between two lists of line hashes. If comparing them would take too
+/// long, the result is one run that replaces every line.
 pub(super) fn diff(old: &[LineHash], new: &[LineHash]) -> Vec<line_diff::Run> {
     let key = |line: &LineHash| line.value.to_le_bytes();
     let runs = line_diff::runs(old.iter().map(key), new.iter().map(key));
@@ -59,7 +61,7 @@ pub(super) fn diff(old: &[LineHash], new: &[LineHash]) -> Vec<line_diff::Run> {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum LineEdit {
     Patched(Vec<EditHunk>),
-    /// The file did not exist before.
+    /// The edit created the file. The hunk adds all of its lines.
     Created(EditHunk),
     /// The file was written whole, and may have had some of these lines before.
     Written(EditHunk),
@@ -69,10 +71,11 @@ pub(crate) enum LineEdit {
     MovedFrom(String),
 }
 
-/// Some neighbouring lines of an edit, with their context.
+/// One hunk of a logged edit: nearby added and deleted lines, with their context.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct EditHunk {
-    /// Where it began in the file just after the edit, counted from zero, if the log says.
+    /// The hunk's first line in the file as it was just after the edit, counted from zero, if the
+    /// log gives it.
     pub(super) start: Option<u32>,
     pub(super) lines: Vec<(LineKind, LineHash)>,
 }
@@ -85,7 +88,8 @@ impl EditHunk {
         }
     }
 
-    /// The lines of one side: all but those of the kind `except`.
+    /// The hunk's lines without those of the kind `except`. Leaving out the added lines gives the
+    /// old side, and leaving out the deleted lines gives the new side.
     pub(super) fn side(&self, except: LineKind) -> Vec<LineHash> {
         self.lines.iter().filter(|(kind, _)| *kind != except).map(|(_, line)| *line).collect()
     }
@@ -140,7 +144,8 @@ impl LineEdit {
         Self::Deleted(Some(hashes(content).collect()))
     }
 
-    /// Compares the whole of a file before and after an edit.
+    /// Builds an edit by diffing a file's whole text before the edit against its whole text
+    /// afterwards.
     pub fn replaced(old: &str, new: &str) -> Self {
         let [old, new] = [old, new].map(|content| hashes(content).collect::<Vec<_>>());
         let runs = diff(&old, &new);
@@ -163,7 +168,7 @@ impl LineEdit {
         }
     }
 
-    /// Lists the lines that it added.
+    /// The hashes of the lines that the edit added.
     pub fn added(&self) -> impl Iterator<Item = LineHash> {
         let lines = self.hunks().iter().flat_map(|hunk| &hunk.lines);
         lines.filter(|(kind, _)| *kind == LineKind::Added).map(|(_, line)| *line)

@@ -6,7 +6,8 @@ use foldhash::HashMap;
 
 use super::line_edit::{LineHash, diff};
 
-/// How far beyond a hunk's likely place its lines are looked for, besides its own length.
+/// How many extra lines are searched on each side of a hunk's likely place, on top of a margin that
+/// grows with the hunk's length.
 const MARGIN: usize = 8;
 
 /// Some lines of a hunk, and the lines of the file that have the same text.
@@ -15,7 +16,7 @@ pub(super) struct Match {
     pub file: Range<usize>,
 }
 
-/// Where some lines occur in a file, without a gap.
+/// The result of searching a file for a sequence of consecutive lines.
 #[derive(PartialEq, Eq)]
 pub(super) enum Occurrence {
     Nowhere,
@@ -23,7 +24,8 @@ pub(super) enum Occurrence {
     Ambiguous,
 }
 
-/// Looks at the `expected` places first, and then for a single place anywhere.
+/// Finds where `file` has exactly these consecutive `lines`. The `expected` positions are tried
+/// first. Failing those, the lines must occur only once in the file.
 pub(super) fn find_exactly(
     file: &[LineHash],
     lines: &[LineHash],
@@ -41,8 +43,8 @@ pub(super) fn find_exactly(
     }
 }
 
-/// Matches as many of the lines as can be told for sure, in order. Some may have been rewritten or
-/// wrapped anew by something that no log shows.
+/// Matches a hunk's `lines` with lines of `file`, in order, and leaves out any match that is in
+/// doubt. This is for a hunk that was partly rewritten or rewrapped by something that no log shows.
 pub(super) fn find_roughly(file: &[LineHash], lines: &[LineHash]) -> Vec<Match> {
     let Some(window) = likely_place(file, lines).or_else(|| rewrapped_place(file, lines)) else {
         return Vec::new();
@@ -90,7 +92,8 @@ pub(super) fn find_roughly(file: &[LineHash], lines: &[LineHash]) -> Vec<Match> 
     kept.flat_map(|(_, stretch)| stretch.iter().map(shifted)).collect()
 }
 
-/// The part of the file around those of the lines that occur once in it.
+/// The part of `file` in which the hunk probably lies, judged by those of its distinctive `lines`
+/// that occur exactly once in the file.
 fn likely_place(file: &[LineHash], lines: &[LineHash]) -> Option<Range<usize>> {
     // For each distinctive line: its place in the hunk, its place in the file, and how often it is there.
     let mut places = HashMap::default();
@@ -121,7 +124,8 @@ fn likely_place(file: &[LineHash], lines: &[LineHash]) -> Option<Range<usize>> {
     )
 }
 
-/// The only lines of the file whose text together is that of `lines`.
+/// The range of `file` that has the same text as `lines` when white space and line breaks are
+/// ignored. Returns None unless there is exactly one such range.
 fn rewrapped_place(file: &[LineHash], lines: &[LineHash]) -> Option<Range<usize>> {
     let whole = Some(joined(lines)).filter(|whole| whole.is_distinctive())?;
     let (mut prefixes, mut found, mut start) = (vec![LineHash::default()], None, 0);
@@ -140,7 +144,8 @@ fn rewrapped_place(file: &[LineHash], lines: &[LineHash]) -> Option<Range<usize>
     found
 }
 
-/// Matches groups of lines that have the same text, from each end of a gap.
+/// Adds matches for lines that were only rewrapped, between the range `hunk` of `lines` and the
+/// range `gap` of `file`. It works inwards from both ends, until the texts differ.
 fn match_rewrapped(
     lines: &[LineHash],
     file: &[LineHash],
@@ -175,7 +180,8 @@ fn match_rewrapped(
     matches.extend(from_end.into_iter().rev());
 }
 
-/// The fewest lines from each side, and at least one, that have the same length together.
+/// How many lines to take from each iterator, at least one, so that both groups have the same total
+/// length. Returns the smallest such counts, or None if an iterator runs out first.
 fn same_length<'a>(
     mut one: impl Iterator<Item = &'a LineHash>,
     mut other: impl Iterator<Item = &'a LineHash>,

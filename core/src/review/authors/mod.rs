@@ -1,9 +1,11 @@
-//! Finds the logged edit that last added or deleted each changed line of a file.
+//! Finds the logged edit that last added or deleted each changed line of a file. That edit is the
+//! line's *author*.
 //!
-//! It starts from the file as it is now and undoes the edits, newest first. The lines that an edit
-//! added are removed, and so get their author, and the lines that it deleted are put back. Every
-//! edit is thus looked for in a file much like the one that it left, so a line is matched by its
-//! place and not by its text alone. An edit that cannot be placed for sure is the author of nothing.
+//! The search starts from the file as it is now and undoes the edits, newest first. The lines that
+//! an edit added are removed and get that edit as their author, and the lines that it deleted are
+//! put back. Each edit is thus looked for in a file much like the file that it produced, so a line
+//! is matched by its place and not by its text alone. An edit that cannot be placed for sure is the
+//! author of nothing.
 
 mod line_edit;
 mod locate;
@@ -77,9 +79,9 @@ pub(crate) fn attribute(
 /// Where a line of an [`UndoneFile`] came from.
 #[derive(Clone, Copy)]
 enum Origin {
-    /// It is this line of the file as it is now.
+    /// The line is in the file as it is now, with this number.
     Present(u32),
-    /// This edit deleted it.
+    /// The line was put back by undoing the edit with this index, which had deleted it.
     Restored(u32),
     Other,
 }
@@ -90,15 +92,16 @@ struct UndoneFile {
     origins: Vec<Origin>,
     /// The author of each line of the file as it is now, as far as it has been found.
     authors: Vec<Option<u32>>,
-    /// How far the last hunk was from the place that its log gave.
+    /// How many lines below its logged position the last exactly matched hunk was found. The next
+    /// hunk is looked for at the same offset first.
     drift: isize,
 }
 
 impl UndoneFile {
-    /// Undoes one hunk, and returns how many of its distinctive lines are gone.
+    /// Undoes one hunk, and returns how many of the distinctive lines that it added were not found.
     ///
-    /// The lines of a whole-file write stay, since the file may have had them before. An earlier
-    /// edit that proves to have added one then takes it over.
+    /// The lines of a whole-file write are not removed, since the file may have had them before. If
+    /// an earlier edit turns out to have added such a line, that edit becomes the line's author.
     fn undo(&mut self, hunk: &EditHunk, edit: u32, is_whole_write: bool) -> usize {
         let after = hunk.side(LineKind::Deleted);
         let start = hunk.start.map(|start| start as usize);
@@ -169,7 +172,9 @@ impl UndoneFile {
         lost
     }
 
-    /// Puts a deleted file back. Returns false if something that no log shows already has.
+    /// Undoes the deletion of the file, by restoring its `lines`. Returns false, and does nothing,
+    /// if most of the present lines have no author, since something unlogged has then restored the
+    /// file.
     fn undo_deletion(&mut self, lines: &[LineHash], edit: u32) -> bool {
         let is_unexplained = |(line, origin): (LineHash, Origin)| {
             line.is_distinctive()
@@ -203,10 +208,11 @@ impl UndoneFile {
     }
 }
 
-/// Removes the authors of the lines that the diff shows as unchanged.
+/// Clears the author of each line that is outside the diff's `runs` of changed lines.
 ///
-/// Where a run of lines begins as it ends, the diff and the log can place it differently. The
-/// author of a line just outside the run then moves to the same line at the run's other end.
+/// If the lines just outside a run equal those at its other end, the diff and the log can disagree
+/// on which copy is the changed one. The author then moves from the outside copy to the copy in the
+/// run.
 fn keep_to_runs(
     authors: &mut [Option<u32>],
     lines: &[LineHash],

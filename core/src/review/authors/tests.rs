@@ -39,7 +39,8 @@ fn lines_that_are_gone_with_no_edit_count_as_lost() {
     assert_eq!(attributed(old, new, &[LineEdit::replaced(old, new)]).losses, [(1, 0)]);
 }
 
-/// A line of the model, which knows its author and its place in the first version of the file.
+/// A line in the test's model of a file, with its true author and its number in the file's first
+/// version.
 #[derive(Clone)]
 struct Line {
     text: String,

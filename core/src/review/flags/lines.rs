@@ -1,4 +1,5 @@
-//! The flags that changed lines raise: tests, secrets, conflict markers and hidden text.
+//! Finds the flags that changed lines raise: removed or skipped tests, secrets, conflict markers
+//! and hidden text.
 
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
@@ -14,10 +15,11 @@ use crate::review::FileDelta;
 /// that comments and most strings do not count.
 struct Language {
     extensions: &'static [&'static str],
-    /// The declaration of a test. Its match is the test's key, so it should include the name.
+    /// The pattern for the declaration of a test. The matched text identifies the test, so it
+    /// should include the test's name.
     test: &'static str,
     skip: &'static str,
-    /// Whether these are looked for only in files whose path mentions tests.
+    /// Whether the patterns apply only to files whose path mentions tests.
     needs_test_path: bool,
 }
 
@@ -66,8 +68,8 @@ const LANGUAGES: &[Language] = &[
     },
 ];
 
-/// Keys and tokens whose format cannot be mistaken. Each begins with fixed text, which lets a
-/// search skip most of a file.
+/// The pattern for keys and tokens whose format cannot be mistaken. Each alternative begins with
+/// fixed text, which lets a search skip most of a file.
 static SECRET: LazyLock<Regex> = LazyLock::new(|| {
     compile(concat!(
         r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(\\n|\s|[,'\x22+])+([\w-]+: .*\s+)*[A-Za-z0-9+/]{24}",
@@ -77,17 +79,20 @@ static SECRET: LazyLock<Regex> = LazyLock::new(|| {
         r"|hf_[A-Za-z0-9]{34}|SG\.[\w-]{22}\.[\w-]{43}|AccountKey=[A-Za-z0-9+/]{80}",
     ))
 });
-/// The words and runs by which a documented example of a secret is known.
+/// The pattern for text, such as `example` or `xxxxx`, which shows that a secret is only a
+/// placeholder.
 static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| compile(r"(?i)example|xxxxx|00000000|your|dummy"));
-/// Direction overrides, embeddings and isolates, and runs of tag characters with the flag emoji
-/// that may come before them.
+/// The pattern for invisible Unicode characters that reorder or hide text: direction overrides,
+/// embeddings and isolates, and tag characters. A black flag emoji before the tags is matched too,
+/// so that the emoji of a region's flag can be told apart.
 static HIDDEN: LazyLock<Regex> = LazyLock::new(|| {
     compile(
         r"\xE2\x80[\xAA\xAB\xAD\xAE]|\xE2\x81[\xA6-\xA8]|(\xF0\x9F\x8F\xB4)?(\xF3\xA0[\x80\x81][\x80-\xBF])+",
     )
 });
-/// A flag of a region is a black flag and at most this many bytes of tags.
+/// The greatest length of the emoji for a region's flag: a black flag and seven tag characters, of
+/// four bytes each.
 const MAX_EMOJI_BYTES: usize = 4 + 7 * 4;
 
 fn compile(pattern: &str) -> Regex {
@@ -190,7 +195,8 @@ impl ChangedLines<'_> {
         }
     }
 
-    /// Adds a conflict marker. One that closes a conflict counts only if none has opened it.
+    /// Adds a finding for a conflict marker. A closing `>>>>>>>` counts only if no marker was found
+    /// before it on this side of the file, so that a conflict is flagged once.
     fn add_marker(&mut self, line: u32, sign: u8) {
         let is_opening = |it: &Finding| {
             it.kind == FlagKind::ConflictMarker
@@ -215,7 +221,8 @@ impl ChangedLines<'_> {
         }
     }
 
-    /// A digest of the first line below an attribute that is no attribute itself.
+    /// A hash of the line that names a test: the first line below the attribute at `line` that is
+    /// not an attribute itself.
     fn name_below(&self, line: u32) -> u64 {
         let mut below =
             (line + 1..line + 8).map(|line| self.text.raw_line(line as usize).trim_ascii());

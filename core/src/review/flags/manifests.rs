@@ -18,9 +18,9 @@ use crate::review::FileDelta;
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Declared {
     role: Role,
-    /// What makes it the same on both sides.
+    /// The normalised text by which declarations in the old and the new manifest are compared.
     identity: String,
-    /// Some text of the line that declares it.
+    /// The name or address as it is written, which is used to find the declaring line in the diff.
     label: String,
 }
 
@@ -33,8 +33,8 @@ enum Role {
 
 type Declarations = BTreeSet<Declared>;
 
-/// The manifests that are read line by line: the ends of their names, a pattern whose groups name a
-/// dependency, and one whose groups name a source.
+/// The manifests that are read with regular expressions. Each row has the endings of the file
+/// names, a pattern whose groups capture a dependency, and a pattern whose groups capture a source.
 const PLAIN_MANIFESTS: &[(&[&str], &str, &str)] = &[
     (
         &["go.mod"],
@@ -75,7 +75,8 @@ const PLAIN_MANIFESTS: &[(&[&str], &str, &str)] = &[
     (&[".gitmodules"], r"\z.", r"(?m)^\s*url\s*=\s*(\S+)"),
 ];
 
-/// The row for Python's requirements, which other manifests hold too.
+/// The index in [`PLAIN_MANIFESTS`] of the row for Python's `requirements.txt`. TOML manifests list
+/// requirements in the same syntax.
 const REQUIREMENTS: usize = 1;
 
 const INSTALL_SCRIPTS: [&str; 6] =
@@ -110,7 +111,8 @@ pub(super) fn find(path: &str, delta: FileDelta, found: &mut Vec<Finding>) {
     }
 }
 
-/// The first added line that has the label as a word, or else at all.
+/// The first added line that has `label` as a whole word, or failing that the first that contains
+/// it.
 fn added_line_with(label: &str, delta: FileDelta) -> Option<(LineKind, u32)> {
     let added = || delta.runs.iter().flat_map(|run| run.after.clone());
     let is_in_word = |c: char| c.is_alphanumeric() || "-_./@".contains(c);
@@ -207,7 +209,8 @@ fn in_toml(text: &str) -> Option<Declarations> {
     Some(all)
 }
 
-/// Reads one table of a TOML manifest. `keys` leads to it.
+/// Adds the declarations in a TOML table and its nested tables to `all`. `keys` is the path of keys
+/// from the top of the manifest to the table.
 fn read_table<'a>(table: &'a toml::Table, keys: &mut Vec<&'a str>, all: &mut Declarations) {
     let parent = keys.last().copied().unwrap_or_default();
     let is_list = |key: &str| {

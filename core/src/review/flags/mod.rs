@@ -1,7 +1,7 @@
-//! The fixed rules that point at the places in a change which must not be skimmed.
+//! The fixed rules that flag the places in a change which a reviewer must not skim.
 //!
-//! Each file is first read alone, which gives its [`Finding`]s. Those of all the files are then
-//! weighed together, because what is deleted in one place and added in another has only moved.
+//! Each file is first read alone, which gives its [`Finding`]s. The findings of all the files are
+//! then compared, because what is deleted in one place and added in another has only moved.
 
 mod lines;
 mod manifests;
@@ -21,9 +21,10 @@ const MAX_PER_KIND: usize = 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Finding {
     kind: FlagKind,
-    /// Whether it cancels a finding of the same kind and key, and raises no flag itself.
+    /// Whether this finding cancels another of the same kind and key, instead of raising a flag.
+    /// For example, a deleted secret cancels the same secret added elsewhere.
     cancels: bool,
-    /// A digest of what was found, which is the same wherever that moves.
+    /// A hash of the text that was found, by which the same text is recognised in another place.
     key: u64,
     line: Option<(LineKind, u32)>,
     reason: &'static str,
@@ -39,7 +40,7 @@ impl Finding {
         self.kind == FlagKind::Secret && !self.cancels
     }
 
-    /// The changed line that it is about, if it is about one.
+    /// The changed line that the finding is about, or None if it has no particular line.
     pub fn diff_line(&self) -> Option<DiffLine> {
         let (kind, line) = self.line?;
         let on = |side| (kind == side).then_some(line);
@@ -60,7 +61,7 @@ impl Finding {
     }
 }
 
-/// What happened to a file as a whole.
+/// A changed file's paths, and whether the file is new.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct FileFacts<'a> {
     pub path: &'a str,
@@ -68,7 +69,7 @@ pub(crate) struct FileFacts<'a> {
     pub is_added: bool,
 }
 
-/// Reads one file's change.
+/// Applies all the rules to one file's change, and returns what they find.
 pub(crate) fn findings(file: FileFacts, delta: FileDelta) -> Vec<Finding> {
     let mut found = Vec::from_iter(paths::finding(file));
     lines::find(file, delta, &mut found);
@@ -76,7 +77,8 @@ pub(crate) fn findings(file: FileFacts, delta: FileDelta) -> Vec<Finding> {
     found
 }
 
-/// Weighs the findings of all the files, which are sorted by path.
+/// Turns the findings of all the files into flags, leaving out those that other findings cancel.
+/// `files` must be sorted by path.
 pub(crate) fn flags<'a>(
     files: impl Iterator<Item = (&'a str, &'a [Finding])> + Clone,
 ) -> Vec<Flag> {

@@ -7,7 +7,8 @@ const WORKFLOW: &str = "It changes what continuous integration runs";
 const HOOK: &str = "It changes a Git hook";
 const RULES: &str = "It changes the agents' own instructions or permissions";
 
-/// Each pattern is the last parts of a path, or with a `/` at its end some folders of one.
+/// The paths that raise a flag, as rows of the flag's kind, its reason and its patterns. A pattern
+/// matches the last components of a path, or if it ends in `/`, folders anywhere in the path.
 const RULES_BY_PATH: &[(FlagKind, &str, &[&str])] = &[
     (
         Automation,
@@ -65,7 +66,8 @@ const RULES_BY_PATH: &[(FlagKind, &str, &[&str])] = &[
     ),
 ];
 
-/// The last parts of the names of `.env` files that are meant to be committed.
+/// The name parts, as in `.env.example`, that mark a `.env` file as a template meant to be
+/// committed.
 const ENV_TEMPLATES: [&str; 6] = ["example", "sample", "template", "dist", "defaults", "tpl"];
 
 pub(super) fn finding(file: FileFacts) -> Option<Finding> {

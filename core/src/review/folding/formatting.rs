@@ -1,7 +1,8 @@
-//! Finds the changes that differ only in white space which has no meaning.
+//! Finds the changes that only alter white space which has no meaning in the file's language.
 //!
-//! Two such texts have the same visible bytes, with a gap of white space after each that may be
-//! empty. Every gap that differs is judged by what stands on each side of it.
+//! The two sides of such a change have the same visible bytes. Each visible byte is followed by a
+//! *gap*: white space that may be empty. Every gap that differs between the sides is judged by the
+//! text before and after it.
 
 use std::cell::LazyCell;
 use std::ops::Range;
@@ -15,7 +16,7 @@ use crate::review::previews::markdown;
 
 /// The most bytes of Markdown that are parsed to judge the changes of one file.
 const MAX_MARKDOWN_BYTES: usize = 8 << 20;
-/// Pairs of signs that are one token, or the start of a comment, in some language.
+/// Pairs of punctuation characters that form one token, or start a comment, in some language.
 const JOINED_SIGNS: &str = "++ -- && || == != <= >= << >> -> => <- :: := .. // /* */ ** += -= *= \
                             /= %= &= |= ^= &^ ?? ?. ?: !! <! =~";
 
@@ -44,8 +45,8 @@ fn visible(text: &[u8]) -> impl Iterator<Item = &u8> {
     text.iter().filter(|byte| !byte.is_ascii_whitespace())
 }
 
-/// The stretches of a hunk whose two sides have the same visible bytes. A formatter's change can be
-/// cut into several runs by a line that it happens to leave as it was.
+/// The stretches of a hunk whose two sides differ only in white space. A stretch can span several
+/// runs, because a line that a formatter happens to leave alone splits its change.
 fn candidates(old: &FileText, new: &FileText, runs: &[Run]) -> Vec<Run> {
     const MAX_RUNS: usize = 32;
     let (mut found, mut first) = (Vec::new(), 0);
@@ -73,14 +74,14 @@ fn candidates(old: &FileText, new: &FileText, runs: &[Run]) -> Vec<Run> {
     found
 }
 
-/// Some white space, which may be empty, in one text.
+/// The white space between two visible bytes of a text. It may be empty.
 struct Gap<'a> {
     text: &'a [u8],
     bytes: Range<usize>,
 }
 
 impl<'a> Gap<'a> {
-    /// The gap that holds or touches the place `at`.
+    /// The gap that contains or touches the byte offset `at`.
     fn around(text: &'a [u8], at: usize) -> Self {
         let end = text.len() - text[at..].trim_ascii_start().len();
         Self { text, bytes: text[..at].trim_ascii_end().len()..end }
@@ -94,13 +95,14 @@ impl<'a> Gap<'a> {
         self.bytes.start == 0 || self.space().contains(&b'\n')
     }
 
-    /// The white space after its last line break.
+    /// The gap's white space after its last line break, or all of it if it has no line break.
     fn indentation(&self) -> &[u8] {
         self.space().rsplit(|byte| *byte == b'\n').next().unwrap_or_default()
     }
 }
 
-/// The pairs of gaps that differ in a candidate, from the one before it to the one after it.
+/// The old and the new version of each gap that differs within `span`, including the gaps just
+/// before and just after `span`.
 fn differing_gaps<'a>(
     old: &'a FileText,
     new: &'a FileText,

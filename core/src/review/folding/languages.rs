@@ -1,17 +1,18 @@
-//! The table of languages whose white space is understood. In any other, none of it is formatting.
+//! The table of languages whose rules for white space are known. In any other language, no change
+//! counts as mere formatting.
 
-/// Where a language gives white space a meaning.
+/// The rules of one language that tell where white space has a meaning.
 #[derive(Clone, Copy)]
 pub(super) struct Language {
-    /// The endings of its files' names, separated by spaces.
+    /// The language's file extensions, separated by spaces.
     extensions: &'static str,
     pub line_breaks: LineBreaks,
-    /// Whether a space beside a sign can matter, as in a shell command.
+    /// Whether a space beside punctuation can change the meaning, as in a shell command.
     pub spaces_matter: bool,
     /// What starts a comment that runs to the end of its line.
     pub line_comments: &'static [&'static str],
     pub has_block_comments: bool,
-    /// The kinds of string, with those that begin like another first.
+    /// The kinds of string literal. They are tried in order, so `"""` must come before `"`.
     pub strings: &'static [Quotes],
     /// Whether `'` starts a string only when it quotes one character.
     pub has_lifetimes: bool,
@@ -19,7 +20,8 @@ pub(super) struct Language {
     pub has_regexes: bool,
     /// Whether a line that starts with `#` is an instruction to the compiler.
     pub has_directives: bool,
-    /// Text after which the rest of a file is not understood, such as the start of a here-document.
+    /// The markers, such as the start of a here-document, after which a file cannot be parsed. The
+    /// rest of the file then counts as one literal.
     pub unknown_after: &'static [&'static str],
 }
 
@@ -29,7 +31,7 @@ pub(super) enum LineBreaks {
     Anywhere,
     /// Between brackets. Outside them, indentation has meaning too.
     InBrackets,
-    /// After an operator or an opening bracket, or before one of these signs.
+    /// After an operator or an opening bracket, or before one of these characters.
     WhereUnfinished(&'static [u8]),
     Nowhere,
 }
@@ -41,7 +43,8 @@ pub(super) struct Quotes {
     pub close: &'static str,
     pub has_escapes: bool,
     pub spans_lines: bool,
-    /// What starts an expression inside it, which may hold strings of its own. It ends in a bracket.
+    /// The markers, such as `${`, that start an interpolated expression, which may hold strings of
+    /// its own. Each marker must end in an opening bracket.
     pub holes: &'static [&'static str],
 }
 
@@ -172,7 +175,8 @@ const LANGUAGES: &[Language] = &[
     },
 ];
 
-/// JavaScript that holds markup, in whose text every space and line break can show.
+/// The rules for JavaScript that contains JSX markup, in which any space or line break may be
+/// rendered.
 const JSX: Language =
     Language { line_breaks: LineBreaks::Nowhere, spaces_matter: true, ..JAVASCRIPT };
 
@@ -188,7 +192,8 @@ pub(super) fn language_of(path: &str, text: &[u8]) -> Option<&'static Language> 
     })
 }
 
-/// Whether indenting a line may change what a file means. It may in any file that is not understood.
+/// Whether changing a line's indentation may change what the file means. This is true for any file
+/// whose language is not known.
 pub(super) fn has_meaningful_indentation(path: &str) -> bool {
     language_of(path, b"").is_none_or(|language| language.line_breaks == LineBreaks::InBrackets)
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::languages::{Language, LineBreaks, Quotes};
 
-/// What a place in a source file is part of.
+/// The kind of a stretch of a source file that is not plain code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Part {
     /// A string, or anything else in which every byte counts.
@@ -59,7 +59,7 @@ impl Literals {
         found
     }
 
-    /// The part that holds the byte at `at`, with its bytes.
+    /// The string or comment that contains the byte at `at`, with its range of bytes.
     pub fn part_at(&self, at: usize) -> Option<&(Range<usize>, Part)> {
         let after = self.parts.partition_point(|(bytes, _)| bytes.start <= at);
         self.parts[..after].last().filter(|(bytes, _)| at < bytes.end)
@@ -72,7 +72,8 @@ impl Literals {
     }
 }
 
-/// For each byte, whether it can start a part, or is a bracket that the language's rules ask about.
+/// A table that tells for each byte value whether the scan must stop at it: whether it can start a
+/// string or a comment, or is a bracket in a language where brackets allow line breaks.
 fn first_bytes(language: &Language) -> [bool; 256] {
     let quotes = language.strings.iter().map(|quotes| &quotes.open);
     let marks = language.line_comments.iter().chain(language.unknown_after).chain(quotes);
@@ -84,7 +85,7 @@ fn first_bytes(language: &Language) -> [bool; 256] {
     table
 }
 
-/// The end and the kind of the part that starts at `at`, if one does.
+/// The end and the kind of the string or comment that starts at `at`, if one starts there.
 fn part_from(text: &[u8], at: usize, language: &Language) -> Option<(usize, Part)> {
     let starts =
         |mark: &str| text[at] == mark.as_bytes()[0] && text[at..].starts_with(mark.as_bytes());

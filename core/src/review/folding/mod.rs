@@ -21,14 +21,15 @@ use crate::git::line_diff::Run;
 use crate::model::{BlockKind, ChangedBlock, FileText, Foldable, HunkPlace, Repeat};
 use moves::MovableLines;
 
-/// A hunk counts as repeated once it is in this many places.
+/// In how many places the same hunk must occur to count as repeated.
 const MIN_REPEATS: usize = 3;
 
 /// One file's change, reduced to what is needed to find its foldable lines.
 #[derive(Debug, Default)]
 pub(crate) struct HashedChange {
     reformatted: Vec<Run>,
-    /// The changed lines inside `reformatted`, which may also span unchanged ones.
+    /// The number of changed lines inside `reformatted`, whose ranges may also span unchanged
+    /// lines.
     reformatted_lines: usize,
     movable: MovableLines,
     hunks: Vec<HashedHunk>,
@@ -36,11 +37,12 @@ pub(crate) struct HashedChange {
 
 #[derive(Debug)]
 struct HashedHunk {
-    /// A hash of its changed lines, or none if they say too little to be known without their place.
+    /// A hash of the hunk's changed lines. It is None if they have no letter or digit, since equal
+    /// hunks of mere punctuation are not the same edit.
     hash: Option<u64>,
-    /// The lines from its first change to its last, on each side.
+    /// The lines from the hunk's first change to its last, on the old side and on the new side.
     span: [Range<u32>; 2],
-    /// How many of its changed lines were not just reformatted.
+    /// How many of the hunk's changed lines were not just reformatted.
     lines: usize,
 }
 
@@ -85,7 +87,8 @@ fn hash_of(group: &[Run], [old, new]: [&FileText; 2]) -> Option<u64> {
 pub(crate) struct FileToFold<'a> {
     pub path: &'a str,
     pub change: &'a HashedChange,
-    /// Whether its hunks may stand for others, and others for its own.
+    /// Whether this file's hunks take part in the search for repeated hunks, either as the first
+    /// occurrence or as a folded repeat.
     pub may_repeat: bool,
 }
 
@@ -118,7 +121,8 @@ fn folded(block: &ChangedBlock) -> usize {
     if matches!(block.kind, BlockKind::Moved { .. }) { block.lines.len() } else { 0 }
 }
 
-/// Finds the repeats among the hunks that hold no moved lines.
+/// Finds the hunks that occur in several places, and records them in `all`. Hunks that contain
+/// moved lines are left out.
 fn add_repeats(files: &[FileToFold], paths: &[Arc<str>], all: &mut [Foldable]) {
     let mut by_hash = Vec::new();
     for (index, file) in files.iter().enumerate().filter(|(_, file)| file.may_repeat) {

@@ -11,11 +11,12 @@ use crate::model::{BlockKind, ChangedBlock, FileText, OtherEnd};
 
 const MIN_LINES: usize = 3;
 const MIN_LETTERS: usize = 20;
-/// Long blocks are matched first, so that a few common lines cannot be taken out of one.
+/// The minimum block length, in lines, of each round of matching. Long blocks are matched first, so
+/// that a short match of a few common lines cannot break up a long block.
 const LENGTHS: [usize; 3] = [32, 8, MIN_LINES];
 /// How many deleted blocks that begin alike are tried for one added block.
 const MAX_CANDIDATES: usize = 8;
-/// The most lines between two moved blocks that count as an edit made on the way.
+/// The most lines between two moved blocks that count as an edit within one larger moved block.
 const MAX_EDITED_LINES: usize = 12;
 /// The base of the rolling hash, which must be odd.
 const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -32,11 +33,12 @@ struct HashedLine {
     /// A hash of the line without the white space at its ends.
     hash: u64,
     number: u32,
-    /// Lines have the same place if no unchanged line with a word in it stands between them.
+    /// The number of the changed region that the line is in. Two lines are in the same region if no
+    /// unchanged line with a letter or digit lies between them.
     place: u32,
-    /// The letters and digits in it, counted up to [`MIN_LETTERS`].
+    /// The number of letters and digits in the line, counted up to [`MIN_LETTERS`].
     letters: u8,
-    /// The columns before its text, or none if it is blank.
+    /// The width of the line's indentation in columns, or None if the line is blank.
     indent: Option<u16>,
 }
 
@@ -85,7 +87,8 @@ impl HashedLine {
     }
 }
 
-/// One side's lines of all the files in a row, with a taken entry wherever they are not adjacent.
+/// The deleted lines, or the added lines, of all the files in one list. Each run of adjacent lines
+/// is followed by a separator that is marked in `is_taken`, so that no match can span two runs.
 struct Side {
     /// Each line with the index of its file.
     lines: Vec<(usize, HashedLine)>,
@@ -121,7 +124,8 @@ impl Side {
         self.is_taken.push(is_taken);
     }
 
-    /// The start and the hash of every stretch of `length` lines of which none is taken.
+    /// The start and the hash of every stretch of `length` adjacent lines that are all still
+    /// unmatched.
     fn windows(&self, length: usize) -> Vec<(usize, u64)> {
         let (factor, mut free, mut windows) = (BASE.wrapping_pow(length as u32), 0, Vec::new());
         for (index, is_taken) in self.is_taken.iter().enumerate() {
@@ -136,7 +140,7 @@ impl Side {
     }
 }
 
-/// A block that is on both sides, by its first index in each [`Side`].
+/// A block of lines that was both deleted and added, with its first index in each [`Side`].
 struct Match {
     starts: [usize; 2],
     length: usize,
@@ -186,7 +190,8 @@ fn shift(old: HashedLine, new: HashedLine) -> Option<i32> {
     Some(i32::from(new.indent?) - i32::from(old.indent?))
 }
 
-/// Matches blocks of at least `length` lines that are not yet taken, and takes them.
+/// Matches blocks of at least `length` lines that are still unmatched, and marks their lines as
+/// taken.
 fn take_matches([old, new]: &mut [Side; 2], length: usize) -> Vec<Match> {
     let added = new.windows(length);
     // Each list has its first place last, where it is cheap to drop.
@@ -234,7 +239,8 @@ fn take_matches([old, new]: &mut [Side; 2], length: usize) -> Vec<Match> {
     matches
 }
 
-/// Sorts one side's moved blocks, and adds the lines between two that belong together.
+/// Sorts the moved blocks of one side of a file. Where a few lines separate two blocks that moved
+/// together, it adds those lines as a [`BlockKind::Edited`] block.
 fn add_edits(blocks: &mut Vec<ChangedBlock>) {
     blocks.sort_by_key(|block| block.lines.start);
     let edit = |[first, second]: &[ChangedBlock; 2]| {

@@ -1,4 +1,5 @@
-//! Reads the lock files of package managers, and tells which packages two versions differ in.
+//! Reads the lock files of package managers, and tells which packages differ between two versions
+//! of such a file.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -33,7 +34,8 @@ const ORIGIN_FIELDS: [&str; 11] = [
     "wheels",
 ];
 
-/// For each name and version, where the package comes from.
+/// The packages of one lock file. It maps a name and then a version to the package's origins, such
+/// as its sources and checksums.
 #[derive(Default)]
 struct Packages(BTreeMap<String, BTreeMap<String, BTreeSet<String>>>);
 
@@ -193,7 +195,8 @@ fn split_specifier(text: &str) -> Option<(&str, &str)> {
     Some((&text[..at], &text[at + 1..]))
 }
 
-/// The entries of an indented file whose heads have `indent` spaces, each with the lines under it.
+/// Splits an indented file into entries. Each is a heading line that is indented by `indent`
+/// spaces, with the lines under it.
 fn entries(text: &str, indent: usize) -> Vec<(&str, Vec<&str>)> {
     let mut entries = Vec::new();
     for line in text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')) {
@@ -232,7 +235,8 @@ fn pnpm_packages(text: &str, packages: &mut Packages) -> Option<()> {
     Some(())
 }
 
-/// The file is JSON with trailing commas, and has one line for each package.
+/// Reads the packages of a `bun.lock`. The file is JSON with trailing commas, so it is read by
+/// lines, of which each package has one.
 fn bun_packages(text: &str, packages: &mut Packages) -> Option<()> {
     for line in text.split_once("\"packages\": {")?.1.lines() {
         let Some((_, fields)) = line.split_once(": [") else { continue };
@@ -280,7 +284,8 @@ fn gradle_packages(text: &str, packages: &mut Packages) -> Option<()> {
 mod tests {
     use super::*;
 
-    /// Each format's start, its entry for a package with `N`, `V` and `S` to fill in, and its end.
+    /// A template for each format of lock file: its file name, its start, one package's entry, and
+    /// its end. In the entry, `N`, `V` and `S` stand for the name, the version and the checksum.
     const FORMATS: [(&str, &str, &str, &str); 11] = [
         (
             "Cargo.lock",

@@ -9,7 +9,8 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use crate::model::{FileText, ProseBlock, ProseKind, SpanStyle, TextSpan};
 
-/// A larger file is shown as its source, and so is a larger block.
+/// The size of the largest file that is rendered. A larger file is shown as its source, and so is a
+/// block that is larger than [`MAX_BLOCK_BYTES`].
 const MAX_BYTES: usize = 2 << 20;
 const MAX_BLOCK_BYTES: usize = 5_000;
 
@@ -62,7 +63,8 @@ pub(super) fn blocks(file: &FileText) -> Option<Vec<ProseBlock>> {
     Some(blocks)
 }
 
-/// Whether a block has every letter of its source. A table, for one, drops cells beyond its head's.
+/// Whether a block is small enough to render, and its rendering has as many letters as its source.
+/// Parsing can lose text: for example, a table row drops the cells beyond those of the header.
 fn shows_all_of(block: &ProseBlock, source: &[u8]) -> bool {
     let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
     let letters =
@@ -78,7 +80,7 @@ struct Builder {
     is_open: bool,
     /// Whether the text is inside a code block or front matter.
     is_verbatim: bool,
-    /// The next number of each list that is open, or none for one with bullets.
+    /// For each list that is open, the number of its next item, or None if it is a bulleted list.
     lists: Vec<Option<u64>>,
     quote_depth: u8,
     marker: Option<String>,

@@ -1,5 +1,5 @@
-//! Makes the previews of files that are not code. A preview is made from the file's own two sides,
-//! and nothing that they name is loaded.
+//! Makes the previews of files that are not code. A preview is made only from the file's old and
+//! new content. Nothing that the file refers to, such as a linked image, is loaded.
 
 mod images;
 mod lock_files;

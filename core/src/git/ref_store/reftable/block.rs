@@ -14,9 +14,10 @@ const KEY_BYTES: usize = 64 << 10;
 
 pub(super) struct Block {
     pub kind: BlockKind,
-    /// The records and the restart offsets, inflated.
+    /// The block's records, followed by its restart offsets, which locate the records that have a
+    /// whole key. A log block's body is already decompressed.
     pub body: Vec<u8>,
-    /// The size of the headers before the body, which the restart offsets count too.
+    /// The size of the headers before the body. The restart offsets include this size.
     pub lead: u64,
     /// Where the next block starts in the file.
     pub next: u64,

@@ -38,7 +38,8 @@ pub(in crate::git) struct Logs {
     /// The records, sorted by key. A key is a ref's name, a NUL and the inverted update number, so
     /// a ref's newest entry comes first.
     records: Vec<(BString, LogValue)>,
-    /// Where the records after those last asked for begin. Refs are mostly asked for in order.
+    /// The index just past the records that were last returned. Refs are mostly asked for in sorted
+    /// order, so looking here first usually saves a search.
     next: Cell<usize>,
 }
 

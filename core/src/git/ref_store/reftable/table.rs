@@ -42,7 +42,8 @@ enum Bytes {
 }
 
 impl Bytes {
-    /// Reads a range, which the caller has bounded by the file's size and by a block's.
+    /// Reads a range of bytes. The caller must have checked that the range is inside the file and
+    /// is no larger than a block.
     fn read(&self, range: Range<u64>) -> Result<Vec<u8>, TableError> {
         match self {
             Self::Whole(bytes) => {
@@ -174,8 +175,9 @@ impl Table {
         Ok(records)
     }
 
-    /// The last block that holds only keys before `key`, or the section's first. Starting one
-    /// block early lets the caller prove that a damaged index hid nothing.
+    /// The position of the last block that holds only keys before `key`, or else of the section's
+    /// first block. Starting one block early lets the caller check that a damaged index skipped no
+    /// record.
     fn block_before(&self, section: &Section, key: &[u8]) -> Result<u64, TableError> {
         let (mut before, mut after) = (None, None);
         let mut position = section.top_index.start;
@@ -219,7 +221,8 @@ impl Table {
         })
     }
 
-    /// A block's kind, the size of its headers, and its size with them once inflated.
+    /// Reads a block's header. Returns the block's kind, the size of its headers, and its
+    /// decompressed size including the headers.
     fn block_header(&self, position: u64, end: u64) -> Result<(BlockKind, u64, u64), TableError> {
         // The first block starts at position zero, and so includes the file's header.
         let lead = if position == 0 { self.header_size + 4 } else { 4 };

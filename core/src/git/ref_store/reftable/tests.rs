@@ -77,7 +77,7 @@ fn a_varint_has_one_spelling_and_cannot_overflow() {
     assert_eq!(read(&[[0xff; 10].as_slice(), &[0x7f]].concat()), None);
 }
 
-/// Asks everything that repobs asks, and returns how many branches there are.
+/// Makes every kind of ref read that repobs makes, and returns the number of branches.
 fn count_branches(repo: &gix::Repository) -> JobResult<usize> {
     let store = RefStore::of(repo);
     _ = (store.head(repo.git_dir()), store.head_log(repo.git_dir()));
