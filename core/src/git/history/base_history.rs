@@ -9,8 +9,8 @@ use crate::model::{BaseHistory, CommitId, Location, RefName};
 
 const LATEST_COMMITS: usize = 20;
 
-/// Reads the history of whichever copy of the base has the newest tip. Of equally new ones, it
-/// takes the first.
+/// Reads the history of the base. `bases` are its local and remote branches, and the one with the
+/// newest tip is read, or the first of those if several are equally new.
 pub(crate) fn read_base_history(
     location: &Location,
     bases: &[(RefName, CommitId)],
