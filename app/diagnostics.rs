@@ -90,7 +90,6 @@ fn agent(source: &AgentSource, health: Option<&AgentHealth>, snapshot: &Snapshot
             },
             fact("Last scan", scanned(health.checked_at)),
         ]);
-        lines.extend(source.provider.spec().hook.is_some().then(|| hook(snapshot)));
         if health.unrecognised_states > 0 {
             let files = counted(health.unrecognised_states, "live file");
             lines.push(problem(
@@ -99,6 +98,7 @@ fn agent(source: &AgentSource, health: Option<&AgentHealth>, snapshot: &Snapshot
             ));
         }
     }
+    lines.extend(health.and(source.provider.spec().hook.as_ref()).map(|_| hook(snapshot)));
     lines.extend(source.errors.iter().map(|error| problem("Error", error)));
     Topic { title: source.provider.name().into(), lines }
 }

@@ -40,7 +40,7 @@ fn removal_names_every_blocker_and_the_ignored_files() {
     assert_eq!(removal(&repo), keep(json!(["main_worktree", "live_session"])));
     let text = product.run(&["status"]);
     assert!(
-        text.contains("Safe to remove: ")
+        text.contains("Safe to delete: ")
             && text.contains("Check ignored files: Deletes .env, target/"),
         "{text}"
     );

@@ -110,7 +110,7 @@ pub fn merge(merge: &Merge) -> String {
 pub fn removal_verdict(removal: Option<&Removal>) -> &'static str {
     match removal.map(|removal| removal.verdict) {
         None => "Pending",
-        Some(RemovalVerdict::Safe) => "Safe to remove",
+        Some(RemovalVerdict::Safe) => "Safe to delete",
         Some(RemovalVerdict::CheckIgnored) => "Check ignored files",
         Some(RemovalVerdict::Keep) => "Keep",
     }

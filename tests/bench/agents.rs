@@ -51,13 +51,17 @@ pub fn opencode() {
     report("peak MiB, with the first scan", peak, 40.0);
 }
 
-/// Also returns the peak memory. Each session holds about a megabyte.
+/// Also returns the peak memory. Each session holds about a megabyte, and has twice as much in
+/// the table of events, which is most of a real database.
 fn seconds_per_message(megabytes: u64) -> (f64, f64) {
     const MESSAGES: u32 = 60;
     let (product, repo) = Product::with_repo();
     let log = OpenCodeLog::new(&product, &repo.path, 2);
     while log.file().metadata().unwrap().len() < megabytes * 1_000_000 {
         fill(&log.another(10_000, None), 1_000_000 / TOOL_OUTPUT_BYTES);
+        let events =
+            "CREATE TABLE IF NOT EXISTS event (data); INSERT INTO event VALUES (zeroblob(2000000))";
+        log.database.execute_batch(events).unwrap();
     }
     log.step(Step::Prompt);
     let mut watch = Watch::start(&product, &[]);

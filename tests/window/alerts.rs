@@ -56,7 +56,7 @@ fn minimised_with_the_focus_it_notifies_and_a_click_opens_the_task() {
     let [[title, body, token]] = &notifications(&window)[..] else {
         panic!("not one notification")
     };
-    assert_eq!([title, body], ["1 agent finished", "Worker"]);
+    assert_eq!([title, body], ["Finished: Worker", "repo · topic"]);
 
     minimise(&mut window, false);
     window.desktop.answer(Event::Clicked(token.clone()));

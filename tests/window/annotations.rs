@@ -16,7 +16,7 @@ fn on_a_session() -> (Product, ClaudeLog, Window) {
         });
     product.run(&["annotate", &other.id(), "--tag", "payments"]);
     let mut window = Window::open(&product);
-    window.click(Role::TreeItem, "Mine");
+    window.unfold("main").click(Role::TreeItem, "Mine");
     (product, log, window)
 }
 
@@ -27,7 +27,7 @@ fn stored(product: &Product, log: &ClaudeLog) -> Value {
 #[test]
 fn typing_goes_on_undisturbed_while_updates_arrive() {
     let (product, log, mut window) = on_a_session();
-    window.ctrl(Key::N).types("ad").keys(&[Key::ArrowLeft]).types("b");
+    window.field("Note").types("ad").keys(&[Key::ArrowLeft]).types("b");
     log.prompt().waiting("input needed");
     product.run(&["annotate", &log.id(), "--tag", "outside"]);
     window.sees("Asked a question").sees("Remove tag outside").types("c");
@@ -42,7 +42,7 @@ fn typing_goes_on_undisturbed_while_updates_arrive() {
 #[test]
 fn a_note_changed_elsewhere_in_mid_edit_is_kept_beside_the_typed_one() {
     let (product, log, mut window) = on_a_session();
-    window.ctrl(Key::N).types("typed here");
+    window.field("Note").types("typed here");
     product.run(&["annotate", &log.id(), "--note", "from a script"]);
     window.sees("Kept from another edit:\nfrom a script");
     assert_eq!(window.note(), "typed here");
@@ -56,14 +56,14 @@ fn a_note_changed_elsewhere_in_mid_edit_is_kept_beside_the_typed_one() {
 #[test]
 fn changing_the_selection_or_closing_saves_first() {
     let (product, log, mut window) = on_a_session();
-    window.ctrl(Key::N).types("before leaving").click(Role::TreeItem, "Other");
+    window.field("Note").types("before leaving").click(Role::TreeItem, "Other");
     assert_eq!(window.note(), "");
-    window.click(Role::TreeItem, "Mine").ctrl(Key::N).types(", before closing").request_close();
+    window.click(Role::TreeItem, "Mine").field("Note").types(", before closing").request_close();
     window.until(|window| window.commands.contains(&ViewportCommand::Close));
     assert!(window.commands.contains(&ViewportCommand::CancelClose));
     assert_eq!(stored(&product, &log)["note"], "before leaving, before closing");
 
-    window.click(Role::TextInput, "New checklist item").types("never entered");
+    window.field("Checklist item").types("never entered");
     drop(window);
     assert_eq!(stored(&product, &log)["checklist"][0]["text"], "never entered");
 }
@@ -73,7 +73,7 @@ fn a_failed_save_keeps_the_text_stops_the_close_and_can_be_retried() {
     let (product, log, mut window) = on_a_session();
     let database = rusqlite::Connection::open(product.data_dir().join("repobs.db")).unwrap();
     database.execute_batch("CREATE TRIGGER full BEFORE INSERT ON annotations BEGIN SELECT RAISE(FAIL, 'disk is full'); END").unwrap();
-    window.ctrl(Key::N).types("precious").sees("Not saved · Retry").sees("disk is full");
+    window.field("Note").types("precious").sees("Not saved · Retry").sees("disk is full");
     window.click(Role::TreeItem, "Other").button("Copy the text").click(Role::TreeItem, "Mine");
     assert_eq!([window.note(), window.clipboard.clone()], ["precious", "precious"]);
     window.request_close().sees("Some of your notes are not saved").button("Keep open");
@@ -87,7 +87,7 @@ fn a_failed_save_keeps_the_text_stops_the_close_and_can_be_retried() {
 #[test]
 fn a_checklist_is_edited_reordered_and_folds_away_when_finished() {
     let (product, log, mut window) = on_a_session();
-    window.click(Role::TextInput, "New checklist item").enter("read").enter("run");
+    window.field("Checklist item").enter("read").enter("run");
     window
         .click(Role::MultilineTextInput, "Checklist item 2")
         .types(" it")
@@ -122,7 +122,7 @@ fn review_alias_and_tags_by_keyboard_and_deletion_only_after_asking() {
         .types("name")
         .sees("My name, Claude, Idle, Flagged");
     window
-        .click(Role::TextInput, "New tag")
+        .field("Tag")
         .enter("own")
         .types("PAY")
         .button("Add tag payments")
@@ -145,7 +145,7 @@ fn notes_travel_through_export_and_import_in_settings() {
     let (product, log, mut window) = on_a_session();
     let file = product.file("notes.json");
     window
-        .ctrl(Key::N)
+        .field("Note")
         .types("exported")
         .until(Window::is_saved)
         .settings("Your data")
@@ -164,7 +164,7 @@ fn notes_travel_through_export_and_import_in_settings() {
 #[test]
 fn a_pause_in_typing_does_not_let_another_writer_take_the_field() {
     let (product, log, mut window) = on_a_session();
-    window.ctrl(Key::N).types("one").until(Window::is_saved);
+    window.field("Note").types("one").until(Window::is_saved);
     product.run(&["annotate", &log.id(), "--note", "from a script"]);
     window.sees("Kept from another edit:\nfrom a script").types(" two").settle();
     window.harness.set_size([900.0, 600.0].into());
@@ -175,11 +175,8 @@ fn a_pause_in_typing_does_not_let_another_writer_take_the_field() {
 #[test]
 fn a_refused_tag_stays_in_its_field_and_enter_adds_only_its_own() {
     let (product, log, mut window) = on_a_session();
-    window
-        .click(Role::TextInput, "New tag")
-        .enter(&"x".repeat(101))
-        .sees("Not added: a tag is limited to 100");
-    window.click(Role::TextInput, "New checklist item").enter("item").until(Window::is_saved);
+    window.field("Tag").enter(&"x".repeat(101)).sees("Not added: a tag is limited to 100");
+    window.field("Checklist item").enter("item").until(Window::is_saved);
     assert_eq!(window.node(Role::TextInput, "New tag").value().unwrap().len(), 101);
     assert_eq!(
         (stored(&product, &log)["tags"].clone(), window.names(Role::CheckBox).len()),
@@ -201,7 +198,7 @@ fn a_later_choice_replaces_a_failed_one_and_text_that_cannot_be_saved_is_left_in
         .sees("Not saved: a change on “Mine”")
         .ctrl(Key::Num4)
         .until(Window::is_saved);
-    window.ctrl(Key::N).types("last words");
+    window.field("Note").types("last words");
     drop(window);
     assert_eq!(stored(&product, &log)["review"], "complete");
     let mut files = product

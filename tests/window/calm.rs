@@ -126,7 +126,7 @@ fn empty_fields_are_behind_add_and_a_note_from_a_session_goes_on_its_task() {
     assert!(window.names(Role::MultilineTextInput).is_empty());
     window.ctrl(Key::N).types("Outlives the session").until(Window::is_saved);
     assert_eq!(product.status().worktree(&task.path)["annotation"]["note"], "Outlives the session");
-    window.add("Tag").enter("urgent").sees("Remove tag urgent");
+    window.field("Tag").enter("urgent").sees("Remove tag urgent");
 }
 
 #[test]

@@ -140,9 +140,22 @@ impl Window {
         self.click(Role::TreeItem, name)
     }
 
-    /// Shows one of the inspector's empty fields, and puts the focus in it.
+    /// Selects a task in the tree, and shows its sessions there.
     #[track_caller]
-    pub fn add(&mut self, field: &str) -> &mut Self {
+    pub fn unfold(&mut self, task: &str) -> &mut Self {
+        self.click(Role::TreeItem, task).keys(&[Key::Escape, Key::ArrowRight])
+    }
+
+    /// Puts the focus in one of the inspector's fields, which is added if it is not shown.
+    #[track_caller]
+    pub fn field(&mut self, field: &str) -> &mut Self {
+        let (role, name) = match field {
+            "Note" => (Role::MultilineTextInput, field.to_owned()),
+            _ => (Role::TextInput, format!("New {}", field.to_lowercase())),
+        };
+        if self.names(role).contains(&name) {
+            return self.click(role, &name);
+        }
         self.button("Add to the notes").click(Role::MenuItem, field)
     }
 
@@ -251,7 +264,11 @@ impl Window {
     }
 
     pub fn note(&self) -> String {
-        self.node(Role::MultilineTextInput, "Note").value().unwrap_or_default()
+        let is_shown = self.names(Role::MultilineTextInput).iter().any(|name| name == "Note");
+        is_shown
+            .then(|| self.node(Role::MultilineTextInput, "Note").value())
+            .flatten()
+            .unwrap_or_default()
     }
 
     pub fn is_saved(&self) -> bool {

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use eframe::egui::epaint::{Primitive, Vertex};
 use eframe::egui::{Color32, ColorImage, Key, Pos2, Rect, Role, pos2};
+use egui_kittest::kittest::Queryable;
 use image::{Rgb, RgbImage};
 use repobs_fixtures::claude::ClaudeLog;
 
@@ -16,7 +17,7 @@ use crate::support::Product;
 
 /// The status bar is left out, since it tells the time.
 const SIZE: [u32; 2] = [1280, 694];
-/// How many pixels may differ, for an age or a folder's name that is not the same in every run.
+/// How many pixels may differ, since processors round differently.
 const MAX_CHANGED_PIXELS: usize = 250;
 
 #[test]
@@ -72,6 +73,7 @@ fn compare(window: &mut Window, name: &str) -> Option<String> {
 
 fn picture(window: &Window) -> RgbImage {
     let (context, mut image) = (&window.harness.ctx, RgbImage::new(SIZE[0], SIZE[1]));
+    context.tessellation_options_mut(|options| options.feathering = false);
     let font = context.fonts(|fonts| fonts.image());
     let whole = Rect::from_min_max(Pos2::ZERO, pos2(SIZE[0] as f32, SIZE[1] as f32));
     for clipped in context.tessellate(window.harness.output().shapes.clone(), 1.0) {
@@ -80,6 +82,14 @@ fn picture(window: &Window) -> RgbImage {
             let corners = triangle.map(|index| mesh.vertices[index as usize]);
             fill(&mut image, corners, clipped.clip_rect.intersect(whole), &font);
         }
+    }
+    // The scope's menu names a commit, whose id is new in every run.
+    for scope in window.harness.query_all_by_label_contains("All changes since") {
+        let row = scope.rect().with_max_x(whole.center().x).expand(2.0);
+        let pixels = image
+            .enumerate_pixels_mut()
+            .filter(|(x, y, _)| row.contains(pos2(*x as f32, *y as f32)));
+        pixels.for_each(|(.., pixel)| *pixel = Rgb([128; 3]));
     }
     image
 }
@@ -104,8 +114,8 @@ fn fill(image: &mut RgbImage, corners: [Vertex; 3], clip: Rect, font: &ColorImag
                     + of(&corners[2]) * weights[2]
             };
             let place = |axis: usize| {
-                ((mix(&|it| it.uv[axis]) * font.size()[axis] as f32) as usize)
-                    .min(font.size()[axis] - 1)
+                ((mix(&|it| it.uv[axis]) * font.resolution()[axis] as f32) as usize)
+                    .min(font.resolution()[axis] - 1)
             };
             let texel: Color32 = font[(place(0), place(1))];
             let channel =

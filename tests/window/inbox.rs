@@ -132,7 +132,7 @@ fn f8_goes_on_from_the_selection_or_to_the_most_urgent_and_delete_dismisses_ther
     let (product, repo, mut window) = finished();
     assert_eq!([(); 2].map(|()| window.keys(&[Key::F8]).selected()), ["a", "b"]);
     assert_eq!(window.chord(Modifiers::SHIFT, Key::F8).selected(), "a");
-    window.click(Role::TreeItem, "Agent of b");
+    window.session("Agent of b");
     assert_eq!(window.keys(&[Key::F8]).selected(), "c");
 
     task(&product, &repo, "urgent", 0).1.prompt().waiting("input needed");
@@ -147,7 +147,7 @@ fn back_and_forward_pass_over_steps_through_the_tree() {
     let (_product, _repo, mut window) = finished();
     window
         .click(Role::TreeItem, "a")
-        .keys(&[Key::Escape, Key::ArrowDown, Key::ArrowDown])
+        .keys(&[Key::Escape, Key::ArrowUp, Key::ArrowDown, Key::ArrowDown])
         .click(Role::TreeItem, "c");
     let mut after = |key| window.chord(Modifiers::ALT, key).selected();
     assert_eq!([Key::ArrowLeft; 4].map(&mut after), ["b", "a", "Inbox", "Inbox"]);
@@ -176,7 +176,7 @@ fn a_flag_on_a_session_is_taken_off_from_its_row() {
     let log = ClaudeLog::new(&product, &repo.path).aged(600);
     product.run(&["annotate", &log.turn().id(), "--review", "flagged"]);
     let mut window = Window::open(&product);
-    window.needs(1).keys(&[Key::Enter]).ctrl(Key::N).ctrl(Key::S);
+    window.needs(1).keys(&[Key::Enter]).field("Note").ctrl(Key::S);
     assert!(!window.shows("Snooze for"), "Ctrl+S in a note is only habit");
     window.ctrl(Key::Num4).needs(0);
     assert_eq!(product.status().session(&log.id())["annotation"]["review"], "complete");

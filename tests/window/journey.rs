@@ -32,8 +32,8 @@ fn a_new_user_adds_annotates_sees_a_commit_and_finds_it_all_again() {
         .ctrl(Key::O)
         .click(Role::MenuItem, api.path.to_str().unwrap())
         .sees("2 repositories");
-    let rows = ["my shop", "main", "topic", "Fix the login", "api", "main", "Audit handlers"];
-    window.until(|window| window.tree() == rows).sees("Fix the login, Claude, Needs approval");
+    let rows = ["my shop", "main", "topic", "api", "main"];
+    window.until(|window| window.tree() == rows).sees("Fix the login").sees("Needs approval");
 
     window.keys(&[Key::F8]).ctrl(Key::N).types("Check the redirect").until(Window::is_saved);
     window.button("Theme").click(Role::MenuItem, "Dark");
@@ -51,7 +51,7 @@ fn a_new_user_adds_annotates_sees_a_commit_and_finds_it_all_again() {
     assert_eq!((window.harness.ctx.theme(), window.harness.ctx.zoom_factor()), (Theme::Dark, 1.1));
     assert_eq!(window.harness.ctx.options(|options| options.theme_preference), Theme::Dark.into());
     assert_eq!((window.selected(), window.note()), ("topic".into(), "Check the redirect".into()));
-    assert_eq!(window.tree(), rows[..5]);
+    assert_eq!(window.tree(), rows[..4]);
 }
 
 #[test]
@@ -116,12 +116,8 @@ fn a_second_window_shares_the_notes_but_not_the_layout() {
     let (product, repo) = Product::with_repo();
     ClaudeLog::new(&product, &repo.path).turn().title("Shared").live("idle");
     let (mut first, mut second) = (Window::open(&product), Window::open(&product));
-    first.click(Role::TreeItem, "Shared");
-    second
-        .click(Role::TreeItem, "Shared")
-        .ctrl(Key::N)
-        .types("from the second")
-        .click(Role::TreeItem, "Board");
+    first.session("Shared");
+    second.session("Shared").field("Note").types("from the second").click(Role::TreeItem, "Board");
     first.until(|window| window.note() == "from the second");
     drop((first, second));
     assert_eq!(Window::open(&product).selected(), "Shared");

@@ -120,7 +120,7 @@ fn search_and_filters_narrow_the_tree_and_clearing_restores_it() {
     };
     assert_eq!(
         ["GRÖ", "ändern billing", "TOPIC"].map(&mut narrowed_to),
-        ["repo > main > Größe ändern", "repo > main > Größe ändern", "repo > topic > Other work"]
+        ["repo > main > Größe ändern", "repo > main > Größe ändern", "repo > topic"]
     );
     window.ctrl(Key::F).types(PRIVATE).sees("Nothing matches").keys(&[Key::Escape]);
     assert_eq!(window.rows(), everything);
@@ -141,7 +141,7 @@ fn in_a_narrow_window_the_inspector_opens_over_the_centre_on_request() {
     let (product, repo) = Product::with_repo();
     ClaudeLog::new(&product, &repo.path).turn().title("Mine").live("idle");
     let mut window = Window::open(&product);
-    window.harness.set_size([760.0, 480.0].into());
+    window.session("Mine").harness.set_size([900.0, 480.0].into());
     assert!(!window.keys(&[Key::End]).shows("Review state"));
     assert!(window.keys(&[Key::Enter]).shows("Review state"));
     assert!(!window.keys(&[Key::Escape]).shows("Review state"));

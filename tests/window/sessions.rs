@@ -15,7 +15,7 @@ use crate::support::Product;
 
 fn open_on(product: &Product, session: &str) -> Window {
     let mut window = Window::open(product);
-    window.click(Role::TreeItem, session).until(|window| window.shows(" turn"));
+    window.session(session).until(|window| window.shows(" turn"));
     window
 }
 

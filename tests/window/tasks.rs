@@ -38,9 +38,9 @@ fn old_sessions_stay_out_of_the_way_also_after_a_search_has_visited_one() {
     }
     ClaudeLog::new(&product, &repo.path).prompt().title("Present").live("busy");
     let mut window = Window::open(&product);
-    assert_eq!(window.tree(), ["repo", "main", "Present"]);
-    assert_eq!(window.ctrl(Key::F).enter("bygone").tree(), ["repo", "main", "Present", "Bygone"]);
-    assert_eq!(window.click(Role::TreeItem, "main").tree(), ["repo", "main", "Present"]);
+    assert_eq!(window.tree(), ["repo", "main"]);
+    assert_eq!(window.ctrl(Key::F).enter("bygone").tree(), ["repo", "main", "Bygone"]);
+    assert_eq!(window.click(Role::TreeItem, "main").tree(), ["repo", "main"]);
     assert_eq!(window.keys(&[Key::Escape, Key::ArrowRight]).tree().len(), 5);
 }
 
@@ -52,8 +52,8 @@ fn a_tasks_notes_show_on_its_sessions_follow_a_rename_and_outlive_the_branch() {
     ClaudeLog::new(&product, &topic.path).prompt().title("Worker").live("busy");
     let mut window = Window::open(&product);
     window.click(Role::TreeItem, "topic").ctrl(Key::N).types("mind the cache");
-    window.click(Role::TextInput, "New checklist item").enter("try it").until(Window::is_saved);
-    window.sees("has a note, 0 of 1").click(Role::TreeItem, "Worker").sees("mind the cache");
+    window.field("Checklist item").enter("try it").until(Window::is_saved);
+    window.sees("has a note, 0 of 1").session("Worker").sees("mind the cache");
     assert_eq!(window.note(), "");
 
     topic.git(&["branch", "-m", "renamed"]);
@@ -100,7 +100,7 @@ fn one_page_shows_committed_work_and_opens_on_a_selected_session() {
     window.click(Role::TreeItem, "topic").sees("Clean on main · 1 behind").sees("own.txt");
     assert_eq!(open_tab(&window), "Changes 1");
     assert_eq!(open_tab(window.ctrl(Key::PageDown)), "Commits 1");
-    assert_eq!(open_tab(window.click(Role::TreeItem, "Worker")), "Sessions 1");
+    assert_eq!(open_tab(window.session("Worker")), "Sessions 1");
 }
 
 #[test]
@@ -109,7 +109,7 @@ fn resume_is_offered_only_once_a_session_has_ended() {
     let log = ClaudeLog::new(&product, &repo.path);
     log.turn().title("Worker").live("idle");
     let mut window = Window::open(&product);
-    window.click(Role::TreeItem, "Worker").button("More actions").sees("Copy id");
+    window.session("Worker").button("More actions").sees("Copy id");
     assert!(!window.shows("Copy resume command"));
     std::fs::remove_file(log.live_path()).unwrap();
     window.keys(&[Key::Escape]).sees("Worker, Claude, Ended").run("resume");

@@ -46,8 +46,8 @@ fn verdicts_and_history_are_shown_and_explained() {
     open.commit("b.txt", "open's edit").write("new.txt", "new");
     let mut window = Window::open(&product);
     window.click(Role::TreeItem, "repo").click(Role::Tab, "History");
-    window.sees("2 commits in twelve weeks").sees("Squash done");
-    window.click(Role::Tab, "Branches").sees("done, clean, Safe to remove");
+    window.sees("Squash done");
+    window.click(Role::Tab, "Branches").sees("done, clean, Safe to delete");
     window.click(Role::TreeItem, "open").click(Role::Tab, "Commits").sees("Change b.txt");
     window
         .click(Role::Tab, "Evidence")

@@ -23,7 +23,7 @@ use crate::agents::{Reading, ScanRequest, label};
 use crate::cache::CacheFile;
 
 /// Roughly how many bytes of messages one read holds in memory.
-pub(super) const PAGE_BYTES: usize = 2 << 20;
+pub(super) const PAGE_BYTES: usize = 1 << 20;
 /// The most sessions in one read. A read must be repeated if OpenCode overwrites its pages
 /// meanwhile, which seldom happens to a short one.
 const SESSIONS_PER_READ: usize = 200;

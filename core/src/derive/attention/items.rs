@@ -218,6 +218,7 @@ fn unseen_work(
     let at = changes.changed_at?;
     let has_session = !sessions.working.is_empty()
         || sessions.is_edited_from_elsewhere
+        || !worktree.outside_edits.is_empty()
         || sessions.last_active.is_some_and(|active| at.duration_since(active) < ACCOUNTS_FOR);
     // A review state has its own items, for when it is set and for when the work changes after it.
     let is_judged = repo.task_annotation(&task).is_some_and(|it| it.review != Review::Unreviewed);
