@@ -120,7 +120,7 @@ fn review_alias_and_tags_by_keyboard_and_deletion_only_after_asking() {
         .types("My ")
         .until(Window::is_saved)
         .types("name")
-        .sees("My name, Claude, Idle, Flagged");
+        .sees("My name, Claude, Finished, Flagged");
     window
         .field("Tag")
         .enter("own")

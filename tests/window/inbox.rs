@@ -132,7 +132,7 @@ fn f8_goes_on_from_the_selection_or_to_the_most_urgent_and_delete_dismisses_ther
     let (product, repo, mut window) = finished();
     assert_eq!([(); 2].map(|()| window.keys(&[Key::F8]).selected()), ["a", "b"]);
     assert_eq!(window.chord(Modifiers::SHIFT, Key::F8).selected(), "a");
-    window.session("Agent of b");
+    window.unfold("b").click(Role::TreeItem, "Agent of b");
     assert_eq!(window.keys(&[Key::F8]).selected(), "c");
 
     task(&product, &repo, "urgent", 0).1.prompt().waiting("input needed");

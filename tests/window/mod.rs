@@ -5,6 +5,7 @@ mod annotations;
 mod calm;
 mod desktop;
 mod driver;
+#[cfg(target_os = "linux")]
 mod gallery;
 mod inbox;
 mod journal;

@@ -172,7 +172,7 @@ fn excerpts_show_only_while_they_are_turned_on_and_only_on_the_tab() {
     window.click(Role::TreeItem, "Inbox");
     assert!(!window.shows(PRIVATE));
 
-    window.click(Role::TreeItem, "Deploy").sees(PRIVATE);
+    window.session("Deploy").sees(PRIVATE);
     product.run(&["settings", "--excerpts", "off"]);
     window.until(|window| !window.shows(PRIVATE));
     drop(window);
