@@ -1,4 +1,5 @@
-//! A stand-up in Markdown: one line for each task that the journal names, by where it stands now.
+//! Writes a stand-up summary in Markdown: one line for each task in the journal, grouped by the
+//! task's present progress.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -80,7 +81,8 @@ fn task(events: &[&JournalEntry], snapshot: &Snapshot) -> Option<(Progress, Stri
     Some((progress, joined([Some(headline), remarks], ": ")))
 }
 
-/// What stops a task, if anything does. It is empty for failed tests, which its evidence names.
+/// The reason why a task is blocked, if it is. For failed tests the reason is an empty string,
+/// because the summary already gives the test result.
 fn obstacle(task: &TaskId, snapshot: &Snapshot) -> Option<String> {
     use AttentionKind::*;
     let is_own = |subject: &Subject| match subject {

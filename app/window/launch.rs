@@ -55,7 +55,8 @@ impl Launch {
         Self { is_demo: true, ..self }
     }
 
-    /// Sets the repobs that clean-up scripts run, for a window that runs inside another program.
+    /// Sets the path of the repobs executable that clean-up scripts call, for a window that runs
+    /// inside another program.
     pub fn with_program(mut self, program: PathBuf) -> Self {
         self.model.data.program = Ok(program);
         self

@@ -1,4 +1,5 @@
-//! Colours, type and egui's style: square, ruled and still.
+//! The window's colours, fonts and egui style: square corners, thin dividing lines and no
+//! animation.
 
 #![expect(clippy::disallowed_methods, reason = "colours are named here")]
 

@@ -1,4 +1,4 @@
-//! Branches, worktrees, verdicts and pull requests.
+//! Words for branches, worktrees, verdicts and pull requests.
 
 use repobs_core::*;
 
@@ -116,7 +116,7 @@ pub fn removal_verdict(removal: Option<&Removal>) -> &'static str {
     }
 }
 
-/// Why the verdict is what it is, to follow it after a colon.
+/// The reason for a removal verdict, worded to follow the verdict and a colon.
 pub fn removal_reason(removal: &Removal) -> String {
     const NAMED: usize = 3;
     let blocker = |blocker: &Blocker| match blocker {
@@ -138,7 +138,7 @@ pub fn removal_reason(removal: &Removal) -> String {
     }
 }
 
-/// Why a task stays, to follow its name after a colon.
+/// The reason why a task cannot be removed, worded to follow its name and a colon.
 pub fn unremovable(why: &Unremovable) -> String {
     match why {
         Unremovable::Gone => "it is gone".into(),

@@ -38,7 +38,8 @@ pub fn place(entry: &JournalEntry, snapshot: &Snapshot) -> Option<String> {
     Some(joined(parts, " · ")).filter(|place| !place.is_empty())
 }
 
-/// A commit's id, why a turn failed, or its length and edits.
+/// The detail of a journal entry: a commit's id, the reason why a turn failed, or a turn's duration
+/// and edits.
 pub fn detail(entry: &JournalEntry) -> Option<String> {
     if let Some(commit) = &entry.commit {
         return Some(commit.short().to_owned());

@@ -1,4 +1,4 @@
-//! Words for the plan and for collisions.
+//! Words for the merge order and for conflicts between tasks.
 
 use repobs_core::{
     Overlap, Plan, PlanStep, RefName, Repository, StepOutcome, WorktreeId, counted, one_line,
@@ -6,7 +6,7 @@ use repobs_core::{
 
 use super::{amount, some_of};
 
-/// Sums up a plan, as in `3 of 4 tasks land cleanly on main`.
+/// Sums up a merge order, as in `3 of 4 tasks land cleanly on main`.
 pub fn summary(plan: &Plan) -> String {
     let clean = plan.steps.iter().filter(|step| step.outcome == StepOutcome::Clean).count();
     let base = one_line(plan.base.short());
@@ -35,7 +35,7 @@ pub fn branches(names: &[RefName], most: usize) -> String {
     some_of(&names.iter().map(|name| name.short().to_owned()).collect::<Vec<_>>(), most)
 }
 
-/// What else bears on landing a branch.
+/// Remarks that matter when landing a branch, such as how far it is behind.
 pub fn remarks(repo: &Repository, branch: &RefName) -> Vec<String> {
     let behind = repo.behind(&repo.task_of(branch)).filter(|count| *count > 0);
     let remarks = [
@@ -48,7 +48,8 @@ pub fn remarks(repo: &Repository, branch: &RefName) -> Vec<String> {
     evidence.into_iter().chain(remarks.into_iter().flatten()).collect()
 }
 
-/// An overlap as one of its two worktrees sees it. None for any other worktree.
+/// Describes an overlap from the side of the worktree `own`, or returns none if `own` is not one of
+/// its two worktrees.
 pub fn overlap(repo: &Repository, own: &WorktreeId, overlap: &Overlap) -> Option<String> {
     let other = repo.worktree(overlap.other(own)?)?;
     let (name, shared) = (one_line(&other.checkout.name), some_of(&overlap.paths, 5));

@@ -1,4 +1,4 @@
-//! Review states, checklists, and what an export or import held.
+//! Words for review states, checklists, and the contents of an export or import.
 
 use repobs_core::{Annotation, Imported, Review, counted};
 

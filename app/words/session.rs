@@ -1,4 +1,4 @@
-//! A session's state and tokens.
+//! Words for a session's state and its token counts.
 
 use repobs_core::{Confidence, Source, State, StateKind, Tokens};
 

@@ -26,7 +26,8 @@ pub fn totals_with_running(snapshot: &Snapshot, running: usize) -> String {
     )
 }
 
-/// A session's worktree by name, with its repository unless that is the same.
+/// Names where a session works, as `repository / worktree`, or by the repository alone for the main
+/// worktree.
 pub fn place(snapshot: &Snapshot, session: &Session) -> String {
     match session.worktree.as_ref().and_then(|id| snapshot.worktree(id)) {
         Some((repo, worktree)) if worktree.checkout.id.is_main() => one_line(&repo.name),

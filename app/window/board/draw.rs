@@ -67,7 +67,8 @@ pub fn show(ui: &mut Ui, board: &Board, data: &ViewData, actions: &mut Vec<Actio
     });
 }
 
-/// Equal where there is room. Otherwise the empty columns give way to those with cards.
+/// The width of each column. The widths are equal if there is room; otherwise empty columns shrink
+/// so that columns with cards can be wider.
 fn widths(board: &Board, room: f32) -> Vec<f32> {
     let (all, even) = (board.columns.len(), room / board.columns.len() as f32);
     let empty = board.columns.iter().filter(|(_, cards)| cards.is_empty()).count();

@@ -15,7 +15,7 @@ pub struct Card {
     pub node: Node,
     pub title: String,
     pub place: String,
-    /// What its agent is doing, or how its branch stands.
+    /// What the task's agent is doing, or the state of its branch.
     pub state: Cell,
     pub size: String,
     pub active_at: Option<Timestamp>,
@@ -56,7 +56,8 @@ impl Board {
     }
 }
 
-/// A session, or a branch without a worktree, is a card only if the user wrote about it.
+/// Makes the card for a tree entry, if the entry belongs on the board. A session, or a branch
+/// without a worktree, gets a card only if the user has notes on it.
 fn card(entry: &TreeEntry, data: &ViewData) -> Option<Card> {
     let notes = entry.notes.as_ref()?;
     let is_noted = !notes.is_blank();

@@ -21,7 +21,7 @@ pub struct RemovalCheck {
     verdicts: Loader<(), Vec<Result<Removable, Unremovable>>>,
 }
 
-/// A task as the user saw it when they asked.
+/// A task as it was shown when the user asked for the script.
 struct ShownTask {
     name: String,
     /// The worktree's ignored entries, sorted.
@@ -87,7 +87,8 @@ impl RemovalCheck {
         true
     }
 
-    /// Refuses a task that would lose an ignored entry which the window had not shown.
+    /// Returns the task if it can be removed, or else the reason why not. A task is also refused if
+    /// its removal would delete an ignored file or folder that the window had not shown.
     fn accepted(
         &self,
         asked: &ShownTask,

@@ -21,7 +21,7 @@ use crate::words;
 
 type IgnoredEntries = BTreeMap<WorktreeId, Vec<Ignored>>;
 
-/// Which worktrees, and whether with sizes.
+/// The key of the query for ignored files: the worktrees to read, and whether to measure sizes.
 type Wanted = (Vec<WorktreeId>, bool);
 
 pub struct CleanUp {
@@ -107,7 +107,7 @@ impl CleanUp {
         self.summary = self.summarise(tasks.len());
     }
 
-    /// Whether every repository that it covers has been read.
+    /// Whether every repository that this pane covers has been read.
     pub fn is_read(&self, data: &ViewData) -> bool {
         data.snapshot.is_settled && self.repositories(data).all(|repo| repo.refs.ready().is_some())
     }
@@ -192,7 +192,8 @@ impl CleanUp {
         }
     }
 
-    /// What would be lost, and what a build makes again. Until that is known, all is a loss.
+    /// Splits a task's ignored files and folders into two lists: those that removal would lose, and
+    /// those that a build can make again. An entry that has not been examined yet counts as lost.
     fn ignored_by_kind(&self, repo: &Repository, task: &TaskId) -> (Vec<String>, Vec<String>) {
         let known = task.worktree().and_then(|id| self.ignored.answer()?.get(id));
         let known = known.map_or(&[][..], Vec::as_slice);
@@ -267,7 +268,7 @@ fn held_row(repo: &Repository, task: TaskId, why: &str, data: &ViewData) -> Task
     }
 }
 
-/// Merged worktrees that must be kept, each with what holds it.
+/// The merged worktrees that must be kept, each with the reason why it cannot be removed.
 pub fn merged_but_in_use(repo: &Repository, data: &ViewData) -> Vec<(TaskId, String)> {
     let held = repo.worktrees.iter().filter_map(|worktree| {
         let task = TaskId::Worktree(worktree.checkout.id.clone());

@@ -1,4 +1,4 @@
-//! Draws the Comments tab: a card for each comment, and the keys below them.
+//! Draws the Comments tab: a card for each comment, and the shortcut hints below the cards.
 
 use eframe::egui::{
     Align2, Frame, Id, Key, Margin, Rect, Role, ScrollArea, Sense, Ui, UiBuilder, WidgetInfo, vec2,

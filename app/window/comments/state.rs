@@ -49,7 +49,7 @@ impl CommentsPane {
         self.changes.answer().map_or(&[], |changes| &changes.comments)
     }
 
-    /// The index of the comment that the keys act on.
+    /// The index of the comment that the cursor is on.
     pub fn current(&self) -> Option<usize> {
         self.comments().iter().position(|placed| Some(placed.comment.id) == self.cursor)
     }

@@ -1,4 +1,4 @@
-//! Decides when to reach a user who is elsewhere.
+//! Decides when to alert a user who is not looking at the window.
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -10,7 +10,7 @@ use crate::window::shell::data::{ViewData, subject_of};
 use crate::window::shell::node::Node;
 use crate::words;
 
-/// Waits that start this close together make one alert.
+/// Sessions that start waiting within this time of each other share one alert.
 const GATHER: Duration = Duration::from_secs(1);
 const MIN_GAP: Duration = Duration::from_secs(15);
 

@@ -1,4 +1,5 @@
-//! Reaching past the window: alerts, the taskbar, an agent's terminal, the editor.
+//! The state behind the features that work outside the window: alerts, the taskbar, and opening an
+//! agent's terminal or the editor.
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -129,9 +130,10 @@ impl DesktopState {
 
 #[derive(Default)]
 pub struct Tray {
-    /// The icon is really there, so a hidden window can be reached.
+    /// Whether the tray icon is actually shown, so that the user can bring a hidden window back.
     pub is_shown: bool,
-    /// repobs was started in the background, and waits to learn whether it has an icon.
+    /// Whether repobs was started in the background and will hide its window once the tray icon
+    /// appears.
     pub hides_when_shown: bool,
     is_quitting: bool,
 }

@@ -58,7 +58,7 @@ impl Dialog {
     }
 }
 
-/// What a branch is being chosen as.
+/// The purpose for which the user is choosing a branch.
 #[derive(Clone, Debug, PartialEq)]
 pub enum BranchFor {
     Base(RepoId),
@@ -76,7 +76,8 @@ pub enum SettingsPage {
     Data,
 }
 
-/// A path that is typed, pasted or picked. Typing always works; a picker may not exist.
+/// A form in which the user types, pastes or picks a path. Typing is always offered, because the
+/// system may have no file picker.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PathForm {
     pub purpose: PathPurpose,
@@ -135,7 +136,7 @@ impl PathPurpose {
         fixed.map(str::to_owned)
     }
 
-    /// The page of Settings that its form returns to.
+    /// The Settings page to return to when the form for this purpose closes.
     pub fn topic(self) -> Option<SettingsPage> {
         match self {
             Self::AgentRoot(_) => Some(SettingsPage::Agents),
@@ -280,8 +281,8 @@ impl BackgroundTasks {
         }));
     }
 
-    /// Submits the chosen paths. `may_replace` is for a file that the picker has already asked
-    /// about.
+    /// Submits the chosen paths. `may_replace` allows overwriting a file, and is set when the file
+    /// picker has already asked the user to confirm that.
     pub fn submit_all(
         &self,
         purpose: PathPurpose,
@@ -300,7 +301,8 @@ impl BackgroundTasks {
         }));
     }
 
-    /// The steps are lazy, and run in order on a thread of their own.
+    /// Runs `steps` in order on a new thread, and sends each result to the window. The iterator
+    /// must be lazy, so that its work is done on that thread.
     fn spawn(&self, steps: impl Iterator<Item = Finished> + Send + 'static) {
         let (sender, wake) = (self.sender.clone(), self.wake.clone());
         let thread = std::thread::Builder::new().name("dialog task".into()).spawn(move || {

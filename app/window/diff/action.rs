@@ -27,7 +27,7 @@ const COMMITS_IN_MENU: usize = 12;
 /// The scope menu offers this many other tasks. The palette has them all.
 const TASKS_IN_MENU: usize = 6;
 
-/// An action of the diff viewer. One that names no place acts at the cursor.
+/// An action of the diff viewer. An action that names no position applies at the cursor.
 #[derive(Clone, Debug, PartialEq)]
 pub enum DiffAction {
     SetScope(DiffScope),
@@ -38,9 +38,9 @@ pub enum DiffAction {
     Toggle(Switch),
 
     Resize(Viewport),
-    /// How high a comment turned out when it was drawn.
+    /// Records the height that a comment had when it was drawn.
     Measure(CommentId, f32),
-    /// The same for a block of Markdown.
+    /// Records the height that a rendered block of Markdown had when it was drawn.
     MeasureProse(Position, f32),
     Scroll(f32),
     /// Scrolls to a share of the diff, from 0 at the start to 1 at the end.
@@ -72,11 +72,13 @@ pub enum DiffAction {
     Uses(UsesAction),
     Files(FileListAction),
 
-    /// Shows the rest of the hunk, or once that is in view, marks the hunks in view and goes on.
+    /// Scrolls to the rest of the current hunk. If its end is already in view, marks the hunks in
+    /// view as seen and moves to the next unseen one.
     ReadOn,
     ToggleHunkSeen,
     ToggleFileSeen,
-    /// The marks on these files have been undone. They began at this hunk of the first.
+    /// Reports that the seen marks on these files were undone. The number is the hunk of the first
+    /// file at which those marks began.
     MarkUndone(Vec<Fingerprint>, Option<usize>),
 
     /// Folds or unfolds the row at the cursor, or edits it if it is a comment.
@@ -117,7 +119,7 @@ pub enum DiffAction {
     OpenInEditor,
 }
 
-/// A place in a task's diff, which outlives the viewer.
+/// A position in a task's diff, in a form that stays valid after the viewer is closed.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Place {
     pub scope: DiffScope,
@@ -140,9 +142,9 @@ pub enum DiffScope {
     Uncommitted,
     Commit(CommitId),
     Authored(AuthorFilter),
-    /// The hunks that would conflict with that task's.
+    /// The hunks that would conflict with the given task's changes.
     Collision(TaskId),
-    /// How the task's files differ from that task's.
+    /// The differences between this task's files and the given task's.
     Comparison(TaskId),
 }
 
@@ -189,7 +191,7 @@ pub enum Movement {
     End,
 }
 
-/// Which of a run of hidden lines to show.
+/// Which part of a gap of hidden lines to reveal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GapEnd {
     First,
@@ -220,7 +222,7 @@ pub struct DiffPreferences {
 }
 
 impl Default for DiffPreferences {
-    /// Lines wrap by default, so that nothing lies out of sight beyond the edge.
+    /// The default preferences. Lines wrap, so that no code is hidden beyond the right edge.
     fn default() -> Self {
         Self {
             is_split: false,
@@ -472,7 +474,8 @@ impl DiffPane {
         ])
     }
 
-    /// The keys that matter now, the most useful first, in few words.
+    /// The shortcut hints for the present state, each a short label with its action, the most
+    /// useful first.
     pub fn hints(&self) -> Vec<(&'static str, DiffAction)> {
         let mut hints = match self.read_on_step() {
             ReadOnStep::ShowRest => vec![("Read on", ReadOn), ("Mark file seen", ToggleFileSeen)],
@@ -526,7 +529,8 @@ impl DiffPane {
         keyed.chain(self.scope_choices(data, usize::MAX).into_iter().map(show)).collect()
     }
 
-    /// What stands under the last file: how far the review is, and what can follow.
+    /// The text and commands shown under the last file: the progress of the review, and what the
+    /// user can do next.
     pub fn conclusion(&self, data: &ViewData) -> (String, Vec<Command>) {
         let all_changes = Command::new("Show all changes", SetScope(DiffScope::All).into());
         if self.is_between_tasks() {

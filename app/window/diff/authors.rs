@@ -10,7 +10,7 @@ use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
 use crate::words::{self, evidence};
 
-/// The Sessions tab leads to older turns than these.
+/// The scope menu lists at most this many turns. Older turns are reached from the Sessions tab.
 const TURNS_IN_MENU: usize = 8;
 
 /// The author of a changed line.

@@ -29,12 +29,12 @@ const USUAL_HEIGHT: f32 = 64.0;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Feedback {
     Copy,
-    /// They are copied, and the task is set aside until its agent answers.
+    /// The comments are copied, and the task is set aside until its agent answers.
     Request,
 }
 
 impl ShownComment {
-    /// Says where it is, and what has become of its lines if anything has.
+    /// Describes where the comment is, and what has happened to its lines since it was written.
     pub fn place(&self) -> String {
         let place = match (&self.lines, self.deleted_line, self.line_then) {
             _ if self.stored.is_on_whole_file() => "Whole file".into(),
@@ -47,7 +47,8 @@ impl ShownComment {
         words::joined([Some(place), self.since.map(str::to_owned)], " · ")
     }
 
-    /// The lines of the new text that it is on, or else the line that stands in their place.
+    /// The comment's lines in the new text or, if they are gone, the line that is now in their
+    /// place.
     pub fn new_lines(&self) -> Option<RangeInclusive<u32>> {
         self.lines.clone().or(self.near_line.map(|line| line..=line))
     }
@@ -79,7 +80,8 @@ impl ShownComment {
         self.stored.text.trim().is_empty()
     }
 
-    /// Looks for its lines in a section's own text, which need not be the working file's.
+    /// Places a stored comment by finding its lines in a section's own text, which may differ from
+    /// the working file.
     fn within(stored: Comment, section: &FileSection) -> Self {
         let is_on_deleted = stored.is_on_deleted_lines();
         let text = section.text(Side::New).filter(|_| !is_on_deleted);
@@ -89,7 +91,7 @@ impl ShownComment {
         Self { stored, path, lines, near_line, deleted_line, is_on_deleted, line_then, since }
     }
 
-    /// Finds the deleted line that it is on, if the section shows that.
+    /// Finds the deleted line that the comment is on, if the section shows that line.
     fn find_deleted_line(mut self, section: &FileSection) -> Self {
         let text = section.text(Side::Old).filter(|_| self.is_on_deleted);
         let lines = text.and_then(|text| self.stored.locate(text.bytes()));
@@ -106,16 +108,16 @@ fn from_zero(lines: RangeInclusive<usize>) -> RangeInclusive<u32> {
 pub struct ShownComment {
     pub stored: Comment,
     pub(super) path: String,
-    /// The lines that it is on in the new text, counted from zero.
+    /// The comment's lines in the new text, counted from zero.
     pub lines: Option<RangeInclusive<u32>>,
-    /// The line of the new text that stands in the place of its own, counted from zero.
+    /// The line of the new text that is now where the comment's lines were, counted from zero.
     near_line: Option<u32>,
-    /// The last of its lines in the old text, counted from zero, if it is on deleted lines there.
+    /// For a comment on deleted lines, the last of those lines in the old text, counted from zero.
     pub(super) deleted_line: Option<u32>,
     is_on_deleted: bool,
-    /// Its first line when it was written, counted from one.
+    /// The comment's first line at the time when it was written, counted from one.
     line_then: Option<usize>,
-    /// What has become of its lines, unless they are untouched.
+    /// What has happened to the comment's lines, or none if they are unchanged.
     since: Option<&'static str>,
 }
 
@@ -123,10 +125,10 @@ pub struct CommentEditor {
     pub comment: ShownComment,
     /// Why the text cannot be saved as it is.
     pub refusal: Option<String>,
-    /// The edit that saves it. It is made when writing begins, so that a later checkout cannot
-    /// redirect it.
+    /// The edit that saves the comment. It is made when writing begins, so that checking out
+    /// another branch meanwhile cannot attach the comment to another task.
     pub(super) save: Edit,
-    /// What is in the store, if anything is.
+    /// The version of the comment that is in the store, if it has been saved.
     pub(super) saved: Option<Edit>,
     pub(super) due: Option<Instant>,
 }
@@ -148,7 +150,7 @@ impl CommentEditor {
 }
 
 impl DiffPane {
-    /// The one that the cursor is on.
+    /// The comment that the cursor is on.
     pub fn comment(&self) -> Option<&ShownComment> {
         let RowKind::Comment(index) = self.row(self.cursor)?.kind else { return None };
         self.section()?.comments.get(index)
@@ -340,8 +342,8 @@ impl DiffPane {
         }
     }
 
-    /// Ends the writing of a comment. A text that the store will refuse is sent all the same, as
-    /// the window then keeps it among what could not be saved.
+    /// Closes the comment editor and saves its text, or deletes the comment if the text is blank.
+    /// Text that the store will refuse is still sent, so that the window keeps it as unsaved text.
     pub fn leave(&mut self, services: &mut Services) {
         let Some(mut editor) = self.editor.take() else { return };
         let id = editor.comment.id();
@@ -396,7 +398,8 @@ impl DiffPane {
         }
     }
 
-    /// Copies the open comments. It waits for the answer that holds what was just typed.
+    /// Copies the open comments to the clipboard as feedback for the agent. If a comment was just
+    /// typed, copying is put off until the query's answer includes that comment.
     pub(super) fn copy_feedback(
         &mut self,
         purpose: Feedback,

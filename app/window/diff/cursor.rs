@@ -12,7 +12,7 @@ use super::word_diff::words;
 /// The lines that one request for more context adds.
 pub const CONTEXT_STEP: u32 = 20;
 
-/// A row, and a byte of its line.
+/// One end of a selection: a row, and a byte offset in that row's line.
 pub(super) type End = (usize, usize);
 
 #[derive(Clone, Copy, Debug)]
@@ -55,7 +55,7 @@ impl Selection {
     }
 }
 
-/// A hunk of a file, or with none, the file as a whole.
+/// A place that the cursor can step to: one hunk of a file, or the whole file if `hunk` is none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stop {
     pub file: usize,
@@ -108,7 +108,8 @@ impl DiffPane {
         self.keep_cursor_in_view();
     }
 
-    /// The hunks of a file that is open, and any other file as a whole.
+    /// The stops in a file, with their positions: one for each hunk, or a single stop for the whole
+    /// file if it shows no hunks.
     fn stops_in(&self, file: usize) -> Vec<(Position, Stop)> {
         let hunks = self.sections[file].layout().hunks.iter().enumerate();
         let stop = |row, hunk| (Position { file, row }, Stop { file, hunk });
@@ -141,7 +142,8 @@ impl DiffPane {
         }
     }
 
-    /// The cursor goes to the first line that needs reading. The view moves only if it must.
+    /// Moves the cursor to the first line of a stop that needs reading, and scrolls only if
+    /// necessary.
     pub(super) fn go_to(&mut self, stop: Stop) {
         self.go_to_stop(stop, false);
     }
@@ -173,7 +175,8 @@ impl DiffPane {
         });
     }
 
-    /// Holds the heading of what folds or unfolds, or brings it back if it had scrolled off.
+    /// Applies `change`, which folds or unfolds something, while the row `heading` stays still on
+    /// the screen. If that row had scrolled out of view, it is brought back first.
     pub(super) fn refold(&mut self, heading: usize, change: impl FnOnce(&mut FileSection)) {
         let heading = Position { row: heading, ..self.cursor };
         self.point(heading);
@@ -223,7 +226,7 @@ impl DiffPane {
         self.line_at(self.cursor).filter(|line| self.sections[self.cursor.file].is_long(*line))
     }
 
-    /// The row on the side that the lines join stays where it is.
+    /// Reveals some or all of the hidden lines at the cursor, without moving the rows above them.
     pub(super) fn reveal(&mut self, end: GapEnd) {
         let Some(&Row { at, kind: RowKind::Break { hidden, .. } }) = self.row(self.cursor) else {
             return;
@@ -242,7 +245,7 @@ impl DiffPane {
         self.keep_cursor_in_view();
     }
 
-    /// Widens the run of lines that the cursor is in, at both ends.
+    /// Shows more context lines above and below the visible lines around the cursor.
     pub(super) fn more_context(&mut self) {
         let Some(section) = self.section() else { return };
         let rows = &section.layout().rows;
@@ -289,7 +292,8 @@ impl DiffPane {
         (is_on_side && is_inside).then(|| selection.bytes(position.row))
     }
 
-    /// The chosen side, unless the cursor is alone on a row that is empty there.
+    /// The side of the diff that the cursor is on. This is the side that the user chose, unless
+    /// nothing is selected and the cursor's row has a line only on the other side.
     pub fn cursor_side(&self) -> Side {
         let code = self.row(self.cursor).and_then(Row::code).filter(|_| !self.has_selection());
         match code.map(|code| (code.old, code.new)) {
@@ -357,7 +361,7 @@ impl DiffPane {
             Some(Selection { file, from: (0, 0), to: (row, 0), takes_whole_lines: true });
     }
 
-    /// The selected rows, or else the cursor's.
+    /// The selected rows, or the cursor's row if nothing is selected.
     pub(super) fn chosen_rows(&self) -> Vec<Position> {
         match self.selection.filter(|selection| !selection.is_empty()) {
             Some(it) => it.rows().map(|row| Position { file: it.file, row }).collect(),
@@ -365,7 +369,7 @@ impl DiffPane {
         }
     }
 
-    /// The code itself, without numbers or signs.
+    /// The selected code, or that of the cursor's row, without line numbers or `+` and `-` signs.
     pub(super) fn chosen_text(&self) -> Option<String> {
         let text_of = |position: Position| {
             let line = self.line_at(position)?;

@@ -14,13 +14,13 @@ use crate::window::shell::services::Services;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum FileListAction {
-    /// Shows the list if it is hidden, and puts the keys in its filter.
+    /// Shows the list if it is hidden, and moves the keyboard focus to its filter.
     StartFilter,
     Filter(String),
     SetOpen(Heading, bool),
     /// Marks or unmarks the files under a heading.
     ToggleSeen(Heading),
-    /// The same for the group that the cursor's file is in.
+    /// Marks or unmarks the files of the group that the cursor's file is in.
     ToggleGroupSeen,
 }
 
@@ -33,13 +33,13 @@ pub struct Heading {
 
 /// One row of the list.
 pub struct ListedRow {
-    /// None for a file's own row.
+    /// The group or folder that the row heads, or none for a file's row.
     pub heading: Option<Heading>,
-    /// The sections that it stands for.
+    /// The indexes of the file sections that the row represents.
     pub files: Range<usize>,
     /// Whether it is a file under its folder's row.
     pub is_nested: bool,
-    /// Whether other rows follow that stand for its files.
+    /// Whether the row is an expanded heading, with its files listed below it.
     pub is_open: bool,
 }
 
@@ -55,7 +55,7 @@ impl FileList {
         self.rows.take();
     }
 
-    /// With a filter, the files that match are listed without headings.
+    /// Builds the rows of the list. With a filter, the matching files are listed without headings.
     fn rows_of(&self, sections: &[FileSection]) -> Vec<ListedRow> {
         let file = |index, is_nested| ListedRow {
             heading: None,
@@ -125,7 +125,8 @@ impl FileSection {
         self.listed_in.as_ref().map(|(group, _)| *group)
     }
 
-    /// The folder that it is listed in. For a test beside its source, that is the source's.
+    /// The folder under which the file is listed. A test that is listed beside its source file
+    /// takes the source file's folder.
     pub fn listed_folder(&self) -> &str {
         self.listed_in.as_ref().map_or_else(|| folder_of(&self.path), |(_, folder)| folder)
     }

@@ -9,7 +9,7 @@ use super::section::FileSection;
 use super::state::{DiffPane, Jump};
 use crate::window::shell::services::Services;
 
-/// The flag that the cursor last went to, by its place among all flags, and where that was.
+/// The flag that the cursor last went to: its index among all flags, and its position in the diff.
 pub(super) type VisitedFlag = (usize, Position);
 
 /// Whether `flag` points at this line of a diff.

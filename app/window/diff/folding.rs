@@ -23,8 +23,9 @@ const PLACES_IN_MENU: usize = 200;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fold {
     pub what: Folded,
-    /// The first of its changed lines, and how many there are.
+    /// The first of the changed lines that the fold represents.
     pub first: Line,
+    /// How many changed lines the fold represents.
     pub lines: u32,
     pub is_unseen: bool,
     pub is_open: bool,
@@ -64,7 +65,8 @@ impl FileSection {
         repeats.binary_search_by_key(&hunk, |repeat| repeat.hunk).ok().map(|at| &repeats[at])
     }
 
-    /// Whether a hunk is a repeat whose lines are on show, so that it can be read for all the others.
+    /// Whether a hunk is a repeated change whose lines are shown, so that reading it counts as
+    /// reading all the other copies.
     pub(super) fn shows_repeat(&self, hunk: usize) -> bool {
         self.repeat(hunk).is_some_and(|it| it.is_first || self.is_unfolded(&self.hunk_lines(hunk)))
     }

@@ -1,4 +1,4 @@
-//! A line of code on a grid of equal cells, with nothing in it left invisible.
+//! Lays out a line of code on a grid of equal cells, and gives invisible characters a visible form.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -7,7 +7,8 @@ use unicode_general_category::{GeneralCategory, get_general_category};
 use unicode_width::UnicodeWidthChar;
 
 const TAB_STOP: usize = 4;
-/// More accents than any script stacks on a letter could only be there to cover something.
+/// The most combining accents allowed on one letter. No script needs more, so more could only serve
+/// to hide other text.
 const MAX_ACCENTS: usize = 4;
 const EMOJI_STYLE: char = '\u{fe0f}';
 
@@ -80,7 +81,8 @@ impl ShownLine<'_> {
         glyph(first.len_utf8() + accents, width, GlyphKind::Itself)
     }
 
-    /// Breaks after a space, or else a sign, where one is near, and indents what runs on.
+    /// Splits the line into screen rows of at most `wrap_at` columns. It prefers to break after a
+    /// space, then after punctuation, and it indents the continuation rows.
     pub fn segments(&self, wrap_at: Option<usize>) -> Vec<Segment> {
         let mut rest = self.whole();
         let Some(columns) = wrap_at else { return vec![rest] };

@@ -37,7 +37,7 @@ impl Target {
     }
 }
 
-/// The places that jumps have left, for Back, and those that Back has left, for Forward.
+/// The history of jumps in one diff: the positions that Back and Forward return to.
 #[derive(Default)]
 pub struct JumpHistory {
     back: Vec<Place>,
@@ -51,7 +51,8 @@ impl JumpHistory {
 }
 
 impl FileSection {
-    /// Unfolds whatever hides a line. A fold or a rendered block stays unless the line is `exact`.
+    /// Unfolds the file and the hunk or context that hides a line. A fold or a rendered Markdown
+    /// block that covers the line is opened only if `is_exact` is set.
     fn make_visible(&mut self, side: Side, line: u32, is_exact: bool) {
         self.folds.is_folded = Some(false);
         let holds = |lines: &Range<usize>| lines.contains(&(line as usize));
@@ -157,7 +158,8 @@ impl DiffPane {
         }
     }
 
-    /// Takes in the file that the user opened. It stands last, in place of any opened before.
+    /// Receives the unchanged file that the user opened. It becomes the last section, and replaces
+    /// any file that was opened before.
     pub(super) fn receive_opened(&mut self, services: &mut Services) {
         let received = self.opened.receive_when(|file| {
             let diff = [(file.path.clone(), &file.diff)];

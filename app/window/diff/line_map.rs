@@ -1,4 +1,4 @@
-//! Where the lines of a text went when it was edited.
+//! Maps line numbers between two versions of a text.
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock, Weak};
@@ -8,7 +8,7 @@ use repobs_core::{FileText, runs_or_replacement};
 
 use crate::window::shell::repaint::Wake;
 
-/// The default is that of a text which stayed the same.
+/// The edits that turn one version of a text into the next. The default map has no edits.
 #[derive(Clone, Default)]
 pub struct LineMap(Vec<Hunk>);
 
@@ -18,7 +18,8 @@ impl LineMap {
         Self(runs_or_replacement(earlier.bytes(), later.bytes()))
     }
 
-    /// A line that was rewritten or removed goes to what took its place.
+    /// The number that a line has after the edit. A rewritten or removed line maps to the line that
+    /// took its place.
     pub fn later(&self, line: u32) -> u32 {
         let passed = self.0.partition_point(|edit| edit.before.start <= line);
         let Some(Hunk { before, after }) = self.0[..passed].last() else { return line };
@@ -29,7 +30,7 @@ impl LineMap {
         }
     }
 
-    /// The lines that were written, and those that now follow where others were removed.
+    /// The lines of the later text that were added or rewritten, and the line after each removal.
     pub fn edited(&self) -> impl Iterator<Item = u32> {
         self.0.iter().flat_map(|Hunk { after, .. }| after.start..after.end.max(after.start + 1))
     }

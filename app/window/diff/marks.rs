@@ -13,7 +13,8 @@ use super::section::{FileSection, HunkSeen, PendingMarks};
 use super::state::DiffPane;
 use crate::window::shell::services::Services;
 
-/// A key pressed this soon after a live edit was meant for the lines before it.
+/// How long marking is refused after a shown file changes. A key pressed this soon was meant for
+/// the lines as they were before the change.
 const TIME_TO_NOTICE: Duration = Duration::from_millis(400);
 
 /// Why something cannot be marked as seen just now.
@@ -25,7 +26,8 @@ enum Refusal {
 }
 
 impl FileSection {
-    /// A narrower view may show no line of the task's whole change.
+    /// Whether the file can be marked as seen in this scope. That may be impossible in a narrow
+    /// scope, such as one commit, whose lines are not part of the task's whole change.
     pub fn is_markable(&self) -> bool {
         let file = self.file.as_ref().filter(|_| !self.awaits_lines());
         file.is_some_and(|file| file.shows_all_unseen() || self.overview().has_markable)
@@ -50,7 +52,8 @@ impl FileSection {
         rows.find(is_unnoticed).map(Refusal::ChangedOutOfView)
     }
 
-    /// The edits that mark some hunks, or with none the file, and those that undo them.
+    /// Returns the mark changes for `hunks`, and the changes that undo them. A `None` in `hunks`
+    /// means the whole file.
     fn mark_changes(&self, hunks: &BTreeSet<Option<usize>>, seen: bool) -> [Vec<MarkChange>; 2] {
         let Some(file) = &self.file else { return Default::default() };
         let changes = |seen| {
@@ -65,7 +68,7 @@ impl FileSection {
         [changes(seen), undo]
     }
 
-    /// Shows marks at once, ahead of the answer that holds them.
+    /// Shows new seen marks immediately, without waiting for a query answer that includes them.
     fn show_marks(&mut self, hunks: &BTreeSet<Option<usize>>, seen: bool, is_narrowed: bool) {
         let Some(file) = self.file.clone() else { return };
         let (all, is_whole) = (0..self.hunks().len(), hunks.contains(&None));
@@ -117,7 +120,8 @@ impl DiffPane {
         self.toggle_files_seen(self.cursor.file..self.cursor.file + 1, services);
     }
 
-    /// Marks the files that have something to read, or if none has, unmarks them all.
+    /// Marks as seen those of `files` that have something left to read. If none has, unmarks them
+    /// all.
     pub(super) fn toggle_files_seen(&mut self, files: Range<usize>, services: &mut Services) {
         let Some(sections) = self.sections.get(files.clone()) else { return };
         let markable = files.zip(sections).filter(|(_, section)| section.is_markable());
@@ -131,8 +135,9 @@ impl DiffPane {
         }
     }
 
-    /// Marks hunks and files just as they are drawn, with the hunks that repeat them, as one step to
-    /// undo. It does nothing, and returns false, unless the first can be marked.
+    /// Marks or unmarks `stops` in the version that is drawn, together with the hunks that repeat
+    /// the same change, as one undo step. Returns false and does nothing if the first stop cannot
+    /// be marked.
     pub(super) fn mark(&mut self, stops: &[Stop], seen: bool, services: &mut Services) -> bool {
         let (Some(&first), Some(changes)) = (stops.first(), self.changes.answer().cloned()) else {
             return false;
@@ -190,7 +195,8 @@ impl DiffPane {
         }
     }
 
-    /// The other hunks that make the same change as one of these, and are not yet marked alike.
+    /// The other hunks that make the same change as one of `stops`, and whose state is not yet
+    /// `seen`.
     fn repeats_of(&self, stops: &[Stop], seen: bool) -> Vec<Stop> {
         let mut places = Vec::new();
         for Stop { file, hunk } in stops {
@@ -239,7 +245,8 @@ impl DiffPane {
         )
     }
 
-    /// Drops the marks that were shown ahead for some files, and goes back to the first of them.
+    /// Discards the pending marks of `files`, and moves the cursor to `hunk` in the first of those
+    /// files.
     pub(super) fn return_to(&mut self, files: &[usize], hunk: Option<usize>) {
         let Some(&file) = files.first() else { return };
         let hunk = hunk.filter(|hunk| *hunk < self.sections[file].hunks().len());

@@ -44,7 +44,8 @@ impl FileSection {
         matches!(self.preview.as_deref(), Some(Preview::Markdown(_)))
     }
 
-    /// A flagged file starts as its source, since what was flagged may not show once it is rendered.
+    /// Whether the file is shown as rendered Markdown. A flagged file is shown as source by
+    /// default, because rendering may hide what was flagged.
     pub fn is_rendered(&self) -> bool {
         let by_default = self.preferences.renders_markdown && self.flags.is_empty();
         self.is_markdown() && self.folds.shows_source.map_or(by_default, |shows| !shows)

@@ -1,4 +1,5 @@
-//! Reading a change with one key, which marks what has been shown and brings up what has not.
+//! Lets the user read a whole change with one key, which marks what has been shown as seen and then
+//! scrolls to what has not.
 
 use super::action::{DiffScope, Movement};
 use super::cursor::Stop;
@@ -7,7 +8,7 @@ use super::section::{FileSection, FileSeen};
 use super::state::{DiffPane, Jump};
 use crate::window::shell::services::Services;
 
-/// A hunk of which fewer rows were in view is shown again from its start.
+/// If fewer rows of a hunk than this were in view, the next step shows that hunk from its start.
 const MIN_ROWS_TO_GO_ON: usize = 8;
 /// The rows that stay in view when reading goes on inside a hunk.
 const OVERLAP: usize = 2;
@@ -25,7 +26,8 @@ pub enum ReadOnStep {
 }
 
 impl FileSection {
-    /// Whether it is unseen, but has no lines to read or none worth it.
+    /// Whether the file is unseen and is marked as a whole instead of hunk by hunk, because it has
+    /// no unseen lines to show or is a folded generated file.
     fn is_taken_whole(&self) -> bool {
         let Some(file) = self.file.as_ref().filter(|_| self.seen() != Some(FileSeen::Yes)) else {
             return false;
@@ -60,7 +62,7 @@ impl DiffPane {
         !self.sections.iter().all(FileSection::has_nothing_to_read)
     }
 
-    /// The first after the cursor, going round to the start.
+    /// The next unseen hunk or file after the cursor, wrapping round to the start of the diff.
     fn next_stop(&self) -> Option<Stop> {
         let (own, layout) = (self.cursor.file, self.section()?.layout());
         let stops = |file: usize| {
@@ -89,8 +91,9 @@ impl DiffPane {
         }
     }
 
-    /// The unseen hunks from the cursor's on that end in view, and the one after them with how many
-    /// of its rows are in view. A file that is marked as a whole ends the list.
+    /// Returns the unseen hunks, from the cursor onwards, whose last row is in view. Also returns
+    /// the unseen hunk that the bottom edge cuts, if any, with the number of its rows above that
+    /// edge. The search stops at a file that is marked as a whole.
     pub(super) fn hunks_in_view(&self) -> (Vec<Stop>, Option<(Stop, usize)>) {
         let (mut whole, mut part) = (Vec::new(), None);
         let rows = self.rows_in_view().into_iter();

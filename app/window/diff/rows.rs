@@ -1,4 +1,4 @@
-//! What a file is laid out as.
+//! Lays out one file of the diff as rows.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -12,7 +12,8 @@ use super::word_diff::{Stretch, WordMarks, stretches};
 
 /// Seen lines this near to an unseen one stay in view.
 const NEAR: usize = 3;
-/// In a longer file, pairing would hold up the frame that lays it out.
+/// In a file with more lines than this, old and new lines are not paired by similarity, because
+/// that would delay the frame.
 const MAX_LINES_TO_PAIR: usize = 10_000;
 const MIN_ROWS_TO_FOLD: usize = 6;
 /// A folded lock file lists this many of its packages.
@@ -26,7 +27,8 @@ pub enum Side {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row {
-    /// The first line of the new text that it stands for or precedes. It never falls down a file.
+    /// The first line of the new text that the row represents or precedes. This never decreases
+    /// from one row of a file to the next.
     pub at: u32,
     pub kind: RowKind,
 }
@@ -67,7 +69,7 @@ pub struct Code {
 pub struct Line {
     pub side: Side,
     pub index: u32,
-    /// Which of [`Layout::runs`] it is in. None for context.
+    /// The index in [`Layout::runs`] of the run that holds this line, or none for a context line.
     pub run: Option<u32>,
     pub seen: Option<bool>,
 }
@@ -142,7 +144,8 @@ impl Row {
 }
 
 impl FileSection {
-    /// The lines that a fold or a rendered block stands for. Of two sides, it picks the new one.
+    /// The lines that a fold or a rendered block represents. If a fold has lines on both sides, the
+    /// new side is returned.
     pub(super) fn lines_behind(&self, row: &Row) -> Option<(Side, Range<u32>)> {
         match &row.kind {
             RowKind::Prose(Prose { side, block, .. }) => {
@@ -366,7 +369,8 @@ impl Layout {
     }
 }
 
-/// The parts of a run that begin on one row. Side by side, a line faces the one that it became.
+/// Splits a run into groups of old and new lines that start on the same row. Side by side, an old
+/// line is put opposite the new line that it became; otherwise all the old lines come first.
 fn facing(split: Option<&FileDiff>, old: &[Line], new: &[Line]) -> Vec<Stretch> {
     let Some(diff) = split else { return vec![[0..old.len(), 0..0], [0..0, 0..new.len()]] };
     if old.len() == new.len() || diff.new.line_count() > MAX_LINES_TO_PAIR {

@@ -14,7 +14,7 @@ const PACKAGE_HEIGHT: f32 = 22.0;
 /// The most room that an image gets, and what is added to that for its caption.
 pub const IMAGE_HEIGHT: f32 = 260.0;
 pub const CAPTION_HEIGHT: f32 = 44.0;
-/// The closing words under the last row.
+/// The height of the summary that is shown under the last row.
 pub const END_HEIGHT: f32 = 112.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -111,7 +111,8 @@ impl DiffPane {
         self.rows_in_view().into_iter().find(|row| row.position == position)
     }
 
-    /// The rows that neither the edge nor the file's heading, which stays at the top, cuts.
+    /// The rows that are fully visible: not cut by the edge of the view, and not covered by the
+    /// file heading that sticks to the top.
     pub(super) fn rows_in_full_view(&self) -> Vec<PlacedRow> {
         let mut rows = self.rows_in_view();
         rows.retain(|row| row.top >= clearance(row.position) && row.bottom <= self.viewport.height);
@@ -122,7 +123,8 @@ impl DiffPane {
         self.rows_in_full_view().iter().any(|row| row.position == position)
     }
 
-    /// Scrolls so that a row begins that far down the view, as far as the rows above it allow.
+    /// Scrolls so that the row at `position` begins `top` below the top of the view, or as near to
+    /// that as the rows above it allow.
     pub(super) fn put(&mut self, position: Position, top: f32) {
         self.top = position;
         self.scrolled_off = -top;
@@ -145,7 +147,7 @@ impl DiffPane {
         }
     }
 
-    /// The empty room under the closing words.
+    /// The height of the empty space under the summary at the end of the diff.
     fn slack(&self) -> f32 {
         let bottom = self.rows_in_view().last().map_or(0.0, |last| last.bottom);
         (self.viewport.height - bottom - END_HEIGHT).max(0.0)
@@ -157,14 +159,15 @@ impl DiffPane {
         self.put(self.top, self.slack() - self.scrolled_off);
     }
 
-    /// Room at the end that a live edit has left is not taken back, which would be a jolt.
+    /// Scrolls down by `down`, without going past the end. Empty space that a change to the files
+    /// has left at the end is kept, because removing it would make the view jump.
     pub(super) fn scroll(&mut self, down: f32) {
         let slack = self.slack();
         self.put(self.top, -self.scrolled_off - down);
         self.put(self.top, (self.slack() - slack).max(0.0) - self.scrolled_off);
     }
 
-    /// Scrolls only as far as is needed.
+    /// Scrolls just far enough to show the row at `position`.
     pub(super) fn bring_into_view(&mut self, position: Position) {
         if self.is_in_full_view(position) {
             return;
@@ -186,7 +189,7 @@ impl DiffPane {
         (self.viewport.height - FILE_HEIGHT - 3.0 * LINE_HEIGHT).max(LINE_HEIGHT)
     }
 
-    /// Goes on a little, if that spares the first line from being cut by the heading.
+    /// Scrolls by `down`, and then a little further if the file's heading would cut the first line.
     pub(super) fn scroll_by_page(&mut self, down: f32) {
         self.scroll(down);
         let first = self.rows_in_full_view().into_iter().find(|row| row.position.row > 0);
@@ -228,7 +231,7 @@ impl DiffPane {
         }
     }
 
-    /// No further than shows the end of the longest line in view.
+    /// Scrolls sideways by `cells`, but no further than the end of the longest line in view.
     pub(super) fn pan_by(&mut self, cells: f32) {
         let mut most = 0;
         for PlacedRow { position, .. } in self.rows_in_view() {
@@ -243,7 +246,8 @@ impl DiffPane {
         self.pan = (self.pan + cells).clamp(0.0, most);
     }
 
-    /// Every change to the sections goes through here.
+    /// Applies `change` to the sections while the row that the user is reading stays still on the
+    /// screen. Every change to the sections must be made this way.
     pub(super) fn rearrange(&mut self, change: impl FnOnce(&mut Self)) {
         let held = self.row_to_hold();
         self.rearrange_around(held, change);
@@ -272,7 +276,8 @@ impl DiffPane {
         }
     }
 
-    /// The cursor's line if it is in view, or else the first line that is.
+    /// The row to keep still while the sections change: the first visible row of content at or
+    /// after the cursor, or else the cursor's row, or else the top row.
     pub(super) fn row_to_hold(&self) -> Option<PlacedRow> {
         let rows = self.rows_in_view();
         let is_read = |row: &&PlacedRow| {
@@ -336,7 +341,7 @@ fn clearance(position: Position) -> f32 {
     if position.row == 0 { 0.0 } else { FILE_HEIGHT }
 }
 
-/// A row, named by what it shows.
+/// Identifies a row by its content, so that it can be found again after the layout changes.
 struct Bookmark {
     path: String,
     /// The file's index, which is used if the file itself is gone.

@@ -20,7 +20,8 @@ impl Search {
         }
     }
 
-    /// Case counts only if the query has a capital in it.
+    /// The byte ranges of the matches in `text`. Case matters only if the query has a capital
+    /// letter.
     pub fn within(&self, text: &str) -> Vec<Range<usize>> {
         let query = self.query.as_str();
         let exactly = |text: &str| {
@@ -92,7 +93,8 @@ pub struct Match {
     pub(super) hunk: Option<usize>,
 }
 
-/// The few letters whose small form has another length stay, so that no byte moves.
+/// Lowercases a character, unless that would change its length in bytes and so shift the offsets of
+/// matches.
 pub(super) fn lowered_in_place(c: char) -> char {
     c.to_lowercase().next().filter(|lower| lower.len_utf8() == c.len_utf8()).unwrap_or(c)
 }
@@ -117,7 +119,8 @@ impl DiffPane {
         self.go_to_match(true);
     }
 
-    /// Goes on from the current match, or from the cursor if that has left it.
+    /// Goes to the next or previous match. It starts from the current match, or from the cursor if
+    /// the cursor has moved off that match.
     pub(super) fn go_to_match(&mut self, is_forward: bool) {
         let Some(search) = self.search.as_ref().filter(|it| !it.matches.is_empty()) else { return };
         let count = search.matches.len();

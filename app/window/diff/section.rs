@@ -21,7 +21,7 @@ use super::scroll::Viewport;
 use super::syntax::{Highlights, TokenKind};
 use super::word_diff::{MAX_BYTES, changed_words};
 
-/// Lines shown above a comment that hangs outside every hunk.
+/// The number of context lines shown above a comment that lies outside every hunk.
 const COMMENT_CONTEXT: u32 = 2;
 /// The cells for the seen mark before the numbers, and for the sign after them.
 pub const MARK_CELLS: usize = 1;
@@ -37,8 +37,8 @@ const MAX_LINE_BYTES: usize = 100_000;
 pub struct FileSection {
     /// The name of the section, which for a changed file is its [`Self::key_of`].
     pub path: String,
-    /// The changed file. It is none between two tasks, for a file that is only opened, and for one
-    /// that is only here for its comments.
+    /// The changed file. It is none when two tasks are compared, for an unchanged file that the
+    /// user opened, and for a file that is listed only because it has comments.
     pub file: Option<Arc<ChangedFile>>,
     pub diff: Option<Arc<FileDiff>>,
     pub preview: Option<Arc<Preview>>,
@@ -52,18 +52,20 @@ pub struct FileSection {
     pub(super) prose_heights: HashMap<(Side, usize), f32>,
     /// The two sides of its image, once they have been drawn.
     pub textures: [OnceLock<TextureHandle>; 2],
-    /// Why it has no lines.
+    /// Why the file has no lines to show.
     pub(super) reason: Option<String>,
     pub comments: Vec<ShownComment>,
     pub flags: Vec<Flag>,
-    /// Whether its lines have more than one author. It is kept, since every row asks.
+    /// Whether the file's lines have more than one author. This is cached, because every row needs
+    /// it.
     pub has_mixed_authors: bool,
-    /// Whether it is in a turn's view because it changed, unexplained, while the turn was open.
+    /// Whether the file is in a turn's view only because it changed during that turn, although no
+    /// log explains the change.
     pub(super) is_unexplained: bool,
     pub(super) preferences: DiffPreferences,
     pub(super) folds: Folds,
     pub(super) pending: PendingMarks,
-    /// When its lines last changed under the user's eyes.
+    /// When the file's lines last changed while it was shown.
     pub(super) changed_at: Option<Instant>,
     /// Lines that were edited after it was first drawn, and have not been in view since.
     pub(super) edited_out_of_view: BTreeSet<u32>,
@@ -73,7 +75,8 @@ pub struct FileSection {
     pub(super) colours: [OnceLock<Arc<Highlights>>; 2],
     /// The colours of the previous texts, which are used until the new ones are ready.
     pub(super) earlier_colours: [Option<Arc<Highlights>>; 2],
-    /// Whether some of its lines are seen. It is kept, since finding that out reads every line.
+    /// Whether some of the file's lines are seen. This is cached, because finding out reads every
+    /// line.
     is_partly_seen: bool,
     layout: OnceLock<Layout>,
     hunk_counts: OnceLock<Vec<HunkCounts>>,
@@ -88,21 +91,22 @@ pub(super) struct Overview {
     rows: usize,
 }
 
-/// The user's choices, by lines of the new text so that they can follow an edit.
+/// What the user has folded and unfolded in a file. It is stored by line numbers, so that it can be
+/// carried over when the file is edited.
 #[derive(Default)]
 pub(super) struct Folds {
     pub is_folded: Option<bool>,
     pub revealed: Vec<Range<u32>>,
     /// A line of each hunk that stays open although it is seen.
     opened: BTreeSet<u32>,
-    /// For each side, a line of each moved, reformatted or repeated block that was unfolded, and
-    /// each long line that was.
+    /// For each side, the lines that the user unfolded: one line of each moved, reformatted or
+    /// repeated block, and each overlong line that is shown in full.
     pub unfolded: [BTreeSet<u32>; 2],
     /// Whether Markdown is shown as it is written.
     pub shows_source: Option<bool>,
 }
 
-/// Marks that are shown at once, ahead of the answer that holds them.
+/// Seen marks that are already shown, although no query answer includes them yet.
 #[derive(Default)]
 pub(super) struct PendingMarks {
     pub file: Option<bool>,
@@ -169,7 +173,8 @@ impl FileSection {
         Self { path: path.into(), preferences, ..Self::default() }
     }
 
-    /// A file's path, set apart for its committed lines that the working file lacks.
+    /// The name of a file's section: its path, with ` (committed)` added for the section of
+    /// committed lines that the working file no longer has.
     pub(super) fn key_of(file: &ChangedFile) -> String {
         if file.is_committed_only {
             format!("{} (committed)", file.path)
@@ -225,7 +230,8 @@ impl FileSection {
         self.diff.as_ref().map_or(&[], |diff| &diff.hunks)
     }
 
-    /// A new or deleted file would leave one half empty.
+    /// Whether the file is shown side by side. A new or deleted file never is, because one half
+    /// would be empty.
     pub fn is_split(&self) -> bool {
         let has_lines = |side| self.text(side).is_some_and(|text| text.line_count() > 0);
         let is_code = !self.is_opened && !self.is_rendered();
@@ -280,7 +286,7 @@ impl FileSection {
         self.file = Some(file.clone());
     }
 
-    /// Returns whether they are the same lines in the same hunks.
+    /// Replaces the file's diff. Returns whether the new diff has the same lines in the same hunks.
     pub(super) fn take_lines(
         &mut self,
         diff: Option<Arc<FileDiff>>,
@@ -366,7 +372,8 @@ impl FileSection {
         self.folds.is_folded.unwrap_or(starts_folded && self.open_comments() == 0)
     }
 
-    /// Whoever opens a file that is wholly seen wants to read it again.
+    /// Folds or unfolds the file. Unfolding a fully seen file also opens all its hunks, since the
+    /// user evidently wants to read it again.
     pub(super) fn set_folded(&mut self, is_folded: bool) {
         if !is_folded && self.is_folded() && self.seen() == Some(FileSeen::Yes) {
             self.open_every_hunk();
@@ -434,7 +441,8 @@ impl FileSection {
         Grid { number, gutter, columns: cells.saturating_sub(gutter + 1).max(MIN_COLUMNS) }
     }
 
-    /// A unified row shows one line, whichever side is asked for.
+    /// The line that a row shows on `side`. A row of a unified diff has one line, which is returned
+    /// for either side.
     pub fn line_on(&self, code: Code, side: Side) -> Option<Line> {
         match (self.is_split(), side) {
             (false, _) => code.new.or(code.old),
@@ -470,7 +478,8 @@ impl FileSection {
         ShownLine { text: self.line_text(line.side, line.index), ending }
     }
 
-    /// An ending is named where it is missing, or is not how both versions of the file begin.
+    /// A label for a line's ending, if the ending is missing or differs from that of the first line
+    /// of either version of the file.
     fn odd_ending(&self, line: &[u8]) -> Option<&'static str> {
         let ending = |line: &[u8]| match line {
             [.., b'\r', b'\n'] => Some("CRLF"),

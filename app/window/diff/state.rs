@@ -29,7 +29,8 @@ use crate::window::shell::loader::{Loader, Received};
 use crate::window::shell::services::Services;
 use crate::window::shell::view_state::Preference;
 
-/// How many files are read alone at a time: those with too many lines, and images.
+/// The most files that have a query of their own at one time. Images and files with very many lines
+/// are read that way.
 const MAX_LARGE_FILES: usize = 8;
 
 /// Where the cursor goes once the rows can be drawn.
@@ -45,7 +46,8 @@ pub(super) enum Jump {
 pub struct DiffPane {
     pub task: TaskId,
     pub scope: DiffScope,
-    /// Whether the first answer has yet to decide if the task opens on Since I looked.
+    /// Whether the scope is still undecided. The first answer decides whether the task opens in the
+    /// "Since I looked" scope.
     is_scope_open: bool,
     pub preferences: DiffPreferences,
     pub sections: Vec<FileSection>,
@@ -80,9 +82,10 @@ pub struct DiffPane {
     pub search: Option<Search>,
 
     pub editor: Option<CommentEditor>,
-    /// Comments as they were typed, until an answer holds them.
+    /// Comments that were just typed, which are shown from here until a query answer includes them.
     pub(super) written: Vec<ShownComment>,
-    /// Feedback was asked for before the last comment was in an answer.
+    /// A request to copy the feedback, which waits until a query answer includes the latest
+    /// comment.
     pub(super) pending_feedback: Option<Feedback>,
     pub(super) comment_heights: HashMap<CommentId, f32>,
 }
@@ -288,7 +291,7 @@ impl DiffPane {
         })
     }
 
-    /// Whether it shows two tasks, in which nothing can be marked or commented on.
+    /// Whether the viewer compares two tasks. Nothing can be marked or commented on then.
     pub fn is_between_tasks(&self) -> bool {
         matches!(self.scope, DiffScope::Collision(_) | DiffScope::Comparison(_))
     }
@@ -527,7 +530,8 @@ impl DiffPane {
         }
     }
 
-    /// Marks and comments are shown ahead of the store only until an answer has caught up with it.
+    /// Discards the viewer's own copies of new marks and comments, once the query's answer includes
+    /// every edit that was sent.
     fn drop_what_is_answered(&mut self, services: &Services) {
         let is_pending = |section: &FileSection| section.pending.file.is_some();
         let is_current =
@@ -659,7 +663,7 @@ impl DiffPane {
         }
     }
 
-    /// What is shown, and for the whole task what it is compared with.
+    /// The label of the scope. For the whole task, it also names what the task is compared with.
     pub fn scope_label(&self, data: &ViewData) -> String {
         let label = self.scope.label(data);
         let Some(changes) = self.changes.answer().filter(|_| self.scope == DiffScope::All) else {
@@ -731,7 +735,8 @@ impl DiffPane {
     }
 }
 
-/// Each changed file in the order of reading, followed by any committed lines that it lacks.
+/// Each changed file in reading order. If a file has committed lines that the working file no
+/// longer has, a second entry for those lines follows it.
 fn parts_of(changes: &Changes) -> impl Iterator<Item = (&OrderedFile, &Arc<ChangedFile>)> {
     changes.order.iter().flat_map(|place| {
         let file = &changes.files[place.file];

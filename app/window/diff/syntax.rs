@@ -10,11 +10,11 @@ use two_face::re_exports::syntect::parsing::{
     ParseState, Scope, ScopeStack, SyntaxReference, SyntaxSet,
 };
 
-/// Grammars take very long over minified code.
+/// Lines longer than this are not highlighted, because grammars are very slow on minified code.
 const MAX_LINE_BYTES: usize = 2_000;
 const BATCH_LINES: usize = 64;
-/// Further into a file than this from what is parsed, a fresh start beats the wait. It may miss
-/// that it is inside a long comment or string.
+/// If a wanted line is more than this many batches past what has been parsed, parsing restarts near
+/// that line to save time. It may then miss that the line is inside a long comment or string.
 const MAX_BATCHES_TO_CATCH_UP: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,12 +28,12 @@ pub enum TokenKind {
     Function,
 }
 
-/// The byte at which each ink of a line begins.
+/// The tokens of one line: the byte at which each begins, and its kind.
 pub type Tokens = Vec<(usize, TokenKind)>;
 
 static GRAMMARS: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
 
-/// The first that fits a scope wins.
+/// Maps a grammar's scopes to token kinds. The first entry that matches a scope is used.
 static SCOPES: LazyLock<Vec<(Scope, TokenKind)>> = LazyLock::new(|| {
     let names = [
         (TokenKind::Comment, "comment markup.quote"),
@@ -77,7 +77,7 @@ fn grammar_of(path: &str, first_line: &str) -> Option<&'static SyntaxReference> 
     named.or_else(|| GRAMMARS.find_syntax_by_first_line(first_line))
 }
 
-/// Takes a file's lines in order.
+/// A syntax parser, which must be given a file's lines in order.
 pub struct Parser {
     state: ParseState,
     scopes: ScopeStack,
@@ -91,7 +91,7 @@ impl Parser {
         Self { state: ParseState::new(grammar), scopes: ScopeStack::new() }
     }
 
-    /// A line that the grammar cannot take is plain.
+    /// Parses the next line into tokens. A line that the grammar cannot parse is left uncoloured.
     pub fn tokens(&mut self, line: &str) -> Tokens {
         let mut tokens = Tokens::new();
         if line.len() > MAX_LINE_BYTES {

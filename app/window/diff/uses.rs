@@ -15,7 +15,7 @@ use crate::window::shell::navigation::Direction;
 use crate::window::shell::services::Services;
 use crate::words as wording;
 
-/// The words after which a line names what it defines.
+/// Keywords that are followed by the name of the thing that a line defines.
 const DEFINING: &str =
     "fn def func function fun class struct enum trait interface type const static";
 
@@ -79,7 +79,7 @@ fn names(line: &str) -> impl Iterator<Item = Range<usize>> {
         .filter(|word| line[word.clone()].starts_with(|c: char| c.is_alphabetic() || c == '_'))
 }
 
-/// Where a word stands on a line, on its own if it does so anywhere.
+/// The byte offset of `word` in a line. A whole-word match is preferred to part of a longer name.
 pub(super) fn find_word(line: &str, word: &str) -> Option<usize> {
     names(line).find(|name| line[name.clone()] == *word).map(|name| name.start).or(line.find(word))
 }
@@ -126,8 +126,8 @@ impl DiffPane {
         self.show_target(target, services);
     }
 
-    /// The selected text or the clicked name. Failing those, the name that the line defines, its
-    /// first changed name, or its longest.
+    /// The word to search for: the selected text or the clicked name. Otherwise it is the name that
+    /// the cursor's line defines, or else the line's first changed name, or else its longest name.
     fn word_at_cursor(&self) -> Option<String> {
         if let Some(text) =
             self.chosen_text().filter(|it| self.has_selection() && !it.contains('\n'))

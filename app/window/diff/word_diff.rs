@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use gix_imara_diff::{Algorithm, Diff, InternedInput};
 
-/// It is worked out while drawing, so more text than this on a side goes unmarked.
+/// The most bytes on one side that are compared word by word. The comparison runs while drawing, so
+/// longer text gets no word highlights.
 pub const MAX_BYTES: usize = 16_000;
 const MAX_COMPARISONS: usize = 2_500;
 const MAX_LINE_BYTES: usize = 1_000;
@@ -14,8 +15,9 @@ const MIN_SIMILARITY: usize = 70;
 /// For each line, the bytes to mark.
 pub type WordMarks = Vec<Vec<Range<usize>>>;
 
-/// Lines that resemble each other are compared in pairs, unless the runs match much better as
-/// wholes, as they do where a formatter has broken the lines anew.
+/// Finds the changed words in the old and the new lines. Similar lines are compared in pairs,
+/// unless comparing the two sides as wholes marks much less, as when a formatter has rewrapped
+/// them.
 pub fn changed_words(old: &[impl AsRef<str>], new: &[impl AsRef<str>]) -> [WordMarks; 2] {
     let old: Vec<_> = old.iter().map(AsRef::as_ref).collect();
     let new: Vec<_> = new.iter().map(AsRef::as_ref).collect();
@@ -77,7 +79,7 @@ fn marks(lines: &[&str], is_changed: impl Fn(u32) -> bool) -> WordMarks {
     lines.iter().map(mark_line).collect()
 }
 
-/// Names and numbers, runs of blanks, and each other character alone.
+/// Splits a line into words: each name or number, each stretch of blanks, and each other character.
 pub fn words(line: &str) -> impl Iterator<Item = Range<usize>> {
     let is_name = |c: char| c.is_alphanumeric() || c == '_';
     let is_blank = |c: char| c == ' ' || c == '\t';
@@ -97,7 +99,8 @@ pub fn words(line: &str) -> impl Iterator<Item = Range<usize>> {
 /// Some old lines and the new lines that stand for them.
 pub type Stretch = [Range<usize>; 2];
 
-/// Divides both runs, in order, into pairs of like lines and what lies between those.
+/// Divides the old and the new lines, in order, into pairs of similar lines and the unpaired
+/// stretches between those pairs.
 pub fn stretches(old: &[impl AsRef<str>], new: &[impl AsRef<str>]) -> Vec<Stretch> {
     let (mut stretches, mut next) = (Vec::new(), [0, 0]);
     if (2..=MAX_COMPARISONS).contains(&(old.len() * new.len())) {
@@ -120,8 +123,8 @@ fn sorted_words(line: &str) -> Vec<&str> {
     all
 }
 
-/// The bytes that two lines have in common, or none if they are not alike. So a long line
-/// outweighs a closing brace.
+/// The number of bytes in the words that two lines share, or zero if the lines are not similar.
+/// Counting bytes makes a long line outweigh a closing brace. Both word lists must be sorted.
 fn similarity(one: &[&str], other: &[&str]) -> usize {
     let (mut common, mut rest) = (0, other.iter().peekable());
     for word in one {

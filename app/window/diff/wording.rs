@@ -107,7 +107,7 @@ impl FileSection {
         spelled_out(&self.path)
     }
 
-    /// What stands after the path, the most telling first.
+    /// The remarks shown after the path in a file's heading, the most important first.
     pub fn remarks(&self, data: &ViewData) -> Vec<String> {
         let mut remarks = Vec::new();
         if let Some(file) = &self.file {

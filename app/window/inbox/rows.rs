@@ -1,4 +1,4 @@
-//! Puts each task in its most urgent group, once, and words its row.
+//! Builds the inbox's rows. Each task gets one row, in the most urgent group that applies to it.
 
 use std::collections::BTreeSet;
 
@@ -60,7 +60,8 @@ impl InboxSection {
 #[derive(Clone, Debug)]
 pub struct InboxRow {
     pub node: Node,
-    /// Where opening it leads: a mark that the user set on a session leads to that session.
+    /// The node that opening the row leads to. If the row is there because of a review state that
+    /// the user set on a session, this is that session.
     pub target: Node,
     /// The session that the title names.
     pub session: Option<SessionId>,
@@ -327,7 +328,7 @@ fn primary(target: &Node, cause: &RowReason, task: Option<TaskFacts>) -> Command
     cause.session.and_then(add_its_repository).or(own).unwrap_or_else(open)
 }
 
-/// Go to agent, where its process is known.
+/// The "Go to agent" command for a session, if the session's process is known.
 fn reachable(session: &Session) -> Option<Command> {
     session.activity.process.as_ref().map(|_| go_to_agent(session))
 }
@@ -351,7 +352,7 @@ fn suggestion(path: &std::path::Path, sessions: usize) -> InboxRow {
     }
 }
 
-/// Makes a row for each of a row's other open sessions, for the strip.
+/// Makes a row for each other open session of a row's task, for compact mode.
 pub fn other_agents(row: &InboxRow, data: &ViewData) -> Vec<InboxRow> {
     let task = data.task_of(&row.node);
     let sessions = task.iter().flat_map(|task| data.open_sessions_of(task));

@@ -27,14 +27,14 @@ pub enum InboxAction {
 
 #[derive(Default)]
 pub struct Inbox {
-    /// What the filter leaves.
+    /// The rows that match the filter.
     pub rows: Vec<InboxRow>,
     /// Each group with the place of its first row.
     pub sections: Vec<(InboxSection, usize)>,
-    /// The row that the keys act on and the inspector previews.
+    /// The index of the row that keyboard commands act on and the inspector previews.
     pub cursor: Option<usize>,
     pub selected: BTreeSet<Node>,
-    /// The rows that need the user, whatever the filter: each with where it leads.
+    /// The node and the target of each row that needs the user, ignoring the filter.
     queue: Vec<(Node, Node)>,
     /// The rows whose agents wait for the user, whatever the filter, each with what it needs.
     pub waiting: Vec<(InboxRow, String)>,
@@ -42,12 +42,14 @@ pub struct Inbox {
     /// The selection that an undo is bringing back.
     restored: Vec<Node>,
     anchor: Option<Node>,
-    /// The user is typing in the notes of the cursor's row, which must not go from under them.
+    /// Whether the user is typing in the notes of the cursor's row, so that the row must stay
+    /// listed.
     pub is_pinned: bool,
 }
 
 impl Inbox {
-    /// While it is held, only a row that changes its group moves.
+    /// Rebuilds the rows. While `is_held` is set, the rows keep their order, and only a row that
+    /// changes its group moves. `is_strip` is set in compact mode.
     pub fn refresh(&mut self, data: &ViewData, is_held: bool, is_strip: bool) {
         let mut rows = rows::build(data);
         let needing_user = rows.iter().filter(|row| row.section.needs_user());
@@ -112,7 +114,7 @@ impl Inbox {
         self.replace(rows);
     }
 
-    /// The cursor stays with its row, or with its place when the row goes.
+    /// Replaces the rows. The cursor follows its row, or keeps its index if that row is gone.
     fn replace(&mut self, rows: Vec<InboxRow>) {
         let (was_on, was_at) = (self.current().map(|row| row.node.clone()), self.cursor);
         self.rows = rows;
@@ -148,7 +150,8 @@ impl Inbox {
         self.needs_by_repository.get(&repo).copied().unwrap_or(0)
     }
 
-    /// The next that needs the user after `from`, or the most urgent if `from` does not.
+    /// The target of the row `step` places from `from` among the rows that need the user, wrapping
+    /// round. If `from` is not among those rows, the most urgent row is used.
     pub fn next_needing_user(&self, from: &Node, step: isize) -> Option<&Node> {
         let stops: Vec<_> =
             self.queue.iter().filter(|(node, _)| !matches!(node, Node::Source(_))).collect();
@@ -159,7 +162,8 @@ impl Inbox {
         stops.get(next.cast_unsigned()).map(|(_, target)| target)
     }
 
-    /// What a dismissal or a mark is for. One row stands for what the inspector shows of it.
+    /// The nodes that dismissing or setting a review state applies to. If only the cursor's row is
+    /// selected, this is that row's target, which the inspector shows.
     pub fn selection(&self) -> Vec<Node> {
         match self.current() {
             Some(row) if self.selected.len() == 1 && self.selected.contains(&row.node) => {
@@ -215,7 +219,8 @@ impl Inbox {
         }
     }
 
-    /// Puts the cursor on the next row, once these are dealt with.
+    /// Moves the cursor to the nearest unselected row, preferably below, if `triage` has dealt with
+    /// the selected `nodes`.
     pub fn move_past(&mut self, nodes: &[Node], triage: Triage) {
         self.restored.clear();
         let settles = !matches!(

@@ -1,4 +1,4 @@
-//! Dismissing, snoozing and marking any number of things at once, so that one Undo takes it back.
+//! Dismisses, snoozes or sets the review state of several nodes at once, as one undo step.
 
 use jiff::{SignedDuration, Timestamp};
 use repobs_core::{Attention, AttentionKind, Change, Edit, Review};
@@ -15,7 +15,8 @@ pub enum Triage {
     Dismiss,
     Snooze(Snooze),
     Mark(Review),
-    /// Sets aside what the last turn raised, so that the next one brings the task back.
+    /// Hides the attention items that the last turn raised, so that the task returns after the next
+    /// turn.
     RequestChanges,
 }
 

@@ -58,7 +58,7 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     });
 }
 
-/// The few keys that get a newcomer everywhere else.
+/// Draws the few shortcuts that a new user needs in order to reach everything else.
 fn first_keys(ui: &mut Ui, model: &Model) {
     use Shortcut::{GoToAgent, Keys, NextAttention, Palette};
     let is_first =

@@ -16,7 +16,7 @@ use crate::words;
 pub struct Inspector {
     /// The node that is inspected, if there is one.
     pub node: Option<Node>,
-    /// Heads the pane: whose notes these are.
+    /// The pane's heading, which says what kind of thing the notes belong to.
     pub kind: &'static str,
     pub title: String,
     pub lines: Vec<Cell>,
@@ -62,7 +62,8 @@ impl Inspector {
         self.sections.push((title, properties.into_iter().flatten().collect()));
     }
 
-    /// A preview also says what the task's page would.
+    /// Adds the lines that describe a task. With `is_preview`, it also adds the facts that the
+    /// task's own page would show.
     fn task(&mut self, task: TaskFacts, is_preview: bool, data: &ViewData) {
         self.lines.push(Cell::muted(&task.repo.name).mark(Mark::Repository));
         if is_preview {

@@ -18,10 +18,12 @@ use crate::window::shell::node::Node;
 use crate::window::shell::services::Services;
 use crate::words;
 
-/// How many days before today it opens on: enough for Friday on a Monday, and more after an absence.
+/// The least and the most days of history that the page opens with. The least shows Friday on a
+/// Monday; more days are shown after the user has been away.
 const FIRST_DAYS: Range<i32> = 3..14;
 const MORE_DAYS: i32 = 7;
-/// Passing over the page with the arrow keys is not looking at it.
+/// How long the page must be shown before its entries count as seen, so that passing over it with
+/// the arrow keys does not count.
 const MIN_VIEWING_TIME: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,9 +40,10 @@ pub struct JournalPage {
     pub rows: Vec<JournalRow>,
     pub days: Vec<Day>,
     pub cursor: Option<usize>,
-    /// How many entries lie above the line. None on the first visit ever.
+    /// How many entries are new since the user last looked, or none on the first visit ever.
     pub news: Option<usize>,
-    /// How far arrivals have pushed the rows down, so that the view can stay on what is being read.
+    /// How far new entries have pushed the rows down, so that the view can scroll to keep its
+    /// place.
     pub pushed_down: isize,
     pub opened: Instant,
     first_day: Date,
@@ -289,7 +292,8 @@ fn copy_day(day: &Day, data: &ViewData) -> Command {
     Command::new(format!("Copy stand-up summary: {name}"), JournalAction::CopyDay(day.date).into())
 }
 
-/// A deleted branch leads to its repository.
+/// The node that an entry leads to: its session, or else its task. An entry for a deleted branch
+/// leads to the repository.
 fn target(entry: &JournalEntry) -> Option<Node> {
     let session = entry.session.clone().map(Node::Session);
     session
@@ -297,7 +301,8 @@ fn target(entry: &JournalEntry) -> Option<Node> {
         .or(entry.repository.map(Node::Repository))
 }
 
-/// Names can change between two answers.
+/// Whether two entries describe the same event. Names are not compared, because they can change
+/// between two answers.
 fn is_same(one: &JournalEntry, other: &JournalEntry) -> bool {
     (one.at, one.kind, &one.session, &one.commit)
         == (other.at, other.kind, &other.session, &other.commit)

@@ -1,5 +1,5 @@
-//! The plan as a picture beside its rows: numbered steps on a line from the base, and an arc
-//! between each two that conflict.
+//! Draws the merge order as a graph beside its rows: numbered steps on a line from the base, and an
+//! arc between each pair of steps that conflict.
 
 use eframe::egui::epaint::CubicBezierShape;
 use eframe::egui::{Align2, Color32, Pos2, Rect, Role, Stroke, StrokeKind, Ui, pos2, vec2};
@@ -16,7 +16,7 @@ use crate::words;
 
 const NODE: f32 = 18.0;
 const ARCS: f32 = 40.0;
-/// More arcs than this would be a tangle, so only those of one row are drawn.
+/// With more conflicts than this, only the arcs of one row are drawn, to keep the graph readable.
 const MAX_ARCS: usize = 24;
 
 pub struct Picture<'a> {
@@ -93,7 +93,8 @@ impl Gutter for Picture<'_> {
     }
 }
 
-/// A longer one bulges further, so that arcs from one step can be told apart.
+/// Paints the arc for one conflict. A longer arc bulges further, so that arcs from the same step
+/// can be told apart.
 fn arc(ui: &Ui, [from, to]: [Pos2; 2], stroke: Stroke) {
     let span = (to.y - from.y).abs();
     let bulge = vec2(-(NODE / 2.0 + ARCS * span / (span + 90.0)) / 0.75, 0.0);

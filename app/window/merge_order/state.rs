@@ -22,7 +22,7 @@ use crate::words;
 pub struct PlanPane {
     id: RepoId,
     left_out: BTreeSet<RefName>,
-    /// The plan, keyed by the branches that it leaves out.
+    /// The merge order, keyed by the branches that it leaves out.
     pub plan: Loader<BTreeSet<RefName>, Arc<Plan>>,
     pub list: TaskList,
     pub conflicts: Vec<ConflictPair>,
@@ -78,7 +78,8 @@ impl PlanPane {
         Vec::from_iter(has_left_out.then(|| Command::new("Put all back", everything)))
     }
 
-    /// Putting a branch back brings those that it is stacked on with it.
+    /// The branches that the merge order leaves out after `task` is toggled. Including a branch
+    /// again also includes the branches that it is stacked on.
     fn toggled(&self, task: &TaskId, data: &ViewData) -> Option<BTreeSet<RefName>> {
         let repo = data.snapshot.repository(self.id)?;
         let branch = &repo.task_branch(task)?.name;

@@ -36,10 +36,11 @@ pub enum SaveState {
 }
 
 struct Draft {
-    /// Says whose notes these are, even once the branch is renamed or gone.
+    /// The snapshot in which typing began. It identifies the notes' owner even after the branch is
+    /// renamed or deleted.
     begun_in: Arc<Snapshot>,
     text: String,
-    /// The stored text that this one grew from.
+    /// The stored text that the user started editing from.
     base: String,
     due: Option<Instant>,
     sent: Option<(Ticket, String)>,
@@ -124,7 +125,8 @@ impl Drafts {
         ticket
     }
 
-    /// Sends drafts that are due by `now`, or with none given, all. Each has one save in flight at most.
+    /// Sends the drafts that are due by `now`, or all drafts if `now` is none. A draft is not sent
+    /// again while its previous save is unanswered.
     pub fn flush(&mut self, monitor: &mut Monitor, now: Option<Instant>) {
         for ((owner, slot), draft) in &mut self.drafts {
             if draft.sent.is_some()
@@ -171,8 +173,9 @@ impl Drafts {
         }
     }
 
-    /// Lets the snapshot through where a draft is saved. In the field that is being typed in, the
-    /// typed text wins over another writer's, which the store keeps beside it.
+    /// Discards the drafts whose save the snapshot includes, so that the stored text is shown
+    /// again. The note that is being typed in keeps its draft. If another writer changed that note,
+    /// the draft is saved again, and the store keeps the other text beside it.
     pub fn reconcile(
         &mut self,
         snapshot: &Snapshot,
@@ -197,7 +200,7 @@ impl Drafts {
         });
     }
 
-    /// Drops what is saved, and items that were left blank.
+    /// Discards the drafts that have nothing to save as of `revision`, including items left blank.
     pub fn leave(&mut self, revision: Revision) {
         self.drafts.retain(|_, draft| {
             draft.due.is_some()
@@ -233,7 +236,7 @@ impl Drafts {
         self.failed.clear();
     }
 
-    /// Whether what was read at that revision holds every edit that was sent.
+    /// Whether data that was read at `revision` includes every edit that has been sent.
     pub fn are_all_in(&self, revision: Revision) -> bool {
         self.sent.is_empty() && self.failed.is_empty() && self.saved_in <= revision
     }
@@ -284,7 +287,8 @@ impl Drafts {
     }
 }
 
-/// A worktree that turns to another branch shows other notes under the same name.
+/// The branch of the worktree that `owner` names. When a worktree checks out another branch, the
+/// same `owner` refers to different notes.
 fn branch_of<'a>(snapshot: &'a Snapshot, owner: &Owner) -> Option<&'a RefName> {
     let Owner::Task(task) = owner else { return None };
     snapshot.worktree(task.worktree()?)?.1.checkout.home_branch()

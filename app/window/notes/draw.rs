@@ -146,7 +146,7 @@ fn tags(ui: &mut Ui, notes: Notes, actions: &mut Vec<Action>) {
     }
 }
 
-/// Returns the tag that was clicked.
+/// Draws tags as clickable chips, and returns the tag that was clicked.
 fn chips<'a>(
     ui: &mut Ui,
     tags: impl Iterator<Item = &'a String>,
@@ -256,7 +256,7 @@ pub fn checklist(ui: &mut Ui, notes: Notes, actions: &mut Vec<Action>) {
     new_field(ui, notes, Addition::Item, actions);
 }
 
-/// Returns whether the focus is in it.
+/// Draws one checklist item, and returns whether the keyboard focus is in its row.
 fn checklist_row(
     ui: &mut Ui,
     notes: Notes,
@@ -372,7 +372,8 @@ fn task_note_summary(ui: &mut Ui, stored: &Annotation) {
     }
 }
 
-/// Shows whatever is selected, since the text may belong to something else.
+/// Draws a banner about edits that could not be saved. It appears on every page, because the
+/// unsaved text may belong to something other than the selection.
 pub fn unsaved_banner(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     if let SaveState::Failed(error) = model.services.drafts.state() {
         let (text, commands) =

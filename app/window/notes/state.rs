@@ -14,7 +14,7 @@ pub enum NoteAction {
     Change(Change),
     Type(NoteField, String),
     TypeNew(Addition, String),
-    /// Adds what stands in the field.
+    /// Adds the tag or checklist item that is typed in the field.
     Add(Addition),
     ShowCompleted(bool),
 }
@@ -42,7 +42,7 @@ pub struct NotesEditor {
     /// Why the new tag or item was refused.
     pub refusal: Option<(Addition, String)>,
     pub is_note_focused: bool,
-    /// What stands in each [`Addition`]'s field.
+    /// The text that is typed in each [`Addition`]'s field.
     typed: [String; 2],
 }
 
@@ -67,7 +67,7 @@ impl NotesEditor {
         }
     }
 
-    /// Saves everything typed, entered or not.
+    /// Saves everything that is typed, including a tag or item that was not confirmed with Enter.
     pub fn save(&mut self, data: &ViewData, services: &mut Services) {
         for kind in [Addition::Tag, Addition::Item] {
             self.add(kind, data, services);

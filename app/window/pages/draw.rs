@@ -23,7 +23,7 @@ use crate::words;
 const GAP: f32 = 16.0;
 const CLEAN_UP: &str = "Clean up all repositories";
 
-/// Returns the list that the pointer or focus is in.
+/// Draws the page, and returns the list that the pointer or the keyboard focus is in.
 pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<TableId> {
     let data = &model.data;
     notes::draw::unsaved_banner(ui, model, actions);

@@ -1,4 +1,4 @@
-//! The evidence on a task: the links that lead its page, and its Evidence tab.
+//! The evidence on a task: the links at the top of its page, and its Evidence tab.
 
 use repobs_core::*;
 

@@ -1,4 +1,5 @@
-//! A repository's page: the order to land its tasks, what can go, its branches and its history.
+//! A repository's page: its merge order, the tasks that can be removed, its branches and its
+//! history.
 
 use repobs_core::*;
 

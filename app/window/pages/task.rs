@@ -22,7 +22,7 @@ use crate::words;
 
 pub struct TaskPage {
     pub task: TaskId,
-    /// The one of its sessions that is selected.
+    /// The selected session of this task, if any.
     pub session: Option<SessionId>,
     pub tab: Tab,
     pub heading: PageHeading,
@@ -82,7 +82,8 @@ impl TaskPage {
         self.diff.as_ref().filter(|_| self.tab == Tab::Changes)
     }
 
-    /// Selecting a session opens the page on it, and selecting the task again on its changes.
+    /// Records which session is selected. When that changes, the page switches to the Sessions tab,
+    /// or to the Changes tab if the task itself is now selected.
     pub fn switch_to(&mut self, session: Option<SessionId>) {
         if session != self.session {
             self.tab = if session.is_some() { Tab::Sessions } else { Tab::Changes };
@@ -215,7 +216,7 @@ fn review_actions(task: TaskFacts) -> Vec<Command> {
     actions
 }
 
-/// A menu of the tasks that it conflicts with, each leading to the colliding hunks.
+/// A menu of the tasks that conflict with this task. Each item opens the conflicting hunks.
 fn collisions(task: TaskFacts, data: &ViewData) -> Option<(&'static str, Vec<Command>)> {
     let show = |rival: ConflictSide| {
         let collision = DiffScope::Collision(TaskId::Worktree(rival.worktree.clone()));
@@ -226,7 +227,8 @@ fn collisions(task: TaskFacts, data: &ViewData) -> Option<(&'static str, Vec<Com
     (!commands.is_empty()).then_some(("Conflicts", commands))
 }
 
-/// What it most needs from the user, or else what its agent is doing.
+/// The task's status line: what it most needs from the user, or else what its agent is doing, or
+/// else any problem with its worktree or branch.
 fn situation(task: TaskFacts, node: &Node, data: &ViewData) -> Option<Cell> {
     let is_said_apart = |kind| matches!(kind, AttentionKind::Overlap | AttentionKind::TestsFailed);
     let Some(item) = data.attention_on(node).find(|item| !is_said_apart(item.kind)) else {

@@ -1,4 +1,4 @@
-//! What is said of a task in a few words, the same in the tree, the inbox, a card and its page.
+//! Short descriptions of a task, shared by the tree, the inbox, the board and the task's page.
 
 use repobs_core::*;
 
@@ -31,7 +31,8 @@ impl<'a> TaskFacts<'a> {
         self.repo.task_merge(self.id)
     }
 
-    /// What it is measured from, the newest commits since, and how many there are in all.
+    /// Returns the branch that the task's commits are counted from (its parent or the base), the
+    /// newest of those commits, and their total number if it is known.
     pub fn own_commits(self, merge: &'a Merge) -> (&'a RefName, &'a [Commit], Option<usize>) {
         let on_parent = || {
             let parent = &self.repo.parent(&self.branch?.name)?.branch;
@@ -76,7 +77,8 @@ impl<'a> TaskFacts<'a> {
         failure.into_iter().chain(self.open_comments()).chain(cells).collect()
     }
 
-    /// What the agents' test runs say about it. A stale failure is as loud as a fresh one.
+    /// The result of the agents' test runs on the task. An outdated failure is shown as prominently
+    /// as a current one.
     pub fn tests(self) -> Option<Cell> {
         let tests = self.repo.tests(self.id)?;
         let (tone, outcome) = match tests.state {
@@ -91,7 +93,7 @@ impl<'a> TaskFacts<'a> {
         Some(Cell::text(evidence::tests(tests)).tone(tone).mark(Mark::Check(outcome)))
     }
 
-    /// Like [`Self::tests`], but silent if no log shows a run.
+    /// Like [`Self::tests`], but none if no log shows a test run.
     pub fn test_run(self) -> Option<Cell> {
         self.repo.tests(self.id)?.run.as_ref().and(self.tests())
     }
@@ -208,13 +210,13 @@ impl<'a> TaskFacts<'a> {
         })
     }
 
-    /// Says that its parent has moved on or landed.
+    /// Says that the task's parent has new commits or has landed, so that the task needs a rebase.
     pub fn restack(self) -> Option<Cell> {
         let restack = self.repo.restack(&self.branch?.name)?;
         Some(Cell::text(restack.words()).tone(Tone::Warning))
     }
 
-    /// How it stands to the base: `Clean on main`.
+    /// Describes whether the task merges into the base, as in `Clean on main`.
     pub fn merge_status(self) -> Option<Cell> {
         let merge = self.merge()?;
         let (text, tone) = match merge.state {

@@ -1,4 +1,5 @@
-//! The palette: a field, and under it the commands and places that hold its words.
+//! Draws the palette: a text field, and under it the commands and places that match the typed
+//! words.
 
 use eframe::egui::{Frame, Id, Key, Margin, Rect, Role, ScrollArea, Ui, vec2};
 use repobs_core::one_line;
@@ -66,7 +67,8 @@ pub fn show(ui: &mut Ui, state: &Palette, actions: &mut Vec<Action>) {
     Line::new(&said, Font::Small, palette(ui).muted).left(ui, rect.shrink2(vec2(14.0, 0.0)));
 }
 
-/// Home and End stay with the text.
+/// Consumes the arrow and page keys, and returns the choice that they move to. Home and End are
+/// left to the text field.
 fn take_step(ui: &Ui, state: &Palette) -> Option<usize> {
     let page = ROWS.cast_signed();
     let steps =

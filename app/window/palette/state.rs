@@ -1,4 +1,4 @@
-//! The palette: every command, everything that holds the typed words, and the files of a task.
+//! The palette's state: it lists the commands, nodes and task files that match the typed words.
 
 use std::sync::Arc;
 
@@ -47,7 +47,7 @@ pub struct Choice {
     pub mark: Option<Mark>,
     /// Where it is, or what in it matched.
     pub remark: String,
-    /// Whether it is a session that has ended, which files are listed above.
+    /// Whether the choice is a session that has ended. Files are listed above such sessions.
     is_history: bool,
 }
 
@@ -64,7 +64,7 @@ pub struct Palette {
     /// The task whose files can be opened.
     task: Option<TaskId>,
     files: Loader<(), Arc<FileList>>,
-    /// The best of those files for what was typed, which is the key.
+    /// The task's files that best match the typed text, keyed by that text.
     matches: Loader<String, Vec<String>>,
     commands: Vec<Command>,
     /// The search through changed files and commits, which only the monitor can do.
@@ -167,7 +167,8 @@ impl Palette {
             || matches!(self.search.result(), Some(Ok(found)) if !found.is_complete)
     }
 
-    /// Later finds go below what is listed, so that nothing moves under the user's hand.
+    /// Adds the results of the monitor's search below the existing choices, so that no choice moves
+    /// while the user is picking one.
     fn list_hits(&mut self, data: &ViewData) {
         let Some(Ok(found)) = self.search.result() else { return };
         let mut files = Vec::new();

@@ -1,4 +1,4 @@
-//! The Sessions tab: lanes, the selected session as it is now, and its turns.
+//! Draws the Sessions tab: the timeline, the selected session's status, and its turns.
 
 use eframe::egui::{Frame, Id, Key, Margin, Rect, Role, ScrollArea, Sense, Ui, vec2};
 

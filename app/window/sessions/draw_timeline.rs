@@ -1,4 +1,5 @@
-//! Sessions as lanes on one time axis. A tall bar is work, a low one a wait, and a line is idle.
+//! Draws the timeline, in which each session is a row (a lane) on one time axis. A tall bar is
+//! work, a low bar is a wait, and a line is idle time.
 
 use std::ops::Range;
 
@@ -144,7 +145,7 @@ fn paint(ui: &Ui, lane: &Lane, axis: &Axis, row: Rect, track: Track, cursor: Opt
     }
 }
 
-/// A pixel short, so that two turns in a row read as two.
+/// Paints one bar of the timeline, a pixel short so that consecutive turns do not merge.
 fn paint_span(ui: &Ui, rect: Rect, color: Color32) {
     let right = (rect.right() - 1.0).max(rect.left() + MIN_BAR);
     ui.painter().rect_filled(rect.with_max_x(right), 0.0, color);
@@ -170,7 +171,8 @@ fn legend(ui: &Ui, mut room: Rect) {
     }
 }
 
-/// A label that would reach the next tick is left out, since it would seem to date that part too.
+/// Paints the axis's ticks and labels. A label that would reach the next tick is left out, because
+/// it would seem to apply to that tick too.
 fn ticks(ui: &Ui, axis: &Axis, track: Track, header: Rect) {
     let (palette, mut free_until) = (palette(ui), header.right());
     for (place, label) in axis.ticks.iter().rev() {

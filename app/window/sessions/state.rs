@@ -1,4 +1,4 @@
-//! A task's sessions: lanes over time, and the present and the turns of the selected one.
+//! The state of the Sessions tab: a task's timeline, and the selected session's status and turns.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -17,7 +17,8 @@ use crate::window::shell::loader::Loader;
 use crate::window::shell::node::Node;
 use crate::window::shell::services::Services;
 
-/// Each session shown has its logs read, so old ones wait until they are asked for.
+/// How many sessions are shown at first. Showing a session means reading its logs, so older ones
+/// are shown only on request.
 const SHOWN_AT_FIRST: usize = 6;
 const SHOWN_BESIDES: usize = 20;
 
@@ -45,7 +46,8 @@ pub struct SessionsPane {
     pub present: Option<SessionStatus>,
     pub turns: Turns,
 
-    /// Counts the times that a lane sent the list to a turn, so that each scrolls it once.
+    /// Counts the jumps from the timeline to a turn, so that each jump scrolls the list exactly
+    /// once.
     pub jumps: u64,
     /// The task's sessions, newest first.
     sessions: Vec<Arc<Session>>,
@@ -154,7 +156,8 @@ impl SessionsPane {
         self.turns = listing.turns(self.cursor.as_ref());
     }
 
-    /// The newest, any that is open or selected, and those that these go on from.
+    /// The sessions to show: the newest few, any that is open or selected, and the earlier sessions
+    /// that those continue.
     fn shown(&self) -> Vec<Arc<Session>> {
         let (mut shown, mut continued) = (Vec::new(), BTreeSet::new());
         for (place, session) in self.sessions.iter().enumerate() {

@@ -7,7 +7,7 @@ use crate::window::widgets::content::{Cell, Mark, Tone};
 use crate::words;
 use crate::words::activity;
 
-/// A context this full is about to be compacted.
+/// The share of its context window above which a session is about to be compacted.
 const NEARLY_FULL: f32 = 0.8;
 
 #[derive(Clone, Debug, PartialEq)]

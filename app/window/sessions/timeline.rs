@@ -1,4 +1,5 @@
-//! One lane for each thread of work: a session, and any that its process went on with.
+//! Lays out the timeline. Each row (a lane) shows one thread: a session, and the sessions that
+//! continued it in the same process.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -16,10 +17,11 @@ const MIN_FOLDED: SignedDuration = SignedDuration::from_mins(20);
 /// The shortest time that a stretch of the axis covers, so that a turn of seconds looks short.
 const MIN_STRETCH: SignedDuration = SignedDuration::from_mins(1);
 const MAX_FOLDS: usize = 11;
-/// The share of the width that a fold takes, and the least that a stretch between folds does.
+/// The share of the axis's width that a collapsed idle gap takes.
 const FOLD_SHARE: f32 = 0.02;
+/// The least share of the width that a stretch between two gaps takes.
 const MIN_SHARE: f32 = 0.04;
-/// A narrower stretch has no room for both its day and its time.
+/// The least share of the width at which a stretch of the axis is labelled with both day and time.
 const DATED_SHARE: f32 = 0.22;
 const TICK_MINUTES: [i64; 10] = [1, 2, 5, 10, 15, 30, 60, 180, 360, 1_440];
 /// About this many ticks would fill the whole width.
@@ -37,7 +39,7 @@ pub struct Lane {
     /// The part of the axis from its first turn to its last, or to the end while it is open.
     pub life: Option<Range<f32>>,
     pub bars: Vec<Bar>,
-    /// Where one of its sessions gave way to the next.
+    /// The points on the axis at which one of the lane's sessions was continued by the next.
     pub breaks: Vec<f32>,
 }
 
@@ -151,7 +153,7 @@ fn bar(
     })
 }
 
-/// Places on it run from 0 to 1.
+/// The timeline's time axis, with long idle gaps collapsed. Positions on it run from 0 to 1.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Axis {
     stretches: Vec<(Range<Timestamp>, Range<f32>)>,
@@ -192,7 +194,8 @@ impl Axis {
         axis
     }
 
-    /// A time within a fold or beyond an end gets the nearest place before it, if there is one.
+    /// The position of a time on the axis. A time in a collapsed gap or after the end gets the
+    /// nearest earlier position, and a time before the start gets 0.
     pub fn place(&self, at: Timestamp) -> f32 {
         let begun = self.stretches.partition_point(|(time, _)| time.start <= at);
         let Some((time, room)) = begun.checked_sub(1).map(|last| &self.stretches[last]) else {
@@ -210,7 +213,8 @@ impl Axis {
         self.stretches.windows(2).map(|pair| pair[0].1.end..pair[1].1.start)
     }
 
-    /// Each stretch's start, with its day unless that is today, and round times within a wide one.
+    /// Makes the axis's labels: the start of each stretch, with its day unless that is today, and
+    /// round times within a wide stretch.
     fn label(&self, now: Timestamp) -> Vec<(f32, String)> {
         let mut ticks = Vec::new();
         for (time, room) in &self.stretches {

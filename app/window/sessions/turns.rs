@@ -35,7 +35,8 @@ pub enum RowKey {
     /// Heads the turns of one of a thread's several sessions.
     Session(SessionId),
     Turn(TurnKey),
-    /// A turn's file by its place, or the row that stands there for the rest.
+    /// A file that a turn edited, by its index, or the row at that index which counts the remaining
+    /// files.
     File(TurnKey, usize),
     /// One of the rows about a turn's changes and checks, by its place.
     Fact(TurnKey, usize),
@@ -59,7 +60,7 @@ pub struct TurnRow {
     pub label: Cell,
     pub detail: String,
     pub length: String,
-    /// Enter runs the first, unless it has a key of its own.
+    /// The row's commands. Enter runs the first, unless that command has a shortcut of its own.
     pub commands: Vec<Command>,
 }
 
@@ -219,7 +220,8 @@ impl Listing<'_> {
         }
     }
 
-    /// A log can name any path, so only one inside the worktree is offered to be opened.
+    /// The commands for a file that a turn edited. A log can name any path, so opening is offered
+    /// only for a path inside the worktree.
     fn commands(&self, file: &str) -> Vec<Command> {
         let is_inside =
             Path::new(file).components().all(|part| matches!(part, Component::Normal(_)));
@@ -269,7 +271,8 @@ fn outcome(turn: &StoryTurn) -> Cell {
     }
 }
 
-/// An open turn goes by whole minutes, since the window is not redrawn for a second's sake.
+/// A turn's duration as text. A running turn is given in whole minutes, because the window is not
+/// redrawn every second.
 fn length(turn: &StoryTurn, now: Timestamp) -> Option<String> {
     let length = turn.length(now)?;
     Some(match length.as_mins() {

@@ -261,7 +261,7 @@ pub fn desktop_page(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     actions.extend(changes.into_iter().map(Edit::Set).map(Action::Edit));
 }
 
-/// Returns the text if it was changed.
+/// Draws the field for the editor command, and returns the new text if it was changed.
 fn editor(ui: &mut Ui, saved: &str) -> Option<String> {
     let id = Id::unique("editor setting");
     let mut changed = None;
@@ -310,7 +310,7 @@ pub fn choice<T: Copy + PartialEq + ToString>(
     picked
 }
 
-/// Returns the new value if it was changed.
+/// Draws an on/off setting, and returns the new value if it was changed.
 pub fn switch(ui: &mut Ui, label: &str, name: &str, is_on: bool, why: &str) -> Option<bool> {
     let mut changed = None;
     labelled(ui, label, |ui| {

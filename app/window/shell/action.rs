@@ -21,13 +21,14 @@ use crate::window::task_list::state::TaskListAction;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     Select(Node),
-    /// Selects the next row of the tree, which Back passes over.
+    /// Selects a row of the tree by keyboard. Consecutive steps make one entry in the Back history.
     Step(Node),
     /// Selects a node, dropping a filter that hides it.
     Reveal(Node),
-    /// Reveals a node on one of its tabs, and puts the keys there.
+    /// Reveals a node on one of its tabs, and moves the keyboard focus there.
     RevealTab(Node, Tab),
-    /// Puts the keys in the selection's page, and gives a task's page the room.
+    /// Moves the keyboard focus to the selection's page. For a task, it also hides the side panes
+    /// if the page needs their space.
     EnterPage,
     RevealInbox,
     Travel(Direction),
@@ -40,7 +41,8 @@ pub enum Action {
     SetFilter(Filter),
     ToggleAttention,
     Sort(TableId, Option<Sort>),
-    /// The list that the pointer or focus is in keeps its order.
+    /// Names the list that the pointer or the focus is in, whose rows must keep their order
+    /// meanwhile.
     Hold(Option<TableId>),
 
     Inbox(InboxAction),
@@ -51,7 +53,7 @@ pub enum Action {
     Comments(CommentsAction),
     Note(NoteAction),
     Diff(DiffAction),
-    /// Opens a task's changes, and does that there.
+    /// Opens a task's Changes tab, and applies the diff action there.
     RevealDiff(TaskId, DiffAction),
     /// Goes to a field of the node's notes.
     EditNotes(Node, FocusTarget),
@@ -62,22 +64,22 @@ pub enum Action {
     DiscardUnsaved,
 
     Open(Dialog),
-    /// A menu for which the pointer is of no help, in the middle of the window.
+    /// Opens a menu of these commands in the middle of the window, instead of at the pointer.
     OpenChoices(Vec<Command>),
     Browse,
     Submit,
     CloseDialog,
     AddRepositories(Vec<PathBuf>),
     Copy(String),
-    /// Reads the worktree again, and copies its remove command if it can still go.
+    /// Reads the worktree again, and copies the command that removes it if it is still removable.
     CopyRemoval(WorktreeId),
-    /// The same for several tasks and their branches, as one script.
+    /// Checks several tasks again, and copies one script that removes them and their branches.
     CopyCleanUp(Vec<TaskId>),
     /// Opens the clean-up of all repositories, with this task ticked.
     CleanUp(TaskId),
     GoToAgent(SessionId),
     OpenFolder(PathBuf),
-    /// A worktree, or a file in it at a line.
+    /// Opens a worktree in the editor, or one of its files at a line.
     OpenInEditor(PathBuf, Option<(PathBuf, u32)>),
     TestAlert,
     /// Copies the stand-up for the time since the start of the last working day.
@@ -132,7 +134,7 @@ pub enum Effect {
     /// Brings the window to the front.
     Raise,
     Minimise,
-    /// Leaves only the tray icon.
+    /// Hides the window, leaving only the tray icon.
     Hide,
     Reshape(WindowGeometry),
     Close,
@@ -187,12 +189,13 @@ pub enum Shortcut {
     Remove,
     MoveUp,
     MoveDown,
-    /// One that the diff takes itself, by its name.
+    /// A shortcut that the diff handles itself, given by the name of its keys.
     InDiff(&'static str),
 }
 
 impl Shortcut {
-    /// A text field has its own use for these keys, and Ctrl+S is pressed there from habit.
+    /// Whether the shortcut is ignored while the user types. A text field has its own use for these
+    /// keys, and people press Ctrl+S there from habit.
     pub fn yields_to_typing(self) -> bool {
         matches!(
             self,

@@ -17,7 +17,8 @@ use crate::window::pages::task_facts::TaskFacts;
 use crate::window::palette::state::{PaletteAction, PaletteMode};
 use crate::words;
 
-/// The commands that work anywhere. `selected` is what a dismissal or a mark is for.
+/// The commands that work anywhere. `selected` holds the nodes that dismissing or setting a review
+/// state applies to.
 pub fn of_window(selected: &[Node], data: &ViewData) -> Vec<Command> {
     let keyed = |label: &str, key, action| Command::new(label, action).key(key);
     let ask_path = |purpose| Action::Open(Dialog::path(purpose));
@@ -205,7 +206,7 @@ pub fn grouped(groups: impl IntoIterator<Item = Vec<Command>>) -> Vec<Command> {
     commands
 }
 
-/// What to say when the filter leaves nothing, and the way out.
+/// The message for a filter that matches nothing, and a command to offer with it.
 pub fn no_match(filter: &Filter) -> (String, Command) {
     match filter.query.trim() {
         "" => (

@@ -18,7 +18,7 @@ pub struct ViewData {
 
     /// For each agent that has a hook, the entry to paste into its configuration.
     pub hook_entries: HashMap<Provider, Result<String, Error>>,
-    /// The repobs that a clean-up script runs.
+    /// The path of the repobs executable that a clean-up script calls.
     pub program: Result<PathBuf, Error>,
     pub now: Timestamp,
     pub state: ViewState,
@@ -80,8 +80,8 @@ impl ViewData {
         is_patched
     }
 
-    /// A task's sessions, newest first by when they began, which unlike activity never reorders
-    /// them.
+    /// A task's sessions, the most recently started first. Unlike an order by activity, this order
+    /// stays the same while agents work.
     pub fn sessions_of(&self, task: &TaskId) -> &[Arc<Session>] {
         self.worktree_sessions(task).map_or(&[], |sessions| &sessions.all)
     }
@@ -135,7 +135,8 @@ impl ViewData {
         self.snapshot.annotation(&self.owner_of(node)?)
     }
 
-    /// A task's items take in its sessions'. Most urgent first.
+    /// The attention items on a node, most urgent first. A task's items include those of its
+    /// sessions.
     pub fn attention_on(&self, node: &Node) -> impl Iterator<Item = &Attention> + use<'_> {
         let items = self.attention.get(&self.task_or_self(node)).into_iter().flatten();
         let session = if let Node::Session(id) = node { Some(id.clone()) } else { None };

@@ -14,7 +14,7 @@ use crate::window::widgets::focus;
 pub struct FocusKeeper {
     /// The panes of the last frame, from left to right.
     pub panes: Vec<(FocusTarget, Rect)>,
-    /// Gets the focus once no dialog is open.
+    /// The widget that will get the keyboard focus once no dialog is open.
     wanted: Option<Id>,
     last_pane: Option<FocusTarget>,
     was_unfocused: bool,
@@ -66,7 +66,7 @@ impl FocusKeeper {
         }
     }
 
-    /// What F6 asks for.
+    /// Consumes F6 or Shift+F6, and returns the action that focuses the next or the previous pane.
     pub fn next_pane(&self, context: &Context) -> Option<Action> {
         let is_back = keymap::take(context, Modifiers::SHIFT, Key::F6);
         if !is_back && !keymap::take_plain(context, Key::F6) {

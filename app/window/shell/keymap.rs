@@ -9,7 +9,8 @@ const NONE: Modifiers = Modifiers::NONE;
 const CTRL: Modifiers = Modifiers::COMMAND;
 const SHIFT: Modifiers = Modifiers::SHIFT;
 
-/// The keys that belong to no command. Those that do are listed from the commands themselves.
+/// The help text for keys that belong to no command. The help for the other keys is generated from
+/// the commands.
 pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 8] = [
     (
         "Between panes",
@@ -74,7 +75,7 @@ pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 8] = [
     ),
 ];
 
-/// The keys with a name such as `J`, `Shift+J` or `Ctrl+F`.
+/// Parses a shortcut's name, such as `J`, `Shift+J` or `Ctrl+F`, into its modifiers and key.
 pub fn chord(name: &str) -> Option<(Modifiers, Key)> {
     let (modifiers, key) = match name.split_once('+') {
         Some(("Shift", key)) => (SHIFT, key),

@@ -52,9 +52,10 @@ pub struct Model {
     pub(super) stand_up: Loader<(), Arc<Journal>>,
     pub held: Option<TableId>,
     pub history: History,
-    /// The side panes while a task's page has the room.
+    /// Which side panes are shown during a review, when they may be hidden to widen a task's page.
     pub(super) review_panes: Option<SidePanes>,
-    /// Expansion while a filter is on, so that clearing it restores the user's own.
+    /// The nodes that were expanded or collapsed while a filter is on. They are kept apart, so that
+    /// clearing the filter restores the tree as it was.
     pub(super) filter_toggled: BTreeSet<Node>,
     pub(super) removal: Option<RemovalCheck>,
     pub(super) memory: ViewStateSaver,
@@ -65,9 +66,9 @@ pub struct Model {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Width {
-    /// The window shows the inbox alone.
+    /// Compact mode, in which the window shows only the inbox.
     Strip,
-    /// The inspector gives way.
+    /// The window is too narrow to show the inspector beside the page.
     Narrow,
     Full,
 }
@@ -135,7 +136,7 @@ impl Model {
         }
     }
 
-    /// What a dismissal or a mark is for.
+    /// The nodes that dismissing or setting a review state applies to.
     pub fn selected(&self) -> Vec<Node> {
         if self.shows_inbox() {
             self.inbox.selection()
@@ -144,7 +145,8 @@ impl Model {
         }
     }
 
-    /// A strip shows it whatever is selected, as when the system refuses to make the window larger.
+    /// Whether the inbox is shown. Compact mode shows it whatever is selected, for example when the
+    /// system refuses to make the window larger.
     pub(super) fn shows_inbox(&self) -> bool {
         matches!(self.centre, Centre::Inbox) || self.width == Width::Strip
     }
@@ -244,7 +246,8 @@ impl Model {
         self.inspector = Inspector::new(node, self.centre.tabbed().is_none(), &self.data);
     }
 
-    /// The node that the tree lists in its place.
+    /// Returns `node` if the tree has an entry for it, and otherwise the node's task, if it has
+    /// one.
     pub(super) fn listed(&self, node: Node) -> Node {
         if self.data.tree.entry(&node).is_some() { node } else { self.data.task_or_self(&node) }
     }

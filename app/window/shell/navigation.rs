@@ -18,7 +18,8 @@ const DEPTH: usize = 200;
 pub struct History {
     back: Vec<Node>,
     forward: Vec<Node>,
-    /// The present node was reached by an arrow key, on the way to somewhere else perhaps.
+    /// Whether the selection was reached with an arrow key, so that the user may only be passing
+    /// through.
     is_passing: bool,
     /// The tab and the line at which the user left each task.
     places: HashMap<TaskId, (Tab, Option<Place>)>,
@@ -31,7 +32,8 @@ pub enum Direction {
 }
 
 impl History {
-    /// A run of steps through the tree counts as one move.
+    /// Records `from` in the Back history. Consecutive arrow-key steps through the tree make one
+    /// entry.
     pub fn leave(&mut self, from: Node, is_step: bool) {
         let was_passing = std::mem::replace(&mut self.is_passing, is_step);
         self.forward.clear();
@@ -47,7 +49,8 @@ impl History {
         !if direction == Direction::Back { &self.back } else { &self.forward }.is_empty()
     }
 
-    /// Passes over places that no longer exist.
+    /// Moves back or forward in the history and returns the node to select, skipping nodes that no
+    /// longer exist.
     pub fn go(
         &mut self,
         direction: Direction,

@@ -1,4 +1,5 @@
-//! Decides whether the tree and the inspector are shown. A review takes their room if it needs it.
+//! Decides whether the tree and the inspector are shown. They are hidden during a review if the
+//! diff needs their space.
 
 use super::action::FocusTarget;
 use super::model::Model;
@@ -31,7 +32,8 @@ impl Model {
             (window_width < WIDTH_FOR_TREE).then(|| self.tree_if_narrow == Some(true));
     }
 
-    /// Gives the centre the keyboard focus. If that is a task's page, it also gets the room.
+    /// Gives the centre page the keyboard focus. For a task's page, it also hides the side panes if
+    /// the page needs their space.
     pub(super) fn enter_page(&mut self) {
         if matches!(self.centre, Centre::Task(_)) && self.review_panes.is_none() {
             let (state, notes) =

@@ -12,14 +12,15 @@ use crate::words;
 
 pub type Wake = Arc<dyn Fn() + Send + Sync>;
 
-/// How much of the state is on screen.
+/// How much of the snapshot is on screen, which decides whether an update needs a repaint.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Visibility {
     /// Minimised: only the title and alerts matter.
     Minimised,
     #[default]
     Rows,
-    /// Rows, and every detail of the sessions in this worktree, or of this unassigned one.
+    /// The rows are shown, and so is every detail of the given worktree's sessions or of the given
+    /// unassigned session.
     Details(Option<WorktreeId>, Option<SessionId>),
 }
 

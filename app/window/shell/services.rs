@@ -20,7 +20,7 @@ pub struct Services {
     pub follow_ups: Vec<Action>,
     /// Asks for a frame. Background threads call it when they have a result.
     pub wake: Wake,
-    /// The latest is last.
+    /// The actions that can be undone, the most recent last.
     undoable: Vec<Undo>,
 }
 
@@ -52,7 +52,8 @@ impl Services {
         }
     }
 
-    /// An edit that fails is kept for a retry, and holds the window open.
+    /// Sends an edit to the monitor. An edit that fails is kept for a retry, and stops the window
+    /// from closing.
     pub fn edit(&mut self, edit: Edit) -> Ticket {
         self.drafts.send(&mut self.monitor, edit)
     }
@@ -68,7 +69,7 @@ impl Services {
         self.offer(said, Some(Command::new("Undo", Action::Undo).key(Shortcut::Undo)));
     }
 
-    /// Applied if the edit just made is undone.
+    /// Sets an action to apply if the most recent undoable edit is undone.
     pub fn after_undo(&mut self, action: Action) {
         if let Some(undo) = self.undoable.last_mut() {
             undo.then = Some(action);
@@ -100,17 +101,17 @@ impl Services {
         self.effects.push(Effect::Copy(text));
     }
 
-    /// Applied once the present action or tick is done.
+    /// Queues an action to apply after the present action or tick.
     pub fn then(&mut self, action: Action) {
         self.follow_ups.push(action);
     }
 
-    /// Sends what is typed, due or not.
+    /// Sends all typed text to be saved now, without waiting until it is due.
     pub fn flush(&mut self) {
         self.drafts.flush(&mut self.monitor, None);
     }
 
-    /// Says something with a button beside it.
+    /// Shows a message in the status bar, with a button for `offer` if there is one.
     pub fn offer(&mut self, text: &str, offer: Option<Command>) {
         let until = self.clock + MESSAGE_TIME;
         self.message = Some(Message { text: one_line(text), offer, until });

@@ -58,7 +58,7 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     buttons_at_right(ui, bar, buttons, actions);
 }
 
-/// Looks like a field, and opens the palette.
+/// Draws a button that looks like a search field and opens the palette.
 fn search(ui: &mut Ui, width: f32, actions: &mut Vec<Action>) {
     let (palette, (_, rect)) = (palette(ui), ui.allocate_space(vec2(width, CONTROL)));
     let response = ui.interact(rect, focus::id_of(FocusTarget::Search), Sense::click());

@@ -228,7 +228,7 @@ impl Model {
         }
     }
 
-    /// The page's, the selection's and the window's, each once.
+    /// The commands of the page, the selection and the window, without duplicates.
     fn every_command(&self) -> Vec<Command> {
         let mut all = self.centre.commands(&self.data);
         let own = self.inspected().map(|node| commands::of_node(&node, &self.data));

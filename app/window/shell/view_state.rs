@@ -25,13 +25,13 @@ pub struct ViewState {
     /// The user's own choice of panes during a review. With none, the code gets the room it needs.
     pub shows_tree_in_review: Option<bool>,
     pub shows_inspector_in_review: Option<bool>,
-    /// Nodes that are not open or closed as they start.
+    /// The nodes that the user has expanded or collapsed, contrary to their default.
     pub toggled: BTreeSet<Node>,
     pub selection: Node,
     pub filter: Filter,
     pub sorts: BTreeMap<TableId, Sort>,
     pub shell: Shell,
-    /// A branch and its only worktree get a row each.
+    /// Whether a branch and its only worktree get a row each, instead of sharing one.
     pub unfolds_tasks: bool,
     pub alerts_on_finish: bool,
     pub keeps_strip_on_top: bool,
@@ -52,7 +52,7 @@ pub enum Preference {
     AlertOnFinish(bool),
     KeepStripOnTop(bool),
     HideSuggestions(Vec<PathBuf>),
-    /// All that a repository's plan leaves out.
+    /// Sets the branches that a repository's merge order leaves out.
     LeaveOut(RepoId, BTreeSet<RefName>),
     /// A folding section of the inspector, by its title.
     OpenSection(&'static str, bool),
@@ -86,7 +86,8 @@ impl Default for ViewState {
 }
 
 impl ViewState {
-    /// A value that this release does not understand costs only itself.
+    /// Reads the saved state from JSON. A field that this release cannot parse gets its default,
+    /// and the other fields are kept.
     pub fn restore(saved: Option<&str>) -> Self {
         let saved: Map<_, _> =
             saved.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
@@ -124,8 +125,9 @@ pub struct Dimensions {
     /// The window's position, in physical pixels, since monitors differ in scale.
     pub position: Option<[i32; 2]>,
     pub is_maximized: bool,
-    /// How the window was when the user last switched it from full to a strip, and back.
+    /// The full window's geometry when the user last switched to compact mode.
     pub full: WindowGeometry,
+    /// The compact window's geometry when the user last left compact mode.
     pub strip: WindowGeometry,
     /// The width that the user gave the tree. It is none while the tree grows with the window.
     #[serde(rename = "chosen_tree")]
@@ -227,7 +229,7 @@ pub struct Sort {
 }
 
 pub struct ViewStateSaver {
-    /// A second window neither saves its layout nor raises alerts.
+    /// Set only in the first window. A second window neither saves its layout nor raises alerts.
     first_window: Option<FirstWindow>,
     saved: ViewState,
     pub due: Option<Instant>,

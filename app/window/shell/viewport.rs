@@ -117,7 +117,8 @@ pub fn is_on_wayland(frame: &eframe::Frame) -> bool {
             .any(|name| std::env::var_os(name).is_some_and(|it| !it.is_empty()))
 }
 
-/// A place on a monitor that has since been unplugged is left to the system.
+/// Moves the window to its saved position. If that position is no longer on any monitor, the
+/// system's placement is kept.
 fn place(context: &Context, frame: &eframe::Frame, position: Option<[i32; 2]>) {
     let Some((window, [x, y])) = frame.winit_window().zip(position) else { return };
     let is_reachable = window.available_monitors().any(|monitor| {

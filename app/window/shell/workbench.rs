@@ -55,7 +55,7 @@ impl Workbench {
         }
     }
 
-    /// What the model needs to know of the window's size and focus.
+    /// Updates the model with the window's present size and keyboard focus.
     fn observe(&mut self, ui: &Ui) {
         let zoom = ui.zoom_factor().clamp(0.5, 2.0);
         if zoom != ui.zoom_factor() {

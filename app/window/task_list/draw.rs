@@ -20,7 +20,8 @@ pub const TICK: f32 = 26.0;
 /// The distance from a row's top to the middle of its first line.
 pub const FIRST_LINE: f32 = 14.0;
 const BUTTON: f32 = 80.0;
-/// Below this width the text takes the button's room. Enter and a double click still lead on.
+/// Below this width a row's button is hidden to make room for text. Enter and a double click still
+/// run its command.
 const NARROW: f32 = 440.0;
 
 /// A drawing between the tick boxes and the text of the rows, such as the merge order's graph.
@@ -171,7 +172,7 @@ pub fn show_row(
     if is_cut { response.on_hover_text(row.accessible_name()) } else { response }
 }
 
-/// Returns its left edge.
+/// Draws a row's button, and returns the button's left edge.
 fn button(ui: &Ui, room: Rect, id: Id, row: &TaskRow, actions: &mut Vec<Action>) -> f32 {
     let name = format!("{}: {}", row.command.label, row.title);
     let button =

@@ -1,4 +1,4 @@
-//! The tree's grammar: every node once, in order, with its label and trailing facts.
+//! Builds the tree's entries: every node once, in order, with its label and the facts after it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -247,7 +247,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// A branch, its worktrees, and the tasks that are stacked on it.
+    /// Adds the entries for a branch, its worktrees, and the tasks that are stacked on it.
     fn stack(&mut self, parent: usize, name: &'a RefName, tasks: &mut Tasks<'a>) -> Option<usize> {
         if !tasks.waiting.remove(name) {
             return None;
@@ -363,7 +363,8 @@ impl<'a> Builder<'a> {
     }
 }
 
-/// The folder's name, unless the branch or the repository says as much.
+/// The name of a worktree's folder, unless it only repeats the name of the branch or the
+/// repository.
 fn distinct_folder_name(checkout: &Checkout) -> Option<String> {
     let branch = words::last_part(checkout.home_branch()?.short());
     (!checkout.id.is_main() && !checkout.name.contains(branch)).then(|| one_line(&checkout.name))

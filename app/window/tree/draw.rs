@@ -1,4 +1,5 @@
-//! The virtualised tree: one tab stop, where selection follows the keys.
+//! Draws the visible rows of the tree. The tree is one tab stop, and the arrow keys move the
+//! selection.
 
 use eframe::egui::{Event, Id, Key, Rect, Role, ScrollArea, Ui, UiBuilder, pos2, vec2};
 use lucide_icons::Icon;
@@ -30,7 +31,7 @@ pub struct TreePane {
     /// The top row in view and its index, which a rebuild must not move on screen.
     anchor: Option<(Node, usize)>,
     pub scrolls_to_selection: bool,
-    /// Where the keys go on from when the selected row has gone.
+    /// The row from which the arrow keys continue if the selected row disappears.
     last_row: usize,
     typed: (String, f64),
 }
@@ -299,7 +300,7 @@ fn label(ui: &Ui, model: &Model, entry: &TreeEntry, room: Rect) {
     }
 }
 
-/// Paints from the right, and returns the room that is left for the label.
+/// Paints a row's facts from its right end, and returns the space that is left for the label.
 fn trailing_facts(ui: &Ui, model: &Model, entry: &TreeEntry, row: TreeRow, mut room: Rect) -> Rect {
     let palette = palette(ui);
     let attention_count = attention_count(entry, model);
@@ -368,7 +369,8 @@ fn fact(ui: &Ui, room: Rect, text: &str, tone: Tone) -> Rect {
     room.with_max_x(start - 6.0)
 }
 
-/// How many of the inbox's rows at or below it need the user, on the rows that count them.
+/// The number of inbox rows that need the user: all of them for the Inbox entry, and a repository's
+/// own for a repository that shows no other facts. It is zero for other entries.
 fn attention_count(entry: &TreeEntry, model: &Model) -> usize {
     match entry.node {
         Node::Inbox => model.inbox.count(),

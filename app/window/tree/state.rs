@@ -32,10 +32,10 @@ pub struct TreeEntry {
     pub is_removable: bool,
     /// The kind of its own most urgent attention item.
     pub attention: Option<AttentionKind>,
-    /// The most urgent thing below it, and that thing's rank.
+    /// The rank and the icon of the most urgent entry below this one.
     pub urgent_below: Option<(usize, Mark)>,
     pub starts_open: bool,
-    /// A row even while its parent is closed.
+    /// Whether the entry is shown even while its parent is collapsed.
     pub is_pinned: bool,
     pub is_kept: bool,
     /// A descendant matches the filter in its own right.
@@ -55,7 +55,7 @@ impl TreeEntry {
         self.notes.as_ref().is_some_and(|notes| !notes.note.is_empty())
     }
 
-    /// A finished turn that has not been looked at.
+    /// Whether the entry has a finished turn that the user has not looked at.
     pub fn is_unread(&self) -> bool {
         self.attention == Some(AttentionKind::TurnFinished)
     }
@@ -72,7 +72,8 @@ impl TreeEntry {
         is_its_id || has_words(texts.map(String::as_str), query)
     }
 
-    /// Whether it can have notes, unless it is a session on which the user has written nothing.
+    /// Whether the entry is a repository or a task, or a session on which the user has written
+    /// notes.
     pub(super) fn is_task_or_has_notes(&self) -> bool {
         self.notes.as_ref().is_some_and(|notes| self.session.is_none() || !notes.is_blank())
     }
@@ -106,7 +107,7 @@ pub struct TreeRow {
 
 #[derive(Default)]
 pub struct Tree {
-    /// A parent comes before its children.
+    /// All the entries, with each parent before its children.
     pub entries: Vec<TreeEntry>,
     pub rows: Vec<TreeRow>,
     entry_of: HashMap<Node, usize>,
@@ -214,7 +215,8 @@ impl Tree {
         self.entries.iter().all(|entry| !entry.is_kept || entry.node.is_fixed())
     }
 
-    /// The selection is a row even where its parent is closed, so a visit opens nothing for good.
+    /// Builds the visible rows from the entries. The selection gets a row even if its parent is
+    /// collapsed, so that selecting a node never has to expand anything permanently.
     pub fn flatten(&mut self, toggled: &BTreeSet<Node>, selection: &Node) {
         let selected: Vec<_> = self.lineage(selection).collect();
         let mut folds = vec![false; self.entries.len()];
@@ -251,7 +253,7 @@ impl Tree {
     }
 }
 
-/// What holds of an entry or of one above it.
+/// The filter conditions that an entry meets, either itself or through one of its ancestors.
 #[derive(Clone, Copy, Default)]
 struct Inherited {
     has_query: bool,

@@ -14,7 +14,7 @@ const LABEL_WIDTH: f32 = 96.0;
 const WIDTH: f32 = 80.0;
 const HEIGHT: f32 = 6.0;
 
-/// Claims a strip of the full width, named for screen readers.
+/// Allocates a band of the full width, and names it for screen readers.
 pub fn strip(ui: &mut Ui, height: f32, role: Role, name: &str) -> Rect {
     let (rect, response) =
         ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
@@ -41,7 +41,7 @@ pub fn highlight(ui: &Ui, rect: Rect, is_selected: bool, is_hovered: bool) {
     }
 }
 
-/// Returns the room that is left beside the title.
+/// Draws a pane's title bar, and returns the space that is left beside the title.
 pub fn pane_header(ui: &mut Ui, title: &str) -> Rect {
     let (rect, palette) = (strip(ui, 28.0, Role::Heading, title), palette(ui));
     ui.painter().rect_filled(rect, 0.0, palette.raised);
@@ -49,14 +49,14 @@ pub fn pane_header(ui: &mut Ui, title: &str) -> Rect {
     Line::new(title, Font::Header, palette.muted).left(ui, rect.shrink2(vec2(12.0, 2.0)))
 }
 
-/// Returns the room that is left beside the title.
+/// Draws a section's title and remark, and returns the space that is left beside them.
 pub fn section(ui: &mut Ui, title: &str, remark: &str) -> Rect {
     let (rect, palette) = (strip(ui, 28.0, Role::Heading, title), palette(ui));
     let rest = Line::new(title, Font::Strong, palette.text).left(ui, rect);
     Line::new(remark, Font::Small, palette.muted).right(ui, rest.with_min_x(rest.left() + 16.0))
 }
 
-/// A section whose content has no top edge of its own.
+/// Like [`section`], with a line under the title, for content that has no top border of its own.
 pub fn ruled_section(ui: &mut Ui, title: &str) -> Rect {
     let room = section(ui, title, "");
     ui.painter().hline(ui.max_rect().x_range(), room.bottom() - 0.5, palette(ui).rule());
@@ -156,7 +156,7 @@ pub fn properties(ui: &mut Ui, properties: &[Property], actions: &mut Vec<Action
     }
 }
 
-/// Paints at the left of `rect`, and returns the rest of it.
+/// Paints a bar that is filled to `share` at the left of `rect`, and returns the rest of `rect`.
 pub fn meter(ui: &Ui, rect: Rect, share: f32, tone: Tone) -> Rect {
     let top = (rect.center().y - HEIGHT / 2.0).round();
     let whole = Rect::from_min_size(pos2(rect.left(), top), vec2(WIDTH, HEIGHT));

@@ -76,7 +76,7 @@ impl<'a> Button<'a> {
         Self { trailing: Some(icon), ..self }
     }
 
-    /// Shown in the tooltip.
+    /// Sets the shortcut that the tooltip shows.
     pub fn key(self, key: impl Into<Option<Shortcut>>) -> Self {
         Self { key: key.into(), ..self }
     }
@@ -105,7 +105,7 @@ impl<'a> Button<'a> {
         Self { role: Role::RadioButton, ..self.on(is_on) }
     }
 
-    /// A switch whose icon shows its state, so that it needs no fill.
+    /// Makes the button a switch whose icon shows its state, so that it needs no filled background.
     pub fn checked(self, is_on: bool) -> Self {
         Self { role: Role::CheckBox, ..self.on(is_on) }
     }
@@ -272,7 +272,8 @@ impl From<Vec<Command>> for Press {
     }
 }
 
-/// Returns the room that is left before them. Tab takes them from left to right.
+/// Draws buttons at the right end of `line`, in tab order from left to right, and returns the space
+/// that is left before them.
 pub fn buttons_at_right(
     ui: &Ui,
     line: Rect,

@@ -21,7 +21,7 @@ pub enum Tone {
     Error,
 }
 
-/// A small picture. None is told by its colour alone.
+/// A small icon. No two icons differ only in colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
     State(StateKind, Confidence),
@@ -52,7 +52,8 @@ impl Mark {
         Self::State(state.kind, state.confidence)
     }
 
-    /// A waiting or failed session keeps its own glyph, which also says how sure it is.
+    /// The icon for an attention item. A waiting or failed session keeps the icon of its state,
+    /// which also shows whether that state is inferred.
     pub fn of_attention(kind: AttentionKind, state: Option<State>) -> Self {
         use AttentionKind::{SessionError, WaitingApproval, WaitingUser};
         let is_its_state = |state: &State| {
@@ -74,7 +75,7 @@ pub struct Cell {
     /// A path, ref or id: set in the mono face and shortened in the middle.
     pub is_code: bool,
     pub mark: Option<Mark>,
-    /// Sorts before the text does.
+    /// A sort key that is compared before the text.
     pub rank: i64,
 }
 
@@ -161,10 +162,11 @@ impl Property {
 pub struct Column {
     pub title: &'static str,
     pub width: f32,
-    /// Takes a share of the spare width, in proportion to `width`.
+    /// Whether the column takes a share of the spare width, in proportion to `width`.
     pub stretches: bool,
     pub aligns_right: bool,
-    /// Gives way in a narrow pane, from the right.
+    /// Whether the column may be hidden in a narrow pane. The rightmost such column is hidden
+    /// first.
     pub is_optional: bool,
 }
 
@@ -250,14 +252,15 @@ impl Table {
         }
     }
 
-    /// Rows that were there stay where they were, and new ones go last.
+    /// Sorts the rows into the order that they had in `before`, with new rows last.
     fn keep_order_of(&mut self, before: &Self) {
         let places: HashMap<_, _> = before.rows.iter().map(|row| &row.node).zip(0..).collect();
         self.rows.sort_by_cached_key(|row| places.get(&row.node).copied().unwrap_or(usize::MAX));
     }
 }
 
-/// Sorts the tables of `blocks` as the user chose, but for the one that is held in its order.
+/// Sorts the tables in `blocks` as the user chose. The table that matches `held` keeps the row
+/// order of `held`, unless its sort has changed.
 pub fn arrange(blocks: &mut [Block], sorts: &BTreeMap<TableId, Sort>, held: Option<&Table>) {
     for block in blocks {
         let Block::Table(table) = block else { continue };

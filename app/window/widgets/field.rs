@@ -50,7 +50,7 @@ impl<'a> Field<'a> {
         Self { lines: Some(lines), ..self }
     }
 
-    /// Wraps a long text, and is outlined only under the pointer or with focus.
+    /// Makes the field wrap long text, and hides its outline unless it is hovered or focused.
     pub fn bare(self, color: Color32) -> Self {
         Self { is_bare: true, color: Some(color), ..self }
     }

@@ -16,7 +16,7 @@ fn keyboard_flag() -> Id {
     Id::unique("keyboard in use")
 }
 
-/// The ring shows after keyboard use and goes with the next click.
+/// Records whether the latest input was a key or a click. The focus ring is shown only after a key.
 pub fn note_input(context: &Context) {
     let latest = context.input(|input| {
         input.events.iter().rev().find_map(|event| match event {
@@ -60,7 +60,7 @@ pub fn show(ui: &Ui, response: &Response) {
     }
 }
 
-/// One tab stop for a whole list, which keeps the arrow keys to itself.
+/// Makes a whole list one tab stop, in which the arrow keys do not move the focus to other widgets.
 pub fn stop(ui: &Ui, rect: Rect, id: Id, role: Role, name: &str) -> Response {
     let response = ui.interact(rect, id, Sense::focusable_noninteractive());
     response.widget_info(|| WidgetInfo::labeled(role, true, name));
@@ -75,7 +75,7 @@ pub fn stop(ui: &Ui, rect: Rect, id: Id, role: Role, name: &str) -> Response {
     response
 }
 
-/// Tells a screen reader which row of a list the keys act on.
+/// Tells a screen reader which row of a list the cursor is on.
 pub fn announce_row(ui: &Ui, list: Id, row: Id) {
     ui.accesskit_node_builder(list, |node| node.set_active_descendant(row.accesskit_id()));
 }

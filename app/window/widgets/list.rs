@@ -39,7 +39,7 @@ pub struct List {
 pub struct Row {
     pub index: usize,
     pub rect: Rect,
-    /// Whether the keys act on this row.
+    /// Whether the cursor is on this row.
     pub is_cursor: bool,
     /// Whether it is highlighted. This starts out equal to `is_cursor`.
     pub is_selected: bool,
@@ -85,7 +85,7 @@ impl List {
         }
     }
 
-    /// Makes the list of choices under a text field. The field keeps the focus and the keys.
+    /// Makes the list of choices under a text field. The field keeps the keyboard focus.
     pub fn under_field(ui: &Ui, field: Id, row_height: f32) -> Self {
         Self {
             id: field,
@@ -208,7 +208,7 @@ impl List {
         response
     }
 
-    /// Tells a screen reader which row the keys act on. [`Self::row`] does this by itself.
+    /// Tells a screen reader which row the cursor is on. [`Self::row`] does this by itself.
     pub fn announce_cursor(&self, ui: &Ui, row: Id) {
         focus::announce_row(ui, self.id, row);
     }

@@ -10,7 +10,7 @@ use crate::window::shell::action::{Action, Command};
 use crate::window::shell::keymap;
 use crate::window::theme::{CONTROL, Font, palette};
 
-/// Draws a menu of commands. With `takes_focus`, the list is where the keys go from the start.
+/// Draws a menu of commands. With `takes_focus`, the menu has the keyboard focus from the start.
 pub fn show(ui: &mut Ui, commands: &[Command], takes_focus: bool, actions: &mut Vec<Action>) {
     let (id, palette) = (Id::unique("menu items"), palette(ui));
     let whole = eframe::egui::Rect::from_min_size(

@@ -119,7 +119,8 @@ pub fn table(ui: &mut Ui, table: &Table, context: &mut TableContext) {
     list.ring(ui, row_rect(cursor));
 }
 
-/// The cursor stays with its row when others come and go, and with its place when the row goes.
+/// The index of the cursor's row. The cursor follows its row when other rows are added or removed,
+/// and keeps its index if its own row is removed.
 fn cursor(ui: &Ui, id: Id, table: &Table) -> usize {
     let Some((place, node)) = ui.data(|data| data.get_temp::<(usize, Option<Node>)>(id)) else {
         return 0;
@@ -186,7 +187,8 @@ fn cells(
     response.id
 }
 
-/// What a click on the row does, and Enter.
+/// The action for a click or Enter on a row: it reveals the row's node, or else runs the row's
+/// command if that has no shortcut of its own.
 fn opening(row: &TableRow) -> Option<Action> {
     let own = row.command.as_ref().filter(|command| command.key.is_none());
     row.node.clone().map(Action::Reveal).or_else(|| Some(own?.action.clone()))
@@ -241,7 +243,8 @@ fn keys(
     });
 }
 
-/// Ascending, then descending, then back to the table's own order.
+/// The sort after a click on a column's header: ascending, then descending, then the table's own
+/// order.
 fn next_sort(current: Option<Sort>, column: usize) -> Option<Sort> {
     match current.filter(|sort| sort.column == column) {
         None => Some(Sort { column, is_descending: false }),

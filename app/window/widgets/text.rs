@@ -37,7 +37,8 @@ impl<'a> Line<'a> {
         Self { underlined: query, ..self }
     }
 
-    /// Paths and refs lose their middle, and other text its end.
+    /// Lays out the text, shortened to `width`. Paths and refs are cut in the middle, and other
+    /// text at the end.
     pub fn galley(self, ui: &Ui, width: f32) -> Arc<Galley> {
         let keeps_ends = self.keeps_ends || self.font == Font::Code;
         let whole = self.layout(ui, self.text, if keeps_ends { f32::INFINITY } else { width });
@@ -61,7 +62,7 @@ impl<'a> Line<'a> {
             .unwrap_or_else(|| self.layout(ui, "", width))
     }
 
-    /// Paints at the left of `rect`, and returns the rest of it.
+    /// Paints the line at the left of `rect`, and returns the rest of `rect`.
     pub fn left(self, ui: &Ui, rect: Rect) -> Rect {
         let galley = self.galley(ui, rect.width());
         let rest = rect.with_min_x(rect.left() + galley.size().x);
@@ -80,7 +81,8 @@ impl<'a> Line<'a> {
         self.galley(ui, f32::INFINITY).size().x
     }
 
-    /// Every face and size in a row stands on one baseline.
+    /// Paints laid-out text at `x`, aligned so that all fonts and sizes in a row share one
+    /// baseline.
     fn paint(self, ui: &Ui, x: f32, rect: Rect, galley: Arc<Galley>) {
         let baseline =
             galley.rows.first().and_then(|row| row.glyphs.first()).map_or(0.0, |glyph| glyph.pos.y);
@@ -120,7 +122,7 @@ pub fn mark(ui: &Ui, rect: Rect, mark: Option<Mark>) -> Rect {
     rect.with_min_x(rect.left() + glyph::SIZE + 6.0)
 }
 
-/// Returns whether the text had to be shortened.
+/// Paints a cell, and returns whether its text had to be shortened.
 pub fn cell(ui: &Ui, rect: Rect, cell: &Cell, aligns_right: bool) -> bool {
     let line = Line::new(&cell.text, font_of(cell), palette(ui).tone(cell.tone));
     if aligns_right {
@@ -135,7 +137,7 @@ pub fn cell(ui: &Ui, rect: Rect, cell: &Cell, aligns_right: bool) -> bool {
     line.width(ui) > rest.width()
 }
 
-/// Short facts on one line, set apart by dots. Returns whether some had to be left out or cut.
+/// Paints short facts on one line, separated by dots. Returns whether any were left out or cut.
 pub fn facts(ui: &Ui, mut room: Rect, facts: &[Cell]) -> bool {
     const GAP: f32 = 16.0;
     let palette = palette(ui);

@@ -1,4 +1,4 @@
-//! A session's state, from its evidence and the time.
+//! Works out a session's state from its evidence and the present time.
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -11,13 +11,13 @@ use StateKind::*;
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Classified {
     pub state: State,
-    /// The inferred state that lapsed to unknown, if one did.
+    /// The inferred state that expired and so left the state unknown, if that has happened.
     pub lapsed: Option<State>,
     pub expires_at: Option<Timestamp>,
 }
 
-/// For a step that takes an instant, how long it must stay pending before the user is taken to be
-/// being asked about it.
+/// How long a normally instant step, such as an edit, must stay pending before the agent is assumed
+/// to be asking the user for approval. It is none for other steps.
 fn patience(turn: Turn) -> Option<SignedDuration> {
     match turn {
         Turn::EditPending => Some(SignedDuration::from_secs(10)),
@@ -26,7 +26,7 @@ fn patience(turn: Turn) -> Option<SignedDuration> {
     }
 }
 
-/// How long an inference stands after its last evidence.
+/// How long an inferred state remains valid after the last evidence for it.
 fn lifetime(kind: StateKind, is_alive: bool) -> SignedDuration {
     SignedDuration::from_mins(match (kind.is_running(), is_alive) {
         (true, false) => 10,
@@ -198,7 +198,7 @@ fn meaning(
     }
 }
 
-/// When its present process took the session over.
+/// When the session's present process took it over, if that process is alive and the time is known.
 fn since(evidence: &Evidence) -> Option<Timestamp> {
     if let Process::Alive { since } = evidence.process { since } else { None }
 }

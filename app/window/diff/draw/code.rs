@@ -39,7 +39,7 @@ pub struct CodeRow<'a> {
     pub cell: f32,
 }
 
-/// What a point of a row is on.
+/// The part of a code row that lies under a point, such as the pointer's position.
 pub struct Hit {
     pub side: Side,
     pub byte: usize,
@@ -316,7 +316,7 @@ pub struct Highlight {
     pub edge: Stroke,
 }
 
-/// The glyphs of one strip that are in view.
+/// The visible glyphs of one [`Segment`] of a line, ready to paint.
 pub struct SegmentText<'a> {
     painter: &'a Painter,
     origin: Pos2,

@@ -1,4 +1,4 @@
-//! The colours of a diff: tints behind lines and words, and the inks of syntax.
+//! The colours of a diff: the backgrounds of changed lines and words, and the syntax colours.
 
 use eframe::egui::{Color32, Ui};
 
@@ -13,10 +13,11 @@ pub struct Tint {
 pub struct CodePalette {
     pub added: Tint,
     pub deleted: Tint,
-    /// The two sides of a conflict. Neither is the newer, so they are not red and green.
+    /// The tint of our side of a conflict. Neither side is the newer, so the two are not red and
+    /// green.
     pub ours: Tint,
     pub theirs: Tint,
-    /// Between hunks: quieter than a file's heading.
+    /// The background of the row between two hunks, which is fainter than a file's heading.
     pub gap: Color32,
     pub selected: Color32,
     pub found: Color32,

@@ -1,4 +1,4 @@
-//! Buttons that stand for one of the diff's keys.
+//! Draws the diff's small buttons and marks, and turns key presses into the diff's actions.
 
 use eframe::egui::{
     Color32, Event, Id, Key, Modifiers, Pos2, Rect, Shape, Stroke, Ui, Vec2, pos2, vec2,
@@ -34,7 +34,7 @@ pub fn button(ui: &mut Ui, button: Button, action: DiffAction, actions: &mut Vec
 /// The buttons of one row of the diff, which the keyboard reaches through the row.
 pub struct RowButtons<'a> {
     pub position: Position,
-    /// What is left of the row.
+    /// The part of the row that no button has taken yet.
     pub room: Rect,
     pub actions: &'a mut Vec<Action>,
 }
@@ -68,7 +68,8 @@ fn action_name(action: &DiffAction) -> String {
     format!("{action:?}")
 }
 
-/// A disc, a half disc, a ringed dot or a tick.
+/// Paints a file's seen state: a disc for unseen, a half disc for partly seen, a ringed dot for
+/// changed since it was seen, and a tick for seen.
 pub fn seen_mark(ui: &Ui, center: Pos2, seen: FileSeen) {
     const RADIUS: f32 = 4.0;
     let (palette, painter) = (palette(ui), ui.painter());
@@ -129,7 +130,8 @@ fn action_of(event: &Event) -> Option<&'static DiffAction> {
     bindings.find(|binding| chord(binding.keys).is_some_and(is_it)).map(|binding| &binding.action)
 }
 
-/// Away from a comment, Delete is left to dismiss the task.
+/// Consumes the diff's key presses and turns them into actions. Delete is consumed only on a
+/// comment, because elsewhere it dismisses the task.
 pub fn take_keys(ui: &Ui, is_on_comment: bool, actions: &mut Vec<Action>) {
     let mut events = ui.input_mut(|input| std::mem::take(&mut input.events)).into_iter();
     let (mut others, mut has_moved) = (Vec::new(), false);

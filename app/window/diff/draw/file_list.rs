@@ -75,7 +75,8 @@ pub fn show(ui: &mut Ui, view: Rect, pane: &DiffPane, actions: &mut Vec<Action>)
     });
 }
 
-/// Takes the keys of the last of `rows`, which is the current one.
+/// Consumes Space, Left, Right and Enter for the current row, which is the last of `rows`, and
+/// returns the resulting action.
 fn take_row_keys(ui: &Ui, rows: &[ListedRow]) -> Option<Action> {
     let (current, above) = rows.split_last()?;
     let parent = above.iter().rfind(|row| row.is_open && row.files.contains(&current.files.start));
@@ -91,7 +92,8 @@ fn take_row_keys(ui: &Ui, rows: &[ListedRow]) -> Option<Action> {
     }
 }
 
-/// Enter does what `first` does, which is to go to the first file that matches.
+/// Draws the field that filters the files. Enter applies `first`, the action that goes to the first
+/// matching file.
 fn filter(
     ui: &mut Ui,
     room: Rect,

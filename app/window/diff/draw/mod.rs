@@ -1,4 +1,4 @@
-//! Draws the diff viewer: a toolbar, the file list, the diff, and the keys that matter now.
+//! Draws the diff viewer: a toolbar, the file list, the diff, and a row of shortcut hints.
 
 pub mod code;
 pub mod code_theme;
@@ -37,7 +37,7 @@ use crate::words::{self, evidence};
 /// In a narrower pane the list goes above the diff, which needs the width more.
 const WIDTH_FOR_SIDE_LIST: f32 = 900.0;
 pub const BAR_HEIGHT: f32 = 36.0;
-/// Below this the choice of layout is in the menu alone.
+/// Below this width, the choice between unified and side by side is offered only in the menu.
 const WIDTH_FOR_LAYOUTS: f32 = 560.0;
 pub const HINTS_HEIGHT: f32 = 26.0;
 const FIELDS: [FocusTarget; 4] =
@@ -128,7 +128,8 @@ fn is_pointer_in_field(ui: &Ui) -> bool {
     fields.any(|id| ui.read_response(id).is_some_and(|field| field.contains_pointer()))
 }
 
-/// The list's place and the diff's, with a rule between them.
+/// Divides `room` into a rectangle for the file list and one for the diff, and draws a line between
+/// them.
 fn divide(ui: &Ui, room: Rect, files: usize) -> (Rect, Rect) {
     if room.width() >= WIDTH_FOR_SIDE_LIST {
         let edge = (room.left() + (room.width() / 4.5).clamp(240.0, 340.0)).round();
@@ -153,7 +154,8 @@ fn bar(ui: &mut Ui, name: &str, rect: Rect) -> Ui {
     bar
 }
 
-/// Takes the room that the controls still to come leave over.
+/// Allocates a bar's status area, which takes the remaining width except for `reserved`, and
+/// returns its rectangle. A screen reader announces it as `name`.
 fn status(ui: &mut Ui, name: &str, reserved: f32) -> Rect {
     let size = vec2((ui.available_width() - reserved).max(0.0), CONTROL);
     let (rect, response) = ui.allocate_exact_size(size, Sense::hover());
@@ -300,7 +302,7 @@ fn compared_task(ui: &mut Ui, rect: Rect, task: &TaskId, side: Side, data: &View
     text::facts(ui, right, &facts);
 }
 
-/// Says whose lines are whose in a collision.
+/// Draws the legend that says which side of a conflict belongs to which task.
 pub fn conflict_sides(ui: &mut Ui, rect: Rect, pane: &DiffPane, data: &ViewData) {
     let DiffScope::Collision(other) = &pane.scope else { return };
     let [own, other] = [&pane.task, other].map(|task| data.name_of(&task.clone().into()));
@@ -323,7 +325,7 @@ fn hint_bar(ui: &Ui, rect: Rect, pane: &DiffPane, actions: &mut Vec<Action>) {
     hints(ui, rect, keyed, actions);
 }
 
-/// Draws a row of keys, each with a few words and its action, as far as they fit.
+/// Draws a row of clickable shortcut hints, as many as fit.
 pub fn hints(
     ui: &Ui,
     rect: Rect,

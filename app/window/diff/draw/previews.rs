@@ -24,7 +24,7 @@ use crate::window::theme::{Font, palette};
 use crate::window::widgets::blocks;
 use crate::window::widgets::text::Line;
 
-/// Longer lines of prose are hard to read.
+/// The greatest width of rendered Markdown, because longer lines are hard to read.
 const PROSE_WIDTH: f32 = 760.0;
 const PROSE_MARGIN: f32 = 4.0;
 const NESTING: f32 = 22.0;

@@ -1,4 +1,4 @@
-//! The scrolling run of files.
+//! Draws the scrolling part of the diff: the visible rows of all the files.
 
 use eframe::egui::text_edit::TextEditState;
 use eframe::egui::{
@@ -35,7 +35,7 @@ use crate::window::widgets::field::Field;
 use crate::window::widgets::text::{Line, paragraph};
 use crate::window::widgets::{blocks, focus, glyph};
 
-/// The scroll bar's room.
+/// The width that is kept free for the scroll bar.
 const RIGHT_MARGIN: f32 = 12.0;
 const MAX_COMMENT_WIDTH: f32 = 720.0;
 const COMMENT_MARGIN: f32 = 6.0;
@@ -176,7 +176,8 @@ impl<'a> DiffFrame<'a> {
         }
     }
 
-    /// The first stays at the top until its file's last row pushes it out.
+    /// Draws the heading of each visible file. The top file's heading sticks to the top of the view
+    /// until that file's last row scrolls out.
     fn draw_file_headings(&self, ui: &Ui, actions: &mut Vec<Action>) {
         for rows in self.rows.chunk_by(|one, next| one.position.file == next.position.file) {
             let position = Position { row: 0, ..rows[0].position };
@@ -193,7 +194,9 @@ impl<'a> DiffFrame<'a> {
         }
     }
 
-    /// A bar runs down the hunks that Space would mark, and with the focus, the row is outlined.
+    /// Paints a bar beside the cursor's hunk, or beside all the hunks that Space would mark as
+    /// seen. While the keyboard is in use and the diff has the focus, it also outlines the cursor's
+    /// row.
     fn mark_cursor(&self, ui: &Ui, has_focus: bool) {
         let (pane, accent) = (self.pane, palette(ui).accent);
         if pane.cursor.row == 0 {
@@ -691,7 +694,8 @@ fn row_under(diff: &DiffFrame, point: Pos2) -> Option<PlacedRow> {
     diff.rows.iter().copied().find(|row| down >= row.top.max(FILE_HEIGHT) && down < row.bottom)
 }
 
-/// Past an edge the view scrolls, and the faster the further out the pointer is.
+/// Extends the selection during a drag. When the pointer is past an edge the view scrolls, faster
+/// with greater distance.
 fn drag(ui: &Ui, diff: &DiffFrame, point: Pos2, act: &mut impl FnMut(DiffAction)) {
     let inner = diff.view.with_min_y(diff.view.top() + FILE_HEIGHT).shrink(1.0);
     let inside = point.clamp(inner.min, inner.max.max(inner.min));
@@ -737,7 +741,7 @@ pub fn offer_comment(
     Some(rect)
 }
 
-/// Returns its place, if there is anything to scroll.
+/// Draws the scroll bar and returns its rectangle, or returns none if the whole diff fits.
 pub fn scroll_bar(ui: &Ui, diff: &DiffFrame, actions: &mut Vec<Action>) -> Option<Rect> {
     let (start, share) = diff.pane.extent(diff.rows.len());
     if share >= 1.0 || diff.rows.is_empty() {

@@ -82,7 +82,8 @@ pub fn show(ui: &mut Ui, rect: Rect, panel: &UsesPanel, actions: &mut Vec<Action
     actions.extend(own.into_iter().map(|action| Action::from(DiffAction::Uses(action))));
 }
 
-/// Home and End stay with the text.
+/// Consumes the keys that move through the list of uses or leave it. Home and End are left to the
+/// text field.
 fn take_keys(ui: &Ui, panel: &UsesPanel) -> Option<UsesAction> {
     if keymap::take(ui, Modifiers::ALT, Key::ArrowLeft) {
         return Some(UsesAction::Leave);

@@ -80,11 +80,12 @@ pub(in crate::derive) fn of_session(
 }
 
 const STRANDED_AFTER: SignedDuration = SignedDuration::from_hours(24);
-/// How long changes with no session must have been left alone, and for how long they are news.
+/// How long changes that no session explains must be left untouched before they raise an item.
 const QUIET_FOR: SignedDuration = SignedDuration::from_mins(2);
+/// How long such changes count as recent enough to raise an item.
 const RECENT_FOR: SignedDuration = SignedDuration::from_hours(24);
-/// A session accounts for changes until this long after it was last active, as when the user
-/// commits its work.
+/// Changes made up to this long after a session's last activity are attributed to that session, for
+/// example when the user commits the session's work.
 const ACCOUNTS_FOR: SignedDuration = SignedDuration::from_hours(1);
 
 /// The attention items of a repository and its worktrees, and the time at which one will come or go
@@ -206,8 +207,9 @@ fn overlap(
     Some(about(worktree, AttentionKind::Overlap, reason, cause))
 }
 
-/// The item for changes that no log accounts for, and the time during which it applies. It brings
-/// the work of any agent to the inbox. File times prove no activity, so it claims none.
+/// The attention item for unseen changes that no session's log explains, and the period in which it
+/// applies. This brings work to the inbox even from agents whose logs are not read. The item does
+/// not say that an agent is active, because file times cannot prove that.
 fn unseen_work(
     repo: &Repository,
     worktree: &Worktree,
