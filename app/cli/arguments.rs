@@ -353,7 +353,7 @@ pub struct MarkSeen {
     /// A folder in an observed worktree
     #[arg(value_parser = path())]
     pub path: PathBuf,
-    /// From the top of the worktree [default: every changed file]
+    /// The files, relative to the top of the worktree [default: every changed file]
     #[arg(value_name = "FILE")]
     pub files: Vec<String>,
     /// Take the marks back
@@ -373,7 +373,7 @@ pub struct WriteComment {
     /// A folder in an observed worktree
     #[arg(value_parser = path())]
     pub path: PathBuf,
-    /// From the top of the worktree
+    /// The file, relative to the top of the worktree
     #[arg(group = "change", requires_all = ["line", "text"])]
     pub file: Option<String>,
     /// A line such as 12, a range such as 12-20, or `all` for the whole file

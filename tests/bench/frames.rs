@@ -104,6 +104,10 @@ fn milliseconds(window: &mut Window) -> f64 {
 /// The frame that first shows a small change must not cost more beside a long history.
 pub fn after_update() {
     let mut scenes = [50, 20_000].map(Scene::new);
+    // The task is unfolded, so that the running session has a row whose change can be seen.
+    for scene in &mut scenes {
+        press(&mut scene.window, TREE, &[Key::End, Key::ArrowRight]);
+    }
     let views: [(_, &[Key]); 3] = [
         ("inbox", &[Key::Home]),
         ("board", &[Key::ArrowDown, Key::ArrowDown]),

@@ -25,7 +25,7 @@ fn a_task_is_left_out_of_the_plan_by_key_and_stays_out() {
     repo.worktree("left").edit_line(2, "left").write("b.txt", "uncommitted");
     repo.worktree("right").edit_line(9, "right");
     let mut window = open(&product, "Merge order");
-    window.sees("2 of 3 tasks land cleanly on main").sees("2 collisions").sees("2 files unseen");
+    window.sees("2 of 3 tasks land cleanly on main").sees("2 conflicts").sees("2 files unseen");
     assert!(row(&window, "hub").starts_with("hub, conflicts with left, right, a.txt, unreviewed"));
     assert!(row(&window, "left").starts_with("left, clean, unreviewed, uncommitted work"));
 

@@ -173,7 +173,7 @@ impl Inbox {
         }
     }
 
-    /// The buttons on the heading of the suggestions.
+    /// The buttons above the repositories that agents worked in and that the user has not added.
     pub fn suggestion_commands(&self, data: &ViewData) -> Vec<Command> {
         let path = |row: &InboxRow| match &row.node {
             Node::Suggestion(path) => Some(path.clone()),

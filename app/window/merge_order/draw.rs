@@ -48,7 +48,7 @@ impl Gutter for Picture<'_> {
         let x = left + self.room_for_arcs() + NODE / 2.0;
         let node = |position: usize| pos2(x, places[position].top() + FIRST_LINE);
         let whole = Rect::from_x_y_ranges(left..=x, places[0].top()..=last.bottom());
-        blocks::name(ui, whole, Role::Image, &counted(self.conflicts.len(), "collision"));
+        blocks::name(ui, whole, Role::Image, &counted(self.conflicts.len(), "conflict"));
 
         let last_clean = steps.iter().rposition(|step| step.outcome == StepOutcome::Clean);
         if let Some(index) = last_clean {

@@ -20,8 +20,8 @@ pub(crate) struct TaskTimes {
     /// When the commit that is now the task's start was made, if it was made on this task. Edits
     /// from before that time have landed.
     landed_at: Option<Timestamp>,
-    /// When the main worktree's reflog begins, if the task has been checked out there ever since.
-    /// Earlier times count as the task's too, since the files may be older than the repository.
+    /// The time of the main worktree's first reflog entry. It is set only if the task has been
+    /// checked out there ever since, and earlier edits then count as the task's too.
     first_at: Option<Timestamp>,
 }
 

@@ -11,8 +11,8 @@ use jiff::Timestamp;
 
 use super::comparison::FileComparison;
 use super::content::Loader;
-use super::context::{DiffContext, Memo, key_of};
 use super::pairs::{FilePair, TreeFiles};
+use super::read_state::{DiffContext, Memo, key_of};
 use super::{ChangeSource, optional_id};
 use crate::error::JobResult;
 use crate::git::display_path;

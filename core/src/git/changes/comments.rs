@@ -7,8 +7,8 @@ use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
 
 use super::content::Loader;
-use super::context::DiffContext;
 use super::pairs::{FilePair, TreeFiles};
+use super::read_state::DiffContext;
 use super::versions::{LoggedEdits, VersionFinder};
 use super::working_file::{WorkingFileError, read_working_file};
 use super::{ChangeSource, optional_id};

@@ -11,10 +11,10 @@ mod commits;
 mod committed;
 mod comparison;
 mod content;
-mod context;
 mod files;
 mod findings;
 mod pairs;
+mod read_state;
 mod renames;
 mod summary;
 mod task_files;
@@ -48,8 +48,8 @@ use super::status::Uncommitted;
 use super::{ObjectsStamp, display_path, object_id, open};
 use crate::error::JobResult;
 use crate::model::{Checkout, CommitId, Location, Marks, Start};
-use context::DiffContext;
 use pairs::FilePair;
+use read_state::DiffContext;
 use renames::RenameMemo;
 use view::{MovedMarks, StoredMarks};
 
@@ -142,7 +142,7 @@ impl ChangeSource {
     /// read differently.
     fn rules(&self, whole: &[FilePair]) -> u64 {
         let attributes = whole.iter().filter(|pair| pair.path.ends_with(b".gitattributes"));
-        context::key_of(&(self.rules_stamp, attributes.collect::<Vec<_>>()))
+        read_state::key_of(&(self.rules_stamp, attributes.collect::<Vec<_>>()))
     }
 
     fn marks_of<'a>(&'a self, pair: &FilePair, moved: &'a MovedMarks) -> StoredMarks<'a> {

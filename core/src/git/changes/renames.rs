@@ -12,8 +12,8 @@ use gix::bstr::ByteSlice;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::content::{Content, Loader};
-use super::context::{DiffContext, Memo, key_of};
 use super::pairs::FilePair;
+use super::read_state::{DiffContext, Memo, key_of};
 use crate::error::JobResult;
 use crate::git::status::Side;
 

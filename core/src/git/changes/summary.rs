@@ -10,8 +10,8 @@ use jiff::Timestamp;
 
 use super::committed::CommittedOnly;
 use super::comparison::{FileComparison, counts};
-use super::context::{DiffContext, Memo};
 use super::findings::{self, Findings};
+use super::read_state::{DiffContext, Memo};
 use super::renames::RenameMemo;
 use super::withdrawn::{self, Listed};
 use super::working_file::FileFinder;

@@ -9,8 +9,8 @@ use gix::index::entry::Flags;
 
 use super::comparison::FileComparison;
 use super::content::{Content, Loader};
-use super::context::DiffContext;
 use super::pairs::TreeFiles;
+use super::read_state::DiffContext;
 use super::view::unmarkable_file;
 use super::{ChangeSource, optional_id};
 use crate::error::JobResult;

@@ -22,7 +22,7 @@ pub(crate) fn find_uses(
     word: &str,
     interrupt: &AtomicBool,
 ) -> JobResult<Uses> {
-    let context = source.context(super::context::threads(), interrupt)?;
+    let context = source.context(super::read_state::threads(), interrupt)?;
     let (finder, count) = (Finder::new(word), AtomicUsize::new(0));
     let found = context.each(&all_files(source, &context)?, |loader, (path, side)| {
         if count.load(Ordering::Relaxed) > Uses::MAX {

@@ -9,7 +9,7 @@ use gix::bstr::{BStr, ByteSlice};
 use super::committed::{CommittedOnly, mark_path};
 use super::comparison::{FileComparison, NO_METADATA, counts};
 use super::content::Content;
-use super::context::key_of;
+use super::read_state::key_of;
 use crate::git::display_path;
 use crate::git::line_diff::Run;
 use crate::model::{

@@ -4,8 +4,8 @@ use gix::bstr::ByteSlice;
 
 use super::comparison::FileComparison;
 use super::content::Loader;
-use super::context::DiffContext;
 use super::pairs::{FilePair, TreeFiles};
+use super::read_state::DiffContext;
 use super::view::StoredMarks;
 use super::{ChangeSource, optional_id};
 use crate::error::JobResult;

@@ -82,7 +82,7 @@ pub enum PackageChangeKind {
     Removed,
 }
 
-/// A decoded image, scaled down to fit the window.
+/// A decoded image, scaled down to the fixed size of a preview.
 #[derive(PartialEq, Eq)]
 pub struct Picture {
     /// The width and height of the image itself.

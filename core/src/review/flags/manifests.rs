@@ -14,7 +14,7 @@ use super::Finding;
 use crate::model::{FileText, FlagKind, LineKind};
 use crate::review::FileDelta;
 
-/// Something that a manifest declares.
+/// A dependency, package source or install script that a manifest such as `package.json` lists.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Declared {
     role: Role,

@@ -28,7 +28,7 @@ pub(super) struct MovableLines {
     has_meaningful_indentation: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Debug)]
 struct HashedLine {
     /// A hash of the line without the white space at its ends.
     hash: u64,
@@ -71,6 +71,9 @@ fn is_letter(byte: u8) -> bool {
 }
 
 impl HashedLine {
+    /// Stands between two lines that are not adjacent.
+    const GAP: Self = Self { hash: 0, number: 0, place: 0, letters: 0, indent: None };
+
     fn of(text: &FileText, number: u32, place: u32) -> Self {
         const TAB_COLUMNS: usize = 8;
         let line = text.raw_line(number as usize);
@@ -89,16 +92,16 @@ impl HashedLine {
 
 /// The deleted lines, or the added lines, of all the files in one list. Each run of adjacent lines
 /// is followed by a separator that is marked in `is_taken`, so that no match can span two runs.
-struct Side {
+struct Side<'a> {
     /// Each line with the index of its file.
-    lines: Vec<(usize, HashedLine)>,
+    lines: Vec<(usize, &'a HashedLine)>,
     is_taken: Vec<bool>,
     /// The rolling hash of the lines before each index.
     prefixes: Vec<u64>,
 }
 
-impl Side {
-    fn of(files: &[&MovableLines], side: usize) -> Self {
+impl<'a> Side<'a> {
+    fn of(files: &[&'a MovableLines], side: usize) -> Self {
         let count: usize = files.iter().map(|own| own.sides[side].len()).sum();
         // Each run has at least `MIN_LINES` lines, and is followed by one more entry.
         let room = count + count / MIN_LINES + 1;
@@ -110,14 +113,14 @@ impl Side {
         all.prefixes.push(0);
         for (file, own) in files.iter().enumerate() {
             for run in own.sides[side].chunk_by(|line, next| line.number + 1 == next.number) {
-                run.iter().for_each(|line| all.push(file, *line, false));
-                all.push(file, HashedLine::default(), true);
+                run.iter().for_each(|line| all.push(file, line, false));
+                all.push(file, &HashedLine::GAP, true);
             }
         }
         all
     }
 
-    fn push(&mut self, file: usize, line: HashedLine, is_taken: bool) {
+    fn push(&mut self, file: usize, line: &'a HashedLine, is_taken: bool) {
         self.prefixes
             .push(self.prefixes[self.lines.len()].wrapping_mul(BASE).wrapping_add(line.hash));
         self.lines.push((file, line));
@@ -186,7 +189,7 @@ pub(super) fn find(files: &[&MovableLines], paths: &[Arc<str>]) -> Vec<[Vec<Chan
     blocks
 }
 
-fn shift(old: HashedLine, new: HashedLine) -> Option<i32> {
+fn shift(old: &HashedLine, new: &HashedLine) -> Option<i32> {
     Some(i32::from(new.indent?) - i32::from(old.indent?))
 }
 
