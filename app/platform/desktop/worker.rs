@@ -13,9 +13,9 @@ struct Worker {
     data_dir: PathBuf,
     taskbar: Arc<system::Taskbar>,
     replies: Replies,
-    /// The settings as last applied. All start as off, so an entry is removed only when its setting
-    /// is seen to be turned off. A run on another data folder therefore leaves the user's usual
-    /// entries alone.
+    /// The settings as last applied. All start as off, so the system's entries for starting at
+    /// sign-in and for notifications are removed only when the user turns those off in this run. A
+    /// run on another data folder therefore leaves the usual folder's entries alone.
     kept: DesktopSettings,
 }
 
