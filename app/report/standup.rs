@@ -10,7 +10,7 @@ use crate::words::{self, joined};
 
 /// Where a task stands, in the order of the summary.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
-enum Progress {
+enum Section {
     Landed,
     #[strum(to_string = "In review")]
     InReview,
@@ -28,9 +28,28 @@ pub fn render(title: &str, entries: &[JournalEntry], snapshot: &Snapshot) -> Str
         tasks.resize_with(tasks.len().max(place + 1), Vec::new);
         tasks[place].push(entry);
     }
+    // The commit in which a branch landed is that branch's news, and not the base's as well.
+    let landings: Vec<_> =
+        entries.iter().filter(|it| it.kind == JournalKind::Landed).map(|it| &it.commit).collect();
+    for events in &mut tasks {
+        let has_landed = events.iter().any(|entry| entry.kind == JournalKind::Landed);
+        events.retain(|it| {
+            has_landed || it.kind != JournalKind::Commit || !landings.contains(&&it.commit)
+        });
+    }
     let mut lines = BTreeMap::<_, String>::new();
     for (progress, line) in tasks.iter().filter_map(|events| task(events, snapshot)) {
         *lines.entry(progress).or_default() += &format!("- {}\n", escaped(&line));
+    }
+    // A task that has been stuck all along has no event to its name.
+    for repo in &snapshot.repositories {
+        for id in repo.worktrees.iter().map(|it| TaskId::Worktree(it.checkout.id.clone())) {
+            let is_listed = tasks.iter().flatten().any(|entry| entry.task.as_ref() == Some(&id));
+            if let Some(why) = obstacle(&id, snapshot).filter(|why| !is_listed && !why.is_empty()) {
+                let line = format!("{} · {}: {why}", repo.name, repo.task_name(&id));
+                *lines.entry(Section::Blocked).or_default() += &format!("- {}\n", escaped(&line));
+            }
+        }
     }
     let mut text = format!("# {}\n", escaped(title));
     if lines.is_empty() {
@@ -43,7 +62,7 @@ pub fn render(title: &str, entries: &[JournalEntry], snapshot: &Snapshot) -> Str
 }
 
 /// Describes one task, or returns none if its events led to no work, as a mere question does.
-fn task(events: &[&JournalEntry], snapshot: &Snapshot) -> Option<(Progress, String)> {
+fn task(events: &[&JournalEntry], snapshot: &Snapshot) -> Option<(Section, String)> {
     let of_kind = |kind| events.iter().copied().filter(move |entry| entry.kind == kind);
     let newest = events.last()?;
     let repo = snapshot.repository(newest.repository?)?;
@@ -57,13 +76,14 @@ fn task(events: &[&JournalEntry], snapshot: &Snapshot) -> Option<(Progress, Stri
     if !has_landed && !has_changes && commits == 0 && obstacle.is_none() {
         return None;
     }
-    let sessions = events.iter().filter_map(|entry| snapshot.session(entry.session.as_ref()?));
-    let is_running = sessions.clone().any(|session| session.state.kind.is_running());
+    let worktree = id.and_then(TaskId::worktree);
+    let mut running = snapshot.sessions.iter().filter(|session| session.state.kind.is_running());
+    let is_running = worktree.is_some() && running.any(|it| it.worktree.as_ref() == worktree);
     let progress = match obstacle {
-        _ if has_landed => Progress::Landed,
-        Some(_) => Progress::Blocked,
-        None if is_running => Progress::InProgress,
-        None => Progress::InReview,
+        _ if has_landed => Section::Landed,
+        Some(_) => Section::Blocked,
+        None if is_running => Section::InProgress,
+        None => Section::InReview,
     };
 
     // The title of the session that did the editing says more than any one commit.
@@ -71,7 +91,7 @@ fn task(events: &[&JournalEntry], snapshot: &Snapshot) -> Option<(Progress, Stri
     let headline = edited.copied().or(of_kind(JournalKind::Commit).next_back()).map(|it| &it.text);
     let place = words::journal::place(newest, snapshot)?;
     let headline = headline.map_or(place.clone(), |text| format!("{text} ({place})"));
-    let evidence = id.and_then(TaskId::worktree).filter(|_| !has_landed);
+    let evidence = worktree.filter(|_| !has_landed);
     let remarks = [
         obstacle,
         evidence.map(|id| words::evidence::summary(snapshot, repo, id)),

@@ -10,6 +10,7 @@ use crate::evidence::{FAILED, PASSED, TEST};
 use crate::support::{Product, Watch};
 
 /// Runs a test once for each agent, with a session in a task of its own.
+#[expect(clippy::print_stderr, reason = "a failure must say which agent it is about")]
 fn for_each_agent(test: impl Fn(&Product, &Repo, &dyn AgentLog)) {
     for (name, new_log) in AGENTS {
         eprintln!("With {name}:");

@@ -167,6 +167,20 @@ pub enum Theme {
     Dark,
 }
 
+impl Theme {
+    /// The themes to choose from. On Linux the windowing library cannot tell the system's.
+    pub const OFFERED: &[Self] = if cfg!(target_os = "linux") {
+        &[Self::Light, Self::Dark]
+    } else {
+        &[Self::System, Self::Light, Self::Dark]
+    };
+
+    /// The offered theme that this one amounts to.
+    pub fn as_offered(self) -> Self {
+        if Self::OFFERED.contains(&self) { self } else { Self::Dark }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Filter {
@@ -271,19 +285,5 @@ mod tests {
                 "measures":{"zoom":1.5,"window":[900,700],"is_maximized":false,"tree":300,"inspector":340}}"#,
         ));
         assert_eq!((state.theme, state.measures.window), (Theme::Dark, [900.0, 700.0]));
-    }
-}
-
-impl Theme {
-    /// The themes to choose from. On Linux the windowing library cannot tell the system's.
-    pub const OFFERED: &[Self] = if cfg!(target_os = "linux") {
-        &[Self::Light, Self::Dark]
-    } else {
-        &[Self::System, Self::Light, Self::Dark]
-    };
-
-    /// The offered theme that this one amounts to.
-    pub fn as_offered(self) -> Self {
-        if Self::OFFERED.contains(&self) { self } else { Self::Dark }
     }
 }
