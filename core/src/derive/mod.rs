@@ -87,7 +87,7 @@ impl Deriver {
             let (own_items, changes_at) = attention::of_repository(&repo, known, &counts, now);
             items.extend(own_items);
             items.extend(attention::of_notes(&repo));
-            items.extend(attention::of_agents_work(&repo, &self.sessions));
+            items.extend(attention::of_tests_and_edits(&repo, &self.sessions));
             expires_at = expires_at.into_iter().chain(changes_at).min();
             repositories.push(shared(repo, before.get(&registration.id).copied()));
         }

@@ -198,8 +198,8 @@ impl Repository {
     }
 
     /// Whether the task's review is current, it is wholly seen and committed, it has no open
-    /// comment or failed tests, and it is clean in the merge order. A stacked task also needs its parent to be
-    /// ready.
+    /// comment or failed tests, and it is clean in the merge order. A stacked task also needs its
+    /// parent to be ready.
     pub fn is_ready_to_merge(&self, task: &TaskId) -> bool {
         let worktree = self.task_worktree(task);
         self.review_stands(task)

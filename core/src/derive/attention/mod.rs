@@ -1,17 +1,17 @@
 //! Builds the attention queue: one sorted list of everything that needs the user.
 
-mod agents_work;
 mod evidence;
 mod items;
+mod tests_and_edits;
 
 use jiff::Timestamp;
 
 use super::FirstSeen;
 use crate::model::{Attention, AttentionKind, RefName, Subject, TaskNotesId};
 use crate::store::UserData;
-pub(super) use agents_work::{is_failure_excused, of_agents_work};
 use evidence::ItemEvidence;
 pub(super) use items::{of_notes, of_repository, of_session};
+pub(super) use tests_and_edits::{is_failure_excused, of_tests_and_edits};
 
 /// An attention item as a rule raises it, before its age is known and dismissals are applied.
 #[derive(Clone, Debug)]

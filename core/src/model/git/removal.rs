@@ -16,7 +16,7 @@ pub struct Removable {
     pub repository: PathBuf,
     pub worktree: Option<PathBuf>,
     pub branch: Option<RefName>,
-    /// The commit that it is at, or None on an unborn branch.
+    /// The worktree's HEAD, or the branch's tip if there is no worktree. None on an unborn branch.
     pub commit: Option<CommitId>,
     /// The ignored files and folders that would be deleted and that no build would make again.
     pub losses: Vec<String>,

@@ -8,7 +8,7 @@ use crate::model::{
 };
 use crate::store::UserData;
 
-pub(in crate::derive) fn of_agents_work(
+pub(in crate::derive) fn of_tests_and_edits(
     repo: &Repository,
     sessions: &SessionTable,
 ) -> Vec<RawItem> {
