@@ -61,7 +61,7 @@ jobs:
           name: archive-linux
           path: dist
       - run: tar -C /tmp -xzf dist/*.tar.gz
-      - run: .ci/smoke linux /tmp/repobs-*/repobs
+      - run: .ci/smoke linux /tmp/repobs/repobs
 
   try-windows:
     needs: windows
