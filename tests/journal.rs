@@ -308,3 +308,19 @@ fn a_landing_and_its_commits_stay_after_the_clean_up() {
     let right = ["9 commit topic: work", "8 commit main: Squash", "8 landed topic: Landed in main"];
     assert_eq!(told(&product, "1d"), right);
 }
+
+#[test]
+fn the_stand_up_lists_a_squash_once_and_a_stuck_task_but_no_mere_question() {
+    let product = Product::new();
+    let repo = old_repo(&product, "repo", &[]);
+    product.add(&repo.path);
+    commit(9, &worktree(10, &repo, "my_topic", "main"), "work");
+    at(8, &repo, "merge --squash my_topic");
+    at(8, &repo, "commit -m Squash");
+    let [asked, stuck] = ["asked", "stuck"].map(|name| worktree(40, &repo, name, "main"));
+    ClaudeLog::new(&product, &asked.path).aged(60).turn();
+    ClaudeLog::new(&product, &stuck.path).aged(30 * 60).prompt().waiting("permission prompt");
+    let summary = product.run(&["log", "--markdown"]);
+    let lines: Vec<_> = summary.lines().filter(|line| line.starts_with("- ")).collect();
+    assert_eq!(lines, ["- work (repo · my_topic)", "- repo · stuck: Needs approval"]);
+}

@@ -1,5 +1,6 @@
 //! Renders a report as Markdown, with GitHub's tables.
 
+use pulldown_cmark::{Event, Options, Parser};
 use repobs_core::one_line;
 
 use super::{Block, Page, note_lines};
@@ -57,9 +58,22 @@ fn with_spacing(line: &str) -> String {
         + &escaped(text).replace("  ", &format!("{SPACE} ")).replace("  ", &format!(" {SPACE}"))
 }
 
+/// Like [`escaped`], but leaves a line alone if Markdown finds no markup in it. Such a line also
+/// reads well where it is pasted as plain text.
+pub(super) fn escaped_if_needed(text: &str) -> String {
+    let line = one_line(text.trim());
+    let item = format!("- {line}");
+    let shown = Parser::new_ext(&item, Options::all() - Options::ENABLE_SMART_PUNCTUATION);
+    let shown = shown.filter_map(|event| match event {
+        Event::Text(text) => Some(text.into_string()),
+        _ => None,
+    });
+    if shown.collect::<String>() == line { line } else { escaped(text) }
+}
+
 /// Escapes text so that no Markdown renderer takes it for markup, a link or the edge of a table
 /// cell.
-pub(super) fn escaped(text: &str) -> String {
+fn escaped(text: &str) -> String {
     let text = one_line(text.trim());
     let leading_digits = text.bytes().take_while(u8::is_ascii_digit).count();
     let mut escaped = String::new();
@@ -80,4 +94,21 @@ pub(super) fn escaped(text: &str) -> String {
         }
     }
     escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_is_escaped_only_if_it_holds_markup() {
+        for plain in ["Fix #12 in fix/my_branch", "Bump @types/node & tsc -> 5", "A $5 [wip] | b"] {
+            assert_eq!(escaped_if_needed(plain), plain);
+        }
+        for markup in ["# x", "[x] y", "1. x", "*x*", "`x`", "<b>", "![x](y)", "&lt;", "$x$", "--"]
+        {
+            assert_eq!(escaped_if_needed(markup), escaped(markup));
+            assert_ne!(escaped(markup), markup);
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use repobs_core::{AttentionKind, JournalEntry, JournalKind, Snapshot, Subject, TaskId, counted};
 
-use super::markdown::escaped;
+use super::markdown::escaped_if_needed;
 use crate::words::{self, joined};
 
 /// Where a task stands, in the order of the summary.
@@ -39,7 +39,7 @@ pub fn render(title: &str, entries: &[JournalEntry], snapshot: &Snapshot) -> Str
     }
     let mut lines = BTreeMap::<_, String>::new();
     for (progress, line) in tasks.iter().filter_map(|events| task(events, snapshot)) {
-        *lines.entry(progress).or_default() += &format!("- {}\n", escaped(&line));
+        *lines.entry(progress).or_default() += &format!("- {}\n", escaped_if_needed(&line));
     }
     // A task that has been stuck all along has no event to its name.
     for repo in &snapshot.repositories {
@@ -47,11 +47,12 @@ pub fn render(title: &str, entries: &[JournalEntry], snapshot: &Snapshot) -> Str
             let is_listed = tasks.iter().flatten().any(|entry| entry.task.as_ref() == Some(&id));
             if let Some(why) = obstacle(&id, snapshot).filter(|why| !is_listed && !why.is_empty()) {
                 let line = format!("{} · {}: {why}", repo.name, repo.task_name(&id));
-                *lines.entry(Section::Blocked).or_default() += &format!("- {}\n", escaped(&line));
+                *lines.entry(Section::Blocked).or_default() +=
+                    &format!("- {}\n", escaped_if_needed(&line));
             }
         }
     }
-    let mut text = format!("# {}\n", escaped(title));
+    let mut text = format!("# {}\n", escaped_if_needed(title));
     if lines.is_empty() {
         text += "\nNothing to report.\n";
     }
