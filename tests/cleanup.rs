@@ -77,6 +77,15 @@ fn in_cmd() {
 }
 
 #[test]
+fn on_windows_the_script_allows_long_paths_and_has_the_consoles_line_ends() {
+    let (product, repo) = Product::with_repo();
+    landed(&repo, "task");
+    let script = script(&product, Shell::Power);
+    let found = ["-c core.longpaths=true", "\r\n"].map(|text| script.contains(text));
+    assert_eq!(found, [cfg!(windows); 2], "{script}");
+}
+
+#[test]
 fn only_finished_tasks_that_lose_nothing_are_in_the_script() {
     let (product, repo) = Product::with_repo();
     repo.commit("package.json", "{}").commit(".gitignore", "node_modules/\ntarget/\n");
@@ -158,6 +167,19 @@ fn a_mount_holds_its_worktree() {
     let output = command.args([product.home(), task.path]).output().unwrap();
     let said = String::from_utf8_lossy(&output.stderr);
     assert!(said.contains("mounted inside it at node_modules/my lib"), "{said}");
+}
+
+#[cfg(windows)]
+#[test]
+fn an_ignored_junction_is_not_untracked_and_keeps_its_worktree() {
+    let (product, repo) = Product::with_repo();
+    repo.commit("package.json", "{}").commit(".gitignore", "node_modules/\n");
+    let task = landed(&repo, "task");
+    let link = crate::places::link_to(&product, &product.home());
+    std::fs::rename(link, task.path.join("node_modules")).unwrap();
+    assert_eq!(product.status().worktree(&task.path)["status"]["untracked"], 0);
+    let said = product.refusal(&["can-remove", task.path.to_str().unwrap()]);
+    assert!(said.contains("node_modules leads out of it"), "{said}");
 }
 
 #[test]

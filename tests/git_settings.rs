@@ -107,6 +107,13 @@ fn the_users_configuration_is_the_one_that_git_would_read() {
     assert_eq!(untracked(&product), 0);
     product.env = vec![("GIT_CONFIG_GLOBAL", product.scratch("config").into())];
     assert_eq!(untracked(&product), 0);
+
+    repobs_fixtures::write(&product.scratch("roaming/Git/ignore"), "*.private\n");
+    product.env = vec![("APPDATA", product.scratch("roaming").into())];
+    let output = product.command(&["status", "--json"]).env_remove("XDG_CONFIG_HOME").output();
+    let state: serde_json::Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
+    let untracked = &state["repositories"][0]["worktrees"][0]["status"]["untracked"];
+    assert_eq!(*untracked, u8::from(!cfg!(windows)), "only Git for Windows reads it");
 }
 
 #[test]

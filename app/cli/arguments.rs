@@ -72,7 +72,7 @@ pub enum Command {
         /// Print JSON
         #[arg(long)]
         json: bool,
-        /// Leave out merge, removal and overlap verdicts, changes and pull requests
+        /// Leave out merge, removal and overlap verdicts, parents, changes, tests and pull requests
         #[arg(long)]
         quick: bool,
     },
@@ -134,7 +134,7 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Print a script that removes the merged worktrees and branches that can go with no loss
+    /// Print a script that removes the merged worktrees and branches that are safe to delete
     Cleanup {
         /// A folder in an observed repository [default: every observed repository]
         #[arg(value_parser = path())]
@@ -195,7 +195,7 @@ pub enum EditCommand {
         #[arg(long, value_name = "NAME", requires = "compare_with")]
         branch: Option<String>,
         /// Ask GitHub for open pull requests, through your signed-in gh
-        #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), group = "change")]
+        #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true, group = "change")]
         pull_requests: Option<bool>,
         /// Turn a kind of flag off or on for the repository
         #[arg(long, value_name = "KIND=on|off", value_parser = flag_switch, group = "change")]
@@ -456,14 +456,14 @@ pub struct SettingChanges {
     /// The program that opens files, with any arguments, {file} and {line}; empty for none
     #[arg(long, value_name = "COMMAND")]
     pub editor: Option<String>,
-    /// Hold no file watch
-    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new())]
+    /// Watch no files, and find changes by polling
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub poll_only: Option<bool>,
     /// How often to poll
     #[arg(long, value_parser = PossibleValuesParser::new(["relaxed", "normal", "eager"]).try_map(|pace| pace.parse::<Pace>()))]
     pub pace: Option<Pace>,
     /// Let the window show short pieces of prompts, replies and pending commands
-    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new())]
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub excerpts: Option<bool>,
     #[command(flatten)]
     pub hook: HookFlag,
@@ -485,6 +485,7 @@ impl Args for AgentFlags {
             flag(agent.to_string())
                 .value_name("on|off")
                 .value_parser(BoolishValueParser::new())
+                .hide_possible_values(true)
                 .help(format!("Read {}'s sessions", agent.product_name()))
         });
         let roots = Provider::VARIANTS.iter().map(|&agent| {

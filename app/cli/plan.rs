@@ -46,7 +46,7 @@ fn print(out: &mut impl Write, plan: &Plan, repo: &Repository) -> io::Result<()>
     if !plan.omitted.is_empty() {
         let count = counted(plan.omitted.len(), "branch");
         let names = landing::branches(&plan.omitted, 8);
-        line(format!("Left out {count}, as a plan holds {}: {names}", Plan::STEPS))?;
+        line(format!("Left out {count}, as the merge order holds {}: {names}", Plan::STEPS))?;
     }
     Ok(())
 }

@@ -52,7 +52,7 @@ pub fn print(out: impl Write, snapshot: &Snapshot, has_verdicts: bool) -> io::Re
     }
     snapshot.repositories.iter().try_for_each(|repo| printer.repository(repo))?;
     if printer.sessions.contains_key(&None) {
-        printer.heading("Unassigned sessions")?;
+        printer.heading("Sessions outside your repositories")?;
         printer.sessions(1, None)?;
     }
     if !snapshot.limits.is_empty() {

@@ -127,6 +127,11 @@ pub fn quiet(session: &Session, now: Timestamp) -> Option<String> {
         .then(|| format!("Quiet for {}", length(SignedDuration::from_mins(minutes))))
 }
 
+/// Says for how long a running agent has been quiet, or else gives the session's state.
+pub fn quiet_or_state(session: &Session, now: Timestamp) -> String {
+    quiet(session, now).unwrap_or_else(|| super::qualified_state(session.state))
+}
+
 /// Says what an agent is doing, as in `Editing · 2 of 5 steps`, if the log tells.
 pub fn at_work(session: &Session, now: Timestamp) -> Option<String> {
     let SessionActivity { doing: tool, plan: steps, .. } = &session.activity;

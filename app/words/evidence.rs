@@ -30,11 +30,11 @@ pub fn changed_since(run: &CheckRun) -> Option<String> {
     })
 }
 
-/// Names a check's runner and what it was limited to, as in `pytest in api, narrowed`.
+/// Names a check's runner and what it was limited to, as in `pytest in api, partial run`.
 pub fn runner(check: &Check, subfolder: &str) -> String {
     let place = if subfolder.is_empty() { String::new() } else { format!(" in {subfolder}") };
-    let narrowed = if check.is_narrowed { ", narrowed" } else { "" };
-    one_line(&format!("{}{place}{narrowed}", check.runner))
+    let partial = if check.is_narrowed { ", partial run" } else { "" };
+    one_line(&format!("{}{place}{partial}", check.runner))
 }
 
 /// Says how a check ended, with the number of tests that passed if the runner gave it.

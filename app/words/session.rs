@@ -18,8 +18,9 @@ pub fn state(kind: StateKind) -> &'static str {
 }
 
 /// A short name of a state, for a card, where the glyph beside it says the rest.
-pub fn brief_state(kind: StateKind) -> &'static str {
-    match kind {
+pub fn brief_state(observed: State) -> &'static str {
+    match observed.kind {
+        StateKind::IdleOrTurnFinished => observed.reason,
         StateKind::RunningSubagents => "Subagents",
         StateKind::WaitingUser => "Question",
         other => state(other),
@@ -37,10 +38,10 @@ pub fn qualified_state(observed: State) -> String {
 /// Says how a state is known, as in `inferred from the log`.
 pub fn basis(state: State) -> String {
     let source = match state.source {
-        Source::LiveFile => "the live files",
+        Source::LiveFile => "the agent's live file",
         Source::Log => "the log",
         Source::Process => "the process list",
-        Source::WriterLock => "the writer lock",
+        Source::WriterLock => "the agent's lock file",
         Source::Notes => return "known only from your notes".into(),
     };
     match state.confidence {

@@ -73,6 +73,7 @@ fn a_silent_agent_says_for_how_long_and_a_merged_turn_needs_no_review() {
     repo.commit_all("Squash", 0);
     let mut window = Window::open(&product);
     window.sees("Quiet for 34m").sees("Merged, still in use").needs(0);
+    window.run("Go to the board").until(|it| it.painted().iter().any(|it| it.0 == "Quiet for 34m"));
 }
 
 #[test]
@@ -87,6 +88,30 @@ fn a_narrow_window_folds_the_tree_and_main_is_the_first_conflict_named() {
     window.harness.set_size(vec2(720.0, 720.0));
     window.until(|window| window.rows().is_empty()).ctrl(Key::B);
     assert_eq!(window.rows()[0], "Inbox");
+}
+
+#[test]
+fn a_warning_outlasts_the_other_facts_of_a_narrow_row() {
+    let (product, repo) = Product::with_repo();
+    let name = "a-task-whose-name-alone-fills-most-of-a-narrow-row-in-the-inbox-and-then-some-more";
+    finished(&product, &repo, name).0.commit("a.txt", "task");
+    repo.commit("a.txt", "main");
+    let mut window = Window::open(&product);
+    window.sees("conflicts with main").harness.set_size(vec2(720.0, 720.0));
+    let paints = |window: &Window, text| window.painted().iter().any(|piece| piece.0 == text);
+    window.until(|window| window.rows().is_empty() && paints(window, "conflicts with main"));
+    assert!(!paints(&window, "2 files unseen"));
+}
+
+#[test]
+fn a_filter_does_not_hide_that_an_agent_waits() {
+    let (product, repo) = Product::with_repo();
+    finished(&product, &repo, "topic").1.prompt().waiting("permission prompt");
+    finished(&product, &repo, "other");
+    let mut window = Window::open(&product);
+    assert!(!window.sees("Waiting for you, 1").shows("Needs approval: Work on topic"));
+    window.ctrl(Key::F).types("other").click(Role::MenuItem, "Show only what");
+    assert_eq!(window.sees("Needs approval: Work on topic").inbox(), ["Work on other"]);
 }
 
 #[test]

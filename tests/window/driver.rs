@@ -1,7 +1,8 @@
 use std::time::{Duration, Instant};
 
 use eframe::egui::{
-    Event, Key, Modifiers, OutputCommand, Role, ViewportCommand, ViewportEvent, ViewportId,
+    Color32, Event, Key, Modifiers, OutputCommand, Role, Shape, ViewportCommand, ViewportEvent,
+    ViewportId,
 };
 use egui_kittest::kittest::{NodeT, Queryable, by};
 use egui_kittest::{Harness, Node};
@@ -95,6 +96,16 @@ impl Window {
 
     pub fn shows(&self, text: &str) -> bool {
         self.texts().iter().any(|shown| shown.contains(text))
+    }
+
+    /// Each piece of text in the last frame, with its colour.
+    pub fn painted(&self) -> Vec<(String, Color32)> {
+        let texts =
+            self.harness.output().shapes.iter().filter_map(|clipped| match &clipped.shape {
+                Shape::Text(text) => Some((text.galley.text().to_owned(), text.fallback_color)),
+                _ => None,
+            });
+        texts.collect()
     }
 
     pub fn names(&self, role: Role) -> Vec<String> {

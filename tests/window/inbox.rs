@@ -198,7 +198,26 @@ fn open_comments_unseen_lines_and_an_unready_parent_keep_a_task_from_ready_to_me
         groups(window) == ["Changes requested, 1", "Reviewed, not ready to merge, 2"]
     });
     window.sees("1 open comment").sees("1 file unseen").sees("waits for commented");
+    window.click(Role::TreeItem, "repo").sees("changes requested").run("Go to the inbox");
     product.run(&["comment", folder, "--resolve", id.split_whitespace().last().unwrap()]);
     window
         .until(|window| groups(window) == ["Ready to merge, 2", "Reviewed, not ready to merge, 1"]);
+}
+
+#[test]
+fn an_approved_task_that_cannot_merge_stays_listed_with_the_reason() {
+    let (product, repo) = Product::with_repo();
+    approve(&product, repo.worktree("dirty").commit("one.txt", "work\n").write("two.txt", "x\n"));
+    approve(&product, repo.worktree("unsaved").write("three.txt", "x\n"));
+    for name in ["first", "second"] {
+        approve(&product, repo.worktree(name).commit("shared.txt", name));
+    }
+    approve(&product, repo.worktree("stale").commit("a.txt", "task"));
+    repo.commit("a.txt", "main");
+
+    let mut window = Window::open(&product);
+    window
+        .until(|window| groups(window) == ["Ready to merge, 1", "Reviewed, not ready to merge, 4"]);
+    window.sees("dirty, repo, uncommitted work").sees("unsaved, repo, uncommitted work");
+    window.sees("conflicts in the merge order").sees("stale, repo, conflicts with main, +1");
 }

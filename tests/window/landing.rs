@@ -48,6 +48,7 @@ fn a_conflicting_step_leads_to_the_colliding_lines() {
     repo.git(&["worktree", "remove", "two"]);
     open(&product, "Merge order")
         .button("Conflicts: two")
+        .sees("two against one")
         .sees("first's line")
         .sees("second's line");
 }
@@ -70,7 +71,7 @@ fn the_script_removes_what_was_ticked_and_spares_what_has_moved_on() {
 
     let mut window = open(&product, "Clean up");
     window.sees("5 tasks safe to delete").sees("cache/, node_modules/ can be rebuilt");
-    window.sees("merged; only an idle session holds it");
+    window.sees("merged; kept only for an open session");
     assert!(row(&window, "secret").starts_with("secret, loses .env"));
     window.button("Show sizes").sees("node_modules/ (2.0 kB)");
     window.button("Tick safe ones").sees("4 of 5 ticked · 2.0 kB ignored");

@@ -40,3 +40,20 @@ fn a_narrow_window_is_one_line_for_each_agent_and_can_stay_on_top() {
         (Some(WindowLevel::Normal), "main".into())
     );
 }
+
+#[test]
+fn live_agents_come_first_and_name_their_repository() {
+    let (product, repo) = Product::with_repo();
+    let log = |name| {
+        let log = ClaudeLog::new(&product, &repo.worktree(name).commit(name, "work").path);
+        log.title(name);
+        log
+    };
+    log("ended").turn();
+    log("finished").turn().live("idle");
+    log("running").prompt().live("busy");
+    let mut window = Window::open(&product);
+    window.needs(2).sees("Running, 1").harness.set_size([340.0, 480.0].into());
+    assert_eq!(window.settle().inbox(), ["finished", "running", "ended"]);
+    assert_eq!(window.painted().iter().filter(|(text, _)| text == "repo").count(), 3);
+}

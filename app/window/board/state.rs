@@ -78,7 +78,9 @@ fn card(entry: &TreeEntry, data: &ViewData) -> Option<Card> {
                 return None;
             }
             let agent = lead.map(|lead| {
-                Cell::muted(words::brief_state(lead.state.kind)).mark(Mark::of(lead.state))
+                let quiet = words::activity::quiet(lead, data.now);
+                let text = quiet.unwrap_or_else(|| words::brief_state(lead.state).to_owned());
+                Cell::muted(text).mark(Mark::of(lead.state))
             });
             let state = agent.or_else(|| task.problem()).or_else(|| task.merge_status());
             let active_at = data.last_activity_in(&id);

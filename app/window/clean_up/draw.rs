@@ -33,7 +33,7 @@ pub fn show(ui: &mut Ui, pane: &CleanUp, data: &ViewData, actions: &mut Vec<Acti
             .checked(*choice == shell)
     };
     let mut shells: Vec<_> = Shell::VARIANTS.iter().map(choose).collect();
-    let why_not = copy.is_none().then_some("Tick what is to go first");
+    let why_not = copy.is_none().then_some("First tick the tasks to delete");
     let copy = copy.map_or(Press::Menu(Vec::new()), |command| command.action.into());
     let mut quiet = pane.commands();
     let menu = if ui.available_width() < ROOMY {

@@ -100,7 +100,7 @@ impl CleanUp {
             );
         }
         self.list.replace(vec![
-            ("Worktrees".into(), "Each goes with its branch".into(), worktrees),
+            ("Worktrees".into(), "Their branches are deleted too".into(), worktrees),
             ("Branches without a worktree".into(), String::new(), branches),
             ("Merged, still in use".into(), String::new(), held),
         ]);
@@ -286,14 +286,13 @@ fn blocker_text(task: &TaskId, worktree: &Worktree, removal: &Removal, data: &Vi
             return "its folder is gone, and git worktree prune would forget it".into();
         }
         [Blocker::LiveSession] => match data.most_urgent_session(task).map(|one| one.state.kind) {
-            Some(StateKind::IdleOrTurnFinished) => "an idle session holds it",
-            Some(StateKind::Running | StateKind::RunningSubagents) => "a running session holds it",
-            _ => "an open session holds it",
+            Some(StateKind::Running | StateKind::RunningSubagents) => "for a running session",
+            _ => "for an open session",
         },
-        [Blocker::Uncommitted] => "uncommitted changes hold it",
-        [Blocker::Locked] => "its lock holds it",
-        [Blocker::MainWorktree] => "the main worktree still has it checked out",
+        [Blocker::Uncommitted] => "for its uncommitted changes",
+        [Blocker::Locked] => "because it is locked",
+        [Blocker::MainWorktree] => "because the main worktree has it checked out",
         _ => return words::removal_reason(removal),
     };
-    format!("only {only}")
+    format!("kept only {only}")
 }

@@ -136,7 +136,7 @@ fn contents(ui: &mut Ui, dialog: &Dialog, model: &Model, actions: &mut Vec<Actio
         Dialog::Diagnostics => {
             sheet(ui, "Diagnostics", actions, |ui, actions| show_diagnostics(ui, model, actions))
         }
-        Dialog::Keys => sheet(ui, "Keys", actions, |ui, _| show_keys(ui, model)),
+        Dialog::Keys => sheet(ui, "Keyboard shortcuts", actions, |ui, _| show_keys(ui, model)),
         Dialog::Menu { .. } | Dialog::Palette => {}
     }
 }
@@ -173,7 +173,10 @@ fn footer(ui: &mut Ui, confirm: &str, takes_focus: bool, actions: &mut Vec<Actio
 }
 
 fn path_form(ui: &mut Ui, form: &PathForm, model: &Model, actions: &mut Vec<Action>) {
-    let [title, text, confirm] = form.purpose.words();
+    let [title, mut text, confirm] = form.purpose.words();
+    if form.purpose == PathPurpose::Add && !model.is_on_wayland {
+        text += " You can also drop a folder on the window.";
+    }
     introduce(ui, &title, &text);
     ui.horizontal(|ui| {
         let browse = Button::new("Browse…");
@@ -318,7 +321,7 @@ pub fn show_diagnostics(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     blocks::buttons(
         ui,
         &[
-            Command::new("Rescan", Action::Rescan),
+            Command::new("Read everything again", Action::Rescan),
             Command::new("Copy all", Action::Copy(diagnostics::plain_text(&topics))),
         ],
         actions,

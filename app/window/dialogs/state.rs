@@ -101,14 +101,10 @@ impl PathPurpose {
     /// The dialog's title, its explanation and its button.
     pub fn words(self) -> [String; 3] {
         let fixed = match self {
-            Self::Add => [
-                "Add repository",
-                "Any folder inside it will do. You can also drop a folder on the window.",
-                "Add",
-            ],
+            Self::Add => ["Add repository", "Any folder inside it will do.", "Add"],
             Self::Locate(_) => [
                 "Locate repository",
-                "Say where it is now. Its notes and settings stay with it.",
+                "Enter the repository's new folder. Its notes and settings stay with it.",
                 "Locate",
             ],
             Self::AgentRoot(provider) => {

@@ -478,7 +478,9 @@ impl DiffPane {
     /// useful first.
     pub fn hints(&self) -> Vec<(&'static str, DiffAction)> {
         let mut hints = match self.read_on_step() {
-            ReadOnStep::ShowRest => vec![("Read on", ReadOn), ("Mark file seen", ToggleFileSeen)],
+            ReadOnStep::ShowRest => {
+                vec![("Scroll down", ReadOn), ("Mark file seen", ToggleFileSeen)]
+            }
             ReadOnStep::MarkHunks(stops) if stops.len() == 1 => vec![("Mark hunk seen", ReadOn)],
             ReadOnStep::MarkHunks(_) => vec![("Mark these hunks seen", ReadOn)],
             ReadOnStep::MarkFile => vec![("Mark file seen", ReadOn)],

@@ -187,8 +187,7 @@ impl DiffPane {
             Refusal::NotRead => {}
             Refusal::JustChanged => services.show_message("Not marked: the file changed just now"),
             Refusal::ChangedOutOfView(row) => {
-                services
-                    .show_message("Not marked: these lines changed out of sight while you read");
+                services.show_message("Not marked: these lines changed off screen while you read");
                 self.point(Position { file, row });
                 self.bring_to_middle(self.cursor);
             }

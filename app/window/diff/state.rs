@@ -724,7 +724,7 @@ impl DiffPane {
                 ("No turn to show", "No log shows a turn that wrote any of these changes.".into())
             }
             DiffScope::Authored(AuthorFilter::Turn(_) | AuthorFilter::Session(_)) => {
-                ("None of its lines", "It changed nothing here, or later work replaced it.".into())
+                ("No lines to show", "It changed nothing here, or later work replaced it.".into())
             }
             DiffScope::Commit(_) => ("An empty commit", "It changes no file.".into()),
             DiffScope::Comparison(_) => {

@@ -51,7 +51,7 @@ impl FileSection {
         }
         if matches!(self.preview.as_deref(), Some(Preview::Packages(changes)) if changes.is_empty())
         {
-            notes.push("No package came, went or changed its version or source.".into());
+            notes.push("No package was added or removed, or changed its version or source.".into());
         }
         if file.is_committed_only {
             notes.push(

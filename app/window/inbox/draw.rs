@@ -1,7 +1,8 @@
 //! The inbox: a virtualised list in groups, where several rows can be selected and dealt with.
 
 use eframe::egui::{
-    Color32, Frame, Id, Key, Margin, Modifiers, Rect, Response, Role, ScrollArea, Ui, vec2,
+    Color32, Frame, Id, Key, Margin, Modifiers, Rect, Response, Role, ScrollArea, Sense, Ui,
+    WidgetInfo, vec2,
 };
 use lucide_icons::Icon;
 use repobs_core::{Edit, counted, one_line};
@@ -94,9 +95,7 @@ pub fn list(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<Tab
         list.show_rows(ui, &rows, inbox.cursor, |place| {
             let row = &inbox.rows[place.index];
             if let Some(heading) = rows.heading_above(place.index) {
-                let next = inbox.sections.get(heading + 1);
-                let count = next.map_or(inbox.rows.len(), |(_, first)| *first) - place.index;
-                section(ui, rows.heading_rect(heading), row.section, count, model, actions);
+                section(ui, rows.heading_rect(heading), heading, model, actions);
             }
             let response = show_row(ui, &list, place, model, actions);
             actions.extend(context_menu(&response, || menu(row, model)));
@@ -112,16 +111,16 @@ fn is_back(ui: &Ui) -> bool {
     ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default::<u64>(id), pass)) + 1 < pass
 }
 
-fn section(
-    ui: &Ui,
-    rect: Rect,
-    section: InboxSection,
-    count: usize,
-    model: &Model,
-    actions: &mut Vec<Action>,
-) {
+/// Draws the heading of the inbox's group with this `number`, counted from zero.
+fn section(ui: &Ui, rect: Rect, number: usize, model: &Model, actions: &mut Vec<Action>) {
+    let (section, first) = model.inbox.sections[number];
+    let next = model.inbox.sections.get(number + 1);
+    let count = next.map_or(model.inbox.rows.len(), |(_, first)| *first) - first;
     let (palette, title) = (palette(ui), section.to_string());
-    blocks::name(ui, rect, Role::Heading, &format!("{title}, {count}"));
+    // In compact mode a group can appear twice, so its name alone would not make an id.
+    let (id, name) = (Id::unique(("inbox group", number)), format!("{title}, {count}"));
+    let heading = ui.interact(rect, id, Sense::empty());
+    heading.widget_info(|| WidgetInfo::labeled(Role::Heading, true, &name));
     let (fill, color) = match section {
         InboxSection::Waiting => (palette.waiting_fill, palette.text),
         _ => (palette.raised, palette.muted),
@@ -304,7 +303,7 @@ pub fn show_row(
 }
 
 /// Draws a row's button and returns its left edge. It is visible only under the cursor or the
-/// pointer, and on a row that is nothing but a suggestion. A screen reader always has it.
+/// pointer. A screen reader always has it.
 fn row_button(
     ui: &Ui,
     room: Rect,
@@ -315,7 +314,7 @@ fn row_button(
 ) -> f32 {
     let name = format!("{}: {}", row.primary.label, row.title);
     let button = Button::new(&row.primary.label).named(&name).without_tab_stop().without_tooltip();
-    let button = match (is_cursor, is_hovered || row.section == InboxSection::Suggested) {
+    let button = match (is_cursor, is_hovered) {
         (true, _) => button.primary(),
         (false, true) => button,
         (false, false) => button.quiet().color(Color32::TRANSPARENT),

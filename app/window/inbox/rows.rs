@@ -263,7 +263,7 @@ fn remarks(node: &Node, cause: &RowReason, task: Option<TaskFacts>, data: &ViewD
         (None, InboxSection::Merge) => Some(Cell::muted("reviewed")),
         (None, InboxSection::ChangesRequested) => {
             let working = session.filter(|session| session.state.kind.is_running());
-            working.map(|session| Cell::muted(words::qualified_state(session.state)))
+            working.map(|session| Cell::muted(words::activity::quiet_or_state(session, data.now)))
         }
         (None, InboxSection::HeldBack) => None,
         (None, _) if task.is_some_and(|task| task.is_merged() && task.is_clean()) => {
@@ -284,11 +284,14 @@ fn remarks(node: &Node, cause: &RowReason, task: Option<TaskFacts>, data: &ViewD
         let evidence = evidence.filter(|cell| is_open && !merge_blockers.contains(cell));
         // The row's own mark is enough.
         remarks.push(evidence.map(|cell| Cell { mark: None, ..cell }));
+        let conflict = task.merge_status().filter(|status| {
+            status.tone == Tone::Warning && merge_blockers.iter().all(|it| it.text != status.text)
+        });
         remarks.extend(merge_blockers.into_iter().map(Some));
         remarks.extend([
             task.problem().filter(|problem| problem.tone != Tone::Muted && !is_said),
             task.unseen().filter(|_| section == InboxSection::Review),
-            task.merge_status().filter(|status| status.tone == Tone::Warning),
+            conflict,
             task.task_conflicts(),
             task.restack(),
             (others > 0).then(|| Cell::muted(counted(others, "other agent"))),
@@ -368,7 +371,7 @@ pub fn other_agents(row: &InboxRow, data: &ViewData) -> Vec<InboxRow> {
             mark: Mark::of(session.state),
             title: one_line(session.name()),
             remarks: (row.remarks.first().cloned().into_iter())
-                .chain([Cell::muted(words::qualified_state(session.state))])
+                .chain([Cell::muted(words::activity::quiet_or_state(session, data.now))])
                 .collect(),
             size: String::new(),
             since: session.details.last_activity_at,

@@ -104,9 +104,7 @@ impl Inbox {
         if is_strip {
             let session = |row: &InboxRow| data.snapshot.session(row.session.as_ref()?);
             let is_live = |row: &InboxRow| session(row).is_some_and(|it| it.is_current());
-            let with_live: BTreeSet<_> =
-                rows.iter().filter(|row| is_live(row)).map(|row| row.section).collect();
-            rows.sort_by_key(|row| (!with_live.contains(&row.section), row.section, !is_live(row)));
+            rows.sort_by_key(|row| (!is_live(row), row.section));
         }
         if data.snapshot.repositories.is_empty() {
             rows.sort_by_key(|row| row.section != InboxSection::Suggested);

@@ -1,4 +1,4 @@
-//! The bar above every other page that names an agent which waits for the user.
+//! The bar that names an agent which waits for the user, above any page that does not show it.
 
 use eframe::egui::{Role, Ui, vec2};
 
@@ -14,14 +14,14 @@ use crate::window::widgets::{blocks, text};
 const HEIGHT: f32 = 30.0;
 
 pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
-    // The inbox and the task's own page say it already.
+    // The task's own page says it already, and so does the inbox unless a filter hides the row.
     let here = model.data.task_or_self(&model.data.state.selection);
-    let is_elsewhere = |(row, _): &&(InboxRow, String)| row.node != here;
-    let mut waiting = model.inbox.waiting.iter().filter(is_elsewhere);
-    let Some((row, need)) = waiting.next().filter(|_| !matches!(model.centre, Centre::Inbox))
-    else {
-        return;
+    let is_in_view = |row: &InboxRow| match model.centre {
+        Centre::Inbox => model.inbox.rows.iter().any(|listed| listed.node == row.node),
+        _ => row.node == here,
     };
+    let mut waiting = model.inbox.waiting.iter().filter(|(row, _)| !is_in_view(row));
+    let Some((row, need)) = waiting.next() else { return };
     let (palette, said) = (palette(ui), format!("{need}: {}", row.title));
     let rect = blocks::strip(ui, HEIGHT, Role::Status, &said);
     ui.painter().rect_filled(rect, 0.0, palette.waiting_fill);

@@ -156,7 +156,7 @@ fn step_row(repo: &Repository, step: &PlanStep) -> TaskRow {
     let mut row = row(repo, &step.branch, status);
     row.facts.splice(..0, detail.map(|detail| Cell::text(detail).tone(row.status.tone)));
     let show = |(other, name): (&RefName, &String)| {
-        let collision = DiffScope::Collision(TaskId::Branch(repo.id, other.clone()));
+        let collision = DiffScope::Collision(repo.task_of(other));
         let action = Action::RevealDiff(row.task.clone(), DiffAction::SetScope(collision));
         Command::new(format!("Conflicts with {name}"), action)
     };

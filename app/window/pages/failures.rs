@@ -49,7 +49,7 @@ fn with_staleness(error: &str, stale_since: Option<Timestamp>) -> String {
 
 pub fn of_worktree(worktree: &Worktree) -> Option<Block> {
     let text = if worktree.checkout.missing {
-        "The folder is gone, but Git still lists it. `git worktree prune` drops the entry; after a move, `git worktree repair` mends it."
+        "The folder is gone, but Git still lists it. `git worktree prune` removes the entry. If you moved the folder, run `git worktree repair`."
     } else {
         worktree.status.error()?
     };

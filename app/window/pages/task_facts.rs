@@ -58,9 +58,10 @@ impl<'a> TaskFacts<'a> {
 
     /// What keeps a task that is marked reviewed from being ready to merge, if the user can mend it.
     pub fn merge_blockers(self) -> Vec<Cell> {
+        let is_dirty = self.worktree.and_then(Worktree::counts).is_some_and(|it| !it.is_clean());
         let is_waiting = self.repo.review_stands(self.id)
             && self.merge().is_some_and(|merge| {
-                !merge.state.is_removable() && merge.state != MergeState::Base
+                (is_dirty || !merge.state.is_removable()) && merge.state != MergeState::Base
             });
         if !is_waiting {
             return Vec::new();
@@ -68,7 +69,12 @@ impl<'a> TaskFacts<'a> {
         let unseen = self.repo.unseen_files(self.id).filter(|files| *files > 0);
         let parent =
             self.repo.unready_parent(self.id).map(|name| words::branch_name(self.repo, name));
+        let conflict = self.merge_status().filter(|status| status.tone == Tone::Warning);
+        let follows_rival = conflict.is_none() && self.repo.lands_cleanly(self.id) == Some(false);
         let texts = [
+            is_dirty.then(|| "uncommitted work".into()),
+            conflict.map(|status| status.text),
+            follows_rival.then(|| "conflicts in the merge order".into()),
             unseen.map(|files| format!("{} unseen", counted(files, "file"))),
             parent.map(|name| format!("waits for {}", words::last_part(&name))),
         ];

@@ -171,16 +171,39 @@ fn legend(ui: &Ui, mut room: Rect) {
     }
 }
 
-/// Paints the axis's ticks and labels. A label that would reach the next tick is left out, because
-/// it would seem to apply to that tick too.
+/// Paints the axis's ticks and labels.
 fn ticks(ui: &Ui, axis: &Axis, track: Track, header: Rect) {
-    let (palette, mut free_until) = (palette(ui), header.right());
-    for (place, label) in axis.ticks.iter().rev() {
-        let (x, line) = (track.x(*place), Line::new(label, Font::Count, palette.muted));
-        if x + 4.0 + line.width(ui) <= free_until {
-            ui.painter().vline(x + 0.5, header.center().y - 5.0..=header.bottom(), palette.rule());
-            line.left(ui, header.with_min_x(x + 4.0));
+    let palette = palette(ui);
+    let line = |label| Line::new(label, Font::Count, palette.muted);
+    let all = axis.ticks.iter().map(|(place, label)| (track.x(*place), label.as_str()));
+    for (x, label) in that_fit(all, header.right(), |label| line(label).width(ui)) {
+        ui.painter().vline(x + 0.5, header.center().y - 5.0..=header.bottom(), palette.rule());
+        line(label).left(ui, header.with_min_x(x + 4.0));
+    }
+}
+
+/// Chooses the ticks to paint, from right to left. One whose label would reach the next painted
+/// tick is left out, because the label would seem to apply to that tick too.
+fn that_fit<'a>(
+    ticks: impl DoubleEndedIterator<Item = (f32, &'a str)>,
+    mut free_until: f32,
+    width: impl Fn(&'a str) -> f32,
+) -> impl Iterator<Item = (f32, &'a str)> {
+    ticks.rev().filter(move |&(x, label)| {
+        let fits = x + 4.0 + width(label) <= free_until;
+        if fits {
             free_until = x - 6.0;
         }
+        fits
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_label_never_runs_over_the_next_tick() {
+        let ticks = [(0.0, "22:30"), (100.0, "22:46"), (120.0, "23:54"), (290.0, "00:30")];
+        let painted: Vec<_> = super::that_fit(ticks.into_iter(), 300.0, |_| 35.0).collect();
+        assert_eq!(painted, [(120.0, "23:54"), (0.0, "22:30")]);
     }
 }

@@ -149,7 +149,7 @@ fn bar(
         place: axis.places(&span),
         waits: waits.map(|wait| axis.places(&wait)).collect(),
         outcome: turn.outcome,
-        words: turns::summary(turn, now),
+        words: turns::summary(turn, session.state.kind, now),
     })
 }
 
@@ -275,5 +275,16 @@ mod tests {
         }
         let axis = Axis::new(vec![at(0)..at(60), at(900_000)..at(900_060)], at(900_060));
         assert!(axis.places(&(at(0)..at(60))).end > 0.45 && axis.folds().count() == 1);
+    }
+
+    #[test]
+    fn after_a_gap_a_tick_names_the_time_that_is_drawn_there() {
+        let at = |minute: i64| Timestamp::from_second(1_700_000_000 + minute * 60).unwrap();
+        let (busy, now) = (vec![at(0)..at(10), at(78)..at(88)], at(88));
+        let axis = Axis::new(busy.clone(), now);
+        for span in busy {
+            let tick = (axis.place(span.start), words::activity::moment(span.start, now));
+            assert!(axis.ticks.contains(&tick), "{tick:?} in {axis:?}");
+        }
     }
 }

@@ -288,11 +288,12 @@ fn waited(turn: &StoryTurn) -> Option<String> {
     (total.as_secs() > 0).then(|| format!("waited {} for you", activity::length(total)))
 }
 
-/// One line for a tooltip.
-pub fn summary(turn: &StoryTurn, now: Timestamp) -> String {
+/// Describes a turn in one line, for a tooltip. `state` is the present state of its session.
+pub fn summary(turn: &StoryTurn, state: StateKind, now: Timestamp) -> String {
+    let is_waiting = state.is_waiting() && turn.outcome == TurnOutcome::Open;
     let parts = [
         turn.started_at.map(|at| activity::moment(at, now)),
-        Some(activity::outcome(turn).to_owned()),
+        Some(if is_waiting { words::state(state) } else { activity::outcome(turn) }.to_owned()),
         length(turn, now),
         Some(activity::tools(turn)),
         waited(turn),

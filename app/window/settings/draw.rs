@@ -59,7 +59,7 @@ pub fn general_page(ui: &mut Ui, data: &ViewData, actions: &mut Vec<Action>) {
     let theme =
         choice(ui, "Theme", Theme::OFFERED, state.theme.as_offered()).map(Preference::Theme);
     zoom(ui);
-    let shell = choice(ui, "Copy for", Shell::VARIANTS, state.shell).map(Preference::Shell);
+    let shell = choice(ui, "Shell", Shell::VARIANTS, state.shell).map(Preference::Shell);
     let why = "Gives a branch and its only worktree a row each.";
     let unfolds = switch(ui, "Tree", "Unfold branches and worktrees", state.unfolds_tasks, why);
     let preferences = [theme, shell, unfolds.map(Preference::UnfoldTasks)];
@@ -67,7 +67,8 @@ pub fn general_page(ui: &mut Ui, data: &ViewData, actions: &mut Vec<Action>) {
 
     section(ui, "Updates");
     let pace = choice(ui, "Polling", Pace::VARIANTS, settings.pace).map(Setting::Pace);
-    let why = "Holds no file watch. On Windows, a watch stops the folders above a repository being renamed.";
+    let why =
+        "Watches no files. On Windows, watching prevents renaming the folders above a repository.";
     let polls = switch(ui, "Watching", "Poll only", settings.poll_only, why).map(Setting::PollOnly);
     actions.extend([pace, polls].into_iter().flatten().map(Edit::Set).map(Action::Edit));
 }
@@ -232,7 +233,7 @@ pub fn alerts_page(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
         let test = Button::new("Test notification").disabled(why_not);
         actions.extend(test.show(ui).clicked().then_some(Action::TestAlert));
         let (text, color) = match &model.desktop.delivery {
-            Some(Ok(())) => ("The system took the last notification.", palette.muted),
+            Some(Ok(())) => ("The last notification was delivered to the system.", palette.muted),
             Some(Err(why)) => (why.as_str(), palette.error),
             None => return,
         };
@@ -254,7 +255,7 @@ pub fn desktop_page(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     }
     // The demo's settings are thrown away, and nothing would remove its entry.
     if !model.desktop.is_demo {
-        let why = "Starts out of sight. Turning this off removes the entry that it adds.";
+        let why = "Starts in the background. Turning this off removes the start-up entry.";
         let changed = switch(ui, "Start", "Start at sign-in", settings.starts_at_sign_in(), why);
         changes.extend(changed.map(Setting::StartAtSignIn));
     }

@@ -93,7 +93,7 @@ pub fn of_window(selected: &[Node], data: &ViewData) -> Vec<Command> {
         ),
         Command::new("Diagnostics", Action::Open(Dialog::Diagnostics)),
         keyed("Read everything again", Shortcut::Rescan, Action::Rescan),
-        keyed("List the keys", Shortcut::Keys, Action::Open(Dialog::Keys)),
+        keyed("Keyboard shortcuts", Shortcut::Keys, Action::Open(Dialog::Keys)),
         Command::new("Quit repobs", Action::Quit),
     ]);
     let settings = |topic: &SettingsPage| {

@@ -152,7 +152,8 @@ impl ViewData {
     }
 
     pub fn name_of(&self, node: &Node) -> String {
-        let entry = self.tree.entry(node);
+        // A branch with one worktree is in the tree only as that worktree.
+        let entry = self.tree.entry(node).or_else(|| self.tree.entry(&self.task_or_self(node)));
         entry.map_or_else(|| "something that is gone".into(), |entry| entry.label.text.clone())
     }
 }

@@ -24,7 +24,7 @@ pub const LOCAL_HELP: [(&str, &[(&str, &str)]); 8] = [
         "In the inbox",
         &[
             ("Up, Down", "Preview a row; with Shift, select several"),
-            ("Ctrl+A, Ctrl+Space", "Select all; add or drop this row"),
+            ("Ctrl+A, Ctrl+Space", "Select all; select or deselect this row"),
             ("Enter, Space", "Open the task; press the row's button"),
         ],
     ),

@@ -46,8 +46,8 @@ pub struct Model {
     pub inspector_covers_centre: bool,
     /// Whether the tree is shown, while the window is too narrow for it to be by default.
     pub(super) tree_if_narrow: Option<bool>,
-    /// Whether the desktop lets a window stay on top of the others.
-    pub can_stay_on_top: bool,
+    /// Whether the window is on Wayland, where it cannot stay on top or receive a dropped folder.
+    pub is_on_wayland: bool,
     /// The journal for a stand-up that is about to be copied.
     pub(super) stand_up: Loader<(), Arc<Journal>>,
     pub held: Option<TableId>,
@@ -107,7 +107,7 @@ impl Model {
             width: Width::Full,
             inspector_covers_centre: false,
             tree_if_narrow: None,
-            can_stay_on_top: true,
+            is_on_wayland: false,
             stand_up: Loader::default(),
             held: None,
             history: History::default(),

@@ -26,7 +26,7 @@ pub fn toolbar(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
             Action::ToggleStrip.into(),
         ),
     ];
-    if !model.can_stay_on_top {
+    if model.is_on_wayland {
         buttons.remove(0);
     }
     let room = buttons_at_right(ui, rect, buttons, actions);

@@ -27,7 +27,7 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
         ];
         for (direction, icon, name, key) in directions {
             let why_not =
-                (!model.can_travel(direction)).then_some("There is nowhere to go that way");
+                (!model.can_travel(direction)).then_some("There are no more pages in the history");
             let button = Button::icon(icon, name).key(key).disabled(why_not);
             actions.extend(button.show(ui).clicked().then_some(Action::Travel(direction)));
         }

@@ -108,7 +108,7 @@ impl Viewport {
     }
 }
 
-/// Whether the window is on Wayland, where a program cannot keep itself on top of others.
+/// Whether the window is on Wayland, which winit prefers wherever it is offered.
 pub fn is_on_wayland(frame: &eframe::Frame) -> bool {
     frame.winit_window().is_some()
         && cfg!(target_os = "linux")

@@ -91,7 +91,7 @@ impl eframe::App for Workbench {
             context.send_viewport_cmd(ViewportCommand::CancelClose);
         }
         self.model.desktop.system.attach(frame);
-        self.model.can_stay_on_top = !viewport::is_on_wayland(frame);
+        self.model.is_on_wayland = viewport::is_on_wayland(frame);
         context.request_repaint_after(self.model.tick(
             Timestamp::now(),
             Instant::now(),

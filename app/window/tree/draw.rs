@@ -280,8 +280,8 @@ fn agent_of(entry: &TreeEntry, model: &Model) -> Option<(Mark, String)> {
         _ => None,
     };
     data.attention_on(&entry.node).find_map(of_session).or_else(|| {
-        let state = data.most_urgent_session(&TaskId::Worktree(id.clone()))?.state;
-        Some((Mark::of(state), words::qualified_state(state)))
+        let session = data.most_urgent_session(&TaskId::Worktree(id.clone()))?;
+        Some((Mark::of(session.state), words::activity::quiet_or_state(session, data.now)))
     })
 }
 

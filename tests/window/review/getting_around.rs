@@ -67,9 +67,10 @@ fn one_key_lists_a_words_uses_and_each_can_be_looked_at() {
 fn the_palette_opens_a_changed_file_ahead_of_an_old_session() {
     let (product, _, feat) = shop();
     ClaudeLog::new(&product, &feat.path).aged(900_000).turn().title("Tidy cart.rs");
+    feat.write("src/basket.rs", "// Read first.\n");
     let mut window = Window::open(&product);
-    window.ctrl(Key::F).types("cart.rs").sees("cart.rs, src · feat").sees("Tidy cart.rs");
-    window.keys(&[Key::Enter]).sees_row("Added line 1: pub fn total");
+    window.ctrl(Key::F).types("rs cart").sees("cart.rs, src · feat").sees("Tidy cart.rs");
+    window.keys(&[Key::Enter]).sees_row("Added line 1: pub fn total").is_at("src/cart.rs");
 }
 
 #[test]

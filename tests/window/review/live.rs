@@ -48,7 +48,7 @@ fn a_line_written_above_the_reader_is_shown_before_its_hunk_can_be_marked() {
     window.keys(&[Key::End]);
     feat.write("new.txt", &numbered(100, &[(5, "row 5\nslipped in")]));
     window.is_at("Added line 101");
-    while !window.shows("changed out of sight") {
+    while !window.shows("changed off screen") {
         assert!(window.keys(&[Key::Space]).shows("0 of 1 file seen"));
     }
     window.is_at("Added line 6: slipped in").keys(&[Key::End, Key::Space]).sees("1 of 1 file seen");

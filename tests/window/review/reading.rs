@@ -95,6 +95,45 @@ fn a_commit_opens_from_its_tab() {
 }
 
 #[test]
+fn a_task_shows_its_repository_and_the_bodies_of_its_commits() {
+    let (product, feat) = task();
+    feat.write("new.txt", "one\n").commit_all("Subject\n\nWhy it was done.", 0);
+    let mut window = review(&product);
+    let paints = |window: &Window, text| window.painted().iter().any(|it| it.0.contains(text));
+    assert!(paints(&window, "→ main · repo"), "{:?}", window.painted());
+    window.click(Role::Tab, "Commits").until(|window| paints(window, "Why it was done."));
+}
+
+#[test]
+fn the_file_list_follows_to_a_late_first_unseen_file() {
+    let (product, feat) = task();
+    (0..50).for_each(|number| _ = feat.write(&format!("f{number:02}.txt"), &format!("{number}\n")));
+    product.run(&["seen", feat.path.to_str().unwrap()]);
+    feat.write("f50.txt", "the last\n");
+    let mut window = review(&product);
+    let lists = |window: &Window, name| window.files().iter().any(|row| row.starts_with(name));
+    window.narrow_to("All changes").sees("50 of 51 files seen").is_at("Added line 1: the last");
+    window.until(|window| lists(window, "f50.txt") && !lists(window, "f00.txt"));
+}
+
+#[test]
+fn back_returns_to_the_line_that_was_left() {
+    let (product, _feat) = task_with_three_hunks();
+    let mut window = review(&product);
+    window.keys(&[Key::J, Key::J]).is_at("Added line 1: one").run("Go to the inbox");
+    window.chord(Modifiers::ALT, Key::ArrowLeft).is_at("Added line 1: one");
+}
+
+#[test]
+fn the_hints_name_only_keys_that_work_where_the_focus_is() {
+    let (product, _feat) = task_with_three_hunks();
+    let mut window = Window::open(&product);
+    window.click(Role::TreeItem, "Board").keys(&[Key::End, Key::Home]).types("feat");
+    assert!(!window.sees("Start reviewing (Enter)").shows("(Space)"));
+    window.keys(&[Key::Enter]).sees("(Space)").keys(&[Key::J]).is_at("Deleted line 150");
+}
+
+#[test]
 fn more_context_comes_on_request_without_moving_the_line() {
     let (product, _feat) = task_with_three_hunks();
     let mut window = review(&product);
@@ -124,7 +163,7 @@ fn a_long_line_wraps_or_scrolls_sideways() {
     feat.write("wide.txt", &format!("{}finish\n", "word ".repeat(60)));
     let mut window = review(&product);
     let shows_end =
-        |window: &Window| painted(window).iter().any(|(text, _)| text.contains("finish"));
+        |window: &Window| window.painted().iter().any(|(text, _)| text.contains("finish"));
     assert!(window.place_of("Added line 1").height() > 50.0 && shows_end(&window));
     window.keys(&[Key::W]);
     assert!(window.place_of("Added line 1").height() < 20.0 && !shows_end(&window));
@@ -134,15 +173,6 @@ fn a_long_line_wraps_or_scrolls_sideways() {
     assert!(shows_end(window.settle()));
 }
 
-/// Each piece of text in the last frame, with its colour.
-fn painted(window: &Window) -> Vec<(String, eframe::egui::Color32)> {
-    let texts = window.harness.output().shapes.iter().filter_map(|clipped| match &clipped.shape {
-        Shape::Text(text) => Some((text.galley.text().to_owned(), text.fallback_color)),
-        _ => None,
-    });
-    texts.collect()
-}
-
 #[test]
 fn syntax_is_coloured_and_changed_words_are_marked() {
     let (product, repo) = crate::support::Product::with_repo();
@@ -150,7 +180,7 @@ fn syntax_is_coloured_and_changed_words_are_marked() {
     repo.worktree("feat").write("Run.ps1", "if ($ready) { return 'after' }\n");
     let mut window = review(&product);
     window.until(|window| {
-        let pieces = painted(window);
+        let pieces = window.painted();
         let ink = |word: &str| pieces.iter().find(|(text, _)| text == word).map(|(_, ink)| *ink);
         ink("return").zip(ink("'after'")).is_some_and(|(keyword, text)| keyword != text)
     });
@@ -257,7 +287,7 @@ fn nothing_in_a_line_or_at_its_end_can_hide() {
     let mut window = review(&product);
     window.sees_row("Added line 1: b‹CRLF›");
     window.sees_row("Added line 1: ok‹U+202E› = a‹U+200B›b‹ESC›‹CR›c‹no EOL›");
-    let pieces = painted(&window);
+    let pieces = window.painted();
     assert!(pieces.iter().any(|(text, _)| text == "U+202E"));
     assert!(pieces.iter().all(|(text, _)| !text.contains(['\u{202e}', '\u{200b}', '\x1b'])));
 }
@@ -282,7 +312,7 @@ fn a_branch_without_a_worktree_can_be_read() {
     repo.commit("parked.txt", "set aside\n").git(&["switch", "main"]);
     let mut window = Window::open(&product);
     window.ctrl(Key::K).types("parked").sees("parked").keys(&[Key::Enter]);
-    window.sees_row("Added line 1: set aside");
+    window.sees_row("Added line 1: set aside").keys(&[Key::Space]).sees("1 of 1 file seen");
 }
 
 #[test]

@@ -84,6 +84,13 @@ mod tests {
     use crate::window::theme::{self, tests::contrast};
 
     #[test]
+    fn the_sides_of_a_conflict_differ_in_colour() {
+        for code in [LIGHT, DARK] {
+            assert_ne!(code.ours.line, code.theirs.line);
+        }
+    }
+
+    #[test]
     fn code_meets_wcag_on_every_tint() {
         for (code, base) in [(LIGHT, theme::LIGHT), (DARK, theme::DARK)] {
             let tints = [&code.added, &code.deleted, &code.ours, &code.theirs];

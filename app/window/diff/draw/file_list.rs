@@ -53,7 +53,7 @@ pub fn show(ui: &mut Ui, view: Rect, pane: &DiffPane, actions: &mut Vec<Action>)
             .extend(list.take_movement(ui, from, stops.len()).map(|to| go_to(&listed[stops[to]])));
         actions.extend(current.and_then(|current| take_row_keys(ui, &listed[..=current])));
     }
-    let has_moved = list.has_moved(ui, current);
+    let has_moved = list.has_moved(ui, current.map(|row| (pane.task.clone(), row)));
     let area = ScrollArea::vertical().id_salt(&pane.task).min_scrolled_height(0.0);
     list.scroll(ui, area, |ui, _| {
         let rows = list.rows(ui, listed.len());

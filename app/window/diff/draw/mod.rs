@@ -317,7 +317,10 @@ pub fn conflict_sides(ui: &mut Ui, rect: Rect, pane: &DiffPane, data: &ViewData)
 }
 
 fn hint_bar(ui: &Ui, rect: Rect, pane: &DiffPane, actions: &mut Vec<Action>) {
-    // In a field the letters are text.
+    // In the tree the letters jump to a row, and in a field they are text.
+    if focus::has(ui, focus::id_of(FocusTarget::Tree)) {
+        return hints(ui, rect, [("Enter", "Start reviewing", Action::EnterPage)], actions);
+    }
     let is_typing = FIELDS.into_iter().any(|field| focus::has(ui, focus::id_of(field)));
     let keyed = pane.hints().into_iter().filter(|_| !is_typing).map(|(label, action)| {
         (binding_of(&action).map_or("", |binding| binding.keys), label, action.into())

@@ -34,7 +34,7 @@ impl AtRiskWork {
         match self {
             Self::LeftCommits => "only its reflog holds commits that were made there".into(),
             Self::OwnRefs => "refs of its own hold commits that nothing else does".into(),
-            Self::SubmoduleRepositories => "the repository of a submodule would go with it".into(),
+            Self::SubmoduleRepositories => "removing it deletes a submodule's repository".into(),
             Self::InnerRepository => "another repository lies inside it".into(),
             Self::Mount(path) => format!("something is mounted inside it at {}", path.display()),
             Self::Junction(path) => {

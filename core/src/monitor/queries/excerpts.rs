@@ -51,7 +51,7 @@ impl QuerySpec for Excerpting {
         match input {
             Input::TurnedOff => {
                 *reader = ExcerptReader::default();
-                Err(Error::Refused("excerpts are turned off".into()))
+                Err(Error::Refused("prompts and replies are turned off".into()))
             }
             Input::NoLog => Ok(Excerpts::default()),
             Input::Session { evidence, .. } if let Some(turn) = self.1 => {

@@ -51,6 +51,6 @@ impl QuerySpec for Planning {
         })?;
         let plan = read_plan(&request, &memo, &run.interrupt, &|| false)
             .map_err(|JobError(cause)| Error::Refused(cause))?;
-        plan.ok_or_else(|| Error::Refused("The plan was not finished.".into()))
+        plan.ok_or_else(|| Error::Refused("The merge order was not finished.".into()))
     }
 }
