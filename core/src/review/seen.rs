@@ -20,9 +20,7 @@ use crate::model::{Blob, FileText, Mark, MarkHistory, MarkedRun, Seen, Withdrawa
 /// seen, and the file's overall state.
 pub(crate) fn carry_over(file: FileDelta, stored: Option<&Mark>) -> (Mark, Seen) {
     let stored = stored.filter(|stored| !stored.is_blank());
-    let own_anchors = file.runs.iter().map(|run| anchor(file.old, run.before.start));
-    let stored_anchors = stored.iter().flat_map(|stored| &stored.runs).map(|run| run.anchor);
-    let places = AnchorPositions::of(file.old, own_anchors.chain(stored_anchors));
+    let places = AnchorPositions::of(file, stored.map_or(&[], |stored| &stored.runs));
     let mut mark = blank(file, &places);
     let Some(stored) = stored else { return (mark, Seen::Unseen) };
 
@@ -138,10 +136,21 @@ fn with_neighbours(old: &FileText, lines: Range<u32>) -> u64 {
 struct AnchorPositions(HashMap<u64, Vec<u32>>);
 
 impl AnchorPositions {
-    fn of(old: &FileText, anchors: impl Iterator<Item = u64>) -> Self {
-        let mut places: HashMap<_, _> = anchors.map(|anchor| (anchor, Vec::new())).collect();
+    /// Indexes the anchors of the file's own runs and of the `stored` ones.
+    fn of(FileDelta { old, runs, .. }: FileDelta, stored: &[MarkedRun]) -> Self {
+        let starts = runs.iter().map(|run| run.before.start);
+        let mut places: HashMap<_, _> =
+            starts.clone().map(|line| (anchor(old, line), Vec::new())).collect();
+        let own_count = places.len();
+        places.extend(stored.iter().map(|run| (run.anchor, Vec::new())));
+        // Positions with the same anchor are before the same line, which is far quicker to compare.
+        // That line is not known for an anchor that is only stored.
+        let next_lines: Option<HashSet<_>> = (places.len() == own_count)
+            .then(|| starts.map(|line| old.raw_line(line as usize)).collect());
         for line in 0..=old.line_count() as u32 {
-            if let Some(alike) = places.get_mut(&anchor(old, line)) {
+            if next_lines.as_ref().is_none_or(|next| next.contains(old.raw_line(line as usize)))
+                && let Some(alike) = places.get_mut(&anchor(old, line))
+            {
                 alike.push(line);
             }
         }

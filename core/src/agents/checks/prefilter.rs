@@ -39,10 +39,19 @@ fn searcher(formats: FormatSet) -> Option<AhoCorasick> {
     for pattern in formats.iter().flat_map(|format| format.signal_patterns()) {
         let mut parser = regex_syntax::ParserBuilder::new();
         let hir = parser.unicode(false).utf8(false).multi_line(true).build().parse(pattern).ok()?;
-        texts.extend(needed(&hir, false)?);
+        texts.extend(needed(&hir, false)?.iter().map(|text| from_rare_start(text).to_owned()));
     }
     // Only this kind of match is searched for with SIMD.
     AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(texts).ok()
+}
+
+/// Cuts a text to begin at its first capital or colon, if enough of it is left. The search stops
+/// wherever the first three bytes of a text occur, and those of `\ntest result: ok.` begin nearly
+/// every line of a test run.
+fn from_rare_start(text: &str) -> &str {
+    const MIN_BYTES: usize = 6;
+    let rare = text.find(|c: char| c.is_ascii_uppercase() || c == ':');
+    &text[rare.filter(|start| text.len() - start >= MIN_BYTES).unwrap_or(0)..]
 }
 
 /// Returns fixed texts, as JSON would encode them, of which every match of the pattern contains at

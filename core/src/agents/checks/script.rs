@@ -1,10 +1,12 @@
 //! Reduces a parsed command to its checks, and to what its exit status and output will say about
 //! each of them.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed, xxh3_128_with_seed};
 
 use super::filters::{FilterStatus, OutputView};
 use super::runners::{RunnerId, recognise};
@@ -119,6 +121,22 @@ impl CheckScript {
     /// Parses a shell command that starts in `folder`, and finds its checks. Returns none if the
     /// command cannot be parsed, or neither runs a check nor uses Git's stash.
     pub fn parse(text: &str, dialect: Dialect, folder: Option<&str>) -> Option<Self> {
+        const MAX_REMEMBERED: usize = 256;
+        thread_local! {
+            /// Recent results by a digest of their input, since agents repeat their commands.
+            static RECENT: RefCell<HashMap<u128, Option<CheckScript>>> = RefCell::default();
+        }
+        let seed = folder.map_or(0, |folder| xxh3_64(folder.as_bytes())) ^ dialect as u64;
+        RECENT.with_borrow_mut(|recent| {
+            if recent.len() == MAX_REMEMBERED {
+                recent.clear();
+            }
+            let entry = recent.entry(xxh3_128_with_seed(text.as_bytes(), seed));
+            entry.or_insert_with(|| Self::parse_anew(text, dialect, folder)).clone()
+        })
+    }
+
+    fn parse_anew(text: &str, dialect: Dialect, folder: Option<&str>) -> Option<Self> {
         let mut walker = Walker::default();
         walker.shell.folder = folder.map(str::to_owned);
         let status = walker.list(&shell::parse(text, dialect)?, Reach::default());

@@ -5,10 +5,10 @@
 
 use std::borrow::Cow;
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
 use jiff::Timestamp;
 use serde::Deserializer;
+
+use super::scanning::string_end;
 
 pub(in crate::agents) struct Json<'a> {
     bytes: &'a [u8],
@@ -50,6 +50,7 @@ impl<'a> Json<'a> {
         self.sequence(b'[', b']', |json| json.value(&mut visit))
     }
 
+    #[inline(always)]
     pub fn text(&mut self) -> Text<'a> {
         if self.peek() != Some(b'"') {
             return Text::default();
@@ -61,7 +62,9 @@ impl<'a> Json<'a> {
 
     pub fn number(&mut self) -> Option<u64> {
         self.peek().filter(u8::is_ascii_digit)?;
-        std::str::from_utf8(self.skip_word()).ok()?.parse().ok()
+        self.skip_word().iter().try_fold(0_u64, |number, digit| {
+            number.checked_mul(10)?.checked_add(char::from(*digit).to_digit(10)?.into())
+        })
     }
 
     /// Reads a whole number that may be negative.
@@ -143,12 +146,13 @@ impl<'a> Json<'a> {
         let rest = &self.bytes[self.at..];
         let length = rest
             .iter()
-            .take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte))
+            .take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.'))
             .count();
         self.at += length;
         &rest[..length]
     }
 
+    #[inline(always)]
     fn skip_string(&mut self) {
         match string_end(&self.bytes[self.at + 1..]) {
             Some(quote) => self.at += quote + 2,
@@ -304,55 +308,6 @@ impl serde::de::Visitor<'_> for Lossy {
     }
 }
 
-/// The place of the first quote that no backslash escapes. `text` begins after the opening quote.
-#[inline]
-fn string_end(text: &[u8]) -> Option<usize> {
-    short_string_end(text).or_else(|| dispatch!(Level::new(), simd => by_blocks(simd, text)))
-}
-
-/// Finds the end of a string of under 16 bytes that has no escape, as most keys are.
-#[inline(always)]
-fn short_string_end(text: &[u8]) -> Option<usize> {
-    const ONES: u128 = u128::MAX / 0xff;
-    let word = u128::from_le_bytes(*text.first_chunk()?);
-    // The lowest bit that is set marks the first byte that equals `byte`.
-    let find = |byte: u8| {
-        let differences = word ^ (ONES * u128::from(byte));
-        differences.wrapping_sub(ONES) & !differences & (ONES << 7)
-    };
-    let first = (find(b'"') | find(b'\\')).trailing_zeros() as usize / 8;
-    (first < 16 && text[first] == b'"').then_some(first)
-}
-
-#[inline(always)]
-fn by_blocks<S: Simd>(simd: S, text: &[u8]) -> Option<usize> {
-    let (blocks, tail) = text.as_chunks::<64>();
-    let mut earlier = 0_u64;
-    for (number, block) in blocks.iter().enumerate() {
-        let bytes = u8x64::from_slice(simd, block);
-        let backslashes = bytes.simd_eq(b'\\').to_bitmask();
-        let back = |places: u32| backslashes << places | earlier >> (64 - places);
-        // One backslash or three escape a quote. Longer runs are rare enough to count.
-        let mut quotes = bytes.simd_eq(b'"').to_bitmask() & (!back(1) | back(2));
-        if quotes != 0 {
-            quotes &= !(back(1) & back(2) & back(3) & !back(4));
-        }
-        while quotes != 0 {
-            let quote = number * 64 + quotes.trailing_zeros() as usize;
-            if !is_escaped(text, quote) {
-                return Some(quote);
-            }
-            quotes &= quotes - 1;
-        }
-        earlier = backslashes;
-    }
-    (text.len() - tail.len()..text.len()).find(|at| text[*at] == b'"' && !is_escaped(text, *at))
-}
-
-fn is_escaped(text: &[u8], at: usize) -> bool {
-    text[..at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
@@ -408,19 +363,5 @@ mod tests {
     fn a_lone_surrogate_costs_one_character() {
         let title = Text(br#""cut \ud83d here""#).decode().unwrap();
         assert!(title.starts_with("cut \u{fffd}") && title.ends_with(" here"), "{title}");
-    }
-
-    #[test]
-    fn it_ends_where_a_serialiser_ended_it() {
-        let mut rng = fastrand::Rng::with_seed(7);
-        for _ in 0..5_000 {
-            let length = rng.usize(..200);
-            let value: String =
-                (0..length).map(|_| ['\\', '\\', '"', 'a'][rng.usize(..4)]).collect();
-            let json = serde_json::to_string(&value).unwrap();
-            let followed = format!("{json}{}", ",\"x\"".repeat(rng.usize(..30)));
-            assert_eq!(string_end(&followed.as_bytes()[1..]), Some(json.len() - 2), "{json}");
-            assert_eq!(string_end(&json.as_bytes()[1..json.len() - 1]), None, "{json}");
-        }
     }
 }

@@ -9,11 +9,12 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::files::{Stamp, without_padding};
+use super::scanning::line_end;
 use super::zstd::ZstdReader;
 use crate::model::Skipped;
 
 /// How much is read from a file at a time.
-const CHUNK_BYTES: usize = 256 << 10;
+const CHUNK_BYTES: usize = 64 << 10;
 /// Longer lines are skipped without being held in memory.
 const MAX_LINE_BYTES: usize = 16 << 20;
 /// The largest log that is read whole, because it is one JSON document.
@@ -249,7 +250,8 @@ fn for_each_piece(
             return Ok(ControlFlow::Continue(()));
         }
         let mut start = 0;
-        for last in memchr::memchr2_iter(b'\n', 0, &buffer[held..end]).map(|found| held + found) {
+        while let Some(found) = line_end(&buffer[start.max(held)..end]) {
+            let last = start.max(held) + found;
             let line = Some(&buffer[start..last])
                 .filter(|line| line.len() <= MAX_LINE_BYTES && previous != Ending::Unfinished);
             previous = if buffer[last] == 0 { Ending::Nul } else { Ending::Newline };

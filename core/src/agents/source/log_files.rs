@@ -201,7 +201,9 @@ pub(in crate::agents) struct LogFiles<D> {
 
 impl<D: Decoder> Source for LogFiles<D> {
     fn open(cache: CacheFile) -> Self {
-        let files: BTreeMap<LogPath, LogFile<D>> = cache.load().unwrap_or_default();
+        // A map is stored as a sorted list of pairs, and is built sooner from a whole list.
+        let files: Vec<(LogPath, LogFile<D>)> = cache.load().unwrap_or_default();
+        let files = BTreeMap::from_iter(files);
         let mut totals = AgentHealth::default();
         for log in files.values() {
             log.count(&mut totals, 1);

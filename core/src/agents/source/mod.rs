@@ -9,6 +9,7 @@ pub(super) mod files;
 pub(super) mod json;
 pub(super) mod jsonl;
 pub(super) mod log_files;
+mod scanning;
 pub(super) mod sqlite;
 mod zstd;
 

@@ -26,8 +26,9 @@ pub struct FileText {
 
 impl FileText {
     pub(crate) fn new(bytes: Vec<u8>) -> Self {
-        let mut line_ends: Vec<_> =
-            memchr::memchr_iter(b'\n', &bytes).map(|at| at as u32 + 1).collect();
+        let breaks = memchr::memchr_iter(b'\n', &bytes);
+        let mut line_ends = Vec::with_capacity(breaks.clone().count() + 1);
+        line_ends.extend(breaks.map(|at| at as u32 + 1));
         if bytes.last().is_some_and(|last| *last != b'\n') {
             line_ends.push(bytes.len() as u32);
         }

@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::{Match, Regex, RegexBuilder};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{FileFacts, Finding};
@@ -122,8 +122,17 @@ fn patterns_for(path: &str) -> Option<&'static [Regex; 2]> {
     let Language { test, skip, needs_test_path, .. } = LANGUAGES[index];
     let mentions_tests =
         || ["test", "Test", "spec", "e2e", ".cy."].iter().any(|word| path.contains(word));
-    let compiled = || [test, skip].map(|pattern| compile(&format!(r"^[ \t]*({pattern})")));
+    let compiled = || [test, skip].map(compile);
     (!needs_test_path || mentions_tests()).then(|| COMPILED[index].get_or_init(compiled))
+}
+
+/// Finds the matches that have only indentation before them on their line. A pattern that began
+/// with the indentation would have no fixed text for the search to skip ahead to.
+fn at_line_starts<'a>(pattern: &'a Regex, text: &'a [u8]) -> impl Iterator<Item = Match<'a>> {
+    pattern.find_iter(text).filter(|found| {
+        let before = text[..found.start()].iter().rfind(|byte| !b" \t".contains(byte));
+        matches!(before, None | Some(b'\n' | b'\r'))
+    })
 }
 
 /// The added or the deleted lines of one run.
@@ -138,7 +147,7 @@ impl ChangedLines<'_> {
     fn read(&mut self, language: Option<&[Regex; 2]>) {
         let bytes = self.text.span(self.lines.clone());
         if let Some([test, skip]) = language {
-            for found in test.find_iter(bytes) {
+            for found in at_line_starts(test, bytes) {
                 let line = self.text.line_at(self.lines.start, found.start());
                 // An attribute says nothing of its test, whose name is on the next line.
                 let key = if is_attribute(found.as_bytes()) {
@@ -153,10 +162,10 @@ impl ChangedLines<'_> {
                     key,
                 );
             }
-            for found in skip.find_iter(bytes) {
+            for found in at_line_starts(skip, bytes) {
                 let line = self.text.line_at(self.lines.start, found.start());
-                let is_only = found.as_bytes().ends_with(b".only")
-                    || found.as_bytes().trim_ascii_start().starts_with(b"f");
+                let is_only =
+                    found.as_bytes().ends_with(b".only") || found.as_bytes().starts_with(b"f");
                 let reason = if is_only {
                     "A focused test shuts out the others"
                 } else {
