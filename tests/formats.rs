@@ -102,14 +102,31 @@ fn holds_the_second_formats_notes(product: &Product, repo: &Repo) {
     );
 }
 
-#[test]
-fn a_database_of_format_2_opens_whole() {
-    let product = with_database("2/repobs.db");
+/// Opens a sample database, and points it at a new copy of its repository.
+fn with_database_and_shop(name: &str) -> (Product, Repo) {
+    let product = with_database(name);
     let repo = shop(&product);
     let mut store = repobs_core::Store::open(&product.data_dir()).unwrap();
     let (id, location) = (store.repositories().unwrap()[0].id, repobs_core::locate(&repo.path));
     store.apply(&[repobs_core::Edit::Relocate(id, location.unwrap())]).unwrap();
+    (product, repo)
+}
+
+#[test]
+fn a_database_of_format_2_opens_whole() {
+    let (product, repo) = with_database_and_shop("2/repobs.db");
     holds_the_second_formats_notes(&product, &repo);
+}
+
+#[test]
+fn a_database_of_format_3_opens_whole() {
+    let (product, repo) = with_database_and_shop("3/repobs.db");
+    holds_the_second_formats_notes(&product, &repo);
+    let journal = product.run(&["log", "--since", "2026-12-01"]);
+    assert!(journal.contains("Add x") && journal.contains("Landed in main"), "{journal}");
+    let store = repobs_core::Store::open(&product.data_dir());
+    let muted = &store.unwrap().repositories().unwrap()[0].muted_flags;
+    assert!(muted.contains(&repobs_core::FlagKind::Secret));
 }
 
 #[test]

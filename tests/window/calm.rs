@@ -77,6 +77,17 @@ fn a_silent_agent_says_for_how_long_and_a_merged_turn_needs_no_review() {
 }
 
 #[test]
+fn the_board_leaves_out_merged_work_without_notes() {
+    let (product, repo) = Product::with_repo();
+    repo.worktree("open").commit("open.txt", "work\n");
+    repo.squash(&repo.worktree("landed").commit("landed.txt", "work\n").head());
+    let mut window = Window::open(&product);
+    window.sees("Safe to delete, 1").run("Go to the board").ctrl(Key::B);
+    let paints = |window: &Window, text| window.painted().iter().any(|piece| piece.0 == text);
+    window.until(|window| paints(window, "open") && !paints(window, "landed"));
+}
+
+#[test]
 fn a_narrow_window_folds_the_tree_and_main_is_the_first_conflict_named() {
     let (product, repo) = Product::with_repo();
     for name in ["one", "two"] {

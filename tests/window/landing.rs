@@ -70,9 +70,11 @@ fn the_script_removes_what_was_ticked_and_spares_what_has_moved_on() {
     ClaudeLog::new(&product, &held.path).turn().live("idle");
 
     let mut window = open(&product, "Clean up");
-    window.sees("5 tasks safe to delete").sees("cache/, node_modules/ can be rebuilt");
+    window
+        .sees("4 tasks safe to delete · 1 to check first")
+        .sees("cache/, node_modules/ can be rebuilt");
     window.sees("merged; kept only for an open session");
-    assert!(row(&window, "secret").starts_with("secret, loses .env"));
+    assert!(row(&window, "secret").starts_with("secret, Deletes .env"));
     window.button("Show sizes").sees("node_modules/ (2.0 kB)");
     window.button("Tick safe ones").sees("4 of 5 ticked · 2.0 kB ignored");
     window.button("Copy script").sees("Copied a script for 4 tasks");
@@ -86,7 +88,7 @@ fn the_script_removes_what_was_ticked_and_spares_what_has_moved_on() {
         [built, secret, moves, dirties].map(|own| own.path.exists()),
         [false, true, true, true]
     );
-    window.sees("1 task safe to delete");
+    window.sees("0 tasks safe to delete · 1 to check first");
 }
 
 #[test]
@@ -123,7 +125,7 @@ fn one_script_covers_every_repository_and_an_accepted_loss_must_stay_as_it_was()
 
     let mut window = Window::open(&product);
     window.sees("Clean up: first").button("Clean up: first").sees("1 of 4 ticked");
-    window.sees("develop, long-lived branch").sees("accepted, loses .env");
+    window.sees("develop, long-lived branch").sees("accepted, Deletes .env");
     window.click(Role::CheckBox, "accepted").click(Role::CheckBox, "rewritten");
     window.button("Copy script").sees("Copied a script for 3 tasks");
     rewritten.write(".env", "KEY=a new one");

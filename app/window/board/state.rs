@@ -56,8 +56,8 @@ impl Board {
     }
 }
 
-/// Makes the card for a tree entry, if the entry belongs on the board. A session, or a branch
-/// without a worktree, gets a card only if the user has notes on it.
+/// Makes the card for a tree entry, if the entry belongs on the board. A session, a merged task or
+/// a branch without a worktree gets a card only if the user has notes on it.
 fn card(entry: &TreeEntry, data: &ViewData) -> Option<Card> {
     let notes = entry.notes.as_ref()?;
     let is_noted = !notes.is_blank();
@@ -74,7 +74,8 @@ fn card(entry: &TreeEntry, data: &ViewData) -> Option<Card> {
             let id: TaskId = data.task_of(&entry.node)?;
             let (task, lead) = (TaskFacts::of(&data.snapshot, &id)?, data.most_urgent_session(&id));
             let is_main = id.worktree().is_some_and(|worktree| worktree.is_main());
-            if is_main && !is_noted && lead.is_none() && task.size().is_none() {
+            let has_no_work = (is_main || task.is_merged()) && task.size().is_none();
+            if has_no_work && !is_noted && lead.is_none() {
                 return None;
             }
             let agent = lead.map(|lead| {

@@ -92,6 +92,8 @@ impl CleanUp {
         let rows = tasks.iter().map(|(repo, task)| self.placed(repo, self.row(repo, task)));
         let (worktrees, branches): (Vec<_>, Vec<_>) =
             rows.partition(|row| row.task.worktree().is_some());
+        let is_doubtful = |row: &&TaskRow| row.status.tone == Tone::Warning;
+        let doubtful = worktrees.iter().chain(&branches).filter(is_doubtful).count();
         let mut held = Vec::new();
         for repo in repos {
             let rows = merged_but_in_use(repo, data).into_iter();
@@ -104,7 +106,7 @@ impl CleanUp {
             ("Branches without a worktree".into(), String::new(), branches),
             ("Merged, still in use".into(), String::new(), held),
         ]);
-        self.summary = self.summarise(tasks.len());
+        self.summary = self.summarise(tasks.len(), doubtful);
     }
 
     /// Whether every repository that this pane covers has been read.
@@ -177,9 +179,12 @@ impl CleanUp {
         self.has_others.then_some(all).into_iter().chain(offered).collect()
     }
 
-    fn summarise(&self, all: usize) -> String {
+    /// Sums up the list. Of `all` its tasks, `doubtful` have a warning, and are not called safe.
+    fn summarise(&self, all: usize, doubtful: usize) -> String {
+        let safe = format!("{} safe to delete", counted(all - doubtful, "task"));
         let count = match self.ticked.len() {
-            0 => format!("{} safe to delete", counted(all, "task")),
+            0 if doubtful == 0 => safe,
+            0 => format!("{safe} · {doubtful} to check first"),
             ticked => format!("{ticked} of {all} ticked"),
         };
         let entries =
@@ -218,7 +223,7 @@ impl CleanUp {
         let some = |names: &[String]| (!names.is_empty()).then(|| words::some_of(names, 3));
         let status = match (some(&lost), facts.merge().map(|merge| merge.state)) {
             _ if facts.worktree.is_some() && removal.is_none() => Cell::muted("checking"),
-            (Some(lost), _) => Cell::text(format!("loses {lost}")).tone(Tone::Warning),
+            (Some(lost), _) => Cell::text(format!("Deletes {lost}")).tone(Tone::Warning),
             (None, _) if facts.branch.is_some_and(|branch| branch.is_long_lived) => {
                 Cell::text("long-lived branch").tone(Tone::Warning)
             }

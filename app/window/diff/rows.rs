@@ -43,7 +43,7 @@ pub enum RowKind {
         hidden: u32,
         hunk: Option<usize>,
     },
-    /// Stands for this many folded rows of a hunk, which were seen before the rest was written.
+    /// Stands for this many hidden rows of a hunk, which are seen and far from any unseen line.
     SeenRows(usize),
     Code(Code),
     /// Stands for lines that moved, were reformatted or are repeated.

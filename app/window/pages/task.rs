@@ -173,6 +173,9 @@ fn heading(task: TaskFacts, selected: Option<&SessionId>, data: &ViewData) -> Pa
     });
     let (primary, in_menu) = if is_waiting || actions.is_empty() {
         (go_to_agent, None)
+    } else if repo.review_stands(task.id) && task.open_comments().is_none() {
+        // The review is done, so no button is the obvious next step.
+        (None, go_to_agent)
     } else {
         (actions.pop(), go_to_agent)
     };

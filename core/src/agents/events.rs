@@ -445,7 +445,7 @@ impl<'a> Events<'a> {
             Some(sink) => sink.accept(self.at, &event, self.summary),
             None => self.summary.track_checks(self.at, &event),
         }
-        self.summary.apply(self.at, event);
+        self.summary.apply(self.at, &event);
     }
 
     /// Emits the event for a string field of a record, unless the field is absent or empty.

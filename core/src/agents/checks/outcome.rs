@@ -201,7 +201,7 @@ impl Judge<'_> {
 
     /// Gives the lines of each format to the checks that may have printed them.
     fn read_output(&mut self) {
-        if self.script.prints_old_output {
+        if self.script.prints_old_output || self.output.is_empty() {
             return;
         }
         let visible = || self.script.checks.iter().enumerate().filter(|(_, it)| !it.view.is_hidden);

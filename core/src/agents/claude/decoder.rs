@@ -86,7 +86,7 @@ pub(in crate::agents) struct TranscriptDecoder {
     pub has_background_agents: bool,
     /// How many subagents an old version wrote into this file, in place of files of their own.
     pub inline_subagents: usize,
-    /// For a workflow's journal, digests of the ids of the subagents that have returned.
+    /// For a workflow's journal file, digests of the ids of the subagents that finished or failed.
     pub returned_agents: BTreeSet<u64>,
 
     /// Whether the first reply shows signs of having been copied from another session.

@@ -65,8 +65,8 @@ pub(super) struct Summary {
 
 impl Summary {
     /// Updates the summary with one event that happened at `at`.
-    pub fn apply(&mut self, at: Option<Timestamp>, event: Event) {
-        match event {
+    pub fn apply(&mut self, at: Option<Timestamp>, event: &Event) {
+        match *event {
             Event::TurnStarted => {
                 self.is_in_copy = false;
                 self.commands.forget_stash();
@@ -95,13 +95,13 @@ impl Summary {
             Event::Copied => self.is_in_copy = true,
             Event::Rewound(Rewind::Everything) => self.forget_turns(),
 
-            Event::CallStarted(call) => self.calls.open(&call, at),
+            Event::CallStarted(ref call) => self.calls.open(call, at),
             Event::CallRunning { id, tool } => self.calls.mark_running(id, tool, at),
             Event::CallProgressed { id, step } => self.calls.progress(id, step, at),
             Event::CallEnded { id, .. } => self.calls.close(id),
             Event::CallsAbandoned => self.abandon_calls(at),
             Event::FileEdited(_) if self.is_in_copy => {}
-            Event::FileEdited(edit) => self.edits.add(&edit, self.cwd.as_deref(), at),
+            Event::FileEdited(ref edit) => self.edits.add(edit, self.cwd.as_deref(), at),
 
             Event::QuestionAsked(_) => self.asked_at = at,
             Event::AutoApproval(is_on) => self.has_auto_approval = is_on,
@@ -114,7 +114,7 @@ impl Summary {
             Event::Usage { reply, tokens } => self.usage.add(reply, tokens),
             Event::ContextUsed(tokens) => self.context_used = tokens,
             Event::ContextWindow(tokens) => self.context_window = Some(tokens),
-            Event::Limit(reading) => self.limits.add(reading),
+            Event::Limit(ref reading) => self.limits.add(reading.clone()),
 
             Event::Cwd(cwd) => {
                 if self.cwd.as_deref() != Some(cwd) {

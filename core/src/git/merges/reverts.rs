@@ -198,6 +198,7 @@ impl TrackedWithdrawal {
     }
 }
 
+/// A change to one file that the branch made in some commit and later undid.
 pub(super) struct Withdrawn {
     /// The names that the file has had.
     pub paths: Vec<BString>,
