@@ -195,7 +195,7 @@ pub enum EditCommand {
         #[arg(long, value_name = "NAME", requires = "compare_with")]
         branch: Option<String>,
         /// Ask GitHub for open pull requests, through your signed-in gh
-        #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true, group = "change")]
+        #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), group = "change")]
         pull_requests: Option<bool>,
         /// Turn a kind of flag off or on for the repository
         #[arg(long, value_name = "KIND=on|off", value_parser = flag_switch, group = "change")]
@@ -457,13 +457,13 @@ pub struct SettingChanges {
     #[arg(long, value_name = "COMMAND")]
     pub editor: Option<String>,
     /// Watch no files, and find changes by polling
-    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new())]
     pub poll_only: Option<bool>,
     /// How often to poll
     #[arg(long, value_parser = PossibleValuesParser::new(["relaxed", "normal", "eager"]).try_map(|pace| pace.parse::<Pace>()))]
     pub pace: Option<Pace>,
     /// Let the window show short pieces of prompts, replies and pending commands
-    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new())]
     pub excerpts: Option<bool>,
     #[command(flatten)]
     pub hook: HookFlag,
@@ -485,7 +485,6 @@ impl Args for AgentFlags {
             flag(agent.to_string())
                 .value_name("on|off")
                 .value_parser(BoolishValueParser::new())
-                .hide_possible_values(true)
                 .help(format!("Read {}'s sessions", agent.product_name()))
         });
         let roots = Provider::VARIANTS.iter().map(|&agent| {

@@ -108,7 +108,7 @@ fn cards_move_by_key_and_by_drag_and_follow_the_search() {
     ClaudeLog::new(&product, &moving.write("new.txt", "new\n").path).turn().live("idle");
     ClaudeLog::new(&product, &repo.path).aged(600).turn().title("Old history");
     let mut window = Window::open(&product);
-    window.click(Role::TreeItem, "Board").sees("Moving, repo, Idle, +1");
+    window.click(Role::TreeItem, "Board").sees("Moving, repo, Finished, +1");
     assert_eq!(window.names(Role::ListItem).len(), 2);
     window.keys(&[Key::Enter, Key::ArrowDown]).chord(Modifiers::ALT, Key::ArrowRight);
     window.sees("Needs review, 1").chord(Modifiers::ALT, Key::ArrowLeft).sees("Needs review, 0");

@@ -12,8 +12,8 @@ use super::formats::FormatSet;
 
 /// The JSON-encoded texts that always make an output worth decoding. Colours can split a line's
 /// words, a carriage return can hide its start, and `^C` at the end of a line says that the run was
-/// stopped.
-const ALWAYS: [&str; 6] = [r"\u001b", r"\u001B", r"\n\r", r"^C\n", r"^C\r", "^C\""];
+/// stopped. Each has at least four bytes, since the search compares only as many as the shortest has.
+const ALWAYS: [&str; 5] = [r"\u001b", r"\u001B", r"\n\r", r"^C\n", r"^C\r"];
 
 /// How many bytes at the start of an output are searched as its first line. This is more than the
 /// longest fixed text in any pattern.
@@ -29,7 +29,8 @@ pub(super) fn may_match(formats: FormatSet, encoded: &[u8]) -> bool {
     // The first line has no line break before it, and so is given one.
     let first_line =
         [br"\n", encoded.get(1..encoded.len().min(FIRST_BYTES)).unwrap_or_default()].concat();
-    searcher.is_none_or(|searcher| searcher.is_match(&first_line) || searcher.is_match(encoded))
+    encoded.ends_with(b"^C\"")
+        || searcher.is_none_or(|it| it.is_match(&first_line) || it.is_match(encoded))
 }
 
 /// Builds a searcher for the fixed texts that the patterns of these formats require. Returns none
@@ -46,7 +47,7 @@ fn searcher(formats: FormatSet) -> Option<AhoCorasick> {
 }
 
 /// Cuts a text to begin at its first capital or colon, if enough of it is left. The search stops
-/// wherever the first three bytes of a text occur, and those of `\ntest result: ok.` begin nearly
+/// wherever the first few bytes of a text occur, and those of `\ntest result: ok.` begin nearly
 /// every line of a test run.
 fn from_rare_start(text: &str) -> &str {
     const MIN_BYTES: usize = 6;

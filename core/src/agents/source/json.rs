@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 
 use jiff::Timestamp;
+use jiff::fmt::temporal::DateTimeParser;
 use serde::Deserializer;
 
 use super::scanning::string_end;
@@ -216,7 +217,8 @@ impl<'a> Text<'a> {
     }
 
     pub fn time(self) -> Option<Timestamp> {
-        self.plain()?.parse().ok()
+        const PARSER: DateTimeParser = DateTimeParser::new();
+        self.is_present().then(|| PARSER.parse_timestamp(self.raw()).ok())?
     }
 
     pub fn digest(self) -> u64 {

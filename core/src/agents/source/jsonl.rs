@@ -14,7 +14,9 @@ use super::zstd::ZstdReader;
 use crate::model::Skipped;
 
 /// How much is read from a file at a time.
-const CHUNK_BYTES: usize = 64 << 10;
+const CHUNK_BYTES: usize = 256 << 10;
+/// How much is read first, which is all that a look at a log's start or at one append needs.
+const FIRST_CHUNK_BYTES: usize = 32 << 10;
 /// Longer lines are skipped without being held in memory.
 const MAX_LINE_BYTES: usize = 16 << 20;
 /// The largest log that is read whole, because it is one JSON document.
@@ -240,12 +242,15 @@ fn for_each_piece(
     mut previous: Ending,
     mut visit: impl FnMut(Piece) -> ControlFlow<()>,
 ) -> io::Result<ControlFlow<()>> {
-    let mut held = 0;
+    let (mut held, mut chunk) = (0, FIRST_CHUNK_BYTES);
     loop {
-        if buffer.len() < held + CHUNK_BYTES {
-            buffer.resize(held + CHUNK_BYTES, 0);
+        if buffer.len() < held + chunk {
+            buffer.resize(held + chunk, 0);
         }
-        let end = held + source.read(&mut buffer[held..held + CHUNK_BYTES])?;
+        let end = held + source.read(&mut buffer[held..held + chunk])?;
+        if end == held + chunk {
+            chunk = CHUNK_BYTES;
+        }
         if end == held {
             return Ok(ControlFlow::Continue(()));
         }
