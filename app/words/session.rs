@@ -20,19 +20,24 @@ pub fn state(kind: StateKind) -> &'static str {
 /// A short name of a state, for a card, where the glyph beside it says the rest.
 pub fn brief_state(observed: State) -> &'static str {
     match observed.kind {
-        StateKind::IdleOrTurnFinished => observed.reason,
         StateKind::RunningSubagents => "Subagents",
         StateKind::WaitingUser => "Question",
-        other => state(other),
+        _ => observed_state(observed),
     }
 }
 
 /// The state, saying so when it is only inferred.
 pub fn qualified_state(observed: State) -> String {
     let doubt = if observed.confidence == Confidence::Inferred { " (inferred)" } else { "" };
-    // The kind alone cannot tell a finished turn from a session that has had none.
-    let is_idle = observed.kind == StateKind::IdleOrTurnFinished;
-    format!("{}{doubt}", if is_idle { observed.reason } else { state(observed.kind) })
+    format!("{}{doubt}", observed_state(observed))
+}
+
+fn observed_state(observed: State) -> &'static str {
+    match observed.kind {
+        // The kind alone cannot tell a finished turn from a session that has had none.
+        StateKind::IdleOrTurnFinished => observed.reason,
+        other => state(other),
+    }
 }
 
 /// Says how a state is known, as in `inferred from the log`.

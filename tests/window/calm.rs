@@ -73,7 +73,7 @@ fn a_silent_agent_says_for_how_long_and_a_merged_turn_needs_no_review() {
     repo.commit_all("Squash", 0);
     let mut window = Window::open(&product);
     window.sees("Quiet for 34m").sees("Merged, still in use").needs(0);
-    window.run("Go to the board").until(|it| it.painted().iter().any(|it| it.0 == "Quiet for 34m"));
+    window.run("Go to the board").until(|it| it.paints("Quiet for 34m"));
 }
 
 #[test]
@@ -83,8 +83,7 @@ fn the_board_leaves_out_merged_work_without_notes() {
     repo.squash(&repo.worktree("landed").commit("landed.txt", "work\n").head());
     let mut window = Window::open(&product);
     window.sees("Safe to delete, 1").run("Go to the board").ctrl(Key::B);
-    let paints = |window: &Window, text| window.painted().iter().any(|piece| piece.0 == text);
-    window.until(|window| paints(window, "open") && !paints(window, "landed"));
+    window.until(|window| window.paints("open") && !window.paints("landed"));
 }
 
 #[test]
@@ -109,9 +108,8 @@ fn a_warning_outlasts_the_other_facts_of_a_narrow_row() {
     repo.commit("a.txt", "main");
     let mut window = Window::open(&product);
     window.sees("conflicts with main").harness.set_size(vec2(720.0, 720.0));
-    let paints = |window: &Window, text| window.painted().iter().any(|piece| piece.0 == text);
-    window.until(|window| window.rows().is_empty() && paints(window, "conflicts with main"));
-    assert!(!paints(&window, "2 files unseen"));
+    window.until(|window| window.rows().is_empty() && window.paints("conflicts with main"));
+    assert!(!window.paints("2 files unseen"));
 }
 
 #[test]

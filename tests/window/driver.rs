@@ -108,6 +108,11 @@ impl Window {
         texts.collect()
     }
 
+    /// Whether a piece of text in the last frame contains `text`.
+    pub fn paints(&self, text: &str) -> bool {
+        self.painted().iter().any(|(piece, _)| piece.contains(text))
+    }
+
     pub fn names(&self, role: Role) -> Vec<String> {
         self.harness
             .query_all(by().role(role))

@@ -92,8 +92,6 @@ impl CleanUp {
         let rows = tasks.iter().map(|(repo, task)| self.placed(repo, self.row(repo, task)));
         let (worktrees, branches): (Vec<_>, Vec<_>) =
             rows.partition(|row| row.task.worktree().is_some());
-        let is_doubtful = |row: &&TaskRow| row.status.tone == Tone::Warning;
-        let doubtful = worktrees.iter().chain(&branches).filter(is_doubtful).count();
         let mut held = Vec::new();
         for repo in repos {
             let rows = merged_but_in_use(repo, data).into_iter();
@@ -106,7 +104,7 @@ impl CleanUp {
             ("Branches without a worktree".into(), String::new(), branches),
             ("Merged, still in use".into(), String::new(), held),
         ]);
-        self.summary = self.summarise(tasks.len(), doubtful);
+        self.summary = self.summarise(tasks.len());
     }
 
     /// Whether every repository that this pane covers has been read.
@@ -179,9 +177,10 @@ impl CleanUp {
         self.has_others.then_some(all).into_iter().chain(offered).collect()
     }
 
-    /// Sums up the list. Of `all` its tasks, `doubtful` have a warning, and are not called safe.
-    fn summarise(&self, all: usize, doubtful: usize) -> String {
-        let safe = format!("{} safe to delete", counted(all - doubtful, "task"));
+    /// Sums up a list of `all` tasks in one line.
+    fn summarise(&self, all: usize) -> String {
+        let safe = format!("{} safe to delete", counted(self.safe.len(), "task"));
+        let doubtful = all - self.safe.len();
         let count = match self.ticked.len() {
             0 if doubtful == 0 => safe,
             0 => format!("{safe} · {doubtful} to check first"),

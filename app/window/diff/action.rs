@@ -19,6 +19,7 @@ use super::uses::UsesAction;
 use crate::window::shell::action::{Action, Command, Shortcut};
 use crate::window::shell::commands;
 use crate::window::shell::data::ViewData;
+use crate::window::shell::data::ViewData;
 use crate::window::shell::navigation::Direction;
 use crate::window::shell::node::Node;
 
@@ -476,7 +477,9 @@ impl DiffPane {
 
     /// The shortcut hints for the present state, each a short label with its action, the most
     /// useful first.
-    pub fn hints(&self) -> Vec<(&'static str, DiffAction)> {
+    pub fn hints(&self, data: &ViewData) -> Vec<(&'static str, DiffAction)> {
+        let repo = data.snapshot.repository(self.task.repo());
+        let is_approved = repo.is_some_and(|repo| repo.review_stands(&self.task));
         let mut hints = match self.read_on_step() {
             ReadOnStep::ShowRest => {
                 vec![("Scroll down", ReadOn), ("Mark file seen", ToggleFileSeen)]
@@ -488,7 +491,7 @@ impl DiffPane {
             ReadOnStep::NextUnseen if self.has_unseen_in_view() || self.is_between_tasks() => {
                 Vec::new()
             }
-            ReadOnStep::NextUnseen if self.open_comments() > 0 => Vec::new(),
+            ReadOnStep::NextUnseen if is_approved || self.open_comments() > 0 => Vec::new(),
             ReadOnStep::NextUnseen => vec![("Approve", Approve)],
         };
         hints.extend(self.is_in_generated_group().then_some(("Mark group seen", TOGGLE_GROUP)));

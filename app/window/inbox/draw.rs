@@ -1,8 +1,7 @@
 //! The inbox: a virtualised list in groups, where several rows can be selected and dealt with.
 
 use eframe::egui::{
-    Color32, Frame, Id, Key, Margin, Modifiers, Rect, Response, Role, ScrollArea, Sense, Ui,
-    WidgetInfo, vec2,
+    Color32, Frame, Id, Key, Margin, Modifiers, Rect, Response, Role, ScrollArea, Ui, vec2,
 };
 use lucide_icons::Icon;
 use repobs_core::{Edit, counted, one_line};
@@ -117,10 +116,9 @@ fn section(ui: &Ui, rect: Rect, number: usize, model: &Model, actions: &mut Vec<
     let next = model.inbox.sections.get(number + 1);
     let count = next.map_or(model.inbox.rows.len(), |(_, first)| *first) - first;
     let (palette, title) = (palette(ui), section.to_string());
-    // In compact mode a group can appear twice, so its name alone would not make an id.
-    let (id, name) = (Id::unique(("inbox group", number)), format!("{title}, {count}"));
-    let heading = ui.interact(rect, id, Sense::empty());
-    heading.widget_info(|| WidgetInfo::labeled(Role::Heading, true, &name));
+    // In compact mode a group can appear twice.
+    let id = Id::unique(("inbox group", number));
+    blocks::name_with_id(ui, rect, id, Role::Heading, &format!("{title}, {count}"));
     let (fill, color) = match section {
         InboxSection::Waiting => (palette.waiting_fill, palette.text),
         _ => (palette.raised, palette.muted),

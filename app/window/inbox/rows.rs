@@ -284,9 +284,7 @@ fn remarks(node: &Node, cause: &RowReason, task: Option<TaskFacts>, data: &ViewD
         let evidence = evidence.filter(|cell| is_open && !merge_blockers.contains(cell));
         // The row's own mark is enough.
         remarks.push(evidence.map(|cell| Cell { mark: None, ..cell }));
-        let conflict = task.merge_status().filter(|status| {
-            status.tone == Tone::Warning && merge_blockers.iter().all(|it| it.text != status.text)
-        });
+        let conflict = task.merge_warning().filter(|cell| !merge_blockers.contains(cell));
         remarks.extend(merge_blockers.into_iter().map(Some));
         remarks.extend([
             task.problem().filter(|problem| problem.tone != Tone::Muted && !is_said),

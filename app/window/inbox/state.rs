@@ -25,6 +25,16 @@ pub enum InboxAction {
     Restore(Vec<Node>),
 }
 
+/// An inbox row whose agent waits for the user.
+pub struct WaitingRow {
+    pub row: InboxRow,
+    /// What the agent waits for, in words.
+    pub need: String,
+    /// Whether the inbox lists the row, which a filter can prevent.
+    pub is_listed: bool,
+}
+
+/// The state of the inbox, which is the list of what needs the user.
 #[derive(Default)]
 pub struct Inbox {
     /// The rows that match the filter.
@@ -36,8 +46,8 @@ pub struct Inbox {
     pub selected: BTreeSet<Node>,
     /// The node and the target of each row that needs the user, ignoring the filter.
     queue: Vec<(Node, Node)>,
-    /// The rows whose agents wait for the user, whatever the filter, each with what it needs.
-    pub waiting: Vec<(InboxRow, String)>,
+    /// The rows whose agents wait for the user, whatever the filter.
+    pub waiting: Vec<WaitingRow>,
     needs_by_repository: HashMap<RepoId, usize>,
     /// The selection that an undo is bringing back.
     restored: Vec<Node>,
@@ -56,7 +66,7 @@ impl Inbox {
         self.queue = needing_user.map(|row| (row.node.clone(), row.target.clone())).collect();
         let need = |row: &InboxRow| {
             let item = data.attention_on(&row.node).find(|item| item.is_blocking)?;
-            Some((row.clone(), item.reason.clone()))
+            Some(WaitingRow { row: row.clone(), need: item.reason.clone(), is_listed: false })
         };
         self.waiting = rows
             .iter()
@@ -120,6 +130,9 @@ impl Inbox {
         self.sections.dedup_by_key(|(section, _)| *section);
         let listed: BTreeSet<_> = self.rows.iter().map(|row| &row.node).collect();
         self.selected.retain(|node| listed.contains(node));
+        for waiting in &mut self.waiting {
+            waiting.is_listed = listed.contains(&waiting.row.node);
+        }
         self.cursor = was_on.and_then(|node| self.place_of(&node));
         if let (None, Some(place)) = (self.cursor, was_at) {
             self.move_to(self.rows.len().checked_sub(1).map(|last| place.min(last)));

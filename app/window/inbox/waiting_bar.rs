@@ -2,7 +2,7 @@
 
 use eframe::egui::{Role, Ui, vec2};
 
-use super::rows::InboxRow;
+use super::state::WaitingRow;
 use crate::window::pages::centre::Centre;
 use crate::window::shell::action::Action;
 use crate::window::shell::model::Model;
@@ -16,12 +16,12 @@ const HEIGHT: f32 = 30.0;
 pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     // The task's own page says it already, and so does the inbox unless a filter hides the row.
     let here = model.data.task_or_self(&model.data.state.selection);
-    let is_in_view = |row: &InboxRow| match model.centre {
-        Centre::Inbox => model.inbox.rows.iter().any(|listed| listed.node == row.node),
-        _ => row.node == here,
+    let is_in_view = |waiting: &WaitingRow| match model.centre {
+        Centre::Inbox => waiting.is_listed,
+        _ => waiting.row.node == here,
     };
-    let mut waiting = model.inbox.waiting.iter().filter(|(row, _)| !is_in_view(row));
-    let Some((row, need)) = waiting.next() else { return };
+    let mut waiting = model.inbox.waiting.iter().filter(|waiting| !is_in_view(waiting));
+    let Some(WaitingRow { row, need, .. }) = waiting.next() else { return };
     let (palette, said) = (palette(ui), format!("{need}: {}", row.title));
     let rect = blocks::strip(ui, HEIGHT, Role::Status, &said);
     ui.painter().rect_filled(rect, 0.0, palette.waiting_fill);

@@ -69,7 +69,7 @@ impl<'a> TaskFacts<'a> {
         let unseen = self.repo.unseen_files(self.id).filter(|files| *files > 0);
         let parent =
             self.repo.unready_parent(self.id).map(|name| words::branch_name(self.repo, name));
-        let conflict = self.merge_status().filter(|status| status.tone == Tone::Warning);
+        let conflict = self.merge_warning();
         let follows_rival = conflict.is_none() && self.repo.lands_cleanly(self.id) == Some(false);
         let texts = [
             is_dirty.then(|| "uncommitted work".into()),
@@ -240,6 +240,11 @@ impl<'a> TaskFacts<'a> {
         };
         let age = if merge.is_refreshing() { " (refreshing)" } else { "" };
         Some(Cell::text(format!("{text}{age}")).tone(tone))
+    }
+
+    /// Like [`Self::merge_status`], but none unless the task conflicts or has lost commits.
+    pub fn merge_warning(self) -> Option<Cell> {
+        self.merge_status().filter(|status| status.tone == Tone::Warning)
     }
 
     pub fn behind(self) -> Option<Cell> {

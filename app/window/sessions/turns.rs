@@ -139,11 +139,10 @@ impl Listing<'_> {
         rows: &mut Vec<TurnRow>,
     ) {
         let state = self.thread.iter().find(|it| it.id == key.session).map(|session| session.state);
-        let label =
-            match state.filter(|it| it.kind.is_waiting() && turn.outcome == TurnOutcome::Open) {
-                Some(state) => Cell::text(words::state(state.kind)).mark(Mark::of(state)),
-                None => outcome(turn),
-            };
+        let label = match state.filter(|state| is_waiting(turn, state.kind)) {
+            Some(state) => Cell::text(words::state(state.kind)).mark(Mark::of(state)),
+            None => outcome(turn),
+        };
         rows.push(TurnRow {
             time: turn.started_at.map(|at| activity::moment(at, self.now)).unwrap_or_default(),
             detail: words::joined([Some(activity::tools(turn)), waited(turn)], " · "),
@@ -259,6 +258,11 @@ fn heading(session: &Session, follows_another: bool) -> TurnRow {
     }
 }
 
+/// Whether a turn waits for the user, given the present state of its session.
+fn is_waiting(turn: &StoryTurn, state: StateKind) -> bool {
+    state.is_waiting() && turn.outcome == TurnOutcome::Open
+}
+
 fn outcome(turn: &StoryTurn) -> Cell {
     let state = |kind| Mark::State(kind, Confidence::Direct);
     let cell = Cell::text(activity::outcome(turn));
@@ -290,10 +294,10 @@ fn waited(turn: &StoryTurn) -> Option<String> {
 
 /// Describes a turn in one line, for a tooltip. `state` is the present state of its session.
 pub fn summary(turn: &StoryTurn, state: StateKind, now: Timestamp) -> String {
-    let is_waiting = state.is_waiting() && turn.outcome == TurnOutcome::Open;
+    let label = if is_waiting(turn, state) { words::state(state) } else { activity::outcome(turn) };
     let parts = [
         turn.started_at.map(|at| activity::moment(at, now)),
-        Some(if is_waiting { words::state(state) } else { activity::outcome(turn) }.to_owned()),
+        Some(label.to_owned()),
         length(turn, now),
         Some(activity::tools(turn)),
         waited(turn),

@@ -1,6 +1,8 @@
 //! The parts of a page other than its tables.
 
-use eframe::egui::{Align, Frame, Layout, Margin, Rect, Role, Sense, Ui, WidgetInfo, pos2, vec2};
+use eframe::egui::{
+    Align, Frame, Id, Layout, Margin, Rect, Role, Sense, Ui, WidgetInfo, pos2, vec2,
+};
 use lucide_icons::Icon;
 
 use super::button::Button;
@@ -25,9 +27,13 @@ pub fn strip(ui: &mut Ui, height: f32, role: Role, name: &str) -> Rect {
 /// Names something that was only painted, for screen readers.
 pub fn name(ui: &Ui, rect: Rect, role: Role, name: &str) {
     if !name.is_empty() {
-        let id = ui.scope_id().with(("name", name));
-        ui.interact(rect, id, Sense::empty()).widget_info(|| WidgetInfo::labeled(role, true, name));
+        name_with_id(ui, rect, ui.scope_id().with(("name", name)), role, name);
     }
+}
+
+/// Like [`name`], for something whose name may appear twice and so cannot serve as its id.
+pub fn name_with_id(ui: &Ui, rect: Rect, id: Id, role: Role, name: &str) {
+    ui.interact(rect, id, Sense::empty()).widget_info(|| WidgetInfo::labeled(role, true, name));
 }
 
 /// The background of a row. Selection always carries a bar, since its tint alone is faint.

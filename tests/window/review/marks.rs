@@ -19,8 +19,9 @@ fn space_marks_and_goes_on_across_files_until_all_is_seen() {
         .sees("You have seen every change");
     window.until(|_| stored(&product, &feat)["files"][1]["seen"] == json!("seen"));
     window
-        .button("Approve")
+        .button("Approve (A)")
         .until(|_| product.status().branch("feat")["annotation"]["review"] == "reviewed");
+    window.until(|window| !window.paints("Approve"));
     drop(window);
     review(&product).sees("2 of 2 files seen").keys(&[Key::Enter]).sees_row("Added line 50");
 }

@@ -99,9 +99,8 @@ fn a_task_shows_its_repository_and_the_bodies_of_its_commits() {
     let (product, feat) = task();
     feat.write("new.txt", "one\n").commit_all("Subject\n\nWhy it was done.", 0);
     let mut window = review(&product);
-    let paints = |window: &Window, text| window.painted().iter().any(|it| it.0.contains(text));
-    assert!(paints(&window, "→ main · repo"), "{:?}", window.painted());
-    window.click(Role::Tab, "Commits").until(|window| paints(window, "Why it was done."));
+    assert!(window.paints("→ main · repo"), "{:?}", window.painted());
+    window.click(Role::Tab, "Commits").until(|window| window.paints("Why it was done."));
 }
 
 #[test]
@@ -162,8 +161,7 @@ fn a_long_line_wraps_or_scrolls_sideways() {
     let (product, feat) = task();
     feat.write("wide.txt", &format!("{}finish\n", "word ".repeat(60)));
     let mut window = review(&product);
-    let shows_end =
-        |window: &Window| window.painted().iter().any(|(text, _)| text.contains("finish"));
+    let shows_end = |window: &Window| window.paints("finish");
     assert!(window.place_of("Added line 1").height() > 50.0 && shows_end(&window));
     window.keys(&[Key::W]);
     assert!(window.place_of("Added line 1").height() < 20.0 && !shows_end(&window));

@@ -64,7 +64,7 @@ pub fn show(ui: &mut Ui, pane: &DiffPane, data: &ViewData, actions: &mut Vec<Act
     if !pane.sections.is_empty() {
         let (rest, bar) = room.split_top_bottom_at_y(room.bottom() - HINTS_HEIGHT);
         room = rest;
-        hint_bar(ui, bar, pane, actions);
+        hint_bar(ui, bar, pane, data, actions);
     }
     if let Some(panel) = &pane.uses {
         let (rest, below) =
@@ -316,13 +316,13 @@ pub fn conflict_sides(ui: &mut Ui, rect: Rect, pane: &DiffPane, data: &ViewData)
     }
 }
 
-fn hint_bar(ui: &Ui, rect: Rect, pane: &DiffPane, actions: &mut Vec<Action>) {
+fn hint_bar(ui: &Ui, rect: Rect, pane: &DiffPane, data: &ViewData, actions: &mut Vec<Action>) {
     // In the tree the letters jump to a row, and in a field they are text.
     if focus::has(ui, focus::id_of(FocusTarget::Tree)) {
         return hints(ui, rect, [("Enter", "Start reviewing", Action::EnterPage)], actions);
     }
     let is_typing = FIELDS.into_iter().any(|field| focus::has(ui, focus::id_of(field)));
-    let keyed = pane.hints().into_iter().filter(|_| !is_typing).map(|(label, action)| {
+    let keyed = pane.hints(data).into_iter().filter(|_| !is_typing).map(|(label, action)| {
         (binding_of(&action).map_or("", |binding| binding.keys), label, action.into())
     });
     hints(ui, rect, keyed, actions);
