@@ -2,7 +2,7 @@
 //!
 //! gix gives up on a whole remote if one of its URLs does not parse, so its `Remote` is not used.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::config::File;
@@ -56,17 +56,24 @@ fn rewritten(config: &File, url: &BString) -> BString {
 pub(in crate::git) struct Upstreams<'a> {
     config: gix::config::Snapshot<'a>,
     store: &'a RefStore<'a>,
+    /// The branches that have a section in the configuration. Looking for a missing one is slow.
+    configured: HashSet<BString>,
     /// The source and destination of each fetch refspec, by remote.
     mappings: HashMap<BString, Vec<(BString, BString)>>,
 }
 
 impl<'a> Upstreams<'a> {
     pub fn new(repo: &'a gix::Repository, store: &'a RefStore<'a>) -> Self {
-        Self { config: repo.config_snapshot(), store, mappings: HashMap::new() }
+        let config = repo.config_snapshot();
+        let sections = config.sections_by_name("branch").into_iter().flatten();
+        let names = sections.filter_map(|section| section.header().subsection_name());
+        let configured = names.map(BStr::to_owned).collect();
+        Self { config, store, configured, mappings: HashMap::new() }
     }
 
     pub fn of(&mut self, branch: &RefName) -> Option<RefName> {
-        let name = Some(BStr::new(branch.full().strip_prefix("refs/heads/")?));
+        let name = BStr::new(branch.full().strip_prefix("refs/heads/")?);
+        let name = Some(self.configured.get(name)?.as_bstr());
         let remote = self.config.string_by("branch", name, "remote")?;
         let merge = self.config.strings_by("branch", name, "merge")?.into_iter().next()?;
         if remote == "." {
