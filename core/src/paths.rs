@@ -122,20 +122,25 @@ pub(crate) fn join_logged(folder: Option<&str>, step: &str) -> Option<String> {
                 };
                 home + rest
             }
-            None => format!("{}/{step}", folder?),
+            None => [folder?, "/", step].concat(),
         },
     };
     let (root, rest) =
         joined.split_at(joined.len() - joined.trim_start_matches(is_separator).len());
-    let mut parts = Vec::new();
+    let separator = if is_windows { '\\' } else { '/' };
+    let mut path = String::with_capacity(joined.len());
     for part in rest.split(is_separator) {
         match part {
             "" | "." => {}
-            ".." => drop(parts.pop()),
-            _ => parts.push(part),
+            ".." => path.truncate(path.rfind(separator).unwrap_or(0)),
+            _ => {
+                path.extend((!path.is_empty()).then_some(separator));
+                path.push_str(part);
+            }
         }
     }
-    Some(root.to_owned() + &parts.join(if is_windows { "\\" } else { "/" }))
+    path.insert_str(0, root);
+    Some(path)
 }
 
 /// Puts the parent folder's name before a name, as in `044a/repo`, to tell folders of the same name

@@ -94,6 +94,9 @@ pub(in crate::agents) struct TranscriptDecoder {
     /// The folder of the last `user` record, in which the next command starts. A reply has the
     /// folder that its command ended in.
     shell_folder: Option<String>,
+    /// Digests of the last record's folder and version, which are decoded only when they change.
+    last_cwd: u64,
+    last_version: u64,
     /// The id of the last reply, as `reply_id` gave it.
     last_reply: u64,
     /// The message id and input tokens of the last reply that had no request id.
@@ -116,23 +119,23 @@ impl Decoder for TranscriptDecoder {
         record::parse(bytes)
     }
 
-    fn decode(&mut self, record: Record, events: &mut Events) -> bool {
+    fn decode(&mut self, record: &Record, events: &mut Events) -> bool {
         match record.kind.raw() {
-            b"user" | b"assistant" => self.decode_message(&record, events),
-            b"system" if !record.is_sidechain => self.decode_system(&record, events),
+            b"user" | b"assistant" => self.decode_message(record, events),
+            b"system" if !record.is_sidechain => self.decode_system(record, events),
             b"system" => {}
             b"call-started" => {
                 let call = &record.started;
                 events.at = record.timestamp.time();
                 events.emit(Event::CallRunning { id: call.id.digest(), tool: kind_of(call.tool) });
             }
-            b"queue-operation" => commands::decode_notification(&record, events),
-            b"cost-state" => self.left_at = left_at(&record),
+            b"queue-operation" => commands::decode_notification(record, events),
+            b"cost-state" => self.left_at = left_at(record),
             b"continued-in" => {
                 let key = record.continued_in.plain();
                 self.continued_in = key.and_then(|key| SessionId::new(Provider::Claude, key));
             }
-            b"relocated" => events.emit_field(record.cwd, |cwd| Event::Cwd(cwd)),
+            b"relocated" => self.emit_cwd(record, events),
             b"ai-title" => update_label(&mut self.generated_title, record.title),
             b"custom-title" => self.set_custom_title(record.title),
             b"started" => _ = self.returned_agents.remove(&record.agent.digest()),
@@ -170,8 +173,25 @@ impl TranscriptDecoder {
         self.custom_title = if self.had_prompt_as_title { None } else { label(&title) };
     }
 
+    /// Emits the folder, branch and version, which most records repeat.
+    fn emit_context(&mut self, record: &Record, events: &mut Events) {
+        self.emit_cwd(record, events);
+        events.emit_field(record.branch, |name| Event::Branch(name));
+        if has_changed(&mut self.last_version, record.version)
+            && let Some(version) = record.version.plain().and_then(Version::parse)
+        {
+            events.emit(Event::Version(version));
+        }
+    }
+
+    fn emit_cwd(&mut self, record: &Record, events: &mut Events) {
+        if has_changed(&mut self.last_cwd, record.cwd) {
+            events.emit_field(record.cwd, |cwd| Event::Cwd(cwd));
+        }
+    }
+
     fn decode_system(&mut self, record: &Record, events: &mut Events) {
-        emit_context(record, events);
+        self.emit_context(record, events);
         match record.subtype.raw() {
             b"turn_duration" => {
                 self.has_background_agents = record.background_agents > 0;
@@ -204,7 +224,7 @@ impl TranscriptDecoder {
             self.cleared_at = events.at;
         }
         update_label(&mut self.session, record.session);
-        emit_context(record, events);
+        self.emit_context(record, events);
         if is_reply {
             self.decode_reply(record, events);
             return;
@@ -458,13 +478,10 @@ impl TranscriptDecoder {
     }
 }
 
-/// Emits the folder, branch and version, which most records repeat.
-fn emit_context(record: &Record, events: &mut Events) {
-    events.emit_field(record.cwd, |cwd| Event::Cwd(cwd));
-    events.emit_field(record.branch, |name| Event::Branch(name));
-    if let Some(version) = record.version.plain().and_then(Version::parse) {
-        events.emit(Event::Version(version));
-    }
+/// Whether a field differs from the one whose digest is `last`, which it then replaces.
+fn has_changed(last: &mut u64, field: Text) -> bool {
+    let digest = field.digest();
+    std::mem::replace(last, digest) != digest
 }
 
 /// Emits the change that the result of a to-do tool reports, if it is such a result.

@@ -257,10 +257,9 @@ impl<'a> ToolUse<'a> {
 impl<'a> ToolOutput<'a> {
     /// Returns the output, or its first block of text.
     pub fn text(&self) -> Text<'a> {
-        let mut json = self.content.json();
-        let mut text = json.text();
+        let mut text = self.content.text();
         if !text.is_present() {
-            json.array(|block| {
+            self.content.json().array(|block| {
                 if !text.is_present() {
                     block.field(b"text", |json| text = json.text());
                 }

@@ -101,7 +101,7 @@ impl Decoder for RolloutDecoder {
         record::parse(bytes)
     }
 
-    fn decode(&mut self, record: Record, events: &mut Events) -> bool {
+    fn decode(&mut self, record: &Record, events: &mut Events) -> bool {
         let payload = &record.payload;
         events.at = record.timestamp.time();
         let is_bare_header = !record.kind.is_present() && payload.id.is_present();
@@ -110,10 +110,10 @@ impl Decoder for RolloutDecoder {
             return true;
         }
         self.has_prompt |= payload.is_prompt();
-        if self.is_new_turn(&record) && self.copied.begin_turn(payload) {
+        if self.is_new_turn(record) && self.copied.begin_turn(payload) {
             self.discard_history(events);
         }
-        if self.copied.covers(&record) {
+        if self.copied.covers(record) {
             if let Some(total) = payload.running_total {
                 self.running_total = Some((total.tokens, total.total));
             }

@@ -145,7 +145,7 @@ impl RecordHandler for TurnReports {
         Some((record, &bytes[records.byte_offset()..]))
     }
 
-    fn add(&mut self, HookRecord { event, turn, call, tool, at }: HookRecord) -> bool {
+    fn add(&mut self, &HookRecord { event, turn, call, tool, at }: &HookRecord) -> bool {
         if self.turn != Some(turn) {
             // A command that was left running can end in a later turn.
             if event == HookEvent::PostToolUse && self.turn.is_some() {

@@ -25,7 +25,7 @@ pub(super) struct Script<'a>(Vec<Token<'a>>);
 impl<'a> Script<'a> {
     pub fn new(mut rest: &'a str) -> Self {
         let is_in_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
-        let mut tokens = Vec::new();
+        let mut tokens = Vec::with_capacity(32);
         while let Some(first) = rest.chars().next() {
             let after = |end: &str| rest[2..].split_once(end).map_or("", |(_, after)| after);
             let (token, after) = match first {
@@ -216,6 +216,9 @@ fn quoted(rest: &str, quote: u8) -> (&str, &str) {
 /// Decodes the escapes in the content of a string. Text with a JavaScript escape that JSON lacks is
 /// returned as it is written.
 fn unescaped(text: &str) -> String {
+    if !text.contains('\\') {
+        return text.to_owned();
+    }
     serde_json::from_str(&format!("\"{text}\"")).unwrap_or_else(|_| text.to_owned())
 }
 

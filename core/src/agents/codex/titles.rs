@@ -66,7 +66,7 @@ impl RecordHandler for Names {
         Some(((id, name), rest))
     }
 
-    fn add(&mut self, (id, name): Self::Record<'_>) -> bool {
+    fn add(&mut self, &(id, name): &Self::Record<'_>) -> bool {
         let Some((id, name)) = id.plain().and_then(thread_id).zip(PrivateText::from(name).read())
         else {
             return false;

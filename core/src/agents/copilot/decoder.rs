@@ -124,7 +124,7 @@ impl Decoder for EventDecoder {
         Some((record, rest))
     }
 
-    fn decode(&mut self, record: Record, events: &mut Events) -> bool {
+    fn decode(&mut self, record: &Record, events: &mut Events) -> bool {
         let (kind, data) = (record.kind.raw(), record.data);
         events.at = record.timestamp.time();
         if kind == b"session.start" && self.started_at.is_none() {

@@ -102,9 +102,9 @@ impl Decoder for ChatDecoder {
         Some((record, rest))
     }
 
-    fn decode(&mut self, record: Record, events: &mut Events) -> bool {
+    fn decode(&mut self, record: &Record, events: &mut Events) -> bool {
         if record.session.is_present() {
-            self.decode_header(&record, events);
+            self.decode_header(record, events);
         } else if record.set.is_present() {
             let change = Record::of(record.set);
             self.set_title(change.summary);
@@ -113,7 +113,7 @@ impl Decoder for ChatDecoder {
         } else if record.is_patch {
             self.is_in_copies = false;
         } else {
-            return self.decode_message(&record, events);
+            return self.decode_message(record, events);
         }
         true
     }

@@ -11,6 +11,7 @@ use serde::Deserializer;
 
 use super::scanning::string_end;
 
+/// A position in JSON text, from which the value there can be read or skipped.
 pub(in crate::agents) struct Json<'a> {
     bytes: &'a [u8],
     at: usize,
@@ -33,8 +34,11 @@ impl<'a> Json<'a> {
     pub fn entries(&mut self, mut visit: impl FnMut(&mut Self, Text<'a>)) -> bool {
         self.sequence(b'{', b'}', |json| {
             let key = json.text();
-            json.is_broken |= !key.is_present() || !json.eat(b':');
-            json.value(|json| visit(json, key));
+            if key.is_present() && json.eat(b':') {
+                json.value(|json| visit(json, key));
+            } else {
+                json.fail();
+            }
         })
     }
 
@@ -56,9 +60,7 @@ impl<'a> Json<'a> {
         if self.peek() != Some(b'"') {
             return Text::default();
         }
-        let start = self.at;
-        self.skip_string();
-        Text(if self.is_broken { &[] } else { &self.bytes[start..self.at] })
+        self.skip_string()
     }
 
     pub fn number(&mut self) -> Option<u64> {
@@ -79,7 +81,7 @@ impl<'a> Json<'a> {
         self.peek();
         let start = self.at;
         self.value(|_| {});
-        Unparsed(&self.bytes[start..self.at])
+        Unparsed(if self.is_broken { &[] } else { &self.bytes[start..self.at] })
     }
 
     /// Reads a number that may have a fraction. Returns none unless it is finite and not negative.
@@ -106,11 +108,17 @@ impl<'a> Json<'a> {
         if !self.eat(open) {
             return false;
         }
-        let mut is_closed = self.eat(close);
-        while !is_closed && !self.is_broken {
+        if self.eat(close) {
+            return true;
+        }
+        loop {
             element(self);
-            is_closed = !self.eat(b',');
-            self.is_broken |= is_closed && !self.eat(close);
+            if !self.eat(b',') {
+                break;
+            }
+        }
+        if !self.eat(close) {
+            self.fail();
         }
         true
     }
@@ -118,29 +126,50 @@ impl<'a> Json<'a> {
     fn value(&mut self, visit: impl FnOnce(&mut Self)) {
         let first = self.peek();
         let start = self.at;
-        if !self.is_broken {
-            visit(self);
-        }
-        if self.at == start && !self.is_broken {
+        visit(self);
+        if self.at == start {
             match first {
-                Some(b'"') => self.skip_string(),
+                Some(b'"') => _ = self.skip_string(),
                 Some(b'{' | b'[') => self.skip_nested(),
-                _ => self.is_broken = self.skip_word().is_empty(),
+                _ if self.skip_word().is_empty() => self.fail(),
+                _ => {}
             }
         }
     }
 
+    /// Marks the record as broken and moves to its end, where every further read finds nothing.
+    #[cold]
+    #[inline(never)]
+    fn fail(&mut self) {
+        self.is_broken = true;
+        self.at = self.bytes.len();
+    }
+
+    /// Moves past any white space, and returns the byte after it.
+    #[inline(always)]
     fn peek(&mut self) -> Option<u8> {
+        match self.bytes.get(self.at) {
+            Some(&byte) if byte > b' ' => Some(byte),
+            _ => self.peek_past_space(),
+        }
+    }
+
+    #[cold]
+    fn peek_past_space(&mut self) -> Option<u8> {
         while self.bytes.get(self.at)?.is_ascii_whitespace() {
             self.at += 1;
         }
         Some(self.bytes[self.at])
     }
 
+    /// Moves past `byte` if it comes next, and returns whether it did.
+    #[inline(always)]
     fn eat(&mut self, byte: u8) -> bool {
-        let found = self.peek() == Some(byte);
-        self.at += usize::from(found);
-        found
+        let is_next = self.bytes.get(self.at) == Some(&byte) || self.peek() == Some(byte);
+        if is_next {
+            self.at += 1;
+        }
+        is_next
     }
 
     fn skip_word(&mut self) -> &'a [u8] {
@@ -153,18 +182,22 @@ impl<'a> Json<'a> {
         &rest[..length]
     }
 
+    /// Moves past the string that starts here, and returns it.
     #[inline(always)]
-    fn skip_string(&mut self) {
-        match string_end(&self.bytes[self.at + 1..]) {
-            Some(quote) => self.at += quote + 2,
-            None => self.is_broken = true,
-        }
+    fn skip_string(&mut self) -> Text<'a> {
+        let rest = &self.bytes[self.at..];
+        let Some(quote) = string_end(&rest[1..]) else {
+            self.fail();
+            return Text::default();
+        };
+        self.at += quote + 2;
+        Text(&rest[..quote + 2])
     }
 
     /// Skips an object or array. It counts brackets in a loop, so nesting cannot exhaust the stack.
     fn skip_nested(&mut self) {
         let mut depth = 0_usize;
-        while !self.is_broken {
+        loop {
             match self.bytes.get(self.at) {
                 Some(b'"') => {
                     self.skip_string();
@@ -173,10 +206,7 @@ impl<'a> Json<'a> {
                 Some(b'{' | b'[') => depth += 1,
                 Some(b'}' | b']') => depth -= 1,
                 Some(_) => {}
-                None => {
-                    self.is_broken = true;
-                    break;
-                }
+                None => return self.fail(),
             }
             self.at += 1;
             if depth == 0 {
@@ -212,8 +242,7 @@ impl<'a> Text<'a> {
     /// Decodes the string's escapes. A lone surrogate, which a cut-off emoji leaves, becomes a
     /// replacement character.
     pub fn decode(self) -> Option<String> {
-        let mut deserializer = serde_json::Deserializer::from_slice(self.0);
-        self.is_present().then(|| deserializer.deserialize_bytes(Lossy).ok())?
+        self.decoded().map(Cow::into_owned)
     }
 
     pub fn time(self) -> Option<Timestamp> {
@@ -227,10 +256,17 @@ impl<'a> Text<'a> {
 
     /// Returns the content unless it is empty. It allocates only if there is something to decode.
     pub fn non_empty(self) -> Option<Cow<'a, str>> {
-        match self.plain() {
-            Some(text) if !text.contains('\\') => Some(text.into()),
-            _ => self.decode().filter(|text| !text.is_empty()).map(Cow::Owned),
+        self.decoded().filter(|text| !text.is_empty())
+    }
+
+    fn decoded(self) -> Option<Cow<'a, str>> {
+        if !self.raw().contains(&b'\\')
+            && let Some(text) = self.plain()
+        {
+            return Some(text.into());
         }
+        let mut deserializer = serde_json::Deserializer::from_slice(self.0);
+        self.is_present().then(|| deserializer.deserialize_bytes(Lossy).ok().map(Cow::Owned))?
     }
 }
 

@@ -14,7 +14,7 @@ use super::zstd::ZstdReader;
 use crate::model::Skipped;
 
 /// How much is read from a file at a time.
-const CHUNK_BYTES: usize = 256 << 10;
+const CHUNK_BYTES: usize = 128 << 10;
 /// How much is read first, which is all that a look at a log's start or at one append needs.
 const FIRST_CHUNK_BYTES: usize = 32 << 10;
 /// Longer lines are skipped without being held in memory.
@@ -36,7 +36,7 @@ pub(in crate::agents) trait RecordHandler {
     fn parse(bytes: &[u8]) -> Option<(Self::Record<'_>, &[u8])>;
 
     /// Takes a record. Returns false if it is of a type that the handler does not know.
-    fn add(&mut self, record: Self::Record<'_>) -> bool;
+    fn add(&mut self, record: &Self::Record<'_>) -> bool;
 
     /// Takes note of a line that was too long to read.
     fn add_oversized(&mut self) {}
@@ -99,7 +99,7 @@ impl Cursor {
         let record = H::parse(without_padding(&bytes));
         self.skipped = Skipped { damaged: record.is_none().into(), ..Skipped::default() };
         self.offset = bytes.len() as u64;
-        if let Some((record, _)) = record {
+        if let Some((record, _)) = &record {
             handler.reset();
             handler.add(record);
         } else if self.offset == MAX_DOCUMENT_BYTES {
@@ -152,7 +152,7 @@ impl Cursor {
                 handler.add_damaged();
                 parsed = record_after_cut::<H>(rest);
             }
-            let Some((record, after)) = parsed else { break };
+            let Some((record, after)) = &parsed else { break };
             if !handler.add(record) {
                 self.skipped.unrecognised += 1;
             }

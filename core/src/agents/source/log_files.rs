@@ -8,7 +8,7 @@ use std::io::{self, ErrorKind};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
@@ -40,7 +40,7 @@ pub(in crate::agents) trait Decoder:
     fn parse(bytes: &[u8]) -> Option<(Self::Record<'_>, &[u8])>;
 
     /// Emits the record's events. Returns false if the record is of a type that it does not know.
-    fn decode(&mut self, record: Self::Record<'_>, events: &mut Events) -> bool;
+    fn decode(&mut self, record: &Self::Record<'_>, events: &mut Events) -> bool;
 
     /// Emits whatever can be assumed about a line that was too long to read.
     fn decode_oversized(&mut self, _events: &mut Events) {}
@@ -85,7 +85,7 @@ impl<D: Decoder> RecordHandler for Decoding<'_, D> {
         D::parse(bytes)
     }
 
-    fn add(&mut self, record: Self::Record<'_>) -> bool {
+    fn add(&mut self, record: &Self::Record<'_>) -> bool {
         let (decoder, mut events) = self.parts();
         decoder.decode(record, &mut events)
     }
@@ -180,7 +180,9 @@ pub(in crate::agents) enum Unsaved {
 
 /// All the log files of one agent.
 pub(in crate::agents) struct LogFiles<D> {
-    files: BTreeMap<LogPath, LogFile<D>>,
+    files: HashMap<LogPath, LogFile<D>>,
+    /// The keys of `files` in order, for finding the logs under a folder.
+    paths: BTreeSet<LogPath>,
     /// The logs that have bytes left to read.
     due: HashSet<LogPath>,
     /// The logs that were found, read or lost since `take_changed` was last called.
@@ -201,9 +203,9 @@ pub(in crate::agents) struct LogFiles<D> {
 
 impl<D: Decoder> Source for LogFiles<D> {
     fn open(cache: CacheFile) -> Self {
-        // A map is stored as a sorted list of pairs, and is built sooner from a whole list.
         let files: Vec<(LogPath, LogFile<D>)> = cache.load().unwrap_or_default();
-        let files = BTreeMap::from_iter(files);
+        let paths = files.iter().map(|(path, _)| path.clone()).collect();
+        let files = HashMap::from_iter(files);
         let mut totals = AgentHealth::default();
         for log in files.values() {
             log.count(&mut totals, 1);
@@ -211,6 +213,7 @@ impl<D: Decoder> Source for LogFiles<D> {
         Self {
             changed: files.keys().cloned().collect(),
             files,
+            paths,
             due: HashSet::default(),
             failed: BTreeSet::new(),
             unreadable_folders: BTreeMap::new(),
@@ -254,7 +257,9 @@ impl<D: Decoder> Source for LogFiles<D> {
             Unsaved::Finding => true,
         };
         if is_due && self.is_up_to_date() {
-            self.cache.save(&self.files);
+            // Saving them in order spares the next start a sort.
+            let files: Vec<_> = self.paths.iter().map(|path| (path, &self.files[path])).collect();
+            self.cache.save(&files);
             self.unsaved = Unsaved::Nothing;
             self.saved_at = Some(now);
         }
@@ -392,8 +397,8 @@ impl<D: Decoder> LogFiles<D> {
     }
 
     fn under(&self, folder: &Path) -> impl Iterator<Item = &LogPath> {
-        let onwards = self.files.range::<Path, _>((Bound::Included(folder), Bound::Unbounded));
-        onwards.map(|(path, _)| path).take_while(move |path| path.starts_with(folder))
+        let onwards = self.paths.range::<Path, _>((Bound::Included(folder), Bound::Unbounded));
+        onwards.take_while(move |path| path.starts_with(folder))
     }
 
     /// Checks the stamps of these logs, and returns whether one of them was lost.
@@ -423,6 +428,7 @@ impl<D: Decoder> LogFiles<D> {
             None => {
                 let path = LogPath::from(path);
                 self.changed.insert(path.clone());
+                self.paths.insert(path.clone());
                 self.files.entry(path).or_default()
             }
         };
@@ -448,6 +454,7 @@ impl<D: Decoder> LogFiles<D> {
     fn forget(&mut self, path: &Path) -> bool {
         let Some((path, log)) = self.files.remove_entry(path) else { return false };
         log.count(&mut self.totals, -1);
+        self.paths.remove(&path);
         self.due.remove(&path);
         self.failed.remove(&path);
         self.changed.insert(path);

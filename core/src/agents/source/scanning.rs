@@ -6,8 +6,13 @@ use fearless_simd::{Level, dispatch, u8x16, u8x64};
 
 /// The position of the first line feed or NUL byte.
 pub(super) fn line_end(text: &[u8]) -> Option<usize> {
-    let skipped = dispatch!(Level::new(), simd => without_low_bytes(simd, text));
-    Some(skipped + memchr::memchr2(b'\n', 0, &text[skipped..])?)
+    let find = |text| memchr::memchr2(b'\n', 0, text);
+    // Blocks that start on a cache line load faster.
+    let (head, rest) = text.split_at(text.as_ptr().align_offset(64).min(text.len()));
+    find(head).or_else(|| {
+        let skipped = dispatch!(Level::new(), simd => without_low_bytes(simd, rest));
+        Some(head.len() + skipped + find(&rest[skipped..])?)
+    })
 }
 
 /// The length of the leading blocks in which every byte is above a line feed. That takes one
@@ -61,14 +66,14 @@ fn by_blocks<S: Simd>(simd: S, text: &[u8]) -> Option<usize> {
     for (number, block) in blocks.iter().enumerate() {
         let bytes = u8x64::from_slice(simd, block);
         let backslashes = bytes.simd_eq(b'\\').to_bitmask() & !carry;
-        // The subtraction borrows along each run of backslashes. It leaves a bit on every second
-        // byte from the run's first, and on the byte after a run of odd length.
-        let alternating = (backslashes << 1 | ODD).wrapping_sub(backslashes) ^ ODD;
-        let quotes = bytes.simd_eq(b'"').to_bitmask() & !(alternating | carry);
+        // The subtraction borrows along each run of backslashes. The result differs from `ODD` at
+        // every second byte from the run's first, and at the byte after a run of odd length.
+        let difference = (backslashes << 1 | ODD).wrapping_sub(backslashes);
+        let quotes = bytes.simd_eq(b'"').to_bitmask() & !((difference ^ ODD) | carry);
         if quotes != 0 {
             return Some(number * 64 + quotes.trailing_zeros() as usize);
         }
-        carry = (alternating & backslashes) >> 63;
+        carry = (!difference & backslashes) >> 63;
     }
     let mut at = text.len() - tail.len() + carry as usize;
     loop {
