@@ -26,14 +26,15 @@ pub(crate) struct TurnEdit {
     pub is_inferred: bool,
 }
 
-/// When a turn was open, in milliseconds, and when it began.
+/// The time during which a turn was open, in milliseconds since 1970, and the time at which it
+/// began.
 #[derive(Clone)]
 pub(crate) struct TurnSpan {
     pub started_at: Option<Timestamp>,
     pub open_ms: Range<i64>,
 }
 
-/// Reads edits, and keeps its place in the logs that it has read.
+/// Reads the logged edits of sessions, and keeps its place in the logs that it has read.
 pub(crate) struct EditReader(ReplayCache<TurnBuilder>);
 
 impl Default for EditReader {

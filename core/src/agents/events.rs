@@ -54,7 +54,7 @@ pub(super) enum Event<'a> {
     /// The turns so far were copied from another session, as are the events up to the next
     /// fingerprint or start of a turn. Those still set the state, but are not this session's work.
     Copied,
-    /// Some of what the log has said so far is taken back.
+    /// Some earlier events turned out not to be the session's own turns, and are discarded.
     Rewound(Rewind),
 
     /// The model called a tool.
@@ -106,13 +106,13 @@ pub(super) enum Event<'a> {
     /// How much of one of the account's usage limits is spent.
     Limit(LimitReading),
 
-    /// The session's working folder from here on.
+    /// The session's working folder from this event on.
     Cwd(&'a str),
     /// The branch that is checked out at this point.
     Branch(&'a str),
     /// The branch at the start of a log that does not record later checkouts.
     InitialBranch(&'a str),
-    /// The model that answers from here on.
+    /// The model that answers from this event on.
     Model(&'a str),
     /// The version of the agent that wrote the record.
     Version(Version),
@@ -122,13 +122,13 @@ pub(super) enum Event<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum TurnEnd {
     Finished,
-    /// It finished with a plan that the user has yet to accept.
+    /// The turn finished with a plan that the user has yet to accept.
     PlanOffered,
     Interrupted,
     Failed(ApiError),
-    /// It looks finished, but this version of the agent does not mark the end of a turn.
+    /// The turn looks finished, but this version of the agent does not mark the end of a turn.
     Unmarked,
-    /// A record of an unknown kind may have ended it.
+    /// A record of an unknown kind may have ended the turn.
     Unrecognised,
 }
 
@@ -145,7 +145,7 @@ impl From<TurnEnd> for Turn {
     }
 }
 
-/// How much of a log is taken back.
+/// How many of a log's turns an `Event::Rewound` discards.
 #[derive(Clone, Copy)]
 pub(super) enum Rewind {
     /// The last turn is dropped from the list of turns. Its tokens and edits were real, and stay.
@@ -157,16 +157,17 @@ pub(super) enum Rewind {
 /// A tool call, as the model made it.
 pub(super) struct Call<'a> {
     pub id: u64,
-    /// The tools that it runs, in order. Only a script has more than one.
+    /// The tools that the call runs, in order. Only a script has more than one.
     pub tools: &'a [ToolKind],
     pub step: CallStep,
     /// The command, question or path that the user would be asked about.
     pub input: PrivateText<'a>,
-    /// The file that it is to edit, kept in case its result does not name one.
+    /// The file that the call is to edit, kept in case its result does not name one.
     pub file: Option<&'a str>,
-    /// Whether it asks the user something, so that all of its time is a wait.
+    /// Whether the call asks the user something, so that all of its time counts as a wait for the
+    /// user.
     pub is_question: bool,
-    /// Whether its success ends the turn with no further reply.
+    /// Whether the call's success ends the turn with no further reply.
     pub ends_turn: bool,
 }
 
@@ -199,9 +200,10 @@ pub(super) enum WaitingFor {
     Answer,
     /// The user's approval, in a log that also says when it is given.
     LoggedApproval,
-    /// The user's approval, which may have been given since.
+    /// The user's approval, in a log that does not record the answer, so it may already have been
+    /// given.
     Approval,
-    /// Its own start, which comes at once unless the user is being asked.
+    /// The start of the tool, which comes at once unless the user is being asked for approval.
     Start,
     Subagent,
     Tool,
@@ -209,7 +211,7 @@ pub(super) enum WaitingFor {
     Edit,
 }
 
-/// What came of a call.
+/// The result of a tool call, without its output.
 pub(super) struct CallResult {
     pub status: CallStatus,
     /// Whether the user was asked for approval, and gave it.
@@ -221,9 +223,9 @@ pub(super) struct CallResult {
 pub(super) enum CallStatus {
     Succeeded,
     Failed,
-    /// The user refused it.
+    /// The user refused to let the call run.
     Declined,
-    /// The record does not say.
+    /// The log's record does not say whether the call worked.
     #[default]
     Unknown,
 }
@@ -233,9 +235,9 @@ pub(super) enum CallStatus {
 pub(super) struct Command<'a> {
     pub text: PrivateText<'a>,
     pub dialect: Dialect,
-    /// The folder that it starts in.
+    /// The folder that the command starts in.
     pub folder: Option<&'a str>,
-    /// The [`Event::Fingerprint`] of the turn or reply that ran it.
+    /// The [`Event::Fingerprint`] of the turn or reply that ran the command.
     pub fingerprint: u64,
 }
 
@@ -243,9 +245,9 @@ pub(super) struct Command<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum CommandEnd<'a> {
     Exited(CommandExit<'a>),
-    /// It was stopped, or the log does not say how it ended.
+    /// The command was stopped, or the log does not say how it ended.
     Unknown,
-    /// It never ran, because the user or a rule refused it.
+    /// The command never ran, because the user or a rule refused it.
     Declined(Option<Command<'a>>),
 }
 
@@ -255,13 +257,15 @@ pub(super) struct CommandExit<'a> {
     pub code: Option<i32>,
     /// Standard output and standard error together, if the log has them.
     pub output: Option<PrivateText<'a>>,
-    /// Whether the log lacks the end of the output, and whether it lacks some earlier part.
+    /// Whether the log lacks the end of the output.
     pub lacks_end: bool,
+    /// Whether the log lacks the start or a middle part of the output.
     pub has_gap: bool,
-    /// The file in the agent's own folder that holds the whole output, if the log has only its start.
+    /// The file in the agent's own folder that holds the whole output, if the log has only its
+    /// start.
     pub saved_output: Option<&'a Path>,
-    /// The command, if the record repeats it. If the id is unknown, the command's start is found by
-    /// this text.
+    /// The command, if the record of its end repeats it. If no started command has the event's id,
+    /// the start is found by this command's text.
     pub command: Option<Command<'a>>,
     pub started_at: Option<Timestamp>,
 }
@@ -300,7 +304,8 @@ pub(super) enum FileChange<'a> {
 }
 
 impl<'a> FileEdit<'a> {
-    /// Returns none for a path that is empty or too long to be real.
+    /// Makes an edit of `path`, which is joined to `cwd` if it is relative. Returns none for a path
+    /// that is empty or too long to be real.
     pub fn new(
         path: &'a str,
         cwd: Option<&str>,
@@ -340,6 +345,7 @@ pub(super) enum PlanChange<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct PrivateText<'a>(Encoded<'a>);
 
+/// The form in which a `PrivateText` holds its text until a sink reads it.
 #[derive(Clone, Copy)]
 enum Encoded<'a> {
     Json(Text<'a>),
@@ -354,7 +360,8 @@ impl<'a> PrivateText<'a> {
         Self::cut_from(Default::default(), produce)
     }
 
-    /// Like [`Self::computed`], for text that consists of whole lines of these strings.
+    /// Wraps a function that produces the text, which must consist of whole lines of the JSON
+    /// strings in `sources`. Those can then be searched without decoding the text.
     pub fn cut_from(sources: [Text<'a>; 2], produce: &'a dyn Fn() -> Option<String>) -> Self {
         Self(Encoded::Computed(produce, sources))
     }
@@ -396,7 +403,8 @@ impl<'a> From<&'a str> for PrivateText<'a> {
 pub(super) struct PrivateString(String);
 
 impl PrivateString {
-    /// Lends the text, to be compared, hashed or masked. It must not be copied into other types.
+    /// Returns the text, so that it can be compared, hashed or masked. It must not be copied into
+    /// other types.
     pub fn expose(&self) -> &str {
         &self.0
     }

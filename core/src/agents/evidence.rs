@@ -9,22 +9,25 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Details, Presence, SessionActivity, SessionId, Source, one_line};
 
+/// What an agent's logs, files and processes say about one session, from which the session's state
+/// is derived.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Evidence {
     pub id: SessionId,
     pub details: Arc<Details>,
     pub process: Process,
-    /// What a Claude Code process last said of itself, and when.
+    /// The state that a Claude Code process last reported for the session, and when it did so.
     pub report: Option<(Report, Option<Timestamp>)>,
     pub turn: Turn,
-    /// The time of the last record that belongs to a turn. It can go back, after a wrong clock.
+    /// The time of the last record that belongs to a turn. It can move backwards when a wrong clock
+    /// is corrected.
     pub turn_at: Option<Timestamp>,
     /// Subagents whose turns are open.
     pub working_subagents: Vec<Subagent>,
-    /// Where its processes run, which the log may not say.
+    /// The working folders of the session's processes, which the log may not name.
     pub process_folders: Vec<PathBuf>,
-    /// The folders in which its present turn has edited files. There are none once its process is
-    /// gone.
+    /// The folders in which the session's present turn has edited files. There are none once its
+    /// process is gone.
     pub edited_folders: Vec<PathBuf>,
     /// Whether a title of the session proved to be prompt text, so that any stored copy must go.
     pub has_withdrawn_title: bool,
@@ -33,26 +36,29 @@ pub(crate) struct Evidence {
     pub activity: SessionActivity,
     /// When the open turn asked the user a question without stopping to wait for the answer.
     pub asked_at: Option<Timestamp>,
-    /// The latest time at which one of its turns ended.
+    /// The latest time at which one of the session's turns ended.
     pub last_end_at: Option<Timestamp>,
     /// The session's own logs, oldest first, and then those of its subagents.
     pub logs: Vec<SessionLog>,
     pub lineage: Lineage,
 }
 
+/// One of the logs that make up a session, written by its own agent or by a subagent.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct SessionLog {
     pub id: LogId,
     pub is_subagent: bool,
-    /// The sorted fingerprints of this log's turns that another log shows to be copied from it.
+    /// The sorted fingerprints of the turns or replies that this log copied from another log, and
+    /// that are not this session's work.
     pub copies: Vec<u64>,
 }
 
-/// Names one log.
+/// Identifies one log, which is a whole file or one session's rows in a database.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct LogId {
     pub path: Arc<Path>,
-    /// Picks the log out of a file that holds many, as a database does. None for a whole file.
+    /// The log's key within a file that holds many logs, as a database does. None if the log is the
+    /// whole file.
     pub key: Option<Arc<str>>,
 }
 
@@ -63,7 +69,7 @@ impl LogId {
 }
 
 impl Evidence {
-    /// Its own folder, and those of its processes and working subagents.
+    /// Lists the session's working folder, and those of its processes and working subagents.
     pub fn folders(&self) -> impl Iterator<Item = &PathBuf> {
         self.working_subagents
             .iter()
@@ -83,7 +89,8 @@ impl Evidence {
     }
 
     fn follows(&self, earlier: &Self) -> bool {
-        /// How far apart two logs may time the same `/clear`.
+        /// The most by which the old and the new session's logs may differ on the time of the same
+        /// `/clear`.
         const SLACK: SignedDuration = SignedDuration::from_secs(2);
         let (own, other) = (&self.lineage, &earlier.lineage);
         let is_same_moment = (own.cleared_at.zip(other.left_at))
@@ -94,6 +101,7 @@ impl Evidence {
     }
 }
 
+/// The state and working folder of a subagent whose turn is open.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Subagent {
     pub turn: Turn,
@@ -101,20 +109,24 @@ pub(crate) struct Subagent {
     pub cwd: Option<PathBuf>,
 }
 
+/// Whether a process has a session open and, if none has, what shows that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Process {
     Alive {
         since: Option<Timestamp>,
     },
-    /// The process is gone but left its live file or lock file behind, so it was killed.
+    /// The process is gone but left behind the status file or lock file that it keeps while it
+    /// runs, so it was killed.
     Killed(Source),
+    /// No process holds the lock that this version of the agent takes on an open session.
     Unlocked,
     Archived,
-    /// This release keeps a live file while it runs, and there is none.
+    /// This version of the agent keeps a file that names its process while a session is open, and
+    /// there is no such file.
     NoLiveFile,
-    /// Its log ends with the record of a clean exit.
+    /// The session's log ends with the record of a clean exit.
     Exited,
-    /// None of the agent's running processes can be the one that had it open.
+    /// None of the agent's running processes can be the one that had the session open.
     NotFound,
     Unknown,
 }
@@ -129,12 +141,12 @@ impl Process {
     }
 }
 
-/// A state that the agent itself reports. Of two processes with one session, the earlier variant
-/// wins.
+/// A session's state as the agent's own process reports it. If two processes have the same session
+/// open, the earlier variant counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Report {
     Approval,
-    /// It waits for an approval or an answer. Some releases use the same words for both.
+    /// The agent waits for an approval or an answer. Some releases use the same words for both.
     ApprovalOrQuestion,
     Question,
     OtherWait,
@@ -145,7 +157,7 @@ pub(crate) enum Report {
     Idle,
 }
 
-/// Where the log's last turn stands.
+/// The state of the last turn in a log.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Turn {
     #[default]
@@ -154,7 +166,7 @@ pub(crate) enum Turn {
     Tool,
     Delegated,
     ApprovalRequested,
-    /// The hook, not the log, says that approval was requested.
+    /// The agent's optional hook, and not its log, says that approval was requested.
     ApprovalReported,
     /// The log has a request for approval and no answer, and this agent does log its answers.
     ApprovalOpen,
@@ -164,7 +176,8 @@ pub(crate) enum Turn {
     Question,
     PlanOffered,
     Finished,
-    /// The release does not mark the end of a turn.
+    /// The turn may or may not be over, because this version of the agent does not mark the end of
+    /// a turn.
     Unmarked,
     Interrupted,
     Failed(ApiError),
@@ -189,6 +202,7 @@ impl Turn {
     }
 }
 
+/// The kind of error from the model's API that ended a turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum ApiError {
     Limit,
@@ -232,7 +246,8 @@ impl Version {
     }
 }
 
-/// A title, model or branch from a log, as one short line.
+/// Reduces a title, a model's name or a branch's name from a log to one short line. Returns none if
+/// it is blank.
 pub(super) fn label(text: &str) -> Option<String> {
     const CHARS: usize = 200;
     let text: String = text.trim().chars().take(CHARS).collect();
@@ -247,13 +262,15 @@ pub(crate) fn predates(turn_at: Option<Timestamp>, process_since: Option<Timesta
         .is_some_and(|(turn, process)| process.duration_since(turn).as_secs() >= 1)
 }
 
+/// The clues that link a session to the one that it continues or is continued by, as after a
+/// `/clear`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Lineage {
-    /// Digests of the processes that were seen to have it open.
+    /// Digests of the processes that were seen to have the session open.
     pub processes: Vec<u64>,
-    /// When the `/clear` that began it was typed.
+    /// When the user typed the `/clear` that began the session.
     pub cleared_at: Option<Timestamp>,
-    /// When its process last left it.
+    /// When a process last left the session.
     pub left_at: Option<Timestamp>,
     pub continued_in: Option<SessionId>,
 }

@@ -14,12 +14,13 @@ use super::secrets::masked;
 use super::turns::{Detail, TurnBuilder, Work, read_turns};
 use crate::model::{Excerpt, Excerpts, one_line};
 
-/// How much of each text is kept. It is far more than is shown, so that a secret which straddles
-/// the end of an excerpt is still recognised and masked.
+/// How much of each prompt, reply or request is kept. It is far more than is shown, so that a
+/// secret which straddles the end of an excerpt is still recognised and masked.
 const KEPT_BYTES: usize = 8 << 10;
 const MAX_REQUESTS: usize = 64;
 
-/// Reads excerpts, and keeps its place in the logs that it has read. Nothing is written to disk.
+/// Reads short, masked pieces of sessions' prompts, replies and requests, and keeps its place in
+/// the logs that it has read. Nothing is written to disk.
 pub(crate) struct ExcerptReader {
     sessions: ReplayCache<ExcerptSink>,
     prompts: ReplayCache<TurnBuilder>,
@@ -60,7 +61,8 @@ impl ExcerptReader {
         prompt
     }
 
-    /// Returns the session's excerpts. A request is shown as pending only if the agent `is_at_work`.
+    /// Returns the session's excerpts. A request is shown as pending only if the agent
+    /// `is_at_work`.
     pub fn read(
         &mut self,
         session: &Evidence,

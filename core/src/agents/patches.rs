@@ -2,7 +2,8 @@
 
 /// One file's part of a diff in Git's format.
 pub(super) struct FilePatch<'a> {
-    /// Its paths before and after, as the header spells them. An absent side has none.
+    /// The file's path before the change and, in the next field, after it, as the header spells
+    /// them. A created file has no old path, and a deleted file no new one.
     pub old: Option<&'a str>,
     pub new: Option<&'a str>,
     pub hunks: &'a str,
@@ -30,7 +31,8 @@ pub(super) fn hunks_of(diff: &str) -> &str {
     if diff.starts_with("@@") { diff } else { diff.find("\n@@").map_or("", |at| &diff[at + 1..]) }
 }
 
-/// Returns the lines of the hunks that have this sign, which is all of a new or a deleted file.
+/// Returns the lines of the hunks that begin with `sign`, without it. For a created or a deleted
+/// file, that is its whole content.
 pub(super) fn lines_with(sign: char, hunks: &str) -> String {
     hunks.split_inclusive('\n').filter_map(|line| line.strip_prefix(sign)).collect()
 }

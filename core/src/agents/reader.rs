@@ -47,7 +47,8 @@ pub(crate) struct Reading {
     pub errors: Vec<String>,
     /// Whether something could not be read, so that an open session or its folder may be missing.
     pub is_incomplete: bool,
-    /// The bytes read and the bytes found, while some logs are still to be read.
+    /// How many bytes of logs have been read, and how many there are in all. None once every log
+    /// has been read.
     pub progress: Option<(u64, u64)>,
     pub health: AgentHealth,
 }
@@ -55,7 +56,7 @@ pub(crate) struct Reading {
 /// The part of a scan that differs between agents: liveness, titles, forks, and which logs make up
 /// a session. An implementation remembers which sessions are outdated until `assemble` is called.
 pub(super) trait Agent: Send + 'static {
-    /// Where its records come from.
+    /// The source that finds and reads the agent's logs.
     type Source: Source;
 
     /// Checks the files or processes that tell which sessions are open. Returns whether it found a
@@ -117,11 +118,13 @@ impl Reader {
     }
 }
 
-/// Hides the agent's type from [`Reader`].
+/// A scan of any agent, as a trait object, so that [`Reader`] needs no type parameter.
 trait Scan: Send {
     fn scan(&mut self, request: &ScanRequest, out_of_time: &dyn Fn() -> bool) -> Reading;
 }
 
+/// The state that scans of one agent share: its own logic, the source of its logs, and its sessions
+/// as last built.
 struct AgentReader<A: Agent> {
     agent: A,
     source: A::Source,

@@ -14,7 +14,7 @@ use crate::model::Provider;
 
 /// The most memory that one cache holds, apart from the log that it read last.
 const MAX_BYTES: usize = 8 << 20;
-/// A log that nobody has asked about for this long is among the first to be dropped.
+/// How long a cached log must go unused before it is among the first to be dropped.
 const IDLE_AFTER: Duration = Duration::from_mins(30);
 
 /// A sink of type `S` for each log that was recently replayed, within a bound on their memory.
@@ -26,6 +26,8 @@ pub(super) struct ReplayCache<S> {
     new_sink: fn() -> S,
 }
 
+/// One log's entry in a `ReplayCache`: how far the log has been replayed, and the sink that
+/// received its events.
 struct CachedReplay<S> {
     replay: Box<dyn Replay>,
     sink: S,

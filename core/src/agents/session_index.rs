@@ -12,7 +12,7 @@ use super::source::LogPath;
 use super::{Evidence, Process, SessionLog};
 use crate::model::{Check, Presence, SessionId};
 
-/// The sessions that have edited files or run checks.
+/// The edits and checks of each session that has any.
 pub(crate) type WorkIndex = BTreeMap<SessionId, Arc<SessionWork>>;
 
 /// The edits and checks of one session and its subagents. Other activity does not change it.
@@ -21,7 +21,7 @@ pub(crate) struct SessionWork {
     pub files: EditedFiles,
     pub began_at: Option<Timestamp>,
     pub logs: Vec<SessionLog>,
-    /// The checks of those logs that have any, each with its index in `logs`.
+    /// The checks of each log that has any, with the log's index in `logs`.
     checks: Vec<(usize, Arc<CheckLog>)>,
     /// When the process that has the session open took it over.
     alive_since: Option<Timestamp>,
@@ -35,7 +35,7 @@ impl SessionWork {
             .flat_map(|(log, checks)| checks.own(&self.logs[*log].copies, self.alive_since))
     }
 
-    /// Lists the folders in which it ran checks.
+    /// Lists the folders in which the session ran checks.
     pub fn check_folders(&self) -> impl Iterator<Item = &Path> {
         self.checks.iter().flat_map(|(_, checks)| &checks.folders).map(|folder| &**folder)
     }
@@ -48,6 +48,8 @@ impl SessionWork {
     }
 }
 
+/// One agent's sessions as they were last built, with their folders, their edits and checks, and
+/// the logs to look at in every scan.
 #[derive(Default)]
 pub(super) struct SessionIndex {
     /// The sessions, sorted by id.

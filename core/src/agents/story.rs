@@ -15,7 +15,8 @@ use crate::paths::Roots;
 pub(crate) struct StoryRequest<'a> {
     pub session: &'a SessionId,
     pub logs: &'a [SessionLog],
-    /// Its checks, if it has run any and they are wanted.
+    /// The source of the session's checks. None if it has neither edits nor checks, or if the story
+    /// should leave checks out.
     pub work: Option<&'a SessionWork>,
     /// The session's worktree. Files inside it are named by relative paths.
     pub worktree: &'a Roots,

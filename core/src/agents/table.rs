@@ -106,7 +106,7 @@ pub struct AgentSpec {
     pub sessions_folder: &'static str,
     /// The folders in the agent's home to watch recursively. Files in the home itself are polled.
     pub(crate) watched_folders: &'static [&'static str],
-    /// The command that reopens a session, up to the session's id.
+    /// The start of the command that reopens a session, to which the session's id is appended.
     pub(super) resume_command: &'static str,
     /// Picks the part of a session's id that best tells sessions apart.
     pub(super) short_id: fn(&str) -> &str,

@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use super::{Evidence, Reader, Reading, ScanRequest, Scope};
 use crate::model::Provider;
 
+/// A long-lived reader of one agent's test folder, with a clock that the test advances.
 struct Running {
     reader: Reader,
     provider: Provider,
@@ -205,7 +206,8 @@ fn codex_read_change_by_change_equals_codex_read_from_scratch() {
                 6 => _ = fs::remove_file(&log.path),
                 7 if lock.is_none() && !log.lock_path().exists() => *lock = Some(log.lock()),
                 7 => *lock = None,
-                // A fork keeps a name that was cleared while its parent's log was there.
+                // Forks are not named: a running reader keeps a fork's name that was judged safe
+                // while its parent's log was there.
                 8 if log.header["forked_from_id"].is_null() => {
                     _ = log.name(["Named", "Renamed", PRIVATE][rng.usize(..3)])
                 }

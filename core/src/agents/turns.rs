@@ -82,6 +82,8 @@ pub(super) struct TurnBuilder {
     detail_bytes: usize,
 }
 
+/// A record, such as a slash command, that counts as the start of a turn only if a new reply
+/// follows it.
 struct MaybePrompt {
     at: Option<Timestamp>,
 }
@@ -90,13 +92,14 @@ struct MaybePrompt {
 #[derive(Default)]
 struct LoggedTurn {
     started_at: Option<Timestamp>,
-    /// The time of its last record.
+    /// The time of the turn's last record.
     last_at: Option<Timestamp>,
-    /// How it ended, or none if the log shows no end.
+    /// How the turn ended, or none if the log shows no end.
     end: Option<TurnEnd>,
-    /// Its first fingerprint, by which it is recognised as a copy.
+    /// The turn's first `Event::Fingerprint`, by which it is recognised as a copy of a turn in
+    /// another log.
     fingerprint: Option<u64>,
-    /// The branch that was checked out when it ended.
+    /// The branch that was checked out when the turn ended.
     branch: Option<String>,
     waits: Vec<Range<Timestamp>>,
     work: Vec<(Option<Timestamp>, Work)>,
@@ -157,7 +160,8 @@ impl TurnBuilder {
         self.maybe_prompt = None;
     }
 
-    /// Returns the last turn. Work that comes before any prompt starts a turn whose prompt was lost.
+    /// Returns the last turn. Work that comes before any prompt starts a turn whose prompt was
+    /// lost.
     fn current(&mut self, at: Option<Timestamp>) -> &mut LoggedTurn {
         if self.turns.is_empty() {
             self.start_turn(at);

@@ -1,7 +1,7 @@
 //! Rebuilds an earlier version of a file by undoing the edits in the logs.
 //!
-//! The only text that leaves this module is one that has exactly the id that was asked for, which
-//! is a version that the user marked or commented on.
+//! The only text that leaves this module is one with exactly the Git blob id that was asked for,
+//! which is a version that the user marked or commented on.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use super::replay::ReplayCache;
 use super::turns::{Detail, TurnBuilder, Work, read_turns};
 use crate::model::{Blob, Provider};
 
-/// The search gives up once the versions that it has tried add up to this.
+/// The total size of the versions of a file that one search may try before it gives up.
 const MAX_BYTES_TRIED: usize = 256 << 20;
 
 /// The text of one logged edit.
@@ -45,14 +45,16 @@ impl EditText {
     }
 }
 
-/// A session that edited the file, with the file's paths as its logs spell them.
+/// A session that edited the file whose earlier version is wanted, with that file's paths as the
+/// session's logs spell them.
 pub(crate) struct Editor<'a> {
     pub provider: Provider,
     pub logs: &'a [SessionLog],
     pub paths: Vec<&'a str>,
 }
 
-/// Undoes edits, and keeps its place in the logs that it has read.
+/// Rebuilds earlier versions of files by undoing logged edits in memory, and keeps its place in the
+/// logs that it has read.
 pub(crate) struct EditUndoer(ReplayCache<TurnBuilder>);
 
 impl Default for EditUndoer {
@@ -62,7 +64,8 @@ impl Default for EditUndoer {
 }
 
 impl EditUndoer {
-    /// Undoes the editors' edits of one file, newest first, until it is the `wanted` version.
+    /// Starts from a file's `present` content and undoes the editors' logged edits, newest first.
+    /// Returns the content once it is the `wanted` version, or none if it never is.
     pub fn find(
         &mut self,
         editors: &[Editor],

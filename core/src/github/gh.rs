@@ -28,6 +28,7 @@ pub(super) struct Gh<'a> {
     default_host: Option<String>,
 }
 
+/// The exit status, standard output and standard error of a `gh` process that has ended.
 struct Finished {
     status: ExitStatus,
     output: Vec<u8>,

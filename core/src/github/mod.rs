@@ -84,8 +84,8 @@ fn ask_remotes(
                     Err(failure) => (None, Err(failure)),
                 }
             }
-            // If an untrusted host answered before, the user has signed out of it. Any other is not
-            // GitHub.
+            // If an untrusted host answered before, the user has signed out of it. Any other
+            // untrusted host is taken not to be GitHub.
             Ok(None) if last_answer.is_some() => (None, Err(gh::signed_out())),
             Ok(None) => continue,
             Err(failure) => (None, Err(failure)),

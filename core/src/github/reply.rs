@@ -12,6 +12,7 @@ use crate::model::{Checks, HostedRepo, PullRequest, PullReview, one_line};
 pub(super) const PULL_FIELDS: &str = "number,title,url,isDraft,baseRefName,headRefName,\
                                  headRepository,headRepositoryOwner,isCrossRepository,reviewDecision";
 
+/// One pull request as `gh pr list --json` prints it, with the fields in `PULL_FIELDS`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Pull {
@@ -27,6 +28,8 @@ struct Pull {
     review_decision: Option<String>,
 }
 
+/// A repository, which has a `name`, or its owner, which has a `login`, in the JSON that `gh`
+/// prints.
 #[derive(Deserialize)]
 struct Named {
     name: Option<String>,
@@ -72,6 +75,7 @@ fn convert(pull: Pull, asked: &HostedRepo) -> PullRequest {
 
 pub(super) const CHECK_FIELDS: &str = "statusCheckRollup";
 
+/// The JSON that `gh pr view` prints when it is asked for a pull request's checks.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct ChecksReply {
@@ -101,8 +105,8 @@ impl Check {
         }
     }
 
-    /// Whether a newer run of the same check replaces this one. That is so for a commit status, and
-    /// for a cancelled or stale run.
+    /// Whether a newer run of the same check would replace this one. That is so for a commit
+    /// status, and for a cancelled or stale run.
     fn can_be_superseded(&self) -> bool {
         self.context.is_some() || matches!(self.conclusion.as_deref(), Some("CANCELLED" | "STALE"))
     }

@@ -11,11 +11,12 @@ use super::wrappers::{Unwrapped, has_word};
 pub(super) struct OutputView {
     /// Whether none of the output reaches the log.
     pub is_hidden: bool,
-    /// Whether some lines are dropped for what they say, as by `grep`.
+    /// Whether some lines may be dropped because of their content, as by `grep`.
     pub is_filtered: bool,
     /// The output formats whose failure lines the filter may have dropped.
     dropped_failures: FormatSet,
-    /// How many lines are kept from the start and from the end. Zero is an unknown number.
+    /// How many lines a `head` keeps from the start and, in the next field, how many a `tail` keeps
+    /// from the end. Zero is an unknown number, and none means that there is no such filter.
     head: Option<u32>,
     tail: Option<u32>,
     has_merged_stderr: bool,
@@ -25,7 +26,7 @@ pub(super) struct OutputView {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum FilterStatus {
     Succeeds,
-    /// It succeeds, but can make the program before it fail by closing the pipe.
+    /// The filter succeeds, but can make the program before it fail by closing the pipe.
     ClosesPipe,
     MayFail,
 }
@@ -45,7 +46,8 @@ impl OutputView {
         self.is_hidden |= self.has_merged_stderr;
     }
 
-    /// Passes the output through one more program.
+    /// Records that the output is piped through one more program, and returns whether that program
+    /// can make the pipeline fail.
     pub fn filter(&mut self, filter: &Unwrapped) -> FilterStatus {
         let arguments = filter.arguments;
         let after = |flag: &str| {
@@ -100,7 +102,7 @@ impl OutputView {
         is_reached(self.head, lines)
     }
 
-    /// Whether `tail` may have cut the output.
+    /// Whether `tail` may have cut the output, given the number of lines in the log.
     pub fn may_lack_start(self, lines: usize) -> bool {
         is_reached(self.tail, lines)
     }

@@ -13,11 +13,12 @@ use crate::model::TestCounts;
 /// ends of a line, and an empty one matches nothing.
 struct Format {
     name: &'static str,
-    /// The kind of task whose output may be in this format, if any.
+    /// The kind of check for which a project's script, such as `make test`, may print this format.
+    /// None if the format applies only to the runners that name it.
     kind: Option<CheckKind>,
     passed: &'static str,
     failed: &'static str,
-    /// A line that says that no test ran.
+    /// The pattern of a line that says that no test ran.
     no_tests: &'static str,
     /// The patterns that capture the numbers of passed tests and, in the next field, of failed
     /// tests. The numbers of all matches are added up.
@@ -29,14 +30,15 @@ struct Format {
 /// What a match of a format's `passed` pattern proves.
 #[derive(Clone, Copy)]
 pub(super) enum Proof {
-    /// It sums up the whole run.
+    /// The line sums up the whole run, so it proves a pass.
     Summary,
     /// The line is about one package or target only, so it proves a pass only if no failure can
     /// have been cut from the output.
     Part {
-        /// A line like those that every failing run prints.
+        /// A sample of a line that every failing run prints, used to test whether a `grep` would
+        /// keep it.
         failure_line: &'static str,
-        /// Whether that line comes after the last pass, so that `tail` keeps it.
+        /// Whether `failure_line` comes after the last line of a pass, so that `tail` keeps it.
         is_last: bool,
     },
 }
@@ -59,7 +61,7 @@ const fn format(
     }
 }
 
-/// A format in which a program only reports errors, whatever kind of check started it.
+/// Makes the format of a program that only reports errors, whatever kind of check started it.
 const fn errors(name: &'static str, failed: &'static str) -> Format {
     Format { kind: None, ..format(name, Build, "", failed) }
 }
@@ -360,7 +362,8 @@ pub(super) static NOT_FOUND: Pattern = Pattern::new(
 pub(super) static PROJECT_NOT_FOUND: Pattern = Pattern::new(
     r": directory not found$|cannot find main module|does not contain main module|^no Go files in |could not find `Cargo\.toml`|^ERROR: file or directory not found|Task '.*' not found in",
 );
-/// The escape sequences that colour a terminal's text, carriage returns, and spaces that end a line.
+/// Matches what is removed from an output before it is read: the escape sequences that colour a
+/// terminal's text, carriage returns, and spaces that end a line.
 pub(super) static DECORATION: Pattern = Pattern::new(r"\x1b\[[0-9;?]*[A-Za-z]|\r| +$");
 
 /// A regular expression that is compiled when it is first used.
@@ -384,7 +387,7 @@ fn compile(pattern: &str) -> Regex {
     regex.expect("the patterns are fixed, and tested")
 }
 
-/// What one line of output says.
+/// What one line of a runner's output says about the result of the check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Signal {
     Passed,
@@ -392,7 +395,7 @@ pub(super) enum Signal {
     NoTests,
 }
 
-/// One row of the table of formats.
+/// Identifies an output format by its row in the table `FORMATS`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct FormatId(usize);
 
@@ -443,7 +446,7 @@ impl FormatId {
     }
 }
 
-/// A set of rows of the table of formats.
+/// A set of output formats, with one bit for each row of the table `FORMATS`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct FormatSet(u64);
 
@@ -459,8 +462,8 @@ impl FormatSet {
         Self(rows.fold(0, |set, row| set | 1 << row))
     }
 
-    /// The formats that a project's task of this kind may print. A task that lints often checks
-    /// types and formatting too, and one that builds checks types.
+    /// The formats that a project's script of this kind, such as `npm run lint`, may print. A
+    /// script that lints often checks types and formatting too, and one that builds checks types.
     pub fn of_kind(kind: CheckKind) -> Self {
         Self::matching(|FormatId(row)| match (kind, FORMATS[row].kind) {
             (Lint, Some(Typecheck | Formatter)) | (Build, Some(Typecheck)) => true,

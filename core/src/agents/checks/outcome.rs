@@ -22,9 +22,9 @@ pub(in crate::agents) struct Ending<'a> {
     pub output: Option<&'a str>,
     /// Whether the log lacks the end of the output.
     pub lacks_end: bool,
-    /// Whether the log lacks some earlier part of it.
+    /// Whether the log lacks the start or a middle part of the output.
     pub has_gap: bool,
-    /// For how many seconds the command ran at most.
+    /// An upper bound on how long the command ran, in seconds.
     pub seconds: u32,
 }
 
@@ -86,7 +86,8 @@ pub(in crate::agents) fn judge(script: &CheckScript, ending: &Ending) -> Vec<Ver
     (0..script.checks.len()).map(|index| judge.verdict(index, was_stopped)).collect()
 }
 
-/// Removes the lines that the command itself printed, and returns the statuses that they show.
+/// Removes the lines that the command printed with `echo`. Returns the rest of the output, and the
+/// exit codes that those lines reveal, as `echo "exit $?"` does.
 fn take_echoes(script: &CheckScript, output: &[u8]) -> (Vec<u8>, Vec<(Status, i32)>) {
     if script.echoes.is_empty() {
         return (output.to_vec(), Vec::new());
@@ -104,7 +105,7 @@ fn take_echoes(script: &CheckScript, output: &[u8]) -> (Vec<u8>, Vec<(Status, i3
     for (index, echo) in script.echoes.iter().enumerate() {
         let alike = |echoes: &[Echo]| echoes.iter().filter(|it| it.digest == echo.digest).count();
         let lines: Vec<_> = echoed.iter().filter(|(digest, _)| *digest == echo.digest).collect();
-        // With more lines or fewer, it cannot be told which is whose.
+        // Unless there is one line for each such `echo`, the lines cannot be paired with them.
         if lines.len() != alike(&script.echoes) {
             continue;
         }
@@ -126,22 +127,25 @@ fn number_at(line: &[u8], at: usize) -> Option<i32> {
 /// What has been established about one check.
 #[derive(Clone, Copy, Default)]
 struct Findings {
-    /// Its own exit status.
+    /// The exit status of the check itself, as opposed to that of the whole command, if it is
+    /// known.
     exit_code: Option<i32>,
     was_reached: bool,
-    /// Whether the output has a line in its own format that says that it passed.
+    /// Whether the output has a line, in the format of the check's runner, that reports a pass.
     has_pass_line: bool,
     /// Whether the pass line proves a pass, because no failure can have been cut from the output.
     has_proof_of_pass: bool,
     has_failure_line: bool,
-    /// Whether a program that it started, such as a compiler, reported a failure.
+    /// Whether a program that the check started, such as a compiler, reported a failure.
     has_borrowed_failure: bool,
-    /// Whether the output has a failure that may be its own or another check's.
+    /// Whether the output has a failure that may be this check's or another check's.
     has_shared_failure: bool,
     ran_no_tests: bool,
     counts: Option<TestCounts>,
 }
 
+/// Collects what one command's exit statuses and output show about each of its checks, and turns
+/// that into verdicts.
 struct Judge<'a> {
     script: &'a CheckScript,
     ending: &'a Ending<'a>,
@@ -149,11 +153,11 @@ struct Judge<'a> {
     output: &'a [u8],
     lines: usize,
     checks: Vec<Findings>,
-    /// The places in the output that report something other than a failure.
+    /// The byte ranges of `output` in which a runner reports a pass, or that no tests ran.
     explained: Vec<Range<usize>>,
 }
 
-/// Lists the checks in a set.
+/// Lists the indexes of the checks in a set that has one bit for each check.
 fn members(set: u64) -> impl Iterator<Item = usize> {
     (0..u64::BITS as usize).filter(move |index| set & 1 << index != 0)
 }
@@ -199,7 +203,8 @@ impl Judge<'_> {
         self.checks[index].has_failure_line || self.checks[index].has_borrowed_failure
     }
 
-    /// Gives the lines of each format to the checks that may have printed them.
+    /// Finds the result lines of each format in the output, and attributes them to the checks that
+    /// may have printed them.
     fn read_output(&mut self) {
         if self.script.prints_old_output || self.output.is_empty() {
             return;
@@ -231,8 +236,8 @@ impl Judge<'_> {
         }
     }
 
-    /// Divides the lines of one format among the checks that use it. Returns false if that leaves
-    /// a failure with no owner.
+    /// Divides the result lines of one format among `owners`, the checks that print that format.
+    /// Returns false if a failure could not be attributed to one of them.
     fn assign(
         &mut self,
         format: FormatId,
@@ -246,7 +251,7 @@ impl Judge<'_> {
             self.give(owners[0], format, signals, self.output);
             return true;
         }
-        // A run has one summary, or else some lines of failure.
+        // Each run of a check prints either one summary or a series of failure lines.
         let runs: Vec<_> =
             signals.chunk_by(|a, b| a.1 == Signal::Failed && b.1 == Signal::Failed).collect();
         let is_one_each = runs.len() == owners.len()

@@ -1,4 +1,5 @@
-//! Tells quickly, from output that is still encoded as JSON, that no line of a format is in it.
+//! Tells quickly, from a command's output that is still encoded as JSON, that it holds no line in
+//! which a runner reports a result.
 //!
 //! Decoding and searching every long output would take several times as long as the rest of a scan.
 //! So the fixed text that each pattern needs is taken from the pattern, and looked for first.
@@ -12,7 +13,8 @@ use super::formats::FormatSet;
 
 /// The JSON-encoded texts that always make an output worth decoding. Colours can split a line's
 /// words, a carriage return can hide its start, and `^C` at the end of a line says that the run was
-/// stopped. Each has at least four bytes, since the search compares only as many as the shortest has.
+/// stopped. Each has at least four bytes, since the search compares only as many as the shortest
+/// has.
 const ALWAYS: [&str; 5] = [r"\u001b", r"\u001B", r"\n\r", r"^C\n", r"^C\r"];
 
 /// How many bytes at the start of an output are searched as its first line. This is more than the

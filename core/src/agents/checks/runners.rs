@@ -10,9 +10,11 @@ use super::formats::FormatSet;
 use super::wrappers::{has_word, program_name};
 use crate::model::CheckKind::{self, Build, Format, Lint, Test, Typecheck};
 
-/// One program, or one subcommand of it. Every list of words is separated by spaces.
+/// Describes a program that runs checks, or one subcommand of such a program. Every list of words
+/// is separated by spaces.
 struct Runner {
-    /// The name that is shown. For a task runner, the kind of the task is added to it.
+    /// The name that is shown to the user. For a task runner such as `make`, the kind of check is
+    /// added to it.
     name: &'static str,
     programs: &'static str,
     /// The subcommands that this row is for. If any are listed, the first argument that is not a
@@ -20,26 +22,28 @@ struct Runner {
     subcommands: &'static str,
     /// The arguments of which the command must have at least one, if any are listed.
     required: &'static str,
-    /// The kind of check that it runs. None for a task runner such as `make`, where the name of the
-    /// project's own task gives the kind.
+    /// The kind of check that the runner performs. None for a task runner such as `make`, where the
+    /// name of the project's own task gives the kind.
     kind: Option<CheckKind>,
-    /// The formats of its own output.
+    /// The names of the output formats that the runner itself prints.
     formats: &'static str,
-    /// The formats of the programs that it starts, such as a compiler.
+    /// The names of the output formats of the programs that the runner starts, such as a compiler.
     borrowed_formats: &'static str,
     /// The flags that select some tests, files or packages.
     selecting: &'static str,
-    /// The other flags that take a value as the next argument.
+    /// The flags whose next argument is their value, apart from those in `selecting` and
+    /// `folder_flags`.
     value_flags: &'static str,
     /// The flags whose value is the folder to run in.
     folder_flags: &'static str,
-    /// The arguments that say how to run, and select nothing.
+    /// The arguments, such as the `run` of `vitest run`, that are not flags and yet name no test,
+    /// file or task.
     plain_words: &'static str,
-    /// The arguments with which it checks nothing.
+    /// The arguments with which the runner checks nothing, such as one that only lists the tests.
     excluded: &'static str,
-    /// Whether it prints nothing when it passes.
+    /// Whether the runner prints nothing when the check passes.
     is_silent: bool,
-    /// Whether it exits with 0 even when it finds a fault.
+    /// Whether the runner exits with 0 even when it finds a fault.
     always_succeeds: bool,
 }
 
@@ -338,7 +342,8 @@ const ALWAYS_EXCLUDED: &str = "--help -h -help --version -V -version --list --dr
 /// The arguments that stand for the whole project.
 const EVERYTHING: &str = ". ./ ./... ... .\\ .\\... all";
 
-/// The words that give the name of a project's task its kind.
+/// For each kind of check, the words that mark a project's task as that kind, such as `lint` in
+/// `npm run lint:css`.
 const TASK_WORDS: &[(CheckKind, &str)] = &[
     (Test, "test tests t spec e2e unit pytest jest vitest verify"),
     (Lint, "lint clippy vet eslint ktlint detekt checkstyle"),
@@ -346,7 +351,8 @@ const TASK_WORDS: &[(CheckKind, &str)] = &[
     (Format, "fmt format prettier spotless"),
     (Build, "build compile assemble package"),
 ];
-/// The words that show a task to be no check, whatever else its name says.
+/// The words in the name of a project's task, such as `test:watch`, which show that it is not a
+/// check, whatever else the name says.
 const OTHER_TASK_WORDS: &str = "watch install setup clean update dev serve deps ui generate gen";
 /// The words in the name of a project's task, such as `test:all`, that do not narrow it to a part
 /// of the tests.
@@ -360,7 +366,8 @@ pub(in crate::agents) struct RunnerId {
 }
 
 impl RunnerId {
-    /// The name to show, which comes from the table and never from the command.
+    /// The runner's name as it is shown to the user. It comes from the table and never from the
+    /// command's text.
     pub fn name(self) -> String {
         let Runner { name, kind, .. } = self.runner();
         if kind.is_some() { (*name).to_owned() } else { format!("{name} {}", self.kind) }
@@ -378,7 +385,8 @@ impl RunnerId {
         self.runner().always_succeeds
     }
 
-    /// The formats of its own output. A task can run any tool of its kind.
+    /// The output formats that the runner itself prints. A task runner such as `make` can print
+    /// those of any tool for its kind of check.
     pub(super) fn formats(self) -> FormatSet {
         match self.runner().formats {
             "" if self.is_task() => FormatSet::of_kind(self.kind),
@@ -386,7 +394,8 @@ impl RunnerId {
         }
     }
 
-    /// The formats of other programs whose failure is its failure too.
+    /// The output formats of the programs that the runner starts, such as a compiler, whose failure
+    /// is the check's failure too.
     pub(super) fn borrowed_formats(self) -> FormatSet {
         let names = self.runner().borrowed_formats;
         FormatSet::named(if self.is_task() { "task rustc go" } else { names })
@@ -397,16 +406,18 @@ impl RunnerId {
     }
 }
 
-/// What a command line asks of a runner.
+/// A call of a runner that was recognised in a command line, with what its arguments say about the
+/// check.
 pub(super) struct Invocation<'a> {
     pub runner: RunnerId,
     pub is_narrowed: bool,
-    /// Whether it runs other tasks too, any of which may be the one that fails.
+    /// Whether the same call also runs another kind of check, as `make lint test` does. Either may
+    /// be the one that fails.
     pub has_other_tasks: bool,
     pub folder: Option<&'a str>,
 }
 
-/// The rows of each program, in order.
+/// The indexes into `RUNNERS` of each program's rows, in the table's order.
 static ROWS: LazyLock<HashMap<&str, Vec<u8>>> = LazyLock::new(|| {
     let mut rows = HashMap::<_, Vec<u8>>::default();
     for (row, runner) in (0..).zip(RUNNERS) {

@@ -30,9 +30,9 @@ pub(in crate::agents) struct CheckScript {
     pub checks: Vec<ScriptCheck>,
     /// How many checks come before a `git stash` that the command does not pop.
     pub stashes_at: Option<usize>,
-    /// How many checks come before it pops a stash that an earlier command made.
+    /// How many checks come before the command pops a Git stash that an earlier command made.
     pub pops_at: Option<usize>,
-    /// What the command's exit status says.
+    /// What the exit status of the whole command says about its checks.
     pub(super) exit: Status,
     pub(super) echoes: Vec<Echo>,
     /// Whether a program other than the checks may have printed something.
@@ -41,16 +41,17 @@ pub(in crate::agents) struct CheckScript {
     pub(super) prints_old_output: bool,
 }
 
-/// One written call of a runner.
+/// One check as it is written in a command: a call of a runner such as `cargo test`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(in crate::agents) struct ScriptCheck {
     pub runner: RunnerId,
     pub is_narrowed: bool,
-    /// A digest of its arguments, by which a second run of it is recognised.
+    /// A digest of the check's arguments, by which a second run of the same check is recognised.
     pub digest: u64,
-    /// The folder that it runs in, if that can be told.
+    /// The folder that the check runs in, if that can be told.
     pub folder: Option<String>,
-    /// Whether nothing can be learnt from it: it was detached, or ran on stashed work.
+    /// Whether the check's outcome must stay unknown, because it was sent to the background or ran
+    /// while the changes were in Git's stash.
     pub is_void: bool,
     /// The exit status of the earlier part of the command that must be zero for this check to run.
     pub(super) gate: Status,
@@ -69,7 +70,7 @@ pub(super) struct Status {
     pub reaches: u64,
     /// The checks that can make this status other than zero.
     pub suspects: u64,
-    /// Whether another program can do so too.
+    /// Whether a program that is not one of the checks can also make this status other than zero.
     pub has_other_suspects: bool,
 }
 
@@ -90,7 +91,8 @@ impl Status {
     }
 }
 
-/// A line that the command itself prints.
+/// A line that the command prints with `echo` or the like, which can reveal an exit status, as in
+/// `cargo test && echo ok`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Echo {
     /// A digest of the line without its digits, as [`Echo::digest_of`] makes it.
@@ -102,11 +104,11 @@ pub(super) struct Echo {
 /// What an [`Echo`] tells about its status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum EchoMeaning {
-    /// It is printed only if the status is zero.
+    /// The line is printed only if the status is zero.
     Zero,
-    /// It is printed only if the status is not zero.
+    /// The line is printed only if the status is not zero.
     NotZero,
-    /// It holds the status as a number, after this many bytes.
+    /// The line holds the status as a number, after this many bytes.
     NumberAt(usize),
 }
 
@@ -123,7 +125,8 @@ impl CheckScript {
     pub fn parse(text: &str, dialect: Dialect, folder: Option<&str>) -> Option<Self> {
         const MAX_REMEMBERED: usize = 256;
         thread_local! {
-            /// Recent results by a digest of their input, since agents repeat their commands.
+            /// The results of recent parses by a digest of their input, since agents repeat their
+            /// commands.
             static RECENT: RefCell<HashMap<u128, Option<CheckScript>>> = RefCell::default();
         }
         let seed = folder.map_or(0, |folder| xxh3_64(folder.as_bytes())) ^ dialect as u64;
@@ -191,7 +194,8 @@ struct Shell {
     has_pipefail: bool,
 }
 
-/// Goes through a command in the order in which the shell would.
+/// Goes through a parsed command in the order in which the shell would run it, and builds its
+/// `CheckScript`.
 #[derive(Default)]
 struct Walker {
     script: CheckScript,
@@ -199,9 +203,10 @@ struct Walker {
     /// The folders that `cd -` and `popd` return to.
     earlier_folders: Vec<Option<String>>,
     variables: BTreeMap<String, String>,
-    /// The statuses that variables hold, including `?` and those of the last pipeline.
+    /// The exit statuses that shell variables hold, by the variable's name in lower case. They
+    /// include `$?`, `PIPESTATUS[0]` and `$LASTEXITCODE`.
     statuses: BTreeMap<String, Status>,
-    /// The files that checks write their output to, each with the check.
+    /// The files that checks write their output to, each with the index of the check.
     output_files: Vec<(String, usize)>,
     early_exit: EarlyExit,
     /// Whether the last command was an `exit` with a failure.
@@ -211,7 +216,7 @@ struct Walker {
 }
 
 impl Walker {
-    /// Returns the status of the list.
+    /// Walks a list of pipelines, and returns what the list's exit status says about the checks.
     fn list(&mut self, list: &List, reach: Reach) -> Status {
         // The statements before the present one that had to succeed, under `set -e`.
         let (mut earlier, mut status) = (Status::HARMLESS, Status::HARMLESS);
@@ -321,7 +326,7 @@ impl Walker {
         };
         let index = self.output_files[position].1;
         let view = &mut self.script.checks[index].view;
-        // A second look at the file adds lines, and takes none away.
+        // If all of the output already reaches the log, printing the file again hides none of it.
         if !view.is_hidden && !view.is_filtered {
             return None;
         }
@@ -389,7 +394,8 @@ impl Walker {
         Status::UNRELATED
     }
 
-    /// Walks a list that has its own folder, options and `exit`.
+    /// Walks a list that runs in a subshell, so that its `cd`, `set` and `exit` do not affect the
+    /// rest of the command.
     fn subshell(&mut self, list: &List, reach: Reach) -> Status {
         let (outer, early_exit) = (self.shell.clone(), std::mem::take(&mut self.early_exit));
         let status = self.list(list, reach);
@@ -503,7 +509,7 @@ impl Walker {
         });
     }
 
-    /// The exit status of one check.
+    /// Returns what the exit status of the check at `index` says about that check.
     fn status_of(&self, index: usize) -> Status {
         let (check, bit) = (&self.script.checks[index], 1 << index);
         if check.runner.always_succeeds() {
@@ -529,7 +535,7 @@ impl Walker {
             return passed_on.unwrap_or(Status::UNRELATED);
         }
         self.has_just_failed = is_failure || (passed_on.is_some() && reach.after_failure.is_some());
-        // A status is passed on early only after a test that it is not zero.
+        // An early `exit $status` is assumed to follow a test that the status is not zero.
         let kind =
             if is_failure || passed_on.is_some() { EarlyExit::OnFailure } else { EarlyExit::Any };
         self.early_exit = self.early_exit.max(kind);
@@ -588,13 +594,15 @@ impl Walker {
         }
     }
 
-    /// Finds the first variable in a text, if it holds an exit status.
+    /// Returns the exit status that the first variable in a text holds, and the variable's place.
+    /// Returns none if that variable holds no exit status.
     fn status_in(&self, text: &str) -> Option<(Status, std::ops::Range<usize>)> {
         let (name, place) = first_variable(text)?;
         Some((*self.statuses.get(&name)?, place))
     }
 
-    /// Replaces a leading variable that the command has set, or whose value is known.
+    /// Returns the text with a variable at its start replaced by its value, if the command has set
+    /// the variable or its value is otherwise known.
     fn expanded(&self, text: &str) -> String {
         // The top of the worktree is not known here, but the present folder is in the same one.
         if let Some(rest) = text.strip_prefix("\u{1}(git rev-parse --show-toplevel)") {
@@ -621,7 +629,8 @@ impl Walker {
         }
     }
 
-    /// The folder that these steps lead to from the present one, if it can be told.
+    /// The folder that results from changing to each path in `steps` in turn, starting from the
+    /// present folder, if it can be told.
     fn folder_after(&self, steps: &[&str]) -> Option<String> {
         steps.iter().fold(self.shell.folder.clone(), |folder, step| {
             let step = self.expanded(step);

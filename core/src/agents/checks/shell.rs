@@ -3,9 +3,10 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Stands in a word for a `$` that the shell would expand, to tell it from a quoted one.
+/// The character that replaces, in a parsed word, a `$` that the shell would expand. This tells it
+/// from a quoted `$`.
 pub(super) const EXPANSION: char = '\u{1}';
-/// A longer command is not parsed, and so holds no check.
+/// The length of the longest command that is parsed. No checks are found in a longer one.
 const MAX_BYTES: usize = 1 << 20;
 /// The deepest nesting that is parsed. A command that is nested more deeply holds no check.
 const MAX_DEPTH: usize = 32;
@@ -21,18 +22,20 @@ pub(in crate::agents) enum Dialect {
 /// Pipelines in the order in which they are written, each with its link to the one before.
 pub(super) type List = Vec<(Link, Pipeline)>;
 
+/// The operator that joins a pipeline to the one before it: `;`, `&&` or `||`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Link {
-    /// `;` or a new line.
+    /// `;` or a new line, so the pipeline runs whatever the status of the one before.
     Always,
     And,
     Or,
 }
 
+/// One command, or several that are joined by `|`.
 #[derive(Default)]
 pub(super) struct Pipeline {
     pub stages: Vec<Stage>,
-    /// Whether it is sent to the background with `&`.
+    /// Whether the pipeline is sent to the background with `&`.
     pub is_detached: bool,
     pub is_negated: bool,
 }
@@ -40,7 +43,7 @@ pub(super) struct Pipeline {
 /// One command of a pipeline. A compound command, such as a loop, has only `nested` lists.
 #[derive(Default)]
 pub(super) struct Stage {
-    /// The words, without their quotes.
+    /// The command's program and arguments, and any assignments before them, without their quotes.
     pub words: Vec<String>,
     pub nested: Vec<(Nesting, List)>,
     pub stdout_to: Option<String>,
@@ -56,18 +59,18 @@ pub(super) enum Stderr {
     ToFile,
 }
 
-/// How a nested list is run.
+/// How the shell runs a list of commands that is nested inside another command.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Nesting {
-    /// Its output becomes part of a word, as with `$(…)`.
+    /// The list's output becomes part of a word, as with `$(…)`.
     Captured,
     Subshell,
     Block,
-    /// It runs if the list before it succeeded.
+    /// The `then` branch of an `if`, which runs if the condition succeeded.
     Then,
-    /// It runs if the last condition failed.
+    /// The `else` branch of an `if`, which runs if the condition failed.
     Else,
-    /// It may or may not run.
+    /// The list may or may not run, as with an arm of a `case`.
     Maybe,
     Loop,
 }
@@ -82,6 +85,7 @@ pub(super) fn parse(text: &str, dialect: Dialect) -> Option<List> {
     parser.rest.is_empty().then_some(list)
 }
 
+/// A recursive descent parser of one command line, which consumes `rest` as it goes.
 struct Parser<'a> {
     rest: &'a str,
     dialect: Dialect,
@@ -287,7 +291,7 @@ impl Parser<'_> {
         Some(true)
     }
 
-    /// Reads one word. The lists that it substitutes are added to `nested`.
+    /// Reads one word. Any commands that are substituted into it with `$(…)` are added to `nested`.
     fn word(&mut self, nested: &mut Vec<(Nesting, List)>) -> Option<String> {
         let (mut word, mut is_quoted) = (String::new(), false);
         let is_powershell = self.dialect == Dialect::PowerShell;

@@ -8,15 +8,17 @@ use super::shell::{Dialect, EXPANSION};
 
 /// A program that runs the rest of its arguments as a command.
 struct Wrapper {
-    /// Its names. Like the other lists of words here, it is separated by spaces.
+    /// The names of the programs that this row is for. Like the other lists of words in a
+    /// `Wrapper`, they are separated by spaces.
     programs: &'static str,
-    /// The words that must follow the name.
+    /// The words that must follow the program's name, such as the `run` of `uv run`.
     subcommand: &'static str,
-    /// Its flags that take a value.
+    /// The wrapper's own flags that take a value as the next argument.
     value_flags: &'static str,
-    /// Those among them whose value is the folder to run in.
+    /// The flags in `value_flags` whose value is the folder to run in.
     folder_flags: &'static str,
-    /// How many arguments of its own come before the command.
+    /// How many of the wrapper's own arguments, apart from flags, come before the command.
+    /// `timeout` has one, its duration.
     operands: usize,
 }
 
@@ -63,7 +65,7 @@ const WRAPPERS: &[Wrapper] = &[
     Wrapper { programs: "docker-compose", subcommand: "run", ..CONTAINER },
 ];
 
-/// The wrappers of each program, in order.
+/// The rows of `WRAPPERS` for each program's name, in the table's order.
 static BY_PROGRAM: LazyLock<HashMap<&str, Vec<&Wrapper>>> = LazyLock::new(|| {
     let mut all = HashMap::<_, Vec<_>>::default();
     for wrapper in WRAPPERS {
@@ -74,17 +76,17 @@ static BY_PROGRAM: LazyLock<HashMap<&str, Vec<&Wrapper>>> = LazyLock::new(|| {
     all
 });
 
-/// The most wrappers that are looked through.
+/// The most wrappers that are stripped from one command.
 const MAX_WRAPPERS: usize = 16;
 
-/// A command without its wrappers.
+/// A command without the programs that only start it, such as `env` or `timeout`.
 pub(super) struct Unwrapped<'a> {
     /// The program's name, as [`program_name`] gives it.
     pub program: String,
     pub arguments: &'a [String],
     /// The folders that the wrappers change to, in order.
     pub folders: Vec<&'a str>,
-    /// The seconds after which a wrapper stops it.
+    /// The number of seconds after which a wrapper such as `timeout` stops the command.
     pub time_limit: Option<u32>,
 }
 
@@ -195,13 +197,13 @@ pub(super) fn assignment(word: &str) -> Option<(&str, &str)> {
     (is_name && !name.is_empty()).then_some((name, value))
 }
 
-/// Whether a list of words that are separated by spaces has this one.
+/// Whether `word` is one of the space-separated words in `list`.
 pub(super) fn has_word(list: &str, word: &str) -> bool {
     list.as_bytes().split(|byte| *byte == b' ').any(|own| own == word.as_bytes())
         && !word.is_empty()
 }
 
-/// Reads a duration as `timeout` takes it.
+/// Parses a duration in the form that `timeout` takes, such as `90` or `5m`, into seconds.
 fn seconds(text: &str) -> Option<u32> {
     let number = text.trim_end_matches(['s', 'm', 'h']);
     let unit = match &text[number.len()..] {

@@ -17,12 +17,14 @@ use crate::review::authors::LineEdit;
 
 /// The most calls, steps and completed items that are tracked at once.
 const MAX_TRACKED: usize = 64;
-/// The only tool of the default models. Its input is a program that calls the other tools.
+/// The name of the only tool that Codex's default models have. Its input is a script that calls the
+/// other tools.
 const SCRIPT_TOOL: &str = "exec";
-/// How far the time of a record may be from the time of the item in it.
+/// How long before the record of a call an item may have started, and still count as a step of that
+/// call. The time of a record can differ a little from that of the item in it.
 const SLACK: SignedDuration = SignedDuration::from_secs(1);
 
-/// The calls of one rollout that have no output yet.
+/// The tool calls in one Codex log that have no output yet.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Calls {
     open: Vec<SteppedCall>,
@@ -37,11 +39,12 @@ pub(super) struct Calls {
 struct SteppedCall {
     id: u64,
     at: Option<Timestamp>,
-    /// The steps that the call has left. It is never empty.
+    /// The tools that the call has yet to finish, in order. The list is never empty.
     steps: Vec<CallStep>,
-    /// The files that a patch outside a script names. Old versions write no item that lists them.
+    /// The edits that the call's patch asks for, if the call is not a script. Old versions of Codex
+    /// write no completed item that lists them.
     files: Vec<PendingEdit>,
-    /// The ids of the commands that it runs or waits for.
+    /// The ids of the shell commands that the call runs or waits for.
     commands: Vec<u64>,
 }
 
@@ -110,7 +113,8 @@ impl SteppedCall {
 }
 
 impl Calls {
-    /// Decodes a call.
+    /// Emits the start of a tool call, with any shell commands and plan in it, and tracks the call
+    /// until its output comes.
     pub fn open(&mut self, call: &Payload, fingerprint: u64, events: &mut Events) {
         let (id, tool) = (call.call.digest(), call.tool.plain().unwrap_or_default());
         let text = call.arguments.decode().unwrap_or_default();

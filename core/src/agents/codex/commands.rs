@@ -15,7 +15,8 @@ use crate::paths::join_logged;
 /// How much of an output is searched for the lines that Codex puts before it.
 const HEADER_BYTES: usize = 16 << 10;
 
-/// Emits the start of each command that a call runs, and returns the ids that its output is about.
+/// Emits the start of each shell command that a call runs. Returns the ids of the commands that the
+/// call's output will report on, including any running one that it polls.
 pub(super) fn decode_call(
     call: u64,
     invocations: &[Invocation],
@@ -67,7 +68,8 @@ pub(super) fn decode_output(call: u64, ids: &[u64], parts: &[Text], events: &mut
             CommandEnd::Exited(CommandExit {
                 code: code.parse().ok(),
                 output: Some(PrivateText::cut_from([first, Text::default()], &output)),
-                // A poll has only what was printed since the one before.
+                // The output of a `write_stdin` call has only what was printed since the call
+                // before.
                 has_gap: id != call
                     || memmem::find(header, b"Total output lines").is_some()
                     // Only a check's output is worth searching.

@@ -22,7 +22,8 @@ use crate::agents::source::log_files::Decoder;
 use crate::agents::{ApiError, Turn, Version};
 use crate::model::{SessionId, Tokens, ToolKind};
 
-/// From this version on, a process holds a writer lock for each thread that it has loaded.
+/// The first version of Codex in which a process holds a lock file for each thread that it has
+/// loaded.
 const FIRST_WITH_LOCKS: Version = Version(0, 147, 0);
 /// The shortest delay before a tool runs that counts as a wait for the user. A shorter one is
 /// Codex's own work.
@@ -40,15 +41,16 @@ const IGNORED: &[&str] = &[
 /// Whom a thread works for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Role {
-    /// The user. Each such thread is a session.
+    /// The thread works for the user. Each such thread is a session.
     #[default]
     TopLevel,
     Subagent,
-    /// Codex's automatic reviewer of requests for approval.
+    /// The thread is Codex's automatic reviewer of requests for approval.
     Guardian,
 }
 
-/// Decodes one rollout, and keeps what only Codex records: its thread, forks, lock and name.
+/// Decodes one rollout, which is Codex's log of a thread, and keeps what only Codex records: the
+/// thread's id, forks, lock and name.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(in crate::agents) struct RolloutDecoder {
     pub(super) thread: Option<SessionId>,
@@ -56,13 +58,15 @@ pub(in crate::agents) struct RolloutDecoder {
     pub(super) parent: Option<SessionId>,
     pub(super) forked_from: Option<SessionId>,
     pub(super) role: Role,
-    /// The folder in the header, which copied turns cannot have changed.
+    /// The working folder that the log's header names, which turns copied from a parent cannot have
+    /// changed.
     pub(super) first_cwd: Option<String>,
     pub(super) copied: CopiedHistory,
-    /// Digests of the ids of all its turns, including copied ones.
+    /// Digests of the ids of all the log's turns, including those copied from a parent.
     pub(super) turns: BTreeSet<u64>,
 
-    /// Whether it was written by a version of Codex that holds writer locks.
+    /// Whether the log was written by a version of Codex that holds a lock file for each loaded
+    /// thread.
     pub(super) takes_locks: bool,
     pub(super) lock_history: LockHistory,
     /// Whether the thread was started in Codex's own terminal interface.
@@ -72,23 +76,25 @@ pub(in crate::agents) struct RolloutDecoder {
 
     pub(super) last_turn: LastTurn,
     pub(super) calls: Calls,
-    /// Whether it marks the starts and ends of turns, which old versions do not.
+    /// Whether the log marks the starts and ends of turns, which old versions of Codex do not.
     has_turn_events: bool,
-    /// Whether it has `token_usage_record`s, which then replace the `token_count` events.
+    /// Whether the log has `token_usage_record`s, which are then counted in place of its
+    /// `token_count` events.
     has_usage_records: bool,
     /// The running total in the last `token_count`, by which a repeat of it is recognised.
     running_total: Option<(Tokens, u64)>,
 }
 
-/// What is known about the last turn alone.
+/// What the decoder remembers about the log's last turn. It is reset when a new turn starts.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct LastTurn {
     /// A digest of the turn's id.
     pub fingerprint: u64,
     has_compacted: bool,
-    /// Whether it holds a prompt or names its trigger, which makes it more than a compaction.
+    /// Whether the turn holds a prompt or names what triggered it, which shows that it is more than
+    /// a compaction of the context.
     has_cause: bool,
-    /// Whether it proposed a plan for the user to accept.
+    /// Whether the turn proposed a plan for the user to accept.
     has_plan: bool,
 }
 
@@ -267,7 +273,7 @@ impl RolloutDecoder {
             None if self.last_turn.has_plan => TurnEnd::PlanOffered,
             None => TurnEnd::Finished,
         };
-        // Codex logs a compaction as a turn, but it is none of the user's.
+        // Codex logs a compaction as a turn, but it is not one of the user's turns.
         let was_compaction = self.last_turn.has_compacted && !self.last_turn.has_cause;
         if was_compaction && events.summary().turn.is_open() {
             events.emit(Event::Rewound(Rewind::LastTurn));
@@ -367,7 +373,8 @@ impl RolloutDecoder {
         self.emit_working(events);
     }
 
-    /// Emits the end of a command from a record that repeats the command.
+    /// Emits the end of a shell command, from a record that also repeats the command's text. A
+    /// command that the user typed is ignored.
     fn decode_command_end(&self, id: u64, event: &Payload, events: &mut Events) {
         let item = &event.item;
         if item.is_users {

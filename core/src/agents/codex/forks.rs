@@ -6,19 +6,23 @@ use serde::{Deserialize, Serialize};
 use super::record::{Payload, Record};
 use crate::model::Tokens;
 
+/// Which records at the start of a Codex log are a copy of the parent thread's history.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) enum CopiedHistory {
     #[default]
     Nothing,
+    /// The records whose `ordinal` is below this one are copies, as the log's header says.
     BeforeOrdinal(u64),
     /// The rollout may start with copied turns. Nothing marks where the copy ends, so each turn is
     /// judged by the time in its id.
     LeadingTurns(LeadingTurns),
 }
 
+/// Tracks which of a log's first turns are copies of its parent's, when the log does not mark where
+/// the copy ends.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct LeadingTurns {
-    /// The millisecond in the thread's own id.
+    /// When the thread was created, in milliseconds since 1970, as encoded in its id.
     created_at: Option<u64>,
     is_in_copy: bool,
     has_later_turn: bool,
@@ -27,12 +31,13 @@ pub(super) struct LeadingTurns {
     turns: Vec<(u64, Option<Tokens>)>,
 }
 
-/// A rollout's own work, which is what remains without the turns that its parent also has.
+/// The result of comparing a log's first turns with its parent's: which of them are copies, and the
+/// tokens that the others spent.
 #[derive(Default)]
 pub(super) struct OwnTurns {
     pub tokens: Option<Tokens>,
     pub are_all_copies: bool,
-    /// Digests of the turns set aside, sorted.
+    /// The sorted digests of the ids of the turns that the parent's log also has.
     pub copies: Vec<u64>,
 }
 
@@ -41,7 +46,7 @@ impl CopiedHistory {
         let names_parent = header.parent.plain().or(header.forked_from.plain()).is_some();
         match header.own_history_from {
             Some(ordinal) => Self::BeforeOrdinal(ordinal),
-            // A review copies nothing, yet shares its turn's id with its parent.
+            // The thread of a code review copies nothing, yet shares its turn's id with its parent.
             None if names_parent && !header.has_history_base && !header.is_review => {
                 Self::leading_turns(header.id.plain())
             }

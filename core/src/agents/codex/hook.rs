@@ -1,7 +1,8 @@
-//! The optional hook, which tells of approvals that a rollout cannot show.
+//! The optional hook that Codex runs, which reports the requests for approval that Codex's log
+//! cannot show.
 //!
-//! Each run of the hook appends one [`HookRecord`] to its thread's file in repobs's own folder, and then
-//! writes the time to one more file, which is all that a reader has to poll.
+//! Each run of the hook appends one [`HookRecord`] to its thread's file in repobs's own folder, and
+//! then writes the time to one more file, which is all that a reader has to poll.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -121,6 +122,7 @@ fn forget_old_threads(folder: &Path) {
 
 const MAX_CALLS: usize = 64;
 
+/// A request for the user's approval, as the hook reported it.
 pub(in crate::agents) struct ApprovalRequest {
     pub at: Timestamp,
     pub tool: Option<ToolKind>,
@@ -128,6 +130,8 @@ pub(in crate::agents) struct ApprovalRequest {
     pub call: Option<u64>,
 }
 
+/// The open calls and requests for approval in one thread's latest turn, according to the hook's
+/// records.
 #[derive(Default)]
 struct TurnReports {
     turn: Option<u64>,
@@ -184,6 +188,7 @@ impl RecordHandler for TurnReports {
     }
 }
 
+/// Reads the files that the hook writes, and keeps what they say about each thread.
 pub(in crate::agents) struct HookReports {
     folder: PathBuf,
     last_report: Option<Vec<u8>>,

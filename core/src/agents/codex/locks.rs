@@ -19,8 +19,8 @@ use crate::model::{Presence, SessionId, Source};
 
 /// What was seen of a thread's lock since the last record of its open turn.
 ///
-/// A leftover lock file keeps its old time when it is taken again, so nothing else shows that the
-/// turn was cut off and the thread then resumed.
+/// This is the only sign that a turn was cut off and the thread then resumed, because a leftover
+/// lock file keeps its old time when it is taken again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum LockHistory {
     #[default]
@@ -29,6 +29,8 @@ pub(super) enum LockHistory {
     RetakenAt(Timestamp),
 }
 
+/// What one listing of Codex's lock folders found: the state of each thread that has a lock file,
+/// and any errors.
 #[derive(Default)]
 struct Listed {
     threads: BTreeMap<SessionId, Process>,
@@ -38,6 +40,7 @@ struct Listed {
     errors: Vec<String>,
 }
 
+/// Tells which Codex threads a process has loaded, from the lock file that it holds for each.
 pub(super) struct WriterLocks {
     found: Listed,
     probe_error: Option<String>,
@@ -93,7 +96,8 @@ impl WriterLocks {
             (Presence::Gone, LockHistory::Unbroken | LockHistory::RetakenAt(_)) => {
                 LockHistory::Dropped
             }
-            // However soon it came, it is far enough after the turn to count as later.
+            // The time is put at least a second after the turn's last record, since `predates`
+            // ignores a smaller gap.
             (Presence::Alive, LockHistory::Dropped) => {
                 LockHistory::RetakenAt(now.max(turn_at + SignedDuration::from_secs(1)))
             }
@@ -146,8 +150,8 @@ impl WriterLocks {
         reading.health.probe_error = self.probe_error.clone();
     }
 
-    /// Tells from a thread's lock whether it is open. `takes_locks` is whether its release holds
-    /// locks.
+    /// Tells from a thread's lock file whether a process has the thread loaded. `takes_locks` is
+    /// whether the version of Codex that wrote `log` holds such locks.
     fn by_lock(&self, thread: &SessionId, log: &Path, takes_locks: bool) -> Process {
         let is_listed = || self.found.listed_roots.iter().any(|root| log.starts_with(root));
         match self.found.threads.get(thread) {

@@ -56,7 +56,7 @@ pub(super) static SPEC: AgentSpec = AgentSpec {
     open_replay: FileReplay::<RolloutDecoder>::open,
 };
 
-/// What has been read from one rollout.
+/// What has been read from one rollout, which is Codex's log of a thread.
 type Rollout = Decoded<RolloutDecoder>;
 type Rollouts = LogFiles<RolloutDecoder>;
 
@@ -70,7 +70,8 @@ struct Codex {
     reports: HookReports,
     /// The newest reading of each usage limit in any rollout.
     limits: Limits,
-    /// The threads whose files, lock, name or hook reports changed.
+    /// The threads whose files, lock, name or hook reports changed since their sessions were last
+    /// built.
     outdated: BTreeSet<SessionId>,
 }
 

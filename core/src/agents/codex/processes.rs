@@ -12,20 +12,23 @@ use crate::model::SessionId;
 /// What is known of a thread whose lock is held.
 #[derive(Clone, PartialEq, Eq)]
 pub(super) struct LoadedThread {
-    /// Its folder, which is unknown until its first prompt.
+    /// The thread's working folder, which is unknown until its first prompt.
     pub cwd: Option<PathBuf>,
-    /// Whether it was started in a terminal, as opposed to an editor or a script.
+    /// Whether the thread was started in a terminal, as opposed to an editor or a script.
     pub is_in_terminal: bool,
-    /// When it was last loaded or written to.
+    /// When the thread was last loaded or written to.
     pub used_at: Option<Timestamp>,
     pub is_working: bool,
-    /// When it asked for an approval that its files still show as pending.
+    /// When the thread asked for an approval that its files still show as pending.
     pub asked_at: Option<Timestamp>,
 }
 
+/// Infers from Codex's running processes which loaded threads the user has left, and which have had
+/// a command approved.
 pub(super) struct CodexProcesses {
     processes: AgentProcesses,
-    /// The processes that are terminals, as opposed to the daemon and its helpers.
+    /// The Codex processes that run its terminal interface, as opposed to the daemon and its
+    /// helpers.
     terminals: Vec<RunningProcess>,
     /// The threads for which a Codex terminal was seen running in the thread's folder. The terminal
     /// of any other thread may be running in another folder.

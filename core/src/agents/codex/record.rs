@@ -1,4 +1,5 @@
-//! The fields of a rollout line that matter, borrowed from the line.
+//! Parses one line of a Codex log into the fields that repobs uses, which are borrowed from the
+//! line.
 
 use jiff::{SignedDuration, Timestamp};
 use percent_encoding::percent_decode_str;
@@ -10,6 +11,7 @@ use crate::agents::reducer::LimitReading;
 use crate::agents::source::json::{Json, Text, Unparsed};
 use crate::model::{Provider, SessionId, Tokens};
 
+/// One line of a Codex log: its type, its time and its payload.
 #[derive(Default)]
 pub(in crate::agents) struct Record<'a> {
     /// The type of the record. The header of the earliest log format has none.
@@ -20,6 +22,8 @@ pub(in crate::agents) struct Record<'a> {
     pub payload: Payload<'a>,
 }
 
+/// The fields that repobs reads from the payload of a record of any type. Those that a record lacks
+/// keep their defaults.
 #[derive(Default)]
 pub(in crate::agents) struct Payload<'a> {
     pub kind: Text<'a>,
@@ -39,7 +43,7 @@ pub(in crate::agents) struct Payload<'a> {
     pub call: Text<'a>,
     pub arguments: Text<'a>,
     pub text: Text<'a>,
-    /// The texts of a script's output, which is a list.
+    /// The parts of a call's output when that is a list of texts, as it is for a script.
     pub output_parts: Vec<Text<'a>>,
     pub role: Text<'a>,
     pub trigger: Text<'a>,
@@ -77,7 +81,7 @@ pub(in crate::agents) struct CompletedItem<'a> {
     pub has_questions: bool,
     pub started_at: Option<Timestamp>,
     pub completed_at: Option<Timestamp>,
-    /// How long it ran, without any wait for approval.
+    /// How long the command ran, without any wait for approval.
     pub ran_for: Option<SignedDuration>,
 }
 
@@ -89,12 +93,13 @@ pub(in crate::agents) struct ChangedFile<'a> {
     pub kind: Text<'a>,
     /// The whole text of a file that was added or deleted.
     pub content: Text<'a>,
-    /// The hunks of an update.
+    /// The hunks of a unified diff, for a file that was updated.
     pub diff: Text<'a>,
     pub moved_to: Text<'a>,
 }
 
-/// The `rate_limits` beside a token count. Both windows are null after a refused request.
+/// The account's usage limits, from the `rate_limits` field of a `token_count` event. Both of their
+/// periods are null after a refused request.
 #[derive(Default)]
 pub(in crate::agents) struct RateLimits<'a> {
     name: Text<'a>,
@@ -110,6 +115,7 @@ struct LimitWindow {
     resets_in: Option<SignedDuration>,
 }
 
+/// The token counts in one of Codex's usage objects, by kind and as Codex's own total.
 #[derive(Clone, Copy, Default)]
 pub(in crate::agents) struct Usage {
     pub tokens: Tokens,
@@ -166,7 +172,7 @@ impl<'a> Payload<'a> {
             b"rate_limits" => self.limits.read(json),
             b"started_at_ms" => self.item.started_at = json.time(),
             b"completed_at_ms" => self.item.completed_at = json.time(),
-            // Releases without items say the same in an event.
+            // Versions that log no completed items put these fields in the event itself.
             b"changes" | b"success" | b"command" | b"exit_code" | b"aggregated_output"
             | b"status" | b"duration" => self.item.read(json, key),
             b"subagent_history_start_ordinal" => self.own_history_from = json.number(),
@@ -239,7 +245,8 @@ impl<'a> CompletedItem<'a> {
         self.status == CallStatus::Succeeded
     }
 
-    /// Returns what a command gave to its shell, which is the last of its arguments.
+    /// Returns the command line that the shell was given, which is the last of the logged
+    /// arguments.
     pub fn command_line(&self) -> Option<String> {
         let mut last = Text::default();
         self.command.json().array(|json| last = json.text());
@@ -307,7 +314,7 @@ impl<'a> CompletedItem<'a> {
 }
 
 impl<'a> RateLimits<'a> {
-    /// Returns a reading for each window that says how much is used.
+    /// Returns a reading for each period of the limit that says how much is used.
     pub fn readings(&self, observed_at: Timestamp) -> impl Iterator<Item = LimitReading> {
         self.windows.iter().flatten().filter_map(move |window| {
             let resets_at =

@@ -3,6 +3,7 @@
 //! Nothing is run or fully parsed. Telling code from strings and comments is enough to keep a
 //! command that merely mentions a tool or a permission from counting as one.
 
+/// One token of JavaScript or JSON. Comments and white space have none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Token<'a> {
     Word(&'a str),
@@ -13,13 +14,14 @@ enum Token<'a> {
 
 use Token::{Punctuation, Quoted, Word};
 
-/// A tool that the source calls.
+/// One call of a tool, as it is written in a script or in JSON arguments.
 pub(super) struct Invocation<'a> {
     pub tool: &'a str,
-    /// What follows the opening bracket, up to the next call.
+    /// The tokens that follow the call's opening bracket, up to the next call of a tool.
     arguments: &'a [Token<'a>],
 }
 
+/// The tokens of a call's arguments, which are a JavaScript program or a JSON object.
 pub(super) struct Script<'a>(Vec<Token<'a>>);
 
 impl<'a> Script<'a> {
@@ -103,7 +105,7 @@ impl<'a> Invocation<'a> {
         }
     }
 
-    /// The command or question, in words for a person.
+    /// Returns the command or question in the call's arguments, as text to show to the user.
     pub fn request(&self) -> Option<String> {
         let keys = ["cmd", "command", "question", "title"].into_iter();
         let words: Vec<_> = match keys.flat_map(|key| values(self.arguments, key)).next()? {
@@ -154,6 +156,7 @@ pub(super) struct PatchedFile {
     pub text: String,
 }
 
+/// What a patch in Codex's own format does to one file.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum PatchAction {
     Add,
@@ -191,7 +194,7 @@ pub(super) fn parse_patch(patch: &str) -> Vec<PatchedFile> {
     files
 }
 
-/// Lists the tokens that follow each `key:`. No list is empty.
+/// For each `key:` among the tokens, yields all the tokens after it. No yielded slice is empty.
 fn values<'a>(tokens: &'a [Token<'a>], key: &'a str) -> impl Iterator<Item = &'a [Token<'a>]> {
     (0..tokens.len()).filter_map(move |at| match &tokens[at..] {
         [Word(name) | Quoted(name), Punctuation(':'), rest @ ..]
@@ -203,7 +206,8 @@ fn values<'a>(tokens: &'a [Token<'a>], key: &'a str) -> impl Iterator<Item = &'a
     })
 }
 
-/// The text up to the closing quote, and what follows that.
+/// Splits `rest` at the first `quote` that is not escaped, into the string's content and the text
+/// after the string.
 fn quoted(rest: &str, quote: u8) -> (&str, &str) {
     let is_unescaped =
         |at: &usize| rest[..*at].bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 0;

@@ -22,12 +22,14 @@ struct ThreadState {
     cwd: Option<PathBuf>,
     doing: Option<Doing>,
     asked_at: Option<Timestamp>,
-    /// Whether every turn so far is a copy of its parent's, so that it has no state of its own.
+    /// Whether every turn so far is a copy of the parent thread's, so that this thread has no state
+    /// of its own.
     has_only_copies: bool,
 }
 
 impl Codex {
-    /// Builds the session of a top-level thread. Returns none if `id` does not head a session.
+    /// Builds the session of a top-level thread. Returns none if `id` is not the top-level thread
+    /// of a session.
     pub(super) fn session(
         &self,
         id: &SessionId,

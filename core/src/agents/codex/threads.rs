@@ -1,4 +1,5 @@
-//! Where rollouts lie, and which thread each belongs to.
+//! Says where Codex keeps its logs, which it calls rollouts, and groups them into threads and the
+//! threads into sessions.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -69,6 +70,7 @@ impl<'a> Thread<'a> {
     }
 }
 
+/// An index of which log files belong to which Codex thread.
 #[derive(Default)]
 pub(super) struct Threads {
     owners: HashMap<LogPath, SessionId>,
@@ -155,6 +157,8 @@ fn owner(path: &Path, log: &LogFile<RolloutDecoder>) -> Option<SessionId> {
 /// ancestor.
 pub(super) const MAX_GENERATIONS: usize = 32;
 
+/// Groups Codex threads into sessions, each a top-level thread with its subagents, and tracks which
+/// thread was spawned or forked from which.
 #[derive(Default)]
 pub(super) struct Families {
     /// For each thread, the threads that it was spawned or forked from.

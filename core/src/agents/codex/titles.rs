@@ -29,12 +29,14 @@ const HEAD_BYTES: u64 = 32 << 20;
 pub(super) struct CheckedName {
     /// A digest of the name that was checked.
     digest: u64,
-    /// How many first prompts it was compared with. It is checked again if another is found.
+    /// How many first prompts the name was compared with: the thread's own and its ancestors'. The
+    /// name is checked again if another is found.
     prompts: usize,
     verdict: Verdict,
 }
 
-/// Whether a name may be shown. A later variant overrides an earlier one.
+/// Whether a thread's name may be shown, which it must not be if it is prompt text. Of several
+/// verdicts on one name, the latest variant counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 enum Verdict {
     Safe,
@@ -83,6 +85,8 @@ impl RecordHandler for Names {
     }
 }
 
+/// The names that Codex has stored for its threads, read from the `session_index.jsonl` in each of
+/// its folders.
 #[derive(Default)]
 pub(super) struct Titles {
     indexes: BTreeMap<PathBuf, Tail<Names>>,
@@ -115,7 +119,8 @@ impl Titles {
         self.verdict(thread) == Some(Verdict::Prompt)
     }
 
-    /// Judges the thread's name, unless that has been done with the prompts now at hand.
+    /// Compares the thread's name with its own and its ancestors' first prompts, and stores the
+    /// verdict. Does nothing if the name was already compared with all of those prompts.
     pub fn check_name(&self, id: &SessionId, threads: &Threads, logs: &mut Rollouts) {
         let Some(name) = self.name(id) else { return };
         let Some(thread) = threads.get(id, logs) else { return };

@@ -99,7 +99,8 @@ pub(super) fn complete(data: Unparsed, agent: Text, events: &mut Events) {
     }
 }
 
-/// Reads the code from an output that ends in `exit code 1>`, as older releases have it.
+/// Reads the exit code from an output that ends in a note such as
+/// `<shellId: 0 completed with exit code 1>`, which is how older releases log it.
 fn code_in(output: &[u8]) -> Option<i32> {
     let note = output.rsplit(|byte| *byte == b'<').next()?.strip_suffix(b">")?;
     std::str::from_utf8(note).ok()?.rsplit_once("with exit code ")?.1.parse().ok()
@@ -116,7 +117,7 @@ fn emit_edits(mut named: Vec<String>, diff: &str, events: &mut Events) {
         None => format!("/{path}"),
     };
     for FilePatch { old, new, hunks } in files_of(diff) {
-        // The diff takes the end of a file for one more line, which is empty.
+        // Copilot's diff shows the end of a file as one more line, which is empty.
         let hunks = hunks.trim_end_matches('\n');
         let hunks = hunks.strip_suffix("\n ").unwrap_or(hunks).to_owned() + "\n";
         match (old, new) {

@@ -29,6 +29,7 @@ const FAMILIES: [&str; 11] = [
 const SUBAGENTS_CALL: u64 = 0;
 const MAX_SUBAGENTS: usize = 64;
 
+/// One line of a Copilot log, with its `data` left unparsed until it is needed.
 #[derive(Default)]
 pub(super) struct Record<'a> {
     kind: Text<'a>,
@@ -38,7 +39,8 @@ pub(super) struct Record<'a> {
     data: Unparsed<'a>,
 }
 
-/// Decodes one log.
+/// Turns the records of one Copilot log into events, and keeps what only Copilot records, such as
+/// whether its process exited.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct EventDecoder {
     /// The time of the last record.
@@ -54,7 +56,8 @@ pub(super) struct EventDecoder {
     has_own_records: bool,
     /// Whether the model's last message called no tool, so that the turn is about to end.
     has_answered: bool,
-    /// The subagents that have started and not completed.
+    /// The subagents that have started and not completed, each as a digest of the id of the call
+    /// that started it.
     working: Vec<u64>,
 }
 
@@ -73,7 +76,7 @@ pub(super) struct RunUsage {
 }
 
 impl RunUsage {
-    /// Whether every reply is accounted for, so that the sum may be shown.
+    /// Whether the tokens of every reply have been counted, so that their sum may be shown.
     pub fn is_complete(&self) -> bool {
         !self.has_gap && !self.is_pending
     }
@@ -87,7 +90,7 @@ impl RunUsage {
         let [models, file_size] = shutdown.fields(["modelMetrics", "eventsFileSizeBytes"]);
         let mut total = Tokens::default();
         models.json().entries(|json, _| total += tokens_of(json.unparsed().get("usage")));
-        // The releases that log the size of the file count all the runs so far.
+        // In the releases that log the size of the file, the total covers all the runs so far.
         let earlier = if file_size.is_present() { self.last_total } else { Tokens::default() };
         if self.is_pending && !self.includes_parent {
             events.emit(Event::Usage {

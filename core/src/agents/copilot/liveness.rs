@@ -18,7 +18,7 @@ use crate::model::{Presence, SessionId, Source};
 pub(super) struct LockProbe {
     lock_error: Option<String>,
     processes: ProcessProbe,
-    /// The system's locks, once they have been needed in this scan.
+    /// The system's table of file locks, which is read when a scan first needs it.
     table: Option<Locks>,
 }
 
@@ -48,7 +48,8 @@ impl LockProbe {
             let since = stamp.modified.and_then(|at| Timestamp::try_from(at).ok());
             let (is_alive, source) = match name_of(path).split('.').collect::<Vec<_>>()[..] {
                 [_, _, "hold"] => (self.is_held(path), Source::WriterLock),
-                // An older release takes no lock, so its pid must have started before it wrote the file.
+                // An older release takes no lock, so its pid must have started before it wrote the
+                // file.
                 [_, pid, "lock"] if !has_hold(path) => {
                     let process = Identity {
                         pid: pid.parse().ok()?,
@@ -90,7 +91,8 @@ impl Openings {
         self.opened_at.get(session).copied()
     }
 
-    /// Reads the files that changed, and returns the sessions whose entries did.
+    /// Reads `open-sessions-state.json` in each root again if any of them changed, and returns the
+    /// sessions whose entries changed.
     pub fn refresh(&mut self, roots: &[PathBuf]) -> Vec<SessionId> {
         let files = roots.iter().map(|root| root.join("open-sessions-state.json"));
         let files: Vec<_> =

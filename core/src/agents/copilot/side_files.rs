@@ -27,7 +27,8 @@ pub(super) fn given_name(folder: &Path) -> Option<String> {
     label(value("name").filter(|_| value("user_named").is_some_and(|it| it == "true"))?)
 }
 
-/// Lists the keys and values of a YAML mapping in turn. A value that is not a scalar is empty.
+/// Lists the top-level keys and values of a YAML mapping alternately: a key, its value, the next
+/// key. A value that is not a scalar is given as an empty string.
 fn top_fields(text: &str) -> Option<Vec<String>> {
     let (mut parser, mut depth, mut fields) = (Parser::new_from_str(text), 0, Vec::new());
     loop {

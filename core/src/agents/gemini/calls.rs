@@ -12,8 +12,8 @@ use crate::agents::events::{
 use crate::agents::source::json::{Text, Unparsed};
 use crate::model::ToolKind;
 
-/// The ids of the calls of one message that have ended. Gemini writes a message again with all its calls,
-/// and these must not be emitted twice.
+/// The ids of the calls of one message that have ended. Gemini writes a message again with all its
+/// calls, and these must not be emitted twice.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Calls {
     message: u64,
@@ -21,7 +21,8 @@ pub(super) struct Calls {
 }
 
 impl Calls {
-    /// Forgets the calls of the message before, unless this is that message again.
+    /// Starts on the calls of `message`. The ended calls are forgotten, unless it is the same
+    /// message written again.
     pub fn begin_message(&mut self, message: u64) {
         if self.message != message {
             *self = Self { message, ..Self::default() };

@@ -1,7 +1,8 @@
 //! Turns the records of a Gemini CLI log into events.
 //!
 //! A message is written again, whole, each time one of its calls changes. The records that edit
-//! what the model remembers are not applied, since they remove turns whose tokens and edits were real.
+//! what the model remembers are not applied, since they remove turns whose tokens and edits were
+//! real.
 
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
@@ -32,7 +33,8 @@ pub(super) struct Record<'a> {
     summary: Text<'a>,
     messages: Unparsed<'a>,
     set: Unparsed<'a>,
-    /// Whether it is a `$patch` or `$rewindTo` record, which edits the history that the model sees.
+    /// Whether this is a `$patch` or `$rewindTo` record, which edits the history that the model
+    /// sees.
     is_patch: bool,
 }
 
@@ -86,7 +88,8 @@ pub(super) struct ChatDecoder {
     /// Whether a process resumed the session, and has had no prompt since.
     pub is_resumed: bool,
     is_subagent: bool,
-    /// Whether the messages are the copies that a compaction makes.
+    /// Whether the messages now being read are copies of earlier ones, which Gemini writes when it
+    /// compacts the context.
     is_in_copies: bool,
     calls: Calls,
 }
@@ -124,7 +127,7 @@ impl ChatDecoder {
         self.session = header.session.plain().and_then(label);
         self.is_subagent = header.is_subagent || super::is_subagent(events.log);
         self.set_title(header.summary);
-        // The log does not name its folder. A file beside its `chats` does.
+        // The log does not name its working folder. A file beside the `chats` folder does.
         let chats = events.log.ancestors().find(|folder| name_of(folder) == CHATS);
         if let Some(Ok(cwd)) = chats.map(|chats| read_small(&chats.with_file_name(".project_root")))
         {
@@ -190,7 +193,8 @@ impl ChatDecoder {
             events.emit(Event::ContextUsed(Some(tokens.total())));
             events.emit_field(message.model, |name| Event::Model(name));
         } else if !message.content.text().is_present() {
-            // The program made this reply up, as it does to complete a history.
+            // Gemini CLI itself wrote this reply, and not the model, as it does to complete a
+            // history.
             return;
         }
         events.emit(Event::Reply(text.into()));

@@ -126,8 +126,8 @@ impl Gemini {
         }
     }
 
-    /// Infers whether a process has the session open. A Gemini process is assumed to if it runs in
-    /// the session's folder and started before the log was last written.
+    /// Infers whether a process has the session open. A Gemini process is assumed to have it open
+    /// if it runs in the session's folder and started before the log was last written.
     fn process(&self, path: &Path, Chat { summary, decoder }: &Chat, chats: &Chats) -> Process {
         let (Some(running), Some(cwd)) = (self.processes.own(), summary.cwd.as_deref()) else {
             return Process::Unknown;
@@ -218,7 +218,8 @@ impl Gemini {
     }
 }
 
-/// Whether the log's next step is a shell command.
+/// Whether the log's oldest open call is a shell command, which may be running or awaiting
+/// approval.
 fn has_command(summary: &Summary) -> bool {
     summary.turn == Turn::Tool && summary.calls.doing().is_some_and(|it| it.tool == ToolKind::Shell)
 }

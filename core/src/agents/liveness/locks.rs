@@ -51,13 +51,14 @@ mod system {
             Ok(self.rows(path)?.any(|row| row.contains("FLOCK")))
         }
 
-        /// Lists the processes that hold any kind of lock on a file, or none if that cannot be told.
+        /// Lists the processes that hold any kind of lock on a file, or none if that cannot be
+        /// told.
         pub fn holders(&self, path: &Path) -> Option<Vec<u32>> {
             let pid = |row: &str| row.split_whitespace().nth(4)?.parse().ok();
             Some(self.rows(path).ok()?.filter_map(pid).collect())
         }
 
-        /// The table's rows for the locks that are held on a file.
+        /// The rows of `/proc/locks` for the locks that are held on a file.
         fn rows(&self, path: &Path) -> io::Result<impl Iterator<Item = &str>> {
             let file = path.symlink_metadata()?;
             let (major, minor) = (libc::major(file.dev()), libc::minor(file.dev()));

@@ -1,32 +1,37 @@
-//! Tells whether the process that wrote a live file still runs.
+//! Tells whether the process that wrote a live file still runs. A live file is one that an agent
+//! keeps while it has a session open, and that names the agent's process.
 
 use jiff::{SignedDuration, Timestamp};
 
-/// How much later than the time in its live file a process may have started, and still count as the
-/// one that wrote the file.
+/// How much later than the time recorded in an agent's status or lock file a process may have
+/// started, and still count as the one that wrote the file.
 const START_SLACK: SignedDuration = SignedDuration::from_secs(2);
 
-/// How a live file names its process.
+/// Identifies a process as an agent's status or lock file records it. The start time tells it from
+/// a later process with the same pid.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(in crate::agents) struct Identity {
     pub pid: u32,
     pub started_at: Option<Timestamp>,
-    /// On Linux, the start in clock ticks since boot.
+    /// On Linux, when the process started, in clock ticks since boot.
     pub start_mark: Option<String>,
+    /// The system on which the pid is valid, such as a machine and its pid namespace.
     pub domain: Option<String>,
 }
 
+/// When a running process started, as a time and, on Linux, in clock ticks since boot.
 struct Start {
     at: Option<Timestamp>,
     mark: Option<String>,
 }
 
+/// Looks up processes by pid, after testing that such look-ups work on this system.
 pub(in crate::agents) struct ProcessProbe {
     /// Why process look-ups cannot be trusted, if a test look-up did not find repobs itself.
     pub error: Option<String>,
 }
 
-/// The processes of one scan.
+/// The result of looking up some pids, which tells whether each of those processes is running.
 pub(in crate::agents) struct Processes(Option<system::Table>);
 
 impl ProcessProbe {
@@ -48,7 +53,8 @@ impl ProcessProbe {
 }
 
 impl Processes {
-    /// Whether one of the processes that were looked at is running, or none if that cannot be told.
+    /// Whether `process` is running, or none if that cannot be told. Its pid must be among those
+    /// that were looked up.
     pub fn is_alive(&self, process: &Identity) -> Option<bool> {
         if !process.domain.as_deref().is_none_or(system::is_own_domain) {
             return None;
@@ -115,8 +121,8 @@ mod system {
     pub static HOST: LazyLock<String> =
         LazyLock::new(|| System::host_name().unwrap_or_default().to_lowercase());
 
-    /// Whether the system that a live file names is this one, so that its pid can be checked. A pid
-    /// from WSL, a container or another PC with the same profile means nothing here.
+    /// Whether the system that an agent recorded beside a pid is this one, so that the pid can be
+    /// checked. A pid from WSL, a container or another PC with the same profile means nothing here.
     pub fn is_own_domain(domain: &str) -> bool {
         match domain.split_once(':') {
             Some(("win32", host)) => host.to_lowercase() == *HOST,

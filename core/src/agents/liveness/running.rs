@@ -16,7 +16,7 @@ use crate::paths::PathKey;
 const POLL_INTERVAL: Duration = Duration::from_millis(1_900);
 /// How many of a process's first arguments can name the script that it runs.
 const SCRIPT_ARGUMENTS: usize = 4;
-/// How far below an agent's process its commands are looked for.
+/// How many levels of child processes below an agent's process are searched for its commands.
 const MAX_DEPTH: usize = 8;
 
 /// One running process.
@@ -24,10 +24,10 @@ const MAX_DEPTH: usize = 8;
 pub(in crate::agents) struct RunningProcess {
     pub pid: u32,
     parent: u32,
-    /// The name of its program in lower case, without `.exe`.
+    /// The name of the process's program in lower case, without `.exe`.
     pub name: String,
     pub started_at: Timestamp,
-    /// Its working folder. This is read only for an agent's processes and their commands.
+    /// The process's working folder. This is read only for an agent's processes and their commands.
     cwd: Option<PathKey>,
 }
 
@@ -44,7 +44,7 @@ impl RunningProcess {
         self.cwd.is_none()
     }
 
-    /// Whether one of its first arguments passes the test.
+    /// Whether one of the first few arguments on the process's command line passes `test`.
     pub fn has_argument(&self, test: impl Fn(&str) -> bool) -> bool {
         system::arguments(self.pid).iter().take(SCRIPT_ARGUMENTS).any(|argument| test(argument))
     }
@@ -96,7 +96,8 @@ impl AgentProcesses {
         has_changed
     }
 
-    /// Like [`Self::list`], unless that was done a moment ago.
+    /// Lists all the processes again, unless that was done within the last `POLL_INTERVAL`. Returns
+    /// whether the agent's own have changed.
     pub fn poll(&mut self) -> bool {
         self.listed_at.is_none_or(|at| at.elapsed() >= POLL_INTERVAL) && self.list()
     }

@@ -10,7 +10,8 @@ use crate::agents::patches::{hunks_of, lines_with};
 use crate::agents::source::json::Unparsed;
 use crate::model::ToolKind;
 
-/// The calls of the present message that have ended.
+/// The ids of the calls of the present message that have ended. A message is read again until it is
+/// complete, and these must not be emitted twice.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Calls {
     ended: Vec<u64>,
@@ -120,7 +121,7 @@ fn end_command(id: u64, metadata: Unparsed, output: Unparsed, events: &mut Event
     events.emit(Event::CommandEnded { id, end });
 }
 
-/// Emits the end of a background command, if a message from the program announces one.
+/// Emits the end of a background command, if a message that OpenCode itself wrote announces one.
 pub(super) fn end_background_command(message: Unparsed, events: &mut Events) {
     let [shell, code] = message.get("metadata").fields(["shellID", "exit"]);
     if shell.is_present() {

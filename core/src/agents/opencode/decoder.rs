@@ -16,17 +16,18 @@ use crate::model::Tokens;
 /// prompts that the user has queued can stand in between.
 pub(super) const LOOK_AHEAD: usize = 16;
 
-/// Decodes one session.
+/// Turns the messages of one OpenCode session into events, and remembers how far it has got.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct MessageDecoder {
     /// The last message that is fully decoded.
     pub settled: Option<MessageKey>,
-    /// Whether a message after that one is still being written.
+    /// Whether a message after `settled` is still being written.
     pub has_unsettled: bool,
     calls: Calls,
 }
 
-/// The fields of a message, in the same form whichever generation of tables it was read from.
+/// The fields of a message, in the same form whether it was read from OpenCode's older or newer
+/// tables.
 struct Fields<'a> {
     role: &'a [u8],
     data: Unparsed<'a>,
@@ -44,7 +45,7 @@ impl<'a> Fields<'a> {
         Self { role, data, time, parts: parts.collect() }
     }
 
-    /// Returns what the user typed, which is absent if the program wrote the message.
+    /// Returns what the user typed, which is absent if OpenCode itself wrote the message.
     fn prompt(&self) -> Text<'a> {
         let typed = self.parts.iter().find_map(|part| {
             let [kind, text, is_synthetic] = part.fields(["type", "text", "synthetic"]);
@@ -65,7 +66,8 @@ pub(super) fn is_start_of_prompt(title: &str, first: &Page) -> Option<bool> {
 }
 
 impl MessageDecoder {
-    /// Emits what is new in a page. Returns whether the session has been read to its end.
+    /// Emits the events of a page of messages that have not been emitted yet. Returns whether the
+    /// session has been read to its end.
     pub fn decode(&mut self, session: &SessionRow, page: &Page, events: &mut Events) -> bool {
         if !session.directory.is_empty() {
             events.emit(Event::Cwd(&session.directory));
@@ -177,7 +179,8 @@ fn tokens_of(tokens: Unparsed) -> Tokens {
     }
 }
 
-/// How an error ends a turn.
+/// Tells from the error that OpenCode logged whether the turn was interrupted or failed, and why it
+/// failed.
 fn end_by(error: Unparsed) -> TurnEnd {
     let [name, kind, status, data] = error.fields(["name", "type", "status", "data"]);
     match name.or(kind).text().raw() {

@@ -58,9 +58,10 @@ struct OpenCode {
     home: Option<PathBuf>,
     /// The processes that have each database open, where the system can tell.
     holders: BTreeMap<LogPath, Vec<u32>>,
-    /// The sessions that have not ended, each with whether it has a command that has not begun.
+    /// The sessions that a process may have open, each with whether it has a call that has not
+    /// begun to run.
     open: BTreeMap<String, bool>,
-    /// Those of them whose process is known.
+    /// The sessions in `open` for which a running process was found.
     alive: BTreeSet<String>,
     outdated: BTreeSet<String>,
 }
@@ -85,9 +86,9 @@ impl OpenCode {
         self.holders = databases.paths().filter_map(holders).collect();
     }
 
-    /// Infers whether a process has the session open. A process is assumed to if it has the
-    /// database open and started before the session was last written. In the first generation each
-    /// terminal has its own process, which must also run in the session's folder.
+    /// Infers whether a process has the session open. A process is assumed to have it open if it
+    /// has the database open and started before the session was last written. With OpenCode's older
+    /// tables, each terminal has its own process, which must also run in the session's folder.
     fn process(&self, store: &Store, log: &Log, written_at: Option<Timestamp>) -> Process {
         let Some(running) = self.processes.own() else { return Process::Unknown };
         let holders = self.holders.get(&store.path);
@@ -170,7 +171,7 @@ impl OpenCode {
     }
 }
 
-/// Returns the state of a session's turn. The second generation does not record that a command has
+/// Returns the state of a session's turn. OpenCode's newer tables do not record that a command has
 /// begun, so that is inferred from a new output file in OpenCode's `shell` folder.
 fn turn_of(log: &Log, store: &Store) -> Turn {
     let command = log.summary.calls.doing().filter(|it| it.tool == ToolKind::Shell);

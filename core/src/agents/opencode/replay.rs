@@ -12,6 +12,8 @@ use crate::agents::reducer::Summary;
 use crate::agents::source::Replay;
 use crate::agents::source::sqlite::{Database, Revision};
 
+/// A replay of one OpenCode session from its database rows, which remembers the last message that
+/// it decoded.
 pub(super) struct RowReplay {
     log: LogId,
     database: Arc<Database>,

@@ -1,4 +1,4 @@
-//! The queries on OpenCode's database, in the tables of either generation.
+//! The queries on OpenCode's database, in both the older and the newer set of tables.
 //!
 //! Each uses an index, so that its cost does not depend on the size of the database.
 
@@ -9,7 +9,7 @@ use strum::VariantArray;
 
 use crate::agents::source::sqlite::Tables;
 
-/// A row with more data than this is skipped without being loaded.
+/// The size of the largest row whose data is loaded. The data of a larger row is skipped.
 const MAX_ROW_BYTES: i64 = 16 << 20;
 
 /// Which of OpenCode's two sets of tables a session is stored in. Releases of the second generation
@@ -78,7 +78,7 @@ pub(super) fn session(
                 id: id.to_owned(),
                 generation,
                 parent: text(0),
-                // It becomes the name of a folder.
+                // The project's id is used as a folder's name, so it must be a plain word.
                 project: text(1).filter(is_name).unwrap_or_default(),
                 directory: text(2).unwrap_or_default(),
                 version: text(3).unwrap_or_default(),
@@ -94,7 +94,8 @@ pub(super) fn session(
     Ok(None)
 }
 
-/// The highest row ids that were seen in each generation's sessions and messages.
+/// The highest row ids that were seen, indexed by `Generation` and then by table: sessions first,
+/// then messages.
 pub(super) type RowIds = [[i64; 2]; 2];
 
 /// Lists the sessions that are new or have new messages since the row ids in `seen`, or all
@@ -142,17 +143,17 @@ pub(super) struct MessageKey {
 /// One message, as JSON. It holds private text, so it cannot be printed or serialised.
 pub(super) struct Message {
     pub key: MessageKey,
-    /// The message's type in the second generation. In the first it is empty, and `data` has a
-    /// `role`.
+    /// The message's type in OpenCode's newer tables. In the older ones it is empty, and `data` has
+    /// a `role`.
     pub kind: String,
     /// The message's JSON. It is empty if the row is too large to read.
     pub data: Vec<u8>,
-    /// The JSON of each part of the message, in the first generation. In the second, the parts are
-    /// under `content` in `data`.
+    /// The JSON of each part of the message, in OpenCode's older tables. In the newer ones, the
+    /// parts are under `content` in `data`.
     pub parts: Vec<Vec<u8>>,
 }
 
-/// Some messages of one session, in order.
+/// Consecutive messages of one session, as one read returns them.
 #[derive(Default)]
 pub(super) struct Page {
     pub messages: Vec<Message>,

@@ -27,7 +27,8 @@ pub(super) const PAGE_BYTES: usize = 1 << 20;
 /// The most sessions in one read. A read must be repeated if OpenCode overwrites its pages
 /// meanwhile, which seldom happens to a short one.
 const SESSIONS_PER_READ: usize = 200;
-/// A session counts as in use for this long after its last message, or while one is being written.
+/// How long after its last message a session is still read again at every change to the database. A
+/// session with an incomplete message always is.
 const IN_USE_FOR: SignedDuration = SignedDuration::from_hours(1);
 /// How many reads in a row may fail because OpenCode was writing, before an error is reported.
 const MAX_SPOILED: usize = 10;
@@ -37,22 +38,23 @@ const MAX_DEPTH: usize = 16;
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Log {
     pub row: SessionRow,
-    /// Its title, once that is known not to be a prompt.
+    /// The session's title, once that is known not to be a prompt.
     pub title: Option<String>,
     pub has_prompt_as_title: bool,
-    /// A digest of the title that was last judged.
+    /// A digest of the title that was last compared with the first prompt.
     judged_title: u64,
     pub summary: Summary,
     decoder: MessageDecoder,
-    /// Whether it has been read to its end. Until then it would show an old state as the present one.
+    /// Whether the session has been read to its end. Until then it would show an old state as the
+    /// present one.
     is_read: bool,
 }
 
-/// What one read found about one session.
+/// What one read of the database returned for one session, before it is decoded.
 struct Fetched {
     row: SessionRow,
     page: Page,
-    /// A title that is new, and whether it is a prompt.
+    /// The session's title if it has changed, and whether it is the start of the first prompt.
     title: Option<(String, bool)>,
 }
 
@@ -68,7 +70,7 @@ pub(super) struct Store {
     due: Vec<String>,
     /// The database's revision and its highest row ids when it was last checked for changes.
     seen: Option<(Revision, RowIds)>,
-    /// The revision at which every session was last looked at.
+    /// The database's revision when all of its sessions were last queued to be read.
     swept: Option<Revision>,
     spoiled_reads: usize,
     error: Option<String>,
@@ -224,7 +226,8 @@ impl Store {
         Ok(Some(Fetched { row, page, title: is_prompt.map(|is_prompt| (title, is_prompt)) }))
     }
 
-    /// Takes what was read about one session, and returns whether that changed anything.
+    /// Decodes what was fetched for one session, or forgets the session if its row is gone. Returns
+    /// whether that changed anything.
     fn apply(&mut self, id: &String, fetched: Option<Fetched>, now: Timestamp) -> bool {
         self.in_use.remove(id);
         if let Some(parent) = self.logs.get(id).and_then(|log| log.row.parent.clone()) {
@@ -258,7 +261,8 @@ impl Store {
     }
 }
 
-/// All of OpenCode's databases. A build that is not a release keeps its own beside the usual one.
+/// All of OpenCode's databases. There can be several, since a build of OpenCode that is not a
+/// release keeps its own beside the usual one.
 pub(super) struct Databases {
     stores: BTreeMap<LogPath, Store>,
     /// The top-level sessions that were found, changed or lost since `take_changed` was called.

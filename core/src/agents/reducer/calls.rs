@@ -17,7 +17,7 @@ const MAX_OPEN: usize = 64;
 pub(in crate::agents) struct OpenCalls {
     open: Vec<OpenCall>,
     /// The calls that have begun to run. A start can be logged before its call, so these are kept
-    /// apart.
+    /// apart from `open`.
     running: Vec<RunningCall>,
 }
 

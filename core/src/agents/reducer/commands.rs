@@ -15,7 +15,8 @@ use crate::model::{Check, CheckOutcome, TestCounts};
 /// The most checks that are kept for one log. Beyond it, the oldest tenth is dropped.
 const MAX_CHECKS: usize = 20_000;
 const MAX_OPEN: usize = 256;
-/// How many ends of commands are remembered, in case another record or log names them again.
+/// The most ends of background commands that are remembered for commands which another log, such as
+/// a subagent's, may have started.
 const MAX_ENDS: usize = 256;
 const MAX_RECENT: usize = 16;
 
@@ -31,7 +32,8 @@ pub(in crate::agents) struct Commands {
     recent: Vec<u64>,
     /// The ends of background commands that this log did not start, but a subagent's log may have.
     foreign_ends: Vec<ForeignEnd>,
-    /// The number of the first check that ran on stashed work, until the stash is popped.
+    /// The sequence number of the first check that ran after a `git stash` which has not been
+    /// popped yet.
     stashed_from: Option<u64>,
     next_number: u64,
 }
@@ -51,10 +53,11 @@ struct LoggedCheck {
     runner: RunnerId,
     outcome: CheckOutcome,
     is_narrowed: bool,
-    /// Whether its outcome stays unknown, whatever the log says later.
+    /// Whether the check's outcome stays unknown, whatever the log says later, because it was sent
+    /// to the background or ran while the changes were in Git's stash.
     is_void: bool,
     counts: Option<TestCounts>,
-    /// An index into [`CheckLog::folders`].
+    /// The folder that the check ran in, as an index into [`CheckLog::folders`].
     folder: Option<u16>,
     started_ms: i64,
     ended_ms: i64,
@@ -62,19 +65,23 @@ struct LoggedCheck {
     fingerprint: u64,
 }
 
+/// A shell command that runs checks or uses Git's stash, and whose exit has not been logged yet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct OpenCommand {
     id: u64,
     alias: Option<u64>,
-    /// A digest of its text.
+    /// A digest of the command's text.
     text: u64,
     script: CheckScript,
-    /// The number of its first check.
+    /// The sequence number of the command's first check in the log.
     first: u64,
-    /// Whether its call is open, so that the log's other calls wait for it.
+    /// Whether the tool call that started the command is still open, so that the log's other calls
+    /// wait for it.
     is_in_call: bool,
 }
 
+/// The end of a background command that this log reports but did not start, as when a subagent
+/// started it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct ForeignEnd {
     id: u64,
@@ -87,8 +94,9 @@ impl CheckLog {
         self.checks.is_empty()
     }
 
-    /// Lists the checks, except those of a turn or reply in the sorted list `copies`. A check
-    /// that has no end is running only if it began after `alive_since`.
+    /// Lists the checks, except those of a turn or reply whose fingerprint is in the sorted list
+    /// `copies`. A check that has no end counts as running only if it began after `alive_since`,
+    /// when the present process opened the session.
     pub fn own<'a>(
         &'a self,
         copies: &'a [u64],
@@ -127,7 +135,7 @@ impl CheckLog {
         Some(index)
     }
 
-    /// The positions of the checks with these numbers.
+    /// The indexes in `checks` of the checks whose sequence numbers are in `first..end`.
     fn span(&self, first: u64, end: u64) -> std::ops::Range<usize> {
         let position = |number| self.checks.partition_point(|check| check.number < number);
         position(first)..position(end)
@@ -210,7 +218,8 @@ impl Commands {
         }
     }
 
-    /// Gives up on the commands whose calls are open. A later record can still end them.
+    /// Marks the checks of the commands whose calls are open as having an unknown outcome. A later
+    /// record can still end those commands.
     pub(super) fn abandon_calls(&mut self, at: Option<Timestamp>) {
         for index in 0..self.open.len() {
             if std::mem::take(&mut self.open[index].is_in_call) {
@@ -245,7 +254,8 @@ impl Commands {
 
     fn exit(&mut self, id: u64, exit: CommandExit, at: Option<Timestamp>) {
         let mut open = self.take(id, exit.command);
-        // The repeated command is the surer one, since it names the true shell and folder.
+        // Prefer the command as the end record repeats it, since that names the true shell and
+        // folder.
         if let Some(command) = exit.command {
             let mut started_at = exit.started_at;
             if let Some(requested) = open.take() {
@@ -289,7 +299,8 @@ impl Commands {
         self.follow_stash(&command);
     }
 
-    /// Voids the checks that ran between a `git stash` and its pop in a later command.
+    /// Makes the outcome unknown for the checks that ran between a `git stash` and its pop in a
+    /// later command.
     fn follow_stash(&mut self, command: &OpenCommand) {
         let number = |checks_before: usize| command.first + checks_before as u64;
         if let Some(end) = command.script.pops_at.map(number)

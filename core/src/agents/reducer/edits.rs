@@ -21,7 +21,8 @@ pub(crate) type EditedFiles = BTreeMap<Arc<str>, EditedFile>;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct EditedFile {
     pub at: Option<Timestamp>,
-    /// When an edit tool last changed it, as opposed to a shell command. None if none ever did.
+    /// When an edit tool last changed the file, as opposed to a shell command. None if no edit tool
+    /// ever did, and `Some(None)` if the log gives no time.
     pub by_tool: Option<Option<Timestamp>>,
     /// The folder that the session was working in.
     pub cwd: Option<Arc<Path>>,
@@ -46,7 +47,7 @@ struct LastEdit {
     fingerprint: u64,
     at: Option<Timestamp>,
     by_tool: Option<Option<Timestamp>>,
-    /// An index into [`Edits::cwds`].
+    /// The session's working folder at the time of the edit, as an index into [`Edits::cwds`].
     cwd: Option<usize>,
     is_deleted: bool,
 }

@@ -40,7 +40,7 @@ pub(super) struct Summary {
 
     /// The state of the last turn.
     pub turn: Turn,
-    /// The times of the records that set that state.
+    /// The times of the records that set `turn`.
     pub turn_times: Times,
     /// The times of all the records that count as activity.
     pub activity: Times,
@@ -138,7 +138,8 @@ impl Summary {
         }
     }
 
-    /// Updates the checks with one event, before [`Self::apply`] is given it.
+    /// Updates the log's checks with one event. It must be called before [`Self::apply`] is given
+    /// the same event.
     pub fn track_checks(&mut self, at: Option<Timestamp>, event: &Event) {
         match *event {
             _ if self.is_in_copy => {}

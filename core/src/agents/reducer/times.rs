@@ -9,15 +9,16 @@ const DISORDER_MILLISECONDS: i64 = 10_000;
 /// after the scan that reads it began, or by a clock that is a little ahead.
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_mins(10);
 
-/// Whether only a wrong clock can have given this time.
+/// Whether `at` lies so far after `now` that only a wrong clock can have given it.
 pub(crate) fn is_future(at: Timestamp, now: Timestamp) -> bool {
     at.duration_since(now) >= CLOCK_SLACK
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 /// The span of a series of record times, kept in a way that one wrong time cannot spoil.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(in crate::agents) struct Times(Option<Milliseconds>);
 
+/// The few times that `Times` keeps of a series of records, in milliseconds since 1970.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Milliseconds {
     least: i64,
@@ -82,7 +83,7 @@ mod tests {
     fn a_wrong_clock_does_not_hold_the_time_in_the_future() {
         const DAY: i64 = 86_400;
         let at = |second| Timestamp::from_second(second).ok();
-        // Each record's second, where the log stands, and its last activity as of second 9,000.
+        // Each record's second, what `last` returns, and the last activity as of second 9,000.
         let cases: [(&[i64], i64, i64); 6] = [
             (&[100, 105, 103], 105, 105),
             (&[100, 8_000, 4_000], 4_000, 8_000),

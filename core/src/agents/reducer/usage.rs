@@ -1,4 +1,5 @@
-//! The tokens that one log's replies spent, and the account's usage limits as the log last saw them.
+//! The tokens that one log's replies spent, and the account's usage limits as the log last saw
+//! them.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -12,27 +13,29 @@ const MAX_PACKED_BYTES: usize = 48;
 
 /// The tokens spent in one log.
 ///
-/// Each named reply is kept, because a fork may prove to share it and it must then count only
-/// once. A history can hold millions, so they are packed at about 16 bytes each.
+/// The tokens of each reply that has an id are kept separately, because a fork may prove to share
+/// the reply and it must then count only once. A history can hold millions, so they are packed at
+/// about 16 bytes each.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(in crate::agents) struct Usage {
-    /// The sum of the reports that name no reply, or none if there was no such report.
+    /// The sum of the token reports that give no reply's id, or none if there was no such report.
     pub unnamed: Option<Tokens>,
-    /// The named replies before `last`, in the log's order, each serialised with postcard.
+    /// The id and tokens of each reply before `last`, in the log's order, serialised with postcard.
     packed: Vec<u8>,
-    /// The newest named reply, which the next report is likely to repeat.
+    /// The id and tokens of the newest reply, which the next report of tokens is likely to repeat.
     last: Option<(u64, Tokens)>,
     /// How many replies `packed` and `last` hold together.
     count: u64,
 }
 
 impl Usage {
-    /// Counts the named replies. One that is reported again after another reply counts again.
+    /// Counts the replies that have an id. One that is reported again after another reply counts
+    /// again.
     pub fn reply_count(&self) -> u64 {
         self.count
     }
 
-    /// Returns each named reply once with its tokens, sorted by id.
+    /// Returns the id and tokens of each reply that has an id, once each and sorted by id.
     pub fn replies(&self) -> Vec<(u64, Tokens)> {
         let mut replies = Vec::with_capacity(self.count as usize);
         let mut rest = &self.packed[..];
