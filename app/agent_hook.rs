@@ -17,15 +17,17 @@ pub const SUBCOMMAND: &str = "hook";
 const DATA_DIR: &str = "--data-dir";
 /// The longest that the hook may hold the agent up, if input never comes or a disk hangs.
 const MAX_WAIT: Duration = Duration::from_secs(1);
-/// How long the agent waits for the hook's command.
+/// How long the agent waits for the hook's command, on systems other than Windows.
 const TIMEOUT_SECONDS: u64 = 3;
-/// How long the agent waits on Windows, where starting PowerShell can take several seconds.
+/// How long the agent waits for the hook's command on Windows, where starting PowerShell can take
+/// several seconds.
 const WINDOWS_TIMEOUT_SECONDS: u64 = 15;
 /// The events that come with every tool call. The Windows entry leaves them out, because each would
 /// make the call wait for PowerShell to start, and the agent's log also shows when a call ends.
 const TOOL_CALL_EVENTS: [&str; 2] = ["PreToolUse", "PostToolUse"];
 
-/// Records the event on standard input. `arguments` are those after `hook`; unknown ones are ignored.
+/// Runs the hook, which records the event that the agent writes to standard input. `arguments` are
+/// the words after `hook`, and unknown ones are ignored.
 pub fn run(arguments: Vec<OsString>) {
     std::panic::set_hook(Box::new(|_| {}));
     let is_named = |agent: Provider| arguments.first().is_some_and(|first| first == agent.id());
@@ -37,7 +39,8 @@ pub fn run(arguments: Vec<OsString>) {
         let given = arguments.windows(2).find(|pair| pair[0] == DATA_DIR);
         let given = given.map(|pair| PathBuf::from(&pair[1])).filter(|path| path.is_absolute());
         if let Some(data_dir) = given.or_else(|| folders::data_dir().ok()) {
-            // There is nobody to tell. Diagnostics shows when a report last came.
+            // A hook must not print, so an error is dropped. Diagnostics shows when the hook last
+            // reported.
             _ = (hook.record_event)(&data_dir, &mut std::io::stdin().lock());
         }
         drop(done);
@@ -56,8 +59,8 @@ pub fn entry(agent: Provider, spec: &HookSpec, data_dir: &Path) -> Result<String
     entry_for(agent, spec, dunce::simplified(&program), moved, cfg!(windows))
 }
 
-/// Builds the entry. Its command line hides output and failure too, in case the program has been
-/// removed or replaced by a version that has no hook.
+/// Builds the JSON that installs the hook for `program`. The hook's command line discards output
+/// and failure, in case the program has been removed or replaced by a version that has no hook.
 fn entry_for(
     agent: Provider,
     spec: &HookSpec,

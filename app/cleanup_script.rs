@@ -15,6 +15,7 @@ use crate::platform::shell::Shell;
 
 pub const SAFE: &str = "safe";
 
+/// A shell script that removes tasks' worktrees and branches, with one line for each task.
 pub struct Script<'a> {
     shell: Shell,
     program: &'a Path,
@@ -23,7 +24,8 @@ pub struct Script<'a> {
 }
 
 impl<'a> Script<'a> {
-    /// Starts an empty script. `program` is the repobs that the script will run.
+    /// Starts an empty script. `program` is the path of the repobs executable that the script will
+    /// run.
     pub fn new(shell: Shell, program: &'a Path, config: &'a Config) -> Self {
         Self { shell, program, config, lines: Vec::new() }
     }
@@ -45,8 +47,8 @@ impl<'a> Script<'a> {
         self.lines.iter().map(|line| format!("{line}{ending}")).collect()
     }
 
-    /// The line for one task, or None if a name cannot be quoted. The branch is deleted only if Git
-    /// has removed its worktree whole.
+    /// Writes the line that removes one task, or returns None if a name cannot be quoted. The line
+    /// deletes the branch only if Git has fully removed the branch's worktree.
     fn line(&self, task: &Removable) -> Option<String> {
         let quote = |path: &Path| self.shell.quote(path);
         let repository = quote(&task.repository)?;

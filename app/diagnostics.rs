@@ -6,11 +6,13 @@ use repobs_core::*;
 use crate::platform::logfile;
 use crate::words;
 
+/// A titled group of diagnostic lines, about repobs itself, one agent or one repository.
 pub struct Topic {
     pub title: String,
     pub lines: Vec<Line>,
 }
 
+/// One labelled line of the diagnostics, which states a fact or a problem.
 pub struct Line {
     pub label: String,
     pub text: String,
@@ -112,7 +114,7 @@ fn repository(repo: &Repository, health: &Health) -> Topic {
     Topic { title: one_line(&repo.name), lines }
 }
 
-/// Each part of a repository that cannot be read, with the cause.
+/// Lists each part of a repository that cannot be read, as the part's name and the error.
 pub fn failures(repo: &Repository) -> Vec<(String, &str)> {
     if let Some(error) = repo.refs.error() {
         return vec![("Repository".into(), error)];

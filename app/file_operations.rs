@@ -7,6 +7,8 @@ use repobs_core::{Edit, Error, Provider, RepoId, Setting, Store, locate};
 use crate::platform::folders::existing_folder;
 use crate::words;
 
+/// An operation on a path that the user gave: adding repositories, locating a moved one, adding a
+/// folder of an agent's logs, or exporting or importing the user's data.
 pub enum FileOperation {
     Add(Vec<PathBuf>),
     Locate(RepoId, PathBuf),

@@ -1,4 +1,5 @@
-//! Dismissals end with their cause, ages outlive a restart, and a wrong clock hides nothing.
+//! Attention items: a dismissal ends with the item's cause, an item's age survives a restart, and a
+//! wrong clock hides no item.
 
 use repobs_fixtures::claude::ClaudeLog;
 

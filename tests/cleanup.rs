@@ -7,7 +7,7 @@ use repobs_fixtures::claude::ClaudeLog;
 
 use crate::support::{Product, Shell};
 
-/// A worktree whose one commit was squashed into `main`.
+/// Adds a worktree whose one commit has been squashed into `main`.
 fn landed(repo: &Repo, name: &str) -> Repo {
     let worktree = repo.worktree(name);
     repo.squash(&worktree.commit(name, "work").head());

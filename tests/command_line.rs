@@ -167,7 +167,7 @@ fn the_console_twin_waits_for_everything_but_the_window() {
     let product = Product::new();
     let twin = product.scratch("repobs.com");
     std::fs::copy(env!("CARGO_BIN_EXE_repobs-console"), &twin).unwrap();
-    // The twin passes on this program's failure only if it waits.
+    // `repobs.com` passes on this program's failure only if it waits for the program.
     std::os::unix::fs::symlink("/bin/false", product.scratch("repobs")).unwrap();
     let waits = |line: &str| {
         !product.sandbox.command(&twin).args(line.split_whitespace()).status().unwrap().success()

@@ -10,7 +10,7 @@ pub const TEST: &str = "pytest 2>&1 | tail -3";
 pub const FAILED: &str = "===== 2 failed, 39 passed in 0.31s =====\n";
 pub const PASSED: &str = "===== 41 passed in 0.29s =====\n";
 
-/// A repository, a task in it whose files are an hour old, and a session there.
+/// Makes a repository, a task in it whose files are an hour old, and a session in that task.
 pub fn task() -> (Product, Repo, Repo, ClaudeLog) {
     let (product, repo) = Product::with_repo();
     let feat = repo.aged_worktree("feat", &[], 60);

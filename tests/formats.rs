@@ -62,7 +62,8 @@ fn an_export_of_format_1_imports_whole() {
     holds_the_first_formats_notes(&product);
 }
 
-/// The repository that the second format's samples were made in, down to its reflogs.
+/// Rebuilds the repository in which the samples of the second released format were made, with the
+/// same commits and reflogs.
 fn shop(product: &Product) -> Repo {
     let repo = Repo::unborn(product.path("shop"), &[]);
     let git = |command: &str| {
@@ -79,7 +80,8 @@ fn shop(product: &Product) -> Repo {
     repo
 }
 
-/// Stored hashes must still find the branch, its reviewed change, its mark and its lines.
+/// Asserts that the notes in a sample of the second released format were all read. Their stored
+/// hashes must still find the branch, its reviewed change, its mark and its lines.
 fn holds_the_second_formats_notes(product: &Product, repo: &Repo) {
     holds_the_first_formats_notes(product);
     repo.git(&["branch", "-m", "renamed"]);

@@ -92,7 +92,8 @@ pub fn dirty(repo: &Repo) -> &Repo {
         .write("src/loose.txt", "3")
 }
 
-/// `main` and `side` edit the same line.
+/// Makes a repository and a worktree `side`, in which the branches `main` and `side` have edited
+/// the same line.
 fn diverged(product: &Product) -> (Repo, Repo) {
     let repo = product.repo("repo");
     let side = repo.worktree("side");

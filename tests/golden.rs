@@ -23,7 +23,8 @@ fn printed(product: &Product, arguments: &[&str]) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-/// Reads a golden file. While `REPOBS_GOLDEN_WRITE` names a folder to write, it returns `text`.
+/// Reads a golden file. If `REPOBS_GOLDEN_WRITE` is set, it returns `text` instead, and writes
+/// `text` to the file if the variable names `folder`.
 fn golden(folder: &str, name: &str, text: &str) -> String {
     let file: PathBuf =
         [env!("CARGO_MANIFEST_DIR"), "tests", "golden", folder, name].iter().collect();
@@ -36,7 +37,7 @@ fn golden(folder: &str, name: &str, text: &str) -> String {
     text.to_owned()
 }
 
-/// The words that a script could pass, as a page of help lists them.
+/// Lists the flags and the possible values that a page of help mentions, which scripts may rely on.
 fn flags_and_values(page: &str) -> Vec<&str> {
     let words = page.split(|c: char| c.is_whitespace() || ",.;[]|".contains(c));
     let lists = page.split("[possible values: ").skip(1).filter_map(|it| it.split(']').next());
@@ -153,7 +154,8 @@ fn a_line_of_watch_is_the_status_with_two_more_fields() {
     assert_eq!(line, product.status().0);
 }
 
-/// Replaces what differs from run to run, and the wording of reasons, which is for people.
+/// Puts placeholders into JSON for whatever differs from run to run, such as times and hashes, and
+/// for the wording of reasons, which is meant for people and may change.
 fn generalise(value: &mut Value, root: &Path) {
     let is_hash = |text: &str| text.len() >= 12 && text.bytes().all(|it| it.is_ascii_hexdigit());
     match value {

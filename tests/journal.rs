@@ -12,7 +12,8 @@ fn events(product: &Product, since: &str) -> Vec<Value> {
     serde_json::from_str(&product.run(&["log", "--since", since, "--json"])).unwrap()
 }
 
-/// Each event as `hours ago, kind, branch: text`.
+/// Describes each event that `repobs log` prints by its age in hours, kind, branch and text, as in
+/// `3 commit topic: Fix totals`.
 fn told(product: &Product, since: &str) -> Vec<String> {
     let line = |event: &Value| {
         let text = |name: &str| event[name].as_str().unwrap_or("none");

@@ -7,7 +7,7 @@ use repobs_fixtures::codex::CodexLog;
 
 use crate::support::Product;
 
-/// A symbolic link, or on Windows a junction.
+/// Makes a symbolic link to `target`, or on Windows a junction, and returns the link's path.
 pub fn link_to(product: &Product, target: &Path) -> PathBuf {
     let link = product.path("link");
     #[cfg(unix)]

@@ -7,7 +7,8 @@ use serde_json::json;
 use crate::git::touch;
 use crate::support::Product;
 
-/// A shell command that leaves a file behind, and then passes its input on.
+/// Returns a shell command that shows whether it was ever run, by leaving a file behind. It passes
+/// its input on unchanged.
 fn tripwire(product: &Product) -> String {
     format!("sh -c 'echo ran >>\"$0\"; cat' '{}'", product.file("ran").replace('\\', "/"))
 }

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use crate::support::{PATIENCE, Product};
 
-/// `subject: field field`, for each hit.
+/// Runs `repobs find`, and describes each hit by its subject and the fields that matched, as in
+/// `subject: field field`.
 fn find(product: &Product, words: &str) -> Vec<String> {
     let request: Vec<_> = ["find", "--json"].into_iter().chain(words.split(' ')).collect();
     let rows: Vec<Value> = serde_json::from_str(&product.run(&request)).unwrap();

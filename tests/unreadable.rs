@@ -1,4 +1,4 @@
-//! What cannot be read or worked out is an error that the user sees, never an answer.
+//! Whatever cannot be read or worked out is shown to the user as an error, and never as a result.
 
 use serde_json::json;
 

@@ -13,7 +13,8 @@ use repobs_core::{
 use super::arguments::WriteComment;
 use super::{CliError, complain, places};
 
-/// Returns the edit for a `comment` command, and for a new comment a line with its id.
+/// Returns the edit that a `comment` command asks for, and the lines to print, which give the id of
+/// a new comment.
 pub fn edits(request: WriteComment, config: &Config) -> Result<(Vec<Edit>, Vec<String>), Error> {
     let mut scan = Scan::take(config, Depth::Places)?;
     let snapshot = scan.snapshot().clone();

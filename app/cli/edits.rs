@@ -110,7 +110,7 @@ fn comparison(
 
 fn annotations(config: &Config, request: Annotate) -> Result<Vec<Edit>, Error> {
     let Annotate { subject, branch, repository, changes } = request;
-    // Marking as reviewed stores the present changes, so they have to be read.
+    // Marking a task as reviewed stores its present changes, so they have to be read.
     let is_approval = matches!(changes.review, Some(Review::Reviewed | Review::Complete));
     let snapshot = Scan::take(config, if is_approval { Depth::Everything } else { Depth::Places })?
         .snapshot()

@@ -2,7 +2,7 @@
 
 use repobs_core::Error;
 
-/// Why a subcommand stopped.
+/// The reason why a subcommand stopped: its work failed, or its output could not be written.
 pub(super) enum CliError {
     Failed(Error),
     Output(std::io::Error),

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::{CliError, json};
 use crate::words::joined;
 
+/// One search result, as `find --json` prints it.
 #[derive(Serialize)]
 struct Row<'a> {
     kind: &'static str,

@@ -60,8 +60,8 @@ pub fn main() -> ExitCode {
     printing(|out| run(command, config?, out))
 }
 
-/// Runs `work` with standard output and reports its error. It succeeds only if all that was printed
-/// is written.
+/// Runs `work` with a buffered standard output, and reports any error on standard error. The exit
+/// code is success only if `work` succeeded and all of its output was written.
 fn printing(work: impl FnOnce(&mut BufWriter<Box<dyn Write>>) -> Result<(), CliError>) -> ExitCode {
     let outcome = console::output().map_err(CliError::from).and_then(|out| {
         let mut out = BufWriter::new(out);
@@ -121,7 +121,8 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Cli
             write!(out, "{}", diagnostics::plain_text(&topics))?;
         }
         Command::Story { session_id, json } => story::run(&config, &session_id, json, out)?,
-        // It is listed for the help, and has run before any argument is parsed.
+        // `hook` is a subcommand only so that the help lists it. `main` runs the hook before any
+        // argument is parsed.
         Command::Hook => {}
         Command::Edit(EditCommand::Settings(SettingChanges {
             hook: HookFlag(Some((agent, hook))),

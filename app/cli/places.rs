@@ -19,7 +19,7 @@ pub fn repository<'a>(snapshot: &'a Snapshot, path: &Path) -> Result<&'a Reposit
     })
 }
 
-/// Finds a repository as [`repository`] does, and refuses it if it cannot be read.
+/// Finds a repository by its path as [`repository`] does, but fails if its refs cannot be read.
 pub fn readable_repository<'a>(
     snapshot: &'a Snapshot,
     path: &Path,
@@ -68,9 +68,9 @@ pub fn branch_named<'a>(repo: &'a Repository, name: &str) -> Result<&'a RefName,
     found.ok_or_else(|| Error::Refused(format!("the repository has no branch {name:?}")))
 }
 
-/// The two paths from the top of the worktree that a typed FILE can mean. Outside Windows a
-/// backslash can be part of a name, so only the second takes it as a separator. A path that leaves
-/// the worktree is not changed.
+/// Returns the two paths, relative to the worktree's folder `top`, that a typed file name can mean.
+/// Outside Windows a backslash can be part of a name, so there only the second path takes it as a
+/// separator. A path that leaves the worktree is not changed.
 pub fn file_names(top: &Path, typed: &str) -> [String; 2] {
     let inside = Path::new(typed).strip_prefix(top).ok().and_then(Path::to_str).unwrap_or(typed);
     let plain = |is_separator: fn(char) -> bool| {

@@ -9,7 +9,7 @@ use repobs_core::{
 use super::arguments::MarkSeen;
 use super::places;
 
-/// Returns the edit for a `seen` command, and a line that says what it does.
+/// Returns the edit that a `seen` command asks for, and a line to print that sums the edit up.
 pub fn edits(request: MarkSeen, config: &Config) -> Result<(Vec<Edit>, Vec<String>), Error> {
     let MarkSeen { path, files: names, undo, fingerprint } = request;
     if fingerprint.is_some() && names.len() != 1 {

@@ -14,6 +14,7 @@ use crate::words::{self, joined};
 /// The most past sessions without notes that are listed for one worktree. The rest are counted.
 const EARLIER_LISTED: usize = 5;
 
+/// Prints a snapshot as indented lines of text.
 struct Printer<'a, W> {
     out: W,
     snapshot: &'a Snapshot,
@@ -64,7 +65,8 @@ pub fn print(out: impl Write, snapshot: &Snapshot, has_verdicts: bool) -> io::Re
     Ok(())
 }
 
-/// The parts of a task's or a repository's notes that are printed.
+/// Words an annotation for printing: its review state, its tags, the progress of its checklist, and
+/// whether it has a note.
 fn notes(annotation: &Annotation) -> [Option<String>; 4] {
     let Annotation { note, checklist, .. } = annotation;
     let done = checklist.iter().filter(|item| item.is_done()).count();

@@ -36,8 +36,9 @@ pub fn stopped() -> Error {
     Error::Refused("the monitor stopped; repobs.log in the data folder says where".into())
 }
 
-/// Digests of the rows that were printed. A snapshot can change in ways that the JSON does not
-/// show, and then nothing is printed.
+/// What `watch` has printed so far, as a count of lines and a digest of each row. A snapshot can
+/// change in ways that the JSON does not show, and the digests keep such a change from being
+/// printed.
 #[derive(Default)]
 struct Printed {
     lines: u64,

@@ -14,14 +14,18 @@ const PLAIN_ALIGNMENT: usize = 16;
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;
 
+/// A wrapper of the system allocator that serves a large alignment from inside a padded `malloc`
+/// block.
 struct Allocator;
 
-/// The layout of the plain block that holds `layout`, after the distance to the block's start.
+/// The layout of a `malloc` block with room for `layout` at its alignment, and before that for a
+/// word that records the distance to the block's start.
 fn padded(layout: Layout) -> Option<Layout> {
     Layout::from_size_align(layout.size().checked_add(layout.align())?, PLAIN_ALIGNMENT).ok()
 }
 
-/// Finds the aligned place in a block that `allocate` makes.
+/// Allocates memory for `layout` through `allocate`. For a large alignment it allocates a padded
+/// block, and returns an aligned address inside that block.
 fn aligned(layout: Layout, allocate: impl FnOnce(Layout) -> *mut u8) -> *mut u8 {
     if layout.align() <= PLAIN_ALIGNMENT {
         return allocate(layout);

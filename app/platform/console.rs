@@ -26,8 +26,8 @@ pub fn program() -> Result<PathBuf> {
     Ok(if cfg!(windows) && twin.is_file() { twin } else { own })
 }
 
-/// Returns a standard output that reports every failed write. The standard library's own reports
-/// success when the handle cannot be written to.
+/// Returns a standard output that reports every failed write. The standard library's `Stdout`
+/// reports success when its handle cannot be written to.
 pub fn output() -> Result<Box<dyn Write>> {
     let stdout = std::io::stdout();
     // A terminal needs the standard library's handle, which alone converts to UTF-16 for a Windows
@@ -43,7 +43,7 @@ pub fn output() -> Result<Box<dyn Write>> {
 }
 
 /// Whether the process was given any standard output. A shortcut or a scheduled task gives none,
-/// and an `export` that runs there has not failed for that.
+/// which must not make a subcommand such as `export` fail.
 #[cfg(windows)]
 fn has_destination(stdout: &Stdout) -> bool {
     !std::os::windows::io::AsRawHandle::as_raw_handle(stdout).is_null()

@@ -14,8 +14,8 @@ pub fn config() -> Result<Config, Error> {
     })
 }
 
-/// Builds a configuration from the given folders, ignoring the variables that name folders. An
-/// agent that is not listed gets its usual folder.
+/// Builds a configuration from the given folders, ignoring the environment variables that name
+/// folders. An agent that is not listed gets its usual folder.
 pub fn config_in(data_dir: &Path, agents: &[(Provider, PathBuf)]) -> Result<Config, Error> {
     let agent_home = |provider: Provider| {
         let listed = agents.iter().find(|(agent, _)| *agent == provider);
@@ -99,8 +99,8 @@ fn is_in_package_storage(path: &Path) -> bool {
     })
 }
 
-/// Returns the folder that `variable` names, joined with `inside` if that is given. If the variable
-/// is unset, returns `usual`.
+/// Returns the folder that the environment variable `variable` names, joined with `inside` if that
+/// is given. If the variable is unset, returns `usual`.
 fn named(variable: &str, inside: Option<&str>, usual: Option<PathBuf>) -> Result<PathBuf, Error> {
     let set = std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
     let path = set

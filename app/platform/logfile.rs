@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 const LIMIT_BYTES: u64 = 256 << 10;
 const LINE_CHARS: usize = 2_000;
 
+/// A logger that appends to the file at this path, and renames a full file to `repobs.old.log`.
 struct LogFile(PathBuf);
 
 pub fn path(data_dir: &Path) -> PathBuf {

@@ -50,8 +50,8 @@ impl Shell {
         Some(self.if_done(&format!("{enter} {folder}"), &resume))
     }
 
-    /// Writes a command that runs `then` only if `command` prints exactly `word`. `command` must
-    /// start with a quoted program.
+    /// Writes a command that runs `then` only if `command` prints exactly `word`, or in Command
+    /// Prompt any line that contains `word`. `command` must start with a quoted program.
     pub fn if_prints(self, command: &str, word: &str, then: &str) -> String {
         match self {
             Self::PowerShell => {

@@ -9,8 +9,8 @@ use super::{Block, Page, Section, notes};
 use crate::diagnostics::failures;
 use crate::words::{self, joined};
 
-/// A session that has been inactive for more days than this is listed only if it is open or
-/// annotated.
+/// The number of days for which a session counts as recent. A report lists a session that has been
+/// inactive for longer only if it is open or annotated.
 const RECENT_DAYS: i64 = 7;
 
 pub(super) fn page(snapshot: &Snapshot, with_notes: bool, now: Timestamp) -> Page {

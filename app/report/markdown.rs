@@ -58,8 +58,8 @@ fn with_spacing(line: &str) -> String {
         + &escaped(text).replace("  ", &format!("{SPACE} ")).replace("  ", &format!(" {SPACE}"))
 }
 
-/// Like [`escaped`], but leaves a line alone if Markdown finds no markup in it. Such a line also
-/// reads well where it is pasted as plain text.
+/// Escapes a line as [`escaped`] does, but leaves it alone if Markdown finds no markup in it, so
+/// that it also reads well where it is pasted as plain text.
 pub(super) fn escaped_if_needed(text: &str) -> String {
     let line = one_line(text.trim());
     let item = format!("- {line}");

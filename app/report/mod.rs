@@ -11,6 +11,7 @@ use std::path::Path;
 
 use repobs_core::{Error, Snapshot, one_line, replace_file};
 
+/// The file format of a report, which is chosen by the file's extension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Html,
@@ -66,12 +67,15 @@ struct Page {
     sections: Vec<Section>,
 }
 
+/// A titled part of a report, such as one repository. Its `notices` are warnings that are shown
+/// above its content.
 struct Section {
     title: String,
     notices: Vec<String>,
     blocks: Vec<Block>,
 }
 
+/// One piece of content in a section of a report, which each format renders in its own way.
 enum Block {
     Sentence(String),
     Heading(String),

@@ -8,7 +8,8 @@ use repobs_core::{AttentionKind, JournalEntry, JournalKind, Snapshot, Subject, T
 use super::markdown::escaped_if_needed;
 use crate::words::{self, joined};
 
-/// Where a task stands, in the order of the summary.
+/// A heading of the stand-up summary, which groups tasks by their progress. The variants are in the
+/// order in which they are printed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 enum Section {
     Landed,
@@ -28,7 +29,7 @@ pub fn render(title: &str, entries: &[JournalEntry], snapshot: &Snapshot) -> Str
         tasks.resize_with(tasks.len().max(place + 1), Vec::new);
         tasks[place].push(entry);
     }
-    // The commit in which a branch landed is that branch's news, and not the base's as well.
+    // The commit in which a branch landed is reported for that branch, and not again for the base.
     let landings: Vec<_> =
         entries.iter().filter(|it| it.kind == JournalKind::Landed).map(|it| &it.commit).collect();
     for events in &mut tasks {
@@ -41,7 +42,7 @@ pub fn render(title: &str, entries: &[JournalEntry], snapshot: &Snapshot) -> Str
     for (progress, line) in tasks.iter().filter_map(|events| task(events, snapshot)) {
         *lines.entry(progress).or_default() += &format!("- {}\n", escaped_if_needed(&line));
     }
-    // A task that has been stuck all along has no event to its name.
+    // A task that was blocked for the whole period has no journal entry, so it is added here.
     for repo in &snapshot.repositories {
         for id in repo.worktrees.iter().map(|it| TaskId::Worktree(it.checkout.id.clone())) {
             let is_listed = tasks.iter().flatten().any(|entry| entry.task.as_ref() == Some(&id));
@@ -62,7 +63,8 @@ pub fn render(title: &str, entries: &[JournalEntry], snapshot: &Snapshot) -> Str
     text
 }
 
-/// Describes one task, or returns none if its events led to no work, as a mere question does.
+/// Returns the section and the line for one task, from its journal entries. Returns None if they
+/// led to no work, as when the agent only answered a question.
 fn task(events: &[&JournalEntry], snapshot: &Snapshot) -> Option<(Section, String)> {
     let of_kind = |kind| events.iter().copied().filter(move |entry| entry.kind == kind);
     let newest = events.last()?;

@@ -8,7 +8,8 @@ use repobs_core::{
 
 use super::{amount, local_date, local_time};
 
-/// Names the present tool, as in `Running a command for 2m`. It goes by whole minutes.
+/// Says which tool an agent is using and for how long, as in `Running a command for 2m`. The time
+/// is rounded down to whole minutes.
 pub fn doing(doing: &Doing, now: Timestamp) -> String {
     let tool = match doing.tool {
         ToolKind::Shell => "Running a command",
@@ -25,13 +26,13 @@ pub fn doing(doing: &Doing, now: Timestamp) -> String {
     }
 }
 
-/// Says how far a plan is, as in `2 of 5 steps`.
+/// Says how far an agent is through its plan, as in `2 of 5 steps`.
 pub fn plan(plan: &PlanProgress) -> String {
     format!("{} of {}", plan.done, counted(plan.total, "step"))
 }
 
-/// Says how full the context is, as in `41% of 258.4k tokens`, or without a known size the tokens
-/// alone.
+/// Says how full a session's context window is, as in `41% of 258.4k tokens`. If the window's size
+/// is unknown, it gives only the tokens used.
 pub fn context(context: ContextUse) -> String {
     match context_share(context).zip(context.window) {
         Some((share, window)) => format!("{:.0}% of {} tokens", share * 100.0, amount(window)),
@@ -85,7 +86,8 @@ pub fn moment(at: Timestamp, now: Timestamp) -> String {
     local_time(at, if local_date(at) == local_date(now) { "%H:%M" } else { "%b %-d %H:%M" })
 }
 
-/// Names a limit, as in `<agent> 5-hour limit`. A model's own allowance is named after it.
+/// Names a usage limit, as in `<agent> 5-hour limit`. A limit that applies to one model is named
+/// after that model.
 pub fn limit_name(limit: &UsageLimit) -> String {
     const DAY: u64 = 24 * 60;
     let window = match limit.window_minutes {
@@ -119,7 +121,8 @@ pub fn limit(limit: &UsageLimit, now: Timestamp) -> String {
     format!("{}: {}", limit_name(limit), limit_use(limit, now))
 }
 
-/// Says for how long a running agent has logged nothing, as in `Quiet for 34m`, once that is long.
+/// Says for how long a running agent has logged nothing, as in `Quiet for 34m`. Returns None for
+/// less than ten minutes.
 pub fn quiet(session: &Session, now: Timestamp) -> Option<String> {
     const NOTABLE_MINUTES: i64 = 10;
     let minutes = now.duration_since(session.details.last_activity_at?).as_mins();
@@ -142,7 +145,7 @@ pub fn at_work(session: &Session, now: Timestamp) -> Option<String> {
     Some(super::joined(parts, " · ")).filter(|text| !text.is_empty())
 }
 
-/// The first usage window that is nearly spent.
+/// Describes the first usage limit that is nearly spent, if there is one.
 pub fn nearly_spent(limits: &[UsageLimit], now: Timestamp) -> Option<String> {
     limits.iter().find(|own| own.is_nearly_spent(now)).map(|own| limit(own, now))
 }

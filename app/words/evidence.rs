@@ -22,7 +22,7 @@ pub fn tests(tests: &Tests) -> String {
     joined([Some(outcome), changed_since(run)], " · ")
 }
 
-/// Says how many files have changed since a run, if that makes it stale.
+/// Says how many files have changed since a check ran. Returns None unless the result is stale.
 pub fn changed_since(run: &CheckRun) -> Option<String> {
     run.is_stale.then(|| match run.changed_files {
         0 => "may be out of date".into(),
@@ -94,7 +94,8 @@ pub fn flag_counts<'a>(flags: impl Iterator<Item = &'a Flag>) -> Vec<(FlagKind, 
     counts.into_iter().map(|(kind, count)| (kind, words(kind, count))).collect()
 }
 
-/// Names the observed worktree that an edit landed in, if there is one.
+/// Names the observed worktree that holds the file which a session edited outside its own worktree,
+/// if there is one.
 pub fn edited_worktree(snapshot: &Snapshot, edit: &OutsideEdit) -> Option<String> {
     let (repo, worktree) = snapshot.worktree(edit.into.as_ref()?)?;
     Some(one_line(repo.task_name(&TaskId::Worktree(worktree.checkout.id.clone()))))
@@ -121,14 +122,15 @@ pub fn vanished(turn: &TaskTurn) -> Option<String> {
     })
 }
 
-/// A task's test result, if a log shows one, and its unseen flags.
+/// Lists phrases for a task's test result, if a log shows one, and for its unseen flags.
 pub fn tests_and_flags(repo: &Repository, task: &TaskId) -> Vec<String> {
     let tested = repo.tests(task).filter(|tests| tests.run.is_some()).map(tests);
     let flags = flag_counts(repo.unseen_flags(task)).into_iter().map(|(_, words)| words);
     tested.into_iter().chain(flags).collect()
 }
 
-/// All the evidence on a worktree in one line, which is empty if there is none.
+/// Sums up a worktree's test result, its unseen flags and its sessions' edits outside it, in one
+/// line. The line is empty if there are none.
 pub fn summary(snapshot: &Snapshot, repo: &Repository, id: &WorktreeId) -> String {
     let own = tests_and_flags(repo, &TaskId::Worktree(id.clone())).into_iter().map(Some);
     joined(own.chain([edits_outside(snapshot, id)]), " · ")

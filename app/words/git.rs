@@ -39,7 +39,8 @@ pub fn tracking(branch: &Branch) -> String {
     }
 }
 
-/// Writes a worktree's files as `+3 ~2 ?1` for staged, unstaged and untracked.
+/// Writes the counts of a worktree's staged, unstaged, untracked and unverified files, as in
+/// `+3 ~2 ?1 ≈1`.
 pub fn short_counts(counts: Counts) -> String {
     joined(
         [
@@ -85,7 +86,7 @@ pub fn merge_state(state: MergeState) -> &'static str {
     }
 }
 
-/// The verdict on a local branch in a word or two, also when there is none yet.
+/// Gives a local branch's merge verdict in a word or two, or says why there is none yet.
 pub fn merge_of(repo: &Repository, branch: &Branch) -> &'static str {
     match (repo.merge(branch), repo.refs.ready()) {
         (Some(merge), _) => merge_state(merge.state),

@@ -22,7 +22,7 @@ pub fn date(day: Date) -> String {
     day.strftime("%A %-d %B %Y").to_string()
 }
 
-/// The task's present name, or the name of a branch that is gone.
+/// Names the task of a journal entry: by its present name, or by its branch if the task is gone.
 pub fn task(entry: &JournalEntry, snapshot: &Snapshot) -> Option<String> {
     let repo = entry.repository.and_then(|id| snapshot.repository(id));
     match repo.zip(entry.task.as_ref()) {
@@ -57,7 +57,7 @@ pub fn detail(entry: &JournalEntry) -> Option<String> {
         .filter(|detail| !detail.is_empty())
 }
 
-/// Names a day: `Today`, `Yesterday`, or the date, with its year if that is another.
+/// Names a day: `Today`, `Yesterday`, or the date, which includes the year unless it is this year.
 pub fn day(day: Date, today: Date) -> String {
     match day {
         _ if day == today => "Today".into(),

@@ -64,7 +64,7 @@ pub fn overlap(repo: &Repository, own: &WorktreeId, overlap: &Overlap) -> Option
     })
 }
 
-/// Writes a size, as in `950 B` or `1.2 GB`.
+/// Writes a number of bytes, as in `950 B` or `1.2 GB`.
 pub fn bytes(count: u64) -> String {
     let amount = amount(count);
     let (number, unit) = amount.split_at(amount.find(char::is_alphabetic).unwrap_or(amount.len()));

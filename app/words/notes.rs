@@ -14,18 +14,19 @@ pub fn review(review: Review) -> &'static str {
     }
 }
 
-/// Counts the ticked items as `2 of 5`, or none without a checklist.
+/// Counts a checklist's ticked items, as in `2 of 5`. Returns None if there is no checklist.
 pub fn checklist_progress(annotation: &Annotation) -> Option<String> {
     let done = annotation.checklist.iter().filter(|item| item.is_done()).count();
     (!annotation.checklist.is_empty()).then(|| format!("{done} of {}", annotation.checklist.len()))
 }
 
-/// Counts the ticked items as `2/5`, or none without a checklist.
+/// Counts a checklist's ticked items, as in `2/5`. Returns None if there is no checklist.
 pub fn checklist_fraction(annotation: &Annotation) -> Option<String> {
     checklist_progress(annotation).map(|progress| progress.replace(" of ", "/"))
 }
 
-/// What an export or import held. A repository's own notes count as a task's.
+/// Says what an export or import held, as in `3 sessions and 2 tasks`. A repository's own notes
+/// count as a task's.
 pub fn exchanged(sessions: usize, tasks: usize) -> String {
     joined(
         [Some(counted(sessions, "session")), (tasks > 0).then(|| counted(tasks, "task"))],

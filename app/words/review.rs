@@ -4,7 +4,8 @@ use repobs_core::{ChangedFile, Changes, CommentSince, FileGroup, PlacedComment, 
 
 use super::{number, some_of};
 
-/// Says how much of a change is left to read, as in `202 lines to read of 4,723`, unless it all is.
+/// Says how much of a change is left to read, as in `202 lines to read of 4,723`. Returns None if
+/// all of it is left.
 pub fn left_to_read(changes: &Changes) -> Option<String> {
     let (totals, left) = (changes.totals(), changes.lines_to_read());
     let (all, lines) =
@@ -38,7 +39,8 @@ pub fn withdrawn(file: &ChangedFile) -> Option<String> {
     Some(format!("{} removed since you looked{place}", counted(count, "line")))
 }
 
-/// Says what has become of a comment's lines. A comment on a whole file has none.
+/// Says what has become of the lines that a comment was written on, such as `changed nearby`.
+/// Returns None for a comment on a whole file.
 pub fn comment_since(placed: &PlacedComment) -> Option<&'static str> {
     Some(match placed.since? {
         CommentSince::Changed if placed.is_on_deleted => "back in the file",

@@ -17,7 +17,7 @@ pub fn state(kind: StateKind) -> &'static str {
     }
 }
 
-/// A short name of a state, for a card, where the glyph beside it says the rest.
+/// A short name of a session's state, for a card, on which the state's icon gives the detail.
 pub fn brief_state(observed: State) -> &'static str {
     match observed.kind {
         StateKind::RunningSubagents => "Subagents",
@@ -26,7 +26,7 @@ pub fn brief_state(observed: State) -> &'static str {
     }
 }
 
-/// The state, saying so when it is only inferred.
+/// Names a session's state, followed by `(inferred)` if the state is only inferred.
 pub fn qualified_state(observed: State) -> String {
     let doubt = if observed.confidence == Confidence::Inferred { " (inferred)" } else { "" };
     format!("{}{doubt}", observed_state(observed))

@@ -16,7 +16,8 @@ pub fn totals(snapshot: &Snapshot) -> String {
     totals_with_running(snapshot, running.count())
 }
 
-/// Like [`totals`], for a caller that already knows how many sessions are running.
+/// Sums up a snapshot as [`totals`] does, for a caller that already knows how many sessions are
+/// running.
 pub fn totals_with_running(snapshot: &Snapshot, running: usize) -> String {
     let worktrees = snapshot.repositories.iter().map(|repo| repo.worktrees.len()).sum();
     format!(
@@ -36,7 +37,8 @@ pub fn place(snapshot: &Snapshot, session: &Session) -> String {
     }
 }
 
-/// What an attention item is about, and the repository that holds it.
+/// Returns the name of what an attention item is about, and the name of its repository, which is
+/// empty if it has none.
 pub fn subject(snapshot: &Snapshot, subject: &Subject) -> (String, String) {
     let repo_name = |id: Option<RepoId>| {
         id.and_then(|id| snapshot.repository(id))
@@ -61,7 +63,8 @@ pub fn subject(snapshot: &Snapshot, subject: &Subject) -> (String, String) {
     (one_line(&name.unwrap_or_else(|| subject.to_string())), repo_name(repo))
 }
 
-/// Like [`subject`], but a branch without a worktree goes by its own name.
+/// Returns the names of an attention item's subject and repository, as [`subject`] does, except
+/// that an item about a branch without a worktree gets the branch's name.
 pub fn attention_subject(snapshot: &Snapshot, item: &Attention) -> (String, String) {
     let (name, repo) = subject(snapshot, &item.subject);
     (item.branch().map_or(name, |branch| one_line(branch.short())), repo)

@@ -33,7 +33,8 @@ pub fn local_date(at: Timestamp) -> jiff::civil::Date {
     ZONE.to_datetime(at).date()
 }
 
-/// Eight o'clock on the next day, or on this one in the small hours.
+/// Returns the next morning's eight o'clock in local time: tomorrow's, or today's if it is not yet
+/// five.
 pub fn next_morning(now: Timestamp) -> Option<Timestamp> {
     let local = ZONE.to_datetime(now);
     let day = if local.hour() < 5 { local.date() } else { local.date().tomorrow().ok()? };

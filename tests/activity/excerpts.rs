@@ -1,4 +1,4 @@
-//! Excerpts answer one question, and reach nothing else.
+//! A session's text is returned only by the query for excerpts, and appears in no other output.
 
 use repobs_core::{Config, Depth, Error, Excerpt, Query, Scan};
 use repobs_fixtures::PRIVATE;
@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::support::{Product, Watch};
 
-/// The first prompt, the last reply and the pending request.
+/// Queries a session's excerpts, and returns its first prompt, last reply and pending request.
 fn excerpts(product: &Product, id: &str) -> Result<[String; 3], Error> {
     let config = Config::new(product.data_dir(), |agent| product.agent_home(agent.id()));
     let found = Scan::take(&config, Depth::Places)?.ask(Query::excerpts(id.parse()?, None))?;
@@ -58,7 +58,8 @@ fn codex_shows_the_command_or_question_and_not_the_code_around_it() {
     assert_eq!(excerpts(&product, &log.id()).unwrap(), right);
 }
 
-/// Each run looks for the marker in what was printed, and `status` in the data folder too.
+/// Checks that transcript text is never printed or stored. `Product::run` looks for the `PRIVATE`
+/// marker in what was printed, and `Product::status` also looks in the data folder.
 #[test]
 fn no_output_holds_transcript_text_with_excerpts_on_or_off() {
     let (product, repo) = Product::with_repo();

@@ -1,4 +1,4 @@
-//! The Codex hook reports, and can do nothing else.
+//! The Codex hook records events, and has no other effect.
 
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -13,7 +13,7 @@ use crate::support::{Product, Watch};
 fn run_silently(mut command: Command, input: &[u8]) {
     let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = piped.spawn().unwrap();
-    // It need not read input that is no event.
+    // The write may fail, because the hook need not read input that is not an event.
     _ = child.stdin.take().unwrap().write_all(input);
     let output = child.wait_with_output().unwrap();
     assert_eq!(

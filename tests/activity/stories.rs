@@ -12,7 +12,8 @@ fn story(product: &Product, id: &str) -> Value {
     serde_json::from_str(&product.run(&["story", id, "--json"])).unwrap()
 }
 
-/// Each turn as `finished edit=2 a.rs b.rs`.
+/// Describes each turn of a session by its outcome, tool counts and edited files, as in
+/// `finished edit=2 a.rs b.rs`.
 fn turns(product: &Product, id: &str) -> Vec<String> {
     let words = |turn: &Value| {
         let tools = turn["tools"].as_object().unwrap().iter();

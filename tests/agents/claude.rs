@@ -1,4 +1,4 @@
-//! Claude Code's situations, each as the files it leaves.
+//! Reading Claude Code's sessions, with each situation set up as the files that Claude Code leaves.
 
 use repobs_fixtures::claude::ClaudeLog;
 use repobs_fixtures::{PRIVATE, append, write};
@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::support::Product;
 
 const OUTPUT: u64 = ClaudeLog::OUTPUT;
-/// No process has this id.
+/// A process id that no running process has.
 const DEAD: u32 = 0x7fff_fff0;
 
 type Situation = (&'static str, &'static str, fn(&mut ClaudeLog));

@@ -1,4 +1,4 @@
-//! Codex's situations, each as the files it leaves.
+//! Reading Codex's sessions, with each situation set up as the files that Codex leaves.
 
 use repobs_fixtures::codex::CodexLog;
 use repobs_fixtures::{PRIVATE, write};
@@ -12,7 +12,8 @@ fn log(product: &Product) -> CodexLog {
     CodexLog::new(product, product.home())
 }
 
-/// A UUIDv7 from this many milliseconds after the thread began, filled with one digit.
+/// Makes a turn's id: a UUIDv7 dated `milliseconds` after the session began, with `digit` in place
+/// of its random digits.
 fn turn_id(thread: &CodexLog, milliseconds: i64, digit: char) -> String {
     let born = i64::from_str_radix(&thread.key[..13].replace('-', ""), 16).unwrap();
     let (time, fill) = (format!("{:012x}", born + milliseconds), digit.to_string());
@@ -242,7 +243,8 @@ fn a_leftover_lock_means_a_kill_only_in_mid_turn() {
 fn copied_turns_are_told_from_own_ones_whatever_their_ids() {
     const RANDOM: [&str; 2] =
         ["f7c1d2aa-93b0-4c55-9a01-5d0e6b7f8c11", "00c1d2aa-93b0-4c55-9a01-5d0e6b7f8c11"];
-    /// The copied turns and the fork's own.
+    /// A function that gives the ids of the turns that a forked session copied from its parent, and
+    /// then the ids of its own turns.
     type Turns = fn(&CodexLog) -> [Vec<String>; 2];
     let cases: [Turns; 6] = [
         |fork| [vec![turn_id(fork, -9, 'f')], vec![turn_id(fork, 0, '0')]],

@@ -1,4 +1,4 @@
-//! Bad input costs at most the damaged record, and is counted.
+//! A damaged record in an agent's log is skipped and counted, and the other records are still read.
 
 use repobs_fixtures::claude::ClaudeLog;
 use repobs_fixtures::codex::CodexLog;

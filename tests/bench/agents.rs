@@ -1,4 +1,4 @@
-//! What each of the agents' readers costs.
+//! Benchmarks of the readers of Copilot's, Gemini's and OpenCode's sessions.
 
 use std::process::Command;
 use std::time::Duration;
@@ -22,7 +22,8 @@ fn fill(log: &dyn AgentLog, calls: usize) {
     log.step(Step::Answer);
 }
 
-/// A first scan of 200 sessions with 100 commands each, for the agents that `history` leaves out.
+/// Measures a first scan of 200 sessions with 100 commands each, for Copilot and Gemini, which the
+/// `history` benchmark leaves out.
 pub fn first_scans() {
     for (name, new_log) in
         AGENTS.into_iter().filter(|(name, _)| ["copilot", "gemini"].contains(name))
@@ -51,8 +52,9 @@ pub fn opencode() {
     report("peak MiB, with the first scan", peak, 40.0);
 }
 
-/// Also returns the peak memory. Each session holds about a megabyte, and has twice as much in
-/// the table of events, which is most of a real database.
+/// Returns the processor seconds that `watch` spends on one new message in an OpenCode database of
+/// this size, and its peak memory in MiB. Each session holds about a megabyte, and has twice as
+/// much in the table of events, which is most of a real database.
 fn seconds_per_message(megabytes: u64) -> (f64, f64) {
     const MESSAGES: u32 = 60;
     let (product, repo) = Product::with_repo();

@@ -10,7 +10,8 @@ use crate::measure::{bytes_read, cpu_seconds, report};
 use crate::support::{Product, Watch};
 
 const TURNS: u32 = 200;
-/// Below this, the kernel's steps of 10 ms decide the figure.
+/// The least processor time per turn that is used in a ratio. A smaller time is mostly noise,
+/// because the kernel counts processor time in steps of 10 ms.
 const MIN_SECONDS_PER_TURN: f64 = 0.001;
 
 pub fn append() {
@@ -45,7 +46,8 @@ fn seconds_per_turn(old_sessions: usize) -> f64 {
     (cpu_seconds(watch.process.id()) - before) / f64::from(TURNS)
 }
 
-/// A fork's name is checked against its first prompt, which here lies 30 MB in.
+/// Measures the bytes that are read when a Codex session grows beside two large forks. A fork's
+/// name is checked against its first prompt, which here lies 30 MB into its log.
 pub fn fork() {
     let product = Product::new();
     let parent = CodexLog::new(&product, product.home());

@@ -13,7 +13,8 @@ use crate::support::{PATIENCE, Product};
 
 const LINES: usize = 400;
 
-/// The first `edited` files each have ten lines changed. Returns the size of one.
+/// Makes a repository of `files` files, in which the first `edited` each have ten uncommitted line
+/// edits. Also returns the size of one file in bytes.
 fn edited_repo(product: &Product, files: usize, edited: usize) -> (Repo, usize) {
     let (repo, mut rng) = (product.repo("repo"), fastrand::Rng::with_seed(1));
     let name = |number: usize| format!("module{}/file{number}.rs", number % 40);
@@ -23,7 +24,7 @@ fn edited_repo(product: &Product, files: usize, edited: usize) -> (Repo, usize) 
         repo.write(&name(number), &lines.concat());
     }
     repo.commit_all("Add the files", 0).git(&["gc", "--quiet"]);
-    // Git trusts no file that is as young as its index.
+    // Git rereads any file that is as new as the index, so wait before refreshing the index.
     std::thread::sleep(Duration::from_millis(1_100));
     repo.git(&["status"]);
     for (number, lines) in texts.iter_mut().enumerate().take(edited) {
@@ -70,7 +71,7 @@ impl Settled {
     }
 }
 
-/// 2,000 changed files, and then one more edit among them.
+/// Measures listing 2,000 changed files, and then the update after one more edit among them.
 pub fn large() {
     const FILES: usize = 2_000;
     let product = Product::new();
@@ -89,7 +90,8 @@ pub fn large() {
     while settled.answer(&subscription).totals() == before.totals() {}
     report("seconds from one edit to its answer", start.elapsed().as_secs_f64(), 0.3);
     std::thread::sleep(Duration::from_millis(500));
-    // The totals and the question each read the file, and both read the index and configuration.
+    // The job for the totals and the query each read the file, and both read the index and
+    // configuration.
     let read = bytes_read(std::process::id()) - bytes;
     report(
         "% of the changed files' bytes read for it",
@@ -98,7 +100,8 @@ pub fn large() {
     );
 }
 
-/// What has changed in 500 seen files since they were marked, against their whole change.
+/// Times the patch of what has changed in 500 files since they were marked as seen, against the
+/// patch of their whole change.
 pub fn since_seen() {
     let product = Product::new();
     let (repo, _) = edited_repo(&product, 2_000, 0);
@@ -120,7 +123,7 @@ pub fn since_seen() {
     report(&format!("500 files since seen ({ours:.2} s) / their whole change"), ratio, 1.5);
 }
 
-/// Twenty changed files among 2,000, from the asking to an answer with every hunk.
+/// Times a query for twenty changed files among 2,000, until it is answered with every hunk.
 pub fn first_answer() {
     let product = Product::new();
     edited_repo(&product, 2_000, 20);
@@ -133,7 +136,7 @@ pub fn first_answer() {
     report("milliseconds, 90th percentile", percentile(waits.collect(), 0.9), 50.0);
 }
 
-/// The authors and the checks of a task with 3,000 logged edits and 1,000 commands.
+/// Times finding the authors and the checks of a task with 3,000 logged edits and 1,000 commands.
 pub fn evidence() {
     let product = Product::new();
     let (repo, _) = edited_repo(&product, 100, 0);
@@ -179,7 +182,7 @@ pub fn evidence() {
     report("bytes read for one more edit, in % of the log", share * 100.0, 10.0);
 }
 
-/// A million lines in 8 MB, in a random new order.
+/// Times listing an 8 MB file whose million lines have been shuffled, against `git diff --numstat`.
 pub fn shuffled() {
     let (product, repo) = Product::with_repo();
     let mut lines: Vec<_> = (0..1_000_000).map(|number| format!("{number:07}\n")).collect();

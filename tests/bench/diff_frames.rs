@@ -1,4 +1,4 @@
-//! The cost of a frame of the diff viewer, and of getting to its first.
+//! The cost of one frame of the diff viewer, and the time until it shows its first hunk.
 
 use std::time::Instant;
 
@@ -36,7 +36,7 @@ pub fn diff_frames() {
                 window.key_press(key);
                 window.run_steps(4);
             }
-            // Time for the colours, which make a frame dearer.
+            // Wait for the syntax colours, which make a frame cost more.
             milliseconds(window);
             std::thread::sleep(std::time::Duration::from_millis(500));
         }
@@ -69,7 +69,8 @@ fn with_change((files, changed_lines_each): (usize, usize)) -> Product {
     product
 }
 
-/// With the seconds from selecting the task to its first hunk.
+/// Opens a window on the diff of the task `feat`. Returns the seconds from selecting the task to
+/// its first hunk, and the window.
 fn open(product: &Product) -> (f64, Window) {
     repobs_fixtures::hide_home();
     let config = Config::new(product.data_dir(), |agent| product.agent_home(agent.id()));
@@ -97,7 +98,8 @@ fn open(product: &Product) -> (f64, Window) {
     (first_hunk, harness)
 }
 
-/// Of a frame, while the cursor goes up from the end and back.
+/// Returns the mean processor time of a frame, in milliseconds, while the cursor goes up from the
+/// end of the diff and back.
 fn milliseconds(window: &mut Window) -> f64 {
     let before = own_milliseconds();
     for number in 0..FRAMES {
@@ -110,8 +112,9 @@ fn milliseconds(window: &mut Window) -> f64 {
     (own_milliseconds() - before) / f64::from(FRAMES)
 }
 
-/// No frame may diff a file. The dearest frame after the lines of an open file were reordered is
-/// compared with the dearest frame of opening that file, which lays out just as many rows.
+/// Checks that no frame computes a diff. The slowest frame after the lines of an open file were
+/// reordered is compared with the slowest frame of opening that file, which lays out just as many
+/// rows.
 pub fn reordered() {
     let (product, repo) = Product::with_repo();
     let task = repo.worktree("feat");

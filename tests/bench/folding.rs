@@ -10,8 +10,8 @@ use crate::workloads::refresh;
 const LINES: usize = 400;
 const MOVED: usize = 40;
 
-/// Each file loses a block to the next, and has five lines edited and five reformatted. With
-/// `kinds`, there are only that many different lines.
+/// Makes a repository in which each file has a block moved to another file, five lines edited and
+/// five reformatted. If `kinds` is given, the files are made from only that many different lines.
 fn changed(files: usize, kinds: Option<u64>) -> (Product, Repo) {
     let (product, mut rng) = (Product::new(), fastrand::Rng::with_seed(1));
     let (repo, name) =

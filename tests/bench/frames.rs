@@ -39,7 +39,8 @@ pub fn frames() {
     }
 }
 
-/// A marked session outside any worktree has a row of its own in every view.
+/// Sets up `count` sessions outside any worktree, each marked as needing review, so that each has a
+/// row of its own in every view.
 fn with_sessions(count: usize) -> (Product, Config) {
     let (product, _) = Product::with_repo();
     for number in 0..count {
@@ -78,7 +79,7 @@ fn show_board(window: &mut Window) {
     press(window, (Role::Grid, "Review board cards"), &[Key::ArrowDown, Key::End]);
 }
 
-/// The sessions' folder is opened in the tree, and its page lists them again.
+/// Expands the tree's group of sessions, whose page lists the same sessions in a table.
 fn show_table(window: &mut Window) {
     press(window, TREE, &[Key::End, Key::ArrowRight, Key::End, Key::ArrowRight]);
     assert!(window.query_all(by().role(Role::TreeItem)).count() > 20);
@@ -101,7 +102,8 @@ fn milliseconds(window: &mut Window) -> f64 {
     (own_milliseconds() - before) / f64::from(FRAMES)
 }
 
-/// The frame that first shows a small change must not cost more beside a long history.
+/// Measures the frame that first shows a small change, which must not cost more beside 20,000 ended
+/// sessions than beside 50.
 pub fn after_update() {
     let mut scenes = [50, 20_000].map(Scene::new);
     // The task is unfolded, so that the running session has a row whose change can be seen.
@@ -168,7 +170,8 @@ impl Scene {
         self.frame_that_shows(&format!("+{},", self.changes))
     }
 
-    /// The milliseconds of the first frame in which a row of the tree contains `text`.
+    /// Runs frames until a row of the tree contains `text`, and returns the processor time of that
+    /// last frame in milliseconds.
     fn frame_that_shows(&mut self, text: &str) -> f64 {
         let deadline = Instant::now() + Duration::from_secs(60);
         loop {

@@ -1,5 +1,5 @@
-//! `cargo bench` measures repobs beside a yardstick taken in the same run. It reads `/proc`, so it
-//! needs Linux. `cargo bench -- NAME` runs only the benchmarks named.
+//! `cargo bench` measures repobs against a baseline, such as Git, that is timed in the same run. It
+//! reads `/proc`, so it needs Linux. `cargo bench -- NAME` runs only the benchmarks named.
 
 #![expect(
     clippy::disallowed_methods,

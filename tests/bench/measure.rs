@@ -1,4 +1,4 @@
-//! What a process costs.
+//! Measures a process's time, memory and reads, and reports each figure against its limit.
 
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -6,14 +6,15 @@ use std::time::Instant;
 
 const TICKS_PER_SECOND: f64 = 100.0;
 
-/// Seconds.
+/// The processor time and the elapsed time of one run of a command, in seconds.
 #[derive(Clone, Copy)]
 pub struct Cost {
     pub cpu: f64,
     pub wall: f64,
 }
 
-/// The mean of some runs, since the kernel counts processor time in steps of 10 ms.
+/// Runs the command from `prepare` `runs` times, and returns the mean cost. One run is too coarse,
+/// since the kernel counts processor time in steps of 10 ms.
 pub fn cost(runs: u32, mut prepare: impl FnMut() -> Command) -> Cost {
     let (mut cpu, mut wall) = (0.0, 0.0);
     for _ in 0..runs {
@@ -25,8 +26,9 @@ pub fn cost(runs: u32, mut prepare: impl FnMut() -> Command) -> Cost {
     Cost { cpu: cpu / f64::from(runs), wall: wall / f64::from(runs) }
 }
 
-/// Our median, and the median of ours over theirs. They take turns, so that a slow moment of the
-/// machine falls on both.
+/// Takes the measurements `ours` and `theirs` once in each round, and returns the median of `ours`
+/// and the median of their ratio. They alternate, so that a slow moment of the machine affects
+/// both.
 pub fn in_turns(
     rounds: usize,
     mut ours: impl FnMut() -> f64,
@@ -37,7 +39,7 @@ pub fn in_turns(
     (percentile(own, 0.5), percentile(ratios, 0.5))
 }
 
-/// Of one run.
+/// Runs a command once, and returns the elapsed time in seconds.
 pub fn seconds(mut command: Command) -> f64 {
     let start = Instant::now();
     assert!(command.stdout(Stdio::null()).status().unwrap().success());
@@ -48,7 +50,8 @@ pub fn cpu_seconds(pid: u32) -> f64 {
     ticks(&pid.to_string(), 11)
 }
 
-/// User and system time, from the two fields at this place after the process's name.
+/// Returns user plus system time in seconds, from the two fields of `/proc/<process>/stat` that
+/// start at index `place` after the process's name.
 fn ticks(process: &str, place: usize) -> f64 {
     let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
     let fields = stat.rsplit_once(')').unwrap().1.split_whitespace();
@@ -60,7 +63,7 @@ pub fn status_field(pid: u32, name: &str) -> f64 {
     field(pid, "status", name)
 }
 
-/// From any file, pipe or page of `/proc`.
+/// Returns how many bytes a process has read so far, from any file, pipe or page of `/proc`.
 pub fn bytes_read(pid: u32) -> f64 {
     field(pid, "io", "rchar")
 }
@@ -86,7 +89,7 @@ pub fn percentile(mut samples: Vec<f64>, share: f64) -> f64 {
     samples[((samples.len() - 1) as f64 * share).round() as usize]
 }
 
-/// Whether any figure has been above its bar, which makes the run fail.
+/// Whether any reported figure has been above its limit, which makes `cargo bench` fail.
 pub static HAS_MISSED: AtomicBool = AtomicBool::new(false);
 
 pub fn report(what: &str, figure: f64, bar: f64) {
@@ -94,7 +97,8 @@ pub fn report(what: &str, figure: f64, bar: f64) {
     println!("  {what}: {figure:.2} (bar {bar}){}", if figure > bar { "  MISSED" } else { "" });
 }
 
-/// This thread's processor time, which other work on the machine does not inflate.
+/// Returns this thread's processor time so far in milliseconds, which other work on the machine
+/// does not inflate.
 pub fn own_milliseconds() -> f64 {
     let statistics = std::fs::read_to_string("/proc/thread-self/schedstat").unwrap();
     statistics.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e6

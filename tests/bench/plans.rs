@@ -1,4 +1,4 @@
-//! Plans, against the same merges made by Git.
+//! Benchmarks of `repobs plan`, against the same merges made by Git.
 
 use repobs_fixtures::Repo;
 
@@ -18,7 +18,8 @@ fn written(file: usize, edit: Option<(usize, &str)>) -> String {
     format!("M 644 inline d{file}/shared\ndata {}\n{text}\n", text.len())
 }
 
-/// Branches `t0`… on 2,000 files. Each edits two of a few, which are returned.
+/// Makes a repository of 2,000 files with `count` branches, named `t0`, `t1` and so on. Each branch
+/// edits two of twelve shared files, and the numbers of those files are returned for each branch.
 fn tasks(product: &Product, count: usize) -> (Repo, Vec<Vec<usize>>) {
     let (repo, mut rng) = (repo_of_files(product, "repo", 2_000), fastrand::Rng::with_seed(1));
     let mut stream = commit_header("refs/heads/main", 2) + "from refs/heads/main^0\n";
@@ -40,7 +41,8 @@ fn check_out(repo: &Repo, count: usize) {
     refresh(&names.map(|name| repo.worktree_with(&name, &[&name]).path).collect::<Vec<_>>());
 }
 
-/// The yardstick merges each task alone, each pair that shares a file, and then one after another.
+/// Times the merge order of thirty branches. The baseline is a Git script that merges each branch
+/// alone, then each pair that shares a file, and then all of them one after another.
 pub fn thirty_tasks() {
     let product = Product::new();
     let (repo, edited) = tasks(&product, 30);

@@ -1,4 +1,4 @@
-//! Ten thousand branches in reftable, each at a commit of its own.
+//! Times a scan of ten thousand branches in reftable, each at a commit of its own.
 
 use std::time::Instant;
 

@@ -1,4 +1,5 @@
-//! Ten times the size, then with one huge log and one huge worktree besides.
+//! Measures how the costs grow with ten times as many repositories and sessions, and then with one
+//! huge log and one huge worktree added.
 
 use std::io::Write;
 use std::time::Instant;

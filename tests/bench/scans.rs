@@ -57,7 +57,8 @@ fn quick_scan(product: &Product) -> f64 {
     seconds(product.command(&["status", "--json", "--quick"]))
 }
 
-/// A thousand branches that fork anywhere in ten thousand commits.
+/// Times the ahead and behind counts of a thousand branches that fork at random among ten thousand
+/// commits.
 pub fn branches() {
     let ((product, repo), mut rng) = (Product::with_repo(), fastrand::Rng::with_seed(1));
     let mut stream: String =
@@ -79,7 +80,8 @@ pub fn branches() {
     report(&format!("ahead and behind ({ours:.2} s) / git for-each-ref"), ratio, 0.15);
 }
 
-/// Twenty worktrees in which nobody ignored the same folder of 5,000 files.
+/// Measures the JSON's size and the peak memory for twenty worktrees that each hold a folder of
+/// 5,000 untracked files which is not ignored.
 pub fn unignored() {
     let (product, repo) = Product::with_repo();
     for worktree in (0..20).map(|number| repo.worktree(&format!("task{number}"))) {

@@ -12,7 +12,7 @@ use crate::support::Product;
 const RUNS: usize = 21;
 const TURNS: usize = 500;
 const COMMANDS: usize = 10;
-/// With the records around each, the log comes to 100 MB.
+/// The size of each command's output, chosen so that the whole log comes to 100 MB.
 const OUTPUT_BYTES: usize = 17_000;
 
 pub fn story() {

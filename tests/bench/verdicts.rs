@@ -11,8 +11,9 @@ use crate::workloads::{commit_header, forget_cache};
 const FILES: usize = 600;
 const LINES: usize = 300;
 
-/// A base on which each commit edits three files, and branches `pr0`… that fork all along it.
-/// Four in five are squashed into it a few commits later.
+/// Makes a bare repository in which each commit on `main` edits three files, with branches `pr0`,
+/// `pr1` and so on that fork all along it. Four in five branches are squashed into `main` a few
+/// commits later.
 fn project(product: &Product, commits: usize, branches: usize) -> Repo {
     let (repo, mut rng) =
         (Repo::unborn(product.path("origin"), &["--bare"]), fastrand::Rng::with_seed(1));
@@ -78,7 +79,8 @@ pub fn pull_requests() {
     report("restart / git merge-tree", in_turns(3, again, theirs).1, 0.2);
 }
 
-/// Linear work costs the same for each branch, however many there are.
+/// Checks that the cost of merge verdicts grows linearly with the number of branches, by comparing
+/// 6,000 branches with 600.
 pub fn many() {
     let [few, many] = [600, 6_000].map(|branches| {
         let (whole, blobless) = (Product::new(), Product::new());

@@ -1,4 +1,4 @@
-//! The monitor over time.
+//! Benchmarks of a running `repobs watch`: its idle cost, its delays, and its memory over time.
 
 use std::time::{Duration, Instant};
 
@@ -56,7 +56,7 @@ pub fn latency() {
     );
 }
 
-/// From an edit in one of fifty worktrees to its line.
+/// Measures the time from an edit in one of fifty worktrees until `watch` prints it.
 pub fn edits() {
     let product = Product::new();
     let worktrees = workloads::fleet(&product, 10);
@@ -74,7 +74,8 @@ pub fn edits() {
     report("seconds, 90th percentile", percentile(waits, 0.9), 0.3);
 }
 
-/// From a new branch or a changed agent state to its line, nine times in ten.
+/// Returns the 90th percentile of the seconds from a new branch or a changed agent state until
+/// `watch` prints it.
 pub fn waits(product: &Product, repo: &Repo, watch: &mut Watch) -> f64 {
     let (log, mut waits) = (ClaudeLog::new(product, &repo.path), Vec::new());
     for number in 0..15 {
@@ -101,7 +102,8 @@ pub fn waits(product: &Product, repo: &Repo, watch: &mut Watch) -> f64 {
     percentile(waits, 0.9)
 }
 
-/// Ten minutes of commits and appends.
+/// Checks that the memory of `watch` stays level through ten minutes of commits and new log
+/// records.
 pub fn soak() {
     let (product, repo) = ordinary_set_up();
     let (log, mut watch) = (ClaudeLog::new(&product, &repo.path), Watch::start(&product, &[]));

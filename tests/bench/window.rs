@@ -13,7 +13,8 @@ use crate::workloads;
 const PERIOD: Duration = Duration::from_secs(20);
 const WRITE_INTERVAL: Duration = Duration::from_millis(250);
 
-/// Percent of a core, and the peak of memory.
+/// What one process used: its percentage of a core while idle and while agents write, and its peak
+/// memory in MiB.
 struct Figures {
     idle: f64,
     busy: f64,
@@ -51,7 +52,7 @@ fn measure(pid: u32, agents: &[ClaudeLog]) -> Figures {
         }
         (cpu_seconds(pid) - before) / start.elapsed().as_secs_f64() * 100.0
     };
-    // The first scan and the first frames.
+    // Wait until the first scan and the first frames are over.
     std::thread::sleep(Duration::from_secs(10));
     let idle = share_while(&|| std::thread::sleep(WRITE_INTERVAL));
     // A tool's output moves only the time of the last activity, by less than the window shows.
@@ -64,6 +65,8 @@ fn measure(pid: u32, agents: &[ClaudeLog]) -> Figures {
     Figures { idle, busy, mib: peak_mib(pid) }
 }
 
+/// The repobs window, running on a virtual X display. `display` is the `xvfb-run` process, and
+/// `pid` is that of repobs.
 struct Window {
     display: Child,
     pid: u32,
@@ -83,7 +86,7 @@ impl Window {
 }
 
 impl Drop for Window {
-    /// `xvfb-run` ends its X server once the window has gone.
+    /// Ends repobs and waits for `xvfb-run`, which stops its X server once the window has gone.
     fn drop(&mut self) {
         if self.display.try_wait().unwrap().is_none() {
             _ = Command::new("sh").args(["-c", &format!("kill {}", self.pid)]).status();

@@ -12,7 +12,7 @@ use crate::support::Product;
 
 pub const TOOL_OUTPUT_BYTES: usize = 18_000;
 
-/// One command in five is a check.
+/// The shell commands that the synthetic sessions run in rotation. One of the five is a check.
 pub const COMMANDS: [&str; 5] = [
     "git status --short && git diff --stat",
     "cargo test --workspace 2>&1 | tail -200",
@@ -21,13 +21,16 @@ pub const COMMANDS: [&str; 5] = [
     "git add -A && git commit -m \"Make the tests pass\"",
 ];
 
+/// A synthetic session that has been written, with the number of output tokens that a scan should
+/// find in it.
 pub struct Session {
     pub id: String,
     pub path: PathBuf,
     pub output_tokens: u64,
 }
 
-/// Seven in ten are Claude Code's. Most bytes are tool output.
+/// Writes `sessions` session logs of about `megabytes` in all, spread over the working `folders`.
+/// Seven in ten are Claude Code's and the rest are Codex's. Most bytes are tool output.
 pub fn history(
     product: &Product,
     sessions: usize,
@@ -80,7 +83,8 @@ pub fn repo_of_files(product: &Product, name: &str, files: usize) -> Repo {
     repo
 }
 
-/// Registered repositories of 500 files, each with five worktrees, four of them dirty.
+/// Makes and registers repositories of 500 files, each with five worktrees of which four are dirty.
+/// Returns the paths of all the worktrees.
 pub fn fleet(product: &Product, repositories: usize) -> Vec<PathBuf> {
     let mut worktrees = Vec::new();
     for number in 0..repositories {
@@ -97,7 +101,8 @@ pub fn fleet(product: &Product, repositories: usize) -> Vec<PathBuf> {
     worktrees
 }
 
-/// Refreshes each index once its files are older than it, as daily use would.
+/// Waits a second and then refreshes each worktree's index, so that the index is newer than the
+/// files, as it is in daily use.
 pub fn refresh(worktrees: &[impl AsRef<Path>]) {
     std::thread::sleep(std::time::Duration::from_millis(1_100));
     worktrees.iter().for_each(|path| _ = Repo { path: path.as_ref().to_owned() }.git(&["status"]));

@@ -6,7 +6,8 @@ use repobs_fixtures::Repo;
 use super::{Listing, folder, with_topic};
 use crate::support::Product;
 
-/// Stages everything, so it comes last.
+/// Asserts that Git counts the same changed lines as repobs, and that repobs's patch rebuilds the
+/// working files. It stages everything, so a test must call it last.
 #[track_caller]
 fn git_agrees(product: &Product, worktree: &Repo) {
     // Unseen commits would be listed beside what Git compares.

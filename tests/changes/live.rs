@@ -1,4 +1,4 @@
-//! A question that stands while the agent goes on.
+//! A query for a task's changes that stays open, and is answered again as the agent edits.
 
 use std::sync::Arc;
 
@@ -10,6 +10,7 @@ use crate::support::{PATIENCE, Product, Watch};
 
 type Answer = Result<Arc<Changes>, Error>;
 
+/// A running monitor with an open query for the changes of the task `topic`.
 struct Reader {
     subscription: Subscription<Arc<Changes>>,
     woken: Receiver<()>,

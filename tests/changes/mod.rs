@@ -1,4 +1,4 @@
-//! A task's changes, held to `git diff` and `git apply`.
+//! A task's changes, checked against `git diff` and `git apply`.
 
 mod against_git;
 mod committed;
@@ -43,7 +43,8 @@ fn folder(worktree: &Repo) -> &str {
     worktree.path.to_str().unwrap()
 }
 
-/// The worktree's branch has changed lines 3 and 15 of `a.txt`, in two commits.
+/// Makes a repository and a worktree `topic`, whose branch has changed lines 3 and 15 of `a.txt` in
+/// two commits. Returns the main worktree before `topic`.
 fn with_topic() -> (Product, Repo, Repo) {
     let (product, repo) = Product::with_repo();
     let topic = repo.worktree("topic");

@@ -9,7 +9,7 @@ use crate::support::Product;
 
 pub const GUARD: &str = "    require_owner(order)\n";
 
-/// Eight functions of three lines, with `extra` in the middle of the fourth.
+/// Returns the source of eight three-line Python functions, with `extra` inserted into the fourth.
 pub fn code(extra: &str) -> String {
     let step = |n| {
         format!(
@@ -28,7 +28,7 @@ fn changes(product: &Product, task: &Repo, flags: &[&str]) -> Value {
     serde_json::from_str(&run(product, "changes", task, &[&["--json"], flags].concat())).unwrap()
 }
 
-/// The added and deleted lines since the user looked.
+/// Returns the added and deleted lines of the patch that `changes --since-seen` prints.
 fn since_seen(product: &Product, task: &Repo) -> String {
     let patch = run(product, "changes", task, &["--since-seen", "--patch"]);
     let lines = patch

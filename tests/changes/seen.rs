@@ -6,7 +6,8 @@ use repobs_fixtures::{PRIVATE, Repo};
 use super::{Listing, ask, folder, scoped, task, with_topic};
 use crate::support::{Product, Watch};
 
-/// As `path state unseen_lines`.
+/// Describes each changed file by its path, its seen state and its number of unseen lines, with
+/// spaces between.
 fn states(product: &Product, worktree: &Repo) -> Vec<String> {
     let listing = Listing::of(product, worktree, &[]);
     let rows = listing

@@ -6,7 +6,8 @@ use repobs_fixtures::Repo;
 use super::{Listing, config, folder, with_topic};
 use crate::support::Product;
 
-/// The subcommand and the monitor find the start separately, and must agree.
+/// Asserts that a task is compared with the ref `with`, and has exactly these changed `files`. It
+/// checks both `changes` and `status`, because they find the start separately and must agree.
 #[track_caller]
 pub fn starts(product: &Product, worktree: &Repo, with: Option<&str>, files: &[&str]) {
     let listing = Listing::of(product, worktree, &[]);
@@ -14,7 +15,7 @@ pub fn starts(product: &Product, worktree: &Repo, with: Option<&str>, files: &[&
     assert_eq!(product.status().worktree(&worktree.path)["changes"]["files"], files.len());
 }
 
-/// As `child<parent`.
+/// Lists each branch that is stacked on another, as `child<parent`.
 pub fn parents(product: &Product) -> Vec<String> {
     let state = product.status();
     let pairs = state.all("branches").filter_map(|branch| {

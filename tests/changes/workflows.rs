@@ -8,7 +8,8 @@ use super::starts::{parents, stacked_on, starts};
 use super::{Listing, folder, with_topic};
 use crate::support::{Product, seeds};
 
-/// A clone whose remote also has this branch, with a file of its own.
+/// Makes a remote that has `branch` with a file of its own, and a registered clone of that remote.
+/// Returns the remote's worktree for `branch`, and the clone.
 fn cloned_with(product: &Product, branch: &str) -> [Repo; 2] {
     let origin = product.repo("origin");
     let theirs = origin.worktree(branch);
@@ -138,7 +139,8 @@ fn the_user_can_choose_what_a_task_is_compared_with() {
     starts(&product, &child, Some("refs/heads/topic"), &["child.txt"]);
 }
 
-/// Each commit adds a file, so the files that are listed say whose commits count.
+/// Checks on random histories that a task shows all of its own unlanded work and no other. Each
+/// commit adds a file, so the listed files tell whose commits were counted.
 #[test]
 fn random_workflows_show_all_unlanded_work_and_nobody_elses() {
     for seed in seeds(6) {

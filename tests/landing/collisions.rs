@@ -18,7 +18,7 @@ fn conflicts<'a>(state: &'a State, one: &Repo, other: &Repo) -> Option<&'a Value
     Some(&state.list("overlaps").iter().find(is_theirs)?["conflicts"])
 }
 
-/// The numbered lines as they were at first, with some of them replaced.
+/// Returns the twenty numbered lines that `a.txt` starts with, with the given lines replaced.
 fn text_with(replaced: &[(usize, &str)]) -> String {
     let line = |number| match replaced.iter().find(|(own, _)| *own == number) {
         Some((_, new)) => format!("{new}\n"),
@@ -127,7 +127,8 @@ fn random_worktrees_conflict_as_they_do_once_committed() {
             let merge = ["merge-tree", "--write-tree", &heads[first], &heads[second]];
             let printed = String::from_utf8(main.command(&merge).output().unwrap().stdout).unwrap();
             let found: Vec<_> = found.as_array().unwrap().iter().flat_map(Value::as_str).collect();
-            // A conflict over a path that only one of them changes is no overlap's.
+            // An overlap covers only paths that both sides change, so only a conflict of content
+            // has to be found.
             let is_own = |line: &str| line.starts_with("CONFLICT (content)");
             let place = format!("seed {seed}, t{first} and t{second}: {found:?}\n{printed}");
             assert!(found.is_empty() || printed.contains("CONFLICT"), "{place}");

@@ -1,4 +1,4 @@
-//! What collides, in which order it can land, and what can then go.
+//! Which tasks conflict, in which order they can land, and which can then be removed.
 
 mod collisions;
 mod plans;
@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::support::Product;
 
-/// A worktree on a new branch that commits a change to each of these lines.
+/// Adds a worktree on a new branch that commits a change to each of these lines of `a.txt`.
 fn task(from: &Repo, name: &str, lines: &[usize]) -> Repo {
     let worktree = from.worktree(name);
     for line in lines {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{plan, short, steps, task};
 use crate::support::Product;
 
-/// Such as `one clean, two conflicts`.
+/// Describes a plan's steps by branch and outcome, as in `one clean, two conflicts`.
 fn outline(plan: &Value) -> String {
     let step = |step: &Value| format!("{} {}", short(&step["branch"]), short(&step["outcome"]));
     steps(plan).iter().map(step).collect::<Vec<_>>().join(", ")

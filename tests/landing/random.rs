@@ -6,7 +6,7 @@ use repobs_fixtures::Repo;
 use super::{plan, short, steps};
 use crate::support::{Product, seeds};
 
-/// Edits lines, or adds, deletes or moves a file or a folder.
+/// Makes one random change: it edits lines, or adds, deletes or moves a file or a folder.
 pub(super) fn change(repo: &Repo, word: &str, rng: &mut Rng) {
     let listed = repo.git(&["ls-files"]);
     let files: Vec<_> = listed.lines().filter(|file| repo.path.join(file).is_file()).collect();

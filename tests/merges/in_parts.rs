@@ -9,7 +9,8 @@ fn merge_of(product: &Product, name: &str) -> Value {
     product.status().branch(name)["merge"].clone()
 }
 
-/// `child` rewrites the line that `topic` changed.
+/// Adds the worktree `topic`, and a worktree `child` that is stacked on it and rewrites the line
+/// that `topic` changed.
 fn stack(main: &Repo) -> [Repo; 2] {
     let topic = main.worktree("topic");
     let child = topic.edit_line(3, "topic").worktree("child");

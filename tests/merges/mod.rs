@@ -1,4 +1,4 @@
-//! Is it merged? A wrong yes costs someone their work.
+//! Verdicts on whether a branch is merged. Wrongly calling a branch merged can lose someone's work.
 
 mod bases;
 mod in_parts;

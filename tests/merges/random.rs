@@ -10,6 +10,7 @@ use repobs_fixtures::Repo;
 
 use crate::support::{Product, seeds};
 
+/// A branch in a random history, with the unique words that its steps have used.
 struct Topic {
     name: String,
     worktree: Repo,
@@ -35,7 +36,8 @@ fn attempt(repo: &Repo, arguments: &[&str]) {
     }
 }
 
-/// The numbered lines, under whichever of their two names they have.
+/// Returns the present name of the file of numbered lines, `a.txt` or `z.txt`, and then the other
+/// name, to which it can be renamed.
 fn long_file(repo: &Repo) -> [&'static str; 2] {
     if repo.path.join("a.txt").exists() { ["a.txt", "z.txt"] } else { ["z.txt", "a.txt"] }
 }
@@ -62,7 +64,7 @@ fn step(main: &Repo, topic: &mut Topic, word: String, rng: &mut Rng) {
         11 => attempt(own, &["merge", "--no-edit", "main"]),
         12 => attempt(own, &["rebase", "main"]),
         13..=15 => attempt(own, &["revert", "--no-edit", "HEAD"]),
-        // It lands together with other work, or a part of it lands apart.
+        // The branch lands in one commit with other work, or only its last commit lands.
         16 if main.try_git(&["merge", "--squash", name]) => return edit(main, &word, rng),
         16 => _ = main.git(&["reset", "--hard"]),
         17 => attempt(main, &["cherry-pick", name]),
@@ -108,7 +110,8 @@ fn no_history_makes_new_work_or_a_revert_look_merged() {
     assert!(merged > 2 && added > 2 && reverted > 0, "too tame: {merged}, {added}, {reverted}");
 }
 
-/// Each leaves the word somewhere in or behind a worktree.
+/// Ways to leave work where the removal of a worktree could lose it, such as in an ignored file or
+/// a detached commit. Each takes the main worktree, the task's worktree and the word to write.
 const HIDING_PLACES: [fn(&Repo, &Repo, &str); 14] = [
     |_, own, word| _ = own.write(&format!("src/{word}"), word),
     |_, own, word| _ = own.write("src/.env", word),
@@ -141,7 +144,7 @@ const HIDING_PLACES: [fn(&Repo, &Repo, &str); 14] = [
     },
 ];
 
-/// Leaves whatever else is uncommitted alone.
+/// Commits one file that is named `word` and holds `word`, and leaves other unstaged changes alone.
 fn commit<'a>(repo: &'a Repo, word: &str) -> &'a Repo {
     repo.write(word, word).git(&["add", word]);
     repo.git(&["commit", "-m", word]);

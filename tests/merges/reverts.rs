@@ -5,7 +5,7 @@ use repobs_fixtures::Repo;
 use crate::support::Product;
 
 type Work = fn(&Repo) -> &Repo;
-/// What the base and the branch do.
+/// A function that acts out one case's history, given the worktrees of the base and of the branch.
 type Happening = fn(&Repo, &Repo);
 
 const WORKS: [(&str, Work); 8] = [

@@ -10,7 +10,8 @@ fn request<'a>(name: &'a str, task: &'a Repo, rest: &[&'a str]) -> Vec<&'a str> 
     [&[name, task.path.to_str().unwrap()], rest].concat()
 }
 
-/// Returns its id.
+/// Adds a comment by running `repobs comment` with the arguments `what`, and returns the comment's
+/// id.
 fn comment(product: &Product, task: &Repo, what: [&str; 3]) -> String {
     let said = product.run(&request("comment", task, &what));
     said.split_whitespace().last().unwrap().to_owned()

@@ -1,4 +1,4 @@
-//! A review expires when the task's changes move, and no sooner.
+//! A review expires when the task's changes differ from those that were reviewed, and no sooner.
 
 use repobs_fixtures::Repo;
 use repobs_fixtures::claude::ClaudeLog;
@@ -13,7 +13,8 @@ fn has_expired(product: &Product) -> bool {
     product.status().list("attention").iter().any(|item| item["kind"] == "changed_since_review")
 }
 
-/// The reviewed task has a committed change to `a.txt` and an untracked `new.txt`.
+/// Runs each case on a newly reviewed task, and asserts that the review expires exactly if `right`
+/// is true. The task has a committed change to `a.txt` and an untracked `new.txt`.
 fn check(right: bool, cases: &[Case]) {
     for (name, happen) in cases {
         let (product, main, topic) = with_topic();

@@ -41,7 +41,8 @@ fn annotated() -> (Product, ClaudeLog) {
     (product, log)
 }
 
-/// The main worktree, and one whose branch has changed the fourth line of `a.txt`.
+/// Makes a repository, and returns its main worktree and a worktree `topic`, whose branch has
+/// changed the fourth line of `a.txt`.
 fn with_topic() -> (Product, Repo, Repo) {
     let (product, main) = Product::with_repo();
     let topic = main.worktree("topic");

@@ -12,7 +12,8 @@ use super::exchange::document;
 use crate::formats::with_database;
 use crate::support::Product;
 
-/// Root writes anywhere, unless it gives up its capabilities.
+/// Runs repobs so that file permissions apply to it. Root can write anywhere, so under root the
+/// command gives up its capabilities.
 fn as_plain_user(product: &Product, arguments: &[&str]) -> Output {
     if product.home().metadata().unwrap().uid() != 0 {
         return product.attempt(arguments);
@@ -27,7 +28,8 @@ fn chmod(product: &Product, flags: &[&str], name: &str) {
     assert!(command.args(flags).arg(product.data_dir().join(name)).status().unwrap().success());
 }
 
-/// With the note only in the files that end in `suffixes`, as a killed process leaves them.
+/// Makes an installation with one stored note, whose data folder has only the `repobs.db` files
+/// with these `suffixes`, such as `-wal`, as a killed process leaves them.
 fn left_with(suffixes: &[&str]) -> Product {
     let (source, product) = (Product::new(), Product::new());
     let _keeps_the_log =

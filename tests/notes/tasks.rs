@@ -7,7 +7,8 @@ use serde_json::json;
 use super::{annotate, with_topic};
 use crate::support::{Product, State, Watch};
 
-/// Each branch or detached worktree that shows the note, then each former one after a `†`.
+/// Lists the tasks that have the note `mine`: each branch or detached worktree, and then each
+/// deleted task with `†` before its name.
 fn holders(state: &State) -> Vec<String> {
     let has_note = |row: &&serde_json::Value| row["annotation"]["note"] == "mine";
     let branches = state.all("branches").filter(has_note);
@@ -20,7 +21,9 @@ fn holders(state: &State) -> Vec<String> {
         .collect()
 }
 
-/// A step that starts with `@` runs in the task's worktree, and `scan` lets repobs look.
+/// Runs `steps`, which are Git commands separated by semicolons, in the main worktree. A step that
+/// starts with `@` runs in the task's worktree, `scan` runs repobs, and `migrate` converts the refs
+/// to reftable.
 fn play(product: &Product, main: &Repo, task: &Repo, steps: &str) {
     for step in steps.split("; ") {
         let words: Vec<_> = step.split(' ').collect();
@@ -117,7 +120,8 @@ fn reftable_tells_the_same() {
     check(reftable, true, &[("@ switch -c named; @ branch -m other", "other")]);
 }
 
-/// Git migrates no repository that has a linked worktree.
+/// Checks that notes stay with their branch when the refs are converted to reftable. Each case
+/// removes the worktree first, because Git migrates no repository that has a linked worktree.
 #[test]
 #[ignore = "needs Git 2.46 or later, to write reftable"]
 fn notes_outlive_a_migration_to_reftable() {

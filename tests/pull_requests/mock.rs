@@ -11,25 +11,29 @@ use crate::support::Product;
 
 const OPEN: usize = 130;
 
+/// What the mock server recorded of one GraphQL request from `gh`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request {
     pub host: String,
     pub token: String,
     pub owner: String,
-    /// Given where one pull request's checks are wanted.
+    /// The number of the pull request whose checks are asked for, or None in a request for the
+    /// list.
     pub number: Option<u64>,
 }
 
-/// A status line and a message, for a request that is to fail.
+/// A function that decides whether a request fails, by returning an HTTP status line and a message.
 type Trouble = fn(&Request) -> Option<(&'static str, &'static str)>;
 
+/// A mock of GitHub's GraphQL API, which records each request and can be told to fail some.
 pub struct Mock {
     requests: Mutex<Vec<Request>>,
     trouble: Mutex<Trouble>,
 }
 
 impl Mock {
-    /// `GH_TOKEN` is the last of the product's variables.
+    /// Starts the mock server, and replaces `product.env` with variables that point `gh` at it.
+    /// `GH_TOKEN` is the last of those variables.
     pub fn start(product: &mut Product) -> Arc<Self> {
         let (socket, settings) = (product.scratch("github.sock"), product.scratch("gh"));
         let config = format!("version: \"1\"\nhttp_unix_socket: {}\n", socket.display());
@@ -96,7 +100,8 @@ fn page(variables: &Value) -> Value {
     })
 }
 
-/// Ours is the 120th, past `gh`'s default limit and its first page. The first is a fork's `main`.
+/// Builds the open pull request with this number. The one for the branch `topic` is the 120th, past
+/// `gh`'s default limit and its first page. The first comes from a fork's `main`.
 fn pull(number: usize, asked_owner: &Value) -> Value {
     let (owner, head) = match number {
         1 => ("stranger", "main".into()),
@@ -111,7 +116,7 @@ fn pull(number: usize, asked_owner: &Value) -> Value {
     })
 }
 
-/// A cancelled run beside its green re-run.
+/// Builds a pull request whose checks are a cancelled run and its successful re-run.
 fn with_checks(number: u64) -> Value {
     let run = |conclusion, minute| {
         json!({

@@ -1,4 +1,5 @@
-//! Pull requests: our side with a stand-in for `gh`, and both sides with the real one.
+//! Pull requests, tested with a script in place of `gh`, and with the real `gh` on a mock of
+//! GitHub.
 
 #![cfg(unix)]
 
@@ -22,7 +23,8 @@ fn turn(product: &Product, repo: &Repo, switch: &str) {
     product.run(&["configure", repo.path.to_str().unwrap(), "--pull-requests", switch]);
 }
 
-/// The number of `topic`'s pull request, and the source's error.
+/// Returns the number of the branch `topic`'s pull request, and the error from fetching pull
+/// requests, which is empty if there was none.
 fn outcome(product: &Product) -> (Option<u64>, String) {
     let state = product.status();
     let error = state.repo()["pull_requests"]["error"].as_str().unwrap_or_default();

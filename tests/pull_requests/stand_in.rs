@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use super::{on_github, outcome, turn};
 use crate::support::{Product, Watch};
 
-/// It uses no other program, so `PATH` holds nothing else.
+/// The script that is installed as `gh`. It runs no other program, so `PATH` needs only the
+/// script's folder.
 const SCRIPT: &str = r#"#!/bin/sh
 here=${0%/*}
 echo "$GH_TELEMETRY $GH_ENTERPRISE_TOKEN $*" >>"$here/started"
@@ -17,6 +18,8 @@ if [ -e "$here/complaint" ]; then read -r text <"$here/complaint"; echo "$text" 
 read -r text <"$here/$2" && echo "$text"
 "#;
 
+/// A fake `gh`, as the folder that holds its script, its prepared replies and the record of its
+/// calls.
 struct StandIn(PathBuf);
 
 impl StandIn {
@@ -33,7 +36,7 @@ impl StandIn {
         own
     }
 
-    /// `action` is the word after `pr`.
+    /// Sets the reply that the fake `gh` prints for `gh pr <action>`.
     fn prints(&self, action: &str, reply: Value) {
         write(&self.0.join(action), format!("{reply}\n"));
     }

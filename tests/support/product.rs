@@ -8,7 +8,7 @@ use repobs_fixtures::{PRIVATE, Repo, Sandbox};
 
 use super::State;
 
-/// One installation in a sandbox.
+/// An installation of repobs in a sandbox of its own, with methods that run the real executable.
 pub struct Product {
     pub sandbox: Sandbox,
     pub env: Vec<(&'static str, OsString)>,
@@ -56,7 +56,7 @@ impl Product {
         printed
     }
 
-    /// Returns the cause given.
+    /// Runs a subcommand that must fail with exit code 1, and returns its standard error.
     pub fn refusal(&self, arguments: &[&str]) -> String {
         let output = self.attempt(arguments);
         assert_eq!(output.status.code(), Some(1), "{arguments:?}");
@@ -75,7 +75,7 @@ impl Product {
         State(serde_json::from_str(&self.read_only(|| self.run(&["status", "--json"]))).unwrap())
     }
 
-    /// Also proves that nothing observed changed and no transcript text was stored.
+    /// Runs `work`, and asserts that it changed no observed file and stored no transcript text.
     pub fn read_only<T>(&self, work: impl FnOnce() -> T) -> T {
         let before = files(&self.observed());
         let state = work();
@@ -91,7 +91,8 @@ impl Product {
     }
 }
 
-/// By another process, since reading the database here would drop the locks of a window under test.
+/// Lists the files under `folder` that contain `text`. It runs `grep`, since opening and closing
+/// the database in this process would drop the locks of a window under test.
 #[cfg(unix)]
 fn files_holding(text: &str, folder: &Path) -> String {
     let found = Command::new("grep").args(["-rlsF", text]).arg(folder).output().unwrap();
@@ -105,7 +106,8 @@ fn files_holding(text: &str, folder: &Path) -> String {
     holding.map(|(path, _)| format!("{}\n", path.display())).collect()
 }
 
-/// Folders have times too, so a file that was made and deleted again shows.
+/// Returns the modification time and content of everything under `folder`. Subfolders are included,
+/// so that their times reveal a file that was made and deleted again.
 fn files(folder: &Path) -> BTreeMap<PathBuf, (SystemTime, Vec<u8>)> {
     let mut found = BTreeMap::new();
     for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {

@@ -11,7 +11,7 @@ pub enum Shell {
 }
 
 impl Shell {
-    /// The kind that the window chooses at first.
+    /// The shell that the window writes scripts for by default on this system.
     #[cfg(unix)]
     pub const USUAL: Self = Self::Sh;
     #[cfg(windows)]
@@ -27,7 +27,7 @@ impl Shell {
         }
     }
 
-    /// Returns all that it printed.
+    /// Feeds `script` to the shell as if it were pasted, and returns its standard output and error.
     pub fn run(self, script: &str, product: &Product) -> String {
         let (program, flags): (_, &[&str]) = match self {
             #[cfg(unix)]

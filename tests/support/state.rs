@@ -38,7 +38,7 @@ impl State {
         self.list("sessions").iter().find(|session| session["id"] == id).unwrap_or(&Value::Null)
     }
 
-    /// `running direct`.
+    /// Returns a session's state and the confidence in it, as in `running direct`.
     pub fn state(&self, id: &str) -> String {
         let state = &self.session(id)["state"];
         format!(

@@ -19,7 +19,8 @@ impl Watch {
         Self::of(product.command(&[&["watch"], flags].concat()))
     }
 
-    /// Only a file event can bring news, so a fault in their routing shows.
+    /// Starts `repobs watch` with polling turned off, so that a change shows only if its file event
+    /// reaches the right job.
     pub fn without_polls(product: &Product) -> Self {
         let mut command = product.command(&["watch"]);
         command.env("REPOBS_DEBUG_NO_POLLS", "1");

@@ -12,7 +12,8 @@ fn flashes(window: &Window) -> usize {
     window.commands.iter().filter(is_flash).count()
 }
 
-/// Each one's title, body and token.
+/// Returns the title, body and token of each notification that the window has asked for since the
+/// last call.
 fn notifications(window: &Window) -> Vec<[String; 3]> {
     let notification = |request| match request {
         Request::Notify { title, body, token } => Some([title, body, token]),

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::Window;
 use crate::support::Product;
 
-/// A window with the first of two sessions selected.
+/// Opens a window with the first of two sessions selected.
 fn on_a_session() -> (Product, ClaudeLog, Window) {
     let (product, repo) = Product::with_repo();
     let [log, other] = ["Mine", "Other"]

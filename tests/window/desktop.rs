@@ -10,7 +10,8 @@ use repobs_fixtures::claude::ClaudeLog;
 use super::driver::Window;
 use crate::support::Product;
 
-/// Waits for a request that `pick` accepts.
+/// Waits until the window sends the desktop a request that `pick` accepts, and returns what `pick`
+/// made of it.
 fn asked<T>(window: &mut Window, pick: impl Fn(Request) -> Option<T>) -> T {
     let found = RefCell::new(None);
     window.until(|window| {
@@ -24,7 +25,8 @@ fn kept(window: &mut Window) -> DesktopSettings {
     asked(window, |request| if let Request::Keep(kept) = request { Some(kept) } else { None })
 }
 
-/// What the window does next, of what concerns showing, hiding and closing.
+/// Runs `cause`, and returns the commands that the window then sends to show, hide or close itself,
+/// or to cancel closing.
 fn reaction(window: &mut Window, cause: impl FnOnce(&mut Window)) -> Vec<ViewportCommand> {
     use ViewportCommand::{CancelClose, Close, Visible};
     window.commands.clear();

@@ -12,11 +12,14 @@ use repobs_core::{Config, Edit, Store};
 
 use crate::support::{PATIENCE, Product};
 
+/// The real window in a test harness, driven by keys and accessible names. It records the viewport
+/// commands that the window sends, and the text that it last copied.
 pub struct Window {
     pub harness: Harness<'static, Workbench>,
     pub commands: Vec<ViewportCommand>,
     pub clipboard: String,
-    /// Stands in for the desktop, which no test may reach.
+    /// The stand-in for the real desktop, which no test may reach. It records the window's
+    /// requests.
     pub desktop: Recorder,
 }
 
@@ -25,7 +28,8 @@ impl Window {
         Self::open_as(product, |launch| launch)
     }
 
-    /// The user has chosen to keep the side panes during a review, so that tests can use them.
+    /// Opens the window after `prepare` has adjusted its launch options. The first opening saves
+    /// the choice to keep the side panes during a review, so that tests can use them.
     pub fn open_as(product: &Product, prepare: fn(Launch) -> Launch) -> Self {
         let is_first = !product.scratch("has opened").exists();
         if is_first && let Ok(mut store) = Store::open(&product.data_dir()) {
@@ -36,7 +40,8 @@ impl Window {
         Self::launch(product, prepare, [1280.0, 800.0])
     }
 
-    /// A small window with the default panes, which give way to a review.
+    /// Opens a small window with the default settings, in which the side panes are hidden during a
+    /// review.
     pub fn open_giving_room(product: &Product) -> Self {
         Self::launch(product, |launch| launch, [1280.0, 720.0])
     }
@@ -55,7 +60,7 @@ impl Window {
         window
     }
 
-    /// One frame.
+    /// Runs one frame, and records its viewport commands and any text that it copied.
     pub fn step(&mut self) {
         self.harness.step();
         let output = self.harness.output();
@@ -125,7 +130,8 @@ impl Window {
         nodes.flat_map(|node| [node.label(), node.value()]).flatten().collect()
     }
 
-    /// The first with that role whose name starts so.
+    /// Finds the first accessibility node that has this role and whose name starts with `name`, and
+    /// panics if there is none.
     #[track_caller]
     pub fn node<'a>(&'a self, role: Role, name: &'a str) -> Node<'a> {
         let mut nodes = self.harness.query_all(by().role(role));
@@ -149,7 +155,7 @@ impl Window {
         self.click(Role::Button, name)
     }
 
-    /// Selects a session in the tree, where a search makes it a row.
+    /// Selects a session in the tree, after searching for its name so that it has a row there.
     #[track_caller]
     pub fn session(&mut self, name: &str) -> &mut Self {
         self.ctrl(Key::F).types(name).sees(name).keys(&[Key::Enter]);
@@ -190,7 +196,8 @@ impl Window {
         self.chord(Modifiers::COMMAND, key)
     }
 
-    /// Takes a single frame, so that what follows comes before the text is saved.
+    /// Types `text` and runs only one frame, so that the test's next step comes before the text is
+    /// saved.
     pub fn types(&mut self, text: &str) -> &mut Self {
         self.send([Event::Text(text.into())])
     }
@@ -226,7 +233,7 @@ impl Window {
         label.split(", ").next().unwrap().to_owned()
     }
 
-    /// The tree's rows in view, by their names alone.
+    /// The names of the tree's rows that are in view, without the details in their labels.
     pub fn rows(&self) -> Vec<String> {
         self.names(Role::TreeItem)
             .iter()
@@ -234,7 +241,7 @@ impl Window {
             .collect()
     }
 
-    /// The tree's rows below the fixed ones.
+    /// The names of the tree's rows below the fixed pages, of which Board is the last.
     pub fn tree(&self) -> Vec<String> {
         self.rows().into_iter().skip_while(|row| row != "Board").skip(1).collect()
     }
@@ -264,7 +271,7 @@ impl Window {
         self.ctrl(Key::Comma).click(Role::Tab, topic)
     }
 
-    /// Through the palette.
+    /// Runs a command by typing its name into the command palette.
     pub fn run(&mut self, command: &str) -> &mut Self {
         self.ctrl(Key::K).types(command).settle().keys(&[Key::Enter])
     }

@@ -15,9 +15,9 @@ use super::driver::Window;
 use crate::evidence::{FAILED, TEST};
 use crate::support::Product;
 
-/// The status bar is left out, since it tells the time.
+/// The width and height of a picture in pixels. It leaves out the status bar, which shows the time.
 const SIZE: [u32; 2] = [1280, 694];
-/// How many pixels may differ, since processors round differently.
+/// How many pixels may differ from a pinned picture, since processors round differently.
 const MAX_CHANGED_PIXELS: usize = 250;
 
 #[test]
@@ -46,7 +46,8 @@ fn the_inbox_and_a_review_look_as_they_did() {
     assert!(changed.is_empty(), "these look different: {changed:#?}");
 }
 
-/// Waits for the window to look as its picture does. If it never does, returns where it is saved.
+/// Waits for the window to match the pinned picture `name`. If it never does, saves a picture of
+/// the window and returns that file's path.
 fn compare(window: &mut Window, name: &str) -> Option<String> {
     let name = format!("{}.png", name.to_lowercase());
     let pinned = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden/pictures").join(&name);

@@ -5,7 +5,7 @@ use repobs_fixtures::claude::ClaudeLog;
 use super::Window;
 use crate::support::Product;
 
-/// A task with one committed line, and an agent in it that has yet to do anything.
+/// Makes a task with one committed line, and a session in it that has a title but no turn yet.
 fn task(product: &Product, repo: &Repo, name: &str, minutes_ago: i64) -> (Repo, ClaudeLog) {
     let worktree = repo.worktree(name);
     worktree.commit(&format!("{name}.txt"), "work\n");
@@ -14,7 +14,8 @@ fn task(product: &Product, repo: &Repo, name: &str, minutes_ago: i64) -> (Repo, 
     (worktree, log)
 }
 
-/// Three finished tasks, the longest waiting first.
+/// Opens a window on three tasks whose agents have finished: `a`, which has waited longest, `b` and
+/// `c`.
 fn finished() -> (Product, Repo, Window) {
     let (product, repo) = Product::with_repo();
     for (name, minutes_ago) in [("a", 30), ("b", 20), ("c", 10)] {
@@ -120,7 +121,7 @@ fn the_cursor_previews_a_task_and_goes_on_after_a_dismissal() {
     window.until(Window::is_saved).keys(&[Key::Delete]).needs(2);
     assert_eq!(product.status().branch("b")["annotation"]["note"], "about b");
 
-    // Its row would go, but not from under the user's hand.
+    // The row no longer needs attention, but must not vanish while the user is on it.
     repo.squash("b");
     product.run(&["annotate", product.path("b").to_str().unwrap(), "--review", "complete"]);
     window.needs(1).types(", still");

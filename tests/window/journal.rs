@@ -18,7 +18,7 @@ fn open_activity(product: &Product) -> Window {
     window
 }
 
-/// Each event's kind and text, from the top.
+/// The kind and text of each event on the Activity page, from the top.
 fn events(window: &Window) -> Vec<String> {
     let rows = window.names(Role::ListBoxOption);
     let events = rows.iter().filter(|row| !row.contains("earlier days"));
@@ -33,7 +33,7 @@ fn registered() -> (Product, Repo) {
     (product, repo)
 }
 
-/// Stays on the page for long enough to have read it.
+/// Stays on the Activity page for long enough that its events count as read.
 fn look(window: &mut Window) {
     std::thread::sleep(Duration::from_millis(1_100));
     window.settle();

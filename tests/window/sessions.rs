@@ -19,7 +19,8 @@ fn open_on(product: &Product, session: &str) -> Window {
     window
 }
 
-/// Lanes and then turns, as far as they are in view.
+/// The names of the list items in view that contain `holding`: the timeline's lanes, and then the
+/// turns.
 fn items(window: &Window, holding: &str) -> Vec<String> {
     let mut names = window.names(Role::ListItem);
     names.retain(|name| name.contains(holding));

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::checks::Check;
 use super::values::{tool, turn_outcome};
 
+/// The JSON fields that say what a session is doing now, and in which process.
 #[derive(Serialize)]
 pub struct SessionActivity<'a> {
     doing: Option<Doing>,
@@ -16,18 +17,21 @@ pub struct SessionActivity<'a> {
     process: Option<Process<'a>>,
 }
 
+/// The kind of tool that an agent is using now, and when the call began.
 #[derive(Serialize)]
 struct Doing {
     tool: &'static str,
     since: Timestamp,
 }
 
+/// An agent's progress through its own to-do list, counted in steps.
 #[derive(Serialize)]
 struct Plan {
     done: usize,
     total: usize,
 }
 
+/// The process that runs a session, with its tmux pane if it has one.
 #[derive(Serialize)]
 struct Process<'a> {
     pid: u32,
@@ -45,6 +49,7 @@ impl<'a> SessionActivity<'a> {
     }
 }
 
+/// How much of an agent account's usage limit for one period was spent at the last report.
 #[derive(Serialize)]
 pub struct Limit<'a> {
     provider: &'static str,
@@ -68,6 +73,7 @@ impl<'a> Limit<'a> {
     }
 }
 
+/// A session's turns and edited files, as `story --json` prints them.
 #[derive(Serialize)]
 pub struct Story<'a> {
     id: String,
@@ -78,6 +84,7 @@ pub struct Story<'a> {
     error: Option<&'a str>,
 }
 
+/// One turn of a session, with its outcome, tools, edited files and checks.
 #[derive(Serialize)]
 struct Turn<'a> {
     started_at: Option<Timestamp>,
@@ -89,6 +96,7 @@ struct Turn<'a> {
     waits: Vec<Wait>,
 }
 
+/// A period during a turn in which the agent waited for the user.
 #[derive(Serialize)]
 struct Wait {
     started_at: Timestamp,

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::values;
 
+/// A task's changed files, with their comments, flags and turns, as `changes --json` prints them.
 #[derive(Serialize)]
 pub struct Changes<'a> {
     start: Option<&'a str>,
@@ -16,6 +17,7 @@ pub struct Changes<'a> {
     turns: Vec<Turn<'a>>,
 }
 
+/// A warning about a changed file or line, such as a possible secret. Lines count from 1.
 #[derive(Serialize)]
 struct Flag<'a> {
     kind: &'static str,
@@ -40,6 +42,7 @@ impl<'a> Flag<'a> {
     }
 }
 
+/// What one turn of a session has contributed to a task's changes.
 #[derive(Serialize)]
 struct Turn<'a> {
     session_id: String,
@@ -61,6 +64,8 @@ impl<'a> Turn<'a> {
     }
 }
 
+/// Consecutive lines that one turn added or deleted. `first` and `last` count from 1, and both are
+/// included.
 #[derive(Serialize)]
 struct AuthorRun {
     first: u32,
@@ -82,6 +87,7 @@ impl AuthorRun {
     }
 }
 
+/// A review comment, with the place that it now has in its file.
 #[derive(Serialize)]
 struct Comment<'a> {
     id: String,
@@ -95,6 +101,7 @@ struct Comment<'a> {
     since: Option<&'static str>,
 }
 
+/// One changed file, with its line counts, its authors and how much of it the user has seen.
 #[derive(Serialize)]
 struct File<'a> {
     path: &'a str,
@@ -184,6 +191,7 @@ impl<'a> File<'a> {
     }
 }
 
+/// The totals of a task's changes, which `status --json` prints for each worktree.
 #[derive(Serialize)]
 pub(super) struct Totals {
     files: usize,

@@ -6,12 +6,14 @@ use serde::Serialize;
 
 use super::values;
 
+/// A task's test state and the checks that ran in its worktree, as `checks --json` prints them.
 #[derive(Serialize)]
 pub struct Checks<'a> {
     tests: &'static str,
     runs: Vec<Run<'a>>,
 }
 
+/// One run of a check, with the session that ran it and the files that have changed since.
 #[derive(Serialize)]
 struct Run<'a> {
     #[serde(flatten)]
@@ -26,7 +28,7 @@ struct Run<'a> {
     changed_since: Vec<&'a str>,
 }
 
-/// The fields that a check also has in a story.
+/// The JSON fields of a check that `checks` and `story` both print.
 #[derive(Serialize)]
 pub(super) struct Check<'a> {
     kind: &'static str,

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use repobs_core::{self as model, CommitId, RefName, TaskId};
 use serde::Serialize;
 
+/// One event that `log --json` prints, such as a commit or a finished turn.
 #[derive(Serialize)]
 pub struct JournalEntry<'a> {
     at: Timestamp,

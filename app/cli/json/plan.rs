@@ -3,6 +3,7 @@
 use repobs_core::{self as model, RefName, Repository};
 use serde::Serialize;
 
+/// The order in which a repository's unmerged branches can land, as `plan --json` prints it.
 #[derive(Serialize)]
 pub struct Plan<'a> {
     base: &'a str,
@@ -11,6 +12,7 @@ pub struct Plan<'a> {
     left_out: Vec<&'a str>,
 }
 
+/// One branch in the merge order, with the outcome of merging it at that point.
 #[derive(Serialize)]
 struct Step<'a> {
     branch: &'a str,

@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::activity::{Limit, SessionActivity};
 use super::{changes, text, values};
 
+/// The top-level object that `status --json` prints, and that `watch` prints on each line.
 #[derive(Serialize)]
 pub struct Document<'a> {
     schema: u32,
@@ -22,6 +23,8 @@ pub struct Document<'a> {
     pub whole_lists: WholeLists<'a>,
 }
 
+/// The fields that only `watch` prints: the line's number, counted from 1, and the ids of the
+/// repositories and sessions that have gone since the line before.
 #[derive(Serialize)]
 pub struct Sequence {
     pub version: u64,
@@ -79,6 +82,7 @@ impl<'a> Document<'a> {
     }
 }
 
+/// Two worktrees that change the same paths, with the paths that would conflict if those are known.
 #[derive(Serialize)]
 struct Overlap<'a> {
     worktrees: [String; 2],
@@ -86,6 +90,7 @@ struct Overlap<'a> {
     conflicts: Option<&'a [String]>,
 }
 
+/// One reason why a session, task, repository or agent needs the user.
 #[derive(Serialize)]
 struct Attention<'a> {
     kind: &'static str,
@@ -95,6 +100,7 @@ struct Attention<'a> {
     since: Timestamp,
 }
 
+/// An observed repository, with its branches, worktrees and notes.
 #[derive(Serialize)]
 pub struct Repository<'a> {
     id: String,
@@ -114,6 +120,8 @@ pub struct Repository<'a> {
     former_notes: Vec<FormerNotes<'a>>,
 }
 
+/// The state of a repository's list of pull requests: when it was fetched, and whether it is
+/// failing, stale or incomplete.
 #[derive(Serialize)]
 struct PullSource<'a> {
     error: Option<&'a str>,
@@ -122,6 +130,7 @@ struct PullSource<'a> {
     partial: bool,
 }
 
+/// A branch that cannot be read, with the cause.
 #[derive(Serialize)]
 struct DamagedBranch<'a> {
     full_ref: &'a str,
@@ -166,6 +175,7 @@ enum BranchKind {
     RemoteTracking,
 }
 
+/// A local or remote-tracking branch, with its upstream, merge verdict, pull request and notes.
 #[derive(Serialize)]
 struct Branch<'a> {
     full_ref: &'a str,
@@ -183,6 +193,7 @@ struct Branch<'a> {
     annotation: Option<Annotation<'a>>,
 }
 
+/// The verdict on whether a branch is merged into the base, with its reason.
 #[derive(Serialize)]
 struct Merge<'a> {
     base: &'a str,
@@ -192,6 +203,7 @@ struct Merge<'a> {
     refreshing: bool,
 }
 
+/// A branch's pull request on GitHub, with the state of its review and CI checks.
 #[derive(Serialize)]
 struct PullRequest<'a> {
     number: u64,
@@ -254,6 +266,7 @@ impl<'a> Branch<'a> {
     }
 }
 
+/// A worktree, with its status, the totals of its changes, its test state and its removal verdict.
 #[derive(Serialize)]
 struct Worktree<'a> {
     id: String,
@@ -274,6 +287,7 @@ struct Worktree<'a> {
     annotation: Option<Annotation<'a>>,
 }
 
+/// The verdict on whether a worktree is safe to delete, with the reasons to keep it.
 #[derive(Serialize)]
 struct Removal<'a> {
     verdict: &'static str,
@@ -315,6 +329,7 @@ impl<'a> Worktree<'a> {
     }
 }
 
+/// An agent's session, with its worktree, state, token counts and notes.
 #[derive(Serialize)]
 pub struct Session<'a> {
     id: String,
@@ -336,6 +351,7 @@ pub struct Session<'a> {
     annotation: Annotation<'a>,
 }
 
+/// A session's state, such as running or waiting, with how it is known and how certain it is.
 #[derive(Serialize)]
 struct State {
     kind: &'static str,
@@ -375,6 +391,8 @@ impl<'a> Session<'a> {
     }
 }
 
+/// The user's own data on a repository, task or session: a review state, an alias, tags, notes and
+/// a checklist.
 #[derive(Serialize)]
 pub struct Annotation<'a> {
     review: &'static str,
@@ -386,6 +404,7 @@ pub struct Annotation<'a> {
     updated_at: Option<Timestamp>,
 }
 
+/// One item of the user's checklist.
 #[derive(Serialize)]
 struct Item<'a> {
     text: &'a str,
@@ -414,6 +433,7 @@ impl<'a> Annotation<'a> {
     }
 }
 
+/// The notes and comments of a branch or detached worktree that has been deleted.
 #[derive(Serialize)]
 pub struct FormerNotes<'a> {
     id: String,
@@ -423,6 +443,7 @@ pub struct FormerNotes<'a> {
     comments: Vec<FormerComment<'a>>,
 }
 
+/// A review comment on a task that has been deleted.
 #[derive(Serialize)]
 struct FormerComment<'a> {
     path: &'a str,

@@ -22,7 +22,8 @@ pub enum Raised {
     #[default]
     Nothing,
     Window,
-    /// One of this many windows of the terminal, because no title showed which is the right one.
+    /// One of this many windows of the terminal was raised as a guess, because no title showed
+    /// which is the right one.
     OneOf(usize),
 }
 

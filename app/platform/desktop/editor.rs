@@ -26,6 +26,8 @@ const LINE_STYLES: [(&str, &[&str]); 5] = [
 const SHELLS: &str = "sh bash dash zsh ksh fish nu cmd powershell pwsh wsl";
 const TERMINAL_EDITORS: &str = "vi vim nvim nano hx helix kak micro";
 
+/// The user's editor setting, split into a program and its arguments. The arguments may hold the
+/// placeholders `{file}` and `{line}`.
 #[derive(Debug)]
 struct Editor {
     program: PathBuf,
@@ -97,8 +99,8 @@ impl Editor {
         }
     }
 
-    /// The first word of the command that names one of these programs. The arguments are searched
-    /// too, as in `env bash` or `xterm -e vim`.
+    /// Finds the first word of the editor's command that is one of the space-separated program
+    /// `names`. The arguments are searched too, as in `env bash` or `xterm -e vim`.
     fn named_among(&self, names: &str) -> Option<String> {
         let words =
             [self.program.as_path()].into_iter().chain(self.arguments.iter().map(Path::new));

@@ -16,7 +16,8 @@ pub enum Request {
         body: String,
         token: String,
     },
-    /// Flashes the Windows taskbar button, which winit skips for a minimised window that kept the focus.
+    /// Flashes the Windows taskbar button, which winit skips for a minimised window that kept the
+    /// focus.
     Flash,
     /// Sets the count on the Windows taskbar button and tray icon. Zero clears it.
     Badge(usize),

@@ -34,7 +34,8 @@ pub(crate) use system::show_hidden_window;
 pub struct Desktop {
     requests: Sender<Request>,
     events: Receiver<Event>,
-    /// The taskbar button. It is none in a test, where a [`Recorder`] takes the desktop's place.
+    /// The taskbar button and tray icon. It is None in a test, where a [`Recorder`] takes the
+    /// desktop's place.
     taskbar: Option<Arc<system::Taskbar>>,
     attached: OnceLock<()>,
 }

@@ -11,13 +11,13 @@ use std::time::{Duration, Instant};
 
 use crate::words;
 
-/// How soon a program must fail for that to be reported. One that fails later did start, and its
-/// exit is not repobs's concern.
+/// How soon after its start a program must fail for the failure to be reported. A program that
+/// fails later did start, and its exit is not repobs's concern.
 const START_TIME: Duration = Duration::from_secs(5);
 const LAUNCHER_BYTES: u64 = 16 << 10;
 
-/// The folders of `PATH`, less any that is relative or in the worktree, as an activated virtual
-/// environment is.
+/// The folders in which a program is looked for: those of `PATH`, without any that is relative or
+/// inside the worktree, such as that of an activated virtual environment.
 pub struct SearchPath(OsString);
 
 impl SearchPath {

@@ -9,6 +9,7 @@ use super::messages::{DesktopSettings, Event, Replies, Request};
 use super::{agent, editor, system};
 use crate::words;
 
+/// The state of the thread that carries out the window's requests to the desktop.
 struct Worker {
     data_dir: PathBuf,
     taskbar: Arc<system::Taskbar>,

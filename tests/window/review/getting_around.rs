@@ -5,7 +5,8 @@ use repobs_fixtures::claude::ClaudeLog;
 
 use super::*;
 
-/// A task that changes `cart.rs`, whose function `checkout.rs` calls.
+/// Makes a repository and a task `feat` that changes a function in `cart.rs`, which `checkout.rs`
+/// calls.
 fn shop() -> (Product, Repo, Repo) {
     let (product, repo) = Product::with_repo();
     repo.write(".gitignore", "build/\n").write("src/cart.rs", "pub fn total() -> u32 { 1 }\n");

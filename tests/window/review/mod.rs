@@ -18,21 +18,21 @@ use serde_json::Value;
 use super::driver::Window;
 use crate::support::Product;
 
-/// Lines that each say their number, with some of them replaced.
+/// Returns `count` lines, from `row 1` upwards, with the lines that `edits` numbers replaced.
 fn numbered(count: usize, edits: &[(usize, &str)]) -> String {
     let edit = |number| edits.iter().find(|(at, _)| *at == number).map(|(_, text)| *text);
     let line = |number| edit(number).map_or(format!("row {number}"), str::to_owned) + "\n";
     (1..=count).map(line).collect()
 }
 
-/// A task named `feat`, cut from a base that has `long.txt` of 200 lines.
+/// Makes a task named `feat`, on a base that has a `long.txt` of 200 lines.
 fn task() -> (Product, Repo) {
     let (product, repo) = Product::with_repo();
     repo.commit("long.txt", &numbered(200, &[]));
     (product, repo.worktree("feat"))
 }
 
-/// Two hunks in `long.txt`, and one in `new.txt`.
+/// Makes a task `feat` with two hunks in `long.txt`, and one in `new.txt`.
 fn task_with_three_hunks() -> (Product, Repo) {
     let (product, feat) = task();
     feat.commit("long.txt", &numbered(200, &[(50, "first edit"), (150, "second edit")]));
@@ -40,7 +40,7 @@ fn task_with_three_hunks() -> (Product, Repo) {
     (product, feat)
 }
 
-/// With the keys in the diff.
+/// Opens a window on the changes of the task `feat`, with the keyboard focus in the diff.
 fn review(product: &Product) -> Window {
     let mut window = Window::open(product);
     window.click(Role::TreeItem, "feat").until(|window| !window.files().is_empty());
@@ -53,7 +53,8 @@ fn stored(product: &Product, task: &Repo) -> Value {
     serde_json::from_str(&product.run(&["changes", task.path.to_str().unwrap(), "--json"])).unwrap()
 }
 
-/// With its release, as egui takes a second press without one for a held key.
+/// Returns the events for pressing and releasing a key. Without the release, egui would take a
+/// second press for a held key.
 fn press(modifiers: Modifiers, key: Key) -> [Event; 2] {
     [true, false].map(|pressed| Event::Key {
         key,
@@ -83,7 +84,7 @@ impl Window {
         self.node(Role::ListItem, row).rect()
     }
 
-    /// The name of the row that the keys act on.
+    /// The accessible name of the diff's row that has the keyboard cursor.
     fn cursor(&self) -> String {
         let diff = self.harness.get(by().role(Role::List).label("Diff")).accesskit_node();
         diff.active_descendant().and_then(|row| row.label()).unwrap_or_default()

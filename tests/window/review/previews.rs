@@ -4,7 +4,8 @@ use eframe::egui::{Key, Role};
 
 use super::*;
 
-/// A black bitmap of 24 bits a pixel, whose rows need no padding if the width is a multiple of 4.
+/// Makes a black BMP file of 24 bits a pixel, with at most 9,000 bytes of pixel data. Its rows need
+/// no padding if the width is a multiple of 4.
 fn bitmap(width: u32, height: u32) -> Vec<u8> {
     let header =
         [0, 0, 54, 40, width, height, 24 << 16 | 1, 0, 0, 0, 0, 0, 0].map(u32::to_le_bytes);

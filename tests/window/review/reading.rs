@@ -1,4 +1,4 @@
-//! What is shown, and the ways to look at it.
+//! What the diff shows, and the ways to view, search and copy it.
 
 use eframe::egui::{
     Event, Key, Modifiers, MouseWheelSource, MouseWheelUnit, PointerButton, Role, Shape,
@@ -193,7 +193,8 @@ fn syntax_is_coloured_and_changed_words_are_marked() {
 }
 
 const CELL: f32 = 7.2;
-/// The cells before the code in a unified diff of a file with fewer than 1,000 lines.
+/// The width, in characters, of the gutter before the code in a unified diff of a file with fewer
+/// than 1,000 lines.
 const GUTTER: f32 = 11.0;
 
 #[test]

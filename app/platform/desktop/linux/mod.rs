@@ -42,7 +42,8 @@ pub fn show_folder(folder: &Path) -> Result<(), String> {
     path.run(&path.find(Path::new("xdg-open"))?, &[folder.into()])
 }
 
-/// Returns whether a hidden window was shown, which is never so on Linux: it has no tray icon.
+/// Would ask a window that is hidden in the tray to show itself, and return whether there was one.
+/// It always returns false, because repobs has no tray icon on Linux.
 pub fn show_hidden_window(_data_dir: &Path) -> bool {
     false
 }

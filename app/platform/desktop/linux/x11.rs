@@ -24,12 +24,14 @@ x11rb::atom_manager! {
     }
 }
 
+/// A connection to the X server, through which windows are listed and brought to the front.
 pub struct Display {
     connection: RustConnection,
     root: u32,
     atoms: Atoms,
 }
 
+/// A top-level X11 window, with the process that owns it.
 pub struct Window {
     pub id: u32,
     pub pid: i32,
@@ -44,7 +46,7 @@ impl Display {
         Some(Self { connection, root, atoms })
     }
 
-    /// Ordinary windows, the topmost first. The desktop and its panels are left out.
+    /// Lists the ordinary windows, the topmost first. The desktop and its panels are left out.
     pub fn windows(&self) -> Vec<Window> {
         let stacked = self.numbers(self.root, self.atoms._NET_CLIENT_LIST_STACKING);
         stacked.into_iter().rev().filter_map(|id| self.window(id)).collect()

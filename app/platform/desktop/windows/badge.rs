@@ -1,4 +1,5 @@
-//! Draws a count as an icon: dark digits on an amber disc, which shows on either taskbar.
+//! Draws a count as an icon: dark digits on an amber disc, which shows on a light or a dark
+//! taskbar.
 
 use windows::Win32::Foundation::{COLORREF, RECT};
 use windows::Win32::Graphics::Gdi::{

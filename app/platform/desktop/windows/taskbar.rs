@@ -42,6 +42,7 @@ enum TaskbarCommand {
     Close(Sender<()>),
 }
 
+/// A handle on the thread that updates the taskbar button and the tray icon.
 #[derive(Clone)]
 pub struct Taskbar {
     commands: Sender<TaskbarCommand>,

@@ -41,13 +41,14 @@ fn name_of(process: &Process) -> String {
     process.name().to_string_lossy().trim_end_matches(".exe").to_owned()
 }
 
-/// The window that owns the console of a process. Windows Terminal need not be an ancestor of the
-/// agent, and one process has all its windows, but the right one owns the console's hidden window.
+/// Finds the terminal window that owns the console of a process. Following the process's parents is
+/// not enough for Windows Terminal, which need not be an ancestor of the agent and has all its
+/// windows in one process. But the right window is the owner of the console's hidden window.
 fn console_window(pid: u32) -> Option<Window> {
     static ONE_CONSOLE: Mutex<()> = Mutex::new(());
     let _only = ONE_CONSOLE.lock().unwrap_or_else(PoisonError::into_inner);
-    // SAFETY: only the mode is passed by pointer. Nothing is read from the console or written to it, and
-    // the standard handles that attaching replaces are put back.
+    // SAFETY: only the mode is passed by pointer. Nothing is read from the console or written to
+    // it, and the standard handles that attaching replaces are put back.
     let window = unsafe {
         let streams = [STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE];
         // A process has one console at a time, so repobs has to leave that of the shell that

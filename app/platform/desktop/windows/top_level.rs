@@ -54,8 +54,8 @@ impl Window {
         String::from_utf16_lossy(&text[..usize::try_from(length).unwrap_or(0)])
     }
 
-    /// Restores the window and brings it to the front. Windows allows this while repobs is in
-    /// front, as it is when the user has just asked.
+    /// Restores the window, brings it to the front, and returns whether that worked. Windows allows
+    /// this only while repobs is in front, as it is when the user has just given the command.
     pub fn raise(self) -> bool {
         // SAFETY: these take only the handle.
         unsafe {

@@ -13,7 +13,7 @@ const QUIT: &str = "quit";
 /// The resource id that the build script gives the program's icon.
 const OWN_ICON: u16 = 1;
 
-/// The tray icon. Its thread must run a message loop.
+/// The tray icon. The thread that creates it must run a message loop.
 pub struct Tray(TrayIcon);
 
 impl Tray {
