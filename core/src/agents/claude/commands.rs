@@ -9,12 +9,12 @@ use super::record::{Record, ToolOutput};
 use crate::agents::events::{CommandEnd, CommandExit, Event, Events, PrivateText};
 use crate::agents::source::files::name_of;
 
-/// How many characters from the start of an output Claude Code keeps. For a command that failed, it
-/// then also cuts out the middle of what it kept.
+/// How many characters from the start of a command's output Claude Code keeps.
 const KEPT_CHARS: usize = 30_000;
+/// How many characters Claude Code keeps for a command that failed, by also cutting out the middle.
 const KEPT_CHARS_OF_FAILURE: usize = 10_000;
 
-/// Emits what the result of a command's call says about the command.
+/// Emits how a shell command ended, or that it continues in the background, from its call's result.
 pub(super) fn decode_result(output: &ToolOutput, record: &Record, events: &mut Events) {
     let (id, result) = (output.id.digest(), &record.result);
     if result.background_task.is_present() {

@@ -58,14 +58,15 @@ const IGNORED: &[&str] = &[
     "tools-used",
     "worktree-state",
 ];
-/// From this version on, the last reply of every turn has a stop reason.
+/// The first version of Claude Code in which the last reply of every turn has a stop reason.
 const FIRST_TO_MARK_EVERY_END: Version = Version(2, 1, 100);
 const MAX_PROCESSES: usize = 8;
 
 /// Decodes one transcript, and keeps what only Claude Code records: titles, forks and subagents.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(in crate::agents) struct TranscriptDecoder {
-    /// The `sessionId` of its messages, which for a subagent is the parent's.
+    /// The `sessionId` in the transcript's messages. For a subagent it is the id of the parent
+    /// session.
     pub session: Option<String>,
     pub has_messages: bool,
 
@@ -91,11 +92,14 @@ pub(in crate::agents) struct TranscriptDecoder {
 
     /// Whether the first reply shows signs of having been copied from another session.
     pub looks_forked: bool,
-    /// The folder of the last `user` record, in which the next command starts. A reply has the
-    /// folder that its command ended in.
+    /// The folder in which the next shell command starts, which is that of the last `user` record.
+    /// The folder in a reply cannot serve, since it is the one in which the command ended.
     shell_folder: Option<String>,
-    /// Digests of the last record's folder and version, which are decoded only when they change.
+    /// A digest of the last record's `cwd` field, so that the field is decoded only when it
+    /// changes.
     last_cwd: u64,
+    /// A digest of the last record's `version` field, so that the field is parsed only when it
+    /// changes.
     last_version: u64,
     /// The id of the last reply, as `reply_id` gave it.
     last_reply: u64,
@@ -478,7 +482,7 @@ impl TranscriptDecoder {
     }
 }
 
-/// Whether a field differs from the one whose digest is `last`, which it then replaces.
+/// Whether a field differs from the last one, whose digest is `last`. It stores the new digest.
 fn has_changed(last: &mut u64, field: Text) -> bool {
     let digest = field.digest();
     std::mem::replace(last, digest) != digest

@@ -36,6 +36,7 @@ pub(super) const LAYOUT: Layout = Layout {
     },
 };
 
+/// What a log is to the session that it belongs to.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
     Own,
@@ -44,6 +45,7 @@ pub(super) enum Role {
     Journal,
 }
 
+/// An index of which logs belong to which session, in both directions.
 #[derive(Default)]
 pub(super) struct SessionFiles {
     owners: HashMap<LogPath, (SessionId, Role)>,
@@ -89,7 +91,7 @@ impl SessionFiles {
     }
 }
 
-/// The id in a subagent's file name.
+/// Returns the subagent's id in a file name of the form `agent-<id>.jsonl`.
 pub(super) fn subagent_id_in(name: &str) -> Option<&str> {
     name.strip_prefix("agent-")?.strip_suffix(".jsonl")
 }
@@ -135,6 +137,8 @@ fn owner(path: &Path, transcript: Option<&Transcript>) -> Option<(SessionId, Rol
     Some((SessionId::new(Provider::Claude, key)?, role))
 }
 
+/// The small files beside the transcripts that each session was last assembled from, each with the
+/// stamp that it had then.
 #[derive(Default)]
 pub(super) struct SideFiles(HashMap<SessionId, Vec<(PathBuf, Option<Stamp>)>>);
 
@@ -160,7 +164,7 @@ impl SideFiles {
 }
 
 impl SideFileReader<'_> {
-    /// The file's content, and when it was last written.
+    /// Returns the content of a file, and when the file was last written.
     pub fn read(&mut self, path: PathBuf) -> io::Result<(Vec<u8>, Option<SystemTime>)> {
         let seen = stamp(&path).ok();
         let bytes = read_small(&path);

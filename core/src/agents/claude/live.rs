@@ -18,6 +18,7 @@ use crate::model::{Provider, SessionId};
 /// releases call both a permission prompt.
 const DISTINCT_QUESTIONS: Version = Version(2, 1, 220);
 
+/// The content of one live file, in which a Claude Code process says what it is doing.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct LiveFile {
     pub session: SessionId,
@@ -27,17 +28,18 @@ pub(super) struct LiveFile {
     pub reported_at: Option<Timestamp>,
     pub process: Identity,
     pub tmux: Option<String>,
-    /// Whether its process is running, or none if that cannot be checked.
+    /// Whether the process that wrote the file is running, or none if that cannot be checked.
     pub is_alive: Option<bool>,
 }
 
 impl LiveFile {
-    /// Whether its process runs, or cannot be checked.
+    /// Whether the process that wrote the file is running, or may be because it cannot be checked.
     pub fn is_open(&self) -> bool {
         self.is_alive != Some(false)
     }
 }
 
+/// The live files that one scan found.
 #[derive(Default)]
 struct Listed {
     files: BTreeMap<PathBuf, LiveFile>,
@@ -48,6 +50,7 @@ struct Listed {
     errors: Vec<String>,
 }
 
+/// The live files of all Claude Code processes, as the last scan found them.
 pub(super) struct LiveFiles {
     listed: Listed,
     probe: ProcessProbe,
@@ -66,7 +69,8 @@ impl LiveFiles {
         self.files().filter(|file| file.is_open()).map(|file| &file.session)
     }
 
-    /// A digest of each process that has a file for the session. A process keeps its one file.
+    /// Lists a digest of each process whose live file names the session. A process keeps the same
+    /// file for its whole life, so the digest is made from the name of the file and the start time.
     pub fn processes_of<'a>(&'a self, id: &'a SessionId) -> impl Iterator<Item = u64> {
         let files = self.listed.files.iter().filter(move |(_, file)| file.session == *id);
         files.filter_map(|(path, file)| {
@@ -75,6 +79,7 @@ impl LiveFiles {
         })
     }
 
+    /// Whether the log lies in a folder whose live files were all read.
     pub fn covers(&self, log: &Path) -> bool {
         self.listed.complete_roots.iter().any(|root| log.starts_with(root))
     }

@@ -11,6 +11,8 @@ const LOCAL_TEXT: [&str; 4] =
 /// The opening of the record that Claude Code writes when the user presses Esc.
 pub(super) const INTERRUPTION: &str = "[Request interrupted by user";
 
+/// One line of a transcript. Every type of record shares this struct, and leaves the fields that it
+/// lacks empty.
 #[derive(Default)]
 pub(in crate::agents) struct Record<'a> {
     pub kind: Text<'a>,
@@ -24,23 +26,28 @@ pub(in crate::agents) struct Record<'a> {
     pub request: Text<'a>,
     pub agent: Text<'a>,
     pub requested_in: Text<'a>,
-    /// The session that the writing process had open. Not documented, so it only breaks ties.
+    /// The id of the session that the writing process had open. Claude Code does not document the
+    /// field, so it is used only as a sign that a transcript is a fork.
     pub written_in: Text<'a>,
     pub title: Text<'a>,
     pub error: Text<'a>,
-    /// Who began the turn. The next field says who wrote the message. Old releases record neither.
+    /// Who began the turn, such as `human` or `sdk`. Old releases do not record it.
     pub turn_origin: Text<'a>,
+    /// Who wrote the message, in the same words as `turn_origin`. Old releases do not record it.
     pub origin: Text<'a>,
     pub continued_in: Text<'a>,
-    /// When the session began, and for how many milliseconds it has been open.
+    /// When the session was opened.
     pub opened_at: Option<Timestamp>,
+    /// For how many milliseconds the session has been open.
     pub open_for: Option<u64>,
     pub was_approved: bool,
     pub was_declined: bool,
-    /// Whether the user or a rule refused the call, and whether it had begun to run by then.
+    /// Whether the user or a permission rule refused the tool call.
     pub was_denied: bool,
+    /// Whether the tool call was stopped after it had begun to run.
     pub was_stopped: bool,
-    /// The text of a queued message.
+    /// The text of a message that waits in Claude Code's queue, such as the notice that a
+    /// background command ended.
     pub queued: Text<'a>,
     pub operation: Text<'a>,
     /// The call that a `call-started` record is about.
@@ -58,6 +65,7 @@ pub(in crate::agents) struct Record<'a> {
     pub message: Message<'a>,
 }
 
+/// The `message` field of a `user` or `assistant` record.
 #[derive(Default)]
 pub(in crate::agents) struct Message<'a> {
     pub id: Text<'a>,
@@ -70,6 +78,7 @@ pub(in crate::agents) struct Message<'a> {
     pub has_failed_call: bool,
 }
 
+/// A `tool_use` block: the model's call of a tool.
 #[derive(Default)]
 pub(in crate::agents) struct ToolUse<'a> {
     pub id: Text<'a>,
@@ -82,10 +91,11 @@ pub(in crate::agents) struct ToolUse<'a> {
 pub(in crate::agents) struct ToolOutput<'a> {
     /// The id of the call.
     pub id: Text<'a>,
-    /// A string, or a list of blocks.
+    /// The output itself, which is a JSON string or a list of content blocks.
     content: Unparsed<'a>,
 }
 
+/// The `toolUseResult` field of a record, which holds the details of what a tool did.
 #[derive(Default)]
 pub(in crate::agents) struct ToolResult<'a> {
     pub file: Text<'a>,
@@ -101,11 +111,12 @@ pub(in crate::agents) struct ToolResult<'a> {
     /// The file that holds a command's output, if that was too long for the log.
     pub saved_output: Text<'a>,
     pub was_interrupted: bool,
-    /// Whether the command's exit status was not zero, although the call did not fail.
+    /// Whether the command's exit status was not zero, but Claude Code did not count that as a
+    /// failure, as when `grep` finds nothing.
     pub has_excused_status: bool,
-    /// The id under which a command goes on in the background. The next field is the id of a
-    /// background command that was stopped.
+    /// The id under which a command continues in the background.
     pub background_task: Text<'a>,
+    /// The id of a background command that this call stopped.
     pub stopped_task: Text<'a>,
     /// The files that changed while a command ran.
     pub shell_edits: Vec<ToolResult<'a>>,
@@ -118,11 +129,13 @@ pub(in crate::agents) struct ToolResult<'a> {
     pub has_failed: bool,
 }
 
+/// The tokens that one reply spent.
 #[derive(Clone, Copy, Default)]
 pub(in crate::agents) struct Usage {
-    /// What the session's own model spent, over all the iterations of one reply.
+    /// The tokens that the session's own model spent, over all the iterations of the reply.
     pub own: Tokens,
-    /// What an advisor, or any other kind of iteration, spent besides.
+    /// The tokens that the reply spent in other kinds of iteration, such as asking an advisor
+    /// model.
     pub others: Tokens,
     pub last_own_iteration: Option<Tokens>,
 }

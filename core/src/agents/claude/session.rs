@@ -20,7 +20,7 @@ use crate::agents::source::log_files::LogFile;
 use crate::agents::{LogId, Process, Report, SessionLog, Subagent, Turn, Version, predates};
 use crate::model::{AgentProcess, Details, SessionId, Source, Tokens};
 
-/// From this version on, every running process keeps a live file.
+/// The first version of Claude Code in which every running process keeps a live file.
 const FIRST_WITH_LIVE_FILE: Version = Version(2, 1, 100);
 
 type File<'a> = (&'a LogPath, &'a LogFile<TranscriptDecoder>);
@@ -28,7 +28,8 @@ type File<'a> = (&'a LogPath, &'a LogFile<TranscriptDecoder>);
 /// All the files that belong to one session.
 pub(super) struct SessionParts<'a> {
     id: &'a SessionId,
-    /// Its own transcript. There are several while it is being moved, or if two roots hold it.
+    /// The session's own transcript. There are several while the session is being moved, or if two
+    /// of the agent's folders hold it.
     own: Vec<File<'a>>,
     subagents: Vec<File<'a>>,
     journals: Vec<File<'a>>,

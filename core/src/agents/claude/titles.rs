@@ -23,12 +23,15 @@ pub(super) const TITLE_FILE: &str = "custom-title.json";
 /// never write that file.
 const MAX_WAIT: SignedDuration = SignedDuration::from_secs(2);
 
+/// The title that the user gave a session.
 #[derive(Default)]
 pub(super) struct CustomTitle {
     pub text: Option<String>,
+    /// Whether a title turned out to be prompt text, so that any stored copy must be dropped.
     pub is_withdrawn: bool,
 }
 
+/// What a session's `custom-title.json` says about who wrote its title.
 enum TitleFile {
     Absent,
     ByUser(Option<String>),
@@ -36,6 +39,7 @@ enum TitleFile {
     Unreadable,
 }
 
+/// The custom titles that are shown, and the sessions whose new title is being held back.
 #[derive(Default)]
 pub(super) struct Titles {
     /// Whether the existing logs have all been read, so that any title found from now on is new.
@@ -78,6 +82,7 @@ impl Titles {
     }
 }
 
+/// The custom title that one of a session's transcripts offers.
 struct Candidate {
     title: CustomTitle,
     is_confirmed: bool,

@@ -14,7 +14,8 @@ use crate::agents::source::LogPath;
 use crate::agents::source::log_files::LogFile;
 use crate::model::Tokens;
 
-/// A position in [`UsageDedup::logs`], which takes a quarter of the room that a path would.
+/// The number of a log, which is its index in [`UsageDedup::logs`]. It takes a quarter of the
+/// memory of a path.
 type LogNumber = u32;
 
 /// Knows which transcripts hold each reply.
@@ -29,9 +30,9 @@ pub(super) struct UsageDedup {
 struct IndexedLog {
     path: LogPath,
     age: Age,
-    /// The tokens of all its replies, including any that are copies.
+    /// The tokens of all the transcript's replies, including any that are copies.
     total: Tokens,
-    /// Whether it has ever had a reply in common with another transcript.
+    /// Whether the transcript has ever had a reply in common with another transcript.
     is_shared: bool,
 }
 
@@ -47,7 +48,8 @@ struct Age {
 /// How one transcript's replies divide between its own and the copied ones.
 #[derive(Default)]
 pub(super) struct OwnUsage {
-    /// The tokens of its own replies, or none if it has no replies at all.
+    /// The tokens of the replies that count for this transcript, or none if it has no replies at
+    /// all.
     pub tokens: Option<Tokens>,
     /// The ids of the replies that count for another transcript, sorted.
     pub copies: Vec<u64>,
@@ -171,6 +173,7 @@ struct ReplyIndex {
     buckets: Vec<Vec<IndexedReply>>,
 }
 
+/// The fact that one log holds one reply.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(Rust, packed(4))]
 struct IndexedReply {

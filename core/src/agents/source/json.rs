@@ -25,7 +25,8 @@ impl<'a> Json<'a> {
         (json.object(visit) && !json.is_broken).then(|| &bytes[json.at..])
     }
 
-    /// Returns whether the value is an object. Fields that `visit` does not read are skipped.
+    /// Visits each field of an object, and returns whether the value was an object. Fields that
+    /// `visit` does not read are skipped.
     pub fn object(&mut self, mut visit: impl FnMut(&mut Self, &'a [u8])) -> bool {
         self.entries(|json, key| visit(json, key.raw()))
     }
@@ -216,7 +217,8 @@ impl<'a> Json<'a> {
     }
 }
 
-/// A string as it stands in the file, quotes and escapes included. Empty when there was none.
+/// A JSON string as it is written in the file, quotes and escapes included. It is empty if the
+/// field was absent or was not a string.
 #[derive(Clone, Copy, Default)]
 pub(in crate::agents) struct Text<'a>(&'a [u8]);
 
@@ -225,12 +227,12 @@ impl<'a> Text<'a> {
         !self.0.is_empty()
     }
 
-    /// The content with its escapes left in, for comparing with plain words.
+    /// Returns the string's content with its escapes left in, for comparing with plain words.
     pub fn raw(self) -> &'a [u8] {
         self.0.get(1..self.0.len().saturating_sub(1)).unwrap_or_default()
     }
 
-    /// The string with its quotes and escapes.
+    /// Returns the string as it is written, with its quotes and escapes.
     pub fn quoted(self) -> &'a [u8] {
         self.0
     }
@@ -254,7 +256,8 @@ impl<'a> Text<'a> {
         xxhash_rust::xxh3::xxh3_64(self.raw())
     }
 
-    /// Returns the content unless it is empty. It allocates only if there is something to decode.
+    /// Returns the string's decoded content, or none if that is empty. It allocates only if the
+    /// string has an escape.
     pub fn non_empty(self) -> Option<Cow<'a, str>> {
         self.decoded().filter(|text| !text.is_empty())
     }
@@ -315,7 +318,8 @@ impl<'a> Unparsed<'a> {
         Text(if matches!(self.0, [b'"', .., b'"']) { self.0 } else { &[] })
     }
 
-    /// Returns a count, which is zero if it is absent.
+    /// Reads the value as a whole number, which is zero if the value is absent or is no such
+    /// number.
     pub fn count(self) -> u64 {
         self.json().number().unwrap_or(0)
     }
@@ -330,6 +334,7 @@ impl<'a> Unparsed<'a> {
     }
 }
 
+/// A serde visitor that reads a string, and replaces whatever in it is not valid UTF-8.
 struct Lossy;
 
 impl serde::de::Visitor<'_> for Lossy {

@@ -15,11 +15,12 @@ use crate::model::Skipped;
 
 /// How much is read from a file at a time.
 const CHUNK_BYTES: usize = 128 << 10;
-/// How much is read first, which is all that a look at a log's start or at one append needs.
+/// The size of the first read from a file. It is small, since reading the start of a log or one new
+/// record needs no more.
 const FIRST_CHUNK_BYTES: usize = 32 << 10;
-/// Longer lines are skipped without being held in memory.
+/// The longest line that is read. Longer lines are skipped without being held in memory.
 const MAX_LINE_BYTES: usize = 16 << 20;
-/// The largest log that is read whole, because it is one JSON document.
+/// The size limit for a log that is one JSON document, and so must be read whole.
 const MAX_DOCUMENT_BYTES: u64 = 128 << 20;
 /// How much is read between two checks of whether time has run out.
 const CHECK_EVERY_BYTES: u64 = 1 << 20;
@@ -58,7 +59,7 @@ pub(in crate::agents) struct Cursor {
     ending: Ending,
     /// A digest of the file's first bytes and of those before `offset`, which reveals a rewrite.
     anchor: u64,
-    /// When the file was created, which reveals that it was replaced.
+    /// When the file was created. A different time reveals that the file was replaced.
     created: Option<SystemTime>,
 }
 
@@ -215,16 +216,18 @@ fn anchor(file: &mut File, offset: u64) -> io::Result<u64> {
     Ok(xxhash_rust::xxh3::xxh3_64(&bytes))
 }
 
+/// What ended a line of a log.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 enum Ending {
     #[default]
     Newline,
-    /// A NUL byte. A crash leaves runs of them, often where a newline should be.
+    /// A NUL byte ended the line. A crash leaves runs of them, often where a newline should be.
     Nul,
     /// The line has not ended: it is oversized, and continues in the next piece.
     Unfinished,
 }
 
+/// A run of bytes from a log: one whole line, or a part of a line that is too long to hold.
 struct Piece<'a> {
     /// The whole line, or none for a part of an oversized line.
     pub line: Option<&'a [u8]>,

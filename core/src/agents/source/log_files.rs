@@ -21,7 +21,8 @@ use crate::agents::{LogId, Reading, ScanRequest};
 use crate::cache::CacheFile;
 use crate::model::AgentHealth;
 
-/// A log with more than this left to read goes last, so that it cannot hold up all the others.
+/// The number of unread bytes above which a log is read after all others, so that it cannot delay
+/// them.
 const HUGE_BYTES: u64 = 64 << 20;
 const MAX_LISTED_ERRORS: usize = 20;
 
@@ -113,7 +114,7 @@ impl<D: Decoder> RecordHandler for Decoding<'_, D> {
 #[derive(Default, Serialize, Deserialize)]
 pub(in crate::agents) struct LogFile<D> {
     cursor: Cursor,
-    /// What the log has said so far. It is boxed to keep the entries of the map of logs small.
+    /// The summary of the records that have been read. It is boxed to keep the map of logs small.
     decoded: Box<Decoded<D>>,
     /// The file's stamp when it was last read to its end.
     read_as: Option<Stamp>,
@@ -168,13 +169,14 @@ impl<D> LogFile<D> {
     }
 }
 
-/// What the cache file lacks, which decides how soon it is written again.
+/// The kind of change that the cache file does not have yet, which decides how soon the file is
+/// written again.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::agents) enum Unsaved {
     Nothing,
     /// Changes that could be read from the logs again, so the cache can be written later.
     Progress,
-    /// The change cannot be read from the logs again, so the cache is written at once.
+    /// A change that cannot be read from the logs again, so the cache is written at once.
     Finding,
 }
 

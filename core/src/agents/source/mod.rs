@@ -23,7 +23,8 @@ use super::events::EventSink;
 use super::{Reading, ScanRequest};
 use crate::cache::CacheFile;
 
-/// How often a cache is written when it lacks only what could be read again.
+/// The shortest time between two writes of a cache, while the unsaved changes could be read from
+/// the logs again.
 pub(super) const SAVE_INTERVAL: std::time::Duration = std::time::Duration::from_secs(60);
 
 /// The path of a file that holds a log.
@@ -80,7 +81,8 @@ pub(super) trait Replay: Send {
         is_cancelled: &dyn Fn() -> bool,
     ) -> io::Result<()>;
 
-    /// Returns how much of the log has been read, which is the cost of starting again.
+    /// Returns how many bytes of the log have been read. They would have to be read again if this
+    /// replay were dropped.
     fn bytes_read(&self) -> u64;
 
     /// Estimates the memory that the replay holds.

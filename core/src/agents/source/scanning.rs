@@ -15,8 +15,9 @@ pub(super) fn line_end(text: &[u8]) -> Option<usize> {
     })
 }
 
-/// The length of the leading blocks in which every byte is above a line feed. That takes one
-/// comparison, where a search for two values takes two.
+/// Returns how many bytes at the start of `text` can be skipped in whole blocks, because every byte
+/// in them is greater than a line feed. That test takes one comparison, where a search for both a
+/// line feed and a NUL takes two.
 #[inline(always)]
 fn without_low_bytes<S: Simd>(simd: S, text: &[u8]) -> usize {
     const BLOCK: usize = 256;
@@ -56,7 +57,8 @@ fn long_string_end(text: &[u8]) -> Option<usize> {
     dispatch!(Level::new(), simd => by_blocks(simd, text))
 }
 
-/// Searches 64 bytes at a time, with one bit of a mask for each byte.
+/// Finds the closing quote of a JSON string, 64 bytes at a time, with one bit of a mask for each
+/// byte.
 #[inline(always)]
 fn by_blocks<S: Simd>(simd: S, text: &[u8]) -> Option<usize> {
     const ODD: u64 = (u64::MAX / 3) << 1;

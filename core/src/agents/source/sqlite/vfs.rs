@@ -20,7 +20,8 @@ use super::Tables;
 use super::wal::WalIndex;
 
 const NAME: &CStr = c"repobs-read-only";
-/// The two bytes of the first page that say whether the database has a write-ahead log.
+/// The offsets of the two bytes in a database's first page that say whether it has a write-ahead
+/// log.
 const FORMAT_BYTES: [u64; 2] = [18, 19];
 
 thread_local! {

@@ -9,7 +9,8 @@ use foldhash::HashMap;
 
 const HEADER_BYTES: usize = 32;
 const FRAME_HEADER_BYTES: usize = 24;
-/// The first word of a log. Its lowest bit is set if the checksums are of big-endian words.
+/// The first word of a write-ahead log. Its lowest bit is set if the checksums are of big-endian
+/// words.
 const MAGIC: u32 = 0x377f_0682;
 
 type Checksum = [u32; 2];
