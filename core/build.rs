@@ -1,4 +1,5 @@
-//! Names this build of the crate, so that it never reads a cache that other code wrote.
+//! Computes a digest of the crate's source. Cache files are checked against the digest, so that a
+//! build never reads a cache that other code wrote.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;

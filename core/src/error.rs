@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use crate::model::shortened;
 
-/// The longest message that is displayed, which has room for two long paths and a reason.
+/// The most bytes of an error message that are displayed, which leaves room for two long paths and
+/// a reason.
 const MESSAGE_BYTES: usize = 480;
 
 /// Why a request was refused or failed. Nothing has changed when one is returned.

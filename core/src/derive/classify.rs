@@ -8,6 +8,7 @@ use crate::model::{Confidence, Source, State, StateKind};
 use Confidence::{Direct, Inferred};
 use StateKind::*;
 
+/// A session's state at one moment, and when the passing of time alone may change it.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Classified {
     pub state: State,
@@ -47,7 +48,8 @@ pub(super) fn classify(evidence: &Evidence, now: Timestamp) -> Classified {
     if state.confidence != Inferred || state.kind == Ended {
         return Classified { state, lapsed: None, expires_at: None };
     }
-    // A time from a wrong clock would never lapse, so the last one that can be true stands in.
+    // A state with a future time, from a wrong clock, would never expire, so use the first of these
+    // times that is not in the future.
     let believable = [state.observed_at, evidence.details.last_activity_at, since(evidence)]
         .into_iter()
         .flatten()
@@ -107,7 +109,7 @@ fn reported(evidence: &Evidence) -> Option<State> {
         (Report::Unrecognised, _) => (Unknown, "Reports a state that repobs does not know"),
     };
     let confidence = if report == Report::ApprovalOrQuestion { Inferred } else { Direct };
-    // Without a process to vouch for the report, it is as fresh as the log beside it.
+    // If the process cannot be checked, the report counts as being as recent as the session's log.
     let logged_at =
         evidence.details.last_activity_at.filter(|_| evidence.process == Process::Unknown);
     Some(State {
@@ -240,7 +242,8 @@ mod tests {
         }
     }
 
-    /// Each state that the evidence passes through as time goes by, with its first second.
+    /// Lists each state that a session with this evidence passes through as time goes by, with the
+    /// second at which the state begins.
     fn life(evidence: &Evidence) -> Vec<(i64, StateKind, Confidence)> {
         let times = std::iter::successors(Some(THEN), |now| classify(evidence, *now).expires_at);
         times

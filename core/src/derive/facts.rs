@@ -19,6 +19,7 @@ use crate::model::{
 use crate::paths::PathKey;
 use crate::store::UserData;
 
+/// The user's data and the latest result of every job, from which each snapshot is derived.
 #[derive(Debug, Default)]
 pub(crate) struct Facts {
     pub user: Arc<UserData>,
@@ -49,7 +50,7 @@ pub(crate) struct Facts {
     pub expired_reviews: BTreeSet<(WorktreeId, SessionId)>,
     pub outlines: Outlines,
     pub rescans: u64,
-    /// Whether the scan is deep enough to work out verdicts.
+    /// Whether this scan runs the jobs that work out verdicts, which only `Depth::Everything` does.
     pub has_verdicts: bool,
     pub is_settled: bool,
     /// Whether a long-running monitor has read every source once. Work that only the window needs
@@ -58,8 +59,8 @@ pub(crate) struct Facts {
 }
 
 impl Facts {
-    /// Takes over newly loaded user data. Returns the repositories whose facts were dropped,
-    /// because they were removed or have moved.
+    /// Stores newly loaded user data. Returns the repositories whose facts were dropped, because
+    /// they were removed or have moved.
     pub fn set_user_data(
         &mut self,
         user: UserData,
@@ -229,10 +230,10 @@ impl Facts {
 /// What was found on disk for the working folder of a session.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Folder {
-    /// Its path with links and short names resolved. None if the folder is gone or was not
-    /// examined.
+    /// The folder's path with links and Windows short names resolved. None if the folder is gone or
+    /// was not examined.
     pub real: Option<PathKey>,
-    /// The top of the work tree that Git would find from it.
+    /// The top of the worktree that Git would find when run in this folder.
     pub checkout: Option<PathKey>,
     pub repository: Option<PathBuf>,
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::SessionId;
 
+/// When repobs first saw each attention item, and each time in a log that lay in the future.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct FirstSeen {
     /// When each attention item first appeared, by its key.

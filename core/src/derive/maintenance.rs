@@ -11,10 +11,12 @@ use crate::model::{
 use crate::paths::PathKey;
 use crate::store::Dismissal;
 
+/// The writes that repobs makes by itself after a snapshot, such as recording that a branch was
+/// renamed.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Maintenance {
-    /// The sessions with notes whose stored title, folder or hour of activity is older than their
-    /// log.
+    /// The present title, folder and last activity of each session with notes whose stored copy of
+    /// these is out of date. Activity is compared only to the hour.
     pub last_known: Vec<(SessionId, LastKnown)>,
     /// The dismissals whose cause has gone. They are deleted, so that the same problem shows again
     /// if it returns.
@@ -22,7 +24,8 @@ pub(crate) struct Maintenance {
     pub rekeys: Vec<Rekey>,
     pub new_worktrees: Vec<(RepoId, PathBuf)>,
     pub landings: Vec<Landing>,
-    /// The first-seen times, if they changed since they were last saved.
+    /// The times at which repobs first saw attention items and future log times, if they changed
+    /// since they were last saved.
     pub first_seen: Option<FirstSeen>,
 }
 

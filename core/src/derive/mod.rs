@@ -50,8 +50,8 @@ pub(crate) struct Derived {
     pub expired_reviews: BTreeSet<(WorktreeId, SessionId)>,
 }
 
-/// Makes snapshots. It keeps the sessions' rows between them, so that only changed ones are built
-/// again.
+/// Makes snapshots from facts. It keeps each session's row from one snapshot to the next, so that
+/// only changed rows are built again.
 pub(crate) struct Deriver {
     sessions: SessionTable,
     first_seen: FirstSeen,

@@ -1,5 +1,5 @@
 //! A cache of the commit subjects and changed paths that searches have read from Git. Each
-//! keystroke is a new search, so it is kept between them.
+//! keystroke starts a new search, so the cache is shared by all searches.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -13,7 +13,8 @@ pub(crate) type OutlineKey = (CommitId, Vec<(RefName, CommitId)>);
 
 type ByTask = HashMap<TaskId, (OutlineKey, Arc<Outline>)>;
 
-/// The outline of each task. Clones share one cache, and compare equal whatever it holds.
+/// A cache of each task's outline, meaning its commit subjects and changed paths. Clones share one
+/// cache, and compare equal whatever it holds.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Outlines(Arc<Mutex<ByTask>>);
 
@@ -24,7 +25,8 @@ impl PartialEq for Outlines {
 }
 
 impl Outlines {
-    /// The task's last outline, and whether it was read for this key.
+    /// The task's cached commit subjects and changed paths, and whether they were read for this key
+    /// and so are current.
     pub fn get(&self, task: &TaskId, outline_key: &OutlineKey) -> Option<(Arc<Outline>, bool)> {
         self.with(|all| all.get(task).map(|(own, outline)| (outline.clone(), own == outline_key)))
     }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use crate::model::{CommitId, Overlap, OwnWork, Status, WorktreeId};
 
-/// A folder that is untracked on both sides and shares more files than this counts as one path.
+/// The most overlapping files that are listed one by one for a folder that is untracked in both
+/// worktrees. With more, the folder is listed as one path.
 const FOLDED_ABOVE: usize = 1_000;
 
 /// A worktree with its uncommitted and committed changes, as one side of a possible overlap.
@@ -17,7 +18,7 @@ pub(crate) struct Side {
     pub work: Option<Arc<OwnWork>>,
 }
 
-/// How one side changes a path.
+/// How one of the compared worktrees changes a path.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct PathChange<'a> {
     side: usize,
@@ -100,7 +101,8 @@ fn touches(sides: &[Side]) -> BTreeMap<&str, Vec<PathChange<'_>>> {
     touches
 }
 
-/// Makes a file on one side overlap with the contents of a folder of the same name on another.
+/// Records an overlap where one worktree changes a file, and another changes paths inside a folder
+/// of the same name.
 fn add_files_against_folders(touches: &mut BTreeMap<&str, Vec<PathChange>>) {
     let mut clashes = Vec::new();
     for (file, own) in touches.iter() {

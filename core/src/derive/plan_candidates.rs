@@ -8,8 +8,10 @@ use super::Facts;
 use crate::git::{Candidate, MergeConditions, PlanRequest};
 use crate::model::{Branch, Location, Merge, Plan, RefName, Refs, RepoId, Review, Stacks, TaskRef};
 
-/// The first of the weights that rank branches for a clean place in the merge order. Each weight
-/// exceeds the sum of the next one over a whole plan, so a later weight only breaks ties.
+/// The weight that a worktree adds to its branch when there are more branches than fit in a plan.
+/// It is the largest of the weights that rank branches for a conflict-free place in the merge
+/// order. Each weight exceeds the sum of the next one over a whole plan, so a smaller weight only
+/// breaks ties.
 const WORKTREE_WHEN_FULL: u64 = 1_000_000_000;
 const ANY_BRANCH: u64 = 1_000_000;
 const REVIEWED: u64 = 1_000;

@@ -21,6 +21,7 @@ pub(super) fn sentences(errors: &JobErrors) -> Vec<String> {
     errors.iter().map(|(what, cause)| format!("{what} {cause}")).collect()
 }
 
+/// The latest results of the jobs about one repository and its worktrees.
 #[derive(Debug, Default)]
 pub(crate) struct RepoFacts {
     pub errors: JobErrors,
@@ -62,13 +63,14 @@ impl RepoFacts {
         self.layout.last_known().map_or(&[], |layout| &layout.checkouts)
     }
 
-    /// The folders of the other worktrees inside this one.
+    /// The folders of the other worktrees that lie inside the folder of `checkout`.
     pub fn nested_in(&self, checkout: &Checkout) -> Vec<PathBuf> {
         let readable = self.checkouts().iter().filter(|other| other.is_readable());
         readable.filter(|other| other.lies_in(checkout)).map(|one| one.real_path.clone()).collect()
     }
 
-    /// Updates the facts that depend on the layout, after a new one was stored.
+    /// Updates the facts that depend on the repository's branches and worktrees, after a new
+    /// `layout` was stored.
     pub fn apply_layout(&mut self) {
         let Some(layout) = self.layout.ready() else { return };
         let mut before = std::mem::take(&mut self.worktrees);
@@ -85,8 +87,9 @@ impl RepoFacts {
         self.index_notes();
     }
 
-    /// Rebuilds `merges`. A branch without a current verdict keeps its earlier one, marked as
-    /// refreshing, unless that would call a new commit merged.
+    /// Rebuilds `merges`, the merge verdict to show for each local branch. A branch without a
+    /// current verdict keeps its earlier one, marked as refreshing, unless that would call a new
+    /// commit merged.
     pub fn align_merges(&mut self) {
         let Some(refs) = self.layout.last_known().map(|layout| &layout.refs) else { return };
         let mut merges = BTreeMap::new();
@@ -128,8 +131,8 @@ impl RepoFacts {
         Some(MergeSide { head: files.head.clone(), uncommitted })
     }
 
-    /// The commits and paths that a worktree holds beyond the base. While a new verdict is awaited,
-    /// it is the last result.
+    /// The commits of a worktree that the base lacks, and the paths that they change. While a new
+    /// merge verdict is awaited, this returns the previous result.
     pub fn own_work(&self, checkout: &Checkout) -> Option<&Arc<OwnWork>> {
         let has_none = checkout.head.is_none()
             || self.layout.last_known()?.refs.base().is_none()
@@ -159,24 +162,27 @@ impl RepoFacts {
     }
 }
 
+/// The latest results of the jobs about one worktree.
 #[derive(Debug, Default)]
 pub(crate) struct WorktreeFacts {
     pub errors: JobErrors,
     pub status: Fact<Arc<Status>>,
-    /// The time of the last good status.
+    /// When the worktree's status was last read successfully.
     pub read_at: Timestamp,
-    /// Whether a file has changed since that read began.
+    /// Whether a file may have changed since the last read of the status began, so that the status
+    /// may be out of date.
     pub is_dirty: bool,
     pub watched_folders: Option<Arc<WatchedFolders>>,
-    /// The uncommitted files of the last good status.
+    /// The uncommitted files that the last successful read of the status found.
     pub uncommitted: Option<Arc<Uncommitted>>,
-    /// The latest summary of its changes, which is kept while a newer one is read.
+    /// The latest summary of the worktree's changes, which is kept while a newer one is read.
     pub changes: Fact<ChangeSummary>,
     pub work: Option<Arc<OwnWork>>,
-    /// What its test runs say, if a log shows a check in it.
+    /// The overall result of the worktree's test runs, if a log shows a check in the worktree.
     pub tests: Option<Arc<Tests>>,
     pub outside_edits: Arc<[OutsideEdit]>,
-    /// Whether a remote has its own commits. None until that is known, and while it cannot be read.
+    /// Whether the worktree's unmerged commits have been pushed to a remote. None until that is
+    /// known, and while it cannot be read.
     pub is_pushed: Option<bool>,
     /// The result of the search for work that only this worktree holds. None until the search has
     /// run on its present state.
@@ -193,8 +199,8 @@ pub(crate) struct WatchedFolders {
     pub ignored: BTreeSet<PathBuf>,
 }
 
-/// Whether something besides its files and its `HEAD` keeps a worktree from being removed, and the
-/// reason.
+/// The result of looking for a reason to keep a worktree other than its files and its `HEAD`, such
+/// as a process that is working in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum RemovalCheck {
     Nothing,

@@ -20,13 +20,15 @@ use crate::model::{
 use crate::paths::PathKey;
 use crate::store::UserData;
 
+/// The rows of all sessions, kept between snapshots so that only changed ones are built again.
 #[derive(Default)]
 pub(super) struct SessionTable {
-    /// Sessions with a log or a live file, sorted by id.
+    /// The sessions that have a log or a live file (a running agent's status file), sorted by id.
     on_disk: Vec<SessionRow>,
-    /// The sessions that have notes, but neither a log nor a live file.
+    /// The sessions that have notes, but for which none of the agent's files was found.
     without_log: Vec<SessionRow>,
-    /// The counts of the past sessions, which seldom change.
+    /// The totals of the sessions that have ended and need no attention. They are kept because they
+    /// seldom change.
     history: SessionCounts,
 
     places: FolderIndex,
@@ -96,7 +98,7 @@ impl SessionTable {
         find(&self.on_disk, id).or_else(|| find(&self.without_log, id))
     }
 
-    /// The rows that may be open, may need attention or may change with time.
+    /// The rows of the sessions that may be open, may need attention or may change with time.
     pub fn active(&self) -> Vec<&SessionRow> {
         self.on_disk.iter().filter(|row| !row.is_past).chain(&self.without_log).collect()
     }
@@ -138,13 +140,13 @@ pub(super) struct SessionRow {
     pub evidence: Option<Arc<Evidence>>,
 
     pub items: Vec<RawItem>,
-    /// Worktrees that it or one of its subagents may be using.
+    /// The worktrees that the session or one of its subagents may be using.
     pub occupies: Vec<WorktreeId>,
-    /// Worktrees in which its open turn has edited a file.
+    /// The worktrees in which the session's open turn has edited a file.
     pub edits: Vec<WorktreeId>,
     pub expires_at: Option<Timestamp>,
-    /// Whether it has ended and needs no attention. It then stays the same until its evidence,
-    /// worktree or notes change.
+    /// Whether the session has ended and needs no attention. The row then stays the same until the
+    /// session's evidence, worktree or notes change.
     pub is_past: bool,
 }
 
@@ -165,7 +167,7 @@ impl SessionRow {
     }
 }
 
-/// Builds rows from the facts at one moment.
+/// Builds the sessions' rows from the facts at one moment.
 pub(super) struct RowBuilder<'a> {
     pub facts: &'a Facts,
     pub places: &'a FolderIndex,
@@ -339,8 +341,8 @@ impl FolderIndex {
 #[derive(Default, PartialEq)]
 pub(super) struct ReviewTimes {
     by_worktree: BTreeMap<WorktreeId, Timestamp>,
-    /// The same times by branch name, for a session whose worktree has since switched to another
-    /// branch.
+    /// When each task was last marked as reviewed, by branch name. This serves a session whose
+    /// worktree has since switched to another branch.
     by_branch: BTreeMap<RepoId, BTreeMap<String, Timestamp>>,
 }
 

@@ -12,7 +12,8 @@ use crate::agents::{EditedFile, SessionWork};
 use crate::model::{SessionId, WorktreeId};
 use crate::paths::{PathKey, Roots};
 
-/// Folders whose files are not worth listing when an agent edits them.
+/// The system's temporary and device folders. An agent's edit in one of them is not reported as an
+/// edit outside its worktree.
 const TEMPORARY: [&str; 7] =
     ["/tmp", "/var/tmp", "/private/tmp", "/var/folders", "/private/var/folders", "/run", "/dev"];
 
@@ -24,24 +25,28 @@ pub(crate) type WorkByWorktree = BTreeMap<WorktreeId, Arc<[Arc<PlacedWork>]>>;
 pub(crate) struct PlacedWork {
     pub session: SessionId,
     pub work: Arc<SessionWork>,
-    /// The files that it edited there, by their paths as its logs spell them.
+    /// The files that the session edited in the worktree, by their paths as its logs spell them.
     pub files: BTreeMap<Arc<str>, PlacedFile>,
-    /// The folders there in which it ran checks, each with its path from the top of the worktree.
+    /// The folders of the worktree in which the session ran checks, each with its path from the top
+    /// of the worktree.
     pub check_folders: BTreeMap<PathBuf, String>,
-    /// The files that it edited outside every observed worktree, while it was working in this one.
+    /// The files that the session edited outside every observed worktree, while it was working in
+    /// this one.
     pub unobserved: Vec<(Arc<str>, Timestamp)>,
     /// Whether `unobserved` has a file, or a file in `files` was edited from another checkout.
     pub crosses_bounds: bool,
 }
 
+/// A file that a session edited, located in the worktree that holds it.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct PlacedFile {
     /// The path from the top of the worktree.
     pub path: String,
     pub edit: EditedFile,
-    /// Whether the session was working in another checkout at the time.
+    /// Whether the session was working in another worktree or repository when it edited the file.
     pub is_from_outside: bool,
-    /// The worktree that the session was working in then, if it is an observed one.
+    /// The worktree that the session was working in when it edited the file, if that is an observed
+    /// one.
     pub from: Option<WorktreeId>,
 }
 
@@ -51,7 +56,7 @@ pub(crate) struct WorktreeFinder {
     /// Each worktree by its path as Git spells it, and with links resolved.
     roots: HashMap<PathKey, WorktreeId>,
     folders: Arc<HashMap<PathBuf, Folder>>,
-    /// The agents' own folders.
+    /// The folders in which the agents keep their own files, such as their logs.
     agent_roots: Vec<PathKey>,
 }
 
@@ -122,8 +127,9 @@ impl WorktreeFinder {
         placed
     }
 
-    /// Whether an edit tool changed the file from a checkout that does not hold it. Temporary
-    /// folders that are not observed, and the agents' own, do not count.
+    /// Whether an agent's edit tool changed the file while the session was working in a worktree
+    /// that does not hold the file. Files in unobserved temporary folders and in the agents' own
+    /// folders do not count.
     pub fn is_outside(&self, path: &str, edit: &EditedFile) -> bool {
         let Some(cwd) = edit.cwd.as_deref().filter(|_| edit.by_tool.is_some()) else {
             return false;

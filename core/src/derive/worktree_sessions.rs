@@ -10,19 +10,21 @@ use jiff::Timestamp;
 use super::sessions::SessionRow;
 use crate::model::{Presence, SessionId, StateKind, WorktreeId};
 
+/// A summary of the sessions that belong to one worktree or are using its folder.
 #[derive(Clone, Debug, Default)]
 pub(super) struct WorktreeSessions {
     pub last_active: Option<Timestamp>,
     /// Whether a session that belongs to the worktree is alive.
     pub has_live_session: bool,
     pub working: Vec<SessionId>,
-    /// Whether a live session or subagent is anywhere inside its folder.
+    /// Whether a live session or subagent is working anywhere inside the worktree's folder.
     pub is_occupied: bool,
     pub may_be_occupied: bool,
-    /// Whether the open turn of a session in another folder has edited a file in it.
+    /// Whether the open turn of a session in another folder has edited a file in this worktree.
     pub is_edited_from_elsewhere: bool,
 }
 
+/// A summary of the sessions in each worktree, and in each repository that the user has not added.
 #[derive(Clone, Debug, Default)]
 pub(super) struct SessionCounts {
     worktrees: HashMap<WorktreeId, WorktreeSessions>,

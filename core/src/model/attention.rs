@@ -39,6 +39,7 @@ impl AttentionKind {
     }
 }
 
+/// The repository, worktree, session or agent that an attention item is about.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subject {
     Repository(RepoId),
@@ -58,17 +59,18 @@ impl Display for Subject {
     }
 }
 
+/// One reason why something needs the user, from which a row of the inbox is made.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Attention {
     pub kind: AttentionKind,
     pub subject: Subject,
     pub reason: String,
-    /// The time of its evidence, or else when repobs first saw it.
+    /// When the item's cause happened or, if that is not known, when repobs first saw the item.
     pub since: Timestamp,
     /// Whether an agent is blocked until the user answers. A menu that the user opened does not
     /// count.
     pub is_blocking: bool,
-    /// A digest of the evidence. A dismissal holds until it changes.
+    /// A hash of the facts that caused the item. A dismissal lasts until this hash changes.
     pub(crate) evidence: i64,
     pub(crate) branch: Option<RefName>,
     /// The notes whose review state raised the item, so that a dismissal follows the task through a
@@ -86,8 +88,8 @@ impl Attention {
         }
     }
 
-    /// The branch that the item is about, if that has no worktree. The subject is then its
-    /// repository.
+    /// The branch that the item is about, if the branch has no worktree. The item's subject is then
+    /// the branch's repository.
     pub fn branch(&self) -> Option<&RefName> {
         self.branch.as_ref()
     }

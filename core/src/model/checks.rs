@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::SessionId;
 
+/// The kind of command that a check ran, such as tests or a linter.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
 )]
@@ -20,6 +21,7 @@ pub enum CheckKind {
     Build,
 }
 
+/// How a check ended according to the agent's log, or that it is still running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum CheckOutcome {
@@ -43,15 +45,16 @@ pub struct Check {
     /// The runner's name from repobs's own table, such as `cargo test` or `npm lint`.
     pub runner: String,
     pub outcome: CheckOutcome,
-    /// Whether its arguments select some of the tests, files or packages.
+    /// Whether the command's arguments select only some of the tests, files or packages.
     pub is_narrowed: bool,
     pub counts: Option<TestCounts>,
     pub started_at: Timestamp,
-    /// When it ended, or none while it is running.
+    /// When the check ended, or none while it is running.
     pub ended_at: Option<Timestamp>,
-    /// A digest of its arguments, by which a second run of the same command is recognised.
+    /// A hash of the command's arguments, by which a second run of the same command is recognised.
     pub(crate) digest: u64,
-    /// The folder that it ran in, as the log spells it, if the command tells.
+    /// The folder that the check ran in, as the log spells it, if that can be told from the
+    /// command.
     pub(crate) folder: Option<Arc<Path>>,
 }
 
@@ -60,13 +63,15 @@ pub struct Check {
 pub struct CheckRun {
     pub check: Check,
     pub session: SessionId,
-    /// The session's turn, counted from 1. Only [`TaskChecks`] has it.
+    /// The turn in which the check began, counted from 1. It is filled in only by the query that
+    /// returns [`TaskChecks`].
     pub turn: Option<usize>,
-    /// The folder that it ran in, from the top of the worktree. It is empty for the top itself.
+    /// The folder that the check ran in, from the top of the worktree. It is empty for the top
+    /// itself.
     pub subfolder: String,
-    /// Whether a file other than prose has changed since it ran.
+    /// Whether any file other than Markdown or reStructuredText has changed since the check ran.
     pub is_stale: bool,
-    /// The number of files that have changed since it ran.
+    /// The number of files that have changed since the check ran.
     pub changed_files: usize,
 }
 
@@ -74,7 +79,7 @@ pub struct CheckRun {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct FileWrite {
     pub path: String,
-    /// The time by the file system, in milliseconds.
+    /// The time of the write according to the file system, in milliseconds since the Unix epoch.
     pub written_ms: i64,
     /// The time of the last edit that a log shows, in milliseconds.
     pub logged_ms: Option<i64>,
@@ -111,7 +116,7 @@ impl TaskChecks {
     }
 }
 
-/// What a task's test runs add up to.
+/// The overall result of a task's test runs, with the run that decided it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Tests {
     pub state: TestState,
@@ -119,6 +124,7 @@ pub struct Tests {
     pub run: Option<CheckRun>,
 }
 
+/// The overall state of a task's tests, judged from the runs in the agents' logs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum TestState {
@@ -206,7 +212,9 @@ impl Check {
     }
 }
 
-/// The test runs that no later one has replaced, newest first.
+/// The test runs that no later run has replaced, newest first. A run that passed or failed replaces
+/// earlier runs of the same command, and a run of all tests replaces every earlier run of its
+/// runner in its folder.
 fn standing_tests(runs: &[CheckRun]) -> Vec<&CheckRun> {
     // For each runner and folder, the commands that ran later. None stands for a whole run.
     let mut later = foldhash::HashSet::default();

@@ -7,6 +7,7 @@ use super::{
     RepoId, SessionId, Setting, Target, TaskKey,
 };
 
+/// One change to the user's stored data, such as adding a repository or saving a comment.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Edit {
     Register(Location),

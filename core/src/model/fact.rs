@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+/// The result of a read: not yet available, ready, or failed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Fact<T> {
     #[default]

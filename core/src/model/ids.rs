@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::Provider;
 use crate::Error;
 
-/// A registered clone. Ids are never reused.
+/// Identifies a repository that the user has added. Each clone has its own id, and ids are never
+/// reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RepoId(pub(crate) i64);
 
@@ -50,7 +51,8 @@ pub struct SessionId {
 }
 
 impl SessionId {
-    /// Makes an id, if the key is a plain word. It ends up in a command that the user pastes.
+    /// Makes an id, or returns None if the key is not a plain word. The key is restricted because
+    /// it ends up in a shell command that the user pastes.
     pub(crate) fn new(provider: Provider, key: &str) -> Option<Self> {
         let plain = key.len() <= 128
             && key.starts_with(|c: char| c.is_ascii_alphanumeric())

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CommitId, RefName, RepoId, SessionId, TaskId};
 
+/// The commits, landings, new worktrees and ended turns since a given time.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Journal {
     pub since: Timestamp,
@@ -14,9 +15,10 @@ pub struct Journal {
     pub gaps: Vec<String>,
 }
 
+/// One event in the journal, such as a commit or a finished turn.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct JournalEntry {
-    /// When it happened, not when it was read.
+    /// When the event happened, and not when repobs read it.
     pub at: Timestamp,
     pub kind: JournalKind,
     /// The repository, or None for a session outside every registered one.
@@ -85,6 +87,7 @@ pub(crate) struct LandingEvents {
     pub landings: Vec<StoredEvent>,
 }
 
+/// One commit or landing of a landed branch, in the form that is stored in the user's database.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct StoredEvent {
     pub at: Timestamp,

@@ -27,7 +27,7 @@ pub struct Registration {
     pub muted_flags: MutedFlags,
     pub branch_aliases: BTreeMap<RefName, String>,
     pub(crate) registered_at: Timestamp,
-    /// The paths that it had before it was moved.
+    /// The paths that the repository had before it was moved.
     pub(crate) former_paths: Vec<PathBuf>,
     /// The worktrees that got notes while they were detached.
     pub(crate) noted_worktrees: BTreeSet<TaskRef>,
@@ -41,26 +41,29 @@ impl Registration {
     }
 }
 
+/// A repository that the user has added, with everything that one snapshot knows about it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Repository {
     pub id: RepoId,
-    /// The name of its folder. The parent folder is added if another repository has the same name.
+    /// The name of the repository's folder. The parent folder is added if another repository has
+    /// the same name.
     pub name: String,
     pub registration: Arc<Registration>,
-    /// Whether its Git directory is no longer where it was registered.
+    /// Whether the repository's Git directory is no longer where it was registered.
     pub missing: bool,
     pub refs: Fact<Arc<Refs>>,
-    /// What else could not be worked out about it, a sentence or two for each.
+    /// The errors from reading the repository, other than those in `refs` and `pulls`, as a
+    /// sentence or two each.
     pub errors: Vec<String>,
     /// The main worktree, then the others by path.
     pub worktrees: Vec<Worktree>,
     pub overlaps: Arc<Vec<Overlap>>,
-    /// Its pull requests, or None unless the user turned them on.
+    /// The repository's open pull requests, or None unless the user turned them on.
     pub pulls: Option<Fact<Arc<Pulls>>>,
     pub(crate) merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
 
     pub(crate) trials: Arc<BTreeMap<[WorktreeId; 2], TrialOutcome>>,
-    /// Where its linked worktrees are or have been.
+    /// The present and former paths of the repository's linked worktrees.
     pub(crate) worktree_paths: Arc<HashSet<PathKey>>,
     pub(crate) plan: Option<Arc<Plan>>,
     pub(crate) base_history: Option<Arc<BaseHistory>>,
@@ -101,24 +104,29 @@ impl Repository {
     }
 }
 
+/// One worktree in a snapshot, with its status, changes, tests and removal verdict.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Worktree {
     pub checkout: Checkout,
     pub status: Fact<Arc<Status>>,
-    /// Whether it can be removed. None while that is pending.
+    /// The verdict on whether the worktree can be removed. None while the verdict is pending.
     pub removal: Option<Removal>,
-    /// The summary of its changes. None while that is pending, or if it cannot be read.
+    /// The summary of the worktree's changes. None while it is pending, or if the changes cannot be
+    /// read.
     pub(crate) changes: Option<ChangeSummary>,
-    /// What the agents' test runs say about it. None while that is pending or cannot be read.
+    /// The overall result of the tests that agents ran in the worktree. None while it is pending or
+    /// cannot be read.
     pub tests: Option<Arc<Tests>>,
-    /// Whether the user has dismissed the failure of its tests.
+    /// Whether a failure of the worktree's tests is disregarded, because the user dismissed it, or
+    /// because the run is stale and began before the repository was added.
     pub(crate) has_dismissed_failure: bool,
-    /// The edits that its sessions made outside every observed worktree, and those that sessions
-    /// from elsewhere made in it and that it still holds.
+    /// The edits that this worktree's sessions made outside every observed worktree, and the edits
+    /// that sessions from elsewhere made here and that are still among its changes.
     pub(crate) outside_edits: Arc<[OutsideEdit]>,
-    /// The verdict on its `HEAD`, if it has no branch.
+    /// The merge verdict on the worktree's `HEAD`, if the worktree has no branch.
     pub(crate) detached_merge: Option<Arc<Merge>>,
-    /// What could not be worked out about it besides its status, a sentence or two for each.
+    /// The errors from reading the worktree, other than that of its status, as a sentence or two
+    /// each.
     pub errors: Vec<String>,
 }
 
@@ -213,7 +221,8 @@ impl Repository {
             && self.unready_parent(task).is_none()
     }
 
-    /// Whether the task's tests failed, and the user has not dismissed that.
+    /// Whether failed tests keep the task from being ready to merge. A failure that the user
+    /// dismissed does not, nor does a stale one from before the repository was added.
     pub fn is_held_by_tests(&self, task: &TaskId) -> bool {
         self.tests(task).is_some_and(|tests| tests.failure().is_some())
             && self.task_worktree(task).is_some_and(|own| !own.has_dismissed_failure)
@@ -273,8 +282,8 @@ impl Repository {
         }
     }
 
-    /// The worktrees that conflict with this one, or may. Those that have yet to be tried are left
-    /// out.
+    /// The worktrees that conflict with the worktree `id`, or may. Those whose trial merge has not
+    /// run yet are left out.
     pub fn rivals<'a>(&'a self, id: &'a WorktreeId) -> impl Iterator<Item = ConflictSide<'a>> {
         self.overlaps.iter().filter_map(move |overlap| {
             let worktree = overlap.other(id)?;
@@ -513,8 +522,8 @@ impl Repository {
         tasks
     }
 
-    /// Whether repobs may choose the task for removal by itself: it has landed, and its branch
-    /// is not one that a team keeps.
+    /// Whether the task is finished, so that repobs may preselect it for removal: it has landed,
+    /// and its branch is not a long-lived one such as `develop`.
     pub fn is_finished(&self, task: &TaskId) -> bool {
         self.task_merge(task).is_some_and(|merge| merge.state == MergeState::Merged)
             && !self.task_branch(task).is_some_and(|branch| branch.is_long_lived)

@@ -8,6 +8,7 @@ use crate::Error;
 const QUERY_CHARS: usize = 1_000;
 const DETAIL_BYTES: usize = 160;
 
+/// The answer to a search: the hits so far, and whether more may follow.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Found {
     /// The hits: those found by name first, then by the user's own notes, then by files and
@@ -15,10 +16,12 @@ pub struct Found {
     pub hits: Vec<Hit>,
     /// Whether every source has been searched. Until then, a later answer may bring more.
     pub is_complete: bool,
-    /// Whether the search ran out of time reading Git, and goes on at once.
+    /// Whether some commits and paths have yet to be read from Git, so that the search runs again
+    /// at once.
     pub(crate) is_unfinished: bool,
 }
 
+/// A session, task or repository that contains all the words of a search.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hit {
     pub owner: Owner,

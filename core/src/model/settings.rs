@@ -94,7 +94,8 @@ pub enum Setting {
     Notifications(bool),
     Excerpts(bool),
     Agent(Provider, bool),
-    /// Puts the folder last, even if it is listed already.
+    /// Adds a folder in which an agent's logs are looked for. If the folder is listed already, it
+    /// moves to the end.
     AddRoot(Provider, PathBuf),
     RemoveRoot(Provider, PathBuf),
     Editor(String),

@@ -12,6 +12,8 @@ use super::{
     Worktree, WorktreeId,
 };
 
+/// Everything that is known at one moment about the repositories, the sessions and what needs the
+/// user.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Snapshot {
     /// The registered repositories, in the user's order.
@@ -20,13 +22,15 @@ pub struct Snapshot {
     pub sessions: Vec<Arc<Session>>,
     /// The attention items: the most urgent first, and the oldest first within a kind.
     pub attention: Vec<Attention>,
-    /// The number of items that the user dismissed and whose evidence is unchanged.
+    /// The number of attention items that the user dismissed or snoozed, and whose evidence is
+    /// unchanged.
     pub dismissed: usize,
     pub notices: Vec<String>,
-    /// Unregistered repositories that agents worked in, the latest first, with their session counts.
+    /// The repositories that agents worked in and the user has not added, the latest first, each
+    /// with its number of sessions.
     pub suggestions: Vec<(PathBuf, usize)>,
     pub agents: Vec<AgentSource>,
-    /// The newest reading of each usage window, even if it has reset since.
+    /// The newest reading of each agent's usage limits, even of one that has reset since.
     pub limits: Vec<UsageLimit>,
     /// When an agent's hook last reported, to the minute.
     pub hook_reported_at: Option<Timestamp>,
@@ -34,10 +38,11 @@ pub struct Snapshot {
     pub settings: Settings,
     /// The revision of the user's data that the snapshot includes.
     pub revision: Revision,
-    /// Whether every source has answered at least once.
+    /// Whether every repository and every agent's logs have been read at least once.
     pub is_settled: bool,
 }
 
+/// The version number of the user's stored data, which increases when that data changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Revision(pub(crate) i64);
 

@@ -10,10 +10,11 @@ use super::{FileDiff, Preview};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ComparedFile {
     pub path: String,
-    /// Why it has no lines, or what else differs.
+    /// Why the file is shown without lines, or what differs in it besides its lines.
     pub reason: Option<String>,
-    /// Its two sides. They are the same for a file that is only opened. In a conflict they are the
-    /// merged file resolved for each task, so that the hunks are exactly the conflicts.
+    /// The file's two sides and their hunks. The sides are the same for a file that is only opened.
+    /// For a conflict, each side is the merged file resolved in favour of one task, so that the
+    /// hunks are exactly the conflicts.
     pub diff: Option<Arc<FileDiff>>,
     pub preview: Option<Arc<Preview>>,
 }
@@ -28,7 +29,7 @@ impl ComparedFile {
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct FileList(pub Vec<Box<str>>);
 
-/// The lines on which a word stands, by path and line.
+/// The lines of a task's files that contain a word, sorted by path and line.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Uses {
     pub uses: Vec<WordUse>,

@@ -10,8 +10,8 @@ pub fn counted(count: usize, noun: &str) -> String {
     }
 }
 
-/// Turns text from outside into one line without control or direction characters, which could
-/// command a terminal or reverse the text around it.
+/// Turns untrusted text into one line without control or direction characters, which could send
+/// commands to a terminal or reverse the text around them.
 pub fn one_line(text: &str) -> String {
     let replace = |c: char| match c {
         '\t' | '\n' | '\r' | '\u{2028}' | '\u{2029}' => ' ',

@@ -1,4 +1,5 @@
-//! Begins a comment on a working file that no view has shown.
+//! Makes a comment on a working file by reading it from disk, for callers that have no diff of the
+//! file.
 
 use std::ops::RangeInclusive;
 

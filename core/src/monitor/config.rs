@@ -1,4 +1,4 @@
-//! What a monitor is handed, and how much it reads.
+//! The configuration of a monitor or a scan, and how much a scan reads.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,6 +7,8 @@ use strum::VariantArray;
 
 use crate::model::{Provider, Settings};
 
+/// The data folder and agents' folders that a monitor or a scan uses, and whether it may watch
+/// files.
 #[derive(Clone, Debug)]
 pub struct Config {
     data_dir: PathBuf,
@@ -16,7 +18,8 @@ pub struct Config {
 }
 
 impl Config {
-    /// Takes repobs's data folder, and a function that gives each agent's home folder.
+    /// Makes a configuration from repobs's data folder, and a function that gives each agent's home
+    /// folder.
     pub fn new(data_dir: PathBuf, home_of: impl Fn(Provider) -> PathBuf) -> Self {
         Self {
             data_dir,
@@ -37,7 +40,7 @@ impl Config {
         &self.data_dir
     }
 
-    /// The agent's own folder.
+    /// The folder in which the agent keeps its own files, such as `~/.claude`.
     pub fn agent_home(&self, provider: Provider) -> Option<&Path> {
         self.homes.get(&provider).map(PathBuf::as_path)
     }
@@ -63,10 +66,10 @@ impl Config {
 /// How much a scan reads. Each depth includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
-    /// Branches, worktrees and sessions.
+    /// Reads branches, worktrees and sessions.
     Places,
-    /// The status of each worktree.
+    /// Also reads the status of each worktree.
     Statuses,
-    /// Verdicts, and pull requests where the user turned them on.
+    /// Also works out verdicts, and fetches pull requests where the user turned them on.
     Everything,
 }

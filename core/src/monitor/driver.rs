@@ -25,7 +25,7 @@ const SNAPSHOT_GAP_FACTOR: u32 = 8;
 const WATCH_GAP: Duration = Duration::from_millis(15);
 const MAX_SLEEP: Duration = Duration::from_secs(30);
 
-/// What any thread can send to the loop.
+/// A message that any thread can send to the driver's loop.
 #[expect(clippy::large_enum_variant, reason = "nearly every message is an event")]
 pub(super) enum Message {
     Event(Event),
@@ -34,13 +34,16 @@ pub(super) enum Message {
     Stop,
 }
 
-/// Where a running monitor sends what it finds.
+/// The channels and shared state through which a running monitor sends out snapshots, database
+/// writes and diagnostics.
 pub(super) struct Publisher {
     pub updates: Sender<Update>,
     pub store_commands: Sender<StoreCommand>,
     pub health: Arc<Mutex<Health>>,
 }
 
+/// The loop that passes events to the planner, runs its jobs on a pool of threads and publishes its
+/// snapshots.
 pub(super) struct Driver {
     pub planner: Planner,
     data_dir: Arc<PathBuf>,
@@ -158,7 +161,7 @@ impl Driver {
         }
     }
 
-    /// Starts the jobs that are due, and returns the time that it went by.
+    /// Starts the jobs that are due, and returns the time that was used to decide which were due.
     fn start_jobs(&mut self, is_continuous: bool) -> Now {
         let now = now();
         for Started { run, work, hints, interrupt } in self.planner.plan(now, is_continuous) {

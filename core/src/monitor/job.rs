@@ -18,8 +18,8 @@ use crate::derive::Facts;
 use crate::error::JobResult;
 use crate::model::{Health, Provider, RepoId, Snapshot, WorktreeId};
 
-/// A long read returns what it has after this time, so that progress shows and other jobs get a
-/// turn.
+/// How long one run of a long read goes on before it returns what it has, so that progress shows
+/// and other jobs get a turn.
 const SLICE: Duration = Duration::from_millis(200);
 
 /// A read that the monitor repeats whenever its input changes or its poll comes due.
@@ -68,10 +68,10 @@ pub(super) trait Job: Send + Sync + 'static {
 /// How a job's error reaches the user. An error must never look like an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum OnError {
-    /// The job stores it in its own result.
+    /// The job stores the error in its own result.
     InResult,
-    /// The error is listed on the job's repository or worktree after this sentence, and the job is
-    /// retried.
+    /// The error is listed on the job's repository or worktree, prefixed by the given sentence, and
+    /// the job is retried.
     Report(&'static str),
 }
 
@@ -97,7 +97,8 @@ impl fmt::Debug for Key {
     }
 }
 
-/// The subject of a job. Queries must sort last.
+/// What a job reads about, such as one repository or one worktree. `Query` must stay the last
+/// variant, because the planner relies on queries sorting last.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum About {
     Everything,
@@ -120,8 +121,8 @@ impl About {
 /// A group of jobs with a limit on how many run at once. Jobs compete only within their lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Lane {
-    /// The lane with no limit. It has one job for each agent, and the jobs for the watcher, the
-    /// folders and the processes.
+    /// The lane with no limit on how many jobs run at once. It has one job for each agent, and the
+    /// jobs that span all repositories, such as the watcher's.
     Own,
     Queries,
     Git,
@@ -137,8 +138,8 @@ pub(super) enum Poll {
     #[default]
     Never,
     EverySecond,
-    /// As often as possible while all the jobs of this budget together stay within its share of one
-    /// core.
+    /// The job runs as often as possible while all the jobs of this budget together stay within the
+    /// budget's share of one core.
     Within(Budget),
 }
 
@@ -146,25 +147,26 @@ pub(super) enum Poll {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Budget {
     Metadata,
-    /// The status of a worktree that is watched, in case the watcher misses a change.
+    /// The budget for polling a watched worktree, in case the watcher misses a change.
     Watched,
     Unwatched,
-    /// The status of an unwatched worktree that the user has selected or an agent is working in.
+    /// The budget for polling the status of an unwatched worktree that the user has selected or an
+    /// agent is working in.
     Busy,
 }
 
 /// How soon a requested run should start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Urgency {
-    /// As soon as possible. A scan is not complete without it.
+    /// Run as soon as possible. A scan is not complete until this run has finished.
     Needed,
-    /// At once, to continue a long read that returned early.
+    /// Run at once, to continue a long read that returned early.
     Unfinished,
-    /// When the file events have paused.
+    /// Run once the file events have paused.
     Burst,
-    /// When deletions have paused. On Windows, reading a folder can block its deletion.
+    /// Run once file deletions have paused. On Windows, reading a folder can block its deletion.
     AfterRemovals,
-    /// After a pause that is many times as long as a run of the job takes.
+    /// Run after a pause that is many times as long as a run of the job takes.
     Lazy,
     After(Duration),
 }

@@ -44,6 +44,7 @@ pub struct Update {
     pub diff: Diff,
 }
 
+/// A request from the window that affects what the monitor reads, and when.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Request {
     /// Read this worktree first, and more often.

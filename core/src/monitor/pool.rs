@@ -12,9 +12,11 @@ use crossbeam_channel::{Sender, bounded};
 /// A thread that has been idle for this long ends.
 const MAX_IDLE: Duration = Duration::from_secs(10);
 
-/// Work for a thread. It returns a last step, which is taken once the thread is free again.
+/// A piece of work for a thread. It returns a closure, which the thread calls after it has listed
+/// itself as idle again.
 pub(super) type Task = Box<dyn FnOnce() -> Box<dyn FnOnce() + Send> + Send>;
 
+/// A pool of worker threads that grows on demand, and whose threads end when idle.
 #[derive(Clone, Default)]
 pub(super) struct Pool {
     /// The inbox of each idle thread.

@@ -93,11 +93,13 @@ impl<A> Drop for Subscription<A> {
     }
 }
 
+/// Puts a query's latest answer where its subscription takes it, and wakes the client.
 struct AnswerSender<A> {
     latest: Latest<A>,
     wake: Wake,
 }
 
+/// Wraps a query as a job, so that it is scheduled like any other.
 struct QueryJob<Q: QuerySpec> {
     ask: Q,
     number: u64,

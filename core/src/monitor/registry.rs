@@ -32,22 +32,25 @@ pub(super) struct Started {
     pub interrupt: Arc<AtomicBool>,
 }
 
+/// All the jobs that exist now, with the schedule that times them.
 #[derive(Default)]
 pub(super) struct JobRegistry {
     entries: BTreeMap<Key, RegisteredJob>,
     pub schedule: Schedule,
 }
 
+/// A job in the registry, with the hints for its next run and the flag that interrupts it.
 struct RegisteredJob {
     job: Box<dyn AnyJob>,
-    /// The hints for its next run.
+    /// What the job's next run is told about why it was requested, such as the paths that changed.
     hints: Hints,
-    /// The flag that stops its latest run.
+    /// The flag that interrupts the job's latest run.
     interrupt: Arc<AtomicBool>,
 }
 
 impl JobRegistry {
-    /// Registers the jobs about a subject, unless it has them.
+    /// Registers the jobs about a subject, such as a repository or a worktree, unless they are
+    /// registered already.
     pub fn add_subject(&mut self, about: &About, depth: Depth) {
         if self.keys_about(about).next().is_none() {
             for job in jobs::about(about, depth) {
@@ -118,7 +121,8 @@ impl JobRegistry {
         }
     }
 
-    /// Requests a thorough run, and discards the result of any run that began before now.
+    /// Requests a run in which the job does not trust its caches, and discards the result of any
+    /// run that began before now.
     pub fn restart(&mut self, key: &Key, now: Instant) {
         self.want(key, Urgency::Needed, Hints::THOROUGH, now);
         self.schedule.restart(key, now);
@@ -180,6 +184,7 @@ pub(super) fn boxed(job: impl Job) -> Box<dyn AnyJob> {
     Box::new(JobState { job: Arc::new(job), input: None, memory: Arc::default() })
 }
 
+/// A job with its last input and the memory that it keeps between runs.
 struct JobState<J: Job> {
     job: Arc<J>,
     input: Option<J::Input>,

@@ -1,4 +1,4 @@
-//! One pass over every source with no watcher, for the subcommands.
+//! Reads the repositories and the agents' logs once, without watching files, for the subcommands.
 
 use std::sync::Arc;
 
@@ -8,7 +8,8 @@ use crate::model::{Health, Location, Snapshot};
 use crate::store::UserData;
 use crate::{Error, Store};
 
-/// A finished pass over the sources, which can still be asked queries.
+/// One finished read of the repositories and the agents' logs, which holds a snapshot and can
+/// answer queries.
 pub struct Scan {
     driver: Driver,
     queries: u64,

@@ -12,18 +12,20 @@ use crate::model::{Pace, WorktreeId};
 
 /// How long file events must pause before a job runs, and the longest that it waits for a pause.
 const BURST: (Duration, Duration) = (Duration::from_millis(30), Duration::from_millis(200));
-/// Like [`BURST`], for while files are being deleted.
+/// How long file deletions must pause before a job runs, and the longest that it waits for a pause.
 const REMOVALS: (Duration, Duration) = (Duration::from_millis(200), Duration::from_secs(5));
 const LIVE_POLL: Duration = Duration::from_secs(1);
 pub(super) const MIN_POLL: Duration = Duration::from_secs(2);
-/// Jobs this slow get a budget of their own, so that they do not delay the polls of quick ones.
+/// The run time from which a job counts as heavy. Heavy jobs get a poll budget of their own, so
+/// that they do not delay the polls of quick ones.
 const HEAVY: Duration = Duration::from_millis(250);
-/// A job that is requested again and again pauses for up to this many times its cost.
+/// The longest pause between the runs of a job that is requested again and again, as a multiple of
+/// the time that one run takes.
 const MAX_PAUSE: u32 = 10;
-/// A run that takes this long is interrupted and reported.
+/// The time limit of a run, after which it is interrupted and reported as failed.
 const OVERDUE: Duration = Duration::from_secs(120);
-/// A run that takes this long gives up its place in the lane, so that a dead drive cannot block
-/// the other jobs.
+/// The time after which a run stops counting towards its lane's limit on concurrent jobs, so that a
+/// dead drive cannot block the other jobs.
 const STALLED: Duration = Duration::from_secs(5);
 const GIT_WORKERS: usize = 4;
 const GIT_WORKERS_PER_REPO: usize = 2;
@@ -41,7 +43,8 @@ pub(super) struct Schedule {
     slots: BTreeMap<Key, Slot>,
     index: Index,
     runs: u64,
-    /// False for a single scan, which runs only the jobs that are needed and never pauses them.
+    /// Whether the schedule belongs to a long-running monitor. It is false for a single scan, which
+    /// runs only the jobs that are needed and never pauses them.
     is_continuous: bool,
     pub pace: Pace,
     pub has_no_polls: bool,
@@ -52,9 +55,9 @@ pub(super) struct Schedule {
 struct Slot {
     lane: Lane,
     poll: Poll,
-    /// When it was requested to run.
+    /// When the job's requested run is due, if one has been requested.
     due: Option<Instant>,
-    /// When its poll came due, if it has not started since.
+    /// When the job's poll came due, if the job has not started since.
     poll_due: Option<Instant>,
     burst_since: Option<Instant>,
     is_needed: bool,
@@ -66,18 +69,19 @@ struct Slot {
     streak: u32,
 }
 
+/// The state of a job's run that is in progress.
 #[derive(Debug)]
 struct Running {
     number: u64,
     since: Instant,
     is_needed: bool,
     is_overdue: bool,
-    /// The job was restarted, so this run's result is discarded.
+    /// Whether the job was restarted during this run, so that the run's result is discarded.
     is_discarded: bool,
 }
 
-/// The slots, sorted for each question that the schedule is asked. [`Schedule::change`] keeps it
-/// in step with them.
+/// Lookup tables over the jobs' timings, so that no operation has to scan every job.
+/// [`Schedule::change`] keeps them in step with the slots.
 #[derive(Debug, Default)]
 struct Index {
     /// The jobs that wait to start, by lane and start time.
@@ -89,16 +93,18 @@ struct Index {
 
 type Queue = BTreeSet<(Instant, Key)>;
 
-/// Jobs of one kind of poll share one interval.
+/// The key by which polled jobs are grouped. All the jobs of a group share one poll interval.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum PollKind {
     EverySecond,
     Within { budget: Budget, is_heavy: bool },
 }
 
+/// The jobs that share one poll interval, and their total cost, from which the interval is worked
+/// out.
 #[derive(Debug, Default)]
 struct PollGroup {
-    /// The cost of running each of its jobs once.
+    /// The total time that it takes to run each of the group's jobs once.
     cost: Duration,
     /// The jobs that wait for their next poll, by the end of their last run.
     idle: Queue,
@@ -149,8 +155,8 @@ impl Schedule {
         self.index.awaited.iter()
     }
 
-    /// Starts the jobs that are due and have room in their lane. Those of the `first` worktrees go
-    /// before the others.
+    /// Starts the jobs that are due, as far as each lane's limit on concurrent jobs allows. The
+    /// jobs of the worktrees in `first` go before the others.
     pub fn start(
         &mut self,
         now: Instant,
@@ -238,7 +244,8 @@ impl Schedule {
         limits.chain(starts).chain(polls).filter(|at| *at > now).min()
     }
 
-    /// Changes a slot and its entries in the index. None if the job is not in the schedule.
+    /// Changes a job's timing and updates the index to match. None if the job is not in the
+    /// schedule.
     fn change<T>(&mut self, key: &Key, change: impl FnOnce(&mut Slot) -> T) -> Option<T> {
         let slot = self.slots.get_mut(key)?;
         self.index.remove(key, slot, self.is_continuous);
@@ -422,7 +429,7 @@ impl Slot {
         }
     }
 
-    /// The end of its last run, while it waits for its next poll.
+    /// When the job's last run ended, or None unless the job is waiting for its next poll.
     fn idle_since(&self) -> Option<Instant> {
         self.finished.filter(|_| self.running.is_none() && self.poll_due.is_none())
     }
@@ -436,7 +443,7 @@ impl Slot {
 }
 
 impl Lane {
-    /// How many of its jobs may run at once.
+    /// How many of the lane's jobs may run at once.
     fn workers(self) -> usize {
         match self {
             Self::Own => usize::MAX,
@@ -449,7 +456,7 @@ impl Lane {
 }
 
 impl Budget {
-    /// The share of one core that its polls may take at the normal pace.
+    /// The share of one core that the budget's polls may take at the normal pace.
     fn share(self) -> f64 {
         match self {
             Self::Metadata => 0.002,

@@ -16,6 +16,7 @@ use crate::{Error, Store};
 const OTHER_WRITERS_POLL: Duration = Duration::from_secs(1);
 const BACKUP_INTERVAL: Duration = Duration::from_secs(60);
 
+/// A message to the thread that owns the database.
 pub(super) enum StoreCommand {
     Apply(Ticket, Edit),
     Maintain(Maintenance),
@@ -39,6 +40,8 @@ impl StoreHandle {
     }
 }
 
+/// The state of the thread that owns the database, which saves edits and sends changed user data to
+/// the planner.
 pub(super) struct StoreWorker {
     pub store: Store,
     pub data_dir: PathBuf,
@@ -100,8 +103,9 @@ pub(super) fn load_first_seen(data_dir: &Path) -> FirstSeen {
     first_seen_file(data_dir).load().unwrap_or_default()
 }
 
-/// Stores what a snapshot showed, for the times when the sources can no longer tell it. None of it
-/// is the user's own writing, so a failure is only logged.
+/// Writes the records that repobs keeps by itself, such as landings and sessions' titles, so that
+/// they outlive the reflogs and logs that they came from. None of them is the user's own writing,
+/// so a failure is only logged.
 pub(super) fn maintain(maintenance: Maintenance, store: &mut Store, data_dir: &Path) {
     let Maintenance { last_known, ended_dismissals, rekeys, new_worktrees, landings, first_seen } =
         maintenance;

@@ -24,7 +24,8 @@ pub(super) struct ChecksSource {
 }
 
 impl ChecksSource {
-    /// Returns none until the worktree's status is known.
+    /// Gathers what a worktree's checks are read from. Returns none until the worktree's status is
+    /// known.
     pub fn of(id: &WorktreeId, facts: &Facts) -> Option<Self> {
         Some(Self {
             location: facts.registration(id.repo)?.location.clone(),
@@ -35,7 +36,8 @@ impl ChecksSource {
         })
     }
 
-    /// Reads the checks of one kind, or of all. Their turns are left out.
+    /// Reads the checks of one kind, or of all kinds if `kind` is None. The `turn` of each run is
+    /// not filled in.
     pub fn read(&self, kind: Option<CheckKind>, interrupt: &AtomicBool) -> JobResult<TaskChecks> {
         let times = read_task_times(&self.location, &self.checkout, &self.refs, None)?;
         let mut runs = Vec::new();

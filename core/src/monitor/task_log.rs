@@ -97,7 +97,8 @@ pub(super) fn read_task_log(
     (log, errors)
 }
 
-/// The edits in a task's worktree, whose logs are read only if a version has to be rebuilt.
+/// The logged edits in a task's worktree. The logs themselves are read only if an earlier version
+/// of a file has to be rebuilt from them.
 pub(super) struct TaskEdits<'a> {
     work: &'a [Arc<PlacedWork>],
     /// For each path in the worktree, when it was last edited.

@@ -51,8 +51,8 @@ pub struct Store {
 }
 
 impl Store {
-    /// Creates, migrates or restores the database as needed. In a read-only or full folder it
-    /// opens for reading, and each edit is refused with the cause.
+    /// Opens the database in `folder`, and creates, migrates or restores it as needed. In a
+    /// read-only or full folder it opens for reading, and each edit is refused with the cause.
     pub fn open(folder: &Path) -> Result<Self, Error> {
         let database = Database::open(folder).map_err(|error| error.in_folder(folder))?;
         Ok(Self { database, caches: Caches::default() })
@@ -75,8 +75,8 @@ impl Store {
         Ok(revision)
     }
 
-    /// Deletes the cache files of all repositories that are not observed. That includes a file which
-    /// a running job wrote just after its repository was removed earlier.
+    /// Deletes the cache files of all repositories that are not observed. That includes a file
+    /// which a running job wrote just after its repository was removed earlier.
     fn remove_unused_cache_files(&mut self) {
         match self.repositories() {
             Ok(repositories) => {

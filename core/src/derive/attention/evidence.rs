@@ -29,8 +29,8 @@ pub(super) enum ItemEvidence {
         head: Option<CommitId>,
     },
     SharedWorktree(Vec<SessionId>),
-    /// The worktrees that this one conflicts with. Dismissals in database format 1 were made from
-    /// all the overlaps, so those are kept too.
+    /// The other worktrees that a worktree conflicts with. All the repository's overlaps are kept
+    /// too, because dismissals in database format 1 were hashed from them.
     Overlaps {
         rivals: Vec<(WorktreeId, Vec<String>)>,
         of: WorktreeId,

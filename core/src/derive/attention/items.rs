@@ -14,7 +14,8 @@ use crate::model::{
     Session, StateKind, Subject, TaskId, Worktree, counted,
 };
 
-/// How long a turn that was cut off needs attention.
+/// How long a turn that was cut off, meaning that its process ended in the middle of it, keeps its
+/// attention item.
 pub(super) const CUT_OFF_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 
 /// The attention items of one session.
@@ -82,7 +83,7 @@ pub(in crate::derive) fn of_session(
 const STRANDED_AFTER: SignedDuration = SignedDuration::from_hours(24);
 /// How long changes that no session explains must be left untouched before they raise an item.
 const QUIET_FOR: SignedDuration = SignedDuration::from_mins(2);
-/// How long such changes count as recent enough to raise an item.
+/// How long changes that no session explains count as recent enough to raise an attention item.
 const RECENT_FOR: SignedDuration = SignedDuration::from_hours(24);
 /// Changes made up to this long after a session's last activity are attributed to that session, for
 /// example when the user commits the session's work.

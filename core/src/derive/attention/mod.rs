@@ -19,7 +19,7 @@ pub(super) struct RawItem {
     kind: AttentionKind,
     subject: Subject,
     reason: String,
-    /// The time of its evidence, where that has one.
+    /// When the item's cause happened, if that is known.
     at: Option<Timestamp>,
     is_blocking: bool,
     cause: ItemEvidence,
@@ -64,6 +64,7 @@ impl RawItem {
     }
 }
 
+/// The attention items of one snapshot, split into the open and the dismissed ones.
 #[derive(Default)]
 pub(super) struct AttentionQueue {
     /// The items that are not dismissed: the most urgent first, and the oldest first within a kind.

@@ -1,4 +1,4 @@
-//! The attention items for failed tests, and for edits that landed in another worktree.
+//! The attention items for failed tests, and for files that a session edited from another worktree.
 
 use super::{ItemEvidence, RawItem};
 use crate::derive::sessions::SessionTable;
@@ -17,8 +17,8 @@ pub(in crate::derive) fn of_tests_and_edits(
     repo.worktrees.iter().flat_map(of_worktree).flatten().collect()
 }
 
-/// Whether a failure of the tests need not hold a task back: the user has dismissed it for good, or
-/// it is too old to have been raised.
+/// Whether a task may be ready to merge despite its failed tests: the user has dismissed the
+/// failure and not just snoozed it, or the run is too old to have raised an attention item.
 pub(in crate::derive) fn is_failure_excused(
     id: &WorktreeId,
     tests: Option<&Tests>,

@@ -14,7 +14,7 @@ use crate::model::{SessionId, WorktreeId};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TurnId {
     pub session: SessionId,
-    /// Counted from 1, as in the session's story.
+    /// The turn's number, counted from 1 as in the session's story.
     pub number: usize,
 }
 
@@ -39,7 +39,7 @@ impl FromStr for TurnId {
     }
 }
 
-/// Whose lines a diff is narrowed to.
+/// Selects the lines that a diff shows by the turn or session that wrote them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum AuthorFilter {
     /// The newest turn that wrote some of the changed lines, or during which a file changed without
@@ -58,7 +58,7 @@ pub struct FileAuthors {
     pub added: Vec<AuthorRun>,
     /// Runs of deleted lines, numbered as in the file at the task's start.
     pub deleted: Vec<AuthorRun>,
-    /// Whether some of its change has no author.
+    /// Whether some of the file's change has no known author.
     pub has_unexplained: bool,
 }
 
@@ -102,12 +102,14 @@ fn run_at(runs: &[AuthorRun], line: u32) -> Option<&AuthorRun> {
 pub struct TaskTurn {
     pub id: TurnId,
     pub started_at: Option<Timestamp>,
-    /// The numbers of changed lines that it is the author of, and of the files that hold them.
+    /// The number of changed lines that the turn wrote. `files` is the number of files that hold
+    /// those lines.
     pub lines: usize,
     pub files: usize,
-    /// The files with lines that no log explains, and that were last written while it was open.
+    /// The files that have lines which no log explains, and that were last written during this
+    /// turn.
     pub unexplained_files: Vec<String>,
-    /// The files from which its lines are gone, although no later edit in a log removed them.
+    /// The files from which the turn's lines are gone, although no later logged edit removed them.
     pub vanished_files: Vec<String>,
 }
 
@@ -126,7 +128,8 @@ pub struct OutsideEdit {
     pub from: Option<WorktreeId>,
     /// The observed worktree that holds the file, if one does.
     pub into: Option<WorktreeId>,
-    /// The path from the top of that worktree, or else the absolute path.
+    /// The file's path from the top of the worktree `into`, or its absolute path if no observed
+    /// worktree holds it.
     pub path: String,
     pub at: Timestamp,
 }

@@ -108,6 +108,7 @@ pub struct DiffLine {
     pub seen: Option<bool>,
 }
 
+/// Whether a line of a diff was added, deleted, or is unchanged context.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum LineKind {
     Context,

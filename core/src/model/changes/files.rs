@@ -28,7 +28,7 @@ pub enum Scope {
 }
 
 impl Scope {
-    /// Whether it shows everything that the user has yet to see.
+    /// Whether this scope shows every change that the user has yet to see.
     pub fn is_whole(&self) -> bool {
         matches!(self, Self::All | Self::SinceSeen)
     }
@@ -46,16 +46,18 @@ pub struct Changes {
     /// The files, sorted by path. A file that has not changed since the previous answer is the same
     /// `Arc`.
     pub files: Vec<Arc<ChangedFile>>,
-    /// The files in the order in which they are best read.
+    /// The files in the order that repobs suggests for reviewing them.
     pub order: Vec<OrderedFile>,
     /// The flags on these files, sorted by path and line.
     pub flags: Vec<Flag>,
     /// The turns that changed something in the task, whatever the scope, oldest first. None if the
     /// logs were not asked for, or have not been read yet.
     pub turns: Option<Vec<TaskTurn>>,
-    /// Why some authors may be missing: a sentence for each log that cannot be read.
+    /// A sentence for each agent log that cannot be read, which explains why some authors may be
+    /// missing.
     pub log_errors: Vec<String>,
-    /// Whether another answer, with the authors, follows at once.
+    /// Whether the lines' authors are still being read. If so, the query answers again at once with
+    /// the authors.
     pub(crate) awaits_authors: bool,
     /// The task's commits, whatever the scope: newest first, and at most a thousand.
     pub commits: Vec<TaskCommit>,
@@ -71,12 +73,13 @@ pub struct Changes {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TaskCommit {
     pub commit: Commit,
-    /// The lines after the subject, without control characters.
+    /// The lines of the commit message after its subject, without control characters.
     pub body: Arc<str>,
 }
 
 impl Changes {
-    /// The turn that the scope is narrowed to, if it is narrowed to one that changed something.
+    /// The turn whose lines are shown, if the scope selects a single turn and that turn changed
+    /// something.
     pub fn shown_turn(&self) -> Option<&TaskTurn> {
         let mut turns = self.turns.iter().flatten();
         match &self.scope {
@@ -94,9 +97,11 @@ impl Changes {
         self.turns.iter().flatten().find(|turn| turn.id == *id)
     }
 
-    /// A file that is larger on either side is listed without its lines.
+    /// The size limit for a diff, in bytes. A file that is larger on either side is listed without
+    /// its lines.
     pub const FILE_BYTES: u64 = 16 << 20;
-    /// A file in which more lines changed their order is listed without its lines.
+    /// The most lines that may change their order in one file. A file with more is listed without
+    /// its lines.
     pub const REORDERED_LINES: usize = 100_000;
     pub(crate) const LISTED_COMMITS: usize = 1_000;
 
@@ -105,8 +110,8 @@ impl Changes {
         found.ok().map(|index| &self.files[index])
     }
 
-    /// The edit that stores seen marks made from these files. It finds the task even if that has
-    /// been renamed since.
+    /// Returns the edit that stores seen marks which were made on these files. The edit finds the
+    /// task even if the task has been renamed since.
     pub fn edit(&self, marks: Vec<MarkChange>) -> Edit {
         Edit::Mark(self.key.clone(), marks)
     }
@@ -120,7 +125,8 @@ impl Changes {
         totals
     }
 
-    /// How many of the changed lines are left to read, once what folds is taken away.
+    /// The number of changed lines that need reading, which leaves out folded lines and generated
+    /// files.
     pub fn lines_to_read(&self) -> usize {
         self.files.iter().map(|file| file.lines_to_read()).sum()
     }
@@ -176,16 +182,19 @@ pub struct ChangedFile {
     /// The authors of the file's whole change. None until the logs are read, and in the scope of
     /// one commit.
     pub authors: Option<Arc<FileAuthors>>,
-    /// The lines. None if they are not shown, or if the answer's memory budget was used up.
+    /// The file's text and hunks. None if `not_shown` gives a reason, or if the query's memory
+    /// budget for diffs was used up.
     pub diff: Option<Arc<FileDiff>>,
-    /// Another way to show it, if previews were asked for and it has one.
+    /// The file as rendered Markdown, a list of packages or an image, if previews were asked for
+    /// and the file has one.
     pub preview: Option<Arc<Preview>>,
-    /// The changed lines that need no close reading, if it has any.
+    /// The file's moved, reformatted and repeated lines, which need no close reading. None if there
+    /// are no such lines.
     pub foldable: Option<Arc<Foldable>>,
-    /// The size in bytes of each side that exists and can be read.
+    /// The size in bytes of the old and the new side, for each that exists and can be read.
     pub sizes: [Option<u64>; 2],
-    /// The lines that the task committed and that the working file no longer has, as a file of
-    /// their own. A merge would bring them in.
+    /// The lines that the task committed and that the working file no longer has, described as a
+    /// separate changed file. They matter because a merge would bring them in.
     pub committed_only: Option<Arc<ChangedFile>>,
     /// Whether this is itself the `committed_only` part of a file. Such a part is listed by itself
     /// if the working file has no change at all.
@@ -200,19 +209,20 @@ impl ChangedFile {
         self.not_shown == Some(NotShown::Binary)
     }
 
-    /// Whether it is an image, which is decoded only when it is asked for alone.
+    /// Whether the file is an image. An image is decoded only when a query asks for that file
+    /// alone.
     pub fn is_image(&self) -> bool {
         self.is_binary() && crate::review::previews::is_image(&self.path)
     }
 
-    /// How many of its changed lines are neither foldable nor generated.
+    /// The number of the file's changed lines that are neither foldable nor generated.
     pub fn lines_to_read(&self) -> usize {
         let (insertions, deletions) = self.working_size();
         let folded = self.foldable.as_ref().map_or(0, |foldable| foldable.folded_lines);
         if self.starts_folded { 0 } else { (insertions + deletions).saturating_sub(folded) }
     }
 
-    /// The inserted and deleted lines of the working file.
+    /// The numbers of inserted and deleted lines in the working file.
     pub fn working_size(&self) -> (usize, usize) {
         if self.is_committed_only { (0, 0) } else { (self.insertions, self.deletions) }
     }
@@ -248,13 +258,14 @@ impl ChangedFile {
         self.markable.shows_metadata && self.unseen_elsewhere == 0
     }
 
-    /// For each added line that was seen and is gone, the line that now stands in its place, from
-    /// zero, if that can be told.
+    /// For each added line that the user saw and that is now gone, the number (from zero) of the
+    /// line that is now in its place, if that is known.
     pub fn withdrawn_lines(&self) -> impl Iterator<Item = Option<u32>> {
         self.markable.whole.withdrawn_lines()
     }
 
-    /// Whether a change that was seen has been undone, and the hunks of this view do not show that.
+    /// Whether the file has withdrawn lines, meaning seen changes that were later undone, which the
+    /// hunks of this view do not show.
     pub fn hides_withdrawn(&self) -> bool {
         let shown = match &self.markable.withdrawn {
             WithdrawnCover::Hunks { of_hunks, .. } => of_hunks.iter().map(Vec::len).sum(),
@@ -274,6 +285,7 @@ impl ChangedFile {
     }
 }
 
+/// What a task did to a file as a whole, such as adding or renaming it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum FileChange {
@@ -284,6 +296,7 @@ pub enum FileChange {
     Conflicted,
 }
 
+/// The kind of entry that a path is in a Git tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum FileMode {
@@ -320,7 +333,7 @@ pub enum NotShown {
     Submodule {
         old: Option<CommitId>,
         new: Option<CommitId>,
-        /// How many of its files have uncommitted changes.
+        /// How many of the submodule's files have uncommitted changes.
         edited_files: usize,
     },
     Unreadable(String),

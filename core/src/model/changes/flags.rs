@@ -34,14 +34,17 @@ pub enum FlagKind {
 /// The kinds of flag that the user has turned off for a repository.
 pub type MutedFlags = BTreeSet<FlagKind>;
 
-/// One place in a change that a fixed rule points at. It is a pointer, and not a verdict.
+/// One place in a change that a fixed rule picked out for the reviewer to look at. It does not
+/// claim that anything is wrong there.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Flag {
     pub kind: FlagKind,
     pub path: String,
-    /// An added or a deleted line, numbered from zero on its own side. None for the whole file.
+    /// The flagged line, which is added or deleted, numbered from zero on its own side. None for a
+    /// flag on the whole file.
     pub line: Option<(LineKind, u32)>,
-    /// One sentence without its full stop. It never repeats any of the file's text.
+    /// Why the place was flagged, as one sentence without its full stop. It never repeats any of
+    /// the file's text.
     pub reason: &'static str,
     /// Whether the user has seen the flagged line, or the file for a flag on the whole file.
     pub is_seen: bool,

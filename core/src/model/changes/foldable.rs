@@ -6,15 +6,16 @@ use std::sync::Arc;
 /// The parts of one file's change that were moved, only reformatted, or also made elsewhere.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Foldable {
-    /// The blocks of the old text and of the new one, each in order.
+    /// The moved and reformatted blocks of the old text and of the new text, each list in order.
     pub blocks: [Vec<ChangedBlock>; 2],
-    /// The hunks that other hunks repeat, in order.
+    /// The file's hunks whose change is also made by other hunks, in order.
     pub repeats: Vec<Repeat>,
-    /// The changed lines in its blocks that moved.
+    /// The number of changed lines that are in moved blocks.
     pub moved_lines: usize,
-    /// The changed lines in its blocks that were reformatted.
+    /// The number of changed lines that are in reformatted blocks.
     pub reformatted_lines: usize,
-    /// The changed lines that need no reading, for any of the three reasons.
+    /// The number of changed lines that need no reading, because they were moved, reformatted or
+    /// repeated.
     pub folded_lines: usize,
 }
 
@@ -25,32 +26,35 @@ pub struct ChangedBlock {
     pub kind: BlockKind,
 }
 
+/// How a block of changed lines was moved or reformatted.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum BlockKind {
-    /// Only their white space differs from that of these lines on the file's other side.
+    /// The block differs only in white space from the given lines on the file's other side.
     Reformatted(Range<u32>),
-    /// They moved. `indent` is how many columns they gained, if indentation has meaning in the file.
+    /// The block moved. `indent` is how many columns its lines gained, if indentation has meaning
+    /// in the file.
     Moved { other: OtherEnd, indent: i32 },
-    /// They moved, and their indentation changed in another way than that of the lines around them.
+    /// The block moved, and its indentation changed differently from that of the lines around it.
     Reindented(OtherEnd),
-    /// They lie between two moved blocks, and so were edited on the way.
+    /// The block lies between two moved blocks, so its lines were edited as part of the move.
     Edited(OtherEnd),
 }
 
-/// The lines at the other end of a move, which are on the other side of a changed file.
+/// The place that moved lines came from or went to: a changed file, and a range of lines on the
+/// opposite side of the diff.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OtherEnd {
     pub path: Arc<str>,
     pub lines: Range<u32>,
 }
 
-/// A hunk whose changed lines are the same as those of some others.
+/// A hunk whose changed lines are the same as those of some other hunks.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Repeat {
     pub hunk: usize,
     /// Every hunk that makes the change, in the order of reading.
     pub places: Arc<[HunkPlace]>,
-    /// Whether this is the first of them, which is the one to read.
+    /// Whether this hunk is the first in `places`, and so the one that the user should read.
     pub is_first: bool,
 }
 
@@ -59,11 +63,11 @@ pub struct Repeat {
 pub struct HunkPlace {
     pub path: Arc<str>,
     pub hunk: usize,
-    /// The line of the new text at which its change begins, from zero.
+    /// The line of the new text at which the hunk's change begins, counted from zero.
     pub line: u32,
 }
 
-/// The groups in which changed files are read, in order.
+/// The groups that changed files are sorted into for review, in the order in which they are listed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum FileGroup {
     Flagged,
@@ -80,7 +84,7 @@ pub enum FileGroup {
 /// A changed file's place in the order of reading.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OrderedFile {
-    /// An index into the changed files.
+    /// The file's index in `Changes::files`.
     pub file: usize,
     pub group: FileGroup,
     /// The index of the file under whose folder this one is listed. For a test that follows its

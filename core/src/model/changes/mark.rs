@@ -25,13 +25,13 @@ pub(crate) struct Mark {
     pub added: Vec<[u8; 8]>,
     /// Whether each changed line was seen: for each run, its deleted lines and then its added ones.
     pub seen: Vec<bool>,
-    /// The earlier versions of the file. This is stored after the other fields, and is missing from
-    /// marks that database format 2 wrote.
+    /// The versions of the file that the mark refers to, and its withdrawn lines. This is stored
+    /// after the other fields, and is missing from marks that database format 2 wrote.
     #[serde(skip)]
     pub history: MarkHistory,
 }
 
-/// What a mark knows of the file's versions.
+/// The versions of a file that a mark refers to, and the seen changes that have since been undone.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct MarkHistory {
     /// The two sides of the change that the mark describes.
@@ -56,9 +56,10 @@ pub(crate) struct Blob {
 /// One changed line that was seen, and is no longer part of the change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Withdrawal {
-    /// The line of the new side that now stands in its place, from zero, if that can be told.
+    /// The number (from zero) of the line on the new side that is now in the withdrawn line's
+    /// place, if that is known.
     pub at: Option<u32>,
-    /// Whether it was a deleted line that is back, and not an added line that is gone.
+    /// True for a deleted line that is back, and false for an added line that is gone.
     pub is_restored: bool,
 }
 
@@ -117,7 +118,8 @@ impl Mark {
         self.is_metadata_seen && !self.seen.contains(&false) && self.history.withdrawn.is_empty()
     }
 
-    /// The places of the added lines that were seen and are gone.
+    /// For each added line that was seen and is gone, the line that is now in its place, if that is
+    /// known.
     pub fn withdrawn_lines(&self) -> impl Iterator<Item = Option<u32>> {
         self.history.withdrawn.iter().filter(|line| !line.is_restored).map(|line| line.at)
     }
@@ -127,7 +129,7 @@ impl Mark {
     }
 }
 
-/// What one view of a file carries so that it can mark exactly the lines that it shows.
+/// The data needed to mark as seen exactly the lines that one view of a file shows.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Markable {
     pub path: String,
@@ -154,13 +156,14 @@ pub(crate) struct Markable {
 /// Which of a file's withdrawn lines become seen when the user marks one view of the file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) enum WithdrawnCover {
-    /// None do, because the view is narrower than the whole change.
+    /// No withdrawn line becomes seen, because the view is narrower than the whole change.
     #[default]
     Nothing,
-    /// All do when the whole file is marked, because the view says where they were.
+    /// All withdrawn lines become seen when the whole file is marked, because the view says where
+    /// they were.
     File,
-    /// Those in each marked hunk do, because the view is a diff from the version that was last
-    /// seen.
+    /// The withdrawn lines in each marked hunk become seen, because the view is a diff from the
+    /// version that was last seen.
     Hunks {
         of_hunks: Vec<Vec<Withdrawal>>,
         /// The unseen lines of the whole change that this diff shows to be the same as in the
@@ -189,7 +192,8 @@ pub(crate) enum MarkAction {
         seen: bool,
         metadata: bool,
         keeps_blank: bool,
-        /// Whether unmarking keeps the seen version, as it does in a diff from that version.
+        /// Whether marking lines as unseen still remembers which version of the file was last
+        /// wholly seen. It does in a diff from that version.
         keeps_version: bool,
     },
 }
@@ -209,15 +213,15 @@ impl MarkChange {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum Seen {
-    /// Never marked, or only in part.
+    /// The file was never marked as seen, or only in part.
     Unseen,
     Seen,
-    /// Marked, but its change is no longer the one that was marked.
+    /// The file was marked as seen, but its change is no longer the one that was marked.
     Changed,
 }
 
-/// A hash of both sides of a file's change, which tells whether it is still the one that was shown.
-/// It displays in hexadecimal.
+/// A hash of both sides of a file's change, which tells whether the change is still the one that
+/// was shown. It displays in hexadecimal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Fingerprint(pub(crate) u128);
 

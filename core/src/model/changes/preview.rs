@@ -1,4 +1,5 @@
-//! Other ways to show a file than by its lines. Like lines, they are never stored or logged.
+//! Previews, which show a changed file as rendered Markdown, a list of packages or an image. They
+//! hold the user's content, so they are never stored or logged.
 
 use std::fmt;
 use std::ops::Range;
@@ -23,18 +24,19 @@ impl fmt::Debug for Preview {
 /// A heading, a paragraph, the text of a list item, or a row of a table.
 #[derive(PartialEq, Eq)]
 pub struct ProseBlock {
-    /// The lines of the file that it is written on.
+    /// The lines of the Markdown file that the block is written on.
     pub lines: Range<u32>,
     pub kind: ProseKind,
-    /// How many lists it is inside, and how many quotations.
+    /// How many lists the block is nested in. `quote_depth` counts block quotations likewise.
     pub list_depth: u8,
     pub quote_depth: u8,
-    /// The bullet or number of the list item that it begins.
+    /// The bullet or number, if the block begins a list item.
     pub marker: Option<String>,
-    /// Its text. Only a row of a table has more than one cell.
+    /// The block's text, by cell. Only a row of a table has more than one cell.
     pub cells: Vec<Vec<TextSpan>>,
 }
 
+/// The kind of a block of rendered Markdown.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ProseKind {
     /// A heading of a level from one to six.
@@ -51,6 +53,7 @@ pub struct TextSpan {
     pub style: SpanStyle,
 }
 
+/// The inline Markdown formatting of a piece of text.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct SpanStyle {
     pub is_strong: bool,
@@ -58,7 +61,7 @@ pub struct SpanStyle {
     pub is_struck: bool,
     pub is_code: bool,
     pub is_link: bool,
-    /// Whether a browser would hide it, as it does a link's address or an HTML comment.
+    /// Whether a browser would hide the text, as it hides a link's address or an HTML comment.
     pub is_markup: bool,
 }
 
@@ -74,7 +77,7 @@ pub struct PackageChange {
 /// What happened to a package, from the most notable to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum PackageChangeKind {
-    /// Its version is the same, and its source or checksum is not.
+    /// The package's version is the same, but its source or checksum differs.
     Replaced,
     Added,
     Downgraded,
@@ -85,7 +88,7 @@ pub enum PackageChangeKind {
 /// A decoded image, scaled down to the fixed size of a preview.
 #[derive(PartialEq, Eq)]
 pub struct Picture {
-    /// The width and height of the image itself.
+    /// The width and height of the original image, before it was scaled down.
     pub full_size: [u32; 2],
     /// The width and height of `rgba`.
     pub size: [u32; 2],
@@ -93,6 +96,6 @@ pub struct Picture {
 }
 
 impl Picture {
-    /// An image with more pixels is refused before it is decoded.
+    /// The most pixels that an image may have. A larger one is refused before it is decoded.
     pub const MAX_PIXELS: u64 = 40_000_000;
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Flag, Seen, Start};
 
+/// The numbers of files and lines that a task has changed, and of the files that the user has seen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ChangeTotals {
     pub files: usize,

@@ -13,14 +13,15 @@ use crate::model::{CommitId, RefName, WorktreeId};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Checkout {
     pub id: WorktreeId,
-    /// The name of its folder. If another worktree has the same, the parent folder's name is put
-    /// before it.
+    /// The name of the worktree's folder. If another worktree's folder has the same name, the
+    /// parent folder's name is put before it.
     pub name: String,
     pub path: PathBuf,
     pub branch: Option<RefName>,
     pub head: Option<CommitId>,
     pub detached: bool,
-    /// The reason given for the lock, which may be empty.
+    /// The reason given to `git worktree lock`, which may be empty. None if the worktree is not
+    /// locked.
     pub lock: Option<String>,
     pub missing: bool,
     pub operation: Option<Operation>,
@@ -125,6 +126,7 @@ impl Overlooked {
     }
 }
 
+/// The number of paths of each kind in a worktree's status.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Counts {
     pub staged: usize,
@@ -150,6 +152,7 @@ impl Counts {
     }
 }
 
+/// One path in a worktree's status, with how it changed.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PathChange {
     pub kind: ChangeKind,
@@ -157,6 +160,7 @@ pub struct PathChange {
     pub effect: PathEffect,
 }
 
+/// The section of a worktree's status that a path is listed in, such as staged or untracked.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::VariantArray,
 )]

@@ -5,7 +5,8 @@ use crate::model::WorktreeId;
 /// The result of a trial merge of two worktrees.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum TrialOutcome {
-    /// The merge was made. These are the shared paths that conflict, and there may be none.
+    /// The trial merge ran. The list holds the paths that conflict, among those that both worktrees
+    /// change, and is empty for a clean merge.
     Conflicts(Vec<String>),
     Unknown(String),
 }
@@ -14,9 +15,9 @@ pub(crate) enum TrialOutcome {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ConflictSide<'a> {
     pub worktree: &'a WorktreeId,
-    /// The paths that conflict, or all the shared paths if that is not known.
+    /// The paths that conflict or, if that is not known, all the paths that both worktrees change.
     pub paths: &'a [String],
-    /// Why it is not known whether they conflict. None for a certain conflict.
+    /// Why it is not known whether the two worktrees conflict. None for a certain conflict.
     pub doubt: Option<&'a str>,
 }
 
@@ -28,7 +29,7 @@ pub struct Overlap {
 }
 
 impl Overlap {
-    /// The other side, if `id` is one of the two.
+    /// The other worktree of the pair, if `id` is one of the two.
     pub fn other(&self, id: &WorktreeId) -> Option<&WorktreeId> {
         let side = self.worktrees.iter().position(|side| side == id)?;
         Some(&self.worktrees[1 - side])

@@ -5,17 +5,17 @@ use crate::model::{CommitId, RefName};
 /// An order for merging a repository's branches in which as many as possible merge cleanly.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Plan {
-    /// The branch that is merged into: the base, or its upstream if the base could be
-    /// fast-forwarded to that.
+    /// The branch that is merged into: the base, or the base's upstream if the base could be
+    /// fast-forwarded to it.
     pub base: RefName,
     /// The merges in order. Each is made on top of the clean ones before it.
     pub steps: Vec<PlanStep>,
-    /// Every two steps that conflict with each other, the earlier first.
+    /// Each pair of planned branches that conflict with each other, with the earlier step first.
     pub clashes: Vec<[RefName; 2]>,
     /// The branches that the caller asked to leave out, and those stacked on them.
     pub left_out: Vec<RefName>,
-    /// The branches that did not fit in [`Self::STEPS`]. Those with a worktree are planned first,
-    /// then the reviewed and the newest.
+    /// The branches that are not planned, because a plan has at most [`Self::STEPS`] steps.
+    /// Branches with a worktree get a place first, then reviewed ones, then the newest.
     pub omitted: Vec<RefName>,
 }
 
@@ -35,7 +35,8 @@ pub struct PlanStep {
     pub outcome: StepOutcome,
     /// The files that would conflict.
     pub paths: Vec<String>,
-    /// What it conflicts with: the base, or else some of the clean steps before it.
+    /// The branches that this one conflicts with: the base, or else some of the clean steps before
+    /// it.
     pub with: Vec<RefName>,
     /// Why the outcome is unknown.
     pub doubt: Option<String>,
@@ -48,6 +49,7 @@ impl PlanStep {
     }
 }
 
+/// Whether a branch would merge cleanly at its place in the merge order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum StepOutcome {

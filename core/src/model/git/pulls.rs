@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Branch, HostedRepo, RefName, Refs};
 
+/// A repository's open pull requests, as last fetched from its host.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pulls {
     pub open: Vec<PullRequest>,
@@ -13,6 +14,7 @@ pub struct Pulls {
     pub fetched_at: Timestamp,
 }
 
+/// One open pull request, as its host reported it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PullRequest {
     pub number: u64,
@@ -21,8 +23,8 @@ pub struct PullRequest {
     pub base: String,
     pub is_draft: bool,
     pub review: Option<PullReview>,
-    /// The summary of its checks. They are fetched only if a local branch belongs to the pull
-    /// request.
+    /// The overall outcome of the pull request's CI checks. They are fetched only if a local branch
+    /// belongs to the pull request.
     pub checks: Option<Checks>,
     pub(crate) head: String,
     pub(crate) head_repo: Option<HostedRepo>,
@@ -31,6 +33,7 @@ pub struct PullRequest {
     pub(crate) head_spellings: Vec<HostedRepo>,
 }
 
+/// The reviewers' overall decision on a pull request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum PullReview {
@@ -39,7 +42,7 @@ pub enum PullReview {
     ReviewRequired,
 }
 
-/// The outcome of a pull request's checks. The variants are ordered so that the worst is the
+/// The outcome of a pull request's CI checks. The variants are ordered so that the worst is the
 /// greatest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -105,18 +105,20 @@ impl Refs {
     }
 }
 
+/// A local or remote-tracking branch, with its tip and its upstream.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Branch {
     pub name: RefName,
     pub tip: CommitId,
     pub upstream: Option<Upstream>,
-    /// The remote that `pushRemote` or `remote.pushDefault` names for it.
+    /// The remote that Git's `pushRemote` or `remote.pushDefault` setting names for this branch.
     pub(crate) push_remote: Option<String>,
     /// Whether the branch outlives the tasks that are merged into it, as `develop` or a release
     /// branch does.
     pub is_long_lived: bool,
 }
 
+/// The branch that a local branch tracks, and how far apart the two are.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Upstream {
     pub name: RefName,
@@ -133,18 +135,21 @@ impl Upstream {
     }
 }
 
+/// How many commits a branch is ahead of another branch, and how many behind.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Distance {
     pub ahead: usize,
     pub behind: usize,
 }
 
+/// A ref that could not be read, with the reason.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DamagedRef {
     pub name: RefName,
     pub error: String,
 }
 
+/// A Git remote, with the hosted repository that its URL names, if it names one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remote {
     pub name: String,

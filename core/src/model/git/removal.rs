@@ -20,7 +20,8 @@ pub struct Removable {
     pub commit: Option<CommitId>,
     /// The ignored files and folders that would be deleted and that no build would make again.
     pub losses: Vec<String>,
-    /// A digest of the `losses`, if there are any.
+    /// A hash of the files in `losses`, by which a later change to them is noticed. None if there
+    /// are no losses.
     pub loss_digest: Option<LossDigest>,
 }
 
@@ -29,10 +30,10 @@ pub struct Removable {
 pub enum Unremovable {
     Gone,
     Worktree(Removal),
-    /// Its branch is not merged. The text is the reason that its merge verdict gives.
+    /// The task's branch is not merged. The text is the reason that its merge verdict gives.
     Unmerged(String),
     CheckedOut(PathBuf),
-    /// It could not be judged, for this reason.
+    /// It could not be decided whether the task can be deleted. The text says why.
     Unknown(String),
 }
 
@@ -55,6 +56,7 @@ impl FromStr for LossDigest {
     }
 }
 
+/// Whether a worktree is safe to remove, is safe except for its ignored files, or must be kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RemovalVerdict {
@@ -83,7 +85,8 @@ pub struct Removal {
     pub blockers: Vec<Blocker>,
     /// The ignored files and folders that would be deleted with the worktree.
     pub ignored: Vec<String>,
-    /// The explanation of [`Blocker::Unknown`].
+    /// What could not be ruled out. It explains [`Blocker::Unknown`], or is a caveat on a verdict
+    /// that has no blocker.
     pub doubt: Option<String>,
 }
 
@@ -94,6 +97,6 @@ pub struct Ignored {
     pub path: String,
     /// Whether it is a folder that a build or an install would make again.
     pub is_rebuildable: bool,
-    /// Its size, if that was asked for and could be read.
+    /// The size of the file or folder, if it was asked for and could be read.
     pub bytes: Option<u64>,
 }

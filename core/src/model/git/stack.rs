@@ -44,7 +44,7 @@ pub(crate) struct Stacks {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct AboveLanded {
     pub tip: CommitId,
-    /// The newest of the commits that have landed.
+    /// The newest of the branch's commits that have landed. The branch's own work begins after it.
     pub cut: CommitId,
     pub size: ChangeSize,
     pub commits: Vec<CommitId>,

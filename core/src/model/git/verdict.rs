@@ -21,7 +21,7 @@ pub enum MergeState {
 }
 
 impl MergeState {
-    /// Whether the base lacks some of its work, or might.
+    /// Whether the base lacks some of the branch's work, or might.
     pub(crate) fn may_hold_own_work(self) -> bool {
         match self {
             Self::Base | Self::NoCommits | Self::Merged => false,
@@ -46,7 +46,7 @@ pub struct Merge {
     pub state: MergeState,
     pub reason: String,
     pub size: Option<ChangeSize>,
-    /// The newest commits that the base lacks.
+    /// The branch's newest commits that the base lacks.
     pub commits: Vec<Commit>,
     pub(crate) tip: CommitId,
     /// The state of the tip alone. It differs from `state` when the reflog holds unmerged commits
@@ -57,7 +57,7 @@ pub struct Merge {
     pub(crate) depends_on_refs: bool,
     pub(crate) fork_point: Option<CommitId>,
     pub(crate) behind: Option<usize>,
-    /// The commit in the base that holds its work, after a squash or a rebase.
+    /// The commit in the base that holds the branch's work, after a squash or a rebase.
     pub(crate) landed_as: Option<CommitId>,
     /// For an unmerged branch, those of its commits whose work is all in the base.
     pub(crate) landed_parts: Vec<CommitId>,
@@ -103,14 +103,15 @@ impl Merge {
 /// The merge verdicts of one repository that are known so far.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Merges {
-    /// The bases that the verdicts were reached against. Without a base, nothing is judged.
+    /// The copies of the base, with their tips, that the verdicts were reached against. Without a
+    /// base, no branch gets a verdict.
     pub bases: Vec<(RefName, CommitId)>,
     /// The verdicts by branch and tip. A detached HEAD has no branch.
     pub judged: BTreeMap<(Option<RefName>, CommitId), Arc<Merge>>,
     pub is_complete: bool,
 }
 
-/// What a commit holds beyond the base.
+/// The commits of a worktree's `HEAD` that the base lacks, and the paths that they change.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct OwnWork {
     pub commits: BTreeSet<CommitId>,
@@ -118,6 +119,7 @@ pub(crate) struct OwnWork {
     pub paths: BTreeMap<String, Vec<CommitId>>,
 }
 
+/// The size of a branch's work, in commits, files and lines.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ChangeSize {
     pub commits: usize,
@@ -126,6 +128,7 @@ pub struct ChangeSize {
     pub deletions: usize,
 }
 
+/// The details of a commit that are shown in a list.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Commit {
     pub id: CommitId,

@@ -17,17 +17,19 @@ pub struct Annotation {
     pub alias: Option<String>,
     pub tags: BTreeSet<String>,
     pub note: String,
-    /// Text that a concurrent edit or an import would otherwise have replaced.
+    /// Other versions of the note, which are kept so that a concurrent edit or an import loses no
+    /// text.
     pub kept_notes: Vec<String>,
     pub checklist: Vec<ChecklistItem>,
     pub updated_at: Option<Timestamp>,
     pub(crate) review_head: Option<CommitId>,
     pub(crate) review_changes: Option<PackedBaseline>,
-    /// When it was last marked reviewed or complete, whatever it is marked now.
+    /// When the review state was last set to reviewed or complete, whatever it is now.
     pub(crate) settled_at: Option<Timestamp>,
     pub(crate) last_known: LastKnown,
 }
 
+/// One to-do item in the user's checklist for a session, task or repository.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ChecklistItem {
     pub id: ItemId,

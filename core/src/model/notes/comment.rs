@@ -12,6 +12,7 @@ use crate::model::{RandomId, one_line, within};
 
 const COMMENT_CHARS: usize = 100_000;
 
+/// Identifies a review comment. It is random, so it stays unique across an export and an import.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct CommentId(pub(crate) RandomId);
 
@@ -41,7 +42,8 @@ pub struct Comment {
     pub text: String,
     pub created_at: Timestamp,
     pub(crate) resolved_at: Option<Timestamp>,
-    /// The encoded anchor by which its lines are found again. None for a comment on a whole file.
+    /// The encoded hashes of the commented lines and those around them, by which the lines are
+    /// found again after the file changes. None for a comment on a whole file.
     pub(crate) anchor: Option<Arc<[u8]>>,
 }
 
@@ -81,18 +83,20 @@ impl Comment {
 pub struct PlacedComment {
     pub comment: Comment,
     pub path: String,
-    /// The lines, counted from 1. None for a comment on a whole file, and once its first line is
-    /// rewritten or gone. Deleted lines are numbered as in the file at the task's start.
+    /// The commented lines as they are numbered now, from 1. None for a comment on a whole file,
+    /// and once the first commented line is rewritten or gone. Deleted lines are numbered as in the
+    /// file at the task's start.
     pub lines: Option<RangeInclusive<usize>>,
-    /// Whether it was written on deleted lines.
+    /// Whether the comment was written on deleted lines.
     pub is_on_deleted: bool,
     /// If the commented lines are not in the working file, the line that now stands in their place.
     pub near_line: Option<usize>,
-    /// What has become of its lines. None for a comment on a whole file.
+    /// What has become of the commented lines. None for a comment on a whole file.
     pub since: Option<CommentSince>,
-    /// Its first line in the text that it was written on.
+    /// The number that the first commented line had when the comment was written.
     pub line_then: Option<usize>,
-    /// Its lines as they were when it was written, if that text can be found.
+    /// The commented lines as they were when the comment was written, if that version of the file
+    /// can be found.
     pub then: Option<CodeQuote>,
     /// The code that is now at the comment's place. None if that code is untouched or the file is
     /// gone.
@@ -104,9 +108,9 @@ pub struct PlacedComment {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CommentSince {
     Untouched,
-    /// Its lines are there, but a line within three of them differs.
+    /// The commented lines are unchanged, but a line within three lines of them differs.
     ChangedNearby,
-    /// Other lines stand in their place, or its deleted lines are back.
+    /// The commented lines were replaced by others or, if they were deleted lines, are back.
     Changed,
     Gone,
 }

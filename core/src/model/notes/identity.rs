@@ -88,6 +88,7 @@ pub(crate) struct Creation {
     pub source: CreatedFrom,
 }
 
+/// What a branch or worktree was created from, according to the first entry of its reflog.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum CreatedFrom {
     /// The first commit on an unborn branch, whose name was in use before that.
@@ -138,8 +139,9 @@ impl TaskReflog {
         next.map_or_else(|| task_ref.clone(), |(_, name)| TaskRef::Branch(name.clone()))
     }
 
-    /// Whether the branch with this reflog was created for that checkout, as by `git switch -c`,
-    /// and did not already exist. If so, it continues the detached worktree's task.
+    /// Whether the branch with this reflog was created by a detached worktree's `checkout` of it,
+    /// as with `git switch -c`, and did not already exist. If so, the branch continues that
+    /// worktree's task. `head` is the worktree's reflog, and `since` is its stored identity.
     pub fn began_with(
         &self,
         task_ref: &TaskRef,
@@ -171,7 +173,8 @@ impl TaskIdentity {
         Self { task_ref, name, first_entry, last_entry, ended_at: None }
     }
 
-    /// Whether, and how surely, this identifies the task that is now at `task_ref`.
+    /// Tells whether this stored identity belongs to the task that is now named `task_ref`, and if
+    /// so, whether it matched by a reflog entry or only by name.
     pub fn match_with(&self, task_ref: &TaskRef, reflog: &TaskReflog) -> Option<IdentityMatch> {
         if *task_ref != self.task_ref && reflog.renames.is_empty() {
             return None;

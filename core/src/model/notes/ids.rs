@@ -16,7 +16,8 @@ impl RandomId {
         Self::from_hash(RandomState::new().hash_one(()))
     }
 
-    /// Another id, computed from this one and `text`, so that the same two always give the same.
+    /// Computes another id from this one and `text`. The same id and text always give the same
+    /// result.
     pub fn derived(self, text: &str) -> Self {
         Self::from_hash(xxhash_rust::xxh3::xxh3_64_with_seed(
             text.as_bytes(),

@@ -28,7 +28,7 @@ pub struct FormerNotes {
     pub name: String,
     pub annotation: Arc<Annotation>,
     pub comments: Arc<[Comment]>,
-    /// When repobs first found that it was gone.
+    /// When repobs first found that the branch or worktree was gone.
     pub ended_at: Option<Timestamp>,
     pub(crate) identity: TaskIdentity,
 }
@@ -78,6 +78,8 @@ pub struct Target {
     pub(crate) changes: Option<Arc<Baseline>>,
 }
 
+/// The session, task or repository whose notes an edit changes, in the form by which the store
+/// finds those notes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum TargetOwner {
     Session(SessionId, LastKnown),
@@ -111,7 +113,8 @@ pub(crate) struct LastKnown {
 }
 
 impl LastKnown {
-    /// Fills in whatever is no longer known from `earlier`. The fallback title counts as unknown.
+    /// Fills in from `earlier` whatever is no longer known. The generic title of an untitled
+    /// session counts as unknown.
     pub fn or(self, earlier: Self, id: &SessionId) -> Self {
         let has_title = !self.title.is_empty() && self.title != id.plain_title();
         Self {

@@ -105,11 +105,11 @@ pub(crate) enum Reviewee {
 /// differs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct SinceReview {
-    /// When that review was made, which tells it from a later one.
+    /// When the compared review was made, which tells this result from one about a later review.
     pub reviewed_at: Option<Timestamp>,
     /// What has changed, or None if the reviewed changes can no longer be read.
     pub drift: Option<Drift>,
-    /// A hash of the files that differ.
+    /// A hash of the files whose change differs from the reviewed one.
     pub digest: u64,
     /// The number of unseen files. It is counted only for a branch without a worktree, which has no
     /// totals in the snapshot.

@@ -31,10 +31,10 @@ pub(crate) struct TaskNotes {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TaskKey {
     pub(crate) repo: RepoId,
-    /// The id of its notes, or None if nothing had been written yet.
+    /// The id of the task's notes, or None if it had no notes when the key was made.
     pub(crate) notes: Option<TaskNotesId>,
     pub(crate) identity: Arc<TaskIdentity>,
-    /// Its reflog at that time, or None for a deleted task.
+    /// The task's reflog when the key was made, or None for a deleted task.
     pub(crate) reflog: Option<Arc<TaskReflog>>,
 }
 

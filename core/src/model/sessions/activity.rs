@@ -1,4 +1,4 @@
-//! What agents are doing now, and how much of their allowance is spent.
+//! What agents are doing now, and how much of their accounts' usage limits is spent.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -17,13 +17,14 @@ pub struct SessionActivity {
     pub process: Option<AgentProcess>,
 }
 
-/// The pending tool of an open turn.
+/// The tool call that a session's current turn is waiting on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Doing {
     pub tool: ToolKind,
     pub since: Timestamp,
 }
 
+/// The kind of tool that an agent called, in categories that are the same for all agents.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display,
 )]
@@ -39,7 +40,8 @@ pub enum ToolKind {
     Other,
 }
 
-/// The steps of the newest plan, less deleted ones.
+/// How many steps of an agent's newest to-do list are done, and how many there are. Deleted steps
+/// do not count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PlanProgress {
     pub done: usize,
@@ -58,11 +60,12 @@ impl PlanProgress {
     }
 }
 
+/// The running process of an agent's session.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AgentProcess {
     pub pid: u32,
-    /// Its tmux pane, as `session:@window.%pane`. The name is the user's own text, so quote it for
-    /// a shell.
+    /// The tmux pane that the process runs in, as `session:@window.%pane`. The tmux session's name
+    /// is the user's own text, so quote it for a shell.
     pub tmux: Option<String>,
 }
 
@@ -71,7 +74,7 @@ pub struct AgentProcess {
 #[derive(Clone, Debug, PartialEq)]
 pub struct UsageLimit {
     pub provider: Provider,
-    /// The agent's name for the allowance. Some models have one of their own.
+    /// The agent's name for the limit. Some models have a limit of their own.
     pub name: String,
     pub window_minutes: Option<u64>,
     pub used_percent: f64,

@@ -1,8 +1,9 @@
-//! The only transcript text that leaves the log reader, and only for the window.
+//! Short excerpts of a session's prompts and replies. They are the only transcript text that leaves
+//! the log reader, and only the window may show them.
 
 use std::fmt;
 
-/// What a session was first asked, last said, and is asking for.
+/// Excerpts of a session's first prompt, its last reply, and the tool call that it is waiting on.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Excerpts {
     pub first_prompt: Option<Excerpt>,
@@ -11,8 +12,8 @@ pub struct Excerpts {
     pub pending: Option<Excerpt>,
 }
 
-/// A short start of some text, with likely secrets masked. It cannot be serialised or displayed,
-/// and debugging shows none of it.
+/// The first few hundred characters of a prompt, reply or command, with likely secrets masked. It
+/// implements neither `Serialize` nor `Display`, and `Debug` shows none of the text.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Excerpt(pub(crate) String);
 

@@ -1,4 +1,4 @@
-//! What may be shown of agent sessions.
+//! The data about agent sessions that the window and the subcommands may show.
 
 mod activity;
 mod excerpt;

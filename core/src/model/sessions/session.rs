@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Annotation, Drift, LastKnown, SessionActivity, SessionId, WorktreeId};
 
+/// One conversation with a coding agent, with its state, its worktree and the user's notes on it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Session {
     pub id: SessionId,
@@ -16,10 +17,11 @@ pub struct Session {
     pub presence: Presence,
     pub activity: SessionActivity,
     pub worktree: Option<WorktreeId>,
-    /// The unregistered repository that holds its folder.
+    /// The repository that holds the session's working folder, if the user has not added that
+    /// repository.
     pub unregistered_repository: Option<PathBuf>,
     pub annotation: Arc<Annotation>,
-    /// Whether it worked again after being marked reviewed or complete.
+    /// Whether the session was active again after being marked reviewed or complete.
     pub changed_since_review: bool,
     pub drift: Option<Drift>,
 }
@@ -50,6 +52,7 @@ impl Session {
     }
 }
 
+/// The descriptive data of a session, such as its title, working folder, model and token counts.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Details {
     pub title: String,
@@ -66,6 +69,7 @@ pub struct Details {
     pub has_log: bool,
 }
 
+/// The numbers of model tokens used, by kind.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tokens {
     /// The input tokens, not counting cached ones.
@@ -98,6 +102,8 @@ impl std::ops::AddAssign for Tokens {
     }
 }
 
+/// How many tokens a session's context holds, and the size of the model's context window if that is
+/// known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct ContextUse {
     pub used: u64,
@@ -113,6 +119,7 @@ pub enum Presence {
     Unknown,
 }
 
+/// A session's state, such as running or waiting, with how certain it is and what it was read from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct State {
     pub kind: StateKind,
@@ -148,6 +155,7 @@ impl StateKind {
     }
 }
 
+/// Whether a session's state is shown directly by the evidence, is inferred from it, or is unknown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Confidence {
@@ -156,6 +164,7 @@ pub enum Confidence {
     Unknown,
 }
 
+/// The kind of evidence that a session's state was read from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Source {

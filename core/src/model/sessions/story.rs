@@ -7,16 +7,18 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::model::{Check, RefName, SessionId, ToolKind};
 
+/// The turns of one session, and the files that it edited.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Story {
     pub session: SessionId,
-    /// The turns, oldest first, without those that a fork copied.
+    /// The turns, oldest first. A forked session leaves out the turns that it copied from the
+    /// original.
     pub turns: Vec<StoryTurn>,
-    /// What edit tools changed, sorted, and relative to the session's worktree if they lie in it.
-    /// A shell command can change files unseen, so the list may be short of some.
+    /// The files that the agent's edit tools changed, sorted, and relative to the session's
+    /// worktree if they lie in it. Files that a shell command changed may be missing.
     pub files: Vec<String>,
-    /// The absolute paths of the files that it edited outside its worktree, sorted. Temporary
-    /// folders and the agent's own are left out.
+    /// The absolute paths of the files that the session edited outside its worktree, sorted.
+    /// Temporary folders and the agent's own folders are left out.
     pub outside: Vec<String>,
     /// The session that the same process worked on before this one, as before a `/clear`.
     pub continues: Option<SessionId>,
@@ -27,20 +29,20 @@ pub struct Story {
 /// One turn: everything from a prompt to the end of the work on it, including that of subagents.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StoryTurn {
-    /// When it began. It is none if the log holds no times, as the oldest formats do not.
+    /// When the turn began. It is none if the log holds no times, as the oldest formats do not.
     pub started_at: Option<Timestamp>,
-    /// The time of its last record.
+    /// The time of the turn's last record in the log.
     pub last_at: Option<Timestamp>,
     pub outcome: TurnOutcome,
     /// For the outcome `Error`, a fixed phrase for the cause, such as "Authentication failed".
     pub failure: Option<&'static str>,
-    /// How often it called each kind of tool, including calls that failed.
+    /// How often the turn called each kind of tool, including calls that failed.
     pub tools: BTreeMap<ToolKind, usize>,
-    /// The files that it edited, sorted.
+    /// The files that the turn edited, sorted.
     pub files: Vec<String>,
-    /// The checks that began in it, wherever they ran, oldest first.
+    /// The checks that began during the turn, in whichever folder, oldest first.
     pub checks: Vec<Check>,
-    /// When it waited for the user, as far as the log tells.
+    /// The periods in which the turn waited for the user, as far as the log tells.
     pub waits: Vec<Range<Timestamp>>,
     pub(crate) branch: Option<RefName>,
 }
@@ -73,6 +75,7 @@ impl StoryTurn {
     }
 }
 
+/// How a turn ended, or that it is still open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum TurnOutcome {
@@ -80,6 +83,6 @@ pub enum TurnOutcome {
     Finished,
     Interrupted,
     Error,
-    /// The log shows no end, and nothing is working on it.
+    /// The log shows no end of the turn, and the agent is no longer working on it.
     CutOff,
 }

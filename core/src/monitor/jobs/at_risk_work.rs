@@ -11,8 +11,10 @@ use crate::monitor::job::{
     About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, set_if_changed,
 };
 
+/// The job that looks for work that would be lost with a clean, merged worktree.
 pub(in crate::monitor) struct AtRisk(pub WorktreeId);
 
+/// Everything that the search for at-risk work in a worktree depends on.
 #[derive(Clone, PartialEq)]
 pub(in crate::monitor) struct Input {
     location: Location,

@@ -9,6 +9,7 @@ use crate::monitor::job::{
     About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
 };
 
+/// The job that reads the recent commits of a repository's base.
 pub(super) struct BaseHistory(pub RepoId);
 
 impl Job for BaseHistory {

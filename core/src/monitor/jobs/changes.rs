@@ -9,8 +9,10 @@ use crate::monitor::job::{
     About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
 };
 
+/// The job that keeps the totals and flags of a worktree's changes current.
 pub(super) struct Changes(pub WorktreeId);
 
+/// What a worktree's changes are read from, or why they cannot be read now.
 #[derive(Clone, PartialEq)]
 #[expect(clippy::large_enum_variant, reason = "nearly every input is a source")]
 pub(super) enum Input {

@@ -11,8 +11,10 @@ use crate::monitor::job::{
     About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, set_if_changed,
 };
 
+/// The job that runs trial merges between a repository's overlapping worktrees.
 pub(super) struct Conflicts(pub RepoId);
 
+/// The results of the trial merges so far, and whether every overlapping pair has been tried.
 pub(super) struct Trials {
     results: BTreeMap<[WorktreeId; 2], TrialOutcome>,
     is_complete: bool,

@@ -14,8 +14,10 @@ use crate::monitor::job::{
     set_if_changed,
 };
 
+/// The job that reads one worktree's status.
 pub(in crate::monitor) struct Files(pub WorktreeId);
 
+/// The inputs of a worktree's status, other than its working files.
 #[derive(Clone, PartialEq)]
 pub(in crate::monitor) struct Input {
     location: Location,

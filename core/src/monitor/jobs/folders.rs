@@ -12,8 +12,10 @@ use crate::monitor::job::{
 };
 use crate::paths::PathKey;
 
+/// The job that finds the worktree and repository that hold each session's working folder.
 pub(in crate::monitor) struct Folders;
 
+/// The sessions' working folders, with the known worktrees and the repositories that have moved.
 #[derive(Clone, PartialEq, Eq)]
 pub(in crate::monitor) struct Input {
     named: Vec<Arc<BTreeSet<PathBuf>>>,
@@ -72,9 +74,11 @@ impl Job for Folders {
     }
 }
 
+/// Looks up working folders on disk, following repositories that have moved and skipping
+/// unregistered network paths.
 struct Disk<'a> {
-    /// The registered network folders. Opening a network path signs in to its host, so no other is
-    /// examined.
+    /// The observed worktrees that are on network paths. Opening a network path signs in to its
+    /// host, so no network path outside these is examined.
     registered: Vec<PathKey>,
     moves: &'a [(PathKey, PathBuf)],
 }

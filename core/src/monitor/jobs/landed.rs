@@ -12,6 +12,8 @@ use crate::monitor::job::{
     About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
 };
 
+/// The job that reads the journal entries of a repository's landed branches, so that they can be
+/// stored.
 pub(super) struct Landed(pub RepoId);
 
 impl Job for Landed {

@@ -11,8 +11,11 @@ use crate::monitor::job::{
     About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, set_if_changed,
 };
 
+/// The job that works out a repository's merge order.
 pub(super) struct Landing(pub RepoId);
 
+/// The result of one run of the merge order job: a finished plan, if there is anything to merge, or
+/// the need for another run.
 pub(super) enum PlanProgress {
     Done(Option<Arc<Plan>>),
     Unfinished,

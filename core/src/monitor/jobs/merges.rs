@@ -14,8 +14,10 @@ use crate::monitor::job::{
     About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, set_if_changed,
 };
 
+/// The job that finds the merge verdict of each local branch and detached worktree of a repository.
 pub(in crate::monitor) struct Merges(pub RepoId);
 
+/// Everything that a repository's merge verdicts depend on.
 #[derive(Clone, PartialEq)]
 pub(in crate::monitor) struct Input {
     location: Location,
@@ -27,6 +29,7 @@ pub(in crate::monitor) struct Input {
     rescans: u64,
 }
 
+/// The merge job's memo, with the count of rescans that tells when to clear it.
 #[derive(Default)]
 pub(in crate::monitor) struct Memory {
     memo: Option<MergeMemo>,

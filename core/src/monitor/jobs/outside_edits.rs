@@ -1,5 +1,5 @@
-//! Finds the edits that crossed a worktree's bounds: those that its sessions made outside every
-//! observed worktree, and those that sessions from elsewhere made in it and that it still holds.
+//! Finds the edits that a worktree's sessions made outside every observed worktree, and the edits
+//! that sessions from elsewhere made in the worktree and that are still among its changes.
 
 use std::sync::Arc;
 
@@ -15,8 +15,11 @@ use crate::monitor::job::{
 };
 use crate::monitor::task_log::{TaskEdits, read_task_log};
 
+/// The job that finds the edits that sessions made in a worktree from elsewhere, or from it to
+/// files outside every observed worktree.
 pub(super) struct OutsideEdits(pub WorktreeId);
 
+/// A worktree's changes and its sessions' edits, in which outside edits are looked for.
 #[derive(Clone, PartialEq)]
 pub(super) struct Input {
     changes: changes::Input,

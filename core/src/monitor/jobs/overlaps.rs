@@ -10,6 +10,7 @@ use crate::monitor::job::{
     About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
 };
 
+/// The job that finds which of a repository's worktrees change the same paths.
 pub(super) struct Overlaps(pub RepoId);
 
 impl Job for Overlaps {

@@ -9,6 +9,7 @@ use crate::monitor::job::{
     About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
 };
 
+/// The job that lists a worktree's commits that the base lacks, and the paths that they change.
 pub(super) struct OwnWork(pub WorktreeId);
 
 impl Job for OwnWork {

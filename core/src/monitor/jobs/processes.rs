@@ -12,6 +12,7 @@ use crate::monitor::job::{
 };
 use crate::processes::working_in;
 
+/// The job that looks for processes working in the worktrees that could otherwise be removed.
 pub(in crate::monitor) struct Processes;
 
 impl Job for Processes {

@@ -16,6 +16,7 @@ const INTERVAL: Duration = Duration::from_secs(5 * 60);
 const FIRST_RETRY: Duration = Duration::from_secs(60);
 const LONGEST_RETRY: Duration = Duration::from_secs(60 * 60);
 
+/// The job that fetches a repository's open pull requests through `gh`.
 pub(in crate::monitor) struct Pulls(pub RepoId);
 
 /// The repository's refs. Only a change of its remotes counts as a new input, so that a commit does

@@ -1,4 +1,4 @@
-//! Finds out whether a remote has a worktree's own commits.
+//! Finds out whether a worktree's unmerged commits have been pushed to a remote.
 
 use std::sync::Arc;
 
@@ -9,6 +9,7 @@ use crate::monitor::job::{
     About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
 };
 
+/// The job that finds out whether a worktree's unmerged commits have been pushed.
 pub(super) struct Pushed(pub WorktreeId);
 
 impl Job for Pushed {

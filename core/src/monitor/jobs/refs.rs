@@ -9,11 +9,14 @@ use crate::monitor::job::{
     About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, set_if_changed,
 };
 
+/// The job that reads a repository's branches and lists its worktrees.
 pub(in crate::monitor) struct Refs(pub RepoId);
 
+/// A repository's branches and worktrees as they were read, or the finding that the repository is
+/// gone.
 pub(in crate::monitor) enum Listed {
     Layout(Layout),
-    /// Its Git directory is gone.
+    /// The repository's Git directory is gone. The text is the error from trying to read it.
     Missing(String),
 }
 

@@ -16,6 +16,7 @@ use crate::monitor::job::{
     About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
 };
 
+/// The job that compares each reviewed task and session of a repository with its present changes.
 pub(super) struct Reviews(pub RepoId);
 
 type Case = (Option<Timestamp>, ReviewCase);

@@ -1,4 +1,5 @@
-//! The job that reads one agent's live files and whatever was added to its logs.
+//! The job that reads whatever was added to one agent's logs, and the live files in which its
+//! running processes report their status.
 
 use std::cell::{Cell, OnceCell};
 use std::path::PathBuf;
@@ -28,7 +29,7 @@ pub(in crate::monitor) struct Memory {
     /// The folders that were last listed, and when.
     listed: Option<(Vec<PathBuf>, Instant)>,
     logs: usize,
-    /// When the last scan stopped reading, if it left some logs for this one.
+    /// When the previous scan stopped reading, if it left some logs for the next scan.
     paused_at: Option<Instant>,
 }
 
@@ -96,7 +97,8 @@ impl Job for Sessions {
     }
 }
 
-/// Makes one slice of a long scan read for twice as long as the overhead before it took.
+/// The timer for one slice of a long scan, meaning one run of the job. It lets the slice read for
+/// twice as long as the overhead before it took.
 ///
 /// The overhead, such as sorting the logs and publishing a snapshot, grows with the number of logs.
 /// On a busy machine it can take up a whole slice of fixed length, which would leave time for only
@@ -105,7 +107,7 @@ struct Slice {
     overhead_since: Instant,
     /// When the reader first asked whether to stop, which it does soon after it starts to read.
     reading_since: OnceCell<Instant>,
-    /// When the reader last asked.
+    /// When the log reader last asked whether to stop.
     asked_at: Cell<Instant>,
 }
 

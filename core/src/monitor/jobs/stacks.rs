@@ -9,6 +9,7 @@ use crate::monitor::job::{
     About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
 };
 
+/// The job that finds the parent of each stacked branch, and the start of each worktree's task.
 pub(super) struct Stacks(pub RepoId);
 
 impl Job for Stacks {

@@ -10,6 +10,7 @@ use crate::monitor::job::{
 };
 use crate::monitor::task_checks::ChecksSource;
 
+/// The job that works out the overall result of the tests that agents ran in a worktree.
 pub(super) struct TestsState(pub WorktreeId);
 
 impl Job for TestsState {

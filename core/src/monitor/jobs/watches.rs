@@ -10,6 +10,7 @@ use crate::monitor::job::{
 };
 use crate::monitor::watch::{Coverage, Source, Target, Watcher};
 
+/// The job that adds and removes file watches to match the observed repositories and agents.
 pub(in crate::monitor) struct Watches;
 
 impl Job for Watches {

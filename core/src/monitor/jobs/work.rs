@@ -10,8 +10,10 @@ use crate::error::JobResult;
 use crate::model::{SessionId, WorktreeId};
 use crate::monitor::job::{About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext};
 
+/// The job that groups the sessions' edits and checks by the worktree that they happened in.
 pub(super) struct Work;
 
+/// Each session's work as it was last grouped by worktree, and the finder that grouped it.
 #[derive(Default)]
 pub(super) struct Memory {
     finder: WorktreeFinder,

@@ -54,6 +54,8 @@ pub(super) struct PendingQuery {
     pub rereads: Vec<Key>,
 }
 
+/// The state machine that holds the facts, decides which jobs run, and makes snapshots. It does no
+/// I/O.
 pub(super) struct Planner {
     config: Config,
     depth: Depth,
@@ -65,7 +67,7 @@ pub(super) struct Planner {
     /// Whether the inputs of the jobs that span all worktrees must be worked out again. That is
     /// done once for each snapshot, and not for each result.
     are_global_inputs_stale: bool,
-    /// Each open query, with the rereads that it still waits for.
+    /// Each open query, with the jobs that must still run afresh before it is answered.
     queries: BTreeMap<About, Vec<Key>>,
     selected: Option<WorktreeId>,
     deriver: Deriver,
@@ -140,7 +142,8 @@ impl Planner {
         }
     }
 
-    /// Returns the runs to start now. Unless it `is_continuous`, as a window is, it starts no polls.
+    /// Returns the runs to start now. Polls are started only if `is_continuous` is true, as it is
+    /// for the window's monitor and not for a single scan.
     pub fn plan(&mut self, now: Now, is_continuous: bool) -> Vec<Started> {
         for run in self.registry.schedule.overdue(now.mono) {
             let cause = "It has not answered for two minutes.";
@@ -168,7 +171,7 @@ impl Planner {
         self.changed.is_empty() && !self.are_global_inputs_stale && !self.awaits_facts()
     }
 
-    /// Whether the queries have answered too.
+    /// Whether every job, including the queries, has answered for its present input.
     pub fn is_idle(&self) -> bool {
         self.is_at_rest() && self.registry.schedule.awaited().next().is_none()
     }
@@ -341,7 +344,8 @@ impl Planner {
         }
     }
 
-    /// Works out the input of each query whose rereads are done, but only from a current snapshot.
+    /// Works out the input of each query that waits for no other job to run afresh. It does nothing
+    /// while the snapshot is out of date.
     fn update_queries(&mut self, now: Now) {
         if self.is_snapshot_stale {
             return;

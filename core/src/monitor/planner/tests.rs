@@ -1,4 +1,5 @@
-//! Races as lists of events. The jobs read real repositories, but only when a test lets them.
+//! Tests of the planner's races, each written as a list of events. The jobs read real repositories,
+//! but only when a test lets them.
 
 use std::panic::resume_unwind;
 
@@ -11,6 +12,7 @@ use crate::monitor::job::RunContext;
 use crate::monitor::watch::ChangeSet;
 use crate::monitor::{Query, Request};
 
+/// A planner with a fake clock, whose started jobs wait until the test runs them.
 struct Bench {
     planner: Planner,
     now: Now,
@@ -57,7 +59,8 @@ impl Bench {
         self.waiting.extend(self.planner.plan(self.now, true));
     }
 
-    /// Does a job's reading now, and returns the event that tells of it.
+    /// Runs the waiting job at `index` now, and returns its result without delivering it to the
+    /// planner.
     fn read(&mut self, index: usize) -> (Run, Completion) {
         let Started { run, work, hints, interrupt } = self.waiting.remove(index);
         let (data_dir, watch_events) =

@@ -48,8 +48,8 @@ impl ChangesRequest {
         Self { task, showing, wants_authors }
     }
 
-    /// Also reads the agents' logs for the authors of the lines. So that the lines are not held up,
-    /// the first answer may lack them.
+    /// Makes the query also read the agents' logs for the authors of the lines. The first answer
+    /// may lack the authors, so that the lines are not held up.
     pub fn with_authors(mut self) -> Self {
         self.wants_authors = true;
         self
@@ -66,7 +66,8 @@ impl ChangesRequest {
         self
     }
 
-    /// Leaves out every other file, so that there is room for this one's lines.
+    /// Limits the request to one file, so that other files do not use up the memory budget for its
+    /// lines.
     pub fn only(mut self, file: &ChangedFile) -> Self {
         self.showing.only = Some([file.path.clone()].into());
         self
@@ -90,6 +91,7 @@ impl Query<Arc<Changes>> {
     }
 }
 
+/// Everything that the answer about a task's changes depends on.
 #[derive(Clone, PartialEq)]
 pub(in crate::monitor) struct Input {
     source: TaskSource,
@@ -102,6 +104,7 @@ pub(in crate::monitor) struct Input {
     revision: Revision,
 }
 
+/// The caches that the changes query keeps between answers, and its last answer.
 #[derive(Default)]
 pub(in crate::monitor) struct Memory {
     stacks: StackMemo,

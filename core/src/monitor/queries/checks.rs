@@ -21,10 +21,11 @@ impl Query<Arc<TaskChecks>> {
     }
 }
 
+/// The query for all the checks that agents ran in one worktree.
 struct Checks(WorktreeId);
 
 impl QuerySpec for Checks {
-    /// The source, or why the worktree cannot be read.
+    /// What the checks are read from, or why the worktree cannot be read.
     type Input = Result<ChecksSource, String>;
     type Memory = StoryReader;
     type Answer = Arc<TaskChecks>;

@@ -19,8 +19,10 @@ impl Query<Arc<Vec<ComparedFile>>> {
     }
 }
 
+/// The query for the files and lines in which two tasks conflict.
 struct Colliding([TaskId; 2]);
 
+/// The two tasks to merge, with their names and, if known, the paths that both change.
 #[derive(Clone, PartialEq)]
 struct Input {
     location: Location,

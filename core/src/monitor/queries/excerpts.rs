@@ -18,8 +18,10 @@ impl Query<Excerpts> {
     }
 }
 
+/// The query for a session's excerpts or, given a turn, for that turn's prompt alone.
 struct Excerpting(SessionId, Option<usize>);
 
+/// The session whose log the excerpts are read from, or why there is nothing to read.
 #[derive(Clone, PartialEq)]
 enum Input {
     TurnedOff,

@@ -13,7 +13,8 @@ use crate::monitor::job::{JobFacts, RunContext};
 use crate::monitor::query::QuerySpec;
 
 const MAX_MATCHES: usize = 100;
-/// How many paths of each thread's share get the exact score, which is too slow to give to all.
+/// How many paths each thread scores with the exact matcher, which is too slow to run on all of
+/// them.
 const MAX_CANDIDATES: usize = 2_000;
 const QUERY_CHARS: usize = 1_000;
 /// The fewest paths that are worth starting another thread for.
@@ -26,6 +27,7 @@ impl Query<Vec<String>> {
     }
 }
 
+/// The query that ranks a list of paths by a fuzzy match with the typed text.
 struct FileNames {
     files: Arc<FileList>,
     typed: String,

@@ -20,6 +20,7 @@ impl Query<BTreeMap<WorktreeId, Vec<Ignored>>> {
     }
 }
 
+/// The query for the ignored files and folders of some worktrees.
 struct IgnoredEntries {
     worktrees: Vec<WorktreeId>,
     with_sizes: bool,
@@ -83,7 +84,7 @@ impl JobFacts<'_> {
 }
 
 impl IgnoredIn {
-    /// The entries, without their sizes.
+    /// Lists the worktree's ignored files and folders, without their sizes.
     pub fn entries(&self) -> Vec<Ignored> {
         let entry = |path: &String| {
             let folder = path.strip_suffix('/').map(|folder| self.root.join(folder));

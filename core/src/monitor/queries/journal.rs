@@ -32,8 +32,10 @@ impl Query<Arc<Journal>> {
     }
 }
 
+/// The query for the journal of everything that happened since the given time.
 struct Since(Timestamp);
 
+/// The repositories, sessions and stored landings that the journal is made from.
 #[derive(Clone, PartialEq)]
 struct Input {
     /// Each repository's name, with what to read or why nothing can be.
@@ -49,10 +51,11 @@ struct Speaker {
     name: String,
     repository: Option<RepoId>,
     worktree: Option<WorktreeId>,
-    /// The branch that its log names, for when its worktree is gone.
+    /// The branch that the session's log names, which is used when its worktree is gone.
     logged_branch: Option<RefName>,
 }
 
+/// The journal query's caches of what it has read from the logs and from Git.
 #[derive(Default)]
 struct Memory {
     stories: StoryReader,

@@ -20,13 +20,14 @@ impl Query<Arc<Plan>> {
     }
 }
 
+/// The query for a repository's merge order with some branches left out.
 struct Planning {
     repo: RepoId,
     left_out: BTreeSet<RefName>,
 }
 
 impl QuerySpec for Planning {
-    /// The candidates, or why the repository cannot be read.
+    /// The branches that may go into the merge order, or why the repository cannot be read.
     type Input = Result<(PlanCandidates, SharedPlanMemo), String>;
     type Memory = ();
     type Answer = Arc<Plan>;

@@ -22,6 +22,7 @@ impl Query<Vec<Result<Removable, Unremovable>>> {
     }
 }
 
+/// The query for whether each of some tasks can be deleted now.
 struct Removals(Vec<TaskId>);
 
 impl QuerySpec for Removals {

@@ -27,8 +27,10 @@ impl Query<Found> {
     }
 }
 
+/// The search query, which holds the words to find or the reason why they were refused.
 struct Search(Result<Words, Error>);
 
+/// The data that a search looks through, and what it needs to read each task's commits from Git.
 #[derive(Clone, PartialEq)]
 struct Input {
     snapshot: Arc<Snapshot>,
@@ -37,6 +39,7 @@ struct Input {
     outlines: Outlines,
 }
 
+/// Whether a search has given its first answer, and its memo for each repository.
 #[derive(Default)]
 struct Memory {
     has_answered: bool,
@@ -89,8 +92,8 @@ impl QuerySpec for Search {
 }
 
 impl Input {
-    /// Reads the outlines that are out of date, and returns whether all are now current. Without a
-    /// `memo` it reads none.
+    /// Reads the commit subjects and changed paths of each task whose cached ones are out of date,
+    /// and returns whether all are now current. Without a `memo` it reads nothing.
     fn catch_up(
         &self,
         repo: &Repository,
@@ -179,8 +182,8 @@ fn tasks(repo: &Repository) -> Vec<TaskId> {
     all.filter(|task| listed.insert(task.clone())).collect()
 }
 
-/// What a task's outline depends on. None for a remote branch, and for a task that is known to have
-/// no commits of its own.
+/// The tip and the bases on which a task's searchable commit subjects and changed paths depend.
+/// None for a remote branch, and for a task that is known to have no commits of its own.
 fn outline_key(repo: &Repository, task: &TaskId) -> Option<OutlineKey> {
     let refs = repo.refs.ready()?;
     let tip = match repo.task_branch(task) {

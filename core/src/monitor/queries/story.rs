@@ -20,12 +20,15 @@ impl Query<Vec<Arc<Story>>> {
     }
 }
 
+/// The query for the stories of some sessions.
 struct Stories(Vec<SessionId>);
 
+/// Everything that one session's story is read from.
 #[derive(Clone)]
 struct Source {
     id: SessionId,
-    /// What its files say, or none for a session that only the user's notes remember.
+    /// What the agent's files say about the session, or none for a session that is known only from
+    /// the user's notes.
     evidence: Option<Arc<Evidence>>,
     work: Option<Arc<SessionWork>>,
     worktree: Roots,

@@ -61,6 +61,7 @@ impl Query<Arc<Vec<ComparedFile>>> {
 
 type Read<A> = dyn Fn(&[ChangeSource], &AtomicBool) -> JobResult<A> + Send + Sync;
 
+/// A query that runs the function `read` on the files of one or two tasks.
 struct FilesQuery<A> {
     tasks: Vec<TaskId>,
     /// Whether the query runs again when the task's files change. A query that reads every file

@@ -77,7 +77,8 @@ impl TaskSource {
         }))
     }
 
-    /// Reads whatever the monitor did not know yet.
+    /// Returns the source from which the task's changes are read. The worktree's status and the
+    /// task's start are read here if the monitor does not have them yet.
     pub fn read(&self, memo: &mut StackMemo, run: &RunContext) -> JobResult<ChangeSource> {
         let (location, interrupt) = (&self.stacks.location, &run.interrupt);
         let (head, worktree) = match self.end.clone() {
@@ -106,8 +107,8 @@ impl TaskSource {
         })
     }
 
-    /// The tips of the bases, whose commits are not the task's. It is empty for the base itself,
-    /// whose unpushed commits are its task.
+    /// The tips of the copies of the base, whose commits do not count as the task's. The list is
+    /// empty if the task is the base itself, because its unpushed commits are then its work.
     pub fn other_bases(&self) -> Vec<CommitId> {
         let refs = &self.stacks.refs;
         let is_base = self.home.branch().is_some_and(|branch| refs.is_base(branch));

@@ -1,4 +1,5 @@
-//! Finds the turns that finished or failed since some time. Only the logs that can hold one are read.
+//! Finds the turns that finished or failed since some time. Only the logs that can hold such a turn
+//! are read.
 
 use std::sync::atomic::Ordering;
 
@@ -9,22 +10,24 @@ use crate::model::{RefName, SessionId, TurnOutcome};
 use crate::monitor::job::{JobFacts, RunContext};
 use crate::paths::Roots;
 
-/// The sessions whose turns have ended since some time. As part of a query's input, it changes when a turn ends, and not while one goes on.
+/// The sessions in which a turn has ended since some time. As part of a query's input, this value
+/// changes when a turn ends, and not while one goes on.
 #[derive(Clone, PartialEq, Eq)]
 pub(in crate::monitor) struct TurnSources {
     since: Timestamp,
     sessions: Vec<(SessionId, Timestamp, Vec<SessionLog>)>,
 }
 
+/// A turn that finished or failed, with the details that its journal entry shows.
 pub(in crate::monitor) struct TurnEnd {
     pub session: SessionId,
     pub at: Timestamp,
     pub started_at: Option<Timestamp>,
-    /// The kind of error that ended it, or none for a turn that finished.
+    /// The kind of error that ended the turn, or none for a turn that finished.
     pub failure: Option<&'static str>,
-    /// The branch that the log named at that time. Not every agent logs it.
+    /// The branch that the log named during the turn. Not every agent logs a branch.
     pub branch: Option<RefName>,
-    /// How many files it edited.
+    /// How many files the turn edited.
     pub files: usize,
 }
 
@@ -40,7 +43,8 @@ impl JobFacts<'_> {
 }
 
 impl TurnSources {
-    /// Lists the turns, oldest first. Each log that cannot be read to its end adds a sentence to `gaps`.
+    /// Lists the turns that finished or failed, oldest first. Each log that cannot be read to its
+    /// end adds a sentence to `gaps`.
     pub fn ended(
         &self,
         reader: &mut StoryReader,

@@ -13,9 +13,11 @@ use crate::derive::WatchedFolders;
 use crate::model::{Provider, RepoId, WorktreeId};
 use crate::paths::Style;
 
-/// With more pending changes than this, the set is replaced by [`Touch::Everything`].
+/// The most events that may wait for the planner. Further ones are recorded as a single
+/// `WatchEvent::Everything`.
 const MAX_TOUCHES: usize = 10_000;
 
+/// What a file event may have changed, and so what should be read again.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::monitor) enum WatchEvent {
     Refs(RepoId),
@@ -32,7 +34,7 @@ pub(in crate::monitor) enum WatchEvent {
     Everything,
 }
 
-/// The changes that the planner has not yet taken.
+/// The set of watch events that the planner has not yet taken.
 pub(in crate::monitor) struct ChangeSet {
     marked: Mutex<BTreeSet<WatchEvent>>,
     wake: Box<dyn Fn() + Send + Sync>,
@@ -58,8 +60,8 @@ impl ChangeSet {
     }
 }
 
-/// The watched sources by their root folders. Where one root lies inside another, the inner one
-/// gets the event.
+/// The watched folders by path, for finding which agent, repository or worktree a file event
+/// concerns. Where one folder lies inside another, the inner one gets the event.
 #[derive(Default)]
 pub(super) struct Routes(HashMap<PathBuf, Source>);
 

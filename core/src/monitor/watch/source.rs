@@ -10,12 +10,15 @@ use crate::paths::Style;
 /// The folders in a Git directory that have watches of their own on Linux.
 pub(super) const GIT_FOLDERS: [&str; 4] = ["refs", "reftable", "worktrees", "info"];
 
+/// A folder to watch, and the agent, repository or worktree that it belongs to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::monitor) struct Source {
     pub root: PathBuf,
     pub target: Target,
 }
 
+/// What a watched folder holds: an agent's files, a repository's Git directory, or a worktree's
+/// files.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::monitor) enum Target {
     Agent(Provider),
@@ -23,6 +26,7 @@ pub(in crate::monitor) enum Target {
     Files(WorktreeId, Arc<WatchedFolders>),
 }
 
+/// One watch to request from the operating system.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Watch {
     pub path: PathBuf,

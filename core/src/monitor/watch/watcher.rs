@@ -17,20 +17,25 @@ use crate::paths::Style;
 /// The most watches that repobs takes. The system's limit is shared with the user's editor.
 const MAX_WATCHES: usize = 50_000;
 
+/// The file watcher, which keeps the operating system's watches in line with the folders to be
+/// watched.
 pub(in crate::monitor) struct Watcher {
     system: RecommendedWatcher,
     shared: Arc<Mutex<Shared>>,
-    /// The creation time of each root. A root that was deleted and created again needs a new watch.
+    /// The creation time of the top folder of each watched source. A folder that was deleted and
+    /// created again needs a new watch.
     created_at: HashMap<PathBuf, Option<SystemTime>>,
     limit: usize,
 }
 
+/// The state that the watcher shares with the callback that receives file events.
 #[derive(Default)]
 struct Shared {
     routes: Arc<Routes>,
     error: Option<String>,
 }
 
+/// The result of updating the watches: which have just started, what is not watched, and why.
 #[derive(Debug, Default)]
 pub(in crate::monitor) struct Coverage {
     /// The targets whose watches have just started, so that earlier changes were missed.

@@ -17,7 +17,7 @@ pub(in crate::store) const FOLDER: &str = "backups";
 const BEFORE_MIGRATION: &str = "format-";
 const EDITED: &str = "notes-";
 const NEWEST_KEPT: usize = 10;
-/// Besides the newest backups, the last one of each of this many days is kept.
+/// The number of days for each of which the last backup is kept, in addition to the newest backups.
 const DAYS_KEPT: usize = 14;
 
 pub(in crate::store) fn create(connection: &Connection, folder: &Path) -> Result<(), StoreError> {

@@ -19,6 +19,7 @@ pub(in crate::store) struct Database {
     pub needs_backup: bool,
 }
 
+/// Whether the connection is writable, read-only or closed, and which files it has open.
 enum State {
     Writable(FileIdentity),
     /// Open for reading only. Edits are refused with this error.

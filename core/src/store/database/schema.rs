@@ -5,7 +5,7 @@ use rusqlite::{Connection, TransactionBehavior};
 use crate::Error;
 use crate::store::StoreError;
 
-/// Entry `n` turns format `n` into format `n + 1`.
+/// The SQL of each migration. Entry `n` turns database format `n` into format `n + 1`.
 pub(in crate::store) const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/1.sql"),
     include_str!("../migrations/2.sql"),

@@ -24,6 +24,8 @@ const VERSION: u32 = 2;
 /// The keys of an imported object that this release does not know.
 pub(super) type Unknown = BTreeMap<String, IgnoredAny>;
 
+/// The fields of an exported file that name its format and version, which are checked before the
+/// rest is parsed.
 #[derive(Deserialize)]
 struct Header {
     format: String,
@@ -79,6 +81,7 @@ pub(super) struct AnnotationFields {
     unknown: Unknown,
 }
 
+/// One checklist item in an exported file.
 #[derive(Serialize, Deserialize)]
 pub(super) struct ChecklistEntry {
     pub text: String,
@@ -88,6 +91,7 @@ pub(super) struct ChecklistEntry {
     unknown: Unknown,
 }
 
+/// The user's alias for one branch in an exported file.
 #[derive(Serialize, Deserialize)]
 pub(super) struct BranchAlias {
     pub repository: PathBuf,
@@ -224,6 +228,7 @@ pub(super) struct TaskEntry {
     pub written: AnnotationFields,
 }
 
+/// One review comment in an exported file.
 #[derive(Serialize, Deserialize)]
 pub(super) struct CommentEntry {
     pub id: String,

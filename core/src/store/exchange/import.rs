@@ -145,7 +145,8 @@ fn add_last_known(own: &mut Annotation, id: &SessionId, entry: &SessionEntry) {
         cwd: entry.cwd.clone(),
         activity_at: entry.last_activity_at,
     };
-    // A stored fallback title may have replaced one that proved to be private, so keep it.
+    // A stored generic title may have replaced one that proved to be prompt text, so a stored title
+    // is never overwritten.
     if own.last_known.title.is_empty() {
         own.last_known = imported.or(std::mem::take(&mut own.last_known), id);
     }
@@ -262,8 +263,8 @@ impl TaskEntry {
         Ok(())
     }
 
-    /// Imports a comment. If one with its id has other text here, both are kept, and this returns
-    /// true.
+    /// Imports a comment. If a stored comment has the same id but different text, both are kept,
+    /// and this returns true.
     fn import_comment(
         &self,
         connection: &Connection,

@@ -26,15 +26,18 @@ const MAX_BYTES: u64 = 512 << 20;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Imported {
     pub sessions: usize,
-    /// Sessions whose own note or alias differed. The imported text is kept beside it.
+    /// The number of sessions whose stored note or alias differed from the imported one. Both texts
+    /// are kept.
     pub kept_both: usize,
-    /// Branches that already had a different alias, which was kept.
+    /// The number of branches that already had a different alias, which was kept.
     pub branch_aliases_skipped: usize,
     /// The number of tasks and repositories in the file.
     pub tasks: usize,
-    /// Tasks and repositories whose own note, alias or comment differed from the imported one.
+    /// The number of tasks and repositories whose stored note, alias or comment differed from the
+    /// imported one. Both texts are kept.
     pub tasks_kept_both: usize,
-    /// Tasks and repositories whose notes will show only once the user adds their repository.
+    /// The number of tasks and repositories whose notes will show only once the user adds their
+    /// repository.
     pub tasks_unobserved: usize,
     pub unknown_keys: Option<UnknownKeys>,
 }
@@ -43,7 +46,7 @@ pub struct Imported {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Exported {
     pub sessions: usize,
-    /// The number of tasks and repositories.
+    /// The number of tasks and repositories whose notes were exported.
     pub tasks: usize,
 }
 

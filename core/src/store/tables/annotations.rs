@@ -196,8 +196,8 @@ impl Rows<'_> {
         )
     }
 
-    /// The positions in use, in the order in which [`load`] reads the rows, and the first free
-    /// position after them.
+    /// Returns the `position` values that this annotation's rows have in `table`, in the order in
+    /// which [`load`] reads the rows, and the first free position after them.
     fn positions(&self, table: &str) -> Result<(Vec<i64>, i64), StoreError> {
         let mut statement = self.connection.prepare_cached(&format!(
             "SELECT position FROM {table} WHERE session = ? ORDER BY position"
@@ -213,7 +213,8 @@ impl Rows<'_> {
         run(self.connection, &statement, params![self.session, position])
     }
 
-    /// Saves the kept notes, which are only ever discarded or added at the end.
+    /// Saves the other versions of the note that were kept after a conflict. They are only ever
+    /// discarded or added at the end.
     fn save_kept_notes(&self, before: &[String], after: &[String]) -> Result<(), StoreError> {
         let (positions, free) = self.positions("kept_notes")?;
         let [old, new] = [before, after].map(|notes| notes.iter().collect::<HashSet<_>>());

@@ -1,5 +1,5 @@
-//! The revision number, which every write increases, so that one process can notice another's
-//! writes.
+//! The revision number, by which one process notices another's writes. Every change to the user's
+//! data increases it, but saving only the window's state does not.
 
 use rusqlite::Connection;
 

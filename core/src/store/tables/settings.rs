@@ -29,6 +29,7 @@ const EDITOR_CHARS: usize = 2_000;
 
 type Object = Map<String, Value>;
 
+/// The settings as read from the database, with the names of those that could not be understood.
 #[derive(Default)]
 pub(in crate::store) struct Stored {
     pub settings: Settings,

@@ -17,6 +17,7 @@ use crate::store::database::{backup, lock_folder};
 /// value is the new title.
 const PENDING: &str = "replaced title of ";
 
+/// A session's new title, whose old title has yet to be erased from the database and its backups.
 struct Replacement {
     session: String,
     title: String,
@@ -38,8 +39,8 @@ pub(in crate::store) fn replace(
     run(connection, "UPDATE annotations SET last_title = ? WHERE session = ?", [title, &session])
 }
 
-/// Carries out the pending erasures. It must run outside a transaction, and costs one look-up if
-/// there are none.
+/// Erases replaced session titles from the database, its write-ahead log and its backups. It must
+/// run outside a transaction, and costs one look-up if no erasure is pending.
 pub(in crate::store) fn erase_replaced(
     connection: &Connection,
     folder: &Path,
