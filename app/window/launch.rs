@@ -1,4 +1,4 @@
-//! Starts the monitor and the model, ahead of the window.
+//! Starts the monitor and the window's model, and then opens the window.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
@@ -19,7 +19,7 @@ use crate::window::shell::view_state::Dimensions;
 
 const MIN_SIZE: [f32; 2] = [320.0, 200.0];
 
-/// A running monitor that has no window yet. The first scan goes on while one opens.
+/// A running monitor that has no window yet, so that the first scan goes on while the window opens.
 pub struct Launch {
     pub(crate) model: Model,
     pub(crate) context: Arc<OnceLock<Context>>,
@@ -62,7 +62,7 @@ impl Launch {
         self
     }
 
-    /// Starts minimised, or in the tray if that is on.
+    /// Makes the window start minimised, or hidden in the tray if the tray icon is turned on.
     pub fn in_background(mut self) -> Self {
         self.model.desktop.tray.start_in_background(&mut self.model.services);
         self
@@ -93,7 +93,8 @@ impl Launch {
             match catch_unwind(run) {
                 Ok(Ok(())) => return ExitCode::SUCCESS,
                 Ok(Err(error)) => causes.push(format!("{renderer:?}: {error}")),
-                // Until the window exists no log has been drawn, so the message is safe to show.
+                // No agent's log has been drawn before the window exists, so the panic cannot quote
+                // one.
                 Err(panic) if launch.is_some() => {
                     let text = panic
                         .downcast_ref::<String>()
@@ -120,6 +121,7 @@ impl Launch {
     }
 }
 
+/// The graphics backend that draws the window.
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum Renderer {
     /// OpenGL, which uses the least memory

@@ -17,6 +17,7 @@ use crate::window::widgets::content::Tone;
 /// The height of a control, a tree row and a table header.
 pub const CONTROL: f32 = 24.0;
 
+/// The window's colours in one theme, named by their purpose.
 pub struct Palette {
     pub surface: Color32,
     pub raised: Color32,
@@ -27,14 +28,16 @@ pub struct Palette {
     pub accent: Color32,
     pub success: Color32,
     pub warning: Color32,
-    /// The colour of a waiting agent's mark, and of the band behind what waits.
+    /// The colour of the icon of an agent that waits for the user. `waiting_fill` is the background
+    /// of the bar and the heading for such agents.
     pub waiting: Color32,
     pub waiting_fill: Color32,
     pub error: Color32,
     pub neutral: Color32,
     /// The colour that outlines a control.
     pub edge: Color32,
-    /// The colour of dividing lines, and of the outline of a control that its own text marks.
+    /// The faint colour of dividing lines, and of the outline of a control that can be recognised
+    /// by its text alone.
     pub boundary: Color32,
 }
 
@@ -99,6 +102,7 @@ impl Palette {
     }
 }
 
+/// A text style of the window, which stands for a typeface and a size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Font {
     Body,

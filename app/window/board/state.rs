@@ -11,6 +11,7 @@ use crate::window::tree::state::TreeEntry;
 use crate::window::widgets::content::{Cell, Mark};
 use crate::words;
 
+/// What the board shows for one task, or for a session that has notes.
 pub struct Card {
     pub node: Node,
     pub title: String,
@@ -23,11 +24,12 @@ pub struct Card {
     pub progress: String,
 }
 
+/// The state of the board: a column of cards for each review state, and the selected card.
 #[derive(Default)]
 pub struct Board {
     pub columns: Vec<(Review, Vec<Card>)>,
     pub cursor: Option<Node>,
-    /// The column of the cursor's card, and its place there.
+    /// The index of the selected card's column, and the card's index in that column.
     pub place: Option<(usize, usize)>,
 }
 

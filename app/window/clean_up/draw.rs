@@ -13,7 +13,8 @@ use crate::window::task_list;
 use crate::window::task_list::draw::{empty, toolbar};
 use crate::window::widgets::button::{Button, Press};
 
-/// Below this width the clean-up's lesser buttons go into a menu.
+/// The least width at which the toolbar shows all its buttons. In a narrower pane, all but "Copy
+/// script" go into a menu.
 const ROOMY: f32 = 620.0;
 
 pub fn show(ui: &mut Ui, pane: &CleanUp, data: &ViewData, actions: &mut Vec<Action>) {

@@ -9,12 +9,14 @@ use crate::window::shell::loader::Loader;
 use crate::window::shell::services::Services;
 use crate::words;
 
+/// Whether the script removes only a task's worktree, or its branch too.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum RemovalScope {
     Worktree,
     WithBranch,
 }
 
+/// A running check that some tasks can still be removed, after which their script is copied.
 pub struct RemovalCheck {
     tasks: Vec<ShownTask>,
     extent: RemovalScope,
@@ -24,7 +26,7 @@ pub struct RemovalCheck {
 /// A task as it was shown when the user asked for the script.
 struct ShownTask {
     name: String,
-    /// The worktree's ignored entries, sorted.
+    /// The paths of the files and folders that Git ignores in the task's worktree, sorted.
     ignored: Vec<String>,
 }
 

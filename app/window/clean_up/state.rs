@@ -1,5 +1,5 @@
-//! Worktrees and branches to tick, for one script that removes them: a repository's Clean up tab,
-//! or the page for all repositories.
+//! Lists the worktrees and branches that the user can tick for removal by one script. The list
+//! serves both a repository's Clean up tab and the page for all repositories.
 
 use std::collections::BTreeMap;
 
@@ -24,10 +24,11 @@ type IgnoredEntries = BTreeMap<WorktreeId, Vec<Ignored>>;
 /// The key of the query for ignored files: the worktrees to read, and whether to measure sizes.
 type Wanted = (Vec<WorktreeId>, bool);
 
+/// The state of a list of removable tasks, in which the user ticks those to clean up.
 pub struct CleanUp {
     /// The repository to clean up, or none for all of them.
     repository: Option<RepoId>,
-    /// The ticked tasks, each with the ignored entries that it had when it was ticked.
+    /// The ticked tasks, each with the paths that Git ignored in its worktree when it was ticked.
     ticked: BTreeMap<TaskId, Vec<String>>,
     /// The tasks that are finished and would lose nothing that a build cannot make again.
     safe: Vec<TaskId>,
@@ -71,7 +72,7 @@ impl CleanUp {
             .flat_map(|repo| repo.removable_tasks().into_iter().map(move |task| (*repo, task)))
             .collect();
         let listed: BTreeMap<_, _> = tasks.iter().map(|(repo, task)| (task, *repo)).collect();
-        // A tick was given for what was shown then.
+        // A task loses its tick if it has gained an ignored path since the user ticked it.
         self.ticked.retain(|task, seen| {
             let is_as_seen =
                 |repo| ignored_in(repo, task).iter().all(|path| seen.binary_search(path).is_ok());
@@ -177,7 +178,7 @@ impl CleanUp {
         self.has_others.then_some(all).into_iter().chain(offered).collect()
     }
 
-    /// Sums up a list of `all` tasks in one line.
+    /// The one-line summary above the list. `all` is the number of removable tasks.
     fn summarise(&self, all: usize) -> String {
         let safe = format!("{} safe to delete", counted(self.safe.len(), "task"));
         let doubtful = all - self.safe.len();

@@ -19,7 +19,8 @@ use crate::window::widgets::text::{Line, paragraph};
 use crate::window::widgets::{blocks, focus};
 use crate::words;
 
-/// In a narrower pane the code as it is now goes below the code as it was.
+/// The least width at which a comment's earlier and present code are shown side by side. In a
+/// narrower pane the present code goes below.
 const WIDTH_FOR_TWO_COLUMNS: f32 = 760.0;
 
 pub fn show(ui: &mut Ui, pane: &CommentsPane, actions: &mut Vec<Action>) {
@@ -76,7 +77,7 @@ pub fn show(ui: &mut Ui, pane: &CommentsPane, actions: &mut Vec<Action>) {
     });
 }
 
-/// Draws one comment, and returns its place.
+/// Draws one comment, and returns its rectangle.
 fn card(ui: &mut Ui, placed: &PlacedComment, id: Id, actions: &mut Vec<Action>) -> Rect {
     let (palette, comment) = (palette(ui), &placed.comment);
     let is_open = !comment.is_resolved();

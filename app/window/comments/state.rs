@@ -9,6 +9,7 @@ use crate::window::shell::action::Action;
 use crate::window::shell::loader::Loader;
 use crate::window::shell::services::Services;
 
+/// Something that the user asks of the Comments tab.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum CommentsAction {
     MoveTo(CommentId),
@@ -25,6 +26,7 @@ impl From<CommentsAction> for Action {
     }
 }
 
+/// The state of a task's Comments tab: the query for its comments, and the selected comment.
 pub struct CommentsPane {
     pub task: TaskId,
     pub changes: Loader<(), Arc<Changes>>,

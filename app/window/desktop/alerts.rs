@@ -10,16 +10,20 @@ use crate::window::shell::data::{ViewData, subject_of};
 use crate::window::shell::node::Node;
 use crate::words;
 
-/// Sessions that start waiting within this time of each other share one alert.
+/// The delay before an alert, so that sessions which start waiting at about the same time share one
+/// alert.
 const GATHER: Duration = Duration::from_secs(1);
 const MIN_GAP: Duration = Duration::from_secs(15);
 
-/// A session, and since when it has waited.
+/// The subject of an attention item, usually a session, and the time since which it has waited for
+/// the user.
 type Wait = (Subject, Timestamp);
 
+/// Tracks which waits are new, and when the next alert about them is due.
 #[derive(Default)]
 pub struct Alerts {
-    /// The waits that need no new alert. It is none until the first settled snapshot.
+    /// The waits in the previous snapshot, by which new ones are recognised. It is none until
+    /// start-up reading has finished, so that waits from before then raise no alert.
     known: Option<BTreeSet<Wait>>,
     unannounced: BTreeSet<Wait>,
     due: Option<Instant>,
@@ -49,7 +53,8 @@ impl Alerts {
         self.due
     }
 
-    /// The sessions to announce now. A user who is looking needs no announcement.
+    /// Takes the subjects whose alert is due. If the window has the focus they are discarded
+    /// instead, because the user can already see them.
     pub fn take(&mut self, now: Instant, is_focused: bool) -> Vec<Subject> {
         if self.due.take_if(|due| is_focused || *due <= now).is_none() {
             return Vec::new();

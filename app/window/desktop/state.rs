@@ -15,9 +15,11 @@ use crate::window::shell::node::Node;
 use crate::window::shell::services::Services;
 use crate::words;
 
+/// The window's link to the operating system, with its pending alerts, badge and tray icon.
 pub struct DesktopState {
     pub system: Desktop,
-    /// What became of the latest notification: shown, or why not.
+    /// Whether the latest notification was shown, or else why not. It is none until there is a
+    /// result.
     pub delivery: Option<Result<(), String>>,
     pub tray: Tray,
     pub is_demo: bool,
@@ -39,8 +41,8 @@ impl DesktopState {
         }
     }
 
-    /// Updates the badge and raises alerts. Only the first window calls it, with a settled
-    /// snapshot.
+    /// Updates the taskbar's badge and the desktop settings, and schedules alerts. If several
+    /// windows are open, only the first calls this, and only after start-up reading has finished.
     pub fn observe(&mut self, data: &ViewData, attention_count: usize, now: Instant) {
         self.alerts.watch(data, now);
         let presence = DesktopSettings::of(&data.snapshot.settings);
@@ -128,6 +130,7 @@ impl DesktopState {
     }
 }
 
+/// The state of the tray icon, which decides whether closing the window hides it or quits.
 #[derive(Default)]
 pub struct Tray {
     /// Whether the tray icon is actually shown, so that the user can bring a hidden window back.
@@ -151,7 +154,8 @@ impl Tray {
         }
     }
 
-    /// Hides a closing window in the tray, if that is on. Returns whether it did.
+    /// Hides the window instead of closing it, if the tray icon is shown and the user is not
+    /// quitting. Returns whether the window was hidden.
     pub fn takes_window(&self, services: &mut Services) -> bool {
         let keeps_running = self.is_shown && !self.is_quitting;
         if keeps_running {

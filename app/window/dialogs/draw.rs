@@ -1,4 +1,4 @@
-//! The open dialog or menu, over everything else.
+//! Draws the open dialog or menu over the rest of the window.
 
 use eframe::egui::{
     Align, Align2, Area, Color32, Context, Frame, Id, Layout, Margin, Modal, Order, Role,

@@ -1,4 +1,4 @@
-//! What a dialog is about: a page of Settings, or a path and its purpose.
+//! The kinds of dialog and their state, and the background work that submitting one starts.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -42,7 +42,8 @@ pub enum Dialog {
     Settings(SettingsPage),
     Diagnostics,
     Keys,
-    /// The window was asked to close with text that could not be saved.
+    /// The warning that is shown when the user closes the window while some text could not be
+    /// saved.
     Unsaved,
 }
 
@@ -87,6 +88,8 @@ pub struct PathForm {
     pub is_picking: bool,
 }
 
+/// What the path in a form is for. `Add` adds a repository, `Locate` finds one that has moved, and
+/// `AgentRoot` adds a folder of an agent's logs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PathPurpose {
     Add,
@@ -98,7 +101,7 @@ pub enum PathPurpose {
 }
 
 impl PathPurpose {
-    /// The dialog's title, its explanation and its button.
+    /// The dialog's title, its explanation, and the label of its confirming button.
     pub fn words(self) -> [String; 3] {
         let fixed = match self {
             Self::Add => ["Add repository", "Any folder inside it will do.", "Add"],
@@ -142,6 +145,7 @@ impl PathPurpose {
     }
 }
 
+/// The open dialog, if there is one, and the background work that dialogs have started.
 pub struct Dialogs {
     pub dialog: Option<Dialog>,
     background: BackgroundTasks,
@@ -235,6 +239,7 @@ impl Dialogs {
     }
 }
 
+/// The result of a file picker or a file operation that ran on a background thread.
 pub enum Finished {
     Picked(Option<PathBuf>),
     /// The operation succeeded, with this message for the user.
@@ -242,6 +247,7 @@ pub enum Finished {
     Failed(PathPurpose, PathBuf, Error),
 }
 
+/// Runs file pickers and file operations on threads of their own, so that no frame waits for them.
 pub struct BackgroundTasks {
     sender: Sender<Finished>,
     pub finished: Receiver<Finished>,

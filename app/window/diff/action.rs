@@ -1,4 +1,4 @@
-//! What the user can ask of the diff viewer, and what it remembers.
+//! The diff viewer's actions, options, keys and menus.
 
 use repobs_core::{
     AuthorFilter, CommentId, CommitId, Fingerprint, FlagKind, Review, Scope, TaskCommit, TaskId,
@@ -23,9 +23,9 @@ use crate::window::shell::data::ViewData;
 use crate::window::shell::navigation::Direction;
 use crate::window::shell::node::Node;
 
-/// The scope menu lists this many commits. The Commits tab leads to older ones.
+/// The most commits that the scope menu lists. The Commits tab leads to older ones.
 const COMMITS_IN_MENU: usize = 12;
-/// The scope menu offers this many other tasks. The palette has them all.
+/// The most other tasks that the scope menu offers for comparison. The palette has them all.
 const TASKS_IN_MENU: usize = 6;
 
 /// An action of the diff viewer. An action that names no position applies at the cursor.
@@ -46,7 +46,7 @@ pub enum DiffAction {
     Scroll(f32),
     /// Scrolls to a share of the diff, from 0 at the start to 1 at the end.
     ScrollTo(f32),
-    /// Scrolls sideways by this many cells.
+    /// Scrolls sideways by this many character widths.
     Pan(f32),
 
     Point(Position),
@@ -68,7 +68,8 @@ pub enum DiffAction {
     JumpTo(Target),
     /// Goes back or forward among this diff's jumps.
     Travel(Direction),
-    /// Goes to the other end of a move, or lists the places of a repeated change.
+    /// Goes to where the moved lines at the cursor came from or went to, or lists the places of a
+    /// repeated change.
     FollowFold,
     Uses(UsesAction),
     Files(FileListAction),
@@ -87,7 +88,7 @@ pub enum DiffAction {
     Reveal(GapEnd),
     MoreContext,
     WholeFile,
-    /// Switches a Markdown file between rendered and as it is written.
+    /// Switches a Markdown file between its rendered form and its source.
     ToggleSource,
 
     Comment,
@@ -99,7 +100,8 @@ pub enum DiffAction {
     ToggleResolved,
     DeleteComment,
     CopyFeedback,
-    /// Copies the feedback, and sets the task aside until its agent's next turn ends.
+    /// Copies the open comments as feedback for the agent, and dismisses the task's review items
+    /// until the agent's next turn ends.
     RequestChanges,
     Approve,
 
@@ -109,7 +111,7 @@ pub enum DiffAction {
     PreviousMatch,
     CloseFind,
 
-    /// Starts a selection at a byte of the line on that side.
+    /// Starts a selection in the given row and side, at the given byte offset in the line.
     Select(Position, Side, usize, SelectionUnit),
     ExtendTo(Position, usize),
     ExtendBy(Movement),
@@ -125,16 +127,17 @@ pub enum DiffAction {
 pub struct Place {
     pub scope: DiffScope,
     pub path: String,
-    /// A line of the new text, from zero.
+    /// The line of the file's new version at which the cursor was, counted from zero.
     pub line: u32,
-    /// The line that the row shows or begins with, on its own side.
+    /// The side and number of the first line that the cursor's row showed, if it showed any.
     pub shown: Option<(Side, u32)>,
-    /// How far down the view the row was.
+    /// The distance from the top of the view to the cursor's row.
     pub top: f32,
-    /// Whether the file was only opened, and has no change in the scope.
+    /// Whether the file has no change in the scope, and was shown only because the user opened it.
     pub is_opened: bool,
 }
 
+/// What the diff shows: all or part of a task's change, or a comparison with another task.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum DiffScope {
     #[default]
@@ -182,6 +185,7 @@ impl DiffScope {
     }
 }
 
+/// A move of the diff's cursor by a row, by a page, or to either end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Movement {
     Up,
@@ -200,6 +204,7 @@ pub enum GapEnd {
     All,
 }
 
+/// An option of the diff that the user can turn on or off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Switch {
     Split,
@@ -210,6 +215,7 @@ pub enum Switch {
     Markdown,
 }
 
+/// The user's options for how diffs are shown, which are saved between runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct DiffPreferences {
@@ -253,6 +259,7 @@ impl DiffPreferences {
     }
 }
 
+/// A keyboard shortcut of the diff, with its label and its action.
 pub struct Binding {
     /// The keys as they are shown, such as `Shift+J`.
     pub keys: &'static str,
@@ -416,7 +423,8 @@ impl DiffPane {
         self.scope_choices(data, TASKS_IN_MENU).into_iter().chain([compare]).collect()
     }
 
-    /// The other worktrees of the repository that have changes, those with most files in common first.
+    /// The other worktrees of the repository that have changes, those with most files in common
+    /// first.
     fn other_tasks(&self, data: &ViewData) -> Vec<TaskId> {
         let Some(repo) = data.snapshot.repository(self.task.repo()) else { return Vec::new() };
         let ids = repo.worktrees.iter().map(|worktree| &worktree.checkout.id);
@@ -576,6 +584,7 @@ impl DiffPane {
     }
 }
 
+/// How much text a click selects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SelectionUnit {
     Character,

@@ -10,7 +10,7 @@ use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
 use crate::words::{self, evidence};
 
-/// The scope menu lists at most this many turns. Older turns are reached from the Sessions tab.
+/// The most turns that the scope menu lists. Older turns are reached from the Sessions tab.
 const TURNS_IN_MENU: usize = 8;
 
 /// The author of a changed line.
@@ -55,7 +55,7 @@ impl DiffPane {
         Some(run.map_or(Author::Unexplained, Author::Turn))
     }
 
-    /// The place of a turn among those that changed the task, oldest first.
+    /// The index of a turn among the turns that changed the task, oldest first.
     pub fn turn_index(&self, id: &TurnId) -> usize {
         self.turns().position(|turn| turn.id == *id).unwrap_or_default()
     }
@@ -72,7 +72,9 @@ impl DiffPane {
             .shown_turn()
     }
 
-    /// The newest turns with lines in the change, their sessions, and the unexplained lines.
+    /// The labelled scopes that narrow the diff by author: one for each of the newest turns that
+    /// still has lines in the change, one for each recent session, and one for the lines that no
+    /// log explains.
     pub(super) fn author_scopes(&self, data: &ViewData) -> Vec<(String, DiffScope)> {
         let turns = || self.turns().rev().filter(|turn| turn.has_changes());
         let plain = |filter| {

@@ -25,11 +25,12 @@ const SAVE_DELAY: Duration = Duration::from_millis(300);
 /// The height that a comment is taken to have until it has been drawn.
 const USUAL_HEIGHT: f32 = 64.0;
 
-/// What is done with a task's open comments.
+/// The purpose for which a task's open comments are copied to the clipboard.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Feedback {
     Copy,
-    /// The comments are copied, and the task is set aside until its agent answers.
+    /// A request for changes, which also dismisses the task's review items until its agent's next
+    /// turn ends.
     Request,
 }
 
@@ -104,6 +105,7 @@ fn from_zero(lines: RangeInclusive<usize>) -> RangeInclusive<u32> {
     *lines.start() as u32 - 1..=*lines.end() as u32 - 1
 }
 
+/// A stored comment, with the lines of the diff at which it is shown.
 #[derive(Clone, PartialEq)]
 pub struct ShownComment {
     pub stored: Comment,
@@ -121,9 +123,10 @@ pub struct ShownComment {
     since: Option<&'static str>,
 }
 
+/// The comment that the user is typing, and how much of it has been saved.
 pub struct CommentEditor {
     pub comment: ShownComment,
-    /// Why the text cannot be saved as it is.
+    /// The reason why the typed text cannot be saved, if there is one.
     pub refusal: Option<String>,
     /// The edit that saves the comment. It is made when writing begins, so that checking out
     /// another branch meanwhile cannot attach the comment to another task.
@@ -177,7 +180,8 @@ impl DiffPane {
         }
     }
 
-    /// Gives each section its comments, and a section to each commented file that has none.
+    /// Gives each file's section its comments, and adds a section for a file that has open comments
+    /// but is not in the diff.
     pub(super) fn attach_comments(&mut self) {
         let Some(changes) = self.changes.answer().cloned().filter(|_| !self.is_between_tasks())
         else {
@@ -227,7 +231,8 @@ impl DiffPane {
         }
     }
 
-    /// The selected lines of the new text, or those of the old text if only deleted ones are chosen.
+    /// The selected lines of the new text, or those of the old text if only deleted lines are
+    /// selected.
     pub(super) fn commented_lines(&self) -> Option<(Side, RangeInclusive<u32>)> {
         let lines: Vec<_> =
             self.chosen_rows().into_iter().filter_map(|row| self.line_at(row)).collect();
@@ -256,7 +261,7 @@ impl DiffPane {
             return services.show_message("Comments go on a task's own changes");
         }
         let Some(section) = self.section() else { return };
-        // A comment hangs on a line of the working file, which lacks these.
+        // Comments attach to lines of the working file, which lacks committed-only lines.
         let lines = lines.filter(|_| !section.is_committed_only());
         let path = section.file_path().to_owned();
         let stored = match lines.and_then(|(side, lines)| Some((side, lines, section.text(side)?)))

@@ -9,12 +9,13 @@ use super::section::{FileSection, HunkSeen};
 use super::state::DiffPane;
 use super::word_diff::words;
 
-/// The lines that one request for more context adds.
+/// The number of hidden lines that one request for more context reveals.
 pub const CONTEXT_STEP: u32 = 20;
 
 /// One end of a selection: a row, and a byte offset in that row's line.
 pub(super) type End = (usize, usize);
 
+/// The selected text in one file of the diff, from where the selection began to where it ends.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Selection {
     pub(super) file: usize,
@@ -108,8 +109,8 @@ impl DiffPane {
         self.keep_cursor_in_view();
     }
 
-    /// The stops in a file, with their positions: one for each hunk, or a single stop for the whole
-    /// file if it shows no hunks.
+    /// The places in a file that the cursor can step to, with their positions: one for each hunk,
+    /// or a single one for the whole file if it shows no hunks.
     fn stops_in(&self, file: usize) -> Vec<(Position, Stop)> {
         let hunks = self.sections[file].layout().hunks.iter().enumerate();
         let stop = |row, hunk| (Position { file, row }, Stop { file, hunk });
@@ -142,8 +143,8 @@ impl DiffPane {
         }
     }
 
-    /// Moves the cursor to the first line of a stop that needs reading, and scrolls only if
-    /// necessary.
+    /// Moves the cursor to the first unseen or changed line of a hunk, or to a file's heading, and
+    /// scrolls only if necessary.
     pub(super) fn go_to(&mut self, stop: Stop) {
         self.go_to_stop(stop, false);
     }
@@ -382,8 +383,8 @@ impl DiffPane {
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
 
-    /// The selected lines of the new text, from zero. A deleted line stands for the one that
-    /// follows it.
+    /// The range of selected lines in the new text, counted from zero. A deleted line counts as the
+    /// new line that follows it.
     pub(super) fn chosen_lines(&self) -> Option<RangeInclusive<u32>> {
         let positions = self.chosen_rows();
         let text = self.sections.get(positions.first()?.file)?.text(Side::New)?;

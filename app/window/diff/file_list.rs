@@ -12,37 +12,40 @@ use crate::window::shell::action::{Action, FocusTarget};
 use crate::window::shell::matching::has_words;
 use crate::window::shell::services::Services;
 
+/// Something that the user asks of the list of files beside the diff.
 #[derive(Clone, Debug, PartialEq)]
 pub enum FileListAction {
     /// Shows the list if it is hidden, and moves the keyboard focus to its filter.
     StartFilter,
     Filter(String),
     SetOpen(Heading, bool),
-    /// Marks or unmarks the files under a heading.
+    /// Marks the files under a heading as seen, or unmarks them.
     ToggleSeen(Heading),
-    /// Marks or unmarks the files of the group that the cursor's file is in.
+    /// Marks every file in the same group as the cursor's file as seen, or unmarks them.
     ToggleGroupSeen,
 }
 
-/// A group of files, or one folder of a group. Files that have no change are in no group.
+/// A heading in the file list, for a group of files or for one folder within a group. Files that
+/// have no change are in no group.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Heading {
     pub group: Option<FileGroup>,
     pub folder: Option<String>,
 }
 
-/// One row of the list.
+/// One row of the file list, which is a file or a heading.
 pub struct ListedRow {
     /// The group or folder that the row heads, or none for a file's row.
     pub heading: Option<Heading>,
     /// The indexes of the file sections that the row represents.
     pub files: Range<usize>,
-    /// Whether it is a file under its folder's row.
+    /// Whether the row is a file that is indented under its folder's heading.
     pub is_nested: bool,
     /// Whether the row is an expanded heading, with its files listed below it.
     pub is_open: bool,
 }
 
+/// The state of the list of files beside the diff: its filter, collapsed headings and cached rows.
 #[derive(Default)]
 pub struct FileList {
     pub filter: String,
@@ -100,7 +103,7 @@ impl FileList {
     }
 }
 
-/// Splits some sections into the runs that share a key.
+/// Splits the range `files` into ranges of consecutive sections that have the same `key`.
 fn runs<'a, K: PartialEq>(
     sections: &'a [FileSection],
     files: Range<usize>,
@@ -165,7 +168,8 @@ impl DiffPane {
         self.file_list.forget_rows();
     }
 
-    /// Whether the cursor is among snapshots and generated files, which are usually marked at once.
+    /// Whether the cursor is on an unseen file in the group of generated files and test snapshots,
+    /// which is usually marked as seen all at once.
     pub(super) fn is_in_generated_group(&self) -> bool {
         self.section()
             .is_some_and(|it| it.group() == Some(FileGroup::Generated) && !it.has_nothing_to_read())

@@ -34,7 +34,7 @@ impl FileSection {
 }
 
 impl DiffPane {
-    /// Every flag in view, in order, each with the index of its file.
+    /// Every flag in the diff, in order, each with the index of its file.
     fn flags(&self) -> impl Iterator<Item = (usize, &Flag)> {
         let sections = self.sections.iter().enumerate();
         sections.flat_map(|(file, section)| section.flags.iter().map(move |flag| (file, flag)))
@@ -44,7 +44,8 @@ impl DiffPane {
         self.changes.answer().is_some_and(|changes| !changes.flags.is_empty())
     }
 
-    /// Goes to the flag after the one at the cursor, or else to the first from the cursor's file on.
+    /// Goes to the flag after the one at the cursor, or else to the first flag in the cursor's file
+    /// or a later one.
     pub(super) fn next_flag(&mut self, services: &mut Services) {
         let count = self.flags().count();
         if count == 0 {
@@ -57,7 +58,8 @@ impl DiffPane {
         self.visit_flag(next % count, services);
     }
 
-    /// Goes to the first flag of a kind in the task's whole change, and to an unseen one if it can.
+    /// Goes to the first unseen flag of a kind in the task's whole change, or to the first of that
+    /// kind if all are seen.
     pub(super) fn go_to_flag(&mut self, kind: FlagKind, services: &mut Services) {
         if self.scope != DiffScope::All {
             self.set_scope(DiffScope::All, services);

@@ -16,10 +16,11 @@ use super::word_diff::changed_words;
 use crate::window::shell::action::{Action, Command};
 use crate::window::shell::services::Services;
 
-/// The menu of a repeated change lists this many of its places.
+/// The most places that are listed in the menu of a repeated change.
 const PLACES_IN_MENU: usize = 200;
 
-/// A row that stands for some changed lines. They follow it if it is open.
+/// A row that stands for moved, reformatted or repeated lines. While the fold is open, those lines
+/// are shown below it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fold {
     pub what: Folded,
@@ -31,11 +32,13 @@ pub struct Fold {
     pub is_open: bool,
 }
 
+/// What a fold stands for: a block of moved or reformatted lines, or a repeated hunk.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Folded {
-    /// A block of the side of [`Fold::first`], by its index.
+    /// A block of moved or reformatted lines, by its index among the blocks on the same side as
+    /// [`Fold::first`].
     Block(usize),
-    /// A hunk that is repeated elsewhere.
+    /// A hunk whose change is repeated elsewhere, by its index in the file.
     Repeat(usize),
 }
 
@@ -114,7 +117,8 @@ impl FileSection {
         }
     }
 
-    /// Makes sure that a line of a hunk is shown as it is written.
+    /// Opens any fold over a line of a hunk, and switches Markdown to source, so that the line
+    /// itself is shown.
     pub(super) fn uncover(&mut self, side: Side, line: u32) {
         self.folds.unfolded[side as usize].insert(line);
         self.folds.shows_source = Some(true);
@@ -127,7 +131,7 @@ impl FileSection {
         }
     }
 
-    /// Says what a fold stands for, and names the control that leads to its other places.
+    /// The text of a fold's row, and the label of its button if the fold leads to other places.
     pub fn fold_words(&self, fold: &Fold) -> (String, Option<&'static str>) {
         let lines = counted(fold.lines as usize, "line");
         let place = |path: &str, line: u32| {
@@ -171,7 +175,8 @@ impl FileSection {
         )
     }
 
-    /// Keeps the files that hold the other version of lines which were edited while they moved.
+    /// Stores the diffs of the files that hold the other version of lines which were both moved and
+    /// edited, so that the changed words can be highlighted.
     pub(super) fn take_move_ends(&mut self, changes: &Changes, file: &ChangedFile) {
         let blocks = file.foldable.iter().flat_map(|foldable| foldable.blocks.iter().flatten());
         let ends = blocks.filter_map(edited_end);
@@ -206,7 +211,8 @@ fn sides_of(side: Side, block: &ChangedBlock) -> [Range<u32>; 2] {
 }
 
 impl Layout {
-    /// Folds the rows of a hunk, which are those from `from` on.
+    /// Adds folds for the moved, reformatted and repeated lines of a hunk, whose rows start at
+    /// index `from`. The rows of a closed fold are removed.
     pub(super) fn fold_rows(&mut self, section: &FileSection, hunk: usize, from: usize) {
         if section.foldable().is_none() {
             return;
@@ -225,7 +231,7 @@ impl Layout {
             edited_end(block).is_none().then(|| sides_of(line.side, block))
         };
         for rows in rows.chunk_by(|row, next| covered(row) == covered(next)) {
-            // A row that stood for one other would save nothing.
+            // Folding a single row would save no space.
             let block = first_changed(rows).and_then(|line| section.block_at(line));
             let folded = covered(&rows[0]).zip(block).filter(|_| rows.len() > 1);
             let is_open = folded.as_ref().is_none_or(|(lines, _)| section.is_unfolded(lines));
@@ -260,7 +266,8 @@ impl DiffPane {
         if let RowKind::Fold(fold) = self.row(self.cursor)?.kind { Some(fold) } else { None }
     }
 
-    /// The nearest fold at or above the cursor in its hunk that leads somewhere.
+    /// The nearest fold at or above the cursor, within the cursor's hunk, that is a move or a
+    /// repeated change and so has another place to go to.
     pub(super) fn linked_fold(&self) -> Option<Fold> {
         let (section, hunk) = self.section().zip(self.hunk())?;
         let (layout, cursor) = (section.layout(), self.cursor.row);
@@ -277,7 +284,8 @@ impl DiffPane {
         })
     }
 
-    /// Goes to the other end of a move, or lists the places of a repeated change.
+    /// Goes to where the moved lines at the cursor came from or went to, or lists the places of a
+    /// repeated change.
     pub(super) fn follow_fold(&mut self, services: &mut Services) {
         let Some((section, fold)) = self.section().zip(self.linked_fold()) else {
             return services.show_message("Nothing here moved or is repeated");

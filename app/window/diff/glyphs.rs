@@ -12,28 +12,31 @@ const TAB_STOP: usize = 4;
 const MAX_ACCENTS: usize = 4;
 const EMOJI_STYLE: char = '\u{fe0f}';
 
+/// The text of one line as the diff shows it, which may be only the start of a very long line.
 pub struct ShownLine<'a> {
     pub text: Cow<'a, str>,
     /// A label that is shown after the text, if the line ends in a surprising way.
     pub ending: Option<&'static str>,
 }
 
+/// How a character is drawn: as itself, as the blank space of a tab, or as its name.
 #[derive(Debug, PartialEq, Eq)]
 pub enum GlyphKind {
     Itself,
     Tab,
-    /// Drawn as its name, in a box.
+    /// An invisible character or an unusual line ending, which is drawn as this name in a box.
     Named(Cow<'static, str>),
 }
 
-/// A character with its accents. The line's ending counts as one byte past its text.
+/// A character with its accents, and the bytes and grid cells that it takes. The label for a line's
+/// ending is a glyph too, and counts as one byte past the text.
 pub struct Glyph {
     pub bytes: Range<usize>,
     pub cells: Range<usize>,
     pub kind: GlyphKind,
 }
 
-/// As much of a line as stands on one row of the screen.
+/// The part of a line that is drawn on one row of the screen. A wrapped line has several.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Segment {
     pub bytes: Range<usize>,
@@ -113,14 +116,15 @@ impl ShownLine<'_> {
         None
     }
 
-    /// The boundary between characters that is nearest to a place on the grid.
+    /// The byte offset of the character boundary that is nearest to the grid column `cell`.
     pub fn byte_at(&self, segment: &Segment, cell: f32) -> usize {
         let mut glyphs = self.glyphs(segment);
         let next = glyphs.find(|glyph| (glyph.cells.start + glyph.cells.end) as f32 / 2.0 > cell);
         next.map_or(segment.bytes.end, |glyph| glyph.bytes.start).min(self.text.len())
     }
 
-    /// The cell in which a byte stands, or the line's width, when it is not wrapped.
+    /// The grid column of a byte when the line is not wrapped. A byte past the end gives the line's
+    /// width.
     pub fn cell_of(&self, byte: usize) -> usize {
         let before = self.glyphs(&self.whole()).take_while(|glyph| glyph.bytes.end <= byte).last();
         before.map_or(0, |glyph| glyph.cells.end)

@@ -13,17 +13,17 @@ use crate::window::shell::loader::Loader;
 use crate::window::shell::navigation::Direction;
 use crate::window::shell::services::Services;
 
-/// The lines that are shown on each side of one that lies outside the hunks.
+/// The number of lines revealed above and below a jump's target that lies outside every hunk.
 const CONTEXT: u32 = 20;
 const MAX_PLACES: usize = 200;
 
-/// A file of the task, changed or not, or one of its lines.
+/// The destination of a jump: any file of the task, changed or not, or one of that file's lines.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
     pub path: String,
-    /// A line on one side, from zero.
+    /// The side and the number of the line to go to, counted from zero, or none for the whole file.
     pub line: Option<(Side, u32)>,
-    /// A word on that line to select.
+    /// A word to select on the target line.
     pub word: Option<String>,
 }
 
@@ -175,7 +175,7 @@ impl DiffPane {
                 return self.close_opened();
             }
         };
-        // It may have been changed since, and so have a section of its own.
+        // The file may have changed since it was asked for, and so have a section already.
         if self.file_at(&path).is_some_and(|at| self.sections[at].file.is_some()) {
             self.close_opened();
         } else {

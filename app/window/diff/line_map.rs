@@ -48,7 +48,8 @@ impl LineMap {
 /// When a shown file changes, the viewer holds the new answer back until [`Self::prepare`] says
 /// that its maps are ready, and then reads them with [`Self::get`].
 pub struct LineMapper {
-    /// The jobs by the addresses of their two texts, which each job keeps alive.
+    /// The maps that have been asked for, keyed by the memory addresses of their two texts. Each
+    /// entry keeps its texts alive, so that an address cannot be reused.
     jobs: HashMap<[usize; 2], Arc<MapJob>>,
     wake: Wake,
 }
@@ -100,7 +101,7 @@ impl LineMapper {
         thread.is_err()
     }
 
-    /// The map between two texts that [`Self::prepare`] was given. Equal texts get an empty one.
+    /// The map between two texts that [`Self::prepare`] was given. Equal texts get an empty map.
     pub fn get(&self, earlier: &Arc<FileText>, later: &Arc<FileText>) -> LineMap {
         let job = self.jobs.get(&key_of(earlier, later));
         job.and_then(|job| job.map.get()).cloned().unwrap_or_default()

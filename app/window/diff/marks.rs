@@ -21,7 +21,7 @@ const TIME_TO_NOTICE: Duration = Duration::from_millis(400);
 enum Refusal {
     NotRead,
     JustChanged,
-    /// This row changed while it was out of view.
+    /// The row with this index changed while it was out of view.
     ChangedOutOfView(usize),
 }
 
@@ -62,7 +62,8 @@ impl FileSection {
             };
             hunks.iter().map(change).collect()
         };
-        // What `file` knows as stored lacks any mark that is still on its way.
+        // `file` does not include a mark that is still being saved, so restoring from it would lose
+        // that mark.
         let undo =
             if self.pending.file.is_some() { changes(!seen) } else { vec![file.restore_mark()] };
         [changes(seen), undo]

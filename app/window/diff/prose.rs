@@ -12,21 +12,23 @@ use super::section::FileSection;
 use super::state::DiffPane;
 use super::word_diff::{MAX_BYTES, WordMarks, changed_words};
 
-/// About how many bytes of prose fit a line, for a block that has yet to be drawn.
+/// The approximate number of bytes in a line of rendered Markdown, which is used to estimate the
+/// height of a block that has not been drawn yet.
 const BYTES_PER_LINE: usize = 110;
 
 /// A rendered block of Markdown.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Prose {
     pub side: Side,
-    /// An index into the blocks of that side.
+    /// The block's index among the Markdown blocks of its `side`.
     pub block: usize,
-    /// Which of [`Layout::prose_runs`] it is in. None if it has not changed.
+    /// The index in [`Layout::prose_runs`] of the run that holds this block, or none if the block
+    /// is unchanged.
     pub run: Option<usize>,
     pub is_unseen: bool,
 }
 
-/// Changed blocks with nothing between them, by their indexes on each side.
+/// Consecutive changed blocks of Markdown, by their indexes on the old and the new side.
 #[derive(Default)]
 pub struct ProseRun {
     blocks: [Vec<usize>; 2],
@@ -94,7 +96,8 @@ impl FileSection {
 }
 
 impl Layout {
-    /// Renders the rows from `from` on. A line that is in no block stays as it is, unless it is blank.
+    /// Replaces the rows from index `from` on with rows for their rendered Markdown blocks. A line
+    /// that is in no block keeps its row, unless it is blank.
     pub(super) fn render_rows(&mut self, section: &FileSection, from: usize) {
         let rows = self.rows.split_off(from);
         let blocks_of = |row: &Row| {
@@ -106,7 +109,7 @@ impl Layout {
             changed.extend(blocks_of(row).into_iter().flatten());
             unseen.extend(blocks_of(row).into_iter().flatten().filter(|_| row.is_unseen()));
         }
-        // An unchanged line ties its block on one side to its block on the other.
+        // If two blocks share an unchanged line and one of them has changed, both count as changed.
         for blocks in rows.iter().map(blocks_of) {
             if blocks.iter().flatten().any(|block| changed.contains(block)) {
                 changed.extend(blocks.into_iter().flatten());
@@ -135,7 +138,8 @@ impl Layout {
         }
     }
 
-    /// Adds a changed block to the run of the row above, or to a new one, and returns which.
+    /// Adds a changed block to the run of the row above, or to a new run, and returns the run's
+    /// index.
     fn add_to_prose_run(&mut self, side: Side, block: usize) -> usize {
         let above = self.rows.last().map(|row| &row.kind);
         if !matches!(above, Some(RowKind::Prose(Prose { run: Some(_), .. }))) {

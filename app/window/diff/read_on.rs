@@ -8,9 +8,10 @@ use super::section::{FileSection, FileSeen};
 use super::state::{DiffPane, Jump};
 use crate::window::shell::services::Services;
 
-/// If fewer rows of a hunk than this were in view, the next step shows that hunk from its start.
+/// The fewest rows of a hunk that must have been in view for reading to resume below them. With
+/// fewer, the next step shows the hunk from its start.
 const MIN_ROWS_TO_GO_ON: usize = 8;
-/// The rows that stay in view when reading goes on inside a hunk.
+/// The number of rows already read that stay in view when reading resumes inside a hunk.
 const OVERLAP: usize = 2;
 
 /// What [`super::action::DiffAction::ReadOn`] would do now.
@@ -20,7 +21,8 @@ pub enum ReadOnStep {
     /// Marks the cursor's hunk, and the unseen ones after it that are wholly in view.
     MarkHunks(Vec<Stop>),
     MarkFile,
-    /// Goes to the diff from the seen version, since this view cannot show what was removed.
+    /// Switches to the "Since I looked" scope, because the present scope cannot show the file's
+    /// withdrawn lines.
     ShowWithdrawn,
     NextUnseen,
 }

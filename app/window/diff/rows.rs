@@ -10,21 +10,23 @@ use super::prose::{Prose, ProseRun};
 use super::section::{FileSection, FileSeen, HunkSeen};
 use super::word_diff::{Stretch, WordMarks, stretches};
 
-/// Seen lines this near to an unseen one stay in view.
+/// The number of seen rows that stay visible on each side of an unseen row in a partly seen hunk.
 const NEAR: usize = 3;
-/// In a file with more lines than this, old and new lines are not paired by similarity, because
-/// that would delay the frame.
+/// The most lines that a file can have for its old and new lines to be paired by similarity.
+/// Pairing a longer file would delay the frame.
 const MAX_LINES_TO_PAIR: usize = 10_000;
 const MIN_ROWS_TO_FOLD: usize = 6;
-/// A folded lock file lists this many of its packages.
+/// The most packages that a lock file lists while it is folded.
 const PACKAGES_WHILE_FOLDED: usize = 12;
 
+/// The old or the new version of a file in a diff.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
     Old,
     New,
 }
 
+/// One row in the layout of a file of the diff.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row {
     /// The first line of the new text that the row represents or precedes. This never decreases
@@ -33,12 +35,14 @@ pub struct Row {
     pub kind: RowKind,
 }
 
+/// What a row of the diff shows. `File` is the file's heading.
 #[derive(Clone, Debug, PartialEq)]
 pub enum RowKind {
     File,
     /// A note, by its index in [`Layout::notes`].
     Note(usize),
-    /// Hidden lines, and the heading of the hunk that follows them. Either may be missing.
+    /// A row that counts hidden unchanged lines, and is also the heading of the hunk that follows.
+    /// It may have only one of those two roles.
     Break {
         hidden: u32,
         hunk: Option<usize>,
@@ -51,20 +55,22 @@ pub enum RowKind {
     Prose(Prose),
     /// A package of a lock file, by its index in the preview.
     Package(usize),
-    /// Stands for this many further packages.
+    /// A row that offers to show this many more of a lock file's packages.
     MorePackages(usize),
-    /// An image before and after.
+    /// The old and the new version of an image.
     Images,
     /// A comment, by its index in [`FileSection::comments`].
     Comment(usize),
 }
 
+/// The old and the new line in a row of code. One is missing if the row is only on the other side.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Code {
     pub old: Option<Line>,
     pub new: Option<Line>,
 }
 
+/// One line on one side of a file's diff, with whether it is changed and whether it is seen.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Line {
     pub side: Side,
@@ -80,6 +86,7 @@ pub struct Note {
     pub kind: NoteKind,
 }
 
+/// How a note under a file's heading is shown: as plain text, as a warning, or with a flag icon.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum NoteKind {
     Plain,
@@ -93,11 +100,13 @@ pub struct Run {
     pub words: OnceLock<[WordMarks; 2]>,
 }
 
+/// The rows of one file of the diff, with the notes, hunks and runs that they refer to.
 #[derive(Default)]
 pub struct Layout {
     pub rows: Vec<Row>,
     pub notes: Vec<Note>,
-    /// The rows of each hunk from its heading on. Empty while the file is folded.
+    /// For each hunk, the range of its rows, including its heading. It is empty while the file is
+    /// folded.
     pub hunks: Vec<Range<usize>>,
     pub runs: Vec<Run>,
     pub prose_runs: Vec<ProseRun>,
@@ -133,7 +142,7 @@ impl Row {
         }
     }
 
-    /// Whether it shows changed lines, or stands for some.
+    /// Whether the row shows changed lines, directly or as a fold or a rendered block.
     pub(super) fn is_changed(&self) -> bool {
         match self.kind {
             RowKind::Fold(_) => true,
@@ -188,7 +197,7 @@ impl Layout {
         layout
     }
 
-    /// The row that shows a line of the new text, or that hides it.
+    /// The index of the row that shows a line of the new text, or of the row that hides that line.
     pub fn row_of(&self, line: u32) -> usize {
         let before = &self.rows[..self.rows.partition_point(|row| row.at <= line)];
         before.iter().rposition(|row| !matches!(row.kind, RowKind::Comment(_))).unwrap_or(0)
@@ -219,7 +228,7 @@ impl Layout {
             self.add_gap(section, old, new..hunk.new.start as u32, &revealed);
             let is_partly_seen = matches!(section.hunk_seen(index), HunkSeen::Partly(_));
             let is_folded = section.is_hunk_folded(index);
-            // The file's own heading serves a lone hunk at its top.
+            // A file's only hunk needs no heading of its own if it starts at the first line.
             let needs_heading =
                 diff.hunks.len() > 1 || hunk.new.start > 0 || is_partly_seen || is_folded;
             match self.rows.last_mut().map(|row| &mut row.kind) {
@@ -301,7 +310,8 @@ impl Layout {
                 };
                 group.iter().filter_map(line).collect()
             });
-            // A line that moved faces nothing here.
+            // A run with moved lines is not paired up side by side, since their counterparts are
+            // elsewhere.
             let split = split.filter(|_| !old.iter().chain(&new).any(|it| section.has_moved(*it)));
             for [in_old, in_new] in facing(split, &old, &new) {
                 let (old, new) = (&old[in_old], &new[in_new]);
@@ -338,7 +348,8 @@ impl Layout {
         }
     }
 
-    /// Adds a row for each comment, under its last line or under what hides that line.
+    /// Adds a row for each comment, under the comment's last line or under the row that hides that
+    /// line.
     fn add_comments(&mut self, section: &FileSection, preamble: usize) {
         let comments = section.comments.iter().enumerate();
         let mut places: Vec<_> = comments

@@ -11,30 +11,33 @@ pub const FILE_HEIGHT: f32 = 32.0;
 const BREAK_HEIGHT: f32 = 26.0;
 const NOTE_HEIGHT: f32 = 36.0;
 const PACKAGE_HEIGHT: f32 = 22.0;
-/// The most room that an image gets, and what is added to that for its caption.
+/// The greatest height of an image in the diff, not counting `CAPTION_HEIGHT`.
 pub const IMAGE_HEIGHT: f32 = 260.0;
 pub const CAPTION_HEIGHT: f32 = 44.0;
 /// The height of the summary that is shown under the last row.
 pub const END_HEIGHT: f32 = 112.0;
 
+/// A row of the diff, as the index of its file and its index among that file's rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Position {
     pub file: usize,
     pub row: usize,
 }
 
+/// The position and size of the screen area in which the diff's rows are drawn.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Viewport {
-    /// The distance from the top of the window.
+    /// The distance from the top of the window to the top of the viewport.
     pub top: f32,
     pub height: f32,
-    /// How many characters of code would fit across it.
+    /// How many characters of code fit across the viewport.
     pub cells: usize,
-    /// Whether it holds lines that must stay where they are on the screen.
+    /// Whether rows have been drawn in the viewport, and so must stay still on the screen when the
+    /// layout changes.
     pub has_rows: bool,
 }
 
-/// A row in view. `top` is measured from the top of the view.
+/// A visible row of the diff. `top` and `bottom` are measured from the top of the view.
 #[derive(Clone, Copy)]
 pub struct PlacedRow {
     pub position: Position,
@@ -153,7 +156,8 @@ impl DiffPane {
         (self.viewport.height - bottom - END_HEIGHT).max(0.0)
     }
 
-    /// Like [`Self::put`], but never past the end.
+    /// Scrolls so that the row at `position` begins `top` below the top of the view, but never past
+    /// the end of the diff.
     pub(super) fn jump(&mut self, position: Position, top: f32) {
         self.put(position, top);
         self.put(self.top, self.slack() - self.scrolled_off);
@@ -178,7 +182,7 @@ impl DiffPane {
         self.jump(position, if is_above { 0.0 } else { at_bottom }.max(clearance(position)));
     }
 
-    /// Scrolls a row towards the middle of the view, so that there are lines above it and below.
+    /// Scrolls a row to a third of the way down the view, unless it is already fully visible.
     pub(super) fn bring_to_middle(&mut self, position: Position) {
         if !self.is_in_full_view(position) {
             self.jump(position, self.viewport.height / 3.0);
@@ -209,7 +213,8 @@ impl DiffPane {
         };
     }
 
-    /// Where the view begins and how much it holds, as shares of all rows.
+    /// The scroll bar's position and length: the fractions of all rows that are above the view and
+    /// in it.
     pub fn extent(&self, rows_in_view: usize) -> (f32, f32) {
         let rows = |files: &[FileSection]| files.iter().map(|it| it.row_estimate()).sum::<usize>();
         let all = rows(&self.sections).max(1) as f32;
@@ -351,6 +356,7 @@ struct Bookmark {
     what: Marked,
 }
 
+/// The content of a bookmarked row, by which the row is found again.
 enum Marked {
     Heading,
     /// A row of a lock file's packages or of an image, by its index.

@@ -75,6 +75,7 @@ impl Search {
     }
 }
 
+/// The text that the user is finding in the diff, with its matches and the current one.
 #[derive(Default)]
 pub struct Search {
     pub query: String,
@@ -82,13 +83,15 @@ pub struct Search {
     pub current: Option<usize>,
 }
 
+/// One place in the diff where the search text occurs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Match {
     pub file: usize,
     pub side: Side,
     pub line: u32,
     pub bytes: Range<usize>,
-    /// The line of the new text that the match's row stands at.
+    /// The match's line in the new text or, for a deleted line, the new line that follows it.
+    /// Matches are sorted by this.
     pub(super) at: u32,
     pub(super) hunk: Option<usize>,
 }

@@ -23,16 +23,17 @@ use super::word_diff::{MAX_BYTES, changed_words};
 
 /// The number of context lines shown above a comment that lies outside every hunk.
 const COMMENT_CONTEXT: u32 = 2;
-/// The cells for the seen mark before the numbers, and for the sign after them.
+/// The width, in characters, of the column for the seen mark before the line numbers.
 pub const MARK_CELLS: usize = 1;
 pub const SIGN_CELLS: usize = 2;
 const MIN_COLUMNS: usize = 12;
-/// Of a longer line only the start is shown, until the user asks for it.
+/// The length above which only the start of a line is shown, until the user asks for the rest.
 const LONG_LINE_BYTES: usize = 10_000;
 const START_BYTES: usize = 200;
-/// The most that is ever shown of a line.
+/// The most bytes of one line that are ever shown.
 const MAX_LINE_BYTES: usize = 100_000;
 
+/// One file of the diff: its lines, comments and flags, what is folded in it, and its cached rows.
 #[derive(Default)]
 pub struct FileSection {
     /// The name of the section, which for a changed file is its [`Self::key_of`].
@@ -42,15 +43,15 @@ pub struct FileSection {
     pub file: Option<Arc<ChangedFile>>,
     pub diff: Option<Arc<FileDiff>>,
     pub preview: Option<Arc<Preview>>,
-    /// The group that it is read in, and the folder that it is listed in.
+    /// The group and the folder under which the file list shows the file.
     pub(super) listed_in: Option<(FileGroup, String)>,
-    /// Whether the user opened it, although it has no change in this view.
+    /// Whether the file has no change in this scope, and is shown only because the user opened it.
     pub is_opened: bool,
-    /// The files at the other ends of its moves, by path.
+    /// The diffs of the files that this file's edited lines moved to or from, by path.
     pub(super) move_ends: HashMap<Arc<str>, Arc<FileDiff>>,
     /// How high each block of Markdown turned out when it was drawn, by its side and index.
     pub(super) prose_heights: HashMap<(Side, usize), f32>,
-    /// The two sides of its image, once they have been drawn.
+    /// The textures of an image file's old and new versions, once they have been drawn.
     pub textures: [OnceLock<TextureHandle>; 2],
     /// Why the file has no lines to show.
     pub(super) reason: Option<String>,
@@ -67,13 +68,16 @@ pub struct FileSection {
     pub(super) pending: PendingMarks,
     /// When the file's lines last changed while it was shown.
     pub(super) changed_at: Option<Instant>,
-    /// Lines that were edited after it was first drawn, and have not been in view since.
+    /// The lines of the new text that were edited after the file was first drawn, and have not been
+    /// in view since.
     pub(super) edited_out_of_view: BTreeSet<u32>,
-    /// How often its texts have changed. `moves` maps the lines across the last change.
+    /// The number of times that the file's old or new text has changed. `moves` maps line numbers
+    /// across the latest change.
     pub(super) version: u32,
     pub(super) moves: [LineMap; 2],
     pub(super) colours: [OnceLock<Arc<Highlights>>; 2],
-    /// The colours of the previous texts, which are used until the new ones are ready.
+    /// The syntax colours of the file's previous texts, which are used until the new ones are
+    /// ready.
     pub(super) earlier_colours: [Option<Arc<Highlights>>; 2],
     /// Whether some of the file's lines are seen. This is cached, because finding out reads every
     /// line.
@@ -83,7 +87,7 @@ pub struct FileSection {
     overview: OnceLock<Overview>,
 }
 
-/// What a frame needs to know of all the hunks together.
+/// A summary of all of a file's hunks, which is cached because every frame needs it.
 #[derive(Clone, Copy)]
 pub(super) struct Overview {
     pub has_unseen: bool,
@@ -97,12 +101,12 @@ pub(super) struct Overview {
 pub(super) struct Folds {
     pub is_folded: Option<bool>,
     pub revealed: Vec<Range<u32>>,
-    /// A line of each hunk that stays open although it is seen.
+    /// One line number from each seen hunk that the user has opened again.
     opened: BTreeSet<u32>,
     /// For each side, the lines that the user unfolded: one line of each moved, reformatted or
     /// repeated block, and each overlong line that is shown in full.
     pub unfolded: [BTreeSet<u32>; 2],
-    /// Whether Markdown is shown as it is written.
+    /// Whether the user chose to see this Markdown file as source, or none if they have not chosen.
     pub shows_source: Option<bool>,
 }
 
@@ -113,6 +117,7 @@ pub(super) struct PendingMarks {
     pub hunks: BTreeMap<usize, bool>,
 }
 
+/// The numbers of a hunk's lines that are added, deleted, able to be marked as seen, and unseen.
 #[derive(Clone, Copy, Default)]
 pub struct HunkCounts {
     pub added: usize,
@@ -121,12 +126,13 @@ pub struct HunkCounts {
     unseen: usize,
 }
 
+/// How much of a hunk the user has marked as seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HunkSeen {
-    /// None of its lines is in the task's whole change.
+    /// The hunk cannot be marked, because none of its lines is in the task's whole change.
     Unmarkable,
     No,
-    /// Some of it is seen, and this many lines are not.
+    /// Some of the hunk's lines are seen, and this many are not.
     Partly(usize),
     Yes,
 }
@@ -137,6 +143,7 @@ impl HunkSeen {
     }
 }
 
+/// How much of a file's change the user has marked as seen, or that it has changed since then.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileSeen {
     No,
@@ -145,7 +152,8 @@ pub enum FileSeen {
     Yes,
 }
 
-/// How a file's rows, or each half of them, divide their width. All in cells.
+/// The widths, in characters, of a line number, the whole gutter and the code in a file's rows.
+/// Side by side, they apply to each half.
 #[derive(Clone, Copy)]
 pub struct Grid {
     pub number: usize,
@@ -154,7 +162,8 @@ pub struct Grid {
 }
 
 impl FileSection {
-    /// Takes from an answer the flags on `file`, and whether a shown turn lists it as unexplained.
+    /// Copies from `changes` the flags on `file`, the diffs that its moved lines need, and whether
+    /// the shown turn lists it as changed without a log to explain it.
     pub(super) fn take_evidence(&mut self, changes: &Changes, file: &ChangedFile) {
         let start = changes.flags.partition_point(|flag| flag.path < file.path);
         let flags = changes.flags[start..].iter();
@@ -213,7 +222,7 @@ impl FileSection {
         })
     }
 
-    /// The number of its rows, which is exact once it has been laid out.
+    /// The number of rows that the file takes, which is an estimate until it has been laid out.
     pub(super) fn row_estimate(&self) -> usize {
         match self.layout.get() {
             Some(layout) => layout.rows.len(),
@@ -238,12 +247,12 @@ impl FileSection {
         self.preferences.is_split && is_code && has_lines(Side::Old) && has_lines(Side::New)
     }
 
-    /// Whether a line has one number beside it, and not that of each side.
+    /// Whether each line is shown with one line number, instead of both its old and its new one.
     pub fn has_one_number(&self) -> bool {
         self.is_opened || self.is_split()
     }
 
-    /// Whether it is an image that has yet to be decoded.
+    /// Whether the file is an image that has yet to be decoded.
     pub fn awaits_image(&self) -> bool {
         self.preview.is_none() && self.file.as_ref().is_some_and(|file| file.is_image())
     }
@@ -386,7 +395,8 @@ impl FileSection {
         self.hunk_seen(hunk) == HunkSeen::Yes && !self.is_hunk_opened(hunk)
     }
 
-    /// Whether a hunk stays open although it is seen: the user opened it, or it has an open comment.
+    /// Whether a hunk stays open although it is seen: the user opened it, or it has an open
+    /// comment.
     pub(super) fn is_hunk_opened(&self, hunk: usize) -> bool {
         let Range { start, end } = self.hunks()[hunk].new;
         let lines = start as u32..=end as u32;
@@ -524,7 +534,7 @@ impl FileSection {
         compare(pair).map_or_else(Vec::new, |marks| marks[side].concat())
     }
 
-    /// The columns of code that each row has.
+    /// The sides that get a column of code: both when side by side, and otherwise only the new one.
     pub fn sides(&self) -> &'static [Side] {
         if self.is_split() { &[Side::Old, Side::New] } else { &[Side::New] }
     }

@@ -43,6 +43,7 @@ pub(super) enum Jump {
     Target(Target),
 }
 
+/// The state of the diff viewer for one task: its queries, files, scroll position and cursor.
 pub struct DiffPane {
     pub task: TaskId,
     pub scope: DiffScope,
@@ -66,17 +67,17 @@ pub struct DiffPane {
     pub jumps: JumpHistory,
     pub(super) pending_jump: Option<Jump>,
     pub(super) visited_flag: Option<VisitedFlag>,
-    /// The start of the prompt of the turn that is shown, if excerpts are turned on.
+    /// The start of the shown turn's prompt, if the user has turned on showing prompts.
     pub prompt: TurnPrompt,
 
     pub viewport: Viewport,
     pub(super) top: Position,
-    /// How much of the top row is out of view.
+    /// The height of the part of the top row that has scrolled out of view.
     pub(super) scrolled_off: f32,
-    /// How far the view is scrolled sideways, in cells, where lines do not wrap.
+    /// How far the view is scrolled sideways, in character widths. It is zero while lines wrap.
     pub pan: f32,
     pub cursor: Position,
-    /// The side that is selected in and copied from, when the diff is side by side.
+    /// The side on which text is selected and copied, when the diff is side by side.
     pub side: Side,
     pub(super) selection: Option<Selection>,
     pub search: Option<Search>,
@@ -324,7 +325,8 @@ impl DiffPane {
             }
         });
         self.pan = 0.0;
-        // Here the user expects the lines to make way.
+        // When the file list is toggled the user expects the lines to move, so they are not held
+        // still.
         self.viewport.has_rows &= switch != Switch::FileList;
         if switch == Switch::Whitespace {
             self.pending_jump = (!self.has_unseen_in_view()).then_some(Jump::FirstUnseen);
@@ -435,7 +437,8 @@ impl DiffPane {
         self.changes.key().is_none() && self.compared.key().is_none()
     }
 
-    /// Pauses or resumes the viewer. While another tab is shown it keeps its place but runs no query.
+    /// Pauses or resumes the viewer. While another tab is shown it keeps its place but runs no
+    /// query.
     pub fn set_shown(&mut self, is_shown: bool, services: &mut Services) {
         if is_shown && self.is_paused() {
             self.ask_again(services);
@@ -445,7 +448,8 @@ impl DiffPane {
         }
     }
 
-    /// Takes in new answers and saves a comment that is due. It is called on every tick.
+    /// Receives new query answers, and saves the comment being typed if that is due. It is called
+    /// before every frame.
     pub fn receive(&mut self, data: &ViewData, services: &mut Services) {
         if self.is_paused() {
             return;
@@ -511,7 +515,8 @@ impl DiffPane {
         }
     }
 
-    /// Makes the pending jump once the rows are drawn, since it depends on the size of the view.
+    /// Moves the cursor to the pending destination, but only once the rows have been drawn, since
+    /// the scrolling depends on the size of the view.
     pub(super) fn jump_if_ready(&mut self, services: &mut Services) {
         // A file can be opened where the diff has no rows at all.
         let is_opening =
@@ -604,14 +609,15 @@ impl DiffPane {
         Some(self.sections.remove(index))
     }
 
-    /// Adds the opened file again, unless it now has a change of its own.
+    /// Restores the section of the unchanged file that the user opened, unless that file now has a
+    /// section as a changed file.
     fn put_back(&mut self, opened: Option<FileSection>) {
         let opened = opened.filter(|opened| self.file_at(&opened.path).is_none());
         self.sections.extend(opened);
     }
 
-    /// Asks for the lines of the large files near the cursor, and for the images in view. Each may
-    /// hold many megabytes.
+    /// Queries and receives the lines of large files near the cursor, and the images in view. They
+    /// are read only on demand, because each may hold many megabytes.
     fn read_large_files(&mut self, services: &mut Services) {
         let near =
             self.sections.iter().skip(self.cursor.file).take(2).filter(|it| it.awaits_lines());
@@ -676,7 +682,7 @@ impl DiffPane {
         }
     }
 
-    /// How many files are seen, out of how many.
+    /// The number of files that are seen, and the number of changed files in the diff.
     pub fn progress(&self) -> (usize, usize) {
         let files = self.sections.iter().filter_map(FileSection::seen);
         files.fold((0, 0), |(seen, all), file| (seen + usize::from(file == FileSeen::Yes), all + 1))
@@ -691,7 +697,7 @@ impl DiffPane {
         }
     }
 
-    /// Says how many lines are left to read, if folding has taken any away.
+    /// The text that says how many lines are left to read, if folds have reduced that number.
     pub fn left_to_read(&self) -> Option<String> {
         let is_shown = self.preferences.folds && !self.is_reading() && !self.is_between_tasks();
         crate::words::left_to_read(self.changes.answer().filter(|_| is_shown)?)
@@ -703,7 +709,7 @@ impl DiffPane {
         self.changes.answer()?.commits.iter().find(|listed| listed.commit.id == *id)
     }
 
-    /// A title and a sentence for when there is no file.
+    /// The title and the sentence that are shown when the scope has no changed files.
     pub fn empty_message(&self) -> (&'static str, String) {
         let start = self.changes.answer().and_then(|changes| changes.start_ref.as_ref());
         match &self.scope {

@@ -10,13 +10,15 @@ use two_face::re_exports::syntect::parsing::{
     ParseState, Scope, ScopeStack, SyntaxReference, SyntaxSet,
 };
 
-/// Lines longer than this are not highlighted, because grammars are very slow on minified code.
+/// The length of the longest line that is highlighted. Grammars are very slow on minified code.
 const MAX_LINE_BYTES: usize = 2_000;
 const BATCH_LINES: usize = 64;
-/// If a wanted line is more than this many batches past what has been parsed, parsing restarts near
-/// that line to save time. It may then miss that the line is inside a long comment or string.
+/// The most batches of lines that are parsed to reach a wanted line. If the line is further on,
+/// parsing restarts near it to save time, and may then miss that it is inside a long comment or
+/// string.
 const MAX_BATCHES_TO_CATCH_UP: usize = 64;
 
+/// A class of token that has its own syntax colour. `Text` is a string literal or raw markup.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
     Plain,
@@ -132,12 +134,14 @@ pub fn token_kind_at(tokens: &[(usize, TokenKind)], byte: usize) -> TokenKind {
         .map_or(TokenKind::Plain, |it| it.1)
 }
 
+/// The syntax colours of one version of a file, which a background thread fills in on request.
 pub struct Highlights {
     path: String,
     text: Arc<FileText>,
     batches: Vec<Batch>,
 }
 
+/// The tokens of `BATCH_LINES` consecutive lines, which are asked for and parsed together.
 #[derive(Default)]
 struct Batch {
     is_wanted: AtomicBool,
@@ -167,7 +171,7 @@ impl Highlights {
         Some(lines.get(line % BATCH_LINES).map_or(&[], Vec::as_slice))
     }
 
-    /// Asks for a line's colours without waiting. Returns whether they are still to come.
+    /// Asks for a line's colours without waiting. Returns true if they are not ready yet.
     pub fn want(self: &Arc<Self>, line: usize) -> bool {
         let number = line / BATCH_LINES;
         let Some(batch) = self.batches.get(number) else { return false };

@@ -19,10 +19,12 @@ use crate::words as wording;
 const DEFINING: &str =
     "fn def func function fun class struct enum trait interface type const static";
 
+/// Something that the user asks of the list of a word's uses.
 #[derive(Clone, Debug, PartialEq)]
 pub enum UsesAction {
     Find,
-    /// Selects the next name on the cursor's line, or the one before.
+    /// Selects the next identifier on the cursor's line, or the previous one if the step is
+    /// negative.
     StepWord(isize),
     Type(String),
     /// Shows a use, by its index.
@@ -37,7 +39,7 @@ pub enum UsesAction {
 #[derive(Default)]
 pub struct UsesPanel {
     pub word: String,
-    /// The use that is shown.
+    /// The index of the use that the diff is showing.
     pub cursor: Option<usize>,
     /// Whether any use has been shown, so that Back has a place to return to.
     has_jumped: bool,
@@ -73,7 +75,7 @@ impl UsesPanel {
     }
 }
 
-/// The names on a line.
+/// The byte ranges of the identifiers and keywords on a line.
 fn names(line: &str) -> impl Iterator<Item = Range<usize>> {
     words(line)
         .filter(|word| line[word.clone()].starts_with(|c: char| c.is_alphabetic() || c == '_'))

@@ -9,10 +9,11 @@ use gix_imara_diff::{Algorithm, Diff, InternedInput};
 pub const MAX_BYTES: usize = 16_000;
 const MAX_COMPARISONS: usize = 2_500;
 const MAX_LINE_BYTES: usize = 1_000;
-/// The share of two lines' text, in percent, that must be in common words.
+/// The least percentage of two lines' text that must be in shared words for the lines to count as
+/// similar.
 const MIN_SIMILARITY: usize = 70;
 
-/// For each line, the bytes to mark.
+/// For each line, the byte ranges of its changed words.
 pub type WordMarks = Vec<Vec<Range<usize>>>;
 
 /// Finds the changed words in the old and the new lines. Similar lines are compared in pairs,
@@ -96,7 +97,7 @@ pub fn words(line: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// Some old lines and the new lines that stand for them.
+/// A range of old lines, and the range of new lines that replaced them.
 pub type Stretch = [Range<usize>; 2];
 
 /// Divides the old and the new lines, in order, into pairs of similar lines and the unpaired

@@ -13,7 +13,8 @@ use crate::window::shell::data::ViewData;
 use crate::words;
 
 impl FileSection {
-    /// The sentences that stand between the heading and the hunks.
+    /// The notes shown between a file's heading and its hunks, such as its flags or why it has no
+    /// lines.
     pub(super) fn notes(&self) -> Vec<Note> {
         let flags = self.flags.iter().map(|flag| {
             let text = match flag.line {
@@ -144,7 +145,8 @@ impl FileSection {
         remarks
     }
 
-    /// The lines of the new text that a hunk spans.
+    /// Names the lines that a hunk spans, as in `Lines 3–9`. They are the new text's lines, or the
+    /// old text's if the hunk has no new ones.
     pub fn hunk_place(&self, hunk: usize) -> String {
         let Hunk { old, new, .. } = &self.hunks()[hunk];
         let lines = if new.is_empty() { old } else { new };

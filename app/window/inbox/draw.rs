@@ -1,4 +1,4 @@
-//! The inbox: a virtualised list in groups, where several rows can be selected and dealt with.
+//! Draws the inbox as a list in groups, in which several rows can be selected and acted on at once.
 
 use eframe::egui::{
     Color32, Frame, Id, Key, Margin, Modifiers, Rect, Response, Role, ScrollArea, Ui, vec2,
@@ -203,7 +203,7 @@ fn keys(ui: &Ui, list: &List, model: &Model, actions: &mut Vec<Action>) {
         actions.push(Action::Inbox(InboxAction::SelectAll));
     }
     let Some(row) = inbox.current() else {
-        // The keys start on the most urgent row.
+        // With no cursor yet, keyboard use starts on the most urgent row.
         let first = inbox.rows.first().filter(|_| moved.is_none() && focus::is_keyboard_in_use(ui));
         return actions
             .extend(first.map(|row| Action::Inbox(InboxAction::MoveTo(row.node.clone()))));
@@ -218,7 +218,7 @@ fn keys(ui: &Ui, list: &List, model: &Model, actions: &mut Vec<Action>) {
         let at = ui.read_response(row_id(row)).map(|own| own.rect.center_bottom().into());
         Some(Action::Open(Dialog::Menu { commands: menu(row, model), at }))
     } else {
-        // Delete dismisses here, whatever it does on the same thing's row in the tree.
+        // Delete is left out, so that it always dismisses here, whatever it does in the tree.
         keymap::take_command(ui, || {
             let is_for_row =
                 |command: &Command| matches!(command.key, Some(Shortcut::Copy | Shortcut::Alias));
@@ -300,8 +300,8 @@ pub fn show_row(
     })
 }
 
-/// Draws a row's button and returns its left edge. It is visible only under the cursor or the
-/// pointer. A screen reader always has it.
+/// Draws a row's button and returns its left edge. The button is visible only while the cursor or
+/// the pointer is on the row, but a screen reader always finds it.
 fn row_button(
     ui: &Ui,
     room: Rect,

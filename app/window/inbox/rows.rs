@@ -44,7 +44,8 @@ impl InboxSection {
         matches!(self, Self::Waiting | Self::Decision | Self::Review)
     }
 
-    /// The group for a kind of attention. It is none for an overlap, which is only ever a remark.
+    /// The group for a kind of attention. An overlap with another task has none, because it is only
+    /// shown as a remark on a row.
     fn of(kind: AttentionKind) -> Option<Self> {
         use AttentionKind::*;
         match kind {
@@ -57,13 +58,14 @@ impl InboxSection {
     }
 }
 
+/// One row of the inbox, usually for a task, with its text and its main command.
 #[derive(Clone, Debug)]
 pub struct InboxRow {
     pub node: Node,
     /// The node that opening the row leads to. If the row is there because of a review state that
     /// the user set on a session, this is that session.
     pub target: Node,
-    /// The session that the title names.
+    /// The session whose name is the row's title, if there is one.
     pub session: Option<SessionId>,
     pub section: InboxSection,
     pub mark: Mark,
@@ -75,7 +77,7 @@ pub struct InboxRow {
 }
 
 impl InboxRow {
-    /// What Enter and a double-click do.
+    /// The action that opens the row, on Enter or a double click.
     pub fn opening(&self) -> Action {
         match (&self.target, self.section) {
             (Node::Suggestion(_) | Node::Source(_), _) => self.primary.action.clone(),
@@ -99,7 +101,7 @@ impl InboxRow {
     }
 }
 
-/// Why a row is there.
+/// Why a row is in the inbox: its group, and the attention item and session behind it, if any.
 struct RowReason<'a> {
     section: InboxSection,
     item: Option<&'a Attention>,
@@ -123,7 +125,7 @@ pub fn build(data: &ViewData) -> Vec<InboxRow> {
         nodes.extend(noted.map(|task| data.task_or_self(&task.into())));
     }
     let mut rows: Vec<_> = nodes.into_iter().filter_map(|node| row(node, data)).collect();
-    // What has waited longest comes first. Other rows keep to the tree, and so stay still.
+    // Among rows that need the user, the longest wait comes first. Other rows keep a fixed order.
     rows.sort_by_key(|row| (row.section, row.since.filter(|_| row.section.needs_user())));
     let is_offered = |path: &_| {
         snapshot.repositories.is_empty() || !data.state.hidden_suggestions.contains(path)
@@ -222,7 +224,8 @@ fn row(node: Node, data: &ViewData) -> Option<InboxRow> {
     })
 }
 
-/// The facts under a row's title: its place, then what matters most, since the end may be cut off.
+/// The facts under a row's title: its repository or folder, and then the rest in order of
+/// importance, since the end may be cut off.
 fn remarks(node: &Node, cause: &RowReason, task: Option<TaskFacts>, data: &ViewData) -> Vec<Cell> {
     let RowReason { section, item, session } = *cause;
     let mut remarks = match (task, session) {
@@ -238,7 +241,7 @@ fn remarks(node: &Node, cause: &RowReason, task: Option<TaskFacts>, data: &ViewD
         data.attention_on(node).filter(|item| item.kind == AttentionKind::TurnFinished).count();
     let has_changes = task.and_then(TaskFacts::changes).is_some();
     remarks.push(match (item, section) {
-        // The task's evidence follows, and says this.
+        // The test result that is added below already says this.
         (Some(item), _) if item.kind == AttentionKind::TestsFailed => None,
         (Some(item), _) if item.kind != AttentionKind::TurnFinished => {
             Some(Cell::text(&item.reason))
@@ -353,7 +356,8 @@ fn suggestion(path: &std::path::Path, sessions: usize) -> InboxRow {
     }
 }
 
-/// Makes a row for each other open session of a row's task, for compact mode.
+/// Makes a row for each open session of `row`'s task other than the session that `row` names.
+/// Compact mode uses this to list every agent.
 pub fn other_agents(row: &InboxRow, data: &ViewData) -> Vec<InboxRow> {
     let task = data.task_of(&row.node);
     let sessions = task.iter().flat_map(|task| data.open_sessions_of(task));

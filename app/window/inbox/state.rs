@@ -1,4 +1,4 @@
-//! The inbox: which of its rows are in sight, in what order, and which are selected.
+//! The state of the inbox: which rows are listed, in what order, and which are selected.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
@@ -13,6 +13,7 @@ use crate::window::shell::data::ViewData;
 use crate::window::shell::node::Node;
 use crate::window::shell::view_state::Preference;
 
+/// A change to the inbox's cursor or selection.
 #[derive(Clone, Debug, PartialEq)]
 pub enum InboxAction {
     /// Selects this row alone.
@@ -39,12 +40,13 @@ pub struct WaitingRow {
 pub struct Inbox {
     /// The rows that match the filter.
     pub rows: Vec<InboxRow>,
-    /// Each group with the place of its first row.
+    /// Each group of rows, with the index of its first row.
     pub sections: Vec<(InboxSection, usize)>,
     /// The index of the row that keyboard commands act on and the inspector previews.
     pub cursor: Option<usize>,
     pub selected: BTreeSet<Node>,
-    /// The node and the target of each row that needs the user, ignoring the filter.
+    /// For each row that needs the user, even if the filter hides it: the row's node, and the node
+    /// that opening the row leads to.
     queue: Vec<(Node, Node)>,
     /// The rows whose agents wait for the user, whatever the filter.
     pub waiting: Vec<WaitingRow>,
@@ -161,8 +163,8 @@ impl Inbox {
         self.needs_by_repository.get(&repo).copied().unwrap_or(0)
     }
 
-    /// The target of the row `step` places from `from` among the rows that need the user, wrapping
-    /// round. If `from` is not among those rows, the most urgent row is used.
+    /// The node to open for the row that is `step` places from `from` among the rows that need the
+    /// user, wrapping round. If `from` is not among those rows, the most urgent row is used.
     pub fn next_needing_user(&self, from: &Node, step: isize) -> Option<&Node> {
         let stops: Vec<_> =
             self.queue.iter().filter(|(node, _)| !matches!(node, Node::Source(_))).collect();
@@ -174,7 +176,7 @@ impl Inbox {
     }
 
     /// The nodes that dismissing or setting a review state applies to. If only the cursor's row is
-    /// selected, this is that row's target, which the inspector shows.
+    /// selected, this is the node that the row opens, which the inspector shows.
     pub fn selection(&self) -> Vec<Node> {
         match self.current() {
             Some(row) if self.selected.len() == 1 && self.selected.contains(&row.node) => {

@@ -10,6 +10,7 @@ use crate::window::shell::node::Node;
 use crate::window::shell::services::Services;
 use crate::words;
 
+/// A way of dealing with inbox rows: hiding their attention items, or setting their review state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Triage {
     Dismiss,
@@ -20,6 +21,7 @@ pub enum Triage {
     RequestChanges,
 }
 
+/// How long snoozed attention items stay hidden.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::VariantArray)]
 pub enum Snooze {
     #[strum(to_string = "for 15 minutes")]
@@ -84,7 +86,8 @@ pub fn apply(nodes: &[Node], triage: Triage, data: &ViewData, services: &mut Ser
     }
 }
 
-/// The edit that hides an attention item which a request for changes answers.
+/// The edit that hides `item` when the user requests changes, or none if such a request does not
+/// deal with that kind of item.
 fn answered_by_request(item: Attention, now: Timestamp) -> Option<Edit> {
     use AttentionKind::{ChangedSinceReview, NeedsReview, TestsFailed, TurnFinished, UnseenWork};
     match item.kind {

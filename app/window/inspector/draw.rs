@@ -1,4 +1,5 @@
-//! The notes on what is selected, and under them its details, folded.
+//! Draws the inspector: the notes on the selection, and under them its details in collapsible
+//! sections.
 
 use eframe::egui::{Id, Rect, Role, Sense, Ui, WidgetInfo, pos2, vec2};
 use lucide_icons::Icon;

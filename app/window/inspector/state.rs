@@ -12,6 +12,7 @@ use crate::window::shell::node::Node;
 use crate::window::widgets::content::{Cell, Mark, Property, Tone};
 use crate::words;
 
+/// What the inspector pane shows about the selection, apart from the notes that can be edited.
 #[derive(Default)]
 pub struct Inspector {
     /// The node that is inspected, if there is one.
@@ -20,9 +21,11 @@ pub struct Inspector {
     pub kind: &'static str,
     pub title: String,
     pub lines: Vec<Cell>,
-    /// For a session: its task, with the task's name and notes.
+    /// The node, name and notes of the inspected session's task. It is none for other kinds of
+    /// node.
     pub task_notes: Option<(Node, String, Arc<Annotation>)>,
-    /// The sections of details. Each is folded until it is asked for.
+    /// The sections of details, each with its title. A section is collapsed until the user opens
+    /// it.
     pub sections: Vec<(&'static str, Vec<Property>)>,
 }
 

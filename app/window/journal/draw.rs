@@ -21,11 +21,12 @@ use crate::words;
 pub const ROW: f32 = 28.0;
 const MARGIN: f32 = 16.0;
 const TIME: f32 = 44.0;
-/// The share of a row that gives the task and the details, and its greatest width.
+/// The size of the column for an event's task and details: its fraction of the row's width, and its
+/// greatest width.
 const PLACE: (f32, f32) = (0.52, 420.0);
 const ROOM_FOR_BOTH: f32 = 240.0;
 
-/// What the list remembers from one frame to the next.
+/// The Activity list's scroll position and cursor in the previous frame.
 #[derive(Clone, Copy, Default)]
 struct Scrolled {
     offset: f32,
@@ -153,7 +154,7 @@ pub fn row_id(row: usize) -> Id {
     Id::unique(("journal row", row))
 }
 
-/// An event, or the last row, which reads earlier days.
+/// Draws the row of an event, or the last row, which loads earlier days.
 pub fn show_row(
     ui: &Ui,
     list: &List,
@@ -241,7 +242,7 @@ fn event(ui: &Ui, room: Rect, entry: &JournalEntry, data: &ViewData) -> bool {
     paint(Line::new(&entry.text, Font::Body, palette.text).keeping_ends(ends_in_name), for_text);
     let rest = Line::new(detail.as_deref().unwrap_or(""), font, color).right(ui, rest);
     let mut rest = rest.with_max_x(rest.right() - 12.0);
-    // With one repository, or little room, its name would only push out the task's.
+    // The repository's name is left out if there is only one, or if it would crowd out the task's.
     let names_both = data.snapshot.repositories.len() > 1 && place_width >= ROOM_FOR_BOTH;
     let repo = entry.repository.and_then(|id| data.snapshot.repository(id));
     let task = words::journal::task(entry, &data.snapshot);
@@ -279,7 +280,7 @@ fn earlier(ui: &Ui, room: Rect, page: &JournalPage, data: &ViewData) {
 pub fn day_heading(ui: &Ui, rect: Rect, day: &Day, data: &ViewData, actions: &mut Vec<Action>) {
     let (palette, id) = (palette(ui), Id::unique(("journal day", day.date)));
     let title = words::journal::day(day.date, words::local_date(data.now));
-    // It takes the clicks, so that none reaches a row that has scrolled under it.
+    // The heading takes clicks, so that none reaches a row that has scrolled under it.
     let name = [title.as_str(), &day.tally].join(", ");
     let name = name.trim_end_matches(", ");
     ui.interact(rect, id, Sense::CLICK)

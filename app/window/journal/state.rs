@@ -18,14 +18,15 @@ use crate::window::shell::node::Node;
 use crate::window::shell::services::Services;
 use crate::words;
 
-/// The least and the most days of history that the page opens with. The least shows Friday on a
-/// Monday; more days are shown after the user has been away.
+/// The least and the most days of history that the page opens with. The least is enough to show
+/// Friday on a Monday, and more days are shown after the user has been away.
 const FIRST_DAYS: Range<i32> = 3..14;
 const MORE_DAYS: i32 = 7;
 /// How long the page must be shown before its entries count as seen, so that passing over it with
 /// the arrow keys does not count.
 const MIN_VIEWING_TIME: Duration = Duration::from_secs(1);
 
+/// Something that the user asks of the Activity page.
 #[derive(Clone, Debug, PartialEq)]
 pub enum JournalAction {
     MoveTo(usize),
@@ -34,22 +35,25 @@ pub enum JournalAction {
     CopyDay(Date),
 }
 
+/// The state of the Activity page: the journal's entries as rows, grouped by day, and the cursor.
 pub struct JournalPage {
-    /// The journal from `first_day` on.
+    /// The query for the journal's entries from `first_day` on.
     pub journal: Loader<(), Arc<Journal>>,
     pub rows: Vec<JournalRow>,
     pub days: Vec<Day>,
     pub cursor: Option<usize>,
     /// How many entries are new since the user last looked, or none on the first visit ever.
     pub news: Option<usize>,
-    /// How far new entries have pushed the rows down, so that the view can scroll to keep its
-    /// place.
+    /// The number of rows by which new entries have pushed the older ones down, so that the view
+    /// can scroll to keep its place.
     pub pushed_down: isize,
     pub opened: Instant,
     first_day: Date,
     line: Option<Timestamp>,
 }
 
+/// A row of the Activity page: a day's heading, an entry, the line below the entries that are new
+/// since the user last looked, or the button that loads earlier days.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JournalRow {
     Day(usize),
@@ -59,10 +63,11 @@ pub enum JournalRow {
     Earlier,
 }
 
+/// One day on the Activity page, with the summary in its heading and the range of its entries.
 pub struct Day {
     pub date: Date,
     pub tally: String,
-    /// The place of its heading among the rows.
+    /// The index of the day's heading among the page's rows.
     pub row: usize,
     entries: Range<usize>,
 }
@@ -91,7 +96,8 @@ impl JournalPage {
         }
     }
 
-    /// Takes in an answer. Returns the time up to which the user has now seen the journal.
+    /// Receives the journal, if a new one has arrived. Returns the time up to which the user has
+    /// now seen it.
     pub fn receive(
         &mut self,
         is_looking: bool,
@@ -165,7 +171,7 @@ impl JournalPage {
         target(self.entry_at(self.cursor?)?)
     }
 
-    /// What Enter does on a row.
+    /// The command that Enter runs on a row, if the row has one.
     pub fn opening(&self, row: usize) -> Option<Command> {
         let Some(entry) = self.entry_at(row) else {
             let is_last = self.rows.get(row) == Some(&JournalRow::Earlier);
@@ -222,7 +228,7 @@ impl JournalPage {
         self.pushed_down += moved.unwrap_or(0);
         self.cursor = match picked {
             Some((_, entry)) => row_of(self, &entry),
-            // It goes on with the first of the earlier events.
+            // The cursor was on "Show earlier days", so it moves to the first event that was added.
             None if was_at_end => {
                 let from = last_row.saturating_add_signed(moved.unwrap_or(0));
                 let next = (from..self.rows.len()).find(|row| self.entry_at(*row).is_some());
@@ -258,7 +264,7 @@ impl JournalPage {
     }
 }
 
-/// Asks for the journal since the start of the last working day.
+/// The query for a stand-up summary: the journal since the start of the last working day.
 pub fn stand_up_query(data: &ViewData) -> Query<Arc<Journal>> {
     let today = words::local_date(data.now);
     let days = match today.weekday() {
@@ -269,7 +275,8 @@ pub fn stand_up_query(data: &ViewData) -> Query<Arc<Journal>> {
     query_from(days_before(today, days))
 }
 
-/// Copies the stand-up as soon as its journal has arrived.
+/// Copies the stand-up summary to the clipboard if `loader` has received its journal, and then
+/// resets `loader`.
 pub fn copy_stand_up_once_read(
     loader: &mut Loader<(), Arc<Journal>>,
     data: &ViewData,

@@ -16,9 +16,12 @@ use crate::words;
 
 const NODE: f32 = 18.0;
 const ARCS: f32 = 40.0;
-/// With more conflicts than this, only the arcs of one row are drawn, to keep the graph readable.
+/// The most conflicts for which every arc is drawn. With more, only the arcs of the row under the
+/// pointer or the cursor are drawn, to keep the graph readable.
 const MAX_ARCS: usize = 24;
 
+/// The graph beside the merge order's rows, with a numbered box for each step and an arc for each
+/// conflict.
 pub struct Picture<'a> {
     plan: &'a Plan,
     conflicts: &'a [ConflictPair],
@@ -39,8 +42,8 @@ impl Gutter for Picture<'_> {
         if self.plan.steps.is_empty() { 0.0 } else { self.room_for_arcs() + NODE + 10.0 }
     }
 
-    /// Paints the arcs between conflicting items. `places` are the base's heading and then the
-    /// steps.
+    /// Paints the numbered steps and the arcs between those that conflict. `places` holds the
+    /// rectangle of the base's heading, and then that of each step.
     fn paint(&self, ui: &Ui, places: &[Rect], singled_out: Option<usize>) {
         let (palette, painter, steps) = (palette(ui), ui.painter(), &self.plan.steps);
         let Some(last) = places.get(steps.len()).filter(|_| !steps.is_empty()) else { return };

@@ -1,4 +1,5 @@
-//! A repository's Plan tab, which shows an order for merging its tasks and which of them conflict.
+//! A repository's Merge order tab, which shows an order for merging its tasks and which of them
+//! conflict.
 
 pub mod draw;
 pub mod state;

@@ -1,4 +1,4 @@
-//! The Plan tab: the order in which to land a repository's tasks.
+//! The state of the Merge order tab, which lists the order in which to land a repository's tasks.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -19,16 +19,18 @@ use crate::window::task_list::state::{TaskList, TaskListAction, TaskListItem, Ta
 use crate::window::widgets::content::{Cell, Mark, Tone};
 use crate::words;
 
+/// The state of a repository's Merge order tab: the planned order as a list, and its conflicts.
 pub struct PlanPane {
     id: RepoId,
     left_out: BTreeSet<RefName>,
-    /// The merge order, keyed by the branches that it leaves out.
+    /// The query for the merge order, keyed by the branches that the user has left out.
     pub plan: Loader<BTreeSet<RefName>, Arc<Plan>>,
     pub list: TaskList,
     pub conflicts: Vec<ConflictPair>,
 }
 
-/// Two items of the list that conflict. The first heading stands for the base.
+/// The positions in the list of two steps that conflict. Position 0, the first heading, stands for
+/// the base.
 pub type ConflictPair = [usize; 2];
 
 impl PlanPane {
@@ -137,7 +139,7 @@ fn left_out_of(id: RepoId, data: &ViewData) -> BTreeSet<RefName> {
     own.map(|(_, branch)| branch.clone()).collect()
 }
 
-/// The branch, its parent, and so on.
+/// The branch and then each branch that it is stacked on, nearest first.
 fn line_of<'a>(repo: &'a Repository, branch: &'a RefName) -> impl Iterator<Item = &'a RefName> {
     std::iter::successors(Some(branch), |child| Some(&repo.parent(child)?.branch))
 }

@@ -8,7 +8,7 @@ use repobs_core::*;
 
 const SAVE_DELAY: Duration = Duration::from_millis(200);
 
-/// A text field of someone's notes that saves as it is typed.
+/// A text field in the notes on a task, a session or a repository, which is saved as it is typed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum NoteField {
     Note,
@@ -28,6 +28,7 @@ impl NoteField {
     }
 }
 
+/// Whether the user's edits are all saved, still being saved, or have failed with an error.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum SaveState {
     Saved,
@@ -35,6 +36,7 @@ pub enum SaveState {
     Failed(String),
 }
 
+/// The text typed in one field of some notes, and how far saving it has got.
 struct Draft {
     /// The snapshot in which typing began. It identifies the notes' owner even after the branch is
     /// renamed or deleted.
@@ -48,12 +50,14 @@ struct Draft {
     error: Option<String>,
 }
 
+/// An edit that was sent to the store, which is kept so that it can be retried if it fails.
 struct Sent {
     edit: Edit,
-    /// The tag or item that it adds.
+    /// The text of the tag or checklist item that the edit adds, if it adds one.
     addition: Option<String>,
 }
 
+/// The typed text and the edits that the store has not confirmed yet, including those that failed.
 #[derive(Default)]
 pub struct Drafts {
     drafts: BTreeMap<(Owner, NoteField), Draft>,
@@ -219,7 +223,8 @@ impl Drafts {
         }
     }
 
-    /// Tries everything once more and waits for it. Returns the text that could not be saved.
+    /// Retries the failed edits, sends all drafts, and waits for the store's answers. Returns the
+    /// text that could not be saved.
     pub fn drain(&mut self, monitor: &mut Monitor) -> String {
         self.retry(monitor, Instant::now());
         self.flush(monitor, None);

@@ -1,4 +1,5 @@
-//! The user's own review state, note, tags and alias for a task, a session or a repository.
+//! Draws the user's review state, note, checklist, tags and alias for a task, a session or a
+//! repository.
 
 use std::sync::Arc;
 
@@ -166,6 +167,7 @@ fn chips<'a>(
     picked
 }
 
+/// The notes being drawn: what they belong to, their stored version, and the model with any drafts.
 #[derive(Clone, Copy)]
 pub struct Notes<'a> {
     pub owner: &'a Owner,
@@ -180,8 +182,8 @@ impl<'a> Notes<'a> {
     }
 }
 
-/// The widget id of a field. It differs for each owner, so that undo cannot bring in another's
-/// text.
+/// The widget id of a field of the notes. It differs for each owner, so that undo in the field
+/// cannot bring back text from another owner's notes.
 pub fn field_id(owner: &Owner, slot: NoteField) -> Id {
     Id::unique((owner, slot))
 }
@@ -194,7 +196,7 @@ pub fn change(change: Change) -> Action {
     Action::Note(NoteAction::Change(change))
 }
 
-/// The field in which a tag or an item is typed, with the reason if it was refused.
+/// Draws the field for a new tag or checklist item, and the reason if the text was refused.
 pub fn new_field(ui: &mut Ui, notes: Notes, kind: Addition, actions: &mut Vec<Action>) -> Response {
     let editor = &notes.model.editor;
     let (name, hint) = match kind {

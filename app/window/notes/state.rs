@@ -9,6 +9,7 @@ use crate::window::shell::action::{Action, FocusTarget};
 use crate::window::shell::data::ViewData;
 use crate::window::shell::services::Services;
 
+/// Something that the user does in the editor for notes.
 #[derive(Clone, Debug, PartialEq)]
 pub enum NoteAction {
     Change(Change),
@@ -19,6 +20,7 @@ pub enum NoteAction {
     ShowCompleted(bool),
 }
 
+/// What the user is adding to the notes: a tag or a checklist item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Addition {
     Tag,
@@ -33,6 +35,7 @@ pub const FIELDS: [(FocusTarget, &str); 4] = [
     (FocusTarget::Alias, "Alias"),
 ];
 
+/// The state of the inspector's editor for notes: whose notes it shows, and which fields are open.
 #[derive(Default)]
 pub struct NotesEditor {
     /// The fields that the user has asked for or typed in, which stay even when they are empty.

@@ -16,6 +16,7 @@ use crate::window::shell::services::Services;
 use crate::window::shell::view_state::TableId;
 use crate::window::widgets::content::{Block, Page, PageHeading, arrange};
 
+/// The page in the centre of the window, with that page's own state.
 #[derive(Default)]
 pub enum Centre {
     #[default]
@@ -30,7 +31,8 @@ pub enum Centre {
 }
 
 impl Centre {
-    /// Opens the selection's page unless it is open, and brings it up to date.
+    /// Opens the selection's page unless it is already open, and brings it up to date. The table
+    /// named by `held` keeps its row order.
     pub fn refresh(&mut self, data: &ViewData, services: &mut Services, held: Option<TableId>) {
         let held = self.blocks().iter().find_map(|block| match block {
             Block::Table(table) if Some(table.id) == held => Some(table.clone()),
@@ -60,7 +62,7 @@ impl Centre {
         arrange(self.blocks(), &data.state.sorts, held.as_ref());
     }
 
-    /// Takes in the answers that its panes have asked for.
+    /// Receives the answers to the queries of the page's panes.
     pub fn receive(&mut self, data: &ViewData, services: &mut Services) {
         if let Some(diff) = self.diff() {
             diff.receive(data, services);
@@ -88,14 +90,14 @@ impl Centre {
         }
     }
 
-    /// Saves what is typed in it.
+    /// Saves and closes any comment that is being typed in the page's diff.
     pub fn leave(&mut self, services: &mut Services) {
         if let Some(diff) = self.diff() {
             diff.leave(services);
         }
     }
 
-    /// What its panes add to the palette.
+    /// The commands that the page adds to the palette.
     pub fn commands(&self, data: &ViewData) -> Vec<Command> {
         match self {
             Self::Activity(page) => page.commands(data),
@@ -111,7 +113,7 @@ impl Centre {
         page.diff.as_mut()
     }
 
-    /// Whether anything on it can be inspected.
+    /// Whether the inspector is shown beside this page. Activity and Clean up have no inspector.
     pub fn has_subject(&self) -> bool {
         !matches!(self, Self::Activity(_) | Self::CleanUp(_))
     }

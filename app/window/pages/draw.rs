@@ -1,4 +1,4 @@
-//! The page for the selection.
+//! Draws the page for the selection.
 
 use eframe::egui::{Frame, Margin, Role, Sense, Ui, WidgetInfo, vec2};
 use lucide_icons::Icon;

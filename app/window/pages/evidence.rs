@@ -12,10 +12,11 @@ use crate::window::shell::view_state::TableId;
 use crate::window::widgets::content::{Block, Cell, Column, Mark, Table, TableRow, Tone};
 use crate::words::{self, evidence};
 
-/// The Evidence tab names this many of the files that changed since a run.
+/// The most files that the Evidence tab names as changed since a check was run.
 const FILES_NAMED: usize = 3;
 
-/// The task's tests, its unseen flags and its edits elsewhere, each with where it leads.
+/// The links at the top of a task's page, each with its action: the state of the tests, the unseen
+/// flags, and the edits that its agents made outside the worktree.
 pub fn links(task: TaskFacts, data: &ViewData) -> Vec<(Cell, Action)> {
     let Some(worktree) = task.worktree.filter(|own| !own.checkout.missing) else {
         return Vec::new();
@@ -36,7 +37,8 @@ pub fn links(task: TaskFacts, data: &ViewData) -> Vec<(Cell, Action)> {
     links
 }
 
-/// The worst thing that is known about a task's work, for a row that has room for one.
+/// The most serious warning about a task, for a row that has room for only one: a test failure, or
+/// else its unseen flags, or else its edits outside the worktree.
 pub fn worst(task: TaskFacts, data: &ViewData) -> Option<Cell> {
     let failure = task.tests().filter(|tests| tests.tone == Tone::Error);
     failure.or_else(|| task.flags()).or_else(|| edits_outside(task, data))
@@ -65,7 +67,8 @@ pub fn outcome(check: &Check) -> Cell {
     Cell::text(evidence::outcome(check)).tone(tone).mark(Mark::Check(check.outcome))
 }
 
-/// The content of the Evidence tab. `checks` is none while they are being read.
+/// The Evidence tab's tables of checks and of edits outside the worktree. `checks` is none while
+/// the checks are being read.
 pub fn blocks(
     task: TaskFacts,
     checks: Option<Result<&TaskChecks, &str>>,

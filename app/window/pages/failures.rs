@@ -1,4 +1,4 @@
-//! The alerts over a repository or a worktree that cannot be read.
+//! The alerts at the top of a page whose repository or worktree cannot be read.
 
 use jiff::Timestamp;
 use repobs_core::*;
@@ -8,7 +8,8 @@ use crate::window::shell::commands::locate;
 use crate::window::widgets::content::{Block, Tone};
 use crate::words;
 
-/// The alert over a repository that cannot be read, and over everything in it.
+/// The alert for a repository that cannot be read, which is shown on its page and on the pages of
+/// its tasks.
 pub fn of_repository(repo: &Repository) -> Option<Block> {
     let remedy = if repo.missing { locate(repo) } else { retry() };
     Some(Block::Alert(
@@ -33,7 +34,7 @@ pub fn of_pull_requests(repo: &Repository) -> Option<Block> {
     }
 }
 
-/// An alert for each thing that could not be worked out.
+/// An alert with a Retry button for each error of a job.
 pub fn of_jobs(errors: &[String]) -> impl Iterator<Item = Block> {
     errors.iter().map(|error| Block::Alert(Tone::Error, one_line(error), Some(retry())))
 }

@@ -1,4 +1,5 @@
-//! What Git says about a task, for its Evidence tab: its position, uncommitted files and overlaps.
+//! The Git facts on a task's Evidence tab: its tip, upstream and merge verdict, its uncommitted
+//! files, and the files that other tasks change too.
 
 use repobs_core::*;
 

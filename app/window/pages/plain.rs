@@ -1,4 +1,5 @@
-//! What the centre shows for each kind of selection.
+//! The pages without tabs: for a group in the tree, for the notes of a task that is gone, and for a
+//! selection that no longer exists.
 
 use repobs_core::{counted, one_line};
 
@@ -12,7 +13,8 @@ use crate::window::widgets::content::{Block, Cell, Column, Page, Table, TableRow
 
 const NOTHING: &str = "Nothing here matches the filter.";
 
-/// The page of anything that has no tabs.
+/// Builds the page for a node that has no tabs, such as a group in the tree or the notes of a task
+/// that is gone.
 pub fn page(node: &Node, data: &ViewData) -> Page {
     let page = data.tree.entry(node).and_then(|_| match node {
         Node::Former(..) => former(node, data),

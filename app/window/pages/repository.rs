@@ -16,13 +16,14 @@ use crate::window::task_list::state::TaskListAction;
 use crate::window::widgets::content::{Block, Cell, PageHeading, Table, Tone};
 use crate::words;
 
+/// The state of a repository's page: its heading, the selected tab, and that tab's content.
 pub struct RepositoryPage {
     pub id: RepoId,
     pub tab: Tab,
     pub heading: PageHeading,
     /// The content of a tab that has no pane of its own.
     pub blocks: Vec<Block>,
-    /// The Plan tab's pane, which exists only while its tab is shown.
+    /// The Merge order tab's pane, which exists only while its tab is shown.
     pub plan: Option<PlanPane>,
     pub clean_up: CleanUp,
 }

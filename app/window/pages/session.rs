@@ -14,7 +14,8 @@ use crate::window::shell::session_index::starting_order;
 use crate::window::widgets::content::{Cell, Mark, Property, Tone};
 use crate::words;
 
-/// The selected session, among the others that worked in its folder.
+/// The page for a selected session that belongs to no task. It also lists the other sessions that
+/// worked in the same folder.
 #[derive(Default)]
 pub struct UnassignedPage {
     pub why: String,
@@ -36,7 +37,8 @@ impl UnassignedPage {
     }
 }
 
-/// Says what a session's state rests on, as in `Turn completed · inferred from the log · 4m ago`.
+/// Describes the evidence for a session's state, as in `Turn completed · inferred from the log · 4m
+/// ago`.
 fn basis(session: &Session, now: jiff::Timestamp) -> String {
     let state = session.state;
     words::joined(

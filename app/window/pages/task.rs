@@ -1,4 +1,4 @@
-//! The one page of a branch, its worktree and the sessions there.
+//! A task's page, which covers its branch, its worktree and its sessions.
 
 use std::sync::Arc;
 
@@ -20,6 +20,8 @@ use crate::window::shell::services::Services;
 use crate::window::widgets::content::{Block, Cell, Mark, PageHeading, Table, Tone};
 use crate::words;
 
+/// The state of a task's page: its heading, the selected tab, and the panes and queries of its
+/// tabs.
 pub struct TaskPage {
     pub task: TaskId,
     /// The selected session of this task, if any.
@@ -34,7 +36,7 @@ pub struct TaskPage {
     pub blocks: Vec<Block>,
     /// The diff viewer, which is made when the Changes tab is first shown.
     pub diff: Option<DiffPane>,
-    /// The query of the Evidence tab, which runs only while that is shown.
+    /// The query for the task's checks, which runs only while the Evidence tab is shown.
     checks: Loader<(), Arc<TaskChecks>>,
     /// The query for the commits' messages, which runs only while the Commits tab is shown.
     messages: Loader<(), Arc<Changes>>,
@@ -57,7 +59,7 @@ impl TaskPage {
         }
     }
 
-    /// Takes in the answers for its tabs. Returns whether the page has to be refreshed.
+    /// Receives the answers to the tabs' queries. Returns whether the page has to be refreshed.
     pub fn receive(&mut self) -> bool {
         self.comments.iter_mut().for_each(CommentsPane::receive);
         self.checks.receive().is_some() | self.messages.receive().is_some()
@@ -77,7 +79,7 @@ impl TaskPage {
         }
     }
 
-    /// The diff viewer, while it is the tab that is shown.
+    /// The diff viewer, or none unless the Changes tab is shown.
     pub fn shown_diff(&self) -> Option<&DiffPane> {
         self.diff.as_ref().filter(|_| self.tab == Tab::Changes)
     }
@@ -201,7 +203,7 @@ fn heading(task: TaskFacts, selected: Option<&SessionId>, data: &ViewData) -> Pa
     }
 }
 
-/// Request changes and Approve, if the task has any work to review.
+/// The "Request changes" and "Approve" commands, if the task has any work to review.
 fn review_actions(task: TaskFacts) -> Vec<Command> {
     if task.size().is_none() && task.changes().is_none() && task.open_comments().is_none() {
         return Vec::new();

@@ -5,7 +5,8 @@ use repobs_core::*;
 use crate::window::widgets::content::{Cell, Mark, Tone};
 use crate::words::{self, evidence};
 
-/// A task with everything that the snapshot holds of it.
+/// A task with its repository, worktree and branch in the snapshot. Its methods describe the task
+/// in short phrases.
 #[derive(Clone, Copy)]
 pub struct TaskFacts<'a> {
     pub id: &'a TaskId,
@@ -56,7 +57,8 @@ impl<'a> TaskFacts<'a> {
         removal.is_some_and(|removal| removal.verdict != RemovalVerdict::Keep)
     }
 
-    /// What keeps a task that is marked reviewed from being ready to merge, if the user can mend it.
+    /// The reasons why a task that is marked as reviewed is not ready to merge, as far as the user
+    /// can fix them.
     pub fn merge_blockers(self) -> Vec<Cell> {
         let is_dirty = self.worktree.and_then(Worktree::counts).is_some_and(|it| !it.is_clean());
         let is_waiting = self.repo.review_stands(self.id)
@@ -104,7 +106,8 @@ impl<'a> TaskFacts<'a> {
         self.repo.tests(self.id)?.run.as_ref().and(self.tests())
     }
 
-    /// Names the most serious kind of its unseen flags, and counts the other flags.
+    /// Names the most serious kind among the task's unseen flags, and counts the other unseen
+    /// flags.
     pub fn flags(self) -> Option<Cell> {
         let (kind, words) =
             evidence::flag_counts(self.repo.unseen_flags(self.id)).into_iter().next()?;
@@ -117,25 +120,24 @@ impl<'a> TaskFacts<'a> {
         )
     }
 
-    /// Whether it has open comments on work that has yet to land.
+    /// Whether the task has open comments on work that has yet to land.
     pub fn has_changes_requested(self) -> bool {
         let has_landed = self.is_merged() && self.is_clean();
         self.repo.open_comments(self.id) > 0 && !has_landed
     }
 
-    /// Counts its open comments, as in `2 open comments`.
+    /// Counts the task's open comments, as in `2 open comments`.
     pub fn open_comments(self) -> Option<Cell> {
         let open = Some(self.repo.open_comments(self.id)).filter(|open| *open > 0)?;
         Some(Cell::text(counted(open, "open comment")).tone(Tone::Warning))
     }
 
-    /// The totals of its changes. They are none while it is not known, and when nothing has
-    /// changed.
+    /// The totals of the task's changes, or none if they are not known yet or nothing has changed.
     pub fn changes(self) -> Option<ChangeTotals> {
         self.repo.changes(self.id.worktree()?).filter(|totals| totals.files > 0)
     }
 
-    /// Its added and deleted lines, as in `+26 −2`.
+    /// The numbers of lines that the task adds and deletes, as in `+26 −2`.
     pub fn size(self) -> Option<String> {
         let committed = || {
             let size = self.merge().filter(|_| !self.is_merged())?.size?;
@@ -149,7 +151,7 @@ impl<'a> TaskFacts<'a> {
         self.changes().is_some_and(|totals| totals.unseen_files > 0)
     }
 
-    /// Says how much of it is unseen, as in `2 of 4 files unseen`.
+    /// Says how many of the task's changed files are unseen, as in `2 of 4 files unseen`.
     pub fn unseen(self) -> Option<Cell> {
         let totals = self.changes()?;
         let files = counted(totals.files, "file");
@@ -160,7 +162,7 @@ impl<'a> TaskFacts<'a> {
         }))
     }
 
-    /// What is wrong with its worktree or its branch, if anything is.
+    /// What is wrong with the task's worktree or branch, if anything is.
     pub fn problem(self) -> Option<Cell> {
         let Some(Worktree { checkout, status, errors, .. }) = self.worktree else {
             return self.branch.is_none().then(|| Cell::text("damaged").tone(Tone::Error));
@@ -177,7 +179,8 @@ impl<'a> TaskFacts<'a> {
         })
     }
 
-    /// The one thing most worth knowing, for the end of a row.
+    /// The task's most important fact, for the end of its row in the tree: a problem, or else a
+    /// needed rebase, or else a plain fact such as its size.
     pub fn headline(self) -> Cell {
         let uncommitted = || Some(words::short_counts(self.worktree?.counts()?));
         let tracking = || {
@@ -252,7 +255,7 @@ impl<'a> TaskFacts<'a> {
         Some(Cell::muted(format!("{behind} behind")))
     }
 
-    /// Describes its pull request, as in `PR #12, checks failing`.
+    /// Describes the task's pull request, as in `PR #12, checks failing`.
     pub fn pull_request(self) -> Option<Cell> {
         let pull = self.repo.pull_request(self.branch?)?;
         let checks = pull

@@ -20,37 +20,42 @@ use crate::window::widgets::content::Mark;
 use crate::words;
 
 const MAX_PLACES: usize = 50;
-/// How many of the selected task's files are listed among other things.
+/// The most files of the selected task that are listed when the palette also lists commands and
+/// nodes.
 const MAX_FILES: usize = 5;
 
+/// Something that the user asks of the command palette.
 #[derive(Clone, Debug, PartialEq)]
 pub enum PaletteAction {
     Open(PaletteMode),
     Type(String),
     MoveTo(usize),
-    /// Takes the choice that the cursor is on once what is typed has been listed.
+    /// Runs the choice that the cursor is on. If the matching files are still being listed, it
+    /// waits for them first.
     Choose,
 }
 
-/// What comes first in the list.
+/// What the palette lists first: commands, the nodes that match a search, or only files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PaletteMode {
     #[default]
     Commands,
     Search,
-    /// Only the files of the selected task, by a fuzzy match.
+    /// Lists only the files of the selected task, by a fuzzy match.
     Files,
 }
 
+/// One row of the palette, with the command that choosing it runs.
 pub struct Choice {
     pub command: Command,
     pub mark: Option<Mark>,
-    /// Where it is, or what in it matched.
+    /// The text after the label, which says where the choice is found or which part of it matched.
     pub remark: String,
     /// Whether the choice is a session that has ended. Files are listed above such sessions.
     is_history: bool,
 }
 
+/// The state of the command palette: the typed text, the matching choices and their queries.
 #[derive(Default)]
 pub struct Palette {
     pub query: String,
@@ -89,7 +94,7 @@ impl Palette {
         self.match_files(services);
     }
 
-    /// What was typed for a file's name, and the line that follows a colon, from zero.
+    /// Splits typed text such as `main.rs:12` into the file's name and the line, counted from zero.
     fn typed_place(&self) -> (&str, Option<u32>) {
         let typed = self.query.trim().trim_matches('"');
         match typed.rsplit_once(':') {
@@ -100,7 +105,8 @@ impl Palette {
         }
     }
 
-    /// Asks for the task's files, and once they have come, for those that match.
+    /// Starts the query for the task's files and, once those have arrived, the query for the ones
+    /// that match the typed text.
     fn match_files(&mut self, services: &mut Services) {
         let typed = self.typed_place().0.to_owned();
         let is_wanted = self.mode == PaletteMode::Files || !typed.is_empty();
@@ -111,12 +117,13 @@ impl Palette {
         }
     }
 
-    /// Whether the files on offer are not yet those that match what was typed.
+    /// Whether the palette lists only files, and is still waiting for those that match the typed
+    /// text.
     pub fn is_listing_files(&self) -> bool {
         self.mode == PaletteMode::Files && (self.files.is_loading() || self.matches.is_loading())
     }
 
-    /// Why no file can be offered.
+    /// The error, if the palette lists only files and they could not be listed.
     pub fn failure(&self) -> Option<&str> {
         self.files.failure().or(self.matches.failure()).filter(|_| self.mode == PaletteMode::Files)
     }
@@ -150,7 +157,8 @@ impl Palette {
         choices.into_iter().for_each(|choice| self.add_file(choice));
     }
 
-    /// Puts a file above the ended sessions. A cursor that the user has moved stays on its choice.
+    /// Inserts a file's choice above the sessions that have ended, unless it is listed already. A
+    /// cursor that the user has moved stays on its choice.
     fn add_file(&mut self, choice: Choice) {
         if self.choices.iter().all(|listed| listed.command.action != choice.command.action) {
             let is_later =
@@ -225,7 +233,7 @@ impl Palette {
                 .filter(|entry| entry.has_words(query))
                 .collect(),
         };
-        // What is named so before what only mentions it, and what is in sight before old history.
+        // Matches in a name come before other matches, and visible rows before collapsed ones.
         entries.sort_by_cached_key(|entry| {
             let is_named = has_words([entry.label.text.as_str()].into_iter(), query);
             (!is_named, data.tree.row_of(&entry.node).is_none())

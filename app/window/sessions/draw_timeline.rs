@@ -25,7 +25,7 @@ const WORK_HEIGHT: f32 = 12.0;
 const WAIT_HEIGHT: f32 = 5.0;
 const MIN_BAR: f32 = 3.0;
 
-/// Where the axis lies across the pane.
+/// The range of x coordinates that the time axis covers on the screen.
 #[derive(Clone, Copy)]
 struct Track(Rangef);
 

@@ -9,11 +9,13 @@ use crate::window::shell::services::Services;
 use crate::window::theme::{Font, palette};
 use crate::window::widgets::text::paragraph;
 
+/// The query for the start of one turn's prompt, which the diff shows above that turn's changes.
 #[derive(Default)]
 pub struct TurnPrompt(Loader<TurnId, Excerpts>);
 
 impl TurnPrompt {
-    /// Asks for the prompt of `turn` if excerpts are turned on, and forgets that of any other.
+    /// Asks for the prompt of `turn` if the user has turned on showing prompts, and discards the
+    /// prompt of any other turn.
     #[expect(clippy::disallowed_methods, reason = "the prompt of a turn is an excerpt")]
     pub fn follow(&mut self, turn: Option<TurnId>, data: &ViewData, services: &mut Services) {
         let turn = turn.filter(|_| data.snapshot.settings.excerpts);

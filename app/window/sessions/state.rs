@@ -22,6 +22,7 @@ use crate::window::shell::services::Services;
 const SHOWN_AT_FIRST: usize = 6;
 const SHOWN_BESIDES: usize = 20;
 
+/// Something that the user asks of the Sessions tab.
 #[derive(Clone, Debug, PartialEq)]
 pub enum SessionsAction {
     ShowEarlier,
@@ -37,11 +38,12 @@ impl From<SessionsAction> for Action {
     }
 }
 
+/// The state of the Sessions tab: the timeline, and the selected session's status and turns.
 #[derive(Default)]
 pub struct SessionsPane {
     pub lanes: Vec<Lane>,
     pub axis: Axis,
-    /// How many sessions have no lane yet.
+    /// The number of older sessions that the timeline does not show yet.
     pub earlier: usize,
     pub present: Option<SessionStatus>,
     pub turns: Turns,
@@ -59,15 +61,17 @@ pub struct SessionsPane {
     story_loader: Loader<Vec<SessionId>, Vec<Arc<Story>>>,
     /// The latest answer of `story_loader`, by session.
     stories: Stories,
-    /// Text from the selected session's log. It is asked for only if excerpts are turned on.
+    /// The query for prompts and replies from the selected session's log, which runs only if the
+    /// user has turned on showing them.
     excerpts: Loader<SessionId, Excerpts>,
-    /// The changes of the selected session's worktree, which say what is left of each turn.
+    /// The query for the changes in the selected session's worktree, which show how much of each
+    /// turn's work remains.
     changes: Loader<WorktreeId, Arc<Changes>>,
 }
 
 impl SessionsPane {
-    /// Takes in the sessions, newest first. Without a selection it shows the one that most needs
-    /// the user.
+    /// Replaces the pane's sessions with `sessions`, which are newest first. If none is selected or
+    /// already shown, it shows the one that most needs the user.
     pub fn refresh(
         &mut self,
         sessions: &[Arc<Session>],
@@ -77,7 +81,8 @@ impl SessionsPane {
     ) {
         let open = sessions.iter().filter(|session| session.is_current());
         let lead = open.min_by_key(|session| session.state.kind).or(sessions.first());
-        // A session that was shown stays, so that another's change of state does not turn the page.
+        // The shown session stays, so that the pane does not switch when another session changes
+        // state.
         let wanted = selected.or(self.selected.as_ref());
         let shown = sessions.iter().find(|session| Some(&session.id) == wanted).or(lead);
         self.selected = shown.map(|session| session.id.clone());

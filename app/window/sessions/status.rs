@@ -1,4 +1,4 @@
-//! The selected session as it is now.
+//! Builds the Sessions tab's description of the selected session's present state.
 
 use repobs_core::{Confidence, Excerpt, Excerpts, Session, StateKind, one_line};
 
@@ -7,26 +7,30 @@ use crate::window::widgets::content::{Cell, Mark, Tone};
 use crate::words;
 use crate::words::activity;
 
-/// The share of its context window above which a session is about to be compacted.
+/// The fraction of a session's context window from which its meter shows a warning, because the
+/// agent will soon compact the conversation.
 const NEARLY_FULL: f32 = 0.8;
 
+/// What the Sessions tab says about the present state of the selected session.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SessionStatus {
     pub title: String,
-    /// The names of its agent and model.
+    /// The names of the session's agent and model.
     pub remark: String,
     pub facts: Vec<StatusLine>,
     pub quotes: Vec<Quote>,
 }
 
+/// One labelled fact in a session's status, such as what it is doing or how full its context is.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StatusLine {
     pub label: &'static str,
     pub value: Cell,
-    /// How full its bar is, and in what colour.
+    /// The filled fraction and the colour of the bar beside the value, if the line has a bar.
     pub meter: Option<(f32, Tone)>,
 }
 
+/// A labelled excerpt from a session's log, such as its first prompt or its last reply.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Quote {
     pub label: &'static str,
@@ -41,7 +45,8 @@ impl StatusLine {
 }
 
 impl SessionStatus {
-    /// Builds the status of a session. `excerpts` is none while they are off or being read.
+    /// Builds the status of a session. `excerpts` is none while showing prompts and replies is
+    /// turned off, or while they are being read.
     pub fn new(
         session: &Session,
         excerpts: Option<Result<&Excerpts, &str>>,

@@ -14,29 +14,32 @@ use crate::window::widgets::content::Mark;
 use crate::words;
 
 const MIN_FOLDED: SignedDuration = SignedDuration::from_mins(20);
-/// The shortest time that a stretch of the axis covers, so that a turn of seconds looks short.
+/// The shortest time that a part of the axis between two collapsed gaps covers, so that a turn of a
+/// few seconds looks short.
 const MIN_STRETCH: SignedDuration = SignedDuration::from_mins(1);
 const MAX_FOLDS: usize = 11;
 /// The share of the axis's width that a collapsed idle gap takes.
 const FOLD_SHARE: f32 = 0.02;
-/// The least share of the width that a stretch between two gaps takes.
+/// The least share of the axis's width that a part between two collapsed gaps takes.
 const MIN_SHARE: f32 = 0.04;
 /// The least share of the width at which a stretch of the axis is labelled with both day and time.
 const DATED_SHARE: f32 = 0.22;
 const TICK_MINUTES: [i64; 10] = [1, 2, 5, 10, 15, 30, 60, 180, 360, 1_440];
-/// About this many ticks would fill the whole width.
+/// The approximate number of ticks across the whole width of the axis.
 const TICKS: f32 = 7.0;
 
+/// One row of the timeline: a session and those that continued it, with a bar for each turn.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Lane {
-    /// The selected one of its sessions, or else the newest.
+    /// The lane's selected session, or else its newest.
     pub session: SessionId,
     pub title: String,
     pub mark: Mark,
     /// The lane's name for a screen reader.
     pub accessible_name: String,
     pub is_selected: bool,
-    /// The part of the axis from its first turn to its last, or to the end while it is open.
+    /// The part of the axis from the lane's first turn to its last, or to the end of the axis while
+    /// its newest session is open.
     pub life: Option<Range<f32>>,
     pub bars: Vec<Bar>,
     /// The points on the axis at which one of the lane's sessions was continued by the next.
@@ -63,7 +66,8 @@ pub fn threads(sessions: &[Arc<Session>], stories: &Stories) -> Vec<Vec<Arc<Sess
                 .get(&later.id)
                 .is_some_and(|story| story.continues.as_ref() == Some(&session.id))
         };
-        // One that another process has taken up again is at work beside its successor.
+        // A session that another process has resumed runs beside its successor, so it gets its own
+        // lane.
         let thread = threads.iter_mut().find(|thread| thread.last().is_some_and(goes_on_from_it));
         match thread.filter(|_| !session.is_current()) {
             Some(thread) => thread.push(session.clone()),
@@ -213,8 +217,8 @@ impl Axis {
         self.stretches.windows(2).map(|pair| pair[0].1.end..pair[1].1.start)
     }
 
-    /// Makes the axis's labels: the start of each stretch, with its day unless that is today, and
-    /// round times within a wide stretch.
+    /// Makes the axis's labels. Each part between collapsed gaps is labelled at its start, with the
+    /// day unless that is today, and a wide part also gets round times.
     fn label(&self, now: Timestamp) -> Vec<(f32, String)> {
         let mut ticks = Vec::new();
         for (time, room) in &self.stretches {
@@ -247,7 +251,7 @@ impl Axis {
     }
 }
 
-/// The length of a span in seconds. It is never zero, since it is divided by.
+/// The length of a span in seconds. It is never zero, because callers divide by it.
 fn seconds(time: &Range<Timestamp>) -> f32 {
     time.end.duration_since(time.start).as_secs_f32().max(0.001)
 }

@@ -1,4 +1,5 @@
-//! The turns of one thread of work as rows, the newest first, each with its edited files.
+//! Builds the rows for the turns of one lane of the timeline, newest first, each turn with its
+//! edited files.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Component, Path};
@@ -20,9 +21,11 @@ use crate::words;
 use crate::words::activity;
 
 const FILES_AT_FIRST: usize = 4;
-/// A turn lists this many of its checks, the last ones. The Evidence tab has them all.
+/// The most checks that are listed under a turn, which are its last ones. The Evidence tab has them
+/// all.
 const CHECKS_LISTED: usize = 3;
 
+/// Identifies a turn by its session and its index in that session.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TurnKey {
     pub session: SessionId,
@@ -30,15 +33,16 @@ pub struct TurnKey {
     pub number: usize,
 }
 
+/// Identifies a row in the list of turns, so that the cursor stays on it when the list is rebuilt.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum RowKey {
-    /// Heads the turns of one of a thread's several sessions.
+    /// The heading above one session's turns, in a lane that has several sessions.
     Session(SessionId),
     Turn(TurnKey),
     /// A file that a turn edited, by its index, or the row at that index which counts the remaining
     /// files.
     File(TurnKey, usize),
-    /// One of the rows about a turn's changes and checks, by its place.
+    /// One of the rows about a turn's changes and checks, by its index among those rows.
     Fact(TurnKey, usize),
 }
 
@@ -53,6 +57,7 @@ impl RowKey {
     }
 }
 
+/// One row in the list of turns: a session's heading, a turn, or one of a turn's files or facts.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TurnRow {
     pub key: RowKey,
@@ -76,6 +81,7 @@ impl TurnRow {
     }
 }
 
+/// The list of turns that the Sessions tab shows for the selected lane, with its cursor.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Turns {
     pub rows: Vec<TurnRow>,
@@ -85,8 +91,9 @@ pub struct Turns {
     pub failure: Option<String>,
 }
 
+/// The inputs from which the list of turns is built.
 pub struct Listing<'a> {
-    /// The sessions of one thread, newest first.
+    /// The sessions of one lane of the timeline, newest first.
     pub thread: &'a [Arc<Session>],
     pub stories: &'a Stories,
     pub unfolded: &'a BTreeSet<TurnKey>,
@@ -150,7 +157,7 @@ impl Listing<'_> {
             ..TurnRow::new(RowKey::Turn(key.clone()), label, Vec::new())
         });
         self.add_facts(&key, turn, outside, rows);
-        // A row that would stand for one file might as well be that file.
+        // A "Show more" row for a single file would save nothing, so that file is listed.
         let is_whole = turn.files.len() <= FILES_AT_FIRST + 1 || self.unfolded.contains(&key);
         let listed = if is_whole { turn.files.len() } else { FILES_AT_FIRST };
         for (place, file) in turn.files[..listed].iter().enumerate() {

@@ -1,4 +1,4 @@
-//! Every setting, on a page for each topic. A change applies at once.
+//! Draws the Settings dialog, with a page for each topic. A change applies at once.
 
 use eframe::egui::{Id, Role, Ui};
 use lucide_icons::Icon;
@@ -253,7 +253,7 @@ pub fn desktop_page(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
         let changed = switch(ui, "Tray", "Keep running in the tray", settings.has_tray_icon(), why);
         changes.extend(changed.map(Setting::TrayIcon));
     }
-    // The demo's settings are thrown away, and nothing would remove its entry.
+    // The demo's settings are thrown away, so nothing would remove its start-up entry.
     if !model.desktop.is_demo {
         let why = "Starts in the background. Turning this off removes the start-up entry.";
         let changed = switch(ui, "Start", "Start at sign-in", settings.starts_at_sign_in(), why);
@@ -267,7 +267,7 @@ fn editor(ui: &mut Ui, saved: &str) -> Option<String> {
     let id = Id::unique("editor setting");
     let mut changed = None;
     labelled(ui, "Editor", |ui| {
-        // What is saved lags behind the keys, and has lost its last space.
+        // While the user types, show their own text: the saved one lags behind and is trimmed.
         let is_typing = ui.memory(|memory| memory.has_focus(id));
         if !is_typing {
             ui.data_mut(|data| data.remove::<String>(id));

@@ -18,14 +18,18 @@ use crate::window::palette::state::PaletteAction;
 use crate::window::sessions::state::SessionsAction;
 use crate::window::task_list::state::TaskListAction;
 
+/// Something that the user asks of the window. Drawing emits actions, and the model applies them
+/// after the frame.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     Select(Node),
     /// Selects a row of the tree by keyboard. Consecutive steps make one entry in the Back history.
     Step(Node),
-    /// Selects a node, dropping a filter that hides it.
+    /// Selects a node and moves the keyboard focus to it, first clearing the filter if that hides
+    /// it.
     Reveal(Node),
-    /// Reveals a node on one of its tabs, and moves the keyboard focus there.
+    /// Selects a node as `Reveal` does, opens the given tab of its page, and moves the keyboard
+    /// focus there.
     RevealTab(Node, Tab),
     /// Moves the keyboard focus to the selection's page. For a task, it also hides the side panes
     /// if the page needs their space.
@@ -55,7 +59,7 @@ pub enum Action {
     Diff(DiffAction),
     /// Opens a task's Changes tab, and applies the diff action there.
     RevealDiff(TaskId, DiffAction),
-    /// Goes to a field of the node's notes.
+    /// Shows the node's notes in the inspector, and moves the keyboard focus to the given field.
     EditNotes(Node, FocusTarget),
     Triage(Vec<Node>, Triage),
     Undo,
@@ -75,14 +79,14 @@ pub enum Action {
     CopyRemoval(WorktreeId),
     /// Checks several tasks again, and copies one script that removes them and their branches.
     CopyCleanUp(Vec<TaskId>),
-    /// Opens the clean-up of all repositories, with this task ticked.
+    /// Opens the Clean up page for all repositories, with this task ticked.
     CleanUp(TaskId),
     GoToAgent(SessionId),
     OpenFolder(PathBuf),
     /// Opens a worktree in the editor, or one of its files at a line.
     OpenInEditor(PathBuf, Option<(PathBuf, u32)>),
     TestAlert,
-    /// Copies the stand-up for the time since the start of the last working day.
+    /// Copies a stand-up summary of the activity since the start of the last working day.
     CopyStandUp,
     Rescan,
     Say(&'static str),
@@ -105,7 +109,7 @@ pub struct Command {
     pub action: Action,
     pub key: Option<Shortcut>,
     pub is_checked: Option<bool>,
-    /// Whether a menu draws a line above it.
+    /// Whether a menu draws a dividing line above this command.
     pub starts_group: bool,
 }
 
@@ -123,12 +127,13 @@ impl Command {
     }
 }
 
+/// Something that the model asks the native window or egui to do, because it cannot do so itself.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
     Copy(String),
     Focus(FocusTarget),
     ScrollToSelection,
-    /// Opens the picker, which needs the window as its owner.
+    /// Opens the system's file picker, which needs the native window as its parent.
     Browse,
     FlashTaskbar,
     /// Brings the window to the front.
@@ -140,6 +145,7 @@ pub enum Effect {
     Close,
 }
 
+/// A pane or a text field that can be given the keyboard focus.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FocusTarget {
     Search,
@@ -150,13 +156,14 @@ pub enum FocusTarget {
     NewItem,
     NewTag,
     Note,
-    /// The diff's own fields.
+    /// The diff's field for finding text. The variants after this one are the diff's other fields.
     Find,
     Comment,
     Uses,
     FileFilter,
 }
 
+/// A keyboard shortcut, named by its purpose. `keymap` says which keys it has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(test, derive(strum::EnumIter))]
 pub enum Shortcut {
@@ -204,6 +211,7 @@ impl Shortcut {
     }
 }
 
+/// A tab of a task's page or of a repository's page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
 pub enum Tab {
     Changes,

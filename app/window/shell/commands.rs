@@ -1,4 +1,5 @@
-//! The commands that work anywhere in the window. Their keys and the help on them come from here.
+//! The commands of the window and of each kind of node. Menus, the palette and the list of
+//! shortcuts are made from these.
 
 use std::path::Path;
 
@@ -104,7 +105,7 @@ pub fn of_window(selected: &[Node], data: &ViewData) -> Vec<Command> {
     commands
 }
 
-/// The context menu of a row.
+/// The commands in the context menu of a node's row.
 pub fn menu(node: &Node, data: &ViewData) -> Vec<Command> {
     let (nodes, own) = (std::slice::from_ref(node), of_node(node, data));
     let mut triage = triage(nodes, data);
@@ -132,7 +133,7 @@ pub fn menu(node: &Node, data: &ViewData) -> Vec<Command> {
     grouped([triage, notes, own])
 }
 
-/// Dismiss and Snooze, if any of the nodes needs attention.
+/// The "Dismiss" and "Snooze" commands, if any of the nodes needs attention.
 pub fn triage(nodes: &[Node], data: &ViewData) -> Vec<Command> {
     if nodes.iter().all(|node| data.attention_on(node).next().is_none()) {
         return Vec::new();
@@ -279,7 +280,8 @@ fn of_task(task: TaskFacts, data: &ViewData) -> Vec<Command> {
     if let Some(name) = branch.map(|branch| &branch.name) {
         let copy = Command::new("Copy ref", Action::Copy(name.full().into()));
         commands.push(if worktree.is_some() { copy } else { copy.key(Shortcut::Copy) });
-        // A local branch's alias is part of its notes, unless it was given to the name.
+        // A local branch's alias is edited in its notes, unless one is stored under the branch's
+        // name.
         let alias = repo.registration.branch_aliases.get(name).cloned();
         if alias.is_some() || !name.is_local() {
             let (branch, text) = (name.clone(), alias.unwrap_or_default());

@@ -12,6 +12,8 @@ use super::session_index::{SessionIndex, WorktreeSessions};
 use super::view_state::ViewState;
 use crate::window::tree::state::Tree;
 
+/// Everything that pages are made from: the snapshot and its indexes, the time and the user's
+/// choices.
 pub struct ViewData {
     pub config: Config,
     pub snapshot: Arc<Snapshot>,
@@ -54,7 +56,7 @@ impl ViewData {
         }
     }
 
-    /// Takes in a new snapshot and brings the indexes up to date.
+    /// Replaces the snapshot and brings the indexes up to date.
     ///
     /// Returns false if a session was added, removed or moved, so that the tree must be rebuilt.
     pub fn set_snapshot(&mut self, snapshot: Arc<Snapshot>, diff: &Diff) -> bool {
@@ -100,7 +102,7 @@ impl ViewData {
         self.sessions.by_worktree.get(task.worktree()?)
     }
 
-    /// The open session that most needs the user.
+    /// The task's open session that most needs the user.
     pub fn most_urgent_session(&self, task: &TaskId) -> Option<&Arc<Session>> {
         self.open_sessions_of(task).iter().min_by_key(|session| session.state.kind)
     }
@@ -115,12 +117,12 @@ impl ViewData {
         }
     }
 
-    /// The node's task, or else the node.
+    /// The node of the task that `node` is or belongs to, or else `node` itself.
     pub fn task_or_self(&self, node: &Node) -> Node {
         self.task_of(node).map_or_else(|| node.clone(), Node::from)
     }
 
-    /// Whose notes the node shows, if it can have any.
+    /// The owner of the notes that are shown for a node, or none if the node cannot have notes.
     pub fn owner_of(&self, node: &Node) -> Option<Owner> {
         let owner = match node {
             Node::Session(id) => Owner::Session(id.clone()),
@@ -146,7 +148,8 @@ impl ViewData {
         })
     }
 
-    /// Each task, unassigned session, repository and source that has an attention item.
+    /// The nodes that have an attention item: tasks, sessions without a task, repositories, and
+    /// agents whose logs cannot be read.
     pub fn nodes_with_attention(&self) -> impl Iterator<Item = &Node> {
         self.attention.keys()
     }
@@ -158,7 +161,7 @@ impl ViewData {
     }
 }
 
-/// What an item is about.
+/// The node that an attention item is about.
 pub fn subject_of(item: &Attention) -> Node {
     match (&item.subject, item.task()) {
         (Subject::Session(id), _) => Node::Session(id.clone()),

@@ -10,6 +10,7 @@ use crate::window::notes::drafts::NoteField;
 use crate::window::notes::state::Addition;
 use crate::window::widgets::focus;
 
+/// Moves the keyboard focus on request, and restores it when the focused widget disappears.
 #[derive(Default)]
 pub struct FocusKeeper {
     /// The panes of the last frame, from left to right.

@@ -128,7 +128,8 @@ pub fn label(context: &Context, shortcut: Option<Shortcut>) -> String {
     keys.map(|keys| context.format_shortcut(&keys)).unwrap_or_default()
 }
 
-/// The actions of the window's own keys and of the mouse's side buttons.
+/// Consumes the shortcuts that work anywhere in the window, and returns their actions and those of
+/// the mouse's Back and Forward buttons.
 pub fn take_global(context: &Context, commands: impl FnOnce() -> Vec<Command>) -> Vec<Action> {
     let is_typing = context.text_edit_focused();
     let is_free =
@@ -145,7 +146,8 @@ pub fn take_global(context: &Context, commands: impl FnOnce() -> Vec<Command>) -
     actions
 }
 
-/// The action of the first command whose key was pressed. `commands` is built only after a key press.
+/// The action of the first command whose key was pressed. `commands` is built only after a key
+/// press.
 pub fn take_command(context: &Context, commands: impl FnOnce() -> Vec<Command>) -> Option<Action> {
     let is_press = |event: &Event| matches!(event, Event::Key { pressed: true, .. } | Event::Copy);
     let commands = context.input(|input| input.events.iter().any(is_press)).then(commands)?;
@@ -157,7 +159,7 @@ pub fn take_command(context: &Context, commands: impl FnOnce() -> Vec<Command>) 
 fn take_shortcut(context: &Context, shortcut: Shortcut) -> bool {
     let Some((modifiers, key)) = keys_of(shortcut) else { return false };
     match shortcut {
-        // The window turns this one into an event of its own.
+        // egui reports Ctrl+C as a copy event, and not as a key press.
         Shortcut::Copy => context.input(|input| input.events.contains(&Event::Copy)),
         _ => take(context, modifiers, key),
     }
@@ -179,7 +181,8 @@ pub fn take_menu_key(context: &Context) -> bool {
     take(context, SHIFT, Key::F10) || take(context, NONE, Key::Menu)
 }
 
-/// Where the cursor of a list goes for the movement keys pressed, if any were.
+/// Consumes the arrow, page, Home and End keys, and returns the row that they move a list's cursor
+/// to, if any was pressed.
 pub fn take_movement(
     context: &Context,
     from: Option<usize>,

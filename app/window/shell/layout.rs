@@ -1,4 +1,4 @@
-//! Shares the window out among the panes.
+//! Divides the window among the panes, and draws them.
 
 use eframe::egui;
 use eframe::egui::{CentralPanel, Frame, Id, Margin, Panel, Rect, Ui};
@@ -12,7 +12,7 @@ use crate::window::tree::draw::TreePane;
 use crate::window::{dialogs, inbox, inspector, pages};
 
 pub fn width_of(ui: &Ui) -> Width {
-    // Zooming in must not turn a whole window into a strip.
+    // Zooming in must not switch a full window to compact mode.
     match ui.content_rect().width() {
         width if width * ui.zoom_factor().max(1.0) < 600.0 => Width::Strip,
         ..1040.0 => Width::Narrow,
@@ -20,15 +20,17 @@ pub fn width_of(ui: &Ui) -> Width {
     }
 }
 
+/// Draws the window's panes and bars, and holds the tree's drawing state between frames.
 pub struct Layout {
     pub tree: TreePane,
     is_demo: bool,
 }
 
+/// What drawing a frame found out: where the panes are, their sizes, and which list is in use.
 pub struct Drawn {
     /// The panes that are shown, from left to right.
     pub panes: Vec<(FocusTarget, Rect)>,
-    /// The list that the pointer or focus is in.
+    /// The list that the pointer or the keyboard focus is in, whose rows must keep their order.
     pub held: Option<TableId>,
     pub measures: Dimensions,
 }

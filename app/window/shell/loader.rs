@@ -1,4 +1,4 @@
-//! The one way for a pane to ask the monitor a query and to hold what comes back.
+//! The loader, through which every pane sends a query to the monitor and holds its answer.
 
 use repobs_core::{Query, Subscription};
 
@@ -19,7 +19,7 @@ pub struct Loader<Key, Answer> {
     held: Option<Answer>,
 }
 
-/// What [`Loader::receive`] took in.
+/// What [`Loader::receive`] found: a new answer or a failure.
 pub enum Received<Answer> {
     /// A new answer, with the one that it replaced.
     Answer {
@@ -67,7 +67,8 @@ impl<Key: PartialEq, Answer: Send + 'static> Loader<Key, Answer> {
         *self = Self { answer: self.answer.take(), ..Self::default() };
     }
 
-    /// Takes in the newest answer or failure, if one has arrived. A pane calls this on every tick.
+    /// Receives the newest answer or failure, if one has arrived. A pane calls this before every
+    /// frame.
     pub fn receive(&mut self) -> Option<Received<Answer>> {
         self.receive_when(|_| true)
     }
@@ -120,7 +121,8 @@ impl<Key: PartialEq, Answer: Send + 'static> Loader<Key, Answer> {
         self.failure.as_deref()
     }
 
-    /// The latest thing to arrive, for a pane that shows a failure in place of an older answer.
+    /// The answer or the failure, whichever arrived last, for a pane that shows a failure in place
+    /// of an older answer.
     pub fn result(&self) -> Option<Result<&Answer, &str>> {
         match self.failure() {
             Some(failure) => Some(Err(failure)),

@@ -6,7 +6,8 @@ fn folded(c: char) -> char {
     if c == '\\' { '/' } else { c.to_lowercase().next().unwrap_or(c) }
 }
 
-/// Where `query` first occurs in `text`. None for an empty query.
+/// The byte range at which `query` first occurs in `text`, ignoring case and the kind of slash. It
+/// is none for an empty query.
 pub fn find_ignoring_case(text: &str, query: &str) -> Option<Range<usize>> {
     let end_from = |start: usize| {
         let mut rest = text[start..].chars();

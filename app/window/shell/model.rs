@@ -31,6 +31,7 @@ use crate::window::pages::centre::Centre;
 use crate::window::palette::state::Palette;
 use crate::window::tree::build;
 
+/// The whole state of the window, which drawing reads and actions change.
 pub struct Model {
     pub data: ViewData,
     pub services: Services,
@@ -42,13 +43,15 @@ pub struct Model {
     pub palette: Palette,
     pub desktop: DesktopState,
     pub width: Width,
-    /// In a narrow window the inspector takes the centre's place on request.
+    /// Whether the inspector is shown in place of the centre page, which the user can ask for in a
+    /// narrow window.
     pub inspector_covers_centre: bool,
-    /// Whether the tree is shown, while the window is too narrow for it to be by default.
+    /// Whether the user has opened the tree in a window too narrow to show it by default. It is
+    /// none while the window is wide enough.
     pub(super) tree_if_narrow: Option<bool>,
     /// Whether the window is on Wayland, where it cannot stay on top or receive a dropped folder.
     pub is_on_wayland: bool,
-    /// The journal for a stand-up that is about to be copied.
+    /// The query for the journal entries of a stand-up summary, which is copied when they arrive.
     pub(super) stand_up: Loader<(), Arc<Journal>>,
     pub held: Option<TableId>,
     pub history: History,
@@ -64,6 +67,7 @@ pub struct Model {
     was_focused: bool,
 }
 
+/// The layout that the window's width allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Width {
     /// Compact mode, in which the window shows only the inbox.
@@ -73,7 +77,8 @@ pub enum Width {
     Full,
 }
 
-/// Whether the user can be looking at the window.
+/// Whether the window has the focus and whether it is minimised, which together tell if the user
+/// can be looking at it.
 #[derive(Clone, Copy)]
 pub struct WindowFocus {
     pub is_focused: bool,
@@ -155,7 +160,8 @@ impl Model {
         commands::of_window(&self.selected(), &self.data)
     }
 
-    /// Takes in what arrived since the last frame. Returns how long nothing else will be due.
+    /// Receives what has arrived since the last frame, and does the work that is due. Returns the
+    /// time until something is next due.
     pub fn tick(&mut self, now: Timestamp, clock: Instant, window_focus: WindowFocus) -> Duration {
         let is_focused = window_focus.is_looking();
         let is_new_minute = now.as_second() / 60 != self.data.now.as_second() / 60;
@@ -203,8 +209,8 @@ impl Model {
         self.time_to_next_deadline()
     }
 
-    /// Saves what is typed. Returns whether the window may close at once; if not, it closes itself,
-    /// or goes to the tray.
+    /// Saves what is typed, and returns whether the window may close at once. If not, the window
+    /// either closes itself once saving is done, or hides in the tray.
     pub fn may_close(&mut self) -> bool {
         self.save_typing();
         self.is_closing = self.services.drafts.state() != SaveState::Saved;
@@ -252,7 +258,8 @@ impl Model {
         if self.data.tree.entry(&node).is_some() { node } else { self.data.task_or_self(&node) }
     }
 
-    /// Takes in a snapshot. The tree is patched if its shape stays the same, and else rebuilt.
+    /// Applies a new snapshot. The tree is patched if its shape stays the same, and rebuilt
+    /// otherwise.
     fn apply_update(&mut self, Update { snapshot, diff }: Update) {
         let previous = self.data.snapshot.clone();
         let sessions_stayed = self.data.set_snapshot(snapshot, &diff);
@@ -335,7 +342,8 @@ impl Model {
 }
 
 impl Drop for Model {
-    /// However the window went away, what was typed is saved before the monitor stops.
+    /// Saves what was typed before the monitor stops, however the window was closed. Text that
+    /// cannot be saved is written to a file in the data folder.
     fn drop(&mut self) {
         self.save_typing();
         let unsaved = self.services.drafts.drain(&mut self.services.monitor);

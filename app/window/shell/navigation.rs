@@ -14,6 +14,7 @@ use crate::window::pages::centre::Centre;
 
 const DEPTH: usize = 200;
 
+/// The earlier and later selections that Back and Forward go to, and where each task was left.
 #[derive(Default)]
 pub struct History {
     back: Vec<Node>,
@@ -25,6 +26,7 @@ pub struct History {
     places: HashMap<TaskId, (Tab, Option<Place>)>,
 }
 
+/// The direction of a move through a history of selections or jumps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
     Back,

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use repobs_core::{FormerId, Provider, RefName, RepoId, SessionId, TaskId, WorktreeId};
 use serde::{Deserialize, Serialize};
 
+/// Anything that can be selected in the window, such as a page, a repository, a task or a session.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Node {
     #[default]
@@ -12,23 +13,26 @@ pub enum Node {
     Inbox,
     Activity,
     Board,
-    /// The clean-up of all repositories. It has no row in the tree.
+    /// The Clean up page for all repositories. It has no row in the tree.
     CleanUp,
     Repository(RepoId),
     Branch(RepoId, RefName),
     Worktree(WorktreeId),
     Session(SessionId),
     Group(Group),
-    /// Where unassigned sessions worked, if their logs say.
+    /// A folder that groups the sessions which worked in it and belong to no task. The path is none
+    /// for sessions whose logs name no folder.
     Folder(Option<PathBuf>),
     /// The notes of a task that is gone.
     Former(RepoId, FormerId),
-    /// An agent's folder. Only the inbox lists one, when it cannot be read.
+    /// An agent's folder of logs. It is listed only in the inbox, and only when it cannot be read.
     Source(Provider),
-    /// A repository that agents worked in and that is not observed. Only the inbox lists one.
+    /// A repository that agents worked in and that the user has not added. It is listed only in the
+    /// inbox.
     Suggestion(PathBuf),
 }
 
+/// A heading in the tree that collects nodes of one kind, such as branches without a worktree.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Group {
     OtherBranches(RepoId),
@@ -53,7 +57,7 @@ impl Group {
 }
 
 impl Node {
-    /// One of the pages that belong to no repository, which no filter hides.
+    /// Whether the node is one of the pages that belong to no repository, which no filter hides.
     pub fn is_fixed(&self) -> bool {
         matches!(self, Self::Inbox | Self::Activity | Self::Board | Self::CleanUp)
     }

@@ -5,10 +5,12 @@ use super::action::FocusTarget;
 use super::model::Model;
 use crate::window::pages::centre::Centre;
 
-/// In a narrower window, the tree and the file list would leave the code under 100 columns.
+/// The least window width at which the tree stays open by default during a review. In a narrower
+/// window, the tree and the file list would leave the code under 100 columns.
 const WIDTH_FOR_TREE_IN_REVIEW: f32 = 1_400.0;
 
-/// In a narrower window, the tree would push the warnings off the inbox's rows.
+/// The least window width at which the tree is shown by default. In a narrower window, it would
+/// push the warnings off the inbox's rows.
 const WIDTH_FOR_TREE: f32 = 860.0;
 
 /// Which of the side panes are shown.
@@ -26,7 +28,7 @@ impl Model {
         SidePanes { tree: self.tree_if_narrow.unwrap_or(panes.tree), ..panes }
     }
 
-    /// Folds the tree away when the window becomes too narrow for it.
+    /// Hides the tree when the window becomes too narrow for it.
     pub(super) fn fit_tree(&mut self, window_width: f32) {
         self.tree_if_narrow =
             (window_width < WIDTH_FOR_TREE).then(|| self.tree_if_narrow == Some(true));
@@ -50,8 +52,8 @@ impl Model {
         self.focus(FocusTarget::Centre);
     }
 
-    /// Shows the tree or the inspector so that it can take the keyboard focus. During a review or in
-    /// a narrow window, the saved layout is left as it is.
+    /// Shows the tree or the inspector so that it can take the keyboard focus. During a review or
+    /// in a narrow window, the saved layout is left as it is.
     pub(super) fn open_pane(&mut self, place: FocusTarget) {
         let (state, is_tree) = (&mut self.data.state, place == FocusTarget::Tree);
         let shown = match &mut self.review_panes {

@@ -15,15 +15,16 @@ pub type Wake = Arc<dyn Fn() + Send + Sync>;
 /// How much of the snapshot is on screen, which decides whether an update needs a repaint.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Visibility {
-    /// Minimised: only the title and alerts matter.
+    /// The window is minimised, so only its title and the alerts matter.
     Minimised,
     #[default]
     Rows,
-    /// The rows are shown, and so is every detail of the given worktree's sessions or of the given
-    /// unassigned session.
+    /// The lists' rows are shown, and so is every detail of the given worktree's sessions and of
+    /// the given session.
     Details(Option<WorktreeId>, Option<SessionId>),
 }
 
+/// The state that the repaint filter's thread shares with the window.
 #[derive(Default)]
 struct Shared {
     latest: Option<Update>,
@@ -31,6 +32,8 @@ struct Shared {
     has_stopped: bool,
 }
 
+/// Holds the monitor's latest update for the window, and wakes the window only if that update
+/// changes something on screen.
 pub struct RepaintFilter(Arc<Mutex<Shared>>);
 
 impl RepaintFilter {
@@ -39,8 +42,8 @@ impl RepaintFilter {
         let own = Self(shared.clone());
         std::thread::Builder::new().name("repaint filter".into()).spawn(move || {
             let mut before: Option<Update> = None;
-            // The snapshot that the window shows is also kept here, so that this thread is the one to
-            // free it. Freeing a long list of sessions would slow a frame down.
+            // The snapshot that the window shows is also kept here, so that this thread is the one
+            // to free it. Freeing a long list of sessions would slow a frame down.
             let mut shown = None;
             for update in updates {
                 let mut shared = own.lock();
@@ -148,7 +151,7 @@ fn is_visible(before: &Update, after: &Update, visibility: &Visibility, now: Tim
         || sessions.iter().any(looks_different)
 }
 
-/// What a row or a card says of a session.
+/// The parts of a session that a row or a card shows, for comparing two versions of the session.
 fn as_row(session: &Session, now: Timestamp) -> impl PartialEq {
     let (state, details) = (session.state, &session.details);
     // A running agent's reason flickers between thinking and tools, and no row gives it.

@@ -11,6 +11,7 @@ use crate::window::notes::drafts::Drafts;
 const MESSAGE_TIME: Duration = Duration::from_secs(8);
 const UNDO_DEPTH: usize = 100;
 
+/// What a pane uses to send out queries, edits, further actions and messages for the user.
 pub struct Services {
     pub drafts: Drafts,
     pub message: Option<Message>,
@@ -18,12 +19,13 @@ pub struct Services {
     pub monitor: Monitor,
     pub clock: Instant,
     pub follow_ups: Vec<Action>,
-    /// Asks for a frame. Background threads call it when they have a result.
+    /// The function that asks for a new frame. Background threads call it when they have a result.
     pub wake: Wake,
     /// The actions that can be undone, the most recent last.
     undoable: Vec<Undo>,
 }
 
+/// One step of the undo history: the edits that reverse an action, and an action to apply then.
 struct Undo {
     /// The message that says what was done.
     said: String,
@@ -101,7 +103,7 @@ impl Services {
         self.effects.push(Effect::Copy(text));
     }
 
-    /// Queues an action to apply after the present action or tick.
+    /// Queues an action to apply after the present action, or at the end of `Model::tick`.
     pub fn then(&mut self, action: Action) {
         self.follow_ups.push(action);
     }

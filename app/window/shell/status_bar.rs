@@ -1,4 +1,4 @@
-//! Totals, the latest message, and whether what is shown is live.
+//! Draws the status bar: totals, the latest message, and whether what is shown is live.
 
 use eframe::egui::{Align, Id, Layout, Role, Ui, vec2};
 use repobs_core::{Watching, counted};

@@ -33,7 +33,8 @@ pub fn toolbar(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     Line::new(&title, Font::Strong, palette(ui).text).left(ui, room);
 }
 
-/// The latest message, or else what the selected row would say on its second line.
+/// Draws compact mode's status bar, which shows the latest message, or else the remarks and the
+/// main button of the selected inbox row.
 pub fn status(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
     let palette = palette(ui);
     if let SaveState::Failed(_) = model.services.drafts.state() {

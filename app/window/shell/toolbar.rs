@@ -1,4 +1,4 @@
-//! Back and forward, search, the filter, and the window's own controls.
+//! Draws the toolbar: Back and Forward, search, the filter, and the window's own controls.
 
 use eframe::egui::{Id, Rect, Role, Sense, StrokeKind, Ui, WidgetInfo, pos2, vec2};
 use lucide_icons::Icon;

@@ -15,6 +15,7 @@ use crate::window::diff::action::DiffPreferences;
 
 const DELAY: Duration = Duration::from_secs(1);
 
+/// The user's choices that only the window uses, which are saved as JSON between runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ViewState {
@@ -22,7 +23,8 @@ pub struct ViewState {
     pub measures: Dimensions,
     pub shows_tree: bool,
     pub shows_inspector: bool,
-    /// The user's own choice of panes during a review. With none, the code gets the room it needs.
+    /// Whether the user chose to show the tree during a review. If they have not chosen, it is
+    /// hidden when the code needs the room.
     pub shows_tree_in_review: Option<bool>,
     pub shows_inspector_in_review: Option<bool>,
     /// The nodes that the user has expanded or collapsed, contrary to their default.
@@ -54,7 +56,7 @@ pub enum Preference {
     HideSuggestions(Vec<PathBuf>),
     /// Sets the branches that a repository's merge order leaves out.
     LeaveOut(RepoId, BTreeSet<RefName>),
-    /// A folding section of the inspector, by its title.
+    /// Opens or closes the inspector's section with this title.
     OpenSection(&'static str, bool),
     Diff(DiffPreferences),
 }
@@ -117,6 +119,7 @@ impl ViewState {
     }
 }
 
+/// The window's zoom, size and position, and the widths of its side panes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Dimensions {
@@ -135,6 +138,7 @@ pub struct Dimensions {
     pub inspector: f32,
 }
 
+/// A size and position of the window, to return to when compact mode is switched on or off.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WindowGeometry {
     pub size: [f32; 2],
@@ -158,6 +162,7 @@ impl Default for Dimensions {
     }
 }
 
+/// The colour theme that the user has chosen.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::VariantArray,
 )]
@@ -168,19 +173,21 @@ pub enum Theme {
 }
 
 impl Theme {
-    /// The themes to choose from. On Linux the windowing library cannot tell the system's.
+    /// The themes to choose from. Linux has no `System`, because the windowing library cannot
+    /// detect the system's theme there.
     pub const OFFERED: &[Self] = if cfg!(target_os = "linux") {
         &[Self::Light, Self::Dark]
     } else {
         &[Self::System, Self::Light, Self::Dark]
     };
 
-    /// The offered theme that this one amounts to.
+    /// This theme if the platform offers it, and otherwise the dark theme.
     pub fn as_offered(self) -> Self {
         if Self::OFFERED.contains(&self) { self } else { Self::Dark }
     }
 }
 
+/// The conditions that narrow down what the tree, the inbox and the board list.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Filter {
@@ -201,6 +208,7 @@ impl Filter {
     }
 }
 
+/// Whether the filter keeps everything, only what needs attention, or only what can be removed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FilterScope {
     #[default]
@@ -220,6 +228,7 @@ impl FilterScope {
     }
 }
 
+/// Identifies a table or the inbox, in order to remember its sort or to hold its rows in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum TableId {
     Inbox,
@@ -236,14 +245,17 @@ pub enum TableId {
     OutsideEdits,
 }
 
+/// The column and the direction by which the user has sorted a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sort {
     pub column: usize,
     pub is_descending: bool,
 }
 
+/// Saves the view state to the store shortly after it changes.
 pub struct ViewStateSaver {
-    /// Set only in the first window. A second window neither saves its layout nor raises alerts.
+    /// The claim to be the first window open on this data folder. A later window has none, and
+    /// neither saves its layout nor raises alerts.
     first_window: Option<FirstWindow>,
     saved: ViewState,
     pub due: Option<Instant>,

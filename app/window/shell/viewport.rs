@@ -1,4 +1,4 @@
-//! The native window: its title, place, size and level.
+//! Controls the native window: its title, position, size, and whether it stays on top.
 
 use eframe::egui::{Context, Ui, UserAttentionType, Vec2, ViewportCommand, WindowLevel, pos2};
 
@@ -6,9 +6,11 @@ use super::model::{Model, Width, WindowFocus};
 use super::view_state::{Dimensions, WindowGeometry};
 use crate::words;
 
-/// How much of the title bar must lie on a monitor, in physical pixels.
+/// How much of the title bar must lie on a screen for the saved position to be restored, in
+/// physical pixels.
 const MIN_GRIP: i32 = 80;
 
+/// Controls the native window, and remembers what it has set so that it sends only changes.
 pub struct Viewport {
     is_demo: bool,
     title: String,

@@ -20,6 +20,7 @@ use crate::window::notes::state::NoteAction;
 use crate::window::widgets::focus;
 use crate::window::{notes, theme};
 
+/// The eframe application, which in each frame updates the model, draws it and applies the actions.
 pub struct Workbench {
     model: Model,
     layout: Layout,
@@ -79,7 +80,8 @@ impl eframe::App for Workbench {
     /// Updates the model. It also runs while the window is minimised, so the title and alerts stay
     /// current.
     fn logic(&mut self, context: &Context, frame: &mut eframe::Frame) {
-        // Minimised, no pass runs, so only the raw input is current; and it may keep the focus.
+        // No egui pass runs while the window is minimised, so only the raw input is current. A
+        // minimised window may still have the focus.
         let (window_focus, is_closing) = context.input(|input| {
             let is_minimised = input.viewport().visible() == Some(false) || self.viewport.is_hidden;
             (

@@ -20,8 +20,8 @@ pub const TICK: f32 = 26.0;
 /// The distance from a row's top to the middle of its first line.
 pub const FIRST_LINE: f32 = 14.0;
 const BUTTON: f32 = 80.0;
-/// Below this width a row's button is hidden to make room for text. Enter and a double click still
-/// run its command.
+/// The least width at which a row shows its button. In a narrower row the button is hidden to make
+/// room for text, but Enter still runs its command.
 const NARROW: f32 = 440.0;
 
 /// A drawing between the tick boxes and the text of the rows, such as the merge order's graph.
@@ -110,7 +110,7 @@ fn menu(row: &TaskRow, data: &ViewData) -> Vec<Command> {
 fn keys(ui: &Ui, list: &List, tasks: &TaskList, data: &ViewData, actions: &mut Vec<Action>) {
     let rows: Vec<_> = tasks.rows().collect();
     let at = rows.iter().position(|(position, _)| Some(*position) == tasks.cursor);
-    // With the keys here, there is always a row for them to act on.
+    // While the keyboard is in use, the cursor starts on the first row.
     let first = (at.is_none() && focus::is_keyboard_in_use(ui)).then_some(0);
     let moved = list.take_movement(ui, at, rows.len()).or(first);
     if let Some((_, row)) = moved.and_then(|to| rows.get(to)) {

@@ -1,4 +1,4 @@
-//! The list of tasks with tick boxes that the Plan tab and the Clean up page share.
+//! The list of tasks with tick boxes that the Merge order tab and the Clean up page share.
 
 pub mod draw;
 pub mod state;

@@ -6,6 +6,7 @@ use crate::window::shell::action::{Action, Command};
 use crate::window::widgets::content::Cell;
 use crate::words;
 
+/// Something that the user asks of the list of tasks on the Merge order tab or the Clean up page.
 #[derive(Clone, Debug, PartialEq)]
 pub enum TaskListAction {
     MoveTo(TaskId),
@@ -16,24 +17,27 @@ pub enum TaskListAction {
     ShowSizes,
 }
 
+/// A list of tasks under headings, with a cursor that stays on its task when the list changes.
 #[derive(Default)]
 pub struct TaskList {
     pub items: Vec<TaskListItem>,
-    /// The position of a row.
+    /// The index in `items` of the row that the cursor is on.
     pub cursor: Option<usize>,
 }
 
+/// An item in a list of tasks: a group's heading or a task's row.
 pub enum TaskListItem {
     Heading { title: String, remark: String },
     Row(Box<TaskRow>),
 }
 
+/// What a list of tasks shows for one task: its tick box, two lines of text, and a button.
 pub struct TaskRow {
     pub task: TaskId,
-    /// Whether its box is ticked, or none if it cannot be ticked.
+    /// Whether the row's box is ticked, or none if the row has no box.
     pub is_ticked: Option<bool>,
     pub title: String,
-    /// The status that stands at the end of the first line.
+    /// The status that is shown at the end of the row's first line.
     pub status: Cell,
     pub facts: Vec<Cell>,
     /// The row's button, which Enter presses.

@@ -12,11 +12,13 @@ use crate::window::shell::session_index::starting_order;
 use crate::window::widgets::content::{Cell, Mark, Tone};
 use crate::words;
 
+/// Collects the tree's entries in order, each parent before its children.
 struct Builder<'a> {
     data: &'a ViewData,
     entries: Vec<TreeEntry>,
     attention: BTreeMap<Node, AttentionKind>,
-    /// Whether each task is followed by its sessions. A patch leaves them out.
+    /// Whether each task's entry is followed by entries for its sessions. `patch` leaves them out,
+    /// because it updates sessions one by one.
     lists_sessions: bool,
 }
 
@@ -209,7 +211,7 @@ impl<'a> Builder<'a> {
                 None => detached.push(worktree),
             }
         }
-        // A parent stands as a task even without a worktree, so that a stack is whole.
+        // A parent gets a task's row even without a worktree, so that the whole stack is shown.
         let mut names = BTreeSet::new();
         for name in worktrees.keys() {
             let mut next = Some(*name);

@@ -20,15 +20,16 @@ use crate::window::widgets::{blocks, focus, glyph, text};
 use crate::words;
 
 const TYPE_AHEAD_SECONDS: f64 = 1.0;
-/// How many rows never scroll: Inbox, Activity and Board.
+/// The number of rows at the top of the tree that never scroll: Inbox, Activity and Board.
 const PINNED: usize = 3;
 const INDENT: f32 = 10.0;
 const AGE_WIDTH: f32 = 26.0;
 
+/// What the tree's pane remembers between frames, such as its scroll position and typed letters.
 #[derive(Default)]
 pub struct TreePane {
     offset: f32,
-    /// The top row in view and its index, which a rebuild must not move on screen.
+    /// The node and the index of the top visible row, which is kept still when the tree is rebuilt.
     anchor: Option<(Node, usize)>,
     pub scrolls_to_selection: bool,
     /// The row from which the arrow keys continue if the selected row disappears.
@@ -269,7 +270,7 @@ pub fn show_row(ui: &Ui, list: &List, place: Row, model: &Model, actions: &mut V
     });
 }
 
-/// For a task's row, the mark of its most urgent agent and the words for that mark.
+/// The icon and the description of a task's most urgent agent, or none for other kinds of row.
 fn agent_of(entry: &TreeEntry, model: &Model) -> Option<(Mark, String)> {
     let (data, Node::Worktree(id)) = (&model.data, &entry.node) else { return None };
     let of_session = |item: &Attention| match &item.subject {
@@ -342,7 +343,8 @@ fn trailing_facts(ui: &Ui, model: &Model, entry: &TreeEntry, row: TreeRow, mut r
     note_marks(ui, entry, room)
 }
 
-/// Paints the marks for a row's notes, if the name leaves room. The tooltip always has them.
+/// Paints a row's note icon and checklist progress, if the name leaves room, and returns the space
+/// that is left. The row's tooltip always mentions both.
 fn note_marks(ui: &Ui, entry: &TreeEntry, mut room: Rect) -> Rect {
     let progress = entry.notes.as_deref().and_then(words::checklist_fraction);
     if !entry.has_note() && progress.is_none() {

@@ -1,4 +1,4 @@
-//! One node of the tree, with all that its row shows.
+//! The tree's entries and visible rows, and how the filter applies to them.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -12,6 +12,7 @@ use crate::window::shell::view_state::{Filter, FilterScope};
 use crate::window::widgets::content::{Cell, Mark};
 use crate::words;
 
+/// One node of the tree with all that its row shows, whether or not the row is visible.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TreeEntry {
     pub node: Node,
@@ -21,16 +22,16 @@ pub struct TreeEntry {
     /// Muted text that follows the label, where there is room.
     pub aside: String,
     pub facts: Cell,
-    /// The rest of its tooltip, which is searched too.
+    /// Further text for the entry's tooltip, such as a path. Searches match it too.
     pub detail: String,
     pub session: Option<(Provider, State)>,
     pub notes: Option<Arc<Annotation>>,
     pub active_at: Option<Timestamp>,
     pub has_unseen: bool,
-    /// Whether its changes have moved since it was reviewed.
+    /// Whether the task or session has changed since the user reviewed it.
     pub is_review_stale: bool,
     pub is_removable: bool,
-    /// The kind of its own most urgent attention item.
+    /// The kind of the most urgent attention item on this node itself, not counting its children.
     pub attention: Option<AttentionKind>,
     /// The rank and the icon of the most urgent entry below this one.
     pub urgent_below: Option<(usize, Mark)>,
@@ -38,7 +39,8 @@ pub struct TreeEntry {
     /// Whether the entry is shown even while its parent is collapsed.
     pub is_pinned: bool,
     pub is_kept: bool,
-    /// A descendant matches the filter in its own right.
+    /// Whether a descendant matches the filter by itself, and not only through an ancestor. The
+    /// entry then starts expanded.
     pub holds_match: bool,
 }
 
@@ -60,7 +62,8 @@ impl TreeEntry {
         self.attention == Some(AttentionKind::TurnFinished)
     }
 
-    /// Whether its names or the user's notes on it hold every word.
+    /// Whether every word of `query` occurs in the entry's label, its detail or the user's notes on
+    /// it. A session also matches by part of its id.
     pub fn has_words(&self, query: &str) -> bool {
         let written = self.notes.iter().flat_map(|notes| {
             let items = notes.checklist.iter().map(|item| &item.text);
@@ -96,22 +99,25 @@ impl TreeEntry {
     }
 }
 
+/// A visible row of the tree, which refers to its entry by index.
 #[derive(Clone, Copy, Debug)]
 pub struct TreeRow {
     pub entry: usize,
-    /// Whether it is unfolded, or none when it has nothing to fold away.
+    /// Whether the row is expanded, or none if it has no children to hide.
     pub is_open: Option<bool>,
-    /// Its place among its siblings, from one, and their number.
+    /// The row's position among its siblings, counted from one, and the number of those siblings.
     pub place: (usize, usize),
 }
 
+/// The tree of repositories, tasks and sessions: all its entries, and the rows that are visible.
 #[derive(Default)]
 pub struct Tree {
     /// All the entries, with each parent before its children.
     pub entries: Vec<TreeEntry>,
     pub rows: Vec<TreeRow>,
     entry_of: HashMap<Node, usize>,
-    /// Each repository's entries, other than its sessions and the folders that group those.
+    /// For each repository, the indexes of its entries, other than its sessions and the folders
+    /// that group them.
     pub(super) outlines: HashMap<RepoId, Vec<usize>>,
     /// The entries for which [`TreeEntry::is_task_or_has_notes`] holds.
     tasks_and_notes: Vec<usize>,
@@ -210,7 +216,7 @@ impl Tree {
         self.entries[first..].iter().take_while(move |entry| entry.level > level)
     }
 
-    /// Whether a filter leaves nothing but the fixed rows.
+    /// Whether the filter hides every entry except Inbox, Activity and Board.
     pub fn has_no_match(&self) -> bool {
         self.entries.iter().all(|entry| !entry.is_kept || entry.node.is_fixed())
     }
@@ -247,7 +253,7 @@ impl Tree {
         }
     }
 
-    /// The node's own entry, then each above it.
+    /// The indexes of the node's entry and of its ancestors, nearest first.
     fn lineage(&self, node: &Node) -> impl Iterator<Item = usize> + use<'_> {
         std::iter::successors(self.entry_of.get(node).copied(), |index| self.entries[*index].parent)
     }

@@ -36,7 +36,8 @@ pub fn name_with_id(ui: &Ui, rect: Rect, id: Id, role: Role, name: &str) {
     ui.interact(rect, id, Sense::empty()).widget_info(|| WidgetInfo::labeled(role, true, name));
 }
 
-/// The background of a row. Selection always carries a bar, since its tint alone is faint.
+/// Paints the background of a selected or hovered row. A selected row also gets a bar at its left,
+/// since its tint alone is faint.
 pub fn highlight(ui: &Ui, rect: Rect, is_selected: bool, is_hovered: bool) {
     let palette = palette(ui);
     if is_selected {
@@ -123,7 +124,7 @@ pub fn empty_state(
     ui.add_space(24.0);
 }
 
-/// A muted label, and beside it whatever `value` draws.
+/// Draws a muted label, and beside it whatever `value` draws.
 pub fn labelled(ui: &mut Ui, label: &str, value: impl FnOnce(&mut Ui)) {
     ui.horizontal_top(|ui| {
         let (rect, _) = ui.allocate_exact_size(vec2(LABEL_WIDTH - 8.0, CONTROL), Sense::hover());

@@ -14,6 +14,7 @@ use crate::window::theme::{CONTROL, Font, palette};
 
 const GAP: f32 = 6.0;
 
+/// How a button looks: outlined, filled as the main action, without an outline, or as a tinted tag.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum ButtonStyle {
     Outlined,
@@ -22,8 +23,9 @@ enum ButtonStyle {
     Chip,
 }
 
+/// A builder for a button with text or icons, an accessible name and a tooltip.
 pub struct Button<'a> {
-    /// What a screen reader and a test call it.
+    /// The button's accessible name, by which screen readers and tests find it.
     name: &'a str,
     text: &'a str,
     leading: Option<Icon>,
@@ -35,7 +37,7 @@ pub struct Button<'a> {
     role: Role,
     sense: Sense,
     width: Option<f32>,
-    /// Why it cannot be pressed.
+    /// The reason why the button is disabled, or none if it is enabled.
     why_not: Option<&'a str>,
     has_tooltip: bool,
 }
@@ -255,6 +257,7 @@ pub fn tick_box(ui: &Ui, center: Pos2, is_checked: bool) {
     }
 }
 
+/// What a click on a button does: it applies an action or opens a menu.
 pub enum Press {
     Act(Box<Action>),
     Menu(Vec<Command>),

@@ -10,6 +10,7 @@ use crate::window::shell::action::{Action, Command, Tab};
 use crate::window::shell::node::Node;
 use crate::window::shell::view_state::{Sort, TableId};
 
+/// The meaning of a text's colour, which the theme turns into an actual colour.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tone {
     #[default]
@@ -68,11 +69,13 @@ impl Mark {
     }
 }
 
+/// One line of text with its colour and an optional icon, for a table's cell or a fact in a row.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Cell {
     pub text: String,
     pub tone: Tone,
-    /// A path, ref or id: set in the mono face and shortened in the middle.
+    /// Whether the text is a path, a ref or an id, which is drawn in the monospace font and
+    /// shortened in the middle.
     pub is_code: bool,
     pub mark: Option<Mark>,
     /// A sort key that is compared before the text.
@@ -115,6 +118,7 @@ impl Cell {
     }
 }
 
+/// The content of a page that has no tabs.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Page {
     pub title: String,
@@ -122,6 +126,7 @@ pub struct Page {
     pub blocks: Vec<Block>,
 }
 
+/// One part of a page. A page's blocks are drawn from top to bottom.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Block {
     Alert(Tone, String, Option<Command>),
@@ -137,6 +142,7 @@ pub enum Block {
     Text(String, String),
 }
 
+/// A labelled value in a list of details, which may have a button that copies it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Property {
     pub label: String,
@@ -158,6 +164,7 @@ impl Property {
     }
 }
 
+/// The title and layout of one column of a table.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Column {
     pub title: &'static str,
@@ -188,6 +195,7 @@ impl Column {
     }
 }
 
+/// The content of a table, with the sort that the user has chosen for it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Table {
     pub id: TableId,
@@ -200,11 +208,12 @@ pub struct Table {
     pub sort: Option<Sort>,
 }
 
+/// The cells of one row of a table, and the node that a click on the row selects.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TableRow {
     pub node: Option<Node>,
     pub cells: Vec<Cell>,
-    /// A button at the row's end.
+    /// The command of the button at the row's end, if it has one.
     pub command: Option<Command>,
 }
 
@@ -278,7 +287,7 @@ pub struct PageHeading {
     /// Muted text that follows the title.
     pub aside: String,
     pub facts: Vec<Cell>,
-    /// A row of facts above the others, each leading to what it is about.
+    /// Clickable facts that are shown in a row above `facts`, each with its action.
     pub links: Vec<(Cell, Action)>,
     pub primary: Option<Command>,
     /// The outlined buttons that are drawn just before the primary one.

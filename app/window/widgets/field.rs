@@ -7,6 +7,7 @@ use eframe::egui::{
 
 use crate::window::theme::{CONTROL, Font, palette};
 
+/// A builder for a text field. The caller owns the text, and is told of any change to it.
 pub struct Field<'a> {
     id: Id,
     name: &'a str,
@@ -18,6 +19,7 @@ pub struct Field<'a> {
     color: Option<Color32>,
 }
 
+/// What happened to a text field in one frame: its new text, if any, and whether Enter was pressed.
 pub struct Typed {
     pub response: Response,
     pub changed_to: Option<String>,
@@ -85,7 +87,7 @@ impl<'a> Field<'a> {
             palette.rule()
         };
         ui.painter().rect_stroke(response.rect, 0.0, edge, StrokeKind::Inside);
-        // One side has the contrast that marks a field, so that the whole does not outshine the text.
+        // Only the bottom edge has full contrast, so that the outline does not outshine the text.
         if edge == palette.rule() {
             let Rect { min, max } = response.rect;
             ui.painter().hline(min.x..=max.x, max.y - 0.5, Stroke::new(1.0, palette.edge));

@@ -50,7 +50,8 @@ pub fn ring(ui: &Ui, rect: Rect) {
     }
 }
 
-/// Rings a control that has focus, and brings it into view when it gets it.
+/// Draws the focus ring around a control that has the focus, and scrolls the control into view when
+/// it gains the focus.
 pub fn show(ui: &Ui, response: &Response) {
     if response.has_focus() {
         ring(ui, response.rect);
@@ -80,7 +81,7 @@ pub fn announce_row(ui: &Ui, list: Id, row: Id) {
     ui.accesskit_node_builder(list, |node| node.set_active_descendant(row.accesskit_id()));
 }
 
-/// Whether no control of this dialog has the focus yet.
+/// Whether the keyboard focus is outside the dialog that `ui` draws, or is nowhere.
 pub fn is_elsewhere(ui: &Ui) -> bool {
     let focused = ui.memory(|memory| memory.focused()).and_then(|id| ui.read_response(id));
     focused.is_none_or(|focused| focused.layer_id != ui.layer_id())

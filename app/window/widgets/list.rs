@@ -20,7 +20,7 @@ use crate::window::dialogs::state::Dialog;
 use crate::window::shell::action::{Action, Command};
 use crate::window::shell::keymap;
 
-/// One list during one frame.
+/// The focus, keys and geometry of a list, which its pane makes anew in each frame.
 pub struct List {
     pub id: Id,
     /// The part of the window that the list covers.
@@ -41,9 +41,10 @@ pub struct Row {
     pub rect: Rect,
     /// Whether the cursor is on this row.
     pub is_cursor: bool,
-    /// Whether it is highlighted. This starts out equal to `is_cursor`.
+    /// Whether the row is highlighted. This starts out equal to `is_cursor`.
     pub is_selected: bool,
-    /// Whether it holds a button, and so must stay highlighted while the pointer is on that.
+    /// Whether the row holds a button, and so must stay highlighted while the pointer is on that
+    /// button.
     pub has_button: bool,
 }
 

@@ -7,7 +7,8 @@ use crate::window::shell::action::FocusTarget;
 use crate::window::shell::keymap;
 use crate::window::shell::node::Node;
 
-/// A pane that is a tab stop of its own and scrolls by key, separately for each `subject`.
+/// Draws a pane that is a tab stop of its own and scrolls by key. Each `subject` keeps its own
+/// scroll position.
 pub fn pane(
     ui: &mut Ui,
     place: FocusTarget,

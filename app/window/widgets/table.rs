@@ -20,10 +20,11 @@ use crate::words;
 const ROW: f32 = 28.0;
 const PADDING: f32 = 8.0;
 
+/// What drawing a table reads, and where it reports its actions and whether it is in use.
 pub struct TableContext<'a> {
     pub data: &'a ViewData,
     pub actions: &'a mut Vec<Action>,
-    /// The table that the pointer or focus is in.
+    /// The table that the pointer or the keyboard focus is in, whose rows must keep their order.
     pub held: Option<TableId>,
 }
 
@@ -274,7 +275,7 @@ fn heading(ui: &Ui, column: &Column, sort: Option<Sort>) {
     }
 }
 
-/// The columns that fit, each with its width.
+/// The indexes of the columns that fit into the width `room`, each with its own width.
 fn fit(columns: &[Column], room: f32) -> Vec<(usize, f32)> {
     let mut shown: Vec<_> = columns.iter().enumerate().collect();
     let total = |shown: &[(usize, &Column)], only_stretching: bool| -> f32 {

@@ -1,4 +1,4 @@
-//! A ruled row of tabs.
+//! A row of tabs with a line under it.
 
 use eframe::egui::{Id, Rect, Role, Sense, Ui, WidgetInfo, vec2};
 

@@ -13,7 +13,7 @@ use super::glyph;
 use crate::window::shell::matching::find_ignoring_case;
 use crate::window::theme::{Font, palette};
 
-/// One line of text.
+/// One line of text with its font and colour, which is shortened to fit where it is painted.
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
     text: &'a str,
@@ -28,7 +28,8 @@ impl<'a> Line<'a> {
         Self { text, font, color, underlined: "", keeps_ends: false }
     }
 
-    /// Shortens the line in its middle, as suits a branch's name.
+    /// Sets whether a line that does not fit is cut in the middle, as suits a branch's name,
+    /// instead of at the end.
     pub fn keeping_ends(self, keeps_ends: bool) -> Self {
         Self { keeps_ends, ..self }
     }
@@ -115,7 +116,7 @@ pub fn font_of(cell: &Cell) -> Font {
     if cell.is_code { Font::Code } else { Font::Body }
 }
 
-/// Paints a mark at the left of `rect`, and returns the rest of it.
+/// Paints an icon at the left of `rect`, if there is one, and returns the rest of `rect`.
 pub fn mark(ui: &Ui, rect: Rect, mark: Option<Mark>) -> Rect {
     let Some(mark) = mark else { return rect };
     glyph::paint(ui, pos2(rect.left() + glyph::SIZE / 2.0, rect.center().y), mark);
@@ -146,7 +147,8 @@ pub fn facts(ui: &Ui, mut room: Rect, facts: &[Cell]) -> bool {
         text + GAP + fact.mark.map_or(0.0, |_| glyph::SIZE + 4.0)
     };
     let mut kept: Vec<_> = facts.iter().collect();
-    // Warnings go last: a muted fact gives way to any louder one that follows it.
+    // Warnings are dropped last: a muted fact is left out to make room for a later one that is not
+    // muted.
     while kept.iter().map(width).sum::<f32>() - GAP > room.width()
         && let Some(loud) = kept.iter().rposition(|fact| fact.tone != Tone::Muted)
         && let Some(quiet) = kept[..loud].iter().rposition(|fact| fact.tone == Tone::Muted)
@@ -157,7 +159,7 @@ pub fn facts(ui: &Ui, mut room: Rect, facts: &[Cell]) -> bool {
     for (index, fact) in kept.iter().enumerate() {
         let line = Line::new(&fact.text, Font::Small, palette.tone(fact.tone));
         if index > 0 {
-            // A stump would say less than nothing.
+            // A fact that would be cut to a few letters is left out.
             if room.width() < line.width(ui).min(96.0) + GAP - 4.0 {
                 return true;
             }

@@ -30,7 +30,7 @@ pub fn cell_width(ui: &Ui) -> f32 {
     ui.fonts_mut(|fonts| fonts.glyph_width(&Font::Code.id(), '0'))
 }
 
-/// A row of code where it stands on the screen.
+/// A row of code with its rectangle on the screen, ready to paint or to test for clicks.
 pub struct CodeRow<'a> {
     pub pane: &'a DiffPane,
     pub position: Position,
@@ -126,7 +126,7 @@ impl CodeRow<'_> {
         }
     }
 
-    /// Names the author of the line whose gutter the pointer is on.
+    /// Shows a tooltip that names a line's author, if the pointer is on that line's gutter.
     pub fn name_author(&self, ui: &Ui, data: &ViewData) {
         let section = self.section();
         let mut sides = section.sides().iter();
@@ -182,7 +182,7 @@ impl CodeRow<'_> {
         let hunk = section.layout().hunk_at(self.position.row);
         let is_mixed =
             hunk.is_some_and(|hunk| matches!(section.hunk_seen(hunk), HunkSeen::Partly(_)));
-        // Among new lines, which get a dot, those seen before step back.
+        // In a partly seen hunk, the seen lines lose their tint and the unseen ones get a dot.
         let tint = match line.side {
             _ if line.run.is_none() || (is_mixed && line.seen == Some(true)) => None,
             Side::Old if pane.is_collision() => Some(&code.ours),
@@ -309,7 +309,7 @@ impl CodeRow<'_> {
     }
 }
 
-/// A fill behind some bytes of a line.
+/// A coloured background behind some bytes of a line, such as a changed word or a match.
 pub struct Highlight {
     pub bytes: Range<usize>,
     pub fill: Color32,
@@ -355,8 +355,8 @@ impl<'a> SegmentText<'a> {
 
     /// Paints the glyphs.
     ///
-    /// Only ASCII is sure to fit the grid, so any other character is set in its own cells. So is
-    /// punctuation, which the font would join into ligatures.
+    /// Only ASCII is sure to fit the fixed-width grid, so any other character is positioned
+    /// separately. So is punctuation, which the font would otherwise join into ligatures.
     pub fn paint(&self, ui: &Ui, foreground: impl Fn(usize) -> Color32) {
         let is_plain = |glyph: &Glyph| glyph.kind == GlyphKind::Itself && glyph.bytes.len() == 1;
         let is_sign =

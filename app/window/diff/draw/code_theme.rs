@@ -5,11 +5,13 @@ use eframe::egui::{Color32, Ui};
 use crate::window::diff::syntax::TokenKind;
 use crate::window::theme::{palette, rgb};
 
+/// The background colours for one kind of changed line, and for the changed words in it.
 pub struct Tint {
     pub line: Color32,
     pub word: Color32,
 }
 
+/// The diff's background and syntax colours in one theme.
 pub struct CodePalette {
     pub added: Tint,
     pub deleted: Tint,

@@ -108,7 +108,8 @@ pub fn line_counts(ui: &Ui, mut rect: Rect, added: usize, deleted: usize) -> Rec
     rect
 }
 
-/// Paints a flag at the right of `rect` if the file has an unseen one, and returns the rest.
+/// Paints a flag icon at the right of `rect` if the file has an unseen flag, and returns the rest
+/// of `rect`.
 pub fn flag_mark(ui: &Ui, mut rect: Rect, section: &FileSection) -> Rect {
     if section.has_unseen_flag() {
         rect.max.x -= glyph::SIZE + 2.0;
@@ -120,7 +121,7 @@ pub fn flag_mark(ui: &Ui, mut rect: Rect, section: &FileSection) -> Rect {
 fn action_of(event: &Event) -> Option<&'static DiffAction> {
     let pressed = match event {
         Event::Key { key, pressed: true, modifiers, .. } => (*modifiers, *key),
-        // The window turns this one into an event of its own.
+        // egui reports Ctrl+C as a copy event, and not as a key press.
         Event::Copy => (Modifiers::COMMAND, Key::C),
         _ => return None,
     };
@@ -149,7 +150,8 @@ pub fn take_keys(ui: &Ui, is_on_comment: bool, actions: &mut Vec<Action>) {
         }
         has_moved = true;
         if matches!(action, DiffAction::Comment | DiffAction::CommentOnFile) {
-            // What follows is the comment, but for the letter of the key itself.
+            // Text typed later in this frame starts the comment. The first letter is the shortcut's
+            // own.
             let text_of = |event| if let Event::Text(text) = event { Some(text) } else { None };
             let typed: String = events.by_ref().filter_map(text_of).skip(1).collect();
             actions.extend((!typed.is_empty()).then(|| DiffAction::TypeAhead(typed).into()));

@@ -196,7 +196,7 @@ fn paint_file(ui: &Ui, rect: Rect, section: &FileSection, is_nested: bool) {
     if is_nested && folder_of(&section.path) == section.listed_folder() {
         return;
     }
-    // The folders nearest to the file tell most, so the outer ones give way.
+    // If the path does not fit, drop its outer folders, since the inner ones say more.
     let (folder, room) = (folder_of(&title), rest.with_min_x(rest.left() + 8.0));
     let inner = folder.match_indices('/').map(|(slash, _)| format!("…{}", &folder[slash..]));
     let fits =

@@ -34,10 +34,11 @@ use crate::window::widgets::text::{Line, paragraph};
 use crate::window::widgets::{blocks, focus, text};
 use crate::words::{self, evidence};
 
-/// In a narrower pane the list goes above the diff, which needs the width more.
+/// The least width at which the file list is beside the diff. In a narrower pane it goes above.
 const WIDTH_FOR_SIDE_LIST: f32 = 900.0;
 pub const BAR_HEIGHT: f32 = 36.0;
-/// Below this width, the choice between unified and side by side is offered only in the menu.
+/// The least width at which the toolbar has the Unified and Split buttons. In a narrower pane that
+/// choice is only in the menu.
 const WIDTH_FOR_LAYOUTS: f32 = 560.0;
 pub const HINTS_HEIGHT: f32 = 26.0;
 const FIELDS: [FocusTarget; 4] =
@@ -91,7 +92,7 @@ pub fn show(ui: &mut Ui, pane: &DiffPane, data: &ViewData, actions: &mut Vec<Act
     }
     rows::show(ui, room, pane, data, actions);
 
-    // After a click the keys are the diff's, unless the action sends them elsewhere.
+    // A click gives the diff the keyboard focus, unless the click's action moves it elsewhere.
     let is_click = ui.input(|input| input.pointer.any_pressed() || input.pointer.any_click());
     let is_inside = ui.rect_contains_pointer(whole) && !is_pointer_in_field(ui);
     if is_click && is_inside && actions.len() > earlier_actions {
@@ -99,7 +100,8 @@ pub fn show(ui: &mut Ui, pane: &DiffPane, data: &ViewData, actions: &mut Vec<Act
     }
 }
 
-/// Says what a narrowed diff is about: a commit's message, or a turn's prompt and its remarks.
+/// Draws the text above a narrowed diff: a commit's message, or a turn's prompt and the remarks on
+/// that turn.
 fn introduction(ui: &mut Ui, pane: &DiffPane) {
     const MAX_HEIGHT: f32 = 110.0;
     let body = pane.shown_commit().map(|commit| &commit.body).filter(|body| !body.is_empty());
@@ -144,7 +146,7 @@ fn divide(ui: &Ui, room: Rect, files: usize) -> (Rect, Rect) {
     }
 }
 
-/// A row of controls from left to right, ruled below.
+/// Draws a line under `rect`, and returns a `Ui` that lays out controls in it from left to right.
 fn bar(ui: &mut Ui, name: &str, rect: Rect) -> Ui {
     ui.painter().hline(rect.x_range(), rect.bottom() - 0.5, palette(ui).rule());
     let builder =
@@ -281,7 +283,7 @@ fn select_all(ui: &Ui, id: Id, text: &str) {
     }
 }
 
-/// Names one side of a comparison of two tasks, with its size, its tests and its flags.
+/// Draws the row that names one of two compared tasks, with its size, its tests and its flags.
 fn compared_task(ui: &mut Ui, rect: Rect, task: &TaskId, side: Side, data: &ViewData) {
     let Some(task) = TaskFacts::of(&data.snapshot, task) else { return };
     let size = task.changes().map(|totals| {

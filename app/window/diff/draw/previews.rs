@@ -124,7 +124,8 @@ pub fn prose(ui: &Ui, diff: &DiffFrame, row: PlacedRow, prose: Prose, actions: &
     }
 }
 
-/// Lays out the cells of one block in turn, with its changed words marked.
+/// Lays out the text of one Markdown block, a table cell at a time, with its changed words
+/// highlighted.
 struct MarkedText<'a> {
     marks: &'a [Range<usize>],
     fill: Option<Color32>,
@@ -217,7 +218,7 @@ impl HeadingRow<'_> {
             .left(ui, self.rect.shrink2(vec2(28.0, 0.0)));
     }
 
-    /// Draws an image's two sides, each over its caption.
+    /// Draws the old and the new version of an image side by side, each under its caption.
     pub fn images(&self, ui: &Ui) {
         let room = self.rect.shrink2(vec2(28.0, 0.0));
         let Some(Preview::Images(sides)) = self.section.preview.as_deref() else {

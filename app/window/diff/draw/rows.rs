@@ -43,7 +43,7 @@ const MAX_FIELD_HEIGHT: f32 = 220.0;
 const SCROLL_BAR_WIDTH: f32 = 10.0;
 const MIN_THUMB: f32 = 28.0;
 
-/// What the parts of one frame's diff share.
+/// What is needed to draw the diff in one frame: its state, its rectangle and its visible rows.
 pub struct DiffFrame<'a> {
     pub pane: &'a DiffPane,
     pub data: &'a ViewData,
@@ -230,6 +230,8 @@ impl<'a> DiffFrame<'a> {
     }
 }
 
+/// A row of the diff that is not a line of code, such as a file's heading, a note, a fold or a gap,
+/// with its rectangle on the screen.
 pub struct HeadingRow<'a> {
     pub section: &'a FileSection,
     pub position: Position,
@@ -238,7 +240,8 @@ pub struct HeadingRow<'a> {
 }
 
 impl HeadingRow<'_> {
-    /// Fills the row. A click on it puts the cursor there and, if it `opens`, folds or unfolds it.
+    /// Paints the row's background and gives it an accessible name. A click moves the cursor to the
+    /// row, and also folds or unfolds it if `opens` is set.
     pub fn claim(
         &self,
         ui: &Ui,
@@ -462,7 +465,7 @@ pub fn row_id(position: Position) -> Id {
     Id::unique(("diff row", position))
 }
 
-/// Draws a box that begins at `top`, and returns its place.
+/// Draws the frame of a comment around `content`, starting at `top`, and returns its rectangle.
 fn boxed(
     ui: &mut Ui,
     diff: &DiffFrame,
@@ -540,7 +543,8 @@ pub fn comment_card(
     report_height(diff, comment.id(), drawn, actions);
 }
 
-/// Draws the comment field and returns its place. It stays at an edge when its row scrolls away.
+/// Draws the comment editor and returns its rectangle. The editor stays at the edge of the view
+/// when its row scrolls away.
 pub fn show_editor(ui: &mut Ui, diff: &DiffFrame, actions: &mut Vec<Action>) -> Option<Rect> {
     let (pane, view) = (diff.pane, diff.view);
     let editor = pane.editor.as_ref()?;
@@ -636,8 +640,8 @@ pub fn without_files(ui: &mut Ui, pane: &DiffPane, actions: &mut Vec<Action>) {
     blocks::empty_state(ui, title, &text, widen, actions);
 }
 
-/// Turns the pointer's input into actions. `taken` are the places of controls that lie over the
-/// code.
+/// Turns the pointer's input into actions. `taken` holds the rectangles of controls that lie over
+/// the code, in which clicks are ignored.
 pub fn handle_pointer(
     ui: &Ui,
     diff: &DiffFrame,
@@ -688,7 +692,7 @@ pub fn handle_pointer(
     }
 }
 
-/// The row at a point, or none under the heading that stays at the top.
+/// The row at a point, or none if the point is on the file heading that sticks to the top.
 fn row_under(diff: &DiffFrame, point: Pos2) -> Option<PlacedRow> {
     let down = point.y - diff.view.top();
     diff.rows.iter().copied().find(|row| down >= row.top.max(FILE_HEIGHT) && down < row.bottom)
@@ -712,7 +716,7 @@ fn drag(ui: &Ui, diff: &DiffFrame, point: Pos2, act: &mut impl FnMut(DiffAction)
     }
 }
 
-/// Draws the comment button on the line under the pointer, and returns its place.
+/// Draws the comment button on the line under the pointer, and returns the button's rectangle.
 pub fn offer_comment(
     ui: &Ui,
     diff: &DiffFrame,
