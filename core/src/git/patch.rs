@@ -22,6 +22,7 @@ const TEXT_BYTES: u64 = 8 << 20;
 /// A file's mode and blob in one commit, or None if the commit lacks the file.
 pub(super) type Version = Option<(EntryMode, ObjectId)>;
 
+/// One file that differs between two trees, with its version in each.
 pub(super) struct FileChange {
     pub path: BString,
     pub before: Version,

@@ -21,7 +21,7 @@ pub(crate) struct TaskTimes {
     /// from before that time have landed.
     landed_at: Option<Timestamp>,
     /// The time of the main worktree's first reflog entry. It is set only if the task has been
-    /// checked out there ever since, and earlier edits then count as the task's too.
+    /// checked out there ever since, and edits from before that time then count as the task's too.
     first_at: Option<Timestamp>,
 }
 

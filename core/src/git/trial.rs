@@ -42,8 +42,8 @@ pub(super) fn tree_of(repo: &gix::Repository, commit: ObjectId) -> JobResult<Obj
     Ok(repo.find_commit(commit)?.tree_id()?.detach())
 }
 
-/// The tree of the common ancestor, given at least one merge base. Several are merged into a
-/// virtual one, as Git does.
+/// The tree to use as the common ancestor in a merge, given at least one merge base. Several merge
+/// bases are merged into a virtual one, as Git does.
 pub(super) fn ancestor_of(repo: &gix::Repository, fork_points: &[ObjectId]) -> JobResult<ObjectId> {
     if let [only] = fork_points {
         return tree_of(repo, *only);

@@ -20,7 +20,7 @@ use crate::model::{Checkout, FileWrite, Location};
 /// How many of the latest moves of `HEAD` are searched for deleted files.
 const MAX_HEAD_MOVES: usize = 100;
 
-/// The last change to a file that a log shows.
+/// What the agents' logs say about the last change to one file.
 #[derive(Clone, Copy)]
 pub(crate) struct LoggedWrite {
     /// When an agent's edit tool last changed the file, in Unix milliseconds.

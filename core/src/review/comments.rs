@@ -16,15 +16,17 @@ const ADDED_PATHS_TRIED: usize = 100;
 const MAX_QUOTED_LINES: usize = 30;
 const MAX_QUOTED_LINE_BYTES: usize = 500;
 
-/// The versions of a task's files that its comments are placed in.
+/// Gives access to the versions of a task's files that are needed to find where its comments
+/// belong.
 pub(crate) trait CommentedFiles {
-    /// A file as it is now.
+    /// The text of the file at `path` as it is now, or None if it is missing or cannot be read.
     fn present(&mut self, path: &str) -> Option<Arc<FileText>>;
 
     /// The file that is now at `path`, as it was at the task's start.
     fn at_start(&mut self, path: &str) -> Option<Arc<FileText>>;
 
-    /// The version of a file that has one of these ids.
+    /// The text of the earlier version of a file that has one of these blob ids. `present` is the
+    /// file's content now.
     fn version(&mut self, path: &str, present: &[u8], ids: &[Blob]) -> Option<Arc<FileText>>;
 
     /// The present path of a file that was renamed.
@@ -167,7 +169,8 @@ fn place(
         .map(|(_, it)| anchor.replacement(it));
     let mut near = replacement.as_ref().map(|it| it.line);
 
-    // The text in which its lines are found, which quotes them if its own version is lost.
+    // `holder` is the text in which the comment's lines were found. It is quoted if the version
+    // that the comment was written on is lost.
     let (start, mut holder) =
         (anchor.origin.is_deleted.then(|| files.at_start(path)).flatten(), None);
     let since = if anchor.origin.is_deleted {

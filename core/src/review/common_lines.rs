@@ -24,7 +24,7 @@ pub(super) fn hash_of(line: &[u8]) -> [u8; 8] {
 pub(super) struct PlacedRun {
     /// The lines that the run deletes, numbered in the present old side.
     pub old: Range<u32>,
-    /// The run's part of [`Mark::added`].
+    /// The indices in [`Mark::added`] of the lines that the run adds.
     pub added: Range<usize>,
     /// The index of the run's first line in [`Mark::seen`].
     pub seen: usize,
@@ -36,16 +36,19 @@ impl PlacedRun {
     }
 }
 
-/// How the lines of an earlier diff relate to those of the present one.
+/// How the changed lines of the diff that the user marked relate to those of the file's present
+/// diff.
 pub(super) struct Matches {
     /// The lines that both diffs change, each as its index in [`Mark::seen`] of the earlier mark
     /// and of the present one.
     pub common: Vec<(usize, usize)>,
-    /// The earlier mark's withdrawn lines in their new places, and those withdrawn since.
+    /// The withdrawn lines: those that the earlier mark recorded, at their new positions, and those
+    /// that have been withdrawn since.
     pub withdrawn: Vec<Withdrawal>,
 }
 
-/// Compares the earlier diff with the present one.
+/// Matches the changed lines of the diff that the user marked with those of the present diff. Both
+/// diffs have the old side `old`, and each is given as a mark and its runs.
 pub(super) fn find(
     old: &FileText,
     earlier: (&Mark, &[PlacedRun]),
@@ -170,20 +173,22 @@ pub(super) fn have_same_result(
 /// file as it is now.
 #[derive(Clone, Copy, PartialEq)]
 enum OldLineMatch {
-    /// Both files have the line, and the comparison pairs the line with itself.
+    /// Both the marked and the present file have the line, and comparing them pairs the line with
+    /// itself.
     Unmoved,
     /// The line does not show whether added lines have moved. Either a diff deletes it, or the
     /// comparison pairs it with an identical line, or it takes the place of an added line that has
     /// gone.
     Neutral,
-    /// Both files have the line, yet the comparison shows it as deleted in one place and inserted
-    /// in another. Added lines have therefore moved past it, or past lines identical to it.
+    /// Both the marked and the present file have the line, yet comparing them shows it as deleted
+    /// in one place and inserted in another. Added lines have therefore moved past it, or past
+    /// lines identical to it.
     Displaced,
 }
 
-/// For each position in the old side, the number of barrier lines above it. Every old line is a
-/// barrier, except in a stretch between unmoved lines that is all [`OldLineMatch::Neutral`]. An
-/// added line that has moved across a barrier no longer counts as seen.
+/// For each position in the old side, the number of barriers above it. A barrier is an old line
+/// that an added line cannot move across and still count as seen. Every old line is a barrier,
+/// except in a stretch between unmoved lines that is all [`OldLineMatch::Neutral`].
 fn barriers_above(line_matches: &[OldLineMatch]) -> Vec<usize> {
     let (mut counts, mut count) = (vec![0], 0);
     for stretch in
@@ -206,12 +211,16 @@ struct RebuiltFile {
     added: Vec<AddedLine>,
 }
 
+/// What a mark's change does to one line of the old side: it keeps it as the line `at` of the
+/// rebuilt file, or deletes it, with the index `seen` in [`Mark::seen`].
 #[derive(Clone, Copy)]
 enum OldLine {
     Kept { at: usize },
     Deleted { seen: usize },
 }
 
+/// A line that a mark's change adds, with its number `at` in the rebuilt file and its index `seen`
+/// in [`Mark::seen`].
 struct AddedLine {
     at: usize,
     /// The number of the old side's line before which this line was inserted.

@@ -36,7 +36,7 @@ fn remark(placed: &PlacedComment) -> String {
     }
 }
 
-/// A line with its tabs, but with no other control character.
+/// Makes a line safe to print in a terminal: it keeps its tabs, but no other control character.
 pub(super) fn printable(line: &str) -> String {
     line.split('\t').map(one_line).collect::<Vec<_>>().join("\t")
 }

@@ -5,8 +5,8 @@ use std::hash::{Hash, Hasher};
 use crate::git::line_diff::{self, Run};
 use crate::model::{DiffLine, FileText, Hunk, LineKind};
 
-/// The unchanged lines on each side of a hunk. Stored marks hash this many neighbours of a change,
-/// so it is part of the stored format and must not be changed.
+/// The number of unchanged lines that are shown on each side of a hunk. Stored marks hash this many
+/// neighbours of a change, so the number is part of the stored format and must not be changed.
 pub(crate) const CONTEXT: u32 = 3;
 
 /// The runs of changed lines between two files, or None if too many lines were reordered to compare

@@ -18,7 +18,7 @@ pub(crate) struct LineMap<'a> {
     /// elsewhere.
     deleted: Option<&'a [(u32, u32)]>,
     runs: &'a [Run],
-    /// The index in [`Mark::seen`] at which each run begins.
+    /// For each of the whole change's `runs`, the index of its first line in [`Mark::seen`].
     offsets: Vec<u32>,
 }
 

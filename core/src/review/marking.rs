@@ -5,7 +5,8 @@ use crate::model::{
 };
 
 impl ChangedFile {
-    /// Marks or unmarks what this view of the file shows, and nothing else.
+    /// Builds the edit that marks what this view of the file shows as seen or unseen, and leaves
+    /// the file's other lines alone.
     pub fn mark(&self, seen: bool) -> MarkChange {
         let own = &self.markable;
         let withdrawn = match own.withdrawn {
@@ -17,7 +18,7 @@ impl ChangedFile {
         own.set(own.hunks.concat(), withdrawn, seen, own.shows_metadata)
     }
 
-    /// Marks or unmarks one hunk of [`Self::diff`].
+    /// Builds the edit that marks one hunk of [`Self::diff`] as seen or unseen.
     pub fn mark_hunk(&self, hunk: usize, seen: bool) -> MarkChange {
         let own = &self.markable;
         let Some(lines) = own.hunks.get(hunk) else { return self.restore_mark() };

@@ -12,9 +12,11 @@ pub(crate) struct Narrowed {
     old_lines: u32,
     new_lines: u32,
     pub runs: Vec<Run>,
-    /// For each changed line, in the order of `runs`, its index among those of the wider diff.
+    /// For each changed line, in the order of `runs`, its index among the changed lines of the diff
+    /// that this one was narrowed from.
     pub places: Vec<u32>,
-    /// For each deleted line, in order, its number here and in the wider diff.
+    /// For each deleted line, in order, its number on this diff's old side and on the old side of
+    /// the diff that this one was narrowed from.
     pub deleted: Vec<(u32, u32)>,
 }
 

@@ -25,7 +25,7 @@ const FOLDER_NAMES: [&str; 5] = ["mod", "index", "__init__", "tests", "test"];
 /// source.
 const MAX_CANDIDATES: usize = 64;
 
-/// What the order needs to know of a changed file.
+/// The facts about a changed file that decide its place in the reading order.
 pub(crate) struct FileToOrder<'a> {
     pub path: &'a str,
     pub is_generated: bool,

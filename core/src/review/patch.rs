@@ -28,6 +28,7 @@ impl ChangedFile {
     }
 }
 
+/// The text of a patch in Git's format, while it is being written.
 struct PatchWriter(Vec<u8>);
 
 impl PatchWriter {

@@ -136,7 +136,8 @@ fn with_neighbours(old: &FileText, lines: Range<u32>) -> u64 {
 struct AnchorPositions(HashMap<u64, Vec<u32>>);
 
 impl AnchorPositions {
-    /// Indexes the anchors of the file's own runs and of the `stored` ones.
+    /// Finds the positions in the old side that have the same [`anchor`] hash as one of the file's
+    /// present runs or one of the `stored` runs.
     fn of(FileDelta { old, runs, .. }: FileDelta, stored: &[MarkedRun]) -> Self {
         let starts = runs.iter().map(|run| run.before.start);
         let mut places: HashMap<_, _> =

@@ -14,7 +14,7 @@ pub(crate) struct Rebased {
 }
 
 /// Applies the base's changes, from `old_then` to `old_now`, to the `seen` text. Where both changed
-/// the same or adjacent lines, the seen text stands. Returns none if the texts cannot be compared.
+/// the same or adjacent lines, the seen text is kept. Returns None if the texts cannot be compared.
 pub(crate) fn rebased(seen: &FileText, old_then: &FileText, old_now: &FileText) -> Option<Rebased> {
     let (own, of_base) = (hunks::runs(old_then, seen)?, hunks::runs(old_then, old_now)?);
     let (mut text, mut left_out, mut next) = (Vec::new(), Vec::new(), 0);

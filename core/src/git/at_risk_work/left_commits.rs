@@ -11,7 +11,7 @@ use crate::git::ref_store::{LogEntry, RefStore};
 use crate::git::reflog::Action;
 use crate::model::RefName;
 
-/// The commits that a worktree's HEAD reflog tells of, sorted by what happened to them.
+/// The commits that a worktree's HEAD reflog mentions, grouped by what happened to them.
 #[derive(Default)]
 pub(super) struct HeadHistory {
     /// The commits that a detached HEAD was at when it moved elsewhere.
@@ -22,7 +22,8 @@ pub(super) struct HeadHistory {
     pub rewritten: BTreeSet<ObjectId>,
 }
 
-/// A reflog entry, reduced to what it means for commits being left behind.
+/// What one entry of a HEAD reflog did, in only as much detail as is needed to tell whether it left
+/// commits behind.
 enum HeadMove {
     Checkout {
         was_detached: bool,
@@ -37,14 +38,16 @@ enum HeadMove {
     Commit,
 }
 
+/// How a rebase ended: it finished and returned to the named branch, or it was aborted.
 enum RebaseEnd {
     Finished(RefName),
     Aborted { was_detached: bool },
 }
 
 impl HeadHistory {
-    /// Reads a HEAD reflog. It goes from the newest entry back, because a checkout entry tells only
-    /// whether HEAD was detached before it.
+    /// Reads a HEAD reflog. `is_detached` says whether HEAD is detached now. The entries are read
+    /// newest first, because a checkout entry tells only whether HEAD was detached before that
+    /// checkout.
     pub fn of(log: &[LogEntry], mut is_detached: bool, store: &RefStore) -> JobResult<Self> {
         let mut head_history = Self::default();
         let mut rebase_end = None;

@@ -22,7 +22,8 @@ pub(super) fn arrange(
     });
     let order = reading_order(&to_order.collect::<Vec<_>>());
 
-    // This scope leaves out the files that are seen, so nothing may be folded in their favour.
+    // `Scope::SinceSeen` leaves out the files that are seen, so no line may be folded as a move or
+    // a repeat of a line in one of those files.
     let is_left_out = |file: &ChangedFile| *scope == Scope::SinceSeen && file.seen == Seen::Seen;
     let to_fold = order.iter().filter_map(|&OrderedFile { file: index, group, .. }| {
         let (file, change) = (&files[index], hashed[index].as_deref()?);

@@ -34,6 +34,7 @@ pub(crate) struct TaskLog {
     pub turns: BTreeMap<TurnId, LoggedTurn>,
 }
 
+/// One change that an agent's log shows to a file, with the turn that made it and its time.
 #[derive(Clone)]
 pub(crate) struct LoggedEdit {
     pub turn: TurnId,
@@ -50,6 +51,8 @@ impl Hash for LoggedEdit {
     }
 }
 
+/// The times of one turn of an agent's session, which tell whether the turn could have written a
+/// file.
 pub(crate) struct LoggedTurn {
     pub started_at: Option<Timestamp>,
     /// The period during which the turn was running in this worktree, in Unix milliseconds. The
@@ -68,8 +71,8 @@ pub(super) struct TaskAuthors {
 #[derive(Default)]
 pub(super) struct FileResult {
     authors: Option<Arc<FileAuthors>>,
-    /// The turns that added lines to this file, of which more than half have gone with no logged
-    /// edit to explain it.
+    /// The turns whose work on this file has mostly disappeared: more than half of the lines that
+    /// such a turn added are gone, and no logged edit removed them.
     vanished: Vec<TurnId>,
     /// The paths that the file seems to have had before a rename that no log shows. The edits
     /// logged under these paths count as this file's.
@@ -78,7 +81,8 @@ pub(super) struct FileResult {
 
 pub(super) type AuthorsMemo = [Memo<Arc<FileResult>>; 2];
 
-/// Everything that the result for one file depends on.
+/// Everything that finding the authors of one file depends on. Its hash is the file's key in the
+/// memo.
 #[derive(Hash)]
 struct FileInput<'a> {
     pair: &'a FilePair,
@@ -207,7 +211,8 @@ pub(super) fn read_authors(
     Ok(TaskAuthors { files, turns })
 }
 
-/// Collects the turns that have something to do with the task.
+/// Collects what each turn contributed to the task's files, with an entry only for the turns that
+/// contributed something.
 struct Turns<'a> {
     log: &'a TaskLog,
     all: BTreeMap<TurnId, TaskTurn>,
@@ -277,8 +282,8 @@ fn read_unchanged(loader: &mut Loader, input: &FileInput) -> FileResult {
 }
 
 /// Finds the path in `missing` that this added file was renamed from. Exactly one of the paths must
-/// have logged edits that added more than half of the file's distinctive lines. Git itself sees no
-/// rename, since the task's start has neither file.
+/// have logged edits that added more than half of the file's lines, not counting very short ones.
+/// Git itself sees no rename, since the task's start has neither file.
 fn renamed_from<'a>(file: &FileComparison, log: &TaskLog, missing: &[&'a str]) -> Option<&'a str> {
     let lines: Vec<_> =
         LineHash::of_lines(&file.new).into_iter().filter(|line| line.is_distinctive()).collect();

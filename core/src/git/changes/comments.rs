@@ -51,7 +51,8 @@ pub(super) fn place(
 struct TaskFiles<'a> {
     repo: &'a gix::Repository,
     loader: Loader<'a>,
-    /// The top of the worktree. Without one, the files are read at the `tip`.
+    /// The top folder of the worktree. It is None if the task has no worktree, and the files are
+    /// then read from the branch's `tip`.
     root: Option<&'a Path>,
     tip: TreeFiles<'a>,
     start: Option<ObjectId>,

@@ -36,7 +36,7 @@ const HASHED_BYTES: u64 = 128 << 20;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::git) struct InnerEdits {
     pub files: usize,
-    /// A hash of their paths and contents.
+    /// A hash of the paths and contents of the uncommitted files.
     pub digest: u64,
 }
 
@@ -46,11 +46,12 @@ pub(in crate::git) struct Content {
     pub mode: FileMode,
     /// The blob's id. Where that cannot be computed, it is another hash that changes with the file.
     pub id: ObjectId,
-    /// The content. It is empty if `not_shown` gives any reason but being binary.
+    /// The file's content. It is empty if `not_shown` is set, unless the reason is that the file is
+    /// binary.
     pub text: Arc<FileText>,
     pub not_shown: Option<NotShown>,
     pub inner_edits: Option<InnerEdits>,
-    /// Its size in bytes, if that is known.
+    /// The file's size in bytes, if the size is known.
     pub size: Option<u64>,
 }
 
@@ -345,8 +346,8 @@ impl<'a> Loader<'a> {
         Ok(gix::objs::compute_hash(self.opened.repo.object_hash(), gix::objs::Kind::Blob, bytes)?)
     }
 
-    /// The id of a filtered file. Only the output of Git LFS can be computed, so for any other
-    /// filter this is a hash that equals no blob's id.
+    /// The id of a working file that Git would pass through `filter`. Only the output of Git LFS
+    /// can be computed, so for any other filter this is a hash that equals no blob's id.
     fn filtered_id(&self, filter: &str, bytes: &[u8]) -> JobResult<ObjectId> {
         let id = self.blob_id(bytes)?;
         Ok(if filter == "lfs" { id } else { self.substitute_id(&id.to_string()) })

@@ -41,8 +41,8 @@ pub(crate) struct FilesRequest {
     pub ignores_whitespace: bool,
     /// If set, only the files at these paths are read.
     pub only: Option<BTreeSet<String>>,
-    /// The memory budget for lines. Once it is used up, further files are listed without their
-    /// lines.
+    /// The most bytes of memory that the files' lines may take. Once that much is used, further
+    /// files are listed without their lines.
     pub max_diff_bytes: usize,
     /// Whether to build previews for the files whose lines are loaded. Images get previews only if
     /// `only` is set.
@@ -138,12 +138,12 @@ pub(crate) struct ReadFiles {
     pub files: Vec<Arc<ChangedFile>>,
     pub order: Vec<OrderedFile>,
     pub flags: Vec<Flag>,
-    /// What each turn contributed, or none if no log was given.
+    /// What each turn of the agents' sessions contributed, or None if no log was given.
     pub turns: Option<Vec<TaskTurn>>,
     pub comments: Vec<PlacedComment>,
 }
 
-/// What the user has stored that bears on a task's files, besides the marks.
+/// The user's comments and muted flags, which are applied to a task's files as they are read.
 #[derive(Clone, Copy)]
 pub(crate) struct Notes<'a> {
     pub comments: &'a [Comment],
@@ -269,7 +269,8 @@ pub(crate) fn read_changed_files(
 }
 
 impl<'a> FileInput<'a> {
-    /// The plain view of this file: not narrowed, and with its lines.
+    /// Builds the default view of this file, which has its lines loaded and leaves none of the
+    /// changed lines of `shown` out.
     fn view(
         &self,
         shown: &'a FileComparison,
@@ -291,7 +292,9 @@ impl<'a> FileInput<'a> {
     }
 }
 
-/// If the scope asks for it, compares a file with the version that was last wholly seen.
+/// For [`Scope::SinceSeen`], compares a file with the version in which the user last saw all of its
+/// change. Returns whether that version was found, and the comparison if there is one to show. For
+/// any other scope, both are None.
 fn since_seen(
     loader: &Loader,
     item: &FileInput,

@@ -11,7 +11,8 @@ use crate::model::{DiffLine, Mark};
 use crate::review::flags::{FileFacts, Finding, findings};
 use crate::review::line_map::LineMap;
 
-/// The findings of one file. Nearly all files have none.
+/// What the rules for flags found in one file, or None if they found nothing, as in nearly all
+/// files.
 pub(super) type Findings = Option<Arc<[Finding]>>;
 
 /// Applies the rules for flags to one file's comparison. `is_seen` tells whether a finding was

@@ -64,7 +64,7 @@ pub(crate) struct ChangeSource {
     pub start: Start,
     pub marks: Option<Arc<Marks>>,
     pub rules_stamp: u64,
-    /// The state of the object database. It is an input because a fetch may bring objects that were
+    /// A stamp of the object database. It is an input because a fetch may bring objects that were
     /// missing.
     pub objects: ObjectsStamp,
 }
@@ -127,7 +127,8 @@ impl ChangeSource {
         Ok(whole)
     }
 
-    /// The stored marks whose paths are no longer part of the change. Their files may have moved.
+    /// The stored marks whose paths are no longer part of the task's change. They are kept at hand
+    /// because the marked files may have moved to other paths.
     fn moved_marks(&self, whole: &[FilePair]) -> MovedMarks {
         let Some(marks) = &self.marks else { return MovedMarks::default() };
         let present = whole.iter().filter(|pair| pair.old != pair.new);
@@ -138,8 +139,8 @@ impl ChangeSource {
         MovedMarks::new(left)
     }
 
-    /// A hash of the configuration and attributes. When it changes, even an untouched file may be
-    /// read differently.
+    /// A hash of Git's configuration and of the changed `.gitattributes` files. When the hash
+    /// changes, even an untouched file may be read differently.
     fn rules(&self, whole: &[FilePair]) -> u64 {
         let attributes = whole.iter().filter(|pair| pair.path.ends_with(b".gitattributes"));
         read_state::key_of(&(self.rules_stamp, attributes.collect::<Vec<_>>()))

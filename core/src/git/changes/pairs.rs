@@ -26,7 +26,7 @@ pub(super) struct FilePair {
 }
 
 impl FilePair {
-    /// Its path, and its former path if it was renamed.
+    /// The file's former path if it was renamed, followed by its present path.
     pub fn names(&self) -> impl Iterator<Item = &BStr> {
         self.old_path.iter().chain([&self.path]).map(|path| path.as_bstr())
     }

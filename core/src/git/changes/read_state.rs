@@ -26,8 +26,8 @@ pub(super) fn threads() -> usize {
 /// The open repository and index with which one call loads a task's files.
 pub(super) struct DiffContext<'a> {
     pub opened: Opened,
-    /// The top of the worktree. It is None for a branch without one, whose attributes then come
-    /// from `tip`.
+    /// The top folder of the worktree. It is None for a branch without a worktree, whose Git
+    /// attributes are then read from the commit `tip`.
     root: Option<&'a Path>,
     tip: Option<ObjectId>,
     /// The index, which is read only when the first file has to be loaded.

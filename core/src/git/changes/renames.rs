@@ -19,8 +19,8 @@ use crate::git::status::Side;
 
 const SIMILAR: f32 = 0.5;
 const SIMILAR_BY_NAME: f32 = 0.75;
-/// The default of `diff.renameLimit`. When deleted times added files exceed its square, only files
-/// with the same name are compared.
+/// The default of Git's `diff.renameLimit`. If the number of deleted files times the number of
+/// added files exceeds the square of the limit, only files with the same name are compared.
 const DEFAULT_LIMIT: usize = 1_000;
 const CHUNK_BYTES: usize = 64;
 
@@ -29,10 +29,11 @@ const CHUNK_BYTES: usize = 64;
 #[derive(Default)]
 pub(super) struct RenameMemo {
     infos: Memo<Option<FileInfo>>,
-    /// The signatures of deleted files. Those of added files are not kept, as there may be very
-    /// many.
+    /// The [`Signature`] of each deleted file, by the file's key. Signatures of added files are not
+    /// kept, as there may be very many.
     signatures: HashMap<u64, Signature>,
-    /// Similarity scores, by the keys of the deleted and the added file.
+    /// The similarity of a deleted and an added file, from 0 to 1, by the keys of the two files. A
+    /// key is the hash of a [`FilePair`].
     scores: HashMap<[u64; 2], f32>,
     /// The keys of the files in the last detection, if it compared every deleted file with every
     /// added file. A pair of these files that is missing from `scores` is known not to be similar.
@@ -115,8 +116,8 @@ fn load(loader: &mut Loader, pair: &FilePair) -> Option<Content> {
 }
 
 fn equal(deleted: &[Candidate], added: &[Candidate]) -> Vec<[usize; 2]> {
-    /// How many files of equal content are searched for one with the same name. The limit keeps
-    /// thousands of empty files from costing quadratic time.
+    /// How many deleted files with the same content as an added file are searched for one that also
+    /// has the same name. The limit keeps thousands of empty files from costing quadratic time.
     const SEARCHED_FOR_NAME: usize = 100;
     let mut by_content = HashMap::<_, std::collections::VecDeque<_>>::default();
     for one in deleted {

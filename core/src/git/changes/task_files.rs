@@ -18,7 +18,8 @@ use crate::git::display_path;
 use crate::git::status::Side;
 use crate::model::{ComparedFile, FileChange, FileList, FileMode};
 
-/// Once the files of a comparison hold this much text, the others are listed without their lines.
+/// The most bytes of text that a comparison of two tasks loads. Further files are listed without
+/// their lines.
 const MAX_COMPARED_BYTES: usize = 64 << 20;
 
 /// Lists every file of a task, sorted by path. For a worktree the list comes from its index and its

@@ -11,6 +11,7 @@ use crate::model::{ChangedFile, Hunk, LineKind, Mark, MarkChange, Seen};
 
 type Lines = Vec<String>;
 
+/// A simulated user who views one file and marks it as seen. It holds the file's stored mark.
 #[derive(Default)]
 struct Reviewer {
     stored: Option<Arc<[u8]>>,
@@ -177,7 +178,7 @@ fn a_stored_mark_means_the_same_in_every_build() {
     let pinned = "01f7ccd3e7bbe8fd92fdc498fd8eaed1a5c67200010188c5c289fba4\
                   83fa24000188c5c289fba483fa24010101e09da1b320a07ce4020101";
     assert!(hex.starts_with(pinned), "{hex}");
-    // Format 2 stored only that much, and knew no version.
+    // Format 2 of the database stored only the pinned bytes, without the ids of the file's version.
     let released = Reviewer { stored: Some(stored[..pinned.len() / 2].into()) };
     assert_eq!(released.whole(&lines("a b c d"), &lines("a b X d")).seen, Seen::Seen);
     for length in (0..stored.len()).filter(|length| *length != pinned.len() / 2) {

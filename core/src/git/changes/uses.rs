@@ -11,7 +11,8 @@ use crate::error::JobResult;
 use crate::git::display_path;
 use crate::model::{Uses, WordUse};
 
-/// How many bytes of a line are kept before the word. [`BYTES_AFTER`] is the limit after the word.
+/// The most bytes of a matching line that a search result shows before the word. [`BYTES_AFTER`] is
+/// the limit after the word.
 const BYTES_BEFORE: usize = 60;
 const BYTES_AFTER: usize = 160;
 
@@ -45,8 +46,8 @@ pub(crate) fn find_uses(
     })
 }
 
-/// The number of each line that has the word on its own, and not inside a longer word, with the
-/// text around the word.
+/// Finds the lines of `text` that contain the searched word on its own, and not inside a longer
+/// word. Yields each line's number, counted from 0, and the text around the word.
 fn lines_with<'a>(text: &'a [u8], finder: &'a Finder) -> impl Iterator<Item = (u32, String)> {
     let word = finder.needle();
     let is_letter =

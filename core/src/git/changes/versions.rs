@@ -28,7 +28,7 @@ pub(crate) trait LoggedEdits: Sync {
 #[derive(Default)]
 struct Remembered {
     texts: foldhash::HashMap<Vec<u8>, Arc<FileText>>,
-    /// The ids, oldest first.
+    /// The keys of `texts`, in the order in which they were added.
     order: VecDeque<Vec<u8>>,
     bytes: usize,
 }

@@ -49,6 +49,8 @@ pub(super) struct MovedMarks {
     digest: u64,
 }
 
+/// A mark whose path is no longer in the task's change, and which may belong to a file that has
+/// moved.
 struct MovedMark {
     mark: Mark,
     /// The path that the mark is stored under, and the mark's encoded form.
@@ -69,7 +71,8 @@ impl MovedMarks {
         moved
     }
 
-    /// The moved mark that fits this file. Its lines stay seen, but the new name counts as unseen.
+    /// Finds the mark that was made on this same change under another path. The marked lines stay
+    /// seen, but the file's new name counts as unseen.
     fn of(&self, file: &FileComparison) -> Option<Mark> {
         let mark = &self.find(file)?.mark;
         Some(Mark { metadata: !mark.metadata, ..mark.clone() })
@@ -93,7 +96,7 @@ pub(super) struct FileView<'a> {
     /// differ.
     pub mark_path: &'a BStr,
     pub shown: &'a FileComparison,
-    /// The file's change since the task's start, if `shown` is only a part of that.
+    /// The file's whole change since the task's start, if `shown` is only a part of that change.
     pub whole: Option<&'a FileComparison>,
     /// Which lines of `whole` were kept, if `shown` was made by leaving some of its changed lines
     /// out.
@@ -203,10 +206,11 @@ impl FileView<'_> {
         file
     }
 
-    /// Works out which withdrawn lines this view shows, and so which of them marking it clears.
-    /// `places` has, for each hunk, the indices of its lines in [`Mark::seen`].
+    /// Works out which withdrawn lines this view shows, and so which of them are cleared when the
+    /// user marks the view as seen. `places` has, for each hunk, the indices of its lines in
+    /// [`Mark::seen`].
     ///
-    /// A hunk may undo a seen change without being near a recorded withdrawal. A withdrawal is then
+    /// A hunk may undo a seen change although `mark` records no withdrawn line near it. One is then
     /// added to `mark`, so that the hunk counts as unseen. None is added if `is_being_read`, which
     /// means that the stored mark is already for the file's present change.
     fn cover(
@@ -318,7 +322,8 @@ pub(super) fn committed_file(
     }
 }
 
-/// Whether every unseen line of the file lies outside the scope that is shown.
+/// Whether the file counts as seen in the scope that is shown: the user has marked some of the
+/// file, and any lines that are still unseen lie outside the scope.
 fn is_seen_in_this_scope(file: &ChangedFile) -> bool {
     let Markable { whole, hunks, shows_metadata, .. } = &file.markable;
     let is_marked = match file.seen {

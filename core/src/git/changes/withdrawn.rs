@@ -64,8 +64,9 @@ pub(super) fn candidates<'a>(
     Ok(found)
 }
 
-/// Loads one of the [`candidates`]. Returns None if it has no withdrawn lines, or if the lines left
-/// the task's change because they landed.
+/// Loads one of the [`candidates`], which are the files that have a mark but no change left.
+/// Returns None if the file has no withdrawn lines, or if the lines left the task's change because
+/// they landed.
 pub(super) fn load(
     loader: &mut Loader,
     pair: &FilePair,

@@ -15,7 +15,8 @@ use crate::git::patch::{Version, text};
 use crate::git::trial::{open_for_merging, options};
 use crate::model::{ComparedFile, Location};
 
-/// Once the conflicting files hold this much text, further ones are listed without their lines.
+/// The most bytes of text that are loaded from the conflicting files. Further files are listed
+/// without their lines.
 const MAX_BYTES: usize = 64 << 20;
 
 /// Merges two tasks in memory and returns the files that conflict. With `shared`, only conflicts

@@ -20,7 +20,7 @@ use crate::model::{Checkout, CommitId, Location, Overlap, TrialOutcome, Worktree
 pub(crate) use hunks::read_conflicts;
 use working_tree::TreeInMemory;
 
-/// One side of a trial merge.
+/// One task's side of a merge in memory: its commit and any uncommitted files.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct MergeSide {
     /// The commit that is checked out. It is None on an unborn branch.
@@ -41,12 +41,13 @@ impl MergeSide {
 pub(crate) struct ConflictRequest {
     pub location: Location,
     pub overlaps: Arc<Vec<Overlap>>,
-    /// The worktrees that the overlaps name, except those that cannot be read.
+    /// The state of each worktree that is named in `overlaps`, except the worktrees that cannot be
+    /// read.
     pub merge_sides: BTreeMap<WorktreeId, MergeSide>,
     pub conditions: MergeConditions,
 }
 
-/// The latest trial merge of each pair of worktrees that overlap now.
+/// The latest trial merge of each pair of worktrees that now change some of the same files.
 #[derive(Default)]
 pub(crate) struct ConflictMemo {
     conditions: Option<MergeConditions>,
@@ -75,8 +76,8 @@ impl ConflictMemo {
     }
 }
 
-/// Makes a trial merge of each pair that changed, starting with the one tried longest ago. Returns
-/// false if time ran out before all were done.
+/// Makes a trial merge of each pair of worktrees that has changed since its last trial, starting
+/// with the pair that was tried longest ago. Returns false if time ran out before all were done.
 pub(crate) fn try_overlaps(
     request: &ConflictRequest,
     memo: &mut ConflictMemo,
@@ -133,7 +134,8 @@ pub(crate) fn try_overlaps(
     true
 }
 
-/// Makes the trial merges of one call, and keeps the trees that it has built in memory for them.
+/// Makes the trial merges of one call to [`try_overlaps`], and keeps the tree that it builds in
+/// memory for each worktree.
 struct TrialMerger<'a> {
     opened: &'a Opened,
     request: &'a ConflictRequest,
@@ -176,8 +178,8 @@ impl<'a> TrialMerger<'a> {
     }
 
     /// The id of the tree that holds a worktree's work, or an error if any of `paths` could not be
-    /// read. The tree is built once, with the uncommitted files in which this worktree overlaps any
-    /// other.
+    /// read. The tree is built once, with those of the worktree's uncommitted files that any other
+    /// worktree also changes.
     fn tree(
         &mut self,
         id: &'a WorktreeId,

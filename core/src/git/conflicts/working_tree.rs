@@ -77,6 +77,8 @@ impl TreeInMemory {
     }
 }
 
+/// Adds a worktree's uncommitted files to a [`TreeInMemory`], and counts the files and bytes that
+/// it reads so as to stay within the limits.
 struct Builder<'a> {
     repo: &'a gix::Repository,
     loader: Loader<'a>,

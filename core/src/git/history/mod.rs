@@ -35,7 +35,8 @@ pub(super) struct Node {
     pub time: i64,
     /// The parents, or None if the commit cannot be read.
     pub parents: Option<Arc<[ObjectId]>>,
-    /// The first parent's index in [`History`], which saves later walks a look-up by id.
+    /// The first parent's index among the commits that the [`History`] has read. It saves later
+    /// walks a look-up by id.
     first_parent_position: Option<usize>,
 }
 
@@ -76,7 +77,8 @@ fn encoding_of(commit: &gix::Commit) -> &'static Encoding {
     label.and_then(|label| Encoding::for_label(label)).unwrap_or(UTF_8)
 }
 
-/// The commits on each side that the other lacks, newest first.
+/// The result of comparing the histories of a left and a right tip: for each of the two, the
+/// commits that the other lacks, newest first.
 #[derive(Default)]
 pub(super) struct Sides {
     pub left: Vec<Node>,

@@ -26,8 +26,9 @@ pub(crate) fn read_pushed(
     History::new(&repo, interrupt).is_within(object_id(head)?, &object_ids(remote_tips)?)
 }
 
-/// The most commits for which it is recorded which commit changed which path. In a longer branch
-/// the changed paths are listed without their commits, and all count as the branch's own.
+/// The most commits that a branch can have for [`read_work`] to record which commit changed which
+/// path. In a longer branch the changed paths are listed without their commits, and all count as
+/// the branch's own.
 const ATTRIBUTED_COMMITS: usize = 500;
 
 /// The commits and paths that a tip holds beyond the base. The result is empty if the tip is merged

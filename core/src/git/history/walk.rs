@@ -11,8 +11,9 @@ pub(super) enum Side {
     Right,
 }
 
-/// Two bits for each commit and pair: whether the pair's left commit reaches it, and whether its
-/// right one does.
+/// Records which tips reach each commit, during a walk that compares many pairs of tips at once. A
+/// commit has two bits for each pair: whether the pair's left tip reaches it, and whether the right
+/// tip does.
 pub(super) struct ReachBits {
     words: usize,
     /// The bits of all commits, with `words` elements for each commit. An element holds the left
@@ -55,7 +56,8 @@ impl ReachBits {
         gained
     }
 
-    /// Whether, for some pair, only one side reaches this commit.
+    /// Whether, in any of the compared pairs of tips, one tip reaches the commit at `position` and
+    /// the other does not.
     pub fn is_one_sided(&self, position: usize) -> bool {
         self.row(position).iter().any(|[left, right]| left != right)
     }
@@ -72,13 +74,13 @@ impl ReachBits {
     }
 }
 
-/// The commits still to visit, newest first. The queue counts the commits that only one side of a
-/// pair reaches, since the walk can end when there are none.
+/// The commits that a walk has still to visit, newest first. The queue counts the commits that only
+/// one tip of a compared pair reaches, since the walk can end when there are none.
 #[derive(Default)]
 pub(super) struct Queue {
     heap: BinaryHeap<(i64, Reverse<usize>, usize)>,
-    /// For each commit's position: None if it is not in the heap, and otherwise whether only one
-    /// side reaches it.
+    /// The state of each commit, by its position: None if it is not in `heap`, and otherwise
+    /// whether only one tip of a compared pair reaches it.
     waiting: Vec<Option<bool>>,
     one_sided: usize,
     pushes: usize,

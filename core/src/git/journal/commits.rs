@@ -62,7 +62,8 @@ impl CommitRecord {
             } else if let Action::Rebased(onto) = action
                 && onto != Some(entry.new)
             {
-                // A rebase that replayed no commit ends on the commit that it rebased onto, which is not its own.
+                // A rebase that replayed no commit ends on the commit that it rebased onto, which
+                // was not made on this branch.
                 self.owners.entry(entry.new).or_insert_with(|| line.clone());
             }
             newest_by_tip.insert(entry.new, newest);

@@ -32,8 +32,8 @@ pub(super) struct FoundLanding {
     pub at: Timestamp,
     pub base: RefName,
     pub commit: ObjectId,
-    /// The commits that landed, oldest first. They are listed only for a deleted branch, which has
-    /// no reflog to tell of them.
+    /// The commits that landed, oldest first. They are listed only for a deleted branch, whose
+    /// reflog is gone and so cannot supply them.
     pub brought: Vec<MadeCommit>,
 }
 

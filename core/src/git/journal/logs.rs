@@ -21,7 +21,8 @@ pub(super) struct Reflogs<'a> {
     pub recovered: BTreeMap<LineOfWork, Vec<LogEntry>>,
     /// When each linked worktree was added.
     pub creations: Vec<(&'a Checkout, Timestamp)>,
-    /// Every checkout in any worktree. Those of one worktree are newest first.
+    /// Every switch to another branch or commit, in all the worktrees. The switches of one worktree
+    /// are newest first.
     pub switches: Vec<Switch>,
 }
 

@@ -35,7 +35,9 @@ pub(crate) struct JournalRequest {
     pub checkouts: Vec<Checkout>,
     pub merges: Arc<BTreeMap<RefName, Arc<Merge>>>,
     pub since: Timestamp,
-    /// Whether to read only the branches in `merges`, and only their present work.
+    /// Whether to read only the branches in `merges`, and to look for a squash or a rebase only of
+    /// their present tips. Otherwise all branches, their earlier tips and the worktrees' HEAD
+    /// reflogs are read too.
     pub is_narrowed: bool,
 }
 
@@ -54,8 +56,8 @@ pub(crate) struct GitJournal {
     switches: Vec<Switch>,
 }
 
-/// A checkout of another branch or commit in a worktree. `left` is the branch that it was on
-/// before.
+/// A move of a worktree's HEAD to another branch or commit, as by `git switch`. `left` is the
+/// branch that the worktree was on before.
 struct Switch {
     worktree: WorktreeId,
     at: Timestamp,

@@ -29,7 +29,8 @@ pub(crate) struct Layout {
     pub checkouts: Vec<Checkout>,
     pub index_stamps: BTreeMap<WorktreeId, FileStamp>,
     pub objects: ObjectsStamp,
-    /// A hash of the repository's configuration, `info/exclude` and `info/attributes`.
+    /// A hash of the repository's configuration, `info/exclude` and `info/attributes`, and of each
+    /// worktree's own configuration and sparse-checkout patterns.
     pub rules_stamp: u64,
     pub task_reflogs: Arc<BTreeMap<TaskRef, Arc<TaskReflog>>>,
 }

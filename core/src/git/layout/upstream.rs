@@ -56,7 +56,8 @@ fn rewritten(config: &File, url: &BString) -> BString {
 pub(in crate::git) struct Upstreams<'a> {
     config: gix::config::Snapshot<'a>,
     store: &'a RefStore<'a>,
-    /// The branches that have a section in the configuration. Looking for a missing one is slow.
+    /// The names of the branches that have a section in the configuration. They are listed once,
+    /// because searching the configuration for a section that is missing is slow.
     configured: HashSet<BString>,
     /// The source and destination of each fetch refspec, by remote.
     mappings: HashMap<BString, Vec<(BString, BString)>>,

@@ -207,8 +207,9 @@ impl<'a> MergeChecker<'a> {
         Ok((!is_applied_again).then(|| evidence(commit_id(landing))))
     }
 
-    /// The latest of an unmerged branch's commits whose work has landed. Work that the base has
-    /// since dropped does not count, as it would land again with the rest.
+    /// Finds the latest commit of an unmerged branch up to which the branch's work has already
+    /// landed. Work that the base has since dropped does not count, as it would land again with the
+    /// rest of the branch.
     fn landed_part(&mut self, fork: &Fork) -> JobResult<Option<ObjectId>> {
         if fork.points.len() > 1 || fork.theirs.is_empty() || fork.own.len() == 1 {
             return Ok(None);
@@ -219,7 +220,8 @@ impl<'a> MergeChecker<'a> {
         for commit in earlier.take(MAX_OWN_COMMITS) {
             self.history.check_interrupt()?;
             let patch = Patch::between(self.repo, Some(fork.point()), commit.id)?;
-            // A partial clone may lack an earlier version, and then more is shown.
+            // A partial clone may lack an earlier version. The commit then counts as not landed, so
+            // the task's diff shows more.
             let mut has_landed = || {
                 JobResult::Ok(
                     !presence::lacks_any(self.repo, &patch, fork.base_tip)?

@@ -12,6 +12,8 @@ use crate::model::{ChangeSize, Commit, CommitId, Merge, MergeState, RefName};
 /// The most commits that a branch can have and still be searched for reverts.
 pub(super) const MAX_OWN_COMMITS: usize = 500;
 
+/// The result of comparing a tip with the tip of one copy of the base: whether it is merged and
+/// why, where it forked, and which commits it adds.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Comparison {
     pub evidence: MergeEvidence,
@@ -147,7 +149,8 @@ impl MergeEvidence {
 /// The tip of a branch, and the tip of the base that it is compared with.
 pub(super) type Pair = (CommitId, CommitId);
 
-/// The fewest new comparisons that are worth saving while more are still being made.
+/// The fewest new comparisons for which the cache file is rewritten while more comparisons are
+/// still being made.
 const MIN_UNSAVED: usize = 64;
 const SPARE_FINDINGS: usize = 64;
 

@@ -13,6 +13,7 @@ use crate::error::JobResult;
 use crate::git::patch::{FileChange, Patch, Version};
 use crate::git::trial::{Merged, ancestor_of, options, tree_of};
 
+/// What merging a branch into a commit would do: change nothing, change files cleanly, or conflict.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effect {
     ChangesNothing,
@@ -80,7 +81,8 @@ fn merge_until(
     merge(repo, [ancestor, ours, theirs], whole)
 }
 
-/// The changes to paths that are regular files before the change, after it, and in our tree.
+/// Selects the `changes` whose path is a regular file before the change, after the change, and in
+/// the tree `ours`.
 fn edits_in_place<'a>(
     repo: &gix::Repository,
     changes: &'a [FileChange],

@@ -14,12 +14,16 @@ use crate::git::patch::Patch;
 /// The size in bytes above which the cache is emptied. Footprints are then read again as needed.
 const MAX_BYTES: usize = 4 << 20;
 
+/// A cache of the paths that each commit changed, which lets a search of the base skip most commits
+/// without diffing them again.
 #[derive(Default)]
 pub(in crate::git) struct Footprints {
     by_commit: HashMap<ObjectId, Footprint>,
     path_bytes: usize,
 }
 
+/// The paths that one commit changed, as hashes. The full `paths` are computed only when `tops`
+/// does not rule the commit out.
 struct Footprint {
     /// A bit set of the top-level files and folders that the commit changed, by the hashes of their
     /// names. Computing it needs only the root trees, and it rules out most commits.
@@ -31,14 +35,15 @@ struct Footprint {
 #[derive(PartialEq, Eq)]
 struct Paths(Box<[u32]>);
 
-/// One path, hashed for looking up.
+/// A path in the hashed form in which it is looked up in a commit's footprint.
 #[derive(Clone, Copy)]
 pub(super) struct Path {
     top: u128,
     hash: u32,
 }
 
-/// All the paths of a patch, hashed for comparing.
+/// All the paths of a patch, in the hashed form in which they are compared with a commit's
+/// footprint.
 pub(super) struct PathSet {
     tops: u128,
     paths: Paths,
@@ -66,9 +71,9 @@ impl Footprints {
         Ok(self.of(repo, commit)?.tops == set.tops && *self.paths(repo, commit)? == set.paths)
     }
 
-    /// Reads the footprints of some commits, newest first, because a pack stores a tree as its
-    /// difference from a newer one. An error is ignored here, and comes again if the search gets
-    /// that far.
+    /// Reads the footprints of some commits into the cache before a search needs them. They are
+    /// read newest first, because a pack stores a tree as its difference from a newer one. An error
+    /// is ignored here, and occurs again if the search reaches that commit.
     pub(super) fn read_ahead(&mut self, repo: &gix::Repository, oldest_first: &[&Node]) {
         _ = oldest_first.iter().rev().try_for_each(|commit| self.of(repo, commit).map(drop));
     }

@@ -6,6 +6,8 @@ use gix::hashtable::{HashMap, HashSet};
 use crate::error::JobResult;
 use crate::git::history::{History, Node, Sides};
 
+/// The merge bases at which a branch and the base diverge, and the commits that each of the two has
+/// gained since.
 pub(in crate::git) struct Fork {
     pub tip: ObjectId,
     pub base_tip: ObjectId,

@@ -37,6 +37,8 @@ use comparison::{ComparisonCache, Pair};
 use relatives::Relatives;
 use verdict::{Pending, Verdicts};
 
+/// The tips of one repository that need a merge verdict, and the refs and objects that the verdicts
+/// depend on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct MergeRequest {
     pub location: Location,
@@ -59,7 +61,8 @@ pub(crate) struct Tip {
     pub log_entries: usize,
 }
 
-/// What earlier calls found out about one repository.
+/// The results that [`read_merges`] keeps between calls for one repository, including the progress
+/// of an unfinished request.
 #[derive(Default)]
 pub(crate) struct MergeMemo {
     comparisons: ComparisonCache,
@@ -68,13 +71,14 @@ pub(crate) struct MergeMemo {
     pending: Option<PendingRequest>,
 }
 
-/// A request that has been answered in part.
+/// A request for merge verdicts, with the verdicts found so far and the tips that are still waiting
+/// for one.
 struct PendingRequest {
     request: MergeRequest,
     merges: Merges,
     waiting: VecDeque<Tip>,
     commits: ReadCommits,
-    /// The pair that the last call was comparing when it was interrupted.
+    /// The two commits that the last call of [`read_merges`] was comparing when it was interrupted.
     interrupted: Option<Pair>,
 }
 
@@ -135,8 +139,8 @@ impl MergeMemo {
         self.pending = None;
     }
 
-    /// Starts on a new request. It keeps the verdicts that still hold, so that a commit on one
-    /// branch does not cause all the others to be judged again.
+    /// Starts on a new request. It keeps the verdicts that are still valid, so that a commit on one
+    /// branch does not cause all the other branches to be judged again.
     fn begin(&mut self, request: &MergeRequest) -> PendingRequest {
         let mut pending = PendingRequest {
             request: request.clone(),
@@ -221,6 +225,7 @@ pub(crate) fn read_merges(
     outcome.map(|()| merges)
 }
 
+/// One call's share of the work on a request: it judges the waiting tips until its time runs out.
 struct TimeSlice<'a> {
     checker: MergeChecker<'a>,
     logs: BranchLogs<'a>,
@@ -269,8 +274,8 @@ impl TimeSlice<'_> {
         }
     }
 
-    /// Compares one pair. A pair that is interrupted twice in a row is recorded as unreadable, so
-    /// that it cannot hold up the others.
+    /// Compares a pair of commits, and caches the result. A pair whose comparison is interrupted
+    /// twice in a row is recorded as unreadable, so that it cannot hold up the others.
     fn judge_pair(&mut self, pair: Pair) -> JobResult<()> {
         self.checker.history.check_interrupt()?;
         match self.checker.find(object_id(&pair.0)?, object_id(&pair.1)?) {

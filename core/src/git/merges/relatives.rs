@@ -19,6 +19,8 @@ const MAX_RELATIVES: usize = 16;
 /// The first eight bytes of a commit's id. A collision only costs one needless comparison.
 type Short = u64;
 
+/// Finds the other tips that share an unmerged commit with a given tip, and caches each tip's
+/// unmerged commits in a file.
 #[derive(Default)]
 pub(super) struct Relatives {
     file: Option<CacheFile>,
@@ -27,6 +29,8 @@ pub(super) struct Relatives {
     index: Option<Index>,
 }
 
+/// What is cached about one tip: its commit time and, once they have been listed, its unmerged
+/// commits.
 #[derive(Clone, Serialize, Deserialize)]
 struct Tip {
     time: i64,
@@ -54,7 +58,7 @@ impl Relatives {
         Self { file: Some(file), ..Self::default() }
     }
 
-    /// Drops the index, because a tip or the base has moved.
+    /// Drops the index from commits to tips. Call this when a tip or the base has moved.
     pub fn outdate(&mut self) {
         self.index = None;
     }
@@ -162,7 +166,8 @@ impl Relatives {
     }
 }
 
-/// The base's history, read back only as far as it is asked about.
+/// The commits of the base, which are read back in time only as far as is needed to tell whether
+/// the base contains a given commit.
 struct BaseCommits {
     reached: gix::hashtable::HashSet<ObjectId>,
     /// The commits whose parents have not been read yet, newest first.

@@ -104,11 +104,13 @@ fn follow(
     Ok(())
 }
 
+/// A change that the branch made and later undid, with whether the base has that change at the
+/// commit that the search has reached.
 struct TrackedWithdrawal {
     withdrawn: Withdrawn,
-    /// The commit of the base that landed the withdrawn change, with one entry for each range of
-    /// lines, or one for the whole file. An entry is None if the base never had that part or has
-    /// undone it.
+    /// For each part of the withdrawn change, the commit of the base that landed it. A part is one
+    /// range of lines, or else the whole file. An entry is None if the base never had that part or
+    /// has undone it.
     landings: Vec<Option<ObjectId>>,
 }
 
@@ -205,6 +207,8 @@ pub(super) struct Withdrawn {
     pub what: WithdrawnKind,
 }
 
+/// The kind of change to a file that a branch made and later undid, with what is needed to
+/// recognise that change in the base.
 pub(super) enum WithdrawnKind {
     /// A file with this content was added, and is gone again.
     Addition(ObjectId),

@@ -22,14 +22,16 @@ use crate::git::renames;
 /// How many of the base's commits after the fork are always searched. Later commits are skipped if
 /// the base's tip lacks most of the change.
 pub(super) const NEAR_COMMITS: usize = 64;
-/// How many commits a search reads one at a time, since most searches end early. Later commits are
-/// read in batches.
+/// How many commits a search reads one at a time before it starts to read them in batches. Most
+/// searches end early, and a batch would then be wasted.
 const READ_SINGLY: usize = 16;
 /// The most trial merges in one search. After that, only a commit with exactly the same change
 /// counts as the landing.
 const MAX_TRIALS: usize = 8;
 const MARKER_LINES: usize = 4;
 
+/// The commit of the base in which a change was found, and whether that commit holds only the
+/// change.
 #[derive(Clone, Copy)]
 pub(super) enum Landed {
     /// This commit makes the whole change, and nothing else.
@@ -38,6 +40,8 @@ pub(super) enum Landed {
     Within(ObjectId),
 }
 
+/// A search of the base's commits since a branch's fork for the commit in which the branch's work
+/// landed.
 pub(super) struct Search<'a, 'r> {
     repo: &'r gix::Repository,
     history: &'a History<'r>,
@@ -77,8 +81,8 @@ impl<'a, 'r> Search<'a, 'r> {
         self.scan(near..self.candidates.len(), tip, &mut searched)
     }
 
-    /// If each of the branch's commits has a twin in the base, a commit with the same change as
-    /// after a rebase, returns the twin of the newest. A merge commit may hold changes of its own,
+    /// If each of the branch's commits has a copy in the base that makes the same change, as after
+    /// a rebase, returns the copy of the newest commit. A merge commit may hold changes of its own,
     /// so a branch with a merge commit never qualifies.
     pub fn twin_of_each(&mut self, whole: &Patch) -> JobResult<Option<ObjectId>> {
         let fork = self.fork;
@@ -187,12 +191,14 @@ struct SearchedPatch<'p> {
     patch: &'p Patch,
     paths: PathSet,
     files: Vec<SearchedFile<'p>>,
-    /// The index of a file that lacked its change at the last commit checked. A commit that does
-    /// not touch it cannot be the landing.
+    /// The index in `files` of a file that still lacked its part of the change at the last commit
+    /// checked. The change cannot have landed in a commit that does not touch this file.
     watched: usize,
     trials: usize,
 }
 
+/// One file of the change that is searched for, with what is needed to test quickly whether a
+/// commit has that file's part of the change.
 struct SearchedFile<'p> {
     change: &'p FileChange,
     /// The file's name in the base, which may have renamed it.
@@ -204,7 +210,8 @@ struct SearchedFile<'p> {
     marker_lines: Option<MarkerLines>,
 }
 
-/// Lines that a text file has, or no longer has, once it contains the change.
+/// A few lines by which a version of a text file is quickly tested for a change: lines that the
+/// change adds, or if it adds no new line, lines that it removes.
 enum MarkerLines {
     Has(Vec<Vec<u8>>),
     Lacks(Vec<Vec<u8>>),
@@ -212,7 +219,7 @@ enum MarkerLines {
 }
 
 impl<'p> SearchedPatch<'p> {
-    /// Prepares the tests for a patch, which must not be empty.
+    /// Prepares to search for `patch`, which must not be empty.
     fn new(patch: &'p Patch) -> Self {
         let may_be_moved = patch.0.iter().any(|change| change.after.is_none());
         let files = patch.0.iter().map(|change| SearchedFile {
@@ -231,7 +238,8 @@ impl<'p> SearchedPatch<'p> {
         self.files[self.watched].hashed
     }
 
-    /// Whether the commit passes the quick tests. If a file fails them, it becomes the watched one.
+    /// Whether the commit may contain the change, judged by each file's version without a merge. If
+    /// a file lacks its part of the change, that file becomes the `watched` one.
     fn could_be_in(&mut self, repo: &gix::Repository, commit: &Node) -> JobResult<bool> {
         let tree = repo.find_commit(commit.id)?.tree()?;
         if !self.files[self.watched].is_in_or_moved(repo, commit, &tree)? {

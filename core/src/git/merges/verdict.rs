@@ -29,7 +29,7 @@ impl From<JobError> for Pending {
     }
 }
 
-/// Makes verdicts from cached comparisons. `refs` must have a base.
+/// Makes merge verdicts from cached comparisons of commits. `refs` must have a base.
 pub(super) struct Verdicts<'a, 'r> {
     pub refs: &'a Refs,
     /// The tips of branches that have landed, which may have been deleted since.

@@ -75,7 +75,8 @@ pub(super) fn open(path: &Path) -> JobResult<Opened> {
     overrides.extend(config::respelled(&config));
     config.append_config(overrides, gix::config::Source::Api)?;
     config.commit()?;
-    // gix sets up no cache of delta bases by itself, and would replay a whole chain for each object.
+    // gix sets up no cache of delta bases by itself, and would replay a whole chain for each
+    // object.
     repo.objects.set_pack_cache(|| Box::<StaticLinkedList<DELTA_BASES>>::default());
     Ok(Opened { repo: repo.with_object_memory(), filters, merge_drivers })
 }

@@ -290,7 +290,7 @@ impl PlanMemo {
     }
 }
 
-/// What happens when the second of two branches is merged after the first.
+/// What happens when two branches are merged into the base, one after the other.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum PairResult {
     Clean,
@@ -300,8 +300,8 @@ enum PairResult {
     Unknown,
 }
 
-/// A repository's [`PlanMemo`], shared by all its plans, so that leaving a task out repeats no
-/// merge.
+/// A repository's cache of trial merges. All of the repository's plans share it, so that no merge
+/// is repeated when the user leaves a task out of the plan.
 #[derive(Clone, Default)]
 pub(crate) struct SharedPlanMemo(Arc<Mutex<PlanMemo>>);
 

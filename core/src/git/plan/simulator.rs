@@ -14,8 +14,8 @@ use crate::git::trial::{Merged, ancestor_of, is_partial_clone, tree_of};
 /// The result of merging one branch in memory.
 #[derive(Clone)]
 pub(super) enum MergeResult {
-    /// It merged cleanly, giving this tree. The tree exists only until the repository's object
-    /// memory is reset.
+    /// The branch merged cleanly, giving this tree. The tree exists only until the repository's
+    /// object memory is reset.
     Clean(ObjectId),
     Conflicts(Vec<String>),
     Unknown(String),
@@ -24,7 +24,7 @@ pub(super) enum MergeResult {
 /// What is known of a branch's tip from merging it into the base alone.
 pub(super) struct SoloMerge {
     pub tip: ObjectId,
-    /// The commits that the base lacks.
+    /// The branch's commits that the base lacks.
     own: HashSet<ObjectId>,
     /// The branch's merge bases with the base. The list is empty if the branch cannot be merged at
     /// all.
@@ -40,6 +40,8 @@ impl SoloMerge {
     }
 }
 
+/// Merges branches in memory, beginning at the base's commit `start`, to predict what merging them
+/// in some order would do.
 pub(super) struct MergeSimulator<'r> {
     pub opened: &'r Opened,
     pub history: History<'r>,
@@ -137,8 +139,8 @@ impl MergeSimulator<'_> {
     }
 }
 
-/// The paths that a branch's change affects. Two changes whose paths do not meet cannot conflict,
-/// so they need no trial merge.
+/// The paths that a branch's change affects. Two changes that affect none of the same paths cannot
+/// conflict, so they need no trial merge.
 #[derive(Default)]
 pub(super) struct AffectedPaths {
     /// The changed files, and the folder of each deleted file, since that folder may have been

@@ -16,6 +16,7 @@ use crate::error::{JobError, JobResult};
 use crate::git::ref_name;
 use crate::model::{DamagedRef, RefName};
 
+/// The reader of refs and reflogs for a repository that stores them as files.
 pub(super) struct Files<'repo>(pub &'repo gix::Repository);
 
 impl Files<'_> {

@@ -33,6 +33,7 @@ pub(super) struct RefStore<'repo> {
     backend: Backend<'repo>,
 }
 
+/// The reader for the format in which a repository stores its refs: files or reftable.
 enum Backend<'repo> {
     Files(files::Files<'repo>),
     Tables(tables::Tables<'repo>),
@@ -134,7 +135,8 @@ impl<'repo> RefStore<'repo> {
         Err(JobError::new("HEAD is damaged."))
     }
 
-    /// Whether a worktree has a ref such as `REVERT_HEAD`. One that cannot be read counts as absent.
+    /// Whether a worktree has a private ref such as `REVERT_HEAD`. A ref that cannot be read counts
+    /// as absent.
     pub fn has_own(&self, git_dir: &Path, name: &str) -> bool {
         self.storage().find_own(git_dir, name).is_ok_and(|target| target.is_some())
     }

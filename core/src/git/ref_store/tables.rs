@@ -21,6 +21,7 @@ const BRANCHES: &str = "refs/heads/";
 /// Each lookup has to decompress a few blocks.
 const SEARCHED_LOGS: usize = 16;
 
+/// The reader of refs and reflogs for a repository that stores them in reftable.
 pub(super) struct Tables<'repo> {
     repo: &'repo gix::Repository,
     shared: OnceCell<JobResult<Stack>>,

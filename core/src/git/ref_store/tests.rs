@@ -42,7 +42,7 @@ fn account(repo: &Repo) -> Vec<String> {
             store.resolve(name.full()).map(subject)
         ));
     }
-    // So many questions are answered from one pass over all logs.
+    // The names are repeated so that the later lookups are answered from one pass over all logs.
     for name in ["main", "linked", "renamed", "copied", "gone"].repeat(5) {
         lines.push(told(store.log(&ref_name(format!("refs/heads/{name}"))).unwrap()));
     }

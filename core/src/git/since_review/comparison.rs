@@ -254,7 +254,8 @@ pub(super) fn short_id(version: Version) -> u64 {
 }
 
 impl ReviewComparison<'_> {
-    /// The files with committed lines that the working file lacks and the review did not cover.
+    /// Lists the files with committed lines that the working file lacks and that the review did not
+    /// cover. Each path comes with a hash of the file's committed change.
     pub fn unreviewed_commits(&self, location: &Location) -> JobResult<Vec<(String, u64)>> {
         let is_among = |files: &BTreeMap<String, FileDigest>, path: &str, change: u64| {
             files.get(path).is_some_and(|then| then.change == change)
@@ -270,8 +271,9 @@ impl ReviewComparison<'_> {
         Ok(unreviewed)
     }
 
-    /// The files that commits since the review have left with other content than was reviewed, and
-    /// that the task does not list as changed.
+    /// Lists the files that are not among the task's present changes, but that commits since the
+    /// review have given other content than was reviewed. Each path comes with the [`short_id`] of
+    /// that content.
     pub fn committed_since(&self) -> JobResult<Vec<(String, u64)>> {
         let Some(head) = &self.now.start.head else { return Ok(Vec::new()) };
         let reviewed = self.then.head.as_ref().map(object_id).transpose()?;

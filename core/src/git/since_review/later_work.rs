@@ -19,15 +19,17 @@ use crate::model::{Baseline, ChangeSummary, Start, TaskRef};
 /// The commits that a task made after its review, if they touched files that are no longer among
 /// the task's changes.
 pub(super) struct LaterWork {
-    /// The last commit that was made on the branch, and the task's start at that time.
+    /// The range of commits that holds the later work: the last commit that was made on the branch,
+    /// and the task's start at that time.
     pub start: Start,
     /// The paths that the later commits changed and that the task no longer lists.
     paths: BTreeSet<String>,
 }
 
 impl LaterWork {
-    /// Reads the later commits from the reflog. Returns None if they left no such paths, or the
-    /// reflog does not go back to the review.
+    /// Reads from the reflog the commits that were made after the review. Returns None if every
+    /// path that they changed is still among the task's changes, or if the reflog does not go back
+    /// to the review.
     pub fn of(review: &ReviewComparison, task_ref: &TaskRef) -> JobResult<Option<Self>> {
         let ReviewComparison { repo, then, now, .. } = *review;
         let Some(reviewed) = then.head.as_ref().filter(|_| then.start != now.start.commit) else {

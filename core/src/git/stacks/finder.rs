@@ -38,7 +38,7 @@ impl<K: Copy + Eq + Hash, V: Clone> Recent<K, V> {
         self.this_run.get(&key).cloned()
     }
 
-    /// Stores the answer and returns it.
+    /// Stores `value` under `key`, and returns the value.
     pub fn put(&mut self, key: K, value: V) -> V {
         self.this_run.insert(key, value.clone());
         value
@@ -49,9 +49,12 @@ impl<K: Copy + Eq + Hash, V: Clone> Recent<K, V> {
     }
 }
 
+/// The reflog origins, walks of history and merge verdicts that are kept between runs, so that
+/// finding parents and starts does not repeat them.
 #[derive(Default)]
 pub(crate) struct StackMemo {
-    /// The origin of each branch, with the tip at which its reflog was read.
+    /// What each branch's reflog says about where its commits came from, with the tip at which the
+    /// reflog was read.
     origins: HashMap<RefName, (CommitId, Arc<Origin>)>,
     against_bases: AgainstBases,
     own_verdicts: OwnVerdicts,
@@ -67,7 +70,8 @@ struct OwnVerdicts {
     memo: MergeMemo,
 }
 
-/// The cached answers that are valid until a base moves.
+/// The cached results of walks over history, which are valid until a copy of the base moves or the
+/// object database changes.
 #[derive(Default)]
 struct AgainstBases {
     bases: Vec<ObjectId>,
@@ -122,7 +126,8 @@ impl<'a> StackFinder<'a> {
         &self.memo.against_bases.bases
     }
 
-    /// The origin of a branch. A reflog that cannot be read counts as empty.
+    /// What a branch's reflog says about where its commits came from. A reflog that cannot be read
+    /// counts as empty.
     pub fn origin(&mut self, branch: &Branch) -> Arc<Origin> {
         let known = self.memo.origins.entry(branch.name.clone()).or_insert_with(|| {
             let log = self.ref_store.log(&branch.name).unwrap_or_default();
@@ -221,7 +226,7 @@ impl<'a> StackFinder<'a> {
     }
 
     /// The cache of how much work a branch has after the last of its commits that landed. The key
-    /// is that commit and the branch's tip.
+    /// is that landed commit and the branch's tip.
     pub fn measured(&mut self) -> &mut Recent<[ObjectId; 2], AboveLanded> {
         &mut self.memo.against_bases.above_landed
     }

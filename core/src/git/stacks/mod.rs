@@ -36,6 +36,7 @@ pub(crate) struct StackRequest {
     pub objects: ObjectsStamp,
 }
 
+/// The state of one worktree's HEAD, from which the start of its task is found.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct WorktreeHead {
     pub worktree: WorktreeId,

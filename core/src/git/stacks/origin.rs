@@ -7,6 +7,8 @@ use crate::git::ref_store::LogEntry;
 use crate::git::reflog::Action;
 use crate::model::{Branch, RefName, Refs};
 
+/// What a task's reflog says about where its commits came from: which were made on the task, and
+/// which existing commits the task was moved to.
 #[derive(Default)]
 pub(super) struct Origin {
     /// The task's moves to existing commits, oldest first. The first is the task's creation, unless
@@ -23,10 +25,12 @@ pub(super) struct Origin {
 pub(super) struct Move {
     pub commit: ObjectId,
     pub kind: MoveKind,
-    /// The revision that the user typed.
+    /// The revision that the user gave to the command, such as a branch's name, if the reflog
+    /// records it.
     typed: Option<Vec<u8>>,
 }
 
+/// The kind of Git command that moved a task to an existing commit.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum MoveKind {
     Creation,

@@ -9,7 +9,8 @@ use crate::error::JobResult;
 use crate::git::object_id;
 use crate::model::{Branch, CommitId, Parent, RefName};
 
-/// How many of a branch's latest moves are searched for its parent, besides its creation.
+/// How many of a branch's latest moves to an existing commit, such as rebases and resets, are
+/// searched for its parent. The branch's creation is always searched too.
 const LATEST_MOVES: usize = 32;
 
 impl<'a> StackFinder<'a> {
@@ -23,9 +24,9 @@ impl<'a> StackFinder<'a> {
         Ok(shares_work.then(|| Parent { branch: parent.name.clone(), has_moved_on }))
     }
 
-    /// The result of [`Self::source`], or None if following the chain of sources leads back to
-    /// `branch`. In such a cycle one branch is a backup of another, and nothing tells which is the
-    /// original.
+    /// The branch that `branch` was built on, as [`Self::source`] finds it, or None if following
+    /// the chain of such sources leads back to `branch`. In such a cycle one branch is a backup of
+    /// another, and nothing tells which is the original.
     fn source_without_cycle(&mut self, branch: &'a Branch) -> JobResult<Option<&'a Branch>> {
         let mut line = Vec::<&Branch>::new();
         while let Some(next) = self.source(line.last().unwrap_or(&branch))? {
@@ -100,8 +101,9 @@ impl<'a> StackFinder<'a> {
             && (refs.bases.is_empty() || self.is_unmerged(Some(&other.name), &other.tip)?))
     }
 
-    /// The nearest unmerged branch that has a commit in the history of `branch`. This stands in for
-    /// the source of a branch that was fetched, or whose reflog does not go back to its creation.
+    /// The nearest unmerged branch that has a commit in the history of `branch`. It is used as the
+    /// parent when the reflog cannot name one, because `branch` was fetched or its reflog does not
+    /// go back to its creation.
     fn nearest_ancestor(
         &mut self,
         branch: &Branch,
@@ -138,7 +140,8 @@ impl<'a> StackFinder<'a> {
     }
 
     /// Whether `other` was created from `branch`: it began at an unmerged commit of `branch`, and
-    /// neither its reflog nor that commit's owner points to a third branch.
+    /// the reflogs do not show that it was created from a third branch or that the commit was made
+    /// on one.
     fn was_cut_from(&mut self, other: &Branch, branch: &Branch) -> JobResult<bool> {
         let (origin, refs) = (self.origin(other), &self.request.refs);
         let Some(creation) = origin.creation().filter(|step| !origin.is_fetch(step, refs)) else {

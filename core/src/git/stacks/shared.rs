@@ -72,8 +72,9 @@ impl<'a> StackFinder<'a> {
         Ok(starts)
     }
 
-    /// The possible starts on branches that the reflog does not name: commits of the task's history
-    /// that are on the first-parent line of one of them.
+    /// Finds the task's possible starts on long-lived `branches`, whether or not its reflog names
+    /// them. These are commits of the task's history that are on the first-parent line of one of
+    /// those branches.
     fn unnamed_starts(
         &mut self,
         branches: &[&Branch],

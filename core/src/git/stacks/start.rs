@@ -11,7 +11,8 @@ use crate::git::patch::Patch;
 use crate::git::{commit_id, object_id};
 use crate::model::{AboveLanded, Branch, ChangeSize, CommitId, RefName, Start, TaskRef};
 
-/// A commit that may be a task's start. If it is the task's merge base with a ref, it has that ref.
+/// A commit that may be a task's start, with the name of a ref if the commit is the task's merge
+/// base with that ref.
 pub(super) type Candidate = (ObjectId, Option<RefName>);
 
 impl<'a> StackFinder<'a> {

@@ -20,9 +20,11 @@ use crate::git::open::Opened;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::git) enum Difference {
     Modified,
-    /// The file has the same size and is stored through Git LFS, whose output repobs can compute.
+    /// The file may be unchanged, since the index shows no other size. It is stored through Git
+    /// LFS, whose output repobs can compute to find out.
     BehindLfs,
-    /// The file has the same size and is stored through another filter, whose output is unknown.
+    /// The file may be unchanged, since the index shows no other size. It is stored through a
+    /// filter other than Git LFS, which repobs does not run, so this cannot be verified.
     BehindProgram,
 }
 

@@ -69,6 +69,8 @@ pub(super) fn read_inner(opened: Opened, root: &Path) -> JobResult<Uncommitted> 
     Ok(Scan::run(opened, root, &Options { nested: &[], lfs, interrupt, depth: 1 })?.uncommitted)
 }
 
+/// The inputs that a scan of a worktree passes on to the scans of the repositories inside it, and
+/// how deeply the scan is nested.
 #[derive(Clone, Copy)]
 struct Options<'a> {
     nested: &'a [PathBuf],

@@ -20,15 +20,15 @@ use super::hunks::{self, CONTEXT};
 use crate::git::line_diff;
 use crate::model::Blob;
 
-/// How many lines are remembered on each side of the commented one.
+/// How many lines on each side of a commented line have their hashes stored with the comment.
 const REMEMBERED_LINES: usize = 200;
-/// The hashes that represent the start and the end of a file, so that those act as pins like any
-/// unique line.
+/// The hashes that represent the start and the end of a file. They let the two ends fix a comment's
+/// position, as any line that occurs only once can.
 const START: u64 = 0;
 const END: u64 = 1;
 
-/// A file's lines and their hashes. Index 0 is the start of the file, so the first line has the
-/// index 1.
+/// A file's lines and their hashes. `hashes` has extra entries for the start and the end of the
+/// file, so the file's first line has the index 1 there.
 pub(super) struct Lines<'a> {
     texts: Vec<&'a [u8]>,
     hashes: Vec<u64>,
@@ -77,8 +77,8 @@ impl<'a> Lines<'a> {
         self.texts[index - 1].iter().filter(is_letter).count()
     }
 
-    /// Whether a block of code ends between a line and a pin, so that they belong to different
-    /// blocks.
+    /// Whether a block of code ends between `line` and the line `pin`, so that the two belong to
+    /// different blocks.
     fn are_apart(&self, line: usize, pin: usize) -> bool {
         let is_divide = |index: usize| self.closes_block(index) || self.texts[index - 1].is_empty();
         if pin < line {
@@ -88,7 +88,8 @@ impl<'a> Lines<'a> {
         }
     }
 
-    /// The lines that open the blocks around this one, judged by indentation.
+    /// The indices of the lines that open the blocks around the line at `index`, judged by
+    /// indentation.
     fn headers(&self, index: usize) -> impl Iterator<Item = usize> {
         let mut depth = self.indentation(index);
         (1..index).rev().filter(move |above| {
@@ -119,17 +120,18 @@ pub(super) struct Anchor {
     first: Surroundings,
     last: Option<Surroundings>,
     /// The version of the file that the comment was written on. It is encoded after the other
-    /// fields, and is missing from comments that were stored in format 2.
+    /// fields, and is missing from comments that were stored in format 2 of the database.
     #[serde(skip)]
     pub origin: Origin,
 }
 
-/// The text that a comment was written on.
+/// The version of a file that a comment was written on.
 #[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Origin {
-    /// The blob ids of that version of the file, one for each hash algorithm.
+    /// The blob ids of the commented version of the file, one for each hash algorithm.
     pub ids: Vec<Blob>,
-    /// Whether the lines were shown as deleted, so that the version is older than the working file.
+    /// Whether the commented lines were shown as deleted, so that the commented version is older
+    /// than the working file.
     pub is_deleted: bool,
 }
 
@@ -144,7 +146,7 @@ pub(super) struct Replacement {
 impl Anchor {
     const VERSION: u8 = 1;
 
-    /// Anchors a range of lines, which count from 0 here.
+    /// Makes the anchor for a comment on `lines` of `file`, which are counted from 0.
     pub fn new(file: &Lines, lines: RangeInclusive<usize>) -> Self {
         let (first, last) = (*lines.start(), *lines.end());
         Self {
@@ -207,12 +209,14 @@ impl Anchor {
         !self.is_unchanged(file, lines, CONTEXT as usize)
     }
 
-    /// Finds where the first commented line used to be, once that line is gone. It diffs the lines
-    /// that lay between the line's nearest pins against the lines that lie there now.
+    /// Finds where the first commented line used to be, once that line is gone. It takes the
+    /// nearest lines above and below that occur exactly once in both versions, and diffs what lay
+    /// between those two against what lies there now.
     pub fn replacement(&self, file: &Lines) -> Replacement {
         let Surroundings { lines: then, own } = &self.first;
         let [above, below] = self.first.pins_around(*own, file);
-        // Without a pin, the line is taken to be as far from the other pin, or from the start, as it was.
+        // Without a pin above, the line is taken to be as far from the pin below, or else from the
+        // start of the file, as it was.
         let guess =
             below.map_or(self.lines.start() + 1, |(old, new)| (new + own).saturating_sub(old));
         let (from_then, from_now) =
@@ -238,8 +242,8 @@ impl Anchor {
         Replacement { line, has_other_lines }
     }
 
-    /// Whether `file` has so many of the remembered lines that it must be the same file under
-    /// another name.
+    /// Whether `file` has so many of the lines that surrounded the comment that it must be the
+    /// commented file under another name.
     pub fn is_from(&self, file: &Lines) -> bool {
         const MIN_LINES: usize = 3;
         let own = self.first.lines.iter().filter(|(hash, was_unique)| *was_unique && *hash > END);
@@ -248,8 +252,8 @@ impl Anchor {
         self.digest == file.digest() || (kept.len() >= MIN_LINES && kept.len() >= 4 * lost.len())
     }
 
-    /// The anchored lines in `file`, or None if the first of them is gone. The range ends at the
-    /// last of its lines that remains.
+    /// Finds the commented lines in `file`, or returns None if the first of them is gone. The range
+    /// ends at the last commented line that remains.
     pub fn locate(&self, file: &Lines) -> Option<RangeInclusive<usize>> {
         if self.digest == file.digest() && *self.lines.end() < file.count() {
             return Some(self.lines.clone());
@@ -275,10 +279,12 @@ struct Surroundings {
     own: usize,
 }
 
-/// How strongly a pin supports matching an old line with a new one. A smaller value is stronger.
+/// How strongly a pin supports matching an old line with a new one. A pin is a line that occurs
+/// exactly once in both versions of the file. A smaller value is stronger.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct PinStrength {
-    /// Whether the pin is in another block, and so would stay in place if the line's own block were
+    /// Whether the pin (the unique line that supports the match) is in another block of code than
+    /// the matched line. Such a pin would stay in place even if the matched line's block were
     /// replaced.
     is_from_outside: bool,
     distance: usize,
@@ -299,7 +305,7 @@ impl Surroundings {
         self.own < self.lines.len() && self.lines.len() <= 2 * REMEMBERED_LINES + 1
     }
 
-    /// Finds the remembered line at index `old` in `file`, even if its indentation has changed.
+    /// Finds the stored line at index `old` in `file`, even if its indentation has changed.
     /// `unindented` is `self` with indentation removed, and `bare` is `file` with indentation
     /// removed.
     fn find(&self, old: usize, unindented: &Self, [file, bare]: [&Lines; 2]) -> Option<usize> {
@@ -316,8 +322,8 @@ impl Surroundings {
         (!is_in_a_new_block || unindented.shares_paragraph(old, bare, found)).then_some(found)
     }
 
-    /// Whether the paragraph around the remembered line `old` shares any other line with the
-    /// paragraph around the line `new` of `file`. Also true if the remembered paragraph has too few
+    /// Whether the paragraph around the stored line at index `old` shares any other line with the
+    /// paragraph around the line `new` of `file`. Also true if the stored paragraph has too few
     /// lines to tell.
     fn shares_paragraph(&self, old: usize, file: &Lines, new: usize) -> bool {
         let paragraph = |hashes: &[u64], line: usize| {
@@ -333,7 +339,8 @@ impl Surroundings {
             || now.any(|index| file.letters(index) > 0 && then.contains(&file.hashes[index]))
     }
 
-    /// Finds the remembered line `old` in `file`, comparing hashes exactly.
+    /// Finds the stored line at index `old` in `file`. Hashes are compared exactly, so a line whose
+    /// indentation has changed is not found.
     fn follow(&self, old: usize, file: &Lines) -> Option<usize> {
         let hash = self.lines[old].0;
         if matches!(hash, START | END) || file.places(hash).is_empty() {
@@ -374,8 +381,9 @@ impl Surroundings {
     }
 
     /// The positions in `file` that the nearest pin above and the nearest pin below suggest for the
-    /// remembered line `old`, each with its strength. A pin suggests a position only if all the
-    /// lines from the pin to `old` are unchanged.
+    /// stored line at index `old`, each with its strength. A pin is a line that occurs exactly once
+    /// in both versions, and it suggests a position only if all the lines from it to `old` are
+    /// unchanged.
     fn joins(&self, old: usize, file: &Lines) -> Vec<(PinStrength, usize)> {
         let join = |(pin, place): (usize, usize)| {
             let new = (place + old).checked_sub(pin)?;
@@ -407,7 +415,8 @@ impl Surroundings {
         !was_unique && (is_lost(above.iter().rev().collect()) || is_lost(below.iter().collect()))
     }
 
-    /// The nearest pins above and below `old`, each with its old and its new index.
+    /// The nearest pins above and below the stored line at index `old`, each with its index in
+    /// `self` and in `file`. A pin is a line that occurs exactly once in both versions of the file.
     fn pins_around(&self, old: usize, file: &Lines) -> [Option<(usize, usize)>; 2] {
         let pin = |index: usize| {
             let (hash, was_unique) = self.lines[index];
@@ -416,9 +425,9 @@ impl Surroundings {
         [(0..old).rev().find_map(pin), (old + 1..self.lines.len()).find_map(pin)]
     }
 
-    /// Finds a line whose neighbours changed on both sides, by searching between the nearest pins.
-    /// A lone bracket may close another block now, so it counts only if lines were added around it
-    /// and none was removed.
+    /// Finds a line whose neighbours changed on both sides, by searching between the nearest lines
+    /// above and below that occur exactly once in both versions. A lone bracket may close another
+    /// block now, so it counts only if lines were added around it and none was removed.
     fn between_pins(&self, old: usize, file: &Lines) -> Option<usize> {
         let [Some(above), Some(below)] = self.pins_around(old, file) else { return None };
         let (then, hash) = (&self.lines[above.0 + 1..below.0], self.lines[old].0);
@@ -448,8 +457,8 @@ impl Surroundings {
 
 const MAX_SPACES: usize = 40;
 const MAX_TABS: usize = 10;
-/// The most lines that a file can have for its lines to be hashed with every possible indentation.
-/// In a longer file that search would delay the diff.
+/// The most lines that a file can have for reindented lines to be searched for in it. That search
+/// hashes each line with every possible indentation, which in a longer file would delay the diff.
 const MAX_LINES: usize = 50_000;
 
 impl Lines<'_> {

@@ -17,7 +17,7 @@ const MIN_DISTINCTIVE_BYTES: u32 = 8;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct LineHash {
     value: u64,
-    /// The number of bytes that are not white space.
+    /// The number of bytes in the line that are not white space.
     pub(super) length: u32,
 }
 

@@ -66,7 +66,8 @@ pub(super) fn find_roughly(file: &[LineHash], lines: &[LineHash]) -> Vec<Match> 
     }
     matches.extend(same(next, lines.len() - next.0));
 
-    // A line such as `}` counts only in an unbroken stretch with one that cannot be mistaken.
+    // A short line such as `}` counts only in an unbroken stretch of matches that also has a
+    // distinctive line.
     let stretches = matches.chunk_by(|a, b| {
         let is_blank =
             |side: &[LineHash], gap: Range<usize>| side[gap].iter().all(|line| line.length == 0);
@@ -76,7 +77,8 @@ pub(super) fn find_roughly(file: &[LineHash], lines: &[LineHash]) -> Vec<Match> 
     let is_sure = |stretch: &[Match]| {
         stretch.iter().any(|it| joined(&lines[it.hunk.clone()]).is_distinctive())
     };
-    // So does one that follows a line which was rewritten in its place.
+    // A stretch without one also counts if it follows such a stretch after equally many unmatched
+    // lines on both sides, as when a line was rewritten in its place.
     let follows = |earlier: &[Match], stretch: &[Match]| {
         let (last, first) = (&earlier[earlier.len() - 1], &stretch[0]);
         is_sure(earlier) && first.hunk.start - last.hunk.end == first.file.start - last.file.end
@@ -92,10 +94,11 @@ pub(super) fn find_roughly(file: &[LineHash], lines: &[LineHash]) -> Vec<Match> 
     kept.flat_map(|(_, stretch)| stretch.iter().map(shifted)).collect()
 }
 
-/// The part of `file` in which the hunk probably lies, judged by those of its distinctive `lines`
-/// that occur exactly once in the file.
+/// The part of `file` in which a hunk probably lies, judged by those of the hunk's `lines` that are
+/// long enough to identify a place and occur exactly once in the file.
 fn likely_place(file: &[LineHash], lines: &[LineHash]) -> Option<Range<usize>> {
-    // For each distinctive line: its place in the hunk, its place in the file, and how often it is there.
+    // For each distinctive line: its place in the hunk, its place in the file, and how often the
+    // file has it.
     let mut places = HashMap::default();
     for (index, line) in lines.iter().enumerate().filter(|(_, line)| line.is_distinctive()) {
         places.insert(*line, (index, 0, 0));

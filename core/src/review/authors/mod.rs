@@ -22,18 +22,21 @@ use crate::review::hunks;
 use line_edit::EditHunk;
 use locate::{Match, Occurrence};
 
-/// The authors of one file's lines. Each is an index into the list of edits.
+/// The logged edits that added or deleted each changed line of one file. An edit is given as its
+/// index in the list that was passed to [`attribute`].
 pub(crate) struct Attribution {
-    /// The author of each line of the new side.
+    /// For each line of the new side, the edit that added it, if the line is changed and the edit
+    /// is known.
     pub added: Vec<Option<u32>>,
     /// For each line of the old side, the edit that deleted it.
     pub deleted: Vec<Option<u32>>,
-    /// For each edit, how many distinctive lines it added, and how many of those are gone with no
-    /// later edit to explain it.
+    /// For each edit, how many lines it added, and how many of those are gone with no later edit to
+    /// explain it. Very short lines such as `}` are not counted.
     pub losses: Vec<(usize, usize)>,
 }
 
-/// Attributes the lines of a file to its `edits`, which are oldest first. `runs` is its diff.
+/// Finds which of `edits` added or deleted each changed line of a file. The edits are oldest first,
+/// and `runs` is the diff from `old` to `new`.
 pub(crate) fn attribute(
     old: &FileText,
     new: &FileText,
@@ -86,11 +89,12 @@ enum Origin {
     Other,
 }
 
-/// A file with its latest edits undone.
+/// A file's line hashes while its logged edits are being undone, newest first.
 struct UndoneFile {
     lines: Vec<LineHash>,
     origins: Vec<Origin>,
-    /// The author of each line of the file as it is now, as far as it has been found.
+    /// For each line of the file as it is now, the index of the edit that added it, if that edit
+    /// has been found yet.
     authors: Vec<Option<u32>>,
     /// How many lines below its logged position the last exactly matched hunk was found. The next
     /// hunk is looked for at the same offset first.
@@ -98,7 +102,8 @@ struct UndoneFile {
 }
 
 impl UndoneFile {
-    /// Undoes one hunk, and returns how many of the distinctive lines that it added were not found.
+    /// Undoes one hunk, and returns how many of the lines that it added were not found, not
+    /// counting very short lines.
     ///
     /// The lines of a whole-file write are not removed, since the file may have had them before. If
     /// an earlier edit turns out to have added such a line, that edit becomes the line's author.
@@ -194,7 +199,8 @@ impl UndoneFile {
     /// Whether the file has the hunk's lines as they were before the edit.
     fn is_reverted(&self, hunk: &EditHunk, expected: &[usize]) -> bool {
         let before = hunk.side(LineKind::Added);
-        // Context on one side alone is still there beside lines that were only changed.
+        // If the hunk begins or ends with an added line, its old side would also be found when the
+        // added lines were only changed later, so that would prove no revert.
         let is_enclosed = [hunk.lines.first(), hunk.lines.last()]
             .iter()
             .flatten()

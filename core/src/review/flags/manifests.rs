@@ -24,6 +24,8 @@ struct Declared {
     label: String,
 }
 
+/// The kind of thing that a manifest declares: a dependency, a place that packages are fetched
+/// from, or a script that runs on installation.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Role {
     Dependency,
@@ -145,7 +147,8 @@ fn reader_for(path: &str) -> Option<Reader> {
 }
 
 fn declare(all: &mut Declarations, role: Role, label: &str) {
-    // Python takes these three signs for the same, and no registry has names that differ only so.
+    // Python treats `-`, `_` and `.` in a name as the same, and no registry has names that differ
+    // only in those.
     let identity = label.to_lowercase().replace(['_', '.'], "-");
     all.insert(Declared { role, identity, label: label.to_owned() });
 }

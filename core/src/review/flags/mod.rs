@@ -107,7 +107,8 @@ pub(crate) fn flags<'a>(
             if let Some(left @ 1..) = cancelling.get_mut(&(kind, key)) {
                 *left -= 1;
             } else if kind != FlagKind::TestRemoved || loses_tests {
-                // Seen ones are counted apart, so that they cannot hide one that is not.
+                // Seen and unseen flags are counted separately, so that seen ones cannot use up the
+                // limit and hide an unseen one.
                 let count = counts.entry((kind, is_seen)).or_default();
                 *count += 1;
                 if *count <= MAX_PER_KIND {

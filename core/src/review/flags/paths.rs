@@ -8,7 +8,8 @@ const HOOK: &str = "It changes a Git hook";
 const RULES: &str = "It changes the agents' own instructions or permissions";
 
 /// The paths that raise a flag, as rows of the flag's kind, its reason and its patterns. A pattern
-/// matches the last components of a path, or if it ends in `/`, folders anywhere in the path.
+/// matches the last components of a path. One that ends in `/` matches folders anywhere in the
+/// path, and must begin with a dot.
 const RULES_BY_PATH: &[(FlagKind, &str, &[&str])] = &[
     (
         Automation,

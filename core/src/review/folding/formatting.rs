@@ -45,8 +45,9 @@ fn visible(text: &[u8]) -> impl Iterator<Item = &u8> {
     text.iter().filter(|byte| !byte.is_ascii_whitespace())
 }
 
-/// The stretches of a hunk whose two sides differ only in white space. A stretch can span several
-/// runs, because a line that a formatter happens to leave alone splits its change.
+/// Finds the stretches of a hunk whose two sides differ only in white space. A stretch can span
+/// several runs, because a line that a formatter happens to leave alone splits one reformatting
+/// into two runs.
 fn candidates(old: &FileText, new: &FileText, runs: &[Run]) -> Vec<Run> {
     const MAX_RUNS: usize = 32;
     let (mut found, mut first) = (Vec::new(), 0);
@@ -101,8 +102,8 @@ impl<'a> Gap<'a> {
     }
 }
 
-/// The old and the new version of each gap that differs within `span`, including the gaps just
-/// before and just after `span`.
+/// The old and the new version of each gap of white space that differs within `span`, including the
+/// gaps just before and just after `span`.
 fn differing_gaps<'a>(
     old: &'a FileText,
     new: &'a FileText,
@@ -148,7 +149,8 @@ fn is_harmless(gaps: &[Gap; 2], literals: &[Literals; 2], language: &Language) -
     if parts.iter().any(is_line_comment) && (joins || !keeps_lines) {
         return false;
     }
-    // These have meaning only at the start of a file or of a line.
+    // `#` can start a shebang only at the start of a file, and a directive only at the start of a
+    // line.
     if after == b'#' && (last.is_none() || language.has_directives && !keeps_lines) {
         return false;
     }

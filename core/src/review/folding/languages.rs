@@ -14,7 +14,8 @@ pub(super) struct Language {
     pub has_block_comments: bool,
     /// The kinds of string literal. They are tried in order, so `"""` must come before `"`.
     pub strings: &'static [Quotes],
-    /// Whether `'` starts a string only when it quotes one character.
+    /// Whether `'` can also start a lifetime, as in Rust. It then starts a literal only when it
+    /// quotes one character.
     pub has_lifetimes: bool,
     /// Whether `/` can start a regular expression.
     pub has_regexes: bool,
@@ -29,9 +30,11 @@ pub(super) struct Language {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum LineBreaks {
     Anywhere,
-    /// Between brackets. Outside them, indentation has meaning too.
+    /// A line may be broken only between brackets, as in Python. Outside brackets, indentation has
+    /// meaning too.
     InBrackets,
-    /// After an operator or an opening bracket, or before one of these characters.
+    /// A line may be broken only where a statement cannot end: after an operator or an opening
+    /// bracket, or before one of these characters.
     WhereUnfinished(&'static [u8]),
     Nowhere,
 }

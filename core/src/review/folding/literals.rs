@@ -13,7 +13,7 @@ pub(super) enum Part {
     BlockComment,
 }
 
-/// The parts of a file that are not plain code.
+/// The positions of a source file's strings and comments, and of its outermost brackets.
 #[derive(Default)]
 pub(super) struct Literals {
     parts: Vec<(Range<usize>, Part)>,

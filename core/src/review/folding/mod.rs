@@ -35,6 +35,7 @@ pub(crate) struct HashedChange {
     hunks: Vec<HashedHunk>,
 }
 
+/// One hunk, reduced to what is needed to find the same hunk in other places.
 #[derive(Debug)]
 struct HashedHunk {
     /// A hash of the hunk's changed lines. It is None if they have no letter or digit, since equal
@@ -92,7 +93,8 @@ pub(crate) struct FileToFold<'a> {
     pub may_repeat: bool,
 }
 
-/// Finds what is foldable in each of the files, which are in the order of reading.
+/// Finds the moved, reformatted and repeated lines of each file. `files` must be in reading order,
+/// since the first occurrence of a repeated hunk is the one that stays unfolded.
 pub(crate) fn foldable(files: &[FileToFold]) -> Vec<Foldable> {
     let paths: Vec<Arc<str>> = files.iter().map(|file| file.path.into()).collect();
     let movable: Vec<_> = files.iter().map(|file| &file.change.movable).collect();
@@ -116,7 +118,8 @@ pub(crate) fn foldable(files: &[FileToFold]) -> Vec<Foldable> {
     all
 }
 
-/// How many lines of a block fold because they moved.
+/// How many of a block's lines are folded as moved: all of them if the block moved unchanged, and
+/// otherwise none.
 fn folded(block: &ChangedBlock) -> usize {
     if matches!(block.kind, BlockKind::Moved { .. }) { block.lines.len() } else { 0 }
 }

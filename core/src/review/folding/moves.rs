@@ -14,11 +14,12 @@ const MIN_LETTERS: usize = 20;
 /// The minimum block length, in lines, of each round of matching. Long blocks are matched first, so
 /// that a short match of a few common lines cannot break up a long block.
 const LENGTHS: [usize; 3] = [32, 8, MIN_LINES];
-/// How many deleted blocks that begin alike are tried for one added block.
+/// The most deleted blocks that are tried as the origin of one added block, when several begin with
+/// the same lines.
 const MAX_CANDIDATES: usize = 8;
 /// The most lines between two moved blocks that count as an edit within one larger moved block.
 const MAX_EDITED_LINES: usize = 12;
-/// The base of the rolling hash, which must be odd.
+/// The base of the rolling hash by which blocks of lines are compared. It must be odd.
 const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// The deleted and the added lines of one file that are in runs long enough to have moved.
@@ -28,6 +29,7 @@ pub(super) struct MovableLines {
     has_meaningful_indentation: bool,
 }
 
+/// A deleted or added line, reduced to what is needed to find where it moved.
 #[derive(Debug)]
 struct HashedLine {
     /// A hash of the line without the white space at its ends.
@@ -71,7 +73,8 @@ fn is_letter(byte: u8) -> bool {
 }
 
 impl HashedLine {
-    /// Stands between two lines that are not adjacent.
+    /// The separator that a [`Side`] puts after each run of adjacent lines, so that no match spans
+    /// two runs.
     const GAP: Self = Self { hash: 0, number: 0, place: 0, letters: 0, indent: None };
 
     fn of(text: &FileText, number: u32, place: u32) -> Self {
@@ -143,7 +146,8 @@ impl<'a> Side<'a> {
     }
 }
 
-/// A block of lines that was both deleted and added, with its first index in each [`Side`].
+/// A block of lines that was deleted in one place and added in another. `starts` has the block's
+/// first index among the deleted lines and among the added lines.
 struct Match {
     starts: [usize; 2],
     length: usize,
@@ -197,7 +201,8 @@ fn shift(old: &HashedLine, new: &HashedLine) -> Option<i32> {
 /// taken.
 fn take_matches([old, new]: &mut [Side; 2], length: usize) -> Vec<Match> {
     let added = new.windows(length);
-    // Each list has its first place last, where it is cheap to drop.
+    // The deleted windows are grouped by hash. Within a group the earliest comes last, where it is
+    // cheap to drop.
     let mut deleted = if added.is_empty() { Vec::new() } else { old.windows(length) };
     deleted.sort_unstable_by_key(|&(start, hash)| (hash, std::cmp::Reverse(start)));
     let (mut lists, mut end) = (HashMap::<u64, Range<usize>>::default(), 0);

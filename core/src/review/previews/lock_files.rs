@@ -19,7 +19,7 @@ const OTHER_NAMES: [&str; 9] = [
     "packages.lock.json",
     "pnpm-lock.yaml",
 ];
-/// The fields of a package that say where it comes from and what it holds.
+/// The names of the fields in a lock file's entry that give the package's source or its checksums.
 const ORIGIN_FIELDS: [&str; 11] = [
     "source",
     "checksum",
@@ -62,7 +62,8 @@ pub(crate) fn is_lock_file(path: &str) -> bool {
     name.ends_with(".lock") || name.ends_with(".lockfile") || OTHER_NAMES.contains(&name)
 }
 
-/// The packages that differ, or none if the file's format is not known or a side is damaged.
+/// The packages that differ between the old and the new side of a lock file, or None if the file's
+/// format is not known or a side is damaged.
 pub(super) fn changes(path: &str, sides: [&[u8]; 2]) -> Option<Vec<PackageChange>> {
     let read: fn(&str, &mut Packages) -> Option<()> = match file_name(path) {
         "Cargo.lock" | "poetry.lock" | "uv.lock" | "pdm.lock" => toml_packages,

@@ -1,7 +1,7 @@
 //! Parses Markdown into the blocks that the window renders.
 //!
-//! Nothing is hidden: addresses and inline HTML stay in the text, and lines that make no block, such
-//! as code and link definitions, are left to be shown as they are written.
+//! Nothing is hidden: addresses and inline HTML stay in the text, and lines that make no block,
+//! such as code and link definitions, are left to be shown as they are written.
 
 use std::ops::Range;
 
@@ -25,7 +25,8 @@ pub(in crate::review) fn is_markdown(path: &str) -> bool {
     ["md", "markdown"].iter().any(|known| known.eq_ignore_ascii_case(extension))
 }
 
-/// Whether two texts have the same structure and the same words.
+/// Whether two Markdown texts have the same structure and the same words, however their lines are
+/// wrapped.
 pub(in crate::review) fn renders_alike(old: &[u8], new: &[u8]) -> bool {
     fn events(text: &str) -> Vec<Event<'_>> {
         let (mut events, mut words, mut is_verbatim) = (Vec::new(), String::new(), false);
@@ -48,7 +49,8 @@ pub(in crate::review) fn renders_alike(old: &[u8], new: &[u8]) -> bool {
     matches!([old, new].map(str::from_utf8), [Ok(old), Ok(new)] if events(old) == events(new))
 }
 
-/// The blocks of a text in order, or none if it is too large or is not UTF-8.
+/// Parses a Markdown file into its blocks, in order. Returns None if the file is too large or is
+/// not UTF-8.
 pub(super) fn blocks(file: &FileText) -> Option<Vec<ProseBlock>> {
     let whole = str::from_utf8(file.bytes()).ok().filter(|text| text.len() <= MAX_BYTES)?;
     let text = whole.trim_start_matches('\u{feff}');
@@ -73,10 +75,12 @@ fn shows_all_of(block: &ProseBlock, source: &[u8]) -> bool {
     source.len() <= MAX_BLOCK_BYTES && letters(source) <= shown
 }
 
+/// Collects the Markdown parser's events into blocks, and tracks the lists, quotes and styles that
+/// are open.
 #[derive(Default)]
 struct Builder {
     blocks: Vec<ProseBlock>,
-    /// Whether more text belongs to the last block.
+    /// Whether the last block is unfinished, so that the next text is added to it.
     is_open: bool,
     /// Whether the text is inside a code block or front matter.
     is_verbatim: bool,

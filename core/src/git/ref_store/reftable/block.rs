@@ -12,6 +12,7 @@ use super::TableError;
 /// The longest key that is accepted, which is sixteen times what fits in a block of the usual size.
 const KEY_BYTES: usize = 64 << 10;
 
+/// One block of a reftable file, read into memory. It holds sorted records of a single kind.
 pub(super) struct Block {
     pub kind: BlockKind,
     /// The block's records, followed by its restart offsets, which locate the records that have a
@@ -78,6 +79,7 @@ impl Block {
     }
 }
 
+/// The value part of a reftable record, which each kind of block encodes in its own way.
 pub(super) trait Value: Sized {
     const BLOCK: BlockKind;
 
@@ -86,6 +88,7 @@ pub(super) trait Value: Sized {
     fn read(form: u8, cursor: &mut Cursor, hash: Kind) -> Result<Option<Self>, TableError>;
 }
 
+/// What a ref in a reftable points at: an object, or another ref by name.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::git) enum RefValue {
     Object(ObjectId),
@@ -110,6 +113,7 @@ impl Value for RefValue {
     }
 }
 
+/// One reflog entry as a reftable stores it, without the committer's name, address and time zone.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::git) struct LogValue {
     pub old: ObjectId,
@@ -191,6 +195,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
+/// The kind of record that a block holds: refs, reflog entries, or an index of other blocks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum BlockKind {
     Refs,

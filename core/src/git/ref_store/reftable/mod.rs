@@ -20,8 +20,8 @@ use block::Value;
 pub(in crate::git) use block::{LogValue, RefValue};
 use table::Table;
 
-/// How often opening a stack is tried. An attempt fails only if Git compacts the stack between two
-/// of our system calls.
+/// The most attempts that are made to open a stack of tables. Another attempt is needed only if Git
+/// compacts the stack between reading its list and opening its tables.
 const ATTEMPTS: usize = 20;
 const LIST_BYTES: u64 = 16 << 20;
 
@@ -38,8 +38,8 @@ pub(in crate::git) struct Logs {
     /// The records, sorted by key. A key is a ref's name, a NUL and the inverted update number, so
     /// a ref's newest entry comes first.
     records: Vec<(BString, LogValue)>,
-    /// The index just past the records that were last returned. Refs are mostly asked for in sorted
-    /// order, so looking here first usually saves a search.
+    /// The index just past the records that [`Self::of`] last returned. Refs are mostly asked for
+    /// in sorted order, so looking here first usually saves a search.
     next: Cell<usize>,
 }
 

@@ -20,6 +20,7 @@ const INDEX_LEVELS: usize = 16;
 /// The most memory that one search may collect from a table, which is room for two million refs.
 const GATHERED_BYTES: usize = 256 << 20;
 
+/// One open reftable file, with the positions of its ref and log sections.
 pub(super) struct Table {
     bytes: Bytes,
     hash: Kind,
@@ -29,6 +30,8 @@ pub(super) struct Table {
     logs: Section,
 }
 
+/// The byte ranges of a table's refs or of its logs: their data blocks, and the top level of their
+/// index.
 #[derive(Default)]
 struct Section {
     /// The data blocks, followed by the lower levels of the index.
@@ -36,6 +39,7 @@ struct Section {
     top_index: Range<u64>,
 }
 
+/// The source of a table's bytes: memory if the table is small, and otherwise the open file.
 enum Bytes {
     Whole(Vec<u8>),
     Open(File),
@@ -202,7 +206,8 @@ impl Table {
         Err(TableError::Damage("its index points to the wrong block"))
     }
 
-    /// Searches an index block for the two blocks of the level below between which `key` falls.
+    /// Searches an index block for the two blocks of the level below between which `key` falls. It
+    /// stores their positions in `before` and `after`.
     fn narrow(
         &self,
         index: &Block,
