@@ -19,7 +19,6 @@ use super::uses::UsesAction;
 use crate::window::shell::action::{Action, Command, Shortcut};
 use crate::window::shell::commands;
 use crate::window::shell::data::ViewData;
-use crate::window::shell::data::ViewData;
 use crate::window::shell::navigation::Direction;
 use crate::window::shell::node::Node;
 
