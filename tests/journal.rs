@@ -283,6 +283,18 @@ fn the_stand_up_summary_groups_by_task_and_keeps_text_as_text() {
 }
 
 #[test]
+fn a_detached_commit_has_not_landed_in_a_repository_without_a_base() {
+    let product = Product::new();
+    let repo = old_repo(&product, "repo", &[]);
+    product.add(&repo.path);
+    at(10, &repo, "switch --detach");
+    at(10, &repo, "branch -D main");
+    commit(9, &repo, "work");
+    let summary = product.run(&["log", "--markdown"]);
+    assert!(summary.contains("## In review\n\n- work") && !summary.contains("Landed"), "{summary}");
+}
+
+#[test]
 fn an_unreadable_repository_is_named_and_bad_usage_is_refused() {
     let (product, repo) = Product::with_repo();
     std::fs::rename(&repo.path, product.path("moved")).unwrap();

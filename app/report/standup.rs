@@ -72,7 +72,8 @@ fn task(events: &[&JournalEntry], snapshot: &Snapshot) -> Option<(Section, Strin
     let id = newest.task.as_ref();
     let commits = of_kind(JournalKind::Commit).count();
     let has_changes = id.and_then(|id| repo.changes(id.worktree()?)).is_some_and(|it| it.files > 0);
-    let is_base = newest.branch.as_ref() == repo.refs.last_known().and_then(|refs| refs.base());
+    let base = repo.refs.last_known().and_then(|refs| refs.base());
+    let is_base = base.is_some() && newest.branch.as_ref() == base;
     let has_landed =
         of_kind(JournalKind::Landed).next().is_some() && !has_changes || is_base && commits > 0;
     let obstacle = id.and_then(|id| obstacle(id, snapshot)).filter(|_| !has_landed);

@@ -271,10 +271,8 @@ impl DiffPane {
     pub(super) fn linked_fold(&self) -> Option<Fold> {
         let (section, hunk) = self.section().zip(self.hunk())?;
         let (layout, cursor) = (section.layout(), self.cursor.row);
-        let rows = section
-            .foldable()
-            .map(|_| (layout.hunks[hunk].start..=cursor).rev().take(PLACES_IN_MENU))?;
-        rows.into_iter().find_map(|row| match layout.rows[row].kind {
+        section.foldable()?;
+        (layout.hunks[hunk].start..=cursor).rev().find_map(|row| match layout.rows[row].kind {
             RowKind::Fold(fold)
                 if matches!(fold.what, Folded::Repeat(_)) || section.other_end(&fold).is_some() =>
             {

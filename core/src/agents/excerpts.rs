@@ -121,8 +121,10 @@ impl EventSink for ExcerptSink {
                 self.add_request(Some(call.id), at, call.input);
             }
             Event::CallEnded { id, .. } => _ = self.requests.remove(&Some(*id)),
+            Event::CallsAbandoned => self.requests.retain(|call, _| call.is_none()),
             Event::TurnEnded(TurnEnd::Unmarked) => {}
             Event::TurnStarted
+            | Event::TurnContinued
             | Event::TurnImplied
             | Event::TurnEnded(_)
             | Event::TurnEndConfirmed

@@ -164,8 +164,8 @@ impl ChangedLines<'_> {
             }
             for found in at_line_starts(skip, bytes) {
                 let line = self.text.line_at(self.lines.start, found.start());
-                let is_only =
-                    found.as_bytes().ends_with(b".only") || found.as_bytes().starts_with(b"f");
+                let is_only = found.as_bytes().ends_with(b".only")
+                    || matches!(found.as_bytes(), b"fit(" | b"fdescribe(");
                 let reason = if is_only {
                     "A focused test shuts out the others"
                 } else {

@@ -2,11 +2,15 @@ use FlagKind::*;
 
 use super::{FileFacts, findings, flags};
 use crate::git::line_diff::runs_or_replacement;
-use crate::model::{FileText, Fingerprint, FlagKind};
+use crate::model::{FileText, Fingerprint, Flag, FlagKind};
 use crate::review::FileDelta;
 
 /// The kinds of flag on a change, given each file's path, old text and new text.
 fn kinds(files: &[(&str, &str, &str)]) -> Vec<FlagKind> {
+    flags_of(files).iter().map(|flag| flag.kind).collect()
+}
+
+fn flags_of(files: &[(&str, &str, &str)]) -> Vec<Flag> {
     let found = files.iter().map(|&(path, old, new)| {
         let (runs, facts) = (
             runs_or_replacement(old.as_bytes(), new.as_bytes()),
@@ -25,9 +29,20 @@ fn kinds(files: &[(&str, &str, &str)]) -> Vec<FlagKind> {
     });
     let found: Vec<_> = found.collect();
     flags(found.iter().map(|(path, findings)| (*path, &findings[..])))
-        .iter()
-        .map(|flag| flag.kind)
-        .collect()
+}
+
+#[test]
+fn a_focused_test_is_told_from_a_skipped_one() {
+    let cases = [
+        ("a.test.ts", "it.only('adds', () => {});\n", true),
+        ("a.test.ts", "  fit('adds', () => {});\n", true),
+        ("a.test.ts", "xit('adds', () => {});\n", false),
+        ("a_test.go", "f.Skip()\n", false),
+    ];
+    for (path, line, is_focused) in cases {
+        let reason = &flags_of(&[(path, "\n", line)])[0].reason;
+        assert_eq!(reason.contains("focused"), is_focused, "{line}");
+    }
 }
 
 #[test]

@@ -148,10 +148,17 @@ pub(in crate::store) fn relocate(
     Ok(())
 }
 
-/// Moves the aliases, notes and landings of one repository to another, when the two prove to be the
-/// same clone.
+/// Moves what is stored about one repository to another, when the two prove to be the same clone.
 fn move_rows(connection: &Connection, from: RepoId, to: RepoId) -> Result<(), StoreError> {
-    for table in ["branch_aliases", "notebooks", "landings", "muted_flags"] {
+    let tables = [
+        "branch_aliases",
+        "notebooks",
+        "landings",
+        "muted_flags",
+        "former_paths",
+        "worktree_paths",
+    ];
+    for table in tables {
         let statement = format!("UPDATE OR IGNORE {table} SET repository = ? WHERE repository = ?");
         connection.execute(&statement, [to.0, from.0])?;
     }
