@@ -36,7 +36,7 @@ fn run(arguments: &[OsString]) -> Result<i32> {
         return command.spawn().map(|_| 0);
     }
     let mut child = command.spawn()?;
-    end_together(&child);
+    kill_child_on_exit(&child);
     Ok(child.wait()?.code().unwrap_or(1))
 }
 
@@ -75,7 +75,7 @@ fn stop_handle_inheritance() {}
 /// Ends the child when this process is ended, so that a killed `watch` does not run on.
 #[cfg(windows)]
 #[expect(unsafe_code, reason = "Windows has no safe call for this")]
-fn end_together(child: &Child) {
+fn kill_child_on_exit(child: &Child) {
     use std::os::windows::io::AsRawHandle;
 
     use windows::Win32::Foundation::HANDLE;
@@ -100,4 +100,4 @@ fn end_together(child: &Child) {
 }
 
 #[cfg(not(windows))]
-fn end_together(_child: &Child) {}
+fn kill_child_on_exit(_child: &Child) {}

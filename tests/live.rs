@@ -81,7 +81,7 @@ fn a_line_holds_only_what_changed_and_no_change_prints_none() {
     let mut watch = Watch::start(&product, &[]);
     assert!(watch.next_line(Duration::from_secs(3)).is_none());
     repo.git(&["branch", "new"]);
-    let line = watch.next_line(crate::support::PATIENCE).unwrap();
+    let line = watch.next_line(crate::support::TIMEOUT).unwrap();
     assert_eq!((line.list("repositories").len(), line.list("sessions").len()), (1, 0));
 }
 

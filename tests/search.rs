@@ -5,7 +5,7 @@ use repobs_fixtures::PRIVATE;
 use repobs_fixtures::claude::ClaudeLog;
 use serde_json::{Value, json};
 
-use crate::support::{PATIENCE, Product};
+use crate::support::{Product, TIMEOUT};
 
 /// Runs `repobs find`, and describes each hit by its subject and the fields that matched, as in
 /// `subject: field field`.
@@ -83,7 +83,7 @@ fn a_standing_search_completes_and_then_follows_new_commits() {
     let until = |count| {
         let is_right = |found: repobs_core::Found| found.is_complete && found.hits.len() == count;
         while !subscription.take().is_some_and(|answer| is_right(answer.unwrap())) {
-            woken.recv_timeout(PATIENCE).unwrap();
+            woken.recv_timeout(TIMEOUT).unwrap();
         }
     };
     until(1);

@@ -9,7 +9,7 @@ use repobs_core::{
 };
 
 use super::arguments::ShowChanges;
-use super::{CliError, complain, json, places};
+use super::{CliError, json, places, print_error};
 use crate::words::{self, evidence};
 
 pub fn run(flags: ShowChanges, config: &Config, out: &mut impl Write) -> Result<(), CliError> {
@@ -26,7 +26,7 @@ pub fn run(flags: ShowChanges, config: &Config, out: &mut impl Write) -> Result<
     let request = detail(ChangesRequest::new(task, scope));
     let request = if flags.json { request.with_authors() } else { request };
     let mut changes = Arc::unwrap_or_clone(scan.ask(Query::changes(request))?);
-    changes.log_errors.iter().for_each(|error| complain(error));
+    changes.log_errors.iter().for_each(|error| print_error(error));
     let all_files = changes.files.len();
     if flags.unseen || flags.since_seen {
         changes.files.retain(|file| file.seen_with_commits() != Seen::Seen);
@@ -50,10 +50,10 @@ fn print_patch(out: &mut impl Write, changes: &Changes) -> std::io::Result<()> {
     let is_for_a_terminal = std::io::stdout().is_terminal();
     for file in &changes.files {
         if let Some(reason) = &file.not_shown {
-            complain(&format!("{} is not in the patch. {reason}.", file.path));
+            print_error(&format!("{} is not in the patch. {reason}.", file.path));
         }
         if let Some(part) = file.unseen_commits() {
-            complain(&format!(
+            print_error(&format!(
                 "{}: {}, and so not in the patch.",
                 file.path,
                 committed_remark(part)

@@ -6,7 +6,7 @@ use std::path::Path;
 use repobs_core::{Config, Depth, Error, Query, Removable, Scan, TaskId, locate};
 
 use super::arguments::CanRemove;
-use super::{CliError, complain, places};
+use super::{CliError, places, print_error};
 use crate::cleanup_script::{SAFE, Script};
 use crate::platform::folders;
 use crate::platform::shell::Shell;
@@ -26,7 +26,9 @@ pub fn print_script(
     };
     let (mut names, mut tasks) = (Vec::new(), Vec::new());
     for repo in repositories {
-        repo.refs.error().inspect(|error| complain(&format!("{} is left out. {error}", repo.name)));
+        repo.refs
+            .error()
+            .inspect(|error| print_error(&format!("{} is left out. {error}", repo.name)));
         for task in repo.removable_tasks().into_iter().filter(|task| repo.is_finished(task)) {
             names.push(repo.task_name(&task).to_owned());
             tasks.push(task);
@@ -40,10 +42,10 @@ pub fn print_script(
             Ok(task) => Err(would_lose(&task)),
             Err(why) => Err(words::unremovable(&why)),
         };
-        added.unwrap_or_else(|why| complain(&format!("{name} is left out: {why}")));
+        added.unwrap_or_else(|why| print_error(&format!("{name} is left out: {why}")));
     }
     if script.tasks() == 0 {
-        complain("nothing can be removed with no loss");
+        print_error("nothing can be removed with no loss");
     }
     Ok(out.write_all(script.text().as_bytes())?)
 }

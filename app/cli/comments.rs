@@ -11,7 +11,7 @@ use repobs_core::{
 };
 
 use super::arguments::WriteComment;
-use super::{CliError, complain, places};
+use super::{CliError, places, print_error};
 
 /// Returns the edit that a `comment` command asks for, and the lines to print, which give the id of
 /// a new comment.
@@ -114,7 +114,7 @@ pub fn print_feedback(
     let request = ChangesRequest::new(task, Scope::All).without_lines();
     let message = feedback(&name, &scan.ask(Query::changes(request))?.comments);
     if message.is_empty() {
-        complain(&format!("{name} has no open comments"));
+        print_error(&format!("{name} has no open comments"));
     }
     Ok(out.write_all(message.as_bytes())?)
 }

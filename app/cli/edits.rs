@@ -48,7 +48,7 @@ pub fn run(command: EditCommand, config: &Config, store: &mut Store) -> Result<V
         EditCommand::Annotate(request) => (annotations(config, request)?, Vec::new()),
         EditCommand::Seen(request) => seen::edits(request, config)?,
         EditCommand::Comment(request) => comments::edits(request, config)?,
-        EditCommand::Forget { id } => forgetting(config, &id)?,
+        EditCommand::Forget { id } => forget_edits(config, &id)?,
         EditCommand::Dismiss { subject, branch } => {
             (dismissals(config, &subject, branch.as_deref())?, Vec::new())
         }
@@ -142,7 +142,7 @@ fn annotations(config: &Config, request: Annotate) -> Result<Vec<Edit>, Error> {
     })
 }
 
-fn forgetting(config: &Config, id: &str) -> Result<(Vec<Edit>, Vec<String>), Error> {
+fn forget_edits(config: &Config, id: &str) -> Result<(Vec<Edit>, Vec<String>), Error> {
     let snapshot = Scan::take(config, Depth::Places)?.snapshot().clone();
     let mut all = snapshot.repositories.iter().flat_map(|repo| repo.former_notes());
     let former = all.find(|former| former.id.to_string() == id.trim()).ok_or_else(|| {

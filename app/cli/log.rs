@@ -6,7 +6,7 @@ use clap::Args;
 use jiff::Timestamp;
 use repobs_core::{Config, Depth, Journal, Query, Scan, Snapshot, one_line};
 
-use super::{CliError, complain, json, since};
+use super::{CliError, json, print_error, since};
 use crate::report::standup;
 use crate::words;
 
@@ -27,7 +27,7 @@ pub(super) fn run(log: Log, config: &Config, out: &mut impl Write) -> Result<(),
     let mut scan = Scan::take(config, Depth::Everything)?;
     let journal = scan.ask(Query::journal(log.since))?;
     for gap in &journal.gaps {
-        complain(gap);
+        print_error(gap);
     }
     if log.json {
         json::print(out, &journal.entries.iter().map(json::JournalEntry::of).collect::<Vec<_>>())?;

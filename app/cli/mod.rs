@@ -70,13 +70,13 @@ fn printing(work: impl FnOnce(&mut BufWriter<Box<dyn Write>>) -> Result<(), CliE
     });
     match outcome {
         Ok(()) => return ExitCode::SUCCESS,
-        Err(CliError::Output(error)) => complain(&format!("cannot write the output: {error}")),
-        Err(CliError::Failed(error)) => complain(&error.to_string()),
+        Err(CliError::Output(error)) => print_error(&format!("cannot write the output: {error}")),
+        Err(CliError::Failed(error)) => print_error(&error.to_string()),
     }
     ExitCode::FAILURE
 }
 
-fn complain(text: &str) {
+fn print_error(text: &str) {
     _ = writeln!(std::io::stderr(), "repobs: {}", one_line(text));
 }
 
@@ -113,7 +113,7 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Cli
         Command::CanRemove(request) => cleanup::judge(&request, &config, out)?,
         Command::Log(arguments) => log::run(arguments, &config, out)?,
         Command::Doctor => {
-            let (update, health) = examine(&config)?;
+            let (update, health) = settled_state(&config)?;
             let mut topics = diagnostics::topics(&config, &update.snapshot, &health);
             // `topics` cannot look at the disk, because the window calls it in a frame.
             let warning = folders::redirection_warning(config.data_dir());
@@ -138,15 +138,15 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Cli
         }
         Command::Edit(command) => {
             let mut store = Store::open(config.data_dir())?;
-            store.notices()?.iter().for_each(|notice| complain(notice));
+            store.notices()?.iter().for_each(|notice| print_error(notice));
             if let Some(warning) = folders::redirection_warning(config.data_dir()) {
-                complain(&warning);
+                print_error(&warning);
             }
             let summary = edits::run(command, &config, &mut store)?;
             // The edit is saved, so a failed backup is a warning and not a failed command.
             store
                 .back_up()
-                .unwrap_or_else(|error| complain(&format!("saved, but not backed up: {error}")));
+                .unwrap_or_else(|error| print_error(&format!("saved, but not backed up: {error}")));
             summary.iter().try_for_each(|line| writeln!(out, "{}", one_line(line)))?;
         }
     }
@@ -154,7 +154,7 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Cli
 }
 
 /// Starts the real monitor and waits until it has settled, so that `doctor` also tests the watcher.
-fn examine(config: &Config) -> Result<(Update, Health), Error> {
+fn settled_state(config: &Config) -> Result<(Update, Health), Error> {
     let monitor = Monitor::start(config.clone(), || {})?;
     let settled = monitor.updates().iter().find(|update| update.snapshot.is_settled);
     Ok((settled.ok_or_else(watch::stopped)?, monitor.health()))

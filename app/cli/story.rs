@@ -7,7 +7,7 @@ use repobs_core::{
     Config, Depth, Error, Query, Scan, Session, SessionId, Story, counted, one_line,
 };
 
-use super::{CliError, complain, json};
+use super::{CliError, json, print_error};
 use crate::words::{self, activity, evidence, joined};
 
 pub fn run(config: &Config, id: &str, as_json: bool, out: &mut impl Write) -> Result<(), CliError> {
@@ -21,7 +21,7 @@ pub fn run(config: &Config, id: &str, as_json: bool, out: &mut impl Write) -> Re
         Some(error) if story.turns.is_empty() => {
             return Err(Error::Refused(format!("cannot read {error}")).into());
         }
-        Some(error) => complain(&format!("some turns may be missing: cannot read {error}")),
+        Some(error) => print_error(&format!("some turns may be missing: cannot read {error}")),
         None => {}
     }
     if as_json {

@@ -22,8 +22,8 @@ pub fn attach() {}
 /// program `repobs.com` if it lies beside the executable.
 pub fn program() -> Result<PathBuf> {
     let own = std::env::current_exe()?;
-    let twin = own.with_extension("com");
-    Ok(if cfg!(windows) && twin.is_file() { twin } else { own })
+    let console_program = own.with_extension("com");
+    Ok(if cfg!(windows) && console_program.is_file() { console_program } else { own })
 }
 
 /// Returns a standard output that reports every failed write. The standard library's `Stdout`

@@ -38,9 +38,9 @@ impl Launch {
 
     fn start(config: Config, desktop: Option<Desktop>) -> Result<Self, Error> {
         let context = Arc::new(OnceLock::<Context>::new());
-        let sleeper = context.clone();
+        let context_slot = context.clone();
         let wake = Arc::new(move || {
-            if let Some(context) = sleeper.get() {
+            if let Some(context) = context_slot.get() {
                 context.request_repaint();
             }
         });

@@ -1,8 +1,8 @@
 //! The desktop window, with one folder for each feature.
 //!
-//! In a feature's folder, the files named `draw*` use egui: they read the feature's state and push
-//! actions. The other files hold that state and its updates, and do not use egui. `shell` applies
-//! the actions after each frame, and `widgets` has the controls that the features share.
+//! In a feature's folder, the files named `draw*` paint it: they read the feature's state and push
+//! actions. Most other files hold that state and its updates. `shell` applies the actions after
+//! each frame, and `widgets` has the controls that the features share.
 
 mod board;
 mod clean_up;

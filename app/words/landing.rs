@@ -4,7 +4,7 @@ use repobs_core::{
     Overlap, Plan, PlanStep, RefName, Repository, StepOutcome, WorktreeId, counted, one_line,
 };
 
-use super::{amount, some_of};
+use super::some_of;
 
 /// Sums up a merge order, as in `3 of 4 tasks land cleanly on main`.
 pub fn summary(plan: &Plan) -> String {
@@ -53,20 +53,13 @@ pub fn remarks(repo: &Repository, branch: &RefName) -> Vec<String> {
 pub fn overlap(repo: &Repository, own: &WorktreeId, overlap: &Overlap) -> Option<String> {
     let other = repo.worktree(overlap.other(own)?)?;
     let (name, shared) = (one_line(&other.checkout.name), some_of(&overlap.paths, 5));
-    let rival = || repo.rivals(own).find(|rival| *rival.worktree == other.checkout.id);
+    let side = || repo.conflicts_of(own).find(|side| *side.worktree == other.checkout.id);
     Some(match repo.conflicts(overlap) {
         Some([]) => format!("Overlaps {name}, with no conflict: {shared}"),
         Some(paths) => format!("Conflicts with {name}: {}", some_of(paths, 5)),
-        None => match rival().and_then(|rival| rival.doubt) {
+        None => match side().and_then(|side| side.doubt) {
             Some(doubt) => format!("May conflict with {name}: {shared} ({})", one_line(doubt)),
             None => format!("Overlaps {name}: {shared}"),
         },
     })
-}
-
-/// Writes a number of bytes, as in `950 B` or `1.2 GB`.
-pub fn bytes(count: u64) -> String {
-    let amount = amount(count);
-    let (number, unit) = amount.split_at(amount.find(char::is_alphabetic).unwrap_or(amount.len()));
-    format!("{number} {unit}B")
 }

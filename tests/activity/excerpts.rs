@@ -39,6 +39,17 @@ fn excerpts_are_short_masked_and_only_given_once_turned_on() {
 }
 
 #[test]
+fn a_call_that_never_got_its_result_is_not_pending_once_the_work_goes_on() {
+    let product = Product::new();
+    product.run(&["settings", "--excerpts", "on"]);
+    let log = ClaudeLog::new(&product, product.home());
+    log.prompt().tool_call_with("Bash", json!({"command": "make old"}));
+    log.user(json!("<task-notification>done</task-notification>"));
+    log.tool_call_with("Bash", json!({"command": "make new"})).live("busy");
+    assert_eq!(excerpts(&product, &log.id()).unwrap()[2], "make new");
+}
+
+#[test]
 fn codex_shows_the_command_or_question_and_not_the_code_around_it() {
     let product = Product::new();
     product.run(&["settings", "--excerpts", "on"]);
@@ -49,7 +60,7 @@ fn codex_shows_the_command_or_question_and_not_the_code_around_it() {
     assert_eq!(pending(), "rm -rf \"a b\"");
     log.output(10).script(r#"tools.apply_patch("*** Begin Patch\n*** Add File: a.rs\n+text")"#);
     assert_eq!(pending(), "a.rs");
-    log.output(10).ask_in_passing();
+    log.output(10).ask_without_blocking();
     assert_eq!(pending(), PRIVATE);
     log.item(json!({"type": "AgentMessage", "content": [{"text": "Done"}]})).finish();
     let _helper_lock = helper.lock();
@@ -75,7 +86,7 @@ fn no_output_holds_transcript_text_with_excerpts_on_or_off() {
         .tool_call("Bash")
         .live("busy");
     let _lock = codex.lock();
-    codex.begin().edit("a.rs").finish().begin().ask_in_passing().ask_approval();
+    codex.begin().edit("a.rs").finish().begin().ask_without_blocking().ask_approval();
     let ids = [claude.id(), codex.id()];
     for switch in ["off", "on"] {
         product.run(&["settings", "--excerpts", switch]);

@@ -139,7 +139,7 @@ fn a_question_that_does_not_block_needs_attention_until_it_is_answered_or_the_tu
     let product = Product::new();
     let log = CodexLog::new(&product, product.home());
     let (id, _lock) = (log.id(), log.lock());
-    log.begin().ask_in_passing().call("exec_command", "{}");
+    log.begin().ask_without_blocking().call("exec_command", "{}");
     let state = product.status();
     assert_eq!(
         (state.state(&id), state.attention(&id)),
@@ -147,7 +147,7 @@ fn a_question_that_does_not_block_needs_attention_until_it_is_answered_or_the_tu
     );
     log.item(json!({"type": "UserMessage"}));
     assert_eq!(product.status().attention(&id), [""; 0]);
-    log.ask_in_passing().finish();
+    log.ask_without_blocking().finish();
     assert_eq!(product.status().attention(&id), ["turn_finished"]);
 }
 

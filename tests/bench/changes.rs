@@ -9,7 +9,7 @@ use repobs_fixtures::Repo;
 use repobs_fixtures::claude::ClaudeLog;
 
 use crate::measure::{bytes_read, cost, in_turns, percentile, report, seconds};
-use crate::support::{PATIENCE, Product};
+use crate::support::{Product, TIMEOUT};
 
 const LINES: usize = 400;
 
@@ -66,7 +66,7 @@ impl Settled {
             if let Some(answer) = subscription.take() {
                 return answer.unwrap();
             }
-            self.woken.recv_timeout(PATIENCE).unwrap();
+            self.woken.recv_timeout(TIMEOUT).unwrap();
         }
     }
 }

@@ -121,23 +121,23 @@ pub fn reordered() {
     task.write("a.txt", "A small file, so that the task opens at once\n");
     let (_, mut window) = open(&product);
     let mut lines: Vec<_> = (0..600_000).map(|number| format!("{number:06}\n")).collect();
-    let mut dearest_frame = |lines: &[String]| {
+    let mut slowest_frame = |lines: &[String]| {
         let (text, first_line) = (lines.concat(), format!("Added line 1: {}", lines[0].trim()));
         // Renaming it into place keeps repobs from seeing a half-written file.
         let draft = product.home().join("draft");
         std::fs::write(&draft, text).unwrap();
         std::fs::rename(&draft, task.path.join("b.txt")).unwrap();
-        let (start, mut dearest) = (Instant::now(), 0.0_f64);
+        let (start, mut slowest) = (Instant::now(), 0.0_f64);
         while window.query_all_by_label_contains(&first_line).next().is_none() {
-            dearest = dearest.max(one_frame(&mut window));
+            slowest = slowest.max(one_frame(&mut window));
             assert!(start.elapsed().as_secs() < 120, "the diff never showed {first_line}");
         }
-        dearest
+        slowest
     };
-    let opening = dearest_frame(&lines);
+    let opening = slowest_frame(&lines);
     fastrand::Rng::with_seed(1).shuffle(&mut lines[1..]);
     lines[0] = "edited\n".into();
-    let own = dearest_frame(&lines);
+    let own = slowest_frame(&lines);
     let what = format!("600,000 lines reordered: dearest frame ({own:.0} ms) / when first shown");
     report(&what, own / opening, 3.0);
 }

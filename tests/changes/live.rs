@@ -6,7 +6,7 @@ use crossbeam_channel::Receiver;
 use repobs_core::{Changes, Error, Monitor, Query, Scope, Subscription};
 
 use super::{config, folder, sizes, task, with_topic};
-use crate::support::{PATIENCE, Product, Watch};
+use crate::support::{Product, TIMEOUT, Watch};
 
 type Answer = Result<Arc<Changes>, Error>;
 
@@ -34,7 +34,7 @@ impl Reader {
             if let Some(answer) = self.subscription.take().filter(&holds) {
                 return answer;
             }
-            self.woken.recv_timeout(PATIENCE).expect("no such answer came");
+            self.woken.recv_timeout(TIMEOUT).expect("no such answer came");
         }
     }
 

@@ -91,7 +91,7 @@ fn a_collision_shows_the_colliding_lines_and_no_others() {
     let config = Config::new(product.data_dir(), |agent| product.agent_home(agent.id()));
     let mut scan = Scan::take(&config, Depth::Everything).unwrap();
     let [one, two] = scan.snapshot().repositories[0].overlaps[0].worktrees.clone();
-    let query = Query::collision(TaskId::Worktree(one), TaskId::Worktree(two));
+    let query = Query::conflicts(TaskId::Worktree(one), TaskId::Worktree(two));
     let collisions = product.read_only(|| scan.ask(query)).unwrap();
     let diff = collisions[0].diff.as_ref().unwrap();
     let lines = diff.hunks.iter().flat_map(|hunk| &hunk.lines).filter_map(|line| match line.kind {

@@ -6,7 +6,7 @@ use crate::support::Product;
 
 type Work = fn(&Repo) -> &Repo;
 /// A function that acts out one case's history, given the worktrees of the base and of the branch.
-type Happening = fn(&Repo, &Repo);
+type Scenario = fn(&Repo, &Repo);
 
 const WORKS: [(&str, Work); 8] = [
     ("a changed line", |topic| topic.edit_line(15, "two")),
@@ -72,7 +72,7 @@ fn what_was_tried_and_undone_before_the_squash_is_no_work() {
 
 #[test]
 fn later_edits_on_either_side_do_not_hide_a_revert() {
-    let cases: [(&str, Happening); 5] = [
+    let cases: [(&str, Scenario); 5] = [
         ("beside the line", |main, _| _ = main.pick("main..topic").edit_line(16, "later")),
         ("of the line", |main, _| _ = main.pick("main..topic").edit_line(15, "later")),
         ("the new file moved", |main, topic| {

@@ -9,7 +9,7 @@ use repobs_core::{
 use repobs_fixtures::claude::ClaudeLog;
 
 use super::{annotate, with_topic};
-use crate::support::{PATIENCE, Product};
+use crate::support::{Product, TIMEOUT};
 
 pub(super) fn config(product: &Product) -> Config {
     repobs_fixtures::hide_home();
@@ -110,7 +110,7 @@ fn a_snooze_outlives_a_restart_and_ends_on_time_or_with_new_evidence() {
     let updates = monitor.updates().clone();
     let until = |count| -> Arc<Snapshot> {
         let mut snapshots =
-            std::iter::repeat_with(|| updates.recv_timeout(PATIENCE).unwrap().snapshot);
+            std::iter::repeat_with(|| updates.recv_timeout(TIMEOUT).unwrap().snapshot);
         snapshots.find(|it| it.is_settled && it.attention.len() == count).unwrap()
     };
     until(1);

@@ -23,12 +23,12 @@ pub struct Request {
 }
 
 /// A function that decides whether a request fails, by returning an HTTP status line and a message.
-type Trouble = fn(&Request) -> Option<(&'static str, &'static str)>;
+type FailureRule = fn(&Request) -> Option<(&'static str, &'static str)>;
 
 /// A mock of GitHub's GraphQL API, which records each request and can be told to fail some.
 pub struct Mock {
     requests: Mutex<Vec<Request>>,
-    trouble: Mutex<Trouble>,
+    failure: Mutex<FailureRule>,
 }
 
 impl Mock {
@@ -43,7 +43,7 @@ impl Mock {
             ("XDG_STATE_HOME", product.scratch("state").into()),
             ("GH_TOKEN", "made-up".into()),
         ];
-        let mock = Arc::new(Self { requests: Mutex::default(), trouble: Mutex::new(|_| None) });
+        let mock = Arc::new(Self { requests: Mutex::default(), failure: Mutex::new(|_| None) });
         let (listener, server) = (UnixListener::bind(&socket).unwrap(), mock.clone());
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -53,8 +53,8 @@ impl Mock {
         mock
     }
 
-    pub fn fail(&self, trouble: Trouble) {
-        *self.trouble.lock().unwrap() = trouble;
+    pub fn fail(&self, failure: FailureRule) {
+        *self.failure.lock().unwrap() = failure;
     }
 
     pub fn take_requests(&self) -> Vec<Request> {
@@ -78,7 +78,7 @@ impl Mock {
         };
         let wants_checks = body["query"].as_str()?.contains("statusCheckRollup");
         let found = |what: Value| ("200 OK", json!({"data": {"repository": what}}));
-        let (status, body) = match (self.trouble.lock().unwrap()(&request), request.number) {
+        let (status, body) = match (self.failure.lock().unwrap()(&request), request.number) {
             (Some((status, message)), _) => (status, json!({"message": message})),
             (None, Some(number)) => found(json!({"pullRequest": with_checks(number)})),
             (None, None) if wants_checks => ("504 Gateway Timeout", json!({})),

@@ -10,7 +10,7 @@ pub use watch::Watch;
 
 /// How long a test waits for something to happen before it fails. It is generous, since no test
 /// measures speed.
-pub const PATIENCE: std::time::Duration = std::time::Duration::from_secs(90);
+pub const TIMEOUT: std::time::Duration = std::time::Duration::from_secs(90);
 
 /// The seeds for a randomised test: `usual` of them, or as many as `REPOBS_SEEDS` says, as in
 /// `REPOBS_SEEDS=500 cargo test random`.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crossbeam_channel::Receiver;
 use serde_json::{Value, json};
 
-use super::{PATIENCE, Product, State};
+use super::{Product, State, TIMEOUT};
 
 /// A running `repobs watch`, and the state that its lines add up to.
 pub struct Watch {
@@ -39,12 +39,12 @@ impl Watch {
             lines,
             state: State(json!({"version": 0, "repositories": [], "sessions": []})),
         };
-        watch.next_line(PATIENCE * 4).expect("watch printed nothing");
+        watch.next_line(TIMEOUT * 4).expect("watch printed nothing");
         watch
     }
 
-    pub fn next_line(&mut self, patience: Duration) -> Option<State> {
-        let line = State(serde_json::from_str(&self.lines.recv_timeout(patience).ok()?).unwrap());
+    pub fn next_line(&mut self, timeout: Duration) -> Option<State> {
+        let line = State(serde_json::from_str(&self.lines.recv_timeout(timeout).ok()?).unwrap());
         assert_eq!(line.0["version"], self.state.0["version"].as_u64().unwrap() + 1);
         let mut whole = line.clone();
         for list in ["repositories", "sessions"] {
@@ -66,7 +66,7 @@ impl Watch {
     #[track_caller]
     pub fn until(&mut self, holds: impl Fn(&State) -> bool) {
         while !holds(&self.state) {
-            assert!(self.next_line(PATIENCE).is_some(), "it never showed in {:#}", self.state.0);
+            assert!(self.next_line(TIMEOUT).is_some(), "it never showed in {:#}", self.state.0);
         }
     }
 }

@@ -10,7 +10,7 @@ use repobs::desktop::{Desktop, Recorder};
 use repobs::{Launch, Workbench};
 use repobs_core::{Config, Edit, Store};
 
-use crate::support::{PATIENCE, Product};
+use crate::support::{Product, TIMEOUT};
 
 /// The real window in a test harness, driven by keys and accessible names. It records the viewport
 /// commands that the window sends, and the text that it last copied.
@@ -84,7 +84,7 @@ impl Window {
         let start = Instant::now();
         while !holds(self) {
             assert!(
-                start.elapsed() < PATIENCE,
+                start.elapsed() < TIMEOUT,
                 "it never happened; the window shows {:#?}",
                 self.texts()
             );

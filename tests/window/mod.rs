@@ -3,6 +3,7 @@
 mod alerts;
 mod annotations;
 mod calm;
+mod compact;
 mod desktop;
 mod driver;
 #[cfg(target_os = "linux")]
@@ -15,7 +16,6 @@ mod navigation;
 mod palette;
 mod review;
 mod sessions;
-mod strip;
 mod tasks;
 mod views;
 

@@ -19,7 +19,7 @@ fn an_idle_window_asks_for_no_frames() {
     // Long enough for a poll of every source.
     assert!(requests.recv_timeout(std::time::Duration::from_secs(3)).is_err());
     repo.git(&["branch", "news"]);
-    assert!(requests.recv_timeout(crate::support::PATIENCE).is_ok());
+    assert!(requests.recv_timeout(crate::support::TIMEOUT).is_ok());
 }
 
 #[test]
@@ -34,7 +34,7 @@ fn only_a_change_that_shows_asks_for_a_frame() {
     log.tool("Bash", serde_json::json!({}));
     assert!(requests.recv_timeout(std::time::Duration::from_secs(2)).is_err());
     log.waiting("permission prompt");
-    assert!(requests.recv_timeout(crate::support::PATIENCE).is_ok());
+    assert!(requests.recv_timeout(crate::support::TIMEOUT).is_ok());
 }
 
 #[test]

@@ -47,7 +47,11 @@ impl<'a> Plan<'a> {
         Self {
             base: plan.base.full(),
             steps: plan.steps.iter().map(step).collect(),
-            clashes: plan.clashes.iter().map(|pair| pair.each_ref().map(RefName::full)).collect(),
+            clashes: plan
+                .conflicting_pairs
+                .iter()
+                .map(|pair| pair.each_ref().map(RefName::full))
+                .collect(),
             left_out: plan.left_out.iter().chain(&plan.omitted).map(RefName::full).collect(),
         }
     }

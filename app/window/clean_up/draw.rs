@@ -15,7 +15,7 @@ use crate::window::widgets::button::{Button, Press};
 
 /// The least width at which the toolbar shows all its buttons. In a narrower pane, all but "Copy
 /// script" go into a menu.
-const ROOMY: f32 = 620.0;
+const WIDTH_FOR_ALL_BUTTONS: f32 = 620.0;
 
 pub fn show(ui: &mut Ui, pane: &CleanUp, data: &ViewData, actions: &mut Vec<Action>) {
     if pane.list.items.is_empty() {
@@ -37,7 +37,7 @@ pub fn show(ui: &mut Ui, pane: &CleanUp, data: &ViewData, actions: &mut Vec<Acti
     let why_not = copy.is_none().then_some("First tick the tasks to delete");
     let copy = copy.map_or(Press::Menu(Vec::new()), |command| command.action.into());
     let mut quiet = pane.commands();
-    let menu = if ui.available_width() < ROOMY {
+    let menu = if ui.available_width() < WIDTH_FOR_ALL_BUTTONS {
         shells[0].starts_group = !quiet.is_empty();
         (
             Button::icon(Icon::Ellipsis, "More ways to clean up"),

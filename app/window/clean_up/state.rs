@@ -85,7 +85,7 @@ impl CleanUp {
         self.ignored.ask((worktrees, self.wants_sizes), query, services);
         let is_safe = |(repo, task): &&(&Repository, TaskId)| {
             let facts = TaskFacts::within(repo, task);
-            let is_judged = facts.worktree.is_none() || facts.can_go();
+            let is_judged = facts.worktree.is_none() || facts.is_removable();
             is_judged && repo.is_finished(task) && self.ignored_by_kind(repo, task).0.is_empty()
         };
         self.safe = tasks.iter().filter(is_safe).map(|(_, task)| task.clone()).collect();
@@ -97,7 +97,7 @@ impl CleanUp {
         for repo in repos {
             let rows = merged_but_in_use(repo, data).into_iter();
             held.extend(
-                rows.map(|(task, why)| self.placed(repo, held_row(repo, task, &why, data))),
+                rows.map(|(task, why)| self.placed(repo, in_use_row(repo, task, &why, data))),
             );
         }
         self.list.replace(vec![
@@ -193,7 +193,7 @@ impl CleanUp {
         match bytes {
             _ if self.wants_sizes && self.ignored.is_loading() => format!("{count} · measuring"),
             0 => count,
-            _ => format!("{count} · {} ignored", words::landing::bytes(bytes)),
+            _ => format!("{count} · {} ignored", words::byte_size(bytes)),
         }
     }
 
@@ -207,7 +207,7 @@ impl CleanUp {
             let entry =
                 known.binary_search_by(|entry| entry.path.cmp(path)).ok().map(|at| &known[at]);
             let name = match entry.and_then(|entry| entry.bytes) {
-                Some(bytes) => format!("{path} ({})", words::landing::bytes(bytes)),
+                Some(bytes) => format!("{path} ({})", words::byte_size(bytes)),
                 None => path.clone(),
             };
             let is_rebuildable = entry.is_some_and(|entry| entry.is_rebuildable);
@@ -254,7 +254,7 @@ fn ignored_in<'a>(repo: &'a Repository, task: &TaskId) -> &'a [String] {
     removal.map_or(&[], |removal| &removal.ignored)
 }
 
-fn held_row(repo: &Repository, task: TaskId, why: &str, data: &ViewData) -> TaskRow {
+fn in_use_row(repo: &Repository, task: TaskId, why: &str, data: &ViewData) -> TaskRow {
     let removal = repo.task_worktree(&task).and_then(|worktree| worktree.removal.as_ref());
     let open = |label, tab| Command::new(label, Action::RevealTab(task.clone().into(), tab));
     let command =

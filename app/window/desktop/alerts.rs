@@ -12,7 +12,7 @@ use crate::words;
 
 /// The delay before an alert, so that sessions which start waiting at about the same time share one
 /// alert.
-const GATHER: Duration = Duration::from_secs(1);
+const ALERT_DELAY: Duration = Duration::from_secs(1);
 const MIN_GAP: Duration = Duration::from_secs(15);
 
 /// The subject of an attention item, usually a session, and the time since which it has waited for
@@ -44,7 +44,7 @@ impl Alerts {
         if let Some(known) = &self.known {
             self.unannounced.extend(waits.difference(known).cloned());
         }
-        let earliest = self.last_at.map_or(now, |last| last + MIN_GAP).max(now + GATHER);
+        let earliest = self.last_at.map_or(now, |last| last + MIN_GAP).max(now + ALERT_DELAY);
         self.due = (!self.unannounced.is_empty()).then(|| self.due.unwrap_or(earliest));
         self.known = Some(waits);
     }

@@ -156,7 +156,7 @@ impl Tray {
 
     /// Hides the window instead of closing it, if the tray icon is shown and the user is not
     /// quitting. Returns whether the window was hidden.
-    pub fn takes_window(&self, services: &mut Services) -> bool {
+    pub fn hides_on_close(&self, services: &mut Services) -> bool {
         let keeps_running = self.is_shown && !self.is_quitting;
         if keeps_running {
             services.effects.push(Effect::Hide);

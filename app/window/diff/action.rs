@@ -146,7 +146,7 @@ pub enum DiffScope {
     Commit(CommitId),
     Authored(AuthorFilter),
     /// The hunks that would conflict with the given task's changes.
-    Collision(TaskId),
+    Conflicts(TaskId),
     /// The differences between this task's files and the given task's.
     Comparison(TaskId),
 }
@@ -154,7 +154,7 @@ pub enum DiffScope {
 impl DiffScope {
     pub(super) fn query_scope(&self) -> Scope {
         match self {
-            Self::All | Self::Collision(_) | Self::Comparison(_) => Scope::All,
+            Self::All | Self::Conflicts(_) | Self::Comparison(_) => Scope::All,
             Self::SinceSeen => Scope::SinceSeen,
             Self::Uncommitted => Scope::Uncommitted,
             Self::Commit(id) => Scope::Commit(id.clone()),
@@ -177,7 +177,7 @@ impl DiffScope {
             Self::Comparison(other) => {
                 format!("Differences from {}", data.name_of(&other.clone().into()))
             }
-            Self::Collision(other) => {
+            Self::Conflicts(other) => {
                 format!("Conflicts with {}", data.name_of(&other.clone().into()))
             }
         }
@@ -440,7 +440,7 @@ impl DiffPane {
         others.into_iter().cloned().map(TaskId::Worktree).collect()
     }
 
-    fn scope_choices(&self, data: &ViewData, most_tasks: usize) -> Vec<Command> {
+    fn scope_choices(&self, data: &ViewData, max_tasks: usize) -> Vec<Command> {
         let choice = |label: String, scope: DiffScope| {
             let is_chosen = self.scope == scope;
             Command::new(label, SetScope(scope).into()).checked(is_chosen)
@@ -449,9 +449,9 @@ impl DiffPane {
         let uncommitted = self.task.worktree().map(|_| DiffScope::Uncommitted);
         let parts = [DiffScope::All, DiffScope::SinceSeen].into_iter().chain(uncommitted);
         let own = data.snapshot.repository(self.task.repo()).zip(self.task.worktree());
-        let rivals = own.into_iter().flat_map(|(repo, id)| repo.rivals(id));
-        let rivals =
-            rivals.map(|rival| DiffScope::Collision(TaskId::Worktree(rival.worktree.clone())));
+        let conflicting = own.into_iter().flat_map(|(repo, id)| repo.conflicts_of(id));
+        let conflicting =
+            conflicting.map(|side| DiffScope::Conflicts(TaskId::Worktree(side.worktree.clone())));
         let commits = self
             .changes
             .answer()
@@ -471,10 +471,10 @@ impl DiffPane {
         commands::grouped([
             parts.map(plain).collect(),
             last_turn.into_iter().chain(authors).collect(),
-            rivals.map(plain).collect(),
+            conflicting.map(plain).collect(),
             self.other_tasks(data)
                 .into_iter()
-                .take(most_tasks)
+                .take(max_tasks)
                 .map(DiffScope::Comparison)
                 .map(plain)
                 .collect(),
@@ -486,7 +486,7 @@ impl DiffPane {
     /// useful first.
     pub fn hints(&self, data: &ViewData) -> Vec<(&'static str, DiffAction)> {
         let repo = data.snapshot.repository(self.task.repo());
-        let is_approved = repo.is_some_and(|repo| repo.review_stands(&self.task));
+        let is_approved = repo.is_some_and(|repo| repo.is_review_current(&self.task));
         let mut hints = match self.read_on_step() {
             ReadOnStep::ShowRest => {
                 vec![("Scroll down", ReadOn), ("Mark file seen", ToggleFileSeen)]
@@ -495,14 +495,14 @@ impl DiffPane {
             ReadOnStep::MarkHunks(_) => vec![("Mark these hunks seen", ReadOn)],
             ReadOnStep::MarkFile => vec![("Mark file seen", ReadOn)],
             ReadOnStep::ShowWithdrawn => vec![("Show removed lines", ReadOn)],
-            ReadOnStep::NextUnseen if self.has_unseen_in_view() || self.is_between_tasks() => {
+            ReadOnStep::NextUnseen if self.has_unseen_in_scope() || self.is_between_tasks() => {
                 Vec::new()
             }
             ReadOnStep::NextUnseen if is_approved || self.open_comments() > 0 => Vec::new(),
             ReadOnStep::NextUnseen => vec![("Approve", Approve)],
         };
         hints.extend(self.is_in_generated_group().then_some(("Mark group seen", TOGGLE_GROUP)));
-        hints.extend(self.has_unseen_in_view().then_some(("Next unseen", NextUnseen)));
+        hints.extend(self.has_unseen_in_scope().then_some(("Next unseen", NextUnseen)));
         hints.extend(self.command(NextFlag).map(|_| ("Next flag", NextFlag)));
         let is_last_turn = self.scope == DiffScope::Authored(AuthorFilter::LastTurn);
         let other_view = if is_last_turn { "All changes" } else { "Last turn" };
@@ -546,7 +546,7 @@ impl DiffPane {
     pub fn conclusion(&self, data: &ViewData) -> (String, Vec<Command>) {
         let all_changes = Command::new("Show all changes", SetScope(DiffScope::All).into());
         if self.is_between_tasks() {
-            let rest = if self.is_collision() {
+            let rest = if self.shows_conflicts() {
                 "merges cleanly"
             } else {
                 "that they changed is the same"
@@ -554,7 +554,7 @@ impl DiffPane {
             return (format!("Everything else in the two tasks {rest}."), vec![all_changes]);
         }
         let (seen, files) = self.progress();
-        if self.has_unseen_in_view() {
+        if self.has_unseen_in_scope() {
             let words = format!("{} still to read.", counted(files - seen, "file"));
             return (words, self.command(NextUnseen).into_iter().collect());
         }

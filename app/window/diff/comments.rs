@@ -326,7 +326,11 @@ impl DiffPane {
         if let Some(position) = self.position_of_comment(id) {
             let is_near = self.before(position).is_some_and(|above| self.placed(above).is_some());
             self.point(position);
-            if is_near { self.bring_into_view(position) } else { self.bring_to_middle(position) }
+            if is_near {
+                self.bring_into_view(position)
+            } else {
+                self.scroll_into_context(position)
+            }
         }
     }
 

@@ -165,7 +165,7 @@ impl DiffPane {
         if to_top || !self.is_in_full_view(at(start)) || !self.is_in_full_view(at(rows.end - 1)) {
             self.jump(at(start), if start == 0 { 0.0 } else { FILE_HEIGHT });
         }
-        self.bring_to_middle(self.cursor);
+        self.scroll_into_context(self.cursor);
         self.pan = 0.0;
     }
 

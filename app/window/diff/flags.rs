@@ -91,7 +91,7 @@ impl DiffPane {
         let rows = &self.sections[file].layout().rows;
         if let Some(row) = rows.iter().position(|row| row.has(|line| is_on(&flag, line))) {
             self.point(Position { file, row });
-            self.bring_to_middle(self.cursor);
+            self.scroll_into_context(self.cursor);
         }
         self.visited_flag = Some((place, self.cursor));
         services.show_message(format!(

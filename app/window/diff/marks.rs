@@ -190,7 +190,7 @@ impl DiffPane {
             Refusal::ChangedOutOfView(row) => {
                 services.show_message("Not marked: these lines changed off screen while you read");
                 self.point(Position { file, row });
-                self.bring_to_middle(self.cursor);
+                self.scroll_into_context(self.cursor);
             }
         }
     }

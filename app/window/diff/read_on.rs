@@ -60,7 +60,7 @@ impl FileSection {
 }
 
 impl DiffPane {
-    pub fn has_unseen_in_view(&self) -> bool {
+    pub fn has_unseen_in_scope(&self) -> bool {
         !self.sections.iter().all(FileSection::has_nothing_to_read)
     }
 

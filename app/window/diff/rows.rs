@@ -313,7 +313,7 @@ impl Layout {
             // A run with moved lines is not paired up side by side, since their counterparts are
             // elsewhere.
             let split = split.filter(|_| !old.iter().chain(&new).any(|it| section.has_moved(*it)));
-            for [in_old, in_new] in facing(split, &old, &new) {
+            for [in_old, in_new] in pair_lines(split, &old, &new) {
                 let (old, new) = (&old[in_old], &new[in_new]);
                 for row in 0..old.len().max(new.len()) {
                     let code = Code { old: old.get(row).copied(), new: new.get(row).copied() };
@@ -382,7 +382,7 @@ impl Layout {
 
 /// Splits a run into groups of old and new lines that start on the same row. Side by side, an old
 /// line is put opposite the new line that it became; otherwise all the old lines come first.
-fn facing(split: Option<&FileDiff>, old: &[Line], new: &[Line]) -> Vec<Stretch> {
+fn pair_lines(split: Option<&FileDiff>, old: &[Line], new: &[Line]) -> Vec<Stretch> {
     let Some(diff) = split else { return vec![[0..old.len(), 0..0], [0..0, 0..new.len()]] };
     if old.len() == new.len() || diff.new.line_count() > MAX_LINES_TO_PAIR {
         return vec![[0..old.len(), 0..new.len()]];

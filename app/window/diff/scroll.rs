@@ -151,7 +151,7 @@ impl DiffPane {
     }
 
     /// The height of the empty space under the summary at the end of the diff.
-    fn slack(&self) -> f32 {
+    fn space_at_end(&self) -> f32 {
         let bottom = self.rows_in_view().last().map_or(0.0, |last| last.bottom);
         (self.viewport.height - bottom - END_HEIGHT).max(0.0)
     }
@@ -160,15 +160,15 @@ impl DiffPane {
     /// the end of the diff.
     pub(super) fn jump(&mut self, position: Position, top: f32) {
         self.put(position, top);
-        self.put(self.top, self.slack() - self.scrolled_off);
+        self.put(self.top, self.space_at_end() - self.scrolled_off);
     }
 
     /// Scrolls down by `down`, without going past the end. Empty space that a change to the files
     /// has left at the end is kept, because removing it would make the view jump.
     pub(super) fn scroll(&mut self, down: f32) {
-        let slack = self.slack();
+        let space_at_end = self.space_at_end();
         self.put(self.top, -self.scrolled_off - down);
-        self.put(self.top, (self.slack() - slack).max(0.0) - self.scrolled_off);
+        self.put(self.top, (self.space_at_end() - space_at_end).max(0.0) - self.scrolled_off);
     }
 
     /// Scrolls just far enough to show the row at `position`.
@@ -183,7 +183,7 @@ impl DiffPane {
     }
 
     /// Scrolls a row to a third of the way down the view, unless it is already fully visible.
-    pub(super) fn bring_to_middle(&mut self, position: Position) {
+    pub(super) fn scroll_into_context(&mut self, position: Position) {
         if !self.is_in_full_view(position) {
             self.jump(position, self.viewport.height / 3.0);
         }

@@ -151,7 +151,7 @@ impl DiffPane {
         let Some(position) = self.position_of(&found) else { return };
         self.point(position);
         self.side = found.side;
-        self.bring_to_middle(position);
+        self.scroll_into_context(position);
         self.pan_to(position, found.bytes);
         if let Some(search) = &mut self.search {
             search.current = Some(next);

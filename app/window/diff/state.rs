@@ -49,7 +49,7 @@ pub struct DiffPane {
     pub scope: DiffScope,
     /// Whether the scope is still undecided. The first answer decides whether the task opens in the
     /// "Since I looked" scope.
-    is_scope_open: bool,
+    is_scope_undecided: bool,
     pub preferences: DiffPreferences,
     pub sections: Vec<FileSection>,
     /// The changed files. This query runs while the viewer is shown, unless it shows two tasks.
@@ -99,7 +99,7 @@ impl DiffPane {
         let mut pane = Self {
             task,
             scope: if may_be_second_round { DiffScope::SinceSeen } else { DiffScope::All },
-            is_scope_open: may_be_second_round,
+            is_scope_undecided: may_be_second_round,
             preferences: data.state.review,
             sections: Vec::new(),
             changes: Loader::default(),
@@ -294,17 +294,17 @@ impl DiffPane {
 
     /// Whether the viewer compares two tasks. Nothing can be marked or commented on then.
     pub fn is_between_tasks(&self) -> bool {
-        matches!(self.scope, DiffScope::Collision(_) | DiffScope::Comparison(_))
+        matches!(self.scope, DiffScope::Conflicts(_) | DiffScope::Comparison(_))
     }
 
-    pub fn is_collision(&self) -> bool {
-        matches!(self.scope, DiffScope::Collision(_))
+    pub fn shows_conflicts(&self) -> bool {
+        matches!(self.scope, DiffScope::Conflicts(_))
     }
 
     pub(super) fn set_scope(&mut self, scope: DiffScope, services: &mut Services) {
         self.leave(services);
         self.scope = scope;
-        self.is_scope_open = false;
+        self.is_scope_undecided = false;
         self.opened = Loader::default();
         self.rearrange(|pane| pane.sections.clear());
         self.search_again();
@@ -329,7 +329,7 @@ impl DiffPane {
         // still.
         self.viewport.has_rows &= switch != Switch::FileList;
         if switch == Switch::Whitespace {
-            self.pending_jump = (!self.has_unseen_in_view()).then_some(Jump::FirstUnseen);
+            self.pending_jump = (!self.has_unseen_in_scope()).then_some(Jump::FirstUnseen);
             self.ask_again(services);
         }
         services.then(Action::Prefer(Preference::Diff(self.preferences)));
@@ -408,8 +408,8 @@ impl DiffPane {
         self.stop_queries();
         let task = self.task.clone();
         match self.scope.clone() {
-            DiffScope::Collision(other) => {
-                self.compared.restart((), Query::collision(task, other), services)
+            DiffScope::Conflicts(other) => {
+                self.compared.restart((), Query::conflicts(task, other), services)
             }
             DiffScope::Comparison(other) => {
                 self.compared.restart((), Query::comparison(task, other), services)
@@ -491,7 +491,7 @@ impl DiffPane {
         {
             // Only a task that was read before, and has something new, opens on what is new.
             let ChangeTotals { marked_files, unseen_files, .. } = changes.totals();
-            if std::mem::take(&mut self.is_scope_open) && marked_files.min(unseen_files) == 0 {
+            if std::mem::take(&mut self.is_scope_undecided) && marked_files.min(unseen_files) == 0 {
                 self.scope = DiffScope::All;
                 return self.ask_again(services);
             }
@@ -736,7 +736,7 @@ impl DiffPane {
             DiffScope::Comparison(_) => {
                 ("No differences", "The two tasks made the same changes.".into())
             }
-            DiffScope::Collision(_) => ("No conflicts", "The two tasks merge cleanly.".into()),
+            DiffScope::Conflicts(_) => ("No conflicts", "The two tasks merge cleanly.".into()),
         }
     }
 }

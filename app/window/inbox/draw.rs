@@ -68,12 +68,12 @@ fn header(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
 }
 
 pub fn list(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) -> Option<TableId> {
-    let (inbox, is_strip) = (&model.inbox, model.width == Width::Strip);
+    let (inbox, is_compact) = (&model.inbox, model.width == Width::Compact);
     let is_first_run = model.data.snapshot.repositories.is_empty();
-    if inbox.rows.is_empty() || (is_first_run && !is_strip) {
+    if inbox.rows.is_empty() || (is_first_run && !is_compact) {
         empty(ui, model, actions);
     }
-    let (row_height, heading_height) = if is_strip { (28.0, 24.0) } else { (46.0, 28.0) };
+    let (row_height, heading_height) = if is_compact { (28.0, 24.0) } else { (46.0, 28.0) };
     let id = focus::id_of(FocusTarget::Centre);
     let list = List::filling(ui, id, Role::ListBox, "Inbox", row_height);
     if list.has_focus {
@@ -127,7 +127,7 @@ fn section(ui: &Ui, rect: Rect, number: usize, model: &Model, actions: &mut Vec<
     for y in [rect.top() - 0.5, rect.bottom() - 0.5] {
         ui.painter().hline(rect.x_range(), y.max(ui.clip_rect().top() + 0.5), palette.rule());
     }
-    let mut room = rect.shrink2(vec2(if model.width == Width::Strip { 12.0 } else { 16.0 }, 0.0));
+    let mut room = rect.shrink2(vec2(if model.width == Width::Compact { 12.0 } else { 16.0 }, 0.0));
     if section == InboxSection::Suggested {
         let commands = model.inbox.suggestion_commands(&model.data);
         let buttons = commands.iter().map(|own| {
@@ -156,7 +156,7 @@ fn empty(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
         ("No repositories yet".into(), text.into(), Some(add))
     } else if !snapshot.is_settled {
         ("Reading".into(), String::new(), None)
-    } else if filter.is_active() && model.width != Width::Strip {
+    } else if filter.is_active() && model.width != Width::Compact {
         let (title, clear) = commands::no_match(filter);
         (title, "The inbox lists only what the tree's filter keeps.".into(), Some(clear))
     } else {
@@ -240,20 +240,20 @@ pub fn show_row(
 ) -> Response {
     let Row { rect, is_cursor, .. } = place;
     let row = &model.inbox.rows[place.index];
-    let (palette, is_strip) = (palette(ui), model.width == Width::Strip);
+    let (palette, is_compact) = (palette(ui), model.width == Width::Compact);
     let is_selected = model.inbox.selected.contains(&row.node);
     let place = Row { is_selected, has_button: true, ..place };
     let response = list.row(ui, place, row_id(row), || row.accessible_name());
 
-    let inner = rect.shrink2(vec2(if is_strip { 10.0 } else { 14.0 }, 0.0));
-    let first = if is_strip {
+    let inner = rect.shrink2(vec2(if is_compact { 10.0 } else { 14.0 }, 0.0));
+    let first = if is_compact {
         inner
     } else {
         inner.with_min_y(inner.top() + 4.0).with_max_y(inner.top() + 24.0)
     };
     let mut first = text::mark(ui, first, Some(row.mark));
-    let mut is_cut = is_strip;
-    if !is_strip {
+    let mut is_cut = is_compact;
+    if !is_compact {
         let second = first.translate(vec2(0.0, 18.0));
         first.max.x =
             row_button(ui, inner, row, is_cursor, response.contains_pointer(), actions) - 10.0;
@@ -264,12 +264,12 @@ pub fn show_row(
     let mut room = first.with_max_x(first.right() - AGE);
     // Compact mode has no second line, so the repository takes the place of the size.
     let (aside, font) = match row.remarks.first() {
-        Some(place) if is_strip => (&place.text, Font::Small),
+        Some(place) if is_compact => (&place.text, Font::Small),
         _ => (&row.size, Font::Count),
     };
     let share = room.with_min_x(room.right() - room.width() * 0.3);
     room.max.x = Line::new(aside, font, palette.muted).right(ui, share).right() - 8.0;
-    let font = if row.section.needs_user() && !is_strip { Font::Strong } else { Font::Body };
+    let font = if row.section.needs_user() && !is_compact { Font::Strong } else { Font::Body };
     let title = Line::new(&row.title, font, palette.text);
     title.left(ui, room);
     is_cut |= title.width(ui) > room.width();
@@ -286,7 +286,7 @@ pub fn show_row(
         actions.push(Action::Focus(FocusTarget::Centre));
     }
     if response.double_clicked() {
-        actions.push(if is_strip { row.primary.action.clone() } else { row.opening() });
+        actions.push(if is_compact { row.primary.action.clone() } else { row.opening() });
     }
     if !is_cut {
         return response;

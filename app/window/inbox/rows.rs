@@ -34,7 +34,7 @@ pub enum InboxSection {
     #[strum(to_string = "Also open")]
     Open,
     #[strum(to_string = "Safe to delete")]
-    CanGo,
+    Removable,
     #[strum(to_string = "Where your agents have worked")]
     Suggested,
 }
@@ -175,7 +175,9 @@ fn cause<'a>(node: &Node, task: Option<TaskFacts>, data: &'a ViewData) -> Option
         (_, Some(task)) if task.repo.is_ready_to_merge(task.id) => InboxSection::Merge,
         (_, Some(task)) if !task.merge_blockers().is_empty() => InboxSection::HeldBack,
         (Some(session), _) if session.is_current() => InboxSection::Open,
-        (_, Some(task)) if task.can_go() && task.repo.is_finished(task.id) => InboxSection::CanGo,
+        (_, Some(task)) if task.is_removable() && task.repo.is_finished(task.id) => {
+            InboxSection::Removable
+        }
         _ => return None,
     };
     Some(RowReason { section, item: None, session: lead })
@@ -196,7 +198,7 @@ fn row(node: Node, data: &ViewData) -> Option<InboxRow> {
     let mark = match (item, section) {
         (Some(item), _) => Mark::of_attention(item.kind, state),
         (None, InboxSection::Merge) => Mark::Merge,
-        (None, InboxSection::CanGo) => Mark::CanGo,
+        (None, InboxSection::Removable) => Mark::Removable,
         (None, InboxSection::ChangesRequested) if state.is_none_or(|it| !it.kind.is_running()) => {
             Mark::Comment
         }
@@ -254,7 +256,7 @@ fn remarks(node: &Node, cause: &RowReason, task: Option<TaskFacts>, data: &ViewD
             Cell::text(doing.unwrap_or_else(|| words::qualified_state(session.state)))
                 .tone(if is_quiet { Tone::Warning } else { Tone::Muted })
         }),
-        (None, InboxSection::CanGo) => {
+        (None, InboxSection::Removable) => {
             let removal = task.and_then(|task| task.worktree?.removal.as_ref());
             removal.map(|removal| match removal.verdict {
                 RemovalVerdict::CheckIgnored => {
@@ -282,7 +284,7 @@ fn remarks(node: &Node, cause: &RowReason, task: Option<TaskFacts>, data: &ViewD
             InboxSection::HeldBack => task.merge_blockers(),
             _ => Vec::from_iter(task.open_comments()),
         };
-        let is_open = !matches!(section, InboxSection::Running | InboxSection::CanGo);
+        let is_open = !matches!(section, InboxSection::Running | InboxSection::Removable);
         let evidence = evidence::worst(task, data).or_else(|| task.test_run());
         let evidence = evidence.filter(|cell| is_open && !merge_blockers.contains(cell));
         // The row's own mark is enough.
@@ -314,7 +316,7 @@ fn primary(target: &Node, cause: &RowReason, task: Option<TaskFacts>) -> Command
                 Action::RevealTab(Node::Repository(task.repo.id), Tab::Plan),
             )
         }),
-        InboxSection::CanGo => {
+        InboxSection::Removable => {
             task.map(|task| Command::new("Clean up", Action::CleanUp(task.id.clone())))
         }
         InboxSection::ChangesRequested => {

@@ -61,8 +61,8 @@ pub struct Inbox {
 
 impl Inbox {
     /// Rebuilds the rows. While `is_held` is set, the rows keep their order, and only a row that
-    /// changes its group moves. `is_strip` is set in compact mode.
-    pub fn refresh(&mut self, data: &ViewData, is_held: bool, is_strip: bool) {
+    /// changes its group moves. `is_compact` is set in compact mode.
+    pub fn refresh(&mut self, data: &ViewData, is_held: bool, is_compact: bool) {
         let mut rows = rows::build(data);
         let needing_user = rows.iter().filter(|row| row.section.needs_user());
         self.queue = needing_user.map(|row| (row.node.clone(), row.target.clone())).collect();
@@ -86,11 +86,11 @@ impl Inbox {
         let is_filtered = data.state.filter.is_active();
         rows.retain(|row| match row.node {
             Node::Source(_) => true,
-            Node::Suggestion(_) => !is_filtered && !is_strip,
-            _ if is_strip => row.section != InboxSection::CanGo,
+            Node::Suggestion(_) => !is_filtered && !is_compact,
+            _ if is_compact => row.section != InboxSection::Removable,
             _ => data.tree.keeps(&row.node),
         });
-        if is_strip {
+        if is_compact {
             let with_others = |row| {
                 let others = rows::other_agents(&row, data);
                 std::iter::once(row).chain(others)
@@ -113,7 +113,7 @@ impl Inbox {
                 (row.section, place.copied().unwrap_or(usize::MAX))
             });
         }
-        if is_strip {
+        if is_compact {
             let session = |row: &InboxRow| data.snapshot.session(row.session.as_ref()?);
             let is_live = |row: &InboxRow| session(row).is_some_and(|it| it.is_current());
             rows.sort_by_key(|row| (!is_live(row), row.section));

@@ -22,12 +22,12 @@ const MAX_ARCS: usize = 24;
 
 /// The graph beside the merge order's rows, with a numbered box for each step and an arc for each
 /// conflict.
-pub struct Picture<'a> {
+pub struct MergeGraph<'a> {
     plan: &'a Plan,
     conflicts: &'a [ConflictPair],
 }
 
-impl<'a> Picture<'a> {
+impl<'a> MergeGraph<'a> {
     pub fn new(pane: &'a PlanPane, plan: &'a Plan) -> Self {
         Self { plan, conflicts: &pane.conflicts }
     }
@@ -37,7 +37,7 @@ impl<'a> Picture<'a> {
     }
 }
 
-impl Gutter for Picture<'_> {
+impl Gutter for MergeGraph<'_> {
     fn width(&self) -> f32 {
         if self.plan.steps.is_empty() { 0.0 } else { self.room_for_arcs() + NODE + 10.0 }
     }
@@ -126,7 +126,7 @@ pub fn show(ui: &mut Ui, pane: &PlanPane, data: &ViewData, actions: &mut Vec<Act
         ui,
         "Merge order",
         &pane.list,
-        Some(&Picture::new(pane, plan)),
+        Some(&MergeGraph::new(pane, plan)),
         data,
         actions,
     );

@@ -87,7 +87,8 @@ impl PlanPane {
         let branch = &repo.task_branch(task)?.name;
         let mut left_out = self.left_out.clone();
         left_out.retain(|name| repo.branches().iter().any(|listed| listed.name == *name));
-        let held: Vec<_> = line_of(repo, branch).filter(|name| left_out.contains(name)).collect();
+        let held: Vec<_> =
+            branch_and_ancestors(repo, branch).filter(|name| left_out.contains(name)).collect();
         left_out.retain(|name| !held.contains(&name));
         if held.is_empty() {
             left_out.insert(branch.clone());
@@ -101,7 +102,7 @@ impl PlanPane {
             self.conflicts.clear();
             return self.list.replace(Vec::new());
         };
-        let is_in = |name| line_of(repo, name).all(|one| !self.left_out.contains(one));
+        let is_in = |name| branch_and_ancestors(repo, name).all(|one| !self.left_out.contains(one));
         let steps = plan
             .steps
             .iter()
@@ -129,8 +130,9 @@ impl PlanPane {
             plan.steps.iter().map(|step| &step.branch).zip(1..).collect();
         let with_base = plan.steps.iter().filter(|step| step.with.contains(&plan.base));
         self.conflicts = with_base.map(|step| [0, positions[&step.branch]]).collect();
-        self.conflicts
-            .extend(plan.clashes.iter().map(|pair| pair.each_ref().map(|one| positions[one])));
+        self.conflicts.extend(
+            plan.conflicting_pairs.iter().map(|pair| pair.each_ref().map(|one| positions[one])),
+        );
     }
 }
 
@@ -140,7 +142,10 @@ fn left_out_of(id: RepoId, data: &ViewData) -> BTreeSet<RefName> {
 }
 
 /// The branch and then each branch that it is stacked on, nearest first.
-fn line_of<'a>(repo: &'a Repository, branch: &'a RefName) -> impl Iterator<Item = &'a RefName> {
+fn branch_and_ancestors<'a>(
+    repo: &'a Repository,
+    branch: &'a RefName,
+) -> impl Iterator<Item = &'a RefName> {
     std::iter::successors(Some(branch), |child| Some(&repo.parent(child)?.branch))
 }
 
@@ -158,8 +163,8 @@ fn step_row(repo: &Repository, step: &PlanStep) -> TaskRow {
     let mut row = row(repo, &step.branch, status);
     row.facts.splice(..0, detail.map(|detail| Cell::text(detail).tone(row.status.tone)));
     let show = |(other, name): (&RefName, &String)| {
-        let collision = DiffScope::Collision(repo.task_of(other));
-        let action = Action::RevealDiff(row.task.clone(), DiffAction::SetScope(collision));
+        let conflicts = DiffScope::Conflicts(repo.task_of(other));
+        let action = Action::RevealDiff(row.task.clone(), DiffAction::SetScope(conflicts));
         Command::new(format!("Conflicts with {name}"), action)
     };
     let choices: Vec<_> = step.with.iter().zip(&with).map(show).collect();

@@ -114,7 +114,7 @@ impl Centre {
     }
 
     /// Whether the inspector is shown beside this page. Activity and Clean up have no inspector.
-    pub fn has_subject(&self) -> bool {
+    pub fn has_inspector(&self) -> bool {
         !matches!(self, Self::Activity(_) | Self::CleanUp(_))
     }
 

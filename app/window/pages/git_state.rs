@@ -114,7 +114,7 @@ fn overlaps(repo: &Repository, id: &WorktreeId, data: &ViewData) -> Table {
             };
             let show =
                 data.task_of(&other).filter(|_| outcome.tone == Tone::Warning).map(|other| {
-                    let narrow = DiffAction::SetScope(DiffScope::Collision(other));
+                    let narrow = DiffAction::SetScope(DiffScope::Conflicts(other));
                     Command::new("Show", Action::RevealDiff(TaskId::Worktree(id.clone()), narrow))
                 });
             TableRow {

@@ -175,7 +175,7 @@ fn heading(task: TaskFacts, selected: Option<&SessionId>, data: &ViewData) -> Pa
     });
     let (primary, in_menu) = if is_waiting || actions.is_empty() {
         (go_to_agent, None)
-    } else if repo.review_stands(task.id) && task.open_comments().is_none() {
+    } else if repo.is_review_current(task.id) && task.open_comments().is_none() {
         // The review is done, so no button is the obvious next step.
         (None, go_to_agent)
     } else {
@@ -211,7 +211,7 @@ fn review_actions(task: TaskFacts) -> Vec<Command> {
     let request = Action::RevealDiff(task.id.clone(), DiffAction::RequestChanges);
     let approve = Action::Triage(vec![task.id.clone().into()], Triage::Mark(Review::Reviewed));
     let mut actions = vec![Command::new("Request changes", request).key(Shortcut::InDiff("Y"))];
-    if !task.repo.review_stands(task.id) {
+    if !task.repo.is_review_current(task.id) {
         actions.push(Command::new("Approve", approve).key(Shortcut::InDiff("A")));
     }
     // The last is the primary one.
@@ -223,12 +223,12 @@ fn review_actions(task: TaskFacts) -> Vec<Command> {
 
 /// A menu of the tasks that conflict with this task. Each item opens the conflicting hunks.
 fn collisions(task: TaskFacts, data: &ViewData) -> Option<(&'static str, Vec<Command>)> {
-    let show = |rival: ConflictSide| {
-        let collision = DiffScope::Collision(TaskId::Worktree(rival.worktree.clone()));
-        let label = collision.label(data);
-        Command::new(label, Action::RevealDiff(task.id.clone(), DiffAction::SetScope(collision)))
+    let show = |side: ConflictSide| {
+        let conflicts = DiffScope::Conflicts(TaskId::Worktree(side.worktree.clone()));
+        let label = conflicts.label(data);
+        Command::new(label, Action::RevealDiff(task.id.clone(), DiffAction::SetScope(conflicts)))
     };
-    let commands: Vec<_> = task.repo.rivals(task.id.worktree()?).map(show).collect();
+    let commands: Vec<_> = task.repo.conflicts_of(task.id.worktree()?).map(show).collect();
     (!commands.is_empty()).then_some(("Conflicts", commands))
 }
 

@@ -52,7 +52,7 @@ impl<'a> TaskFacts<'a> {
         self.worktree.is_none_or(|worktree| worktree.counts().is_some_and(Counts::is_clean))
     }
 
-    pub fn can_go(self) -> bool {
+    pub fn is_removable(self) -> bool {
         let removal = self.worktree.and_then(|worktree| worktree.removal.as_ref());
         removal.is_some_and(|removal| removal.verdict != RemovalVerdict::Keep)
     }
@@ -61,7 +61,7 @@ impl<'a> TaskFacts<'a> {
     /// can fix them.
     pub fn merge_blockers(self) -> Vec<Cell> {
         let is_dirty = self.worktree.and_then(Worktree::counts).is_some_and(|it| !it.is_clean());
-        let is_waiting = self.repo.review_stands(self.id)
+        let is_waiting = self.repo.is_review_current(self.id)
             && self.merge().is_some_and(|merge| {
                 (is_dirty || !merge.state.is_removable()) && merge.state != MergeState::Base
             });
@@ -72,11 +72,12 @@ impl<'a> TaskFacts<'a> {
         let parent =
             self.repo.unready_parent(self.id).map(|name| words::branch_name(self.repo, name));
         let conflict = self.merge_warning();
-        let follows_rival = conflict.is_none() && self.repo.lands_cleanly(self.id) == Some(false);
+        let conflicts_in_order =
+            conflict.is_none() && self.repo.lands_cleanly(self.id) == Some(false);
         let texts = [
             is_dirty.then(|| "uncommitted work".into()),
             conflict.map(|status| status.text),
-            follows_rival.then(|| "conflicts in the merge order".into()),
+            conflicts_in_order.then(|| "conflicts in the merge order".into()),
             unseen.map(|files| format!("{} unseen", counted(files, "file"))),
             parent.map(|name| format!("waits for {}", words::last_part(&name))),
         ];
@@ -204,12 +205,12 @@ impl<'a> TaskFacts<'a> {
     /// Names the tasks whose work would not merge with this one's, as in `conflicts with
     /// vat-rounding`.
     pub fn task_conflicts(self) -> Option<Cell> {
-        let rivals: Vec<_> = self.repo.rivals(self.id.worktree()?).collect();
-        let is_certain = rivals.iter().any(|rival| rival.doubt.is_none());
-        let named = rivals.iter().filter(|rival| rival.doubt.is_none() == is_certain);
+        let conflicting: Vec<_> = self.repo.conflicts_of(self.id.worktree()?).collect();
+        let is_certain = conflicting.iter().any(|side| side.doubt.is_none());
+        let named = conflicting.iter().filter(|side| side.doubt.is_none() == is_certain);
         let names: Vec<_> = named
-            .map(|rival| {
-                let task = TaskId::Worktree(rival.worktree.clone());
+            .map(|side| {
+                let task = TaskId::Worktree(side.worktree.clone());
                 words::last_part(self.repo.task_name(&task)).to_owned()
             })
             .collect();

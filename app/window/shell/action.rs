@@ -95,7 +95,7 @@ pub enum Action {
     Measure(Dimensions),
     ToggleTree,
     ToggleInspector,
-    ToggleStrip,
+    ToggleCompact,
     Focus(FocusTarget),
     Escape,
     /// Ends repobs even if it has a tray icon.
@@ -187,7 +187,7 @@ pub enum Shortcut {
     PreviousTab,
     Tree,
     Inspector,
-    Strip,
+    Compact,
     Settings,
     Rescan,
     Keys,

@@ -82,7 +82,7 @@ pub fn of_window(selected: &[Node], data: &ViewData) -> Vec<Command> {
         keyed("Add repository…", Shortcut::Add, ask_path(PathPurpose::Add)),
         keyed("Show or hide the tree", Shortcut::Tree, Action::ToggleTree),
         keyed("Show or hide the inspector", Shortcut::Inspector, Action::ToggleInspector),
-        keyed("Switch compact mode on or off", Shortcut::Strip, Action::ToggleStrip),
+        keyed("Switch compact mode on or off", Shortcut::Compact, Action::ToggleCompact),
         Command::new(fold, Action::Prefer(Preference::UnfoldTasks(!is_unfolded))),
         Command::new("Save report…", ask_path(PathPurpose::Report { with_notes: false })),
         Command::new("Export notes…", ask_path(PathPurpose::Export)),

@@ -113,7 +113,7 @@ fn keys_of(shortcut: Shortcut) -> Option<(Modifiers, Key)> {
         Shortcut::TestFailure => (CTRL, Key::T),
         Shortcut::NextTab => (CTRL, Key::PageDown),
         Shortcut::PreviousTab => (CTRL, Key::PageUp),
-        Shortcut::Strip => (CTRL | SHIFT, Key::M),
+        Shortcut::Compact => (CTRL | SHIFT, Key::M),
         Shortcut::Copy => (CTRL, Key::C),
         Shortcut::Alias => (NONE, Key::F2),
         Shortcut::Remove => (NONE, Key::Delete),

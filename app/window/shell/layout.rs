@@ -6,7 +6,7 @@ use eframe::egui::{CentralPanel, Frame, Id, Margin, Panel, Rect, Ui};
 use super::action::{Action, FocusTarget};
 use super::model::{Model, Width};
 use super::view_state::{Dimensions, TableId};
-use super::{status_bar, strip, toolbar};
+use super::{compact, status_bar, toolbar};
 use crate::window::theme::{Font, palette};
 use crate::window::tree::draw::TreePane;
 use crate::window::{dialogs, inbox, inspector, pages};
@@ -14,7 +14,7 @@ use crate::window::{dialogs, inbox, inspector, pages};
 pub fn width_of(ui: &Ui) -> Width {
     // Zooming in must not switch a full window to compact mode.
     match ui.content_rect().width() {
-        width if width * ui.zoom_factor().max(1.0) < 600.0 => Width::Strip,
+        width if width * ui.zoom_factor().max(1.0) < 600.0 => Width::Compact,
         ..1040.0 => Width::Narrow,
         _ => Width::Full,
     }
@@ -46,7 +46,7 @@ impl Layout {
         let mut drawn =
             Drawn { panes: Vec::new(), held: None, measures: model.data.state.measures };
         match model.width {
-            Width::Strip => strip(ui, model, &mut drawn, actions),
+            Width::Compact => compact(ui, model, &mut drawn, actions),
             Width::Narrow | Width::Full => self.workbench(ui, model, &mut drawn, actions),
         }
         dialogs::draw::show(ui, model, actions);
@@ -88,7 +88,9 @@ impl Layout {
             drawn.panes.push((FocusTarget::Tree, rect));
         }
         let mut inspector = None;
-        if model.side_panes().inspector && model.width == Width::Full && model.centre.has_subject()
+        if model.side_panes().inspector
+            && model.width == Width::Full
+            && model.centre.has_inspector()
         {
             let panel = Panel::right("inspector")
                 .default_size(state.measures.inspector)
@@ -115,15 +117,15 @@ impl Layout {
     }
 }
 
-fn strip(ui: &mut Ui, model: &Model, drawn: &mut Drawn, actions: &mut Vec<Action>) {
-    Panel::top("strip toolbar")
+fn compact(ui: &mut Ui, model: &Model, drawn: &mut Drawn, actions: &mut Vec<Action>) {
+    Panel::top("compact toolbar")
         .exact_size(32.0)
         .frame(bar(ui, 12, 4))
-        .show(ui, |ui| strip::toolbar(ui, model, actions));
-    Panel::bottom("strip status")
+        .show(ui, |ui| compact::toolbar(ui, model, actions));
+    Panel::bottom("compact status")
         .resizable(false)
         .frame(bar(ui, 12, 4))
-        .show(ui, |ui| strip::status(ui, model, actions));
+        .show(ui, |ui| compact::status(ui, model, actions));
     CentralPanel::default().frame(Frame::NONE.fill(palette(ui).surface)).show(ui, |ui| {
         drawn.panes.push((FocusTarget::Centre, ui.max_rect()));
         drawn.held = inbox::draw::list(ui, model, actions);

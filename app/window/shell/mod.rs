@@ -2,6 +2,7 @@
 
 pub mod action;
 pub mod commands;
+pub mod compact;
 pub mod data;
 pub mod focus_keeper;
 pub mod keymap;
@@ -16,7 +17,6 @@ pub mod repaint;
 pub mod services;
 pub mod session_index;
 pub mod status_bar;
-pub mod strip;
 pub mod toolbar;
 pub mod update;
 pub mod view_state;

@@ -71,7 +71,7 @@ pub struct Model {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Width {
     /// Compact mode, in which the window shows only the inbox.
-    Strip,
+    Compact,
     /// The window is too narrow to show the inspector beside the page.
     Narrow,
     Full,
@@ -153,7 +153,7 @@ impl Model {
     /// Whether the inbox is shown. Compact mode shows it whatever is selected, for example when the
     /// system refuses to make the window larger.
     pub(super) fn shows_inbox(&self) -> bool {
-        matches!(self.centre, Centre::Inbox) || self.width == Width::Strip
+        matches!(self.centre, Centre::Inbox) || self.width == Width::Compact
     }
 
     pub fn window_commands(&self) -> Vec<Command> {
@@ -214,7 +214,7 @@ impl Model {
     pub fn may_close(&mut self) -> bool {
         self.save_typing();
         self.is_closing = self.services.drafts.state() != SaveState::Saved;
-        !self.is_closing && !self.desktop.tray.takes_window(&mut self.services)
+        !self.is_closing && !self.desktop.tray.hides_on_close(&mut self.services)
     }
 
     /// Builds the tree anew, and then everything that is made from it.
@@ -230,7 +230,7 @@ impl Model {
     pub(super) fn refresh_panes(&mut self) {
         // The order in which the first results arrive is not worth keeping.
         let is_held = self.held == Some(TableId::Inbox) && self.data.snapshot.is_settled;
-        self.inbox.refresh(&self.data, is_held, self.width == Width::Strip);
+        self.inbox.refresh(&self.data, is_held, self.width == Width::Compact);
         self.refresh_page();
     }
 
@@ -300,7 +300,7 @@ impl Model {
         };
         match &self.centre {
             _ if window_focus.is_minimised => Visibility::Minimised,
-            _ if self.width == Width::Strip => Visibility::Rows,
+            _ if self.width == Width::Compact => Visibility::Rows,
             Centre::Task(page) if page.tab == Tab::Sessions => {
                 Visibility::Details(page.task.worktree().cloned(), session)
             }

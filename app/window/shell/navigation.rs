@@ -84,8 +84,8 @@ impl Model {
         if !node.is_fixed() && !self.data.tree.keeps(&node) {
             self.set_filter(Filter::default());
         }
-        if self.width == Width::Strip && node != Node::Inbox {
-            self.toggle_strip();
+        if self.width == Width::Compact && node != Node::Inbox {
+            self.toggle_compact();
         }
         self.select(node, false);
         self.inspector_covers_centre = false;
@@ -133,11 +133,11 @@ impl Model {
     }
 
     pub(super) fn step_attention(&mut self, step: isize) {
-        let is_strip = self.width == Width::Strip;
-        let from = self.inspected().filter(|_| is_strip);
+        let is_compact = self.width == Width::Compact;
+        let from = self.inspected().filter(|_| is_compact);
         let from = self.data.task_or_self(from.as_ref().unwrap_or(&self.data.state.selection));
         match self.inbox.next_needing_user(&from, step).cloned() {
-            Some(node) if is_strip => {
+            Some(node) if is_compact => {
                 self.inbox.apply(InboxAction::MoveTo(self.data.task_or_self(&node)));
                 self.inspect();
             }
@@ -191,7 +191,7 @@ impl Model {
 
     pub fn set_width(&mut self, width: Width) {
         if std::mem::replace(&mut self.width, width) != width {
-            if width == Width::Strip {
+            if width == Width::Compact {
                 self.select(Node::Inbox, false);
                 self.focus(FocusTarget::Centre);
             }
@@ -199,7 +199,7 @@ impl Model {
         }
     }
 
-    pub(super) fn toggle_strip(&mut self) {
+    pub(super) fn toggle_compact(&mut self) {
         let measures = &mut self.data.state.measures;
         let present = WindowGeometry {
             size: measures.window,
@@ -207,8 +207,8 @@ impl Model {
             is_maximized: measures.is_maximized,
         };
         let (left, wanted) = match self.width {
-            Width::Strip => (&mut measures.strip, measures.full),
-            Width::Narrow | Width::Full => (&mut measures.full, measures.strip),
+            Width::Compact => (&mut measures.compact, measures.full),
+            Width::Narrow | Width::Full => (&mut measures.full, measures.compact),
         };
         *left = present;
         self.services.effects.push(Effect::Reshape(wanted));
@@ -219,8 +219,8 @@ impl Model {
         if !filter.query.is_empty() {
             self.set_filter(Filter { query: String::new(), ..filter });
         }
-        let has_tree =
-            self.tree_if_narrow.unwrap_or(self.data.state.shows_tree) && self.width != Width::Strip;
+        let has_tree = self.tree_if_narrow.unwrap_or(self.data.state.shows_tree)
+            && self.width != Width::Compact;
         self.focus(if has_tree { FocusTarget::Tree } else { FocusTarget::Centre });
         self.inspector_covers_centre = false;
     }
@@ -240,7 +240,7 @@ impl Model {
                 | FocusTarget::FileFilter,
                 _,
             ) => self.inspector_covers_centre = false,
-            (_, Width::Strip) => return self.services.show_message("That needs the full window"),
+            (_, Width::Compact) => return self.services.show_message("That needs the full window"),
             (FocusTarget::Tree, _) => self.open_pane(place),
             (_, Width::Narrow) => self.inspector_covers_centre = true,
             (_, Width::Full) => self.open_pane(place),

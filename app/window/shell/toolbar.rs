@@ -46,7 +46,7 @@ pub fn show(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
             Shortcut::Inspector,
             Action::ToggleInspector,
         ),
-        plain(Icon::PictureInPicture2, "Compact mode", Shortcut::Strip, Action::ToggleStrip),
+        plain(Icon::PictureInPicture2, "Compact mode", Shortcut::Compact, Action::ToggleCompact),
         (Button::icon(Icon::SunMoon, "Theme"), commands::theme_menu(data).into()),
         plain(
             Icon::Settings,

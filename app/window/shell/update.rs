@@ -221,7 +221,7 @@ impl Model {
                 self.inspector_covers_centre ^= true
             }
             Action::ToggleInspector => self.toggle_inspector(),
-            Action::ToggleStrip => self.toggle_strip(),
+            Action::ToggleCompact => self.toggle_compact(),
             Action::Focus(place) => self.focus(place),
             Action::Escape => self.escape(),
             Action::Quit => self.desktop.tray.quit(services),

@@ -36,7 +36,8 @@ pub struct ViewState {
     /// Whether a branch and its only worktree get a row each, instead of sharing one.
     pub unfolds_tasks: bool,
     pub alerts_on_finish: bool,
-    pub keeps_strip_on_top: bool,
+    #[serde(rename = "keeps_strip_on_top")]
+    pub keeps_compact_on_top: bool,
     pub hidden_suggestions: BTreeSet<PathBuf>,
     pub open_sections: BTreeSet<String>,
     pub left_out_of_plans: BTreeSet<(RepoId, RefName)>,
@@ -52,7 +53,7 @@ pub enum Preference {
     Shell(Shell),
     UnfoldTasks(bool),
     AlertOnFinish(bool),
-    KeepStripOnTop(bool),
+    KeepCompactOnTop(bool),
     HideSuggestions(Vec<PathBuf>),
     /// Sets the branches that a repository's merge order leaves out.
     LeaveOut(RepoId, BTreeSet<RefName>),
@@ -77,7 +78,7 @@ impl Default for ViewState {
             shell: Shell::default(),
             unfolds_tasks: false,
             alerts_on_finish: false,
-            keeps_strip_on_top: false,
+            keeps_compact_on_top: false,
             hidden_suggestions: BTreeSet::new(),
             open_sections: BTreeSet::new(),
             left_out_of_plans: BTreeSet::new(),
@@ -107,7 +108,7 @@ impl ViewState {
             Preference::Shell(shell) => self.shell = shell,
             Preference::UnfoldTasks(is_on) => self.unfolds_tasks = is_on,
             Preference::AlertOnFinish(is_on) => self.alerts_on_finish = is_on,
-            Preference::KeepStripOnTop(is_on) => self.keeps_strip_on_top = is_on,
+            Preference::KeepCompactOnTop(is_on) => self.keeps_compact_on_top = is_on,
             Preference::HideSuggestions(paths) => self.hidden_suggestions.extend(paths),
             Preference::LeaveOut(id, branches) => {
                 self.left_out_of_plans.retain(|(repo, _)| *repo != id);
@@ -131,7 +132,8 @@ pub struct Dimensions {
     /// The full window's geometry when the user last switched to compact mode.
     pub full: WindowGeometry,
     /// The compact window's geometry when the user last left compact mode.
-    pub strip: WindowGeometry,
+    #[serde(rename = "strip")]
+    pub compact: WindowGeometry,
     /// The width that the user gave the tree. It is none while the tree grows with the window.
     #[serde(rename = "chosen_tree")]
     pub tree: Option<f32>,
@@ -155,7 +157,7 @@ impl Default for Dimensions {
             position: None,
             is_maximized: false,
             full: WindowGeometry { size: [1280.0, 800.0], position: None, is_maximized: false },
-            strip: WindowGeometry { size: [340.0, 480.0], position: None, is_maximized: false },
+            compact: WindowGeometry { size: [340.0, 480.0], position: None, is_maximized: false },
             tree: None,
             inspector: 320.0,
         }

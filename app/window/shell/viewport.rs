@@ -8,7 +8,7 @@ use crate::words;
 
 /// How much of the title bar must lie on a screen for the saved position to be restored, in
 /// physical pixels.
-const MIN_GRIP: i32 = 80;
+const MIN_VISIBLE_TITLE_BAR: i32 = 80;
 
 /// Controls the native window, and remembers what it has set so that it sends only changes.
 pub struct Viewport {
@@ -33,7 +33,7 @@ impl Viewport {
         }
     }
 
-    pub fn keep_up(
+    pub fn sync(
         &mut self,
         context: &Context,
         frame: &eframe::Frame,
@@ -62,7 +62,7 @@ impl Viewport {
             context.send_viewport_cmd(ViewportCommand::Title(title.clone()));
             self.title = title;
         }
-        let is_on_top = state.keeps_strip_on_top && model.width == Width::Strip;
+        let is_on_top = state.keeps_compact_on_top && model.width == Width::Compact;
         if std::mem::replace(&mut self.is_on_top, is_on_top) != is_on_top {
             let level = if is_on_top { WindowLevel::AlwaysOnTop } else { WindowLevel::Normal };
             context.send_viewport_cmd(ViewportCommand::WindowLevel(level));
@@ -125,8 +125,11 @@ fn place(context: &Context, frame: &eframe::Frame, position: Option<[i32; 2]>) {
     let Some((window, [x, y])) = frame.winit_window().zip(position) else { return };
     let is_reachable = window.available_monitors().any(|monitor| {
         let (corner, size) = (monitor.position(), monitor.size().cast::<i32>());
-        (corner.x - MIN_GRIP..corner.x + size.width - MIN_GRIP).contains(&x)
-            && (corner.y - MIN_GRIP / 4..corner.y + size.height - MIN_GRIP).contains(&y)
+        (corner.x - MIN_VISIBLE_TITLE_BAR..corner.x + size.width - MIN_VISIBLE_TITLE_BAR)
+            .contains(&x)
+            && (corner.y - MIN_VISIBLE_TITLE_BAR / 4
+                ..corner.y + size.height - MIN_VISIBLE_TITLE_BAR)
+                .contains(&y)
     });
     if is_reachable {
         let at = pos2(x as f32, y as f32) / context.pixels_per_point();

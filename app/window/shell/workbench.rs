@@ -29,8 +29,11 @@ pub struct Workbench {
 }
 
 impl Workbench {
-    pub fn new(context: &Context, Launch { model, context: sleeper, is_demo }: Launch) -> Self {
-        sleeper.get_or_init(|| context.clone());
+    pub fn new(
+        context: &Context,
+        Launch { model, context: context_slot, is_demo }: Launch,
+    ) -> Self {
+        context_slot.get_or_init(|| context.clone());
         theme::install(context);
         context.set_zoom_factor(model.data.state.measures.zoom);
         let (layout, viewport) = (Layout::new(is_demo), Viewport::new(is_demo));
@@ -100,7 +103,7 @@ impl eframe::App for Workbench {
             window_focus,
         ));
         self.perform_effects(context, frame);
-        self.viewport.keep_up(context, frame, &self.model, window_focus);
+        self.viewport.sync(context, frame, &self.model, window_focus);
         context.set_theme(match self.model.data.state.theme {
             Theme::System => egui::ThemePreference::System,
             Theme::Light => egui::ThemePreference::Light,

@@ -39,7 +39,7 @@ pub fn build(data: &ViewData) -> Tree {
 
     let mut unassigned = BTreeMap::<_, Vec<&Session>>::new();
     for session in data.snapshot.sessions.iter().filter(|session| session.worktree.is_none()) {
-        let repo = data.snapshot.former_home(session).map(|repo| repo.id);
+        let repo = data.snapshot.former_repository(session).map(|repo| repo.id);
         unassigned.entry(repo).or_default().push(session);
     }
     for repo in &data.snapshot.repositories {
@@ -314,7 +314,7 @@ impl<'a> Builder<'a> {
         entry.notes = repo.task_annotation(&task).cloned();
         entry.is_review_stale = repo.changed_since_review(&task);
         entry.has_unseen = facts.has_unseen();
-        entry.is_removable = facts.can_go();
+        entry.is_removable = facts.is_removable();
 
         if !self.lists_sessions {
             return index;

@@ -39,7 +39,7 @@ pub enum Mark {
     Changes,
     Unseen,
     Merge,
-    CanGo,
+    Removable,
     Agent(Provider),
     Check(CheckOutcome),
     Flag,

@@ -59,7 +59,7 @@ pub fn paint(ui: &Ui, center: Pos2, mark: Mark) {
         Mark::Note => (Icon::StickyNote, palette.muted),
         Mark::Changes => (Icon::FileDiff, palette.muted),
         Mark::Merge => (Icon::GitMerge, palette.success),
-        Mark::CanGo => (Icon::Archive, palette.neutral),
+        Mark::Removable => (Icon::Archive, palette.neutral),
         Mark::Agent(agent) => match agent.spec().glyph {
             AgentGlyph::Asterisk => (Icon::Asterisk, palette.muted),
             AgentGlyph::Terminal => (Icon::Terminal, palette.muted),

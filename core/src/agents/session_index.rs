@@ -164,8 +164,10 @@ impl Assembled {
             if let Some(summary) = summary {
                 summary.edits.add_own_to(&mut edited, &log.copies);
                 if !summary.commands.checks.is_empty() {
-                    checks
-                        .push((evidence.logs.len(), summary.commands.checks_given(&main.commands)));
+                    checks.push((
+                        evidence.logs.len(),
+                        summary.commands.checks_with_ends_from(&main.commands),
+                    ));
                 }
             }
             evidence.logs.push(log);

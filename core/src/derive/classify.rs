@@ -13,13 +13,13 @@ use StateKind::*;
 pub(super) struct Classified {
     pub state: State,
     /// The inferred state that expired and so left the state unknown, if that has happened.
-    pub lapsed: Option<State>,
+    pub expired_state: Option<State>,
     pub expires_at: Option<Timestamp>,
 }
 
 /// How long a normally instant step, such as an edit, must stay pending before the agent is assumed
 /// to be asking the user for approval. It is none for other steps.
-fn patience(turn: Turn) -> Option<SignedDuration> {
+fn approval_delay(turn: Turn) -> Option<SignedDuration> {
     match turn {
         Turn::EditPending => Some(SignedDuration::from_secs(10)),
         Turn::CallNotBegun => Some(SignedDuration::from_secs(2)),
@@ -46,7 +46,7 @@ pub(super) fn classify(evidence: &Evidence, now: Timestamp) -> Classified {
         state.confidence = Inferred;
     }
     if state.confidence != Inferred || state.kind == Ended {
-        return Classified { state, lapsed: None, expires_at: None };
+        return Classified { state, expired_state: None, expires_at: None };
     }
     // A state with a future time, from a wrong clock, would never expire, so use the first of these
     // times that is not in the future.
@@ -59,13 +59,13 @@ pub(super) fn classify(evidence: &Evidence, now: Timestamp) -> Classified {
     let end = believable.and_then(|at| at.checked_add(lifetime(state.kind, is_alive)).ok());
     if end.is_some_and(|end| now < end) {
         let deadlines =
-            turns(evidence).filter_map(|(turn, at)| at?.checked_add(patience(turn)?).ok());
+            turns(evidence).filter_map(|(turn, at)| at?.checked_add(approval_delay(turn)?).ok());
         let expires_at = deadlines.filter(|deadline| now < *deadline).chain(end).min();
-        return Classified { state, lapsed: None, expires_at };
+        return Classified { state, expired_state: None, expires_at };
     }
     let reason = if is_alive { "Open, with no recent evidence" } else { "No recent evidence" };
     let unknown = State { kind: Unknown, confidence: Confidence::Unknown, reason, ..state };
-    Classified { state: unknown, lapsed: Some(state), expires_at: None }
+    Classified { state: unknown, expired_state: Some(state), expires_at: None }
 }
 
 fn ended(evidence: &Evidence) -> Option<State> {
@@ -135,7 +135,8 @@ fn logged(evidence: &Evidence, now: Timestamp) -> State {
             state((IdleOrTurnFinished, Inferred, "Resumed after an unfinished turn"), since)
         }
         turn => {
-            let own = state(meaning(turn, evidence.turn_at, now), evidence.turn_at.max(since));
+            let own =
+                state(state_of_turn(turn, evidence.turn_at, now), evidence.turn_at.max(since));
             let is_direct =
                 own.confidence == Direct && evidence.id.provider().spec().log_proves_state;
             if is_direct {
@@ -146,12 +147,12 @@ fn logged(evidence: &Evidence, now: Timestamp) -> State {
         }
     };
     let working_subagents = evidence.working_subagents.iter().map(|subagent| {
-        let meaning = match meaning(subagent.turn, subagent.turn_at, now).0 {
+        let own_state = match state_of_turn(subagent.turn, subagent.turn_at, now).0 {
             WaitingApproval => (WaitingApproval, Inferred, "A subagent needs approval"),
             WaitingUser => (WaitingUser, Inferred, "A subagent asked a question"),
             _ => (RunningSubagents, Inferred, "Subagents working"),
         };
-        state(meaning, subagent.turn_at.max(own.observed_at))
+        state(own_state, subagent.turn_at.max(own.observed_at))
     });
     match working_subagents
         .min_by_key(|subagent| (subagent.kind, std::cmp::Reverse(subagent.observed_at)))
@@ -165,13 +166,13 @@ fn logged(evidence: &Evidence, now: Timestamp) -> State {
     }
 }
 
-fn meaning(
+fn state_of_turn(
     turn: Turn,
     at: Option<Timestamp>,
     now: Timestamp,
 ) -> (StateKind, Confidence, &'static str) {
     let is_overdue =
-        at.zip(patience(turn)).is_some_and(|(at, limit)| now.duration_since(at) >= limit);
+        at.zip(approval_delay(turn)).is_some_and(|(at, limit)| now.duration_since(at) >= limit);
     match turn {
         Turn::NotStarted => (IdleOrTurnFinished, Inferred, "No turn yet"),
         Turn::Generating => (Running, Inferred, "Turn in progress"),

@@ -20,7 +20,7 @@ impl RepoFacts {
         let task_reflogs = layout.map(|layout| layout.task_reflogs.clone()).unwrap_or_default();
         let mut notes_index = NotesIndex { task_reflogs, ..NotesIndex::default() };
         for notes in &self.task_notes {
-            match home_now(&notes.identity, layout.map(Arc::as_ref)) {
+            match current_task_ref(&notes.identity, layout.map(Arc::as_ref)) {
                 Some(task_ref) => {
                     notes_index.current.entry(task_ref).or_insert_with(|| notes.clone());
                 }
@@ -44,7 +44,7 @@ impl RepoFacts {
             // Another process may have stored the identity from a newer state of Git than we have
             // read.
             let is_ours_newer = self.read_at > Some(notes.identified_at);
-            let Some(task_ref) = home_now(identity, Some(layout)) else {
+            let Some(task_ref) = current_task_ref(identity, Some(layout)) else {
                 let is_sure = is_ours_newer && layout.refs.damaged.is_empty();
                 return (is_sure && identity.ended_at.is_none()).then_some(Rekey::End(*id));
             };
@@ -110,7 +110,7 @@ fn former(notes: &TaskNotes) -> Option<FormerNotes> {
 }
 
 /// The present name of the task with this identity, or None if it is gone.
-fn home_now(identity: &TaskIdentity, layout: Option<&Layout>) -> Option<TaskRef> {
+fn current_task_ref(identity: &TaskIdentity, layout: Option<&Layout>) -> Option<TaskRef> {
     match &identity.task_ref {
         TaskRef::Repository => Some(TaskRef::Repository),
         TaskRef::Branch(_) => branch_now(identity, layout?),
@@ -139,11 +139,11 @@ fn branch_now(identity: &TaskIdentity, layout: &Layout) -> Option<TaskRef> {
 fn detached_now(identity: &TaskIdentity, layout: &Layout) -> Option<TaskRef> {
     let head = layout.task_reflogs.get(&identity.task_ref)?;
     identity.match_with(&identity.task_ref, head)?;
-    let heir = identity.branch_checkouts(head).find_map(|checkout| {
+    let successor = identity.branch_checkouts(head).find_map(|checkout| {
         let mut branches = layout.task_reflogs.iter();
         branches.find(|(task_ref, reflog)| reflog.began_with(task_ref, checkout, head, identity))
     });
     let own =
         || layout.checkouts.iter().map(TaskRef::of).find(|task_ref| *task_ref == identity.task_ref);
-    heir.map(|(task_ref, _)| task_ref.clone()).or_else(own)
+    successor.map(|(task_ref, _)| task_ref.clone()).or_else(own)
 }

@@ -40,7 +40,7 @@ pub(super) fn judge(
         status.is_none().then_some("its status cannot be read"),
         (!is_main && is_on_base).then_some("the base branch is checked out there"),
         (merge == Some(MergeState::Unknown)).then_some("whether it is merged is not known"),
-        status.and_then(|status| Some(status.overlooked?.words())),
+        status.and_then(|status| Some(status.unlisted_risk?.words())),
         (!knows_every_session).then_some("an agent's folder or log cannot be read"),
         worktree_sessions.may_be_occupied.then_some("a session there may still be open"),
         (!is_main && holds_another()).then_some("another worktree lies inside it"),

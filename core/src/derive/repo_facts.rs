@@ -124,7 +124,7 @@ impl RepoFacts {
     }
 
     /// Returns the worktree as one side of a trial merge. None if its status is pending or failed.
-    pub fn contender(&self, checkout: &Checkout) -> Option<MergeSide> {
+    pub fn merge_side(&self, checkout: &Checkout) -> Option<MergeSide> {
         let known = self.worktrees.get(&checkout.id).filter(|_| checkout.is_readable())?;
         let files = known.uncommitted.as_ref().filter(|_| known.status.ready().is_some())?;
         let uncommitted = (!files.is_empty()).then(|| (checkout.clone(), files.clone()));

@@ -212,7 +212,8 @@ impl RowBuilder<'_> {
             Presence::Unknown => !evidence.process_folders.is_empty() || closed_by.is_some(),
         };
         let in_use = evidence.folders().filter(|_| may_be_open);
-        let is_working = may_be_open && (session.is_at_work() || classified.lapsed.is_some());
+        let is_working =
+            may_be_open && (session.is_at_work() || classified.expired_state.is_some());
         let edited = evidence.edited_folders.iter().filter(|_| is_working);
         let items_end = items.iter().filter_map(RawItem::ends_at);
         let expires_at = classified.expires_at.into_iter().chain(closed_by).chain(items_end).min();

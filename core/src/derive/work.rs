@@ -34,7 +34,7 @@ pub(crate) struct PlacedWork {
     /// this one.
     pub unobserved: Vec<(Arc<str>, Timestamp)>,
     /// Whether `unobserved` has a file, or a file in `files` was edited from another checkout.
-    pub crosses_bounds: bool,
+    pub has_outside_edits: bool,
 }
 
 /// A file that a session edited, located in the worktree that holds it.
@@ -87,7 +87,7 @@ impl WorktreeFinder {
             files: BTreeMap::new(),
             check_folders: BTreeMap::new(),
             unobserved: Vec::new(),
-            crosses_bounds: false,
+            has_outside_edits: false,
         };
         for folder in work.check_folders() {
             if let Some((top, checkout)) = self.top_of(folder)
@@ -121,7 +121,7 @@ impl WorktreeFinder {
             }
         }
         for part in placed.values_mut() {
-            part.crosses_bounds =
+            part.has_outside_edits =
                 !part.unobserved.is_empty() || part.files.values().any(|it| it.is_from_outside);
         }
         placed

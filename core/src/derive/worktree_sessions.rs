@@ -30,7 +30,7 @@ pub(super) struct SessionCounts {
     worktrees: HashMap<WorktreeId, WorktreeSessions>,
     /// For each repository that is not added, the latest activity and the number of its sessions.
     unobserved: HashMap<PathBuf, (Option<Timestamp>, usize)>,
-    nobody: WorktreeSessions,
+    empty: WorktreeSessions,
 }
 
 impl SessionCounts {
@@ -61,7 +61,7 @@ impl SessionCounts {
     }
 
     pub fn of(&self, id: &WorktreeId) -> &WorktreeSessions {
-        self.worktrees.get(id).unwrap_or(&self.nobody)
+        self.worktrees.get(id).unwrap_or(&self.empty)
     }
 
     /// The repositories to suggest adding, the latest first, each with its number of sessions.

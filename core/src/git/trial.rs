@@ -159,7 +159,10 @@ impl<'r> Merged<'r> {
 
     /// A sentence saying why the result is uncertain, if Git would have merged a file with one of
     /// these merge drivers, which repobs does not run.
-    pub fn driver_doubt(&mut self, drivers: &BTreeSet<BString>) -> JobResult<Option<String>> {
+    pub fn unrun_driver_reason(
+        &mut self,
+        drivers: &BTreeSet<BString>,
+    ) -> JobResult<Option<String>> {
         if drivers.is_empty() {
             return Ok(None);
         }
@@ -257,11 +260,16 @@ fn attributes_where_trees_differ(
                 path
             };
             if entry.mode.is_tree() {
-                let twin = theirs.as_ref().and_then(|tree| tree.bisect_entry(entry.filename, true));
-                if twin.is_none_or(|twin| twin.oid != entry.oid) {
+                let counterpart =
+                    theirs.as_ref().and_then(|tree| tree.bisect_entry(entry.filename, true));
+                if counterpart.is_none_or(|counterpart| counterpart.oid != entry.oid) {
                     let mut inner = path();
                     inner.push_byte(b'/');
-                    folders.push((inner, entry.oid.into(), twin.map(|twin| twin.oid.into())));
+                    folders.push((
+                        inner,
+                        entry.oid.into(),
+                        counterpart.map(|counterpart| counterpart.oid.into()),
+                    ));
                 }
             } else if entry.mode.is_blob() && entry.filename == ".gitattributes" {
                 let (stat, id) = (Default::default(), entry.oid.into());

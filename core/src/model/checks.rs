@@ -146,7 +146,7 @@ impl Tests {
     /// Sums up the test runs among `runs`, which are oldest first.
     pub(crate) fn of(runs: &[CheckRun]) -> Self {
         use CheckOutcome::{Failed, Passed, Running, Unknown};
-        let standing = standing_tests(runs);
+        let standing = current_test_runs(runs);
         let newest = |is_wanted: &dyn Fn(&CheckRun) -> bool| {
             standing.iter().copied().find(|run| is_wanted(run))
         };
@@ -215,7 +215,7 @@ impl Check {
 /// The test runs that no later run has replaced, newest first. A run that passed or failed replaces
 /// earlier runs of the same command, and a run of all tests replaces every earlier run of its
 /// runner in its folder.
-fn standing_tests(runs: &[CheckRun]) -> Vec<&CheckRun> {
+fn current_test_runs(runs: &[CheckRun]) -> Vec<&CheckRun> {
     // For each runner and folder, the commands that ran later. None stands for a whole run.
     let mut later = foldhash::HashSet::default();
     let mut standing = Vec::new();

@@ -210,7 +210,7 @@ impl Repository {
     /// parent to be ready.
     pub fn is_ready_to_merge(&self, task: &TaskId) -> bool {
         let worktree = self.task_worktree(task);
-        self.review_stands(task)
+        self.is_review_current(task)
             && self.unseen_files(task) == Some(0)
             && self.open_comments(task) == 0
             && worktree.is_none_or(|own| own.counts().is_some_and(Counts::is_clean))
@@ -284,7 +284,10 @@ impl Repository {
 
     /// The worktrees that conflict with the worktree `id`, or may. Those whose trial merge has not
     /// run yet are left out.
-    pub fn rivals<'a>(&'a self, id: &'a WorktreeId) -> impl Iterator<Item = ConflictSide<'a>> {
+    pub fn conflicts_of<'a>(
+        &'a self,
+        id: &'a WorktreeId,
+    ) -> impl Iterator<Item = ConflictSide<'a>> {
         self.overlaps.iter().filter_map(move |overlap| {
             let worktree = overlap.other(id)?;
             match self.trials.get(&overlap.worktrees)? {
@@ -314,7 +317,7 @@ impl Repository {
 
     /// Whether the task is marked reviewed or complete, and its changes are known to be the same
     /// since.
-    pub fn review_stands(&self, task: &TaskId) -> bool {
+    pub fn is_review_current(&self, task: &TaskId) -> bool {
         self.since_review(task).is_some_and(|since| !since.has_expired())
     }
 
@@ -541,7 +544,7 @@ impl Repository {
 impl Snapshot {
     /// The repository that a session without a worktree once worked in. That is known for a folder
     /// inside the repository, and for any worktree that repobs has seen.
-    pub fn former_home(&self, session: &Session) -> Option<&Repository> {
+    pub fn former_repository(&self, session: &Session) -> Option<&Repository> {
         if session.worktree.is_some() || session.unregistered_repository.is_some() {
             return None;
         }
@@ -559,7 +562,7 @@ impl Snapshot {
 
 impl Repository {
     /// Whether both repositories have the same path and the same past and present worktree paths,
-    /// which is all that [`Snapshot::former_home`] looks at.
+    /// which is all that [`Snapshot::former_repository`] looks at.
     pub fn has_same_folders(&self, other: &Self) -> bool {
         self.registration.location.path == other.registration.location.path
             && self.worktree_paths == other.worktree_paths

@@ -22,15 +22,15 @@ pub fn one_line(text: &str) -> String {
     text.chars().map(replace).collect()
 }
 
-/// Turns text into one line of at most `most_bytes`. The middle is cut out, since the ends of a
+/// Turns text into one line of at most `max_bytes`. The middle is cut out, since the ends of a
 /// name or a sentence tell more.
-pub(crate) fn shortened(text: &str, most_bytes: usize) -> String {
+pub(crate) fn shortened(text: &str, max_bytes: usize) -> String {
     const GAP: &str = "…";
     let text = one_line(text);
-    if text.len() <= most_bytes {
+    if text.len() <= max_bytes {
         return text;
     }
-    let half = most_bytes.saturating_sub(GAP.len()) / 2;
+    let half = max_bytes.saturating_sub(GAP.len()) / 2;
     let start = &text[..text.floor_char_boundary(half)];
     let end = &text[text.ceil_char_boundary(text.len() - half)..];
     format!("{start}{GAP}{end}")

@@ -20,7 +20,7 @@ const SNAPSHOT_EXTENSIONS: [&str; 6] = ["txt", "json", "html", "png", "out", "st
 const TEST_FOLDERS: [&str; 7] = ["test", "tests", "__tests__", "spec", "specs", "e2e", "testdata"];
 /// File stems that say nothing of a file's subject. Such a file is paired with its tests or its
 /// source by the name of its folder.
-const FOLDER_NAMES: [&str; 5] = ["mod", "index", "__init__", "tests", "test"];
+const GENERIC_STEMS: [&str; 5] = ["mod", "index", "__init__", "tests", "test"];
 /// The most source files with the same name that are considered when pairing a test with its
 /// source.
 const MAX_CANDIDATES: usize = 64;
@@ -106,7 +106,7 @@ fn subject(path: &str) -> String {
     let name = split(path).1;
     let stem = tested_name(name).or(name.split('.').next()).unwrap_or(name);
     let folder = || folders(path).next_back().unwrap_or_default();
-    if FOLDER_NAMES.contains(&stem) { folder() } else { stem }.to_ascii_lowercase()
+    if GENERIC_STEMS.contains(&stem) { folder() } else { stem }.to_ascii_lowercase()
 }
 
 #[cfg(test)]

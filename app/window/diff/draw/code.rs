@@ -93,7 +93,7 @@ impl CodeRow<'_> {
         let mut lines: Vec<_> = self.code.lines().collect();
         lines.retain(|line| line.run.is_some() || line.side == Side::New);
         let describe = |line: Line| {
-            let kind = match (line.run, line.side, self.pane.is_collision()) {
+            let kind = match (line.run, line.side, self.pane.shows_conflicts()) {
                 (None, ..) => "Line",
                 (_, Side::Old, false) => "Deleted line",
                 (_, Side::New, false) => "Added line",
@@ -185,8 +185,8 @@ impl CodeRow<'_> {
         // In a partly seen hunk, the seen lines lose their tint and the unseen ones get a dot.
         let tint = match line.side {
             _ if line.run.is_none() || (is_mixed && line.seen == Some(true)) => None,
-            Side::Old if pane.is_collision() => Some(&code.ours),
-            Side::New if pane.is_collision() => Some(&code.theirs),
+            Side::Old if pane.shows_conflicts() => Some(&code.ours),
+            Side::New if pane.shows_conflicts() => Some(&code.theirs),
             Side::Old => Some(&code.deleted),
             Side::New => Some(&code.added),
         };
@@ -291,7 +291,7 @@ impl CodeRow<'_> {
                 );
             }
         }
-        let (sign, foreground) = match (line.side, pane.is_collision()) {
+        let (sign, foreground) = match (line.side, pane.shows_conflicts()) {
             _ if line.run.is_none() => return,
             (Side::Old, false) => ("−", palette.error),
             (Side::New, false) => ("+", palette.success),

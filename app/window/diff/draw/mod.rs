@@ -85,7 +85,7 @@ pub fn show(ui: &mut Ui, pane: &DiffPane, data: &ViewData, actions: &mut Vec<Act
             compared_task(ui, row, task, sign, data);
         }
     }
-    if pane.is_collision() {
+    if pane.shows_conflicts() {
         let (sides, rest) = room.split_top_bottom_at_y(room.top() + HINTS_HEIGHT);
         room = rest;
         conflict_sides(ui, sides, pane, data);
@@ -306,9 +306,9 @@ fn compared_task(ui: &mut Ui, rect: Rect, task: &TaskId, side: Side, data: &View
 
 /// Draws the legend that says which side of a conflict belongs to which task.
 pub fn conflict_sides(ui: &mut Ui, rect: Rect, pane: &DiffPane, data: &ViewData) {
-    let DiffScope::Collision(other) = &pane.scope else { return };
+    let DiffScope::Conflicts(other) = &pane.scope else { return };
     let [own, other] = [&pane.task, other].map(|task| data.name_of(&task.clone().into()));
-    let ui = &mut bar(ui, "collision sides", rect);
+    let ui = &mut bar(ui, "conflict sides", rect);
     let room = status(ui, &format!("{own} against {other}"), 0.0);
     let halves: [Rect; 2] = room.split_left_right_at_fraction(0.5).into();
     let sides = [("< ", own, palette(ui).warning), ("> ", other, palette(ui).accent)];

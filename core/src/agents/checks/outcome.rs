@@ -46,7 +46,7 @@ pub(in crate::agents) fn may_matter(
     const LONG_BYTES: usize = 1_000;
     let runners = script.checks.iter().map(|check| check.runner);
     let formats =
-        || runners.fold(FormatSet::default(), |all, it| all | it.formats() | it.borrowed_formats());
+        || runners.fold(FormatSet::default(), |all, it| all | it.formats() | it.child_formats());
     exit_code != Some(0) || !script.echoes.is_empty() || encoded[0].len() < LONG_BYTES || {
         let formats = formats();
         encoded.iter().any(|text| prefilter::may_match(formats, text))
@@ -137,7 +137,7 @@ struct Findings {
     has_proof_of_pass: bool,
     has_failure_line: bool,
     /// Whether a program that the check started, such as a compiler, reported a failure.
-    has_borrowed_failure: bool,
+    has_child_failure: bool,
     /// Whether the output has a failure that may be this check's or another check's.
     has_shared_failure: bool,
     ran_no_tests: bool,
@@ -174,33 +174,33 @@ impl Judge<'_> {
 
     fn note_reached(&mut self, index: usize) {
         if !std::mem::replace(&mut self.checks[index].was_reached, true) {
-            self.note_success(self.script.checks[index].gate);
+            self.note_success(self.script.checks[index].precondition);
         }
     }
 
     /// Records a nonzero exit `code` as that of the only check that can have caused it, if there is
     /// only one.
     fn note_failure(&mut self, status: Status, code: i32) {
-        let mut suspects: Vec<_> = members(status.suspects)
+        let mut may_fail: Vec<_> = members(status.may_fail)
             .filter(|index| self.checks[*index].exit_code != Some(0))
             .collect();
-        if suspects.len() > 1 {
-            suspects
+        if may_fail.len() > 1 {
+            may_fail
                 .retain(|index| !self.checks[*index].has_proof_of_pass || self.has_failed(*index));
         }
-        if let [only] = suspects[..]
-            && !status.has_other_suspects
+        if let [only] = may_fail[..]
+            && !status.others_may_fail
         {
             self.checks[only].exit_code = Some(code);
         } else if NEVER_FINISHED.contains(&code) {
-            for index in suspects {
+            for index in may_fail {
                 self.checks[index].has_proof_of_pass = false;
             }
         }
     }
 
     fn has_failed(&self, index: usize) -> bool {
-        self.checks[index].has_failure_line || self.checks[index].has_borrowed_failure
+        self.checks[index].has_failure_line || self.checks[index].has_child_failure
     }
 
     /// Finds the result lines of each format in the output, and attributes them to the checks that
@@ -212,7 +212,7 @@ impl Judge<'_> {
         let visible = || self.script.checks.iter().enumerate().filter(|(_, it)| !it.view.is_hidden);
         let own: Vec<_> = visible().map(|(index, it)| (index, it.runner.formats())).collect();
         let borrowed: Vec<_> =
-            visible().map(|(index, it)| (index, it.runner.borrowed_formats())).collect();
+            visible().map(|(index, it)| (index, it.runner.child_formats())).collect();
         let all =
             own.iter().chain(&borrowed).fold(FormatSet::default(), |all, (_, set)| all | *set);
         let users = |sets: &[(usize, FormatSet)], format| -> Vec<usize> {
@@ -248,7 +248,7 @@ impl Judge<'_> {
         let count = |wanted| signals.iter().filter(|(_, signal)| *signal == wanted).count();
         let has_failure = count(Signal::Failed) > 0;
         if is_alone || (owners.len() == 1 && !has_failure) {
-            self.give(owners[0], format, signals, self.output);
+            self.record_signals(owners[0], format, signals, self.output);
             return true;
         }
         // Each run of a check prints either one summary or a series of failure lines.
@@ -260,18 +260,18 @@ impl Judge<'_> {
         if is_one_each {
             for (&owner, run) in owners.iter().zip(runs) {
                 let end = self.line_around(&run[run.len() - 1].0).end;
-                self.give(owner, format, run, &self.output[run[0].0.start..end]);
+                self.record_signals(owner, format, run, &self.output[run[0].0.start..end]);
             }
         } else if !has_failure && count(Signal::Passed) >= owners.len() {
             for &owner in owners {
-                self.give(owner, format, signals, b"");
+                self.record_signals(owner, format, signals, b"");
             }
         }
         is_one_each || !has_failure
     }
 
     /// Records that a check printed these lines. `text` is where its counts are read from.
-    fn give(
+    fn record_signals(
         &mut self,
         index: usize,
         format: FormatId,
@@ -284,7 +284,7 @@ impl Judge<'_> {
         let lacks_start = self.ending.has_gap || check.view.may_lack_start(self.lines);
         let (proves_pass, shows_all) = match format.proof() {
             // A task can go on to another tool after the summary of one.
-            Proof::Summary => (!(lacks_end && check.runner.is_task()), true),
+            Proof::Summary => (!(lacks_end && check.runner.is_script_runner()), true),
             Proof::Part { is_last, .. } => (
                 !lacks_end && !check.view.may_drop_failures(format) && (is_last || !lacks_start),
                 !lacks_end && !lacks_start && !check.view.is_filtered,
@@ -300,9 +300,9 @@ impl Judge<'_> {
     }
 
     /// Attributes a failure in the output to a check, if only one check can have printed it.
-    fn assign_failure(&mut self, owners: &[usize], borrowers: &[usize]) {
+    fn assign_failure(&mut self, owners: &[usize], parents: &[usize]) {
         let may_have_failed = |list: &[usize]| -> Vec<usize> {
-            let is_alone = owners.len() + borrowers.len() == 1;
+            let is_alone = owners.len() + parents.len() == 1;
             let is_cleared = |it: &Findings| it.exit_code == Some(0) || it.has_proof_of_pass;
             // A pass in another format does not clear the only check that prints this one.
             list.iter()
@@ -310,28 +310,27 @@ impl Judge<'_> {
                 .filter(|index| is_alone || !is_cleared(&self.checks[*index]))
                 .collect()
         };
-        let (mut owners, mut borrowers) = (may_have_failed(owners), may_have_failed(borrowers));
+        let (mut owners, mut parents) = (may_have_failed(owners), may_have_failed(parents));
         // A check that failed by its own report explains the failures of what it started.
-        if let Some(&failed) = borrowers.iter().find(|index| self.checks[**index].has_failure_line)
-        {
-            borrowers = vec![failed];
+        if let Some(&failed) = parents.iter().find(|index| self.checks[**index].has_failure_line) {
+            parents = vec![failed];
             for owner in owners.drain(..) {
                 self.checks[owner].has_shared_failure = true;
             }
         }
-        match (&owners[..], &borrowers[..]) {
+        match (&owners[..], &parents[..]) {
             ([only], _) => self.checks[*only].has_failure_line = true,
-            ([], [only]) => self.checks[*only].has_borrowed_failure = true,
+            ([], [only]) => self.checks[*only].has_child_failure = true,
             _ => {}
         }
-        for index in owners.into_iter().chain(borrowers) {
+        for index in owners.into_iter().chain(parents) {
             self.checks[index].has_shared_failure = true;
         }
     }
 
     fn verdict(&self, index: usize, was_stopped: bool) -> Verdict {
         let (check, findings) = (&self.script.checks[index], &self.checks[index]);
-        let outcome = if check.is_void || self.did_not_finish(index, was_stopped) {
+        let outcome = if check.is_inconclusive || self.did_not_finish(index, was_stopped) {
             CheckOutcome::Unknown
         } else if self.shows_failure(index) {
             CheckOutcome::Failed
@@ -353,7 +352,7 @@ impl Judge<'_> {
     fn did_not_finish(&self, index: usize, was_stopped: bool) -> bool {
         let (check, findings) = (&self.script.checks[index], &self.checks[index]);
         let has_report = findings.has_pass_line || findings.has_failure_line;
-        if findings.ran_no_tests && !has_report && !findings.has_borrowed_failure {
+        if findings.ran_no_tests && !has_report && !findings.has_child_failure {
             return true;
         }
         let may_have_timed_out = check.time_limit.is_some_and(|limit| self.ending.seconds >= limit);
@@ -376,15 +375,16 @@ impl Judge<'_> {
             && (findings.exit_code == Some(0)
                 || check.runner.always_succeeds() && check.runner.is_silent());
         let has_line =
-            findings.has_failure_line || findings.has_borrowed_failure && !check.has_other_tasks;
+            findings.has_failure_line || findings.has_child_failure && !check.has_other_tasks;
         findings.exit_code.is_some_and(|code| code != 0) || has_line && !is_doubtful
     }
 
     /// Whether a tool that is silent on success ran, and printed nothing where it would be seen.
     fn passed_in_silence(&self, index: usize) -> bool {
-        let ScriptCheck { runner, view, gate, .. } = &self.script.checks[index];
-        let is_gate_open = !gate.has_other_suspects
-            && members(gate.suspects).all(|earlier| self.checks[earlier].exit_code == Some(0));
+        let ScriptCheck { runner, view, precondition, .. } = &self.script.checks[index];
+        let is_gate_open = !precondition.others_may_fail
+            && members(precondition.may_fail)
+                .all(|earlier| self.checks[earlier].exit_code == Some(0));
         let is_all_logged =
             self.ending.output.is_some() && !self.ending.lacks_end && !self.ending.has_gap;
         if !runner.is_silent() || view.is_filtered || !is_all_logged {

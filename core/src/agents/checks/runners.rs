@@ -28,7 +28,7 @@ struct Runner {
     /// The names of the output formats that the runner itself prints.
     formats: &'static str,
     /// The names of the output formats of the programs that the runner starts, such as a compiler.
-    borrowed_formats: &'static str,
+    child_formats: &'static str,
     /// The flags that select some tests, files or packages.
     selecting: &'static str,
     /// The flags whose next argument is their value, apart from those in `selecting` and
@@ -56,7 +56,7 @@ const fn runner(name: &'static str, kind: CheckKind, formats: &'static str) -> R
         required: "",
         kind: Some(kind),
         formats,
-        borrowed_formats: "",
+        child_formats: "",
         selecting: "",
         value_flags: "",
         folder_flags: "",
@@ -125,14 +125,14 @@ const RUNNERS: &[Runner] = &[
     },
     Runner {
         subcommands: "test t",
-        borrowed_formats: "rustc",
+        child_formats: "rustc",
         ..cargo("cargo test", Test, "libtest")
     },
     Runner {
         required: "run r",
         plain_words: "run r",
         excluded: "--no-run",
-        borrowed_formats: "rustc",
+        child_formats: "rustc",
         ..cargo("cargo nextest", Test, "nextest")
     },
     Runner { subcommands: "check c", ..cargo("cargo check", Typecheck, "cargo rustc") },
@@ -142,7 +142,7 @@ const RUNNERS: &[Runner] = &[
     Runner { value_flags: "--edition", ..silent("rustfmt", Format, "rustfmt") },
     // Go
     Runner { required: "-c", ..go("go test", Build, "go") },
-    Runner { is_silent: false, borrowed_formats: "go", ..go("go test", Test, "go-test") },
+    Runner { is_silent: false, child_formats: "go", ..go("go test", Test, "go-test") },
     go("go build", Build, "go"),
     go("go vet", Lint, "go"),
     go("go fmt", Format, "go"),
@@ -157,7 +157,7 @@ const RUNNERS: &[Runner] = &[
     Runner {
         subcommands: "run",
         value_flags: "-c --config --timeout",
-        borrowed_formats: "go",
+        child_formats: "go",
         ..silent("golangci-lint", Lint, "golangci")
     },
     silent("staticcheck", Lint, "go"),
@@ -257,7 +257,7 @@ const RUNNERS: &[Runner] = &[
         ..runner("markdownlint", Lint, "markdownlint")
     },
     // .NET, Dart, Swift, Ruby, PHP, Elixir, C and shells
-    Runner { borrowed_formats: "msbuild", ..dotnet("dotnet test", Test, "vstest") },
+    Runner { child_formats: "msbuild", ..dotnet("dotnet test", Test, "vstest") },
     dotnet("dotnet build", Build, "msbuild"),
     Runner { is_silent: true, ..dotnet("dotnet format", Format, "") },
     Runner {
@@ -344,7 +344,7 @@ const EVERYTHING: &str = ". ./ ./... ... .\\ .\\... all";
 
 /// For each kind of check, the words that mark a project's task as that kind, such as `lint` in
 /// `npm run lint:css`.
-const TASK_WORDS: &[(CheckKind, &str)] = &[
+const SCRIPT_WORDS: &[(CheckKind, &str)] = &[
     (Test, "test tests t spec e2e unit pytest jest vitest verify"),
     (Lint, "lint clippy vet eslint ktlint detekt checkstyle"),
     (Typecheck, "typecheck tsc types type mypy"),
@@ -373,7 +373,7 @@ impl RunnerId {
         if kind.is_some() { (*name).to_owned() } else { format!("{name} {}", self.kind) }
     }
 
-    pub(super) fn is_task(self) -> bool {
+    pub(super) fn is_script_runner(self) -> bool {
         self.runner().kind.is_none()
     }
 
@@ -389,16 +389,16 @@ impl RunnerId {
     /// those of any tool for its kind of check.
     pub(super) fn formats(self) -> FormatSet {
         match self.runner().formats {
-            "" if self.is_task() => FormatSet::of_kind(self.kind),
+            "" if self.is_script_runner() => FormatSet::of_kind(self.kind),
             names => FormatSet::named(names),
         }
     }
 
     /// The output formats of the programs that the runner starts, such as a compiler, whose failure
     /// is the check's failure too.
-    pub(super) fn borrowed_formats(self) -> FormatSet {
-        let names = self.runner().borrowed_formats;
-        FormatSet::named(if self.is_task() { "task rustc go" } else { names })
+    pub(super) fn child_formats(self) -> FormatSet {
+        let names = self.runner().child_formats;
+        FormatSet::named(if self.is_script_runner() { "task rustc go" } else { names })
     }
 
     fn runner(self) -> &'static Runner {
@@ -547,7 +547,7 @@ impl Runner {
         if words.iter().any(|word| has_word(OTHER_TASK_WORDS, word)) {
             return None;
         }
-        let kind_of = |word: &String| TASK_WORDS.iter().find(|(_, list)| has_word(list, word));
+        let kind_of = |word: &String| SCRIPT_WORDS.iter().find(|(_, list)| has_word(list, word));
         let mut kinds = words.iter().filter_map(kind_of).map(|(kind, _)| *kind);
         // A task such as `test:types` runs no tests.
         let kind = match kinds.next()? {

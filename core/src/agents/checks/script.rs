@@ -52,9 +52,9 @@ pub(in crate::agents) struct ScriptCheck {
     pub folder: Option<String>,
     /// Whether the check's outcome must stay unknown, because it was sent to the background or ran
     /// while the changes were in Git's stash.
-    pub is_void: bool,
+    pub is_inconclusive: bool,
     /// The exit status of the earlier part of the command that must be zero for this check to run.
-    pub(super) gate: Status,
+    pub(super) precondition: Status,
     pub(super) view: OutputView,
     pub(super) time_limit: Option<u32>,
     pub(super) has_other_tasks: bool,
@@ -69,24 +69,24 @@ pub(super) struct Status {
     /// The checks that were started, if this status is zero.
     pub reaches: u64,
     /// The checks that can make this status other than zero.
-    pub suspects: u64,
+    pub may_fail: u64,
     /// Whether a program that is not one of the checks can also make this status other than zero.
-    pub has_other_suspects: bool,
+    pub others_may_fail: bool,
 }
 
 impl Status {
     /// The status of a program that always succeeds.
-    const HARMLESS: Self = Self { passes: 0, reaches: 0, suspects: 0, has_other_suspects: false };
+    const HARMLESS: Self = Self { passes: 0, reaches: 0, may_fail: 0, others_may_fail: false };
     /// The status of a program that has nothing to do with any check.
-    const UNRELATED: Self = Self { has_other_suspects: true, ..Self::HARMLESS };
+    const UNRELATED: Self = Self { others_may_fail: true, ..Self::HARMLESS };
 
     /// The status of `self && next`.
     fn and(self, next: Self) -> Self {
         Self {
             passes: self.passes | next.passes,
             reaches: self.reaches | next.reaches,
-            suspects: self.suspects | next.suspects,
-            has_other_suspects: self.has_other_suspects || next.has_other_suspects,
+            may_fail: self.may_fail | next.may_fail,
+            others_may_fail: self.others_may_fail || next.others_may_fail,
         }
     }
 }
@@ -142,7 +142,7 @@ impl CheckScript {
     fn parse_anew(text: &str, dialect: Dialect, folder: Option<&str>) -> Option<Self> {
         let mut walker = Walker::default();
         walker.shell.folder = folder.map(str::to_owned);
-        let status = walker.list(&shell::parse(text, dialect)?, Reach::default());
+        let status = walker.list(&shell::parse(text, dialect)?, RunConditions::default());
         let mut script = walker.script;
         script.exit = match walker.early_exit {
             EarlyExit::None => status,
@@ -156,7 +156,7 @@ impl CheckScript {
 
 /// The conditions under which a part of the command runs.
 #[derive(Clone, Copy, Default)]
-struct Reach {
+struct RunConditions {
     /// The exit status that must have been zero for this part to run.
     after_success: Status,
     /// The exit status that must have been nonzero for this part to run, if there is one.
@@ -165,7 +165,7 @@ struct Reach {
     time_limit: Option<u32>,
 }
 
-impl Reach {
+impl RunConditions {
     fn after(self, status: Status) -> Self {
         Self { after_success: self.after_success.and(status), ..self }
     }
@@ -217,7 +217,7 @@ struct Walker {
 
 impl Walker {
     /// Walks a list of pipelines, and returns what the list's exit status says about the checks.
-    fn list(&mut self, list: &List, reach: Reach) -> Status {
+    fn list(&mut self, list: &List, conditions: RunConditions) -> Status {
         // The statements before the present one that had to succeed, under `set -e`.
         let (mut earlier, mut status) = (Status::HARMLESS, Status::HARMLESS);
         let (mut statement_length, mut is_detached) = (0, false);
@@ -233,14 +233,15 @@ impl Walker {
                 is_detached = rest.last().map_or(pipeline, |(_, last)| last).is_detached;
             }
             statement_length += 1;
-            let reach = Reach { is_detached: reach.is_detached || is_detached, ..reach };
-            let reach = reach.after(earlier);
+            let conditions =
+                RunConditions { is_detached: conditions.is_detached || is_detached, ..conditions };
+            let conditions = conditions.after(earlier);
             let exit_before = self.early_exit;
             status = match link {
-                Link::Always => self.pipeline(pipeline, reach),
-                Link::And => status.and(self.pipeline(pipeline, reach.after(status))),
+                Link::Always => self.pipeline(pipeline, conditions),
+                Link::And => status.and(self.pipeline(pipeline, conditions.after(status))),
                 Link::Or => {
-                    let fallback = self.pipeline(pipeline, reach.unless(status));
+                    let fallback = self.pipeline(pipeline, conditions.unless(status));
                     if self.has_just_failed {
                         // Whatever follows `… || exit 1` runs only after a success.
                         self.early_exit = exit_before;
@@ -256,10 +257,10 @@ impl Walker {
         earlier.and(status)
     }
 
-    fn pipeline(&mut self, pipeline: &Pipeline, reach: Reach) -> Status {
+    fn pipeline(&mut self, pipeline: &Pipeline, conditions: RunConditions) -> Status {
         let Some((first, filters)) = pipeline.stages.split_first() else { return Status::HARMLESS };
         let (from, echoes) = (self.script.checks.len(), self.script.echoes.len());
-        let own = self.stage(first, reach);
+        let own = self.stage(first, conditions);
         let mut piped: Vec<_> = (from..self.script.checks.len()).collect();
         piped.extend(self.read_output_file(first));
         self.redirect(&piped, first);
@@ -274,7 +275,7 @@ impl Walker {
                     self.script.checks[index].view.filter(&filter);
                 }
                 // A runner can also read from a pipe, as in `yes | npm test`.
-                self.add_check(&filter, reach);
+                self.add_check(&filter, conditions);
             }
             last = match outcome {
                 _ if self.script.checks.len() > before => self.status_of(before),
@@ -282,7 +283,7 @@ impl Walker {
                 FilterStatus::Succeeds | FilterStatus::ClosesPipe => Status::HARMLESS,
             };
             all = all.and(last);
-            all.has_other_suspects |= outcome == FilterStatus::ClosesPipe;
+            all.others_may_fail |= outcome == FilterStatus::ClosesPipe;
             piped.extend(before..self.script.checks.len());
             self.redirect(&piped, stage);
         }
@@ -299,7 +300,7 @@ impl Walker {
                 self.statuses.insert(name.into(), own);
             }
         }
-        if pipeline.is_negated || reach.is_detached {
+        if pipeline.is_negated || conditions.is_detached {
             Status::UNRELATED
         } else if self.shell.has_pipefail {
             all
@@ -335,18 +336,18 @@ impl Walker {
         Some(index)
     }
 
-    fn stage(&mut self, stage: &Stage, reach: Reach) -> Status {
+    fn stage(&mut self, stage: &Stage, conditions: RunConditions) -> Status {
         let mut status = Status::HARMLESS;
         let mut condition = Status::UNRELATED;
         for (nesting, list) in &stage.nested {
             let from = self.script.checks.len();
             status = match nesting {
-                Nesting::Block => self.list(list, reach),
-                Nesting::Subshell => self.subshell(list, reach),
+                Nesting::Block => self.list(list, conditions),
+                Nesting::Subshell => self.subshell(list, conditions),
                 Nesting::Captured => {
                     let (echoes, was_quiet) =
                         (self.script.echoes.len(), self.script.has_other_output);
-                    let status = self.subshell(list, reach);
+                    let status = self.subshell(list, conditions);
                     self.script.echoes.truncate(echoes);
                     self.script.has_other_output = was_quiet;
                     self.script.checks[from..].iter_mut().for_each(|it| it.view.discard_stdout());
@@ -354,11 +355,11 @@ impl Walker {
                 }
                 Nesting::Then => {
                     condition = status;
-                    self.uncertain(list, reach.after(condition))
+                    self.uncertain(list, conditions.after(condition))
                 }
-                Nesting::Else => self.uncertain(list, reach.unless(condition)),
-                Nesting::Maybe => self.uncertain(list, reach.after(Status::UNRELATED)),
-                Nesting::Loop => self.uncertain(list, reach),
+                Nesting::Else => self.uncertain(list, conditions.unless(condition)),
+                Nesting::Maybe => self.uncertain(list, conditions.after(Status::UNRELATED)),
+                Nesting::Loop => self.uncertain(list, conditions),
             };
         }
         let has_blocks = stage.nested.iter().any(|(nesting, _)| *nesting != Nesting::Captured);
@@ -370,13 +371,13 @@ impl Walker {
                 let from = self.script.checks.len();
                 self.assign(&name[1..], &command.join(" "));
                 if let Some(command) = unwrap(command) {
-                    self.add_check(&command, reach);
+                    self.add_check(&command, conditions);
                 }
                 self.script.checks[from..].iter_mut().for_each(|it| it.view.discard_stdout());
                 Status::UNRELATED
             }
             words => match unwrap(words) {
-                Some(command) => self.command(&command, reach),
+                Some(command) => self.command(&command, conditions),
                 None => {
                     for (name, value) in words.iter().filter_map(|word| assignment(word)) {
                         self.assign(name, value);
@@ -388,24 +389,24 @@ impl Walker {
     }
 
     /// Walks a list that runs an unknown number of times, so that its status proves nothing.
-    fn uncertain(&mut self, list: &List, reach: Reach) -> Status {
-        self.list(list, reach);
+    fn uncertain(&mut self, list: &List, conditions: RunConditions) -> Status {
+        self.list(list, conditions);
         self.has_just_failed = false;
         Status::UNRELATED
     }
 
     /// Walks a list that runs in a subshell, so that its `cd`, `set` and `exit` do not affect the
     /// rest of the command.
-    fn subshell(&mut self, list: &List, reach: Reach) -> Status {
+    fn subshell(&mut self, list: &List, conditions: RunConditions) -> Status {
         let (outer, early_exit) = (self.shell.clone(), std::mem::take(&mut self.early_exit));
-        let status = self.list(list, reach);
+        let status = self.list(list, conditions);
         let may_end_early = std::mem::replace(&mut self.early_exit, early_exit) != EarlyExit::None;
         self.shell = outer;
         self.has_just_failed = false;
         if may_end_early { Status::UNRELATED } else { status }
     }
 
-    fn command(&mut self, command: &Unwrapped, reach: Reach) -> Status {
+    fn command(&mut self, command: &Unwrapped, conditions: RunConditions) -> Status {
         let (arguments, from) = (command.arguments, self.script.checks.len());
         let operand =
             arguments.iter().find(|word| *word == "-" || !word.starts_with('-') && *word != "/d");
@@ -414,7 +415,7 @@ impl Walker {
             "cd" | "pushd" | "set-location" | "push-location" | "sl" | "popd" | "pop-location" => {
                 self.change_folder(&command.program, operand);
             }
-            "echo" | "printf" | "write-output" | "write-host" => self.echo(arguments, reach),
+            "echo" | "printf" | "write-output" | "write-host" => self.echo(arguments, conditions),
             "set" => {
                 let has = |sign: char, letter: char| {
                     arguments.iter().any(|word| word.starts_with(sign) && word.contains(letter))
@@ -425,13 +426,13 @@ impl Walker {
                     self.shell.has_pipefail = has('-', 'o');
                 }
             }
-            "exit" | "return" | "throw" => return self.exit(&command.program, operand, reach),
+            "exit" | "return" | "throw" => return self.exit(&command.program, operand, conditions),
             "start-process" => {
                 let words = arguments.iter().flat_map(|word| word.split([' ', ',']));
                 let words = words.filter(|word| !word.starts_with('-') && !word.is_empty());
                 let words: Vec<_> = words.map(str::to_owned).collect();
                 if let Some(started) = unwrap(&words) {
-                    self.add_check(&started, Reach { is_detached: true, ..reach });
+                    self.add_check(&started, RunConditions { is_detached: true, ..conditions });
                 }
             }
             "git" => {
@@ -445,9 +446,9 @@ impl Walker {
             }
             _ => {
                 if let Some((text, dialect)) = inner_script(command) {
-                    return self.inner_shell(&text, dialect, command, reach);
+                    return self.inner_shell(&text, dialect, command, conditions);
                 }
-                self.add_check(command, reach);
+                self.add_check(command, conditions);
                 if self.script.checks.len() > from {
                     return self.status_of(from);
                 }
@@ -464,7 +465,7 @@ impl Walker {
         text: &str,
         dialect: Dialect,
         shell: &Unwrapped,
-        reach: Reach,
+        conditions: RunConditions,
     ) -> Status {
         let list = shell::parse(text, dialect).filter(|_| self.depth < MAX_SHELLS);
         let Some(list) = list else { return Status::UNRELATED };
@@ -476,14 +477,14 @@ impl Walker {
         };
         let outer = std::mem::replace(&mut self.shell, inner);
         self.depth += 1;
-        let time_limit = shell.time_limit.or(reach.time_limit);
-        let status = self.subshell(&list, Reach { time_limit, ..reach });
+        let time_limit = shell.time_limit.or(conditions.time_limit);
+        let status = self.subshell(&list, RunConditions { time_limit, ..conditions });
         self.depth -= 1;
         self.shell = outer;
         status
     }
 
-    fn add_check(&mut self, command: &Unwrapped, reach: Reach) {
+    fn add_check(&mut self, command: &Unwrapped, conditions: RunConditions) {
         let Some(call) = recognise(&command.program, command.arguments) else { return };
         if self.script.checks.len() == MAX_CHECKS {
             return;
@@ -499,12 +500,12 @@ impl Walker {
             is_narrowed: call.is_narrowed,
             digest,
             folder: self.folder_after(&folders),
-            is_void: reach.is_detached,
-            gate: reach
+            is_inconclusive: conditions.is_detached,
+            precondition: conditions
                 .after_success
-                .and(Status { has_other_suspects: may_have_exited, ..Status::HARMLESS }),
+                .and(Status { others_may_fail: may_have_exited, ..Status::HARMLESS }),
             view: OutputView::default(),
-            time_limit: command.time_limit.or(reach.time_limit),
+            time_limit: command.time_limit.or(conditions.time_limit),
             has_other_tasks: call.has_other_tasks,
         });
     }
@@ -515,15 +516,10 @@ impl Walker {
         if check.runner.always_succeeds() {
             return Status { reaches: bit, ..Status::UNRELATED };
         }
-        Status {
-            passes: bit,
-            reaches: bit,
-            suspects: bit,
-            has_other_suspects: check.has_other_tasks,
-        }
+        Status { passes: bit, reaches: bit, may_fail: bit, others_may_fail: check.has_other_tasks }
     }
 
-    fn exit(&mut self, program: &str, code: Option<&String>, reach: Reach) -> Status {
+    fn exit(&mut self, program: &str, code: Option<&String>, conditions: RunConditions) -> Status {
         let passed_on = match code {
             _ if program == "throw" => None,
             Some(code) => self.status_in(code).map(|(status, _)| status),
@@ -531,10 +527,11 @@ impl Walker {
         };
         let is_failure = program == "throw"
             || code.is_some_and(|code| code.parse().is_ok_and(|code: u32| code > 0));
-        if reach.after_success == Status::HARMLESS {
+        if conditions.after_success == Status::HARMLESS {
             return passed_on.unwrap_or(Status::UNRELATED);
         }
-        self.has_just_failed = is_failure || (passed_on.is_some() && reach.after_failure.is_some());
+        self.has_just_failed =
+            is_failure || (passed_on.is_some() && conditions.after_failure.is_some());
         // An early `exit $status` is assumed to follow a test that the status is not zero.
         let kind =
             if is_failure || passed_on.is_some() { EarlyExit::OnFailure } else { EarlyExit::Any };
@@ -544,8 +541,14 @@ impl Walker {
 
     fn git(&mut self, arguments: &[String]) {
         self.script.has_other_output = true;
-        let mut words = arguments.iter().map(String::as_str).skip_while(|word| *word != "stash");
-        if words.next().is_none() || arguments.iter().any(|word| word == "commit") {
+        let mut words = arguments.iter().map(String::as_str).peekable();
+        // Git's own options come before the subcommand.
+        while let Some(option) = words.next_if(|word| word.starts_with('-')) {
+            if matches!(option, "-C" | "-c" | "--git-dir" | "--work-tree" | "--namespace") {
+                words.next();
+            }
+        }
+        if words.next() != Some("stash") {
             return;
         }
         let script = &mut self.script;
@@ -555,7 +558,7 @@ impl Walker {
             }
             Some("pop" | "apply") => match script.stashes_at.take() {
                 Some(from) => {
-                    script.checks[from..].iter_mut().for_each(|check| check.is_void = true)
+                    script.checks[from..].iter_mut().for_each(|check| check.is_inconclusive = true)
                 }
                 None => script.pops_at = Some(script.checks.len()),
             },
@@ -563,17 +566,17 @@ impl Walker {
         }
     }
 
-    fn echo(&mut self, arguments: &[String], reach: Reach) {
+    fn echo(&mut self, arguments: &[String], conditions: RunConditions) {
         let words = arguments.iter().skip_while(|word| matches!(&***word, "-e" | "-n"));
         let text = words.map(String::as_str).collect::<Vec<_>>().join(" ").replace("\\n", "\n");
         let line = text.trim();
         let (line, meaning, status) = if let Some((status, place)) = self.status_in(line) {
             let rest = [&line[..place.start], &line[place.end..]].concat();
             (rest, EchoMeaning::NumberAt(place.start), status)
-        } else if let Some(status) = reach.after_failure {
+        } else if let Some(status) = conditions.after_failure {
             (line.to_owned(), EchoMeaning::NotZero, status)
         } else {
-            (line.to_owned(), EchoMeaning::Zero, reach.after_success)
+            (line.to_owned(), EchoMeaning::Zero, conditions.after_success)
         };
         if line.contains([EXPANSION, '\n']) || self.script.echoes.len() == MAX_ECHOES {
             self.script.has_other_output = true;

@@ -57,6 +57,8 @@ fn the_outcome_comes_from_the_summary_when_a_pipe_hides_the_status() {
         ("pytest", 127, "bash: pytest: command not found\n", &[Unknown]),
         ("timeout 5 pytest", 124, "", &[Unknown]),
         ("git stash && cargo test; git stash pop", 0, CARGO_PASS, &[Unknown]),
+        ("git -C . stash -m commit && cargo test; git stash pop", 0, CARGO_PASS, &[Unknown]),
+        ("git add stash && cargo test; git stash pop", 0, CARGO_PASS, &[Passed]),
         ("cargo test &", 0, "", &[Unknown]),
     ];
     for (command, exit_code, output, right) in cases {
@@ -68,7 +70,7 @@ fn the_outcome_comes_from_the_summary_when_a_pipe_hides_the_status() {
 fn every_runner_has_a_name_and_formats_that_compile() {
     for runner in every_runner() {
         assert!(!runner.name().is_empty());
-        for format in (runner.formats() | runner.borrowed_formats()).iter() {
+        for format in (runner.formats() | runner.child_formats()).iter() {
             assert!(format.signals(b"").is_empty(), "{}", runner.name());
             assert_eq!(format.counts(b""), None);
         }

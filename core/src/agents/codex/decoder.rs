@@ -478,7 +478,7 @@ impl RolloutDecoder {
         let total = Some((total.tokens, total.total));
         let is_new = std::mem::replace(&mut self.running_total, total) != total;
         if is_new && !self.has_usage_records {
-            match self.copied.tokens_in_doubt() {
+            match self.copied.unconfirmed_tokens() {
                 Some(tokens) => *tokens.get_or_insert_default() += last.tokens,
                 None => events.emit(Event::Usage { reply: None, tokens: last.tokens }),
             }

@@ -93,7 +93,7 @@ impl CopiedHistory {
     }
 
     /// Returns the counter for the current turn's tokens, if that turn may yet prove to be a copy.
-    pub fn tokens_in_doubt(&mut self) -> Option<&mut Option<Tokens>> {
+    pub fn unconfirmed_tokens(&mut self) -> Option<&mut Option<Tokens>> {
         let Self::LeadingTurns(leading) = self else { return None };
         leading.turns.last_mut().map(|(_, tokens)| tokens)
     }

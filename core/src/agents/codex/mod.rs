@@ -31,7 +31,7 @@ use crate::model::SessionId;
 use hook::HookReports;
 use locks::WriterLocks;
 use processes::CodexProcesses;
-use threads::{Families, Threads};
+use threads::{ThreadGroups, Threads};
 use titles::Titles;
 
 pub(super) use decoder::RolloutDecoder;
@@ -66,7 +66,7 @@ struct Codex {
     processes: CodexProcesses,
     titles: Titles,
     threads: Threads,
-    families: Families,
+    groups: ThreadGroups,
     reports: HookReports,
     /// The newest reading of each usage limit in any rollout.
     limits: Limits,
@@ -82,7 +82,7 @@ impl Codex {
             processes: CodexProcesses::new(),
             titles: Titles::default(),
             threads: Threads::default(),
-            families: Families::default(),
+            groups: ThreadGroups::default(),
             reports: HookReports::new(data_dir),
             limits: Limits::default(),
             outdated: BTreeSet::new(),
@@ -127,15 +127,15 @@ impl Agent for Codex {
             self.locks.held().map(|(id, since)| (id.clone(), self.loaded_thread(id, since, logs)));
         self.outdated.extend(self.processes.refresh(&loaded.collect()));
         for id in &self.outdated {
-            self.families.link(id, self.threads.get(id, logs).as_ref());
+            self.groups.link(id, self.threads.get(id, logs).as_ref());
         }
         // A thread's family, its copied turns and its inherited name all depend on its ancestors.
-        let outdated = self.families.with_descendants(std::mem::take(&mut self.outdated));
+        let outdated = self.groups.with_descendants(std::mem::take(&mut self.outdated));
         let mut heads = BTreeSet::new();
         for id in &outdated {
             self.titles.check_name(id, &self.threads, logs);
             self.locks.update_history(id, &self.threads, logs, now);
-            heads.extend(self.families.regroup(id, &self.threads, logs, &self.locks));
+            heads.extend(self.groups.regroup(id, &self.threads, logs, &self.locks));
         }
         heads.into_iter().map(|id| (id.clone(), self.session(&id, logs, now))).collect()
     }

@@ -32,7 +32,7 @@ pub(super) struct CodexProcesses {
     terminals: Vec<RunningProcess>,
     /// The threads for which a Codex terminal was seen running in the thread's folder. The terminal
     /// of any other thread may be running in another folder.
-    attended: BTreeSet<SessionId>,
+    seen_with_terminal: BTreeSet<SessionId>,
     known: BTreeSet<SessionId>,
     /// The threads that were quit, or replaced with `/new`.
     pub left: BTreeSet<SessionId>,
@@ -45,7 +45,7 @@ impl CodexProcesses {
         Self {
             processes: AgentProcesses::new(|process| process.name == "codex"),
             terminals: Vec::new(),
-            attended: BTreeSet::new(),
+            seen_with_terminal: BTreeSet::new(),
             known: BTreeSet::new(),
             left: BTreeSet::new(),
             approved: BTreeSet::new(),
@@ -55,7 +55,7 @@ impl CodexProcesses {
     /// Works out which loaded threads the user has left, and which have had a command approved.
     /// Returns the threads for which either answer changed.
     pub fn refresh(&mut self, loaded: &BTreeMap<SessionId, LoadedThread>) -> Vec<SessionId> {
-        self.attended.retain(|id| loaded.contains_key(id));
+        self.seen_with_terminal.retain(|id| loaded.contains_key(id));
         let has_new_thread = loaded.keys().any(|id| !self.known.contains(id));
         self.known = loaded.keys().cloned().collect();
         let has_changed = if has_new_thread {
@@ -94,7 +94,7 @@ impl CodexProcesses {
         let Some(cwd) = thread.cwd.as_ref().filter(|_| thread.is_in_terminal) else { return false };
         let terminals = self.terminals.iter().filter(|it| it.is_in(cwd)).count();
         if terminals > 0 {
-            self.attended.insert(id.clone());
+            self.seen_with_terminal.insert(id.clone());
         }
         let replaces = |other: &LoadedThread| {
             let is_here = match &other.cwd {
@@ -106,7 +106,7 @@ impl CodexProcesses {
         // The daemon goes on with a turn when its terminal is gone.
         !thread.is_working
             && match terminals {
-                0 => self.attended.contains(id) && self.processes.own().is_some(),
+                0 => self.seen_with_terminal.contains(id) && self.processes.own().is_some(),
                 1 => others.any(replaces),
                 _ => false,
             }

@@ -36,7 +36,7 @@ impl Codex {
         logs: &Rollouts,
         now: Timestamp,
     ) -> Option<Assembled> {
-        let members = self.families.members(id);
+        let members = self.groups.members(id);
         let family: Vec<_> = members.filter_map(|id| self.threads.get(id, logs)).collect();
         let head = family.iter().find(|member| member.id == id)?;
         let is_subagent =

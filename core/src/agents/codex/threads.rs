@@ -160,7 +160,7 @@ pub(super) const MAX_GENERATIONS: usize = 32;
 /// Groups Codex threads into sessions, each a top-level thread with its subagents, and tracks which
 /// thread was spawned or forked from which.
 #[derive(Default)]
-pub(super) struct Families {
+pub(super) struct ThreadGroups {
     /// For each thread, the threads that it was spawned or forked from.
     sources: HashMap<SessionId, Vec<SessionId>>,
     children: HashMap<SessionId, BTreeSet<SessionId>>,
@@ -168,7 +168,7 @@ pub(super) struct Families {
     members: HashMap<SessionId, BTreeSet<SessionId>>,
 }
 
-impl Families {
+impl ThreadGroups {
     /// The threads of a session, including the top-level one.
     pub fn members(&self, head: &SessionId) -> impl Iterator<Item = &SessionId> {
         self.members.get(head).into_iter().flatten()

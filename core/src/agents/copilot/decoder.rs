@@ -12,7 +12,7 @@ use crate::agents::{ApiError, Turn, Version};
 use crate::model::{Tokens, ToolKind};
 
 /// The prefixes of the record types that are known. Most records of these types are ignored.
-const FAMILIES: [&str; 11] = [
+const KNOWN_TYPE_PREFIXES: [&str; 11] = [
     "assistant.",
     "hook.",
     "human_response.",
@@ -141,13 +141,14 @@ impl Decoder for EventDecoder {
             self.usage.includes_parent = true;
         } else {
             self.has_own_records |= kind == b"user.message";
-            self.decode_any(&record, events);
+            self.decode_any(record, events);
             if !record.agent.is_present() {
                 self.decode_own(kind, data, events);
             }
         }
         self.last_at = self.last_at.max(events.at);
-        kind == b"abort" || FAMILIES.iter().any(|family| kind.starts_with(family.as_bytes()))
+        kind == b"abort"
+            || KNOWN_TYPE_PREFIXES.iter().any(|family| kind.starts_with(family.as_bytes()))
     }
 }
 

@@ -81,12 +81,12 @@ impl LockProbe {
 
 /// When each session was last opened in a terminal, as read from `open-sessions-state.json`.
 #[derive(Default)]
-pub(super) struct Openings {
+pub(super) struct OpenTimes {
     read_as: Vec<(PathBuf, Stamp)>,
     opened_at: BTreeMap<SessionId, Timestamp>,
 }
 
-impl Openings {
+impl OpenTimes {
     pub fn at(&self, session: &SessionId) -> Option<Timestamp> {
         self.opened_at.get(session).copied()
     }

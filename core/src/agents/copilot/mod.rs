@@ -22,7 +22,7 @@ use super::source::{LogPath, OtherChanges};
 use super::{AgentGlyph, AgentSpec, LogId, Process, Provider, Reader, Reading, SessionLog, Turn};
 use crate::model::{Details, Presence, SessionId};
 use decoder::EventDecoder;
-use liveness::{LockProbe, Openings};
+use liveness::{LockProbe, OpenTimes};
 
 const SESSIONS: &str = "session-state";
 
@@ -60,7 +60,7 @@ type Logs = LogFiles<EventDecoder>;
 /// What is kept about Copilot's files from one scan to the next, besides the logs.
 struct Copilot {
     probe: LockProbe,
-    openings: Openings,
+    openings: OpenTimes,
     /// Each session's logs. It has several only if it is found in several of the agent's folders.
     logs: BTreeMap<SessionId, BTreeSet<LogPath>>,
     /// The sessions that a process may have loaded, with what was last seen of them.
@@ -86,7 +86,7 @@ impl Copilot {
     fn new(data_dir: &Path) -> Self {
         Self {
             probe: LockProbe::new(self_test(data_dir).err()),
-            openings: Openings::default(),
+            openings: OpenTimes::default(),
             logs: BTreeMap::new(),
             loaded: BTreeMap::new(),
             outdated: BTreeSet::new(),

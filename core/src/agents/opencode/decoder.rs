@@ -119,7 +119,7 @@ impl MessageDecoder {
                 events.emit(Event::TurnEnded(match outcome.text().raw() {
                     b"succeeded" => TurnEnd::Finished,
                     b"interrupted" => TurnEnd::Interrupted,
-                    b"failed" => end_by(error),
+                    b"failed" => turn_end_of_error(error),
                     _ => TurnEnd::Unrecognised,
                 }));
             }
@@ -158,7 +158,7 @@ impl MessageDecoder {
         events.at = reached.max(completed_at);
         events.emit(match finish.text().raw() {
             _ if completed_at.is_none() => Event::Working,
-            _ if error.is_present() => Event::TurnEnded(end_by(error)),
+            _ if error.is_present() => Event::TurnEnded(turn_end_of_error(error)),
             _ if was_refused => Event::TurnEnded(TurnEnd::Interrupted),
             b"" | b"tool-calls" | b"unknown" => Event::Working,
             _ => Event::TurnEnded(TurnEnd::Finished),
@@ -181,7 +181,7 @@ fn tokens_of(tokens: Unparsed) -> Tokens {
 
 /// Tells from the error that OpenCode logged whether the turn was interrupted or failed, and why it
 /// failed.
-fn end_by(error: Unparsed) -> TurnEnd {
+fn turn_end_of_error(error: Unparsed) -> TurnEnd {
     let [name, kind, status, data] = error.fields(["name", "type", "status", "data"]);
     match name.or(kind).text().raw() {
         b"MessageAbortedError" | b"aborted" => TurnEnd::Interrupted,

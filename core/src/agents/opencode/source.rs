@@ -31,7 +31,7 @@ const SESSIONS_PER_READ: usize = 200;
 /// session with an incomplete message always is.
 const IN_USE_FOR: SignedDuration = SignedDuration::from_hours(1);
 /// How many reads in a row may fail because OpenCode was writing, before an error is reported.
-const MAX_SPOILED: usize = 10;
+const MAX_INTERRUPTED_READS: usize = 10;
 const MAX_DEPTH: usize = 16;
 
 /// What has been read of one session or subagent.
@@ -71,8 +71,8 @@ pub(super) struct Store {
     /// The database's revision and its highest row ids when it was last checked for changes.
     seen: Option<(Revision, RowIds)>,
     /// The database's revision when all of its sessions were last queued to be read.
-    swept: Option<Revision>,
-    spoiled_reads: usize,
+    fully_read_at: Option<Revision>,
+    interrupted_reads: usize,
     error: Option<String>,
 }
 
@@ -87,8 +87,8 @@ impl Store {
             in_use: BTreeSet::new(),
             due: Vec::new(),
             seen: None,
-            swept: None,
-            spoiled_reads: 0,
+            fully_read_at: None,
+            interrupted_reads: 0,
             error: None,
         }
     }
@@ -140,8 +140,8 @@ impl Store {
             }
         }
         let is_spoiled = outcome.as_ref().is_err_and(|it| it.kind() == ErrorKind::WouldBlock);
-        self.spoiled_reads = if is_spoiled { self.spoiled_reads + 1 } else { 0 };
-        if is_spoiled && self.spoiled_reads < MAX_SPOILED {
+        self.interrupted_reads = if is_spoiled { self.interrupted_reads + 1 } else { 0 };
+        if is_spoiled && self.interrupted_reads < MAX_INTERRUPTED_READS {
             return;
         }
         let error = outcome.err().map(|error| format!("{}: {error}", self.path.display()));
@@ -156,7 +156,7 @@ impl Store {
 
     fn find_changes(&mut self, request: &ScanRequest) -> io::Result<()> {
         let revision = self.database.revision()?;
-        let must_sweep = request.scope.lists_folders && self.swept != Some(revision);
+        let must_sweep = request.scope.lists_folders && self.fully_read_at != Some(revision);
         let seen = self.seen.filter(|_| !must_sweep);
         if seen.is_some_and(|(known, _)| known == revision) {
             return Ok(());
@@ -166,7 +166,7 @@ impl Store {
         let mut due: BTreeSet<_> = written.into_iter().chain(self.in_use.iter().cloned()).collect();
         if seen.is_none() {
             due.extend(self.logs.keys().cloned());
-            self.swept = Some(revision);
+            self.fully_read_at = Some(revision);
         }
         // Newer sessions have lower ids.
         self.due = due.into_iter().rev().collect();

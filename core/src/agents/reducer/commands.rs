@@ -55,7 +55,7 @@ struct LoggedCheck {
     is_narrowed: bool,
     /// Whether the check's outcome stays unknown, whatever the log says later, because it was sent
     /// to the background or ran while the changes were in Git's stash.
-    is_void: bool,
+    is_inconclusive: bool,
     counts: Option<TestCounts>,
     /// The folder that the check ran in, as an index into [`CheckLog::folders`].
     folder: Option<u16>,
@@ -145,7 +145,7 @@ impl CheckLog {
 impl Commands {
     /// Returns this subagent log's checks, completed with the ends of its background commands that
     /// only the session's `main` log records.
-    pub fn checks_given(&self, main: &Self) -> Arc<CheckLog> {
+    pub fn checks_with_ends_from(&self, main: &Self) -> Arc<CheckLog> {
         let mut ends =
             main.foreign_ends.iter().filter(|end| self.position(end.id).is_some()).peekable();
         if ends.peek().is_none() {
@@ -178,9 +178,13 @@ impl Commands {
             log.checks.push(LoggedCheck {
                 number,
                 runner: check.runner,
-                outcome: if check.is_void { CheckOutcome::Unknown } else { CheckOutcome::Running },
+                outcome: if check.is_inconclusive {
+                    CheckOutcome::Unknown
+                } else {
+                    CheckOutcome::Running
+                },
                 is_narrowed: check.is_narrowed,
-                is_void: check.is_void,
+                is_inconclusive: check.is_inconclusive,
                 counts: None,
                 folder,
                 started_ms: at.as_millisecond(),
@@ -291,7 +295,7 @@ impl Commands {
         };
         for (check, Verdict { outcome, counts }) in checks.iter_mut().zip(verdicts) {
             check.ended_ms = ended_ms;
-            if !check.is_void {
+            if !check.is_inconclusive {
                 check.outcome = outcome;
                 check.counts = counts;
             }
@@ -308,7 +312,7 @@ impl Commands {
         {
             let span = self.checks.span(first, end);
             for check in &mut Arc::make_mut(&mut self.checks).checks[span] {
-                check.is_void = true;
+                check.is_inconclusive = true;
                 check.outcome = CheckOutcome::Unknown;
                 check.counts = None;
             }

@@ -16,28 +16,28 @@ pub(crate) fn is_future(at: Timestamp, now: Timestamp) -> bool {
 
 /// The span of a series of record times, kept in a way that one wrong time cannot spoil.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(in crate::agents) struct Times(Option<Milliseconds>);
+pub(in crate::agents) struct Times(Option<TimeBounds>);
 
 /// The few times that `Times` keeps of a series of records, in milliseconds since 1970.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct Milliseconds {
+struct TimeBounds {
     least: i64,
     greatest: i64,
     /// The latest time since the log's times last jumped far backwards.
     reached: i64,
     /// The value of `reached` before the last jump forwards that a wrong clock could have caused.
-    before_leap: i64,
+    before_jump: i64,
 }
 
 impl Times {
     pub fn include(&mut self, at: Option<Timestamp>) {
         let Some(at) = at.map(Timestamp::as_millisecond) else { return };
-        let first = Milliseconds { least: at, greatest: at, reached: at, before_leap: at };
+        let first = TimeBounds { least: at, greatest: at, reached: at, before_jump: at };
         let times = self.0.get_or_insert(first);
         times.least = times.least.min(at);
         times.greatest = times.greatest.max(at);
         if SignedDuration::from_millis(at - times.reached) >= CLOCK_SLACK {
-            times.before_leap = times.reached;
+            times.before_jump = times.reached;
         }
         if at > times.reached || times.reached - at > DISORDER_MILLISECONDS {
             times.reached = at;
@@ -57,7 +57,7 @@ impl Times {
     /// Returns the latest recorded time that does not lie in the future.
     fn last_by(self, now: Timestamp) -> Option<Timestamp> {
         let times = self.0?;
-        [times.greatest, times.reached, times.before_leap, times.least]
+        [times.greatest, times.reached, times.before_jump, times.least]
             .into_iter()
             .filter_map(|at| Timestamp::from_millisecond(at).ok())
             .find(|at| !is_future(*at, now))

@@ -32,7 +32,7 @@ pub(super) enum ItemEvidence {
     /// The other worktrees that a worktree conflicts with. All the repository's overlaps are kept
     /// too, because dismissals in database format 1 were hashed from them.
     Overlaps {
-        rivals: Vec<(WorktreeId, Vec<String>)>,
+        conflicting: Vec<(WorktreeId, Vec<String>)>,
         of: WorktreeId,
         among: Arc<Vec<Overlap>>,
     },
@@ -63,7 +63,7 @@ impl ItemEvidence {
                 vec![operation_name(*operation).into(), time(started_at), commit(head)]
             }
             Self::SharedWorktree(sessions) => sessions.iter().map(ToString::to_string).collect(),
-            Self::Overlaps { rivals, .. } => rivals
+            Self::Overlaps { conflicting, .. } => conflicting
                 .iter()
                 .flat_map(|(other, paths)| [other.to_string(), paths.join("\0")])
                 .collect(),
@@ -195,7 +195,7 @@ mod tests {
                 ["claude:a", "codex:b"].map(|id| id.parse().unwrap()).into(),
             ),
             ItemEvidence::Overlaps {
-                rivals: vec![(worktree(Some("b")), overlap.paths.clone())],
+                conflicting: vec![(worktree(Some("b")), overlap.paths.clone())],
                 of: worktree(None),
                 among: Arc::new(vec![overlap]),
             },

@@ -39,7 +39,7 @@ pub(in crate::derive) fn of_session(
         let is_alive = session.presence == Presence::Alive;
         // An inferred wait expires as a state, but it keeps needing attention while the process
         // lives.
-        let state = classified.lapsed.filter(|_| is_alive).unwrap_or(session.state);
+        let state = classified.expired_state.filter(|_| is_alive).unwrap_or(session.state);
         // Turns from before the repository was added would fill the inbox on a first run.
         let is_news = is_alive || (registered_at.is_some() && turn_at > registered_at);
         let is_settled = settled_at.is_some() && turn_at <= settled_at && !state.kind.is_running();
@@ -188,10 +188,10 @@ fn overlap(
         return None;
     }
     let id = &worktree.checkout.id;
-    let rivals: Vec<_> = repo.rivals(id).collect();
-    let is_certain = rivals.iter().all(|rival| rival.doubt.is_none());
+    let conflicting: Vec<_> = repo.conflicts_of(id).collect();
+    let is_certain = conflicting.iter().all(|side| side.doubt.is_none());
     let verb = if is_certain { "Conflicts" } else { "May conflict" };
-    let reason = match rivals[..] {
+    let reason = match conflicting[..] {
         [] => return None,
         [ConflictSide { worktree, paths, .. }] => {
             let other = &repo.worktree(worktree)?.checkout.name;
@@ -200,11 +200,12 @@ fn overlap(
                 _ => format!("{verb} with {other} in {}", counted(paths.len(), "file")),
             }
         }
-        _ => format!("{verb} with {} other worktrees", rivals.len()),
+        _ => format!("{verb} with {} other worktrees", conflicting.len()),
     };
-    let rivals =
-        rivals.iter().map(|rival| (rival.worktree.clone(), rival.paths.to_vec())).collect();
-    let cause = ItemEvidence::Overlaps { rivals, of: id.clone(), among: repo.overlaps.clone() };
+    let conflicting =
+        conflicting.iter().map(|side| (side.worktree.clone(), side.paths.to_vec())).collect();
+    let cause =
+        ItemEvidence::Overlaps { conflicting, of: id.clone(), among: repo.overlaps.clone() };
     Some(about(worktree, AttentionKind::Overlap, reason, cause))
 }
 

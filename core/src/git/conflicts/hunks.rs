@@ -51,7 +51,7 @@ pub(crate) fn read_conflicts(
         } else if wanted.is_some() && !involved.contains(&path) {
             continue;
         } else if bytes > MAX_BYTES {
-            ComparedFile::without_lines(&path, "Too many files collide to show them all")
+            ComparedFile::without_lines(&path, "Too many files conflict to show them all")
         } else {
             in_file(repo, &path, versions, names)?
         };

@@ -169,7 +169,7 @@ impl<'a> TrialMerger<'a> {
         }
         let trees = [tree(0)?, tree(1)?];
         let mut merged = merge(&self.opened.repo, sides, trees)?;
-        if let Some(doubt) = merged.driver_doubt(&self.opened.merge_drivers)? {
+        if let Some(doubt) = merged.unrun_driver_reason(&self.opened.merge_drivers)? {
             return Ok((trees, TrialOutcome::Unknown(doubt)));
         }
         let involved = merged.involved_paths(|_| true);

@@ -58,7 +58,7 @@ fn of_branch(branch: &Branch, logs: &BranchLogs, is_bare: bool) -> TaskReflog {
         oldest.is_some_and(|commit| logs.is_from_another_branch(commit, &branch.name))
     };
     TaskReflog {
-        entries: log.iter().map(last_entry).collect(),
+        entries: log.iter().map(fingerprint).collect(),
         creation: first.map(creation),
         is_whole: first.is_some() || (is_bare && is_cut_from_another()),
         renames: log.iter().enumerate().filter_map(renamed_from).collect(),
@@ -75,7 +75,7 @@ fn of_head(log: &[LogEntry]) -> TaskReflog {
         Some(BranchCheckout { entry: index, branch, commit: commit_id(entry.new) })
     };
     TaskReflog {
-        entries: log.iter().map(last_entry).collect(),
+        entries: log.iter().map(fingerprint).collect(),
         creation: log.first().filter(|first| is_creation(first)).map(creation),
         is_whole: log.first().is_some_and(is_creation),
         renames: Vec::new(),
@@ -100,7 +100,7 @@ fn creation(entry: &LogEntry) -> Creation {
 /// Hashes a reflog entry. The hash is stored in the user's database, so its input must never
 /// change. Expiry can rewrite an entry's old id and reftable can shorten its message, so the old id
 /// is left out and only the start of the message is used.
-fn last_entry(entry: &LogEntry) -> ReflogFingerprint {
+fn fingerprint(entry: &LogEntry) -> ReflogFingerprint {
     const MESSAGE_BYTES: usize = 200;
     let mut digest = Digest::default();
     digest.add(entry.new.as_bytes());

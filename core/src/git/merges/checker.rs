@@ -49,8 +49,8 @@ impl<'a> MergeChecker<'a> {
         bases: &'b [(RefName, CommitId)],
     ) -> JobResult<Option<(&'b RefName, ObjectId)>> {
         for (base, base_tip) in bases {
-            if let Some(twin) = self.find(tip, object_id(base_tip)?)?.evidence.twin() {
-                return Ok(Some((base, object_id(twin)?)));
+            if let Some(landed_as) = self.find(tip, object_id(base_tip)?)?.evidence.landed_as() {
+                return Ok(Some((base, object_id(landed_as)?)));
             }
         }
         Ok(None)
@@ -171,7 +171,7 @@ impl<'a> MergeChecker<'a> {
         if fork.own.len() > MAX_OWN_COMMITS {
             return Ok(MergeEvidence::TooLong);
         }
-        let landing = evidence.twin().map(object_id).transpose()?;
+        let landing = evidence.landed_as().map(object_id).transpose()?;
         let landed_at = landing.map(|commit| self.history.node(commit).time);
         Ok(match reverts::find(repo, &self.history, fork, landed_at)? {
             Some(landing) => MergeEvidence::RevertsLanded {
@@ -196,7 +196,7 @@ impl<'a> MergeChecker<'a> {
         let mut search = Search::new(self.repo, &self.history, self.footprints, fork);
         let (evidence, landing): (fn(_) -> _, _) = match search.landing_of(fork.tip, whole)? {
             Some(Landed::As(commit)) => (MergeEvidence::Squashed, commit),
-            within => match (search.twin_of_each(whole)?, within) {
+            within => match (search.copy_of_each(whole)?, within) {
                 (Some(commit), _) => (MergeEvidence::Replayed, commit),
                 (None, Some(Landed::Within(commit))) => (MergeEvidence::Absorbed, commit),
                 (None, _) => return Ok(None),

@@ -73,7 +73,7 @@ impl Comparison {
         let mut merge =
             Merge::bare(base, tip, self.evidence.state(), &self.evidence.words(base.short()));
         merge.fork_point = self.fork_point.clone();
-        merge.landed_as = self.evidence.twin().cloned();
+        merge.landed_as = self.evidence.landed_as().cloned();
         merge.size = self.size;
         merge.commits.clone_from(&self.commits);
         merge
@@ -101,9 +101,11 @@ impl MergeEvidence {
     }
 
     /// The commit of the base in which the changes landed by a squash or a rebase.
-    pub fn twin(&self) -> Option<&CommitId> {
+    pub fn landed_as(&self) -> Option<&CommitId> {
         match self {
-            Self::Squashed(twin) | Self::Replayed(twin) | Self::Absorbed(twin) => Some(twin),
+            Self::Squashed(landed_as) | Self::Replayed(landed_as) | Self::Absorbed(landed_as) => {
+                Some(landed_as)
+            }
             _ => None,
         }
     }
@@ -121,9 +123,9 @@ impl MergeEvidence {
     fn words(&self, base: &str) -> String {
         match self {
             Self::Contained => format!("Every commit is in {base}"),
-            Self::Squashed(twin) => format!("Merged as {}", twin.short()),
-            Self::Replayed(twin) => {
-                format!("Merged commit by commit, the last as {}", twin.short())
+            Self::Squashed(landed_as) => format!("Merged as {}", landed_as.short()),
+            Self::Replayed(landed_as) => {
+                format!("Merged commit by commit, the last as {}", landed_as.short())
             }
             Self::Absorbed(since) => format!("Its changes are in {base} as of {}", since.short()),
             Self::CancelsOut => "Its commits cancel out".into(),
@@ -152,7 +154,7 @@ pub(super) type Pair = (CommitId, CommitId);
 /// The fewest new comparisons for which the cache file is rewritten while more comparisons are
 /// still being made.
 const MIN_UNSAVED: usize = 64;
-const SPARE_FINDINGS: usize = 64;
+const SPARE_COMPARISONS: usize = 64;
 
 /// The comparisons of one repository, in memory and in a cache file.
 #[derive(Default)]
@@ -204,7 +206,7 @@ impl ComparisonCache {
     /// about twice as large as it needs to be.
     pub fn keep_only(&mut self, tips: &HashSet<&CommitId>, bases: &HashSet<&CommitId>) {
         self.known.retain(|(_, target), _| bases.contains(target) || tips.contains(target));
-        if self.known.len() > 2 * tips.len() * bases.len() + SPARE_FINDINGS {
+        if self.known.len() > 2 * tips.len() * bases.len() + SPARE_COMPARISONS {
             self.known.retain(|(tip, _), _| tips.contains(tip));
         }
     }

@@ -173,7 +173,7 @@ impl MergeMemo {
             }
         }
         self.comparisons.align_with(request.objects);
-        self.relatives.outdate();
+        self.relatives.drop_index();
         let branches = request.refs.branches.iter().map(|branch| &branch.tip);
         let tips = request.tips.iter().map(|tip| &tip.commit);
         self.comparisons.keep_only(

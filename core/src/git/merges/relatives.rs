@@ -59,7 +59,7 @@ impl Relatives {
     }
 
     /// Drops the index from commits to tips. Call this when a tip or the base has moved.
-    pub fn outdate(&mut self) {
+    pub fn drop_index(&mut self) {
         self.index = None;
     }
 

@@ -135,8 +135,8 @@ impl Resemblance {
 
 impl TrackedWithdrawal {
     fn new(withdrawn: Withdrawn) -> Self {
-        let parts = if let WithdrawnKind::Lines { passages, .. } = &withdrawn.what {
-            passages.len()
+        let parts = if let WithdrawnKind::Lines { withdrawn_ranges, .. } = &withdrawn.what {
+            withdrawn_ranges.len()
         } else {
             1
         };
@@ -153,8 +153,8 @@ impl TrackedWithdrawal {
         commit: ObjectId,
         version: Version,
     ) -> JobResult<()> {
-        let likenesses = self.likenesses(repo, version)?;
-        for (landing, likeness) in self.landings.iter_mut().zip(likenesses) {
+        let resemblances = self.resemblances(repo, version)?;
+        for (landing, likeness) in self.landings.iter_mut().zip(resemblances) {
             match likeness {
                 Resemblance::Earlier => *landing = landing.or(Some(commit)),
                 Resemblance::Tip => *landing = None,
@@ -164,18 +164,24 @@ impl TrackedWithdrawal {
         Ok(())
     }
 
-    fn likenesses(&self, repo: &gix::Repository, version: Version) -> JobResult<Vec<Resemblance>> {
+    fn resemblances(
+        &self,
+        repo: &gix::Repository,
+        version: Version,
+    ) -> JobResult<Vec<Resemblance>> {
         let (mode, id) = version.unzip();
         let all =
             |is_earlier, is_tip| Ok(vec![Resemblance::of(is_earlier, is_tip); self.landings.len()]);
-        let (earlier, at_tip, passages) = match &self.withdrawn.what {
+        let (earlier, at_tip, withdrawn_ranges) = match &self.withdrawn.what {
             WithdrawnKind::Addition(_) => return all(version.is_some(), true),
             WithdrawnKind::Deletion => return all(version.is_none(), true),
             WithdrawnKind::Mode(withdrawn) => return all(mode == Some(*withdrawn), true),
             WithdrawnKind::Content { earlier, at_tip } => {
                 return all(id == Some(*earlier), id == Some(*at_tip));
             }
-            WithdrawnKind::Lines { earlier, at_tip, passages } => (*earlier, *at_tip, passages),
+            WithdrawnKind::Lines { earlier, at_tip, withdrawn_ranges } => {
+                (*earlier, *at_tip, withdrawn_ranges)
+            }
         };
         if version.is_none() || version == earlier || version == at_tip {
             return all(version == earlier, version == at_tip);
@@ -185,18 +191,18 @@ impl TrackedWithdrawal {
         };
         let from_earlier = hunks(&earlier, &theirs);
         if self.landing().is_none()
-            && !passages.iter().any(|passage| keeps(&from_earlier, &passage.earlier))
+            && !withdrawn_ranges.iter().any(|passage| keeps(&from_earlier, &passage.earlier))
         {
             return all(false, false);
         }
         let from_tip = hunks(&text(repo, at_tip)?.unwrap_or_default(), &theirs);
-        let likenesses = passages.iter().map(|passage| {
+        let resemblances = withdrawn_ranges.iter().map(|passage| {
             let is_tip = keeps(&from_tip, &passage.at_tip);
             // Finding the tip's lines is stronger evidence than finding an empty range unchanged.
             let is_outweighed = is_tip && passage.earlier.is_empty();
             Resemblance::of(keeps(&from_earlier, &passage.earlier) && !is_outweighed, is_tip)
         });
-        Ok(likenesses.collect())
+        Ok(resemblances.collect())
     }
 }
 
@@ -223,7 +229,7 @@ pub(super) enum WithdrawnKind {
     Lines {
         earlier: Version,
         at_tip: Version,
-        passages: Vec<WithdrawnLines>,
+        withdrawn_ranges: Vec<WithdrawnLines>,
     },
 }
 
@@ -304,9 +310,9 @@ fn within_file(
     }
     match (text(repo, at_fork)?, text(repo, earlier)?, text(repo, at_tip)?) {
         (Some(first), Some(middle), Some(last)) => {
-            let passages = passages(&first, &middle, &last);
-            if !passages.is_empty() {
-                found.push(WithdrawnKind::Lines { earlier, at_tip, passages });
+            let withdrawn_ranges = withdrawn_ranges(&first, &middle, &last);
+            if !withdrawn_ranges.is_empty() {
+                found.push(WithdrawnKind::Lines { earlier, at_tip, withdrawn_ranges });
             }
         }
         _ => found.push(WithdrawnKind::Content { earlier: id, at_tip: tip_id }),
@@ -316,23 +322,24 @@ fn within_file(
 
 /// Given three successive versions of a file, finds the ranges in which `last` undoes a change from
 /// `first` to `middle`, by removing added lines or restoring deleted lines.
-fn passages(first: &[u8], middle: &[u8], last: &[u8]) -> Vec<WithdrawnLines> {
+fn withdrawn_ranges(first: &[u8], middle: &[u8], last: &[u8]) -> Vec<WithdrawnLines> {
     let (done, since) = (hunks(first, middle), hunks(middle, last));
     let [first, last] = [first, last].map(|text| text.lines_with_terminator().collect::<Vec<_>>());
     let restores = |edit: &Hunk, later: &Hunk| {
         let deleted: HashSet<_> = lines(&first, &edit.before).into_iter().flatten().collect();
         lines(&last, &later.after).into_iter().flatten().any(|line| deleted.contains(line))
     };
-    let mut passages = Vec::new();
+    let mut withdrawn_ranges = Vec::new();
     for later in &since {
         let from = done.partition_point(|edit| edit.after.end < later.before.start);
         for edit in done[from..].iter().take_while(|edit| edit.after.start <= later.before.end) {
             let shared =
                 edit.after.start.max(later.before.start)..edit.after.end.min(later.before.end);
             if !shared.is_empty() || restores(edit, later) {
-                passages.push(WithdrawnLines { earlier: shared, at_tip: later.after.clone() });
+                withdrawn_ranges
+                    .push(WithdrawnLines { earlier: shared, at_tip: later.after.clone() });
             }
         }
     }
-    passages
+    withdrawn_ranges
 }

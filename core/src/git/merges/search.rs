@@ -84,22 +84,22 @@ impl<'a, 'r> Search<'a, 'r> {
     /// If each of the branch's commits has a copy in the base that makes the same change, as after
     /// a rebase, returns the copy of the newest commit. A merge commit may hold changes of its own,
     /// so a branch with a merge commit never qualifies.
-    pub fn twin_of_each(&mut self, whole: &Patch) -> JobResult<Option<ObjectId>> {
+    pub fn copy_of_each(&mut self, whole: &Patch) -> JobResult<Option<ObjectId>> {
         let fork = self.fork;
         if fork.own.len() < 2 || fork.own.iter().any(Node::is_merge) {
             return Ok(None);
         }
-        let (mut twins, reach) = (Vec::new(), self.reach(whole)? + fork.own.len());
+        let (mut copies, reach) = (Vec::new(), self.reach(whole)? + fork.own.len());
         for commit in fork.own.iter().rev() {
             self.history.check_interrupt()?;
             let patch = Patch::of(self.repo, commit)?;
             if patch.0.is_empty() {
                 continue;
             }
-            let Some(twin) = self.twin_of(&patch, reach, &twins)? else { return Ok(None) };
-            twins.push(twin);
+            let Some(landed_as) = self.copy_of(&patch, reach, &copies)? else { return Ok(None) };
+            copies.push(landed_as);
         }
-        Ok(twins.pop())
+        Ok(copies.pop())
     }
 
     /// How many of the base's commits are worth searching for this change.
@@ -110,7 +110,7 @@ impl<'a, 'r> Search<'a, 'r> {
         Ok(if is_near_enough { NEAR_COMMITS } else { all })
     }
 
-    fn twin_of(
+    fn copy_of(
         &mut self,
         patch: &Patch,
         reach: usize,

@@ -107,7 +107,7 @@ impl<'a> Verdicts<'a, '_> {
                     up_to(commit).and_then(|patch| test(repo, &patch, object_id(target)?));
                 answer.unwrap_or(true)
             };
-            if within.evidence.twin().is_some()
+            if within.evidence.landed_as().is_some()
                 || (within.evidence == MergeEvidence::Contained
                     && !lacks(presence::lacks_all, &merge.tip, &other))
             {

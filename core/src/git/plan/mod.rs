@@ -201,7 +201,7 @@ impl Planning<'_> {
         let entries: Vec<_> = (0..candidates.len()).map(|index| self.entry(index)).collect();
         let order = order::arrange(&entries);
         let (mut tree, mut landed) = (self.simulator.start_tree, Vec::<usize>::new());
-        let (mut steps, mut clashes) = (Vec::new(), Vec::new());
+        let (mut steps, mut conflicting_pairs) = (Vec::new(), Vec::new());
         for (position, &index) in order.iter().enumerate() {
             self.simulator.history.check_interrupt()?;
             let Candidate { branch, tip, .. } = &candidates[index];
@@ -215,7 +215,7 @@ impl Planning<'_> {
                 MergeResult::Conflicts(paths) => {
                     step.outcome = StepOutcome::Conflicts;
                     step.paths = paths;
-                    step.with = self.culprits(index, &landed, base);
+                    step.with = self.conflicts_of(index, &landed, base);
                 }
                 MergeResult::Unknown(doubt) => {
                     step.outcome = StepOutcome::Unknown;
@@ -227,33 +227,33 @@ impl Planning<'_> {
                 if self.pair_result(earlier, index) == PairResult::Conflicts
                     || step.with.contains(name)
                 {
-                    clashes.push([name.clone(), branch.clone()]);
+                    conflicting_pairs.push([name.clone(), branch.clone()]);
                 }
             }
             steps.push(step);
         }
         let (left_out, omitted) = (left_out.clone(), omitted.clone());
-        Ok(Plan { base: base.clone(), steps, clashes, left_out, omitted })
+        Ok(Plan { base: base.clone(), steps, conflicting_pairs, left_out, omitted })
     }
 
     /// The branches to blame for the conflict of the candidate at `index`. These are the `landed`
     /// branches that conflict with it as a pair, or else all the `landed` branches that touch its
     /// files. The base is blamed if there are none, or if the candidate conflicts with the base
     /// alone.
-    fn culprits(&self, index: usize, landed: &[usize], base: &RefName) -> Vec<RefName> {
+    fn conflicts_of(&self, index: usize, landed: &[usize], base: &RefName) -> Vec<RefName> {
         let own = &self.branches[index];
         let those = |is_culprit: &dyn Fn(usize) -> bool| -> Vec<RefName> {
             let found = landed.iter().filter(|other| is_culprit(**other));
             found.map(|other| self.request.candidates[*other].branch.clone()).collect()
         };
-        let mut culprits = Vec::new();
+        let mut conflicting = Vec::new();
         if !matches!(own.alone, MergeResult::Conflicts(_)) {
-            culprits = those(&|other| self.pair_result(other, index) == PairResult::Conflicts);
-            if culprits.is_empty() {
-                culprits = those(&|other| self.branches[other].affected.overlaps(&own.affected));
+            conflicting = those(&|other| self.pair_result(other, index) == PairResult::Conflicts);
+            if conflicting.is_empty() {
+                conflicting = those(&|other| self.branches[other].affected.overlaps(&own.affected));
             }
         }
-        if culprits.is_empty() { vec![base.clone()] } else { culprits }
+        if conflicting.is_empty() { vec![base.clone()] } else { conflicting }
     }
 }
 

@@ -129,7 +129,7 @@ impl MergeSimulator<'_> {
             ancestor_of(repo, &bases.into_iter().map(|id| id.detach()).collect::<Vec<_>>())?
         };
         let mut merged = Merged::of(repo, [ancestor, tree, tree_of(repo, next.tip)?], name)?;
-        if let Some(doubt) = merged.driver_doubt(&self.opened.merge_drivers)? {
+        if let Some(doubt) = merged.unrun_driver_reason(&self.opened.merge_drivers)? {
             return Ok(MergeResult::Unknown(doubt));
         }
         if merged.has_conflicts() {

@@ -51,7 +51,7 @@ impl<'a> StackFinder<'a> {
         for step in later.iter().rev().take(LATEST_MOVES) {
             if let Some(other) = self.branch_at(step, branch)?
                 && !self.shared_commits(tip, object_id(&other.tip)?)?.is_empty()
-                && !self.was_cut_from(other, branch)?
+                && !self.was_created_from(other, branch)?
             {
                 return Ok(Some(other));
             }
@@ -80,7 +80,7 @@ impl<'a> StackFinder<'a> {
             if named.name.is_local() {
                 Some(named)
             } else {
-                refs.local_branch_for(&named.name).filter(|twin| !twin.is_long_lived)
+                refs.local_branch_for(&named.name).filter(|local| !local.is_long_lived)
             }
         });
         if let Some(local) = local
@@ -126,7 +126,7 @@ impl<'a> StackFinder<'a> {
         }
         let mut ancestors = Vec::new();
         for (commit, other) in found {
-            if self.could_be_parent(other, branch)? && !self.was_cut_from(other, branch)? {
+            if self.could_be_parent(other, branch)? && !self.was_created_from(other, branch)? {
                 ancestors.push((self.own_commits(commit)?.len(), other));
             }
         }
@@ -142,7 +142,7 @@ impl<'a> StackFinder<'a> {
     /// Whether `other` was created from `branch`: it began at an unmerged commit of `branch`, and
     /// the reflogs do not show that it was created from a third branch or that the commit was made
     /// on one.
-    fn was_cut_from(&mut self, other: &Branch, branch: &Branch) -> JobResult<bool> {
+    fn was_created_from(&mut self, other: &Branch, branch: &Branch) -> JobResult<bool> {
         let (origin, refs) = (self.origin(other), &self.request.refs);
         let Some(creation) = origin.creation().filter(|step| !origin.is_fetch(step, refs)) else {
             return Ok(false);

@@ -42,7 +42,7 @@ impl<'a> StackFinder<'a> {
             let incoming = self.merge_bases_with_bases(&ends[1..])?;
             self.latest(incoming, id)?.or(Some((id, None)))
         } else {
-            let candidates = self.not_its_own(home, tip, &ends)?;
+            let candidates = self.start_candidates(home, tip, &ends)?;
             self.latest(candidates, id)?
         };
         let (commit, with) = found.unzip();
@@ -57,7 +57,7 @@ impl<'a> StackFinder<'a> {
     /// The possible starts of an unmerged task: commits whose work is someone else's or has landed.
     /// `ends` holds the task's `HEAD` and, during an unfinished merge, the commit that is being
     /// merged.
-    fn not_its_own(
+    fn start_candidates(
         &mut self,
         home: &TaskRef,
         tip: &CommitId,

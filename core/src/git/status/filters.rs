@@ -22,10 +22,10 @@ pub(in crate::git) enum Difference {
     Modified,
     /// The file may be unchanged, since the index shows no other size. It is stored through Git
     /// LFS, whose output repobs can compute to find out.
-    BehindLfs,
+    LfsFiltered,
     /// The file may be unchanged, since the index shows no other size. It is stored through a
     /// filter other than Git LFS, which repobs does not run, so this cannot be verified.
-    BehindProgram,
+    OtherFilter,
 }
 
 /// The content comparison that gix's status calls. It does not read a file that has a filter.
@@ -74,8 +74,8 @@ impl CompareBlobs for FilterAwareComparison<'_> {
         // The index holds the low 32 bits of a size, and zero where it does not trust it.
         let may_be_same_size = entry.stat.size == 0 || entry.stat.size == size as u32;
         Ok(match self.filter_of(entry).filter(|_| may_be_same_size) {
-            Some(filter) if filter == "lfs" => Some(Difference::BehindLfs),
-            Some(_) => Some(Difference::BehindProgram),
+            Some(filter) if filter == "lfs" => Some(Difference::LfsFiltered),
+            Some(_) => Some(Difference::OtherFilter),
             None => FastEq.compare_blobs(entry, size, data, buffer)?.map(|()| Difference::Modified),
         })
     }

@@ -28,7 +28,7 @@ use super::ref_store::RefStore;
 use super::{commit_id, display_path, index, object_id};
 use crate::error::{JobError, JobResult};
 use crate::model::{
-    ChangeKind, Checkout, Counts, FileMode, Location, Overlooked, PathChange, PathEffect, Status,
+    ChangeKind, Checkout, Counts, FileMode, Location, PathChange, PathEffect, Status, UnlistedRisk,
 };
 use filters::{Difference, FilterAwareComparison, LfsMemo};
 
@@ -100,7 +100,7 @@ struct Findings {
     untracked_folders: BTreeMap<String, Vec<String>>,
     ignored: BTreeSet<String>,
     folders: BTreeSet<PathBuf>,
-    overlooked: BTreeSet<Overlooked>,
+    unlisted_risk: BTreeSet<UnlistedRisk>,
 }
 
 impl Scan<'_> {
@@ -117,10 +117,10 @@ impl Scan<'_> {
         }
         let mut found = scan.found;
         if index::hides_files(&opened.repo, &index) {
-            found.overlooked.insert(Overlooked::HiddenFiles);
+            found.unlisted_risk.insert(UnlistedRisk::HiddenFiles);
         }
         if index::has_submodule_files(&index, root) {
-            found.overlooked.insert(Overlooked::Submodule);
+            found.unlisted_risk.insert(UnlistedRisk::Submodule);
         }
         for files in found.untracked_folders.values_mut() {
             files.sort_unstable();
@@ -142,7 +142,7 @@ impl Scan<'_> {
             ignored: found.ignored.into_iter().collect(),
             touched: found.touched.into_iter().collect(),
             untracked_folders: found.untracked_folders,
-            overlooked: found.overlooked.first().copied(),
+            unlisted_risk: found.unlisted_risk.first().copied(),
             head: head.map(commit_id),
         };
         let uncommitted = Uncommitted::new(root, status.head.clone(), found.sides);
@@ -296,8 +296,8 @@ impl Scan<'_> {
             } => {
                 let Options { lfs, interrupt, .. } = self.options;
                 match difference {
-                    Difference::BehindProgram => UNVERIFIED,
-                    Difference::BehindLfs
+                    Difference::OtherFilter => UNVERIFIED,
+                    Difference::LfsFiltered
                         if lfs.is_unchanged(&self.opened.repo, entry, &file, interrupt)? =>
                     {
                         None
@@ -403,7 +403,7 @@ impl Scan<'_> {
         self.found.folders.insert(self.root.to_owned());
         let outcome = repo.dirwalk(index, None::<&BStr>, interrupt, options, self)?;
         if outcome.dirwalk.read_dir_errors > 0 {
-            self.found.overlooked.insert(Overlooked::UnreadableFolder);
+            self.found.unlisted_risk.insert(UnlistedRisk::UnreadableFolder);
         }
         Ok(())
     }
@@ -447,7 +447,7 @@ impl Scan<'_> {
         let is_empty =
             |path: PathBuf| path.read_dir().is_ok_and(|mut files| files.next().is_none());
         if dot_git.contains(&b'/') && !self.on_disk(dot_git).is_some_and(is_empty) {
-            self.found.overlooked.insert(Overlooked::InnerRepository);
+            self.found.unlisted_risk.insert(UnlistedRisk::InnerRepository);
         }
     }
 }

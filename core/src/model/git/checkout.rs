@@ -95,7 +95,7 @@ pub struct Status {
     pub(crate) touched: Vec<String>,
     /// The files of each outermost untracked folder, whose name ends in `/`.
     pub(crate) untracked_folders: BTreeMap<String, Vec<String>>,
-    pub(crate) overlooked: Option<Overlooked>,
+    pub(crate) unlisted_risk: Option<UnlistedRisk>,
     pub(crate) head: Option<CommitId>,
 }
 
@@ -105,7 +105,7 @@ impl Status {
 
 /// Something in a worktree that removing it could lose, although its status is clean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Overlooked {
+pub(crate) enum UnlistedRisk {
     /// Some files are marked `assume-unchanged` or `skip-worktree`.
     HiddenFiles,
     /// A submodule is checked out. The status shows neither its ignored files nor its unpushed
@@ -115,7 +115,7 @@ pub(crate) enum Overlooked {
     UnreadableFolder,
 }
 
-impl Overlooked {
+impl UnlistedRisk {
     pub fn words(self) -> &'static str {
         match self {
             Self::HiddenFiles => "Git was told to overlook some of its files",

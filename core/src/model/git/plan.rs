@@ -11,7 +11,7 @@ pub struct Plan {
     /// The merges in order. Each is made on top of the clean ones before it.
     pub steps: Vec<PlanStep>,
     /// Each pair of planned branches that conflict with each other, with the earlier step first.
-    pub clashes: Vec<[RefName; 2]>,
+    pub conflicting_pairs: Vec<[RefName; 2]>,
     /// The branches that the caller asked to leave out, and those stacked on them.
     pub left_out: Vec<RefName>,
     /// The branches that are not planned, because a plan has at most [`Self::STEPS`] steps.

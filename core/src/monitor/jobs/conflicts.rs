@@ -40,7 +40,7 @@ impl Job for Conflicts {
         let layout = repo.layout.ready()?;
         let named: BTreeSet<_> = repo.overlaps.iter().flat_map(|one| &one.worktrees).collect();
         let checkouts = layout.checkouts.iter().filter(|checkout| named.contains(&checkout.id));
-        let merge_sides = checkouts.filter_map(|one| Some((one.id.clone(), repo.contender(one)?)));
+        let merge_sides = checkouts.filter_map(|one| Some((one.id.clone(), repo.merge_side(one)?)));
         Some(ConflictRequest {
             location: facts.registration(self.0)?.location.clone(),
             overlaps: repo.overlaps.clone(),

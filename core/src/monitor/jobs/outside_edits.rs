@@ -31,7 +31,7 @@ impl OutsideEdits {
     /// Returns the sessions' work in this worktree, if any of it is an edit made from another
     /// checkout, or an edit of a file outside every observed worktree.
     fn work<'a>(&self, facts: &'a Facts) -> Option<&'a Arc<[Arc<PlacedWork>]>> {
-        facts.work_in(&self.0).filter(|work| work.iter().any(|placed| placed.crosses_bounds))
+        facts.work_in(&self.0).filter(|work| work.iter().any(|placed| placed.has_outside_edits))
     }
 }
 
@@ -75,7 +75,7 @@ impl Job for OutsideEdits {
         };
         let times = read_task_times(&source.location, checkout, &input.refs, None)?;
         let (mut edits, mut incoming) = (Vec::new(), Vec::new());
-        for placed in input.work.iter().filter(|placed| placed.crosses_bounds) {
+        for placed in input.work.iter().filter(|placed| placed.has_outside_edits) {
             let edit = |from, into, path: &str, at| OutsideEdit {
                 session: placed.session.clone(),
                 from,

@@ -76,7 +76,7 @@ impl Job for Watches {
     }
 
     fn apply(&self, outcome: JobResult<Coverage>, context: &mut ApplyContext) {
-        let Coverage { begun, unwatched, trouble } = match outcome {
+        let Coverage { begun, unwatched, error } = match outcome {
             Ok(coverage) => coverage,
             Err(JobError(cause)) => {
                 context.has_changed =
@@ -99,7 +99,7 @@ impl Job for Watches {
             Target::Files(worktree, _) => Some(worktree),
             Target::Agent(_) | Target::Git(_) => None,
         });
-        let watching = trouble.map_or(Watching::On, Watching::Degraded);
+        let watching = error.map_or(Watching::On, Watching::Degraded);
         context.has_changed = set_if_changed(&mut context.facts.watching, watching);
         context.has_changed |=
             set_if_changed(&mut context.facts.unwatched, Some(unwatched.collect()));

@@ -22,7 +22,7 @@ use crate::monitor::job::{JobFacts, RunContext};
 use crate::monitor::query::QuerySpec;
 use crate::monitor::task_log::{LocalSession, TaskEdits, read_task_log};
 
-const ROOM_FOR_LINES: usize = 64 << 20;
+const MAX_DIFF_BYTES: usize = 64 << 20;
 /// How many of a worktree's sessions are searched for the turn in which a file was written.
 const MAX_LOCAL_SESSIONS: usize = 20;
 
@@ -42,7 +42,7 @@ impl ChangesRequest {
             scope,
             ignores_whitespace: false,
             only: None,
-            max_diff_bytes: ROOM_FOR_LINES,
+            max_diff_bytes: MAX_DIFF_BYTES,
             wants_previews: false,
         };
         Self { task, showing, wants_authors }

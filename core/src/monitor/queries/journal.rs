@@ -42,12 +42,12 @@ struct Input {
     repositories: Vec<(String, JobResult<JournalRequest>)>,
     turns: TurnSources,
     landings: Arc<Vec<Landing>>,
-    speakers: BTreeMap<SessionId, Speaker>,
+    speakers: BTreeMap<SessionId, SessionInfo>,
 }
 
 /// The facts about a session that the journal entries of its turns show.
 #[derive(Clone, PartialEq)]
-struct Speaker {
+struct SessionInfo {
     name: String,
     repository: Option<RepoId>,
     worktree: Option<WorktreeId>,
@@ -78,14 +78,14 @@ impl QuerySpec for Since {
         for session in &snapshot.sessions {
             if session.details.last_activity_at.is_some_and(|at| at >= self.0) {
                 let worktree = session.worktree.clone();
-                let former = || snapshot.former_home(session).map(|repo| repo.id);
+                let former = || snapshot.former_repository(session).map(|repo| repo.id);
                 let repository = worktree.as_ref().map(|worktree| worktree.repo).or_else(former);
                 let name = session.name().to_owned();
                 let logged = session.details.logged_branch.as_ref().filter(|name| *name != "HEAD");
                 let logged_branch = logged.map(|name| RefName::new(format!("refs/heads/{name}")));
                 speakers.insert(
                     session.id.clone(),
-                    Speaker { name, repository, worktree, logged_branch },
+                    SessionInfo { name, repository, worktree, logged_branch },
                 );
             }
         }
@@ -181,15 +181,15 @@ impl Input {
     }
 
     fn entry_of(&self, end: TurnEnd, memory: &Memory) -> Option<JournalEntry> {
-        let speaker = self.speakers.get(&end.session)?;
+        let session_info = self.speakers.get(&end.session)?;
         let mut requests =
             self.repositories.iter().filter_map(|(_, request)| request.as_ref().ok());
-        let request = requests.find(|request| Some(request.repo) == speaker.repository);
+        let request = requests.find(|request| Some(request.repo) == session_info.repository);
         let checkout = request.and_then(|request| {
-            request.checkouts.iter().find(|it| Some(&it.id) == speaker.worktree.as_ref())
+            request.checkouts.iter().find(|it| Some(&it.id) == session_info.worktree.as_ref())
         });
         let branch = end.branch.or_else(|| {
-            let Some(checkout) = checkout else { return speaker.logged_branch.clone() };
+            let Some(checkout) = checkout else { return session_info.logged_branch.clone() };
             match memory.repositories.get(&checkout.id.repo) {
                 Some((_, git)) => git.branch_at(checkout, end.at).cloned(),
                 None => checkout.home_branch().cloned(),
@@ -197,21 +197,21 @@ impl Input {
         });
         let task = match &branch {
             Some(branch) => request.and_then(|request| request.task_of(branch)),
-            None => speaker.worktree.clone().map(TaskId::Worktree),
+            None => session_info.worktree.clone().map(TaskId::Worktree),
         };
         let kind = match end.failure {
             Some(_) => JournalKind::SessionError,
             None => JournalKind::TurnFinished,
         };
         Some(JournalEntry {
-            repository: speaker.repository,
+            repository: session_info.repository,
             branch,
             task,
             session: Some(end.session),
             took: end.started_at.filter(|at| *at <= end.at).map(|at| end.at.duration_since(at)),
             edited_files: end.files,
             failure: end.failure,
-            ..JournalEntry::bare(end.at, kind, &speaker.name)
+            ..JournalEntry::bare(end.at, kind, &session_info.name)
         })
     }
 }

@@ -2,7 +2,7 @@
 
 mod changes;
 mod checks;
-mod collision;
+mod conflicts;
 mod edited;
 mod excerpts;
 mod file_names;

@@ -15,7 +15,7 @@ use crate::paths::Style;
 
 /// The most events that may wait for the planner. Further ones are recorded as a single
 /// `WatchEvent::Everything`.
-const MAX_TOUCHES: usize = 10_000;
+const MAX_PENDING_EVENTS: usize = 10_000;
 
 /// What a file event may have changed, and so what should be read again.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,7 +55,7 @@ impl ChangeSet {
         if marked.is_empty() {
             (self.wake)();
         }
-        let is_full = marked.len() >= MAX_TOUCHES;
+        let is_full = marked.len() >= MAX_PENDING_EVENTS;
         marked.insert(if is_full { WatchEvent::Everything } else { touch });
     }
 }

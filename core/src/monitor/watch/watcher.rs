@@ -41,7 +41,7 @@ pub(in crate::monitor) struct Coverage {
     /// The targets whose watches have just started, so that earlier changes were missed.
     pub begun: Vec<Target>,
     pub unwatched: Vec<Target>,
-    pub trouble: Option<String>,
+    pub error: Option<String>,
 }
 
 impl Watcher {
@@ -79,14 +79,14 @@ impl Watcher {
 
     /// Sets the watches for `sources`. If the limit is reached, earlier sources have priority.
     pub fn follow(&mut self, sources: &[Source]) -> notify::Result<Coverage> {
-        let (before, trouble) = {
+        let (before, error) = {
             let mut shared = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
             (
                 std::mem::replace(&mut shared.routes, Arc::new(Routes::new(sources))),
                 shared.error.take(),
             )
         };
-        let mut coverage = Coverage { trouble, ..Coverage::default() };
+        let mut coverage = Coverage { error, ..Coverage::default() };
         let wanted = self.within_limit(sources, &mut coverage);
         let mut active = self.release_all_but(&wanted)?;
         let (mut begun, mut is_exhausted) = (HashSet::new(), false);
@@ -119,7 +119,7 @@ impl Watcher {
                     Err(_) if !path.exists() => {}
                     Err(error) => {
                         is_exhausted = matches!(error.kind, ErrorKind::MaxFilesWatch);
-                        coverage.trouble = Some(describe(&error));
+                        coverage.error = Some(describe(&error));
                         is_covered = false;
                     }
                 }
@@ -148,7 +148,7 @@ impl Watcher {
                 wanted.push((source, watches));
             } else {
                 coverage.unwatched.push(source.target.clone());
-                coverage.trouble = Some(format!("There are over {} folders to watch", self.limit));
+                coverage.error = Some(format!("There are over {} folders to watch", self.limit));
             }
         }
         wanted
@@ -222,7 +222,7 @@ mod tests {
 
         let coverage = watcher.follow(&sources).unwrap();
         assert_eq!(coverage.unwatched, [second.target]);
-        assert_eq!(coverage.trouble.unwrap(), "There are over 1 folders to watch");
+        assert_eq!(coverage.error.unwrap(), "There are over 1 folders to watch");
         assert_eq!(watcher.follow(&sources).unwrap().begun, []);
 
         watcher.system.unwatch(&first.root).unwrap();

@@ -450,8 +450,8 @@ impl Surroundings {
         let has_stayed = (gap.len(), new - gap.start) == (then.len(), offset);
         let now: HashSet<_> = file.hashes[gap].iter().collect();
         let is_all_there = stretch().all(|hash| now.contains(hash));
-        let least_letters = if has_stayed && self.lines[old].1 { 1 } else { "else".len() + 1 };
-        (is_all_there || file.letters(new) >= least_letters).then_some(new)
+        let min_letters = if has_stayed && self.lines[old].1 { 1 } else { "else".len() + 1 };
+        (is_all_there || file.letters(new) >= min_letters).then_some(new)
     }
 }
 

@@ -48,11 +48,11 @@ pub(super) struct Quotes {
     pub spans_lines: bool,
     /// The markers, such as `${`, that start an interpolated expression, which may hold strings of
     /// its own. Each marker must end in an opening bracket.
-    pub holes: &'static [&'static str],
+    pub interpolations: &'static [&'static str],
 }
 
 const fn quotes(mark: &'static str) -> Quotes {
-    Quotes { open: mark, close: mark, has_escapes: true, spans_lines: false, holes: &[] }
+    Quotes { open: mark, close: mark, has_escapes: true, spans_lines: false, interpolations: &[] }
 }
 
 const fn long(mark: &'static str) -> Quotes {
@@ -91,7 +91,7 @@ const SCRIPT: Language = Language {
 const JAVASCRIPT: Language = Language {
     extensions: "js mjs cjs ts mts cts jsx tsx",
     line_breaks: LineBreaks::WhereUnfinished(b")]}.,?:;&|"),
-    strings: &[DOUBLE, SINGLE, Quotes { holes: &["${"], ..long("`") }],
+    strings: &[DOUBLE, SINGLE, Quotes { interpolations: &["${"], ..long("`") }],
     has_regexes: true,
     ..C_LIKE
 };
@@ -121,9 +121,9 @@ const LANGUAGES: &[Language] = &[
         extensions: "cs",
         strings: &[
             raw(TRIPLE, TRIPLE),
-            Quotes { holes: &["{"], ..raw("@$\"", "\"") },
-            Quotes { holes: &["{"], ..raw("@\"", "\"") },
-            Quotes { holes: &["{"], ..DOUBLE },
+            Quotes { interpolations: &["{"], ..raw("@$\"", "\"") },
+            Quotes { interpolations: &["{"], ..raw("@\"", "\"") },
+            Quotes { interpolations: &["{"], ..DOUBLE },
             SINGLE,
         ],
         has_directives: true,
@@ -144,8 +144,8 @@ const LANGUAGES: &[Language] = &[
         extensions: "kt kts",
         line_breaks: LineBreaks::WhereUnfinished(b")]}.,"),
         strings: &[
-            Quotes { holes: &["${"], ..raw(TRIPLE, TRIPLE) },
-            Quotes { holes: &["${"], ..DOUBLE },
+            Quotes { interpolations: &["${"], ..raw(TRIPLE, TRIPLE) },
+            Quotes { interpolations: &["${"], ..DOUBLE },
             SINGLE,
         ],
         ..C_LIKE
@@ -157,8 +157,8 @@ const LANGUAGES: &[Language] = &[
         strings: &[
             long(TRIPLE),
             long("'''"),
-            Quotes { holes: &["{"], ..DOUBLE },
-            Quotes { holes: &["{"], ..SINGLE },
+            Quotes { interpolations: &["{"], ..DOUBLE },
+            Quotes { interpolations: &["{"], ..SINGLE },
         ],
         ..SCRIPT
     },
@@ -172,7 +172,7 @@ const LANGUAGES: &[Language] = &[
         extensions: "sh bash zsh",
         // A `#` inside a word starts no comment, so comments are found by their place.
         line_comments: &[" #", "\t#", "\n#"],
-        strings: &[Quotes { holes: &["$(", "${"], ..long("\"") }, raw("'", "'")],
+        strings: &[Quotes { interpolations: &["$(", "${"], ..long("\"") }, raw("'", "'")],
         unknown_after: &["<<", "$'", "\\\"", "\\'"],
         ..SCRIPT
     },

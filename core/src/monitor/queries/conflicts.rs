@@ -14,13 +14,13 @@ use crate::monitor::query::QuerySpec;
 impl Query<Arc<Vec<ComparedFile>>> {
     /// Asks where two tasks conflict. A worktree counts with its uncommitted work. A
     /// [`TaskId::Branch`] counts with its commits alone, and may name any branch, the base too.
-    pub fn collision(first: TaskId, second: TaskId) -> Self {
-        Self::new(Colliding([first, second]))
+    pub fn conflicts(first: TaskId, second: TaskId) -> Self {
+        Self::new(ConflictsQuery([first, second]))
     }
 }
 
 /// The query for the files and lines in which two tasks conflict.
-struct Colliding([TaskId; 2]);
+struct ConflictsQuery([TaskId; 2]);
 
 /// The two tasks to merge, with their names and, if known, the paths that both change.
 #[derive(Clone, PartialEq)]
@@ -31,7 +31,7 @@ struct Input {
     shared: Option<Vec<String>>,
 }
 
-impl QuerySpec for Colliding {
+impl QuerySpec for ConflictsQuery {
     /// The two sides, or why they cannot be compared.
     type Input = Result<Input, &'static str>;
     type Memory = ();
@@ -42,7 +42,7 @@ impl QuerySpec for Colliding {
         let repo = snapshot.repository(first.repo())?;
         let known = facts.repositories.get(&repo.id).filter(|known| known.read_at.is_some())?;
         let sides =
-            [first, second].map(|task| contender(known, task).filter(|_| task.repo() == repo.id));
+            [first, second].map(|task| merge_side(known, task).filter(|_| task.repo() == repo.id));
         let [Some(ours), Some(theirs)] = sides else {
             return Some(Err("One of the two is gone, or has not been read."));
         };
@@ -73,9 +73,9 @@ impl QuerySpec for Colliding {
     }
 }
 
-fn contender(repo: &RepoFacts, task: &TaskId) -> Option<MergeSide> {
+fn merge_side(repo: &RepoFacts, task: &TaskId) -> Option<MergeSide> {
     match task {
-        TaskId::Worktree(id) => repo.contender(repo.checkouts().iter().find(|one| one.id == *id)?),
+        TaskId::Worktree(id) => repo.merge_side(repo.checkouts().iter().find(|one| one.id == *id)?),
         TaskId::Branch(_, name) => {
             let tip = &repo.layout.ready()?.refs.branch(name)?.tip;
             Some(MergeSide { head: Some(tip.clone()), uncommitted: None })

@@ -15,15 +15,15 @@ use crate::window::widgets::{blocks, text};
 use crate::words;
 
 pub fn toolbar(ui: &mut Ui, model: &Model, actions: &mut Vec<Action>) {
-    let (count, is_on_top) = (model.inbox.count(), model.data.state.keeps_strip_on_top);
+    let (count, is_on_top) = (model.inbox.count(), model.data.state.keeps_compact_on_top);
     let title = words::needs_you(count);
     let rect = blocks::strip(ui, ui.available_height(), Role::Heading, &title);
-    let pin = Action::Prefer(Preference::KeepStripOnTop(!is_on_top));
+    let pin = Action::Prefer(Preference::KeepCompactOnTop(!is_on_top));
     let mut buttons = vec![
         (Button::icon(Icon::Pin, "Keep on top").on(is_on_top), pin.into()),
         (
-            Button::icon(Icon::Maximize2, "Open the full window").key(Shortcut::Strip),
-            Action::ToggleStrip.into(),
+            Button::icon(Icon::Maximize2, "Open the full window").key(Shortcut::Compact),
+            Action::ToggleCompact.into(),
         ),
     ];
     if model.is_on_wayland {
