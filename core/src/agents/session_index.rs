@@ -111,7 +111,8 @@ impl SessionIndex {
         };
     }
 
-    /// Lists the logs of the open sessions, which are looked at in every scan.
+    /// Stops following the sessions that are no longer open or recent, and lists the logs of the
+    /// rest, which every scan checks.
     pub fn followed(&mut self, now: Timestamp) -> impl Iterator<Item = &LogPath> {
         let sessions = &self.sessions;
         self.followed.retain(|id, _| {

@@ -128,7 +128,7 @@ impl RefName {
     }
 }
 
-/// A commit's name in hexadecimal.
+/// A commit's full id, in hexadecimal.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct CommitId(pub(crate) Arc<str>);
 

@@ -138,7 +138,7 @@ pub(crate) struct ReadFiles {
     pub files: Vec<Arc<ChangedFile>>,
     pub order: Vec<OrderedFile>,
     pub flags: Vec<Flag>,
-    /// What each turn of the agents' sessions contributed, or None if no log was given.
+    /// What each turn of the agents' sessions added to the change, or None if no log was given.
     pub turns: Option<Vec<TaskTurn>>,
     pub comments: Vec<PlacedComment>,
 }

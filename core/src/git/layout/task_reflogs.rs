@@ -14,10 +14,10 @@ use crate::model::{
     TaskReflog,
 };
 
-/// Reads the reflog of each local branch, and the HEAD reflog of each worktree that is detached or
-/// is in `noted`. `noted` lists the worktrees that the user stored notes for while they were
-/// detached. An unreadable reflog counts as absent, and so is never taken as proof that a name was
-/// reused.
+/// Reads the reflogs by which notes are matched to tasks: that of each local branch, and the HEAD
+/// reflog of each worktree that belongs to no branch or is in `noted`. `noted` lists the worktrees
+/// that the user stored notes for while they were detached. An unreadable reflog counts as absent,
+/// and so is never taken as proof that a name was reused.
 pub(in crate::git) fn read(
     store: &RefStore,
     refs: &Refs,
