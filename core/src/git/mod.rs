@@ -68,7 +68,8 @@ fn object_ids<'a>(ids: impl IntoIterator<Item = &'a CommitId>) -> JobResult<Vec<
 }
 
 fn ref_name(name: impl AsRef<[u8]>) -> RefName {
-    RefName::new(display_path(name.as_ref().as_bstr()))
+    let name = name.as_ref().as_bstr();
+    name.to_str().map_or_else(|_| RefName::new(display_path(name)), RefName::new)
 }
 
 /// Converts a path to text. Bytes that are not UTF-8 are escaped, so that different paths stay

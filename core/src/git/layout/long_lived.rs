@@ -1,8 +1,10 @@
 //! Recognises long-lived branches, such as `develop` or `release/1.2`, which do not hold a single
 //! task.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use crate::git::ref_store::RefStore;
 use crate::model::{CreatedFrom, Refs, TaskRef, TaskReflog};

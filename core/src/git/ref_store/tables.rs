@@ -137,18 +137,14 @@ impl Storage for Tables<'_> {
     /// deletion and a creation, and a copy as a creation. Each becomes one entry whose old and new
     /// ids are equal.
     fn log(&self, name: &RefName) -> JobResult<Vec<LogEntry>> {
-        let mut log = Vec::new();
-        for mut entry in self.stored_log(name)?.into_iter().map(log_entry) {
+        let as_in_files = |mut entry: LogEntry| {
             let only_names = matches!(entry.action(), Action::Rename(_) | Action::Copy);
-            if only_names && entry.new.is_null() {
-                continue;
-            }
             if only_names && entry.old.is_null() {
                 entry.old = entry.new;
             }
-            log.push(entry);
-        }
-        Ok(log)
+            (!only_names || !entry.new.is_null()).then_some(entry)
+        };
+        Ok(self.stored_log(name)?.into_iter().map(log_entry).filter_map(as_in_files).collect())
     }
 
     fn head_log(&self, git_dir: &Path) -> JobResult<Vec<LogEntry>> {

@@ -129,8 +129,8 @@ impl Stack {
     ) -> JobResult<Vec<(BString, V)>> {
         let mut records = Vec::new();
         for (name, table) in self.tables.iter().rev() {
-            let found = table.records::<V>(from, &is_wanted);
-            records.extend(found.map_err(|error| failure(&self.folder, name, error))?);
+            let added = table.add_records::<V>(from, &is_wanted, &mut records);
+            added.map_err(|error| failure(&self.folder, name, error))?;
         }
         // The sort is stable, which leaves the newest table's record first among equals.
         records.sort_by(|(a, _), (b, _)| a.cmp(b));

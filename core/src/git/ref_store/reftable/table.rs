@@ -134,14 +134,16 @@ impl Table {
         Ok(table)
     }
 
-    /// The records starting at the key `from`, for as long as `is_wanted` holds.
-    pub fn records<V: Value>(
+    /// Appends to `records` the records that start at the key `from`, for as long as `is_wanted`
+    /// holds.
+    pub fn add_records<V: Value>(
         &self,
         from: &[u8],
         is_wanted: impl Fn(&[u8]) -> bool,
-    ) -> Result<Vec<(BString, Option<V>)>, TableError> {
+        records: &mut Vec<(BString, Option<V>)>,
+    ) -> Result<(), TableError> {
         let section = if V::BLOCK == BlockKind::Logs { &self.logs } else { &self.refs };
-        let (mut records, mut key, mut gathered) = (Vec::new(), Vec::new(), 0);
+        let (mut key, mut gathered) = (Vec::new(), 0);
         let mut position = self.block_before(section, from)?;
         let mut must_precede = position != section.data.start;
         let mut was_past = false;
@@ -176,7 +178,7 @@ impl Table {
             }
             position = block.next;
         }
-        Ok(records)
+        Ok(())
     }
 
     /// The position of the last block that holds only keys before `key`, or else of the section's
