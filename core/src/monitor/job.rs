@@ -30,7 +30,7 @@ pub(super) trait Job: Send + Sync + 'static {
     type Memory: Default + Send;
     type Output: Send;
 
-    const LANE: Lane;
+    const CLASS: JobClass;
     const ON_ERROR: OnError;
     /// Whether a snapshot waits a moment for this job, because a row would show "reading" without
     /// it.
@@ -118,16 +118,16 @@ impl About {
     }
 }
 
-/// A group of jobs with a limit on how many run at once. Jobs compete only within their lane.
+/// A group of jobs with a limit on how many run at once. Jobs compete only within their class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Lane {
-    /// The lane with no limit on how many jobs run at once. It has one job for each agent, and the
+pub(super) enum JobClass {
+    /// The class with no limit on how many jobs run at once. It has one job for each agent, and the
     /// jobs that span all repositories, such as the watcher's.
     Own,
     Queries,
     Git,
-    /// The lane for merges, diffs and other slow Git work. Its jobs do not start while a job of the
-    /// Git lane is waiting.
+    /// The class for merges, diffs and other slow Git work. Its jobs do not start while a job of
+    /// the Git class is waiting.
     Verdicts,
     Network,
 }

@@ -1,6 +1,6 @@
 //! Queries: results that are too large or too costly for every snapshot, and are asked for instead.
 //!
-//! A query is a job on a lane of its own. It is answered again whenever its input changes, until
+//! A query is a job in a class of its own. It is answered again whenever its input changes, until
 //! its [`Subscription`] is dropped.
 
 use std::sync::{Arc, Mutex, PoisonError};
@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use crossbeam_channel::Sender;
 
 use super::driver::Message;
-use super::job::{About, ApplyContext, Job, JobFacts, Key, Lane, OnError, RunContext, Urgency};
+use super::job::{About, ApplyContext, Job, JobClass, JobFacts, Key, OnError, RunContext, Urgency};
 use super::planner::{Event, PendingQuery};
 use super::registry::{AnyJob, boxed};
 use super::{Wake, post};
@@ -111,7 +111,7 @@ impl<Q: QuerySpec> Job for QueryJob<Q> {
     type Memory = Q::Memory;
     type Output = Result<Q::Answer, Error>;
 
-    const LANE: Lane = Lane::Queries;
+    const CLASS: JobClass = JobClass::Queries;
     const ON_ERROR: OnError = OnError::InResult;
 
     fn about(&self) -> About {

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::job::{
-    About, ApplyContext, Hints, Job, JobFacts, Key, Lane, OnError, Poll, RunContext, Urgency,
+    About, ApplyContext, Hints, Job, JobClass, JobFacts, Key, OnError, Poll, RunContext, Urgency,
 };
 use super::schedule::{Run, Schedule};
 use super::{Depth, jobs};
@@ -103,7 +103,7 @@ impl JobRegistry {
                     self.schedule.remove(key);
                 }
                 change @ (InputChange::Unchanged | InputChange::Changed) => {
-                    self.schedule.keep(key, job.lane(), job.poll(&JobFacts { facts, snapshot }));
+                    self.schedule.keep(key, job.class(), job.poll(&JobFacts { facts, snapshot }));
                     if change == InputChange::Changed {
                         self.schedule.want(key, Urgency::Needed, now);
                         holds_snapshot |= job.holds_snapshot();
@@ -172,7 +172,7 @@ pub(super) enum InputChange {
 /// A [`Job`] of any kind, with its last input and its memory.
 pub(super) trait AnyJob: Send {
     fn key(&self) -> Key;
-    fn lane(&self) -> Lane;
+    fn class(&self) -> JobClass;
     fn holds_snapshot(&self) -> bool;
     fn poll(&self, known: &JobFacts) -> Poll;
     fn update_input(&mut self, facts: &mut Facts, snapshot: &Snapshot) -> InputChange;
@@ -196,8 +196,8 @@ impl<J: Job> AnyJob for JobState<J> {
         self.job.key()
     }
 
-    fn lane(&self) -> Lane {
-        J::LANE
+    fn class(&self) -> JobClass {
+        J::CLASS
     }
 
     fn holds_snapshot(&self) -> bool {

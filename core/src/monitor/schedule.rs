@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use super::job::{About, Budget, Key, Lane, Poll, Urgency};
+use super::job::{About, Budget, JobClass, Key, Poll, Urgency};
 use crate::model::{Pace, WorktreeId};
 
 /// How long file events must pause before a job runs, and the longest that it waits for a pause.
@@ -24,8 +24,8 @@ const HEAVY: Duration = Duration::from_millis(250);
 const MAX_PAUSE: u32 = 10;
 /// The time limit of a run, after which it is interrupted and reported as failed.
 const OVERDUE: Duration = Duration::from_secs(120);
-/// The time after which a run stops counting towards its lane's limit on concurrent jobs, so that a
-/// dead drive cannot block the other jobs.
+/// The time after which a run stops counting towards its class's limit on concurrent jobs, so that
+/// a dead drive cannot block the other jobs.
 const STALLED: Duration = Duration::from_secs(5);
 const GIT_WORKERS: usize = 4;
 const GIT_WORKERS_PER_REPO: usize = 2;
@@ -53,7 +53,7 @@ pub(super) struct Schedule {
 /// The timing of one job.
 #[derive(Debug)]
 struct Slot {
-    lane: Lane,
+    class: JobClass,
     poll: Poll,
     /// When the job's requested run is due, if one has been requested.
     due: Option<Instant>,
@@ -84,8 +84,8 @@ struct Running {
 /// [`Schedule::change`] keeps them in step with the slots.
 #[derive(Debug, Default)]
 struct Index {
-    /// The jobs that wait to start, by lane and start time.
-    queues: BTreeMap<Lane, Queue>,
+    /// The jobs that wait to start, by class and start time.
+    queues: BTreeMap<JobClass, Queue>,
     poll_groups: BTreeMap<PollKind, PollGroup>,
     running: BTreeSet<Key>,
     awaited: BTreeSet<Key>,
@@ -112,11 +112,11 @@ struct PollGroup {
 
 impl Schedule {
     /// Adds the job if it is new, and sets how it is polled.
-    pub fn keep(&mut self, key: &Key, lane: Lane, poll: Poll) {
+    pub fn keep(&mut self, key: &Key, class: JobClass, poll: Poll) {
         match self.slots.get(key) {
             Some(slot) if slot.poll == poll => {}
             Some(_) => _ = self.change(key, |slot| slot.poll = poll),
-            None => _ = self.slots.insert(key.clone(), Slot::new(lane, poll)),
+            None => _ = self.slots.insert(key.clone(), Slot::new(class, poll)),
         }
     }
 
@@ -155,7 +155,7 @@ impl Schedule {
         self.index.awaited.iter()
     }
 
-    /// Starts the jobs that are due, as far as each lane's limit on concurrent jobs allows. The
+    /// Starts the jobs that are due, as far as each class's limit on concurrent jobs allows. The
     /// jobs of the worktrees in `first` go before the others.
     pub fn start(
         &mut self,
@@ -173,25 +173,25 @@ impl Schedule {
             .iter()
             .map(|key| (key, &self.slots[key]))
             .filter(|(_, slot)| !is_stalled(slot))
-            .map(|(key, slot)| (slot.lane, key.about.repo()))
+            .map(|(key, slot)| (slot.class, key.about.repo()))
             .collect();
         let preferred = self.due_among(first, now);
         let mut chosen = Vec::<Key>::new();
         let mut is_git_waiting = false;
-        for (&lane, queue) in &self.index.queues {
+        for (&class, queue) in &self.index.queues {
             let due = queue.iter().take_while(|(at, _)| *at <= now).map(|(_, key)| key);
-            let preferred = preferred.iter().filter(|(own, _)| *own == lane).map(|(_, key)| *key);
+            let preferred = preferred.iter().filter(|(own, _)| *own == class).map(|(_, key)| *key);
             for key in preferred.chain(due) {
                 if chosen.contains(key) {
                     continue;
                 }
-                let place = (lane, key.about.repo());
-                let in_lane = busy.iter().filter(|(other, _)| *other == lane).count();
-                if in_lane >= lane.workers() || (lane == Lane::Verdicts && is_git_waiting) {
-                    is_git_waiting |= lane == Lane::Git;
+                let place = (class, key.about.repo());
+                let in_class = busy.iter().filter(|(other, _)| *other == class).count();
+                if in_class >= class.workers() || (class == JobClass::Verdicts && is_git_waiting) {
+                    is_git_waiting |= class == JobClass::Git;
                     break;
                 }
-                if lane == Lane::Git
+                if class == JobClass::Git
                     && busy.iter().filter(|other| **other == place).count() >= GIT_WORKERS_PER_REPO
                 {
                     is_git_waiting = true;
@@ -269,17 +269,17 @@ impl Schedule {
     }
 
     /// The jobs of these worktrees that are due, the earliest first.
-    fn due_among(&self, worktrees: &BTreeSet<WorktreeId>, now: Instant) -> Vec<(Lane, &Key)> {
+    fn due_among(&self, worktrees: &BTreeSet<WorktreeId>, now: Instant) -> Vec<(JobClass, &Key)> {
         let mut due = Vec::new();
         for about in worktrees.iter().cloned().map(About::Worktree) {
             let own = self.slots.range(Key::first_of(about.clone())..);
             for (key, slot) in own.take_while(|(key, _)| key.about == about) {
                 let start = slot.start_time(self.is_continuous).filter(|at| *at <= now);
-                due.extend(start.map(|at| (at, slot.lane, key)));
+                due.extend(start.map(|at| (at, slot.class, key)));
             }
         }
         due.sort();
-        due.into_iter().map(|(_, lane, key)| (lane, key)).collect()
+        due.into_iter().map(|(_, class, key)| (class, key)).collect()
     }
 
     /// The job of a group whose poll comes next, with the time.
@@ -318,7 +318,7 @@ impl Schedule {
 impl Index {
     fn insert(&mut self, key: &Key, slot: &Slot, is_continuous: bool) {
         if let Some(at) = slot.start_time(is_continuous) {
-            self.queues.entry(slot.lane).or_default().insert((at, key.clone()));
+            self.queues.entry(slot.class).or_default().insert((at, key.clone()));
         }
         if let Some(kind) = slot.poll_kind() {
             let group = self.poll_groups.entry(kind).or_default();
@@ -335,7 +335,7 @@ impl Index {
 
     fn remove(&mut self, key: &Key, slot: &Slot, is_continuous: bool) {
         if let Some((at, queue)) =
-            slot.start_time(is_continuous).zip(self.queues.get_mut(&slot.lane))
+            slot.start_time(is_continuous).zip(self.queues.get_mut(&slot.class))
         {
             queue.remove(&(at, key.clone()));
         }
@@ -351,9 +351,9 @@ impl Index {
 }
 
 impl Slot {
-    fn new(lane: Lane, poll: Poll) -> Self {
+    fn new(class: JobClass, poll: Poll) -> Self {
         Self {
-            lane,
+            class,
             poll,
             due: None,
             poll_due: None,
@@ -442,8 +442,8 @@ impl Slot {
     }
 }
 
-impl Lane {
-    /// How many of the lane's jobs may run at once.
+impl JobClass {
+    /// How many of the class's jobs may run at once.
     fn workers(self) -> usize {
         match self {
             Self::Own => usize::MAX,
@@ -491,7 +491,7 @@ mod tests {
     fn needing(keys: impl IntoIterator<Item = Key>) -> (Schedule, Instant) {
         let (mut schedule, now) = (Schedule::default(), Instant::now());
         for key in keys {
-            schedule.keep(&key, Lane::Git, Poll::Within(Budget::Unwatched));
+            schedule.keep(&key, JobClass::Git, Poll::Within(Budget::Unwatched));
             schedule.want(&key, Urgency::Needed, now);
         }
         (schedule, now)
@@ -527,7 +527,7 @@ mod tests {
     }
 
     #[test]
-    fn dead_drives_neither_hold_the_lane_nor_the_first_snapshot() {
+    fn dead_drives_neither_block_other_jobs_nor_the_first_snapshot() {
         let (mut schedule, now) =
             needing([status(1, 0), status(1, 1), status(2, 0), status(2, 1), status(3, 0)]);
         assert_eq!(start(&mut schedule, now).len(), GIT_WORKERS);

@@ -8,7 +8,7 @@ use crate::error::{JobError, JobResult};
 use crate::git::{AtRiskReport, read_at_risk_work};
 use crate::model::{Checkout, CommitId, FileStamp, Location, RefName, Refs, WorktreeId};
 use crate::monitor::job::{
-    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, set_if_changed,
+    About, ApplyContext, Budget, Job, JobClass, JobFacts, OnError, Poll, RunContext, set_if_changed,
 };
 
 /// The job that looks for work that would be lost with a clean, merged worktree.
@@ -34,7 +34,7 @@ impl Job for AtRisk {
     type Memory = ();
     type Output = AtRiskReport;
 
-    const LANE: Lane = Lane::Verdicts;
+    const CLASS: JobClass = JobClass::Verdicts;
     const ON_ERROR: OnError = OnError::InResult;
     const HOLDS_SNAPSHOT: bool = true;
 

@@ -6,7 +6,7 @@ use crate::error::JobResult;
 use crate::git::read_base_history;
 use crate::model::{self, CommitId, Location, RefName, RepoId};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
+    About, ApplyContext, Job, JobClass, JobFacts, OnError, RunContext, set_if_changed,
 };
 
 /// The job that reads the recent commits of a repository's base.
@@ -17,7 +17,7 @@ impl Job for BaseHistory {
     type Memory = ();
     type Output = model::BaseHistory;
 
-    const LANE: Lane = Lane::Verdicts;
+    const CLASS: JobClass = JobClass::Verdicts;
     const ON_ERROR: OnError = OnError::Report("The history of its base cannot be read.");
 
     fn about(&self) -> About {

@@ -6,7 +6,7 @@ use crate::error::{JobError, JobResult};
 use crate::git::changes::{ChangeSource, SummaryMemo, read_summary};
 use crate::model::{ChangeSummary, Fact, TaskId, WorktreeId};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
+    About, ApplyContext, Job, JobClass, JobFacts, OnError, RunContext, set_if_changed,
 };
 
 /// The job that keeps the totals and flags of a worktree's changes current.
@@ -49,7 +49,7 @@ impl Job for Changes {
     type Memory = SummaryMemo;
     type Output = Option<ChangeSummary>;
 
-    const LANE: Lane = Lane::Verdicts;
+    const CLASS: JobClass = JobClass::Verdicts;
     const ON_ERROR: OnError = OnError::Report("Its changes cannot be read.");
 
     fn about(&self) -> About {

@@ -8,7 +8,7 @@ use crate::error::{JobError, JobResult};
 use crate::git::{ConflictMemo, ConflictRequest, try_overlaps};
 use crate::model::{Overlap, RepoId, TrialOutcome, WorktreeId};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, set_if_changed,
+    About, ApplyContext, Job, JobClass, JobFacts, OnError, RunContext, Urgency, set_if_changed,
 };
 
 /// The job that runs trial merges between a repository's overlapping worktrees.
@@ -25,7 +25,7 @@ impl Job for Conflicts {
     type Memory = ConflictMemo;
     type Output = Trials;
 
-    const LANE: Lane = Lane::Verdicts;
+    const CLASS: JobClass = JobClass::Verdicts;
     const ON_ERROR: OnError = OnError::InResult;
 
     fn about(&self) -> About {

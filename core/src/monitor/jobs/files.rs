@@ -10,7 +10,7 @@ use crate::git::status::WorkingTree;
 use crate::git::{LfsMemo, read_status};
 use crate::model::{Checkout, Fact, FileStamp, Location, WorktreeId};
 use crate::monitor::job::{
-    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, Urgency,
+    About, ApplyContext, Budget, Job, JobClass, JobFacts, OnError, Poll, RunContext, Urgency,
     set_if_changed,
 };
 
@@ -32,7 +32,7 @@ impl Job for Files {
     type Memory = LfsMemo;
     type Output = WorkingTree;
 
-    const LANE: Lane = Lane::Git;
+    const CLASS: JobClass = JobClass::Git;
     const ON_ERROR: OnError = OnError::InResult;
     const HOLDS_SNAPSHOT: bool = true;
 

@@ -8,7 +8,7 @@ use crate::derive::Folder;
 use crate::error::JobResult;
 use crate::git::{checkout_holding, repository_of_checkout};
 use crate::monitor::job::{
-    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, set_if_changed,
+    About, ApplyContext, Budget, Job, JobClass, JobFacts, OnError, Poll, RunContext, set_if_changed,
 };
 use crate::paths::PathKey;
 
@@ -30,7 +30,7 @@ impl Job for Folders {
     type Memory = ();
     type Output = HashMap<PathBuf, Folder>;
 
-    const LANE: Lane = Lane::Own;
+    const CLASS: JobClass = JobClass::Own;
     const ON_ERROR: OnError = OnError::Report("The sessions' folders cannot be read.");
     const HOLDS_SNAPSHOT: bool = true;
 

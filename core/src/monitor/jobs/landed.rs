@@ -9,7 +9,7 @@ use crate::error::JobResult;
 use crate::git::{JournalRequest, read_landings};
 use crate::model::{Landing, MergeState, RepoId, TaskRef};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
+    About, ApplyContext, Job, JobClass, JobFacts, OnError, RunContext, set_if_changed,
 };
 
 /// The job that reads the journal entries of a repository's landed branches, so that they can be
@@ -20,7 +20,7 @@ impl Job for Landed {
     type Input = JournalRequest;
     type Memory = ();
     type Output = Vec<Landing>;
-    const LANE: Lane = Lane::Verdicts;
+    const CLASS: JobClass = JobClass::Verdicts;
     const ON_ERROR: OnError = OnError::Report("Its landings cannot be kept in the journal.");
 
     fn about(&self) -> About {

@@ -8,7 +8,7 @@ use crate::error::JobResult;
 use crate::git::{SharedPlanMemo, read_plan};
 use crate::model::{Plan, RepoId};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, set_if_changed,
+    About, ApplyContext, Job, JobClass, JobFacts, OnError, RunContext, Urgency, set_if_changed,
 };
 
 /// The job that works out a repository's merge order.
@@ -26,7 +26,7 @@ impl Job for Landing {
     type Memory = ();
     type Output = PlanProgress;
 
-    const LANE: Lane = Lane::Verdicts;
+    const CLASS: JobClass = JobClass::Verdicts;
     const ON_ERROR: OnError = OnError::Report("Its merge order cannot be worked out.");
 
     fn about(&self) -> About {

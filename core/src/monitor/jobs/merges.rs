@@ -11,7 +11,7 @@ use crate::model::{
     self, CommitId, Location, Merge, MergeState, RefName, Refs, RepoId, TaskRef, TaskReflog,
 };
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, set_if_changed,
+    About, ApplyContext, Job, JobClass, JobFacts, OnError, RunContext, Urgency, set_if_changed,
 };
 
 /// The job that finds the merge verdict of each local branch and detached worktree of a repository.
@@ -41,7 +41,7 @@ impl Job for Merges {
     type Memory = Memory;
     type Output = model::Merges;
 
-    const LANE: Lane = Lane::Verdicts;
+    const CLASS: JobClass = JobClass::Verdicts;
     const ON_ERROR: OnError = OnError::InResult;
     const HOLDS_SNAPSHOT: bool = true;
 

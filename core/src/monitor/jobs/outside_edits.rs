@@ -11,7 +11,7 @@ use crate::git::changes::{ChangeSource, FilesMemo, FilesRequest, Notes, read_cha
 use crate::git::read_task_times;
 use crate::model::{ChangedFile, OutsideEdit, Refs, Scope, WorktreeId};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
+    About, ApplyContext, Job, JobClass, JobFacts, OnError, RunContext, set_if_changed,
 };
 use crate::monitor::task_log::{TaskEdits, read_task_log};
 
@@ -39,7 +39,7 @@ impl Job for OutsideEdits {
     type Input = Input;
     type Memory = EditReader;
     type Output = Option<Vec<OutsideEdit>>;
-    const LANE: Lane = Lane::Verdicts;
+    const CLASS: JobClass = JobClass::Verdicts;
     const ON_ERROR: OnError = OnError::Report("The edits from other worktrees cannot be read.");
 
     fn about(&self) -> About {

@@ -7,7 +7,7 @@ use crate::derive::overlap::{self, Side};
 use crate::error::JobResult;
 use crate::model::{Overlap, RepoId};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
+    About, ApplyContext, Job, JobClass, JobFacts, OnError, RunContext, set_if_changed,
 };
 
 /// The job that finds which of a repository's worktrees change the same paths.
@@ -18,7 +18,7 @@ impl Job for Overlaps {
     type Memory = ();
     type Output = Vec<Overlap>;
 
-    const LANE: Lane = Lane::Verdicts;
+    const CLASS: JobClass = JobClass::Verdicts;
     const ON_ERROR: OnError = OnError::Report("Its worktrees cannot be compared with each other.");
 
     fn about(&self) -> About {

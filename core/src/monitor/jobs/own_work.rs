@@ -6,7 +6,7 @@ use crate::error::JobResult;
 use crate::git::read_work;
 use crate::model::{self, CommitId, Location, Merge, RefName, WorktreeId};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
+    About, ApplyContext, Job, JobClass, JobFacts, OnError, RunContext, set_if_changed,
 };
 
 /// The job that lists a worktree's commits that the base lacks, and the paths that they change.
@@ -17,7 +17,7 @@ impl Job for OwnWork {
     type Memory = ();
     type Output = model::OwnWork;
 
-    const LANE: Lane = Lane::Verdicts;
+    const CLASS: JobClass = JobClass::Verdicts;
     const ON_ERROR: OnError =
         OnError::Report("Its commits cannot be compared with those of other worktrees.");
 

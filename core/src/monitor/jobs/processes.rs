@@ -8,7 +8,7 @@ use crate::derive::{Facts, RemovalCheck};
 use crate::error::{JobError, JobResult};
 use crate::model::WorktreeId;
 use crate::monitor::job::{
-    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, set_if_changed,
+    About, ApplyContext, Budget, Job, JobClass, JobFacts, OnError, Poll, RunContext, set_if_changed,
 };
 use crate::processes::working_in;
 
@@ -19,7 +19,7 @@ impl Job for Processes {
     type Input = BTreeMap<WorktreeId, PathBuf>;
     type Memory = ();
     type Output = BTreeMap<WorktreeId, RemovalCheck>;
-    const LANE: Lane = Lane::Own;
+    const CLASS: JobClass = JobClass::Own;
     const ON_ERROR: OnError = OnError::InResult;
     const HOLDS_SNAPSHOT: bool = true;
 

@@ -9,7 +9,7 @@ use crate::error::{JobError, JobResult};
 use crate::github::read_pulls;
 use crate::model::{self, Fact, Refs, RepoId};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, Urgency, set_if_changed,
+    About, ApplyContext, Job, JobClass, JobFacts, OnError, RunContext, Urgency, set_if_changed,
 };
 
 const INTERVAL: Duration = Duration::from_secs(5 * 60);
@@ -35,7 +35,7 @@ impl Job for Pulls {
     type Memory = ();
     type Output = Fact<Arc<model::Pulls>>;
 
-    const LANE: Lane = Lane::Network;
+    const CLASS: JobClass = JobClass::Network;
     const ON_ERROR: OnError = OnError::InResult;
 
     fn about(&self) -> About {

@@ -6,7 +6,7 @@ use crate::error::JobResult;
 use crate::git::read_pushed;
 use crate::model::{CommitId, Location, WorktreeId};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
+    About, ApplyContext, Job, JobClass, JobFacts, OnError, RunContext, set_if_changed,
 };
 
 /// The job that finds out whether a worktree's unmerged commits have been pushed.
@@ -17,7 +17,7 @@ impl Job for Pushed {
     type Memory = ();
     type Output = bool;
 
-    const LANE: Lane = Lane::Verdicts;
+    const CLASS: JobClass = JobClass::Verdicts;
     const ON_ERROR: OnError = OnError::Report("Whether its commits are pushed is not known.");
 
     fn about(&self) -> About {

@@ -6,7 +6,7 @@ use crate::error::{JobError, JobResult};
 use crate::git::{Layout, read_layout};
 use crate::model::{Fact, Registration, RepoId};
 use crate::monitor::job::{
-    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, set_if_changed,
+    About, ApplyContext, Budget, Job, JobClass, JobFacts, OnError, Poll, RunContext, set_if_changed,
 };
 
 /// The job that reads a repository's branches and lists its worktrees.
@@ -26,7 +26,7 @@ impl Job for Refs {
     type Memory = Option<Layout>;
     type Output = Listed;
 
-    const LANE: Lane = Lane::Git;
+    const CLASS: JobClass = JobClass::Git;
     const ON_ERROR: OnError = OnError::InResult;
 
     fn about(&self) -> About {

@@ -13,7 +13,7 @@ use crate::git::stacks::StackRequest;
 use crate::git::{CurrentWork, ReviewCase, read_since_review};
 use crate::model::{Annotation, Checkout, Operation, Refs, RepoId, Reviewee, SinceReview, TaskRef};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
+    About, ApplyContext, Job, JobClass, JobFacts, OnError, RunContext, set_if_changed,
 };
 
 /// The job that compares each reviewed task and session of a repository with its present changes.
@@ -28,7 +28,7 @@ impl Job for Reviews {
     type Memory = BTreeMap<Reviewee, (Case, SinceReview)>;
     type Output = BTreeMap<Reviewee, SinceReview>;
 
-    const LANE: Lane = Lane::Verdicts;
+    const CLASS: JobClass = JobClass::Verdicts;
     const ON_ERROR: OnError =
         OnError::Report("Its reviews cannot be compared with the present changes.");
 

@@ -9,7 +9,8 @@ use crate::agents::{Reader, Reading, ScanRequest, Scope};
 use crate::error::{JobError, JobResult};
 use crate::model::{Pace, Provider};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, Poll, RunContext, Urgency, set_if_changed,
+    About, ApplyContext, Job, JobClass, JobFacts, OnError, Poll, RunContext, Urgency,
+    set_if_changed,
 };
 use crate::monitor::schedule::MIN_POLL;
 
@@ -38,7 +39,7 @@ impl Job for Sessions {
     type Memory = Memory;
     type Output = Reading;
 
-    const LANE: Lane = Lane::Own;
+    const CLASS: JobClass = JobClass::Own;
     const ON_ERROR: OnError = OnError::InResult;
 
     fn about(&self) -> About {

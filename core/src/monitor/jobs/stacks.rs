@@ -6,7 +6,7 @@ use crate::error::{JobError, JobResult};
 use crate::git::stacks::{StackMemo, StackRequest, read_stacks};
 use crate::model::{self, RepoId};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
+    About, ApplyContext, Job, JobClass, JobFacts, OnError, RunContext, set_if_changed,
 };
 
 /// The job that finds the parent of each stacked branch, and the start of each worktree's task.
@@ -17,7 +17,7 @@ impl Job for Stacks {
     type Memory = StackMemo;
     type Output = model::Stacks;
 
-    const LANE: Lane = Lane::Verdicts;
+    const CLASS: JobClass = JobClass::Verdicts;
     const ON_ERROR: OnError = OnError::Report("The parents of its branches are not known.");
 
     fn about(&self) -> About {

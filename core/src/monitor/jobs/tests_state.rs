@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::error::JobResult;
 use crate::model::{CheckKind, Tests, WorktreeId};
 use crate::monitor::job::{
-    About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext, set_if_changed,
+    About, ApplyContext, Job, JobClass, JobFacts, OnError, RunContext, set_if_changed,
 };
 use crate::monitor::task_checks::ChecksSource;
 
@@ -17,7 +17,7 @@ impl Job for TestsState {
     type Input = ChecksSource;
     type Memory = ();
     type Output = Tests;
-    const LANE: Lane = Lane::Verdicts;
+    const CLASS: JobClass = JobClass::Verdicts;
     const ON_ERROR: OnError =
         OnError::Report("What has changed since its tests ran cannot be read.");
 

@@ -5,7 +5,7 @@ use super::{Files, Refs, Sessions};
 use crate::error::{JobError, JobResult};
 use crate::model::Watching;
 use crate::monitor::job::{
-    About, ApplyContext, Budget, Job, JobFacts, Lane, OnError, Poll, RunContext, Urgency,
+    About, ApplyContext, Budget, Job, JobClass, JobFacts, OnError, Poll, RunContext, Urgency,
     set_if_changed,
 };
 use crate::monitor::watch::{Coverage, Source, Target, Watcher};
@@ -19,7 +19,7 @@ impl Job for Watches {
     type Memory = Option<Watcher>;
     type Output = Coverage;
 
-    const LANE: Lane = Lane::Own;
+    const CLASS: JobClass = JobClass::Own;
     const ON_ERROR: OnError = OnError::InResult;
 
     fn about(&self) -> About {

@@ -8,7 +8,7 @@ use crate::agents::{SessionWork, WorkIndex};
 use crate::derive::{PlacedWork, WorkByWorktree, WorktreeFinder};
 use crate::error::JobResult;
 use crate::model::{SessionId, WorktreeId};
-use crate::monitor::job::{About, ApplyContext, Job, JobFacts, Lane, OnError, RunContext};
+use crate::monitor::job::{About, ApplyContext, Job, JobClass, JobFacts, OnError, RunContext};
 
 /// The job that groups the sessions' edits and checks by the worktree that they happened in.
 pub(super) struct Work;
@@ -30,7 +30,7 @@ impl Job for Work {
     type Input = (Vec<Arc<WorkIndex>>, WorktreeFinder);
     type Memory = Memory;
     type Output = WorkByWorktree;
-    const LANE: Lane = Lane::Own;
+    const CLASS: JobClass = JobClass::Own;
     const ON_ERROR: OnError = OnError::Report("The sessions' edits cannot be sorted by worktree.");
     const HOLDS_SNAPSHOT: bool = true;
 

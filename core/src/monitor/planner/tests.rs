@@ -70,7 +70,7 @@ impl Bench {
     }
 
     /// Runs the next job of this kind, and returns the event for its result without delivering it.
-    /// Other jobs are finished first if need be, since they may fill its lane.
+    /// Other jobs are finished first if need be, since they may fill its class.
     fn read_kind(&mut self, kind: &str) -> Event {
         let is_it = |started: &Started| format!("{:?}", started.run.key).starts_with(kind);
         for _ in 0..100 {
