@@ -27,7 +27,7 @@ $name = "r$([char]0xe9)po"
 git init -q -b main $name
 git -C $name -c user.name=Fixture -c user.email=fixture@example.invalid commit -q --allow-empty -m Start
 
-Assert ((Get-Command repobs).Name -eq 'repobs.com') 'the shell finds the console twin'
+Assert ((Get-Command repobs).Name -eq 'repobs.com') 'the shell finds the console launcher'
 repobs add $name
 Assert ($LASTEXITCODE -eq 0) 'a repository is added'
 repobs status --json > status.json

@@ -145,17 +145,17 @@ fn the_console_twin_passes_on_arguments_output_and_exit_codes() {
     let run = |program: &std::path::Path, arguments: &[&str]| {
         product.sandbox.command(program).args(arguments).output().unwrap()
     };
-    let twin = std::path::Path::new(env!("CARGO_BIN_EXE_repobs-console"));
+    let launcher = std::path::Path::new(env!("CARGO_BIN_EXE_repobs-console"));
     for arguments in
         [&["settings", "--editor", r#"é "a b" %PATH% \"#][..], &["remove", "x"], &["?"]]
     {
-        let (through, direct) = (run(twin, arguments), product.attempt(arguments));
+        let (through, direct) = (run(launcher, arguments), product.attempt(arguments));
         assert_eq!((through.status, through.stdout), (direct.status, direct.stdout));
         assert_eq!(through.stderr.is_empty(), direct.stderr.is_empty());
     }
 
     let alone = product.scratch("repobs.com");
-    std::fs::copy(twin, &alone).unwrap();
+    std::fs::copy(launcher, &alone).unwrap();
     let (status, hook) = (run(&alone, &["status"]), run(&alone, &["hook", "codex"]));
     assert!(status.status.code() == Some(1) && !status.stderr.is_empty());
     assert!(hook.status.success() && hook.stdout.is_empty() && hook.stderr.is_empty());
@@ -165,12 +165,18 @@ fn the_console_twin_passes_on_arguments_output_and_exit_codes() {
 #[test]
 fn the_console_twin_waits_for_everything_but_the_window() {
     let product = Product::new();
-    let twin = product.scratch("repobs.com");
-    std::fs::copy(env!("CARGO_BIN_EXE_repobs-console"), &twin).unwrap();
+    let launcher = product.scratch("repobs.com");
+    std::fs::copy(env!("CARGO_BIN_EXE_repobs-console"), &launcher).unwrap();
     // `repobs.com` passes on this program's failure only if it waits for the program.
     std::os::unix::fs::symlink("/bin/false", product.scratch("repobs")).unwrap();
     let waits = |line: &str| {
-        !product.sandbox.command(&twin).args(line.split_whitespace()).status().unwrap().success()
+        !product
+            .sandbox
+            .command(&launcher)
+            .args(line.split_whitespace())
+            .status()
+            .unwrap()
+            .success()
     };
     assert_eq!(["", "--renderer wgpu", "--background --renderer=glow"].map(waits), [false; 3]);
     assert_eq!(["status", "--help", "--renderer", "--renderer other"].map(waits), [true; 4]);

@@ -4,7 +4,7 @@
 use eframe::egui::{Frame, Id, Key, Margin, Rect, Role, ScrollArea, Ui, vec2};
 use repobs_core::one_line;
 
-use super::state::{Choice, Palette, PaletteAction, PaletteMode};
+use super::state::{Choice, CommandPalette, PaletteAction, PaletteMode};
 use crate::window::shell::action::Action;
 use crate::window::shell::keymap;
 use crate::window::theme::{Font, palette};
@@ -16,7 +16,7 @@ use crate::window::widgets::{blocks, glyph, text};
 const ROW: f32 = 28.0;
 const ROWS: usize = 12;
 
-pub fn show(ui: &mut Ui, state: &Palette, actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, state: &CommandPalette, actions: &mut Vec<Action>) {
     let id = Id::unique("palette");
     let moved = take_step(ui, state);
     let (name, hint) = if state.mode == PaletteMode::Files {
@@ -69,7 +69,7 @@ pub fn show(ui: &mut Ui, state: &Palette, actions: &mut Vec<Action>) {
 
 /// Consumes the arrow and page keys, and returns the choice that they move to. Home and End are
 /// left to the text field.
-fn take_step(ui: &Ui, state: &Palette) -> Option<usize> {
+fn take_step(ui: &Ui, state: &CommandPalette) -> Option<usize> {
     let page = ROWS.cast_signed();
     let steps =
         [(Key::ArrowDown, 1), (Key::ArrowUp, -1), (Key::PageDown, page), (Key::PageUp, -page)];

@@ -57,7 +57,7 @@ pub struct Choice {
 
 /// The state of the command palette: the typed text, the matching choices and their queries.
 #[derive(Default)]
-pub struct Palette {
+pub struct CommandPalette {
     pub query: String,
     pub choices: Vec<Choice>,
     pub cursor: usize,
@@ -76,7 +76,7 @@ pub struct Palette {
     search: Loader<(), Found>,
 }
 
-impl Palette {
+impl CommandPalette {
     pub fn open(mode: PaletteMode, commands: Vec<Command>, task: Option<TaskId>) -> Self {
         Self { mode, commands, task, ..Self::default() }
     }

@@ -28,7 +28,7 @@ use crate::window::journal;
 use crate::window::notes::drafts::{NoteField, SaveState};
 use crate::window::notes::state::NotesEditor;
 use crate::window::pages::centre::Centre;
-use crate::window::palette::state::Palette;
+use crate::window::palette::state::CommandPalette;
 use crate::window::tree::build;
 
 /// The whole state of the window, which drawing reads and actions change.
@@ -40,7 +40,7 @@ pub struct Model {
     pub inspector: Inspector,
     pub editor: NotesEditor,
     pub dialogs: Dialogs,
-    pub palette: Palette,
+    pub palette: CommandPalette,
     pub desktop: DesktopState,
     pub width: Width,
     /// Whether the inspector is shown in place of the centre page, which the user can ask for in a
@@ -107,7 +107,7 @@ impl Model {
             centre: Centre::default(),
             inspector: Inspector::default(),
             editor: NotesEditor::default(),
-            palette: Palette::default(),
+            palette: CommandPalette::default(),
             desktop: DesktopState::new(desktop),
             width: Width::Full,
             inspector_covers_centre: false,

@@ -15,7 +15,7 @@ use crate::window::inbox::state::InboxAction;
 use crate::window::inbox::triage;
 use crate::window::journal;
 use crate::window::pages::centre::Centre;
-use crate::window::palette::state::{Palette, PaletteAction, PaletteMode};
+use crate::window::palette::state::{CommandPalette, PaletteAction, PaletteMode};
 use crate::window::task_list::state::TaskListAction;
 
 impl Model {
@@ -33,7 +33,7 @@ impl Model {
             && !matches!(action, Action::Measure(_) | Action::Hold(_) | Action::Palette(_))
         {
             self.dialogs.dialog = None;
-            self.palette = Palette::default();
+            self.palette = CommandPalette::default();
         }
         self.apply(action);
         self.follow_up();
@@ -117,7 +117,7 @@ impl Model {
                 if mode == PaletteMode::Files && task.is_none() {
                     return self.services.show_message("Select a task to open one of its files");
                 }
-                self.palette = Palette::open(mode, self.every_command(), task);
+                self.palette = CommandPalette::open(mode, self.every_command(), task);
                 self.palette.type_query(String::new(), &self.data, &mut self.services);
                 self.dialogs.dialog = Some(Dialog::Palette);
             }

@@ -57,7 +57,7 @@ pub(in crate::agents) fn may_matter(
 pub(in crate::agents) fn judge(script: &CheckScript, ending: &Ending) -> Vec<Verdict> {
     let plain = DECORATION.regex().replace_all(ending.output.unwrap_or_default().as_bytes(), b"");
     let (output, statuses) = take_echoes(script, &plain);
-    let mut judge = Judge {
+    let mut assessment = Assessment {
         script,
         ending,
         lines: memchr::memchr_iter(b'\n', plain.trim_ascii_end()).count() + 1,
@@ -75,15 +75,15 @@ pub(in crate::agents) fn judge(script: &CheckScript, ending: &Ending) -> Vec<Ver
         statuses.into_iter().chain(exit.map(|code| (script.exit, code))).collect();
 
     for (status, _) in statuses.iter().filter(|(_, code)| *code == 0) {
-        judge.note_success(*status);
+        assessment.note_success(*status);
     }
-    judge.read_output();
+    assessment.read_output();
     for (status, code) in statuses.iter().filter(|(_, code)| *code != 0) {
-        judge.note_failure(*status, *code);
+        assessment.note_failure(*status, *code);
     }
     let was_stopped =
         exit_code.is_some_and(|code| code < 0 || code > 127 && NEVER_FINISHED.contains(&code));
-    (0..script.checks.len()).map(|index| judge.verdict(index, was_stopped)).collect()
+    (0..script.checks.len()).map(|index| assessment.verdict(index, was_stopped)).collect()
 }
 
 /// Removes the lines that the command printed with `echo`. Returns the rest of the output, and the
@@ -146,7 +146,7 @@ struct Findings {
 
 /// Collects what one command's exit statuses and output show about each of its checks, and turns
 /// that into verdicts.
-struct Judge<'a> {
+struct Assessment<'a> {
     script: &'a CheckScript,
     ending: &'a Ending<'a>,
     /// The output without colours and without the lines that the command echoed.
@@ -162,7 +162,7 @@ fn members(set: u64) -> impl Iterator<Item = usize> {
     (0..u64::BITS as usize).filter(move |index| set & 1 << index != 0)
 }
 
-impl Judge<'_> {
+impl Assessment<'_> {
     fn note_success(&mut self, status: Status) {
         for index in members(status.passes) {
             self.checks[index].exit_code = Some(0);

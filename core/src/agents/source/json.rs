@@ -4,6 +4,7 @@
 //! so a field that a later release reshapes costs only itself.
 
 use std::borrow::Cow;
+use std::str::FromStr;
 
 use jiff::Timestamp;
 use jiff::fmt::temporal::DateTimeParser;
@@ -66,15 +67,13 @@ impl<'a> Json<'a> {
 
     pub fn number(&mut self) -> Option<u64> {
         self.peek().filter(u8::is_ascii_digit)?;
-        self.skip_word().iter().try_fold(0_u64, |number, digit| {
-            number.checked_mul(10)?.checked_add(char::from(*digit).to_digit(10)?.into())
-        })
+        self.parse_word()
     }
 
     /// Reads a whole number that may be negative.
     pub fn integer(&mut self) -> Option<i32> {
         self.peek().filter(|first| first.is_ascii_digit() || *first == b'-')?;
-        std::str::from_utf8(self.skip_word()).ok()?.parse().ok()
+        self.parse_word()
     }
 
     /// Skips a value of any type and returns it unparsed, for a field that is seldom needed.
@@ -88,7 +87,7 @@ impl<'a> Json<'a> {
     /// Reads a number that may have a fraction. Returns none unless it is finite and not negative.
     pub fn decimal(&mut self) -> Option<f64> {
         self.peek().filter(u8::is_ascii_digit)?;
-        let number: f64 = std::str::from_utf8(self.skip_word()).ok()?.parse().ok()?;
+        let number: f64 = self.parse_word()?;
         number.is_finite().then_some(number)
     }
 
@@ -171,6 +170,10 @@ impl<'a> Json<'a> {
             self.at += 1;
         }
         is_next
+    }
+
+    fn parse_word<T: FromStr>(&mut self) -> Option<T> {
+        std::str::from_utf8(self.skip_word()).ok()?.parse().ok()
     }
 
     fn skip_word(&mut self) -> &'a [u8] {
