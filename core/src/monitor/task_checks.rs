@@ -55,7 +55,8 @@ impl ChecksSource {
                 })
             }));
         }
-        runs.sort_by_key(|run| run.check.started_at);
+        // This sort keeps the order of ties without a second copy of the runs.
+        runs.sort_by_cached_key(|run| run.check.started_at);
         let Some(oldest) = runs.first().map(|run| run.check.started_at) else {
             return Ok(TaskChecks::default());
         };

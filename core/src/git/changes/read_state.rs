@@ -130,7 +130,9 @@ pub(super) fn key_of(value: &impl Hash) -> u64 {
 
 /// A cache with one result for each file, keyed by a hash of the result's inputs, so that editing a
 /// file causes only that file to be read again. It holds only the results of the last call.
-pub(super) struct Memo<T>(foldhash::HashMap<u64, T>);
+///
+/// Every worktree keeps one, so it is a list sorted by key: a hash map takes up to twice as much.
+pub(super) struct Memo<T>(Vec<(u64, T)>);
 
 impl<T> Default for Memo<T> {
     fn default() -> Self {
@@ -140,11 +142,15 @@ impl<T> Default for Memo<T> {
 
 impl<T: Clone + Send> Memo<T> {
     pub fn get(&self, item: &impl Hash) -> Option<&T> {
-        self.0.get(&key_of(item))
+        self.with_key(key_of(item))
+    }
+
+    fn with_key(&self, key: u64) -> Option<&T> {
+        self.0.binary_search_by_key(&key, |(key, _)| *key).ok().map(|at| &self.0[at].1)
     }
 
     pub fn retain(&mut self, keeps: impl Fn(&T) -> bool) {
-        self.0.retain(|_, result| keeps(result));
+        self.0.retain(|(_, result)| keeps(result));
     }
 
     /// Returns a result for each item, and runs `work` only for those that are not remembered. An
@@ -157,14 +163,14 @@ impl<T: Clone + Send> Memo<T> {
     ) -> JobResult<Vec<T>> {
         let keys: Vec<_> = items.iter().map(key_of).collect();
         let missing: Vec<_> =
-            keys.iter().zip(items).filter(|(key, _)| !self.0.contains_key(key)).collect();
+            keys.iter().zip(items).filter(|(key, _)| self.with_key(**key).is_none()).collect();
         let fresh = context.each(&missing, |loader, (key, item)| (**key, work(loader, item)))?;
+        let wanted: foldhash::HashSet<_> = keys.iter().collect();
+        self.0.retain(|(key, _)| wanted.contains(key));
         self.0.extend(fresh);
-        if self.0.len() > keys.len() {
-            let wanted: foldhash::HashSet<_> = keys.iter().collect();
-            self.0.retain(|key, _| wanted.contains(key));
-            self.0.shrink_to(2 * keys.len());
-        }
-        Ok(keys.iter().map(|key| self.0[key].clone()).collect())
+        self.0.shrink_to_fit();
+        self.0.sort_unstable_by_key(|(key, _)| *key);
+        let result = |key: &u64| self.with_key(*key).expect("each item was remembered or read");
+        Ok(keys.iter().map(result).cloned().collect())
     }
 }
