@@ -23,7 +23,15 @@ pub(crate) fn runs<T: AsRef<[u8]> + Eq + Hash + Default>(
     let mut input = InternedInput::default();
     input.reserve(old.size_hint().0 as u32, new.size_hint().0 as u32);
     input.update_before(old);
-    input.update_after(new);
+    // Tokens are numbered in the order of their first lines, so an unchanged line often has the
+    // next token. Comparing it with that one is quicker than a lookup.
+    let mut next = Token(0);
+    for line in new {
+        let is_next = next.0 < input.interner.num_tokens() && input.interner[next] == line;
+        let token = if is_next { next } else { input.interner.intern(line) };
+        input.after.push(token);
+        next = Token(token.0 + 1);
+    }
     guarded_runs(&input)
 }
 
@@ -119,6 +127,20 @@ mod tests {
         let new = lines.concat();
         assert_eq!(runs_or_replacement(old.as_bytes(), new.as_bytes()), replacement(count, count));
         assert_eq!(counts(old.as_bytes(), new.as_bytes()), None);
+    }
+
+    #[test]
+    fn lines_give_the_same_runs_as_their_text() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for kinds in (1..30).cycle().take(500) {
+            let mut line = |_| format!("{}\n", rng.u32(..kinds));
+            let old: Vec<_> = (0..kinds).map(&mut line).collect();
+            let mut new = old.clone();
+            new.rotate_left(kinds as usize / 3);
+            new.splice(..0, (0..3).map(line));
+            let expected = runs_or_replacement(old.concat().as_bytes(), new.concat().as_bytes());
+            assert_eq!(runs(old.into_iter(), new.into_iter()), Some(expected));
+        }
     }
 
     #[test]

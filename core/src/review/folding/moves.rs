@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::git::line_diff::Run;
@@ -205,7 +205,7 @@ fn take_matches([old, new]: &mut [Side; 2], length: usize) -> Vec<Match> {
     // cheap to drop.
     let mut deleted = if added.is_empty() { Vec::new() } else { old.windows(length) };
     deleted.sort_unstable_by_key(|&(start, hash)| (hash, std::cmp::Reverse(start)));
-    let (mut lists, mut end) = (HashMap::<u64, Range<usize>>::default(), 0);
+    let (mut lists, mut end) = (HashMap::<u64, Range<usize>>::with_capacity(deleted.len()), 0);
     for same in deleted.chunk_by(|one, other| one.1 == other.1) {
         lists.insert(same[0].1, end..end + same.len());
         end += same.len();
