@@ -92,7 +92,7 @@ fn touches(sides: &[Side]) -> BTreeMap<&str, Vec<PathChange<'_>>> {
             add(path, &[], None);
         }
         for (folder, paths) in &status.untracked_folders {
-            for path in paths {
+            for path in paths.iter() {
                 add(path, &[], Some(folder.as_str()));
             }
         }

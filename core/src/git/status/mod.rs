@@ -28,7 +28,8 @@ use super::ref_store::RefStore;
 use super::{commit_id, display_path, index, object_id};
 use crate::error::{JobError, JobResult};
 use crate::model::{
-    ChangeKind, Checkout, Counts, FileMode, Location, PathChange, PathEffect, Status, UnlistedRisk,
+    ChangeKind, Checkout, Counts, FileMode, Location, PathChange, PathEffect, PathList, Status,
+    UnlistedRisk,
 };
 use filters::{Difference, FilterAwareComparison, LfsMemo};
 
@@ -122,11 +123,6 @@ impl Scan<'_> {
         if index::has_submodule_files(&index, root) {
             found.unlisted_risk.insert(UnlistedRisk::Submodule);
         }
-        for files in found.untracked_folders.values_mut() {
-            files.sort_unstable();
-
-            files.shrink_to_fit();
-        }
         let of_kind = |kind| found.changes.iter().filter(move |change| change.kind == kind);
         let listed =
             ChangeKind::VARIANTS.iter().flat_map(|kind| of_kind(*kind).take(Status::LISTED));
@@ -141,7 +137,9 @@ impl Scan<'_> {
             changes: listed.cloned().collect(),
             ignored: found.ignored.into_iter().collect(),
             touched: found.touched.into_iter().collect(),
-            untracked_folders: found.untracked_folders,
+            untracked_folders: (found.untracked_folders.into_iter())
+                .map(|(folder, files)| (folder, PathList::new(files)))
+                .collect(),
             unlisted_risk: found.unlisted_risk.first().copied(),
             head: head.map(commit_id),
         };

@@ -94,13 +94,29 @@ pub struct Status {
     /// Uncommitted files that lie in no untracked folder.
     pub(crate) touched: Vec<String>,
     /// The files of each outermost untracked folder, whose name ends in `/`.
-    pub(crate) untracked_folders: BTreeMap<String, Vec<String>>,
+    pub(crate) untracked_folders: BTreeMap<String, PathList>,
     pub(crate) unlisted_risk: Option<UnlistedRisk>,
     pub(crate) head: Option<CommitId>,
 }
 
 impl Status {
     pub const LISTED: usize = 10_000;
+}
+
+/// A sorted list of paths. They are held in one string, each followed by a NUL, because a folder
+/// that should be ignored can hold very many, and separate strings take over twice the memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct PathList(Box<str>);
+
+impl PathList {
+    pub fn new(mut paths: Vec<String>) -> Self {
+        paths.sort_unstable();
+        Self(paths.iter().flat_map(|path| [path, "\0"]).collect())
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.split_terminator('\0')
+    }
 }
 
 /// Something in a worktree that removing it could lose, although its status is clean.

@@ -76,6 +76,8 @@ pub(super) fn serve<T>(
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let answer = Tables::open_with_flags_and_vfs("pages", flags, NAME).and_then(|tables| {
         tables.execute_batch("PRAGMA temp_store = MEMORY; PRAGMA trusted_schema = OFF")?;
+        // A read passes over most pages once, so 512 KiB of cache is enough.
+        tables.execute_batch("PRAGMA cache_size = -512")?;
         query(&tables)
     });
     let pages = PAGES.take().expect("only this function takes the pages");
