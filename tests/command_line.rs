@@ -140,7 +140,7 @@ fn the_editor_is_kept_as_typed_until_it_is_cleared_and_a_huge_one_is_refused() {
 
 #[cfg(feature = "console-twin")]
 #[test]
-fn the_console_twin_passes_on_arguments_output_and_exit_codes() {
+fn the_console_launcher_passes_on_arguments_output_and_exit_codes() {
     let product = Product::new();
     let run = |program: &std::path::Path, arguments: &[&str]| {
         product.sandbox.command(program).args(arguments).output().unwrap()
@@ -163,7 +163,7 @@ fn the_console_twin_passes_on_arguments_output_and_exit_codes() {
 
 #[cfg(all(unix, feature = "console-twin"))]
 #[test]
-fn the_console_twin_waits_for_everything_but_the_window() {
+fn the_console_launcher_waits_for_everything_but_the_window() {
     let product = Product::new();
     let launcher = product.scratch("repobs.com");
     std::fs::copy(env!("CARGO_BIN_EXE_repobs-console"), &launcher).unwrap();
