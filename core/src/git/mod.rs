@@ -50,6 +50,8 @@ pub(crate) use status::filters::LfsMemo;
 pub(crate) use status::read_status;
 pub(crate) use task_times::{TaskTimes, read_task_times};
 
+use std::borrow::Cow;
+
 use gix::bstr::{BStr, ByteSlice};
 
 use crate::error::JobResult;
@@ -68,14 +70,17 @@ fn object_ids<'a>(ids: impl IntoIterator<Item = &'a CommitId>) -> JobResult<Vec<
 }
 
 fn ref_name(name: impl AsRef<[u8]>) -> RefName {
-    let name = name.as_ref().as_bstr();
-    name.to_str().map_or_else(|_| RefName::new(display_path(name)), RefName::new)
+    RefName::new(escaped_text(name.as_ref().as_bstr()))
 }
 
-/// Converts a path to text. Bytes that are not UTF-8 are escaped, so that different paths stay
-/// different.
 fn display_path(path: &BStr) -> String {
-    path.to_str().map_or_else(|_| path.escape_bytes().to_string(), str::to_owned)
+    escaped_text(path).into_owned()
+}
+
+/// Converts a path or a name to text. Bytes that are not UTF-8 are escaped, so that different names
+/// stay different.
+fn escaped_text(name: &BStr) -> Cow<'_, str> {
+    name.to_str().map_or_else(|_| name.escape_bytes().to_string().into(), Cow::from)
 }
 
 fn modified_at(path: &std::path::Path) -> Option<jiff::Timestamp> {

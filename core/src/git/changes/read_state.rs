@@ -165,11 +165,13 @@ impl<T: Clone + Send> Memo<T> {
         let missing: Vec<_> =
             keys.iter().zip(items).filter(|(key, _)| self.with_key(**key).is_none()).collect();
         let fresh = context.each(&missing, |loader, (key, item)| (**key, work(loader, item)))?;
-        let wanted: foldhash::HashSet<_> = keys.iter().collect();
-        self.0.retain(|(key, _)| wanted.contains(key));
-        self.0.extend(fresh);
-        self.0.shrink_to_fit();
-        self.0.sort_unstable_by_key(|(key, _)| *key);
+        if !fresh.is_empty() || self.0.len() != keys.len() {
+            let wanted: foldhash::HashSet<_> = keys.iter().collect();
+            self.0.retain(|(key, _)| wanted.contains(key));
+            self.0.extend(fresh);
+            self.0.shrink_to_fit();
+            self.0.sort_unstable_by_key(|(key, _)| *key);
+        }
         let result = |key: &u64| self.with_key(*key).expect("each item was remembered or read");
         Ok(keys.iter().map(result).cloned().collect())
     }
