@@ -1,6 +1,6 @@
 //! Tells how each check of a command ended, from the command's exit status and output.
 //!
-//! The exit status alone is never enough, since a pipe or a later command replaces it. So this
+//! The exit status alone is often not enough, since a pipe or a later command replaces it. So this
 //! collects what is certain about each check's own status, and the lines in its runner's format.
 
 use std::ops::Range;
@@ -67,10 +67,10 @@ pub(in crate::agents) fn judge(script: &CheckScript, ending: &Ending) -> Vec<Ver
     };
 
     // PowerShell fails a command for writing to standard error, whatever its own status was.
-    let is_status_sound = memchr::memmem::find(&output, b"NativeCommandError").is_none();
+    let is_status_reliable = memchr::memmem::find(&output, b"NativeCommandError").is_none();
     let was_interrupted = output.trim_ascii_end().ends_with(b"^C");
     let exit_code = if was_interrupted { Some(130) } else { ending.exit_code };
-    let exit = exit_code.filter(|code| is_status_sound || *code == 0);
+    let exit = exit_code.filter(|code| is_status_reliable || *code == 0);
     let statuses: Vec<_> =
         statuses.into_iter().chain(exit.map(|code| (script.exit, code))).collect();
 
@@ -211,10 +211,10 @@ impl Assessment<'_> {
         }
         let visible = || self.script.checks.iter().enumerate().filter(|(_, it)| !it.view.is_hidden);
         let own: Vec<_> = visible().map(|(index, it)| (index, it.runner.formats())).collect();
-        let borrowed: Vec<_> =
+        let of_children: Vec<_> =
             visible().map(|(index, it)| (index, it.runner.child_formats())).collect();
         let all =
-            own.iter().chain(&borrowed).fold(FormatSet::default(), |all, (_, set)| all | *set);
+            own.iter().chain(&of_children).fold(FormatSet::default(), |all, (_, set)| all | *set);
         let users = |sets: &[(usize, FormatSet)], format| -> Vec<usize> {
             sets.iter().filter(|(_, set)| set.contains(format)).map(|(index, _)| *index).collect()
         };
@@ -223,16 +223,16 @@ impl Assessment<'_> {
         let mut failed = Vec::new();
         for format in all.iter() {
             let (signals, owners) = (format.signals(self.output), users(&own, format));
-            let harmless = signals.iter().filter(|(_, signal)| *signal != Signal::Failed);
-            self.explained.extend(harmless.map(|(place, _)| place.clone()));
+            let not_failed = signals.iter().filter(|(_, signal)| *signal != Signal::Failed);
+            self.explained.extend(not_failed.map(|(place, _)| place.clone()));
             let is_alone =
-                owners.len() == 1 && users(&borrowed, format).iter().all(|it| *it == owners[0]);
+                owners.len() == 1 && users(&of_children, format).iter().all(|it| *it == owners[0]);
             if !signals.is_empty() && !self.assign(format, &signals, &owners, is_alone) {
                 failed.push(format);
             }
         }
         for format in failed {
-            self.assign_failure(&users(&own, format), &users(&borrowed, format));
+            self.assign_failure(&users(&own, format), &users(&of_children, format));
         }
     }
 
@@ -303,11 +303,11 @@ impl Assessment<'_> {
     fn assign_failure(&mut self, owners: &[usize], parents: &[usize]) {
         let may_have_failed = |list: &[usize]| -> Vec<usize> {
             let is_alone = owners.len() + parents.len() == 1;
-            let is_cleared = |it: &Findings| it.exit_code == Some(0) || it.has_proof_of_pass;
+            let has_passed = |it: &Findings| it.exit_code == Some(0) || it.has_proof_of_pass;
             // A pass in another format does not clear the only check that prints this one.
             list.iter()
                 .copied()
-                .filter(|index| is_alone || !is_cleared(&self.checks[*index]))
+                .filter(|index| is_alone || !has_passed(&self.checks[*index]))
                 .collect()
         };
         let (mut owners, mut parents) = (may_have_failed(owners), may_have_failed(parents));
@@ -359,6 +359,8 @@ impl Assessment<'_> {
         match findings.exit_code {
             Some(0) => return false,
             Some(code) if code < 0 || NEVER_FINISHED.contains(&code) => return true,
+            // An `|| echo` reveals a failure without its code, and then stands for a 1.
+            Some(1) if may_have_timed_out && !has_report => return true,
             None if was_stopped || may_have_timed_out => return true,
             Some(_) | None => {}
         }
@@ -382,7 +384,7 @@ impl Assessment<'_> {
     /// Whether a tool that is silent on success ran, and printed nothing where it would be seen.
     fn passed_in_silence(&self, index: usize) -> bool {
         let ScriptCheck { runner, view, precondition, .. } = &self.script.checks[index];
-        let is_gate_open = !precondition.others_may_fail
+        let is_precondition_met = !precondition.others_may_fail
             && members(precondition.may_fail)
                 .all(|earlier| self.checks[earlier].exit_code == Some(0));
         let is_all_logged =
@@ -394,7 +396,8 @@ impl Assessment<'_> {
         for place in &self.explained {
             unexplained[self.line_around(place)].fill(b' ');
         }
-        (is_gate_open || self.checks[index].was_reached) && unexplained.trim_ascii().is_empty()
+        (is_precondition_met || self.checks[index].was_reached)
+            && unexplained.trim_ascii().is_empty()
     }
 
     fn line_around(&self, place: &Range<usize>) -> Range<usize> {

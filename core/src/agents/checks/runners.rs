@@ -447,9 +447,14 @@ pub(super) fn recognise<'a>(program: &str, arguments: &'a [String]) -> Option<In
             let is_tool = has_word("pnpm yarn bun", program) && !has_word("pnpm yarn bun", &inner);
             return is_tool.then(|| recognise(&inner, &arguments[first + 1..]))?;
         };
+        let kind = if kind == Test && runner.skips_tests(arguments) { Build } else { kind };
+        // Go tests only the package in the present folder, unless a pattern names more.
+        let is_one_package = runner.name == "go test"
+            && kind == Test
+            && !arguments.iter().any(|it| it.ends_with("...") || it == "all");
         return Some(Invocation {
             runner: RunnerId { row, kind },
-            is_narrowed: given.selects || !given.operands.is_empty(),
+            is_narrowed: given.selects || !given.operands.is_empty() || is_one_package,
             has_other_tasks: given.has_other_tasks,
             folder: given.folder,
         });
@@ -501,6 +506,18 @@ impl Runner {
             }
         }
         subcommands.is_none().then_some(given)
+    }
+
+    /// Whether the arguments tell Maven or Gradle to leave out the tests that a task would run.
+    fn skips_tests(&self, arguments: &[String]) -> bool {
+        match self.name {
+            "maven" => arguments.iter().any(|word| {
+                has_word("-DskipTests -Dmaven.test.skip", word.trim_end_matches("=true"))
+            }),
+            "gradle" => (arguments.windows(2))
+                .any(|pair| has_word("-x --exclude-task", &pair[0]) && pair[1] == "test"),
+            _ => false,
+        }
     }
 
     /// Whether the argument after this flag is the flag's value. A flag that selects tests counts

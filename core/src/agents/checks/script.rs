@@ -20,9 +20,12 @@ const MAX_CHECKS: usize = u64::BITS as usize;
 const MAX_SHELLS: usize = 4;
 const MAX_ECHOES: usize = 64;
 const MAX_FOLDER_BYTES: usize = 4_096;
-/// The programs that print nothing and, unless the output says otherwise, do not fail.
-const HARMLESS: &str = "true : export unset source . sleep mkdir touch date clear cls wait try \
-                        finally start-sleep nvm ulimit chcp";
+/// The letters of Bash's short options. A flag with any other letter is a long one, as PowerShell's
+/// `-NoProfile` is.
+const SHELL_OPTIONS: &[u8] = b"abcefhiklmnoptuvxBCEHPT";
+/// The programs that print no check's result and, unless the output says otherwise, do not fail.
+const QUIET_PROGRAMS: &str = "true : export unset source . sleep mkdir touch date clear cls wait try \
+                              finally start-sleep nvm ulimit chcp";
 
 /// The checks in one command.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,9 +79,9 @@ pub(super) struct Status {
 
 impl Status {
     /// The status of a program that always succeeds.
-    const HARMLESS: Self = Self { passes: 0, reaches: 0, may_fail: 0, others_may_fail: false };
+    const SUCCESS: Self = Self { passes: 0, reaches: 0, may_fail: 0, others_may_fail: false };
     /// The status of a program that has nothing to do with any check.
-    const UNRELATED: Self = Self { others_may_fail: true, ..Self::HARMLESS };
+    const UNRELATED: Self = Self { others_may_fail: true, ..Self::SUCCESS };
 
     /// The status of `self && next`.
     fn and(self, next: Self) -> Self {
@@ -194,6 +197,28 @@ struct Shell {
     has_pipefail: bool,
 }
 
+impl Shell {
+    /// Applies the options that are given to `set`, or to a shell as it starts.
+    fn set_options(&mut self, arguments: &[String]) {
+        let mut is_on = true;
+        for word in arguments {
+            match word.as_bytes() {
+                [sign @ (b'-' | b'+'), letters @ ..]
+                    if letters.iter().all(|letter| SHELL_OPTIONS.contains(letter)) =>
+                {
+                    is_on = *sign == b'-';
+                    if letters.contains(&b'e') {
+                        self.stops_on_error = is_on;
+                    }
+                }
+                b"errexit" => self.stops_on_error = is_on,
+                b"pipefail" => self.has_pipefail = is_on,
+                _ => {}
+            }
+        }
+    }
+}
+
 /// Goes through a parsed command in the order in which the shell would run it, and builds its
 /// `CheckScript`.
 #[derive(Default)]
@@ -219,7 +244,7 @@ impl Walker {
     /// Walks a list of pipelines, and returns what the list's exit status says about the checks.
     fn list(&mut self, list: &List, conditions: RunConditions) -> Status {
         // The statements before the present one that had to succeed, under `set -e`.
-        let (mut earlier, mut status) = (Status::HARMLESS, Status::HARMLESS);
+        let (mut earlier, mut status) = (Status::SUCCESS, Status::SUCCESS);
         let (mut statement_length, mut is_detached) = (0, false);
         for (index, (link, pipeline)) in list.iter().enumerate() {
             if *link == Link::Always {
@@ -246,7 +271,7 @@ impl Walker {
                         // Whatever follows `… || exit 1` runs only after a success.
                         self.early_exit = exit_before;
                         earlier = earlier.and(status);
-                        Status::HARMLESS
+                        Status::SUCCESS
                     } else {
                         Status { passes: 0, reaches: 0, ..fallback }
                     }
@@ -258,7 +283,7 @@ impl Walker {
     }
 
     fn pipeline(&mut self, pipeline: &Pipeline, conditions: RunConditions) -> Status {
-        let Some((first, filters)) = pipeline.stages.split_first() else { return Status::HARMLESS };
+        let Some((first, filters)) = pipeline.stages.split_first() else { return Status::SUCCESS };
         let (from, echoes) = (self.script.checks.len(), self.script.echoes.len());
         let own = self.stage(first, conditions);
         let mut piped: Vec<_> = (from..self.script.checks.len()).collect();
@@ -280,7 +305,7 @@ impl Walker {
             last = match outcome {
                 _ if self.script.checks.len() > before => self.status_of(before),
                 FilterStatus::MayFail => Status::UNRELATED,
-                FilterStatus::Succeeds | FilterStatus::ClosesPipe => Status::HARMLESS,
+                FilterStatus::Succeeds | FilterStatus::ClosesPipe => Status::SUCCESS,
             };
             all = all.and(last);
             all.others_may_fail |= outcome == FilterStatus::ClosesPipe;
@@ -295,7 +320,7 @@ impl Walker {
                 self.script.checks[index].view.share_limits();
             }
         }
-        if own != Status::HARMLESS {
+        if own != Status::SUCCESS {
             for name in ["pipestatus[0]", "lastexitcode"] {
                 self.statuses.insert(name.into(), own);
             }
@@ -337,7 +362,7 @@ impl Walker {
     }
 
     fn stage(&mut self, stage: &Stage, conditions: RunConditions) -> Status {
-        let mut status = Status::HARMLESS;
+        let mut status = Status::SUCCESS;
         let mut condition = Status::UNRELATED;
         for (nesting, list) in &stage.nested {
             let from = self.script.checks.len();
@@ -345,11 +370,11 @@ impl Walker {
                 Nesting::Block => self.list(list, conditions),
                 Nesting::Subshell => self.subshell(list, conditions),
                 Nesting::Captured => {
-                    let (echoes, was_quiet) =
+                    let (echoes, had_other_output) =
                         (self.script.echoes.len(), self.script.has_other_output);
                     let status = self.subshell(list, conditions);
                     self.script.echoes.truncate(echoes);
-                    self.script.has_other_output = was_quiet;
+                    self.script.has_other_output = had_other_output;
                     self.script.checks[from..].iter_mut().for_each(|it| it.view.discard_stdout());
                     status
                 }
@@ -369,7 +394,7 @@ impl Walker {
             // In PowerShell, `$name = command` captures the command's output.
             [name, equals, command @ ..] if name.starts_with(EXPANSION) && equals == "=" => {
                 let from = self.script.checks.len();
-                self.assign(&name[1..], &command.join(" "));
+                self.assign(&name[1..], &command.join(" "), conditions);
                 if let Some(command) = unwrap(command) {
                     self.add_check(&command, conditions);
                 }
@@ -380,7 +405,7 @@ impl Walker {
                 Some(command) => self.command(&command, conditions),
                 None => {
                     for (name, value) in words.iter().filter_map(|word| assignment(word)) {
-                        self.assign(name, value);
+                        self.assign(name, value, conditions);
                     }
                     status
                 }
@@ -416,16 +441,7 @@ impl Walker {
                 self.change_folder(&command.program, operand);
             }
             "echo" | "printf" | "write-output" | "write-host" => self.echo(arguments, conditions),
-            "set" => {
-                let has = |sign: char, letter: char| {
-                    arguments.iter().any(|word| word.starts_with(sign) && word.contains(letter))
-                };
-                self.shell.stops_on_error =
-                    (self.shell.stops_on_error || has('-', 'e')) && !has('+', 'e');
-                if arguments.iter().any(|word| word == "pipefail") {
-                    self.shell.has_pipefail = has('-', 'o');
-                }
-            }
+            "set" => self.shell.set_options(arguments),
             "exit" | "return" | "throw" => return self.exit(&command.program, operand, conditions),
             "start-process" => {
                 let words = arguments.iter().flat_map(|word| word.split([' ', ',']));
@@ -439,9 +455,9 @@ impl Walker {
                 self.git(arguments);
                 return Status::UNRELATED;
             }
-            program if has_word(HARMLESS, program) => {
+            program if has_word(QUIET_PROGRAMS, program) => {
                 for (name, value) in arguments.iter().filter_map(|word| assignment(word)) {
-                    self.assign(name, value);
+                    self.assign(name, value, conditions);
                 }
             }
             _ => {
@@ -457,7 +473,7 @@ impl Walker {
                 return Status::UNRELATED;
             }
         }
-        Status::HARMLESS
+        Status::SUCCESS
     }
 
     fn inner_shell(
@@ -469,12 +485,8 @@ impl Walker {
     ) -> Status {
         let list = shell::parse(text, dialect).filter(|_| self.depth < MAX_SHELLS);
         let Some(list) = list else { return Status::UNRELATED };
-        let has_pipefail = shell.arguments.iter().any(|word| word == "pipefail");
-        let inner = Shell {
-            folder: self.folder_after(&shell.folders),
-            has_pipefail,
-            stops_on_error: false,
-        };
+        let mut inner = Shell { folder: self.folder_after(&shell.folders), ..Shell::default() };
+        inner.set_options(shell.arguments);
         let outer = std::mem::replace(&mut self.shell, inner);
         self.depth += 1;
         let time_limit = shell.time_limit.or(conditions.time_limit);
@@ -503,7 +515,7 @@ impl Walker {
             is_inconclusive: conditions.is_detached,
             precondition: conditions
                 .after_success
-                .and(Status { others_may_fail: may_have_exited, ..Status::HARMLESS }),
+                .and(Status { others_may_fail: may_have_exited, ..Status::SUCCESS }),
             view: OutputView::default(),
             time_limit: command.time_limit.or(conditions.time_limit),
             has_other_tasks: call.has_other_tasks,
@@ -527,7 +539,7 @@ impl Walker {
         };
         let is_failure = program == "throw"
             || code.is_some_and(|code| code.parse().is_ok_and(|code: u32| code > 0));
-        if conditions.after_success == Status::HARMLESS {
+        if conditions.after_success == Status::SUCCESS {
             return passed_on.unwrap_or(Status::UNRELATED);
         }
         self.has_just_failed =
@@ -589,10 +601,16 @@ impl Walker {
         }
     }
 
-    fn assign(&mut self, name: &str, value: &str) {
+    fn assign(&mut self, name: &str, value: &str, conditions: RunConditions) {
         let name = name.to_ascii_lowercase();
         match self.status_in(value) {
-            Some((status, _)) => _ = self.statuses.insert(name, status),
+            Some((status, _)) => {
+                // After `a || rc=$?; b || rc=$?`, the variable can hold the failure of either.
+                let earlier =
+                    self.statuses.get(&name).filter(|_| conditions.after_failure.is_some());
+                let status = earlier.map_or(status, |earlier| earlier.and(status));
+                self.statuses.insert(name, status);
+            }
             None => _ = self.variables.insert(name, self.expanded(value)),
         }
     }

@@ -7,6 +7,7 @@ use crate::model::CheckOutcome;
 
 const CARGO_PASS: &str = "test result: ok. 41 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.2s\n";
 const CARGO_FAIL: &str = "test result: FAILED. 39 passed; 2 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.2s\n";
+const PYTEST_PASS: &str = "===== 5 passed in 0.29s =====\n";
 
 fn runners(command: &str, dialect: Dialect) -> Vec<String> {
     let script = CheckScript::parse(command, dialect, Some("/r")).unwrap_or_default();
@@ -31,6 +32,8 @@ fn a_check_is_a_runner_in_command_position() {
         ("cd api && RUST_LOG=1 timeout 60 cargo test 2>&1 | tail -5", &["cargo test"]),
         ("bash -lc 'uv run python -m pytest -q'", &["pytest"]),
         ("npm run lint && npm test", &["npm lint", "npm test"]),
+        ("mvn verify -DskipTests && gradle test -x test", &["maven build", "gradle build"]),
+        ("mvn verify -DskipTests=false && pytest -x test", &["maven test", "pytest"]),
         ("echo 'cargo test' # pytest", &[]),
         ("cat <<'EOF' > notes\ncargo test\nEOF", &[]),
         ("git commit -m \"make test pass\"", &[]),
@@ -60,9 +63,22 @@ fn the_outcome_comes_from_the_summary_when_a_pipe_hides_the_status() {
         ("git -C . stash -m commit && cargo test; git stash pop", 0, CARGO_PASS, &[Unknown]),
         ("git add stash && cargo test; git stash pop", 0, CARGO_PASS, &[Passed]),
         ("cargo test &", 0, "", &[Unknown]),
+        ("timeout 1 pytest || echo FAILED", 0, "FAILED\n", &[Unknown]),
+        ("bash -euo pipefail -c 'ruff check .; pytest'", 1, "", &[Unknown, Unknown]),
+        ("set -o errexit; ruff check .; pytest", 1, "", &[Unknown, Unknown]),
+        ("set -e; set +e; ruff check .; pytest", 1, "", &[Unknown, Failed]),
+        ("ruff check . || rc=$?; pytest || rc=$?; exit $rc", 1, PYTEST_PASS, &[Failed, Passed]),
     ];
     for (command, exit_code, output, right) in cases {
         assert_eq!(outcomes(command, *exit_code, output), *right, "{command}");
+    }
+}
+
+#[test]
+fn go_tests_one_package_unless_a_pattern_names_more() {
+    for (command, right) in [("go test", true), ("go test -v .", true), ("go test ./...", false)] {
+        let script = CheckScript::parse(command, Dialect::Bash, None).unwrap();
+        assert_eq!(script.checks[0].is_narrowed, right, "{command}");
     }
 }
 
