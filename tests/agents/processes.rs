@@ -81,3 +81,17 @@ fn a_codex_thread_that_was_replaced_or_quit_stops_waiting_while_its_lock_is_stil
     becomes(&mut watch, &second, "ended inferred");
     assert!(!watch.state.attention(&second.id()).contains(&"waiting_user"));
 }
+
+#[test]
+fn in_opencode_a_command_of_the_user_opens_no_turn_and_a_call_that_says_stop_ends_none() {
+    let (product, repo) = Product::with_repo();
+    let log = OpenCodeLog::new(&product, &repo.path, 1);
+    let _process = StandIn::locking(&product, "opencode", &repo.path, &log.file());
+    let is_running = || product.status().state(&log.session_id()).starts_with("running");
+    log.steps(&[Prompt, Answer]);
+    log.user_command();
+    assert!(!is_running());
+    log.steps(&[Prompt]);
+    log.call_that_says_stop();
+    assert!(is_running());
+}

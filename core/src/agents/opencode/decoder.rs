@@ -16,6 +16,9 @@ use crate::model::Tokens;
 /// prompts that the user has queued can stand in between.
 pub(super) const LOOK_AHEAD: usize = 16;
 
+/// The text that OpenCode puts in place of a prompt when the user runs a command with `!`.
+const USER_COMMAND: &[u8] = b"The following tool was executed by the user";
+
 /// Turns the messages of one OpenCode session into events, and remembers how far it has got.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct MessageDecoder {
@@ -23,6 +26,8 @@ pub(super) struct MessageDecoder {
     pub settled: Option<MessageKey>,
     /// Whether a message after `settled` is still being written.
     pub has_unsettled: bool,
+    /// Whether the next reply only records a command that the user ran with `!`, and so is no turn.
+    is_user_command: bool,
     calls: Calls,
 }
 
@@ -105,6 +110,11 @@ impl MessageDecoder {
         match message.role {
             b"user" => {
                 let prompt = message.prompt();
+                self.is_user_command = !prompt.is_present()
+                    && message
+                        .parts
+                        .iter()
+                        .any(|part| part.get("text").text().raw() == USER_COMMAND);
                 // In the first generation, the parts of a message are written after it.
                 if !prompt.is_present() && message.parts.is_empty() && !is_superseded {
                     return false;
@@ -145,24 +155,31 @@ impl MessageDecoder {
             return is_settled;
         }
         events.emit_field(model_id.or(model.get("id")).text(), |name| Event::Model(name));
-        let (mut was_refused, mut reached) = (false, events.at);
+        let (mut has_call, mut was_refused, mut reached) = (false, false, events.at);
         for part in &message.parts {
             let [kind, text] = part.fields(["type", "text"]);
             match kind.text().raw() {
                 b"text" => events.emit(Event::Reply(text.text().into())),
-                b"tool" => was_refused |= self.calls.decode(*part, events),
+                b"tool" => {
+                    has_call |= !part.get("metadata").get("providerExecuted").is_true();
+                    was_refused |= self.calls.decode(*part, events);
+                }
                 _ => {}
             }
             reached = reached.max(events.at);
         }
         events.at = reached.max(completed_at);
         events.emit(match finish.text().raw() {
+            b"" if self.is_user_command => Event::Activity,
             _ if completed_at.is_none() => Event::Working,
             _ if error.is_present() => Event::TurnEnded(turn_end_of_error(error)),
             _ if was_refused => Event::TurnEnded(TurnEnd::Interrupted),
             b"" | b"tool-calls" | b"unknown" => Event::Working,
+            // Some providers say `stop` after a tool call too, and OpenCode then goes on.
+            b"stop" if has_call => Event::Working,
             _ => Event::TurnEnded(TurnEnd::Finished),
         });
+        self.is_user_command &= !is_settled;
         is_settled
     }
 }
