@@ -269,6 +269,23 @@ fn imported_notes_find_a_repository_that_moved_since_the_export() {
 }
 
 #[test]
+fn notes_survive_removal_of_a_repository_that_was_located_where_a_removed_one_was() {
+    let product = Product::new();
+    let (first, second) = (product.repo("first"), product.repo("second"));
+    let [from, to] = [&second, &first].map(|repo| repo.path.to_str().unwrap());
+    product.add(&first.path);
+    product.run(&["remove", to]);
+    product.add(&second.path);
+    annotate(&product, &second, &["--repository", "--note", "mine"]);
+    std::fs::rename(to, product.path("elsewhere")).unwrap();
+    std::fs::rename(from, to).unwrap();
+    product.run(&["locate", from, to]);
+    product.run(&["remove", to]);
+    product.add(&first.path);
+    assert_eq!(product.status().repo()["annotation"]["note"], "mine");
+}
+
+#[test]
 fn a_report_has_the_checklists_of_tasks_and_their_notes_only_on_request() {
     let (product, main, topic) = with_topic();
     main.git(&["branch", "later"]);

@@ -1,4 +1,4 @@
-//! Stores the user's own data in the SQLite file `repobs.db`. No other module uses SQLite.
+//! Stores the user's own data in the SQLite file `repobs.db`. No other module opens that file.
 //!
 //! The window and any number of subcommands can use the file at once. Every write is one short
 //! transaction, and deleting something never deletes a note with it. A row or value that this

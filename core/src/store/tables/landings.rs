@@ -10,19 +10,21 @@ use super::row::{TolerantRow, run};
 use crate::model::{CommitId, Landing, RefName, RepoId};
 use crate::store::StoreError;
 
-/// The landings as last read, with their row count. They can be many and are needed after every
-/// edit, so they are read again only when the count changes.
+/// The landings as last read, with the sum of their repository ids. They can be many and are needed
+/// after every edit, so they are read again only when that sum changes, as it does when rows are
+/// added or move to another repository.
 #[derive(Default)]
 pub(in crate::store) struct LandingCache(RefCell<(i64, Arc<Vec<Landing>>)>);
 
 impl LandingCache {
     pub fn load(&self, connection: &Connection) -> Result<Arc<Vec<Landing>>, StoreError> {
-        let count = connection.query_row("SELECT count(*) FROM landings", [], |row| row.get(0))?;
+        let query = "SELECT coalesce(sum(repository), 0) FROM landings";
+        let sum = connection.query_row(query, [], |row| row.get(0))?;
         let mut known = self.0.borrow_mut();
-        if known.0 != count {
+        if known.0 != sum {
             let mut statement = connection.prepare("SELECT * FROM landings ORDER BY rowid")?;
             let rows = statement.query_map([], landing)?.filter_map(Result::transpose);
-            *known = (count, Arc::new(rows.collect::<Result<_, _>>()?));
+            *known = (sum, Arc::new(rows.collect::<Result<_, _>>()?));
         }
         Ok(known.1.clone())
     }

@@ -132,7 +132,15 @@ pub(in crate::store) fn relocate(
             ))
             .into());
         }
-        Some((hidden, false)) => move_rows(connection, hidden.id, id)?,
+        Some((hidden, false)) => {
+            move_rows(connection, hidden.id, id)?;
+            // The emptied row takes the old location, so that only one row is found at the new one.
+            connection.execute(
+                "UPDATE repositories SET (common_dir, path) = \
+                 (SELECT common_dir, path FROM repositories WHERE id = ?) WHERE id = ?",
+                [id.0, hidden.id.0],
+            )?;
+        }
         None => {}
     }
     let (common_dir, path) = (path_text(&location.common_dir)?, path_text(&location.path)?);

@@ -54,7 +54,11 @@ pub(in crate::store) fn erase_replaced(
     connection.execute_batch("VACUUM")?;
     let is_log_in_use: bool =
         connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
-    backup::amend_all(folder, |copy| is_behind(copy, &pending), |copy| catch_up(copy, &pending))?;
+    backup::amend_all(
+        folder,
+        |copy| has_old_titles(copy, &pending),
+        |copy| replace_old_titles(copy, &pending),
+    )?;
     if is_log_in_use {
         return Ok(());
     }
@@ -78,7 +82,7 @@ fn pending(connection: &Connection) -> Result<Vec<Replacement>, StoreError> {
     Ok(rows.collect::<Result<_, _>>()?)
 }
 
-fn is_behind(copy: &Connection, pending: &[Replacement]) -> Result<bool, StoreError> {
+fn has_old_titles(copy: &Connection, pending: &[Replacement]) -> Result<bool, StoreError> {
     let mut statement =
         copy.prepare("SELECT 1 FROM annotations WHERE session = ? AND last_title IS NOT ?")?;
     for Replacement { session, title } in pending {
@@ -89,7 +93,7 @@ fn is_behind(copy: &Connection, pending: &[Replacement]) -> Result<bool, StoreEr
     Ok(false)
 }
 
-fn catch_up(copy: &Connection, pending: &[Replacement]) -> Result<(), StoreError> {
+fn replace_old_titles(copy: &Connection, pending: &[Replacement]) -> Result<(), StoreError> {
     for Replacement { session, title } in pending {
         run(copy, "UPDATE annotations SET last_title = ? WHERE session = ?", [title, session])?;
         run(copy, "DELETE FROM preferences WHERE name = ? || ?", [PENDING, session])?;
