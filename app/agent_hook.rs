@@ -22,9 +22,6 @@ const TIMEOUT_SECONDS: u64 = 3;
 /// How long the agent waits for the hook's command on Windows, where starting PowerShell can take
 /// several seconds.
 const WINDOWS_TIMEOUT_SECONDS: u64 = 15;
-/// The events that come with every tool call. The Windows entry leaves them out, because each would
-/// make the call wait for PowerShell to start, and the agent's log also shows when a call ends.
-const TOOL_CALL_EVENTS: [&str; 2] = ["PreToolUse", "PostToolUse"];
 
 /// Runs the hook, which records the event that the agent writes to standard input. `arguments` are
 /// the words after `hook`, and unknown ones are ignored.
@@ -92,7 +89,7 @@ fn entry_for(
     }
     let hooks = ascii_json::to_string(&json!([{"hooks": [hook]}]));
     let events =
-        spec.events.iter().filter(|&event| !(is_windows && TOOL_CALL_EVENTS.contains(event)));
+        spec.events.iter().filter(|&event| !(is_windows && spec.tool_call_events.contains(event)));
     let lines: Vec<_> = events.map(|&event| format!("  {}: {hooks}", Value::from(event))).collect();
     Ok(format!("{{\"hooks\": {{\n{}\n}}}}", lines.join(",\n")))
 }

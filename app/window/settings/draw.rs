@@ -202,9 +202,10 @@ fn hook(ui: &mut Ui, agent: Provider, spec: &HookSpec, data: &ViewData, actions:
         None => format!("{name}'s {}", spec.config_file),
     };
     let how = format!(
-        "{name}'s logs miss some approvals, and this optional hook reports them all. It cannot allow, \
-         deny or tell {name} anything. Paste the entry into {file}, after any hooks already there, and \
-         trust it when {name} next starts. To remove the hook, delete the entry."
+        "{} It cannot allow, deny or tell {name} anything. Paste the entry into {file}, after any \
+         hooks already there, and trust it when {name} next starts. To remove the hook, delete the \
+         entry.",
+        spec.purpose
     );
     paragraph(ui, &how, Font::Small, palette.muted);
     ui.add_space(6.0);

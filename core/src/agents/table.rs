@@ -106,6 +106,9 @@ pub struct AgentSpec {
     pub sessions_folder: &'static str,
     /// The folders in the agent's home to watch recursively. Files in the home itself are polled.
     pub(crate) watched_folders: &'static [&'static str],
+    /// The files in a repository that hold the agent's instructions or permissions, a change to
+    /// which is flagged. A folder's name begins with a dot and ends in `/`.
+    pub(crate) rule_paths: &'static [&'static str],
     /// The start of the command that reopens a session, to which the session's id is appended.
     pub(super) resume_command: &'static str,
     /// Picks the part of a session's id that best tells sessions apart.
@@ -141,6 +144,11 @@ pub struct HookSpec {
     pub config_file: &'static str,
     /// The agent's names for the events on which it should run the hook.
     pub events: &'static [&'static str],
+    /// Those of the `events` that come with every tool call. The Windows entry leaves them out,
+    /// because each would make the call wait for PowerShell to start.
+    pub tool_call_events: &'static [&'static str],
+    /// A sentence for Settings that says what the hook adds to the agent's logs.
+    pub purpose: &'static str,
     /// Reads one event from the hook's input and records it in the given data folder.
     pub record_event: fn(&Path, &mut dyn BufRead) -> io::Result<()>,
 }

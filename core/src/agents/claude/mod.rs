@@ -38,6 +38,7 @@ pub(super) static SPEC: AgentSpec = AgentSpec {
     default_home: ".claude",
     sessions_folder: "projects",
     watched_folders: &["projects", "sessions"],
+    rule_paths: &["CLAUDE.md", "CLAUDE.local.md", ".claude/"],
     resume_command: "claude --resume ",
     short_id: |id| &id[..id.len().min(8)],
     log_proves_state: false,

@@ -24,6 +24,9 @@ use crate::model::{SessionId, ToolKind};
 pub(super) const SPEC: HookSpec = HookSpec {
     config_file: "hooks.json",
     events: &["UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "Stop"],
+    // The log also shows when a call ends.
+    tool_call_events: &["PreToolUse", "PostToolUse"],
+    purpose: "Codex's logs miss some approvals, and this optional hook reports them all.",
     record_event,
 };
 

@@ -45,6 +45,7 @@ pub(super) static SPEC: AgentSpec = AgentSpec {
     default_home: ".codex",
     sessions_folder: "sessions",
     watched_folders: &["sessions", "archived_sessions", "thread-writer-locks"],
+    rule_paths: &["AGENTS.override.md", ".codex/"],
     resume_command: "codex resume ",
     // An id starts with a time, so its end tells sessions apart best.
     short_id: |id| &id[id.len().saturating_sub(8)..],

@@ -35,6 +35,7 @@ pub(super) static SPEC: AgentSpec = AgentSpec {
     default_home: ".copilot",
     sessions_folder: SESSIONS,
     watched_folders: &[SESSIONS],
+    rule_paths: &[".github/copilot-instructions.md", ".github/instructions/"],
     resume_command: "copilot --resume=",
     short_id: |id| &id[..id.len().min(8)],
     log_proves_state: true,

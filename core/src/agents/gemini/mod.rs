@@ -37,6 +37,7 @@ pub(super) static SPEC: AgentSpec = AgentSpec {
     default_home: ".gemini",
     sessions_folder: PROJECTS,
     watched_folders: &[PROJECTS],
+    rule_paths: &["GEMINI.md", ".gemini/"],
     resume_command: "gemini --resume ",
     short_id: |id| &id[..id.len().min(8)],
     log_proves_state: false,

@@ -39,6 +39,7 @@ pub(super) static SPEC: AgentSpec = AgentSpec {
     default_home: ".local/share/opencode",
     sessions_folder: "opencode.db",
     watched_folders: &[],
+    rule_paths: &["opencode.json", "opencode.jsonc", ".opencode/"],
     resume_command: "opencode --session ",
     // An id starts with a time, so its end tells sessions apart best.
     short_id: |id| &id[id.len().saturating_sub(8)..],

@@ -18,7 +18,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::events::{Event, Rewind};
-use super::{Evidence, Lineage, Process, Turn, Version, label};
+use super::{Continuation, Evidence, Process, Turn, Version, label};
 use crate::model::{ContextUse, Details, SessionActivity, SessionId};
 use calls::OpenCalls;
 use edits::Edits;
@@ -194,7 +194,7 @@ impl Summary {
             asked_at: self.asked_at,
             last_end_at: self.last_end_at,
             logs: Vec::new(),
-            lineage: Lineage::default(),
+            continuation: Continuation::default(),
         }
     }
 

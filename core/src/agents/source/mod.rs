@@ -2,7 +2,7 @@
 //!
 //! A log is the series of records of one session or subagent. A [`Source`] keeps a summary of every
 //! log up to date, and a [`Replay`] sends one log's events to a sink on demand. Neither assumes a
-//! format. [`log_files`] implements both for append-only JSONL files. An agent that keeps a
+//! format. [`log_files`] implements both for logs that are files. An agent that keeps a
 //! database implements them itself, and reads it through [`sqlite`].
 
 pub(super) mod files;

@@ -1,7 +1,10 @@
 //! The flags that a file's path raises.
 
+use strum::VariantArray;
+
 use super::{FileFacts, Finding};
 use crate::model::FlagKind::{self, AgentRules, Automation, Secret};
+use crate::model::Provider;
 
 const WORKFLOW: &str = "It changes what continuous integration runs";
 const HOOK: &str = "It changes a Git hook";
@@ -43,28 +46,8 @@ const RULES_BY_PATH: &[(FlagKind, &str, &[&str])] = &[
             "lefthook.yaml",
         ],
     ),
-    (
-        AgentRules,
-        RULES,
-        &[
-            "AGENTS.md",
-            "AGENTS.override.md",
-            "CLAUDE.md",
-            "CLAUDE.local.md",
-            "GEMINI.md",
-            ".mcp.json",
-            ".claude/",
-            ".codex/",
-            ".gemini/",
-            ".agents/",
-            ".opencode/",
-            "opencode.json",
-            ".cursor/rules/",
-            ".cursorrules",
-            ".github/copilot-instructions.md",
-            ".github/instructions/",
-        ],
-    ),
+    // Each agent that repobs reads adds its own in `AgentSpec::rule_paths`.
+    (AgentRules, RULES, &["AGENTS.md", ".mcp.json", ".agents/", ".cursor/rules/", ".cursorrules"]),
 ];
 
 /// The name parts, as in `.env.example`, that mark a `.env` file as a template meant to be
@@ -79,10 +62,11 @@ pub(super) fn finding(file: FileFacts) -> Option<Finding> {
     }
     // Moving a workflow away turns it off, so the former path counts too.
     let paths = || file.old_path.into_iter().chain([file.path]);
-    let rule = RULES_BY_PATH
-        .iter()
+    let of_agents = Provider::VARIANTS.iter().map(|it| (AgentRules, RULES, it.spec().rule_paths));
+    let rule = (RULES_BY_PATH.iter().copied())
+        .chain(of_agents)
         .find(|(_, _, patterns)| paths().any(|path| patterns.iter().any(|it| matches(path, it))));
-    rule.map(|&(kind, reason, _)| Finding::new(kind, reason))
+    rule.map(|(kind, reason, _)| Finding::new(kind, reason))
 }
 
 fn matches(path: &str, pattern: &str) -> bool {
