@@ -103,11 +103,16 @@ fn compile(pattern: &str) -> Regex {
 pub(super) fn find(file: FileFacts, delta: FileDelta, found: &mut Vec<Finding>) {
     let language = patterns_for(file.path).or_else(|| patterns_for(file.old_path?));
     for run in delta.runs {
+        let has_skip = |text: &FileText, lines: &Range<u32>| {
+            !lines.is_empty()
+                && language.is_some_and(|[_, skip]| skip.is_match(text.span(lines.clone())))
+        };
+        let edits_skip = has_skip(delta.old, &run.before) && has_skip(delta.new, &run.after);
         for (side, text, lines) in
             [(LineKind::Deleted, delta.old, &run.before), (LineKind::Added, delta.new, &run.after)]
         {
             if !lines.is_empty() {
-                ChangedLines { side, text, lines: lines.clone(), found }.read(language);
+                ChangedLines { side, text, lines: lines.clone(), edits_skip, found }.read(language);
             }
         }
     }
@@ -140,6 +145,8 @@ struct ChangedLines<'a> {
     side: LineKind,
     text: &'a FileText,
     lines: Range<u32>,
+    /// Whether both sides of the run have a skip, as when only its reason or its test's name changed.
+    edits_skip: bool,
     found: &'a mut Vec<Finding>,
 }
 
@@ -151,7 +158,7 @@ impl ChangedLines<'_> {
                 let line = self.text.line_at(self.lines.start, found.start());
                 // An attribute says nothing of its test, whose name is on the next line.
                 let key = if is_attribute(found.as_bytes()) {
-                    self.name_below(line)
+                    self.name_from(line + 1)
                 } else {
                     digest(found.as_bytes())
                 };
@@ -171,7 +178,9 @@ impl ChangedLines<'_> {
                 } else {
                     "A test is skipped or expected to fail"
                 };
-                self.add(FlagKind::TestSkipped, reason, line, digest(found.as_bytes()));
+                // A skip that is taken off one test does not make up for one that is put on another.
+                let test = if self.edits_skip { 0 } else { self.name_from(line) };
+                self.add(FlagKind::TestSkipped, reason, line, digest(found.as_bytes()) ^ test);
             }
         }
         for found in SECRET.find_iter(bytes) {
@@ -212,7 +221,9 @@ impl ChangedLines<'_> {
                 && it.line.is_some_and(|(side, _)| side == self.side)
         };
         if sign == b'<' || !self.found.iter().any(is_opening) {
-            self.add(FlagKind::ConflictMarker, "A conflict marker is left in the file", line, 0);
+            // Markers look alike, so the line below tells one conflict from another.
+            let key = digest(self.text.raw_line(line as usize + 1));
+            self.add(FlagKind::ConflictMarker, "A conflict marker is left in the file", line, key);
         }
     }
 
@@ -230,11 +241,10 @@ impl ChangedLines<'_> {
         }
     }
 
-    /// A hash of the line that names a test: the first line below the attribute at `line` that is
-    /// not an attribute itself.
-    fn name_below(&self, line: u32) -> u64 {
-        let mut below =
-            (line + 1..line + 8).map(|line| self.text.raw_line(line as usize).trim_ascii());
+    /// A hash of the line that names a test: the first line from `line` on that is not an
+    /// attribute.
+    fn name_from(&self, line: u32) -> u64 {
+        let mut below = (line..line + 8).map(|line| self.text.raw_line(line as usize).trim_ascii());
         below.find(|line| !is_attribute(line)).map_or(0, digest)
     }
 }

@@ -174,6 +174,14 @@ fn in_plain_text(index: usize, text: &str) -> Declarations {
 
 fn in_json(manifest: &Value) -> Declarations {
     let mut all = Declarations::new();
+    // Composer lists its sources in an array, or in an object by name.
+    let sources = &manifest["repositories"];
+    let named = sources.as_object().into_iter().flat_map(|sources| sources.values());
+    for source in sources.as_array().into_iter().flatten().chain(named) {
+        if let Some(address) = source["url"].as_str().filter(|_| source["type"] != "path") {
+            declare(&mut all, Role::Source, address);
+        }
+    }
     for (section, entries) in manifest.as_object().into_iter().flatten() {
         let lists_packages = section.ends_with("ependencies") || section.starts_with("require");
         for (name, value) in entries.as_object().into_iter().flatten() {
@@ -216,10 +224,8 @@ fn in_toml(text: &str) -> Option<Declarations> {
 /// from the top of the manifest to the table.
 fn read_table<'a>(table: &'a toml::Table, keys: &mut Vec<&'a str>, all: &mut Declarations) {
     let parent = keys.last().copied().unwrap_or_default();
-    let is_list = |key: &str| {
-        key.ends_with("dependencies")
-            || matches!(key, "packages" | "dev-packages" | "dependency-groups")
-    };
+    let is_list = parent.ends_with("dependencies")
+        || matches!(keys[..], ["packages" | "dev-packages" | "dependency-groups"]);
     let is_python =
         matches!(keys.first(), Some(&("project" | "tool" | "dependency-groups" | "build-system")));
     for (key, value) in table {
@@ -231,15 +237,14 @@ fn read_table<'a>(table: &'a toml::Table, keys: &mut Vec<&'a str>, all: &mut Dec
         match value {
             _ if describes_project => {}
             toml::Value::Array(items)
-                if is_python
-                    && (key.ends_with("dependencies") || key == "requires" || is_list(parent)) =>
+                if is_python && (key.ends_with("dependencies") || key == "requires" || is_list) =>
             {
                 for requirement in items.iter().filter_map(toml::Value::as_str) {
                     all.extend(in_plain_text(REQUIREMENTS, requirement));
                 }
             }
             // A package of the same project is no new code.
-            _ if is_list(parent) && !parent.starts_with("optional") => {
+            _ if is_list && !parent.starts_with("optional") => {
                 let is_own = value.get("path").is_some()
                     || value.get("workspace").is_some()
                     || key == "python";

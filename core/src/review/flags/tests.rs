@@ -81,6 +81,11 @@ fn each_other_rule_flags_what_is_new_and_nothing_that_resembles_it() {
             &[Dependency],
         ),
         ("Cargo.toml", "[dependencies]\na = \"1\"\n", "[dependencies]\na = \"2\"\n", &[]),
+        ("pyproject.toml", "", "[tool.setuptools.packages.find]\nwhere = [\"src\"]\n", &[]),
+        ("Pipfile", "", "[packages]\nrequests = \"*\"\n", &[Dependency]),
+        ("composer.json", "{}", r#"{"repositories": [{"url": "https://a.test"}]}"#, &[Dependency]),
+        ("app/opencode.jsonc", "a\n", "b\n", &[AgentRules]),
+        (".claude/settings.json", "a\n", "b\n", &[AgentRules]),
         (".github/workflows/ci.yml", "on: push\n", "on: never\n", &[Automation]),
         ("AGENTS.md", "a\n", "b\n", &[AgentRules]),
         (
@@ -95,4 +100,16 @@ fn each_other_rule_flags_what_is_new_and_nothing_that_resembles_it() {
     for &(path, old, new, right) in cases {
         assert_eq!(kinds(&[(path, old, new)]), right, "{path}: {new}");
     }
+}
+
+#[test]
+fn a_skip_or_a_conflict_that_goes_does_not_hide_another_that_comes() {
+    let tests = |first, second| format!("{first}fn a() {{}}\nfn b() {{}}\n{second}fn c() {{}}\n");
+    let first_is_skipped = tests("#[ignore]\n", "");
+    assert_eq!(kinds(&[("a.rs", &first_is_skipped, &tests("", "#[ignore]\n"))]), [TestSkipped]);
+    assert_eq!(kinds(&[("a_test.go", "t.Skip(\"slow\")\n", "t.Skip(\"flaky\")\n")]), []);
+
+    let conflict = |line| format!("{} HEAD\n{line}\n", "<".repeat(7));
+    let (resolved, new) = (conflict("a"), conflict("b"));
+    assert_eq!(kinds(&[("a.c", &resolved, "a\n"), ("b.c", "b\n", &new)]), [ConflictMarker]);
 }
