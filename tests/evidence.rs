@@ -91,6 +91,20 @@ fn each_line_has_its_turn_through_a_commit_and_a_review_narrows_to_one_turn() {
 }
 
 #[test]
+fn lines_keep_their_turn_when_detached_work_gets_a_branch_or_a_rebase_has_nothing_to_do() {
+    let (product, repo) = Product::with_repo();
+    let task = repo.aged_worktree("feat", &["--detach"], 60);
+    let log = ClaudeLog::new(&product, &task.path).aged(30);
+    log.prompt().write_file("one.py", "written_in_the_first_turn()\n").finish();
+    task.commit_all("Add one", 20);
+    for command in [&["switch", "-c", "named"][..], &["rebase", "main", "named"]] {
+        task.git(command);
+        let files = &ask(&product, "changes", &task, &[])["files"];
+        assert_eq!(column(&files[0]["authors"], "turn"), json!([1]), "{command:?}");
+    }
+}
+
+#[test]
 fn a_turn_says_when_its_lines_have_vanished_and_their_text_is_never_stored() {
     let (product, _, feat, log) = task();
     log.prompt().write_file("b.txt", &format!("b\nadded_by_the_agent({PRIVATE})\n")).finish();

@@ -69,3 +69,12 @@ fn a_child_that_was_squashed_into_its_parent_lands_with_it() {
     main.squash("topic");
     assert_eq!(merge_of(&product, "child")["state"], "merged");
 }
+
+#[test]
+fn a_child_that_its_parent_took_and_then_reverted_does_not_land_with_it() {
+    let (product, main) = Product::with_repo();
+    let [topic, _] = stack(&main);
+    topic.squash("child").revert("HEAD");
+    main.squash("topic");
+    assert_ne!(merge_of(&product, "child")["state"], "merged");
+}

@@ -152,14 +152,14 @@ impl Facts {
         let layout = repo.layout.ready()?;
         let heads = layout.checkouts.iter().map(|checkout| WorktreeHead {
             worktree: checkout.id.clone(),
-            home: TaskRef::of(checkout),
+            task_ref: TaskRef::of(checkout),
             commit: checkout.head.clone(),
             merging: checkout.merging.clone(),
             verdict: repo.merge_of(checkout).cloned(),
         });
         let notes = repo.notes_index.current.iter();
-        let chosen =
-            notes.filter_map(|(home, notes)| Some((home.clone(), notes.compared_with.clone()?)));
+        let chosen = notes
+            .filter_map(|(task_ref, notes)| Some((task_ref.clone(), notes.compared_with.clone()?)));
         Some(StackRequest {
             location: self.registration(id)?.location.clone(),
             refs: layout.refs.clone(),

@@ -73,6 +73,11 @@ fn ref_name(name: impl AsRef<[u8]>) -> RefName {
     RefName::new(escaped_text(name.as_ref().as_bstr()))
 }
 
+/// The local branch with this short name.
+fn branch_name(short: &[u8]) -> RefName {
+    RefName::local(&escaped_text(short.as_bstr()))
+}
+
 fn display_path(path: &BStr) -> String {
     escaped_text(path).into_owned()
 }

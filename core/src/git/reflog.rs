@@ -89,6 +89,7 @@ impl LogEntry {
             (b"commit", Some(b"amend")) => Action::Amend,
             (b"commit", Some(b"initial")) => Action::InitialCommit,
             (b"initial", _) => Action::InitialPull,
+            (b"am", _) if argument == b"--abort" => Action::Reset(b"ORIG_HEAD"),
             (b"commit" | b"revert" | b"am", _) => Action::Commit,
             (_, Some(b"start")) => Action::RebaseStart,
             (_, Some(b"abort")) => Action::RebaseAbort(returns_to),
@@ -123,6 +124,11 @@ impl LogEntry {
             (b"pull", _) => Action::FastForward(None),
             _ => Action::Other,
         }
+    }
+
+    /// Whether this is a checkout from a detached HEAD, which Git spells as its full commit id.
+    pub fn leaves_detached_head(&self) -> bool {
+        matches!(self.action(), Action::Checkout { from, .. } if from == self.old.to_string().as_bytes())
     }
 
     /// Whether the entry's new commit was created on this ref, as opposed to the ref moving to a
@@ -225,7 +231,7 @@ mod tests {
     fn gits_messages_are_told_apart_whatever_the_subject_says() {
         let onto = "1".repeat(40);
         let finish = format!("pull --rebase (finish): refs/heads/a onto {onto}");
-        let cases: [(&str, Action); 12] = [
+        let cases: [(&str, Action); 13] = [
             ("branch: Created from origin/dev", Action::Create(b"origin/dev")),
             ("branch: Reset to main", Action::Recreate(b"main")),
             ("Branch: renamed refs/heads/a to refs/heads/b", Action::Rename(b"refs/heads/a")),
@@ -237,6 +243,7 @@ mod tests {
             ("checkout: moving from a to b", Action::Checkout { from: b"a", to: b"b" }),
             ("rebase (finish): returning to refs/heads/a", Action::RebaseReturn(b"refs/heads/a")),
             (&finish, Action::Rebased(onto.parse().ok())),
+            ("am --abort", Action::Reset(b"ORIG_HEAD")),
             ("", Action::Unnamed),
         ];
         for (message, right) in cases {

@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::ref_store::RefStore;
 use super::reflog::{Action, BranchLogs};
-use super::{commit_id, open, ref_name};
+use super::{branch_name, commit_id, open, ref_name};
 use crate::error::JobResult;
 use crate::model::{Checkout, CommitId, Location, Refs};
 
@@ -62,19 +62,28 @@ pub(crate) fn read_task_times(
         })
         .collect();
     let is_own = |name: &[u8]| {
-        let name = ref_name([b"refs/heads/", name].concat());
+        let name = branch_name(name);
         checkout.home_branch() == Some(&name) || former_names.contains(&name)
     };
-    // If the task's start is one of its own commits, the edits made before that commit have landed.
-    let landed =
-        own_log.iter().find(|entry| entry.makes_commit() && Some(&commit_id(entry.new)) == start);
     let born_at = own_log.first().filter(|_| !refs.is_bare).map(|first| first.at);
+    // If the task's start is one of its own commits, the edits made before that commit have landed.
+    let landed = (own_log.iter())
+        .chain(head_log.iter().filter(|entry| Some(entry.at) <= born_at))
+        .find(|entry| entry.makes_commit() && Some(&commit_id(entry.new)) == start);
 
     // Go from the newest entry back, because a checkout entry reliably names only the branch that
     // it left.
     let (mut times, mut end) = (Vec::new(), Some(Timestamp::MAX));
+    let mut began_detached = false;
     for (index, entry) in head_log.iter().enumerate().rev() {
         let Action::Checkout { from, .. } = entry.action() else { continue };
+        // A rebase with nothing to do stays in the task, and so does putting a branch on work that
+        // began on a detached HEAD.
+        if entry.old == entry.new && (from.is_empty() || entry.leaves_detached_head()) {
+            began_detached |= !from.is_empty();
+            continue;
+        }
+        began_detached = false;
         let earliest = entry.at.checked_sub(CARRIED_OVER).unwrap_or(entry.at);
         let begin = head_log[..index].last().map_or(earliest, |before| before.at.max(earliest));
         times.extend(end.map(|end| begin..end));
@@ -82,7 +91,7 @@ pub(crate) fn read_task_times(
         end = (is_own(from) && !is_older).then_some(entry.at);
     }
     let created_at = head_log.first().filter(|first| first.old.is_null()).map(|first| first.at);
-    let begin = born_at.max(created_at);
+    let begin = born_at.filter(|_| !began_detached).max(created_at);
     times.extend(end.map(|end| begin.unwrap_or(Timestamp::MIN)..end));
     let is_first = checkout.id.is_main() && end.is_some() && born_at <= created_at;
     Ok(TaskTimes {

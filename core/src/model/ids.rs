@@ -109,6 +109,11 @@ impl RefName {
         Self(full.as_ref().into())
     }
 
+    /// The local branch with this short name.
+    pub(crate) fn local(short: &str) -> Self {
+        Self::new(format!("refs/heads/{short}"))
+    }
+
     pub fn full(&self) -> &str {
         &self.0
     }

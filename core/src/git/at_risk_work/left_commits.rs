@@ -6,9 +6,9 @@ use std::collections::BTreeSet;
 use gix::ObjectId;
 
 use crate::error::JobResult;
-use crate::git::ref_name;
 use crate::git::ref_store::{LogEntry, RefStore};
 use crate::git::reflog::Action;
+use crate::git::{branch_name, ref_name};
 use crate::model::RefName;
 
 /// The commits that a worktree's HEAD reflog mentions, grouped by what happened to them.
@@ -107,7 +107,7 @@ impl HeadHistory {
 fn head_move(entry: &LogEntry, store: &RefStore) -> HeadMove {
     match entry.action() {
         Action::Checkout { from, .. } => {
-            let branch = ref_name([b"refs/heads/", from].concat());
+            let branch = branch_name(from);
             HeadMove::Checkout { was_detached: store.resolve(branch.full()).is_none() }
         }
         Action::Unnamed | Action::Reset(_) => HeadMove::Jump,

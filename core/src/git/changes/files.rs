@@ -368,6 +368,7 @@ fn read_file(
     let marked = whole.as_ref().unwrap_or(&shown).delta();
     if let Some(id) = marked.ids[1].filter(|_| file.markable.whole.is_wholly_seen())
         && matches!(pair.new, Side::OnDisk { .. })
+        && whole.as_ref().unwrap_or(&shown).not_shown.is_none()
     {
         versions::remember(id, &whole.as_ref().unwrap_or(&shown).new);
     }

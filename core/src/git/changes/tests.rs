@@ -202,8 +202,8 @@ impl Author {
         }
     }
 
-    fn text(&mut self, most: usize) -> Lines {
-        (0..self.rng.usize(..=most)).map(|_| self.line()).collect()
+    fn text(&mut self, max: usize) -> Lines {
+        (0..self.rng.usize(..=max)).map(|_| self.line()).collect()
     }
 
     fn edit(&mut self, text: &mut Lines) {

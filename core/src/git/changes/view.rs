@@ -135,8 +135,8 @@ impl FileView<'_> {
             .collect();
         let unseen_lines =
             hunks.iter().flatten().filter(|line| !mark.seen[**line as usize]).count();
-        let is_being_read = stored.as_ref().is_some_and(|it| it.fingerprint == mark.fingerprint);
-        let withdrawn = self.cover(&mut mark, runs, &hunks, is_being_read);
+        let is_same_change = stored.as_ref().is_some_and(|it| it.fingerprint == mark.fingerprint);
+        let withdrawn = self.cover(&mut mark, runs, &hunks, is_same_change);
         let (of_hunks, unchanged) = match &withdrawn {
             WithdrawnCover::Hunks { of_hunks, unchanged } => (Some(of_hunks), unchanged.len()),
             WithdrawnCover::Nothing | WithdrawnCover::File => (None, 0),
@@ -211,14 +211,14 @@ impl FileView<'_> {
     /// [`Mark::seen`].
     ///
     /// A hunk may undo a seen change although `mark` records no withdrawn line near it. One is then
-    /// added to `mark`, so that the hunk counts as unseen. None is added if `is_being_read`, which
+    /// added to `mark`, so that the hunk counts as unseen. None is added if `is_same_change`, which
     /// means that the stored mark is already for the file's present change.
     fn cover(
         &self,
         mark: &mut Mark,
         runs: &[Run],
         places: &[Vec<u32>],
-        is_being_read: bool,
+        is_same_change: bool,
     ) -> WithdrawnCover {
         let whole = match (self.whole, self.seen_version) {
             (None, _) => return WithdrawnCover::File,
@@ -237,7 +237,7 @@ impl FileView<'_> {
                 near.iter().take_while(|(at, _)| *at <= last + hunks::CONTEXT).map(|(_, it)| *it);
             let mut own: Vec<_> =
                 near.filter(|it| (if it.is_restored { added } else { deleted }) > 0).collect();
-            if own.is_empty() && places.len() < added + deleted && !is_being_read {
+            if own.is_empty() && places.len() < added + deleted && !is_same_change {
                 own.push(Withdrawal { at: Some(first), is_restored: true });
                 withdrawn.extend(&own);
             }

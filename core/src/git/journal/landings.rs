@@ -72,7 +72,7 @@ pub(super) fn find<'a>(
             let is_plain = makes_commit(repo, entry) && !history.node(entry.new).is_merge();
             if !is_plain {
                 let deleted = merged_name(repo, entry).filter(|it| is_deleted(it, request, store));
-                let deleted = deleted.map(|name| RefName::new(format!("refs/heads/{name}")));
+                let deleted = deleted.map(|name| RefName::local(&name));
                 moves.push(BaseMove {
                     base,
                     at: entry.at,

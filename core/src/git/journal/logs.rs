@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::{JournalRequest, LineOfWork, Switch};
 use crate::error::JobResult;
-use crate::git::ref_name;
+use crate::git::branch_name;
 use crate::git::ref_store::{LogEntry, RefStore};
 use crate::git::reflog::Action;
 use crate::model::Checkout;
@@ -81,12 +81,10 @@ impl<'a> Reflogs<'a> {
             if let Action::Checkout { from, .. } = action
                 && !from.is_empty()
             {
-                // Git spells a detached HEAD as its full commit id.
-                let branch = Some(from).filter(|name| *name != entry.old.to_string().as_bytes());
+                let branch = Some(from).filter(|_| !entry.leaves_detached_head());
                 is_adopted = branch.is_none() && entry.old == entry.new;
                 if !is_adopted {
-                    line = branch
-                        .map(|name| LineOfWork::Branch(ref_name([b"refs/heads/", name].concat())));
+                    line = branch.map(|name| LineOfWork::Branch(branch_name(name)));
                 }
                 let left = match &line {
                     Some(LineOfWork::Branch(name)) => Some(name.clone()),

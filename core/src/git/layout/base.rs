@@ -83,7 +83,7 @@ fn by_convention<'a>(repo: &gix::Repository, refs: &'a Refs) -> Option<&'a Branc
 }
 
 fn local<'a>(refs: &'a Refs, name: &str) -> Option<&'a Branch> {
-    refs.branch(&RefName::new(format!("refs/heads/{name}")))
+    refs.branch(&RefName::local(name))
 }
 
 fn on_primary_remote<'a>(refs: &'a Refs, name: &str) -> Option<&'a Branch> {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::git::ref_store::{LogEntry, RefStore};
 use crate::git::reflog::{Action, BranchLogs};
 use crate::git::stamps::Digest;
-use crate::git::{commit_id, object_id, ref_name};
+use crate::git::{branch_name, commit_id, object_id, ref_name};
 use crate::model::{
     Branch, BranchCheckout, Checkout, CreatedFrom, Creation, ReflogFingerprint, Refs, TaskRef,
     TaskReflog,
@@ -71,7 +71,7 @@ fn of_head(log: &[LogEntry]) -> TaskReflog {
         let Action::Checkout { from, to } = entry.action() else { return None };
         // Git spells a detached HEAD as its whole commit id.
         gix::ObjectId::from_hex(from).ok()?;
-        let branch = ref_name([b"refs/heads/", to].concat());
+        let branch = branch_name(to);
         Some(BranchCheckout { entry: index, branch, commit: commit_id(entry.new) })
     };
     TaskReflog {

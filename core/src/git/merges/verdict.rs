@@ -98,18 +98,22 @@ impl<'a> Verdicts<'a, '_> {
             let (Some(landing), Some(fork_point)) = (&theirs.landed_as, &merge.fork_point) else {
                 continue;
             };
-            let fork_point = object_id(fork_point)?;
-            let up_to = |commit| Patch::between(repo, Some(fork_point), object_id(commit)?);
             let within = self.comparison(&merge.tip, &other)?;
             // A partial clone may lack the files to tell, and then it has not landed.
-            let lacks = |test: fn(&_, &_, _) -> _, commit, target| {
-                let answer: JobResult<bool> =
-                    up_to(commit).and_then(|patch| test(repo, &patch, object_id(target)?));
-                answer.unwrap_or(true)
+            let lacks = |test: fn(&_, &_, _) -> JobResult<bool>, from, to, target| {
+                let answer = || {
+                    let patch = Patch::between(repo, Some(object_id(from)?), object_id(to)?)?;
+                    test(repo, &patch, object_id(target)?)
+                };
+                answer().unwrap_or(true)
             };
-            if within.evidence.landed_as().is_some()
-                || (within.evidence == MergeEvidence::Contained
-                    && !lacks(presence::lacks_all, &merge.tip, &other))
+            // The commit since which the other tip has taken this one's work, if it has.
+            let taken_since = match within.evidence {
+                MergeEvidence::Contained => Some(fork_point),
+                _ => within.evidence.landed_as().and(within.fork_point.as_ref()),
+            };
+            // The other tip may have undone that work before it landed.
+            if taken_since.is_some_and(|from| !lacks(presence::lacks_all, from, &merge.tip, &other))
             {
                 let holder = refs.branches.iter().find(|branch| branch.tip == other);
                 let holder = holder.map_or(other.short(), |branch| branch.name.short());
@@ -122,7 +126,7 @@ impl<'a> Verdicts<'a, '_> {
                 break;
             }
             if let Some((shared, base)) = within.fork_point.as_ref().zip(refs.branch(&theirs.base))
-                && !lacks(presence::lacks_any, shared, &base.tip)
+                && !lacks(presence::lacks_any, fork_point, shared, &base.tip)
             {
                 merge.landed_parts.push(shared.clone());
             }

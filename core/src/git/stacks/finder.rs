@@ -136,10 +136,12 @@ impl<'a> StackFinder<'a> {
         known.1.clone()
     }
 
-    pub fn origin_of(&mut self, home: &TaskRef) -> Arc<Origin> {
-        match home.branch().and_then(|name| self.request.refs.branch(name)) {
+    pub fn origin_of(&mut self, task_ref: &TaskRef) -> Arc<Origin> {
+        match task_ref.branch().and_then(|name| self.request.refs.branch(name)) {
             Some(branch) => self.origin(branch),
-            None => Arc::new(Origin::of(None, &self.ref_store.log_of(home).unwrap_or_default())),
+            None => {
+                Arc::new(Origin::of(None, &self.ref_store.log_of(task_ref).unwrap_or_default()))
+            }
         }
     }
 

@@ -40,7 +40,7 @@ pub(crate) struct StackRequest {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct WorktreeHead {
     pub worktree: WorktreeId,
-    pub home: TaskRef,
+    pub task_ref: TaskRef,
     pub commit: Option<CommitId>,
     pub merging: Option<CommitId>,
     pub verdict: Option<Arc<Merge>>,
@@ -72,7 +72,7 @@ pub(crate) fn read_stacks(
         stacks.landed.extend(above.map(|above| (name.clone(), above)));
     }
     for head in &request.heads {
-        let start = finder.start(&head.home, head.commit.as_ref(), head.merging.as_ref());
+        let start = finder.start(&head.task_ref, head.commit.as_ref(), head.merging.as_ref());
         stacks.starts.insert(head.worktree.clone(), start.map_err(|JobError(cause)| cause));
     }
     Ok(stacks)
@@ -80,12 +80,12 @@ pub(crate) fn read_stacks(
 
 pub(crate) fn read_start(
     request: &StackRequest,
-    home: &TaskRef,
+    task_ref: &TaskRef,
     head: Option<&CommitId>,
     merging: Option<&CommitId>,
     memo: &mut StackMemo,
     interrupt: &AtomicBool,
 ) -> JobResult<Start> {
     let repo = open_for_merging(&request.location)?.repo;
-    StackFinder::new(&repo, request, memo, interrupt)?.start(home, head, merging)
+    StackFinder::new(&repo, request, memo, interrupt)?.start(task_ref, head, merging)
 }

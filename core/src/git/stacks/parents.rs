@@ -111,7 +111,7 @@ impl<'a> StackFinder<'a> {
     ) -> JobResult<Option<&'a Branch>> {
         let (request, head) = (self.request, object_id(&branch.tip)?);
         let names: HashSet<_> =
-            request.heads.iter().filter_map(|head| head.home.branch()).collect();
+            request.heads.iter().filter_map(|head| head.task_ref.branch()).collect();
         let mut found = Vec::new();
         for other in names.into_iter().filter_map(|name| request.refs.branch(name)) {
             let tip = object_id(&other.tip)?;
@@ -131,11 +131,13 @@ impl<'a> StackFinder<'a> {
             }
         }
         // The nearest contains the most of the branch's commits. A tie gives no parent.
-        let Some(&(most, nearest)) = ancestors.iter().max_by_key(|(commits, _)| *commits) else {
+        let Some(&(max_commits, nearest)) = ancestors.iter().max_by_key(|(commits, _)| *commits)
+        else {
             return Ok(None);
         };
-        let is_tied =
-            ancestors.iter().any(|(commits, it)| *commits == most && it.name != nearest.name);
+        let is_tied = ancestors
+            .iter()
+            .any(|(commits, it)| *commits == max_commits && it.name != nearest.name);
         Ok((!is_tied).then_some(nearest))
     }
 

@@ -17,10 +17,14 @@ use crate::git::object_id;
 use crate::model::{Branch, TaskRef};
 
 impl<'a> StackFinder<'a> {
-    pub fn shared_starts(&mut self, home: &TaskRef, head: ObjectId) -> JobResult<Vec<Candidate>> {
+    pub fn shared_starts(
+        &mut self,
+        task_ref: &TaskRef,
+        head: ObjectId,
+    ) -> JobResult<Vec<Candidate>> {
         let refs = &self.request.refs;
-        let own_branch = home.branch().and_then(|name| refs.branch(name));
-        let origin = self.origin_of(home);
+        let own_branch = task_ref.branch().and_then(|name| refs.branch(name));
+        let origin = self.origin_of(task_ref);
         let own = self.own_commits(head)?;
         if origin.made.iter().filter(|commit| own.contains(*commit)).collect::<HashSet<_>>().len()
             == own.len()
@@ -29,7 +33,7 @@ impl<'a> StackFinder<'a> {
         }
         let is_shared = |branch: &&Branch| {
             (branch.is_long_lived || !branch.name.is_local())
-                && Some(&branch.name) != home.branch()
+                && Some(&branch.name) != task_ref.branch()
                 && !refs.is_base(&branch.name)
                 && !origin.is_own_copy(&branch.name, refs)
         };

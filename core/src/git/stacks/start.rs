@@ -20,15 +20,15 @@ impl<'a> StackFinder<'a> {
     /// merged.
     pub fn start(
         &mut self,
-        home: &TaskRef,
+        task_ref: &TaskRef,
         head: Option<&CommitId>,
         merging: Option<&CommitId>,
     ) -> JobResult<Start> {
         let Some(tip) = head else { return Ok(Start::default()) };
         let (request, id) = (self.request, object_id(tip)?);
         let ends = [vec![id], Vec::from_iter(merging.map(object_id).transpose()?)].concat();
-        let chosen = request.chosen.get(home).and_then(|name| request.refs.branch(name));
-        let own = home.branch().and_then(|name| request.refs.branch(name));
+        let chosen = request.chosen.get(task_ref).and_then(|name| request.refs.branch(name));
+        let own = task_ref.branch().and_then(|name| request.refs.branch(name));
 
         let found = if let Some(chosen) = chosen {
             let candidates = self.merge_bases_with(&ends, [(&chosen.name, &chosen.tip)])?;
@@ -38,11 +38,11 @@ impl<'a> StackFinder<'a> {
                 base.upstream.as_ref().and_then(|one| Some((&one.name, one.tip.as_ref()?)));
             let candidates = self.merge_bases_with(&ends, upstream)?;
             self.latest(candidates, id)?.or(Some((id, None)))
-        } else if request.refs.bases.is_empty() || !self.is_unmerged(home.branch(), tip)? {
+        } else if request.refs.bases.is_empty() || !self.is_unmerged(task_ref.branch(), tip)? {
             let incoming = self.merge_bases_with_bases(&ends[1..])?;
             self.latest(incoming, id)?.or(Some((id, None)))
         } else {
-            let candidates = self.start_candidates(home, tip, &ends)?;
+            let candidates = self.start_candidates(task_ref, tip, &ends)?;
             self.latest(candidates, id)?
         };
         let (commit, with) = found.unzip();
@@ -59,21 +59,21 @@ impl<'a> StackFinder<'a> {
     /// merged.
     fn start_candidates(
         &mut self,
-        home: &TaskRef,
+        task_ref: &TaskRef,
         tip: &CommitId,
         ends: &[ObjectId],
     ) -> JobResult<Vec<Candidate>> {
         let refs = &self.request.refs;
         let mut candidates = self.merge_bases_with_bases(ends)?;
-        if let Some(name) = home.branch() {
+        if let Some(name) = task_ref.branch() {
             let parent = self.parent(name, tip)?.and_then(|one| refs.branch(&one.branch));
             candidates
                 .extend(self.merge_bases_with(ends, parent.map(|one| (&one.name, &one.tip)))?);
         }
         for end in ends {
-            candidates.extend(self.shared_starts(home, *end)?);
+            candidates.extend(self.shared_starts(task_ref, *end)?);
         }
-        candidates.extend(self.landed_parts(home.branch(), tip)?);
+        candidates.extend(self.landed_parts(task_ref.branch(), tip)?);
         // An incoming commit that shares unmerged work with the task may be its own remote copy,
         // and is no start.
         if let &[head, incoming] = ends

@@ -80,7 +80,7 @@ impl Refs {
     }
 
     pub(crate) fn local_branch_for(&self, remote_tracking: &RefName) -> Option<&Branch> {
-        self.branch(&RefName::new(format!("refs/heads/{}", self.on_remote(remote_tracking)?.1)))
+        self.branch(&RefName::local(self.on_remote(remote_tracking)?.1))
     }
 
     /// The branch that Git would take a typed name to mean, such as `main` or `origin/main`.

@@ -42,7 +42,7 @@ struct Input {
     repositories: Vec<(String, JobResult<JournalRequest>)>,
     turns: TurnSources,
     landings: Arc<Vec<Landing>>,
-    speakers: BTreeMap<SessionId, SessionInfo>,
+    sessions_by_id: BTreeMap<SessionId, SessionInfo>,
 }
 
 /// The facts about a session that the journal entries of its turns show.
@@ -74,7 +74,7 @@ impl QuerySpec for Since {
         if !snapshot.is_settled {
             return None;
         }
-        let mut speakers = BTreeMap::new();
+        let mut sessions_by_id = BTreeMap::new();
         for session in &snapshot.sessions {
             if session.details.last_activity_at.is_some_and(|at| at >= self.0) {
                 let worktree = session.worktree.clone();
@@ -82,8 +82,8 @@ impl QuerySpec for Since {
                 let repository = worktree.as_ref().map(|worktree| worktree.repo).or_else(former);
                 let name = session.name().to_owned();
                 let logged = session.details.logged_branch.as_ref().filter(|name| *name != "HEAD");
-                let logged_branch = logged.map(|name| RefName::new(format!("refs/heads/{name}")));
-                speakers.insert(
+                let logged_branch = logged.map(|name| RefName::local(name));
+                sessions_by_id.insert(
                     session.id.clone(),
                     SessionInfo { name, repository, worktree, logged_branch },
                 );
@@ -96,7 +96,7 @@ impl QuerySpec for Since {
                 .collect(),
             turns: known.turns_since(self.0),
             landings: known.facts.user.landings.clone(),
-            speakers,
+            sessions_by_id,
         })
     }
 
@@ -181,7 +181,7 @@ impl Input {
     }
 
     fn entry_of(&self, end: TurnEnd, memory: &Memory) -> Option<JournalEntry> {
-        let session_info = self.speakers.get(&end.session)?;
+        let session_info = self.sessions_by_id.get(&end.session)?;
         let mut requests =
             self.repositories.iter().filter_map(|(_, request)| request.as_ref().ok());
         let request = requests.find(|request| Some(request.repo) == session_info.repository);
