@@ -50,7 +50,11 @@ pub fn print_script(
     Ok(out.write_all(script.text().as_bytes())?)
 }
 
-pub fn judge(request: &CanRemove, config: &Config, out: &mut impl Write) -> Result<(), CliError> {
+pub fn can_remove(
+    request: &CanRemove,
+    config: &Config,
+    out: &mut impl Write,
+) -> Result<(), CliError> {
     let name = request.branch.clone().unwrap_or_else(|| request.path.display().to_string());
     let kept = |why: String| Error::Refused(format!("kept {name}: {why}"));
     let mut scan = Scan::of_repository(config, &locate(&request.path)?)?;
@@ -71,7 +75,13 @@ pub fn judge(request: &CanRemove, config: &Config, out: &mut impl Write) -> Resu
         let task = answer.map_err(|why| kept(words::unremovable(&why)))?;
         let is_at = |at: &String| task.commit.as_ref().is_some_and(|commit| commit.full() == at);
         if !request.at.as_ref().is_none_or(is_at) {
-            return Err(kept("it has moved to another commit".into()).into());
+            let is_shortened = task.commit.as_ref().zip(request.at.as_ref());
+            let why = if is_shortened.is_some_and(|(commit, at)| commit.full().starts_with(at)) {
+                "--at needs the commit's full id"
+            } else {
+                "it has moved to another commit"
+            };
+            return Err(kept(why.into()).into());
         }
         if task.loss_digest.is_some_and(|digest| Some(digest) != request.accept) {
             return Err(kept(would_lose(&task)).into());

@@ -41,10 +41,11 @@ pub fn edits(request: WriteComment, config: &Config) -> Result<(Vec<Edit>, Vec<S
         WriteComment { file, line, text, old, .. } => {
             let worktree = repo.task_worktree(&task);
             let worktree = worktree.ok_or_else(|| Error::Refused("it has no worktree".into()))?;
-            // A comment can be written on a file whose changes cannot be read.
+            // Only a comment on deleted lines needs the changes to be readable.
             let request = ChangesRequest::new(task.clone(), Scope::All);
             let request = if old { request.with_every_line() } else { request.without_lines() };
-            let changes = scan.ask(Query::changes(request)).ok();
+            let changes = scan.ask(Query::changes(request));
+            let changes = if old { Some(changes?) } else { changes.ok() };
             let (location, lines) = (&repo.registration.location, line.and_then(|lines| lines.0));
             let on = |path: &str| match lines.clone() {
                 Some(lines) if old => begin_on_deleted(changes.as_deref(), path, lines),

@@ -110,7 +110,7 @@ fn run(command: Command, config: Config, out: &mut impl Write) -> Result<(), Cli
         Command::Cleanup { path, shell } => {
             cleanup::print_script(&config, path.as_deref(), shell.unwrap_or_default(), out)?
         }
-        Command::CanRemove(request) => cleanup::judge(&request, &config, out)?,
+        Command::CanRemove(request) => cleanup::can_remove(&request, &config, out)?,
         Command::Log(arguments) => log::run(arguments, &config, out)?,
         Command::Doctor => {
             let (update, health) = settled_state(&config)?;

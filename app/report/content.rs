@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use jiff::Timestamp;
-use repobs_core::{Branch, Repository, Snapshot, counted};
+use repobs_core::{Branch, Repository, Snapshot, TaskId, counted};
 
 use super::{Block, Page, Section, notes};
 use crate::diagnostics::failures;
@@ -62,10 +62,11 @@ fn repository(snapshot: &Snapshot, repo: &Repository) -> Section {
             about_branch(&|branch| Some(words::tracking(branch))),
             about_branch(&|branch| repo.pull_request(branch).map(words::pull_request)),
         ];
-        let size = about_branch(&|branch| {
-            repo.merge(branch)?.size.filter(|size| size.commits > 0).map(words::size)
-        });
-        let merge = [about_branch(&|branch| Some(words::merge_of(repo, branch).into())), size];
+        let merge = repo.task_merge(&TaskId::Worktree(worktree.checkout.id.clone()));
+        let size = merge.and_then(|merge| merge.size).filter(|size| size.commits > 0);
+        let state = branch.map(|branch| words::merge_of(repo, branch));
+        let state = state.or(merge.map(|merge| words::merge_state(merge.state)));
+        let merge = [state.map(Into::into), size.map(words::size)];
         let removal = worktree.removal.as_ref();
         let removal =
             [Some(words::removal_verdict(removal).into()), removal.map(words::removal_reason)];

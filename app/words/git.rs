@@ -117,7 +117,7 @@ pub fn removal_verdict(removal: Option<&Removal>) -> &'static str {
     }
 }
 
-/// The reason for a removal verdict, worded to follow the verdict and a colon.
+/// The reason for a removal verdict, which is shown after the verdict.
 pub fn removal_reason(removal: &Removal) -> String {
     const NAMED: usize = 3;
     let blocker = |blocker: &Blocker| match blocker {

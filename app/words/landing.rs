@@ -31,8 +31,8 @@ pub fn outcome(step: &PlanStep) -> String {
     }
 }
 
-pub fn branches(names: &[RefName], most: usize) -> String {
-    some_of(&names.iter().map(|name| name.short().to_owned()).collect::<Vec<_>>(), most)
+pub fn branches(names: &[RefName], max: usize) -> String {
+    some_of(&names.iter().map(|name| name.short().to_owned()).collect::<Vec<_>>(), max)
 }
 
 /// Remarks that matter when landing a branch, such as how far it is behind.
@@ -40,7 +40,7 @@ pub fn remarks(repo: &Repository, branch: &RefName) -> Vec<String> {
     let behind = repo.behind(&repo.task_of(branch)).filter(|count| *count > 0);
     let remarks = [
         repo.parent(branch).map(|parent| format!("on {}", one_line(parent.branch.short()))),
-        repo.restack(branch).map(|why| format!("needs a rebase: {}", why.words())),
+        repo.restack(branch).map(|why| why.words().to_lowercase()),
         behind.map(|count| format!("{count} behind")),
         repo.has_uncommitted_work(branch).then(|| "uncommitted work would stay behind".into()),
     ];

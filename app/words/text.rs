@@ -58,7 +58,7 @@ pub fn joined(parts: impl IntoIterator<Item = Option<String>>, separator: &str) 
 }
 
 /// Lists some names and counts the rest, as in `a, b and 3 more`.
-pub fn some_of(names: &[String], most: usize) -> String {
-    let named = one_line(&names[..names.len().min(most)].join(", "));
-    if names.len() > most { format!("{named} and {} more", names.len() - most) } else { named }
+pub fn some_of(names: &[String], max: usize) -> String {
+    let named = one_line(&names[..names.len().min(max)].join(", "));
+    if names.len() > max { format!("{named} and {} more", names.len() - max) } else { named }
 }
