@@ -22,7 +22,10 @@ fn asked<T>(window: &mut Window, pick: impl Fn(Request) -> Option<T>) -> T {
 }
 
 fn kept(window: &mut Window) -> DesktopSettings {
-    asked(window, |request| if let Request::Keep(kept) = request { Some(kept) } else { None })
+    asked(
+        window,
+        |request| if let Request::ApplySettings(kept) = request { Some(kept) } else { None },
+    )
 }
 
 /// Runs `cause`, and returns the commands that the window then sends to show, hide or close itself,

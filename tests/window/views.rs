@@ -64,10 +64,11 @@ fn verdicts_and_history_are_shown_and_explained() {
 fn a_branch_gets_an_alias_and_a_repository_another_base() {
     let (product, repo) = Product::with_repo();
     repo.worktree("x7f3").edit_line(3, "own");
+    repo.git(&["branch", "old-x7f3"]);
     let mut window = Window::open(&product);
     window.click(Role::TreeItem, "x7f3").keys(&[Key::Escape, Key::F2]).enter("Login work");
     window.until(|window| window.selected() == "Login work");
-    window.click(Role::TreeItem, "repo").run("choose base").enter("x7");
+    window.click(Role::TreeItem, "repo").run("choose base").enter("x7f3");
     window.button("Details").sees("x7f3 (your choice)").sees("main, merged");
     window
         .run("turn on pull")

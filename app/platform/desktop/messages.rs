@@ -21,7 +21,7 @@ pub enum Request {
     Flash,
     /// Sets the count on the Windows taskbar button and tray icon. Zero clears it.
     Badge(usize),
-    Keep(DesktopSettings),
+    ApplySettings(DesktopSettings),
     /// Brings the terminal of an agent's process to the front. `hints` are words that the right
     /// window's title may contain, the most specific first.
     GoToAgent {

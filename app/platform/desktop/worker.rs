@@ -17,7 +17,7 @@ struct Worker {
     /// The settings as last applied. All start as off, so the system's entries for starting at
     /// sign-in and for notifications are removed only when the user turns those off in this run. A
     /// run on another data folder therefore leaves the usual folder's entries alone.
-    kept: DesktopSettings,
+    settings: DesktopSettings,
 }
 
 pub fn start(
@@ -31,7 +31,7 @@ pub fn start(
             data_dir,
             taskbar,
             replies: replies.clone(),
-            kept: DesktopSettings::default(),
+            settings: DesktopSettings::default(),
         };
         for request in requests {
             worker.perform(request);
@@ -43,7 +43,7 @@ impl Worker {
     fn perform(&mut self, request: Request) {
         let replies = &self.replies;
         match request {
-            Request::Notify { .. } if !self.kept.notifications => {
+            Request::Notify { .. } if !self.settings.notifications => {
                 replies.send(Event::CannotNotify("Notifications are off in Settings.".into()));
             }
             Request::Notify { title, body, token } => {
@@ -56,7 +56,7 @@ impl Worker {
             }
             Request::Flash => self.taskbar.flash(),
             Request::Badge(count) => self.taskbar.set_count(count),
-            Request::Keep(wanted) => self.keep(wanted),
+            Request::ApplySettings(wanted) => self.apply_settings(wanted),
             Request::GoToAgent { pid, tmux, hints } => {
                 replies.in_background("go to agent", move |replies| {
                     let found = system::raise_terminal(pid, &hints);
@@ -76,8 +76,8 @@ impl Worker {
         }
     }
 
-    fn keep(&mut self, wanted: DesktopSettings) {
-        let before = std::mem::replace(&mut self.kept, wanted);
+    fn apply_settings(&mut self, wanted: DesktopSettings) {
+        let before = std::mem::replace(&mut self.settings, wanted);
         if wanted.notifications != before.notifications
             && let Err(error) = system::set_sender_name(wanted.notifications, &self.data_dir)
         {

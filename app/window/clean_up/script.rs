@@ -19,7 +19,7 @@ pub enum RemovalScope {
 /// A running check that some tasks can still be removed, after which their script is copied.
 pub struct RemovalCheck {
     tasks: Vec<ShownTask>,
-    extent: RemovalScope,
+    scope: RemovalScope,
     verdicts: Loader<(), Vec<Result<Removable, Unremovable>>>,
 }
 
@@ -33,7 +33,7 @@ struct ShownTask {
 impl RemovalCheck {
     pub fn begin(
         tasks: Vec<TaskId>,
-        extent: RemovalScope,
+        scope: RemovalScope,
         data: &ViewData,
         services: &mut Services,
     ) -> Self {
@@ -48,7 +48,7 @@ impl RemovalCheck {
         });
         Self {
             tasks: asked.collect(),
-            extent,
+            scope,
             verdicts: Loader::new((), Query::removals_of(tasks), services),
         }
     }
@@ -76,7 +76,7 @@ impl RemovalCheck {
         let copied = format!("Copied a script for {}", counted(script.tasks(), "task"));
         let left = refusals.iter().map(|(name, why)| format!("{name} ({why})"));
         let left = words::some_of(&left.collect::<Vec<_>>(), 2);
-        services.show_message(match (script.tasks(), &refusals[..], self.extent) {
+        services.show_message(match (script.tasks(), &refusals[..], self.scope) {
             (0, [(_, why)], _) => format!("Not copied: {why}"),
             (0, ..) => format!("Not copied: {left}"),
             (_, [], RemovalScope::Worktree) => "Copied the remove command".into(),
@@ -102,7 +102,7 @@ impl RemovalCheck {
         {
             return Err(format!("it has just gained the ignored {new}"));
         }
-        task.branch.take_if(|_| self.extent == RemovalScope::Worktree);
+        task.branch.take_if(|_| self.scope == RemovalScope::Worktree);
         Ok(task)
     }
 }

@@ -48,7 +48,7 @@ impl DesktopState {
         let presence = DesktopSettings::of(&data.snapshot.settings);
         self.tray.hides_when_shown &= presence.tray_icon;
         if self.presence.replace(presence) != Some(presence) {
-            self.system.ask(Request::Keep(presence));
+            self.system.ask(Request::ApplySettings(presence));
         }
         if std::mem::replace(&mut self.badge, attention_count) != attention_count {
             self.system.ask(Request::Badge(attention_count));

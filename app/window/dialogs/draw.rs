@@ -40,7 +40,9 @@ pub fn show(context: &Context, model: &Model, actions: &mut Vec<Action>) {
                 Modal::new(Id::unique("menu")).area(area).backdrop_color(Color32::TRANSPARENT);
             let content = |ui: &mut Ui| {
                 ui.set_width(MENU_WIDTH);
-                menu::show(ui, commands, true, actions);
+                let room = context.content_rect().height() - 16.0;
+                let scrolled = ScrollArea::vertical().max_height(room).min_scrolled_height(room);
+                scrolled.show(ui, |ui| menu::show(ui, commands, true, actions));
             };
             modal
                 .frame(frame.inner_margin(Margin::symmetric(0, 4)))
@@ -268,7 +270,11 @@ fn branch(ui: &mut Ui, wanted: &BranchFor, query: &str, model: &Model, actions: 
     let found = repo.branches().iter().filter(|branch| {
         query.is_empty() || find_ignoring_case(branch.name.short(), query).is_some()
     });
-    let found = found.filter_map(|branch| choose(branch.name.short(), Some(&branch.name)));
+    let mut found: Vec<_> = found.collect();
+    // Enter chooses the first, which must be the branch of that very name if there is one.
+    found.sort_by_key(|branch| branch.name.short() != query);
+    let found =
+        found.into_iter().filter_map(|branch| choose(branch.name.short(), Some(&branch.name)));
     let automatic = choose("Automatic", None).filter(|_| query.is_empty());
     let commands: Vec<_> = automatic.into_iter().chain(found.take(LISTED_CHOICES)).collect();
     actions

@@ -303,7 +303,7 @@ impl DiffPane {
     }
 
     fn compose(&mut self, comment: ShownComment, data: &ViewData, services: &mut Services) {
-        self.leave(services);
+        self.close_comment_editor(services);
         let Some(save) = self.save_edit(&comment, data) else {
             return services
                 .show_message("This task cannot take a comment until its repository can be read");
@@ -353,7 +353,7 @@ impl DiffPane {
 
     /// Closes the comment editor and saves its text, or deletes the comment if the text is blank.
     /// Text that the store will refuse is still sent, so that the window keeps it as unsaved text.
-    pub fn leave(&mut self, services: &mut Services) {
+    pub fn close_comment_editor(&mut self, services: &mut Services) {
         let Some(mut editor) = self.editor.take() else { return };
         let id = editor.comment.id();
         self.written.retain(|own| own.id() != id);
@@ -375,7 +375,7 @@ impl DiffPane {
             return services.show_message("The cursor is on no comment");
         };
         let (id, resolves) = (comment.id(), comment.is_open());
-        self.leave(services);
+        self.close_comment_editor(services);
         let said = if resolves { "Resolved the comment" } else { "Reopened the comment" };
         let [edit, undo] = [resolves, !resolves].map(|state| vec![Edit::ResolveComment(id, state)]);
         services.edit_undoably(said, edit, undo);
@@ -383,7 +383,7 @@ impl DiffPane {
 
     pub(super) fn delete_comment(&mut self, data: &ViewData, services: &mut Services) {
         let Some(id) = self.comment().map(ShownComment::id) else { return };
-        self.leave(services);
+        self.close_comment_editor(services);
         let comment = self.comment().filter(|comment| comment.id() == id);
         let Some(undo) = comment.and_then(|comment| self.save_edit(comment, data)) else { return };
         services.edit_undoably("Deleted the comment", vec![Edit::DeleteComment(id)], vec![undo]);
@@ -415,7 +415,7 @@ impl DiffPane {
         data: &ViewData,
         services: &mut Services,
     ) {
-        self.leave(services);
+        self.close_comment_editor(services);
         let has_failed = matches!(services.drafts.state(), SaveState::Failed(_));
         let is_awaited = self.is_reading() || !self.written.is_empty() && !has_failed;
         self.pending_feedback = (is_awaited && !self.is_between_tasks()).then_some(purpose);

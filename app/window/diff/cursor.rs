@@ -244,6 +244,7 @@ impl DiffPane {
         let rest = if end == GapEnd::First { lines.end } else { at };
         self.cursor.row = self.sections[file].layout().row_of(rest);
         self.keep_cursor_in_view();
+        self.search_again();
     }
 
     /// Shows more context lines above and below the visible lines around the cursor.
@@ -264,6 +265,7 @@ impl DiffPane {
                 section.reveal(gap.start..gap.end.min(gap.start + CONTEXT_STEP));
             }
         });
+        self.search_again();
     }
 
     /// Shows the cursor's whole file, or goes back to the hunks alone.
@@ -280,6 +282,7 @@ impl DiffPane {
             section.open_every_hunk();
             section.reveal(all);
         });
+        self.search_again();
     }
 
     pub fn has_selection(&self) -> bool {

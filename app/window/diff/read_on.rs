@@ -30,7 +30,7 @@ pub enum ReadOnStep {
 impl FileSection {
     /// Whether the file is unseen and is marked as a whole instead of hunk by hunk, because it has
     /// no unseen lines to show or is a folded generated file.
-    fn is_taken_whole(&self) -> bool {
+    fn is_read_as_a_whole(&self) -> bool {
         let Some(file) = self.file.as_ref().filter(|_| self.seen() != Some(FileSeen::Yes)) else {
             return false;
         };
@@ -43,7 +43,7 @@ impl FileSection {
 
     /// The hunks that need reading, in order. None stands for the file as a whole.
     fn unseen_stops(&self) -> Vec<Option<usize>> {
-        if self.is_taken_whole() {
+        if self.is_read_as_a_whole() {
             return vec![None];
         }
         let hunks = 0..self.hunks().len();
@@ -55,7 +55,7 @@ impl FileSection {
     }
 
     pub fn has_nothing_to_read(&self) -> bool {
-        !self.overview().has_unseen && !self.is_taken_whole()
+        !self.overview().has_unseen && !self.is_read_as_a_whole()
     }
 }
 
@@ -87,7 +87,7 @@ impl DiffPane {
 
     pub(super) fn go_to_first_unseen(&mut self) {
         self.go_to_file(0);
-        let is_there = self.section().is_some_and(FileSection::is_taken_whole);
+        let is_there = self.section().is_some_and(FileSection::is_read_as_a_whole);
         if let Some(stop) = self.next_stop().filter(|_| !is_there) {
             self.go_to(stop);
         }
@@ -103,7 +103,7 @@ impl DiffPane {
             rows.filter(|it| it.position >= self.cursor && it.bottom <= self.viewport.height);
         for Position { file, row } in rows.map(|row| row.position) {
             let (section, layout) = (&self.sections[file], self.sections[file].layout());
-            if section.is_taken_whole() {
+            if section.is_read_as_a_whole() {
                 break;
             }
             if let Some(hunk) =
@@ -124,7 +124,7 @@ impl DiffPane {
                 stops if stops.is_empty() => ReadOnStep::ShowRest,
                 stops => ReadOnStep::MarkHunks(stops),
             },
-            _ if !section.is_taken_whole() => ReadOnStep::NextUnseen,
+            _ if !section.is_read_as_a_whole() => ReadOnStep::NextUnseen,
             _ if section.hides_withdrawn() && self.scope != DiffScope::SinceSeen => {
                 ReadOnStep::ShowWithdrawn
             }

@@ -212,11 +212,11 @@ impl Layout {
         self.rows.push(Row { at, kind });
     }
 
-    fn add_packages(&mut self, section: &FileSection, most: usize) {
+    fn add_packages(&mut self, section: &FileSection, max: usize) {
         if let Some(Preview::Packages(packages)) = section.preview.as_deref() {
-            (0..packages.len().min(most)).for_each(|index| self.push(0, RowKind::Package(index)));
-            if packages.len() > most {
-                self.push(0, RowKind::MorePackages(packages.len() - most));
+            (0..packages.len().min(max)).for_each(|index| self.push(0, RowKind::Package(index)));
+            if packages.len() > max {
+                self.push(0, RowKind::MorePackages(packages.len() - max));
             }
         }
     }

@@ -238,17 +238,17 @@ impl DiffPane {
 
     /// Scrolls sideways by `cells`, but no further than the end of the longest line in view.
     pub(super) fn pan_by(&mut self, cells: f32) {
-        let mut most = 0;
+        let mut max = 0;
         for PlacedRow { position, .. } in self.rows_in_view() {
             let section = &self.sections[position.file];
             for line in self.row(position).and_then(Row::code).into_iter().flat_map(|it| it.lines())
             {
                 let width = section.shown(line).cell_of(usize::MAX);
-                most = most.max(width.saturating_sub(section.grid(self.viewport).columns));
+                max = max.max(width.saturating_sub(section.grid(self.viewport).columns));
             }
         }
-        let most = if self.preferences.wraps { 0.0 } else { self.pan.max(most as f32) };
-        self.pan = (self.pan + cells).clamp(0.0, most);
+        let max = if self.preferences.wraps { 0.0 } else { self.pan.max(max as f32) };
+        self.pan = (self.pan + cells).clamp(0.0, max);
     }
 
     /// Applies `change` to the sections while the row that the user is reading stays still on the
@@ -300,23 +300,23 @@ impl DiffPane {
     fn bookmark(&self, position: Position) -> Option<Bookmark> {
         let (row, section) = (self.row(position)?, &self.sections[position.file]);
         let what = match row.kind {
-            RowKind::File | RowKind::Note(_) => Marked::Heading,
+            RowKind::File | RowKind::Note(_) => BookmarkTarget::Heading,
             RowKind::Package(_) | RowKind::MorePackages(_) | RowKind::Images => {
-                Marked::Preview(position.row)
+                BookmarkTarget::Preview(position.row)
             }
-            RowKind::Fold(fold) => Marked::Fold(fold.first.side, fold.first.index),
+            RowKind::Fold(fold) => BookmarkTarget::Fold(fold.first.side, fold.first.index),
             RowKind::Prose(_) => {
-                section.lines_behind(row).map(|(side, it)| Marked::Line(side, it.start))?
+                section.lines_behind(row).map(|(side, it)| BookmarkTarget::Line(side, it.start))?
             }
             RowKind::Break { hunk: Some(hunk), .. } => {
-                Marked::Hunk(section.hunks()[hunk].new.start as u32)
+                BookmarkTarget::Hunk(section.hunks()[hunk].new.start as u32)
             }
             RowKind::Code(code) => {
                 let line = code.new.or(code.old)?;
-                Marked::Line(line.side, line.index)
+                BookmarkTarget::Line(line.side, line.index)
             }
-            RowKind::Comment(index) => Marked::Comment(section.comments[index].id()),
-            RowKind::Break { .. } | RowKind::SeenRows(_) => Marked::Other,
+            RowKind::Comment(index) => BookmarkTarget::Comment(section.comments[index].id()),
+            RowKind::Break { .. } | RowKind::SeenRows(_) => BookmarkTarget::Other,
         };
         let (path, version) = (section.path.clone(), section.version);
         Some(Bookmark { path, file: position.file, version, at: row.at, what })
@@ -353,11 +353,11 @@ struct Bookmark {
     file: usize,
     version: u32,
     at: u32,
-    what: Marked,
+    what: BookmarkTarget,
 }
 
 /// The content of a bookmarked row, by which the row is found again.
-enum Marked {
+enum BookmarkTarget {
     Heading,
     /// A row of a lock file's packages or of an image, by its index.
     Preview(usize),
@@ -380,19 +380,19 @@ impl FileSection {
             }
         };
         let exact = match bookmark.what {
-            Marked::Heading => Some(0),
-            Marked::Hunk(start) => {
+            BookmarkTarget::Heading => Some(0),
+            BookmarkTarget::Hunk(start) => {
                 let hunk = layout.hunk_at(layout.row_of(now(Side::New, start)));
                 hunk.map(|hunk| layout.hunks[hunk].start)
             }
-            Marked::Preview(row) => Some(row.min(layout.rows.len() - 1)),
-            Marked::Fold(side, line) => self.row_covering(side, now(side, line)),
-            Marked::Line(side, line) => {
+            BookmarkTarget::Preview(row) => Some(row.min(layout.rows.len() - 1)),
+            BookmarkTarget::Fold(side, line) => self.row_covering(side, now(side, line)),
+            BookmarkTarget::Line(side, line) => {
                 let line = now(side, line);
                 self.row_showing(side, line).or_else(|| self.row_covering(side, line))
             }
-            Marked::Comment(id) => self.row_of_comment(id),
-            Marked::Other => None,
+            BookmarkTarget::Comment(id) => self.row_of_comment(id),
+            BookmarkTarget::Other => None,
         };
         exact.unwrap_or_else(|| layout.row_of(now(Side::New, bookmark.at)))
     }

@@ -254,7 +254,8 @@ impl FileSection {
 
     /// Whether the file is an image that has yet to be decoded.
     pub fn awaits_image(&self) -> bool {
-        self.preview.is_none() && self.file.as_ref().is_some_and(|file| file.is_image())
+        self.preview.is_none()
+            && self.file.as_ref().is_some_and(|file| file.is_image() && !file.is_committed_only)
     }
 
     pub(super) fn take_compared(&mut self, file: &ComparedFile, maps: &LineMapper, now: Instant) {
@@ -443,8 +444,8 @@ impl FileSection {
 
     pub fn grid(&self, viewport: Viewport) -> Grid {
         let counts = [Side::Old, Side::New].map(|side| self.text(side).map(|it| it.line_count()));
-        let most = counts.into_iter().flatten().max().unwrap_or(0);
-        let number = most.max(100).ilog10() as usize + 2;
+        let max = counts.into_iter().flatten().max().unwrap_or(0);
+        let number = max.max(100).ilog10() as usize + 2;
         let numbers = if self.has_one_number() { 1 } else { 2 };
         let cells = viewport.cells / self.sides().len();
         let gutter = MARK_CELLS + numbers * number + SIGN_CELLS;

@@ -244,7 +244,7 @@ impl DiffPane {
                 }
             }
             FinishComment => {
-                self.leave(services);
+                self.close_comment_editor(services);
                 services.then(Action::Focus(FocusTarget::Centre));
             }
             ToggleResolved => self.toggle_resolved(services),
@@ -302,7 +302,7 @@ impl DiffPane {
     }
 
     pub(super) fn set_scope(&mut self, scope: DiffScope, services: &mut Services) {
-        self.leave(services);
+        self.close_comment_editor(services);
         self.scope = scope;
         self.is_scope_undecided = false;
         self.opened = Loader::default();
@@ -443,7 +443,7 @@ impl DiffPane {
         if is_shown && self.is_paused() {
             self.ask_again(services);
         } else if !is_shown && !self.is_paused() {
-            self.leave(services);
+            self.close_comment_editor(services);
             self.stop_queries();
         }
     }
@@ -470,7 +470,7 @@ impl DiffPane {
         if !is_holding {
             self.line_mapper.clear();
         }
-        self.drop_what_is_answered(services);
+        self.drop_confirmed_edits(services);
         self.save_comment_if_due(services);
         if let Some(feedback) = self.pending_feedback.filter(|_| self.editor.is_none()) {
             self.copy_feedback(feedback, data, services);
@@ -537,7 +537,7 @@ impl DiffPane {
 
     /// Discards the viewer's own copies of new marks and comments, once the query's answer includes
     /// every edit that was sent.
-    fn drop_what_is_answered(&mut self, services: &Services) {
+    fn drop_confirmed_edits(&mut self, services: &Services) {
         let is_pending = |section: &FileSection| section.pending.file.is_some();
         let is_current =
             self.changes.answer().is_some_and(|it| services.drafts.are_all_in(it.revision));
@@ -580,6 +580,9 @@ impl DiffPane {
                 continue;
             }
             let mut section = own.unwrap_or_else(|| self.new_section(&key));
+            // A large file keeps the lines that its own query brought, unless it has left the diff
+            // since.
+            self.large_files.retain(|large| section.file.is_some() || large.key() != Some(&key));
             if !self.large_files.iter().any(|large| large.key() == Some(&key)) {
                 section.take_file(file, &self.line_mapper, services.clock);
             }
@@ -666,6 +669,7 @@ impl DiffPane {
                 }
                 section.forget_layout();
             });
+            self.search_again();
         }
     }
 

@@ -148,6 +148,9 @@ impl Inbox {
             self.move_to(Some(*first));
             self.selected = places.iter().map(|place| self.rows[*place].node.clone()).collect();
         }
+        if places.len() == self.restored.len() {
+            self.restored.clear();
+        }
     }
 
     pub fn current(&self) -> Option<&InboxRow> {

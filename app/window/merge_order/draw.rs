@@ -44,7 +44,7 @@ impl Gutter for MergeGraph<'_> {
 
     /// Paints the numbered steps and the arcs between those that conflict. `places` holds the
     /// rectangle of the base's heading, and then that of each step.
-    fn paint(&self, ui: &Ui, places: &[Rect], singled_out: Option<usize>) {
+    fn paint(&self, ui: &Ui, places: &[Rect], emphasised: Option<usize>) {
         let (palette, painter, steps) = (palette(ui), ui.painter(), &self.plan.steps);
         let Some(last) = places.get(steps.len()).filter(|_| !steps.is_empty()) else { return };
         let left = last.left() + MARGIN + TICK;
@@ -58,7 +58,7 @@ impl Gutter for MergeGraph<'_> {
             painter.vline(x, node(0).y..=node(index + 1).y, Stroke::new(2.0, palette.success));
         }
         let is_own =
-            |pair: &&ConflictPair| singled_out.is_some_and(|position| pair.contains(&position));
+            |pair: &&ConflictPair| emphasised.is_some_and(|position| pair.contains(&position));
         let (own, others): (Vec<&ConflictPair>, Vec<&ConflictPair>) =
             self.conflicts.iter().partition(is_own);
         let plain = if own.is_empty() { palette.warning } else { palette.edge };

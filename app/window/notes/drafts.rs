@@ -205,7 +205,7 @@ impl Drafts {
     }
 
     /// Discards the drafts that have nothing to save as of `revision`, including items left blank.
-    pub fn leave(&mut self, revision: Revision) {
+    pub fn discard_saved(&mut self, revision: Revision) {
         self.drafts.retain(|_, draft| {
             draft.due.is_some()
                 || draft.sent.is_some()

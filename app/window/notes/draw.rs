@@ -24,7 +24,7 @@ use crate::window::widgets::{blocks, glyph};
 use crate::words;
 
 const SUGGESTED_TAGS: usize = 6;
-const ITEMS: usize = 8;
+const MAX_SHOWN_ITEMS: usize = 8;
 
 pub fn show(ui: &mut Ui, notes: Notes, actions: &mut Vec<Action>) {
     let has_text =
@@ -354,7 +354,7 @@ fn task_note_summary(ui: &mut Ui, stored: &Annotation) {
     if !stored.note.is_empty() {
         paragraph(ui, &stored.note, Font::Body, palette.text);
     }
-    for item in stored.checklist.iter().take(ITEMS) {
+    for item in stored.checklist.iter().take(MAX_SHOWN_ITEMS) {
         let (icon, color, state) = if item.is_done() {
             (Icon::Check, palette.muted, "done")
         } else {
@@ -365,8 +365,8 @@ fn task_note_summary(ui: &mut Ui, stored: &Annotation) {
         glyph::icon(ui, pos2(rect.left() + 7.0, rect.center().y), icon, palette.muted);
         Line::new(&text, Font::Body, color).left(ui, rect.with_min_x(rect.left() + 20.0));
     }
-    if stored.checklist.len() > ITEMS {
-        let more = format!("and {} more", stored.checklist.len() - ITEMS);
+    if stored.checklist.len() > MAX_SHOWN_ITEMS {
+        let more = format!("and {} more", stored.checklist.len() - MAX_SHOWN_ITEMS);
         paragraph(ui, &more, Font::Small, palette.muted);
     }
     if !labels.is_empty() {

@@ -1,8 +1,9 @@
 //! The inspector's editor for the notes of a session, a task or a repository.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
-use repobs_core::{Change, Owner};
+use repobs_core::{Change, Owner, Snapshot};
 
 use super::drafts::NoteField;
 use crate::window::shell::action::{Action, FocusTarget};
@@ -47,6 +48,8 @@ pub struct NotesEditor {
     pub is_note_focused: bool,
     /// The text that is typed in each [`Addition`]'s field.
     typed: [String; 2],
+    /// The snapshot in which that text was last typed. It still has the owner if that has gone since.
+    typed_in: Arc<Snapshot>,
 }
 
 impl NotesEditor {
@@ -77,7 +80,7 @@ impl NotesEditor {
         }
         self.refusal = None;
         services.flush();
-        services.drafts.leave(data.snapshot.revision);
+        services.drafts.discard_saved(data.snapshot.revision);
     }
 
     pub fn apply(&mut self, action: NoteAction, data: &ViewData, services: &mut Services) {
@@ -107,6 +110,7 @@ impl NotesEditor {
                     FocusTarget::NewItem
                 });
                 self.typed[kind as usize] = text;
+                self.typed_in = data.snapshot.clone();
                 self.refusal = None;
             }
             NoteAction::Add(kind) => {
@@ -129,7 +133,9 @@ impl NotesEditor {
 
     fn add(&mut self, kind: Addition, data: &ViewData, services: &mut Services) {
         if let Some((change, owner)) = self.addition(kind).zip(self.owner.as_ref()) {
-            services.drafts.annotate(&mut services.monitor, &data.snapshot, owner, change);
+            let has_owner = data.snapshot.annotation(owner).is_some();
+            let snapshot = if has_owner { &data.snapshot } else { &self.typed_in };
+            services.drafts.annotate(&mut services.monitor, snapshot, owner, change);
         }
         self.typed[kind as usize].clear();
     }

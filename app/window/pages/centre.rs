@@ -40,7 +40,7 @@ impl Centre {
         });
         let selection = &data.state.selection;
         if let Some(page) = self.replacement(selection, data, services) {
-            self.leave(services);
+            self.close_comment_editor(services);
             *self = page;
         }
         match self {
@@ -91,9 +91,9 @@ impl Centre {
     }
 
     /// Saves and closes any comment that is being typed in the page's diff.
-    pub fn leave(&mut self, services: &mut Services) {
+    pub fn close_comment_editor(&mut self, services: &mut Services) {
         if let Some(diff) = self.diff() {
-            diff.leave(services);
+            diff.close_comment_editor(services);
         }
     }
 

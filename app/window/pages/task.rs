@@ -170,9 +170,7 @@ fn heading(task: TaskFacts, selected: Option<&SessionId>, data: &ViewData) -> Pa
     let go_to_agent = agent.map(|session| commands::go_to_agent(session));
     let mut actions = if is_readable { review_actions(task) } else { Vec::new() };
     // An agent that waits comes before the review, and otherwise Go to agent is in the menu.
-    let is_waiting = agent.is_some_and(|it| {
-        matches!(it.state.kind, StateKind::WaitingApproval | StateKind::WaitingUser)
-    });
+    let is_waiting = agent.is_some_and(|it| it.state.kind.is_waiting());
     let (primary, in_menu) = if is_waiting || actions.is_empty() {
         (go_to_agent, None)
     } else if repo.is_review_current(task.id) && task.open_comments().is_none() {
@@ -194,7 +192,7 @@ fn heading(task: TaskFacts, selected: Option<&SessionId>, data: &ViewData) -> Pa
         primary,
         actions,
         buttons: dismiss.into_iter().collect(),
-        menus: collisions(task, data)
+        menus: conflicts_menu(task, data)
             .into_iter()
             .chain((!openings.is_empty()).then_some(("Open", openings)))
             .collect(),
@@ -222,7 +220,7 @@ fn review_actions(task: TaskFacts) -> Vec<Command> {
 }
 
 /// A menu of the tasks that conflict with this task. Each item opens the conflicting hunks.
-fn collisions(task: TaskFacts, data: &ViewData) -> Option<(&'static str, Vec<Command>)> {
+fn conflicts_menu(task: TaskFacts, data: &ViewData) -> Option<(&'static str, Vec<Command>)> {
     let show = |side: ConflictSide| {
         let conflicts = DiffScope::Conflicts(TaskId::Worktree(side.worktree.clone()));
         let label = conflicts.label(data);

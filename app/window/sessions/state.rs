@@ -20,7 +20,7 @@ use crate::window::shell::services::Services;
 /// How many sessions are shown at first. Showing a session means reading its logs, so older ones
 /// are shown only on request.
 const SHOWN_AT_FIRST: usize = 6;
-const SHOWN_BESIDES: usize = 20;
+const SHOWN_PER_REQUEST: usize = 20;
 
 /// Something that the user asks of the Sessions tab.
 #[derive(Clone, Debug, PartialEq)]
@@ -54,7 +54,7 @@ pub struct SessionsPane {
     /// The task's sessions, newest first.
     sessions: Vec<Arc<Session>>,
     selected: Option<SessionId>,
-    shown_besides: usize,
+    shown_on_request: usize,
     cursor: Option<RowKey>,
     unfolded: BTreeSet<TurnKey>,
     /// The turns of the sessions that have a lane.
@@ -108,7 +108,7 @@ impl SessionsPane {
 
     pub fn apply(&mut self, action: SessionsAction, data: &ViewData, services: &mut Services) {
         match action {
-            SessionsAction::ShowEarlier => self.shown_besides += SHOWN_BESIDES,
+            SessionsAction::ShowEarlier => self.shown_on_request += SHOWN_PER_REQUEST,
             SessionsAction::MoveTo(row) => self.cursor = Some(row),
             SessionsAction::RevealTurn(turn) => {
                 services.then(Action::Select(Node::Session(turn.session.clone())));
@@ -122,7 +122,7 @@ impl SessionsPane {
     }
 
     pub fn show_earlier(&self) -> Option<Command> {
-        let count = repobs_core::counted(self.earlier.min(SHOWN_BESIDES), "earlier session");
+        let count = repobs_core::counted(self.earlier.min(SHOWN_PER_REQUEST), "earlier session");
         (self.earlier > 0)
             .then(|| Command::new(format!("Show {count}"), SessionsAction::ShowEarlier.into()))
     }
@@ -166,7 +166,7 @@ impl SessionsPane {
     fn shown(&self) -> Vec<Arc<Session>> {
         let (mut shown, mut continued) = (Vec::new(), BTreeSet::new());
         for (place, session) in self.sessions.iter().enumerate() {
-            if place < SHOWN_AT_FIRST + self.shown_besides
+            if place < SHOWN_AT_FIRST + self.shown_on_request
                 || session.is_current()
                 || self.selected.as_ref() == Some(&session.id)
                 || continued.contains(&session.id)

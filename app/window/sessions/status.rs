@@ -71,7 +71,7 @@ impl SessionStatus {
 
     fn quote(&mut self, session: &Session, excerpts: &Excerpts) {
         let kind = session.state.kind;
-        let is_waiting = matches!(kind, StateKind::WaitingApproval | StateKind::WaitingUser);
+        let is_waiting = kind.is_waiting();
         let quotes = [
             ("First prompt", &excerpts.first_prompt, false),
             ("Last reply", &excerpts.last_reply, false),

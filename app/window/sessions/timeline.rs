@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use repobs_core::{Session, SessionId, StateKind, StoryTurn, TurnOutcome, counted, one_line};
+use repobs_core::{Session, SessionId, StoryTurn, TurnOutcome, counted, one_line};
 
 use super::turns;
 use super::turns::{Stories, TurnKey};
@@ -142,8 +142,7 @@ fn bar(
 ) -> Option<Bar> {
     let span = turn.span(now)?;
     // The log times a wait only once it is over.
-    let is_waiting =
-        matches!(session.state.kind, StateKind::WaitingApproval | StateKind::WaitingUser);
+    let is_waiting = session.state.kind.is_waiting();
     let since =
         session.state.observed_at.filter(|_| is_waiting && turn.outcome == TurnOutcome::Open);
     let waits =

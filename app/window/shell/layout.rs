@@ -74,15 +74,15 @@ impl Layout {
         if model.side_panes().tree {
             let natural = (room * 0.22).clamp(300.0, 420.0).min(room * 0.36).round();
             let wanted = state.measures.tree.unwrap_or(natural);
-            let most = (room * 0.4).max(natural);
+            let max = (room * 0.4).max(natural);
             // egui remembers a panel's width by its id, so a new id lets it grow with the window.
             let panel = Panel::left(Id::unique(("tree", natural as u32)))
                 .default_size(wanted)
-                .size_range(200.0..=most)
+                .size_range(200.0..=max)
                 .resizable(true)
                 .frame(pane);
             let rect = panel.show(ui, |ui| self.tree.show(ui, model, actions)).response.rect;
-            if ui.dragged_id().is_some() && (rect.width() - wanted.min(most)).abs() > 1.0 {
+            if ui.dragged_id().is_some() && (rect.width() - wanted.min(max)).abs() > 1.0 {
                 drawn.measures.tree = Some(rect.width().round());
             }
             drawn.panes.push((FocusTarget::Tree, rect));

@@ -309,7 +309,7 @@ impl Model {
     }
 
     fn save_typing(&mut self) {
-        self.centre.leave(&mut self.services);
+        self.centre.close_comment_editor(&mut self.services);
         self.editor.save(&self.data, &mut self.services);
     }
 

@@ -36,7 +36,7 @@ pub enum Direction {
 impl History {
     /// Records `from` in the Back history. Consecutive arrow-key steps through the tree make one
     /// entry.
-    pub fn leave(&mut self, from: Node, is_step: bool) {
+    pub fn record(&mut self, from: Node, is_step: bool) {
         let was_passing = std::mem::replace(&mut self.is_passing, is_step);
         self.forward.clear();
         if !(was_passing && is_step) {
@@ -74,7 +74,7 @@ impl Model {
     pub(super) fn select(&mut self, node: Node, is_step: bool) {
         let node = self.listed(node);
         if node != self.data.state.selection {
-            self.history.leave(self.data.state.selection.clone(), is_step);
+            self.history.record(self.data.state.selection.clone(), is_step);
         }
         self.show(node);
     }

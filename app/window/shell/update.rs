@@ -246,8 +246,8 @@ impl Model {
         if self.inspected().as_ref() != Some(&node) {
             match self.centre {
                 Centre::Inbox if self.inbox.rows.iter().any(|row| row.target == node) => {
-                    let home = self.data.task_or_self(&node);
-                    self.apply(Action::Inbox(InboxAction::MoveTo(home)));
+                    let row = self.data.task_or_self(&node);
+                    self.apply(Action::Inbox(InboxAction::MoveTo(row)));
                 }
                 _ => self.reveal(node),
             }

@@ -205,7 +205,7 @@ impl Tree {
 
     /// The entries above a node, starting with its parent.
     pub fn ancestors(&self, node: &Node) -> impl Iterator<Item = &TreeEntry> + use<'_> {
-        self.lineage(node).skip(1).map(|index| &self.entries[index])
+        self.self_and_ancestors(node).skip(1).map(|index| &self.entries[index])
     }
 
     pub fn descendants(&self, node: &Node) -> impl Iterator<Item = &TreeEntry> + use<'_> {
@@ -224,7 +224,7 @@ impl Tree {
     /// Builds the visible rows from the entries. The selection gets a row even if its parent is
     /// collapsed, so that selecting a node never has to expand anything permanently.
     pub fn flatten(&mut self, toggled: &BTreeSet<Node>, selection: &Node) {
-        let selected: Vec<_> = self.lineage(selection).collect();
+        let selected: Vec<_> = self.self_and_ancestors(selection).collect();
         let mut folds = vec![false; self.entries.len()];
         for entry in self.entries.iter().filter(|entry| entry.is_kept && !entry.is_pinned) {
             if let Some(parent) = entry.parent {
@@ -254,7 +254,7 @@ impl Tree {
     }
 
     /// The indexes of the node's entry and of its ancestors, nearest first.
-    fn lineage(&self, node: &Node) -> impl Iterator<Item = usize> + use<'_> {
+    fn self_and_ancestors(&self, node: &Node) -> impl Iterator<Item = usize> + use<'_> {
         std::iter::successors(self.entry_of.get(node).copied(), |index| self.entries[*index].parent)
     }
 }
@@ -291,12 +291,12 @@ pub fn apply_filter(entries: &mut [TreeEntry], filter: &Filter) {
             && is_in_scope
             && filter.provider.is_none_or(|wanted| agent == Some(wanted))
             && filter.review.is_none_or(|wanted| entry.notes.is_some() && entry.review() == wanted);
-        let merely_lies_below = match filter.scope {
+        let only_ancestor_matches = match filter.scope {
             FilterScope::All => !is_named,
             FilterScope::Attention => false,
             FilterScope::CleanUp => above.is_removable,
         };
-        let is_direct = !merely_lies_below || filter.narrows_sessions();
+        let is_direct = !only_ancestor_matches || filter.narrows_sessions();
         if matches!(entry.node, Node::Group(_) | Node::Folder(_)) {
             // The count is of all its members, most of which the filter hides.
             entry.facts = Cell::default();

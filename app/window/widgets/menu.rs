@@ -27,6 +27,7 @@ pub fn show(ui: &mut Ui, commands: &[Command], takes_focus: bool, actions: &mut 
         .data(|data| data.get_temp(cursor_id()))
         .unwrap_or(0_usize)
         .min(commands.len().saturating_sub(1));
+    let before = cursor;
     if list.has_focus {
         cursor = list.take_movement(ui, Some(cursor), commands.len()).unwrap_or(cursor);
         let is_chosen = keymap::take_plain(ui, Key::Enter) || keymap::take_plain(ui, Key::Space);
@@ -39,6 +40,9 @@ pub fn show(ui: &mut Ui, commands: &[Command], takes_focus: bool, actions: &mut 
         if commands.iter().any(|command| command.is_checked.is_some()) { 28.0 } else { 12.0 };
     let groups = (0..commands.len()).filter(|index| commands[*index].starts_group).collect();
     let rows = list.rows_with_headings(ui, commands.len(), groups, 9.0);
+    if cursor != before {
+        rows.scroll_to(ui, cursor, 0.0, 0.0);
+    }
     list.show_rows(ui, &rows, Some(cursor).filter(|_| !commands.is_empty()), |row| {
         let (command, rect) = (&commands[row.index], row.rect);
         if let Some(group) = rows.heading_above(row.index) {

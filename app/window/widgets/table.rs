@@ -51,7 +51,6 @@ pub fn table(ui: &mut Ui, table: &Table, context: &mut TableContext) {
     let button_width = table
         .rows
         .iter()
-        .take(8)
         .find_map(|row| row.command.as_ref())
         .map(|command| Button::new(&command.label).natural_width(ui) + 4.0);
     let columns = fit(table.columns, body.width() - button_width.unwrap_or(0.0));

@@ -47,8 +47,8 @@ impl<'a> Line<'a> {
             return whole;
         }
         let chars: Vec<char> = self.text.chars().collect();
-        let most = (chars.len() as f32 * width.max(0.0) / whole.size().x) as usize;
-        let shortened = (1..most).rev().map(|kept| {
+        let max = (chars.len() as f32 * width.max(0.0) / whole.size().x) as usize;
+        let shortened = (1..max).rev().map(|kept| {
             let (start, end) =
                 (&chars[..kept * 2 / 5], &chars[chars.len() - (kept - kept * 2 / 5)..]);
             self.layout(

@@ -36,6 +36,20 @@ fn ctrl_p_opens_a_file_that_has_not_changed_and_back_returns() {
 }
 
 #[test]
+fn a_file_is_found_with_or_without_its_accents() {
+    let (product, feat) = task();
+    feat.write("résumé.txt", "one\n");
+    let mut window = review(&product);
+    for typed in ["résumé", "resume"] {
+        window.ctrl(Key::P).types(typed).until(|window| {
+            let found = window.names(Role::MenuItem);
+            found.len() == 1 && found[0].starts_with("résumé.txt")
+        });
+        window.keys(&[Key::Escape]);
+    }
+}
+
+#[test]
 fn a_file_opens_in_a_task_that_has_no_changes() {
     let (product, _) = task();
     let mut window = Window::open(&product);

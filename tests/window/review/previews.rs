@@ -61,6 +61,19 @@ fn an_image_shows_both_sides_and_another_binary_file_its_sizes() {
 }
 
 #[test]
+fn an_image_that_leaves_the_diff_is_shown_when_it_returns() {
+    let (product, feat) = task();
+    let image = feat.write("z.txt", "one\n").path.join("a.bmp");
+    repobs_fixtures::write(&image, bitmap(8, 4));
+    let mut window = review(&product);
+    window.sees("8 × 4");
+    std::fs::remove_file(&image).unwrap();
+    window.until(|window| window.files().len() == 1);
+    repobs_fixtures::write(&image, bitmap(16, 6));
+    window.until(|window| window.files().len() == 2).keys(&[Key::Home]).sees("16 × 6");
+}
+
+#[test]
 fn a_very_long_line_hides_only_itself() {
     let (product, feat) = task();
     feat.write("data.js", &format!("{}\nshort();\n", "x ".repeat(150_000)));

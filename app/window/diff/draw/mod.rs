@@ -139,8 +139,8 @@ fn divide(ui: &Ui, room: Rect, files: usize) -> (Rect, Rect) {
         (room.with_max_x(edge), room.with_min_x(edge + 1.0))
     } else {
         // Half a row shows that the list goes on.
-        let most = (room.height() / 6.0 / CONTROL).floor().max(1.0) + 0.5;
-        let edge = room.top() + file_list::FILTER_HEIGHT + (files as f32).min(most) * CONTROL;
+        let max = (room.height() / 6.0 / CONTROL).floor().max(1.0) + 0.5;
+        let edge = room.top() + file_list::FILTER_HEIGHT + (files as f32).min(max) * CONTROL;
         ui.painter().hline(room.x_range(), edge + 0.5, Stroke::new(1.0, palette(ui).edge));
         (room.with_max_y(edge), room.with_min_y(edge + 1.0))
     }

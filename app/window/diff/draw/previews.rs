@@ -12,7 +12,7 @@ use repobs_core::{PackageChange, PackageChangeKind, Picture, Preview, ProseKind,
 
 use super::code_theme::code_palette;
 use super::controls::menu_at;
-use super::rows::{DiffFrame, HeadingRow, row_id};
+use super::rows::{DiffFrame, NonCodeRow, row_id};
 use crate::window::diff::action::DiffAction;
 use crate::window::diff::glyphs::spelled_out;
 use crate::window::diff::prose::{Prose, plain_text};
@@ -100,8 +100,8 @@ pub fn prose(ui: &Ui, diff: &DiffFrame, row: PlacedRow, prose: Prose, actions: &
         );
     }
     let is_table = matches!(block.kind, ProseKind::TableHead | ProseKind::TableRow);
-    let most = if is_table { f32::INFINITY } else { PROSE_WIDTH };
-    let width = (rect.right() - 16.0 - left).clamp(80.0, most) / block.cells.len().max(1) as f32;
+    let max = if is_table { f32::INFINITY } else { PROSE_WIDTH };
+    let width = (rect.right() - 16.0 - left).clamp(80.0, max) / block.cells.len().max(1) as f32;
     let mut text =
         MarkedText { marks: section.changed_prose(prose), fill: tint.map(|it| it.word), offset: 0 };
     let mut height = LINE_HEIGHT;
@@ -185,7 +185,7 @@ fn format_of(ui: &Ui, TextSpan { style, .. }: &TextSpan, kind: ProseKind) -> Tex
     }
 }
 
-impl HeadingRow<'_> {
+impl NonCodeRow<'_> {
     pub fn package(&self, ui: &Ui, index: usize, actions: &mut Vec<Action>) {
         let Some(Preview::Packages(packages)) = self.section.preview.as_deref() else { return };
         let (palette, PackageChange { kind, name, versions: [old, new] }) =

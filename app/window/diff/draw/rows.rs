@@ -143,9 +143,9 @@ impl<'a> DiffFrame<'a> {
         (self.pane.sections[file].grid(self.pane.viewport).gutter as f32 * self.cell).round()
     }
 
-    fn heading(&self, position: Position, rect: Rect) -> HeadingRow<'a> {
+    fn heading(&self, position: Position, rect: Rect) -> NonCodeRow<'a> {
         let section = &self.pane.sections[position.file];
-        HeadingRow { section, position, rect, is_cursor: self.pane.cursor == position }
+        NonCodeRow { section, position, rect, is_cursor: self.pane.cursor == position }
     }
 
     fn draw_row(&self, ui: &mut Ui, row: PlacedRow, actions: &mut Vec<Action>) {
@@ -232,14 +232,14 @@ impl<'a> DiffFrame<'a> {
 
 /// A row of the diff that is not a line of code, such as a file's heading, a note, a fold or a gap,
 /// with its rectangle on the screen.
-pub struct HeadingRow<'a> {
+pub struct NonCodeRow<'a> {
     pub section: &'a FileSection,
     pub position: Position,
     pub rect: Rect,
     pub is_cursor: bool,
 }
 
-impl HeadingRow<'_> {
+impl NonCodeRow<'_> {
     /// Paints the row's background and gives it an accessible name. A click moves the cursor to the
     /// row, and also folds or unfolds it if `opens` is set.
     pub fn claim(
@@ -739,6 +739,7 @@ pub fn offer_comment(
     if response.on_hover_text("Comment (C)").clicked() {
         if diff.pane.selected_bytes(row.position, side).is_none() {
             actions.push(DiffAction::Point(row.position).into());
+            actions.push(DiffAction::ChooseSide(side).into());
         }
         actions.push(DiffAction::Comment.into());
     }

@@ -72,7 +72,12 @@ fn best_of<'a>(paths: &'a [Box<str>], pattern: &Pattern) -> Vec<Ranked<'a>> {
     let mut matcher = Matcher::new(Config::DEFAULT.match_paths());
     let candidates = keep_best(paths.iter().map(|path| &**path), MAX_CANDIDATES, |text| {
         let words = pattern.atoms.iter().map(|word| word.needle_text());
-        words.map(|word| matcher.fuzzy_match_greedy(text, word).map(u32::from)).sum()
+        let scores = words.map(|word| {
+            // Taking the accents off a path would hide it from a word that is typed with them.
+            matcher.config.normalize = word.is_ascii();
+            matcher.fuzzy_match_greedy(text, word).map(u32::from)
+        });
+        scores.sum()
     });
     let candidates = candidates.into_iter().map(|(.., path)| path);
     keep_best(candidates, MAX_MATCHES, |text| pattern.score(text, &mut matcher))
