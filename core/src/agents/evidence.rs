@@ -40,7 +40,7 @@ pub(crate) struct Evidence {
     pub last_end_at: Option<Timestamp>,
     /// The session's own logs, oldest first, and then those of its subagents.
     pub logs: Vec<SessionLog>,
-    pub lineage: Lineage,
+    pub continuation: Continuation,
 }
 
 /// One of the logs that make up a session, written by its own agent or by a subagent.
@@ -92,7 +92,7 @@ impl Evidence {
         /// The most by which the old and the new session's logs may differ on the time of the same
         /// `/clear`.
         const SLACK: SignedDuration = SignedDuration::from_secs(2);
-        let (own, other) = (&self.lineage, &earlier.lineage);
+        let (own, other) = (&self.continuation, &earlier.continuation);
         let is_same_moment = (own.cleared_at.zip(other.left_at))
             .is_some_and(|(cleared, left)| cleared.duration_since(left).abs() <= SLACK);
         other.continued_in.as_ref() == Some(&self.id)
@@ -265,7 +265,7 @@ pub(crate) fn predates(turn_at: Option<Timestamp>, process_since: Option<Timesta
 /// The clues that link a session to the one that it continues or is continued by, as after a
 /// `/clear`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Lineage {
+pub(crate) struct Continuation {
     /// Digests of the processes that were seen to have the session open.
     pub processes: Vec<u64>,
     /// When the user typed the `/clear` that began the session.

@@ -8,7 +8,7 @@
 //! Three rules hold here:
 //!
 //! - The text of prompts, replies, commands and edits is never cached or logged. It travels as
-//!   [`events::PrivateText`], and leaves this module only through [`excerpts`].
+//!   [`events::PrivateText`], and leaves this module only through [`excerpts`] and [`undo`].
 //! - Only files with the names that an agent's module lists are opened, and never through a link
 //!   to a file.
 //! - The work done for a change depends on the sessions that it touches, and not on the size of

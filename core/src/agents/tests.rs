@@ -84,7 +84,7 @@ fn session<'a>(reading: &'a Reading, id: &str) -> &'a Evidence {
 /// Returns the evidence without its list of past processes, which a new reader cannot know.
 fn from_disk(session: &Evidence) -> Evidence {
     let mut session = session.clone();
-    session.lineage.processes.clear();
+    session.continuation.processes.clear();
     session
 }
 

@@ -50,13 +50,13 @@ pub(super) fn classify(evidence: &Evidence, now: Timestamp) -> Classified {
     }
     // A state with a future time, from a wrong clock, would never expire, so use the first of these
     // times that is not in the future.
-    let believable = [state.observed_at, evidence.details.last_activity_at, since(evidence)]
+    let plausible = [state.observed_at, evidence.details.last_activity_at, since(evidence)]
         .into_iter()
         .flatten()
         .find(|at| !is_future(*at, now))
         .filter(|_| state.observed_at.is_some());
-    state.observed_at = believable.or(state.observed_at);
-    let end = believable.and_then(|at| at.checked_add(lifetime(state.kind, is_alive)).ok());
+    state.observed_at = plausible.or(state.observed_at);
+    let end = plausible.and_then(|at| at.checked_add(lifetime(state.kind, is_alive)).ok());
     if end.is_some_and(|end| now < end) {
         let deadlines =
             turns(evidence).filter_map(|(turn, at)| at?.checked_add(approval_delay(turn)?).ok());
@@ -239,7 +239,7 @@ mod tests {
             asked_at: None,
             last_end_at: None,
             logs: Vec::new(),
-            lineage: Default::default(),
+            continuation: Default::default(),
         }
     }
 

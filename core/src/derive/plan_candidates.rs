@@ -37,8 +37,8 @@ impl PlanCandidates {
         let layout = repo.layout.ready()?;
         repo.judged.as_ref().filter(|all| all.is_complete && all.bases == layout.refs.bases)?;
         let checkouts = layout.checkouts.iter();
-        let reviewed = repo.notes_index.current.iter().filter_map(|(home, notes)| {
-            let TaskRef::Branch(name) = home else { return None };
+        let reviewed = repo.notes_index.current.iter().filter_map(|(task_ref, notes)| {
+            let TaskRef::Branch(name) = task_ref else { return None };
             matches!(notes.annotation.review, Review::Reviewed | Review::Complete).then_some(name)
         });
         Some(Self {

@@ -135,8 +135,8 @@ pub(super) fn parse_checks(output: &[u8]) -> JobResult<Option<Checks>> {
         let kept = newest.entry((&check.workflow_name, &check.name, &check.context)).or_insert(run);
         *kept = run.max(*kept);
     }
-    let standing = checks.iter().filter(|check| !check.can_be_superseded()).map(Check::outcome);
-    Ok(newest.into_values().map(|(.., outcome)| outcome).chain(standing).max())
+    let lasting = checks.iter().filter(|check| !check.can_be_superseded()).map(Check::outcome);
+    Ok(newest.into_values().map(|(.., outcome)| outcome).chain(lasting).max())
 }
 
 #[cfg(test)]

@@ -146,14 +146,14 @@ impl Tests {
     /// Sums up the test runs among `runs`, which are oldest first.
     pub(crate) fn of(runs: &[CheckRun]) -> Self {
         use CheckOutcome::{Failed, Passed, Running, Unknown};
-        let standing = current_test_runs(runs);
+        let current = current_test_runs(runs);
         let newest = |is_wanted: &dyn Fn(&CheckRun) -> bool| {
-            standing.iter().copied().find(|run| is_wanted(run))
+            current.iter().copied().find(|run| is_wanted(run))
         };
         let fresh = |outcome| newest(&|run| !run.is_stale && run.check.outcome == outcome);
         // A whole run also speaks for the same runner in the folders below its own.
         let is_contradicted = |pass: &CheckRun| {
-            standing.iter().any(|other| {
+            current.iter().any(|other| {
                 let is_same = |it: &CheckRun| {
                     it.check.runner == other.check.runner && it.subfolder == other.subfolder
                 };
@@ -172,7 +172,7 @@ impl Tests {
             (TestState::Passed, newest(&|run| is_whole_pass(run) && !is_contradicted(run))),
             (TestState::Partial, fresh(Passed)),
             (TestState::Unknown, fresh(Unknown)),
-            (TestState::Stale, newest(&CheckRun::has_verdict).or(standing.first().copied())),
+            (TestState::Stale, newest(&CheckRun::has_verdict).or(current.first().copied())),
         ];
         let first = candidates.into_iter().find(|(_, run)| run.is_some());
         first.map(|(state, run)| Self { state, run: run.cloned() }).unwrap_or_default()
@@ -218,15 +218,15 @@ impl Check {
 fn current_test_runs(runs: &[CheckRun]) -> Vec<&CheckRun> {
     // For each runner and folder, the commands that ran later. None stands for a whole run.
     let mut later = foldhash::HashSet::default();
-    let mut standing = Vec::new();
+    let mut current = Vec::new();
     for run in runs.iter().rev().filter(|run| run.check.kind == CheckKind::Test) {
         let key = |command: Option<u64>| (&run.check.runner, &run.subfolder, command);
         if !later.contains(&key(None)) && !later.contains(&key(Some(run.check.digest))) {
-            standing.push(run);
+            current.push(run);
         }
         if run.has_verdict() {
             later.insert(key(run.check.is_narrowed.then_some(run.check.digest)));
         }
     }
-    standing
+    current
 }

@@ -506,14 +506,14 @@ impl Repository {
     /// Lists the tasks that can be deleted, worktrees first. A merged worktree whose removal
     /// verdict is being refreshed stays in the list, so that its row does not flicker.
     pub fn removable_tasks(&self) -> Vec<TaskId> {
-        let is_spent =
+        let is_removable =
             |task: &TaskId| self.task_merge(task).is_some_and(|it| it.state.is_removable());
         let mut tasks = Vec::new();
         for Worktree { checkout, removal, .. } in &self.worktrees {
             let task = TaskId::Worktree(checkout.id.clone());
             match removal {
                 Some(removal) if removal.verdict != RemovalVerdict::Keep => tasks.push(task),
-                None if !checkout.id.is_main() && is_spent(&task) => tasks.push(task),
+                None if !checkout.id.is_main() && is_removable(&task) => tasks.push(task),
                 Some(_) | None => {}
             }
         }

@@ -55,7 +55,7 @@ impl<A: Send + 'static> Query<A> {
         Self {
             rereads,
             is_unfinished: Q::is_unfinished,
-            boxed: Box::new(|number, mailbox| boxed(QueryJob { ask, number, mailbox })),
+            boxed: Box::new(|number, sender| boxed(QueryJob { ask, number, sender })),
         }
     }
 
@@ -103,7 +103,7 @@ struct AnswerSender<A> {
 struct QueryJob<Q: QuerySpec> {
     ask: Q,
     number: u64,
-    mailbox: AnswerSender<Q::Answer>,
+    sender: AnswerSender<Q::Answer>,
 }
 
 impl<Q: QuerySpec> Job for QueryJob<Q> {
@@ -136,7 +136,7 @@ impl<Q: QuerySpec> Job for QueryJob<Q> {
         if answer.as_ref().is_ok_and(Q::is_unfinished) {
             context.want(self, Urgency::Unfinished);
         }
-        *self.mailbox.latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(answer);
-        (self.mailbox.wake)();
+        *self.sender.latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(answer);
+        (self.sender.wake)();
     }
 }

@@ -133,12 +133,12 @@ fn withdrawn(
     let matched: HashSet<_> = common.iter().map(|(then, _)| *then).collect();
     let unmatched =
         then.added.iter().filter(|it| mark.seen[it.seen] && !matched.contains(&it.seen));
-    let mut stand_ins = HashMap::<_, usize>::default();
+    let mut substitutes = HashMap::<_, usize>::default();
     for added in unmatched {
         if is_gone(added.at) {
             found.push(gone(added.at));
         } else {
-            *stand_ins.entry(then.hashes[added.at]).or_default() += 1;
+            *substitutes.entry(then.hashes[added.at]).or_default() += 1;
         }
     }
     for (before, after) in then.old_lines.iter().zip(&now.old_lines) {
@@ -148,7 +148,7 @@ fn withdrawn(
             }
             // Of an old line and an identical added one, the diff may have deleted the old one.
             (OldLine::Kept { at }, OldLine::Kept { .. }) if is_gone(at) => {
-                if let Some(count @ 1..) = stand_ins.get_mut(&then.hashes[at]) {
+                if let Some(count @ 1..) = substitutes.get_mut(&then.hashes[at]) {
                     *count -= 1;
                     found.push(gone(at));
                 }

@@ -20,7 +20,7 @@ use crate::agents::events::{
 use crate::agents::source::files::Layout;
 use crate::agents::source::json::Text;
 use crate::agents::source::log_files::Decoder;
-use crate::agents::{ApiError, Lineage, Turn, Version, label};
+use crate::agents::{ApiError, Continuation, Turn, Version, label};
 use crate::model::{Provider, SessionId, Tokens, ToolKind};
 
 /// The types of record that are known, and that say nothing about state, folder or tokens.
@@ -107,7 +107,7 @@ pub(in crate::agents) struct TranscriptDecoder {
     last_reply_shape: Option<[u64; 4]>,
 
     /// Digests of the processes that had the session open. This field and the next three become the
-    /// session's [`Lineage`].
+    /// session's [`Continuation`].
     processes: Vec<u64>,
     cleared_at: Option<Timestamp>,
     left_at: Option<Timestamp>,
@@ -151,8 +151,8 @@ impl Decoder for TranscriptDecoder {
 }
 
 impl TranscriptDecoder {
-    pub fn lineage(&self) -> Lineage {
-        Lineage {
+    pub fn continuation(&self) -> Continuation {
+        Continuation {
             processes: self.processes.clone(),
             cleared_at: self.cleared_at,
             left_at: self.left_at,

@@ -90,9 +90,9 @@ impl<'a> SessionParts<'a> {
         evidence.activity.process = live
             .filter(|file| file.is_alive == Some(true))
             .map(|file| AgentProcess { pid: file.process.pid, tmux: file.tmux.clone() });
-        evidence.lineage = transcript.decoder.lineage();
+        evidence.continuation = transcript.decoder.continuation();
         if own.is_none() {
-            evidence.lineage.processes.extend(self.all_live.processes_of(self.id));
+            evidence.continuation.processes.extend(self.all_live.processes_of(self.id));
         }
         let logs = self.logs(own.map(|(path, _)| path), dedup);
         Some(Assembled::new(evidence, &transcript.summary, logs, self.growing()))

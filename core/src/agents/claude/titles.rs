@@ -109,7 +109,7 @@ fn candidate_from(
         TitleFile::FromPrompt | TitleFile::Unreadable => {
             was_prompt |= matches!(file, TitleFile::FromPrompt);
             if logged.is_some() {
-                logs.amend(path, Unsaved::Finding, |decoder| {
+                logs.amend(path, Unsaved::Irreplaceable, |decoder| {
                     decoder.custom_title = None;
                     decoder.had_prompt_as_title = was_prompt;
                 });

@@ -103,7 +103,7 @@ impl WriterLocks {
             }
             _ => return,
         };
-        logs.amend(&path.clone(), Unsaved::Finding, |decoder| decoder.lock_history = history);
+        logs.amend(&path.clone(), Unsaved::Irreplaceable, |decoder| decoder.lock_history = history);
     }
 
     pub fn refresh(&mut self, roots: &[PathBuf]) -> Outdated {

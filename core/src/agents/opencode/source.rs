@@ -139,9 +139,9 @@ impl Store {
                 break;
             }
         }
-        let is_spoiled = outcome.as_ref().is_err_and(|it| it.kind() == ErrorKind::WouldBlock);
-        self.interrupted_reads = if is_spoiled { self.interrupted_reads + 1 } else { 0 };
-        if is_spoiled && self.interrupted_reads < MAX_INTERRUPTED_READS {
+        let was_interrupted = outcome.as_ref().is_err_and(|it| it.kind() == ErrorKind::WouldBlock);
+        self.interrupted_reads = if was_interrupted { self.interrupted_reads + 1 } else { 0 };
+        if was_interrupted && self.interrupted_reads < MAX_INTERRUPTED_READS {
             return;
         }
         let error = outcome.err().map(|error| format!("{}: {error}", self.path.display()));
@@ -156,8 +156,8 @@ impl Store {
 
     fn find_changes(&mut self, request: &ScanRequest) -> io::Result<()> {
         let revision = self.database.revision()?;
-        let must_sweep = request.scope.lists_folders && self.fully_read_at != Some(revision);
-        let seen = self.seen.filter(|_| !must_sweep);
+        let must_read_all = request.scope.lists_folders && self.fully_read_at != Some(revision);
+        let seen = self.seen.filter(|_| !must_read_all);
         if seen.is_some_and(|(known, _)| known == revision) {
             return Ok(());
         }

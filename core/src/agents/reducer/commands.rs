@@ -24,14 +24,14 @@ const MAX_RECENT: usize = 16;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(in crate::agents) struct Commands {
     /// The log's checks. They are shared with the session's
-    /// [`SessionWork`](crate::agents::SessionWork), so the `Arc` is replaced only when a check
-    /// starts or ends.
+    /// [`SessionWork`](crate::agents::SessionWork), so the `Arc` is replaced only when they
+    /// change.
     pub checks: Arc<CheckLog>,
     open: Vec<OpenCommand>,
     /// The ids of the last commands with checks that ended, since a log can report an end twice.
     recent: Vec<u64>,
     /// The ends of background commands that this log did not start, but a subagent's log may have.
-    foreign_ends: Vec<ForeignEnd>,
+    foreign_ends: Vec<UnmatchedEnd>,
     /// The sequence number of the first check that ran after a `git stash` which has not been
     /// popped yet.
     stashed_from: Option<u64>,
@@ -83,7 +83,7 @@ struct OpenCommand {
 /// The end of a background command that this log reports but did not start, as when a subagent
 /// started it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct ForeignEnd {
+struct UnmatchedEnd {
     id: u64,
     code: Option<i32>,
     at: Timestamp,
@@ -276,7 +276,7 @@ impl Commands {
             if let Some(at) = at.filter(|_| exit.output.is_none() && exit.command.is_none()) {
                 push_bounded(
                     &mut self.foreign_ends,
-                    ForeignEnd { id, code: exit.code, at },
+                    UnmatchedEnd { id, code: exit.code, at },
                     MAX_ENDS,
                 );
             }

@@ -25,7 +25,7 @@ const MAX_DOCUMENT_BYTES: u64 = 128 << 20;
 /// How much is read between two checks of whether time has run out.
 const CHECK_EVERY_BYTES: u64 = 1 << 20;
 /// How many bytes are hashed at each of the two places that show whether a file was rewritten.
-const ANCHOR_BYTES: u64 = 256;
+const DIGEST_BYTES: u64 = 256;
 /// How many places in a damaged line are tried as the start of a whole record.
 const RECOVERY_TRIES: usize = 64;
 
@@ -58,7 +58,7 @@ pub(in crate::agents) struct Cursor {
     /// How the line before `offset` ended.
     ending: Ending,
     /// A digest of the file's first bytes and of those before `offset`, which reveals a rewrite.
-    anchor: u64,
+    content_digest: u64,
     /// When the file was created. A different time reveals that the file was replaced.
     created: Option<SystemTime>,
 }
@@ -79,7 +79,9 @@ impl Cursor {
         }
         let created = Stamp::of(&file.metadata()?).created;
         let is_continuation = !is_compressed(path) && created == self.created && self.offset > 0;
-        if !is_continuation || anchor(&mut file, self.offset).ok() != Some(self.anchor) {
+        if !is_continuation
+            || content_digest(&mut file, self.offset).ok() != Some(self.content_digest)
+        {
             *self = Self { created, ..Self::default() };
             handler.reset();
         }
@@ -88,7 +90,7 @@ impl Cursor {
         }
         file.seek(SeekFrom::Start(self.offset))?;
         let is_at_end = self.read(&mut file, handler, buffer, out_of_time)?;
-        self.anchor = anchor(&mut file, self.offset)?;
+        self.content_digest = content_digest(&mut file, self.offset)?;
         Ok(is_at_end)
     }
 
@@ -205,8 +207,8 @@ fn record_after_cut<H: RecordHandler>(line: &[u8]) -> Option<(H::Record<'_>, &[u
     whole.find(|(_, after)| matches!(after.first(), None | Some(b'{')))
 }
 
-fn anchor(file: &mut File, offset: u64) -> io::Result<u64> {
-    let length = offset.min(ANCHOR_BYTES);
+fn content_digest(file: &mut File, offset: u64) -> io::Result<u64> {
+    let length = offset.min(DIGEST_BYTES);
     let mut bytes = vec![0; 2 * length as usize];
     let (head, tail) = bytes.split_at_mut(length as usize);
     for (part, start) in [(head, 0), (tail, offset - length)] {

@@ -1,4 +1,5 @@
-//! The source for agents that write each log to its own append-only JSONL file.
+//! The source for agents that write each log to a file of its own, usually JSONL that only
+//! grows.
 //!
 //! It tracks which files exist, which have grown, and how far each has been read.
 
@@ -177,7 +178,7 @@ pub(in crate::agents) enum Unsaved {
     /// Changes that could be read from the logs again, so the cache can be written later.
     Progress,
     /// A change that cannot be read from the logs again, so the cache is written at once.
-    Finding,
+    Irreplaceable,
 }
 
 /// All the log files of one agent.
@@ -256,7 +257,7 @@ impl<D: Decoder> Source for LogFiles<D> {
             Unsaved::Progress => self
                 .saved_at
                 .is_none_or(|at| now.duration_since(at).unsigned_abs() >= SAVE_INTERVAL),
-            Unsaved::Finding => true,
+            Unsaved::Irreplaceable => true,
         };
         if is_due && self.is_up_to_date() {
             // Saving them in order spares the next start a sort.

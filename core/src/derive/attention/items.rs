@@ -41,9 +41,9 @@ pub(in crate::derive) fn of_session(
         // lives.
         let state = classified.expired_state.filter(|_| is_alive).unwrap_or(session.state);
         // Turns from before the repository was added would fill the inbox on a first run.
-        let is_news = is_alive || (registered_at.is_some() && turn_at > registered_at);
+        let is_open_or_recent = is_alive || (registered_at.is_some() && turn_at > registered_at);
         let is_settled = settled_at.is_some() && turn_at <= settled_at && !state.kind.is_running();
-        let is_unseen = is_news
+        let is_unseen = is_open_or_recent
             && !is_settled
             && turn_at > annotation.review_set_at
             && !state.kind.is_running();
@@ -87,7 +87,7 @@ const QUIET_FOR: SignedDuration = SignedDuration::from_mins(2);
 const RECENT_FOR: SignedDuration = SignedDuration::from_hours(24);
 /// Changes made up to this long after a session's last activity are attributed to that session, for
 /// example when the user commits the session's work.
-const ACCOUNTS_FOR: SignedDuration = SignedDuration::from_hours(1);
+const EXPLAINS_CHANGES_FOR: SignedDuration = SignedDuration::from_hours(1);
 
 /// The attention items of a repository and its worktrees, and the time at which one will come or go
 /// if nothing changes.
@@ -223,7 +223,9 @@ fn unseen_work(
     let has_session = !sessions.working.is_empty()
         || sessions.is_edited_from_elsewhere
         || !worktree.outside_edits.is_empty()
-        || sessions.last_active.is_some_and(|active| at.duration_since(active) < ACCOUNTS_FOR);
+        || sessions
+            .last_active
+            .is_some_and(|active| at.duration_since(active) < EXPLAINS_CHANGES_FOR);
     // A review state has its own items, for when it is set and for when the work changes after it.
     let is_judged = repo.task_annotation(&task).is_some_and(|it| it.review != Review::Unreviewed);
     let has_landed = repo.is_finished(&task) && worktree.counts().is_some_and(|it| it.is_clean());

@@ -73,7 +73,7 @@ impl Job for Files {
         context.has_changed = set_if_changed(&mut worktree.is_dirty, context.is_superseded);
         // An error, or another `HEAD` than the listed one, can mean that the list of worktrees is
         // out of date.
-        let doubts_list = match outcome {
+        let is_list_unreliable = match outcome {
             Ok(WorkingTree { status, uncommitted, folders }) => {
                 let is_elsewhere = listed_head.is_some_and(|head| head != status.head);
                 let watched_folders = WatchedFolders {
@@ -81,13 +81,14 @@ impl Job for Files {
                     ignored: status.ignored.iter().map(PathBuf::from).collect(),
                 };
                 worktree.read_at = context.now;
-                let is_news = set_if_changed(&mut worktree.status, Fact::Ready(Arc::new(status)));
+                let has_new_status =
+                    set_if_changed(&mut worktree.status, Fact::Ready(Arc::new(status)));
                 context.has_changed |=
                     set_if_changed(&mut worktree.watched_folders, Some(Arc::new(watched_folders)))
-                        || is_news;
+                        || has_new_status;
                 context.has_changed |=
                     set_if_changed(&mut worktree.uncommitted, Some(Arc::new(uncommitted)));
-                is_news && is_elsewhere
+                has_new_status && is_elsewhere
             }
             Err(JobError(cause)) if worktree.status.error() == Some(&cause) => false,
             Err(JobError(cause)) => {
@@ -97,7 +98,7 @@ impl Job for Files {
                 true
             }
         };
-        if doubts_list {
+        if is_list_unreliable {
             context.want(&Refs(self.0.repo), Urgency::Needed);
         }
     }

@@ -14,12 +14,12 @@ impl Query<Excerpts> {
     /// Asks for a session's excerpts, or given a `turn` for that turn's prompt alone. It is refused
     /// while the setting is off. Only the window may ask, and a lint bans every other use.
     pub fn excerpts(session: SessionId, turn: Option<usize>) -> Self {
-        Self::new(Excerpting(session, turn))
+        Self::new(ExcerptsQuery(session, turn))
     }
 }
 
 /// The query for a session's excerpts or, given a turn, for that turn's prompt alone.
-struct Excerpting(SessionId, Option<usize>);
+struct ExcerptsQuery(SessionId, Option<usize>);
 
 /// The session whose log the excerpts are read from, or why there is nothing to read.
 #[derive(Clone, PartialEq)]
@@ -29,7 +29,7 @@ enum Input {
     Session { evidence: Arc<Evidence>, is_at_work: bool },
 }
 
-impl QuerySpec for Excerpting {
+impl QuerySpec for ExcerptsQuery {
     type Input = Input;
     type Memory = ExcerptReader;
     type Answer = Excerpts;

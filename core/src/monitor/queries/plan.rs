@@ -16,17 +16,17 @@ impl Query<Arc<Plan>> {
     /// Asks for the merge order without the branches in `left_out`. A scan needs
     /// [`Depth::Everything`](crate::Depth::Everything) for it.
     pub fn plan(repo: RepoId, left_out: BTreeSet<RefName>) -> Self {
-        Self::new(Planning { repo, left_out })
+        Self::new(PlanQuery { repo, left_out })
     }
 }
 
 /// The query for a repository's merge order with some branches left out.
-struct Planning {
+struct PlanQuery {
     repo: RepoId,
     left_out: BTreeSet<RefName>,
 }
 
-impl QuerySpec for Planning {
+impl QuerySpec for PlanQuery {
     /// The branches that may go into the merge order, or why the repository cannot be read.
     type Input = Result<(PlanCandidates, SharedPlanMemo), String>;
     type Memory = ();

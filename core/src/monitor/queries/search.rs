@@ -73,7 +73,8 @@ impl QuerySpec for Search {
         for repo in &input.snapshot.repositories {
             let tasks = tasks(repo);
             let memo = memory.stacks.entry(repo.id).or_default();
-            found.is_unfinished |= !input.catch_up(repo, &tasks, may_read.then_some(memo), run);
+            found.is_unfinished |=
+                !input.read_stale_outlines(repo, &tasks, may_read.then_some(memo), run);
             found.hits.extend(in_repository(words, repo));
             found.hits.extend(tasks.iter().filter_map(|task| input.in_task(words, repo, task)));
             found.hits.extend(in_former_notes(words, repo));
@@ -94,7 +95,7 @@ impl QuerySpec for Search {
 impl Input {
     /// Reads the commit subjects and changed paths of each task whose cached ones are out of date,
     /// and returns whether all are now current. Without a `memo` it reads nothing.
-    fn catch_up(
+    fn read_stale_outlines(
         &self,
         repo: &Repository,
         tasks: &[TaskId],
@@ -114,8 +115,8 @@ impl Input {
             else {
                 return false;
             };
-            let Some(home) = repo.task_ref(task) else { continue };
-            let outline = read_outline(request, &home, &outline_key.0, memo, &run.interrupt);
+            let Some(task_ref) = repo.task_ref(task) else { continue };
+            let outline = read_outline(request, &task_ref, &outline_key.0, memo, &run.interrupt);
             if run.interrupt.load(Ordering::Relaxed) {
                 return false;
             }
@@ -127,12 +128,12 @@ impl Input {
     }
 
     fn in_task(&self, words: &Words, repo: &Repository, task: &TaskId) -> Option<Hit> {
-        let (mut tally, home) = (words.tally(), repo.task_ref(task)?);
+        let (mut tally, task_ref) = (words.tally(), repo.task_ref(task)?);
         let folder = repo.task_worktree(task).map(|worktree| &worktree.checkout.name);
-        tally.read(SearchField::Name, home.branch().map(|branch| branch.short()));
+        tally.read(SearchField::Name, task_ref.branch().map(|branch| branch.short()));
         tally.read(SearchField::Name, folder.filter(|name| **name != repo.name));
         let aliases = &repo.registration.branch_aliases;
-        tally.read(SearchField::Alias, home.branch().and_then(|branch| aliases.get(branch)));
+        tally.read(SearchField::Alias, task_ref.branch().and_then(|branch| aliases.get(branch)));
         tally.read_notes(repo.task_annotation(task)?, repo.comments(task));
         let outline =
             outline_key(repo, task).and_then(|outline_key| self.outlines.get(task, &outline_key));

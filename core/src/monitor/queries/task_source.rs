@@ -19,7 +19,7 @@ use crate::monitor::job::{JobFacts, RunContext};
 #[derive(Clone, PartialEq)]
 pub(in crate::monitor) struct TaskSource {
     pub stacks: StackRequest,
-    home: TaskRef,
+    task_ref: TaskRef,
     end: End,
     start: Option<Start>,
     marks: Option<Arc<Marks>>,
@@ -69,7 +69,7 @@ impl TaskSource {
         let start = || repo.stacks.as_ref()?.starts.get(task.worktree()?)?.clone().ok();
         Some(Ok(Self {
             stacks: facts.stack_request(task.repo())?,
-            home: repo.task_ref(task)?,
+            task_ref: repo.task_ref(task)?,
             end,
             start: start(),
             marks: facts.marks(task).cloned(),
@@ -95,7 +95,9 @@ impl TaskSource {
             |start: &Start| start.head == head && start.is_merging == merging.is_some();
         let start = match self.start.clone().filter(is_current) {
             Some(start) => start,
-            None => read_start(&self.stacks, &self.home, head.as_ref(), merging, memo, interrupt)?,
+            None => {
+                read_start(&self.stacks, &self.task_ref, head.as_ref(), merging, memo, interrupt)?
+            }
         };
         Ok(ChangeSource {
             location: location.clone(),
@@ -111,7 +113,7 @@ impl TaskSource {
     /// empty if the task is the base itself, because its unpushed commits are then its work.
     pub fn other_bases(&self) -> Vec<CommitId> {
         let refs = &self.stacks.refs;
-        let is_base = self.home.branch().is_some_and(|branch| refs.is_base(branch));
+        let is_base = self.task_ref.branch().is_some_and(|branch| refs.is_base(branch));
         refs.bases.iter().filter(|_| !is_base).map(|(_, tip)| tip.clone()).collect()
     }
 }

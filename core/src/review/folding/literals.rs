@@ -158,10 +158,10 @@ fn string_end(text: &[u8], mut at: usize, quotes: &Quotes) -> usize {
                 return at + quotes.close.len();
             }
             at += usize::from(quotes.close.len() == 1);
-        } else if let Some(hole) =
+        } else if let Some(interpolation) =
             quotes.interpolations.iter().find(|it| rest.starts_with(it.as_bytes()))
         {
-            at += hole.len() - 1;
+            at += interpolation.len() - 1;
             depth = 1;
         }
         at += 1;
