@@ -68,9 +68,9 @@ fn an_image_that_leaves_the_diff_is_shown_when_it_returns() {
     let mut window = review(&product);
     window.sees("8 × 4");
     std::fs::remove_file(&image).unwrap();
-    window.until(|window| window.files().len() == 1);
+    window.sees("0 of 1 file");
     repobs_fixtures::write(&image, bitmap(16, 6));
-    window.until(|window| window.files().len() == 2).keys(&[Key::Home]).sees("16 × 6");
+    window.sees("0 of 2 files").keys(&[Key::Home]).sees("16 × 6");
 }
 
 #[test]
