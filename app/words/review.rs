@@ -42,7 +42,8 @@ pub fn withdrawn(file: &ChangedFile) -> Option<String> {
 /// Says what has become of the lines that a comment was written on, such as `changed nearby`.
 /// Returns None for a comment on a whole file.
 pub fn comment_since(placed: &PlacedComment) -> Option<&'static str> {
-    Some(match placed.since? {
+    let Some(since) = placed.since else { return placed.line_then.map(|_| "file cannot be read") };
+    Some(match since {
         CommentSince::Changed if placed.is_on_deleted => "back in the file",
         _ if placed.is_on_deleted => "still deleted",
         CommentSince::Untouched => "untouched",

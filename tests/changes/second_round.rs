@@ -1,6 +1,6 @@
 //! What differs from the version that was seen, and what became of comments.
 
-use repobs_core::{ChangesRequest, Config, Depth, Query, Scan, Scope, TaskId};
+use repobs_core::{Changes, ChangesRequest, Config, Depth, Query, Scan, Scope, TaskId};
 use repobs_fixtures::{PRIVATE, Repo};
 use serde_json::{Value, json};
 
@@ -166,4 +166,7 @@ fn each_comment_keeps_its_place_and_the_feedback_quotes_its_code_as_text() {
     }
     feat.write("steps.py", &code(GUARD));
     assert_eq!(states()[2], json!(["deleted", "changed", 11, 11]));
+
+    feat.write("steps.py", &"#".repeat(Changes::FILE_BYTES as usize + 1));
+    assert_eq!(states()[0], json!(["fixed", null, null, null]), "unreadable is not gone");
 }

@@ -22,6 +22,10 @@ pub(crate) trait CommentedFiles {
     /// The text of the file at `path` as it is now, or None if it is missing or cannot be read.
     fn present(&mut self, path: &str) -> Option<Arc<FileText>>;
 
+    /// Whether there may be a file at `path` whose text cannot be read, for example because it is
+    /// too large.
+    fn is_unreadable(&mut self, path: &str) -> bool;
+
     /// The file that is now at `path`, as it was at the task's start.
     fn at_start(&mut self, path: &str) -> Option<Arc<FileText>>;
 
@@ -120,6 +124,11 @@ pub(crate) fn place_comments(
     for (mut path, comments) in by_path {
         let anchor = comments.iter().rev().find_map(|comment| comment.anchor.as_ref());
         let mut content = anchor.and_then(|_| files.present(&path));
+        let has_text = content.as_ref().is_some_and(|text| text.line_count() > 0);
+        if anchor.is_some() && !has_text && files.is_unreadable(&path) {
+            placed.extend(comments.into_iter().map(|comment| without_lines(comment, &path)));
+            continue;
+        }
         if content.is_none()
             && let Some(anchor) = anchor.and_then(|anchor| Anchor::from_bytes(anchor))
         {
@@ -143,6 +152,21 @@ pub(crate) fn place_comments(
     placed
 }
 
+/// A comment at `path`, with only what is known without reading that file.
+fn without_lines(comment: &Comment, path: &str) -> PlacedComment {
+    PlacedComment {
+        comment: comment.clone(),
+        path: path.to_owned(),
+        lines: None,
+        is_on_deleted: comment.is_on_deleted_lines(),
+        near_line: None,
+        since: None,
+        line_then: comment.decoded_anchor().map(|anchor| anchor.lines_then().start() + 1),
+        then: None,
+        now: None,
+    }
+}
+
 /// Finds out what has become of one comment's lines. `file` is the commented file as it is now, or
 /// None if it no longer exists.
 fn place(
@@ -151,17 +175,7 @@ fn place(
     file: Option<&(&FileText, Lines)>,
     files: &mut impl CommentedFiles,
 ) -> PlacedComment {
-    let mut placed = PlacedComment {
-        comment: comment.clone(),
-        path: path.to_owned(),
-        lines: None,
-        is_on_deleted: false,
-        near_line: None,
-        since: None,
-        line_then: None,
-        then: None,
-        now: None,
-    };
+    let mut placed = without_lines(comment, path);
     let Some(anchor) = comment.decoded_anchor() else { return placed };
     let mut present = file.and_then(|(_, lines)| anchor.locate(lines));
     let replacement = file
@@ -216,10 +230,8 @@ fn place(
         Some(quoted)
     });
     PlacedComment {
-        is_on_deleted: anchor.origin.is_deleted,
         near_line: near.map(|line| line + 1),
         since: Some(since),
-        line_then: Some(anchor.lines_then().start() + 1),
         then: then.or_else(|| holder.map(|(text, lines)| quote(text, lines, context))),
         now,
         ..placed

@@ -16,7 +16,7 @@ use crate::error::JobResult;
 use crate::git::patch::Patch;
 use crate::git::status::Side;
 use crate::git::{display_path, index, open, renames};
-use crate::model::{Blob, Checkout, Comment, FileText, Location, PlacedComment};
+use crate::model::{Blob, Checkout, Comment, FileText, Location, NotShown, PlacedComment};
 use crate::review::comments::{CommentedFiles, place_comments};
 
 const COMMITS_SEARCHED: usize = 100;
@@ -72,6 +72,16 @@ impl CommentedFiles for TaskFiles<'_> {
             Some(root) => working_text(&mut self.loader, root, path).ok(),
             None => stored_text(&mut self.loader, &mut self.tip, path.into()),
         }
+    }
+
+    fn is_unreadable(&mut self, path: &str) -> bool {
+        let side =
+            if self.root.is_some() { Ok(Side::UNSTAMPED) } else { self.tip.find(path.into()) };
+        let Ok(side) = side else { return true };
+        let attributes = self.loader.attributes(path.into());
+        let not_shown =
+            self.loader.load(path.into(), side, &attributes).and_then(|it| it.not_shown);
+        matches!(not_shown, Some(NotShown::Unreadable(_) | NotShown::TooLarge))
     }
 
     fn at_start(&mut self, path: &str) -> Option<Arc<FileText>> {

@@ -91,7 +91,8 @@ pub struct PlacedComment {
     pub is_on_deleted: bool,
     /// If the commented lines are not in the working file, the line that now stands in their place.
     pub near_line: Option<usize>,
-    /// What has become of the commented lines. None for a comment on a whole file.
+    /// What has become of the commented lines. None for a comment on a whole file, and while the
+    /// file cannot be read.
     pub since: Option<CommentSince>,
     /// The number that the first commented line had when the comment was written.
     pub line_then: Option<usize>,
