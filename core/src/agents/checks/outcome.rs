@@ -283,6 +283,11 @@ impl Assessment<'_> {
         let lacks_end = self.ending.lacks_end || check.view.may_lack_end(self.lines);
         let lacks_start = self.ending.has_gap || check.view.may_lack_start(self.lines);
         let (proves_pass, shows_all) = match format.proof() {
+            // One package's summary says nothing of the others.
+            Proof::Summary if check.runs_per_package => {
+                let shows_all = !lacks_end && !lacks_start && !check.view.may_drop_failures(format);
+                (shows_all, shows_all)
+            }
             // A task can go on to another tool after the summary of one.
             Proof::Summary => (!(lacks_end && check.runner.is_script_runner()), true),
             Proof::Part { is_last, .. } => (

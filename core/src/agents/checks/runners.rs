@@ -414,6 +414,8 @@ pub(super) struct Invocation<'a> {
     /// Whether the same call also runs another kind of check, as `make lint test` does. Either may
     /// be the one that fails.
     pub has_other_tasks: bool,
+    /// Whether the task runs once for each package of a workspace, and so prints many summaries.
+    pub runs_per_package: bool,
     pub folder: Option<&'a str>,
 }
 
@@ -456,6 +458,8 @@ pub(super) fn recognise<'a>(program: &str, arguments: &'a [String]) -> Option<In
             runner: RunnerId { row, kind },
             is_narrowed: given.selects || !given.operands.is_empty() || is_one_package,
             has_other_tasks: given.has_other_tasks,
+            runs_per_package: has_word("npm pnpm", runner.name)
+                && arguments.iter().any(|it| has_word("--workspaces -ws --recursive -r", it)),
             folder: given.folder,
         });
     }

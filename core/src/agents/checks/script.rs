@@ -61,6 +61,8 @@ pub(in crate::agents) struct ScriptCheck {
     pub(super) view: OutputView,
     pub(super) time_limit: Option<u32>,
     pub(super) has_other_tasks: bool,
+    /// Whether the check runs once for each package of a workspace, and so prints many summaries.
+    pub(super) runs_per_package: bool,
 }
 
 /// What the exit status of some part of a command says about the checks. Each number is a set of
@@ -519,6 +521,7 @@ impl Walker {
             view: OutputView::default(),
             time_limit: command.time_limit.or(conditions.time_limit),
             has_other_tasks: call.has_other_tasks,
+            runs_per_package: call.runs_per_package,
         });
     }
 
