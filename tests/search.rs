@@ -90,3 +90,12 @@ fn a_standing_search_completes_and_then_follows_new_commits() {
     main.worktree("other").write("c.txt", "two\n").commit_all("Another needle", 0);
     until(2);
 }
+
+#[test]
+fn a_search_says_when_a_repository_could_not_be_read() {
+    let (product, repo) = Product::with_repo();
+    let warning = || String::from_utf8(product.attempt(&["find", "word"]).stderr).unwrap();
+    assert_eq!(warning(), "");
+    std::fs::rename(&repo.path, product.path("elsewhere")).unwrap();
+    assert!(warning().contains("1 source could not be searched in full"));
+}

@@ -2,10 +2,11 @@
 
 use std::io::Write;
 
-use repobs_core::{Config, Depth, Hit, Owner, Query, Scan, TaskId, one_line};
+use repobs_core::{Config, Depth, Hit, Owner, Query, Scan, TaskId, counted, one_line};
 use serde::Serialize;
 
-use super::{CliError, json};
+use super::{CliError, json, print_error};
+use crate::diagnostics::failing_sources;
 use crate::words::joined;
 
 /// One search result, as `find --json` prints it.
@@ -26,6 +27,10 @@ pub fn run(
 ) -> Result<(), CliError> {
     let mut scan = Scan::take(config, Depth::Everything)?;
     let found = scan.ask(Query::search(&words.join(" ")))?;
+    if let failing @ 1.. = failing_sources(scan.snapshot()) {
+        let sources = counted(failing, "source");
+        print_error(&format!("{sources} could not be searched in full; repobs doctor says why"));
+    }
     if as_json {
         return Ok(json::print(out, &found.hits.iter().map(row).collect::<Vec<_>>())?);
     }
