@@ -1,11 +1,7 @@
 //! Ages and local times.
 
-use std::sync::LazyLock;
-
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-
-static ZONE: LazyLock<TimeZone> = LazyLock::new(TimeZone::system);
 
 /// Writes an age, as in `now`, `4m`, `3h` or `2d`.
 pub fn age(at: Timestamp, now: Timestamp) -> String {
@@ -26,19 +22,20 @@ pub fn ago(at: Timestamp, now: Timestamp) -> String {
 }
 
 pub fn local_time(at: Timestamp, format: &str) -> String {
-    at.to_zoned_datetime(ZONE.clone()).strftime(format).to_string()
+    at.to_zoned_datetime(TimeZone::system()).strftime(format).to_string()
 }
 
 pub fn local_date(at: Timestamp) -> jiff::civil::Date {
-    ZONE.to_datetime(at).date()
+    TimeZone::system().to_datetime(at).date()
 }
 
 /// Returns the next morning's eight o'clock in local time: tomorrow's, or today's if it is not yet
 /// five.
 pub fn next_morning(now: Timestamp) -> Option<Timestamp> {
-    let local = ZONE.to_datetime(now);
+    let zone = TimeZone::system();
+    let local = zone.to_datetime(now);
     let day = if local.hour() < 5 { local.date() } else { local.date().tomorrow().ok()? };
-    ZONE.to_timestamp(day.at(8, 0, 0, 0)).ok()
+    zone.to_timestamp(day.at(8, 0, 0, 0)).ok()
 }
 
 pub fn date_time(at: Timestamp) -> String {
