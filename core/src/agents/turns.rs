@@ -136,7 +136,7 @@ impl LoggedTurn {
             files: Vec::new(),
             checks: Vec::new(),
             waits: self.waits.clone(),
-            branch: branch.map(|name| RefName::local(&name)),
+            branch: branch.map(|name| RefName::local(name)),
         }
     }
 }
