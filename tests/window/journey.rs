@@ -82,12 +82,10 @@ fn a_first_run_offers_the_agents_repositories_and_a_dropped_folder_is_added() {
     ClaudeLog::new(&product, product.repo("unwanted").path).aged(60).turn();
     window.button("Hide these");
     assert_eq!(window.inbox(), ["At work"]);
-    window
-        .harness
-        .input_mut()
-        .dropped_files
-        .push(std::sync::Arc::new(Dropped(product.repo("dropped").path)));
-    window.sees("5 repositories");
+    for path in [product.path("no-repository"), product.repo("dropped").path] {
+        window.harness.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(path)));
+    }
+    window.sees("5 repositories").sees("Any folder inside it will do");
 }
 
 #[test]

@@ -220,7 +220,8 @@ impl Dialogs {
                 }
             }
             Finished::Done(purpose, message) => {
-                if form.is_some_and(|form| form.purpose == purpose) {
+                // Of several dropped folders, one that failed keeps the form open.
+                if form.is_some_and(|form| form.purpose == purpose && form.error.is_none()) {
                     self.close();
                 }
                 services.show_message(message);
