@@ -36,6 +36,8 @@ pub fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     folders::adopt_gits_home();
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    crate::platform::memory::return_when_freed();
     let parsed = Arguments::try_parse();
     // A window that was attached to a console would be ended with it.
     if !matches!(parsed, Ok(Arguments { command: None, .. })) {

@@ -8,4 +8,6 @@ pub mod first_window;
 pub mod folders;
 pub mod libraries;
 pub mod logfile;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub mod memory;
 pub mod shell;
