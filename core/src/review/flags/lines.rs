@@ -79,6 +79,11 @@ static SECRET: LazyLock<Regex> = LazyLock::new(|| {
         r"|hf_[A-Za-z0-9]{34}|SG\.[\w-]{22}\.[\w-]{43}|AccountKey=[A-Za-z0-9+/]{80}",
     ))
 });
+/// The pattern for the line that opens a private key.
+static KEY_OPENING: LazyLock<Regex> =
+    LazyLock::new(|| compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*$"));
+/// The most lines that a private key is taken to have. One of 8,192 bits has about 100.
+const MAX_KEY_LINES: usize = 200;
 /// The pattern for text, such as `example` or `xxxxx`, which shows that a secret is only a
 /// placeholder.
 static PLACEHOLDER: LazyLock<Regex> =
@@ -187,13 +192,11 @@ impl ChangedLines<'_> {
             let is_in_word = bytes[..found.start()].last().is_some_and(u8::is_ascii_alphanumeric);
             if !is_in_word && !PLACEHOLDER.is_match(found.as_bytes()) {
                 let line = self.text.line_at(self.lines.start, found.start());
-                self.add(
-                    FlagKind::Secret,
-                    "It adds what looks like a key or a token",
-                    line,
-                    digest(found.as_bytes()),
-                );
+                self.add_secret(line, found.as_bytes());
             }
+        }
+        if self.starts_inside_private_key() {
+            self.add_secret(self.lines.start, self.text.raw_line(self.lines.start as usize));
         }
         for marker in [b"<<<<<<< ", b">>>>>>> "] {
             for start in memchr::memchr_iter(marker[0], bytes) {
@@ -211,6 +214,26 @@ impl ChangedLines<'_> {
                 }
             }
         }
+    }
+
+    /// Whether the first line is part of a private key whose opening line did not change, as when
+    /// one key replaces another.
+    fn starts_inside_private_key(&self) -> bool {
+        let first = self.lines.start as usize;
+        let line = self.text.raw_line(first).trim_ascii();
+        let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
+        if line.len() < 24 || !line.iter().all(is_base64) || PLACEHOLDER.is_match(line) {
+            return false;
+        }
+        let mut above = (0..first).rev().take(MAX_KEY_LINES).map(|line| self.text.raw_line(line));
+        above
+            .find(|line| memchr::memmem::find(line, b"-----").is_some())
+            .is_some_and(|line| KEY_OPENING.is_match(line))
+    }
+
+    fn add_secret(&mut self, line: u32, secret: &[u8]) {
+        let reason = "It adds what looks like a key or a token";
+        self.add(FlagKind::Secret, reason, line, digest(secret));
     }
 
     /// Adds a finding for a conflict marker. A closing `>>>>>>>` counts only if no marker was found

@@ -113,3 +113,16 @@ fn a_skip_or_a_conflict_that_goes_does_not_hide_another_that_comes() {
     let (resolved, new) = (conflict("a"), conflict("b"));
     assert_eq!(kinds(&[("a.c", &resolved, "a\n"), ("b.c", "b\n", &new)]), [ConflictMarker]);
 }
+
+#[test]
+fn a_private_key_that_replaces_another_is_flagged() {
+    let block = |kind: &str, body: &str| {
+        let (shared, body) = ("b3Bl".repeat(16), body.repeat(16));
+        format!("-----BEGIN {kind}-----\n{shared}\n{body}\n{body}\n-----END {kind}-----\n")
+    };
+    for (kind, right) in [("OPENSSH PRIVATE KEY", &[Secret][..]), ("CERTIFICATE", &[])] {
+        assert_eq!(kinds(&[("a.txt", &block(kind, "a1B2"), &block(kind, "c3D4"))]), right);
+    }
+    let key = block("PRIVATE KEY", "a1B2");
+    assert_eq!(kinds(&[("a.txt", &key, &format!("{key}{}\n", "c3D4".repeat(16)))]), []);
+}
