@@ -74,9 +74,9 @@ fn task(events: &[&JournalEntry], snapshot: &Snapshot) -> Option<(Section, Strin
     let has_changes = id.and_then(|id| repo.changes(id.worktree()?)).is_some_and(|it| it.files > 0);
     let base = repo.refs.last_known().and_then(|refs| refs.base());
     let is_base = base.is_some() && newest.branch.as_ref() == base;
-    let has_landed =
-        of_kind(JournalKind::Landed).next().is_some() && !has_changes || is_base && commits > 0;
-    let obstacle = id.and_then(|id| obstacle(id, snapshot)).filter(|_| !has_landed);
+    let is_merged = of_kind(JournalKind::Landed).next().is_some() && !has_changes;
+    let obstacle = id.and_then(|id| obstacle(id, snapshot)).filter(|_| !is_merged);
+    let has_landed = is_merged || is_base && commits > 0 && obstacle.is_none();
     if !has_landed && !has_changes && commits == 0 && obstacle.is_none() {
         return None;
     }

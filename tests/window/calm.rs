@@ -175,3 +175,14 @@ fn the_stand_up_can_be_copied_from_anywhere() {
     assert!(under("## In review").ends_with("(repo · topic)"), "{lines:?}");
     assert!(under("## Blocked").ends_with("(repo · stuck): Needs approval"), "{lines:?}");
 }
+
+#[test]
+fn the_stand_up_lists_a_blocked_task_on_the_base_branch_as_blocked() {
+    let (product, repo) = Product::with_repo();
+    repo.commit("direct.txt", "new\n");
+    ClaudeLog::new(&product, &repo.path).turn().prompt().waiting("permission prompt");
+    let mut window = Window::open(&product);
+    window.needs(1).run("stand").until(|window| !window.clipboard.is_empty());
+    let headings: Vec<_> = window.clipboard.lines().filter(|it| it.starts_with("## ")).collect();
+    assert_eq!(headings, ["## Blocked"], "{}", window.clipboard);
+}
