@@ -76,11 +76,14 @@ pub fn large() {
     const FILES: usize = 2_000;
     let product = Product::new();
     let (repo, file_bytes) = edited_repo(&product, FILES, FILES);
-    let theirs = cost(10, || repo.command(&["--no-optional-locks", "diff", "--numstat", "HEAD"]));
-    let ours = cost(10, || product.command(&["changes", repo.path.to_str().unwrap(), "--json"]));
-    let what = format!("2,000 changed files ({:.2} s) / git diff --numstat", ours.wall);
+    let (own, ratio) = in_turns(
+        31,
+        || seconds(product.command(&["changes", repo.path.to_str().unwrap(), "--json"])),
+        || seconds(repo.command(&["--no-optional-locks", "diff", "--numstat", "HEAD"])),
+    );
+    let what = format!("2,000 changed files ({own:.2} s) / git diff --numstat");
     // The diff alone takes 0.36 of Git's time, and the flags may add a quarter to that.
-    report(&what, ours.wall / theirs.wall, 0.45);
+    report(&what, ratio, 0.45);
 
     let mut settled = Settled::start(&product);
     let subscription = settled.ask();

@@ -58,7 +58,7 @@ pub fn against_git() {
     let git = || {
         seconds(repo.command(&["--no-optional-locks", "diff", "--color=always", "--color-moved"]))
     };
-    let (ours, ratio) = in_turns(7, || seconds(listing(&product, &repo)), git);
+    let (ours, ratio) = in_turns(31, || seconds(listing(&product, &repo)), git);
     report(&format!("2,000 files ({ours:.2} s) / git diff --color-moved"), ratio, 0.5);
 }
 

@@ -88,10 +88,11 @@ pub fn many() {
         repo.git(&["config", "uploadpack.allowFilter", "true"]);
         whole.add(&repo.path);
         blobless.add(&repo.clone_to("blobless", &["--bare", "--filter=blob:none"]).path);
-        [&whole, &blobless].map(|product| first_scan(product, 1).cpu)
+        [whole, blobless]
     });
     for (index, clone) in ["a whole clone", "a blobless clone"].into_iter().enumerate() {
-        let what = format!("6,000 branches in {clone} ({:.1} s of CPU) / 600", many[index]);
-        report(&what, many[index] / few[index], 12.0);
+        let cpu = |products: &[Product; 2]| first_scan(&products[index], 1).cpu;
+        let (own, ratio) = in_turns(3, || cpu(&many), || cpu(&few));
+        report(&format!("6,000 branches in {clone} ({own:.1} s of CPU) / 600"), ratio, 12.0);
     }
 }
