@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::files::{Stamp, without_padding};
+use super::line_buffer::LineBuffer;
 use super::scanning::line_end;
 use super::zstd::ZstdReader;
 use crate::model::Skipped;
@@ -66,11 +67,11 @@ pub(in crate::agents) struct Cursor {
 impl Cursor {
     /// Passes the file's new records to `handler`, or all of them if the file was rewritten.
     /// Returns whether it reached the end before `out_of_time`. `buffer` is scratch space.
-    pub fn advance(
+    pub(super) fn advance(
         &mut self,
         path: &Path,
         handler: &mut impl RecordHandler,
-        buffer: &mut Vec<u8>,
+        buffer: &mut LineBuffer,
         out_of_time: &dyn Fn() -> bool,
     ) -> io::Result<bool> {
         let mut file = File::open(path)?;
@@ -116,7 +117,7 @@ impl Cursor {
         &mut self,
         source: impl Read,
         handler: &mut impl RecordHandler,
-        buffer: &mut Vec<u8>,
+        buffer: &mut LineBuffer,
         out_of_time: &dyn Fn() -> bool,
     ) -> io::Result<bool> {
         let mut checked_at = self.offset;
@@ -177,8 +178,9 @@ impl<H: RecordHandler> Tail<H> {
     /// Reads the file's new records if its stamp has changed, and returns whether it did so.
     /// A file that cannot be read is tried again on the next call.
     pub fn refresh(&mut self, path: &Path, stamp: Stamp) -> bool {
+        let mut buffer = LineBuffer::default();
         let was_read = self.read_as != stamp
-            && self.cursor.advance(path, &mut self.handler, &mut Vec::new(), &|| false).is_ok();
+            && self.cursor.advance(path, &mut self.handler, &mut buffer, &|| false).is_ok();
         if was_read {
             self.read_as = stamp;
         }
@@ -243,16 +245,15 @@ struct Piece<'a> {
 /// ended is left for later.
 fn for_each_piece(
     mut source: impl Read,
-    buffer: &mut Vec<u8>,
+    buffer: &mut LineBuffer,
     mut previous: Ending,
     mut visit: impl FnMut(Piece) -> ControlFlow<()>,
 ) -> io::Result<ControlFlow<()>> {
     let (mut held, mut chunk) = (0, FIRST_CHUNK_BYTES);
+    let mut buffer = buffer.open();
     loop {
-        if buffer.len() < held + chunk {
-            buffer.resize(held + chunk, 0);
-        }
-        let end = held + source.read(&mut buffer[held..held + chunk])?;
+        let bytes = buffer.bytes(held + chunk);
+        let end = held + source.read(&mut bytes[held..])?;
         if end == held + chunk {
             chunk = CHUNK_BYTES;
         }
@@ -260,11 +261,11 @@ fn for_each_piece(
             return Ok(ControlFlow::Continue(()));
         }
         let mut start = 0;
-        while let Some(found) = line_end(&buffer[start.max(held)..end]) {
+        while let Some(found) = line_end(&bytes[start.max(held)..end]) {
             let last = start.max(held) + found;
-            let line = Some(&buffer[start..last])
+            let line = Some(&bytes[start..last])
                 .filter(|line| line.len() <= MAX_LINE_BYTES && previous != Ending::Unfinished);
-            previous = if buffer[last] == 0 { Ending::Nul } else { Ending::Newline };
+            previous = if bytes[last] == 0 { Ending::Nul } else { Ending::Newline };
             if visit(Piece { line, length: (last + 1 - start) as u64, ending: previous }).is_break()
             {
                 return Ok(ControlFlow::Break(()));
@@ -283,9 +284,8 @@ fn for_each_piece(
             {
                 return Ok(ControlFlow::Break(()));
             }
-        } else if start > 0 {
-            buffer.copy_within(start..end, 0);
         }
+        buffer.keep(end - held..end);
     }
 }
 
@@ -305,7 +305,8 @@ pub(in crate::agents) fn find_in_head<T>(
         found = if line == Some(&[]) { None } else { find(line) };
         if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    for_each_piece(source.take(limit), &mut Vec::new(), Ending::Newline, visit).map(|_| found)
+    for_each_piece(source.take(limit), &mut LineBuffer::default(), Ending::Newline, visit)
+        .map(|_| found)
 }
 
 #[cfg(test)]
@@ -332,7 +333,7 @@ mod tests {
                 .advance(
                     file.path(),
                     &mut decoded.handler(file.path(), None),
-                    &mut Vec::new(),
+                    &mut LineBuffer::default(),
                     &|| false,
                 )
                 .unwrap();
@@ -355,6 +356,31 @@ mod tests {
             assert_ne!(whole.0, Decoded::default());
             assert_eq!(read_in_pieces::<D>(&bytes, || rng.usize(1..600)), whole);
         }
+    }
+
+    #[test]
+    fn readers_that_share_a_buffer_each_get_their_own_long_lines() {
+        std::thread::scope(|scope| {
+            for seed in 0..3 {
+                scope.spawn(move || {
+                    let mut rng = fastrand::Rng::with_seed(seed);
+                    let line = |_| {
+                        let most = rng.choice([100, 1 << 20]).unwrap();
+                        format!("{}.", rng.u64(..)).repeat(rng.usize(..most) / 20).into_bytes()
+                    };
+                    let lines: Vec<_> = (0..20).map(line).collect();
+                    let log = [lines.join(&b'\n'), vec![b'\n']].concat();
+                    let mut read = Vec::new();
+                    let visit = |piece: Piece| {
+                        read.push(piece.line.unwrap().to_vec());
+                        ControlFlow::Continue(())
+                    };
+                    let mut buffer = LineBuffer::shared();
+                    _ = for_each_piece(&log[..], &mut buffer, Ending::Newline, visit).unwrap();
+                    assert!(read == lines, "seed {seed}");
+                });
+            }
+        });
     }
 
     #[test]

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::files::{self, Layout, Listing, Stamp, may_lead_to_folder};
 use super::jsonl::{Cursor, RecordHandler, is_compressed};
+use super::line_buffer::LineBuffer;
 use super::{Focus, LogPath, OtherChanges, Replay, SAVE_INTERVAL, Source, heap_bytes_of};
 use crate::agents::events::{Event, EventSink, Events};
 use crate::agents::reducer::Summary;
@@ -198,7 +199,7 @@ pub(in crate::agents) struct LogFiles<D> {
     listed_roots: Option<Vec<PathBuf>>,
     totals: AgentHealth,
     /// Scratch space for reading, which is kept until every log is up to date.
-    buffer: Vec<u8>,
+    buffer: Option<LineBuffer>,
     cache: CacheFile,
     unsaved: Unsaved,
     saved_at: Option<Timestamp>,
@@ -222,7 +223,7 @@ impl<D: Decoder> Source for LogFiles<D> {
             unreadable_folders: BTreeMap::new(),
             listed_roots: None,
             totals,
-            buffer: Vec::new(),
+            buffer: None,
             cache,
             unsaved: Unsaved::Nothing,
             saved_at: None,
@@ -472,7 +473,7 @@ impl<D: Decoder> LogFiles<D> {
             let log = &self.files[path];
             (log.unread_bytes() > HUGE_BYTES, !is_live(path), Reverse(log.stamp.modified))
         });
-        let mut buffer = std::mem::take(&mut self.buffer);
+        let mut buffer = self.buffer.take().unwrap_or_else(LineBuffer::shared);
         for path in due {
             match self.read_one(&path, &mut buffer, out_of_time) {
                 Ok(()) => _ = self.failed.remove(&path),
@@ -488,14 +489,14 @@ impl<D: Decoder> LogFiles<D> {
             // Iterating over a set takes time for its whole capacity, which a first scan makes large.
             self.due.shrink_to_fit();
         } else {
-            self.buffer = buffer;
+            self.buffer = Some(buffer);
         }
     }
 
     fn read_one(
         &mut self,
         path: &Path,
-        buffer: &mut Vec<u8>,
+        buffer: &mut LineBuffer,
         out_of_time: &dyn Fn() -> bool,
     ) -> io::Result<()> {
         let log = self.files.get_mut(path).ok_or(ErrorKind::NotFound)?;
@@ -566,7 +567,8 @@ impl<D: Decoder> Replay for FileReplay<D> {
             return Ok(());
         }
         let mut handler = self.decoded.handler(&self.path, Some(sink));
-        let outcome = self.cursor.advance(&self.path, &mut handler, &mut Vec::new(), is_cancelled);
+        let outcome =
+            self.cursor.advance(&self.path, &mut handler, &mut LineBuffer::default(), is_cancelled);
         drop(handler);
         self.heap_bytes = heap_bytes_of(&self.decoded);
         if outcome? {

@@ -8,6 +8,7 @@
 pub(super) mod files;
 pub(super) mod json;
 pub(super) mod jsonl;
+mod line_buffer;
 pub(super) mod log_files;
 mod scanning;
 pub(super) mod sqlite;
