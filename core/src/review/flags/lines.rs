@@ -1,6 +1,7 @@
 //! Finds the flags that changed lines raise: removed or skipped tests, secrets, conflict markers
 //! and hidden text.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
@@ -108,16 +109,13 @@ fn compile(pattern: &str) -> Regex {
 pub(super) fn find(file: FileFacts, delta: FileDelta, found: &mut Vec<Finding>) {
     let language = patterns_for(file.path).or_else(|| patterns_for(file.old_path?));
     for run in delta.runs {
-        let has_skip = |text: &FileText, lines: &Range<u32>| {
-            !lines.is_empty()
-                && language.is_some_and(|[_, skip]| skip.is_match(text.span(lines.clone())))
-        };
-        let edits_skip = has_skip(delta.old, &run.before) && has_skip(delta.new, &run.after);
-        for (side, text, lines) in
-            [(LineKind::Deleted, delta.old, &run.before), (LineKind::Added, delta.new, &run.after)]
-        {
+        let sides =
+            [(LineKind::Deleted, delta.old, &run.before), (LineKind::Added, delta.new, &run.after)];
+        for (index, (side, text, lines)) in sides.into_iter().enumerate() {
             if !lines.is_empty() {
-                ChangedLines { side, text, lines: lines.clone(), edits_skip, found }.read(language);
+                let (_, other_text, other_lines) = sides[1 - index];
+                let other_side = other_text.span(other_lines.clone());
+                ChangedLines { side, text, lines: lines.clone(), other_side, found }.read(language);
             }
         }
     }
@@ -150,8 +148,8 @@ struct ChangedLines<'a> {
     side: LineKind,
     text: &'a FileText,
     lines: Range<u32>,
-    /// Whether both sides of the run have a skip, as when only its reason or its test's name changed.
-    edits_skip: bool,
+    /// The text of the run's lines on the other side.
+    other_side: &'a [u8],
     found: &'a mut Vec<Finding>,
 }
 
@@ -174,6 +172,9 @@ impl ChangedLines<'_> {
                     key,
                 );
             }
+            // Both sides have a skip when only its reason or its test's name changed.
+            let other_side = self.other_side;
+            let edits_skip = LazyCell::new(|| skip.is_match(other_side));
             for found in at_line_starts(skip, bytes) {
                 let line = self.text.line_at(self.lines.start, found.start());
                 let is_only = found.as_bytes().ends_with(b".only")
@@ -184,7 +185,7 @@ impl ChangedLines<'_> {
                     "A test is skipped or expected to fail"
                 };
                 // A skip that is taken off one test does not make up for one that is put on another.
-                let test = if self.edits_skip { 0 } else { self.name_from(line) };
+                let test = if *edits_skip { 0 } else { self.name_from(line) };
                 self.add(FlagKind::TestSkipped, reason, line, digest(found.as_bytes()) ^ test);
             }
         }
