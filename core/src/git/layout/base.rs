@@ -50,9 +50,9 @@ fn remote_head<'a>(repo: &gix::Repository, refs: &'a Refs) -> Option<&'a Branch>
 fn successor<'a>(repo: &gix::Repository, refs: &'a Refs, named: &Branch) -> Option<&'a Branch> {
     let old_name = refs.plain_name(&named.name);
     let was_renamed_here = |branch: &Branch| {
-        let (log, old) = (RefStore::of(repo).log(&branch.name), format!("refs/heads/{old_name}"));
+        let (log, old) = (RefStore::of(repo).log(&branch.name), RefName::local(old_name));
         log.is_ok_and(|log| {
-            log.iter().any(|entry| entry.action() == Action::Rename(old.as_bytes()))
+            log.iter().any(|entry| entry.action() == Action::Rename(old.full().as_bytes()))
         })
     };
     let mut others = ["main", "trunk", "master"].into_iter().filter(|name| *name != old_name);

@@ -165,6 +165,6 @@ fn merge_head(git_dir: &Path) -> Option<CommitId> {
 fn returns_to(store: &RefStore, git_dir: &Path) -> Option<RefName> {
     let files = ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
     let text = files.iter().find_map(|file| std::fs::read_to_string(git_dir.join(file)).ok())?;
-    let name = format!("refs/heads/{}", text.trim().trim_start_matches("refs/heads/"));
-    store.resolve(&name).is_some().then(|| RefName::new(name))
+    let name = RefName::local(text.trim().trim_start_matches("refs/heads/"));
+    store.resolve(name.full()).is_some().then_some(name)
 }
